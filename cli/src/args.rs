@@ -1,0 +1,150 @@
+//! The command line.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use lanesmith::Project;
+use lanesmith::target::Variant;
+use lanesmith::types::{Language, Tier};
+use lanesmith_verify::backend::{Kind, Widths};
+use lanesmith_verify::inputs::Effort;
+use std::path::PathBuf;
+use std::str::FromStr;
+use strum::VariantArray;
+
+/// Generates builtins in OpenCL C, LLVM IR and Rust SIMD from specs, and checks them against MPFR.
+#[derive(Parser)]
+#[command(
+    name = "lanesmith",
+    version,
+    after_help = "Exit status: 0 fine, 1 a check failed, 2 bad input or a missing tool."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// Add a spec file, or a folder of them, to the standard specs
+    #[arg(long, global = true, value_name = "FILE_OR_DIR")]
+    pub spec: Vec<PathBuf>,
+    /// A target, or one variant of it: nvptx, x86-simd:avx2
+    #[arg(long, global = true, value_name = "NAME[:VARIANT]", value_delimiter = ',')]
+    pub target: Vec<String>,
+    /// Only the builtins whose names match, and what they call
+    #[arg(long, global = true, value_name = "GLOB,GLOB", value_delimiter = ',')]
+    pub only: Vec<String>,
+    /// The accuracy tier [default: precise]
+    #[arg(long, global = true, value_parser = one_of(Tier::VARIANTS))]
+    pub tier: Option<Tier>,
+    /// Take the standard specs/ and targets/ from this folder, not from the program
+    #[arg(long, global = true, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write the generated code
+    #[command(after_help = "Example: lanesmith generate --target nvptx --emit clc --only 'exp*' --out lib")]
+    Generate(Generate),
+    /// Compile the library of one target to LLVM bitcode
+    #[command(after_help = "Example: lanesmith build --target amdgcn:gfx90a -o amdgcn-amd-amdhsa.bc")]
+    Build(Build),
+    /// Run the generated code, and compare its results with MPFR's
+    #[command(after_help = "Example: lanesmith verify --only sin,cos --backend llvm --effort thorough")]
+    Verify(Verify),
+    /// Check the specs and targets, and write nothing
+    #[command(after_help = "Example: lanesmith check --spec mine.toml")]
+    Check,
+    /// Compute the constants that the specs request, and write them to the lock files
+    #[command(after_help = "Example: lanesmith fit --spec mine.toml")]
+    Fit,
+    /// List the builtins
+    #[command(after_help = "Example: lanesmith list --only 'convert_*'")]
+    List,
+}
+
+#[derive(Args)]
+pub struct Generate {
+    /// The languages to write [default: all]
+    #[arg(long, value_delimiter = ',', value_parser = one_of(Language::VARIANTS))]
+    pub emit: Vec<Language>,
+    /// The folder to write to [default: output, in the root]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Write nothing; print how the folder differs from what would be written
+    #[arg(long)]
+    pub check: bool,
+}
+
+#[derive(Args)]
+pub struct Build {
+    /// The language to compile
+    #[arg(long, default_value = "llvm", value_parser = one_of(&[Language::Llvm, Language::Clc]))]
+    pub from: Language,
+    /// The .bc file to write
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Verify {
+    /// The back ends to use [default: all that can run here]
+    #[arg(long, value_delimiter = ',', value_parser = one_of(Kind::VARIANTS))]
+    pub backend: Vec<Kind>,
+    /// How many inputs to try
+    #[arg(long, default_value_t, value_parser = one_of(Effort::VARIANTS))]
+    pub effort: Effort,
+    /// The language that a GPU's code is compiled from [default: both]
+    #[arg(long, value_parser = one_of(&[Language::Llvm, Language::Clc]))]
+    pub from: Option<Language>,
+    /// The vector widths to call [default: sample when quick, else native]
+    #[arg(long, value_parser = one_of(Widths::VARIANTS))]
+    pub widths: Option<Widths>,
+    /// The seed of the random inputs
+    #[arg(long, default_value_t)]
+    pub seed: u64,
+    /// Verify the primitives, and so the targets' rows, in place of the builtins
+    #[arg(long)]
+    pub primitives: bool,
+    /// Only compile, and leave the result in this folder for --load on another machine
+    #[arg(long, value_name = "DIR", conflicts_with = "load")]
+    pub save: Option<PathBuf>,
+    /// Run what --save left in this folder. Needs no compiler
+    #[arg(long, value_name = "DIR")]
+    pub load: Option<PathBuf>,
+}
+
+fn one_of<T>(values: &[T]) -> impl TypedValueParser<Value = T> + use<T>
+where
+    T: ToString + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(values.iter().map(T::to_string)).try_map(|name| name.parse::<T>())
+}
+
+impl Common {
+    pub fn project(&self) -> lanesmith::Result<Project> {
+        Project::load(self.root.as_deref(), &self.spec)
+    }
+
+    pub fn variants<'a>(&self, project: &'a Project) -> lanesmith::Result<Vec<Variant<'a>>> {
+        self.target.iter().map(|name| project.variant(name)).collect()
+    }
+
+    /// The options that choose the specs, for a command that a message suggests.
+    pub fn sources(&self) -> Vec<String> {
+        let root = self.root.iter().map(|root| ("--root", root));
+        root.chain(self.spec.iter().map(|spec| ("--spec", spec)))
+            .flat_map(|(option, path)| [option.into(), path.display().to_string()])
+            .collect()
+    }
+}
+
+/// A command line that a shell reads back as these arguments.
+pub fn command_line(args: impl IntoIterator<Item = String>) -> String {
+    let args: Vec<_> = args.into_iter().collect();
+    format!("lanesmith {}", shlex::try_join(args.iter().map(String::as_str)).unwrap_or_default())
+}

@@ -1,0 +1,87 @@
+//! `verify`: runs the verifier, and prints what it found.
+
+use crate::Verdict;
+use crate::args::{Common, Verify, command_line};
+use anyhow::{Result, ensure};
+use lanesmith_runner::Store;
+use lanesmith_verify::backend::{Backend, Engine, Widths};
+use lanesmith_verify::inputs::Effort;
+use lanesmith_verify::subject::Subject;
+use lanesmith_verify::{Options, primitives, verify};
+use std::io::Write;
+
+/// More failures than this are only counted.
+const FAILURES_SHOWN: usize = 30;
+
+pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdict> {
+    let (project, wrappers) = match args.primitives {
+        true => primitives::wrapped(common.root.as_deref(), &common.spec)
+            .map(|(project, wrappers)| (project, Some(wrappers)))?,
+        false => (common.project()?, None),
+    };
+    let mut chosen = project.catalog.select(&common.only)?;
+    chosen.retain(|id| wrappers.as_ref().is_none_or(|wrappers| wrappers.contains(id)));
+    ensure!(!chosen.is_empty(), "--only matches no primitive; their names start with `prim_` here");
+    let options = Options {
+        variants: common.variants(&project)?,
+        kinds: args.backend.clone(),
+        from: args.from,
+        tier: common.tier.unwrap_or_default(),
+        effort: args.effort,
+        widths: args.widths.unwrap_or(if args.effort == Effort::Quick { Widths::Sample } else { Widths::Native }),
+        seed: args.seed,
+        store: args.save.clone().map(Store::Save).or(args.load.clone().map(Store::Load)).unwrap_or(Store::Cache),
+        meaning: args.primitives.then(|| primitives::arbiter(&project)).transpose()?,
+        ..Default::default()
+    };
+    let report = verify(&project, &chosen, &options)?;
+    if let Some(folder) = &args.save {
+        writeln!(
+            out,
+            "compiled into {}, and ran nothing. Run the same command with --load in place of --save.",
+            folder.display()
+        )?;
+        return Ok(Verdict::Fine);
+    }
+
+    writeln!(out, "{}\n\n{}\n", report.builtins_table(), report.backends_table())?;
+    for (subject, backend, outcome) in report.failures().take(FAILURES_SHOWN) {
+        let text = outcome.failure.as_ref().map_or("", |failure| &failure.text);
+        writeln!(
+            out,
+            "FAILED {} on {backend}: {text}\n    repeat: {}",
+            subject.instance.label(),
+            repeat(common, args, &options, subject, backend)
+        )?;
+    }
+    let ran = report.results.iter().flat_map(|(_, outcomes)| outcomes).filter(|outcome| outcome.calls > 0).count();
+    let failed = report.failures().count();
+    ensure!(ran > 0, "no chosen builtin can run on any chosen back end");
+    writeln!(out, "{} passed, {failed} failed; back ends skipped: {}", ran - failed, report.skipped.len())?;
+    Ok(if failed == 0 { Verdict::Fine } else { Verdict::Failed })
+}
+
+/// The command that makes the same calls of one builtin on one back end. What was saved is loaded whole.
+fn repeat(common: &Common, args: &Verify, options: &Options, subject: &Subject, backend: &Backend) -> String {
+    let only = if args.load.is_some() { common.only.join(",") } else { subject.instance.name.at(1) };
+    let from = if let Engine::Cuda(from) = backend.engine { Some(from) } else { args.from };
+    let pairs = [
+        ("--only", Some(only).filter(|only| !only.is_empty())),
+        ("--target", Some(backend.variant.to_string())),
+        ("--backend", Some(backend.engine.kind().to_string())),
+        ("--from", from.map(|from| from.to_string())),
+        ("--tier", common.tier.map(|tier| tier.to_string())),
+        ("--effort", (options.effort != Effort::Quick).then(|| options.effort.to_string())),
+        ("--widths", args.widths.map(|widths| widths.to_string())),
+        ("--seed", (options.seed != 0).then(|| options.seed.to_string())),
+        ("--load", args.load.as_ref().map(|folder| folder.display().to_string())),
+    ];
+    let options = pairs.into_iter().filter_map(|(option, value)| Some([option.into(), value?])).flatten();
+    command_line(
+        ["verify".into()]
+            .into_iter()
+            .chain(common.sources())
+            .chain(options)
+            .chain(args.primitives.then(|| "--primitives".into())),
+    )
+}

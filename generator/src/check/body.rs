@@ -1,0 +1,286 @@
+//! Checks the statements and expressions of one function.
+
+use super::value::{Untyped, Val};
+use super::{Header, Source, Specialiser};
+use crate::constant::{Bindings, Const};
+use crate::diagnostic::{Result, Span};
+use crate::ir::{self, Builder, Code, Role, Traits};
+use crate::limits;
+use crate::spec::{InstanceId, Unit};
+use crate::syntax::{BinaryOp, Expr, ExprKind, Pattern, Stmt};
+use crate::types::Scalar;
+
+pub struct Checker<'s, 'a> {
+    pub specialiser: &'s mut Specialiser<'a>,
+    pub header: &'s Header<'a>,
+    pub builder: Builder,
+    pub scope: Scope<'a>,
+    pub traits: Traits,
+    /// How many tables the function has read.
+    pub tables: usize,
+    steps: usize,
+}
+
+/// The names that a piece of source sees. An inlined function has a scope of its own.
+pub struct Scope<'a> {
+    pub variables: Vec<Variable>,
+    pub bindings: Bindings,
+    pub unit: &'a Unit,
+    pub in_primitive: bool,
+    pub inline_depth: usize,
+}
+
+#[derive(Clone)]
+pub struct Variable {
+    pub name: String,
+    pub val: Val,
+    pub mutable: bool,
+}
+
+impl<'s, 'a> Checker<'s, 'a> {
+    pub fn function(
+        specialiser: &'s mut Specialiser<'a>,
+        header: &'s Header<'a>,
+        source: Source,
+    ) -> Result<(Code, Traits)> {
+        let mut builder = Builder::default();
+        let params: Vec<_> = header.flat_params().into_iter().map(|(name, ty)| builder.value(ty, Some(name))).collect();
+        let mut params = params.into_iter();
+        let variable = |(name, declared): &(String, _)| Variable {
+            name: name.clone(),
+            val: Val::from_flat(declared, &mut params),
+            mutable: false,
+        };
+        let variables = header.params.iter().map(variable).collect();
+        let scope = Scope {
+            variables,
+            bindings: header.bindings.clone(),
+            unit: header.unit,
+            in_primitive: header.role == Role::Operation,
+            inline_depth: 0,
+        };
+        let mut this = Self { specialiser, header, builder, scope, traits: Traits::default(), tables: 0, steps: 0 };
+
+        let (val, at) = match source {
+            Source::Body(body) => (this.expr(body)?, result_span(body)),
+            Source::Promoted(wide, at) => (this.promoted(wide, at)?, at),
+        };
+        let values = this.conform(&val, &header.result, at)?;
+        let yields = values
+            .into_iter()
+            .zip(header.result.flatten())
+            .map(|(value, ty)| this.convert(&Val::Ir(value), ty, at))
+            .collect::<Result<_>>()?;
+        this.traits.whole |= this.builder.values.iter().any(|it| !it.ty.is_scalar());
+        Ok((this.builder.finish(yields, &this.specialiser.program), this.traits))
+    }
+
+    fn promoted(&mut self, wide: InstanceId, at: &Span) -> Result<Val> {
+        let instance = self.specialiser.project.catalog.get(wide).1;
+        let args = self
+            .scope
+            .variables
+            .clone()
+            .into_iter()
+            .zip(&instance.params)
+            .map(|(it, ty)| self.cast(it.val, ty.scalar, at));
+        let args = args.collect::<Result<Vec<_>>>()?;
+        let result = self.call_entry(wide, self.header.tier, args, at)?;
+        let narrow = result
+            .leaves()
+            .into_iter()
+            .zip(self.header.result.flatten())
+            .map(|(val, ty)| self.cast(val, ty.scalar, at));
+        Ok(result.with_leaves(&mut narrow.collect::<Result<Vec<_>>>()?.into_iter()))
+    }
+
+    pub fn step(&mut self, at: &Span) -> Result<()> {
+        self.steps += 1;
+        if self.steps > limits::STEPS_PER_FUNCTION {
+            return Err(at.error(format!(
+                "unrolled and inlined, a function may have {} expressions at most",
+                limits::STEPS_PER_FUNCTION
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn expr(&mut self, expr: &Expr) -> Result<Val> {
+        let at = &expr.span;
+        self.step(at)?;
+        match &expr.kind {
+            ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Bool(_) => {
+                self.scope.bindings.evaluate(expr).map(Val::Const)
+            }
+            ExprKind::Path(path) => self.path(path, at),
+            ExprKind::Neg(inner) => match self.expr(inner)? {
+                Val::Const(value) => value.negate(at).map(Val::Const),
+                val @ Val::Untyped(_) => Ok(Val::Untyped(Untyped::Negated(val).into())),
+                val => self.primitive("neg", &[], vec![val], at),
+            },
+            ExprKind::Not(inner) => match self.expr(inner)? {
+                Val::Const(value) => value.invert(at).map(Val::Const),
+                val => self.primitive("not", &[], vec![val], at),
+            },
+            ExprKind::Binary(op, left, right) => self.binary(*op, left, right, at),
+            ExprKind::Cast(inner, ty) => {
+                let val = self.expr(inner)?;
+                self.cast(val, self.scope.bindings.element(ty)?, at)
+            }
+            ExprKind::Call(call) => self.call(call, at),
+            ExprKind::Macro(call) if call.name == "vector" => self.vector(call, at),
+            ExprKind::Macro(call) => self.request(call, at),
+            ExprKind::Tuple(parts) => parts.iter().map(|part| self.expr(part)).collect::<Result<_>>().map(Val::Tuple),
+            ExprKind::Field(tuple, field) => match self.expr(tuple)? {
+                Val::Tuple(mut parts) if *field < parts.len() => Ok(parts.swap_remove(*field)),
+                other => Err(at.error(format!("{} has no field {field}", self.describe(&other)))),
+            },
+            ExprKind::Index(base, index) => self.index(base, index),
+            ExprKind::If(condition, then, otherwise) => self.branch(condition, then, otherwise.as_deref(), at),
+            ExprKind::Block(stmts, tail) => {
+                let outer = self.scope.variables.len();
+                stmts.iter().try_for_each(|stmt| self.stmt(stmt))?;
+                let val = tail.as_ref().map_or(Ok(Val::UNIT), |tail| self.expr(tail));
+                self.scope.variables.truncate(outer);
+                val
+            }
+            ExprKind::VectorType(..) | ExprKind::PointerType { .. } => Err(at.error("expected a value, found a type")),
+        }
+    }
+
+    pub fn variable(&self, name: &str) -> Option<usize> {
+        self.scope.variables.iter().rposition(|it| it.name == name)
+    }
+
+    fn path(&self, path: &[String], at: &Span) -> Result<Val> {
+        match self.variable(&path[0]).filter(|_| path.len() == 1) {
+            Some(index) => Ok(self.scope.variables[index].val.clone()),
+            None => self.scope.bindings.path(path, at).map(Val::Const).map_err(|error| match path {
+                [name] => error.suggest(name, self.scope.variables.iter().map(|it| &it.name)),
+                _ => error,
+            }),
+        }
+    }
+
+    /// An integer that is known while generating, and within `range`.
+    pub fn count(&mut self, expr: &Expr, what: &str, range: std::ops::RangeInclusive<i128>) -> Result<i128> {
+        match self.expr(expr)? {
+            Val::Const(Const::Int(count)) if range.contains(&count) => Ok(count),
+            _ => Err(expr.span.error(format!("{what} must be a constant from {} to {}", range.start(), range.end()))),
+        }
+    }
+
+    fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr, at: &Span) -> Result<Val> {
+        use BinaryOp::*;
+        let a = self.expr(left)?;
+        if matches!((op, &a), (And, Val::Const(Const::Bool(false))) | (Or, Val::Const(Const::Bool(true)))) {
+            return Ok(a);
+        }
+        let mut b = self.expr(right)?;
+        match (op, &a, &b) {
+            (_, Val::Const(a), Val::Const(b)) => return a.binary(op, *b, at).map(Val::Const),
+            (And | Or, ..) => {
+                self.coerce(&a, Scalar::Bool, &left.span)?;
+                self.coerce(&b, Scalar::Bool, &right.span)?;
+                match (&a, &b) {
+                    (Val::Const(_), _) => return Ok(b),
+                    (_, Val::Const(Const::Bool(value))) => return Ok(if *value == (op == And) { a } else { b }),
+                    _ => {}
+                }
+            }
+            // A count may be of any integer type.
+            (Shl | Shr, Val::Ir(value), Val::Ir(count)) if self.ty(*count).scalar.is_integer() => {
+                b = self.cast(b, self.ty(*value).scalar, at)?
+            }
+            _ => {}
+        }
+        let name = match op {
+            And | BitAnd => "and".into(),
+            Or | BitOr => "or".into(),
+            BitXor => "xor".into(),
+            _ => format!("{op:?}").to_lowercase(),
+        };
+        if let Some((a, b)) = self.type_of(&a).zip(self.type_of(&b)).filter(|(a, b)| a.scalar != b.scalar) {
+            return Err(at
+                .error(format!("`{op}` needs operands of one type, and has `{a}` and `{b}`"))
+                .help("convert one with `as`"));
+        }
+        self.primitive(&name, &[], vec![a, b], at)
+    }
+
+    pub fn cast(&mut self, val: Val, to: Scalar, at: &Span) -> Result<Val> {
+        match val {
+            Val::Const(Const::Int(value)) if to.is_float() => {
+                self.coerce(&Val::Const(Const::Float(value as f64)), to, at).map(Val::Ir)
+            }
+            Val::Const(Const::Int(_) | Const::Float(_)) | Val::Untyped(_) => self.coerce(&val, to, at).map(Val::Ir),
+            _ if self.type_of(&val).is_some_and(|ty| ty.scalar == to && ty.pointer.is_none()) => Ok(val),
+            _ => self.primitive("cast", &[Const::Type(to)], vec![val], at),
+        }
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) -> Result<()> {
+        match stmt {
+            Stmt::Comment(text) => self.builder.push(ir::Stmt::Comment(text.clone())),
+            Stmt::Let { pattern, ty, value } => {
+                let mut val = self.expr(value)?;
+                if let Some(ty) = ty {
+                    // The name goes first to what needs it on becoming a value: a fitted constant or a table.
+                    if let Pattern::Name { name, .. } = pattern {
+                        val = self.name(val, &name.text);
+                    }
+                    let declared = self.scope.bindings.declared(ty)?;
+                    val = Val::from_flat(&declared, &mut self.conform(&val, &declared, &value.span)?.into_iter());
+                }
+                self.bind(pattern, val, true, &value.span)?;
+            }
+            Stmt::Assign { pattern, value } => {
+                let val = self.expr(value)?;
+                self.bind(pattern, val, false, &value.span)?;
+            }
+            Stmt::While { bound, condition, body } => self.repeat(bound, condition, body)?,
+            Stmt::For { range, body } => drop(self.unroll(range, body)?),
+            Stmt::Expr(expr) => drop(self.expr(expr)?),
+        }
+        Ok(())
+    }
+
+    fn bind(&mut self, pattern: &Pattern, val: Val, declare: bool, at: &Span) -> Result<()> {
+        match (pattern, val) {
+            (Pattern::Ignore, _) => {}
+            (Pattern::Name { name, mutable }, val) if declare => {
+                let val = self.name(val, &name.text);
+                self.scope.variables.push(Variable { name: name.text.clone(), val, mutable: *mutable });
+            }
+            (Pattern::Name { name, .. }, val) => {
+                let Some(index) = self.variable(&name.text).filter(|&index| self.scope.variables[index].mutable) else {
+                    return Err(name
+                        .span
+                        .error(format!("`{}` cannot be assigned here", name.text))
+                        .help("declare it with `let mut`"));
+                };
+                let old = self.scope.variables[index].val.clone();
+                let val = match self.type_of(&old) {
+                    Some(ty) if ty.pointer.is_none() => Val::Ir(self.coerce(&val, ty.scalar, at)?),
+                    _ => val,
+                };
+                self.scope.variables[index].val = self.name(val, &name.text);
+            }
+            (Pattern::Tuple(patterns, _), Val::Tuple(parts)) if patterns.len() == parts.len() => {
+                patterns.iter().zip(parts).try_for_each(|(pattern, part)| self.bind(pattern, part, declare, at))?;
+            }
+            (Pattern::Tuple(patterns, span), val) => {
+                return Err(self.mismatch(format!("a tuple of {}", patterns.len()), &val, span));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The expression that gives a body its value.
+pub fn result_span(body: &Expr) -> &Span {
+    match &body.kind {
+        ExprKind::Block(_, Some(tail)) => result_span(tail),
+        _ => &body.span,
+    }
+}

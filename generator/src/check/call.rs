@@ -1,0 +1,334 @@
+//! Resolves calls: to builtins, helpers, primitives, core operations, and the few words of the language itself.
+
+use super::body::{Checker, Scope, Variable, result_span};
+use super::value::Val;
+use crate::constant::{Bindings, Const, Declared};
+use crate::diagnostic::{Result, Span};
+use crate::float::pow2;
+use crate::ir::{Body, Core, FunctionId, Inst, Op, Role, Stmt, Value};
+use crate::limits;
+use crate::spec::{Effect, Helper, InstanceId, Kind, Unit};
+use crate::syntax::{Call, Expr, ExprKind, Inlining, Signature};
+use crate::types::{Scalar, Tier, Type};
+
+impl<'a> Checker<'_, 'a> {
+    pub fn call(&mut self, call: &Call, at: &Span) -> Result<Val> {
+        let catalog = &self.specialiser.project.catalog;
+        let (name, namespace) = (call.name.as_str(), call.namespace.as_deref());
+        if let Some(val) = self.word(call).filter(|_| namespace.is_none()) {
+            return val;
+        }
+        let generics = call.generics.iter().map(|it| self.generic(it)).collect::<Result<Vec<_>>>()?;
+        let args = call.args.iter().map(|arg| self.expr(arg)).collect::<Result<Vec<_>>>()?;
+        let tier = match namespace {
+            None | Some("prim") => self.header.tier,
+            Some("core") => return self.core(call, &generics, args, at),
+            Some(other) => {
+                other.parse().map_err(|_| call.name_span.error(format!("`{other}` is neither `prim` nor a tier")))?
+            }
+        };
+        // The result of a call into a named tier is the same whichever tier the caller is in.
+        let reads_tier = namespace.is_some().then_some(self.traits.reads_tier);
+        let val = match (catalog.builtins.get(name), catalog.helpers.get(name), catalog.primitives.get(name)) {
+            (Some(ids), ..) if namespace != Some("prim") => {
+                let id = self.overload(name, ids, &generics, &args, at)?;
+                self.call_entry(id, tier, args, at)
+            }
+            (_, Some(helper), _) if namespace.is_none() => self.call_helper(helper, &generics, args, at),
+            (.., Some(_)) => self.primitive(name, &generics, args, at),
+            _ => {
+                let known = catalog.builtins.keys().chain(catalog.helpers.keys()).chain(catalog.primitives.keys());
+                Err(call.name_span.error(format!("unknown function `{name}`")).suggest(name, known))
+            }
+        };
+        self.traits.reads_tier = reads_tier.unwrap_or(self.traits.reads_tier);
+        val
+    }
+
+    fn generic(&mut self, expr: &Expr) -> Result<Const> {
+        match self.expr(expr)? {
+            Val::Const(value) => Ok(value),
+            other => Err(self.mismatch("a type or a constant", &other, &expr.span)),
+        }
+    }
+
+    /// The calls that are part of the language.
+    fn word(&mut self, call: &Call) -> Option<Result<Val>> {
+        let answer = |value| Val::Const(Const::Bool(value));
+        Some(match (call.name.as_str(), &call.args[..]) {
+            ("has", [capability]) => {
+                let name = capability.as_name().unwrap_or_default();
+                self.specialiser
+                    .project
+                    .capability(name, &capability.span)
+                    .map(|()| answer(self.specialiser.variant.has(name)))
+            }
+            ("tier", [tier]) => {
+                self.traits.reads_tier = true;
+                let named = tier.as_name().and_then(|name| name.parse::<Tier>().ok());
+                named
+                    .map(|it| answer(it == self.header.tier))
+                    .ok_or_else(|| tier.span.error("the tiers are `precise` and `fast`"))
+            }
+            ("pow2", [n]) => {
+                self.count(n, "the exponent", -1074..=1023).map(|n| Val::Const(Const::Float(pow2(n as i32))))
+            }
+            ("store", [pointer, index, value]) => self.store(pointer, index, value),
+            ("unlikely", _) => Err(call.name_span.error("`unlikely(…)` must be the whole condition of an `if`")),
+            _ => return None,
+        })
+    }
+
+    pub fn primitive(&mut self, name: &str, generics: &[Const], args: Vec<Val>, at: &Span) -> Result<Val> {
+        let ids = self.specialiser.project.catalog.primitives.get(name);
+        let ids = ids.ok_or_else(|| at.error(format!("the specs do not define the primitive `{name}`")))?;
+        let id = self.overload(name, ids, generics, &args, at)?;
+        self.call_entry(id, Tier::Precise, args, at)
+    }
+
+    /// Explicit generics give the entry's parameters after `T`, in order.
+    fn overload(
+        &self,
+        name: &str,
+        ids: &[InstanceId],
+        generics: &[Const],
+        args: &[Val],
+        at: &Span,
+    ) -> Result<InstanceId> {
+        let catalog = &self.specialiser.project.catalog;
+        let fits = |lanewise: bool, param: &Type, arg: &Val| match (self.type_of(arg), arg) {
+            (Some(ty), _) if lanewise => ty.scalar == param.scalar && ty.pointer.is_none(),
+            (Some(ty), _) => ty == *param,
+            (_, Val::Const(Const::Float(_))) => param.scalar.is_float(),
+            (_, Val::Const(Const::Int(_)) | Val::Untyped(_)) => param.scalar != Scalar::Bool,
+            _ => false,
+        };
+        let mut matches = ids.iter().copied().filter(|&id| {
+            let instance = catalog.get(id).1;
+            let mut own = instance.bindings.0.iter().filter(|(name, _)| name != "T").map(|(_, value)| value);
+            generics.iter().all(|given| own.next() == Some(given))
+                && instance.params.len() == args.len()
+                && instance.params.iter().zip(args).all(|(param, arg)| fits(instance.is_lanewise(), param, arg))
+        });
+        let found = || args.iter().map(|arg| self.describe(arg)).collect::<Vec<_>>().join(", ");
+        match (matches.next(), matches.next_back()) {
+            (Some(only), None) => Ok(only),
+            // Entries that differ only in their widths: the last one is for vectors.
+            (Some(first), Some(last))
+                if catalog.get(first).1.params == catalog.get(last).1.params && first.entry != last.entry =>
+            {
+                Ok(if args.iter().filter_map(|arg| self.type_of(arg)).all(Type::is_scalar) { first } else { last })
+            }
+            (Some(_), Some(_)) => Err(at
+                .error(format!("cannot tell which `{name}` is meant for ({})", found()))
+                .help("give a number its type with `as T`, or name the result's: `f::<D>(…)`")),
+            (None, _) => {
+                let (entry, instance) = catalog.get(ids[ids.len() - 1]);
+                let kind = if entry.kind == Kind::Builtin { "builtin" } else { "primitive" };
+                Err(at
+                    .error(format!("the {kind} `{name}` does not take ({})", found()))
+                    .help(format!("one of its forms is `{}`", instance.label())))
+            }
+        }
+    }
+
+    pub fn call_entry(&mut self, id: InstanceId, tier: Tier, args: Vec<Val>, at: &Span) -> Result<Val> {
+        let (entry, instance) = self.specialiser.project.catalog.get(id);
+        let result = instance.bindings.declared(&entry.signature.result)?;
+        let args = self.arguments(&entry.signature, &instance.bindings, &args, at)?;
+        match &entry.body {
+            Some(body) if entry.inline => {
+                let val =
+                    self.inline(&entry.signature, body, instance.bindings.clone(), &entry.unit, true, args, at)?;
+                Ok(Val::from_flat(&result, &mut self.conform(&val, &result, result_span(body))?.into_iter()))
+            }
+            _ => {
+                let function = self.specialiser.entry(id, tier, at)?;
+                self.call_function(function, &args, &result, at)
+            }
+        }
+    }
+
+    fn call_helper(&mut self, helper: &'a Helper, generics: &[Const], args: Vec<Val>, at: &Span) -> Result<Val> {
+        let function = &helper.function;
+        if args.len() != function.signature.params.len() {
+            return Err(at.error(format!(
+                "`{}` takes {} arguments, not {}",
+                function.name.text,
+                function.signature.params.len(),
+                args.len()
+            )));
+        }
+        let mut inferred = Bindings::default();
+        function.signature.params.iter().zip(&args).for_each(|(param, arg)| self.infer(&param.ty, arg, &mut inferred));
+        // Explicit generics are all of them, or else those that the arguments leave open.
+        let (all_given, mut given) = (generics.len() == function.generics.len(), generics.iter().copied());
+        let mut bindings = Bindings::default();
+        for name in &function.generics {
+            let value = inferred.get(name).filter(|_| !all_given).or_else(|| given.next());
+            let unknown = || {
+                at.error(format!("cannot tell what `{name}` is"))
+                    .help(format!("say it: `{}::<…>(…)`", function.name.text))
+            };
+            bindings.0.push((name.clone(), value.ok_or_else(unknown)?));
+        }
+        if given.next().is_some() {
+            return Err(at.error(format!("too many generic arguments for `{}`", function.name.text)));
+        }
+        let result = bindings.declared(&function.signature.result)?;
+        let args = self.arguments(&function.signature, &bindings, &args, at)?;
+        if function.inlining == Inlining::Expand || args.is_empty() {
+            let val = self.inline(&function.signature, &function.body, bindings, &helper.unit, false, args, at)?;
+            let values = self.conform(&val, &result, result_span(&function.body))?;
+            // A constant stays one, so that a helper can give a degree or a count.
+            return Ok(
+                if matches!(val, Val::Const(Const::Int(_) | Const::Bool(_)))
+                    && function.signature.params.is_empty()
+                    && !self.ty(values[0]).scalar.is_float()
+                {
+                    val
+                } else {
+                    Val::from_flat(&result, &mut values.into_iter())
+                },
+            );
+        }
+        let id = self.specialiser.helper(helper, bindings, self.header.tier, at)?;
+        self.call_function(id, &args, &result, at)
+    }
+
+    fn infer(&self, ty: &Expr, arg: &Val, bindings: &mut Bindings) {
+        let mut learn = |ty: &Expr, value| {
+            bindings.0.extend(ty.as_name().filter(|name| bindings.get(name).is_none()).map(|name| (name.into(), value)))
+        };
+        match (&ty.kind, arg, self.type_of(arg)) {
+            (ExprKind::Tuple(types), Val::Tuple(parts), _) => {
+                types.iter().zip(parts).for_each(|(ty, part)| self.infer(ty, part, bindings))
+            }
+            (ExprKind::VectorType(element, lanes), _, Some(found)) => {
+                learn(element, Const::Type(found.scalar));
+                learn(lanes, Const::Int(found.lanes.into()));
+            }
+            (ExprKind::PointerType { space, element, .. }, _, Some(Type { scalar, pointer: Some(pointer), .. })) => {
+                learn(element, Const::Type(scalar));
+                learn(space, Const::Space(pointer.space));
+            }
+            (_, _, Some(found)) => learn(ty, Const::Type(found.scalar)),
+            _ => {}
+        }
+    }
+
+    fn arguments(&mut self, signature: &Signature, bindings: &Bindings, args: &[Val], at: &Span) -> Result<Vec<Val>> {
+        let typed = |(param, arg): (&crate::syntax::Param, &Val)| {
+            let declared = bindings.declared(&param.ty)?;
+            Ok(Val::from_flat(&declared, &mut self.conform(arg, &declared, at)?.into_iter()))
+        };
+        signature.params.iter().zip(args).map(typed).collect()
+    }
+
+    #[expect(
+        clippy::too_many_arguments,
+        reason = "they are the parts of a definition, which entries and helpers keep differently"
+    )]
+    fn inline(
+        &mut self,
+        signature: &Signature,
+        body: &Expr,
+        bindings: Bindings,
+        unit: &'a Unit,
+        in_primitive: bool,
+        args: Vec<Val>,
+        at: &Span,
+    ) -> Result<Val> {
+        let inline_depth = self.scope.inline_depth + 1;
+        if inline_depth > limits::CALL_DEPTH {
+            return Err(at
+                .error(format!("calls may nest {} deep at most", limits::CALL_DEPTH))
+                .help("bodies cannot be recursive"));
+        }
+        let variables = signature
+            .params
+            .iter()
+            .zip(args)
+            .map(|(param, val)| Variable { name: param.name.text.clone(), val, mutable: false })
+            .collect();
+        let outer = std::mem::replace(&mut self.scope, Scope { variables, bindings, unit, in_primitive, inline_depth });
+        let val = self.expr(body);
+        self.scope = outer;
+        val
+    }
+
+    fn core(&mut self, call: &Call, generics: &[Const], args: Vec<Val>, at: &Span) -> Result<Val> {
+        if !self.scope.in_primitive {
+            return Err(call
+                .name_span
+                .error("only primitives may use `core::`, since some of it is not defined for all inputs"));
+        }
+        let op: Core =
+            call.name.parse().map_err(|_| call.name_span.error(format!("unknown core operation `{}`", call.name)))?;
+        let operands = args.get(usize::from(op == Core::Select)..).unwrap_or_default();
+        let types = operands.iter().find_map(|arg| self.type_of(arg)).map(|ty| match generics {
+            [Const::Type(to)] if matches!(op, Core::Cast | Core::Bitcast) => (ty.scalar, *to),
+            _ => (ty.scalar, if op.compares() { Scalar::Bool } else { ty.scalar }),
+        });
+        let Some((ty, to)) = types.filter(|&(ty, to)| op.accepts(ty, to) && args.len() == op.param_names().len())
+        else {
+            return Err(at.error(format!("`core::{op}` does not take these arguments")));
+        };
+        let id = self.specialiser.core(op, ty, to, at)?;
+        self.call_function(id, &args, &Declared::One(to.into()), at)
+    }
+
+    pub fn call_function(&mut self, id: FunctionId, args: &[Val], result: &Declared, at: &Span) -> Result<Val> {
+        let callee = &self.specialiser.program[id];
+        let (params, results, traits) =
+            (Vec::from_iter(callee.params.iter().map(|it| it.1)), callee.results.clone(), callee.traits);
+        let args: Vec<_> = args.iter().flat_map(Val::leaves).collect();
+        let width = if traits.whole {
+            1
+        } else {
+            args.iter().filter_map(|arg| self.type_of(arg)).map(|ty| ty.lanes).max().unwrap_or(1)
+        };
+        let args = args
+            .iter()
+            .zip(params)
+            .map(|(arg, ty)| self.convert(arg, ty.widen(width), at))
+            .collect::<Result<Vec<_>>>()?;
+        self.traits.effect = self.traits.effect.max(traits.effect);
+        self.traits.whole |= traits.whole;
+        self.traits.branches |= traits.branches;
+        self.traits.reads_tier |= traits.reads_tier;
+
+        let id = self.forwarded(id);
+        let results: Vec<_> = results.iter().map(|ty| ty.widen(width)).collect();
+        let values = match self.folded(id, &args, &results) {
+            Some(value) => vec![value],
+            None => self.builder.emit(Inst { op: Op::Call(id), args }, &results, traits.effect >= Effect::Ordered),
+        };
+        Ok(Val::from_flat(result, &mut values.into_iter()))
+    }
+
+    /// A builtin that only passes its arguments to an operation is that operation.
+    fn forwarded(&self, id: FunctionId) -> FunctionId {
+        let program = &self.specialiser.program;
+        match program[id].code().map(|code| (&code.block.stmts[..], &code.block.yields)) {
+            Some(([Stmt::Let(results, Inst { op: Op::Call(inner), args })], yields))
+                if results == yields
+                    && program[*inner].role == Role::Operation
+                    && args.iter().copied().eq((0..program[id].params.len()).map(Value)) =>
+            {
+                *inner
+            }
+            _ => id,
+        }
+    }
+
+    fn folded(&mut self, id: FunctionId, args: &[Value], results: &[Type]) -> Option<Value> {
+        let Body::Core(op) = self.specialiser.program[id].body else { return None };
+        let constant = |at: usize| self.builder.values[args[at.min(args.len() - 1)].0].constant;
+        if op == Core::Select {
+            return constant(0).map(|condition| args[if condition == 0 { 2 } else { 1 }]);
+        }
+        let bits = op.apply(self.ty(args[0]).scalar, results[0].scalar, [constant(0)?, constant(1)?, constant(2)?]);
+        Some(self.builder.constant(results[0], bits, None))
+    }
+}

@@ -1,0 +1,320 @@
+//! Checks bodies and specialises them: one IR function for each entry, set of types and tier.
+//!
+//! A body is checked by evaluating it. What is known while generating (types, capabilities, the tier,
+//! `for` loops) is decided here; the rest becomes IR.
+
+mod body;
+mod call;
+mod control;
+mod request;
+mod value;
+mod vector;
+
+use crate::constant::{Bindings, Const, Declared};
+use crate::diagnostic::{Result, Span};
+use crate::ir::{self, Core, Function, FunctionId, Program, Role, Traits};
+use crate::limits;
+use crate::lower::{self, Lowered, Operation};
+use crate::project::Project;
+use crate::spec::{Effect, Half, Helper, InstanceId, Kind, Request, Unit};
+use crate::syntax::{Expr, Inlining, Signature};
+use crate::target::Variant;
+use crate::types::{Language, Rounding, Scalar, Tier, Type};
+use body::Checker;
+use std::collections::HashMap;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Subject {
+    Entry(InstanceId),
+    Helper(String, String),
+    Core(Core, Scalar, Scalar),
+    Table(String, Scalar, Vec<u64>),
+}
+
+pub struct Specialiser<'a> {
+    project: &'a Project,
+    variant: Variant<'a>,
+    /// The language whose rows apply. With `None`, every operation has its generic meaning.
+    lowering: Option<Language>,
+    /// Takes zeros for a constant that no lock file has.
+    pub tolerate_missing_fits: bool,
+    pub program: Program,
+    /// Each request met.
+    pub requests: Vec<Request>,
+    /// The rows that have been chosen.
+    pub rows_used: Vec<Span>,
+    /// The tier is `None` for a function that is the same in all.
+    done: HashMap<(Subject, Option<Language>, Option<Tier>), FunctionId>,
+    in_progress: Vec<(Subject, Option<Language>, Tier)>,
+}
+
+/// What the body of a function is checked against.
+struct Header<'a> {
+    name: String,
+    bindings: Bindings,
+    params: Vec<(String, Declared)>,
+    result: Declared,
+    unit: &'a Unit,
+    tier: Tier,
+    role: Role,
+}
+
+enum Source<'a> {
+    Body(&'a Expr),
+    /// Calls this float instance on halves.
+    Promoted(InstanceId, &'a Span),
+}
+
+impl<'a> Specialiser<'a> {
+    pub fn new(project: &'a Project, variant: Variant<'a>, lowering: Option<Language>) -> Self {
+        let (program, requests, rows_used, done, in_progress) = Default::default();
+        Self {
+            project,
+            variant,
+            lowering,
+            tolerate_missing_fits: false,
+            program,
+            requests,
+            rows_used,
+            done,
+            in_progress,
+        }
+    }
+
+    fn once(
+        &mut self,
+        subject: Subject,
+        tier: Tier,
+        at: &Span,
+        make: impl FnOnce(&mut Self) -> Result<Function>,
+    ) -> Result<FunctionId> {
+        if let Some(&id) =
+            [None, Some(tier)].iter().find_map(|&tier| self.done.get(&(subject.clone(), self.lowering, tier)))
+        {
+            return Ok(id);
+        }
+        let key = (subject, self.lowering, tier);
+        if self.in_progress.contains(&key) {
+            return Err(at
+                .error("this call leads back to itself")
+                .help("bodies cannot be recursive: use a `while` loop"));
+        } else if self.in_progress.len() >= limits::CALL_DEPTH {
+            return Err(at.error(format!("calls may nest {} deep at most", limits::CALL_DEPTH)));
+        }
+        self.in_progress.push(key.clone());
+        let function = make(self);
+        self.in_progress.pop();
+        let function = function?;
+        let id = FunctionId(self.program.functions.len());
+        self.done.insert((key.0, key.1, function.traits.reads_tier.then_some(tier)), id);
+        self.program.functions.push(function);
+        Ok(id)
+    }
+
+    /// An entry that is not `tiered` is the same in each tier, and calls `precise` functions.
+    pub fn entry(&mut self, id: InstanceId, tier: Tier, at: &Span) -> Result<FunctionId> {
+        let catalog = &self.project.catalog;
+        let (entry, instance) = catalog.get(id);
+        let tier = if entry.bound.tiered { tier } else { Tier::Precise };
+        let variant = self.variant;
+        let made = self.once(Subject::Entry(id), tier, at, |this| {
+            let role = if entry.kind == Kind::Builtin { Role::Builtin } else { Role::Operation };
+            let header =
+                Header::new(&entry.key.text, &entry.signature, instance.bindings.clone(), &entry.unit, tier, role)?;
+            let mut function = match (role, &entry.body) {
+                (Role::Builtin, _)
+                    if entry.half == Half::Promoted && instance.bindings.scalar("T") == Some(Scalar::F16) =>
+                {
+                    let widen = |(name, value): &(String, Const)| {
+                        (name.clone(), if name == "T" { Const::Type(Scalar::F32) } else { *value })
+                    };
+                    let wide = Bindings(instance.bindings.0.iter().map(widen).collect());
+                    let instance = entry.instances.iter().position(|it| it.bindings == wide);
+                    let instance = instance
+                        .ok_or_else(|| entry.key.span.error("`half = \"promoted\"` needs `f32` among the types"))?;
+                    this.check(&header, Source::Promoted(InstanceId { instance, ..id }, &entry.key.span))?
+                }
+                (_, Some(body)) if role == Role::Builtin || entry.inline => this.check(&header, Source::Body(body))?,
+                (_, body) => {
+                    let generic = |this: &mut Self| match body {
+                        Some(body) => this.check(&header, Source::Body(body)),
+                        None => Ok(header.function(ir::Body::Opaque, Traits::default())),
+                    };
+                    let mut function = this.operation(&instance.name.at(1), &header, 0, generic)?;
+                    if matches!(function.body, ir::Body::Opaque) && function.forms.is_empty() && this.lowering.is_some()
+                    {
+                        return Err(at.error(format!(
+                            "{variant} has no row for `{}`, which has no generic body",
+                            entry.key.text
+                        )));
+                    }
+                    function.traits.effect = function.traits.effect.max(entry.effect);
+                    function.traits.whole |= entry.effect != Effect::None;
+                    function
+                }
+            };
+            function.traits.reads_tier &= entry.bound.tiered;
+            function.doc = entry.doc.lines().map(String::from).collect();
+            Ok(function)
+        });
+        made.map_err(|error| error.note(|| format!("in `{}` for {variant}", instance.label())))
+    }
+
+    fn helper(&mut self, helper: &'a Helper, bindings: Bindings, tier: Tier, at: &Span) -> Result<FunctionId> {
+        let Helper { function: syntax, unit } = helper;
+        self.once(Subject::Helper(syntax.name.text.clone(), bindings.to_string()), tier, at, |this| {
+            let header = Header::new(&syntax.name.text, &syntax.signature, bindings, unit, tier, Role::Helper)?;
+            let function = this.check(&header, Source::Body(&syntax.body))?;
+            Ok(Function { doc: syntax.doc.clone(), inlining: syntax.inlining, ..function })
+        })
+    }
+
+    /// A core operation on operands of type `ty` with a result of type `to`.
+    pub fn core(&mut self, op: Core, ty: Scalar, to: Scalar, at: &Span) -> Result<FunctionId> {
+        let unit = &self.project.core_unit;
+        self.once(Subject::Core(op, ty, to), Tier::Precise, at, |this| {
+            let mut bindings = vec![("T".into(), Const::Type(ty))];
+            bindings.extend(matches!(op, Core::Cast | Core::Bitcast).then(|| ("D".into(), Const::Type(to))));
+            let param = |&name: &&str| (name.into(), Declared::One(if name == "m" { Scalar::Bool } else { ty }.into()));
+            let (params, result) = (op.param_names().iter().map(param).collect(), Declared::One(to.into()));
+            let header = Header {
+                name: op.to_string(),
+                bindings: Bindings(bindings),
+                params,
+                result,
+                unit,
+                tier: Tier::Precise,
+                role: Role::Operation,
+            };
+            this.operation(&header.name, &header, 0, |_| Ok(header.function(ir::Body::Core(op), Traits::default())))
+        })
+    }
+
+    /// The function that reads a table of `owner`, by a signed index of the size of an entry.
+    fn table(
+        &mut self,
+        owner: &Header<'a>,
+        name: String,
+        ty: Scalar,
+        entries: Vec<u64>,
+        at: &Span,
+    ) -> Result<FunctionId> {
+        self.once(Subject::Table(name.clone(), ty, entries.clone()), Tier::Precise, at, |this| {
+            let header = Header {
+                name,
+                bindings: Bindings(vec![("T".into(), Const::Type(ty))]),
+                params: vec![("i".into(), Declared::One(ty.signed().into()))],
+                result: Declared::One(ty.into()),
+                role: Role::Operation,
+                ..*owner
+            };
+            let function = |_: &mut Self| Ok(header.function(ir::Body::Table(entries.clone()), Traits::default()));
+            let function = this.operation(lower::LOOKUP, &header, entries.len(), function)?;
+            // An index of one size can serve tables of several types.
+            Ok(Function { name: format!("{}_{ty}", header.name), type_suffix: Vec::new(), ..function })
+        })
+    }
+
+    /// Binds an operation to the target's row for it. An instruction keeps the generic body as its meaning.
+    fn operation(
+        &mut self,
+        name: &str,
+        header: &Header<'a>,
+        entries: usize,
+        generic: impl FnOnce(&mut Self) -> Result<Function>,
+    ) -> Result<Function> {
+        let Some(language) = self.lowering else { return generic(self) };
+        let Function { params, results, .. } = &header.function(ir::Body::Opaque, Traits::default());
+        let (ty, to) = (header.bindings.scalar("T"), header.bindings.scalar("D"));
+        match lower::lower(&Operation { name, ty, to, entries, params, results }, self.variant, language)? {
+            Lowered::Generic => generic(self),
+            Lowered::Expansion(row, body) => {
+                self.rows_used.push(row.span.clone());
+                self.check(header, Source::Body(body))
+            }
+            Lowered::Instruction(forms) => {
+                self.rows_used.extend(forms.iter().map(|form| form.row.clone()));
+                self.lowering = None;
+                let meaning = generic(self);
+                self.lowering = Some(language);
+                meaning.map(|it| Function { forms, traits: Traits { branches: false, ..it.traits }, ..it })
+            }
+        }
+    }
+
+    fn check(&mut self, header: &Header<'a>, source: Source) -> Result<Function> {
+        let (code, traits) = Checker::function(self, header, source)?;
+        Ok(header.function(ir::Body::Code(code), traits))
+    }
+}
+
+impl<'a> Header<'a> {
+    fn new(
+        name: &str,
+        signature: &Signature,
+        bindings: Bindings,
+        unit: &'a Unit,
+        tier: Tier,
+        role: Role,
+    ) -> Result<Self> {
+        let params = signature
+            .params
+            .iter()
+            .map(|it| Ok((it.name.text.clone(), bindings.declared(&it.ty)?)))
+            .collect::<Result<_>>()?;
+        Ok(Self {
+            name: name.into(),
+            params,
+            result: bindings.declared(&signature.result)?,
+            bindings,
+            unit,
+            tier,
+            role,
+        })
+    }
+
+    fn flat_params(&self) -> Vec<(String, Type)> {
+        let flatten = |(name, declared): &(String, Declared)| match declared {
+            Declared::One(ty) => vec![(name.clone(), *ty)],
+            tuple => tuple.flatten().into_iter().enumerate().map(|(at, ty)| (format!("{name}{at}"), ty)).collect(),
+        };
+        self.params.iter().flat_map(flatten).collect()
+    }
+
+    fn function(&self, body: ir::Body, mut traits: Traits) -> Function {
+        let (params, results) = (self.flat_params(), self.result.flatten());
+        traits.whole |= params.is_empty() || params.iter().map(|(_, ty)| ty).chain(&results).any(|ty| !ty.is_scalar());
+
+        // The first type goes last, and only where overloading cannot stand in for it.
+        let first = self.bindings.0.iter().position(|(_, value)| matches!(value, Const::Type(ty) if *ty != Scalar::Bool && params.iter().any(|it| it.1.scalar == *ty)));
+        let (mut name, mut type_suffix) = (self.name.clone(), Vec::new());
+        if traits.reads_tier && self.tier != Tier::Precise {
+            name += &format!("_{}", self.tier);
+        }
+        for (at, (generic, value)) in self.bindings.0.iter().enumerate() {
+            match value {
+                Const::Type(ty) if Some(at) == first => type_suffix.push(*ty),
+                Const::Bool(false) | Const::Rounding(Rounding::Default) => {}
+                Const::Bool(true) => name += &format!("_{}", generic.to_lowercase()),
+                Const::Int(_) | Const::Float(_) => {
+                    name += &format!("_{}{value}", generic.to_lowercase()).replace(['-', '.'], "_")
+                }
+                _ => name += &format!("_{value}"),
+            }
+        }
+        let inlining = if self.role == Role::Builtin { Inlining::Free } else { Inlining::Always };
+        Function {
+            name,
+            type_suffix,
+            role: self.role,
+            unit: self.unit.clone(),
+            doc: Vec::new(),
+            inlining,
+            params,
+            results,
+            body,
+            forms: Vec::new(),
+            traits,
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! Checks the macros that request constants, and takes their digits from the lock files.
+
+use super::body::Checker;
+use super::value::{Untyped, Val};
+use crate::constant::{Const, Declared};
+use crate::diagnostic::{Result, Span};
+use crate::ir::Value;
+use crate::limits;
+use crate::spec::{Polynomial, Request, Shape};
+use crate::syntax::{Call, Expr, ExprKind, Macro, Range};
+use crate::types::Scalar;
+use std::rc::Rc;
+
+/// Each macro, with its options.
+const MACROS: [(&str, &[&str]); 5] = [
+    ("real", &[]),
+    ("table", &[]),
+    ("split", &["parts", "bits"]),
+    ("poly", &["degree", "weight", "scheme"]),
+    ("coefficients", &["degree", "weight", "wide"]),
+];
+
+#[derive(Clone, Copy, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+enum Scheme {
+    Horner,
+    /// Horner's rule in x², over pairs of coefficients.
+    Pairs,
+    Estrin,
+}
+
+impl Checker<'_, '_> {
+    pub fn request(&mut self, call: &Macro, at: &Span) -> Result<Val> {
+        let Some((name, options)) = MACROS.into_iter().find(|(name, _)| *name == call.name) else {
+            return Err(at
+                .error(format!("unknown macro `{}!`", call.name))
+                .suggest(&call.name, MACROS.map(|it| it.0).iter().chain(&["vector"])));
+        };
+        if let Some((unknown, _)) = call.options.iter().find(|(option, _)| !options.contains(&option.text.as_str())) {
+            return Err(unknown
+                .span
+                .error(format!("`{name}!` has no option `{}`", unknown.text))
+                .suggest(&unknown.text, options));
+        }
+        let option =
+            |wanted: &str| call.options.iter().find(|(option, _)| option.text == wanted).map(|(_, value)| value);
+        let count = |this: &mut Self, name: &str, range| {
+            option(name).map(|it| this.count(it, &format!("`{name}`"), range).map(|n| n as u32)).transpose()
+        };
+        let free: Vec<_> = call.ranges.iter().map(|range| range.variable.text.as_str()).collect();
+
+        let (interval, index) = match (name, &call.ranges[..]) {
+            ("real" | "split", []) => (None, None),
+            ("table" | "split", [index]) => (None, Some(index)),
+            ("poly" | "coefficients", [interval, index @ ..]) if index.len() < 2 => (Some(interval), index.first()),
+            _ => {
+                return Err(at.error(format!(
+                    "`{name}!` does not take {} ranges of the form `x in start..end`",
+                    call.ranges.len()
+                )));
+            }
+        };
+        let shape = match interval {
+            Some(Range { variable, start, end }) => {
+                let degree = count(self, "degree", 0..=limits::DEGREE)?
+                    .ok_or_else(|| at.error("a polynomial needs `degree = N`"))?;
+                Shape::Polynomial(Box::new(Polynomial {
+                    variable: variable.text.clone(),
+                    start: self.formula(start, &free[1..])?,
+                    end: self.formula(end, &free[1..])?,
+                    degree,
+                    weight: option("weight").map(|weight| self.formula(weight, &free)).transpose()?,
+                    wide: count(self, "wide", 0..=(degree + 1).into())?.unwrap_or(0),
+                }))
+            }
+            None if name == "split" => {
+                Shape::Split { parts: count(self, "parts", 2..=8)?.unwrap_or(2), bits: count(self, "bits", 1..=53)? }
+            }
+            None => Shape::Value,
+        };
+        let (entries, index) = index.map(|range| self.table_index(range)).transpose()?.unzip();
+        let request = Rc::new(Request {
+            ty: Scalar::F64,
+            formula: self.formula(&call.subject, &free)?,
+            shape,
+            index: entries,
+            lock: self.scope.unit.lock,
+            span: at.clone(),
+        });
+        let column =
+            |column| Val::Untyped(Untyped::Fitted { request: request.clone(), column, index, name: None }.into());
+        let columns: Vec<_> = (0..request.columns()).map(column).collect();
+
+        match (name, interval) {
+            ("poly", Some(interval)) => {
+                let scheme = option("scheme").map_or(Ok(Scheme::Horner), |it| {
+                    it.as_name()
+                        .and_then(|name| name.parse().ok())
+                        .ok_or_else(|| it.span.error("the schemes are `horner`, `pairs` and `estrin`"))
+                })?;
+                let x = self.free_variable(interval)?;
+                if !self.ty(x).scalar.is_float() {
+                    return Err(self.mismatch("a float", &Val::Ir(x), &interval.variable.span));
+                }
+                self.polynomial(columns, x, scheme, at)
+            }
+            ("real" | "table", _) => Ok(columns[0].clone()),
+            _ => Ok(Val::Tuple(columns)),
+        }
+    }
+
+    fn free_variable(&mut self, range: &Range) -> Result<Value> {
+        let name = &range.variable;
+        let val = self.expr(&Expr { kind: ExprKind::Path(vec![name.text.clone()]), span: name.span.clone() })?;
+        self.typed(&val, &name.span)
+    }
+
+    fn table_index(&mut self, range: &Range) -> Result<((String, u32), Value)> {
+        self.count(&range.start, "the first index", 0..=0)?;
+        let entries = self.count(&range.end, "the length of a table", 2..=limits::TABLE_ENTRIES)? as u32;
+        if !entries.is_power_of_two() {
+            return Err(range
+                .end
+                .span
+                .error("the length of a table must be a power of two, so that any index can be masked into range"));
+        }
+        let index = self.free_variable(range)?;
+        if !self.ty(index).scalar.is_integer() {
+            return Err(self.mismatch("an integer", &Val::Ir(index), &range.variable.span));
+        }
+        Ok(((range.variable.text.clone(), entries), index))
+    }
+
+    /// A formula with numbers in place of the body's constants. Only `free` and `pi` stay names.
+    fn formula(&mut self, expr: &Expr, free: &[&str]) -> Result<Expr> {
+        let mut inner = |expr: &Expr| self.formula(expr, free).map(Box::new);
+        let kind = match &expr.kind {
+            _ if expr.as_name().is_some_and(|name| name == "pi" || free.contains(&name)) => expr.kind.clone(),
+            ExprKind::Neg(operand) => ExprKind::Neg(inner(operand)?),
+            ExprKind::Not(operand) => ExprKind::Not(inner(operand)?),
+            ExprKind::Binary(op, left, right) => ExprKind::Binary(*op, inner(left)?, inner(right)?),
+            ExprKind::Call(call) if call.namespace.is_none() && call.generics.is_empty() => ExprKind::Call(Call {
+                args: call.args.iter().map(|arg| inner(arg).map(|it| *it)).collect::<Result<_>>()?,
+                ..call.clone()
+            }),
+            ExprKind::If(condition, then, Some(otherwise)) => match self.scope.bindings.holds(condition) {
+                Ok(known) => return self.formula(if known { then } else { otherwise }, free),
+                Err(_) => ExprKind::If(
+                    self.formula(condition, free)?.into(),
+                    self.formula(then, free)?.into(),
+                    Some(self.formula(otherwise, free)?.into()),
+                ),
+            },
+            _ => match self.expr(expr)? {
+                Val::Const(Const::Int(value)) => ExprKind::Int(value),
+                Val::Const(Const::Float(value)) => ExprKind::Float(value),
+                Val::Const(Const::Bool(value)) => ExprKind::Bool(value),
+                other => {
+                    return Err(expr.span.error(format!(
+                        "a formula can use only literals and their sums, not {}",
+                        self.describe(&other)
+                    )));
+                }
+            },
+        };
+        Ok(Expr { kind, span: expr.span.clone() })
+    }
+
+    /// One column of the answer to a request: a constant, or an entry of a table.
+    pub fn fitted(
+        &mut self,
+        request: &Request,
+        column: usize,
+        index: Option<Value>,
+        name: Option<String>,
+    ) -> Result<Value> {
+        let (ty, at, key) = (request.ty, &request.span, request.to_string());
+        if !ty.is_float() && !matches!(request.shape, Shape::Value) {
+            return Err(at.error(format!("this makes floats, and meets `{ty}`")));
+        }
+        let locks = &self.specialiser.project.catalog.locks;
+        let home = request.lock;
+        let fit = locks[home].fits.get(&key).filter(|fit| fit.values.len() == request.rows() * request.columns());
+        let entries: Vec<_> = match fit {
+            Some(fit) => fit.values.iter().copied().skip(column).step_by(request.columns()).collect(),
+            None if self.specialiser.tolerate_missing_fits => vec![0; request.rows()],
+            None => {
+                let error = at.error(format!("the lock file has no digits for `{key}`"));
+                return Err(error.help(format!("run `lanesmith fit {}`", locks[home].option)));
+            }
+        };
+        self.specialiser.requests.push(request.clone());
+        let Some(index) = index else { return Ok(self.builder.constant(ty.into(), entries[0], name)) };
+
+        let label = name.clone().unwrap_or_else(|| {
+            self.tables += 1;
+            format!("table{}", self.tables)
+        });
+        let table = self.specialiser.table(self.header, format!("{}_{label}", self.header.name), ty, entries, at)?;
+        let index = self.cast(Val::Ir(index), ty.signed(), at)?;
+        let entry = self.call_function(table, &[index], &Declared::One(ty.into()), at)?;
+        let entry = name.into_iter().fold(entry, |entry, name| self.name(entry, &name));
+        self.typed(&entry, at)
+    }
+
+    fn polynomial(&mut self, mut terms: Vec<Val>, x: Value, scheme: Scheme, at: &Span) -> Result<Val> {
+        let (ty, base) = (self.ty(x).scalar, self.builder.values[x.0].name.clone().unwrap_or("x".into()));
+        let (mut power, mut exponent) = (Val::Ir(x), 1);
+        let fma = |this: &mut Self, high: Val, power: &Val, low: &Val| {
+            let high = if let Val::Ir(_) = high { this.name(high, "p") } else { high };
+            this.primitive("fma", &[], vec![high, power.clone(), low.clone()], at)
+        };
+        while terms.len() > 2 && matches!((scheme, exponent), (Scheme::Estrin, _) | (Scheme::Pairs, 1)) {
+            let pair = |pair: &[Val]| match pair {
+                [low, high] => fma(self, high.clone(), &power, low).map(|sum| self.name(sum, "p")),
+                _ => Ok(pair[0].clone()),
+            };
+            terms = terms.chunks(2).map(pair).collect::<Result<_>>()?;
+            exponent *= 2;
+            let square = self.primitive("mul", &[], vec![power.clone(), power], at)?;
+            power = self.name(square, &format!("{base}{exponent}"));
+        }
+        let highest = terms.pop().expect("a polynomial has a constant term");
+        let sum = terms.iter().rev().try_fold(highest, |sum, term| fma(self, sum, &power, term))?;
+        self.coerce(&sum, ty, at).map(Val::Ir)
+    }
+}

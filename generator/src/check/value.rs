@@ -1,0 +1,204 @@
+//! What an expression evaluates to while it is checked, and how that gets a type.
+
+use super::body::Checker;
+use crate::constant::{Const, Declared};
+use crate::diagnostic::{Error, Result, Span};
+use crate::ir::Value;
+use crate::spec::Request;
+use crate::types::{Scalar, Type};
+use std::rc::Rc;
+
+#[derive(Clone, Debug)]
+pub enum Val {
+    Const(Const),
+    /// A typed value of the IR.
+    Ir(Value),
+    Tuple(Vec<Val>),
+    /// Like a literal, it takes the type that it meets.
+    Untyped(Rc<Untyped>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Untyped {
+    Choice(Value, Val, Val),
+    Negated(Val),
+    /// A column of the answer to a request, whose `ty` is yet to be set. A table has an index.
+    Fitted {
+        request: Rc<Request>,
+        column: usize,
+        index: Option<Value>,
+        name: Option<String>,
+    },
+}
+
+impl Val {
+    pub const UNIT: Self = Self::Tuple(Vec::new());
+
+    /// Whether both are the outcome of one evaluation.
+    pub fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Const(Const::Float(a)), Self::Const(Const::Float(b))) => a.to_bits() == b.to_bits(),
+            (Self::Const(a), Self::Const(b)) => a == b,
+            (Self::Ir(a), Self::Ir(b)) => a == b,
+            (Self::Tuple(a), Self::Tuple(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is(b)),
+            (Self::Untyped(a), Self::Untyped(b)) => Rc::ptr_eq(a, b),
+            _ => false,
+        }
+    }
+
+    pub fn leaves(&self) -> Vec<Self> {
+        match self {
+            Self::Tuple(parts) => parts.iter().flat_map(Self::leaves).collect(),
+            leaf => vec![leaf.clone()],
+        }
+    }
+
+    /// The same nesting of tuples around other leaves.
+    pub fn with_leaves(&self, leaves: &mut impl Iterator<Item = Self>) -> Self {
+        match self {
+            Self::Tuple(parts) => Self::Tuple(parts.iter().map(|part| part.with_leaves(leaves)).collect()),
+            _ => leaves.next().expect("a leaf for each leaf"),
+        }
+    }
+
+    pub fn from_flat(declared: &Declared, values: &mut impl Iterator<Item = Value>) -> Self {
+        match declared {
+            Declared::One(_) => Self::Ir(values.next().expect("a value for each type")),
+            Declared::Tuple(parts) => Self::Tuple(parts.iter().map(|part| Self::from_flat(part, values)).collect()),
+        }
+    }
+}
+
+impl Checker<'_, '_> {
+    pub fn ty(&self, value: Value) -> Type {
+        self.builder.values[value.0].ty
+    }
+
+    pub fn type_of(&self, val: &Val) -> Option<Type> {
+        match val {
+            Val::Ir(value) => Some(self.ty(*value)),
+            Val::Const(Const::Bool(_)) => Some(Scalar::Bool.into()),
+            _ => None,
+        }
+    }
+
+    pub fn describe(&self, val: &Val) -> String {
+        match val {
+            Val::Const(Const::Int(_) | Const::Float(_)) | Val::Untyped(_) => "a number without a type".into(),
+            Val::Const(Const::Type(ty)) => format!("the type `{ty}`"),
+            Val::Const(other) => format!("`{other}`"),
+            Val::Ir(value) => format!("`{}`", self.ty(*value)),
+            Val::Tuple(parts) if parts.is_empty() => "nothing".into(),
+            Val::Tuple(parts) => format!("a tuple of {}", parts.len()),
+        }
+    }
+
+    pub fn mismatch(&self, expected: impl std::fmt::Display, found: &Val, at: &Span) -> Error {
+        at.error(format!("expected {expected}, found {}", self.describe(found)))
+    }
+
+    /// A value that has its type already.
+    pub fn typed(&mut self, val: &Val, at: &Span) -> Result<Value> {
+        match (val, self.type_of(val)) {
+            (Val::Ir(value), _) => Ok(*value),
+            (_, Some(ty)) => self.coerce(val, ty.scalar, at),
+            _ => Err(self.mismatch("a value with a type", val, at).help("give a number its type with `as T`")),
+        }
+    }
+
+    /// A value with lanes of type `ty`, however many.
+    pub fn coerce(&mut self, val: &Val, ty: Scalar, at: &Span) -> Result<Value> {
+        self.step(at)?;
+        let bits = match val {
+            Val::Ir(value) if self.ty(*value).scalar == ty && self.ty(*value).pointer.is_none() => return Ok(*value),
+            Val::Untyped(untyped) if ty != Scalar::Bool => return self.settle(untyped, ty, at),
+            Val::Const(Const::Bool(value)) if ty == Scalar::Bool => u64::from(*value),
+            Val::Const(Const::Float(value)) if ty.is_float() => {
+                let rounded = ty.decode(ty.encode(*value));
+                if value.is_finite() != rounded.is_finite() {
+                    return Err(at.error(format!("{value:e} is too large for `{ty}`")));
+                }
+                ty.encode(*value)
+            }
+            Val::Const(Const::Int(value)) if ty.is_float() && ty.decode(ty.encode(*value as f64)) as i128 == *value => {
+                ty.encode(*value as f64)
+            }
+            // A mask may be written with either sign.
+            Val::Const(Const::Int(value))
+                if ty.is_integer() && (!i128::from(ty.mask())..=ty.mask().into()).contains(value) =>
+            {
+                ty.wrap(*value)
+            }
+            Val::Const(Const::Int(value)) if ty != Scalar::Bool => {
+                return Err(at.error(format!("`{ty}` cannot hold {value}")));
+            }
+            Val::Const(Const::Float(value)) => {
+                return Err(at.error(format!("expected `{ty}`, found the float {value:?}")));
+            }
+            _ => return Err(self.mismatch(format!("`{ty}`"), val, at)),
+        };
+        Ok(self.builder.constant(ty.into(), bits, None))
+    }
+
+    fn settle(&mut self, untyped: &Untyped, ty: Scalar, at: &Span) -> Result<Value> {
+        let val = match untyped {
+            Untyped::Choice(condition, then, otherwise) => {
+                let then = Val::Ir(self.coerce(then, ty, at)?);
+                self.primitive("select", &[], vec![Val::Ir(*condition), then, otherwise.clone()], at)?
+            }
+            Untyped::Negated(inner) => {
+                let inner = Val::Ir(self.coerce(inner, ty, at)?);
+                self.primitive("neg", &[], vec![inner], at)?
+            }
+            Untyped::Fitted { request, column, index, name } => {
+                return self.fitted(&Request { ty, ..Request::clone(request) }, *column, *index, name.clone());
+            }
+        };
+        self.typed(&val, at)
+    }
+
+    /// A value of exactly this type. A scalar fills a vector.
+    pub fn convert(&mut self, val: &Val, ty: Type, at: &Span) -> Result<Value> {
+        let value = if ty.pointer.is_some() { self.typed(val, at)? } else { self.coerce(val, ty.scalar, at)? };
+        let value = self.spread(value, ty.lanes);
+        if self.ty(value) == ty { Ok(value) } else { Err(self.mismatch(format!("`{ty}`"), val, at)) }
+    }
+
+    /// Types each leaf of `val` as declared. Where one lane is declared, several may come.
+    pub fn conform(&mut self, val: &Val, declared: &Declared, at: &Span) -> Result<Vec<Value>> {
+        match (declared, val) {
+            (Declared::One(ty), _) if ty.is_scalar() => Ok(vec![self.coerce(val, ty.scalar, at)?]),
+            (Declared::One(ty), _) => Ok(vec![self.convert(val, *ty, at)?]),
+            (Declared::Tuple(types), Val::Tuple(parts)) if types.len() == parts.len() => Ok(parts
+                .iter()
+                .zip(types)
+                .map(|(part, ty)| self.conform(part, ty, at))
+                .collect::<Result<Vec<_>>>()?
+                .concat()),
+            _ => Err(self.mismatch(format!("`{declared}`"), val, at)),
+        }
+    }
+
+    /// Lets the name of a variable reach the output.
+    pub fn name(&mut self, val: Val, name: &str) -> Val {
+        match val {
+            Val::Ir(value) => {
+                let info = &mut self.builder.values[value.0];
+                if info.constant.is_none() {
+                    info.name.get_or_insert_with(|| name.into());
+                }
+                val
+            }
+            Val::Tuple(parts) => Val::Tuple(
+                parts.into_iter().enumerate().map(|(at, part)| self.name(part, &format!("{name}{at}"))).collect(),
+            ),
+            Val::Untyped(ref untyped) => match Untyped::clone(untyped) {
+                Untyped::Fitted { request, column, index, name: None } => {
+                    Val::Untyped(Untyped::Fitted { request, column, index, name: Some(name.into()) }.into())
+                }
+                _ => val,
+            },
+            Val::Const(_) => val,
+        }
+    }
+}

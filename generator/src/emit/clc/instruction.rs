@@ -1,0 +1,77 @@
+//! Defines an operation by the target's instruction, at each width.
+
+use super::by_lane;
+use super::syntax::{Style, literal, type_name};
+use crate::emit::{as_call, names::param_names, padded, split, table_operand, table_register};
+use crate::ir::{Body, Form, Function};
+use crate::types::{Type, WIDTHS};
+
+pub fn lines(function: &Function) -> Vec<String> {
+    let direct = |form| {
+        let call = spelt(function, form, 1, &param_names(function));
+        vec![if function.results.is_empty() { format!("  {call};") } else { format!("  return {call};") }]
+    };
+    match &function.forms[..] {
+        [form @ Form { lanes: None, .. }] => return direct(form),
+        [form @ Form { lanes: Some(1), .. }] => return by_lane(function, direct(form)),
+        _ => {}
+    }
+    let mut lines = Vec::new();
+    for width in WIDTHS {
+        lines.push(format!("#{} CLC_WIDTH == {width}", if width == 1 { "if" } else { "elif" }));
+        lines.push(format!("  return {};", at_width(function, width)));
+    }
+    lines.push("#endif".into());
+    lines
+}
+
+fn swizzle(lanes: impl IntoIterator<Item = u32>) -> String {
+    lanes.into_iter().fold(".s".into(), |text, lane| format!("{text}{lane:x}"))
+}
+
+fn at_width(function: &Function, width: u32) -> String {
+    let (form, parts) = split(&function.forms, width);
+    let (lanes, result) = (form.lanes.unwrap_or(width), function.results[0]);
+    let part = |part: &std::ops::Range<u32>| {
+        let operand = |(name, (_, ty)): (String, &(String, Type))| match width {
+            _ if width == lanes => name,
+            1 => format!("({})({name})", type_name(ty.widen(lanes))),
+            _ => format!("{name}{}", swizzle(padded(part, lanes))),
+        };
+        let operands: Vec<_> = param_names(function).into_iter().zip(&function.params).map(operand).collect();
+        let given = Type::vector(form.returns.unwrap_or(result.scalar), lanes);
+        let mut value = format!("CLC_AS({}, {})", spelt(function, form, lanes, &operands), type_name(given));
+        if form.returns.is_some() {
+            value = Style::Fixed.convert(&value, result.widen(lanes));
+        }
+        if part.len() < lanes as usize { value + &swizzle(0..part.len() as u32) } else { value }
+    };
+    match &parts.iter().map(part).collect::<Vec<_>>()[..] {
+        [only] => only.clone(),
+        several => format!("({})({})", type_name(result.widen(width)), several.join(", ")),
+    }
+}
+
+/// The spelling, with these operands for the parameters.
+fn spelt(function: &Function, form: &Form, lanes: u32, operands: &[String]) -> String {
+    let replace = |word: &str| match (
+        function.params.iter().position(|(name, _)| name == word),
+        table_operand(word),
+        &function.body,
+    ) {
+        (Some(index), ..) => operands[index].clone(),
+        (_, Some(register), Body::Table(entries)) => {
+            let ty = function.results[0];
+            let entries: Vec<_> =
+                table_register(entries, register, lanes).map(|bits| literal(ty.scalar, bits)).collect();
+            format!("({})({})", type_name(ty.widen(lanes)), entries.join(", "))
+        }
+        _ => word.into(),
+    };
+    let is_break = |c: char| !c.is_ascii_alphanumeric() && c != '_';
+    let piece = |piece: &str| {
+        let word = piece.trim_end_matches(is_break);
+        replace(word) + &piece[word.len()..]
+    };
+    as_call(form, function).split_inclusive(is_break).map(piece).collect()
+}

@@ -1,0 +1,88 @@
+//! The public overloads, which call the internal layer.
+
+use super::syntax::Style;
+use super::{Definition, GENERIC_GUARD, symbol};
+use crate::emit::names::param_names;
+use crate::library::{Export, Library};
+use crate::overload::{Overload, overloads};
+use crate::types::{Scalar, Space, Type, WIDTHS};
+
+pub fn definitions(library: &Library, export: &Export) -> Vec<Definition> {
+    let (entry, instance) = library.describe(export);
+    let all = overloads(entry, instance, library.variant);
+    let mut forms: Vec<(&Overload, Vec<u32>)> = Vec::new();
+    for overload in &all {
+        match forms.iter_mut().find(|(known, _)| known.form == overload.form) {
+            Some((widest, widths)) => {
+                *widest = overload;
+                widths.push(overload.width);
+            }
+            None => forms.push((overload, vec![overload.width])),
+        }
+    }
+    forms.into_iter().map(|(widest, widths)| definition(library, export, widest, &widths)).collect()
+}
+
+/// One definition for all `widths` of a form.
+fn definition(library: &Library, export: &Export, overload: &Overload, widths: &[u32]) -> Definition {
+    let (function, name) = (&library.program[export.function], &library.describe(export).1.name);
+    let (style, inputs) = (Style::of(function), function.params.len());
+    let names: Vec<_> = param_names(function)
+        .into_iter()
+        .chain((1..function.results.len()).map(|index| format!("out{index}")))
+        .collect();
+    let stays_scalar = |ty: &Type| ty.lanes < overload.width;
+
+    let declare = |(ty, name): (&Type, &String)| if stays_scalar(ty) { Style::Fixed } else { style }.declare(*ty, name);
+    let params = overload.params.iter().zip(&names).map(declare).collect::<Vec<_>>().join(", ");
+    let arg = |(index, (ty, name)): (usize, (&Type, &String))| match index.checked_sub(inputs) {
+        Some(output) => format!("&result{}", output + 1),
+        None if stays_scalar(ty) => format!("({})({name})", style.ty(*ty)),
+        None => name.clone(),
+    };
+    let args: Vec<_> = overload.params.iter().zip(&names).enumerate().map(arg).collect();
+    let mut call = format!("{}({})", symbol(function), args.join(", "));
+
+    let mut result = overload.result.map_or("void".into(), |ty| style.ty(ty));
+    match overload.result.filter(|ty| function.results[0].scalar == Scalar::Bool && ty.scalar != Scalar::I32) {
+        Some(_) if style == Style::Stamped => {
+            result = format!("CLC_TRUTH({result})");
+            call = format!("CLC_CONVERT({call}, {result})");
+        }
+        Some(ty) => call = style.convert(&call, ty),
+        None => {}
+    }
+    let others = || function.results.iter().enumerate().skip(1);
+    let lines = match function.results.len() {
+        0 => vec![format!("  {call};")],
+        1 => vec![format!("  return {call};")],
+        _ => others()
+            .map(|(index, ty)| format!("  {} result{index};", style.ty(*ty)))
+            .chain([format!("  {result} result = {call};")])
+            .chain(others().map(|(index, _)| format!("  *out{index} = result{index};")))
+            .chain(["  return result;".into()])
+            .collect(),
+    };
+
+    let name = match &name.after_width {
+        Some(after) if style == Style::Stamped => format!("CLC_NAME({}, {after})", name.before_width),
+        _ => overload.name.clone(),
+    };
+    let some_widths = match widths {
+        _ if style == Style::Fixed || widths == WIDTHS => None,
+        _ if widths == &WIDTHS[1..] => Some("CLC_WIDTH > 1".into()),
+        _ => Some(format!(
+            "({})",
+            widths.iter().map(|width| format!("CLC_WIDTH == {width}")).collect::<Vec<_>>().join(" || ")
+        )),
+    };
+    let is_generic = overload.params.iter().any(|ty| ty.pointer.is_some_and(|it| it.space == Space::Generic));
+    let guards: Vec<_> = some_widths.into_iter().chain(is_generic.then(|| GENERIC_GUARD.into())).collect();
+    Definition {
+        doc: Vec::new(),
+        guard: (!guards.is_empty()).then(|| guards.join(" && ")),
+        attributes: "CLC_PUBLIC",
+        signature: format!("{result} {name}({})", if params.is_empty() { "void" } else { &params }),
+        lines,
+    }
+}

@@ -1,0 +1,58 @@
+//! Applies the target's instruction for an operation, at any width.
+
+use super::syntax::{Operand, Writer, suffix};
+use crate::emit::{as_call, padded, split, table_operand, table_register};
+use crate::ir::{Body, Form, Function};
+use crate::types::Type;
+
+pub fn apply(out: &mut Writer, function: &Function, width: u32, args: &[Operand]) -> Option<Operand> {
+    let (form, parts) = split(&function.forms, width);
+    let lanes = form.lanes.unwrap_or(width);
+    let part = |part| {
+        let arg =
+            |arg: &Operand| if function.traits.whole { arg.clone() } else { out.lanes(arg, &padded(part, lanes)) };
+        let args: Vec<_> = args.iter().map(arg).collect();
+        once(out, function, form, lanes, &args)
+    };
+    let parts = parts.iter().map(part).collect::<Option<Vec<_>>>()?;
+    let joined = if function.traits.whole { parts[0].clone() } else { out.join(&parts, width) };
+    Some(if form.returns.is_some() {
+        out.resize(&joined, function.results[0].scalar, joined.ty.scalar.is_signed())
+    } else {
+        joined
+    })
+}
+
+/// A spelling is a call, `name(a, i32 4)`, or an instruction with its operands in braces, `fptrunc {a} to half`.
+fn once(out: &mut Writer, function: &Function, form: &Form, lanes: u32, args: &[Operand]) -> Option<Operand> {
+    let result =
+        function.results.first().map(|ty| Type { scalar: form.returns.unwrap_or(ty.scalar), ..ty.widen(lanes) });
+    let overloaded_on = args.first().map(|arg| arg.ty).or(result);
+    let spelling = as_call(form, function).replace("{type}", &overloaded_on.map(suffix).unwrap_or_default());
+    let Some((name, operands)) =
+        spelling.strip_suffix(')').and_then(|it| it.split_once('(')).filter(|(name, _)| !name.contains(' '))
+    else {
+        let fill = |text: String, ((name, _), arg): (&(String, Type), &Operand)| {
+            text.replace(&format!("{{{name}}}"), &out.typed(arg))
+        };
+        let instruction = function.params.iter().zip(args).fold(spelling, fill);
+        return out.perform(result, instruction);
+    };
+    let operand = |text: &str| {
+        let known =
+            match (function.params.iter().position(|(name, _)| name == text), table_operand(text), &function.body) {
+                (Some(index), ..) => args[index].clone(),
+                (_, Some(register), Body::Table(entries)) => {
+                    Operand::vector(function.results[0].scalar, table_register(entries, register, lanes))
+                }
+                _ => {
+                    return text
+                        .rsplit_once(' ')
+                        .map_or((text.into(), String::new()), |(ty, value)| (ty.into(), value.into()));
+                }
+            };
+        (out.ty(known.ty), known.text)
+    };
+    let operands: Vec<_> = operands.split(',').map(str::trim).filter(|text| !text.is_empty()).map(operand).collect();
+    out.call_external(result, name, &operands)
+}

@@ -1,0 +1,162 @@
+//! Emits LLVM IR: a module for each source file, with each function at each width that is needed.
+
+mod body;
+mod instruction;
+mod public;
+mod syntax;
+
+use super::{
+    File, at_widths, comment, goes_by_lane, header, internal_prefix, names::param_names, render, stable_order,
+};
+use crate::diagnostic::Result;
+use crate::ir::{Body, Function, FunctionId};
+use crate::library::{Export, Library};
+use crate::overload::{Overload, overloads};
+use crate::spec::Effect;
+use crate::syntax::Inlining;
+use crate::types::{Scalar, Space, WIDTHS};
+use serde::Serialize;
+use std::collections::{BTreeMap, BTreeSet};
+use syntax::{Operand, Writer};
+
+#[derive(Default, Serialize)]
+struct Module {
+    header: String,
+    triple: Option<String>,
+    attributes: String,
+    tables: BTreeSet<String>,
+    functions: Vec<Definition>,
+    declarations: BTreeSet<String>,
+}
+
+#[derive(Serialize)]
+struct Definition {
+    doc: Vec<String>,
+    signature: String,
+    lines: Vec<String>,
+}
+
+/// The public overloads that `wanted` accepts, and all that they call.
+pub fn files(library: &Library, wanted: &dyn Fn(&Export, &Overload) -> bool) -> Result<Vec<File>> {
+    let mut public = Vec::new();
+    for export in &library.exports {
+        let (entry, instance) = library.describe(export);
+        public.extend(
+            overloads(entry, instance, library.variant)
+                .into_iter()
+                .filter(|it| wanted(export, it))
+                .map(|it| (export, it)),
+        );
+    }
+    modules(library, public.iter().map(|(export, overload)| (export.function, overload.width)), &public)
+}
+
+/// Each builtin at its native width alone, without public overloads: the form for reading.
+pub fn kernels(library: &Library) -> Result<Vec<File>> {
+    let widest = WIDTHS[WIDTHS.len() - 1];
+    modules(
+        library,
+        library.exports.iter().map(|export| (export.function, library.native_width(export).min(widest))),
+        &[],
+    )
+}
+
+fn modules(
+    library: &Library,
+    roots: impl Iterator<Item = (FunctionId, u32)>,
+    public: &[(&Export, Overload)],
+) -> Result<Vec<File>> {
+    let (program, table) = (&library.program, library.variant.table);
+    let mut needed: Vec<_> =
+        at_widths(library, roots).into_iter().filter(|&(id, _)| is_defined(&program[id])).collect();
+    needed.sort_by_cached_key(|&(id, width)| (stable_order(&program[id]), width));
+
+    let mut attributes = vec!["nounwind".to_owned()];
+    attributes.extend(table.cpu.iter().map(|cpu| format!("\"target-cpu\"={cpu:?}")));
+    attributes.extend(
+        (!table.llvm_features.is_empty()).then(|| format!("\"target-features\"={:?}", table.llvm_features.join(","))),
+    );
+    // Kernels for no processor in particular are portable; public overloads have an ABI.
+    let triple = (table.cpu.is_some() || !public.is_empty()).then(|| library.variant.target.file.triple.clone());
+
+    let mut modules: BTreeMap<&str, Module> = BTreeMap::new();
+    for (id, width) in needed {
+        let unit = &program[id].unit;
+        let new = || Module {
+            header: header(library, &unit.file),
+            triple: triple.clone(),
+            attributes: attributes.join(" "),
+            ..Default::default()
+        };
+        let module = modules.entry(&unit.stem).or_insert_with(new);
+        let definition =
+            define(Writer::new(library, &unit.stem, &mut module.declarations), &program[id], width, &mut module.tables);
+        module.functions.push(definition);
+    }
+    for (export, overload) in public {
+        let (function, stem) = (&program[export.function], &*program[export.function].unit.stem);
+        let module = modules.entry(stem).or_default();
+        module.functions.push(public::define(Writer::new(library, stem, &mut module.declarations), function, overload));
+    }
+    modules
+        .into_iter()
+        .map(|(stem, module)| Ok(File { path: format!("{stem}.ll"), text: render("unit.ll", &module)? }))
+        .collect()
+}
+
+/// Core operations and instructions are written where they are used.
+fn is_defined(function: &Function) -> bool {
+    function.forms.is_empty() && function.native().is_none()
+}
+
+fn symbol(function: &Function, width: u32) -> String {
+    format!("@{}{}", internal_prefix(function), function.name_at(width))
+}
+
+fn effect_attribute(function: &Function) -> &'static str {
+    if function.traits.effect == Effect::Convergent { " convergent" } else { "" }
+}
+
+fn define(mut writer: Writer, function: &Function, width: u32, tables: &mut BTreeSet<String>) -> Definition {
+    let param = |(name, (_, ty)): (String, &(String, _))| {
+        Operand::new(crate::types::Type::widen(*ty, width), format!("%{name}"))
+    };
+    let params: Vec<_> = param_names(function).into_iter().zip(&function.params).map(param).collect();
+    let results = match (&function.body, function.code()) {
+        (_, Some(_)) if width > 1 && goes_by_lane(writer.library, function) => {
+            writer.by_lane(&params, |writer, lane| writer.call(function, 1, lane))
+        }
+        (_, Some(code)) => body::write(&mut writer, function, code, width),
+        (Body::Table(entries), _) => {
+            let (ty, name) = (function.results[0], format!("@__clc_table_{}", function.name));
+            let space = writer.address_space(Space::Constant);
+            let values: Vec<_> = entries.iter().map(|&bits| writer.typed(&Operand::constant(ty, bits))).collect();
+            let (element, rows) =
+                (writer.ty(ty), values.chunks(4).map(|row| row.join(", ")).collect::<Vec<_>>().join(",\n  "));
+            tables.insert(format!(
+                "{name} = internal unnamed_addr{space} constant [{} x {element}] [\n  {rows}\n]",
+                entries.len()
+            ));
+            let last = Operand::constant(params[0].ty, entries.len() as u64 - 1);
+            let index = writer.emit(params[0].ty, format!("and {}, {}", writer.typed(&params[0]), last.text));
+            writer.by_lane(&[index], |writer, lane| {
+                let index = writer.resize(&lane[0], Scalar::U64, false);
+                let address = writer
+                    .emit(ty, format!("getelementptr inbounds {element}, ptr{space} {name}, {}", writer.typed(&index)));
+                vec![writer.emit(ty, format!("load {element}, ptr{space} {}", address.text))]
+            })
+        }
+        _ => unreachable!("a defined function is code or a table"),
+    };
+    writer.ret(&results);
+    let inlining = match function.inlining {
+        Inlining::Expand | Inlining::Always => " alwaysinline",
+        Inlining::Free => "",
+        Inlining::Never => " noinline",
+        Inlining::Cold => " noinline cold",
+    };
+    let (result, params) = (writer.result_type(function, width), writer.list(&params));
+    let signature =
+        format!("hidden {result} {}({params}){inlining}{}", symbol(function, width), effect_attribute(function));
+    Definition { doc: function.doc.iter().map(|line| comment(line)).collect(), signature, lines: writer.lines }
+}

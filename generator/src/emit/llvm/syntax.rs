@@ -1,0 +1,263 @@
+//! Writes LLVM instructions: types, constants, calls, and moving lanes about.
+
+use super::{effect_attribute, symbol};
+use crate::ir::Function;
+use crate::library::Library;
+use crate::types::{Class, Scalar, Space, Type};
+use std::collections::BTreeSet;
+
+#[derive(Clone)]
+pub struct Operand {
+    pub ty: Type,
+    pub text: String,
+}
+
+impl Operand {
+    pub fn new(ty: Type, text: impl Into<String>) -> Self {
+        Self { ty, text: text.into() }
+    }
+
+    /// The same bits in each lane.
+    pub fn constant(ty: Type, bits: u64) -> Self {
+        let lane = literal(ty.scalar, bits);
+        Self::new(ty, if ty.lanes == 1 { lane } else { format!("splat ({} {lane})", element(ty.scalar)) })
+    }
+
+    pub fn vector(scalar: Scalar, lanes: impl IntoIterator<Item = u64>) -> Self {
+        let lanes: Vec<_> =
+            lanes.into_iter().map(|bits| format!("{} {}", element(scalar), literal(scalar, bits))).collect();
+        Self::new(Type::vector(scalar, lanes.len() as u32), format!("<{}>", lanes.join(", ")))
+    }
+}
+
+fn element(scalar: Scalar) -> String {
+    if scalar.is_float() { scalar.opencl().into() } else { format!("i{}", scalar.bits()) }
+}
+
+fn literal(ty: Scalar, bits: u64) -> String {
+    match (ty.class(), ty) {
+        (Class::Bool, _) => ty.show(bits),
+        (Class::Signed | Class::Unsigned, _) => ty.signed().show(bits),
+        (_, Scalar::F16) => format!("0xH{bits:04X}"),
+        _ if ty.decode(bits).abs() < 65536.0 && (ty.decode(bits) * 256.0).fract() == 0.0 => {
+            format!("{:?}", ty.decode(bits))
+        }
+        // A float is written as the double of the same value. Converting a NaN could change its payload.
+        (_, Scalar::F32) if ty.decode(bits).is_nan() => {
+            format!("0x{:016X}", bits >> 31 << 63 | 0x7ff << 52 | (bits & ty.mantissa_mask()) << 29)
+        }
+        _ => format!("0x{:016X}", ty.decode(bits).to_bits()),
+    }
+}
+
+/// The suffix of an overloaded intrinsic: `v4f32`.
+pub fn suffix(ty: Type) -> String {
+    let element = format!("{}{}", if ty.scalar.is_float() { "f" } else { "i" }, ty.scalar.bits());
+    if ty.lanes == 1 { element } else { format!("v{}{element}", ty.lanes) }
+}
+
+/// The instructions of one function.
+pub struct Writer<'a> {
+    pub library: &'a Library<'a>,
+    unit: &'a str,
+    declarations: &'a mut BTreeSet<String>,
+    pub lines: Vec<String>,
+    /// The label of the block being written.
+    pub block: String,
+    temporaries: usize,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(library: &'a Library<'a>, unit: &'a str, declarations: &'a mut BTreeSet<String>) -> Self {
+        Self { library, unit, declarations, lines: vec![".entry:".into()], block: ".entry".into(), temporaries: 0 }
+    }
+
+    pub fn address_space(&self, space: Space) -> String {
+        match self.library.variant.space(space).number {
+            0 => String::new(),
+            number => format!(" addrspace({number})"),
+        }
+    }
+
+    pub fn ty(&self, ty: Type) -> String {
+        match (ty.pointer, ty.lanes) {
+            (Some(pointer), _) => format!("ptr{}", self.address_space(pointer.space)),
+            (_, 1) => element(ty.scalar),
+            (_, lanes) => format!("<{lanes} x {}>", element(ty.scalar)),
+        }
+    }
+
+    pub fn typed(&self, operand: &Operand) -> String {
+        format!("{} {}", self.ty(operand.ty), operand.text)
+    }
+
+    pub fn list(&self, operands: &[Operand]) -> String {
+        operands.iter().map(|operand| self.typed(operand)).collect::<Vec<_>>().join(", ")
+    }
+
+    fn aggregate(&self, types: impl Iterator<Item = Type>) -> String {
+        match &types.map(|ty| self.ty(ty)).collect::<Vec<_>>()[..] {
+            [] => "void".into(),
+            [only] => only.clone(),
+            several => format!("{{ {} }}", several.join(", ")),
+        }
+    }
+
+    pub fn result_type(&self, function: &Function, width: u32) -> String {
+        self.aggregate(function.results.iter().map(|ty| ty.widen(width)))
+    }
+
+    pub fn line(&mut self, text: String) {
+        self.lines.push(format!("  {text}").trim_end().into());
+    }
+
+    /// A name that no body can have, since it has a dot.
+    pub fn fresh(&mut self, stem: &str) -> String {
+        self.temporaries += 1;
+        format!("{stem}.{}", self.temporaries)
+    }
+
+    pub fn label(&mut self, label: &str) {
+        self.lines.push(format!("{label}:"));
+        self.block = label.into();
+    }
+
+    pub fn emit(&mut self, ty: Type, instruction: String) -> Operand {
+        let name = format!("%{}", self.fresh(""));
+        self.line(format!("{name} = {instruction}"));
+        Operand::new(ty, name)
+    }
+
+    /// Gives the result of a recent instruction the name that it had in the body, if nothing has used it yet.
+    pub fn rename(&mut self, operand: Operand, name: &str, since: usize) -> Operand {
+        let definition = format!("  {} = ", operand.text);
+        let Some(line) = self.lines[since..].iter_mut().rfind(|line| line.starts_with(&definition)) else {
+            return operand;
+        };
+        *line = format!("  %{name} = {}", &line[definition.len()..]);
+        Operand::new(operand.ty, format!("%{name}"))
+    }
+
+    /// Calls something that is not of this library. Each argument is its type and its value.
+    pub fn call_external(&mut self, result: Option<Type>, name: &str, args: &[(String, String)]) -> Option<Operand> {
+        let returns = self.aggregate(result.into_iter());
+        let (types, args): (Vec<_>, Vec<_>) =
+            args.iter().map(|(ty, value)| (ty.as_str(), format!("{ty} {value}"))).unzip();
+        self.declarations.insert(format!("{returns} @{name}({})", types.join(", ")));
+        self.perform(result, format!("call {returns} @{name}({})", args.join(", ")))
+    }
+
+    pub fn perform(&mut self, result: Option<Type>, instruction: String) -> Option<Operand> {
+        match result {
+            Some(ty) => return Some(self.emit(ty, instruction)),
+            None => self.line(instruction),
+        }
+        None
+    }
+
+    pub fn call(&mut self, function: &Function, width: u32, args: &[Operand]) -> Vec<Operand> {
+        let (returns, symbol) = (self.result_type(function, width), symbol(function, width));
+        if *function.unit.stem != *self.unit {
+            let types: Vec<_> = args.iter().map(|arg| self.ty(arg.ty)).collect();
+            self.declarations.insert(format!(
+                "hidden {returns} {symbol}({}){}",
+                types.join(", "),
+                effect_attribute(function)
+            ));
+        }
+        let call = format!("call {returns} {symbol}({})", self.list(args));
+        let whole = self.perform(function.results.first().map(|ty| ty.widen(width)), call);
+        match whole {
+            Some(whole) if function.results.len() > 1 => {
+                let field = |(index, ty): (usize, &Type)| {
+                    self.emit(ty.widen(width), format!("extractvalue {returns} {}, {index}", whole.text))
+                };
+                function.results.iter().enumerate().map(field).collect()
+            }
+            _ => whole.into_iter().collect(),
+        }
+    }
+
+    pub fn ret(&mut self, results: &[Operand]) {
+        let returns = self.aggregate(results.iter().map(|result| result.ty));
+        let value = match results {
+            [] => String::new(),
+            [only] => only.text.clone(),
+            several => several.iter().enumerate().fold("poison".into(), |sum, (index, field)| {
+                self.emit(field.ty, format!("insertvalue {returns} {sum}, {}, {index}", self.typed(field))).text
+            }),
+        };
+        self.line(format!("ret {returns} {value}"));
+    }
+
+    pub fn cast(&mut self, how: &str, value: &Operand, to: Scalar) -> Operand {
+        let to = Type { scalar: to, ..value.ty };
+        self.emit(to, format!("{how} {} to {}", self.typed(value), self.ty(to)))
+    }
+
+    /// An integer at another size.
+    pub fn resize(&mut self, value: &Operand, to: Scalar, signed: bool) -> Operand {
+        match value.ty.scalar.bits().cmp(&to.bits()) {
+            std::cmp::Ordering::Equal => Operand::new(Type { scalar: to, ..value.ty }, &value.text),
+            std::cmp::Ordering::Greater => self.cast("trunc", value, to),
+            std::cmp::Ordering::Less => self.cast(if signed { "sext" } else { "zext" }, value, to),
+        }
+    }
+
+    /// These lanes of a value, as a scalar if there is one only.
+    pub fn lanes(&mut self, value: &Operand, lanes: &[u32]) -> Operand {
+        let ty = Type::vector(value.ty.scalar, lanes.len() as u32);
+        match (value.ty.lanes, lanes) {
+            (own, _) if lanes.iter().copied().eq(0..own) => value.clone(),
+            (_, [lane]) => self.emit(ty, format!("extractelement {}, i32 {lane}", self.typed(value))),
+            (1, _) => {
+                let first =
+                    self.emit(ty, format!("insertelement {} poison, {}, i32 0", self.ty(ty), self.typed(value)));
+                self.shuffle(&first, "poison", lanes)
+            }
+            _ => self.shuffle(value, "poison", lanes),
+        }
+    }
+
+    fn shuffle(&mut self, first: &Operand, second: &str, lanes: &[u32]) -> Operand {
+        let mask = Operand::vector(Scalar::I32, lanes.iter().map(|&lane| lane.into()));
+        let instruction =
+            format!("shufflevector {}, {} {second}, {}", self.typed(first), self.ty(first.ty), self.typed(&mask));
+        self.emit(Type::vector(first.ty.scalar, mask.ty.lanes), instruction)
+    }
+
+    /// The first `width` lanes of these parts, laid end to end.
+    pub fn join(&mut self, parts: &[Operand], width: u32) -> Operand {
+        let (ty, each) = (Type::vector(parts[0].ty.scalar, width), parts[0].ty.lanes);
+        if each == 1 && width > 1 {
+            let insert = |sum: Operand, (lane, part)| {
+                self.emit(ty, format!("insertelement {}, {}, i32 {lane}", self.typed(&sum), self.typed(part)))
+            };
+            return parts.iter().enumerate().fold(Operand::new(ty, "poison"), insert);
+        }
+        let mut parts = parts.to_vec();
+        while parts.len() > 1 {
+            let pair = |pair: &[Operand]| {
+                self.shuffle(&pair[0], &pair[pair.len() - 1].text, &Vec::from_iter(0..2 * pair[0].ty.lanes))
+            };
+            parts = parts.chunks(2).map(pair).collect();
+        }
+        self.lanes(&parts[0], &Vec::from_iter(0..width))
+    }
+
+    pub fn by_lane(
+        &mut self,
+        args: &[Operand],
+        mut each: impl FnMut(&mut Self, &[Operand]) -> Vec<Operand>,
+    ) -> Vec<Operand> {
+        let width = args[0].ty.lanes;
+        let lane = |lane| {
+            let args: Vec<_> = args.iter().map(|arg| self.lanes(arg, &[lane])).collect();
+            each(self, &args)
+        };
+        let lanes: Vec<_> = (0..width).map(lane).collect();
+        (0..lanes[0].len())
+            .map(|result| self.join(&Vec::from_iter(lanes.iter().map(|lane| lane[result].clone())), width))
+            .collect()
+    }
+}

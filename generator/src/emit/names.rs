@@ -1,0 +1,137 @@
+//! Names the values of a function, and decides which are written inside the expression that uses them.
+
+use crate::ir::{Block, Code, Function, Inst, Op, Program, Stmt, Value};
+use crate::keywords::is_reserved;
+use crate::spec::Effect;
+use std::collections::HashSet;
+
+/// The operations in one expression, at most.
+const EXPRESSION_SIZE: usize = 6;
+
+pub struct Names<'a> {
+    names: Vec<String>,
+    /// The definition of each value that needs no variable.
+    pub nested: Vec<Option<&'a Inst>>,
+    uses: Vec<usize>,
+}
+
+/// A name that every language can use, and that none of the emitters' own names can equal.
+fn escaped(name: &str) -> String {
+    let is_ours = ["result", "lane", "round", "out"].contains(&name.trim_end_matches(|c: char| c.is_ascii_digit()));
+    // Capitals could be a macro of C, or a type or a constant of Rust.
+    let name = if name.starts_with(char::is_uppercase) { format!("{}_", name.to_lowercase()) } else { name.into() };
+    if is_ours || is_reserved(&name) || name.starts_with("cl_") { format!("{name}_") } else { name }
+}
+
+fn unique(name: Option<&str>, taken: &mut HashSet<String>) -> String {
+    let base = name.map_or("t".into(), escaped);
+    let mut numbered = (1..).map(|n| if n == 1 { base.clone() } else { format!("{}_{n}", base.trim_end_matches('_')) });
+    numbered.find(|name| taken.insert(name.clone())).expect("the numbers do not end")
+}
+
+/// The same names that [`Names`] gives the parameters.
+pub fn param_names(function: &Function) -> Vec<String> {
+    let mut taken = HashSet::new();
+    function.params.iter().map(|(name, _)| unique(Some(name), &mut taken)).collect()
+}
+
+impl<'a> Names<'a> {
+    pub fn new(function: &Function, code: &'a Code, program: &Program, nest: bool) -> Self {
+        let count = code.values.len();
+        let mut this = Self { names: vec![String::new(); count], nested: vec![None; count], uses: vec![0; count] };
+        let mut defined = vec![false; count];
+        let mut count_uses = |values: &[Value]| values.iter().for_each(|value| this.uses[value.0] += 1);
+        count_uses(&code.block.yields);
+        code.block.walk(&mut |stmt| {
+            count_uses(&direct_uses(stmt));
+            if let Stmt::If { then: first, otherwise: second, .. } | Stmt::Loop { test: first, step: second, .. } = stmt
+            {
+                count_uses(&first.yields);
+                count_uses(&second.yields);
+            }
+            if let Stmt::Let(values, _) | Stmt::If { results: values, .. } | Stmt::Loop { state: values, .. } = stmt {
+                values.iter().for_each(|value| defined[value.0] = true);
+            }
+        });
+        if nest {
+            this.nest(&code.block, true, code, program, &mut vec![0; count]);
+        }
+
+        let params = function.params.len();
+        let mut taken = HashSet::new();
+        for (index, info) in code.values.iter().enumerate() {
+            let is_variable = if info.constant.is_some() {
+                nest && info.name.is_some() && this.uses[index] > 0
+            } else {
+                defined[index] || index < params
+            };
+            if is_variable && this.nested[index].is_none() {
+                this.names[index] = unique(info.name.as_deref(), &mut taken);
+            }
+        }
+        this
+    }
+
+    fn nest(&mut self, block: &'a Block, into_yields: bool, code: &Code, program: &Program, sizes: &mut [usize]) {
+        let yields = block.yields.iter().copied().filter(|_| into_yields);
+        let used_here: HashSet<_> = block.stmts.iter().flat_map(direct_uses).chain(yields).collect();
+        for stmt in &block.stmts {
+            match stmt {
+                Stmt::Let(results, inst) if results.len() == 1 => {
+                    let value = results[0];
+                    let pure = match inst.op {
+                        Op::Call(id) => program[id].traits.effect < Effect::Ordered,
+                        op => op != Op::Load,
+                    };
+                    let size = 1 + inst.args.iter().map(|arg| sizes[arg.0]).sum::<usize>();
+                    if pure
+                        && code[value].name.is_none()
+                        && self.uses[value.0] == 1
+                        && used_here.contains(&value)
+                        && size < EXPRESSION_SIZE
+                    {
+                        self.nested[value.0] = Some(inst);
+                        sizes[value.0] = size;
+                    }
+                }
+                Stmt::If { then, otherwise, .. } => {
+                    [then, otherwise].into_iter().for_each(|arm| self.nest(arm, true, code, program, sizes))
+                }
+                // All of a loop's next values are computed before any is assigned.
+                Stmt::Loop { test, step, .. } => {
+                    self.nest(test, true, code, program, sizes);
+                    self.nest(step, false, code, program, sizes);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// `None` for a value that has no variable.
+    pub fn variable(&self, value: Value) -> Option<&str> {
+        Some(self.names[value.0].as_str()).filter(|name| !name.is_empty())
+    }
+
+    pub fn of(&self, value: Value) -> &str {
+        &self.names[value.0]
+    }
+
+    pub fn is_used(&self, value: Value) -> bool {
+        self.uses[value.0] > 0
+    }
+
+    /// The constants that the body named, with their bits.
+    pub fn constants(&self, code: &Code) -> Vec<(Value, u64)> {
+        let values = (0..code.values.len()).map(Value).filter(|&value| self.variable(value).is_some());
+        values.filter_map(|value| Some((value, code[value].constant?))).collect()
+    }
+}
+
+fn direct_uses(stmt: &Stmt) -> Vec<Value> {
+    match stmt {
+        Stmt::Comment(_) => Vec::new(),
+        Stmt::Let(_, inst) => inst.args.clone(),
+        Stmt::If { condition, .. } => vec![*condition],
+        Stmt::Loop { start, .. } => start.clone(),
+    }
+}

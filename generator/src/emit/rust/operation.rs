@@ -1,0 +1,148 @@
+//! Defines an operation on vectors: by the target's intrinsic, or else lane by lane.
+
+use super::body::{operator, path};
+use super::syntax::{Gang, element, ident, literal, number};
+use crate::diagnostic::{Error, Result};
+use crate::emit::{as_call, names::param_names, split, table_operand, table_register};
+use crate::ir::{Body, Core, Function};
+use crate::target::Masks;
+use crate::types::Scalar;
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use quote::quote;
+
+pub fn definition(function: &Function, gang: Gang) -> Result<TokenStream> {
+    let names: Vec<_> = param_names(function).iter().map(|name| ident(name)).collect();
+    let value = match (&function.body, function.forms.is_empty()) {
+        (_, false) => intrinsic(function, gang, &names),
+        (Body::Core(op), _) => lane_by_lane(*op, function, gang)?,
+        (Body::Table(entries), _) => {
+            let (table, vector, last) = (
+                table(function, entries.iter().copied()),
+                gang.ty(function.results[0].scalar),
+                number(entries.len() as u64 - 1),
+            );
+            quote!(let table = &#table; #vector::from_fn(|lane| table[i.lane(lane) as usize & #last]))
+        }
+        _ => unreachable!("an operation without code or a row is core or a table"),
+    };
+    let types: Vec<_> = function.params.iter().map(|(_, ty)| gang.ty(ty.scalar)).collect();
+    let result = if is_any(function) { ident("bool") } else { gang.ty(function.results[0].scalar) };
+    let Some((op, _)) = operator(function) else {
+        let name = path(function, gang.width).0;
+        return Ok(quote!(#[inline(always)] pub fn #name(#(#names: #types),*) -> #result { #value }));
+    };
+    let prefix = if matches!(op, Core::And | Core::Or | Core::Xor) { "Bit" } else { "" };
+    let (name, method, others) =
+        (ident(&format!("{prefix}{op:?}")), ident(&format!("{prefix}{op}").to_lowercase()), &names[1..]);
+    Ok(quote! {
+        impl core::ops::#name for #result {
+            type Output = Self;
+            #[inline(always)]
+            fn #method(self #(, #others: Self)*) -> Self { let a = self; #value }
+        }
+    })
+}
+
+fn is_any(function: &Function) -> bool {
+    matches!(function.body, Body::Core(Core::Any))
+}
+
+fn table(function: &Function, entries: impl Iterator<Item = u64>) -> TokenStream {
+    let entries = entries.map(|bits| literal(function.results[0].scalar, bits));
+    quote!([#(#entries),*])
+}
+
+fn substitute(tokens: TokenStream, operand: &impl Fn(&str) -> Option<TokenStream>) -> TokenStream {
+    let replace = |token| match token {
+        TokenTree::Group(group) => {
+            TokenTree::from(Group::new(group.delimiter(), substitute(group.stream(), operand))).into()
+        }
+        TokenTree::Ident(name) => operand(&name.to_string()).unwrap_or(quote!(#name)),
+        other => other.into(),
+    };
+    tokens.into_iter().map(replace).collect()
+}
+
+/// Where masks are lanes, an instruction takes and gives them at the size of its other operands.
+fn intrinsic(function: &Function, gang: Gang, names: &[Ident]) -> TokenStream {
+    let (form, parts) = split(&function.forms, gang.width);
+    let (lanes, result) = (form.lanes.unwrap_or(gang.width), function.results[0].scalar);
+    let types = function.params.iter().map(|(_, ty)| ty.scalar).chain([result]);
+    let mask_lane =
+        types.filter(|&ty| ty != Scalar::Bool).max_by_key(|ty| ty.bits()).map_or(gang.mask_lane(), Scalar::signed);
+    let (mask, resized) = (element(mask_lane), mask_lane != gang.mask_lane());
+    let spelling: TokenStream = as_call(form, function).parse().expect("lowering parsed it");
+
+    let part = |first: u32| {
+        let first = number(first);
+        let operand = |word: &str| match (
+            function.params.iter().position(|(name, _)| name == word),
+            table_operand(word),
+            &function.body,
+        ) {
+            (Some(index), ..) => Some(match (&names[index], function.params[index].1.scalar, gang.isa.masks) {
+                (name, Scalar::Bool, Masks::Bits) => quote!((#name.bits() >> #first) as _),
+                (name, Scalar::Bool, _) if resized => quote!(#name.resize::<#mask, Mask>().part(#first)),
+                (name, ..) => quote!(#name.part(#first)),
+            }),
+            (_, Some(register), Body::Table(entries)) => {
+                let (entries, lane, lanes) =
+                    (table(function, table_register(entries, register, lanes)), element(result), number(lanes));
+                Some(quote!(Lanes::<#lane, #lanes, Isa>::new(#entries).part(0)))
+            }
+            _ => None,
+        };
+        substitute(spelling.clone(), &operand)
+    };
+    let (firsts, values): (Vec<_>, Vec<_>) = parts.iter().map(|it| (number(it.start), part(it.start))).unzip();
+    let (vector, width, lanes, count) =
+        (gang.ty(result), number(gang.width), number(lanes), number(parts.len() as u64));
+    let join = quote!(join::<#lanes, #count>([#(#values),*]));
+    let value = match (result, gang.isa.masks, form.returns.map(element)) {
+        _ if is_any(function) => quote!(#(#values)||*),
+        (Scalar::Bool, Masks::Bits, _) => quote!(#vector::new(#(((#values) as u64) << #firsts)|*)),
+        (Scalar::Bool, ..) if resized => quote!(Lanes::<#mask, #width, Mask>::#join.resize()),
+        (.., Some(given)) => {
+            quote!(let given = Lanes::<#given, #width, Isa>::#join; #vector::from_fn(|lane| given.lane(lane) as _))
+        }
+        _ => quote!(#vector::#join),
+    };
+    quote!(unsafe { #value })
+}
+
+fn lane_by_lane(op: Core, function: &Function, gang: Gang) -> Result<TokenStream> {
+    let (ty, to) = (function.params[function.params.len() - 1].1.scalar, function.results[0].scalar);
+    let (vector, width, target) = (gang.ty(to), number(gang.width), element(to));
+    let symbol: TokenStream = op.symbol().unwrap_or_default().parse().expect("an operator is a token");
+    let [a, b, c] = ["a", "b", "c"]
+        .map(ident)
+        .map(|name| if ty == Scalar::Bool { quote!(#name.truth(lane)) } else { quote!(#name.lane(lane)) });
+    let wrapping = ident(&format!("wrapping_{op}"));
+    let lane = match (op, gang.isa.masks) {
+        (Core::Any, Masks::Bits) => return Ok(quote!(a.bits() != 0)),
+        (Core::Not, Masks::Bits) if ty == Scalar::Bool => return Ok(quote!(#vector::new(!a.bits()))),
+        (_, Masks::Bits) if ty == Scalar::Bool => return Ok(quote!(#vector::new(a.bits() #symbol b.bits()))),
+        (Core::Any, _) => return Ok(quote!((0..#width).any(|lane| #a))),
+        (Core::Bitcast, _) => return Ok(quote!(unsafe { a.part(0) })),
+        (Core::Select, _) => quote!(if m.truth(lane) { #a } else { #b }),
+        _ if [ty, to].contains(&Scalar::F16) => {
+            return Err(Error::new(format!(
+                "Rust has no half, so {} needs a `rust` row for `{op}` on {ty} giving {to}",
+                gang.variant
+            )));
+        }
+        (Core::Cast, _) => quote!(#a as #target),
+        (Core::Fma, _) => quote!(#a.mul_add(#b, #c)),
+        (Core::Sqrt, _) => quote!(#a.sqrt()),
+        (Core::Neg, _) if ty.is_integer() => quote!(#a.wrapping_neg()),
+        (Core::Neg | Core::Not, _) => quote!(#symbol #a),
+        (Core::Add | Core::Sub | Core::Mul | Core::Div | Core::Rem, _) if ty.is_integer() => quote!(#a.#wrapping(#b)),
+        (Core::Shl | Core::Shr, _) => quote!(#a.#wrapping(#b as u32)),
+        _ => quote!(#a #symbol #b),
+    };
+    Ok(if to == Scalar::Bool {
+        quote!(#vector::from_truths(|lane| #lane))
+    } else {
+        quote!(#vector::from_fn(|lane| #lane))
+    })
+}

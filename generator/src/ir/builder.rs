@@ -1,0 +1,83 @@
+//! Assembles the code of one function, and computes each pure value once.
+
+use super::{Block, Code, Inst, Program, Stmt, Value, ValueInfo, prune};
+use crate::types::Type;
+use std::collections::HashMap;
+
+/// A block under construction.
+#[derive(Default)]
+pub struct Open {
+    stmts: Vec<Stmt>,
+    known: HashMap<Inst, Vec<Value>>,
+    /// It holds something that must not run unless its branch is taken.
+    pub ordered: bool,
+}
+
+impl Open {
+    pub fn finish(self, yields: Vec<Value>) -> Block {
+        Block { stmts: self.stmts, yields }
+    }
+}
+
+#[derive(Default)]
+pub struct Builder {
+    pub values: Vec<ValueInfo>,
+    constants: HashMap<(Type, u64, Option<String>), Value>,
+    current: Open,
+    outer: Vec<Open>,
+}
+
+impl Builder {
+    pub fn value(&mut self, ty: Type, name: Option<String>) -> Value {
+        self.values.push(ValueInfo { ty, name, constant: None });
+        Value(self.values.len() - 1)
+    }
+
+    pub fn constant(&mut self, ty: Type, bits: u64, name: Option<String>) -> Value {
+        *self.constants.entry((ty, bits, name.clone())).or_insert_with(|| {
+            self.values.push(ValueInfo { ty, name, constant: Some(bits) });
+            Value(self.values.len() - 1)
+        })
+    }
+
+    pub fn push(&mut self, stmt: Stmt) {
+        self.current.stmts.push(stmt);
+    }
+
+    pub fn emit(&mut self, inst: Inst, results: &[Type], ordered: bool) -> Vec<Value> {
+        if let Some(known) = self.outer.iter().chain([&self.current]).find_map(|block| block.known.get(&inst)) {
+            return known.clone();
+        }
+        let results: Vec<_> = results.iter().map(|&ty| self.value(ty, None)).collect();
+        if ordered {
+            self.current.ordered = true;
+        } else {
+            self.current.known.insert(inst.clone(), results.clone());
+        }
+        self.push(Stmt::Let(results.clone(), inst));
+        results
+    }
+
+    /// Goes on in `block`, inside the current one.
+    pub fn enter(&mut self, block: Open) {
+        self.outer.push(std::mem::replace(&mut self.current, block));
+    }
+
+    pub fn leave(&mut self) -> Open {
+        let inner = std::mem::replace(&mut self.current, self.outer.pop().expect("a block was entered"));
+        self.current.ordered |= inner.ordered;
+        inner
+    }
+
+    /// Makes a block's statements part of the current one.
+    pub fn splice(&mut self, block: Open) {
+        self.current.stmts.extend(block.stmts);
+        self.current.known.extend(block.known);
+    }
+
+    pub fn finish(self, yields: Vec<Value>, program: &Program) -> Code {
+        let mut code = Code { values: self.values, block: self.current.finish(yields) };
+        prune::unused(&mut code, program);
+        code
+    }
+}

@@ -1,0 +1,158 @@
+//! Runs the IR on many cases at once. A column holds a value's bits, case by case and lane by lane.
+
+use super::{Block, Body, Code, FunctionId, Inst, Op, Program, Stmt, Value};
+use std::rc::Rc;
+
+type Column = Rc<[u64]>;
+
+/// The named operation is an effect that only hardware has.
+#[derive(Debug)]
+pub struct Opaque(pub String);
+
+pub struct Interpreter<'a> {
+    program: &'a Program,
+    /// One element to a word. A pointer is an index into it.
+    pub memory: Vec<u64>,
+}
+
+struct Frame<'a> {
+    code: &'a Code,
+    columns: Vec<Option<Column>>,
+    /// The cases that the current branch is taken for. All compute, but only these touch memory.
+    active: Vec<bool>,
+}
+
+impl Frame<'_> {
+    fn get(&mut self, value: Value) -> Column {
+        let (info, cases) = (&self.code[value], self.active.len());
+        let constant = || std::iter::repeat_n(info.constant.unwrap_or(0), cases * info.ty.lanes as usize).collect();
+        self.columns[value.0].get_or_insert_with(constant).clone()
+    }
+
+    fn all(&mut self, values: &[Value]) -> Vec<Column> {
+        values.iter().map(|&value| self.get(value)).collect()
+    }
+
+    fn set(&mut self, values: &[Value], columns: Vec<Column>) {
+        values.iter().zip(columns).for_each(|(value, column)| self.columns[value.0] = Some(column));
+    }
+
+    /// The active cases in which a condition holds in some lane.
+    fn taken(&self, condition: &[u64]) -> Vec<bool> {
+        let lanes = condition.len() / self.active.len();
+        condition.chunks(lanes).zip(&self.active).map(|(lanes, &active)| active && lanes.contains(&1)).collect()
+    }
+}
+
+impl<'a> Interpreter<'a> {
+    pub fn new(program: &'a Program) -> Self {
+        Self { program, memory: Vec::new() }
+    }
+
+    /// Runs a function on one or more cases.
+    pub fn run(&mut self, id: FunctionId, args: &[&[u64]], cases: usize) -> Result<Vec<Vec<u64>>, Opaque> {
+        let results = self.call(id, args.iter().map(|&arg| arg.into()).collect(), vec![true; cases])?;
+        Ok(results.iter().map(|column| column.to_vec()).collect())
+    }
+
+    fn call(&mut self, id: FunctionId, args: Vec<Column>, active: Vec<bool>) -> Result<Vec<Column>, Opaque> {
+        let function = &self.program[id];
+        match &function.body {
+            Body::Core(op) => {
+                let (ty, to) = (function.params[args.len() - 1].1.scalar, function.results[0].scalar);
+                let [a, b, c] = [0, 1, 2].map(|at| &args[at.min(args.len() - 1)][..]);
+                Ok(vec![a.iter().zip(b).zip(c).map(|((&a, &b), &c)| op.apply(ty, to, [a, b, c])).collect()])
+            }
+            Body::Table(entries) => {
+                Ok(vec![args[0].iter().map(|&index| entries[index as usize % entries.len()]).collect()])
+            }
+            Body::Opaque => Err(Opaque(function.name.clone())),
+            Body::Code(code) => {
+                let mut columns: Vec<_> = args.into_iter().map(Some).collect();
+                columns.resize(code.values.len(), None);
+                self.block(&code.block, &mut Frame { code, columns, active })
+            }
+        }
+    }
+
+    fn block(&mut self, block: &Block, frame: &mut Frame) -> Result<Vec<Column>, Opaque> {
+        for stmt in &block.stmts {
+            match stmt {
+                Stmt::Comment(_) => {}
+                Stmt::Let(results, inst) => {
+                    let columns = self.inst(inst, frame)?;
+                    frame.set(results, columns);
+                }
+                Stmt::If { results, condition, then, otherwise, .. } => {
+                    let condition = frame.get(*condition);
+                    let taken = frame.taken(&condition);
+                    let others = frame.active.iter().zip(&taken).map(|(active, taken)| active & !taken).collect();
+                    let mut columns = self.branch(otherwise, frame, others)?;
+                    if taken.contains(&true) {
+                        columns = blend(&taken, self.branch(then, frame, taken.clone())?, columns);
+                    }
+                    frame.set(results, columns);
+                }
+                Stmt::Loop { state, start, bound, test, step } => {
+                    let columns = frame.all(start);
+                    frame.set(state, columns);
+                    for _ in 0..*bound {
+                        let condition = self.block(test, frame)?;
+                        let taken = frame.taken(&condition[0]);
+                        if !taken.contains(&true) {
+                            break;
+                        }
+                        let columns = self.branch(step, frame, taken)?;
+                        frame.set(state, columns);
+                    }
+                }
+            }
+        }
+        Ok(frame.all(&block.yields))
+    }
+
+    fn branch(&mut self, block: &Block, frame: &mut Frame, active: Vec<bool>) -> Result<Vec<Column>, Opaque> {
+        let outer = std::mem::replace(&mut frame.active, active);
+        let columns = self.block(block, frame);
+        frame.active = outer;
+        columns
+    }
+
+    fn inst(&mut self, inst: &Inst, frame: &mut Frame) -> Result<Vec<Column>, Opaque> {
+        let args = frame.all(&inst.args);
+        let cases = 0..frame.active.len();
+        let address = |case: usize| args[0][case].wrapping_add(args[1][case]) as usize;
+        Ok(vec![match inst.op {
+            Op::Call(id) => {
+                let active = match (&self.program[id].body, self.program.call_width(frame.code, id, &inst.args)) {
+                    (Body::Code(_), 1) => frame.active.clone(),
+                    (Body::Code(_), _) => vec![true; args[0].len()],
+                    _ => Vec::new(),
+                };
+                return self.call(id, args, active);
+            }
+            Op::Build => cases.flat_map(|case| args.iter().map(move |arg| arg[case])).collect(),
+            Op::Splat(lanes) => args[0].iter().flat_map(|&bits| std::iter::repeat_n(bits, lanes as usize)).collect(),
+            Op::Extract => args[0]
+                .chunks(args[0].len() / cases.len())
+                .zip(&*args[1])
+                .map(|(lanes, &at)| lanes[at as usize])
+                .collect(),
+            Op::Load => cases.map(|case| self.memory.get(address(case)).copied().unwrap_or(0)).collect(),
+            Op::Store => {
+                for case in cases.filter(|&case| frame.active[case]) {
+                    self.memory.get_mut(address(case)).into_iter().for_each(|word| *word = args[2][case]);
+                }
+                return Ok(Vec::new());
+            }
+        }])
+    }
+}
+
+fn blend(taken: &[bool], then: Vec<Column>, otherwise: Vec<Column>) -> Vec<Column> {
+    let pair = |(then, otherwise): (Column, Column)| {
+        let lanes = then.len() / taken.len();
+        (0..then.len()).map(|at| if taken[at / lanes] { then[at] } else { otherwise[at] }).collect()
+    };
+    then.into_iter().zip(otherwise).map(pair).collect()
+}

@@ -1,0 +1,245 @@
+//! The typed IR: functions of one lane in SSA form, with structured control flow.
+//!
+//! Every operation is a call. What the callee *is* (a core operation, a table, code, or an
+//! instruction of the target) is all that lowering changes.
+
+mod builder;
+mod core;
+mod dump;
+mod interpret;
+mod prune;
+
+pub use self::core::Core;
+pub(crate) use builder::Builder;
+pub use interpret::{Interpreter, Opaque};
+
+use crate::diagnostic::Span;
+use crate::spec::{Effect, Unit};
+use crate::syntax::Inlining;
+use crate::types::{Scalar, Type};
+use std::collections::BTreeSet;
+use std::ops::Index;
+
+/// Functions in an order that puts each callee before its callers.
+#[derive(Debug, Default)]
+pub struct Program {
+    pub functions: Vec<Function>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FunctionId(pub usize);
+
+#[derive(Debug)]
+pub struct Function {
+    /// Tells it from all others, together with the types of the parameters.
+    pub name: String,
+    /// With these after the name, the parameters are not needed for that.
+    pub type_suffix: Vec<Scalar>,
+    pub role: Role,
+    pub unit: Unit,
+    pub doc: Vec<String>,
+    pub inlining: Inlining,
+    pub params: Vec<(String, Type)>,
+    pub results: Vec<Type>,
+    /// What it means. If there are `forms`, only the interpreter looks at this.
+    pub body: Body,
+    /// The target's instruction for it, narrowest first.
+    pub forms: Vec<Form>,
+    pub traits: Traits,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Builtin,
+    Helper,
+    Operation,
+}
+
+/// What holds of a function or of anything that it calls.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traits {
+    pub effect: Effect,
+    /// It has vectors, pointers or effects of its own, and so exists at width 1 only.
+    pub whole: bool,
+    pub branches: bool,
+    /// It would differ in another tier.
+    pub reads_tier: bool,
+}
+
+#[derive(Debug)]
+pub enum Body {
+    Core(Core),
+    /// Gives the entry at the index modulo the length, which is a power of two.
+    Table(Vec<u64>),
+    Code(Code),
+    /// An effect that only hardware has.
+    Opaque,
+}
+
+/// An instruction at one number of lanes, spelt in the language that the program is lowered for.
+#[derive(Clone, Debug)]
+pub struct Form {
+    /// `None` takes any width.
+    pub lanes: Option<u32>,
+    pub spelling: String,
+    pub returns: Option<Scalar>,
+    pub row: Span,
+}
+
+/// The first values are the parameters.
+#[derive(Debug)]
+pub struct Code {
+    pub values: Vec<ValueInfo>,
+    pub block: Block,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Value(pub usize);
+
+#[derive(Clone, Debug)]
+pub struct ValueInfo {
+    pub ty: Type,
+    /// The name that it had in the body.
+    pub name: Option<String>,
+    /// The bits of each lane of a constant. No statement defines a constant.
+    pub constant: Option<u64>,
+}
+
+#[derive(Debug, Default)]
+pub struct Block {
+    pub stmts: Vec<Stmt>,
+    pub yields: Vec<Value>,
+}
+
+#[derive(Debug)]
+pub enum Stmt {
+    Comment(String),
+    Let(Vec<Value>, Inst),
+    /// Runs `then` if `condition` holds in any lane. Blending the lanes is up to that block.
+    If {
+        results: Vec<Value>,
+        condition: Value,
+        cold: bool,
+        then: Block,
+        otherwise: Block,
+    },
+    /// Runs `test`, and `step` while its one value holds in any lane, at most `bound` times.
+    /// `state` starts as `start`, takes what `step` yields, and stays defined after the loop.
+    Loop {
+        state: Vec<Value>,
+        start: Vec<Value>,
+        bound: u32,
+        test: Block,
+        step: Block,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Inst {
+    pub op: Op,
+    pub args: Vec<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// A lane-wise callee works at the width of its arguments.
+    Call(FunctionId),
+    /// A vector of these scalars.
+    Build,
+    /// A vector of so many copies of a scalar.
+    Splat(u32),
+    /// `vector, index`: the index is in range.
+    Extract,
+    /// `pointer, index`.
+    Load,
+    /// `pointer, index, value`.
+    Store,
+}
+
+impl Index<FunctionId> for Program {
+    type Output = Function;
+
+    fn index(&self, id: FunctionId) -> &Function {
+        &self.functions[id.0]
+    }
+}
+
+impl Index<Value> for Code {
+    type Output = ValueInfo;
+
+    fn index(&self, value: Value) -> &ValueInfo {
+        &self.values[value.0]
+    }
+}
+
+impl Block {
+    /// Visits each statement, those of inner blocks too.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Stmt)) {
+        for stmt in &self.stmts {
+            visit(stmt);
+            if let Stmt::If { then: first, otherwise: second, .. } | Stmt::Loop { test: first, step: second, .. } = stmt
+            {
+                first.walk(visit);
+                second.walk(visit);
+            }
+        }
+    }
+}
+
+impl Function {
+    /// The code that an emitter writes for it, if it is not an instruction.
+    pub fn code(&self) -> Option<&Code> {
+        match &self.body {
+            Body::Code(code) if self.forms.is_empty() => Some(code),
+            _ => None,
+        }
+    }
+
+    /// The core operation that it is, if the language's own way of writing that is to be used.
+    pub fn native(&self) -> Option<Core> {
+        match self.body {
+            Body::Core(op) if self.forms.is_empty() => Some(op),
+            _ => None,
+        }
+    }
+
+    /// `exp_f32`.
+    pub fn full_name(&self) -> String {
+        self.type_suffix.iter().fold(self.name.clone(), |name, ty| format!("{name}_{ty}"))
+    }
+
+    /// `exp_f32x16`.
+    pub fn name_at(&self, width: u32) -> String {
+        format!("{}{}x{width}", self.full_name(), if self.type_suffix.is_empty() { "_" } else { "" })
+    }
+}
+
+impl Program {
+    /// What the emitted code of a function calls, and with how many lanes for each lane of its own.
+    pub fn calls(&self, id: FunctionId) -> Vec<(FunctionId, u32)> {
+        let mut calls = Vec::new();
+        if let Some(code) = self[id].code() {
+            code.block.walk(&mut |stmt| {
+                if let Stmt::Let(_, Inst { op: Op::Call(callee), args }) = stmt {
+                    calls.push((*callee, self.call_width(code, *callee, args)));
+                }
+            });
+        }
+        calls
+    }
+
+    pub fn call_width(&self, code: &Code, callee: FunctionId, args: &[Value]) -> u32 {
+        if self[callee].traits.whole { 1 } else { code[args[0]].ty.lanes }
+    }
+
+    /// The roots and all that their emitted code needs, callees first.
+    pub fn reachable(&self, roots: impl IntoIterator<Item = FunctionId>) -> BTreeSet<FunctionId> {
+        let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(roots));
+        while let Some(id) = pending.pop() {
+            if found.insert(id) {
+                pending.extend(self.calls(id).into_iter().map(|(callee, _)| callee));
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,41 @@
+//! Generates builtins for GPU and SIMD compilers, in OpenCL C, LLVM IR and Rust, from declarative specs.
+//!
+//! ```
+//! use lanesmith::{Project, emit, types::{Language, Tier}};
+//!
+//! let project = Project::load(None, &[])?;
+//! let chosen = project.catalog.select(&["exp".into()])?;
+//! let library = project.library(&chosen, project.variant("nvptx")?, Some(Language::Clc), &[Tier::Precise])?;
+//! let files = emit::clc::files(&library)?;
+//! assert!(files.iter().any(|file| file.text.contains("floatN exp(floatN x)")));
+//! # Ok::<(), lanesmith::Error>(())
+//! ```
+//!
+//! | phase | module | from | to |
+//! |---|---|---|---|
+//! | load | [`spec`], [`target`], [`syntax`] | TOML and `.lane` files | [`Project`] |
+//! | check and specialise | `check` | a body, its types, a tier, capabilities | [`ir::Function`] |
+//! | lower | `lower` | an operation, a target's rows | an instruction or an expansion |
+//! | emit | [`emit`] | [`Library`] | text |
+
+mod check;
+pub mod constant;
+mod diagnostic;
+pub mod emit;
+mod files;
+pub mod float;
+pub mod ir;
+mod keywords;
+mod library;
+mod limits;
+mod lower;
+pub mod overload;
+mod project;
+pub mod spec;
+pub mod syntax;
+pub mod target;
+pub mod types;
+
+pub use diagnostic::{Error, Errors, Result, Span};
+pub use library::{Export, Library};
+pub use project::{Project, provides};

@@ -1,0 +1,122 @@
+//! Chooses a target's row for an operation, and spells its instruction for each number of lanes.
+
+use crate::diagnostic::{Errors, Result};
+use crate::ir::{Core, Form};
+use crate::spec::Catalog;
+use crate::syntax::Expr;
+use crate::target::{Case, Lanes, Row, Target, Variant, fill_in};
+use crate::types::{Language, Scalar, Type};
+use strum::VariantArray;
+
+/// The name that rows use for reading a table.
+pub const LOOKUP: &str = "lookup";
+
+pub struct Operation<'a> {
+    pub name: &'a str,
+    pub ty: Option<Scalar>,
+    pub to: Option<Scalar>,
+    /// The length of the table, for a lookup.
+    pub entries: usize,
+    pub params: &'a [(String, Type)],
+    pub results: &'a [Type],
+}
+
+pub enum Lowered<'a> {
+    /// No row: the operation keeps its generic body.
+    Generic,
+    Expansion(&'a Row, &'a Expr),
+    Instruction(Vec<Form>),
+}
+
+pub fn lower<'a>(operation: &Operation, variant: Variant<'a>, language: Language) -> Result<Lowered<'a>> {
+    let allows = |listed: &Option<Vec<Scalar>>, ty: Option<Scalar>| {
+        listed.as_ref().is_none_or(|it| ty.is_some_and(|ty| it.contains(&ty)))
+    };
+    let mut rows: Vec<_> = variant
+        .rows()
+        .filter(|row| {
+            row.op.text == operation.name && allows(&row.types, operation.ty) && allows(&row.to, operation.to)
+        })
+        .filter(|row| row.entries.is_none_or(|most| operation.entries <= most as usize))
+        .filter(|row| row.expand.is_some() || row.spelling(language).is_some())
+        .collect();
+    let rank = |row: &&Row| (row.variants.is_none(), row.entries.unwrap_or(u32::MAX));
+    rows.sort_by_key(rank);
+    let Some(best) = rows.first().copied() else { return Ok(Lowered::Generic) };
+    rows.retain(|row| rank(row) == rank(&best));
+
+    // Equal rows may share an operation only if each has its own numbers of lanes.
+    let mut forms: Vec<Form> = Vec::new();
+    for row in &rows {
+        let ambiguous = |other| {
+            let types: Vec<_> = operation.ty.iter().chain(&operation.to).map(Scalar::to_string).collect();
+            let message = format!(
+                "two rows match `{}` on {} equally, for {variant} in {language}",
+                operation.name,
+                types.join(" to ")
+            );
+            row.span.error(message).note(|| format!("the other row is at {other:?}"))
+        };
+        match &row.expand {
+            Some(body) if rows.len() == 1 => return Ok(Lowered::Expansion(row, body)),
+            Some(_) => return Err(ambiguous(rows[usize::from(forms.is_empty())].span.clone())),
+            None => {}
+        }
+        for form in spell(row, operation, variant, language)? {
+            if let Some(other) = forms.iter().find(|it| it.lanes.zip(form.lanes).is_none_or(|(a, b)| a == b)) {
+                return Err(ambiguous(other.row.clone()));
+            }
+            forms.push(form);
+        }
+    }
+    forms.sort_by_key(|form| form.lanes);
+    Ok(Lowered::Instruction(forms))
+}
+
+fn spell(row: &Row, operation: &Operation, variant: Variant, language: Language) -> Result<Vec<Form>> {
+    let Some(spelling) = row.spelling(language) else { return Ok(Vec::new()) };
+    let types = operation.params.iter().map(|(_, ty)| ty).chain(operation.results);
+    let widest = types.map(|ty| ty.scalar.bits()).max().unwrap_or(1);
+    let registers = |sizes: &[crate::target::RegisterBits]| {
+        sizes.iter().map(|bits| (Some(bits.0), Some(bits.0 / widest))).collect()
+    };
+    let cases: Vec<_> = match &row.lanes {
+        // A mask is one register, whatever the number of its lanes.
+        Lanes::Any if language == Language::Rust && widest == 1 => vec![(variant.register_bits(), None)],
+        Lanes::Any if language == Language::Rust => registers(&variant.table.registers),
+        Lanes::Any => vec![(None, None)],
+        Lanes::One => vec![(None, Some(1))],
+        Lanes::Registers(sizes) => registers(sizes),
+    };
+    let kept: Vec<_> = operation.params.iter().map(|(name, _)| name.as_str()).chain(["type"]).collect();
+    let form = |(bits, lanes)| {
+        let text =
+            fill_in(spelling, &variant.target.words, &Case { ty: operation.ty, to: operation.to, bits, lanes }, &kept)?;
+        if language == Language::Rust {
+            syn::parse_str::<syn::Expr>(&text)
+                .map_err(|error| spelling.span.error(format!("`{text}` is not Rust: {error}")))?;
+        }
+        Ok(Form { lanes, spelling: text, returns: row.returns, row: row.span.clone() })
+    };
+    cases.into_iter().map(form).collect()
+}
+
+/// Refuses rows for operations that do not exist.
+pub fn check_names(targets: &[Target], catalog: &Catalog) -> Result<()> {
+    let primitives =
+        catalog.primitives.iter().filter(|(_, ids)| ids.iter().any(|id| !catalog.entries[id.entry].inline));
+    let known: Vec<_> = primitives
+        .map(|(name, _)| name.clone())
+        .chain(Core::VARIANTS.iter().map(Core::to_string))
+        .chain([LOOKUP.into()])
+        .collect();
+    let mut errors = Errors::default();
+    for op in targets.iter().flat_map(|target| &target.rows).map(|row| &row.op).filter(|op| !known.contains(&op.text)) {
+        errors.push(
+            op.span
+                .error(format!("no operation that a target can map is named `{}`", op.text))
+                .suggest(&op.text, &known),
+        );
+    }
+    errors.finish(())
+}

@@ -1,0 +1,117 @@
+//! The OpenCL overloads that a builtin stands for, and their mangled names.
+
+use crate::spec::{Entry, Instance};
+use crate::target::Variant;
+use crate::types::{Pointer, Scalar, Space, Type};
+
+/// One declaration as OpenCL callers see it.
+#[derive(Clone, Debug)]
+pub struct Overload {
+    pub name: String,
+    /// The width at which the builtin's function is called.
+    pub width: u32,
+    /// The function's parameters, of which some may stay scalar, then a pointer for each further result.
+    pub params: Vec<Type>,
+    pub result: Option<Type>,
+    pub form: OverloadForm,
+}
+
+/// What tells apart the overloads of one width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OverloadForm {
+    /// The index in the entry's `scalar_forms`.
+    pub scalars: Option<usize>,
+    /// Where the further results are stored.
+    pub space: Option<Space>,
+}
+
+pub fn overloads(entry: &Entry, instance: &Instance, variant: Variant) -> Vec<Overload> {
+    let exists = |space: Space| variant.target.file.spaces.contains_key(&space);
+    if !instance.params.iter().filter_map(|ty| ty.pointer).all(|pointer| exists(pointer.space)) {
+        return Vec::new();
+    }
+    let writable =
+        [Space::Private, Space::Global, Space::Local, Space::Generic].into_iter().filter(|&space| exists(space));
+    let spaces: Vec<_> = if instance.results.len() > 1 { writable.map(Some).collect() } else { vec![None] };
+    let mut all = Vec::new();
+    for &width in &entry.widths {
+        let forms = if width > 1 { entry.scalar_forms.len() } else { 0 };
+        for scalars in [None].into_iter().chain((0..forms).map(Some)) {
+            all.extend(
+                spaces.iter().map(|&space| Overload::new(entry, instance, width, OverloadForm { scalars, space })),
+            );
+        }
+    }
+    all
+}
+
+impl Overload {
+    fn new(entry: &Entry, instance: &Instance, width: u32, form: OverloadForm) -> Self {
+        let stays_scalar = |at: &usize| form.scalars.is_some_and(|form| entry.scalar_forms[form].contains(at));
+        let inputs =
+            instance.params.iter().enumerate().map(|(at, ty)| ty.widen(if stays_scalar(&at) { 1 } else { width }));
+        let pointer = form.space.map(|space| Pointer { space, mutable: true });
+        let outputs = instance.results.iter().skip(1).map(|ty| Type { pointer, ..ty.widen(width) });
+        // True is an `int` 1, but -1 in a vector of signed integers as wide as the first argument's.
+        let result = instance.results.first().map(|ty| match ty.widen(width) {
+            Type { scalar: Scalar::Bool, lanes: 1, .. } => Scalar::I32.into(),
+            Type { scalar: Scalar::Bool, lanes, .. } => {
+                Type::vector(instance.params.first().map_or(Scalar::I32, |it| it.scalar.signed()), lanes)
+            }
+            other => other,
+        });
+        Self { name: instance.name.at(width), width, params: inputs.chain(outputs).collect(), result, form }
+    }
+
+    /// The name that clang gives it, by the Itanium ABI.
+    pub fn symbol(&self, variant: Variant) -> String {
+        let mut symbol = format!("_Z{}{}", self.name.len(), self.name);
+        let mut seen: Vec<String> = Vec::new();
+        for ty in &self.params {
+            // The layers of the type that a later parameter can refer back to, outermost first.
+            let mut layers = Vec::new();
+            if let Some(Pointer { space, mutable }) = ty.pointer {
+                layers.extend([
+                    "P".into(),
+                    format!("{}{}", variant.space(space).mangled, if mutable { "" } else { "K" }),
+                ]);
+            }
+            layers.push(if ty.lanes > 1 { format!("Dv{}_", ty.lanes) } else { String::new() });
+            layers.retain(|layer| !layer.is_empty());
+            symbol += &substitute(&layers, code(ty.scalar), &mut seen);
+        }
+        if self.params.is_empty() { symbol + "v" } else { symbol }
+    }
+}
+
+fn substitute(layers: &[String], scalar: &str, seen: &mut Vec<String>) -> String {
+    let Some((outer, inner)) = layers.split_first() else { return scalar.into() };
+    let whole = layers.concat() + scalar;
+    match seen.iter().position(|it| *it == whole) {
+        Some(0) => "S_".into(),
+        Some(index) => format!("S{}_", char::from_digit(index as u32 - 1, 36).unwrap_or('Z').to_ascii_uppercase()),
+        None => {
+            let text = format!("{outer}{}", substitute(inner, scalar, seen));
+            seen.push(whole);
+            text
+        }
+    }
+}
+
+fn code(scalar: Scalar) -> &'static str {
+    use Scalar::*;
+    match scalar {
+        Bool => "b",
+        I8 => "c",
+        U8 => "h",
+        I16 => "s",
+        U16 => "t",
+        I32 => "i",
+        U32 => "j",
+        I64 => "l",
+        U64 => "m",
+        F16 => "Dh",
+        F32 => "f",
+        F64 => "d",
+    }
+}

@@ -1,0 +1,147 @@
+//! The specs and targets of one run, and the phases that turn them into a library.
+
+use crate::check::Specialiser;
+use crate::diagnostic::{Errors, Result, Span};
+use crate::files::Folder;
+use crate::ir::Core;
+use crate::library::{Export, Library};
+use crate::limits::with_deep_stack;
+use crate::spec::{Catalog, Entry, InstanceId, Kind, Request, Unit};
+use crate::target::{self, Target, Variant};
+use crate::types::{Language, Scalar, Tier};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use strum::VariantArray;
+
+#[derive(Debug)]
+pub struct Project {
+    pub catalog: Catalog,
+    pub targets: Vec<Target>,
+    /// Where core operations go in the output, when a target maps them.
+    pub(crate) core_unit: Unit,
+}
+
+impl Project {
+    /// Loads the standard specs and targets, from `root` if given, and then the user's `specs`.
+    pub fn load(root: Option<&Path>, specs: &[PathBuf]) -> Result<Self> {
+        with_deep_stack(|| {
+            let [spec_folder, target_folder] = Folder::standard(root);
+            let mut errors = Errors::default();
+            let catalog = errors.keep(Catalog::load(&spec_folder, specs)).unwrap_or_default();
+            let targets = errors.keep(target::load_all(&target_folder)).unwrap_or_default();
+            let core_unit = Unit { stem: "primitives".into(), file: "primitives.toml".into(), lock: 0 };
+            let project = errors.finish(Self { catalog, targets, core_unit })?;
+
+            let mut errors = Errors::default();
+            errors.keep(crate::lower::check_names(&project.targets, &project.catalog));
+            for needs in project.catalog.entries.iter().filter_map(|entry| entry.needs.as_ref()) {
+                errors.keep(project.capability(&needs.text, &needs.span));
+            }
+            errors.finish(project)
+        })
+    }
+
+    pub fn variants(&self) -> impl Iterator<Item = Variant<'_>> {
+        self.targets.iter().flat_map(Target::variants)
+    }
+
+    /// Finds `NAME` or `NAME:VARIANT`.
+    pub fn variant(&self, name: &str) -> Result<Variant<'_>> {
+        target::find(&self.targets, name)
+    }
+
+    /// Refuses a capability that no target has, since it is probably misspelt.
+    pub(crate) fn capability(&self, name: &str, at: &Span) -> Result<()> {
+        let known = || self.variants().flat_map(Variant::capabilities);
+        if known().any(|it| it == name) {
+            Ok(())
+        } else {
+            Err(at.error(format!("no target has the capability `{name}`")).suggest(name, known()))
+        }
+    }
+
+    /// Checks, specialises and lowers the chosen builtins in each of `tiers`.
+    /// Without a language nothing is lowered, and the result is what the bodies mean.
+    pub fn library<'a>(
+        &'a self,
+        chosen: &[InstanceId],
+        variant: Variant<'a>,
+        language: Option<Language>,
+        tiers: &[Tier],
+    ) -> Result<Library<'a>> {
+        with_deep_stack(|| {
+            let mut specialiser = Specialiser::new(self, variant, language);
+            let exports = self.specialise(&mut specialiser, chosen, variant, tiers)?;
+            let any = specialiser.core(Core::Any, Scalar::Bool, Scalar::Bool, &self.catalog.entries[0].key.span)?;
+            Ok(Library::new(self, variant, specialiser.program, exports, any, specialiser.rows_used))
+        })
+    }
+
+    fn specialise(
+        &self,
+        specialiser: &mut Specialiser,
+        chosen: &[InstanceId],
+        variant: Variant,
+        tiers: &[Tier],
+    ) -> Result<Vec<Export>> {
+        let (mut errors, mut exports) = (Errors::default(), Vec::new());
+        for &tier in tiers {
+            for &id in chosen.iter().filter(|id| provides(variant, &self.catalog.entries[id.entry])) {
+                let entry = &self.catalog.entries[id.entry];
+                let Some(function) = errors.keep(specialiser.entry(id, tier, &entry.key.span)) else { continue };
+                if specialiser.program[function].traits.whole && entry.widths != [1] && entry.kind == Kind::Builtin {
+                    errors.push(
+                        entry
+                            .key
+                            .span
+                            .error("this body has effects or vectors, so it does not describe one lane")
+                            .help("set `widths = [1]`"),
+                    );
+                }
+                exports.push(Export { id, tier, function });
+            }
+        }
+        errors.finish(exports)
+    }
+
+    /// Checks the chosen builtins and all primitives on these variants, in each tier and language.
+    pub fn check(&self, chosen: &[InstanceId], variants: &[Variant]) -> Result<()> {
+        self.check_with(chosen, variants, false).map(drop)
+    }
+
+    /// What the chosen builtins request on any target, by lock file and key. Missing digits are no error here.
+    pub fn requests(&self, chosen: &[InstanceId]) -> Result<BTreeMap<(usize, String), Request>> {
+        let requests = self.check_with(chosen, &self.variants().collect::<Vec<_>>(), true)?;
+        Ok(requests.into_iter().map(|request| ((request.lock, request.to_string()), request)).collect())
+    }
+
+    fn check_with(
+        &self,
+        chosen: &[InstanceId],
+        variants: &[Variant],
+        tolerate_missing_fits: bool,
+    ) -> Result<Vec<Request>> {
+        let primitives =
+            self.catalog.primitives.values().flatten().filter(|id| self.catalog.entries[id.entry].body.is_some());
+        let chosen: Vec<_> = primitives.chain(chosen).copied().collect();
+        with_deep_stack(|| {
+            let (mut errors, mut requests) = (Errors::default(), Vec::new());
+            for &variant in variants {
+                for &language in
+                    Language::VARIANTS.iter().filter(|&&it| it != Language::Rust || variant.table.rust.is_some())
+                {
+                    let mut specialiser = Specialiser::new(self, variant, Some(language));
+                    specialiser.tolerate_missing_fits = tolerate_missing_fits;
+                    errors.keep(self.specialise(&mut specialiser, &chosen, variant, Tier::VARIANTS));
+                    requests.append(&mut specialiser.requests);
+                }
+            }
+            errors.finish(requests)
+        })
+    }
+}
+
+/// Whether a variant defines a builtin, rather than leaving it to its runtime.
+pub fn provides(variant: Variant, entry: &Entry) -> bool {
+    entry.needs.as_ref().is_none_or(|needs| variant.has(&needs.text))
+}

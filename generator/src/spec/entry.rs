@@ -1,0 +1,249 @@
+//! One `[builtin.*]` or `[primitive.*]` table, validated and expanded over its parameters.
+
+use super::bound::Bound;
+use super::file::{Effect, EntryTable, Half, Text};
+use super::names::PublicName;
+use crate::constant::{Bindings, Const, Declared};
+use crate::diagnostic::{Result, Source, Span};
+use crate::limits;
+use crate::syntax::{self, Expr, ExprKind, Name, Signature};
+use crate::types::{Scalar, Type, WIDTHS};
+use std::sync::Arc;
+use strum::VariantArray;
+
+/// Where code was written. It decides the output file, and the lock file of its constants.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Unit {
+    /// The path without extension, in identifiers: `math/exp`.
+    pub stem: Arc<str>,
+    /// The path that the output's header names: `math/exp.lane`.
+    pub file: Arc<str>,
+    /// The index in [`super::Catalog::locks`].
+    pub lock: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Builtin,
+    Primitive,
+}
+
+#[derive(Debug)]
+pub struct Entry {
+    pub kind: Kind,
+    pub key: Name,
+    /// The stem of the spec file: `math`.
+    pub family: Arc<str>,
+    pub unit: Unit,
+    pub doc: String,
+    pub signature: Signature,
+    pub instances: Vec<Instance>,
+    /// The widths at which a lane-wise builtin exists. `[1]` if the signature has vectors of its own.
+    pub widths: Vec<u32>,
+    /// For each further vector form, the parameters that stay scalar in it.
+    pub scalar_forms: Vec<Vec<usize>>,
+    pub half: Half,
+    /// The capability without which a target leaves the builtin to its runtime.
+    pub needs: Option<Name>,
+    pub reference: Option<Expr>,
+    /// The inputs for which a result is specified. All, if absent.
+    pub domain: Option<Expr>,
+    pub bound: Bound,
+    pub body: Option<Expr>,
+    pub inline: bool,
+    pub effect: Effect,
+    /// Left out of the checked-in set.
+    pub on_demand: bool,
+}
+
+/// An entry with a value for each of its parameters.
+#[derive(Debug)]
+pub struct Instance {
+    pub name: PublicName,
+    pub bindings: Bindings,
+    pub params: Vec<Type>,
+    pub results: Vec<Type>,
+}
+
+impl Instance {
+    /// Whether the signature describes one lane.
+    pub fn is_lanewise(&self) -> bool {
+        !self.params.is_empty()
+            && self.bindings.get("N").is_none()
+            && self.params.iter().chain(&self.results).all(|it| it.is_scalar())
+    }
+
+    /// `frexp(f32)`: what tables and messages call it.
+    pub fn label(&self) -> String {
+        let params: Vec<_> = self.params.iter().map(Type::to_string).collect();
+        format!("{}({})", self.name.at(1), params.join(", "))
+    }
+}
+
+type Axis = (String, Vec<Const>);
+
+impl Entry {
+    /// The body of an entry with a `source` is filled in by the catalogue.
+    pub(super) fn new(kind: Kind, key: &Text, table: &EntryTable, source: &Arc<Source>, unit: &Unit) -> Result<Self> {
+        let span = |range| Span::new(source, range);
+        let name = |text: &Text| Name { text: text.get_ref().clone(), span: span(text.span()) };
+        let code = |text: &Option<Text>| {
+            text.as_ref().map(|it| syntax::parse_body(&syntax::Text::string(source, it))).transpose()
+        };
+        let key = name(key);
+        if !syntax::is_identifier(&key.text) {
+            return Err(key.span.error(format!("`{}` is not an identifier", key.text.escape_debug())));
+        }
+        if kind == Kind::Builtin && (table.inline || table.effect.is_some()) {
+            return Err(key.span.error("`inline` and `effect` are keys of primitives"));
+        }
+        let signature = syntax::parse_signature(&syntax::Text::string(source, &table.signature))?;
+
+        let mut widths = WIDTHS.to_vec();
+        if let Some(listed) = &table.widths {
+            widths.retain(|width| listed.get_ref().contains(width));
+            if widths.is_empty() || widths.len() != listed.get_ref().len() {
+                return Err(span(listed.span()).error("widths are one or more of 1, 2, 3, 4, 8 and 16, each once"));
+            }
+        }
+        let mut axes = axes(table, source)?;
+        if signature.params.iter().map(|it| &it.ty).chain([&signature.result]).any(has_n_lanes) {
+            axes.push(("N".into(), widths.iter().map(|&width| Const::Int(width.into())).collect()));
+        }
+
+        let pattern = table.name.as_ref().map_or(key.clone(), name);
+        let condition = code(&table.condition)?;
+        let mut instances = Vec::new();
+        for bindings in combinations(&axes, &key.span)? {
+            if condition.as_ref().map_or(Ok(true), |it| bindings.holds(it))? {
+                instances.push(instance(kind, &pattern, &signature, bindings)?);
+            }
+        }
+        if instances.is_empty() {
+            return Err(key.span.error(format!("no combination of types is left for `{}`", key.text)));
+        }
+        if !instances.iter().all(Instance::is_lanewise) {
+            widths = vec![1];
+        }
+
+        let param = |text: &Text| {
+            let names = || signature.params.iter().map(|it| &it.name.text);
+            let unknown =
+                || span(text.span()).error(format!("no parameter is named `{text}`")).suggest(text.get_ref(), names());
+            names().position(|it| it == text.get_ref()).ok_or_else(unknown)
+        };
+        let scalar_forms =
+            table.scalar_forms.iter().map(|form| form.iter().map(param).collect()).collect::<Result<_>>()?;
+        Ok(Self {
+            kind,
+            family: unit.stem.clone(),
+            unit: unit.clone(),
+            doc: table.doc.trim().into(),
+            bound: Bound::new(table, source, &instances)?,
+            key,
+            signature,
+            instances,
+            widths,
+            scalar_forms,
+            half: table.half,
+            needs: table.needs.as_ref().map(name),
+            reference: code(&table.reference)?,
+            domain: code(&table.domain)?,
+            body: code(&table.body)?,
+            inline: table.inline,
+            effect: table.effect.unwrap_or_default(),
+            on_demand: table.on_demand,
+        })
+    }
+}
+
+fn has_n_lanes(ty: &Expr) -> bool {
+    match &ty.kind {
+        ExprKind::VectorType(_, lanes) => lanes.as_name() == Some("N"),
+        ExprKind::Tuple(parts) => parts.iter().any(has_n_lanes),
+        _ => false,
+    }
+}
+
+/// A type, or a group of types, by name.
+pub(crate) fn types_named(name: &str, span: &Span) -> Result<Vec<Scalar>> {
+    let group = |member: fn(Scalar) -> bool| Ok(Scalar::VARIANTS.iter().copied().filter(|&it| member(it)).collect());
+    match name {
+        "signed" => group(Scalar::is_signed),
+        "unsigned" => group(|it| it.is_integer() && !it.is_signed()),
+        "integers" => group(Scalar::is_integer),
+        "floats" => group(Scalar::is_float),
+        _ => name.parse().map(|ty| vec![ty]).map_err(|_| {
+            let types = Scalar::VARIANTS.iter().flat_map(|it| [it.to_string(), it.opencl().into()]);
+            let groups = ["signed", "unsigned", "integers", "floats"].map(String::from);
+            span.error(format!("unknown type `{name}`")).suggest(name, types.chain(groups))
+        }),
+    }
+}
+
+fn axes(table: &EntryTable, source: &Arc<Source>) -> Result<Vec<Axis>> {
+    let span = |range| Span::new(source, range);
+    let types = |name: &str, at| Ok(types_named(name, &span(at))?.into_iter().map(Const::Type).collect::<Vec<_>>());
+    let mut axes = Vec::new();
+    if let Some(listed) = &table.types {
+        let groups = listed.get_ref().iter().map(|it| types(it.get_ref(), it.span()));
+        axes.push(("T".into(), groups.collect::<Result<Vec<_>>>()?.concat()));
+    }
+    for (name, listed) in &table.with {
+        if ["T", "N", "SATURATION", "ROUNDING"].contains(&name.get_ref().as_str()) {
+            return Err(span(name.span()).error(format!("`{name}` is set by a key of its own")));
+        }
+        let groups = listed.get_ref().iter().map(|value| match value.get_ref() {
+            toml::Value::Integer(number @ 0..) => Ok(vec![Const::Int((*number).into())]),
+            toml::Value::String(name) => {
+                Const::named(name).map_or_else(|| types(name, value.span()), |it| Ok(vec![it]))
+            }
+            _ => Err(span(value.span()).error("expected a type, an address space or a count")),
+        });
+        axes.push((name.get_ref().clone(), groups.collect::<Result<Vec<_>>>()?.concat()));
+    }
+    axes.extend(table.saturation.iter().map(|it| ("SATURATION".into(), it.iter().copied().map(Const::Bool).collect())));
+    axes.extend(table.rounding.iter().map(|it| ("ROUNDING".into(), it.iter().copied().map(Const::Rounding).collect())));
+    Ok(axes)
+}
+
+fn combinations(axes: &[Axis], span: &Span) -> Result<Vec<Bindings>> {
+    let mut all = vec![Bindings::default()];
+    for (name, values) in axes {
+        if all.len() * values.len() > limits::INSTANCES_PER_ENTRY {
+            return Err(
+                span.error(format!("an entry may expand to {} combinations at most", limits::INSTANCES_PER_ENTRY))
+            );
+        }
+        let extend = |known: &Bindings, value: &Const| Bindings([&known.0[..], &[(name.clone(), *value)]].concat());
+        all = all.iter().flat_map(|known| values.iter().map(move |value| extend(known, value))).collect();
+    }
+    Ok(all)
+}
+
+fn instance(kind: Kind, pattern: &Name, signature: &Signature, bindings: Bindings) -> Result<Instance> {
+    let one = |ty: &Expr| match bindings.declared(ty)? {
+        Declared::One(one) => Ok(one),
+        Declared::Tuple(_) => Err(ty.span.error("only helper functions take or nest tuples")),
+    };
+    let params: Vec<_> = signature.params.iter().map(|it| one(&it.ty)).collect::<Result<_>>()?;
+    let results: Vec<_> = match &signature.result.kind {
+        ExprKind::Tuple(parts) => parts.iter().map(one).collect::<Result<_>>()?,
+        _ => vec![one(&signature.result)?],
+    };
+    if kind == Kind::Builtin {
+        if let Some(at) = params.iter().position(|it| it.scalar == Scalar::Bool) {
+            return Err(signature.params[at]
+                .ty
+                .span
+                .error("OpenCL has no vectors of `bool`, so a builtin cannot take one"));
+        }
+        if results.iter().skip(1).any(|it| it.scalar == Scalar::Bool) || results.iter().any(|it| it.pointer.is_some()) {
+            return Err(signature
+                .result
+                .span
+                .error("a builtin returns no pointer, and `bool` only as its first result"));
+        }
+    }
+    Ok(Instance { name: PublicName::new(pattern, &bindings, kind)?, bindings, params, results })
+}

@@ -1,0 +1,238 @@
+//! Loads spec files into a catalogue of builtins, primitives and helper functions.
+
+mod bound;
+mod entry;
+mod file;
+mod lock;
+mod names;
+
+pub use bound::Bound;
+pub(crate) use entry::types_named;
+pub use entry::{Entry, Instance, Kind, Unit};
+pub use file::{Effect, Half};
+pub use lock::{Fit, Lock, Polynomial, Request, Shape};
+pub use names::PublicName;
+
+use crate::diagnostic::{Error, Errors, Result, Span};
+use crate::files::{Folder, parse_toml};
+use crate::syntax::{self, Function, Name};
+use file::{EntryTable, SpecFile, Text};
+use indexmap::IndexMap;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+/// The lock file of a folder of specs.
+const FOLDER_LOCK: &str = "fits.lock";
+
+#[derive(Debug)]
+pub struct Helper {
+    pub function: Function,
+    pub unit: Unit,
+}
+
+/// An instance of an entry, by position in the catalogue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct InstanceId {
+    pub entry: usize,
+    pub instance: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Catalog {
+    pub entries: Vec<Entry>,
+    pub helpers: IndexMap<String, Helper>,
+    /// The instances of each public name.
+    pub builtins: IndexMap<String, Vec<InstanceId>>,
+    pub primitives: IndexMap<String, Vec<InstanceId>>,
+    /// The standard lock file, then one for each user's spec.
+    pub locks: Vec<Lock>,
+}
+
+impl Catalog {
+    /// Loads the standard specs, then each of `extra`, which is a file or a folder.
+    pub(crate) fn load(standard: &Folder, extra: &[PathBuf]) -> Result<Self> {
+        let mut loader = Loader::default();
+        loader.folder(standard, "--root .".into())?;
+        for path in extra {
+            let option = format!("--spec {}", path.display());
+            match path.file_name().filter(|_| !path.is_dir()) {
+                None => loader.folder(&Folder::on_disk(path), option)?,
+                Some(name) => {
+                    let folder = Folder::on_disk(path.parent().unwrap_or(Path::new("")));
+                    let lock = Path::new(name).with_extension("lock");
+                    loader.specs(&folder, &[name.to_string_lossy().into()], &lock.to_string_lossy(), option)?;
+                }
+            }
+        }
+        loader.finish()
+    }
+
+    pub fn get(&self, id: InstanceId) -> (&Entry, &Instance) {
+        let entry = &self.entries[id.entry];
+        (entry, &entry.instances[id.instance])
+    }
+
+    /// The instances of builtins whose name or key matches one of the globs; all, if there is no glob.
+    pub fn select(&self, globs: &[String]) -> Result<Vec<InstanceId>> {
+        let mut chosen: Vec<_> = self.builtins.values().flatten().copied().collect();
+        chosen.sort();
+        let matches = |glob: &wildmatch::WildMatch, id| {
+            let (entry, instance) = self.get(id);
+            glob.matches(&entry.key.text)
+                || entry.widths.iter().chain(&[1]).any(|&width| glob.matches(&instance.name.at(width)))
+        };
+        let patterns: Vec<_> = globs.iter().map(|glob| wildmatch::WildMatch::new(glob)).collect();
+        let mut errors = Errors::default();
+        for (glob, pattern) in globs.iter().zip(&patterns) {
+            if !chosen.iter().any(|&id| matches(pattern, id)) {
+                errors.push(Error::new(format!("no builtin matches `{glob}`")).suggest(glob, self.builtins.keys()));
+            }
+        }
+        chosen.retain(|&id| patterns.is_empty() || patterns.iter().any(|pattern| matches(pattern, id)));
+        errors.finish(chosen)
+    }
+}
+
+#[derive(Default)]
+struct Loader {
+    catalog: Catalog,
+    /// The functions of each `.lane` file that no entry has claimed as its body.
+    files: IndexMap<Unit, Vec<Function>>,
+    errors: Errors,
+}
+
+impl Loader {
+    fn folder(&mut self, folder: &Folder, option: String) -> Result<()> {
+        let mut names = folder.list("")?;
+        names.retain(|name| name.ends_with(".toml"));
+        if names.is_empty() {
+            return Err(Error::new(format!("no .toml file in the folder of specs of `{option}`")));
+        }
+        self.specs(folder, &names, FOLDER_LOCK, option)
+    }
+
+    fn specs(&mut self, folder: &Folder, names: &[String], lock: &str, option: String) -> Result<()> {
+        self.catalog.locks.push(Lock::load(folder, lock, option)?);
+        for name in names {
+            let loaded = self.spec(folder, name);
+            self.errors.keep(loaded);
+        }
+        Ok(())
+    }
+
+    /// Only identifiers make up an output path, so no name can leave the output folder.
+    fn unit(&self, file: &str) -> Unit {
+        let identifier = |part: &str| part.replace(|c: char| !c.is_ascii_alphanumeric(), "_").to_lowercase();
+        let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
+        let parts: Vec<_> = stem.split('/').filter(|it| !matches!(*it, "" | "." | "..")).map(identifier).collect();
+        let lock = self.catalog.locks.len() - 1;
+        let prefix = if lock == 0 { "" } else { "user/" };
+        Unit { stem: format!("{prefix}{}", parts.join("/")).into(), file: file.into(), lock }
+    }
+
+    fn spec(&mut self, folder: &Folder, name: &str) -> Result<()> {
+        let source = folder.read(name, None)?;
+        let file: SpecFile = parse_toml(&source)?;
+        for path in &file.helpers {
+            let loaded = self.lane_file(folder, path, Span::new(&source, path.span()));
+            self.errors.keep(loaded);
+        }
+        for (kind, tables) in [(Kind::Primitive, &file.primitive), (Kind::Builtin, &file.builtin)] {
+            for (key, table) in tables {
+                let entry = Entry::new(kind, key, table, &source, &self.unit(name))
+                    .and_then(|it| self.attach_body(it, table, folder));
+                self.catalog.entries.extend(self.errors.keep(entry));
+            }
+        }
+        Ok(())
+    }
+
+    fn lane_file(&mut self, folder: &Folder, path: &Text, span: Span) -> Result<Unit> {
+        let unit = self.unit(path.get_ref());
+        if !self.files.contains_key(&unit) {
+            let source = folder.read(path.get_ref(), Some(&span))?;
+            self.files.insert(unit.clone(), syntax::parse_functions(&syntax::Text::file(&source))?);
+        }
+        Ok(unit)
+    }
+
+    /// An entry with a `source` and no `body` takes the function of that file that has its key for a name.
+    fn attach_body(&mut self, mut entry: Entry, table: &EntryTable, folder: &Folder) -> Result<Entry> {
+        let key = &entry.key;
+        let Some(path) = &table.source else {
+            if entry.body.is_none() && entry.effect == Effect::None {
+                return Err(key.span.error(format!("`{}` has neither a `body` nor a `source`", key.text)));
+            }
+            return Ok(entry);
+        };
+        let span = Span::new(&key.span.source, path.span());
+        entry.unit = self.lane_file(folder, path, span.clone())?;
+        if entry.body.is_none() {
+            let functions = &mut self.files[&entry.unit];
+            let Some(at) = functions.iter().position(|it| it.name.text == key.text) else {
+                let error = span.error(format!("{path} has no function `{}`", key.text));
+                return Err(error.suggest(&key.text, functions.iter().map(|it| &it.name.text)));
+            };
+            let function = functions.remove(at);
+            agree(&entry, &function)?;
+            entry.body = Some(function.body);
+        }
+        Ok(entry)
+    }
+
+    fn finish(self) -> Result<Catalog> {
+        let Self { mut catalog, files, mut errors } = self;
+        let mut keys = HashMap::new();
+        let mut overloads = HashMap::new();
+        for (index, entry) in catalog.entries.iter().enumerate() {
+            let is_builtin = entry.kind == Kind::Builtin;
+            if let Some(first) = keys.insert((is_builtin, &entry.key.text), &entry.key) {
+                errors.push(twice(&entry.key.text, &entry.key, first));
+            }
+            for (instance, it) in entry.instances.iter().enumerate() {
+                let names = if is_builtin { &mut catalog.builtins } else { &mut catalog.primitives };
+                names.entry(it.name.at(1)).or_default().push(InstanceId { entry: index, instance });
+                for &width in entry.widths.iter().filter(|_| is_builtin) {
+                    let params: Vec<_> = it.params.iter().map(|ty| ty.widen(width)).collect();
+                    if let Some(first) = overloads.insert((it.name.at(width), params), &entry.key) {
+                        errors.push(twice(&it.label(), &entry.key, first));
+                    }
+                }
+            }
+        }
+        for (unit, functions) in files {
+            for function in functions {
+                let name = function.name.clone();
+                let builtin = catalog.builtins.get(&name.text).map(|ids| &catalog.entries[ids[0].entry].key);
+                let taken = builtin.or(keys.get(&(true, &name.text)).copied());
+                if let Some(first) = taken.or(catalog.helpers.get(&name.text).map(|it| &it.function.name)) {
+                    errors.push(twice(&name.text, &name, first));
+                }
+                catalog.helpers.insert(name.text, Helper { function, unit: unit.clone() });
+            }
+        }
+        errors.finish(catalog)
+    }
+}
+
+fn twice(what: &str, second: &Name, first: &Name) -> Error {
+    second
+        .span
+        .error(format!("`{what}` is defined twice"))
+        .note(|| format!("the other definition is at {:?}", first.span))
+}
+
+/// The spec is the contract, so the function in the source file must repeat its signature.
+fn agree(entry: &Entry, function: &Function) -> Result<()> {
+    for Instance { bindings, .. } in &entry.instances {
+        let resolve = |signature: &syntax::Signature| -> Result<_> {
+            let params = signature.params.iter().map(|it| Ok((it.name.text.clone(), bindings.declared(&it.ty)?)));
+            Ok((params.collect::<Result<Vec<_>>>()?, bindings.declared(&signature.result)?))
+        };
+        if resolve(&entry.signature)? != resolve(&function.signature)? {
+            let error = function.name.span.error("the names and types here differ from the entry's `signature`");
+            return Err(error.note(|| format!("the entry is at {:?}", entry.key.span)));
+        }
+    }
+    Ok(())
+}

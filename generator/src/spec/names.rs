@@ -1,0 +1,52 @@
+//! Public names: patterns such as `convert_{D}{N}{SATURATION}{ROUNDING}`, filled in.
+
+use super::Kind;
+use crate::constant::{Bindings, Const};
+use crate::diagnostic::Result;
+use crate::keywords;
+use crate::syntax::{Name, is_identifier};
+use crate::types::Rounding;
+
+/// A name, with a gap for the width if the name of a lane-wise builtin has one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PublicName {
+    pub before_width: String,
+    pub after_width: Option<String>,
+}
+
+impl PublicName {
+    pub(super) fn new(pattern: &Name, bindings: &Bindings, kind: Kind) -> Result<Self> {
+        let mut text = pattern.text.clone();
+        for (name, value) in &bindings.0 {
+            let word = match value {
+                Const::Type(ty) => ty.opencl().into(),
+                Const::Bool(true) => "_sat".into(),
+                Const::Bool(false) | Const::Rounding(Rounding::Default) | Const::Int(1) => String::new(),
+                Const::Rounding(mode) => format!("_{mode}"),
+                other => other.to_string(),
+            };
+            text = text.replace(&format!("{{{name}}}"), &word);
+        }
+        let name = match text.split_once("{N}") {
+            Some((before, after)) => Self { before_width: before.into(), after_width: Some(after.into()) },
+            None => Self { before_width: text, after_width: None },
+        };
+        let plain = name.at(1);
+        if !is_identifier(&plain) || !is_identifier(&name.before_width) {
+            let error = pattern.span.error(format!("`{}` is not an identifier", plain.escape_debug()));
+            return Err(error.help("a name has ASCII letters, digits, `_`, and the entry's parameters in braces"));
+        }
+        if kind == Kind::Builtin && keywords::is_reserved(&plain) {
+            return Err(pattern.span.error(format!("`{plain}` is a reserved word in OpenCL C or Rust")));
+        }
+        Ok(name)
+    }
+
+    /// The name at a width. Width 1 leaves the gap empty.
+    pub fn at(&self, width: u32) -> String {
+        match &self.after_width {
+            Some(after) if width > 1 => format!("{}{width}{after}", self.before_width),
+            after => format!("{}{}", self.before_width, after.as_deref().unwrap_or_default()),
+        }
+    }
+}

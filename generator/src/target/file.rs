@@ -1,0 +1,153 @@
+//! The files of a target's folder as TOML has them.
+
+use crate::types::Space;
+use indexmap::IndexMap;
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use toml::Spanned;
+
+type Text = Spanned<String>;
+
+/// `target.toml`.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TargetFile {
+    #[serde(rename = "version")]
+    _version: Option<u32>,
+    pub doc: String,
+    /// The variant that the bare name means, and that is checked in.
+    pub default: Text,
+    pub triple: String,
+    /// Each lane is a thread that branches on its own.
+    #[serde(default)]
+    pub simt: bool,
+    pub runs_on: Option<Device>,
+    #[serde(default)]
+    pub capabilities: Vec<String>,
+    #[serde(default)]
+    pub clang_flags: Vec<String>,
+    #[serde(default)]
+    pub abi: Abi,
+    pub spaces: BTreeMap<Space, AddressSpace>,
+    pub variant: IndexMap<Text, VariantTable>,
+}
+
+/// What can execute a target's code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Device {
+    Host,
+    Cuda,
+}
+
+/// Where clang departs from passing an OpenCL vector as an LLVM vector.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Abi {
+    #[serde(default)]
+    pub coerce: Vec<Coercion>,
+}
+
+/// Vectors of this size travel as another LLVM type.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Coercion {
+    pub bytes: usize,
+    #[serde(rename = "as")]
+    pub llvm: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AddressSpace {
+    /// LLVM's number for it.
+    pub number: u32,
+    /// Its qualifier in a mangled name.
+    pub mangled: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct VariantTable {
+    pub cpu: Option<String>,
+    #[serde(default)]
+    pub llvm_features: Vec<String>,
+    #[serde(default)]
+    pub capabilities: Vec<String>,
+    /// The sizes of the vector registers, in bits.
+    #[serde(default)]
+    pub registers: Vec<RegisterBits>,
+    /// A vector argument of more bytes is passed in memory.
+    pub by_value_above: Option<usize>,
+    pub rust: Option<RustIsa>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "u32")]
+pub struct RegisterBits(pub u32);
+
+impl TryFrom<u32> for RegisterBits {
+    type Error = &'static str;
+
+    fn try_from(bits: u32) -> Result<Self, Self::Error> {
+        [64, 128, 256, 512].contains(&bits).then_some(Self(bits)).ok_or("a register has 64, 128, 256 or 512 bits")
+    }
+}
+
+/// How a variant appears in Rust. One without this table has no Rust output.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RustIsa {
+    pub module: Text,
+    /// The value of `target_arch`, and the module of `core::arch`. Portable code has none.
+    pub arch: Option<Text>,
+    /// The macro of `std::arch` that tests for a feature.
+    pub detect: Option<Text>,
+    #[serde(default)]
+    pub features: Vec<String>,
+    #[serde(default)]
+    pub masks: Masks,
+}
+
+/// How the processor holds a vector of `bool`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Masks {
+    /// An integer lane of all ones or all zeros.
+    #[default]
+    Lanes,
+    /// A bit for each lane.
+    Bits,
+}
+
+/// Any other `.toml` file of the folder.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RowFile {
+    #[serde(rename = "version")]
+    _version: Option<u32>,
+    #[serde(default)]
+    pub words: Words,
+    #[serde(default)]
+    pub op: IndexMap<Text, Vec<Spanned<RowTable>>>,
+}
+
+/// What `{word}` stands for in a spelling, by type, register size or both.
+pub type Words = BTreeMap<String, BTreeMap<String, String>>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RowTable {
+    pub variants: Option<Vec<Text>>,
+    pub types: Option<Vec<Text>>,
+    pub to: Option<Vec<Text>>,
+    pub entries: Option<u32>,
+    #[serde(default)]
+    pub scalar: bool,
+    pub bits: Option<Vec<RegisterBits>>,
+    pub returns: Option<Text>,
+    pub llvm: Option<Text>,
+    pub clc: Option<Text>,
+    pub rust: Option<Text>,
+    pub expand: Option<Text>,
+}

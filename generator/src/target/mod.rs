@@ -1,0 +1,131 @@
+//! Loads targets: what is special about each chip, as data.
+
+mod file;
+mod row;
+
+pub use file::{Abi, AddressSpace, Device, Masks, RegisterBits, RustIsa, TargetFile, VariantTable};
+pub(crate) use row::{Case, fill_in};
+pub use row::{Lanes, Row};
+
+use crate::diagnostic::{Error, Errors, Result, Span};
+use crate::files::{Folder, parse_toml};
+use crate::syntax::is_identifier;
+use crate::types::Space;
+use file::{RowFile, Words};
+use std::fmt;
+
+const MAIN_FILE: &str = "target.toml";
+
+#[derive(Debug)]
+pub struct Target {
+    pub name: String,
+    pub file: TargetFile,
+    pub rows: Vec<Row>,
+    pub(crate) words: Words,
+}
+
+/// One chip or instruction set of a target.
+#[derive(Clone, Copy)]
+pub struct Variant<'a> {
+    pub target: &'a Target,
+    pub name: &'a str,
+    pub table: &'a VariantTable,
+}
+
+pub(crate) fn load_all(folder: &Folder) -> Result<Vec<Target>> {
+    let mut errors = Errors::default();
+    let names = folder.list("")?.into_iter().filter(|name| folder.has(&format!("{name}/{MAIN_FILE}")));
+    let targets = names.filter_map(|name| errors.keep(Target::load(folder, name))).collect();
+    errors.finish(targets)
+}
+
+impl Target {
+    fn load(folder: &Folder, name: String) -> Result<Self> {
+        let source = folder.read(&format!("{name}/{MAIN_FILE}"), None)?;
+        let file: TargetFile = parse_toml(&source)?;
+        let mut errors = Errors::default();
+        let variants: Vec<_> = file.variant.keys().map(|it| it.get_ref().as_str()).collect();
+        if !variants.contains(&file.default.get_ref().as_str()) {
+            let error =
+                Span::new(&source, file.default.span()).error(format!("there is no variant `{}`", file.default));
+            errors.push(error.suggest(file.default.get_ref(), &variants));
+        }
+        let rust = file.variant.values().filter_map(|it| it.rust.as_ref());
+        for name in rust.flat_map(|it| [&it.module].into_iter().chain(&it.arch).chain(&it.detect)) {
+            if !is_identifier(name.get_ref()) || crate::keywords::is_reserved(name.get_ref()) {
+                errors.push(Span::new(&source, name.span()).error("this must be a Rust identifier"));
+            }
+        }
+        for name in file.variant.keys().filter(|it| !is_identifier(&it.get_ref().replace('-', "_"))) {
+            errors
+                .push(Span::new(&source, name.span()).error("a variant's name has ASCII letters, digits, `_` and `-`"));
+        }
+        if [Space::Private, Space::Global, Space::Local, Space::Constant].iter().any(|it| !file.spaces.contains_key(it))
+        {
+            errors.push(Span::new(&source, 0..0).error("`spaces` needs private, global, local and constant"));
+        }
+
+        let (mut rows, mut words) = (Vec::new(), Words::new());
+        for other in folder.list(&name)?.iter().filter(|it| it.ends_with(".toml") && *it != MAIN_FILE) {
+            let source = folder.read(&format!("{name}/{other}"), None)?;
+            let Some(more) = errors.keep(parse_toml::<RowFile>(&source)) else { continue };
+            words.extend(more.words);
+            for (op, tables) in &more.op {
+                rows.extend(tables.iter().filter_map(|table| errors.keep(Row::new(op, table, &source, &variants))));
+            }
+        }
+        errors.finish(Self { name, file, rows, words })
+    }
+
+    pub fn variants(&self) -> impl Iterator<Item = Variant<'_>> {
+        self.file.variant.iter().map(|(name, table)| Variant { target: self, name: name.get_ref(), table })
+    }
+
+    pub fn default_variant(&self) -> Variant<'_> {
+        self.variants().find(|it| it.name == self.file.default.get_ref()).expect("checked on loading")
+    }
+}
+
+/// Finds `NAME` or `NAME:VARIANT`.
+pub(crate) fn find<'a>(targets: &'a [Target], wanted: &str) -> Result<Variant<'a>> {
+    let all = || targets.iter().flat_map(Target::variants);
+    let by_default = targets.iter().find(|it| it.name == wanted).map(Target::default_variant);
+    by_default.or_else(|| all().find(|it| it.to_string() == wanted)).ok_or_else(|| {
+        let known: Vec<_> = all().map(|it| it.to_string()).collect();
+        Error::new(format!("unknown target `{wanted}`")).help(format!("the targets are {}", known.join(", ")))
+    })
+}
+
+impl<'a> Variant<'a> {
+    pub fn capabilities(self) -> impl Iterator<Item = &'a String> {
+        self.target.file.capabilities.iter().chain(&self.table.capabilities)
+    }
+
+    pub fn has(self, capability: &str) -> bool {
+        self.capabilities().any(|it| it == capability)
+    }
+
+    /// A target without a generic address space of its own has it in the private one.
+    pub fn space(self, space: Space) -> &'a AddressSpace {
+        let spaces = &self.target.file.spaces;
+        spaces.get(&space).unwrap_or(&spaces[&Space::Private])
+    }
+
+    pub fn rows(self) -> impl Iterator<Item = &'a Row> {
+        self.target
+            .rows
+            .iter()
+            .filter(move |row| row.variants.as_ref().is_none_or(|it| it.iter().any(|it| it == self.name)))
+    }
+
+    /// The size of the widest vector register.
+    pub fn register_bits(self) -> Option<u32> {
+        self.table.registers.iter().max().map(|bits| bits.0)
+    }
+}
+
+impl fmt::Display for Variant<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}", self.target.name, self.name)
+    }
+}

@@ -1,0 +1,168 @@
+//! The compilers' command lines: from generated text to bitcode, machine code or PTX.
+
+use crate::toolchain::{Llvm, Rustc, run};
+use anyhow::{Result, ensure};
+use lanesmith::emit::{File, clc, llvm};
+use lanesmith::overload::{Overload, overloads};
+use lanesmith::target::Variant;
+use lanesmith::types::Language;
+use lanesmith::{Export, Library};
+use std::fs;
+
+/// Everything that a compiled file depends on, but for the compiler's version.
+pub struct Recipe {
+    sources: Vec<File>,
+    /// Each is a tool and its arguments, run in a folder that has the sources.
+    steps: Vec<Vec<String>>,
+    product: &'static str,
+}
+
+fn words(text: &str) -> Vec<String> {
+    text.split_whitespace().map(String::from).collect()
+}
+
+/// clang, set up for a variant's OpenCL C.
+fn clang(variant: Variant, rest: &str) -> Vec<String> {
+    let file = &variant.target.file;
+    let mut step = words(
+        "clang -x cl -cl-std=CL3.0 -cl-no-stdinc -cl-fp32-correctly-rounded-divide-sqrt -Wall -Werror -Wno-psabi -fPIC",
+    );
+    step.extend(["-target".into(), file.triple.clone()]);
+    let generic = if file.spaces.contains_key(&lanesmith::types::Space::Generic) { '+' } else { '-' };
+    let mut frontend = vec![format!(
+        "-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,+__opencl_c_fp64,+__opencl_c_int64,{generic}__opencl_c_generic_address_space"
+    )];
+    frontend.extend(variant.table.cpu.iter().flat_map(|cpu| ["-target-cpu".into(), cpu.clone()]));
+    frontend.extend(variant.table.llvm_features.iter().flat_map(|feature| ["-target-feature".into(), feature.clone()]));
+    step.extend(frontend.into_iter().flat_map(|option| ["-Xclang".into(), option]));
+    step.extend(file.clang_flags.iter().cloned().chain(words(rest)));
+    step
+}
+
+impl Recipe {
+    /// Optimised bitcode that exports the overloads that `wanted` accepts, and nothing else.
+    pub fn bitcode(library: &Library, from: Language, wanted: &dyn Fn(&Export, &Overload) -> bool) -> Result<Self> {
+        ensure!(from != Language::Rust, "bitcode is built from `llvm` or `clc`");
+        let variant = library.variant;
+        let mut symbols = String::new();
+        for export in &library.exports {
+            let (entry, instance) = library.describe(export);
+            symbols.extend(
+                overloads(entry, instance, variant)
+                    .iter()
+                    .filter(|it| wanted(export, it))
+                    .map(|it| it.symbol(variant) + "\n"),
+            );
+        }
+        ensure!(!symbols.is_empty(), "{variant} leaves all of the chosen builtins to its runtime");
+        let (mut sources, first) = match from {
+            Language::Clc => (
+                clc::files(library)?,
+                clang(variant, &format!("-O2 -Xclang -disable-llvm-passes -emit-llvm -c {} -o all.bc", clc::MAIN_FILE)),
+            ),
+            _ => {
+                let files = llvm::files(library, wanted)?;
+                let link = words("llvm-link -o all.bc")
+                    .into_iter()
+                    .chain(files.iter().map(|file| file.path.clone()))
+                    .collect();
+                (files, link)
+            }
+        };
+        sources.push(File { path: "symbols".into(), text: symbols });
+        let optimise = words(
+            "opt -passes=internalize,globaldce,default<O2> -internalize-public-api-file=symbols all.bc -o library.bc",
+        );
+        Ok(Self { sources, steps: vec![first, optimise], product: "library.bc" })
+    }
+
+    fn then(mut self, steps: impl IntoIterator<Item = Vec<String>>, product: &'static str) -> Self {
+        self.steps.extend(steps);
+        Self { product, ..self }
+    }
+
+    fn with_caller(mut self, text: String) -> Self {
+        self.sources.push(File { path: "caller.cl".into(), text });
+        self
+    }
+
+    /// The bitcode as assembly text.
+    pub fn assembly(self) -> Self {
+        self.then([words("llc -O2 library.bc -o library.s")], "library.s")
+    }
+
+    /// The bitcode as a shared object of its own target. Any undefined symbol is an error.
+    pub fn machine_code(self) -> Self {
+        let steps = [
+            "llc -O2 -filetype=obj -relocation-model=pic library.bc -o library.o",
+            "ld.lld -shared --no-undefined library.o -o library.so",
+        ];
+        self.then(steps.map(words), "library.so")
+    }
+
+    /// A shared object for this machine, of the bitcode and of OpenCL C that calls it. The two are
+    /// compiled apart, so they meet by the platform's calling convention. There is no libm to fall back on.
+    pub fn host_program(self, variant: Variant, caller: String) -> Self {
+        let steps = [
+            words("llc -O2 -filetype=obj -relocation-model=pic library.bc -o library.o"),
+            clang(variant, "-O1 -c caller.cl -o caller.o"),
+            words("clang -shared -fuse-ld=lld -Wl,--no-undefined -Wl,-Bsymbolic library.o caller.o -o program.so"),
+        ];
+        self.with_caller(caller).then(steps, "program.so")
+    }
+
+    /// Assembly text (PTX) of OpenCL C kernels, into which clang has linked the bitcode.
+    pub fn device_program(self, variant: Variant, caller: String) -> Self {
+        let link = clang(variant, "-O2 -Xclang -mlink-builtin-bitcode -Xclang library.bc -S caller.cl -o program.s");
+        self.with_caller(caller).then([link], "program.s")
+    }
+
+    /// A shared object for this machine, of one Rust file.
+    pub fn rust_program(text: String) -> Self {
+        let compile = words(
+            "rustc --edition 2024 --crate-type cdylib -C opt-level=3 -C codegen-units=1 -C overflow-checks -C strip=symbols -D warnings program.rs -o program.so",
+        );
+        Self { sources: vec![File { path: "program.rs".into(), text }], steps: vec![compile], product: "program.so" }
+    }
+
+    pub(crate) fn extension(&self) -> &str {
+        self.product.rsplit('.').next().unwrap_or_default()
+    }
+
+    pub(crate) fn digest(&self) -> String {
+        let mut hasher = blake3::Hasher::new();
+        for text in self.sources.iter().flat_map(|file| [&file.path, &file.text]).chain(self.steps.iter().flatten()) {
+            hasher.update(&text.len().to_le_bytes()).update(text.as_bytes());
+        }
+        hasher.finalize().to_hex()[..32].into()
+    }
+
+    pub(crate) fn compiler(&self) -> Result<String> {
+        Ok(if self.steps[0][0] == "rustc" {
+            Rustc::find()?.version.clone()
+        } else {
+            format!("llvm {}", Llvm::find()?.version)
+        })
+    }
+
+    /// Runs the steps, and gives the bytes of the product.
+    pub fn compile(&self) -> Result<Vec<u8>> {
+        let mut folder = tempfile::Builder::new().prefix("lanesmith-").tempdir()?;
+        for File { path, text } in &self.sources {
+            let path = folder.path().join(path);
+            fs::create_dir_all(path.with_file_name(""))?;
+            fs::write(path, text)?;
+        }
+        for step in &self.steps {
+            let mut tool = if step[0] == "rustc" { Rustc::find()?.command() } else { Llvm::find()?.tool(&step[0]) };
+            if let Err(error) = run(tool.args(&step[1..]), folder.path()) {
+                folder.disable_cleanup(true);
+                return Err(error.context(format!(
+                    "the generated code did not compile; it is kept in {}",
+                    folder.path().display()
+                )));
+            }
+        }
+        Ok(fs::read(folder.path().join(self.product))?)
+    }
+}

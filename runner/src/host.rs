@@ -1,0 +1,65 @@
+//! Runs compiled code on this machine's processor.
+
+use anyhow::{Context, Result, bail, ensure};
+use lanesmith::target::{Device, Variant};
+use std::path::Path;
+
+/// Says why this machine cannot run a variant's code, if it cannot.
+pub fn check(variant: Variant) -> Result<()> {
+    let file = &variant.target.file;
+    ensure!(file.runs_on == Some(Device::Host), "{variant} does not run on a processor like this one");
+    ensure!(
+        file.triple.starts_with(std::env::consts::ARCH),
+        "{variant} is for {}, and this is {}",
+        file.triple,
+        std::env::consts::ARCH
+    );
+    for feature in variant.table.rust.iter().flat_map(|rust| &rust.features) {
+        match has_feature(feature) {
+            Some(true) => {}
+            Some(false) => bail!("this processor lacks {feature}"),
+            None => bail!("cannot tell whether this processor has {feature}"),
+        }
+    }
+    Ok(())
+}
+
+#[cfg(target_arch = "x86_64")]
+fn has_feature(feature: &str) -> Option<bool> {
+    macro_rules! among {
+        ($($name:tt)*) => {
+            match feature {
+                $($name => Some(is_x86_feature_detected!($name)),)*
+                _ => None,
+            }
+        };
+    }
+    among!("sse3" "ssse3" "sse4.1" "sse4.2" "avx" "avx2" "bmi1" "bmi2" "f16c" "fma" "gfni" "lzcnt" "movbe" "popcnt" "avx512f" "avx512bw"
+        "avx512cd" "avx512dq" "avx512vl" "avx512vbmi" "avx512vbmi2" "avx512ifma" "avx512bitalg" "avx512vpopcntdq" "avx512fp16")
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn has_feature(_: &str) -> Option<bool> {
+    None
+}
+
+/// A loaded shared object whose functions take an array of buffers and a count.
+pub struct Program(libloading::Library);
+
+impl Program {
+    /// # Safety
+    /// Loading runs the object's initialisers: it must be one that lanesmith compiled.
+    pub unsafe fn load(path: &Path) -> Result<Self> {
+        // SAFETY: passed on to the caller.
+        unsafe { libloading::Library::new(path) }.map(Self).with_context(|| format!("cannot load {}", path.display()))
+    }
+
+    /// # Safety
+    /// The function must keep within the buffers for this count, and the processor must have its instructions.
+    pub unsafe fn call(&self, name: &str, buffers: &mut [Vec<u64>], count: usize) -> Result<()> {
+        let addresses: Vec<_> = buffers.iter_mut().map(|buffer| buffer.as_mut_ptr()).collect();
+        // SAFETY: all functions of such an object have this signature; the rest is up to the caller.
+        unsafe { self.0.get::<unsafe extern "C" fn(*const *mut u64, u64)>(name)?(addresses.as_ptr(), count as u64) };
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! Finds the compilers, and runs them.
+
+use anyhow::{Context, Result, anyhow, ensure};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+const OLDEST_LLVM: u32 = 19;
+const LLVM_TOOLS: [&str; 5] = ["clang", "llvm-link", "opt", "llc", "ld.lld"];
+
+/// clang, LLVM's tools and lld, all of one installation.
+pub struct Llvm {
+    folder: PathBuf,
+    pub version: String,
+}
+
+pub struct Rustc {
+    path: PathBuf,
+    pub version: String,
+}
+
+/// Runs a command in a folder, and gives what it printed.
+pub(crate) fn run(command: &mut Command, folder: &Path) -> Result<String> {
+    let name = command.get_program().to_string_lossy().into_owned();
+    let output = command.current_dir(folder).output().with_context(|| format!("cannot run {name}"))?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(
+        output.status.success(),
+        "{name} failed ({}):\n{}",
+        output.status,
+        complaint.lines().take(40).collect::<Vec<_>>().join("\n")
+    );
+    Ok(String::from_utf8_lossy(&output.stdout).trim().into())
+}
+
+impl Llvm {
+    /// The one in `$LANESMITH_LLVM` if that is set, or else the newest on the path.
+    pub fn find() -> Result<&'static Self> {
+        static FOUND: LazyLock<Result<Llvm>> = LazyLock::new(|| {
+            if let Some(folder) = std::env::var_os("LANESMITH_LLVM") {
+                return Llvm::in_folder(folder.into()).context("LANESMITH_LLVM names no usable LLVM");
+            }
+            // Distributions link versioned names to a folder that has the plain ones.
+            let names = (OLDEST_LLVM..40).rev().map(|version| format!("clang-{version}")).chain(["clang".into()]);
+            let folders =
+                names.filter_map(|name| Some(which::which(name).ok()?.canonicalize().ok()?.parent()?.to_owned()));
+            let mut candidates = folders.map(Llvm::in_folder).collect::<Vec<_>>();
+            candidates.sort_by_key(Result::is_err);
+            let found = candidates.into_iter().next().unwrap_or_else(|| Err(anyhow!("no clang is on the path")));
+            found.with_context(|| {
+                format!("install clang, llvm and lld {OLDEST_LLVM} or newer, or set LANESMITH_LLVM to their folder")
+            })
+        });
+        FOUND.as_ref().map_err(|error| anyhow!("{error:#}"))
+    }
+
+    fn in_folder(folder: PathBuf) -> Result<Self> {
+        if let Some(missing) = LLVM_TOOLS.iter().find(|tool| !folder.join(tool).exists()) {
+            anyhow::bail!("{} has no {missing}", folder.display());
+        }
+        let folder = std::path::absolute(folder)?;
+        let version = run(Command::new(folder.join("clang")).arg("-dumpversion"), &folder)?;
+        let major = version.split('.').next().and_then(|major| major.parse::<u32>().ok());
+        ensure!(major >= Some(OLDEST_LLVM), "{} has LLVM {version}, which is too old", folder.display());
+        Ok(Self { folder, version })
+    }
+
+    pub fn tool(&self, name: &str) -> Command {
+        Command::new(self.folder.join(name))
+    }
+}
+
+impl Rustc {
+    pub fn find() -> Result<&'static Self> {
+        static FOUND: LazyLock<Result<Rustc>> = LazyLock::new(|| {
+            let path =
+                which::which(std::env::var_os("RUSTC").unwrap_or("rustc".into())).context("no rustc is on the path")?;
+            Ok(Rustc { version: run(Command::new(&path).arg("--version"), &std::env::temp_dir())?, path })
+        });
+        FOUND.as_ref().map_err(|error| anyhow!("{error:#}"))
+    }
+
+    pub fn command(&self) -> Command {
+        Command::new(&self.path)
+    }
+}

@@ -1,0 +1,174 @@
+//! Writes the programs that call builtins on columns of cases.
+//!
+//! A caller takes a buffer for each input, then one for each result, then scratch memory, and the number of cases.
+
+use crate::subject::{Subject, elements};
+use lanesmith::emit::clc::type_name;
+use lanesmith::emit::rust::slice_function;
+use lanesmith::overload::Overload;
+use lanesmith::target::Device;
+use lanesmith::types::{Scalar, Space, Tier, Type, WIDTHS};
+use strum::VariantArray;
+
+/// Work-items in a group on a GPU.
+pub const GROUP: u32 = 64;
+/// Scratch bytes for each case.
+pub const SCRATCH: usize = 128;
+
+/// The types of OpenCL C. A caller declares the builtins itself, so users' own are called like any other.
+pub fn prelude() -> String {
+    let mut text =
+        String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
+    for name in ["char", "short", "int", "long"] {
+        text += &format!("typedef unsigned {name} u{name};\n");
+    }
+    for name in Scalar::VARIANTS[1..].iter().map(|ty| ty.opencl()) {
+        text.extend(
+            WIDTHS[1..]
+                .iter()
+                .map(|width| format!("typedef {name} {name}{width} __attribute__((ext_vector_type({width})));\n")),
+        );
+    }
+    text
+}
+
+pub fn prototype(overload: &Overload) -> String {
+    let params: Vec<_> = overload.params.iter().map(|&ty| type_name(ty)).collect();
+    let result = overload.result.map_or("void".into(), type_name);
+    format!(
+        "__attribute__((overloadable)) {result} {}({});\n",
+        overload.name,
+        if params.is_empty() { "void".into() } else { params.join(", ") }
+    )
+}
+
+/// A GPU cannot point into another address space by a cast, as this processor can.
+pub fn is_callable(subject: &Subject, overload: &Overload, device: Device) -> bool {
+    device == Device::Host
+        || overload
+            .params
+            .iter()
+            .take(subject.inputs().len())
+            .filter_map(|ty| ty.pointer)
+            .all(|pointer| pointer.space == Space::Global)
+}
+
+/// The element types of the result buffers. OpenCL returns a `bool` as an integer.
+pub fn result_types(subject: &Subject, overload: Option<&Overload>) -> Vec<Type> {
+    let mut types = subject.instance.results.clone();
+    if let Some(result) = overload.and_then(|overload| overload.result) {
+        types[0].scalar = result.scalar;
+    }
+    types
+}
+
+pub fn opencl(name: &str, subject: &Subject, overload: &Overload, device: Device) -> String {
+    let (inputs, width) = (subject.inputs().len(), overload.width as usize);
+    let columns: Vec<_> = subject.inputs().iter().copied().chain(result_types(subject, Some(overload))).collect();
+    // With an argument that stays scalar, a call is made for each case, and only that case's lane is kept.
+    let by_lane = overload.form.scalars.is_some();
+    let first = if by_lane { format!("(i - i % {width})") } else { "i".into() };
+    let place = |at: usize, case: &str| {
+        format!("(global {} *)c{at} + {case} * {}", columns[at].scalar.opencl(), elements(columns[at]))
+    };
+
+    let mut body = String::new();
+    for (at, &ty) in overload.params.iter().enumerate() {
+        let (own, value) = (type_name(ty), Type { pointer: None, ..ty });
+        body += &match (ty.pointer.map(|pointer| pointer.space), device) {
+            (None, _) if ty.lanes == 1 => format!("{own} a{at} = *({});\n", place(at, "i")),
+            (None, _) => format!(
+                "{own} a{at}; __builtin_memcpy(&a{at}, {}, {});\n",
+                place(at, &first),
+                ty.scalar.bytes() * ty.lanes as usize
+            ),
+            _ if at < inputs => format!("{own} a{at} = ({own})(ulong)({});\n", place(at, "i")),
+            (Some(Space::Global), Device::Cuda) => {
+                format!("{own} a{at} = ({own})(c{} + i * {SCRATCH});\n", columns.len())
+            }
+            (Some(Space::Local), Device::Cuda) => format!("{own} a{at} = shared{at} + __nvvm_read_ptx_sreg_tid_x();\n"),
+            _ => format!("{} out{at}; {own} a{at} = ({own})(ulong)&out{at};\n", type_name(value)),
+        };
+    }
+    let call = format!(
+        "{}({})",
+        overload.name,
+        (0..overload.params.len()).map(|at| format!("a{at}")).collect::<Vec<_>>().join(", ")
+    );
+    let results = overload.result.map(|ty| (ty, call.clone())).into_iter();
+    let results = results.chain(
+        overload
+            .params
+            .iter()
+            .enumerate()
+            .skip(inputs)
+            .map(|(at, &ty)| (Type { pointer: None, ..ty }, format!("*a{at}"))),
+    );
+    for (index, (ty, value)) in results.enumerate() {
+        body += &format!("{} r{index} = {value};\n", type_name(ty));
+        body += &match place(inputs + index, "i") {
+            place if by_lane => format!("*({place}) = r{index}[i % {width}];\n"),
+            place => format!("__builtin_memcpy({place}, &r{index}, {});\n", ty.scalar.bytes() * ty.lanes as usize),
+        };
+    }
+    if overload.result.is_none() {
+        body += &format!("{call};\n");
+    }
+
+    let (step, buffers) = (cases_per_call(overload), 0..=columns.len());
+    let start = match device {
+        Device::Host => {
+            let buffers: String = buffers
+                .map(|at| format!("global char *c{at} = (global char *)buffers[{at}]; (void)c{at};\n"))
+                .collect();
+            format!(
+                "void {name}(global const ulong *buffers, ulong cases) {{\n{buffers}#pragma nounroll\nfor (ulong i = 0; i < cases; i += {step}) {{"
+            )
+        }
+        Device::Cuda => {
+            let buffers: String = buffers.map(|at| format!("global char *c{at}, ")).collect();
+            let is_shared = |(at, ty): &(usize, &Type)| {
+                *at >= inputs && ty.pointer.is_some_and(|pointer| pointer.space == Space::Local)
+            };
+            let shared =
+                overload.params.iter().enumerate().filter(is_shared).map(|(at, &ty)| {
+                    format!("local {} shared{at}[{GROUP}];\n", type_name(Type { pointer: None, ..ty }))
+                });
+            let thread = format!("(ulong)__nvvm_read_ptx_sreg_ctaid_x() * {GROUP} + __nvvm_read_ptx_sreg_tid_x()");
+            format!(
+                "kernel void {name}({buffers}ulong cases) {{\n{}ulong i = ({thread}) * {step};\nif (i < cases) {{",
+                String::from_iter(shared)
+            )
+        }
+    };
+    format!("{}{start}\n{body}}}\n}}\n", prototype(overload))
+}
+
+pub fn cases_per_call(overload: &Overload) -> usize {
+    if overload.form.scalars.is_some() { 1 } else { overload.width as usize }
+}
+
+/// Calls the slice function on pieces of each length up to 67, which leave every kind of tail, then on the rest.
+pub fn rust(name: &str, subject: &Subject, module: &str, tier: Tier) -> String {
+    let slice = |(at, ty): (usize, &Type)| {
+        let (element, kind) = (
+            if ty.scalar == Scalar::F16 { "F16".into() } else { ty.scalar.to_string() },
+            if at < subject.inputs().len() { "" } else { "_mut" },
+        );
+        format!("std::slice::from_raw_parts{kind}((*buffers.add({at})).cast::<{element}>().add(at), length)")
+    };
+    let slices: Vec<_> = subject.inputs().iter().chain(&subject.instance.results).enumerate().map(slice).collect();
+    format!(
+        "#[unsafe(no_mangle)]
+        unsafe extern \"C\" fn {name}(buffers: *const *mut u64, cases: usize) {{
+            let (mut at, mut piece) = (0, 0);
+            while at < cases {{
+                let length = if piece < 68 {{ piece.min(cases - at) }} else {{ cases - at }};
+                unsafe {{ {module}::{tier}::{}({}) }};
+                (at, piece) = (at + length, piece + 1);
+            }}
+        }}\n",
+        slice_function(subject.instance),
+        slices.join(", "),
+    )
+}

@@ -1,0 +1,154 @@
+//! The ways to run a builtin: interpreted, compiled for this processor, or compiled for a GPU.
+
+pub mod caller;
+mod probe;
+mod program;
+
+pub use program::{Call, Program, Widths};
+
+use anyhow::{Result, bail, ensure};
+use lanesmith::Project;
+use lanesmith::target::{Device, Variant};
+use lanesmith::types::Language;
+use lanesmith_runner::{Llvm, Rustc, Store, cuda::Gpu, host};
+use std::fmt;
+use strum::{Display, EnumString, VariantArray};
+
+/// A back end as the command line names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum Kind {
+    Interp,
+    Clc,
+    Llvm,
+    Rust,
+    Cuda,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    /// The IR as lowered for a language, or not lowered.
+    Interpreter(Option<Language>),
+    Host(Language),
+    Cuda(Language),
+}
+
+#[derive(Clone, Copy)]
+pub struct Backend<'a> {
+    pub variant: Variant<'a>,
+    pub engine: Engine,
+}
+
+impl Engine {
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::Interpreter(_) => Kind::Interp,
+            Self::Host(Language::Clc) => Kind::Clc,
+            Self::Host(Language::Llvm) => Kind::Llvm,
+            Self::Host(Language::Rust) => Kind::Rust,
+            Self::Cuda(_) => Kind::Cuda,
+        }
+    }
+
+    pub fn language(self) -> Option<Language> {
+        match self {
+            Self::Interpreter(language) => language,
+            Self::Host(language) | Self::Cuda(language) => Some(language),
+        }
+    }
+}
+
+impl fmt::Display for Backend<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {}", self.variant, self.engine.kind())?;
+        match self.engine {
+            Engine::Interpreter(None) => f.write_str(" before lowering"),
+            Engine::Cuda(from) => write!(f, " from {from}"),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Backend<'_> {
+    /// Says why it cannot be used here, if it cannot.
+    fn check(&self, store: &Store) -> Result<()> {
+        let (compiles, runs) = (!matches!(store, Store::Load(_)), !matches!(store, Store::Save(_)));
+        match self.engine {
+            Engine::Interpreter(_) => return Ok(()),
+            Engine::Host(_) if runs => host::check(self.variant)?,
+            Engine::Cuda(_) if runs => drop(Gpu::find()?),
+            _ => {}
+        }
+        match self.engine {
+            Engine::Host(Language::Rust) if compiles => Rustc::find().map(drop),
+            _ if compiles => Llvm::find().map(drop),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The back ends to use, and those that cannot run here, each with the reason.
+pub struct Choice<'a> {
+    pub usable: Vec<Backend<'a>>,
+    pub skipped: Vec<(String, String)>,
+}
+
+/// Without `variants`: all that this kind of processor has, and the default of each other target.
+/// Without `kinds`: all that can run. A kind asked for by name must be able to.
+pub fn choose<'a>(
+    project: &'a Project,
+    variants: &[Variant<'a>],
+    kinds: &[Kind],
+    from: Option<Language>,
+    store: &Store,
+) -> Result<Choice<'a>> {
+    let is_usual =
+        |it: &Variant| it.target.file.runs_on == Some(Device::Host) || it.name == it.target.default_variant().name;
+    let candidates =
+        if variants.is_empty() { project.variants().filter(is_usual).collect() } else { variants.to_vec() };
+    let mut choice = Choice { usable: Vec::new(), skipped: Vec::new() };
+    for variant in candidates {
+        let mut engines = vec![Engine::Interpreter(Some(from.unwrap_or(Language::Llvm)))];
+        engines.extend(kinds.contains(&Kind::Interp).then_some(Engine::Interpreter(None)));
+        match variant.target.file.runs_on {
+            Some(Device::Host) => engines.extend(
+                Language::VARIANTS
+                    .iter()
+                    .filter(|&&it| it != Language::Rust || variant.table.rust.is_some())
+                    .map(|&it| Engine::Host(it)),
+            ),
+            Some(Device::Cuda) => engines.extend(
+                [Language::Clc, Language::Llvm]
+                    .into_iter()
+                    .filter(|&it| from.is_none_or(|from| from == it))
+                    .map(Engine::Cuda),
+            ),
+            None if kinds.is_empty() => choice
+                .skipped
+                .push((format!("{variant} hardware"), "nothing here can launch code of this target".into())),
+            None => {}
+        }
+        for engine in engines.into_iter().filter(|engine| kinds.is_empty() || kinds.contains(&engine.kind())) {
+            let backend = Backend { variant, engine };
+            match backend.check(store) {
+                Ok(()) => choice.usable.push(backend),
+                Err(reason) if !variants.is_empty() && !kinds.is_empty() => {
+                    bail!("{backend} cannot run here: {reason:#}")
+                }
+                Err(reason) => choice.skipped.push((backend.to_string(), format!("{reason:#}"))),
+            }
+        }
+    }
+    for kind in kinds {
+        let reason = choice
+            .skipped
+            .iter()
+            .find(|(name, _)| name.contains(&format!(" {kind}")))
+            .map_or("no chosen target has it", |(_, reason)| reason);
+        ensure!(
+            choice.usable.iter().any(|backend| backend.engine.kind() == *kind),
+            "the back end `{kind}` cannot run here: {reason}"
+        );
+    }
+    Ok(choice)
+}

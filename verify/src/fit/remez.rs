@@ -1,0 +1,84 @@
+//! The weighted minimax polynomial on a set of points, by Remez's exchange algorithm.
+
+use rug::Float;
+use rug::ops::Pow;
+
+pub const PRECISION: u32 = 384;
+const ROUNDS: usize = 60;
+
+/// The polynomial should be `y` at `x`; its error there counts `weight` times.
+#[derive(Clone)]
+pub struct Point {
+    pub x: Float,
+    pub y: Float,
+    pub weight: Float,
+}
+
+impl Point {
+    pub fn error(&self, coefficients: &[Float]) -> Float {
+        let value =
+            coefficients.iter().rev().fold(Float::new(PRECISION), |sum, coefficient| sum * &self.x + coefficient);
+        (value - &self.y) * &self.weight
+    }
+}
+
+/// The coefficients, lowest first. The points are in order, and far more than the degree.
+pub fn minimax(points: &[Point], degree: usize) -> Option<Vec<Float>> {
+    let count = degree + 2;
+    let mut chosen: Vec<_> = (0..count).map(|at| (4 * at + 1) * points.len() / (4 * count - 1)).collect();
+    let mut best: Option<(Float, Vec<Float>)> = None;
+    for _ in 0..ROUNDS {
+        let Some((coefficients, level)) = levelled(points, &chosen) else { break };
+        let errors: Vec<_> = points.iter().map(|point| point.error(&coefficients)).collect();
+        let worst = errors.iter().max_by(|a, b| a.as_abs().total_cmp(&b.as_abs()))?.clone().abs();
+        let converged = worst <= level.abs() * 1.001f64;
+        if best.as_ref().is_none_or(|(least, _)| worst < *least) {
+            best = Some((worst, coefficients));
+        }
+        chosen = alternating_peaks(&errors, count);
+        if converged || chosen.len() < count {
+            break;
+        }
+    }
+    best.map(|(_, coefficients)| coefficients)
+}
+
+/// The polynomial whose weighted error has one size, and alternating signs, at the chosen points; and that size.
+fn levelled(points: &[Point], chosen: &[usize]) -> Option<(Vec<Float>, Float)> {
+    let count = chosen.len();
+    let equation = |(row, &at): (usize, &usize)| {
+        let Point { x, y, weight } = &points[at];
+        let sign = if row % 2 == 0 { 1 } else { -1 };
+        (0..count as u32 - 1).map(|power| x.clone().pow(power)).chain([sign / weight.clone(), y.clone()]).collect()
+    };
+    let mut rows: Vec<Vec<Float>> = chosen.iter().enumerate().map(equation).collect();
+    for column in 0..count {
+        let pivot = (column..count).max_by(|&a, &b| rows[a][column].as_abs().total_cmp(&rows[b][column].as_abs()))?;
+        rows.swap(column, pivot);
+        let unit: Vec<Float> = rows[column].iter().map(|entry| entry.clone() / &rows[column][column]).collect();
+        for row in &mut rows {
+            let factor = row[column].clone();
+            row.iter_mut().zip(&unit).for_each(|(entry, unit)| *entry -= &factor * unit);
+        }
+        rows[column] = unit;
+    }
+    let mut solution: Vec<_> = rows.into_iter().filter_map(|mut row| row.pop()).collect();
+    let level = solution.pop()?;
+    solution.iter().all(Float::is_finite).then_some((solution, level))
+}
+
+/// The largest error of each run of one sign, thinned to `count` so that the signs still alternate.
+fn alternating_peaks(errors: &[Float], count: usize) -> Vec<usize> {
+    let smaller = |a: usize, b: usize| errors[a].as_abs().total_cmp(&errors[b].as_abs());
+    let all: Vec<_> = (0..errors.len()).collect();
+    let runs = all.chunk_by(|&a, &b| errors[a].is_sign_negative() == errors[b].is_sign_negative());
+    let mut peaks: Vec<_> = runs.filter_map(|run| run.iter().copied().max_by(|&a, &b| smaller(a, b))).collect();
+    while peaks.len() > count {
+        let last = peaks.len() - 1;
+        let lesser = |a: usize, b: usize| if smaller(peaks[a], peaks[b]).is_lt() { a } else { b };
+        let least = if peaks.len() == count + 1 { lesser(0, last) } else { (0..=last).fold(0, lesser) };
+        let partner = if least == 0 || least == last { least } else { lesser(least - 1, least + 1) };
+        peaks.drain(least.min(partner)..=least.max(partner));
+    }
+    peaks
+}

@@ -1,0 +1,130 @@
+//! The values of each type at which functions tend to go wrong.
+
+use crate::reference::number;
+use lanesmith::float::pow2;
+use lanesmith::types::{Rounding, Scalar};
+use rug::Float;
+use rug::float::Constant;
+
+/// The double nearest to a multiple of π/2 (Kahan and McDonald), as an integer and an exponent.
+const HARDEST_REDUCTION: (f64, i32) = (6381956970095103.0, 797);
+
+/// Few enough to combine in every way.
+pub fn few(ty: Scalar) -> Vec<u64> {
+    if !ty.is_float() {
+        let (min, max) = ty.range();
+        let half = 1i128 << (ty.bits() / 2);
+        let values = [
+            0,
+            1,
+            2,
+            3,
+            4,
+            7,
+            -1,
+            -2,
+            -3,
+            min,
+            min + 1,
+            max,
+            max - 1,
+            max / 2,
+            max / 2 + 1,
+            min / 2,
+            half,
+            half - 1,
+            -half,
+            ty.bits().into(),
+            (ty.bits() - 1).into(),
+        ];
+        return distinct(values.map(|value| ty.wrap(value)));
+    }
+    let (one, infinity, normal) = (ty.encode(1.0), ty.exponent_mask(), ty.mantissa_mask() + 1);
+    let plain = [0.5, 1.5, 2.0, 2.5, 3.0, pow2(ty.mantissa_bits() as i32) + 1.0].map(|value| ty.encode(value));
+    let nans = [infinity + 1, infinity + normal / 2];
+    signed(
+        ty,
+        [0, 1, normal - 1, normal, one - 1, one, one + 1, infinity - 1, infinity].into_iter().chain(plain).chain(nans),
+    )
+}
+
+/// With those of every binade or bit position.
+pub fn all(ty: Scalar) -> Vec<u64> {
+    let around = |value: i128| [value - 1, value, value + 1];
+    if !ty.is_float() {
+        // Each power of two, and the ties of rounding to each float format next to it.
+        let ties = |power: u32| {
+            [11, 24, 53].into_iter().filter(move |&bits| bits <= power).map(move |bits| 1i128 << (power - bits))
+        };
+        let marks = (0..=ty.bits()).flat_map(|power| {
+            let base = 1i128 << power;
+            ties(power).flat_map(move |tie| [base + tie, base + 3 * tie, base - tie / 2]).chain([base])
+        });
+        let values = marks.chain([65504]).flat_map(around).chain(0..200).flat_map(|value| [value, -value]);
+        return distinct(few(ty).into_iter().chain(values.map(|value| ty.wrap(value))));
+    }
+    let least = 1 - ty.bias() - ty.mantissa_bits() as i32;
+    let is_sampled = |&power: &i32| power.abs() < 160 || power < least + 60 || power > ty.bias() - 4 || power % 16 == 0;
+    let powers = (least..=ty.bias()).filter(is_sampled).map(pow2);
+    let halves = (1..400).map(|halves| f64::from(halves) / 2.0);
+    // Where a conversion to an integer or to a narrower float changes its answer.
+    let limits =
+        [7, 8, 15, 16, 31, 32].into_iter().flat_map(|bits| [-1.0, -0.5, 0.5, 1.0].map(|step| pow2(bits) + step));
+    let ties = [Scalar::F16, Scalar::F32].into_iter().flat_map(|narrow| {
+        let marks =
+            [0, 1, 2, narrow.mantissa_mask(), narrow.encode(1.0), narrow.encode(1.0) + 1, narrow.exponent_mask() - 1];
+        marks.into_iter().flat_map(move |bits| {
+            let (value, unit) =
+                (narrow.decode(bits), pow2(number::ulp_exponent(narrow, &number::from_bits(narrow, bits))));
+            [value, value + unit / 2.0]
+        })
+    });
+    let marks = powers
+        .chain(halves)
+        .chain(limits)
+        .chain(ties)
+        .chain([HARDEST_REDUCTION.0 * pow2(HARDEST_REDUCTION.1)])
+        .map(|value| ty.encode(value));
+    let quarter_turns = (1..64).map(quarter_turns_of(ty)).chain(nearest_to_quarter_turns(ty));
+    let sizes = marks
+        .chain(quarter_turns)
+        .flat_map(|bits| around(bits.into()))
+        .map(|bits| bits.clamp(0, ty.exponent_mask().into()) as u64);
+    distinct(few(ty).into_iter().chain(signed(ty, sizes)))
+}
+
+/// The float nearest to so many times π/2.
+pub fn quarter_turns_of(ty: Scalar) -> impl Fn(u64) -> u64 {
+    move |count| number::round(ty, &(Float::with_val(128, Constant::Pi) * count / 2), Rounding::Rte)
+}
+
+/// In each binade, floats m·2^e that are nearly a multiple of π/2: m is a denominator of the
+/// continued fraction of 2^e·2/π.
+fn nearest_to_quarter_turns(ty: Scalar) -> Vec<u64> {
+    let precision = ty.mantissa_bits() as i32 + 1;
+    let two_over_pi = Float::with_val(ty.bias() as u32 + 256, Constant::Pi).recip() * 2u32;
+    let best = |exponent: i32| {
+        let mut rest = Float::with_val(192, (two_over_pi.clone() << exponent).fract());
+        let (mut before, mut denominator) = (0.0, 1.0);
+        loop {
+            rest.recip_mut();
+            let next = rest.to_f64().floor() * denominator + before;
+            if next >= pow2(precision) {
+                return ty.encode(denominator * pow2(exponent));
+            }
+            (before, denominator) = (denominator, next);
+            rest.fract_mut();
+        }
+    };
+    let is_sampled = |exponent: &i32| *exponent < 128 || exponent % 4 == 1;
+    (2 - precision..=ty.bias() + 1 - precision).filter(is_sampled).map(best).collect()
+}
+
+fn signed(ty: Scalar, sizes: impl Iterator<Item = u64>) -> Vec<u64> {
+    distinct(sizes.flat_map(|size| [size, size | ty.sign_mask()]))
+}
+
+/// In the order of their bits, which keeps like sizes together.
+fn distinct(values: impl IntoIterator<Item = u64>) -> Vec<u64> {
+    std::collections::BTreeSet::from_iter(values).into_iter().collect()
+}

@@ -1,0 +1,166 @@
+//! Chooses the inputs of a subject, in batches that depend only on the seed and their number.
+
+pub mod edges;
+mod random;
+mod thresholds;
+
+use crate::subject::{Column, Subject, elements};
+use fastrand::Rng;
+use lanesmith::Result;
+use lanesmith::types::{Scalar, Type};
+use std::sync::OnceLock;
+use strum::{Display, EnumString, VariantArray};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum Effort {
+    #[default]
+    Quick,
+    Thorough,
+}
+
+/// The number of cases in a batch is a multiple of this, which each vector width divides.
+pub const GRANULE: usize = 48;
+/// The cases in a row that share a distribution.
+const RUN: usize = 2 * GRANULE;
+const RANDOM_CASES_QUICK: usize = 48 * RUN;
+const RANDOM_CASES_PER_BATCH: usize = 1024 * RUN;
+
+fn input_bits(subject: &Subject) -> usize {
+    subject.inputs().iter().map(|&ty| elements(ty) * ty.scalar.bits() as usize).sum()
+}
+
+/// Whether the first batch is every input that there is.
+fn is_exhaustive(subject: &Subject) -> bool {
+    input_bits(subject) <= 16
+}
+
+/// Whether a sweep of so many cases has met every input.
+pub fn is_complete(subject: &Subject, cases: usize) -> bool {
+    input_bits(subject) <= 32 && cases >= 1 << input_bits(subject)
+}
+
+pub fn batch_count(subject: &Subject, effort: Effort) -> usize {
+    match effort {
+        _ if is_exhaustive(subject) => 1,
+        Effort::Quick => 1,
+        Effort::Thorough if !subject.instance.is_lanewise() || subject.entry.on_demand => 2,
+        Effort::Thorough => 1 + 10_000_000usize.div_ceil(RANDOM_CASES_PER_BATCH),
+    }
+}
+
+/// Batch 0 has the edges and thresholds, and a few random cases. The others are random.
+pub fn batch(subject: &Subject, number: usize, seed: u64) -> Result<Vec<Column>> {
+    let name = subject.instance.label().bytes().fold(seed, |hash, byte| Rng::with_seed(hash ^ u64::from(byte)).u64(..));
+    let mut rng = Rng::with_seed(name.wrapping_add((number as u64) << 32));
+    // One type for each element of a case.
+    let lanes: Vec<Type> = subject.inputs().iter().flat_map(|&ty| vec![ty; elements(ty)]).collect();
+    let types: Vec<Scalar> = lanes.iter().map(|ty| ty.scalar).collect();
+    let lanewise = subject.instance.is_lanewise();
+
+    let mut cases = Vec::new();
+    if is_exhaustive(subject) {
+        cases = product(&types.iter().map(|ty| (0..=ty.mask()).collect()).collect::<Vec<_>>());
+    } else {
+        let size = if lanewise { 1 } else { lanes.len().max(4) };
+        if number == 0 {
+            cases = edge_cases(&types, lanewise, &mut rng);
+            if lanewise
+                && subject.entry.reference.is_some()
+                && subject.instance.results.first().is_some_and(|ty| ty.scalar.is_float())
+            {
+                cases.extend(thresholds::find(subject)?);
+            }
+        }
+        let count = if number == 0 { RANDOM_CASES_QUICK } else { RANDOM_CASES_PER_BATCH };
+        random_cases(&types, (count / size).max(4 * GRANULE), lanewise, &mut rng, &mut cases);
+    }
+    Ok(columns(subject, &cases))
+}
+
+/// Lays out cases, each with all its elements, as columns. The last is repeated up to a whole granule.
+pub fn columns(subject: &Subject, cases: &[Vec<u64>]) -> Vec<Column> {
+    let mut columns = vec![Column::new(); subject.inputs().len()];
+    for case in (0..cases.len().next_multiple_of(GRANULE)).map(|at| &cases[at.min(cases.len() - 1)]) {
+        let mut case = case.iter().copied();
+        for (at, (column, &ty)) in columns.iter_mut().zip(subject.inputs()).enumerate() {
+            // Just before a pointer, a `size_t` counts vectors, of which the memory has four.
+            let is_offset =
+                ty == Scalar::U64.into() && subject.inputs().get(at + 1).is_some_and(|next| next.pointer.is_some());
+            column.extend(case.by_ref().take(elements(ty)).map(|bits| if is_offset { bits % 4 } else { bits }));
+        }
+    }
+    columns
+}
+
+fn product(choices: &[Vec<u64>]) -> Vec<Vec<u64>> {
+    let extend = |cases: Vec<Vec<u64>>, values: &Vec<u64>| {
+        cases.iter().flat_map(|case| values.iter().map(move |&value| [case, &[value][..]].concat())).collect()
+    };
+    choices.iter().fold(vec![Vec::new()], extend)
+}
+
+fn all_edges(ty: Scalar) -> &'static [u64] {
+    static BY_TYPE: [OnceLock<Vec<u64>>; Scalar::VARIANTS.len()] = [const { OnceLock::new() }; Scalar::VARIANTS.len()];
+    BY_TYPE[ty as usize].get_or_init(|| edges::all(ty))
+}
+
+fn edge_cases(types: &[Scalar], lanewise: bool, rng: &mut Rng) -> Vec<Vec<u64>> {
+    let few: Vec<_> = types.iter().map(|&ty| edges::few(ty)).collect();
+    let pick = |values: &[u64], rng: &mut Rng| values[rng.usize(..values.len())];
+    if let [only] = types {
+        return all_edges(*only).iter().map(|&bits| vec![bits]).collect();
+    }
+    let mut cases = if lanewise && types.len() <= 3 { product(&few) } else { Vec::new() };
+    for _ in 0..(RANDOM_CASES_QUICK / types.len()).max(2 * GRANULE) {
+        // The same choice in each element, in all but one, or in none.
+        let (shared, odd_one, kind) =
+            (rng.usize(..1 << 20), rng.usize(..types.len()), rng.usize(..if lanewise { 1 } else { 4 }));
+        let element = |(at, &ty): (usize, &Scalar)| match kind {
+            0 if rng.bool() => pick(all_edges(ty), rng),
+            2 | 3 if at != odd_one || kind == 3 => few[at][shared % few[at].len()],
+            _ => pick(&few[at], rng),
+        };
+        cases.push(types.iter().enumerate().map(element).collect());
+    }
+    cases
+}
+
+fn random_cases(types: &[Scalar], count: usize, lanewise: bool, rng: &mut Rng, cases: &mut Vec<Vec<u64>>) {
+    let length = if lanewise { RUN } else { 4 };
+    for run in 0..count.div_ceil(length) {
+        let mixed = run / random::DISTRIBUTIONS % 2 == 1;
+        let distributions: Vec<_> = types
+            .iter()
+            .map(|_| if mixed { rng.usize(..random::DISTRIBUTIONS) } else { run % random::DISTRIBUTIONS })
+            .collect();
+        for _ in 0..length {
+            let mut case: Vec<u64> = Vec::with_capacity(types.len());
+            for (at, &ty) in types.iter().enumerate() {
+                case.push(random::value(
+                    ty,
+                    distributions[at],
+                    case.last().copied().filter(|_| types[at - 1] == ty),
+                    rng,
+                ));
+            }
+            // A third float that nearly cancels the product of the other two.
+            if let ([a, b, c], &[ty, _, last], true) = (&mut case[..], types, run % 5 == 4)
+                && ty.is_float()
+                && last == ty
+            {
+                *c = (ty.encode(-ty.decode(*a) * ty.decode(*b)) ^ rng.u64(..4)) & ty.mask();
+            }
+            cases.push(case);
+        }
+    }
+}
+
+/// One case, in which every element is 1.
+pub fn plain_case(subject: &Subject) -> Vec<Column> {
+    subject
+        .inputs()
+        .iter()
+        .map(|&ty| vec![if ty.scalar.is_float() { ty.scalar.encode(1.0) } else { 1 }; elements(ty)])
+        .collect()
+}

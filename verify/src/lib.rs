@@ -1,0 +1,20 @@
+//! Judges generated code against MPFR, and fits the constants that the specs request.
+//!
+//! | module | knows | must not know |
+//! |---|---|---|
+//! | [`reference`] | what a formula's exact value is | bodies, lock files |
+//! | [`inputs`] | where functions go wrong | any back end |
+//! | [`judge`] | how far a result is from the exact value | who computed it |
+//! | [`backend`] | how to compile and call a builtin | what is right |
+
+pub mod backend;
+pub mod fit;
+pub mod inputs;
+pub mod judge;
+pub mod primitives;
+pub mod reference;
+pub mod report;
+pub mod subject;
+mod sweep;
+
+pub use sweep::{Options, verify};

@@ -1,0 +1,69 @@
+//! Between MPFR's numbers and the bits of a type.
+
+use lanesmith::types::{Rounding, Scalar};
+use rug::{Float, Integer};
+use std::cmp::Ordering;
+
+/// No integer of a reference needs more bits, and making one of them could take all memory.
+const INTEGER_BITS: i32 = 1 << 14;
+
+/// Exact.
+pub fn from_bits(ty: Scalar, bits: u64) -> Float {
+    if ty.is_float() { Float::with_val(53, ty.decode(bits)) } else { Float::with_val(64, ty.integer(bits)) }
+}
+
+/// Exact.
+pub fn from_integer(value: Integer) -> Float {
+    Float::with_val(value.significant_bits().max(2), value)
+}
+
+pub fn to_integer(value: &Float) -> Option<Integer> {
+    (value.is_integer() && value.get_exp() < Some(INTEGER_BITS)).then(|| value.to_integer())?
+}
+
+/// The exponent of a unit in the last place of `ty`, at `value`.
+pub fn ulp_exponent(ty: Scalar, value: &Float) -> i32 {
+    let exponent = value.get_exp().map_or(i32::MIN, |exponent| exponent - 1);
+    exponent.clamp(1 - ty.bias(), ty.bias()) - ty.mantissa_bits() as i32
+}
+
+/// The bits of `value` in a float format, rounded once.
+pub fn round(ty: Scalar, value: &Float, mode: Rounding) -> u64 {
+    let negative = value.is_sign_negative();
+    if !value.is_normal() {
+        return ty.encode(value.to_f64());
+    }
+    let away = match mode {
+        Rounding::Default | Rounding::Rte => None,
+        Rounding::Rtz => Some(false),
+        Rounding::Rtp => Some(!negative),
+        Rounding::Rtn => Some(negative),
+    };
+    let unit = ulp_exponent(ty, value);
+    let size = if value.get_exp() > Some(ty.bias() + 1) {
+        ty.exponent_mask() - u64::from(away == Some(false))
+    } else {
+        let mut units = value.clone().abs() >> unit;
+        match away {
+            None => units.round_even_mut(),
+            Some(true) => units.ceil_mut(),
+            Some(false) => units.floor_mut(),
+        }
+        // The leading bit of `units` carries into the exponent field, as far as ∞.
+        (((unit + ty.mantissa_bits() as i32 + ty.bias() - 1) as u64) << ty.mantissa_bits()) + units.to_f64() as u64
+    };
+    size | if negative { ty.sign_mask() } else { 0 }
+}
+
+/// The bits of an integer that is in the range of `ty`.
+pub fn exactly(ty: Scalar, value: &Float) -> Option<u64> {
+    let (min, max) = ty.range();
+    Some(ty.wrap(to_integer(value)?.to_i128().filter(|it| (min..=max).contains(it))?))
+}
+
+/// Moves an inexact result half a unit toward the true value. It then lies strictly between the same two
+/// floats of its old precision as that value, so rounding it to fewer bits is the same as rounding the value.
+pub fn mark_inexact(value: &mut Float, rounded: Ordering) {
+    value.set_prec(value.prec() + 1);
+    if rounded == Ordering::Less { value.next_up() } else { value.next_down() }
+}

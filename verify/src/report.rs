@@ -1,0 +1,135 @@
+//! What a verification found, and its tables.
+
+use crate::backend::{Backend, Engine};
+use crate::inputs;
+use crate::subject::Subject;
+use comfy_table::{Table, presets};
+
+/// One subject on one back end.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// The overloads that were called. 0 where the back end does not have the subject.
+    pub calls: usize,
+    pub cases: usize,
+    /// The greatest error in ULP, and the input that has it.
+    pub error: f64,
+    pub worst: String,
+    pub wrong: usize,
+    pub failure: Option<Failure>,
+}
+
+/// The worst of the wrong results.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub error: f64,
+    pub text: String,
+}
+
+impl Outcome {
+    pub fn fail(&mut self, failure: Failure) {
+        if self.failure.as_ref().is_none_or(|known| failure.error > known.error) {
+            self.failure = Some(failure);
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.calls = self.calls.max(other.calls);
+        self.cases += other.cases;
+        self.wrong += other.wrong;
+        if other.error > self.error {
+            (self.error, self.worst) = (other.error, other.worst);
+        }
+        other.failure.into_iter().for_each(|failure| self.fail(failure));
+    }
+}
+
+pub struct Report<'a> {
+    pub backends: Vec<Backend<'a>>,
+    /// The back ends that could not run, and why.
+    pub skipped: Vec<(String, String)>,
+    /// For each subject, an outcome for each back end.
+    pub results: Vec<(Subject<'a>, Vec<Outcome>)>,
+}
+
+pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    Table::new().load_style(presets::NOTHING).set_header(header).add_rows(rows).trim_fmt()
+}
+
+impl<'a> Report<'a> {
+    pub fn failures(&self) -> impl Iterator<Item = (&Subject<'a>, &Backend<'a>, &Outcome)> {
+        let all = self.results.iter().flat_map(|(subject, outcomes)| {
+            self.backends.iter().zip(outcomes).map(move |(backend, outcome)| (subject, backend, outcome))
+        });
+        all.filter(|(.., outcome)| outcome.failure.is_some())
+    }
+
+    /// A row for each subject that may be inexact, and one for all of an entry's that must be exact.
+    pub fn builtins_table(&self) -> String {
+        let together = |a: &(Subject, _), b: &(Subject, _)| {
+            a.0.id.entry == b.0.id.entry && (a.0.bound == 0.0 && b.0.bound == 0.0 || !a.0.instance.is_lanewise())
+        };
+        let row = |group: &[(Subject, Vec<Outcome>)]| {
+            let subject = &group[0].0;
+            let outcomes = || group.iter().flat_map(|(_, outcomes)| outcomes);
+            let worst = outcomes().max_by(|a, b| a.error.total_cmp(&b.error)).cloned().unwrap_or_default();
+            let cases: usize = group.iter().filter_map(|(_, outcomes)| outcomes.iter().map(|it| it.cases).max()).sum();
+            let is_complete = |(subject, outcomes): &(Subject, Vec<Outcome>)| {
+                outcomes.iter().any(|it| inputs::is_complete(subject, it.cases))
+            };
+            let (inputs, result) = match outcomes().map(|it| it.wrong).sum::<usize>() {
+                _ if cases == 0 => ("none".into(), "not run".into()),
+                wrong => (
+                    format!(
+                        "{cases} {}",
+                        if subject.entry.needs.is_some() {
+                            "work-items"
+                        } else if group.iter().all(is_complete) {
+                            "(all)"
+                        } else {
+                            "sampled"
+                        }
+                    ),
+                    if wrong == 0 { "ok".into() } else { format!("{wrong} WRONG") },
+                ),
+            };
+            let name = if group.len() == 1 {
+                subject.instance.label()
+            } else {
+                format!("{} ({} signatures)", subject.entry.key.text, group.len())
+            };
+            let bound = match group.iter().map(|(subject, _)| subject.bound).fold(0.0, f64::max) {
+                _ if subject.entry.needs.is_some() => "probe".into(),
+                0.0 if subject.entry.bound.absolute(&subject.instance.bindings).is_some() => "absolute".into(),
+                0.0 => "exact".into(),
+                bound => bound.to_string(),
+            };
+            let error = if worst.error == 0.0 { String::new() } else { format!("{:.3}", worst.error) };
+            [name, bound, error, worst.worst.chars().take(64).collect(), inputs, result]
+        };
+        table(["builtin", "bound", "worst ULP", "at", "inputs", "result"], self.results.chunk_by(together).map(row))
+    }
+
+    pub fn backends_table(&self) -> String {
+        let row = |(index, backend): (usize, &Backend)| {
+            let outcomes = || self.results.iter().map(|(_, outcomes)| &outcomes[index]);
+            let (calls, failed) =
+                (outcomes().map(|it| it.calls).sum::<usize>(), outcomes().filter(|it| it.failure.is_some()).count());
+            let how = match backend.engine {
+                Engine::Interpreter(_) => "interpreted".into(),
+                Engine::Host(_) => "executed".into(),
+                Engine::Cuda(_) => {
+                    lanesmith_runner::cuda::Gpu::find().map_or(String::new(), |gpu| format!("executed on {}", gpu.name))
+                }
+            };
+            let result = match (calls, failed) {
+                (0, _) => "nothing to run".into(),
+                (_, 0) => format!("ok, {how}"),
+                _ => format!("{failed} FAILED, {how}"),
+            };
+            [backend.to_string(), calls.to_string(), result]
+        };
+        let skipped =
+            self.skipped.iter().map(|(name, reason)| [name.clone(), "0".into(), format!("skipped: {reason}")]);
+        table(["back end", "overloads", "result"], self.backends.iter().enumerate().map(row).chain(skipped))
+    }
+}

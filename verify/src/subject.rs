@@ -1,0 +1,198 @@
+//! A builtin for one set of types, as the verifier sees it: columns in, columns out, and what they should hold.
+
+use crate::judge::Expected;
+use crate::reference::{Evaluator, Value, number};
+use lanesmith::constant::Const;
+use lanesmith::spec::{Entry, Instance, InstanceId};
+use lanesmith::syntax::Expr;
+use lanesmith::types::{Rounding, Scalar, Tier, Type};
+use lanesmith::{Project, Result};
+use rug::Float;
+
+/// The elements behind a pointer in each case: four of the widest vectors.
+pub const MEMORY_ELEMENTS: usize = 64;
+/// A formula whose value has not settled at this precision is taken as it then is.
+const GREATEST_PRECISION: u32 = 1 << 13;
+
+/// The bits of one argument or result: case by case, and element by element within a case.
+pub type Column = Vec<u64>;
+
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub id: InstanceId,
+    pub entry: &'a Entry,
+    pub instance: &'a Instance,
+    /// In ULP.
+    pub bound: f64,
+}
+
+/// How many elements a column of this type has in each case.
+pub fn elements(ty: Type) -> usize {
+    if ty.pointer.is_some() { MEMORY_ELEMENTS } else { ty.lanes as usize }
+}
+
+pub fn is_written(ty: &Type) -> bool {
+    ty.pointer.is_some_and(|pointer| pointer.mutable)
+}
+
+/// The elements of one case.
+pub fn case_of(column: &[u64], ty: Type, case: usize) -> &[u64] {
+    &column[case * elements(ty)..][..elements(ty)]
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(project: &'a Project, id: InstanceId, tier: Tier) -> Self {
+        let (entry, instance) = project.catalog.get(id);
+        Self { id, entry, instance, bound: entry.bound.ulp(&instance.bindings, tier) }
+    }
+
+    pub fn inputs(&self) -> &'a [Type] {
+        &self.instance.params
+    }
+
+    /// The results, then the memory behind each pointer that can be written.
+    pub fn outputs(&self) -> Vec<Type> {
+        self.instance.results.iter().copied().chain(self.inputs().iter().copied().filter(is_written)).collect()
+    }
+
+    pub fn cases(&self, inputs: &[Column]) -> usize {
+        inputs.first().map_or(1, |column| column.len() / elements(self.inputs()[0]))
+    }
+
+    /// The arguments of a case, without loss.
+    pub fn show(&self, inputs: &[Column], case: usize) -> String {
+        let argument = |(column, ty): (&Column, &Type)| {
+            let lanes: Vec<_> = case_of(column, *ty, case).iter().map(|&bits| ty.scalar.show(bits)).collect();
+            if ty.pointer.is_some() { "memory".into() } else { lanes.join(" ") }
+        };
+        inputs.iter().zip(self.inputs()).map(argument).collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn reference(&self) -> Result<&'a Expr> {
+        let missing = || {
+            self.entry.key.span.error(format!("`{}` has no `reference`, so it cannot be verified", self.entry.key.text))
+        };
+        self.entry.reference.as_ref().ok_or_else(missing)
+    }
+
+    /// What each output column should hold.
+    pub fn expected(&self, inputs: &[Column]) -> Result<Vec<Vec<Expected>>> {
+        let outputs = self.outputs();
+        let mut columns = vec![Vec::new(); outputs.len()];
+        for case in 0..self.cases(inputs) {
+            let arguments: Vec<_> =
+                inputs.iter().zip(self.inputs()).map(|(column, &ty)| case_of(column, ty, case)).collect();
+            let settled = self.settled(&arguments, &outputs);
+            let mut all = settled
+                .map_err(|error| error.note(|| format!("in {} at {}", self.instance.label(), self.show(inputs, case))))?
+                .into_iter();
+            columns.iter_mut().zip(&outputs).for_each(|(column, &ty)| column.extend(all.by_ref().take(elements(ty))));
+        }
+        Ok(columns)
+    }
+
+    /// Doubles the precision until two evaluations agree, so that cancellation in a formula misleads nobody.
+    fn settled(&self, arguments: &[&[u64]], outputs: &[Type]) -> Result<Vec<Expected>> {
+        let widest =
+            self.inputs().iter().chain(outputs).map(|ty| ty.scalar).max_by_key(|ty| (ty.bits(), ty.is_integer()));
+        let mut precision = match widest {
+            Some(Scalar::I64 | Scalar::U64) => 191,
+            Some(Scalar::F16 | Scalar::F32) => 63,
+            _ => 127,
+        };
+        let (mut known, mut doubtful) = self.evaluate(arguments, outputs, precision)?;
+        while doubtful && precision < GREATEST_PRECISION {
+            precision = 2 * precision + 1;
+            let (finer, compounded) = self.evaluate(arguments, outputs, precision)?;
+            let agree = |(a, b): (&Expected, &Expected)| {
+                (a.bits, a.other) == (b.bits, b.other) && (a.offset - b.offset).abs() < 1e-4
+            };
+            doubtful = compounded && !known.iter().zip(&finer).all(agree);
+            known = finer;
+        }
+        Ok(known)
+    }
+
+    /// All elements of all outputs, and whether rounding errors could have added up.
+    fn evaluate(&self, arguments: &[&[u64]], outputs: &[Type], precision: u32) -> Result<(Vec<Expected>, bool)> {
+        let (Entry { signature, domain, bound, .. }, bindings) = (self.entry, &self.instance.bindings);
+        let value = |(bits, ty): (&&[u64], &Type)| match bits {
+            [one] => Value::Bits(ty.scalar, *one),
+            several => Value::Parts(several.iter().map(|&bits| Value::Bits(ty.scalar, bits)).collect()),
+        };
+        let variables = signature
+            .params
+            .iter()
+            .map(|param| param.name.text.as_str())
+            .zip(arguments.iter().zip(self.inputs()).map(value));
+        let mut evaluator = Evaluator::new(
+            bindings,
+            outputs.first().map_or(Scalar::Bool, |ty| ty.scalar),
+            precision,
+            variables.collect(),
+        );
+        if !domain.as_ref().map_or(Ok(true), |domain| evaluator.truth(domain))? {
+            return Ok((vec![Expected::ANY; outputs.iter().map(|&ty| elements(ty)).sum()], false));
+        }
+
+        let reference = self.reference()?;
+        let result = evaluator.expr(reference)?;
+        let compounded = evaluator.compounded;
+        let mut values = if self.instance.results.len() == 1 { vec![result] } else { result.into_parts() };
+        values.extend(
+            evaluator
+                .variables
+                .iter()
+                .zip(self.inputs())
+                .filter(|(_, ty)| is_written(ty))
+                .map(|((_, memory), _)| memory.clone()),
+        );
+        let lanes: Vec<_> = values.into_iter().map(Value::into_parts).collect();
+        if !lanes.iter().map(Vec::len).eq(outputs.iter().map(|&ty| elements(ty))) {
+            return Err(reference.span.error("this does not have the shape of the result"));
+        }
+        let all = lanes
+            .into_iter()
+            .zip(outputs)
+            .flat_map(|(lanes, ty)| lanes.into_iter().map(|lane| self.element(lane, ty.scalar, reference)));
+        let mut all = all.collect::<Result<Vec<_>>>()?;
+
+        if let Some(absolute) = bound.absolute(bindings) {
+            evaluator.variables.push(("ULP", Value::Number(Float::with_val(53, self.bound))));
+            let unit = evaluator.number(absolute)?.to_f64() / self.bound.max(1.0);
+            let wider = |expected: &&mut Expected| unit > if self.bound == 0.0 { 0.0 } else { expected.unit };
+            all.iter_mut()
+                .take(elements(outputs[0]))
+                .filter(wider)
+                .for_each(|expected| *expected = expected.with_unit(unit));
+        }
+        Ok((all, compounded))
+    }
+
+    fn element(&self, value: Value, ty: Scalar, reference: &Expr) -> Result<Expected> {
+        let number = match value {
+            Value::Unspecified => return Ok(Expected::ANY),
+            Value::Bits(own, bits) if own == ty => return Ok(Expected::bits(ty, bits)),
+            Value::Either(both) => {
+                let [first, second] = both.map(|value| self.element(value, ty, reference));
+                return Ok(Expected { other: second?.bits, ..first? });
+            }
+            other => other.into_number(&reference.span)?,
+        };
+        if ty.is_float() {
+            let rounding = if let Some(Const::Rounding(mode)) = self.instance.bindings.get("ROUNDING") {
+                mode
+            } else {
+                Rounding::Rte
+            };
+            return Ok(Expected::real(ty, &number, rounding));
+        }
+        let out_of_range = || {
+            reference
+                .span
+                .error(format!("{} is not a value of `{ty}`", number.to_f64()))
+                .help("use `saturate(…)` or `wrap(…)`")
+        };
+        Ok(Expected::bits(ty, number::exactly(ty, &number).ok_or_else(out_of_range)?))
+    }
+}
