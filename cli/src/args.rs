@@ -5,6 +5,7 @@ use clap::{Args, Parser, Subcommand};
 use lanesmith::Project;
 use lanesmith::target::Variant;
 use lanesmith::types::{Language, Tier};
+use lanesmith_verify::Shard;
 use lanesmith_verify::backend::{Kind, Widths};
 use lanesmith_verify::inputs::Effort;
 use std::path::PathBuf;
@@ -37,9 +38,9 @@ pub struct Common {
     /// Only the builtins whose names match, and what they call
     #[arg(long, global = true, value_name = "GLOB,GLOB", value_delimiter = ',')]
     pub only: Vec<String>,
-    /// The accuracy tier [default: precise]
-    #[arg(long, global = true, value_parser = one_of(Tier::VARIANTS))]
-    pub tier: Option<Tier>,
+    /// The accuracy tier; `verify` takes several [default: precise]
+    #[arg(long, global = true, value_delimiter = ',', value_parser = one_of(Tier::VARIANTS))]
+    pub tier: Vec<Tier>,
     /// Take the standard specs/ and targets/ from this folder, not from the program
     #[arg(long, global = true, value_name = "DIR")]
     pub root: Option<PathBuf>,
@@ -62,6 +63,11 @@ pub enum Command {
     /// Compute the constants that the specs request, and write them to the lock files
     #[command(after_help = "Example: lanesmith fit --spec mine.toml")]
     Fit,
+    /// Merge the logs of `verify --report` into the accuracy record, and write its page
+    #[command(
+        after_help = "Example: lanesmith record shard-1 shard-2 --record verify/accuracy.tsv --page docs/accuracy.md"
+    )]
+    Record(Record),
     /// List the builtins
     #[command(after_help = "Example: lanesmith list --only 'convert_*'")]
     List,
@@ -107,6 +113,15 @@ pub struct Verify {
     /// The seed of the random inputs
     #[arg(long, default_value_t)]
     pub seed: u64,
+    /// Flush subnormals to zero, and accept the results that OpenCL then allows
+    #[arg(long)]
+    pub flush: bool,
+    /// Do only the I-th of N equal parts of the work, counting from 1
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    /// Log each finished piece of work in this folder, and skip what is logged there already
+    #[arg(long, value_name = "DIR")]
+    pub report: Option<PathBuf>,
     /// Verify the primitives, and so the targets' rows, in place of the builtins
     #[arg(long)]
     pub primitives: bool,
@@ -116,6 +131,19 @@ pub struct Verify {
     /// Run what --save left in this folder. Needs no compiler
     #[arg(long, value_name = "DIR")]
     pub load: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Record {
+    /// Folders of logs. Together they must hold every piece of each sweep
+    #[arg(value_name = "DIR")]
+    pub reports: Vec<PathBuf>,
+    /// The record to update
+    #[arg(long, value_name = "FILE")]
+    pub record: PathBuf,
+    /// The Markdown page to write from it
+    #[arg(long, value_name = "FILE")]
+    pub page: Option<PathBuf>,
 }
 
 fn one_of<T>(values: &[T]) -> impl TypedValueParser<Value = T> + use<T>
@@ -132,6 +160,11 @@ impl Common {
 
     pub fn variants<'a>(&self, project: &'a Project) -> lanesmith::Result<Vec<Variant<'a>>> {
         self.target.iter().map(|name| project.variant(name)).collect()
+    }
+
+    pub fn one_tier(&self) -> anyhow::Result<Option<Tier>> {
+        anyhow::ensure!(self.tier.len() < 2, "this command takes one --tier at most");
+        Ok(self.tier.first().copied())
     }
 
     /// The options that choose the specs, for a command that a message suggests.

@@ -1,12 +1,12 @@
-//! The short commands: `build`, `check`, `fit` and `list`.
+//! The short commands: `build`, `check`, `fit`, `record` and `list`.
 
 use crate::Verdict;
-use crate::args::{Build, Common};
+use crate::args::{Build, Common, Record};
 use anyhow::{Context, Result, bail, ensure};
 use lanesmith::spec::InstanceId;
-use lanesmith::types::Tier;
+
 use lanesmith_runner::{Staged, compile::Recipe, write_atomically};
-use lanesmith_verify::{fit, inputs, report::table, subject::Subject};
+use lanesmith_verify::{fit, inputs, record, report::table, subject::Subject};
 use std::io::Write;
 
 pub fn build(common: &Common, args: &Build, out: &mut dyn Write) -> Result<Verdict> {
@@ -20,7 +20,7 @@ pub fn build(common: &Common, args: &Build, out: &mut dyn Write) -> Result<Verdi
         &project.catalog.select(&common.only)?,
         variant,
         Some(args.from),
-        &[common.tier.unwrap_or_default()],
+        &[common.one_tier()?.unwrap_or_default()],
     )?;
     write_atomically(&args.output, &Recipe::bitcode(&library, args.from, &|_, _| true)?.compile()?)?;
     writeln!(out, "built {} for {variant} from {}", args.output.display(), args.from)?;
@@ -34,10 +34,8 @@ pub fn check(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
     let mut errors = lanesmith::Errors::default();
     errors.keep(project.check(&chosen, &variants));
     // A reference is tried on one case, which finds a misspelt name without a whole verification.
-    for subject in chosen
-        .iter()
-        .map(|&id| Subject::new(&project, id, Tier::Precise))
-        .filter(|subject| subject.entry.reference.is_some())
+    for subject in
+        chosen.iter().map(|&id| Subject::new(&project, id)).filter(|subject| subject.entry.reference.is_some())
     {
         errors.keep(subject.expected(&inputs::plain_case(&subject)));
     }
@@ -68,12 +66,30 @@ pub fn fit(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
     Ok(Verdict::Fine)
 }
 
+pub fn record(common: &Common, args: &Record, out: &mut dyn Write) -> Result<Verdict> {
+    let project = common.project()?;
+    let mut record = record::Record::read(&args.record)?;
+    let merged = match record::merge(&args.reports)? {
+        Ok(merged) => merged,
+        Err(refusal) => return Ok(writeln!(out, "nothing was recorded: {refusal}").map(|()| Verdict::Failed)?),
+    };
+    let count = merged.len();
+    record.update(merged);
+    let mut staged = vec![Staged::new(&args.record, &record.to_bytes()?)?];
+    if let Some(page) = &args.page {
+        staged.push(Staged::new(page, record::page(&project, &record)?.as_bytes())?);
+    }
+    staged.into_iter().try_for_each(Staged::commit)?;
+    writeln!(out, "recorded {count} measurements in {}", args.record.display())?;
+    Ok(Verdict::Fine)
+}
+
 pub fn list(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
     let project = common.project()?;
     let (chosen, variants) = (project.catalog.select(&common.only)?, common.variants(&project)?);
+    let tier = common.one_tier()?.unwrap_or_default();
     let row = |ids: &[InstanceId]| {
-        let subjects: Vec<_> =
-            ids.iter().map(|&id| Subject::new(&project, id, common.tier.unwrap_or_default())).collect();
+        let subjects: Vec<_> = ids.iter().map(|&id| Subject::new(&project, id)).collect();
         let entry = subjects[0].entry;
         let distinct = |mut words: Vec<String>| {
             words.dedup();
@@ -81,7 +97,7 @@ pub fn list(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
         };
         let types =
             distinct(subjects.iter().filter_map(|it| Some(it.instance.bindings.scalar("T")?.to_string())).collect());
-        let bound = subjects.iter().map(|it| it.bound).fold(0.0, f64::max);
+        let bound = subjects.iter().map(|it| it.bound(tier)).fold(0.0, f64::max);
         let name = &subjects[0].instance.name;
         let name = if subjects.iter().all(|it| it.instance.name == *name) {
             name.at(1)

@@ -32,8 +32,10 @@ pub fn run(common: &Common, args: &Generate, out: &mut dyn Write) -> Result<Verd
         .copied()
         .filter(|it| has(it) && (args.emit.is_empty() || args.emit.contains(it)))
         .collect();
-    let folders =
-        tree::folders(&project, &Selection { languages: &languages, only: &common.only, variant, tier: common.tier })?;
+    let folders = tree::folders(
+        &project,
+        &Selection { languages: &languages, only: &common.only, variant, tier: common.one_tier()? },
+    )?;
 
     let root = args.out.clone().unwrap_or_else(|| {
         common.root.clone().filter(|root| root != Path::new(".")).unwrap_or_default().join("output")

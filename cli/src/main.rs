@@ -26,6 +26,7 @@ fn main() -> ExitCode {
         Command::Verify(args) => verify::run(&common, args, out),
         Command::Check => commands::check(&common, out),
         Command::Fit => commands::fit(&common, out),
+        Command::Record(args) => commands::record(&common, args, out),
         Command::List => commands::list(&common, out),
     };
     match verdict {

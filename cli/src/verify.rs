@@ -3,12 +3,14 @@
 use crate::Verdict;
 use crate::args::{Common, Verify, command_line};
 use anyhow::{Result, ensure};
+use lanesmith::types::Tier;
 use lanesmith_runner::Store;
 use lanesmith_verify::backend::{Backend, Engine, Widths};
 use lanesmith_verify::inputs::Effort;
 use lanesmith_verify::subject::Subject;
 use lanesmith_verify::{Options, primitives, verify};
 use std::io::Write;
+use strum::VariantArray;
 
 /// More failures than this are only counted.
 const FAILURES_SHOWN: usize = 30;
@@ -26,7 +28,14 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         variants: common.variants(&project)?,
         kinds: args.backend.clone(),
         from: args.from,
-        tier: common.tier.unwrap_or_default(),
+        tiers: Tier::VARIANTS
+            .iter()
+            .copied()
+            .filter(|tier| common.tier.contains(tier) || common.tier.is_empty() && *tier == Tier::default())
+            .collect(),
+        flush: args.flush,
+        shard: args.shard.unwrap_or_default(),
+        journal: args.report.clone(),
         effort: args.effort,
         widths: args.widths.unwrap_or(if args.effort == Effort::Quick { Widths::Sample } else { Widths::Native }),
         seed: args.seed,
@@ -44,7 +53,10 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         return Ok(Verdict::Fine);
     }
 
-    writeln!(out, "{}\n\n{}\n", report.builtins_table(), report.backends_table())?;
+    for &tier in &options.tiers {
+        writeln!(out, "{}\n", report.builtins_table(tier))?;
+    }
+    writeln!(out, "{}\n", report.backends_table())?;
     for (subject, backend, outcome) in report.failures().take(FAILURES_SHOWN) {
         let text = outcome.failure.as_ref().map_or("", |failure| &failure.text);
         writeln!(
@@ -70,18 +82,17 @@ fn repeat(common: &Common, args: &Verify, options: &Options, subject: &Subject, 
         ("--target", Some(backend.variant.to_string())),
         ("--backend", Some(backend.engine.kind().to_string())),
         ("--from", from.map(|from| from.to_string())),
-        ("--tier", common.tier.map(|tier| tier.to_string())),
+        ("--tier", (backend.tier != Tier::default()).then(|| backend.tier.to_string())),
+        ("--shard", args.shard.filter(|_| common.only == [subject.instance.name.at(1)]).map(|shard| shard.to_string())),
         ("--effort", (options.effort != Effort::Quick).then(|| options.effort.to_string())),
         ("--widths", args.widths.map(|widths| widths.to_string())),
         ("--seed", (options.seed != 0).then(|| options.seed.to_string())),
         ("--load", args.load.as_ref().map(|folder| folder.display().to_string())),
     ];
+    let switches = [("--primitives", args.primitives), ("--flush", args.flush)]
+        .into_iter()
+        .filter(|it| it.1)
+        .map(|it| it.0.into());
     let options = pairs.into_iter().filter_map(|(option, value)| Some([option.into(), value?])).flatten();
-    command_line(
-        ["verify".into()]
-            .into_iter()
-            .chain(common.sources())
-            .chain(options)
-            .chain(args.primitives.then(|| "--primitives".into())),
-    )
+    command_line(["verify".into()].into_iter().chain(common.sources()).chain(options).chain(switches))
 }

@@ -20,7 +20,7 @@ pub struct Overload {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OverloadForm {
     /// The index in the entry's `scalar_forms`.
-    pub scalars: Option<usize>,
+    pub scalars: usize,
     /// Where the further results are stored.
     pub space: Option<Space>,
 }
@@ -35,8 +35,7 @@ pub fn overloads(entry: &Entry, instance: &Instance, variant: Variant) -> Vec<Ov
     let spaces: Vec<_> = if instance.results.len() > 1 { writable.map(Some).collect() } else { vec![None] };
     let mut all = Vec::new();
     for &width in &entry.widths {
-        let forms = if width > 1 { entry.scalar_forms.len() } else { 0 };
-        for scalars in [None].into_iter().chain((0..forms).map(Some)) {
+        for scalars in 0..if width > 1 { entry.scalar_forms.len() } else { 1 } {
             all.extend(
                 spaces.iter().map(|&space| Overload::new(entry, instance, width, OverloadForm { scalars, space })),
             );
@@ -47,7 +46,7 @@ pub fn overloads(entry: &Entry, instance: &Instance, variant: Variant) -> Vec<Ov
 
 impl Overload {
     fn new(entry: &Entry, instance: &Instance, width: u32, form: OverloadForm) -> Self {
-        let stays_scalar = |at: &usize| form.scalars.is_some_and(|form| entry.scalar_forms[form].contains(at));
+        let stays_scalar = |at: &usize| entry.scalar_forms[form.scalars].contains(at);
         let inputs =
             instance.params.iter().enumerate().map(|(at, ty)| ty.widen(if stays_scalar(&at) { 1 } else { width }));
         let pointer = form.space.map(|space| Pointer { space, mutable: true });
@@ -61,6 +60,11 @@ impl Overload {
             other => other,
         });
         Self { name: instance.name.at(width), width, params: inputs.chain(outputs).collect(), result, form }
+    }
+
+    /// Whether it takes a scalar for some parameter of a vector form.
+    pub fn has_scalars(&self) -> bool {
+        self.params.iter().any(|ty| ty.lanes < self.width)
     }
 
     /// The name that clang gives it, by the Itanium ABI.

@@ -112,8 +112,12 @@ impl Recipe {
     }
 
     /// Assembly text (PTX) of OpenCL C kernels, into which clang has linked the bitcode.
-    pub fn device_program(self, variant: Variant, caller: String) -> Self {
-        let link = clang(variant, "-O2 -Xclang -mlink-builtin-bitcode -Xclang library.bc -S caller.cl -o program.s");
+    pub fn device_program(self, variant: Variant, caller: String, flush: bool) -> Self {
+        let mode = if flush { "-cl-denorms-are-zero" } else { "" };
+        let link = clang(
+            variant,
+            &format!("-O2 {mode} -Xclang -mlink-builtin-bitcode -Xclang library.bc -S caller.cl -o program.s"),
+        );
         self.with_caller(caller).then([link], "program.s")
     }
 

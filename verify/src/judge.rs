@@ -42,6 +42,15 @@ impl Expected {
         Self { unit, offset: self.offset * (self.unit / unit), absolute: true, ..self }
     }
 
+    /// Whether a result that `bound` allows could be subnormal before rounding, so that flushing gives a zero.
+    pub fn may_flush(&self, ty: Scalar, bound: f64) -> bool {
+        let least = |bits| (ty.decode(bits) / self.unit + self.offset).abs() - bound;
+        self.bits
+            .into_iter()
+            .chain(self.other)
+            .any(|bits| least(bits) < pow2(1 - ty.bias()) / self.unit && (self.offset != 0.0 || ty.decode(bits) != 0.0))
+    }
+
     /// The error in units, and whether `bound` allows it. A bound of 0 allows the correctly rounded result only.
     ///
     /// A NaN, an infinity and an exact zero must match, as must the sign of a zero; otherwise the error is ∞.

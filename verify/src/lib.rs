@@ -8,13 +8,17 @@
 //! | [`backend`] | how to compile and call a builtin | what is right |
 
 pub mod backend;
+mod exhaustive;
 pub mod fit;
 pub mod inputs;
+pub mod journal;
 pub mod judge;
 pub mod primitives;
+pub mod record;
 pub mod reference;
 pub mod report;
+mod sampled;
 pub mod subject;
 mod sweep;
 
-pub use sweep::{Options, verify};
+pub use sweep::{Options, Shard, verify};

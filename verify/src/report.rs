@@ -4,14 +4,19 @@ use crate::backend::{Backend, Engine};
 use crate::inputs;
 use crate::subject::Subject;
 use comfy_table::{Table, presets};
+use lanesmith::types::Tier;
+use serde::{Deserialize, Serialize};
+
+/// Stands for an infinite error, which JSON cannot hold.
+pub const UNBOUNDED: f64 = f64::MAX;
 
 /// One subject on one back end.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outcome {
     /// The overloads that were called. 0 where the back end does not have the subject.
     pub calls: usize,
     pub cases: usize,
-    /// The greatest error in ULP, and the input that has it.
+    /// The greatest error in ULP, and the input that has it. [`UNBOUNDED`] for a wrong special value.
     pub error: f64,
     pub worst: String,
     pub wrong: usize,
@@ -19,7 +24,7 @@ pub struct Outcome {
 }
 
 /// The worst of the wrong results.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Failure {
     pub error: f64,
     pub text: String,
@@ -32,13 +37,17 @@ impl Outcome {
         }
     }
 
+    pub fn observe(&mut self, error: f64, input: impl FnOnce() -> String) {
+        if error.min(UNBOUNDED) > self.error {
+            (self.error, self.worst) = (error.min(UNBOUNDED), input());
+        }
+    }
+
     pub fn merge(&mut self, other: Self) {
         self.calls = self.calls.max(other.calls);
         self.cases += other.cases;
         self.wrong += other.wrong;
-        if other.error > self.error {
-            (self.error, self.worst) = (other.error, other.worst);
-        }
+        self.observe(other.error, || other.worst);
         other.failure.into_iter().for_each(|failure| self.fail(failure));
     }
 }
@@ -64,10 +73,21 @@ impl<'a> Report<'a> {
     }
 
     /// A row for each subject that may be inexact, and one for all of an entry's that must be exact.
-    pub fn builtins_table(&self) -> String {
+    pub fn builtins_table(&self, tier: Tier) -> String {
         let together = |a: &(Subject, _), b: &(Subject, _)| {
-            a.0.id.entry == b.0.id.entry && (a.0.bound == 0.0 && b.0.bound == 0.0 || !a.0.instance.is_lanewise())
+            a.0.id.entry == b.0.id.entry
+                && (a.0.bound(tier) == 0.0 && b.0.bound(tier) == 0.0 || !a.0.instance.is_lanewise())
         };
+        let in_tier = |(subject, outcomes): &(Subject<'a>, Vec<Outcome>)| {
+            let own = outcomes.iter().zip(&self.backends).filter(|(_, backend)| backend.tier == tier);
+            (*subject, Vec::from_iter(own.map(|(outcome, _)| outcome.clone())))
+        };
+        let results: Vec<_> = self
+            .results
+            .iter()
+            .filter(|(it, _)| it.entry.bound.tiered || tier == self.backends[0].tier)
+            .map(in_tier)
+            .collect();
         let row = |group: &[(Subject, Vec<Outcome>)]| {
             let subject = &group[0].0;
             let outcomes = || group.iter().flat_map(|(_, outcomes)| outcomes);
@@ -97,16 +117,23 @@ impl<'a> Report<'a> {
             } else {
                 format!("{} ({} signatures)", subject.entry.key.text, group.len())
             };
-            let bound = match group.iter().map(|(subject, _)| subject.bound).fold(0.0, f64::max) {
+            let bound = match group.iter().map(|(subject, _)| subject.bound(tier)).fold(0.0, f64::max) {
                 _ if subject.entry.needs.is_some() => "probe".into(),
                 0.0 if subject.entry.bound.absolute(&subject.instance.bindings).is_some() => "absolute".into(),
                 0.0 => "exact".into(),
                 bound => bound.to_string(),
             };
-            let error = if worst.error == 0.0 { String::new() } else { format!("{:.3}", worst.error) };
+            let error = match worst.error {
+                0.0 => String::new(),
+                UNBOUNDED => "inf".into(),
+                error => format!("{error:.3}"),
+            };
             [name, bound, error, worst.worst.chars().take(64).collect(), inputs, result]
         };
-        table(["builtin", "bound", "worst ULP", "at", "inputs", "result"], self.results.chunk_by(together).map(row))
+        table(
+            [&format!("builtin ({tier})"), "bound", "worst ULP", "at", "inputs", "result"],
+            results.chunk_by(together).map(row),
+        )
     }
 
     pub fn backends_table(&self) -> String {

@@ -22,8 +22,6 @@ pub struct Subject<'a> {
     pub id: InstanceId,
     pub entry: &'a Entry,
     pub instance: &'a Instance,
-    /// In ULP.
-    pub bound: f64,
 }
 
 /// How many elements a column of this type has in each case.
@@ -41,9 +39,21 @@ pub fn case_of(column: &[u64], ty: Type, case: usize) -> &[u64] {
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(project: &'a Project, id: InstanceId, tier: Tier) -> Self {
+    pub fn new(project: &'a Project, id: InstanceId) -> Self {
         let (entry, instance) = project.catalog.get(id);
-        Self { id, entry, instance, bound: entry.bound.ulp(&instance.bindings, tier) }
+        Self { id, entry, instance }
+    }
+
+    /// In ULP.
+    pub fn bound(&self, tier: Tier) -> f64 {
+        self.entry.bound.ulp(&self.instance.bindings, tier)
+    }
+
+    /// From an absolute bound and a ULP, the unit of error that the bound makes if that is the wider.
+    /// It is the same in each tier, so a tier's wider bound widens the absolute one too.
+    pub fn absolute_units(&self) -> impl Fn(f64, f64) -> Option<f64> + use<> {
+        let bound = self.bound(Tier::Precise);
+        move |absolute, ulp| Some(absolute / bound.max(1.0)).filter(|&unit| unit > if bound == 0.0 { 0.0 } else { ulp })
     }
 
     pub fn inputs(&self) -> &'a [Type] {
@@ -158,13 +168,11 @@ impl<'a> Subject<'a> {
         let mut all = all.collect::<Result<Vec<_>>>()?;
 
         if let Some(absolute) = bound.absolute(bindings) {
-            evaluator.variables.push(("ULP", Value::Number(Float::with_val(53, self.bound))));
-            let unit = evaluator.number(absolute)?.to_f64() / self.bound.max(1.0);
-            let wider = |expected: &&mut Expected| unit > if self.bound == 0.0 { 0.0 } else { expected.unit };
-            all.iter_mut()
-                .take(elements(outputs[0]))
-                .filter(wider)
-                .for_each(|expected| *expected = expected.with_unit(unit));
+            evaluator.variables.push(("ULP", Value::Number(Float::with_val(53, self.bound(Tier::Precise)))));
+            let (unit, absolute) = (self.absolute_units(), evaluator.number(absolute)?.to_f64());
+            for expected in all.iter_mut().take(elements(outputs[0])) {
+                *expected = unit(absolute, expected.unit).map_or(*expected, |unit| expected.with_unit(unit));
+            }
         }
         Ok((all, compounded))
     }

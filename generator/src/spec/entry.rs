@@ -40,7 +40,7 @@ pub struct Entry {
     pub instances: Vec<Instance>,
     /// The widths at which a lane-wise builtin exists. `[1]` if the signature has vectors of its own.
     pub widths: Vec<u32>,
-    /// For each further vector form, the parameters that stay scalar in it.
+    /// For each form of the vector overloads, the parameters that stay scalar in it. Scalars have the first form only.
     pub scalar_forms: Vec<Vec<usize>>,
     pub half: Half,
     /// The capability without which a target leaves the builtin to its runtime.
@@ -132,8 +132,13 @@ impl Entry {
                 || span(text.span()).error(format!("no parameter is named `{text}`")).suggest(text.get_ref(), names());
             names().position(|it| it == text.get_ref()).ok_or_else(unknown)
         };
-        let scalar_forms =
-            table.scalar_forms.iter().map(|form| form.iter().map(param).collect()).collect::<Result<_>>()?;
+        let always = table.scalars.as_deref().unwrap_or_default();
+        let forms = [&Vec::new()]
+            .into_iter()
+            .chain(&table.scalar_forms)
+            .map(|form| always.iter().chain(form).map(param).collect())
+            .collect::<Result<_>>();
+        let scalar_forms = forms?;
         Ok(Self {
             kind,
             family: unit.stem.clone(),

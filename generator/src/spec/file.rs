@@ -38,6 +38,7 @@ pub struct EntryTable {
     pub widths: Option<Spanned<Vec<u32>>>,
     #[serde(default)]
     pub scalar_forms: Vec<Vec<Text>>,
+    pub scalars: Option<Vec<Text>>,
     #[serde(default)]
     pub half: Half,
     pub needs: Option<Text>,

@@ -15,6 +15,9 @@ pub const GROUP: u32 = 64;
 /// Scratch bytes for each case.
 pub const SCRATCH: usize = 128;
 
+/// Sets x86's flush-to-zero and denormals-are-zero bits. Only C ever runs with them: Rust must not.
+const FLUSH_ON_HOST: &str = "uint mode = __builtin_ia32_stmxcsr(); __builtin_ia32_ldmxcsr(mode | 1 << 15 | 1 << 6);\n";
+
 /// The types of OpenCL C. A caller declares the builtins itself, so users' own are called like any other.
 pub fn prelude() -> String {
     let mut text =
@@ -62,11 +65,11 @@ pub fn result_types(subject: &Subject, overload: Option<&Overload>) -> Vec<Type>
     types
 }
 
-pub fn opencl(name: &str, subject: &Subject, overload: &Overload, device: Device) -> String {
+pub fn opencl(name: &str, subject: &Subject, overload: &Overload, device: Device, flush: bool) -> String {
     let (inputs, width) = (subject.inputs().len(), overload.width as usize);
     let columns: Vec<_> = subject.inputs().iter().copied().chain(result_types(subject, Some(overload))).collect();
     // With an argument that stays scalar, a call is made for each case, and only that case's lane is kept.
-    let by_lane = overload.form.scalars.is_some();
+    let by_lane = overload.has_scalars();
     let first = if by_lane { format!("(i - i % {width})") } else { "i".into() };
     let place = |at: usize, case: &str| {
         format!("(global {} *)c{at} + {case} * {}", columns[at].scalar.opencl(), elements(columns[at]))
@@ -121,8 +124,9 @@ pub fn opencl(name: &str, subject: &Subject, overload: &Overload, device: Device
             let buffers: String = buffers
                 .map(|at| format!("global char *c{at} = (global char *)buffers[{at}]; (void)c{at};\n"))
                 .collect();
+            let mode = if flush { FLUSH_ON_HOST } else { "" };
             format!(
-                "void {name}(global const ulong *buffers, ulong cases) {{\n{buffers}#pragma nounroll\nfor (ulong i = 0; i < cases; i += {step}) {{"
+                "void {name}(global const ulong *buffers, ulong cases) {{\n{buffers}{mode}#pragma nounroll\nfor (ulong i = 0; i < cases; i += {step}) {{"
             )
         }
         Device::Cuda => {
@@ -141,11 +145,12 @@ pub fn opencl(name: &str, subject: &Subject, overload: &Overload, device: Device
             )
         }
     };
-    format!("{}{start}\n{body}}}\n}}\n", prototype(overload))
+    let end = if flush && device == Device::Host { "__builtin_ia32_ldmxcsr(mode);\n" } else { "" };
+    format!("{}{start}\n{body}}}\n{end}}}\n", prototype(overload))
 }
 
 pub fn cases_per_call(overload: &Overload) -> usize {
-    if overload.form.scalars.is_some() { 1 } else { overload.width as usize }
+    if overload.has_scalars() { 1 } else { overload.width as usize }
 }
 
 /// Calls the slice function on pieces of each length up to 67, which leave every kind of tail, then on the rest.

@@ -4,12 +4,14 @@ pub mod caller;
 mod probe;
 mod program;
 
-pub use program::{Call, Program, Widths};
+pub use program::{Call, Program, Widths, pack};
 
+use crate::Options;
+use crate::inputs::Effort;
 use anyhow::{Result, bail, ensure};
 use lanesmith::Project;
 use lanesmith::target::{Device, Variant};
-use lanesmith::types::Language;
+use lanesmith::types::{Language, Tier};
 use lanesmith_runner::{Llvm, Rustc, Store, cuda::Gpu, host};
 use std::fmt;
 use strum::{Display, EnumString, VariantArray};
@@ -37,6 +39,7 @@ pub enum Engine {
 pub struct Backend<'a> {
     pub variant: Variant<'a>,
     pub engine: Engine,
+    pub tier: Tier,
 }
 
 impl Engine {
@@ -62,10 +65,11 @@ impl fmt::Display for Backend<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} {}", self.variant, self.engine.kind())?;
         match self.engine {
-            Engine::Interpreter(None) => f.write_str(" before lowering"),
-            Engine::Cuda(from) => write!(f, " from {from}"),
-            _ => Ok(()),
+            Engine::Interpreter(None) => f.write_str(" before lowering")?,
+            Engine::Cuda(from) => write!(f, " from {from}")?,
+            _ => {}
         }
+        if self.tier == Tier::default() { Ok(()) } else { write!(f, " ({})", self.tier) }
     }
 }
 
@@ -93,17 +97,26 @@ pub struct Choice<'a> {
     pub skipped: Vec<(String, String)>,
 }
 
-/// Without `variants`: all that this kind of processor has, and the default of each other target.
-/// Without `kinds`: all that can run. A kind asked for by name must be able to.
-pub fn choose<'a>(
-    project: &'a Project,
-    variants: &[Variant<'a>],
-    kinds: &[Kind],
-    from: Option<Language>,
-    store: &Store,
-) -> Result<Choice<'a>> {
-    let is_usual =
-        |it: &Variant| it.target.file.runs_on == Some(Device::Host) || it.name == it.target.default_variant().name;
+/// Without variants: all that this kind of processor has, and the default of each other target.
+/// Without kinds: all that can run. A kind asked for by name must be able to.
+/// Unless asked for, an exhaustive sweep leaves out the interpreter and scalar code, which would take hours.
+pub fn choose<'a>(project: &'a Project, options: &Options<'a>) -> Result<Choice<'a>> {
+    let Options { variants, kinds, from, store, .. } = options;
+    let is_exhaustive = options.effort == Effort::Exhaustive;
+    let is_usual = |it: &Variant| match it.target.file.runs_on {
+        _ if is_exhaustive => it.register_bits().is_some(),
+        Some(Device::Host) => true,
+        _ => it.name == it.target.default_variant().name,
+    };
+    let is_wanted = |engine: &Engine| match engine.kind() {
+        Kind::Interp | Kind::Rust if options.flush => false,
+        kind if kinds.is_empty() => kind != Kind::Interp || !is_exhaustive,
+        kind => kinds.contains(&kind),
+    };
+    ensure!(
+        !options.flush || !kinds.iter().any(|kind| matches!(kind, Kind::Interp | Kind::Rust)),
+        "only clc, llvm and cuda can flush subnormals"
+    );
     let candidates =
         if variants.is_empty() { project.variants().filter(is_usual).collect() } else { variants.to_vec() };
     let mut choice = Choice { usable: Vec::new(), skipped: Vec::new() };
@@ -128,10 +141,10 @@ pub fn choose<'a>(
                 .push((format!("{variant} hardware"), "nothing here can launch code of this target".into())),
             None => {}
         }
-        for engine in engines.into_iter().filter(|engine| kinds.is_empty() || kinds.contains(&engine.kind())) {
-            let backend = Backend { variant, engine };
+        for engine in engines.into_iter().filter(is_wanted) {
+            let backend = Backend { variant, engine, tier: Tier::default() };
             match backend.check(store) {
-                Ok(()) => choice.usable.push(backend),
+                Ok(()) => choice.usable.extend(options.tiers.iter().map(|&tier| Backend { tier, ..backend })),
                 Err(reason) if !variants.is_empty() && !kinds.is_empty() => {
                     bail!("{backend} cannot run here: {reason:#}")
                 }

@@ -1,13 +1,14 @@
 //! Some subjects, made ready to run on one back end.
 
 use super::{Backend, Engine, caller, probe};
+use crate::Options;
 use crate::subject::{Column, MEMORY_ELEMENTS, Subject, elements, is_written};
 use anyhow::{Result, anyhow};
 use lanesmith::ir::{Interpreter, Opaque};
 use lanesmith::overload::{Overload, overloads};
 use lanesmith::spec::InstanceId;
 use lanesmith::target::Device;
-use lanesmith::types::{Language, Scalar, Tier, Type};
+use lanesmith::types::{Language, Scalar, Type};
 use lanesmith::{Library, Project, emit::rust, provides};
 use lanesmith_runner::cuda::{self, Gpu, Launch};
 use lanesmith_runner::{Store, compile::Recipe, host};
@@ -58,18 +59,13 @@ impl Widths {
 }
 
 impl<'a> Program<'a> {
-    pub fn new(
-        project: &'a Project,
-        backend: Backend<'a>,
-        subjects: &[Subject],
-        tier: Tier,
-        widths: Widths,
-        store: &Store,
-    ) -> Result<Self> {
-        let Backend { variant, engine } = backend;
+    pub fn new(project: &'a Project, backend: Backend<'a>, subjects: &[Subject], options: &Options) -> Result<Self> {
+        let (Backend { variant, engine, tier }, Options { widths, store, flush, .. }) = (backend, options);
+        // What is not tiered is the same in each tier, so it runs in one.
+        let subjects: Vec<_> = subjects.iter().filter(|it| it.entry.bound.tiered || tier == options.tiers[0]).collect();
         let is_probed = |subject: &Subject| subject.entry.needs.is_some();
         let subjects: Vec<_> = subjects
-            .iter()
+            .into_iter()
             .filter(|it| provides(variant, it.entry) && (!is_probed(it) || matches!(engine, Engine::Cuda(_))))
             .collect();
         let ids: Vec<_> = subjects.iter().map(|subject| subject.id).collect();
@@ -110,7 +106,13 @@ impl<'a> Program<'a> {
                         } else if widths.includes(subject, overload.width, library.native_width(export))
                             && caller::is_callable(subject, &overload, device)
                         {
-                            text += &caller::opencl(&add(subject, Some(overload.clone())), subject, &overload, device);
+                            text += &caller::opencl(
+                                &add(subject, Some(overload.clone())),
+                                subject,
+                                &overload,
+                                device,
+                                *flush,
+                            );
                         }
                     }
                 }
@@ -123,7 +125,7 @@ impl<'a> Program<'a> {
                     if device == Device::Host {
                         it.host_program(variant, text)
                     } else {
-                        it.device_program(variant, text)
+                        it.device_program(variant, text, *flush)
                     }
                 })
             }
@@ -153,35 +155,60 @@ impl<'a> Program<'a> {
         if let Code::Interpreted(library) = &self.code {
             return interpret(library, subject, inputs, cases);
         }
-        let results = caller::result_types(subject, call.overload.as_ref());
-        let mut buffers: Vec<_> =
-            inputs.iter().zip(subject.inputs()).map(|(column, ty)| pack(column, ty.scalar)).collect();
-        // A result that is never written must not look like a zero.
-        buffers.extend(
-            results
-                .iter()
-                .map(|&ty| vec![0xa5a5_a5a5_a5a5_a5a5; (cases * elements(ty) * ty.scalar.bytes()).div_ceil(8)]),
-        );
-        let needs_scratch = matches!(self.code, Code::Cuda(_)) && results.len() > 1;
-        buffers.push(vec![0; if needs_scratch { cases * caller::SCRATCH / 8 } else { 1 }]);
+        let mut buffers = inputs.iter().zip(subject.inputs()).map(|(column, ty)| pack(column, ty.scalar)).collect();
+        self.run_packed(call, subject, &mut buffers, cases)?;
+        Ok(call.outputs(subject, &buffers, cases))
+    }
 
-        let first_output = subject.inputs().iter().position(is_written).unwrap_or(inputs.len());
-        let threads = cases / call.overload.as_ref().map_or(1, caller::cases_per_call);
-        let launch = Launch { groups: ((threads as u32).div_ceil(caller::GROUP), 1, 1), group: (caller::GROUP, 1, 1) };
-        // SAFETY: the caller was written for these buffers, and the back end was checked against this machine.
-        unsafe {
-            match &self.code {
-                Code::Host(program) => program.call(&call.symbol, &mut buffers, cases)?,
-                Code::Cuda(program) => program.launch(&call.symbol, launch, &mut buffers, first_output, cases)?,
-                _ => return Err(anyhow!("the code was not loaded")),
-            }
+    /// `buffers` starts with the packed inputs, and ends up with the packed results after them.
+    pub fn run_packed(&self, call: &Call, subject: &Subject, buffers: &mut Vec<Vec<u64>>, cases: usize) -> Result<()> {
+        let (inputs, results) = (subject.inputs().len(), caller::result_types(subject, call.overload.as_ref()));
+        let scratch = if matches!(self.code, Code::Cuda(_)) && results.len() > 1 { cases * caller::SCRATCH } else { 1 };
+        let sizes = results.iter().map(|&ty| cases * elements(ty) * ty.scalar.bytes()).chain([scratch]);
+        buffers.resize(inputs + results.len() + 1, Vec::new());
+        for (buffer, bytes) in buffers[inputs..].iter_mut().zip(sizes) {
+            // A result that is never written must not look like a zero, or like an earlier one.
+            buffer.clear();
+            buffer.resize(bytes.div_ceil(8), 0xa5a5_a5a5_a5a5_a5a5);
         }
 
+        let first_output = subject.inputs().iter().position(is_written).unwrap_or(inputs);
+        let threads = cases / call.overload.as_ref().map_or(1, caller::cases_per_call);
+        let launch = Launch { groups: ((threads as u32).div_ceil(caller::GROUP), 1, 1), group: (caller::GROUP, 1, 1) };
+        match &self.code {
+            // SAFETY: the caller was written for these buffers, and the back end was checked against this machine.
+            Code::Host(program) => unsafe { program.call(&call.symbol, buffers, cases) },
+            // SAFETY: the kernel was written for these buffers.
+            Code::Cuda(program) => unsafe { program.launch(&call.symbol, launch, buffers, first_output, cases) },
+            Code::Interpreted(library) => {
+                let column = |(buffer, &ty): (&Vec<u64>, &Type)| unpack(buffer, ty.scalar, cases * elements(ty));
+                let outputs = interpret(
+                    library,
+                    subject,
+                    &Vec::from_iter(buffers.iter().zip(subject.inputs()).map(column)),
+                    cases,
+                )?;
+                buffers[inputs..]
+                    .iter_mut()
+                    .zip(outputs)
+                    .zip(results)
+                    .for_each(|((buffer, column), ty)| *buffer = pack(&column, ty.scalar));
+                Ok(())
+            }
+            Code::Absent => Err(anyhow!("the code was not loaded")),
+        }
+    }
+}
+
+impl Call {
+    /// The output columns in the buffers of a call that has run.
+    pub fn outputs(&self, subject: &Subject, buffers: &[Vec<u64>], cases: usize) -> Vec<Column> {
+        let results = caller::result_types(subject, self.overload.as_ref()).into_iter().enumerate();
         let written = subject.inputs().iter().copied().enumerate().filter(|(_, ty)| is_written(ty));
-        let outputs = results.iter().copied().enumerate().map(|(at, ty)| (inputs.len() + at, ty)).chain(written);
+        let outputs = results.map(|(at, ty)| (subject.inputs().len() + at, ty)).chain(written);
         let mut columns: Vec<_> =
             outputs.map(|(at, ty)| unpack(&buffers[at], ty.scalar, cases * elements(ty))).collect();
-        if let Some(Type { scalar, lanes, .. }) = call
+        if let Some(Type { scalar, lanes, .. }) = self
             .overload
             .as_ref()
             .and_then(|it| it.result)
@@ -193,7 +220,7 @@ impl<'a> Program<'a> {
                 .filter(|bits| **bits != 0)
                 .for_each(|bits| *bits = if *bits == truth { 1 } else { 2 });
         }
-        Ok(columns)
+        columns
     }
 }
 
@@ -230,7 +257,7 @@ fn interpret(library: &Library, subject: &Subject, inputs: &[Column], cases: usi
 }
 
 /// Elements side by side, as a little-endian machine has them.
-fn pack(column: &[u64], ty: Scalar) -> Vec<u64> {
+pub fn pack(column: &[u64], ty: Scalar) -> Vec<u64> {
     let bits = 8 * ty.bytes();
     column
         .chunks(64 / bits)
@@ -239,6 +266,20 @@ fn pack(column: &[u64], ty: Scalar) -> Vec<u64> {
 }
 
 fn unpack(words: &[u64], ty: Scalar, count: usize) -> Column {
-    let bits = 8 * ty.bytes();
-    (0..count).map(|at| words[at * bits / 64] >> (at * bits % 64) & u64::MAX >> (64 - bits)).collect()
+    match ty.bytes() {
+        1 => words.iter().flat_map(|word| word.to_le_bytes().map(u64::from)).take(count).collect(),
+        2 => words.iter().flat_map(|word| [0, 16, 32, 48].map(|at| word >> at & 0xffff)).take(count).collect(),
+        4 => {
+            let mut column = vec![0; 2 * words.len()];
+            column
+                .as_chunks_mut()
+                .0
+                .iter_mut()
+                .zip(words)
+                .for_each(|(pair, word)| *pair = [word & 0xffff_ffff, word >> 32]);
+            column.truncate(count);
+            column
+        }
+        _ => words[..count].to_vec(),
+    }
 }

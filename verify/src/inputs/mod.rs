@@ -17,6 +17,8 @@ pub enum Effort {
     #[default]
     Quick,
     Thorough,
+    /// Every input of a function of one float. Others as in `Thorough`.
+    Exhaustive,
 }
 
 /// The number of cases in a batch is a multiple of this, which each vector width divides.
@@ -26,7 +28,7 @@ const RUN: usize = 2 * GRANULE;
 const RANDOM_CASES_QUICK: usize = 48 * RUN;
 const RANDOM_CASES_PER_BATCH: usize = 1024 * RUN;
 
-fn input_bits(subject: &Subject) -> usize {
+pub fn input_bits(subject: &Subject) -> usize {
     subject.inputs().iter().map(|&ty| elements(ty) * ty.scalar.bits() as usize).sum()
 }
 
@@ -40,13 +42,37 @@ pub fn is_complete(subject: &Subject, cases: usize) -> bool {
     input_bits(subject) <= 32 && cases >= 1 << input_bits(subject)
 }
 
+/// Whether the effort is met by `exhaustive`, not by batches from here.
+pub fn takes_all_floats(subject: &Subject, effort: Effort) -> bool {
+    effort == Effort::Exhaustive
+        && subject.instance.is_lanewise()
+        && subject.inputs() == [Scalar::F32.into()]
+        && subject.entry.reference.is_some()
+}
+
 pub fn batch_count(subject: &Subject, effort: Effort) -> usize {
+    let is_slow = subject.entry.reference.as_ref().is_some_and(crate::reference::is_slow);
     match effort {
-        _ if is_exhaustive(subject) => 1,
-        Effort::Quick => 1,
-        Effort::Thorough if !subject.instance.is_lanewise() || subject.entry.on_demand => 2,
-        Effort::Thorough => 1 + 10_000_000usize.div_ceil(RANDOM_CASES_PER_BATCH),
+        _ if takes_all_floats(subject, effort) => crate::exhaustive::PARTS,
+        _ if is_exhaustive(subject) || effort == Effort::Quick => 1,
+        _ if !subject.instance.is_lanewise() || subject.entry.on_demand => 2,
+        _ => 1 + usize::div_ceil(if is_slow { 1_000_000 } else { 10_000_000 }, RANDOM_CASES_PER_BATCH),
     }
+}
+
+/// Cases around these, at distances from one bit pattern to a small part of a binade.
+pub fn around(subject: &Subject, centres: &[Vec<u64>], seed: u64) -> Vec<Column> {
+    let mut rng = Rng::with_seed(seed);
+    let mut nudge = |(&bits, ty): (&u64, &Type)| {
+        let reach = 1 << rng.u32(..ty.scalar.mantissa_bits() - 4);
+        if ty.scalar.is_float() { bits.wrapping_add_signed(rng.i64(-reach..=reach)) & ty.scalar.mask() } else { bits }
+    };
+    let cases = centres
+        .iter()
+        .cycle()
+        .take(RANDOM_CASES_QUICK / 2)
+        .map(|centre| centre.iter().zip(subject.inputs()).map(&mut nudge).collect());
+    columns(subject, &Vec::from_iter(cases))
 }
 
 /// Batch 0 has the edges and thresholds, and a few random cases. The others are random.
@@ -150,6 +176,17 @@ fn random_cases(types: &[Scalar], count: usize, lanewise: bool, rng: &mut Rng, c
                 && last == ty
             {
                 *c = (ty.encode(-ty.decode(*a) * ty.decode(*b)) ^ rng.u64(..4)) & ty.mask();
+            }
+            // An exponent that takes the first argument, however near 1, to anywhere in the range of its type.
+            if let ([base, exponent], &[ty, second], true) = (&mut case[..], types, run % 5 == 4)
+                && ty.is_float()
+            {
+                let power = (2.3 * rng.f64() - 1.25) * f64::from(ty.bias()) / ty.decode(*base).abs().log2();
+                *exponent = if second.is_float() {
+                    second.encode(if rng.bool() { power } else { power.round() })
+                } else {
+                    second.wrap((power as i32).into())
+                };
             }
             cases.push(case);
         }

@@ -3,6 +3,7 @@
 mod call;
 mod functions;
 pub mod number;
+pub mod screen;
 
 use lanesmith::constant::{Bindings, Const};
 use lanesmith::syntax::{BinaryOp, Expr, ExprKind, Pattern, Range, Stmt};
@@ -46,6 +47,15 @@ impl Value {
     pub fn into_parts(self) -> Vec<Self> {
         if let Self::Parts(parts) = self { parts } else { vec![self] }
     }
+}
+
+/// Whether a formula has one of the functions that take MPFR ten to a hundred times as long as others.
+pub fn is_slow(formula: &Expr) -> bool {
+    formula
+        .span
+        .text()
+        .split(|c: char| !c.is_ascii_alphabetic())
+        .any(|word| ["erf", "erfc", "gamma", "lgamma"].contains(&word))
 }
 
 pub struct Evaluator<'a> {

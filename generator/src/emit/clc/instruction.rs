@@ -5,6 +5,7 @@ use super::syntax::{Style, literal, type_name};
 use crate::emit::{as_call, names::param_names, padded, split, table_operand, table_register};
 use crate::ir::{Body, Form, Function};
 use crate::types::{Type, WIDTHS};
+use std::collections::BTreeSet;
 
 pub fn lines(function: &Function) -> Vec<String> {
     let direct = |form| {
@@ -16,13 +17,34 @@ pub fn lines(function: &Function) -> Vec<String> {
         [form @ Form { lanes: Some(1), .. }] => return by_lane(function, direct(form)),
         _ => {}
     }
-    let mut lines = Vec::new();
+    let mut lines = table_registers(function);
     for width in WIDTHS {
         lines.push(format!("#{} CLC_WIDTH == {width}", if width == 1 { "if" } else { "elif" }));
         lines.push(format!("  return {};", at_width(function, width)));
     }
     lines.push("#endif".into());
     lines
+}
+
+/// Defines `t0`, `t1` and so on, as far as the instruction uses them.
+fn table_registers(function: &Function) -> Vec<String> {
+    let (Body::Table(entries), ty) = (&function.body, function.results[0]) else { return Vec::new() };
+    let mut lines = Vec::new();
+    for form in &function.forms {
+        let lanes = form.lanes.unwrap_or(1);
+        for register in BTreeSet::from_iter(form.spelling.split(is_break).filter_map(table_operand)) {
+            let entries: Vec<_> =
+                table_register(entries, register, lanes).map(|bits| literal(ty.scalar, bits)).collect();
+            lines.push(format!("  const {} t{register}x{lanes} = {{", type_name(ty.widen(lanes))));
+            lines.extend(entries.chunks(4).map(|row| format!("    {},", row.join(", "))));
+            lines.push("  };".into());
+        }
+    }
+    lines
+}
+
+fn is_break(c: char) -> bool {
+    !c.is_ascii_alphanumeric() && c != '_'
 }
 
 fn swizzle(lanes: impl IntoIterator<Item = u32>) -> String {
@@ -60,15 +82,10 @@ fn spelt(function: &Function, form: &Form, lanes: u32, operands: &[String]) -> S
         &function.body,
     ) {
         (Some(index), ..) => operands[index].clone(),
-        (_, Some(register), Body::Table(entries)) => {
-            let ty = function.results[0];
-            let entries: Vec<_> =
-                table_register(entries, register, lanes).map(|bits| literal(ty.scalar, bits)).collect();
-            format!("({})({})", type_name(ty.widen(lanes)), entries.join(", "))
-        }
+        (_, Some(_), Body::Table(_)) => format!("{word}x{lanes}"),
         _ => word.into(),
     };
-    let is_break = |c: char| !c.is_ascii_alphanumeric() && c != '_';
+
     let piece = |piece: &str| {
         let word = piece.trim_end_matches(is_break);
         replace(word) + &piece[word.len()..]

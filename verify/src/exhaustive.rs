@@ -1,0 +1,195 @@
+//! Judges a function of one float on all 2³² inputs.
+//!
+//! The reference is evaluated in doubles, which are within 2⁻⁴⁰ of the truth. That clears nearly all
+//! results. MPFR judges the others and the worst, and audits the doubles in each block.
+
+use crate::backend::pack;
+use crate::inputs::GRANULE;
+use crate::reference::screen::{Screen, UNSPECIFIED};
+use crate::report::Outcome;
+use crate::sampled::Batch;
+use crate::subject::{Column, Subject};
+use crate::sweep::Piece;
+use anyhow::{Result, ensure};
+use lanesmith::float::pow2;
+use lanesmith::types::{Scalar, Tier};
+
+/// The pieces of one sweep. Each takes every so-manieth block, and so has a part of each binade.
+pub const PARTS: usize = 64;
+/// Consecutive floats whose columns stay in the cache.
+const BLOCK: usize = 1 << 13;
+const CASES: usize = BLOCK.next_multiple_of(GRANULE);
+/// The relative error allowed to the doubles.
+const TRUST: f64 = 1.0 / (1u64 << 40) as f64;
+/// A piece stops at this many wrong results on a back end, since each costs a call of MPFR.
+const ENOUGH_WRONG: usize = 100_000;
+
+/// The reference in doubles, on one block.
+struct Screened {
+    columns: Vec<Vec<f64>>,
+    /// The absolute bound of the first result.
+    absolute: Option<Vec<f64>>,
+}
+
+/// What came of one back end's results on a block. Errors up to `record` were not looked for.
+struct Judged {
+    results: Vec<Vec<u64>>,
+    bound: f64,
+    record: f64,
+    found: Outcome,
+}
+
+pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
+    let subject = piece.subject;
+    let mut outcomes = vec![Outcome::default(); piece.backends.len()];
+    let mut buffers = vec![Vec::new()];
+    for block in (piece.number..(1 << 32) / BLOCK).step_by(PARTS) {
+        let inputs: Column = (0..CASES).map(|at| (block * BLOCK + at.min(BLOCK - 1)) as u64).collect();
+        let screened = Screened::new(subject, &inputs);
+        let audited = block / PARTS * 61 % BLOCK;
+        screened.iter().try_for_each(|screened| screened.audit(subject, &inputs, audited))?;
+        buffers[0] = pack(&inputs, Scalar::F32);
+
+        // Back ends mostly agree to the bit, and are then judged once.
+        let mut judged: Vec<Judged> = Vec::new();
+        for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(&mut outcomes) {
+            let (bound, record) = (subject.bound(backend.tier), outcome.error);
+            let calls: Vec<_> = program.calls_of(subject.id).collect();
+            (outcome.calls, outcome.cases) = (calls.len(), outcome.cases + BLOCK * calls.len().min(1));
+            for call in calls {
+                program.run_packed(call, subject, &mut buffers, CASES)?;
+                let known = judged
+                    .iter()
+                    .position(|it| it.bound == bound && it.record <= record && it.results[..] == buffers[1..]);
+                if known.is_none() {
+                    let outputs = call.outputs(subject, &buffers, CASES);
+                    let doubtful = screened
+                        .as_ref()
+                        .map_or_else(|| Vec::from_iter(0..BLOCK), |it| it.doubtful(subject, &outputs, bound, record));
+                    let pick = |column: &Column| Column::from_iter(doubtful.iter().map(|&case| column[case]));
+                    let (inputs, mut found) = (vec![pick(&inputs)], Outcome::default());
+                    let batch = Batch::new(subject, subject.expected(&inputs)?, inputs, piece.options.flush);
+                    batch.judge(call, &Vec::from_iter(outputs.iter().map(pick)), bound, &mut found)?;
+                    judged.push(Judged { results: buffers[1..].to_vec(), bound, record, found });
+                }
+                outcome.merge(judged[known.unwrap_or(judged.len() - 1)].found.clone());
+            }
+        }
+        if outcomes.iter().any(|outcome| outcome.wrong > ENOUGH_WRONG) {
+            break;
+        }
+    }
+    Ok(outcomes)
+}
+
+impl Screened {
+    fn new(subject: &Subject, inputs: &[u64]) -> Option<Self> {
+        let (entry, bindings) = (subject.entry, &subject.instance.bindings);
+        let x = inputs.iter().map(|&bits| f32::from_bits(bits as u32).into()).collect();
+        let variables = vec![(entry.signature.params[0].name.text.as_str(), vec![x])];
+        let mut screen =
+            Screen { bindings, result: subject.instance.results[0].scalar, variables, cases: inputs.len() };
+        let mut columns =
+            screen.expr(entry.reference.as_ref()?).filter(|columns| columns.len() == subject.instance.results.len())?;
+        if let Some(domain) = &entry.domain {
+            for (case, _) in screen.column(domain)?.into_iter().enumerate().filter(|(_, inside)| *inside == 0.0) {
+                columns.iter_mut().for_each(|column| column[case] = f64::from_bits(UNSPECIFIED));
+            }
+        }
+        let Some(absolute) = entry.bound.absolute(bindings) else { return Some(Self { columns, absolute: None }) };
+        screen.variables.push(("ULP", vec![vec![subject.bound(Tier::Precise); inputs.len()]]));
+        Some(Self { columns, absolute: Some(screen.column(absolute)?) })
+    }
+
+    /// Refuses to go on if the doubles are not as good as they are trusted to be.
+    fn audit(&self, subject: &Subject, inputs: &[u64], case: usize) -> Result<()> {
+        let expected = subject.expected(&[vec![inputs[case]]])?;
+        for ((column, expected), ty) in self.columns.iter().zip(expected).zip(&subject.instance.results) {
+            let (screened, expected, ty) = (column[case], expected[0], ty.scalar);
+            let Some(bits) = expected.bits else { continue };
+            let agrees = match ty.is_float().then(|| ty.decode(bits)) {
+                None => screened == ty.integer(bits) as f64,
+                Some(rounded) if rounded.is_nan() => screened.is_nan() && screened.to_bits() != UNSPECIFIED,
+                Some(rounded) if rounded.is_infinite() => ty.encode(screened) == bits,
+                Some(rounded) => {
+                    ((screened - rounded) / expected.unit - expected.offset).abs()
+                        <= TRUST * pow2(Scalar::F32.mantissa_bits() as i32 + 1)
+                }
+            };
+            let input = Scalar::F32.show(inputs[case]);
+            ensure!(
+                agrees,
+                "in doubles, the reference of {} is {screened} at {input}, too far from MPFR's value to screen with",
+                subject.instance.label()
+            );
+        }
+        Ok(())
+    }
+
+    /// The cases that MPFR must judge: those not clearly within the bound, and the worst if it is above `record`.
+    fn doubtful(&self, subject: &Subject, outputs: &[Column], bound: f64, record: f64) -> Vec<usize> {
+        let margin = TRUST * pow2(Scalar::F32.mantissa_bits() as i32 + 1);
+        let limit = if bound == 0.0 { 0.5 } else { bound } - margin;
+        let (mut cases, mut worst) = (Vec::new(), (if bound == 0.0 { limit } else { record + margin }, None));
+        let unit = subject.absolute_units();
+        for (index, ((exact, got), ty)) in self.columns.iter().zip(outputs).zip(&subject.instance.results).enumerate() {
+            let errors: Vec<f64> = match (ty.scalar, self.absolute.as_ref().filter(|_| index == 0)) {
+                (Scalar::F32, None) => {
+                    exact.iter().zip(got).map(|(&exact, &got)| float_error(exact, got as u32, |_| None)).collect()
+                }
+                (Scalar::F32, Some(absolute)) => {
+                    (0..BLOCK).map(|at| float_error(exact[at], got[at] as u32, |ulp| unit(absolute[at], ulp))).collect()
+                }
+                (ty, _) => {
+                    let is_right = |exact: f64, got| {
+                        exact.to_bits() == UNSPECIFIED
+                            || if ty.is_float() {
+                                ty.decode(got).to_bits() == exact.to_bits()
+                            } else {
+                                ty.integer(got) as i64 as f64 == exact
+                            }
+                    };
+                    exact
+                        .iter()
+                        .zip(got)
+                        .map(|(&exact, &got)| if is_right(exact, got) { 0.0 } else { f64::INFINITY })
+                        .collect()
+                }
+            };
+            for (case, &error) in errors[..BLOCK].iter().enumerate() {
+                if error > limit {
+                    cases.push(case);
+                } else if error > worst.0 {
+                    worst = (error, Some(case));
+                }
+            }
+        }
+        cases.extend(worst.1);
+        cases.sort();
+        cases.dedup();
+        cases
+    }
+}
+
+/// At least the error in ULP, or in the wider unit of an absolute bound. ∞ where a special value might not match.
+#[inline]
+fn float_error(exact: f64, got: u32, wider: impl Fn(f64) -> Option<f64>) -> f64 {
+    let (got, size) = (f64::from(f32::from_bits(got)), exact.abs());
+    // The ULP of a value that may lie just under a power of two.
+    let binade =
+        f64::from_bits((size * (1.0 - TRUST)).max(f32::MIN_POSITIVE.into()).to_bits() & f64::INFINITY.to_bits());
+    let ulp = binade * f64::from(f32::EPSILON);
+    let error = (got - exact).abs() / wider(ulp).unwrap_or(ulp);
+    let is_plain = (got.to_bits() ^ exact.to_bits()) >> 63 == 0 && size > 0.0 || wider(ulp).is_some();
+    let overflows = size * (1.0 - TRUST) > pow2(128);
+    if size <= f64::from(f32::MAX) && is_plain && error < f64::INFINITY {
+        error
+    } else if got.to_bits() == exact.to_bits()
+        || exact.is_nan() && (got.is_nan() || exact.to_bits() == UNSPECIFIED)
+        || overflows && got == exact * f64::INFINITY
+    {
+        0.0
+    } else {
+        f64::INFINITY
+    }
+}

@@ -1,0 +1,206 @@
+//! Evaluates a formula in doubles, on many inputs at once. It only screens: what it cannot clear goes to MPFR.
+
+use lanesmith::constant::{Bindings, Const};
+use lanesmith::syntax::{BinaryOp, Call, Expr, ExprKind, Pattern, Stmt};
+use lanesmith::types::{Rounding, Scalar};
+use std::f64::consts::PI;
+
+/// The NaN that stands for `unspecified`.
+pub const UNSPECIFIED: u64 = 0x7ff8_0000_0bad_0001;
+
+/// One column for each part of a tuple. Truth is 1.
+type Columns = Vec<Vec<f64>>;
+
+pub struct Screen<'a> {
+    pub bindings: &'a Bindings,
+    pub result: Scalar,
+    pub variables: Vec<(&'a str, Columns)>,
+    pub cases: usize,
+}
+
+/// x as k/2 + r with |r| ≤ 1/4, and from that sin(π·(x + quarter/2)). The reduction is exact.
+fn sinpi(x: f64, quarter: i64) -> f64 {
+    let even = x - 2.0 * (x / 2.0).trunc();
+    let k = (2.0 * even).round();
+    let angle = PI * (even - k / 2.0);
+    let turn = k as i64 + quarter;
+    let size = if turn & 1 == 0 { angle.sin() } else { angle.cos() };
+    match size {
+        0.0 if quarter == 0 => 0f64.copysign(x),
+        0.0 => 0.0,
+        _ if turn & 2 == 0 => size,
+        _ => -size,
+    }
+}
+
+fn unary(name: &str) -> Option<fn(f64) -> f64> {
+    Some(match name {
+        "abs" => f64::abs,
+        "floor" => f64::floor,
+        "ceil" => f64::ceil,
+        "trunc" => f64::trunc,
+        "round" => f64::round,
+        "rint" => f64::round_ties_even,
+        "sqrt" => f64::sqrt,
+        "rsqrt" => |x| 1.0 / x.sqrt(),
+        "cbrt" => f64::cbrt,
+        // The library takes a slow path to report overflow and underflow, so settle those here.
+        "exp" => |x| if x.abs() > 700.0 { if x > 0.0 { f64::INFINITY } else { 0.0 } } else { x.exp() },
+        "exp2" => |x| if x.abs() > 1000.0 { if x > 0.0 { f64::INFINITY } else { 0.0 } } else { x.exp2() },
+        "exp10" => |x| if x.abs() > 300.0 { if x > 0.0 { f64::INFINITY } else { 0.0 } } else { 10f64.powf(x) },
+        "expm1" => f64::exp_m1,
+        "ln" => |x| if x < 0.0 { f64::NAN } else { x.ln() },
+        "log2" => |x| if x < 0.0 { f64::NAN } else { x.log2() },
+        "log10" => |x| if x < 0.0 { f64::NAN } else { x.log10() },
+        "ln1p" => |x| if x < -1.0 { f64::NAN } else { x.ln_1p() },
+        "sin" => f64::sin,
+        "cos" => f64::cos,
+        "tan" => f64::tan,
+        "asin" => libm::asin,
+        "acos" => libm::acos,
+        "atan" => libm::atan,
+        "sinpi" => |x| sinpi(x, 0),
+        "cospi" => |x| sinpi(x, 1),
+        "tanpi" => |x| sinpi(x, 0) / sinpi(x, 1),
+        "asinpi" => |x| libm::asin(x) / PI,
+        "acospi" => |x| libm::acos(x) / PI,
+        "atanpi" => |x| libm::atan(x) / PI,
+        "sinh" => libm::sinh,
+        "cosh" => libm::cosh,
+        "tanh" => libm::tanh,
+        "asinh" => libm::asinh,
+        "acosh" => |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) },
+        "atanh" => |x| if x.abs() > 1.0 { f64::NAN } else { libm::atanh(x) },
+        "erf" => libm::erf,
+        "erfc" => libm::erfc,
+        "gamma" => libm::tgamma,
+        "lgamma" => libm::lgamma,
+        "gamma_sign" => |x| {
+            if x > 0.0 || x.floor() % 2.0 == 0.0 && x != 0.0 {
+                1.0
+            } else if x == 0.0 {
+                x.signum()
+            } else {
+                -1.0
+            }
+        },
+        "is_nan" => |x| x.is_nan().into(),
+        "is_infinite" => |x| x.is_infinite().into(),
+        "is_finite" => |x| x.is_finite().into(),
+        "is_integer" => |x| (x.is_finite() && x == x.trunc()).into(),
+        "is_negative" => |x| x.is_sign_negative().into(),
+        _ => return None,
+    })
+}
+
+impl<'a> Screen<'a> {
+    pub fn column(&mut self, expr: &'a Expr) -> Option<Vec<f64>> {
+        <[_; 1]>::try_from(self.expr(expr)?).ok().map(|[column]| column)
+    }
+
+    fn map(&mut self, x: &'a Expr, function: impl Fn(f64) -> f64) -> Option<Columns> {
+        let mut x = self.column(x)?;
+        x.iter_mut().for_each(|x| *x = function(*x));
+        Some(vec![x])
+    }
+
+    fn zip(&mut self, x: &'a Expr, y: &'a Expr, function: impl Fn(f64, f64) -> f64) -> Option<Columns> {
+        let (mut x, y) = (self.column(x)?, self.column(y)?);
+        x.iter_mut().zip(y).for_each(|(x, y)| *x = function(*x, y));
+        Some(vec![x])
+    }
+
+    /// `None` if the formula has something that doubles cannot do.
+    pub fn expr(&mut self, expr: &'a Expr) -> Option<Columns> {
+        let fill = |value: f64| Some(vec![vec![value; self.cases]]);
+        if let Some((_, columns)) = self.variables.iter().rfind(|(name, _)| Some(*name) == expr.as_name()) {
+            return Some(columns.clone());
+        }
+        let is_leaf =
+            matches!(expr.kind, ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Bool(_) | ExprKind::Path(_));
+        let compares_parameters = matches!(&expr.kind, ExprKind::Binary(_, left, _) if left.as_name().is_some_and(|name| self.bindings.get(name).is_some()));
+        match (&expr.kind, (is_leaf || compares_parameters).then(|| self.bindings.evaluate(expr).ok()).flatten()) {
+            _ if expr.as_name() == Some("pi") => fill(PI),
+            _ if expr.as_name() == Some("unspecified") => fill(f64::from_bits(UNSPECIFIED)),
+            (_, Some(Const::Bool(truth))) => fill(truth.into()),
+            // A body's integers divide differently, so only leaves count as constants.
+            (_, Some(constant)) if is_leaf => fill(constant.as_float()?),
+            (ExprKind::Neg(x), _) => self.map(x, |x| -x),
+            (ExprKind::Not(x), _) => self.map(x, |x| 1.0 - x),
+            (ExprKind::Binary(op, x, y), _) => match op {
+                BinaryOp::Add => self.zip(x, y, |x, y| x + y),
+                BinaryOp::Sub => self.zip(x, y, |x, y| x - y),
+                BinaryOp::Mul | BinaryOp::And => self.zip(x, y, |x, y| x * y),
+                BinaryOp::Div => self.zip(x, y, |x, y| x / y),
+                BinaryOp::Rem => self.zip(x, y, |x, y| x % y),
+                BinaryOp::Or => self.zip(x, y, f64::max),
+                _ => {
+                    let [less, equal, greater, unordered] = [Some(-1), Some(0), Some(1), None]
+                        .map(|it| op.compare(it.map(|it: i8| it.cmp(&0))).map(f64::from));
+                    let (less, equal, greater, unordered) = (less?, equal?, greater?, unordered?);
+                    self.zip(x, y, |x, y| {
+                        if x < y {
+                            less
+                        } else if x > y {
+                            greater
+                        } else if x == y {
+                            equal
+                        } else {
+                            unordered
+                        }
+                    })
+                }
+            },
+            (ExprKind::Call(call), _) => self.call(call),
+            (ExprKind::Tuple(parts), _) => parts.iter().map(|part| self.column(part)).collect(),
+            (ExprKind::If(condition, then, Some(otherwise)), _) => self.branch(condition, then, otherwise),
+            (ExprKind::Block(stmts, Some(tail)), _) => {
+                let outer = self.variables.len();
+                for stmt in stmts.iter().filter(|stmt| !matches!(stmt, Stmt::Comment(_))) {
+                    let Stmt::Let { pattern: Pattern::Name { name, .. }, value, .. } = stmt else { return None };
+                    let value = self.expr(value)?;
+                    self.variables.push((&name.text, value));
+                }
+                self.expr(tail).inspect(|_| self.variables.truncate(outer))
+            }
+            _ => None,
+        }
+    }
+
+    fn branch(&mut self, condition: &'a Expr, then: &'a Expr, otherwise: &'a Expr) -> Option<Columns> {
+        let condition = self.column(condition)?;
+        match condition.iter().filter(|&&truth| truth != 0.0).count() {
+            0 => self.expr(otherwise),
+            all if all == self.cases => self.expr(then),
+            _ => {
+                let blend = |(a, b): (Vec<f64>, Vec<f64>)| {
+                    (0..a.len()).map(|at| if condition[at] != 0.0 { a[at] } else { b[at] }).collect()
+                };
+                Some(self.expr(then)?.into_iter().zip(self.expr(otherwise)?).map(blend).collect())
+            }
+        }
+    }
+
+    fn call(&mut self, call: &'a Call) -> Option<Columns> {
+        let ty = call.generics.first().map_or(Some(self.result), |ty| self.bindings.element(ty).ok())?;
+        match (call.name.as_str(), &call.args[..]) {
+            (name, [x]) if let Some(function) = unary(name) => self.map(x, function),
+            ("pow", [x, y]) => self.zip(x, y, f64::powf),
+            ("min", [x, y]) => self.zip(x, y, f64::min),
+            ("max", [x, y]) => self.zip(x, y, f64::max),
+            ("copysign", [x, y]) => self.zip(x, y, f64::copysign),
+            ("either", [first, _]) => self.expr(first),
+            ("nearest", [x]) => self.map(x, |x| ty.decode(ty.encode(x))),
+            ("saturate", [x]) if ty.bits() <= 32 => {
+                self.map(x, |x| if x.is_nan() { 0.0 } else { x.clamp(ty.range().0 as f64, ty.range().1 as f64) })
+            }
+            ("round_integer", [x]) => match self.bindings.get("ROUNDING") {
+                Some(Const::Rounding(Rounding::Rte)) => self.map(x, f64::round_ties_even),
+                Some(Const::Rounding(Rounding::Rtp)) => self.map(x, f64::ceil),
+                Some(Const::Rounding(Rounding::Rtn)) => self.map(x, f64::floor),
+                _ => self.map(x, f64::trunc),
+            },
+            _ => None,
+        }
+    }
+}

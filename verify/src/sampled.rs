@@ -1,0 +1,224 @@
+//! Judges a batch of chosen inputs, each against MPFR.
+
+use crate::backend::{Backend, Call, Engine, Program};
+use crate::inputs::{self, Effort};
+use crate::judge::Expected;
+use crate::report::{Failure, Outcome, UNBOUNDED};
+use crate::subject::{Column, Subject, case_of, elements};
+use crate::sweep::{Options, Piece};
+use anyhow::{Result, anyhow};
+use lanesmith::types::{Language, Scalar, Type};
+use std::cell::OnceCell;
+
+/// Rounds of searching around the worst inputs, after each batch of a thorough sweep.
+const SEARCH_ROUNDS: u64 = 2;
+
+pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
+    let Piece { subject, options, .. } = *piece;
+    let mut inputs = match options.cases.get(&subject.id) {
+        Some(cases) => inputs::columns(subject, cases),
+        None => inputs::batch(subject, piece.number, options.seed)?,
+    };
+    let searches = options.effort != Effort::Quick && piece.count > 1 && subject.instance.is_lanewise();
+    let mut outcomes = vec![Outcome::default(); piece.backends.len()];
+    for round in 0..=if searches { SEARCH_ROUNDS } else { 0 } {
+        let batch = Batch::new(subject, expected(piece, &inputs)?, inputs, options.flush);
+        let worst = batch.run(piece, &mut outcomes)?;
+        if worst.is_empty() {
+            break;
+        }
+        let centre = |&case: &usize| batch.inputs.iter().map(|column| column[case]).collect();
+        inputs = if searches {
+            inputs::around(subject, &Vec::from_iter(worst.iter().map(centre)), options.seed ^ round)
+        } else {
+            Vec::new()
+        };
+    }
+    Ok(outcomes)
+}
+
+fn expected(piece: &Piece, inputs: &[Column]) -> Result<Vec<Vec<Expected>>> {
+    let subject = piece.subject;
+    let Some(variant) = piece.options.meaning.filter(|_| subject.entry.reference.is_none()) else {
+        return Ok(subject.expected(inputs)?);
+    };
+    let backend = Backend { variant, engine: Engine::Interpreter(None), tier: Default::default() };
+    let program = Program::new(piece.project, backend, &[*subject], &Options::default())?;
+    let call = program.calls.first().ok_or_else(|| anyhow!("{variant} lacks {}", subject.instance.label()))?;
+    let column = |(column, ty): (&Column, Type)| column.iter().map(|&bits| Expected::bits(ty.scalar, bits)).collect();
+    Ok(program.run(call, subject, inputs)?.iter().zip(subject.outputs()).map(column).collect())
+}
+
+/// What each output column should hold.
+type Expectation = Vec<Vec<Expected>>;
+
+pub struct Batch<'s> {
+    subject: &'s Subject<'s>,
+    inputs: Vec<Column>,
+    expected: Expectation,
+    /// When subnormals are flushed: for each case, what it gives with its subnormal inputs flushed in each way.
+    flushed: Option<Vec<OnceCell<Vec<Expectation>>>>,
+}
+
+/// Half is never flushed.
+fn flushes(ty: Scalar) -> bool {
+    ty.is_float() && ty != Scalar::F16
+}
+
+impl<'s> Batch<'s> {
+    pub fn new(subject: &'s Subject, expected: Expectation, inputs: Vec<Column>, flush: bool) -> Self {
+        let flushed = flush.then(|| vec![OnceCell::new(); subject.cases(&inputs)]);
+        Self { subject, inputs, expected, flushed }
+    }
+
+    /// Adds to each back end's outcome, and gives the cases that were worst.
+    fn run(&self, piece: &Piece, outcomes: &mut [Outcome]) -> Result<Vec<usize>> {
+        let subject = self.subject;
+        let mut order = Vec::from_iter(0..subject.cases(&self.inputs));
+        fastrand::Rng::with_seed(piece.options.seed).shuffle(&mut order);
+        let shuffle = |(column, &ty): (&Column, &Type)| {
+            order.iter().flat_map(|&case| case_of(column, ty, case)).copied().collect()
+        };
+        let shuffled: Vec<Column> = self.inputs.iter().zip(subject.inputs()).map(shuffle).collect();
+
+        let mut worst = Vec::new();
+        for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(outcomes) {
+            let calls: Vec<_> = program.calls_of(subject.id).collect();
+            (outcome.calls, outcome.cases) = (calls.len(), outcome.cases + order.len() * calls.len().min(1));
+            for call in calls {
+                let outputs = program.run(call, subject, &self.inputs)?;
+                worst.extend(self.judge(call, &outputs, subject.bound(backend.tier), outcome)?);
+                let has_neighbours = call
+                    .overload
+                    .as_ref()
+                    .map_or(backend.engine == Engine::Host(Language::Rust), |overload| overload.width > 1);
+                if has_neighbours && outcome.failure.is_none() {
+                    self.compare(call, &order, &outputs, &program.run(call, subject, &shuffled)?, outcome);
+                }
+            }
+        }
+        worst.sort();
+        worst.dedup();
+        Ok(worst)
+    }
+
+    fn call_text(&self, call: &Call, case: usize) -> String {
+        let width = call
+            .overload
+            .as_ref()
+            .filter(|it| it.width > 1)
+            .map_or(String::new(), |it| format!(" at width {}", it.width));
+        format!("{}({}){width}", self.subject.instance.name.at(1), self.subject.show(&self.inputs, case))
+    }
+
+    /// Gives the case with the greatest error, if any has one.
+    pub fn judge(&self, call: &Call, outputs: &[Column], bound: f64, outcome: &mut Outcome) -> Result<Option<usize>> {
+        let mut worst = (0.0, None);
+        for (index, ((column, expected), ty)) in
+            outputs.iter().zip(&self.expected).zip(self.subject.outputs()).enumerate()
+        {
+            let mut worst_wrong = (-1.0, None);
+            for (at, (&got, expected)) in column.iter().zip(expected).enumerate() {
+                let (error, passes) = expected.judge(ty.scalar, got, bound);
+                if !passes && self.flushing_allows(outputs, at / elements(ty), bound)? {
+                    continue;
+                }
+                outcome.wrong += usize::from(!passes);
+                if error > worst.0 {
+                    worst = (error, Some(at / elements(ty)));
+                }
+                if !passes && error > worst_wrong.0 {
+                    worst_wrong = (error, Some(at));
+                }
+            }
+            if let (error, Some(at)) = worst_wrong {
+                let is_alone = outputs.len() == 1 && elements(ty) == 1;
+                let which = if is_alone {
+                    String::new()
+                } else {
+                    format!(" in element {} of output {index}", at % elements(ty))
+                };
+                let (got, right) = (ty.scalar.show(column[at]), ty.scalar.show(expected[at].bits.unwrap_or(0)));
+                let size = if error.is_finite() {
+                    format!(": {error:.3} ULP off, and the bound is {bound}")
+                } else {
+                    String::new()
+                };
+                let text = format!("{} gave {got}{which}, not {right}{size}", self.call_text(call, at / elements(ty)));
+                outcome.fail(Failure { error: error.min(UNBOUNDED), text });
+            }
+        }
+        worst.1.into_iter().for_each(|case| outcome.observe(worst.0, || self.subject.show(&self.inputs, case)));
+        Ok(worst.1)
+    }
+
+    /// OpenCL's rule: any subnormal input may count as a zero, and a subnormal result may be a zero, each of either sign.
+    fn flushing_allows(&self, outputs: &[Column], case: usize, bound: f64) -> Result<bool> {
+        let Some(flushed) = &self.flushed else { return Ok(false) };
+        let ways = match flushed[case].get() {
+            Some(ways) => ways,
+            None => {
+                let ways = self
+                    .ways_to_flush(case)
+                    .iter()
+                    .map(|inputs| self.subject.expected(inputs))
+                    .collect::<Result<_, _>>()?;
+                flushed[case].get_or_init(|| ways)
+            }
+        };
+        let allows = |((expected, column), ty): ((&Vec<Expected>, &Column), Type)| {
+            let is_zero = |bits: u64| flushes(ty.scalar) && bits & !ty.scalar.sign_mask() == 0;
+            let passes = |(expected, &got): (&Expected, &u64)| {
+                expected.judge(ty.scalar, got, bound).1 || is_zero(got) && expected.may_flush(ty.scalar, bound)
+            };
+            expected.iter().zip(case_of(column, ty, case)).all(passes)
+        };
+        Ok(ways.iter().any(|way| way.iter().zip(outputs).zip(self.subject.outputs()).all(allows)))
+    }
+
+    /// The case itself, then with its subnormals flushed: each in every way if they are few, or else all alike.
+    fn ways_to_flush(&self, case: usize) -> Vec<Vec<Column>> {
+        let types = self.subject.inputs();
+        let plain: Vec<Column> =
+            self.inputs.iter().zip(types).map(|(column, &ty)| case_of(column, ty, case).to_vec()).collect();
+        let is_subnormal =
+            |ty: Scalar, bits: u64| flushes(ty) && bits & ty.exponent_mask() == 0 && bits & ty.mantissa_mask() != 0;
+        let places = plain.iter().enumerate().flat_map(|(input, column)| (0..column.len()).map(move |at| (input, at)));
+        let places: Vec<_> =
+            places.filter(|&(input, at)| is_subnormal(types[input].scalar, plain[input][at])).collect();
+        let separate = if places.len() <= 4 { places.len() as u32 } else { 1 };
+        let way = |choices: usize| {
+            let mut inputs = plain.clone();
+            for (nth, &(input, at)) in (0..separate).cycle().zip(&places) {
+                let (bits, sign) = (plain[input][at], types[input].scalar.sign_mask());
+                inputs[input][at] = [bits, bits & sign, !bits & sign][choices / 3usize.pow(nth) % 3];
+            }
+            inputs
+        };
+        (0..3usize.pow(separate)).map(way).collect()
+    }
+
+    /// A lane must give the same bits whatever its neighbours are. `order` has the case at each place of `shuffled`.
+    fn compare(&self, call: &Call, order: &[usize], outputs: &[Column], shuffled: &[Column], outcome: &mut Outcome) {
+        for (((column, other), expected), ty) in
+            outputs.iter().zip(shuffled).zip(&self.expected).zip(self.subject.outputs())
+        {
+            let show = |bits| ty.scalar.show(bits);
+            let differs = |&(place, &case): &(usize, &usize)| {
+                column[case] != other[place]
+                    && expected[case].bits.is_some()
+                    && show(column[case]) != show(other[place])
+            };
+            if let Some((place, &case)) = order.iter().enumerate().find(differs) {
+                let text = format!(
+                    "{} gave {}, but {} beside other lanes",
+                    self.call_text(call, case),
+                    show(column[case]),
+                    show(other[place])
+                );
+                outcome.wrong += 1;
+                outcome.fail(Failure { error: UNBOUNDED, text });
+            }
+        }
+    }
+}
