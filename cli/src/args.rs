@@ -35,7 +35,7 @@ pub struct Common {
     /// A target, or one variant of it: nvptx, x86-simd:avx2
     #[arg(long, global = true, value_name = "NAME[:VARIANT]", value_delimiter = ',')]
     pub target: Vec<String>,
-    /// Only the builtins whose names match, and what they call
+    /// Only the builtins whose name or family (math, integer) matches, and what they call
     #[arg(long, global = true, value_name = "GLOB,GLOB", value_delimiter = ',')]
     pub only: Vec<String>,
     /// The accuracy tier; `verify` takes several [default: precise]

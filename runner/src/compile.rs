@@ -39,9 +39,25 @@ fn clang(variant: Variant, rest: &str) -> Vec<String> {
     step
 }
 
+/// llc, set up for a variant. NVPTX takes its processor from the command line only.
+fn llc(variant: Variant, rest: &str) -> Vec<String> {
+    let cpu = variant.table.cpu.iter().map(|cpu| format!("-mcpu={cpu}"));
+    let features = variant.table.llvm_features.iter().map(|feature| format!("-mattr={feature}"));
+    words("llc -O2 library.bc").into_iter().chain(cpu).chain(features).chain(words(rest)).collect()
+}
+
+const OBJECT: &str = "-filetype=obj -relocation-model=pic -o library.o";
+
 impl Recipe {
     /// Optimised bitcode that exports the overloads that `wanted` accepts, and nothing else.
     pub fn bitcode(library: &Library, from: Language, wanted: &dyn Fn(&Export, &Overload) -> bool) -> Result<Self> {
+        let optimise =
+            "opt -passes=internalize,globaldce,default<O2> -internalize-public-api-file=symbols all.bc -o library.bc";
+        Ok(Self::linked(library, from, wanted)?.then([words(optimise)], "library.bc"))
+    }
+
+    /// Bitcode as the sources have it, with at least the overloads that `wanted` accepts.
+    pub fn linked(library: &Library, from: Language, wanted: &dyn Fn(&Export, &Overload) -> bool) -> Result<Self> {
         ensure!(from != Language::Rust, "bitcode is built from `llvm` or `clc`");
         let variant = library.variant;
         let mut symbols = String::new();
@@ -70,10 +86,7 @@ impl Recipe {
             }
         };
         sources.push(File { path: "symbols".into(), text: symbols });
-        let optimise = words(
-            "opt -passes=internalize,globaldce,default<O2> -internalize-public-api-file=symbols all.bc -o library.bc",
-        );
-        Ok(Self { sources, steps: vec![first, optimise], product: "library.bc" })
+        Ok(Self { sources, steps: vec![first], product: "all.bc" })
     }
 
     fn then(mut self, steps: impl IntoIterator<Item = Vec<String>>, product: &'static str) -> Self {
@@ -87,24 +100,20 @@ impl Recipe {
     }
 
     /// The bitcode as assembly text.
-    pub fn assembly(self) -> Self {
-        self.then([words("llc -O2 library.bc -o library.s")], "library.s")
+    pub fn assembly(self, variant: Variant) -> Self {
+        self.then([llc(variant, "-o library.s")], "library.s")
     }
 
     /// The bitcode as a shared object of its own target. Any undefined symbol is an error.
-    pub fn machine_code(self) -> Self {
-        let steps = [
-            "llc -O2 -filetype=obj -relocation-model=pic library.bc -o library.o",
-            "ld.lld -shared --no-undefined library.o -o library.so",
-        ];
-        self.then(steps.map(words), "library.so")
+    pub fn machine_code(self, variant: Variant) -> Self {
+        self.then([llc(variant, OBJECT), words("ld.lld -shared --no-undefined library.o -o library.so")], "library.so")
     }
 
     /// A shared object for this machine, of the bitcode and of OpenCL C that calls it. The two are
     /// compiled apart, so they meet by the platform's calling convention. There is no libm to fall back on.
     pub fn host_program(self, variant: Variant, caller: String) -> Self {
         let steps = [
-            words("llc -O2 -filetype=obj -relocation-model=pic library.bc -o library.o"),
+            llc(variant, OBJECT),
             clang(variant, "-O1 -c caller.cl -o caller.o"),
             words("clang -shared -fuse-ld=lld -Wl,--no-undefined -Wl,-Bsymbolic library.o caller.o -o program.so"),
         ];

@@ -180,7 +180,9 @@ impl<'a> Subject<'a> {
     fn element(&self, value: Value, ty: Scalar, reference: &Expr) -> Result<Expected> {
         let number = match value {
             Value::Unspecified => return Ok(Expected::ANY),
-            Value::Bits(own, bits) if own == ty => return Ok(Expected::bits(ty, bits)),
+            Value::Bits(own, bits) if own == ty => {
+                return Ok(Expected { payload: self.entry.bound.keeps_nans, ..Expected::bits(ty, bits) });
+            }
             Value::Either(both) => {
                 let [first, second] = both.map(|value| self.element(value, ty, reference));
                 return Ok(Expected { other: second?.bits, ..first? });

@@ -32,9 +32,10 @@ fn split(forms: &[Form], width: u32) -> (&Form, Vec<Range<u32>>) {
     (form, (0..width).step_by(lanes as usize).map(|first| first..width.min(first + lanes)).collect())
 }
 
-/// The lane that fills each lane of an instruction. Padding repeats a real lane, so it starts no cold path.
+/// The lane that fills each lane of an instruction. Padding repeats real lanes, so it starts no cold path.
+/// It repeats them all, because LLVM 22 miscompiles the mask 0, 1, 0, 0, … of doubles into a broadcast.
 fn padded(part: &Range<u32>, lanes: u32) -> Vec<u32> {
-    (part.start..part.start + lanes).map(|lane| if lane < part.end { lane } else { part.start }).collect()
+    part.clone().cycle().take(lanes as usize).collect()
 }
 
 /// The entries of the `register`-th register of a table, which repeats to fill them all.

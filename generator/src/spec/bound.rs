@@ -19,6 +19,8 @@ pub struct Bound {
     absolute: ByType,
     /// Also held to the bound of each tier.
     pub tiered: bool,
+    /// A NaN that the reference passes on must keep its bits.
+    pub keeps_nans: bool,
 }
 
 impl Bound {
@@ -27,6 +29,7 @@ impl Bound {
             ulp: ByType::new(&table.ulp, source)?,
             absolute: ByType::new(&table.absolute, source)?,
             tiered: table.tiered,
+            keeps_nans: table.keeps_nans,
         };
         for Instance { bindings, .. } in instances {
             if let Some(formula) = bound.ulp.get(bindings) {

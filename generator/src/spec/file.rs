@@ -48,6 +48,8 @@ pub struct EntryTable {
     pub absolute: Option<Spanned<toml::Value>>,
     #[serde(default)]
     pub tiered: bool,
+    #[serde(default)]
+    pub keeps_nans: bool,
     pub body: Option<Text>,
     pub source: Option<Text>,
     #[serde(default)]

@@ -72,13 +72,14 @@ impl Catalog {
         (entry, &entry.instances[id.instance])
     }
 
-    /// The instances of builtins whose name or key matches one of the globs; all, if there is no glob.
+    /// The instances of builtins whose name, key or spec file's stem matches one of the globs; all, if there is no glob.
     pub fn select(&self, globs: &[String]) -> Result<Vec<InstanceId>> {
         let mut chosen: Vec<_> = self.builtins.values().flatten().copied().collect();
         chosen.sort();
         let matches = |glob: &wildmatch::WildMatch, id| {
             let (entry, instance) = self.get(id);
             glob.matches(&entry.key.text)
+                || glob.matches(&entry.family)
                 || entry.widths.iter().chain(&[1]).any(|&width| glob.matches(&instance.name.at(width)))
         };
         let patterns: Vec<_> = globs.iter().map(|glob| wildmatch::WildMatch::new(glob)).collect();

@@ -106,9 +106,16 @@ pub(crate) struct Case {
 /// Replaces each `{word}` and `{word:D}`. Those in `kept` are left to the emitter.
 pub(crate) fn fill_in(spelling: &Name, words: &Words, case: &Case, kept: &[&str]) -> Result<String> {
     let (mut filled, mut rest) = (String::new(), spelling.text.as_str());
-    while let Some((before, (word, after))) =
-        rest.split_once('{').and_then(|(before, it)| Some((before, it.split_once('}')?)))
-    {
+    while let Some((inside, after)) = rest.split_once('}') {
+        rest = after;
+        // Braces around anything but a word belong to the language.
+        let Some((before, word)) = inside
+            .rsplit_once('{')
+            .filter(|(_, word)| syntax::is_identifier(word.trim_end_matches(":D")) && !kept.contains(word))
+        else {
+            filled += &format!("{inside}}}");
+            continue;
+        };
         let (name, ty) = word.strip_suffix(":D").map_or((word, case.ty), |name| (name, case.to));
         let own_bits = ty.zip(case.lanes).map(|(ty, lanes)| ty.bits() * lanes);
         let keys = [
@@ -118,7 +125,6 @@ pub(crate) fn fill_in(spelling: &Name, words: &Words, case: &Case, kept: &[&str]
             Some("default".into()),
         ];
         let text = match name {
-            _ if kept.contains(&word) || word.contains(' ') => Some(format!("{{{word}}}")),
             "bits" => case.bits.map(|it| it.to_string()),
             "lanes" => case.lanes.map(|it| it.to_string()),
             _ => words.get(name).and_then(|table| keys.iter().flatten().find_map(|key| table.get(key)).cloned()),
@@ -130,7 +136,6 @@ pub(crate) fn fill_in(spelling: &Name, words: &Words, case: &Case, kept: &[&str]
         };
         filled += before;
         filled += &text;
-        rest = after;
     }
     Ok(filled + rest)
 }

@@ -1,0 +1,116 @@
+//! Each kind of mistake gets its file, line, caret and cause, and exit status 2. One mistake to a snapshot.
+
+use crate::{Sandbox, assert_has};
+use insta::assert_snapshot;
+
+const HEAD: &str = "[builtin.mine]\nsignature = \"(x: T) -> T\"\ntypes = [\"f32\"]\n";
+
+fn refuse(sandbox: &Sandbox, options: &str) -> String {
+    let text = sandbox.run(2, &format!("generate {options} --out out"));
+    assert!(!sandbox.path("out").exists(), "a refusal wrote files");
+    text
+}
+
+fn spec(text: &str) -> String {
+    refuse(Sandbox::new().write("mine.toml", text), "--spec mine.toml --only 'mine*'")
+}
+
+fn body(code: &str) -> String {
+    spec(&format!("{HEAD}body = '{code}'\n"))
+}
+
+fn source(code: &str) -> String {
+    refuse(
+        Sandbox::new().write("mine.toml", format!("{HEAD}source = \"mine.lane\"\n")).write("mine.lane", code),
+        "--spec mine.toml --only mine",
+    )
+}
+
+fn rows(text: &str) -> String {
+    refuse(Sandbox::with_root().write("targets/nvptx/mine.toml", text), "--root . --target nvptx --only clz")
+}
+
+macro_rules! snapshots {
+    ($($name:ident: $text:expr;)*) => {$(
+        #[test]
+        fn $name() {
+            assert_snapshot!($text);
+        }
+    )*};
+}
+
+snapshots! {
+    broken_toml: spec("[builtin.mine\n");
+    unknown_key: spec(&format!("{HEAD}boddy = \"x\"\n"));
+    unknown_type: spec("[builtin.mine]\nsignature = \"(x: T) -> T\"\ntypes = [\"flaot\"]\nbody = \"x\"\n");
+    bad_width: spec(&format!("{HEAD}widths = [1, 5]\nbody = \"x\"\n"));
+    no_body: spec(HEAD);
+    newer_version: spec("version = 2\n");
+    duplicate: spec(&format!("{HEAD}body = \"x\"\n{}name = \"mine\"\nbody = \"x\"\n", HEAD.replace("mine", "other")));
+    keyword_for_a_name: spec(&format!("{HEAD}name = \"kernel\"\nbody = \"x\"\n"));
+    path_for_a_name: spec(&format!("{HEAD}name = \"../mine\"\nbody = \"x\"\n"));
+    missing_source: spec(&format!("{HEAD}source = \"absent.lane\"\n"));
+    several_mistakes: spec(&format!("{HEAD}body = \"y\"\n{}body = \"x.abs()\"\n{}", HEAD.replace("mine", "mine2"), HEAD.replace("mine", "mine3")));
+    syntax: body("x + * 2");
+    unbalanced: body("(x + 1");
+    unknown_function: body("epx(x)");
+    unknown_variable: body("let size = x; sise");
+    unknown_constant: body("x * T::EPSILOM");
+    unknown_capability: body("if has(scalf) { x } else { -x }");
+    mixed_types: body("x + x as f64");
+    wrong_result: body("x as i32");
+    literal_out_of_range: body("(x as u8 + 300) as T");
+    bare_hex_float: body("x * 0x1p-23");
+    recursion: body("mine(x)");
+    unbounded_loop: body("let mut y = x; while y > 1.0 { y = y / 2.0; } y");
+    immutable: body("let y = x; y = x * x; y");
+    partial_operation: body("core::cast::<i32>(x) as T");
+    stale_fit: body("x * real!(sqrt(7))");
+    signatures_differ: source("fn mine<T>(y: T) -> T {\n    y\n}\n");
+    mistake_in_a_helper: source("fn mine<T>(x: T) -> T {\n    twice(x)\n}\n\nfn twice<T>(x: T) -> T {\n    x << 1\n}\n");
+    row_for_nothing: rows("[[op.clzz]]\nllvm = \"llvm.ctlz.{type}\"\n");
+    row_for_no_variant: rows("[[op.clz]]\nvariants = [\"sm_9\"]\nexpand = \"x\"\n");
+    only_matches_nothing: refuse(&Sandbox::new(), "--only ilogbb");
+}
+
+#[test]
+fn two_rows_that_match_equally() {
+    let row = "[[op.clz]]\nvariants = [\"sm_90\"]\ntypes = [\"u32\"]\nexpand = \"x\"\n";
+    assert_snapshot!(rows(&format!("{row}\n{row}")));
+}
+
+#[test]
+fn a_missing_row() {
+    let sandbox = Sandbox::with_root();
+    sandbox.edit("targets/generic/target.toml", "runs_on", "capabilities = [\"work_items\"]\nruns_on");
+    assert_has(
+        &refuse(&sandbox, "--root . --target generic --only barrier"),
+        "generic:x86-64 has no row for `release_to_group`",
+    );
+}
+
+#[test]
+fn what_is_past_a_limit_is_refused_in_a_short_message() {
+    let doubling: String =
+        (0..40).map(|n| format!("#[inline]\nfn f{n}(x: f32) -> f32 {{ f{0}(x) + f{0}(x + 1.0) }}\n", n + 1)).collect();
+    for (text, cause) in [
+        (body(&format!("{}x{}", "(".repeat(5000), ")".repeat(5000))), "may nest 200 levels"),
+        (body(&format!("{}x", "-".repeat(9000))), "may nest 200 levels"),
+        (body(&"x; ".repeat(20_000)), "10000 tokens at most"),
+        (body("let mut y = x; for i in 0..1000000 { y += x; } y"), "must be a constant from 0 to 256"),
+        (
+            source(&format!("fn mine(x: f32) -> f32 {{ f0(x) }}\n{doubling}fn f40(x: f32) -> f32 {{ x }}")),
+            "500000 expressions at most",
+        ),
+    ] {
+        assert_has(&text, cause);
+        assert!(text.len() < 2000, "{text}");
+    }
+}
+
+#[test]
+fn a_mistake_in_a_reference_is_found_by_check() {
+    let sandbox = Sandbox::new();
+    sandbox.write("mine.toml", format!("{HEAD}reference = \"log(x)\"\nbody = \"log(x)\"\n"));
+    assert_snapshot!(sandbox.run(2, "check --spec mine.toml --only mine --target generic"));
+}

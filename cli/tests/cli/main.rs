@@ -1,0 +1,87 @@
+//! The command, used as its users use it.
+
+mod diagnostics;
+mod generate;
+mod specimens;
+mod verify;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tempfile::TempDir;
+
+/// An empty folder to run in.
+struct Sandbox(TempDir);
+
+struct Ran {
+    status: i32,
+    /// Standard output, then standard error.
+    text: String,
+}
+
+fn checkout() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+impl Sandbox {
+    fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    /// With a copy of the standard specs and targets, for `--root .`.
+    fn with_root() -> Self {
+        let sandbox = Self::new();
+        let copied = Command::new("cp")
+            .arg("-r")
+            .args(["specs", "targets"])
+            .arg(sandbox.path(""))
+            .current_dir(checkout())
+            .status();
+        assert!(copied.unwrap().success());
+        sandbox
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: impl AsRef<[u8]>) -> &Self {
+        std::fs::create_dir_all(self.path(name).with_file_name("")).unwrap();
+        std::fs::write(self.path(name), text).unwrap();
+        self
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn edit(&self, name: &str, old: &str, new: &str) -> &Self {
+        let text = self.read(name);
+        assert!(text.contains(old), "{name} has no `{old}`");
+        self.write(name, text.replacen(old, new, 1))
+    }
+
+    fn run_with(&self, args: &str, environment: &[(&str, &str)]) -> Ran {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_lanesmith"));
+        command
+            .env("LANESMITH_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"))
+            .envs(environment.iter().copied());
+        let output = command.args(shlex::split(args).unwrap()).current_dir(self.path("")).output().unwrap();
+        Ran {
+            status: output.status.code().unwrap(),
+            text: String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+        }
+    }
+
+    /// Runs the command, checks its exit status, and gives what it printed.
+    #[track_caller]
+    fn run(&self, status: i32, args: &str) -> String {
+        let ran = self.run_with(args, &[]);
+        assert_eq!(ran.status, status, "lanesmith {args}\n{}", ran.text);
+        ran.text
+    }
+}
+
+#[track_caller]
+fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "`{part}` is not in:\n{text}");
+}

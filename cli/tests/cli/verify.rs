@@ -1,0 +1,183 @@
+//! `verify` can fail: each test plants a fault, or takes something away, and sees it noticed.
+
+use crate::{Sandbox, assert_has, checkout};
+
+const EXP: &str = r#"
+[builtin.small_exp]
+signature = "(x: f32) -> f32"
+reference = "exp(x)"
+domain    = "abs(x) < 0.25"
+ulp       = 2
+body      = "poly!(exp(x), x in -0.25..0.25, degree = 6)"
+"#;
+
+fn failures(text: &str) -> Vec<&str> {
+    text.lines().filter(|line| line.starts_with("FAILED")).collect()
+}
+
+fn identity(body: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "mine.toml",
+        format!("[builtin.same]\nsignature = \"(x: f32) -> f32\"\nreference = \"x\"\nbody = '{body}'\n"),
+    );
+    sandbox
+}
+
+const SAME: &str = "verify --spec mine.toml --only same --target generic";
+
+#[test]
+fn a_wrong_coefficient_is_caught_in_each_language_and_the_failure_repeats() {
+    let sandbox = Sandbox::new();
+    sandbox.write("mine.toml", EXP).run(0, "fit --spec mine.toml");
+    let verify = "verify --spec mine.toml --only small_exp --target generic --seed 5";
+    assert_has(&sandbox.run(0, verify), "4 passed, 0 failed");
+
+    let text = sandbox.edit("mine.lock", "\"0x1p+0\", \"0x1p+0\"", "\"0x1p+0\", \"0x1.00002p+0\"").run(1, verify);
+    assert_has(&text, "0 passed, 4 failed");
+    let repeat = text.lines().rfind(|line| line.contains("repeat: ")).unwrap().split_once("lanesmith ").unwrap().1;
+    assert_eq!(failures(&sandbox.run(1, repeat)), failures(&text)[3..]);
+}
+
+#[test]
+fn a_wrong_row_is_caught_in_the_language_that_has_it() {
+    let sandbox = Sandbox::with_root();
+    sandbox.write("targets/generic/wrong.toml", "[[op.add_sat]]\ntypes = [\"i16\"]\nllvm = \"llvm.uadd.sat.{type}\"\n");
+    for only in ["add_sat", "prim_add_sat --primitives"] {
+        let text = sandbox.run(1, &format!("verify --root . --target generic --only {only}"));
+        assert_eq!(failures(&text).len(), 1, "{text}");
+        assert_has(failures(&text)[0], "add_sat(i16, i16) on generic:x86-64 llvm");
+    }
+}
+
+#[test]
+fn a_lost_sign_of_zero_is_caught() {
+    let text = identity("x + 0.0").run(1, SAME);
+    assert_eq!(failures(&text).len(), 4);
+    failures(&text).iter().for_each(|line| assert_has(line, "gave 0x0p+0, not -0x0p+0"));
+}
+
+/// Without the blend, a lane takes the cold path's value whenever a neighbour needs that path.
+/// Both values are within the bound, so only the comparison of two orders can see it.
+#[test]
+fn cross_talk_between_lanes_is_caught() {
+    let sandbox = Sandbox::with_root();
+    let entry = "[builtin.same]\nsignature = \"(x: f32) -> f32\"\nreference = \"1\"\nulp = 2\nbody = \"if unlikely(x > 1e30) { 1.0 + f32::EPSILON } else { 1.0 as f32 }\"\n";
+    let verify = format!("{SAME} --root . --backend clc,llvm");
+    sandbox.write("mine.toml", entry).run(0, &verify);
+    let text = sandbox
+        .write("targets/generic/wrong.toml", "[[op.select]]\ntypes = [\"f32\"]\nexpand = \"a\"\n")
+        .run(1, &verify);
+    assert_eq!(failures(&text).len(), 2, "{text}");
+    failures(&text).iter().for_each(|line| assert_has(line, "beside other lanes"));
+}
+
+#[test]
+fn the_last_input_before_overflow_is_tried() {
+    let sandbox = Sandbox::new();
+    let body = "if x == real!(below(ln(f32::MAX))) { f32::INFINITY } else { exp(x) }";
+    sandbox.write(
+        "mine.toml",
+        format!("[builtin.same]\nsignature = \"(x: f32) -> f32\"\nreference = \"exp(x)\"\nulp = 1\nbody = '{body}'\n"),
+    );
+    sandbox.run(0, "fit --spec mine.toml");
+    assert_has(&sandbox.run(1, &format!("{SAME} --backend interp")), "same(0x1.62e42ep+6) gave inf");
+}
+
+#[test]
+fn flushing_allows_a_zero_for_a_subnormal_and_nothing_else() {
+    let flush = format!("{SAME} --flush");
+    let zeroes_subnormals = identity("if prim::fabs(x) < f32::MIN_POSITIVE { x * 0.0 } else { x }");
+    zeroes_subnormals.run(0, &flush);
+    zeroes_subnormals.run(1, SAME);
+
+    // This is exact, unless its subnormal intermediate is flushed.
+    let dips = identity("if x == f32::MIN_POSITIVE * 4.0 { prim::fabs(x) * 0.0625 * 16.0 } else { x }");
+    dips.edit(
+        "mine.toml",
+        "x == f32::MIN_POSITIVE * 4.0",
+        "x > f32::MIN_POSITIVE * 2.0 && x < f32::MIN_POSITIVE * 9.0 && to_bits(x) & 15 == 0",
+    );
+    dips.run(0, SAME);
+    assert_has(&dips.run(1, &flush), "gave 0x0p+0");
+}
+
+#[test]
+fn an_exhaustive_sweep_finds_one_wrong_float() {
+    let sandbox = identity("if to_bits(x) == 0x4d980123 { \"0x1.300248p+28\" } else { x }");
+    sandbox.run(0, SAME);
+    let text = sandbox.run(1, &format!("{SAME} --backend llvm --effort exhaustive --shard 1/64"));
+    assert_has(&text, "same(0x1.300246p+28) gave 0x1.300248p+28");
+    assert_has(&text, " 1 WRONG");
+}
+
+#[test]
+fn shards_resume_and_merge_and_a_gap_or_changed_code_shows() {
+    let sandbox = Sandbox::new();
+    let entry = "[builtin.third]\nsignature = \"(x: T) -> T\"\ntypes = [\"f32\"]\nreference = \"x / 3\"\nulp = 1\non_demand = true\nbody = \"x / 3.0\"\n";
+    let verify = "verify --spec mine.toml --only third --target generic --backend llvm --effort thorough";
+    let record = "record --spec mine.toml --record record.tsv --page page.md";
+    let first = sandbox.write("mine.toml", entry).run(0, &format!("{verify} --shard 1/2 --report one"));
+    assert_has(&sandbox.run(1, &format!("{record} one")), "third(f32) has 1 of its 2 pieces");
+    assert!(!sandbox.path("record.tsv").exists());
+
+    // A line that an interruption cut short is not a finished piece, and a finished one is not run again.
+    let log = sandbox.read("one/shard-1-of-2.jsonl");
+    sandbox.write("one/shard-1-of-2.jsonl", format!("{log}{}", &log[..log.len() / 2]));
+    let cut = sandbox.read("one/shard-1-of-2.jsonl");
+    assert_eq!(sandbox.run(0, &format!("{verify} --shard 1/2 --report one")), first);
+    assert_eq!(sandbox.read("one/shard-1-of-2.jsonl"), cut);
+
+    sandbox.run(0, &format!("{verify} --shard 2/2 --report two"));
+    sandbox.run(0, &format!("{record} one two"));
+    assert_has(&sandbox.read("page.md"), "| `third` |  | 0.34† |  |");
+    sandbox.edit("mine.toml", "x / 3.0", "let renamed = x; renamed / 3.0").run(0, record);
+    assert_has(&sandbox.read("page.md"), "0.34†");
+    sandbox.edit("mine.toml", "/ 3.0", "/ 3.5").run(0, record);
+    assert_has(&sandbox.read("page.md"), "| `third` |  | not yet measured |  |");
+
+    sandbox.run(1, &format!("{verify} --report wrong"));
+    assert_has(&sandbox.run(1, &format!("{record} wrong")), "third(f32) failed on generic:x86-64 llvm");
+}
+
+#[test]
+fn a_back_end_that_cannot_run_is_skipped_unless_it_is_asked_for() {
+    let (sandbox, no_llvm) = (identity("x"), [("LANESMITH_LLVM", ".")]);
+    let ran = sandbox.run_with(SAME, &no_llvm);
+    assert_eq!(ran.status, 0);
+    assert_has(&ran.text, "skipped: LANESMITH_LLVM names no usable LLVM");
+    assert_has(&ran.text, "2 passed, 0 failed; back ends skipped: 2");
+    assert_eq!(sandbox.run_with(&format!("{SAME} --backend llvm"), &no_llvm).status, 2);
+    let ran = sandbox.run_with("verify --only clz --backend cuda", &[("CUDA_VISIBLE_DEVICES", "")]);
+    assert_eq!(ran.status, 2);
+    assert_has(&ran.text, "the back end `cuda` cannot run here");
+}
+
+#[test]
+fn what_was_saved_runs_without_a_compiler() {
+    let (sandbox, bare) = (identity("x"), [("LANESMITH_LLVM", "."), ("PATH", "")]);
+    sandbox.run(0, &format!("{SAME} --save carried"));
+    assert_has(
+        &sandbox.run_with(&format!("{SAME} --load carried"), &bare).text,
+        "4 passed, 0 failed; back ends skipped: 0",
+    );
+    let ran = sandbox.edit("mine.toml", "'x'", "'-x'").run_with(&format!("{SAME} --load carried"), &bare);
+    assert_eq!(ran.status, 2);
+    assert_has(&ran.text, "save again");
+}
+
+#[test]
+fn a_builtin_without_a_reference_is_refused() {
+    assert_has(&identity("x").edit("mine.toml", "reference", "doc").run(2, SAME), "has no `reference`");
+}
+
+#[test]
+fn the_example_of_the_manual_works() {
+    for page in ["docs/specs.md", "README.md"] {
+        let page = std::fs::read_to_string(checkout().join(page)).unwrap();
+        let spec = page.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
+        let sandbox = Sandbox::new();
+        sandbox.write("mine.toml", spec).run(0, "fit --spec mine.toml");
+        assert_has(&sandbox.run(0, "verify --spec mine.toml --only user/mine --target generic"), " 0 failed");
+    }
+}

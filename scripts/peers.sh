@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Fetches the libraries that the benchmark compares with into $1/lib. The benchmark reports any that stays absent.
+set -uo pipefail
+folder=$1
+mkdir -p "$folder/lib"
+
+if [ ! -e "$folder/lib/libsvml.so" ]; then
+  echo "fetching SVML from PyPI (intel-cmplr-lib-rt)"
+  python3 -m pip install --quiet --no-deps --ignore-installed --prefix "$folder/svml" intel-cmplr-lib-rt &&
+    find "$folder/svml" \( -name 'libsvml.so' -o -name 'libintlc.so.5' \) -exec cp {} "$folder/lib" \;
+fi
+
+if [ ! -e "$folder/lib/libsleef.so.3" ]; then
+  if command -v micromamba >/dev/null; then
+    echo "fetching SLEEF from conda-forge"
+    micromamba create --quiet --yes --prefix "$(realpath "$folder")/sleef" --channel conda-forge sleef &&
+      cp "$folder/sleef/lib/libsleef.so.3" "$folder/lib"
+  else
+    echo "without micromamba, SLEEF is the system's (libsleef3), if it has one"
+  fi
+fi
+exit 0

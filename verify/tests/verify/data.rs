@@ -1,0 +1,97 @@
+//! The checked-in data agree with the specs.
+
+use crate::{PROJECT, in_checkout, rows, select};
+use lanesmith::constant::{Bindings, Const};
+use lanesmith::types::{Language, Scalar, Tier};
+use lanesmith_verify::record::{Record, page};
+use lanesmith_verify::subject::Subject;
+use lanesmith_verify::{fit, primitives};
+use strum::VariantArray;
+
+#[test]
+fn fitting_again_gives_the_lock_file() {
+    let project = lanesmith::Project::load(Some(&in_checkout("")), &[]).unwrap();
+    let fitted = fit::locks(&project, true).unwrap()[0].to_string();
+    assert!(
+        fitted == std::fs::read_to_string(in_checkout("specs/fits.lock")).unwrap(),
+        "delete specs/fits.lock and run `lanesmith fit --root .`"
+    );
+}
+
+#[test]
+fn the_accuracy_page_shows_the_record() {
+    let page = page(&PROJECT, &Record::read(&in_checkout("verify/accuracy.tsv")).unwrap()).unwrap();
+    let cure = "run `lanesmith record --record verify/accuracy.tsv --page docs/accuracy.md`";
+    assert!(page == std::fs::read_to_string(in_checkout("docs/accuracy.md")).unwrap(), "{cure}");
+}
+
+#[test]
+fn each_builtin_has_a_reference_or_a_probe() {
+    for entry in select(&[]).into_iter().map(|id| PROJECT.catalog.get(id).0) {
+        let probe = in_checkout(&format!("verify/probes/{}.cl", entry.key.text));
+        assert!(entry.reference.is_some() || entry.needs.is_some() && probe.exists(), "{}", entry.key.text);
+    }
+}
+
+/// `verify --primitives` runs the wrappers, and the probes run the rest.
+#[test]
+fn each_row_is_used_by_something_that_is_verified() {
+    let (project, mut chosen) = primitives::wrapped(None, &[]).unwrap();
+    chosen.extend(project.catalog.select(&["work_item".into()]).unwrap());
+    let mut used = Vec::new();
+    for variant in project.variants() {
+        for &language in Language::VARIANTS.iter().filter(|&&it| it != Language::Rust || variant.table.rust.is_some()) {
+            used.extend(project.library(&chosen, variant, Some(language), &[Tier::Precise]).unwrap().rows_used);
+        }
+    }
+    let unused: Vec<_> = project
+        .targets
+        .iter()
+        .flat_map(|target| &target.rows)
+        .map(|row| &row.span)
+        .filter(|row| !used.contains(row))
+        .collect();
+    assert!(unused.is_empty(), "{unused:#?}");
+}
+
+/// `a + bn`, `a + n`, `bn` or a number, as the specification writes its bounds.
+fn opencl_bound(text: &str, bindings: &Bindings) -> Option<f64> {
+    let lanes = bindings.get("N").and_then(Const::as_float).unwrap_or(1.0);
+    let term = |term: &str| match term.strip_suffix('n') {
+        _ if term == "rounded" => Some(0.0),
+        Some("") => Some(lanes),
+        Some(factor) => Some(factor.parse::<f64>().ok()? * lanes),
+        None => term.parse().ok(),
+    };
+    text.split(" + ").map(term).sum()
+}
+
+#[test]
+fn no_bound_is_looser_than_opencls() {
+    let mut compared = 0;
+    for row in rows("opencl-ulp.tsv") {
+        for subject in select(&[&row[0]]).into_iter().map(|id| Subject::new(&PROJECT, id)) {
+            let column =
+                [Scalar::F16, Scalar::F32, Scalar::F64].iter().position(|&ty| ty == subject.instance.results[0].scalar);
+            let Some(bound) = column.and_then(|at| opencl_bound(&row[at + 1], &subject.instance.bindings)) else {
+                continue;
+            };
+            assert!(Tier::VARIANTS.iter().all(|&tier| subject.bound(tier) <= bound), "{}", subject.instance.label());
+            compared += 1;
+        }
+    }
+    assert!(compared > 250, "{compared}");
+}
+
+#[test]
+fn a_math_function_is_exact_or_held_to_the_tiers() {
+    for subject in select(&["math"]).into_iter().map(|id| Subject::new(&PROJECT, id)) {
+        let is_approximate = ["half_", "native_"].iter().any(|prefix| subject.entry.key.text.starts_with(prefix));
+        let (precise, fast) = (subject.bound(Tier::Precise), subject.bound(Tier::Fast));
+        assert!(
+            if is_approximate { precise.is_finite() } else { precise <= 1.0 && fast <= 4.0 },
+            "{}",
+            subject.instance.label()
+        );
+    }
+}

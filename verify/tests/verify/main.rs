@@ -1,0 +1,52 @@
+//! The standard library of builtins, held to what others have declared, specified and got wrong.
+
+mod assembly;
+mod cases;
+mod data;
+mod guard_page;
+mod symbols;
+
+use lanesmith::Project;
+use lanesmith::overload::{Overload, overloads};
+use lanesmith::spec::InstanceId;
+use lanesmith::target::Variant;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+static PROJECT: LazyLock<Project> = LazyLock::new(|| Project::load(None, &[]).unwrap());
+
+fn in_checkout(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// The rows of a table in tests/data, without its comments and its header.
+fn rows(name: &str) -> Vec<Vec<String>> {
+    let text = std::fs::read_to_string(in_checkout("verify/tests/data").join(name)).unwrap();
+    text.lines()
+        .filter(|line| !line.starts_with('#'))
+        .skip(1)
+        .map(|line| line.split('\t').map(String::from).collect())
+        .collect()
+}
+
+fn select(globs: &[&str]) -> Vec<InstanceId> {
+    PROJECT.catalog.select(&Vec::from_iter(globs.iter().map(|glob| glob.to_string()))).unwrap()
+}
+
+fn overloads_of(id: InstanceId, variant: Variant) -> Vec<Overload> {
+    let (entry, instance) = PROJECT.catalog.get(id);
+    overloads(entry, instance, variant)
+}
+
+/// The overload of this name whose parameters start with these types, as OpenCL writes them.
+fn find_overload(variant: Variant, name: &str, types: &str) -> (InstanceId, Overload) {
+    let all = select(&[name])
+        .into_iter()
+        .flat_map(|id| overloads_of(id, variant).into_iter().map(move |overload| (id, overload)));
+    let spelt = |overload: &Overload| {
+        overload.params.iter().map(|&ty| lanesmith::emit::clc::type_name(ty) + ",").collect::<String>()
+    };
+    let mut found =
+        all.filter(|(_, it)| it.name == name && (types.is_empty() || spelt(it).starts_with(&format!("{types},"))));
+    found.next().unwrap_or_else(|| panic!("there is no {name}({types})"))
+}
