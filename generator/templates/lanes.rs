@@ -1,3 +1,4 @@
+pub use core::hint::black_box;
 use core::marker::PhantomData;
 use core::mem::{MaybeUninit, size_of};
 use core::ptr::copy_nonoverlapping;

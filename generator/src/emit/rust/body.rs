@@ -121,12 +121,12 @@ impl Writer<'_> {
         let callee = &self.program[id];
         let Some((op, symbol)) = operator(callee) else {
             let (path, args) = (path(callee, self.gang.width).1, inst.args.iter().map(|&arg| self.expr(arg).0));
-            let call = quote!(#path(#(#args),*));
-            // This module is entered only through functions that have the features.
-            return (
-                if is_outlined(callee) && !self.gang.isa.features.is_empty() { quote!(unsafe { #call }) } else { call },
-                None,
-            );
+            if !is_outlined(callee) || self.gang.isa.features.is_empty() {
+                return (quote!(#path(#(#args),*)), None);
+            }
+            // Vectors are passed in memory. An opaque copy keeps the original in its register on the hot path.
+            // The call is sound because the module is entered only through functions that have the features.
+            return (quote!(unsafe { #path(#(black_box(#args)),*) }), None);
         };
         let operand = |index: usize| match self.expr(inst.args[index]) {
             (tokens, None) => tokens,

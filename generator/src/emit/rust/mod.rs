@@ -58,7 +58,7 @@ impl Crate {
 
         let mut root = Module::new("", "the specs", "pub use lanes::F16;\n".into());
         let lanes = Module::new("lanes", "its support code", include_str!("../../../templates/lanes.rs").into());
-        root.children.push(lanes.attribute("#[allow(dead_code)]"));
+        root.children.push(lanes.attribute("#[allow(dead_code, unused_imports)]"));
         for library in &libraries {
             root.children.push(isa::module(library, tiers)?);
         }
