@@ -111,6 +111,6 @@ fn what_is_past_a_limit_is_refused_in_a_short_message() {
 #[test]
 fn a_mistake_in_a_reference_is_found_by_check() {
     let sandbox = Sandbox::new();
-    sandbox.write("mine.toml", format!("{HEAD}reference = \"log(x)\"\nbody = \"log(x)\"\n"));
+    sandbox.write("mine.toml", format!("{HEAD}reference = \"log1p(x)\"\nbody = \"log(x)\"\n"));
     assert_snapshot!(sandbox.run(2, "check --spec mine.toml --only mine --target generic"));
 }

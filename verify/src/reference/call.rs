@@ -90,7 +90,7 @@ impl<'a> Evaluator<'a> {
                     .chain(BINARY.iter().map(|it| it.0))
                     .chain(TESTS.iter().map(|it| it.0))
                     .chain(OTHERS);
-                let error = at.error(format!("no real function `{name}` takes {} arguments", call.args.len()));
+                let error = at.error(format!("formulas have no function `{name}` with this number of arguments"));
                 return Err(error.suggest(name, known.filter(|known| *known != name)));
             }
         };

@@ -49,7 +49,7 @@ fn unary(name: &str) -> Option<fn(f64) -> f64> {
         "exp2" => |x| if x.abs() > 1000.0 { if x > 0.0 { f64::INFINITY } else { 0.0 } } else { x.exp2() },
         "exp10" => |x| if x.abs() > 300.0 { if x > 0.0 { f64::INFINITY } else { 0.0 } } else { 10f64.powf(x) },
         "expm1" => f64::exp_m1,
-        "ln" => |x| if x < 0.0 { f64::NAN } else { x.ln() },
+        "ln" | "log" => |x| if x < 0.0 { f64::NAN } else { x.ln() },
         "log2" => |x| if x < 0.0 { f64::NAN } else { x.log2() },
         "log10" => |x| if x < 0.0 { f64::NAN } else { x.log10() },
         "ln1p" => |x| if x < -1.0 { f64::NAN } else { x.ln_1p() },
