@@ -53,6 +53,10 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         return Ok(Verdict::Fine);
     }
 
+    if report.results.is_empty() {
+        writeln!(out, "shard {} has no work: there are fewer pieces than shards", options.shard)?;
+        return Ok(Verdict::Fine);
+    }
     for &tier in &options.tiers {
         writeln!(out, "{}\n", report.builtins_table(tier))?;
     }

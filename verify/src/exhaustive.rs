@@ -13,6 +13,7 @@ use crate::sweep::Piece;
 use anyhow::{Result, ensure};
 use lanesmith::float::pow2;
 use lanesmith::types::{Scalar, Tier};
+use multiversion::multiversion;
 
 /// The pieces of one sweep. Each takes every so-manieth block, and so has a part of each binade.
 pub const PARTS: usize = 64;
@@ -27,8 +28,8 @@ const ENOUGH_WRONG: usize = 100_000;
 /// The reference in doubles, on one block.
 struct Screened {
     columns: Vec<Vec<f64>>,
-    /// The absolute bound of the first result.
-    absolute: Option<Vec<f64>>,
+    /// For each column of floats, 1 over the unit of error. Negative where an absolute bound sets that.
+    scales: Vec<Vec<f64>>,
 }
 
 /// What came of one back end's results on a block. Errors up to `record` were not looked for.
@@ -96,9 +97,15 @@ impl Screened {
                 columns.iter_mut().for_each(|column| column[case] = f64::from_bits(UNSPECIFIED));
             }
         }
-        let Some(absolute) = entry.bound.absolute(bindings) else { return Some(Self { columns, absolute: None }) };
-        screen.variables.push(("ULP", vec![vec![subject.bound(Tier::Precise); inputs.len()]]));
-        Some(Self { columns, absolute: Some(screen.column(absolute)?) })
+        let mut scales: Vec<_> = columns.iter().map(|column| inverse_ulps(column)).collect();
+        if let Some(absolute) = entry.bound.absolute(bindings) {
+            screen.variables.push(("ULP", vec![vec![subject.bound(Tier::Precise); inputs.len()]]));
+            let unit = subject.absolute_units();
+            for (scale, absolute) in scales[0].iter_mut().zip(screen.column(absolute)?) {
+                *scale = unit(absolute, 1.0 / *scale).map_or(*scale, |unit| -1.0 / unit);
+            }
+        }
+        Some(Self { columns, scales })
     }
 
     /// Refuses to go on if the doubles are not as good as they are trusted to be.
@@ -131,31 +138,28 @@ impl Screened {
         let margin = TRUST * pow2(Scalar::F32.mantissa_bits() as i32 + 1);
         let limit = if bound == 0.0 { 0.5 } else { bound } - margin;
         let (mut cases, mut worst) = (Vec::new(), (if bound == 0.0 { limit } else { record + margin }, None));
-        let unit = subject.absolute_units();
-        for (index, ((exact, got), ty)) in self.columns.iter().zip(outputs).zip(&subject.instance.results).enumerate() {
-            let errors: Vec<f64> = match (ty.scalar, self.absolute.as_ref().filter(|_| index == 0)) {
-                (Scalar::F32, None) => {
-                    exact.iter().zip(got).map(|(&exact, &got)| float_error(exact, got as u32, |_| None)).collect()
-                }
-                (Scalar::F32, Some(absolute)) => {
-                    (0..BLOCK).map(|at| float_error(exact[at], got[at] as u32, |ulp| unit(absolute[at], ulp))).collect()
-                }
-                (ty, _) => {
-                    let is_right = |exact: f64, got| {
-                        exact.to_bits() == UNSPECIFIED
-                            || if ty.is_float() {
-                                ty.decode(got).to_bits() == exact.to_bits()
-                            } else {
-                                ty.integer(got) as i64 as f64 == exact
-                            }
+        for (((exact, scales), got), ty) in
+            self.columns.iter().zip(&self.scales).zip(outputs).zip(&subject.instance.results)
+        {
+            let (errors, greatest) = match ty.scalar {
+                Scalar::F32 => float_errors(exact, scales, got),
+                ty => {
+                    let is_same = |exact: f64, got| {
+                        if ty.is_float() {
+                            ty.decode(got).to_bits() == exact.to_bits()
+                        } else {
+                            ty.integer(got) as i64 as f64 == exact
+                        }
                     };
-                    exact
-                        .iter()
-                        .zip(got)
-                        .map(|(&exact, &got)| if is_right(exact, got) { 0.0 } else { f64::INFINITY })
-                        .collect()
+                    let error = |(&exact, &got): (&f64, &u64)| {
+                        if is_same(exact, got) || exact.to_bits() == UNSPECIFIED { 0.0 } else { f64::INFINITY }
+                    };
+                    (exact.iter().zip(got).map(error).collect(), f64::INFINITY)
                 }
             };
+            if greatest <= worst.0.min(limit) {
+                continue;
+            }
             for (case, &error) in errors[..BLOCK].iter().enumerate() {
                 if error > limit {
                     cases.push(case);
@@ -171,25 +175,34 @@ impl Screened {
     }
 }
 
-/// At least the error in ULP, or in the wider unit of an absolute bound. ∞ where a special value might not match.
-#[inline]
-fn float_error(exact: f64, got: u32, wider: impl Fn(f64) -> Option<f64>) -> f64 {
-    let (got, size) = (f64::from(f32::from_bits(got)), exact.abs());
-    // The ULP of a value that may lie just under a power of two.
-    let binade =
-        f64::from_bits((size * (1.0 - TRUST)).max(f32::MIN_POSITIVE.into()).to_bits() & f64::INFINITY.to_bits());
-    let ulp = binade * f64::from(f32::EPSILON);
-    let error = (got - exact).abs() / wider(ulp).unwrap_or(ulp);
-    let is_plain = (got.to_bits() ^ exact.to_bits()) >> 63 == 0 && size > 0.0 || wider(ulp).is_some();
-    let overflows = size * (1.0 - TRUST) > pow2(128);
-    if size <= f64::from(f32::MAX) && is_plain && error < f64::INFINITY {
-        error
-    } else if got.to_bits() == exact.to_bits()
-        || exact.is_nan() && (got.is_nan() || exact.to_bits() == UNSPECIFIED)
-        || overflows && got == exact * f64::INFINITY
-    {
-        0.0
-    } else {
-        f64::INFINITY
+/// For a value that may lie just under a power of two, the ULP is the one below it.
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
+fn inverse_ulps(exact: &[f64]) -> Vec<f64> {
+    let mut scales = vec![0.0; exact.len()];
+    for (scale, exact) in scales.iter_mut().zip(exact) {
+        let size = (exact.abs() * (1.0 - TRUST)).max(f32::MIN_POSITIVE.into()).min(f32::MAX.into());
+        let inverse_binade = 2 * 1f64.to_bits() - (size.to_bits() & f64::INFINITY.to_bits());
+        *scale = f64::from_bits(inverse_binade) / f64::from(f32::EPSILON);
     }
+    scales
+}
+
+/// At least each error, and the greatest of them. ∞ where a special value might not match.
+/// Nothing here branches, so that it runs in vectors.
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
+fn float_errors(exact: &[f64], scales: &[f64], got: &[u64]) -> (Vec<f64>, f64) {
+    let (mut errors, mut greatest) = (vec![0.0; exact.len()], 0);
+    let (max, overflow) = (f64::from(f32::MAX), pow2(f32::MAX_EXP) * (1.0 + TRUST));
+    for (((error, &exact), &scale), &got) in errors.iter_mut().zip(exact).zip(scales).zip(got) {
+        let (got, size) = (f64::from(f32::from_bits(got as u32)), exact.abs());
+        let has_its_sign = got.is_sign_negative() == exact.is_sign_negative();
+        let is_plain = (size <= max) & (got.abs() <= max) & (has_its_sign & (size > 0.0) | (scale < 0.0));
+        let is_special = has_its_sign & ((got == exact) | (size > overflow) & (got.abs() > max))
+            | exact.is_nan() & got.is_nan()
+            | (exact.to_bits() == UNSPECIFIED);
+        let otherwise = if is_special { 0.0 } else { f64::INFINITY };
+        *error = if is_plain { ((got - exact) * scale).abs() } else { otherwise };
+        greatest = greatest.max(error.to_bits());
+    }
+    (errors, f64::from_bits(greatest))
 }

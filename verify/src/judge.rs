@@ -18,12 +18,12 @@ pub struct Expected {
     pub offset: f64,
     /// The unit comes from an absolute bound, within which a zero is a number like any other.
     pub absolute: bool,
-    /// No other NaN will do for this one.
-    pub payload: bool,
+    /// Only these very bits will do, whatever the bound, and even if they are a NaN's.
+    pub strict: bool,
 }
 
 impl Expected {
-    pub const ANY: Self = Self { bits: None, other: None, unit: 1.0, offset: 0.0, absolute: false, payload: false };
+    pub const ANY: Self = Self { bits: None, other: None, unit: 1.0, offset: 0.0, absolute: false, strict: false };
 
     pub fn bits(ty: Scalar, bits: u64) -> Self {
         let unit = if ty.is_float() { pow2(number::ulp_exponent(ty, &number::from_bits(ty, bits))) } else { 1.0 };
@@ -61,7 +61,7 @@ impl Expected {
         let Some(bits) = self.bits else { return (0.0, true) };
         if got == bits || Some(got) == self.other {
             return (if bound == 0.0 { 0.0 } else { self.offset.abs() }, true);
-        } else if !ty.is_float() || self.payload {
+        } else if !ty.is_float() || self.strict {
             return (f64::INFINITY, false);
         }
         let (got, rounded) = (ty.decode(got), ty.decode(bits));

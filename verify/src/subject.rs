@@ -167,6 +167,12 @@ impl<'a> Subject<'a> {
             .flat_map(|(lanes, ty)| lanes.into_iter().map(|lane| self.element(lane, ty.scalar, reference)));
         let mut all = all.collect::<Result<Vec<_>>>()?;
 
+        if bound.tiered && self.is_special(arguments, &all) {
+            for (expected, ty) in all.iter_mut().zip(outputs) {
+                expected.strict |= expected.offset == 0.0
+                    && expected.bits.is_some_and(|bits| !ty.scalar.is_float() || !ty.scalar.decode(bits).is_nan());
+            }
+        }
         if let Some(absolute) = bound.absolute(bindings) {
             evaluator.variables.push(("ULP", Value::Number(Float::with_val(53, self.bound(Tier::Precise)))));
             let (unit, absolute) = (self.absolute_units(), evaluator.number(absolute)?.to_f64());
@@ -177,11 +183,22 @@ impl<'a> Subject<'a> {
         Ok((all, compounded))
     }
 
+    /// Whether a result that is a float must be given exactly, as C and OpenCL demand of cos(0), tanh(∞) and pow(1, y).
+    fn is_special(&self, arguments: &[&[u64]], expected: &[Expected]) -> bool {
+        let value = |ty: Scalar, bits: u64| if ty.is_float() { ty.decode(bits) } else { bits as f64 };
+        let values = || arguments.iter().zip(self.inputs()).map(|(bits, ty)| value(ty.scalar, bits[0]));
+        let gives_one = || expected[0].bits.is_some_and(|bits| value(self.instance.results[0].scalar, bits) == 1.0);
+        self.instance.is_lanewise()
+            && !expected.is_empty()
+            && (values().any(|x| x == 0.0 || !x.is_finite())
+                || arguments.len() > 1 && values().next() == Some(1.0) && gives_one())
+    }
+
     fn element(&self, value: Value, ty: Scalar, reference: &Expr) -> Result<Expected> {
         let number = match value {
             Value::Unspecified => return Ok(Expected::ANY),
             Value::Bits(own, bits) if own == ty => {
-                return Ok(Expected { payload: self.entry.bound.keeps_nans, ..Expected::bits(ty, bits) });
+                return Ok(Expected { strict: self.entry.bound.keeps_nans, ..Expected::bits(ty, bits) });
             }
             Value::Either(both) => {
                 let [first, second] = both.map(|value| self.element(value, ty, reference));

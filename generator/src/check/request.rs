@@ -139,10 +139,23 @@ impl Checker<'_, '_> {
             ExprKind::Neg(operand) => ExprKind::Neg(inner(operand)?),
             ExprKind::Not(operand) => ExprKind::Not(inner(operand)?),
             ExprKind::Binary(op, left, right) => ExprKind::Binary(*op, inner(left)?, inner(right)?),
-            ExprKind::Call(call) if call.namespace.is_none() && call.generics.is_empty() => ExprKind::Call(Call {
-                args: call.args.iter().map(|arg| inner(arg).map(|it| *it)).collect::<Result<_>>()?,
-                ..call.clone()
-            }),
+            ExprKind::Call(call) if call.namespace.is_none() => {
+                let args = call.args.iter().map(|arg| inner(arg).map(|it| *it)).collect::<Result<_>>()?;
+                let named = |ty: &Expr| {
+                    Ok(Expr {
+                        kind: ExprKind::Path(vec![self.scope.bindings.element(ty)?.to_string()]),
+                        span: ty.span.clone(),
+                    })
+                };
+                ExprKind::Call(Call {
+                    args,
+                    generics: call.generics.iter().map(named).collect::<Result<_>>()?,
+                    ..call.clone()
+                })
+            }
+            ExprKind::Block(..) => {
+                return Err(expr.span.error("the formula of a request is one expression, without `let`"));
+            }
             ExprKind::If(condition, then, Some(otherwise)) => match self.scope.bindings.holds(condition) {
                 Ok(known) => return self.formula(if known { then } else { otherwise }, free),
                 Err(_) => ExprKind::If(

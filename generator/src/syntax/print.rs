@@ -33,7 +33,8 @@ impl fmt::Display for Expr {
             }
             ExprKind::Call(call) => {
                 let args: Vec<_> = call.args.iter().map(Expr::to_string).collect();
-                write!(f, "{}({})", call.name, args.join(", "))
+                let generics: String = call.generics.iter().map(|ty| format!("::<{ty}>")).collect();
+                write!(f, "{}{generics}({})", call.name, args.join(", "))
             }
             ExprKind::If(condition, then, Some(otherwise)) => {
                 write!(f, "if {condition} {{ {then} }} else {{ {otherwise} }}")

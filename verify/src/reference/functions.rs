@@ -39,7 +39,7 @@ pub const UNARY: &[(&str, Unary)] = &[
     ("expm1", rounded!(exp_m1_round)),
     ("ln", rounded!(ln_round)),
     ("log", rounded!(ln_round)),
-("log2", rounded!(log2_round)),
+    ("log2", rounded!(log2_round)),
     ("log10", rounded!(log10_round)),
     ("ln1p", rounded!(ln_1p_round)),
     ("sin", rounded!(sin_round)),

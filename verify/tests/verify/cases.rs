@@ -1,8 +1,9 @@
 //! The inputs that other libraries have got wrong.
 
-use crate::{PROJECT, find_overload, rows};
+use crate::{PROJECT, find_overload, rows, select};
 use lanesmith::spec::InstanceId;
 use lanesmith::types::{Scalar, Tier};
+use lanesmith_verify::backend::{Kind, Widths};
 use lanesmith_verify::subject::{Subject, elements};
 use lanesmith_verify::{Options, verify};
 use std::collections::BTreeMap;
@@ -75,4 +76,18 @@ fn each_back_end_gets_them_right_in_each_tier() {
             subject.instance.label()
         );
     }
+}
+
+/// A short vector is padded for a table's permutation. With one way of padding, LLVM 22 gave lane 1 the entry of lane 0.
+#[test]
+fn padded_table_reads_are_right_at_each_width() {
+    let options = Options {
+        tiers: vec![Tier::Fast],
+        widths: Widths::All,
+        kinds: vec![Kind::Clc, Kind::Llvm],
+        ..Default::default()
+    };
+    let report = verify(&PROJECT, &select(&["exp2"]), &options).unwrap();
+    assert_eq!(report.failures().count(), 0);
+    assert!(report.results.iter().all(|(_, outcomes)| outcomes.iter().all(|outcome| outcome.calls == 6)));
 }
