@@ -1,13 +1,11 @@
 //! The command line.
 
+use crate::{build::Build, generate::Generate, verify::Verify};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use lanesmith::Project;
 use lanesmith::target::Variant;
-use lanesmith::types::{Language, Tier};
-use lanesmith_verify::Shard;
-use lanesmith_verify::backend::{Kind, Widths};
-use lanesmith_verify::inputs::Effort;
+use lanesmith::types::Tier;
 use std::path::PathBuf;
 use std::str::FromStr;
 use strum::VariantArray;
@@ -74,66 +72,6 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Generate {
-    /// The languages to write [default: all]
-    #[arg(long, value_delimiter = ',', value_parser = one_of(Language::VARIANTS))]
-    pub emit: Vec<Language>,
-    /// The folder to write to [default: output, in the root]
-    #[arg(long, value_name = "DIR")]
-    pub out: Option<PathBuf>,
-    /// Write nothing; print how the folder differs from what would be written
-    #[arg(long)]
-    pub check: bool,
-}
-
-#[derive(Args)]
-pub struct Build {
-    /// The language to compile
-    #[arg(long, default_value = "llvm", value_parser = one_of(&[Language::Llvm, Language::Clc]))]
-    pub from: Language,
-    /// The .bc file to write
-    #[arg(short, long, value_name = "FILE")]
-    pub output: PathBuf,
-}
-
-#[derive(Args)]
-pub struct Verify {
-    /// The back ends to use [default: all that can run here]
-    #[arg(long, value_delimiter = ',', value_parser = one_of(Kind::VARIANTS))]
-    pub backend: Vec<Kind>,
-    /// How many inputs to try
-    #[arg(long, default_value_t, value_parser = one_of(Effort::VARIANTS))]
-    pub effort: Effort,
-    /// The language that a GPU's code is compiled from [default: both]
-    #[arg(long, value_parser = one_of(&[Language::Llvm, Language::Clc]))]
-    pub from: Option<Language>,
-    /// The vector widths to call [default: sample when quick, else native]
-    #[arg(long, value_parser = one_of(Widths::VARIANTS))]
-    pub widths: Option<Widths>,
-    /// The seed of the random inputs
-    #[arg(long, default_value_t)]
-    pub seed: u64,
-    /// Flush subnormals to zero, and accept the results that OpenCL then allows
-    #[arg(long)]
-    pub flush: bool,
-    /// Do only the I-th of N equal parts of the work, counting from 1
-    #[arg(long, value_name = "I/N")]
-    pub shard: Option<Shard>,
-    /// Log each finished piece of work in this folder, and skip what is logged there already
-    #[arg(long, value_name = "DIR")]
-    pub report: Option<PathBuf>,
-    /// Verify the primitives, and so the targets' rows, in place of the builtins
-    #[arg(long)]
-    pub primitives: bool,
-    /// Only compile, and leave the result in this folder for --load on another machine
-    #[arg(long, value_name = "DIR", conflicts_with = "load")]
-    pub save: Option<PathBuf>,
-    /// Run what --save left in this folder. Needs no compiler
-    #[arg(long, value_name = "DIR")]
-    pub load: Option<PathBuf>,
-}
-
-#[derive(Args)]
 pub struct Record {
     /// Folders of logs. Together they must hold every piece of each sweep
     #[arg(value_name = "DIR")]
@@ -146,7 +84,7 @@ pub struct Record {
     pub page: Option<PathBuf>,
 }
 
-fn one_of<T>(values: &[T]) -> impl TypedValueParser<Value = T> + use<T>
+pub fn one_of<T>(values: &[T]) -> impl TypedValueParser<Value = T> + use<T>
 where
     T: ToString + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
 {

@@ -1,31 +1,13 @@
-//! The short commands: `build`, `check`, `fit`, `record` and `list`.
+//! The short commands: `check`, `fit`, `record` and `list`.
 
 use crate::Verdict;
-use crate::args::{Build, Common, Record};
-use anyhow::{Context, Result, bail, ensure};
+use crate::args::{Common, Record};
+use anyhow::{Context, Result};
 use lanesmith::spec::InstanceId;
 
-use lanesmith_runner::{Staged, compile::Recipe, write_atomically};
+use lanesmith_runner::Staged;
 use lanesmith_verify::{fit, inputs, record, report::table, subject::Subject};
 use std::io::Write;
-
-pub fn build(common: &Common, args: &Build, out: &mut dyn Write) -> Result<Verdict> {
-    ensure!(
-        args.output.extension().is_some_and(|it| it == "bc"),
-        "`build` writes LLVM bitcode, so the output's name must end in .bc"
-    );
-    let project = common.project()?;
-    let [variant] = common.variants(&project)?[..] else { bail!("`build` needs one --target") };
-    let library = project.library(
-        &project.catalog.select(&common.only)?,
-        variant,
-        Some(args.from),
-        &[common.one_tier()?.unwrap_or_default()],
-    )?;
-    write_atomically(&args.output, &Recipe::bitcode(&library, args.from, &|_, _| true)?.compile()?)?;
-    writeln!(out, "built {} for {variant} from {}", args.output.display(), args.from)?;
-    Ok(Verdict::Fine)
-}
 
 pub fn check(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
     let project = common.project()?;

@@ -1,8 +1,9 @@
 //! `generate`: brings a folder up to date, or says how it is out of date.
 
 use crate::Verdict;
-use crate::args::{Common, Generate, command_line};
+use crate::args::{Common, command_line, one_of};
 use anyhow::{Context, Result, ensure};
+use clap::Args;
 use lanesmith::emit::GENERATED;
 use lanesmith::emit::tree::{self, Folder, Selection};
 use lanesmith::types::Language;
@@ -10,6 +11,19 @@ use lanesmith_runner::Staged;
 use std::io::{ErrorKind, Write};
 use std::path::{Component, Path, PathBuf};
 use strum::VariantArray;
+
+#[derive(Args)]
+pub struct Generate {
+    /// The languages to write [default: all]
+    #[arg(long, value_delimiter = ',', value_parser = one_of(Language::VARIANTS))]
+    pub emit: Vec<Language>,
+    /// The folder to write to [default: output, in the root]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Write nothing; print how the folder differs from what would be written
+    #[arg(long)]
+    pub check: bool,
+}
 
 /// Lists the files that were written to a folder. No other is ever removed.
 const MANIFEST: &str = ".lanesmith-files";

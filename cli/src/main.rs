@@ -1,6 +1,7 @@
 //! The `lanesmith` command.
 
 mod args;
+mod build;
 mod commands;
 mod generate;
 mod verify;
@@ -22,7 +23,7 @@ fn main() -> ExitCode {
     let out: &mut dyn Write = &mut std::io::stdout();
     let verdict = match &command {
         Command::Generate(args) => generate::run(&common, args, out),
-        Command::Build(args) => commands::build(&common, args, out),
+        Command::Build(args) => build::run(&common, args, out),
         Command::Verify(args) => verify::run(&common, args, out),
         Command::Check => commands::check(&common, out),
         Command::Fit => commands::fit(&common, out),

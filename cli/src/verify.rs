@@ -1,16 +1,55 @@
 //! `verify`: runs the verifier, and prints what it found.
 
 use crate::Verdict;
-use crate::args::{Common, Verify, command_line};
+use crate::args::{Common, command_line, one_of};
 use anyhow::{Result, ensure};
-use lanesmith::types::Tier;
+use clap::Args;
+use lanesmith::types::{Language, Tier};
 use lanesmith_runner::Store;
-use lanesmith_verify::backend::{Backend, Engine, Widths};
+use lanesmith_verify::backend::{Backend, Engine, Kind, Widths};
 use lanesmith_verify::inputs::Effort;
 use lanesmith_verify::subject::Subject;
-use lanesmith_verify::{Options, primitives, verify};
+use lanesmith_verify::{Options, Shard, primitives, verify};
 use std::io::Write;
+use std::path::PathBuf;
 use strum::VariantArray;
+
+#[derive(Args)]
+pub struct Verify {
+    /// The back ends to use [default: all that can run here]
+    #[arg(long, value_delimiter = ',', value_parser = one_of(Kind::VARIANTS))]
+    pub backend: Vec<Kind>,
+    /// How many inputs to try
+    #[arg(long, default_value_t, value_parser = one_of(Effort::VARIANTS))]
+    pub effort: Effort,
+    /// The language that a GPU's code is compiled from [default: both]
+    #[arg(long, value_parser = one_of(&[Language::Llvm, Language::Clc]))]
+    pub from: Option<Language>,
+    /// The vector widths to call [default: sample when quick, else native]
+    #[arg(long, value_parser = one_of(Widths::VARIANTS))]
+    pub widths: Option<Widths>,
+    /// The seed of the random inputs
+    #[arg(long, default_value_t)]
+    pub seed: u64,
+    /// Flush subnormals to zero, and accept the results that OpenCL then allows
+    #[arg(long)]
+    pub flush: bool,
+    /// Do only the I-th of N equal parts of the work, counting from 1
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    /// Log each finished piece of work in this folder, and skip what is logged there already
+    #[arg(long, value_name = "DIR")]
+    pub report: Option<PathBuf>,
+    /// Verify the primitives, and so the targets' rows, in place of the builtins
+    #[arg(long)]
+    pub primitives: bool,
+    /// Only compile, and leave the result in this folder for --load on another machine
+    #[arg(long, value_name = "DIR", conflicts_with = "load")]
+    pub save: Option<PathBuf>,
+    /// Run what --save left in this folder. Needs no compiler
+    #[arg(long, value_name = "DIR")]
+    pub load: Option<PathBuf>,
+}
 
 /// More failures than this are only counted.
 const FAILURES_SHOWN: usize = 30;

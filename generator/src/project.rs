@@ -1,12 +1,13 @@
 //! The specs and targets of one run, and the phases that turn them into a library.
 
 use crate::check::Specialiser;
-use crate::diagnostic::{Errors, Result, Span};
+use crate::diagnostic::{Error, Errors, Result, Span};
 use crate::files::Folder;
 use crate::ir::Core;
 use crate::library::{Export, Library};
 use crate::limits::with_deep_stack;
 use crate::spec::{Catalog, Entry, InstanceId, Kind, Request, Unit};
+use crate::syntax::is_identifier;
 use crate::target::{self, Target, Variant};
 use crate::types::{Language, Scalar, Tier};
 use std::collections::BTreeMap;
@@ -39,6 +40,19 @@ impl Project {
             }
             errors.finish(project)
         })
+    }
+
+    /// Puts `prefix` before each public name. Bodies go on calling the plain names, and `select` matches the new ones.
+    pub fn add_prefix(&mut self, prefix: &str) -> Result<()> {
+        if !is_identifier(format!("{prefix}a").trim_start_matches('_')) {
+            let error = Error::new(format!("`{}` cannot start a name", prefix.escape_debug()));
+            return Err(error.help("a prefix has ASCII letters, digits and `_`, and does not start with a digit"));
+        } else if prefix.starts_with("__clc_") {
+            return Err(Error::new("names that start with `__clc_` belong to the library's internal layer"));
+        }
+        let builtins = self.catalog.entries.iter_mut().filter(|entry| entry.kind == Kind::Builtin);
+        builtins.flat_map(|entry| &mut entry.instances).for_each(|it| it.name.before_width.insert_str(0, prefix));
+        Ok(())
     }
 
     pub fn variants(&self) -> impl Iterator<Item = Variant<'_>> {

@@ -42,9 +42,10 @@ pub fn folders(project: &Project, selection: &Selection) -> Result<Vec<Folder>> 
             folders.extend(files.map(|files| Folder { path: language.to_string(), files }));
             continue;
         }
-        for variant in
-            variant.map_or_else(|| project.targets.iter().map(Target::default_variant).collect(), |it| vec![it])
-        {
+        for variant in variant.map_or_else(
+            || project.targets.iter().filter(|it| !it.file.on_demand).map(Target::default_variant).collect(),
+            |it| vec![it],
+        ) {
             let files =
                 project.library(&chosen, variant, Some(language), &[tier.unwrap_or_default()]).and_then(|library| {
                     match language {

@@ -22,6 +22,9 @@ pub struct TargetFile {
     #[serde(default)]
     pub simt: bool,
     pub runs_on: Option<Device>,
+    /// Left out of the checked-in set.
+    #[serde(default)]
+    pub on_demand: bool,
     #[serde(default)]
     pub capabilities: Vec<String>,
     #[serde(default)]
@@ -46,6 +49,8 @@ pub enum Device {
 pub struct Abi {
     #[serde(default)]
     pub coerce: Vec<Coercion>,
+    /// LLVM's name for the calling convention, if it is not C's.
+    pub convention: Option<String>,
 }
 
 /// Vectors of this size travel as another LLVM type.

@@ -4,10 +4,9 @@
 
 use crate::subject::{Subject, elements};
 use lanesmith::emit::clc::type_name;
-use lanesmith::emit::rust::slice_function;
 use lanesmith::overload::Overload;
 use lanesmith::target::Device;
-use lanesmith::types::{Scalar, Space, Tier, Type, WIDTHS};
+use lanesmith::types::{Scalar, Space, Type, WIDTHS};
 use strum::VariantArray;
 
 /// Work-items in a group on a GPU.
@@ -151,29 +150,4 @@ pub fn opencl(name: &str, subject: &Subject, overload: &Overload, device: Device
 
 pub fn cases_per_call(overload: &Overload) -> usize {
     if overload.has_scalars() { 1 } else { overload.width as usize }
-}
-
-/// Calls the slice function on pieces of each length up to 67, which leave every kind of tail, then on the rest.
-pub fn rust(name: &str, subject: &Subject, module: &str, tier: Tier) -> String {
-    let slice = |(at, ty): (usize, &Type)| {
-        let (element, kind) = (
-            if ty.scalar == Scalar::F16 { "F16".into() } else { ty.scalar.to_string() },
-            if at < subject.inputs().len() { "" } else { "_mut" },
-        );
-        format!("std::slice::from_raw_parts{kind}((*buffers.add({at})).cast::<{element}>().add(at), length)")
-    };
-    let slices: Vec<_> = subject.inputs().iter().chain(&subject.instance.results).enumerate().map(slice).collect();
-    format!(
-        "#[unsafe(no_mangle)]
-        unsafe extern \"C\" fn {name}(buffers: *const *mut u64, cases: usize) {{
-            let (mut at, mut piece) = (0, 0);
-            while at < cases {{
-                let length = if piece < 68 {{ piece.min(cases - at) }} else {{ cases - at }};
-                unsafe {{ {module}::{tier}::{}({}) }};
-                (at, piece) = (at + length, piece + 1);
-            }}
-        }}\n",
-        slice_function(subject.instance),
-        slices.join(", "),
-    )
 }

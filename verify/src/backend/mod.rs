@@ -3,6 +3,7 @@
 pub mod caller;
 mod probe;
 mod program;
+mod rust;
 
 pub use program::{Call, Program, Widths, pack};
 

@@ -1,6 +1,6 @@
 //! Some subjects, made ready to run on one back end.
 
-use super::{Backend, Engine, caller, probe};
+use super::{Backend, Engine, caller, probe, rust};
 use crate::Options;
 use crate::subject::{Column, MEMORY_ELEMENTS, Subject, elements, is_written};
 use anyhow::{Result, anyhow};
@@ -9,7 +9,7 @@ use lanesmith::overload::{Overload, overloads};
 use lanesmith::spec::InstanceId;
 use lanesmith::target::Device;
 use lanesmith::types::{Language, Scalar, Type};
-use lanesmith::{Library, Project, emit::rust, provides};
+use lanesmith::{Library, Project, provides};
 use lanesmith_runner::cuda::{self, Gpu, Launch};
 use lanesmith_runner::{Store, compile::Recipe, host};
 use std::collections::HashSet;
@@ -81,20 +81,7 @@ impl<'a> Program<'a> {
                 subjects.iter().for_each(|subject| drop(add(subject, None)));
                 return Ok(Self { calls, code: Code::Interpreted(library.into()) });
             }
-            Engine::Host(Language::Rust) => {
-                let module = variant.table.rust.as_ref().map_or("", |rust| rust.module.get_ref());
-                let in_rust: HashSet<_> = rust::exports(&library).iter().map(|export| export.id).collect();
-                let callers: String = subjects
-                    .iter()
-                    .filter(|it| in_rust.contains(&it.id))
-                    .map(|it| caller::rust(&add(it, None), it, module, tier))
-                    .collect();
-                let generated = || rust::Crate::new(project, &ids, &[variant], &[tier]).map(|it| it.single_file());
-                (!calls.is_empty())
-                    .then(generated)
-                    .transpose()?
-                    .map(|text| Recipe::rust_program(format!("#![allow(unused_unsafe)]\n{text}{callers}")))
-            }
+            Engine::Host(Language::Rust) => rust::program(&library, &subjects, tier, |it| add(it, None))?,
             Engine::Host(from) | Engine::Cuda(from) => {
                 let device = variant.target.file.runs_on.unwrap_or(Device::Host);
                 let mut text = caller::prelude() + probe::COMMON;

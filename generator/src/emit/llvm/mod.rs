@@ -156,7 +156,11 @@ fn define(mut writer: Writer, function: &Function, width: u32, tables: &mut BTre
         Inlining::Cold => " noinline cold",
     };
     let (result, params) = (writer.result_type(function, width), writer.list(&params));
-    let signature =
-        format!("hidden {result} {}({params}){inlining}{}", symbol(function, width), effect_attribute(function));
+    let signature = format!(
+        "hidden {}{result} {}({params}){inlining}{}",
+        writer.convention(),
+        symbol(function, width),
+        effect_attribute(function)
+    );
     Definition { doc: function.doc.iter().map(|line| comment(line)).collect(), signature, lines: writer.lines }
 }

@@ -82,7 +82,8 @@ pub fn define(mut out: Writer, function: &Function, overload: &Overload) -> Defi
     };
     out.line(format!("ret {returns} {value}"));
     let signature = format!(
-        "{attributes}{returns} @{}({}){}",
+        "{}{attributes}{returns} @{}({}){}",
+        out.convention(),
         overload.symbol(variant),
         params.join(", "),
         effect_attribute(function)

@@ -79,6 +79,11 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// The calling convention of the library's own functions, followed by a space if it needs saying.
+    pub fn convention(&self) -> String {
+        self.library.variant.target.file.abi.convention.iter().map(|name| format!("{name} ")).collect()
+    }
+
     pub fn ty(&self, ty: Type) -> String {
         match (ty.pointer, ty.lanes) {
             (Some(pointer), _) => format!("ptr{}", self.address_space(pointer.space)),
@@ -156,16 +161,17 @@ impl<'a> Writer<'a> {
     }
 
     pub fn call(&mut self, function: &Function, width: u32, args: &[Operand]) -> Vec<Operand> {
-        let (returns, symbol) = (self.result_type(function, width), symbol(function, width));
+        let (convention, returns, symbol) =
+            (self.convention(), self.result_type(function, width), symbol(function, width));
         if *function.unit.stem != *self.unit {
             let types: Vec<_> = args.iter().map(|arg| self.ty(arg.ty)).collect();
             self.declarations.insert(format!(
-                "hidden {returns} {symbol}({}){}",
+                "hidden {convention}{returns} {symbol}({}){}",
                 types.join(", "),
                 effect_attribute(function)
             ));
         }
-        let call = format!("call {returns} {symbol}({})", self.list(args));
+        let call = format!("call {convention}{returns} {symbol}({})", self.list(args));
         let whole = self.perform(function.results.first().map(|ty| ty.widen(width)), call);
         match whole {
             Some(whole) if function.results.len() > 1 => {
