@@ -2,6 +2,7 @@
 
 mod file;
 mod row;
+mod row_file;
 
 pub use file::{Abi, AddressSpace, Device, Masks, RegisterBits, RustIsa, TargetFile, VariantTable};
 pub(crate) use row::{Case, fill_in};
@@ -11,7 +12,7 @@ use crate::diagnostic::{Error, Errors, Result, Span};
 use crate::files::{Folder, parse_toml};
 use crate::syntax::is_identifier;
 use crate::types::Space;
-use file::{RowFile, Words};
+use row_file::{RowFile, Words};
 use std::fmt;
 
 const MAIN_FILE: &str = "target.toml";

@@ -1,6 +1,7 @@
 //! A row: how a target does one operation, by an instruction or by an expansion.
 
-use super::file::{RegisterBits, RowTable, Words};
+use super::RegisterBits;
+use super::row_file::{RowTable, Words};
 use crate::diagnostic::{Result, Source, Span};
 use crate::spec::types_named;
 use crate::syntax::{self, Expr, Name};
