@@ -11,18 +11,18 @@ use std::fs;
 
 /// Everything that a compiled file depends on, but for the compiler's version.
 pub struct Recipe {
-    sources: Vec<File>,
+    pub(crate) sources: Vec<File>,
     /// Each is a tool and its arguments, run in a folder that has the sources.
-    steps: Vec<Vec<String>>,
-    product: &'static str,
+    pub(crate) steps: Vec<Vec<String>>,
+    pub(crate) product: &'static str,
 }
 
-fn words(text: &str) -> Vec<String> {
+pub(crate) fn words(text: &str) -> Vec<String> {
     text.split_whitespace().map(String::from).collect()
 }
 
 /// clang, set up for a variant's OpenCL C.
-fn clang(variant: Variant, rest: &str) -> Vec<String> {
+pub(crate) fn clang(variant: Variant, rest: &str) -> Vec<String> {
     let file = &variant.target.file;
     let mut step = words(
         "clang -x cl -cl-std=CL3.0 -cl-no-stdinc -cl-fp32-correctly-rounded-divide-sqrt -Wall -Werror -Wno-psabi -fPIC",
@@ -40,13 +40,13 @@ fn clang(variant: Variant, rest: &str) -> Vec<String> {
 }
 
 /// llc, set up for a variant. NVPTX takes its processor from the command line only.
-fn llc(variant: Variant, rest: &str) -> Vec<String> {
+pub(crate) fn llc(variant: Variant, rest: &str) -> Vec<String> {
     let cpu = variant.table.cpu.iter().map(|cpu| format!("-mcpu={cpu}"));
     let features = variant.table.llvm_features.iter().map(|feature| format!("-mattr={feature}"));
     words("llc -O2 library.bc").into_iter().chain(cpu).chain(features).chain(words(rest)).collect()
 }
 
-const OBJECT: &str = "-filetype=obj -relocation-model=pic -o library.o";
+pub(crate) const OBJECT: &str = "-filetype=obj -relocation-model=pic -o library.o";
 
 impl Recipe {
     /// Optimised bitcode that exports the overloads that `wanted` accepts, and nothing else.
@@ -89,12 +89,12 @@ impl Recipe {
         Ok(Self { sources, steps: vec![first], product: "all.bc" })
     }
 
-    fn then(mut self, steps: impl IntoIterator<Item = Vec<String>>, product: &'static str) -> Self {
+    pub(crate) fn then(mut self, steps: impl IntoIterator<Item = Vec<String>>, product: &'static str) -> Self {
         self.steps.extend(steps);
         Self { product, ..self }
     }
 
-    fn with_caller(mut self, text: String) -> Self {
+    pub(crate) fn with_caller(mut self, text: String) -> Self {
         self.sources.push(File { path: "caller.cl".into(), text });
         self
     }
