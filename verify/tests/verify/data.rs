@@ -37,7 +37,7 @@ fn each_builtin_has_a_reference_or_a_probe() {
 #[test]
 fn each_row_is_used_by_something_that_is_verified() {
     let (project, mut chosen) = primitives::wrapped(None, &[]).unwrap();
-    chosen.extend(project.catalog.select(&["work_item".into()]).unwrap());
+    chosen.extend(project.catalog.select(&["work_item".into(), "vector".into()]).unwrap());
     let mut used = Vec::new();
     for variant in project.variants() {
         for &language in Language::VARIANTS.iter().filter(|&&it| it != Language::Rust || variant.table.rust.is_some()) {
