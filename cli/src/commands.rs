@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use lanesmith::spec::InstanceId;
 
 use lanesmith_runner::Staged;
-use lanesmith_verify::{fit, inputs, record, report::table, subject::Subject};
+use lanesmith_verify::{fit, inputs, record, report::table, subject::Subject, team};
 use std::io::Write;
 
 pub fn check(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
@@ -19,7 +19,10 @@ pub fn check(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
     for subject in
         chosen.iter().map(|&id| Subject::new(&project, id)).filter(|subject| subject.entry.reference.is_some())
     {
-        errors.keep(subject.expected(&inputs::plain_case(&subject)));
+        errors.keep(match subject.entry.team {
+            Some(_) => team::try_reference(&subject),
+            None => subject.expected(&inputs::plain_case(&subject)).map(drop),
+        });
     }
     errors.finish(())?;
     writeln!(out, "{} signatures are fine on {} variants", chosen.len(), variants.len())?;
@@ -89,7 +92,7 @@ pub fn list(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
         let doc = entry.doc.lines().next().unwrap_or_default().replace(char::is_control, " ");
         variants
             .iter()
-            .all(|&variant| lanesmith::provides(variant, entry))
+            .all(|&variant| ids.iter().any(|&id| lanesmith::provides(variant, project.catalog.get(id))))
             .then(|| [name, types, bound.to_string(), doc])
     };
     writeln!(

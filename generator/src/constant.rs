@@ -1,9 +1,11 @@
 //! Values known while generating: the parameters of an entry, and what derives from them.
 
 use crate::diagnostic::{Error, Result, Span};
+use crate::dress::Alias;
 use crate::float::pow2;
 use crate::syntax::{BinaryOp, Expr, ExprKind};
 use crate::types::{Class, Pointer, Rounding, Scalar, Space, Type, WIDTHS};
+use crate::word::Word;
 use std::fmt;
 use strum::VariantArray;
 
@@ -16,6 +18,7 @@ pub enum Const {
     Type(Scalar),
     Space(Space),
     Rounding(Rounding),
+    Word(Word),
 }
 
 impl fmt::Display for Const {
@@ -27,6 +30,7 @@ impl fmt::Display for Const {
             Self::Type(it) => write!(f, "{it}"),
             Self::Space(it) => write!(f, "{it}"),
             Self::Rounding(it) => write!(f, "{it}"),
+            Self::Word(it) => write!(f, "{it}"),
         }
     }
 }
@@ -34,7 +38,7 @@ impl fmt::Display for Const {
 impl Const {
     /// A type, an address space or a rounding mode, by name.
     pub fn named(name: &str) -> Option<Self> {
-        let ty = name.parse().map(Self::Type);
+        let ty = name.parse().or_else(|_| name.parse().map(Alias::scalar)).map(Self::Type);
         ty.or_else(|_| name.parse().map(Self::Space)).or_else(|_| name.parse().map(Self::Rounding)).ok()
     }
 
@@ -196,8 +200,13 @@ impl Bindings {
         }
     }
 
-    /// The value of `N`, `f32` or `T::Bits::MAX`.
+    /// The value of `N`, `f32`, `T::Bits::MAX` or `word::add`.
     pub fn path(&self, path: &[String], span: &Span) -> Result<Const> {
+        if let [namespace, word] = path
+            && namespace == "word"
+        {
+            return Word::new(word, span).map(Const::Word);
+        }
         let mut value = self.get(&path[0]).or_else(|| Const::named(&path[0])).ok_or_else(|| {
             let types = Scalar::VARIANTS.iter().map(Scalar::to_string);
             let known = self.0.iter().map(|(name, _)| name.clone()).chain(types);
@@ -262,12 +271,17 @@ impl Bindings {
                 }
                 other => return Err(expected("1, 2, 3, 4, 8 or 16 lanes", other, lanes)),
             },
-            ExprKind::PointerType { mutable, space, element } => match self.evaluate(space)? {
-                Const::Space(space) => {
-                    Type { pointer: Some(Pointer { space, mutable: *mutable }), ..self.element(element)?.into() }
+            ExprKind::PointerType { mutable, space, element, .. } => {
+                match (self.evaluate(space)?, self.declared(element)?) {
+                    (Const::Space(space), Declared::One(Type { scalar, pointer: None, .. })) => {
+                        Type { pointer: Some(Pointer { space, mutable: *mutable }), ..scalar.into() }
+                    }
+                    (Const::Space(_), _) => {
+                        return Err(element.span.error("a pointer points to numbers or to vectors"));
+                    }
+                    (other, _) => return Err(expected("an address space", other, space)),
                 }
-                other => return Err(expected("an address space", other, space)),
-            },
+            }
             _ => self.element(expr)?.into(),
         }))
     }

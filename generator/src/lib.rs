@@ -21,6 +21,7 @@
 mod check;
 pub mod constant;
 mod diagnostic;
+pub mod dress;
 pub mod emit;
 mod files;
 pub mod float;
@@ -35,7 +36,9 @@ pub mod spec;
 pub mod syntax;
 pub mod target;
 pub mod types;
+mod word;
 
 pub use diagnostic::{Error, Errors, Result, Span};
 pub use library::{Export, Library};
 pub use project::{Project, provides};
+pub use word::Word;

@@ -9,7 +9,7 @@ pub const CALL_DEPTH: usize = 64;
 /// Expressions checked for one function, after unrolling and inlining.
 pub const STEPS_PER_FUNCTION: usize = 500_000;
 pub const UNROLLING: i128 = 256;
-pub const LOOP_BOUND: i128 = 1 << 16;
+pub const LOOP_BOUND: i128 = 1 << 24;
 pub const TABLE_ENTRIES: i128 = 1024;
 pub const DEGREE: i128 = 40;
 /// Combinations of types and other parameters in one entry.

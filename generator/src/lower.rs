@@ -1,10 +1,11 @@
 //! Chooses a target's row for an operation, and spells its instruction for each number of lanes.
 
+use crate::constant::Bindings;
 use crate::diagnostic::{Errors, Result};
 use crate::ir::{Core, Form};
 use crate::spec::Catalog;
 use crate::syntax::Expr;
-use crate::target::{Case, Lanes, Row, Target, Variant, fill_in};
+use crate::target::{Case, Lanes, Row, Target, Variant};
 use crate::types::{Language, Scalar, Type};
 use strum::VariantArray;
 
@@ -13,8 +14,7 @@ pub const LOOKUP: &str = "lookup";
 
 pub struct Operation<'a> {
     pub name: &'a str,
-    pub ty: Option<Scalar>,
-    pub to: Option<Scalar>,
+    pub bindings: &'a Bindings,
     /// The length of the table, for a lookup.
     pub entries: usize,
     pub params: &'a [(String, Type)],
@@ -32,15 +32,19 @@ pub fn lower<'a>(operation: &Operation, variant: Variant<'a>, language: Language
     let allows = |listed: &Option<Vec<Scalar>>, ty: Option<Scalar>| {
         listed.as_ref().is_none_or(|it| ty.is_some_and(|ty| it.contains(&ty)))
     };
-    let mut rows: Vec<_> = variant
+    let (ty, to) = (operation.bindings.scalar("T"), operation.bindings.scalar("D"));
+    let candidates = variant
         .rows()
-        .filter(|row| {
-            row.op.text == operation.name && allows(&row.types, operation.ty) && allows(&row.to, operation.to)
-        })
+        .filter(|row| row.op.text == operation.name && allows(&row.types, ty) && allows(&row.to, to))
         .filter(|row| row.entries.is_none_or(|most| operation.entries <= most as usize))
-        .filter(|row| row.expand.is_some() || row.spelling(language).is_some())
-        .collect();
-    let rank = |row: &&Row| (row.variants.is_none(), row.entries.unwrap_or(u32::MAX));
+        .filter(|row| row.expand.is_some() || row.spelling(language).is_some());
+    let mut rows = Vec::new();
+    for row in candidates {
+        if row.condition.as_ref().map_or(Ok(true), |condition| operation.bindings.holds(condition))? {
+            rows.push(row);
+        }
+    }
+    let rank = |row: &&Row| (row.variants.is_none(), row.condition.is_none(), row.entries.unwrap_or(u32::MAX));
     rows.sort_by_key(rank);
     let Some(best) = rows.first().copied() else { return Ok(Lowered::Generic) };
     rows.retain(|row| rank(row) == rank(&best));
@@ -49,7 +53,7 @@ pub fn lower<'a>(operation: &Operation, variant: Variant<'a>, language: Language
     let mut forms: Vec<Form> = Vec::new();
     for row in &rows {
         let ambiguous = |other| {
-            let types: Vec<_> = operation.ty.iter().chain(&operation.to).map(Scalar::to_string).collect();
+            let types: Vec<_> = ty.iter().chain(&to).map(Scalar::to_string).collect();
             let message = format!(
                 "two rows match `{}` on {} equally, for {variant} in {language}",
                 operation.name,
@@ -90,13 +94,13 @@ fn spell(row: &Row, operation: &Operation, variant: Variant, language: Language)
     };
     let kept: Vec<_> = operation.params.iter().map(|(name, _)| name.as_str()).chain(["type"]).collect();
     let form = |(bits, lanes)| {
-        let text =
-            fill_in(spelling, &variant.target.words, &Case { ty: operation.ty, to: operation.to, bits, lanes }, &kept)?;
+        let text = Case { variant, language, bindings: operation.bindings, bits, lanes }.fill_in(spelling, &kept)?;
         if language == Language::Rust {
             syn::parse_str::<syn::Expr>(&text)
                 .map_err(|error| spelling.span.error(format!("`{text}` is not Rust: {error}")))?;
         }
-        Ok(Form { lanes, spelling: text, returns: row.returns, row: row.span.clone() })
+        let preamble = row.preambles.iter().find(|it| it.0 == language).map(|it| it.1.clone());
+        Ok(Form { lanes, spelling: text, preamble, returns: row.returns, ulp: row.ulp, row: row.span.clone() })
     };
     cases.into_iter().map(form).collect()
 }

@@ -1,5 +1,6 @@
 //! The OpenCL overloads that a builtin stands for, and their mangled names.
 
+use crate::dress::{Alias, Dress, Qualifier};
 use crate::spec::{Entry, Instance};
 use crate::target::Variant;
 use crate::types::{Pointer, Scalar, Space, Type};
@@ -12,7 +13,11 @@ pub struct Overload {
     pub width: u32,
     /// The function's parameters, of which some may stay scalar, then a pointer for each further result.
     pub params: Vec<Type>,
+    /// One for each of `params`.
+    pub dress: Vec<Dress>,
     pub result: Option<Type>,
+    pub result_alias: Option<Alias>,
+    pub link_name: Option<String>,
     pub form: OverloadForm,
 }
 
@@ -59,7 +64,11 @@ impl Overload {
             }
             other => other,
         });
-        Self { name: instance.name.at(width), width, params: inputs.chain(outputs).collect(), result, form }
+        let params: Vec<_> = inputs.chain(outputs).collect();
+        let mut dress = instance.dress.clone();
+        dress.resize(params.len(), Dress::default());
+        let (name, link_name) = (instance.name.at(width), instance.link_name.clone());
+        Self { name, width, params, dress, result, result_alias: instance.result_alias, link_name, form }
     }
 
     /// Whether it takes a scalar for some parameter of a vector form.
@@ -69,20 +78,38 @@ impl Overload {
 
     /// The name that clang gives it, by the Itanium ABI.
     pub fn symbol(&self, variant: Variant) -> String {
+        if let Some(name) = &self.link_name {
+            return name.clone();
+        }
         let mut symbol = format!("_Z{}{}", self.name.len(), self.name);
         let mut seen: Vec<String> = Vec::new();
-        for ty in &self.params {
+        for (ty, dress) in self.params.iter().zip(&self.dress) {
             // The layers of the type that a later parameter can refer back to, outermost first.
             let mut layers = Vec::new();
             if let Some(Pointer { space, mutable }) = ty.pointer {
-                layers.extend([
-                    "P".into(),
-                    format!("{}{}", variant.space(space).mangled, if mutable { "" } else { "K" }),
-                ]);
+                let qualifier = if dress.qualifier.is_some() {
+                    "V"
+                } else if mutable {
+                    ""
+                } else {
+                    "K"
+                };
+                layers.extend(["P".into(), format!("{}{qualifier}", variant.space(space).mangled)]);
             }
-            layers.push(if ty.lanes > 1 { format!("Dv{}_", ty.lanes) } else { String::new() });
+            layers.extend((dress.qualifier == Some(Qualifier::Atomic)).then(|| "U7_Atomic".into()));
+            layers.extend(
+                Some(dress.lanes.unwrap_or(ty.lanes)).filter(|&lanes| lanes > 1).map(|lanes| format!("Dv{lanes}_")),
+            );
+            let (named, innermost) = match dress.alias {
+                None | Some(Alias::CBool) => ("", code(ty.scalar)),
+                Some(Alias::Void) => ("", "v"),
+                Some(Alias::EventT) => ("9ocl_event", ""),
+                Some(Alias::MemoryOrder) => ("12memory_order", ""),
+                Some(Alias::MemoryScope) => ("12memory_scope", ""),
+            };
+            layers.push(named.into());
             layers.retain(|layer| !layer.is_empty());
-            symbol += &substitute(&layers, code(ty.scalar), &mut seen);
+            symbol += &substitute(&layers, innermost, &mut seen);
         }
         if self.params.is_empty() { symbol + "v" } else { symbol }
     }

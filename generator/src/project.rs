@@ -6,7 +6,7 @@ use crate::files::Folder;
 use crate::ir::Core;
 use crate::library::{Export, Library};
 use crate::limits::with_deep_stack;
-use crate::spec::{Catalog, Entry, InstanceId, Kind, Request, Unit};
+use crate::spec::{Catalog, Effect, Entry, Instance, InstanceId, Kind, Request, Unit};
 use crate::syntax::is_identifier;
 use crate::target::{self, Target, Variant};
 use crate::types::{Language, Scalar, Tier};
@@ -35,11 +35,19 @@ impl Project {
 
             let mut errors = Errors::default();
             errors.keep(crate::lower::check_names(&project.targets, &project.catalog));
-            for needs in project.catalog.entries.iter().filter_map(|entry| entry.needs.as_ref()) {
-                errors.keep(project.capability(&needs.text, &needs.span));
+            for entry in &project.catalog.entries {
+                errors.keep(project.check_needs(entry));
             }
             errors.finish(project)
         })
+    }
+
+    /// After this, `provides` cannot fail.
+    fn check_needs(&self, entry: &Entry) -> Result<()> {
+        let Some(needs) = &entry.needs else { return Ok(()) };
+        needs.capabilities.iter().try_for_each(|name| self.capability(&name.text, &name.span))?;
+        let mut cases = self.variants().flat_map(|variant| entry.instances.iter().map(move |it| (variant, it)));
+        cases.try_for_each(|(variant, it)| needs.are_met(&it.bindings, |name| variant.has(name)).map(drop))
     }
 
     /// Puts `prefix` before each public name. Bodies go on calling the plain names, and `select` matches the new ones.
@@ -100,7 +108,7 @@ impl Project {
     ) -> Result<Vec<Export>> {
         let (mut errors, mut exports) = (Errors::default(), Vec::new());
         for &tier in tiers {
-            for &id in chosen.iter().filter(|id| provides(variant, &self.catalog.entries[id.entry])) {
+            for &id in chosen.iter().filter(|&&id| provides(variant, self.catalog.get(id))) {
                 let entry = &self.catalog.entries[id.entry];
                 let Some(function) = errors.keep(specialiser.entry(id, tier, &entry.key.span)) else { continue };
                 if specialiser.program[function].traits.whole && entry.widths != [1] && entry.kind == Kind::Builtin {
@@ -135,8 +143,12 @@ impl Project {
         variants: &[Variant],
         tolerate_missing_fits: bool,
     ) -> Result<Vec<Request>> {
-        let primitives =
-            self.catalog.primitives.values().flatten().filter(|id| self.catalog.entries[id.entry].body.is_some());
+        let primitives = self
+            .catalog
+            .primitives
+            .values()
+            .flatten()
+            .filter(|id| self.catalog.entries[id.entry].effect == Effect::None);
         let chosen: Vec<_> = primitives.chain(chosen).copied().collect();
         with_deep_stack(|| {
             let (mut errors, mut requests) = (Errors::default(), Vec::new());
@@ -156,6 +168,9 @@ impl Project {
 }
 
 /// Whether a variant defines a builtin, rather than leaving it to its runtime.
-pub fn provides(variant: Variant, entry: &Entry) -> bool {
-    entry.needs.as_ref().is_none_or(|needs| variant.has(&needs.text))
+pub fn provides(variant: Variant, (entry, instance): (&Entry, &Instance)) -> bool {
+    entry
+        .needs
+        .as_ref()
+        .is_none_or(|needs| needs.are_met(&instance.bindings, |name| variant.has(name)).unwrap_or(false))
 }

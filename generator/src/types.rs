@@ -127,6 +127,10 @@ impl Scalar {
         }
     }
 
+    pub fn llvm(self) -> String {
+        if self.is_float() { self.opencl().into() } else { format!("i{}", self.bits()) }
+    }
+
     /// A value as people read it, without loss.
     pub fn show(self, bits: u64) -> String {
         match self.class() {
@@ -174,6 +178,12 @@ impl Type {
 
     pub fn is_scalar(self) -> bool {
         self == self.scalar.into()
+    }
+
+    /// Whether a value of this type will do for that one, as a `Ptr` does for a `ConstPtr`.
+    pub fn passes_as(self, other: Self) -> bool {
+        let constant = self.pointer.map(|pointer| Pointer { mutable: false, ..pointer });
+        self == other || Self { pointer: constant, ..self } == other
     }
 
     /// The type that this one has in a function emitted for `width` lanes.

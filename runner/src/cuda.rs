@@ -1,9 +1,10 @@
 //! Runs PTX on an NVIDIA GPU, through a driver that is loaded at run time.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use cudarc::driver::{CudaContext, CudaModule, LaunchConfig, PushKernelArg, sys};
+use cudarc::driver::{CudaContext, CudaModule, CudaSlice, LaunchConfig, PushKernelArg, sys};
+use cudarc::nvrtc;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex};
 
 pub struct Gpu {
     context: Arc<CudaContext>,
@@ -20,7 +21,12 @@ pub struct Launch {
 pub struct Program {
     gpu: &'static Gpu,
     module: Arc<CudaModule>,
+    /// Held while a launch depends on the value of a global variable.
+    globals: Mutex<()>,
 }
+
+/// Words in the GPU's memory.
+pub struct Buffer(CudaSlice<u64>);
 
 impl Gpu {
     /// The first GPU, or why there is none.
@@ -35,19 +41,62 @@ impl Gpu {
     }
 
     pub fn load(&'static self, ptx: &Path) -> Result<Program> {
-        let module = self.context.load_module(std::fs::read_to_string(ptx)?.into());
-        Ok(Program {
-            gpu: self,
-            module: module.with_context(|| format!("{} does not accept {}", self.name, ptx.display()))?,
-        })
+        self.program(std::fs::read_to_string(ptx)?.into())
+            .with_context(|| format!("{} does not accept {}", self.name, ptx.display()))
+    }
+
+    /// Compiles CUDA C with NVRTC, which is loaded at run time too. Nothing is contracted.
+    pub fn compile(&'static self, source: &str) -> Result<Program> {
+        // SAFETY: this only tries to load NVIDIA's own compiler.
+        ensure!(unsafe { nvrtc::sys::is_culib_present() }, "NVIDIA's libnvrtc.so is not on the library path");
+        let options = nvrtc::CompileOptions { fmad: Some(false), ..Default::default() };
+        self.program(nvrtc::compile_ptx_with_opts(source, options)?)
+    }
+
+    fn program(&'static self, ptx: nvrtc::Ptx) -> Result<Program> {
+        Ok(Program { gpu: self, module: self.context.load_module(ptx)?, globals: Mutex::default() })
+    }
+
+    pub fn zeros(&self, words: usize) -> Result<Buffer> {
+        Ok(Buffer(self.context.default_stream().alloc_zeros(words.max(1))?))
+    }
+
+    pub fn upload(&self, words: &[u64]) -> Result<Buffer> {
+        Ok(Buffer(self.context.default_stream().clone_htod(words)?))
+    }
+}
+
+impl Buffer {
+    /// The first so many words, once all kernels that were started before have ended.
+    pub fn download(&self, words: usize) -> Result<Vec<u64>> {
+        let stream = self.0.stream();
+        let words = stream.clone_dtoh(&self.0.slice(..words.min(self.0.len())))?;
+        stream.synchronize()?;
+        Ok(words)
     }
 }
 
 impl Program {
-    /// Runs a kernel that takes the buffers and then the count. Those from `first_output` on are copied back.
+    /// Starts a kernel that takes the buffers and then a number.
     ///
     /// # Safety
     /// The kernel must have those parameters, and keep within the buffers.
+    pub unsafe fn start(&self, name: &str, launch: Launch, buffers: &[&Buffer], number: u64) -> Result<()> {
+        let (stream, kernel) = (self.gpu.context.default_stream(), self.module.load_function(name)?);
+        let mut call = stream.launch_builder(&kernel);
+        for buffer in buffers {
+            call.arg(&buffer.0);
+        }
+        let config = LaunchConfig { grid_dim: launch.groups, block_dim: launch.group, shared_mem_bytes: 0 };
+        // SAFETY: passed on to the caller.
+        unsafe { call.arg(&number).launch(config) }?;
+        Ok(())
+    }
+
+    /// Runs such a kernel on copies of the buffers. Those from `first_output` on are copied back.
+    ///
+    /// # Safety
+    /// As for [`Program::start`].
     pub unsafe fn launch(
         &self,
         name: &str,
@@ -56,24 +105,27 @@ impl Program {
         first_output: usize,
         count: usize,
     ) -> Result<()> {
-        let (stream, kernel, count) =
-            (self.gpu.context.default_stream(), self.module.load_function(name)?, count as u64);
-        let mut on_device = buffers.iter().map(|buffer| stream.clone_htod(buffer)).collect::<Result<Vec<_>, _>>()?;
-        let mut call = stream.launch_builder(&kernel);
-        for buffer in &mut on_device {
-            call.arg(buffer);
-        }
+        let on_device = buffers.iter().map(|buffer| self.gpu.upload(buffer)).collect::<Result<Vec<_>>>()?;
         // SAFETY: passed on to the caller.
-        unsafe {
-            call.arg(&count).launch(LaunchConfig {
-                grid_dim: launch.groups,
-                block_dim: launch.group,
-                shared_mem_bytes: 0,
-            })
-        }?;
+        unsafe { self.start(name, launch, &Vec::from_iter(&on_device), count as u64) }?;
         for (buffer, result) in buffers.iter_mut().zip(&on_device).skip(first_output) {
-            stream.memcpy_dtoh(result, buffer)?;
+            *buffer = result.download(buffer.len())?;
         }
-        Ok(stream.synchronize()?)
+        Ok(())
+    }
+
+    /// Runs `launches` with this value in a global variable. Code that never reads the variable does not have it.
+    pub fn with_global<T>(&self, name: &str, value: &[u64], launches: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _alone = self.globals.lock().map_err(|_| anyhow!("an earlier launch panicked"))?;
+        let stream = self.gpu.context.default_stream();
+        match self.module.get_global(name, &stream) {
+            Err(error) if error.0 == sys::CUresult::CUDA_ERROR_NOT_FOUND => {}
+            found => {
+                let bytes: Vec<u8> = value.iter().flat_map(|word| word.to_le_bytes()).collect();
+                stream.memcpy_htod(&bytes, &mut found?)?;
+                stream.synchronize()?;
+            }
+        }
+        launches()
     }
 }

@@ -8,7 +8,7 @@
 //! | [`backend`] | how to compile and call a builtin | what is right |
 
 pub mod backend;
-mod exhaustive;
+pub mod exhaustive;
 pub mod fit;
 pub mod inputs;
 pub mod journal;
@@ -20,5 +20,6 @@ pub mod report;
 mod sampled;
 pub mod subject;
 mod sweep;
+pub mod team;
 
 pub use sweep::{Options, Shard, verify};

@@ -101,7 +101,9 @@ impl<'a> Report<'a> {
                 wrong => (
                     format!(
                         "{cases} {}",
-                        if subject.entry.needs.is_some() {
+                        if subject.entry.team.is_some()
+                            || subject.entry.reference.is_none() && subject.entry.probe.is_some()
+                        {
                             "work-items"
                         } else if group.iter().all(is_complete) {
                             "(all)"
@@ -118,7 +120,7 @@ impl<'a> Report<'a> {
                 format!("{} ({} signatures)", subject.entry.key.text, group.len())
             };
             let bound = match group.iter().map(|(subject, _)| subject.bound(tier)).fold(0.0, f64::max) {
-                _ if subject.entry.needs.is_some() => "probe".into(),
+                _ if subject.entry.reference.is_none() && subject.entry.probe.is_some() => "probe".into(),
                 0.0 if subject.entry.bound.absolute(&subject.instance.bindings).is_some() => "absolute".into(),
                 0.0 => "exact".into(),
                 bound => bound.to_string(),

@@ -44,7 +44,8 @@ fn expected(piece: &Piece, inputs: &[Column]) -> Result<Vec<Vec<Expected>>> {
     };
     let backend = Backend { variant, engine: Engine::Interpreter(None), tier: Default::default() };
     let program = Program::new(piece.project, backend, &[*subject], &Options::default())?;
-    let call = program.calls.first().ok_or_else(|| anyhow!("{variant} lacks {}", subject.instance.label()))?;
+    let call =
+        program.calls_of(subject.id).next().ok_or_else(|| anyhow!("{variant} lacks {}", subject.instance.label()))?;
     let column = |(column, ty): (&Column, Type)| column.iter().map(|&bits| Expected::bits(ty.scalar, bits)).collect();
     Ok(program.run(call, subject, inputs)?.iter().zip(subject.outputs()).map(column).collect())
 }
@@ -54,7 +55,7 @@ type Expectation = Vec<Vec<Expected>>;
 
 pub struct Batch<'s> {
     subject: &'s Subject<'s>,
-    inputs: Vec<Column>,
+    pub inputs: Vec<Column>,
     expected: Expectation,
     /// When subnormals are flushed: for each case, what it gives with its subnormal inputs flushed in each way.
     flushed: Option<Vec<OnceCell<Vec<Expectation>>>>,

@@ -17,6 +17,9 @@ const GREATEST_PRECISION: u32 = 1 << 13;
 /// The bits of one argument or result: case by case, and element by element within a case.
 pub type Column = Vec<u64>;
 
+/// What a formula knows beside the arguments.
+pub type Context = Vec<(&'static str, Value)>;
+
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub id: InstanceId,
@@ -36,6 +39,18 @@ pub fn is_written(ty: &Type) -> bool {
 /// The elements of one case.
 pub fn case_of(column: &[u64], ty: Type, case: usize) -> &[u64] {
     &column[case * elements(ty)..][..elements(ty)]
+}
+
+/// One case of a column, as a formula sees it.
+pub fn argument(column: &[u64], ty: Type, case: usize) -> Value {
+    value_of(case_of(column, ty, case), ty)
+}
+
+fn value_of(elements: &[u64], ty: Type) -> Value {
+    match elements {
+        [one] => Value::Bits(ty.scalar, *one),
+        several => Value::Parts(several.iter().map(|&bits| Value::Bits(ty.scalar, bits)).collect()),
+    }
 }
 
 impl<'a> Subject<'a> {
@@ -90,19 +105,47 @@ impl<'a> Subject<'a> {
         let outputs = self.outputs();
         let mut columns = vec![Vec::new(); outputs.len()];
         for case in 0..self.cases(inputs) {
-            let arguments: Vec<_> =
-                inputs.iter().zip(self.inputs()).map(|(column, &ty)| case_of(column, ty, case)).collect();
-            let settled = self.settled(&arguments, &outputs);
-            let mut all = settled
-                .map_err(|error| error.note(|| format!("in {} at {}", self.instance.label(), self.show(inputs, case))))?
-                .into_iter();
+            let mut all = self.expected_of(inputs, case, &Vec::new())?.into_iter();
             columns.iter_mut().zip(&outputs).for_each(|(column, &ty)| column.extend(all.by_ref().take(elements(ty))));
         }
         Ok(columns)
     }
 
+    /// All elements of all outputs of one case.
+    pub fn expected_of(&self, inputs: &[Column], case: usize, context: &Context) -> Result<Vec<Expected>> {
+        let settled = self.settled(&self.arguments(inputs, case), &self.outputs(), context);
+        settled.map_err(|error| error.note(|| format!("in {} at {}", self.instance.label(), self.show(inputs, case))))
+    }
+
+    /// Whether a case is in the domain.
+    pub fn is_specified(&self, inputs: &[Column], case: usize, context: &Context) -> Result<bool> {
+        let inside = |domain| self.evaluator(&self.arguments(inputs, case), 191, context).truth(domain);
+        self.entry.domain.as_ref().map_or(Ok(true), inside)
+    }
+
+    fn arguments<'c>(&self, inputs: &'c [Column], case: usize) -> Vec<&'c [u64]> {
+        inputs.iter().zip(self.inputs()).map(|(column, &ty)| case_of(column, ty, case)).collect()
+    }
+
+    /// Its first variables are the arguments. A parameter hides a name of the context.
+    fn evaluator(&self, arguments: &[&[u64]], precision: u32, context: &Context) -> Evaluator<'a> {
+        let names = || self.entry.signature.params.iter().map(|param| param.name.text.as_str());
+        let values = arguments.iter().zip(self.inputs()).map(|(bits, &ty)| value_of(bits, ty));
+        let context = context
+            .iter()
+            .filter(|(name, _)| names().all(|param| param != *name))
+            .map(|(name, value)| (*name, value.clone()));
+        let result = self.instance.results.iter().chain(self.inputs().iter().filter(|ty| is_written(ty))).next();
+        Evaluator::new(
+            &self.instance.bindings,
+            result.map_or(Scalar::Bool, |ty| ty.scalar),
+            precision,
+            names().zip(values).chain(context).collect(),
+        )
+    }
+
     /// Doubles the precision until two evaluations agree, so that cancellation in a formula misleads nobody.
-    fn settled(&self, arguments: &[&[u64]], outputs: &[Type]) -> Result<Vec<Expected>> {
+    fn settled(&self, arguments: &[&[u64]], outputs: &[Type], context: &Context) -> Result<Vec<Expected>> {
         let widest =
             self.inputs().iter().chain(outputs).map(|ty| ty.scalar).max_by_key(|ty| (ty.bits(), ty.is_integer()));
         let mut precision = match widest {
@@ -110,10 +153,10 @@ impl<'a> Subject<'a> {
             Some(Scalar::F16 | Scalar::F32) => 63,
             _ => 127,
         };
-        let (mut known, mut doubtful) = self.evaluate(arguments, outputs, precision)?;
+        let (mut known, mut doubtful) = self.evaluate(arguments, outputs, precision, context)?;
         while doubtful && precision < GREATEST_PRECISION {
             precision = 2 * precision + 1;
-            let (finer, compounded) = self.evaluate(arguments, outputs, precision)?;
+            let (finer, compounded) = self.evaluate(arguments, outputs, precision, context)?;
             let agree = |(a, b): (&Expected, &Expected)| {
                 (a.bits, a.other) == (b.bits, b.other) && (a.offset - b.offset).abs() < 1e-4
             };
@@ -124,23 +167,15 @@ impl<'a> Subject<'a> {
     }
 
     /// All elements of all outputs, and whether rounding errors could have added up.
-    fn evaluate(&self, arguments: &[&[u64]], outputs: &[Type], precision: u32) -> Result<(Vec<Expected>, bool)> {
-        let (Entry { signature, domain, bound, .. }, bindings) = (self.entry, &self.instance.bindings);
-        let value = |(bits, ty): (&&[u64], &Type)| match bits {
-            [one] => Value::Bits(ty.scalar, *one),
-            several => Value::Parts(several.iter().map(|&bits| Value::Bits(ty.scalar, bits)).collect()),
-        };
-        let variables = signature
-            .params
-            .iter()
-            .map(|param| param.name.text.as_str())
-            .zip(arguments.iter().zip(self.inputs()).map(value));
-        let mut evaluator = Evaluator::new(
-            bindings,
-            outputs.first().map_or(Scalar::Bool, |ty| ty.scalar),
-            precision,
-            variables.collect(),
-        );
+    fn evaluate(
+        &self,
+        arguments: &[&[u64]],
+        outputs: &[Type],
+        precision: u32,
+        context: &Context,
+    ) -> Result<(Vec<Expected>, bool)> {
+        let (Entry { domain, bound, .. }, bindings) = (self.entry, &self.instance.bindings);
+        let mut evaluator = self.evaluator(arguments, precision, context);
         if !domain.as_ref().map_or(Ok(true), |domain| evaluator.truth(domain))? {
             return Ok((vec![Expected::ANY; outputs.iter().map(|&ty| elements(ty)).sum()], false));
         }

@@ -1,11 +1,11 @@
 //! Plans a verification: compiles the back ends, cuts the work into pieces, and sums up their outcomes.
 
-use crate::backend::{self, Backend, Kind, Program, Widths};
+use crate::backend::{self, Backend, Kind, Program, Widths, probe};
 use crate::inputs::{self, Effort};
 use crate::journal::Journal;
 use crate::report::{Failure, Outcome, Report, UNBOUNDED};
 use crate::subject::Subject;
-use crate::{exhaustive, sampled};
+use crate::{exhaustive, sampled, team};
 use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use lanesmith::spec::InstanceId;
@@ -103,8 +103,10 @@ fn progress(message: &'static str, length: usize) -> ProgressBar {
 pub fn verify<'a>(project: &'a Project, chosen: &[InstanceId], options: &Options<'a>) -> Result<Report<'a>> {
     let subjects: Vec<_> = chosen.iter().map(|&id| Subject::new(project, id)).collect();
     let mut errors = Errors::default();
-    for subject in subjects.iter().filter(|subject| subject.entry.needs.is_none() && options.meaning.is_none()) {
-        errors.keep(subject.reference());
+    for subject in subjects.iter().filter(|_| options.meaning.is_none()) {
+        if errors.keep(probe::template(subject)).is_some_and(|probe| probe.is_none()) {
+            errors.keep(subject.reference());
+        }
     }
     errors.finish(())?;
     let choice = backend::choose(project, options)?;
@@ -124,7 +126,7 @@ pub fn verify<'a>(project: &'a Project, chosen: &[InstanceId], options: &Options
     let mut pieces = Vec::new();
     for (chunk, programs) in chunks.iter().zip(&programs).filter(|_| !matches!(options.store, Store::Save(_))) {
         for subject in *chunk {
-            let is_given = subject.entry.needs.is_some() || options.cases.contains_key(&subject.id);
+            let is_given = options.cases.contains_key(&subject.id);
             let count = if is_given { 1 } else { inputs::batch_count(subject, options.effort) };
             pieces.extend((0..count).map(|number| Piece {
                 subject,
@@ -165,27 +167,22 @@ pub fn verify<'a>(project: &'a Project, chosen: &[InstanceId], options: &Options
 impl Piece<'_, '_> {
     /// An outcome for each back end.
     fn run(&self) -> Result<Vec<Outcome>> {
-        if self.subject.entry.needs.is_some() {
-            self.programs.iter().map(|program| self.probe(program)).collect()
-        } else if self.count > 1 && inputs::takes_all_floats(self.subject, self.options.effort) {
-            exhaustive::run(self)
-        } else {
-            sampled::run(self)
+        let entry = self.subject.entry;
+        let mut outcomes = match entry.team {
+            _ if entry.reference.is_none() && entry.probe.is_some() => vec![Outcome::default(); self.backends.len()],
+            Some(kind) => team::run(self, kind)?,
+            None if self.count > 1 && inputs::takes_all_floats(self.subject, self.options.effort) => {
+                exhaustive::run(self)?
+            }
+            None => sampled::run(self)?,
+        };
+        for (program, outcome) in self.programs.iter().zip(&mut outcomes).filter(|_| self.number == 0) {
+            for (cases, wrong) in program.probe(self.subject.id)? {
+                let text = format!("{wrong} of {cases} work-items of its probe saw something wrong");
+                let failure = (wrong > 0).then_some(Failure { error: UNBOUNDED, text });
+                outcome.merge(Outcome { calls: 1, cases, wrong, failure, ..Default::default() });
+            }
         }
-    }
-
-    fn probe(&self, program: &Program) -> Result<Outcome> {
-        if program.calls_of(self.subject.id).next().is_none() {
-            return Ok(Outcome::default());
-        }
-        let (cases, wrong) = program.probe(self.subject)?;
-        let text = format!("{wrong} of {cases} work-items of its probe saw something wrong");
-        Ok(Outcome {
-            calls: 1,
-            cases,
-            wrong,
-            failure: (wrong > 0).then_some(Failure { error: UNBOUNDED, text }),
-            ..Default::default()
-        })
+        Ok(outcomes)
     }
 }

@@ -98,7 +98,7 @@ impl<'a> Checker<'_, 'a> {
         let catalog = &self.specialiser.project.catalog;
         let fits = |lanewise: bool, param: &Type, arg: &Val| match (self.type_of(arg), arg) {
             (Some(ty), _) if lanewise => ty.scalar == param.scalar && ty.pointer.is_none(),
-            (Some(ty), _) => ty == *param,
+            (Some(ty), _) => ty.passes_as(*param),
             (_, Val::Const(Const::Float(_))) => param.scalar.is_float(),
             (_, Val::Const(Const::Int(_)) | Val::Untyped(_)) => param.scalar != Scalar::Bool,
             _ => false,

@@ -6,6 +6,7 @@
 mod body;
 mod call;
 mod control;
+mod import;
 mod request;
 mod value;
 mod vector;
@@ -15,7 +16,7 @@ use crate::diagnostic::{Result, Span};
 use crate::ir::{self, Core, Function, FunctionId, Program, Role, Traits};
 use crate::limits;
 use crate::lower::{self, Lowered, Operation};
-use crate::project::Project;
+use crate::project::{Project, provides};
 use crate::spec::{Effect, Half, Helper, InstanceId, Kind, Request, Unit};
 use crate::syntax::{Expr, Inlining, Signature};
 use crate::target::Variant;
@@ -122,6 +123,12 @@ impl<'a> Specialiser<'a> {
             let header =
                 Header::new(&entry.key.text, &entry.signature, instance.bindings.clone(), &entry.unit, tier, role)?;
             let mut function = match (role, &entry.body) {
+                (Role::Builtin, Some(body))
+                    if let Some(language) = this.lowering
+                        && !provides(variant, (entry, instance)) =>
+                {
+                    this.import(id, &header, body, language, at)?
+                }
                 (Role::Builtin, _)
                     if entry.half == Half::Promoted && instance.bindings.scalar("T") == Some(Scalar::F16) =>
                 {
@@ -137,23 +144,26 @@ impl<'a> Specialiser<'a> {
                 (_, Some(body)) if role == Role::Builtin || entry.inline => this.check(&header, Source::Body(body))?,
                 (_, body) => {
                     let generic = |this: &mut Self| match body {
+                        // The body of an effect only tells the interpreter what it means.
+                        _ if matches!(this.lowering, Some(Language::Clc | Language::Llvm))
+                            && entry.effect != Effect::None =>
+                        {
+                            Err(at.error(format!(
+                                "{variant} has no row for `{}`, which has no generic body",
+                                entry.key.text
+                            )))
+                        }
                         Some(body) => this.check(&header, Source::Body(body)),
                         None => Ok(header.function(ir::Body::Opaque, Traits::default())),
                     };
                     let mut function = this.operation(&instance.name.at(1), &header, 0, generic)?;
-                    if matches!(function.body, ir::Body::Opaque) && function.forms.is_empty() && this.lowering.is_some()
-                    {
-                        return Err(at.error(format!(
-                            "{variant} has no row for `{}`, which has no generic body",
-                            entry.key.text
-                        )));
-                    }
                     function.traits.effect = function.traits.effect.max(entry.effect);
                     function.traits.whole |= entry.effect != Effect::None;
                     function
                 }
             };
             function.traits.reads_tier &= entry.bound.tiered;
+            function.origin = Some(id);
             function.doc = entry.doc.lines().map(String::from).collect();
             Ok(function)
         });
@@ -225,8 +235,12 @@ impl<'a> Specialiser<'a> {
     ) -> Result<Function> {
         let Some(language) = self.lowering else { return generic(self) };
         let Function { params, results, .. } = &header.function(ir::Body::Opaque, Traits::default());
-        let (ty, to) = (header.bindings.scalar("T"), header.bindings.scalar("D"));
-        match lower::lower(&Operation { name, ty, to, entries, params, results }, self.variant, language)? {
+
+        match lower::lower(
+            &Operation { name, bindings: &header.bindings, entries, params, results },
+            self.variant,
+            language,
+        )? {
             Lowered::Generic => generic(self),
             Lowered::Expansion(row, body) => {
                 self.rows_used.push(row.span.clone());
@@ -307,6 +321,7 @@ impl<'a> Header<'a> {
             name,
             type_suffix,
             role: self.role,
+            origin: None,
             unit: self.unit.clone(),
             doc: Vec::new(),
             inlining,

@@ -161,7 +161,7 @@ impl Checker<'_, '_> {
     pub fn convert(&mut self, val: &Val, ty: Type, at: &Span) -> Result<Value> {
         let value = if ty.pointer.is_some() { self.typed(val, at)? } else { self.coerce(val, ty.scalar, at)? };
         let value = self.spread(value, ty.lanes);
-        if self.ty(value) == ty { Ok(value) } else { Err(self.mismatch(format!("`{ty}`"), val, at)) }
+        if self.ty(value).passes_as(ty) { Ok(value) } else { Err(self.mismatch(format!("`{ty}`"), val, at)) }
     }
 
     /// Types each leaf of `val` as declared. Where one lane is declared, several may come.

@@ -1,6 +1,6 @@
 //! Runs the IR on many cases at once. A column holds a value's bits, case by case and lane by lane.
 
-use super::{Block, Body, Code, FunctionId, Inst, Op, Program, Stmt, Value};
+use super::{Block, Body, Code, Function, FunctionId, Inst, Op, Program, Stmt, Value};
 use std::rc::Rc;
 
 type Column = Rc<[u64]>;
@@ -9,10 +9,28 @@ type Column = Rc<[u64]>;
 #[derive(Debug)]
 pub struct Opaque(pub String);
 
+/// Stands in for hardware. The cases are then work-items that run in step.
+pub trait Machine {
+    /// Does what a primitive without a body does, and gives its results. `None` if it does not know the primitive.
+    fn perform(
+        &mut self,
+        _: &Function,
+        _args: &[Column],
+        _active: &[bool],
+        _memory: &mut Vec<u64>,
+    ) -> Option<Vec<Column>> {
+        None
+    }
+
+    /// May change what an instruction gives from what its primitive's body has computed.
+    fn perturb(&mut self, _: &Function, _args: &[Column], _results: &mut [Column]) {}
+}
+
 pub struct Interpreter<'a> {
     program: &'a Program,
     /// One element to a word. A pointer is an index into it.
     pub memory: Vec<u64>,
+    pub machine: Option<&'a mut dyn Machine>,
 }
 
 struct Frame<'a> {
@@ -46,12 +64,17 @@ impl Frame<'_> {
 
 impl<'a> Interpreter<'a> {
     pub fn new(program: &'a Program) -> Self {
-        Self { program, memory: Vec::new() }
+        Self { program, memory: Vec::new(), machine: None }
     }
 
     /// Runs a function on one or more cases.
     pub fn run(&mut self, id: FunctionId, args: &[&[u64]], cases: usize) -> Result<Vec<Vec<u64>>, Opaque> {
-        let results = self.call(id, args.iter().map(|&arg| arg.into()).collect(), vec![true; cases])?;
+        self.run_some(id, args, vec![true; cases])
+    }
+
+    /// The same, where only the `active` cases make the call.
+    pub fn run_some(&mut self, id: FunctionId, args: &[&[u64]], active: Vec<bool>) -> Result<Vec<Vec<u64>>, Opaque> {
+        let results = self.call(id, args.iter().map(|&arg| arg.into()).collect(), active)?;
         Ok(results.iter().map(|column| column.to_vec()).collect())
     }
 
@@ -66,11 +89,20 @@ impl<'a> Interpreter<'a> {
             Body::Table(entries) => {
                 Ok(vec![args[0].iter().map(|&index| entries[index as usize % entries.len()]).collect()])
             }
-            Body::Opaque => Err(Opaque(function.name.clone())),
+            Body::Opaque => {
+                let machine = self.machine.as_mut();
+                machine
+                    .and_then(|it| it.perform(function, &args, &active, &mut self.memory))
+                    .ok_or_else(|| Opaque(function.name.clone()))
+            }
             Body::Code(code) => {
-                let mut columns: Vec<_> = args.into_iter().map(Some).collect();
+                let mut columns: Vec<_> = args.iter().cloned().map(Some).collect();
                 columns.resize(code.values.len(), None);
-                self.block(&code.block, &mut Frame { code, columns, active })
+                let mut results = self.block(&code.block, &mut Frame { code, columns, active })?;
+                if let Some(machine) = self.machine.as_mut().filter(|_| !function.forms.is_empty()) {
+                    machine.perturb(function, &args, &mut results);
+                }
+                Ok(results)
             }
         }
     }
@@ -125,7 +157,7 @@ impl<'a> Interpreter<'a> {
         Ok(vec![match inst.op {
             Op::Call(id) => {
                 let active = match (&self.program[id].body, self.program.call_width(frame.code, id, &inst.args)) {
-                    (Body::Code(_), 1) => frame.active.clone(),
+                    (Body::Code(_) | Body::Opaque, 1) => frame.active.clone(),
                     (Body::Code(_), _) => vec![true; args[0].len()],
                     _ => Vec::new(),
                 };

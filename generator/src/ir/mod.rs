@@ -11,10 +11,10 @@ mod prune;
 
 pub use self::core::Core;
 pub(crate) use builder::Builder;
-pub use interpret::{Interpreter, Opaque};
+pub use interpret::{Interpreter, Machine, Opaque};
 
 use crate::diagnostic::Span;
-use crate::spec::{Effect, Unit};
+use crate::spec::{Effect, InstanceId, Unit};
 use crate::syntax::Inlining;
 use crate::types::{Scalar, Type};
 use std::collections::BTreeSet;
@@ -36,6 +36,8 @@ pub struct Function {
     /// With these after the name, the parameters are not needed for that.
     pub type_suffix: Vec<Scalar>,
     pub role: Role,
+    /// The builtin or primitive that it is.
+    pub origin: Option<InstanceId>,
     pub unit: Unit,
     pub doc: Vec<String>,
     pub inlining: Inlining,
@@ -82,7 +84,11 @@ pub struct Form {
     /// `None` takes any width.
     pub lanes: Option<u32>,
     pub spelling: String,
+    /// What the file must declare for it.
+    pub preamble: Option<String>,
     pub returns: Option<Scalar>,
+    /// Its documented error, if it is approximate.
+    pub ulp: Option<f64>,
     pub row: Span,
 }
 

@@ -1,13 +1,16 @@
 //! One `[builtin.*]` or `[primitive.*]` table, validated and expanded over its parameters.
 
 use super::bound::Bound;
-use super::file::{Effect, EntryTable, Half, Text};
-use super::names::PublicName;
+use super::file::{Effect, EntryTable, Half, Team, Text};
+use super::names::{PublicName, link_name};
+use super::needs::Needs;
 use crate::constant::{Bindings, Const, Declared};
 use crate::diagnostic::{Result, Source, Span};
+use crate::dress::{Alias, Dress};
 use crate::limits;
 use crate::syntax::{self, Expr, ExprKind, Name, Signature};
 use crate::types::{Scalar, Type, WIDTHS};
+use crate::word::Word;
 use std::sync::Arc;
 use strum::VariantArray;
 
@@ -43,11 +46,16 @@ pub struct Entry {
     /// For each form of the vector overloads, the parameters that stay scalar in it. Scalars have the first form only.
     pub scalar_forms: Vec<Vec<usize>>,
     pub half: Half,
-    /// The capability without which a target leaves the builtin to its runtime.
-    pub needs: Option<Name>,
+    /// Unless they are met, a target leaves the builtin to its runtime.
+    pub needs: Option<Needs>,
     pub reference: Option<Expr>,
     /// The inputs for which a result is specified. All, if absent.
     pub domain: Option<Expr>,
+    pub team: Option<Team>,
+    /// The parameters that must be the same for the whole team.
+    pub uniform: Vec<usize>,
+    /// The kernel that checks on a GPU what a reference cannot say.
+    pub probe: Option<Name>,
     pub bound: Bound,
     pub body: Option<Expr>,
     pub inline: bool,
@@ -63,6 +71,12 @@ pub struct Instance {
     pub bindings: Bindings,
     pub params: Vec<Type>,
     pub results: Vec<Type>,
+    /// One for each parameter.
+    pub dress: Vec<Dress>,
+    /// What OpenCL calls the type of the first result.
+    pub result_alias: Option<Alias>,
+    /// The symbol, in place of the mangled name.
+    pub link_name: Option<String>,
 }
 
 impl Instance {
@@ -70,12 +84,14 @@ impl Instance {
     pub fn is_lanewise(&self) -> bool {
         !self.params.is_empty()
             && self.bindings.get("N").is_none()
+            && self.result_alias.is_none()
+            && self.dress.iter().all(|it| *it == Dress::default())
             && self.params.iter().chain(&self.results).all(|it| it.is_scalar())
     }
 
     /// `frexp(f32)`: what tables and messages call it.
     pub fn label(&self) -> String {
-        let params: Vec<_> = self.params.iter().map(Type::to_string).collect();
+        let params: Vec<_> = self.params.iter().zip(&self.dress).map(|(&ty, dress)| dress.show(ty)).collect();
         format!("{}({})", self.name.at(1), params.join(", "))
     }
 }
@@ -116,7 +132,8 @@ impl Entry {
         let mut instances = Vec::new();
         for bindings in combinations(&axes, &key.span)? {
             if condition.as_ref().map_or(Ok(true), |it| bindings.holds(it))? {
-                instances.push(instance(kind, &pattern, &signature, bindings)?);
+                let link_name = table.link_name.as_ref().map(|it| link_name(&name(it), &bindings)).transpose()?;
+                instances.push(Instance { link_name, ..instance(kind, &pattern, &signature, bindings)? });
             }
         }
         if instances.is_empty() {
@@ -138,7 +155,12 @@ impl Entry {
             .chain(&table.scalar_forms)
             .map(|form| always.iter().chain(form).map(param).collect())
             .collect::<Result<_>>();
-        let scalar_forms = forms?;
+        let (scalar_forms, uniform) = (forms?, table.uniform.iter().map(param).collect::<Result<_>>()?);
+        let needs = code(&table.needs)?.map(|condition| Needs::new(condition, &instances[0].bindings));
+        if let Some(text) = table.link_name.as_ref().filter(|_| instances[0].results.len() > 1) {
+            return Err(span(text.span())
+                .error("several results make an overload for each address space, which cannot share a `link_name`"));
+        }
         Ok(Self {
             kind,
             family: unit.stem.clone(),
@@ -151,7 +173,10 @@ impl Entry {
             widths,
             scalar_forms,
             half: table.half,
-            needs: table.needs.as_ref().map(name),
+            needs,
+            team: table.team,
+            uniform,
+            probe: table.probe.as_ref().map(name),
             reference: code(&table.reference)?,
             domain: code(&table.domain)?,
             body: code(&table.body)?,
@@ -166,6 +191,7 @@ fn has_n_lanes(ty: &Expr) -> bool {
     match &ty.kind {
         ExprKind::VectorType(_, lanes) => lanes.as_name() == Some("N"),
         ExprKind::Tuple(parts) => parts.iter().any(has_n_lanes),
+        ExprKind::PointerType { element, .. } => has_n_lanes(element),
         _ => false,
     }
 }
@@ -194,10 +220,15 @@ fn axes(table: &EntryTable, source: &Arc<Source>) -> Result<Vec<Axis>> {
         let groups = listed.get_ref().iter().map(|it| types(it.get_ref(), it.span()));
         axes.push(("T".into(), groups.collect::<Result<Vec<_>>>()?.concat()));
     }
+    let mut names = table.choices.keys().chain(table.with.keys());
+    if let Some(name) = names.find(|name| ["T", "N", "SATURATION", "ROUNDING"].contains(&name.get_ref().as_str())) {
+        return Err(span(name.span()).error(format!("`{name}` is set by a key of its own")));
+    }
+    for (name, listed) in &table.choices {
+        let words = listed.iter().map(|word| Word::new(word.get_ref(), &span(word.span())).map(Const::Word));
+        axes.push((name.get_ref().clone(), words.collect::<Result<_>>()?));
+    }
     for (name, listed) in &table.with {
-        if ["T", "N", "SATURATION", "ROUNDING"].contains(&name.get_ref().as_str()) {
-            return Err(span(name.span()).error(format!("`{name}` is set by a key of its own")));
-        }
         let groups = listed.get_ref().iter().map(|value| match value.get_ref() {
             toml::Value::Integer(number @ 0..) => Ok(vec![Const::Int((*number).into())]),
             toml::Value::String(name) => {
@@ -250,5 +281,13 @@ fn instance(kind: Kind, pattern: &Name, signature: &Signature, bindings: Binding
                 .error("a builtin returns no pointer, and `bool` only as its first result"));
         }
     }
-    Ok(Instance { name: PublicName::new(pattern, &bindings, kind)?, bindings, params, results })
+    let dress: Vec<_> = signature.params.iter().map(|it| Dress::of(&it.ty, &bindings)).collect();
+    let result_alias = Dress::of(&signature.result, &bindings).alias;
+    let bare =
+        signature.params.iter().map(|it| &it.ty).chain([&signature.result]).find(|ty| ty.as_name() == Some("void"));
+    if let Some(ty) = bare {
+        return Err(ty.span.error("only a pointer's element can be `void`"));
+    }
+    let name = PublicName::new(pattern, &bindings, kind)?;
+    Ok(Instance { name, bindings, params, results, dress, result_alias, link_name: None })
 }

@@ -25,12 +25,15 @@ pub struct SpecFile {
 #[serde(deny_unknown_fields)]
 pub struct EntryTable {
     pub name: Option<Text>,
+    pub link_name: Option<Text>,
     #[serde(default)]
     pub doc: String,
     pub signature: Text,
     pub types: Option<Spanned<Vec<Text>>>,
     #[serde(default)]
     pub with: IndexMap<Text, Spanned<Vec<Spanned<toml::Value>>>>,
+    #[serde(default)]
+    pub choices: IndexMap<Text, Vec<Text>>,
     pub saturation: Option<Vec<bool>>,
     pub rounding: Option<Vec<Rounding>>,
     #[serde(rename = "where")]
@@ -44,6 +47,10 @@ pub struct EntryTable {
     pub needs: Option<Text>,
     pub reference: Option<Text>,
     pub domain: Option<Text>,
+    pub team: Option<Team>,
+    #[serde(default)]
+    pub uniform: Vec<Text>,
+    pub probe: Option<Text>,
     pub ulp: Option<Spanned<toml::Value>>,
     pub absolute: Option<Spanned<toml::Value>>,
     #[serde(default)]
@@ -83,4 +90,16 @@ pub enum Effect {
     Ordered,
     /// Ordered, and all work-items of a group must reach it together.
     Convergent,
+}
+
+/// The work-items that call a builtin together, and that its reference can see.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Team {
+    /// Each on its own.
+    WorkItem,
+    /// Any of a sub-group's.
+    Active,
+    SubGroup,
+    WorkGroup,
 }

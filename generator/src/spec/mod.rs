@@ -5,13 +5,15 @@ mod entry;
 mod file;
 mod lock;
 mod names;
+mod needs;
 
 pub use bound::Bound;
 pub(crate) use entry::types_named;
 pub use entry::{Entry, Instance, Kind, Unit};
-pub use file::{Effect, Half};
+pub use file::{Effect, Half, Team};
 pub use lock::{Fit, Lock, Polynomial, Request, Shape};
 pub use names::PublicName;
+pub use needs::Needs;
 
 use crate::diagnostic::{Error, Errors, Result, Span};
 use crate::files::{Folder, parse_toml};
@@ -23,6 +25,8 @@ use std::path::{Path, PathBuf};
 
 /// The lock file of a folder of specs.
 const FOLDER_LOCK: &str = "fits.lock";
+/// The folder of the standard specs that are loaded only when asked for.
+const OPTIONAL: &str = "optional";
 
 #[derive(Debug)]
 pub struct Helper {
@@ -49,13 +53,22 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    /// Loads the standard specs, then each of `extra`, which is a file or a folder.
+    /// Loads the standard specs, then each of `extra`: a file, a folder, or `std:NAME` for an optional standard spec.
     pub(crate) fn load(standard: &Folder, extra: &[PathBuf]) -> Result<Self> {
         let mut loader = Loader::default();
         loader.folder(standard, "--root .".into())?;
         for path in extra {
             let option = format!("--spec {}", path.display());
             match path.file_name().filter(|_| !path.is_dir()) {
+                _ if let Some(name) = path.to_str().and_then(|it| it.strip_prefix("std:")) => {
+                    let (file, lock) = (format!("{OPTIONAL}/{name}.toml"), format!("{OPTIONAL}/{name}.lock"));
+                    if !standard.has(&file) {
+                        let known = standard.list(OPTIONAL)?.join(", ").replace(".toml", "");
+                        return Err(Error::new(format!("there is no optional spec `{name}`"))
+                            .help(format!("there is: {known}")));
+                    }
+                    loader.specs(standard, &[file], &lock, option)?;
+                }
                 None => loader.folder(&Folder::on_disk(path), option)?,
                 Some(name) => {
                     let folder = Folder::on_disk(path.parent().unwrap_or(Path::new("")));
@@ -72,14 +85,16 @@ impl Catalog {
         (entry, &entry.instances[id.instance])
     }
 
-    /// The instances of builtins whose name, key or spec file's stem matches one of the globs; all, if there is no glob.
+    /// The instances of builtins whose name, key, label or spec file's stem matches one of the globs; all, if there is no glob.
     pub fn select(&self, globs: &[String]) -> Result<Vec<InstanceId>> {
         let mut chosen: Vec<_> = self.builtins.values().flatten().copied().collect();
         chosen.sort();
+        let has_labels = globs.iter().any(|glob| glob.contains('('));
         let matches = |glob: &wildmatch::WildMatch, id| {
             let (entry, instance) = self.get(id);
             glob.matches(&entry.key.text)
                 || glob.matches(&entry.family)
+                || has_labels && glob.matches(&instance.label())
                 || entry.widths.iter().chain(&[1]).any(|&width| glob.matches(&instance.name.at(width)))
         };
         let patterns: Vec<_> = globs.iter().map(|glob| wildmatch::WildMatch::new(glob)).collect();
@@ -185,6 +200,7 @@ impl Loader {
         let Self { mut catalog, files, mut errors } = self;
         let mut keys = HashMap::new();
         let mut overloads = HashMap::new();
+        let mut link_names = HashMap::new();
         for (index, entry) in catalog.entries.iter().enumerate() {
             let is_builtin = entry.kind == Kind::Builtin;
             if let Some(first) = keys.insert((is_builtin, &entry.key.text), &entry.key) {
@@ -194,7 +210,15 @@ impl Loader {
                 let names = if is_builtin { &mut catalog.builtins } else { &mut catalog.primitives };
                 names.entry(it.name.at(1)).or_default().push(InstanceId { entry: index, instance });
                 for &width in entry.widths.iter().filter(|_| is_builtin) {
-                    let params: Vec<_> = it.params.iter().map(|ty| ty.widen(width)).collect();
+                    if let Some(name) = &it.link_name
+                        && let Some(first) = link_names.insert(name, &entry.key)
+                    {
+                        errors.push(
+                            twice(name, &entry.key, first)
+                                .help("a `link_name` is for one overload: one set of types, and `widths = [1]`"),
+                        );
+                    }
+                    let params: Vec<_> = it.params.iter().map(|ty| ty.widen(width)).zip(&it.dress).collect();
                     if let Some(first) = overloads.insert((it.name.at(width), params), &entry.key) {
                         errors.push(twice(&it.label(), &entry.key, first));
                     }

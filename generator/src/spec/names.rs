@@ -14,19 +14,39 @@ pub struct PublicName {
     pub after_width: Option<String>,
 }
 
+fn fill_in(pattern: &Name, bindings: &Bindings) -> String {
+    bindings.0.iter().fold(pattern.text.clone(), |text, (name, value)| {
+        let word = match value {
+            Const::Type(ty) => ty.opencl().into(),
+            Const::Bool(true) => "_sat".into(),
+            Const::Bool(false) | Const::Rounding(Rounding::Default) | Const::Int(1) => String::new(),
+            Const::Rounding(mode) => format!("_{mode}"),
+            other => other.to_string(),
+        };
+        text.replace(&format!("{{{name}}}"), &word)
+    })
+}
+
+/// The symbol of a builtin that is not mangled.
+pub(super) fn link_name(pattern: &Name, bindings: &Bindings) -> Result<String> {
+    let name = fill_in(pattern, bindings);
+    if name.starts_with("llvm.") {
+        let error = pattern.span.error("a name that starts with `llvm.` is an intrinsic's, and cannot be defined");
+        Err(error.help("choose another name, and have the callers use that"))
+    } else if name.starts_with("__clc_") {
+        Err(pattern.span.error("names that start with `__clc_` belong to the library's internal layer"))
+    } else if is_identifier(name.trim_start_matches('_').replace('.', "_").as_str()) {
+        Ok(name)
+    } else {
+        Err(pattern
+            .span
+            .error("a link name has ASCII letters, digits, `_` and `.`, and no digit or `.` before its first letter"))
+    }
+}
+
 impl PublicName {
     pub(super) fn new(pattern: &Name, bindings: &Bindings, kind: Kind) -> Result<Self> {
-        let mut text = pattern.text.clone();
-        for (name, value) in &bindings.0 {
-            let word = match value {
-                Const::Type(ty) => ty.opencl().into(),
-                Const::Bool(true) => "_sat".into(),
-                Const::Bool(false) | Const::Rounding(Rounding::Default) | Const::Int(1) => String::new(),
-                Const::Rounding(mode) => format!("_{mode}"),
-                other => other.to_string(),
-            };
-            text = text.replace(&format!("{{{name}}}"), &word);
-        }
+        let text = fill_in(pattern, bindings);
         let name = match text.split_once("{N}") {
             Some((before, after)) => Self { before_width: before.into(), after_width: Some(after.into()) },
             None => Self { before_width: text, after_width: None },

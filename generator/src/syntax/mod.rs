@@ -38,9 +38,10 @@ pub enum ExprKind {
     Block(Vec<Stmt>, Option<Box<Expr>>),
     /// The type `[T; N]`.
     VectorType(Box<Expr>, Box<Expr>),
-    /// The type `Ptr<S, T>` or `ConstPtr<S, T>`.
+    /// The type `Ptr<S, T>`, `ConstPtr<S, T>`, `Volatile<S, T>` or `Atomic<S, T>`.
     PointerType {
         mutable: bool,
+        qualifier: Option<crate::dress::Qualifier>,
         space: Box<Expr>,
         element: Box<Expr>,
     },

@@ -114,8 +114,13 @@ impl Reader<'_> {
             syn::Type::Path(path) if path.qself.is_none() => {
                 let (names, generics) = self.path(&path.path)?;
                 match (names[0].as_str(), <[Expr; 2]>::try_from(generics)) {
-                    (name @ ("Ptr" | "ConstPtr"), Ok([space, element])) => {
-                        ExprKind::PointerType { mutable: name == "Ptr", space: space.into(), element: element.into() }
+                    (name @ ("Ptr" | "ConstPtr" | "Volatile" | "Atomic"), Ok([space, element])) => {
+                        ExprKind::PointerType {
+                            mutable: name != "ConstPtr",
+                            qualifier: name.parse().ok(),
+                            space: space.into(),
+                            element: element.into(),
+                        }
                     }
                     (_, Err(generics)) if generics.is_empty() => ExprKind::Path(names),
                     _ => return Err(self.unsupported(ty, "type")),

@@ -29,6 +29,9 @@ pub struct TargetFile {
     pub capabilities: Vec<String>,
     #[serde(default)]
     pub clang_flags: Vec<String>,
+    /// Files of rows in other targets' folders that hold for this one too.
+    #[serde(default)]
+    pub rows_from: Vec<Text>,
     #[serde(default)]
     pub abi: Abi,
     pub spaces: BTreeMap<Space, AddressSpace>,

@@ -3,10 +3,11 @@
 mod file;
 mod row;
 mod row_file;
+mod words;
 
 pub use file::{Abi, AddressSpace, Device, Masks, RegisterBits, RustIsa, TargetFile, VariantTable};
-pub(crate) use row::{Case, fill_in};
 pub use row::{Lanes, Row};
+pub(crate) use words::Case;
 
 use crate::diagnostic::{Error, Errors, Result, Span};
 use crate::files::{Folder, parse_toml};
@@ -67,8 +68,10 @@ impl Target {
         }
 
         let (mut rows, mut words) = (Vec::new(), Words::new());
-        for other in folder.list(&name)?.iter().filter(|it| it.ends_with(".toml") && *it != MAIN_FILE) {
-            let source = folder.read(&format!("{name}/{other}"), None)?;
+        let own = folder.list(&name)?.into_iter().filter(|it| it.ends_with(".toml") && *it != MAIN_FILE);
+        let shared = file.rows_from.iter().map(|it| (it.get_ref().clone(), Some(Span::new(&source, it.span()))));
+        for (path, asked_at) in shared.chain(own.map(|other| (format!("{name}/{other}"), None))) {
+            let source = folder.read(&path, asked_at.as_ref())?;
             let Some(more) = errors.keep(parse_toml::<RowFile>(&source)) else { continue };
             words.extend(more.words);
             for (op, tables) in &more.op {

@@ -1,7 +1,7 @@
 //! A row: how a target does one operation, by an instruction or by an expansion.
 
 use super::RegisterBits;
-use super::row_file::{RowTable, Words};
+use super::row_file::RowTable;
 use crate::diagnostic::{Result, Source, Span};
 use crate::spec::types_named;
 use crate::syntax::{self, Expr, Name};
@@ -21,11 +21,17 @@ pub struct Row {
     pub to: Option<Vec<Scalar>>,
     /// The longest table that a `lookup` row can index.
     pub entries: Option<u32>,
+    /// A condition on the operation's other parameters. It beats a row that has none.
+    pub condition: Option<Expr>,
     pub lanes: Lanes,
     /// The integer type that the instruction gives, where that is not the operation's.
     pub returns: Option<Scalar>,
     pub spellings: Vec<(Language, Name)>,
     pub expand: Option<Expr>,
+    /// What a file that has the spelling must declare.
+    pub preambles: Vec<(Language, String)>,
+    /// The documented error of an approximate instruction.
+    pub ulp: Option<f64>,
 }
 
 #[derive(Debug)]
@@ -59,6 +65,13 @@ impl Row {
         let spellings = [(Language::Clc, &table.clc), (Language::Llvm, &table.llvm), (Language::Rust, &table.rust)];
         let spellings: Vec<_> =
             spellings.into_iter().filter_map(|(language, text)| Some((language, name(text.as_ref()?)))).collect();
+        let preambles = [(Language::Clc, &table.clc_preamble), (Language::Llvm, &table.llvm_preamble)];
+        let preambles = preambles
+            .into_iter()
+            .filter_map(|(language, text)| Some((language, text.as_ref()?.get_ref().trim().into())));
+        let code = |text: &Option<Spanned<String>>| {
+            text.as_ref().map(|it| syntax::parse_body(&syntax::Text::string(source, it))).transpose()
+        };
         if spellings.is_empty() == table.expand.is_none() {
             return Err(span.error("a row has either `expand` or spellings (`clc`, `llvm`, `rust`)"));
         }
@@ -83,60 +96,14 @@ impl Row {
             lanes,
             returns: table.returns.as_ref().map(|it| Ok(types_named(it.get_ref(), &at(it))?[0])).transpose()?,
             spellings,
-            expand: table
-                .expand
-                .as_ref()
-                .map(|it| syntax::parse_body(&syntax::Text::string(source, it)))
-                .transpose()?,
+            expand: code(&table.expand)?,
+            condition: code(&table.condition)?,
+            preambles: preambles.collect(),
+            ulp: table.ulp,
         })
     }
 
     pub fn spelling(&self, language: Language) -> Option<&Name> {
         self.spellings.iter().find(|(known, _)| *known == language).map(|(_, spelling)| spelling)
     }
-}
-
-/// The case that a spelling is filled in for.
-pub(crate) struct Case {
-    pub ty: Option<Scalar>,
-    pub to: Option<Scalar>,
-    pub bits: Option<u32>,
-    pub lanes: Option<u32>,
-}
-
-/// Replaces each `{word}` and `{word:D}`. Those in `kept` are left to the emitter.
-pub(crate) fn fill_in(spelling: &Name, words: &Words, case: &Case, kept: &[&str]) -> Result<String> {
-    let (mut filled, mut rest) = (String::new(), spelling.text.as_str());
-    while let Some((inside, after)) = rest.split_once('}') {
-        rest = after;
-        // Braces around anything but a word belong to the language.
-        let Some((before, word)) = inside
-            .rsplit_once('{')
-            .filter(|(_, word)| syntax::is_identifier(word.trim_end_matches(":D")) && !kept.contains(word))
-        else {
-            filled += &format!("{inside}}}");
-            continue;
-        };
-        let (name, ty) = word.strip_suffix(":D").map_or((word, case.ty), |name| (name, case.to));
-        let own_bits = ty.zip(case.lanes).map(|(ty, lanes)| ty.bits() * lanes);
-        let keys = [
-            ty.zip(case.lanes).map(|(ty, lanes)| format!("{ty}x{lanes}")),
-            ty.map(|ty| ty.to_string()),
-            if word == name { case.bits } else { own_bits }.map(|bits| bits.to_string()),
-            Some("default".into()),
-        ];
-        let text = match name {
-            "bits" => case.bits.map(|it| it.to_string()),
-            "lanes" => case.lanes.map(|it| it.to_string()),
-            _ => words.get(name).and_then(|table| keys.iter().flatten().find_map(|key| table.get(key)).cloned()),
-        };
-        let Some(text) = text else {
-            let tried: Vec<_> = keys.into_iter().flatten().collect();
-            let error = spelling.span.error(format!("`{{{word}}}` has no value for {}", tried.join(" or ")));
-            return Err(if words.contains_key(name) { error } else { error.suggest(name, words.keys()) });
-        };
-        filled += before;
-        filled += &text;
-    }
-    Ok(filled + rest)
 }

@@ -30,6 +30,8 @@ pub struct RowTable {
     pub types: Option<Vec<Text>>,
     pub to: Option<Vec<Text>>,
     pub entries: Option<u32>,
+    #[serde(rename = "where")]
+    pub condition: Option<Text>,
     #[serde(default)]
     pub scalar: bool,
     pub bits: Option<Vec<RegisterBits>>,
@@ -38,4 +40,7 @@ pub struct RowTable {
     pub clc: Option<Text>,
     pub rust: Option<Text>,
     pub expand: Option<Text>,
+    pub llvm_preamble: Option<Text>,
+    pub clc_preamble: Option<Text>,
+    pub ulp: Option<f64>,
 }

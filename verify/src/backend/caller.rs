@@ -2,17 +2,17 @@
 //!
 //! A caller takes a buffer for each input, then one for each result, then scratch memory, and the number of cases.
 
-use crate::subject::{Subject, elements};
-use lanesmith::emit::clc::type_name;
+use crate::subject::{MEMORY_ELEMENTS, Subject, elements, is_written};
+use lanesmith::dress::{Alias, Dress};
+use lanesmith::emit::clc::{dressed, prototype, type_name};
 use lanesmith::overload::Overload;
+use lanesmith::spec::Team;
 use lanesmith::target::Device;
 use lanesmith::types::{Scalar, Space, Type, WIDTHS};
 use strum::VariantArray;
 
-/// Work-items in a group on a GPU.
-pub const GROUP: u32 = 64;
-/// Scratch bytes for each case.
-pub const SCRATCH: usize = 128;
+/// How often each work-item of a team makes the call, so that a call meets what the one before has left behind.
+pub const ROUNDS: usize = 2;
 
 /// Sets x86's flush-to-zero and denormals-are-zero bits. Only C ever runs with them: Rust must not.
 const FLUSH_ON_HOST: &str = "uint mode = __builtin_ia32_stmxcsr(); __builtin_ia32_ldmxcsr(mode | 1 << 15 | 1 << 6);\n";
@@ -34,25 +34,14 @@ pub fn prelude() -> String {
     text
 }
 
-pub fn prototype(overload: &Overload) -> String {
-    let params: Vec<_> = overload.params.iter().map(|&ty| type_name(ty)).collect();
-    let result = overload.result.map_or("void".into(), type_name);
-    format!(
-        "__attribute__((overloadable)) {result} {}({});\n",
-        overload.name,
-        if params.is_empty() { "void".into() } else { params.join(", ") }
-    )
-}
-
-/// A GPU cannot point into another address space by a cast, as this processor can.
+/// A GPU cannot point into constant memory by a cast, as this processor can. A team shares what it points to.
 pub fn is_callable(subject: &Subject, overload: &Overload, device: Device) -> bool {
-    device == Device::Host
-        || overload
-            .params
-            .iter()
-            .take(subject.inputs().len())
-            .filter_map(|ty| ty.pointer)
-            .all(|pointer| pointer.space == Space::Global)
+    let mut spaces = overload.params.iter().filter_map(|ty| Some(ty.pointer?.space));
+    match (device, subject.entry.team) {
+        (Device::Host, team) => team.is_none(),
+        (Device::Cuda, None | Some(Team::WorkGroup)) => spaces.all(|space| space != Space::Constant),
+        (Device::Cuda, _) => spaces.all(|space| space != Space::Constant && space != Space::Local),
+    }
 }
 
 /// The element types of the result buffers. OpenCL returns a `bool` as an integer.
@@ -64,90 +53,163 @@ pub fn result_types(subject: &Subject, overload: Option<&Overload>) -> Vec<Type>
     types
 }
 
-pub fn opencl(name: &str, subject: &Subject, overload: &Overload, device: Device, flush: bool) -> String {
-    let (inputs, width) = (subject.inputs().len(), overload.width as usize);
-    let columns: Vec<_> = subject.inputs().iter().copied().chain(result_types(subject, Some(overload))).collect();
-    // With an argument that stays scalar, a call is made for each case, and only that case's lane is kept.
-    let by_lane = overload.has_scalars();
-    let first = if by_lane { format!("(i - i % {width})") } else { "i".into() };
-    let place = |at: usize, case: &str| {
-        format!("(global {} *)c{at} + {case} * {}", columns[at].scalar.opencl(), elements(columns[at]))
-    };
-
-    let mut body = String::new();
-    for (at, &ty) in overload.params.iter().enumerate() {
-        let (own, value) = (type_name(ty), Type { pointer: None, ..ty });
-        body += &match (ty.pointer.map(|pointer| pointer.space), device) {
-            (None, _) if ty.lanes == 1 => format!("{own} a{at} = *({});\n", place(at, "i")),
-            (None, _) => format!(
-                "{own} a{at}; __builtin_memcpy(&a{at}, {}, {});\n",
-                place(at, &first),
-                ty.scalar.bytes() * ty.lanes as usize
-            ),
-            _ if at < inputs => format!("{own} a{at} = ({own})(ulong)({});\n", place(at, "i")),
-            (Some(Space::Global), Device::Cuda) => {
-                format!("{own} a{at} = ({own})(c{} + i * {SCRATCH});\n", columns.len())
-            }
-            (Some(Space::Local), Device::Cuda) => format!("{own} a{at} = shared{at} + __nvvm_read_ptx_sreg_tid_x();\n"),
-            _ => format!("{} out{at}; {own} a{at} = ({own})(ulong)&out{at};\n", type_name(value)),
-        };
-    }
-    let call = format!(
-        "{}({})",
-        overload.name,
-        (0..overload.params.len()).map(|at| format!("a{at}")).collect::<Vec<_>>().join(", ")
-    );
-    let results = overload.result.map(|ty| (ty, call.clone())).into_iter();
-    let results = results.chain(
-        overload
-            .params
-            .iter()
-            .enumerate()
-            .skip(inputs)
-            .map(|(at, &ty)| (Type { pointer: None, ..ty }, format!("*a{at}"))),
-    );
-    for (index, (ty, value)) in results.enumerate() {
-        body += &format!("{} r{index} = {value};\n", type_name(ty));
-        body += &match place(inputs + index, "i") {
-            place if by_lane => format!("*({place}) = r{index}[i % {width}];\n"),
-            place => format!("__builtin_memcpy({place}, &r{index}, {});\n", ty.scalar.bytes() * ty.lanes as usize),
-        };
-    }
-    if overload.result.is_none() {
-        body += &format!("{call};\n");
-    }
-
-    let (step, buffers) = (cases_per_call(overload), 0..=columns.len());
-    let start = match device {
-        Device::Host => {
-            let buffers: String = buffers
-                .map(|at| format!("global char *c{at} = (global char *)buffers[{at}]; (void)c{at};\n"))
-                .collect();
-            let mode = if flush { FLUSH_ON_HOST } else { "" };
-            format!(
-                "void {name}(global const ulong *buffers, ulong cases) {{\n{buffers}{mode}#pragma nounroll\nfor (ulong i = 0; i < cases; i += {step}) {{"
-            )
-        }
-        Device::Cuda => {
-            let buffers: String = buffers.map(|at| format!("global char *c{at}, ")).collect();
-            let is_shared = |(at, ty): &(usize, &Type)| {
-                *at >= inputs && ty.pointer.is_some_and(|pointer| pointer.space == Space::Local)
-            };
-            let shared =
-                overload.params.iter().enumerate().filter(is_shared).map(|(at, &ty)| {
-                    format!("local {} shared{at}[{GROUP}];\n", type_name(Type { pointer: None, ..ty }))
-                });
-            let thread = format!("(ulong)__nvvm_read_ptx_sreg_ctaid_x() * {GROUP} + __nvvm_read_ptx_sreg_tid_x()");
-            format!(
-                "kernel void {name}({buffers}ulong cases) {{\n{}ulong i = ({thread}) * {step};\nif (i < cases) {{",
-                String::from_iter(shared)
-            )
-        }
-    };
-    let end = if flush && device == Device::Host { "__builtin_ia32_ldmxcsr(mode);\n" } else { "" };
-    format!("{}{start}\n{body}}}\n{end}}}\n", prototype(overload))
-}
-
 pub fn cases_per_call(overload: &Overload) -> usize {
     if overload.has_scalars() { 1 } else { overload.width as usize }
+}
+
+/// Work-items in a group on a GPU. Fewer, if each may need a copy of its memory in the group's.
+pub fn group_size(subject: &Subject) -> u32 {
+    if subject.inputs().iter().any(|ty| ty.pointer.is_some()) { 32 } else { 128 }
+}
+
+/// The scratch memory of one call on a GPU: room for each result that comes through a global pointer.
+pub fn scratch_bytes(subject: &Subject, overload: &Overload) -> usize {
+    let outputs = &overload.params[subject.inputs().len()..];
+    outputs.len() * outputs.iter().map(|ty| ty.bytes()).max().unwrap_or(0)
+}
+
+/// The text of a function, or a kernel, with this name.
+pub fn opencl(name: &str, subject: &Subject, overload: &Overload, device: Device, flush: bool) -> String {
+    let columns = subject.inputs().iter().copied().chain(result_types(subject, Some(overload))).collect();
+    let caller = Caller { subject, overload, device, columns };
+    let text = match (device, subject.entry.team) {
+        (Device::Host, _) => caller.function(name, flush),
+        (Device::Cuda, None) => caller.kernel(name),
+        (Device::Cuda, Some(team)) => caller.team_kernel(name, team),
+    };
+    format!("{}\n{text}", prototype(overload))
+}
+
+/// In its text, `i` is the case, and `home` the case whose memory it uses.
+struct Caller<'a> {
+    subject: &'a Subject<'a>,
+    overload: &'a Overload,
+    device: Device,
+    columns: Vec<Type>,
+}
+
+impl Caller<'_> {
+    fn function(&self, name: &str, flush: bool) -> String {
+        let buffer = |at| format!("global char *c{at} = (global char *)buffers[{at}]; (void)c{at};\n");
+        let buffers: String = (0..=self.columns.len()).map(buffer).collect();
+        let (mode, end) = if flush { (FLUSH_ON_HOST, "__builtin_ia32_ldmxcsr(mode);\n") } else { ("", "") };
+        format!(
+            "void {name}(global const ulong *buffers, ulong cases) {{\n{buffers}{mode}#pragma nounroll
+for (ulong i = 0; i < cases; i += {}) {{\n{}}}\n{end}}}\n",
+            cases_per_call(self.overload),
+            self.call("i"),
+        )
+    }
+
+    fn kernel(&self, name: &str) -> String {
+        let group = group_size(self.subject);
+        format!(
+            "{}ulong thread = (ulong)SREG(ctaid_x) * {group} + SREG(tid_x), i = thread * {};
+if (i < cases) {{\n{}{}{}}}\n}}\n",
+            self.kernel_start(name, group),
+            cases_per_call(self.overload),
+            self.stage("i", "k = 0; k < ELEMENTS; ++k", false),
+            self.call("i"),
+            self.stage("i", "k = 0; k < ELEMENTS; ++k", true),
+        )
+    }
+
+    /// The last buffer has each case's `home`, or -1 for a work-item that does not call.
+    fn team_kernel(&self, name: &str, team: Team) -> String {
+        let stage = |back| match self.stage("home", "k = IN_GROUP; k < ELEMENTS; k += GROUP_SIZE", back) {
+            copies if copies.is_empty() => copies,
+            copies => format!("__syncthreads();\n{copies}__syncthreads();\n"),
+        };
+        format!(
+            "{}for (ulong i = GROUP_START + IN_GROUP, round = 0; round < {ROUNDS}; ++round, i += cases) {{
+long home = ((global long *)c{})[i]; (void)home;\n{}{}{{\n{}}}\n{}}}\n}}\n",
+            self.kernel_start(name, 1),
+            self.columns.len(),
+            stage(false),
+            if team == Team::Active { "if (home >= 0) " } else { "" },
+            self.call("home"),
+            stage(true),
+        )
+    }
+
+    /// Declares so many copies of the local memory that a call needs.
+    fn kernel_start(&self, name: &str, copies: u32) -> String {
+        let buffers: String = (0..=self.columns.len()).map(|at| format!("global char *c{at}, ")).collect();
+        let shared = self.in_local_memory().map(|(at, ty)| {
+            let length = if at < self.subject.inputs().len() { MEMORY_ELEMENTS } else { 1 };
+            let element = type_name(Type { pointer: None, ..ty });
+            format!(
+                "local {element} all{at}[{copies}][{length}] __attribute__((aligned(128)));
+local {element} *shared{at} = all{at}[SREG(tid_x) % {copies}];\n"
+            )
+        });
+        format!("kernel void {name}({buffers}ulong cases) {{\n{}", String::from_iter(shared))
+    }
+
+    fn in_local_memory(&self) -> impl Iterator<Item = (usize, Type)> {
+        let params = self.overload.params.iter().copied().enumerate();
+        params.filter(|(_, ty)| ty.pointer.is_some_and(|pointer| pointer.space == Space::Local))
+    }
+
+    /// Copies the inputs that are in local memory from their columns, or back to them.
+    fn stage(&self, home: &str, range: &str, back: bool) -> String {
+        let inputs =
+            self.in_local_memory().filter(|(at, ty)| *at < self.subject.inputs().len() && (!back || is_written(ty)));
+        let range = range.replace("ELEMENTS", &MEMORY_ELEMENTS.to_string());
+        let copy = |(at, _)| {
+            let (near, far) = (format!("shared{at}[k]"), format!("({})[k]", self.place(at, home)));
+            let (to, from) = if back { (far, near) } else { (near, far) };
+            format!("_Pragma(\"nounroll\") for (uint {range}) {to} = {from};\n")
+        };
+        inputs.map(copy).collect()
+    }
+
+    fn place(&self, at: usize, case: &str) -> String {
+        format!("(global {} *)c{at} + {case} * {}", self.columns[at].scalar.opencl(), elements(self.columns[at]))
+    }
+
+    fn argument(&self, at: usize, ty: Type, dress: Dress, home: &str) -> String {
+        let (own, inputs, width) = (dressed(ty, dress), self.subject.inputs().len(), self.overload.width);
+        let (name, scratch) = (format!("{own} a{at}"), scratch_bytes(self.subject, self.overload));
+        match (ty.pointer.map(|pointer| pointer.space), self.device) {
+            (None, _) if dress.alias == Some(Alias::EventT) => {
+                format!("{name} = __builtin_astype(*({}), event_t);\n", self.place(at, "i"))
+            }
+            (None, _) if ty.lanes == 1 => format!("{name} = *({});\n", self.place(at, "i")),
+            (None, _) => {
+                let first = if self.overload.has_scalars() { format!("(i - i % {width})") } else { "i".into() };
+                let bytes = ty.scalar.bytes() * ty.lanes as usize;
+                format!("{name}; __builtin_memcpy(&a{at}, {}, {bytes});\n", self.place(at, &first))
+            }
+            (Some(Space::Local), Device::Cuda) => format!("{name} = ({own})shared{at};\n"),
+            _ if at < inputs => format!("{name} = ({own})(ulong)({});\n", self.place(at, home)),
+            (Some(Space::Global), Device::Cuda) => {
+                let offset = (at - inputs) * scratch / (self.overload.params.len() - inputs);
+                format!("{name} = ({own})(c{} + thread * {scratch} + {offset});\n", self.columns.len())
+            }
+            _ => format!("{} out{at}; {name} = ({own})(ulong)&out{at};\n", type_name(Type { pointer: None, ..ty })),
+        }
+    }
+
+    /// With an argument that stays scalar, a call is made for each case, and only that case's lane is kept.
+    fn call(&self, home: &str) -> String {
+        let (Overload { name, params, dress, result, width, .. }, inputs) =
+            (self.overload, self.subject.inputs().len());
+        let mut text: String = (0..params.len()).map(|at| self.argument(at, params[at], dress[at], home)).collect();
+        let call = format!("{name}({})", Vec::from_iter((0..params.len()).map(|at| format!("a{at}"))).join(", "));
+        let returned = match self.overload.result_alias {
+            Some(Alias::EventT) => format!("__builtin_astype({call}, ulong)"),
+            _ => call.clone(),
+        };
+        let pointed =
+            params.iter().enumerate().skip(inputs).map(|(at, &ty)| (Type { pointer: None, ..ty }, format!("*a{at}")));
+        for (index, (ty, value)) in result.map(|ty| (ty, returned)).into_iter().chain(pointed).enumerate() {
+            text += &format!("{} r{index} = {value};\n", type_name(ty));
+            text += &match self.place(inputs + index, "i") {
+                place if self.overload.has_scalars() => format!("*({place}) = r{index}[i % {width}];\n"),
+                place => format!("__builtin_memcpy({place}, &r{index}, {});\n", ty.scalar.bytes() * ty.lanes as usize),
+            };
+        }
+        if result.is_none() { text + &call + ";\n" } else { text }
+    }
 }

@@ -1,11 +1,15 @@
 //! The ways to run a builtin: interpreted, compiled for this processor, or compiled for a GPU.
 
 pub mod caller;
-mod probe;
+mod interpret;
+mod packing;
+pub(crate) mod probe;
 mod program;
 mod rust;
+mod simulator;
 
-pub use program::{Call, Program, Widths, pack};
+pub use packing::pack;
+pub use program::{Call, Program, Widths};
 
 use crate::Options;
 use crate::inputs::Effort;

@@ -1,35 +1,67 @@
-//! Checks the builtins that only a GPU has, with kernels whose result is wrong if the builtin is.
+//! Checks what a reference cannot say, with kernels whose result is wrong if the builtin is.
 
-use super::caller;
 use crate::subject::Subject;
-use anyhow::{Context, Result};
-use lanesmith::overload::overloads;
-use lanesmith::target::Variant;
+use anyhow::Result;
+use lanesmith::emit::clc::{dressed, prototype};
+use lanesmith::overload::Overload;
+use lanesmith::types::Scalar;
 use lanesmith_runner::cuda::{Launch, Program};
+use std::collections::BTreeMap;
 
-const PROBES: [(&str, &str); 3] = [
-    ("get_local_id", include_str!("../../probes/get_local_id.cl")),
+const PROBES: [(&str, &str); 5] = [
+    ("atomic", include_str!("../../probes/atomic.cl")),
     ("barrier", include_str!("../../probes/barrier.cl")),
-    ("clock_read_device", include_str!("../../probes/clock_read_device.cl")),
+    ("clock", include_str!("../../probes/clock.cl")),
+    ("get_fence", include_str!("../../probes/get_fence.cl")),
+    ("lock", include_str!("../../probes/lock.cl")),
 ];
 
 /// The sizes that probes/common.h states.
 const LAUNCH: Launch = Launch { groups: (300, 1, 1), group: (16, 8, 4) };
 pub const WORK_ITEMS: usize = 300 * 16 * 8 * 4;
-
 pub const COMMON: &str = include_str!("../../probes/common.h");
 
-pub fn source(subject: &Subject, variant: Variant) -> Result<String> {
-    let name = &subject.entry.key.text;
-    let (_, kernel) =
-        PROBES.iter().find(|(known, _)| known == name).with_context(|| format!("no kernel checks `{name}`"))?;
-    Ok(overloads(subject.entry, subject.instance, variant).iter().map(caller::prototype).collect::<String>() + kernel)
+/// The text of the probe that a subject names, if it names one.
+pub fn template(subject: &Subject) -> lanesmith::Result<Option<&'static str>> {
+    let Some(name) = &subject.entry.probe else { return Ok(None) };
+    let unknown = || {
+        name.span
+            .error(format!("there is no probe `{}`", name.text))
+            .help(format!("there are: {}", PROBES.map(|it| it.0).join(", ")))
+    };
+    PROBES.iter().find(|it| it.0 == name.text).map(|it| Some(it.1)).ok_or_else(unknown)
+}
+
+/// The kernel of this name, between the macros that probes/common.h describes.
+pub fn source(name: &str, template: &str, subject: &Subject, overload: &Overload) -> String {
+    let ty = subject.instance.bindings.scalar("T").unwrap_or(Scalar::U32);
+    let named = [
+        ("NAME", name.into()),
+        ("BUILTIN", overload.name.clone()),
+        ("ARITY", overload.params.len().to_string()),
+        ("T", ty.opencl().into()),
+        ("RESULT_BITS", overload.result.map_or(0, |ty| 8 * ty.bytes()).to_string()),
+    ];
+    let params = overload
+        .params
+        .iter()
+        .zip(&overload.dress)
+        .enumerate()
+        .map(|(at, (&ty, &dress))| (format!("P{at}"), dressed(ty, dress)));
+    let spaces =
+        overload.params.iter().zip(["", "second_"]).filter_map(|(ty, nth)| Some(format!("{nth}{}", ty.pointer?.space)));
+    let words = overload.name.split('_').map(String::from).chain(spaces).map(|word| (format!("IS_{word}"), "1".into()));
+    let macros: BTreeMap<String, String> =
+        named.into_iter().map(|(name, text)| (name.into(), text)).chain(params).chain(words).collect();
+    let defined: String = macros.iter().map(|(name, text)| format!("#define {name} {text}\n")).collect();
+    let undefined: String = macros.keys().map(|name| format!("#undef {name}\n")).collect();
+    format!("{}\n{defined}{template}{undefined}", prototype(overload))
 }
 
 /// How many work-items saw something wrong.
-pub fn run(subject: &Subject, program: &Program) -> Result<usize> {
+pub fn run(name: &str, program: &Program) -> Result<usize> {
     let mut buffers = [vec![0; WORK_ITEMS], vec![0; WORK_ITEMS]];
     // SAFETY: each probe takes a word of scratch and a word of verdict for each work-item.
-    unsafe { program.launch(&format!("probe_{}", subject.entry.key.text), LAUNCH, &mut buffers, 1, WORK_ITEMS) }?;
+    unsafe { program.launch(name, LAUNCH, &mut buffers, 1, WORK_ITEMS) }?;
     Ok(buffers[1].iter().filter(|&&verdict| verdict != 1).count())
 }

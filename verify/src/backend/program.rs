@@ -1,18 +1,24 @@
 //! Some subjects, made ready to run on one back end.
 
+use super::interpret::{interpret, interpret_teams};
+use super::packing::{pack, unpack};
 use super::{Backend, Engine, caller, probe, rust};
 use crate::Options;
-use crate::subject::{Column, MEMORY_ELEMENTS, Subject, elements, is_written};
+use crate::subject::{Column, Subject, elements, is_written};
+use crate::team::Geometry;
 use anyhow::{Result, anyhow};
-use lanesmith::ir::{Interpreter, Opaque};
+
 use lanesmith::overload::{Overload, overloads};
 use lanesmith::spec::InstanceId;
 use lanesmith::target::Device;
 use lanesmith::types::{Language, Scalar, Type};
 use lanesmith::{Library, Project, provides};
-use lanesmith_runner::cuda::{self, Gpu, Launch};
+use lanesmith_runner::cuda::{self, Buffer, Gpu, Launch};
 use lanesmith_runner::{Store, compile::Recipe, host};
 use std::collections::HashSet;
+
+/// Where a host tells nvptx code the global offsets and the number of dimensions.
+const LAUNCH_VARIABLE: &str = "__clc_launch";
 
 /// Which widths of each builtin are compiled and called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantArray)]
@@ -31,6 +37,7 @@ pub struct Call {
     /// `None` in Rust and in the interpreter.
     pub overload: Option<Overload>,
     symbol: String,
+    is_probe: bool,
 }
 
 enum Code<'a> {
@@ -42,7 +49,7 @@ enum Code<'a> {
 }
 
 pub struct Program<'a> {
-    pub calls: Vec<Call>,
+    calls: Vec<Call>,
     code: Code<'a>,
 }
 
@@ -63,38 +70,45 @@ impl<'a> Program<'a> {
         let (Backend { variant, engine, tier }, Options { widths, store, flush, .. }) = (backend, options);
         // What is not tiered is the same in each tier, so it runs in one.
         let subjects: Vec<_> = subjects.iter().filter(|it| it.entry.bound.tiered || tier == options.tiers[0]).collect();
-        let is_probed = |subject: &Subject| subject.entry.needs.is_some();
-        let subjects: Vec<_> = subjects
-            .into_iter()
-            .filter(|it| provides(variant, it.entry) && (!is_probed(it) || matches!(engine, Engine::Cuda(_))))
-            .collect();
+        let has_calls = |subject: &Subject| subject.entry.reference.is_some() || subject.entry.probe.is_none();
+        let is_checked = |subject: &Subject| has_calls(subject) || matches!(engine, Engine::Cuda(_));
+        let subjects: Vec<_> =
+            subjects.into_iter().filter(|it| provides(variant, (it.entry, it.instance)) && is_checked(it)).collect();
         let ids: Vec<_> = subjects.iter().map(|subject| subject.id).collect();
         let library = project.library(&ids, variant, engine.language(), &[tier])?;
         let mut calls: Vec<Call> = Vec::new();
-        let mut add = |subject: &Subject, overload| {
-            calls.push(Call { subject: subject.id, overload, symbol: format!("call_{}", calls.len()) });
+        let mut add = |subject: &Subject, overload, is_probe| {
+            calls.push(Call { subject: subject.id, overload, symbol: format!("call_{}", calls.len()), is_probe });
             format!("call_{}", calls.len() - 1)
         };
 
         let recipe = match engine {
             Engine::Interpreter(_) => {
-                subjects.iter().for_each(|subject| drop(add(subject, None)));
+                subjects.iter().for_each(|subject| drop(add(subject, None, false)));
                 return Ok(Self { calls, code: Code::Interpreted(library.into()) });
             }
-            Engine::Host(Language::Rust) => rust::program(&library, &subjects, tier, |it| add(it, None))?,
+            Engine::Host(Language::Rust) => rust::program(&library, &subjects, tier, |it| add(it, None, false))?,
             Engine::Host(from) | Engine::Cuda(from) => {
                 let device = variant.target.file.runs_on.unwrap_or(Device::Host);
                 let mut text = caller::prelude() + probe::COMMON;
                 for (subject, export) in subjects.iter().zip(&library.exports) {
                     for overload in overloads(subject.entry, subject.instance, variant) {
-                        if is_probed(subject) {
-                            text += &probe::source(subject, variant)?;
-                            add(subject, Some(overload));
-                        } else if widths.includes(subject, overload.width, library.native_width(export))
+                        if let Some(template) = probe::template(subject)?.filter(|_| device == Device::Cuda) {
+                            text += &probe::source(
+                                &add(subject, Some(overload.clone()), true),
+                                template,
+                                subject,
+                                &overload,
+                            );
+                        }
+                        // What OpenCL allows when subnormals are flushed is judged for one work-item's arguments only.
+                        if has_calls(subject)
+                            && !(*flush && subject.entry.team.is_some())
+                            && widths.includes(subject, overload.width, library.native_width(export))
                             && caller::is_callable(subject, &overload, device)
                         {
                             text += &caller::opencl(
-                                &add(subject, Some(overload.clone())),
+                                &add(subject, Some(overload.clone()), false),
                                 subject,
                                 &overload,
                                 device,
@@ -127,13 +141,58 @@ impl<'a> Program<'a> {
     }
 
     pub fn calls_of(&self, subject: InstanceId) -> impl Iterator<Item = &Call> {
-        self.calls.iter().filter(move |call| call.subject == subject)
+        self.calls.iter().filter(move |call| call.subject == subject && !call.is_probe)
     }
 
-    /// Runs a subject's probe: how many work-items ran it, and how many of them saw something wrong.
-    pub fn probe(&self, subject: &Subject) -> Result<(usize, usize)> {
-        let Code::Cuda(program) = &self.code else { return Err(anyhow!("only a GPU runs probes")) };
-        Ok((probe::WORK_ITEMS, probe::run(subject, program)?))
+    /// Runs a subject's probes: for each, how many work-items ran it, and how many of them saw something wrong.
+    pub fn probe(&self, subject: InstanceId) -> Result<Vec<(usize, usize)>> {
+        let Code::Cuda(program) = &self.code else { return Ok(Vec::new()) };
+        let probes = self.calls.iter().filter(|call| call.subject == subject && call.is_probe);
+        probes.map(|call| Ok((probe::WORK_ITEMS, probe::run(&call.symbol, program)?))).collect()
+    }
+
+    /// The output columns of teams that call in one launch, or the rule that the interpreter saw them break.
+    /// `homes` has, for each case that makes the call, the case whose memory it uses.
+    pub fn run_teams(
+        &self,
+        call: &Call,
+        subject: &Subject,
+        geometry: &Geometry,
+        inputs: &[Column],
+        homes: &[Option<usize>],
+    ) -> Result<Result<Vec<Column>, String>> {
+        let program = match &self.code {
+            Code::Interpreted(library) => return interpret_teams(library, subject, geometry, inputs, homes),
+            Code::Cuda(program) => program,
+            _ => return Err(anyhow!("only a GPU and the interpreter run teams")),
+        };
+        let mut buffers = inputs.iter().zip(subject.inputs()).map(|(column, ty)| pack(column, ty.scalar)).collect();
+        call.add_results(subject, &mut buffers, homes.len());
+        buffers.push(homes.iter().map(|home| home.map_or(u64::MAX, |case| case as u64)).collect());
+        let launch = Launch { groups: geometry.full_groups().into(), group: geometry.enqueued.into() };
+        let [x, y, z] = geometry.offset;
+        // SAFETY: the kernel was written for these buffers.
+        let run = || unsafe { program.launch(&call.symbol, launch, &mut buffers, 0, geometry.items()) };
+        program.with_global(LAUNCH_VARIABLE, &[x, y, z, geometry.stated_dimensions().into()], run)?;
+        Ok(Ok(call.outputs(subject, &buffers, homes.len())))
+    }
+
+    /// Starts a call on inputs that are on the GPU, and gives the buffers of its results.
+    pub fn start_on_gpu(
+        &self,
+        call: &Call,
+        subject: &Subject,
+        inputs: &[&Buffer],
+        cases: usize,
+    ) -> Result<Vec<Buffer>> {
+        let Code::Cuda(program) = &self.code else { return Err(anyhow!("this back end is not a GPU")) };
+        let sizes = call.result_words(subject, cases).into_iter().chain([call.scratch_words(subject, cases)]);
+        let mut results = sizes.map(|words| Gpu::find()?.zeros(words)).collect::<Result<Vec<_>>>()?;
+        let buffers: Vec<_> = inputs.iter().copied().chain(&results).collect();
+        // SAFETY: the kernel was written for these buffers.
+        unsafe { program.start(&call.symbol, call.launch(subject, cases), &buffers, cases as u64) }?;
+        results.pop();
+        Ok(results)
     }
 
     /// The output columns. A `bool` is 0 or 1 if it came as OpenCL has it, and 2 otherwise.
@@ -150,23 +209,18 @@ impl<'a> Program<'a> {
     /// `buffers` starts with the packed inputs, and ends up with the packed results after them.
     pub fn run_packed(&self, call: &Call, subject: &Subject, buffers: &mut Vec<Vec<u64>>, cases: usize) -> Result<()> {
         let (inputs, results) = (subject.inputs().len(), caller::result_types(subject, call.overload.as_ref()));
-        let scratch = if matches!(self.code, Code::Cuda(_)) && results.len() > 1 { cases * caller::SCRATCH } else { 1 };
-        let sizes = results.iter().map(|&ty| cases * elements(ty) * ty.scalar.bytes()).chain([scratch]);
-        buffers.resize(inputs + results.len() + 1, Vec::new());
-        for (buffer, bytes) in buffers[inputs..].iter_mut().zip(sizes) {
-            // A result that is never written must not look like a zero, or like an earlier one.
-            buffer.clear();
-            buffer.resize(bytes.div_ceil(8), 0xa5a5_a5a5_a5a5_a5a5);
-        }
+        call.add_results(subject, buffers, cases);
+        buffers.push(vec![0; if matches!(self.code, Code::Cuda(_)) { call.scratch_words(subject, cases) } else { 1 }]);
 
         let first_output = subject.inputs().iter().position(is_written).unwrap_or(inputs);
-        let threads = cases / call.overload.as_ref().map_or(1, caller::cases_per_call);
-        let launch = Launch { groups: ((threads as u32).div_ceil(caller::GROUP), 1, 1), group: (caller::GROUP, 1, 1) };
+
         match &self.code {
             // SAFETY: the caller was written for these buffers, and the back end was checked against this machine.
             Code::Host(program) => unsafe { program.call(&call.symbol, buffers, cases) },
             // SAFETY: the kernel was written for these buffers.
-            Code::Cuda(program) => unsafe { program.launch(&call.symbol, launch, buffers, first_output, cases) },
+            Code::Cuda(program) => unsafe {
+                program.launch(&call.symbol, call.launch(subject, cases), buffers, first_output, cases)
+            },
             Code::Interpreted(library) => {
                 let column = |(buffer, &ty): (&Vec<u64>, &Type)| unpack(buffer, ty.scalar, cases * elements(ty));
                 let outputs = interpret(
@@ -188,6 +242,35 @@ impl<'a> Program<'a> {
 }
 
 impl Call {
+    fn result_words(&self, subject: &Subject, cases: usize) -> Vec<usize> {
+        let types = caller::result_types(subject, self.overload.as_ref());
+        types.into_iter().map(|ty| (cases * elements(ty) * ty.scalar.bytes()).div_ceil(8)).collect()
+    }
+
+    fn threads(&self, cases: usize) -> usize {
+        cases / self.overload.as_ref().map_or(1, caller::cases_per_call)
+    }
+
+    fn scratch_words(&self, subject: &Subject, cases: usize) -> usize {
+        1 + self.threads(cases) * self.overload.as_ref().map_or(0, |it| caller::scratch_bytes(subject, it)) / 8
+    }
+
+    fn launch(&self, subject: &Subject, cases: usize) -> Launch {
+        let group = caller::group_size(subject);
+        Launch { groups: ((self.threads(cases) as u32).div_ceil(group), 1, 1), group: (group, 1, 1) }
+    }
+
+    /// Leaves the inputs, and after them a buffer for each result.
+    fn add_results(&self, subject: &Subject, buffers: &mut Vec<Vec<u64>>, cases: usize) {
+        let (inputs, sizes) = (subject.inputs().len(), self.result_words(subject, cases));
+        buffers.resize(inputs + sizes.len(), Vec::new());
+        for (buffer, words) in buffers[inputs..].iter_mut().zip(sizes) {
+            // A result that is never written must not look like a zero, or like an earlier one.
+            buffer.clear();
+            buffer.resize(words, 0xa5a5_a5a5_a5a5_a5a5);
+        }
+    }
+
     /// The output columns in the buffers of a call that has run.
     pub fn outputs(&self, subject: &Subject, buffers: &[Vec<u64>], cases: usize) -> Vec<Column> {
         let results = caller::result_types(subject, self.overload.as_ref()).into_iter().enumerate();
@@ -208,65 +291,5 @@ impl Call {
                 .for_each(|bits| *bits = if *bits == truth { 1 } else { 2 });
         }
         columns
-    }
-}
-
-fn interpret(library: &Library, subject: &Subject, inputs: &[Column], cases: usize) -> Result<Vec<Column>> {
-    /// Few enough cases that their columns stay in the cache.
-    const PIECE: usize = 480;
-    let export = library
-        .exports
-        .iter()
-        .find(|export| export.id == subject.id)
-        .ok_or_else(|| anyhow!("the subject is not in the library"))?;
-    let mut outputs = vec![Column::new(); subject.outputs().len()];
-    for first in (0..cases).step_by(PIECE) {
-        let (count, mut interpreter) = (PIECE.min(cases - first), Interpreter::new(&library.program));
-        let argument = |(column, &ty): (&Column, &Type)| {
-            let piece = &column[first * elements(ty)..][..count * elements(ty)];
-            if ty.pointer.is_none() {
-                return piece.to_vec();
-            }
-            let start = interpreter.memory.len();
-            interpreter.memory.extend(piece);
-            (0..count).map(|case| (start + case * MEMORY_ELEMENTS) as u64).collect()
-        };
-        let arguments: Vec<Column> = inputs.iter().zip(subject.inputs()).map(argument).collect();
-        let results = interpreter.run(export.function, &Vec::from_iter(arguments.iter().map(Vec::as_slice)), count);
-        let results = results
-            .map_err(|Opaque(name)| anyhow!("{} uses `{name}`, which only hardware has", subject.instance.label()))?;
-        let written = arguments.iter().zip(subject.inputs()).filter(|(_, ty)| is_written(ty));
-        let memory =
-            written.map(|(pointers, _)| interpreter.memory[pointers[0] as usize..][..count * MEMORY_ELEMENTS].to_vec());
-        outputs.iter_mut().zip(results.into_iter().chain(memory)).for_each(|(column, piece)| column.extend(piece));
-    }
-    Ok(outputs)
-}
-
-/// Elements side by side, as a little-endian machine has them.
-pub fn pack(column: &[u64], ty: Scalar) -> Vec<u64> {
-    let bits = 8 * ty.bytes();
-    column
-        .chunks(64 / bits)
-        .map(|elements| elements.iter().enumerate().fold(0, |word, (at, element)| word | element << (at * bits)))
-        .collect()
-}
-
-fn unpack(words: &[u64], ty: Scalar, count: usize) -> Column {
-    match ty.bytes() {
-        1 => words.iter().flat_map(|word| word.to_le_bytes().map(u64::from)).take(count).collect(),
-        2 => words.iter().flat_map(|word| [0, 16, 32, 48].map(|at| word >> at & 0xffff)).take(count).collect(),
-        4 => {
-            let mut column = vec![0; 2 * words.len()];
-            column
-                .as_chunks_mut()
-                .0
-                .iter_mut()
-                .zip(words)
-                .for_each(|(pair, word)| *pair = [word & 0xffff_ffff, word >> 32]);
-            column.truncate(count);
-            column
-        }
-        _ => words[..count].to_vec(),
     }
 }

@@ -7,6 +7,7 @@ mod thresholds;
 use crate::subject::{Column, Subject, elements};
 use fastrand::Rng;
 use lanesmith::Result;
+use lanesmith::dress::Alias;
 use lanesmith::types::{Scalar, Type};
 use std::sync::OnceLock;
 use strum::{Display, EnumString, VariantArray};
@@ -39,7 +40,7 @@ fn is_exhaustive(subject: &Subject) -> bool {
 
 /// Whether a sweep of so many cases has met every input.
 pub fn is_complete(subject: &Subject, cases: usize) -> bool {
-    input_bits(subject) <= 32 && cases >= 1 << input_bits(subject)
+    subject.entry.team.is_none() && input_bits(subject) <= 32 && cases >= 1 << input_bits(subject)
 }
 
 /// Whether the effort is met by `exhaustive`, not by batches from here.
@@ -48,13 +49,16 @@ pub fn takes_all_floats(subject: &Subject, effort: Effort) -> bool {
         && subject.instance.is_lanewise()
         && subject.inputs() == [Scalar::F32.into()]
         && subject.entry.reference.is_some()
+        && subject.entry.team.is_none()
 }
 
 pub fn batch_count(subject: &Subject, effort: Effort) -> usize {
     let is_slow = subject.entry.reference.as_ref().is_some_and(crate::reference::is_slow);
     match effort {
         _ if takes_all_floats(subject, effort) => crate::exhaustive::PARTS,
-        _ if is_exhaustive(subject) || effort == Effort::Quick => 1,
+        _ if effort == Effort::Quick || subject.entry.reference.is_none() && subject.entry.probe.is_some() => 1,
+        _ if subject.entry.team.is_some() => 2,
+        _ if is_exhaustive(subject) => 1,
         _ if !subject.instance.is_lanewise() || subject.entry.on_demand => 2,
         _ => 1 + usize::div_ceil(if is_slow { 1_000_000 } else { 10_000_000 }, RANDOM_CASES_PER_BATCH),
     }
@@ -75,10 +79,24 @@ pub fn around(subject: &Subject, centres: &[Vec<u64>], seed: u64) -> Vec<Column>
     columns(subject, &Vec::from_iter(cases))
 }
 
+/// The random numbers of one batch of a subject.
+pub(crate) fn generator(subject: &Subject, number: usize, seed: u64) -> Rng {
+    let name = subject.instance.label().bytes().fold(seed, |hash, byte| Rng::with_seed(hash ^ u64::from(byte)).u64(..));
+    Rng::with_seed(name.wrapping_add((number as u64) << 32))
+}
+
+/// The values of one of OpenCL's enumerations.
+pub(crate) fn enumerators(alias: Option<Alias>) -> Option<&'static [u64]> {
+    match alias? {
+        Alias::MemoryOrder => Some(&[0, 2, 3, 4, 5]),
+        Alias::MemoryScope => Some(&[0, 1, 2, 3, 4]),
+        _ => None,
+    }
+}
+
 /// Batch 0 has the edges and thresholds, and a few random cases. The others are random.
 pub fn batch(subject: &Subject, number: usize, seed: u64) -> Result<Vec<Column>> {
-    let name = subject.instance.label().bytes().fold(seed, |hash, byte| Rng::with_seed(hash ^ u64::from(byte)).u64(..));
-    let mut rng = Rng::with_seed(name.wrapping_add((number as u64) << 32));
+    let mut rng = generator(subject, number, seed);
     // One type for each element of a case.
     let lanes: Vec<Type> = subject.inputs().iter().flat_map(|&ty| vec![ty; elements(ty)]).collect();
     let types: Vec<Scalar> = lanes.iter().map(|ty| ty.scalar).collect();
@@ -113,7 +131,12 @@ pub fn columns(subject: &Subject, cases: &[Vec<u64>]) -> Vec<Column> {
             // Just before a pointer, a `size_t` counts vectors, of which the memory has four.
             let is_offset =
                 ty == Scalar::U64.into() && subject.inputs().get(at + 1).is_some_and(|next| next.pointer.is_some());
-            column.extend(case.by_ref().take(elements(ty)).map(|bits| if is_offset { bits % 4 } else { bits }));
+            let valid = |bits: u64| match enumerators(subject.instance.dress[at].alias) {
+                Some(values) => values[(bits % values.len() as u64) as usize],
+                None if is_offset => bits % 4,
+                None => bits,
+            };
+            column.extend(case.by_ref().take(elements(ty)).map(valid));
         }
     }
     columns

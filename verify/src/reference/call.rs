@@ -8,7 +8,8 @@ use lanesmith::syntax::{Call, Expr};
 use lanesmith::types::{Rounding, Scalar};
 use rug::Float;
 
-const OTHERS: [&str; 13] = [
+const OTHERS: [&str; 14] = [
+    "fold",
     "saturate",
     "wrap",
     "nearest",
@@ -80,6 +81,12 @@ impl<'a> Evaluator<'a> {
                     _ => total.max_round(lane, rug::float::Round::Nearest),
                 };
                 lanes.try_fold(first, |total, lane| lane.map(|lane| self.compute(total, |total| step(total, &lane))))?
+            }
+            ("fold", [op, values]) => {
+                let Value::Const(Const::Word(word)) = self.expr(op)? else {
+                    return Err(op.span.error("expected a word, such as `word::add`"));
+                };
+                return super::fold::fold(word.as_str(), self.expr(values)?.into_parts(), ty, &op.span);
             }
             ("either", [first, second]) => return Ok(Value::Either(Box::new([self.expr(first)?, self.expr(second)?]))),
             ("store", [pointer, index, value]) => return self.store(pointer, index, value),

@@ -1,6 +1,8 @@
 //! Evaluates formulas over the real numbers: the references of builtins, and what constants are fitted to.
 
 mod call;
+pub mod cuda;
+mod fold;
 mod functions;
 pub mod number;
 pub mod screen;

@@ -93,6 +93,20 @@ fn unary(name: &str) -> Option<fn(f64) -> f64> {
     })
 }
 
+/// The value of an expression that does not depend on the arguments, if it is one that needs no arithmetic.
+pub(super) fn constant(expr: &Expr, bindings: &Bindings) -> Option<f64> {
+    let is_leaf = matches!(expr.kind, ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Bool(_) | ExprKind::Path(_));
+    let compares_parameters = matches!(&expr.kind, ExprKind::Binary(_, left, _) if left.as_name().is_some_and(|name| bindings.get(name).is_some()));
+    match (is_leaf || compares_parameters).then(|| bindings.evaluate(expr).ok()).flatten() {
+        _ if expr.as_name() == Some("pi") => Some(PI),
+        _ if expr.as_name() == Some("unspecified") => Some(f64::from_bits(UNSPECIFIED)),
+        Some(Const::Bool(truth)) => Some(truth.into()),
+        // A body's integers divide differently, so only leaves count as constants.
+        Some(constant) if is_leaf => constant.as_float(),
+        _ => None,
+    }
+}
+
 impl<'a> Screen<'a> {
     pub fn column(&mut self, expr: &'a Expr) -> Option<Vec<f64>> {
         <[_; 1]>::try_from(self.expr(expr)?).ok().map(|[column]| column)
@@ -116,18 +130,13 @@ impl<'a> Screen<'a> {
         if let Some((_, columns)) = self.variables.iter().rfind(|(name, _)| Some(*name) == expr.as_name()) {
             return Some(columns.clone());
         }
-        let is_leaf =
-            matches!(expr.kind, ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Bool(_) | ExprKind::Path(_));
-        let compares_parameters = matches!(&expr.kind, ExprKind::Binary(_, left, _) if left.as_name().is_some_and(|name| self.bindings.get(name).is_some()));
-        match (&expr.kind, (is_leaf || compares_parameters).then(|| self.bindings.evaluate(expr).ok()).flatten()) {
-            _ if expr.as_name() == Some("pi") => fill(PI),
-            _ if expr.as_name() == Some("unspecified") => fill(f64::from_bits(UNSPECIFIED)),
-            (_, Some(Const::Bool(truth))) => fill(truth.into()),
-            // A body's integers divide differently, so only leaves count as constants.
-            (_, Some(constant)) if is_leaf => fill(constant.as_float()?),
-            (ExprKind::Neg(x), _) => self.map(x, |x| -x),
-            (ExprKind::Not(x), _) => self.map(x, |x| 1.0 - x),
-            (ExprKind::Binary(op, x, y), _) => match op {
+        if let Some(value) = constant(expr, self.bindings) {
+            return fill(value);
+        }
+        match &expr.kind {
+            ExprKind::Neg(x) => self.map(x, |x| -x),
+            ExprKind::Not(x) => self.map(x, |x| 1.0 - x),
+            ExprKind::Binary(op, x, y) => match op {
                 BinaryOp::Add => self.zip(x, y, |x, y| x + y),
                 BinaryOp::Sub => self.zip(x, y, |x, y| x - y),
                 BinaryOp::Mul | BinaryOp::And => self.zip(x, y, |x, y| x * y),
@@ -151,10 +160,10 @@ impl<'a> Screen<'a> {
                     })
                 }
             },
-            (ExprKind::Call(call), _) => self.call(call),
-            (ExprKind::Tuple(parts), _) => parts.iter().map(|part| self.column(part)).collect(),
-            (ExprKind::If(condition, then, Some(otherwise)), _) => self.branch(condition, then, otherwise),
-            (ExprKind::Block(stmts, Some(tail)), _) => {
+            ExprKind::Call(call) => self.call(call),
+            ExprKind::Tuple(parts) => parts.iter().map(|part| self.column(part)).collect(),
+            ExprKind::If(condition, then, Some(otherwise)) => self.branch(condition, then, otherwise),
+            ExprKind::Block(stmts, Some(tail)) => {
                 let outer = self.variables.len();
                 for stmt in stmts.iter().filter(|stmt| !matches!(stmt, Stmt::Comment(_))) {
                     let Stmt::Let { pattern: Pattern::Name { name, .. }, value, .. } = stmt else { return None };

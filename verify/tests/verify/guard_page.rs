@@ -1,7 +1,7 @@
 //! A load or store touches its own elements and no others: the pages on both sides of them fault.
 
 use crate::{PROJECT, overloads_of, select};
-use lanesmith::emit::clc::type_name;
+use lanesmith::emit::clc::{prototype, type_name};
 use lanesmith::overload::Overload;
 use lanesmith::types::{Language, Space, Tier};
 use lanesmith_runner::{Store, compile::Recipe, host};
@@ -31,7 +31,7 @@ fn call(index: usize, overload: &Overload) -> String {
     let arguments: Vec<_> = overload.params.iter().map(argument).collect();
     format!(
         "{}void call_{index}(global ulong *global *buffers, ulong count) {{ {}({}); }}\n",
-        caller::prototype(overload),
+        prototype(overload),
         overload.name,
         arguments.join(", ")
     )

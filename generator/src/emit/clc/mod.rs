@@ -1,10 +1,12 @@
 //! Emits OpenCL C. A lane-wise function is written once, and a gentype include stamps its widths.
 
 mod body;
+mod declare;
 mod instruction;
 mod public;
 mod syntax;
 
+pub use declare::{dressed, prototype};
 pub use syntax::type_name;
 
 use super::{File, comment, goes_by_lane, header, internal_prefix, names::param_names, render, stable_order};
@@ -28,6 +30,8 @@ struct UnitFile {
     path: String,
     /// From the file's folder to the library's.
     root: String,
+    /// What rows and public overloads need declared.
+    preambles: BTreeSet<String>,
     tables: Vec<Table>,
     stamped: Section,
     whole: Section,
@@ -115,10 +119,11 @@ fn unit_file(library: &Library, unit: &Unit, ids: &[FunctionId]) -> UnitFile {
                 rows: entries.chunks(4).map(row).collect(),
             });
         }
-        let section = file.section(function);
-        section.functions.push(Definition { lines: lines(library, function), ..declaration(function) });
+        file.preambles.extend(function.forms.iter().filter_map(|form| form.preamble.clone()));
+        file.section(function).functions.push(Definition { lines: lines(library, function), ..declaration(function) });
         for export in library.exports.iter().filter(|export| export.function == id) {
-            section.functions.extend(public::definitions(library, export));
+            let definitions = public::definitions(library, export, &mut file.preambles);
+            file.section(function).functions.extend(definitions);
         }
     }
     prototypes.sort_by_key(|&id| stable_order(&program[id]));

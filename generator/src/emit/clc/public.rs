@@ -1,17 +1,24 @@
 //! The public overloads, which call the internal layer.
 
+use super::declare::{dressed, enumerations, prototype};
 use super::syntax::Style;
 use super::{Definition, GENERIC_GUARD, symbol};
+use crate::dress::{Alias, Dress};
 use crate::emit::names::param_names;
 use crate::library::{Export, Library};
 use crate::overload::{Overload, overloads};
 use crate::types::{Scalar, Space, Type, WIDTHS};
+use std::collections::BTreeSet;
 
-pub fn definitions(library: &Library, export: &Export) -> Vec<Definition> {
+pub fn definitions(library: &Library, export: &Export, preambles: &mut BTreeSet<String>) -> Vec<Definition> {
     let (entry, instance) = library.describe(export);
     let all = overloads(entry, instance, library.variant);
     let mut forms: Vec<(&Overload, Vec<u32>)> = Vec::new();
     for overload in &all {
+        preambles.extend(enumerations(overload));
+        // Only a declaration can give a function another symbol.
+        preambles.extend(overload.link_name.is_some().then(|| prototype(overload)));
+
         match forms.iter_mut().find(|(known, _)| known.form == overload.form) {
             Some((widest, widths)) => {
                 *widest = overload;
@@ -33,11 +40,19 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
         .collect();
     let stays_scalar = |ty: &Type| ty.lanes < overload.width;
 
-    let declare = |(ty, name): (&Type, &String)| if stays_scalar(ty) { Style::Fixed } else { style }.declare(*ty, name);
-    let params = overload.params.iter().zip(&names).map(declare).collect::<Vec<_>>().join(", ");
+    let is_dressed = |index: usize| overload.dress[index] != Dress::default();
+    let declare = |(index, (ty, name)): (usize, (&Type, &String))| match () {
+        () if is_dressed(index) => format!("{} {name}", dressed(*ty, overload.dress[index])).replace("* ", "*"),
+        () if stays_scalar(ty) => Style::Fixed.declare(*ty, name),
+        () => style.declare(*ty, name),
+    };
+    let params = overload.params.iter().zip(&names).enumerate().map(declare).collect::<Vec<_>>().join(", ");
     let arg = |(index, (ty, name)): (usize, (&Type, &String))| match index.checked_sub(inputs) {
         Some(output) => format!("&result{}", output + 1),
-        None if stays_scalar(ty) => format!("({})({name})", style.ty(*ty)),
+        None if overload.dress[index].alias == Some(Alias::EventT) && ty.is_scalar() => {
+            format!("CLC_AS({name}, ulong)")
+        }
+        None if stays_scalar(ty) || is_dressed(index) => format!("({})({name})", style.ty(*ty)),
         None => name.clone(),
     };
     let args: Vec<_> = overload.params.iter().zip(&names).enumerate().map(arg).collect();
@@ -51,6 +66,10 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
         }
         Some(ty) => call = style.convert(&call, ty),
         None => {}
+    }
+    if let Some((ty, alias)) = overload.result.zip(overload.result_alias) {
+        result = dressed(ty, Dress { alias: Some(alias), ..Dress::default() });
+        call = if alias == Alias::EventT { format!("CLC_AS({call}, {result})") } else { format!("({result}){call}") };
     }
     let others = || function.results.iter().enumerate().skip(1);
     let lines = match function.results.len() {

@@ -23,20 +23,39 @@ pub fn apply(out: &mut Writer, function: &Function, width: u32, args: &[Operand]
     })
 }
 
+/// Gives each value that a line of a spelling defines, as in `%low = …`, a name of its own in the function.
+fn with_fresh_names(out: &mut Writer, spelling: &str) -> String {
+    let defined = spelling.lines().filter_map(|line| Some(line.trim().strip_prefix('%')?.split_once(" = ")?.0));
+    let names: Vec<_> = defined.map(|name| (name, out.fresh(name))).collect();
+    let piece = |(at, piece): (usize, &str)| {
+        let length = piece.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(piece.len());
+        let known = names.iter().find(|(name, _)| at > 0 && *name == &piece[..length]);
+        known.map_or(piece.into(), |(_, fresh)| format!("{fresh}{}", &piece[length..]))
+    };
+    spelling.split('%').enumerate().map(piece).collect::<Vec<_>>().join("%")
+}
+
 /// A spelling is a call, `name(a, i32 4)`, or an instruction with its operands in braces, `fptrunc {a} to half`.
+/// More instructions may come on the lines before it.
 fn once(out: &mut Writer, function: &Function, form: &Form, lanes: u32, args: &[Operand]) -> Option<Operand> {
     let result =
         function.results.first().map(|ty| Type { scalar: form.returns.unwrap_or(ty.scalar), ..ty.widen(lanes) });
     let overloaded_on = args.first().map(|arg| arg.ty).or(result);
     let spelling = as_call(form, function).replace("{type}", &overloaded_on.map(suffix).unwrap_or_default());
-    let Some((name, operands)) =
-        spelling.strip_suffix(')').and_then(|it| it.split_once('(')).filter(|(name, _)| !name.contains(' '))
-    else {
+    let spelling = with_fresh_names(out, &spelling);
+    let filled = |out: &Writer, line: &str| {
         let fill = |text: String, ((name, _), arg): (&(String, Type), &Operand)| {
             text.replace(&format!("{{{name}}}"), &out.typed(arg))
         };
-        let instruction = function.params.iter().zip(args).fold(spelling, fill);
-        return out.perform(result, instruction);
+        function.params.iter().zip(args).fold(line.trim().to_owned(), fill)
+    };
+    out.declarations.extend(form.preamble.clone());
+    let (before, last) = spelling.rsplit_once('\n').unwrap_or(("", &spelling));
+    before.lines().for_each(|line| out.line(filled(out, line)));
+    let Some((name, operands)) =
+        last.trim().strip_suffix(')').and_then(|it| it.split_once('(')).filter(|(name, _)| !name.contains(' '))
+    else {
+        return out.perform(result, filled(out, last));
     };
     let operand = |text: &str| {
         let known =

@@ -2,6 +2,7 @@
 
 use super::syntax::{Operand, Writer};
 use super::{Definition, effect_attribute};
+use crate::dress::Alias;
 use crate::emit::names::param_names;
 use crate::ir::Function;
 use crate::overload::Overload;
@@ -39,9 +40,12 @@ pub fn define(mut out: Writer, function: &Function, overload: &Overload) -> Defi
     let variant = out.library.variant;
     let names = param_names(function).into_iter().chain((1..).map(|index| format!("out{index}")));
     let (mut params, mut args) = (Vec::new(), Vec::new());
-    for (&ty, name) in overload.params.iter().zip(names) {
+    for ((&ty, dress), name) in overload.params.iter().zip(&overload.dress).zip(names) {
         let (own, bytes) = (out.ty(ty), ty.bytes());
         let (param, arg) = match passing(ty, variant) {
+            _ if dress.alias == Some(Alias::EventT) && ty.is_scalar() => {
+                ("ptr ".into(), out.emit(ty, format!("ptrtoint ptr %{name} to {own}")))
+            }
             Passing::Direct(attributes) => (format!("{own} {attributes}"), Operand::new(ty, format!("%{name}"))),
             Passing::InMemory => (
                 format!("ptr byval({own}) align {bytes} "),
@@ -63,6 +67,12 @@ pub fn define(mut out: Writer, function: &Function, overload: &Overload) -> Defi
     }
     let (attributes, returns, value) = match results.first().zip(overload.result) {
         None => ("", "void".into(), String::new()),
+        Some((result, _)) if overload.result_alias == Some(Alias::CBool) => {
+            ("zeroext ", "i1".into(), result.text.clone())
+        }
+        Some((result, ty)) if overload.result_alias == Some(Alias::EventT) => {
+            ("", "ptr".into(), out.emit(ty, format!("inttoptr {} to ptr", out.typed(result))).text)
+        }
         Some((result, ty)) => {
             let result = if result.ty.scalar == Scalar::Bool {
                 out.resize(result, ty.scalar, ty.lanes > 1)

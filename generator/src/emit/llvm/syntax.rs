@@ -20,18 +20,14 @@ impl Operand {
     /// The same bits in each lane.
     pub fn constant(ty: Type, bits: u64) -> Self {
         let lane = literal(ty.scalar, bits);
-        Self::new(ty, if ty.lanes == 1 { lane } else { format!("splat ({} {lane})", element(ty.scalar)) })
+        Self::new(ty, if ty.lanes == 1 { lane } else { format!("splat ({} {lane})", ty.scalar.llvm()) })
     }
 
     pub fn vector(scalar: Scalar, lanes: impl IntoIterator<Item = u64>) -> Self {
         let lanes: Vec<_> =
-            lanes.into_iter().map(|bits| format!("{} {}", element(scalar), literal(scalar, bits))).collect();
+            lanes.into_iter().map(|bits| format!("{} {}", scalar.llvm(), literal(scalar, bits))).collect();
         Self::new(Type::vector(scalar, lanes.len() as u32), format!("<{}>", lanes.join(", ")))
     }
-}
-
-fn element(scalar: Scalar) -> String {
-    if scalar.is_float() { scalar.opencl().into() } else { format!("i{}", scalar.bits()) }
 }
 
 fn literal(ty: Scalar, bits: u64) -> String {
@@ -60,7 +56,7 @@ pub fn suffix(ty: Type) -> String {
 pub struct Writer<'a> {
     pub library: &'a Library<'a>,
     unit: &'a str,
-    declarations: &'a mut BTreeSet<String>,
+    pub declarations: &'a mut BTreeSet<String>,
     pub lines: Vec<String>,
     /// The label of the block being written.
     pub block: String,
@@ -87,8 +83,8 @@ impl<'a> Writer<'a> {
     pub fn ty(&self, ty: Type) -> String {
         match (ty.pointer, ty.lanes) {
             (Some(pointer), _) => format!("ptr{}", self.address_space(pointer.space)),
-            (_, 1) => element(ty.scalar),
-            (_, lanes) => format!("<{lanes} x {}>", element(ty.scalar)),
+            (_, 1) => ty.scalar.llvm(),
+            (_, lanes) => format!("<{lanes} x {}>", ty.scalar.llvm()),
         }
     }
 
@@ -148,7 +144,7 @@ impl<'a> Writer<'a> {
         let returns = self.aggregate(result.into_iter());
         let (types, args): (Vec<_>, Vec<_>) =
             args.iter().map(|(ty, value)| (ty.as_str(), format!("{ty} {value}"))).unzip();
-        self.declarations.insert(format!("{returns} @{name}({})", types.join(", ")));
+        self.declarations.insert(format!("declare {returns} @{name}({})", types.join(", ")));
         self.perform(result, format!("call {returns} @{name}({})", args.join(", ")))
     }
 
@@ -166,7 +162,7 @@ impl<'a> Writer<'a> {
         if *function.unit.stem != *self.unit {
             let types: Vec<_> = args.iter().map(|arg| self.ty(arg.ty)).collect();
             self.declarations.insert(format!(
-                "hidden {convention}{returns} {symbol}({}){}",
+                "declare hidden {convention}{returns} {symbol}({}){}",
                 types.join(", "),
                 effect_attribute(function)
             ));

@@ -1,8 +1,6 @@
-//! Judges a function of one float on all 2³² inputs.
-//!
-//! The reference is evaluated in doubles, which are within 2⁻⁴⁰ of the truth. That clears nearly all
-//! results. MPFR judges the others and the worst, and audits the doubles in each block.
+//! Screens on this processor.
 
+use super::{ENOUGH_WRONG, MARGIN, PARTS, TRUST, audit, limit};
 use crate::backend::pack;
 use crate::inputs::GRANULE;
 use crate::reference::screen::{Screen, UNSPECIFIED};
@@ -10,20 +8,14 @@ use crate::report::Outcome;
 use crate::sampled::Batch;
 use crate::subject::{Column, Subject};
 use crate::sweep::Piece;
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use lanesmith::float::pow2;
 use lanesmith::types::{Scalar, Tier};
 use multiversion::multiversion;
 
-/// The pieces of one sweep. Each takes every so-manieth block, and so has a part of each binade.
-pub const PARTS: usize = 64;
 /// Consecutive floats whose columns stay in the cache.
 const BLOCK: usize = 1 << 13;
 const CASES: usize = BLOCK.next_multiple_of(GRANULE);
-/// The relative error allowed to the doubles.
-const TRUST: f64 = 1.0 / (1u64 << 40) as f64;
-/// A piece stops at this many wrong results on a back end, since each costs a call of MPFR.
-const ENOUGH_WRONG: usize = 100_000;
 
 /// The reference in doubles, on one block.
 struct Screened {
@@ -40,6 +32,7 @@ struct Judged {
     found: Outcome,
 }
 
+/// A piece takes every so-manieth block, and so has a part of each binade.
 pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
     let subject = piece.subject;
     let mut outcomes = vec![Outcome::default(); piece.backends.len()];
@@ -48,7 +41,9 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
         let inputs: Column = (0..CASES).map(|at| (block * BLOCK + at.min(BLOCK - 1)) as u64).collect();
         let screened = Screened::new(subject, &inputs);
         let audited = block / PARTS * 61 % BLOCK;
-        screened.iter().try_for_each(|screened| screened.audit(subject, &inputs, audited))?;
+        if let Some(screened) = &screened {
+            audit(subject, inputs[audited], screened.columns.iter().map(|column| column[audited]))?;
+        }
         buffers[0] = pack(&inputs, Scalar::F32);
 
         // Back ends mostly agree to the bit, and are then judged once.
@@ -108,36 +103,10 @@ impl Screened {
         Some(Self { columns, scales })
     }
 
-    /// Refuses to go on if the doubles are not as good as they are trusted to be.
-    fn audit(&self, subject: &Subject, inputs: &[u64], case: usize) -> Result<()> {
-        let expected = subject.expected(&[vec![inputs[case]]])?;
-        for ((column, expected), ty) in self.columns.iter().zip(expected).zip(&subject.instance.results) {
-            let (screened, expected, ty) = (column[case], expected[0], ty.scalar);
-            let Some(bits) = expected.bits else { continue };
-            let agrees = match ty.is_float().then(|| ty.decode(bits)) {
-                None => screened == ty.integer(bits) as f64,
-                Some(rounded) if rounded.is_nan() => screened.is_nan() && screened.to_bits() != UNSPECIFIED,
-                Some(rounded) if rounded.is_infinite() => ty.encode(screened) == bits,
-                Some(rounded) => {
-                    ((screened - rounded) / expected.unit - expected.offset).abs()
-                        <= TRUST * pow2(Scalar::F32.mantissa_bits() as i32 + 1)
-                }
-            };
-            let input = Scalar::F32.show(inputs[case]);
-            ensure!(
-                agrees,
-                "in doubles, the reference of {} is {screened} at {input}, too far from MPFR's value to screen with",
-                subject.instance.label()
-            );
-        }
-        Ok(())
-    }
-
     /// The cases that MPFR must judge: those not clearly within the bound, and the worst if it is above `record`.
     fn doubtful(&self, subject: &Subject, outputs: &[Column], bound: f64, record: f64) -> Vec<usize> {
-        let margin = TRUST * pow2(Scalar::F32.mantissa_bits() as i32 + 1);
-        let limit = if bound == 0.0 { 0.5 } else { bound } - margin;
-        let (mut cases, mut worst) = (Vec::new(), (if bound == 0.0 { limit } else { record + margin }, None));
+        let limit = limit(subject, bound);
+        let (mut cases, mut worst) = (Vec::new(), (if bound == 0.0 { limit } else { record + MARGIN }, None));
         for (((exact, scales), got), ty) in
             self.columns.iter().zip(&self.scales).zip(outputs).zip(&subject.instance.results)
         {

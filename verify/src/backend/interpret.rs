@@ -1,0 +1,80 @@
+//! Runs a subject in the interpreter, on columns of cases.
+
+use super::simulator::Simulator;
+use crate::subject::{Column, MEMORY_ELEMENTS, Subject, elements, is_written};
+use crate::team::Geometry;
+use anyhow::{Result, anyhow};
+use lanesmith::Library;
+use lanesmith::ir::{Interpreter, Opaque};
+use lanesmith::types::Type;
+
+/// Few enough cases that their columns stay in the cache.
+const PIECE: usize = 480;
+
+pub fn interpret(library: &Library, subject: &Subject, inputs: &[Column], cases: usize) -> Result<Vec<Column>> {
+    let mut outputs = vec![Column::new(); subject.outputs().len()];
+    for first in (0..cases).step_by(PIECE) {
+        let homes: Vec<_> = (first..cases.min(first + PIECE)).map(Some).collect();
+        step(&mut Simulator::new(library, None), subject, inputs, first, &homes, &mut outputs)?;
+    }
+    Ok(outputs)
+}
+
+/// The work-items of a group run in step. The inner error is a rule that they broke.
+pub fn interpret_teams(
+    library: &Library,
+    subject: &Subject,
+    geometry: &Geometry,
+    inputs: &[Column],
+    homes: &[Option<usize>],
+) -> Result<Result<Vec<Column>, String>> {
+    let groups = geometry.groups();
+    let mut simulators: Vec<_> = groups.iter().map(|group| Simulator::new(library, Some((geometry, group)))).collect();
+    let mut outputs = vec![Column::new(); subject.outputs().len()];
+    for round in (0..homes.len()).step_by(geometry.items()) {
+        for (group, simulator) in groups.iter().zip(&mut simulators) {
+            let first = round + group.first;
+            step(simulator, subject, inputs, first, &homes[first..][..group.items()], &mut outputs)?;
+        }
+    }
+    Ok(simulators.into_iter().find_map(|simulator| simulator.fault).map_or(Ok(outputs), Err))
+}
+
+/// Runs as many cases from `first` on as there are `homes`, and appends to `outputs`.
+fn step(
+    simulator: &mut Simulator,
+    subject: &Subject,
+    inputs: &[Column],
+    first: usize,
+    homes: &[Option<usize>],
+    outputs: &mut [Column],
+) -> Result<()> {
+    let (library, count) = (simulator.library, homes.len());
+    let export = library.exports.iter().find(|export| export.id == subject.id);
+    let export = export.ok_or_else(|| anyhow!("the subject is not in the library"))?;
+    let mut interpreter = Interpreter::new(&library.program);
+    interpreter.machine = Some(simulator);
+    let mut written = Vec::new();
+    let argument = |(column, &ty): (&Column, &Type)| {
+        let piece = &column[first * elements(ty)..][..count * elements(ty)];
+        if ty.pointer.is_none() {
+            return piece.to_vec();
+        }
+        let start = interpreter.memory.len();
+        interpreter.memory.extend(piece);
+        written.extend(is_written(&ty).then_some(start..start + piece.len()));
+        homes.iter().map(|home| (start + (home.unwrap_or(first) - first) * MEMORY_ELEMENTS) as u64).collect()
+    };
+    let arguments: Vec<Column> = inputs.iter().zip(subject.inputs()).map(argument).collect();
+    let (arguments, active) =
+        (Vec::from_iter(arguments.iter().map(Vec::as_slice)), homes.iter().map(Option::is_some).collect());
+    let results = interpreter.run_some(export.function, &arguments, active).map_err(|Opaque(name)| {
+        anyhow!(
+            "{} uses `{name}`, which the interpreter has only for an entry with a `team`, or not at all",
+            subject.instance.label()
+        )
+    })?;
+    let memory = written.into_iter().map(|range| interpreter.memory[range].to_vec());
+    outputs.iter_mut().zip(results.into_iter().chain(memory)).for_each(|(column, piece)| column.extend(piece));
+    Ok(())
+}

@@ -1,0 +1,182 @@
+//! Stands in for a GPU under the interpreter: one group in step, and instructions that are as wrong as they may be.
+
+use crate::judge::Expected;
+use crate::subject::{Column, Subject};
+use crate::team::{Geometry, Group, wave_size};
+use lanesmith::Library;
+use lanesmith::float::pow2;
+use lanesmith::ir::{Function, Machine};
+use lanesmith::types::{Scalar, Tier};
+use std::rc::Rc;
+
+/// What comes from a lane that does not call, or from memory that was never written.
+const GARBAGE: u64 = 0x5a5a_5a5a_5a5a_5a5a;
+const SCRATCH_WORDS: usize = 32;
+
+pub struct Simulator<'a> {
+    pub library: &'a Library<'a>,
+    place: Option<(&'a Geometry, &'a Group)>,
+    scratch: [u64; SCRATCH_WORDS],
+    /// Each access since the group last synchronised: the slot, the work-item, and whether it wrote.
+    accesses: Vec<(usize, usize, bool)>,
+    stage: Stage,
+    /// The first rule that the code broke.
+    pub fault: Option<String>,
+}
+
+/// How far the group is through release, barrier, acquire.
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Running,
+    Released,
+    Arrived,
+}
+
+impl<'a> Simulator<'a> {
+    pub fn new(library: &'a Library<'a>, place: Option<(&'a Geometry, &'a Group)>) -> Self {
+        Self {
+            library,
+            place,
+            scratch: [GARBAGE; SCRATCH_WORDS],
+            accesses: Vec::new(),
+            stage: Stage::Running,
+            fault: None,
+        }
+    }
+
+    fn require(&mut self, holds: bool, otherwise: &str) {
+        if !holds {
+            self.fault.get_or_insert_with(|| otherwise.into());
+        }
+    }
+
+    fn access(&mut self, slot: u64, item: usize, word: Option<u64>) -> u64 {
+        self.require(slot < SCRATCH_WORDS as u64, "it goes past the end of the scratch memory");
+        let slot = slot as usize % SCRATCH_WORDS;
+        // Reads cannot clash with each other, and the writes come first in the list.
+        let others = self.accesses.iter().take_while(|it| word.is_some() || it.2);
+        let clashes = others.into_iter().any(|it| it.0 == slot && it.1 != item);
+        self.require(!clashes, "two work-items use a scratch word with no barrier and fences between them");
+        self.accesses.insert(if word.is_some() { 0 } else { self.accesses.len() }, (slot, item, word.is_some()));
+        (self.stage, self.scratch[slot]) = (Stage::Running, word.unwrap_or(self.scratch[slot]));
+        self.scratch[slot]
+    }
+
+    fn fence(&mut self, order: &str) {
+        if self.stage == Stage::Arrived && order != "release" {
+            self.accesses.clear();
+        }
+        if order != "acquire" {
+            self.stage = Stage::Released;
+        }
+    }
+
+    fn barrier(&mut self, active: &[bool]) {
+        self.require(!active.contains(&false), "only some work-items of a group reach its barrier");
+        if self.library.variant.has("ordering_barriers") {
+            self.accesses.clear();
+        } else if self.stage == Stage::Released {
+            self.stage = Stage::Arrived;
+        }
+    }
+}
+
+impl Machine for Simulator<'_> {
+    fn perform(
+        &mut self,
+        function: &Function,
+        args: &[Rc<[u64]>],
+        active: &[bool],
+        _: &mut Vec<u64>,
+    ) -> Option<Vec<Rc<[u64]>>> {
+        let (entry, instance) = self.library.project.catalog.get(function.origin?);
+        let word = |name| instance.bindings.get(name).map(|word| word.to_string()).unwrap_or_default();
+        let (name, items) = (entry.key.text.as_str(), || (0..active.len()).filter(|&item| active[item]));
+        if name == "fence" {
+            if word("SCOPE") != "sub_group" && !active.contains(&false) {
+                self.fence(&word("ORDER"));
+            }
+            return Some(Vec::new());
+        }
+        let ((geometry, group), wave) = (self.place?, wave_size(self.library.variant));
+        let axis = ["x", "y", "z"].iter().position(|&axis| axis == word("AXIS")).unwrap_or(0);
+        let lanes = |item: usize, holds: &dyn Fn(usize) -> bool| {
+            let own = item - item % wave..active.len().min(item - item % wave + wave);
+            own.filter(|&other| active[other] && holds(other)).fold(0u64, |set, other| set | 1 << (other % wave))
+        };
+        // An instruction that is not told the members takes those that are there.
+        let is_told = function.forms.iter().all(|form| form.spelling.contains("members"));
+        if is_told && function.params.first().is_some_and(|(name, _)| name == "members") {
+            let agree = items().all(|item| args[0][item] == lanes(item, &|_| true));
+            self.require(agree, &format!("`{name}` is told of other members than those that call it"));
+        }
+        let each = |value: &mut dyn FnMut(usize) -> u64| Some(vec![(0..active.len()).map(value).collect()]);
+        match name {
+            "local_id" => each(&mut |item| group.local_id(item)[axis].into()),
+            "group_id" => each(&mut |_| group.id[axis].into()),
+            "group_size" => each(&mut |_| geometry.enqueued[axis].into()),
+            "full_groups" => each(&mut |_| geometry.full_groups()[axis].into()),
+            "partial_group" => each(&mut |_| (geometry.global[axis] % geometry.enqueued[axis]).into()),
+            "global_offset" => each(&mut |_| geometry.offset[axis]),
+            "stated_dimensions" => each(&mut |_| geometry.stated_dimensions().into()),
+            "lane_id" => each(&mut |item| (item % wave) as u64),
+            "active_lanes" => each(&mut |item| lanes(item, &|_| true)),
+            "ballot" => each(&mut |item| lanes(item, &|other| args[1][other] != 0)),
+            "read_lane" => each(&mut |item| {
+                let source = item - item % wave + args[2][item] as usize % wave;
+                if active.get(source) == Some(&true) { args[1][source] } else { GARBAGE >> 32 }
+            }),
+            "scratch_read" => {
+                each(&mut |item| if active[item] { self.access(args[0][item], item, None) } else { GARBAGE })
+            }
+            "scratch_write" => {
+                for item in items() {
+                    self.access(args[0][item], item, Some(args[1][item]));
+                }
+                Some(Vec::new())
+            }
+            "wait_for_group" => {
+                if active.contains(&true) {
+                    self.barrier(active);
+                }
+                Some(Vec::new())
+            }
+            "wait_for_lanes" => Some(Vec::new()),
+            _ => None,
+        }
+    }
+
+    /// Where no hardware will tell, an approximate instruction errs as far as its row, or else its primitive, allows.
+    fn perturb(&mut self, function: &Function, args: &[Rc<[u64]>], results: &mut [Rc<[u64]>]) {
+        let subject = function.origin.map(|id| Subject::new(self.library.project, id));
+        let Some(subject) =
+            subject.filter(|it| it.entry.reference.is_some() && self.library.variant.target.file.runs_on.is_none())
+        else {
+            return;
+        };
+        let (ty, bound) = (function.results[0].scalar, subject.bound(Tier::Precise));
+        match subject.expected(&Vec::from_iter(args.iter().map(|arg| Column::from(&arg[..])))) {
+            Ok(expected) => {
+                let push = |((&plain, expected), &input): ((&u64, &Expected), &u64)| {
+                    let is_up = fastrand::Rng::with_seed(input).bool();
+                    pushed(ty, expected, bound, function.forms[0].ulp, is_up).unwrap_or(plain)
+                };
+                results[0] = results[0].iter().zip(&expected[0]).zip(&args[0][..]).map(push).collect();
+            }
+            Err(error) => self.require(false, &error.to_string()),
+        }
+    }
+}
+
+/// The float farthest from the exact value, on one side, that the error allows. Special values stay.
+fn pushed(ty: Scalar, expected: &Expected, bound: f64, own_ulp: Option<f64>, is_up: bool) -> Option<u64> {
+    let bits = expected.bits.filter(|&bits| ty.is_float() && ty.decode(bits).is_normal())?;
+    let exact = ty.decode(bits) + expected.offset * expected.unit;
+    let exponent = (exact.abs().log2().floor() as i32).max(1 - ty.bias());
+    let allowed = expected.unit * if expected.absolute { bound.max(1.0) } else { bound };
+    // The margin is for the rounding of `exact`.
+    let reach = own_ulp.map_or(allowed, |ulp| ulp * pow2(exponent - ty.mantissa_bits() as i32)) * (1.0 - pow2(-20));
+    let far = ty.encode(if is_up { exact + reach } else { exact - reach });
+    let is_near = |bits: &u64| (ty.decode(*bits) - exact).abs() <= reach;
+    [far, far.wrapping_sub(1), far + 1].into_iter().find(is_near)
+}

@@ -1,0 +1,140 @@
+//! Screens on the GPU that computes the results, with the doubles of NVIDIA's own library.
+
+use super::{ENOUGH_WRONG, PARTS, TRUST, audit, limit, rounding};
+
+use crate::backend::{Call, Program};
+use crate::inputs::{self, GRANULE};
+use crate::reference::cuda::Writer;
+use crate::reference::screen::UNSPECIFIED;
+use crate::report::Outcome;
+use crate::sampled::Batch;
+use crate::subject::Subject;
+use crate::sweep::Piece;
+use anyhow::{Result, anyhow};
+use lanesmith::types::{Scalar, Tier};
+use lanesmith_runner::cuda::{self, Gpu, Launch};
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex};
+
+/// Consecutive floats that one launch takes.
+const CHUNK: usize = 1 << 24;
+const CASES: usize = CHUNK.next_multiple_of(GRANULE);
+const AUDITS_PER_CHUNK: usize = 256;
+/// Each kernel strides over its work.
+const LAUNCH: Launch = Launch { groups: (2048, 1, 1), group: (256, 1, 1) };
+
+/// The CUDA C of the kernels in screen.cu, for this subject. `None` if doubles cannot do its formulas.
+pub fn screen_source(subject: &Subject) -> Option<String> {
+    let (entry, instance) = (subject.entry, subject.instance);
+    let mut writer = Writer::new(&instance.bindings, instance.results.first()?.scalar);
+    writer.define(&entry.signature.params.first()?.name.text, "x");
+    let exact = writer.expr(entry.reference.as_ref()?).filter(|parts| parts.len() == instance.results.len())?;
+    let inside = entry.domain.as_ref().map_or(Some("1".into()), |domain| writer.number(domain))?;
+    writer.define("ULP", "PRECISE_BOUND");
+    let absolute = entry.bound.absolute(&instance.bindings).map_or(Some("0".into()), |it| writer.number(it))?;
+    let results = || instance.results.iter().map(|ty| ty.scalar).enumerate();
+    let stores: String = exact
+        .iter()
+        .enumerate()
+        .map(|(at, value)| format!("exact[{at}] = {inside} ? {value} : UNSPECIFIED;\n"))
+        .collect();
+    let params: String = results()
+        .map(|(at, ty)| format!("const {} *got{at}, ", if ty == Scalar::Bool { "i32".into() } else { ty.to_string() }))
+        .collect();
+    let error = |(at, ty): (usize, Scalar)| match ty {
+        Scalar::Bool => format!("error_of(exact[{at}] * truth, got{at}[i], 0)"),
+        _ => format!("error_of(exact[{at}], got{at}[i], {})", if at == 0 { "absolute" } else { "0" }),
+    };
+    let errors = results().map(error).reduce(|a, b| format!("fmax({a}, {b})"))?;
+    let bound = Some(subject.bound(Tier::Precise)).filter(|bound| bound.is_finite())?;
+    Some(format!(
+        "#define CHUNK {CHUNK}u\n#define CASES {CASES}u\n#define TRUST {TRUST:e}\n#define UNSPECIFIED_BITS {UNSPECIFIED}LL
+#define PRECISE_BOUND {bound:?}\n#define ROUNDING {}\n#define RESULTS {}\n#define GOT {params}\n#define ERROR {errors}
+{}__device__ double reference(double x, double *exact) {{\n{}{stores}return {absolute};\n}}\n",
+        rounding(subject),
+        exact.len(),
+        include_str!("screen.cu"),
+        writer.text,
+    ))
+}
+
+/// The pieces of a subject share one compilation.
+fn compiled(source: String) -> Result<Arc<cuda::Program>> {
+    static KNOWN: LazyLock<Mutex<HashMap<String, Arc<cuda::Program>>>> = LazyLock::new(Mutex::default);
+    let mut known = KNOWN.lock().map_err(|_| anyhow!("an earlier compilation panicked"))?;
+    if let Some(program) = known.get(&source) {
+        return Ok(program.clone());
+    }
+    let program = Arc::new(Gpu::find()?.compile(&source)?);
+    known.insert(source, program.clone());
+    Ok(program)
+}
+
+pub fn run(piece: &Piece, source: String) -> Result<Vec<Outcome>> {
+    let (subject, gpu, screen) = (piece.subject, Gpu::find()?, compiled(source)?);
+    let (floats, doubtful) = (gpu.zeros(CASES / 2)?, gpu.zeros(CHUNK / 2)?);
+    let mut outcomes = vec![Outcome::default(); piece.backends.len()];
+    for first in (piece.number..(1 << 32) / CHUNK).step_by(PARTS).map(|chunk| (chunk * CHUNK) as u64) {
+        audit_chunk(subject, &screen, first)?;
+        // SAFETY: `fill` writes CASES floats.
+        unsafe { screen.start("fill", LAUNCH, &[&floats], first) }?;
+        for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(&mut outcomes) {
+            let (bound, calls) = (subject.bound(backend.tier), Vec::from_iter(program.calls_of(subject.id)));
+            (outcome.calls, outcome.cases) = (calls.len(), outcome.cases + CHUNK * calls.len().min(1));
+            for call in calls {
+                let results = program.start_on_gpu(call, subject, &[&floats], CASES)?;
+                let truth = if call.overload.as_ref().is_some_and(|it| it.width > 1) { -1f64 } else { 1.0 };
+                let tally = gpu.upload(&[0, 0, truth.to_bits()])?;
+                let buffers: Vec<_> = results.iter().chain([&doubtful, &tally]).collect();
+                // SAFETY: these are the parameters of `screen`, which lists CHUNK floats at most.
+                unsafe {
+                    screen.start(
+                        "screen",
+                        LAUNCH,
+                        &[&[&floats], &buffers[..]].concat(),
+                        limit(subject, bound).to_bits(),
+                    )
+                }?;
+                let tally = tally.download(2)?;
+                let (count, worst) = (tally[0] as usize, tally[1] & 0xffff_ffff);
+                let listed =
+                    doubtful.download(count / 2 + 1)?.into_iter().flat_map(|pair| [pair & 0xffff_ffff, pair >> 32]);
+                let cases: Vec<_> = listed.take(count).chain([worst]).map(|bits| vec![bits]).collect();
+                judge(piece, program, call, bound, &cases, outcome)?;
+            }
+        }
+    }
+    Ok(outcomes)
+}
+
+/// Makes these calls again, for MPFR.
+fn judge(
+    piece: &Piece,
+    program: &Program,
+    call: &Call,
+    bound: f64,
+    cases: &[Vec<u64>],
+    outcome: &mut Outcome,
+) -> Result<()> {
+    for cases in cases.chunks(256 * GRANULE) {
+        if outcome.wrong > ENOUGH_WRONG {
+            break;
+        }
+        let mut inputs = inputs::columns(piece.subject, cases);
+        let mut outputs = program.run(call, piece.subject, &inputs)?;
+        inputs.iter_mut().chain(&mut outputs).for_each(|column| column.truncate(cases.len()));
+        Batch::new(piece.subject, piece.subject.expected(&inputs)?, inputs, piece.options.flush)
+            .judge(call, &outputs, bound, outcome)?;
+    }
+    Ok(())
+}
+
+fn audit_chunk(subject: &Subject, screen: &cuda::Program, first: u64) -> Result<()> {
+    let (mut rng, results) = (fastrand::Rng::with_seed(first), subject.instance.results.len());
+    let inputs = (0..AUDITS_PER_CHUNK).map(|_| first + rng.u64(..CHUNK as u64)).collect();
+    let mut buffers = [inputs, vec![0; AUDITS_PER_CHUNK * results]];
+    // SAFETY: `evaluate` writes each result of each input.
+    unsafe { screen.launch("evaluate", LAUNCH, &mut buffers, 1, AUDITS_PER_CHUNK) }?;
+    let mut cases = buffers[0].iter().zip(buffers[1].chunks(results));
+    cases.try_for_each(|(&input, doubles)| audit(subject, input, doubles.iter().copied().map(f64::from_bits)))
+}

@@ -1,0 +1,75 @@
+//! Judges a function of one float on all 2³² inputs.
+//!
+//! The reference is evaluated in doubles, which are within 2⁻⁴⁰ of the truth. That clears nearly all
+//! results. MPFR judges the others and the worst, and audits the doubles as it goes.
+
+mod device;
+mod host;
+
+use crate::backend::Engine;
+use crate::reference::screen::UNSPECIFIED;
+use crate::report::Outcome;
+use crate::subject::Subject;
+use crate::sweep::Piece;
+use anyhow::{Result, ensure};
+use lanesmith::constant::Const;
+use lanesmith::types::{Rounding, Scalar};
+
+pub use device::screen_source;
+
+/// The pieces of one sweep.
+pub const PARTS: usize = 64;
+/// The relative error allowed to the doubles, and the most that it can be in ULPs of a float.
+const TRUST: f64 = 1.0 / (1u64 << 40) as f64;
+const MARGIN: f64 = TRUST * (1 << f32::MANTISSA_DIGITS) as f64;
+/// A piece stops at this many wrong results on a back end, since each costs a call of MPFR.
+const ENOUGH_WRONG: usize = 100_000;
+
+pub(crate) fn run(piece: &Piece) -> Result<Vec<Outcome>> {
+    let is_on_gpu = piece.backends.iter().all(|backend| matches!(backend.engine, Engine::Cuda(_)));
+    match is_on_gpu.then(|| screen_source(piece.subject)).flatten() {
+        Some(source) => device::run(piece, source),
+        None => host::run(piece),
+    }
+}
+
+fn rounding(subject: &Subject) -> Rounding {
+    match subject.instance.bindings.get("ROUNDING") {
+        Some(Const::Rounding(mode)) if mode != Rounding::Default => mode,
+        _ => Rounding::Rte,
+    }
+}
+
+/// The greatest error, as the doubles have it, that is clearly within the bound.
+fn limit(subject: &Subject, bound: f64) -> f64 {
+    match bound {
+        0.0 if rounding(subject) != Rounding::Rte => 0.0,
+        0.0 => 0.5 - MARGIN,
+        _ => bound - MARGIN,
+    }
+}
+
+/// Refuses to go on if the doubles, one for each result, are not as good as they are trusted to be.
+fn audit(subject: &Subject, input: u64, doubles: impl Iterator<Item = f64>) -> Result<()> {
+    for ((screened, expected), ty) in doubles.zip(subject.expected(&[vec![input]])?).zip(&subject.instance.results) {
+        let (expected, ty) = (expected[0], ty.scalar);
+        let Some(bits) = expected.bits else { continue };
+        let agrees = match ty.is_float().then(|| ty.decode(bits)) {
+            None => screened == ty.integer(bits) as f64,
+            Some(rounded) if rounded.is_nan() => screened.is_nan() && screened.to_bits() != UNSPECIFIED,
+            Some(rounded) if rounded.is_infinite() => screened * rounded.signum() > ty.decode(ty.exponent_mask() - 1),
+            Some(rounded) => {
+                let distance = ((screened - rounded) / expected.unit - expected.offset).abs();
+                // Directed rounding can stop at the greatest number, far from the value.
+                distance <= MARGIN.max(TRUST * expected.offset.abs())
+            }
+        };
+        ensure!(
+            agrees,
+            "in doubles, the reference of {} is {screened} at {}, too far from MPFR's value to screen with",
+            subject.instance.label(),
+            Scalar::F32.show(input),
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! Writes a formula as statements of CUDA C on doubles, for the screen of an exhaustive sweep on a GPU.
+
+use super::screen::constant;
+use lanesmith::constant::{Bindings, Const};
+use lanesmith::syntax::{BinaryOp, Call, Expr, ExprKind, Pattern, Stmt};
+use lanesmith::types::{Rounding, Scalar};
+
+/// The functions that CUDA has under the same name.
+const PLAIN: &str = "floor ceil trunc round rint sqrt cbrt exp exp2 exp10 expm1 log log2 log10 sin cos tan asin acos atan \
+                     sinh cosh tanh asinh acosh atanh erf erfc lgamma gamma_sign pow copysign";
+
+pub struct Writer<'a> {
+    bindings: &'a Bindings,
+    result: Scalar,
+    /// Each name, and the C that gives each part of its value.
+    variables: Vec<(&'a str, Vec<String>)>,
+    pub text: String,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(bindings: &'a Bindings, result: Scalar) -> Self {
+        Self { bindings, result, variables: Vec::new(), text: String::new() }
+    }
+
+    pub fn define(&mut self, name: &'a str, value: &str) {
+        self.variables.push((name, vec![value.into()]));
+    }
+
+    fn keep(&mut self, value: String) -> String {
+        let name = format!("v{}", self.text.len());
+        self.text += &format!("double {name} = {value};\n");
+        name
+    }
+
+    pub fn number(&mut self, expr: &'a Expr) -> Option<String> {
+        <[_; 1]>::try_from(self.expr(expr)?).ok().map(|[number]| number)
+    }
+
+    /// A variable or a constant for each part of a tuple. `None` if the formula has something that doubles cannot do.
+    pub fn expr(&mut self, expr: &'a Expr) -> Option<Vec<String>> {
+        if let Some((_, parts)) = self.variables.iter().rfind(|(name, _)| Some(*name) == expr.as_name()) {
+            return Some(parts.clone());
+        } else if let Some(value) = constant(expr, self.bindings) {
+            return Some(vec![format!("OF_BITS({:#x}ULL)", value.to_bits())]);
+        }
+        let value = match &expr.kind {
+            ExprKind::Neg(x) => format!("-{}", self.number(x)?),
+            ExprKind::Not(x) => format!("1 - {}", self.number(x)?),
+            ExprKind::Binary(
+                BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor | BinaryOp::Shl | BinaryOp::Shr,
+                ..,
+            ) => return None,
+            ExprKind::Binary(BinaryOp::Rem, x, y) => format!("fmod({}, {})", self.number(x)?, self.number(y)?),
+            ExprKind::Binary(op, x, y) => format!("{} {op} {}", self.number(x)?, self.number(y)?),
+            ExprKind::Call(call) => self.call(call)?,
+            ExprKind::Tuple(parts) => return parts.iter().map(|part| self.number(part)).collect(),
+            ExprKind::If(condition, then, Some(otherwise)) => return self.branch(condition, then, otherwise),
+            ExprKind::Block(stmts, Some(tail)) => return self.block(stmts, tail),
+            _ => return None,
+        };
+        Some(vec![self.keep(value)])
+    }
+
+    fn branch(&mut self, condition: &'a Expr, then: &'a Expr, otherwise: &'a Expr) -> Option<Vec<String>> {
+        if let Ok(holds) = self.bindings.holds(condition) {
+            return self.expr(if holds { then } else { otherwise });
+        }
+        let (condition, then, otherwise) = (self.number(condition)?, self.expr(then)?, self.expr(otherwise)?);
+        Some(then.iter().zip(&otherwise).map(|(a, b)| self.keep(format!("{condition} ? {a} : {b}"))).collect())
+    }
+
+    fn block(&mut self, stmts: &'a [Stmt], tail: &'a Expr) -> Option<Vec<String>> {
+        let outer = self.variables.len();
+        for stmt in stmts.iter().filter(|stmt| !matches!(stmt, Stmt::Comment(_))) {
+            let Stmt::Let { pattern: Pattern::Name { name, .. }, value, .. } = stmt else { return None };
+            let value = self.expr(value)?;
+            self.variables.push((&name.text, value));
+        }
+        self.expr(tail).inspect(|_| self.variables.truncate(outer))
+    }
+
+    fn call(&mut self, call: &'a Call) -> Option<String> {
+        let ty = call.generics.first().map_or(Some(self.result), |ty| self.bindings.element(ty).ok())?;
+        let args = call.args.iter().map(|arg| self.number(arg)).collect::<Option<Vec<_>>>()?;
+        let (x, all) = (args.first()?, args.join(", "));
+        Some(match call.name.as_str() {
+            name if PLAIN.split_whitespace().any(|it| it == name) => format!("{name}({all})"),
+            name @ ("abs" | "min" | "max") => format!("f{name}({all})"),
+            name @ ("asinpi" | "acospi" | "atanpi") => format!("{}({x}) / PI", &name[..4]),
+            "ln" => format!("log({x})"),
+            "ln1p" => format!("log1p({x})"),
+            "rsqrt" => format!("1 / sqrt({x})"),
+            "sinpi" => format!("turned_sine({x}, 0)"),
+            "cospi" => format!("turned_sine({x}, 1)"),
+            "tanpi" => format!("turned_sine({x}, 0) / turned_sine({x}, 1)"),
+            // A result that underflows still has a sign.
+            "gamma" => format!("copysign(tgamma({x}), gamma_sign({x}))"),
+            "is_nan" => format!("{x} != {x}"),
+            "is_infinite" => format!("fabs({x}) == INFINITE"),
+            "is_finite" => format!("fabs({x}) < INFINITE"),
+            "is_integer" => format!("fabs({x}) < INFINITE && {x} == trunc({x})"),
+            "is_negative" => format!("BITS({x}) < 0"),
+            "either" => x.clone(),
+            "nearest" if ty == Scalar::F32 => format!("(float){x}"),
+            "saturate" => format!("{x} != {x} ? 0 : fmin(fmax({x}, {}.0), {}.0)", ty.range().0, ty.range().1),
+            "round_integer" => match self.bindings.get("ROUNDING") {
+                Some(Const::Rounding(Rounding::Rte)) => format!("rint({x})"),
+                Some(Const::Rounding(Rounding::Rtp)) => format!("ceil({x})"),
+                Some(Const::Rounding(Rounding::Rtn)) => format!("floor({x})"),
+                _ => format!("trunc({x})"),
+            },
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,241 @@
+//! Judges builtins whose result depends on where a work-item is, or on the others that call with it.
+
+mod draw;
+mod geometry;
+
+pub use geometry::{Geometry, Group, wave_size};
+
+use crate::backend::caller::ROUNDS;
+use crate::inputs::Effort;
+use crate::judge::Expected;
+use crate::reference::{Value, number};
+use crate::report::{Failure, Outcome, UNBOUNDED};
+use crate::sampled::Batch;
+use crate::subject::{Column, Context, MEMORY_ELEMENTS, Subject, elements};
+use crate::sweep::Piece;
+use anyhow::{Result, ensure};
+use fastrand::Rng;
+use lanesmith::spec::Team;
+use lanesmith::target::Variant;
+use lanesmith::types::{Scalar, Type};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+/// A quick sweep evaluates the reference for about so many members of teams in a launch, times the size of a team.
+const QUICK_WORK: usize = 8192;
+/// How often the other arguments are drawn again to get inside the domain.
+const TRIES: usize = 24;
+
+/// One launch, with its inputs and what should come of them.
+struct Trial<'s> {
+    geometry: Geometry,
+    homes: Vec<Option<usize>>,
+    batch: Batch<'s>,
+    judged: usize,
+}
+
+/// Work-items in a row that call together.
+struct Members<'a> {
+    geometry: &'a Geometry,
+    group: &'a Group,
+    wave: usize,
+    /// The case of the first, and its place in the group.
+    case: usize,
+    item: usize,
+    /// The size of a full team.
+    size: usize,
+    active: Vec<bool>,
+}
+
+pub(crate) fn run(piece: &Piece, team: Team) -> Result<Vec<Outcome>> {
+    let (subject, mut by_shape) = (piece.subject, HashMap::new());
+    let mut outcomes = vec![Outcome::default(); piece.backends.len()];
+    for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(&mut outcomes) {
+        for call in program.calls_of(subject.id) {
+            let trials = match by_shape.entry((wave_size(backend.variant), backend.variant.has("partial_groups"))) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(trials(piece, team, backend.variant)?),
+            };
+            (outcome.calls, outcome.cases) = (outcome.calls + 1, trials.iter().map(|trial| trial.judged).sum());
+            for Trial { geometry, homes, batch, .. } in trials {
+                let mut found = Outcome::default();
+                match program.run_teams(call, subject, geometry, &batch.inputs, homes)? {
+                    Ok(outputs) => drop(batch.judge(call, &outputs, subject.bound(backend.tier), &mut found)?),
+                    Err(text) => (found.wrong, found.failure) = (1, Some(Failure { error: UNBOUNDED, text })),
+                }
+                found.failure.iter_mut().for_each(|failure| failure.text += &format!(", among {geometry}"));
+                outcome.merge(found);
+            }
+        }
+    }
+    Ok(outcomes)
+}
+
+fn trials<'s>(piece: &Piece<'s, '_>, team: Team, variant: Variant) -> Result<Vec<Trial<'s>>> {
+    let (subject, is_quick) = (piece.subject, piece.options.effort == Effort::Quick);
+    let mut rng = crate::inputs::generator(subject, piece.number, piece.options.seed);
+    let trial = |geometry| Trial::new(subject, team, geometry, wave_size(variant), is_quick, &mut rng);
+    let trials = Geometry::all(team, variant).into_iter().map(trial).collect::<Result<Vec<_>>>()?;
+    ensure!(
+        trials.iter().any(|trial| trial.judged > 0),
+        "no call of {} that was tried has a specified result",
+        subject.instance.label()
+    );
+    Ok(trials)
+}
+
+/// Tries the reference of a subject with a `team` on one work-item.
+pub fn try_reference(subject: &Subject) -> lanesmith::Result<()> {
+    let geometry = Geometry { dimensions: 1, is_stated: true, offset: [0; 3], global: [2, 1, 1], enqueued: [2, 1, 1] };
+    let members = Members {
+        geometry: &geometry,
+        group: &geometry.groups()[0],
+        wave: 32,
+        case: 0,
+        item: 0,
+        size: 32,
+        active: vec![true; 2],
+    };
+    let inputs: Vec<_> = crate::inputs::plain_case(subject).iter().map(|column| column.repeat(2)).collect();
+    subject.expected_of(&inputs, 0, &members.context(subject, &inputs, 0)).map(drop)
+}
+
+impl<'s> Trial<'s> {
+    fn new(
+        subject: &'s Subject,
+        team: Team,
+        geometry: Geometry,
+        wave: usize,
+        is_quick: bool,
+        rng: &mut Rng,
+    ) -> Result<Self> {
+        let (cases, groups, outputs) = (ROUNDS * geometry.items(), geometry.groups(), subject.outputs());
+        let mut inputs: Vec<Column> = subject.inputs().iter().map(|&ty| vec![0; cases * elements(ty)]).collect();
+        let mut expected: Vec<_> = outputs.iter().map(|&ty| vec![Expected::ANY; cases * elements(ty)]).collect();
+        let (mut homes, mut judged) = (vec![None; cases], 0);
+        for (round, group) in (0..ROUNDS).flat_map(|round| groups.iter().map(move |group| (round, group))) {
+            let size = match team {
+                Team::WorkItem => 1,
+                Team::Active | Team::SubGroup => wave,
+                Team::WorkGroup => group.items(),
+            };
+            for item in (0..group.items()).step_by(size) {
+                let count = size.min(group.items() - item);
+                let active = if team == Team::Active { draw::callers(count, rng) } else { vec![true; count] };
+                let members = Members {
+                    geometry: &geometry,
+                    group,
+                    wave,
+                    case: round * geometry.items() + group.first + item,
+                    item,
+                    size,
+                    active,
+                };
+                members.draw(subject, &mut inputs, rng)?;
+                for (nth, me) in members.callers().enumerate() {
+                    homes[members.case + me] = Some(members.case);
+                    if is_quick && nth > 0 && rng.usize(..cases * size) >= QUICK_WORK {
+                        continue;
+                    }
+                    let all =
+                        subject.expected_of(&inputs, members.case + me, &members.context(subject, &inputs, me))?;
+                    judged += usize::from(all.iter().any(|it| it.bits.is_some()));
+                    let mut all = all.into_iter();
+                    for (column, &ty) in expected.iter_mut().zip(&outputs) {
+                        let case = members.case + if ty.pointer.is_some() { 0 } else { me };
+                        column[case * elements(ty)..][..elements(ty)]
+                            .iter_mut()
+                            .zip(&mut all)
+                            .for_each(|(place, it)| *place = it);
+                    }
+                }
+            }
+        }
+        Ok(Self { geometry, homes, batch: Batch::new(subject, expected, inputs, false), judged })
+    }
+}
+
+impl Members<'_> {
+    fn callers(&self) -> impl Iterator<Item = usize> {
+        (0..self.active.len()).filter(|&me| self.active[me])
+    }
+
+    /// The first argument differs from member to member. The first caller chooses the uniform ones, and the memory.
+    fn draw(&self, subject: &Subject, inputs: &mut [Column], rng: &mut Rng) -> Result<()> {
+        let (count, types) = (self.active.len(), subject.inputs());
+        let is_shared = |at: usize| subject.entry.uniform.contains(&at) || types[at].pointer.is_some();
+        let set = |inputs: &mut [Column], at: usize, me: usize, value: &mut dyn FnMut() -> u64| {
+            let (length, who) = (elements(types[at]), if is_shared(at) { 0..count } else { me..me + 1 });
+            let argument: Vec<_> = (0..length).map(|_| value()).collect();
+            who.for_each(|me| inputs[at][(self.case + me) * length..][..length].copy_from_slice(&argument));
+        };
+        let mut others = Vec::new();
+        for (at, &ty) in types.iter().enumerate() {
+            if ty.pointer.is_some() {
+                set(inputs, at, 0, &mut || rng.u64(..) & ty.scalar.mask());
+            } else if at == 0 && !is_shared(at) {
+                let lanes: Vec<_> = (0..ty.lanes).map(|_| draw::values(ty.scalar, count, rng)).collect();
+                let values = (0..count).flat_map(|me| lanes.iter().map(move |lane| lane[me]));
+                inputs[0][self.case * lanes.len()..].iter_mut().zip(values).for_each(|(place, bits)| *place = bits);
+            } else {
+                others.push(at);
+            }
+        }
+        for me in self.callers() {
+            for tries in 0..if others.is_empty() { 0 } else { TRIES + 1 } {
+                // Outside the domain a size could reach past the memory, so the last resort is zeros.
+                for &at in &others {
+                    let alias = subject.instance.dress[at].alias;
+                    set(inputs, at, me, &mut || {
+                        if tries == TRIES { 0 } else { draw::control(types[at].scalar, alias, rng) }
+                    });
+                }
+                if subject.is_specified(inputs, self.case + me, &self.place(me))? {
+                    break;
+                }
+            }
+            others.retain(|&at| !is_shared(at));
+        }
+        Ok(())
+    }
+
+    /// What a formula knows of a member's place.
+    fn place(&self, me: usize) -> Context {
+        let whole = |value: usize| Value::Bits(Scalar::U64, value as u64);
+        let three = |values: [u32; 3]| Value::Parts(values.map(|value| whole(value as usize)).into());
+        let Self { geometry, group, .. } = self;
+        let mut active = rug::Integer::new();
+        for me in self.callers() {
+            active.set_bit(me as u32, true);
+        }
+        vec![
+            ("me", whole(me)),
+            ("count", whole(self.active.len())),
+            ("active", Value::Number(number::from_integer(active))),
+            ("wave", whole(self.wave)),
+            ("rank", whole(self.item / self.size)),
+            ("teams", whole(group.items().div_ceil(self.size))),
+            ("memory", whole(MEMORY_ELEMENTS)),
+            ("dimensions", whole(geometry.dimensions as usize)),
+            ("offset", Value::Parts(geometry.offset.map(|offset| Value::Bits(Scalar::U64, offset)).into())),
+            ("global_size", three(geometry.global)),
+            ("enqueued_size", three(geometry.enqueued)),
+            ("local_size", three(group.size)),
+            ("group_id", three(group.id)),
+            ("local_id", three(group.local_id(self.item + me))),
+        ]
+    }
+
+    /// The same, and `all`.
+    fn context(&self, subject: &Subject, inputs: &[Column], me: usize) -> Context {
+        let mut context = self.place(me);
+        if let Some(&ty @ Type { pointer: None, .. }) = subject.inputs().first() {
+            let member = |other| match self.active.get(other) {
+                Some(true) => crate::subject::argument(&inputs[0], ty, self.case + other),
+                _ => Value::Unspecified,
+            };
+            context.push(("all", Value::Parts((0..self.size).map(member).collect())));
+        }
+        context
+    }
+}
