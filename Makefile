@@ -1,7 +1,8 @@
 LANESMITH := target/release/lanesmith --root .
+CARGO_TEST := cargo test --release --locked --workspace --exclude lanesmith-bench
 PEERS := target/peers
 
-.PHONY: all setup build generate test test-full accuracy bench
+.PHONY: all setup build generate test test-full conformance accuracy bench
 .NOTPARALLEL:
 
 all: generate
@@ -21,16 +22,24 @@ test: build
 	cargo fmt --all --check
 	$(LANESMITH) generate --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
-	cargo test --release --locked -p lanesmith -p lanesmith-runner -p lanesmith-verify -p lanesmith-cli -p lanesmith-simd
+	$(CARGO_TEST)
 	$(LANESMITH) verify --primitives
 	$(LANESMITH) verify --tier precise,fast
 
-# The rest: all widths, all chips, and flushed subnormals.
+# The rest: all widths, all chips, older compilers, and flushed subnormals.
 test-full: test
-	cargo test --release --locked -p lanesmith-verify -- --ignored
+	@scripts/setup.sh clang-15 clang-19 llvm-19 lld-19 libclc-22
+	$(CARGO_TEST) -- --ignored --skip conformance
+	$(LANESMITH) verify --target amdgcn:gfx90a
 	$(LANESMITH) verify --primitives --widths all
 	$(LANESMITH) verify --tier precise,fast --widths all
 	$(LANESMITH) verify --tier precise,fast --flush
+
+# piglit's tests of the builtins, on PoCL.
+conformance: build
+	@scripts/setup.sh pocl-opencl-icd ocl-icd-libopencl1
+	@scripts/piglit.sh target/piglit
+	$(CARGO_TEST) --test cli -- --ignored --nocapture conformance
 
 # Hours on two cores. It resumes where it was interrupted.
 accuracy: build

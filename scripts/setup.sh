@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs what building and testing need and this machine lacks. It knows Debian and Ubuntu.
+# Any arguments are more packages.
 set -euo pipefail
 
 oldest=19
@@ -27,10 +28,15 @@ done
 packages=()
 have m4 || packages+=(m4)
 have gcc || packages+=(build-essential)
+have pkg-config || packages+=(pkg-config)
+have spirv-val || packages+=(spirv-tools)
+for package in "$@"; do
+  dpkg-query -Wf '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || packages+=("$package")
+done
 if [ ${#packages[@]} -eq 0 ] && have_llvm; then
   exit
 fi
-have apt-get || { echo "install m4, gcc, and clang, llvm and lld $oldest or newer" >&2; exit 2; }
+have apt-get || { echo "install ${packages[*]}, and clang, llvm and lld $oldest or newer" >&2; exit 2; }
 
 as_root=()
 [ "$(id -u)" -eq 0 ] || as_root=(sudo)

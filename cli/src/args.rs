@@ -1,11 +1,11 @@
 //! The command line.
 
-use crate::{build::Build, generate::Generate, verify::Verify};
+use crate::{build::Build, generate::Generate, libclc::Libclc, verify::Verify};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use lanesmith::Project;
 use lanesmith::target::Variant;
 use lanesmith::types::Tier;
+use lanesmith::{Project, Sources};
 use std::path::PathBuf;
 use std::str::FromStr;
 use strum::VariantArray;
@@ -42,6 +42,15 @@ pub struct Common {
     /// Take the standard specs/ and targets/ from this folder, not from the program
     #[arg(long, global = true, value_name = "DIR")]
     pub root: Option<PathBuf>,
+    /// Add a target's folder, or a folder of those, to the standard targets
+    #[arg(long, global = true, value_name = "DIR")]
+    pub target_dir: Vec<PathBuf>,
+    /// Replace the tera templates by those of the same names in this folder
+    #[arg(long, global = true, value_name = "DIR")]
+    pub templates: Option<PathBuf>,
+    /// Put this before the name of each builtin
+    #[arg(long, global = true)]
+    pub prefix: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -49,9 +58,12 @@ pub enum Command {
     /// Write the generated code
     #[command(after_help = "Example: lanesmith generate --target nvptx --emit clc --only 'exp*' --out lib")]
     Generate(Generate),
-    /// Compile the library of one target to LLVM bitcode
+    /// Make the library of one target into one file
     #[command(after_help = "Example: lanesmith build --target amdgcn:gfx90a -o amdgcn-amd-amdhsa.bc")]
     Build(Build),
+    /// Build a folder for each chip, with libclc's file names and a libclc.pc
+    #[command(after_help = "Example: lanesmith libclc --target nvptx,amdgcn:gfx90a --out clc")]
+    Libclc(Libclc),
     /// Run the generated code, and compare its results with MPFR's
     #[command(after_help = "Example: lanesmith verify --only sin,cos --backend llvm --effort thorough")]
     Verify(Verify),
@@ -93,7 +105,14 @@ where
 
 impl Common {
     pub fn project(&self) -> lanesmith::Result<Project> {
-        Project::load(self.root.as_deref(), &self.spec)
+        let mut project = Project::open(&self.files())?;
+        self.prefix.iter().try_for_each(|prefix| project.add_prefix(prefix))?;
+        Ok(project)
+    }
+
+    pub fn files(&self) -> Sources {
+        let Self { root, spec, target_dir, templates, .. } = self;
+        Sources { root: root.clone(), specs: spec.clone(), targets: target_dir.clone(), templates: templates.clone() }
     }
 
     pub fn variants<'a>(&self, project: &'a Project) -> lanesmith::Result<Vec<Variant<'a>>> {
@@ -109,7 +128,10 @@ impl Common {
     pub fn sources(&self) -> Vec<String> {
         let root = self.root.iter().map(|root| ("--root", root));
         root.chain(self.spec.iter().map(|spec| ("--spec", spec)))
+            .chain(self.target_dir.iter().map(|folder| ("--target-dir", folder)))
+            .chain(self.templates.iter().map(|folder| ("--templates", folder)))
             .flat_map(|(option, path)| [option.into(), path.display().to_string()])
+            .chain(self.prefix.iter().flat_map(|prefix| ["--prefix".into(), prefix.clone()]))
             .collect()
     }
 }

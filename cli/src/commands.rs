@@ -20,7 +20,7 @@ pub fn check(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
         chosen.iter().map(|&id| Subject::new(&project, id)).filter(|subject| subject.entry.reference.is_some())
     {
         errors.keep(match subject.entry.team {
-            Some(_) => team::try_reference(&subject),
+            Some(_) => team::expected_of_a_pair(&subject, &inputs::plain_case(&subject)).map(drop),
             None => subject.expected(&inputs::plain_case(&subject)).map(drop),
         });
     }

@@ -4,6 +4,7 @@ mod args;
 mod build;
 mod commands;
 mod generate;
+mod libclc;
 mod verify;
 
 use args::{Cli, Command};
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
     let verdict = match &command {
         Command::Generate(args) => generate::run(&common, args, out),
         Command::Build(args) => build::run(&common, args, out),
+        Command::Libclc(args) => libclc::run(&common, args, out),
         Command::Verify(args) => verify::run(&common, args, out),
         Command::Check => commands::check(&common, out),
         Command::Fit => commands::fit(&common, out),

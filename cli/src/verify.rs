@@ -7,9 +7,12 @@ use clap::Args;
 use lanesmith::types::{Language, Tier};
 use lanesmith_runner::Store;
 use lanesmith_verify::backend::{Backend, Engine, Kind, Widths};
+use lanesmith_verify::foreign::{Foreign, Gaps};
 use lanesmith_verify::inputs::Effort;
+use lanesmith_verify::report::table;
 use lanesmith_verify::subject::Subject;
 use lanesmith_verify::{Options, Shard, primitives, verify};
+use std::collections::HashMap;
 use std::io::Write;
 use std::path::PathBuf;
 use strum::VariantArray;
@@ -49,21 +52,33 @@ pub struct Verify {
     /// Run what --save left in this folder. Needs no compiler
     #[arg(long, value_name = "DIR")]
     pub load: Option<PathBuf>,
+    /// Judge this LLVM bitcode in place of the generated code, by each builtin's own bound unless --tier is given
+    #[arg(long, value_name = "FILE.bc", conflicts_with_all = ["from", "flush", "report", "primitives", "load"])]
+    pub library: Option<PathBuf>,
 }
 
-/// More failures than this are only counted.
-const FAILURES_SHOWN: usize = 30;
+/// More failures of one entry than this are only counted.
+const FAILURES_SHOWN: usize = 12;
 
 pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdict> {
-    let (project, wrappers) = match args.primitives {
-        true => primitives::wrapped(common.root.as_deref(), &common.spec)
-            .map(|(project, wrappers)| (project, Some(wrappers)))?,
+    let (mut project, wrappers) = match args.primitives {
+        true => primitives::wrapped_in(&common.files()).map(|(project, wrappers)| (project, Some(wrappers)))?,
         false => (common.project()?, None),
     };
     let mut chosen = project.catalog.select(&common.only)?;
     chosen.retain(|id| wrappers.as_ref().is_none_or(|wrappers| wrappers.contains(id)));
     ensure!(!chosen.is_empty(), "--only matches no primitive; their names start with `prim_` here");
+    let mut library = None;
+    if let Some(path) = &args.library {
+        let tier = common.one_tier()?;
+        project.catalog.entries.iter_mut().for_each(|entry| entry.bound.ignores_tiers = tier.is_none());
+        let variants = common.variants(&project)?;
+        ensure!(variants.len() < 2, "--library takes one --target at most");
+        library =
+            Some(Foreign::open(path, &project, variants.first().copied(), &args.backend, tier.unwrap_or_default())?);
+    }
     let options = Options {
+        library: library.as_ref(),
         variants: common.variants(&project)?,
         kinds: args.backend.clone(),
         from: args.from,
@@ -100,20 +115,43 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         writeln!(out, "{}\n", report.builtins_table(tier))?;
     }
     writeln!(out, "{}\n", report.backends_table())?;
-    for (subject, backend, outcome) in report.failures().take(FAILURES_SHOWN) {
+    let gaps = library.as_ref().map(|library| library.gaps(&project, &chosen));
+    gaps.iter().try_for_each(|gaps| describe(gaps, out))?;
+    let mut shown = HashMap::new();
+    let mut is_among_first = |subject: &Subject| {
+        *shown.entry(subject.id.entry).and_modify(|count| *count += 1).or_insert(1) <= FAILURES_SHOWN
+    };
+    for (subject, backend, outcome) in report.failures().filter(|(subject, ..)| is_among_first(subject)) {
         let text = outcome.failure.as_ref().map_or("", |failure| &failure.text);
         writeln!(
             out,
-            "FAILED {} on {backend}: {text}\n    repeat: {}",
+            "FAILED {} on {backend}: {text}\n{}    repeat: {}",
             subject.instance.label(),
+            String::from_iter(
+                outcome.special_failures.iter().filter(|it| *it != text).map(|it| format!("    also: {it}\n"))
+            ),
             repeat(common, args, &options, subject, backend)
         )?;
     }
     let ran = report.results.iter().flat_map(|(_, outcomes)| outcomes).filter(|outcome| outcome.calls > 0).count();
     let failed = report.failures().count();
-    ensure!(ran > 0, "no chosen builtin can run on any chosen back end");
+    let lacks = gaps.is_some_and(|gaps| !gaps.missing.is_empty());
+    ensure!(ran > 0 || lacks, "no chosen builtin can run on any chosen back end");
     writeln!(out, "{} passed, {failed} failed; back ends skipped: {}", ran - failed, report.skipped.len())?;
-    Ok(if failed == 0 { Verdict::Fine } else { Verdict::Failed })
+    Ok(if failed == 0 && !lacks { Verdict::Fine } else { Verdict::Failed })
+}
+
+fn describe(Gaps { declared, missing, stuck }: &Gaps, out: &mut dyn Write) -> Result<()> {
+    if !stuck.is_empty() {
+        let rows = stuck.iter().map(|(name, (count, obstacle))| [name.clone(), count.to_string(), obstacle.clone()]);
+        writeln!(out, "{}\n", table(["not run", "overloads", "because it uses"], rows))?;
+    }
+    if !missing.is_empty() {
+        let rows = missing.iter().map(|(name, count)| [name.clone(), count.to_string()]);
+        writeln!(out, "{}\n", table(["missing", "overloads"], rows))?;
+    }
+    let (missing, stuck) = (missing.values().sum::<usize>(), stuck.values().map(|it| it.0).sum::<usize>());
+    Ok(writeln!(out, "of {declared} overloads, the library lacks {missing}, and {stuck} cannot run here\n")?)
 }
 
 /// The command that makes the same calls of one builtin on one back end. What was saved is loaded whole.
@@ -124,8 +162,13 @@ fn repeat(common: &Common, args: &Verify, options: &Options, subject: &Subject, 
         ("--only", Some(only).filter(|only| !only.is_empty())),
         ("--target", Some(backend.variant.to_string())),
         ("--backend", Some(backend.engine.kind().to_string())),
-        ("--from", from.map(|from| from.to_string())),
-        ("--tier", (backend.tier != Tier::default()).then(|| backend.tier.to_string())),
+        ("--from", from.filter(|_| args.library.is_none()).map(|from| from.to_string())),
+        ("--library", args.library.as_ref().map(|path| path.display().to_string())),
+        (
+            "--tier",
+            (backend.tier != Tier::default() || args.library.is_some() && !common.tier.is_empty())
+                .then(|| backend.tier.to_string()),
+        ),
         ("--shard", args.shard.filter(|_| common.only == [subject.instance.name.at(1)]).map(|shard| shard.to_string())),
         ("--effort", (options.effort != Effort::Quick).then(|| options.effort.to_string())),
         ("--widths", args.widths.map(|widths| widths.to_string())),

@@ -35,10 +35,11 @@ mod project;
 pub mod spec;
 pub mod syntax;
 pub mod target;
+mod templates;
 pub mod types;
 mod word;
 
 pub use diagnostic::{Error, Errors, Result, Span};
 pub use library::{Export, Library};
-pub use project::{Project, provides};
+pub use project::{Project, Sources, provides};
 pub use word::Word;

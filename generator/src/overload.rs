@@ -85,6 +85,7 @@ impl Overload {
         let mut seen: Vec<String> = Vec::new();
         for (ty, dress) in self.params.iter().zip(&self.dress) {
             // The layers of the type that a later parameter can refer back to, outermost first.
+            // An address space is one even if its mangling is empty.
             let mut layers = Vec::new();
             if let Some(Pointer { space, mutable }) = ty.pointer {
                 let qualifier = if dress.qualifier.is_some() {
@@ -107,8 +108,7 @@ impl Overload {
                 Some(Alias::MemoryOrder) => ("12memory_order", ""),
                 Some(Alias::MemoryScope) => ("12memory_scope", ""),
             };
-            layers.push(named.into());
-            layers.retain(|layer| !layer.is_empty());
+            layers.extend((!named.is_empty()).then(|| named.into()));
             symbol += &substitute(&layers, innermost, &mut seen);
         }
         if self.params.is_empty() { symbol + "v" } else { symbol }
@@ -117,7 +117,7 @@ impl Overload {
 
 fn substitute(layers: &[String], scalar: &str, seen: &mut Vec<String>) -> String {
     let Some((outer, inner)) = layers.split_first() else { return scalar.into() };
-    let whole = layers.concat() + scalar;
+    let whole = layers.join(" ") + " " + scalar;
     match seen.iter().position(|it| *it == whole) {
         Some(0) => "S_".into(),
         Some(index) => format!("S{}_", char::from_digit(index as u32 - 1, 36).unwrap_or('Z').to_ascii_uppercase()),

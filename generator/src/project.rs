@@ -9,10 +9,24 @@ use crate::limits::with_deep_stack;
 use crate::spec::{Catalog, Effect, Entry, Instance, InstanceId, Kind, Request, Unit};
 use crate::syntax::is_identifier;
 use crate::target::{self, Target, Variant};
+use crate::templates::Templates;
 use crate::types::{Language, Scalar, Tier};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use strum::VariantArray;
+
+/// Where a project's files are. The default is the embedded specs, targets and templates alone.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    /// A folder whose `specs/` and `targets/` stand in for the embedded ones.
+    pub root: Option<PathBuf>,
+    /// More specs: files, or folders of them.
+    pub specs: Vec<PathBuf>,
+    /// More targets: folders that have a `target.toml`, or folders of such.
+    pub targets: Vec<PathBuf>,
+    /// A folder of templates that replace the embedded ones of the same names.
+    pub templates: Option<PathBuf>,
+}
 
 #[derive(Debug)]
 pub struct Project {
@@ -20,21 +34,30 @@ pub struct Project {
     pub targets: Vec<Target>,
     /// Where core operations go in the output, when a target maps them.
     pub(crate) core_unit: Unit,
+    pub(crate) templates: Templates,
 }
 
 impl Project {
     /// Loads the standard specs and targets, from `root` if given, and then the user's `specs`.
     pub fn load(root: Option<&Path>, specs: &[PathBuf]) -> Result<Self> {
+        Self::open(&Sources { root: root.map(Path::to_owned), specs: specs.into(), ..Default::default() })
+    }
+
+    /// Loads everything that `sources` names.
+    pub fn open(sources: &Sources) -> Result<Self> {
         with_deep_stack(|| {
-            let [spec_folder, target_folder] = Folder::standard(root);
+            let [spec_folder, target_folder] = Folder::standard(sources.root.as_deref());
             let mut errors = Errors::default();
-            let catalog = errors.keep(Catalog::load(&spec_folder, specs)).unwrap_or_default();
-            let targets = errors.keep(target::load_all(&target_folder)).unwrap_or_default();
+            let catalog = errors.keep(Catalog::load(&spec_folder, &sources.specs)).unwrap_or_default();
+            let targets = errors.keep(target::load_all(&target_folder, &sources.targets)).unwrap_or_default();
+            let templates =
+                sources.templates.as_ref().and_then(|it| errors.keep(Templates::load(it))).unwrap_or_default();
             let core_unit = Unit { stem: "primitives".into(), file: "primitives.toml".into(), lock: 0 };
-            let project = errors.finish(Self { catalog, targets, core_unit })?;
+            let project = errors.finish(Self { catalog, targets, core_unit, templates })?;
 
             let mut errors = Errors::default();
             errors.keep(crate::lower::check_names(&project.targets, &project.catalog));
+            errors.keep(project.catalog.check_overrides(&project.targets));
             for entry in &project.catalog.entries {
                 errors.keep(project.check_needs(entry));
             }
@@ -50,7 +73,7 @@ impl Project {
         cases.try_for_each(|(variant, it)| needs.are_met(&it.bindings, |name| variant.has(name)).map(drop))
     }
 
-    /// Puts `prefix` before each public name. Bodies go on calling the plain names, and `select` matches the new ones.
+    /// Puts `prefix` before each public name. Bodies go on calling the plain names, and `select` matches both.
     pub fn add_prefix(&mut self, prefix: &str) -> Result<()> {
         if !is_identifier(format!("{prefix}a").trim_start_matches('_')) {
             let error = Error::new(format!("`{}` cannot start a name", prefix.escape_debug()));
@@ -60,6 +83,7 @@ impl Project {
         }
         let builtins = self.catalog.entries.iter_mut().filter(|entry| entry.kind == Kind::Builtin);
         builtins.flat_map(|entry| &mut entry.instances).for_each(|it| it.name.before_width.insert_str(0, prefix));
+        self.catalog.prefix.insert_str(0, prefix);
         Ok(())
     }
 

@@ -30,7 +30,8 @@ pub(crate) fn clang(variant: Variant, rest: &str) -> Vec<String> {
     step.extend(["-target".into(), file.triple.clone()]);
     let generic = if file.spaces.contains_key(&lanesmith::types::Space::Generic) { '+' } else { '-' };
     let mut frontend = vec![format!(
-        "-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,+__opencl_c_fp64,+__opencl_c_int64,{generic}__opencl_c_generic_address_space"
+        "-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,+__opencl_c_fp64,+__opencl_c_int64,\
+         +cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,{generic}__opencl_c_generic_address_space"
     )];
     frontend.extend(variant.table.cpu.iter().flat_map(|cpu| ["-target-cpu".into(), cpu.clone()]));
     frontend.extend(variant.table.llvm_features.iter().flat_map(|feature| ["-target-feature".into(), feature.clone()]));
@@ -46,14 +47,28 @@ pub(crate) fn llc(variant: Variant, rest: &str) -> Vec<String> {
     words("llc -O2 library.bc").into_iter().chain(cpu).chain(features).chain(words(rest)).collect()
 }
 
+/// Keeps the functions that `symbols` lists and what they call, and runs these passes on them.
+pub(crate) fn optimise(passes: &str) -> Vec<String> {
+    words(&format!(
+        "opt -passes=internalize,globaldce,{passes} -internalize-public-api-file=symbols all.bc -o library.bc"
+    ))
+}
+
 pub(crate) const OBJECT: &str = "-filetype=obj -relocation-model=pic -o library.o";
 
 impl Recipe {
     /// Optimised bitcode that exports the overloads that `wanted` accepts, and nothing else.
     pub fn bitcode(library: &Library, from: Language, wanted: &dyn Fn(&Export, &Overload) -> bool) -> Result<Self> {
-        let optimise =
-            "opt -passes=internalize,globaldce,default<O2> -internalize-public-api-file=symbols all.bc -o library.bc";
-        Ok(Self::linked(library, from, wanted)?.then([words(optimise)], "library.bc"))
+        Ok(Self::linked(library, from, wanted)?.then([optimise("default<O2>")], "library.bc"))
+    }
+
+    /// A SPIR-V module that exports every overload. The driver optimises it: LLVM's passes would make
+    /// integers and vectors of sizes that SPIR-V does not have.
+    pub fn spirv(library: &Library, from: Language) -> Result<Self> {
+        let variant = library.variant;
+        ensure!(variant.target.file.triple.starts_with("spirv"), "{variant} is not a SPIR-V target");
+        let translate = words("llc -O0 -filetype=obj library.bc -o library.spv");
+        Ok(Self::linked(library, from, &|_, _| true)?.then([optimise("function(mem2reg)"), translate], "library.spv"))
     }
 
     /// Bitcode as the sources have it, with at least the overloads that `wanted` accepts.
@@ -71,22 +86,27 @@ impl Recipe {
             );
         }
         ensure!(!symbols.is_empty(), "{variant} leaves all of the chosen builtins to its runtime");
-        let (mut sources, first) = match from {
+        let (mut sources, steps) = match from {
             Language::Clc => (
                 clc::files(library)?,
-                clang(variant, &format!("-O2 -Xclang -disable-llvm-passes -emit-llvm -c {} -o all.bc", clc::MAIN_FILE)),
+                vec![clang(
+                    variant,
+                    &format!("-O2 -Xclang -disable-llvm-passes -emit-llvm -c {} -o all.bc", clc::MAIN_FILE),
+                )],
             ),
             _ => {
                 let files = llvm::files(library, wanted)?;
-                let link = words("llvm-link -o all.bc")
+                let link = words("llvm-link -o all.bc layout.bc")
                     .into_iter()
                     .chain(files.iter().map(|file| file.path.clone()))
                     .collect();
-                (files, link)
+                // The IR names no data layout, since that differs between versions of LLVM. An empty module brings it.
+                let layout = words(&format!("opt -mtriple={} /dev/null -o layout.bc", variant.target.file.triple));
+                (files, vec![layout, link])
             }
         };
         sources.push(File { path: "symbols".into(), text: symbols });
-        Ok(Self { sources, steps: vec![first], product: "all.bc" })
+        Ok(Self { sources, steps, product: "all.bc" })
     }
 
     pub(crate) fn then(mut self, steps: impl IntoIterator<Item = Vec<String>>, product: &'static str) -> Self {
@@ -162,6 +182,7 @@ impl Recipe {
     pub fn compile(&self) -> Result<Vec<u8>> {
         let mut folder = tempfile::Builder::new().prefix("lanesmith-").tempdir()?;
         for File { path, text } in &self.sources {
+            let text = if path.ends_with(".ll") { &Llvm::find()?.dialect(text) } else { text };
             let path = folder.path().join(path);
             fs::create_dir_all(path.with_file_name(""))?;
             fs::write(path, text)?;

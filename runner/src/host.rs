@@ -62,4 +62,16 @@ impl Program {
         unsafe { self.0.get::<unsafe extern "C" fn(*const *mut u64, u64)>(name)?(addresses.as_ptr(), count as u64) };
         Ok(())
     }
+
+    /// The same in a process of its own, whose end is a [`crate::Crash`] unless the function returns.
+    ///
+    /// # Safety
+    /// The function must take no lock and allocate nothing.
+    pub unsafe fn call_apart(&self, name: &str, buffers: &mut [Vec<u64>], count: usize) -> Result<()> {
+        // SAFETY: all functions of such an object have this signature; the rest is up to the caller.
+        unsafe {
+            let function = *self.0.get::<unsafe extern "C" fn(*const *mut u64, u64)>(name)?;
+            crate::apart::run(buffers, |addresses| function(addresses.as_ptr(), count as u64))
+        }
+    }
 }

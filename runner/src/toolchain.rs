@@ -65,6 +65,14 @@ impl Llvm {
         Ok(Self { folder, version })
     }
 
+    /// IR in this version's words. Until LLVM 20, `minnum` ignored a signalling NaN, as `minimumnum` does since.
+    pub(crate) fn dialect(&self, ir: &str) -> String {
+        match self.version.starts_with("19.") {
+            true => ir.replace("@llvm.minimumnum.", "@llvm.minnum.").replace("@llvm.maximumnum.", "@llvm.maxnum."),
+            false => ir.into(),
+        }
+    }
+
     pub fn tool(&self, name: &str) -> Command {
         Command::new(self.folder.join(name))
     }

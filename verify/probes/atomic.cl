@@ -7,7 +7,7 @@
 #define SPACE global
 #define SCOPE (DEVICE + GROUP_INDEX % 2)
 #endif
-#define OBJECT (P0)(SPACE void *)object
+#define OBJECT (P0)(ulong)object
 #if ARITY == 4
 #define CALL(operand) BUILTIN(OBJECT, (P1)(T)(operand), (P2)(IN_GROUP / 32 % 2 * SEQ_CST), (P3)SCOPE)
 #else

@@ -30,7 +30,6 @@ PROBE {
     WAIT(3, scope);
     fine &= shared[partner] == round * PROBE_GROUP_SIZE + partner && outside[partner] == shared[partner];
     WAIT(3, scope);
-    (void)scope;
   }
   VERDICT = fine;
 }

@@ -1,4 +1,5 @@
 // What all kernels of the verifier share. They use the compiler's own intrinsics, never a builtin under test.
+#pragma clang diagnostic ignored "-Wunused-variable"
 #define SREG(name) ((uint)__nvvm_read_ptx_sreg_##name())
 #define GROUP_SIZE (SREG(ntid_x) * SREG(ntid_y) * SREG(ntid_z))
 #define IN_GROUP (SREG(tid_x) + SREG(ntid_x) * (SREG(tid_y) + SREG(ntid_y) * SREG(tid_z)))

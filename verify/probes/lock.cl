@@ -3,9 +3,12 @@
 #if IS_local
 #define SPACE local
 #define SCOPE GROUP
+#define WARM {}
 #else
 #define SPACE global
 #define SCOPE (DEVICE + round % 2)
+// While it waits, it keeps the count in its cache.
+#define WARM { ulong old; __asm__ volatile("ld.global.ca.u64 %0, [%1];" : "=l"(old) : "l"(count)); fine &= old != ~0UL; }
 #endif
 #define ORDER(least) (round < 2 ? (least) : SEQ_CST)
 
@@ -23,7 +26,7 @@ PROBE {
   for (uint round = 0; round < 3 && IN_GROUP % 256 == 0; ++round) {
 #if IS_flag
 #if IS_set
-    while (BUILTIN((P0)(SPACE void *)turn, (P1)ORDER(ACQUIRE), (P2)SCOPE)) {}
+    while (BUILTIN((P0)(ulong)turn, (P1)ORDER(ACQUIRE), (P2)SCOPE)) WARM;
 #else
     while (RAW(exchange_n, (SPACE uint *)turn, 1)) {}
     __nvvm_membar_gl();
@@ -35,9 +38,9 @@ PROBE {
     now.value = mine;
     next.value = mine + 1;
 #if IS_load
-    while (BUILTIN((P0)(SPACE void *)turn, (P1)ORDER(ACQUIRE), (P2)SCOPE) != now.value) {}
+    while (BUILTIN((P0)(ulong)turn, (P1)ORDER(ACQUIRE), (P2)SCOPE) != now.value) WARM;
 #else
-    while (RAW(load_n, turn) != now.bits) {}
+    while (RAW(load_n, turn) != now.bits) WARM;
 #if IS_item
     BUILTIN(2, (P1)(round == 1 ? ACQ_REL : ORDER(ACQUIRE)), (P2)SCOPE);
 #elif IS_fence && !IS_write
@@ -51,9 +54,9 @@ PROBE {
     fine &= (*count)++ == mine;
 
 #if IS_clear
-    BUILTIN((P0)(SPACE void *)turn, (P1)ORDER(RELEASE), (P2)SCOPE);
+    BUILTIN((P0)(ulong)turn, (P1)ORDER(RELEASE), (P2)SCOPE);
 #elif IS_store
-    BUILTIN((P0)(SPACE void *)turn, next.value, (P2)ORDER(RELEASE), (P3)SCOPE);
+    BUILTIN((P0)(ulong)turn, next.value, (P2)ORDER(RELEASE), (P3)SCOPE);
 #else
 #if IS_item
     BUILTIN(2, (P1)(round == 1 ? ACQ_REL : ORDER(RELEASE)), (P2)SCOPE);
@@ -74,3 +77,4 @@ PROBE {
 #undef SPACE
 #undef SCOPE
 #undef ORDER
+#undef WARM

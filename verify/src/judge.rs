@@ -44,6 +44,12 @@ impl Expected {
         Self { unit, offset: self.offset * (self.unit / unit), absolute: true, ..self }
     }
 
+    /// A NaN that must keep its bits may have the quiet one set.
+    pub fn or_quieted(self, ty: Scalar) -> Self {
+        let nan = self.bits.filter(|&bits| ty.decode(bits).is_nan());
+        Self { other: nan.map(|bits| bits | 1 << (ty.mantissa_bits() - 1)).or(self.other), ..self }
+    }
+
     /// Whether a result that `bound` allows could be subnormal before rounding, so that flushing gives a zero.
     pub fn may_flush(&self, ty: Scalar, bound: f64) -> bool {
         let least = |bits| (ty.decode(bits) / self.unit + self.offset).abs() - bound;

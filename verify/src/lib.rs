@@ -10,6 +10,7 @@
 pub mod backend;
 pub mod exhaustive;
 pub mod fit;
+pub mod foreign;
 pub mod inputs;
 pub mod journal;
 pub mod judge;

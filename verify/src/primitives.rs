@@ -1,10 +1,10 @@
 //! Wraps each primitive in a builtin, so that a target's rows can be held to what the primitives mean.
 
 use anyhow::{Context, Result};
-use lanesmith::Project;
 use lanesmith::spec::{Entry, Instance, InstanceId, Kind};
 use lanesmith::target::Variant;
 use lanesmith::types::{Scalar, Tier};
+use lanesmith::{Project, Sources};
 use std::path::{Path, PathBuf};
 
 const FAMILY: &str = "user/wrapped";
@@ -14,17 +14,22 @@ const BY_HAND: &str = include_str!("../wrapped.toml");
 
 /// A project that also has the wrappers, and their instances.
 pub fn wrapped(root: Option<&Path>, specs: &[PathBuf]) -> Result<(Project, Vec<InstanceId>)> {
-    let plain = Project::load(root, specs)?;
+    wrapped_in(&Sources { root: root.map(Path::to_owned), specs: specs.into(), ..Default::default() })
+}
+
+/// The same, with the user's targets and templates too.
+pub fn wrapped_in(sources: &Sources) -> Result<(Project, Vec<InstanceId>)> {
+    let plain = Project::open(sources)?;
     let mut text = BY_HAND.to_owned();
     for entry in plain.catalog.entries.iter().filter(|entry| entry.kind == Kind::Primitive && entry.body.is_some()) {
         let is_wrappable = |it: &&Instance| it.is_lanewise() && it.params.iter().all(|ty| ty.scalar != Scalar::Bool);
         text.extend(entry.instances.iter().filter(is_wrappable).map(|instance| wrapper(entry, instance)));
     }
     let folder = tempfile::tempdir()?;
-    let specs = [specs, &[folder.path().join("wrapped.toml")]].concat();
+    let specs = [&sources.specs[..], &[folder.path().join("wrapped.toml")]].concat();
     std::fs::write(&specs[specs.len() - 1], text)?;
 
-    let mut project = Project::load(root, &specs)?;
+    let mut project = Project::open(&Sources { specs: specs.clone(), ..sources.clone() })?;
     let chosen: Vec<_> = project
         .catalog
         .select(&[])?

@@ -21,6 +21,9 @@ pub struct Outcome {
     pub worst: String,
     pub wrong: usize,
     pub failure: Option<Failure>,
+    /// The first few wrong results whose arguments are all zeros, infinities, NaNs or the ends of their ranges.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub special_failures: Vec<String>,
 }
 
 /// The worst of the wrong results.
@@ -37,6 +40,13 @@ impl Outcome {
         }
     }
 
+    pub fn fail_special(&mut self, text: String) {
+        const KEPT: usize = 5;
+        if self.special_failures.len() < KEPT && !self.special_failures.contains(&text) {
+            self.special_failures.push(text);
+        }
+    }
+
     pub fn observe(&mut self, error: f64, input: impl FnOnce() -> String) {
         if error.min(UNBOUNDED) > self.error {
             (self.error, self.worst) = (error.min(UNBOUNDED), input());
@@ -49,6 +59,7 @@ impl Outcome {
         self.wrong += other.wrong;
         self.observe(other.error, || other.worst);
         other.failure.into_iter().for_each(|failure| self.fail(failure));
+        other.special_failures.into_iter().for_each(|text| self.fail_special(text));
     }
 }
 
@@ -101,9 +112,7 @@ impl<'a> Report<'a> {
                 wrong => (
                     format!(
                         "{cases} {}",
-                        if subject.entry.team.is_some()
-                            || subject.entry.reference.is_none() && subject.entry.probe.is_some()
-                        {
+                        if subject.entry.team.is_some() || subject.is_only_probed() {
                             "work-items"
                         } else if group.iter().all(is_complete) {
                             "(all)"
@@ -120,7 +129,7 @@ impl<'a> Report<'a> {
                 format!("{} ({} signatures)", subject.entry.key.text, group.len())
             };
             let bound = match group.iter().map(|(subject, _)| subject.bound(tier)).fold(0.0, f64::max) {
-                _ if subject.entry.reference.is_none() && subject.entry.probe.is_some() => "probe".into(),
+                _ if subject.is_only_probed() => "probe".into(),
                 0.0 if subject.entry.bound.absolute(&subject.instance.bindings).is_some() => "absolute".into(),
                 0.0 => "exact".into(),
                 bound => bound.to_string(),
@@ -146,6 +155,7 @@ impl<'a> Report<'a> {
             let how = match backend.engine {
                 Engine::Interpreter(_) => "interpreted".into(),
                 Engine::Host(_) => "executed".into(),
+                Engine::Retargeted => "retargeted, and executed on this processor".into(),
                 Engine::Cuda(_) => {
                     lanesmith_runner::cuda::Gpu::find().map_or(String::new(), |gpu| format!("executed on {}", gpu.name))
                 }

@@ -66,6 +66,15 @@ fn flushes(ty: Scalar) -> bool {
     ty.is_float() && ty != Scalar::F16
 }
 
+/// `1 in element 2, not 0`.
+fn mismatch(ty: Scalar, got: u64, expected: &Expected, which: &str) -> String {
+    let show = |bits| match ty.show(bits) {
+        text if text == "nan" && expected.strict => format!("the NaN {bits:#x}"),
+        text => text,
+    };
+    format!("{}{which}, not {}", show(got), show(expected.bits.unwrap_or(0)))
+}
+
 impl<'s> Batch<'s> {
     pub fn new(subject: &'s Subject, expected: Expectation, inputs: Vec<Column>, flush: bool) -> Self {
         let flushed = flush.then(|| vec![OnceCell::new(); subject.cases(&inputs)]);
@@ -103,6 +112,14 @@ impl<'s> Batch<'s> {
         Ok(worst)
     }
 
+    fn is_special(&self, case: usize) -> bool {
+        let is_special = |(column, ty): (&Column, &Type)| match (ty.scalar, column[case]) {
+            (ty, bits) if ty.is_float() => ty.decode(bits) == 0.0 || !ty.decode(bits).is_finite(),
+            (ty, bits) => [0, ty.range().0, ty.range().1].contains(&ty.integer(bits)),
+        };
+        self.subject.instance.is_lanewise() && self.inputs.iter().zip(self.subject.inputs()).all(is_special)
+    }
+
     fn call_text(&self, call: &Call, case: usize) -> String {
         let width = call
             .overload
@@ -120,11 +137,21 @@ impl<'s> Batch<'s> {
         {
             let mut worst_wrong = (-1.0, None);
             for (at, (&got, expected)) in column.iter().zip(expected).enumerate() {
+                let expected = if call.quiets_nans && index == 0 && at % 3 == 2 {
+                    &expected.or_quieted(ty.scalar)
+                } else {
+                    expected
+                };
                 let (error, passes) = expected.judge(ty.scalar, got, bound);
                 if !passes && self.flushing_allows(outputs, at / elements(ty), bound)? {
                     continue;
                 }
                 outcome.wrong += usize::from(!passes);
+                if !passes && self.is_special(at / elements(ty)) {
+                    let (name, arguments) = (self.subject.instance.name.at(1), self.subject.show(&self.inputs, at));
+                    outcome
+                        .fail_special(format!("{name}({arguments}) gave {}", mismatch(ty.scalar, got, expected, "")));
+                }
                 if error > worst.0 {
                     worst = (error, Some(at / elements(ty)));
                 }
@@ -139,13 +166,17 @@ impl<'s> Batch<'s> {
                 } else {
                     format!(" in element {} of output {index}", at % elements(ty))
                 };
-                let (got, right) = (ty.scalar.show(column[at]), ty.scalar.show(expected[at].bits.unwrap_or(0)));
+
                 let size = if error.is_finite() {
                     format!(": {error:.3} ULP off, and the bound is {bound}")
                 } else {
                     String::new()
                 };
-                let text = format!("{} gave {got}{which}, not {right}{size}", self.call_text(call, at / elements(ty)));
+                let text = format!(
+                    "{} gave {}{size}",
+                    self.call_text(call, at / elements(ty)),
+                    mismatch(ty.scalar, column[at], &expected[at], &which)
+                );
                 outcome.fail(Failure { error: error.min(UNBOUNDED), text });
             }
         }

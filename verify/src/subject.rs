@@ -59,6 +59,10 @@ impl<'a> Subject<'a> {
         Self { id, entry, instance }
     }
 
+    pub fn is_only_probed(&self) -> bool {
+        self.entry.reference.is_none() && self.entry.probe.is_some()
+    }
+
     /// In ULP.
     pub fn bound(&self, tier: Tier) -> f64 {
         self.entry.bound.ulp(&self.instance.bindings, tier)

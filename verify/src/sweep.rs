@@ -1,6 +1,7 @@
 //! Plans a verification: compiles the back ends, cuts the work into pieces, and sums up their outcomes.
 
 use crate::backend::{self, Backend, Kind, Program, Widths, probe};
+use crate::foreign::Foreign;
 use crate::inputs::{self, Effort};
 use crate::journal::Journal;
 use crate::report::{Failure, Outcome, Report, UNBOUNDED};
@@ -12,7 +13,7 @@ use lanesmith::spec::InstanceId;
 use lanesmith::target::Variant;
 use lanesmith::types::{Language, Tier};
 use lanesmith::{Errors, Project};
-use lanesmith_runner::Store;
+use lanesmith_runner::{Crash, Store};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::{fmt, path::PathBuf, str::FromStr};
@@ -41,13 +42,30 @@ pub struct Options<'a> {
     pub meaning: Option<Variant<'a>>,
     /// Cases to use in place of the chosen inputs, each with all its elements.
     pub cases: BTreeMap<InstanceId, Vec<Vec<u64>>>,
+    /// Judged in place of the generated code, on its own back end.
+    pub library: Option<&'a Foreign<'a>>,
 }
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        let (variants, kinds, from, effort, flush, seed, shard, journal, meaning, cases) = Default::default();
+        let (variants, kinds, from, effort, flush, seed, shard, journal, meaning, cases, library) = Default::default();
         let (tiers, widths, store) = (vec![Tier::default()], Widths::Sample, Store::Cache);
-        Self { variants, kinds, from, tiers, effort, widths, flush, seed, shard, store, journal, meaning, cases }
+        Self {
+            variants,
+            kinds,
+            from,
+            tiers,
+            effort,
+            widths,
+            flush,
+            seed,
+            shard,
+            store,
+            journal,
+            meaning,
+            cases,
+            library,
+        }
     }
 }
 
@@ -165,16 +183,26 @@ pub fn verify<'a>(project: &'a Project, chosen: &[InstanceId], options: &Options
 }
 
 impl Piece<'_, '_> {
+    fn judge(&self) -> Result<Vec<Outcome>> {
+        match self.subject.entry.team {
+            _ if self.subject.is_only_probed() => Ok(vec![Outcome::default(); self.backends.len()]),
+            Some(kind) => team::run(self, kind),
+            None if self.count > 1 && inputs::takes_all_floats(self.subject, self.options.effort) => {
+                exhaustive::run(self)
+            }
+            None => sampled::run(self),
+        }
+    }
+
     /// An outcome for each back end.
     fn run(&self) -> Result<Vec<Outcome>> {
-        let entry = self.subject.entry;
-        let mut outcomes = match entry.team {
-            _ if entry.reference.is_none() && entry.probe.is_some() => vec![Outcome::default(); self.backends.len()],
-            Some(kind) => team::run(self, kind)?,
-            None if self.count > 1 && inputs::takes_all_floats(self.subject, self.options.effort) => {
-                exhaustive::run(self)?
+        let mut outcomes = match self.judge() {
+            // Only a library's one back end runs apart.
+            Err(error) if error.is::<Crash>() => {
+                let failure = Some(Failure { error: UNBOUNDED, text: format!("{error:#}") });
+                vec![Outcome { calls: 1, cases: 1, wrong: 1, failure, ..Default::default() }]
             }
-            None => sampled::run(self)?,
+            outcomes => outcomes?,
         };
         for (program, outcome) in self.programs.iter().zip(&mut outcomes).filter(|_| self.number == 0) {
             for (cases, wrong) in program.probe(self.subject.id)? {

@@ -70,6 +70,16 @@ snapshots! {
     mistake_in_a_helper: source("fn mine<T>(x: T) -> T {\n    twice(x)\n}\n\nfn twice<T>(x: T) -> T {\n    x << 1\n}\n");
     row_for_nothing: rows("[[op.clzz]]\nllvm = \"llvm.ctlz.{type}\"\n");
     row_for_no_variant: rows("[[op.clz]]\nvariants = [\"sm_9\"]\nexpand = \"x\"\n");
+    override_of_nothing: spec("[[override.expp]]\nbody = \"x\"\n");
+    link_name_of_an_intrinsic: spec("[builtin.mine]\nlink_name = \"llvm.nvvm.barrier0\"\nsignature = \"()\"\nbody = \"()\"\n");
+    no_such_optional_spec: refuse(&Sandbox::new(), "--spec std:hip");
+    override_for_a_missing_type: spec("[[override.exp]]\ntypes = [\"int\"]\nbody = \"x\"\n");
+    override_for_no_target: spec("[[override.exp]]\ntargets = [\"nvtpx\"]\nbody = \"x\"\n");
+    overridden_twice: spec("[[override.exp]]\nbody = \"x\"\n[[override.exp]]\ntypes = [\"f32\"]\nbody = \"x\"\n");
+    standard_name_taken: spec("[builtin.exp]\nsignature = \"(x: f32) -> f32\"\nbody = \"x\"\n");
+    misnamed_template: refuse(Sandbox::new().write("layout/unit.l.tera", ""), "--templates layout");
+    broken_template: refuse(Sandbox::new().write("layout/unit.ll.tera", "; {{ header }\n"), "--templates layout");
+    unknown_name_in_a_template: refuse(Sandbox::new().write("layout/unit.ll.tera", "; {{ heading }}\n"), "--templates layout --only clz");
     only_matches_nothing: refuse(&Sandbox::new(), "--only ilogbb");
 }
 
@@ -82,10 +92,10 @@ fn two_rows_that_match_equally() {
 #[test]
 fn a_missing_row() {
     let sandbox = Sandbox::with_root();
-    sandbox.edit("targets/generic/target.toml", "runs_on", "capabilities = [\"work_items\"]\nruns_on");
+    sandbox.edit("targets/generic/target.toml", "[\"atomics\"]", "[\"atomics\", \"work_items\"]");
     assert_has(
         &refuse(&sandbox, "--root . --target generic --only barrier"),
-        "generic:x86-64 has no row for `release_to_group`",
+        "generic:x86-64 has no row for `wait_for_group`",
     );
 }
 

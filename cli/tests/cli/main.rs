@@ -1,7 +1,12 @@
 //! The command, used as its users use it.
 
+mod conformance;
 mod diagnostics;
+mod extending;
+mod foreign;
 mod generate;
+mod groups;
+mod libclc;
 mod specimens;
 mod verify;
 
@@ -70,6 +75,21 @@ impl Sandbox {
             status: output.status.code().unwrap(),
             text: String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
         }
+    }
+
+    /// Runs another program, which must succeed without a warning, and gives what it printed.
+    #[track_caller]
+    fn tool(&self, mut program: Command, args: &str) -> String {
+        let output = program.args(shlex::split(args).unwrap()).current_dir(self.path("")).output();
+        let output = output.unwrap_or_else(|cause| panic!("{program:?}: {cause}; `make setup` installs it"));
+        let (text, complaint) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+        assert!(output.status.success() && complaint.is_empty(), "{program:?}\n{text}{complaint}");
+        text.into()
+    }
+
+    #[track_caller]
+    fn llvm(&self, name: &str, args: &str) -> String {
+        self.tool(lanesmith_runner::Llvm::find().unwrap().tool(name), args)
     }
 
     /// Runs the command, checks its exit status, and gives what it printed.

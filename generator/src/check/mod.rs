@@ -123,6 +123,9 @@ impl<'a> Specialiser<'a> {
             let header =
                 Header::new(&entry.key.text, &entry.signature, instance.bindings.clone(), &entry.unit, tier, role)?;
             let mut function = match (role, &entry.body) {
+                _ if let Some(other) = catalog.override_of(id, variant) => {
+                    this.check(&Header { unit: &other.unit, ..header }, Source::Body(&other.body))?
+                }
                 (Role::Builtin, Some(body))
                     if let Some(language) = this.lowering
                         && !provides(variant, (entry, instance)) =>

@@ -19,6 +19,8 @@ pub struct Bound {
     absolute: ByType,
     /// Also held to the bound of each tier.
     pub tiered: bool,
+    /// Set for code that promises no tier: `ulp` alone holds.
+    pub ignores_tiers: bool,
     /// A NaN that the reference passes on must keep its bits.
     pub keeps_nans: bool,
 }
@@ -29,6 +31,7 @@ impl Bound {
             ulp: ByType::new(&table.ulp, source)?,
             absolute: ByType::new(&table.absolute, source)?,
             tiered: table.tiered,
+            ignores_tiers: false,
             keeps_nans: table.keeps_nans,
         };
         for Instance { bindings, .. } in instances {
@@ -42,7 +45,11 @@ impl Bound {
     /// The bound in ULP. 0 asks for the correctly rounded result, and ∞ is an open bound.
     pub fn ulp(&self, bindings: &Bindings, tier: Tier) -> f64 {
         let own = self.ulp.get(bindings).and_then(|formula| evaluate(formula, bindings).ok());
-        if self.tiered { own.unwrap_or(f64::INFINITY).min(tier.ulp()) } else { own.unwrap_or(0.0) }
+        match (self.tiered, self.ignores_tiers) {
+            (true, false) => own.unwrap_or(f64::INFINITY).min(tier.ulp()),
+            (true, true) => own.unwrap_or(f64::INFINITY),
+            (false, _) => own.unwrap_or(0.0),
+        }
     }
 
     /// A formula of the arguments: an error up to this size passes too.

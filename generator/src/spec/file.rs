@@ -19,6 +19,8 @@ pub struct SpecFile {
     pub builtin: IndexMap<Text, EntryTable>,
     #[serde(default)]
     pub primitive: IndexMap<Text, EntryTable>,
+    #[serde(default, rename = "override")]
+    pub overrides: IndexMap<Text, Vec<Spanned<super::overrides::OverrideTable>>>,
 }
 
 #[derive(Deserialize)]

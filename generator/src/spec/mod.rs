@@ -6,6 +6,7 @@ mod file;
 mod lock;
 mod names;
 mod needs;
+mod overrides;
 
 pub use bound::Bound;
 pub(crate) use entry::types_named;
@@ -14,6 +15,7 @@ pub use file::{Effect, Half, Team};
 pub use lock::{Fit, Lock, Polynomial, Request, Shape};
 pub use names::PublicName;
 pub use needs::Needs;
+pub use overrides::Override;
 
 use crate::diagnostic::{Error, Errors, Result, Span};
 use crate::files::{Folder, parse_toml};
@@ -50,6 +52,9 @@ pub struct Catalog {
     pub primitives: IndexMap<String, Vec<InstanceId>>,
     /// The standard lock file, then one for each user's spec.
     pub locks: Vec<Lock>,
+    overrides: Vec<Override>,
+    /// What has been put before each public name, and is not in the keys of `builtins`.
+    pub(crate) prefix: String,
 }
 
 impl Catalog {
@@ -85,7 +90,13 @@ impl Catalog {
         (entry, &entry.instances[id.instance])
     }
 
-    /// The instances of builtins whose name, key, label or spec file's stem matches one of the globs; all, if there is no glob.
+    /// The instances that share their public name with this one, itself included.
+    pub fn namesakes(&self, id: InstanceId) -> &[InstanceId] {
+        &self.builtins[&self.get(id).1.name.at(1)[self.prefix.len()..]]
+    }
+
+    /// The instances of builtins whose name, key, label or spec file's stem matches one of the globs.
+    /// All, if there is no glob.
     pub fn select(&self, globs: &[String]) -> Result<Vec<InstanceId>> {
         let mut chosen: Vec<_> = self.builtins.values().flatten().copied().collect();
         chosen.sort();
@@ -95,7 +106,12 @@ impl Catalog {
             glob.matches(&entry.key.text)
                 || glob.matches(&entry.family)
                 || has_labels && glob.matches(&instance.label())
-                || entry.widths.iter().chain(&[1]).any(|&width| glob.matches(&instance.name.at(width)))
+                || entry
+                    .widths
+                    .iter()
+                    .chain(&[1])
+                    .map(|&width| instance.name.at(width))
+                    .any(|name| glob.matches(&name) || glob.matches(&name[self.prefix.len()..]))
         };
         let patterns: Vec<_> = globs.iter().map(|glob| wildmatch::WildMatch::new(glob)).collect();
         let mut errors = Errors::default();
@@ -160,6 +176,15 @@ impl Loader {
                 self.catalog.entries.extend(self.errors.keep(entry));
             }
         }
+        for (key, table) in file.overrides.iter().flat_map(|(key, tables)| tables.iter().map(move |it| (key, it))) {
+            let unit = match &table.get_ref().source {
+                Some(path) => self.lane_file(folder, path, Span::new(&source, path.span())),
+                None => Ok(self.unit(name)),
+            };
+            let read =
+                unit.and_then(|unit| Override::new(key, table, &source, unit.clone(), self.files.get_mut(&unit)));
+            self.catalog.overrides.extend(self.errors.keep(read));
+        }
         Ok(())
     }
 
@@ -190,7 +215,7 @@ impl Loader {
                 return Err(error.suggest(&key.text, functions.iter().map(|it| &it.name.text)));
             };
             let function = functions.remove(at);
-            agree(&entry, &function)?;
+            entry.instances.iter().try_for_each(|instance| agree(&entry, instance, &function))?;
             entry.body = Some(function.body);
         }
         Ok(entry)
@@ -236,28 +261,28 @@ impl Loader {
                 catalog.helpers.insert(name.text, Helper { function, unit: unit.clone() });
             }
         }
+        let overrides = std::mem::take(&mut catalog.overrides);
+        catalog.overrides = overrides.into_iter().filter_map(|it| errors.keep(it.resolve(&catalog))).collect();
         errors.finish(catalog)
     }
 }
 
 fn twice(what: &str, second: &Name, first: &Name) -> Error {
-    second
-        .span
-        .error(format!("`{what}` is defined twice"))
+    let error = second.span.error(format!("`{what}` is defined twice"));
+    error
         .note(|| format!("the other definition is at {:?}", first.span))
+        .help("rename one. To give a builtin another body, write `[[override.NAME]]`")
 }
 
 /// The spec is the contract, so the function in the source file must repeat its signature.
-fn agree(entry: &Entry, function: &Function) -> Result<()> {
-    for Instance { bindings, .. } in &entry.instances {
-        let resolve = |signature: &syntax::Signature| -> Result<_> {
-            let params = signature.params.iter().map(|it| Ok((it.name.text.clone(), bindings.declared(&it.ty)?)));
-            Ok((params.collect::<Result<Vec<_>>>()?, bindings.declared(&signature.result)?))
-        };
-        if resolve(&entry.signature)? != resolve(&function.signature)? {
-            let error = function.name.span.error("the names and types here differ from the entry's `signature`");
-            return Err(error.note(|| format!("the entry is at {:?}", entry.key.span)));
-        }
+fn agree(entry: &Entry, Instance { bindings, .. }: &Instance, function: &Function) -> Result<()> {
+    let resolve = |signature: &syntax::Signature| -> Result<_> {
+        let params = signature.params.iter().map(|it| Ok((it.name.text.clone(), bindings.declared(&it.ty)?)));
+        Ok((params.collect::<Result<Vec<_>>>()?, bindings.declared(&signature.result)?))
+    };
+    if resolve(&entry.signature)? != resolve(&function.signature)? {
+        let error = function.name.span.error("the names and types here differ from the entry's `signature`");
+        return Err(error.note(|| format!("the entry is at {:?}", entry.key.span)));
     }
     Ok(())
 }

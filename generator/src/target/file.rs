@@ -22,6 +22,8 @@ pub struct TargetFile {
     #[serde(default)]
     pub simt: bool,
     pub runs_on: Option<Device>,
+    /// What libclc calls its library for this target.
+    pub libclc_file: Option<Text>,
     /// Left out of the checked-in set.
     #[serde(default)]
     pub on_demand: bool,
@@ -87,6 +89,9 @@ pub struct VariantTable {
     pub registers: Vec<RegisterBits>,
     /// A vector argument of more bytes is passed in memory.
     pub by_value_above: Option<usize>,
+    /// The last lane of a `double3` is returned on the x87 stack, which quiets a signalling NaN.
+    #[serde(default)]
+    pub returns_on_x87: bool,
     pub rust: Option<RustIsa>,
 }
 

@@ -14,7 +14,7 @@ use crate::files::{Folder, parse_toml};
 use crate::syntax::is_identifier;
 use crate::types::Space;
 use row_file::{RowFile, Words};
-use std::fmt;
+use std::{fmt, path::PathBuf};
 
 const MAIN_FILE: &str = "target.toml";
 
@@ -34,15 +34,40 @@ pub struct Variant<'a> {
     pub table: &'a VariantTable,
 }
 
-pub(crate) fn load_all(folder: &Folder) -> Result<Vec<Target>> {
-    let mut errors = Errors::default();
-    let names = folder.list("")?.into_iter().filter(|name| folder.has(&format!("{name}/{MAIN_FILE}")));
-    let targets = names.filter_map(|name| errors.keep(Target::load(folder, name))).collect();
+/// The standard targets, then the user's. Each of `extra` is a target's folder, or a folder of those.
+pub(crate) fn load_all(standard: &Folder, extra: &[PathBuf]) -> Result<Vec<Target>> {
+    let inside = |folder: &Folder| -> Result<Vec<_>> {
+        let names = folder.list("")?.into_iter().filter(|name| folder.has(&format!("{name}/{MAIN_FILE}")));
+        Ok(names.map(|name| (folder.clone(), name)).collect())
+    };
+    let mut found = inside(standard)?;
+    for path in extra {
+        let more = match path.file_name().filter(|_| path.join(MAIN_FILE).exists()) {
+            Some(name) => vec![(Folder::on_disk(path.with_file_name("")), name.to_string_lossy().into())],
+            None => inside(&Folder::on_disk(path))?,
+        };
+        if more.is_empty() {
+            let error = Error::new(format!("no target in {}", path.display()));
+            return Err(error.help(format!("a target is a folder that has a {MAIN_FILE}")));
+        }
+        found.extend(more);
+    }
+    let (mut targets, mut errors) = (Vec::<Target>::new(), Errors::default());
+    for (folder, name) in found {
+        if targets.iter().any(|it| it.name == name) {
+            errors.push(Error::new(format!("two targets are named `{name}`")).help("rename the folder of yours"));
+        } else if !is_identifier(&name.replace('-', "_")) {
+            let error = Error::new(format!("`{}` cannot name a target", name.escape_debug()));
+            errors.push(error.help("a target's folder is named with ASCII letters, digits, `_` and `-`"));
+        } else {
+            targets.extend(errors.keep(Target::load(&folder, standard, name)));
+        }
+    }
     errors.finish(targets)
 }
 
 impl Target {
-    fn load(folder: &Folder, name: String) -> Result<Self> {
+    fn load(folder: &Folder, standard: &Folder, name: String) -> Result<Self> {
         let source = folder.read(&format!("{name}/{MAIN_FILE}"), None)?;
         let file: TargetFile = parse_toml(&source)?;
         let mut errors = Errors::default();
@@ -62,6 +87,12 @@ impl Target {
             errors
                 .push(Span::new(&source, name.span()).error("a variant's name has ASCII letters, digits, `_` and `-`"));
         }
+        let is_plain = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+        let is_library = |name: &str| is_plain(name) && (name.ends_with(".bc") || name.ends_with(".spv"));
+        for name in file.libclc_file.iter().filter(|it| !is_library(it.get_ref())) {
+            errors
+                .push(Span::new(&source, name.span()).error("this must be a plain file name that ends in .bc or .spv"));
+        }
         if [Space::Private, Space::Global, Space::Local, Space::Constant].iter().any(|it| !file.spaces.contains_key(it))
         {
             errors.push(Span::new(&source, 0..0).error("`spaces` needs private, global, local and constant"));
@@ -71,7 +102,7 @@ impl Target {
         let own = folder.list(&name)?.into_iter().filter(|it| it.ends_with(".toml") && *it != MAIN_FILE);
         let shared = file.rows_from.iter().map(|it| (it.get_ref().clone(), Some(Span::new(&source, it.span()))));
         for (path, asked_at) in shared.chain(own.map(|other| (format!("{name}/{other}"), None))) {
-            let source = folder.read(&path, asked_at.as_ref())?;
+            let source = if standard.has(&path) { standard } else { folder }.read(&path, asked_at.as_ref())?;
             let Some(more) = errors.keep(parse_toml::<RowFile>(&source)) else { continue };
             words.extend(more.words);
             for (op, tables) in &more.op {

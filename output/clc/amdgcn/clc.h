@@ -6,6 +6,11 @@
 #ifndef LANESMITH_CLC_H
 #define LANESMITH_CLC_H
 
+// `begin` makes clang accept half on a device that does not list it, where vload_half still needs the type.
+#ifndef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : begin
+#pragma OPENCL EXTENSION cl_khr_fp16 : end
+#endif
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL FP_CONTRACT OFF
@@ -14,10 +19,24 @@
 #pragma clang diagnostic ignored "-Wbitwise-instead-of-logical"
 #pragma clang diagnostic ignored "-Wtautological-compare"
 
+// A runtime may have read its own header first.
+#pragma clang diagnostic ignored "-Wtypedef-redefinition"
 typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
+#ifndef _OPENCL_BASE_H_
+enum memory_order { CLC_RELAXED };
+enum memory_scope { CLC_WORK_ITEM };
+#endif
+
+// Where the compiler has the types atomic_int and atomic_long.
+#if __OPENCL_C_VERSION__ >= 200
+#define CLC_HAS_ATOMIC32 1
+#if defined(cl_khr_int64_base_atomics) && defined(cl_khr_int64_extended_atomics)
+#define CLC_HAS_ATOMIC64 1
+#endif
+#endif
 
 #define CLC_VECTORS(T) \
   typedef T T##2 __attribute__((ext_vector_type(2))); \
@@ -55,19 +74,64 @@ CLC_VECTORS(double)
 #define floatN CLC_NAME(float, )
 #define doubleN CLC_NAME(double, )
 
-#define CLC_PUBLIC __attribute__((overloadable))
-#define CLC_INTERNAL __attribute__((overloadable, visibility("hidden")))
+// A program that includes the library defines this as `static inline`, and so compiles only what it calls.
+#ifndef CLC_LINKAGE
+#define CLC_LINKAGE
+#endif
+#define CLC_PUBLIC CLC_LINKAGE __attribute__((overloadable))
+#define CLC_INTERNAL CLC_LINKAGE __attribute__((overloadable, visibility("hidden")))
 #define CLC_INLINE CLC_INTERNAL __attribute__((always_inline))
 #define CLC_OUTLINE CLC_INTERNAL __attribute__((noinline))
 #define CLC_COLD CLC_OUTLINE __attribute__((cold))
 
 #define CLC_INFINITY __builtin_inff()
 #define CLC_AS(x, T) __builtin_astype(x, T)
+#define CLC_COPY_AS(x, T) ({ __typeof__(x) clc_from = (x); T clc_to; __builtin_memcpy(&clc_to, &clc_from, sizeof(clc_to)); clc_to; })
 #define CLC_UNLIKELY(c) __builtin_expect((c) != 0, 0)
 #define CLC_EACH_LANE _Pragma("unroll") for (int lane = 0; lane < CLC_WIDTH; ++lane)
 
 // Signed overflow is undefined, so arithmetic that may wrap is done unsigned.
 #define CLC_WRAP32(a, op, b, T) CLC_CONVERT(CLC_CONVERT(a, uintN) op CLC_CONVERT(b, uintN), T)
 #define CLC_WRAP64(a, op, b, T) CLC_CONVERT(CLC_CONVERT(a, ulongN) op CLC_CONVERT(b, ulongN), T)
+
+// The elementwise builtins that older clangs lack.
+#define CLC_BY_LANE(x, value) ({ __typeof__(x) each; CLC_EACH_LANE CLC_LANE(each) = (value); each; })
+#define CLC_LANE_SIZE(x) (8 * (int)sizeof(CLC_LANE(x)))
+#define CLC_LANE_BITS(x) ((ulong)CLC_LANE(x) & ~0UL >> (64 - CLC_LANE_SIZE(x)))
+
+#if !__has_builtin(__builtin_elementwise_sqrt)
+#define CLC_ROOT(T, root) static inline __attribute__((overloadable, unused)) T __clc_root(T x) { return root; }
+#define CLC_ROOTS(T, scalar) \
+  CLC_ROOT(T, scalar(x)) \
+  CLC_ROOT(T##2, (T##2)(scalar(x.x), scalar(x.y))) \
+  CLC_ROOT(T##3, (T##3)(__clc_root(x.xy), scalar(x.z))) \
+  CLC_ROOT(T##4, (T##4)(__clc_root(x.lo), __clc_root(x.hi))) \
+  CLC_ROOT(T##8, (T##8)(__clc_root(x.lo), __clc_root(x.hi))) \
+  CLC_ROOT(T##16, (T##16)(__clc_root(x.lo), __clc_root(x.hi)))
+CLC_ROOTS(float, __builtin_sqrtf)
+CLC_ROOTS(double, __builtin_sqrt)
+#define __builtin_elementwise_sqrt __clc_root
+#endif
+
+#if !__has_builtin(__builtin_elementwise_popcount)
+#define __builtin_elementwise_popcount(x) CLC_BY_LANE(x, __builtin_popcountl(CLC_LANE_BITS(x)))
+#endif
+
+#if !__has_builtin(__builtin_elementwise_clzg)
+#define __builtin_elementwise_clzg(x, zero) \
+  CLC_BY_LANE(x, CLC_LANE(x) ? __builtin_clzl(CLC_LANE_BITS(x)) - 64 + CLC_LANE_SIZE(x) : CLC_LANE(zero))
+#define __builtin_elementwise_ctzg(x, zero) CLC_BY_LANE(x, CLC_LANE(x) ? __builtin_ctzl(CLC_LANE_BITS(x)) : CLC_LANE(zero))
+#endif
+
+#if !__has_builtin(__builtin_elementwise_fshl)
+#define __builtin_elementwise_fshl(a, b, n) \
+  CLC_BY_LANE(a, CLC_LANE_BITS(a) << (CLC_LANE(n) & (CLC_LANE_SIZE(a) - 1)) | \
+                 CLC_LANE_BITS(b) >> 1 >> (~CLC_LANE(n) & (CLC_LANE_SIZE(a) - 1)))
+#endif
+
+#if !__has_builtin(__builtin_elementwise_minimumnum)
+#define __builtin_elementwise_minimumnum(a, b) (((a) != (a)) | ((b) < (a)) ? (b) : (a))
+#define __builtin_elementwise_maximumnum(a, b) (((a) != (a)) | ((b) > (a)) ? (b) : (a))
+#endif
 
 #endif

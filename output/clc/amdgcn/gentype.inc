@@ -5,6 +5,7 @@
 #define CLC_CONVERT(x, T) ((T)(x))
 #define CLC_ANY(mask) (mask)
 #define CLC_TRUTH(T) int
+#define CLC_LANE(x) (x)
 
 #define CLC_WIDTH 1
 #define CLC_N
@@ -15,9 +16,11 @@
 #undef CLC_CONVERT
 #undef CLC_ANY
 #undef CLC_TRUTH
+#undef CLC_LANE
 #define CLC_CONVERT(x, T) __builtin_convertvector(x, T)
 #define CLC_ANY(mask) (__builtin_reduce_or(mask) < 0)
 #define CLC_TRUTH(T) T
+#define CLC_LANE(x) (x)[lane]
 
 #define CLC_WIDTH 2
 #define CLC_N 2
@@ -52,4 +55,5 @@
 #undef CLC_CONVERT
 #undef CLC_ANY
 #undef CLC_TRUTH
+#undef CLC_LANE
 #undef CLC_BODY

@@ -7,76 +7,234 @@
 #define CLC_BODY "work_item.cl"
 #include "gentype.inc"
 
-// Together with the barrier before it, makes the group's writes visible to later reads.
-CLC_INLINE void __clc_op_acquire_from_group(void) {
-  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+CLC_INTERNAL ulong __clc_get_global_offset(uint d);
+
+// The number of full groups.
+CLC_INLINE uint __clc_op_full_groups_x(void) {
+  return *(constant uint *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 0);
 }
 
-// Reads the device's real-time counter.
-CLC_INLINE ulong __clc_op_device_clock(void) {
-  return __builtin_amdgcn_s_sendmsg_rtnl(131);
+// The number of full groups.
+CLC_INLINE uint __clc_op_full_groups_y(void) {
+  return *(constant uint *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 4);
 }
 
-// The work-item's position in its group, in the first dimension.
+// The number of full groups.
+CLC_INLINE uint __clc_op_full_groups_z(void) {
+  return *(constant uint *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 8);
+}
+
+// The first global id.
+CLC_INLINE ulong __clc_op_global_offset_x(void) {
+  return *(constant ulong *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 40);
+}
+
+// The first global id.
+CLC_INLINE ulong __clc_op_global_offset_y(void) {
+  return *(constant ulong *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 48);
+}
+
+// The first global id.
+CLC_INLINE ulong __clc_op_global_offset_z(void) {
+  return *(constant ulong *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 56);
+}
+
+// The group's position in the launch.
+CLC_INLINE uint __clc_op_group_id_x(void) {
+  return __builtin_amdgcn_workgroup_id_x();
+}
+
+// The group's position in the launch.
+CLC_INLINE uint __clc_op_group_id_y(void) {
+  return __builtin_amdgcn_workgroup_id_y();
+}
+
+// The group's position in the launch.
+CLC_INLINE uint __clc_op_group_id_z(void) {
+  return __builtin_amdgcn_workgroup_id_z();
+}
+
+// The size of a full group.
+CLC_INLINE uint __clc_op_group_size_x(void) {
+  return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 12);
+}
+
+// The size of a full group.
+CLC_INLINE uint __clc_op_group_size_y(void) {
+  return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 14);
+}
+
+// The size of a full group.
+CLC_INLINE uint __clc_op_group_size_z(void) {
+  return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 16);
+}
+
+// The work-item's position in its group.
 CLC_INLINE uint __clc_op_local_id_x(void) {
   return __builtin_amdgcn_workitem_id_x();
 }
 
-// The work-item's position in its group, in the second dimension.
+// The work-item's position in its group.
 CLC_INLINE uint __clc_op_local_id_y(void) {
   return __builtin_amdgcn_workitem_id_y();
 }
 
-// The work-item's position in its group, in the third dimension.
+// The work-item's position in its group.
 CLC_INLINE uint __clc_op_local_id_z(void) {
   return __builtin_amdgcn_workitem_id_z();
 }
 
-// Together with the barrier that follows it, makes earlier writes visible to the group.
-CLC_INLINE void __clc_op_release_to_group(void) {
-  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+// The size of the group that follows the full ones, or 0 if there is none.
+CLC_INLINE uint __clc_op_partial_group_x(void) {
+  return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 18);
 }
 
-// Returns when every work-item of the group has called it.
-CLC_INLINE void __clc_op_wait_for_group(void) {
-  __builtin_amdgcn_s_barrier();
+// The size of the group that follows the full ones, or 0 if there is none.
+CLC_INLINE uint __clc_op_partial_group_y(void) {
+  return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 20);
 }
 
-// Waits for the whole group. With any fence flag, each work-item then sees what the others wrote before.
-CLC_INTERNAL void __clc_barrier(uint flags) {
-  int t = flags != 0u;
-  if (t) {
-    __clc_op_release_to_group();
-  }
-  __clc_op_wait_for_group();
-  if (t) {
-    __clc_op_acquire_from_group();
-  }
+// The size of the group that follows the full ones, or 0 if there is none.
+CLC_INLINE uint __clc_op_partial_group_z(void) {
+  return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 22);
 }
 
-CLC_PUBLIC void barrier(uint flags) {
-  __clc_barrier(flags);
+// The number of dimensions that the host has stated, or 0.
+CLC_INLINE uint __clc_op_stated_dimensions(void) {
+  return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 64);
 }
 
-// A counter that rises at a steady rate and is the same for the whole device.
-CLC_INTERNAL ulong __clc_clock_read_device(void) {
-  ulong t = __clc_op_device_clock();
-  return t;
+// The number of work-items in a full group along a dimension. 1 past the last.
+CLC_INTERNAL ulong __clc_get_enqueued_local_size(uint d) {
+  uint t = (d == 1u) ? __clc_op_group_size_y() : ((d == 2u) ? __clc_op_group_size_z() : 1u);
+  return ((ulong)((d == 0u) ? __clc_op_group_size_x() : t));
 }
 
-CLC_PUBLIC ulong clock_read_device(void) {
-  return __clc_clock_read_device();
+CLC_PUBLIC ulong get_enqueued_local_size(uint d) {
+  return __clc_get_enqueued_local_size(d);
 }
 
-// The work-item's position in its group, along a dimension. 0 past the third.
-CLC_INTERNAL ulong __clc_get_local_id(uint dimension) {
-  uint t = (dimension == 1u) ? __clc_op_local_id_y() : ((dimension == 2u) ? __clc_op_local_id_z() : 0u);
-  uint id = (dimension == 0u) ? __clc_op_local_id_x() : t;
-  return ((ulong)(id));
+// The work-item's position in the launch along a dimension, counted from the offset. 0 past the last.
+CLC_INTERNAL ulong __clc_get_global_id(uint d) {
+  ulong t = ((ulong)(__clc_op_group_id_x())) * ((ulong)(__clc_op_group_size_x())) + ((ulong)(__clc_op_local_id_x()));
+  ulong t_2 = ((ulong)(__clc_op_group_id_y())) * ((ulong)(__clc_op_group_size_y())) + ((ulong)(__clc_op_local_id_y()));
+  ulong t_3 = ((ulong)(__clc_op_group_id_z())) * ((ulong)(__clc_op_group_size_z())) + ((ulong)(__clc_op_local_id_z()));
+  ulong t_4 = ((long)(d == 0u)) ? t : (((long)(d == 1u)) ? t_2 : (((long)(d == 2u)) ? t_3 : 0UL));
+  return t_4 + __clc_get_global_offset(d);
 }
 
-CLC_PUBLIC ulong get_local_id(uint dimension) {
-  return __clc_get_local_id(dimension);
+CLC_PUBLIC ulong get_global_id(uint d) {
+  return __clc_get_global_id(d);
+}
+
+// The work-item's position in the launch, counted from 0 with the first dimension fastest.
+CLC_INTERNAL ulong __clc_get_global_linear_id(void) {
+  ulong t = ((ulong)(__clc_op_group_id_z())) * ((ulong)(__clc_op_group_size_z())) + ((ulong)(__clc_op_local_id_z()));
+  ulong t_2 = ((ulong)(__clc_op_group_size_y()));
+  ulong t_3 = ((ulong)(__clc_op_full_groups_y())) * t_2 + ((ulong)(__clc_op_partial_group_y()));
+  ulong t_4 = ((ulong)(__clc_op_group_id_y())) * t_2 + ((ulong)(__clc_op_local_id_y()));
+  ulong t_5 = ((ulong)(__clc_op_group_size_x()));
+  ulong t_6 = ((ulong)(__clc_op_full_groups_x())) * t_5 + ((ulong)(__clc_op_partial_group_x()));
+  ulong t_7 = ((ulong)(__clc_op_group_id_x())) * t_5 + ((ulong)(__clc_op_local_id_x()));
+  return (t * t_3 + t_4) * t_6 + t_7;
+}
+
+CLC_PUBLIC ulong get_global_linear_id(void) {
+  return __clc_get_global_linear_id();
+}
+
+// Where global ids start along a dimension. 0 past the last.
+CLC_INTERNAL ulong __clc_get_global_offset(uint d) {
+  ulong t = ((long)(d == 1u)) ? __clc_op_global_offset_y() : (((long)(d == 2u)) ? __clc_op_global_offset_z() : 0UL);
+  return ((long)(d == 0u)) ? __clc_op_global_offset_x() : t;
+}
+
+CLC_PUBLIC ulong get_global_offset(uint d) {
+  return __clc_get_global_offset(d);
+}
+
+// The number of work-items along a dimension. 1 past the last.
+CLC_INTERNAL ulong __clc_get_global_size(uint d) {
+  ulong t = ((ulong)(__clc_op_full_groups_x())) * ((ulong)(__clc_op_group_size_x())) + ((ulong)(__clc_op_partial_group_x()));
+  ulong t_2 = ((ulong)(__clc_op_full_groups_y())) * ((ulong)(__clc_op_group_size_y())) + ((ulong)(__clc_op_partial_group_y()));
+  ulong t_3 = ((ulong)(__clc_op_full_groups_z())) * ((ulong)(__clc_op_group_size_z())) + ((ulong)(__clc_op_partial_group_z()));
+  ulong t_4 = ((long)(d == 0u)) ? t : (((long)(d == 1u)) ? t_2 : (((long)(d == 2u)) ? t_3 : 1UL));
+  return t_4;
+}
+
+CLC_PUBLIC ulong get_global_size(uint d) {
+  return __clc_get_global_size(d);
+}
+
+// The group's position along a dimension. 0 past the last.
+CLC_INTERNAL ulong __clc_get_group_id(uint d) {
+  uint t = (d == 1u) ? __clc_op_group_id_y() : ((d == 2u) ? __clc_op_group_id_z() : 0u);
+  return ((ulong)((d == 0u) ? __clc_op_group_id_x() : t));
+}
+
+CLC_PUBLIC ulong get_group_id(uint d) {
+  return __clc_get_group_id(d);
+}
+
+// The work-item's position in its group along a dimension. 0 past the last.
+CLC_INTERNAL ulong __clc_get_local_id(uint d) {
+  uint t = (d == 1u) ? __clc_op_local_id_y() : ((d == 2u) ? __clc_op_local_id_z() : 0u);
+  return ((ulong)((d == 0u) ? __clc_op_local_id_x() : t));
+}
+
+CLC_PUBLIC ulong get_local_id(uint d) {
+  return __clc_get_local_id(d);
+}
+
+// The work-item's position in its group, counted with the first dimension fastest.
+CLC_INTERNAL ulong __clc_get_local_linear_id(void) {
+  uint t = (__clc_op_group_id_y() == __clc_op_full_groups_y()) ? __clc_op_partial_group_y() : __clc_op_group_size_y();
+  uint t_2 = (__clc_op_group_id_x() == __clc_op_full_groups_x()) ? __clc_op_partial_group_x() : __clc_op_group_size_x();
+  uint t_3 = (__clc_op_local_id_z() * t + __clc_op_local_id_y()) * t_2 + __clc_op_local_id_x();
+  return ((ulong)(t_3));
+}
+
+CLC_PUBLIC ulong get_local_linear_id(void) {
+  return __clc_get_local_linear_id();
+}
+
+// The number of work-items in this group along a dimension. 1 past the last.
+CLC_INTERNAL ulong __clc_get_local_size(uint d) {
+  uint t = (__clc_op_group_id_x() == __clc_op_full_groups_x()) ? __clc_op_partial_group_x() : __clc_op_group_size_x();
+  uint t_2 = (__clc_op_group_id_y() == __clc_op_full_groups_y()) ? __clc_op_partial_group_y() : __clc_op_group_size_y();
+  uint t_3 = (__clc_op_group_id_z() == __clc_op_full_groups_z()) ? __clc_op_partial_group_z() : __clc_op_group_size_z();
+  uint t_4 = (d == 0u) ? t : ((d == 1u) ? t_2 : ((d == 2u) ? t_3 : 1u));
+  return ((ulong)(t_4));
+}
+
+CLC_PUBLIC ulong get_local_size(uint d) {
+  return __clc_get_local_size(d);
+}
+
+// The number of groups along a dimension. 1 past the last.
+CLC_INTERNAL ulong __clc_get_num_groups(uint d) {
+  uint t = (d == 2u) ? __clc_op_full_groups_z() + ((__clc_op_partial_group_z() != 0u) ? 1u : 0u) : 1u;
+  uint t_2 = (d == 1u) ? __clc_op_full_groups_y() + ((__clc_op_partial_group_y() != 0u) ? 1u : 0u) : t;
+  uint t_3 = (d == 0u) ? __clc_op_full_groups_x() + ((__clc_op_partial_group_x() != 0u) ? 1u : 0u) : t_2;
+  return ((ulong)(t_3));
+}
+
+CLC_PUBLIC ulong get_num_groups(uint d) {
+  return __clc_get_num_groups(d);
+}
+
+// The number of dimensions of the launch.
+CLC_INTERNAL uint __clc_get_work_dim(void) {
+  // Unless the host says, it is the last dimension that has several work-items.
+  ulong t = ((ulong)(__clc_op_full_groups_z())) * ((ulong)(__clc_op_group_size_z())) + ((ulong)(__clc_op_partial_group_z()));
+  ulong t_2 = ((ulong)(__clc_op_full_groups_y())) * ((ulong)(__clc_op_group_size_y())) + ((ulong)(__clc_op_partial_group_y()));
+  uint used = ((int)(t > 1UL)) ? 3u : (((int)(t_2 > 1UL)) ? 2u : 1u);
+  uint t_3 = __clc_op_stated_dimensions();
+  return (t_3 != 0u) ? t_3 : used;
+}
+
+CLC_PUBLIC uint get_work_dim(void) {
+  return __clc_get_work_dim();
 }
 
 #else // What follows is read once for each width.

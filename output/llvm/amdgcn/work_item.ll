@@ -2,56 +2,451 @@
 
 target triple = "amdgcn-amd-amdhsa"
 
-; Waits for the whole group. With any fence flag, each work-item then sees what the others wrote before.
-define hidden void @__clc_barrier_x1(i32 %flags) convergent #0 {
+; The number of work-items in a full group along a dimension. 1 past the last.
+define hidden i64 @__clc_get_enqueued_local_size_x1(i32 %d) #0 {
 .entry:
-  %t = icmp ne i32 %flags, 0
-  br i1 %t, label %then.2, label %else.3
-then.2:
-  fence syncscope("workgroup") release
-  br label %end.4
-else.3:
-  br label %end.4
-end.4:
-  call void @llvm.amdgcn.s.barrier()
-  br i1 %t, label %then.5, label %else.6
-then.5:
-  fence syncscope("workgroup") acquire
-  br label %end.7
-else.6:
-  br label %end.7
-end.7:
-  ret void
+  %hidden.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.2 = getelementptr i8, ptr addrspace(4) %hidden.1, i64 12
+  %.3 = load i16, ptr addrspace(4) %field.2, !invariant.load !{}
+  %t = zext i16 %.3 to i32
+  %hidden.5 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.6 = getelementptr i8, ptr addrspace(4) %hidden.5, i64 14
+  %.7 = load i16, ptr addrspace(4) %field.6, !invariant.load !{}
+  %t_2 = zext i16 %.7 to i32
+  %hidden.9 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.10 = getelementptr i8, ptr addrspace(4) %hidden.9, i64 16
+  %.11 = load i16, ptr addrspace(4) %field.10, !invariant.load !{}
+  %t_3 = zext i16 %.11 to i32
+  %t_4 = icmp eq i32 %d, 0
+  %t_5 = icmp eq i32 %d, 1
+  %t_6 = icmp eq i32 %d, 2
+  %t_7 = select i1 %t_6, i32 %t_3, i32 1
+  %t_8 = select i1 %t_5, i32 %t_2, i32 %t_7
+  %t_9 = select i1 %t_4, i32 %t, i32 %t_8
+  %t_10 = zext i32 %t_9 to i64
+  ret i64 %t_10
 }
 
-; A counter that rises at a steady rate and is the same for the whole device.
-define hidden i64 @__clc_clock_read_device_x1() #0 {
+; The work-item's position in the launch along a dimension, counted from the offset. 0 past the last.
+define hidden i64 @__clc_get_global_id_x1(i32 %d) #0 {
 .entry:
-  %t = call i64 @llvm.amdgcn.s.sendmsg.rtn.i64(i32 131)
-  ret i64 %t
+  %t = call i32 @llvm.amdgcn.workgroup.id.x()
+  %t_2 = zext i32 %t to i64
+  %hidden.3 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.4 = getelementptr i8, ptr addrspace(4) %hidden.3, i64 12
+  %.5 = load i16, ptr addrspace(4) %field.4, !invariant.load !{}
+  %t_3 = zext i16 %.5 to i32
+  %t_4 = zext i32 %t_3 to i64
+  %t_5 = mul i64 %t_2, %t_4
+  %t_6 = call i32 @llvm.amdgcn.workitem.id.x()
+  %t_7 = zext i32 %t_6 to i64
+  %t_8 = add i64 %t_5, %t_7
+  %t_9 = call i32 @llvm.amdgcn.workgroup.id.y()
+  %t_10 = zext i32 %t_9 to i64
+  %hidden.14 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.15 = getelementptr i8, ptr addrspace(4) %hidden.14, i64 14
+  %.16 = load i16, ptr addrspace(4) %field.15, !invariant.load !{}
+  %t_11 = zext i16 %.16 to i32
+  %t_12 = zext i32 %t_11 to i64
+  %t_13 = mul i64 %t_10, %t_12
+  %t_14 = call i32 @llvm.amdgcn.workitem.id.y()
+  %t_15 = zext i32 %t_14 to i64
+  %t_16 = add i64 %t_13, %t_15
+  %t_17 = call i32 @llvm.amdgcn.workgroup.id.z()
+  %t_18 = zext i32 %t_17 to i64
+  %hidden.25 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.26 = getelementptr i8, ptr addrspace(4) %hidden.25, i64 16
+  %.27 = load i16, ptr addrspace(4) %field.26, !invariant.load !{}
+  %t_19 = zext i16 %.27 to i32
+  %t_20 = zext i32 %t_19 to i64
+  %t_21 = mul i64 %t_18, %t_20
+  %t_22 = call i32 @llvm.amdgcn.workitem.id.z()
+  %t_23 = zext i32 %t_22 to i64
+  %t_24 = add i64 %t_21, %t_23
+  %t_25 = icmp eq i32 %d, 0
+  %t_26 = icmp eq i32 %d, 1
+  %t_27 = icmp eq i32 %d, 2
+  %t_28 = select i1 %t_27, i64 %t_24, i64 0
+  %t_29 = select i1 %t_26, i64 %t_16, i64 %t_28
+  %t_30 = select i1 %t_25, i64 %t_8, i64 %t_29
+  %t_31 = call i64 @__clc_get_global_offset_x1(i32 %d)
+  %t_32 = add i64 %t_30, %t_31
+  ret i64 %t_32
 }
 
-; The work-item's position in its group, along a dimension. 0 past the third.
-define hidden i64 @__clc_get_local_id_x1(i32 %dimension) #0 {
+; The work-item's position in the launch, counted from 0 with the first dimension fastest.
+define hidden i64 @__clc_get_global_linear_id_x1() #0 {
 .entry:
-  %t = icmp eq i32 %dimension, 0
-  %t_2 = call i32 @llvm.amdgcn.workitem.id.x()
-  %t_3 = icmp eq i32 %dimension, 1
-  %t_4 = call i32 @llvm.amdgcn.workitem.id.y()
-  %t_5 = icmp eq i32 %dimension, 2
+  %t = call i32 @llvm.amdgcn.workgroup.id.z()
+  %t_2 = zext i32 %t to i64
+  %hidden.3 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.4 = getelementptr i8, ptr addrspace(4) %hidden.3, i64 16
+  %.5 = load i16, ptr addrspace(4) %field.4, !invariant.load !{}
+  %t_3 = zext i16 %.5 to i32
+  %t_4 = zext i32 %t_3 to i64
+  %t_5 = mul i64 %t_2, %t_4
   %t_6 = call i32 @llvm.amdgcn.workitem.id.z()
-  %t_7 = select i1 %t_5, i32 %t_6, i32 0
-  %t_8 = select i1 %t_3, i32 %t_4, i32 %t_7
-  %id = select i1 %t, i32 %t_2, i32 %t_8
-  %t_9 = zext i32 %id to i64
+  %t_7 = zext i32 %t_6 to i64
+  %t_8 = add i64 %t_5, %t_7
+  %hidden.12 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.13 = getelementptr i8, ptr addrspace(4) %hidden.12, i64 4
+  %t_9 = load i32, ptr addrspace(4) %field.13, !invariant.load !{}
+  %t_10 = zext i32 %t_9 to i64
+  %hidden.16 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.17 = getelementptr i8, ptr addrspace(4) %hidden.16, i64 14
+  %.18 = load i16, ptr addrspace(4) %field.17, !invariant.load !{}
+  %t_11 = zext i16 %.18 to i32
+  %t_12 = zext i32 %t_11 to i64
+  %t_13 = mul i64 %t_10, %t_12
+  %hidden.22 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.23 = getelementptr i8, ptr addrspace(4) %hidden.22, i64 20
+  %.24 = load i16, ptr addrspace(4) %field.23, !invariant.load !{}
+  %t_14 = zext i16 %.24 to i32
+  %t_15 = zext i32 %t_14 to i64
+  %t_16 = add i64 %t_13, %t_15
+  %t_17 = mul i64 %t_8, %t_16
+  %t_18 = call i32 @llvm.amdgcn.workgroup.id.y()
+  %t_19 = zext i32 %t_18 to i64
+  %t_20 = mul i64 %t_19, %t_12
+  %t_21 = call i32 @llvm.amdgcn.workitem.id.y()
+  %t_22 = zext i32 %t_21 to i64
+  %t_23 = add i64 %t_20, %t_22
+  %t_24 = add i64 %t_17, %t_23
+  %hidden.36 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.37 = getelementptr i8, ptr addrspace(4) %hidden.36, i64 0
+  %t_25 = load i32, ptr addrspace(4) %field.37, !invariant.load !{}
+  %t_26 = zext i32 %t_25 to i64
+  %hidden.40 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.41 = getelementptr i8, ptr addrspace(4) %hidden.40, i64 12
+  %.42 = load i16, ptr addrspace(4) %field.41, !invariant.load !{}
+  %t_27 = zext i16 %.42 to i32
+  %t_28 = zext i32 %t_27 to i64
+  %t_29 = mul i64 %t_26, %t_28
+  %hidden.46 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.47 = getelementptr i8, ptr addrspace(4) %hidden.46, i64 18
+  %.48 = load i16, ptr addrspace(4) %field.47, !invariant.load !{}
+  %t_30 = zext i16 %.48 to i32
+  %t_31 = zext i32 %t_30 to i64
+  %t_32 = add i64 %t_29, %t_31
+  %t_33 = mul i64 %t_24, %t_32
+  %t_34 = call i32 @llvm.amdgcn.workgroup.id.x()
+  %t_35 = zext i32 %t_34 to i64
+  %t_36 = mul i64 %t_35, %t_28
+  %t_37 = call i32 @llvm.amdgcn.workitem.id.x()
+  %t_38 = zext i32 %t_37 to i64
+  %t_39 = add i64 %t_36, %t_38
+  %t_40 = add i64 %t_33, %t_39
+  ret i64 %t_40
+}
+
+; Where global ids start along a dimension. 0 past the last.
+define hidden i64 @__clc_get_global_offset_x1(i32 %d) #0 {
+.entry:
+  %hidden.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.2 = getelementptr i8, ptr addrspace(4) %hidden.1, i64 40
+  %t = load i64, ptr addrspace(4) %field.2, !invariant.load !{}
+  %hidden.4 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.5 = getelementptr i8, ptr addrspace(4) %hidden.4, i64 48
+  %t_2 = load i64, ptr addrspace(4) %field.5, !invariant.load !{}
+  %hidden.7 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.8 = getelementptr i8, ptr addrspace(4) %hidden.7, i64 56
+  %t_3 = load i64, ptr addrspace(4) %field.8, !invariant.load !{}
+  %t_4 = icmp eq i32 %d, 0
+  %t_5 = icmp eq i32 %d, 1
+  %t_6 = icmp eq i32 %d, 2
+  %t_7 = select i1 %t_6, i64 %t_3, i64 0
+  %t_8 = select i1 %t_5, i64 %t_2, i64 %t_7
+  %t_9 = select i1 %t_4, i64 %t, i64 %t_8
   ret i64 %t_9
 }
 
+; The number of work-items along a dimension. 1 past the last.
+define hidden i64 @__clc_get_global_size_x1(i32 %d) #0 {
+.entry:
+  %hidden.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.2 = getelementptr i8, ptr addrspace(4) %hidden.1, i64 0
+  %t = load i32, ptr addrspace(4) %field.2, !invariant.load !{}
+  %t_2 = zext i32 %t to i64
+  %hidden.5 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.6 = getelementptr i8, ptr addrspace(4) %hidden.5, i64 12
+  %.7 = load i16, ptr addrspace(4) %field.6, !invariant.load !{}
+  %t_3 = zext i16 %.7 to i32
+  %t_4 = zext i32 %t_3 to i64
+  %t_5 = mul i64 %t_2, %t_4
+  %hidden.11 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.12 = getelementptr i8, ptr addrspace(4) %hidden.11, i64 18
+  %.13 = load i16, ptr addrspace(4) %field.12, !invariant.load !{}
+  %t_6 = zext i16 %.13 to i32
+  %t_7 = zext i32 %t_6 to i64
+  %t_8 = add i64 %t_5, %t_7
+  %hidden.17 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.18 = getelementptr i8, ptr addrspace(4) %hidden.17, i64 4
+  %t_9 = load i32, ptr addrspace(4) %field.18, !invariant.load !{}
+  %t_10 = zext i32 %t_9 to i64
+  %hidden.21 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.22 = getelementptr i8, ptr addrspace(4) %hidden.21, i64 14
+  %.23 = load i16, ptr addrspace(4) %field.22, !invariant.load !{}
+  %t_11 = zext i16 %.23 to i32
+  %t_12 = zext i32 %t_11 to i64
+  %t_13 = mul i64 %t_10, %t_12
+  %hidden.27 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.28 = getelementptr i8, ptr addrspace(4) %hidden.27, i64 20
+  %.29 = load i16, ptr addrspace(4) %field.28, !invariant.load !{}
+  %t_14 = zext i16 %.29 to i32
+  %t_15 = zext i32 %t_14 to i64
+  %t_16 = add i64 %t_13, %t_15
+  %hidden.33 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.34 = getelementptr i8, ptr addrspace(4) %hidden.33, i64 8
+  %t_17 = load i32, ptr addrspace(4) %field.34, !invariant.load !{}
+  %t_18 = zext i32 %t_17 to i64
+  %hidden.37 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.38 = getelementptr i8, ptr addrspace(4) %hidden.37, i64 16
+  %.39 = load i16, ptr addrspace(4) %field.38, !invariant.load !{}
+  %t_19 = zext i16 %.39 to i32
+  %t_20 = zext i32 %t_19 to i64
+  %t_21 = mul i64 %t_18, %t_20
+  %hidden.43 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.44 = getelementptr i8, ptr addrspace(4) %hidden.43, i64 22
+  %.45 = load i16, ptr addrspace(4) %field.44, !invariant.load !{}
+  %t_22 = zext i16 %.45 to i32
+  %t_23 = zext i32 %t_22 to i64
+  %t_24 = add i64 %t_21, %t_23
+  %t_25 = icmp eq i32 %d, 0
+  %t_26 = icmp eq i32 %d, 1
+  %t_27 = icmp eq i32 %d, 2
+  %t_28 = select i1 %t_27, i64 %t_24, i64 1
+  %t_29 = select i1 %t_26, i64 %t_16, i64 %t_28
+  %t_30 = select i1 %t_25, i64 %t_8, i64 %t_29
+  ret i64 %t_30
+}
+
+; The group's position along a dimension. 0 past the last.
+define hidden i64 @__clc_get_group_id_x1(i32 %d) #0 {
+.entry:
+  %t = call i32 @llvm.amdgcn.workgroup.id.x()
+  %t_2 = call i32 @llvm.amdgcn.workgroup.id.y()
+  %t_3 = call i32 @llvm.amdgcn.workgroup.id.z()
+  %t_4 = icmp eq i32 %d, 0
+  %t_5 = icmp eq i32 %d, 1
+  %t_6 = icmp eq i32 %d, 2
+  %t_7 = select i1 %t_6, i32 %t_3, i32 0
+  %t_8 = select i1 %t_5, i32 %t_2, i32 %t_7
+  %t_9 = select i1 %t_4, i32 %t, i32 %t_8
+  %t_10 = zext i32 %t_9 to i64
+  ret i64 %t_10
+}
+
+; The work-item's position in its group along a dimension. 0 past the last.
+define hidden i64 @__clc_get_local_id_x1(i32 %d) #0 {
+.entry:
+  %t = call i32 @llvm.amdgcn.workitem.id.x()
+  %t_2 = call i32 @llvm.amdgcn.workitem.id.y()
+  %t_3 = call i32 @llvm.amdgcn.workitem.id.z()
+  %t_4 = icmp eq i32 %d, 0
+  %t_5 = icmp eq i32 %d, 1
+  %t_6 = icmp eq i32 %d, 2
+  %t_7 = select i1 %t_6, i32 %t_3, i32 0
+  %t_8 = select i1 %t_5, i32 %t_2, i32 %t_7
+  %t_9 = select i1 %t_4, i32 %t, i32 %t_8
+  %t_10 = zext i32 %t_9 to i64
+  ret i64 %t_10
+}
+
+; The work-item's position in its group, counted with the first dimension fastest.
+define hidden i64 @__clc_get_local_linear_id_x1() #0 {
+.entry:
+  %t = call i32 @llvm.amdgcn.workitem.id.z()
+  %t_2 = call i32 @llvm.amdgcn.workgroup.id.y()
+  %hidden.3 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.4 = getelementptr i8, ptr addrspace(4) %hidden.3, i64 4
+  %t_3 = load i32, ptr addrspace(4) %field.4, !invariant.load !{}
+  %t_4 = icmp eq i32 %t_2, %t_3
+  %hidden.7 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.8 = getelementptr i8, ptr addrspace(4) %hidden.7, i64 20
+  %.9 = load i16, ptr addrspace(4) %field.8, !invariant.load !{}
+  %t_5 = zext i16 %.9 to i32
+  %hidden.11 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.12 = getelementptr i8, ptr addrspace(4) %hidden.11, i64 14
+  %.13 = load i16, ptr addrspace(4) %field.12, !invariant.load !{}
+  %t_6 = zext i16 %.13 to i32
+  %t_7 = select i1 %t_4, i32 %t_5, i32 %t_6
+  %t_8 = mul i32 %t, %t_7
+  %t_9 = call i32 @llvm.amdgcn.workitem.id.y()
+  %t_10 = add i32 %t_8, %t_9
+  %t_11 = call i32 @llvm.amdgcn.workgroup.id.x()
+  %hidden.20 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.21 = getelementptr i8, ptr addrspace(4) %hidden.20, i64 0
+  %t_12 = load i32, ptr addrspace(4) %field.21, !invariant.load !{}
+  %t_13 = icmp eq i32 %t_11, %t_12
+  %hidden.24 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.25 = getelementptr i8, ptr addrspace(4) %hidden.24, i64 18
+  %.26 = load i16, ptr addrspace(4) %field.25, !invariant.load !{}
+  %t_14 = zext i16 %.26 to i32
+  %hidden.28 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.29 = getelementptr i8, ptr addrspace(4) %hidden.28, i64 12
+  %.30 = load i16, ptr addrspace(4) %field.29, !invariant.load !{}
+  %t_15 = zext i16 %.30 to i32
+  %t_16 = select i1 %t_13, i32 %t_14, i32 %t_15
+  %t_17 = mul i32 %t_10, %t_16
+  %t_18 = call i32 @llvm.amdgcn.workitem.id.x()
+  %t_19 = add i32 %t_17, %t_18
+  %t_20 = zext i32 %t_19 to i64
+  ret i64 %t_20
+}
+
+; The number of work-items in this group along a dimension. 1 past the last.
+define hidden i64 @__clc_get_local_size_x1(i32 %d) #0 {
+.entry:
+  %t = call i32 @llvm.amdgcn.workgroup.id.x()
+  %hidden.2 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.3 = getelementptr i8, ptr addrspace(4) %hidden.2, i64 0
+  %t_2 = load i32, ptr addrspace(4) %field.3, !invariant.load !{}
+  %t_3 = icmp eq i32 %t, %t_2
+  %hidden.6 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.7 = getelementptr i8, ptr addrspace(4) %hidden.6, i64 18
+  %.8 = load i16, ptr addrspace(4) %field.7, !invariant.load !{}
+  %t_4 = zext i16 %.8 to i32
+  %hidden.10 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.11 = getelementptr i8, ptr addrspace(4) %hidden.10, i64 12
+  %.12 = load i16, ptr addrspace(4) %field.11, !invariant.load !{}
+  %t_5 = zext i16 %.12 to i32
+  %t_6 = select i1 %t_3, i32 %t_4, i32 %t_5
+  %t_7 = call i32 @llvm.amdgcn.workgroup.id.y()
+  %hidden.16 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.17 = getelementptr i8, ptr addrspace(4) %hidden.16, i64 4
+  %t_8 = load i32, ptr addrspace(4) %field.17, !invariant.load !{}
+  %t_9 = icmp eq i32 %t_7, %t_8
+  %hidden.20 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.21 = getelementptr i8, ptr addrspace(4) %hidden.20, i64 20
+  %.22 = load i16, ptr addrspace(4) %field.21, !invariant.load !{}
+  %t_10 = zext i16 %.22 to i32
+  %hidden.24 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.25 = getelementptr i8, ptr addrspace(4) %hidden.24, i64 14
+  %.26 = load i16, ptr addrspace(4) %field.25, !invariant.load !{}
+  %t_11 = zext i16 %.26 to i32
+  %t_12 = select i1 %t_9, i32 %t_10, i32 %t_11
+  %t_13 = call i32 @llvm.amdgcn.workgroup.id.z()
+  %hidden.30 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.31 = getelementptr i8, ptr addrspace(4) %hidden.30, i64 8
+  %t_14 = load i32, ptr addrspace(4) %field.31, !invariant.load !{}
+  %t_15 = icmp eq i32 %t_13, %t_14
+  %hidden.34 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.35 = getelementptr i8, ptr addrspace(4) %hidden.34, i64 22
+  %.36 = load i16, ptr addrspace(4) %field.35, !invariant.load !{}
+  %t_16 = zext i16 %.36 to i32
+  %hidden.38 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.39 = getelementptr i8, ptr addrspace(4) %hidden.38, i64 16
+  %.40 = load i16, ptr addrspace(4) %field.39, !invariant.load !{}
+  %t_17 = zext i16 %.40 to i32
+  %t_18 = select i1 %t_15, i32 %t_16, i32 %t_17
+  %t_19 = icmp eq i32 %d, 0
+  %t_20 = icmp eq i32 %d, 1
+  %t_21 = icmp eq i32 %d, 2
+  %t_22 = select i1 %t_21, i32 %t_18, i32 1
+  %t_23 = select i1 %t_20, i32 %t_12, i32 %t_22
+  %t_24 = select i1 %t_19, i32 %t_6, i32 %t_23
+  %t_25 = zext i32 %t_24 to i64
+  ret i64 %t_25
+}
+
+; The number of groups along a dimension. 1 past the last.
+define hidden i64 @__clc_get_num_groups_x1(i32 %d) #0 {
+.entry:
+  %hidden.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.2 = getelementptr i8, ptr addrspace(4) %hidden.1, i64 0
+  %t = load i32, ptr addrspace(4) %field.2, !invariant.load !{}
+  %hidden.4 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.5 = getelementptr i8, ptr addrspace(4) %hidden.4, i64 18
+  %.6 = load i16, ptr addrspace(4) %field.5, !invariant.load !{}
+  %t_2 = zext i16 %.6 to i32
+  %t_3 = icmp ne i32 %t_2, 0
+  %t_4 = select i1 %t_3, i32 1, i32 0
+  %t_5 = add i32 %t, %t_4
+  %hidden.11 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.12 = getelementptr i8, ptr addrspace(4) %hidden.11, i64 4
+  %t_6 = load i32, ptr addrspace(4) %field.12, !invariant.load !{}
+  %hidden.14 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.15 = getelementptr i8, ptr addrspace(4) %hidden.14, i64 20
+  %.16 = load i16, ptr addrspace(4) %field.15, !invariant.load !{}
+  %t_7 = zext i16 %.16 to i32
+  %t_8 = icmp ne i32 %t_7, 0
+  %t_9 = select i1 %t_8, i32 1, i32 0
+  %t_10 = add i32 %t_6, %t_9
+  %hidden.21 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.22 = getelementptr i8, ptr addrspace(4) %hidden.21, i64 8
+  %t_11 = load i32, ptr addrspace(4) %field.22, !invariant.load !{}
+  %hidden.24 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.25 = getelementptr i8, ptr addrspace(4) %hidden.24, i64 22
+  %.26 = load i16, ptr addrspace(4) %field.25, !invariant.load !{}
+  %t_12 = zext i16 %.26 to i32
+  %t_13 = icmp ne i32 %t_12, 0
+  %t_14 = select i1 %t_13, i32 1, i32 0
+  %t_15 = add i32 %t_11, %t_14
+  %t_16 = icmp eq i32 %d, 0
+  %t_17 = icmp eq i32 %d, 1
+  %t_18 = icmp eq i32 %d, 2
+  %t_19 = select i1 %t_18, i32 %t_15, i32 1
+  %t_20 = select i1 %t_17, i32 %t_10, i32 %t_19
+  %t_21 = select i1 %t_16, i32 %t_5, i32 %t_20
+  %t_22 = zext i32 %t_21 to i64
+  ret i64 %t_22
+}
+
+; The number of dimensions of the launch.
+define hidden i32 @__clc_get_work_dim_x1() #0 {
+.entry:
+  ; Unless the host says, it is the last dimension that has several work-items.
+  %hidden.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.2 = getelementptr i8, ptr addrspace(4) %hidden.1, i64 8
+  %t = load i32, ptr addrspace(4) %field.2, !invariant.load !{}
+  %t_2 = zext i32 %t to i64
+  %hidden.5 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.6 = getelementptr i8, ptr addrspace(4) %hidden.5, i64 16
+  %.7 = load i16, ptr addrspace(4) %field.6, !invariant.load !{}
+  %t_3 = zext i16 %.7 to i32
+  %t_4 = zext i32 %t_3 to i64
+  %t_5 = mul i64 %t_2, %t_4
+  %hidden.11 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.12 = getelementptr i8, ptr addrspace(4) %hidden.11, i64 22
+  %.13 = load i16, ptr addrspace(4) %field.12, !invariant.load !{}
+  %t_6 = zext i16 %.13 to i32
+  %t_7 = zext i32 %t_6 to i64
+  %t_8 = add i64 %t_5, %t_7
+  %t_9 = icmp ugt i64 %t_8, 1
+  %hidden.18 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.19 = getelementptr i8, ptr addrspace(4) %hidden.18, i64 4
+  %t_10 = load i32, ptr addrspace(4) %field.19, !invariant.load !{}
+  %t_11 = zext i32 %t_10 to i64
+  %hidden.22 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.23 = getelementptr i8, ptr addrspace(4) %hidden.22, i64 14
+  %.24 = load i16, ptr addrspace(4) %field.23, !invariant.load !{}
+  %t_12 = zext i16 %.24 to i32
+  %t_13 = zext i32 %t_12 to i64
+  %t_14 = mul i64 %t_11, %t_13
+  %hidden.28 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.29 = getelementptr i8, ptr addrspace(4) %hidden.28, i64 20
+  %.30 = load i16, ptr addrspace(4) %field.29, !invariant.load !{}
+  %t_15 = zext i16 %.30 to i32
+  %t_16 = zext i32 %t_15 to i64
+  %t_17 = add i64 %t_14, %t_16
+  %t_18 = icmp ugt i64 %t_17, 1
+  %t_19 = select i1 %t_18, i32 2, i32 1
+  %used = select i1 %t_9, i32 3, i32 %t_19
+  %hidden.37 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.38 = getelementptr i8, ptr addrspace(4) %hidden.37, i64 64
+  %.39 = load i16, ptr addrspace(4) %field.38, !invariant.load !{}
+  %t_20 = zext i16 %.39 to i32
+  %t_21 = icmp ne i32 %t_20, 0
+  %t_22 = select i1 %t_21, i32 %t_20, i32 %used
+  ret i32 %t_22
+}
+
+declare i32 @llvm.amdgcn.workgroup.id.x()
+declare i32 @llvm.amdgcn.workgroup.id.y()
+declare i32 @llvm.amdgcn.workgroup.id.z()
 declare i32 @llvm.amdgcn.workitem.id.x()
 declare i32 @llvm.amdgcn.workitem.id.y()
 declare i32 @llvm.amdgcn.workitem.id.z()
-declare i64 @llvm.amdgcn.s.sendmsg.rtn.i64(i32)
-declare void @llvm.amdgcn.s.barrier()
 
 attributes #0 = { nounwind "target-cpu"="gfx1100" }
 

@@ -2,68 +2,299 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
-; Together with the barrier before it, makes the group's writes visible to later reads.
-define hidden void @__clc_op_acquire_from_group_x1() alwaysinline #0 {
+; The size of the group that follows the full ones, or 0 if there is none.
+define hidden i32 @__clc_op_partial_group_x_x1() alwaysinline #0 {
 .entry:
-  ret void
+  ret i32 0
 }
 
-; Together with the barrier that follows it, makes earlier writes visible to the group.
-define hidden void @__clc_op_release_to_group_x1() alwaysinline #0 {
+; The size of the group that follows the full ones, or 0 if there is none.
+define hidden i32 @__clc_op_partial_group_y_x1() alwaysinline #0 {
 .entry:
-  ret void
+  ret i32 0
 }
 
-; Waits for the whole group. With any fence flag, each work-item then sees what the others wrote before.
-define hidden void @__clc_barrier_x1(i32 %flags) convergent #0 {
+; The size of the group that follows the full ones, or 0 if there is none.
+define hidden i32 @__clc_op_partial_group_z_x1() alwaysinline #0 {
 .entry:
-  %t = icmp ne i32 %flags, 0
-  br i1 %t, label %then.2, label %else.3
-then.2:
-  call void @__clc_op_release_to_group_x1()
-  br label %end.4
-else.3:
-  br label %end.4
-end.4:
-  call void @llvm.nvvm.barrier0()
-  br i1 %t, label %then.5, label %else.6
-then.5:
-  call void @__clc_op_acquire_from_group_x1()
-  br label %end.7
-else.6:
-  br label %end.7
-end.7:
-  ret void
+  ret i32 0
 }
 
-; A counter that rises at a steady rate and is the same for the whole device.
-define hidden i64 @__clc_clock_read_device_x1() #0 {
+; The number of work-items in a full group along a dimension. 1 past the last.
+define hidden i64 @__clc_get_enqueued_local_size_x1(i32 %d) #0 {
 .entry:
-  %t = call i64 @llvm.nvvm.read.ptx.sreg.globaltimer()
-  ret i64 %t
+  %t = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
+  %t_2 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
+  %t_3 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.z()
+  %t_4 = icmp eq i32 %d, 0
+  %t_5 = icmp eq i32 %d, 1
+  %t_6 = icmp eq i32 %d, 2
+  %t_7 = select i1 %t_6, i32 %t_3, i32 1
+  %t_8 = select i1 %t_5, i32 %t_2, i32 %t_7
+  %t_9 = select i1 %t_4, i32 %t, i32 %t_8
+  %t_10 = zext i32 %t_9 to i64
+  ret i64 %t_10
 }
 
-; The work-item's position in its group, along a dimension. 0 past the third.
-define hidden i64 @__clc_get_local_id_x1(i32 %dimension) #0 {
+; The work-item's position in the launch along a dimension, counted from the offset. 0 past the last.
+define hidden i64 @__clc_get_global_id_x1(i32 %d) #0 {
 .entry:
-  %t = icmp eq i32 %dimension, 0
-  %t_2 = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
-  %t_3 = icmp eq i32 %dimension, 1
-  %t_4 = call i32 @llvm.nvvm.read.ptx.sreg.tid.y()
-  %t_5 = icmp eq i32 %dimension, 2
+  %t = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %t_2 = zext i32 %t to i64
+  %t_3 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
+  %t_4 = zext i32 %t_3 to i64
+  %t_5 = mul i64 %t_2, %t_4
+  %t_6 = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %t_7 = zext i32 %t_6 to i64
+  %t_8 = add i64 %t_5, %t_7
+  %t_9 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
+  %t_10 = zext i32 %t_9 to i64
+  %t_11 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
+  %t_12 = zext i32 %t_11 to i64
+  %t_13 = mul i64 %t_10, %t_12
+  %t_14 = call i32 @llvm.nvvm.read.ptx.sreg.tid.y()
+  %t_15 = zext i32 %t_14 to i64
+  %t_16 = add i64 %t_13, %t_15
+  %t_17 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
+  %t_18 = zext i32 %t_17 to i64
+  %t_19 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.z()
+  %t_20 = zext i32 %t_19 to i64
+  %t_21 = mul i64 %t_18, %t_20
+  %t_22 = call i32 @llvm.nvvm.read.ptx.sreg.tid.z()
+  %t_23 = zext i32 %t_22 to i64
+  %t_24 = add i64 %t_21, %t_23
+  %t_25 = icmp eq i32 %d, 0
+  %t_26 = icmp eq i32 %d, 1
+  %t_27 = icmp eq i32 %d, 2
+  %t_28 = select i1 %t_27, i64 %t_24, i64 0
+  %t_29 = select i1 %t_26, i64 %t_16, i64 %t_28
+  %t_30 = select i1 %t_25, i64 %t_8, i64 %t_29
+  %t_31 = call i64 @__clc_get_global_offset_x1(i32 %d)
+  %t_32 = add i64 %t_30, %t_31
+  ret i64 %t_32
+}
+
+; The work-item's position in the launch, counted from 0 with the first dimension fastest.
+define hidden i64 @__clc_get_global_linear_id_x1() #0 {
+.entry:
+  %t = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
+  %t_2 = zext i32 %t to i64
+  %t_3 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.z()
+  %t_4 = zext i32 %t_3 to i64
+  %t_5 = mul i64 %t_2, %t_4
   %t_6 = call i32 @llvm.nvvm.read.ptx.sreg.tid.z()
-  %t_7 = select i1 %t_5, i32 %t_6, i32 0
-  %t_8 = select i1 %t_3, i32 %t_4, i32 %t_7
-  %id = select i1 %t, i32 %t_2, i32 %t_8
-  %t_9 = zext i32 %id to i64
+  %t_7 = zext i32 %t_6 to i64
+  %t_8 = add i64 %t_5, %t_7
+  %t_9 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
+  %t_10 = zext i32 %t_9 to i64
+  %t_11 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
+  %t_12 = zext i32 %t_11 to i64
+  %t_13 = mul i64 %t_10, %t_12
+  %t_14 = call i32 @__clc_op_partial_group_y_x1()
+  %t_15 = zext i32 %t_14 to i64
+  %t_16 = add i64 %t_13, %t_15
+  %t_17 = mul i64 %t_8, %t_16
+  %t_18 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
+  %t_19 = zext i32 %t_18 to i64
+  %t_20 = mul i64 %t_19, %t_12
+  %t_21 = call i32 @llvm.nvvm.read.ptx.sreg.tid.y()
+  %t_22 = zext i32 %t_21 to i64
+  %t_23 = add i64 %t_20, %t_22
+  %t_24 = add i64 %t_17, %t_23
+  %t_25 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
+  %t_26 = zext i32 %t_25 to i64
+  %t_27 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
+  %t_28 = zext i32 %t_27 to i64
+  %t_29 = mul i64 %t_26, %t_28
+  %t_30 = call i32 @__clc_op_partial_group_x_x1()
+  %t_31 = zext i32 %t_30 to i64
+  %t_32 = add i64 %t_29, %t_31
+  %t_33 = mul i64 %t_24, %t_32
+  %t_34 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %t_35 = zext i32 %t_34 to i64
+  %t_36 = mul i64 %t_35, %t_28
+  %t_37 = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %t_38 = zext i32 %t_37 to i64
+  %t_39 = add i64 %t_36, %t_38
+  %t_40 = add i64 %t_33, %t_39
+  ret i64 %t_40
+}
+
+; Where global ids start along a dimension. 0 past the last.
+define hidden i64 @__clc_get_global_offset_x1(i32 %d) #0 {
+.entry:
+  %t = load volatile i64, ptr addrspace(4) getelementptr (i64, ptr addrspace(4) @__clc_launch, i64 0), align 8
+  %t_2 = load volatile i64, ptr addrspace(4) getelementptr (i64, ptr addrspace(4) @__clc_launch, i64 1), align 8
+  %t_3 = load volatile i64, ptr addrspace(4) getelementptr (i64, ptr addrspace(4) @__clc_launch, i64 2), align 8
+  %t_4 = icmp eq i32 %d, 0
+  %t_5 = icmp eq i32 %d, 1
+  %t_6 = icmp eq i32 %d, 2
+  %t_7 = select i1 %t_6, i64 %t_3, i64 0
+  %t_8 = select i1 %t_5, i64 %t_2, i64 %t_7
+  %t_9 = select i1 %t_4, i64 %t, i64 %t_8
   ret i64 %t_9
 }
 
+; The number of work-items along a dimension. 1 past the last.
+define hidden i64 @__clc_get_global_size_x1(i32 %d) #0 {
+.entry:
+  %t = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
+  %t_2 = zext i32 %t to i64
+  %t_3 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
+  %t_4 = zext i32 %t_3 to i64
+  %t_5 = mul i64 %t_2, %t_4
+  %t_6 = call i32 @__clc_op_partial_group_x_x1()
+  %t_7 = zext i32 %t_6 to i64
+  %t_8 = add i64 %t_5, %t_7
+  %t_9 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
+  %t_10 = zext i32 %t_9 to i64
+  %t_11 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
+  %t_12 = zext i32 %t_11 to i64
+  %t_13 = mul i64 %t_10, %t_12
+  %t_14 = call i32 @__clc_op_partial_group_y_x1()
+  %t_15 = zext i32 %t_14 to i64
+  %t_16 = add i64 %t_13, %t_15
+  %t_17 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.z()
+  %t_18 = zext i32 %t_17 to i64
+  %t_19 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.z()
+  %t_20 = zext i32 %t_19 to i64
+  %t_21 = mul i64 %t_18, %t_20
+  %t_22 = call i32 @__clc_op_partial_group_z_x1()
+  %t_23 = zext i32 %t_22 to i64
+  %t_24 = add i64 %t_21, %t_23
+  %t_25 = icmp eq i32 %d, 0
+  %t_26 = icmp eq i32 %d, 1
+  %t_27 = icmp eq i32 %d, 2
+  %t_28 = select i1 %t_27, i64 %t_24, i64 1
+  %t_29 = select i1 %t_26, i64 %t_16, i64 %t_28
+  %t_30 = select i1 %t_25, i64 %t_8, i64 %t_29
+  ret i64 %t_30
+}
+
+; The group's position along a dimension. 0 past the last.
+define hidden i64 @__clc_get_group_id_x1(i32 %d) #0 {
+.entry:
+  %t = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %t_2 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
+  %t_3 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
+  %t_4 = icmp eq i32 %d, 0
+  %t_5 = icmp eq i32 %d, 1
+  %t_6 = icmp eq i32 %d, 2
+  %t_7 = select i1 %t_6, i32 %t_3, i32 0
+  %t_8 = select i1 %t_5, i32 %t_2, i32 %t_7
+  %t_9 = select i1 %t_4, i32 %t, i32 %t_8
+  %t_10 = zext i32 %t_9 to i64
+  ret i64 %t_10
+}
+
+; The work-item's position in its group along a dimension. 0 past the last.
+define hidden i64 @__clc_get_local_id_x1(i32 %d) #0 {
+.entry:
+  %t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %t_2 = call i32 @llvm.nvvm.read.ptx.sreg.tid.y()
+  %t_3 = call i32 @llvm.nvvm.read.ptx.sreg.tid.z()
+  %t_4 = icmp eq i32 %d, 0
+  %t_5 = icmp eq i32 %d, 1
+  %t_6 = icmp eq i32 %d, 2
+  %t_7 = select i1 %t_6, i32 %t_3, i32 0
+  %t_8 = select i1 %t_5, i32 %t_2, i32 %t_7
+  %t_9 = select i1 %t_4, i32 %t, i32 %t_8
+  %t_10 = zext i32 %t_9 to i64
+  ret i64 %t_10
+}
+
+; The work-item's position in its group, counted with the first dimension fastest.
+define hidden i64 @__clc_get_local_linear_id_x1() #0 {
+.entry:
+  %t = call i32 @llvm.nvvm.read.ptx.sreg.tid.z()
+  %t_2 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
+  %t_3 = mul i32 %t, %t_2
+  %t_4 = call i32 @llvm.nvvm.read.ptx.sreg.tid.y()
+  %t_5 = add i32 %t_3, %t_4
+  %t_6 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
+  %t_7 = mul i32 %t_5, %t_6
+  %t_8 = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %t_9 = add i32 %t_7, %t_8
+  %t_10 = zext i32 %t_9 to i64
+  ret i64 %t_10
+}
+
+; The number of work-items in this group along a dimension. 1 past the last.
+define hidden i64 @__clc_get_local_size_x1(i32 %d) #0 {
+.entry:
+  %t = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
+  %t_2 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
+  %t_3 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.z()
+  %t_4 = icmp eq i32 %d, 0
+  %t_5 = icmp eq i32 %d, 1
+  %t_6 = icmp eq i32 %d, 2
+  %t_7 = select i1 %t_6, i32 %t_3, i32 1
+  %t_8 = select i1 %t_5, i32 %t_2, i32 %t_7
+  %t_9 = select i1 %t_4, i32 %t, i32 %t_8
+  %t_10 = zext i32 %t_9 to i64
+  ret i64 %t_10
+}
+
+; The number of groups along a dimension. 1 past the last.
+define hidden i64 @__clc_get_num_groups_x1(i32 %d) #0 {
+.entry:
+  %t = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
+  %t_2 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
+  %t_3 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.z()
+  %t_4 = icmp eq i32 %d, 0
+  %t_5 = icmp eq i32 %d, 1
+  %t_6 = icmp eq i32 %d, 2
+  %t_7 = select i1 %t_6, i32 %t_3, i32 1
+  %t_8 = select i1 %t_5, i32 %t_2, i32 %t_7
+  %t_9 = select i1 %t_4, i32 %t, i32 %t_8
+  %t_10 = zext i32 %t_9 to i64
+  ret i64 %t_10
+}
+
+; The number of dimensions of the launch.
+define hidden i32 @__clc_get_work_dim_x1() #0 {
+.entry:
+  ; Unless the host says, it is the last dimension that has several work-items.
+  %t = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.z()
+  %t_2 = zext i32 %t to i64
+  %t_3 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.z()
+  %t_4 = zext i32 %t_3 to i64
+  %t_5 = mul i64 %t_2, %t_4
+  %t_6 = call i32 @__clc_op_partial_group_z_x1()
+  %t_7 = zext i32 %t_6 to i64
+  %t_8 = add i64 %t_5, %t_7
+  %t_9 = icmp ugt i64 %t_8, 1
+  %t_10 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
+  %t_11 = zext i32 %t_10 to i64
+  %t_12 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
+  %t_13 = zext i32 %t_12 to i64
+  %t_14 = mul i64 %t_11, %t_13
+  %t_15 = call i32 @__clc_op_partial_group_y_x1()
+  %t_16 = zext i32 %t_15 to i64
+  %t_17 = add i64 %t_14, %t_16
+  %t_18 = icmp ugt i64 %t_17, 1
+  %t_19 = select i1 %t_18, i32 2, i32 1
+  %used = select i1 %t_9, i32 3, i32 %t_19
+  %.21 = load volatile i64, ptr addrspace(4) getelementptr (i64, ptr addrspace(4) @__clc_launch, i64 3), align 8
+  %t_20 = trunc i64 %.21 to i32
+  %t_21 = icmp ne i32 %t_20, 0
+  %t_22 = select i1 %t_21, i32 %t_20, i32 %used
+  ret i32 %t_22
+}
+
+@__clc_launch = weak addrspace(4) externally_initialized global [4 x i64] zeroinitializer, align 8
+declare i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+declare i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
+declare i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
+declare i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
+declare i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
+declare i32 @llvm.nvvm.read.ptx.sreg.nctaid.z()
+declare i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
+declare i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
+declare i32 @llvm.nvvm.read.ptx.sreg.ntid.z()
 declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()
 declare i32 @llvm.nvvm.read.ptx.sreg.tid.y()
 declare i32 @llvm.nvvm.read.ptx.sreg.tid.z()
-declare i64 @llvm.nvvm.read.ptx.sreg.globaltimer()
-declare void @llvm.nvvm.barrier0()
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

@@ -18,9 +18,12 @@ pub const ROUNDS: usize = 2;
 const FLUSH_ON_HOST: &str = "uint mode = __builtin_ia32_stmxcsr(); __builtin_ia32_ldmxcsr(mode | 1 << 15 | 1 << 6);\n";
 
 /// The types of OpenCL C. A caller declares the builtins itself, so users' own are called like any other.
+/// It makes its pointers with `POINT`, which may be defined before this.
 pub fn prelude() -> String {
     let mut text =
         String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
+    text += "#ifndef POINT\n#define POINT(space, address) (address)\n#endif\n";
+    text += "enum memory_order { ANY_ORDER };\nenum memory_scope { ANY_SCOPE };\n";
     for name in ["char", "short", "int", "long"] {
         text += &format!("typedef unsigned {name} u{name};\n");
     }
@@ -122,7 +125,7 @@ if (i < cases) {{\n{}{}{}}}\n}}\n",
         };
         format!(
             "{}for (ulong i = GROUP_START + IN_GROUP, round = 0; round < {ROUNDS}; ++round, i += cases) {{
-long home = ((global long *)c{})[i]; (void)home;\n{}{}{{\n{}}}\n{}}}\n}}\n",
+long home = ((global long *)c{})[i];\n{}{}{{\n{}}}\n{}}}\n}}\n",
             self.kernel_start(name, 1),
             self.columns.len(),
             stage(false),
@@ -173,7 +176,7 @@ local {element} *shared{at} = all{at}[SREG(tid_x) % {copies}];\n"
         let (name, scratch) = (format!("{own} a{at}"), scratch_bytes(self.subject, self.overload));
         match (ty.pointer.map(|pointer| pointer.space), self.device) {
             (None, _) if dress.alias == Some(Alias::EventT) => {
-                format!("{name} = __builtin_astype(*({}), event_t);\n", self.place(at, "i"))
+                format!("{name}; __builtin_memcpy(&a{at}, {}, 8);\n", self.place(at, "i"))
             }
             (None, _) if ty.lanes == 1 => format!("{name} = *({});\n", self.place(at, "i")),
             (None, _) => {
@@ -182,12 +185,17 @@ local {element} *shared{at} = all{at}[SREG(tid_x) % {copies}];\n"
                 format!("{name}; __builtin_memcpy(&a{at}, {}, {bytes});\n", self.place(at, &first))
             }
             (Some(Space::Local), Device::Cuda) => format!("{name} = ({own})shared{at};\n"),
-            _ if at < inputs => format!("{name} = ({own})(ulong)({});\n", self.place(at, home)),
+            (Some(space), _) if at < inputs => {
+                format!("{name} = ({own})POINT({space}, (ulong)({}));\n", self.place(at, home))
+            }
             (Some(Space::Global), Device::Cuda) => {
                 let offset = (at - inputs) * scratch / (self.overload.params.len() - inputs);
                 format!("{name} = ({own})(c{} + thread * {scratch} + {offset});\n", self.columns.len())
             }
-            _ => format!("{} out{at}; {name} = ({own})(ulong)&out{at};\n", type_name(Type { pointer: None, ..ty })),
+            (Some(space), _) => format!(
+                "{} out{at}; {name} = ({own})POINT({space}, (ulong)&out{at});\n",
+                type_name(Type { pointer: None, ..ty })
+            ),
         }
     }
 
@@ -198,7 +206,9 @@ local {element} *shared{at} = all{at}[SREG(tid_x) % {copies}];\n"
         let mut text: String = (0..params.len()).map(|at| self.argument(at, params[at], dress[at], home)).collect();
         let call = format!("{name}({})", Vec::from_iter((0..params.len()).map(|at| format!("a{at}"))).join(", "));
         let returned = match self.overload.result_alias {
-            Some(Alias::EventT) => format!("__builtin_astype({call}, ulong)"),
+            Some(Alias::EventT) => {
+                format!("({{ event_t event = {call}; ulong bits; __builtin_memcpy(&bits, &event, 8); bits; }})")
+            }
             _ => call.clone(),
         };
         let pointed =

@@ -1,5 +1,6 @@
 //! The ways to run a builtin: interpreted, compiled for this processor, or compiled for a GPU.
 
+mod call;
 pub mod caller;
 mod interpret;
 mod packing;
@@ -8,8 +9,9 @@ mod program;
 mod rust;
 mod simulator;
 
+pub use call::Call;
 pub use packing::pack;
-pub use program::{Call, Program, Widths};
+pub use program::{Program, Widths};
 
 use crate::Options;
 use crate::inputs::Effort;
@@ -38,6 +40,8 @@ pub enum Engine {
     Interpreter(Option<Language>),
     Host(Language),
     Cuda(Language),
+    /// Somebody else's IR for a GPU, compiled for this processor.
+    Retargeted,
 }
 
 #[derive(Clone, Copy)]
@@ -52,7 +56,7 @@ impl Engine {
         match self {
             Self::Interpreter(_) => Kind::Interp,
             Self::Host(Language::Clc) => Kind::Clc,
-            Self::Host(Language::Llvm) => Kind::Llvm,
+            Self::Host(Language::Llvm) | Self::Retargeted => Kind::Llvm,
             Self::Host(Language::Rust) => Kind::Rust,
             Self::Cuda(_) => Kind::Cuda,
         }
@@ -62,6 +66,7 @@ impl Engine {
         match self {
             Self::Interpreter(language) => language,
             Self::Host(language) | Self::Cuda(language) => Some(language),
+            Self::Retargeted => Some(Language::Llvm),
         }
     }
 }
@@ -102,13 +107,17 @@ pub struct Choice<'a> {
     pub skipped: Vec<(String, String)>,
 }
 
-/// Without variants: all that this kind of processor has, and the default of each other target.
+/// Without variants: all that this kind of processor has, and the default of each other target that is not `on_demand`.
 /// Without kinds: all that can run. A kind asked for by name must be able to.
 /// Unless asked for, an exhaustive sweep leaves out the interpreter and scalar code, which would take hours.
 pub fn choose<'a>(project: &'a Project, options: &Options<'a>) -> Result<Choice<'a>> {
     let Options { variants, kinds, from, store, .. } = options;
+    if let Some(library) = options.library {
+        return Ok(Choice { usable: vec![library.backend], skipped: Vec::new() });
+    }
     let is_exhaustive = options.effort == Effort::Exhaustive;
     let is_usual = |it: &Variant| match it.target.file.runs_on {
+        _ if it.target.file.on_demand => false,
         _ if is_exhaustive => it.register_bits().is_some(),
         Some(Device::Host) => true,
         _ => it.name == it.target.default_variant().name,

@@ -2,7 +2,7 @@
 
 use super::interpret::{interpret, interpret_teams};
 use super::packing::{pack, unpack};
-use super::{Backend, Engine, caller, probe, rust};
+use super::{Backend, Call, Engine, caller, probe, rust};
 use crate::Options;
 use crate::subject::{Column, Subject, elements, is_written};
 use crate::team::Geometry;
@@ -14,8 +14,8 @@ use lanesmith::target::Device;
 use lanesmith::types::{Language, Scalar, Type};
 use lanesmith::{Library, Project, provides};
 use lanesmith_runner::cuda::{self, Buffer, Gpu, Launch};
-use lanesmith_runner::{Store, compile::Recipe, host};
-use std::collections::HashSet;
+use lanesmith_runner::{Crash, Store, compile::Recipe, host};
+use std::collections::BTreeSet;
 
 /// Where a host tells nvptx code the global offsets and the number of dimensions.
 const LAUNCH_VARIABLE: &str = "__clc_launch";
@@ -31,18 +31,11 @@ pub enum Widths {
     Native,
 }
 
-/// One way to call one subject.
-pub struct Call {
-    pub subject: InstanceId,
-    /// `None` in Rust and in the interpreter.
-    pub overload: Option<Overload>,
-    symbol: String,
-    is_probe: bool,
-}
-
 enum Code<'a> {
     Interpreted(Box<Library<'a>>),
     Host(host::Program),
+    /// Each call is made in a process of its own.
+    Untrusted(host::Program),
     Cuda(cuda::Program),
     /// Saved for another machine, or there is nothing to call.
     Absent,
@@ -70,15 +63,23 @@ impl<'a> Program<'a> {
         let (Backend { variant, engine, tier }, Options { widths, store, flush, .. }) = (backend, options);
         // What is not tiered is the same in each tier, so it runs in one.
         let subjects: Vec<_> = subjects.iter().filter(|it| it.entry.bound.tiered || tier == options.tiers[0]).collect();
-        let has_calls = |subject: &Subject| subject.entry.reference.is_some() || subject.entry.probe.is_none();
-        let is_checked = |subject: &Subject| has_calls(subject) || matches!(engine, Engine::Cuda(_));
+
+        let is_checked = |subject: &Subject| !subject.is_only_probed() || matches!(engine, Engine::Cuda(_));
         let subjects: Vec<_> =
             subjects.into_iter().filter(|it| provides(variant, (it.entry, it.instance)) && is_checked(it)).collect();
         let ids: Vec<_> = subjects.iter().map(|subject| subject.id).collect();
         let library = project.library(&ids, variant, engine.language(), &[tier])?;
         let mut calls: Vec<Call> = Vec::new();
-        let mut add = |subject: &Subject, overload, is_probe| {
-            calls.push(Call { subject: subject.id, overload, symbol: format!("call_{}", calls.len()), is_probe });
+        let mut add = |subject: &Subject, overload: Option<Overload>, is_probe| {
+            let returns_double3 = overload.as_ref().is_some_and(|it| it.result == Some(Type::vector(Scalar::F64, 3)));
+            let quiets_nans = returns_double3 && variant.table.returns_on_x87;
+            calls.push(Call {
+                subject: subject.id,
+                overload,
+                symbol: format!("call_{}", calls.len()),
+                is_probe,
+                quiets_nans,
+            });
             format!("call_{}", calls.len() - 1)
         };
 
@@ -88,11 +89,13 @@ impl<'a> Program<'a> {
                 return Ok(Self { calls, code: Code::Interpreted(library.into()) });
             }
             Engine::Host(Language::Rust) => rust::program(&library, &subjects, tier, |it| add(it, None, false))?,
-            Engine::Host(from) | Engine::Cuda(from) => {
-                let device = variant.target.file.runs_on.unwrap_or(Device::Host);
+            _ => {
+                let device = if matches!(engine, Engine::Cuda(_)) { Device::Cuda } else { Device::Host };
+                let can_run =
+                    |overload: &Overload| options.library.is_none_or(|it| it.can_run(&overload.symbol(variant)));
                 let mut text = caller::prelude() + probe::COMMON;
                 for (subject, export) in subjects.iter().zip(&library.exports) {
-                    for overload in overloads(subject.entry, subject.instance, variant) {
+                    for overload in overloads(subject.entry, subject.instance, variant).into_iter().filter(can_run) {
                         if let Some(template) = probe::template(subject)?.filter(|_| device == Device::Cuda) {
                             text += &probe::source(
                                 &add(subject, Some(overload.clone()), true),
@@ -102,7 +105,7 @@ impl<'a> Program<'a> {
                             );
                         }
                         // What OpenCL allows when subnormals are flushed is judged for one work-item's arguments only.
-                        if has_calls(subject)
+                        if !subject.is_only_probed()
                             && !(*flush && subject.entry.team.is_some())
                             && widths.includes(subject, overload.width, library.native_width(export))
                             && caller::is_callable(subject, &overload, device)
@@ -117,25 +120,26 @@ impl<'a> Program<'a> {
                         }
                     }
                 }
-                let called: HashSet<_> =
+                let called: BTreeSet<_> =
                     calls.iter().filter_map(|call| Some(call.overload.as_ref()?.symbol(variant))).collect();
-                let bitcode = (!calls.is_empty())
-                    .then(|| Recipe::bitcode(&library, from, &|_, overload| called.contains(&overload.symbol(variant))))
-                    .transpose()?;
-                bitcode.map(|it| {
-                    if device == Device::Host {
-                        it.host_program(variant, text)
-                    } else {
-                        it.device_program(variant, text, *flush)
-                    }
-                })
+                let from = engine.language().unwrap_or(Language::Llvm);
+                let bitcode =
+                    || Recipe::bitcode(&library, from, &|_, overload| called.contains(&overload.symbol(variant)));
+                match (options.library, device) {
+                    _ if calls.is_empty() => None,
+                    (Some(foreign), _) => Some(foreign.program(&called, text, store)?),
+                    (None, Device::Host) => Some(bitcode()?.host_program(variant, text)),
+                    (None, Device::Cuda) => Some(bitcode()?.device_program(variant, text, *flush)),
+                }
             }
         };
         let code = match (recipe.map(|recipe| store.get(&recipe)).transpose()?, store, engine) {
             (None, ..) | (_, Store::Save(_), _) => Code::Absent,
             (Some(path), _, Engine::Cuda(_)) => Code::Cuda(Gpu::find()?.load(&path)?),
             // SAFETY: the file was compiled from the text above.
-            (Some(path), ..) => Code::Host(unsafe { host::Program::load(&path) }?),
+            (Some(path), ..) if options.library.is_none() => Code::Host(unsafe { host::Program::load(&path) }?),
+            // SAFETY: it has only the functions that the caller needs, and so no initialisers.
+            (Some(path), ..) => Code::Untrusted(unsafe { host::Program::load(&path) }?),
         };
         Ok(Self { calls, code })
     }
@@ -217,6 +221,24 @@ impl<'a> Program<'a> {
         match &self.code {
             // SAFETY: the caller was written for these buffers, and the back end was checked against this machine.
             Code::Host(program) => unsafe { program.call(&call.symbol, buffers, cases) },
+            // SAFETY: the code calls nothing outside itself but exact functions of libm.
+            Code::Untrusted(program) => unsafe { program.call_apart(&call.symbol, buffers, cases) }.map_err(|error| {
+                if !error.is::<Crash>() {
+                    return error;
+                }
+                let inputs = buffers
+                    .iter()
+                    .zip(subject.inputs())
+                    .map(|(buffer, &ty)| unpack(buffer, ty.scalar, cases * elements(ty)));
+                let arguments = call
+                    .unfinished_case(subject, buffers, cases)
+                    .map(|case| subject.show(&Vec::from_iter(inputs), case));
+                let width = call.overload.as_ref().map_or(1, |it| it.width);
+                error.context(format!(
+                    "the call at width {width} that starts with ({})",
+                    arguments.as_deref().unwrap_or("…")
+                ))
+            }),
             // SAFETY: the kernel was written for these buffers.
             Code::Cuda(program) => unsafe {
                 program.launch(&call.symbol, call.launch(subject, cases), buffers, first_output, cases)
@@ -238,58 +260,5 @@ impl<'a> Program<'a> {
             }
             Code::Absent => Err(anyhow!("the code was not loaded")),
         }
-    }
-}
-
-impl Call {
-    fn result_words(&self, subject: &Subject, cases: usize) -> Vec<usize> {
-        let types = caller::result_types(subject, self.overload.as_ref());
-        types.into_iter().map(|ty| (cases * elements(ty) * ty.scalar.bytes()).div_ceil(8)).collect()
-    }
-
-    fn threads(&self, cases: usize) -> usize {
-        cases / self.overload.as_ref().map_or(1, caller::cases_per_call)
-    }
-
-    fn scratch_words(&self, subject: &Subject, cases: usize) -> usize {
-        1 + self.threads(cases) * self.overload.as_ref().map_or(0, |it| caller::scratch_bytes(subject, it)) / 8
-    }
-
-    fn launch(&self, subject: &Subject, cases: usize) -> Launch {
-        let group = caller::group_size(subject);
-        Launch { groups: ((self.threads(cases) as u32).div_ceil(group), 1, 1), group: (group, 1, 1) }
-    }
-
-    /// Leaves the inputs, and after them a buffer for each result.
-    fn add_results(&self, subject: &Subject, buffers: &mut Vec<Vec<u64>>, cases: usize) {
-        let (inputs, sizes) = (subject.inputs().len(), self.result_words(subject, cases));
-        buffers.resize(inputs + sizes.len(), Vec::new());
-        for (buffer, words) in buffers[inputs..].iter_mut().zip(sizes) {
-            // A result that is never written must not look like a zero, or like an earlier one.
-            buffer.clear();
-            buffer.resize(words, 0xa5a5_a5a5_a5a5_a5a5);
-        }
-    }
-
-    /// The output columns in the buffers of a call that has run.
-    pub fn outputs(&self, subject: &Subject, buffers: &[Vec<u64>], cases: usize) -> Vec<Column> {
-        let results = caller::result_types(subject, self.overload.as_ref()).into_iter().enumerate();
-        let written = subject.inputs().iter().copied().enumerate().filter(|(_, ty)| is_written(ty));
-        let outputs = results.map(|(at, ty)| (subject.inputs().len() + at, ty)).chain(written);
-        let mut columns: Vec<_> =
-            outputs.map(|(at, ty)| unpack(&buffers[at], ty.scalar, cases * elements(ty))).collect();
-        if let Some(Type { scalar, lanes, .. }) = self
-            .overload
-            .as_ref()
-            .and_then(|it| it.result)
-            .filter(|_| subject.instance.results[0].scalar == Scalar::Bool)
-        {
-            let truth = if lanes == 1 { 1 } else { scalar.mask() };
-            columns[0]
-                .iter_mut()
-                .filter(|bits| **bits != 0)
-                .for_each(|bits| *bits = if *bits == truth { 1 } else { 2 });
-        }
-        columns
     }
 }

@@ -42,6 +42,10 @@ pub fn screen_source(subject: &Subject) -> Option<String> {
         .map(|(at, ty)| format!("const {} *got{at}, ", if ty == Scalar::Bool { "i32".into() } else { ty.to_string() }))
         .collect();
     let error = |(at, ty): (usize, Scalar)| match ty {
+        // A double does not tell the bits of a float's NaN.
+        _ if entry.bound.keeps_nans => {
+            format!("(isnan(exact[{at}]) ? INFINITE : error_of(exact[{at}], got{at}[i], 0))")
+        }
         Scalar::Bool => format!("error_of(exact[{at}] * truth, got{at}[i], 0)"),
         _ => format!("error_of(exact[{at}], got{at}[i], {})", if at == 0 { "absolute" } else { "0" }),
     };
@@ -50,7 +54,7 @@ pub fn screen_source(subject: &Subject) -> Option<String> {
     Some(format!(
         "#define CHUNK {CHUNK}u\n#define CASES {CASES}u\n#define TRUST {TRUST:e}\n#define UNSPECIFIED_BITS {UNSPECIFIED}LL
 #define PRECISE_BOUND {bound:?}\n#define ROUNDING {}\n#define RESULTS {}\n#define GOT {params}\n#define ERROR {errors}
-{}__device__ double reference(double x, double *exact) {{\n{}{stores}return {absolute};\n}}\n",
+{}__device__ double reference(u32 bits, double *exact) {{\ndouble x = __uint_as_float(bits);\n{}{stores}return {absolute};\n}}\n",
         rounding(subject),
         exact.len(),
         include_str!("screen.cu"),

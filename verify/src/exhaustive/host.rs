@@ -3,7 +3,7 @@
 use super::{ENOUGH_WRONG, MARGIN, PARTS, TRUST, audit, limit};
 use crate::backend::pack;
 use crate::inputs::GRANULE;
-use crate::reference::screen::{Screen, UNSPECIFIED};
+use crate::reference::screen::{ARGUMENT_BITS, Screen, UNSPECIFIED};
 use crate::report::Outcome;
 use crate::sampled::Batch;
 use crate::subject::{Column, Subject};
@@ -82,7 +82,10 @@ impl Screened {
     fn new(subject: &Subject, inputs: &[u64]) -> Option<Self> {
         let (entry, bindings) = (subject.entry, &subject.instance.bindings);
         let x = inputs.iter().map(|&bits| f32::from_bits(bits as u32).into()).collect();
-        let variables = vec![(entry.signature.params[0].name.text.as_str(), vec![x])];
+        let variables = vec![
+            (entry.signature.params[0].name.text.as_str(), vec![x]),
+            (ARGUMENT_BITS, vec![inputs.iter().map(|&bits| f64::from(bits as u32)).collect()]),
+        ];
         let mut screen =
             Screen { bindings, result: subject.instance.results[0].scalar, variables, cases: inputs.len() };
         let mut columns =
@@ -110,6 +113,10 @@ impl Screened {
         for (((exact, scales), got), ty) in
             self.columns.iter().zip(&self.scales).zip(outputs).zip(&subject.instance.results)
         {
+            // A double does not tell the bits of a float's NaN.
+            if subject.entry.bound.keeps_nans {
+                cases.extend((0..BLOCK).filter(|&case| exact[case].is_nan()));
+            }
             let (errors, greatest) = match ty.scalar {
                 Scalar::F32 => float_errors(exact, scales, got),
                 ty => {

@@ -20,7 +20,7 @@ enum Rounding { rte, rtz, rtp, rtn };
 #define EACH(i, count) for (u32 i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
 
 // Gives the absolute bound, or 0.
-__device__ double reference(double x, double *exact);
+__device__ double reference(u32 bits, double *exact);
 
 // x as k/2 + r with |r| ≤ 1/4, and from that sin(π·(x + quarter/2)). The reduction is exact.
 __device__ double turned_sine(double x, int quarter) {
@@ -84,7 +84,7 @@ extern "C" __global__ void fill(u32 *floats, u64 first) {
 }
 
 extern "C" __global__ void evaluate(const u64 *inputs, double *exact, u64 count) {
-  EACH(i, count) reference(__uint_as_float(inputs[i]), exact + i * RESULTS);
+  EACH(i, count) reference(inputs[i], exact + i * RESULTS);
 }
 
 // `tally` has the number of doubtful inputs, the worst of the others under its error, and what stands for true.
@@ -92,7 +92,7 @@ extern "C" __global__ void screen(const u32 *floats, GOT u32 *doubtful, u64 *tal
   const double truth = OF_BITS(tally[2]);
   u64 worst = 0;
   EACH(i, CHUNK) {
-    double exact[RESULTS], absolute = reference(__uint_as_float(floats[i]), exact), error = ERROR;
+    double exact[RESULTS], absolute = reference(floats[i], exact), error = ERROR;
     if (error <= OF_BITS(limit)) worst = max(worst, (u64)__float_as_uint(error) << 32 | floats[i]);
     else doubtful[atomicAdd(tally, 1ULL)] = floats[i];
   }

@@ -30,6 +30,10 @@ pub fn locks(project: &Project, again: bool) -> Result<Vec<Lock>> {
         }
     };
     let mut new: Vec<_> = old.iter().map(|lock| Lock { fits: Default::default(), ..lock.clone() }).collect();
+    // An override hides requests that the standard specs still make without it.
+    if project.catalog.has_overrides() {
+        new[0] = old[0].clone();
+    }
     let mut errors = Errors::default();
     for (lock, key, fit) in
         requests.par_iter().map(answer).collect::<Vec<_>>().into_iter().filter_map(|answer| errors.keep(answer))

@@ -56,7 +56,7 @@ pub fn batch_count(subject: &Subject, effort: Effort) -> usize {
     let is_slow = subject.entry.reference.as_ref().is_some_and(crate::reference::is_slow);
     match effort {
         _ if takes_all_floats(subject, effort) => crate::exhaustive::PARTS,
-        _ if effort == Effort::Quick || subject.entry.reference.is_none() && subject.entry.probe.is_some() => 1,
+        _ if effort == Effort::Quick || subject.is_only_probed() => 1,
         _ if subject.entry.team.is_some() => 2,
         _ if is_exhaustive(subject) => 1,
         _ if !subject.instance.is_lanewise() || subject.entry.on_demand => 2,

@@ -1,4 +1,6 @@
 //! Writes a formula as statements of CUDA C on doubles, for the screen of an exhaustive sweep on a GPU.
+//!
+//! The argument is `x` there, and its bits are `bits`.
 
 use super::screen::constant;
 use lanesmith::constant::{Bindings, Const};
@@ -100,6 +102,8 @@ impl<'a> Writer<'a> {
             "is_finite" => format!("fabs({x}) < INFINITE"),
             "is_integer" => format!("fabs({x}) < INFINITE && {x} == trunc({x})"),
             "is_negative" => format!("BITS({x}) < 0"),
+            "to_bits" if x == "x" => "bits".into(),
+            "from_bits" if ty == Scalar::F32 => format!("__uint_as_float((u32){x})"),
             "either" => x.clone(),
             "nearest" if ty == Scalar::F32 => format!("(float){x}"),
             "saturate" => format!("{x} != {x} ? 0 : fmin(fmax({x}, {}.0), {}.0)", ty.range().0, ty.range().1),

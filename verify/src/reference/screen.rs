@@ -8,6 +8,9 @@ use std::f64::consts::PI;
 /// The NaN that stands for `unspecified`.
 pub const UNSPECIFIED: u64 = 0x7ff8_0000_0bad_0001;
 
+/// The variable that has the bits of the argument, which is the first variable. No formula can name it.
+pub const ARGUMENT_BITS: &str = "#bits";
+
 /// One column for each part of a tuple. Truth is 1.
 type Columns = Vec<Vec<f64>>;
 
@@ -198,6 +201,10 @@ impl<'a> Screen<'a> {
             ("min", [x, y]) => self.zip(x, y, f64::min),
             ("max", [x, y]) => self.zip(x, y, f64::max),
             ("copysign", [x, y]) => self.zip(x, y, f64::copysign),
+            ("to_bits", [x]) if x.as_name() == Some(self.variables[0].0) => {
+                self.variables.iter().find(|it| it.0 == ARGUMENT_BITS).map(|it| it.1.clone())
+            }
+            ("from_bits", [bits]) if ty == Scalar::F32 => self.map(bits, |bits| ty.decode(bits as u64)),
             ("either", [first, _]) => self.expr(first),
             ("nearest", [x]) => self.map(x, |x| ty.decode(ty.encode(x))),
             ("saturate", [x]) if ty.bits() <= 32 => {

@@ -84,8 +84,8 @@ fn trials<'s>(piece: &Piece<'s, '_>, team: Team, variant: Variant) -> Result<Vec
     Ok(trials)
 }
 
-/// Tries the reference of a subject with a `team` on one work-item.
-pub fn try_reference(subject: &Subject) -> lanesmith::Result<()> {
+/// What the first of two work-items should get, if they are a whole launch and both have these arguments.
+pub fn expected_of_a_pair(subject: &Subject, case: &[Column]) -> lanesmith::Result<Vec<Expected>> {
     let geometry = Geometry { dimensions: 1, is_stated: true, offset: [0; 3], global: [2, 1, 1], enqueued: [2, 1, 1] };
     let members = Members {
         geometry: &geometry,
@@ -96,8 +96,8 @@ pub fn try_reference(subject: &Subject) -> lanesmith::Result<()> {
         size: 32,
         active: vec![true; 2],
     };
-    let inputs: Vec<_> = crate::inputs::plain_case(subject).iter().map(|column| column.repeat(2)).collect();
-    subject.expected_of(&inputs, 0, &members.context(subject, &inputs, 0)).map(drop)
+    let inputs: Vec<_> = case.iter().map(|column| column.repeat(2)).collect();
+    subject.expected_of(&inputs, 0, &members.context(subject, &inputs, 0))
 }
 
 impl<'s> Trial<'s> {

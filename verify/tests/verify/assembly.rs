@@ -24,12 +24,14 @@ fn the_instruction_is_used_where_a_target_has_one() {
         .map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let rows: Vec<_> = tables.filter(|name| name.ends_with("_instructions.tsv")).flat_map(|name| rows(&name)).collect();
     assert!(rows.len() > 50);
-    rows.par_iter().for_each(|row| {
-        for from in [Language::Llvm, Language::Clc] {
+    let lacking = |row: &Vec<String>| {
+        [Language::Llvm, Language::Clc].into_iter().find_map(|from| {
             let text = assembly(&row[0], &row[1], &row[2], from);
-            assert!(text.contains(&row[3]), "{row:?} from {from}:\n{text}");
-        }
-    });
+            (!text.contains(&row[3])).then(|| format!("{row:?} from {from}:\n{text}"))
+        })
+    };
+    let failures: Vec<_> = rows.par_iter().filter_map(lacking).collect();
+    assert!(failures.is_empty(), "{}", failures.concat());
 }
 
 #[test]

@@ -5,18 +5,15 @@ use lanesmith::spec::InstanceId;
 use lanesmith::types::{Scalar, Tier};
 use lanesmith_verify::backend::{Kind, Widths};
 use lanesmith_verify::subject::{Subject, elements};
-use lanesmith_verify::{Options, verify};
+use lanesmith_verify::{Options, team, verify};
 use std::collections::BTreeMap;
 use strum::VariantArray;
-
-/// The work-item functions are not all defined yet.
-const UNDEFINED: [&str; 1] = ["get_num_groups"];
 
 /// Each row as cases of a subject, with the values that the row expects of each output.
 fn cases() -> Vec<(Subject<'static>, Vec<u64>, Vec<String>)> {
     let mut cases = Vec::new();
-    for row in rows("cases.tsv").into_iter().filter(|row| !UNDEFINED.contains(&row[0].as_str())) {
-        let (id, overload) = find_overload(PROJECT.variant("generic").unwrap(), &row[0], &row[1]);
+    for row in rows("cases.tsv") {
+        let (id, overload) = find_overload(PROJECT.variant("amdgcn").unwrap(), &row[0], &row[1]);
         let subject = Subject::new(&PROJECT, id);
         for lane in 0..overload.width as usize {
             let own = |list: &str| -> Vec<String> {
@@ -46,7 +43,11 @@ fn cases() -> Vec<(Subject<'static>, Vec<u64>, Vec<String>)> {
 #[test]
 fn the_references_give_what_the_table_expects() {
     for (subject, case, wanted) in cases() {
-        let expected = subject.expected(&lanesmith_verify::inputs::columns(&subject, &[case])).unwrap();
+        let inputs = lanesmith_verify::inputs::columns(&subject, &[case]);
+        let expected = match subject.entry.team {
+            Some(_) => vec![team::expected_of_a_pair(&subject, &inputs).unwrap()],
+            None => subject.expected(&inputs).unwrap(),
+        };
         let outputs = expected
             .iter()
             .zip(subject.outputs())
@@ -71,7 +72,8 @@ fn each_back_end_gets_them_right_in_each_tier() {
     assert!(failures.is_empty(), "{failures:#?}");
     for (subject, outcomes) in &report.results {
         assert!(
-            outcomes.iter().filter(|outcome| outcome.cases > 0).count() >= 5,
+            outcomes.iter().filter(|outcome| outcome.cases > 0).count()
+                >= if subject.entry.team.is_some() { 2 } else { 5 },
             "{} hardly ran",
             subject.instance.label()
         );

@@ -30,16 +30,34 @@ fn the_accuracy_page_shows_the_record() {
 #[test]
 fn each_builtin_has_a_reference_or_a_probe() {
     for entry in select(&[]).into_iter().map(|id| PROJECT.catalog.get(id).0) {
-        let probe = in_checkout(&format!("verify/probes/{}.cl", entry.key.text));
-        assert!(entry.reference.is_some() || entry.needs.is_some() && probe.exists(), "{}", entry.key.text);
+        let has_probe = entry.probe.iter().any(|name| in_checkout(&format!("verify/probes/{}.cl", name.text)).exists());
+        assert!(entry.reference.is_some() || has_probe, "{}", entry.key.text);
     }
 }
 
-/// `verify --primitives` runs the wrappers, and the probes run the rest.
+/// `verify --primitives` runs the wrappers. The rows with effects are reached through their builtins.
 #[test]
 fn each_row_is_used_by_something_that_is_verified() {
     let (project, mut chosen) = primitives::wrapped(None, &[]).unwrap();
-    chosen.extend(project.catalog.select(&["work_item".into(), "vector".into()]).unwrap());
+    chosen.extend(
+        project
+            .catalog
+            .select(
+                &[
+                    "vector",
+                    "work_item",
+                    "sync",
+                    "clock",
+                    "atom",
+                    "sub_group_ballot",
+                    "work_group",
+                    "atomic_load",
+                    "atomic_store",
+                ]
+                .map(String::from),
+            )
+            .unwrap(),
+    );
     let mut used = Vec::new();
     for variant in project.variants() {
         for &language in Language::VARIANTS.iter().filter(|&&it| it != Language::Rust || variant.table.rust.is_some()) {

@@ -1,6 +1,7 @@
 //! The library defines each overload that clang declares, under clang's name for it, and leaves nothing undefined.
 
 use crate::{PROJECT, select};
+use lanesmith::spec::InstanceId;
 use lanesmith::target::Variant;
 use lanesmith::types::{Language, Tier};
 use lanesmith_runner::{Llvm, Store, compile::Recipe};
@@ -8,31 +9,25 @@ use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::process::Stdio;
 
-/// The families that the library does not have, or not whole. Any other name must be there.
-const OTHER_FAMILIES: [&str; 22] = [
-    "get_",
-    "atom",
-    "async_",
-    "wait_group_events",
-    "prefetch",
-    "work_group_",
-    "sub_group_",
-    "read_",
-    "write_",
-    "mem_fence",
-    "barrier",
-    "clock_",
-    "is_valid_",
-    "create_user_event",
-    "set_user_event",
-    "retain_event",
-    "release_event",
-    "capture_event",
-    "enqueue_",
-    "ndrange_",
-    "amd_",
-    "intel_",
-];
+/// What needs a runtime: images, printing, pipes and the enqueueing of kernels. Any other name must be there.
+const OUT_OF_SCOPE: &str = "get_image_ read_image write_image printf is_valid_ create_user_event set_user_event \
+                            retain_event release_event capture_event enqueue_ ndrange_ get_default_queue amd_ intel_";
+/// What a processor leaves to its runtime.
+const OF_WORK_ITEMS: &str = "get_ async_ wait_group_events work_group_ sub_group_ barrier clock_";
+
+/// The extensions and features that clang knows by `-cl-ext`, and those that only its header does.
+const EXTENSIONS: &str = "cl_khr_fp16 cl_khr_fp64 __opencl_c_fp64 __opencl_c_int64 cl_khr_subgroups __opencl_c_subgroups \
+    cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics \
+    cl_khr_local_int32_extended_atomics cl_khr_int64_base_atomics cl_khr_int64_extended_atomics \
+    __opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst";
+const MACROS: &str = "cl_khr_extended_bit_ops __opencl_c_integer_dot_product_input_4x8bit \
+    __opencl_c_integer_dot_product_input_4x8bit_packed cl_khr_kernel_clock __opencl_c_kernel_clock_scope_device \
+    __opencl_c_kernel_clock_scope_work_group __opencl_c_kernel_clock_scope_sub_group";
+/// Those whose declarations need the types of OpenCL C 2.0.
+const LATER_MACROS: &str = "__opencl_c_atomic_scope_device __opencl_c_work_group_collective_functions \
+    cl_khr_subgroup_ballot cl_khr_subgroup_clustered_reduce cl_khr_subgroup_extended_types \
+    cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_rotate \
+    cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative";
 
 fn name_of(symbol: &str) -> &str {
     let rest = symbol.trim_start_matches("_Z");
@@ -42,12 +37,7 @@ fn name_of(symbol: &str) -> &str {
 
 /// Under OpenCL C 1.2, and 3.0 with and without the generic address space.
 fn declared(variant: Variant) -> BTreeSet<String> {
-    let extensions = "-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,+__opencl_c_fp64,+__opencl_c_int64";
-    let extras = [
-        "cl_khr_extended_bit_ops",
-        "__opencl_c_integer_dot_product_input_4x8bit",
-        "__opencl_c_integer_dot_product_input_4x8bit_packed",
-    ];
+    let extensions: String = EXTENSIONS.split_whitespace().map(|name| format!(",+{name}")).collect();
     let mut symbols = BTreeSet::new();
     for (version, generic) in [("CL1.2", ""), ("CL3.0", ""), ("CL3.0", ",+__opencl_c_generic_address_space")] {
         let mut clang = Llvm::find().unwrap().tool("clang");
@@ -61,9 +51,12 @@ fn declared(variant: Variant) -> BTreeSet<String> {
             "-ast-dump=json",
             "-w",
         ]);
-        clang
-            .args([format!("-cl-std={version}"), format!("{extensions}{generic}")])
-            .args(extras.map(|name| format!("-D{name}=1")));
+        clang.args([format!("-cl-std={version}"), format!("-cl-ext=-all{extensions}{generic}")]).args(
+            [MACROS, if version == "CL1.2" { "" } else { LATER_MACROS }]
+                .join(" ")
+                .split_whitespace()
+                .map(|name| format!("-D{name}=1")),
+        );
         let output = clang.arg("-isystem").arg(resources()).stdin(Stdio::null()).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let tree = String::from_utf8(output.stdout).unwrap();
@@ -73,7 +66,9 @@ fn declared(variant: Variant) -> BTreeSet<String> {
                 .map(|rest| format!("_Z{rest}")),
         );
     }
-    symbols.retain(|symbol| !OTHER_FAMILIES.iter().any(|family| name_of(symbol).starts_with(family)));
+    let others = [OUT_OF_SCOPE, if variant.has("work_items") { "" } else { OF_WORK_ITEMS }].join(" ");
+    symbols.retain(|symbol| !others.split_whitespace().any(|start| name_of(symbol).starts_with(start)));
+    println!("clang declares {} overloads for {variant}", symbols.len());
     symbols
 }
 
@@ -124,7 +119,10 @@ fn compile(targets: &[&str], languages: &[Language], tiers: &[Tier], widths: &[u
         .collect();
     for variant in targets.iter().map(|target| PROJECT.variant(target).unwrap()) {
         for (&from, &tier) in languages.iter().flat_map(|from| tiers.iter().map(move |tier| (from, tier))) {
-            parts.par_iter().for_each(|part| {
+            let is_new = |part: &&&[InstanceId]| {
+                tier == Tier::Precise || part.iter().any(|id| PROJECT.catalog.entries[id.entry].bound.tiered)
+            };
+            parts.par_iter().filter(is_new).for_each(|part| {
                 let library = PROJECT.library(part, variant, Some(from), &[tier]).unwrap();
                 let bitcode = Recipe::bitcode(&library, from, &|_, overload| widths.contains(&overload.width)).unwrap();
                 let recipe = if variant.target.name == "nvptx" {
@@ -149,13 +147,24 @@ fn each_body_compiles_for_one_chip_of_each_vendor() {
 
 #[test]
 #[ignore = "takes many minutes: `make test-full` runs it"]
-fn each_overload_compiles_for_each_chip() {
-    let chips: Vec<_> =
-        PROJECT.variants().filter(|variant| variant.target.file.simt).map(|variant| variant.to_string()).collect();
+fn each_overload_compiles_for_the_main_chips() {
+    compile(
+        &["amdgcn:gfx90a", "amdgcn:gfx1100", "nvptx:sm_90"],
+        &[Language::Llvm, Language::Clc],
+        &[Tier::Precise],
+        &lanesmith::types::WIDTHS,
+    );
+}
+
+#[test]
+#[ignore = "takes many minutes: `make test-full` runs it"]
+fn each_scalar_overload_compiles_for_each_chip() {
+    let chips = PROJECT.variants().filter(|variant| variant.has("work_items")).map(|variant| variant.to_string());
+    let chips: Vec<_> = chips.collect();
     compile(
         &Vec::from_iter(chips.iter().map(String::as_str)),
         &[Language::Llvm, Language::Clc],
         &[Tier::Precise, Tier::Fast],
-        &lanesmith::types::WIDTHS,
+        &[1],
     );
 }

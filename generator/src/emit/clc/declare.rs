@@ -4,9 +4,8 @@ use super::syntax::type_name;
 use crate::dress::{Alias, Dress, Qualifier};
 use crate::overload::Overload;
 use crate::types::Type;
-use std::collections::BTreeSet;
 
-/// `volatile global _Atomic(int) *`.
+/// `volatile global atomic_int *`.
 pub fn dressed(ty: Type, dress: Dress) -> String {
     let value = match dress.alias {
         None => type_name(Type::vector(ty.scalar, dress.lanes.unwrap_or(ty.lanes))),
@@ -16,28 +15,18 @@ pub fn dressed(ty: Type, dress: Dress) -> String {
     };
     match (ty.pointer, dress.qualifier) {
         (None, _) => value,
-        (Some(pointer), Some(Qualifier::Atomic)) => format!("volatile {} _Atomic({value}) *", pointer.space),
+        (Some(pointer), Some(Qualifier::Atomic)) => format!("volatile {} atomic_{value} *", pointer.space),
         (Some(pointer), Some(Qualifier::Volatile)) => format!("volatile {} {value} *", pointer.space),
         (Some(pointer), None) => format!("{}{} {value} *", if pointer.mutable { "" } else { "const " }, pointer.space),
     }
 }
 
-/// The declarations of the enumerations that it takes, which may be repeated.
-pub(super) fn enumerations(overload: &Overload) -> BTreeSet<String> {
-    let aliases = overload.dress.iter().filter_map(|dress| dress.alias);
-    aliases
-        .filter(|it| matches!(it, Alias::MemoryOrder | Alias::MemoryScope))
-        .map(|it| format!("enum {it} : uint;"))
-        .collect()
-}
-
-/// All that a caller needs, on one line.
+/// Its declaration, on one line.
 pub fn prototype(overload: &Overload) -> String {
     let params: Vec<_> = overload.params.iter().zip(&overload.dress).map(|(&ty, &dress)| dressed(ty, dress)).collect();
     let result = overload.result.map(|ty| dressed(ty, Dress { alias: overload.result_alias, ..Dress::default() }));
     format!(
-        "{}__attribute__((overloadable)) {} {}({}){};",
-        enumerations(overload).into_iter().map(|line| line + " ").collect::<String>(),
+        "__attribute__((overloadable)) {} {}({}){};",
         result.as_deref().unwrap_or("void"),
         overload.name,
         if params.is_empty() { "void".into() } else { params.join(", ") },

@@ -9,7 +9,7 @@ mod syntax;
 pub use declare::{dressed, prototype};
 pub use syntax::type_name;
 
-use super::{File, comment, goes_by_lane, header, internal_prefix, names::param_names, render, stable_order};
+use super::{File, comment, goes_by_lane, header, internal_prefix, names::param_names, stable_order};
 use crate::diagnostic::Result;
 use crate::ir::{Body, Function, FunctionId};
 use crate::library::Library;
@@ -84,13 +84,13 @@ pub fn files(library: &Library) -> Result<Vec<File>> {
     for (unit, mut ids) in by_unit.into_values() {
         ids.sort_by_key(|&id| stable_order(&program[id]));
         let context = unit_file(library, unit, &ids);
-        files.push(File { text: render("unit.cl", &context)?, path: context.path });
+        files.push(File { text: library.project.templates.render("unit.cl", &context)?, path: context.path });
     }
     let types = Scalar::VARIANTS[1..].iter().map(|ty| ty.opencl()).collect();
     let units = files.iter().map(|file| file.path.clone()).collect();
     let support = Support { header: header(library, "the specs"), types, widths: WIDTHS, units };
     for (path, template) in [("clc.h", "clc.h"), ("gentype.inc", "gentype.inc"), (MAIN_FILE, "library.cl")] {
-        files.push(File { path: path.into(), text: render(template, &support)? });
+        files.push(File { path: path.into(), text: library.project.templates.render(template, &support)? });
     }
     Ok(files)
 }

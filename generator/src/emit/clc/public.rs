@@ -1,9 +1,9 @@
 //! The public overloads, which call the internal layer.
 
-use super::declare::{dressed, enumerations, prototype};
+use super::declare::{dressed, prototype};
 use super::syntax::Style;
 use super::{Definition, GENERIC_GUARD, symbol};
-use crate::dress::{Alias, Dress};
+use crate::dress::{Alias, Dress, Qualifier};
 use crate::emit::names::param_names;
 use crate::library::{Export, Library};
 use crate::overload::{Overload, overloads};
@@ -15,7 +15,6 @@ pub fn definitions(library: &Library, export: &Export, preambles: &mut BTreeSet<
     let all = overloads(entry, instance, library.variant);
     let mut forms: Vec<(&Overload, Vec<u32>)> = Vec::new();
     for overload in &all {
-        preambles.extend(enumerations(overload));
         // Only a declaration can give a function another symbol.
         preambles.extend(overload.link_name.is_some().then(|| prototype(overload)));
 
@@ -50,7 +49,7 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
     let arg = |(index, (ty, name)): (usize, (&Type, &String))| match index.checked_sub(inputs) {
         Some(output) => format!("&result{}", output + 1),
         None if overload.dress[index].alias == Some(Alias::EventT) && ty.is_scalar() => {
-            format!("CLC_AS({name}, ulong)")
+            format!("CLC_COPY_AS({name}, ulong)")
         }
         None if stays_scalar(ty) || is_dressed(index) => format!("({})({name})", style.ty(*ty)),
         None => name.clone(),
@@ -69,7 +68,8 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
     }
     if let Some((ty, alias)) = overload.result.zip(overload.result_alias) {
         result = dressed(ty, Dress { alias: Some(alias), ..Dress::default() });
-        call = if alias == Alias::EventT { format!("CLC_AS({call}, {result})") } else { format!("({result}){call}") };
+        call =
+            if alias == Alias::EventT { format!("CLC_COPY_AS({call}, {result})") } else { format!("({result}){call}") };
     }
     let others = || function.results.iter().enumerate().skip(1);
     let lines = match function.results.len() {
@@ -96,7 +96,11 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
         )),
     };
     let is_generic = overload.params.iter().any(|ty| ty.pointer.is_some_and(|it| it.space == Space::Generic));
-    let guards: Vec<_> = some_widths.into_iter().chain(is_generic.then(|| GENERIC_GUARD.into())).collect();
+    let atomic =
+        overload.params.iter().zip(&overload.dress).find(|(_, dress)| dress.qualifier == Some(Qualifier::Atomic));
+    let atomic = atomic.map(|(ty, _)| format!("CLC_HAS_ATOMIC{}", ty.scalar.bits()));
+    let guards: Vec<_> =
+        some_widths.into_iter().chain(is_generic.then(|| GENERIC_GUARD.into())).chain(atomic).collect();
     Definition {
         doc: Vec::new(),
         guard: (!guards.is_empty()).then(|| guards.join(" && ")),

@@ -5,9 +5,7 @@ mod instruction;
 mod public;
 mod syntax;
 
-use super::{
-    File, at_widths, comment, goes_by_lane, header, internal_prefix, names::param_names, render, stable_order,
-};
+use super::{File, at_widths, comment, goes_by_lane, header, internal_prefix, names::param_names, stable_order};
 use crate::diagnostic::Result;
 use crate::ir::{Body, Function, FunctionId};
 use crate::library::{Export, Library};
@@ -100,7 +98,9 @@ fn modules(
     }
     modules
         .into_iter()
-        .map(|(stem, module)| Ok(File { path: format!("{stem}.ll"), text: render("unit.ll", &module)? }))
+        .map(|(stem, module)| {
+            Ok(File { path: format!("{stem}.ll"), text: library.project.templates.render("unit.ll", &module)? })
+        })
         .collect()
 }
 

@@ -106,9 +106,7 @@ pub fn module(library: &Library, tiers: &[Tier]) -> Result<Module> {
 /// A tier after the first defines only the builtins that are tiered.
 pub fn is_own(library: &Library, export: &Export, tiers: &[Tier]) -> bool {
     export.tier == tiers[0]
-        || library.project.catalog.builtins[&library.describe(export).1.name.at(1)]
-            .iter()
-            .any(|&id| library.project.catalog.get(id).0.bound.tiered)
+        || library.project.catalog.namesakes(export.id).iter().any(|&id| library.project.catalog.get(id).0.bound.tiered)
 }
 
 pub fn inherited(tier: Tier, tiers: &[Tier]) -> Option<TokenStream> {

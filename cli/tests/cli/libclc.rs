@@ -1,0 +1,141 @@
+//! The ways into an OpenCL implementation, each used as its users would.
+
+use crate::{Sandbox, assert_has};
+use std::process::Command;
+
+const KERNEL: &str = "kernel void scale(global float4 *p, global int *n) {
+    size_t i = get_local_id(0);
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    p[i] = exp(p[i]) + convert_float4(add_sat(n[0], n[1]) * (int4)(1, 2, 3, 4));
+}";
+const CALLED: &str = "get_local_id,barrier,exp,convert_float4,add_sat";
+const OPENCL: &str =
+    "-x cl -cl-std=CL3.0 -cl-no-stdinc -cl-fp32-correctly-rounded-divide-sqrt -Wall -Werror -Wno-psabi";
+
+#[test]
+fn clang_takes_the_folder_of_a_chip_in_place_of_libclcs() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("kernel.cl", KERNEL)
+        .run(0, &format!("libclc --target nvptx:sm_80,amdgcn:gfx90a --only {CALLED} --out built"));
+    std::fs::rename(sandbox.path("built"), sandbox.path("moved")).unwrap();
+    let folder = |chip: &str| {
+        let mut pkg_config = Command::new("pkg-config");
+        pkg_config.env("PKG_CONFIG_PATH", sandbox.path("moved").join(chip));
+        sandbox.tool(pkg_config, "--variable=libexecdir libclc").trim().to_owned()
+    };
+
+    let link = format!("-Xclang -mlink-builtin-bitcode -Xclang {}/nvptx64--nvidiacl.bc", folder("sm_80"));
+    let ptx = sandbox.llvm(
+        "clang",
+        &format!("-target nvptx64--nvidiacl --cuda-feature=+ptx78 -march=sm_80 -O2 {link} -S kernel.cl -o -"),
+    );
+    assert_has(&ptx, "%tid.x");
+    assert!(!ptx.contains(".extern"), "{ptx}");
+
+    let link = format!("-Xclang -mlink-builtin-bitcode -Xclang {}/amdgcn-amd-amdhsa.bc", folder("gfx90a"));
+    sandbox.llvm("clang", &format!("-target amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -O2 {link} -c kernel.cl"));
+    sandbox.llvm("ld.lld", "-shared --no-undefined kernel.o -o kernel.hsaco");
+    assert_has(&sandbox.llvm("llvm-objdump", "-d kernel.hsaco"), "s_barrier");
+}
+
+#[test]
+fn a_bare_target_means_all_of_its_chips() {
+    let sandbox = Sandbox::new();
+    let text = sandbox.run(0, "libclc --target nvptx --only clz --out built");
+    for chip in ["sm_70", "sm_80", "sm_90"] {
+        assert_has(&text, &format!("built/{chip}/nvptx64--nvidiacl.bc"));
+    }
+    assert_has(&sandbox.run(2, "libclc --target nvptx,generic --out other"), "has no `libclc_file`");
+    assert!(!sandbox.path("other").exists());
+}
+
+/// Gives the disassembly.
+fn valid_spirv(options: &str) -> String {
+    let sandbox = Sandbox::new();
+    sandbox.run(0, &format!("build {options} -o lib.spv"));
+    sandbox.tool(Command::new("spirv-val"), "lib.spv");
+    let text = sandbox.tool(Command::new("spirv-dis"), "--raw-id lib.spv");
+    assert!(!text.contains(" Import\n"), "{options}: it imports a function");
+    text
+}
+
+#[test]
+fn spirv_is_valid_and_has_spirs_names() {
+    for from in ["llvm", "clc"] {
+        let text = valid_spirv(&format!("--target spirv --from {from} --only frexp,ldexp,sin,mul_hi,vload_half,isnan"));
+        assert_has(&text, "\"_Z5frexpDv3_fPU3AS4Dv3_i\" Export");
+        assert_has(&text, "\"_Z10vload_halfmPU3AS2KDh\" Export");
+    }
+}
+
+#[test]
+#[ignore = "takes minutes: `make test-full` runs it"]
+fn the_whole_spirv_library_is_valid() {
+    for options in ["spirv --from llvm", "spirv --from clc", "spirv:spirv64-soft-fma"] {
+        assert!(valid_spirv(&format!("--target {options}")).matches(" Export\n").count() > 10_000);
+    }
+}
+
+#[test]
+fn a_prefix_goes_before_each_public_name() {
+    let sandbox = Sandbox::new();
+    for from in ["llvm", "clc"] {
+        sandbox.run(
+            0,
+            &format!("build --target generic --from {from} --prefix _cl_ --only fdim,convert_int4_rtz -o lib.bc"),
+        );
+        let symbols = sandbox.llvm("llvm-nm", "--extern-only --just-symbol-name lib.bc");
+        assert_has(&symbols, "_Z8_cl_fdimff\n");
+        assert_has(&symbols, "_Z20_cl_convert_int4_rtzDv4_f\n");
+        assert!(symbols.lines().all(|symbol| symbol.contains("_cl_")), "{symbols}");
+    }
+    assert_has(&sandbox.run(0, "verify --target generic --prefix my_ --only hadd"), " 0 failed");
+    assert_has(&sandbox.run(2, "build --target generic --prefix ../ -o lib.bc"), "cannot start a name");
+}
+
+#[test]
+fn the_single_file_is_the_same_code_as_the_folder() {
+    let (sandbox, chosen) = (Sandbox::new(), "--target generic --only sincos,vload3,popcount");
+    sandbox.run(0, &format!("build {chosen} -o single.cl"));
+    sandbox.run(0, &format!("generate {chosen} --emit clc"));
+    assert!(!sandbox.read("single.cl").contains("#include"));
+    let tokens = |file: &str| {
+        let text = sandbox.llvm("clang", &format!("{OPENCL} -target x86_64-linux-gnu -E -P {file}"));
+        text.split_whitespace().collect::<String>()
+    };
+    let single = tokens("single.cl");
+    assert_has(&single, "float3sincos(float3x,globalfloat3*out1)");
+    assert!(single == tokens("output/clc/generic/lanesmith.cl"));
+}
+
+/// The folder of an LLVM's tools.
+fn llvm_folder(version: u32) -> String {
+    let directory = Sandbox::new().tool(Command::new(format!("clang-{version}")), "-print-resource-dir");
+    format!("{}/../../../bin", directory.trim())
+}
+
+#[test]
+#[ignore = "needs LLVM 19: `make test-full` installs and runs it"]
+fn llvm_19_builds_each_target_and_gets_the_same_results() {
+    let (sandbox, folder) = (Sandbox::new(), llvm_folder(19));
+    let run = |args: &str| {
+        let ran = sandbox.run_with(args, &[("LANESMITH_LLVM", &folder)]);
+        assert_eq!(ran.status, 0, "{args}\n{}", ran.text);
+    };
+    for target in ["generic", "x86-simd", "nvptx", "amdgcn"] {
+        for from in ["llvm", "clc"] {
+            run(&format!("build --target {target} --from {from} -o lib.bc"));
+        }
+    }
+    run("verify --primitives --target x86-simd --backend clc,llvm --widths all");
+}
+
+#[test]
+#[ignore = "needs clang 15: `make test-full` installs and runs it"]
+fn clang_15_compiles_the_generic_library() {
+    let sandbox = Sandbox::new();
+    sandbox.run(0, "build --target generic -o lib.cl");
+    sandbox.tool(Command::new("clang-15"), &format!("{OPENCL} -O0 -emit-llvm -c lib.cl -o lib.bc"));
+    assert_has(&sandbox.llvm("llvm-nm", "lib.bc"), " T _Z4sqrtDv16_d\n");
+}

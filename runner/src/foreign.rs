@@ -1,0 +1,73 @@
+//! Compiles LLVM IR that lanesmith did not generate, for its own target or for this processor.
+
+use crate::compile::{OBJECT, Recipe, clang, llc, words};
+use crate::toolchain::{Llvm, run};
+use anyhow::{Context, Result};
+use lanesmith::emit::File;
+use lanesmith::target::Variant;
+use regex::Regex;
+use std::path::Path;
+use std::sync::LazyLock;
+
+/// A cast would cut an address to the size that a GPU's pointer has. These functions are defined after retargeting.
+const POINT: &str = "#define POINT(space, address) ({ space void *point_##space(ulong); point_##space(address); })\n";
+
+/// The text of a file of bitcode or IR, without the metadata that could name a function.
+pub fn disassemble(path: &Path) -> Result<String> {
+    let mut opt = Llvm::find()?.tool("opt");
+    opt.args(["-S", "-strip-debug", "-strip-named-metadata", "-o", "-"]).arg(std::path::absolute(path)?);
+    run(&mut opt, Path::new(".")).with_context(|| format!("cannot read {} as LLVM bitcode", path.display()))
+}
+
+/// IR without its target, and with all address spaces made one.
+fn neutral(ir: &str) -> String {
+    static OF_TARGET: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern =
+            r#"(?m)^target (triple|datalayout) .*|,? addrspace\(\d+\)|"target-(cpu|features)"="[^"]*"|\bspir_func\b"#;
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    OF_TARGET.replace_all(ir, "").replace("addrspacecast", "bitcast")
+}
+
+impl Recipe {
+    fn of_ir(ir: String) -> Self {
+        let sources = vec![File { path: "library.ll".into(), text: ir }];
+        Self { sources, steps: vec![words("llvm-link library.ll -o library.bc")], product: "library.bc" }
+    }
+
+    /// PTX of OpenCL C kernels that call into the IR.
+    pub fn foreign_on_device(ir: String, variant: Variant, caller: String) -> Self {
+        Self::of_ir(ir).device_program(variant, caller, false)
+    }
+
+    /// OpenCL C as the IR of its own target, before any optimisation could rely on the size of a pointer.
+    pub fn caller_ir(variant: Variant, caller: String) -> Self {
+        let compile = clang(
+            variant,
+            "-O1 -fvisibility=default -Xclang -disable-llvm-passes -emit-llvm -S caller.cl -o caller.ll",
+        );
+        Self { sources: Vec::new(), steps: vec![compile], product: "caller.ll" }.with_caller(format!("{POINT}{caller}"))
+    }
+
+    /// A shared object for `host`, of IR and its caller. They keep the calling convention of their own target.
+    /// The C library is there for the exact operations that LLVM has no instruction for.
+    pub fn foreign_on_host(ir: &str, caller: &str, host: Variant, retarget: bool) -> Self {
+        let file = |path: &str, text: &str| File {
+            path: path.into(),
+            text: if retarget { neutral(text) } else { text.into() },
+        };
+        let point =
+            |space| format!("define ptr @point_{space}(i64 %a) {{\n%p = inttoptr i64 %a to ptr\nret ptr %p\n}}\n");
+        let points = ["private", "global", "local", "constant", "generic"].map(point).concat();
+        let steps = vec![
+            words("llvm-link caller.ll library.ll point.ll -o library.bc"),
+            llc(host, &format!("-mtriple={} {OBJECT}", host.target.file.triple)),
+            words("clang -shared -fuse-ld=lld -Wl,--no-undefined -Wl,-Bsymbolic library.o -lm -o program.so"),
+        ];
+        Self {
+            sources: vec![file("library.ll", ir), file("caller.ll", caller), file("point.ll", &points)],
+            steps,
+            product: "program.so",
+        }
+    }
+}
