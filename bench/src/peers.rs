@@ -116,8 +116,8 @@ impl Peer {
     /// # Safety
     /// The processor must have the kernel's instruction set when the result is called.
     pub unsafe fn slices<T>(&self, kernel: &Kernel) -> Option<impl Fn(&[T], &mut [T]) + use<T>> {
-        // SAFETY: the symbol is only taken as an address.
         let address = |symbol: String| {
+            // SAFETY: the symbol is only taken as an address.
             unsafe { self.library.get::<*const ()>(&symbol) }.ok().map(|it| it.into_raw().cast_const().cast::<()>())
         };
         let (function, isa) = ((self.symbols)(kernel).into_iter().find_map(address)?, kernel.isa);

@@ -105,8 +105,8 @@ impl<'a> Program<'a> {
                             );
                         }
                         // What OpenCL allows when subnormals are flushed is judged for one work-item's arguments only.
-                        if !subject.is_only_probed()
-                            && !(*flush && subject.entry.team.is_some())
+                        let is_left_out = subject.is_only_probed() || *flush && subject.entry.team.is_some();
+                        if !is_left_out
                             && widths.includes(subject, overload.width, library.native_width(export))
                             && caller::is_callable(subject, &overload, device)
                         {
