@@ -1,5 +1,6 @@
 LANESMITH := target/release/lanesmith --root .
-CARGO_TEST := cargo test --release --locked --workspace --exclude lanesmith-bench
+CARGO_TEST := cargo test --release --locked -p lanesmith -p lanesmith-runner -p lanesmith-verify -p lanesmith-cli
+ON_HOST := --target generic,x86-simd:avx2,x86-simd:avx512
 PEERS := target/peers
 
 .PHONY: all setup build generate test test-full conformance accuracy bench
@@ -23,10 +24,12 @@ test: build
 	$(LANESMITH) generate --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	$(CARGO_TEST)
+	cargo test --locked -p lanesmith-simd -p lanesmith-simd-tests -p lanesmith-example-activation
 	$(LANESMITH) verify --primitives
 	$(LANESMITH) verify --tier precise,fast
+	$(LANESMITH) verify --spec std:lanes --only 'lane_*' $(ON_HOST)
 
-# The rest: all widths, all chips, older compilers, and flushed subnormals.
+# The rest: all widths, all chips, older compilers, flushed subnormals, every mask, and the packages.
 test-full: test
 	@scripts/setup.sh clang-15 clang-19 llvm-19 lld-19 libclc-22
 	$(CARGO_TEST) -- --ignored --skip conformance
@@ -34,6 +37,8 @@ test-full: test
 	$(LANESMITH) verify --primitives --widths all
 	$(LANESMITH) verify --tier precise,fast --widths all
 	$(LANESMITH) verify --tier precise,fast --flush
+	$(LANESMITH) verify --spec std:lanes --only 'lane_*' $(ON_HOST) --effort thorough --backend llvm,rust
+	scripts/test-packages.sh
 
 # piglit's tests of the builtins, on PoCL.
 conformance: build

@@ -1,6 +1,6 @@
 //! The command line.
 
-use crate::{build::Build, generate::Generate, libclc::Libclc, verify::Verify};
+use crate::{build::Build, generate::Generate, libclc::Libclc};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use lanesmith::target::Variant;
@@ -66,23 +66,30 @@ pub enum Command {
     Libclc(Libclc),
     /// Run the generated code, and compare its results with MPFR's
     #[command(after_help = "Example: lanesmith verify --only sin,cos --backend llvm --effort thorough")]
-    Verify(Verify),
+    #[cfg(feature = "verify")]
+    Verify(crate::verify::Verify),
     /// Check the specs and targets, and write nothing
     #[command(after_help = "Example: lanesmith check --spec mine.toml")]
     Check,
     /// Compute the constants that the specs request, and write them to the lock files
     #[command(after_help = "Example: lanesmith fit --spec mine.toml")]
+    #[cfg(feature = "verify")]
     Fit,
     /// Merge the logs of `verify --report` into the accuracy record, and write its page
     #[command(
         after_help = "Example: lanesmith record shard-1 shard-2 --record verify/accuracy.tsv --page docs/accuracy.md"
     )]
+    #[cfg(feature = "verify")]
     Record(Record),
     /// List the builtins
     #[command(after_help = "Example: lanesmith list --only 'convert_*'")]
     List,
+    #[cfg(not(feature = "verify"))]
+    #[command(external_subcommand)]
+    Other(Vec<String>),
 }
 
+#[cfg(feature = "verify")]
 #[derive(Args)]
 pub struct Record {
     /// Folders of logs. Together they must hold every piece of each sweep
@@ -125,6 +132,7 @@ impl Common {
     }
 
     /// The options that choose the specs, for a command that a message suggests.
+    #[cfg(feature = "verify")]
     pub fn sources(&self) -> Vec<String> {
         let root = self.root.iter().map(|root| ("--root", root));
         root.chain(self.spec.iter().map(|spec| ("--spec", spec)))

@@ -2,12 +2,13 @@
 
 use crate::Verdict;
 use crate::args::{Common, one_of};
-use anyhow::{Result, bail};
-use clap::Args;
+use anyhow::{Result, bail, ensure};
+use clap::{Args, ValueEnum};
 use lanesmith::Project;
+use lanesmith::emit::{GENERATED, vector_abi};
 use lanesmith::target::Variant;
 use lanesmith::types::Language;
-use lanesmith_runner::{compile::Recipe, write_atomically};
+use lanesmith_runner::{Staged, compile::Recipe, write_atomically};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -16,17 +17,59 @@ pub struct Build {
     /// The language to compile
     #[arg(long, default_value = "llvm", value_parser = one_of(&[Language::Llvm, Language::Clc]))]
     pub from: Language,
-    /// The file to write: LLVM bitcode (.bc), SPIR-V (.spv), or OpenCL C that includes nothing (.cl)
+    /// The symbols to export: OpenCL's overloads, or those that C compilers call from vectorised loops
+    #[arg(long, value_enum, default_value_t = Abi::Opencl)]
+    pub abi: Abi,
+    /// The file to write: LLVM bitcode (.bc), SPIR-V (.spv), or OpenCL C that includes nothing (.cl).
+    /// For the vector ABI libNAME.so or libNAME.a, and beside it goes NAME.h
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Abi {
+    Opencl,
+    Vector,
 }
 
 pub fn run(common: &Common, args: &Build, out: &mut dyn Write) -> Result<Verdict> {
     let project = common.project()?;
     let [variant] = common.variants(&project)?[..] else { bail!("`build` needs one --target") };
-    write_atomically(&args.output, &opencl_library(common, &project, variant, args.from, &args.output)?)?;
+    match args.abi {
+        Abi::Opencl => {
+            write_atomically(&args.output, &opencl_library(common, &project, variant, args.from, &args.output)?)?
+        }
+        Abi::Vector => writeln!(out, "wrote {}", vector_library(common, &project, variant, args)?.display())?,
+    }
     writeln!(out, "built {} for {variant}", args.output.display())?;
     Ok(Verdict::Fine)
+}
+
+/// Writes the library and its header, and gives the header's path.
+fn vector_library(common: &Common, project: &Project, variant: Variant, args: &Build) -> Result<PathBuf> {
+    let name = args.output.file_name().unwrap_or_default().to_string_lossy();
+    let Some((stem, kind @ ("so" | "a"))) = name.rsplit_once('.') else {
+        bail!("a library of the vector ABI is named libNAME.so or libNAME.a")
+    };
+    let path = args.output.with_file_name(format!("{}.h", stem.strip_prefix("lib").unwrap_or(stem)));
+    let is_ours =
+        |text: Vec<u8>| String::from_utf8_lossy(&text).lines().next().is_some_and(|line| line.contains(GENERATED));
+    ensure!(
+        std::fs::read(&path).map_or(true, is_ours),
+        "{} was not written by lanesmith, so it is left alone: choose another name",
+        path.display()
+    );
+
+    let mut chosen = project.catalog.select(&common.only)?;
+    chosen.retain(|id| project.catalog.entries[id.entry].libm);
+    let library = project.library(&chosen, variant, Some(args.from), &[common.one_tier()?.unwrap_or_default()])?;
+    let symbols = vector_abi::symbols(&library)?;
+    let code = Recipe::vector_abi(&library, args.from, &symbols, (kind == "so").then_some(&name))?.compile()?;
+    let header = vector_abi::c_header(&library, &symbols)?;
+    [Staged::new(&args.output, &code)?, Staged::new(&path, header.as_bytes())?]
+        .into_iter()
+        .try_for_each(Staged::commit)?;
+    Ok(path)
 }
 
 /// The OpenCL overloads of the chosen builtins, in the format that the name of the file asks for.

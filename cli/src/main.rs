@@ -3,8 +3,11 @@
 mod args;
 mod build;
 mod commands;
+#[cfg(feature = "verify")]
+mod digits;
 mod generate;
 mod libclc;
+#[cfg(feature = "verify")]
 mod verify;
 
 use args::{Cli, Command};
@@ -26,11 +29,19 @@ fn main() -> ExitCode {
         Command::Generate(args) => generate::run(&common, args, out),
         Command::Build(args) => build::run(&common, args, out),
         Command::Libclc(args) => libclc::run(&common, args, out),
+        #[cfg(feature = "verify")]
         Command::Verify(args) => verify::run(&common, args, out),
         Command::Check => commands::check(&common, out),
-        Command::Fit => commands::fit(&common, out),
-        Command::Record(args) => commands::record(&common, args, out),
+        #[cfg(feature = "verify")]
+        Command::Fit => digits::fit(&common, out),
+        #[cfg(feature = "verify")]
+        Command::Record(args) => digits::record(&common, args, out),
         Command::List => commands::list(&common, out),
+        #[cfg(not(feature = "verify"))]
+        Command::Other(words) => Err(anyhow::anyhow!(
+            "this lanesmith has no command `{}`: it was built without the feature `verify`, and so without those that need MPFR",
+            words[0]
+        )),
     };
     match verdict {
         Ok(Verdict::Fine) => ExitCode::SUCCESS,

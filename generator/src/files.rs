@@ -34,6 +34,11 @@ impl Folder {
         self.embedded.is_none().then(|| self.path.join(name))
     }
 
+    /// The path of a file that is on disk.
+    pub fn existing(&self, name: &str) -> Option<PathBuf> {
+        self.writable(name).filter(|path| path.exists())
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.embedded.map_or_else(|| self.path.join(name).exists(), |dir| dir.contains(name))
     }

@@ -1,5 +1,7 @@
 //! Generates builtins for GPU and SIMD compilers, in OpenCL C, LLVM IR and Rust, from declarative specs.
 //!
+//! A build script uses [`Builder`]. The phases under it are public too:
+//!
 //! ```
 //! use lanesmith::{Project, emit, types::{Language, Tier}};
 //!
@@ -18,6 +20,7 @@
 //! | lower | `lower` | an operation, a target's rows | an instruction or an expansion |
 //! | emit | [`emit`] | [`Library`] | text |
 
+mod builder;
 mod check;
 pub mod constant;
 mod diagnostic;
@@ -39,6 +42,7 @@ mod templates;
 pub mod types;
 mod word;
 
+pub use builder::Builder;
 pub use diagnostic::{Error, Errors, Result, Span};
 pub use library::{Export, Library};
 pub use project::{Project, Sources, provides};

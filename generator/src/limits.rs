@@ -23,3 +23,11 @@ pub(crate) fn with_deep_stack<T: Send>(phase: impl FnOnce() -> T + Send) -> T {
         outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
+
+/// Runs a phase for each item at once, each on a deep stack.
+pub(crate) fn in_parallel<I: Sync, T: Send>(items: &[I], phase: impl Fn(&I) -> T + Sync) -> Vec<T> {
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = items.iter().map(|item| scope.spawn(|| with_deep_stack(|| phase(item)))).collect();
+        threads.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+    })
+}

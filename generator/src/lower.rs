@@ -80,11 +80,15 @@ pub fn lower<'a>(operation: &Operation, variant: Variant<'a>, language: Language
 fn spell(row: &Row, operation: &Operation, variant: Variant, language: Language) -> Result<Vec<Form>> {
     let Some(spelling) = row.spelling(language) else { return Ok(Vec::new()) };
     let types = operation.params.iter().map(|(_, ty)| ty).chain(operation.results);
-    let widest = types.map(|ty| ty.scalar.bits()).max().unwrap_or(1);
+    let is_whole = operation.params.is_empty() || types.clone().any(|ty| !ty.is_scalar());
+    // The registers of an operation on whole vectors are those of its `T`, whatever its indices take.
+    let own = operation.bindings.scalar("T").filter(|_| is_whole).map(Scalar::bits);
+    let widest = own.or(types.map(|ty| ty.scalar.bits()).max()).unwrap_or(1);
     let registers = |sizes: &[crate::target::RegisterBits]| {
         sizes.iter().map(|bits| (Some(bits.0), Some(bits.0 / widest))).collect()
     };
     let cases: Vec<_> = match &row.lanes {
+        Lanes::Any if is_whole => vec![(None, None)],
         // A mask is one register, whatever the number of its lanes.
         Lanes::Any if language == Language::Rust && widest == 1 => vec![(variant.register_bits(), None)],
         Lanes::Any if language == Language::Rust => registers(&variant.table.registers),

@@ -240,6 +240,19 @@ pub enum Rounding {
     Rtn,
 }
 
+impl Rounding {
+    /// In words, unless it depends on the type.
+    pub fn direction(self) -> Option<&'static str> {
+        match self {
+            Self::Default => None,
+            Self::Rte => Some("to nearest even"),
+            Self::Rtz => Some("toward zero"),
+            Self::Rtp => Some("up"),
+            Self::Rtn => Some("down"),
+        }
+    }
+}
+
 /// How accuracy is traded for speed in `tiered` entries.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, VariantArray)]
 #[strum(serialize_all = "lowercase")]

@@ -2,6 +2,7 @@
 
 use crate::toolchain::{Llvm, Rustc, run};
 use anyhow::{Result, ensure};
+use lanesmith::emit::vector_abi::{self, Symbol};
 use lanesmith::emit::{File, clc, llvm};
 use lanesmith::overload::{Overload, overloads};
 use lanesmith::target::Variant;
@@ -60,6 +61,35 @@ impl Recipe {
     /// Optimised bitcode that exports the overloads that `wanted` accepts, and nothing else.
     pub fn bitcode(library: &Library, from: Language, wanted: &dyn Fn(&Export, &Overload) -> bool) -> Result<Self> {
         Ok(Self::linked(library, from, wanted)?.then([optimise("default<O2>")], "library.bc"))
+    }
+
+    /// Machine code that exports these symbols of the vector function ABI: an archive, or a shared object of this name.
+    pub fn vector_abi(library: &Library, from: Language, symbols: &[Symbol], shared: Option<&str>) -> Result<Self> {
+        let is_called = |export: &Export, overload: &Overload| {
+            symbols.iter().any(|it| {
+                it.export.id == export.id && it.overload.width == overload.width && it.overload.form == overload.form
+            })
+        };
+        let mut recipe = Self::linked(library, from, &is_called)?;
+        recipe.sources.retain(|file| file.path != "symbols");
+        recipe.sources.extend([
+            File { path: "symbols".into(), text: symbols.iter().map(|it| format!("{}\n", it.name)).collect() },
+            File { path: "vector-abi.ll".into(), text: vector_abi::module(library, symbols) },
+        ]);
+        let (last, product) = match shared {
+            Some(name) => (
+                [words("ld.lld -shared --no-undefined library.o -o library.so -soname"), vec![name.into()]].concat(),
+                "library.so",
+            ),
+            None => (words("llvm-ar rcs library.a library.o"), "library.a"),
+        };
+        let steps = [
+            words("llvm-link all.bc vector-abi.ll -o all.bc"),
+            optimise("default<O2>"),
+            llc(library.variant, &format!("-function-sections {OBJECT}")),
+            last,
+        ];
+        Ok(recipe.then(steps, product))
     }
 
     /// A SPIR-V module that exports every overload. The driver optimises it: LLVM's passes would make

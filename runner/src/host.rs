@@ -58,6 +58,15 @@ impl Program {
     /// The function must keep within the buffers for this count, and the processor must have its instructions.
     pub unsafe fn call(&self, name: &str, buffers: &mut [Vec<u64>], count: usize) -> Result<()> {
         let addresses: Vec<_> = buffers.iter_mut().map(|buffer| buffer.as_mut_ptr()).collect();
+        // SAFETY: passed on to the caller.
+        unsafe { self.call_at(name, &addresses, count) }
+    }
+
+    /// The same, on buffers that may be anywhere.
+    ///
+    /// # Safety
+    /// As for [`Program::call`].
+    pub unsafe fn call_at(&self, name: &str, addresses: &[*mut u64], count: usize) -> Result<()> {
         // SAFETY: all functions of such an object have this signature; the rest is up to the caller.
         unsafe { self.0.get::<unsafe extern "C" fn(*const *mut u64, u64)>(name)?(addresses.as_ptr(), count as u64) };
         Ok(())

@@ -102,7 +102,7 @@ impl<'s> Batch<'s> {
                     .overload
                     .as_ref()
                     .map_or(backend.engine == Engine::Host(Language::Rust), |overload| overload.width > 1);
-                if has_neighbours && outcome.failure.is_none() {
+                if has_neighbours && subject.instance.is_lanewise() && outcome.failure.is_none() {
                     self.compare(call, &order, &outputs, &program.run(call, subject, &shuffled)?, outcome);
                 }
             }

@@ -8,6 +8,7 @@ mod generate;
 mod groups;
 mod libclc;
 mod specimens;
+mod vector_abi;
 mod verify;
 
 use std::path::{Path, PathBuf};

@@ -64,6 +64,9 @@ impl<'s, 'a> Checker<'s, 'a> {
         let (val, at) = match source {
             Source::Body(body) => (this.expr(body)?, result_span(body)),
             Source::Promoted(wide, at) => (this.promoted(wide, at)?, at),
+            Source::Parts(name, form, parts) => {
+                (this.in_parts(name, form.lanes.unwrap_or(1), parts, &form.row)?, &form.row)
+            }
         };
         let values = this.conform(&val, &header.result, at)?;
         let yields = values

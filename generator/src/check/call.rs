@@ -74,6 +74,7 @@ impl<'a> Checker<'_, 'a> {
                 self.count(n, "the exponent", -1074..=1023).map(|n| Val::Const(Const::Float(pow2(n as i32))))
             }
             ("store", [pointer, index, value]) => self.store(pointer, index, value),
+            ("offset", [pointer, distance]) => self.moved(pointer, distance),
             ("unlikely", _) => Err(call.name_span.error("`unlikely(…)` must be the whole condition of an `if`")),
             _ => return None,
         })

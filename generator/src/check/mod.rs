@@ -7,13 +7,14 @@ mod body;
 mod call;
 mod control;
 mod import;
+mod parts;
 mod request;
 mod value;
 mod vector;
 
 use crate::constant::{Bindings, Const, Declared};
 use crate::diagnostic::{Result, Span};
-use crate::ir::{self, Core, Function, FunctionId, Program, Role, Traits};
+use crate::ir::{self, Core, Form, Function, FunctionId, Program, Role, Traits};
 use crate::limits;
 use crate::lower::{self, Lowered, Operation};
 use crate::project::{Project, provides};
@@ -23,6 +24,7 @@ use crate::target::Variant;
 use crate::types::{Language, Rounding, Scalar, Tier, Type};
 use body::Checker;
 use std::collections::HashMap;
+use std::ops::Range;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Subject {
@@ -64,6 +66,8 @@ enum Source<'a> {
     Body(&'a Expr),
     /// Calls this float instance on halves.
     Promoted(InstanceId, &'a Span),
+    /// Calls the same primitive at the width of this form, on each of these ranges of lanes.
+    Parts(&'a str, &'a Form, &'a [Range<u32>]),
 }
 
 impl<'a> Specialiser<'a> {
@@ -249,7 +253,14 @@ impl<'a> Specialiser<'a> {
                 self.rows_used.push(row.span.clone());
                 self.check(header, Source::Body(body))
             }
-            Lowered::Instruction(forms) => {
+            Lowered::Instruction(mut forms) => {
+                if let Some(Const::Int(width)) = header.bindings.get("N") {
+                    let (form, parts) = crate::emit::split(&forms, width as u32);
+                    if form.lanes.is_some_and(|lanes| i128::from(lanes) != width) {
+                        return self.check(header, Source::Parts(name, form, &parts));
+                    }
+                    forms = vec![Form { lanes: None, ..form.clone() }];
+                }
                 self.rows_used.extend(forms.iter().map(|form| form.row.clone()));
                 self.lowering = None;
                 let meaning = generic(self);

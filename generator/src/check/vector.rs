@@ -90,6 +90,17 @@ impl Checker<'_, '_> {
         Ok(Val::UNIT)
     }
 
+    /// `offset(pointer, distance)`.
+    pub fn moved(&mut self, pointer: &Expr, distance: &Expr) -> Result<Val> {
+        let (address, steps) = (self.expr(pointer)?, self.expr(distance)?);
+        let Some(ty) = self.type_of(&address).filter(|ty| ty.pointer.is_some()) else {
+            return Err(self.mismatch("a pointer", &address, &pointer.span));
+        };
+        let args =
+            vec![self.typed(&address, &pointer.span)?, self.convert(&steps, Scalar::I64.into(), &distance.span)?];
+        Ok(Val::Ir(self.builder.emit(Inst { op: Op::Offset, args }, &[ty], false)[0]))
+    }
+
     fn offset(&mut self, index: &Expr) -> Result<Value> {
         let offset = self.expr(index)?;
         self.convert(&offset, Scalar::U64.into(), &index.span)

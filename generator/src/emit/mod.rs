@@ -6,6 +6,7 @@ mod names;
 pub mod rust;
 pub mod single;
 pub mod tree;
+pub mod vector_abi;
 
 use crate::ir::{Form, Function, FunctionId, Role};
 use crate::library::Library;
@@ -24,7 +25,7 @@ pub struct File {
 
 /// The form of an instruction that serves `width` lanes, and the lanes of each use of it.
 /// What is wider than the instruction is split; a range shorter than the form is to be padded.
-fn split(forms: &[Form], width: u32) -> (&Form, Vec<Range<u32>>) {
+pub(crate) fn split(forms: &[Form], width: u32) -> (&Form, Vec<Range<u32>>) {
     let form =
         forms.iter().find(|form| form.lanes.is_none_or(|lanes| lanes >= width)).unwrap_or(&forms[forms.len() - 1]);
     let lanes = form.lanes.unwrap_or(width);

@@ -2,6 +2,7 @@
 
 use super::{File, clc, llvm, rust};
 use crate::diagnostic::{Errors, Result};
+use crate::limits::in_parallel;
 use crate::project::Project;
 use crate::spec::InstanceId;
 use crate::target::{Target, Variant};
@@ -24,40 +25,46 @@ pub struct Selection<'a> {
 }
 
 pub fn folders(project: &Project, selection: &Selection) -> Result<Vec<Folder>> {
-    let Selection { languages, only, variant, tier } = *selection;
-    let mut chosen = project.catalog.select(only)?;
-    let is_checked_in = variant.is_none() && only.is_empty();
-    chosen.retain(|id: &InstanceId| !(is_checked_in && project.catalog.entries[id.entry].on_demand));
-
-    let (mut folders, mut errors) = (Vec::new(), Errors::default());
-    for &language in languages {
-        if language == Language::Rust {
-            let tiers = tier.map_or(Tier::VARIANTS.to_vec(), |tier| vec![tier]);
-            // Portable code is the fallback of any instruction set.
-            let wanted = |it: &Variant| {
-                variant.is_none_or(|chosen| chosen.to_string() == it.to_string() || rust::is_portable(*it))
-            };
-            let variants: Vec<_> = project.variants().filter(wanted).collect();
-            let files = errors.keep(rust::Crate::new(project, &chosen, &variants, &tiers).map(|it| it.files()));
-            folders.extend(files.map(|files| Folder { path: language.to_string(), files }));
-            continue;
+    let chosen = project.catalog.select(selection.only)?;
+    let made = in_parallel(selection.languages, |&language| match language {
+        Language::Rust => vec![rust_folder(project, selection, &chosen)],
+        _ => {
+            let usual = project.targets.iter().filter(|it| !it.file.on_demand).map(Target::default_variant);
+            let variants = selection.variant.map_or_else(|| usual.collect(), |it| vec![it]);
+            variants.into_iter().map(|it| target_folder(project, selection, &chosen, it, language)).collect()
         }
-        for variant in variant.map_or_else(
-            || project.targets.iter().filter(|it| !it.file.on_demand).map(Target::default_variant).collect(),
-            |it| vec![it],
-        ) {
-            let files =
-                project.library(&chosen, variant, Some(language), &[tier.unwrap_or_default()]).and_then(|library| {
-                    match language {
-                        Language::Clc => clc::files(&library),
-                        _ if is_checked_in => llvm::kernels(&library),
-                        _ => llvm::files(&library, &|_, _| true),
-                    }
-                });
-            folders.extend(
-                errors.keep(files).map(|files| Folder { path: format!("{language}/{}", variant.target.name), files }),
-            );
-        }
-    }
+    });
+    let mut errors = Errors::default();
+    let folders = made.into_iter().flatten().filter_map(|folder| errors.keep(folder)).collect();
     errors.finish(folders)
+}
+
+fn rust_folder(project: &Project, selection: &Selection, chosen: &[InstanceId]) -> Result<Folder> {
+    let tiers = selection.tier.map_or(Tier::VARIANTS.to_vec(), |tier| vec![tier]);
+    // Portable code is the fallback of any instruction set.
+    let wanted = |it: &Variant| {
+        selection.variant.is_none_or(|chosen| chosen.to_string() == it.to_string() || rust::is_portable(*it))
+    };
+    let variants: Vec<_> = project.variants().filter(wanted).collect();
+    let options = rust::Options { layout: rust::Layout::Crate, tiers: &tiers, registers: None };
+    Ok(Folder { path: Language::Rust.to_string(), files: rust::files(project, chosen, &variants, &options)? })
+}
+
+pub(crate) fn target_folder(
+    project: &Project,
+    selection: &Selection,
+    chosen: &[InstanceId],
+    variant: Variant,
+    language: Language,
+) -> Result<Folder> {
+    let is_checked_in = selection.variant.is_none() && selection.only.is_empty();
+    let mut chosen = chosen.to_vec();
+    chosen.retain(|id| !(is_checked_in && project.catalog.entries[id.entry].on_demand));
+    let library = project.library(&chosen, variant, Some(language), &[selection.tier.unwrap_or_default()])?;
+    let files = match language {
+        Language::Clc => clc::files(&library)?,
+        _ if is_checked_in => llvm::kernels(&library)?,
+        _ => llvm::files(&library, &|_, _| true)?,
+    };
+    Ok(Folder { path: format!("{language}/{}", variant.target.name), files })
 }

@@ -170,6 +170,7 @@ impl<'a> Interpreter<'a> {
                 .zip(&*args[1])
                 .map(|(lanes, &at)| lanes[at as usize])
                 .collect(),
+            Op::Offset => cases.map(|case| address(case) as u64).collect(),
             Op::Load => cases.map(|case| self.memory.get(address(case)).copied().unwrap_or(0)).collect(),
             Op::Store => {
                 for case in cases.filter(|&case| frame.active[case]) {

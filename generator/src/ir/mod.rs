@@ -156,6 +156,8 @@ pub enum Op {
     Splat(u32),
     /// `vector, index`: the index is in range.
     Extract,
+    /// `pointer, distance`: the pointer so many elements on, or back.
+    Offset,
     /// `pointer, index`.
     Load,
     /// `pointer, index, value`.

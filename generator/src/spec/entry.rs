@@ -56,12 +56,23 @@ pub struct Entry {
     pub uniform: Vec<usize>,
     /// The kernel that checks on a GPU what a reference cannot say.
     pub probe: Option<Name>,
+    /// Gives a builtin of whole vectors a form in Rust.
+    pub gang: Option<Gang>,
+    /// It is a function of C's, and so has the symbols of the vector function ABI.
+    pub libm: bool,
     pub bound: Bound,
     pub body: Option<Expr>,
     pub inline: bool,
     pub effect: Effect,
     /// Left out of the checked-in set.
     pub on_demand: bool,
+}
+
+/// The parameters, if there are such, whose top bits say which lanes are active, and that index memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Gang {
+    pub mask: Option<usize>,
+    pub index: Option<usize>,
 }
 
 /// An entry with a value for each of its parameters.
@@ -156,6 +167,23 @@ impl Entry {
             .map(|form| always.iter().chain(form).map(param).collect())
             .collect::<Result<_>>();
         let (scalar_forms, uniform) = (forms?, table.uniform.iter().map(param).collect::<Result<_>>()?);
+        let named = |text: &Option<Text>| text.as_ref().map(param).transpose();
+        let gang =
+            table.gang.as_ref().map(|it| Ok(Gang { mask: named(&it.mask)?, index: named(&it.index)? })).transpose()?;
+        let is_plain = |it: &Instance| {
+            !it.is_lanewise() && it.result_alias.is_none() && it.dress.iter().all(|it| *it == Dress::default())
+        };
+        if gang.is_some() && !instances.iter().all(is_plain) {
+            return Err(key.span.error("`gang` is for a signature of whole vectors, numbers and plain pointers"));
+        }
+        let is_of_floats = |it: &Instance| {
+            it.is_lanewise()
+                && !it.results.is_empty()
+                && it.params.iter().chain(&it.results).all(|ty| ty.scalar.is_float() && *ty == it.params[0])
+        };
+        if table.libm && !instances.iter().all(is_of_floats) {
+            return Err(key.span.error("`libm` is for a function whose arguments and results are floats of one type"));
+        }
         let needs = code(&table.needs)?.map(|condition| Needs::new(condition, &instances[0].bindings));
         if let Some(text) = table.link_name.as_ref().filter(|_| instances[0].results.len() > 1) {
             return Err(span(text.span())
@@ -175,6 +203,8 @@ impl Entry {
             half: table.half,
             needs,
             team: table.team,
+            gang,
+            libm: table.libm,
             uniform,
             probe: table.probe.as_ref().map(name),
             reference: code(&table.reference)?,

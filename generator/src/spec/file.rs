@@ -53,6 +53,9 @@ pub struct EntryTable {
     #[serde(default)]
     pub uniform: Vec<Text>,
     pub probe: Option<Text>,
+    pub gang: Option<GangTable>,
+    #[serde(default)]
+    pub libm: bool,
     pub ulp: Option<Spanned<toml::Value>>,
     pub absolute: Option<Spanned<toml::Value>>,
     #[serde(default)]
@@ -66,6 +69,13 @@ pub struct EntryTable {
     pub effect: Option<Effect>,
     #[serde(default)]
     pub on_demand: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct GangTable {
+    pub mask: Option<Text>,
+    pub index: Option<Text>,
 }
 
 /// How an entry computes in half precision.

@@ -10,7 +10,7 @@ mod overrides;
 
 pub use bound::Bound;
 pub(crate) use entry::types_named;
-pub use entry::{Entry, Instance, Kind, Unit};
+pub use entry::{Entry, Gang, Instance, Kind, Unit};
 pub use file::{Effect, Half, Team};
 pub use lock::{Fit, Lock, Polynomial, Request, Shape};
 pub use names::PublicName;
@@ -55,6 +55,8 @@ pub struct Catalog {
     overrides: Vec<Override>,
     /// What has been put before each public name, and is not in the keys of `builtins`.
     pub(crate) prefix: String,
+    /// The specs, sources and lock files that came from disk.
+    pub files_read: Vec<PathBuf>,
 }
 
 impl Catalog {
@@ -145,6 +147,9 @@ impl Loader {
 
     fn specs(&mut self, folder: &Folder, names: &[String], lock: &str, option: String) -> Result<()> {
         self.catalog.locks.push(Lock::load(folder, lock, option)?);
+        self.catalog
+            .files_read
+            .extend(names.iter().map(String::as_str).chain([lock]).filter_map(|name| folder.existing(name)));
         for name in names {
             let loaded = self.spec(folder, name);
             self.errors.keep(loaded);
@@ -192,6 +197,7 @@ impl Loader {
         let unit = self.unit(path.get_ref());
         if !self.files.contains_key(&unit) {
             let source = folder.read(path.get_ref(), Some(&span))?;
+            self.catalog.files_read.extend(folder.existing(path.get_ref()));
             self.files.insert(unit.clone(), syntax::parse_functions(&syntax::Text::file(&source))?);
         }
         Ok(unit)

@@ -56,6 +56,19 @@ pub struct Abi {
     pub coerce: Vec<Coercion>,
     /// LLVM's name for the calling convention, if it is not C's.
     pub convention: Option<String>,
+    /// The classes of the vector function ABI, by their letters.
+    #[serde(default)]
+    pub vector: BTreeMap<char, VectorClass>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct VectorClass {
+    /// The size of the registers that hold floats, and of those that hold pointers.
+    pub bits: RegisterBits,
+    pub pointer_bits: RegisterBits,
+    /// The macro that a C compiler defines when it has those registers.
+    pub defined: String,
 }
 
 /// Vectors of this size travel as another LLVM type.
@@ -114,12 +127,31 @@ pub struct RustIsa {
     pub module: Text,
     /// The value of `target_arch`, and the module of `core::arch`. Portable code has none.
     pub arch: Option<Text>,
+    /// A feature without which a platform of that architecture cannot have the registers at all.
+    pub baseline: Option<String>,
     /// The macro of `std::arch` that tests for a feature.
     pub detect: Option<Text>,
     #[serde(default)]
     pub features: Vec<String>,
     #[serde(default)]
     pub masks: Masks,
+    /// The type of a register of `{bits}`, by the type of its lanes or `default`.
+    #[serde(default)]
+    pub register_types: BTreeMap<String, String>,
+    /// The registers besides the widest that have functions unasked.
+    #[serde(default)]
+    pub narrow_registers: Vec<RegisterBits>,
+}
+
+impl RustIsa {
+    /// The attribute that keeps its code from other platforms.
+    pub(crate) fn condition(&self) -> Option<String> {
+        let arch = format!("target_arch = {:?}", self.arch.as_ref()?.get_ref());
+        Some(match &self.baseline {
+            Some(feature) => format!("#[cfg(all({arch}, target_feature = {feature:?}))]"),
+            None => format!("#[cfg({arch})]"),
+        })
+    }
 }
 
 /// How the processor holds a vector of `bool`.

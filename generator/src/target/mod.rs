@@ -5,7 +5,7 @@ mod row;
 mod row_file;
 mod words;
 
-pub use file::{Abi, AddressSpace, Device, Masks, RegisterBits, RustIsa, TargetFile, VariantTable};
+pub use file::{Abi, AddressSpace, Device, Masks, RegisterBits, RustIsa, TargetFile, VariantTable, VectorClass};
 pub use row::{Lanes, Row};
 pub(crate) use words::Case;
 

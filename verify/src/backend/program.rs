@@ -88,7 +88,9 @@ impl<'a> Program<'a> {
                 subjects.iter().for_each(|subject| drop(add(subject, None, false)));
                 return Ok(Self { calls, code: Code::Interpreted(library.into()) });
             }
-            Engine::Host(Language::Rust) => rust::program(&library, &subjects, tier, |it| add(it, None, false))?,
+            Engine::Host(Language::Rust) => {
+                rust::program(&library, &subjects, tier, *widths, |it| add(it, None, false))?
+            }
             _ => {
                 let device = if matches!(engine, Engine::Cuda(_)) { Device::Cuda } else { Device::Host };
                 let can_run =
@@ -208,6 +210,16 @@ impl<'a> Program<'a> {
         let mut buffers = inputs.iter().zip(subject.inputs()).map(|(column, ty)| pack(column, ty.scalar)).collect();
         self.run_packed(call, subject, &mut buffers, cases)?;
         Ok(call.outputs(subject, &buffers, cases))
+    }
+
+    /// Makes one call on this processor, with the inputs and then the results at these addresses.
+    ///
+    /// # Safety
+    /// Each address must be valid as far as the call goes.
+    pub unsafe fn call_at(&self, call: &Call, addresses: &[*mut u64]) -> Result<()> {
+        let Code::Host(program) = &self.code else { return Err(anyhow!("this back end is not this processor")) };
+        // SAFETY: passed on to the caller. The last buffer is scratch memory, which only a GPU uses.
+        unsafe { program.call_at(&call.symbol, &[addresses, &[std::ptr::null_mut()]].concat(), 1) }
     }
 
     /// `buffers` starts with the packed inputs, and ends up with the packed results after them.

@@ -1,54 +1,128 @@
-//! Writes the Rust program that calls slice functions on columns of cases, with the buffers of [`super::caller`].
+//! Writes the Rust program that calls builtins on columns of cases, with the buffers of [`super::caller`].
 
-use crate::subject::Subject;
+use super::Widths;
+use crate::subject::{Subject, elements};
 use anyhow::Result;
 use lanesmith::Library;
-use lanesmith::emit::rust::{Crate, exports, slice_function};
-use lanesmith::spec::InstanceId;
+use lanesmith::emit::rust::{Layout, Options, exports, files, gang_exports, gang_function, slice_function};
 use lanesmith::types::{Scalar, Tier, Type};
 use lanesmith_runner::compile::Recipe;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-/// `None` if Rust has none of the subjects. `add` takes each that it has, and names its caller.
+/// Moves some lanes between a buffer and a register. The lanes that are left over hold zeros.
+const REGISTERS: &str = "
+    #[inline(always)]
+    unsafe fn read<T, R>(from: *const T, count: usize) -> R {
+        let mut register = std::mem::MaybeUninit::<R>::zeroed();
+        unsafe { from.cast::<u8>().copy_to(register.as_mut_ptr().cast(), count * size_of::<T>()); register.assume_init() }
+    }
+    #[inline(always)]
+    unsafe fn write<T, R>(to: *mut T, count: usize, register: R) {
+        unsafe { to.cast::<u8>().copy_from((&raw const register).cast(), count * size_of::<T>()) }
+    }
+";
+
+/// `None` if Rust has none of the subjects. `add` takes each call of one, and names its caller.
+/// The slice functions are always called, and with all widths so are the functions on each size of register.
 pub fn program(
     library: &Library,
     subjects: &[&Subject],
     tier: Tier,
+    widths: Widths,
     mut add: impl FnMut(&Subject) -> String,
 ) -> Result<Option<Recipe>> {
-    let module = library.variant.table.rust.as_ref().map_or("", |rust| rust.module.get_ref());
-    let in_rust: HashSet<_> = exports(library).iter().map(|export| export.id).collect();
-    let callers: String =
-        subjects.iter().filter(|it| in_rust.contains(&it.id)).map(|it| caller(&add(it), it, module, tier)).collect();
+    let table = library.variant.table;
+    let module = table.rust.as_ref().map_or("", |rust| rust.module.get_ref());
+    let sizes: Vec<_> = table.registers.iter().map(|bits| bits.0).filter(|_| widths == Widths::All).collect();
+    let in_rust: HashMap<_, _> = exports(library).into_iter().map(|export| (export.id, export)).collect();
+    let mut callers = String::new();
+    for (subject, export) in subjects.iter().filter_map(|it| Some((it, in_rust.get(&it.id)?))) {
+        let function = format!("{module}::{tier}::{}", slice_function(subject.instance));
+        callers += &caller(&add(subject), &on_slices(subject, &function));
+        // A mask is no column of `bool`.
+        for bits in sizes.iter().filter(|_| subject.instance.results[0].scalar != Scalar::Bool) {
+            let lanes = library.native_width(export) * bits / library.variant.register_bits().unwrap_or(*bits);
+            callers += &caller(&add(subject), &on_registers(subject, &function, lanes));
+        }
+    }
+    let gangs: HashSet<_> = gang_exports(library).map(|export| export.id).collect();
+    for subject in subjects.iter().filter(|it| gangs.contains(&it.id)) {
+        callers += &caller(
+            &add(subject),
+            &on_gangs(subject, &format!("{module}::{tier}::{}", gang_function(subject.instance))),
+        );
+    }
     if callers.is_empty() {
         return Ok(None);
     }
-    let ids: Vec<InstanceId> = subjects.iter().map(|subject| subject.id).collect();
-    let text = Crate::new(library.project, &ids, &[library.variant], &[tier])?.single_file();
-    Ok(Some(Recipe::rust_program(format!("#![allow(unused_unsafe)]\n{text}{callers}"))))
+    let ids: Vec<_> = subjects.iter().map(|subject| subject.id).collect();
+    let layout = Layout::File { std: true, half_crate: false };
+    let options = Options { layout, tiers: &[tier], registers: Some(&sizes) };
+    let text = files(library.project, &ids, &[library.variant], &options)?.swap_remove(0).text;
+    Ok(Some(Recipe::rust_program(format!("#![allow(unused, unused_parens)]\n{text}{REGISTERS}{callers}"))))
+}
+
+fn caller(name: &str, body: &str) -> String {
+    format!(
+        "#[unsafe(no_mangle)]
+        unsafe extern \"C\" fn {name}(buffers: *const *mut u64, cases: usize) {{ unsafe {{ {body} }} }}\n"
+    )
+}
+
+/// The address of the case `at` in each buffer: those of the inputs, and those of the outputs.
+fn addresses(subject: &Subject) -> (Vec<String>, Vec<String>) {
+    let address = |(index, ty): (usize, &Type)| {
+        let element = if ty.scalar == Scalar::F16 { "F16".into() } else { ty.scalar.to_string() };
+        format!("(*buffers.add({index})).cast::<{element}>().add(at * {})", elements(*ty))
+    };
+    let mut inputs: Vec<_> =
+        subject.inputs().iter().chain(&subject.instance.results).enumerate().map(address).collect();
+    let outputs = inputs.split_off(subject.inputs().len());
+    (inputs, outputs)
 }
 
 /// Calls the slice function on pieces of each length up to 67, which leave every kind of tail, then on the rest.
-fn caller(name: &str, subject: &Subject, module: &str, tier: Tier) -> String {
-    let slice = |(at, ty): (usize, &Type)| {
-        let (element, kind) = (
-            if ty.scalar == Scalar::F16 { "F16".into() } else { ty.scalar.to_string() },
-            if at < subject.inputs().len() { "" } else { "_mut" },
-        );
-        format!("std::slice::from_raw_parts{kind}((*buffers.add({at})).cast::<{element}>().add(at), length)")
-    };
-    let slices: Vec<_> = subject.inputs().iter().chain(&subject.instance.results).enumerate().map(slice).collect();
+fn on_slices(subject: &Subject, function: &str) -> String {
+    let (inputs, outputs) = addresses(subject);
+    let inputs = inputs.iter().map(|address| format!("std::slice::from_raw_parts({address}, length)"));
+    let outputs = outputs.iter().map(|address| format!("std::slice::from_raw_parts_mut({address}, length)"));
     format!(
-        "#[unsafe(no_mangle)]
-        unsafe extern \"C\" fn {name}(buffers: *const *mut u64, cases: usize) {{
-            let (mut at, mut piece) = (0, 0);
-            while at < cases {{
-                let length = if piece < 68 {{ piece.min(cases - at) }} else {{ cases - at }};
-                unsafe {{ {module}::{tier}::{}({}) }};
-                (at, piece) = (at + length, piece + 1);
-            }}
-        }}\n",
-        slice_function(subject.instance),
-        slices.join(", "),
+        "let (mut at, mut piece) = (0, 0);
+        while at < cases {{
+            let length = if piece < 68 {{ piece.min(cases - at) }} else {{ cases - at }};
+            {function}({});
+            (at, piece) = (at + length, piece + 1);
+        }}",
+        inputs.chain(outputs).collect::<Vec<_>>().join(", "),
     )
+}
+
+fn on_registers(subject: &Subject, function: &str, lanes: u32) -> String {
+    let (inputs, outputs) = addresses(subject);
+    let inputs: Vec<_> = inputs.iter().map(|address| format!("read({address}, length)")).collect();
+    let results: Vec<_> = (0..outputs.len()).map(|index| format!("result{index}")).collect();
+    let writes = outputs.iter().zip(&results).map(|(address, result)| format!("write({address}, length, {result});"));
+    format!(
+        "for at in (0..cases).step_by({lanes}) {{
+            let length = (cases - at).min({lanes});
+            let ({}) = {function}x{lanes}({});
+            {}
+        }}",
+        results.join(", "),
+        inputs.join(", "),
+        writes.collect::<String>(),
+    )
+}
+
+fn on_gangs(subject: &Subject, function: &str) -> String {
+    let (inputs, outputs) = addresses(subject);
+    let argument = |(address, ty): (String, &Type)| {
+        if ty.pointer.is_some() { address } else { format!("read({address}, {})", ty.lanes) }
+    };
+    let inputs: Vec<_> = inputs.into_iter().zip(subject.inputs()).map(argument).collect();
+    let results: Vec<_> = (0..outputs.len()).map(|index| format!("result{index}")).collect();
+    let write =
+        |((address, result), ty): ((&String, &String), &Type)| format!("write({address}, {}, {result});", ty.lanes);
+    let writes: String = outputs.iter().zip(&results).zip(&subject.instance.results).map(write).collect();
+    format!("for at in 0..cases {{ let ({}) = {function}({}); {writes} }}", results.join(", "), inputs.join(", "))
 }

@@ -4,7 +4,7 @@ pub mod edges;
 mod random;
 mod thresholds;
 
-use crate::subject::{Column, Subject, elements};
+use crate::subject::{Column, MEMORY_ELEMENTS, Subject, elements};
 use fastrand::Rng;
 use lanesmith::Result;
 use lanesmith::dress::Alias;
@@ -28,6 +28,27 @@ pub const GRANULE: usize = 48;
 const RUN: usize = 2 * GRANULE;
 const RANDOM_CASES_QUICK: usize = 48 * RUN;
 const RANDOM_CASES_PER_BATCH: usize = 1024 * RUN;
+
+const MASKS_PER_BATCH: usize = 4096;
+
+/// Where the lanes of a gang's mask start among the elements of a case, and how many there are.
+fn mask_of(subject: &Subject) -> Option<(usize, usize)> {
+    let at = subject.entry.gang?.mask?;
+    Some((subject.inputs()[..at].iter().map(|&ty| elements(ty)).sum(), elements(subject.inputs()[at])))
+}
+
+/// Adds a case for each of some masks: in batch 0 all that have 8 lanes or fewer, and in the later ones all in turn.
+fn add_masks(subject: &Subject, types: &[Scalar], number: usize, rng: &mut Rng, cases: &mut Vec<Vec<u64>>) {
+    let Some((first, lanes)) = mask_of(subject).filter(|&(_, lanes)| number > 0 || lanes <= 8) else { return };
+    let (masks, start) =
+        ((0..1u64 << lanes).skip(number.saturating_sub(1) * MASKS_PER_BATCH).take(MASKS_PER_BATCH), cases.len());
+    random_cases(types, masks.clone().count(), false, rng, cases);
+    for (case, mask) in cases[start..].iter_mut().zip(masks) {
+        for (lane, (bits, ty)) in case.iter_mut().zip(types).skip(first).take(lanes).enumerate() {
+            *bits = *bits & !ty.sign_mask() | (mask >> lane & 1) << (ty.bits() - 1);
+        }
+    }
+}
 
 pub fn input_bits(subject: &Subject) -> usize {
     subject.inputs().iter().map(|&ty| elements(ty) * ty.scalar.bits() as usize).sum()
@@ -57,6 +78,7 @@ pub fn batch_count(subject: &Subject, effort: Effort) -> usize {
     match effort {
         _ if takes_all_floats(subject, effort) => crate::exhaustive::PARTS,
         _ if effort == Effort::Quick || subject.is_only_probed() => 1,
+        _ if let Some((_, lanes)) = mask_of(subject) => 1 + (1usize << lanes).div_ceil(MASKS_PER_BATCH),
         _ if subject.entry.team.is_some() => 2,
         _ if is_exhaustive(subject) => 1,
         _ if !subject.instance.is_lanewise() || subject.entry.on_demand => 2,
@@ -116,8 +138,9 @@ pub fn batch(subject: &Subject, number: usize, seed: u64) -> Result<Vec<Column>>
                 cases.extend(thresholds::find(subject)?);
             }
         }
-        let count = if number == 0 { RANDOM_CASES_QUICK } else { RANDOM_CASES_PER_BATCH };
+        let count = if number == 0 || mask_of(subject).is_some() { RANDOM_CASES_QUICK } else { RANDOM_CASES_PER_BATCH };
         random_cases(&types, (count / size).max(4 * GRANULE), lanewise, &mut rng, &mut cases);
+        add_masks(subject, &types, number, &mut rng, &mut cases);
     }
     Ok(columns(subject, &cases))
 }
@@ -133,6 +156,7 @@ pub fn columns(subject: &Subject, cases: &[Vec<u64>]) -> Vec<Column> {
                 ty == Scalar::U64.into() && subject.inputs().get(at + 1).is_some_and(|next| next.pointer.is_some());
             let valid = |bits: u64| match enumerators(subject.instance.dress[at].alias) {
                 Some(values) => values[(bits % values.len() as u64) as usize],
+                None if subject.entry.gang.is_some_and(|gang| gang.index == Some(at)) => bits % MEMORY_ELEMENTS as u64,
                 None if is_offset => bits % 4,
                 None => bits,
             };

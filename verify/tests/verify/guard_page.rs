@@ -7,10 +7,10 @@ use lanesmith::types::{Language, Space, Tier};
 use lanesmith_runner::{Store, compile::Recipe, host};
 use lanesmith_verify::backend::caller;
 
-const PAGE: usize = 1 << 16;
+pub const PAGE: usize = 1 << 16;
 
 /// A page between two that cannot be touched. It is never unmapped.
-fn guarded_page() -> *mut u8 {
+pub fn guarded_page() -> *mut u8 {
     // SAFETY: this maps new memory, and changes the protection of a part of it.
     unsafe {
         let all =

@@ -4,6 +4,7 @@ mod assembly;
 mod cases;
 mod data;
 mod guard_page;
+mod lanes;
 mod symbols;
 
 use lanesmith::Project;

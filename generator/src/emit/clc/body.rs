@@ -211,6 +211,9 @@ impl Writer<'_> {
                 format!("({})({})", self.style.ty(ty), args.iter().map(lane).collect::<Vec<_>>().join(", ")),
                 Rank::Unary,
             ),
+            Op::Offset => {
+                (format!("{} + {}", self.expr(args[0]).at(Rank::Atom), self.expr(args[1]).at(Rank::Unary)), Rank::Sum)
+            }
             Op::Extract if is_bool => (format!("{} != 0", element()), Rank::Loose),
             Op::Extract | Op::Load => (element(), Rank::Atom),
             Op::Store => (format!("{} = {}", element(), self.plain(args[2])), Rank::Loose),

@@ -129,6 +129,7 @@ impl Body<'_, '_> {
             (Op::Build, _) => return vec![out.join(&args, args.len() as u32)],
             (Op::Splat(lanes), _) => return vec![out.lanes(&args[0], &vec![0; lanes as usize])],
             (Op::Extract, _) => format!("extractelement {}", out.list(&args)),
+            (Op::Offset, _) => format!("getelementptr {}, {}", out.ty(args[0].ty.scalar.into()), out.list(&args)),
             (Op::Load, _) => format!("load {}, {}", out.ty(args[0].ty.scalar.into()), address(out)),
             (Op::Store, _) => format!("store {}, {}", out.typed(&args[2]), address(out)),
         };

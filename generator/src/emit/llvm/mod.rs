@@ -12,6 +12,7 @@ use crate::library::{Export, Library};
 use crate::overload::{Overload, overloads};
 use crate::spec::Effect;
 use crate::syntax::Inlining;
+use crate::target::Variant;
 use crate::types::{Scalar, Space, WIDTHS};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -59,6 +60,17 @@ pub fn kernels(library: &Library) -> Result<Vec<File>> {
     )
 }
 
+/// Those of every function.
+pub(super) fn attributes(variant: Variant) -> String {
+    let table = variant.table;
+    let mut attributes = vec!["nounwind".to_owned()];
+    attributes.extend(table.cpu.iter().map(|cpu| format!("\"target-cpu\"={cpu:?}")));
+    attributes.extend(
+        (!table.llvm_features.is_empty()).then(|| format!("\"target-features\"={:?}", table.llvm_features.join(","))),
+    );
+    attributes.join(" ")
+}
+
 fn modules(
     library: &Library,
     roots: impl Iterator<Item = (FunctionId, u32)>,
@@ -69,11 +81,6 @@ fn modules(
         at_widths(library, roots).into_iter().filter(|&(id, _)| is_defined(&program[id])).collect();
     needed.sort_by_cached_key(|&(id, width)| (stable_order(&program[id]), width));
 
-    let mut attributes = vec!["nounwind".to_owned()];
-    attributes.extend(table.cpu.iter().map(|cpu| format!("\"target-cpu\"={cpu:?}")));
-    attributes.extend(
-        (!table.llvm_features.is_empty()).then(|| format!("\"target-features\"={:?}", table.llvm_features.join(","))),
-    );
     // Kernels for no processor in particular are portable; public overloads have an ABI.
     let triple = (table.cpu.is_some() || !public.is_empty()).then(|| library.variant.target.file.triple.clone());
 
@@ -83,7 +90,7 @@ fn modules(
         let new = || Module {
             header: header(library, &unit.file),
             triple: triple.clone(),
-            attributes: attributes.join(" "),
+            attributes: attributes(library.variant),
             ..Default::default()
         };
         let module = modules.entry(&unit.stem).or_insert_with(new);

@@ -1,114 +1,229 @@
-//! The safe slice functions of a tier, generic over the element types, which pick an instruction set.
+//! The safe functions of a tier, generic over the element types, which pick an instruction set.
 
-use super::isa::{elements, inherited, is_own, slice_names, slice_params};
-use super::module::{Module, format};
-use super::syntax::{docs, element, ident};
-use super::{exports, slice_function};
-use crate::library::{Export, Library};
+use super::Options;
+use super::gate::Gate;
+use super::module::{Module, format, invocations};
+use super::offer::{Offer, offers, slice_function};
+use super::syntax::{element, ident, tuple};
+use crate::library::Library;
 use crate::target::Variant;
 use crate::types::{Scalar, Tier};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 /// `variants` are in order of preference, and end with the portable one, whose `library` this is.
-pub fn module(library: &Library, variants: &[Variant], tier: Tier, tiers: &[Tier]) -> Module {
-    let mut by_name: IndexMap<String, Vec<&Export>> = IndexMap::new();
-    for export in exports(library).into_iter().filter(|export| export.tier == tier && is_own(library, export, tiers)) {
-        by_name.entry(library.describe(export).1.name.at(1)).or_default().push(export);
+pub fn module(library: &Library, variants: &[Variant], tier: Tier, options: &Options) -> Module {
+    let mut by_name: IndexMap<String, Vec<Offer>> = IndexMap::new();
+    for offer in offers(library, options).into_iter().filter(|offer| offer.export.tier == tier) {
+        by_name.entry(offer.generic_name(library)).or_default().push(offer);
     }
-    let (functions, traits): (Vec<_>, Vec<_>) =
-        by_name.iter().map(|(name, overloads)| generic_function(library, &ident(name), overloads)).unzip();
-    let lints = "#[allow(dead_code, unused_imports, unused_macros, non_camel_case_types, non_snake_case, clippy::too_many_arguments)]";
-    let items = [quote!(
-        use super::F16;
-    )]
-    .into_iter()
-    .chain(inherited(tier, tiers))
-    .chain(functions);
-    let mut module = Module::new(&tier.to_string(), "the specs", format(items))
-        .public(&format!("The `{tier}` tier, on slices."))
-        .attribute(lints);
-    let text =
-        format!("use super::super::F16;\n\n{}\n{}", best_macro(variants, tier), format(traits.into_iter().flatten()));
-    module.children.push(
-        Module::new("elements", "the specs", text)
-            .public("For each function, a trait of the element types that it takes."),
+    let imports = |root: &str, child: &str| {
+        let inherited = options.inherited(tier).map(|first| format!("pub use {root}::{first}{child}::*;\n"));
+        format!("use {root}::support::F16;\n{}", inherited.unwrap_or_default())
+    };
+    let child = |name: &str, doc: &str, preface: &str| {
+        Module::new(name, "the specs", imports("super::super", &format!("::{name}")) + preface).public(doc)
+    };
+    let mut slices = Module::new(&tier.to_string(), "the specs", imports("super", ""));
+    let mut in_place =
+        child("in_place", "Each function writes its first result over its first input.", "use super::elements;\n");
+    let mut scalar = child(
+        "scalar",
+        "Each function takes one value, and gives the bits that a slice would.",
+        "use super::elements;\n",
     );
-    module
+    let mut elements = child(
+        "elements",
+        "For each function, a trait of the element types that it takes.",
+        &implement_macro(variants, tier),
+    );
+    for (name, offers) in by_name {
+        let generic = Generic::new(&name, offers);
+        let gated = |item| format!("\n{}{}", generic.gate().attribute(), format(item));
+        slices.text += &gated(generic.on_slices());
+        in_place.text.extend(generic.in_place().map(gated));
+        scalar.text += &gated(generic.on_scalars());
+        elements.text += &gated(generic.declaration());
+        elements.text += &invocations("implement", generic.implementations());
+    }
+    slices.children = vec![elements, in_place, scalar];
+    slices.public(&format!("The `{tier}` tier, on slices: within {} ULP for the elementary functions.", tier.ulp()))
 }
 
 /// Text, because no formatter lays out the inside of a macro.
-fn best_macro(variants: &[Variant], tier: Tier) -> String {
-    let mut text = "macro_rules! best {\n    ($function:ident, $($slice:ident),*) => {{\n".to_owned();
+fn implement_macro(variants: &[Variant], tier: Tier) -> String {
+    const INDENT: &str = "                    ";
+    let mut choices = String::new();
     for isa in variants.iter().filter_map(|variant| variant.table.rust.as_ref()) {
-        let call = format!("super::super::{}::{tier}::$function($($slice),*)", isa.module);
-        let Some((arch, detect)) = isa.arch.as_ref().zip(isa.detect.as_ref()) else {
-            text += &if isa.arch.is_none() { format!("        {call}\n") } else { String::new() };
-            continue;
+        let module = format!("super::super::{}", isa.module);
+        let call = format!("{module}::{tier}::Raw::$function($first $(, $input)* $(, $out)*)");
+        let lines = match isa.condition() {
+            None => vec![call],
+            Some(cfg) => {
+                vec![cfg, format!("if {module}::is_available() {{"), format!("    return {call};"), "}".into()]
+            }
         };
-        let tests: Vec<_> = isa.features.iter().map(|feature| format!("std::arch::{detect}!({feature:?})")).collect();
-        text += &format!(
-            "        #[cfg(target_arch = \"{arch}\")]\n        if {}\n        {{\n",
-            tests.join("\n            && ")
-        );
-        text += &format!(
-            "            // SAFETY: the processor has the features.\n            return unsafe {{ {call} }};\n        }}\n"
-        );
+        choices.extend(lines.iter().map(|line| format!("{INDENT}{line}\n")));
     }
-    text + "    }};\n}\n"
+    include_str!("../../../templates/rust/implement.rs").replace(&format!("{INDENT}CHOICES\n"), &choices)
 }
 
-/// Slices whose element types always agree share a type parameter, and one whose type never varies has none.
-fn generic_function(library: &Library, name: &Ident, overloads: &[&Export]) -> (TokenStream, Vec<TokenStream>) {
-    let first = &library.program[overloads[0].function];
-    let same_shape = |export: &&&Export| {
-        let function = &library.program[export.function];
-        (function.params.len(), function.results.len()) == (first.params.len(), first.results.len())
-    };
-    let overloads: Vec<_> = overloads
-        .iter()
-        .filter(same_shape)
-        .map(|export| (*export, elements(&library.program[export.function])))
-        .collect();
-    let column = |slice: usize| -> Vec<Scalar> { overloads.iter().map(|(_, types)| types[slice]).collect() };
-    let slices = 0..overloads[0].1.len();
-    // The first slice is always generic: its type is the trait's `Self`.
-    let leader = |slice: usize| {
-        (0..=slice)
-            .find(|&other| column(other) == column(slice))
-            .filter(|&it| it == 0 || column(it).iter().any(|&ty| ty != column(it)[0]))
-    };
-    let leaders: Vec<_> = slices.clone().filter(|&slice| leader(slice) == Some(slice)).collect();
-    let parameter = |slice: usize| ident(&if slice == 0 { "T".into() } else { format!("T{slice}") });
-    let types = |own: &str| -> Vec<_> {
-        let ty = |slice| {
-            leader(slice)
-                .map_or(element(column(slice)[0]), |leader| if leader == 0 { ident(own) } else { parameter(leader) })
-        };
-        slices.clone().map(ty).collect()
-    };
-    let with =
-        |parameters: Vec<Ident>| if parameters.is_empty() { quote!(#name) } else { quote!(#name<#(#parameters),*>) };
-    let others: Vec<_> = leaders[1..].iter().map(|&slice| parameter(slice)).collect();
-    let (bound, names) = (with(others.clone()), slice_names(first));
+/// The overloads of one name. Slices whose types always agree share a type parameter, and one whose type never varies has none.
+struct Generic<'a> {
+    name: Ident,
+    offers: Vec<Offer<'a>>,
+    inputs: usize,
+    /// For each slice, its type in each overload.
+    columns: Vec<Vec<Scalar>>,
+}
 
-    let (docs, outer, inner) =
-        (docs(&first.doc), slice_params(first, &types("T")), slice_params(first, &types("Self")));
-    let function = quote! {
-        #docs
-        ///
-        /// # Panics
-        /// If the slices differ in length.
-        #[inline]
-        pub fn #name<T: elements::#bound #(, #others)*>(#outer) { T::run(#(#names),*) }
-    };
-    let implementation = |(export, types): &(&Export, Vec<Scalar>)| {
-        let (bound, own) = (with(leaders[1..].iter().map(|&slice| element(types[slice])).collect()), element(types[0]));
-        let params = slice_params(first, &Vec::from_iter(types.iter().copied().map(element)));
-        let callee = ident(&slice_function(library.describe(export).1));
-        quote!(impl #bound for #own { #[inline] fn run(#params) { best!(#callee, #(#names),*) } })
-    };
-    let declaration = quote!(pub trait #bound: Sized { #[doc(hidden)] fn run(#inner); });
-    (function, [declaration].into_iter().chain(overloads.iter().map(implementation)).collect())
+impl<'a> Generic<'a> {
+    fn new(name: &str, mut offers: Vec<Offer<'a>>) -> Self {
+        let shape = |offer: &Offer| (offer.instance.params.len(), offer.instance.results.len());
+        let (inputs, outputs) = shape(&offers[0]);
+        let mut seen = IndexSet::new();
+        offers.retain(|offer| shape(offer) == (inputs, outputs) && seen.insert(offer.elements()));
+        let columns = (0..inputs + outputs).map(|slice| seen.iter().map(|types| types[slice]).collect()).collect();
+        Self { name: ident(name), offers, inputs, columns }
+    }
+
+    fn gate(&self) -> Gate {
+        Gate::union(self.offers.iter().map(|offer| &offer.gate))
+    }
+
+    /// The slice whose parameter this one has. The first is always generic: its type is the trait's `Self`.
+    fn leader(&self, slice: usize) -> Option<usize> {
+        let varies = |&it: &usize| it == 0 || self.columns[it].iter().any(|&ty| ty != self.columns[it][0]);
+        self.columns.iter().position(|other| *other == self.columns[slice]).filter(varies)
+    }
+
+    /// The slices after the first that have a parameter of their own.
+    fn leaders(&self) -> impl Iterator<Item = usize> {
+        (1..self.columns.len()).filter(|&slice| self.leader(slice) == Some(slice))
+    }
+
+    /// The type of each slice, where `own` is that of the first, and of `merged` too.
+    fn types(&self, own: &str, merged: Option<usize>) -> Vec<Ident> {
+        let ty = |slice| match self.leader(slice) {
+            None => element(self.columns[slice][0]),
+            leader if leader == Some(0) || leader == merged => ident(own),
+            Some(leader) if leader == self.inputs => ident("Out"),
+            Some(leader) => ident(&format!("T{leader}")),
+        };
+        (0..self.columns.len()).map(ty).collect()
+    }
+
+    /// The trait, given the type of each slice.
+    fn bound(&self, types: &[Ident]) -> TokenStream {
+        let (name, others) = (&self.name, Vec::from_iter(self.leaders().map(|slice| &types[slice])));
+        if others.is_empty() { quote!(#name) } else { quote!(#name<#(#others),*>) }
+    }
+
+    fn generics(&self, types: &[Ident], on_others: TokenStream) -> TokenStream {
+        let (bound, others) = (self.bound(types), self.leaders().map(|slice| &types[slice]).filter(|&ty| ty != "T"));
+        quote!(<T: elements::#bound #(, #others #on_others)*>)
+    }
+
+    fn names(&self) -> Vec<Ident> {
+        self.offers[0].names().iter().map(|name| ident(name)).collect()
+    }
+
+    /// `a: &[A]` for each input, and `out: &mut [R]` for each output.
+    fn params(&self, types: &[Ident]) -> Vec<TokenStream> {
+        let param = |(at, (name, ty))| if at < self.inputs { quote!(#name: &[#ty]) } else { quote!(#name: &mut [#ty]) };
+        self.names().iter().zip(types).enumerate().map(param).collect()
+    }
+
+    /// What it computes and how well, for each group of types where those differ.
+    fn docs(&self, may_panic: bool) -> TokenStream {
+        let mut lines = Vec::new();
+        for part in [Offer::description, Offer::bound] {
+            let mut groups: IndexMap<String, IndexSet<String>> = IndexMap::new();
+            for (offer, ty) in self.offers.iter().zip(&self.columns[0]) {
+                groups.entry(part(offer)).or_default().insert(format!("`{ty}`"));
+            }
+            let several = groups.len() > 1;
+            for (text, types) in groups.into_iter().filter(|(text, _)| !text.is_empty()) {
+                let types = Vec::from_iter(types).join(", ");
+                lines.extend([
+                    if several { format!(" For {types}: {text}") } else { format!(" {text}") },
+                    String::new(),
+                ]);
+            }
+        }
+        lines.pop();
+        lines.extend(
+            ["", " # Panics", " If the slices differ in length."].map(String::from).into_iter().filter(|_| may_panic),
+        );
+        quote!(#(#[doc = #lines])*)
+    }
+
+    fn on_slices(&self) -> TokenStream {
+        let (types, name, names, docs) = (self.types("T", None), &self.name, self.names(), self.docs(true));
+        let (generics, params) = (self.generics(&types, quote!()), self.params(&types));
+        quote!(#docs #[inline] pub fn #name #generics(#(#params),*) { unsafe { T::run(#(#names),*) } })
+    }
+
+    /// `None` if the first result never has the type of the first input.
+    fn in_place(&self) -> Option<TokenStream> {
+        let (firsts, out) = (&self.columns[0], self.inputs);
+        firsts.iter().zip(&self.columns[out]).find(|(first, out)| first == out)?;
+        let (types, name, mut names) = (self.types("T", Some(self.leader(out)?)), &self.name, self.names());
+        let (generics, mut params, first) = (self.generics(&types, quote!()), self.params(&types), names[0].clone());
+        params.remove(out);
+        params[0] = quote!(#first: &mut [T]);
+        names[out] = first.clone();
+        let docs = self.docs(params.len() > 1);
+        Some(quote! {
+            #docs
+            #[inline]
+            pub fn #name #generics(#(#params),*) {
+                let #first: *mut [T] = #first;
+                unsafe { T::run(#(#names),*) }
+            }
+        })
+    }
+
+    fn on_scalars(&self) -> TokenStream {
+        let (types, name, names, docs) = (self.types("T", None), &self.name, self.names(), self.docs(false));
+        let generics = self.generics(&types, quote!(: Copy + Default));
+        let ((inputs, outputs), (params, results)) = (names.split_at(self.inputs), types.split_at(self.inputs));
+        let (result, values) = (
+            tuple(results.iter().map(|ty| quote!(#ty)).collect()),
+            tuple(outputs.iter().map(|name| quote!(#name[0])).collect()),
+        );
+
+        quote! {
+            #docs
+            #[inline]
+            pub fn #name #generics(#(#inputs: #params),*) -> #result {
+                #(let mut #outputs = [#results::default()];)*
+                unsafe { T::run(#(&[#inputs],)* #(&mut #outputs),*) };
+                #values
+            }
+        }
+    }
+
+    fn declaration(&self) -> TokenStream {
+        let types = self.types("Self", None);
+        let param =
+            |(at, (name, ty))| if at < self.inputs { quote!(#name: *const [#ty]) } else { quote!(#name: *mut [#ty]) };
+        let params: Vec<_> = self.names().iter().zip(&types).enumerate().map(param).collect();
+        let (bound, doc) = (self.bound(&types), format!(" The types that `{}` takes.", self.name));
+        quote! {
+            #[doc = #doc]
+            pub trait #bound: Copy + Default { #[doc(hidden)] unsafe fn run(#(#params),*); }
+        }
+    }
+
+    fn implementations(&self) -> impl Iterator<Item = (&Gate, String, String)> {
+        self.offers.iter().map(|offer| {
+            let types = offer.elements();
+            let others = Vec::from_iter(self.leaders().map(|slice| element(types[slice]).to_string())).join(", ");
+            let bound = if others.is_empty() { self.name.to_string() } else { format!("{}<{others}>", self.name) };
+            let line = format!("{bound} = {}{};", slice_function(offer.instance), offer.slice_signature());
+            (&offer.gate, String::new(), line)
+        })
+    }
 }

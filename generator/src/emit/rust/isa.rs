@@ -1,171 +1,123 @@
-//! The module of one instruction set: its vector types, operations, kernels and slice functions.
+//! The module of one instruction set: its kernels, and the public functions on slices and on registers.
 
-use super::module::{Module, format};
-use super::syntax::{Gang, element, ident, number};
-use super::{body, exports, operation, slice_function};
+use super::gangs::{self, gang_exports};
+use super::gate::Gate;
+use super::kernels::{self, Root};
+use super::module::{Module, invocations};
+use super::offer::{Offer, offers, slice_function};
+use super::syntax::{Gang, Registers};
+use super::{Layout, Options};
 use crate::diagnostic::Result;
-use crate::emit::{at_widths, names::param_names, stable_order};
-use crate::ir::{Function, Role};
+use crate::ir::{FunctionId, Op, Stmt, Value};
 use crate::library::{Export, Library};
+use crate::target::RustIsa;
 use crate::types::{Scalar, Tier};
-use proc_macro2::{Ident, TokenStream};
-use quote::quote;
-use std::collections::{BTreeMap, BTreeSet};
+use proc_macro2::Literal;
+use std::collections::HashMap;
 
-/// Generated code keeps the shape of its spec, and its digits come from the fitter.
-const LINTS: &str = "#[allow(dead_code, unused_imports, unused_unsafe, unused_parens, non_snake_case, clippy::all)]";
+const WRAPPERS: &str = include_str!("../../../templates/rust/wrappers.rs");
 
-pub fn module(library: &Library, tiers: &[Tier]) -> Result<Module> {
-    let (program, variant) = (&library.program, library.variant);
+pub fn module(library: &Library, options: &Options) -> Result<Module> {
+    let variant = library.variant;
     let isa = variant.table.rust.as_ref().expect("the variant has Rust output");
-    let gang = |width| Gang { variant, isa, width };
-    let exports = exports(library);
-    let mut needed = at_widths(library, exports.iter().map(|export| (export.function, library.native_width(export))));
-    let branching: Vec<_> =
-        needed.iter().filter(|(id, _)| program[*id].traits.branches).map(|(_, width)| (library.any, *width)).collect();
-    needed.extend(branching);
-    let mut needed = Vec::from_iter(needed);
-    needed.sort_by_cached_key(|&(id, width)| (stable_order(&program[id]), width));
+    let origin = format!("the target {variant}");
+    let offers = offers(library, options);
+    let kernels = shared_kernels(&offers);
+    let mut module = Module::new(isa.module.get_ref(), &origin, availability(isa, options.layout));
+    module = module.public(&match &isa.features[..] {
+        [] => "The builtins for any processor.".into(),
+        features => format!("The builtins for processors with `{}`.", features.join(",")),
+    });
+    module = module.attribute(isa.condition().unwrap_or_default());
 
-    let (mut types, mut operations) = (BTreeSet::new(), Vec::new());
-    let mut kernels: BTreeMap<String, (&str, Vec<TokenStream>)> = BTreeMap::new();
-    for (id, width) in needed {
-        let function = &program[id];
-        let inside = function.code().into_iter().flat_map(|code| code.values.iter().map(|value| &value.ty));
-        types.extend(
-            function
-                .params
-                .iter()
-                .map(|(_, ty)| ty)
-                .chain(&function.results)
-                .chain(inside)
-                .map(|ty| (width, ty.scalar)),
-        );
-        let item = match function.code() {
-            Some(code) => body::function(program, function, code, gang(width), &program[library.any]),
-            None => operation::definition(function, gang(width))?,
-        };
-        match function.role {
-            Role::Operation => operations.push(item),
-            _ => kernels
-                .entry(format!("from_{}", function.unit.stem.replace('/', "_")))
-                .or_insert((&function.unit.file, Vec::new()))
-                .1
-                .push(item),
+    let (mut slices, mut on_registers, mut on_gangs, open) = (Vec::new(), Vec::new(), Vec::new(), Gate::open());
+    for registers in Registers::all(variant) {
+        let (name, mut roots) = (registers.module(), Vec::<Root>::new());
+        let is_wanted = registers.is_among(options.registers);
+        for (offer, &kernel) in offers.iter().zip(&kernels) {
+            let gang = Gang { registers, width: registers.lanes(library, offer.export) };
+            let doc = || Literal::string(&format!("{}\n\n{}", offer.description(), offer.bound())).to_string();
+            let call = || format!("{name}::{}", library.program[kernel].name_at(gang.width));
+            let truths = if offer.instance.results[0].scalar == Scalar::Bool { ".truths()" } else { "" };
+            let (tier, public) = (offer.export.tier, slice_function(offer.instance));
+            if registers.is_widest() {
+                let line = format!("{public}{} = {}{truths};", offer.slice_signature(), call());
+                slices.push((tier, (&offer.gate, doc(), line)));
+            }
+            let has_register_form = is_wanted && offer.gate.is_open();
+            if has_register_form {
+                let signature = offer.signature(|ty| gang.register(ty));
+                let truths = if registers.bits.is_none() { truths } else { "" };
+                let line = format!("{public}x{}{signature} = {}{truths};", gang.width, call());
+                on_registers.push((tier, (&offer.gate, doc(), line)));
+            }
+            roots.extend((registers.is_widest() || has_register_form).then_some((kernel, gang.width, &offer.gate)));
+        }
+        let is_own = |export: &&Export| export.tier == options.tiers[0] || library.describe(export).0.bound.tiered;
+        for export in gang_exports(library).filter(is_own).filter(|_| registers.is_widest()) {
+            roots.push((export.function, 1, &open));
+            on_gangs.push((export.tier, gangs::definition(library, export, registers)));
+        }
+        if !roots.is_empty() {
+            module.children.push(kernels::module(library, registers, &roots, &name)?);
         }
     }
 
-    let aliases = types.into_iter().map(|(width, ty)| {
-        let (name, definition) = (gang(width).ty(ty), gang(width).definition(ty));
-        quote!(type #name = #definition;)
-    });
-    let (arch, units) = (isa.arch.iter().map(|arch| ident(arch.get_ref())), kernels.keys().map(|name| ident(name)));
-    let imports = quote!(use super::lanes::*; #(use core::arch::#arch::*;)* #(use #units::*;)*);
-    // Nothing outside can name these, so nothing outside can reach an intrinsic without its feature.
-    let markers = quote!(
-        struct Isa;
-        struct Mask;
-    );
-    let origin = format!("the target {variant}");
-    let mut module = Module::new(isa.module.get_ref(), &origin, format([imports, markers, aliases.collect()]));
-    module = module
-        .public(&format!("The builtins for {variant}."))
-        .attribute(LINTS)
-        .attribute("#[allow(private_interfaces)]");
-    if let Some(arch) = &isa.arch {
-        module = module.attribute(format!("#[cfg(target_arch = {:?})]", arch.get_ref()));
-    }
-
-    let child = |name: &str, origin: &str, items: Vec<TokenStream>| {
-        Module::new(
-            name,
-            origin,
-            format(
-                [quote!(
-                    use super::*;
-                )]
-                .into_iter()
-                .chain(items),
-            ),
-        )
-    };
-    module.children.push(child("op", &origin, operations));
-    module.children.extend(kernels.into_iter().map(|(name, (file, items))| child(&name, file, items)));
-    for &tier in tiers {
-        let own = exports.iter().filter(|export| export.tier == tier && is_own(library, export, tiers));
-        let items = inherited(tier, tiers)
-            .into_iter()
-            .chain(own.map(|export| slices(library, export, gang(library.native_width(export)))));
-        module
-            .children
-            .push(child(&tier.to_string(), "the specs", items.collect()).public(&format!("The `{tier}` tier.")));
+    let features = format!("#[target_feature(enable = {:?})]\n", isa.features.join(","));
+    let features = if isa.features.is_empty() { String::new() } else { format!("        {features}") };
+    module.children.push(Module::new("wrappers", &origin, WRAPPERS.replace("        #[FEATURES]\n", &features)));
+    for &tier in options.tiers {
+        let mut text = "use super::super::support::*;\nuse super::wrappers::*;\n".to_owned();
+        text.extend(isa.arch.iter().map(|arch| format!("use core::arch::{arch}::*;\n")));
+        text.extend(options.inherited(tier).map(|first| format!("pub use super::{first}::*;\n")));
+        text += "\npub(in super::super) struct Raw;\n";
+        text += &invocations("slice_functions", of_tier(&slices, tier));
+        text += &invocations("register_functions", of_tier(&on_registers, tier));
+        text.extend(on_gangs.iter().filter(|it| it.0 == tier).map(|(_, function)| format!("\n{function}")));
+        module.children.push(Module::new(&tier.to_string(), "the specs", text).public(&format!("The `{tier}` tier.")));
     }
     Ok(module)
 }
 
-/// A tier after the first defines only the builtins that are tiered.
-pub fn is_own(library: &Library, export: &Export, tiers: &[Tier]) -> bool {
-    export.tier == tiers[0]
-        || library.project.catalog.namesakes(export.id).iter().any(|&id| library.project.catalog.get(id).0.bound.tiered)
+type Line<'a> = (&'a Gate, String, String);
+
+fn of_tier<'a>(lines: &[(Tier, Line<'a>)], tier: Tier) -> impl Iterator<Item = Line<'a>> {
+    lines.iter().filter(move |(own, _)| *own == tier).map(|(_, line)| line.clone())
 }
 
-pub fn inherited(tier: Tier, tiers: &[Tier]) -> Option<TokenStream> {
-    let first = ident(&tiers[0].to_string());
-    (tier != tiers[0]).then(|| quote!(pub use super::#first::*;))
-}
-
-/// The names of a slice function's inputs, then of its outputs.
-pub fn slice_names(function: &Function) -> Vec<Ident> {
-    let outputs =
-        (0..function.results.len()).map(|index| if index == 0 { "out".into() } else { format!("out{index}") });
-    param_names(function).into_iter().chain(outputs).map(|name| ident(&name)).collect()
-}
-
-/// `a: &[A], out: &mut [R]`.
-pub fn slice_params(function: &Function, elements: &[Ident]) -> TokenStream {
-    let mutable = (0..).map(|index| (index >= function.params.len()).then(|| quote!(mut)));
-    let params = slice_names(function)
-        .into_iter()
-        .zip(elements)
-        .zip(mutable)
-        .map(|((name, ty), mutable)| quote!(#name: &#mutable [#ty]));
-    quote!(#(#params),*)
-}
-
-pub fn elements(function: &Function) -> Vec<Scalar> {
-    function.params.iter().map(|(_, ty)| ty).chain(&function.results).map(|ty| ty.scalar).collect()
-}
-
-/// `(a, (b, c))`.
-fn nested(parts: &[TokenStream]) -> TokenStream {
-    parts.iter().rev().cloned().reduce(|rest, part| quote!((#part, #rest))).unwrap_or_default()
-}
-
-fn slices(library: &Library, export: &Export, gang: Gang) -> TokenStream {
-    let function = &library.program[export.function];
-    let names: Vec<_> = slice_names(function).iter().map(|name| quote!(#name)).collect();
-    let (inputs, outputs) = names.split_at(function.params.len());
-    let (kernel, width) = (body::path(function, gang.width).1, number(gang.width));
-    let stored = |(name, ty): (&TokenStream, &crate::types::Type)| match ty.scalar {
-        Scalar::Bool => quote!(Lanes::<bool, #width, Isa>::from_fn(|lane| #name.truth(lane))),
-        _ => name.clone(),
+/// For each offer, the first kernel of its entry that has the same code. Most conversions ignore their modes.
+fn shared_kernels(offers: &[Offer]) -> Vec<FunctionId> {
+    let mut first = HashMap::new();
+    let shared = |offer: &Offer| {
+        let code = offer.function.code()?;
+        let operands = |values: &[Value]| Vec::from_iter(values.iter().map(|&it| (it, code[it].constant)));
+        let step = |stmt: &Stmt| match stmt {
+            Stmt::Let(results, inst) => Some((inst.op, operands(results), operands(&inst.args))),
+            _ => None,
+        };
+        let steps: Vec<(Op, _, _)> = code.block.stmts.iter().map(step).collect::<Option<_>>()?;
+        let key = (offer.export.id.entry, offer.elements(), steps, operands(&code.block.yields));
+        Some(*first.entry(key).or_insert(offer.export.function))
     };
-    let mut results = quote!(#kernel(#(#inputs),*));
-    if outputs.len() > 2 || function.results[0].scalar == Scalar::Bool {
-        let (pattern, stored) = (
-            super::syntax::tuple(outputs.to_vec()),
-            nested(&Vec::from_iter(outputs.iter().zip(&function.results).map(stored))),
+    offers.iter().map(shared).zip(offers).map(|(shared, offer)| shared.unwrap_or(offer.export.function)).collect()
+}
+
+fn availability(isa: &RustIsa, layout: Layout) -> String {
+    let each =
+        |test: &dyn Fn(&String) -> String, between: &str| Vec::from_iter(isa.features.iter().map(test)).join(between);
+    let promised = format!("cfg!(all({}))", each(&|feature| format!("target_feature = {feature:?}"), ", "));
+    let mut body = format!("    {promised}\n");
+    if let Some(detect) = isa.detect.as_ref().filter(|_| !matches!(layout, Layout::File { std: false, .. })) {
+        let tests = each(&|feature| format!("std::arch::{detect}!({feature:?})"), "\n            && ");
+        let gate = if layout == Layout::Crate { "    #[cfg(feature = \"std\")]\n" } else { "" };
+        body = format!(
+            "{gate}    static DETECTED: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {{\n        {tests}\n    }});\n\
+            {gate}    if *DETECTED {{\n        return true;\n    }}\n{body}"
         );
-        results = quote!({ let #pattern = #results; #stored });
     }
-    let (source, sink, features) = (nested(inputs), nested(outputs), gang.target_feature());
-    let name = ident(&slice_function(library.describe(export).1));
-    let params = slice_params(function, &Vec::from_iter(elements(function).into_iter().map(element)));
-    quote! {
-        #[inline]
-        #features
-        pub fn #name(#params) {
-            unsafe { map::<#width, _, _>(#source, #sink, #[inline(always)] |#source| #results) }
-        }
-    }
+    format!(
+        "/// Whether this processor can run the module. Without `std`, whether the compiler was told that it can.\n\
+        #[inline]\npub fn is_available() -> bool {{\n{}}}\n",
+        if isa.features.is_empty() { "    true\n" } else { &body }
+    )
 }

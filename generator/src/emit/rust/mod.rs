@@ -1,25 +1,52 @@
-//! Emits Rust: a module for each instruction set, and slice functions that pick one at run time.
+//! Emits Rust: a module for each instruction set, and safe functions that pick one at run time.
 
 mod body;
 mod dispatch;
+mod gangs;
+mod gate;
 mod isa;
+mod kernels;
 mod module;
+mod offer;
 mod operation;
 mod syntax;
 
+pub use gangs::{gang_exports, gang_function};
+pub use offer::{exports, slice_function};
+
 use super::{File, GENERATED};
 use crate::diagnostic::{Error, Result};
-use crate::library::{Export, Library};
+use crate::limits::in_parallel;
 use crate::project::Project;
-use crate::spec::{Instance, InstanceId};
+use crate::spec::{Entry, Instance, InstanceId};
 use crate::target::Variant;
 use crate::types::{Language, Tier};
-use indexmap::IndexMap;
 use module::Module;
 
-/// The generated Rust, which can be laid out as a crate or as one file.
-pub struct Crate {
-    root: Module,
+/// Generated code keeps the shape of its spec, its digits come from the fitter, and its user needs only some of it.
+const LINTS: &str = "#[allow(unused, non_camel_case_types, non_snake_case, unsafe_code, unreachable_pub)]
+#[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// The crate `lanesmith-simd`, in which cargo features choose families, half and `std`.
+    Crate,
+    /// One file for `include!`, which may use `std`, and the crate `half` in place of a type of its own.
+    File { std: bool, half_crate: bool },
+}
+
+pub struct Options<'a> {
+    pub layout: Layout,
+    pub tiers: &'a [Tier],
+    /// The sizes of the registers that have functions, in bits. `None` is those that each variant lists.
+    pub registers: Option<&'a [u32]>,
+}
+
+impl Options<'_> {
+    /// The tier that this one takes the builtins from that are not tiered.
+    fn inherited(&self, tier: Tier) -> Option<Tier> {
+        Some(self.tiers[0]).filter(|&first| first != tier)
+    }
 }
 
 /// Whether a variant's Rust runs on any processor.
@@ -27,61 +54,95 @@ pub fn is_portable(variant: Variant) -> bool {
     variant.table.rust.as_ref().is_some_and(|rust| rust.arch.is_none())
 }
 
-/// The name of a builtin's slice function in the module of an instruction set: `ldexp_f32_i32`.
-pub fn slice_function(instance: &Instance) -> String {
-    let mut types = instance.params.clone();
-    types.dedup();
-    types.iter().fold(instance.name.at(1), |name, ty| format!("{name}_{ty}"))
+/// Whether a builtin's signature has a form in Rust.
+pub fn has_form((entry, instance): (&Entry, &Instance)) -> bool {
+    instance.is_lanewise() || entry.gang.is_some()
 }
 
-/// The builtins that Rust has: the lane-wise ones. Of two entries that differ only in their widths, the last.
-pub fn exports<'l>(library: &'l Library) -> Vec<&'l Export> {
-    let lanewise = library
-        .exports
-        .iter()
-        .filter(|export| !library.program[export.function].traits.whole && library.describe(export).1.is_lanewise());
-    let by_name: IndexMap<_, _> =
-        lanewise.map(|export| ((export.tier, slice_function(library.describe(export).1)), export)).collect();
-    by_name.into_values().collect()
+/// The files of the layout. Of `variants`, those that have no Rust are passed over.
+pub fn files(project: &Project, chosen: &[InstanceId], variants: &[Variant], options: &Options) -> Result<Vec<File>> {
+    let mut variants: Vec<_> = variants.iter().copied().filter(|it| it.table.rust.is_some()).collect();
+    variants.sort_by_key(|&it| (is_portable(it), std::cmp::Reverse(it.register_bits())));
+    let last = *variants.last().ok_or_else(|| Error::new("no chosen target has Rust output"))?;
+    let chosen: Vec<_> = chosen.iter().copied().filter(|&id| has_form(project.catalog.get(id))).collect();
+
+    let modules = in_parallel(&variants, |&variant| -> Result<_> {
+        let library = project.library(&chosen, variant, Some(Language::Rust), options.tiers)?;
+        // Without a fallback, only the functions of each instruction set exist.
+        let tiers = options.tiers.iter().filter(|_| is_portable(variant) && std::ptr::eq(variant.table, last.table));
+        let dispatch = tiers.map(|&tier| dispatch::module(&library, &variants, tier, options));
+        Ok(Vec::from_iter([isa::module(&library, options)?].into_iter().chain(dispatch)))
+    });
+    let mut root = Module::new("", "the specs", "#[allow(unused_imports)]\npub use support::F16;\n".into());
+    root.children.push(support(options.layout).attribute(LINTS));
+    for modules in modules {
+        root.children.extend(modules?.into_iter().map(|module| module.attribute(LINTS)));
+    }
+    Ok(match options.layout {
+        Layout::Crate => crate_files(&root),
+        Layout::File { .. } => {
+            vec![File { path: "lanesmith.rs".into(), text: format!("// {GENERATED}.\n\n{}", root.inline()) }]
+        }
+    })
+}
+
+/// The generated Rust in both layouts, with the usual options.
+pub struct Crate {
+    files: Vec<File>,
+    single_file: String,
 }
 
 impl Crate {
-    /// Of `variants`, those that have no Rust are passed over.
     pub fn new(project: &Project, chosen: &[InstanceId], variants: &[Variant], tiers: &[Tier]) -> Result<Self> {
-        let mut variants: Vec<_> = variants.iter().copied().filter(|it| it.table.rust.is_some()).collect();
-        variants.sort_by_key(|&it| (is_portable(it), std::cmp::Reverse(it.register_bits())));
-        let libraries = variants
-            .iter()
-            .map(|&it| project.library(chosen, it, Some(Language::Rust), tiers))
-            .collect::<Result<Vec<_>>>()?;
-        let last = libraries.last().ok_or_else(|| Error::new("no chosen target has Rust output"))?;
-
-        let mut root = Module::new("", "the specs", "pub use lanes::F16;\n".into());
-        let lanes = Module::new("lanes", "its support code", include_str!("../../../templates/lanes.rs").into());
-        root.children.push(lanes.attribute("#[allow(dead_code, unused_imports)]"));
-        for library in &libraries {
-            root.children.push(isa::module(library, tiers)?);
-        }
-        // Without a fallback, only the functions of each instruction set exist.
-        if is_portable(last.variant) {
-            root.children.extend(tiers.iter().map(|&tier| dispatch::module(last, &variants, tier, tiers)));
-        }
-        Ok(Self { root })
+        let laid_out = |layout| files(project, chosen, variants, &Options { layout, tiers, registers: None });
+        let single_file = laid_out(Layout::File { std: true, half_crate: false })?.swap_remove(0).text;
+        Ok(Self { files: laid_out(Layout::Crate)?, single_file })
     }
 
     /// Text for `include!`.
     pub fn single_file(&self) -> String {
-        format!("// {GENERATED}.\n\n{}", self.root.inline())
+        self.single_file.clone()
     }
 
     /// The crate `lanesmith-simd`.
     pub fn files(&self) -> Vec<File> {
-        let header = format!("# {GENERATED}.\n\n");
-        let mut files = vec![
-            File { path: "Cargo.toml".into(), text: header.clone() + include_str!("../../../templates/manifest.toml") },
-            File { path: "rustfmt.toml".into(), text: header + "disable_all_formatting = true\n" },
-        ];
-        self.root.files("src/lib.rs", "src", include_str!("../../../templates/crate.rs"), &mut files);
-        files
+        self.files.clone()
     }
+}
+
+fn support(layout: Layout) -> Module {
+    let half = match layout {
+        Layout::Crate => format!(
+            "#[cfg(feature = {0:?})]\npub use half::f16 as F16;\n#[cfg(not(feature = {0:?}))]\npub use own_half::F16;",
+            gate::HALF
+        ),
+        Layout::File { half_crate: true, .. } => "pub use half::f16 as F16;".into(),
+        Layout::File { .. } => "pub use own_half::F16;".into(),
+    };
+    let origin = "its support code";
+    let mut module =
+        Module::new("support", origin, format!("{half}\npub use {{root::Root, slices::*, vectors::*}};\n"));
+    let parts = [
+        ("own_half", include_str!("../../../templates/rust/half.rs")),
+        ("root", include_str!("../../../templates/rust/root.rs")),
+        ("slices", include_str!("../../../templates/rust/slices.rs")),
+        ("vectors", include_str!("../../../templates/rust/vectors.rs")),
+    ];
+    module.children.extend(parts.map(|(name, text)| Module::new(name, origin, text.into())));
+    module
+}
+
+fn crate_files(root: &Module) -> Vec<File> {
+    let header = format!("# {GENERATED}.\n\n");
+    let readme = format!("<!-- {GENERATED}. -->\n\n{}", include_str!("../../../templates/rust/README.md"));
+    let texts = [
+        ("Cargo.toml", header.clone() + gate::MANIFEST),
+        ("rustfmt.toml", header + "disable_all_formatting = true\n"),
+        ("README.md", readme),
+        ("LICENSE-APACHE", include_str!("../../../../LICENSE-APACHE").into()),
+        ("LICENSE-MIT", include_str!("../../../../LICENSE-MIT").into()),
+    ];
+    let mut files = Vec::from(texts.map(|(path, text)| File { path: path.into(), text }));
+    root.files("src/lib.rs", "src", include_str!("../../../templates/rust/lib.rs"), &mut files);
+    files
 }

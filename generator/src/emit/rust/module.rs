@@ -1,6 +1,8 @@
 //! A tree of Rust modules, and the two ways to lay it out.
 
+use super::gate::Gate;
 use crate::emit::{File, GENERATED, comment};
+use indexmap::IndexMap;
 use proc_macro2::TokenStream;
 
 /// Tokens cannot hold a comment, so this statement, with the text as a doc comment, stands in until they are text.
@@ -17,24 +19,33 @@ pub struct Module {
     origin: String,
     attributes: Vec<String>,
     public: bool,
-    text: String,
+    pub text: String,
     pub children: Vec<Module>,
 }
 
-/// Formats items, with a blank line between them.
-pub fn format(items: impl IntoIterator<Item = TokenStream>) -> String {
-    let format = |item: TokenStream| prettyplease::unparse(&syn::parse2(item).expect("the emitter writes valid Rust"));
-    let restore_comments = |text: String| {
-        let mut lines: Vec<String> = Vec::new();
-        for line in text.lines() {
-            match lines.last_mut() {
-                Some(doc) if line.trim() == PLACEHOLDER => *doc = doc.replacen("///", "//", 1),
-                _ => lines.push(line.into()),
-            }
+pub fn format(item: TokenStream) -> String {
+    let text = prettyplease::unparse(&syn::parse2(item).expect("the emitter writes valid Rust"));
+    let mut lines: Vec<String> = Vec::new();
+    for line in text.lines() {
+        match lines.last_mut() {
+            Some(doc) if line.trim() == PLACEHOLDER => *doc = doc.replacen("///", "//", 1),
+            _ => lines.push(line.into()),
         }
-        lines.join("\n") + "\n"
+    }
+    lines.join("\n") + "\n"
+}
+
+/// Uses of a macro that takes a heading and then lines: one for each gate and heading.
+pub fn invocations<'a>(name: &str, lines: impl Iterator<Item = (&'a Gate, String, String)>) -> String {
+    let mut groups: IndexMap<_, String> = IndexMap::new();
+    for (gate, heading, line) in lines {
+        *groups.entry((gate, heading)).or_default() += &format!("    {line}\n");
+    }
+    let invocation = |((gate, heading), lines): ((&Gate, String), String)| {
+        let heading = if heading.is_empty() { heading } else { format!("    {heading}\n") };
+        format!("\n{}{name}! {{\n{heading}{lines}}}\n", gate.attribute())
     };
-    items.into_iter().map(format).map(restore_comments).collect::<Vec<_>>().join("\n")
+    groups.into_iter().map(invocation).collect()
 }
 
 impl Module {
@@ -54,8 +65,8 @@ impl Module {
         Self { public: true, ..self }
     }
 
-    pub fn attribute(mut self, attribute: impl Into<String>) -> Self {
-        self.attributes.push(attribute.into());
+    pub fn attribute(mut self, attribute: impl AsRef<str>) -> Self {
+        self.attributes.extend(attribute.as_ref().lines().map(String::from));
         self
     }
 

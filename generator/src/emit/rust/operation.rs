@@ -1,18 +1,26 @@
 //! Defines an operation on vectors: by the target's intrinsic, or else lane by lane.
 
 use super::body::{operator, path};
-use super::syntax::{Gang, element, ident, literal, number};
+use super::syntax::{Gang, element, ident, literal, number, tuple};
 use crate::diagnostic::{Error, Result};
 use crate::emit::{as_call, names::param_names, split, table_operand, table_register};
 use crate::ir::{Body, Core, Function};
 use crate::target::Masks;
-use crate::types::Scalar;
+use crate::types::{Scalar, Type};
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::quote;
 
 pub fn definition(function: &Function, gang: Gang) -> Result<TokenStream> {
     let names: Vec<_> = param_names(function).iter().map(|name| ident(name)).collect();
     let value = match (&function.body, function.forms.is_empty()) {
+        (_, false) if function.traits.whole => return Ok(on_whole_vectors(function, gang, &names)),
+        // One lane of a core operation needs no register.
+        (Body::Core(op), _)
+            if gang.width == 1
+                && let Ok(value) = lane_by_lane(*op, function, gang) =>
+        {
+            value
+        }
         (_, false) => intrinsic(function, gang, &names),
         (Body::Core(op), _) => lane_by_lane(*op, function, gang)?,
         (Body::Table(entries), _) => {
@@ -63,6 +71,30 @@ fn substitute(tokens: TokenStream, operand: &impl Fn(&str) -> Option<TokenStream
     tokens.into_iter().map(replace).collect()
 }
 
+/// The instruction takes pointers and scalars as they are, and each vector as a register.
+fn on_whole_vectors(function: &Function, gang: Gang, names: &[Ident]) -> TokenStream {
+    let operand = |word: &str| {
+        let index = function.params.iter().position(|(name, _)| name == word)?;
+        Some(match (&names[index], function.params[index].1) {
+            (name, Type { pointer: Some(_), .. }) => quote!(#name),
+            (name, Type { lanes: 1, .. }) => quote!(#name.lane(0)),
+            (name, _) => quote!(#name.part(0)),
+        })
+    };
+    let value = substitute(as_call(&function.forms[0], function).parse().expect("lowering parsed it"), &operand);
+    let result = tuple(function.results.iter().map(|&ty| gang.any_ty(ty)).collect());
+    let value = match function.results.first().map(|ty| ty.lanes) {
+        None => value,
+        Some(1) => quote!(#result::splat(#value)),
+        Some(lanes) => {
+            let lanes = number(lanes);
+            quote!(#result::join::<#lanes, 1>([#value]))
+        }
+    };
+    let (name, types) = (path(function, 1).0, function.params.iter().map(|&(_, ty)| gang.any_ty(ty)));
+    quote!(#[inline(always)] pub fn #name(#(#names: #types),*) -> #result { unsafe { #value } })
+}
+
 /// Where masks are lanes, an instruction takes and gives them at the size of its other operands.
 fn intrinsic(function: &Function, gang: Gang, names: &[Ident]) -> TokenStream {
     let (form, parts) = split(&function.forms, gang.width);
@@ -80,11 +112,13 @@ fn intrinsic(function: &Function, gang: Gang, names: &[Ident]) -> TokenStream {
             table_operand(word),
             &function.body,
         ) {
-            (Some(index), ..) => Some(match (&names[index], function.params[index].1.scalar, gang.isa.masks) {
-                (name, Scalar::Bool, Masks::Bits) => quote!((#name.bits() >> #first) as _),
-                (name, Scalar::Bool, _) if resized => quote!(#name.resize::<#mask, Mask>().part(#first)),
-                (name, ..) => quote!(#name.part(#first)),
-            }),
+            (Some(index), ..) => {
+                Some(match (&names[index], function.params[index].1.scalar, gang.registers.isa.masks) {
+                    (name, Scalar::Bool, Masks::Bits) => quote!((#name.bits() >> #first) as _),
+                    (name, Scalar::Bool, _) if resized => quote!(#name.resize::<#mask, Mask>().part(#first)),
+                    (name, ..) => quote!(#name.part(#first)),
+                })
+            }
             (_, Some(register), Body::Table(entries)) => {
                 let (entries, lane, lanes) =
                     (table(function, table_register(entries, register, lanes)), element(result), number(lanes));
@@ -98,7 +132,7 @@ fn intrinsic(function: &Function, gang: Gang, names: &[Ident]) -> TokenStream {
     let (vector, width, lanes, count) =
         (gang.ty(result), number(gang.width), number(lanes), number(parts.len() as u64));
     let join = quote!(join::<#lanes, #count>([#(#values),*]));
-    let value = match (result, gang.isa.masks, form.returns.map(element)) {
+    let value = match (result, gang.registers.isa.masks, form.returns.map(element)) {
         _ if is_any(function) => quote!(#(#values)||*),
         (Scalar::Bool, Masks::Bits, _) => quote!(#vector::new(#(((#values) as u64) << #firsts)|*)),
         (Scalar::Bool, ..) if resized => quote!(Lanes::<#mask, #width, Mask>::#join.resize()),
@@ -118,7 +152,7 @@ fn lane_by_lane(op: Core, function: &Function, gang: Gang) -> Result<TokenStream
         .map(ident)
         .map(|name| if ty == Scalar::Bool { quote!(#name.truth(lane)) } else { quote!(#name.lane(lane)) });
     let wrapping = ident(&format!("wrapping_{op}"));
-    let lane = match (op, gang.isa.masks) {
+    let lane = match (op, gang.registers.isa.masks) {
         (Core::Any, Masks::Bits) => return Ok(quote!(a.bits() != 0)),
         (Core::Not, Masks::Bits) if ty == Scalar::Bool => return Ok(quote!(#vector::new(!a.bits()))),
         (_, Masks::Bits) if ty == Scalar::Bool => return Ok(quote!(#vector::new(a.bits() #symbol b.bits()))),
@@ -128,7 +162,7 @@ fn lane_by_lane(op: Core, function: &Function, gang: Gang) -> Result<TokenStream
         _ if [ty, to].contains(&Scalar::F16) => {
             return Err(Error::new(format!(
                 "Rust has no half, so {} needs a `rust` row for `{op}` on {ty} giving {to}",
-                gang.variant
+                gang.registers.variant
             )));
         }
         (Core::Cast, _) => quote!(#a as #target),

@@ -2,394 +2,545 @@
 
 /// For each function, a trait of the element types that it takes.
 pub mod elements;
+/// Each function writes its first result over its first input.
+pub mod in_place;
+/// Each function takes one value, and gives the bits that a slice would.
+pub mod scalar;
 
-use super::F16;
-
+use super::support::F16;
 pub use super::precise::*;
 
+#[cfg(feature = "common")]
 /// x radians in degrees.
+///
+/// Within 2 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn degrees<T: elements::degrees>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
+#[cfg(feature = "common")]
 /// x degrees in radians.
+///
+/// Within 2 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn radians<T: elements::radians>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// e to the power x.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 3 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn exp<T: elements::exp>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// 2 to the power x.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 3 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn exp2<T: elements::exp2>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// 10 to the power x.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 3 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn exp10<T: elements::exp10>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// e^x - 1, accurate near 0.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 3 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn expm1<T: elements::expm1>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The natural logarithm.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 3 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn log<T: elements::log>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The logarithm to base 2.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 3 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn log2<T: elements::log2>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The logarithm to base 10.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 3 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn log10<T: elements::log10>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// ln(1 + x), accurate near 0.
+///
+/// Within 2 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn log1p<T: elements::log1p>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The hyperbolic sine.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn sinh<T: elements::sinh>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The hyperbolic cosine.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn cosh<T: elements::cosh>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The hyperbolic tangent.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn tanh<T: elements::tanh>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The inverse hyperbolic sine.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn asinh<T: elements::asinh>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The inverse hyperbolic cosine.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn acosh<T: elements::acosh>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The inverse hyperbolic tangent.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn atanh<T: elements::atanh>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// x to the power y.
+///
+/// Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn pow<T: elements::pow>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// x to the integer power n.
+///
+/// Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn pown<T: elements::pown>(x: &[T], n: &[i32], out: &mut [T]) {
-    T::run(x, n, out)
+    unsafe { T::run(x, n, out) }
 }
 
 /// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
+///
+/// Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn powr<T: elements::powr>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
+///
+/// Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn rootn<T: elements::rootn>(x: &[T], n: &[i32], out: &mut [T]) {
-    T::run(x, n, out)
+    unsafe { T::run(x, n, out) }
 }
 
 /// The cube root.
+///
+/// Within 2 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn cbrt<T: elements::cbrt>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// 1 / sqrt(x).
+///
+/// For `f16`: Within 1 ULP.
+///
+/// For `f32`, `f64`: Within 2 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn rsqrt<T: elements::rsqrt>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// sqrt(x² + y²), without overflow or underflow on the way.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn hypot<T: elements::hypot>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// The error function.
+///
+/// Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn erf<T: elements::erf>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The complementary error function, 1 - erf(x).
+///
+/// Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn erfc<T: elements::erfc>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The gamma function.
+///
+/// Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn tgamma<T: elements::tgamma>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+///
+/// Within 4 ULP, or within an absolute error of 4 times if x \< 0 { 1 \* T::EPSILON } else { 0 }.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn lgamma<T: elements::lgamma>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
+///
+/// Within 4 ULP, or within an absolute error of 4 times if x \< 0 { 1 \* T::EPSILON } else { 0 }.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn lgamma_r<T: elements::lgamma_r>(x: &[T], out: &mut [T], out1: &mut [i32]) {
-    T::run(x, out, out1)
+    unsafe { T::run(x, out, out1) }
 }
 
 /// The sine of x radians.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn sin<T: elements::sin>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The cosine of x radians.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn cos<T: elements::cos>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The sine and the cosine of x radians.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn sincos<T: elements::sincos>(x: &[T], out: &mut [T], out1: &mut [T]) {
-    T::run(x, out, out1)
+    unsafe { T::run(x, out, out1) }
 }
 
 /// The tangent of x radians.
+///
+/// For `f16`: Within 2.5 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn tan<T: elements::tan>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// sin(πx). An integer gives a zero with the sign of x.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn sinpi<T: elements::sinpi>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// cos(πx). Its zeros are +0.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn cospi<T: elements::cospi>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn tanpi<T: elements::tanpi>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The angle in \[-π/2, π/2\] whose sine is x.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn asin<T: elements::asin>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The angle in \[0, π\] whose cosine is x.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn acos<T: elements::acos>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The angle in \[-π/2, π/2\] whose tangent is x.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn atan<T: elements::atan>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The angle of the point (x, y), in \[-π, π\], with the sign of y.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn atan2<T: elements::atan2>(y: &[T], x: &[T], out: &mut [T]) {
-    T::run(y, x, out)
+    unsafe { T::run(y, x, out) }
 }
 
 /// asin(x) / π.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn asinpi<T: elements::asinpi>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// acos(x) / π.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn acospi<T: elements::acospi>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// atan(x) / π.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn atanpi<T: elements::atanpi>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// atan2(y, x) / π.
+///
+/// For `f16`: Within 2 ULP.
+///
+/// For `f32`, `f64`: Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn atan2pi<T: elements::atan2pi>(y: &[T], x: &[T], out: &mut [T]) {
-    T::run(y, x, out)
+    unsafe { T::run(y, x, out) }
 }

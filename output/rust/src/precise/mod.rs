@@ -2,64 +2,101 @@
 
 /// For each function, a trait of the element types that it takes.
 pub mod elements;
+/// Each function writes its first result over its first input.
+pub mod in_place;
+/// Each function takes one value, and gives the bits that a slice would.
+pub mod scalar;
 
-use super::F16;
+use super::support::F16;
 
-/// y if it is less than x, or else x.
+#[cfg(any(feature = "common", feature = "integer"))]
+/// For `f16`, `f32`, `f64`: y if it is less than x, or else x.
+///
+/// For `i8`, `u8`, `i16`, `u16`, `i32`, `u32`, `i64`, `u64`: The lesser of a and b.
+///
+/// For `f16`, `f32`, `f64`: Exact, or correctly rounded.
+///
+/// For `i8`, `u8`, `i16`, `u16`, `i32`, `u32`, `i64`, `u64`: Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn min<T: elements::min>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
-/// y if it is greater than x, or else x.
+#[cfg(any(feature = "common", feature = "integer"))]
+/// For `f16`, `f32`, `f64`: y if it is greater than x, or else x.
+///
+/// For `i8`, `u8`, `i16`, `u16`, `i32`, `u32`, `i64`, `u64`: The greater of a and b.
+///
+/// For `f16`, `f32`, `f64`: Exact, or correctly rounded.
+///
+/// For `i8`, `u8`, `i16`, `u16`, `i32`, `u32`, `i64`, `u64`: Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn max<T: elements::max>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
-/// fmin(fmax(x, low), high). Undefined if low \> high.
+#[cfg(any(feature = "common", feature = "integer"))]
+/// For `f16`, `f32`, `f64`: fmin(fmax(x, low), high). Undefined if low \> high.
+///
+/// For `i8`, `u8`, `i16`, `u16`, `i32`, `u32`, `i64`, `u64`: min(max(x, low), high).
+///
+/// For `f16`, `f32`, `f64`: Correctly rounded, within the freedom described, where !(low \> high).
+///
+/// For `i8`, `u8`, `i16`, `u16`, `i32`, `u32`, `i64`, `u64`: Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn clamp<T: elements::clamp>(x: &[T], low: &[T], high: &[T], out: &mut [T]) {
-    T::run(x, low, high, out)
+    unsafe { T::run(x, low, high, out) }
 }
 
+#[cfg(feature = "common")]
 /// 0 if x \< edge, or else 1.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn step<T: elements::step>(edge: &[T], x: &[T], out: &mut [T]) {
-    T::run(edge, x, out)
+    unsafe { T::run(edge, x, out) }
 }
 
+#[cfg(feature = "common")]
 /// 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn sign<T: elements::sign>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
+#[cfg(feature = "common")]
 /// x + (y - x) \* a, for a in \[0, 1\]. Of finite x and y it is finite, and exact at both ends.
+///
+/// Exact, or correctly rounded, or within an absolute error of max(max(abs(x), abs(y)) \* T::EPSILON, 2 \* T::MIN\_POSITIVE), where a \>= 0 \&\& a \<= 1.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn mix<T: elements::mix>(x: &[T], y: &[T], a: &[T], out: &mut [T]) {
-    T::run(x, y, a, out)
+    unsafe { T::run(x, y, a, out) }
 }
 
+#[cfg(feature = "common")]
 /// 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 \< edge1, or for NaN.
+///
+/// Exact, or correctly rounded, or within an absolute error of if edge0 \< x \&\& x \< edge1 { 4 \* T::EPSILON } else { 0 }, where edge0 \< edge1 \&\& !is\_nan(x).
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -70,185 +107,377 @@ pub fn smoothstep<T: elements::smoothstep>(
     x: &[T],
     out: &mut [T],
 ) {
-    T::run(edge0, edge1, x, out)
+    unsafe { T::run(edge0, edge1, x, out) }
 }
 
+#[cfg(feature = "common")]
 /// x radians in degrees.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn degrees<T: elements::degrees>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
+#[cfg(feature = "common")]
 /// x degrees in radians.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn radians<T: elements::radians>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
+#[cfg(feature = "convert")]
+/// x as another type, rounded once. A float that becomes an integer always saturates, and NaN gives 0.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn convert<T: elements::convert<Out>, Out>(x: &[T], out: &mut [Out]) {
+    unsafe { T::run(x, out) }
+}
+
+#[cfg(feature = "convert")]
+/// x as another type, rounded once. A float that becomes an integer always saturates, and NaN gives 0. Rounds to nearest even.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn convert_rte<T: elements::convert_rte<Out>, Out>(x: &[T], out: &mut [Out]) {
+    unsafe { T::run(x, out) }
+}
+
+#[cfg(feature = "convert")]
+/// x as another type, rounded once. A float that becomes an integer always saturates, and NaN gives 0. Rounds toward zero.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn convert_rtz<T: elements::convert_rtz<Out>, Out>(x: &[T], out: &mut [Out]) {
+    unsafe { T::run(x, out) }
+}
+
+#[cfg(feature = "convert")]
+/// x as another type, rounded once. A float that becomes an integer always saturates, and NaN gives 0. Rounds up.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn convert_rtp<T: elements::convert_rtp<Out>, Out>(x: &[T], out: &mut [Out]) {
+    unsafe { T::run(x, out) }
+}
+
+#[cfg(feature = "convert")]
+/// x as another type, rounded once. A float that becomes an integer always saturates, and NaN gives 0. Rounds down.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn convert_rtn<T: elements::convert_rtn<Out>, Out>(x: &[T], out: &mut [Out]) {
+    unsafe { T::run(x, out) }
+}
+
+#[cfg(feature = "convert")]
+/// x as another type, rounded once. A float that becomes an integer always saturates, and NaN gives 0. With saturation.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn convert_sat<T: elements::convert_sat<Out>, Out>(x: &[T], out: &mut [Out]) {
+    unsafe { T::run(x, out) }
+}
+
+#[cfg(feature = "convert")]
+/// x as another type, rounded once. A float that becomes an integer always saturates, and NaN gives 0. With saturation. Rounds to nearest even.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn convert_sat_rte<T: elements::convert_sat_rte<Out>, Out>(
+    x: &[T],
+    out: &mut [Out],
+) {
+    unsafe { T::run(x, out) }
+}
+
+#[cfg(feature = "convert")]
+/// x as another type, rounded once. A float that becomes an integer always saturates, and NaN gives 0. With saturation. Rounds toward zero.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn convert_sat_rtz<T: elements::convert_sat_rtz<Out>, Out>(
+    x: &[T],
+    out: &mut [Out],
+) {
+    unsafe { T::run(x, out) }
+}
+
+#[cfg(feature = "convert")]
+/// x as another type, rounded once. A float that becomes an integer always saturates, and NaN gives 0. With saturation. Rounds up.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn convert_sat_rtp<T: elements::convert_sat_rtp<Out>, Out>(
+    x: &[T],
+    out: &mut [Out],
+) {
+    unsafe { T::run(x, out) }
+}
+
+#[cfg(feature = "convert")]
+/// x as another type, rounded once. A float that becomes an integer always saturates, and NaN gives 0. With saturation. Rounds down.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn convert_sat_rtn<T: elements::convert_sat_rtn<Out>, Out>(
+    x: &[T],
+    out: &mut [Out],
+) {
+    unsafe { T::run(x, out) }
+}
+
+#[cfg(feature = "integer")]
 /// \|x\|, which always fits in the unsigned type.
 ///
-/// # Panics
-/// If the slices differ in length.
-#[inline]
-pub fn abs<T: elements::abs<T1>, T1>(x: &[T], out: &mut [T1]) {
-    T::run(x, out)
-}
-
-/// \|a - b\|, which always fits in the unsigned type.
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
-pub fn abs_diff<T: elements::abs_diff<T2>, T2>(a: &[T], b: &[T], out: &mut [T2]) {
-    T::run(a, b, out)
+pub fn abs<T: elements::abs<Out>, Out>(x: &[T], out: &mut [Out]) {
+    unsafe { T::run(x, out) }
 }
 
+#[cfg(feature = "integer")]
+/// \|a - b\|, which always fits in the unsigned type.
+///
+/// Exact.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn abs_diff<T: elements::abs_diff<Out>, Out>(a: &[T], b: &[T], out: &mut [Out]) {
+    unsafe { T::run(a, b, out) }
+}
+
+#[cfg(feature = "integer")]
 /// a + b, clamped to the range of the type.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn add_sat<T: elements::add_sat>(a: &[T], b: &[T], out: &mut [T]) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "integer")]
 /// a - b, clamped to the range of the type.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn sub_sat<T: elements::sub_sat>(a: &[T], b: &[T], out: &mut [T]) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "integer")]
 /// The mean of a and b, rounded down.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn hadd<T: elements::hadd>(a: &[T], b: &[T], out: &mut [T]) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "integer")]
 /// The mean of a and b, rounded up.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn rhadd<T: elements::rhadd>(a: &[T], b: &[T], out: &mut [T]) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "integer")]
 /// The upper half of the full product.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn mul_hi<T: elements::mul_hi>(a: &[T], b: &[T], out: &mut [T]) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "integer")]
 /// mul\_hi(a, b) + c. The sum wraps.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn mad_hi<T: elements::mad_hi>(a: &[T], b: &[T], c: &[T], out: &mut [T]) {
-    T::run(a, b, c, out)
+    unsafe { T::run(a, b, c, out) }
 }
 
+#[cfg(feature = "integer")]
 /// a \* b + c, clamped to the range of the type.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn mad_sat<T: elements::mad_sat>(a: &[T], b: &[T], c: &[T], out: &mut [T]) {
-    T::run(a, b, c, out)
+    unsafe { T::run(a, b, c, out) }
 }
 
+#[cfg(feature = "integer")]
 /// The low 32 bits of a \* b, for factors that fit in 24 bits. With others the result depends on the target.
+///
+/// Exact, where min(a, b) \>= T::MIN \>\> 8 \&\& max(a, b) \<= T::MAX \>\> 8.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn mul24<T: elements::mul24>(a: &[T], b: &[T], out: &mut [T]) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "integer")]
 /// mul24(a, b) + c. The sum wraps.
+///
+/// Exact, where min(a, b) \>= T::MIN \>\> 8 \&\& max(a, b) \<= T::MAX \>\> 8.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn mad24<T: elements::mad24>(a: &[T], b: &[T], c: &[T], out: &mut [T]) {
-    T::run(a, b, c, out)
+    unsafe { T::run(a, b, c, out) }
 }
 
+#[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn clz<T: elements::clz>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
+#[cfg(feature = "integer")]
 /// The number of trailing zero bits, which is the size of the type for 0.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn ctz<T: elements::ctz>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
+#[cfg(feature = "integer")]
 /// The number of bits that are set.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn popcount<T: elements::popcount>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
+#[cfg(feature = "integer")]
 /// x rotated left by n bits, with n modulo the size.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn rotate<T: elements::rotate>(x: &[T], n: &[T], out: &mut [T]) {
-    T::run(x, n, out)
+    unsafe { T::run(x, n, out) }
 }
 
+#[cfg(feature = "integer")]
 /// The bits of x in the opposite order.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn bit_reverse<T: elements::bit_reverse>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
+#[cfg(feature = "integer")]
 /// The integer of twice the size that has these halves.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
-pub fn upsample<T: elements::upsample<T1, T2>, T1, T2>(
+pub fn upsample<T: elements::upsample<T1, Out>, T1, Out>(
     high: &[T],
     low: &[T1],
-    out: &mut [T2],
+    out: &mut [Out],
 ) {
-    T::run(high, low, out)
+    unsafe { T::run(high, low, out) }
 }
 
+#[cfg(feature = "integer")]
 /// base, with the field replaced by the low bits of insert.
+///
+/// Exact, where offset + count \<= T::BITS.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -260,38 +489,47 @@ pub fn bitfield_insert<T: elements::bitfield_insert>(
     count: &[u32],
     out: &mut [T],
 ) {
-    T::run(base, insert, offset, count, out)
+    unsafe { T::run(base, insert, offset, count, out) }
 }
 
+#[cfg(feature = "integer")]
 /// The field, as an unsigned number. An empty field gives 0.
 ///
-/// # Panics
-/// If the slices differ in length.
-#[inline]
-pub fn bitfield_extract_unsigned<T: elements::bitfield_extract_unsigned<T3>, T3>(
-    base: &[T],
-    offset: &[u32],
-    count: &[u32],
-    out: &mut [T3],
-) {
-    T::run(base, offset, count, out)
-}
-
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
+/// Exact, where offset + count \<= T::BITS.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
-pub fn bitfield_extract_signed<T: elements::bitfield_extract_signed<T3>, T3>(
+pub fn bitfield_extract_unsigned<T: elements::bitfield_extract_unsigned<Out>, Out>(
     base: &[T],
     offset: &[u32],
     count: &[u32],
-    out: &mut [T3],
+    out: &mut [Out],
 ) {
-    T::run(base, offset, count, out)
+    unsafe { T::run(base, offset, count, out) }
 }
 
+#[cfg(feature = "integer")]
+/// The field, as a number whose sign is its top bit. An empty field gives 0.
+///
+/// Exact, where offset + count \<= T::BITS.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn bitfield_extract_signed<T: elements::bitfield_extract_signed<Out>, Out>(
+    base: &[T],
+    offset: &[u32],
+    count: &[u32],
+    out: &mut [Out],
+) {
+    unsafe { T::run(base, offset, count, out) }
+}
+
+#[cfg(feature = "integer")]
 /// The dot product of the unsigned bytes of a and the unsigned bytes of b.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -301,10 +539,13 @@ pub fn dot_4x8packed_uu_uint<T: elements::dot_4x8packed_uu_uint>(
     b: &[T],
     out: &mut [T],
 ) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "integer")]
 /// dot\_4x8packed\_uu\_uint(a, b) + c, clamped to the range of the result.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -315,10 +556,13 @@ pub fn dot_acc_sat_4x8packed_uu_uint<T: elements::dot_acc_sat_4x8packed_uu_uint>
     c: &[T],
     out: &mut [T],
 ) {
-    T::run(a, b, c, out)
+    unsafe { T::run(a, b, c, out) }
 }
 
+#[cfg(feature = "integer")]
 /// The dot product of the signed bytes of a and the signed bytes of b.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -328,10 +572,13 @@ pub fn dot_4x8packed_ss_int<T: elements::dot_4x8packed_ss_int>(
     b: &[T],
     out: &mut [i32],
 ) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "integer")]
 /// dot\_4x8packed\_ss\_int(a, b) + c, clamped to the range of the result.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -342,10 +589,13 @@ pub fn dot_acc_sat_4x8packed_ss_int<T: elements::dot_acc_sat_4x8packed_ss_int>(
     c: &[i32],
     out: &mut [i32],
 ) {
-    T::run(a, b, c, out)
+    unsafe { T::run(a, b, c, out) }
 }
 
+#[cfg(feature = "integer")]
 /// The dot product of the unsigned bytes of a and the signed bytes of b.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -355,10 +605,13 @@ pub fn dot_4x8packed_us_int<T: elements::dot_4x8packed_us_int>(
     b: &[T],
     out: &mut [i32],
 ) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "integer")]
 /// dot\_4x8packed\_us\_int(a, b) + c, clamped to the range of the result.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -369,10 +622,13 @@ pub fn dot_acc_sat_4x8packed_us_int<T: elements::dot_acc_sat_4x8packed_us_int>(
     c: &[i32],
     out: &mut [i32],
 ) {
-    T::run(a, b, c, out)
+    unsafe { T::run(a, b, c, out) }
 }
 
+#[cfg(feature = "integer")]
 /// The dot product of the signed bytes of a and the unsigned bytes of b.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -382,10 +638,13 @@ pub fn dot_4x8packed_su_int<T: elements::dot_4x8packed_su_int>(
     b: &[T],
     out: &mut [i32],
 ) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "integer")]
 /// dot\_4x8packed\_su\_int(a, b) + c, clamped to the range of the result.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -396,1004 +655,1242 @@ pub fn dot_acc_sat_4x8packed_su_int<T: elements::dot_acc_sat_4x8packed_su_int>(
     c: &[i32],
     out: &mut [i32],
 ) {
-    T::run(a, b, c, out)
+    unsafe { T::run(a, b, c, out) }
 }
 
 /// e to the power x.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn exp<T: elements::exp>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// 2 to the power x.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn exp2<T: elements::exp2>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// 10 to the power x.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn exp10<T: elements::exp10>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// e^x - 1, accurate near 0.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn expm1<T: elements::expm1>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The natural logarithm.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn log<T: elements::log>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The logarithm to base 2.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn log2<T: elements::log2>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The logarithm to base 10.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn log10<T: elements::log10>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// ln(1 + x), accurate near 0.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn log1p<T: elements::log1p>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The hyperbolic sine.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn sinh<T: elements::sinh>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The hyperbolic cosine.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn cosh<T: elements::cosh>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The hyperbolic tangent.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn tanh<T: elements::tanh>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The inverse hyperbolic sine.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn asinh<T: elements::asinh>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The inverse hyperbolic cosine.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn acosh<T: elements::acosh>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The inverse hyperbolic tangent.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn atanh<T: elements::atanh>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// x to the power y.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn pow<T: elements::pow>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// x to the integer power n.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn pown<T: elements::pown>(x: &[T], n: &[i32], out: &mut [T]) {
-    T::run(x, n, out)
+    unsafe { T::run(x, n, out) }
 }
 
 /// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn powr<T: elements::powr>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn rootn<T: elements::rootn>(x: &[T], n: &[i32], out: &mut [T]) {
-    T::run(x, n, out)
+    unsafe { T::run(x, n, out) }
 }
 
 /// The cube root.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn cbrt<T: elements::cbrt>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// 1 / sqrt(x).
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn rsqrt<T: elements::rsqrt>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// sqrt(x² + y²), without overflow or underflow on the way.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn hypot<T: elements::hypot>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// The square root, correctly rounded.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn sqrt<T: elements::sqrt>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The error function.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn erf<T: elements::erf>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The complementary error function, 1 - erf(x).
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn erfc<T: elements::erfc>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The gamma function.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn tgamma<T: elements::tgamma>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+///
+/// Within 1 ULP, or within an absolute error of if x \< 0 { 1 \* T::EPSILON } else { 0 }.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn lgamma<T: elements::lgamma>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
+///
+/// Within 1 ULP, or within an absolute error of if x \< 0 { 1 \* T::EPSILON } else { 0 }.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn lgamma_r<T: elements::lgamma_r>(x: &[T], out: &mut [T], out1: &mut [i32]) {
-    T::run(x, out, out1)
+    unsafe { T::run(x, out, out1) }
 }
 
 /// The sine of x radians.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn sin<T: elements::sin>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The cosine of x radians.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn cos<T: elements::cos>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The sine and the cosine of x radians.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn sincos<T: elements::sincos>(x: &[T], out: &mut [T], out1: &mut [T]) {
-    T::run(x, out, out1)
+    unsafe { T::run(x, out, out1) }
 }
 
 /// The tangent of x radians.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn tan<T: elements::tan>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// sin(πx). An integer gives a zero with the sign of x.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn sinpi<T: elements::sinpi>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// cos(πx). Its zeros are +0.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn cospi<T: elements::cospi>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn tanpi<T: elements::tanpi>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The angle in \[-π/2, π/2\] whose sine is x.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn asin<T: elements::asin>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The angle in \[0, π\] whose cosine is x.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn acos<T: elements::acos>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The angle in \[-π/2, π/2\] whose tangent is x.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn atan<T: elements::atan>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The angle of the point (x, y), in \[-π, π\], with the sign of y.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn atan2<T: elements::atan2>(y: &[T], x: &[T], out: &mut [T]) {
-    T::run(y, x, out)
+    unsafe { T::run(y, x, out) }
 }
 
 /// asin(x) / π.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn asinpi<T: elements::asinpi>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// acos(x) / π.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn acospi<T: elements::acospi>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// atan(x) / π.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn atanpi<T: elements::atanpi>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// atan2(y, x) / π.
+///
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn atan2pi<T: elements::atan2pi>(y: &[T], x: &[T], out: &mut [T]) {
-    T::run(y, x, out)
+    unsafe { T::run(y, x, out) }
 }
 
 /// The cosine of x radians, to at least 10 bits.
+///
+/// Within 8192 ULP, where !is\_finite(x) \|\| abs(x) \<= exp2(16).
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn half_cos<T: elements::half_cos>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// x / y, to at least 10 bits.
+///
+/// Within 8192 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn half_divide<T: elements::half_divide>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// e to the power x, to at least 10 bits.
+///
+/// Within 8192 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn half_exp<T: elements::half_exp>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// 2 to the power x, to at least 10 bits.
+///
+/// Within 8192 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn half_exp2<T: elements::half_exp2>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// 10 to the power x, to at least 10 bits.
+///
+/// Within 8192 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn half_exp10<T: elements::half_exp10>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The natural logarithm, to at least 10 bits.
+///
+/// Within 8192 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn half_log<T: elements::half_log>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The logarithm to base 2, to at least 10 bits.
+///
+/// Within 8192 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn half_log2<T: elements::half_log2>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The logarithm to base 10, to at least 10 bits.
+///
+/// Within 8192 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn half_log10<T: elements::half_log10>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// x to the power y, for an x that is not negative, to at least 10 bits.
+///
+/// Within 8192 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn half_powr<T: elements::half_powr>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// 1 / x, to at least 10 bits.
+///
+/// Within 8192 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn half_recip<T: elements::half_recip>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// 1 / sqrt(x), to at least 10 bits.
+///
+/// Within 8192 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn half_rsqrt<T: elements::half_rsqrt>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The sine of x radians, to at least 10 bits.
+///
+/// Within 8192 ULP, where !is\_finite(x) \|\| abs(x) \<= exp2(16).
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn half_sin<T: elements::half_sin>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The square root, to at least 10 bits.
+///
+/// Within 8192 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn half_sqrt<T: elements::half_sqrt>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The tangent of x radians, to at least 10 bits.
+///
+/// Within 8192 ULP, where !is\_finite(x) \|\| abs(x) \<= exp2(16).
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn half_tan<T: elements::half_tan>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The cosine of x radians, as the hardware approximates it.
+///
+/// Exact, or correctly rounded, or within an absolute error of if abs(x) \<= 2 \* pi { exp2(-19) } else { exp2(-14) }, where abs(x) \<= 100 \* pi.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn native_cos<T: elements::native_cos>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// x / y, as the hardware approximates it.
+///
+/// Within 6146 ULP, where abs(x) \>= T::MIN\_POSITIVE \&\& abs(y) \>= T::MIN\_POSITIVE \&\& abs(y) \<= exp2(125) \&\& abs(log2(abs(x / y))) \<= 125.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn native_divide<T: elements::native_divide>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// e to the power x, as the hardware approximates it.
+///
+/// Within 128 ULP, where abs(x) \<= 86.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn native_exp<T: elements::native_exp>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// 2 to the power x, as the hardware approximates it.
+///
+/// Within 4 ULP, where x \>= -125 \&\& x \<= 127.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn native_exp2<T: elements::native_exp2>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// 10 to the power x, as the hardware approximates it.
+///
+/// Within 128 ULP, where abs(x) \<= 37.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn native_exp10<T: elements::native_exp10>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The natural logarithm, as the hardware approximates it.
+///
+/// Within 10 ULP, or within an absolute error of exp2(-22), where x \>= T::MIN\_POSITIVE.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn native_log<T: elements::native_log>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The logarithm to base 2, as the hardware approximates it.
+///
+/// Within 4 ULP, or within an absolute error of exp2(-22), where x \>= T::MIN\_POSITIVE.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn native_log2<T: elements::native_log2>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The logarithm to base 10, as the hardware approximates it.
+///
+/// Within 10 ULP, or within an absolute error of exp2(-22), where x \>= T::MIN\_POSITIVE.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn native_log10<T: elements::native_log10>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// x to the power y, for an x that is not negative, as the hardware approximates it.
+///
+/// Within 1024 ULP, where x \>= T::MIN\_POSITIVE \&\& abs(y) \<= 124 \&\& abs(y \* log2(x)) \<= 124.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn native_powr<T: elements::native_powr>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// 1 / x, as the hardware approximates it.
+///
+/// Within 6144 ULP, where abs(x) \>= T::MIN\_POSITIVE \&\& abs(x) \<= exp2(125).
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn native_recip<T: elements::native_recip>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// 1 / sqrt(x), as the hardware approximates it.
+///
+/// Within 6144 ULP, where x \>= T::MIN\_POSITIVE.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn native_rsqrt<T: elements::native_rsqrt>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The sine of x radians, as the hardware approximates it.
+///
+/// Exact, or correctly rounded, or within an absolute error of if abs(x) \<= 2 \* pi { exp2(-19) } else { exp2(-14) }, where abs(x) \>= T::MIN\_POSITIVE \&\& abs(x) \<= 100 \* pi.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn native_sin<T: elements::native_sin>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The square root, as the hardware approximates it.
+///
+/// Within 2 ULP, where x == 0 \|\| x \>= T::MIN\_POSITIVE.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn native_sqrt<T: elements::native_sqrt>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The tangent of x radians, as the hardware approximates it.
+///
+/// Exact, or correctly rounded, or within an absolute error of exp2(-18) / pow(cos(x), 2) + exp2(-11) \* abs(tan(x)), where abs(x) \>= T::MIN\_POSITIVE \&\& abs(x) \<= 2 \* pi \&\& abs(cos(x)) \>= exp2(-10).
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn native_tan<T: elements::native_tan>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The exponent of x, as a float: floor(log2(\|x\|)).
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn logb<T: elements::logb>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The exponent of x, as an integer. Zero gives INT\_MIN; infinities and NaN give INT\_MAX.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn ilogb<T: elements::ilogb>(x: &[T], out: &mut [i32]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The fraction in \[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn frexp<T: elements::frexp>(x: &[T], out: &mut [T], out1: &mut [i32]) {
-    T::run(x, out, out1)
+    unsafe { T::run(x, out, out1) }
 }
 
 /// x - y \* trunc(x / y), exactly, with the sign of x.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn fmod<T: elements::fmod>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// x - y \* rint(x / y), exactly. A zero has the sign of x.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn remainder<T: elements::remainder>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// remainder(x, y), and the last 7 bits of \|rint(x / y)\| with the sign of x / y. A NaN comes with 0.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn remquo<T: elements::remquo>(x: &[T], y: &[T], out: &mut [T], out1: &mut [i32]) {
-    T::run(x, y, out, out1)
+    unsafe { T::run(x, y, out, out1) }
 }
 
 /// x \* 2^n, rounded once.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn ldexp<T: elements::ldexp>(x: &[T], n: &[i32], out: &mut [T]) {
-    T::run(x, n, out)
+    unsafe { T::run(x, n, out) }
 }
 
 /// x without its sign.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn fabs<T: elements::fabs>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// x with the sign of y, even if y is a NaN.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn copysign<T: elements::copysign>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// A quiet NaN whose payload is the last bits of nancode.
 ///
+/// Exact, or correctly rounded.
+///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
-pub fn nan<T: elements::nan<T1>, T1>(nancode: &[T], out: &mut [T1]) {
-    T::run(nancode, out)
+pub fn nan<T: elements::nan<Out>, Out>(nancode: &[T], out: &mut [Out]) {
+    unsafe { T::run(nancode, out) }
 }
 
 /// The number next to x in the direction of y, or y if they are equal.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn nextafter<T: elements::nextafter>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// The least integer that is not below x.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn ceil<T: elements::ceil>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The greatest integer that is not above x.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn floor<T: elements::floor>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// x without its fraction.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn trunc<T: elements::trunc>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The nearest integer, ties to even.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn rint<T: elements::rint>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// The nearest integer, ties away from zero.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn round<T: elements::round>(x: &[T], out: &mut [T]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
 /// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn fract<T: elements::fract>(x: &[T], out: &mut [T], out1: &mut [T]) {
-    T::run(x, out, out1)
+    unsafe { T::run(x, out, out1) }
 }
 
 /// The fraction and the integer part of x, both with its sign.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn modf<T: elements::modf>(x: &[T], out: &mut [T], out1: &mut [T]) {
-    T::run(x, out, out1)
+    unsafe { T::run(x, out, out1) }
 }
 
 /// x - y if that is positive, or else +0. NaN if either is.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn fdim<T: elements::fdim>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// The greater of x and y. A NaN is ignored, and of two zeros either is the result.
+///
+/// Correctly rounded, within the freedom described.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn fmax<T: elements::fmax>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
+///
+/// Correctly rounded, within the freedom described.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn fmin<T: elements::fmin>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// Whichever of x and y has the greater magnitude, or else fmax(x, y).
+///
+/// Correctly rounded, within the freedom described.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn maxmag<T: elements::maxmag>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
+///
+/// Correctly rounded, within the freedom described.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn minmag<T: elements::minmag>(x: &[T], y: &[T], out: &mut [T]) {
-    T::run(x, y, out)
+    unsafe { T::run(x, y, out) }
 }
 
 /// a \* b + c, rounded once.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn fma<T: elements::fma>(a: &[T], b: &[T], c: &[T], out: &mut [T]) {
-    T::run(a, b, c, out)
+    unsafe { T::run(a, b, c, out) }
 }
 
 /// a \* b + c, fused where that is an instruction.
+///
+/// Correctly rounded, within the freedom described, or within an absolute error of if T != f16 \&\& a \* b != 0 \&\& abs(a \* b) \< T::MIN\_POSITIVE { T::MIN\_POSITIVE } else { 0 }.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn mad<T: elements::mad>(a: &[T], b: &[T], c: &[T], out: &mut [T]) {
-    T::run(a, b, c, out)
+    unsafe { T::run(a, b, c, out) }
 }
 
+#[cfg(feature = "relational")]
 /// a == b.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn isequal<T: elements::isequal>(a: &[T], b: &[T], out: &mut [bool]) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "relational")]
 /// a != b.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn isnotequal<T: elements::isnotequal>(a: &[T], b: &[T], out: &mut [bool]) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "relational")]
 /// a \> b.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn isgreater<T: elements::isgreater>(a: &[T], b: &[T], out: &mut [bool]) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "relational")]
 /// a \>= b.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn isgreaterequal<T: elements::isgreaterequal>(a: &[T], b: &[T], out: &mut [bool]) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "relational")]
 /// a \< b.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn isless<T: elements::isless>(a: &[T], b: &[T], out: &mut [bool]) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "relational")]
 /// a \<= b.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn islessequal<T: elements::islessequal>(a: &[T], b: &[T], out: &mut [bool]) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "relational")]
 /// a \< b or a \> b.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn islessgreater<T: elements::islessgreater>(a: &[T], b: &[T], out: &mut [bool]) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "relational")]
 /// Whether neither is a NaN.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn isordered<T: elements::isordered>(a: &[T], b: &[T], out: &mut [bool]) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "relational")]
 /// Whether either is a NaN.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn isunordered<T: elements::isunordered>(a: &[T], b: &[T], out: &mut [bool]) {
-    T::run(a, b, out)
+    unsafe { T::run(a, b, out) }
 }
 
+#[cfg(feature = "relational")]
 /// Whether x is neither infinite nor a NaN.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn isfinite<T: elements::isfinite>(x: &[T], out: &mut [bool]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
+#[cfg(feature = "relational")]
 /// Whether x is infinite.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn isinf<T: elements::isinf>(x: &[T], out: &mut [bool]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
+#[cfg(feature = "relational")]
 /// Whether x is a NaN.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn isnan<T: elements::isnan>(x: &[T], out: &mut [bool]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
+#[cfg(feature = "relational")]
 /// Whether x is finite, and neither zero nor subnormal.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn isnormal<T: elements::isnormal>(x: &[T], out: &mut [bool]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
+#[cfg(feature = "relational")]
 /// Whether the sign bit is set, also in a zero or a NaN.
+///
+/// Exact.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn signbit<T: elements::signbit>(x: &[T], out: &mut [bool]) {
-    T::run(x, out)
+    unsafe { T::run(x, out) }
 }
 
+#[cfg(feature = "relational")]
 /// Each bit from b where that of c is set, and else from a.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn bitselect<T: elements::bitselect>(a: &[T], b: &[T], c: &[T], out: &mut [T]) {
-    T::run(a, b, c, out)
+    unsafe { T::run(a, b, c, out) }
 }
 
+#[cfg(feature = "relational")]
 /// b in the lanes where the top bit of c is set, and a in the others.
+///
+/// Exact, or correctly rounded.
 ///
 /// # Panics
 /// If the slices differ in length.
 #[inline]
 pub fn select<T: elements::select<T2>, T2>(a: &[T], b: &[T], c: &[T2], out: &mut [T]) {
-    T::run(a, b, c, out)
+    unsafe { T::run(a, b, c, out) }
 }

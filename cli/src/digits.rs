@@ -1,0 +1,48 @@
+//! The commands that write numbers to files: `fit` and `record`.
+
+use crate::Verdict;
+use crate::args::{Common, Record};
+use anyhow::{Context, Result};
+use lanesmith_runner::Staged;
+use lanesmith_verify::{fit, record};
+use std::io::Write;
+
+pub fn fit(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
+    let project = common.project()?;
+    let (mut staged, mut summary) = (Vec::new(), String::new());
+    for (old, new) in
+        project.catalog.locks.iter().zip(fit::locks(&project, false)?).filter(|(old, new)| old.fits != new.fits)
+    {
+        let path = new.path.as_ref().context("the standard specs need fitting, and only --root makes them writable")?;
+        for (request, fit) in new.fits.iter().filter(|(request, _)| !old.fits.contains_key(*request)) {
+            summary += &format!(
+                "{request}{}\n",
+                fit.log2_error.map_or(String::new(), |error| format!("\n    error 2^{error}"))
+            );
+        }
+        summary += &format!("wrote {}\n", path.display());
+        staged.push(Staged::new(path, new.to_string().as_bytes())?);
+    }
+    summary += if staged.is_empty() { "the lock files are up to date\n" } else { "" };
+    staged.into_iter().try_for_each(Staged::commit)?;
+    write!(out, "{summary}")?;
+    Ok(Verdict::Fine)
+}
+
+pub fn record(common: &Common, args: &Record, out: &mut dyn Write) -> Result<Verdict> {
+    let project = common.project()?;
+    let mut record = record::Record::read(&args.record)?;
+    let merged = match record::merge(&args.reports)? {
+        Ok(merged) => merged,
+        Err(refusal) => return Ok(writeln!(out, "nothing was recorded: {refusal}").map(|()| Verdict::Failed)?),
+    };
+    let count = merged.len();
+    record.update(merged);
+    let mut staged = vec![Staged::new(&args.record, &record.to_bytes()?)?];
+    if let Some(page) = &args.page {
+        staged.push(Staged::new(page, record::page(&project, &record)?.as_bytes())?);
+    }
+    staged.into_iter().try_for_each(Staged::commit)?;
+    writeln!(out, "recorded {count} measurements in {}", args.record.display())?;
+    Ok(Verdict::Fine)
+}

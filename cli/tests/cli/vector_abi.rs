@@ -1,0 +1,134 @@
+//! `build --abi vector`, called by the loops that C compilers make.
+
+use crate::{Sandbox, assert_has};
+use std::process::Command;
+
+/// Under a library in which `exp` is planted as x + 1000, nearly all results are that.
+const LOOP: &str = r#"
+#include <math.h>
+#include <stdio.h>
+float x[1024], y[1024];
+double a[1024], b[1024];
+__attribute__((noinline)) void run(void) {
+  for (int i = 0; i < 1024; ++i) y[i] = expf(x[i]);
+  for (int i = 0; i < 1024; ++i) b[i] = pow(a[i], a[1023 - i]);
+}
+int main(void) {
+  int planted = 0, right = 0;
+  for (int i = 0; i < 1024; ++i) a[i] = x[i] = 1 + i / 256.0f;
+  run();
+  for (volatile int i = 0; i < 1024; ++i) {
+    planted += y[i] == x[i] + 1000;
+    right += fabs(b[i] / pow(a[i], a[1023 - i]) - 1) < 1e-15;
+  }
+  printf("%d planted, %d right\n", planted, right);
+}
+"#;
+
+fn variants() -> Vec<(&'static str, &'static str)> {
+    let all = [
+        ("avx2", "x86-64-v3", is_x86_feature_detected!("avx2")),
+        ("avx512", "x86-64-v4", is_x86_feature_detected!("avx512vl")),
+    ];
+    assert!(all[0].2, "these tests need AVX2");
+    all.into_iter().filter(|it| it.2).map(|(variant, march, _)| (variant, march)).collect()
+}
+
+fn run_program(sandbox: &Sandbox) -> String {
+    let mut program = Command::new(sandbox.path("a.out"));
+    program.env("LD_LIBRARY_PATH", sandbox.path(""));
+    sandbox.tool(program, "")
+}
+
+#[test]
+fn a_plain_loop_calls_our_code_under_gcc_and_clang() {
+    for ((variant, march), library) in variants().into_iter().zip(["libours.so", "libours.a"]) {
+        let sandbox = Sandbox::new();
+        sandbox.write("loop.c", LOOP).write("planted.toml", "[[override.exp]]\nbody = 'x + 1000.0'\n");
+        sandbox.run(
+            0,
+            &format!("build --abi vector --target x86-simd:{variant} --spec planted.toml --only exp,pow -o {library}"),
+        );
+        let rest = format!("-O3 -Wall -march={march} -mprefer-vector-width=512 loop.c -L. -lours -lm");
+        for options in ["-ffast-math", "-include ours.h -fno-math-errno"] {
+            sandbox.tool(Command::new("gcc"), &format!("{options} {rest}"));
+            assert_eq!(run_program(&sandbox), "1024 planted, 1024 right\n", "gcc {options} on {variant}");
+        }
+        sandbox.llvm("clang", &format!("-fveclib=libmvec -fno-math-errno -include ours.h {rest}"));
+        assert_eq!(run_program(&sandbox), "1024 planted, 1024 right\n", "clang on {variant}");
+    }
+}
+
+/// A C program that calls each symbol as the header declares it, and prints those that differ from the scalar function.
+fn caller_of_each(header: &str) -> String {
+    let mut text = String::from("#define _GNU_SOURCE\n#include \"ours.h\"\n#include <stdio.h>\n#include <string.h>\n");
+    for name in ["sin", "cos", "tan"] {
+        text += &format!("#define {name}pi(x) {name}l(M_PIl * (x))\n#define a{name}pi(x) (a{name}l(x) / M_PIl)\n");
+    }
+    text += "#define atan2pi(y, x) (atan2l(y, x) / M_PIl)\nint main(void) {\nint calls = 0;\n";
+    for (result, rest) in header.lines().filter_map(|line| line.split_once(" _ZGV")) {
+        let (symbol, params) = rest.trim_end_matches(");").split_once('(').unwrap();
+        let (params, scalar) = (Vec::from_iter(params.split(", ")), symbol.split_once('_').unwrap().1);
+        let (vector, is_float) = (params[0], params[0].contains("float"));
+        let scalar = if is_float { &scalar[..scalar.len() - 1] } else { scalar };
+        let (first, second) = (if scalar == "acosh" { "1.25 + i" } else { "(i + 1) / 37.0" }, "0.3 + i / 50.0");
+        text += &format!(
+            "{{ {vector} x, y, r, s; enum {{ N = sizeof x / sizeof x[0] }}; (void)y; (void)s;\nfor (int i = 0; i < N; ++i) x[i] = {first}, y[i] = {second};\n"
+        );
+        let wrong =
+            |got: &str, right: &str| format!("fabs({got} / {right} - 1) > {}", if is_float { "3e-7" } else { "1e-15" });
+        let wrong = if result == "void" {
+            let registers: Vec<_> = (0..params.len() - 1).map(|at| format!("to[{at}]")).collect();
+            text += &format!(
+                "char *each[2 * N]; {} to[{}];\nfor (int i = 0; i < N; ++i) each[i] = (char *)&r + i * sizeof x[0], each[N + i] = (char *)&s + (N - 1 - i) * sizeof x[0];
+memcpy(to, each, sizeof to); _ZGV{symbol}(x, {});\n",
+                params[1],
+                registers.len(),
+                registers.join(", ")
+            );
+            format!("{} || {}", wrong("r[i]", "sin(x[i])"), wrong("s[N - 1 - i]", "cos(x[i])"))
+        } else {
+            let (vectors, lanes) = if params.len() == 1 { ("x", "x[i]") } else { ("x, y", "x[i], y[i]") };
+            text += &format!("r = _ZGV{symbol}({vectors});\n");
+            wrong("r[i]", &format!("{scalar}({lanes})"))
+        };
+        text += &format!(
+            "++calls; for (volatile int i = 0; i < N; ++i) if (r[i] != r[i] || {wrong}) puts(\"{symbol}\"); }}\n"
+        );
+    }
+    text + "printf(\"%d\\n\", calls);\n}\n"
+}
+
+#[test]
+fn each_symbol_of_libmvec_is_there_and_takes_its_arguments_as_gcc_passes_them() {
+    let (sandbox, &(variant, march)) = (Sandbox::new(), variants().last().unwrap());
+    sandbox.run(0, &format!("build --abi vector --target x86-simd:{variant} -o libours.so"));
+    let symbols = |library: &str| {
+        let listing = sandbox.llvm("llvm-nm", &format!("-D --defined-only --just-symbol-name {library}"));
+        let names = listing.lines().filter_map(|line| line.split('@').next()).filter(|name| name.starts_with("_ZGV"));
+        names
+            .filter(|name| variant == "avx512" || !name.starts_with("_ZGVe"))
+            .map(String::from)
+            .collect::<std::collections::BTreeSet<_>>()
+    };
+    let (ours, theirs) =
+        (symbols("libours.so"), symbols(sandbox.tool(Command::new("gcc"), "-print-file-name=libmvec.so.1").trim()));
+    assert!(theirs.len() >= 36 && ours.is_superset(&theirs), "{:?}", theirs.difference(&ours));
+    assert!(["_ZGVdN8v_lgammaf", "_ZGVbN2v_tgamma", "_ZGVcN4vv_fmod"].iter().all(|name| ours.contains(*name)));
+
+    sandbox.write("each.c", caller_of_each(&sandbox.read("ours.h")));
+    sandbox.tool(Command::new("gcc"), &format!("-march={march} -Wall each.c -L. -lours -lm"));
+    assert_eq!(run_program(&sandbox), format!("{}\n", ours.len()));
+    sandbox.llvm("clang", "-x c++ -fsyntax-only -Wall ours.h");
+}
+
+#[test]
+fn what_cannot_be_built_is_refused_and_a_users_header_is_kept() {
+    let sandbox = Sandbox::new();
+    let build = |rest: &str| sandbox.run(2, &format!("build --abi vector {rest}"));
+    assert_has(&build("--target nvptx --only exp -o libm.so"), "no chosen builtin has a symbol");
+    assert_has(&build("--target x86-simd --only exp -o m.bc"), "libNAME.so or libNAME.a");
+    sandbox.write("mine.h", "int mine;\n");
+    assert_has(&build("--target x86-simd --only exp -o libmine.a"), "mine.h was not written by lanesmith");
+    assert!(sandbox.read("mine.h") == "int mine;\n" && !sandbox.path("libmine.a").exists());
+}

@@ -1,0 +1,62 @@
+//! The cargo features that a function is compiled under.
+
+use crate::spec::{Entry, Instance};
+use crate::types::Scalar;
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+pub const MANIFEST: &str = include_str!("../../../templates/rust/manifest.toml");
+pub const HALF: &str = "half";
+
+/// Holds if all features of any one set are on. No set includes another.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Gate(BTreeSet<BTreeSet<&'static str>>);
+
+impl Gate {
+    pub fn open() -> Self {
+        Self([BTreeSet::new()].into())
+    }
+
+    /// The manifest says which families are features.
+    pub fn of(entry: &Entry, instance: &Instance) -> Self {
+        static PARSED: LazyLock<toml::Table> = LazyLock::new(|| MANIFEST.parse().expect("the manifest is TOML"));
+        let features = PARSED["features"].as_table().into_iter().flat_map(|table| table.keys());
+        let family = features.map(String::as_str).find(|&feature| feature == &*entry.family);
+        let has_half = instance.params.iter().chain(&instance.results).any(|ty| ty.scalar == Scalar::F16);
+        Self([family.into_iter().chain(has_half.then_some(HALF)).collect()].into())
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.0.first().is_some_and(BTreeSet::is_empty)
+    }
+
+    /// Makes it hold wherever `other` does, too.
+    pub fn widen(&mut self, other: &Self) {
+        for new in &other.0 {
+            if !self.0.iter().any(|old| old.is_subset(new)) {
+                self.0.retain(|old| !new.is_subset(old));
+                self.0.insert(new.clone());
+            }
+        }
+    }
+
+    pub fn union<'a>(gates: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut union = Self::default();
+        gates.into_iter().for_each(|gate| union.widen(gate));
+        union
+    }
+
+    /// The line that goes before an item, if it needs one.
+    pub fn attribute(&self) -> String {
+        let combine = |how: &str, parts: Vec<String>| match &parts[..] {
+            [only] => only.clone(),
+            _ => format!("{how}({})", parts.join(", ")),
+        };
+        let all = |set: &BTreeSet<_>| combine("all", set.iter().map(|name| format!("feature = {name:?}")).collect());
+        if self.is_open() {
+            String::new()
+        } else {
+            format!("#[cfg({})]\n", combine("any", self.0.iter().map(all).collect()))
+        }
+    }
+}

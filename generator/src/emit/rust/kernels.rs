@@ -1,0 +1,103 @@
+//! The private code of one instruction set at one size of register: vector types, operations and kernels.
+
+use super::gate::Gate;
+use super::module::{Module, format};
+use super::syntax::{Gang, Registers};
+use super::{body, operation};
+use crate::diagnostic::Result;
+use crate::emit::{at_widths, stable_order};
+use crate::ir::{Function, FunctionId, Role, Stmt};
+use crate::library::Library;
+use crate::project::provides;
+use crate::spec::Effect;
+use indexmap::IndexMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A function that is called from outside, its width, and when.
+pub type Root<'a> = (FunctionId, u32, &'a Gate);
+
+/// The lanes of each condition that a function branches on.
+fn conditions(function: &Function) -> Vec<u32> {
+    let mut lanes = Vec::new();
+    if let Some(code) = function.code() {
+        code.block.walk(&mut |stmt| match stmt {
+            Stmt::If { condition, .. } => lanes.push(code[*condition].ty.lanes),
+            Stmt::Loop { test, .. } => lanes.push(code[test.yields[0]].ty.lanes),
+            _ => {}
+        });
+    }
+    lanes
+}
+
+/// Each function that the roots need, at each width, with the gate of all that need it.
+fn needed(library: &Library, roots: &[Root]) -> Vec<((FunctionId, u32), Gate)> {
+    let mut by_gate: IndexMap<&Gate, Vec<_>> = IndexMap::new();
+    roots.iter().for_each(|&(id, width, gate)| by_gate.entry(gate).or_default().push((id, width)));
+    let mut needed: BTreeMap<_, Gate> = BTreeMap::new();
+    for (gate, roots) in by_gate {
+        for (id, width) in at_widths(library, roots) {
+            let tested =
+                conditions(&library.program[id]).into_iter().map(|lanes| lanes * width).filter(|&width| width > 1);
+            let all = tested.map(|width| (library.any, width)).chain([(id, width)]);
+            all.for_each(|it| needed.entry(it).or_default().widen(gate));
+        }
+    }
+    let mut needed = Vec::from_iter(needed);
+    needed.sort_by_cached_key(|&((id, width), _)| (stable_order(&library.program[id]), width));
+    needed
+}
+
+/// A child of the instruction set's module, in which the roots can be named.
+pub fn module(library: &Library, registers: Registers, roots: &[Root], name: &str) -> Result<Module> {
+    let (program, origin) = (&library.program, format!("the target {}", library.variant));
+    let gang = |width| Gang { registers, width };
+    let (mut types, mut operations) = (BTreeSet::new(), Vec::new());
+    let mut units: BTreeMap<String, (&str, Vec<_>)> = BTreeMap::new();
+    for ((id, width), gate) in needed(library, roots) {
+        let function = &program[id];
+        let inside = function.code().into_iter().flat_map(|code| code.values.iter().map(|value| &value.ty));
+        let all = function.params.iter().map(|(_, ty)| ty).chain(&function.results).chain(inside);
+        types.extend(all.map(|ty| (width * ty.lanes, ty.scalar)));
+        let entry = function.origin.map(|id| library.project.catalog.get(id));
+        if let Some((entry, _)) = entry
+            .filter(|&it| !provides(library.variant, it) || it.0.effect != Effect::None && function.forms.is_empty())
+        {
+            return Err(entry.key.span.error(format!("{} has no `{}` in Rust", library.variant, entry.key.text)));
+        }
+        let item = match function.code() {
+            Some(code) => body::function(program, function, code, gang(width), &program[library.any]),
+            None => operation::definition(function, gang(width))?,
+        };
+        let items = match function.role {
+            Role::Operation => &mut operations,
+            _ => {
+                let unit = format!("from_{}", function.unit.stem.replace('/', "_"));
+                &mut units.entry(unit).or_insert((&function.unit.file, Vec::new())).1
+            }
+        };
+        items.push((gate, format(item)));
+    }
+
+    let arch = registers.isa.arch.iter().map(|arch| format!("use core::arch::{arch}::*;\n"));
+    let mut module = Module::new(name, &origin, format!("use super::super::support::*;\n{}", arch.collect::<String>()));
+    module.children.push(file("op", &origin, &Gate::open(), &operations));
+    for (name, (origin, items)) in units {
+        let gate = Gate::union(items.iter().map(|(gate, _)| gate));
+        module.text += &format!("{}pub use {name}::*;\n", gate.attribute());
+        module.children.push(file(&name, origin, &gate, &items));
+    }
+    // The module is private, so nothing outside can reach an intrinsic without its feature.
+    module.text += "\npub struct Isa;\npub struct Mask;\n\n";
+    for (width, ty) in types {
+        module.text += &format!("type {} = {};\n", gang(width).ty(ty), gang(width).definition(ty));
+    }
+    Ok(module)
+}
+
+/// An item repeats no gate that its file has.
+fn file(name: &str, origin: &str, gate: &Gate, items: &[(Gate, String)]) -> Module {
+    let item =
+        |(own, text): &(Gate, String)| format!("\n{}{text}", if own == gate { String::new() } else { own.attribute() });
+    Module::new(name, origin, format!("use super::*;\n{}", items.iter().map(item).collect::<String>()))
+        .attribute(gate.attribute())
+}

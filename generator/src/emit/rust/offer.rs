@@ -1,0 +1,129 @@
+//! What the generated Rust offers its users: which builtins, under which names, and with what documentation.
+
+use super::gate::Gate;
+use super::syntax::{element, escaped};
+use super::{Layout, Options};
+use crate::constant::Const;
+use crate::emit::names::param_names;
+use crate::ir::Function;
+use crate::library::{Export, Library};
+use crate::spec::{Entry, Instance};
+use crate::syntax::Expr;
+use crate::types::{Scalar, Tier};
+use indexmap::IndexMap;
+
+/// A lane-wise builtin for one set of types, in one tier.
+pub struct Offer<'a> {
+    pub export: &'a Export,
+    pub entry: &'a Entry,
+    pub instance: &'a Instance,
+    pub function: &'a Function,
+    pub gate: Gate,
+}
+
+/// The name of a builtin's slice function in the module of an instruction set: `ldexp_f32_i32`.
+pub fn slice_function(instance: &Instance) -> String {
+    let mut types = instance.params.clone();
+    types.dedup();
+    types.iter().fold(instance.name.at(1), |name, ty| format!("{name}_{ty}"))
+}
+
+/// The builtins that have slice functions: the lane-wise ones. Of two entries that differ only in their widths, the last.
+pub fn exports<'l>(library: &'l Library) -> Vec<&'l Export> {
+    let lanewise = library
+        .exports
+        .iter()
+        .filter(|export| !library.program[export.function].traits.whole && library.describe(export).1.is_lanewise());
+    let by_name: IndexMap<_, _> =
+        lanewise.map(|export| ((export.tier, slice_function(library.describe(export).1)), export)).collect();
+    by_name.into_values().collect()
+}
+
+/// A tier after the first defines only the names that are tiered, and passes on the others.
+pub fn offers<'a>(library: &'a Library, options: &Options) -> Vec<Offer<'a>> {
+    let catalog = &library.project.catalog;
+    let offer = |export: &'a Export| {
+        let (entry, instance) = library.describe(export);
+
+        let is_tiered = catalog.namesakes(export.id).iter().any(|&id| catalog.get(id).0.bound.tiered);
+        let gate = if options.layout == Layout::Crate { Gate::of(entry, instance) } else { Gate::open() };
+        let function = &library.program[export.function];
+        (is_tiered || export.tier == options.tiers[0]).then_some(Offer { export, entry, instance, function, gate })
+    };
+    exports(library).into_iter().filter_map(offer).collect()
+}
+
+impl Offer<'_> {
+    /// The slices say what their types are, so the name does not: `convert_int_sat` is `convert_sat`.
+    pub fn generic_name(&self, library: &Library) -> String {
+        let name = self.instance.name.at(1);
+        let [result] = &self.instance.results[..] else { return name };
+        let word = result.scalar.opencl();
+        let is_parameter = self.instance.bindings.0.iter().any(|(_, value)| *value == Const::Type(result.scalar));
+        let plain = name.split('_').filter(|&part| part != word).collect::<Vec<_>>().join("_");
+        let is_free = plain.starts_with(&self.entry.key.text) && !library.project.catalog.builtins.contains_key(&plain);
+        if is_parameter && is_free && !crate::keywords::is_reserved(&plain) { plain } else { name }
+    }
+
+    /// The types of the inputs, then of the outputs.
+    pub fn elements(&self) -> Vec<Scalar> {
+        self.instance.params.iter().chain(&self.instance.results).map(|ty| ty.scalar).collect()
+    }
+
+    /// The names of the inputs, then of the outputs.
+    pub fn names(&self) -> Vec<String> {
+        let outputs =
+            (0..self.instance.results.len()).map(|at| if at == 0 { "out".into() } else { format!("out{at}") });
+        param_names(self.function).into_iter().chain(outputs).collect()
+    }
+
+    /// `(x: f32, n: i32) -> (out: f32)`, as the macros of the generated code take it.
+    pub fn signature(&self, ty: impl Fn(Scalar) -> String) -> String {
+        let all = self.names().into_iter().zip(self.elements()).map(|(name, it)| format!("{name}: {}", ty(it)));
+        let all: Vec<_> = all.collect();
+        let (inputs, outputs) = all.split_at(self.instance.params.len());
+        format!("({}) -> ({})", inputs.join(", "), outputs.join(", "))
+    }
+
+    pub fn slice_signature(&self) -> String {
+        self.signature(|ty| element(ty).to_string())
+    }
+
+    /// What it computes, in Markdown.
+    pub fn description(&self) -> String {
+        let modes = self.instance.bindings.0.iter().filter_map(|(name, value)| match value {
+            Const::Bool(true) => Some(format!("With {}.", escaped(&name.to_lowercase()))),
+            Const::Rounding(mode) => mode.direction().map(|direction| format!("Rounds {direction}.")),
+            _ => None,
+        });
+        let lines = self.entry.doc.lines().map(escaped).chain(modes);
+        lines.collect::<Vec<_>>().join(" ")
+    }
+
+    /// How far the result may be off, in Markdown.
+    pub fn bound(&self) -> String {
+        let (Self { entry, instance, .. }, tier) = (self, self.export.tier);
+        let formula = |formula: &Expr| {
+            escaped(&formula.span.text().trim_matches('"').split_whitespace().collect::<Vec<_>>().join(" "))
+        };
+        let Some(reference) = &entry.reference else { return "Its spec states no bound.".into() };
+        let has_floats = || entry.instances.iter().flat_map(|it| &it.results).any(|ty| ty.scalar.is_float());
+        let mut text = match entry.bound.ulp(&instance.bindings, tier) {
+            f64::INFINITY => "The error has no bound".into(),
+            0.0 if reference.span.text().contains("either(") => {
+                "Correctly rounded, within the freedom described".into()
+            }
+            0.0 if has_floats() => "Exact, or correctly rounded".into(),
+            0.0 => "Exact".into(),
+            ulp => format!("Within {ulp} ULP"),
+        };
+        if let Some(absolute) = entry.bound.absolute(&instance.bindings) {
+            let factor = entry.bound.ulp(&instance.bindings, tier) / entry.bound.ulp(&instance.bindings, Tier::Precise);
+            let factor = if factor > 1.0 { format!("{factor} times ") } else { String::new() };
+            let ulp = entry.bound.ulp(&instance.bindings, Tier::Precise).to_string();
+            text += &format!(", or within an absolute error of {factor}{}", formula(absolute).replace("ULP", &ulp));
+        }
+        text.extend(entry.domain.iter().map(|domain| format!(", where {}", formula(domain))));
+        text + "."
+    }
+}

@@ -1,0 +1,50 @@
+//! No value panics, with the checks of a debug build. `lanesmith verify` runs every builtin with overflow checks too.
+
+use crate::bits;
+use lanesmith_simd::{fast, portable, precise};
+
+fn edges() -> Vec<f64> {
+    let floats = [f32::from_bits(1), f32::MIN_POSITIVE, f32::MAX].map(f64::from);
+    let doubles = [0.0, 5e-324, 1e-300, 0.5, 1.0, 2.0, 100.0, 1e9, 1e19, f64::MAX, f64::INFINITY, f64::NAN];
+    floats.into_iter().chain(doubles).flat_map(|x| [x, -x]).collect()
+}
+
+/// Each result must be a NaN exactly where the portable code's is.
+macro_rules! on_edges {
+    ($arguments:tt: $($name:ident $float:ident $double:ident)*) => {$(
+        on_edges!(@one $arguments f32 $name $float);
+        on_edges!(@one $arguments f64 $name $double);
+    )*};
+    (@one ($($column:ident),*) $ty:ident $name:ident $typed:ident) => {{
+        $(let $column: Vec<_> = $column.iter().map(|&value| value as $ty).collect();)*
+        let nans = |run: &dyn Fn(&mut [$ty])| {
+            let mut out = vec![0.0; [$($column.len()),*][0]];
+            run(&mut out);
+            bits(&out).iter().map(Option::is_none).collect::<Vec<_>>()
+        };
+        let expected = nans(&|out| portable::precise::$typed($(&$column,)* out));
+        assert!(expected.contains(&true) && expected.contains(&false));
+        assert_eq!(nans(&|out| precise::$name($(&$column,)* out)), expected, stringify!($typed));
+        assert_eq!(nans(&|out| fast::$name($(&$column,)* out)), expected, stringify!($typed));
+    }};
+}
+
+#[test]
+fn functions_of_one_float() {
+    let x = edges();
+    on_edges!((x): exp exp_f32 exp_f64 log log_f32 log_f64 tan tan_f32 tan_f64 erfc erfc_f32 erfc_f64 cbrt cbrt_f32 cbrt_f64);
+}
+
+#[test]
+fn functions_of_two() {
+    let (x, y): (Vec<_>, Vec<_>) = edges().into_iter().flat_map(|x| edges().into_iter().map(move |y| (x, y))).unzip();
+    on_edges!((x, y): pow pow_f32 pow_f64 fmod fmod_f32 fmod_f64);
+}
+
+#[test]
+fn the_ends_of_the_integers() {
+    assert_eq!(precise::scalar::abs(i32::MIN), 1_u32 << 31);
+    assert_eq!(precise::scalar::rotate(1_i64, i64::MIN + 1), 2);
+    assert_eq!(precise::scalar::mad_sat(i64::MIN, i64::MIN, i64::MIN), i64::MAX);
+    assert_eq!(precise::scalar::ldexp(1.0_f32, i32::MIN), 0.0);
+}
