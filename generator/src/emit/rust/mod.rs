@@ -86,30 +86,6 @@ pub fn files(project: &Project, chosen: &[InstanceId], variants: &[Variant], opt
     })
 }
 
-/// The generated Rust in both layouts, with the usual options.
-pub struct Crate {
-    files: Vec<File>,
-    single_file: String,
-}
-
-impl Crate {
-    pub fn new(project: &Project, chosen: &[InstanceId], variants: &[Variant], tiers: &[Tier]) -> Result<Self> {
-        let laid_out = |layout| files(project, chosen, variants, &Options { layout, tiers, registers: None });
-        let single_file = laid_out(Layout::File { std: true, half_crate: false })?.swap_remove(0).text;
-        Ok(Self { files: laid_out(Layout::Crate)?, single_file })
-    }
-
-    /// Text for `include!`.
-    pub fn single_file(&self) -> String {
-        self.single_file.clone()
-    }
-
-    /// The crate `lanesmith-simd`.
-    pub fn files(&self) -> Vec<File> {
-        self.files.clone()
-    }
-}
-
 fn support(layout: Layout) -> Module {
     let half = match layout {
         Layout::Crate => format!(
