@@ -24,6 +24,7 @@ test: build
 	$(LANESMITH) generate --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	$(CARGO_TEST)
+	cargo check --locked -p lanesmith-simd --no-default-features
 	cargo test --locked -p lanesmith-simd -p lanesmith-simd-tests -p lanesmith-example-activation
 	$(LANESMITH) verify --primitives
 	$(LANESMITH) verify --tier precise,fast
