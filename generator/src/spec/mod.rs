@@ -70,9 +70,11 @@ impl Catalog {
                 _ if let Some(name) = path.to_str().and_then(|it| it.strip_prefix("std:")) => {
                     let (file, lock) = (format!("{OPTIONAL}/{name}.toml"), format!("{OPTIONAL}/{name}.lock"));
                     if !standard.has(&file) {
-                        let known = standard.list(OPTIONAL)?.join(", ").replace(".toml", "");
+                        let files = standard.list(OPTIONAL)?;
+                        let known =
+                            Vec::from_iter(files.iter().filter_map(|file| file.strip_suffix(".toml"))).join(", ");
                         return Err(Error::new(format!("there is no optional spec `{name}`"))
-                            .help(format!("there is: {known}")));
+                            .help(format!("there are: {known}")));
                     }
                     loader.specs(standard, &[file], &lock, option)?;
                 }

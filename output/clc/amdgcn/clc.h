@@ -25,6 +25,8 @@ typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
+// Without cl_khr_fp16 a program cannot declare halves, so it keeps them in shorts.
+typedef half __attribute__((may_alias)) clc_stored_half;
 #ifndef _OPENCL_BASE_H_
 enum memory_order { CLC_RELAXED };
 enum memory_scope { CLC_WORK_ITEM };
@@ -130,8 +132,8 @@ CLC_ROOTS(double, __builtin_sqrt)
 #endif
 
 #if !__has_builtin(__builtin_elementwise_minimumnum)
-#define __builtin_elementwise_minimumnum(a, b) (((a) != (a)) | ((b) < (a)) ? (b) : (a))
-#define __builtin_elementwise_maximumnum(a, b) (((a) != (a)) | ((b) > (a)) ? (b) : (a))
+#define __builtin_elementwise_minimumnum(a, b) ((((a) != (a)) | ((b) < (a))) ? (b) : (a))
+#define __builtin_elementwise_maximumnum(a, b) ((((a) != (a)) | ((b) > (a))) ? (b) : (a))
 #endif
 
 #endif

@@ -197,7 +197,13 @@ impl Writer<'_> {
         let (args, ty) = (&inst.args, results.first().map_or(Scalar::Bool.into(), |&value| self.code[value].ty));
         let is_bool = ty.scalar == Scalar::Bool;
         let lane = |&arg: &Value| if is_bool { format!("-({})", self.plain(arg)) } else { self.plain(arg) };
-        let element = || format!("{}[{}]", self.expr(args[0]).at(Rank::Atom), self.plain(args[1]));
+        let element = || {
+            let (base, index, of) = (self.expr(args[0]).at(Rank::Atom), self.plain(args[1]), self.code[args[0]].ty);
+            match of.pointer.filter(|_| of.scalar == Scalar::F16) {
+                Some(pointer) => format!("(({} clc_stored_half *){base})[{index}]", pointer.space),
+                None => format!("{base}[{index}]"),
+            }
+        };
         let (text, rank) = match inst.op {
             Op::Call(id) => match self.library.program[id].native() {
                 Some(op) => return self.core(op, args, ty),
