@@ -15,6 +15,10 @@ use clap::Parser;
 use std::io::Write;
 use std::process::ExitCode;
 
+/// Under glibc's allocator, a third of the time of `generate` is spent there.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// How a command that ran to its end came out.
 #[derive(Clone, Copy)]
 enum Verdict {

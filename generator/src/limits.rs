@@ -1,5 +1,7 @@
 //! How large an input may be. Past a limit it is refused, before it costs time or stack.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 pub const FILE_BYTES: u64 = 4 << 20;
 pub const TOKENS_PER_BODY: usize = 10_000;
 /// Depth of one expression.
@@ -24,10 +26,16 @@ pub(crate) fn with_deep_stack<T: Send>(phase: impl FnOnce() -> T + Send) -> T {
     })
 }
 
-/// Runs a phase for each item at once, each on a deep stack.
+/// Runs a phase for each item on all cores, each on a deep stack.
 pub(crate) fn in_parallel<I: Sync, T: Send>(items: &[I], phase: impl Fn(&I) -> T + Sync) -> Vec<T> {
-    std::thread::scope(|scope| {
-        let threads: Vec<_> = items.iter().map(|item| scope.spawn(|| with_deep_stack(|| phase(item)))).collect();
-        threads.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
-    })
+    let (next, cores) = (AtomicUsize::new(0), std::thread::available_parallelism().map_or(1, usize::from));
+    let take = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&at| at < items.len());
+    let work = || with_deep_stack(|| Vec::from_iter(std::iter::from_fn(take).map(|at| (at, phase(&items[at])))));
+    let mut done: Vec<_> = std::thread::scope(|scope| {
+        // One more than the cores, so that a long item which comes last does not wait.
+        let threads: Vec<_> = items.iter().take(cores + 1).map(|_| scope.spawn(work)).collect();
+        threads.into_iter().flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+    });
+    done.sort_by_key(|(at, _)| *at);
+    done.into_iter().map(|(_, result)| result).collect()
 }

@@ -1,6 +1,7 @@
 //! The ways into an OpenCL implementation, each used as its users would.
 
 use crate::{Sandbox, assert_has};
+use rayon::prelude::*;
 use std::process::Command;
 
 const KERNEL: &str = "kernel void scale(global float4 *p, global int *n) {
@@ -71,9 +72,14 @@ fn spirv_is_valid_and_has_spirs_names() {
 
 #[test]
 #[ignore = "takes minutes: `make test-full` runs it"]
-fn the_whole_spirv_library_is_valid() {
+fn each_family_is_valid_spirv() {
+    // spirv-val's time grows much faster than the module, so each is a module of its own.
+    let families = ["integer", "relational", "common", "geometric", "vector", "memory", "math"].map(String::from);
+    let conversions = ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"];
+    let parts: Vec<_> = families.into_iter().chain(conversions.map(|ty| format!("convert_{ty}*"))).collect();
     for options in ["spirv --from llvm", "spirv --from clc", "spirv:spirv64-soft-fma"] {
-        assert!(valid_spirv(&format!("--target {options}")).matches(" Export\n").count() > 10_000);
+        let exports = |part| valid_spirv(&format!("--target {options} --only {part}")).matches(" Export\n").count();
+        assert!(parts.par_iter().map(exports).sum::<usize>() > 10_000);
     }
 }
 

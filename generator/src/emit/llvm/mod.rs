@@ -9,6 +9,7 @@ use super::{File, at_widths, comment, goes_by_lane, header, internal_prefix, nam
 use crate::diagnostic::Result;
 use crate::ir::{Body, Function, FunctionId};
 use crate::library::{Export, Library};
+use crate::limits::in_parallel;
 use crate::overload::{Overload, overloads};
 use crate::spec::Effect;
 use crate::syntax::Inlining;
@@ -84,31 +85,27 @@ fn modules(
     // Kernels for no processor in particular are portable; public overloads have an ABI.
     let triple = (table.cpu.is_some() || !public.is_empty()).then(|| library.variant.target.file.triple.clone());
 
-    let mut modules: BTreeMap<&str, Module> = BTreeMap::new();
-    for (id, width) in needed {
-        let unit = &program[id].unit;
-        let new = || Module {
-            header: header(library, &unit.file),
+    let mut units: BTreeMap<&str, (Vec<_>, Vec<_>)> = BTreeMap::new();
+    needed.into_iter().for_each(|it| units.entry(&program[it.0].unit.stem).or_default().0.push(it));
+    public.iter().for_each(|it| units.entry(&program[it.0.function].unit.stem).or_default().1.push(it));
+    let files = in_parallel(&Vec::from_iter(units), |(stem, (own, public))| {
+        let mut module = Module {
+            header: header(library, &program[own[0].0].unit.file),
             triple: triple.clone(),
             attributes: attributes(library.variant),
             ..Default::default()
         };
-        let module = modules.entry(&unit.stem).or_insert_with(new);
-        let definition =
-            define(Writer::new(library, &unit.stem, &mut module.declarations), &program[id], width, &mut module.tables);
-        module.functions.push(definition);
-    }
-    for (export, overload) in public {
-        let (function, stem) = (&program[export.function], &*program[export.function].unit.stem);
-        let module = modules.entry(stem).or_default();
-        module.functions.push(public::define(Writer::new(library, stem, &mut module.declarations), function, overload));
-    }
-    modules
-        .into_iter()
-        .map(|(stem, module)| {
-            Ok(File { path: format!("{stem}.ll"), text: library.project.templates.render("unit.ll", &module)? })
-        })
-        .collect()
+        for &(id, width) in own {
+            let writer = Writer::new(library, stem, &mut module.declarations);
+            module.functions.push(define(writer, &program[id], width, &mut module.tables));
+        }
+        for (export, overload) in public {
+            let writer = Writer::new(library, stem, &mut module.declarations);
+            module.functions.push(public::define(writer, &program[export.function], overload));
+        }
+        Ok(File { path: format!("{stem}.ll"), text: library.project.templates.render("unit.ll", &module)? })
+    });
+    files.into_iter().collect()
 }
 
 /// Core operations and instructions are written where they are used.

@@ -53,8 +53,10 @@ pub fn function(program: &Program, function: &Function, code: &Code, gang: Gang,
         _ if features.is_empty() => quote!(#[inline]),
         _ => quote!(#[inline(always)]),
     };
+    // A generic function is compiled only by the crates that call it.
+    let lazily = is_outlined(function).then(|| quote!(<const LAZY: bool>));
     let (docs, name, block) = (docs(&function.doc), path(function, gang.width).0, writer.block(&code.block));
-    quote!(#docs #attributes pub fn #name(#(#params),*) -> #result { #(#constants)* #block })
+    quote!(#docs #attributes pub fn #name #lazily(#(#params),*) -> #result { #(#constants)* #block })
 }
 
 impl Writer<'_> {
@@ -196,6 +198,7 @@ impl Writer<'_> {
         let Some((op, symbol)) = operator(callee) else {
             let width = self.gang.width * self.program.call_width(self.code, id, &inst.args);
             let (path, args) = (path(callee, width).1, inst.args.iter().map(|&arg| self.expr(arg).0));
+            let path = if is_outlined(callee) { quote!(#path::<true>) } else { path };
             if !is_outlined(callee) || self.gang.registers.isa.features.is_empty() {
                 return (quote!(#path(#(#args),*)), None);
             }

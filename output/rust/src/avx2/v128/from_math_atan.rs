@@ -6,7 +6,11 @@ use super::*;
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn atan_of_extreme_ratio_f32x4(a: F32x4, b: F32x4, left: Boolx4) -> F32x4 {
+pub fn atan_of_extreme_ratio_f32x4<const LAZY: bool>(
+    a: F32x4,
+    b: F32x4,
+    left: Boolx4,
+) -> F32x4 {
     // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f32x4(
         a,
@@ -40,7 +44,11 @@ pub fn atan_of_extreme_ratio_f32x4(a: F32x4, b: F32x4, left: Boolx4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn atan_of_extreme_ratio_f64x2(a: F64x2, b: F64x2, left: Boolx2) -> F64x2 {
+pub fn atan_of_extreme_ratio_f64x2<const LAZY: bool>(
+    a: F64x2,
+    b: F64x2,
+    left: Boolx2,
+) -> F64x2 {
     // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x2(
         a,
@@ -76,7 +84,11 @@ pub fn atan_of_extreme_ratio_f64x2(a: F64x2, b: F64x2, left: Boolx2) -> F64x2 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn atan_of_extreme_ratio_over_pi_f32x4(a: F32x4, b: F32x4, left: Boolx4) -> F32x4 {
+pub fn atan_of_extreme_ratio_over_pi_f32x4<const LAZY: bool>(
+    a: F32x4,
+    b: F32x4,
+    left: Boolx4,
+) -> F32x4 {
     // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f32x4(
         a,
@@ -110,7 +122,11 @@ pub fn atan_of_extreme_ratio_over_pi_f32x4(a: F32x4, b: F32x4, left: Boolx4) -> 
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn atan_of_extreme_ratio_over_pi_f64x2(a: F64x2, b: F64x2, left: Boolx2) -> F64x2 {
+pub fn atan_of_extreme_ratio_over_pi_f64x2<const LAZY: bool>(
+    a: F64x2,
+    b: F64x2,
+    left: Boolx2,
+) -> F64x2 {
     // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x2(
         a,
@@ -573,7 +589,9 @@ pub fn atan2_f32x4(y: F32x4, x: F32x4) -> F32x4 {
         op::select_f32x4(
             t,
             unsafe {
-                atan_of_extreme_ratio_f32x4(black_box(a), black_box(b), black_box(left))
+                atan_of_extreme_ratio_f32x4::<
+                    true,
+                >(black_box(a), black_box(b), black_box(left))
             },
             t_2,
         )
@@ -603,7 +621,9 @@ pub fn atan2_f64x2(y: F64x2, x: F64x2) -> F64x2 {
         op::select_f64x2(
             t,
             unsafe {
-                atan_of_extreme_ratio_f64x2(black_box(a), black_box(b), black_box(left))
+                atan_of_extreme_ratio_f64x2::<
+                    true,
+                >(black_box(a), black_box(b), black_box(left))
             },
             t_2,
         )
@@ -707,11 +727,9 @@ pub fn atan2pi_f32x4(y: F32x4, x: F32x4) -> F32x4 {
         op::select_f32x4(
             t,
             unsafe {
-                atan_of_extreme_ratio_over_pi_f32x4(
-                    black_box(a),
-                    black_box(b),
-                    black_box(left),
-                )
+                atan_of_extreme_ratio_over_pi_f32x4::<
+                    true,
+                >(black_box(a), black_box(b), black_box(left))
             },
             t_2,
         )
@@ -741,11 +759,9 @@ pub fn atan2pi_f64x2(y: F64x2, x: F64x2) -> F64x2 {
         op::select_f64x2(
             t,
             unsafe {
-                atan_of_extreme_ratio_over_pi_f64x2(
-                    black_box(a),
-                    black_box(b),
-                    black_box(left),
-                )
+                atan_of_extreme_ratio_over_pi_f64x2::<
+                    true,
+                >(black_box(a), black_box(b), black_box(left))
             },
             t_2,
         )

@@ -6,7 +6,7 @@ use super::*;
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_extreme_f32x4(x: F32x4) -> F32x4 {
+pub fn exp_extreme_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     let (y, shifted) = exp_reduced_f32x4(
         op::min_f32x4(F32x4::splat(150.0), op::max_f32x4(F32x4::splat(-150.0), x)),
     );
@@ -20,7 +20,7 @@ pub fn exp_extreme_f32x4(x: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_extreme_f64x2(x: F64x2) -> F64x2 {
+pub fn exp_extreme_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     let (y, shifted) = exp_reduced_f64x2(
         op::min_f64x2(F64x2::splat(1075.0), op::max_f64x2(F64x2::splat(-1075.0), x)),
     );
@@ -170,7 +170,7 @@ pub fn exp_f32x4(x: F32x4) -> F32x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { exp_extreme_f32x4(black_box(x)) }, t_2)
+        op::select_f32x4(t, unsafe { exp_extreme_f32x4::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -187,7 +187,7 @@ pub fn exp_f64x2(x: F64x2) -> F64x2 {
     );
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { exp_extreme_f64x2(black_box(x)) }, t_2)
+        op::select_f64x2(t, unsafe { exp_extreme_f64x2::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -204,7 +204,7 @@ pub fn exp_fast_f32x4(x: F32x4) -> F32x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { exp_extreme_f32x4(black_box(x)) }, t_2)
+        op::select_f32x4(t, unsafe { exp_extreme_f32x4::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -221,7 +221,7 @@ pub fn exp_fast_f64x2(x: F64x2) -> F64x2 {
     );
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { exp_extreme_f64x2(black_box(x)) }, t_2)
+        op::select_f64x2(t, unsafe { exp_extreme_f64x2::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };

@@ -6,7 +6,7 @@ use super::*;
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_base_extreme_base10_f32x4(x: F32x4) -> F32x4 {
+pub fn exp_base_extreme_base10_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     let (y, shifted) = exp_base_reduced_base10_f32x4(
         op::min_f32x4(F32x4::splat(150.0), op::max_f32x4(F32x4::splat(-150.0), x)),
     );
@@ -20,7 +20,7 @@ pub fn exp_base_extreme_base10_f32x4(x: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_base_extreme_base10_f64x2(x: F64x2) -> F64x2 {
+pub fn exp_base_extreme_base10_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     let (y, shifted) = exp_base_reduced_base10_f64x2(
         op::min_f64x2(F64x2::splat(1075.0), op::max_f64x2(F64x2::splat(-1075.0), x)),
     );
@@ -36,7 +36,7 @@ pub fn exp_base_extreme_base10_f64x2(x: F64x2) -> F64x2 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_base_extreme_base2_f32x4(x: F32x4) -> F32x4 {
+pub fn exp_base_extreme_base2_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     let (y, shifted) = exp_base_reduced_base2_f32x4(
         op::min_f32x4(F32x4::splat(150.0), op::max_f32x4(F32x4::splat(-150.0), x)),
     );
@@ -50,7 +50,7 @@ pub fn exp_base_extreme_base2_f32x4(x: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_base_extreme_base2_f64x2(x: F64x2) -> F64x2 {
+pub fn exp_base_extreme_base2_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     let (y, shifted) = exp_base_reduced_base2_f64x2(
         op::min_f64x2(F64x2::splat(1075.0), op::max_f64x2(F64x2::splat(-1075.0), x)),
     );
@@ -66,7 +66,7 @@ pub fn exp_base_extreme_base2_f64x2(x: F64x2) -> F64x2 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_base_extreme_fast_base10_f32x4(x: F32x4) -> F32x4 {
+pub fn exp_base_extreme_fast_base10_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     let (y, shifted) = exp_base_reduced_fast_base10_f32x4(
         op::min_f32x4(F32x4::splat(150.0), op::max_f32x4(F32x4::splat(-150.0), x)),
     );
@@ -80,7 +80,7 @@ pub fn exp_base_extreme_fast_base10_f32x4(x: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_base_extreme_fast_base10_f64x2(x: F64x2) -> F64x2 {
+pub fn exp_base_extreme_fast_base10_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     let (y, shifted) = exp_base_reduced_fast_base10_f64x2(
         op::min_f64x2(F64x2::splat(1075.0), op::max_f64x2(F64x2::splat(-1075.0), x)),
     );
@@ -96,7 +96,7 @@ pub fn exp_base_extreme_fast_base10_f64x2(x: F64x2) -> F64x2 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_base_extreme_fast_base2_f32x4(x: F32x4) -> F32x4 {
+pub fn exp_base_extreme_fast_base2_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     let (y, shifted) = exp_base_reduced_fast_base2_f32x4(
         op::min_f32x4(F32x4::splat(150.0), op::max_f32x4(F32x4::splat(-150.0), x)),
     );
@@ -110,7 +110,7 @@ pub fn exp_base_extreme_fast_base2_f32x4(x: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_base_extreme_fast_base2_f64x2(x: F64x2) -> F64x2 {
+pub fn exp_base_extreme_fast_base2_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     let (y, shifted) = exp_base_reduced_fast_base2_f64x2(
         op::min_f64x2(F64x2::splat(1075.0), op::max_f64x2(F64x2::splat(-1075.0), x)),
     );
@@ -338,7 +338,11 @@ pub fn exp10_f32x4(x: F32x4) -> F32x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { exp_base_extreme_base10_f32x4(black_box(x)) }, t_2)
+        op::select_f32x4(
+            t,
+            unsafe { exp_base_extreme_base10_f32x4::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -355,7 +359,11 @@ pub fn exp10_f64x2(x: F64x2) -> F64x2 {
     );
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { exp_base_extreme_base10_f64x2(black_box(x)) }, t_2)
+        op::select_f64x2(
+            t,
+            unsafe { exp_base_extreme_base10_f64x2::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -374,7 +382,7 @@ pub fn exp10_fast_f32x4(x: F32x4) -> F32x4 {
         cold();
         op::select_f32x4(
             t,
-            unsafe { exp_base_extreme_fast_base10_f32x4(black_box(x)) },
+            unsafe { exp_base_extreme_fast_base10_f32x4::<true>(black_box(x)) },
             t_2,
         )
     } else {
@@ -395,7 +403,7 @@ pub fn exp10_fast_f64x2(x: F64x2) -> F64x2 {
         cold();
         op::select_f64x2(
             t,
-            unsafe { exp_base_extreme_fast_base10_f64x2(black_box(x)) },
+            unsafe { exp_base_extreme_fast_base10_f64x2::<true>(black_box(x)) },
             t_2,
         )
     } else {
@@ -414,7 +422,11 @@ pub fn exp2_f32x4(x: F32x4) -> F32x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { exp_base_extreme_base2_f32x4(black_box(x)) }, t_2)
+        op::select_f32x4(
+            t,
+            unsafe { exp_base_extreme_base2_f32x4::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -431,7 +443,11 @@ pub fn exp2_f64x2(x: F64x2) -> F64x2 {
     );
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { exp_base_extreme_base2_f64x2(black_box(x)) }, t_2)
+        op::select_f64x2(
+            t,
+            unsafe { exp_base_extreme_base2_f64x2::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -450,7 +466,7 @@ pub fn exp2_fast_f32x4(x: F32x4) -> F32x4 {
         cold();
         op::select_f32x4(
             t,
-            unsafe { exp_base_extreme_fast_base2_f32x4(black_box(x)) },
+            unsafe { exp_base_extreme_fast_base2_f32x4::<true>(black_box(x)) },
             t_2,
         )
     } else {
@@ -471,7 +487,7 @@ pub fn exp2_fast_f64x2(x: F64x2) -> F64x2 {
         cold();
         op::select_f64x2(
             t,
-            unsafe { exp_base_extreme_fast_base2_f64x2(black_box(x)) },
+            unsafe { exp_base_extreme_fast_base2_f64x2::<true>(black_box(x)) },
             t_2,
         )
     } else {

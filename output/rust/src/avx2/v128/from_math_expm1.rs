@@ -183,7 +183,7 @@ pub fn expm1_f32x4(x: F32x4) -> F32x4 {
         cold();
         op::select_f32x4(
             t,
-            unsafe { exp_extreme_f32x4(black_box(x)) } - F32x4::splat(1.0),
+            unsafe { exp_extreme_f32x4::<true>(black_box(x)) } - F32x4::splat(1.0),
             t_2,
         )
     } else {
@@ -203,7 +203,7 @@ pub fn expm1_f64x2(x: F64x2) -> F64x2 {
         cold();
         op::select_f64x2(
             t,
-            unsafe { exp_extreme_f64x2(black_box(x)) } - F64x2::splat(1.0),
+            unsafe { exp_extreme_f64x2::<true>(black_box(x)) } - F64x2::splat(1.0),
             t_2,
         )
     } else {
@@ -222,7 +222,7 @@ pub fn expm1_fast_f32x4(x: F32x4) -> F32x4 {
         cold();
         op::select_f32x4(
             t,
-            unsafe { exp_extreme_f32x4(black_box(x)) } - F32x4::splat(1.0),
+            unsafe { exp_extreme_f32x4::<true>(black_box(x)) } - F32x4::splat(1.0),
             t_2,
         )
     } else {
@@ -241,7 +241,7 @@ pub fn expm1_fast_f64x2(x: F64x2) -> F64x2 {
         cold();
         op::select_f64x2(
             t,
-            unsafe { exp_extreme_f64x2(black_box(x)) } - F64x2::splat(1.0),
+            unsafe { exp_extreme_f64x2::<true>(black_box(x)) } - F64x2::splat(1.0),
             t_2,
         )
     } else {

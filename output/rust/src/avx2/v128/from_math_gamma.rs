@@ -45,7 +45,7 @@ pub fn gamma_wide_fast_x2(a: F64x2) -> (F64x2, F64x2, I32x2) {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn lgamma_extreme_x2(x: F64x2) -> F64x2 {
+pub fn lgamma_extreme_x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     let (log_x, log_low) = wide_log_f64x2(op::fabs_f64x2(x));
     // ln Γ(x) = x·(ln x - 1) - (ln x)/2 + ln √(2π). It is scaled down, so that only the last product can overflow.
     let scaled = x * F64x2::splat(2.220446049250313e-16);
@@ -181,7 +181,7 @@ pub fn lgamma_f64x2(x: F64x2) -> F64x2 {
     };
     let t_5 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { lgamma_extreme_x2(black_box(x)) }, t_4)
+        op::select_f64x2(t, unsafe { lgamma_extreme_x2::<true>(black_box(x)) }, t_4)
     } else {
         t_4
     };
@@ -249,7 +249,7 @@ pub fn lgamma_fast_f64x2(x: F64x2) -> F64x2 {
     };
     let t_5 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { lgamma_extreme_x2(black_box(x)) }, t_4)
+        op::select_f64x2(t, unsafe { lgamma_extreme_x2::<true>(black_box(x)) }, t_4)
     } else {
         t_4
     };

@@ -6,7 +6,7 @@ use super::*;
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn half_exp_huge_f32x4(x: F32x4) -> F32x4 {
+pub fn half_exp_huge_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     let (y, shifted) = exp_reduced_f32x4(
         op::min_f32x4(F32x4::splat(150.0), op::max_f32x4(F32x4::splat(-150.0), x)),
     );
@@ -21,7 +21,7 @@ pub fn half_exp_huge_f32x4(x: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn half_exp_huge_f64x2(x: F64x2) -> F64x2 {
+pub fn half_exp_huge_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     let (y, shifted) = exp_reduced_f64x2(
         op::min_f64x2(F64x2::splat(1075.0), op::max_f64x2(F64x2::splat(-1075.0), x)),
     );
@@ -66,7 +66,7 @@ pub fn cosh_f32x4(x: F32x4) -> F32x4 {
     let t_3 = head + op::fma_f32x4(z, w, op::fma_f32x4(rest, slope, error));
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        op::select_f32x4(t_2, unsafe { half_exp_huge_f32x4(black_box(t)) }, t_3)
+        op::select_f32x4(t_2, unsafe { half_exp_huge_f32x4::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };
@@ -122,7 +122,7 @@ pub fn cosh_f64x2(x: F64x2) -> F64x2 {
     let t_3 = head + op::fma_f64x2(z, w, op::fma_f64x2(rest, slope, error));
     let t_4 = if op::any_bool_x2(t_2) {
         cold();
-        op::select_f64x2(t_2, unsafe { half_exp_huge_f64x2(black_box(t)) }, t_3)
+        op::select_f64x2(t_2, unsafe { half_exp_huge_f64x2::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };
@@ -156,7 +156,7 @@ pub fn cosh_fast_f32x4(x: F32x4) -> F32x4 {
     );
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        op::select_f32x4(t_2, unsafe { half_exp_huge_f32x4(black_box(t)) }, t_3)
+        op::select_f32x4(t_2, unsafe { half_exp_huge_f32x4::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };
@@ -207,7 +207,7 @@ pub fn cosh_fast_f64x2(x: F64x2) -> F64x2 {
     );
     let t_4 = if op::any_bool_x2(t_2) {
         cold();
-        op::select_f64x2(t_2, unsafe { half_exp_huge_f64x2(black_box(t)) }, t_3)
+        op::select_f64x2(t_2, unsafe { half_exp_huge_f64x2::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };
@@ -247,7 +247,7 @@ pub fn sinh_f32x4(x: F32x4) -> F32x4 {
     let t_3 = head + op::fma_f32x4(z, w, op::fma_f32x4(rest, slope, error));
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        op::select_f32x4(t_2, unsafe { half_exp_huge_f32x4(black_box(t)) }, t_3)
+        op::select_f32x4(t_2, unsafe { half_exp_huge_f32x4::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };
@@ -303,7 +303,7 @@ pub fn sinh_f64x2(x: F64x2) -> F64x2 {
     let t_3 = head + op::fma_f64x2(z, w, op::fma_f64x2(rest, slope, error));
     let t_4 = if op::any_bool_x2(t_2) {
         cold();
-        op::select_f64x2(t_2, unsafe { half_exp_huge_f64x2(black_box(t)) }, t_3)
+        op::select_f64x2(t_2, unsafe { half_exp_huge_f64x2::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };
@@ -337,7 +337,7 @@ pub fn sinh_fast_f32x4(x: F32x4) -> F32x4 {
     );
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        op::select_f32x4(t_2, unsafe { half_exp_huge_f32x4(black_box(t)) }, t_3)
+        op::select_f32x4(t_2, unsafe { half_exp_huge_f32x4::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };
@@ -388,7 +388,7 @@ pub fn sinh_fast_f64x2(x: F64x2) -> F64x2 {
     );
     let t_4 = if op::any_bool_x2(t_2) {
         cold();
-        op::select_f64x2(t_2, unsafe { half_exp_huge_f64x2(black_box(t)) }, t_3)
+        op::select_f64x2(t_2, unsafe { half_exp_huge_f64x2::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };

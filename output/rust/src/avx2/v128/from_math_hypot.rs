@@ -24,7 +24,7 @@ pub fn hypot_moderate_f64x2(large: F64x2, small: F64x2) -> F64x2 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn hypot_scaled_f32x4(large: F32x4, small: F32x4) -> F32x4 {
+pub fn hypot_scaled_f32x4<const LAZY: bool>(large: F32x4, small: F32x4) -> F32x4 {
     let e = op::exponent_f32x4(large);
     let a = op::fraction_f32x4(large);
     let b = op::ldexp_f32x4(small, -e);
@@ -52,7 +52,7 @@ pub fn hypot_scaled_f32x4(large: F32x4, small: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn hypot_scaled_f64x2(large: F64x2, small: F64x2) -> F64x2 {
+pub fn hypot_scaled_f64x2<const LAZY: bool>(large: F64x2, small: F64x2) -> F64x2 {
     let e = op::exponent_f64x2(large);
     let a = op::fraction_f64x2(large);
     let b = op::ldexp_f64x2(small, -e);
@@ -91,7 +91,7 @@ pub fn hypot_f32x4(x: F32x4, y: F32x4) -> F32x4 {
         cold();
         op::select_f32x4(
             t,
-            unsafe { hypot_scaled_f32x4(black_box(large), black_box(small)) },
+            unsafe { hypot_scaled_f32x4::<true>(black_box(large), black_box(small)) },
             t_2,
         )
     } else {
@@ -115,7 +115,7 @@ pub fn hypot_f64x2(x: F64x2, y: F64x2) -> F64x2 {
         cold();
         op::select_f64x2(
             t,
-            unsafe { hypot_scaled_f64x2(black_box(large), black_box(small)) },
+            unsafe { hypot_scaled_f64x2::<true>(black_box(large), black_box(small)) },
             t_2,
         )
     } else {
@@ -139,7 +139,7 @@ pub fn hypot_fast_f32x4(x: F32x4, y: F32x4) -> F32x4 {
         cold();
         op::select_f32x4(
             t,
-            unsafe { hypot_scaled_f32x4(black_box(large), black_box(small)) },
+            unsafe { hypot_scaled_f32x4::<true>(black_box(large), black_box(small)) },
             t_2,
         )
     } else {
@@ -163,7 +163,7 @@ pub fn hypot_fast_f64x2(x: F64x2, y: F64x2) -> F64x2 {
         cold();
         op::select_f64x2(
             t,
-            unsafe { hypot_scaled_f64x2(black_box(large), black_box(small)) },
+            unsafe { hypot_scaled_f64x2::<true>(black_box(large), black_box(small)) },
             t_2,
         )
     } else {

@@ -6,7 +6,7 @@ use super::*;
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_of_twice_f32x4(x: F32x4) -> F32x4 {
+pub fn log_of_twice_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     op::select_f32x4(
         op::lt_f32x4(x, F32x4::splat(f32::INFINITY)),
         log_normal_f32x4(x, F32x4::splat(-1.0)),
@@ -18,7 +18,7 @@ pub fn log_of_twice_f32x4(x: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_of_twice_f64x2(x: F64x2) -> F64x2 {
+pub fn log_of_twice_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     op::select_f64x2(
         op::lt_f64x2(x, F64x2::splat(f64::INFINITY)),
         log_normal_f64x2(x, F64x2::splat(-1.0)),
@@ -30,7 +30,7 @@ pub fn log_of_twice_f64x2(x: F64x2) -> F64x2 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_of_twice_fast_f32x4(x: F32x4) -> F32x4 {
+pub fn log_of_twice_fast_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     op::select_f32x4(
         op::lt_f32x4(x, F32x4::splat(f32::INFINITY)),
         log_normal_fast_f32x4(x, F32x4::splat(-1.0)),
@@ -42,7 +42,7 @@ pub fn log_of_twice_fast_f32x4(x: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_of_twice_fast_f64x2(x: F64x2) -> F64x2 {
+pub fn log_of_twice_fast_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     op::select_f64x2(
         op::lt_f64x2(x, F64x2::splat(f64::INFINITY)),
         log_normal_fast_f64x2(x, F64x2::splat(-1.0)),
@@ -100,7 +100,7 @@ pub fn acosh_f32x4(x: F32x4) -> F32x4 {
                 op::select_f32x4(
                     op::lt_f32x4(x, F32x4::splat(1.0)),
                     F32x4::splat(f32::from_bits(0x7fc00000)),
-                    unsafe { log_of_twice_f32x4(black_box(x)) },
+                    unsafe { log_of_twice_f32x4::<true>(black_box(x)) },
                 ),
             ),
             t_5,
@@ -165,7 +165,7 @@ pub fn acosh_f64x2(x: F64x2) -> F64x2 {
                 op::select_f64x2(
                     op::lt_f64x2(x, F64x2::splat(1.0)),
                     F64x2::splat(f64::from_bits(0x7ff8000000000000)),
-                    unsafe { log_of_twice_f64x2(black_box(x)) },
+                    unsafe { log_of_twice_f64x2::<true>(black_box(x)) },
                 ),
             ),
             t_5,
@@ -194,7 +194,7 @@ pub fn acosh_fast_f32x4(x: F32x4) -> F32x4 {
                 op::select_f32x4(
                     op::lt_f32x4(x, F32x4::splat(1.0)),
                     F32x4::splat(f32::from_bits(0x7fc00000)),
-                    unsafe { log_of_twice_fast_f32x4(black_box(x)) },
+                    unsafe { log_of_twice_fast_f32x4::<true>(black_box(x)) },
                 ),
             ),
             t_2,
@@ -223,7 +223,7 @@ pub fn acosh_fast_f64x2(x: F64x2) -> F64x2 {
                 op::select_f64x2(
                     op::lt_f64x2(x, F64x2::splat(1.0)),
                     F64x2::splat(f64::from_bits(0x7ff8000000000000)),
-                    unsafe { log_of_twice_fast_f64x2(black_box(x)) },
+                    unsafe { log_of_twice_fast_f64x2::<true>(black_box(x)) },
                 ),
             ),
             t_2,
@@ -276,7 +276,7 @@ pub fn asinh_f32x4(x: F32x4) -> F32x4 {
             ));
     let size = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { log_of_twice_f32x4(black_box(a)) }, t_5)
+        op::select_f32x4(t, unsafe { log_of_twice_f32x4::<true>(black_box(a)) }, t_5)
     } else {
         t_5
     };
@@ -327,7 +327,7 @@ pub fn asinh_f64x2(x: F64x2) -> F64x2 {
             ));
     let size = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { log_of_twice_f64x2(black_box(a)) }, t_5)
+        op::select_f64x2(t, unsafe { log_of_twice_f64x2::<true>(black_box(a)) }, t_5)
     } else {
         t_5
     };
@@ -346,7 +346,11 @@ pub fn asinh_fast_f32x4(x: F32x4) -> F32x4 {
     );
     let size = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { log_of_twice_fast_f32x4(black_box(a)) }, t_2)
+        op::select_f32x4(
+            t,
+            unsafe { log_of_twice_fast_f32x4::<true>(black_box(a)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -365,7 +369,11 @@ pub fn asinh_fast_f64x2(x: F64x2) -> F64x2 {
     );
     let size = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { log_of_twice_fast_f64x2(black_box(a)) }, t_2)
+        op::select_f64x2(
+            t,
+            unsafe { log_of_twice_fast_f64x2::<true>(black_box(a)) },
+            t_2,
+        )
     } else {
         t_2
     };

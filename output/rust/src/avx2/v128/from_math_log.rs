@@ -216,7 +216,7 @@ pub fn log_reduced_f64x4(x: F64x4, shift: F64x4) -> (F64x4, F64x4) {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_special_f32x4(x: F32x4) -> F32x4 {
+pub fn log_special_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     let t = op::select_f32x4(
         op::lt_f32x4(x, F32x4::splat(0.0)),
         F32x4::splat(f32::from_bits(0x7fc00000)),
@@ -237,7 +237,7 @@ pub fn log_special_f32x4(x: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_special_f64x2(x: F64x2) -> F64x2 {
+pub fn log_special_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     let t = op::select_f64x2(
         op::lt_f64x2(x, F64x2::splat(0.0)),
         F64x2::splat(f64::from_bits(0x7ff8000000000000)),
@@ -258,7 +258,7 @@ pub fn log_special_f64x2(x: F64x2) -> F64x2 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_special_fast_f32x4(x: F32x4) -> F32x4 {
+pub fn log_special_fast_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     let t = op::select_f32x4(
         op::lt_f32x4(x, F32x4::splat(0.0)),
         F32x4::splat(f32::from_bits(0x7fc00000)),
@@ -279,7 +279,7 @@ pub fn log_special_fast_f32x4(x: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_special_fast_f64x2(x: F64x2) -> F64x2 {
+pub fn log_special_fast_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     let t = op::select_f64x2(
         op::lt_f64x2(x, F64x2::splat(0.0)),
         F64x2::splat(f64::from_bits(0x7ff8000000000000)),
@@ -309,7 +309,7 @@ pub fn log_f32x4(x: F32x4) -> F32x4 {
     let t_2 = log_normal_f32x4(x, F32x4::splat(0.0));
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { log_special_f32x4(black_box(x)) }, t_2)
+        op::select_f32x4(t, unsafe { log_special_f32x4::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -326,7 +326,7 @@ pub fn log_f64x2(x: F64x2) -> F64x2 {
     let t_2 = log_normal_f64x2(x, F64x2::splat(0.0));
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { log_special_f64x2(black_box(x)) }, t_2)
+        op::select_f64x2(t, unsafe { log_special_f64x2::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -343,7 +343,7 @@ pub fn log_fast_f32x4(x: F32x4) -> F32x4 {
     let t_2 = log_normal_fast_f32x4(x, F32x4::splat(0.0));
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { log_special_fast_f32x4(black_box(x)) }, t_2)
+        op::select_f32x4(t, unsafe { log_special_fast_f32x4::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -360,7 +360,7 @@ pub fn log_fast_f64x2(x: F64x2) -> F64x2 {
     let t_2 = log_normal_fast_f64x2(x, F64x2::splat(0.0));
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { log_special_fast_f64x2(black_box(x)) }, t_2)
+        op::select_f64x2(t, unsafe { log_special_fast_f64x2::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };

@@ -30,7 +30,7 @@ pub fn log1p_short_f64x2(t: F64x2) -> F64x2 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log1p_special_f32x4(x: F32x4) -> F32x4 {
+pub fn log1p_special_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     log_f32x4(F32x4::splat(1.0) + x)
 }
 
@@ -38,7 +38,7 @@ pub fn log1p_special_f32x4(x: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log1p_special_f64x2(x: F64x2) -> F64x2 {
+pub fn log1p_special_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     log_f64x2(F64x2::splat(1.0) + x)
 }
 
@@ -46,7 +46,7 @@ pub fn log1p_special_f64x2(x: F64x2) -> F64x2 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log1p_special_fast_f32x4(x: F32x4) -> F32x4 {
+pub fn log1p_special_fast_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     log_fast_f32x4(F32x4::splat(1.0) + x)
 }
 
@@ -54,7 +54,7 @@ pub fn log1p_special_fast_f32x4(x: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log1p_special_fast_f64x2(x: F64x2) -> F64x2 {
+pub fn log1p_special_fast_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     log_fast_f64x2(F64x2::splat(1.0) + x)
 }
 
@@ -95,7 +95,7 @@ pub fn log1p_f32x4(x: F32x4) -> F32x4 {
     );
     let t_5 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { log1p_special_f32x4(black_box(x)) }, t_4)
+        op::select_f32x4(t, unsafe { log1p_special_f32x4::<true>(black_box(x)) }, t_4)
     } else {
         t_4
     };
@@ -139,7 +139,7 @@ pub fn log1p_f64x2(x: F64x2) -> F64x2 {
     );
     let t_5 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { log1p_special_f64x2(black_box(x)) }, t_4)
+        op::select_f64x2(t, unsafe { log1p_special_f64x2::<true>(black_box(x)) }, t_4)
     } else {
         t_4
     };
@@ -154,7 +154,11 @@ pub fn log1p_fast_f32x4(x: F32x4) -> F32x4 {
     let t_2 = op::copysign_f32x4(log1p_short_f32x4(x), x);
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { log1p_special_fast_f32x4(black_box(x)) }, t_2)
+        op::select_f32x4(
+            t,
+            unsafe { log1p_special_fast_f32x4::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -169,7 +173,11 @@ pub fn log1p_fast_f64x2(x: F64x2) -> F64x2 {
     let t_2 = op::copysign_f64x2(log1p_short_f64x2(x), x);
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { log1p_special_fast_f64x2(black_box(x)) }, t_2)
+        op::select_f64x2(
+            t,
+            unsafe { log1p_special_fast_f64x2::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };

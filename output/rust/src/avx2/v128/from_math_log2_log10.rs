@@ -114,7 +114,7 @@ pub fn log_base_normal_fast_base2_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_base_special_base10_f32x4(x: F32x4) -> F32x4 {
+pub fn log_base_special_base10_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     let t = op::select_f32x4(
         op::lt_f32x4(x, F32x4::splat(0.0)),
         F32x4::splat(f32::from_bits(0x7fc00000)),
@@ -138,7 +138,7 @@ pub fn log_base_special_base10_f32x4(x: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_base_special_base10_f64x2(x: F64x2) -> F64x2 {
+pub fn log_base_special_base10_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     let t = op::select_f64x2(
         op::lt_f64x2(x, F64x2::splat(0.0)),
         F64x2::splat(f64::from_bits(0x7ff8000000000000)),
@@ -162,7 +162,7 @@ pub fn log_base_special_base10_f64x2(x: F64x2) -> F64x2 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_base_special_base2_f32x4(x: F32x4) -> F32x4 {
+pub fn log_base_special_base2_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     let t = op::select_f32x4(
         op::lt_f32x4(x, F32x4::splat(0.0)),
         F32x4::splat(f32::from_bits(0x7fc00000)),
@@ -186,7 +186,7 @@ pub fn log_base_special_base2_f32x4(x: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_base_special_base2_f64x2(x: F64x2) -> F64x2 {
+pub fn log_base_special_base2_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     let t = op::select_f64x2(
         op::lt_f64x2(x, F64x2::splat(0.0)),
         F64x2::splat(f64::from_bits(0x7ff8000000000000)),
@@ -210,7 +210,7 @@ pub fn log_base_special_base2_f64x2(x: F64x2) -> F64x2 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_base_special_fast_base10_f32x4(x: F32x4) -> F32x4 {
+pub fn log_base_special_fast_base10_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     let t = op::select_f32x4(
         op::lt_f32x4(x, F32x4::splat(0.0)),
         F32x4::splat(f32::from_bits(0x7fc00000)),
@@ -234,7 +234,7 @@ pub fn log_base_special_fast_base10_f32x4(x: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_base_special_fast_base10_f64x2(x: F64x2) -> F64x2 {
+pub fn log_base_special_fast_base10_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     let t = op::select_f64x2(
         op::lt_f64x2(x, F64x2::splat(0.0)),
         F64x2::splat(f64::from_bits(0x7ff8000000000000)),
@@ -258,7 +258,7 @@ pub fn log_base_special_fast_base10_f64x2(x: F64x2) -> F64x2 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_base_special_fast_base2_f32x4(x: F32x4) -> F32x4 {
+pub fn log_base_special_fast_base2_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     let t = op::select_f32x4(
         op::lt_f32x4(x, F32x4::splat(0.0)),
         F32x4::splat(f32::from_bits(0x7fc00000)),
@@ -282,7 +282,7 @@ pub fn log_base_special_fast_base2_f32x4(x: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_base_special_fast_base2_f64x2(x: F64x2) -> F64x2 {
+pub fn log_base_special_fast_base2_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     let t = op::select_f64x2(
         op::lt_f64x2(x, F64x2::splat(0.0)),
         F64x2::splat(f64::from_bits(0x7ff8000000000000)),
@@ -312,7 +312,11 @@ pub fn log10_f32x4(x: F32x4) -> F32x4 {
     let t_2 = log_base_normal_base10_f32x4(x, F32x4::splat(0.0));
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { log_base_special_base10_f32x4(black_box(x)) }, t_2)
+        op::select_f32x4(
+            t,
+            unsafe { log_base_special_base10_f32x4::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -329,7 +333,11 @@ pub fn log10_f64x2(x: F64x2) -> F64x2 {
     let t_2 = log_base_normal_base10_f64x2(x, F64x2::splat(0.0));
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { log_base_special_base10_f64x2(black_box(x)) }, t_2)
+        op::select_f64x2(
+            t,
+            unsafe { log_base_special_base10_f64x2::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -348,7 +356,7 @@ pub fn log10_fast_f32x4(x: F32x4) -> F32x4 {
         cold();
         op::select_f32x4(
             t,
-            unsafe { log_base_special_fast_base10_f32x4(black_box(x)) },
+            unsafe { log_base_special_fast_base10_f32x4::<true>(black_box(x)) },
             t_2,
         )
     } else {
@@ -369,7 +377,7 @@ pub fn log10_fast_f64x2(x: F64x2) -> F64x2 {
         cold();
         op::select_f64x2(
             t,
-            unsafe { log_base_special_fast_base10_f64x2(black_box(x)) },
+            unsafe { log_base_special_fast_base10_f64x2::<true>(black_box(x)) },
             t_2,
         )
     } else {
@@ -388,7 +396,11 @@ pub fn log2_f32x4(x: F32x4) -> F32x4 {
     let t_2 = log_base_normal_base2_f32x4(x, F32x4::splat(0.0));
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { log_base_special_base2_f32x4(black_box(x)) }, t_2)
+        op::select_f32x4(
+            t,
+            unsafe { log_base_special_base2_f32x4::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -405,7 +417,11 @@ pub fn log2_f64x2(x: F64x2) -> F64x2 {
     let t_2 = log_base_normal_base2_f64x2(x, F64x2::splat(0.0));
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { log_base_special_base2_f64x2(black_box(x)) }, t_2)
+        op::select_f64x2(
+            t,
+            unsafe { log_base_special_base2_f64x2::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -424,7 +440,7 @@ pub fn log2_fast_f32x4(x: F32x4) -> F32x4 {
         cold();
         op::select_f32x4(
             t,
-            unsafe { log_base_special_fast_base2_f32x4(black_box(x)) },
+            unsafe { log_base_special_fast_base2_f32x4::<true>(black_box(x)) },
             t_2,
         )
     } else {
@@ -445,7 +461,7 @@ pub fn log2_fast_f64x2(x: F64x2) -> F64x2 {
         cold();
         op::select_f64x2(
             t,
-            unsafe { log_base_special_fast_base2_f64x2(black_box(x)) },
+            unsafe { log_base_special_fast_base2_f64x2::<true>(black_box(x)) },
             t_2,
         )
     } else {

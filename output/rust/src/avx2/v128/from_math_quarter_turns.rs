@@ -20,7 +20,7 @@ pub fn quarter_turns_f32x4(x: F32x4) -> (U32x4, F32x4, F32x4) {
     let (t_4, t_5, t_6) = if op::any_bool_x4(t) {
         cold();
         let (k, high, low) = unsafe {
-            quarter_turns_huge_x4(black_box(op::cast_f64_f32x4(x)))
+            quarter_turns_huge_x4::<true>(black_box(op::cast_f64_f32x4(x)))
         };
         let r = op::cast_f32_f64x4(high);
         (
@@ -59,7 +59,7 @@ pub fn quarter_turns_f64x2(x: F64x2) -> (U64x2, F64x2, F64x2) {
     let t_3 = sum_error + op::fma_f64x2(k_2, third, product_error);
     let (t_4, t_5, t_6) = if op::any_bool_x2(t) {
         cold();
-        let (k, high, low) = unsafe { quarter_turns_huge_x2(black_box(x)) };
+        let (k, high, low) = unsafe { quarter_turns_huge_x2::<true>(black_box(x)) };
         (
             op::select_u64x2(t, k, t_2),
             op::select_f64x2(t, high, high_2),
@@ -76,7 +76,7 @@ pub fn quarter_turns_f64x2(x: F64x2) -> (U64x2, F64x2, F64x2) {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn quarter_turns_huge_x2(x: F64x2) -> (U64x2, F64x2, F64x2) {
+pub fn quarter_turns_huge_x2<const LAZY: bool>(x: F64x2) -> (U64x2, F64x2, F64x2) {
     let t = op::bitcast_u64_f64x2(x);
     let m = (t & U64x2::splat(0xfffffffffffff)) | U64x2::splat(0x10000000000000);
     let start = (t >> U64x2::splat(52)) - U64x2::splat(1013);
@@ -139,7 +139,7 @@ pub fn quarter_turns_huge_x2(x: F64x2) -> (U64x2, F64x2, F64x2) {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn quarter_turns_huge_x4(x: F64x4) -> (U64x4, F64x4, F64x4) {
+pub fn quarter_turns_huge_x4<const LAZY: bool>(x: F64x4) -> (U64x4, F64x4, F64x4) {
     let t = op::bitcast_u64_f64x4(x);
     let m = (t & U64x4::splat(0xfffffffffffff)) | U64x4::splat(0x10000000000000);
     let start = (t >> U64x4::splat(52)) - U64x4::splat(1013);
@@ -215,7 +215,7 @@ pub fn quarter_turns_short_f32x4(x: F32x4) -> (U32x4, F32x4) {
     let (t_5, t_6) = if op::any_bool_x4(t) {
         cold();
         let (k, high, low) = unsafe {
-            quarter_turns_huge_x4(black_box(op::cast_f64_f32x4(x)))
+            quarter_turns_huge_x4::<true>(black_box(op::cast_f64_f32x4(x)))
         };
         (
             op::select_u32x4(t, op::cast_u32_u64x4(k), t_2),
@@ -248,7 +248,7 @@ pub fn quarter_turns_short_f64x2(x: F64x2) -> (U64x2, F64x2) {
     );
     let (t_5, t_6) = if op::any_bool_x2(t) {
         cold();
-        let (k, high, low) = unsafe { quarter_turns_huge_x2(black_box(x)) };
+        let (k, high, low) = unsafe { quarter_turns_huge_x2::<true>(black_box(x)) };
         (op::select_u64x2(t, k, t_2), op::select_f64x2(t, high + low, t_4))
     } else {
         (t_2, t_4)

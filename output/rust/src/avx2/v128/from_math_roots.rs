@@ -226,7 +226,7 @@ pub fn cbrt_normal_fast_f64x2(x: F64x2) -> F64x2 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn cbrt_special_f32x4(x: F32x4) -> F32x4 {
+pub fn cbrt_special_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     let size = op::fabs_f32x4(x);
     let size_2 = cbrt_normal_f32x4(size * F32x4::splat(5.902958e20))
         * F32x4::splat(1.1920929e-7);
@@ -245,7 +245,7 @@ pub fn cbrt_special_f32x4(x: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn cbrt_special_f64x2(x: F64x2) -> F64x2 {
+pub fn cbrt_special_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
     let size_2 = cbrt_normal_f64x2(size * F64x2::splat(9.134385233318143e46))
         * F64x2::splat(2.220446049250313e-16);
@@ -264,7 +264,7 @@ pub fn cbrt_special_f64x2(x: F64x2) -> F64x2 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn cbrt_special_fast_f32x4(x: F32x4) -> F32x4 {
+pub fn cbrt_special_fast_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     let size = op::fabs_f32x4(x);
     let size_2 = cbrt_normal_fast_f32x4(size * F32x4::splat(5.902958e20))
         * F32x4::splat(1.1920929e-7);
@@ -283,7 +283,7 @@ pub fn cbrt_special_fast_f32x4(x: F32x4) -> F32x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn cbrt_special_fast_f64x2(x: F64x2) -> F64x2 {
+pub fn cbrt_special_fast_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
     let size_2 = cbrt_normal_fast_f64x2(size * F64x2::splat(9.134385233318143e46))
         * F64x2::splat(2.220446049250313e-16);
@@ -310,7 +310,7 @@ pub fn cbrt_f32x4(x: F32x4) -> F32x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { cbrt_special_f32x4(black_box(x)) }, t_2)
+        op::select_f32x4(t, unsafe { cbrt_special_f32x4::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -329,7 +329,7 @@ pub fn cbrt_f64x2(x: F64x2) -> F64x2 {
     );
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { cbrt_special_f64x2(black_box(x)) }, t_2)
+        op::select_f64x2(t, unsafe { cbrt_special_f64x2::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -348,7 +348,11 @@ pub fn cbrt_fast_f32x4(x: F32x4) -> F32x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { cbrt_special_fast_f32x4(black_box(x)) }, t_2)
+        op::select_f32x4(
+            t,
+            unsafe { cbrt_special_fast_f32x4::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -367,7 +371,11 @@ pub fn cbrt_fast_f64x2(x: F64x2) -> F64x2 {
     );
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { cbrt_special_fast_f64x2(black_box(x)) }, t_2)
+        op::select_f64x2(
+            t,
+            unsafe { cbrt_special_fast_f64x2::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };

@@ -6,7 +6,11 @@ use super::*;
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn atan_of_extreme_ratio_f32x8(a: F32x8, b: F32x8, left: Boolx8) -> F32x8 {
+pub fn atan_of_extreme_ratio_f32x8<const LAZY: bool>(
+    a: F32x8,
+    b: F32x8,
+    left: Boolx8,
+) -> F32x8 {
     // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f32x8(
         a,
@@ -40,7 +44,11 @@ pub fn atan_of_extreme_ratio_f32x8(a: F32x8, b: F32x8, left: Boolx8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn atan_of_extreme_ratio_f64x4(a: F64x4, b: F64x4, left: Boolx4) -> F64x4 {
+pub fn atan_of_extreme_ratio_f64x4<const LAZY: bool>(
+    a: F64x4,
+    b: F64x4,
+    left: Boolx4,
+) -> F64x4 {
     // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x4(
         a,
@@ -76,7 +84,11 @@ pub fn atan_of_extreme_ratio_f64x4(a: F64x4, b: F64x4, left: Boolx4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn atan_of_extreme_ratio_over_pi_f32x8(a: F32x8, b: F32x8, left: Boolx8) -> F32x8 {
+pub fn atan_of_extreme_ratio_over_pi_f32x8<const LAZY: bool>(
+    a: F32x8,
+    b: F32x8,
+    left: Boolx8,
+) -> F32x8 {
     // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f32x8(
         a,
@@ -110,7 +122,11 @@ pub fn atan_of_extreme_ratio_over_pi_f32x8(a: F32x8, b: F32x8, left: Boolx8) -> 
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn atan_of_extreme_ratio_over_pi_f64x4(a: F64x4, b: F64x4, left: Boolx4) -> F64x4 {
+pub fn atan_of_extreme_ratio_over_pi_f64x4<const LAZY: bool>(
+    a: F64x4,
+    b: F64x4,
+    left: Boolx4,
+) -> F64x4 {
     // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x4(
         a,
@@ -587,7 +603,9 @@ pub fn atan2_f32x8(y: F32x8, x: F32x8) -> F32x8 {
         op::select_f32x8(
             t,
             unsafe {
-                atan_of_extreme_ratio_f32x8(black_box(a), black_box(b), black_box(left))
+                atan_of_extreme_ratio_f32x8::<
+                    true,
+                >(black_box(a), black_box(b), black_box(left))
             },
             t_2,
         )
@@ -617,7 +635,9 @@ pub fn atan2_f64x4(y: F64x4, x: F64x4) -> F64x4 {
         op::select_f64x4(
             t,
             unsafe {
-                atan_of_extreme_ratio_f64x4(black_box(a), black_box(b), black_box(left))
+                atan_of_extreme_ratio_f64x4::<
+                    true,
+                >(black_box(a), black_box(b), black_box(left))
             },
             t_2,
         )
@@ -735,11 +755,9 @@ pub fn atan2pi_f32x8(y: F32x8, x: F32x8) -> F32x8 {
         op::select_f32x8(
             t,
             unsafe {
-                atan_of_extreme_ratio_over_pi_f32x8(
-                    black_box(a),
-                    black_box(b),
-                    black_box(left),
-                )
+                atan_of_extreme_ratio_over_pi_f32x8::<
+                    true,
+                >(black_box(a), black_box(b), black_box(left))
             },
             t_2,
         )
@@ -769,11 +787,9 @@ pub fn atan2pi_f64x4(y: F64x4, x: F64x4) -> F64x4 {
         op::select_f64x4(
             t,
             unsafe {
-                atan_of_extreme_ratio_over_pi_f64x4(
-                    black_box(a),
-                    black_box(b),
-                    black_box(left),
-                )
+                atan_of_extreme_ratio_over_pi_f64x4::<
+                    true,
+                >(black_box(a), black_box(b), black_box(left))
             },
             t_2,
         )

@@ -6,7 +6,7 @@ use super::*;
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_extreme_f32x8(x: F32x8) -> F32x8 {
+pub fn exp_extreme_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let (y, shifted) = exp_reduced_f32x8(
         op::min_f32x8(F32x8::splat(150.0), op::max_f32x8(F32x8::splat(-150.0), x)),
     );
@@ -20,7 +20,7 @@ pub fn exp_extreme_f32x8(x: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_extreme_f64x4(x: F64x4) -> F64x4 {
+pub fn exp_extreme_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let (y, shifted) = exp_reduced_f64x4(
         op::min_f64x4(F64x4::splat(1075.0), op::max_f64x4(F64x4::splat(-1075.0), x)),
     );
@@ -177,7 +177,7 @@ pub fn exp_f32x8(x: F32x8) -> F32x8 {
     );
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { exp_extreme_f32x8(black_box(x)) }, t_2)
+        op::select_f32x8(t, unsafe { exp_extreme_f32x8::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -194,7 +194,7 @@ pub fn exp_f64x4(x: F64x4) -> F64x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { exp_extreme_f64x4(black_box(x)) }, t_2)
+        op::select_f64x4(t, unsafe { exp_extreme_f64x4::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -218,7 +218,7 @@ pub fn exp_fast_f32x8(x: F32x8) -> F32x8 {
     );
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { exp_extreme_f32x8(black_box(x)) }, t_2)
+        op::select_f32x8(t, unsafe { exp_extreme_f32x8::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -235,7 +235,7 @@ pub fn exp_fast_f64x4(x: F64x4) -> F64x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { exp_extreme_f64x4(black_box(x)) }, t_2)
+        op::select_f64x4(t, unsafe { exp_extreme_f64x4::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };

@@ -6,7 +6,7 @@ use super::*;
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_base_extreme_base10_f32x8(x: F32x8) -> F32x8 {
+pub fn exp_base_extreme_base10_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let (y, shifted) = exp_base_reduced_base10_f32x8(
         op::min_f32x8(F32x8::splat(150.0), op::max_f32x8(F32x8::splat(-150.0), x)),
     );
@@ -20,7 +20,7 @@ pub fn exp_base_extreme_base10_f32x8(x: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_base_extreme_base10_f64x4(x: F64x4) -> F64x4 {
+pub fn exp_base_extreme_base10_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let (y, shifted) = exp_base_reduced_base10_f64x4(
         op::min_f64x4(F64x4::splat(1075.0), op::max_f64x4(F64x4::splat(-1075.0), x)),
     );
@@ -36,7 +36,7 @@ pub fn exp_base_extreme_base10_f64x4(x: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_base_extreme_base2_f32x8(x: F32x8) -> F32x8 {
+pub fn exp_base_extreme_base2_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let (y, shifted) = exp_base_reduced_base2_f32x8(
         op::min_f32x8(F32x8::splat(150.0), op::max_f32x8(F32x8::splat(-150.0), x)),
     );
@@ -50,7 +50,7 @@ pub fn exp_base_extreme_base2_f32x8(x: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_base_extreme_base2_f64x4(x: F64x4) -> F64x4 {
+pub fn exp_base_extreme_base2_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let (y, shifted) = exp_base_reduced_base2_f64x4(
         op::min_f64x4(F64x4::splat(1075.0), op::max_f64x4(F64x4::splat(-1075.0), x)),
     );
@@ -66,7 +66,7 @@ pub fn exp_base_extreme_base2_f64x4(x: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_base_extreme_fast_base10_f32x8(x: F32x8) -> F32x8 {
+pub fn exp_base_extreme_fast_base10_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let (y, shifted) = exp_base_reduced_fast_base10_f32x8(
         op::min_f32x8(F32x8::splat(150.0), op::max_f32x8(F32x8::splat(-150.0), x)),
     );
@@ -80,7 +80,7 @@ pub fn exp_base_extreme_fast_base10_f32x8(x: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_base_extreme_fast_base10_f64x4(x: F64x4) -> F64x4 {
+pub fn exp_base_extreme_fast_base10_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let (y, shifted) = exp_base_reduced_fast_base10_f64x4(
         op::min_f64x4(F64x4::splat(1075.0), op::max_f64x4(F64x4::splat(-1075.0), x)),
     );
@@ -96,7 +96,7 @@ pub fn exp_base_extreme_fast_base10_f64x4(x: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_base_extreme_fast_base2_f32x8(x: F32x8) -> F32x8 {
+pub fn exp_base_extreme_fast_base2_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let (y, shifted) = exp_base_reduced_fast_base2_f32x8(
         op::min_f32x8(F32x8::splat(150.0), op::max_f32x8(F32x8::splat(-150.0), x)),
     );
@@ -110,7 +110,7 @@ pub fn exp_base_extreme_fast_base2_f32x8(x: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn exp_base_extreme_fast_base2_f64x4(x: F64x4) -> F64x4 {
+pub fn exp_base_extreme_fast_base2_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let (y, shifted) = exp_base_reduced_fast_base2_f64x4(
         op::min_f64x4(F64x4::splat(1075.0), op::max_f64x4(F64x4::splat(-1075.0), x)),
     );
@@ -345,7 +345,11 @@ pub fn exp10_f32x8(x: F32x8) -> F32x8 {
     );
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { exp_base_extreme_base10_f32x8(black_box(x)) }, t_2)
+        op::select_f32x8(
+            t,
+            unsafe { exp_base_extreme_base10_f32x8::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -362,7 +366,11 @@ pub fn exp10_f64x4(x: F64x4) -> F64x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { exp_base_extreme_base10_f64x4(black_box(x)) }, t_2)
+        op::select_f64x4(
+            t,
+            unsafe { exp_base_extreme_base10_f64x4::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -388,7 +396,7 @@ pub fn exp10_fast_f32x8(x: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            unsafe { exp_base_extreme_fast_base10_f32x8(black_box(x)) },
+            unsafe { exp_base_extreme_fast_base10_f32x8::<true>(black_box(x)) },
             t_2,
         )
     } else {
@@ -409,7 +417,7 @@ pub fn exp10_fast_f64x4(x: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe { exp_base_extreme_fast_base10_f64x4(black_box(x)) },
+            unsafe { exp_base_extreme_fast_base10_f64x4::<true>(black_box(x)) },
             t_2,
         )
     } else {
@@ -435,7 +443,11 @@ pub fn exp2_f32x8(x: F32x8) -> F32x8 {
     );
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { exp_base_extreme_base2_f32x8(black_box(x)) }, t_2)
+        op::select_f32x8(
+            t,
+            unsafe { exp_base_extreme_base2_f32x8::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -452,7 +464,11 @@ pub fn exp2_f64x4(x: F64x4) -> F64x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { exp_base_extreme_base2_f64x4(black_box(x)) }, t_2)
+        op::select_f64x4(
+            t,
+            unsafe { exp_base_extreme_base2_f64x4::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -478,7 +494,7 @@ pub fn exp2_fast_f32x8(x: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            unsafe { exp_base_extreme_fast_base2_f32x8(black_box(x)) },
+            unsafe { exp_base_extreme_fast_base2_f32x8::<true>(black_box(x)) },
             t_2,
         )
     } else {
@@ -499,7 +515,7 @@ pub fn exp2_fast_f64x4(x: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe { exp_base_extreme_fast_base2_f64x4(black_box(x)) },
+            unsafe { exp_base_extreme_fast_base2_f64x4::<true>(black_box(x)) },
             t_2,
         )
     } else {

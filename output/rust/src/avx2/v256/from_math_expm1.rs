@@ -190,7 +190,7 @@ pub fn expm1_f32x8(x: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            unsafe { exp_extreme_f32x8(black_box(x)) } - F32x8::splat(1.0),
+            unsafe { exp_extreme_f32x8::<true>(black_box(x)) } - F32x8::splat(1.0),
             t_2,
         )
     } else {
@@ -210,7 +210,7 @@ pub fn expm1_f64x4(x: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe { exp_extreme_f64x4(black_box(x)) } - F64x4::splat(1.0),
+            unsafe { exp_extreme_f64x4::<true>(black_box(x)) } - F64x4::splat(1.0),
             t_2,
         )
     } else {
@@ -236,7 +236,7 @@ pub fn expm1_fast_f32x8(x: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            unsafe { exp_extreme_f32x8(black_box(x)) } - F32x8::splat(1.0),
+            unsafe { exp_extreme_f32x8::<true>(black_box(x)) } - F32x8::splat(1.0),
             t_2,
         )
     } else {
@@ -255,7 +255,7 @@ pub fn expm1_fast_f64x4(x: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe { exp_extreme_f64x4(black_box(x)) } - F64x4::splat(1.0),
+            unsafe { exp_extreme_f64x4::<true>(black_box(x)) } - F64x4::splat(1.0),
             t_2,
         )
     } else {

@@ -6,7 +6,7 @@ use super::*;
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn long_division_f32x8(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
+pub fn long_division_f32x8<const LAZY: bool>(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
     let divisor = op::fraction_f32x8(b);
     let inverse = F32x8::splat(1.0) / divisor;
     let rest = op::fraction_f32x8(a);
@@ -66,7 +66,7 @@ pub fn long_division_f32x8(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn long_division_f64x4(a: F64x4, b: F64x4) -> (F64x4, I64x4) {
+pub fn long_division_f64x4<const LAZY: bool>(a: F64x4, b: F64x4) -> (F64x4, I64x4) {
     let divisor = op::fraction_f64x4(b);
     let inverse = F64x4::splat(1.0) / divisor;
     let rest = op::fraction_f64x4(a);
@@ -126,7 +126,10 @@ pub fn long_division_f64x4(a: F64x4, b: F64x4) -> (F64x4, I64x4) {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn long_division_nearest_f32x8(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
+pub fn long_division_nearest_f32x8<const LAZY: bool>(
+    a: F32x8,
+    b: F32x8,
+) -> (F32x8, I32x8) {
     let divisor = op::fraction_f32x8(b);
     let inverse = F32x8::splat(1.0) / divisor;
     let rest = op::fraction_f32x8(a);
@@ -186,7 +189,10 @@ pub fn long_division_nearest_f32x8(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn long_division_nearest_f64x4(a: F64x4, b: F64x4) -> (F64x4, I64x4) {
+pub fn long_division_nearest_f64x4<const LAZY: bool>(
+    a: F64x4,
+    b: F64x4,
+) -> (F64x4, I64x4) {
     let divisor = op::fraction_f64x4(b);
     let inverse = F64x4::splat(1.0) / divisor;
     let rest = op::fraction_f64x4(a);
@@ -323,7 +329,9 @@ pub fn whole_division_f32x8(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
     let (t_5, t_6) = short_division_f32x8(a, b);
     let (t_7, t_8) = if op::any_bool_x8(t_2) {
         cold();
-        let (t_3, t_4) = unsafe { long_division_f32x8(black_box(a), black_box(b)) };
+        let (t_3, t_4) = unsafe {
+            long_division_f32x8::<true>(black_box(a), black_box(b))
+        };
         (op::select_f32x8(t_2, t_3, t_5), op::select_i32x8(t_2, t_4, t_6))
     } else {
         (t_5, t_6)
@@ -342,7 +350,9 @@ pub fn whole_division_f64x4(a: F64x4, b: F64x4) -> (F64x4, I64x4) {
     let (t_5, t_6) = short_division_f64x4(a, b);
     let (t_7, t_8) = if op::any_bool_x4(t_2) {
         cold();
-        let (t_3, t_4) = unsafe { long_division_f64x4(black_box(a), black_box(b)) };
+        let (t_3, t_4) = unsafe {
+            long_division_f64x4::<true>(black_box(a), black_box(b))
+        };
         (op::select_f64x4(t_2, t_3, t_5), op::select_i64x4(t_2, t_4, t_6))
     } else {
         (t_5, t_6)
@@ -362,7 +372,7 @@ pub fn whole_division_nearest_f32x8(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
     let (t_7, t_8) = if op::any_bool_x8(t_2) {
         cold();
         let (t_3, t_4) = unsafe {
-            long_division_nearest_f32x8(black_box(a), black_box(b))
+            long_division_nearest_f32x8::<true>(black_box(a), black_box(b))
         };
         (op::select_f32x8(t_2, t_3, t_5), op::select_i32x8(t_2, t_4, t_6))
     } else {
@@ -383,7 +393,7 @@ pub fn whole_division_nearest_f64x4(a: F64x4, b: F64x4) -> (F64x4, I64x4) {
     let (t_7, t_8) = if op::any_bool_x4(t_2) {
         cold();
         let (t_3, t_4) = unsafe {
-            long_division_nearest_f64x4(black_box(a), black_box(b))
+            long_division_nearest_f64x4::<true>(black_box(a), black_box(b))
         };
         (op::select_f64x4(t_2, t_3, t_5), op::select_i64x4(t_2, t_4, t_6))
     } else {

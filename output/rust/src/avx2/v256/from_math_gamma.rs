@@ -45,7 +45,7 @@ pub fn gamma_wide_fast_x4(a: F64x4) -> (F64x4, F64x4, I32x4) {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn lgamma_extreme_x4(x: F64x4) -> F64x4 {
+pub fn lgamma_extreme_x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let (log_x, log_low) = wide_log_f64x4(op::fabs_f64x4(x));
     // ln Γ(x) = x·(ln x - 1) - (ln x)/2 + ln √(2π). It is scaled down, so that only the last product can overflow.
     let scaled = x * F64x4::splat(2.220446049250313e-16);
@@ -188,7 +188,7 @@ pub fn lgamma_f64x4(x: F64x4) -> F64x4 {
     };
     let t_5 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { lgamma_extreme_x4(black_box(x)) }, t_4)
+        op::select_f64x4(t, unsafe { lgamma_extreme_x4::<true>(black_box(x)) }, t_4)
     } else {
         t_4
     };
@@ -263,7 +263,7 @@ pub fn lgamma_fast_f64x4(x: F64x4) -> F64x4 {
     };
     let t_5 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { lgamma_extreme_x4(black_box(x)) }, t_4)
+        op::select_f64x4(t, unsafe { lgamma_extreme_x4::<true>(black_box(x)) }, t_4)
     } else {
         t_4
     };

@@ -6,7 +6,7 @@ use super::*;
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn half_exp_huge_f32x8(x: F32x8) -> F32x8 {
+pub fn half_exp_huge_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let (y, shifted) = exp_reduced_f32x8(
         op::min_f32x8(F32x8::splat(150.0), op::max_f32x8(F32x8::splat(-150.0), x)),
     );
@@ -21,7 +21,7 @@ pub fn half_exp_huge_f32x8(x: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn half_exp_huge_f64x4(x: F64x4) -> F64x4 {
+pub fn half_exp_huge_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let (y, shifted) = exp_reduced_f64x4(
         op::min_f64x4(F64x4::splat(1075.0), op::max_f64x4(F64x4::splat(-1075.0), x)),
     );
@@ -73,7 +73,7 @@ pub fn cosh_f32x8(x: F32x8) -> F32x8 {
     let t_3 = head + op::fma_f32x8(z, w, op::fma_f32x8(rest, slope, error));
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f32x8(t_2, unsafe { half_exp_huge_f32x8(black_box(t)) }, t_3)
+        op::select_f32x8(t_2, unsafe { half_exp_huge_f32x8::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };
@@ -129,7 +129,7 @@ pub fn cosh_f64x4(x: F64x4) -> F64x4 {
     let t_3 = head + op::fma_f64x4(z, w, op::fma_f64x4(rest, slope, error));
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        op::select_f64x4(t_2, unsafe { half_exp_huge_f64x4(black_box(t)) }, t_3)
+        op::select_f64x4(t_2, unsafe { half_exp_huge_f64x4::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };
@@ -170,7 +170,7 @@ pub fn cosh_fast_f32x8(x: F32x8) -> F32x8 {
     );
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f32x8(t_2, unsafe { half_exp_huge_f32x8(black_box(t)) }, t_3)
+        op::select_f32x8(t_2, unsafe { half_exp_huge_f32x8::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };
@@ -221,7 +221,7 @@ pub fn cosh_fast_f64x4(x: F64x4) -> F64x4 {
     );
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        op::select_f64x4(t_2, unsafe { half_exp_huge_f64x4(black_box(t)) }, t_3)
+        op::select_f64x4(t_2, unsafe { half_exp_huge_f64x4::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };
@@ -268,7 +268,7 @@ pub fn sinh_f32x8(x: F32x8) -> F32x8 {
     let t_3 = head + op::fma_f32x8(z, w, op::fma_f32x8(rest, slope, error));
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f32x8(t_2, unsafe { half_exp_huge_f32x8(black_box(t)) }, t_3)
+        op::select_f32x8(t_2, unsafe { half_exp_huge_f32x8::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };
@@ -324,7 +324,7 @@ pub fn sinh_f64x4(x: F64x4) -> F64x4 {
     let t_3 = head + op::fma_f64x4(z, w, op::fma_f64x4(rest, slope, error));
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        op::select_f64x4(t_2, unsafe { half_exp_huge_f64x4(black_box(t)) }, t_3)
+        op::select_f64x4(t_2, unsafe { half_exp_huge_f64x4::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };
@@ -365,7 +365,7 @@ pub fn sinh_fast_f32x8(x: F32x8) -> F32x8 {
     );
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f32x8(t_2, unsafe { half_exp_huge_f32x8(black_box(t)) }, t_3)
+        op::select_f32x8(t_2, unsafe { half_exp_huge_f32x8::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };
@@ -416,7 +416,7 @@ pub fn sinh_fast_f64x4(x: F64x4) -> F64x4 {
     );
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        op::select_f64x4(t_2, unsafe { half_exp_huge_f64x4(black_box(t)) }, t_3)
+        op::select_f64x4(t_2, unsafe { half_exp_huge_f64x4::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };

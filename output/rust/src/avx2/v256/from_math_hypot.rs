@@ -24,7 +24,7 @@ pub fn hypot_moderate_f64x4(large: F64x4, small: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn hypot_scaled_f32x8(large: F32x8, small: F32x8) -> F32x8 {
+pub fn hypot_scaled_f32x8<const LAZY: bool>(large: F32x8, small: F32x8) -> F32x8 {
     let e = op::exponent_f32x8(large);
     let a = op::fraction_f32x8(large);
     let b = op::ldexp_f32x8(small, -e);
@@ -52,7 +52,7 @@ pub fn hypot_scaled_f32x8(large: F32x8, small: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn hypot_scaled_f64x4(large: F64x4, small: F64x4) -> F64x4 {
+pub fn hypot_scaled_f64x4<const LAZY: bool>(large: F64x4, small: F64x4) -> F64x4 {
     let e = op::exponent_f64x4(large);
     let a = op::fraction_f64x4(large);
     let b = op::ldexp_f64x4(small, -e);
@@ -98,7 +98,7 @@ pub fn hypot_f32x8(x: F32x8, y: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            unsafe { hypot_scaled_f32x8(black_box(large), black_box(small)) },
+            unsafe { hypot_scaled_f32x8::<true>(black_box(large), black_box(small)) },
             t_2,
         )
     } else {
@@ -122,7 +122,7 @@ pub fn hypot_f64x4(x: F64x4, y: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe { hypot_scaled_f64x4(black_box(large), black_box(small)) },
+            unsafe { hypot_scaled_f64x4::<true>(black_box(large), black_box(small)) },
             t_2,
         )
     } else {
@@ -153,7 +153,7 @@ pub fn hypot_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            unsafe { hypot_scaled_f32x8(black_box(large), black_box(small)) },
+            unsafe { hypot_scaled_f32x8::<true>(black_box(large), black_box(small)) },
             t_2,
         )
     } else {
@@ -177,7 +177,7 @@ pub fn hypot_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe { hypot_scaled_f64x4(black_box(large), black_box(small)) },
+            unsafe { hypot_scaled_f64x4::<true>(black_box(large), black_box(small)) },
             t_2,
         )
     } else {

@@ -6,7 +6,7 @@ use super::*;
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_of_twice_f32x8(x: F32x8) -> F32x8 {
+pub fn log_of_twice_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     op::select_f32x8(
         op::lt_f32x8(x, F32x8::splat(f32::INFINITY)),
         log_normal_f32x8(x, F32x8::splat(-1.0)),
@@ -18,7 +18,7 @@ pub fn log_of_twice_f32x8(x: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_of_twice_f64x4(x: F64x4) -> F64x4 {
+pub fn log_of_twice_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     op::select_f64x4(
         op::lt_f64x4(x, F64x4::splat(f64::INFINITY)),
         log_normal_f64x4(x, F64x4::splat(-1.0)),
@@ -30,7 +30,7 @@ pub fn log_of_twice_f64x4(x: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_of_twice_fast_f32x8(x: F32x8) -> F32x8 {
+pub fn log_of_twice_fast_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     op::select_f32x8(
         op::lt_f32x8(x, F32x8::splat(f32::INFINITY)),
         log_normal_fast_f32x8(x, F32x8::splat(-1.0)),
@@ -42,7 +42,7 @@ pub fn log_of_twice_fast_f32x8(x: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_of_twice_fast_f64x4(x: F64x4) -> F64x4 {
+pub fn log_of_twice_fast_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     op::select_f64x4(
         op::lt_f64x4(x, F64x4::splat(f64::INFINITY)),
         log_normal_fast_f64x4(x, F64x4::splat(-1.0)),
@@ -107,7 +107,7 @@ pub fn acosh_f32x8(x: F32x8) -> F32x8 {
                 op::select_f32x8(
                     op::lt_f32x8(x, F32x8::splat(1.0)),
                     F32x8::splat(f32::from_bits(0x7fc00000)),
-                    unsafe { log_of_twice_f32x8(black_box(x)) },
+                    unsafe { log_of_twice_f32x8::<true>(black_box(x)) },
                 ),
             ),
             t_5,
@@ -172,7 +172,7 @@ pub fn acosh_f64x4(x: F64x4) -> F64x4 {
                 op::select_f64x4(
                     op::lt_f64x4(x, F64x4::splat(1.0)),
                     F64x4::splat(f64::from_bits(0x7ff8000000000000)),
-                    unsafe { log_of_twice_f64x4(black_box(x)) },
+                    unsafe { log_of_twice_f64x4::<true>(black_box(x)) },
                 ),
             ),
             t_5,
@@ -208,7 +208,7 @@ pub fn acosh_fast_f32x8(x: F32x8) -> F32x8 {
                 op::select_f32x8(
                     op::lt_f32x8(x, F32x8::splat(1.0)),
                     F32x8::splat(f32::from_bits(0x7fc00000)),
-                    unsafe { log_of_twice_fast_f32x8(black_box(x)) },
+                    unsafe { log_of_twice_fast_f32x8::<true>(black_box(x)) },
                 ),
             ),
             t_2,
@@ -237,7 +237,7 @@ pub fn acosh_fast_f64x4(x: F64x4) -> F64x4 {
                 op::select_f64x4(
                     op::lt_f64x4(x, F64x4::splat(1.0)),
                     F64x4::splat(f64::from_bits(0x7ff8000000000000)),
-                    unsafe { log_of_twice_fast_f64x4(black_box(x)) },
+                    unsafe { log_of_twice_fast_f64x4::<true>(black_box(x)) },
                 ),
             ),
             t_2,
@@ -297,7 +297,7 @@ pub fn asinh_f32x8(x: F32x8) -> F32x8 {
             ));
     let size = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { log_of_twice_f32x8(black_box(a)) }, t_5)
+        op::select_f32x8(t, unsafe { log_of_twice_f32x8::<true>(black_box(a)) }, t_5)
     } else {
         t_5
     };
@@ -348,7 +348,7 @@ pub fn asinh_f64x4(x: F64x4) -> F64x4 {
             ));
     let size = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { log_of_twice_f64x4(black_box(a)) }, t_5)
+        op::select_f64x4(t, unsafe { log_of_twice_f64x4::<true>(black_box(a)) }, t_5)
     } else {
         t_5
     };
@@ -374,7 +374,11 @@ pub fn asinh_fast_f32x8(x: F32x8) -> F32x8 {
     );
     let size = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { log_of_twice_fast_f32x8(black_box(a)) }, t_2)
+        op::select_f32x8(
+            t,
+            unsafe { log_of_twice_fast_f32x8::<true>(black_box(a)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -393,7 +397,11 @@ pub fn asinh_fast_f64x4(x: F64x4) -> F64x4 {
     );
     let size = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { log_of_twice_fast_f64x4(black_box(a)) }, t_2)
+        op::select_f64x4(
+            t,
+            unsafe { log_of_twice_fast_f64x4::<true>(black_box(a)) },
+            t_2,
+        )
     } else {
         t_2
     };

@@ -216,7 +216,7 @@ pub fn log_reduced_f64x8(x: F64x8, shift: F64x8) -> (F64x8, F64x8) {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_special_f32x8(x: F32x8) -> F32x8 {
+pub fn log_special_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let t = op::select_f32x8(
         op::lt_f32x8(x, F32x8::splat(0.0)),
         F32x8::splat(f32::from_bits(0x7fc00000)),
@@ -237,7 +237,7 @@ pub fn log_special_f32x8(x: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_special_f64x4(x: F64x4) -> F64x4 {
+pub fn log_special_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let t = op::select_f64x4(
         op::lt_f64x4(x, F64x4::splat(0.0)),
         F64x4::splat(f64::from_bits(0x7ff8000000000000)),
@@ -258,7 +258,7 @@ pub fn log_special_f64x4(x: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_special_fast_f32x8(x: F32x8) -> F32x8 {
+pub fn log_special_fast_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let t = op::select_f32x8(
         op::lt_f32x8(x, F32x8::splat(0.0)),
         F32x8::splat(f32::from_bits(0x7fc00000)),
@@ -279,7 +279,7 @@ pub fn log_special_fast_f32x8(x: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_special_fast_f64x4(x: F64x4) -> F64x4 {
+pub fn log_special_fast_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let t = op::select_f64x4(
         op::lt_f64x4(x, F64x4::splat(0.0)),
         F64x4::splat(f64::from_bits(0x7ff8000000000000)),
@@ -316,7 +316,7 @@ pub fn log_f32x8(x: F32x8) -> F32x8 {
     let t_2 = log_normal_f32x8(x, F32x8::splat(0.0));
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { log_special_f32x8(black_box(x)) }, t_2)
+        op::select_f32x8(t, unsafe { log_special_f32x8::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -333,7 +333,7 @@ pub fn log_f64x4(x: F64x4) -> F64x4 {
     let t_2 = log_normal_f64x4(x, F64x4::splat(0.0));
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { log_special_f64x4(black_box(x)) }, t_2)
+        op::select_f64x4(t, unsafe { log_special_f64x4::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -357,7 +357,7 @@ pub fn log_fast_f32x8(x: F32x8) -> F32x8 {
     let t_2 = log_normal_fast_f32x8(x, F32x8::splat(0.0));
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { log_special_fast_f32x8(black_box(x)) }, t_2)
+        op::select_f32x8(t, unsafe { log_special_fast_f32x8::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -374,7 +374,7 @@ pub fn log_fast_f64x4(x: F64x4) -> F64x4 {
     let t_2 = log_normal_fast_f64x4(x, F64x4::splat(0.0));
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { log_special_fast_f64x4(black_box(x)) }, t_2)
+        op::select_f64x4(t, unsafe { log_special_fast_f64x4::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };

@@ -30,7 +30,7 @@ pub fn log1p_short_f64x4(t: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log1p_special_f32x8(x: F32x8) -> F32x8 {
+pub fn log1p_special_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     log_f32x8(F32x8::splat(1.0) + x)
 }
 
@@ -38,7 +38,7 @@ pub fn log1p_special_f32x8(x: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log1p_special_f64x4(x: F64x4) -> F64x4 {
+pub fn log1p_special_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     log_f64x4(F64x4::splat(1.0) + x)
 }
 
@@ -46,7 +46,7 @@ pub fn log1p_special_f64x4(x: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log1p_special_fast_f32x8(x: F32x8) -> F32x8 {
+pub fn log1p_special_fast_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     log_fast_f32x8(F32x8::splat(1.0) + x)
 }
 
@@ -54,7 +54,7 @@ pub fn log1p_special_fast_f32x8(x: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log1p_special_fast_f64x4(x: F64x4) -> F64x4 {
+pub fn log1p_special_fast_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     log_fast_f64x4(F64x4::splat(1.0) + x)
 }
 
@@ -102,7 +102,7 @@ pub fn log1p_f32x8(x: F32x8) -> F32x8 {
     );
     let t_5 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { log1p_special_f32x8(black_box(x)) }, t_4)
+        op::select_f32x8(t, unsafe { log1p_special_f32x8::<true>(black_box(x)) }, t_4)
     } else {
         t_4
     };
@@ -146,7 +146,7 @@ pub fn log1p_f64x4(x: F64x4) -> F64x4 {
     );
     let t_5 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { log1p_special_f64x4(black_box(x)) }, t_4)
+        op::select_f64x4(t, unsafe { log1p_special_f64x4::<true>(black_box(x)) }, t_4)
     } else {
         t_4
     };
@@ -168,7 +168,11 @@ pub fn log1p_fast_f32x8(x: F32x8) -> F32x8 {
     let t_2 = op::copysign_f32x8(log1p_short_f32x8(x), x);
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { log1p_special_fast_f32x8(black_box(x)) }, t_2)
+        op::select_f32x8(
+            t,
+            unsafe { log1p_special_fast_f32x8::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -183,7 +187,11 @@ pub fn log1p_fast_f64x4(x: F64x4) -> F64x4 {
     let t_2 = op::copysign_f64x4(log1p_short_f64x4(x), x);
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { log1p_special_fast_f64x4(black_box(x)) }, t_2)
+        op::select_f64x4(
+            t,
+            unsafe { log1p_special_fast_f64x4::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };

@@ -114,7 +114,7 @@ pub fn log_base_normal_fast_base2_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_base_special_base10_f32x8(x: F32x8) -> F32x8 {
+pub fn log_base_special_base10_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let t = op::select_f32x8(
         op::lt_f32x8(x, F32x8::splat(0.0)),
         F32x8::splat(f32::from_bits(0x7fc00000)),
@@ -138,7 +138,7 @@ pub fn log_base_special_base10_f32x8(x: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_base_special_base10_f64x4(x: F64x4) -> F64x4 {
+pub fn log_base_special_base10_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let t = op::select_f64x4(
         op::lt_f64x4(x, F64x4::splat(0.0)),
         F64x4::splat(f64::from_bits(0x7ff8000000000000)),
@@ -162,7 +162,7 @@ pub fn log_base_special_base10_f64x4(x: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_base_special_base2_f32x8(x: F32x8) -> F32x8 {
+pub fn log_base_special_base2_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let t = op::select_f32x8(
         op::lt_f32x8(x, F32x8::splat(0.0)),
         F32x8::splat(f32::from_bits(0x7fc00000)),
@@ -186,7 +186,7 @@ pub fn log_base_special_base2_f32x8(x: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_base_special_base2_f64x4(x: F64x4) -> F64x4 {
+pub fn log_base_special_base2_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let t = op::select_f64x4(
         op::lt_f64x4(x, F64x4::splat(0.0)),
         F64x4::splat(f64::from_bits(0x7ff8000000000000)),
@@ -210,7 +210,7 @@ pub fn log_base_special_base2_f64x4(x: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_base_special_fast_base10_f32x8(x: F32x8) -> F32x8 {
+pub fn log_base_special_fast_base10_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let t = op::select_f32x8(
         op::lt_f32x8(x, F32x8::splat(0.0)),
         F32x8::splat(f32::from_bits(0x7fc00000)),
@@ -234,7 +234,7 @@ pub fn log_base_special_fast_base10_f32x8(x: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_base_special_fast_base10_f64x4(x: F64x4) -> F64x4 {
+pub fn log_base_special_fast_base10_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let t = op::select_f64x4(
         op::lt_f64x4(x, F64x4::splat(0.0)),
         F64x4::splat(f64::from_bits(0x7ff8000000000000)),
@@ -258,7 +258,7 @@ pub fn log_base_special_fast_base10_f64x4(x: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_base_special_fast_base2_f32x8(x: F32x8) -> F32x8 {
+pub fn log_base_special_fast_base2_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let t = op::select_f32x8(
         op::lt_f32x8(x, F32x8::splat(0.0)),
         F32x8::splat(f32::from_bits(0x7fc00000)),
@@ -282,7 +282,7 @@ pub fn log_base_special_fast_base2_f32x8(x: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn log_base_special_fast_base2_f64x4(x: F64x4) -> F64x4 {
+pub fn log_base_special_fast_base2_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let t = op::select_f64x4(
         op::lt_f64x4(x, F64x4::splat(0.0)),
         F64x4::splat(f64::from_bits(0x7ff8000000000000)),
@@ -319,7 +319,11 @@ pub fn log10_f32x8(x: F32x8) -> F32x8 {
     let t_2 = log_base_normal_base10_f32x8(x, F32x8::splat(0.0));
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { log_base_special_base10_f32x8(black_box(x)) }, t_2)
+        op::select_f32x8(
+            t,
+            unsafe { log_base_special_base10_f32x8::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -336,7 +340,11 @@ pub fn log10_f64x4(x: F64x4) -> F64x4 {
     let t_2 = log_base_normal_base10_f64x4(x, F64x4::splat(0.0));
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { log_base_special_base10_f64x4(black_box(x)) }, t_2)
+        op::select_f64x4(
+            t,
+            unsafe { log_base_special_base10_f64x4::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -362,7 +370,7 @@ pub fn log10_fast_f32x8(x: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            unsafe { log_base_special_fast_base10_f32x8(black_box(x)) },
+            unsafe { log_base_special_fast_base10_f32x8::<true>(black_box(x)) },
             t_2,
         )
     } else {
@@ -383,7 +391,7 @@ pub fn log10_fast_f64x4(x: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe { log_base_special_fast_base10_f64x4(black_box(x)) },
+            unsafe { log_base_special_fast_base10_f64x4::<true>(black_box(x)) },
             t_2,
         )
     } else {
@@ -409,7 +417,11 @@ pub fn log2_f32x8(x: F32x8) -> F32x8 {
     let t_2 = log_base_normal_base2_f32x8(x, F32x8::splat(0.0));
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { log_base_special_base2_f32x8(black_box(x)) }, t_2)
+        op::select_f32x8(
+            t,
+            unsafe { log_base_special_base2_f32x8::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -426,7 +438,11 @@ pub fn log2_f64x4(x: F64x4) -> F64x4 {
     let t_2 = log_base_normal_base2_f64x4(x, F64x4::splat(0.0));
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { log_base_special_base2_f64x4(black_box(x)) }, t_2)
+        op::select_f64x4(
+            t,
+            unsafe { log_base_special_base2_f64x4::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -452,7 +468,7 @@ pub fn log2_fast_f32x8(x: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            unsafe { log_base_special_fast_base2_f32x8(black_box(x)) },
+            unsafe { log_base_special_fast_base2_f32x8::<true>(black_box(x)) },
             t_2,
         )
     } else {
@@ -473,7 +489,7 @@ pub fn log2_fast_f64x4(x: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe { log_base_special_fast_base2_f64x4(black_box(x)) },
+            unsafe { log_base_special_fast_base2_f64x4::<true>(black_box(x)) },
             t_2,
         )
     } else {

@@ -99,13 +99,15 @@ pub fn pow_ordinary_fast_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> (F64x4, Boolx4
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn pow_special_x4(x: F64x4, y: F64x4) -> F64x4 {
+pub fn pow_special_x4<const LAZY: bool>(x: F64x4, y: F64x4) -> F64x4 {
     let base = op::fabs_f64x4(x);
     let size = op::select_f64x4(
         op::eq_f64x4(base, F64x4::splat(1.0)),
         F64x4::splat(1.0),
         unsafe {
-            powr_special_x4(black_box(base), black_box(y), black_box(F64x4::splat(0.0)))
+            powr_special_x4::<
+                true,
+            >(black_box(base), black_box(y), black_box(F64x4::splat(0.0)))
         },
     );
     let half_y = F64x4::splat(0.5) * y;
@@ -133,13 +135,15 @@ pub fn pow_special_x4(x: F64x4, y: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn pow_special_x8(x: F64x8, y: F64x8) -> F64x8 {
+pub fn pow_special_x8<const LAZY: bool>(x: F64x8, y: F64x8) -> F64x8 {
     let base = op::fabs_f64x8(x);
     let size = op::select_f64x8(
         op::eq_f64x8(base, F64x8::splat(1.0)),
         F64x8::splat(1.0),
         unsafe {
-            powr_special_x8(black_box(base), black_box(y), black_box(F64x8::splat(0.0)))
+            powr_special_x8::<
+                true,
+            >(black_box(base), black_box(y), black_box(F64x8::splat(0.0)))
         },
     );
     let half_y = F64x8::splat(0.5) * y;
@@ -167,7 +171,7 @@ pub fn pow_special_x8(x: F64x8, y: F64x8) -> F64x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn powr_special_x4(x: F64x4, y0: F64x4, y1: F64x4) -> F64x4 {
+pub fn powr_special_x4<const LAZY: bool>(x: F64x4, y0: F64x4, y1: F64x4) -> F64x4 {
     let (high, low) = wide_log_f64x4(x);
     let log_x = op::select_f64x4(
         op::eq_f64x4(x, F64x4::splat(0.0)),
@@ -187,7 +191,7 @@ pub fn powr_special_x4(x: F64x4, y0: F64x4, y1: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn powr_special_x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
+pub fn powr_special_x8<const LAZY: bool>(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
     let (high, low) = wide_log_f64x8(x);
     let log_x = op::select_f64x8(
         op::eq_f64x8(x, F64x8::splat(0.0)),
@@ -214,7 +218,9 @@ pub fn powr_wide_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> F32x8 {
         op::select_f32x8(
             t,
             op::cast_f32_f64x8(unsafe {
-                powr_special_x8(
+                powr_special_x8::<
+                    true,
+                >(
                     black_box(op::cast_f64_f32x8(x)),
                     black_box(wide_y0),
                     black_box(F64x8::splat(0.0)),
@@ -237,7 +243,9 @@ pub fn powr_wide_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe { powr_special_x4(black_box(x), black_box(y0), black_box(y1)) },
+            unsafe {
+                powr_special_x4::<true>(black_box(x), black_box(y0), black_box(y1))
+            },
             power,
         )
     } else {
@@ -257,7 +265,9 @@ pub fn powr_wide_fast_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> F32x8 {
         op::select_f32x8(
             t,
             op::cast_f32_f64x8(unsafe {
-                powr_special_x8(
+                powr_special_x8::<
+                    true,
+                >(
                     black_box(op::cast_f64_f32x8(x)),
                     black_box(wide_y0),
                     black_box(F64x8::splat(0.0)),
@@ -280,7 +290,9 @@ pub fn powr_wide_fast_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe { powr_special_x4(black_box(x), black_box(y0), black_box(y1)) },
+            unsafe {
+                powr_special_x4::<true>(black_box(x), black_box(y0), black_box(y1))
+            },
             power,
         )
     } else {
@@ -306,10 +318,9 @@ pub fn pow_f32x8(x: F32x8, y: F32x8) -> F32x8 {
         op::select_f32x8(
             t,
             op::cast_f32_f64x8(unsafe {
-                pow_special_x8(
-                    black_box(op::cast_f64_f32x8(x)),
-                    black_box(op::cast_f64_f32x8(y)),
-                )
+                pow_special_x8::<
+                    true,
+                >(black_box(op::cast_f64_f32x8(x)), black_box(op::cast_f64_f32x8(y)))
             }),
             power,
         )
@@ -326,7 +337,11 @@ pub fn pow_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { pow_special_x4(black_box(x), black_box(y)) }, power)
+        op::select_f64x4(
+            t,
+            unsafe { pow_special_x4::<true>(black_box(x), black_box(y)) },
+            power,
+        )
     } else {
         power
     };
@@ -350,10 +365,9 @@ pub fn pow_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
         op::select_f32x8(
             t,
             op::cast_f32_f64x8(unsafe {
-                pow_special_x8(
-                    black_box(op::cast_f64_f32x8(x)),
-                    black_box(op::cast_f64_f32x8(y)),
-                )
+                pow_special_x8::<
+                    true,
+                >(black_box(op::cast_f64_f32x8(x)), black_box(op::cast_f64_f32x8(y)))
             }),
             power,
         )
@@ -370,7 +384,11 @@ pub fn pow_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { pow_special_x4(black_box(x), black_box(y)) }, power)
+        op::select_f64x4(
+            t,
+            unsafe { pow_special_x4::<true>(black_box(x), black_box(y)) },
+            power,
+        )
     } else {
         power
     };

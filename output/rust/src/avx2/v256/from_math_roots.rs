@@ -226,7 +226,7 @@ pub fn cbrt_normal_fast_f64x4(x: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn cbrt_special_f32x8(x: F32x8) -> F32x8 {
+pub fn cbrt_special_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
     let size_2 = cbrt_normal_f32x8(size * F32x8::splat(5.902958e20))
         * F32x8::splat(1.1920929e-7);
@@ -245,7 +245,7 @@ pub fn cbrt_special_f32x8(x: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn cbrt_special_f64x4(x: F64x4) -> F64x4 {
+pub fn cbrt_special_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
     let size_2 = cbrt_normal_f64x4(size * F64x4::splat(9.134385233318143e46))
         * F64x4::splat(2.220446049250313e-16);
@@ -264,7 +264,7 @@ pub fn cbrt_special_f64x4(x: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn cbrt_special_fast_f32x8(x: F32x8) -> F32x8 {
+pub fn cbrt_special_fast_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
     let size_2 = cbrt_normal_fast_f32x8(size * F32x8::splat(5.902958e20))
         * F32x8::splat(1.1920929e-7);
@@ -283,7 +283,7 @@ pub fn cbrt_special_fast_f32x8(x: F32x8) -> F32x8 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn cbrt_special_fast_f64x4(x: F64x4) -> F64x4 {
+pub fn cbrt_special_fast_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
     let size_2 = cbrt_normal_fast_f64x4(size * F64x4::splat(9.134385233318143e46))
         * F64x4::splat(2.220446049250313e-16);
@@ -317,7 +317,7 @@ pub fn cbrt_f32x8(x: F32x8) -> F32x8 {
     );
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { cbrt_special_f32x8(black_box(x)) }, t_2)
+        op::select_f32x8(t, unsafe { cbrt_special_f32x8::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -336,7 +336,7 @@ pub fn cbrt_f64x4(x: F64x4) -> F64x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { cbrt_special_f64x4(black_box(x)) }, t_2)
+        op::select_f64x4(t, unsafe { cbrt_special_f64x4::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -362,7 +362,11 @@ pub fn cbrt_fast_f32x8(x: F32x8) -> F32x8 {
     );
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { cbrt_special_fast_f32x8(black_box(x)) }, t_2)
+        op::select_f32x8(
+            t,
+            unsafe { cbrt_special_fast_f32x8::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -381,7 +385,11 @@ pub fn cbrt_fast_f64x4(x: F64x4) -> F64x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { cbrt_special_fast_f64x4(black_box(x)) }, t_2)
+        op::select_f64x4(
+            t,
+            unsafe { cbrt_special_fast_f64x4::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };

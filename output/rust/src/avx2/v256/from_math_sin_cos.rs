@@ -21,7 +21,7 @@ pub fn sin_by_half_turns_phase0_f32x8(x: F32x8) -> F32x8 {
         cold();
         // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
         let (quarters, high, low) = unsafe {
-            quarter_turns_huge_x8(black_box(op::cast_f64_f32x8(x)))
+            quarter_turns_huge_x8::<true>(black_box(op::cast_f64_f32x8(x)))
         };
         let k = quarters + U64x8::splat(0);
         let r = high + low;
@@ -76,7 +76,9 @@ pub fn sin_by_half_turns_phase0_f64x4(x: F64x4) -> F64x4 {
     let (k_3, r_2) = if op::any_bool_x4(t) {
         cold();
         // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = unsafe { quarter_turns_huge_x4(black_box(x)) };
+        let (quarters, high, low) = unsafe {
+            quarter_turns_huge_x4::<true>(black_box(x))
+        };
         let k = quarters + U64x4::splat(0);
         let r = high + low;
         let t_4 = op::select_f64x4(
@@ -136,7 +138,7 @@ pub fn sin_by_half_turns_phase1_f32x8(x: F32x8) -> F32x8 {
         cold();
         // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
         let (quarters, high, low) = unsafe {
-            quarter_turns_huge_x8(black_box(op::cast_f64_f32x8(x)))
+            quarter_turns_huge_x8::<true>(black_box(op::cast_f64_f32x8(x)))
         };
         let k = quarters + U64x8::splat(1);
         let r = high + low;
@@ -189,7 +191,9 @@ pub fn sin_by_half_turns_phase1_f64x4(x: F64x4) -> F64x4 {
     let (k_3, r_2) = if op::any_bool_x4(t) {
         cold();
         // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = unsafe { quarter_turns_huge_x4(black_box(x)) };
+        let (quarters, high, low) = unsafe {
+            quarter_turns_huge_x4::<true>(black_box(x))
+        };
         let k = quarters + U64x4::splat(1);
         let r = high + low;
         let t_5 = op::select_f64x4(

@@ -8,7 +8,11 @@ use super::*;
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn atan_of_extreme_ratio_f32x16(a: F32x16, b: F32x16, left: Boolx16) -> F32x16 {
+pub fn atan_of_extreme_ratio_f32x16<const LAZY: bool>(
+    a: F32x16,
+    b: F32x16,
+    left: Boolx16,
+) -> F32x16 {
     // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f32x16(
         a,
@@ -47,7 +51,11 @@ pub fn atan_of_extreme_ratio_f32x16(a: F32x16, b: F32x16, left: Boolx16) -> F32x
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn atan_of_extreme_ratio_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
+pub fn atan_of_extreme_ratio_f64x8<const LAZY: bool>(
+    a: F64x8,
+    b: F64x8,
+    left: Boolx8,
+) -> F64x8 {
     // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x8(
         a,
@@ -85,7 +93,7 @@ pub fn atan_of_extreme_ratio_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn atan_of_extreme_ratio_over_pi_f32x16(
+pub fn atan_of_extreme_ratio_over_pi_f32x16<const LAZY: bool>(
     a: F32x16,
     b: F32x16,
     left: Boolx16,
@@ -128,7 +136,11 @@ pub fn atan_of_extreme_ratio_over_pi_f32x16(
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn atan_of_extreme_ratio_over_pi_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
+pub fn atan_of_extreme_ratio_over_pi_f64x8<const LAZY: bool>(
+    a: F64x8,
+    b: F64x8,
+    left: Boolx8,
+) -> F64x8 {
     // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x8(
         a,
@@ -605,7 +617,9 @@ pub fn atan2_f32x16(y: F32x16, x: F32x16) -> F32x16 {
         op::select_f32x16(
             t,
             unsafe {
-                atan_of_extreme_ratio_f32x16(black_box(a), black_box(b), black_box(left))
+                atan_of_extreme_ratio_f32x16::<
+                    true,
+                >(black_box(a), black_box(b), black_box(left))
             },
             t_2,
         )
@@ -635,7 +649,9 @@ pub fn atan2_f64x8(y: F64x8, x: F64x8) -> F64x8 {
         op::select_f64x8(
             t,
             unsafe {
-                atan_of_extreme_ratio_f64x8(black_box(a), black_box(b), black_box(left))
+                atan_of_extreme_ratio_f64x8::<
+                    true,
+                >(black_box(a), black_box(b), black_box(left))
             },
             t_2,
         )
@@ -755,11 +771,9 @@ pub fn atan2pi_f32x16(y: F32x16, x: F32x16) -> F32x16 {
         op::select_f32x16(
             t,
             unsafe {
-                atan_of_extreme_ratio_over_pi_f32x16(
-                    black_box(a),
-                    black_box(b),
-                    black_box(left),
-                )
+                atan_of_extreme_ratio_over_pi_f32x16::<
+                    true,
+                >(black_box(a), black_box(b), black_box(left))
             },
             t_2,
         )
@@ -789,11 +803,9 @@ pub fn atan2pi_f64x8(y: F64x8, x: F64x8) -> F64x8 {
         op::select_f64x8(
             t,
             unsafe {
-                atan_of_extreme_ratio_over_pi_f64x8(
-                    black_box(a),
-                    black_box(b),
-                    black_box(left),
-                )
+                atan_of_extreme_ratio_over_pi_f64x8::<
+                    true,
+                >(black_box(a), black_box(b), black_box(left))
             },
             t_2,
         )

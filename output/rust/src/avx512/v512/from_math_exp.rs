@@ -110,7 +110,7 @@ pub fn exp_by_table_fast_f64x8(x: F64x8) -> F64x8 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn exp_extreme_f32x16(x: F32x16) -> F32x16 {
+pub fn exp_extreme_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     let (y, shifted) = exp_reduced_f32x16(
         op::min_f32x16(F32x16::splat(150.0), op::max_f32x16(F32x16::splat(-150.0), x)),
     );
@@ -128,7 +128,7 @@ pub fn exp_extreme_f32x16(x: F32x16) -> F32x16 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn exp_extreme_f64x8(x: F64x8) -> F64x8 {
+pub fn exp_extreme_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     let (y, shifted) = exp_reduced_f64x8(
         op::min_f64x8(F64x8::splat(1075.0), op::max_f64x8(F64x8::splat(-1075.0), x)),
     );

@@ -192,7 +192,7 @@ pub fn expm1_f32x16(x: F32x16) -> F32x16 {
         cold();
         op::select_f32x16(
             t,
-            unsafe { exp_extreme_f32x16(black_box(x)) } - F32x16::splat(1.0),
+            unsafe { exp_extreme_f32x16::<true>(black_box(x)) } - F32x16::splat(1.0),
             t_2,
         )
     } else {
@@ -212,7 +212,7 @@ pub fn expm1_f64x8(x: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe { exp_extreme_f64x8(black_box(x)) } - F64x8::splat(1.0),
+            unsafe { exp_extreme_f64x8::<true>(black_box(x)) } - F64x8::splat(1.0),
             t_2,
         )
     } else {
@@ -238,7 +238,7 @@ pub fn expm1_fast_f32x16(x: F32x16) -> F32x16 {
         cold();
         op::select_f32x16(
             t,
-            unsafe { exp_extreme_f32x16(black_box(x)) } - F32x16::splat(1.0),
+            unsafe { exp_extreme_f32x16::<true>(black_box(x)) } - F32x16::splat(1.0),
             t_2,
         )
     } else {
@@ -257,7 +257,7 @@ pub fn expm1_fast_f64x8(x: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe { exp_extreme_f64x8(black_box(x)) } - F64x8::splat(1.0),
+            unsafe { exp_extreme_f64x8::<true>(black_box(x)) } - F64x8::splat(1.0),
             t_2,
         )
     } else {

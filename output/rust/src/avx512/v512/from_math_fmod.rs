@@ -8,7 +8,7 @@ use super::*;
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn long_division_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
+pub fn long_division_f32x16<const LAZY: bool>(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     let divisor = op::fraction_f32x16(b);
     let inverse = F32x16::splat(1.0) / divisor;
     let rest = op::fraction_f32x16(a);
@@ -71,7 +71,7 @@ pub fn long_division_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn long_division_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
+pub fn long_division_f64x8<const LAZY: bool>(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     let divisor = op::fraction_f64x8(b);
     let inverse = F64x8::splat(1.0) / divisor;
     let rest = op::fraction_f64x8(a);
@@ -133,7 +133,10 @@ pub fn long_division_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn long_division_nearest_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
+pub fn long_division_nearest_f32x16<const LAZY: bool>(
+    a: F32x16,
+    b: F32x16,
+) -> (F32x16, I32x16) {
     let divisor = op::fraction_f32x16(b);
     let inverse = F32x16::splat(1.0) / divisor;
     let rest = op::fraction_f32x16(a);
@@ -196,7 +199,10 @@ pub fn long_division_nearest_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn long_division_nearest_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
+pub fn long_division_nearest_f64x8<const LAZY: bool>(
+    a: F64x8,
+    b: F64x8,
+) -> (F64x8, I64x8) {
     let divisor = op::fraction_f64x8(b);
     let inverse = F64x8::splat(1.0) / divisor;
     let rest = op::fraction_f64x8(a);
@@ -333,7 +339,9 @@ pub fn whole_division_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     let (t_5, t_6) = short_division_f32x16(a, b);
     let (t_7, t_8) = if op::any_bool_x16(t_2) {
         cold();
-        let (t_3, t_4) = unsafe { long_division_f32x16(black_box(a), black_box(b)) };
+        let (t_3, t_4) = unsafe {
+            long_division_f32x16::<true>(black_box(a), black_box(b))
+        };
         (op::select_f32x16(t_2, t_3, t_5), op::select_i32x16(t_2, t_4, t_6))
     } else {
         (t_5, t_6)
@@ -352,7 +360,9 @@ pub fn whole_division_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     let (t_5, t_6) = short_division_f64x8(a, b);
     let (t_7, t_8) = if op::any_bool_x8(t_2) {
         cold();
-        let (t_3, t_4) = unsafe { long_division_f64x8(black_box(a), black_box(b)) };
+        let (t_3, t_4) = unsafe {
+            long_division_f64x8::<true>(black_box(a), black_box(b))
+        };
         (op::select_f64x8(t_2, t_3, t_5), op::select_i64x8(t_2, t_4, t_6))
     } else {
         (t_5, t_6)
@@ -372,7 +382,7 @@ pub fn whole_division_nearest_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     let (t_7, t_8) = if op::any_bool_x16(t_2) {
         cold();
         let (t_3, t_4) = unsafe {
-            long_division_nearest_f32x16(black_box(a), black_box(b))
+            long_division_nearest_f32x16::<true>(black_box(a), black_box(b))
         };
         (op::select_f32x16(t_2, t_3, t_5), op::select_i32x16(t_2, t_4, t_6))
     } else {
@@ -393,7 +403,7 @@ pub fn whole_division_nearest_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     let (t_7, t_8) = if op::any_bool_x8(t_2) {
         cold();
         let (t_3, t_4) = unsafe {
-            long_division_nearest_f64x8(black_box(a), black_box(b))
+            long_division_nearest_f64x8::<true>(black_box(a), black_box(b))
         };
         (op::select_f64x8(t_2, t_3, t_5), op::select_i64x8(t_2, t_4, t_6))
     } else {

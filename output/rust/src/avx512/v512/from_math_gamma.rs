@@ -47,7 +47,7 @@ pub fn gamma_wide_fast_x8(a: F64x8) -> (F64x8, F64x8, I32x8) {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn lgamma_extreme_x8(x: F64x8) -> F64x8 {
+pub fn lgamma_extreme_x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     let (log_x, log_low) = wide_log_f64x8(op::fabs_f64x8(x));
     // ln Γ(x) = x·(ln x - 1) - (ln x)/2 + ln √(2π). It is scaled down, so that only the last product can overflow.
     let scaled = x * F64x8::splat(2.220446049250313e-16);
@@ -190,7 +190,7 @@ pub fn lgamma_f64x8(x: F64x8) -> F64x8 {
     };
     let t_5 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { lgamma_extreme_x8(black_box(x)) }, t_4)
+        op::select_f64x8(t, unsafe { lgamma_extreme_x8::<true>(black_box(x)) }, t_4)
     } else {
         t_4
     };
@@ -265,7 +265,7 @@ pub fn lgamma_fast_f64x8(x: F64x8) -> F64x8 {
     };
     let t_5 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { lgamma_extreme_x8(black_box(x)) }, t_4)
+        op::select_f64x8(t, unsafe { lgamma_extreme_x8::<true>(black_box(x)) }, t_4)
     } else {
         t_4
     };

@@ -8,7 +8,7 @@ use super::*;
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn half_exp_huge_f32x16(x: F32x16) -> F32x16 {
+pub fn half_exp_huge_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     let (y, shifted) = exp_reduced_f32x16(
         op::min_f32x16(F32x16::splat(150.0), op::max_f32x16(F32x16::splat(-150.0), x)),
     );
@@ -26,7 +26,7 @@ pub fn half_exp_huge_f32x16(x: F32x16) -> F32x16 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn half_exp_huge_f64x8(x: F64x8) -> F64x8 {
+pub fn half_exp_huge_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     let (y, shifted) = exp_reduced_f64x8(
         op::min_f64x8(F64x8::splat(1075.0), op::max_f64x8(F64x8::splat(-1075.0), x)),
     );
@@ -82,7 +82,11 @@ pub fn cosh_f32x16(x: F32x16) -> F32x16 {
     let t_3 = head + op::fma_f32x16(z, w, op::fma_f32x16(rest, slope, error));
     let t_4 = if op::any_bool_x16(t_2) {
         cold();
-        op::select_f32x16(t_2, unsafe { half_exp_huge_f32x16(black_box(t)) }, t_3)
+        op::select_f32x16(
+            t_2,
+            unsafe { half_exp_huge_f32x16::<true>(black_box(t)) },
+            t_3,
+        )
     } else {
         t_3
     };
@@ -138,7 +142,7 @@ pub fn cosh_f64x8(x: F64x8) -> F64x8 {
     let t_3 = head + op::fma_f64x8(z, w, op::fma_f64x8(rest, slope, error));
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f64x8(t_2, unsafe { half_exp_huge_f64x8(black_box(t)) }, t_3)
+        op::select_f64x8(t_2, unsafe { half_exp_huge_f64x8::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };
@@ -179,7 +183,11 @@ pub fn cosh_fast_f32x16(x: F32x16) -> F32x16 {
     );
     let t_4 = if op::any_bool_x16(t_2) {
         cold();
-        op::select_f32x16(t_2, unsafe { half_exp_huge_f32x16(black_box(t)) }, t_3)
+        op::select_f32x16(
+            t_2,
+            unsafe { half_exp_huge_f32x16::<true>(black_box(t)) },
+            t_3,
+        )
     } else {
         t_3
     };
@@ -230,7 +238,7 @@ pub fn cosh_fast_f64x8(x: F64x8) -> F64x8 {
     );
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f64x8(t_2, unsafe { half_exp_huge_f64x8(black_box(t)) }, t_3)
+        op::select_f64x8(t_2, unsafe { half_exp_huge_f64x8::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };
@@ -281,7 +289,11 @@ pub fn sinh_f32x16(x: F32x16) -> F32x16 {
     let t_3 = head + op::fma_f32x16(z, w, op::fma_f32x16(rest, slope, error));
     let t_4 = if op::any_bool_x16(t_2) {
         cold();
-        op::select_f32x16(t_2, unsafe { half_exp_huge_f32x16(black_box(t)) }, t_3)
+        op::select_f32x16(
+            t_2,
+            unsafe { half_exp_huge_f32x16::<true>(black_box(t)) },
+            t_3,
+        )
     } else {
         t_3
     };
@@ -337,7 +349,7 @@ pub fn sinh_f64x8(x: F64x8) -> F64x8 {
     let t_3 = head + op::fma_f64x8(z, w, op::fma_f64x8(rest, slope, error));
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f64x8(t_2, unsafe { half_exp_huge_f64x8(black_box(t)) }, t_3)
+        op::select_f64x8(t_2, unsafe { half_exp_huge_f64x8::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };
@@ -378,7 +390,11 @@ pub fn sinh_fast_f32x16(x: F32x16) -> F32x16 {
     );
     let t_4 = if op::any_bool_x16(t_2) {
         cold();
-        op::select_f32x16(t_2, unsafe { half_exp_huge_f32x16(black_box(t)) }, t_3)
+        op::select_f32x16(
+            t_2,
+            unsafe { half_exp_huge_f32x16::<true>(black_box(t)) },
+            t_3,
+        )
     } else {
         t_3
     };
@@ -429,7 +445,7 @@ pub fn sinh_fast_f64x8(x: F64x8) -> F64x8 {
     );
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f64x8(t_2, unsafe { half_exp_huge_f64x8(black_box(t)) }, t_3)
+        op::select_f64x8(t_2, unsafe { half_exp_huge_f64x8::<true>(black_box(t)) }, t_3)
     } else {
         t_3
     };

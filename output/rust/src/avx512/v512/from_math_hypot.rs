@@ -26,7 +26,7 @@ pub fn hypot_moderate_f64x8(large: F64x8, small: F64x8) -> F64x8 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn hypot_scaled_f32x16(large: F32x16, small: F32x16) -> F32x16 {
+pub fn hypot_scaled_f32x16<const LAZY: bool>(large: F32x16, small: F32x16) -> F32x16 {
     let e = op::exponent_f32x16(large);
     let a = op::fraction_f32x16(large);
     let b = op::ldexp_f32x16(small, -e);
@@ -56,7 +56,7 @@ pub fn hypot_scaled_f32x16(large: F32x16, small: F32x16) -> F32x16 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn hypot_scaled_f64x8(large: F64x8, small: F64x8) -> F64x8 {
+pub fn hypot_scaled_f64x8<const LAZY: bool>(large: F64x8, small: F64x8) -> F64x8 {
     let e = op::exponent_f64x8(large);
     let a = op::fraction_f64x8(large);
     let b = op::ldexp_f64x8(small, -e);
@@ -102,7 +102,7 @@ pub fn hypot_f32x16(x: F32x16, y: F32x16) -> F32x16 {
         cold();
         op::select_f32x16(
             t,
-            unsafe { hypot_scaled_f32x16(black_box(large), black_box(small)) },
+            unsafe { hypot_scaled_f32x16::<true>(black_box(large), black_box(small)) },
             t_2,
         )
     } else {
@@ -126,7 +126,7 @@ pub fn hypot_f64x8(x: F64x8, y: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe { hypot_scaled_f64x8(black_box(large), black_box(small)) },
+            unsafe { hypot_scaled_f64x8::<true>(black_box(large), black_box(small)) },
             t_2,
         )
     } else {
@@ -159,7 +159,7 @@ pub fn hypot_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
         cold();
         op::select_f32x16(
             t,
-            unsafe { hypot_scaled_f32x16(black_box(large), black_box(small)) },
+            unsafe { hypot_scaled_f32x16::<true>(black_box(large), black_box(small)) },
             t_2,
         )
     } else {
@@ -183,7 +183,7 @@ pub fn hypot_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe { hypot_scaled_f64x8(black_box(large), black_box(small)) },
+            unsafe { hypot_scaled_f64x8::<true>(black_box(large), black_box(small)) },
             t_2,
         )
     } else {

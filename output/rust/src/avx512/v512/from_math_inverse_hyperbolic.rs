@@ -8,7 +8,7 @@ use super::*;
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn log_of_twice_f32x16(x: F32x16) -> F32x16 {
+pub fn log_of_twice_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     op::select_f32x16(
         op::lt_f32x16(x, F32x16::splat(f32::INFINITY)),
         log_normal_f32x16(x, F32x16::splat(-1.0)),
@@ -22,7 +22,7 @@ pub fn log_of_twice_f32x16(x: F32x16) -> F32x16 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn log_of_twice_f64x8(x: F64x8) -> F64x8 {
+pub fn log_of_twice_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     op::select_f64x8(
         op::lt_f64x8(x, F64x8::splat(f64::INFINITY)),
         log_normal_f64x8(x, F64x8::splat(-1.0)),
@@ -36,7 +36,7 @@ pub fn log_of_twice_f64x8(x: F64x8) -> F64x8 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn log_of_twice_fast_f32x16(x: F32x16) -> F32x16 {
+pub fn log_of_twice_fast_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     op::select_f32x16(
         op::lt_f32x16(x, F32x16::splat(f32::INFINITY)),
         log_normal_fast_f32x16(x, F32x16::splat(-1.0)),
@@ -50,7 +50,7 @@ pub fn log_of_twice_fast_f32x16(x: F32x16) -> F32x16 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn log_of_twice_fast_f64x8(x: F64x8) -> F64x8 {
+pub fn log_of_twice_fast_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     op::select_f64x8(
         op::lt_f64x8(x, F64x8::splat(f64::INFINITY)),
         log_normal_fast_f64x8(x, F64x8::splat(-1.0)),
@@ -115,7 +115,7 @@ pub fn acosh_f32x16(x: F32x16) -> F32x16 {
                 op::select_f32x16(
                     op::lt_f32x16(x, F32x16::splat(1.0)),
                     F32x16::splat(f32::from_bits(0x7fc00000)),
-                    unsafe { log_of_twice_f32x16(black_box(x)) },
+                    unsafe { log_of_twice_f32x16::<true>(black_box(x)) },
                 ),
             ),
             t_5,
@@ -180,7 +180,7 @@ pub fn acosh_f64x8(x: F64x8) -> F64x8 {
                 op::select_f64x8(
                     op::lt_f64x8(x, F64x8::splat(1.0)),
                     F64x8::splat(f64::from_bits(0x7ff8000000000000)),
-                    unsafe { log_of_twice_f64x8(black_box(x)) },
+                    unsafe { log_of_twice_f64x8::<true>(black_box(x)) },
                 ),
             ),
             t_5,
@@ -216,7 +216,7 @@ pub fn acosh_fast_f32x16(x: F32x16) -> F32x16 {
                 op::select_f32x16(
                     op::lt_f32x16(x, F32x16::splat(1.0)),
                     F32x16::splat(f32::from_bits(0x7fc00000)),
-                    unsafe { log_of_twice_fast_f32x16(black_box(x)) },
+                    unsafe { log_of_twice_fast_f32x16::<true>(black_box(x)) },
                 ),
             ),
             t_2,
@@ -245,7 +245,7 @@ pub fn acosh_fast_f64x8(x: F64x8) -> F64x8 {
                 op::select_f64x8(
                     op::lt_f64x8(x, F64x8::splat(1.0)),
                     F64x8::splat(f64::from_bits(0x7ff8000000000000)),
-                    unsafe { log_of_twice_fast_f64x8(black_box(x)) },
+                    unsafe { log_of_twice_fast_f64x8::<true>(black_box(x)) },
                 ),
             ),
             t_2,
@@ -305,7 +305,7 @@ pub fn asinh_f32x16(x: F32x16) -> F32x16 {
             ));
     let size = if op::any_bool_x16(t) {
         cold();
-        op::select_f32x16(t, unsafe { log_of_twice_f32x16(black_box(a)) }, t_5)
+        op::select_f32x16(t, unsafe { log_of_twice_f32x16::<true>(black_box(a)) }, t_5)
     } else {
         t_5
     };
@@ -356,7 +356,7 @@ pub fn asinh_f64x8(x: F64x8) -> F64x8 {
             ));
     let size = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { log_of_twice_f64x8(black_box(a)) }, t_5)
+        op::select_f64x8(t, unsafe { log_of_twice_f64x8::<true>(black_box(a)) }, t_5)
     } else {
         t_5
     };
@@ -382,7 +382,11 @@ pub fn asinh_fast_f32x16(x: F32x16) -> F32x16 {
     );
     let size = if op::any_bool_x16(t) {
         cold();
-        op::select_f32x16(t, unsafe { log_of_twice_fast_f32x16(black_box(a)) }, t_2)
+        op::select_f32x16(
+            t,
+            unsafe { log_of_twice_fast_f32x16::<true>(black_box(a)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -401,7 +405,11 @@ pub fn asinh_fast_f64x8(x: F64x8) -> F64x8 {
     );
     let size = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { log_of_twice_fast_f64x8(black_box(a)) }, t_2)
+        op::select_f64x8(
+            t,
+            unsafe { log_of_twice_fast_f64x8::<true>(black_box(a)) },
+            t_2,
+        )
     } else {
         t_2
     };

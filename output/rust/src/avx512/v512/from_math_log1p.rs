@@ -32,7 +32,7 @@ pub fn log1p_short_f64x8(t: F64x8) -> F64x8 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn log1p_special_f32x16(x: F32x16) -> F32x16 {
+pub fn log1p_special_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     log_f32x16(F32x16::splat(1.0) + x)
 }
 
@@ -42,7 +42,7 @@ pub fn log1p_special_f32x16(x: F32x16) -> F32x16 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn log1p_special_f64x8(x: F64x8) -> F64x8 {
+pub fn log1p_special_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     log_f64x8(F64x8::splat(1.0) + x)
 }
 
@@ -52,7 +52,7 @@ pub fn log1p_special_f64x8(x: F64x8) -> F64x8 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn log1p_special_fast_f32x16(x: F32x16) -> F32x16 {
+pub fn log1p_special_fast_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     log_fast_f32x16(F32x16::splat(1.0) + x)
 }
 
@@ -62,7 +62,7 @@ pub fn log1p_special_fast_f32x16(x: F32x16) -> F32x16 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn log1p_special_fast_f64x8(x: F64x8) -> F64x8 {
+pub fn log1p_special_fast_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     log_fast_f64x8(F64x8::splat(1.0) + x)
 }
 
@@ -110,7 +110,7 @@ pub fn log1p_f32x16(x: F32x16) -> F32x16 {
     );
     let t_5 = if op::any_bool_x16(t) {
         cold();
-        op::select_f32x16(t, unsafe { log1p_special_f32x16(black_box(x)) }, t_4)
+        op::select_f32x16(t, unsafe { log1p_special_f32x16::<true>(black_box(x)) }, t_4)
     } else {
         t_4
     };
@@ -154,7 +154,7 @@ pub fn log1p_f64x8(x: F64x8) -> F64x8 {
     );
     let t_5 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { log1p_special_f64x8(black_box(x)) }, t_4)
+        op::select_f64x8(t, unsafe { log1p_special_f64x8::<true>(black_box(x)) }, t_4)
     } else {
         t_4
     };
@@ -176,7 +176,11 @@ pub fn log1p_fast_f32x16(x: F32x16) -> F32x16 {
     let t_2 = op::copysign_f32x16(log1p_short_f32x16(x), x);
     let t_3 = if op::any_bool_x16(t) {
         cold();
-        op::select_f32x16(t, unsafe { log1p_special_fast_f32x16(black_box(x)) }, t_2)
+        op::select_f32x16(
+            t,
+            unsafe { log1p_special_fast_f32x16::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -191,7 +195,11 @@ pub fn log1p_fast_f64x8(x: F64x8) -> F64x8 {
     let t_2 = op::copysign_f64x8(log1p_short_f64x8(x), x);
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { log1p_special_fast_f64x8(black_box(x)) }, t_2)
+        op::select_f64x8(
+            t,
+            unsafe { log1p_special_fast_f64x8::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };

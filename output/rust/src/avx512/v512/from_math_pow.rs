@@ -93,13 +93,15 @@ pub fn pow_ordinary_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> (F64x8, Boolx8
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn pow_special_x8(x: F64x8, y: F64x8) -> F64x8 {
+pub fn pow_special_x8<const LAZY: bool>(x: F64x8, y: F64x8) -> F64x8 {
     let base = op::fabs_f64x8(x);
     let size = op::select_f64x8(
         op::eq_f64x8(base, F64x8::splat(1.0)),
         F64x8::splat(1.0),
         unsafe {
-            powr_special_x8(black_box(base), black_box(y), black_box(F64x8::splat(0.0)))
+            powr_special_x8::<
+                true,
+            >(black_box(base), black_box(y), black_box(F64x8::splat(0.0)))
         },
     );
     let half_y = F64x8::splat(0.5) * y;
@@ -129,17 +131,15 @@ pub fn pow_special_x8(x: F64x8, y: F64x8) -> F64x8 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn pow_special_x16(x: F64x16, y: F64x16) -> F64x16 {
+pub fn pow_special_x16<const LAZY: bool>(x: F64x16, y: F64x16) -> F64x16 {
     let base = op::fabs_f64x16(x);
     let size = op::select_f64x16(
         op::eq_f64x16(base, F64x16::splat(1.0)),
         F64x16::splat(1.0),
         unsafe {
-            powr_special_x16(
-                black_box(base),
-                black_box(y),
-                black_box(F64x16::splat(0.0)),
-            )
+            powr_special_x16::<
+                true,
+            >(black_box(base), black_box(y), black_box(F64x16::splat(0.0)))
         },
     );
     let half_y = F64x16::splat(0.5) * y;
@@ -169,7 +169,7 @@ pub fn pow_special_x16(x: F64x16, y: F64x16) -> F64x16 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn powr_special_x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
+pub fn powr_special_x8<const LAZY: bool>(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
     let (high, low) = wide_log_f64x8(x);
     let log_x = op::select_f64x8(
         op::eq_f64x8(x, F64x8::splat(0.0)),
@@ -191,7 +191,7 @@ pub fn powr_special_x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn powr_special_x16(x: F64x16, y0: F64x16, y1: F64x16) -> F64x16 {
+pub fn powr_special_x16<const LAZY: bool>(x: F64x16, y0: F64x16, y1: F64x16) -> F64x16 {
     let (high, low) = wide_log_f64x16(x);
     let log_x = op::select_f64x16(
         op::eq_f64x16(x, F64x16::splat(0.0)),
@@ -218,7 +218,9 @@ pub fn powr_wide_f32x16(x: F32x16, y0: F32x16, y1: F32x16) -> F32x16 {
         op::select_f32x16(
             t,
             op::cast_f32_f64x16(unsafe {
-                powr_special_x16(
+                powr_special_x16::<
+                    true,
+                >(
                     black_box(op::cast_f64_f32x16(x)),
                     black_box(wide_y0),
                     black_box(F64x16::splat(0.0)),
@@ -241,7 +243,9 @@ pub fn powr_wide_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe { powr_special_x8(black_box(x), black_box(y0), black_box(y1)) },
+            unsafe {
+                powr_special_x8::<true>(black_box(x), black_box(y0), black_box(y1))
+            },
             power,
         )
     } else {
@@ -261,7 +265,9 @@ pub fn powr_wide_fast_f32x16(x: F32x16, y0: F32x16, y1: F32x16) -> F32x16 {
         op::select_f32x16(
             t,
             op::cast_f32_f64x16(unsafe {
-                powr_special_x16(
+                powr_special_x16::<
+                    true,
+                >(
                     black_box(op::cast_f64_f32x16(x)),
                     black_box(wide_y0),
                     black_box(F64x16::splat(0.0)),
@@ -284,7 +290,9 @@ pub fn powr_wide_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe { powr_special_x8(black_box(x), black_box(y0), black_box(y1)) },
+            unsafe {
+                powr_special_x8::<true>(black_box(x), black_box(y0), black_box(y1))
+            },
             power,
         )
     } else {
@@ -310,10 +318,9 @@ pub fn pow_f32x16(x: F32x16, y: F32x16) -> F32x16 {
         op::select_f32x16(
             t,
             op::cast_f32_f64x16(unsafe {
-                pow_special_x16(
-                    black_box(op::cast_f64_f32x16(x)),
-                    black_box(op::cast_f64_f32x16(y)),
-                )
+                pow_special_x16::<
+                    true,
+                >(black_box(op::cast_f64_f32x16(x)), black_box(op::cast_f64_f32x16(y)))
             }),
             power,
         )
@@ -330,7 +337,11 @@ pub fn pow_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { pow_special_x8(black_box(x), black_box(y)) }, power)
+        op::select_f64x8(
+            t,
+            unsafe { pow_special_x8::<true>(black_box(x), black_box(y)) },
+            power,
+        )
     } else {
         power
     };
@@ -354,10 +365,9 @@ pub fn pow_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
         op::select_f32x16(
             t,
             op::cast_f32_f64x16(unsafe {
-                pow_special_x16(
-                    black_box(op::cast_f64_f32x16(x)),
-                    black_box(op::cast_f64_f32x16(y)),
-                )
+                pow_special_x16::<
+                    true,
+                >(black_box(op::cast_f64_f32x16(x)), black_box(op::cast_f64_f32x16(y)))
             }),
             power,
         )
@@ -374,7 +384,11 @@ pub fn pow_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { pow_special_x8(black_box(x), black_box(y)) }, power)
+        op::select_f64x8(
+            t,
+            unsafe { pow_special_x8::<true>(black_box(x), black_box(y)) },
+            power,
+        )
     } else {
         power
     };

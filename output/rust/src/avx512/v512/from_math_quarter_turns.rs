@@ -27,7 +27,7 @@ pub fn quarter_turns_f32x16(x: F32x16) -> (U32x16, F32x16, F32x16) {
     let (t_4, t_5, t_6) = if op::any_bool_x16(t) {
         cold();
         let (k, high, low) = unsafe {
-            quarter_turns_huge_x16(black_box(op::cast_f64_f32x16(x)))
+            quarter_turns_huge_x16::<true>(black_box(op::cast_f64_f32x16(x)))
         };
         let r = op::cast_f32_f64x16(high);
         (
@@ -66,7 +66,7 @@ pub fn quarter_turns_f64x8(x: F64x8) -> (U64x8, F64x8, F64x8) {
     let t_3 = sum_error + op::fma_f64x8(k_2, third, product_error);
     let (t_4, t_5, t_6) = if op::any_bool_x8(t) {
         cold();
-        let (k, high, low) = unsafe { quarter_turns_huge_x8(black_box(x)) };
+        let (k, high, low) = unsafe { quarter_turns_huge_x8::<true>(black_box(x)) };
         (
             op::select_u64x8(t, k, t_2),
             op::select_f64x8(t, high, high_2),
@@ -85,7 +85,7 @@ pub fn quarter_turns_f64x8(x: F64x8) -> (U64x8, F64x8, F64x8) {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn quarter_turns_huge_x8(x: F64x8) -> (U64x8, F64x8, F64x8) {
+pub fn quarter_turns_huge_x8<const LAZY: bool>(x: F64x8) -> (U64x8, F64x8, F64x8) {
     let t = op::bitcast_u64_f64x8(x);
     let m = (t & U64x8::splat(0xfffffffffffff)) | U64x8::splat(0x10000000000000);
     let start = (t >> U64x8::splat(52)) - U64x8::splat(1013);
@@ -150,7 +150,7 @@ pub fn quarter_turns_huge_x8(x: F64x8) -> (U64x8, F64x8, F64x8) {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn quarter_turns_huge_x16(x: F64x16) -> (U64x16, F64x16, F64x16) {
+pub fn quarter_turns_huge_x16<const LAZY: bool>(x: F64x16) -> (U64x16, F64x16, F64x16) {
     let t = op::bitcast_u64_f64x16(x);
     let m = (t & U64x16::splat(0xfffffffffffff)) | U64x16::splat(0x10000000000000);
     let start = (t >> U64x16::splat(52)) - U64x16::splat(1013);
@@ -230,7 +230,7 @@ pub fn quarter_turns_short_f32x16(x: F32x16) -> (U32x16, F32x16) {
     let (t_5, t_6) = if op::any_bool_x16(t) {
         cold();
         let (k, high, low) = unsafe {
-            quarter_turns_huge_x16(black_box(op::cast_f64_f32x16(x)))
+            quarter_turns_huge_x16::<true>(black_box(op::cast_f64_f32x16(x)))
         };
         (
             op::select_u32x16(t, op::cast_u32_u64x16(k), t_2),
@@ -263,7 +263,7 @@ pub fn quarter_turns_short_f64x8(x: F64x8) -> (U64x8, F64x8) {
     );
     let (t_5, t_6) = if op::any_bool_x8(t) {
         cold();
-        let (k, high, low) = unsafe { quarter_turns_huge_x8(black_box(x)) };
+        let (k, high, low) = unsafe { quarter_turns_huge_x8::<true>(black_box(x)) };
         (op::select_u64x8(t, k, t_2), op::select_f64x8(t, high + low, t_4))
     } else {
         (t_2, t_4)

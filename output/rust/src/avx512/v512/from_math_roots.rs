@@ -237,7 +237,7 @@ pub fn cbrt_normal_fast_f64x8(x: F64x8) -> F64x8 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn cbrt_special_f32x16(x: F32x16) -> F32x16 {
+pub fn cbrt_special_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
     let size_2 = cbrt_normal_f32x16(size * F32x16::splat(5.902958e20))
         * F32x16::splat(1.1920929e-7);
@@ -258,7 +258,7 @@ pub fn cbrt_special_f32x16(x: F32x16) -> F32x16 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn cbrt_special_f64x8(x: F64x8) -> F64x8 {
+pub fn cbrt_special_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let size_2 = cbrt_normal_f64x8(size * F64x8::splat(9.134385233318143e46))
         * F64x8::splat(2.220446049250313e-16);
@@ -279,7 +279,7 @@ pub fn cbrt_special_f64x8(x: F64x8) -> F64x8 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn cbrt_special_fast_f32x16(x: F32x16) -> F32x16 {
+pub fn cbrt_special_fast_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
     let size_2 = cbrt_normal_fast_f32x16(size * F32x16::splat(5.902958e20))
         * F32x16::splat(1.1920929e-7);
@@ -300,7 +300,7 @@ pub fn cbrt_special_fast_f32x16(x: F32x16) -> F32x16 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
-pub fn cbrt_special_fast_f64x8(x: F64x8) -> F64x8 {
+pub fn cbrt_special_fast_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let size_2 = cbrt_normal_fast_f64x8(size * F64x8::splat(9.134385233318143e46))
         * F64x8::splat(2.220446049250313e-16);
@@ -334,7 +334,7 @@ pub fn cbrt_f32x16(x: F32x16) -> F32x16 {
     );
     let t_3 = if op::any_bool_x16(t) {
         cold();
-        op::select_f32x16(t, unsafe { cbrt_special_f32x16(black_box(x)) }, t_2)
+        op::select_f32x16(t, unsafe { cbrt_special_f32x16::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -353,7 +353,7 @@ pub fn cbrt_f64x8(x: F64x8) -> F64x8 {
     );
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { cbrt_special_f64x8(black_box(x)) }, t_2)
+        op::select_f64x8(t, unsafe { cbrt_special_f64x8::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -379,7 +379,11 @@ pub fn cbrt_fast_f32x16(x: F32x16) -> F32x16 {
     );
     let t_3 = if op::any_bool_x16(t) {
         cold();
-        op::select_f32x16(t, unsafe { cbrt_special_fast_f32x16(black_box(x)) }, t_2)
+        op::select_f32x16(
+            t,
+            unsafe { cbrt_special_fast_f32x16::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };
@@ -398,7 +402,11 @@ pub fn cbrt_fast_f64x8(x: F64x8) -> F64x8 {
     );
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { cbrt_special_fast_f64x8(black_box(x)) }, t_2)
+        op::select_f64x8(
+            t,
+            unsafe { cbrt_special_fast_f64x8::<true>(black_box(x)) },
+            t_2,
+        )
     } else {
         t_2
     };

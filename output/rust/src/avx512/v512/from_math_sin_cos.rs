@@ -25,7 +25,7 @@ pub fn sin_by_half_turns_phase0_f32x16(x: F32x16) -> F32x16 {
         cold();
         // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
         let (quarters, high, low) = unsafe {
-            quarter_turns_huge_x16(black_box(op::cast_f64_f32x16(x)))
+            quarter_turns_huge_x16::<true>(black_box(op::cast_f64_f32x16(x)))
         };
         let k = quarters + U64x16::splat(0);
         let r = high + low;
@@ -80,7 +80,9 @@ pub fn sin_by_half_turns_phase0_f64x8(x: F64x8) -> F64x8 {
     let (k_3, r_2) = if op::any_bool_x8(t) {
         cold();
         // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = unsafe { quarter_turns_huge_x8(black_box(x)) };
+        let (quarters, high, low) = unsafe {
+            quarter_turns_huge_x8::<true>(black_box(x))
+        };
         let k = quarters + U64x8::splat(0);
         let r = high + low;
         let t_4 = op::select_f64x8(
@@ -140,7 +142,7 @@ pub fn sin_by_half_turns_phase1_f32x16(x: F32x16) -> F32x16 {
         cold();
         // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
         let (quarters, high, low) = unsafe {
-            quarter_turns_huge_x16(black_box(op::cast_f64_f32x16(x)))
+            quarter_turns_huge_x16::<true>(black_box(op::cast_f64_f32x16(x)))
         };
         let k = quarters + U64x16::splat(1);
         let r = high + low;
@@ -193,7 +195,9 @@ pub fn sin_by_half_turns_phase1_f64x8(x: F64x8) -> F64x8 {
     let (k_3, r_2) = if op::any_bool_x8(t) {
         cold();
         // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = unsafe { quarter_turns_huge_x8(black_box(x)) };
+        let (quarters, high, low) = unsafe {
+            quarter_turns_huge_x8::<true>(black_box(x))
+        };
         let k = quarters + U64x8::splat(1);
         let r = high + low;
         let t_5 = op::select_f64x8(

@@ -119,7 +119,7 @@ pub fn fma_f32x1(a: F32x1, b: F32x1, c: F32x1) -> F32x1 {
 /// a \* b + c, rounded once.
 #[inline]
 pub fn fma_f64x1(a: F64x1, b: F64x1, c: F64x1) -> F64x1 {
-    soft_fma_x1(a, b, c)
+    soft_fma_x1::<true>(a, b, c)
 }
 
 #[cfg(feature = "half")]

@@ -41,43 +41,31 @@ pub fn asin_combined_f64x1(size: F64x1, outer: Boolx1, n: F64x1, m: F64x1) -> F6
         size * size,
     );
     let s = op::select_f64x1(outer, op::sqrt_f64x1(z), size);
-    let p = soft_fma_x1(
-        F64x1::splat(0.0749999999997013),
-        z,
-        F64x1::splat(0.16666666666666763),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.030381942677019467),
-        z,
-        F64x1::splat(0.04464285717525239),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(0.017351596484891072),
-        z,
-        F64x1::splat(0.022372215853831468),
-    );
-    let p_4 = soft_fma_x1(
-        F64x1::splat(0.011397398227744188),
-        z,
-        F64x1::splat(0.013981006185950806),
-    );
-    let p_5 = soft_fma_x1(
-        F64x1::splat(0.0036745714734462372),
-        z,
-        F64x1::splat(0.010788709907648653),
-    );
-    let p_6 = soft_fma_x1(
-        F64x1::splat(-0.02110800329326124),
-        z,
-        F64x1::splat(0.0217846608858046),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0749999999997013), z, F64x1::splat(0.16666666666666763));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.030381942677019467), z, F64x1::splat(0.04464285717525239));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.017351596484891072), z, F64x1::splat(0.022372215853831468));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.011397398227744188), z, F64x1::splat(0.013981006185950806));
+    let p_5 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0036745714734462372), z, F64x1::splat(0.010788709907648653));
+    let p_6 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.02110800329326124), z, F64x1::splat(0.0217846608858046));
     let z2 = z * z;
-    let p_7 = soft_fma_x1(F64x1::splat(0.03269656363824219), z2, p_6);
-    let p_8 = soft_fma_x1(p_7, z2, p_5);
-    let p_9 = soft_fma_x1(p_8, z2, p_4);
-    let p_10 = soft_fma_x1(p_9, z2, p_3);
-    let p_11 = soft_fma_x1(p_10, z2, p_2);
-    let p_12 = soft_fma_x1(p_11, z2, p);
+    let p_7 = soft_fma_x1::<true>(F64x1::splat(0.03269656363824219), z2, p_6);
+    let p_8 = soft_fma_x1::<true>(p_7, z2, p_5);
+    let p_9 = soft_fma_x1::<true>(p_8, z2, p_4);
+    let p_10 = soft_fma_x1::<true>(p_9, z2, p_3);
+    let p_11 = soft_fma_x1::<true>(p_10, z2, p_2);
+    let p_12 = soft_fma_x1::<true>(p_11, z2, p);
     let high = m * s;
     // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
     // gives 1/2s or at most an eighth more, and a finite number for 0.
@@ -131,42 +119,30 @@ pub fn asin_combined_fast_f64x1(
         size * size,
     );
     let s = op::select_f64x1(outer, op::sqrt_f64x1(z), size);
-    let p = soft_fma_x1(
-        F64x1::splat(0.07500000000342935),
-        z,
-        F64x1::splat(0.16666666666665383),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.03038195932851476),
-        z,
-        F64x1::splat(0.04464285682355785),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(0.01735977027938857),
-        z,
-        F64x1::splat(0.022371753582877612),
-    );
-    let p_4 = soft_fma_x1(
-        F64x1::splat(0.012173233084588059),
-        z,
-        F64x1::splat(0.013884606047872467),
-    );
-    let p_5 = soft_fma_x1(
-        F64x1::splat(0.019573430919292867),
-        z,
-        F64x1::splat(0.006511039444815334),
-    );
-    let p_6 = soft_fma_x1(
-        F64x1::splat(0.03195851701937584),
-        z,
-        F64x1::splat(-0.016293375897263283),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.07500000000342935), z, F64x1::splat(0.16666666666665383));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.03038195932851476), z, F64x1::splat(0.04464285682355785));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.01735977027938857), z, F64x1::splat(0.022371753582877612));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.012173233084588059), z, F64x1::splat(0.013884606047872467));
+    let p_5 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.019573430919292867), z, F64x1::splat(0.006511039444815334));
+    let p_6 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.03195851701937584), z, F64x1::splat(-0.016293375897263283));
     let z2 = z * z;
-    let p_7 = soft_fma_x1(p_6, z2, p_5);
-    let p_8 = soft_fma_x1(p_7, z2, p_4);
-    let p_9 = soft_fma_x1(p_8, z2, p_3);
-    let p_10 = soft_fma_x1(p_9, z2, p_2);
-    let p_11 = soft_fma_x1(p_10, z2, p);
+    let p_7 = soft_fma_x1::<true>(p_6, z2, p_5);
+    let p_8 = soft_fma_x1::<true>(p_7, z2, p_4);
+    let p_9 = soft_fma_x1::<true>(p_8, z2, p_3);
+    let p_10 = soft_fma_x1::<true>(p_9, z2, p_2);
+    let p_11 = soft_fma_x1::<true>(p_10, z2, p);
     let high = m * s;
     fma_f64x1(n, F64x1::splat(1.5707963267948966), fma_f64x1(high * z, p_11, high))
 }
@@ -214,42 +190,30 @@ pub fn asin_combined_fast_over_pi_f64x1(
         size * size,
     );
     let s = op::select_f64x1(outer, op::sqrt_f64x1(z), size);
-    let p = soft_fma_x1(
-        F64x1::splat(0.07500000000342935),
-        z,
-        F64x1::splat(0.16666666666665383),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.03038195932851476),
-        z,
-        F64x1::splat(0.04464285682355785),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(0.01735977027938857),
-        z,
-        F64x1::splat(0.022371753582877612),
-    );
-    let p_4 = soft_fma_x1(
-        F64x1::splat(0.012173233084588059),
-        z,
-        F64x1::splat(0.013884606047872467),
-    );
-    let p_5 = soft_fma_x1(
-        F64x1::splat(0.019573430919292867),
-        z,
-        F64x1::splat(0.006511039444815334),
-    );
-    let p_6 = soft_fma_x1(
-        F64x1::splat(0.03195851701937584),
-        z,
-        F64x1::splat(-0.016293375897263283),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.07500000000342935), z, F64x1::splat(0.16666666666665383));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.03038195932851476), z, F64x1::splat(0.04464285682355785));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.01735977027938857), z, F64x1::splat(0.022371753582877612));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.012173233084588059), z, F64x1::splat(0.013884606047872467));
+    let p_5 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.019573430919292867), z, F64x1::splat(0.006511039444815334));
+    let p_6 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.03195851701937584), z, F64x1::splat(-0.016293375897263283));
     let z2 = z * z;
-    let p_7 = soft_fma_x1(p_6, z2, p_5);
-    let p_8 = soft_fma_x1(p_7, z2, p_4);
-    let p_9 = soft_fma_x1(p_8, z2, p_3);
-    let p_10 = soft_fma_x1(p_9, z2, p_2);
-    let p_11 = soft_fma_x1(p_10, z2, p);
+    let p_7 = soft_fma_x1::<true>(p_6, z2, p_5);
+    let p_8 = soft_fma_x1::<true>(p_7, z2, p_4);
+    let p_9 = soft_fma_x1::<true>(p_8, z2, p_3);
+    let p_10 = soft_fma_x1::<true>(p_9, z2, p_2);
+    let p_11 = soft_fma_x1::<true>(p_10, z2, p);
     let high = m * s;
     fma_f64x1(
         fma_f64x1(high * z, p_11, high),
@@ -307,43 +271,31 @@ pub fn asin_combined_over_pi_f64x1(
         size * size,
     );
     let s = op::select_f64x1(outer, op::sqrt_f64x1(z), size);
-    let p = soft_fma_x1(
-        F64x1::splat(0.0749999999997013),
-        z,
-        F64x1::splat(0.16666666666666763),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.030381942677019467),
-        z,
-        F64x1::splat(0.04464285717525239),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(0.017351596484891072),
-        z,
-        F64x1::splat(0.022372215853831468),
-    );
-    let p_4 = soft_fma_x1(
-        F64x1::splat(0.011397398227744188),
-        z,
-        F64x1::splat(0.013981006185950806),
-    );
-    let p_5 = soft_fma_x1(
-        F64x1::splat(0.0036745714734462372),
-        z,
-        F64x1::splat(0.010788709907648653),
-    );
-    let p_6 = soft_fma_x1(
-        F64x1::splat(-0.02110800329326124),
-        z,
-        F64x1::splat(0.0217846608858046),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0749999999997013), z, F64x1::splat(0.16666666666666763));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.030381942677019467), z, F64x1::splat(0.04464285717525239));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.017351596484891072), z, F64x1::splat(0.022372215853831468));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.011397398227744188), z, F64x1::splat(0.013981006185950806));
+    let p_5 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0036745714734462372), z, F64x1::splat(0.010788709907648653));
+    let p_6 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.02110800329326124), z, F64x1::splat(0.0217846608858046));
     let z2 = z * z;
-    let p_7 = soft_fma_x1(F64x1::splat(0.03269656363824219), z2, p_6);
-    let p_8 = soft_fma_x1(p_7, z2, p_5);
-    let p_9 = soft_fma_x1(p_8, z2, p_4);
-    let p_10 = soft_fma_x1(p_9, z2, p_3);
-    let p_11 = soft_fma_x1(p_10, z2, p_2);
-    let p_12 = soft_fma_x1(p_11, z2, p);
+    let p_7 = soft_fma_x1::<true>(F64x1::splat(0.03269656363824219), z2, p_6);
+    let p_8 = soft_fma_x1::<true>(p_7, z2, p_5);
+    let p_9 = soft_fma_x1::<true>(p_8, z2, p_4);
+    let p_10 = soft_fma_x1::<true>(p_9, z2, p_3);
+    let p_11 = soft_fma_x1::<true>(p_10, z2, p_2);
+    let p_12 = soft_fma_x1::<true>(p_11, z2, p);
     let high = m * s;
     // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
     // gives 1/2s or at most an eighth more, and a finite number for 0.

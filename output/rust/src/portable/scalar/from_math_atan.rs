@@ -5,7 +5,11 @@ use super::*;
 /// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
-pub fn atan_of_extreme_ratio_f32x1(a: F32x1, b: F32x1, left: Boolx1) -> F32x1 {
+pub fn atan_of_extreme_ratio_f32x1<const LAZY: bool>(
+    a: F32x1,
+    b: F32x1,
+    left: Boolx1,
+) -> F32x1 {
     // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f32x1(
         a,
@@ -38,7 +42,11 @@ pub fn atan_of_extreme_ratio_f32x1(a: F32x1, b: F32x1, left: Boolx1) -> F32x1 {
 /// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
-pub fn atan_of_extreme_ratio_f64x1(a: F64x1, b: F64x1, left: Boolx1) -> F64x1 {
+pub fn atan_of_extreme_ratio_f64x1<const LAZY: bool>(
+    a: F64x1,
+    b: F64x1,
+    left: Boolx1,
+) -> F64x1 {
     // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x1(
         a,
@@ -73,7 +81,11 @@ pub fn atan_of_extreme_ratio_f64x1(a: F64x1, b: F64x1, left: Boolx1) -> F64x1 {
 /// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
-pub fn atan_of_extreme_ratio_over_pi_f32x1(a: F32x1, b: F32x1, left: Boolx1) -> F32x1 {
+pub fn atan_of_extreme_ratio_over_pi_f32x1<const LAZY: bool>(
+    a: F32x1,
+    b: F32x1,
+    left: Boolx1,
+) -> F32x1 {
     // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f32x1(
         a,
@@ -106,7 +118,11 @@ pub fn atan_of_extreme_ratio_over_pi_f32x1(a: F32x1, b: F32x1, left: Boolx1) -> 
 /// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
-pub fn atan_of_extreme_ratio_over_pi_f64x1(a: F64x1, b: F64x1, left: Boolx1) -> F64x1 {
+pub fn atan_of_extreme_ratio_over_pi_f64x1<const LAZY: bool>(
+    a: F64x1,
+    b: F64x1,
+    left: Boolx1,
+) -> F64x1 {
     // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x1(
         a,
@@ -196,22 +212,20 @@ pub fn atan_of_ratio_f64x1(a: F64x1, b: F64x1, left: Boolx1) -> F64x1 {
     let t_low = fma_f64x1(t_2, sum_error, fma_f64x1(t_2, sum, above_2)) * inverse;
     // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
     let z = t * t;
-    let p = soft_fma_x1(
-        F64x1::splat(-0.008381767682068072),
-        z,
-        F64x1::splat(0.023681100732645944),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(-0.03713751036005653));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(0.045902387489000177));
-    let p_4 = soft_fma_x1(p_3, z, F64x1::splat(-0.05230229160787553));
-    let p_5 = soft_fma_x1(p_4, z, F64x1::splat(0.05877847471731705));
-    let p_6 = soft_fma_x1(p_5, z, F64x1::splat(-0.06666228756202011));
-    let p_7 = soft_fma_x1(p_6, z, F64x1::splat(0.07692277939600749));
-    let p_8 = soft_fma_x1(p_7, z, F64x1::splat(-0.09090907720865642));
-    let p_9 = soft_fma_x1(p_8, z, F64x1::splat(0.11111111070532032));
-    let p_10 = soft_fma_x1(p_9, z, F64x1::splat(-0.14285714285006565));
-    let p_11 = soft_fma_x1(p_10, z, F64x1::splat(0.19999999999993823));
-    let p_12 = soft_fma_x1(p_11, z, F64x1::splat(-0.33333333333333315));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.008381767682068072), z, F64x1::splat(0.023681100732645944));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(-0.03713751036005653));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(0.045902387489000177));
+    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(-0.05230229160787553));
+    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(0.05877847471731705));
+    let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(-0.06666228756202011));
+    let p_7 = soft_fma_x1::<true>(p_6, z, F64x1::splat(0.07692277939600749));
+    let p_8 = soft_fma_x1::<true>(p_7, z, F64x1::splat(-0.09090907720865642));
+    let p_9 = soft_fma_x1::<true>(p_8, z, F64x1::splat(0.11111111070532032));
+    let p_10 = soft_fma_x1::<true>(p_9, z, F64x1::splat(-0.14285714285006565));
+    let p_11 = soft_fma_x1::<true>(p_10, z, F64x1::splat(0.19999999999993823));
+    let p_12 = soft_fma_x1::<true>(p_11, z, F64x1::splat(-0.33333333333333315));
     right_angles_plus_f64x1(n_2, t, fma_f64x1(z, fma_f64x1(t, p_12, -t_low), t_low))
 }
 
@@ -277,22 +291,20 @@ pub fn atan_of_ratio_over_pi_f64x1(a: F64x1, b: F64x1, left: Boolx1) -> F64x1 {
     let t_low = fma_f64x1(t_2, sum_error, fma_f64x1(t_2, sum, above_2)) * inverse;
     // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
     let z = t * t;
-    let p = soft_fma_x1(
-        F64x1::splat(-0.008381767682068072),
-        z,
-        F64x1::splat(0.023681100732645944),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(-0.03713751036005653));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(0.045902387489000177));
-    let p_4 = soft_fma_x1(p_3, z, F64x1::splat(-0.05230229160787553));
-    let p_5 = soft_fma_x1(p_4, z, F64x1::splat(0.05877847471731705));
-    let p_6 = soft_fma_x1(p_5, z, F64x1::splat(-0.06666228756202011));
-    let p_7 = soft_fma_x1(p_6, z, F64x1::splat(0.07692277939600749));
-    let p_8 = soft_fma_x1(p_7, z, F64x1::splat(-0.09090907720865642));
-    let p_9 = soft_fma_x1(p_8, z, F64x1::splat(0.11111111070532032));
-    let p_10 = soft_fma_x1(p_9, z, F64x1::splat(-0.14285714285006565));
-    let p_11 = soft_fma_x1(p_10, z, F64x1::splat(0.19999999999993823));
-    let p_12 = soft_fma_x1(p_11, z, F64x1::splat(-0.33333333333333315));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.008381767682068072), z, F64x1::splat(0.023681100732645944));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(-0.03713751036005653));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(0.045902387489000177));
+    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(-0.05230229160787553));
+    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(0.05877847471731705));
+    let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(-0.06666228756202011));
+    let p_7 = soft_fma_x1::<true>(p_6, z, F64x1::splat(0.07692277939600749));
+    let p_8 = soft_fma_x1::<true>(p_7, z, F64x1::splat(-0.09090907720865642));
+    let p_9 = soft_fma_x1::<true>(p_8, z, F64x1::splat(0.11111111070532032));
+    let p_10 = soft_fma_x1::<true>(p_9, z, F64x1::splat(-0.14285714285006565));
+    let p_11 = soft_fma_x1::<true>(p_10, z, F64x1::splat(0.19999999999993823));
+    let p_12 = soft_fma_x1::<true>(p_11, z, F64x1::splat(-0.33333333333333315));
     right_angles_plus_over_pi_f64x1(
         n_2,
         t,
@@ -369,61 +381,43 @@ pub fn atan_short_f32x1(n: F32x1, t: F32x1) -> F32x1 {
 #[inline]
 pub fn atan_short_f64x1(n: F64x1, t: F64x1) -> F64x1 {
     let z = t * t;
-    let p = soft_fma_x1(
-        F64x1::splat(0.1999999999975519),
-        z,
-        F64x1::splat(-0.3333333333333186),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.11111110678895463),
-        z,
-        F64x1::splat(-0.14285714271341687),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(0.0769221294769746),
-        z,
-        F64x1::splat(-0.09090901237324933),
-    );
-    let p_4 = soft_fma_x1(
-        F64x1::splat(0.05877308276149992),
-        z,
-        F64x1::splat(-0.06665860471560917),
-    );
-    let p_5 = soft_fma_x1(
-        F64x1::splat(0.04673954373514216),
-        z,
-        F64x1::splat(-0.05239234774773993),
-    );
-    let p_6 = soft_fma_x1(
-        F64x1::splat(0.034067969322023404),
-        z,
-        F64x1::splat(-0.040926481000656205),
-    );
-    let p_7 = soft_fma_x1(
-        F64x1::splat(0.016978221300517977),
-        z,
-        F64x1::splat(-0.02582699281023523),
-    );
-    let p_8 = soft_fma_x1(
-        F64x1::splat(0.003856042612952006),
-        z,
-        F64x1::splat(-0.009184690769270337),
-    );
-    let p_9 = soft_fma_x1(
-        F64x1::splat(0.00022302754322467953),
-        z,
-        F64x1::splat(-0.001164095613189276),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.1999999999975519), z, F64x1::splat(-0.3333333333333186));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.11111110678895463), z, F64x1::splat(-0.14285714271341687));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0769221294769746), z, F64x1::splat(-0.09090901237324933));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.05877308276149992), z, F64x1::splat(-0.06665860471560917));
+    let p_5 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.04673954373514216), z, F64x1::splat(-0.05239234774773993));
+    let p_6 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.034067969322023404), z, F64x1::splat(-0.040926481000656205));
+    let p_7 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.016978221300517977), z, F64x1::splat(-0.02582699281023523));
+    let p_8 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.003856042612952006), z, F64x1::splat(-0.009184690769270337));
+    let p_9 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.00022302754322467953), z, F64x1::splat(-0.001164095613189276));
     let z2 = z * z;
-    let p_10 = soft_fma_x1(F64x1::splat(-2.0259064708048436e-5), z2, p_9);
-    let p_11 = soft_fma_x1(p_10, z2, p_8);
-    let p_12 = soft_fma_x1(p_11, z2, p_7);
-    let p_13 = soft_fma_x1(p_12, z2, p_6);
-    let p_14 = soft_fma_x1(p_13, z2, p_5);
-    let p_15 = soft_fma_x1(p_14, z2, p_4);
-    let p_16 = soft_fma_x1(p_15, z2, p_3);
-    let p_17 = soft_fma_x1(p_16, z2, p_2);
-    let p_18 = soft_fma_x1(p_17, z2, p);
+    let p_10 = soft_fma_x1::<true>(F64x1::splat(-2.0259064708048436e-5), z2, p_9);
+    let p_11 = soft_fma_x1::<true>(p_10, z2, p_8);
+    let p_12 = soft_fma_x1::<true>(p_11, z2, p_7);
+    let p_13 = soft_fma_x1::<true>(p_12, z2, p_6);
+    let p_14 = soft_fma_x1::<true>(p_13, z2, p_5);
+    let p_15 = soft_fma_x1::<true>(p_14, z2, p_4);
+    let p_16 = soft_fma_x1::<true>(p_15, z2, p_3);
+    let p_17 = soft_fma_x1::<true>(p_16, z2, p_2);
+    let p_18 = soft_fma_x1::<true>(p_17, z2, p);
     fma_f64x1(n, F64x1::splat(1.5707963267948966), fma_f64x1(t * z, p_18, t))
 }
 
@@ -450,61 +444,43 @@ pub fn atan_short_over_pi_f32x1(n: F32x1, t: F32x1) -> F32x1 {
 #[inline]
 pub fn atan_short_over_pi_f64x1(n: F64x1, t: F64x1) -> F64x1 {
     let z = t * t;
-    let p = soft_fma_x1(
-        F64x1::splat(0.1999999999975519),
-        z,
-        F64x1::splat(-0.3333333333333186),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.11111110678895463),
-        z,
-        F64x1::splat(-0.14285714271341687),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(0.0769221294769746),
-        z,
-        F64x1::splat(-0.09090901237324933),
-    );
-    let p_4 = soft_fma_x1(
-        F64x1::splat(0.05877308276149992),
-        z,
-        F64x1::splat(-0.06665860471560917),
-    );
-    let p_5 = soft_fma_x1(
-        F64x1::splat(0.04673954373514216),
-        z,
-        F64x1::splat(-0.05239234774773993),
-    );
-    let p_6 = soft_fma_x1(
-        F64x1::splat(0.034067969322023404),
-        z,
-        F64x1::splat(-0.040926481000656205),
-    );
-    let p_7 = soft_fma_x1(
-        F64x1::splat(0.016978221300517977),
-        z,
-        F64x1::splat(-0.02582699281023523),
-    );
-    let p_8 = soft_fma_x1(
-        F64x1::splat(0.003856042612952006),
-        z,
-        F64x1::splat(-0.009184690769270337),
-    );
-    let p_9 = soft_fma_x1(
-        F64x1::splat(0.00022302754322467953),
-        z,
-        F64x1::splat(-0.001164095613189276),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.1999999999975519), z, F64x1::splat(-0.3333333333333186));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.11111110678895463), z, F64x1::splat(-0.14285714271341687));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0769221294769746), z, F64x1::splat(-0.09090901237324933));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.05877308276149992), z, F64x1::splat(-0.06665860471560917));
+    let p_5 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.04673954373514216), z, F64x1::splat(-0.05239234774773993));
+    let p_6 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.034067969322023404), z, F64x1::splat(-0.040926481000656205));
+    let p_7 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.016978221300517977), z, F64x1::splat(-0.02582699281023523));
+    let p_8 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.003856042612952006), z, F64x1::splat(-0.009184690769270337));
+    let p_9 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.00022302754322467953), z, F64x1::splat(-0.001164095613189276));
     let z2 = z * z;
-    let p_10 = soft_fma_x1(F64x1::splat(-2.0259064708048436e-5), z2, p_9);
-    let p_11 = soft_fma_x1(p_10, z2, p_8);
-    let p_12 = soft_fma_x1(p_11, z2, p_7);
-    let p_13 = soft_fma_x1(p_12, z2, p_6);
-    let p_14 = soft_fma_x1(p_13, z2, p_5);
-    let p_15 = soft_fma_x1(p_14, z2, p_4);
-    let p_16 = soft_fma_x1(p_15, z2, p_3);
-    let p_17 = soft_fma_x1(p_16, z2, p_2);
-    let p_18 = soft_fma_x1(p_17, z2, p);
+    let p_10 = soft_fma_x1::<true>(F64x1::splat(-2.0259064708048436e-5), z2, p_9);
+    let p_11 = soft_fma_x1::<true>(p_10, z2, p_8);
+    let p_12 = soft_fma_x1::<true>(p_11, z2, p_7);
+    let p_13 = soft_fma_x1::<true>(p_12, z2, p_6);
+    let p_14 = soft_fma_x1::<true>(p_13, z2, p_5);
+    let p_15 = soft_fma_x1::<true>(p_14, z2, p_4);
+    let p_16 = soft_fma_x1::<true>(p_15, z2, p_3);
+    let p_17 = soft_fma_x1::<true>(p_16, z2, p_2);
+    let p_18 = soft_fma_x1::<true>(p_17, z2, p);
     fma_f64x1(
         fma_f64x1(t * z, p_18, t),
         F64x1::splat(0.3183098861837907),
@@ -572,7 +548,7 @@ pub fn atan2_f32x1(y: F32x1, x: F32x1) -> F32x1 {
     let t_2 = atan_of_ratio_f32x1(a, b, left);
     let size = if t.truth(0) {
         cold();
-        op::select_f32x1(t, atan_of_extreme_ratio_f32x1(a, b, left), t_2)
+        op::select_f32x1(t, atan_of_extreme_ratio_f32x1::<true>(a, b, left), t_2)
     } else {
         t_2
     };
@@ -596,7 +572,7 @@ pub fn atan2_f64x1(y: F64x1, x: F64x1) -> F64x1 {
     let t_2 = atan_of_ratio_f64x1(a, b, left);
     let size = if t.truth(0) {
         cold();
-        op::select_f64x1(t, atan_of_extreme_ratio_f64x1(a, b, left), t_2)
+        op::select_f64x1(t, atan_of_extreme_ratio_f64x1::<true>(a, b, left), t_2)
     } else {
         t_2
     };
@@ -708,7 +684,7 @@ pub fn atan2pi_f32x1(y: F32x1, x: F32x1) -> F32x1 {
     let t_2 = atan_of_ratio_over_pi_f32x1(a, b, left);
     let size = if t.truth(0) {
         cold();
-        op::select_f32x1(t, atan_of_extreme_ratio_over_pi_f32x1(a, b, left), t_2)
+        op::select_f32x1(t, atan_of_extreme_ratio_over_pi_f32x1::<true>(a, b, left), t_2)
     } else {
         t_2
     };
@@ -732,7 +708,7 @@ pub fn atan2pi_f64x1(y: F64x1, x: F64x1) -> F64x1 {
     let t_2 = atan_of_ratio_over_pi_f64x1(a, b, left);
     let size = if t.truth(0) {
         cold();
-        op::select_f64x1(t, atan_of_extreme_ratio_over_pi_f64x1(a, b, left), t_2)
+        op::select_f64x1(t, atan_of_extreme_ratio_over_pi_f64x1::<true>(a, b, left), t_2)
     } else {
         t_2
     };

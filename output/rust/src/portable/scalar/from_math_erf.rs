@@ -19,22 +19,20 @@ pub fn erf_below_one_f32x1(a: F32x1) -> F32x1 {
 #[inline]
 pub fn erf_below_one_f64x1(a: F64x1) -> F64x1 {
     let w = fma_f64x1(a, a, F64x1::splat(-0.5));
-    let p = soft_fma_x1(
-        F64x1::splat(5.4192616097928504e-11),
-        w,
-        F64x1::splat(-7.822231697903681e-10),
-    );
-    let p_2 = soft_fma_x1(p, w, F64x1::splat(9.391894060781274e-9));
-    let p_3 = soft_fma_x1(p_2, w, F64x1::splat(-1.0420210178722904e-7));
-    let p_4 = soft_fma_x1(p_3, w, F64x1::splat(1.0536436839404856e-6));
-    let p_5 = soft_fma_x1(p_4, w, F64x1::splat(-9.614809074456482e-6));
-    let p_6 = soft_fma_x1(p_5, w, F64x1::splat(7.829649542938328e-5));
-    let p_7 = soft_fma_x1(p_6, w, F64x1::splat(-0.0005611894220749606));
-    let p_8 = soft_fma_x1(p_7, w, F64x1::splat(0.00348027449665468));
-    let p_9 = soft_fma_x1(p_8, w, F64x1::splat(-0.018283884489154665));
-    let p_10 = soft_fma_x1(p_9, w, F64x1::splat(0.07940998675593508));
-    let p_11 = soft_fma_x1(p_10, w, F64x1::splat(-0.2810721780454342));
-    let p_12 = soft_fma_x1(p_11, w, F64x1::splat(-0.03453126133013269));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(5.4192616097928504e-11), w, F64x1::splat(-7.822231697903681e-10));
+    let p_2 = soft_fma_x1::<true>(p, w, F64x1::splat(9.391894060781274e-9));
+    let p_3 = soft_fma_x1::<true>(p_2, w, F64x1::splat(-1.0420210178722904e-7));
+    let p_4 = soft_fma_x1::<true>(p_3, w, F64x1::splat(1.0536436839404856e-6));
+    let p_5 = soft_fma_x1::<true>(p_4, w, F64x1::splat(-9.614809074456482e-6));
+    let p_6 = soft_fma_x1::<true>(p_5, w, F64x1::splat(7.829649542938328e-5));
+    let p_7 = soft_fma_x1::<true>(p_6, w, F64x1::splat(-0.0005611894220749606));
+    let p_8 = soft_fma_x1::<true>(p_7, w, F64x1::splat(0.00348027449665468));
+    let p_9 = soft_fma_x1::<true>(p_8, w, F64x1::splat(-0.018283884489154665));
+    let p_10 = soft_fma_x1::<true>(p_9, w, F64x1::splat(0.07940998675593508));
+    let p_11 = soft_fma_x1::<true>(p_10, w, F64x1::splat(-0.2810721780454342));
+    let p_12 = soft_fma_x1::<true>(p_11, w, F64x1::splat(-0.03453126133013269));
     fma_f64x1(a, p_12, a)
 }
 
@@ -58,21 +56,19 @@ pub fn erf_below_one_fast_f32x1(a: F32x1) -> F32x1 {
 #[inline]
 pub fn erf_below_one_fast_f64x1(a: F64x1) -> F64x1 {
     let w = fma_f64x1(a, a, F64x1::splat(-0.5));
-    let p = soft_fma_x1(
-        F64x1::splat(-7.830921237058521e-10),
-        w,
-        F64x1::splat(9.433047527526148e-9),
-    );
-    let p_2 = soft_fma_x1(p, w, F64x1::splat(-1.0420162118793215e-7));
-    let p_3 = soft_fma_x1(p_2, w, F64x1::splat(1.053631968832521e-6));
-    let p_4 = soft_fma_x1(p_3, w, F64x1::splat(-9.614809165290451e-6));
-    let p_5 = soft_fma_x1(p_4, w, F64x1::splat(7.8296496965719e-5));
-    let p_6 = soft_fma_x1(p_5, w, F64x1::splat(-0.0005611894220682329));
-    let p_7 = soft_fma_x1(p_6, w, F64x1::splat(0.0034802744965636667));
-    let p_8 = soft_fma_x1(p_7, w, F64x1::splat(-0.01828388448915482));
-    let p_9 = soft_fma_x1(p_8, w, F64x1::splat(0.07940998675593705));
-    let p_10 = soft_fma_x1(p_9, w, F64x1::splat(-0.2810721780454342));
-    let p_11 = soft_fma_x1(p_10, w, F64x1::splat(-0.0345312613301327));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-7.830921237058521e-10), w, F64x1::splat(9.433047527526148e-9));
+    let p_2 = soft_fma_x1::<true>(p, w, F64x1::splat(-1.0420162118793215e-7));
+    let p_3 = soft_fma_x1::<true>(p_2, w, F64x1::splat(1.053631968832521e-6));
+    let p_4 = soft_fma_x1::<true>(p_3, w, F64x1::splat(-9.614809165290451e-6));
+    let p_5 = soft_fma_x1::<true>(p_4, w, F64x1::splat(7.8296496965719e-5));
+    let p_6 = soft_fma_x1::<true>(p_5, w, F64x1::splat(-0.0005611894220682329));
+    let p_7 = soft_fma_x1::<true>(p_6, w, F64x1::splat(0.0034802744965636667));
+    let p_8 = soft_fma_x1::<true>(p_7, w, F64x1::splat(-0.01828388448915482));
+    let p_9 = soft_fma_x1::<true>(p_8, w, F64x1::splat(0.07940998675593705));
+    let p_10 = soft_fma_x1::<true>(p_9, w, F64x1::splat(-0.2810721780454342));
+    let p_11 = soft_fma_x1::<true>(p_10, w, F64x1::splat(-0.0345312613301327));
     fma_f64x1(a, p_11, a)
 }
 
@@ -106,22 +102,20 @@ pub fn erf_from_one_f64x1(a: F64x1) -> F64x1 {
         op::bitcast_u64_f64x1(y) + (op::bitcast_u64_f64x1(shifted) << U64x1::splat(52)),
     );
     let v = (a_2 - F64x1::splat(1.0)) / (a_2 + F64x1::splat(3.0));
-    let p = soft_fma_x1(
-        F64x1::splat(-0.00017837354292012315),
-        v,
-        F64x1::splat(0.0008036981237623446),
-    );
-    let p_2 = soft_fma_x1(p, v, F64x1::splat(0.0001626959212160813));
-    let p_3 = soft_fma_x1(p_2, v, F64x1::splat(-0.0031348689279612416));
-    let p_4 = soft_fma_x1(p_3, v, F64x1::splat(-0.0007859682462019628));
-    let p_5 = soft_fma_x1(p_4, v, F64x1::splat(0.015683838981681728));
-    let p_6 = soft_fma_x1(p_5, v, F64x1::splat(-0.00822965934566203));
-    let p_7 = soft_fma_x1(p_6, v, F64x1::splat(-0.08238546446585054));
-    let p_8 = soft_fma_x1(p_7, v, F64x1::splat(0.26631406560474025));
-    let p_9 = soft_fma_x1(p_8, v, F64x1::splat(-0.45009464978474906));
-    let p_10 = soft_fma_x1(p_9, v, F64x1::splat(0.5066056464046902));
-    let p_11 = soft_fma_x1(p_10, v, F64x1::splat(-0.40203633328010113));
-    let q = soft_fma_x1(p_11, v, F64x1::splat(0.15729920705028513));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.00017837354292012315), v, F64x1::splat(0.0008036981237623446));
+    let p_2 = soft_fma_x1::<true>(p, v, F64x1::splat(0.0001626959212160813));
+    let p_3 = soft_fma_x1::<true>(p_2, v, F64x1::splat(-0.0031348689279612416));
+    let p_4 = soft_fma_x1::<true>(p_3, v, F64x1::splat(-0.0007859682462019628));
+    let p_5 = soft_fma_x1::<true>(p_4, v, F64x1::splat(0.015683838981681728));
+    let p_6 = soft_fma_x1::<true>(p_5, v, F64x1::splat(-0.00822965934566203));
+    let p_7 = soft_fma_x1::<true>(p_6, v, F64x1::splat(-0.08238546446585054));
+    let p_8 = soft_fma_x1::<true>(p_7, v, F64x1::splat(0.26631406560474025));
+    let p_9 = soft_fma_x1::<true>(p_8, v, F64x1::splat(-0.45009464978474906));
+    let p_10 = soft_fma_x1::<true>(p_9, v, F64x1::splat(0.5066056464046902));
+    let p_11 = soft_fma_x1::<true>(p_10, v, F64x1::splat(-0.40203633328010113));
+    let q = soft_fma_x1::<true>(p_11, v, F64x1::splat(0.15729920705028513));
     fma_f64x1(-decay, q, F64x1::splat(1.0))
 }
 
@@ -154,20 +148,18 @@ pub fn erf_from_one_fast_f64x1(a: F64x1) -> F64x1 {
         op::bitcast_u64_f64x1(y) + (op::bitcast_u64_f64x1(shifted) << U64x1::splat(52)),
     );
     let v = (a_2 - F64x1::splat(1.0)) / (a_2 + F64x1::splat(3.0));
-    let p = soft_fma_x1(
-        F64x1::splat(0.0011779125321035114),
-        v,
-        F64x1::splat(-0.0037605970583936524),
-    );
-    let p_2 = soft_fma_x1(p, v, F64x1::splat(-0.0005627815396056429));
-    let p_3 = soft_fma_x1(p_2, v, F64x1::splat(0.015634447924034827));
-    let p_4 = soft_fma_x1(p_3, v, F64x1::splat(-0.008222711970647174));
-    let p_5 = soft_fma_x1(p_4, v, F64x1::splat(-0.08238608215610965));
-    let p_6 = soft_fma_x1(p_5, v, F64x1::splat(0.26631409917858884));
-    let p_7 = soft_fma_x1(p_6, v, F64x1::splat(-0.45009465082528605));
-    let p_8 = soft_fma_x1(p_7, v, F64x1::splat(0.5066056464207932));
-    let p_9 = soft_fma_x1(p_8, v, F64x1::splat(-0.40203633328019506));
-    let q = soft_fma_x1(p_9, v, F64x1::splat(0.15729920705028522));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0011779125321035114), v, F64x1::splat(-0.0037605970583936524));
+    let p_2 = soft_fma_x1::<true>(p, v, F64x1::splat(-0.0005627815396056429));
+    let p_3 = soft_fma_x1::<true>(p_2, v, F64x1::splat(0.015634447924034827));
+    let p_4 = soft_fma_x1::<true>(p_3, v, F64x1::splat(-0.008222711970647174));
+    let p_5 = soft_fma_x1::<true>(p_4, v, F64x1::splat(-0.08238608215610965));
+    let p_6 = soft_fma_x1::<true>(p_5, v, F64x1::splat(0.26631409917858884));
+    let p_7 = soft_fma_x1::<true>(p_6, v, F64x1::splat(-0.45009465082528605));
+    let p_8 = soft_fma_x1::<true>(p_7, v, F64x1::splat(0.5066056464207932));
+    let p_9 = soft_fma_x1::<true>(p_8, v, F64x1::splat(-0.40203633328019506));
+    let q = soft_fma_x1::<true>(p_9, v, F64x1::splat(0.15729920705028522));
     fma_f64x1(-decay, q, F64x1::splat(1.0))
 }
 
@@ -332,14 +324,12 @@ pub fn erfc_scaled_f64x1(h: F64x1) -> (F64x1, F64x1) {
     let f_22 = sum_4 - F64x1::splat(3.0);
     let (f_23, f_low_4) = wide_horner_step_f64x1(v, f_22, f_low_3, c0);
     // The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
-    let p = soft_fma_x1(
-        F64x1::splat(0.6826592237865661),
-        v,
-        F64x1::splat(-0.7757061995451732),
-    );
-    let p_2 = soft_fma_x1(p, v, F64x1::splat(0.17827115938574475));
-    let p_3 = soft_fma_x1(p_2, v, F64x1::splat(0.03772557893573036));
-    let slope = soft_fma_x1(p_3, v, F64x1::splat(-0.023720465010613336));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.6826592237865661), v, F64x1::splat(-0.7757061995451732));
+    let p_2 = soft_fma_x1::<true>(p, v, F64x1::splat(0.17827115938574475));
+    let p_3 = soft_fma_x1::<true>(p_2, v, F64x1::splat(0.03772557893573036));
+    let slope = soft_fma_x1::<true>(p_3, v, F64x1::splat(-0.023720465010613336));
     let correction = fma_f64x1(fma_f64x1(-v, t_2, t), slope, c24);
     let divisor = fma_f64x1(h, F64x1::splat(2.0), F64x1::splat(1.0));
     let inverse = F64x1::splat(1.0) / divisor;

@@ -5,7 +5,7 @@ use super::*;
 /// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
-pub fn exp_extreme_f32x1(x: F32x1) -> F32x1 {
+pub fn exp_extreme_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     let (y, shifted) = exp_reduced_f32x1(
         op::min_f32x1(F32x1::splat(150.0), op::max_f32x1(F32x1::splat(-150.0), x)),
     );
@@ -18,7 +18,7 @@ pub fn exp_extreme_f32x1(x: F32x1) -> F32x1 {
 /// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
-pub fn exp_extreme_f64x1(x: F64x1) -> F64x1 {
+pub fn exp_extreme_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     let (y, shifted) = exp_reduced_f64x1(
         op::min_f64x1(F64x1::splat(1075.0), op::max_f64x1(F64x1::splat(-1075.0), x)),
     );
@@ -58,36 +58,26 @@ pub fn exp_reduced_f64x1(x: F64x1) -> (F64x1, F64x1) {
     );
     let k = shifted - F64x1::splat(6755399441055744.0);
     let t = fma_f64x1(k, ln2_low, fma_f64x1(k, ln2_high, x));
-    let p = soft_fma_x1(
-        F64x1::splat(0.16666666666666444),
-        t,
-        F64x1::splat(0.5000000000000012),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.008333333333482101),
-        t,
-        F64x1::splat(0.04166666666651776),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(0.00019841269527117556),
-        t,
-        F64x1::splat(0.001388888894697743),
-    );
-    let p_4 = soft_fma_x1(
-        F64x1::splat(2.7557568981233446e-6),
-        t,
-        F64x1::splat(2.4801489442826097e-5),
-    );
-    let p_5 = soft_fma_x1(
-        F64x1::splat(2.500607622050369e-8),
-        t,
-        F64x1::splat(2.763162758791325e-7),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.16666666666666444), t, F64x1::splat(0.5000000000000012));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.008333333333482101), t, F64x1::splat(0.04166666666651776));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.00019841269527117556), t, F64x1::splat(0.001388888894697743));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.7557568981233446e-6), t, F64x1::splat(2.4801489442826097e-5));
+    let p_5 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.500607622050369e-8), t, F64x1::splat(2.763162758791325e-7));
     let x2 = t * t;
-    let p_6 = soft_fma_x1(p_5, x2, p_4);
-    let p_7 = soft_fma_x1(p_6, x2, p_3);
-    let p_8 = soft_fma_x1(p_7, x2, p_2);
-    let p_9 = soft_fma_x1(p_8, x2, p);
+    let p_6 = soft_fma_x1::<true>(p_5, x2, p_4);
+    let p_7 = soft_fma_x1::<true>(p_6, x2, p_3);
+    let p_8 = soft_fma_x1::<true>(p_7, x2, p_2);
+    let p_9 = soft_fma_x1::<true>(p_8, x2, p);
     (fma_f64x1(t, fma_f64x1(t, p_9, F64x1::splat(1.0)), F64x1::splat(1.0)), shifted)
 }
 
@@ -118,31 +108,23 @@ pub fn exp_reduced_short_f64x1(x: F64x1) -> (F64x1, F64x1) {
     );
     let k = shifted - F64x1::splat(6755399441055744.0);
     let r = fma_f64x1(k, ln2_low, fma_f64x1(k, ln2_high, x));
-    let p = soft_fma_x1(
-        F64x1::splat(0.16666666666610724),
-        r,
-        F64x1::splat(0.4999999999999696),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.008333333371266545),
-        r,
-        F64x1::splat(0.041666666668982624),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(0.00019841184682266723),
-        r,
-        F64x1::splat(0.0013888888342926033),
-    );
-    let p_4 = soft_fma_x1(
-        F64x1::splat(2.7635227974124715e-6),
-        r,
-        F64x1::splat(2.4802076940273923e-5),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.16666666666610724), r, F64x1::splat(0.4999999999999696));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.008333333371266545), r, F64x1::splat(0.041666666668982624));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.00019841184682266723), r, F64x1::splat(0.0013888888342926033));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.7635227974124715e-6), r, F64x1::splat(2.4802076940273923e-5));
     let r2 = r * r;
-    let p_5 = soft_fma_x1(F64x1::splat(2.7433776818306564e-7), r2, p_4);
-    let p_6 = soft_fma_x1(p_5, r2, p_3);
-    let p_7 = soft_fma_x1(p_6, r2, p_2);
-    let p_8 = soft_fma_x1(p_7, r2, p);
+    let p_5 = soft_fma_x1::<true>(F64x1::splat(2.7433776818306564e-7), r2, p_4);
+    let p_6 = soft_fma_x1::<true>(p_5, r2, p_3);
+    let p_7 = soft_fma_x1::<true>(p_6, r2, p_2);
+    let p_8 = soft_fma_x1::<true>(p_7, r2, p);
     (fma_f64x1(r, fma_f64x1(r, p_8, F64x1::splat(1.0)), F64x1::splat(1.0)), shifted)
 }
 
@@ -163,7 +145,7 @@ pub fn exp_f32x1(x: F32x1) -> F32x1 {
     );
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, exp_extreme_f32x1(x), t_2)
+        op::select_f32x1(t, exp_extreme_f32x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -180,7 +162,7 @@ pub fn exp_f64x1(x: F64x1) -> F64x1 {
     );
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, exp_extreme_f64x1(x), t_2)
+        op::select_f64x1(t, exp_extreme_f64x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -204,7 +186,7 @@ pub fn exp_fast_f32x1(x: F32x1) -> F32x1 {
     );
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, exp_extreme_f32x1(x), t_2)
+        op::select_f32x1(t, exp_extreme_f32x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -221,7 +203,7 @@ pub fn exp_fast_f64x1(x: F64x1) -> F64x1 {
     );
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, exp_extreme_f64x1(x), t_2)
+        op::select_f64x1(t, exp_extreme_f64x1::<true>(x), t_2)
     } else {
         t_2
     };

@@ -5,7 +5,7 @@ use super::*;
 /// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
-pub fn exp_base_extreme_base10_f32x1(x: F32x1) -> F32x1 {
+pub fn exp_base_extreme_base10_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     let (y, shifted) = exp_base_reduced_base10_f32x1(
         op::min_f32x1(F32x1::splat(150.0), op::max_f32x1(F32x1::splat(-150.0), x)),
     );
@@ -18,7 +18,7 @@ pub fn exp_base_extreme_base10_f32x1(x: F32x1) -> F32x1 {
 /// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
-pub fn exp_base_extreme_base10_f64x1(x: F64x1) -> F64x1 {
+pub fn exp_base_extreme_base10_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     let (y, shifted) = exp_base_reduced_base10_f64x1(
         op::min_f64x1(F64x1::splat(1075.0), op::max_f64x1(F64x1::splat(-1075.0), x)),
     );
@@ -33,7 +33,7 @@ pub fn exp_base_extreme_base10_f64x1(x: F64x1) -> F64x1 {
 /// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
-pub fn exp_base_extreme_base2_f32x1(x: F32x1) -> F32x1 {
+pub fn exp_base_extreme_base2_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     let (y, shifted) = exp_base_reduced_base2_f32x1(
         op::min_f32x1(F32x1::splat(150.0), op::max_f32x1(F32x1::splat(-150.0), x)),
     );
@@ -46,7 +46,7 @@ pub fn exp_base_extreme_base2_f32x1(x: F32x1) -> F32x1 {
 /// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
-pub fn exp_base_extreme_base2_f64x1(x: F64x1) -> F64x1 {
+pub fn exp_base_extreme_base2_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     let (y, shifted) = exp_base_reduced_base2_f64x1(
         op::min_f64x1(F64x1::splat(1075.0), op::max_f64x1(F64x1::splat(-1075.0), x)),
     );
@@ -61,7 +61,7 @@ pub fn exp_base_extreme_base2_f64x1(x: F64x1) -> F64x1 {
 /// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
-pub fn exp_base_extreme_fast_base10_f32x1(x: F32x1) -> F32x1 {
+pub fn exp_base_extreme_fast_base10_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     let (y, shifted) = exp_base_reduced_fast_base10_f32x1(
         op::min_f32x1(F32x1::splat(150.0), op::max_f32x1(F32x1::splat(-150.0), x)),
     );
@@ -74,7 +74,7 @@ pub fn exp_base_extreme_fast_base10_f32x1(x: F32x1) -> F32x1 {
 /// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
-pub fn exp_base_extreme_fast_base10_f64x1(x: F64x1) -> F64x1 {
+pub fn exp_base_extreme_fast_base10_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     let (y, shifted) = exp_base_reduced_fast_base10_f64x1(
         op::min_f64x1(F64x1::splat(1075.0), op::max_f64x1(F64x1::splat(-1075.0), x)),
     );
@@ -89,7 +89,7 @@ pub fn exp_base_extreme_fast_base10_f64x1(x: F64x1) -> F64x1 {
 /// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
-pub fn exp_base_extreme_fast_base2_f32x1(x: F32x1) -> F32x1 {
+pub fn exp_base_extreme_fast_base2_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     let (y, shifted) = exp_base_reduced_fast_base2_f32x1(
         op::min_f32x1(F32x1::splat(150.0), op::max_f32x1(F32x1::splat(-150.0), x)),
     );
@@ -102,7 +102,7 @@ pub fn exp_base_extreme_fast_base2_f32x1(x: F32x1) -> F32x1 {
 /// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
-pub fn exp_base_extreme_fast_base2_f64x1(x: F64x1) -> F64x1 {
+pub fn exp_base_extreme_fast_base2_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     let (y, shifted) = exp_base_reduced_fast_base2_f64x1(
         op::min_f64x1(F64x1::splat(1075.0), op::max_f64x1(F64x1::splat(-1075.0), x)),
     );
@@ -151,36 +151,26 @@ pub fn exp_base_reduced_base10_f64x1(x: F64x1) -> (F64x1, F64x1) {
     // where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
     let exact = fma_f64x1(k, F64x1::splat(-0.3010299956639812), x);
     let t = fma_f64x1(exact, ln10_high, fma_f64x1(exact, ln10_low, k * rest));
-    let p = soft_fma_x1(
-        F64x1::splat(0.16666666666666444),
-        t,
-        F64x1::splat(0.5000000000000012),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.008333333333482101),
-        t,
-        F64x1::splat(0.04166666666651776),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(0.00019841269527117556),
-        t,
-        F64x1::splat(0.001388888894697743),
-    );
-    let p_4 = soft_fma_x1(
-        F64x1::splat(2.7557568981233446e-6),
-        t,
-        F64x1::splat(2.4801489442826097e-5),
-    );
-    let p_5 = soft_fma_x1(
-        F64x1::splat(2.500607622050369e-8),
-        t,
-        F64x1::splat(2.763162758791325e-7),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.16666666666666444), t, F64x1::splat(0.5000000000000012));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.008333333333482101), t, F64x1::splat(0.04166666666651776));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.00019841269527117556), t, F64x1::splat(0.001388888894697743));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.7557568981233446e-6), t, F64x1::splat(2.4801489442826097e-5));
+    let p_5 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.500607622050369e-8), t, F64x1::splat(2.763162758791325e-7));
     let x2 = t * t;
-    let p_6 = soft_fma_x1(p_5, x2, p_4);
-    let p_7 = soft_fma_x1(p_6, x2, p_3);
-    let p_8 = soft_fma_x1(p_7, x2, p_2);
-    let p_9 = soft_fma_x1(p_8, x2, p);
+    let p_6 = soft_fma_x1::<true>(p_5, x2, p_4);
+    let p_7 = soft_fma_x1::<true>(p_6, x2, p_3);
+    let p_8 = soft_fma_x1::<true>(p_7, x2, p_2);
+    let p_9 = soft_fma_x1::<true>(p_8, x2, p);
     let y = fma_f64x1(t, fma_f64x1(t, p_9, F64x1::splat(1.0)), F64x1::splat(1.0));
     (y, shifted)
 }
@@ -212,20 +202,18 @@ pub fn exp_base_reduced_base2_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let k = shifted - F64x1::splat(6755399441055744.0);
     let r = x - k;
     // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
-    let p = soft_fma_x1(
-        F64x1::splat(4.408678181844641e-10),
-        r,
-        F64x1::splat(7.073105575263311e-9),
-    );
-    let p_2 = soft_fma_x1(p, r, F64x1::splat(1.0178400449781465e-7));
-    let p_3 = soft_fma_x1(p_2, r, F64x1::splat(1.3215439543940744e-6));
-    let p_4 = soft_fma_x1(p_3, r, F64x1::splat(1.5252732915615257e-5));
-    let p_5 = soft_fma_x1(p_4, r, F64x1::splat(0.00015403530447851836));
-    let p_6 = soft_fma_x1(p_5, r, F64x1::splat(0.0013333558147528637));
-    let p_7 = soft_fma_x1(p_6, r, F64x1::splat(0.009618129107602019));
-    let p_8 = soft_fma_x1(p_7, r, F64x1::splat(0.055504108664815845));
-    let p_9 = soft_fma_x1(p_8, r, F64x1::splat(0.2402265069591011));
-    let p_10 = soft_fma_x1(p_9, r, F64x1::splat(0.6931471805599454));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(4.408678181844641e-10), r, F64x1::splat(7.073105575263311e-9));
+    let p_2 = soft_fma_x1::<true>(p, r, F64x1::splat(1.0178400449781465e-7));
+    let p_3 = soft_fma_x1::<true>(p_2, r, F64x1::splat(1.3215439543940744e-6));
+    let p_4 = soft_fma_x1::<true>(p_3, r, F64x1::splat(1.5252732915615257e-5));
+    let p_5 = soft_fma_x1::<true>(p_4, r, F64x1::splat(0.00015403530447851836));
+    let p_6 = soft_fma_x1::<true>(p_5, r, F64x1::splat(0.0013333558147528637));
+    let p_7 = soft_fma_x1::<true>(p_6, r, F64x1::splat(0.009618129107602019));
+    let p_8 = soft_fma_x1::<true>(p_7, r, F64x1::splat(0.055504108664815845));
+    let p_9 = soft_fma_x1::<true>(p_8, r, F64x1::splat(0.2402265069591011));
+    let p_10 = soft_fma_x1::<true>(p_9, r, F64x1::splat(0.6931471805599454));
     let y = fma_f64x1(r, p_10, F64x1::splat(1.0));
     (y, shifted)
 }
@@ -260,19 +248,17 @@ pub fn exp_base_reduced_fast_base10_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let k = shifted - F64x1::splat(6755399441055744.0);
     let r = fma_f64x1(k, low, fma_f64x1(k, high, x));
     // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
-    let p = soft_fma_x1(
-        F64x1::splat(0.0011501546671854386),
-        r,
-        F64x1::splat(0.005028642826395863),
-    );
-    let p_2 = soft_fma_x1(p, r, F64x1::splat(0.01959804045852271));
-    let p_3 = soft_fma_x1(p_2, r, F64x1::splat(0.06808904331913246));
-    let p_4 = soft_fma_x1(p_3, r, F64x1::splat(0.20699584120187486));
-    let p_5 = soft_fma_x1(p_4, r, F64x1::splat(0.5393829322055035));
-    let p_6 = soft_fma_x1(p_5, r, F64x1::splat(1.1712551489743237));
-    let p_7 = soft_fma_x1(p_6, r, F64x1::splat(2.0346785922825754));
-    let p_8 = soft_fma_x1(p_7, r, F64x1::splat(2.6509490552390367));
-    let p_9 = soft_fma_x1(p_8, r, F64x1::splat(2.302585092994055));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0011501546671854386), r, F64x1::splat(0.005028642826395863));
+    let p_2 = soft_fma_x1::<true>(p, r, F64x1::splat(0.01959804045852271));
+    let p_3 = soft_fma_x1::<true>(p_2, r, F64x1::splat(0.06808904331913246));
+    let p_4 = soft_fma_x1::<true>(p_3, r, F64x1::splat(0.20699584120187486));
+    let p_5 = soft_fma_x1::<true>(p_4, r, F64x1::splat(0.5393829322055035));
+    let p_6 = soft_fma_x1::<true>(p_5, r, F64x1::splat(1.1712551489743237));
+    let p_7 = soft_fma_x1::<true>(p_6, r, F64x1::splat(2.0346785922825754));
+    let p_8 = soft_fma_x1::<true>(p_7, r, F64x1::splat(2.6509490552390367));
+    let p_9 = soft_fma_x1::<true>(p_8, r, F64x1::splat(2.302585092994055));
     let y = fma_f64x1(r, p_9, F64x1::splat(1.0));
     (y, shifted)
 }
@@ -299,19 +285,17 @@ pub fn exp_base_reduced_fast_base2_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let k = shifted - F64x1::splat(6755399441055744.0);
     let r = x - k;
     // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
-    let p = soft_fma_x1(
-        F64x1::splat(7.028418733102845e-9),
-        r,
-        F64x1::splat(1.0207949070035123e-7),
-    );
-    let p_2 = soft_fma_x1(p, r, F64x1::splat(1.3215719385921351e-6));
-    let p_3 = soft_fma_x1(p_2, r, F64x1::splat(1.5252661759291849e-5));
-    let p_4 = soft_fma_x1(p_3, r, F64x1::splat(0.00015403529837832006));
-    let p_5 = soft_fma_x1(p_4, r, F64x1::splat(0.001333355822078098));
-    let p_6 = soft_fma_x1(p_5, r, F64x1::splat(0.0096181291081348));
-    let p_7 = soft_fma_x1(p_6, r, F64x1::splat(0.0555041086645244));
-    let p_8 = soft_fma_x1(p_7, r, F64x1::splat(0.24022650695908618));
-    let p_9 = soft_fma_x1(p_8, r, F64x1::splat(0.6931471805599481));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(7.028418733102845e-9), r, F64x1::splat(1.0207949070035123e-7));
+    let p_2 = soft_fma_x1::<true>(p, r, F64x1::splat(1.3215719385921351e-6));
+    let p_3 = soft_fma_x1::<true>(p_2, r, F64x1::splat(1.5252661759291849e-5));
+    let p_4 = soft_fma_x1::<true>(p_3, r, F64x1::splat(0.00015403529837832006));
+    let p_5 = soft_fma_x1::<true>(p_4, r, F64x1::splat(0.001333355822078098));
+    let p_6 = soft_fma_x1::<true>(p_5, r, F64x1::splat(0.0096181291081348));
+    let p_7 = soft_fma_x1::<true>(p_6, r, F64x1::splat(0.0555041086645244));
+    let p_8 = soft_fma_x1::<true>(p_7, r, F64x1::splat(0.24022650695908618));
+    let p_9 = soft_fma_x1::<true>(p_8, r, F64x1::splat(0.6931471805599481));
     let y = fma_f64x1(r, p_9, F64x1::splat(1.0));
     (y, shifted)
 }
@@ -333,7 +317,7 @@ pub fn exp10_f32x1(x: F32x1) -> F32x1 {
     );
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, exp_base_extreme_base10_f32x1(x), t_2)
+        op::select_f32x1(t, exp_base_extreme_base10_f32x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -350,7 +334,7 @@ pub fn exp10_f64x1(x: F64x1) -> F64x1 {
     );
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, exp_base_extreme_base10_f64x1(x), t_2)
+        op::select_f64x1(t, exp_base_extreme_base10_f64x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -374,7 +358,7 @@ pub fn exp10_fast_f32x1(x: F32x1) -> F32x1 {
     );
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, exp_base_extreme_fast_base10_f32x1(x), t_2)
+        op::select_f32x1(t, exp_base_extreme_fast_base10_f32x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -391,7 +375,7 @@ pub fn exp10_fast_f64x1(x: F64x1) -> F64x1 {
     );
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, exp_base_extreme_fast_base10_f64x1(x), t_2)
+        op::select_f64x1(t, exp_base_extreme_fast_base10_f64x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -415,7 +399,7 @@ pub fn exp2_f32x1(x: F32x1) -> F32x1 {
     );
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, exp_base_extreme_base2_f32x1(x), t_2)
+        op::select_f32x1(t, exp_base_extreme_base2_f32x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -432,7 +416,7 @@ pub fn exp2_f64x1(x: F64x1) -> F64x1 {
     );
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, exp_base_extreme_base2_f64x1(x), t_2)
+        op::select_f64x1(t, exp_base_extreme_base2_f64x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -456,7 +440,7 @@ pub fn exp2_fast_f32x1(x: F32x1) -> F32x1 {
     );
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, exp_base_extreme_fast_base2_f32x1(x), t_2)
+        op::select_f32x1(t, exp_base_extreme_fast_base2_f32x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -473,7 +457,7 @@ pub fn exp2_fast_f64x1(x: F64x1) -> F64x1 {
     );
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, exp_base_extreme_fast_base2_f64x1(x), t_2)
+        op::select_f64x1(t, exp_base_extreme_fast_base2_f64x1::<true>(x), t_2)
     } else {
         t_2
     };

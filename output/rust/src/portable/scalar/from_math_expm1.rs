@@ -51,36 +51,26 @@ pub fn expm1_parts_f64x1(x: F64x1) -> (F64x1, F64x1) {
     // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
     let half_ = r * F64x1::splat(0.5);
     let head = fma_f64x1(half_, r, r);
-    let p = soft_fma_x1(
-        F64x1::splat(0.04166666666666658),
-        r,
-        F64x1::splat(0.16666666666666677),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.0013888888888940417),
-        r,
-        F64x1::splat(0.008333333333321197),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(2.4801587203991186e-5),
-        r,
-        F64x1::splat(0.00019841269887654837),
-    );
-    let p_4 = soft_fma_x1(
-        F64x1::splat(2.755738059204416e-7),
-        r,
-        F64x1::splat(2.7557242308460294e-6),
-    );
-    let p_5 = soft_fma_x1(
-        F64x1::splat(2.0881472179780634e-9),
-        r,
-        F64x1::splat(2.510980880008319e-8),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.04166666666666658), r, F64x1::splat(0.16666666666666677));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0013888888888940417), r, F64x1::splat(0.008333333333321197));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.4801587203991186e-5), r, F64x1::splat(0.00019841269887654837));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.755738059204416e-7), r, F64x1::splat(2.7557242308460294e-6));
+    let p_5 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.0881472179780634e-9), r, F64x1::splat(2.510980880008319e-8));
     let r2 = r * r;
-    let p_6 = soft_fma_x1(p_5, r2, p_4);
-    let p_7 = soft_fma_x1(p_6, r2, p_3);
-    let p_8 = soft_fma_x1(p_7, r2, p_2);
-    let q = soft_fma_x1(p_8, r2, p);
+    let p_6 = soft_fma_x1::<true>(p_5, r2, p_4);
+    let p_7 = soft_fma_x1::<true>(p_6, r2, p_3);
+    let p_8 = soft_fma_x1::<true>(p_7, r2, p_2);
+    let q = soft_fma_x1::<true>(p_8, r2, p);
     let tail = fma_f64x1(r2 * r, q, fma_f64x1(half_, r, r - head));
     // The rest of the reduction adds rest·e^r.
     let tail_2 = tail + fma_f64x1(rest, head + tail, rest);
@@ -125,36 +115,26 @@ pub fn expm1_short_f64x1(x: F64x1) -> F64x1 {
     );
     let k = shifted - F64x1::splat(6755399441055744.0);
     let r = fma_f64x1(k, ln2_low, fma_f64x1(k, ln2_high, x));
-    let p = soft_fma_x1(
-        F64x1::splat(0.16666666666666582),
-        r,
-        F64x1::splat(0.5000000000000006),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.008333333333393731),
-        r,
-        F64x1::splat(0.041666666666570706),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(0.00019841269711970468),
-        r,
-        F64x1::splat(0.0013888888933830765),
-    );
-    let p_4 = soft_fma_x1(
-        F64x1::splat(2.7557411083205797e-6),
-        r,
-        F64x1::splat(2.480150230644499e-5),
-    );
-    let p_5 = soft_fma_x1(
-        F64x1::splat(2.505372223074375e-8),
-        r,
-        F64x1::splat(2.7627292978436745e-7),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.16666666666666582), r, F64x1::splat(0.5000000000000006));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.008333333333393731), r, F64x1::splat(0.041666666666570706));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.00019841269711970468), r, F64x1::splat(0.0013888888933830765));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.7557411083205797e-6), r, F64x1::splat(2.480150230644499e-5));
+    let p_5 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.505372223074375e-8), r, F64x1::splat(2.7627292978436745e-7));
     let r2 = r * r;
-    let p_6 = soft_fma_x1(p_5, r2, p_4);
-    let p_7 = soft_fma_x1(p_6, r2, p_3);
-    let p_8 = soft_fma_x1(p_7, r2, p_2);
-    let p_9 = soft_fma_x1(p_8, r2, p);
+    let p_6 = soft_fma_x1::<true>(p_5, r2, p_4);
+    let p_7 = soft_fma_x1::<true>(p_6, r2, p_3);
+    let p_8 = soft_fma_x1::<true>(p_7, r2, p_2);
+    let p_9 = soft_fma_x1::<true>(p_8, r2, p);
     let scale = op::bitcast_f64_u64x1(
         U64x1::splat(0x3ff0000000000000)
             + (op::bitcast_u64_f64x1(shifted) << U64x1::splat(52)),
@@ -178,7 +158,7 @@ pub fn expm1_f32x1(x: F32x1) -> F32x1 {
     let t_2 = op::copysign_f32x1(y, x);
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, exp_extreme_f32x1(x) - F32x1::splat(1.0), t_2)
+        op::select_f32x1(t, exp_extreme_f32x1::<true>(x) - F32x1::splat(1.0), t_2)
     } else {
         t_2
     };
@@ -194,7 +174,7 @@ pub fn expm1_f64x1(x: F64x1) -> F64x1 {
     let t_2 = op::copysign_f64x1(y, x);
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, exp_extreme_f64x1(x) - F64x1::splat(1.0), t_2)
+        op::select_f64x1(t, exp_extreme_f64x1::<true>(x) - F64x1::splat(1.0), t_2)
     } else {
         t_2
     };
@@ -216,7 +196,7 @@ pub fn expm1_fast_f32x1(x: F32x1) -> F32x1 {
     let t_2 = op::copysign_f32x1(y, x);
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, exp_extreme_f32x1(x) - F32x1::splat(1.0), t_2)
+        op::select_f32x1(t, exp_extreme_f32x1::<true>(x) - F32x1::splat(1.0), t_2)
     } else {
         t_2
     };
@@ -231,7 +211,7 @@ pub fn expm1_fast_f64x1(x: F64x1) -> F64x1 {
     let t_2 = op::copysign_f64x1(y, x);
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, exp_extreme_f64x1(x) - F64x1::splat(1.0), t_2)
+        op::select_f64x1(t, exp_extreme_f64x1::<true>(x) - F64x1::splat(1.0), t_2)
     } else {
         t_2
     };

@@ -5,7 +5,7 @@ use super::*;
 /// The same for any a and b: long division of their fractions, many bits at a time.
 #[cold]
 #[inline(never)]
-pub fn long_division_f32x1(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
+pub fn long_division_f32x1<const LAZY: bool>(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
     let divisor = op::fraction_f32x1(b);
     let inverse = F32x1::splat(1.0) / divisor;
     let rest = op::fraction_f32x1(a);
@@ -64,7 +64,7 @@ pub fn long_division_f32x1(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
 /// The same for any a and b: long division of their fractions, many bits at a time.
 #[cold]
 #[inline(never)]
-pub fn long_division_f64x1(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
+pub fn long_division_f64x1<const LAZY: bool>(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
     let divisor = op::fraction_f64x1(b);
     let inverse = F64x1::splat(1.0) / divisor;
     let rest = op::fraction_f64x1(a);
@@ -123,7 +123,10 @@ pub fn long_division_f64x1(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
 /// The same for any a and b: long division of their fractions, many bits at a time.
 #[cold]
 #[inline(never)]
-pub fn long_division_nearest_f32x1(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
+pub fn long_division_nearest_f32x1<const LAZY: bool>(
+    a: F32x1,
+    b: F32x1,
+) -> (F32x1, I32x1) {
     let divisor = op::fraction_f32x1(b);
     let inverse = F32x1::splat(1.0) / divisor;
     let rest = op::fraction_f32x1(a);
@@ -182,7 +185,10 @@ pub fn long_division_nearest_f32x1(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
 /// The same for any a and b: long division of their fractions, many bits at a time.
 #[cold]
 #[inline(never)]
-pub fn long_division_nearest_f64x1(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
+pub fn long_division_nearest_f64x1<const LAZY: bool>(
+    a: F64x1,
+    b: F64x1,
+) -> (F64x1, I64x1) {
     let divisor = op::fraction_f64x1(b);
     let inverse = F64x1::splat(1.0) / divisor;
     let rest = op::fraction_f64x1(a);
@@ -319,7 +325,7 @@ pub fn whole_division_f32x1(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
     let (t_5, t_6) = short_division_f32x1(a, b);
     let (t_7, t_8) = if t_2.truth(0) {
         cold();
-        let (t_3, t_4) = long_division_f32x1(a, b);
+        let (t_3, t_4) = long_division_f32x1::<true>(a, b);
         (op::select_f32x1(t_2, t_3, t_5), op::select_i32x1(t_2, t_4, t_6))
     } else {
         (t_5, t_6)
@@ -338,7 +344,7 @@ pub fn whole_division_f64x1(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
     let (t_5, t_6) = short_division_f64x1(a, b);
     let (t_7, t_8) = if t_2.truth(0) {
         cold();
-        let (t_3, t_4) = long_division_f64x1(a, b);
+        let (t_3, t_4) = long_division_f64x1::<true>(a, b);
         (op::select_f64x1(t_2, t_3, t_5), op::select_i64x1(t_2, t_4, t_6))
     } else {
         (t_5, t_6)
@@ -357,7 +363,7 @@ pub fn whole_division_nearest_f32x1(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
     let (t_5, t_6) = short_division_nearest_f32x1(a, b);
     let (t_7, t_8) = if t_2.truth(0) {
         cold();
-        let (t_3, t_4) = long_division_nearest_f32x1(a, b);
+        let (t_3, t_4) = long_division_nearest_f32x1::<true>(a, b);
         (op::select_f32x1(t_2, t_3, t_5), op::select_i32x1(t_2, t_4, t_6))
     } else {
         (t_5, t_6)
@@ -376,7 +382,7 @@ pub fn whole_division_nearest_f64x1(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
     let (t_5, t_6) = short_division_nearest_f64x1(a, b);
     let (t_7, t_8) = if t_2.truth(0) {
         cold();
-        let (t_3, t_4) = long_division_nearest_f64x1(a, b);
+        let (t_3, t_4) = long_division_nearest_f64x1::<true>(a, b);
         (op::select_f64x1(t_2, t_3, t_5), op::select_i64x1(t_2, t_4, t_6))
     } else {
         (t_5, t_6)

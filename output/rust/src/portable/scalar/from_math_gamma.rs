@@ -44,7 +44,7 @@ pub fn gamma_wide_fast_x1(a: F64x1) -> (F64x1, F64x1, I32x1) {
 /// For an x that is tiny, or so large that it is an integer, or NaN.
 #[cold]
 #[inline(never)]
-pub fn lgamma_extreme_x1(x: F64x1) -> F64x1 {
+pub fn lgamma_extreme_x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     let (log_x, log_low) = wide_log_f64x1(op::fabs_f64x1(x));
     // ln Γ(x) = x·(ln x - 1) - (ln x)/2 + ln √(2π). It is scaled down, so that only the last product can overflow.
     let scaled = x * F64x1::splat(2.220446049250313e-16);
@@ -187,7 +187,7 @@ pub fn lgamma_f64x1(x: F64x1) -> F64x1 {
     };
     let t_5 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, lgamma_extreme_x1(x), t_4)
+        op::select_f64x1(t, lgamma_extreme_x1::<true>(x), t_4)
     } else {
         t_4
     };
@@ -262,7 +262,7 @@ pub fn lgamma_fast_f64x1(x: F64x1) -> F64x1 {
     };
     let t_5 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, lgamma_extreme_x1(x), t_4)
+        op::select_f64x1(t, lgamma_extreme_x1::<true>(x), t_4)
     } else {
         t_4
     };

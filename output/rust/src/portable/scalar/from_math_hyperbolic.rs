@@ -5,7 +5,7 @@ use super::*;
 /// e^x / 2, which is finite for a while after e^x is not.
 #[cold]
 #[inline(never)]
-pub fn half_exp_huge_f32x1(x: F32x1) -> F32x1 {
+pub fn half_exp_huge_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     let (y, shifted) = exp_reduced_f32x1(
         op::min_f32x1(F32x1::splat(150.0), op::max_f32x1(F32x1::splat(-150.0), x)),
     );
@@ -19,7 +19,7 @@ pub fn half_exp_huge_f32x1(x: F32x1) -> F32x1 {
 /// e^x / 2, which is finite for a while after e^x is not.
 #[cold]
 #[inline(never)]
-pub fn half_exp_huge_f64x1(x: F64x1) -> F64x1 {
+pub fn half_exp_huge_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     let (y, shifted) = exp_reduced_f64x1(
         op::min_f64x1(F64x1::splat(1075.0), op::max_f64x1(F64x1::splat(-1075.0), x)),
     );
@@ -75,7 +75,7 @@ pub fn cosh_f32x1(x: F32x1) -> F32x1 {
     let t_3 = head + fma_f32x1(z, w, fma_f32x1(rest, slope, error));
     let t_4 = if t_2.truth(0) {
         cold();
-        op::select_f32x1(t_2, half_exp_huge_f32x1(t), t_3)
+        op::select_f32x1(t_2, half_exp_huge_f32x1::<true>(t), t_3)
     } else {
         t_3
     };
@@ -105,22 +105,18 @@ pub fn cosh_f64x1(x: F64x1) -> F64x1 {
     let r = fma_f64x1(k, ln2_high, t);
     let rest = k * ln2_low;
     let z = r * r;
-    let p = soft_fma_x1(
-        F64x1::splat(2.7631808448562174e-7),
-        z,
-        F64x1::splat(2.4801488508895735e-5),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(0.0013888888948354657));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(0.04166666666651047));
-    let c = soft_fma_x1(p_3, z, F64x1::splat(0.5000000000000013));
-    let p_4 = soft_fma_x1(
-        F64x1::splat(2.5109325583264e-8),
-        z,
-        F64x1::splat(2.7557243441237705e-6),
-    );
-    let p_5 = soft_fma_x1(p_4, z, F64x1::splat(0.00019841269886823547));
-    let p_6 = soft_fma_x1(p_5, z, F64x1::splat(0.008333333333321384));
-    let s = soft_fma_x1(p_6, z, F64x1::splat(0.16666666666666677));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.7631808448562174e-7), z, F64x1::splat(2.4801488508895735e-5));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(0.0013888888948354657));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(0.04166666666651047));
+    let c = soft_fma_x1::<true>(p_3, z, F64x1::splat(0.5000000000000013));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.5109325583264e-8), z, F64x1::splat(2.7557243441237705e-6));
+    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(0.00019841269886823547));
+    let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(0.008333333333321384));
+    let s = soft_fma_x1::<true>(p_6, z, F64x1::splat(0.16666666666666677));
     let w = fma_f64x1(sum, c, (b * r) * s);
     let head = fma_f64x1(b, r, sum);
     // What was left out counts with e^-r, which is nearly 1 - r.
@@ -131,7 +127,7 @@ pub fn cosh_f64x1(x: F64x1) -> F64x1 {
     let t_3 = head + fma_f64x1(z, w, fma_f64x1(rest, slope, error));
     let t_4 = if t_2.truth(0) {
         cold();
-        op::select_f64x1(t_2, half_exp_huge_f64x1(t), t_3)
+        op::select_f64x1(t_2, half_exp_huge_f64x1::<true>(t), t_3)
     } else {
         t_3
     };
@@ -168,7 +164,7 @@ pub fn cosh_fast_f32x1(x: F32x1) -> F32x1 {
     let t_3 = fma_f32x1(z, fma_f32x1(sum, c, (b * r) * s), fma_f32x1(b, r, sum));
     let t_4 = if t_2.truth(0) {
         cold();
-        op::select_f32x1(t_2, half_exp_huge_f32x1(t), t_3)
+        op::select_f32x1(t_2, half_exp_huge_f32x1::<true>(t), t_3)
     } else {
         t_3
     };
@@ -196,26 +192,22 @@ pub fn cosh_fast_f64x1(x: F64x1) -> F64x1 {
     let b = large - small;
     let r = fma_f64x1(k, ln2_low, fma_f64x1(k, ln2_high, t));
     let z = r * r;
-    let p = soft_fma_x1(
-        F64x1::splat(2.7631808448562174e-7),
-        z,
-        F64x1::splat(2.4801488508895735e-5),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(0.0013888888948354657));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(0.04166666666651047));
-    let c = soft_fma_x1(p_3, z, F64x1::splat(0.5000000000000013));
-    let p_4 = soft_fma_x1(
-        F64x1::splat(2.5109325583264e-8),
-        z,
-        F64x1::splat(2.7557243441237705e-6),
-    );
-    let p_5 = soft_fma_x1(p_4, z, F64x1::splat(0.00019841269886823547));
-    let p_6 = soft_fma_x1(p_5, z, F64x1::splat(0.008333333333321384));
-    let s = soft_fma_x1(p_6, z, F64x1::splat(0.16666666666666677));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.7631808448562174e-7), z, F64x1::splat(2.4801488508895735e-5));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(0.0013888888948354657));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(0.04166666666651047));
+    let c = soft_fma_x1::<true>(p_3, z, F64x1::splat(0.5000000000000013));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.5109325583264e-8), z, F64x1::splat(2.7557243441237705e-6));
+    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(0.00019841269886823547));
+    let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(0.008333333333321384));
+    let s = soft_fma_x1::<true>(p_6, z, F64x1::splat(0.16666666666666677));
     let t_3 = fma_f64x1(z, fma_f64x1(sum, c, (b * r) * s), fma_f64x1(b, r, sum));
     let t_4 = if t_2.truth(0) {
         cold();
-        op::select_f64x1(t_2, half_exp_huge_f64x1(t), t_3)
+        op::select_f64x1(t_2, half_exp_huge_f64x1::<true>(t), t_3)
     } else {
         t_3
     };
@@ -266,7 +258,7 @@ pub fn sinh_f32x1(x: F32x1) -> F32x1 {
     let t_3 = head + fma_f32x1(z, w, fma_f32x1(rest, slope, error));
     let t_4 = if t_2.truth(0) {
         cold();
-        op::select_f32x1(t_2, half_exp_huge_f32x1(t), t_3)
+        op::select_f32x1(t_2, half_exp_huge_f32x1::<true>(t), t_3)
     } else {
         t_3
     };
@@ -296,22 +288,18 @@ pub fn sinh_f64x1(x: F64x1) -> F64x1 {
     let r = fma_f64x1(k, ln2_high, t);
     let rest = k * ln2_low;
     let z = r * r;
-    let p = soft_fma_x1(
-        F64x1::splat(2.7631808448562174e-7),
-        z,
-        F64x1::splat(2.4801488508895735e-5),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(0.0013888888948354657));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(0.04166666666651047));
-    let c = soft_fma_x1(p_3, z, F64x1::splat(0.5000000000000013));
-    let p_4 = soft_fma_x1(
-        F64x1::splat(2.5109325583264e-8),
-        z,
-        F64x1::splat(2.7557243441237705e-6),
-    );
-    let p_5 = soft_fma_x1(p_4, z, F64x1::splat(0.00019841269886823547));
-    let p_6 = soft_fma_x1(p_5, z, F64x1::splat(0.008333333333321384));
-    let s = soft_fma_x1(p_6, z, F64x1::splat(0.16666666666666677));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.7631808448562174e-7), z, F64x1::splat(2.4801488508895735e-5));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(0.0013888888948354657));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(0.04166666666651047));
+    let c = soft_fma_x1::<true>(p_3, z, F64x1::splat(0.5000000000000013));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.5109325583264e-8), z, F64x1::splat(2.7557243441237705e-6));
+    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(0.00019841269886823547));
+    let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(0.008333333333321384));
+    let s = soft_fma_x1::<true>(p_6, z, F64x1::splat(0.16666666666666677));
     let w = fma_f64x1(a, c, (sum * r) * s);
     let head = fma_f64x1(sum, r, a);
     // What was left out counts with e^-r, which is nearly 1 - r.
@@ -322,7 +310,7 @@ pub fn sinh_f64x1(x: F64x1) -> F64x1 {
     let t_3 = head + fma_f64x1(z, w, fma_f64x1(rest, slope, error));
     let t_4 = if t_2.truth(0) {
         cold();
-        op::select_f64x1(t_2, half_exp_huge_f64x1(t), t_3)
+        op::select_f64x1(t_2, half_exp_huge_f64x1::<true>(t), t_3)
     } else {
         t_3
     };
@@ -359,7 +347,7 @@ pub fn sinh_fast_f32x1(x: F32x1) -> F32x1 {
     let t_3 = fma_f32x1(z, fma_f32x1(a, c, (sum * r) * s), fma_f32x1(sum, r, a));
     let t_4 = if t_2.truth(0) {
         cold();
-        op::select_f32x1(t_2, half_exp_huge_f32x1(t), t_3)
+        op::select_f32x1(t_2, half_exp_huge_f32x1::<true>(t), t_3)
     } else {
         t_3
     };
@@ -387,26 +375,22 @@ pub fn sinh_fast_f64x1(x: F64x1) -> F64x1 {
     let a = large - small;
     let r = fma_f64x1(k, ln2_low, fma_f64x1(k, ln2_high, t));
     let z = r * r;
-    let p = soft_fma_x1(
-        F64x1::splat(2.7631808448562174e-7),
-        z,
-        F64x1::splat(2.4801488508895735e-5),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(0.0013888888948354657));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(0.04166666666651047));
-    let c = soft_fma_x1(p_3, z, F64x1::splat(0.5000000000000013));
-    let p_4 = soft_fma_x1(
-        F64x1::splat(2.5109325583264e-8),
-        z,
-        F64x1::splat(2.7557243441237705e-6),
-    );
-    let p_5 = soft_fma_x1(p_4, z, F64x1::splat(0.00019841269886823547));
-    let p_6 = soft_fma_x1(p_5, z, F64x1::splat(0.008333333333321384));
-    let s = soft_fma_x1(p_6, z, F64x1::splat(0.16666666666666677));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.7631808448562174e-7), z, F64x1::splat(2.4801488508895735e-5));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(0.0013888888948354657));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(0.04166666666651047));
+    let c = soft_fma_x1::<true>(p_3, z, F64x1::splat(0.5000000000000013));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.5109325583264e-8), z, F64x1::splat(2.7557243441237705e-6));
+    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(0.00019841269886823547));
+    let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(0.008333333333321384));
+    let s = soft_fma_x1::<true>(p_6, z, F64x1::splat(0.16666666666666677));
     let t_3 = fma_f64x1(z, fma_f64x1(a, c, (sum * r) * s), fma_f64x1(sum, r, a));
     let t_4 = if t_2.truth(0) {
         cold();
-        op::select_f64x1(t_2, half_exp_huge_f64x1(t), t_3)
+        op::select_f64x1(t_2, half_exp_huge_f64x1::<true>(t), t_3)
     } else {
         t_3
     };

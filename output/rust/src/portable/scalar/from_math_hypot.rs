@@ -23,7 +23,7 @@ pub fn hypot_moderate_f64x1(large: F64x1, small: F64x1) -> F64x1 {
 /// For arguments of any size. An infinity wins over NaN.
 #[cold]
 #[inline(never)]
-pub fn hypot_scaled_f32x1(large: F32x1, small: F32x1) -> F32x1 {
+pub fn hypot_scaled_f32x1<const LAZY: bool>(large: F32x1, small: F32x1) -> F32x1 {
     let e = op::exponent_f32x1(large);
     let a = op::fraction_f32x1(large);
     let b = op::ldexp_f32x1(small, -e);
@@ -50,7 +50,7 @@ pub fn hypot_scaled_f32x1(large: F32x1, small: F32x1) -> F32x1 {
 /// For arguments of any size. An infinity wins over NaN.
 #[cold]
 #[inline(never)]
-pub fn hypot_scaled_f64x1(large: F64x1, small: F64x1) -> F64x1 {
+pub fn hypot_scaled_f64x1<const LAZY: bool>(large: F64x1, small: F64x1) -> F64x1 {
     let e = op::exponent_f64x1(large);
     let a = op::fraction_f64x1(large);
     let b = op::ldexp_f64x1(small, -e);
@@ -94,7 +94,7 @@ pub fn hypot_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     let t_2 = hypot_moderate_f32x1(large, small);
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, hypot_scaled_f32x1(large, small), t_2)
+        op::select_f32x1(t, hypot_scaled_f32x1::<true>(large, small), t_2)
     } else {
         t_2
     };
@@ -114,7 +114,7 @@ pub fn hypot_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     let t_2 = hypot_moderate_f64x1(large, small);
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, hypot_scaled_f64x1(large, small), t_2)
+        op::select_f64x1(t, hypot_scaled_f64x1::<true>(large, small), t_2)
     } else {
         t_2
     };
@@ -141,7 +141,7 @@ pub fn hypot_fast_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     let t_2 = op::sqrt_f32x1(fma_f32x1(large, large, small * small));
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, hypot_scaled_f32x1(large, small), t_2)
+        op::select_f32x1(t, hypot_scaled_f32x1::<true>(large, small), t_2)
     } else {
         t_2
     };
@@ -161,7 +161,7 @@ pub fn hypot_fast_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     let t_2 = op::sqrt_f64x1(fma_f64x1(large, large, small * small));
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, hypot_scaled_f64x1(large, small), t_2)
+        op::select_f64x1(t, hypot_scaled_f64x1::<true>(large, small), t_2)
     } else {
         t_2
     };

@@ -5,7 +5,7 @@ use super::*;
 /// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
-pub fn log_of_twice_f32x1(x: F32x1) -> F32x1 {
+pub fn log_of_twice_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     op::select_f32x1(
         op::lt_f32x1(x, F32x1::splat(f32::INFINITY)),
         log_normal_f32x1(x, F32x1::splat(-1.0)),
@@ -16,7 +16,7 @@ pub fn log_of_twice_f32x1(x: F32x1) -> F32x1 {
 /// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
-pub fn log_of_twice_f64x1(x: F64x1) -> F64x1 {
+pub fn log_of_twice_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     op::select_f64x1(
         op::lt_f64x1(x, F64x1::splat(f64::INFINITY)),
         log_normal_f64x1(x, F64x1::splat(-1.0)),
@@ -27,7 +27,7 @@ pub fn log_of_twice_f64x1(x: F64x1) -> F64x1 {
 /// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
-pub fn log_of_twice_fast_f32x1(x: F32x1) -> F32x1 {
+pub fn log_of_twice_fast_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     op::select_f32x1(
         op::lt_f32x1(x, F32x1::splat(f32::INFINITY)),
         log_normal_fast_f32x1(x, F32x1::splat(-1.0)),
@@ -38,7 +38,7 @@ pub fn log_of_twice_fast_f32x1(x: F32x1) -> F32x1 {
 /// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
-pub fn log_of_twice_fast_f64x1(x: F64x1) -> F64x1 {
+pub fn log_of_twice_fast_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     op::select_f64x1(
         op::lt_f64x1(x, F64x1::splat(f64::INFINITY)),
         log_normal_fast_f64x1(x, F64x1::splat(-1.0)),
@@ -95,7 +95,7 @@ pub fn acosh_f32x1(x: F32x1) -> F32x1 {
                 op::select_f32x1(
                     op::lt_f32x1(x, F32x1::splat(1.0)),
                     F32x1::splat(f32::from_bits(0x7fc00000)),
-                    log_of_twice_f32x1(x),
+                    log_of_twice_f32x1::<true>(x),
                 ),
             ),
             t_5,
@@ -156,7 +156,7 @@ pub fn acosh_f64x1(x: F64x1) -> F64x1 {
                 op::select_f64x1(
                     op::lt_f64x1(x, F64x1::splat(1.0)),
                     F64x1::splat(f64::from_bits(0x7ff8000000000000)),
-                    log_of_twice_f64x1(x),
+                    log_of_twice_f64x1::<true>(x),
                 ),
             ),
             t_5,
@@ -192,7 +192,7 @@ pub fn acosh_fast_f32x1(x: F32x1) -> F32x1 {
                 op::select_f32x1(
                     op::lt_f32x1(x, F32x1::splat(1.0)),
                     F32x1::splat(f32::from_bits(0x7fc00000)),
-                    log_of_twice_fast_f32x1(x),
+                    log_of_twice_fast_f32x1::<true>(x),
                 ),
             ),
             t_2,
@@ -221,7 +221,7 @@ pub fn acosh_fast_f64x1(x: F64x1) -> F64x1 {
                 op::select_f64x1(
                     op::lt_f64x1(x, F64x1::splat(1.0)),
                     F64x1::splat(f64::from_bits(0x7ff8000000000000)),
-                    log_of_twice_fast_f64x1(x),
+                    log_of_twice_fast_f64x1::<true>(x),
                 ),
             ),
             t_2,
@@ -273,7 +273,7 @@ pub fn asinh_f32x1(x: F32x1) -> F32x1 {
             + fma_f32x1(lack, slope, fma_f32x1(k, F32x1::splat(1.4286068e-6), error_2)));
     let size = if t.truth(0) {
         cold();
-        op::select_f32x1(t, log_of_twice_f32x1(a), t_5)
+        op::select_f32x1(t, log_of_twice_f32x1::<true>(a), t_5)
     } else {
         t_5
     };
@@ -320,7 +320,7 @@ pub fn asinh_f64x1(x: F64x1) -> F64x1 {
             ));
     let size = if t.truth(0) {
         cold();
-        op::select_f64x1(t, log_of_twice_f64x1(a), t_5)
+        op::select_f64x1(t, log_of_twice_f64x1::<true>(a), t_5)
     } else {
         t_5
     };
@@ -346,7 +346,7 @@ pub fn asinh_fast_f32x1(x: F32x1) -> F32x1 {
     );
     let size = if t.truth(0) {
         cold();
-        op::select_f32x1(t, log_of_twice_fast_f32x1(a), t_2)
+        op::select_f32x1(t, log_of_twice_fast_f32x1::<true>(a), t_2)
     } else {
         t_2
     };
@@ -365,7 +365,7 @@ pub fn asinh_fast_f64x1(x: F64x1) -> F64x1 {
     );
     let size = if t.truth(0) {
         cold();
-        op::select_f64x1(t, log_of_twice_fast_f64x1(a), t_2)
+        op::select_f64x1(t, log_of_twice_fast_f64x1::<true>(a), t_2)
     } else {
         t_2
     };

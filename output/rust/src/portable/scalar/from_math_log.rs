@@ -22,25 +22,19 @@ pub fn log_near_one_f64x1(f: F64x1) -> F64x1 {
     // 2s = f - s·f, which leaves the error of s in the smaller term.
     let s = f / (f + F64x1::splat(2.0));
     let z = s * s;
-    let p = soft_fma_x1(
-        F64x1::splat(0.3999999999941666),
-        z,
-        F64x1::splat(0.6666666666666734),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.22222198605782867),
-        z,
-        F64x1::splat(0.28571428742022414),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(0.1531408606958352),
-        z,
-        F64x1::splat(0.1818356280793637),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.3999999999941666), z, F64x1::splat(0.6666666666666734));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.22222198605782867), z, F64x1::splat(0.28571428742022414));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.1531408606958352), z, F64x1::splat(0.1818356280793637));
     let z2 = z * z;
-    let p_4 = soft_fma_x1(F64x1::splat(0.14795620017572736), z2, p_3);
-    let p_5 = soft_fma_x1(p_4, z2, p_2);
-    let p_6 = soft_fma_x1(p_5, z2, p);
+    let p_4 = soft_fma_x1::<true>(F64x1::splat(0.14795620017572736), z2, p_3);
+    let p_5 = soft_fma_x1::<true>(p_4, z2, p_2);
+    let p_6 = soft_fma_x1::<true>(p_5, z2, p);
     fma_f64x1(s, fma_f64x1(z, p_6, -f), f)
 }
 
@@ -72,25 +66,19 @@ pub fn log_near_one_parts_f32x1(f: F32x1) -> (F32x1, F32x1) {
 pub fn log_near_one_parts_f64x1(f: F64x1) -> (F64x1, F64x1) {
     let s = f / (f + F64x1::splat(2.0));
     let z = s * s;
-    let p = soft_fma_x1(
-        F64x1::splat(0.3999999999941666),
-        z,
-        F64x1::splat(0.6666666666666734),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.22222198605782867),
-        z,
-        F64x1::splat(0.28571428742022414),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(0.1531408606958352),
-        z,
-        F64x1::splat(0.1818356280793637),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.3999999999941666), z, F64x1::splat(0.6666666666666734));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.22222198605782867), z, F64x1::splat(0.28571428742022414));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.1531408606958352), z, F64x1::splat(0.1818356280793637));
     let z2 = z * z;
-    let p_4 = soft_fma_x1(F64x1::splat(0.14795620017572736), z2, p_3);
-    let p_5 = soft_fma_x1(p_4, z2, p_2);
-    let p_6 = soft_fma_x1(p_5, z2, p);
+    let p_4 = soft_fma_x1::<true>(F64x1::splat(0.14795620017572736), z2, p_3);
+    let p_5 = soft_fma_x1::<true>(p_4, z2, p_2);
+    let p_6 = soft_fma_x1::<true>(p_5, z2, p);
     let residual = fma_f64x1(-s, f, fma_f64x1(s, F64x1::splat(-2.0), f));
     (s + s, fma_f64x1(s, fma_f64x1(z, p_6, -residual), residual))
 }
@@ -123,25 +111,19 @@ pub fn log_normal_f64x1(x: F64x1, shift: F64x1) -> F64x1 {
     let (k, f) = log_reduced_f64x1(x, shift);
     let s = f / (f + F64x1::splat(2.0));
     let z = s * s;
-    let p = soft_fma_x1(
-        F64x1::splat(0.3999999999941666),
-        z,
-        F64x1::splat(0.6666666666666734),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.22222198605782867),
-        z,
-        F64x1::splat(0.28571428742022414),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(0.1531408606958352),
-        z,
-        F64x1::splat(0.1818356280793637),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.3999999999941666), z, F64x1::splat(0.6666666666666734));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.22222198605782867), z, F64x1::splat(0.28571428742022414));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.1531408606958352), z, F64x1::splat(0.1818356280793637));
     let z2 = z * z;
-    let p_4 = soft_fma_x1(F64x1::splat(0.14795620017572736), z2, p_3);
-    let p_5 = soft_fma_x1(p_4, z2, p_2);
-    let p_6 = soft_fma_x1(p_5, z2, p);
+    let p_4 = soft_fma_x1::<true>(F64x1::splat(0.14795620017572736), z2, p_3);
+    let p_5 = soft_fma_x1::<true>(p_4, z2, p_2);
+    let p_6 = soft_fma_x1::<true>(p_5, z2, p);
     let residual = fma_f64x1(-s, f, fma_f64x1(s, F64x1::splat(-2.0), f));
     let log_m = fma_f64x1(
         s,
@@ -200,7 +182,7 @@ pub fn log_reduced_f64x1(x: F64x1, shift: F64x1) -> (F64x1, F64x1) {
 /// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
-pub fn log_special_f32x1(x: F32x1) -> F32x1 {
+pub fn log_special_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     let t = op::select_f32x1(
         op::lt_f32x1(x, F32x1::splat(0.0)),
         F32x1::splat(f32::from_bits(0x7fc00000)),
@@ -220,7 +202,7 @@ pub fn log_special_f32x1(x: F32x1) -> F32x1 {
 /// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
-pub fn log_special_f64x1(x: F64x1) -> F64x1 {
+pub fn log_special_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     let t = op::select_f64x1(
         op::lt_f64x1(x, F64x1::splat(0.0)),
         F64x1::splat(f64::from_bits(0x7ff8000000000000)),
@@ -240,7 +222,7 @@ pub fn log_special_f64x1(x: F64x1) -> F64x1 {
 /// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
-pub fn log_special_fast_f32x1(x: F32x1) -> F32x1 {
+pub fn log_special_fast_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     let t = op::select_f32x1(
         op::lt_f32x1(x, F32x1::splat(0.0)),
         F32x1::splat(f32::from_bits(0x7fc00000)),
@@ -260,7 +242,7 @@ pub fn log_special_fast_f32x1(x: F32x1) -> F32x1 {
 /// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
-pub fn log_special_fast_f64x1(x: F64x1) -> F64x1 {
+pub fn log_special_fast_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     let t = op::select_f64x1(
         op::lt_f64x1(x, F64x1::splat(0.0)),
         F64x1::splat(f64::from_bits(0x7ff8000000000000)),
@@ -297,7 +279,7 @@ pub fn log_f32x1(x: F32x1) -> F32x1 {
     let t_2 = log_normal_f32x1(x, F32x1::splat(0.0));
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, log_special_f32x1(x), t_2)
+        op::select_f32x1(t, log_special_f32x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -314,7 +296,7 @@ pub fn log_f64x1(x: F64x1) -> F64x1 {
     let t_2 = log_normal_f64x1(x, F64x1::splat(0.0));
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, log_special_f64x1(x), t_2)
+        op::select_f64x1(t, log_special_f64x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -338,7 +320,7 @@ pub fn log_fast_f32x1(x: F32x1) -> F32x1 {
     let t_2 = log_normal_fast_f32x1(x, F32x1::splat(0.0));
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, log_special_fast_f32x1(x), t_2)
+        op::select_f32x1(t, log_special_fast_f32x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -355,7 +337,7 @@ pub fn log_fast_f64x1(x: F64x1) -> F64x1 {
     let t_2 = log_normal_fast_f64x1(x, F64x1::splat(0.0));
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, log_special_fast_f64x1(x), t_2)
+        op::select_f64x1(t, log_special_fast_f64x1::<true>(x), t_2)
     } else {
         t_2
     };

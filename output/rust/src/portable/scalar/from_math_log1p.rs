@@ -29,28 +29,28 @@ pub fn log1p_short_f64x1(t: F64x1) -> F64x1 {
 /// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
-pub fn log1p_special_f32x1(x: F32x1) -> F32x1 {
+pub fn log1p_special_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     log_f32x1(F32x1::splat(1.0) + x)
 }
 
 /// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
-pub fn log1p_special_f64x1(x: F64x1) -> F64x1 {
+pub fn log1p_special_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     log_f64x1(F64x1::splat(1.0) + x)
 }
 
 /// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
-pub fn log1p_special_fast_f32x1(x: F32x1) -> F32x1 {
+pub fn log1p_special_fast_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     log_fast_f32x1(F32x1::splat(1.0) + x)
 }
 
 /// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
-pub fn log1p_special_fast_f64x1(x: F64x1) -> F64x1 {
+pub fn log1p_special_fast_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     log_fast_f64x1(F64x1::splat(1.0) + x)
 }
 
@@ -94,7 +94,7 @@ pub fn log1p_f32x1(x: F32x1) -> F32x1 {
     );
     let t_5 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, log1p_special_f32x1(x), t_4)
+        op::select_f32x1(t, log1p_special_f32x1::<true>(x), t_4)
     } else {
         t_4
     };
@@ -134,7 +134,7 @@ pub fn log1p_f64x1(x: F64x1) -> F64x1 {
     );
     let t_5 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, log1p_special_f64x1(x), t_4)
+        op::select_f64x1(t, log1p_special_f64x1::<true>(x), t_4)
     } else {
         t_4
     };
@@ -156,7 +156,7 @@ pub fn log1p_fast_f32x1(x: F32x1) -> F32x1 {
     let t_2 = op::copysign_f32x1(log1p_short_f32x1(x), x);
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, log1p_special_fast_f32x1(x), t_2)
+        op::select_f32x1(t, log1p_special_fast_f32x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -171,7 +171,7 @@ pub fn log1p_fast_f64x1(x: F64x1) -> F64x1 {
     let t_2 = op::copysign_f64x1(log1p_short_f64x1(x), x);
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, log1p_special_fast_f64x1(x), t_2)
+        op::select_f64x1(t, log1p_special_fast_f64x1::<true>(x), t_2)
     } else {
         t_2
     };

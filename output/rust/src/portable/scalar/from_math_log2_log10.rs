@@ -96,7 +96,7 @@ pub fn log_base_normal_fast_base2_f64x1(x: F64x1, shift: F64x1) -> F64x1 {
 /// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
-pub fn log_base_special_base10_f32x1(x: F32x1) -> F32x1 {
+pub fn log_base_special_base10_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     let t = op::select_f32x1(
         op::lt_f32x1(x, F32x1::splat(0.0)),
         F32x1::splat(f32::from_bits(0x7fc00000)),
@@ -119,7 +119,7 @@ pub fn log_base_special_base10_f32x1(x: F32x1) -> F32x1 {
 /// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
-pub fn log_base_special_base10_f64x1(x: F64x1) -> F64x1 {
+pub fn log_base_special_base10_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     let t = op::select_f64x1(
         op::lt_f64x1(x, F64x1::splat(0.0)),
         F64x1::splat(f64::from_bits(0x7ff8000000000000)),
@@ -142,7 +142,7 @@ pub fn log_base_special_base10_f64x1(x: F64x1) -> F64x1 {
 /// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
-pub fn log_base_special_base2_f32x1(x: F32x1) -> F32x1 {
+pub fn log_base_special_base2_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     let t = op::select_f32x1(
         op::lt_f32x1(x, F32x1::splat(0.0)),
         F32x1::splat(f32::from_bits(0x7fc00000)),
@@ -165,7 +165,7 @@ pub fn log_base_special_base2_f32x1(x: F32x1) -> F32x1 {
 /// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
-pub fn log_base_special_base2_f64x1(x: F64x1) -> F64x1 {
+pub fn log_base_special_base2_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     let t = op::select_f64x1(
         op::lt_f64x1(x, F64x1::splat(0.0)),
         F64x1::splat(f64::from_bits(0x7ff8000000000000)),
@@ -188,7 +188,7 @@ pub fn log_base_special_base2_f64x1(x: F64x1) -> F64x1 {
 /// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
-pub fn log_base_special_fast_base10_f32x1(x: F32x1) -> F32x1 {
+pub fn log_base_special_fast_base10_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     let t = op::select_f32x1(
         op::lt_f32x1(x, F32x1::splat(0.0)),
         F32x1::splat(f32::from_bits(0x7fc00000)),
@@ -211,7 +211,7 @@ pub fn log_base_special_fast_base10_f32x1(x: F32x1) -> F32x1 {
 /// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
-pub fn log_base_special_fast_base10_f64x1(x: F64x1) -> F64x1 {
+pub fn log_base_special_fast_base10_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     let t = op::select_f64x1(
         op::lt_f64x1(x, F64x1::splat(0.0)),
         F64x1::splat(f64::from_bits(0x7ff8000000000000)),
@@ -234,7 +234,7 @@ pub fn log_base_special_fast_base10_f64x1(x: F64x1) -> F64x1 {
 /// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
-pub fn log_base_special_fast_base2_f32x1(x: F32x1) -> F32x1 {
+pub fn log_base_special_fast_base2_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     let t = op::select_f32x1(
         op::lt_f32x1(x, F32x1::splat(0.0)),
         F32x1::splat(f32::from_bits(0x7fc00000)),
@@ -257,7 +257,7 @@ pub fn log_base_special_fast_base2_f32x1(x: F32x1) -> F32x1 {
 /// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
-pub fn log_base_special_fast_base2_f64x1(x: F64x1) -> F64x1 {
+pub fn log_base_special_fast_base2_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     let t = op::select_f64x1(
         op::lt_f64x1(x, F64x1::splat(0.0)),
         F64x1::splat(f64::from_bits(0x7ff8000000000000)),
@@ -294,7 +294,7 @@ pub fn log10_f32x1(x: F32x1) -> F32x1 {
     let t_2 = log_base_normal_base10_f32x1(x, F32x1::splat(0.0));
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, log_base_special_base10_f32x1(x), t_2)
+        op::select_f32x1(t, log_base_special_base10_f32x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -311,7 +311,7 @@ pub fn log10_f64x1(x: F64x1) -> F64x1 {
     let t_2 = log_base_normal_base10_f64x1(x, F64x1::splat(0.0));
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, log_base_special_base10_f64x1(x), t_2)
+        op::select_f64x1(t, log_base_special_base10_f64x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -335,7 +335,7 @@ pub fn log10_fast_f32x1(x: F32x1) -> F32x1 {
     let t_2 = log_base_normal_fast_base10_f32x1(x, F32x1::splat(0.0));
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, log_base_special_fast_base10_f32x1(x), t_2)
+        op::select_f32x1(t, log_base_special_fast_base10_f32x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -352,7 +352,7 @@ pub fn log10_fast_f64x1(x: F64x1) -> F64x1 {
     let t_2 = log_base_normal_fast_base10_f64x1(x, F64x1::splat(0.0));
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, log_base_special_fast_base10_f64x1(x), t_2)
+        op::select_f64x1(t, log_base_special_fast_base10_f64x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -376,7 +376,7 @@ pub fn log2_f32x1(x: F32x1) -> F32x1 {
     let t_2 = log_base_normal_base2_f32x1(x, F32x1::splat(0.0));
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, log_base_special_base2_f32x1(x), t_2)
+        op::select_f32x1(t, log_base_special_base2_f32x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -393,7 +393,7 @@ pub fn log2_f64x1(x: F64x1) -> F64x1 {
     let t_2 = log_base_normal_base2_f64x1(x, F64x1::splat(0.0));
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, log_base_special_base2_f64x1(x), t_2)
+        op::select_f64x1(t, log_base_special_base2_f64x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -417,7 +417,7 @@ pub fn log2_fast_f32x1(x: F32x1) -> F32x1 {
     let t_2 = log_base_normal_fast_base2_f32x1(x, F32x1::splat(0.0));
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, log_base_special_fast_base2_f32x1(x), t_2)
+        op::select_f32x1(t, log_base_special_fast_base2_f32x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -434,7 +434,7 @@ pub fn log2_fast_f64x1(x: F64x1) -> F64x1 {
     let t_2 = log_base_normal_fast_base2_f64x1(x, F64x1::splat(0.0));
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, log_base_special_fast_base2_f64x1(x), t_2)
+        op::select_f64x1(t, log_base_special_fast_base2_f64x1::<true>(x), t_2)
     } else {
         t_2
     };

@@ -15,24 +15,18 @@ pub fn gamma_plain_exp_x1(x: F64x1) -> F64x1 {
         F64x1::splat(-0.6931471805599453),
         x,
     );
-    let p = soft_fma_x1(
-        F64x1::splat(0.4999999386008375),
-        r,
-        F64x1::splat(1.0000000340680315),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.041668054975638),
-        r,
-        F64x1::splat(0.16666421969706768),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(0.0013842784151568087),
-        r,
-        F64x1::splat(0.00837495731318723),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.4999999386008375), r, F64x1::splat(1.0000000340680315));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.041668054975638), r, F64x1::splat(0.16666421969706768));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0013842784151568087), r, F64x1::splat(0.00837495731318723));
     let r2 = r * r;
-    let p_4 = soft_fma_x1(p_3, r2, p_2);
-    let p_5 = soft_fma_x1(p_4, r2, p);
+    let p_4 = soft_fma_x1::<true>(p_3, r2, p_2);
+    let p_5 = soft_fma_x1::<true>(p_4, r2, p);
     let t = op::bitcast_f64_u64x1(
         op::bitcast_u64_f64x1(fma_f64x1(r, p_5, F64x1::splat(1.0)))
             + (op::bitcast_u64_f64x1(shifted) << U64x1::splat(52)),
@@ -53,19 +47,15 @@ pub fn gamma_plain_exp_fast_x1(x: F64x1) -> F64x1 {
         F64x1::splat(-0.6931471805599453),
         x,
     );
-    let p = soft_fma_x1(
-        F64x1::splat(0.49999115709696734),
-        r,
-        F64x1::splat(0.9999996894312578),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.04190249653111199),
-        r,
-        F64x1::splat(0.16667674948028668),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.49999115709696734), r, F64x1::splat(0.9999996894312578));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.04190249653111199), r, F64x1::splat(0.16667674948028668));
     let r2 = r * r;
-    let p_3 = soft_fma_x1(F64x1::splat(0.008289467522958453), r2, p_2);
-    let p_4 = soft_fma_x1(p_3, r2, p);
+    let p_3 = soft_fma_x1::<true>(F64x1::splat(0.008289467522958453), r2, p_2);
+    let p_4 = soft_fma_x1::<true>(p_3, r2, p);
     let t = op::bitcast_f64_u64x1(
         op::bitcast_u64_f64x1(fma_f64x1(r, p_4, F64x1::splat(1.0)))
             + (op::bitcast_u64_f64x1(shifted) << U64x1::splat(52)),
@@ -79,14 +69,12 @@ pub fn gamma_plain_log_x1(x: F64x1) -> F64x1 {
     let (k, f) = log_reduced_f64x1(x, F64x1::splat(0.0));
     let s = f / (f + F64x1::splat(2.0));
     let z = s * s;
-    let p = soft_fma_x1(
-        F64x1::splat(0.23617457280168272),
-        z,
-        F64x1::splat(0.28534986381920746),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(0.40000385861512244));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(0.6666666524049807));
-    let p_4 = soft_fma_x1(p_3, z, F64x1::splat(2.000000000008423));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.23617457280168272), z, F64x1::splat(0.28534986381920746));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(0.40000385861512244));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(0.6666666524049807));
+    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(2.000000000008423));
     fma_f64x1(s, p_4, k * F64x1::splat(0.6931471805599453))
 }
 
@@ -96,13 +84,11 @@ pub fn gamma_plain_log_fast_x1(x: F64x1) -> F64x1 {
     let (k, f) = log_reduced_f64x1(x, F64x1::splat(0.0));
     let s = f / (f + F64x1::splat(2.0));
     let z = s * s;
-    let p = soft_fma_x1(
-        F64x1::splat(0.2992566142920865),
-        z,
-        F64x1::splat(0.3997479475687797),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(0.6666681594723923));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(1.9999999986214276));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.2992566142920865), z, F64x1::splat(0.3997479475687797));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(0.6666681594723923));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(1.9999999986214276));
     fma_f64x1(s, p_3, k * F64x1::splat(0.6931471805599453))
 }
 
@@ -111,15 +97,13 @@ pub fn gamma_plain_log_fast_x1(x: F64x1) -> F64x1 {
 pub fn gamma_plain_sinpi_x1(x: F32x1) -> F64x1 {
     let r = op::cast_f64_f32x1(sinpi_folded_f32x1(x));
     let z = r * r;
-    let p = soft_fma_x1(
-        F64x1::splat(-0.00702216599358421),
-        z,
-        F64x1::splat(0.08204648006489083),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(-0.5992513302958049));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(2.5501632403253542));
-    let p_4 = soft_fma_x1(p_3, z, F64x1::splat(-5.167712762115531));
-    r * soft_fma_x1(p_4, z, F64x1::splat(3.1415926535233285))
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.00702216599358421), z, F64x1::splat(0.08204648006489083));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(-0.5992513302958049));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(2.5501632403253542));
+    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(-5.167712762115531));
+    r * soft_fma_x1::<true>(p_4, z, F64x1::splat(3.1415926535233285))
 }
 
 /// sin(πx) = r·p(r²).
@@ -127,14 +111,12 @@ pub fn gamma_plain_sinpi_x1(x: F32x1) -> F64x1 {
 pub fn gamma_plain_sinpi_fast_x1(x: F32x1) -> F64x1 {
     let r = op::cast_f64_f32x1(sinpi_folded_f32x1(x));
     let z = r * r;
-    let p = soft_fma_x1(
-        F64x1::splat(0.077560447644736),
-        z,
-        F64x1::splat(-0.5982421509802679),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(2.5500697293031047));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(-5.167709684945178));
-    r * soft_fma_x1(p_3, z, F64x1::splat(3.1415926368981943))
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.077560447644736), z, F64x1::splat(-0.5982421509802679));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(2.5500697293031047));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(-5.167709684945178));
+    r * soft_fma_x1::<true>(p_3, z, F64x1::splat(3.1415926368981943))
 }
 
 /// ln x for a positive normal x, as a double word that is not normalised.
@@ -152,55 +134,39 @@ pub fn log_gamma_near_two_wide_x1(t: F64x1) -> (F64x1, F64x1) {
     let d_low = F64x1::splat(1.520336175199238e-17);
     let c = F64x1::splat(0.42278433509846713);
     let c_low = F64x1::splat(4.942915152430645e-18);
-    let p = soft_fma_x1(
-        F64x1::splat(0.02058080842778269),
-        t,
-        F64x1::splat(-0.06735230105319813),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.0028905103309307283),
-        t,
-        F64x1::splat(-0.00738555102866782),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(0.0005096695176435438),
-        t,
-        F64x1::splat(-0.0011927539120467619),
-    );
-    let p_4 = soft_fma_x1(
-        F64x1::splat(9.945764700929853e-5),
-        t,
-        F64x1::splat(-0.00022315474937794404),
-    );
-    let p_5 = soft_fma_x1(
-        F64x1::splat(2.050577451385203e-5),
-        t,
-        F64x1::splat(-4.492637035134248e-5),
-    );
-    let p_6 = soft_fma_x1(
-        F64x1::splat(4.383967249739495e-6),
-        t,
-        F64x1::splat(-9.438310770871053e-6),
-    );
-    let p_7 = soft_fma_x1(
-        F64x1::splat(9.216418226308046e-7),
-        t,
-        F64x1::splat(-2.045558045766065e-6),
-    );
-    let p_8 = soft_fma_x1(
-        F64x1::splat(2.773169598903534e-7),
-        t,
-        F64x1::splat(-4.2890601328848194e-7),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.02058080842778269), t, F64x1::splat(-0.06735230105319813));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0028905103309307283), t, F64x1::splat(-0.00738555102866782));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0005096695176435438), t, F64x1::splat(-0.0011927539120467619));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(9.945764700929853e-5), t, F64x1::splat(-0.00022315474937794404));
+    let p_5 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.050577451385203e-5), t, F64x1::splat(-4.492637035134248e-5));
+    let p_6 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(4.383967249739495e-6), t, F64x1::splat(-9.438310770871053e-6));
+    let p_7 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(9.216418226308046e-7), t, F64x1::splat(-2.045558045766065e-6));
+    let p_8 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.773169598903534e-7), t, F64x1::splat(-4.2890601328848194e-7));
     let t2 = t * t;
-    let p_9 = soft_fma_x1(F64x1::splat(-1.3548123516454343e-7), t2, p_8);
-    let p_10 = soft_fma_x1(p_9, t2, p_7);
-    let p_11 = soft_fma_x1(p_10, t2, p_6);
-    let p_12 = soft_fma_x1(p_11, t2, p_5);
-    let p_13 = soft_fma_x1(p_12, t2, p_4);
-    let p_14 = soft_fma_x1(p_13, t2, p_3);
-    let p_15 = soft_fma_x1(p_14, t2, p_2);
-    let p_16 = soft_fma_x1(p_15, t2, p);
+    let p_9 = soft_fma_x1::<true>(F64x1::splat(-1.3548123516454343e-7), t2, p_8);
+    let p_10 = soft_fma_x1::<true>(p_9, t2, p_7);
+    let p_11 = soft_fma_x1::<true>(p_10, t2, p_6);
+    let p_12 = soft_fma_x1::<true>(p_11, t2, p_5);
+    let p_13 = soft_fma_x1::<true>(p_12, t2, p_4);
+    let p_14 = soft_fma_x1::<true>(p_13, t2, p_3);
+    let p_15 = soft_fma_x1::<true>(p_14, t2, p_2);
+    let p_16 = soft_fma_x1::<true>(p_15, t2, p);
     let inner = fma_f64x1(t, p_16, d);
     let inner_low = fma_f64x1(t, p_16, d - inner) + d_low;
     let (outer, outer_low) = wide_horner_step_f64x1(t, inner, inner_low, c);
@@ -215,49 +181,35 @@ pub fn log_gamma_near_two_wide_fast_x1(t: F64x1) -> (F64x1, F64x1) {
     let d_low = F64x1::splat(1.520336175199238e-17);
     let c = F64x1::splat(0.42278433509846713);
     let c_low = F64x1::splat(4.942915152430645e-18);
-    let p = soft_fma_x1(
-        F64x1::splat(0.020580808427878572),
-        t,
-        F64x1::splat(-0.06735230105319606),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.002890510323147973),
-        t,
-        F64x1::splat(-0.007385551028955705),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(0.000509669748039013),
-        t,
-        F64x1::splat(-0.0011927538993416194),
-    );
-    let p_4 = soft_fma_x1(
-        F64x1::splat(9.945427459916234e-5),
-        t,
-        F64x1::splat(-0.0002231550137700559),
-    );
-    let p_5 = soft_fma_x1(
-        F64x1::splat(2.053287837050285e-5),
-        t,
-        F64x1::splat(-4.492335634579575e-5),
-    );
-    let p_6 = soft_fma_x1(
-        F64x1::splat(4.262114719244278e-6),
-        t,
-        F64x1::splat(-9.458258108134585e-6),
-    );
-    let p_7 = soft_fma_x1(
-        F64x1::splat(1.209147998025715e-6),
-        t,
-        F64x1::splat(-1.969055399420673e-6),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.020580808427878572), t, F64x1::splat(-0.06735230105319606));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.002890510323147973), t, F64x1::splat(-0.007385551028955705));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.000509669748039013), t, F64x1::splat(-0.0011927538993416194));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(9.945427459916234e-5), t, F64x1::splat(-0.0002231550137700559));
+    let p_5 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.053287837050285e-5), t, F64x1::splat(-4.492335634579575e-5));
+    let p_6 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(4.262114719244278e-6), t, F64x1::splat(-9.458258108134585e-6));
+    let p_7 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(1.209147998025715e-6), t, F64x1::splat(-1.969055399420673e-6));
     let t2 = t * t;
-    let p_8 = soft_fma_x1(F64x1::splat(-5.86706252871304e-7), t2, p_7);
-    let p_9 = soft_fma_x1(p_8, t2, p_6);
-    let p_10 = soft_fma_x1(p_9, t2, p_5);
-    let p_11 = soft_fma_x1(p_10, t2, p_4);
-    let p_12 = soft_fma_x1(p_11, t2, p_3);
-    let p_13 = soft_fma_x1(p_12, t2, p_2);
-    let p_14 = soft_fma_x1(p_13, t2, p);
+    let p_8 = soft_fma_x1::<true>(F64x1::splat(-5.86706252871304e-7), t2, p_7);
+    let p_9 = soft_fma_x1::<true>(p_8, t2, p_6);
+    let p_10 = soft_fma_x1::<true>(p_9, t2, p_5);
+    let p_11 = soft_fma_x1::<true>(p_10, t2, p_4);
+    let p_12 = soft_fma_x1::<true>(p_11, t2, p_3);
+    let p_13 = soft_fma_x1::<true>(p_12, t2, p_2);
+    let p_14 = soft_fma_x1::<true>(p_13, t2, p);
     let inner = fma_f64x1(t, p_14, d);
     let (outer, outer_low) = wide_horner_step_f64x1(t, inner, d_low, c);
     let (high, error) = two_product_f64x1(t, outer);
@@ -269,39 +221,29 @@ pub fn log_gamma_near_two_wide_fast_x1(t: F64x1) -> (F64x1, F64x1) {
 pub fn log_gamma_plain_x1(a: F64x1) -> F64x1 {
     let n = op::rint_f64x1(a);
     let t = a - n;
-    let p = soft_fma_x1(
-        F64x1::splat(0.3224670187845121),
-        t,
-        F64x1::splat(0.42278433451080855),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.020581601807776732),
-        t,
-        F64x1::splat(-0.06735221881698858),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(0.0028790574813581248),
-        t,
-        F64x1::splat(-0.007387427049621199),
-    );
-    let p_4 = soft_fma_x1(
-        F64x1::splat(0.0005698201235328585),
-        t,
-        F64x1::splat(-0.001177842186601767),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.3224670187845121), t, F64x1::splat(0.42278433451080855));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.020581601807776732), t, F64x1::splat(-0.06735221881698858));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0028790574813581248), t, F64x1::splat(-0.007387427049621199));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0005698201235328585), t, F64x1::splat(-0.001177842186601767));
     let t2 = t * t;
-    let p_5 = soft_fma_x1(F64x1::splat(-0.00026985204677965654), t2, p_4);
-    let p_6 = soft_fma_x1(p_5, t2, p_3);
-    let p_7 = soft_fma_x1(p_6, t2, p_2);
-    let near_two = soft_fma_x1(p_7, t2, p);
+    let p_5 = soft_fma_x1::<true>(F64x1::splat(-0.00026985204677965654), t2, p_4);
+    let p_6 = soft_fma_x1::<true>(p_5, t2, p_3);
+    let p_7 = soft_fma_x1::<true>(p_6, t2, p_2);
+    let near_two = soft_fma_x1::<true>(p_7, t2, p);
     let inverse = F64x1::splat(1.0) / a;
     let z = inverse * inverse;
-    let p_8 = soft_fma_x1(
-        F64x1::splat(0.0007193605126306543),
-        z,
-        F64x1::splat(-0.0027748903193107626),
-    );
-    let remainder = soft_fma_x1(p_8, z, F64x1::splat(0.0833333047453316));
+    let p_8 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0007193605126306543), z, F64x1::splat(-0.0027748903193107626));
+    let remainder = soft_fma_x1::<true>(p_8, z, F64x1::splat(0.0833333047453316));
     let (factor, argument) = log_gamma_row_x1(a, n);
     let rest = op::select_f64x1(
         op::gt_f64x1(n, F64x1::splat(3.0)),
@@ -316,38 +258,28 @@ pub fn log_gamma_plain_x1(a: F64x1) -> F64x1 {
 pub fn log_gamma_plain_fast_x1(a: F64x1) -> F64x1 {
     let n = op::rint_f64x1(a);
     let t = a - n;
-    let p = soft_fma_x1(
-        F64x1::splat(0.32246695771437456),
-        t,
-        F64x1::splat(0.42278434218316263),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(0.02058355509163747),
-        t,
-        F64x1::splat(-0.06735323247769287),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(0.0028634354960768143),
-        t,
-        F64x1::splat(-0.0073667763060484845),
-    );
-    let p_4 = soft_fma_x1(
-        F64x1::splat(0.0006055211972600971),
-        t,
-        F64x1::splat(-0.0013116175617845372),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.32246695771437456), t, F64x1::splat(0.42278434218316263));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.02058355509163747), t, F64x1::splat(-0.06735323247769287));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0028634354960768143), t, F64x1::splat(-0.0073667763060484845));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0006055211972600971), t, F64x1::splat(-0.0013116175617845372));
     let t2 = t * t;
-    let p_5 = soft_fma_x1(p_4, t2, p_3);
-    let p_6 = soft_fma_x1(p_5, t2, p_2);
-    let near_two = soft_fma_x1(p_6, t2, p);
+    let p_5 = soft_fma_x1::<true>(p_4, t2, p_3);
+    let p_6 = soft_fma_x1::<true>(p_5, t2, p_2);
+    let near_two = soft_fma_x1::<true>(p_6, t2, p);
     let inverse = F64x1::splat(1.0) / a;
     let z = inverse * inverse;
-    let p_7 = soft_fma_x1(
-        F64x1::splat(0.0007193605126306543),
-        z,
-        F64x1::splat(-0.0027748903193107626),
-    );
-    let remainder = soft_fma_x1(p_7, z, F64x1::splat(0.0833333047453316));
+    let p_7 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0007193605126306543), z, F64x1::splat(-0.0027748903193107626));
+    let remainder = soft_fma_x1::<true>(p_7, z, F64x1::splat(0.0833333047453316));
     let (factor, argument) = log_gamma_row_x1(a, n);
     let rest = op::select_f64x1(
         op::gt_f64x1(n, F64x1::splat(3.0)),
@@ -449,19 +381,17 @@ pub fn stirling_rest_wide_x1(a: F64x1, inverse: F64x1) -> (F64x1, F64x1) {
     let constant_ = F64x1::splat(0.9189385332046728);
     let constant_low = F64x1::splat(-3.8782941580672414e-17);
     let z = inverse * inverse;
-    let p = soft_fma_x1(
-        F64x1::splat(-0.1022597273805847),
-        z,
-        F64x1::splat(0.06345374407033369),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(-0.0213229513807816));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(0.005992857304087983));
-    let p_4 = soft_fma_x1(p_3, z, F64x1::splat(-0.0019030900806129062));
-    let p_5 = soft_fma_x1(p_4, z, F64x1::splat(0.0008414248408601642));
-    let p_6 = soft_fma_x1(p_5, z, F64x1::splat(-0.0005952335685220016));
-    let p_7 = soft_fma_x1(p_6, z, F64x1::splat(0.0007936507586736147));
-    let p_8 = soft_fma_x1(p_7, z, F64x1::splat(-0.002777777777653303));
-    let p_9 = soft_fma_x1(p_8, z, F64x1::splat(0.0833333333333332));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.1022597273805847), z, F64x1::splat(0.06345374407033369));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(-0.0213229513807816));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(0.005992857304087983));
+    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(-0.0019030900806129062));
+    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(0.0008414248408601642));
+    let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(-0.0005952335685220016));
+    let p_7 = soft_fma_x1::<true>(p_6, z, F64x1::splat(0.0007936507586736147));
+    let p_8 = soft_fma_x1::<true>(p_7, z, F64x1::splat(-0.002777777777653303));
+    let p_9 = soft_fma_x1::<true>(p_8, z, F64x1::splat(0.0833333333333332));
     let (high, error) = fast_two_sum_f64x1(-a, constant_);
     (high, fma_f64x1(inverse, p_9, error + constant_low))
 }
@@ -472,18 +402,16 @@ pub fn stirling_rest_wide_fast_x1(a: F64x1, inverse: F64x1) -> (F64x1, F64x1) {
     let constant_ = F64x1::splat(0.9189385332046728);
     let constant_low = F64x1::splat(-3.8782941580672414e-17);
     let z = inverse * inverse;
-    let p = soft_fma_x1(
-        F64x1::splat(0.024011173944165597),
-        z,
-        F64x1::splat(-0.014921849834739676),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(0.005425236968236287));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(-0.0018732091686837575));
-    let p_4 = soft_fma_x1(p_3, z, F64x1::splat(0.0008404753974288873));
-    let p_5 = soft_fma_x1(p_4, z, F64x1::splat(-0.000595215878063718));
-    let p_6 = soft_fma_x1(p_5, z, F64x1::splat(0.0007936505805386352));
-    let p_7 = soft_fma_x1(p_6, z, F64x1::splat(-0.002777777776840549));
-    let p_8 = soft_fma_x1(p_7, z, F64x1::splat(0.08333333333333212));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.024011173944165597), z, F64x1::splat(-0.014921849834739676));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(0.005425236968236287));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(-0.0018732091686837575));
+    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(0.0008404753974288873));
+    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(-0.000595215878063718));
+    let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(0.0007936505805386352));
+    let p_7 = soft_fma_x1::<true>(p_6, z, F64x1::splat(-0.002777777776840549));
+    let p_8 = soft_fma_x1::<true>(p_7, z, F64x1::splat(0.08333333333333212));
     let (high, error) = fast_two_sum_f64x1(-a, constant_);
     (high, fma_f64x1(inverse, p_8, error + constant_low))
 }

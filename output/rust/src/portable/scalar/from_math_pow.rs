@@ -98,12 +98,12 @@ pub fn pow_ordinary_fast_f64x1(x: F64x1, y0: F64x1, y1: F64x1) -> (F64x1, Boolx1
 /// pow of any arguments. An infinite y counts as an even integer.
 #[cold]
 #[inline(never)]
-pub fn pow_special_x1(x: F64x1, y: F64x1) -> F64x1 {
+pub fn pow_special_x1<const LAZY: bool>(x: F64x1, y: F64x1) -> F64x1 {
     let base = op::fabs_f64x1(x);
     let size = op::select_f64x1(
         op::eq_f64x1(base, F64x1::splat(1.0)),
         F64x1::splat(1.0),
-        powr_special_x1(base, y, F64x1::splat(0.0)),
+        powr_special_x1::<true>(base, y, F64x1::splat(0.0)),
     );
     let half_y = F64x1::splat(0.5) * y;
     let t = op::select_f64x1(
@@ -129,7 +129,7 @@ pub fn pow_special_x1(x: F64x1, y: F64x1) -> F64x1 {
 /// powr of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
 #[cold]
 #[inline(never)]
-pub fn powr_special_x1(x: F64x1, y0: F64x1, y1: F64x1) -> F64x1 {
+pub fn powr_special_x1<const LAZY: bool>(x: F64x1, y0: F64x1, y1: F64x1) -> F64x1 {
     let (high, low) = wide_log_f64x1(x);
     let log_x = op::select_f64x1(
         op::eq_f64x1(x, F64x1::splat(0.0)),
@@ -156,7 +156,9 @@ pub fn powr_wide_f32x1(x: F32x1, y0: F32x1, y1: F32x1) -> F32x1 {
         op::select_f32x1(
             t,
             op::cast_f32_f64x1(
-                powr_special_x1(op::cast_f64_f32x1(x), wide_y0, F64x1::splat(0.0)),
+                powr_special_x1::<
+                    true,
+                >(op::cast_f64_f32x1(x), wide_y0, F64x1::splat(0.0)),
             ),
             power,
         )
@@ -173,7 +175,7 @@ pub fn powr_wide_f64x1(x: F64x1, y0: F64x1, y1: F64x1) -> F64x1 {
     let t = !is_ordinary;
     let t_2 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, powr_special_x1(x, y0, y1), power)
+        op::select_f64x1(t, powr_special_x1::<true>(x, y0, y1), power)
     } else {
         power
     };
@@ -191,7 +193,9 @@ pub fn powr_wide_fast_f32x1(x: F32x1, y0: F32x1, y1: F32x1) -> F32x1 {
         op::select_f32x1(
             t,
             op::cast_f32_f64x1(
-                powr_special_x1(op::cast_f64_f32x1(x), wide_y0, F64x1::splat(0.0)),
+                powr_special_x1::<
+                    true,
+                >(op::cast_f64_f32x1(x), wide_y0, F64x1::splat(0.0)),
             ),
             power,
         )
@@ -208,7 +212,7 @@ pub fn powr_wide_fast_f64x1(x: F64x1, y0: F64x1, y1: F64x1) -> F64x1 {
     let t = !is_ordinary;
     let t_2 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, powr_special_x1(x, y0, y1), power)
+        op::select_f64x1(t, powr_special_x1::<true>(x, y0, y1), power)
     } else {
         power
     };
@@ -232,7 +236,7 @@ pub fn pow_f32x1(x: F32x1, y: F32x1) -> F32x1 {
         op::select_f32x1(
             t,
             op::cast_f32_f64x1(
-                pow_special_x1(op::cast_f64_f32x1(x), op::cast_f64_f32x1(y)),
+                pow_special_x1::<true>(op::cast_f64_f32x1(x), op::cast_f64_f32x1(y)),
             ),
             power,
         )
@@ -249,7 +253,7 @@ pub fn pow_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     let t = !is_ordinary;
     let t_2 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, pow_special_x1(x, y), power)
+        op::select_f64x1(t, pow_special_x1::<true>(x, y), power)
     } else {
         power
     };
@@ -273,7 +277,7 @@ pub fn pow_fast_f32x1(x: F32x1, y: F32x1) -> F32x1 {
         op::select_f32x1(
             t,
             op::cast_f32_f64x1(
-                pow_special_x1(op::cast_f64_f32x1(x), op::cast_f64_f32x1(y)),
+                pow_special_x1::<true>(op::cast_f64_f32x1(x), op::cast_f64_f32x1(y)),
             ),
             power,
         )
@@ -290,7 +294,7 @@ pub fn pow_fast_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     let t = !is_ordinary;
     let t_2 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, pow_special_x1(x, y), power)
+        op::select_f64x1(t, pow_special_x1::<true>(x, y), power)
     } else {
         power
     };

@@ -19,7 +19,7 @@ pub fn quarter_turns_f32x1(x: F32x1) -> (U32x1, F32x1, F32x1) {
     let t_3 = sum_error + fma_f32x1(k_2, third, product_error);
     let (t_4, t_5, t_6) = if t.truth(0) {
         cold();
-        let (k, high, low) = quarter_turns_huge_x1(op::cast_f64_f32x1(x));
+        let (k, high, low) = quarter_turns_huge_x1::<true>(op::cast_f64_f32x1(x));
         let r = op::cast_f32_f64x1(high);
         (
             op::select_u32x1(t, op::cast_u32_u64x1(k), t_2),
@@ -57,7 +57,7 @@ pub fn quarter_turns_f64x1(x: F64x1) -> (U64x1, F64x1, F64x1) {
     let t_3 = sum_error + fma_f64x1(k_2, third, product_error);
     let (t_4, t_5, t_6) = if t.truth(0) {
         cold();
-        let (k, high, low) = quarter_turns_huge_x1(x);
+        let (k, high, low) = quarter_turns_huge_x1::<true>(x);
         (
             op::select_u64x1(t, k, t_2),
             op::select_f64x1(t, high, high_2),
@@ -73,7 +73,7 @@ pub fn quarter_turns_f64x1(x: F64x1) -> (U64x1, F64x1, F64x1) {
 /// so the 192 bits from 2^(1-e) down give it modulo 4, to 2^-126. No double is within 2^-62 of a multiple.
 #[cold]
 #[inline(never)]
-pub fn quarter_turns_huge_x1(x: F64x1) -> (U64x1, F64x1, F64x1) {
+pub fn quarter_turns_huge_x1<const LAZY: bool>(x: F64x1) -> (U64x1, F64x1, F64x1) {
     let t = op::bitcast_u64_f64x1(x);
     let m = (t & U64x1::splat(0xfffffffffffff)) | U64x1::splat(0x10000000000000);
     let start = (t >> U64x1::splat(52)) - U64x1::splat(1013);
@@ -144,7 +144,7 @@ pub fn quarter_turns_short_f32x1(x: F32x1) -> (U32x1, F32x1) {
     let t_4 = fma_f32x1(t_3, third, fma_f32x1(t_3, second, fma_f32x1(t_3, first, x)));
     let (t_5, t_6) = if t.truth(0) {
         cold();
-        let (k, high, low) = quarter_turns_huge_x1(op::cast_f64_f32x1(x));
+        let (k, high, low) = quarter_turns_huge_x1::<true>(op::cast_f64_f32x1(x));
         (
             op::select_u32x1(t, op::cast_u32_u64x1(k), t_2),
             op::select_f32x1(t, op::cast_f32_f64x1(high + low), t_4),
@@ -172,7 +172,7 @@ pub fn quarter_turns_short_f64x1(x: F64x1) -> (U64x1, F64x1) {
     let t_4 = fma_f64x1(t_3, third, fma_f64x1(t_3, second, fma_f64x1(t_3, first, x)));
     let (t_5, t_6) = if t.truth(0) {
         cold();
-        let (k, high, low) = quarter_turns_huge_x1(x);
+        let (k, high, low) = quarter_turns_huge_x1::<true>(x);
         (op::select_u64x1(t, k, t_2), op::select_f64x1(t, high + low, t_4))
     } else {
         (t_2, t_4)

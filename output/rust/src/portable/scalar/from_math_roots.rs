@@ -51,42 +51,30 @@ pub fn cbrt_normal_f64x1(x: F64x1) -> F64x1 {
         op::bitcast_u64_f64x1(x) - q_field - (q_field << U64x1::splat(1)),
     );
     // w is a^(-2/3) with a relative error ε, from (1 + f)^(-2/3) and the parabola through the three 2^(-2j/3).
-    let p = soft_fma_x1(
-        F64x1::splat(-0.6666666801330549),
-        f,
-        F64x1::splat(1.0000000001604823),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(-0.49382443324463665),
-        f,
-        F64x1::splat(0.5555554728161334),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(-0.4226537639801103),
-        f,
-        F64x1::splat(0.45268013631933257),
-    );
-    let p_4 = soft_fma_x1(
-        F64x1::splat(-0.3763228298733755),
-        f,
-        F64x1::splat(0.39900306224953674),
-    );
-    let p_5 = soft_fma_x1(
-        F64x1::splat(-0.3871420412950805),
-        f,
-        F64x1::splat(0.3605454735792715),
-    );
-    let p_6 = soft_fma_x1(
-        F64x1::splat(-0.23406175579731725),
-        f,
-        F64x1::splat(0.40742236491246536),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.6666666801330549), f, F64x1::splat(1.0000000001604823));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.49382443324463665), f, F64x1::splat(0.5555554728161334));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.4226537639801103), f, F64x1::splat(0.45268013631933257));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.3763228298733755), f, F64x1::splat(0.39900306224953674));
+    let p_5 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.3871420412950805), f, F64x1::splat(0.3605454735792715));
+    let p_6 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.23406175579731725), f, F64x1::splat(0.40742236491246536));
     let f2 = f * f;
-    let p_7 = soft_fma_x1(p_6, f2, p_5);
-    let p_8 = soft_fma_x1(p_7, f2, p_4);
-    let p_9 = soft_fma_x1(p_8, f2, p_3);
-    let p_10 = soft_fma_x1(p_9, f2, p_2);
-    let p_11 = soft_fma_x1(p_10, f2, p);
+    let p_7 = soft_fma_x1::<true>(p_6, f2, p_5);
+    let p_8 = soft_fma_x1::<true>(p_7, f2, p_4);
+    let p_9 = soft_fma_x1::<true>(p_8, f2, p_3);
+    let p_10 = soft_fma_x1::<true>(p_9, f2, p_2);
+    let p_11 = soft_fma_x1::<true>(p_10, f2, p);
     let w = p_11
         * fma_f64x1(
             j,
@@ -157,42 +145,30 @@ pub fn cbrt_normal_fast_f64x1(x: F64x1) -> F64x1 {
         op::bitcast_u64_f64x1(x) - q_field - (q_field << U64x1::splat(1)),
     );
     // w is a^(-2/3) with a relative error ε, from (1 + f)^(-2/3) and the parabola through the three 2^(-2j/3).
-    let p = soft_fma_x1(
-        F64x1::splat(-0.6666666801330549),
-        f,
-        F64x1::splat(1.0000000001604823),
-    );
-    let p_2 = soft_fma_x1(
-        F64x1::splat(-0.49382443324463665),
-        f,
-        F64x1::splat(0.5555554728161334),
-    );
-    let p_3 = soft_fma_x1(
-        F64x1::splat(-0.4226537639801103),
-        f,
-        F64x1::splat(0.45268013631933257),
-    );
-    let p_4 = soft_fma_x1(
-        F64x1::splat(-0.3763228298733755),
-        f,
-        F64x1::splat(0.39900306224953674),
-    );
-    let p_5 = soft_fma_x1(
-        F64x1::splat(-0.3871420412950805),
-        f,
-        F64x1::splat(0.3605454735792715),
-    );
-    let p_6 = soft_fma_x1(
-        F64x1::splat(-0.23406175579731725),
-        f,
-        F64x1::splat(0.40742236491246536),
-    );
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.6666666801330549), f, F64x1::splat(1.0000000001604823));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.49382443324463665), f, F64x1::splat(0.5555554728161334));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.4226537639801103), f, F64x1::splat(0.45268013631933257));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.3763228298733755), f, F64x1::splat(0.39900306224953674));
+    let p_5 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.3871420412950805), f, F64x1::splat(0.3605454735792715));
+    let p_6 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.23406175579731725), f, F64x1::splat(0.40742236491246536));
     let f2 = f * f;
-    let p_7 = soft_fma_x1(p_6, f2, p_5);
-    let p_8 = soft_fma_x1(p_7, f2, p_4);
-    let p_9 = soft_fma_x1(p_8, f2, p_3);
-    let p_10 = soft_fma_x1(p_9, f2, p_2);
-    let p_11 = soft_fma_x1(p_10, f2, p);
+    let p_7 = soft_fma_x1::<true>(p_6, f2, p_5);
+    let p_8 = soft_fma_x1::<true>(p_7, f2, p_4);
+    let p_9 = soft_fma_x1::<true>(p_8, f2, p_3);
+    let p_10 = soft_fma_x1::<true>(p_9, f2, p_2);
+    let p_11 = soft_fma_x1::<true>(p_10, f2, p);
     let w = p_11
         * fma_f64x1(
             j,
@@ -216,7 +192,7 @@ pub fn cbrt_normal_fast_f64x1(x: F64x1) -> F64x1 {
 /// For subnormals, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
-pub fn cbrt_special_f32x1(x: F32x1) -> F32x1 {
+pub fn cbrt_special_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     let size = op::fabs_f32x1(x);
     let size_2 = cbrt_normal_f32x1(size * F32x1::splat(5.902958e20))
         * F32x1::splat(1.1920929e-7);
@@ -234,7 +210,7 @@ pub fn cbrt_special_f32x1(x: F32x1) -> F32x1 {
 /// For subnormals, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
-pub fn cbrt_special_f64x1(x: F64x1) -> F64x1 {
+pub fn cbrt_special_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     let size = op::fabs_f64x1(x);
     let size_2 = cbrt_normal_f64x1(size * F64x1::splat(9.134385233318143e46))
         * F64x1::splat(2.220446049250313e-16);
@@ -252,7 +228,7 @@ pub fn cbrt_special_f64x1(x: F64x1) -> F64x1 {
 /// For subnormals, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
-pub fn cbrt_special_fast_f32x1(x: F32x1) -> F32x1 {
+pub fn cbrt_special_fast_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     let size = op::fabs_f32x1(x);
     let size_2 = cbrt_normal_fast_f32x1(size * F32x1::splat(5.902958e20))
         * F32x1::splat(1.1920929e-7);
@@ -270,7 +246,7 @@ pub fn cbrt_special_fast_f32x1(x: F32x1) -> F32x1 {
 /// For subnormals, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
-pub fn cbrt_special_fast_f64x1(x: F64x1) -> F64x1 {
+pub fn cbrt_special_fast_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     let size = op::fabs_f64x1(x);
     let size_2 = cbrt_normal_fast_f64x1(size * F64x1::splat(9.134385233318143e46))
         * F64x1::splat(2.220446049250313e-16);
@@ -304,7 +280,7 @@ pub fn cbrt_f32x1(x: F32x1) -> F32x1 {
     );
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, cbrt_special_f32x1(x), t_2)
+        op::select_f32x1(t, cbrt_special_f32x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -323,7 +299,7 @@ pub fn cbrt_f64x1(x: F64x1) -> F64x1 {
     );
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, cbrt_special_f64x1(x), t_2)
+        op::select_f64x1(t, cbrt_special_f64x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -349,7 +325,7 @@ pub fn cbrt_fast_f32x1(x: F32x1) -> F32x1 {
     );
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, cbrt_special_fast_f32x1(x), t_2)
+        op::select_f32x1(t, cbrt_special_fast_f32x1::<true>(x), t_2)
     } else {
         t_2
     };
@@ -368,7 +344,7 @@ pub fn cbrt_fast_f64x1(x: F64x1) -> F64x1 {
     );
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, cbrt_special_fast_f64x1(x), t_2)
+        op::select_f64x1(t, cbrt_special_fast_f64x1::<true>(x), t_2)
     } else {
         t_2
     };

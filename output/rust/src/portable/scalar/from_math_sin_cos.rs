@@ -16,7 +16,7 @@ pub fn sin_by_half_turns_phase0_f32x1(x: F32x1) -> F32x1 {
     let (k_3, r_2) = if t.truth(0) {
         cold();
         // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = quarter_turns_huge_x1(op::cast_f64_f32x1(x));
+        let (quarters, high, low) = quarter_turns_huge_x1::<true>(op::cast_f64_f32x1(x));
         let k = quarters + U64x1::splat(0);
         let r = high + low;
         let t_2 = op::cast_f32_f64x1(
@@ -70,7 +70,7 @@ pub fn sin_by_half_turns_phase0_f64x1(x: F64x1) -> F64x1 {
     let (k_3, r_2) = if t.truth(0) {
         cold();
         // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = quarter_turns_huge_x1(x);
+        let (quarters, high, low) = quarter_turns_huge_x1::<true>(x);
         let k = quarters + U64x1::splat(0);
         let r = high + low;
         let t_4 = op::select_f64x1(
@@ -87,17 +87,15 @@ pub fn sin_by_half_turns_phase0_f64x1(x: F64x1) -> F64x1 {
         (t_2, t_3)
     };
     let z = r_2 * r_2;
-    let p = soft_fma_x1(
-        F64x1::splat(2.7206459363345946e-15),
-        z,
-        F64x1::splat(-7.642949937293361e-13),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(1.6058938519274592e-10));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(-2.5052106859548354e-8));
-    let p_4 = soft_fma_x1(p_3, z, F64x1::splat(2.755731921114254e-6));
-    let p_5 = soft_fma_x1(p_4, z, F64x1::splat(-0.00019841269841210487));
-    let p_6 = soft_fma_x1(p_5, z, F64x1::splat(0.008333333333333203));
-    let s = soft_fma_x1(p_6, z, F64x1::splat(-0.16666666666666666));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.7206459363345946e-15), z, F64x1::splat(-7.642949937293361e-13));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(1.6058938519274592e-10));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(-2.5052106859548354e-8));
+    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(2.755731921114254e-6));
+    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(-0.00019841269841210487));
+    let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(0.008333333333333203));
+    let s = soft_fma_x1::<true>(p_6, z, F64x1::splat(-0.16666666666666666));
     let t_5 = op::bitcast_u64_f64x1(
         op::min_f64x1(
             F64x1::splat(1.0),
@@ -125,7 +123,7 @@ pub fn sin_by_half_turns_phase1_f32x1(x: F32x1) -> F32x1 {
     let (k_3, r_2) = if t.truth(0) {
         cold();
         // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = quarter_turns_huge_x1(op::cast_f64_f32x1(x));
+        let (quarters, high, low) = quarter_turns_huge_x1::<true>(op::cast_f64_f32x1(x));
         let k = quarters + U64x1::splat(1);
         let r = high + low;
         let t_2 = op::cast_f32_f64x1(
@@ -177,7 +175,7 @@ pub fn sin_by_half_turns_phase1_f64x1(x: F64x1) -> F64x1 {
     let (k_3, r_2) = if t.truth(0) {
         cold();
         // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = quarter_turns_huge_x1(x);
+        let (quarters, high, low) = quarter_turns_huge_x1::<true>(x);
         let k = quarters + U64x1::splat(1);
         let r = high + low;
         let t_5 = op::select_f64x1(
@@ -194,17 +192,15 @@ pub fn sin_by_half_turns_phase1_f64x1(x: F64x1) -> F64x1 {
         (t_2, t_4)
     };
     let z = r_2 * r_2;
-    let p = soft_fma_x1(
-        F64x1::splat(2.7206459363345946e-15),
-        z,
-        F64x1::splat(-7.642949937293361e-13),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(1.6058938519274592e-10));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(-2.5052106859548354e-8));
-    let p_4 = soft_fma_x1(p_3, z, F64x1::splat(2.755731921114254e-6));
-    let p_5 = soft_fma_x1(p_4, z, F64x1::splat(-0.00019841269841210487));
-    let p_6 = soft_fma_x1(p_5, z, F64x1::splat(0.008333333333333203));
-    let s = soft_fma_x1(p_6, z, F64x1::splat(-0.16666666666666666));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.7206459363345946e-15), z, F64x1::splat(-7.642949937293361e-13));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(1.6058938519274592e-10));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(-2.5052106859548354e-8));
+    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(2.755731921114254e-6));
+    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(-0.00019841269841210487));
+    let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(0.008333333333333203));
+    let s = soft_fma_x1::<true>(p_6, z, F64x1::splat(-0.16666666666666666));
     let t_6 = op::bitcast_u64_f64x1(
         op::min_f64x1(
             F64x1::splat(1.0),
@@ -248,25 +244,21 @@ pub fn sin_cos_reduced_f32x1(r0: F32x1, r1: F32x1) -> (F32x1, F32x1) {
 #[inline]
 pub fn sin_cos_reduced_f64x1(r0: F64x1, r1: F64x1) -> (F64x1, F64x1) {
     let z = r0 * r0;
-    let p = soft_fma_x1(
-        F64x1::splat(-7.394023965898826e-13),
-        z,
-        F64x1::splat(1.6054382447681002e-10),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(-2.5052071313383917e-8));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(2.755731907487281e-6));
-    let p_4 = soft_fma_x1(p_3, z, F64x1::splat(-0.0001984126984096316));
-    let p_5 = soft_fma_x1(p_4, z, F64x1::splat(0.008333333333333042));
-    let s = soft_fma_x1(p_5, z, F64x1::splat(-0.16666666666666666));
-    let p_6 = soft_fma_x1(
-        F64x1::splat(-1.1358302772418276e-11),
-        z,
-        F64x1::splat(2.0875698297802247e-9),
-    );
-    let p_7 = soft_fma_x1(p_6, z, F64x1::splat(-2.7557314176878477e-7));
-    let p_8 = soft_fma_x1(p_7, z, F64x1::splat(2.4801587288907696e-5));
-    let p_9 = soft_fma_x1(p_8, z, F64x1::splat(-0.0013888888888873266));
-    let c = soft_fma_x1(p_9, z, F64x1::splat(0.041666666666666595));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-7.394023965898826e-13), z, F64x1::splat(1.6054382447681002e-10));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(-2.5052071313383917e-8));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(2.755731907487281e-6));
+    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(-0.0001984126984096316));
+    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(0.008333333333333042));
+    let s = soft_fma_x1::<true>(p_5, z, F64x1::splat(-0.16666666666666666));
+    let p_6 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-1.1358302772418276e-11), z, F64x1::splat(2.0875698297802247e-9));
+    let p_7 = soft_fma_x1::<true>(p_6, z, F64x1::splat(-2.7557314176878477e-7));
+    let p_8 = soft_fma_x1::<true>(p_7, z, F64x1::splat(2.4801587288907696e-5));
+    let p_9 = soft_fma_x1::<true>(p_8, z, F64x1::splat(-0.0013888888888873266));
+    let c = soft_fma_x1::<true>(p_9, z, F64x1::splat(0.041666666666666595));
     // w + w_error = 1 - high²/2.
     let minus_half = r0 * F64x1::splat(-0.5);
     let w = fma_f64x1(minus_half, r0, F64x1::splat(1.0));
@@ -301,24 +293,20 @@ pub fn sin_cos_short_f32x1(r: F32x1) -> (F32x1, F32x1) {
 #[inline]
 pub fn sin_cos_short_f64x1(r: F64x1) -> (F64x1, F64x1) {
     let z = r * r;
-    let p = soft_fma_x1(
-        F64x1::splat(1.5894787415729515e-10),
-        z,
-        F64x1::splat(-2.5050724685226336e-8),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(2.7557313487271853e-6));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(-0.00019841269829247983));
-    let p_4 = soft_fma_x1(p_3, z, F64x1::splat(0.008333333333321761));
-    let s = soft_fma_x1(p_4, z, F64x1::splat(-0.1666666666666663));
-    let p_5 = soft_fma_x1(
-        F64x1::splat(2.0630400319675734e-9),
-        z,
-        F64x1::splat(-2.7555242869472776e-7),
-    );
-    let p_6 = soft_fma_x1(p_5, z, F64x1::splat(2.48015786854396e-5));
-    let p_7 = soft_fma_x1(p_6, z, F64x1::splat(-0.0013888888870806791));
-    let p_8 = soft_fma_x1(p_7, z, F64x1::splat(0.04166666666649218));
-    let c = soft_fma_x1(p_8, z, F64x1::splat(-0.4999999999999944));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(1.5894787415729515e-10), z, F64x1::splat(-2.5050724685226336e-8));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(2.7557313487271853e-6));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(-0.00019841269829247983));
+    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(0.008333333333321761));
+    let s = soft_fma_x1::<true>(p_4, z, F64x1::splat(-0.1666666666666663));
+    let p_5 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.0630400319675734e-9), z, F64x1::splat(-2.7555242869472776e-7));
+    let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(2.48015786854396e-5));
+    let p_7 = soft_fma_x1::<true>(p_6, z, F64x1::splat(-0.0013888888870806791));
+    let p_8 = soft_fma_x1::<true>(p_7, z, F64x1::splat(0.04166666666649218));
+    let c = soft_fma_x1::<true>(p_8, z, F64x1::splat(-0.4999999999999944));
     (fma_f64x1(r * z, s, r), fma_f64x1(z, c, F64x1::splat(1.0)))
 }
 

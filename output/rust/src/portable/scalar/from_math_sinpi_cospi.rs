@@ -49,27 +49,23 @@ pub fn sinpi_of_halves_f64x1(k: U64x1, r: F64x1) -> F64x1 {
     let slope_high = F64x1::splat(-4.934802200544679);
     let slope_low = F64x1::splat(-3.1326477543698557e-16);
     let z = r * r;
-    let p = soft_fma_x1(
-        F64x1::splat(-2.218523757725601e-5),
-        z,
-        F64x1::splat(0.0004663839888427774),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(-0.007370438458110183));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(0.08214588693736402));
-    let p_4 = soft_fma_x1(p_3, z, F64x1::splat(-0.5992645293278341));
-    let p_5 = soft_fma_x1(p_4, z, F64x1::splat(2.550164039877415));
-    let s = soft_fma_x1(p_5, z, F64x1::splat(-5.16771278004997));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-2.218523757725601e-5), z, F64x1::splat(0.0004663839888427774));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(-0.007370438458110183));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(0.08214588693736402));
+    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(-0.5992645293278341));
+    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(2.550164039877415));
+    let s = soft_fma_x1::<true>(p_5, z, F64x1::splat(-5.16771278004997));
     // Where the second term underflows, it was less than half a unit of the result.
     let sine = fma_f64x1(r, pi_high, r * fma_f64x1(z, s, pi_low));
-    let p_6 = soft_fma_x1(
-        F64x1::splat(-0.00010361717695973163),
-        z,
-        F64x1::splat(0.0019294773502952127),
-    );
-    let p_7 = soft_fma_x1(p_6, z, F64x1::splat(-0.025806886725995577));
-    let p_8 = soft_fma_x1(p_7, z, F64x1::splat(0.23533063024060472));
-    let p_9 = soft_fma_x1(p_8, z, F64x1::splat(-1.335262768853117));
-    let c = soft_fma_x1(p_9, z, F64x1::splat(4.058712126416761));
+    let p_6 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.00010361717695973163), z, F64x1::splat(0.0019294773502952127));
+    let p_7 = soft_fma_x1::<true>(p_6, z, F64x1::splat(-0.025806886725995577));
+    let p_8 = soft_fma_x1::<true>(p_7, z, F64x1::splat(0.23533063024060472));
+    let p_9 = soft_fma_x1::<true>(p_8, z, F64x1::splat(-1.335262768853117));
+    let c = soft_fma_x1::<true>(p_9, z, F64x1::splat(4.058712126416761));
     // w + w_error = 1 + z·slope_high.
     let w = fma_f64x1(z, slope_high, F64x1::splat(1.0));
     let w_error = fma_f64x1(z, slope_high, F64x1::splat(1.0) - w);
@@ -93,18 +89,16 @@ pub fn sinpi_short_f32x1(r: F32x1) -> F32x1 {
 #[inline]
 pub fn sinpi_short_f64x1(r: F64x1) -> F64x1 {
     let z = r * r;
-    let p = soft_fma_x1(
-        F64x1::splat(5.565779139775489e-7),
-        z,
-        F64x1::splat(-2.1687383721008656e-5),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(0.0004662106430004164));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(-0.007370411298518303));
-    let p_4 = soft_fma_x1(p_3, z, F64x1::splat(0.08214588427396856));
-    let p_5 = soft_fma_x1(p_4, z, F64x1::splat(-0.5992645291688923));
-    let p_6 = soft_fma_x1(p_5, z, F64x1::splat(2.550164039872466));
-    let p_7 = soft_fma_x1(p_6, z, F64x1::splat(-5.16771278004991));
-    let p_8 = soft_fma_x1(p_7, z, F64x1::splat(3.141592653589793));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(5.565779139775489e-7), z, F64x1::splat(-2.1687383721008656e-5));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(0.0004662106430004164));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(-0.007370411298518303));
+    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(0.08214588427396856));
+    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(-0.5992645291688923));
+    let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(2.550164039872466));
+    let p_7 = soft_fma_x1::<true>(p_6, z, F64x1::splat(-5.16771278004991));
+    let p_8 = soft_fma_x1::<true>(p_7, z, F64x1::splat(3.141592653589793));
     op::min_f64x1(F64x1::splat(1.0), op::max_f64x1(F64x1::splat(-1.0), r * p_8))
 }
 

@@ -39,18 +39,16 @@ pub fn tan_of_turns_f32x1(k: U32x1, r0: F32x1, r1: F32x1) -> F32x1 {
 #[inline]
 pub fn tan_of_turns_f64x1(k: U64x1, r0: F64x1, r1: F64x1) -> F64x1 {
     let (z, z_error) = two_product_f64x1(r0, r0);
-    let p = soft_fma_x1(
-        F64x1::splat(-3.1086019845646166e-9),
-        z,
-        F64x1::splat(-2.1012978382076178e-8),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(-2.2016178187387037e-7));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(-2.1640009229496613e-6));
-    let p_4 = soft_fma_x1(p_3, z, F64x1::splat(-2.1377909564746822e-5));
-    let p_5 = soft_fma_x1(p_4, z, F64x1::splat(-0.00021164019345191527));
-    let p_6 = soft_fma_x1(p_5, z, F64x1::splat(-0.0021164021180931393));
-    let p_7 = soft_fma_x1(p_6, z, F64x1::splat(-0.022222222222145285));
-    let q = soft_fma_x1(p_7, z, F64x1::splat(-0.33333333333333454));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-3.1086019845646166e-9), z, F64x1::splat(-2.1012978382076178e-8));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(-2.2016178187387037e-7));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(-2.1640009229496613e-6));
+    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(-2.1377909564746822e-5));
+    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(-0.00021164019345191527));
+    let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(-0.0021164021180931393));
+    let p_7 = soft_fma_x1::<true>(p_6, z, F64x1::splat(-0.022222222222145285));
+    let q = soft_fma_x1::<true>(p_7, z, F64x1::splat(-0.33333333333333454));
     // c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
     // Besides the last rounding, that of q costs 0.2 ULP.
     let w = fma_f64x1(z, q, F64x1::splat(1.0));
@@ -76,20 +74,18 @@ pub fn tan_of_turns_f64x1(k: U64x1, r0: F64x1, r1: F64x1) -> F64x1 {
 #[inline]
 pub fn tan_short_f64x1(k: U64x1, r: F64x1) -> F64x1 {
     let z = r * r;
-    let p = soft_fma_x1(
-        F64x1::splat(-3.1086019845646166e-9),
-        z,
-        F64x1::splat(-2.1012978382076178e-8),
-    );
-    let p_2 = soft_fma_x1(p, z, F64x1::splat(-2.2016178187387037e-7));
-    let p_3 = soft_fma_x1(p_2, z, F64x1::splat(-2.1640009229496613e-6));
-    let p_4 = soft_fma_x1(p_3, z, F64x1::splat(-2.1377909564746822e-5));
-    let p_5 = soft_fma_x1(p_4, z, F64x1::splat(-0.00021164019345191527));
-    let p_6 = soft_fma_x1(p_5, z, F64x1::splat(-0.0021164021180931393));
-    let p_7 = soft_fma_x1(p_6, z, F64x1::splat(-0.022222222222145285));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-3.1086019845646166e-9), z, F64x1::splat(-2.1012978382076178e-8));
+    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(-2.2016178187387037e-7));
+    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(-2.1640009229496613e-6));
+    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(-2.1377909564746822e-5));
+    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(-0.00021164019345191527));
+    let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(-0.0021164021180931393));
+    let p_7 = soft_fma_x1::<true>(p_6, z, F64x1::splat(-0.022222222222145285));
     let c = fma_f64x1(
         z,
-        soft_fma_x1(p_7, z, F64x1::splat(-0.33333333333333454)),
+        soft_fma_x1::<true>(p_7, z, F64x1::splat(-0.33333333333333454)),
         F64x1::splat(1.0),
     );
     let even = op::eq_u64x1(k & U64x1::splat(1), U64x1::splat(0));

@@ -72,19 +72,17 @@ pub fn wide_exp_reduced_f64x1(x0: F64x1, x1: F64x1) -> (F64x1, F64x1, F64x1) {
     let r = fma_f64x1(k, ln2_high, x0);
     let r_low = fma_f64x1(k, ln2_low, x1);
     // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
-    let p = soft_fma_x1(
-        F64x1::splat(2.0838736694739125e-9),
-        r,
-        F64x1::splat(2.511239738668519e-8),
-    );
-    let p_2 = soft_fma_x1(p, r, F64x1::splat(2.7557530336975237e-7));
-    let p_3 = soft_fma_x1(p_2, r, F64x1::splat(2.75572342359186e-6));
-    let p_4 = soft_fma_x1(p_3, r, F64x1::splat(2.4801587014933358e-5));
-    let p_5 = soft_fma_x1(p_4, r, F64x1::splat(0.0001984126989646008));
-    let p_6 = soft_fma_x1(p_5, r, F64x1::splat(0.0013888888889041124));
-    let p_7 = soft_fma_x1(p_6, r, F64x1::splat(0.00833333333331732));
-    let p_8 = soft_fma_x1(p_7, r, F64x1::splat(0.041666666666666394));
-    let p_9 = soft_fma_x1(p_8, r, F64x1::splat(0.16666666666666682));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.0838736694739125e-9), r, F64x1::splat(2.511239738668519e-8));
+    let p_2 = soft_fma_x1::<true>(p, r, F64x1::splat(2.7557530336975237e-7));
+    let p_3 = soft_fma_x1::<true>(p_2, r, F64x1::splat(2.75572342359186e-6));
+    let p_4 = soft_fma_x1::<true>(p_3, r, F64x1::splat(2.4801587014933358e-5));
+    let p_5 = soft_fma_x1::<true>(p_4, r, F64x1::splat(0.0001984126989646008));
+    let p_6 = soft_fma_x1::<true>(p_5, r, F64x1::splat(0.0013888888889041124));
+    let p_7 = soft_fma_x1::<true>(p_6, r, F64x1::splat(0.00833333333331732));
+    let p_8 = soft_fma_x1::<true>(p_7, r, F64x1::splat(0.041666666666666394));
+    let p_9 = soft_fma_x1::<true>(p_8, r, F64x1::splat(0.16666666666666682));
     let inner = fma_f64x1(r, p_9, F64x1::splat(0.5));
     let (t, t_2) = wide_horner_step_f64x1(
         r,
@@ -181,28 +179,24 @@ pub fn wide_log_reduced_f64x1(k: F64x1, f: F64x1) -> (F64x1, F64x1) {
     // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
     let s = f / (f + F64x1::splat(2.0));
     let residual = fma_f64x1(-s, f, fma_f64x1(s, F64x1::splat(-2.0), f));
-    let p = soft_fma_x1(
-        F64x1::splat(1.038105204451729),
-        s,
-        F64x1::splat(-1.0381052044517414),
-    );
-    let p_2 = soft_fma_x1(p, s, F64x1::splat(0.9997160739911132));
-    let p_3 = soft_fma_x1(p_2, s, F64x1::splat(-0.9997160739911132));
-    let slope = soft_fma_x1(p_3, s, F64x1::splat(1.0));
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(1.038105204451729), s, F64x1::splat(-1.0381052044517414));
+    let p_2 = soft_fma_x1::<true>(p, s, F64x1::splat(0.9997160739911132));
+    let p_3 = soft_fma_x1::<true>(p_2, s, F64x1::splat(-0.9997160739911132));
+    let slope = soft_fma_x1::<true>(p_3, s, F64x1::splat(1.0));
     // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
     // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
     let (z, z_low) = two_product_f64x1(s, s);
-    let p_4 = soft_fma_x1(
-        F64x1::splat(0.11981740549284084),
-        z,
-        F64x1::splat(0.11675782056862857),
-    );
-    let p_5 = soft_fma_x1(p_4, z, F64x1::splat(0.1333626444429065));
-    let p_6 = soft_fma_x1(p_5, z, F64x1::splat(0.1538455842961477));
-    let p_7 = soft_fma_x1(p_6, z, F64x1::splat(0.1818181884398279));
-    let p_8 = soft_fma_x1(p_7, z, F64x1::splat(0.22222222217789775));
-    let p_9 = soft_fma_x1(p_8, z, F64x1::splat(0.2857142857144384));
-    let q = soft_fma_x1(p_9, z, F64x1::splat(0.3999999999999998));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.11981740549284084), z, F64x1::splat(0.11675782056862857));
+    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(0.1333626444429065));
+    let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(0.1538455842961477));
+    let p_7 = soft_fma_x1::<true>(p_6, z, F64x1::splat(0.1818181884398279));
+    let p_8 = soft_fma_x1::<true>(p_7, z, F64x1::splat(0.22222222217789775));
+    let p_9 = soft_fma_x1::<true>(p_8, z, F64x1::splat(0.2857142857144384));
+    let q = soft_fma_x1::<true>(p_9, z, F64x1::splat(0.3999999999999998));
     let b = fma_f64x1(z, q, third_high);
     let b_low = fma_f64x1(z, q, third_high - b) + fma_f64x1(z_low, q, third_low);
     let (cube, cube_error) = two_product_f64x1(s, z);

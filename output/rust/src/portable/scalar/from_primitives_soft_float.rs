@@ -34,7 +34,7 @@ pub fn odd_float_x1(x: F64x1) -> F32x1 {
 /// The fma of any doubles, computed on a scale where the product is near 1.
 #[cold]
 #[inline(never)]
-pub fn scaled_fma_x1(a: F64x1, b: F64x1, c: F64x1) -> F64x1 {
+pub fn scaled_fma_x1<const LAZY: bool>(a: F64x1, b: F64x1, c: F64x1) -> F64x1 {
     let e = op::exponent_f64x1(a) + op::exponent_f64x1(b);
     // Far below the product, only the sign of c matters. Far above it, c is the result.
     let gap = op::exponent_f64x1(c) - e;
@@ -81,7 +81,7 @@ pub fn scaled_fma_x1(a: F64x1, b: F64x1, c: F64x1) -> F64x1 {
 }
 
 #[inline(never)]
-pub fn soft_fma_x1(a: F64x1, b: F64x1, c: F64x1) -> F64x1 {
+pub fn soft_fma_x1<const LAZY: bool>(a: F64x1, b: F64x1, c: F64x1) -> F64x1 {
     let size = op::fabs_f64x1(a);
     let size_2 = op::fabs_f64x1(b);
     let t = (op::lt_f64x1(size, F64x1::splat(4.4794894843556084e102))
@@ -96,7 +96,7 @@ pub fn soft_fma_x1(a: F64x1, b: F64x1, c: F64x1) -> F64x1 {
     let t_3 = op::select_f64x1(op::eq_f64x1(small, F64x1::splat(0.0)), sum, sum + small);
     let t_4 = if t_2.truth(0) {
         cold();
-        op::select_f64x1(t_2, scaled_fma_x1(a, b, c), t_3)
+        op::select_f64x1(t_2, scaled_fma_x1::<true>(a, b, c), t_3)
     } else {
         t_3
     };
