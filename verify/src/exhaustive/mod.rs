@@ -57,6 +57,7 @@ fn audit(subject: &Subject, input: u64, doubles: impl Iterator<Item = f64>) -> R
         let agrees = match ty.is_float().then(|| ty.decode(bits)) {
             None => screened == ty.integer(bits) as f64,
             Some(rounded) if rounded.is_nan() => screened.is_nan() && screened.to_bits() != UNSPECIFIED,
+            Some(rounded) if rounded.is_infinite() && rounding(subject) == Rounding::Rte => ty.encode(screened) == bits,
             Some(rounded) if rounded.is_infinite() => screened * rounded.signum() > ty.decode(ty.exponent_mask() - 1),
             Some(rounded) => {
                 let distance = ((screened - rounded) / expected.unit - expected.offset).abs();
