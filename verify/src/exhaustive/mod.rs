@@ -5,6 +5,7 @@
 
 mod device;
 mod host;
+mod screened;
 
 use crate::backend::Engine;
 use crate::reference::screen::UNSPECIFIED;

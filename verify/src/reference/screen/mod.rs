@@ -1,5 +1,11 @@
 //! Evaluates a formula in doubles, on many inputs at once. It only screens: what it cannot clear goes to MPFR.
 
+mod columns;
+mod functions;
+
+pub use columns::{each_pair, in_vectors};
+
+use columns::each;
 use lanesmith::constant::{Bindings, Const};
 use lanesmith::syntax::{BinaryOp, Call, Expr, ExprKind, Pattern, Stmt};
 use lanesmith::types::{Rounding, Scalar};
@@ -8,9 +14,6 @@ use std::f64::consts::PI;
 /// The NaN that stands for `unspecified`.
 pub const UNSPECIFIED: u64 = 0x7ff8_0000_0bad_0001;
 
-/// The variable that has the bits of the argument, which is the first variable. No formula can name it.
-pub const ARGUMENT_BITS: &str = "#bits";
-
 /// One column for each part of a tuple. Truth is 1.
 type Columns = Vec<Vec<f64>>;
 
@@ -18,82 +21,9 @@ pub struct Screen<'a> {
     pub bindings: &'a Bindings,
     pub result: Scalar,
     pub variables: Vec<(&'a str, Columns)>,
-    pub cases: usize,
-}
-
-/// x as k/2 + r with |r| ≤ 1/4, and from that sin(π·(x + quarter/2)). The reduction is exact.
-fn sinpi(x: f64, quarter: i64) -> f64 {
-    let even = x - 2.0 * (x / 2.0).trunc();
-    let k = (2.0 * even).round();
-    let angle = PI * (even - k / 2.0);
-    let turn = k as i64 + quarter;
-    let size = if turn & 1 == 0 { angle.sin() } else { angle.cos() };
-    match size {
-        0.0 if quarter == 0 => 0f64.copysign(x),
-        0.0 => 0.0,
-        _ if turn & 2 == 0 => size,
-        _ => -size,
-    }
-}
-
-fn unary(name: &str) -> Option<fn(f64) -> f64> {
-    Some(match name {
-        "abs" => f64::abs,
-        "floor" => f64::floor,
-        "ceil" => f64::ceil,
-        "trunc" => f64::trunc,
-        "round" => f64::round,
-        "rint" => f64::round_ties_even,
-        "sqrt" => f64::sqrt,
-        "rsqrt" => |x| 1.0 / x.sqrt(),
-        "cbrt" => f64::cbrt,
-        // The library takes a slow path to report overflow and underflow, so settle those here.
-        "exp" => |x| if x.abs() > 700.0 { if x > 0.0 { f64::INFINITY } else { 0.0 } } else { x.exp() },
-        "exp2" => |x| if x.abs() > 1000.0 { if x > 0.0 { f64::INFINITY } else { 0.0 } } else { x.exp2() },
-        "exp10" => |x| if x.abs() > 300.0 { if x > 0.0 { f64::INFINITY } else { 0.0 } } else { 10f64.powf(x) },
-        "expm1" => f64::exp_m1,
-        "ln" | "log" => |x| if x < 0.0 { f64::NAN } else { x.ln() },
-        "log2" => |x| if x < 0.0 { f64::NAN } else { x.log2() },
-        "log10" => |x| if x < 0.0 { f64::NAN } else { x.log10() },
-        "ln1p" => |x| if x < -1.0 { f64::NAN } else { x.ln_1p() },
-        "sin" => f64::sin,
-        "cos" => f64::cos,
-        "tan" => f64::tan,
-        "asin" => libm::asin,
-        "acos" => libm::acos,
-        "atan" => libm::atan,
-        "sinpi" => |x| sinpi(x, 0),
-        "cospi" => |x| sinpi(x, 1),
-        "tanpi" => |x| sinpi(x, 0) / sinpi(x, 1),
-        "asinpi" => |x| libm::asin(x) / PI,
-        "acospi" => |x| libm::acos(x) / PI,
-        "atanpi" => |x| libm::atan(x) / PI,
-        "sinh" => libm::sinh,
-        "cosh" => libm::cosh,
-        "tanh" => libm::tanh,
-        "asinh" => libm::asinh,
-        "acosh" => |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) },
-        "atanh" => |x| if x.abs() > 1.0 { f64::NAN } else { libm::atanh(x) },
-        "erf" => libm::erf,
-        "erfc" => libm::erfc,
-        "gamma" => libm::tgamma,
-        "lgamma" => libm::lgamma,
-        "gamma_sign" => |x| {
-            if x > 0.0 || x.floor() % 2.0 == 0.0 && x != 0.0 {
-                1.0
-            } else if x == 0.0 {
-                x.signum()
-            } else {
-                -1.0
-            }
-        },
-        "is_nan" => |x| x.is_nan().into(),
-        "is_infinite" => |x| x.is_infinite().into(),
-        "is_finite" => |x| x.is_finite().into(),
-        "is_integer" => |x| (x.is_finite() && x == x.trunc()).into(),
-        "is_negative" => |x| x.is_sign_negative().into(),
-        _ => return None,
-    })
+    /// The name of the one argument, and its bits in each case.
+    pub argument: &'a str,
+    pub bits: &'a [u32],
 }
 
 /// The value of an expression that does not depend on the arguments, if it is one that needs no arithmetic.
@@ -117,21 +47,28 @@ impl<'a> Screen<'a> {
 
     fn map(&mut self, x: &'a Expr, function: impl Fn(f64) -> f64) -> Option<Columns> {
         let mut x = self.column(x)?;
-        x.iter_mut().for_each(|x| *x = function(*x));
+        each(&mut x, function);
         Some(vec![x])
     }
 
     fn zip(&mut self, x: &'a Expr, y: &'a Expr, function: impl Fn(f64, f64) -> f64) -> Option<Columns> {
         let (mut x, y) = (self.column(x)?, self.column(y)?);
-        x.iter_mut().zip(y).for_each(|(x, y)| *x = function(*x, y));
+        each_pair(&mut x, &y, function);
         Some(vec![x])
     }
 
     /// `None` if the formula has something that doubles cannot do.
     pub fn expr(&mut self, expr: &'a Expr) -> Option<Columns> {
-        let fill = |value: f64| Some(vec![vec![value; self.cases]]);
+        let fill = |value: f64| Some(vec![vec![value; self.bits.len()]]);
         if let Some((_, columns)) = self.variables.iter().rfind(|(name, _)| Some(*name) == expr.as_name()) {
             return Some(columns.clone());
+        } else if expr.as_name() == Some(self.argument) {
+            let mut x = vec![0.0; self.bits.len()];
+            in_vectors(
+                #[inline(always)]
+                || x.iter_mut().zip(self.bits).for_each(|(x, &bits)| *x = f32::from_bits(bits).into()),
+            );
+            return Some(vec![x]);
         }
         if let Some(value) = constant(expr, self.bindings) {
             return fill(value);
@@ -144,7 +81,7 @@ impl<'a> Screen<'a> {
                 BinaryOp::Sub => self.zip(x, y, |x, y| x - y),
                 BinaryOp::Mul | BinaryOp::And => self.zip(x, y, |x, y| x * y),
                 BinaryOp::Div => self.zip(x, y, |x, y| x / y),
-                BinaryOp::Rem => self.zip(x, y, |x, y| x % y),
+                BinaryOp::Rem => self.zip(x, y, functions::remainder),
                 BinaryOp::Or => self.zip(x, y, f64::max),
                 _ => {
                     let [less, equal, greater, unordered] = [Some(-1), Some(0), Some(1), None]
@@ -183,7 +120,7 @@ impl<'a> Screen<'a> {
         let condition = self.column(condition)?;
         match condition.iter().filter(|&&truth| truth != 0.0).count() {
             0 => self.expr(otherwise),
-            all if all == self.cases => self.expr(then),
+            all if all == self.bits.len() => self.expr(then),
             _ => {
                 let blend = |(a, b): (Vec<f64>, Vec<f64>)| {
                     (0..a.len()).map(|at| if condition[at] != 0.0 { a[at] } else { b[at] }).collect()
@@ -196,16 +133,21 @@ impl<'a> Screen<'a> {
     fn call(&mut self, call: &'a Call) -> Option<Columns> {
         let ty = call.generics.first().map_or(Some(self.result), |ty| self.bindings.element(ty).ok())?;
         match (call.name.as_str(), &call.args[..]) {
-            (name, [x]) if let Some(function) = unary(name) => self.map(x, function),
+            (name, [x]) if let Some(function) = functions::unary(name) => {
+                let mut x = self.column(x)?;
+                function(&mut x);
+                Some(vec![x])
+            }
             ("pow", [x, y]) => self.zip(x, y, f64::powf),
             ("min", [x, y]) => self.zip(x, y, f64::min),
             ("max", [x, y]) => self.zip(x, y, f64::max),
             ("copysign", [x, y]) => self.zip(x, y, f64::copysign),
-            ("to_bits", [x]) if x.as_name() == Some(self.variables[0].0) => {
-                self.variables.iter().find(|it| it.0 == ARGUMENT_BITS).map(|it| it.1.clone())
+            ("to_bits", [x]) if x.as_name() == Some(self.argument) => {
+                Some(vec![self.bits.iter().map(|&bits| bits.into()).collect()])
             }
-            ("from_bits", [bits]) if ty == Scalar::F32 => self.map(bits, |bits| ty.decode(bits as u64)),
+            ("from_bits", [bits]) if ty == Scalar::F32 => self.map(bits, |bits| f32::from_bits(bits as u32).into()),
             ("either", [first, _]) => self.expr(first),
+            ("nearest", [x]) if ty == Scalar::F32 => self.map(x, |x| (x as f32).into()),
             ("nearest", [x]) => self.map(x, |x| ty.decode(ty.encode(x))),
             ("saturate", [x]) if ty.bits() <= 32 => {
                 self.map(x, |x| if x.is_nan() { 0.0 } else { x.clamp(ty.range().0 as f64, ty.range().1 as f64) })

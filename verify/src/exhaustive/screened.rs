@@ -1,0 +1,207 @@
+//! The reference in doubles on one block of floats, and which results it leaves for MPFR to judge.
+
+use super::{MARGIN, TRUST, limit, rounding};
+use crate::reference::screen::{Screen, UNSPECIFIED, each_pair, in_vectors};
+use crate::subject::{Column, Subject};
+use bytemuck::cast_slice;
+use lanesmith::types::{Rounding, Scalar, Tier, Type};
+use std::cell::OnceCell;
+
+/// Consecutive floats whose columns stay in the cache.
+pub const BLOCK: usize = 1 << 13;
+/// Among the rounded results, where any will do.
+const ANY: u32 = u32::MAX;
+
+pub struct Screened<'a> {
+    subject: &'a Subject<'a>,
+    inputs: &'a [u32],
+    pub columns: Vec<Vec<f64>>,
+    /// For each column, the bits of its correctly rounded results, if the doubles decide them all.
+    rounded: Vec<Option<Vec<u32>>>,
+    scales: OnceCell<Vec<Vec<f64>>>,
+}
+
+impl<'a> Screened<'a> {
+    pub fn new(subject: &'a Subject, inputs: &'a [u32]) -> Option<Self> {
+        let (entry, mut screen) = (subject.entry, screen(subject, inputs));
+        let (unspecified, results) = (f64::from_bits(UNSPECIFIED), subject.instance.results.len());
+        let domain = entry.domain.as_ref().map(|domain| screen.column(domain));
+        let mut columns = match &domain {
+            Some(inside) if inside.as_ref()?.iter().all(|&it| it == 0.0) => vec![vec![unspecified; BLOCK]; results],
+            _ => screen.expr(entry.reference.as_ref()?).filter(|columns| columns.len() == results)?,
+        };
+        if let Some(inside) = domain.flatten() {
+            for column in &mut columns {
+                each_pair(column, &inside, |value, inside| if inside == 0.0 { unspecified } else { value });
+            }
+        }
+        let round = |(column, ty): (&Vec<f64>, &Type)| match ty.scalar {
+            _ if entry.bound.keeps_nans && column.iter().any(|it| it.is_nan()) => None,
+            Scalar::F32 if rounding(subject) == Rounding::Rte => nearest_floats(column),
+            _ => None,
+        };
+        let rounded = columns.iter().zip(&subject.instance.results).map(round).collect();
+        Some(Self { subject, inputs, columns, rounded, scales: OnceCell::new() })
+    }
+
+    /// For each column of floats, 1 over the unit of error. Negative where an absolute bound sets that.
+    fn scales(&self) -> &[Vec<f64>] {
+        self.scales.get_or_init(|| {
+            let subject = self.subject;
+            let mut scales: Vec<_> = self.columns.iter().map(|column| inverse_ulps(column)).collect();
+            if let Some(absolute) = subject.entry.bound.absolute(&subject.instance.bindings) {
+                let (mut screen, unit) = (screen(subject, self.inputs), subject.absolute_units());
+                screen.variables.push(("ULP", vec![vec![subject.bound(Tier::Precise); BLOCK]]));
+                let widen = |scale: f64, absolute| unit(absolute, 1.0 / scale).map_or(scale, |unit| -1.0 / unit);
+                screen.column(absolute).into_iter().for_each(|absolute| each_pair(&mut scales[0], &absolute, widen));
+            }
+            scales
+        })
+    }
+
+    /// Whether the packed results are the correctly rounded ones, as in most blocks, whose inputs are tiny or huge.
+    pub fn are_rounded(&self, results: &[Vec<u64>]) -> bool {
+        let mut columns = self.rounded.iter().zip(&self.columns).zip(results).zip(&self.subject.instance.results);
+        columns.all(|(((rounded, exact), got), ty)| match rounded {
+            Some(rounded) => are_same_floats(rounded, cast_slice(got)),
+            None => ty.scalar == Scalar::I32 && are_same_integers(exact, cast_slice(got)),
+        })
+    }
+
+    /// Whether the packed results are clearly within the bound, and no worse than `record`.
+    pub fn clears(&self, results: &[Vec<u64>], bound: f64, record: f64) -> bool {
+        let subject = self.subject;
+        let limit = limit(subject, bound).min(if bound == 0.0 { f64::INFINITY } else { record + MARGIN });
+        let mut columns = self.columns.iter().zip(self.scales()).zip(results).zip(&subject.instance.results);
+        columns.all(|(((exact, scales), got), ty)| match ty.scalar {
+            _ if subject.entry.bound.keeps_nans && exact.iter().any(|it| it.is_nan()) => false,
+            Scalar::F32 => greatest_error(exact, scales, cast_slice(got)) <= limit,
+            Scalar::I32 => are_same_integers(exact, cast_slice(got)),
+            _ => false,
+        })
+    }
+
+    /// The cases that MPFR must judge: those not clearly within the bound, and the worst if it is above `record`.
+    pub fn doubtful(&self, outputs: &[Column], bound: f64, record: f64) -> Vec<usize> {
+        let subject = self.subject;
+        let limit = limit(subject, bound);
+        let (mut cases, mut worst) = (Vec::new(), (if bound == 0.0 { limit } else { record + MARGIN }, None));
+        for (((exact, scales), got), ty) in
+            self.columns.iter().zip(self.scales()).zip(outputs).zip(&subject.instance.results)
+        {
+            // A double does not tell the bits of a float's NaN.
+            if subject.entry.bound.keeps_nans {
+                cases.extend((0..BLOCK).filter(|&case| exact[case].is_nan()));
+            }
+            let errors: Vec<_> = match ty.scalar {
+                Scalar::F32 => (0..BLOCK).map(|at| float_error(exact[at], scales[at], got[at] as u32)).collect(),
+                ty => {
+                    let is_same = |exact: f64, got| {
+                        if ty.is_float() {
+                            ty.decode(got).to_bits() == exact.to_bits()
+                        } else {
+                            ty.integer(got) as i64 as f64 == exact
+                        }
+                    };
+                    let error = |(&exact, &got): (&f64, &u64)| {
+                        if is_same(exact, got) || exact.to_bits() == UNSPECIFIED { 0.0 } else { f64::INFINITY }
+                    };
+                    exact.iter().zip(got).map(error).collect()
+                }
+            };
+            for (case, &error) in errors.iter().enumerate() {
+                if error > limit {
+                    cases.push(case);
+                } else if error > worst.0 {
+                    worst = (error, Some(case));
+                }
+            }
+        }
+        cases.extend(worst.1);
+        cases.sort();
+        cases.dedup();
+        cases
+    }
+}
+
+fn screen<'a>(subject: &Subject<'a>, inputs: &'a [u32]) -> Screen<'a> {
+    let (argument, instance) = (&subject.entry.signature.params[0].name.text, subject.instance);
+    let result = instance.results[0].scalar;
+    Screen { bindings: &instance.bindings, result, argument, bits: inputs, variables: Vec::new() }
+}
+
+fn nearest_floats(exact: &[f64]) -> Option<Vec<u32>> {
+    in_vectors(
+        #[inline(always)]
+        || {
+            let (mut rounded, mut are_decided) = (vec![0; exact.len()], true);
+            for (rounded, &exact) in rounded.iter_mut().zip(exact) {
+                let (least, greatest) = ((exact * (1.0 - TRUST)) as f32, (exact * (1.0 + TRUST)) as f32);
+                are_decided &= (least == greatest) | exact.is_nan();
+                let known = if exact.is_nan() { f32::NAN } else { least };
+                *rounded = if exact.to_bits() == UNSPECIFIED { ANY } else { known.to_bits() };
+            }
+            are_decided.then_some(rounded)
+        },
+    )
+}
+
+fn are_same_floats(rounded: &[u32], got: &[u32]) -> bool {
+    let is_same = |(&rounded, &got): (&u32, &u32)| {
+        (rounded == got) | (rounded == ANY) | f32::from_bits(rounded).is_nan() & f32::from_bits(got).is_nan()
+    };
+    in_vectors(
+        #[inline(always)]
+        || rounded.iter().zip(got).fold(true, |all, pair| all & is_same(pair)),
+    )
+}
+
+fn are_same_integers(exact: &[f64], got: &[i32]) -> bool {
+    in_vectors(
+        #[inline(always)]
+        || exact.iter().zip(got).fold(true, |all, (&exact, &got)| all & (exact == f64::from(got))),
+    )
+}
+
+/// For a value that may lie just under a power of two, the ULP is the one below it.
+fn inverse_ulps(exact: &[f64]) -> Vec<f64> {
+    in_vectors(
+        #[inline(always)]
+        || {
+            let mut scales = vec![0.0; exact.len()];
+            for (scale, exact) in scales.iter_mut().zip(exact) {
+                let size = (exact.abs() * (1.0 - TRUST)).max(f32::MIN_POSITIVE.into()).min(f32::MAX.into());
+                let inverse_binade = 2 * 1f64.to_bits() - (size.to_bits() & f64::INFINITY.to_bits());
+                *scale = f64::from_bits(inverse_binade) / f64::from(f32::EPSILON);
+            }
+            scales
+        },
+    )
+}
+
+fn greatest_error(exact: &[f64], scales: &[f64], got: &[u32]) -> f64 {
+    in_vectors(
+        #[inline(always)]
+        || {
+            let mut greatest = 0;
+            for ((&exact, &scale), &got) in exact.iter().zip(scales).zip(got) {
+                greatest = greatest.max(float_error(exact, scale, got).to_bits());
+            }
+            f64::from_bits(greatest)
+        },
+    )
+}
+
+/// At least the error, and ∞ where a special value might not match. Nothing here branches, so that it runs in vectors.
+#[inline(always)]
+fn float_error(exact: f64, scale: f64, got: u32) -> f64 {
+    const OVERFLOW: f64 = 2.0 * (1u128 << (f32::MAX_EXP - 1)) as f64 * (1.0 + TRUST);
+    let (got, size, max) = (f64::from(f32::from_bits(got)), exact.abs(), f64::from(f32::MAX));
+    let has_its_sign = got.is_sign_negative() == exact.is_sign_negative();
+    let is_plain = (size <= max) & (got.abs() <= max) & (has_its_sign & (size > 0.0) | (scale < 0.0));
+    let is_special = has_its_sign & ((got == exact) | (size > OVERFLOW) & (got.abs() > max))
+        | exact.is_nan() & got.is_nan()
+        | (exact.to_bits() == UNSPECIFIED);
+    let otherwise = if is_special { 0.0 } else { f64::INFINITY };
+    if is_plain { ((got - exact) * scale).abs() } else { otherwise }
+}
