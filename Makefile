@@ -1,9 +1,10 @@
 LANESMITH := target/release/lanesmith --root .
 CARGO_TEST := cargo test --release --locked -p lanesmith -p lanesmith-runner -p lanesmith-verify -p lanesmith-cli
 ON_HOST := --target generic,x86-simd:avx2,x86-simd:avx512
+ON_ARM := --target aarch64-neon --backend clc,llvm
 PEERS := target/peers
 
-.PHONY: all setup build generate test test-full conformance accuracy bench
+.PHONY: all setup build generate test test-full test-gpu fuzz conformance accuracy bench
 .NOTPARALLEL:
 
 all: generate
@@ -29,17 +30,28 @@ test: build
 	$(LANESMITH) verify --primitives
 	$(LANESMITH) verify --tier precise,fast
 	$(LANESMITH) verify --spec std:lanes --only 'lane_*' $(ON_HOST)
+	$(LANESMITH) verify $(ON_ARM) --primitives
+	$(LANESMITH) verify $(ON_ARM) --only math,relational
 
 # The rest: all widths, all chips, older compilers, flushed subnormals, every mask, and the packages.
 test-full: test
 	@scripts/setup.sh clang-15 clang-19 llvm-19 lld-19 libclc-22
-	$(CARGO_TEST) -- --ignored --skip conformance
+	$(CARGO_TEST) -- --ignored --skip conformance --skip on_a_gpu
 	$(LANESMITH) verify --target amdgcn:gfx90a
 	$(LANESMITH) verify --primitives --widths all
 	$(LANESMITH) verify --tier precise,fast --widths all
 	$(LANESMITH) verify --tier precise,fast --flush
 	$(LANESMITH) verify --spec std:lanes --only 'lane_*' $(ON_HOST) --effort thorough --backend llvm,rust
+	$(LANESMITH) verify $(ON_ARM) --target aarch64-neon:armv8-fp16 --tier precise,fast
 	scripts/test-packages.sh
+
+# What needs an NVIDIA GPU.
+test-gpu: build
+	$(LANESMITH) verify --tier precise,fast --backend cuda
+	$(CARGO_TEST) --test verify -- --ignored on_a_gpu
+
+fuzz: setup
+	scripts/fuzz.sh 600
 
 # piglit's tests of the builtins, on PoCL.
 conformance: build
@@ -52,6 +64,7 @@ accuracy: build
 	$(LANESMITH) verify --only math --tier precise,fast --effort exhaustive --report target/accuracy
 	$(LANESMITH) record target/accuracy --record verify/accuracy.tsv --page docs/accuracy.md
 
-bench: setup
+bench: build
 	@scripts/peers.sh $(PEERS)
 	cargo run --release --locked -p lanesmith-bench -- $(PEERS)/lib
+	PYTHONPATH=$(abspath $(PEERS))/python cargo run --release --locked -p lanesmith-bench-fused -- target/release/lanesmith

@@ -19,4 +19,9 @@ if [ ! -e "$folder/lib/libsleef.so.3" ]; then
     echo "without micromamba, SLEEF is the system's (libsleef3), if it has one"
   fi
 fi
+
+if [ ! -e "$folder/python/numexpr" ]; then
+  echo "fetching NumPy and numexpr from PyPI"
+  python3 -m pip install --quiet --target "$folder/python" numpy numexpr
+fi
 exit 0

@@ -29,7 +29,9 @@ packages=()
 have m4 || packages+=(m4)
 have gcc || packages+=(build-essential)
 have pkg-config || packages+=(pkg-config)
+have g++ || packages+=(g++)
 have spirv-val || packages+=(spirv-tools)
+have qemu-aarch64 || packages+=(qemu-user)
 for package in "$@"; do
   dpkg-query -Wf '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || packages+=("$package")
 done

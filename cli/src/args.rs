@@ -1,12 +1,12 @@
 //! The command line.
 
-use crate::{build::Build, generate::Generate, libclc::Libclc};
+use crate::{build::Build, generate::Generate, init::Init, libclc::Libclc, run::Run, schema::Schema};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use lanesmith::target::Variant;
 use lanesmith::types::Tier;
-use lanesmith::{Project, Sources};
-use std::path::PathBuf;
+use lanesmith::{Config, Project, Sources};
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use strum::VariantArray;
 
@@ -15,7 +15,7 @@ use strum::VariantArray;
 #[command(
     name = "lanesmith",
     version,
-    after_help = "Exit status: 0 fine, 1 a check failed, 2 bad input or a missing tool."
+    after_help = "Example: lanesmith init activations && cd activations && lanesmith verify\n\nExit status: 0 fine, 1 a check failed, 2 bad input or a missing tool."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -51,10 +51,25 @@ pub struct Common {
     /// Put this before the name of each builtin
     #[arg(long, global = true)]
     pub prefix: Option<String>,
+    /// The command that runs a target's code where this processor cannot [default: the target's own]
+    #[arg(long, global = true, value_name = "COMMAND")]
+    pub runner: Option<String>,
+    /// Take the options that are not given from this file [default: lanesmith.toml, here or in a folder above]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Read no such file
+    #[arg(long, global = true, conflicts_with = "config")]
+    pub no_config: bool,
+    /// Where `generate` writes, by that file.
+    #[arg(skip)]
+    pub configured_out: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Start a project of your own builtins
+    #[command(after_help = "Example: lanesmith init activations")]
+    Init(Init),
     /// Write the generated code
     #[command(after_help = "Example: lanesmith generate --target nvptx --emit clc --only 'exp*' --out lib")]
     Generate(Generate),
@@ -84,6 +99,28 @@ pub enum Command {
     /// List the builtins
     #[command(after_help = "Example: lanesmith list --only 'convert_*'")]
     List,
+    /// Print a builtin's contract, its measured error and its code
+    #[command(after_help = "Example: lanesmith show exp --type double --target nvptx --emit llvm")]
+    #[cfg(feature = "verify")]
+    Show(crate::show::Show),
+    /// Make one call on each back end, and print the results beside the exact value
+    #[command(after_help = "Example: lanesmith eval 'convert_half_rtz(65519.0f)'")]
+    #[cfg(feature = "verify")]
+    Eval(crate::eval::Eval),
+    /// Compile an expression into one loop, and run it on .npy arrays
+    #[command(after_help = "Example: lanesmith run 'if c { a } else { exp(b) }' c=c.npy a=0 b=b.npy -o out.npy")]
+    Run(Run),
+    /// Print the JSON Schema of a kind of file, for an editor
+    #[command(after_help = "Example: lanesmith schema spec > spec.schema.json")]
+    Schema {
+        #[arg(value_enum)]
+        file: Schema,
+    },
+    /// Print a shell's completions
+    #[command(
+        after_help = "Example: lanesmith completions bash > ~/.local/share/bash-completion/completions/lanesmith"
+    )]
+    Completions { shell: clap_complete::Shell },
     #[cfg(not(feature = "verify"))]
     #[command(external_subcommand)]
     Other(Vec<String>),
@@ -111,10 +148,60 @@ where
 }
 
 impl Common {
-    pub fn project(&self) -> lanesmith::Result<Project> {
+    /// Fills in what the project's file says. Its specs and targets come before those of the command line.
+    pub fn configure(&mut self) -> anyhow::Result<()> {
+        let here = std::env::current_dir().unwrap_or_default();
+        let up = |steps| PathBuf::from_iter(std::iter::repeat_n("..", steps)).join(Config::FILE);
+        let found = || (0..here.ancestors().count()).map(up).find(|path| path.is_file());
+        let Some(path) = self.config.clone().or_else(found).filter(|_| !self.no_config) else { return Ok(()) };
+        let config = Config::read(&path)?;
+        let is_same =
+            |a: &Path, b: &Path| a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b));
+        let covers = |known: &PathBuf, given: &PathBuf| {
+            is_same(known, given) || is_same(known, &Path::new(".").join(given).with_file_name(""))
+        };
+        for (given, mut known) in [(&mut self.spec, config.spec), (&mut self.target_dir, config.target_dir)] {
+            given.retain(|given| !known.iter().any(|known| covers(known, given)));
+            known.append(given);
+            *given = known;
+        }
+        for (given, known) in [(&mut self.only, config.only), (&mut self.target, config.target)] {
+            given.extend(given.is_empty().then_some(known).into_iter().flatten());
+        }
+        self.tier.extend(self.tier.is_empty().then_some(config.tier).into_iter().flatten());
+        self.root = self.root.take().or(config.root);
+        self.templates = self.templates.take().or(config.templates);
+        self.prefix = self.prefix.take().or(config.prefix);
+        self.runner = self.runner.take().or(config.runner);
+        self.configured_out = config.out;
+        Ok(())
+    }
+
+    pub fn project(&self) -> anyhow::Result<Project> {
         let mut project = Project::open(&self.files())?;
         self.prefix.iter().try_for_each(|prefix| project.add_prefix(prefix))?;
+        self.set_runner(&mut project)?;
         Ok(project)
+    }
+
+    pub fn set_runner(&self, project: &mut Project) -> anyhow::Result<()> {
+        let Some(text) = &self.runner else { return Ok(()) };
+        let command = shlex::split(text).filter(|words| !words.is_empty());
+        let command =
+            command.ok_or_else(|| anyhow::anyhow!("--runner is a program and its arguments, quoted as in a shell"))?;
+        project
+            .targets
+            .iter_mut()
+            .flat_map(|target| &mut target.file.runner)
+            .for_each(|it| it.command = command.clone());
+        Ok(())
+    }
+
+    /// Those that are chosen, in their order, or else the default.
+    #[cfg(feature = "verify")]
+    pub fn tiers(&self) -> Vec<Tier> {
+        let is_chosen = |tier: &Tier| self.tier.contains(tier) || self.tier.is_empty() && *tier == Tier::default();
+        Tier::VARIANTS.iter().copied().filter(is_chosen).collect()
     }
 
     pub fn files(&self) -> Sources {
@@ -140,6 +227,8 @@ impl Common {
             .chain(self.templates.iter().map(|folder| ("--templates", folder)))
             .flat_map(|(option, path)| [option.into(), path.display().to_string()])
             .chain(self.prefix.iter().flat_map(|prefix| ["--prefix".into(), prefix.clone()]))
+            .chain(self.runner.iter().flat_map(|runner| ["--runner".into(), runner.clone()]))
+            .chain(self.no_config.then(|| "--no-config".into()))
             .collect()
     }
 }

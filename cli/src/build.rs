@@ -5,8 +5,8 @@ use crate::args::{Common, one_of};
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use lanesmith::Project;
-use lanesmith::emit::{GENERATED, vector_abi};
-use lanesmith::target::Variant;
+use lanesmith::emit::vector_abi;
+use lanesmith::target::{Device, Variant};
 use lanesmith::types::Language;
 use lanesmith_runner::{Staged, compile::Recipe, write_atomically};
 use std::io::Write;
@@ -20,7 +20,7 @@ pub struct Build {
     /// The symbols to export: OpenCL's overloads, or those that C compilers call from vectorised loops
     #[arg(long, value_enum, default_value_t = Abi::Opencl)]
     pub abi: Abi,
-    /// The file to write: LLVM bitcode (.bc), SPIR-V (.spv), or OpenCL C that includes nothing (.cl).
+    /// The file to write: LLVM bitcode (.bc), SPIR-V (.spv), assembly (.ptx, .s), or OpenCL C that includes nothing (.cl).
     /// For the vector ABI libNAME.so or libNAME.a, and beside it goes NAME.h
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
@@ -52,8 +52,7 @@ fn vector_library(common: &Common, project: &Project, variant: Variant, args: &B
         bail!("a library of the vector ABI is named libNAME.so or libNAME.a")
     };
     let path = args.output.with_file_name(format!("{}.h", stem.strip_prefix("lib").unwrap_or(stem)));
-    let is_ours =
-        |text: Vec<u8>| String::from_utf8_lossy(&text).lines().next().is_some_and(|line| line.contains(GENERATED));
+    let is_ours = |text: Vec<u8>| crate::generate::is_generated(&String::from_utf8_lossy(&text));
     ensure!(
         std::fs::read(&path).map_or(true, is_ours),
         "{} was not written by lanesmith, so it is left alone: choose another name",
@@ -80,12 +79,16 @@ pub fn opencl_library(
     from: Language,
     file: &Path,
 ) -> Result<Vec<u8>> {
-    let (chosen, tier) = (project.catalog.select(&common.only)?, common.one_tier()?.unwrap_or_default());
+    let (chosen, tier) = (project.catalog.select_with_kernels(&common.only)?, common.one_tier()?.unwrap_or_default());
     let library = |language| project.library(&chosen, variant, Some(language), &[tier]);
     match file.extension().and_then(|it| it.to_str()) {
         Some("bc") => Recipe::bitcode(&library(from)?, from, &|_, _| true)?.compile(),
+        Some("ptx") if variant.target.file.runs_on != Some(Device::Cuda) => {
+            bail!("the assembly of {variant} is not PTX: name it .s")
+        }
+        Some("ptx" | "s") => Recipe::bitcode(&library(from)?, from, &|_, _| true)?.assembly(variant).compile(),
         Some("spv") => Recipe::spirv(&library(from)?, from)?.compile(),
         Some("cl") => Ok(lanesmith::emit::single::opencl(&library(Language::Clc)?)?.into()),
-        _ => bail!("the name of the output says its format, so it must end in .bc, .spv or .cl"),
+        _ => bail!("the name of the output says its format, so it must end in .bc, .spv, .ptx, .s or .cl"),
     }
 }

@@ -11,7 +11,7 @@ use std::io::Write;
 
 pub fn check(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
     let project = common.project()?;
-    let chosen = project.catalog.select(&common.only)?;
+    let chosen = project.catalog.select_with_kernels(&common.only)?;
     let variants = if common.target.is_empty() { project.variants().collect() } else { common.variants(&project)? };
     let mut errors = lanesmith::Errors::default();
     errors.keep(project.check(&chosen, &variants));
@@ -46,13 +46,23 @@ pub fn list(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
         let name = &instances[0].name;
         let name =
             if instances.iter().all(|it| it.name == *name) { name.at(1) } else { format!("{}*", entry.key.text) };
-        let doc = entry.doc.lines().next().unwrap_or_default().replace(char::is_control, " ");
+        let doc = summary(&entry.doc);
         variants
             .iter()
             .all(|&variant| ids.iter().any(|&id| lanesmith::provides(variant, project.catalog.get(id))))
             .then(|| [name, types, bound.to_string(), doc])
     };
-    let (header, rows) = (["builtin", "types", "ULP", ""], chosen.chunk_by(|a, b| a.entry == b.entry).filter_map(row));
+    let all = project.catalog.select_with_kernels(&common.only)?;
+    let kernels = project.catalog.kernels.iter().filter(|it| all.contains(&it.entries[0])).map(|it| {
+        let types = Vec::from_iter(it.inputs.iter().map(|(_, ty)| ty.to_string())).join(", ");
+        [it.name.clone(), format!("arrays of ({types})"), String::new(), summary(&it.doc)]
+    });
+    let (header, rows) =
+        (["builtin", "types", "ULP", ""], chosen.chunk_by(|a, b| a.entry == b.entry).filter_map(row).chain(kernels));
     writeln!(out, "{}", Table::new().load_style(presets::NOTHING).set_header(header).add_rows(rows).trim_fmt())?;
     Ok(Verdict::Fine)
+}
+
+fn summary(doc: &str) -> String {
+    doc.lines().next().unwrap_or_default().replace(char::is_control, " ")
 }

@@ -17,7 +17,8 @@ pub fn fit(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
         for (request, fit) in new.fits.iter().filter(|(request, _)| !old.fits.contains_key(*request)) {
             summary += &format!(
                 "{request}{}\n",
-                fit.log2_error.map_or(String::new(), |error| format!("\n    error 2^{error}"))
+                fit.log2_error
+                    .map_or(String::new(), |error| format!("\n    {} coefficients, error 2^{error}", fit.values.len()))
             );
         }
         summary += &format!("wrote {}\n", path.display());

@@ -51,7 +51,7 @@ pub fn run(common: &Common, args: &Generate, out: &mut dyn Write) -> Result<Verd
         &Selection { languages: &languages, only: &common.only, variant, tier: common.one_tier()? },
     )?;
 
-    let root = args.out.clone().unwrap_or_else(|| {
+    let root = args.out.clone().or(common.configured_out.clone()).unwrap_or_else(|| {
         common.root.clone().filter(|root| root != Path::new(".")).unwrap_or_default().join("output")
     });
     let files = folders.iter().map(|folder| folder.files.len()).sum::<usize>();
@@ -83,7 +83,7 @@ fn read(path: &Path) -> Result<Option<String>> {
     }
 }
 
-fn is_generated(text: &str) -> bool {
+pub fn is_generated(text: &str) -> bool {
     text.lines().next().is_some_and(|line| line.contains(GENERATED))
 }
 
@@ -106,7 +106,8 @@ fn changes(root: &Path, Folder { path, mut files }: Folder) -> Result<Vec<Change
     for file in files {
         let path = folder.join(&file.path);
         let old = read(&path)?;
-        let is_ours = written.contains(&file.path.as_str()) || old.as_deref().is_none_or(is_generated);
+        let is_ours = written.contains(&file.path.as_str())
+            || old.as_deref().is_none_or(|old| is_generated(old) || old == file.text);
         ensure!(
             is_ours,
             "{} was not written by lanesmith, so it is left alone: move it, or choose another --out",
@@ -125,7 +126,11 @@ fn apply(changes: &[Change]) -> Result<()> {
         .filter_map(|change| Some(Staged::new(&change.path, change.new.as_ref()?.as_bytes())))
         .collect::<Result<Vec<_>>>()?;
     for Change { path, .. } in changes.iter().filter(|change| change.new.is_none()) {
-        std::fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
+        match std::fs::remove_file(path) {
+            // Another run may have been first.
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            removed => removed.with_context(|| format!("cannot remove {}", path.display()))?,
+        }
     }
     staged.into_iter().try_for_each(Staged::commit)
 }

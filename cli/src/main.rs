@@ -5,13 +5,21 @@ mod build;
 mod commands;
 #[cfg(feature = "verify")]
 mod digits;
+#[cfg(feature = "verify")]
+mod eval;
 mod generate;
+mod init;
 mod libclc;
+mod numbers;
+mod run;
+mod schema;
+#[cfg(feature = "verify")]
+mod show;
 #[cfg(feature = "verify")]
 mod verify;
 
 use args::{Cli, Command};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -26,10 +34,27 @@ enum Verdict {
     Failed,
 }
 
-fn main() -> ExitCode {
-    let Cli { command, common } = Cli::parse();
-    let out: &mut dyn Write = &mut std::io::stdout();
-    let verdict = match &command {
+/// What a shell reports for Ctrl-C.
+const INTERRUPTED: i32 = 130;
+
+fn run(Cli { command, mut common }: Cli, out: &mut dyn Write) -> anyhow::Result<Verdict> {
+    ctrlc::set_handler(|| lanesmith_runner::exit_between_writes(INTERRUPTED))?;
+    if !matches!(command, Command::Init(_) | Command::Schema { .. } | Command::Completions { .. }) {
+        common.configure()?;
+    }
+    match &command {
+        Command::Init(args) => init::run(&common, args, out),
+        #[cfg(feature = "verify")]
+        Command::Show(args) => show::run(&common, args, out),
+        #[cfg(feature = "verify")]
+        Command::Eval(args) => eval::run(&common, args, out),
+        Command::Run(args) => run::run(&common, args, out),
+        Command::Schema { file } => Ok(out.write_all(file.text().as_bytes()).map(|()| Verdict::Fine)?),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::command(), "lanesmith", &mut script);
+            Ok(out.write_all(&script).map(|()| Verdict::Fine)?)
+        }
         Command::Generate(args) => generate::run(&common, args, out),
         Command::Build(args) => build::run(&common, args, out),
         Command::Libclc(args) => libclc::run(&common, args, out),
@@ -46,8 +71,11 @@ fn main() -> ExitCode {
             "this lanesmith has no command `{}`: it was built without the feature `verify`, and so without those that need MPFR",
             words[0]
         )),
-    };
-    match verdict {
+    }
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse(), &mut std::io::stdout()) {
         Ok(Verdict::Fine) => ExitCode::SUCCESS,
         Ok(Verdict::Failed) => ExitCode::from(1),
         Err(error) => {

@@ -40,7 +40,7 @@ pub struct Verify {
     /// Do only the I-th of N equal parts of the work, counting from 1
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
-    /// Log each finished piece of work in this folder, and skip what is logged there already
+    /// Write report.json and report.html to this folder. It also logs each finished piece of work, which a second run skips
     #[arg(long, value_name = "DIR")]
     pub report: Option<PathBuf>,
     /// Verify the primitives, and so the targets' rows, in place of the builtins
@@ -65,7 +65,9 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         true => primitives::wrapped_in(&common.files()).map(|(project, wrappers)| (project, Some(wrappers)))?,
         false => (common.project()?, None),
     };
+    common.set_runner(&mut project)?;
     let mut chosen = project.catalog.select(&common.only)?;
+    ensure!(!chosen.is_empty(), "--only matches only kernels, which have no reference; `lanesmith run` runs one");
     chosen.retain(|id| wrappers.as_ref().is_none_or(|wrappers| wrappers.contains(id)));
     ensure!(!chosen.is_empty(), "--only matches no primitive; their names start with `prim_` here");
     let mut library = None;
@@ -82,11 +84,7 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         variants: common.variants(&project)?,
         kinds: args.backend.clone(),
         from: args.from,
-        tiers: Tier::VARIANTS
-            .iter()
-            .copied()
-            .filter(|tier| common.tier.contains(tier) || common.tier.is_empty() && *tier == Tier::default())
-            .collect(),
+        tiers: common.tiers(),
         flush: args.flush,
         shard: args.shard.unwrap_or_default(),
         journal: args.report.clone(),
@@ -137,6 +135,9 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
     let failed = report.failures().count();
     let lacks = gaps.is_some_and(|gaps| !gaps.missing.is_empty());
     ensure!(ran > 0 || lacks, "no chosen builtin can run on any chosen back end");
+    if let Some(folder) = &args.report {
+        writeln!(out, "wrote {}", report.write(folder, &options)?.display())?;
+    }
     writeln!(out, "{} passed, {failed} failed; back ends skipped: {}", ran - failed, report.skipped.len())?;
     Ok(if failed == 0 && !lacks { Verdict::Fine } else { Verdict::Failed })
 }

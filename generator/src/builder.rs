@@ -3,7 +3,7 @@
 use crate::diagnostic::{Error, Result};
 use crate::emit::tree::{self, Selection};
 use crate::emit::{File, rust};
-use crate::project::Project;
+use crate::project::{Project, Sources};
 use crate::spec::InstanceId;
 use crate::target::Variant;
 use crate::types::{Language, Tier};
@@ -24,7 +24,7 @@ use strum::VariantArray;
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Builder {
-    specs: Vec<PathBuf>,
+    files: Sources,
     only: Vec<String>,
     tiers: Vec<Tier>,
     registers: Option<Vec<u32>>,
@@ -42,11 +42,23 @@ impl Builder {
 
     /// Adds a spec file, or a folder of them, to the standard specs.
     pub fn spec(mut self, path: impl Into<PathBuf>) -> Self {
-        self.specs.push(path.into());
+        self.files.specs.push(path.into());
         self
     }
 
-    /// Chooses the builtins whose name or family matches a glob. The default is those of the added specs.
+    /// Adds a target's folder, or a folder of those, to the standard targets.
+    pub fn target_dir(mut self, path: impl Into<PathBuf>) -> Self {
+        self.files.targets.push(path.into());
+        self
+    }
+
+    /// Replaces the tera templates by those of the same names in a folder.
+    pub fn templates(mut self, path: impl Into<PathBuf>) -> Self {
+        self.files.templates = Some(path.into());
+        self
+    }
+
+    /// Chooses the builtins and kernels whose name or family matches a glob. The default is those of the added specs.
     pub fn only(mut self, globs: impl IntoIterator<Item: Into<String>>) -> Self {
         self.only.extend(globs.into_iter().map(Into::into));
         self
@@ -102,10 +114,13 @@ impl Builder {
         let out_dir = self.out_dir.clone().or_else(|| env::var_os("OUT_DIR").map(PathBuf::from));
         let out_dir =
             out_dir.ok_or_else(|| Error::new("OUT_DIR is not set").help("outside a build script, call `out_dir`"))?;
-        let project = Project::load(None, &self.specs)?;
+        let project = Project::open(&self.files)?;
         // With no such line at all, cargo would watch the whole package.
         println!("cargo::rerun-if-env-changed=CARGO_CFG_TARGET_ARCH");
-        for path in self.specs.iter().filter(|path| path.is_dir()).chain(&project.catalog.files_read) {
+        let Sources { specs, targets, templates, .. } = &self.files;
+        for path in
+            specs.iter().filter(|path| path.is_dir()).chain(targets).chain(templates).chain(&project.catalog.files_read)
+        {
             println!("cargo::rerun-if-changed={}", path.display());
         }
         self.files(&project)?.iter().try_for_each(|file| write(&out_dir.join(&file.path), &file.text))
@@ -137,7 +152,7 @@ impl Builder {
     }
 
     fn chosen(&self, project: &Project) -> Result<Vec<InstanceId>> {
-        let mut chosen = project.catalog.select(&self.only)?;
+        let mut chosen = project.catalog.select_with_kernels(&self.only)?;
         chosen.retain(|&id| !self.only.is_empty() || project.catalog.get(id).0.unit.lock > 0);
         if chosen.is_empty() {
             return Err(Error::new("no builtin is asked for").help("call `only`, or add a `spec` that has one"));
@@ -146,7 +161,7 @@ impl Builder {
         for glob in self.only.iter().filter(|_| self.sources.is_empty()) {
             if !project
                 .catalog
-                .select(std::slice::from_ref(glob))?
+                .select_with_kernels(std::slice::from_ref(glob))?
                 .iter()
                 .any(|&id| rust::has_form(project.catalog.get(id)))
             {
@@ -170,11 +185,15 @@ impl Builder {
     }
 }
 
-/// A file that is already right keeps its date, so that nothing is rebuilt for it.
+/// A file that is already right keeps its date, so that nothing is rebuilt for it. Any other is replaced whole.
 fn write(path: &Path, text: &str) -> Result<()> {
     if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(());
     }
-    let written = fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(path, text));
+    let beside = path.with_added_extension(std::process::id().to_string());
+    let written = fs::create_dir_all(path.with_file_name(""))
+        .and_then(|()| fs::write(&beside, text))
+        .and_then(|()| fs::rename(&beside, path))
+        .inspect_err(|_| drop(fs::remove_file(&beside)));
     written.map_err(|cause| Error::new(format!("cannot write {}: {cause}", path.display())))
 }

@@ -3,6 +3,11 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use std::{fmt, ops::Range, sync::Arc};
 
+/// The characters of a message, which may quote any of the input.
+const LONGEST_TEXT: usize = 480;
+/// More mistakes than this help nobody.
+const MOST_MISTAKES: usize = 50;
+
 /// The text of one input file.
 #[derive(Debug)]
 pub struct Source {
@@ -61,6 +66,8 @@ struct Mistake {
     span: Option<Span>,
     note: Option<String>,
     help: Option<String>,
+    /// Finding it was costly, and so would be finding it again for each type and target.
+    ends_the_run: bool,
 }
 
 /// One or more mistakes in the input. `Display` shows each with its line and a caret.
@@ -71,13 +78,22 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self(vec![Mistake { message: message.into(), span: None, note: None, help: None }])
+        Self(vec![Mistake { message: message.into(), span: None, note: None, help: None, ends_the_run: false }])
     }
 
     /// Says how to mend the mistake.
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.0[0].help = Some(help.into());
         self
+    }
+
+    pub(crate) fn ending_the_run(mut self) -> Self {
+        self.0[0].ends_the_run = true;
+        self
+    }
+
+    pub(crate) fn ends_the_run(&self) -> bool {
+        self.0.iter().any(|it| it.ends_the_run)
     }
 
     /// Says in which circumstances the mistake shows. The first note, the innermost, stays.
@@ -90,6 +106,7 @@ impl Error {
     pub fn suggest<S: AsRef<str>>(self, name: &str, known: impl IntoIterator<Item = S>) -> Self {
         let nearest = known
             .into_iter()
+            .filter(|it| name.len().max(it.as_ref().len()) <= LONGEST_TEXT / 4)
             .map(|it| (strsim::damerau_levenshtein(name, it.as_ref()), it.as_ref().to_owned()))
             .filter(|(distance, _)| *distance <= name.len().div_ceil(3))
             .min();
@@ -100,19 +117,30 @@ impl Error {
     }
 }
 
+fn clipped(text: &str) -> String {
+    match text.chars().count().checked_sub(LONGEST_TEXT) {
+        None => text.into(),
+        Some(excess) => {
+            let (start, end) = (text.chars().take(LONGEST_TEXT / 2), text.chars().skip(LONGEST_TEXT / 2 + excess));
+            start.chain(['…']).chain(end).collect()
+        }
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let render = |mistake: &Mistake| {
-            let mut group = Group::with_title(Level::ERROR.primary_title(&mistake.message));
+            let mut group = Group::with_title(Level::ERROR.primary_title(clipped(&mistake.message)));
             if let Some(Span { source, range }) = &mistake.span {
                 let caret = AnnotationKind::Primary.span(range.clone());
                 group = group.element(Snippet::source(&source.text).path(&source.path).annotation(caret));
             }
-            let note = mistake.note.iter().map(|note| Level::NOTE.message(note));
-            let help = mistake.help.iter().map(|help| Level::HELP.message(help));
+            let note = mistake.note.iter().map(|note| Level::NOTE.message(clipped(note)));
+            let help = mistake.help.iter().map(|help| Level::HELP.message(clipped(help)));
             Renderer::plain().render(&[group.elements(note.chain(help))])
         };
-        f.write_str(&self.0.iter().map(render).collect::<Vec<_>>().join("\n\n"))
+        let more = (self.0.len() > MOST_MISTAKES).then(|| format!("These are the first {MOST_MISTAKES} mistakes."));
+        f.write_str(&Vec::from_iter(self.0.iter().take(MOST_MISTAKES).map(render).chain(more)).join("\n\n"))
     }
 }
 
@@ -133,10 +161,15 @@ impl Errors {
     pub fn push(&mut self, error: Error) {
         for new in error.0 {
             let known = |old: &Mistake| old.span == new.span && (new.span.is_some() || old.message == new.message);
-            if !self.0.iter().any(known) {
+            if (self.0.len() <= MOST_MISTAKES || new.ends_the_run) && !self.0.iter().any(known) {
                 self.0.push(new);
             }
         }
+    }
+
+    /// Whether it is no use looking for more.
+    pub(crate) fn are_enough(&self) -> bool {
+        self.0.len() > MOST_MISTAKES || self.0.iter().any(|it| it.ends_the_run)
     }
 
     pub fn keep<T>(&mut self, result: Result<T>) -> Option<T> {

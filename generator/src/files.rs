@@ -3,7 +3,6 @@
 use crate::diagnostic::{Error, Result, Source, Span};
 use crate::limits;
 use include_dir::{Dir, include_dir};
-use serde::de::DeserializeOwned;
 use std::{fs, io::Read, path::Path, path::PathBuf, sync::Arc};
 
 static SPECS: Dir = include_dir!("$CARGO_MANIFEST_DIR/specs");
@@ -87,22 +86,4 @@ fn read_limited(path: &Path) -> std::io::Result<String> {
 
 fn unreadable(path: &Path, cause: std::io::Error) -> String {
     format!("cannot read {}: {cause}", path.display())
-}
-
-/// The newest version of the spec, target and lock formats. A file that names none is version 1.
-pub const FORMAT_VERSION: u32 = 1;
-
-pub fn parse_toml<T: DeserializeOwned>(source: &Arc<Source>) -> Result<T> {
-    #[derive(serde::Deserialize)]
-    struct Versioned {
-        version: Option<toml::Spanned<u32>>,
-    }
-    let located = |error: toml::de::Error| Span::new(source, error.span().unwrap_or(0..0)).error(error.message());
-    match toml::from_str::<Versioned>(&source.text).map_err(located)?.version {
-        Some(version) if *version.get_ref() > FORMAT_VERSION => {
-            let message = format!("the file has format version {version}; this lanesmith reads up to {FORMAT_VERSION}");
-            Err(Span::new(source, version.span()).error(message))
-        }
-        _ => toml::from_str(&source.text).map_err(located),
-    }
 }

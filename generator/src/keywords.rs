@@ -13,5 +13,5 @@ pub fn is_reserved(name: &str) -> bool {
     [name, element].iter().any(|it| it.parse::<Scalar>().is_ok())
         || OPENCL.split(' ').any(|it| it == name)
         || name == "gen"
-        || syn::parse_str::<syn::Ident>(name).is_err()
+        || !(name.contains('_') && crate::syntax::is_identifier(name)) && syn::parse_str::<syn::Ident>(name).is_err()
 }

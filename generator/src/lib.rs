@@ -22,6 +22,7 @@
 
 mod builder;
 mod check;
+mod config;
 pub mod constant;
 mod diagnostic;
 pub mod dress;
@@ -29,6 +30,7 @@ pub mod emit;
 mod files;
 pub mod float;
 pub mod ir;
+pub mod kernel;
 mod keywords;
 mod library;
 mod limits;
@@ -39,11 +41,16 @@ pub mod spec;
 pub mod syntax;
 pub mod target;
 mod templates;
+mod toml_file;
 pub mod types;
 mod word;
 
 pub use builder::Builder;
-pub use diagnostic::{Error, Errors, Result, Span};
+pub use config::Config;
+pub use diagnostic::{Error, Errors, Result, Source, Span};
 pub use library::{Export, Library};
 pub use project::{Project, Sources, provides};
 pub use word::Word;
+
+/// Changes with the generator's code and its embedded specs and targets, and so can key a cache of what it writes.
+pub const FINGERPRINT: &str = env!("LANESMITH_FINGERPRINT");

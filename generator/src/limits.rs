@@ -8,7 +8,7 @@ pub const TOKENS_PER_BODY: usize = 10_000;
 pub const NESTING: usize = 200;
 /// Depth of calls, inlined or not.
 pub const CALL_DEPTH: usize = 64;
-/// Expressions checked for one function, after unrolling and inlining.
+/// Expressions checked for one function and those that it calls, and its operations after unrolling and inlining.
 pub const STEPS_PER_FUNCTION: usize = 500_000;
 pub const UNROLLING: i128 = 256;
 pub const LOOP_BOUND: i128 = 1 << 24;
@@ -16,6 +16,7 @@ pub const TABLE_ENTRIES: i128 = 1024;
 pub const DEGREE: i128 = 40;
 /// Combinations of types and other parameters in one entry.
 pub const INSTANCES_PER_ENTRY: usize = 20_000;
+pub const INSTANCES: usize = 100_000;
 
 /// Runs a recursive phase on a stack that is deep enough for anything within the limits.
 pub(crate) fn with_deep_stack<T: Send>(phase: impl FnOnce() -> T + Send) -> T {
@@ -23,6 +24,14 @@ pub(crate) fn with_deep_stack<T: Send>(phase: impl FnOnce() -> T + Send) -> T {
         let thread = std::thread::Builder::new().stack_size(512 << 20).spawn_scoped(scope, phase);
         let outcome = thread.expect("the system starts a thread").join();
         outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// Runs the second phase on a deep stack of its own while the first runs here.
+pub(crate) fn side_by_side<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let thread = scope.spawn(|| with_deep_stack(second));
+        (first(), thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }
 

@@ -59,7 +59,10 @@ pub fn lower<'a>(operation: &Operation, variant: Variant<'a>, language: Language
                 operation.name,
                 types.join(" to ")
             );
-            row.span.error(message).note(|| format!("the other row is at {other:?}"))
+            row.span
+                .error(message)
+                .note(|| format!("the other row is at {other:?}"))
+                .help("remove one, or narrow it by `variants`, `types` or `where`")
         };
         match &row.expand {
             Some(body) if rows.len() == 1 => return Ok(Lowered::Expansion(row, body)),

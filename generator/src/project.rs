@@ -4,8 +4,9 @@ use crate::check::Specialiser;
 use crate::diagnostic::{Error, Errors, Result, Span};
 use crate::files::Folder;
 use crate::ir::Core;
+use crate::kernel::Start;
 use crate::library::{Export, Library};
-use crate::limits::with_deep_stack;
+use crate::limits::{side_by_side, with_deep_stack};
 use crate::spec::{Catalog, Effect, Entry, Instance, InstanceId, Kind, Request, Unit};
 use crate::syntax::is_identifier;
 use crate::target::{self, Target, Variant};
@@ -35,6 +36,7 @@ pub struct Project {
     /// Where core operations go in the output, when a target maps them.
     pub(crate) core_unit: Unit,
     pub(crate) templates: Templates,
+    pub(crate) standard_specs: Folder,
 }
 
 impl Project {
@@ -48,18 +50,31 @@ impl Project {
         with_deep_stack(|| {
             let [spec_folder, target_folder] = Folder::standard(sources.root.as_deref());
             let mut errors = Errors::default();
-            let catalog = errors.keep(Catalog::load(&spec_folder, &sources.specs)).unwrap_or_default();
-            let targets = errors.keep(target::load_all(&target_folder, &sources.targets)).unwrap_or_default();
+            let (catalog, targets) = side_by_side(
+                || Catalog::load(&spec_folder, &sources.specs),
+                || target::load_all(&target_folder, &sources.targets),
+            );
+            let (catalog, targets) =
+                (errors.keep(catalog).unwrap_or_default(), errors.keep(targets).unwrap_or_default());
             let templates =
                 sources.templates.as_ref().and_then(|it| errors.keep(Templates::load(it))).unwrap_or_default();
             let core_unit = Unit { stem: "primitives".into(), file: "primitives.toml".into(), lock: 0 };
-            let project = errors.finish(Self { catalog, targets, core_unit, templates })?;
+            let mut project =
+                errors.finish(Self { catalog, targets, core_unit, templates, standard_specs: spec_folder })?;
 
             let mut errors = Errors::default();
             errors.keep(crate::lower::check_names(&project.targets, &project.catalog));
             errors.keep(project.catalog.check_overrides(&project.targets));
             for entry in &project.catalog.entries {
                 errors.keep(project.check_needs(entry));
+            }
+            errors.finish(())?;
+
+            let mut errors = Errors::default();
+            for (source, bindings) in std::mem::take(&mut project.catalog.unchecked_kernels) {
+                if !errors.are_enough() {
+                    errors.keep(project.install(&source, &bindings));
+                }
             }
             errors.finish(project)
         })
@@ -69,7 +84,10 @@ impl Project {
     fn check_needs(&self, entry: &Entry) -> Result<()> {
         let Some(needs) = &entry.needs else { return Ok(()) };
         needs.capabilities.iter().try_for_each(|name| self.capability(&name.text, &name.span))?;
-        let mut cases = self.variants().flat_map(|variant| entry.instances.iter().map(move |it| (variant, it)));
+        // Most variants agree on the few capabilities that it names.
+        let answers = |variant: Variant| Vec::from_iter(needs.capabilities.iter().map(|name| variant.has(&name.text)));
+        let distinct = BTreeMap::from_iter(self.variants().map(|variant| (answers(variant), variant)));
+        let mut cases = distinct.into_values().flat_map(|variant| entry.instances.iter().map(move |it| (variant, it)));
         cases.try_for_each(|(variant, it)| needs.are_met(&it.bindings, |name| variant.has(name)).map(drop))
     }
 
@@ -132,7 +150,14 @@ impl Project {
     ) -> Result<Vec<Export>> {
         let (mut errors, mut exports) = (Errors::default(), Vec::new());
         for &tier in tiers {
-            for &id in chosen.iter().filter(|&&id| provides(variant, self.catalog.get(id))) {
+            let start = Start::of(variant, specialiser.language());
+            let is_for_it = |(entry, instance): (&Entry, &Instance)| {
+                entry.start.is_none_or(|it| it == start) && provides(variant, (entry, instance))
+            };
+            for &id in chosen.iter().filter(|&&id| is_for_it(self.catalog.get(id))) {
+                if errors.are_enough() {
+                    break;
+                }
                 let entry = &self.catalog.entries[id.entry];
                 let Some(function) = errors.keep(specialiser.entry(id, tier, &entry.key.span)) else { continue };
                 if specialiser.program[function].traits.whole && entry.widths != [1] && entry.kind == Kind::Builtin {
@@ -180,6 +205,9 @@ impl Project {
                 for &language in
                     Language::VARIANTS.iter().filter(|&&it| it != Language::Rust || variant.table.rust.is_some())
                 {
+                    if errors.are_enough() {
+                        break;
+                    }
                     let mut specialiser = Specialiser::new(self, variant, Some(language));
                     specialiser.tolerate_missing_fits = tolerate_missing_fits;
                     errors.keep(self.specialise(&mut specialiser, &chosen, variant, Tier::VARIANTS));

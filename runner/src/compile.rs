@@ -26,7 +26,7 @@ pub(crate) fn words(text: &str) -> Vec<String> {
 pub(crate) fn clang(variant: Variant, rest: &str) -> Vec<String> {
     let file = &variant.target.file;
     let mut step = words(
-        "clang -x cl -cl-std=CL3.0 -cl-no-stdinc -cl-fp32-correctly-rounded-divide-sqrt -Wall -Werror -Wno-psabi -fPIC",
+        "clang -x cl -cl-std=CL3.0 -cl-no-stdinc -cl-fp32-correctly-rounded-divide-sqrt -Wall -Werror -Wno-psabi -Wno-tautological-compare -fPIC",
     );
     step.extend(["-target".into(), file.triple.clone()]);
     let generic = if file.spaces.contains_key(&lanesmith::types::Space::Generic) { '+' } else { '-' };

@@ -62,11 +62,21 @@ impl Gpu {
     }
 
     pub fn upload(&self, words: &[u64]) -> Result<Buffer> {
-        Ok(Buffer(self.context.default_stream().clone_htod(words)?))
+        Ok(Buffer(self.context.default_stream().clone_htod(if words.is_empty() { &[0][..] } else { words })?))
+    }
+
+    /// Returns once all that was started has ended.
+    pub fn wait(&self) -> Result<()> {
+        Ok(self.context.default_stream().synchronize()?)
     }
 }
 
 impl Buffer {
+    /// Starts to copy all of another buffer into this one.
+    pub fn copy_from(&mut self, other: &Self) -> Result<()> {
+        Ok(other.0.stream().memcpy_dtod(&other.0, &mut self.0)?)
+    }
+
     /// The first so many words, once all kernels that were started before have ended.
     pub fn download(&self, words: usize) -> Result<Vec<u64>> {
         let stream = self.0.stream();
@@ -77,6 +87,14 @@ impl Buffer {
 }
 
 impl Program {
+    /// How many groups of this size the driver says that the whole GPU can run at once.
+    pub fn resident_groups(&self, name: &str, group: u32) -> Result<u32> {
+        let each = self.module.load_function(name)?.occupancy_max_active_blocks_per_multiprocessor(group, 0, None)?;
+        ensure!(each > 0, "{} cannot run {group} work-items of `{name}` as a group", self.gpu.name);
+        let attribute = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
+        Ok(each * self.gpu.context.attribute(attribute)?.unsigned_abs())
+    }
+
     /// Starts a kernel that takes the buffers and then a number.
     ///
     /// # Safety

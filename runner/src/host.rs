@@ -14,24 +14,23 @@ pub fn check(variant: Variant) -> Result<()> {
         file.triple,
         std::env::consts::ARCH
     );
+    let features = features();
     for feature in variant.table.rust.iter().flat_map(|rust| &rust.features) {
-        match has_feature(feature) {
-            Some(true) => {}
-            Some(false) => bail!("this processor lacks {feature}"),
+        match features.iter().find(|it| it.0 == feature) {
+            Some((_, true)) => {}
+            Some(_) => bail!("this processor lacks {feature}"),
             None => bail!("cannot tell whether this processor has {feature}"),
         }
     }
     Ok(())
 }
 
+/// The features that can be tested for, and whether this processor has each.
 #[cfg(target_arch = "x86_64")]
-fn has_feature(feature: &str) -> Option<bool> {
+pub(crate) fn features() -> Vec<(&'static str, bool)> {
     macro_rules! among {
         ($($name:tt)*) => {
-            match feature {
-                $($name => Some(is_x86_feature_detected!($name)),)*
-                _ => None,
-            }
+            vec![$(($name, is_x86_feature_detected!($name)),)*]
         };
     }
     among!("sse3" "ssse3" "sse4.1" "sse4.2" "avx" "avx2" "bmi1" "bmi2" "f16c" "fma" "gfni" "lzcnt" "movbe" "popcnt" "avx512f" "avx512bw"
@@ -39,8 +38,8 @@ fn has_feature(feature: &str) -> Option<bool> {
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-fn has_feature(_: &str) -> Option<bool> {
-    None
+pub(crate) fn features() -> Vec<(&'static str, bool)> {
+    Vec::new()
 }
 
 /// A loaded shared object whose functions take an array of buffers and a count.

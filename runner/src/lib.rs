@@ -5,11 +5,13 @@ mod atomic;
 pub mod compile;
 pub mod cuda;
 pub mod foreign;
+pub mod fused;
 pub mod host;
+pub mod served;
 mod store;
 mod toolchain;
 
 pub use apart::Crash;
-pub use atomic::{Staged, write_atomically};
+pub use atomic::{Staged, exit_between_writes, write_atomically};
 pub use store::Store;
 pub use toolchain::{Llvm, Rustc};

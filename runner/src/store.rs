@@ -15,6 +15,12 @@ pub enum Store {
     Load(PathBuf),
 }
 
+pub(crate) fn cache() -> Result<PathBuf> {
+    let cache =
+        std::env::var_os("LANESMITH_CACHE").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("lanesmith")));
+    Ok(std::path::absolute(cache.context("there is no cache folder: set LANESMITH_CACHE")?)?)
+}
+
 impl Store {
     /// The path of the compiled file.
     pub fn get(&self, recipe: &Recipe) -> Result<PathBuf> {
@@ -24,13 +30,9 @@ impl Store {
             ensure!(path.exists(), "{} is missing: save again, with the same specs and options", path.display());
             return Ok(path);
         }
-        let cache = std::env::var_os("LANESMITH_CACHE")
-            .map(PathBuf::from)
-            .or_else(|| Some(dirs::cache_dir()?.join("lanesmith")));
+
         let compiler = recipe.compiler()?.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
-        let path = std::path::absolute(cache.context("there is no cache folder: set LANESMITH_CACHE")?)?
-            .join(compiler)
-            .join(&name);
+        let path = cache()?.join(compiler).join(&name);
         if !path.exists() {
             write_atomically(&path, &recipe.compile()?)?;
         }

@@ -38,15 +38,17 @@ impl Llvm {
     pub fn find() -> Result<&'static Self> {
         static FOUND: LazyLock<Result<Llvm>> = LazyLock::new(|| {
             if let Some(folder) = std::env::var_os("LANESMITH_LLVM") {
-                return Llvm::in_folder(folder.into()).context("LANESMITH_LLVM names no usable LLVM");
+                return Llvm::in_folder(folder.into()).with_context(|| {
+                    format!("LANESMITH_LLVM names no usable LLVM (set it to the folder of the tools of LLVM {OLDEST_LLVM} or newer)")
+                });
             }
             // Distributions link versioned names to a folder that has the plain ones.
             let names = (OLDEST_LLVM..40).rev().map(|version| format!("clang-{version}")).chain(["clang".into()]);
             let folders =
                 names.filter_map(|name| Some(which::which(name).ok()?.canonicalize().ok()?.parent()?.to_owned()));
-            let mut candidates = folders.map(Llvm::in_folder).collect::<Vec<_>>();
-            candidates.sort_by_key(Result::is_err);
-            let found = candidates.into_iter().next().unwrap_or_else(|| Err(anyhow!("no clang is on the path")));
+            let mut candidates = folders.map(Llvm::in_folder);
+            let first = candidates.next().unwrap_or_else(|| Err(anyhow!("no clang is on the path")));
+            let found = first.or_else(|error| candidates.find_map(Result::ok).ok_or(error));
             found.with_context(|| {
                 format!("install clang, llvm and lld {OLDEST_LLVM} or newer, or set LANESMITH_LLVM to their folder")
             })

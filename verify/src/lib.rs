@@ -8,7 +8,9 @@
 //! | [`backend`] | how to compile and call a builtin | what is right |
 
 pub mod backend;
+pub mod bodies;
 pub mod exhaustive;
+mod expect;
 pub mod fit;
 pub mod foreign;
 pub mod inputs;
@@ -19,6 +21,7 @@ pub mod record;
 pub mod reference;
 pub mod report;
 mod sampled;
+pub mod single;
 pub mod subject;
 mod sweep;
 pub mod team;

@@ -3,7 +3,7 @@
 use crate::backend::{Backend, Call, Engine, Program};
 use crate::inputs::{self, Effort};
 use crate::judge::Expected;
-use crate::report::{Failure, Outcome, UNBOUNDED};
+use crate::report::{BANDS, Failure, Outcome, UNBOUNDED, band};
 use crate::subject::{Column, Subject, case_of, elements};
 use crate::sweep::{Options, Piece};
 use anyhow::{Result, anyhow};
@@ -59,6 +59,8 @@ pub struct Batch<'s> {
     expected: Expectation,
     /// When subnormals are flushed: for each case, what it gives with its subnormal inputs flushed in each way.
     flushed: Option<Vec<OnceCell<Vec<Expectation>>>>,
+    /// For each case, its place in a profile.
+    bands: OnceCell<Vec<Option<usize>>>,
 }
 
 /// Half is never flushed.
@@ -78,7 +80,14 @@ fn mismatch(ty: Scalar, got: u64, expected: &Expected, which: &str) -> String {
 impl<'s> Batch<'s> {
     pub fn new(subject: &'s Subject, expected: Expectation, inputs: Vec<Column>, flush: bool) -> Self {
         let flushed = flush.then(|| vec![OnceCell::new(); subject.cases(&inputs)]);
-        Self { subject, inputs, expected, flushed }
+        Self { subject, inputs, expected, flushed, bands: OnceCell::new() }
+    }
+
+    /// That of the first element of the first argument.
+    fn band(&self, case: usize) -> Option<usize> {
+        let (column, &ty) = self.inputs.first().zip(self.subject.inputs().first())?;
+        let value = |bits| if ty.scalar.is_float() { ty.scalar.decode(bits) } else { ty.scalar.integer(bits) as f64 };
+        self.bands.get_or_init(|| column.chunks(elements(ty)).map(|case| band(value(case[0]))).collect())[case]
     }
 
     /// Adds to each back end's outcome, and gives the cases that were worst.
@@ -131,7 +140,7 @@ impl<'s> Batch<'s> {
 
     /// Gives the case with the greatest error, if any has one.
     pub fn judge(&self, call: &Call, outputs: &[Column], bound: f64, outcome: &mut Outcome) -> Result<Option<usize>> {
-        let mut worst = (0.0, None);
+        let (mut worst, mut by_band) = ((0.0, None), [0.0; BANDS]);
         for (index, ((column, expected), ty)) in
             outputs.iter().zip(&self.expected).zip(self.subject.outputs()).enumerate()
         {
@@ -151,6 +160,11 @@ impl<'s> Batch<'s> {
                     let (name, arguments) = (self.subject.instance.name.at(1), self.subject.show(&self.inputs, at));
                     outcome
                         .fail_special(format!("{name}({arguments}) gave {}", mismatch(ty.scalar, got, expected, "")));
+                }
+                if error > 0.0
+                    && let Some(band) = self.band(at / elements(ty))
+                {
+                    by_band[band] = error.max(by_band[band]);
                 }
                 if error > worst.0 {
                     worst = (error, Some(at / elements(ty)));
@@ -180,6 +194,11 @@ impl<'s> Batch<'s> {
                 outcome.fail(Failure { error: error.min(UNBOUNDED), text });
             }
         }
+        by_band
+            .into_iter()
+            .enumerate()
+            .filter(|it| it.1 > 0.0)
+            .for_each(|(band, error)| outcome.profile.observe_in(band, error));
         worst.1.into_iter().for_each(|case| outcome.observe(worst.0, || self.subject.show(&self.inputs, case)));
         Ok(worst.1)
     }

@@ -80,6 +80,7 @@ snapshots! {
     misnamed_template: refuse(Sandbox::new().write("layout/unit.l.tera", ""), "--templates layout");
     broken_template: refuse(Sandbox::new().write("layout/unit.ll.tera", "; {{ header }\n"), "--templates layout");
     unknown_name_in_a_template: refuse(Sandbox::new().write("layout/unit.ll.tera", "; {{ heading }}\n"), "--templates layout --only clz");
+    several_unknown_keys: spec(&format!("{HEAD}boddy = \"x\"\nhalf = \"promotd\"\n[builtin.other]\nsignture = \"()\"\n"));
     only_matches_nothing: refuse(&Sandbox::new(), "--only ilogbb");
 }
 
@@ -93,9 +94,24 @@ fn two_rows_that_match_equally() {
 fn a_missing_row() {
     let sandbox = Sandbox::with_root();
     sandbox.edit("targets/generic/target.toml", "[\"atomics\"]", "[\"atomics\", \"work_items\"]");
-    assert_has(
-        &refuse(&sandbox, "--root . --target generic --only barrier"),
-        "generic:x86-64 has no row for `wait_for_group`",
+    let text = refuse(&sandbox, "--root . --target generic --only barrier");
+    assert_has(&text, "generic:x86-64 has no row for `wait_for_group`");
+    assert_snapshot!(text);
+}
+
+#[test]
+fn a_missing_or_too_old_llvm() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = Sandbox::new();
+    for tool in ["clang", "llvm-link", "opt", "llc", "ld.lld"].map(|tool| format!("old/{tool}")) {
+        sandbox.write(&tool, "#!/bin/sh\necho 14.0.6\n");
+        std::fs::set_permissions(sandbox.path(&tool), PermissionsExt::from_mode(0o755)).unwrap();
+    }
+    let build = |folder| sandbox.run_with("build --target nvptx --only clz -o lib.bc", &[("LANESMITH_LLVM", folder)]);
+    let runs = [build("nowhere"), build("old")];
+    assert!(runs.iter().all(|ran| ran.status == 2));
+    assert_snapshot!(
+        runs.map(|ran| ran.text.replace(sandbox.path("").canonicalize().unwrap().to_str().unwrap(), ".")).concat()
     );
 }
 
@@ -103,6 +119,13 @@ fn a_missing_row() {
 fn what_is_past_a_limit_is_refused_in_a_short_message() {
     let doubling: String =
         (0..40).map(|n| format!("#[inline]\nfn f{n}(x: f32) -> f32 {{ f{0}(x) + f{0}(x + 1.0) }}\n", n + 1)).collect();
+    let values = Vec::from_iter(0..140);
+    let crowded = |n| {
+        format!(
+            "{}with = {{ A = {values:?}, B = {values:?} }}\nbody = 'x'\n",
+            HEAD.replace("mine", &format!("mine{n}"))
+        )
+    };
     for (text, cause) in [
         (body(&format!("{}x{}", "(".repeat(5000), ")".repeat(5000))), "may nest 200 levels"),
         (body(&format!("{}x", "-".repeat(9000))), "may nest 200 levels"),
@@ -112,6 +135,19 @@ fn what_is_past_a_limit_is_refused_in_a_short_message() {
             source(&format!("fn mine(x: f32) -> f32 {{ f0(x) }}\n{doubling}fn f40(x: f32) -> f32 {{ x }}")),
             "500000 expressions at most",
         ),
+        (
+            source(&format!(
+                "{}fn mine(x: f32) -> f32 {{ f0(x) }}\nfn f40(x: f32) -> f32 {{ x }}",
+                doubling.replace("#[inline]", "")
+            )),
+            "500000 expressions at most",
+        ),
+        (body(&format!("let t = x; {}x", "let t = (t, t); ".repeat(60))), "500000 expressions at most"),
+        (body("let j = 0u32; table!(j, j in 0..2048) + x"), "from 2 to 1024"),
+        (body("poly!(exp(x), x in 0..1, degree = 41)"), "from 0 to 40"),
+        (body(&"q".repeat(100_000)), "unknown name `qqq"),
+        (spec(&"#".repeat(5 << 20)), "4 MiB at most"),
+        (spec(&String::from_iter((0..300).map(crowded))), "100000 combinations at most"),
     ] {
         assert_has(&text, cause);
         assert!(text.len() < 2000, "{text}");

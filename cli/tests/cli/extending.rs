@@ -51,3 +51,22 @@ fn a_users_template_replaces_the_standard_one_and_may_include_it() {
     assert_has(&sandbox.read("output/llvm/generic/integer.ll"), "\n; 96 functions\n");
     sandbox.run(0, "build --templates layout --target generic --only hadd -o lib.bc");
 }
+
+#[test]
+fn a_copy_of_the_arm_target_runs_through_its_runner_or_a_given_one() {
+    let sandbox = Sandbox::new();
+    for file in ["target.toml", "integer.toml"] {
+        sandbox.write(
+            &format!("my-arm/{file}"),
+            std::fs::read(checkout().join("targets/aarch64-neon").join(file)).unwrap(),
+        );
+    }
+    let verify =
+        "verify --target-dir my-arm --target my-arm --only 'add_sat(?8? ?8),frexp(f64)' --widths all --backend llvm";
+    assert_has(&sandbox.run(0, verify), "ok, executed through qemu-aarch64 -cpu max");
+    assert_has(&sandbox.run(0, &format!("{verify} --runner 'qemu-aarch64 -cpu cortex-a53'")), "-cpu cortex-a53");
+    assert_has(&sandbox.run(2, &format!("{verify} --runner absent-emulator")), "`absent-emulator` is not installed");
+    assert_has(&sandbox.run(2, &format!("{verify} --runner true")), "ended without an answer");
+    let text = sandbox.edit("my-arm/integer.toml", "llvm.{sign}add.sat", "llvm.uadd.sat").run(1, verify);
+    assert_eq!(failed(&text), ["add_sat(i8, i8) on my-arm:armv8 llvm"]);
+}

@@ -1,19 +1,27 @@
 //! The command, used as its users use it.
 
+mod authoring;
 mod conformance;
 mod diagnostics;
 mod extending;
 mod foreign;
 mod generate;
 mod groups;
+mod interrupted;
 mod libclc;
+mod references;
+mod run;
+mod schemas;
 mod specimens;
+mod tutorial;
 mod vector_abi;
 mod verify;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_lanesmith");
 
 /// An empty folder to run in.
 struct Sandbox(TempDir);
@@ -66,12 +74,20 @@ impl Sandbox {
         self.write(name, text.replacen(old, new, 1))
     }
 
-    fn run_with(&self, args: &str, environment: &[(&str, &str)]) -> Ran {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_lanesmith"));
+    fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.env("LANESMITH_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")).current_dir(self.path(""));
         command
-            .env("LANESMITH_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"))
-            .envs(environment.iter().copied());
-        let output = command.args(shlex::split(args).unwrap()).current_dir(self.path("")).output().unwrap();
+    }
+
+    fn run_with(&self, args: &str, environment: &[(&str, &str)]) -> Ran {
+        self.run_in("", args, environment)
+    }
+
+    fn run_in(&self, folder: &str, args: &str, environment: &[(&str, &str)]) -> Ran {
+        let mut command = self.command(PROGRAM);
+        command.envs(environment.iter().copied()).args(shlex::split(args).unwrap());
+        let output = command.current_dir(self.path(folder)).output().unwrap();
         Ran {
             status: output.status.code().unwrap(),
             text: String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),

@@ -15,6 +15,7 @@ fn main() {
 
 #[cfg(test)]
 mod tests {
+    use super::math::arrays::{Order, View};
     use super::math::{fast, precise};
 
     #[test]
@@ -31,6 +32,33 @@ mod tests {
     #[test]
     fn a_standard_function_comes_in_each_tier() {
         assert_eq!((precise::scalar::exp(0.0_f32), fast::scalar::exp(f64::NEG_INFINITY)), (1.0, 0.0));
+    }
+
+    #[test]
+    fn a_kernel_broadcasts_its_inputs() {
+        let (x, mut y) = (Vec::from_iter((0..74).map(|at| f64::from(at) - 40.0)), [0.0; 74]);
+        let open = Vec::from_iter((0..37).map(|at| at % 3 == 0));
+        let layout = precise::kernels::gate_f64(&open, View::new(&x, &[2, 37]), &[-1.0], &mut y).unwrap();
+        assert_eq!((&*layout.shape, layout.order), (&[2, 37][..], Order::C));
+        for at in 0..74 {
+            assert_eq!(y[at], if open[at % 37] { precise::scalar::softplus(x[at]) } else { -1.0 });
+        }
+        let error = precise::kernels::gate_f64(&open, View::new(&x, &[37, 2]), View::scalar(&0.0), &mut y).unwrap_err();
+        assert_eq!(error.to_string(), "`open` has the shape 37 and `x` has 37×2, which do not broadcast");
+        assert!(precise::kernels::gate_f64(&open, &x[..37], &[0.0], &mut y).is_err());
+    }
+
+    #[test]
+    fn a_kernel_reduces() {
+        let a = Vec::from_iter((0..200_003u32).map(|at| (at % 1000) as f32 / 250.0 - 2.0));
+        let exact: f64 = a.iter().map(|&a| f64::from(a).exp().min(4.0)).sum();
+        assert!((f64::from(fast::kernels::score(&a, &[1.0]).unwrap()) / exact - 1.0).abs() < 4e-7);
+
+        let (x, mut last) = ([1, 0, 0, 1, 1, 0], [0; 3]);
+        precise::kernels::last_positive(View::new(&x, &[2, 3]), &[], &mut last).unwrap();
+        assert_eq!(last, [1, 1, -1]);
+        precise::kernels::last_positive(View::new(&x, &[2, 3]).in_order(Order::Fortran), &[], &mut last).unwrap();
+        assert_eq!(last, [0, 1, 0]);
     }
 
     #[test]

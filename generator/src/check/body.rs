@@ -1,7 +1,7 @@
 //! Checks the statements and expressions of one function.
 
 use super::value::{Untyped, Val};
-use super::{Header, Source, Specialiser};
+use super::{Header, Source, Specialiser, too_large};
 use crate::constant::{Bindings, Const};
 use crate::diagnostic::{Result, Span};
 use crate::ir::{self, Builder, Code, Role, Traits};
@@ -18,7 +18,6 @@ pub struct Checker<'s, 'a> {
     pub traits: Traits,
     /// How many tables the function has read.
     pub tables: usize,
-    steps: usize,
 }
 
 /// The names that a piece of source sees. An inlined function has a scope of its own.
@@ -38,11 +37,7 @@ pub struct Variable {
 }
 
 impl<'s, 'a> Checker<'s, 'a> {
-    pub fn function(
-        specialiser: &'s mut Specialiser<'a>,
-        header: &'s Header<'a>,
-        source: Source,
-    ) -> Result<(Code, Traits)> {
+    pub fn new(specialiser: &'s mut Specialiser<'a>, header: &'s Header<'a>) -> Self {
         let mut builder = Builder::default();
         let params: Vec<_> = header.flat_params().into_iter().map(|(name, ty)| builder.value(ty, Some(name))).collect();
         let mut params = params.into_iter();
@@ -59,7 +54,15 @@ impl<'s, 'a> Checker<'s, 'a> {
             in_primitive: header.role == Role::Operation,
             inline_depth: 0,
         };
-        let mut this = Self { specialiser, header, builder, scope, traits: Traits::default(), tables: 0, steps: 0 };
+        Self { specialiser, header, builder, scope, traits: Traits::default(), tables: 0 }
+    }
+
+    pub fn function(
+        specialiser: &'s mut Specialiser<'a>,
+        header: &'s Header<'a>,
+        source: Source,
+    ) -> Result<(Code, Traits)> {
+        let mut this = Self::new(specialiser, header);
 
         let (val, at) = match source {
             Source::Body(body) => (this.expr(body)?, result_span(body)),
@@ -97,25 +100,28 @@ impl<'s, 'a> Checker<'s, 'a> {
         Ok(result.with_leaves(&mut narrow.collect::<Result<Vec<_>>>()?.into_iter()))
     }
 
-    pub fn step(&mut self, at: &Span) -> Result<()> {
-        self.steps += 1;
-        if self.steps > limits::STEPS_PER_FUNCTION {
-            return Err(at.error(format!(
-                "unrolled and inlined, a function may have {} expressions at most",
-                limits::STEPS_PER_FUNCTION
-            )));
-        }
-        Ok(())
+    pub fn spend(&mut self, steps: usize, at: &Span) -> Result<()> {
+        self.specialiser.steps += steps;
+        if self.specialiser.steps > limits::STEPS_PER_FUNCTION { Err(too_large(at)) } else { Ok(()) }
+    }
+
+    /// A copy of the variables. Tuples of tuples can make it large.
+    pub fn saved_variables(&mut self, at: &Span) -> Result<Vec<Variable>> {
+        self.spend(self.scope.variables.iter().map(|it| it.val.size()).sum::<usize>() / 4, at)?;
+        Ok(self.scope.variables.clone())
     }
 
     pub fn expr(&mut self, expr: &Expr) -> Result<Val> {
         let at = &expr.span;
-        self.step(at)?;
+        self.spend(1, at)?;
         match &expr.kind {
             ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Bool(_) => {
                 self.scope.bindings.evaluate(expr).map(Val::Const)
             }
-            ExprKind::Path(path) => self.path(path, at),
+            ExprKind::Path(path) => {
+                let val = self.path(path, at)?;
+                self.spend(val.size() - 1, at).map(|()| val)
+            }
             ExprKind::Neg(inner) => match self.expr(inner)? {
                 Val::Const(value) => value.negate(at).map(Val::Const),
                 val @ Val::Untyped(_) => Ok(Val::Untyped(Untyped::Negated(val).into())),

@@ -38,7 +38,8 @@ impl<'a> Checker<'_, 'a> {
             (.., Some(_)) => self.primitive(name, &generics, args, at),
             _ => {
                 let known = catalog.builtins.keys().chain(catalog.helpers.keys()).chain(catalog.primitives.keys());
-                Err(call.name_span.error(format!("unknown function `{name}`")).suggest(name, known))
+                let error = call.name_span.error(format!("unknown function `{name}`"));
+                Err(error.help("`lanesmith list` shows the builtins").suggest(name, known))
             }
         };
         self.traits.reads_tier = reads_tier.unwrap_or(self.traits.reads_tier);
@@ -73,6 +74,9 @@ impl<'a> Checker<'_, 'a> {
             ("pow2", [n]) => {
                 self.count(n, "the exponent", -1074..=1023).map(|n| Val::Const(Const::Float(pow2(n as i32))))
             }
+            ("register_lanes", [bits]) if !self.specialiser.project.catalog.defines(&call.name) => self
+                .count(bits, "the size", 1..=64)
+                .map(|bits| Val::Const(Const::Int(self.specialiser.variant.loop_lanes(bits as u32).into()))),
             ("store", [pointer, index, value]) => self.store(pointer, index, value),
             ("offset", [pointer, distance]) => self.moved(pointer, distance),
             ("unlikely", _) => Err(call.name_span.error("`unlikely(…)` must be the whole condition of an `if`")),

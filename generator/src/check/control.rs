@@ -24,7 +24,7 @@ impl Checker<'_, '_> {
         };
 
         // An arm's outcome is its value and the variables as it leaves them.
-        let before = self.scope.variables.clone();
+        let before = self.saved_variables(at)?;
         let run = |this: &mut Self, body| -> Result<_> {
             this.builder.enter(Default::default());
             let val = arm(this, body)?;
@@ -125,7 +125,7 @@ impl Checker<'_, '_> {
         let bound = self.count(bound, "the bound", 1..=limits::LOOP_BOUND)? as u32;
         let mut names = Vec::new();
         assigned(body, &mut names);
-        let before = self.scope.variables.clone();
+        let before = self.saved_variables(at)?;
         let carried: Vec<_> =
             (0..before.len()).filter(|&it| before[it].mutable && names.contains(&before[it].name.as_str())).collect();
 

@@ -6,6 +6,7 @@
 mod body;
 mod call;
 mod control;
+mod element;
 mod import;
 mod parts;
 mod request;
@@ -13,7 +14,7 @@ mod value;
 mod vector;
 
 use crate::constant::{Bindings, Const, Declared};
-use crate::diagnostic::{Result, Span};
+use crate::diagnostic::{Error, Result, Span};
 use crate::ir::{self, Core, Form, Function, FunctionId, Program, Role, Traits};
 use crate::limits;
 use crate::lower::{self, Lowered, Operation};
@@ -49,6 +50,10 @@ pub struct Specialiser<'a> {
     /// The tier is `None` for a function that is the same in all.
     done: HashMap<(Subject, Option<Language>, Option<Tier>), FunctionId>,
     in_progress: Vec<(Subject, Option<Language>, Tier)>,
+    /// The work done for the outermost function in progress.
+    steps: usize,
+    /// For each function, its operations once all calls are inlined.
+    sizes: Vec<usize>,
 }
 
 /// What the body of a function is checked against.
@@ -72,7 +77,7 @@ enum Source<'a> {
 
 impl<'a> Specialiser<'a> {
     pub fn new(project: &'a Project, variant: Variant<'a>, lowering: Option<Language>) -> Self {
-        let (program, requests, rows_used, done, in_progress) = Default::default();
+        let (program, requests, rows_used, done, in_progress, steps, sizes) = Default::default();
         Self {
             project,
             variant,
@@ -83,7 +88,13 @@ impl<'a> Specialiser<'a> {
             rows_used,
             done,
             in_progress,
+            steps,
+            sizes,
         }
+    }
+
+    pub fn language(&self) -> Option<Language> {
+        self.lowering
     }
 
     fn once(
@@ -106,13 +117,21 @@ impl<'a> Specialiser<'a> {
         } else if self.in_progress.len() >= limits::CALL_DEPTH {
             return Err(at.error(format!("calls may nest {} deep at most", limits::CALL_DEPTH)));
         }
+        if self.in_progress.is_empty() {
+            self.steps = 0;
+        }
         self.in_progress.push(key.clone());
         let function = make(self);
         self.in_progress.pop();
         let function = function?;
         let id = FunctionId(self.program.functions.len());
-        self.done.insert((key.0, key.1, function.traits.reads_tier.then_some(tier)), id);
+        let key = (key.0, key.1, function.traits.reads_tier.then_some(tier));
         self.program.functions.push(function);
+        self.sizes.push(self.program.calls(id).iter().map(|(callee, _)| self.sizes[callee.0]).sum::<usize>().max(1));
+        if self.sizes[id.0] > limits::STEPS_PER_FUNCTION {
+            return Err(too_large(at));
+        }
+        self.done.insert(key, id);
         Ok(id)
     }
 
@@ -155,10 +174,10 @@ impl<'a> Specialiser<'a> {
                         _ if matches!(this.lowering, Some(Language::Clc | Language::Llvm))
                             && entry.effect != Effect::None =>
                         {
-                            Err(at.error(format!(
-                                "{variant} has no row for `{}`, which has no generic body",
-                                entry.key.text
-                            )))
+                            let name = &entry.key.text;
+                            let error =
+                                at.error(format!("{variant} has no row for `{name}`, which has no generic body"));
+                            Err(error.help(format!("add `[[op.{name}]]` to a file in the target's folder")))
                         }
                         Some(body) => this.check(&header, Source::Body(body)),
                         None => Ok(header.function(ir::Body::Opaque, Traits::default())),
@@ -274,6 +293,14 @@ impl<'a> Specialiser<'a> {
         let (code, traits) = Checker::function(self, header, source)?;
         Ok(header.function(ir::Body::Code(code), traits))
     }
+}
+
+fn too_large(at: &Span) -> Error {
+    let message =
+        format!("unrolled and inlined, a function may have {} expressions at most", limits::STEPS_PER_FUNCTION);
+    at.error(message)
+        .help("a `while` loop is not unrolled, and a result kept by `let` is computed once")
+        .ending_the_run()
 }
 
 impl<'a> Header<'a> {

@@ -16,7 +16,7 @@ const MACROS: [(&str, &[&str]); 5] = [
     ("real", &[]),
     ("table", &[]),
     ("split", &["parts", "bits"]),
-    ("poly", &["degree", "weight", "scheme"]),
+    ("poly", &["degree", "error", "weight", "scheme"]),
     ("coefficients", &["degree", "weight", "wide"]),
 ];
 
@@ -62,13 +62,17 @@ impl Checker<'_, '_> {
         };
         let shape = match interval {
             Some(Range { variable, start, end }) => {
-                let degree = count(self, "degree", 0..=limits::DEGREE)?
-                    .ok_or_else(|| at.error("a polynomial needs `degree = N`"))?;
+                let error = option("error").map(|it| self.tolerance(it)).transpose()?;
+                let degree = count(self, "degree", 0..=limits::DEGREE)?.xor(error.map(|_| 1)).ok_or_else(|| {
+                    let error = at.error("a polynomial needs `degree = N`, or else `error = E`");
+                    error.help("for `poly!`, `fit` finds the least degree that errs by E at most")
+                })?;
                 Shape::Polynomial(Box::new(Polynomial {
                     variable: variable.text.clone(),
                     start: self.formula(start, &free[1..])?,
                     end: self.formula(end, &free[1..])?,
                     degree,
+                    error,
                     weight: option("weight").map(|weight| self.formula(weight, &free)).transpose()?,
                     wide: count(self, "wide", 0..=(degree + 1).into())?.unwrap_or(0),
                 }))
@@ -79,14 +83,18 @@ impl Checker<'_, '_> {
             None => Shape::Value,
         };
         let (entries, index) = index.map(|range| self.table_index(range)).transpose()?.unzip();
-        let request = Rc::new(Request {
+        let mut request = Request {
             ty: Scalar::F64,
             formula: self.formula(&call.subject, &free)?,
             shape,
             index: entries,
             lock: self.scope.unit.lock,
             span: at.clone(),
-        });
+        };
+        if let Some(interval) = interval.filter(|_| option("error").is_some()) {
+            self.take_fitted_degree(&mut request, interval)?;
+        }
+        let request = Rc::new(request);
         let column =
             |column| Val::Untyped(Untyped::Fitted { request: request.clone(), column, index, name: None }.into());
         let columns: Vec<_> = (0..request.columns()).map(column).collect();
@@ -107,6 +115,26 @@ impl Checker<'_, '_> {
             ("real" | "table", _) => Ok(columns[0].clone()),
             _ => Ok(Val::Tuple(columns)),
         }
+    }
+
+    fn tolerance(&mut self, expr: &Expr) -> Result<f64> {
+        match self.expr(expr)? {
+            Val::Const(Const::Float(error)) if error > 0.0 && error.is_finite() => Ok(error),
+            _ => Err(expr.span.error("`error` must be a positive float constant").help("such as `T::EPSILON / 8`")),
+        }
+    }
+
+    fn take_fitted_degree(&mut self, request: &mut Request, interval: &Range) -> Result<()> {
+        let x = self.free_variable(interval)?;
+        request.ty = self.ty(x).scalar;
+        let fit = self.specialiser.project.catalog.locks[request.lock].fits.get(&request.to_string());
+        let terms = fit
+            .map(|fit| fit.values.len() / request.rows())
+            .filter(|it| (1..=limits::DEGREE as usize + 1).contains(it));
+        if let (Some(terms), Shape::Polynomial(polynomial)) = (terms, &mut request.shape) {
+            polynomial.degree = terms as u32 - 1;
+        }
+        Ok(())
     }
 
     fn free_variable(&mut self, range: &Range) -> Result<Value> {

@@ -46,6 +46,11 @@ impl Val {
         }
     }
 
+    /// Its leaves and tuples.
+    pub fn size(&self) -> usize {
+        if let Self::Tuple(parts) = self { 1 + parts.iter().map(Self::size).sum::<usize>() } else { 1 }
+    }
+
     pub fn leaves(&self) -> Vec<Self> {
         match self {
             Self::Tuple(parts) => parts.iter().flat_map(Self::leaves).collect(),
@@ -108,7 +113,7 @@ impl Checker<'_, '_> {
 
     /// A value with lanes of type `ty`, however many.
     pub fn coerce(&mut self, val: &Val, ty: Scalar, at: &Span) -> Result<Value> {
-        self.step(at)?;
+        self.spend(1, at)?;
         let bits = match val {
             Val::Ir(value) if self.ty(*value).scalar == ty && self.ty(*value).pointer.is_none() => return Ok(*value),
             Val::Untyped(untyped) if ty != Scalar::Bool => return self.settle(untyped, ty, at),
@@ -134,6 +139,14 @@ impl Checker<'_, '_> {
             }
             Val::Const(Const::Float(value)) => {
                 return Err(at.error(format!("expected `{ty}`, found the float {value:?}")));
+            }
+            Val::Ir(value) if self.ty(*value).pointer.is_none() => {
+                let cure = if ty == Scalar::Bool {
+                    "compare it: `… != 0`".into()
+                } else {
+                    format!("convert it: `… as {ty}`")
+                };
+                return Err(self.mismatch(format!("`{ty}`"), val, at).help(cure));
             }
             _ => return Err(self.mismatch(format!("`{ty}`"), val, at)),
         };

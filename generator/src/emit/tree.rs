@@ -25,13 +25,20 @@ pub struct Selection<'a> {
 }
 
 pub fn folders(project: &Project, selection: &Selection) -> Result<Vec<Folder>> {
-    let chosen = project.catalog.select(selection.only)?;
+    let chosen = project.catalog.select_with_kernels(selection.only)?;
     let made = in_parallel(selection.languages, |&language| match language {
         Language::Rust => vec![rust_folder(project, selection, &chosen)],
         _ => {
             let usual = project.targets.iter().filter(|it| !it.file.on_demand).map(Target::default_variant);
             let variants = selection.variant.map_or_else(|| usual.collect(), |it| vec![it]);
-            variants.into_iter().map(|it| target_folder(project, selection, &chosen, it, language)).collect()
+            let mut folders = Vec::new();
+            for variant in variants {
+                folders.push(target_folder(project, selection, &chosen, variant, language));
+                if matches!(folders.last(), Some(Err(error)) if error.ends_the_run()) {
+                    break;
+                }
+            }
+            folders
         }
     });
     let mut errors = Errors::default();

@@ -5,12 +5,14 @@
 
 mod builder;
 mod core;
+mod cost;
 mod dump;
 mod interpret;
 mod prune;
 
 pub use self::core::Core;
 pub(crate) use builder::Builder;
+pub use cost::Cost;
 pub use interpret::{Interpreter, Machine, Opaque};
 
 use crate::diagnostic::Span;

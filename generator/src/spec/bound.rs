@@ -42,6 +42,17 @@ impl Bound {
         Ok(bound)
     }
 
+    /// That of code which has no reference, and calls the functions of each tier.
+    pub(super) fn of_tiers() -> Self {
+        Self {
+            ulp: ByType::default(),
+            absolute: ByType::default(),
+            tiered: true,
+            ignores_tiers: false,
+            keeps_nans: false,
+        }
+    }
+
     /// The bound in ULP. 0 asks for the correctly rounded result, and ∞ is an open bound.
     pub fn ulp(&self, bindings: &Bindings, tier: Tier) -> f64 {
         let own = self.ulp.get(bindings).and_then(|formula| evaluate(formula, bindings).ok());

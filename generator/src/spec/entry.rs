@@ -7,6 +7,7 @@ use super::needs::Needs;
 use crate::constant::{Bindings, Const, Declared};
 use crate::diagnostic::{Result, Source, Span};
 use crate::dress::{Alias, Dress};
+use crate::kernel::{KernelSource, Start};
 use crate::limits;
 use crate::syntax::{self, Expr, ExprKind, Name, Signature};
 use crate::types::{Scalar, Type, WIDTHS};
@@ -66,6 +67,8 @@ pub struct Entry {
     pub effect: Effect,
     /// Left out of the checked-in set.
     pub on_demand: bool,
+    /// Set if it starts the loops of a kernel. No body can call such an entry.
+    pub start: Option<Start>,
 }
 
 /// The parameters, if there are such, whose top bits say which lanes are active, and that index memory.
@@ -213,6 +216,39 @@ impl Entry {
             inline: table.inline,
             effect: table.effect.unwrap_or_default(),
             on_demand: table.on_demand,
+            start: None,
+        })
+    }
+
+    /// One way to start a kernel, whose code is this function.
+    pub(crate) fn of_kernel(kernel: &KernelSource, function: syntax::Function, start: Start) -> Result<Self> {
+        let key = Name { text: kernel.name.clone(), span: kernel.key.span.clone() };
+        let instance = instance(Kind::Builtin, &key, &function.signature, Bindings::default())?;
+        Ok(Self {
+            kind: Kind::Builtin,
+            family: kernel.unit.stem.clone(),
+            unit: kernel.unit.clone(),
+            doc: kernel.doc.clone(),
+            signature: function.signature,
+            instances: vec![Instance { link_name: Some(key.text.clone()), ..instance }],
+            key,
+            widths: vec![1],
+            scalar_forms: vec![Vec::new()],
+            half: Half::Native,
+            needs: None,
+            reference: None,
+            domain: None,
+            team: None,
+            uniform: Vec::new(),
+            probe: None,
+            gang: Some(Gang { mask: None, index: None }),
+            libm: false,
+            bound: Bound::of_tiers(),
+            body: Some(function.body),
+            inline: false,
+            effect: Effect::None,
+            on_demand: false,
+            start: Some(start),
         })
     }
 }
@@ -237,7 +273,10 @@ pub(crate) fn types_named(name: &str, span: &Span) -> Result<Vec<Scalar>> {
         _ => name.parse().map(|ty| vec![ty]).map_err(|_| {
             let types = Scalar::VARIANTS.iter().flat_map(|it| [it.to_string(), it.opencl().into()]);
             let groups = ["signed", "unsigned", "integers", "floats"].map(String::from);
-            span.error(format!("unknown type `{name}`")).suggest(name, types.chain(groups))
+            let error = span.error(format!("unknown type `{name}`"));
+            error
+                .help("a type is named as in Rust (`f32`, `u8`) or OpenCL (`float`, `uchar`)")
+                .suggest(name, types.chain(groups))
         }),
     }
 }

@@ -19,6 +19,8 @@ pub struct SpecFile {
     pub builtin: IndexMap<Text, EntryTable>,
     #[serde(default)]
     pub primitive: IndexMap<Text, EntryTable>,
+    #[serde(default)]
+    pub kernel: IndexMap<Text, crate::kernel::KernelTable>,
     #[serde(default, rename = "override")]
     pub overrides: IndexMap<Text, Vec<Spanned<super::overrides::OverrideTable>>>,
 }

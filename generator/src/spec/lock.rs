@@ -1,8 +1,9 @@
 //! Requests for constants, and the lock file that holds their digits.
 
 use crate::diagnostic::{Result, Span};
-use crate::files::{FORMAT_VERSION, Folder, parse_toml};
+use crate::files::Folder;
 use crate::syntax::Expr;
+use crate::toml_file::{FORMAT_VERSION, parse_toml};
 use crate::types::Scalar;
 use serde::Deserialize;
 use std::{collections::BTreeMap, fmt, fmt::Write, path::PathBuf};
@@ -39,10 +40,16 @@ pub struct Polynomial {
     pub start: Expr,
     pub end: Expr,
     pub degree: u32,
+    /// Asks for the least degree that errs by no more. `degree` is then that of the answer, if there is one yet.
+    pub error: Option<f64>,
     /// The error is multiplied by this. Without it the error is relative.
     pub weight: Option<Expr>,
     /// So many leading coefficients are the sum of two values. Their low parts come after all others.
     pub wide: u32,
+}
+
+impl Polynomial {
+    pub const GREATEST_DEGREE: u32 = crate::limits::DEGREE as u32;
 }
 
 impl Request {
@@ -71,7 +78,11 @@ impl fmt::Display for Request {
                 bits.iter().try_for_each(|bits| write!(f, ", bits = {bits}"))?;
             }
             Shape::Polynomial(it) => {
-                write!(f, ", {} in {}..{}, degree = {}", it.variable, it.start, it.end, it.degree)?;
+                write!(f, ", {} in {}..{}", it.variable, it.start, it.end)?;
+                match it.error {
+                    Some(error) => write!(f, ", error = {error:e}")?,
+                    None => write!(f, ", degree = {}", it.degree)?,
+                }
                 it.weight.iter().try_for_each(|weight| write!(f, ", weight = {weight}"))?;
                 (it.wide > 0).then(|| write!(f, ", wide = {}", it.wide)).transpose()?;
             }

@@ -17,9 +17,13 @@ pub use names::PublicName;
 pub use needs::Needs;
 pub use overrides::Override;
 
+use crate::constant::Bindings;
 use crate::diagnostic::{Error, Errors, Result, Span};
-use crate::files::{Folder, parse_toml};
+use crate::files::Folder;
+use crate::kernel::{Kernel, KernelSource};
+use crate::limits;
 use crate::syntax::{self, Function, Name};
+use crate::toml_file::parse_toml;
 use file::{EntryTable, SpecFile, Text};
 use indexmap::IndexMap;
 use std::collections::HashMap;
@@ -52,6 +56,9 @@ pub struct Catalog {
     pub primitives: IndexMap<String, Vec<InstanceId>>,
     /// The standard lock file, then one for each user's spec.
     pub locks: Vec<Lock>,
+    pub kernels: Vec<Kernel>,
+    /// Those of the specs, until there are targets to check them on.
+    pub(crate) unchecked_kernels: Vec<(KernelSource, Bindings)>,
     overrides: Vec<Override>,
     /// What has been put before each public name, and is not in the keys of `builtins`.
     pub(crate) prefix: String,
@@ -94,6 +101,11 @@ impl Catalog {
         (entry, &entry.instances[id.instance])
     }
 
+    /// Whether a builtin or a helper has this name.
+    pub(crate) fn defines(&self, name: &str) -> bool {
+        self.builtins.contains_key(name) || self.helpers.contains_key(name)
+    }
+
     /// The instances that share their public name with this one, itself included.
     pub fn namesakes(&self, id: InstanceId) -> &[InstanceId] {
         &self.builtins[&self.get(id).1.name.at(1)[self.prefix.len()..]]
@@ -102,13 +114,22 @@ impl Catalog {
     /// The instances of builtins whose name, key, label or spec file's stem matches one of the globs.
     /// All, if there is no glob.
     pub fn select(&self, globs: &[String]) -> Result<Vec<InstanceId>> {
-        let mut chosen: Vec<_> = self.builtins.values().flatten().copied().collect();
+        let mut chosen = self.select_with_kernels(globs)?;
+        chosen.retain(|id| self.entries[id.entry].start.is_none());
+        Ok(chosen)
+    }
+
+    /// The same, and the entries of the kernels that match.
+    pub fn select_with_kernels(&self, globs: &[String]) -> Result<Vec<InstanceId>> {
+        let kernels = self.kernels.iter().flat_map(|it| &it.entries);
+        let mut chosen: Vec<_> = self.builtins.values().flatten().chain(kernels).copied().collect();
         chosen.sort();
         let has_labels = globs.iter().any(|glob| glob.contains('('));
         let matches = |glob: &wildmatch::WildMatch, id| {
             let (entry, instance) = self.get(id);
             glob.matches(&entry.key.text)
                 || glob.matches(&entry.family)
+                || entry.start.is_some() && glob.matches(entry.key.span.text())
                 || has_labels && glob.matches(&instance.label())
                 || entry
                     .widths
@@ -135,6 +156,7 @@ struct Loader {
     /// The functions of each `.lane` file that no entry has claimed as its body.
     files: IndexMap<Unit, Vec<Function>>,
     errors: Errors,
+    instances: usize,
 }
 
 impl Loader {
@@ -180,8 +202,21 @@ impl Loader {
             for (key, table) in tables {
                 let entry = Entry::new(kind, key, table, &source, &self.unit(name))
                     .and_then(|it| self.attach_body(it, table, folder));
+                self.instances += entry.as_ref().map_or(0, |it| it.instances.len());
+                if self.instances > limits::INSTANCES {
+                    let message =
+                        format!("all entries together may expand to {} combinations at most", limits::INSTANCES);
+                    return Err(Span::new(&source, key.span()).error(message).ending_the_run());
+                }
                 self.catalog.entries.extend(self.errors.keep(entry));
+                if self.errors.are_enough() {
+                    return Ok(());
+                }
             }
+        }
+        for (key, table) in &file.kernel {
+            let kernels = KernelSource::of_table(key, table, &source, &self.unit(name));
+            self.catalog.unchecked_kernels.extend(self.errors.keep(kernels).into_iter().flatten());
         }
         for (key, table) in file.overrides.iter().flat_map(|(key, tables)| tables.iter().map(move |it| (key, it))) {
             let unit = match &table.get_ref().source {
@@ -210,7 +245,8 @@ impl Loader {
         let key = &entry.key;
         let Some(path) = &table.source else {
             if entry.body.is_none() && entry.effect == Effect::None {
-                return Err(key.span.error(format!("`{}` has neither a `body` nor a `source`", key.text)));
+                let error = key.span.error(format!("`{}` has neither a `body` nor a `source`", key.text));
+                return Err(error.help("give its code in `body`, or name the .lane file that has it in `source`"));
             }
             return Ok(entry);
         };
@@ -230,7 +266,10 @@ impl Loader {
     }
 
     fn finish(self) -> Result<Catalog> {
-        let Self { mut catalog, files, mut errors } = self;
+        let Self { mut catalog, files, mut errors, .. } = self;
+        if errors.are_enough() {
+            return errors.finish(catalog);
+        }
         let mut keys = HashMap::new();
         let mut overloads = HashMap::new();
         let mut link_names = HashMap::new();

@@ -5,6 +5,7 @@
 mod parse;
 mod print;
 mod tokens;
+mod visit;
 
 pub use parse::{parse_body, parse_functions, parse_signature};
 pub use tokens::Text;

@@ -22,6 +22,7 @@ pub struct TargetFile {
     #[serde(default)]
     pub simt: bool,
     pub runs_on: Option<Device>,
+    pub runner: Option<Runner>,
     /// What libclc calls its library for this target.
     pub libclc_file: Option<Text>,
     /// Left out of the checked-in set.
@@ -48,14 +49,38 @@ pub enum Device {
     Cuda,
 }
 
+/// How to run the code of a `host` target where this processor cannot.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Runner {
+    /// A program and its arguments, to which the path of a static executable is added.
+    pub command: Vec<String>,
+    /// C that stands in for the platform's library: `_start`, which calls `serve`, and `read` and `write`.
+    pub system: String,
+}
+
 /// Where clang departs from passing an OpenCL vector as an LLVM vector.
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Abi {
     #[serde(default)]
     pub coerce: Vec<Coercion>,
+    /// Results keep their own types, whatever `coerce` says.
+    #[serde(default)]
+    pub plain_results: bool,
+    /// The upper bits of the register that holds a `char` or a `short` are unspecified.
+    #[serde(default)]
+    pub plain_integers: bool,
+    /// A vector of more bytes is passed as a pointer to a copy, and returned through one.
+    pub indirect_above: Option<usize>,
+    /// No vector is aligned to more bytes.
+    pub greatest_alignment: Option<usize>,
     /// LLVM's name for the calling convention, if it is not C's.
     pub convention: Option<String>,
+    /// LLVM's name for that of a kernel, on a target that launches them.
+    pub kernel_convention: Option<String>,
+    /// The function attributes of a kernel in LLVM IR.
+    pub kernel_attributes: Option<String>,
     /// The classes of the vector function ABI, by their letters.
     #[serde(default)]
     pub vector: BTreeMap<char, VectorClass>,
@@ -76,6 +101,11 @@ pub struct VectorClass {
 #[serde(deny_unknown_fields)]
 pub struct Coercion {
     pub bytes: usize,
+    /// Only those of so many lanes.
+    pub lanes: Option<u32>,
+    /// The other type has twice the bytes, and the vector is its low half.
+    #[serde(default)]
+    pub widened: bool,
     #[serde(rename = "as")]
     pub llvm: String,
 }

@@ -5,13 +5,16 @@ mod row;
 mod row_file;
 mod words;
 
-pub use file::{Abi, AddressSpace, Device, Masks, RegisterBits, RustIsa, TargetFile, VariantTable, VectorClass};
+pub use file::{
+    Abi, AddressSpace, Device, Masks, RegisterBits, Runner, RustIsa, TargetFile, VariantTable, VectorClass,
+};
 pub use row::{Lanes, Row};
 pub(crate) use words::Case;
 
 use crate::diagnostic::{Error, Errors, Result, Span};
-use crate::files::{Folder, parse_toml};
+use crate::files::Folder;
 use crate::syntax::is_identifier;
+use crate::toml_file::parse_toml;
 use crate::types::Space;
 use row_file::{RowFile, Words};
 use std::{fmt, path::PathBuf};
@@ -151,6 +154,11 @@ impl<'a> Variant<'a> {
             .rows
             .iter()
             .filter(move |row| row.variants.as_ref().is_none_or(|it| it.iter().any(|it| it == self.name)))
+    }
+
+    /// How many elements of this size a loop over arrays takes at a time: a register of them, and at least four.
+    pub fn loop_lanes(self, bits: u32) -> u32 {
+        (self.register_bits().unwrap_or(0) / bits.max(32)).max(4)
     }
 
     /// The size of the widest vector register.

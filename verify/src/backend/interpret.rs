@@ -15,7 +15,11 @@ pub fn interpret(library: &Library, subject: &Subject, inputs: &[Column], cases:
     let mut outputs = vec![Column::new(); subject.outputs().len()];
     for first in (0..cases).step_by(PIECE) {
         let homes: Vec<_> = (first..cases.min(first + PIECE)).map(Some).collect();
-        step(&mut Simulator::new(library, None), subject, inputs, first, &homes, &mut outputs)?;
+        let mut simulator = Simulator::new(library, None);
+        step(&mut simulator, subject, inputs, first, &homes, &mut outputs)?;
+        if let Some(fault) = simulator.fault {
+            return Err(anyhow!("in {}: {fault}", subject.instance.label()));
+        }
     }
     Ok(outputs)
 }

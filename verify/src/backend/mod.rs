@@ -17,9 +17,9 @@ use crate::Options;
 use crate::inputs::Effort;
 use anyhow::{Result, bail, ensure};
 use lanesmith::Project;
-use lanesmith::target::{Device, Variant};
+use lanesmith::target::{Device, Runner, Variant};
 use lanesmith::types::{Language, Tier};
-use lanesmith_runner::{Llvm, Rustc, Store, cuda::Gpu, host};
+use lanesmith_runner::{Llvm, Rustc, Store, cuda::Gpu, host, served};
 use std::fmt;
 use strum::{Display, EnumString, VariantArray};
 
@@ -84,11 +84,33 @@ impl fmt::Display for Backend<'_> {
 }
 
 impl Backend<'_> {
+    /// What running it amounts to.
+    pub fn how(&self) -> String {
+        match self.engine {
+            Engine::Interpreter(_) => "interpreted".into(),
+            Engine::Host(_) => match self.runner() {
+                Some(runner) => format!("executed through {}", runner.command.join(" ")),
+                None => "executed".into(),
+            },
+            Engine::Retargeted => "retargeted, and executed on this processor".into(),
+            Engine::Cuda(_) => Gpu::find().map_or(String::new(), |gpu| format!("executed on {}", gpu.name)),
+        }
+    }
+
+    /// What runs its code, if that is for another processor.
+    fn runner(&self) -> Option<&Runner> {
+        served::runner(self.variant).filter(|_| matches!(self.engine, Engine::Host(Language::Clc | Language::Llvm)))
+    }
+
     /// Says why it cannot be used here, if it cannot.
-    fn check(&self, store: &Store) -> Result<()> {
+    fn check(&self, Options { store, flush, .. }: &Options) -> Result<()> {
         let (compiles, runs) = (!matches!(store, Store::Load(_)), !matches!(store, Store::Save(_)));
         match self.engine {
             Engine::Interpreter(_) => return Ok(()),
+            Engine::Host(_) if *flush && !self.variant.target.file.triple.starts_with("x86_64") => {
+                bail!("only x86 and NVIDIA code can be run with subnormals flushed")
+            }
+            Engine::Host(_) if runs && let Some(runner) = self.runner() => served::check(runner)?,
             Engine::Host(_) if runs => host::check(self.variant)?,
             Engine::Cuda(_) if runs => drop(Gpu::find()?),
             _ => {}
@@ -111,7 +133,7 @@ pub struct Choice<'a> {
 /// Without kinds: all that can run. A kind asked for by name must be able to.
 /// Unless asked for, an exhaustive sweep leaves out the interpreter and scalar code, which would take hours.
 pub fn choose<'a>(project: &'a Project, options: &Options<'a>) -> Result<Choice<'a>> {
-    let Options { variants, kinds, from, store, .. } = options;
+    let Options { variants, kinds, from, .. } = options;
     if let Some(library) = options.library {
         return Ok(Choice { usable: vec![library.backend], skipped: Vec::new() });
     }
@@ -157,7 +179,7 @@ pub fn choose<'a>(project: &'a Project, options: &Options<'a>) -> Result<Choice<
         }
         for engine in engines.into_iter().filter(is_wanted) {
             let backend = Backend { variant, engine, tier: Tier::default() };
-            match backend.check(store) {
+            match backend.check(options) {
                 Ok(()) => choice.usable.extend(options.tiers.iter().map(|&tier| Backend { tier, ..backend })),
                 Err(reason) if !variants.is_empty() && !kinds.is_empty() => {
                     bail!("{backend} cannot run here: {reason:#}")

@@ -14,7 +14,7 @@ use lanesmith::target::Device;
 use lanesmith::types::{Language, Scalar, Type};
 use lanesmith::{Library, Project, provides};
 use lanesmith_runner::cuda::{self, Buffer, Gpu, Launch};
-use lanesmith_runner::{Crash, Store, compile::Recipe, host};
+use lanesmith_runner::{Crash, Store, compile::Recipe, host, served};
 use std::collections::BTreeSet;
 
 /// Where a host tells nvptx code the global offsets and the number of dimensions.
@@ -36,6 +36,7 @@ enum Code<'a> {
     Host(host::Program),
     /// Each call is made in a process of its own.
     Untrusted(host::Program),
+    Served(served::Program),
     Cuda(cuda::Program),
     /// Saved for another machine, or there is nothing to call.
     Absent,
@@ -83,6 +84,7 @@ impl<'a> Program<'a> {
             format!("call_{}", calls.len() - 1)
         };
 
+        let symbols = |calls: &[Call]| Vec::from_iter(calls.iter().map(|call| call.symbol.clone()));
         let recipe = match engine {
             Engine::Interpreter(_) => {
                 subjects.iter().for_each(|subject| drop(add(subject, None, false)));
@@ -130,6 +132,9 @@ impl<'a> Program<'a> {
                 match (options.library, device) {
                     _ if calls.is_empty() => None,
                     (Some(foreign), _) => Some(foreign.program(&called, text, store)?),
+                    (None, _) if let Some(runner) = backend.runner() => {
+                        Some(bitcode()?.served_program(variant, runner, text, &symbols(&calls)))
+                    }
                     (None, Device::Host) => Some(bitcode()?.host_program(variant, text)),
                     (None, Device::Cuda) => Some(bitcode()?.device_program(variant, text, *flush)),
                 }
@@ -138,6 +143,9 @@ impl<'a> Program<'a> {
         let code = match (recipe.map(|recipe| store.get(&recipe)).transpose()?, store, engine) {
             (None, ..) | (_, Store::Save(_), _) => Code::Absent,
             (Some(path), _, Engine::Cuda(_)) => Code::Cuda(Gpu::find()?.load(&path)?),
+            (Some(path), ..) if let Some(runner) = backend.runner().filter(|_| options.library.is_none()) => {
+                Code::Served(served::Program::new(runner, path, symbols(&calls))?)
+            }
             // SAFETY: the file was compiled from the text above.
             (Some(path), ..) if options.library.is_none() => Code::Host(unsafe { host::Program::load(&path) }?),
             // SAFETY: it has only the functions that the caller needs, and so no initialisers.
@@ -233,6 +241,7 @@ impl<'a> Program<'a> {
         match &self.code {
             // SAFETY: the caller was written for these buffers, and the back end was checked against this machine.
             Code::Host(program) => unsafe { program.call(&call.symbol, buffers, cases) },
+            Code::Served(program) => program.call(&call.symbol, buffers, cases),
             // SAFETY: the code calls nothing outside itself but exact functions of libm.
             Code::Untrusted(program) => unsafe { program.call_apart(&call.symbol, buffers, cases) }.map_err(|error| {
                 if !error.is::<Crash>() {

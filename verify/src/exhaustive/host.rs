@@ -1,7 +1,7 @@
 //! Screens on this processor.
 
 use super::screened::{BLOCK, Screened};
-use super::{ENOUGH_WRONG, PARTS, audit};
+use super::{ENOUGH_WRONG, PARTS, audit, is_known_stable};
 use crate::inputs::GRANULE;
 use crate::report::Outcome;
 use crate::sampled::Batch;
@@ -32,11 +32,15 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
         let first = (block * BLOCK) as u32;
         inputs.iter_mut().zip(0..BLOCK as u32).for_each(|(input, at)| *input = first | at);
         cast_slice_mut(&mut buffers[0])[..BLOCK].copy_from_slice(&inputs);
-        let screened = Screened::new(subject, &inputs);
+        let mut screened = Screened::new(subject, &inputs);
         let audited = block / PARTS * 61 % BLOCK;
-        if let Some(screened) = &screened {
-            audit(subject, inputs[audited].into(), screened.columns.iter().map(|column| column[audited]))?;
+        if let Some(doubles) = screened.as_ref().filter(|it| !it.unstable.contains(&audited)) {
+            match audit(subject, inputs[audited].into(), doubles.columns.iter().map(|column| column[audited])) {
+                Err(_) if !is_known_stable(subject) => screened = None,
+                verdict => verdict?,
+            }
         }
+        let place = f64::from(f32::from_bits(first));
 
         // Back ends mostly agree to the bit, and are then judged once.
         let mut judged: Vec<Judged> = Vec::new();
@@ -46,8 +50,8 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
             (outcome.calls, outcome.cases) = (calls.len(), outcome.cases + BLOCK * calls.len().min(1));
             for call in calls {
                 program.run_packed(call, subject, &mut buffers, CASES)?;
-                if (bound == 0.0 || record >= 0.5) && screened.as_ref().is_some_and(|it| it.are_rounded(&buffers[1..]))
-                {
+                let is_news = bound > 0.0 && (record < 0.5 || !outcome.profile.has(place));
+                if !is_news && screened.as_ref().is_some_and(|it| it.are_rounded(&buffers[1..])) {
                     continue;
                 }
                 let known = judged
@@ -55,7 +59,11 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
                     .position(|it| it.bound == bound && it.record <= record && it.results[..] == buffers[1..]);
                 if known.is_none() {
                     let mut found = Outcome::default();
-                    if !screened.as_ref().is_some_and(|it| it.clears(&buffers[1..], bound, record)) {
+                    let cleared = screened.as_ref().and_then(|it| it.cleared(&buffers[1..], bound, record));
+                    if bound > 0.0 {
+                        found.profile.observe(place, cleared.unwrap_or(0.0));
+                    }
+                    if cleared.is_none() {
                         let outputs = call.outputs(subject, &buffers, BLOCK);
                         let doubtful = screened
                             .as_ref()

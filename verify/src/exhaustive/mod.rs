@@ -28,10 +28,16 @@ const ENOUGH_WRONG: usize = 100_000;
 
 pub(crate) fn run(piece: &Piece) -> Result<Vec<Outcome>> {
     let is_on_gpu = piece.backends.iter().all(|backend| matches!(backend.engine, Engine::Cuda(_)));
-    match is_on_gpu.then(|| screen_source(piece.subject)).flatten() {
+    match (is_on_gpu && is_known_stable(piece.subject)).then(|| screen_source(piece.subject)).flatten() {
         Some(source) => device::run(piece, source),
         None => host::run(piece),
     }
+}
+
+/// The standard references are written not to cancel, and a sweep stops if its audit shows that one does.
+/// A user's may cancel. Where it does, MPFR judges.
+fn is_known_stable(subject: &Subject) -> bool {
+    subject.entry.unit.lock == 0
 }
 
 fn rounding(subject: &Subject) -> Rounding {

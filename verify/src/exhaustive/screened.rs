@@ -1,6 +1,6 @@
 //! The reference in doubles on one block of floats, and which results it leaves for MPFR to judge.
 
-use super::{MARGIN, TRUST, limit, rounding};
+use super::{MARGIN, TRUST, is_known_stable, limit, rounding};
 use crate::reference::screen::{Screen, UNSPECIFIED, each_pair, in_vectors};
 use crate::subject::{Column, Subject};
 use bytemuck::cast_slice;
@@ -19,6 +19,8 @@ pub struct Screened<'a> {
     /// For each column, the bits of its correctly rounded results, if the doubles decide them all.
     rounded: Vec<Option<Vec<u32>>>,
     scales: OnceCell<Vec<Vec<f64>>>,
+    /// The cases in which the formula magnifies the errors of doubles too much.
+    pub unstable: Vec<usize>,
 }
 
 impl<'a> Screened<'a> {
@@ -41,7 +43,25 @@ impl<'a> Screened<'a> {
             _ => None,
         };
         let rounded = columns.iter().zip(&subject.instance.results).map(round).collect();
-        Some(Self { subject, inputs, columns, rounded, scales: OnceCell::new() })
+        let mut screened = Self { subject, inputs, columns, rounded, scales: OnceCell::new(), unstable: Vec::new() };
+        if !is_known_stable(subject) {
+            screened.unstable = screened.moved_by_noise()?;
+        }
+        Some(screened)
+    }
+
+    fn moved_by_noise(&self) -> Option<Vec<usize>> {
+        let noise = Some(fastrand::Rng::with_seed(self.inputs[0].into()));
+        let disturbed =
+            Screen { noise, ..screen(self.subject, self.inputs) }.expr(self.subject.entry.reference.as_ref()?)?;
+        // Far outside the range of a float, only the sign counts.
+        let sized = |x: f64| x.abs().clamp(1e-60, 1e60).copysign(x);
+        let stays = |a: f64, b: f64| {
+            (sized(a) - sized(b)).abs() <= TRUST / 2.0 * sized(a).abs()
+                || a.is_nan() && b.is_nan()
+                || a.to_bits() == UNSPECIFIED
+        };
+        Some((0..BLOCK).filter(|&at| !self.columns.iter().zip(&disturbed).all(|(a, b)| stays(a[at], b[at]))).collect())
     }
 
     /// For each column of floats, 1 over the unit of error. Negative where an absolute bound sets that.
@@ -62,30 +82,33 @@ impl<'a> Screened<'a> {
     /// Whether the packed results are the correctly rounded ones, as in most blocks, whose inputs are tiny or huge.
     pub fn are_rounded(&self, results: &[Vec<u64>]) -> bool {
         let mut columns = self.rounded.iter().zip(&self.columns).zip(results).zip(&self.subject.instance.results);
-        columns.all(|(((rounded, exact), got), ty)| match rounded {
-            Some(rounded) => are_same_floats(rounded, cast_slice(got)),
-            None => ty.scalar == Scalar::I32 && are_same_integers(exact, cast_slice(got)),
-        })
+        self.unstable.is_empty()
+            && columns.all(|(((rounded, exact), got), ty)| match rounded {
+                Some(rounded) => are_same_floats(rounded, cast_slice(got)),
+                None => ty.scalar == Scalar::I32 && are_same_integers(exact, cast_slice(got)),
+            })
     }
 
-    /// Whether the packed results are clearly within the bound, and no worse than `record`.
-    pub fn clears(&self, results: &[Vec<u64>], bound: f64, record: f64) -> bool {
+    /// The greatest error of the packed results, if that is clearly within the bound and no worse than `record`.
+    pub fn cleared(&self, results: &[Vec<u64>], bound: f64, record: f64) -> Option<f64> {
         let subject = self.subject;
         let limit = limit(subject, bound).min(if bound == 0.0 { f64::INFINITY } else { record + MARGIN });
-        let mut columns = self.columns.iter().zip(self.scales()).zip(results).zip(&subject.instance.results);
-        columns.all(|(((exact, scales), got), ty)| match ty.scalar {
-            _ if subject.entry.bound.keeps_nans && exact.iter().any(|it| it.is_nan()) => false,
-            Scalar::F32 => greatest_error(exact, scales, cast_slice(got)) <= limit,
-            Scalar::I32 => are_same_integers(exact, cast_slice(got)),
-            _ => false,
-        })
+        let columns = self.columns.iter().zip(self.scales()).zip(results).zip(&subject.instance.results);
+        let errors = columns.map(|(((exact, scales), got), ty)| match ty.scalar {
+            _ if subject.entry.bound.keeps_nans && exact.iter().any(|it| it.is_nan()) => f64::INFINITY,
+            Scalar::F32 => greatest_error(exact, scales, cast_slice(got)),
+            Scalar::I32 if are_same_integers(exact, cast_slice(got)) => 0.0,
+            _ => f64::INFINITY,
+        });
+        errors.reduce(f64::max).filter(|&error| error <= limit && self.unstable.is_empty())
     }
 
     /// The cases that MPFR must judge: those not clearly within the bound, and the worst if it is above `record`.
     pub fn doubtful(&self, outputs: &[Column], bound: f64, record: f64) -> Vec<usize> {
         let subject = self.subject;
         let limit = limit(subject, bound);
-        let (mut cases, mut worst) = (Vec::new(), (if bound == 0.0 { limit } else { record + MARGIN }, None));
+        let (mut cases, mut worst) =
+            (self.unstable.clone(), (if bound == 0.0 { limit } else { record + MARGIN }, None));
         for (((exact, scales), got), ty) in
             self.columns.iter().zip(self.scales()).zip(outputs).zip(&subject.instance.results)
         {
@@ -112,7 +135,7 @@ impl<'a> Screened<'a> {
             for (case, &error) in errors.iter().enumerate() {
                 if error > limit {
                     cases.push(case);
-                } else if error > worst.0 {
+                } else if error > worst.0 && self.unstable.binary_search(&case).is_err() {
                     worst = (error, Some(case));
                 }
             }
@@ -127,7 +150,7 @@ impl<'a> Screened<'a> {
 fn screen<'a>(subject: &Subject<'a>, inputs: &'a [u32]) -> Screen<'a> {
     let (argument, instance) = (&subject.entry.signature.params[0].name.text, subject.instance);
     let result = instance.results[0].scalar;
-    Screen { bindings: &instance.bindings, result, argument, bits: inputs, variables: Vec::new() }
+    Screen { bindings: &instance.bindings, result, argument, bits: inputs, variables: Vec::new(), noise: None }
 }
 
 fn nearest_floats(exact: &[f64]) -> Option<Vec<u32>> {

@@ -1,5 +1,6 @@
 //! Answers requests: values, split values, tables and polynomials.
 
+mod degree;
 mod remez;
 
 use crate::reference::{Evaluator, Value, number};
@@ -21,7 +22,11 @@ const POINTS_PER_COEFFICIENT: u32 = 40;
 /// `again` computes those too that it already has.
 pub fn locks(project: &Project, again: bool) -> Result<Vec<Lock>> {
     let old = &project.catalog.locks;
-    let requests = project.requests(&project.catalog.select(&[])?)?;
+    // The embedded lock file cannot be written, so only a user's own code has requests that matter.
+    let is_standard_fixed = old[0].path.is_none() && !project.catalog.has_overrides();
+    let mut chosen = project.catalog.select_with_kernels(&[])?;
+    chosen.retain(|id| !is_standard_fixed || project.catalog.entries[id.entry].unit.lock > 0);
+    let requests = project.requests(&chosen)?;
     let answer = |((lock, key), request): (&(usize, String), &Request)| {
         let known = old[*lock].fits.get(key).filter(|fit| fit.values.len() == request.rows() * request.columns());
         match known.filter(|_| !again || old[*lock].path.is_none()) {
@@ -31,7 +36,7 @@ pub fn locks(project: &Project, again: bool) -> Result<Vec<Lock>> {
     };
     let mut new: Vec<_> = old.iter().map(|lock| Lock { fits: Default::default(), ..lock.clone() }).collect();
     // An override hides requests that the standard specs still make without it.
-    if project.catalog.has_overrides() {
+    if is_standard_fixed || project.catalog.has_overrides() {
         new[0] = old[0].clone();
     }
     let mut errors = Errors::default();
@@ -44,13 +49,19 @@ pub fn locks(project: &Project, again: bool) -> Result<Vec<Lock>> {
 }
 
 pub fn fit(request: &Request) -> Result<Fit> {
+    let fit = match &request.shape {
+        Shape::Polynomial(polynomial) if let Some(error) = polynomial.error => {
+            degree::least(request, polynomial, error)?
+        }
+        _ => as_asked(request)?,
+    };
+    Ok(Fit { log2_error: fit.log2_error.map(|error| (error.max(-9999.0) * 10.0).round() / 10.0), ..fit })
+}
+
+fn as_asked(request: &Request) -> Result<Fit> {
     let rows =
         (0..request.rows()).into_par_iter().map(|index| Row { request, index }.fit()).collect::<Result<Vec<_>>>()?;
-    let log2_error = rows
-        .iter()
-        .filter_map(|(_, error)| *error)
-        .reduce(f64::max)
-        .map(|error| (error.max(-9999.0) * 10.0).round() / 10.0);
+    let log2_error = rows.iter().filter_map(|(_, error)| *error).reduce(f64::max);
     Ok(Fit { ty: request.ty, values: rows.into_iter().flat_map(|(values, _)| values).collect(), log2_error })
 }
 

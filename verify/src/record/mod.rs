@@ -9,7 +9,7 @@ use crate::journal::{self, Run, Sweep};
 use crate::report::Outcome;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -41,24 +41,40 @@ pub struct Record(BTreeMap<[String; 3], Measurement>);
 impl Record {
     /// A file that does not exist yet is empty.
     pub fn read(path: &Path) -> Result<Self> {
-        let mut record = Self::default();
-        if path.exists() {
-            let rows = csv::ReaderBuilder::new()
-                .delimiter(b'\t')
-                .from_path(path)
-                .and_then(|reader| reader.into_deserialize().collect());
-            record.update(rows.with_context(|| format!("cannot read {}", path.display()))?);
+        if !path.exists() {
+            return Ok(Self::default());
         }
+        let record = std::fs::read(path).map_err(Into::into).and_then(|bytes| Self::parse(&bytes));
+        record.with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    /// That of the standard builtins.
+    pub fn standard() -> Result<Self> {
+        Self::parse(include_bytes!("../../accuracy.tsv"))
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self> {
+        let mut record = Self::default();
+        let rows = csv::ReaderBuilder::new().delimiter(b'\t').from_reader(bytes).into_deserialize();
+        record.update(rows.collect::<Result<_, _>>()?);
         Ok(record)
     }
 
-    /// A measurement replaces one of other code, or one of the same code that covers no more.
+    /// A measurement replaces one of other code, or one of the same code that covers less. With one that covers
+    /// as much, it adds its back ends.
     pub fn update(&mut self, measurements: Vec<Measurement>) {
         for new in measurements {
             let key = [&new.builtin, &new.tier, &new.target].map(String::clone);
-            if self.0.get(&key).is_none_or(|old| old.code != new.code || old.coverage <= new.coverage) {
-                self.0.insert(key, new);
-            }
+            let kept = match self.0.remove(&key).filter(|old| old.code == new.code) {
+                Some(old) if old.coverage > new.coverage => old,
+                Some(old) if old.coverage == new.coverage => {
+                    let backends = BTreeSet::from_iter(old.backends.split('+').chain(new.backends.split('+')));
+                    let backends = Vec::from_iter(backends).join("+");
+                    Measurement { backends, ..if old.ulp > new.ulp { old } else { new } }
+                }
+                _ => new,
+            };
+            self.0.insert(key, kept);
         }
     }
 

@@ -18,7 +18,8 @@ Each figure is the worst error measured, in ULP against the unrounded value and 
 builtin has tiers. `exact` is the correctly rounded result. [Verification](verification.md) has the method, and
 [the record](../verify/accuracy.tsv) has each worst input and the number of inputs.
 
-A plain figure covers every input. † marks a thorough sample, and ‡ a quick one. \"not yet measured\" means
+A plain figure covers every input. † marks a thorough sample, and ‡ a quick one. ° marks one that is from only some of
+the section's back ends, which the record names. \"not yet measured\" means
 that the record has nothing on the present code. Where an entry has an `absolute` bound, the error counts in that.
 ";
 
@@ -48,21 +49,28 @@ pub fn page(project: &Project, record: &Record) -> Result<String> {
             } else {
                 "Executed"
             };
-            text += &format!("\n## {variant}\n\n{how}: {}.\n\n", Vec::from_iter(backends).join(", "));
-            text += &table(project, record, &chosen, variant)?;
+            text += &format!("\n## {variant}\n\n{how}: {}.\n\n", Vec::from_iter(backends.iter().copied()).join(", "));
+            text += &table(project, record, &chosen, variant, backends.len())?;
         }
     }
     Ok(text)
 }
 
-fn table(project: &Project, record: &Record, chosen: &[InstanceId], variant: Variant) -> Result<String> {
+fn table(
+    project: &Project,
+    record: &Record,
+    chosen: &[InstanceId],
+    variant: Variant,
+    backends: usize,
+) -> Result<String> {
     let digests =
         Tier::VARIANTS.iter().map(|&tier| Digests::new(project, chosen, variant, tier)).collect::<Result<Vec<_>>>()?;
     let cell = |id: InstanceId| {
         let (entry, instance) = project.catalog.get(id);
         let figure = |(tier, digests): (&Tier, &Digests)| {
             let row = record.get(&instance.label(), &tier.to_string(), &variant.to_string());
-            row.filter(|row| Some(row.code.as_str()) == digests.of(id)).map_or("not yet measured".into(), figure)
+            row.filter(|row| Some(row.code.as_str()) == digests.of(id))
+                .map_or("not yet measured".into(), |row| figure(row, backends))
         };
         Tier::VARIANTS
             .iter()
@@ -101,12 +109,13 @@ fn table(project: &Project, record: &Record, chosen: &[InstanceId], variant: Var
     Ok(format!("| builtin | half | float | double |\n|---|---|---|---|\n{}", rows.concat()))
 }
 
-fn figure(row: &Measurement) -> String {
+fn figure(row: &Measurement, backends: usize) -> String {
     let mark = match row.coverage {
         Coverage::All => "",
         Coverage::Thorough => "†",
         Coverage::Quick => "‡",
     };
+    let mark = format!("{mark}{}", if row.backends.split('+').count() < backends { "°" } else { "" });
     if row.ulp == 0.0 {
         format!("exact{mark}")
     } else {

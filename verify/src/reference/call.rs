@@ -1,6 +1,7 @@
 //! The calls of a formula: real functions, and the few that know about types and memory.
 
-use super::functions::{BINARY, TESTS, UNARY, find};
+use super::enclose::Course;
+use super::functions::{BINARY, TESTS, UNARY, course, find};
 use super::{Evaluator, Value, number};
 use lanesmith::Result;
 use lanesmith::constant::Const;
@@ -37,34 +38,42 @@ impl<'a> Evaluator<'a> {
         };
         let number = match (name, &call.args[..]) {
             (_, [x]) if let Some(function) = find(UNARY, name) => {
-                let x = self.number(x)?;
-                self.compute(x, function)
+                let value = self.expr(x)?;
+                return self.unary(value, course(name), &x.span, function);
             }
             (_, [x, y]) if let Some(function) = find(BINARY, name) => {
-                let (x, y) = (self.number(x)?, self.number(y)?);
-                self.compute(x, |x| function(x, &y))
+                let values = [self.expr(x)?, self.expr(y)?];
+                return self.dyadic(values, course(name), [&x.span, &y.span], function);
             }
-            (_, [x]) if let Some(test) = find(TESTS, name) => return Ok(Value::Bool(test(&self.number(x)?))),
+            (_, [x]) if let Some(test) = find(TESTS, name) => {
+                return self.expr(x)?.passes(&x.span, test).map(Value::Bool);
+            }
             ("saturate", [x]) => {
                 needs(false)?;
-                let (x, (min, max)) = (self.number(x)?, ty.range());
-                if x.is_nan() { Float::new(2) } else { Float::with_val(x.prec().max(64), x).clamp(&min, &max) }
+                let (min, max) = ty.range();
+                let clamp = |x: Float| {
+                    if x.is_nan() { Float::new(2) } else { Float::with_val(x.prec().max(64), x).clamp(&min, &max) }
+                };
+                return self.expr(x)?.mapped(&x.span, clamp);
             }
-            ("wrap", [x]) => needs(false).and_then(|()| self.convert(x, ty))?,
+            ("wrap", [x]) => return needs(false).and_then(|()| self.convert(x, ty)),
             ("nearest" | "above" | "below", [x]) => {
                 needs(true)?;
                 let mode = [("above", Rounding::Rtp), ("below", Rounding::Rtn)]
                     .into_iter()
                     .find(|it| it.0 == name)
                     .map_or(Rounding::Rte, |it| it.1);
-                number::from_bits(ty, number::round(ty, &self.number(x)?, mode))
+                return self.rounded(x, ty, mode);
             }
-            ("round_integer", [x]) => match self.bindings.get("ROUNDING") {
-                Some(Const::Rounding(Rounding::Rte)) => self.number(x)?.round_even(),
-                Some(Const::Rounding(Rounding::Rtp)) => self.number(x)?.ceil(),
-                Some(Const::Rounding(Rounding::Rtn)) => self.number(x)?.floor(),
-                _ => self.number(x)?.trunc(),
-            },
+            ("round_integer", [x]) => {
+                let round = match self.bindings.get("ROUNDING") {
+                    Some(Const::Rounding(Rounding::Rte)) => Float::round_even,
+                    Some(Const::Rounding(Rounding::Rtp)) => Float::ceil,
+                    Some(Const::Rounding(Rounding::Rtn)) => Float::floor,
+                    _ => Float::trunc,
+                };
+                return self.expr(x)?.mapped(&x.span, round);
+            }
             ("to_bits", [x]) => match self.expr(x)? {
                 Value::Bits(_, bits) => number::from_bits(Scalar::U64, bits),
                 _ => return Err(x.span.error("only an argument has bits")),
@@ -74,13 +83,13 @@ impl<'a> Evaluator<'a> {
                 number::from_integer(self.integer(x)?.keep_bits(ty.bits()).count_ones().unwrap_or(0).into())
             }
             ("sum" | "largest", [lanes]) => {
-                let mut lanes = self.expr(lanes)?.into_parts().into_iter().map(|lane| lane.into_number(at));
-                let first = lanes.next().unwrap_or_else(|| Ok(Float::new(2)))?;
+                let mut lanes = self.expr(lanes)?.into_parts().into_iter();
+                let first = lanes.next().unwrap_or(Value::Bool(false)).mapped(at, |first| first)?;
                 let step = |total: &mut Float, lane: &Float| match name {
                     "sum" => rug::ops::AddAssignRound::add_assign_round(total, lane, rug::float::Round::Nearest),
                     _ => total.max_round(lane, rug::float::Round::Nearest),
                 };
-                lanes.try_fold(first, |total, lane| lane.map(|lane| self.compute(total, |total| step(total, &lane))))?
+                return lanes.try_fold(first, |total, lane| self.dyadic([total, lane], Course::Steady, [at, at], step));
             }
             ("fold", [op, values]) => {
                 let Value::Const(Const::Word(word)) = self.expr(op)? else {
@@ -105,13 +114,15 @@ impl<'a> Evaluator<'a> {
     }
 
     /// `x as T`: an integer wraps, and a float rounds to nearest.
-    pub(super) fn convert(&mut self, x: &'a Expr, ty: Scalar) -> Result<Float> {
-        let bits = if ty.is_float() {
-            number::round(ty, &self.number(x)?, Rounding::Rte)
-        } else {
-            self.integer(x)?.to_u64_wrapping() & ty.mask()
-        };
-        Ok(number::from_bits(ty, bits))
+    pub(super) fn convert(&mut self, x: &'a Expr, ty: Scalar) -> Result<Value> {
+        if ty.is_float() {
+            return self.rounded(x, ty, Rounding::Rte);
+        }
+        Ok(Value::Number(number::from_bits(ty, self.integer(x)?.to_u64_wrapping() & ty.mask())))
+    }
+
+    fn rounded(&mut self, x: &'a Expr, ty: Scalar, mode: Rounding) -> Result<Value> {
+        self.expr(x)?.mapped(&x.span, |x| number::from_bits(ty, number::round(ty, &x, mode)))
     }
 
     fn store(&mut self, pointer: &'a Expr, index: &'a Expr, value: &'a Expr) -> Result<Value> {

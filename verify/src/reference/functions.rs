@@ -1,5 +1,6 @@
 //! The real functions that a formula can call, each correctly rounded by MPFR.
 
+use super::enclose::Course;
 use rug::Float;
 use rug::float::Round::Nearest;
 use rug::ops::{AssignRound, PowAssignRound};
@@ -95,6 +96,12 @@ pub const TESTS: &[(&str, Test)] = &[
     ("is_integer", Float::is_integer),
     ("is_negative", Float::is_sign_negative),
 ];
+
+pub fn course(name: &str) -> Course {
+    const WAVY: [&str; 11] =
+        ["sin", "cos", "tan", "sinpi", "cospi", "tanpi", "gamma", "lgamma", "digamma", "gamma_sign", "remainder"];
+    if WAVY.contains(&name) { Course::Wavy } else { Course::Steady }
+}
 
 pub type Test = fn(&Float) -> bool;
 

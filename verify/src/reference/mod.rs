@@ -2,11 +2,13 @@
 
 mod call;
 pub mod cuda;
+mod enclose;
 mod fold;
 mod functions;
 pub mod number;
 pub mod screen;
 
+use enclose::{Course, undecided};
 use lanesmith::constant::{Bindings, Const};
 use lanesmith::syntax::{BinaryOp, Expr, ExprKind, Pattern, Range, Stmt};
 use lanesmith::types::Scalar;
@@ -18,6 +20,8 @@ use std::cmp::Ordering;
 
 /// The longest range that a formula may run over.
 const LONGEST_RANGE: i32 = 1024;
+/// The most expressions and copied values in one evaluation.
+const MOST_STEPS: usize = 2_000_000;
 
 #[derive(Clone, Debug)]
 pub enum Value {
@@ -29,6 +33,8 @@ pub enum Value {
     Parts(Vec<Value>),
     /// Both are right.
     Either(Box<[Value; 2]>),
+    /// A number that roundings have left between these two. Only an evaluator that `encloses` makes one.
+    Within(Box<[Float; 2]>),
     /// Anything is right.
     Unspecified,
     /// A type or a rounding mode.
@@ -41,8 +47,13 @@ impl Value {
             Self::Number(number) => Ok(number),
             Self::Bits(ty, bits) => Ok(number::from_bits(ty, bits)),
             Self::Bool(truth) => Ok(Float::with_val(2, u8::from(truth))),
+            Self::Within(_) => Err(undecided(at)),
             _ => Err(at.error("expected a number")),
         }
+    }
+
+    fn size(&self) -> usize {
+        if let Self::Parts(parts) = self { parts.iter().map(Self::size).sum::<usize>() + 1 } else { 1 }
     }
 
     /// A scalar is a vector of one lane.
@@ -69,11 +80,14 @@ pub struct Evaluator<'a> {
     rounded: bool,
     /// Something was computed after a rounding, so the result may have lost more than its last bit.
     pub compounded: bool,
+    /// An inexact result is an interval, and what depends on where in it the value lies is an error.
+    pub encloses: bool,
+    steps: usize,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(bindings: &'a Bindings, result: Scalar, precision: u32, variables: Vec<(&'a str, Value)>) -> Self {
-        Self { variables, bindings, result, precision, rounded: false, compounded: false }
+        Self { variables, bindings, result, precision, rounded: false, compounded: false, encloses: false, steps: 0 }
     }
 
     fn compute(&mut self, mut number: Float, operation: impl FnOnce(&mut Float) -> Ordering) -> Float {
@@ -106,18 +120,22 @@ impl<'a> Evaluator<'a> {
 
     pub fn expr(&mut self, expr: &'a Expr) -> Result<Value> {
         let at = &expr.span;
+        self.steps += expr.as_name().and_then(|name| self.variable(name)).map_or(1, Value::size);
+        if self.steps > MOST_STEPS {
+            return Err(at.error(format!("a formula may take {MOST_STEPS} steps at most")));
+        }
         Ok(match &expr.kind {
             ExprKind::Int(value) => Value::Number(number::from_integer((*value).into())),
             ExprKind::Float(value) => Value::Number(Float::with_val(53, value)),
             ExprKind::Bool(value) => Value::Bool(*value),
             ExprKind::Path(path) => self.path(path, at)?,
-            ExprKind::Neg(inner) => Value::Number(-self.number(inner)?),
+            ExprKind::Neg(inner) => self.expr(inner)?.mapped(&inner.span, |x| -x)?,
             ExprKind::Not(inner) => match self.expr(inner)? {
                 Value::Bool(truth) => Value::Bool(!truth),
                 _ => Value::Number(number::from_integer(!self.integer(inner)?)),
             },
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right)?,
-            ExprKind::Cast(inner, ty) => Value::Number(self.convert(inner, self.bindings.element(ty)?)?),
+            ExprKind::Cast(inner, ty) => self.convert(inner, self.bindings.element(ty)?)?,
             ExprKind::Call(call) => self.call(call)?,
             ExprKind::Macro(call) if call.name == "vector" && call.ranges.len() == 1 => {
                 Value::Parts(self.each(&call.ranges[0], &call.subject)?)
@@ -152,7 +170,9 @@ impl<'a> Evaluator<'a> {
     fn path(&mut self, path: &[String], at: &Span) -> Result<Value> {
         Ok(match (self.variable(&path[0]), path[0].as_str()) {
             (Some(value), _) if path.len() == 1 => value.clone(),
-            (_, "pi") => Value::Number(self.compute(Float::new(2), |x| x.assign_round(Constant::Pi, Nearest))),
+            (_, "pi") => {
+                self.unary(Value::Number(Float::new(2)), Course::Steady, at, |x| x.assign_round(Constant::Pi, Nearest))?
+            }
             (_, "unspecified") => Value::Unspecified,
             _ => match self
                 .bindings
@@ -198,19 +218,20 @@ impl<'a> Evaluator<'a> {
             (Value::Const(a), Value::Const(b)) => {
                 return Ok(Value::Bool(a.binary(op, b, &left.span)? == Const::Bool(true)));
             }
-            (a, b) => (a.into_number(&left.span)?, b.into_number(&right.span)?),
+            pair => pair,
         };
-        if let Some(truth) = op.compare(a.partial_cmp(&b)) {
+        let places = [&left.span, &right.span];
+        if op.compare(None).is_some() {
             self.compounded |= self.rounded;
-            return Ok(Value::Bool(truth));
+            return enclose::compare(op, [a, b], places).map(Value::Bool);
         }
-        Ok(Value::Number(self.compute(a, |a| match op {
-            Add => a.add_assign_round(&b, Nearest),
-            Sub => a.sub_assign_round(&b, Nearest),
-            Mul => a.mul_assign_round(&b, Nearest),
-            Div => a.div_assign_round(&b, Nearest),
-            _ => a.rem_assign_round(&b, Nearest),
-        })))
+        self.dyadic([a, b], if op == Rem { Course::Wavy } else { Course::Steady }, places, |a, b| match op {
+            Add => a.add_assign_round(b, Nearest),
+            Sub => a.sub_assign_round(b, Nearest),
+            Mul => a.mul_assign_round(b, Nearest),
+            Div => a.div_assign_round(b, Nearest),
+            _ => a.rem_assign_round(b, Nearest),
+        })
     }
 
     fn each(&mut self, range: &'a Range, body: &'a Expr) -> Result<Vec<Value>> {

@@ -1,9 +1,11 @@
 //! The standard library of builtins, held to what others have declared, specified and got wrong.
 
 mod assembly;
+mod bodies;
 mod cases;
 mod data;
 mod guard_page;
+mod kernels;
 mod lanes;
 mod symbols;
 

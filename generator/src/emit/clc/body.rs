@@ -255,7 +255,8 @@ impl Writer<'_> {
                 held_as = operand.held_as;
                 (
                     format!("{}{}", if op == Core::Not && !is_bool { "~" } else { symbol }, operand.at(Rank::Atom)),
-                    Rank::Unary,
+                    // Compilers warn of `!a & b`.
+                    if is_bool { Rank::Loose } else { Rank::Unary },
                 )
             }
             Core::Select => {

@@ -12,7 +12,7 @@ pub use syntax::type_name;
 use super::{File, comment, goes_by_lane, header, internal_prefix, names::param_names, stable_order};
 use crate::diagnostic::Result;
 use crate::ir::{Body, Function, FunctionId};
-use crate::library::Library;
+use crate::library::{Export, Library};
 use crate::spec::Unit;
 use crate::syntax::Inlining;
 use crate::types::{Scalar, Space, WIDTHS};
@@ -80,10 +80,11 @@ pub fn files(library: &Library) -> Result<Vec<File>> {
         by_unit.entry(&unit.stem).or_insert((unit, Vec::new())).1.push(id);
     }
 
-    let mut files = Vec::new();
+    let (mut files, mut exports) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    library.exports.iter().for_each(|export| exports.entry(export.function).or_default().push(export));
     for (unit, mut ids) in by_unit.into_values() {
         ids.sort_by_key(|&id| stable_order(&program[id]));
-        let context = unit_file(library, unit, &ids);
+        let context = unit_file(library, unit, &ids, &exports);
         files.push(File { text: library.project.templates.render("unit.cl", &context)?, path: context.path });
     }
     let types = Scalar::VARIANTS[1..].iter().map(|ty| ty.opencl()).collect();
@@ -95,7 +96,12 @@ pub fn files(library: &Library) -> Result<Vec<File>> {
     Ok(files)
 }
 
-fn unit_file(library: &Library, unit: &Unit, ids: &[FunctionId]) -> UnitFile {
+fn unit_file(
+    library: &Library,
+    unit: &Unit,
+    ids: &[FunctionId],
+    exports: &BTreeMap<FunctionId, Vec<&Export>>,
+) -> UnitFile {
     let program = &library.program;
     let (path, root) = (format!("{}.cl", unit.stem), "../".repeat(unit.stem.matches('/').count()));
     let mut file = UnitFile { header: header(library, &unit.file), path, root, ..Default::default() };
@@ -121,7 +127,7 @@ fn unit_file(library: &Library, unit: &Unit, ids: &[FunctionId]) -> UnitFile {
         }
         file.preambles.extend(function.forms.iter().filter_map(|form| form.preamble.clone()));
         file.section(function).functions.push(Definition { lines: lines(library, function), ..declaration(function) });
-        for export in library.exports.iter().filter(|export| export.function == id) {
+        for export in exports.get(&id).into_iter().flatten() {
             let definitions = public::definitions(library, export, &mut file.preambles);
             file.section(function).functions.extend(definitions);
         }

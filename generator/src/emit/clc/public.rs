@@ -16,7 +16,7 @@ pub fn definitions(library: &Library, export: &Export, preambles: &mut BTreeSet<
     let mut forms: Vec<(&Overload, Vec<u32>)> = Vec::new();
     for overload in &all {
         // Only a declaration can give a function another symbol.
-        preambles.extend(overload.link_name.is_some().then(|| prototype(overload)));
+        preambles.extend((overload.link_name.is_some() && entry.start.is_none()).then(|| prototype(overload)));
 
         match forms.iter_mut().find(|(known, _)| known.form == overload.form) {
             Some((widest, widths)) => {
@@ -83,7 +83,9 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
             .collect(),
     };
 
+    let is_kernel = library.describe(export).0.start.is_some();
     let name = match &name.after_width {
+        _ if is_kernel => overload.symbol(library.variant),
         Some(after) if style == Style::Stamped => format!("CLC_NAME({}, {after})", name.before_width),
         _ => overload.name.clone(),
     };
@@ -104,7 +106,7 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
     Definition {
         doc: Vec::new(),
         guard: (!guards.is_empty()).then(|| guards.join(" && ")),
-        attributes: "CLC_PUBLIC",
+        attributes: if is_kernel { "kernel" } else { "CLC_PUBLIC" },
         signature: format!("{result} {name}({})", if params.is_empty() { "void" } else { &params }),
         lines,
     }

@@ -38,27 +38,26 @@ struct Definition {
 
 /// The public overloads that `wanted` accepts, and all that they call.
 pub fn files(library: &Library, wanted: &dyn Fn(&Export, &Overload) -> bool) -> Result<Vec<File>> {
-    let mut public = Vec::new();
-    for export in &library.exports {
-        let (entry, instance) = library.describe(export);
-        public.extend(
-            overloads(entry, instance, library.variant)
-                .into_iter()
-                .filter(|it| wanted(export, it))
-                .map(|it| (export, it)),
-        );
-    }
+    let public = public_overloads(library, wanted);
     modules(library, public.iter().map(|(export, overload)| (export.function, overload.width)), &public)
 }
 
-/// Each builtin at its native width alone, without public overloads: the form for reading.
+fn public_overloads<'l>(
+    library: &'l Library,
+    wanted: &dyn Fn(&Export, &Overload) -> bool,
+) -> Vec<(&'l Export, Overload)> {
+    let of = |export: &'l Export| {
+        let (entry, instance) = library.describe(export);
+        overloads(entry, instance, library.variant).into_iter().map(move |it| (export, it))
+    };
+    library.exports.iter().flat_map(of).filter(|(export, it)| wanted(export, it)).collect()
+}
+
+/// Each builtin at its native width alone, and no public overloads but those of array kernels: the form for reading.
 pub fn kernels(library: &Library) -> Result<Vec<File>> {
     let widest = WIDTHS[WIDTHS.len() - 1];
-    modules(
-        library,
-        library.exports.iter().map(|export| (export.function, library.native_width(export).min(widest))),
-        &[],
-    )
+    let roots = library.exports.iter().map(|export| (export.function, library.native_width(export).min(widest)));
+    modules(library, roots, &public_overloads(library, &|export, _| library.describe(export).0.start.is_some()))
 }
 
 /// Those of every function.

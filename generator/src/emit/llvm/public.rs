@@ -5,6 +5,7 @@ use super::{Definition, effect_attribute};
 use crate::dress::Alias;
 use crate::emit::names::param_names;
 use crate::ir::Function;
+use crate::kernel::Start;
 use crate::overload::Overload;
 use crate::target::Variant;
 use crate::types::{Scalar, Type};
@@ -12,28 +13,35 @@ use crate::types::{Scalar, Type};
 enum Passing<'a> {
     /// As itself, with these attributes.
     Direct(&'static str),
-    /// As the bits of another type.
-    Coerced(&'a str),
-    /// As a pointer to a copy. A result is never returned so.
+    /// As the bits of another type, which is as large as this vector.
+    Coerced(&'a str, Type),
+    /// As a copy on the stack. A result is never returned so.
     InMemory,
+    /// As a pointer to a copy.
+    Indirect,
 }
 
 fn passing(ty: Type, variant: Variant<'_>) -> Passing<'_> {
-    let coercion = variant.target.file.abi.coerce.iter().find(|it| it.bytes == ty.bytes());
+    let abi = &variant.target.file.abi;
+    let coercion =
+        abi.coerce.iter().find(|it| it.bytes == ty.bytes() && it.lanes.is_none_or(|lanes| lanes == ty.lanes));
     match (ty.pointer, ty.lanes, coercion) {
-        (None, 1, _) if ty.scalar.is_integer() && ty.scalar.bits() < 32 => {
+        (None, 1, _) if ty.scalar.is_integer() && ty.scalar.bits() < 32 && !abi.plain_integers => {
             Passing::Direct(if ty.scalar.is_signed() { "signext " } else { "zeroext " })
         }
         (Some(_), ..) | (_, 1, _) => Passing::Direct(""),
-        (.., Some(coercion)) => Passing::Coerced(&coercion.llvm),
+        // Three lanes take the room of four.
+        (.., Some(it)) => {
+            Passing::Coerced(&it.llvm, Type::vector(ty.scalar, ty.lanes.next_power_of_two() << u32::from(it.widened)))
+        }
+        _ if abi.indirect_above.is_some_and(|most| ty.bytes() > most) => Passing::Indirect,
         _ if variant.table.by_value_above.is_some_and(|most| ty.bytes() > most) => Passing::InMemory,
         _ => Passing::Direct(""),
     }
 }
 
-/// Three lanes take the room of four.
-fn in_memory(ty: Type) -> Type {
-    Type::vector(ty.scalar, ty.lanes.next_power_of_two())
+fn alignment(ty: Type, variant: Variant) -> usize {
+    ty.bytes().min(variant.target.file.abi.greatest_alignment.unwrap_or(usize::MAX))
 }
 
 pub fn define(mut out: Writer, function: &Function, overload: &Overload) -> Definition {
@@ -41,7 +49,7 @@ pub fn define(mut out: Writer, function: &Function, overload: &Overload) -> Defi
     let names = param_names(function).into_iter().chain((1..).map(|index| format!("out{index}")));
     let (mut params, mut args) = (Vec::new(), Vec::new());
     for ((&ty, dress), name) in overload.params.iter().zip(&overload.dress).zip(names) {
-        let (own, bytes) = (out.ty(ty), ty.bytes());
+        let (own, bytes) = (out.ty(ty), alignment(ty, variant));
         let (param, arg) = match passing(ty, variant) {
             _ if dress.alias == Some(Alias::EventT) && ty.is_scalar() => {
                 ("ptr ".into(), out.emit(ty, format!("ptrtoint ptr %{name} to {own}")))
@@ -51,8 +59,9 @@ pub fn define(mut out: Writer, function: &Function, overload: &Overload) -> Defi
                 format!("ptr byval({own}) align {bytes} "),
                 out.emit(ty, format!("load {own}, ptr %{name}, align {bytes}")),
             ),
-            Passing::Coerced(carrier) => {
-                let whole = out.emit(in_memory(ty), format!("bitcast {carrier} %{name} to {}", out.ty(in_memory(ty))));
+            Passing::Indirect => ("ptr ".into(), out.emit(ty, format!("load {own}, ptr %{name}, align {bytes}"))),
+            Passing::Coerced(carrier, room) => {
+                let whole = out.emit(room, format!("bitcast {carrier} %{name} to {}", out.ty(room)));
                 (format!("{carrier} "), out.lanes(&whole, &Vec::from_iter(0..ty.lanes)))
             }
         };
@@ -63,7 +72,12 @@ pub fn define(mut out: Writer, function: &Function, overload: &Overload) -> Defi
     let pointers = args.split_off(function.params.len());
     let results = out.call(function, overload.width, &args);
     for (result, pointer) in results.iter().skip(1).zip(&pointers) {
-        out.line(format!("store {}, {}, align {}", out.typed(result), out.typed(pointer), result.ty.bytes()));
+        out.line(format!(
+            "store {}, {}, align {}",
+            out.typed(result),
+            out.typed(pointer),
+            alignment(result.ty, variant)
+        ));
     }
     let (attributes, returns, value) = match results.first().zip(overload.result) {
         None => ("", "void".into(), String::new()),
@@ -81,22 +95,34 @@ pub fn define(mut out: Writer, function: &Function, overload: &Overload) -> Defi
             };
             match passing(ty, variant) {
                 Passing::Direct(attributes) => (attributes, out.ty(ty), result.text),
+                Passing::Indirect => {
+                    let bytes = alignment(ty, variant);
+                    params.insert(0, format!("ptr sret({}) align {bytes} %.result", out.ty(ty)));
+                    out.line(format!("store {}, ptr %.result, align {bytes}", out.typed(&result)));
+                    ("", "void".into(), String::new())
+                }
                 Passing::InMemory => ("", out.ty(ty), result.text),
-                Passing::Coerced(carrier) => {
-                    let whole =
-                        out.lanes(&result, &Vec::from_iter((0..in_memory(ty).lanes).map(|lane| lane % ty.lanes)));
+                Passing::Coerced(..) if variant.target.file.abi.plain_results => ("", out.ty(ty), result.text),
+                Passing::Coerced(carrier, room) => {
+                    let whole = out.lanes(&result, &Vec::from_iter((0..room.lanes).map(|lane| lane % ty.lanes)));
                     ("", carrier.into(), out.emit(ty, format!("bitcast {} to {carrier}", out.typed(&whole))).text)
                 }
             }
         }
     };
     out.line(format!("ret {returns} {value}"));
+    let is_kernel =
+        function.origin.is_some_and(|id| out.library.project.catalog.get(id).0.start == Some(Start::Launched));
+    let abi = &variant.target.file.abi;
+    let [of_kernels, more] =
+        [&abi.kernel_convention, &abi.kernel_attributes].map(|it| it.as_ref().filter(|_| is_kernel));
     let signature = format!(
-        "{}{attributes}{returns} @{}({}){}",
-        out.convention(),
+        "{}{attributes}{returns} @{}({}){}{}",
+        of_kernels.map_or(out.convention(), |name| format!("{name} ")),
         overload.symbol(variant),
         params.join(", "),
-        effect_attribute(function)
+        effect_attribute(function),
+        more.map_or(String::new(), |it| format!(" {it}"))
     );
     Definition { doc: Vec::new(), signature, lines: out.lines }
 }

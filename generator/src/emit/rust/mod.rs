@@ -1,5 +1,6 @@
 //! Emits Rust: a module for each instruction set, and safe functions that pick one at run time.
 
+mod arrays;
 mod body;
 mod dispatch;
 mod gangs;
@@ -69,9 +70,14 @@ pub fn files(project: &Project, chosen: &[InstanceId], variants: &[Variant], opt
     let modules = in_parallel(&variants, |&variant| -> Result<_> {
         let library = project.library(&chosen, variant, Some(Language::Rust), options.tiers)?;
         // Without a fallback, only the functions of each instruction set exist.
-        let tiers = options.tiers.iter().filter(|_| is_portable(variant) && std::ptr::eq(variant.table, last.table));
-        let dispatch = tiers.map(|&tier| dispatch::module(&library, &variants, tier, options));
-        Ok(Vec::from_iter([isa::module(&library, options)?].into_iter().chain(dispatch)))
+        let is_fallback = is_portable(variant) && std::ptr::eq(variant.table, last.table);
+        let dispatch = options.tiers.iter().filter(|_| is_fallback).map(|&tier| {
+            let mut module = dispatch::module(&library, &variants, tier, options);
+            module.children.extend(arrays::module(&library, &variants, tier));
+            module
+        });
+        let arrays = arrays::support(&library).filter(|_| is_fallback);
+        Ok(Vec::from_iter([isa::module(&library, options)?].into_iter().chain(arrays).chain(dispatch)))
     });
     let mut root = Module::new("", "the specs", "#[allow(unused_imports)]\npub use support::F16;\n".into());
     root.children.push(support(options.layout).attribute(LINTS));

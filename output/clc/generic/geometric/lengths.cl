@@ -49,7 +49,7 @@ CLC_COLD double __clc_distance_extreme_n2(double2 a, double2 b) {
   double correction;
   double root = __clc_dw_sqrt(sum0_2, sum1_2, &correction);
   // The correction is NaN beside 0 and ∞.
-  double t_6 = ((correction == correction) ? root + correction : root) * (!is_small ? 0x1p+767 : 0x1p-767);
+  double t_6 = ((correction == correction) ? root + correction : root) * ((!is_small) ? 0x1p+767 : 0x1p-767);
   return t_6;
 }
 
@@ -94,7 +94,7 @@ CLC_COLD double __clc_distance_extreme_n3(double3 a, double3 b) {
   double correction;
   double root = __clc_dw_sqrt(sum0_3, sum1_3, &correction);
   // The correction is NaN beside 0 and ∞.
-  double t_6 = ((correction == correction) ? root + correction : root) * (!is_small ? 0x1p+767 : 0x1p-767);
+  double t_6 = ((correction == correction) ? root + correction : root) * ((!is_small) ? 0x1p+767 : 0x1p-767);
   return t_6;
 }
 
@@ -142,7 +142,7 @@ CLC_COLD double __clc_distance_extreme_n4(double4 a, double4 b) {
   double correction;
   double root = __clc_dw_sqrt(sum0_4, sum1_4, &correction);
   // The correction is NaN beside 0 and ∞.
-  double t_7 = ((correction == correction) ? root + correction : root) * (!is_small ? 0x1p+767 : 0x1p-767);
+  double t_7 = ((correction == correction) ? root + correction : root) * ((!is_small) ? 0x1p+767 : 0x1p-767);
   return t_7;
 }
 

@@ -127,7 +127,7 @@ CLC_PUBLIC halfN acos(halfN x) {
 CLC_INTERNAL floatN __clc_acos(floatN x) {
   floatN size = __clc_op_fabs(x);
   intN outer = size > 0.5f;
-  floatN n = !outer ? (floatN)(1.0f) : ((x < 0.0f) ? (floatN)(2.0f) : (floatN)(0.0f));
+  floatN n = (!outer) ? (floatN)(1.0f) : ((x < 0.0f) ? (floatN)(2.0f) : (floatN)(0.0f));
   floatN m = outer ? (floatN)(2.0f) : (floatN)(-1.0f);
   floatN t = __clc_asin_combined(size, outer, n, CLC_AS(CLC_AS(m, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
   return t;
@@ -141,7 +141,7 @@ CLC_PUBLIC floatN acos(floatN x) {
 CLC_INTERNAL doubleN __clc_acos(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   longN outer = size > 0.5;
-  doubleN n = !outer ? (doubleN)(1.0) : ((x < 0.0) ? (doubleN)(2.0) : (doubleN)(0.0));
+  doubleN n = (!outer) ? (doubleN)(1.0) : ((x < 0.0) ? (doubleN)(2.0) : (doubleN)(0.0));
   doubleN m = outer ? (doubleN)(2.0) : (doubleN)(-1.0);
   doubleN t = __clc_asin_combined(size, CLC_CONVERT(outer, intN), n, CLC_AS(CLC_AS(m, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN));
   return t;
@@ -164,7 +164,7 @@ CLC_PUBLIC halfN acospi(halfN x) {
 CLC_INTERNAL floatN __clc_acospi(floatN x) {
   floatN size = __clc_op_fabs(x);
   intN outer = size > 0.5f;
-  floatN n = !outer ? (floatN)(1.0f) : ((x < 0.0f) ? (floatN)(2.0f) : (floatN)(0.0f));
+  floatN n = (!outer) ? (floatN)(1.0f) : ((x < 0.0f) ? (floatN)(2.0f) : (floatN)(0.0f));
   floatN m = outer ? (floatN)(2.0f) : (floatN)(-1.0f);
   floatN t = __clc_asin_combined_over_pi(size, outer, n, CLC_AS(CLC_AS(m, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
   return t;
@@ -178,7 +178,7 @@ CLC_PUBLIC floatN acospi(floatN x) {
 CLC_INTERNAL doubleN __clc_acospi(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   longN outer = size > 0.5;
-  doubleN n = !outer ? (doubleN)(1.0) : ((x < 0.0) ? (doubleN)(2.0) : (doubleN)(0.0));
+  doubleN n = (!outer) ? (doubleN)(1.0) : ((x < 0.0) ? (doubleN)(2.0) : (doubleN)(0.0));
   doubleN m = outer ? (doubleN)(2.0) : (doubleN)(-1.0);
   doubleN t = __clc_asin_combined_over_pi(size, CLC_CONVERT(outer, intN), n, CLC_AS(CLC_AS(m, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN));
   return t;

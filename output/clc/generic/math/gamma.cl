@@ -200,7 +200,7 @@ CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1) {
   // Below zero, Γ is negative where floor(x) is odd.
   floatN whole = __clc_op_floor(x);
   floatN half_ = whole * 0.5f;
-  intN t = !(whole < x) ? (intN)(0) : ((__clc_op_floor(half_) < half_) ? (intN)(-1) : (intN)(1));
+  intN t = (!(whole < x)) ? (intN)(0) : ((__clc_op_floor(half_) < half_) ? (intN)(-1) : (intN)(1));
   *out1 = (x > 0.0f) ? (intN)(1) : t;
   return __clc_lgamma(x);
 }

@@ -91,13 +91,13 @@ CLC_COLD doubleN __clc_scaled_fma(doubleN a, doubleN b, doubleN c) {
   doubleN once = __clc_op_ldexp(z, e);
   doubleN lost = z - __clc_op_ldexp(once, CLC_WRAP32((intN)0, -, e, intN));
   longN is_tie = __clc_op_ldexp(__clc_op_fabs(lost), CLC_WRAP32(e, +, (intN)(1075), intN)) == 1.0;
-  longN is_past = (error != 0.0) & !((error < 0.0) ^ (lost < 0.0));
+  longN is_past = (error != 0.0) & (!((error < 0.0) ^ (lost < 0.0)));
   doubleN result_ = (is_tie & is_past) ? __clc_op_copysign(__clc_op_ldexp(z + lost, e), z) : once;
   doubleN size = __clc_op_fabs(a);
   doubleN size_2 = __clc_op_fabs(b);
   longN t = !((size + size > size) & (size_2 + size_2 > size_2));
   doubleN size_3 = __clc_op_fabs(c);
-  doubleN t_2 = (!(size_3 + size_3 > size_3) | CLC_CONVERT(gap > 55, longN)) ? c : result_;
+  doubleN t_2 = ((!(size_3 + size_3 > size_3)) | CLC_CONVERT(gap > 55, longN)) ? c : result_;
   doubleN t_3 = t ? a * b + c : ((c == 0.0) ? a * b : t_2);
   return t_3;
 }

@@ -125,7 +125,9 @@ impl Series {
         all[0] += first;
         let is_level = values.iter().all(|value| value.is_normal() && (0.5..=2.0).contains(&(value / first)));
         let has_died = all[TERMS..].iter().all(|it| it.abs() <= NEGLIGIBLE * first.abs());
-        (is_level && has_died).then(|| Self {
+        // Near a zero or a pole, rounding a node moves its value too far.
+        let is_calm = (all[1] * centre).abs() * f64::EPSILON <= (NEGLIGIBLE * first * radius).abs();
+        (is_level && has_died && is_calm).then(|| Self {
             ends: [(far, first), (near, values[NODES - 1])],
             centre,
             inverse_radius: 1.0 / radius,

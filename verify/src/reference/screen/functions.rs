@@ -55,6 +55,13 @@ pub fn unary(name: &str) -> Option<fn(&mut [f64])> {
     })
 }
 
+/// Whether a function's results are rounded.
+pub fn rounds(name: &str) -> bool {
+    let is_exact =
+        name.starts_with("is_") || ["abs", "floor", "ceil", "trunc", "round", "rint", "gamma_sign"].contains(&name);
+    name == "pow" || unary(name).is_some() && !is_exact
+}
+
 /// C's `fmod`. The library's takes a step for each bit of the quotient, which a power of two does not need.
 #[inline(always)]
 pub fn remainder(x: f64, y: f64) -> f64 {
@@ -115,7 +122,11 @@ mod tests {
     fn a_run_of_floats_has_the_values_of_its_elements() {
         let mut rng = fastrand::Rng::with_seed(1);
         let ordinary = (0..120).map(|_| rng.u32(0x3a00_0000..0x4500_0000) | rng.u32(..2) << 31);
-        let starts = Vec::from_iter(ordinary.chain((0..512).step_by(5).map(|binade| binade << 23)));
+        let starts = Vec::from_iter(
+            ordinary
+                .chain([128.495f32, 12.5668].map(f32::to_bits))
+                .chain((0..512).step_by(5).map(|binade| binade << 23)),
+        );
         for (name, function) in UNARY.iter().filter_map(|(name, _)| Some((name, unary(name)?))) {
             for start in &starts {
                 let inputs = Vec::from_iter((0..2048).map(|at| f64::from(f32::from_bits(start & !2047 | at))));

@@ -14,6 +14,9 @@ use std::f64::consts::PI;
 /// The NaN that stands for `unspecified`.
 pub const UNSPECIFIED: u64 = 0x7ff8_0000_0bad_0001;
 
+/// Several times the usual relative error of a function in doubles.
+const NOISE: f64 = 1.0 / (1u64 << 48) as f64;
+
 /// One column for each part of a tuple. Truth is 1.
 type Columns = Vec<Vec<f64>>;
 
@@ -24,6 +27,8 @@ pub struct Screen<'a> {
     /// The name of the one argument, and its bits in each case.
     pub argument: &'a str,
     pub bits: &'a [u32],
+    /// Disturbs each rounded result, to show how much the formula magnifies errors.
+    pub noise: Option<fastrand::Rng>,
 }
 
 /// The value of an expression that does not depend on the arguments, if it is one that needs no arithmetic.
@@ -59,6 +64,21 @@ impl<'a> Screen<'a> {
 
     /// `None` if the formula has something that doubles cannot do.
     pub fn expr(&mut self, expr: &'a Expr) -> Option<Columns> {
+        let mut columns = self.undisturbed(expr)?;
+        let rounds = match &expr.kind {
+            ExprKind::Binary(op, ..) => matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div),
+            ExprKind::Call(call) => functions::rounds(&call.name),
+            _ => expr.as_name() == Some("pi"),
+        };
+        if let Some(noise) = self.noise.as_mut().filter(|_| rounds) {
+            // An infinity may stand for a number that is only too large for a double.
+            let factor = 1.0 + NOISE * (1.0 + noise.f64()) * if noise.bool() { 1.0 } else { -1.0 };
+            each(&mut columns[0], |x| x.clamp(-1e300, 1e300) * factor);
+        }
+        Some(columns)
+    }
+
+    fn undisturbed(&mut self, expr: &'a Expr) -> Option<Columns> {
         let fill = |value: f64| Some(vec![vec![value; self.bits.len()]]);
         if let Some((_, columns)) = self.variables.iter().rfind(|(name, _)| Some(*name) == expr.as_name()) {
             return Some(columns.clone());

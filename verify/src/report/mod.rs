@@ -1,6 +1,12 @@
 //! What a verification found, and its tables.
 
-use crate::backend::{Backend, Engine};
+mod files;
+mod profile;
+
+pub use profile::Profile;
+pub(crate) use profile::{BANDS, band};
+
+use crate::backend::Backend;
 use crate::inputs;
 use crate::subject::Subject;
 use comfy_table::{Table, presets};
@@ -24,6 +30,8 @@ pub struct Outcome {
     /// The first few wrong results whose arguments are all zeros, infinities, NaNs or the ends of their ranges.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub special_failures: Vec<String>,
+    #[serde(default, skip_serializing_if = "Profile::is_empty")]
+    pub profile: Profile,
 }
 
 /// The worst of the wrong results.
@@ -57,6 +65,7 @@ impl Outcome {
         self.calls = self.calls.max(other.calls);
         self.cases += other.cases;
         self.wrong += other.wrong;
+        self.profile.merge(&other.profile);
         self.observe(other.error, || other.worst);
         other.failure.into_iter().for_each(|failure| self.fail(failure));
         other.special_failures.into_iter().for_each(|text| self.fail_special(text));
@@ -152,14 +161,7 @@ impl<'a> Report<'a> {
             let outcomes = || self.results.iter().map(|(_, outcomes)| &outcomes[index]);
             let (calls, failed) =
                 (outcomes().map(|it| it.calls).sum::<usize>(), outcomes().filter(|it| it.failure.is_some()).count());
-            let how = match backend.engine {
-                Engine::Interpreter(_) => "interpreted".into(),
-                Engine::Host(_) => "executed".into(),
-                Engine::Retargeted => "retargeted, and executed on this processor".into(),
-                Engine::Cuda(_) => {
-                    lanesmith_runner::cuda::Gpu::find().map_or(String::new(), |gpu| format!("executed on {}", gpu.name))
-                }
-            };
+            let how = backend.how();
             let result = match (calls, failed) {
                 (0, _) => "nothing to run".into(),
                 (_, 0) => format!("ok, {how}"),

@@ -1,0 +1,76 @@
+//! `run`: a fused kernel on .npy files.
+
+use crate::Verdict;
+use crate::args::{Common, one_of};
+use crate::numbers::decimal;
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueEnum};
+use lanesmith::kernel::Reduction;
+use lanesmith::target::Device;
+use lanesmith_runner::fused::{Array, Compiler, Request, number};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use strum::VariantArray;
+
+#[derive(Args)]
+pub struct Run {
+    /// The value of one element, in the body language; or the name of a kernel in the specs
+    #[arg(allow_hyphen_values = true)]
+    pub expression: String,
+    /// Each a .npy file, or a number that takes the type of the arrays that it meets
+    #[arg(value_name = "NAME=VALUE")]
+    pub inputs: Vec<String>,
+    /// Reduce the elements
+    #[arg(long, value_parser = one_of(Reduction::VARIANTS))]
+    pub reduce: Option<Reduction>,
+    /// Reduce along this axis only; a negative one counts from the end
+    #[arg(long, requires = "reduce", allow_negative_numbers = true)]
+    pub axis: Option<isize>,
+    /// Broadcast with this shape too, so that index(AXIS) needs no array
+    #[arg(long, value_name = "N,N", value_delimiter = ',')]
+    pub shape: Vec<usize>,
+    /// Where to run
+    #[arg(long, value_enum, default_value_t = Place::Cpu)]
+    pub device: Place,
+    /// The .npy file to write. A single value is printed, and needs none
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Place {
+    Cpu,
+    Cuda,
+}
+
+pub fn run(common: &Common, args: &Run, out: &mut dyn Write) -> Result<Verdict> {
+    let (mut request, mut arrays) = (Request::new(&args.expression).shape(&args.shape), Vec::new());
+    for input in &args.inputs {
+        let (name, value) =
+            input.split_once('=').with_context(|| format!("expected NAME=FILE.npy or NAME=NUMBER, found `{input}`"))?;
+        match number(value) {
+            Some(_) => request = request.number(name, value)?,
+            None => arrays.push((name, Array::read_npy(Path::new(value))?)),
+        }
+    }
+    let request = arrays.iter().fold(request, |request, (name, array)| request.array(name, array));
+    let request = args.reduce.into_iter().fold(request, |request, reduction| request.reduce(reduction, args.axis));
+
+    ensure!(common.target.len() < 2, "`run` takes one --target at most");
+    let mut compiler = Compiler::default();
+    (compiler.sources, compiler.target) = (common.files(), common.target.first().cloned());
+    compiler.tier = common.one_tier()?.unwrap_or_default();
+    compiler.device = match args.device {
+        Place::Cpu => Device::Host,
+        Place::Cuda => Device::Cuda,
+    };
+    let result = compiler.compile(&request)?.run(&request)?;
+    let (shape, ty) = (result.shape(), result.ty());
+    ensure!(shape.is_empty() || args.output.is_some(), "the result has the shape {shape}: name a file for it with -o");
+    args.output.iter().try_for_each(|path| result.write_npy(path))?;
+    match &args.output {
+        Some(path) if !shape.is_empty() => writeln!(out, "wrote {shape} of {ty} to {}", path.display())?,
+        _ => writeln!(out, "{}", decimal(ty, result.bits_at(&[])))?,
+    }
+    Ok(Verdict::Fine)
+}

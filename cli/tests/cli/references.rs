@@ -1,0 +1,45 @@
+//! A user's reference may cancel, and still gives the right verdict or none.
+
+use crate::{Sandbox, assert_has};
+
+fn verify(status: i32, [reference, domain, body]: [&str; 3], options: &str) -> String {
+    let spec = format!(
+        "[builtin.mine]\nsignature = \"(x: f32) -> f32\"\nreference = '{reference}'\ndomain = '{domain}'\nulp = 1\nbody = '{body}'\n"
+    );
+    let args = format!("verify --spec mine.toml --only mine --target generic --backend llvm {options}");
+    Sandbox::new().write("mine.toml", spec).run(status, &args)
+}
+
+#[test]
+fn cancellation_passes_the_right_body_and_fails_the_naive_one() {
+    for (reference, domain, right, naive) in [
+        ("exp(x) - 1", "x != 0", "expm1(x)", "exp(x) - 1.0"),
+        // At any two low precisions, the first of these is infinite and the second has no digit right.
+        ("(exp(x) + 1) - exp(x)", "x > 500 && x < 2000", "1.0", "f32::INFINITY"),
+        ("x * (1 / ((1 + exp2(-900)) - 1)) * exp2(-900)", "true", "x", "x * 0.0"),
+        ("sin(x + pi * exp2(400))", "x > 0.5 && x < 1", "sin(x)", "cos(x)"),
+    ] {
+        verify(0, [reference, domain, right], "");
+        verify(1, [reference, domain, naive], "");
+    }
+}
+
+#[test]
+fn a_zero_that_no_precision_shows_may_have_either_sign() {
+    for (status, body) in [(0, "0.0"), (0, "-0.0"), (1, "1e-30")] {
+        verify(status, ["x / pi * pi - x", "x > 1 && x < 2", body], "");
+    }
+}
+
+#[test]
+fn a_value_that_cannot_be_decided_is_an_error() {
+    insta::assert_snapshot!(verify(2, ["ln(1 + exp(x))", "true", "x"], ""));
+    assert_has(&verify(2, ["if x / 3 * 3 == x { 1 } else { 0 }", "x > 1 && x < 2", "1.0"], ""), "do not decide");
+}
+
+/// In doubles, the reference is 0 here as the body is.
+#[test]
+fn an_exhaustive_sweep_does_not_trust_doubles_that_cancel() {
+    let parts = ["(1 + x) - 1", "x > 1e-30 && x < 2e-30", "0.0"];
+    assert_has(&verify(1, parts, "--effort exhaustive --shard 1/64"), "FAILED mine(f32)");
+}

@@ -1,0 +1,154 @@
+//! Adds a kernel to a project: its body as a helper, the loops around that, and an entry for each way to start them.
+
+use super::source::{Expression, KernelSource};
+use super::{Kernel, Start, stored};
+use crate::check::Specialiser;
+use crate::constant::Bindings;
+use crate::diagnostic::{Error, Result, Source};
+use crate::limits::with_deep_stack;
+use crate::project::Project;
+use crate::spec::{Entry, Helper, InstanceId, Unit};
+use crate::syntax::{self, Function};
+use crate::types::Scalar;
+use serde::Serialize;
+
+/// Among the standard specs: the helpers of all kernels, and the template of each one's loops.
+const HELPERS: [&str; 2] = ["kernel/arrays", "kernel/totals"];
+const LOOPS: &str = "kernel/loops.lane.tera";
+
+#[derive(Serialize)]
+struct Operand {
+    name: String,
+    /// Where its strides are in the plan.
+    words: usize,
+    is_index: bool,
+    is_bool: bool,
+}
+
+#[derive(Serialize)]
+struct Context {
+    name: String,
+    /// What the body's `T` is.
+    generics: String,
+    params: String,
+    args: String,
+    stage_param: &'static str,
+    stage_arg: &'static str,
+    operands: Vec<Operand>,
+    result_words: usize,
+    reduction: Option<String>,
+    total: Option<String>,
+    value: String,
+    result: String,
+    stored: String,
+    bits: u32,
+}
+
+impl Project {
+    /// Adds a kernel of this name.
+    pub fn add_kernel(&mut self, name: &str, expression: &Expression) -> Result<Kernel> {
+        with_deep_stack(|| {
+            let (bindings, lock) = (Bindings::default(), self.catalog.locks.len() - 1);
+            // Numbers have the type of the first array, unless the body needs another.
+            let first = expression.inputs.iter().map(|it| it.1).find(|&ty| ty != Scalar::Bool);
+            let checked = |number_type| {
+                let source = KernelSource::of_expression(name, expression, number_type, lock)?;
+                Ok::<_, Error>(KernelSource { value: Some(self.value_type(&source, &bindings)?), ..source })
+            };
+            let source = checked(first).or_else(|_| checked(None))?;
+            self.install(&source, &bindings)
+        })
+    }
+
+    fn value_type(&self, source: &KernelSource, bindings: &Bindings) -> Result<Scalar> {
+        let variant = self.variants().next().ok_or_else(|| Error::new("there is no target"))?;
+        let mut specialiser = Specialiser::new(self, variant, None);
+        specialiser.tolerate_missing_fits = true;
+        specialiser
+            .element_type(source, bindings)
+            .map_err(|error| error.note(|| format!("in the kernel `{}`", source.name)))
+    }
+
+    pub(crate) fn install(&mut self, source: &KernelSource, bindings: &Bindings) -> Result<Kernel> {
+        let KernelSource { name, key, doc, inputs, indices, reduction, axis, .. } = source.clone();
+        let catalog = &self.catalog;
+        if [&name, &key.text].iter().any(|it| catalog.builtins.contains_key(*it))
+            || catalog.kernels.iter().any(|it| it.name == name)
+        {
+            return Err(key.span.error(format!("`{name}` is defined twice")).help("rename the kernel"));
+        }
+        let (value, first) = (self.value_type(source, bindings)?, catalog.entries.len());
+        let entries = [first, first + 1].map(|entry| InstanceId { entry, instance: 0 });
+        let kernel = Kernel { name, key: key.text.clone(), doc, inputs, indices, value, reduction, axis, entries };
+
+        let is_first = catalog.kernels.is_empty();
+        for stem in HELPERS.into_iter().filter(|_| is_first) {
+            let unit = Unit { stem: stem.into(), file: format!("{stem}.lane").into(), lock: 0 };
+            let text = self.standard_specs.read(&unit.file, None)?;
+            self.add_helpers(syntax::parse_functions(&syntax::Text::file(&text))?, &unit)?;
+        }
+        let template = self.standard_specs.read(LOOPS, None)?;
+        let text = tera::Context::from_serialize(&context(&kernel, source, bindings))
+            .and_then(|context| tera::Tera::one_off(&template.text, &context, false))
+            .map_err(|cause| Error::new(format!("the template {} failed", template.path)).note(|| cause.to_string()))?;
+        let mut functions = syntax::parse_functions(&syntax::Text::file(&Source::new(&template.path, &text)))?;
+        for start in [Start::Called, Start::Launched] {
+            let at = functions.iter().position(|it| it.name.text == start.to_string());
+            let function =
+                functions.remove(at.ok_or_else(|| Error::new(format!("{} has no `{start}`", template.path)))?);
+            self.catalog.entries.push(Entry::of_kernel(source, function, start)?);
+        }
+        functions.push(source.element(value, bindings));
+        self.add_helpers(functions, &source.unit)?;
+        self.catalog.kernels.push(kernel.clone());
+        Ok(kernel)
+    }
+
+    fn add_helpers(&mut self, functions: Vec<Function>, unit: &Unit) -> Result<()> {
+        for function in functions {
+            let (name, catalog) = (function.name.text.clone(), &self.catalog);
+            let builtin = catalog.builtins.get(&name).map(|ids| &catalog.entries[ids[0].entry].key);
+            if let Some(taken) = builtin.or(catalog.helpers.get(&name).map(|it| &it.function.name)) {
+                return Err(taken
+                    .span
+                    .error(format!("the loops of a kernel need the name `{name}`"))
+                    .help("rename this"));
+            }
+            self.catalog.helpers.insert(name, Helper { function, unit: unit.clone() });
+        }
+        Ok(())
+    }
+}
+
+fn context(kernel: &Kernel, source: &KernelSource, bindings: &Bindings) -> Context {
+    let total = kernel.reduction.map(|it| it.total(kernel.value));
+    let input = |(name, ty): &(String, Scalar)| (format!("{name}_array"), format!("ConstPtr<global, {}>", stored(*ty)));
+    let mut params = Vec::from_iter(kernel.inputs.iter().map(input));
+    params.push(("result".into(), format!("Ptr<global, {}>", stored(kernel.result()))));
+    params.extend(total.map(|ty| ("partials".into(), format!("Ptr<global, {ty}>"))));
+    params.push(("plan".into(), "ConstPtr<global, i64>".into()));
+    let operand = |(at, (name, ty)): (usize, (String, Scalar))| Operand {
+        name,
+        words: super::plan::strides_of(at),
+        is_index: at >= kernel.inputs.len(),
+        is_bool: ty == Scalar::Bool,
+    };
+    let operands = Vec::from_iter(source.params().into_iter().enumerate().map(operand));
+    let (stage_param, stage_arg) = if total.is_some() { (", stage: i32", ", stage") } else { ("", "") };
+    Context {
+        name: kernel.name.clone(),
+        generics: bindings.scalar("T").map_or(String::new(), |ty| format!("::<{ty}>")),
+        args: Vec::from_iter(params.iter().map(|(name, _)| name.as_str())).join(", "),
+        params: Vec::from_iter(params.iter().map(|(name, ty)| format!("{name}: {ty}"))).join(", "),
+        stage_param,
+        stage_arg,
+        result_words: super::plan::strides_of(operands.len()),
+        operands,
+        reduction: kernel.reduction.map(|it| format!("word::{it}")),
+        total: total.map(|ty| ty.to_string()),
+        value: kernel.value.to_string(),
+        result: kernel.result().to_string(),
+        stored: stored(kernel.result()).to_string(),
+        bits: kernel.bits(),
+    }
+}

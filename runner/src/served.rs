@@ -1,0 +1,112 @@
+//! Runs code that this processor cannot, through a target's runner: an emulator, or a script that reaches a board.
+
+use crate::compile::{OBJECT, Recipe, clang, llc, words};
+use anyhow::{Context, Result, bail};
+use bytemuck::{cast_slice, cast_slice_mut};
+use lanesmith::emit::File;
+use lanesmith::target::{Runner, Variant};
+use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
+
+/// The processes that wait for another call, the most recent last.
+static IDLE: Mutex<Vec<Server>> = Mutex::new(Vec::new());
+const MOST_IDLE: usize = 32;
+
+/// The runner that a variant needs on this machine, if it has one.
+pub fn runner(variant: Variant<'_>) -> Option<&Runner> {
+    variant.target.file.runner.as_ref().filter(|_| crate::host::check(variant).is_err())
+}
+
+/// Says why a runner cannot be started, if it cannot.
+pub fn check(runner: &Runner) -> Result<()> {
+    let program = runner.command.first().context("its runner's command is empty")?;
+    which::which(program)
+        .map(drop)
+        .with_context(|| format!("its runner `{program}` is not installed; --runner names another"))
+}
+
+impl Recipe {
+    /// As [`Recipe::host_program`], but an executable that serves calls of these functions. It links no library.
+    pub fn served_program(self, variant: Variant, runner: &Runner, caller: String, functions: &[String]) -> Self {
+        let declarations: String = functions.iter().map(|name| format!("void {name}(const word *, word);\n")).collect();
+        let table =
+            format!("{declarations}void (*const functions[])(const word *, word) = {{{}}};\n", functions.join(", "));
+        let mut recipe = self.with_caller(caller);
+        recipe
+            .sources
+            .push(File { path: "serve.c".into(), text: [include_str!("serve.c"), &runner.system, &table].concat() });
+        let target = vec!["clang".into(), "-target".into(), variant.target.file.triple.clone()];
+        let steps = [
+            llc(variant, OBJECT),
+            clang(variant, "-O1 -c caller.cl -o caller.o"),
+            [target, words("-O1 -ffreestanding -fno-stack-protector -c serve.c -o serve.o")].concat(),
+            words("ld.lld -static serve.o caller.o library.o -o program.elf"),
+        ];
+        recipe.then(steps, "program.elf")
+    }
+}
+
+/// Such an executable, and the command that starts it.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Program {
+    command: Vec<String>,
+    path: PathBuf,
+    functions: Vec<String>,
+}
+
+struct Server(Program, Child);
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        // The end of its input ends it.
+        drop(self.1.wait());
+    }
+}
+
+impl Program {
+    pub fn new(runner: &Runner, path: PathBuf, functions: Vec<String>) -> Result<Self> {
+        let mut permissions = std::fs::metadata(&path)?.permissions();
+        if permissions.mode() & 0o100 == 0 {
+            permissions.set_mode(permissions.mode() | 0o111);
+            std::fs::set_permissions(&path, permissions)
+                .with_context(|| format!("cannot make {} executable", path.display()))?;
+        }
+        Ok(Self { command: runner.command.clone(), path, functions })
+    }
+
+    fn server(&self) -> Result<Server> {
+        let mut idle = IDLE.lock().expect("nothing panics with the lock");
+        if let Some(at) = idle.iter().position(|server| server.0 == *self) {
+            return Ok(idle.remove(at));
+        }
+        let (program, arguments) = self.command.split_first().context("the runner's command is empty")?;
+        let child =
+            Command::new(program).args(arguments).arg(&self.path).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        Ok(Server(self.clone(), child.with_context(|| format!("cannot run {program}"))?))
+    }
+
+    pub fn call(&self, name: &str, buffers: &mut [Vec<u64>], count: usize) -> Result<()> {
+        let function = self.functions.iter().position(|it| it == name).context("the program lacks the function")?;
+        let header = [function, count, buffers.len()].into_iter().chain(buffers.iter().map(Vec::len));
+        let request = Vec::from_iter(header.map(|it| it as u64).chain(buffers.iter().flatten().copied()));
+        let mut server = self.server()?;
+        let (input, output) = server.1.stdin.as_mut().zip(server.1.stdout.as_mut()).expect("both are pipes");
+        let replied = input.write_all(cast_slice(&request));
+        if replied.and_then(|()| buffers.iter_mut().try_for_each(|it| output.read_exact(cast_slice_mut(it)))).is_err() {
+            bail!(
+                "`{} {}` ended without an answer ({})",
+                self.command.join(" "),
+                self.path.display(),
+                server.1.wait()?
+            );
+        }
+        let mut idle = IDLE.lock().expect("nothing panics with the lock");
+        idle.push(server);
+        let excess = idle.len().saturating_sub(MOST_IDLE);
+        idle.drain(..excess);
+        Ok(())
+    }
+}
