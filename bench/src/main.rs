@@ -1,15 +1,66 @@
-//! Times the Rust slices beside SVML, SLEEF and libmvec, in one run.
-//!
-//! The one argument is a folder that has the peers' libraries. Those that it lacks are sought in the system's.
+//! Times the generated code beside other libraries. Each ratio is from one run, and above 1 is faster.
 
+mod amdgcn;
+mod chart;
 #[cfg(target_arch = "x86_64")]
-mod peers;
-#[cfg(target_arch = "x86_64")]
-mod race;
+mod cpu;
+mod gpu;
+mod kernels;
+mod ratios;
+mod set;
+mod timing;
 
-fn main() {
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use lanesmith::Project;
+use std::path::PathBuf;
+
+#[derive(Parser)]
+struct Args {
+    /// Take the specs and targets from this checkout
+    #[arg(long, global = true, value_name = "DIR")]
+    root: Option<PathBuf>,
+    /// Only these functions
+    #[arg(long, global = true, value_delimiter = ',', value_name = "NAMES")]
+    only: Vec<String>,
+    /// Print each contestant's own figure too
+    #[arg(long, global = true)]
+    times: bool,
+    /// Draw the tables that have a goal
+    #[arg(long, global = true, value_name = "FILE.svg")]
+    chart: Option<PathBuf>,
+    #[command(subcommand)]
+    contest: Contest,
+}
+
+#[derive(Subcommand)]
+enum Contest {
+    /// Math on this processor, beside SVML, SLEEF, libmvec, `wide` and `std`
     #[cfg(target_arch = "x86_64")]
-    race::run(&std::env::args_os().nth(1).map(std::path::PathBuf::from).unwrap_or_default());
-    #[cfg(not(target_arch = "x86_64"))]
-    println!("the peers are libraries for x86-64");
+    Math(cpu::math::Options),
+    /// Integer builtins and conversions on arrays that exceed the cache, beside a copy
+    #[cfg(target_arch = "x86_64")]
+    Copy,
+    /// Math on an NVIDIA GPU, beside libdevice and libclc
+    Gpu(gpu::Options),
+    /// Instructions and registers on an AMD GPU, beside libclc's. Nothing runs
+    Amdgcn(amdgcn::Options),
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    let (project, functions) = (Project::load(args.root.as_deref(), &[])?, || set::chosen(&args.only));
+    let tables = match &args.contest {
+        #[cfg(target_arch = "x86_64")]
+        Contest::Math(options) => cpu::math::run(&project, &functions()?, options, args.times)?,
+        #[cfg(target_arch = "x86_64")]
+        Contest::Copy => cpu::copy::run(&project, &args.only, args.times)?,
+        Contest::Gpu(options) => gpu::run(&project, &functions()?, options, args.times)?,
+        Contest::Amdgcn(options) => amdgcn::run(&project, &functions()?, options, args.times)?,
+    };
+    tables.iter().for_each(|table| println!("{table}\n"));
+    if let Some(path) = &args.chart {
+        lanesmith_runner::write_atomically(path, chart::svg(&tables).as_bytes())?;
+    }
+    Ok(())
 }

@@ -47,9 +47,19 @@ impl Gpu {
 
     /// Compiles CUDA C with NVRTC, which is loaded at run time too. Nothing is contracted.
     pub fn compile(&'static self, source: &str) -> Result<Program> {
+        self.compile_with(source, nvrtc::CompileOptions { fmad: Some(false), ..Default::default() })
+    }
+
+    /// The same with nvcc's defaults, for this GPU.
+    pub fn compile_as_nvcc(&'static self, source: &str) -> Result<Program> {
+        let (major, minor) = self.context.compute_capability()?;
+        let options = vec![format!("--gpu-architecture=compute_{major}{minor}")];
+        self.compile_with(source, nvrtc::CompileOptions { options, ..Default::default() })
+    }
+
+    fn compile_with(&'static self, source: &str, options: nvrtc::CompileOptions) -> Result<Program> {
         // SAFETY: this only tries to load NVIDIA's own compiler.
         ensure!(unsafe { nvrtc::sys::is_culib_present() }, "NVIDIA's libnvrtc.so is not on the library path");
-        let options = nvrtc::CompileOptions { fmad: Some(false), ..Default::default() };
         self.program(nvrtc::compile_ptx_with_opts(source, options)?)
     }
 

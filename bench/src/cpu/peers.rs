@@ -1,0 +1,97 @@
+//! Loads the other libraries, and finds a function in each.
+
+use super::calls::Code;
+use super::{Isa, Shared};
+use crate::set::Function;
+use lanesmith::types::{Scalar, Tier};
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
+use std::path::Path;
+
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+pub enum Peer {
+    #[strum(to_string = "SVML")]
+    Svml,
+    #[strum(to_string = "SLEEF")]
+    Sleef,
+    #[strum(to_string = "libmvec")]
+    Libmvec,
+    #[strum(to_string = "wide")]
+    Wide,
+    #[strum(to_string = "std")]
+    Std,
+}
+
+const FILES: [(Peer, &str); 5] = [
+    (Peer::Svml, "libsvml.so"),
+    (Peer::Sleef, "libsleef.so.3"),
+    (Peer::Libmvec, "libmvec.so.1"),
+    (Peer::Wide, "liblanesmith_bench_wide.so"),
+    (Peer::Std, "liblanesmith_bench_wide.so"),
+];
+
+/// A function of one type on one instruction set.
+#[derive(Clone, Copy)]
+pub struct Kernel<'a> {
+    pub function: &'a Function,
+    pub ty: Scalar,
+    pub isa: Isa,
+}
+
+impl Kernel<'_> {
+    fn lanes(&self) -> usize {
+        8 * self.isa.bytes() / self.ty.bits() as usize
+    }
+
+    fn letter(&self, of_double: &'static str) -> &'static str {
+        if self.ty == Scalar::F32 { "f" } else { of_double }
+    }
+
+    /// Its name in the vector function ABI.
+    pub fn vector_symbol(&self) -> String {
+        let (class, arguments) = (self.isa.pick("d", "e"), "v".repeat(self.function.arguments.len()));
+        format!("_ZGV{class}N{}{arguments}_{}{}", self.lanes(), self.function.name, self.letter(""))
+    }
+
+    /// The symbols that a peer may have for it, each with the tier whose bound it claims.
+    fn symbols(&self, peer: Peer) -> Vec<(String, Tier)> {
+        let (name, lanes, isa) = (self.function.name, self.lanes(), self.isa);
+        // These are SVML's kernels themselves, without the dispatcher in front.
+        let svml = |grade| format!("__svml_{name}{}{lanes}{grade}_{}", self.letter(""), isa.pick("l9", "z0"));
+        let sleef = |grade| format!("Sleef_{name}{}{lanes}_{grade}{}", self.letter("d"), isa.pick("avx2", "avx512f"));
+        match peer {
+            Peer::Svml => vec![(svml("_ha"), Tier::Precise), (svml(""), Tier::Fast)],
+            Peer::Sleef => {
+                let precise = ["", "u05", "u10"].map(|grade| (sleef(grade), Tier::Precise));
+                precise.into_iter().chain(["u15", "u35"].map(|grade| (sleef(grade), Tier::Fast))).collect()
+            }
+            Peer::Libmvec => vec![(self.vector_symbol(), Tier::Fast)],
+            Peer::Wide | Peer::Std if isa == Isa::Avx2 => vec![(format!("{peer}_{name}_{}", self.ty), Tier::Fast)],
+            Peer::Wide | Peer::Std => Vec::new(),
+        }
+    }
+}
+
+pub struct Peers(Vec<(Peer, Shared)>);
+
+impl Peers {
+    /// Those in the folder, or else on the system. Each that is in neither is reported.
+    pub fn load(folder: &Path) -> Self {
+        // SAFETY: its initialiser only detects the processor. SVML needs its symbols, and for good.
+        std::mem::forget(unsafe { Library::open(Some(folder.join("libintlc.so.5")), RTLD_LAZY | RTLD_GLOBAL) });
+        let load = |(peer, file): (Peer, &str)| {
+            let library = Shared::open(&folder.join(file)).or_else(|_| Shared::open(Path::new(file)));
+            Some((peer, library.inspect_err(|_| println!("{peer} is absent: there is no {file}")).ok()?))
+        };
+        Self(FILES.into_iter().filter_map(load).collect())
+    }
+
+    pub fn find(&self, kernel: Kernel) -> Vec<(Peer, Tier, Code)> {
+        let mut found = Vec::new();
+        for &(peer, ref library) in &self.0 {
+            let code = |it| if let Peer::Wide | Peer::Std = peer { Code::Slices(it) } else { Code::Vector(it, kernel.isa) };
+            let symbols = kernel.symbols(peer).into_iter();
+            found.extend(symbols.filter_map(|(symbol, tier)| Some((peer, tier, code(library.address(&symbol)?)))));
+        }
+        found
+    }
+}

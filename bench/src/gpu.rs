@@ -1,0 +1,112 @@
+//! Times math in a compute-bound loop on an NVIDIA GPU: ours and libclc's from OpenCL C, and libdevice from CUDA C.
+
+use crate::ratios::{Goal, Ratios};
+use crate::set::{self, Function, TYPES};
+use crate::{kernels, timing};
+use anyhow::{Context, Result, ensure};
+use lanesmith::Project;
+use lanesmith::types::{Scalar, Tier};
+use lanesmith_runner::cuda::{Gpu, Launch, Program};
+use lanesmith_runner::write_atomically;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The folder of the PTX
+    #[arg(long, default_value = "target/bench-ptx", value_name = "DIR")]
+    ptx: PathBuf,
+    /// Run the PTX that is there already, which needs no LLVM
+    #[arg(long)]
+    load: bool,
+    #[arg(long, default_value = "nvptx")]
+    target: String,
+    #[arg(long, default_value = "/usr/lib/clc/nvptx64--.bc", value_name = "FILE.bc")]
+    libclc: PathBuf,
+}
+
+const LAUNCH: Launch = Launch { groups: (8448, 1, 1), group: (256, 1, 1) };
+const THREADS: usize = (LAUNCH.groups.0 * LAUNCH.group.0) as usize;
+const ROUNDS: u64 = 256;
+const TURNS: usize = 5;
+const FAST: Goal = Goal { mean: 1.1, worst: 0.8 };
+const PRECISE: Goal = Goal { mean: 0.7, worst: 0.0 };
+const OVER_LIBCLC: Goal = Goal { mean: 1.0, worst: 1.0 };
+
+/// Each thread has its own input, so warps diverge as they would on an array. The compiler cannot know that `zero`
+/// is 0, so each round makes the call again, at the cost of one more operation for each argument.
+const KERNEL: &str = r#"#define KERNEL(name, T, call) \
+    ENTRY name(GLOBAL T *a, GLOBAL T *b, GLOBAL T *out, unsigned long rounds) { \
+        unsigned at = THREAD; \
+        T x = a[at], y = b[at], zero = (unsigned)(rounds >> 32), result = 0; \
+        _Pragma("unroll 4") for (unsigned round = 0; round < (unsigned)rounds; round++) { \
+            result = call; \
+            x = result * zero + x; \
+            y = result * zero + y; \
+        } \
+        out[at] = result; \
+    }
+"#;
+const IN_OPENCL: &str = "#define ENTRY kernel void\n#define GLOBAL global
+#define THREAD __nvvm_read_ptx_sreg_ctaid_x() * __nvvm_read_ptx_sreg_ntid_x() + __nvvm_read_ptx_sreg_tid_x()\n";
+const IN_CUDA: &str = "#define ENTRY extern \"C\" __global__ void\n#define GLOBAL
+#define THREAD blockIdx.x * blockDim.x + threadIdx.x\n";
+
+fn file(folder: &Path, library: impl std::fmt::Display) -> PathBuf {
+    folder.join(format!("{library}.ptx"))
+}
+
+fn compile(project: &Project, functions: &[&Function], options: &Options) -> Result<()> {
+    let (variant, text) = (project.variant(&options.target)?, kernels::opencl(functions, &[IN_OPENCL, KERNEL].concat()));
+    for tier in [Tier::Precise, Tier::Fast] {
+        let ptx = kernels::with_ours(project, functions, variant, tier, &text)?;
+        write_atomically(&file(&options.ptx, tier), ptx.as_bytes())?;
+    }
+    let libclc = kernels::with_libclc(&options.libclc, variant, &text)?;
+    libclc.map_or(Ok(()), |ptx| write_atomically(&file(&options.ptx, "libclc"), ptx.as_bytes()))
+}
+
+/// Billions of calls a second, in each program.
+fn rates(gpu: &Gpu, programs: &[Program], function: &Function, ty: Scalar) -> Result<Vec<f64>> {
+    let word = |bytes: &[u8; 8]| u64::from_le_bytes(*bytes);
+    let upload = |column: Vec<f64>| gpu.upload(&Vec::from_iter(set::packed(ty, &column).as_chunks().0.iter().map(word)));
+    let ([a, b], out) = (function.inputs(ty, THREADS, 0.0).map(upload), gpu.zeros(THREADS)?);
+    let (buffers, name) = ([&a?, &b?, &out], kernels::name(function, ty));
+    // SAFETY: each buffer has an element for each thread.
+    let run = |program: &Program| unsafe { program.start(&name, LAUNCH, &buffers, ROUNDS) }.and_then(|()| gpu.wait());
+    let results = |program| -> Result<Vec<u8>> {
+        run(program)?;
+        Ok(out.download(1024)?.into_iter().flat_map(u64::to_le_bytes).collect())
+    };
+    let ours = results(&programs[0])?;
+    for program in &programs[1..] {
+        ensure!(set::agree(ty, &ours, &results(program)?), "the libraries do not compute the same {name}");
+    }
+    let mut verdict = Ok(());
+    let seconds = timing::race(programs.len(), TURNS, |at| run(&programs[at]).unwrap_or_else(|it| verdict = Err(it)));
+    verdict.map(|()| seconds.iter().map(|it| THREADS as f64 * ROUNDS as f64 / it / 1e9).collect())
+}
+
+pub fn run(project: &Project, functions: &[&Function], options: &Options, times: bool) -> Result<Vec<Ratios>> {
+    if !options.load {
+        compile(project, functions, options)?;
+    }
+    let gpu = Gpu::find().with_context(|| format!("the PTX is in {}, for `--load`", options.ptx.display()))?;
+    let (load, libclc) = (|tier: Tier| gpu.load(&file(&options.ptx, tier)), file(&options.ptx, "libclc"));
+    let libdevice = gpu.compile_as_nvcc(&[IN_CUDA, KERNEL, &kernels::uses(functions)].concat())?;
+    let mut programs = vec![load(Tier::Precise)?, load(Tier::Fast)?, libdevice];
+    programs.extend(libclc.exists().then(|| gpu.load(&libclc)).transpose()?);
+
+    let mut table = Ratios::new(format!("{}: the peer's time over ours", gpu.name));
+    for (function, ty) in functions.iter().flat_map(|function| TYPES.map(|ty| (function, ty))) {
+        let rates = rates(gpu, &programs, function, ty)?;
+        if times {
+            println!("{} {ty}: precise, fast, libdevice and libclc make {rates:.0?} billion calls a second", function.name);
+        }
+        table.add(function.name, &format!("{ty} fast, libdevice"), Some(FAST), rates[1] / rates[2]);
+        table.add(function.name, &format!("{ty} precise, libdevice"), Some(PRECISE), rates[0] / rates[2]);
+        if let Some(libclc) = rates.get(3) {
+            table.add(function.name, &format!("{ty} precise, libclc"), Some(OVER_LIBCLC), rates[0] / libclc);
+        }
+    }
+    Ok(vec![table])
+}

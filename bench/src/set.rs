@@ -1,0 +1,95 @@
+//! The functions that are timed, and their inputs.
+
+use anyhow::{Context, Result};
+use lanesmith::Project;
+use lanesmith::spec::InstanceId;
+use lanesmith::types::Scalar;
+
+pub const TYPES: [Scalar; 2] = [Scalar::F32, Scalar::F64];
+
+pub struct Function {
+    pub name: &'static str,
+    pub arguments: &'static [Spread],
+}
+
+/// The ordinary values of an argument.
+pub enum Spread {
+    Even(f64, f64),
+    /// e to the power of a number up to this size.
+    Powers(f64),
+}
+
+use Spread::{Even, Powers};
+
+const fn function(name: &'static str, arguments: &'static [Spread]) -> Function {
+    Function { name, arguments }
+}
+
+static SET: [Function; 24] = [
+    function("exp", &[Even(-50.0, 50.0)]),
+    function("exp2", &[Even(-50.0, 50.0)]),
+    function("expm1", &[Even(-10.0, 10.0)]),
+    function("log", &[Powers(50.0)]),
+    function("log2", &[Powers(50.0)]),
+    function("log1p", &[Even(-0.9, 10.0)]),
+    function("sin", &[Even(-50.0, 50.0)]),
+    function("cos", &[Even(-50.0, 50.0)]),
+    function("tan", &[Even(-50.0, 50.0)]),
+    function("asin", &[Even(-1.0, 1.0)]),
+    function("acos", &[Even(-1.0, 1.0)]),
+    function("atan", &[Even(-10.0, 10.0)]),
+    function("atan2", &[Even(-10.0, 10.0), Even(-10.0, 10.0)]),
+    function("sinh", &[Even(-10.0, 10.0)]),
+    function("tanh", &[Even(-5.0, 5.0)]),
+    function("asinh", &[Even(-10.0, 10.0)]),
+    function("pow", &[Powers(3.0), Even(-10.0, 10.0)]),
+    function("cbrt", &[Even(-1000.0, 1000.0)]),
+    function("hypot", &[Even(-100.0, 100.0), Even(-100.0, 100.0)]),
+    function("erf", &[Even(-4.0, 4.0)]),
+    function("erfc", &[Even(-3.0, 8.0)]),
+    function("tgamma", &[Even(0.1, 30.0)]),
+    function("lgamma", &[Even(0.1, 30.0)]),
+    function("fmod", &[Even(-1000.0, 1000.0), Even(1.0, 10.0)]),
+];
+
+/// All, if there are no names.
+pub fn chosen(names: &[String]) -> Result<Vec<&'static Function>> {
+    let find = |name: &String| SET.iter().find(|it| it.name == name).with_context(|| format!("`{name}` is not timed"));
+    if names.is_empty() { Ok(SET.iter().collect()) } else { names.iter().map(find).collect() }
+}
+
+/// Their float and double forms.
+pub fn instances(project: &Project, functions: &[&Function]) -> Result<Vec<InstanceId>> {
+    let labels = functions.iter().flat_map(|it| TYPES.map(|ty| format!("{}({ty}*", it.name)));
+    Ok(project.catalog.select(&Vec::from_iter(labels))?)
+}
+
+impl Function {
+    /// Two columns, of which a function of one argument ignores the second. A share of the first is special or huge.
+    pub fn inputs(&self, ty: Scalar, length: usize, special_share: f64) -> [Vec<f64>; 2] {
+        let huge = if ty == Scalar::F32 { 1e30 } else { 1e300 };
+        let special = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 0.0, huge, -huge];
+        let mut rng = fastrand::Rng::with_seed(1);
+        [(0, special_share), (self.arguments.len() - 1, 0.0)].map(|(argument, share)| {
+            let draw = |_| match self.arguments[argument] {
+                _ if rng.f64() < share => special[rng.usize(..special.len())],
+                Even(least, most) => least + (most - least) * rng.f64(),
+                Powers(most) => (most * (2.0 * rng.f64() - 1.0)).exp(),
+            };
+            (0..length).map(draw).collect()
+        })
+    }
+}
+
+/// The values as they lie in an array.
+pub fn packed(ty: Scalar, values: &[f64]) -> Vec<u8> {
+    values.iter().flat_map(|&it| ty.encode(it).to_le_bytes().into_iter().take(ty.bits() as usize / 8)).collect()
+}
+
+/// Whether two arrays could be the results of one function. This catches a wrong symbol; `verify` judges accuracy.
+pub fn agree(ty: Scalar, ours: &[u8], theirs: &[u8]) -> bool {
+    let value = |bytes: &[u8]| ty.decode(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)));
+    let size = ty.bits() as usize / 8;
+    let mut pairs = ours.chunks(size).map(value).zip(theirs.chunks(size).map(value));
+    pairs.all(|(a, b)| (a - b).abs() <= 1e-3 * a.abs())
+}

@@ -1,0 +1,91 @@
+//! `wide` picks its instructions when it is compiled, so this library is built apart, for x86-64-v3.
+
+use std::slice::{from_raw_parts, from_raw_parts_mut};
+use wide::{f32x8, f64x4};
+
+/// # Safety
+/// `buffers` holds the addresses of two inputs and an output, each of `length` elements.
+#[inline(always)]
+unsafe fn map<T: Copy, const N: usize>(buffers: *const *mut T, length: usize, f: impl Fn([T; N], [T; N]) -> [T; N]) {
+    // SAFETY: passed on to the caller.
+    let (a, b, out) = unsafe {
+        let input = |at| from_raw_parts(*buffers.add(at), length).as_chunks().0;
+        (input(0), input(1), from_raw_parts_mut(*buffers.add(2), length).as_chunks_mut().0)
+    };
+    out.iter_mut().zip(a).zip(b).for_each(|((out, &a), &b)| *out = f(a, b));
+}
+
+macro_rules! export {
+    ($symbol:expr, $T:ty, $f:expr) => {
+        const _: () = {
+            #[unsafe(export_name = $symbol)]
+            unsafe extern "C" fn function(buffers: *const *mut $T, length: usize) {
+                // SAFETY: the benchmark passes three such buffers.
+                unsafe { map(buffers, length, $f) }
+            }
+        };
+    };
+}
+
+macro_rules! of_std {
+    ($($name:ident: |$a:ident, $b:pat_param| $call:expr;)*) => {$(
+        export!(concat!("std_", stringify!($name), "_f32"), f32, |[$a], [$b]| [$call]);
+        export!(concat!("std_", stringify!($name), "_f64"), f64, |[$a], [$b]| [$call]);
+    )*};
+}
+
+macro_rules! of_wide {
+    ($($name:ident: |$a:ident, $b:pat_param| $call:expr;)*) => {$(
+        of_wide!($name, f32, f32x8, |$a, $b| $call);
+        of_wide!($name, f64, f64x4, |$a, $b| $call);
+    )*};
+    ($name:ident, $T:ty, $V:ty, |$a:ident, $b:pat_param| $call:expr) => {
+        export!(concat!("wide_", stringify!($name), "_", stringify!($T)), $T, |a, b| {
+            let ($a, $b) = (<$V>::new(a), <$V>::new(b));
+            $call.to_array()
+        });
+    };
+}
+
+of_std! {
+    exp: |x, _| x.exp();
+    exp2: |x, _| x.exp2();
+    expm1: |x, _| x.exp_m1();
+    log: |x, _| x.ln();
+    log2: |x, _| x.log2();
+    log1p: |x, _| x.ln_1p();
+    sin: |x, _| x.sin();
+    cos: |x, _| x.cos();
+    tan: |x, _| x.tan();
+    asin: |x, _| x.asin();
+    acos: |x, _| x.acos();
+    atan: |x, _| x.atan();
+    atan2: |y, x| y.atan2(x);
+    sinh: |x, _| x.sinh();
+    tanh: |x, _| x.tanh();
+    asinh: |x, _| x.asinh();
+    pow: |x, y| x.powf(y);
+    cbrt: |x, _| x.cbrt();
+    hypot: |x, y| x.hypot(y);
+    fmod: |x, y| x % y;
+}
+
+of_wide! {
+    exp: |x, _| x.exp();
+    exp2: |x, _| x.exp2();
+    expm1: |x, _| x.exp_m1();
+    log: |x, _| x.ln();
+    log2: |x, _| x.log2();
+    log1p: |x, _| x.ln_1p();
+    sin: |x, _| x.sin();
+    cos: |x, _| x.cos();
+    tan: |x, _| x.tan();
+    asin: |x, _| x.asin();
+    acos: |x, _| x.acos();
+    atan: |x, _| x.atan();
+    atan2: |y, x| y.atan2(x);
+    sinh: |x, _| x.sinh();
+    tanh: |x, _| x.tanh();
+    pow: |x, y| x.powf_simd(y);
+    cbrt: |x, _| x.cbrt();
+}
