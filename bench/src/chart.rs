@@ -48,7 +48,12 @@ pub fn svg(tables: &[Ratios]) -> String {
         }
         y += LINE;
     }
-    body += &text(8.0, y + 12.0, "", "A dot is a function, the slowest is named, and the bar is the geometric mean. Left of 1× the peer is faster.");
+    body += &text(
+        8.0,
+        y + 12.0,
+        "",
+        "A dot is a function, the slowest is named, and the bar is the geometric mean. Left of 1× the peer is faster.",
+    );
     let (width, height) = (place(f64::INFINITY) + 24.0, y + 24.0);
     format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' font-family='sans-serif' font-size='13'>\n\

@@ -56,7 +56,8 @@ fn file(folder: &Path, library: impl std::fmt::Display) -> PathBuf {
 }
 
 fn compile(project: &Project, functions: &[&Function], options: &Options) -> Result<()> {
-    let (variant, text) = (project.variant(&options.target)?, kernels::opencl(functions, &[IN_OPENCL, KERNEL].concat()));
+    let (variant, text) =
+        (project.variant(&options.target)?, kernels::opencl(functions, &[IN_OPENCL, KERNEL].concat()));
     for tier in [Tier::Precise, Tier::Fast] {
         let ptx = kernels::with_ours(project, functions, variant, tier, &text)?;
         write_atomically(&file(&options.ptx, tier), ptx.as_bytes())?;
@@ -68,7 +69,8 @@ fn compile(project: &Project, functions: &[&Function], options: &Options) -> Res
 /// Billions of calls a second, in each program.
 fn rates(gpu: &Gpu, programs: &[Program], function: &Function, ty: Scalar) -> Result<Vec<f64>> {
     let word = |bytes: &[u8; 8]| u64::from_le_bytes(*bytes);
-    let upload = |column: Vec<f64>| gpu.upload(&Vec::from_iter(set::packed(ty, &column).as_chunks().0.iter().map(word)));
+    let upload =
+        |column: Vec<f64>| gpu.upload(&Vec::from_iter(set::packed(ty, &column).as_chunks().0.iter().map(word)));
     let ([a, b], out) = (function.inputs(ty, THREADS, 0.0).map(upload), gpu.zeros(THREADS)?);
     let (buffers, name) = ([&a?, &b?, &out], kernels::name(function, ty));
     // SAFETY: each buffer has an element for each thread.
@@ -100,7 +102,10 @@ pub fn run(project: &Project, functions: &[&Function], options: &Options, times:
     for (function, ty) in functions.iter().flat_map(|function| TYPES.map(|ty| (function, ty))) {
         let rates = rates(gpu, &programs, function, ty)?;
         if times {
-            println!("{} {ty}: precise, fast, libdevice and libclc make {rates:.0?} billion calls a second", function.name);
+            println!(
+                "{} {ty}: precise, fast, libdevice and libclc make {rates:.0?} billion calls a second",
+                function.name
+            );
         }
         table.add(function.name, &format!("{ty} fast, libdevice"), Some(FAST), rates[1] / rates[2]);
         table.add(function.name, &format!("{ty} precise, libdevice"), Some(PRECISE), rates[0] / rates[2]);

@@ -32,7 +32,13 @@ pub fn opencl(functions: &[&Function], definition: &str) -> String {
 }
 
 /// The assembly of the kernels.
-pub fn with_ours(project: &Project, functions: &[&Function], variant: Variant, tier: Tier, text: &str) -> Result<String> {
+pub fn with_ours(
+    project: &Project,
+    functions: &[&Function],
+    variant: Variant,
+    tier: Tier,
+    text: &str,
+) -> Result<String> {
     let library = project.library(&set::instances(project, functions)?, variant, Some(Language::Llvm), &[tier])?;
     let bitcode = Recipe::bitcode(&library, Language::Llvm, &|_, overload| overload.width == 1)?;
     assembly(&bitcode.device_program(variant, text.into(), false))

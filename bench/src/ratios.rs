@@ -78,7 +78,9 @@ impl fmt::Display for Ratios {
         let mut table = Table::new();
         table.load_style(presets::ASCII_MARKDOWN).set_header(row("", &|it| it.name.clone()));
         for name in self.functions() {
-            table.add_row(row(name, &|it| it.of(name).map_or("-".into(), |ratio| show(ratio, it.goal.map(|it| it.worst)))));
+            table.add_row(row(name, &|it| {
+                it.of(name).map_or("-".into(), |ratio| show(ratio, it.goal.map(|it| it.worst)))
+            }));
         }
         table.add_row(row("mean", &|it| show(it.mean(), it.goal.map(|it| it.mean))));
         table.add_row(row("worst", &|it| show(it.worst(), it.goal.map(|it| it.worst))));

@@ -99,7 +99,7 @@ fn spell(row: &Row, operation: &Operation, variant: Variant, language: Language)
         Lanes::One => vec![(None, Some(1))],
         Lanes::Registers(sizes) => registers(sizes),
     };
-    let kept: Vec<_> = operation.params.iter().map(|(name, _)| name.as_str()).chain(["type"]).collect();
+    let kept: Vec<_> = operation.params.iter().map(|(name, _)| name.as_str()).chain(["type", "t0", "t1"]).collect();
     let form = |(bits, lanes)| {
         let text = Case { variant, language, bindings: operation.bindings, bits, lanes }.fill_in(spelling, &kept)?;
         if language == Language::Rust {

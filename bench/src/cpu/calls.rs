@@ -6,6 +6,7 @@ use std::hint::black_box;
 use std::mem::transmute;
 
 /// Two inputs and an output, of which a function of one argument ignores the second. Each starts a cache line.
+#[derive(Clone)]
 pub struct Arrays {
     lines: Vec<Line>,
     stride: usize,
@@ -20,7 +21,10 @@ impl Arrays {
         let stride = a.len().div_ceil(64);
         let mut lines = vec![Line([0; 64]); 3 * stride];
         for (lines, bytes) in lines.chunks_mut(stride).zip([a, b]) {
-            lines.iter_mut().zip(bytes.chunks(64)).for_each(|(line, bytes)| line.0[..bytes.len()].copy_from_slice(bytes));
+            lines
+                .iter_mut()
+                .zip(bytes.chunks(64))
+                .for_each(|(line, bytes)| line.0[..bytes.len()].copy_from_slice(bytes));
         }
         Self { lines, stride }
     }
@@ -101,9 +105,11 @@ impl Code {
         unsafe {
             match self {
                 Self::Slices(code) => transmute::<*const (), OnSlices>(code)(work.arrays.as_ptr(), work.length),
-                Self::Vector(code, isa) => {
-                    isa.pick(flavour!(loop_256), flavour!(loop_512))(code, &work.arrays, work.length * work.element_bytes)
-                }
+                Self::Vector(code, isa) => isa.pick(flavour!(loop_256), flavour!(loop_512))(
+                    code,
+                    &work.arrays,
+                    work.length * work.element_bytes,
+                ),
             }
         }
     }

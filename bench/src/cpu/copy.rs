@@ -25,7 +25,8 @@ fn ratio(function: OnSlices, instance: &Instance, memory: &mut [u8]) -> f64 {
     let types = || instance.params.iter().chain(&instance.results);
     let length = (BYTES / types().map(bytes).sum::<usize>()) & !4095;
     let (input, output) = (memory.as_mut_ptr(), memory[BYTES..].as_mut_ptr());
-    let starts = instance.params.iter().scan(input, |at, ty| Some(std::mem::replace(at, at.wrapping_add(length * bytes(ty)))));
+    let starts =
+        instance.params.iter().scan(input, |at, ty| Some(std::mem::replace(at, at.wrapping_add(length * bytes(ty)))));
     let mut buffers: Vec<_> = starts.collect();
     buffers.resize(buffers.len().max(2), input);
     buffers.push(output);
@@ -41,11 +42,16 @@ fn ratio(function: OnSlices, instance: &Instance, memory: &mut [u8]) -> f64 {
 
 pub fn run(project: &Project, only: &[String], times: bool) -> Result<Vec<Ratios>> {
     let is_usual = |name: &str| !["_rtz", "_rtp", "_rtn", "_rte"].iter().any(|it| name.ends_with(it));
-    let chosen = project.catalog.select(&if only.is_empty() { vec!["integer".into(), "convert".into()] } else { only.to_vec() })?;
+    let chosen = project.catalog.select(&if only.is_empty() {
+        vec!["integer".into(), "convert".into()]
+    } else {
+        only.to_vec()
+    })?;
     let mut rng = fastrand::Rng::with_seed(1);
     let words = (0..BYTES / 2).map(|_| rng.u32(..) & !(1 << 29) | 1 << 30);
     let mut memory: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
-    let mut table = Ratios::new("Beyond the cache: the time of `memcpy` for as many bytes over ours, at the slowest type");
+    let mut table =
+        Ratios::new("Beyond the cache: the time of `memcpy` for as many bytes over ours, at the slowest type");
     for (isa, variant) in Isa::available(project)? {
         let library = project.library(&chosen, variant, Some(Language::Rust), &[Tier::Precise])?;
         let mut offered: Vec<_> = exports(&library).into_iter().map(|it| it.id).collect();

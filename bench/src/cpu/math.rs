@@ -19,7 +19,7 @@ pub struct Options {
     peers: PathBuf,
     #[arg(long, value_enum, value_delimiter = ',', default_value = "ordinary,latency,special,short")]
     inputs: Vec<Inputs>,
-    #[arg(long, default_value_t = 100)]
+    #[arg(long, default_value_t = 200)]
     turns: usize,
 }
 
@@ -77,6 +77,7 @@ const COMPARISONS: [Comparison; 7] = {
     ]
 };
 
+const PLACES: usize = 8;
 const TIERS: [Tier; 2] = [Tier::Precise, Tier::Fast];
 
 struct Contestant {
@@ -108,8 +109,14 @@ fn race(kernel: Kernel, contestants: &[Contestant], inputs: Inputs, turns: usize
         let name = kernel.function.name;
         ensure!(results.all(|it| set::agree(ty, &first, &it)), "the libraries do not compute the same {name}");
     }
-    let work = work(&mut arrays);
-    Ok(timing::race(contestants.len(), turns, |at| apply(at, &work)).iter().map(|it| it * 1e9 / length as f64).collect())
+    // Where the arrays lie can cost a contestant a third of its speed, so each has its best of several places.
+    let mut places = vec![arrays; PLACES];
+    let seconds = places
+        .iter_mut()
+        .map(work)
+        .map(|work| timing::race(contestants.len(), turns / PLACES + 1, |at| apply(at, &work)));
+    let best = seconds.reduce(|a, b| a.into_iter().zip(b).map(|(a, b)| a.min(b)).collect()).unwrap_or_default();
+    Ok(best.iter().map(|it| it * 1e9 / length as f64).collect())
 }
 
 impl Comparison {
@@ -144,16 +151,26 @@ fn contestants(kernel: Kernel, builds: &[Build], peers: &Peers) -> Result<Vec<Co
         let find = |library: &Shared, name: String| library.address(&name).with_context(|| format!("we lack {name}"));
         let on_slices = find(slices, format!("{}_{}", kernel.function.name, kernel.ty))?;
         all.push(Contestant { side: Side::Slices, tier, code: Code::Slices(on_slices) });
-        all.push(Contestant { side: Side::Vectors, tier, code: Code::Vector(find(vectors, kernel.vector_symbol())?, isa) });
+        all.push(Contestant {
+            side: Side::Vectors,
+            tier,
+            code: Code::Vector(find(vectors, kernel.vector_symbol())?, isa),
+        });
     }
-    all.extend(peers.find(kernel).into_iter().map(|(peer, tier, code)| Contestant { side: Side::Other(peer), tier, code }));
+    all.extend(peers.find(kernel).into_iter().map(|(peer, tier, code)| Contestant {
+        side: Side::Other(peer),
+        tier,
+        code,
+    }));
     Ok(all)
 }
 
 pub fn run(project: &Project, functions: &[&Function], options: &Options, times: bool) -> Result<Vec<Ratios>> {
-    let (chosen, peers, isas) = (set::instances(project, functions)?, Peers::load(&options.peers), Isa::available(project)?);
+    let (chosen, peers, isas) =
+        (set::instances(project, functions)?, Peers::load(&options.peers), Isa::available(project)?);
     let build = |(isa, variant, tier)| {
-        let (slices, vectors) = (ours::slices(project, &chosen, variant, tier)?, ours::vectors(project, &chosen, variant, tier)?);
+        let (slices, vectors) =
+            (ours::slices(project, &chosen, variant, tier)?, ours::vectors(project, &chosen, variant, tier)?);
         Ok(Build { isa, tier, slices, vectors })
     };
     let wanted: Vec<_> = isas.iter().flat_map(|&(isa, variant)| TIERS.map(|tier| (isa, variant, tier))).collect();
@@ -167,11 +184,14 @@ pub fn run(project: &Project, functions: &[&Function], options: &Options, times:
             contestants.retain(|it| COMPARISONS.iter().any(|by| by.inputs == inputs && by.has(it.side)));
             let found = race(kernel, &contestants, inputs, options.turns)?;
             if times {
-                let each = contestants.iter().zip(&found).map(|(it, time)| format!("{} {} {time:.3}", it.side, it.tier));
+                let each =
+                    contestants.iter().zip(&found).map(|(it, time)| format!("{} {} {time:.3}", it.side, it.tier));
                 println!("{} {ty} {isa} {inputs:?}, ns: {}", function.name, Vec::from_iter(each).join(", "));
             }
             for (comparison, table) in tables.iter_mut().filter(|it| it.0.inputs == inputs) {
-                for (tier, ratio) in TIERS.into_iter().filter_map(|it| Some((it, comparison.ratio(it, &contestants, &found)?))) {
+                for (tier, ratio) in
+                    TIERS.into_iter().filter_map(|it| Some((it, comparison.ratio(it, &contestants, &found)?)))
+                {
                     table.add(function.name, &format!("{isa} {ty} {tier}"), comparison.goal, ratio);
                 }
             }

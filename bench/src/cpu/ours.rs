@@ -25,7 +25,8 @@ pub fn slices(project: &Project, chosen: &[InstanceId], variant: Variant, tier: 
             }} }}\n"
         )
     };
-    let options = Options { layout: Layout::File { std: true, half_crate: false }, tiers: &[tier], registers: Some(&[]) };
+    let options =
+        Options { layout: Layout::File { std: true, half_crate: false }, tiers: &[tier], registers: Some(&[]) };
     let text = files(project, chosen, &[variant], &options)?.swap_remove(0).text;
     let exports: String = chosen.iter().map(|&id| export(project.catalog.get(id).1)).collect();
     Shared::open(&Store::Cache.get(&Recipe::rust_program(format!("#![allow(unused)]\n{text}{exports}")))?)

@@ -88,7 +88,8 @@ impl Peers {
     pub fn find(&self, kernel: Kernel) -> Vec<(Peer, Tier, Code)> {
         let mut found = Vec::new();
         for &(peer, ref library) in &self.0 {
-            let code = |it| if let Peer::Wide | Peer::Std = peer { Code::Slices(it) } else { Code::Vector(it, kernel.isa) };
+            let code =
+                |it| if let Peer::Wide | Peer::Std = peer { Code::Slices(it) } else { Code::Vector(it, kernel.isa) };
             let symbols = kernel.symbols(peer).into_iter();
             found.extend(symbols.filter_map(|(symbol, tier)| Some((peer, tier, code(library.address(&symbol)?)))));
         }

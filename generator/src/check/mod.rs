@@ -7,6 +7,7 @@ mod body;
 mod call;
 mod control;
 mod element;
+mod formula;
 mod import;
 mod parts;
 mod request;

@@ -7,7 +7,8 @@ use crate::diagnostic::{Result, Span};
 use crate::ir::Value;
 use crate::limits;
 use crate::spec::{Polynomial, Request, Shape};
-use crate::syntax::{Call, Expr, ExprKind, Macro, Range};
+use crate::syntax::{Expr, ExprKind, Macro, Range};
+use crate::target::Scheme;
 use crate::types::Scalar;
 use std::rc::Rc;
 
@@ -20,14 +21,8 @@ const MACROS: [(&str, &[&str]); 5] = [
     ("coefficients", &["degree", "weight", "wide"]),
 ];
 
-#[derive(Clone, Copy, strum::EnumString)]
-#[strum(serialize_all = "lowercase")]
-enum Scheme {
-    Horner,
-    /// Horner's rule in x², over pairs of coefficients.
-    Pairs,
-    Estrin,
-}
+/// A target with this capability reads a double from constant memory in fewer instructions than it takes to spell one.
+const POOLS_DOUBLES: &str = "pooled_doubles";
 
 impl Checker<'_, '_> {
     pub fn request(&mut self, call: &Macro, at: &Span) -> Result<Val> {
@@ -101,10 +96,11 @@ impl Checker<'_, '_> {
 
         match (name, interval) {
             ("poly", Some(interval)) => {
-                let scheme = option("scheme").map_or(Ok(Scheme::Horner), |it| {
-                    it.as_name()
+                let scheme = option("scheme").map_or(Ok(Scheme::Horner), |it| match it.as_name() {
+                    Some("native") => Ok(self.specialiser.variant.target.file.scheme),
+                    name => name
                         .and_then(|name| name.parse().ok())
-                        .ok_or_else(|| it.span.error("the schemes are `horner`, `pairs` and `estrin`"))
+                        .ok_or_else(|| it.span.error("the schemes are `horner`, `pairs`, `estrin` and `native`")),
                 })?;
                 let x = self.free_variable(interval)?;
                 if !self.ty(x).scalar.is_float() {
@@ -159,54 +155,6 @@ impl Checker<'_, '_> {
         Ok(((range.variable.text.clone(), entries), index))
     }
 
-    /// A formula with numbers in place of the body's constants. Only `free` and `pi` stay names.
-    fn formula(&mut self, expr: &Expr, free: &[&str]) -> Result<Expr> {
-        let mut inner = |expr: &Expr| self.formula(expr, free).map(Box::new);
-        let kind = match &expr.kind {
-            _ if expr.as_name().is_some_and(|name| name == "pi" || free.contains(&name)) => expr.kind.clone(),
-            ExprKind::Neg(operand) => ExprKind::Neg(inner(operand)?),
-            ExprKind::Not(operand) => ExprKind::Not(inner(operand)?),
-            ExprKind::Binary(op, left, right) => ExprKind::Binary(*op, inner(left)?, inner(right)?),
-            ExprKind::Call(call) if call.namespace.is_none() => {
-                let args = call.args.iter().map(|arg| inner(arg).map(|it| *it)).collect::<Result<_>>()?;
-                let named = |ty: &Expr| {
-                    Ok(Expr {
-                        kind: ExprKind::Path(vec![self.scope.bindings.element(ty)?.to_string()]),
-                        span: ty.span.clone(),
-                    })
-                };
-                ExprKind::Call(Call {
-                    args,
-                    generics: call.generics.iter().map(named).collect::<Result<_>>()?,
-                    ..call.clone()
-                })
-            }
-            ExprKind::Block(..) => {
-                return Err(expr.span.error("the formula of a request is one expression, without `let`"));
-            }
-            ExprKind::If(condition, then, Some(otherwise)) => match self.scope.bindings.holds(condition) {
-                Ok(known) => return self.formula(if known { then } else { otherwise }, free),
-                Err(_) => ExprKind::If(
-                    self.formula(condition, free)?.into(),
-                    self.formula(then, free)?.into(),
-                    Some(self.formula(otherwise, free)?.into()),
-                ),
-            },
-            _ => match self.expr(expr)? {
-                Val::Const(Const::Int(value)) => ExprKind::Int(value),
-                Val::Const(Const::Float(value)) => ExprKind::Float(value),
-                Val::Const(Const::Bool(value)) => ExprKind::Bool(value),
-                other => {
-                    return Err(expr.span.error(format!(
-                        "a formula can use only literals and their sums, not {}",
-                        self.describe(&other)
-                    )));
-                }
-            },
-        };
-        Ok(Expr { kind, span: expr.span.clone() })
-    }
-
     /// One column of the answer to a request: a constant, or an entry of a table.
     pub fn fitted(
         &mut self,
@@ -231,9 +179,22 @@ impl Checker<'_, '_> {
             }
         };
         self.specialiser.requests.push(request.clone());
-        let Some(index) = index else { return Ok(self.builder.constant(ty.into(), entries[0], name)) };
-
-        let label = name.clone().unwrap_or_else(|| {
+        // One whose low word is zero fits in the instruction.
+        let is_pooled = self.specialiser.variant.has(POOLS_DOUBLES)
+            && (ty == Scalar::F64 && entries[0] as u32 != 0)
+            && matches!(request.shape, Shape::Polynomial(_));
+        let (label, entries, index) = match (index, fit) {
+            (Some(index), _) => (name.clone(), entries, index),
+            (None, Some(fit)) if is_pooled => {
+                let mut pool = fit.values.clone();
+                pool.resize(pool.len().next_power_of_two().max(2), 0);
+                let column = Val::Ir(self.builder.constant(Scalar::I64.into(), column as u64, None));
+                let index = self.primitive("unfolded", &[], vec![column], at)?;
+                (Some("coefficients".into()), pool, self.typed(&index, at)?)
+            }
+            _ => return Ok(self.builder.constant(ty.into(), entries[0], name)),
+        };
+        let label = label.unwrap_or_else(|| {
             self.tables += 1;
             format!("table{}", self.tables)
         });

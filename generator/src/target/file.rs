@@ -1,6 +1,6 @@
 //! A target's `target.toml` as TOML has it.
 
-use crate::types::Space;
+use crate::types::{Scalar, Space};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -21,6 +21,9 @@ pub struct TargetFile {
     /// Each lane is a thread that branches on its own.
     #[serde(default)]
     pub simt: bool,
+    /// What `scheme = native` means.
+    #[serde(default)]
+    pub scheme: Scheme,
     pub runs_on: Option<Device>,
     pub runner: Option<Runner>,
     /// What libclc calls its library for this target.
@@ -39,6 +42,18 @@ pub struct TargetFile {
     pub abi: Abi,
     pub spaces: BTreeMap<Space, AddressSpace>,
     pub variant: IndexMap<Text, VariantTable>,
+}
+
+/// The order in which a polynomial is evaluated.
+#[derive(Clone, Copy, Debug, Default, Deserialize, strum::EnumString)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Scheme {
+    Horner,
+    /// Horner's rule in x², over pairs of coefficients.
+    #[default]
+    Pairs,
+    Estrin,
 }
 
 /// What can execute a target's code.
@@ -171,6 +186,9 @@ pub struct RustIsa {
     /// The registers besides the widest that have functions unasked.
     #[serde(default)]
     pub narrow_registers: Vec<RegisterBits>,
+    /// The types whose slices go through a `tiered` builtin two registers at a time, to overlap its long chains.
+    #[serde(default)]
+    pub(crate) paired: Vec<Scalar>,
 }
 
 impl RustIsa {

@@ -6,7 +6,7 @@ mod row_file;
 mod words;
 
 pub use file::{
-    Abi, AddressSpace, Device, Masks, RegisterBits, Runner, RustIsa, TargetFile, VariantTable, VectorClass,
+    Abi, AddressSpace, Device, Masks, RegisterBits, Runner, RustIsa, Scheme, TargetFile, VariantTable, VectorClass,
 };
 pub use row::{Lanes, Row};
 pub(crate) use words::Case;

@@ -9,7 +9,8 @@ pub trait Slices: Copy {
 /// What vectors `V` are read from. The caller keeps `at` and `count` within the slices.
 pub trait Source<V>: Slices {
     unsafe fn load(self, at: usize) -> V;
-    /// Reads at least one element and less than a vector. The first fills the other lanes, so they start no cold path.
+    /// Reads at least one element and less than a vector, into lanes of its own choice that `store_rest` knows.
+    /// Every lane gets one of the elements, so none starts a cold path.
     unsafe fn load_rest(self, at: usize, count: usize) -> V;
 }
 
@@ -24,6 +25,35 @@ pub trait Sink<V>: Slices {
 #[inline(never)]
 fn lengths_differ(a: usize, b: usize) -> ! {
     panic!("the slices differ in length: {a} and {b}")
+}
+
+/// Calls the function with the greatest power of two that is not above `count`, which is less than `N`.
+macro_rules! with_run_length {
+    ($N:ident, $count:ident, $function:ident $arguments:tt) => {
+        with_run_length!($N, $count, $function $arguments, 128 64 32 16 8 4 2)
+    };
+    ($N:ident, $count:ident, $function:ident $arguments:tt, $($run:literal)*) => {
+        $(if const { $N > $run } && $count >= $run { $function::<_, $N, $run, _> $arguments } else)* {
+            $function::<_, $N, 1, _> $arguments
+        }
+    };
+}
+
+/// The first and the last `RUN` of `count` elements, which together cover them, over and over.
+#[inline(always)]
+unsafe fn load_ends<T: Copy, const N: usize, const RUN: usize, Isa>(from: *const T, count: usize) -> Lanes<T, N, Isa> {
+    // SAFETY: `count` is at least `RUN`.
+    let ends = unsafe { [from.cast::<[T; RUN]>().read(), from.add(count - RUN).cast::<[T; RUN]>().read()] };
+    Lanes::from_fn(|lane| ends[lane / RUN % 2][lane % RUN])
+}
+
+#[inline(always)]
+unsafe fn store_ends<T: Copy, const N: usize, const RUN: usize, Isa>(to: *mut T, count: usize, ends: Lanes<T, N, Isa>) {
+    // SAFETY: `count` is at least `RUN`, and the vector has twice as many lanes.
+    unsafe {
+        to.cast::<[T; RUN]>().write(ends.part(0));
+        to.add(count - RUN).cast::<[T; RUN]>().write(ends.part(RUN));
+    }
 }
 
 impl<T> Slices for *const [T] {
@@ -55,18 +85,10 @@ impl<T: Copy, const N: usize, Isa> Source<Lanes<T, N, Isa>> for *const [T] {
         Lanes::new(unsafe { self.cast::<T>().add(at).cast::<[T; N]>().read() })
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn load_rest(self, at: usize, count: usize) -> Lanes<T, N, Isa> {
-        // SAFETY: the caller keeps within the slice and the vector.
-        unsafe {
-            let rest = self.cast::<T>().add(at);
-            if count == 1 {
-                return Lanes::splat(*rest);
-            }
-            let mut lanes = [*rest; N];
-            rest.copy_to_nonoverlapping(lanes.as_mut_ptr(), count);
-            Lanes::new(lanes)
-        }
+        // SAFETY: the caller keeps within the slice.
+        unsafe { with_run_length!(N, count, load_ends(self.cast::<T>().add(at), count)) }
     }
 }
 
@@ -79,17 +101,10 @@ impl<T: Copy, const N: usize, Isa> Sink<Lanes<T, N, Isa>> for *mut [T] {
         unsafe { self.cast::<T>().add(at).cast::<[T; N]>().write(vector.array()) }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn store_rest(self, at: usize, count: usize, vector: Lanes<T, N, Isa>) {
-        // SAFETY: the caller keeps within the slice and the vector.
-        unsafe {
-            let rest = self.cast::<T>().add(at);
-            if count == 1 {
-                rest.write(vector.lane(0));
-            } else {
-                rest.copy_from_nonoverlapping(vector.array().as_ptr(), count);
-            }
-        }
+        // SAFETY: the caller keeps within the slice.
+        unsafe { with_run_length!(N, count, store_ends(self.cast::<T>().add(at), count, vector)) }
     }
 }
 

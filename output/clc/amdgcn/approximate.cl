@@ -100,4 +100,30 @@ CLC_INLINE floatN __clc_op_approx_sqrt(floatN x) {
 #endif
 }
 
+// Roughly 1 / x.
+CLC_INLINE doubleN __clc_op_seed_recip(doubleN x) {
+#if CLC_WIDTH == 1
+  return __builtin_amdgcn_rcp(x);
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_seed_recip(x[lane]);
+  }
+  return result;
+#endif
+}
+
+// Roughly 1 / sqrt(x).
+CLC_INLINE doubleN __clc_op_seed_rsqrt(doubleN x) {
+#if CLC_WIDTH == 1
+  return __builtin_amdgcn_rsq(x);
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_seed_rsqrt(x[lane]);
+  }
+  return result;
+#endif
+}
+
 #endif

@@ -486,15 +486,7 @@ CLC_PUBLIC floatN half_exp10(floatN x) {
 
 // 2 to the power x, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_exp2(floatN x) {
-#if CLC_WIDTH == 1
   return __clc_exp2_fast(x);
-#else
-  floatN result;
-  CLC_EACH_LANE {
-    result[lane] = __clc_half_exp2(x[lane]);
-  }
-  return result;
-#endif
 }
 
 CLC_PUBLIC floatN half_exp2(floatN x) {

@@ -294,4 +294,17 @@ CLC_INLINE doubleN __clc_op_trunc(doubleN x) {
   return __builtin_elementwise_trunc(x);
 }
 
+// i, in a way that keeps the compiler from replacing a table's entry at it by a literal.
+CLC_INLINE longN __clc_op_unfolded(longN i) {
+#if CLC_WIDTH == 1
+  return ({ long copy; __asm__("mov.b64 %0, %1;" : "=l"(copy) : "l"(i)); copy; });
+#else
+  longN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_unfolded(i[lane]);
+  }
+  return result;
+#endif
+}
+
 #endif

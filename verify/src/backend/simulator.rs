@@ -159,7 +159,9 @@ impl Machine for Simulator<'_> {
             Ok(expected) => {
                 let push = |((&plain, expected), &input): ((&u64, &Expected), &u64)| {
                     let is_up = fastrand::Rng::with_seed(input).bool();
-                    pushed(ty, expected, bound, function.forms[0].ulp, is_up).unwrap_or(plain)
+                    // The manuals list the exact results of zeros, such as 2^0 = 1.
+                    let is_listed = input & !function.params[0].1.scalar.sign_mask() == 0;
+                    pushed(ty, expected, bound, function.forms[0].ulp, is_up).filter(|_| !is_listed).unwrap_or(plain)
                 };
                 results[0] = results[0].iter().zip(&expected[0]).zip(&args[0][..]).map(push).collect();
             }

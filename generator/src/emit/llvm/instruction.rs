@@ -43,11 +43,20 @@ fn once(out: &mut Writer, function: &Function, form: &Form, lanes: u32, args: &[
     let overloaded_on = args.first().map(|arg| arg.ty).or(result);
     let spelling = as_call(form, function).replace("{type}", &overloaded_on.map(suffix).unwrap_or_default());
     let spelling = with_fresh_names(out, &spelling);
+    let register = |name: &str| match (table_operand(name), &function.body) {
+        (Some(at), Body::Table(entries)) => {
+            Some(Operand::vector(function.results[0].scalar, table_register(entries, at, lanes)))
+        }
+        _ => None,
+    };
+    let known = |name: &str| match function.params.iter().position(|it| it.0 == name) {
+        Some(index) => Some(args[index].clone()),
+        None => register(name),
+    };
     let filled = |out: &Writer, line: &str| {
-        let fill = |text: String, ((name, _), arg): (&(String, Type), &Operand)| {
-            text.replace(&format!("{{{name}}}"), &out.typed(arg))
-        };
-        function.params.iter().zip(args).fold(line.trim().to_owned(), fill)
+        let names = function.params.iter().map(|it| it.0.as_str()).chain(["t0", "t1"]);
+        let operands = names.filter_map(|name| Some((name, known(name)?)));
+        operands.fold(line.trim().to_owned(), |text, (name, it)| text.replace(&format!("{{{name}}}"), &out.typed(&it)))
     };
     out.declarations.extend(form.preamble.clone());
     let (before, last) = spelling.rsplit_once('\n').unwrap_or(("", &spelling));
@@ -57,20 +66,9 @@ fn once(out: &mut Writer, function: &Function, form: &Form, lanes: u32, args: &[
     else {
         return out.perform(result, filled(out, last));
     };
-    let operand = |text: &str| {
-        let known =
-            match (function.params.iter().position(|(name, _)| name == text), table_operand(text), &function.body) {
-                (Some(index), ..) => args[index].clone(),
-                (_, Some(register), Body::Table(entries)) => {
-                    Operand::vector(function.results[0].scalar, table_register(entries, register, lanes))
-                }
-                _ => {
-                    return text
-                        .rsplit_once(' ')
-                        .map_or((text.into(), String::new()), |(ty, value)| (ty.into(), value.into()));
-                }
-            };
-        (out.ty(known.ty), known.text)
+    let operand = |text: &str| match known(text) {
+        Some(known) => (out.ty(known.ty), known.text),
+        None => text.rsplit_once(' ').map_or((text.into(), String::new()), |(ty, value)| (ty.into(), value.into())),
     };
     let operands: Vec<_> = operands.split(',').map(str::trim).filter(|text| !text.is_empty()).map(operand).collect();
     out.call_external(result, name, &operands)

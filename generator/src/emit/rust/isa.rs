@@ -37,21 +37,23 @@ pub fn module(library: &Library, options: &Options) -> Result<Module> {
         for (offer, &kernel) in offers.iter().zip(&kernels) {
             let gang = Gang { registers, width: registers.lanes(library, offer.export) };
             let doc = || Literal::string(&format!("{}\n\n{}", offer.description(), offer.bound())).to_string();
-            let call = || format!("{name}::{}", library.program[kernel].name_at(gang.width));
+            let call = |width| format!("{name}::{}", library.program[kernel].name_at(width));
             let truths = if offer.instance.results[0].scalar == Scalar::Bool { ".truths()" } else { "" };
             let (tier, public) = (offer.export.tier, slice_function(offer.instance));
             if registers.is_widest() {
-                let line = format!("{public}{} = {}{truths};", offer.slice_signature(), call());
+                let is_paired = offer.entry.bound.tiered && isa.paired.contains(&offer.instance.params[0].scalar);
+                let width = if is_paired { 2 * gang.width } else { gang.width };
+                let line = format!("{public}{} = {}{truths};", offer.slice_signature(), call(width));
+                roots.push((kernel, width, &offer.gate));
                 slices.push((tier, (&offer.gate, doc(), line)));
             }
-            let has_register_form = is_wanted && offer.gate.is_open();
-            if has_register_form {
+            if is_wanted && offer.gate.is_open() {
                 let signature = offer.signature(|ty| gang.register(ty));
                 let truths = if registers.bits.is_none() { truths } else { "" };
-                let line = format!("{public}x{}{signature} = {}{truths};", gang.width, call());
+                let line = format!("{public}x{}{signature} = {}{truths};", gang.width, call(gang.width));
+                roots.push((kernel, gang.width, &offer.gate));
                 on_registers.push((tier, (&offer.gate, doc(), line)));
             }
-            roots.extend((registers.is_widest() || has_register_form).then_some((kernel, gang.width, &offer.gate)));
         }
         let is_own = |export: &&Export| export.tier == options.tiers[0] || library.describe(export).0.bound.tiered;
         for export in gang_exports(library).filter(is_own).filter(|_| registers.is_widest()) {

@@ -9,8 +9,10 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_seed_rsqrt(doubleN x);
 CLC_INTERNAL floatN __clc_right_angles_plus(floatN n, floatN rest0, floatN rest1);
 CLC_INTERNAL doubleN __clc_right_angles_plus(doubleN n, doubleN rest0, doubleN rest1);
 CLC_INTERNAL floatN __clc_right_angles_plus_over_pi(floatN n, floatN rest0, floatN rest1);
@@ -24,17 +26,21 @@ CLC_INTERNAL floatN __clc_asinpi(floatN x);
 CLC_INLINE floatN __clc_asin_combined(floatN size, intN outer, floatN n, floatN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   floatN z = outer ? __builtin_elementwise_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : size * size;
-  floatN s = outer ? __builtin_elementwise_sqrt(z) : size;
-  floatN p = __builtin_elementwise_fma((floatN)(0x1.33016ap-4f), z, (floatN)(0x1.5555cap-3f));
-  floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.8bb55ep-6f), z, (floatN)(0x1.748a2ap-5f));
-  floatN z2 = z * z;
-  floatN p_3 = __builtin_elementwise_fma((floatN)(0x1.59cc6p-5f), z2, p_2);
-  floatN p_4 = __builtin_elementwise_fma(p_3, z2, p);
-  floatN high = m * s;
+  floatN y = __clc_op_approx_rsqrt(z + 0x1p-126f);
+  floatN s = z * y;
+  floatN h = 0.5f * y;
+  // Each step of Newton's method multiplies the error by that of h.
+  floatN root = __builtin_elementwise_fma(__builtin_elementwise_fma(-s, s, z), h, s);
+  floatN s_2 = outer ? root : size;
+  floatN p = __builtin_elementwise_fma((floatN)(0x1.59cc6p-5f), z, (floatN)(0x1.8bb55ep-6f));
+  floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.748a2ap-5f));
+  floatN p_3 = __builtin_elementwise_fma(p_2, z, (floatN)(0x1.33016ap-4f));
+  floatN p_4 = __builtin_elementwise_fma(p_3, z, (floatN)(0x1.5555cap-3f));
+  floatN high = m * s_2;
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
-  floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s, uintN), floatN);
-  floatN low = outer ? m * __builtin_elementwise_fma(-s, s, z) * inverse : (floatN)(0.0f);
+  floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s_2, uintN), floatN);
+  floatN low = outer ? m * __builtin_elementwise_fma(-s_2, s_2, z) * inverse : (floatN)(0.0f);
   return __clc_right_angles_plus(n, high, __builtin_elementwise_fma(high * z, p_4, low));
 }
 
@@ -42,25 +48,30 @@ CLC_INLINE floatN __clc_asin_combined(floatN size, intN outer, floatN n, floatN 
 CLC_INLINE doubleN __clc_asin_combined(doubleN size, intN outer, doubleN n, doubleN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   doubleN z = CLC_CONVERT(outer, longN) ? __builtin_elementwise_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : size * size;
-  doubleN s = CLC_CONVERT(outer, longN) ? __builtin_elementwise_sqrt(z) : size;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.333333332df2p-4), z, (doubleN)(0x1.5555555555578p-3));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.f1c71a8bf3a29p-6), z, (doubleN)(0x1.6db6db722aa9ep-5));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.1c49dedbe75a9p-6), z, (doubleN)(0x1.6e8bdfdb99bedp-6));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.75784e52e62fp-7), z, (doubleN)(0x1.ca212e2abb053p-7));
-  doubleN p_5 = __builtin_elementwise_fma((doubleN)(0x1.e1a2289c4bd75p-9), z, (doubleN)(0x1.6186421c14b6dp-7));
-  doubleN p_6 = __builtin_elementwise_fma((doubleN)(-0x1.59d561f504ca1p-6), z, (doubleN)(0x1.64eb7d83c658ep-6));
-  doubleN z2 = z * z;
-  doubleN p_7 = __builtin_elementwise_fma((doubleN)(0x1.0bd9a9f092168p-5), z2, p_6);
-  doubleN p_8 = __builtin_elementwise_fma(p_7, z2, p_5);
-  doubleN p_9 = __builtin_elementwise_fma(p_8, z2, p_4);
-  doubleN p_10 = __builtin_elementwise_fma(p_9, z2, p_3);
-  doubleN p_11 = __builtin_elementwise_fma(p_10, z2, p_2);
-  doubleN p_12 = __builtin_elementwise_fma(p_11, z2, p);
-  doubleN high = m * s;
+  doubleN y = __clc_op_seed_rsqrt(z + 0x1p-1022);
+  doubleN s = z * y;
+  doubleN h = 0.5 * y;
+  doubleN s_2 = __builtin_elementwise_fma(s, __builtin_elementwise_fma(-s, h, (doubleN)(0.5)), s);
+  // Each step of Newton's method multiplies the error by that of h.
+  doubleN root = __builtin_elementwise_fma(__builtin_elementwise_fma(-s_2, s_2, z), h, s_2);
+  doubleN s_3 = CLC_CONVERT(outer, longN) ? root : size;
+  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.0bd9a9f092168p-5), z, (doubleN)(-0x1.59d561f504ca1p-6));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(0x1.64eb7d83c658ep-6));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.e1a2289c4bd75p-9));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(0x1.6186421c14b6dp-7));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.75784e52e62fp-7));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(0x1.ca212e2abb053p-7));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)(0x1.1c49dedbe75a9p-6));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)(0x1.6e8bdfdb99bedp-6));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)(0x1.f1c71a8bf3a29p-6));
+  doubleN p_10 = __builtin_elementwise_fma(p_9, z, (doubleN)(0x1.6db6db722aa9ep-5));
+  doubleN p_11 = __builtin_elementwise_fma(p_10, z, (doubleN)(0x1.333333332df2p-4));
+  doubleN p_12 = __builtin_elementwise_fma(p_11, z, (doubleN)(0x1.5555555555578p-3));
+  doubleN high = m * s_3;
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
-  doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s, ulongN), doubleN);
-  doubleN low = CLC_CONVERT(outer, longN) ? m * __builtin_elementwise_fma(-s, s, z) * inverse : (doubleN)(0.0);
+  doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
+  doubleN low = CLC_CONVERT(outer, longN) ? m * __builtin_elementwise_fma(-s_3, s_3, z) * inverse : (doubleN)(0.0);
   return __clc_right_angles_plus(n, high, __builtin_elementwise_fma(high * z, p_12, low));
 }
 
@@ -68,17 +79,21 @@ CLC_INLINE doubleN __clc_asin_combined(doubleN size, intN outer, doubleN n, doub
 CLC_INLINE floatN __clc_asin_combined_over_pi(floatN size, intN outer, floatN n, floatN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   floatN z = outer ? __builtin_elementwise_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : size * size;
-  floatN s = outer ? __builtin_elementwise_sqrt(z) : size;
-  floatN p = __builtin_elementwise_fma((floatN)(0x1.33016ap-4f), z, (floatN)(0x1.5555cap-3f));
-  floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.8bb55ep-6f), z, (floatN)(0x1.748a2ap-5f));
-  floatN z2 = z * z;
-  floatN p_3 = __builtin_elementwise_fma((floatN)(0x1.59cc6p-5f), z2, p_2);
-  floatN p_4 = __builtin_elementwise_fma(p_3, z2, p);
-  floatN high = m * s;
+  floatN y = __clc_op_approx_rsqrt(z + 0x1p-126f);
+  floatN s = z * y;
+  floatN h = 0.5f * y;
+  // Each step of Newton's method multiplies the error by that of h.
+  floatN root = __builtin_elementwise_fma(__builtin_elementwise_fma(-s, s, z), h, s);
+  floatN s_2 = outer ? root : size;
+  floatN p = __builtin_elementwise_fma((floatN)(0x1.59cc6p-5f), z, (floatN)(0x1.8bb55ep-6f));
+  floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.748a2ap-5f));
+  floatN p_3 = __builtin_elementwise_fma(p_2, z, (floatN)(0x1.33016ap-4f));
+  floatN p_4 = __builtin_elementwise_fma(p_3, z, (floatN)(0x1.5555cap-3f));
+  floatN high = m * s_2;
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
-  floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s, uintN), floatN);
-  floatN low = outer ? m * __builtin_elementwise_fma(-s, s, z) * inverse : (floatN)(0.0f);
+  floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s_2, uintN), floatN);
+  floatN low = outer ? m * __builtin_elementwise_fma(-s_2, s_2, z) * inverse : (floatN)(0.0f);
   return __clc_right_angles_plus_over_pi(n, high, __builtin_elementwise_fma(high * z, p_4, low));
 }
 
@@ -86,25 +101,30 @@ CLC_INLINE floatN __clc_asin_combined_over_pi(floatN size, intN outer, floatN n,
 CLC_INLINE doubleN __clc_asin_combined_over_pi(doubleN size, intN outer, doubleN n, doubleN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   doubleN z = CLC_CONVERT(outer, longN) ? __builtin_elementwise_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : size * size;
-  doubleN s = CLC_CONVERT(outer, longN) ? __builtin_elementwise_sqrt(z) : size;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.333333332df2p-4), z, (doubleN)(0x1.5555555555578p-3));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.f1c71a8bf3a29p-6), z, (doubleN)(0x1.6db6db722aa9ep-5));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.1c49dedbe75a9p-6), z, (doubleN)(0x1.6e8bdfdb99bedp-6));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.75784e52e62fp-7), z, (doubleN)(0x1.ca212e2abb053p-7));
-  doubleN p_5 = __builtin_elementwise_fma((doubleN)(0x1.e1a2289c4bd75p-9), z, (doubleN)(0x1.6186421c14b6dp-7));
-  doubleN p_6 = __builtin_elementwise_fma((doubleN)(-0x1.59d561f504ca1p-6), z, (doubleN)(0x1.64eb7d83c658ep-6));
-  doubleN z2 = z * z;
-  doubleN p_7 = __builtin_elementwise_fma((doubleN)(0x1.0bd9a9f092168p-5), z2, p_6);
-  doubleN p_8 = __builtin_elementwise_fma(p_7, z2, p_5);
-  doubleN p_9 = __builtin_elementwise_fma(p_8, z2, p_4);
-  doubleN p_10 = __builtin_elementwise_fma(p_9, z2, p_3);
-  doubleN p_11 = __builtin_elementwise_fma(p_10, z2, p_2);
-  doubleN p_12 = __builtin_elementwise_fma(p_11, z2, p);
-  doubleN high = m * s;
+  doubleN y = __clc_op_seed_rsqrt(z + 0x1p-1022);
+  doubleN s = z * y;
+  doubleN h = 0.5 * y;
+  doubleN s_2 = __builtin_elementwise_fma(s, __builtin_elementwise_fma(-s, h, (doubleN)(0.5)), s);
+  // Each step of Newton's method multiplies the error by that of h.
+  doubleN root = __builtin_elementwise_fma(__builtin_elementwise_fma(-s_2, s_2, z), h, s_2);
+  doubleN s_3 = CLC_CONVERT(outer, longN) ? root : size;
+  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.0bd9a9f092168p-5), z, (doubleN)(-0x1.59d561f504ca1p-6));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(0x1.64eb7d83c658ep-6));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.e1a2289c4bd75p-9));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(0x1.6186421c14b6dp-7));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.75784e52e62fp-7));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(0x1.ca212e2abb053p-7));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)(0x1.1c49dedbe75a9p-6));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)(0x1.6e8bdfdb99bedp-6));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)(0x1.f1c71a8bf3a29p-6));
+  doubleN p_10 = __builtin_elementwise_fma(p_9, z, (doubleN)(0x1.6db6db722aa9ep-5));
+  doubleN p_11 = __builtin_elementwise_fma(p_10, z, (doubleN)(0x1.333333332df2p-4));
+  doubleN p_12 = __builtin_elementwise_fma(p_11, z, (doubleN)(0x1.5555555555578p-3));
+  doubleN high = m * s_3;
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
-  doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s, ulongN), doubleN);
-  doubleN low = CLC_CONVERT(outer, longN) ? m * __builtin_elementwise_fma(-s, s, z) * inverse : (doubleN)(0.0);
+  doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
+  doubleN low = CLC_CONVERT(outer, longN) ? m * __builtin_elementwise_fma(-s_3, s_3, z) * inverse : (doubleN)(0.0);
   return __clc_right_angles_plus_over_pi(n, high, __builtin_elementwise_fma(high * z, p_12, low));
 }
 

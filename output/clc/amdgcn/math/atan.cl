@@ -9,6 +9,7 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL intN __clc_op_exponent(floatN x);
 CLC_INTERNAL intN __clc_op_exponent(doubleN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
@@ -23,6 +24,7 @@ CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL intN __clc_op_min(intN a, intN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL floatN __clc_atan_of_ratio(floatN a, floatN b, intN left);
 CLC_INTERNAL doubleN __clc_atan_of_ratio(doubleN a, doubleN b, intN left);
 CLC_INTERNAL floatN __clc_atan_of_ratio_over_pi(floatN a, floatN b, intN left);
@@ -104,7 +106,7 @@ CLC_INLINE floatN __clc_atan_of_ratio(floatN a, floatN b, intN left) {
   floatN sum = __clc_fast_two_sum(large, middle ? small : (floatN)(0.0f), &sum_error);
   floatN n_2 = left ? 2.0f - n : n;
   floatN above_2 = left ? -above : above;
-  floatN inverse = 1.0f / sum;
+  floatN inverse = __clc_op_approx_recip(sum);
   floatN t = above_2 * inverse;
   floatN t_2 = -t;
   floatN t_low = __builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse;
@@ -130,7 +132,10 @@ CLC_INLINE doubleN __clc_atan_of_ratio(doubleN a, doubleN b, intN left) {
   doubleN sum = __clc_fast_two_sum(large, middle ? small : (doubleN)(0.0), &sum_error);
   doubleN n_2 = CLC_CONVERT(left, longN) ? 2.0 - n : n;
   doubleN above_2 = CLC_CONVERT(left, longN) ? -above : above;
-  doubleN inverse = 1.0 / sum;
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(sum);
+  doubleN e = __builtin_elementwise_fma(-sum, y, (doubleN)(1.0));
+  doubleN inverse = __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
   doubleN t = above_2 * inverse;
   doubleN t_2 = -t;
   doubleN t_low = __builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse;
@@ -163,7 +168,7 @@ CLC_INLINE floatN __clc_atan_of_ratio_over_pi(floatN a, floatN b, intN left) {
   floatN sum = __clc_fast_two_sum(large, middle ? small : (floatN)(0.0f), &sum_error);
   floatN n_2 = left ? 2.0f - n : n;
   floatN above_2 = left ? -above : above;
-  floatN inverse = 1.0f / sum;
+  floatN inverse = __clc_op_approx_recip(sum);
   floatN t = above_2 * inverse;
   floatN t_2 = -t;
   floatN t_low = __builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse;
@@ -189,7 +194,10 @@ CLC_INLINE doubleN __clc_atan_of_ratio_over_pi(doubleN a, doubleN b, intN left) 
   doubleN sum = __clc_fast_two_sum(large, middle ? small : (doubleN)(0.0), &sum_error);
   doubleN n_2 = CLC_CONVERT(left, longN) ? 2.0 - n : n;
   doubleN above_2 = CLC_CONVERT(left, longN) ? -above : above;
-  doubleN inverse = 1.0 / sum;
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(sum);
+  doubleN e = __builtin_elementwise_fma(-sum, y, (doubleN)(1.0));
+  doubleN inverse = __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
   doubleN t = above_2 * inverse;
   doubleN t_2 = -t;
   doubleN t_low = __builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse;

@@ -9,24 +9,17 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL floatN __clc_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL doubleN __clc_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
 CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
-CLC_INTERNAL floatN __clc_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
-CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL floatN __clc_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
-CLC_INTERNAL doubleN __clc_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
 CLC_INTERNAL floatN __clc_erf(floatN x);
-CLC_INTERNAL floatN __clc_erfc(floatN x);
 
 // erf a = a + a·p, with |p| < 0.16. Centred on a² = 1/2, every step of p rounds by u/4 at most.
 CLC_INLINE floatN __clc_erf_below_one(floatN a) {
@@ -61,12 +54,11 @@ CLC_INLINE doubleN __clc_erf_below_one(doubleN a) {
 // erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
 // The product is under 0.16, which damps the errors of both factors.
 CLC_INLINE floatN __clc_erf_from_one(floatN a) {
-  // From here on, erf rounds to 1. NaN stays NaN.
   floatN a_2 = __clc_op_min((floatN)(4.0f), a);
   floatN shifted;
   floatN y = __clc_exp_reduced(__builtin_elementwise_fma(-a_2, a_2, (floatN)(1.0f)), &shifted);
   floatN decay = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  floatN v = (a_2 - 1.0f) / (a_2 + 3.0f);
+  floatN v = (a_2 - 1.0f) * __clc_op_approx_recip(a_2 + 3.0f);
   floatN p = __builtin_elementwise_fma((floatN)(-0x1.45036cp-4f), v, (floatN)(0x1.0e8518p-2f));
   floatN p_2 = __builtin_elementwise_fma(p, v, (floatN)(-0x1.cc85ecp-2f));
   floatN p_3 = __builtin_elementwise_fma(p_2, v, (floatN)(0x1.035ecap-1f));
@@ -78,12 +70,15 @@ CLC_INLINE floatN __clc_erf_from_one(floatN a) {
 // erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
 // The product is under 0.16, which damps the errors of both factors.
 CLC_INLINE doubleN __clc_erf_from_one(doubleN a) {
-  // From here on, erf rounds to 1. NaN stays NaN.
   doubleN a_2 = __clc_op_min((doubleN)(6.0), a);
   doubleN shifted;
   doubleN y = __clc_exp_reduced(__builtin_elementwise_fma(-a_2, a_2, (doubleN)(1.0)), &shifted);
   doubleN decay = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
-  doubleN v = (a_2 - 1.0) / (a_2 + 3.0);
+  doubleN t = a_2 + 3.0;
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y_2 = __clc_op_seed_recip(t);
+  doubleN e = __builtin_elementwise_fma(-t, y_2, (doubleN)(1.0));
+  doubleN v = (a_2 - 1.0) * __builtin_elementwise_fma(y_2, __builtin_elementwise_fma(e, e, e), y_2);
   doubleN p = __builtin_elementwise_fma((doubleN)(-0x1.76139110e7a4cp-13), v, (doubleN)(0x1.a55e8942633b2p-11));
   doubleN p_2 = __builtin_elementwise_fma(p, v, (doubleN)(0x1.5532b52566e3p-13));
   doubleN p_3 = __builtin_elementwise_fma(p_2, v, (doubleN)(-0x1.9ae4bf0bb1b3p-9));
@@ -99,176 +94,6 @@ CLC_INLINE doubleN __clc_erf_from_one(doubleN a) {
   return __builtin_elementwise_fma(-decay, q, (doubleN)(1.0));
 }
 
-// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-CLC_INLINE floatN __clc_erfc_decay(floatN h, private floatN *out1, private floatN *out2) {
-  floatN exponent1;
-  floatN exponent0 = __clc_two_product(-h, h, &exponent1);
-  floatN t_2;
-  floatN t_3;
-  floatN t = __clc_wide_exp_reduced(exponent0, exponent1, &t_2, &t_3);
-  *out1 = t_2;
-  *out2 = t_3;
-  return t;
-}
-
-// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-CLC_INLINE doubleN __clc_erfc_decay(doubleN h, private doubleN *out1, private doubleN *out2) {
-  doubleN exponent1;
-  doubleN exponent0 = __clc_two_product(-h, h, &exponent1);
-  doubleN t_2;
-  doubleN t_3;
-  doubleN t = __clc_wide_exp_reduced(exponent0, exponent1, &t_2, &t_3);
-  *out1 = t_2;
-  *out2 = t_3;
-  return t;
-}
-
-// g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
-  const floatN c10 = 0x1.2d2e9ep-9f;
-  const floatN c9 = -0x1.69af6cp-8f;
-  const floatN c8 = -0x1.3edeb4p-7f;
-  const floatN c7 = 0x1.224aep-4f;
-  const floatN c6 = -0x1.7f4b02p-3f;
-  const floatN c5 = 0x1.49bf92p-2f;
-  const floatN c0 = 0x1.43cc7p+0f;
-  const floatN c11 = -0x1.0608bcp-25f;
-  floatN t = h - 2.5f;
-  floatN t_2 = h + 3.5f;
-  floatN v = t / t_2;
-  // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
-  floatN f = __builtin_elementwise_fma(c10, v, c9);
-  floatN f_2 = __builtin_elementwise_fma(f, v, c8);
-  floatN f_3 = __builtin_elementwise_fma(f_2, v, c7);
-  floatN f_4 = __builtin_elementwise_fma(f_3, v, c6);
-  floatN f_5 = __builtin_elementwise_fma(f_4, v, c5);
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  floatN sum = __builtin_elementwise_fma(f_5, v, (floatN)(0x1.4db694p+1f));
-  floatN error = __builtin_elementwise_fma(f_5, v, 0x1.4db694p+1f - sum) + -0x1.469a24p-24f;
-  floatN f_6 = sum - 3.0f;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  floatN sum_2 = __builtin_elementwise_fma(f_6, v, (floatN)(0x1.a96a1ap+1f));
-  floatN error_2 = __builtin_elementwise_fma(f_6, v, 0x1.a96a1ap+1f - sum_2) + -0x1.6a3232p-24f;
-  floatN f_low = __builtin_elementwise_fma(error, v, error_2);
-  floatN f_7 = sum_2 - 3.0f;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  floatN sum_3 = __builtin_elementwise_fma(f_7, v, (floatN)(0x1.7181acp+1f));
-  floatN error_3 = __builtin_elementwise_fma(f_7, v, 0x1.7181acp+1f - sum_3) + -0x1.0ed94ep-24f;
-  floatN f_low_2 = __builtin_elementwise_fma(f_low, v, error_3);
-  floatN f_8 = sum_3 - 3.0f;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  floatN sum_4 = __builtin_elementwise_fma(f_8, v, (floatN)(0x1.6d34bcp+1f));
-  floatN error_4 = __builtin_elementwise_fma(f_8, v, 0x1.6d34bcp+1f - sum_4) + 0x1.5e4072p-25f;
-  floatN f_low_3 = __builtin_elementwise_fma(f_low_2, v, error_4);
-  floatN f_9 = sum_4 - 3.0f;
-  floatN f_low_4;
-  floatN f_10 = __clc_wide_horner_step(v, f_9, f_low_3, c0, &f_low_4);
-  // The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
-  floatN p = __builtin_elementwise_fma((floatN)(0x1.eaa83ep-1f), v, (floatN)(-0x1.47de8p-1f));
-  floatN p_2 = __builtin_elementwise_fma(p, v, (floatN)(0x1.7fb984p-4f));
-  floatN p_3 = __builtin_elementwise_fma(p_2, v, (floatN)(0x1.ffee86p-8f));
-  floatN slope = __builtin_elementwise_fma(p_3, v, (floatN)(-0x1.58022p-6f));
-  floatN correction = __builtin_elementwise_fma(__builtin_elementwise_fma(-v, t_2, t), slope, c11);
-  floatN divisor = __builtin_elementwise_fma(h, (floatN)(2.0f), (floatN)(1.0f));
-  floatN inverse = 1.0f / divisor;
-  floatN g = f_10 * inverse;
-  *out1 = (__builtin_elementwise_fma(-g, divisor, f_10) + (f_low_4 + correction)) * inverse;
-  return g;
-}
-
-// g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
-  const doubleN c23 = -0x1.f4615a264e3c4p-27;
-  const doubleN c22 = 0x1.a68fad0caeedbp-24;
-  const doubleN c21 = 0x1.27939add2c9p-24;
-  const doubleN c20 = -0x1.7af0d1ebecca8p-21;
-  const doubleN c19 = -0x1.e4207945c9a15p-22;
-  const doubleN c18 = 0x1.cbd9d5ea58664p-19;
-  const doubleN c17 = 0x1.9cb2ac401b4e8p-19;
-  const doubleN c16 = -0x1.0fead66da259fp-16;
-  const doubleN c15 = -0x1.1a84bb42e5a04p-16;
-  const doubleN c14 = 0x1.68cedb128928cp-14;
-  const doubleN c13 = 0x1.1433d896baf93p-14;
-  const doubleN c12 = -0x1.11353657f59cdp-11;
-  const doubleN c11 = 0x1.94ec8dbf36ab1p-15;
-  const doubleN c10 = 0x1.a044ac04e852fp-9;
-  const doubleN c9 = -0x1.6832e92231ce5p-8;
-  const doubleN c8 = -0x1.4f899288717cep-7;
-  const doubleN c7 = 0x1.22234c51cbc1fp-4;
-  const doubleN c6 = -0x1.7f07c01dac3b8p-3;
-  const doubleN c5 = 0x1.49c23a3e84b55p-2;
-  const doubleN c0 = 0x1.43cc6f6c9672cp+0;
-  const doubleN c24 = 0x1.9838f325e6c69p-56;
-  doubleN t = h - 2.5;
-  doubleN t_2 = h + 3.5;
-  doubleN v = t / t_2;
-  // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
-  doubleN f = __builtin_elementwise_fma(c23, v, c22);
-  doubleN f_2 = __builtin_elementwise_fma(f, v, c21);
-  doubleN f_3 = __builtin_elementwise_fma(f_2, v, c20);
-  doubleN f_4 = __builtin_elementwise_fma(f_3, v, c19);
-  doubleN f_5 = __builtin_elementwise_fma(f_4, v, c18);
-  doubleN f_6 = __builtin_elementwise_fma(f_5, v, c17);
-  doubleN f_7 = __builtin_elementwise_fma(f_6, v, c16);
-  doubleN f_8 = __builtin_elementwise_fma(f_7, v, c15);
-  doubleN f_9 = __builtin_elementwise_fma(f_8, v, c14);
-  doubleN f_10 = __builtin_elementwise_fma(f_9, v, c13);
-  doubleN f_11 = __builtin_elementwise_fma(f_10, v, c12);
-  doubleN f_12 = __builtin_elementwise_fma(f_11, v, c11);
-  doubleN f_13 = __builtin_elementwise_fma(f_12, v, c10);
-  doubleN f_14 = __builtin_elementwise_fma(f_13, v, c9);
-  doubleN f_15 = __builtin_elementwise_fma(f_14, v, c8);
-  doubleN f_16 = __builtin_elementwise_fma(f_15, v, c7);
-  doubleN f_17 = __builtin_elementwise_fma(f_16, v, c6);
-  doubleN f_18 = __builtin_elementwise_fma(f_17, v, c5);
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum = __builtin_elementwise_fma(f_18, v, (doubleN)(0x1.4db61baa05c9bp+1));
-  doubleN error = __builtin_elementwise_fma(f_18, v, 0x1.4db61baa05c9bp+1 - sum) + 0x1.594e61456c45ap-53;
-  doubleN f_19 = sum - 3.0;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum_2 = __builtin_elementwise_fma(f_19, v, (doubleN)(0x1.a96a12028e415p+1));
-  doubleN error_2 = __builtin_elementwise_fma(f_19, v, 0x1.a96a12028e415p+1 - sum_2) + 0x1.226ed47b9d0f4p-53;
-  doubleN f_low = __builtin_elementwise_fma(error, v, error_2);
-  doubleN f_20 = sum_2 - 3.0;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum_3 = __builtin_elementwise_fma(f_20, v, (doubleN)(0x1.7181b0510c2bdp+1));
-  doubleN error_3 = __builtin_elementwise_fma(f_20, v, 0x1.7181b0510c2bdp+1 - sum_3) + 0x1.cdcf9c000cdc5p-53;
-  doubleN f_low_2 = __builtin_elementwise_fma(f_low, v, error_3);
-  doubleN f_21 = sum_3 - 3.0;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum_4 = __builtin_elementwise_fma(f_21, v, (doubleN)(0x1.6d34bc7e78517p+1));
-  doubleN error_4 = __builtin_elementwise_fma(f_21, v, 0x1.6d34bc7e78517p+1 - sum_4) + -0x1.aa035c916948ep-53;
-  doubleN f_low_3 = __builtin_elementwise_fma(f_low_2, v, error_4);
-  doubleN f_22 = sum_4 - 3.0;
-  doubleN f_low_4;
-  doubleN f_23 = __clc_wide_horner_step(v, f_22, f_low_3, c0, &f_low_4);
-  // The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.5d858280f3bc6p-1), v, (doubleN)(-0x1.8d295cecb3b23p-1));
-  doubleN p_2 = __builtin_elementwise_fma(p, v, (doubleN)(0x1.6d196dfb0de13p-3));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, v, (doubleN)(0x1.350c45f80d56fp-5));
-  doubleN slope = __builtin_elementwise_fma(p_3, v, (doubleN)(-0x1.84a2d75ddb147p-6));
-  doubleN correction = __builtin_elementwise_fma(__builtin_elementwise_fma(-v, t_2, t), slope, c24);
-  doubleN divisor = __builtin_elementwise_fma(h, (doubleN)(2.0), (doubleN)(1.0));
-  doubleN inverse = 1.0 / divisor;
-  doubleN g = f_23 * inverse;
-  *out1 = (__builtin_elementwise_fma(-g, divisor, f_23) + (f_low_4 + correction)) * inverse;
-  return g;
-}
-
-// y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
-CLC_INLINE floatN __clc_erfc_times_power(floatN y, floatN shifted) {
-  floatN t = y * CLC_AS((CLC_AS(shifted, uintN) + 173u) << 23u, floatN) * 0x1p-46f;
-  return t;
-}
-
-// y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
-CLC_INLINE doubleN __clc_erfc_times_power(doubleN y, doubleN shifted) {
-  doubleN t = y * CLC_AS((CLC_AS(shifted, ulongN) + 1127UL) << 52UL, doubleN) * 0x1p-104;
-  return t;
-}
-
 // The error function.
 CLC_INTERNAL halfN __clc_erf(halfN x) {
   return CLC_CONVERT(__clc_erf(CLC_CONVERT(x, floatN)), halfN);
@@ -281,7 +106,8 @@ CLC_PUBLIC halfN erf(halfN x) {
 // The error function.
 CLC_INTERNAL floatN __clc_erf(floatN x) {
   floatN a = __clc_op_fabs(x);
-  return __clc_op_copysign((a < 1.0f) ? __clc_erf_below_one(a) : __clc_erf_from_one(a), x);
+  floatN size = (a < 1.0f) ? __clc_erf_below_one(a) : __clc_erf_from_one(a);
+  return __clc_op_copysign(size, x);
 }
 
 CLC_PUBLIC floatN erf(floatN x) {
@@ -291,66 +117,12 @@ CLC_PUBLIC floatN erf(floatN x) {
 // The error function.
 CLC_INTERNAL doubleN __clc_erf(doubleN x) {
   doubleN a = __clc_op_fabs(x);
-  return __clc_op_copysign((a < 1.0) ? __clc_erf_below_one(a) : __clc_erf_from_one(a), x);
+  doubleN size = (a < 1.0) ? __clc_erf_below_one(a) : __clc_erf_from_one(a);
+  return __clc_op_copysign(size, x);
 }
 
 CLC_PUBLIC doubleN erf(doubleN x) {
   return __clc_erf(x);
-}
-
-// The complementary error function, 1 - erf(x).
-CLC_INTERNAL halfN __clc_erfc(halfN x) {
-  return CLC_CONVERT(__clc_erfc(CLC_CONVERT(x, floatN)), halfN);
-}
-
-CLC_PUBLIC halfN erfc(halfN x) {
-  return __clc_erfc(x);
-}
-
-// The complementary error function, 1 - erf(x).
-CLC_INTERNAL floatN __clc_erfc(floatN x) {
-  // From here on, erfc rounds to 0. NaN stays NaN.
-  floatN a = __clc_op_min((floatN)(10.125f), __clc_op_fabs(x));
-  // a = h + rest, where h has so few bits that its sums with small constants are exact.
-  floatN h = a + 16.0f - 16.0f;
-  floatN rest = a - h;
-  // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-  floatN g_low;
-  floatN g = __clc_erfc_scaled(h, &g_low);
-  floatN decay1;
-  floatN shifted;
-  floatN decay0 = __clc_erfc_decay(h, &decay1, &shifted);
-  floatN low;
-  floatN high = __clc_dw_mul(decay0, decay1, g, __builtin_elementwise_fma(rest, (floatN)(-0x1.20dd76p+0f), g_low), &low);
-  floatN size = __clc_erfc_times_power(high + low, shifted);
-  return (x < 0.0f) ? 2.0f - size : size;
-}
-
-CLC_PUBLIC floatN erfc(floatN x) {
-  return __clc_erfc(x);
-}
-
-// The complementary error function, 1 - erf(x).
-CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
-  // From here on, erfc rounds to 0. NaN stays NaN.
-  doubleN a = __clc_op_min((doubleN)(27.25), __clc_op_fabs(x));
-  // a = h + rest, where h has so few bits that its sums with small constants are exact.
-  doubleN h = a + 32.0 - 32.0;
-  doubleN rest = a - h;
-  // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-  doubleN g_low;
-  doubleN g = __clc_erfc_scaled(h, &g_low);
-  doubleN decay1;
-  doubleN shifted;
-  doubleN decay0 = __clc_erfc_decay(h, &decay1, &shifted);
-  doubleN low;
-  doubleN high = __clc_dw_mul(decay0, decay1, g, __builtin_elementwise_fma(rest, (doubleN)(-0x1.20dd750429b6dp+0), g_low), &low);
-  doubleN size = __clc_erfc_times_power(high + low, shifted);
-  return (x < 0.0) ? 2.0 - size : size;
-}
-
-CLC_PUBLIC doubleN erfc(doubleN x) {
-  return __clc_erfc(x);
 }
 
 #endif

@@ -9,6 +9,7 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
@@ -42,11 +43,10 @@ CLC_INLINE floatN __clc_exp_reduced(floatN x, private floatN *out1) {
   floatN shifted = __builtin_elementwise_fma(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
   floatN t = __builtin_elementwise_fma(k, ln2_low, __builtin_elementwise_fma(k, ln2_high, x));
-  floatN p = __builtin_elementwise_fma((floatN)(0x1.55548cp-3f), t, (floatN)(0x1.fffffcp-2f));
-  floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.123e64p-7f), t, (floatN)(0x1.5558b8p-5f));
-  floatN x2 = t * t;
-  floatN p_3 = __builtin_elementwise_fma((floatN)(0x1.6a4edap-10f), x2, p_2);
-  floatN p_4 = __builtin_elementwise_fma(p_3, x2, p);
+  floatN p = __builtin_elementwise_fma((floatN)(0x1.6a4edap-10f), t, (floatN)(0x1.123e64p-7f));
+  floatN p_2 = __builtin_elementwise_fma(p, t, (floatN)(0x1.5558b8p-5f));
+  floatN p_3 = __builtin_elementwise_fma(p_2, t, (floatN)(0x1.55548cp-3f));
+  floatN p_4 = __builtin_elementwise_fma(p_3, t, (floatN)(0x1.fffffcp-2f));
   *out1 = shifted;
   return __builtin_elementwise_fma(t, __builtin_elementwise_fma(t, p_4, (floatN)(1.0f)), (floatN)(1.0f));
 }
@@ -58,33 +58,17 @@ CLC_INLINE doubleN __clc_exp_reduced(doubleN x, private doubleN *out1) {
   doubleN shifted = __builtin_elementwise_fma(x, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+52));
   doubleN k = shifted - 0x1.8p+52;
   doubleN t = __builtin_elementwise_fma(k, ln2_low, __builtin_elementwise_fma(k, ln2_high, x));
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.5555555555505p-3), t, (doubleN)(0x1.000000000000bp-1));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.111111112601p-7), t, (doubleN)(0x1.5555555550182p-5));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.a01a013191af2p-13), t, (doubleN)(0x1.6c16c185a2f1ap-10));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.71df1605c1883p-19), t, (doubleN)(0x1.a01996074f1e5p-16));
-  doubleN p_5 = __builtin_elementwise_fma((doubleN)(0x1.ad99e2e31d392p-26), t, (doubleN)(0x1.28b13d5457b86p-22));
-  doubleN x2 = t * t;
-  doubleN p_6 = __builtin_elementwise_fma(p_5, x2, p_4);
-  doubleN p_7 = __builtin_elementwise_fma(p_6, x2, p_3);
-  doubleN p_8 = __builtin_elementwise_fma(p_7, x2, p_2);
-  doubleN p_9 = __builtin_elementwise_fma(p_8, x2, p);
+  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.ad99e2e31d392p-26), t, (doubleN)(0x1.28b13d5457b86p-22));
+  doubleN p_2 = __builtin_elementwise_fma(p, t, (doubleN)(0x1.71df1605c1883p-19));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, t, (doubleN)(0x1.a01996074f1e5p-16));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, t, (doubleN)(0x1.a01a013191af2p-13));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, t, (doubleN)(0x1.6c16c185a2f1ap-10));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, t, (doubleN)(0x1.111111112601p-7));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, t, (doubleN)(0x1.5555555550182p-5));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, t, (doubleN)(0x1.5555555555505p-3));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, t, (doubleN)(0x1.000000000000bp-1));
   *out1 = shifted;
   return __builtin_elementwise_fma(t, __builtin_elementwise_fma(t, p_9, (doubleN)(1.0)), (doubleN)(1.0));
-}
-
-// exp_reduced with one degree fewer. The weight counts in ULPs, which are twice as large above 1.
-CLC_INLINE floatN __clc_exp_reduced_short(floatN x, private floatN *out1) {
-  const floatN ln2_high = -0x1.62e43p-1f;
-  const floatN ln2_low = 0x1.05c61p-29f;
-  floatN shifted = __builtin_elementwise_fma(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
-  floatN k = shifted - 0x1.8p+23f;
-  floatN r = __builtin_elementwise_fma(k, ln2_low, __builtin_elementwise_fma(k, ln2_high, x));
-  floatN p = __builtin_elementwise_fma((floatN)(0x1.55586p-3f), r, (floatN)(0x1.fffe2ap-2f));
-  floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.1000d8p-7f), r, (floatN)(0x1.571ccap-5f));
-  floatN r2 = r * r;
-  floatN p_3 = __builtin_elementwise_fma(p_2, r2, p);
-  *out1 = shifted;
-  return __builtin_elementwise_fma(r, __builtin_elementwise_fma(r, p_3, (floatN)(1.0f)), (floatN)(1.0f));
 }
 
 // e to the power x.
@@ -157,15 +141,17 @@ CLC_PUBLIC doubleN exp(doubleN x) {
 // e to the power x.
 CLC_INTERNAL floatN __clc_exp_fast(floatN x) {
 #if CLC_WIDTH == 1
+  const floatN ln2_high = -0x1.62e43p-1f;
+  const floatN ln2_low = 0x1.05c61p-29f;
   intN t = !(__clc_op_fabs(x) < 0x1.5a92d6p+6f);
-  floatN shifted;
-  floatN y = __clc_exp_reduced_short(x, &shifted);
-  floatN t_2 = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  floatN t_3 = t_2;
+  floatN t_2 = x * 0x1.715476p+0f;
+  floatN y = __clc_op_approx_exp2(t_2);
+  floatN t_3 = __builtin_elementwise_fma(y, __builtin_elementwise_fma(t_2, ln2_low, __builtin_elementwise_fma(t_2, ln2_high, x)), y);
+  floatN t_4 = t_3;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_exp_extreme(x) : t_2;
+    t_4 = t ? __clc_exp_extreme(x) : t_3;
   }
-  return t_3;
+  return t_4;
 #else
   floatN result;
   CLC_EACH_LANE {

@@ -19,19 +19,10 @@ CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL floatN __clc_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL doubleN __clc_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
 CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
-CLC_INTERNAL floatN __clc_expm1_parts(floatN x, private floatN *out1);
-CLC_INTERNAL doubleN __clc_expm1_parts(doubleN x, private doubleN *out1);
-CLC_INTERNAL floatN __clc_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL floatN __clc_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL doubleN __clc_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL floatN __clc_cosh(floatN x);
 CLC_INTERNAL floatN __clc_sinh(floatN x);
-CLC_INTERNAL floatN __clc_tanh(floatN x);
 
 // e^x / 2, which is finite for a while after e^x is not.
 CLC_COLD floatN __clc_half_exp_huge(floatN x) {
@@ -283,55 +274,6 @@ CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
 
 CLC_PUBLIC doubleN sinh(doubleN x) {
   return __clc_sinh(x);
-}
-
-// The hyperbolic tangent.
-CLC_INTERNAL halfN __clc_tanh(halfN x) {
-  return CLC_CONVERT(__clc_tanh(CLC_CONVERT(x, floatN)), halfN);
-}
-
-CLC_PUBLIC halfN tanh(halfN x) {
-  return __clc_tanh(x);
-}
-
-// The hyperbolic tangent.
-CLC_INTERNAL floatN __clc_tanh(floatN x) {
-  // From this limit on, the result rounds to 1. NaN stays NaN.
-  floatN twice = __clc_op_min((floatN)(0x1.2b7088p+4f), 2.0f * __clc_op_fabs(x));
-  floatN tail;
-  floatN head = __clc_expm1_parts(twice, &tail);
-  floatN t1;
-  floatN t0 = __clc_fast_two_sum(head, tail, &t1);
-  floatN error;
-  floatN sum = __clc_two_sum(t0, (floatN)(2.0f), &error);
-  floatN low;
-  floatN high = __clc_dw_div(t0, t1, sum, error + t1, &low);
-  floatN size = high + low;
-  return __clc_op_copysign(size, x);
-}
-
-CLC_PUBLIC floatN tanh(floatN x) {
-  return __clc_tanh(x);
-}
-
-// The hyperbolic tangent.
-CLC_INTERNAL doubleN __clc_tanh(doubleN x) {
-  // From this limit on, the result rounds to 1. NaN stays NaN.
-  doubleN twice = __clc_op_min((doubleN)(0x1.3687a9f1af2b1p+5), 2.0 * __clc_op_fabs(x));
-  doubleN tail;
-  doubleN head = __clc_expm1_parts(twice, &tail);
-  doubleN t1;
-  doubleN t0 = __clc_fast_two_sum(head, tail, &t1);
-  doubleN error;
-  doubleN sum = __clc_two_sum(t0, (doubleN)(2.0), &error);
-  doubleN low;
-  doubleN high = __clc_dw_div(t0, t1, sum, error + t1, &low);
-  doubleN size = high + low;
-  return __clc_op_copysign(size, x);
-}
-
-CLC_PUBLIC doubleN tanh(doubleN x) {
-  return __clc_tanh(x);
 }
 
 #endif

@@ -9,50 +9,53 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 CLC_INTERNAL floatN __clc_log(floatN x);
 
 // ln(1 + f) in single words, for 1 + f in [√½, √2].
 CLC_INLINE floatN __clc_log_near_one(floatN f) {
-  floatN p = __builtin_elementwise_fma((floatN)(0x1.5556fp-2f), f, (floatN)(-0x1.fffffap-2f));
-  floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.98d3a2p-3f), f, (floatN)(-0x1.0004a8p-2f));
-  floatN p_3 = __builtin_elementwise_fma((floatN)(0x1.317c98p-3f), f, (floatN)(-0x1.535c32p-3f));
-  floatN p_4 = __builtin_elementwise_fma((floatN)(0x1.65f026p-4f), f, (floatN)(-0x1.25054ap-3f));
-  floatN f2 = f * f;
-  floatN p_5 = __builtin_elementwise_fma(p_4, f2, p_3);
-  floatN p_6 = __builtin_elementwise_fma(p_5, f2, p_2);
-  floatN p_7 = __builtin_elementwise_fma(p_6, f2, p);
-  return __builtin_elementwise_fma(f2, p_7, f);
+  floatN p = __builtin_elementwise_fma((floatN)(0x1.65f026p-4f), f, (floatN)(-0x1.25054ap-3f));
+  floatN p_2 = __builtin_elementwise_fma(p, f, (floatN)(0x1.317c98p-3f));
+  floatN p_3 = __builtin_elementwise_fma(p_2, f, (floatN)(-0x1.535c32p-3f));
+  floatN p_4 = __builtin_elementwise_fma(p_3, f, (floatN)(0x1.98d3a2p-3f));
+  floatN p_5 = __builtin_elementwise_fma(p_4, f, (floatN)(-0x1.0004a8p-2f));
+  floatN p_6 = __builtin_elementwise_fma(p_5, f, (floatN)(0x1.5556fp-2f));
+  floatN p_7 = __builtin_elementwise_fma(p_6, f, (floatN)(-0x1.fffffap-2f));
+  return __builtin_elementwise_fma(f * f, p_7, f);
 }
 
 // ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
   floatN minus_half = f * -0.5f;
   floatN head = __builtin_elementwise_fma(minus_half, f, f);
-  floatN f2 = f * f;
-  floatN p = __builtin_elementwise_fma((floatN)(-0x1.000006p-2f), f, (floatN)(0x1.555548p-2f));
-  floatN p_2 = __builtin_elementwise_fma((floatN)(-0x1.555c44p-3f), f, (floatN)(0x1.99a476p-3f));
-  floatN p_3 = __builtin_elementwise_fma((floatN)(-0x1.fc28c8p-4f), f, (floatN)(0x1.233ba2p-3f));
-  floatN p_4 = __builtin_elementwise_fma((floatN)(-0x1.de02p-4f), f, (floatN)(0x1.e6c008p-4f));
-  floatN p_5 = __builtin_elementwise_fma((floatN)(0x1.147386p-4f), f2, p_4);
-  floatN p_6 = __builtin_elementwise_fma(p_5, f2, p_3);
-  floatN p_7 = __builtin_elementwise_fma(p_6, f2, p_2);
-  *out1 = __builtin_elementwise_fma(f2 * f, __builtin_elementwise_fma(p_7, f2, p), __builtin_elementwise_fma(minus_half, f, f - head));
+  floatN p = __builtin_elementwise_fma((floatN)(0x1.147386p-4f), f, (floatN)(-0x1.de02p-4f));
+  floatN p_2 = __builtin_elementwise_fma(p, f, (floatN)(0x1.e6c008p-4f));
+  floatN p_3 = __builtin_elementwise_fma(p_2, f, (floatN)(-0x1.fc28c8p-4f));
+  floatN p_4 = __builtin_elementwise_fma(p_3, f, (floatN)(0x1.233ba2p-3f));
+  floatN p_5 = __builtin_elementwise_fma(p_4, f, (floatN)(-0x1.555c44p-3f));
+  floatN p_6 = __builtin_elementwise_fma(p_5, f, (floatN)(0x1.99a476p-3f));
+  floatN p_7 = __builtin_elementwise_fma(p_6, f, (floatN)(-0x1.000006p-2f));
+  floatN t = __builtin_elementwise_fma(f * f * f, __builtin_elementwise_fma(p_7, f, (floatN)(0x1.555548p-2f)), __builtin_elementwise_fma(minus_half, f, f - head));
+  *out1 = t;
   return head;
 }
 
 // ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
-  doubleN s = f / (f + 2.0);
+  doubleN t = f + 2.0;
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(t);
+  doubleN e = __builtin_elementwise_fma(-t, y, (doubleN)(1.0));
+  doubleN s = f * __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
   doubleN z = s * s;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.999999997ff1cp-2), z, (doubleN)(0x1.5555555555592p-1));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.c71c521490786p-3), z, (doubleN)(0x1.24924941e1151p-2));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.39a1ea62f5904p-3), z, (doubleN)(0x1.74663cdec9b34p-3));
-  doubleN z2 = z * z;
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.2f03a907f6202p-3), z2, p_3);
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z2, p_2);
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z2, p);
+  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.2f03a907f6202p-3), z, (doubleN)(0x1.39a1ea62f5904p-3));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(0x1.74663cdec9b34p-3));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.c71c521490786p-3));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(0x1.24924941e1151p-2));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.999999997ff1cp-2));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(0x1.5555555555592p-1));
   doubleN residual = __builtin_elementwise_fma(-s, f, __builtin_elementwise_fma(s, (doubleN)(-2.0), f));
   *out1 = __builtin_elementwise_fma(s, __builtin_elementwise_fma(z, p_6, -residual), residual);
   return s + s;
@@ -62,15 +65,14 @@ CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
 CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   floatN f;
   floatN k = __clc_log_reduced(x, shift, &f);
-  floatN f2 = f * f;
-  floatN p = __builtin_elementwise_fma((floatN)(-0x1.000006p-2f), f, (floatN)(0x1.555548p-2f));
-  floatN p_2 = __builtin_elementwise_fma((floatN)(-0x1.555c44p-3f), f, (floatN)(0x1.99a476p-3f));
-  floatN p_3 = __builtin_elementwise_fma((floatN)(-0x1.fc28c8p-4f), f, (floatN)(0x1.233ba2p-3f));
-  floatN p_4 = __builtin_elementwise_fma((floatN)(-0x1.de02p-4f), f, (floatN)(0x1.e6c008p-4f));
-  floatN p_5 = __builtin_elementwise_fma((floatN)(0x1.147386p-4f), f2, p_4);
-  floatN p_6 = __builtin_elementwise_fma(p_5, f2, p_3);
-  floatN p_7 = __builtin_elementwise_fma(p_6, f2, p_2);
-  floatN log_m = f + __builtin_elementwise_fma(f2, __builtin_elementwise_fma(f, __builtin_elementwise_fma(p_7, f2, p), (floatN)(-0.5f)), k * 0x1.7f7d1cp-20f);
+  floatN p = __builtin_elementwise_fma((floatN)(0x1.147386p-4f), f, (floatN)(-0x1.de02p-4f));
+  floatN p_2 = __builtin_elementwise_fma(p, f, (floatN)(0x1.e6c008p-4f));
+  floatN p_3 = __builtin_elementwise_fma(p_2, f, (floatN)(-0x1.fc28c8p-4f));
+  floatN p_4 = __builtin_elementwise_fma(p_3, f, (floatN)(0x1.233ba2p-3f));
+  floatN p_5 = __builtin_elementwise_fma(p_4, f, (floatN)(-0x1.555c44p-3f));
+  floatN p_6 = __builtin_elementwise_fma(p_5, f, (floatN)(0x1.99a476p-3f));
+  floatN p_7 = __builtin_elementwise_fma(p_6, f, (floatN)(-0x1.000006p-2f));
+  floatN log_m = f + __builtin_elementwise_fma(f * f, __builtin_elementwise_fma(f, __builtin_elementwise_fma(p_7, f, (floatN)(0x1.555548p-2f)), (floatN)(-0.5f)), k * 0x1.7f7d1cp-20f);
   // The sum is at least as large as ln m, and is exact if it is in the same binade.
   return __builtin_elementwise_fma(k, (floatN)(0x1.62e4p-1f), log_m);
 }
@@ -79,15 +81,18 @@ CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
 CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
   doubleN f;
   doubleN k = __clc_log_reduced(x, shift, &f);
-  doubleN s = f / (f + 2.0);
+  doubleN t = f + 2.0;
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(t);
+  doubleN e = __builtin_elementwise_fma(-t, y, (doubleN)(1.0));
+  doubleN s = f * __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
   doubleN z = s * s;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.999999997ff1cp-2), z, (doubleN)(0x1.5555555555592p-1));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.c71c521490786p-3), z, (doubleN)(0x1.24924941e1151p-2));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.39a1ea62f5904p-3), z, (doubleN)(0x1.74663cdec9b34p-3));
-  doubleN z2 = z * z;
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.2f03a907f6202p-3), z2, p_3);
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z2, p_2);
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z2, p);
+  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.2f03a907f6202p-3), z, (doubleN)(0x1.39a1ea62f5904p-3));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(0x1.74663cdec9b34p-3));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.c71c521490786p-3));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(0x1.24924941e1151p-2));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.999999997ff1cp-2));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(0x1.5555555555592p-1));
   doubleN residual = __builtin_elementwise_fma(-s, f, __builtin_elementwise_fma(s, (doubleN)(-2.0), f));
   doubleN log_m = __builtin_elementwise_fma(s, (doubleN)(2.0), __builtin_elementwise_fma(s, __builtin_elementwise_fma(z, p_6, -residual), __builtin_elementwise_fma(k, (doubleN)(0x1.ef35793c7673p-45), residual)));
   // The sum is at least as large as ln m, and is exact if it is in the same binade.

@@ -10,6 +10,7 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log_gamma_row(doubleN a, doubleN n, private doubleN *out1);
@@ -24,12 +25,11 @@ CLC_INTERNAL doubleN __clc_wide_log_reduced(doubleN k, doubleN f, private double
 CLC_INLINE doubleN __clc_gamma_plain_exp(doubleN x) {
   doubleN shifted = __builtin_elementwise_fma(x, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+52));
   doubleN r = __builtin_elementwise_fma(shifted - 0x1.8p+52, (doubleN)(-0x1.62e42fefa39efp-1), x);
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.fffffbe12ba0bp-2), r, (doubleN)(0x1.0000009252326p+0));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.55583ead10c14p-5), r, (doubleN)(0x1.55540ce8191e4p-3));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.6ae15a162d4e6p-10), r, (doubleN)(0x1.126e3be1fd0e9p-7));
-  doubleN r2 = r * r;
-  doubleN p_4 = __builtin_elementwise_fma(p_3, r2, p_2);
-  doubleN p_5 = __builtin_elementwise_fma(p_4, r2, p);
+  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.6ae15a162d4e6p-10), r, (doubleN)(0x1.126e3be1fd0e9p-7));
+  doubleN p_2 = __builtin_elementwise_fma(p, r, (doubleN)(0x1.55583ead10c14p-5));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, r, (doubleN)(0x1.55540ce8191e4p-3));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, r, (doubleN)(0x1.fffffbe12ba0bp-2));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, r, (doubleN)(0x1.0000009252326p+0));
   doubleN t = CLC_AS(CLC_AS(__builtin_elementwise_fma(r, p_5, (doubleN)(1.0)), ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
   return t;
 }
@@ -38,7 +38,11 @@ CLC_INLINE doubleN __clc_gamma_plain_exp(doubleN x) {
 CLC_INLINE doubleN __clc_gamma_plain_log(doubleN x) {
   doubleN f;
   doubleN k = __clc_log_reduced(x, (doubleN)(0.0), &f);
-  doubleN s = f / (f + 2.0);
+  doubleN t = f + 2.0;
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(t);
+  doubleN e = __builtin_elementwise_fma(-t, y, (doubleN)(1.0));
+  doubleN s = f * __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
   doubleN z = s * s;
   doubleN p = __builtin_elementwise_fma((doubleN)(0x1.e3af7e92a3d63p-3), z, (doubleN)(0x1.2432c13416112p-2));
   doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(0x1.999a9c8c1a608p-2));
@@ -74,23 +78,22 @@ CLC_INLINE doubleN __clc_log_gamma_near_two_wide(doubleN t, private doubleN *out
   const doubleN d_low = 0x1.1873d8912200cp-56;
   const doubleN c = 0x1.b0ee6072093cep-2;
   const doubleN c_low = 0x1.6cb90701fbfabp-58;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.51322ac7d826cp-6), t, (doubleN)(-0x1.13e001a557609p-4));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.7add6eae21465p-9), t, (doubleN)(-0x1.e404fc218da2dp-8));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.0b36af47c6c84p-11), t, (doubleN)(-0x1.38ac5c2d7b9fep-10));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.a127d5d6e8e49p-14), t, (doubleN)(-0x1.d3fd4b3780ee3p-13));
-  doubleN p_5 = __builtin_elementwise_fma((doubleN)(0x1.5807a183b8705p-16), t, (doubleN)(-0x1.78dea54c2b51bp-15));
-  doubleN p_6 = __builtin_elementwise_fma((doubleN)(0x1.2633fbde15333p-18), t, (doubleN)(-0x1.3cb278e0d6754p-17));
-  doubleN p_7 = __builtin_elementwise_fma((doubleN)(0x1.eecd7cd1f0354p-21), t, (doubleN)(-0x1.128cd6da56a07p-19));
-  doubleN p_8 = __builtin_elementwise_fma((doubleN)(0x1.29c44e34e721bp-22), t, (doubleN)(-0x1.cc88c9867dec7p-22));
-  doubleN t2 = t * t;
-  doubleN p_9 = __builtin_elementwise_fma((doubleN)(-0x1.22f198c19f322p-23), t2, p_8);
-  doubleN p_10 = __builtin_elementwise_fma(p_9, t2, p_7);
-  doubleN p_11 = __builtin_elementwise_fma(p_10, t2, p_6);
-  doubleN p_12 = __builtin_elementwise_fma(p_11, t2, p_5);
-  doubleN p_13 = __builtin_elementwise_fma(p_12, t2, p_4);
-  doubleN p_14 = __builtin_elementwise_fma(p_13, t2, p_3);
-  doubleN p_15 = __builtin_elementwise_fma(p_14, t2, p_2);
-  doubleN p_16 = __builtin_elementwise_fma(p_15, t2, p);
+  doubleN p = __builtin_elementwise_fma((doubleN)(-0x1.22f198c19f322p-23), t, (doubleN)(0x1.29c44e34e721bp-22));
+  doubleN p_2 = __builtin_elementwise_fma(p, t, (doubleN)(-0x1.cc88c9867dec7p-22));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, t, (doubleN)(0x1.eecd7cd1f0354p-21));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, t, (doubleN)(-0x1.128cd6da56a07p-19));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, t, (doubleN)(0x1.2633fbde15333p-18));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, t, (doubleN)(-0x1.3cb278e0d6754p-17));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, t, (doubleN)(0x1.5807a183b8705p-16));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, t, (doubleN)(-0x1.78dea54c2b51bp-15));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, t, (doubleN)(0x1.a127d5d6e8e49p-14));
+  doubleN p_10 = __builtin_elementwise_fma(p_9, t, (doubleN)(-0x1.d3fd4b3780ee3p-13));
+  doubleN p_11 = __builtin_elementwise_fma(p_10, t, (doubleN)(0x1.0b36af47c6c84p-11));
+  doubleN p_12 = __builtin_elementwise_fma(p_11, t, (doubleN)(-0x1.38ac5c2d7b9fep-10));
+  doubleN p_13 = __builtin_elementwise_fma(p_12, t, (doubleN)(0x1.7add6eae21465p-9));
+  doubleN p_14 = __builtin_elementwise_fma(p_13, t, (doubleN)(-0x1.e404fc218da2dp-8));
+  doubleN p_15 = __builtin_elementwise_fma(p_14, t, (doubleN)(0x1.51322ac7d826cp-6));
+  doubleN p_16 = __builtin_elementwise_fma(p_15, t, (doubleN)(-0x1.13e001a557609p-4));
   doubleN inner = __builtin_elementwise_fma(t, p_16, d);
   doubleN inner_low = __builtin_elementwise_fma(t, p_16, d - inner) + d_low;
   doubleN outer_low;
@@ -105,16 +108,18 @@ CLC_INLINE doubleN __clc_log_gamma_near_two_wide(doubleN t, private doubleN *out
 CLC_INLINE doubleN __clc_log_gamma_plain(doubleN a) {
   doubleN n = __clc_op_rint(a);
   doubleN t = a - n;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.4a34cb4edf54ep-2), t, (doubleN)(0x1.b0ee6067f0b02p-2));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.51357eaa79fcep-6), t, (doubleN)(-0x1.13dfeb921cadep-4));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.795d237393d61p-9), t, (doubleN)(-0x1.e424759467cc1p-8));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.2abff65c85655p-11), t, (doubleN)(-0x1.34c3a6af6a3dfp-10));
-  doubleN t2 = t * t;
-  doubleN p_5 = __builtin_elementwise_fma((doubleN)(-0x1.1af5db736a06ep-12), t2, p_4);
-  doubleN p_6 = __builtin_elementwise_fma(p_5, t2, p_3);
-  doubleN p_7 = __builtin_elementwise_fma(p_6, t2, p_2);
-  doubleN near_two = __builtin_elementwise_fma(p_7, t2, p);
-  doubleN inverse = 1.0 / a;
+  doubleN p = __builtin_elementwise_fma((doubleN)(-0x1.1af5db736a06ep-12), t, (doubleN)(0x1.2abff65c85655p-11));
+  doubleN p_2 = __builtin_elementwise_fma(p, t, (doubleN)(-0x1.34c3a6af6a3dfp-10));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, t, (doubleN)(0x1.795d237393d61p-9));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, t, (doubleN)(-0x1.e424759467cc1p-8));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, t, (doubleN)(0x1.51357eaa79fcep-6));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, t, (doubleN)(-0x1.13dfeb921cadep-4));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, t, (doubleN)(0x1.4a34cb4edf54ep-2));
+  doubleN near_two = __builtin_elementwise_fma(p_7, t, (doubleN)(0x1.b0ee6067f0b02p-2));
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(a);
+  doubleN e = __builtin_elementwise_fma(-a, y, (doubleN)(1.0));
+  doubleN inverse = __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
   doubleN z = inverse * inverse;
   doubleN p_8 = __builtin_elementwise_fma((doubleN)(0x1.7926ef019a3b6p-11), z, (doubleN)(-0x1.6bb5de57c53e5p-9));
   doubleN remainder = __builtin_elementwise_fma(p_8, z, (doubleN)(0x1.55554da8c7e36p-4));
@@ -138,7 +143,10 @@ CLC_INLINE doubleN __clc_log_gamma_wide(doubleN a, private doubleN *out1) {
   doubleN n = __clc_op_rint(a);
   doubleN argument;
   doubleN factor = __clc_log_gamma_row(a, n, &argument);
-  doubleN inverse = 1.0 / argument;
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(argument);
+  doubleN e = __builtin_elementwise_fma(-argument, y, (doubleN)(1.0));
+  doubleN inverse = __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
   doubleN log_low;
   doubleN log_high = __clc_gamma_wide_log(argument, &log_low);
   // Only the first row's argument is rounded.

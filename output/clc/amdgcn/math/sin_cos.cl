@@ -16,40 +16,32 @@ CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL uintN __clc_quarter_turns(floatN x, private floatN *out1, private floatN *out2);
 CLC_INTERNAL ulongN __clc_quarter_turns(doubleN x, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL floatN __clc_sin_of_huge_phase0(floatN x);
+CLC_INTERNAL floatN __clc_sin_of_huge_phase1(floatN x);
+CLC_INTERNAL floatN __clc_sin_size(floatN r);
 CLC_INTERNAL floatN __clc_cos(floatN x);
 CLC_INTERNAL floatN __clc_sin(floatN x);
 CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1);
 
-// sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
+// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
 CLC_INLINE floatN __clc_sin_by_half_turns_phase0(floatN x) {
 #if CLC_WIDTH == 1
   const floatN first = -0x1.921fb6p+1f;
   const floatN second = 0x1.777a5cp-24f;
   const floatN third = 0x1.ee59dap-49f;
-  intN t = x > 0x1p+16f;
-  floatN shifted = __builtin_elementwise_fma(x, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
-  floatN k_2 = shifted - 0x1.8p+23f;
-  uintN t_3 = CLC_AS(shifted, uintN);
-  floatN t_4 = __builtin_elementwise_fma(k_2, third, __builtin_elementwise_fma(k_2, second, __builtin_elementwise_fma(k_2, first, x)));
-  uintN k_3 = t_3;
-  floatN r_2 = t_4;
+  floatN size = __clc_op_fabs(x);
+  intN t = size > 0x1p+16f;
+  floatN shifted = __builtin_elementwise_fma(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
+  floatN t_2 = shifted - 0x1.8p+23f;
+  floatN r = __builtin_elementwise_fma(t_2, third, __builtin_elementwise_fma(t_2, second, __builtin_elementwise_fma(t_2, first, size)));
+  uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ CLC_AS(x, uintN);
+  uintN t_3 = CLC_AS(__clc_sin_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u);
+  floatN t_4 = CLC_AS(t_3, floatN);
+  floatN t_5 = t_4;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-    doubleN high;
-    doubleN low;
-    ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(x, doubleN), &high, &low);
-    ulongN k = quarters + 0UL;
-    doubleN r = high + low;
-    floatN t_2 = CLC_CONVERT(((k & 1UL) == 0UL) ? r : 0x1.921fb54442d18p+0 - __clc_op_fabs(r), floatN);
-    k_3 = t ? CLC_CONVERT(k >> 1UL, uintN) : t_3;
-    r_2 = t ? t_2 : t_4;
+    t_5 = t ? __clc_sin_of_huge_phase0(x) : t_4;
   }
-  floatN z = r_2 * r_2;
-  floatN p = __builtin_elementwise_fma((floatN)(0x1.5da686p-19f), z, (floatN)(-0x1.9f6f14p-13f));
-  floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.110ed4p-7f));
-  floatN s = __builtin_elementwise_fma(p_2, z, (floatN)(-0x1.55554cp-3f));
-  uintN t_5 = CLC_AS(__clc_op_min((floatN)(1.0f), __clc_op_max((floatN)(-1.0f), __builtin_elementwise_fma(r_2 * z, s, r_2))), uintN) ^ (CLC_AS(CLC_AS(k_3 << 31u, floatN), uintN) & 0x80000000u);
-  return CLC_AS(t_5, floatN);
+  return t_5;
 #else
   floatN result;
   CLC_EACH_LANE {
@@ -59,37 +51,26 @@ CLC_INLINE floatN __clc_sin_by_half_turns_phase0(floatN x) {
 #endif
 }
 
-// sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
+// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
 CLC_INLINE floatN __clc_sin_by_half_turns_phase1(floatN x) {
 #if CLC_WIDTH == 1
   const floatN first = -0x1.921fb6p+1f;
   const floatN second = 0x1.777a5cp-24f;
   const floatN third = 0x1.ee59dap-49f;
-  intN t = x > 0x1p+16f;
-  floatN shifted = __builtin_elementwise_fma(x, (floatN)(0x1.45f306p-2f), (floatN)(0.5f)) + 0x1.8p+23f;
-  floatN k_2 = shifted - 0x1.8p+23f;
-  uintN t_3 = CLC_AS(shifted, uintN);
-  floatN t_4 = k_2 - 0.5f;
-  floatN t_5 = __builtin_elementwise_fma(t_4, third, __builtin_elementwise_fma(t_4, second, __builtin_elementwise_fma(t_4, first, x)));
-  uintN k_3 = t_3;
-  floatN r_2 = t_5;
+  floatN size = __clc_op_fabs(x);
+  intN t = size > 0x1p+16f;
+  // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
+  floatN shifted = __clc_op_max((floatN)(0x1p+23f), __builtin_elementwise_fma(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.fffffep+22f)));
+  floatN t_2 = 0x1.fffffep+22f - shifted;
+  floatN r = __builtin_elementwise_fma(t_2, third, __builtin_elementwise_fma(t_2, second, __builtin_elementwise_fma(t_2, first, -size)));
+  uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ 0u;
+  uintN t_3 = CLC_AS(__clc_sin_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u);
+  floatN t_4 = CLC_AS(t_3, floatN);
+  floatN t_5 = t_4;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-    doubleN high;
-    doubleN low;
-    ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(x, doubleN), &high, &low);
-    ulongN k = quarters + 1UL;
-    doubleN r = high + low;
-    floatN t_2 = CLC_CONVERT(((k & 1UL) == 0UL) ? r : 0x1.921fb54442d18p+0 - __clc_op_fabs(r), floatN);
-    k_3 = t ? CLC_CONVERT(k >> 1UL, uintN) : t_3;
-    r_2 = t ? t_2 : t_5;
+    t_5 = t ? __clc_sin_of_huge_phase1(x) : t_4;
   }
-  floatN z = r_2 * r_2;
-  floatN p = __builtin_elementwise_fma((floatN)(0x1.5da686p-19f), z, (floatN)(-0x1.9f6f14p-13f));
-  floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.110ed4p-7f));
-  floatN s = __builtin_elementwise_fma(p_2, z, (floatN)(-0x1.55554cp-3f));
-  uintN t_6 = CLC_AS(__clc_op_min((floatN)(1.0f), __clc_op_max((floatN)(-1.0f), __builtin_elementwise_fma(r_2 * z, s, r_2))), uintN) ^ (CLC_AS(CLC_AS(k_3 << 31u, floatN), uintN) & 0x80000000u);
-  return CLC_AS(t_6, floatN);
+  return t_5;
 #else
   floatN result;
   CLC_EACH_LANE {
@@ -139,6 +120,34 @@ CLC_INLINE doubleN __clc_sin_cos_reduced(doubleN r0, doubleN r1, private doubleN
   return r0 + __builtin_elementwise_fma(r0 * z, s, r1 * w);
 }
 
+CLC_COLD floatN __clc_sin_of_huge_phase0(floatN x) {
+  // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+  doubleN high;
+  doubleN low;
+  ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
+  ulongN k = quarters + 0UL;
+  doubleN r = high + low;
+  floatN r_2 = CLC_CONVERT(((k & 1UL) == 0UL) ? r : 0x1.921fb54442d18p+0 - __clc_op_fabs(r), floatN);
+  floatN t = CLC_AS(CLC_AS(__clc_sin_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN);
+  uintN t_2 = CLC_AS(t, uintN) ^ (CLC_AS(CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN), uintN) & 0x80000000u);
+  floatN y = CLC_AS(t_2, floatN);
+  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+}
+
+CLC_COLD floatN __clc_sin_of_huge_phase1(floatN x) {
+  // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+  doubleN high;
+  doubleN low;
+  ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
+  ulongN k = quarters + 1UL;
+  doubleN r = high + low;
+  floatN r_2 = CLC_CONVERT(((k & 1UL) == 0UL) ? r : 0x1.921fb54442d18p+0 - __clc_op_fabs(r), floatN);
+  floatN t = CLC_AS(CLC_AS(__clc_sin_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN);
+  uintN t_2 = CLC_AS(t, uintN) ^ (CLC_AS(CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN), uintN) & 0x80000000u);
+  floatN y = CLC_AS(t_2, floatN);
+  return y;
+}
+
 // sin(k·π/2 + r), from the sine and cosine of r.
 CLC_INLINE floatN __clc_sin_of_turns(uintN k, floatN both0, floatN both1) {
   uintN t = CLC_AS(((k & 1u) == 0u) ? both0 : both1, uintN) ^ (CLC_AS(CLC_AS(k << 30u, floatN), uintN) & 0x80000000u);
@@ -149,6 +158,16 @@ CLC_INLINE floatN __clc_sin_of_turns(uintN k, floatN both0, floatN both1) {
 CLC_INLINE doubleN __clc_sin_of_turns(ulongN k, doubleN both0, doubleN both1) {
   ulongN t = CLC_AS(((k & 1UL) == 0UL) ? both0 : both1, ulongN) ^ (CLC_AS(CLC_AS(k << 62UL, doubleN), ulongN) & 0x8000000000000000UL);
   return CLC_AS(t, doubleN);
+}
+
+// |sin r| for an r of about π/2 at most. Rounding must not carry it past 1.
+CLC_INLINE floatN __clc_sin_size(floatN r) {
+  floatN a = __clc_op_fabs(r);
+  floatN z = r * r;
+  floatN p = __builtin_elementwise_fma((floatN)(0x1.5da686p-19f), z, (floatN)(-0x1.9f6f14p-13f));
+  floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.110ed4p-7f));
+  floatN s = __builtin_elementwise_fma(p_2, z, (floatN)(-0x1.55554cp-3f));
+  return __clc_op_min((floatN)(1.0f), __builtin_elementwise_fma(a * z, s, a));
 }
 
 // The cosine of x radians.
@@ -171,10 +190,9 @@ CLC_PUBLIC halfN cos(halfN x) {
 // The cosine of x radians.
 CLC_INTERNAL floatN __clc_cos(floatN x) {
 #if CLC_WIDTH == 1
-  floatN size = __clc_op_fabs(x);
   floatN r0;
   floatN r1;
-  uintN k = __clc_quarter_turns(size, &r0, &r1);
+  uintN k = __clc_quarter_turns(__clc_op_fabs(x), &r0, &r1);
   floatN t_2;
   floatN t = __clc_sin_cos_reduced(r0, r1, &t_2);
   return __clc_sin_of_turns(k + 1u, t, t_2);
@@ -194,10 +212,9 @@ CLC_PUBLIC floatN cos(floatN x) {
 // The cosine of x radians.
 CLC_INTERNAL doubleN __clc_cos(doubleN x) {
 #if CLC_WIDTH == 1
-  doubleN size = __clc_op_fabs(x);
   doubleN r0;
   doubleN r1;
-  ulongN k = __clc_quarter_turns(size, &r0, &r1);
+  ulongN k = __clc_quarter_turns(__clc_op_fabs(x), &r0, &r1);
   doubleN t_2;
   doubleN t = __clc_sin_cos_reduced(r0, r1, &t_2);
   return __clc_sin_of_turns(k + 1UL, t, t_2);
@@ -217,8 +234,7 @@ CLC_PUBLIC doubleN cos(doubleN x) {
 // The cosine of x radians.
 CLC_INTERNAL floatN __clc_cos_fast(floatN x) {
 #if CLC_WIDTH == 1
-  floatN size = __clc_op_fabs(x);
-  return __clc_sin_by_half_turns_phase1(size);
+  return __clc_sin_by_half_turns_phase1(x);
 #else
   floatN result;
   CLC_EACH_LANE {
@@ -248,14 +264,13 @@ CLC_PUBLIC halfN sin(halfN x) {
 // The sine of x radians.
 CLC_INTERNAL floatN __clc_sin(floatN x) {
 #if CLC_WIDTH == 1
-  floatN size = __clc_op_fabs(x);
   floatN r0;
   floatN r1;
-  uintN k = __clc_quarter_turns(size, &r0, &r1);
+  uintN k = __clc_quarter_turns(__clc_op_fabs(x), &r0, &r1);
   floatN t_2;
   floatN t = __clc_sin_cos_reduced(r0, r1, &t_2);
-  floatN y = __clc_sin_of_turns(k, t, t_2);
-  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  floatN t_3 = CLC_AS(CLC_AS(__clc_sin_of_turns(k, t, t_2), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  return t_3;
 #else
   floatN result;
   CLC_EACH_LANE {
@@ -272,14 +287,13 @@ CLC_PUBLIC floatN sin(floatN x) {
 // The sine of x radians.
 CLC_INTERNAL doubleN __clc_sin(doubleN x) {
 #if CLC_WIDTH == 1
-  doubleN size = __clc_op_fabs(x);
   doubleN r0;
   doubleN r1;
-  ulongN k = __clc_quarter_turns(size, &r0, &r1);
+  ulongN k = __clc_quarter_turns(__clc_op_fabs(x), &r0, &r1);
   doubleN t_2;
   doubleN t = __clc_sin_cos_reduced(r0, r1, &t_2);
-  doubleN y = __clc_sin_of_turns(k, t, t_2);
-  return CLC_AS(CLC_AS(y, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
+  doubleN t_3 = CLC_AS(CLC_AS(__clc_sin_of_turns(k, t, t_2), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
+  return t_3;
 #else
   doubleN result;
   CLC_EACH_LANE {
@@ -296,9 +310,7 @@ CLC_PUBLIC doubleN sin(doubleN x) {
 // The sine of x radians.
 CLC_INTERNAL floatN __clc_sin_fast(floatN x) {
 #if CLC_WIDTH == 1
-  floatN size = __clc_op_fabs(x);
-  floatN y = __clc_sin_by_half_turns_phase0(size);
-  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  return __clc_sin_by_half_turns_phase0(x);
 #else
   floatN result;
   CLC_EACH_LANE {

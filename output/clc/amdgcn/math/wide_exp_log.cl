@@ -9,8 +9,10 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL floatN __clc_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL doubleN __clc_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
@@ -128,7 +130,7 @@ CLC_INLINE floatN __clc_wide_log_reduced(floatN k, floatN f, private floatN *out
   const floatN third_high = 0x1.555556p-1f;
   const floatN third_low = -0x1.555556p-26f;
   // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
-  floatN s = f / (f + 2.0f);
+  floatN s = f * __clc_op_approx_recip(f + 2.0f);
   floatN residual = __builtin_elementwise_fma(-s, f, __builtin_elementwise_fma(s, (floatN)(-2.0f), f));
   floatN p = __builtin_elementwise_fma((floatN)(-0x1.07c4eep+0f), s, (floatN)(0x1.07c636p+0f));
   floatN p_2 = __builtin_elementwise_fma(p, s, (floatN)(-0x1.fff146p-1f));
@@ -157,7 +159,11 @@ CLC_INLINE doubleN __clc_wide_log_reduced(doubleN k, doubleN f, private doubleN 
   const doubleN third_high = 0x1.5555555555555p-1;
   const doubleN third_low = 0x1.5555555555555p-55;
   // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
-  doubleN s = f / (f + 2.0);
+  doubleN t = f + 2.0;
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(t);
+  doubleN e = __builtin_elementwise_fma(-t, y, (doubleN)(1.0));
+  doubleN s = f * __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
   doubleN residual = __builtin_elementwise_fma(-s, f, __builtin_elementwise_fma(s, (doubleN)(-2.0), f));
   doubleN p = __builtin_elementwise_fma((doubleN)(0x1.09c1433eed753p+0), s, (doubleN)(-0x1.09c1433eed78bp+0));
   doubleN p_2 = __builtin_elementwise_fma(p, s, (doubleN)(0x1.ffdac906279a1p-1));
@@ -181,10 +187,10 @@ CLC_INLINE doubleN __clc_wide_log_reduced(doubleN k, doubleN f, private doubleN 
   doubleN error;
   doubleN log_m = __clc_wide_horner_step(cube, b, b_low, s + s, &error);
   doubleN log_m_low = __builtin_elementwise_fma(__builtin_elementwise_fma(s, z_low, cube_error), b, __builtin_elementwise_fma(residual, slope, error));
-  doubleN t_2;
-  doubleN t = __clc_dw_fast_add(k * 0x1.62e42fefa38p-1, k * 0x1.ef35793c7673p-45, log_m, log_m_low, &t_2);
-  *out1 = t_2;
-  return t;
+  doubleN t_3;
+  doubleN t_2 = __clc_dw_fast_add(k * 0x1.62e42fefa38p-1, k * 0x1.ef35793c7673p-45, log_m, log_m_low, &t_3);
+  *out1 = t_3;
+  return t_2;
 }
 
 #endif

@@ -143,17 +143,18 @@ CLC_INLINE doubleN __clc_exp_base_reduced_base2(doubleN x, private doubleN *out1
   doubleN k = shifted - 0x1.8p+52;
   doubleN r = x - k;
   // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
-  doubleN p = __clc_soft_fma((doubleN)(0x1.e4bd4244622e9p-32), r, (doubleN)(0x1.e60f63a2135e1p-28));
-  doubleN p_2 = __clc_soft_fma(p, r, (doubleN)(0x1.b528b24ba87d2p-24));
-  doubleN p_3 = __clc_soft_fma(p_2, r, (doubleN)(0x1.62bfcf1c90194p-20));
-  doubleN p_4 = __clc_soft_fma(p_3, r, (doubleN)(0x1.ffcbfa6464b0bp-17));
-  doubleN p_5 = __clc_soft_fma(p_4, r, (doubleN)(0x1.4309130b96b66p-13));
-  doubleN p_6 = __clc_soft_fma(p_5, r, (doubleN)(0x1.5d87fe792252p-10));
-  doubleN p_7 = __clc_soft_fma(p_6, r, (doubleN)(0x1.3b2ab6fba12e3p-7));
-  doubleN p_8 = __clc_soft_fma(p_7, r, (doubleN)(0x1.c6b08d7049d85p-5));
-  doubleN p_9 = __clc_soft_fma(p_8, r, (doubleN)(0x1.ebfbdff82c59dp-3));
-  doubleN p_10 = __clc_soft_fma(p_9, r, (doubleN)(0x1.62e42fefa39fp-1));
-  doubleN y = __clc_fma(r, p_10, (doubleN)(1.0));
+  // The two steps that round the most are left to Horner's rule.
+  doubleN p = __clc_soft_fma((doubleN)(0x1.c6b08d704a014p-5), r, (doubleN)(0x1.ebfbdff82c59dp-3));
+  doubleN p_2 = __clc_soft_fma((doubleN)(0x1.5d87fe78ce22ep-10), r, (doubleN)(0x1.3b2ab6fba0f82p-7));
+  doubleN p_3 = __clc_soft_fma((doubleN)(0x1.ffcbfb9523d4fp-17), r, (doubleN)(0x1.4309130c7880dp-13));
+  doubleN p_4 = __clc_soft_fma((doubleN)(0x1.b526b74352627p-24), r, (doubleN)(0x1.62bfccbfbfc3fp-20));
+  doubleN p_5 = __clc_soft_fma((doubleN)(0x1.e73843169907ep-32), r, (doubleN)(0x1.e6137b26eb198p-28));
+  doubleN r2 = r * r;
+  doubleN p_6 = __clc_soft_fma(p_5, r2, p_4);
+  doubleN p_7 = __clc_soft_fma(p_6, r2, p_3);
+  doubleN p_8 = __clc_soft_fma(p_7, r2, p_2);
+  doubleN p_9 = __clc_soft_fma(p_8, r2, p);
+  doubleN y = __clc_fma(r, __clc_fma(r, p_9, (doubleN)(0x1.62e42fefa39efp-1)), (doubleN)(1.0));
   *out1 = shifted;
   return y;
 }

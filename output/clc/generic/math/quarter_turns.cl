@@ -145,29 +145,6 @@ CLC_COLD ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, priva
   return k;
 }
 
-// k, and r of about π/4 at most in one word, within 1 ULP.
-CLC_INLINE uintN __clc_quarter_turns_short(floatN x, private floatN *out1) {
-  const floatN first = -0x1.921fb6p+0f;
-  const floatN second = 0x1.777a5cp-25f;
-  const floatN third = 0x1.ee59dap-50f;
-  intN t = x > 0x1p+16f;
-  floatN shifted = __clc_fma(x, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
-  uintN t_2 = CLC_AS(shifted, uintN);
-  floatN t_3 = shifted - 0x1.8p+23f;
-  floatN t_4 = __clc_fma(t_3, third, __clc_fma(t_3, second, __clc_fma(t_3, first, x)));
-  uintN t_5 = t_2;
-  floatN t_6 = t_4;
-  if (CLC_UNLIKELY(CLC_ANY(t))) {
-    doubleN high;
-    doubleN low;
-    ulongN k = __clc_quarter_turns_huge(CLC_CONVERT(x, doubleN), &high, &low);
-    t_5 = t ? CLC_CONVERT(k, uintN) : t_2;
-    t_6 = t ? CLC_CONVERT(high + low, floatN) : t_4;
-  }
-  *out1 = t_6;
-  return t_5;
-}
-
 // The j-th 64 bits of 2/π, where word 0 is its integer part.
 CLC_INLINE ulongN __clc_two_over_pi_word(ulongN j) {
   return __clc_op_two_over_pi_word_table1_u64(CLC_AS(j, longN));

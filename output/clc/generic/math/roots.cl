@@ -13,8 +13,6 @@ CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL halfN __clc_op_narrow_half(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_soft_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL floatN __clc_two_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1);
@@ -24,75 +22,58 @@ CLC_INTERNAL floatN __clc_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL doubleN __clc_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL floatN __clc_rsqrt(floatN x);
 
-// ∛x = 2^q · ∛a for a positive normal x = 2^(3q) · a, where a = 2^j · (1 + f) and j is -1, 0 or 1.
 CLC_INLINE floatN __clc_cbrt_normal(floatN x) {
-  floatN f;
-  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &f);
-  floatN shifted = __clc_fma(k, (floatN)(0x1.555556p-2f), (floatN)(0x1.8p+23f));
-  floatN j = __clc_fma(shifted - 0x1.8p+23f, (floatN)(-3.0f), k);
-  uintN q_field = CLC_AS(shifted, uintN) << 23u;
-  floatN a = CLC_AS(CLC_AS(x, uintN) - q_field - (q_field << 1u), floatN);
-  // w is a^(-2/3) with a relative error ε, from (1 + f)^(-2/3) and the parabola through the three 2^(-2j/3).
-  floatN p = __clc_widened_fma((floatN)(-0x1.55311p-1f), f, (floatN)(0x1.0000ccp+0f));
-  floatN p_2 = __clc_widened_fma((floatN)(-0x1.029b52p-1f), f, (floatN)(0x1.1b62d2p-1f));
-  floatN p_3 = __clc_widened_fma((floatN)(-0x1.70309ap-2f), f, (floatN)(0x1.052dp-1f));
-  floatN f2 = f * f;
-  floatN p_4 = __clc_widened_fma(p_3, f2, p_2);
-  floatN p_5 = __clc_widened_fma(p_4, f2, p);
-  floatN w = p_5 * __clc_fma(j, __clc_fma(j, (floatN)(0x1.bd2812p-4f), (floatN)(-0x1.ea35a6p-2f)), (floatN)(1.0f));
-  // From y = a·w, the step y + (a - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-  floatN y = a * w;
+  // w is |x|^(-2/3), with a relative error ε.
+  uintN two_thirds = (CLC_AS(__clc_op_fabs(x), uintN) >> 16u) * 43691u;
+  floatN seed = CLC_AS(0x69caaaabu - two_thirds, floatN);
+  floatN y = x * seed;
+  floatN e = __clc_fma(y * seed, y, (floatN)(-1.0f));
+  floatN p = __clc_widened_fma((floatN)(-0x1.552ed4p-2f), e, (floatN)(0x1.ffff1p-1f));
+  floatN p_2 = __clc_widened_fma((floatN)(-0x1.82963ep-3f), e, (floatN)(0x1.ccc32cp-3f));
+  floatN e2 = e * e;
+  floatN w = seed * __clc_widened_fma(p_2, e2, p);
+  // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
+  floatN y_2 = x * w;
   floatN square_error;
-  floatN square = __clc_two_product(y, y, &square_error);
-  floatN rough = __clc_fma(-square, y, a);
-  floatN residual = __clc_fma(-square_error, y, rough);
-  return CLC_AS(CLC_AS(__clc_fma(residual, w * 0x1.555556p-2f, y), uintN) + q_field, floatN);
+  floatN square = __clc_two_product(y_2, y_2, &square_error);
+  floatN rough = __clc_fma(-square, y_2, x);
+  floatN residual = __clc_fma(-square_error, y_2, rough);
+  return __clc_fma(residual, w * 0x1.555556p-2f, y_2);
 }
 
-// ∛x = 2^q · ∛a for a positive normal x = 2^(3q) · a, where a = 2^j · (1 + f) and j is -1, 0 or 1.
 CLC_INLINE doubleN __clc_cbrt_normal(doubleN x) {
-  doubleN f;
-  doubleN k = __clc_log_reduced(x, (doubleN)(0.0), &f);
-  doubleN shifted = __clc_fma(k, (doubleN)(0x1.5555555555555p-2), (doubleN)(0x1.8p+52));
-  doubleN j = __clc_fma(shifted - 0x1.8p+52, (doubleN)(-3.0), k);
-  ulongN q_field = CLC_AS(shifted, ulongN) << 52UL;
-  doubleN a = CLC_AS(CLC_AS(x, ulongN) - q_field - (q_field << 1UL), doubleN);
-  // w is a^(-2/3) with a relative error ε, from (1 + f)^(-2/3) and the parabola through the three 2^(-2j/3).
-  doubleN p = __clc_soft_fma((doubleN)(-0x1.555555c9023bfp-1), f, (doubleN)(0x1.00000000b073cp+0));
-  doubleN p_2 = __clc_soft_fma((doubleN)(-0x1.f9ad1cbb017cp-2), f, (doubleN)(0x1.1c71c455b7dd4p-1));
-  doubleN p_3 = __clc_soft_fma((doubleN)(-0x1.b0cc25f74db29p-2), f, (doubleN)(0x1.cf8b61b42952ep-2));
-  doubleN p_4 = __clc_soft_fma((doubleN)(-0x1.815ac59c2d622p-2), f, (doubleN)(0x1.9894423d76632p-2));
-  doubleN p_5 = __clc_soft_fma((doubleN)(-0x1.8c6ef69913827p-2), f, (doubleN)(0x1.7132d526f9a79p-2));
-  doubleN p_6 = __clc_soft_fma((doubleN)(-0x1.df5bc5132689p-3), f, (doubleN)(0x1.a1335413d5025p-2));
-  doubleN f2 = f * f;
-  doubleN p_7 = __clc_soft_fma(p_6, f2, p_5);
-  doubleN p_8 = __clc_soft_fma(p_7, f2, p_4);
-  doubleN p_9 = __clc_soft_fma(p_8, f2, p_3);
-  doubleN p_10 = __clc_soft_fma(p_9, f2, p_2);
-  doubleN p_11 = __clc_soft_fma(p_10, f2, p);
-  doubleN w = p_11 * __clc_fma(j, __clc_fma(j, (doubleN)(0x1.bd28110213c1p-4), (doubleN)(-0x1.ea35a50ed69eep-2)), (doubleN)(1.0));
-  // From y = a·w, the step y + (a - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-  doubleN y = a * w;
+  // w is |x|^(-2/3), with a relative error ε.
+  ulongN two_thirds = (CLC_AS(__clc_op_fabs(x), ulongN) >> 32UL) * 0xaaaaaaabUL;
+  doubleN seed = CLC_AS(0x6a8eaaaaaaaaaaabUL - two_thirds, doubleN);
+  doubleN y = x * seed;
+  doubleN e = __clc_fma(y * seed, y, (doubleN)(-1.0));
+  doubleN p = __clc_soft_fma((doubleN)(-0x1.555559612293dp-2), e, (doubleN)(0x1.ffffffed0cf95p-1));
+  doubleN p_2 = __clc_soft_fma((doubleN)(-0x1.61ec974f7948ap-3), e, (doubleN)(0x1.c71dced3ca29dp-3));
+  doubleN p_3 = __clc_soft_fma((doubleN)(-0x1.0588757f2b489p-3), e, (doubleN)(0x1.261109a256d5fp-3));
+  doubleN e2 = e * e;
+  doubleN p_4 = __clc_soft_fma((doubleN)(0x1.0c3ae7df75659p-3), e2, p_3);
+  doubleN p_5 = __clc_soft_fma(p_4, e2, p_2);
+  doubleN w = seed * __clc_soft_fma(p_5, e2, p);
+  // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
+  doubleN y_2 = x * w;
   doubleN square_error;
-  doubleN square = __clc_two_product(y, y, &square_error);
-  doubleN rough = __clc_fma(-square, y, a);
-  doubleN residual = __clc_fma(-square_error, y, rough);
-  return CLC_AS(CLC_AS(__clc_fma(residual, w * 0x1.5555555555555p-2, y), ulongN) + q_field, doubleN);
+  doubleN square = __clc_two_product(y_2, y_2, &square_error);
+  doubleN rough = __clc_fma(-square, y_2, x);
+  doubleN residual = __clc_fma(-square_error, y_2, rough);
+  return __clc_fma(residual, w * 0x1.5555555555555p-2, y_2);
 }
 
-// For subnormals, zeros, infinities and NaN.
+// For tiny numbers, zeros, infinities and NaN.
 CLC_COLD floatN __clc_cbrt_special(floatN x) {
   floatN size = __clc_op_fabs(x);
-  floatN size_2 = __clc_cbrt_normal(size * 0x1p+69f) * 0x1p-23f;
-  floatN t = (size + size > size) ? CLC_AS(CLC_AS(size_2, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN) : x + x;
+  floatN t = (size + size > size) ? __clc_cbrt_normal(x * 0x1p+69f) * 0x1p-23f : x + x;
   return t;
 }
 
-// For subnormals, zeros, infinities and NaN.
+// For tiny numbers, zeros, infinities and NaN.
 CLC_COLD doubleN __clc_cbrt_special(doubleN x) {
   doubleN size = __clc_op_fabs(x);
-  doubleN size_2 = __clc_cbrt_normal(size * 0x1p+156) * 0x1p-52;
-  doubleN t = (size + size > size) ? CLC_AS(CLC_AS(size_2, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN) : x + x;
+  doubleN t = (size + size > size) ? __clc_cbrt_normal(x * 0x1p+156) * 0x1p-52 : x + x;
   return t;
 }
 
@@ -107,9 +88,10 @@ CLC_PUBLIC halfN cbrt(halfN x) {
 
 // The cube root.
 CLC_INTERNAL floatN __clc_cbrt(floatN x) {
-  floatN size = __clc_op_fabs(x);
-  intN t = !((size >= 0x1p-126f) & (size < (float)CLC_INFINITY));
-  floatN t_2 = CLC_AS(CLC_AS(__clc_cbrt_normal(size), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
+  uintN size = CLC_AS(__clc_op_fabs(x), uintN);
+  intN t = size - 0xe000000u >= 0x71800000u;
+  floatN t_2 = __clc_cbrt_normal(x);
   floatN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     t_3 = t ? __clc_cbrt_special(x) : t_2;
@@ -123,9 +105,10 @@ CLC_PUBLIC floatN cbrt(floatN x) {
 
 // The cube root.
 CLC_INTERNAL doubleN __clc_cbrt(doubleN x) {
-  doubleN size = __clc_op_fabs(x);
-  longN t = !((size >= 0x1p-1022) & (size < (double)CLC_INFINITY));
-  doubleN t_2 = CLC_AS(CLC_AS(__clc_cbrt_normal(size), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
+  // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
+  ulongN size = CLC_AS(__clc_op_fabs(x), ulongN);
+  longN t = size - 0x390000000000000UL >= 0x7c60000000000000UL;
+  doubleN t_2 = __clc_cbrt_normal(x);
   doubleN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     t_3 = t ? __clc_cbrt_special(x) : t_2;

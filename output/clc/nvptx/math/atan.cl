@@ -4,11 +4,19 @@
 
 #include "../clc.h"
 
+static constant double __clc_table_atan_of_ratio_coefficients_f64[] = {
+  -0x1.5555555555552p-2, 0x1.99999999990e8p-3, -0x1.249249245408bp-3, 0x1.c71c71ab39b28p-4,
+  -0x1.745d139854dcbp-4, 0x1.3b13615d2c223p-4, -0x1.110c798f496aap-4, 0x1.e1836553d4166p-5,
+  -0x1.ac75dafec6168p-5, 0x1.780848a25abaap-5, -0x1.303b010e71151p-5, 0x1.83fdbc4b850ddp-6,
+  -0x1.12a75d09e01ebp-7, 0.0, 0.0, 0.0,
+};
+
 #define CLC_BODY "math/atan.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL intN __clc_op_exponent(floatN x);
 CLC_INTERNAL intN __clc_op_exponent(doubleN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
@@ -23,6 +31,8 @@ CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL intN __clc_op_min(intN a, intN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_atan_of_ratio(floatN a, floatN b, intN left);
 CLC_INTERNAL doubleN __clc_atan_of_ratio(doubleN a, doubleN b, intN left);
 CLC_INTERNAL floatN __clc_atan_of_ratio_over_pi(floatN a, floatN b, intN left);
@@ -39,6 +49,18 @@ CLC_INTERNAL floatN __clc_atan(floatN x);
 CLC_INTERNAL floatN __clc_atan2(floatN y, floatN x);
 CLC_INTERNAL floatN __clc_atan2pi(floatN y, floatN x);
 CLC_INTERNAL floatN __clc_atanpi(floatN x);
+
+CLC_INLINE doubleN __clc_op_atan_of_ratio_coefficients_f64(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_atan_of_ratio_coefficients_f64[i & 15];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_atan_of_ratio_coefficients_f64(i[lane]);
+  }
+  return result;
+#endif
+}
 
 // The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 CLC_COLD floatN __clc_atan_of_extreme_ratio(floatN a, floatN b, intN left) {
@@ -104,7 +126,7 @@ CLC_INLINE floatN __clc_atan_of_ratio(floatN a, floatN b, intN left) {
   floatN sum = __clc_fast_two_sum(large, middle ? small : (floatN)(0.0f), &sum_error);
   floatN n_2 = left ? 2.0f - n : n;
   floatN above_2 = left ? -above : above;
-  floatN inverse = 1.0f / sum;
+  floatN inverse = __clc_op_approx_recip(sum);
   floatN t = above_2 * inverse;
   floatN t_2 = -t;
   floatN t_low = __builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse;
@@ -130,24 +152,27 @@ CLC_INLINE doubleN __clc_atan_of_ratio(doubleN a, doubleN b, intN left) {
   doubleN sum = __clc_fast_two_sum(large, middle ? small : (doubleN)(0.0), &sum_error);
   doubleN n_2 = CLC_CONVERT(left, longN) ? 2.0 - n : n;
   doubleN above_2 = CLC_CONVERT(left, longN) ? -above : above;
-  doubleN inverse = 1.0 / sum;
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(sum);
+  doubleN e = __builtin_elementwise_fma(-sum, y, (doubleN)(1.0));
+  doubleN inverse = __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
   doubleN t = above_2 * inverse;
   doubleN t_2 = -t;
   doubleN t_low = __builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse;
   // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
   doubleN z = t * t;
-  doubleN p = __builtin_elementwise_fma((doubleN)(-0x1.12a75d09e01ebp-7), z, (doubleN)(0x1.83fdbc4b850ddp-6));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(-0x1.303b010e71151p-5));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.780848a25abaap-5));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(-0x1.ac75dafec6168p-5));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.e1836553d4166p-5));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(-0x1.110c798f496aap-4));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)(0x1.3b13615d2c223p-4));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)(-0x1.745d139854dcbp-4));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)(0x1.c71c71ab39b28p-4));
-  doubleN p_10 = __builtin_elementwise_fma(p_9, z, (doubleN)(-0x1.249249245408bp-3));
-  doubleN p_11 = __builtin_elementwise_fma(p_10, z, (doubleN)(0x1.99999999990e8p-3));
-  doubleN p_12 = __builtin_elementwise_fma(p_11, z, (doubleN)(-0x1.5555555555552p-2));
+  doubleN p = __builtin_elementwise_fma(__clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(12L))), z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(11L))));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(10L))));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(9L))));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(8L))));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_10 = __builtin_elementwise_fma(p_9, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_11 = __builtin_elementwise_fma(p_10, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN p_12 = __builtin_elementwise_fma(p_11, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(0L))));
   return __clc_right_angles_plus(n_2, t, __builtin_elementwise_fma(z, __builtin_elementwise_fma(t, p_12, -t_low), t_low));
 }
 
@@ -163,7 +188,7 @@ CLC_INLINE floatN __clc_atan_of_ratio_over_pi(floatN a, floatN b, intN left) {
   floatN sum = __clc_fast_two_sum(large, middle ? small : (floatN)(0.0f), &sum_error);
   floatN n_2 = left ? 2.0f - n : n;
   floatN above_2 = left ? -above : above;
-  floatN inverse = 1.0f / sum;
+  floatN inverse = __clc_op_approx_recip(sum);
   floatN t = above_2 * inverse;
   floatN t_2 = -t;
   floatN t_low = __builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse;
@@ -189,24 +214,27 @@ CLC_INLINE doubleN __clc_atan_of_ratio_over_pi(doubleN a, doubleN b, intN left) 
   doubleN sum = __clc_fast_two_sum(large, middle ? small : (doubleN)(0.0), &sum_error);
   doubleN n_2 = CLC_CONVERT(left, longN) ? 2.0 - n : n;
   doubleN above_2 = CLC_CONVERT(left, longN) ? -above : above;
-  doubleN inverse = 1.0 / sum;
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(sum);
+  doubleN e = __builtin_elementwise_fma(-sum, y, (doubleN)(1.0));
+  doubleN inverse = __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
   doubleN t = above_2 * inverse;
   doubleN t_2 = -t;
   doubleN t_low = __builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse;
   // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
   doubleN z = t * t;
-  doubleN p = __builtin_elementwise_fma((doubleN)(-0x1.12a75d09e01ebp-7), z, (doubleN)(0x1.83fdbc4b850ddp-6));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(-0x1.303b010e71151p-5));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.780848a25abaap-5));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(-0x1.ac75dafec6168p-5));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.e1836553d4166p-5));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(-0x1.110c798f496aap-4));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)(0x1.3b13615d2c223p-4));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)(-0x1.745d139854dcbp-4));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)(0x1.c71c71ab39b28p-4));
-  doubleN p_10 = __builtin_elementwise_fma(p_9, z, (doubleN)(-0x1.249249245408bp-3));
-  doubleN p_11 = __builtin_elementwise_fma(p_10, z, (doubleN)(0x1.99999999990e8p-3));
-  doubleN p_12 = __builtin_elementwise_fma(p_11, z, (doubleN)(-0x1.5555555555552p-2));
+  doubleN p = __builtin_elementwise_fma(__clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(12L))), z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(11L))));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(10L))));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(9L))));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(8L))));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_10 = __builtin_elementwise_fma(p_9, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_11 = __builtin_elementwise_fma(p_10, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN p_12 = __builtin_elementwise_fma(p_11, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(0L))));
   return __clc_right_angles_plus_over_pi(n_2, t, __builtin_elementwise_fma(z, __builtin_elementwise_fma(t, p_12, -t_low), t_low));
 }
 

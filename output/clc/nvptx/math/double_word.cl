@@ -9,6 +9,10 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
+CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
+CLC_INTERNAL doubleN __clc_op_seed_rsqrt(doubleN x);
 CLC_INTERNAL floatN __clc_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL floatN __clc_two_product(floatN a, floatN b, private floatN *out1);
@@ -34,7 +38,7 @@ CLC_INLINE doubleN __clc_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, 
 
 // The quotient of two double words whose low parts are small, with one division.
 CLC_INLINE floatN __clc_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1) {
-  floatN inverse = 1.0f / b0;
+  floatN inverse = __clc_op_approx_recip(b0);
   floatN high = a0 * inverse;
   floatN t = -high;
   *out1 = (__builtin_elementwise_fma(t, b0, a0) + __builtin_elementwise_fma(t, b1, a1)) * inverse;
@@ -43,7 +47,10 @@ CLC_INLINE floatN __clc_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, priva
 
 // The quotient of two double words whose low parts are small, with one division.
 CLC_INLINE doubleN __clc_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1) {
-  doubleN inverse = 1.0 / b0;
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(b0);
+  doubleN e = __builtin_elementwise_fma(-b0, y, (doubleN)(1.0));
+  doubleN inverse = __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
   doubleN high = a0 * inverse;
   doubleN t = -high;
   *out1 = (__builtin_elementwise_fma(t, b0, a0) + __builtin_elementwise_fma(t, b1, a1)) * inverse;
@@ -84,15 +91,25 @@ CLC_INLINE doubleN __clc_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, 
 
 // The square root of a positive double word.
 CLC_INLINE floatN __clc_dw_sqrt(floatN a0, floatN a1, private floatN *out1) {
-  floatN high = __builtin_elementwise_sqrt(a0);
-  *out1 = (__builtin_elementwise_fma(-high, high, a0) + a1) / (high + high);
+  floatN y = __clc_op_approx_rsqrt(a0);
+  floatN s = a0 * y;
+  floatN h = 0.5f * y;
+  // Each step of Newton's method multiplies the error by that of h.
+  floatN high = __builtin_elementwise_fma(__builtin_elementwise_fma(-s, s, a0), h, s);
+  *out1 = (__builtin_elementwise_fma(-high, high, a0) + a1) * h;
   return high;
 }
 
 // The square root of a positive double word.
 CLC_INLINE doubleN __clc_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1) {
-  doubleN high = __builtin_elementwise_sqrt(a0);
-  *out1 = (__builtin_elementwise_fma(-high, high, a0) + a1) / (high + high);
+  doubleN y = __clc_op_seed_rsqrt(a0);
+  doubleN s = a0 * y;
+  doubleN h = 0.5 * y;
+  doubleN s_2 = __builtin_elementwise_fma(s, __builtin_elementwise_fma(-s, h, (doubleN)(0.5)), s);
+  // Each step of Newton's method multiplies the error by that of h.
+  doubleN high = __builtin_elementwise_fma(__builtin_elementwise_fma(-s_2, s_2, a0), h, s_2);
+  doubleN slope = __builtin_elementwise_fma(h, __builtin_elementwise_fma(-2.0 * high, h, (doubleN)(1.0)), h);
+  *out1 = (__builtin_elementwise_fma(-high, high, a0) + a1) * slope;
   return high;
 }
 

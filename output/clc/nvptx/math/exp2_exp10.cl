@@ -4,11 +4,26 @@
 
 #include "../clc.h"
 
+static constant double __clc_table_exp_base_reduced_coefficients_f64[] = {
+  0x1.ebfbdff82c59dp-3, 0x1.c6b08d704a014p-5, 0x1.3b2ab6fba0f82p-7, 0x1.5d87fe78ce22ep-10,
+  0x1.4309130c7880dp-13, 0x1.ffcbfb9523d4fp-17, 0x1.62bfccbfbfc3fp-20, 0x1.b526b74352627p-24,
+  0x1.e6137b26eb198p-28, 0x1.e73843169907ep-32, 0.0, 0.0,
+  0.0, 0.0, 0.0, 0.0,
+};
+
+static constant double __clc_table_exp_base_reduced_coefficients_f64_b[] = {
+  0x1.000000000000bp-1, 0x1.5555555555505p-3, 0x1.5555555550182p-5, 0x1.111111112601p-7,
+  0x1.6c16c185a2f1ap-10, 0x1.a01a013191af2p-13, 0x1.a01996074f1e5p-16, 0x1.71df1605c1883p-19,
+  0x1.28b13d5457b86p-22, 0x1.ad99e2e31d392p-26, 0.0, 0.0,
+  0.0, 0.0, 0.0, 0.0,
+};
+
 #define CLC_BODY "math/exp2_exp10.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
@@ -17,14 +32,38 @@ CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1);
 CLC_INTERNAL doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out1);
 CLC_INTERNAL floatN __clc_exp_base_reduced_base2(floatN x, private floatN *out1);
 CLC_INTERNAL doubleN __clc_exp_base_reduced_base2(doubleN x, private doubleN *out1);
 CLC_INTERNAL floatN __clc_exp_base_reduced_fast_base10(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_exp_base_reduced_fast_base2(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_exp10(floatN x);
 CLC_INTERNAL floatN __clc_exp2(floatN x);
+
+CLC_INLINE doubleN __clc_op_exp_base_reduced_coefficients_f64(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_exp_base_reduced_coefficients_f64[i & 15];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_exp_base_reduced_coefficients_f64(i[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_exp_base_reduced_coefficients_f64_b(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_exp_base_reduced_coefficients_f64_b[i & 15];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_exp_base_reduced_coefficients_f64_b(i[lane]);
+  }
+  return result;
+#endif
+}
 
 // For results that overflow, are subnormal or are NaN.
 CLC_COLD floatN __clc_exp_base_extreme_base10(floatN x) {
@@ -61,13 +100,6 @@ CLC_COLD floatN __clc_exp_base_extreme_fast_base10(floatN x) {
   return __clc_op_ldexp(y, CLC_AS(CLC_AS(shifted, uintN) - 0x4b400000u, intN));
 }
 
-// For results that overflow, are subnormal or are NaN.
-CLC_COLD floatN __clc_exp_base_extreme_fast_base2(floatN x) {
-  floatN shifted;
-  floatN y = __clc_exp_base_reduced_fast_base2(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)), &shifted);
-  return __clc_op_ldexp(y, CLC_AS(CLC_AS(shifted, uintN) - 0x4b400000u, intN));
-}
-
 // b^r for an integer k, and a float whose last bits are k.
 CLC_INLINE floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1) {
   const floatN rest = 0x1.1b4172p-25f;
@@ -79,11 +111,10 @@ CLC_INLINE floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1) 
   // where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
   floatN exact = __builtin_elementwise_fma(k, (floatN)(-0x1.344136p-2f), x);
   floatN t = __builtin_elementwise_fma(exact, ln10_high, __builtin_elementwise_fma(exact, ln10_low, k * rest));
-  floatN p = __builtin_elementwise_fma((floatN)(0x1.55548cp-3f), t, (floatN)(0x1.fffffcp-2f));
-  floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.123e64p-7f), t, (floatN)(0x1.5558b8p-5f));
-  floatN x2 = t * t;
-  floatN p_3 = __builtin_elementwise_fma((floatN)(0x1.6a4edap-10f), x2, p_2);
-  floatN p_4 = __builtin_elementwise_fma(p_3, x2, p);
+  floatN p = __builtin_elementwise_fma((floatN)(0x1.6a4edap-10f), t, (floatN)(0x1.123e64p-7f));
+  floatN p_2 = __builtin_elementwise_fma(p, t, (floatN)(0x1.5558b8p-5f));
+  floatN p_3 = __builtin_elementwise_fma(p_2, t, (floatN)(0x1.55548cp-3f));
+  floatN p_4 = __builtin_elementwise_fma(p_3, t, (floatN)(0x1.fffffcp-2f));
   floatN y = __builtin_elementwise_fma(t, __builtin_elementwise_fma(t, p_4, (floatN)(1.0f)), (floatN)(1.0f));
   *out1 = shifted;
   return y;
@@ -100,16 +131,15 @@ CLC_INLINE doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out
   // where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
   doubleN exact = __builtin_elementwise_fma(k, (doubleN)(-0x1.34413509f79ffp-2), x);
   doubleN t = __builtin_elementwise_fma(exact, ln10_high, __builtin_elementwise_fma(exact, ln10_low, k * rest));
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.5555555555505p-3), t, (doubleN)(0x1.000000000000bp-1));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.111111112601p-7), t, (doubleN)(0x1.5555555550182p-5));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.a01a013191af2p-13), t, (doubleN)(0x1.6c16c185a2f1ap-10));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.71df1605c1883p-19), t, (doubleN)(0x1.a01996074f1e5p-16));
-  doubleN p_5 = __builtin_elementwise_fma((doubleN)(0x1.ad99e2e31d392p-26), t, (doubleN)(0x1.28b13d5457b86p-22));
-  doubleN x2 = t * t;
-  doubleN p_6 = __builtin_elementwise_fma(p_5, x2, p_4);
-  doubleN p_7 = __builtin_elementwise_fma(p_6, x2, p_3);
-  doubleN p_8 = __builtin_elementwise_fma(p_7, x2, p_2);
-  doubleN p_9 = __builtin_elementwise_fma(p_8, x2, p);
+  doubleN p = __builtin_elementwise_fma(__clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(9L))), t, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(8L))));
+  doubleN p_2 = __builtin_elementwise_fma(p, t, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(7L))));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, t, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(6L))));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, t, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(5L))));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, t, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(4L))));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, t, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(3L))));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, t, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(2L))));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, t, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(1L))));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, t, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(0L))));
   doubleN y = __builtin_elementwise_fma(t, __builtin_elementwise_fma(t, p_9, (doubleN)(1.0)), (doubleN)(1.0));
   *out1 = shifted;
   return y;
@@ -137,17 +167,17 @@ CLC_INLINE doubleN __clc_exp_base_reduced_base2(doubleN x, private doubleN *out1
   doubleN k = shifted - 0x1.8p+52;
   doubleN r = x - k;
   // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.e4bd4244622e9p-32), r, (doubleN)(0x1.e60f63a2135e1p-28));
-  doubleN p_2 = __builtin_elementwise_fma(p, r, (doubleN)(0x1.b528b24ba87d2p-24));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, r, (doubleN)(0x1.62bfcf1c90194p-20));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, r, (doubleN)(0x1.ffcbfa6464b0bp-17));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, r, (doubleN)(0x1.4309130b96b66p-13));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, r, (doubleN)(0x1.5d87fe792252p-10));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, r, (doubleN)(0x1.3b2ab6fba12e3p-7));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, r, (doubleN)(0x1.c6b08d7049d85p-5));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, r, (doubleN)(0x1.ebfbdff82c59dp-3));
-  doubleN p_10 = __builtin_elementwise_fma(p_9, r, (doubleN)(0x1.62e42fefa39fp-1));
-  doubleN y = __builtin_elementwise_fma(r, p_10, (doubleN)(1.0));
+  // The two steps that round the most are left to Horner's rule.
+  doubleN p = __builtin_elementwise_fma(__clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(9L))), r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(8L))));
+  doubleN p_2 = __builtin_elementwise_fma(p, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  doubleN y = __builtin_elementwise_fma(r, __builtin_elementwise_fma(r, p_9, (doubleN)(0x1.62e42fefa39efp-1)), (doubleN)(1.0));
   *out1 = shifted;
   return y;
 }
@@ -164,21 +194,6 @@ CLC_INLINE floatN __clc_exp_base_reduced_fast_base10(floatN x, private floatN *o
   floatN p_2 = __builtin_elementwise_fma(p, r, (floatN)(0x1.04761ap+1f));
   floatN p_3 = __builtin_elementwise_fma(p_2, r, (floatN)(0x1.5350cep+1f));
   floatN p_4 = __builtin_elementwise_fma(p_3, r, (floatN)(0x1.26bb12p+1f));
-  floatN y = __builtin_elementwise_fma(r, p_4, (floatN)(1.0f));
-  *out1 = shifted;
-  return y;
-}
-
-// b^r for an integer k, and a float whose last bits are k.
-CLC_INLINE floatN __clc_exp_base_reduced_fast_base2(floatN x, private floatN *out1) {
-  floatN shifted = x + 0x1.8p+23f;
-  floatN k = shifted - 0x1.8p+23f;
-  floatN r = x - k;
-  // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
-  floatN p = __builtin_elementwise_fma((floatN)(0x1.5aaba2p-10f), r, (floatN)(0x1.3cec56p-7f));
-  floatN p_2 = __builtin_elementwise_fma(p, r, (floatN)(0x1.c6babcp-5f));
-  floatN p_3 = __builtin_elementwise_fma(p_2, r, (floatN)(0x1.ebf9b6p-3f));
-  floatN p_4 = __builtin_elementwise_fma(p_3, r, (floatN)(0x1.62e424p-1f));
   floatN y = __builtin_elementwise_fma(r, p_4, (floatN)(1.0f));
   *out1 = shifted;
   return y;
@@ -341,23 +356,10 @@ CLC_PUBLIC doubleN exp2(doubleN x) {
 
 // 2 to the power x.
 CLC_INTERNAL floatN __clc_exp2_fast(floatN x) {
-#if CLC_WIDTH == 1
-  intN t = !(__clc_op_fabs(x) < 125.0f);
-  floatN shifted;
-  floatN y = __clc_exp_base_reduced_fast_base2(x, &shifted);
-  floatN t_2 = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  floatN t_3 = t_2;
-  if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_exp_base_extreme_fast_base2(x) : t_2;
-  }
-  return t_3;
-#else
-  floatN result;
-  CLC_EACH_LANE {
-    result[lane] = __clc_exp2_fast(x[lane]);
-  }
-  return result;
-#endif
+  // The instruction flushes subnormal results, so those are scaled.
+  intN is_tiny = x < -126.0f;
+  floatN y = __clc_op_approx_exp2(is_tiny ? x + 46.0f : x);
+  return is_tiny ? y * 0x1p-46f : y;
 }
 
 #endif

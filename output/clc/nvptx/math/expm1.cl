@@ -4,6 +4,13 @@
 
 #include "../clc.h"
 
+static constant double __clc_table_expm1_parts_coefficients_f64[] = {
+  0x1.5555555555559p-3, 0x1.5555555555549p-5, 0x1.111111110f5bdp-7, 0x1.6c16c16c1c8eap-10,
+  0x1.a01a01b06bfedp-13, 0x1.a01a0184a1771p-16, 0x1.71ddf6ad96467p-19, 0x1.27e526a6a01f8p-22,
+  0x1.af621b638ba88p-26, 0x1.1efe2610c8a34p-29, 0.0, 0.0,
+  0.0, 0.0, 0.0, 0.0,
+};
+
 #define CLC_BODY "math/expm1.cl"
 #include "../gentype.inc"
 
@@ -13,11 +20,24 @@ CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_exp_extreme(floatN x);
 CLC_INTERNAL doubleN __clc_exp_extreme(doubleN x);
 CLC_INTERNAL floatN __clc_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL floatN __clc_expm1(floatN x);
+
+CLC_INLINE doubleN __clc_op_expm1_parts_coefficients_f64(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_expm1_parts_coefficients_f64[i & 15];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_expm1_parts_coefficients_f64(i[lane]);
+  }
+  return result;
+#endif
+}
 
 // e^x - 1 as a sum whose second part is a few hundredths of the first at most, where 2^k is normal.
 CLC_INLINE floatN __clc_expm1_parts(floatN x, private floatN *out1) {
@@ -30,12 +50,11 @@ CLC_INLINE floatN __clc_expm1_parts(floatN x, private floatN *out1) {
   // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
   floatN half_ = r * 0.5f;
   floatN head = __builtin_elementwise_fma(half_, r, r);
-  floatN p = __builtin_elementwise_fma((floatN)(0x1.5554f4p-5f), r, (floatN)(0x1.555554p-3f));
-  floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.6d405ap-10f), r, (floatN)(0x1.1112d2p-7f));
-  floatN r2 = r * r;
-  floatN p_3 = __builtin_elementwise_fma((floatN)(0x1.9e849ap-13f), r2, p_2);
-  floatN q = __builtin_elementwise_fma(p_3, r2, p);
-  floatN tail = __builtin_elementwise_fma(r2 * r, q, __builtin_elementwise_fma(half_, r, r - head));
+  floatN p = __builtin_elementwise_fma((floatN)(0x1.9e849ap-13f), r, (floatN)(0x1.6d405ap-10f));
+  floatN p_2 = __builtin_elementwise_fma(p, r, (floatN)(0x1.1112d2p-7f));
+  floatN p_3 = __builtin_elementwise_fma(p_2, r, (floatN)(0x1.5554f4p-5f));
+  floatN q = __builtin_elementwise_fma(p_3, r, (floatN)(0x1.555554p-3f));
+  floatN tail = __builtin_elementwise_fma(r * r * r, q, __builtin_elementwise_fma(half_, r, r - head));
   // The rest of the reduction adds rest·e^r.
   floatN tail_2 = tail + __builtin_elementwise_fma(rest, head + tail, rest);
   // 2^k - 1 is exact unless one of the two is below the last bit of the other.
@@ -58,17 +77,16 @@ CLC_INLINE doubleN __clc_expm1_parts(doubleN x, private doubleN *out1) {
   // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
   doubleN half_ = r * 0.5;
   doubleN head = __builtin_elementwise_fma(half_, r, r);
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.5555555555549p-5), r, (doubleN)(0x1.5555555555559p-3));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.6c16c16c1c8eap-10), r, (doubleN)(0x1.111111110f5bdp-7));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.a01a0184a1771p-16), r, (doubleN)(0x1.a01a01b06bfedp-13));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.27e526a6a01f8p-22), r, (doubleN)(0x1.71ddf6ad96467p-19));
-  doubleN p_5 = __builtin_elementwise_fma((doubleN)(0x1.1efe2610c8a34p-29), r, (doubleN)(0x1.af621b638ba88p-26));
-  doubleN r2 = r * r;
-  doubleN p_6 = __builtin_elementwise_fma(p_5, r2, p_4);
-  doubleN p_7 = __builtin_elementwise_fma(p_6, r2, p_3);
-  doubleN p_8 = __builtin_elementwise_fma(p_7, r2, p_2);
-  doubleN q = __builtin_elementwise_fma(p_8, r2, p);
-  doubleN tail = __builtin_elementwise_fma(r2 * r, q, __builtin_elementwise_fma(half_, r, r - head));
+  doubleN p = __builtin_elementwise_fma(__clc_op_expm1_parts_coefficients_f64(__clc_op_unfolded((longN)(9L))), r, __clc_op_expm1_parts_coefficients_f64(__clc_op_unfolded((longN)(8L))));
+  doubleN p_2 = __builtin_elementwise_fma(p, r, __clc_op_expm1_parts_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, r, __clc_op_expm1_parts_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, r, __clc_op_expm1_parts_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, r, __clc_op_expm1_parts_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, r, __clc_op_expm1_parts_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, r, __clc_op_expm1_parts_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, r, __clc_op_expm1_parts_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN q = __builtin_elementwise_fma(p_8, r, __clc_op_expm1_parts_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  doubleN tail = __builtin_elementwise_fma(r * r * r, q, __builtin_elementwise_fma(half_, r, r - head));
   // The rest of the reduction adds rest·e^r.
   doubleN tail_2 = tail + __builtin_elementwise_fma(rest, head + tail, rest);
   // 2^k - 1 is exact unless one of the two is below the last bit of the other.

@@ -4,6 +4,26 @@
 
 #include "../clc.h"
 
+static constant double __clc_table_cosh_coefficients_f64[] = {
+  0x1.000000000000cp-1, 0x1.555555554fd67p-5, 0x1.6c16c1863e018p-10, 0x1.a01995006e57fp-16,
+  0x1.28b1bc994cfacp-22, 0.0, 0.0, 0.0,
+};
+
+static constant double __clc_table_cosh_coefficients_f64_b[] = {
+  0x1.5555555555559p-3, 0x1.111111110f629p-7, 0x1.a01a01b0211e9p-13, 0x1.71ddf7acaa727p-19,
+  0x1.af5ffb55c7acep-26, 0.0, 0.0, 0.0,
+};
+
+static constant double __clc_table_sinh_coefficients_f64[] = {
+  0x1.000000000000cp-1, 0x1.555555554fd67p-5, 0x1.6c16c1863e018p-10, 0x1.a01995006e57fp-16,
+  0x1.28b1bc994cfacp-22, 0.0, 0.0, 0.0,
+};
+
+static constant double __clc_table_sinh_coefficients_f64_b[] = {
+  0x1.5555555555559p-3, 0x1.111111110f629p-7, 0x1.a01a01b0211e9p-13, 0x1.71ddf7acaa727p-19,
+  0x1.af5ffb55c7acep-26, 0.0, 0.0, 0.0,
+};
+
 #define CLC_BODY "math/hyperbolic.cl"
 #include "../gentype.inc"
 
@@ -19,19 +39,59 @@ CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL floatN __clc_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL doubleN __clc_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
 CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
-CLC_INTERNAL floatN __clc_expm1_parts(floatN x, private floatN *out1);
-CLC_INTERNAL doubleN __clc_expm1_parts(doubleN x, private doubleN *out1);
-CLC_INTERNAL floatN __clc_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL floatN __clc_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL doubleN __clc_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL floatN __clc_cosh(floatN x);
 CLC_INTERNAL floatN __clc_sinh(floatN x);
-CLC_INTERNAL floatN __clc_tanh(floatN x);
+
+CLC_INLINE doubleN __clc_op_cosh_coefficients_f64(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_cosh_coefficients_f64[i & 7];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_cosh_coefficients_f64(i[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_cosh_coefficients_f64_b(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_cosh_coefficients_f64_b[i & 7];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_cosh_coefficients_f64_b(i[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_sinh_coefficients_f64(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_sinh_coefficients_f64[i & 7];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_sinh_coefficients_f64(i[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_sinh_coefficients_f64_b(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_sinh_coefficients_f64_b[i & 7];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_sinh_coefficients_f64_b(i[lane]);
+  }
+  return result;
+#endif
+}
 
 // e^x / 2, which is finite for a while after e^x is not.
 CLC_COLD floatN __clc_half_exp_huge(floatN x) {
@@ -132,14 +192,19 @@ CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
   doubleN r = __builtin_elementwise_fma(k, ln2_high, t);
   doubleN rest = k * ln2_low;
   doubleN z = r * r;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.28b1bc994cfacp-22), z, (doubleN)(0x1.a01995006e57fp-16));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(0x1.6c16c1863e018p-10));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.555555554fd67p-5));
-  doubleN c = __builtin_elementwise_fma(p_3, z, (doubleN)(0x1.000000000000cp-1));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.af5ffb55c7acep-26), z, (doubleN)(0x1.71ddf7acaa727p-19));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.a01a01b0211e9p-13));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(0x1.111111110f629p-7));
-  doubleN s = __builtin_elementwise_fma(p_6, z, (doubleN)(0x1.5555555555559p-3));
+  longN t_3 = __clc_op_unfolded((longN)(4L));
+  longN t_4 = __clc_op_unfolded((longN)(3L));
+  doubleN p = __builtin_elementwise_fma(__clc_op_cosh_coefficients_f64(t_3), z, __clc_op_cosh_coefficients_f64(t_4));
+  longN t_5 = __clc_op_unfolded((longN)(2L));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, __clc_op_cosh_coefficients_f64(t_5));
+  longN t_6 = __clc_op_unfolded((longN)(1L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, __clc_op_cosh_coefficients_f64(t_6));
+  longN t_7 = __clc_op_unfolded((longN)(0L));
+  doubleN c = __builtin_elementwise_fma(p_3, z, __clc_op_cosh_coefficients_f64(t_7));
+  doubleN p_4 = __builtin_elementwise_fma(__clc_op_cosh_coefficients_f64_b(t_3), z, __clc_op_cosh_coefficients_f64_b(t_4));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, __clc_op_cosh_coefficients_f64_b(t_5));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, __clc_op_cosh_coefficients_f64_b(t_6));
+  doubleN s = __builtin_elementwise_fma(p_6, z, __clc_op_cosh_coefficients_f64_b(t_7));
   doubleN w = __builtin_elementwise_fma(sum, c, b * r * s);
   doubleN head = __builtin_elementwise_fma(b, r, sum);
   // What was left out counts with e^-r, which is nearly 1 - r.
@@ -147,12 +212,12 @@ CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
   doubleN error = __builtin_elementwise_fma(b, r, sum - head) + __builtin_elementwise_fma(-lost, r, lost);
   // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
   doubleN slope = __builtin_elementwise_fma(z, w, __builtin_elementwise_fma(sum, r, b));
-  doubleN t_3 = head + __builtin_elementwise_fma(z, w, __builtin_elementwise_fma(rest, slope, error));
-  doubleN t_4 = t_3;
+  doubleN t_8 = head + __builtin_elementwise_fma(z, w, __builtin_elementwise_fma(rest, slope, error));
+  doubleN t_9 = t_8;
   if (CLC_UNLIKELY(CLC_ANY(t_2))) {
-    t_4 = t_2 ? __clc_half_exp_huge(t) : t_3;
+    t_9 = t_2 ? __clc_half_exp_huge(t) : t_8;
   }
-  return t_4;
+  return t_9;
 #else
   doubleN result;
   CLC_EACH_LANE {
@@ -251,14 +316,19 @@ CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
   doubleN r = __builtin_elementwise_fma(k, ln2_high, t);
   doubleN rest = k * ln2_low;
   doubleN z = r * r;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.28b1bc994cfacp-22), z, (doubleN)(0x1.a01995006e57fp-16));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(0x1.6c16c1863e018p-10));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.555555554fd67p-5));
-  doubleN c = __builtin_elementwise_fma(p_3, z, (doubleN)(0x1.000000000000cp-1));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.af5ffb55c7acep-26), z, (doubleN)(0x1.71ddf7acaa727p-19));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.a01a01b0211e9p-13));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(0x1.111111110f629p-7));
-  doubleN s = __builtin_elementwise_fma(p_6, z, (doubleN)(0x1.5555555555559p-3));
+  longN t_3 = __clc_op_unfolded((longN)(4L));
+  longN t_4 = __clc_op_unfolded((longN)(3L));
+  doubleN p = __builtin_elementwise_fma(__clc_op_sinh_coefficients_f64(t_3), z, __clc_op_sinh_coefficients_f64(t_4));
+  longN t_5 = __clc_op_unfolded((longN)(2L));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, __clc_op_sinh_coefficients_f64(t_5));
+  longN t_6 = __clc_op_unfolded((longN)(1L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, __clc_op_sinh_coefficients_f64(t_6));
+  longN t_7 = __clc_op_unfolded((longN)(0L));
+  doubleN c = __builtin_elementwise_fma(p_3, z, __clc_op_sinh_coefficients_f64(t_7));
+  doubleN p_4 = __builtin_elementwise_fma(__clc_op_sinh_coefficients_f64_b(t_3), z, __clc_op_sinh_coefficients_f64_b(t_4));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, __clc_op_sinh_coefficients_f64_b(t_5));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, __clc_op_sinh_coefficients_f64_b(t_6));
+  doubleN s = __builtin_elementwise_fma(p_6, z, __clc_op_sinh_coefficients_f64_b(t_7));
   doubleN w = __builtin_elementwise_fma(a, c, sum * r * s);
   doubleN head = __builtin_elementwise_fma(sum, r, a);
   // What was left out counts with e^-r, which is nearly 1 - r.
@@ -266,12 +336,12 @@ CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
   doubleN error = __builtin_elementwise_fma(sum, r, a - head) + __builtin_elementwise_fma(-lost, r, lost);
   // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
   doubleN slope = __builtin_elementwise_fma(z, w, __builtin_elementwise_fma(a, r, sum));
-  doubleN t_3 = head + __builtin_elementwise_fma(z, w, __builtin_elementwise_fma(rest, slope, error));
-  doubleN t_4 = t_3;
+  doubleN t_8 = head + __builtin_elementwise_fma(z, w, __builtin_elementwise_fma(rest, slope, error));
+  doubleN t_9 = t_8;
   if (CLC_UNLIKELY(CLC_ANY(t_2))) {
-    t_4 = t_2 ? __clc_half_exp_huge(t) : t_3;
+    t_9 = t_2 ? __clc_half_exp_huge(t) : t_8;
   }
-  return __clc_op_copysign(t_4, x);
+  return __clc_op_copysign(t_9, x);
 #else
   doubleN result;
   CLC_EACH_LANE {
@@ -283,55 +353,6 @@ CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
 
 CLC_PUBLIC doubleN sinh(doubleN x) {
   return __clc_sinh(x);
-}
-
-// The hyperbolic tangent.
-CLC_INTERNAL halfN __clc_tanh(halfN x) {
-  return CLC_CONVERT(__clc_tanh(CLC_CONVERT(x, floatN)), halfN);
-}
-
-CLC_PUBLIC halfN tanh(halfN x) {
-  return __clc_tanh(x);
-}
-
-// The hyperbolic tangent.
-CLC_INTERNAL floatN __clc_tanh(floatN x) {
-  // From this limit on, the result rounds to 1. NaN stays NaN.
-  floatN twice = __clc_op_min((floatN)(0x1.2b7088p+4f), 2.0f * __clc_op_fabs(x));
-  floatN tail;
-  floatN head = __clc_expm1_parts(twice, &tail);
-  floatN t1;
-  floatN t0 = __clc_fast_two_sum(head, tail, &t1);
-  floatN error;
-  floatN sum = __clc_two_sum(t0, (floatN)(2.0f), &error);
-  floatN low;
-  floatN high = __clc_dw_div(t0, t1, sum, error + t1, &low);
-  floatN size = high + low;
-  return __clc_op_copysign(size, x);
-}
-
-CLC_PUBLIC floatN tanh(floatN x) {
-  return __clc_tanh(x);
-}
-
-// The hyperbolic tangent.
-CLC_INTERNAL doubleN __clc_tanh(doubleN x) {
-  // From this limit on, the result rounds to 1. NaN stays NaN.
-  doubleN twice = __clc_op_min((doubleN)(0x1.3687a9f1af2b1p+5), 2.0 * __clc_op_fabs(x));
-  doubleN tail;
-  doubleN head = __clc_expm1_parts(twice, &tail);
-  doubleN t1;
-  doubleN t0 = __clc_fast_two_sum(head, tail, &t1);
-  doubleN error;
-  doubleN sum = __clc_two_sum(t0, (doubleN)(2.0), &error);
-  doubleN low;
-  doubleN high = __clc_dw_div(t0, t1, sum, error + t1, &low);
-  doubleN size = high + low;
-  return __clc_op_copysign(size, x);
-}
-
-CLC_PUBLIC doubleN tanh(doubleN x) {
-  return __clc_tanh(x);
 }
 
 #endif

@@ -4,12 +4,58 @@
 
 #include "../clc.h"
 
+static constant double __clc_table_gamma_plain_exp_coefficients_f64[] = {
+  0x1.0000009252326p+0, 0x1.fffffbe12ba0bp-2, 0x1.55540ce8191e4p-3, 0x1.55583ead10c14p-5,
+  0x1.126e3be1fd0e9p-7, 0x1.6ae15a162d4e6p-10, 0.0, 0.0,
+};
+
+static constant double __clc_table_gamma_plain_log_coefficients_f64[] = {
+  0x1.0000000004a17p+1, 0x1.555554dad38dep-1, 0x1.999a9c8c1a608p-2, 0x1.2432c13416112p-2,
+  0x1.e3af7e92a3d63p-3, 0.0, 0.0, 0.0,
+};
+
+static constant double __clc_table_gamma_plain_sinpi_coefficients_f64[] = {
+  0x1.921fb5441e477p+1, -0x1.4abbce4f1a1d4p+2, 0x1.466bbfc254531p+1, -0x1.32d1120368f2ap-1,
+  0x1.500ff84a17073p-4, -0x1.cc34654a1e79ep-8, 0.0, 0.0,
+};
+
+static constant double __clc_table_log_gamma_near_two_wide_coefficients_f64[] = {
+  -0x1.13e001a557609p-4, 0x1.51322ac7d826cp-6, -0x1.e404fc218da2dp-8, 0x1.7add6eae21465p-9,
+  -0x1.38ac5c2d7b9fep-10, 0x1.0b36af47c6c84p-11, -0x1.d3fd4b3780ee3p-13, 0x1.a127d5d6e8e49p-14,
+  -0x1.78dea54c2b51bp-15, 0x1.5807a183b8705p-16, -0x1.3cb278e0d6754p-17, 0x1.2633fbde15333p-18,
+  -0x1.128cd6da56a07p-19, 0x1.eecd7cd1f0354p-21, -0x1.cc88c9867dec7p-22, 0x1.29c44e34e721bp-22,
+  -0x1.22f198c19f322p-23, 0.0, 0.0, 0.0,
+  0.0, 0.0, 0.0, 0.0,
+  0.0, 0.0, 0.0, 0.0,
+  0.0, 0.0, 0.0, 0.0,
+};
+
+static constant double __clc_table_log_gamma_plain_coefficients_f64[] = {
+  0x1.b0ee6067f0b02p-2, 0x1.4a34cb4edf54ep-2, -0x1.13dfeb921cadep-4, 0x1.51357eaa79fcep-6,
+  -0x1.e424759467cc1p-8, 0x1.795d237393d61p-9, -0x1.34c3a6af6a3dfp-10, 0x1.2abff65c85655p-11,
+  -0x1.1af5db736a06ep-12, 0.0, 0.0, 0.0,
+  0.0, 0.0, 0.0, 0.0,
+};
+
+static constant double __clc_table_log_gamma_plain_coefficients_f64_b[] = {
+  0x1.55554da8c7e36p-4, -0x1.6bb5de57c53e5p-9, 0x1.7926ef019a3b6p-11, 0.0,
+};
+
+static constant double __clc_table_stirling_rest_wide_coefficients_f64[] = {
+  0x1.555555555554cp-4, -0x1.6c16c16bd0aebp-9, 0x1.a01a006c7066cp-11, -0x1.3812e5aea90c7p-11,
+  0x1.b9262163670eap-11, -0x1.f2e236a15b316p-10, 0x1.88bf762172732p-8, -0x1.5d5af0b56afcep-6,
+  0x1.03e812b97411ap-4, -0x1.a2db188cc281cp-4, 0.0, 0.0,
+  0.0, 0.0, 0.0, 0.0,
+};
+
 #define CLC_BODY "math/log_gamma.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL doubleN __clc_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log_gamma_row(doubleN a, doubleN n, private doubleN *out1);
@@ -20,16 +66,99 @@ CLC_INTERNAL doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *ou
 CLC_INTERNAL doubleN __clc_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_wide_log_reduced(doubleN k, doubleN f, private doubleN *out1);
 
+CLC_INLINE doubleN __clc_op_gamma_plain_exp_coefficients_f64(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_gamma_plain_exp_coefficients_f64[i & 7];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_gamma_plain_exp_coefficients_f64(i[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_gamma_plain_log_coefficients_f64(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_gamma_plain_log_coefficients_f64[i & 7];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_gamma_plain_log_coefficients_f64(i[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_gamma_plain_sinpi_coefficients_f64(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_gamma_plain_sinpi_coefficients_f64[i & 7];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_gamma_plain_sinpi_coefficients_f64(i[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_log_gamma_near_two_wide_coefficients_f64(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_log_gamma_near_two_wide_coefficients_f64[i & 31];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_log_gamma_near_two_wide_coefficients_f64(i[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_log_gamma_plain_coefficients_f64(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_log_gamma_plain_coefficients_f64[i & 15];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_log_gamma_plain_coefficients_f64(i[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_log_gamma_plain_coefficients_f64_b(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_log_gamma_plain_coefficients_f64_b[i & 3];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_log_gamma_plain_coefficients_f64_b(i[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_stirling_rest_wide_coefficients_f64(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_stirling_rest_wide_coefficients_f64[i & 15];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_stirling_rest_wide_coefficients_f64(i[lane]);
+  }
+  return result;
+#endif
+}
+
 // e^x = 2^k · e^r, for an x whose result is a normal double.
 CLC_INLINE doubleN __clc_gamma_plain_exp(doubleN x) {
   doubleN shifted = __builtin_elementwise_fma(x, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+52));
   doubleN r = __builtin_elementwise_fma(shifted - 0x1.8p+52, (doubleN)(-0x1.62e42fefa39efp-1), x);
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.fffffbe12ba0bp-2), r, (doubleN)(0x1.0000009252326p+0));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.55583ead10c14p-5), r, (doubleN)(0x1.55540ce8191e4p-3));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.6ae15a162d4e6p-10), r, (doubleN)(0x1.126e3be1fd0e9p-7));
-  doubleN r2 = r * r;
-  doubleN p_4 = __builtin_elementwise_fma(p_3, r2, p_2);
-  doubleN p_5 = __builtin_elementwise_fma(p_4, r2, p);
+  doubleN p = __builtin_elementwise_fma(__clc_op_gamma_plain_exp_coefficients_f64(__clc_op_unfolded((longN)(5L))), r, __clc_op_gamma_plain_exp_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_2 = __builtin_elementwise_fma(p, r, __clc_op_gamma_plain_exp_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, r, __clc_op_gamma_plain_exp_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, r, __clc_op_gamma_plain_exp_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, r, __clc_op_gamma_plain_exp_coefficients_f64(__clc_op_unfolded((longN)(0L))));
   doubleN t = CLC_AS(CLC_AS(__builtin_elementwise_fma(r, p_5, (doubleN)(1.0)), ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
   return t;
 }
@@ -38,12 +167,16 @@ CLC_INLINE doubleN __clc_gamma_plain_exp(doubleN x) {
 CLC_INLINE doubleN __clc_gamma_plain_log(doubleN x) {
   doubleN f;
   doubleN k = __clc_log_reduced(x, (doubleN)(0.0), &f);
-  doubleN s = f / (f + 2.0);
+  doubleN t = f + 2.0;
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(t);
+  doubleN e = __builtin_elementwise_fma(-t, y, (doubleN)(1.0));
+  doubleN s = f * __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
   doubleN z = s * s;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.e3af7e92a3d63p-3), z, (doubleN)(0x1.2432c13416112p-2));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(0x1.999a9c8c1a608p-2));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.555554dad38dep-1));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(0x1.0000000004a17p+1));
+  doubleN p = __builtin_elementwise_fma(__clc_op_gamma_plain_log_coefficients_f64(__clc_op_unfolded((longN)(4L))), z, __clc_op_gamma_plain_log_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, __clc_op_gamma_plain_log_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, __clc_op_gamma_plain_log_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, __clc_op_gamma_plain_log_coefficients_f64(__clc_op_unfolded((longN)(0L))));
   return __builtin_elementwise_fma(s, p_4, k * 0x1.62e42fefa39efp-1);
 }
 
@@ -51,11 +184,11 @@ CLC_INLINE doubleN __clc_gamma_plain_log(doubleN x) {
 CLC_INLINE doubleN __clc_gamma_plain_sinpi(floatN x) {
   doubleN r = CLC_CONVERT(__clc_sinpi_folded(x), doubleN);
   doubleN z = r * r;
-  doubleN p = __builtin_elementwise_fma((doubleN)(-0x1.cc34654a1e79ep-8), z, (doubleN)(0x1.500ff84a17073p-4));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(-0x1.32d1120368f2ap-1));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.466bbfc254531p+1));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(-0x1.4abbce4f1a1d4p+2));
-  return r * __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.921fb5441e477p+1));
+  doubleN p = __builtin_elementwise_fma(__clc_op_gamma_plain_sinpi_coefficients_f64(__clc_op_unfolded((longN)(5L))), z, __clc_op_gamma_plain_sinpi_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, __clc_op_gamma_plain_sinpi_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, __clc_op_gamma_plain_sinpi_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, __clc_op_gamma_plain_sinpi_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  return r * __builtin_elementwise_fma(p_4, z, __clc_op_gamma_plain_sinpi_coefficients_f64(__clc_op_unfolded((longN)(0L))));
 }
 
 // ln x for a positive normal x, as a double word that is not normalised.
@@ -74,23 +207,22 @@ CLC_INLINE doubleN __clc_log_gamma_near_two_wide(doubleN t, private doubleN *out
   const doubleN d_low = 0x1.1873d8912200cp-56;
   const doubleN c = 0x1.b0ee6072093cep-2;
   const doubleN c_low = 0x1.6cb90701fbfabp-58;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.51322ac7d826cp-6), t, (doubleN)(-0x1.13e001a557609p-4));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.7add6eae21465p-9), t, (doubleN)(-0x1.e404fc218da2dp-8));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.0b36af47c6c84p-11), t, (doubleN)(-0x1.38ac5c2d7b9fep-10));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.a127d5d6e8e49p-14), t, (doubleN)(-0x1.d3fd4b3780ee3p-13));
-  doubleN p_5 = __builtin_elementwise_fma((doubleN)(0x1.5807a183b8705p-16), t, (doubleN)(-0x1.78dea54c2b51bp-15));
-  doubleN p_6 = __builtin_elementwise_fma((doubleN)(0x1.2633fbde15333p-18), t, (doubleN)(-0x1.3cb278e0d6754p-17));
-  doubleN p_7 = __builtin_elementwise_fma((doubleN)(0x1.eecd7cd1f0354p-21), t, (doubleN)(-0x1.128cd6da56a07p-19));
-  doubleN p_8 = __builtin_elementwise_fma((doubleN)(0x1.29c44e34e721bp-22), t, (doubleN)(-0x1.cc88c9867dec7p-22));
-  doubleN t2 = t * t;
-  doubleN p_9 = __builtin_elementwise_fma((doubleN)(-0x1.22f198c19f322p-23), t2, p_8);
-  doubleN p_10 = __builtin_elementwise_fma(p_9, t2, p_7);
-  doubleN p_11 = __builtin_elementwise_fma(p_10, t2, p_6);
-  doubleN p_12 = __builtin_elementwise_fma(p_11, t2, p_5);
-  doubleN p_13 = __builtin_elementwise_fma(p_12, t2, p_4);
-  doubleN p_14 = __builtin_elementwise_fma(p_13, t2, p_3);
-  doubleN p_15 = __builtin_elementwise_fma(p_14, t2, p_2);
-  doubleN p_16 = __builtin_elementwise_fma(p_15, t2, p);
+  doubleN p = __builtin_elementwise_fma(__clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(16L))), t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(15L))));
+  doubleN p_2 = __builtin_elementwise_fma(p, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(14L))));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(13L))));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(12L))));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(11L))));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(10L))));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(9L))));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(8L))));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_10 = __builtin_elementwise_fma(p_9, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN p_11 = __builtin_elementwise_fma(p_10, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_12 = __builtin_elementwise_fma(p_11, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_13 = __builtin_elementwise_fma(p_12, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_14 = __builtin_elementwise_fma(p_13, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_15 = __builtin_elementwise_fma(p_14, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN p_16 = __builtin_elementwise_fma(p_15, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(0L))));
   doubleN inner = __builtin_elementwise_fma(t, p_16, d);
   doubleN inner_low = __builtin_elementwise_fma(t, p_16, d - inner) + d_low;
   doubleN outer_low;
@@ -105,19 +237,24 @@ CLC_INLINE doubleN __clc_log_gamma_near_two_wide(doubleN t, private doubleN *out
 CLC_INLINE doubleN __clc_log_gamma_plain(doubleN a) {
   doubleN n = __clc_op_rint(a);
   doubleN t = a - n;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.4a34cb4edf54ep-2), t, (doubleN)(0x1.b0ee6067f0b02p-2));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.51357eaa79fcep-6), t, (doubleN)(-0x1.13dfeb921cadep-4));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.795d237393d61p-9), t, (doubleN)(-0x1.e424759467cc1p-8));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.2abff65c85655p-11), t, (doubleN)(-0x1.34c3a6af6a3dfp-10));
-  doubleN t2 = t * t;
-  doubleN p_5 = __builtin_elementwise_fma((doubleN)(-0x1.1af5db736a06ep-12), t2, p_4);
-  doubleN p_6 = __builtin_elementwise_fma(p_5, t2, p_3);
-  doubleN p_7 = __builtin_elementwise_fma(p_6, t2, p_2);
-  doubleN near_two = __builtin_elementwise_fma(p_7, t2, p);
-  doubleN inverse = 1.0 / a;
+  doubleN p = __builtin_elementwise_fma(__clc_op_log_gamma_plain_coefficients_f64(__clc_op_unfolded((longN)(8L))), t, __clc_op_log_gamma_plain_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_2 = __builtin_elementwise_fma(p, t, __clc_op_log_gamma_plain_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, t, __clc_op_log_gamma_plain_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, t, __clc_op_log_gamma_plain_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, t, __clc_op_log_gamma_plain_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  longN t_2 = __clc_op_unfolded((longN)(2L));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, t, __clc_op_log_gamma_plain_coefficients_f64(t_2));
+  longN t_3 = __clc_op_unfolded((longN)(1L));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, t, __clc_op_log_gamma_plain_coefficients_f64(t_3));
+  longN t_4 = __clc_op_unfolded((longN)(0L));
+  doubleN near_two = __builtin_elementwise_fma(p_7, t, __clc_op_log_gamma_plain_coefficients_f64(t_4));
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(a);
+  doubleN e = __builtin_elementwise_fma(-a, y, (doubleN)(1.0));
+  doubleN inverse = __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
   doubleN z = inverse * inverse;
-  doubleN p_8 = __builtin_elementwise_fma((doubleN)(0x1.7926ef019a3b6p-11), z, (doubleN)(-0x1.6bb5de57c53e5p-9));
-  doubleN remainder = __builtin_elementwise_fma(p_8, z, (doubleN)(0x1.55554da8c7e36p-4));
+  doubleN p_8 = __builtin_elementwise_fma(__clc_op_log_gamma_plain_coefficients_f64_b(t_2), z, __clc_op_log_gamma_plain_coefficients_f64_b(t_3));
+  doubleN remainder = __builtin_elementwise_fma(p_8, z, __clc_op_log_gamma_plain_coefficients_f64_b(t_4));
   doubleN argument;
   doubleN factor = __clc_log_gamma_row(a, n, &argument);
   doubleN rest = (n > 3.0) ? __builtin_elementwise_fma(inverse, remainder, 0x1.d67f1c864beb5p-1 - a) : t * near_two;
@@ -138,7 +275,10 @@ CLC_INLINE doubleN __clc_log_gamma_wide(doubleN a, private doubleN *out1) {
   doubleN n = __clc_op_rint(a);
   doubleN argument;
   doubleN factor = __clc_log_gamma_row(a, n, &argument);
-  doubleN inverse = 1.0 / argument;
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(argument);
+  doubleN e = __builtin_elementwise_fma(-argument, y, (doubleN)(1.0));
+  doubleN inverse = __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
   doubleN log_low;
   doubleN log_high = __clc_gamma_wide_log(argument, &log_low);
   // Only the first row's argument is rounded.
@@ -164,15 +304,15 @@ CLC_INLINE doubleN __clc_stirling_rest_wide(doubleN a, doubleN inverse, private 
   const doubleN constant_ = 0x1.d67f1c864beb5p-1;
   const doubleN constant_low = -0x1.65b5a1b7ff5dfp-55;
   doubleN z = inverse * inverse;
-  doubleN p = __builtin_elementwise_fma((doubleN)(-0x1.a2db188cc281cp-4), z, (doubleN)(0x1.03e812b97411ap-4));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(-0x1.5d5af0b56afcep-6));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.88bf762172732p-8));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(-0x1.f2e236a15b316p-10));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.b9262163670eap-11));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(-0x1.3812e5aea90c7p-11));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)(0x1.a01a006c7066cp-11));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)(-0x1.6c16c16bd0aebp-9));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)(0x1.555555555554cp-4));
+  doubleN p = __builtin_elementwise_fma(__clc_op_stirling_rest_wide_coefficients_f64(__clc_op_unfolded((longN)(9L))), z, __clc_op_stirling_rest_wide_coefficients_f64(__clc_op_unfolded((longN)(8L))));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, __clc_op_stirling_rest_wide_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, __clc_op_stirling_rest_wide_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, __clc_op_stirling_rest_wide_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, __clc_op_stirling_rest_wide_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, __clc_op_stirling_rest_wide_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, z, __clc_op_stirling_rest_wide_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, z, __clc_op_stirling_rest_wide_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, z, __clc_op_stirling_rest_wide_coefficients_f64(__clc_op_unfolded((longN)(0L))));
   doubleN error;
   doubleN high = __clc_fast_two_sum(-a, constant_, &error);
   *out1 = __builtin_elementwise_fma(inverse, p_9, error + constant_low);

@@ -4,6 +4,16 @@
 
 #include "../clc.h"
 
+static constant double __clc_table_sinpi_of_halves_coefficients_f64[] = {
+  -0x1.4abbce625be53p+2, 0x1.466bc6775ab7ep+1, -0x1.32d2cce63b54bp-1, 0x1.5078349e59ab8p-4,
+  -0x1.e30770227fe31p-8, 0x1.e909ffabdbe5ep-12, -0x1.7434deae60e5cp-16, 0.0,
+};
+
+static constant double __clc_table_sinpi_of_halves_coefficients_f64_b[] = {
+  0x1.03c1f081b5abcp+2, -0x1.55d3c7e3ca612p+0, 0x1.e1f506850b31bp-3, -0x1.a6d1ed9ffb892p-6,
+  0x1.f9cd0878b8554p-10, -0x1.b29a18b9e41edp-14, 0.0, 0.0,
+};
+
 #define CLC_BODY "math/sinpi_cospi.cl"
 #include "../gentype.inc"
 
@@ -13,10 +23,35 @@ CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL floatN __clc_op_rint(floatN x);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_sin_of_turns(uintN k, floatN both0, floatN both1);
 CLC_INTERNAL doubleN __clc_sin_of_turns(ulongN k, doubleN both0, doubleN both1);
 CLC_INTERNAL floatN __clc_cospi(floatN x);
 CLC_INTERNAL floatN __clc_sinpi(floatN x);
+
+CLC_INLINE doubleN __clc_op_sinpi_of_halves_coefficients_f64(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_sinpi_of_halves_coefficients_f64[i & 7];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_sinpi_of_halves_coefficients_f64(i[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_sinpi_of_halves_coefficients_f64_b(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_sinpi_of_halves_coefficients_f64_b[i & 7];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_sinpi_of_halves_coefficients_f64_b(i[lane]);
+  }
+  return result;
+#endif
+}
 
 // The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 CLC_INLINE uintN __clc_nearest_half(floatN x, private floatN *out1) {
@@ -63,19 +98,25 @@ CLC_INLINE doubleN __clc_sinpi_of_halves(ulongN k, doubleN r) {
   const doubleN slope_high = -0x1.3bd3cc9be45dep+2;
   const doubleN slope_low = -0x1.692b71366cc04p-52;
   doubleN z = r * r;
-  doubleN p = __builtin_elementwise_fma((doubleN)(-0x1.7434deae60e5cp-16), z, (doubleN)(0x1.e909ffabdbe5ep-12));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(-0x1.e30770227fe31p-8));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.5078349e59ab8p-4));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(-0x1.32d2cce63b54bp-1));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.466bc6775ab7ep+1));
-  doubleN s = __builtin_elementwise_fma(p_5, z, (doubleN)(-0x1.4abbce625be53p+2));
+  longN t = __clc_op_unfolded((longN)(5L));
+  doubleN p = __builtin_elementwise_fma(__clc_op_sinpi_of_halves_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_sinpi_of_halves_coefficients_f64(t));
+  longN t_2 = __clc_op_unfolded((longN)(4L));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, __clc_op_sinpi_of_halves_coefficients_f64(t_2));
+  longN t_3 = __clc_op_unfolded((longN)(3L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, __clc_op_sinpi_of_halves_coefficients_f64(t_3));
+  longN t_4 = __clc_op_unfolded((longN)(2L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, __clc_op_sinpi_of_halves_coefficients_f64(t_4));
+  longN t_5 = __clc_op_unfolded((longN)(1L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, __clc_op_sinpi_of_halves_coefficients_f64(t_5));
+  longN t_6 = __clc_op_unfolded((longN)(0L));
+  doubleN s = __builtin_elementwise_fma(p_5, z, __clc_op_sinpi_of_halves_coefficients_f64(t_6));
   // Where the second term underflows, it was less than half a unit of the result.
   doubleN sine = __builtin_elementwise_fma(r, pi_high, r * __builtin_elementwise_fma(z, s, pi_low));
-  doubleN p_6 = __builtin_elementwise_fma((doubleN)(-0x1.b29a18b9e41edp-14), z, (doubleN)(0x1.f9cd0878b8554p-10));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)(-0x1.a6d1ed9ffb892p-6));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)(0x1.e1f506850b31bp-3));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)(-0x1.55d3c7e3ca612p+0));
-  doubleN c = __builtin_elementwise_fma(p_9, z, (doubleN)(0x1.03c1f081b5abcp+2));
+  doubleN p_6 = __builtin_elementwise_fma(__clc_op_sinpi_of_halves_coefficients_f64_b(t), z, __clc_op_sinpi_of_halves_coefficients_f64_b(t_2));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, z, __clc_op_sinpi_of_halves_coefficients_f64_b(t_3));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, z, __clc_op_sinpi_of_halves_coefficients_f64_b(t_4));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, z, __clc_op_sinpi_of_halves_coefficients_f64_b(t_5));
+  doubleN c = __builtin_elementwise_fma(p_9, z, __clc_op_sinpi_of_halves_coefficients_f64_b(t_6));
   // w + w_error = 1 + z·slope_high.
   doubleN w = __builtin_elementwise_fma(z, slope_high, (doubleN)(1.0));
   doubleN w_error = __builtin_elementwise_fma(z, slope_high, 1.0 - w);

@@ -4,13 +4,22 @@
 
 #include "../clc.h"
 
+static constant double __clc_table_tan_of_turns_coefficients_f64[] = {
+  -0x1.555555555556bp-2, -0x1.6c16c16c11577p-6, -0x1.1566abc3c94c8p-9, -0x1.bbd776b35d54ap-13,
+  -0x1.66a96c24dc103p-16, -0x1.2272816b1cdd5p-19, -0x1.d8cb38367793ap-23, -0x1.69000e672233ep-26,
+  -0x1.ab3e357a89404p-29, 0.0, 0.0, 0.0,
+  0.0, 0.0, 0.0, 0.0,
+};
+
 #define CLC_BODY "math/tan.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL doubleN __clc_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL floatN __clc_fast_two_sum(floatN a, floatN b, private floatN *out1);
@@ -19,11 +28,31 @@ CLC_INTERNAL uintN __clc_nearest_half(floatN x, private floatN *out1);
 CLC_INTERNAL ulongN __clc_nearest_half(doubleN x, private doubleN *out1);
 CLC_INTERNAL uintN __clc_quarter_turns(floatN x, private floatN *out1, private floatN *out2);
 CLC_INTERNAL ulongN __clc_quarter_turns(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL uintN __clc_quarter_turns_short(floatN x, private floatN *out1);
+CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL floatN __clc_tan_short_fast(uintN k, floatN r);
 CLC_INTERNAL floatN __clc_two_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL floatN __clc_tan(floatN x);
 CLC_INTERNAL floatN __clc_tanpi(floatN x);
+
+CLC_INLINE doubleN __clc_op_tan_of_turns_coefficients_f64(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_tan_of_turns_coefficients_f64[i & 15];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_tan_of_turns_coefficients_f64(i[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_COLD floatN __clc_tan_of_huge_fast(floatN size) {
+  doubleN high;
+  doubleN low;
+  ulongN k = __clc_quarter_turns_huge(CLC_CONVERT(size, doubleN), &high, &low);
+  return __clc_tan_short_fast(CLC_CONVERT(k, uintN), CLC_CONVERT(high + low, floatN));
+}
 
 // tan(k·π/2 + r) for a double word r of about π/4 at most.
 CLC_INLINE floatN __clc_tan_of_turns(uintN k, floatN r0, floatN r1) {
@@ -48,14 +77,14 @@ CLC_INLINE floatN __clc_tan_of_turns(uintN k, floatN r0, floatN r1) {
 CLC_INLINE doubleN __clc_tan_of_turns(ulongN k, doubleN r0, doubleN r1) {
   doubleN z_error;
   doubleN z = __clc_two_product(r0, r0, &z_error);
-  doubleN p = __builtin_elementwise_fma((doubleN)(-0x1.ab3e357a89404p-29), z, (doubleN)(-0x1.69000e672233ep-26));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(-0x1.d8cb38367793ap-23));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(-0x1.2272816b1cdd5p-19));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(-0x1.66a96c24dc103p-16));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(-0x1.bbd776b35d54ap-13));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(-0x1.1566abc3c94c8p-9));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)(-0x1.6c16c16c11577p-6));
-  doubleN q = __builtin_elementwise_fma(p_7, z, (doubleN)(-0x1.555555555556bp-2));
+  doubleN p = __builtin_elementwise_fma(__clc_op_tan_of_turns_coefficients_f64(__clc_op_unfolded((longN)(8L))), z, __clc_op_tan_of_turns_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, __clc_op_tan_of_turns_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, __clc_op_tan_of_turns_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, __clc_op_tan_of_turns_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, __clc_op_tan_of_turns_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, __clc_op_tan_of_turns_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, z, __clc_op_tan_of_turns_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN q = __builtin_elementwise_fma(p_7, z, __clc_op_tan_of_turns_coefficients_f64(__clc_op_unfolded((longN)(0L))));
   // c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
   // Besides the last rounding, that of q costs 0.2 ULP.
   doubleN w = __builtin_elementwise_fma(z, q, (doubleN)(1.0));
@@ -74,7 +103,11 @@ CLC_INLINE floatN __clc_tan_short_fast(uintN k, floatN r) {
   floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(-0x1.6c27cap-6f));
   floatN c = __builtin_elementwise_fma(z, __builtin_elementwise_fma(p_2, z, (floatN)(-0x1.555544p-2f)), (floatN)(1.0f));
   intN even = (k & 1u) == 0u;
-  return (even ? r : -c) / (even ? c : r);
+  floatN t = even ? r : -c;
+  floatN t_2 = even ? c : r;
+  floatN seed = __clc_op_approx_recip(t_2);
+  floatN q = t * seed;
+  return __builtin_elementwise_fma(__builtin_elementwise_fma(-q, t_2, t), seed, q);
 }
 
 // The tangent of x radians.
@@ -145,10 +178,18 @@ CLC_PUBLIC doubleN tan(doubleN x) {
 // The tangent of x radians.
 CLC_INTERNAL floatN __clc_tan_fast(floatN x) {
 #if CLC_WIDTH == 1
+  const floatN first = -0x1.921fb6p+0f;
+  const floatN second = 0x1.777a5cp-25f;
+  const floatN third = 0x1.ee59dap-50f;
   floatN size = __clc_op_fabs(x);
-  floatN r;
-  uintN k = __clc_quarter_turns_short(size, &r);
-  floatN y = __clc_tan_short_fast(k, r);
+  intN t = size > 0x1p+16f;
+  floatN shifted = __builtin_elementwise_fma(size, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
+  floatN t_2 = shifted - 0x1.8p+23f;
+  floatN t_3 = __clc_tan_short_fast(CLC_AS(shifted, uintN), __builtin_elementwise_fma(t_2, third, __builtin_elementwise_fma(t_2, second, __builtin_elementwise_fma(t_2, first, size))));
+  floatN y = t_3;
+  if (CLC_UNLIKELY(CLC_ANY(t))) {
+    y = t ? __clc_tan_of_huge_fast(size) : t_3;
+  }
   return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #else
   floatN result;

@@ -4,13 +4,33 @@
 
 #include "../clc.h"
 
+static constant double __clc_table_wide_exp_reduced_coefficients_f64[] = {
+  0x1.555555555555bp-3, 0x1.555555555552ep-5, 0x1.111111110ed02p-7, 0x1.6c16c16c27e55p-10,
+  0x1.a01a01b38519ep-13, 0x1.a01a014f6a69bp-16, 0x1.71ddef93cfedfp-19, 0x1.27e59006462c4p-22,
+  0x1.af6d7de0d5e5ap-26, 0x1.1e67c95cd745dp-29, 0.0, 0.0,
+  0.0, 0.0, 0.0, 0.0,
+};
+
+static constant double __clc_table_wide_log_reduced_coefficients_f64[] = {
+  1.0, -0x1.ffdac906279a1p-1, 0x1.ffdac906279a1p-1, -0x1.09c1433eed78bp+0,
+  0x1.09c1433eed753p+0, 0.0, 0.0, 0.0,
+};
+
+static constant double __clc_table_wide_log_reduced_coefficients_f64_b[] = {
+  0x1.9999999999996p-2, 0x1.2492492492f51p-2, 0x1.c71c71c5968ffp-3, 0x1.745d18295611cp-3,
+  0x1.3b1364c97cdb8p-3, 0x1.11206f231f74dp-3, 0x1.de3d72ce4fdaep-4, 0x1.eac5a7e15549ap-4,
+};
+
 #define CLC_BODY "math/wide_exp_log.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL doubleN __clc_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
@@ -22,6 +42,42 @@ CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doub
 CLC_INTERNAL floatN __clc_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
 CLC_INTERNAL doubleN __clc_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_wide_log_reduced(doubleN k, doubleN f, private doubleN *out1);
+
+CLC_INLINE doubleN __clc_op_wide_exp_reduced_coefficients_f64(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_wide_exp_reduced_coefficients_f64[i & 15];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_wide_exp_reduced_coefficients_f64(i[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_wide_log_reduced_coefficients_f64(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_wide_log_reduced_coefficients_f64[i & 7];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_wide_log_reduced_coefficients_f64(i[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_wide_log_reduced_coefficients_f64_b(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_wide_log_reduced_coefficients_f64_b[i & 7];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_wide_log_reduced_coefficients_f64_b(i[lane]);
+  }
+  return result;
+#endif
+}
 
 // e^x = (high + low)·2^k, normalised, with high in [0.7, 1.42]. The relative error of doubles is about 2^-59.
 // The low part of x is a few last bits of its high part at most. Beyond ±2·BIAS, x counts as that limit,
@@ -74,15 +130,15 @@ CLC_INLINE doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private double
   doubleN r = __builtin_elementwise_fma(k, ln2_high, x0);
   doubleN r_low = __builtin_elementwise_fma(k, ln2_low, x1);
   // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.1e67c95cd745dp-29), r, (doubleN)(0x1.af6d7de0d5e5ap-26));
-  doubleN p_2 = __builtin_elementwise_fma(p, r, (doubleN)(0x1.27e59006462c4p-22));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, r, (doubleN)(0x1.71ddef93cfedfp-19));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, r, (doubleN)(0x1.a01a014f6a69bp-16));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, r, (doubleN)(0x1.a01a01b38519ep-13));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, r, (doubleN)(0x1.6c16c16c27e55p-10));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, r, (doubleN)(0x1.111111110ed02p-7));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, r, (doubleN)(0x1.555555555552ep-5));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, r, (doubleN)(0x1.555555555555bp-3));
+  doubleN p = __builtin_elementwise_fma(__clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(9L))), r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(8L))));
+  doubleN p_2 = __builtin_elementwise_fma(p, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(0L))));
   doubleN inner = __builtin_elementwise_fma(r, p_9, (doubleN)(0.5));
   doubleN t_2;
   doubleN t = __clc_wide_horner_step(r, inner, __builtin_elementwise_fma(r, p_9, 0.5 - inner), (doubleN)(1.0), &t_2);
@@ -128,7 +184,7 @@ CLC_INLINE floatN __clc_wide_log_reduced(floatN k, floatN f, private floatN *out
   const floatN third_high = 0x1.555556p-1f;
   const floatN third_low = -0x1.555556p-26f;
   // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
-  floatN s = f / (f + 2.0f);
+  floatN s = f * __clc_op_approx_recip(f + 2.0f);
   floatN residual = __builtin_elementwise_fma(-s, f, __builtin_elementwise_fma(s, (floatN)(-2.0f), f));
   floatN p = __builtin_elementwise_fma((floatN)(-0x1.07c4eep+0f), s, (floatN)(0x1.07c636p+0f));
   floatN p_2 = __builtin_elementwise_fma(p, s, (floatN)(-0x1.fff146p-1f));
@@ -157,23 +213,31 @@ CLC_INLINE doubleN __clc_wide_log_reduced(doubleN k, doubleN f, private doubleN 
   const doubleN third_high = 0x1.5555555555555p-1;
   const doubleN third_low = 0x1.5555555555555p-55;
   // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
-  doubleN s = f / (f + 2.0);
+  doubleN t = f + 2.0;
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(t);
+  doubleN e = __builtin_elementwise_fma(-t, y, (doubleN)(1.0));
+  doubleN s = f * __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
   doubleN residual = __builtin_elementwise_fma(-s, f, __builtin_elementwise_fma(s, (doubleN)(-2.0), f));
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.09c1433eed753p+0), s, (doubleN)(-0x1.09c1433eed78bp+0));
-  doubleN p_2 = __builtin_elementwise_fma(p, s, (doubleN)(0x1.ffdac906279a1p-1));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, s, (doubleN)(-0x1.ffdac906279a1p-1));
+  longN t_2 = __clc_op_unfolded((longN)(4L));
+  longN t_3 = __clc_op_unfolded((longN)(3L));
+  doubleN p = __builtin_elementwise_fma(__clc_op_wide_log_reduced_coefficients_f64(t_2), s, __clc_op_wide_log_reduced_coefficients_f64(t_3));
+  longN t_4 = __clc_op_unfolded((longN)(2L));
+  doubleN p_2 = __builtin_elementwise_fma(p, s, __clc_op_wide_log_reduced_coefficients_f64(t_4));
+  longN t_5 = __clc_op_unfolded((longN)(1L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, s, __clc_op_wide_log_reduced_coefficients_f64(t_5));
   doubleN slope = __builtin_elementwise_fma(p_3, s, (doubleN)(1.0));
   // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
   doubleN z_low;
   doubleN z = __clc_two_product(s, s, &z_low);
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.eac5a7e15549ap-4), z, (doubleN)(0x1.de3d72ce4fdaep-4));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.11206f231f74dp-3));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(0x1.3b1364c97cdb8p-3));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)(0x1.745d18295611cp-3));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)(0x1.c71c71c5968ffp-3));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)(0x1.2492492492f51p-2));
-  doubleN q = __builtin_elementwise_fma(p_9, z, (doubleN)(0x1.9999999999996p-2));
+  doubleN p_4 = __builtin_elementwise_fma(__clc_op_wide_log_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(7L))), z, __clc_op_wide_log_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(6L))));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, __clc_op_wide_log_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(5L))));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, __clc_op_wide_log_reduced_coefficients_f64_b(t_2));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, z, __clc_op_wide_log_reduced_coefficients_f64_b(t_3));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, z, __clc_op_wide_log_reduced_coefficients_f64_b(t_4));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, z, __clc_op_wide_log_reduced_coefficients_f64_b(t_5));
+  doubleN q = __builtin_elementwise_fma(p_9, z, __clc_op_wide_log_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(0L))));
   doubleN b = __builtin_elementwise_fma(z, q, third_high);
   doubleN b_low = __builtin_elementwise_fma(z, q, third_high - b) + __builtin_elementwise_fma(z_low, q, third_low);
   doubleN cube_error;
@@ -181,10 +245,10 @@ CLC_INLINE doubleN __clc_wide_log_reduced(doubleN k, doubleN f, private doubleN 
   doubleN error;
   doubleN log_m = __clc_wide_horner_step(cube, b, b_low, s + s, &error);
   doubleN log_m_low = __builtin_elementwise_fma(__builtin_elementwise_fma(s, z_low, cube_error), b, __builtin_elementwise_fma(residual, slope, error));
-  doubleN t_2;
-  doubleN t = __clc_dw_fast_add(k * 0x1.62e42fefa38p-1, k * 0x1.ef35793c7673p-45, log_m, log_m_low, &t_2);
-  *out1 = t_2;
-  return t;
+  doubleN t_7;
+  doubleN t_6 = __clc_dw_fast_add(k * 0x1.62e42fefa38p-1, k * 0x1.ef35793c7673p-45, log_m, log_m_low, &t_7);
+  *out1 = t_7;
+  return t_6;
 }
 
 #endif

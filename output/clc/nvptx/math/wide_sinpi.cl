@@ -4,6 +4,13 @@
 
 #include "../clc.h"
 
+static constant double __clc_table_wide_sinpi_coefficients_f64[] = {
+  0x1.921fb54442d18p+1, -0x1.4abbce625be53p+2, 0x1.466bc6775aae2p+1, -0x1.32d2cce62bd51p-1,
+  0x1.50783487ebdfcp-4, -0x1.e3074fdc28a55p-8, 0x1.e8f4337c94cd1p-12, -0x1.6fad4440506c1p-16,
+  0x1.aabac0f923e3ap-21, -0x1.7eb4b0ebf34b2p-26, 0x1.1a61af580a49ap-53, 0x1.065ed81c15729p-52,
+  -0x1.c3df5482a189ep-53, -0x1.b1d0c62079f9ap-55, 0.0, 0.0,
+};
+
 #define CLC_BODY "math/wide_sinpi.cl"
 #include "../gentype.inc"
 
@@ -15,10 +22,23 @@ CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_rint(floatN x);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
+CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL doubleN __clc_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1);
+
+CLC_INLINE doubleN __clc_op_wide_sinpi_coefficients_f64(longN i) {
+#if CLC_WIDTH == 1
+  return __clc_table_wide_sinpi_coefficients_f64[i & 15];
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_wide_sinpi_coefficients_f64(i[lane]);
+  }
+  return result;
+#endif
+}
 
 // The r in [-1/2, 1/2] with sin(πr) = sin(πx), exactly. It is +0 for an integer.
 CLC_INLINE floatN __clc_sinpi_folded(floatN x) {
@@ -35,39 +55,39 @@ CLC_INLINE doubleN __clc_sinpi_folded(doubleN x) {
 // sin(πx) as a normalised double word, within 2^-63 of its size if that is above 2^-960.
 // An integer gives a zero of either sign, and ∞ gives NaN.
 CLC_INLINE doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1) {
-  const doubleN c9 = -0x1.7eb4b0ebf34b2p-26;
-  const doubleN c8 = 0x1.aabac0f923e3ap-21;
-  const doubleN c7 = -0x1.6fad4440506c1p-16;
-  const doubleN c6 = 0x1.e8f4337c94cd1p-12;
-  const doubleN c5 = -0x1.e3074fdc28a55p-8;
-  const doubleN c4 = 0x1.50783487ebdfcp-4;
-  const doubleN c3 = -0x1.32d2cce62bd51p-1;
-  const doubleN low3 = -0x1.b1d0c62079f9ap-55;
-  const doubleN c2 = 0x1.466bc6775aae2p+1;
-  const doubleN low2 = -0x1.c3df5482a189ep-53;
-  const doubleN c1 = -0x1.4abbce625be53p+2;
-  const doubleN low1 = 0x1.065ed81c15729p-52;
-  const doubleN c0 = 0x1.921fb54442d18p+1;
-  const doubleN low0 = 0x1.1a61af580a49ap-53;
   doubleN r = __clc_sinpi_folded(x);
   doubleN z1;
   doubleN z0 = __clc_two_product(r, r, &z1);
   // sin(πr) = r·p(r²). The terms from z⁴ on are below 2^-12 of the sum, so one word is enough for them.
+  doubleN c9 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(9L)));
+  doubleN c8 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(8L)));
+  doubleN c7 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(7L)));
+  doubleN c6 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(6L)));
+  doubleN c5 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(5L)));
+  doubleN c4 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(4L)));
   doubleN tail = __builtin_elementwise_fma(z0, __builtin_elementwise_fma(z0, __builtin_elementwise_fma(z0, __builtin_elementwise_fma(z0, __builtin_elementwise_fma(z0, c9, c8), c7), c6), c5), c4);
   doubleN t_2;
   doubleN t = __clc_two_product(z0, tail, &t_2);
+  doubleN c3 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(3L)));
+  doubleN low3 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(13L)));
   doubleN p31;
   doubleN p30 = __clc_dw_fast_add(c3, low3, t, t_2, &p31);
   doubleN t_4;
   doubleN t_3 = __clc_dw_mul(z0, z1, p30, p31, &t_4);
+  doubleN c2 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(2L)));
+  doubleN low2 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(12L)));
   doubleN p21;
   doubleN p20 = __clc_dw_fast_add(c2, low2, t_3, t_4, &p21);
   doubleN t_6;
   doubleN t_5 = __clc_dw_mul(z0, z1, p20, p21, &t_6);
+  doubleN c1 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(1L)));
+  doubleN low1 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(11L)));
   doubleN p11;
   doubleN p10 = __clc_dw_fast_add(c1, low1, t_5, t_6, &p11);
   doubleN t_8;
   doubleN t_7 = __clc_dw_mul(z0, z1, p10, p11, &t_8);
+  doubleN c0 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(0L)));
+  doubleN low0 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(10L)));
   doubleN p01;
   doubleN p00 = __clc_dw_fast_add(c0, low0, t_7, t_8, &p01);
   doubleN error;

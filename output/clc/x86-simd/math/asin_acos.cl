@@ -24,7 +24,8 @@ CLC_INTERNAL floatN __clc_asinpi(floatN x);
 CLC_INLINE floatN __clc_asin_combined(floatN size, intN outer, floatN n, floatN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   floatN z = outer ? __builtin_elementwise_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : size * size;
-  floatN s = outer ? __builtin_elementwise_sqrt(z) : size;
+  floatN root = __builtin_elementwise_sqrt(z);
+  floatN s = outer ? root : size;
   floatN p = __builtin_elementwise_fma((floatN)(0x1.33016ap-4f), z, (floatN)(0x1.5555cap-3f));
   floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.8bb55ep-6f), z, (floatN)(0x1.748a2ap-5f));
   floatN z2 = z * z;
@@ -42,7 +43,8 @@ CLC_INLINE floatN __clc_asin_combined(floatN size, intN outer, floatN n, floatN 
 CLC_INLINE doubleN __clc_asin_combined(doubleN size, intN outer, doubleN n, doubleN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   doubleN z = CLC_CONVERT(outer, longN) ? __builtin_elementwise_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : size * size;
-  doubleN s = CLC_CONVERT(outer, longN) ? __builtin_elementwise_sqrt(z) : size;
+  doubleN root = __builtin_elementwise_sqrt(z);
+  doubleN s = CLC_CONVERT(outer, longN) ? root : size;
   doubleN p = __builtin_elementwise_fma((doubleN)(0x1.333333332df2p-4), z, (doubleN)(0x1.5555555555578p-3));
   doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.f1c71a8bf3a29p-6), z, (doubleN)(0x1.6db6db722aa9ep-5));
   doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.1c49dedbe75a9p-6), z, (doubleN)(0x1.6e8bdfdb99bedp-6));
@@ -68,7 +70,8 @@ CLC_INLINE doubleN __clc_asin_combined(doubleN size, intN outer, doubleN n, doub
 CLC_INLINE floatN __clc_asin_combined_over_pi(floatN size, intN outer, floatN n, floatN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   floatN z = outer ? __builtin_elementwise_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : size * size;
-  floatN s = outer ? __builtin_elementwise_sqrt(z) : size;
+  floatN root = __builtin_elementwise_sqrt(z);
+  floatN s = outer ? root : size;
   floatN p = __builtin_elementwise_fma((floatN)(0x1.33016ap-4f), z, (floatN)(0x1.5555cap-3f));
   floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.8bb55ep-6f), z, (floatN)(0x1.748a2ap-5f));
   floatN z2 = z * z;
@@ -86,7 +89,8 @@ CLC_INLINE floatN __clc_asin_combined_over_pi(floatN size, intN outer, floatN n,
 CLC_INLINE doubleN __clc_asin_combined_over_pi(doubleN size, intN outer, doubleN n, doubleN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   doubleN z = CLC_CONVERT(outer, longN) ? __builtin_elementwise_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : size * size;
-  doubleN s = CLC_CONVERT(outer, longN) ? __builtin_elementwise_sqrt(z) : size;
+  doubleN root = __builtin_elementwise_sqrt(z);
+  doubleN s = CLC_CONVERT(outer, longN) ? root : size;
   doubleN p = __builtin_elementwise_fma((doubleN)(0x1.333333332df2p-4), z, (doubleN)(0x1.5555555555578p-3));
   doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.f1c71a8bf3a29p-6), z, (doubleN)(0x1.6db6db722aa9ep-5));
   doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.1c49dedbe75a9p-6), z, (doubleN)(0x1.6e8bdfdb99bedp-6));

@@ -23,6 +23,8 @@ CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL intN __clc_op_min(intN a, intN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_atan_by_pieces(floatN a);
+CLC_INTERNAL doubleN __clc_atan_by_pieces(doubleN a);
 CLC_INTERNAL floatN __clc_atan_of_ratio(floatN a, floatN b, intN left);
 CLC_INTERNAL doubleN __clc_atan_of_ratio(doubleN a, doubleN b, intN left);
 CLC_INTERNAL floatN __clc_atan_of_ratio_over_pi(floatN a, floatN b, intN left);
@@ -237,10 +239,8 @@ CLC_PUBLIC halfN atan(halfN x) {
 
 // The angle in [-π/2, π/2] whose tangent is x.
 CLC_INTERNAL floatN __clc_atan(floatN x) {
-  floatN a = __clc_op_fabs(x);
-  // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
-  floatN size = __clc_atan_of_ratio(__clc_op_min((floatN)(0x1p+46f), a), (floatN)(1.0f), (intN)0);
-  return CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  uintN t = CLC_AS(__clc_atan_by_pieces(__clc_op_fabs(x)), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u);
+  return CLC_AS(t, floatN);
 }
 
 CLC_PUBLIC floatN atan(floatN x) {
@@ -249,10 +249,8 @@ CLC_PUBLIC floatN atan(floatN x) {
 
 // The angle in [-π/2, π/2] whose tangent is x.
 CLC_INTERNAL doubleN __clc_atan(doubleN x) {
-  doubleN a = __clc_op_fabs(x);
-  // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
-  doubleN size = __clc_atan_of_ratio(__clc_op_min((doubleN)(0x1p+104), a), (doubleN)(1.0), (intN)0);
-  return CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
+  ulongN t = CLC_AS(__clc_atan_by_pieces(__clc_op_fabs(x)), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL);
+  return CLC_AS(t, doubleN);
 }
 
 CLC_PUBLIC doubleN atan(doubleN x) {

@@ -15,258 +15,518 @@ CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL floatN __clc_op_scalef(floatN x, floatN k);
-CLC_INTERNAL doubleN __clc_op_scalef(doubleN x, doubleN k);
-CLC_INTERNAL floatN __clc_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL doubleN __clc_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
-CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
-CLC_INTERNAL floatN __clc_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
-CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL floatN __clc_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
-CLC_INTERNAL doubleN __clc_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
 CLC_INTERNAL floatN __clc_erf(floatN x);
-CLC_INTERNAL floatN __clc_erfc(floatN x);
 
-// erf a = a + a·p, with |p| < 0.16. Centred on a² = 1/2, every step of p rounds by u/4 at most.
-CLC_INLINE floatN __clc_erf_below_one(floatN a) {
-  floatN w = __builtin_elementwise_fma(a, a, (floatN)(-0.5f));
-  floatN p = __builtin_elementwise_fma((floatN)(0x1.4f6052p-14f), w, (floatN)(-0x1.28a162p-11f));
-  floatN p_2 = __builtin_elementwise_fma(p, w, (floatN)(0x1.c81aaap-9f));
-  floatN p_3 = __builtin_elementwise_fma(p_2, w, (floatN)(-0x1.2b8d8cp-6f));
-  floatN p_4 = __builtin_elementwise_fma(p_3, w, (floatN)(0x1.454372p-4f));
-  floatN p_5 = __builtin_elementwise_fma(p_4, w, (floatN)(-0x1.1fd164p-2f));
-  floatN p_6 = __builtin_elementwise_fma(p_5, w, (floatN)(-0x1.1ae14ep-5f));
-  return __builtin_elementwise_fma(a, p_6, a);
+CLC_INLINE floatN __clc_op_erf_q_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, 0x1.dd0d2cp-6f, -0x1.cd2466p-10f, -0x1.746db6p-4f,
+    -0x1.c9296cp-4f, -0x1.a8973cp-5f, -0x1.612d8ap-6f, -0x1.067844p-7f,
+    -0x1.5bde72p-9f, -0x1.9a7c3p-11f, -0x1.aeb442p-13f, -0x1.916f7cp-15f,
+    -0x1.4c144ep-17f, -0x1.e7493p-20f, -0x1.3ce784p-22f, -0x1.6d3126p-25f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
 }
 
-// erf a = a + a·p, with |p| < 0.16. Centred on a² = 1/2, every step of p rounds by u/4 at most.
-CLC_INLINE doubleN __clc_erf_below_one(doubleN a) {
-  doubleN w = __builtin_elementwise_fma(a, a, (doubleN)(-0.5));
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.dcaeec3ebf095p-35), w, (doubleN)(-0x1.ae081fced30bp-31));
-  doubleN p_2 = __builtin_elementwise_fma(p, w, (doubleN)(0x1.42b3f94bd4ffdp-27));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, w, (doubleN)(-0x1.bf8b6c2c7ba59p-24));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, w, (doubleN)(0x1.1ad5d7b6602a7p-20));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, w, (doubleN)(-0x1.429e94c09ebdep-17));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, w, (doubleN)(0x1.486638c8e0becp-14));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, w, (doubleN)(-0x1.263991b7a6874p-11));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, w, (doubleN)(0x1.c82aa249d921dp-9));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, w, (doubleN)(-0x1.2b902b7b2f489p-6));
-  doubleN p_10 = __builtin_elementwise_fma(p_9, w, (doubleN)(0x1.454368017b054p-4));
-  doubleN p_11 = __builtin_elementwise_fma(p_10, w, (doubleN)(-0x1.1fd16292151fdp-2));
-  doubleN p_12 = __builtin_elementwise_fma(p_11, w, (doubleN)(-0x1.1ae14dc34815ap-5));
-  return __builtin_elementwise_fma(a, p_12, a);
+CLC_INLINE doubleN __clc_op_erf_q_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, 0x1.dd0d2b721f38cp-6, -0x1.cd2465e1d967dp-10, -0x1.746db572381d2p-4,
+    -0x1.c9296beb09cf1p-4, -0x1.a8973c4b5c03ep-5, -0x1.612d893085125p-6, -0x1.0678442cc256fp-7,
+  };
+  const double8 t1x8 = {
+    -0x1.7f713f9cc9784p-10, -0x1.a609f7584d32bp-14, -0x1.20c1303550f0ep-18, -0x1.e87470e4f4246p-24,
+    -0x1.fcae93fb7323cp-30, -0x1.453141082302ap-36, -0x1.fd5f08ad2b29ap-44, -0x1.e7eea02e4ed88p-52,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
 }
 
-// erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
-// The product is under 0.16, which damps the errors of both factors.
-CLC_INLINE floatN __clc_erf_from_one(floatN a) {
-  // From here on, erf rounds to 1. NaN stays NaN.
-  floatN a_2 = __clc_op_min((floatN)(4.0f), a);
-  floatN shifted;
-  floatN y = __clc_exp_reduced(__builtin_elementwise_fma(-a_2, a_2, (floatN)(1.0f)), &shifted);
-  floatN decay = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  floatN v = (a_2 - 1.0f) / (a_2 + 3.0f);
-  floatN p = __builtin_elementwise_fma((floatN)(-0x1.45036cp-4f), v, (floatN)(0x1.0e8518p-2f));
-  floatN p_2 = __builtin_elementwise_fma(p, v, (floatN)(-0x1.cc85ecp-2f));
-  floatN p_3 = __builtin_elementwise_fma(p_2, v, (floatN)(0x1.035ecap-1f));
-  floatN p_4 = __builtin_elementwise_fma(p_3, v, (floatN)(-0x1.9baf4ap-2f));
-  floatN q = __builtin_elementwise_fma(p_4, v, (floatN)(0x1.422616p-3f));
-  return __builtin_elementwise_fma(-decay, q, (floatN)(1.0f));
+CLC_INLINE doubleN __clc_op_erf_table10_f64(longN i) {
+  const double8 t0x8 = {
+    -0x1.0ac3167268639p-10, -0x1.075480a236ba8p-9, -0x1.810f8db25ceaap-11, 0x1.d6d7f3e3e74bdp-11,
+    0x1.2e507fad7b4e9p-10, 0x1.534ff91b5c72dp-12, -0x1.7541cc1be81d4p-12, -0x1.991b28ed6b9c7p-12,
+  };
+  const double8 t1x8 = {
+    -0x1.83289974a0bb8p-17, 0x1.cd826cdc56af4p-15, -0x1.3892046c0db25p-19, -0x1.5d8899a4fa5f7p-19,
+    -0x1.2747763757a77p-22, -0x1.90108405bef35p-27, -0x1.0689d47f28b53p-32, -0x1.67c2f44e756f3p-39,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
 }
 
-// erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
-// The product is under 0.16, which damps the errors of both factors.
-CLC_INLINE doubleN __clc_erf_from_one(doubleN a) {
-  // From here on, erf rounds to 1. NaN stays NaN.
-  doubleN a_2 = __clc_op_min((doubleN)(6.0), a);
-  doubleN shifted;
-  doubleN y = __clc_exp_reduced(__builtin_elementwise_fma(-a_2, a_2, (doubleN)(1.0)), &shifted);
-  doubleN decay = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
-  doubleN v = (a_2 - 1.0) / (a_2 + 3.0);
-  doubleN p = __builtin_elementwise_fma((doubleN)(-0x1.76139110e7a4cp-13), v, (doubleN)(0x1.a55e8942633b2p-11));
-  doubleN p_2 = __builtin_elementwise_fma(p, v, (doubleN)(0x1.5532b52566e3p-13));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, v, (doubleN)(-0x1.9ae4bf0bb1b3p-9));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, v, (doubleN)(-0x1.9c12df4e1819ep-11));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, v, (doubleN)(0x1.00f6c9e021a2cp-6));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, v, (doubleN)(-0x1.0dab62df986d2p-7));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, v, (doubleN)(-0x1.51736bb8beddcp-4));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, v, (doubleN)(0x1.10b4a268f2d98p-2));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, v, (doubleN)(-0x1.cce59ca3b8647p-2));
-  doubleN p_10 = __builtin_elementwise_fma(p_9, v, (doubleN)(0x1.0361d0b68ddep-1));
-  doubleN p_11 = __builtin_elementwise_fma(p_10, v, (doubleN)(-0x1.9baf699cf798p-2));
-  doubleN q = __builtin_elementwise_fma(p_11, v, (doubleN)(0x1.4226162fbddd5p-3));
-  return __builtin_elementwise_fma(-decay, q, (doubleN)(1.0));
+CLC_INLINE doubleN __clc_op_erf_table11_f64(longN i) {
+  const double8 t0x8 = {
+    0x1.2fe6bfdd958b7p-8, 0x1.0434e44740125p-13, -0x1.dc3793dfa5994p-9, -0x1.aae361fc15302p-9,
+    -0x1.79d410bba507dp-12, 0x1.9da0966907fd5p-10, 0x1.71cd6a373fa3cp-10, 0x1.7be42ed746dcp-12,
+  };
+  const double8 t1x8 = {
+    -0x1.834cb1a25ca59p-12, -0x1.2ae8e01d32273p-14, 0x1.b2e7ba11a3b2bp-16, 0x1.9a05edddc1bd5p-18,
+    0x1.ea6aa0c54c5e9p-22, 0x1.0cbf58d6ccc6dp-26, 0x1.2cde9f54932f9p-32, 0x1.6a21c3bb8d399p-39,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
 }
 
-// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-CLC_INLINE floatN __clc_erfc_decay(floatN h, private floatN *out1, private floatN *out2) {
-  floatN exponent1;
-  floatN exponent0 = __clc_two_product(-h, h, &exponent1);
-  floatN t_2;
-  floatN t_3;
-  floatN t = __clc_wide_exp_reduced(exponent0, exponent1, &t_2, &t_3);
-  *out1 = t_2;
-  *out2 = t_3;
-  return t;
+CLC_INLINE doubleN __clc_op_erf_table12_f64(longN i) {
+  const double8 t0x8 = {
+    0x1.62b59fd8a6d42p-13, 0x1.3514050cc576fp-12, 0x1.4e3ff6cb7c0bcp-15, -0x1.8ea1700f9789ap-13,
+    -0x1.26baead84b4cep-13, 0x1.dac481cbe3b2ap-16, 0x1.6e73ea1cfaef4p-14, 0x1.2e2f1e820a4dfp-15,
+  };
+  const double8 t1x8 = {
+    -0x1.6f713069bd46bp-16, -0x1.57e12cba9febfp-20, 0x1.ff2ba47e435ecp-20, -0x1.58543373a0acp-24,
+    -0x1.e625a8e750d06p-25, -0x1.2be7c8e576b8bp-28, -0x1.269d5d0326dcep-33, -0x1.16203b16ef505p-39,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
 }
 
-// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-CLC_INLINE doubleN __clc_erfc_decay(doubleN h, private doubleN *out1, private doubleN *out2) {
-  doubleN exponent1;
-  doubleN exponent0 = __clc_two_product(-h, h, &exponent1);
-  doubleN t_2;
-  doubleN t_3;
-  doubleN t = __clc_wide_exp_reduced(exponent0, exponent1, &t_2, &t_3);
-  *out1 = t_2;
-  *out2 = t_3;
-  return t;
+CLC_INLINE doubleN __clc_op_erf_table13_f64(longN i) {
+  const double8 t0x8 = {
+    -0x1.7d6d6b428028ap-11, 0x1.e23f7212e9bbap-14, 0x1.60ad9d434f1c8p-11, 0x1.99057bd5b1e96p-12,
+    -0x1.69b35ceeb1f2dp-13, -0x1.612c77b132c0fp-12, -0x1.07be1b908c1d9p-13, 0x1.2f4654076b0cep-14,
+  };
+  const double8 t1x8 = {
+    0x1.0ffc22a4909p-14, -0x1.00ab481c88ecep-16, -0x1.8f283e9d0dd4ap-19, 0x1.99d5e08933606p-21,
+    0x1.2f4ac57fa5cbap-23, 0x1.100249f3ba5aep-27, 0x1.b67847131dfefp-33, 0x1.648de1335d8d2p-39,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
 }
 
-// g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
-  const floatN c10 = 0x1.2d2e9ep-9f;
-  const floatN c9 = -0x1.69af6cp-8f;
-  const floatN c8 = -0x1.3edeb4p-7f;
-  const floatN c7 = 0x1.224aep-4f;
-  const floatN c6 = -0x1.7f4b02p-3f;
-  const floatN c5 = 0x1.49bf92p-2f;
-  const floatN c0 = 0x1.43cc7p+0f;
-  const floatN c11 = -0x1.0608bcp-25f;
-  floatN t = h - 2.5f;
-  floatN t_2 = h + 3.5f;
-  floatN v = t / t_2;
-  // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
-  floatN f = __builtin_elementwise_fma(c10, v, c9);
-  floatN f_2 = __builtin_elementwise_fma(f, v, c8);
-  floatN f_3 = __builtin_elementwise_fma(f_2, v, c7);
-  floatN f_4 = __builtin_elementwise_fma(f_3, v, c6);
-  floatN f_5 = __builtin_elementwise_fma(f_4, v, c5);
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  floatN sum = __builtin_elementwise_fma(f_5, v, (floatN)(0x1.4db694p+1f));
-  floatN error = __builtin_elementwise_fma(f_5, v, 0x1.4db694p+1f - sum) + -0x1.469a24p-24f;
-  floatN f_6 = sum - 3.0f;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  floatN sum_2 = __builtin_elementwise_fma(f_6, v, (floatN)(0x1.a96a1ap+1f));
-  floatN error_2 = __builtin_elementwise_fma(f_6, v, 0x1.a96a1ap+1f - sum_2) + -0x1.6a3232p-24f;
-  floatN f_low = __builtin_elementwise_fma(error, v, error_2);
-  floatN f_7 = sum_2 - 3.0f;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  floatN sum_3 = __builtin_elementwise_fma(f_7, v, (floatN)(0x1.7181acp+1f));
-  floatN error_3 = __builtin_elementwise_fma(f_7, v, 0x1.7181acp+1f - sum_3) + -0x1.0ed94ep-24f;
-  floatN f_low_2 = __builtin_elementwise_fma(f_low, v, error_3);
-  floatN f_8 = sum_3 - 3.0f;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  floatN sum_4 = __builtin_elementwise_fma(f_8, v, (floatN)(0x1.6d34bcp+1f));
-  floatN error_4 = __builtin_elementwise_fma(f_8, v, 0x1.6d34bcp+1f - sum_4) + 0x1.5e4072p-25f;
-  floatN f_low_3 = __builtin_elementwise_fma(f_low_2, v, error_4);
-  floatN f_9 = sum_4 - 3.0f;
-  floatN f_low_4;
-  floatN f_10 = __clc_wide_horner_step(v, f_9, f_low_3, c0, &f_low_4);
-  // The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
-  floatN p = __builtin_elementwise_fma((floatN)(0x1.eaa83ep-1f), v, (floatN)(-0x1.47de8p-1f));
-  floatN p_2 = __builtin_elementwise_fma(p, v, (floatN)(0x1.7fb984p-4f));
-  floatN p_3 = __builtin_elementwise_fma(p_2, v, (floatN)(0x1.ffee86p-8f));
-  floatN slope = __builtin_elementwise_fma(p_3, v, (floatN)(-0x1.58022p-6f));
-  floatN correction = __builtin_elementwise_fma(__builtin_elementwise_fma(-v, t_2, t), slope, c11);
-  floatN divisor = __builtin_elementwise_fma(h, (floatN)(2.0f), (floatN)(1.0f));
-  floatN inverse = 1.0f / divisor;
-  floatN g = f_10 * inverse;
-  *out1 = (__builtin_elementwise_fma(-g, divisor, f_10) + (f_low_4 + correction)) * inverse;
-  return g;
+CLC_INLINE floatN __clc_op_erf_table1_f32(intN i) {
+  const float16 t0x16 = {
+    0.125f, 0.375f, 0.625f, 0.875f,
+    1.125f, 1.375f, 1.625f, 1.875f,
+    2.125f, 2.375f, 2.625f, 2.875f,
+    3.125f, 3.375f, 3.625f, 3.875f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
 }
 
-// g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
-  const doubleN c23 = -0x1.f4615a264e3c4p-27;
-  const doubleN c22 = 0x1.a68fad0caeedbp-24;
-  const doubleN c21 = 0x1.27939add2c9p-24;
-  const doubleN c20 = -0x1.7af0d1ebecca8p-21;
-  const doubleN c19 = -0x1.e4207945c9a15p-22;
-  const doubleN c18 = 0x1.cbd9d5ea58664p-19;
-  const doubleN c17 = 0x1.9cb2ac401b4e8p-19;
-  const doubleN c16 = -0x1.0fead66da259fp-16;
-  const doubleN c15 = -0x1.1a84bb42e5a04p-16;
-  const doubleN c14 = 0x1.68cedb128928cp-14;
-  const doubleN c13 = 0x1.1433d896baf93p-14;
-  const doubleN c12 = -0x1.11353657f59cdp-11;
-  const doubleN c11 = 0x1.94ec8dbf36ab1p-15;
-  const doubleN c10 = 0x1.a044ac04e852fp-9;
-  const doubleN c9 = -0x1.6832e92231ce5p-8;
-  const doubleN c8 = -0x1.4f899288717cep-7;
-  const doubleN c7 = 0x1.22234c51cbc1fp-4;
-  const doubleN c6 = -0x1.7f07c01dac3b8p-3;
-  const doubleN c5 = 0x1.49c23a3e84b55p-2;
-  const doubleN c0 = 0x1.43cc6f6c9672cp+0;
-  const doubleN c24 = 0x1.9838f325e6c69p-56;
-  doubleN t = h - 2.5;
-  doubleN t_2 = h + 3.5;
-  doubleN v = t / t_2;
-  // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
-  doubleN f = __builtin_elementwise_fma(c23, v, c22);
-  doubleN f_2 = __builtin_elementwise_fma(f, v, c21);
-  doubleN f_3 = __builtin_elementwise_fma(f_2, v, c20);
-  doubleN f_4 = __builtin_elementwise_fma(f_3, v, c19);
-  doubleN f_5 = __builtin_elementwise_fma(f_4, v, c18);
-  doubleN f_6 = __builtin_elementwise_fma(f_5, v, c17);
-  doubleN f_7 = __builtin_elementwise_fma(f_6, v, c16);
-  doubleN f_8 = __builtin_elementwise_fma(f_7, v, c15);
-  doubleN f_9 = __builtin_elementwise_fma(f_8, v, c14);
-  doubleN f_10 = __builtin_elementwise_fma(f_9, v, c13);
-  doubleN f_11 = __builtin_elementwise_fma(f_10, v, c12);
-  doubleN f_12 = __builtin_elementwise_fma(f_11, v, c11);
-  doubleN f_13 = __builtin_elementwise_fma(f_12, v, c10);
-  doubleN f_14 = __builtin_elementwise_fma(f_13, v, c9);
-  doubleN f_15 = __builtin_elementwise_fma(f_14, v, c8);
-  doubleN f_16 = __builtin_elementwise_fma(f_15, v, c7);
-  doubleN f_17 = __builtin_elementwise_fma(f_16, v, c6);
-  doubleN f_18 = __builtin_elementwise_fma(f_17, v, c5);
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum = __builtin_elementwise_fma(f_18, v, (doubleN)(0x1.4db61baa05c9bp+1));
-  doubleN error = __builtin_elementwise_fma(f_18, v, 0x1.4db61baa05c9bp+1 - sum) + 0x1.594e61456c45ap-53;
-  doubleN f_19 = sum - 3.0;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum_2 = __builtin_elementwise_fma(f_19, v, (doubleN)(0x1.a96a12028e415p+1));
-  doubleN error_2 = __builtin_elementwise_fma(f_19, v, 0x1.a96a12028e415p+1 - sum_2) + 0x1.226ed47b9d0f4p-53;
-  doubleN f_low = __builtin_elementwise_fma(error, v, error_2);
-  doubleN f_20 = sum_2 - 3.0;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum_3 = __builtin_elementwise_fma(f_20, v, (doubleN)(0x1.7181b0510c2bdp+1));
-  doubleN error_3 = __builtin_elementwise_fma(f_20, v, 0x1.7181b0510c2bdp+1 - sum_3) + 0x1.cdcf9c000cdc5p-53;
-  doubleN f_low_2 = __builtin_elementwise_fma(f_low, v, error_3);
-  doubleN f_21 = sum_3 - 3.0;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum_4 = __builtin_elementwise_fma(f_21, v, (doubleN)(0x1.6d34bc7e78517p+1));
-  doubleN error_4 = __builtin_elementwise_fma(f_21, v, 0x1.6d34bc7e78517p+1 - sum_4) + -0x1.aa035c916948ep-53;
-  doubleN f_low_3 = __builtin_elementwise_fma(f_low_2, v, error_4);
-  doubleN f_22 = sum_4 - 3.0;
-  doubleN f_low_4;
-  doubleN f_23 = __clc_wide_horner_step(v, f_22, f_low_3, c0, &f_low_4);
-  // The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.5d858280f3bc6p-1), v, (doubleN)(-0x1.8d295cecb3b23p-1));
-  doubleN p_2 = __builtin_elementwise_fma(p, v, (doubleN)(0x1.6d196dfb0de13p-3));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, v, (doubleN)(0x1.350c45f80d56fp-5));
-  doubleN slope = __builtin_elementwise_fma(p_3, v, (doubleN)(-0x1.84a2d75ddb147p-6));
-  doubleN correction = __builtin_elementwise_fma(__builtin_elementwise_fma(-v, t_2, t), slope, c24);
-  doubleN divisor = __builtin_elementwise_fma(h, (doubleN)(2.0), (doubleN)(1.0));
-  doubleN inverse = 1.0 / divisor;
-  doubleN g = f_23 * inverse;
-  *out1 = (__builtin_elementwise_fma(-g, divisor, f_23) + (f_low_4 + correction)) * inverse;
-  return g;
+CLC_INLINE doubleN __clc_op_erf_table1_f64(longN i) {
+  const double8 t0x8 = {
+    0.125, 0.375, 0.625, 0.875,
+    1.125, 1.375, 1.625, 1.875,
+  };
+  const double8 t1x8 = {
+    2.25, 2.75, 3.25, 3.75,
+    4.25, 4.75, 5.25, 5.75,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
 }
 
-// y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
-CLC_INLINE floatN __clc_erfc_times_power(floatN y, floatN shifted) {
-  return __clc_op_scalef(y, shifted - 0x1.8p+23f);
+CLC_INLINE floatN __clc_op_erf_table2_f32(intN i) {
+  const float16 t0x16 = {
+    -0x1.7d900cp-4f, -0x1.787498p-2f, -0x1.e8a3c4p-2f, -0x1.d62becp-2f,
+    -0x1.6ea6dp-2f, -0x1.dfbbaep-3f, -0x1.0bcfcap-3f, -0x1.01a1c8p-4f,
+    -0x1.ada874p-6f, -0x1.37ccd6p-7f, -0x1.8af148p-9f, -0x1.b57824p-11f,
+    -0x1.a86714p-13f, -0x1.6905aap-15f, -0x1.0d88acp-17f, -0x1.617b18p-20f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
 }
 
-// y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
-CLC_INLINE doubleN __clc_erfc_times_power(doubleN y, doubleN shifted) {
-  return __clc_op_scalef(y, shifted - 0x1.8p+52);
+CLC_INLINE doubleN __clc_op_erf_table2_f64(longN i) {
+  const double8 t0x8 = {
+    -0x1.7d900b9e8e99dp-4, -0x1.78749a434fe4ep-2, -0x1.e8a3c39181e85p-2, -0x1.d62beb64e8442p-2,
+    -0x1.6ea6cf452e838p-2, -0x1.dfbbadedf5d2ep-3, -0x1.0bcfca21947dbp-3, -0x1.01a1c847fa207p-4,
+  };
+  const double8 t1x8 = {
+    -0x1.074b60f8df6a8p-6, -0x1.a6a519a113da3p-10, -0x1.8de3cd290a6f2p-14, -0x1.bba3ac4d10479p-19,
+    -0x1.26afa9968e2f4p-24, -0x1.d453ba2926bfbp-31, -0x1.be6dd9fb037a2p-38, -0x1.ff8ac487c6a31p-46,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+
+CLC_INLINE floatN __clc_op_erf_table3_f32(intN i) {
+  const float16 t0x16 = {
+    0x1.f5e1a2p-4f, -0x1.41e64cp-6f, -0x1.e45a5ap-3f, -0x1.e6a93cp-2f,
+    0x1.45e99cp-2f, 0x1.5ce596p-3f, 0x1.499d46p-4f, 0x1.12ceb2p-5f,
+    0x1.94624cp-7f, 0x1.06918cp-8f, 0x1.2ce89ep-10f, 0x1.30539ep-12f,
+    0x1.0f9e3ap-14f, 0x1.abe0fap-17f, 0x1.296ae2p-19f, 0x1.6ce29p-22f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_erf_table3_f64(longN i) {
+  const double8 t0x8 = {
+    0x1.f5e1a35c3b897p-4, -0x1.41e64a1d59d9fp-6, -0x1.e45a5afb2d189p-3, -0x1.e6a93c1ef68dap-2,
+    0x1.45e99bcbb7915p-2, 0x1.5ce595c455b0ap-3, 0x1.499d478bca735p-4, 0x1.12ceb37ff9bc4p-5,
+  };
+  const double8 t1x8 = {
+    0x1.d4143a9dfea64p-8, 0x1.3360ccd23c9a8p-11, 0x1.e9b5e8d0142c2p-16, 0x1.d9371e300febp-21,
+    0x1.155a09057487dp-26, 0x1.8a617451277f3p-33, 0x1.5422ef1b82765p-40, 0x1.63daf79443f1cp-48,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+
+CLC_INLINE floatN __clc_op_erf_table4_f32(intN i) {
+  const float16 t0x16 = {
+    0x1.c5a972p-5f, 0x1.55255ep-3f, 0x1.6963d8p-3f, 0x1.cc62dep-4f,
+    0x1.ca5cfap-6f, -0x1.f3b5a2p-6f, -0x1.974c42p-5f, -0x1.5a3226p-5f,
+    -0x1.afe552p-6f, -0x1.ae59b8p-7f, -0x1.62d4ecp-8f, -0x1.ed477ep-10f,
+    -0x1.245012p-11f, -0x1.2984a6p-13f, -0x1.0565fap-15f, -0x1.8dfa8ep-18f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_erf_table4_f64(longN i) {
+  const double8 t0x8 = {
+    0x1.c5a8e00e81828p-5, 0x1.5529abcd0044bp-3, 0x1.6963c8a39d54p-3, 0x1.cc60567d79418p-4,
+    0x1.ca5083167a4ddp-6, -0x1.f3b8d52d353a5p-6, -0x1.974c036867441p-5, -0x1.5a316520b82ffp-5,
+  };
+  const double8 t1x8 = {
+    -0x1.38a983274ff4ap-6, -0x1.ab0c273b4322fp-9, -0x1.2c7d5ef05717bp-12, -0x1.d06f585a6ebaep-17,
+    -0x1.96ba73742f733p-22, -0x1.9b017bad15027p-28, -0x1.e4cb5100bddcdp-35, -0x1.505da547ec663p-42,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+
+CLC_INLINE floatN __clc_op_erf_table5_f32(intN i) {
+  const float16 t0x16 = {
+    -0x1.766a8cp-2f, -0x1.e1063ap-3f, -0x1.c817a4p-5f, 0x1.7c9a9ep-4f,
+    0x1.4cb2d6p-3f, 0x1.4374b6p-3f, 0x1.d6657cp-4f, 0x1.143e78p-4f,
+    0x1.0ea58cp-5f, 0x1.c1ebap-7f, 0x1.407d1ap-8f, 0x1.89da16p-10f,
+    0x1.a3643cp-12f, 0x1.843ae6p-14f, 0x1.392e54p-16f, 0x1.b924e2p-19f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_erf_table5_f64(longN i) {
+  const double8 t0x8 = {
+    -0x1.766bd13cfd2b1p-2, -0x1.e106c51d1f00fp-3, -0x1.c81050216890fp-5, 0x1.7c9d756a11aa5p-4,
+    0x1.4cb3cf0aa0f92p-3, 0x1.4374d82e04d1ep-3, 0x1.d6631e1a28ef5p-4, 0x1.143d1c6f4eee6p-4,
+  };
+  const double8 t1x8 = {
+    0x1.63ef61e81c653p-6, 0x1.69cf466d4ba6ep-9, 0x1.9aa489e2333d7p-13, 0x1.0b6a7b0c58fe9p-17,
+    0x1.95ea70137c291p-23, 0x1.6a8aed2b98fp-29, 0x1.7f8a16b26a712p-36, 0x1.e2d08e2cd4c8ep-44,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+
+CLC_INLINE floatN __clc_op_erf_table6_f32(intN i) {
+  const float16 t0x16 = {
+    -0x1.3fec8ap-6f, -0x1.95d3b6p-5f, -0x1.51aadp-5f, -0x1.58ab12p-7f,
+    0x1.f53a28p-7f, 0x1.693d9cp-6f, 0x1.d8274cp-7f, 0x1.0fac94p-8f,
+    -0x1.d78feep-10f, -0x1.967dfcp-9f, -0x1.265cc4p-9f, -0x1.2c122cp-10f,
+    -0x1.ddef48p-12f, -0x1.37005cp-13f, -0x1.5169d4p-15f, -0x1.3577c6p-17f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_erf_table6_f64(longN i) {
+  const double8 t0x8 = {
+    -0x1.40e089dc5f89ep-6, -0x1.9a7945ccd04fdp-5, -0x1.52b2668e04cc4p-5, -0x1.53bb4a5ff6cap-7,
+    0x1.fd1c6c10f9b5cp-7, 0x1.6b16f52c2cfb2p-6, 0x1.d857f2c542b85p-7, 0x1.0d099c7bd5cebp-8,
+  };
+  const double8 t1x8 = {
+    -0x1.7cae0deaacf69p-9, -0x1.b2755ba296c93p-10, -0x1.145464e91cf7bp-12, -0x1.4357b66aba119p-16,
+    -0x1.8868df746d8ebp-21, -0x1.042f1525d9964p-26, -0x1.83e9c2422c315p-33, -0x1.4aebfd8dfcf4ep-40,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+
+CLC_INLINE floatN __clc_op_erf_table7_f32(intN i) {
+  const float16 t0x16 = {
+    0x1.b1edfap-4f, 0x1.735de4p-5f, -0x1.ba61f6p-6f, -0x1.117a1ep-4f,
+    -0x1.f4493ap-5f, -0x1.f5a032p-6f, -0x1.34cbf8p-9f, 0x1.72b55ep-7f,
+    0x1.978afap-7f, 0x1.120274p-7f, 0x1.15b07cp-8f, 0x1.c4e0a8p-10f,
+    0x1.32501cp-11f, 0x1.5d5194p-13f, 0x1.535e08p-15f, 0x1.1ad6bcp-17f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_erf_table7_f64(longN i) {
+  const double8 t0x8 = {
+    0x1.b4c1668c704edp-4, 0x1.7488b8a828108p-5, -0x1.c1242dfe87d8ap-6, -0x1.1350f4b288b22p-4,
+    -0x1.f65d15f34e7dbp-5, -0x1.f572c4c9716d4p-6, -0x1.17d430be26f2dp-9, 0x1.779b1e585e37fp-7,
+  };
+  const double8 t1x8 = {
+    0x1.5d3b17c42422bp-7, 0x1.693595c6fd7fcp-9, 0x1.490a4d8916d95p-12, 0x1.3436bd53426a1p-16,
+    0x1.3b4679a1cb00ap-21, 0x1.6b4397fb1c7dfp-27, 0x1.e043c2ae2af81p-34, 0x1.70b4ee8bc5443p-41,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_erf_table8_f64(longN i) {
+  const double8 t0x8 = {
+    0x1.496aef4c83c8bp-8, 0x1.709ab4656c6fap-7, 0x1.b62f4803038f7p-8, -0x1.e3f4bacdae105p-10,
+    -0x1.8b43c2be47381p-8, -0x1.17404713eeb17p-8, -0x1.2e43f44edbe02p-11, 0x1.76ff56a171104p-10,
+  };
+  const double8 t1x8 = {
+    0x1.06031ae986a51p-10, -0x1.755863f249123p-14, -0x1.56747a6498239p-14, -0x1.75666262a30c7p-17,
+    -0x1.566f66817a1a4p-21, -0x1.38386afbd083dp-26, -0x1.2ed0b07b2064cp-32, -0x1.43df27331eeddp-39,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_erf_table9_f64(longN i) {
+  const double8 t0x8 = {
+    -0x1.9370e438149a7p-6, -0x1.65c10ce9c449fp-8, 0x1.c7cd99c27a529p-7, 0x1.30ac2261260fcp-6,
+    0x1.3acc7c0b0c0ccp-7, -0x1.73ffa14e80afbp-10, -0x1.954ab0c9d22f3p-8, -0x1.42fcbc8223867p-8,
+  };
+  const double8 t1x8 = {
+    -0x1.5f8330c07c53ap-11, 0x1.52b65cd9ec649p-11, 0x1.647f464e599aep-13, 0x1.110dbde0db63ap-16,
+    0x1.916ff5ff96833p-21, 0x1.35e1d1b2bc38p-26, 0x1.0666526ac4162p-32, 0x1.f3fea3c215ecfp-40,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
 }
 
 // The error function.
@@ -281,7 +541,22 @@ CLC_PUBLIC halfN erf(halfN x) {
 // The error function.
 CLC_INTERNAL floatN __clc_erf(floatN x) {
   floatN a = __clc_op_fabs(x);
-  return __clc_op_copysign((a < 1.0f) ? __clc_erf_below_one(a) : __clc_erf_from_one(a), x);
+  floatN a_2 = __clc_op_min((floatN)(3.9375f), a);
+  floatN b = a_2 + 4.0f;
+  uintN j = CLC_AS(b, uintN) >> 19u;
+  // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
+  intN t = CLC_AS(j, intN);
+  floatN t_2 = a_2 - __clc_op_erf_table1_f32(t);
+  floatN step = (b < 4.25f) ? a_2 : t_2;
+  floatN p = __builtin_elementwise_fma(__clc_op_erf_table2_f32(t), t_2, __clc_op_erf_table3_f32(t));
+  floatN p_2 = __builtin_elementwise_fma(__clc_op_erf_table4_f32(t), t_2, __clc_op_erf_table5_f32(t));
+  floatN p_3 = __builtin_elementwise_fma(__clc_op_erf_table6_f32(t), t_2, __clc_op_erf_table7_f32(t));
+  floatN t2 = t_2 * t_2;
+  floatN p_4 = __builtin_elementwise_fma(p_3, t2, p_2);
+  floatN slope = __builtin_elementwise_fma(p_4, t2, p);
+  floatN q = __clc_op_erf_q_f32(t);
+  floatN size = ((b < 5.0f) ? a_2 : (floatN)(1.0f)) + __builtin_elementwise_fma(step, slope, q);
+  return __clc_op_copysign(size, x);
 }
 
 CLC_PUBLIC floatN erf(floatN x) {
@@ -291,66 +566,32 @@ CLC_PUBLIC floatN erf(floatN x) {
 // The error function.
 CLC_INTERNAL doubleN __clc_erf(doubleN x) {
   doubleN a = __clc_op_fabs(x);
-  return __clc_op_copysign((a < 1.0) ? __clc_erf_below_one(a) : __clc_erf_from_one(a), x);
+  doubleN a_2 = __clc_op_min((doubleN)(5.9375), a);
+  doubleN b = a_2 + 2.0;
+  ulongN j = CLC_AS(b, ulongN) >> 49UL;
+  // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
+  longN t = CLC_AS(j, longN);
+  doubleN t_2 = a_2 - __clc_op_erf_table1_f64(t);
+  doubleN step = (b < 2.25) ? a_2 : t_2;
+  doubleN p = __builtin_elementwise_fma(__clc_op_erf_table2_f64(t), t_2, __clc_op_erf_table3_f64(t));
+  doubleN p_2 = __builtin_elementwise_fma(__clc_op_erf_table4_f64(t), t_2, __clc_op_erf_table5_f64(t));
+  doubleN p_3 = __builtin_elementwise_fma(__clc_op_erf_table6_f64(t), t_2, __clc_op_erf_table7_f64(t));
+  doubleN p_4 = __builtin_elementwise_fma(__clc_op_erf_table8_f64(t), t_2, __clc_op_erf_table9_f64(t));
+  doubleN p_5 = __builtin_elementwise_fma(__clc_op_erf_table10_f64(t), t_2, __clc_op_erf_table11_f64(t));
+  doubleN p_6 = __builtin_elementwise_fma(__clc_op_erf_table12_f64(t), t_2, __clc_op_erf_table13_f64(t));
+  doubleN t2 = t_2 * t_2;
+  doubleN p_7 = __builtin_elementwise_fma(p_6, t2, p_5);
+  doubleN p_8 = __builtin_elementwise_fma(p_7, t2, p_4);
+  doubleN p_9 = __builtin_elementwise_fma(p_8, t2, p_3);
+  doubleN p_10 = __builtin_elementwise_fma(p_9, t2, p_2);
+  doubleN slope = __builtin_elementwise_fma(p_10, t2, p);
+  doubleN q = __clc_op_erf_q_f64(t);
+  doubleN size = ((b < 3.0) ? a_2 : (doubleN)(1.0)) + __builtin_elementwise_fma(step, slope, q);
+  return __clc_op_copysign(size, x);
 }
 
 CLC_PUBLIC doubleN erf(doubleN x) {
   return __clc_erf(x);
-}
-
-// The complementary error function, 1 - erf(x).
-CLC_INTERNAL halfN __clc_erfc(halfN x) {
-  return CLC_CONVERT(__clc_erfc(CLC_CONVERT(x, floatN)), halfN);
-}
-
-CLC_PUBLIC halfN erfc(halfN x) {
-  return __clc_erfc(x);
-}
-
-// The complementary error function, 1 - erf(x).
-CLC_INTERNAL floatN __clc_erfc(floatN x) {
-  // From here on, erfc rounds to 0. NaN stays NaN.
-  floatN a = __clc_op_min((floatN)(10.125f), __clc_op_fabs(x));
-  // a = h + rest, where h has so few bits that its sums with small constants are exact.
-  floatN h = a + 16.0f - 16.0f;
-  floatN rest = a - h;
-  // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-  floatN g_low;
-  floatN g = __clc_erfc_scaled(h, &g_low);
-  floatN decay1;
-  floatN shifted;
-  floatN decay0 = __clc_erfc_decay(h, &decay1, &shifted);
-  floatN low;
-  floatN high = __clc_dw_mul(decay0, decay1, g, __builtin_elementwise_fma(rest, (floatN)(-0x1.20dd76p+0f), g_low), &low);
-  floatN size = __clc_erfc_times_power(high + low, shifted);
-  return (x < 0.0f) ? 2.0f - size : size;
-}
-
-CLC_PUBLIC floatN erfc(floatN x) {
-  return __clc_erfc(x);
-}
-
-// The complementary error function, 1 - erf(x).
-CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
-  // From here on, erfc rounds to 0. NaN stays NaN.
-  doubleN a = __clc_op_min((doubleN)(27.25), __clc_op_fabs(x));
-  // a = h + rest, where h has so few bits that its sums with small constants are exact.
-  doubleN h = a + 32.0 - 32.0;
-  doubleN rest = a - h;
-  // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-  doubleN g_low;
-  doubleN g = __clc_erfc_scaled(h, &g_low);
-  doubleN decay1;
-  doubleN shifted;
-  doubleN decay0 = __clc_erfc_decay(h, &decay1, &shifted);
-  doubleN low;
-  doubleN high = __clc_dw_mul(decay0, decay1, g, __builtin_elementwise_fma(rest, (doubleN)(-0x1.20dd750429b6dp+0), g_low), &low);
-  doubleN size = __clc_erfc_times_power(high + low, shifted);
-  return (x < 0.0) ? 2.0 - size : size;
-}
-
-CLC_PUBLIC doubleN erfc(doubleN x) {
-  return __clc_erfc(x);
 }
 
 #endif

@@ -12,13 +12,13 @@
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
 CLC_INTERNAL doubleN __clc_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_log_by_pieces(doubleN x, private doubleN *out1, private intN *out2);
 CLC_INTERNAL doubleN __clc_log_gamma_row(doubleN a, doubleN n, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 CLC_INTERNAL floatN __clc_sinpi_folded(floatN x);
 CLC_INTERNAL doubleN __clc_stirling_rest_wide(doubleN a, doubleN inverse, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_log_reduced(doubleN k, doubleN f, private doubleN *out1);
 
 // e^x = 2^k · e^r, for an x whose result is a normal double.
 CLC_INLINE doubleN __clc_gamma_plain_exp(doubleN x) {
@@ -60,10 +60,9 @@ CLC_INLINE doubleN __clc_gamma_plain_sinpi(floatN x) {
 
 // ln x for a positive normal x, as a double word that is not normalised.
 CLC_INLINE doubleN __clc_gamma_wide_log(doubleN x, private doubleN *out1) {
-  doubleN f;
-  doubleN k = __clc_log_reduced(x, (doubleN)(0.0), &f);
   doubleN t_2;
-  doubleN t = __clc_wide_log_reduced(k, f, &t_2);
+  intN t_3;
+  doubleN t = __clc_log_by_pieces(x, &t_2, &t_3);
   *out1 = t_2;
   return t;
 }

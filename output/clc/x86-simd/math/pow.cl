@@ -13,13 +13,16 @@ CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
+CLC_INTERNAL floatN __clc_op_scalef(floatN x, floatN k);
+CLC_INTERNAL doubleN __clc_op_scalef(doubleN x, doubleN k);
 CLC_INTERNAL floatN __clc_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL doubleN __clc_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL floatN __clc_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL doubleN __clc_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL floatN __clc_exp_by_table_fast(floatN x);
 CLC_INTERNAL floatN __clc_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL floatN __clc_log_by_pieces(floatN x, private floatN *out1, private intN *out2);
+CLC_INTERNAL doubleN __clc_log_by_pieces(doubleN x, private doubleN *out1, private intN *out2);
 CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_powr_special(doubleN x, doubleN y0, doubleN y1);
@@ -34,6 +37,126 @@ CLC_INTERNAL floatN __clc_pown(floatN x, intN n);
 CLC_INTERNAL floatN __clc_powr(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_rootn(floatN x, intN n);
 
+CLC_INLINE floatN __clc_op_pow_by_tables_high_f32(intN i) {
+  const float16 t0x16 = {
+    1.0f, 0x1.0b5586p+0f, 0x1.172b84p+0f, 0x1.2387a6p+0f,
+    0x1.306fep+0f, 0x1.3dea64p+0f, 0x1.4bfdaep+0f, 0x1.5ab07ep+0f,
+    0x1.6a09e6p+0f, 0x1.7a1148p+0f, 0x1.8ace54p+0f, 0x1.9c4918p+0f,
+    0x1.ae89fap+0f, 0x1.c199bep+0f, 0x1.d5818ep+0f, 0x1.ea4afap+0f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_pow_by_tables_high_f64(longN i) {
+  const double8 t0x8 = {
+    1.0, 0x1.0b5586cf9890fp+0, 0x1.172b83c7d517bp+0, 0x1.2387a6e756238p+0,
+    0x1.306fe0a31b715p+0, 0x1.3dea64c123422p+0, 0x1.4bfdad5362a27p+0, 0x1.5ab07dd485429p+0,
+  };
+  const double8 t1x8 = {
+    0x1.6a09e667f3bcdp+0, 0x1.7a11473eb0187p+0, 0x1.8ace5422aa0dbp+0, 0x1.9c49182a3f09p+0,
+    0x1.ae89f995ad3adp+0, 0x1.c199bdd85529cp+0, 0x1.d5818dcfba487p+0, 0x1.ea4afa2a490dap+0,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+
+CLC_INLINE floatN __clc_op_pow_by_tables_low_f32(intN i) {
+  const float16 t0x16 = {
+    0.0f, 0x1.9f3122p-25f, -0x1.c15742p-27f, 0x1.ceac48p-25f,
+    0x1.4636e2p-25f, 0x1.824684p-25f, -0x1.593abcp-25f, -0x1.5bd5ecp-27f,
+    0x1.9fcef4p-26f, -0x1.829fdp-25f, 0x1.15506ep-27f, 0x1.51f848p-27f,
+    -0x1.a94b14p-26f, -0x1.3d56b2p-27f, -0x1.822dbcp-27f, 0x1.52486cp-27f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, (int16)(i)), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0101010101010101), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0120120120120120), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123012301230123), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i.s0123456701234567), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_permvarsf512(t0x16, i), float16);
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_pow_by_tables_low_f64(longN i) {
+  const double8 t0x8 = {
+    0.0, 0x1.8a62e4adc610bp-54, -0x1.19041b9d78a76p-55, 0x1.9b07eb6c70573p-54,
+    0x1.6f46ad23182e4p-55, 0x1.ada0911f09ebcp-55, 0x1.d4397afec42e2p-56, 0x1.6324c054647adp-54,
+  };
+  const double8 t1x8 = {
+    -0x1.bdd3413b26456p-54, -0x1.41577ee04992fp-55, 0x1.6e9f156864b27p-54, 0x1.c7c46b071f2bep-56,
+    0x1.7a1cd345dcc81p-54, 0x1.11065895048ddp-55, 0x1.2ed02d75b3707p-55, -0x1.e9c23179c2893p-54,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01010101, t1x8), double8).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01201201, t1x8), double8).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01230123, t1x8), double8).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i, t1x8), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s01234567, t1x8), double8), CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, i.s89abcdef, t1x8), double8));
+#endif
+}
+
+CLC_INLINE floatN __clc_op_pow_by_tables_power_f32(intN i) {
+  const float16 t0x16 = {
+    1.0f, 0x1.059b0ep+0f, 0x1.0b5586p+0f, 0x1.11301ep+0f,
+    0x1.172b84p+0f, 0x1.1d4874p+0f, 0x1.2387a6p+0f, 0x1.29e9ep+0f,
+    0x1.306fep+0f, 0x1.371a74p+0f, 0x1.3dea64p+0f, 0x1.44e086p+0f,
+    0x1.4bfdaep+0f, 0x1.5342b6p+0f, 0x1.5ab07ep+0f, 0x1.6247ecp+0f,
+  };
+  const float16 t1x16 = {
+    0x1.6a09e6p+0f, 0x1.71f75ep+0f, 0x1.7a1148p+0f, 0x1.82589ap+0f,
+    0x1.8ace54p+0f, 0x1.93737cp+0f, 0x1.9c4918p+0f, 0x1.a5503cp+0f,
+    0x1.ae89fap+0f, 0x1.b7f77p+0f, 0x1.c199bep+0f, 0x1.cb720ep+0f,
+    0x1.d5818ep+0f, 0x1.dfc974p+0f, 0x1.ea4afap+0f, 0x1.f50766p+0f,
+  };
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_vpermi2varps512(t0x16, (int16)(i), t1x16), float16).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_vpermi2varps512(t0x16, i.s0101010101010101, t1x16), float16).s01;
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_vpermi2varps512(t0x16, i.s0120120120120120, t1x16), float16).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_vpermi2varps512(t0x16, i.s0123012301230123, t1x16), float16).s0123;
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_vpermi2varps512(t0x16, i.s0123456701234567, t1x16), float16).s01234567;
+#elif CLC_WIDTH == 16
+  return CLC_AS(__builtin_ia32_vpermi2varps512(t0x16, i, t1x16), float16);
+#endif
+}
+
 // n, exactly. A float holds its last byte, and the rest.
 CLC_INLINE floatN __clc_integer_as_double_word_f32(intN n, private floatN *out1) {
   intN last = n & 255;
@@ -47,6 +170,72 @@ CLC_INLINE floatN __clc_integer_as_double_word_f32(intN n, private floatN *out1)
 CLC_INLINE doubleN __clc_integer_as_double_word_f64(intN n, private doubleN *out1) {
   *out1 = (doubleN)(0.0);
   return CLC_CONVERT(n, doubleN);
+}
+
+// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
+CLC_INLINE floatN __clc_pow_by_tables(floatN x, floatN y, private intN *out1) {
+  floatN log_low;
+  intN has_log;
+  floatN log_high = __clc_log_by_pieces(x, &log_low, &has_log);
+  floatN t_low = y * log_low;
+  floatN t = __builtin_elementwise_fma(y, log_high, t_low);
+  floatN shifted = __builtin_elementwise_fma(t, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+19f));
+  floatN k = shifted - 0x1.8p+19f;
+  // The two large products meet unrounded, and leave a small number.
+  floatN r = __builtin_elementwise_fma(y, log_high, k * -0x1.62ep-1f) + __builtin_elementwise_fma(k, (floatN)(-0x1.0bfbe8p-15f), t_low);
+  floatN p = __builtin_elementwise_fma((floatN)(0x1.555772p-3f), r, (floatN)(0x1.00023p-1f));
+  // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
+  intN t_2 = CLC_AS(CLC_AS(shifted, uintN), intN);
+  floatN high = __clc_op_pow_by_tables_high_f32(t_2);
+  floatN low = __clc_op_pow_by_tables_low_f32(t_2);
+  floatN y_2 = high + __builtin_elementwise_fma(__builtin_elementwise_fma(r * r, p, r), high, low);
+  intN t_3 = (has_log & (__clc_op_fabs(y) < 2048.0f)) & (__clc_op_fabs(t) < 0x1.5a92d6p+6f);
+  *out1 = t_3;
+  return __clc_op_scalef(y_2, k);
+}
+
+// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
+CLC_INLINE doubleN __clc_pow_by_tables(doubleN x, doubleN y, private intN *out1) {
+  doubleN log_low;
+  intN has_log;
+  doubleN log_high = __clc_log_by_pieces(x, &log_low, &has_log);
+  doubleN t_low = y * log_low;
+  doubleN t = __builtin_elementwise_fma(y, log_high, t_low);
+  doubleN shifted = __builtin_elementwise_fma(t, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+48));
+  doubleN k = shifted - 0x1.8p+48;
+  // The two large products meet unrounded, and leave a small number.
+  doubleN r = __builtin_elementwise_fma(y, log_high, k * -0x1.62e42fefa4p-1) + __builtin_elementwise_fma(k, (doubleN)(0x1.8432a1b0e2634p-43), t_low);
+  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.5555555482d7dp-3), r, (doubleN)(0x1.0000000000005p-1));
+  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.11124413e2ddap-7), r, (doubleN)(0x1.5555555459fc2p-5));
+  doubleN r2 = r * r;
+  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.6c186486cd5ddp-10), r2, p_2);
+  doubleN p_4 = __builtin_elementwise_fma(p_3, r2, p);
+  // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
+  longN t_2 = CLC_AS(CLC_AS(shifted, ulongN), longN);
+  doubleN high = __clc_op_pow_by_tables_high_f64(t_2);
+  doubleN low = __clc_op_pow_by_tables_low_f64(t_2);
+  doubleN y_2 = high + __builtin_elementwise_fma(__builtin_elementwise_fma(r2, p_4, r), high, low);
+  intN t_3 = (has_log & CLC_CONVERT(__clc_op_fabs(y) < 2048.0, intN)) & CLC_CONVERT(__clc_op_fabs(t) < 0x1.61da04cbafe44p+9, intN);
+  *out1 = t_3;
+  return __clc_op_scalef(y_2, k);
+}
+
+// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
+CLC_INLINE floatN __clc_pow_by_tables_fast(floatN x, floatN y, private intN *out1) {
+  floatN log_low;
+  intN has_log;
+  floatN log_high = __clc_log_by_pieces(x, &log_low, &has_log);
+  floatN t_low = y * log_low;
+  floatN t = __builtin_elementwise_fma(y, log_high, t_low);
+  floatN shifted = __builtin_elementwise_fma(t, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+18f));
+  floatN k = shifted - 0x1.8p+18f;
+  // The two large products meet unrounded, and leave a small number.
+  floatN r = __builtin_elementwise_fma(y, log_high, k * -0x1.62ep-1f) + __builtin_elementwise_fma(k, (floatN)(-0x1.0bfbe8p-15f), t_low);
+  floatN power = __clc_op_pow_by_tables_power_f32(CLC_AS(CLC_AS(shifted, uintN), intN));
+  floatN y_2 = __builtin_elementwise_fma(r * __builtin_elementwise_fma((floatN)(0x1.00005ap-1f), r, (floatN)(0x1.0000fep+0f)), power, power);
+  intN t_2 = (has_log & (__clc_op_fabs(y) < 16384.0f)) & (__clc_op_fabs(t) < 0x1.5a92d6p+6f);
+  *out1 = t_2;
+  return __clc_op_scalef(y_2, k);
 }
 
 // x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
@@ -86,23 +275,6 @@ CLC_INLINE doubleN __clc_pow_ordinary(doubleN x, doubleN y0, doubleN y1, private
   doubleN power = CLC_AS(CLC_AS(fraction, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
   longN t_3 = ((x >= 0x1p-1022) & (x < (double)CLC_INFINITY)) & (__clc_op_fabs(t0) < 0x1.61da04cbafe44p+9);
   *out1 = CLC_CONVERT(t_3, intN);
-  return power;
-}
-
-// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
-CLC_INLINE floatN __clc_pow_ordinary_fast(floatN x, floatN y0, floatN y1, private intN *out1) {
-  floatN f;
-  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &f);
-  floatN log_low;
-  floatN log_high = __clc_wide_log_reduced(k, f, &log_low);
-  floatN t_2;
-  floatN t = __clc_fast_two_sum(log_high, log_low, &t_2);
-  floatN t1;
-  floatN t0 = __clc_dw_mul(t, t_2, y0, y1, &t1);
-  floatN e = __clc_exp_by_table_fast(t0);
-  floatN power = __builtin_elementwise_fma(e, t1, e);
-  intN t_3 = ((x >= 0x1p-126f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(t0) < 0x1.5a92d6p+6f);
-  *out1 = t_3;
   return power;
 }
 
@@ -154,19 +326,6 @@ CLC_INLINE doubleN __clc_powr_wide(doubleN x, doubleN y0, doubleN y1) {
   return t_2;
 }
 
-// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
-CLC_INLINE floatN __clc_powr_wide_fast(floatN x, floatN y0, floatN y1) {
-  intN is_ordinary;
-  floatN power = __clc_pow_ordinary_fast(x, y0, y1, &is_ordinary);
-  intN t = !is_ordinary;
-  floatN t_2 = power;
-  if (CLC_UNLIKELY(CLC_ANY(t))) {
-    doubleN wide_y0 = CLC_CONVERT(y0, doubleN) + CLC_CONVERT(y1, doubleN);
-    t_2 = t ? CLC_CONVERT(__clc_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN) : power;
-  }
-  return t_2;
-}
-
 // x to the power y.
 CLC_INTERNAL halfN __clc_pow(halfN x, halfN y) {
   return CLC_CONVERT(__clc_pow(CLC_CONVERT(x, floatN), CLC_CONVERT(y, floatN)), halfN);
@@ -179,7 +338,7 @@ CLC_PUBLIC halfN pow(halfN x, halfN y) {
 // x to the power y.
 CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
   intN is_ordinary;
-  floatN power = __clc_pow_ordinary(x, y, (floatN)(0.0f), &is_ordinary);
+  floatN power = __clc_pow_by_tables(x, y, &is_ordinary);
   intN t = !is_ordinary;
   floatN t_2 = power;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
@@ -195,7 +354,7 @@ CLC_PUBLIC floatN pow(floatN x, floatN y) {
 // x to the power y.
 CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y) {
   intN is_ordinary;
-  doubleN power = __clc_pow_ordinary(x, y, (doubleN)(0.0), &is_ordinary);
+  doubleN power = __clc_pow_by_tables(x, y, &is_ordinary);
   intN t = !is_ordinary;
   doubleN t_2 = power;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
@@ -254,7 +413,14 @@ CLC_PUBLIC halfN powr(halfN x, halfN y) {
 
 // x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 CLC_INTERNAL floatN __clc_powr(floatN x, floatN y) {
-  return __clc_powr_wide(x, y, (floatN)(0.0f));
+  intN is_ordinary;
+  floatN power = __clc_pow_by_tables(x, y, &is_ordinary);
+  intN t = !is_ordinary;
+  floatN t_2 = power;
+  if (CLC_UNLIKELY(CLC_ANY(t))) {
+    t_2 = t ? CLC_CONVERT(__clc_powr_special(CLC_CONVERT(x, doubleN), CLC_CONVERT(y, doubleN), (doubleN)(0.0)), floatN) : power;
+  }
+  return t_2;
 }
 
 CLC_PUBLIC floatN powr(floatN x, floatN y) {
@@ -263,7 +429,14 @@ CLC_PUBLIC floatN powr(floatN x, floatN y) {
 
 // x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 CLC_INTERNAL doubleN __clc_powr(doubleN x, doubleN y) {
-  return __clc_powr_wide(x, y, (doubleN)(0.0));
+  intN is_ordinary;
+  doubleN power = __clc_pow_by_tables(x, y, &is_ordinary);
+  intN t = !is_ordinary;
+  doubleN t_2 = power;
+  if (CLC_UNLIKELY(CLC_ANY(t))) {
+    t_2 = CLC_CONVERT(t, longN) ? __clc_powr_special(x, y, (doubleN)(0.0)) : power;
+  }
+  return t_2;
 }
 
 CLC_PUBLIC doubleN powr(doubleN x, doubleN y) {
@@ -272,7 +445,14 @@ CLC_PUBLIC doubleN powr(doubleN x, doubleN y) {
 
 // x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 CLC_INTERNAL floatN __clc_powr_fast(floatN x, floatN y) {
-  return __clc_powr_wide_fast(x, y, (floatN)(0.0f));
+  intN is_ordinary;
+  floatN power = __clc_pow_by_tables_fast(x, y, &is_ordinary);
+  intN t = !is_ordinary;
+  floatN t_2 = power;
+  if (CLC_UNLIKELY(CLC_ANY(t))) {
+    t_2 = t ? CLC_CONVERT(__clc_powr_special(CLC_CONVERT(x, doubleN), CLC_CONVERT(y, doubleN), (doubleN)(0.0)), floatN) : power;
+  }
+  return t_2;
 }
 
 // The n-th root of x. NaN if n is 0, or if n is even and x is negative.

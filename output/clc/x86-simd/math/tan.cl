@@ -19,11 +19,19 @@ CLC_INTERNAL uintN __clc_nearest_half(floatN x, private floatN *out1);
 CLC_INTERNAL ulongN __clc_nearest_half(doubleN x, private doubleN *out1);
 CLC_INTERNAL uintN __clc_quarter_turns(floatN x, private floatN *out1, private floatN *out2);
 CLC_INTERNAL ulongN __clc_quarter_turns(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL uintN __clc_quarter_turns_short(floatN x, private floatN *out1);
+CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL floatN __clc_tan_short_fast(uintN k, floatN r);
 CLC_INTERNAL floatN __clc_two_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL floatN __clc_tan(floatN x);
 CLC_INTERNAL floatN __clc_tanpi(floatN x);
+
+CLC_COLD floatN __clc_tan_of_huge_fast(floatN size) {
+  doubleN high;
+  doubleN low;
+  ulongN k = __clc_quarter_turns_huge(CLC_CONVERT(size, doubleN), &high, &low);
+  return __clc_tan_short_fast(CLC_CONVERT(k, uintN), CLC_CONVERT(high + low, floatN));
+}
 
 // tan(k·π/2 + r) for a double word r of about π/4 at most.
 CLC_INLINE floatN __clc_tan_of_turns(uintN k, floatN r0, floatN r1) {
@@ -70,9 +78,10 @@ CLC_INLINE doubleN __clc_tan_of_turns(ulongN k, doubleN r0, doubleN r1) {
 // tan(k·π/2 + r) for one word r of about π/4 at most.
 CLC_INLINE floatN __clc_tan_short_fast(uintN k, floatN r) {
   floatN z = r * r;
-  floatN p = __builtin_elementwise_fma((floatN)(-0x1.03bf26p-12f), z, (floatN)(-0x1.12d8acp-9f));
-  floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(-0x1.6c27cap-6f));
-  floatN c = __builtin_elementwise_fma(z, __builtin_elementwise_fma(p_2, z, (floatN)(-0x1.555544p-2f)), (floatN)(1.0f));
+  floatN p = __builtin_elementwise_fma((floatN)(-0x1.6c27cap-6f), z, (floatN)(-0x1.555544p-2f));
+  floatN p_2 = __builtin_elementwise_fma((floatN)(-0x1.03bf26p-12f), z, (floatN)(-0x1.12d8acp-9f));
+  floatN z2 = z * z;
+  floatN c = __builtin_elementwise_fma(z, __builtin_elementwise_fma(p_2, z2, p), (floatN)(1.0f));
   intN even = (k & 1u) == 0u;
   return (even ? r : -c) / (even ? c : r);
 }
@@ -120,10 +129,18 @@ CLC_PUBLIC doubleN tan(doubleN x) {
 
 // The tangent of x radians.
 CLC_INTERNAL floatN __clc_tan_fast(floatN x) {
+  const floatN first = -0x1.921fb6p+0f;
+  const floatN second = 0x1.777a5cp-25f;
+  const floatN third = 0x1.ee59dap-50f;
   floatN size = __clc_op_fabs(x);
-  floatN r;
-  uintN k = __clc_quarter_turns_short(size, &r);
-  floatN y = __clc_tan_short_fast(k, r);
+  intN t = size > 0x1p+16f;
+  floatN shifted = __builtin_elementwise_fma(size, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
+  floatN t_2 = shifted - 0x1.8p+23f;
+  floatN t_3 = __clc_tan_short_fast(CLC_AS(shifted, uintN), __builtin_elementwise_fma(t_2, third, __builtin_elementwise_fma(t_2, second, __builtin_elementwise_fma(t_2, first, size))));
+  floatN y = t_3;
+  if (CLC_UNLIKELY(CLC_ANY(t))) {
+    y = t ? __clc_tan_of_huge_fast(size) : t_3;
+  }
   return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 }
 

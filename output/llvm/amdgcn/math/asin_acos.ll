@@ -9,28 +9,34 @@ define hidden float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n,
   %t = call float @llvm.fma.f32(float %size, float -0.5, float 0.5)
   %t_2 = fmul float %size, %size
   %z = select i1 %outer, float %t, float %t_2
-  %t_3 = call float @llvm.sqrt.f32(float %z)
-  %s = select i1 %outer, float %t_3, float %size
-  %p = call float @llvm.fma.f32(float 0x3FB33016A0000000, float %z, float 0x3FC5555CA0000000)
-  %p_2 = call float @llvm.fma.f32(float 0x3F98BB55E0000000, float %z, float 0x3FA748A2A0000000)
-  %z2 = fmul float %z, %z
-  %p_3 = call float @llvm.fma.f32(float 0x3FA59CC600000000, float %z2, float %p_2)
-  %p_4 = call float @llvm.fma.f32(float %p_3, float %z2, float %p)
-  %high = fmul float %m, %s
+  %t_3 = fadd float %z, 0x3810000000000000
+  %y = call float @llvm.amdgcn.rsq.f32(float %t_3)
+  %s = fmul float %z, %y
+  %h = fmul float 0.5, %y
+  ; Each step of Newton's method multiplies the error by that of h.
+  %t_4 = fneg float %s
+  %t_5 = call float @llvm.fma.f32(float %t_4, float %s, float %z)
+  %root = call float @llvm.fma.f32(float %t_5, float %h, float %s)
+  %s_2 = select i1 %outer, float %root, float %size
+  %p = call float @llvm.fma.f32(float 0x3FA59CC600000000, float %z, float 0x3F98BB55E0000000)
+  %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3FA748A2A0000000)
+  %p_3 = call float @llvm.fma.f32(float %p_2, float %z, float 0x3FB33016A0000000)
+  %p_4 = call float @llvm.fma.f32(float %p_3, float %z, float 0x3FC5555CA0000000)
+  %high = fmul float %m, %s_2
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
-  %t_4 = bitcast float %s to i32
-  %t_5 = sub i32 2122317824, %t_4
-  %inverse = bitcast i32 %t_5 to float
-  %t_6 = fneg float %s
-  %t_7 = call float @llvm.fma.f32(float %t_6, float %s, float %z)
-  %t_8 = fmul float %m, %t_7
-  %t_9 = fmul float %t_8, %inverse
-  %low = select i1 %outer, float %t_9, float 0.0
-  %t_10 = fmul float %high, %z
-  %t_11 = call float @llvm.fma.f32(float %t_10, float %p_4, float %low)
-  %t_12 = call float @__clc_right_angles_plus_f32x1(float %n, float %high, float %t_11)
-  ret float %t_12
+  %t_6 = bitcast float %s_2 to i32
+  %t_7 = sub i32 2122317824, %t_6
+  %inverse = bitcast i32 %t_7 to float
+  %t_8 = fneg float %s_2
+  %t_9 = call float @llvm.fma.f32(float %t_8, float %s_2, float %z)
+  %t_10 = fmul float %m, %t_9
+  %t_11 = fmul float %t_10, %inverse
+  %low = select i1 %outer, float %t_11, float 0.0
+  %t_12 = fmul float %high, %z
+  %t_13 = call float @llvm.fma.f32(float %t_12, float %p_4, float %low)
+  %t_14 = call float @__clc_right_angles_plus_f32x1(float %n, float %high, float %t_13)
+  ret float %t_14
 }
 
 ; n·π/2 + m·asin s. Past 1, the root is NaN.
@@ -40,36 +46,45 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
   %t = call double @llvm.fma.f64(double %size, double -0.5, double 0.5)
   %t_2 = fmul double %size, %size
   %z = select i1 %outer, double %t, double %t_2
-  %t_3 = call double @llvm.sqrt.f64(double %z)
-  %s = select i1 %outer, double %t_3, double %size
-  %p = call double @llvm.fma.f64(double 0x3FB333333332DF20, double %z, double 0x3FC5555555555578)
-  %p_2 = call double @llvm.fma.f64(double 0x3F9F1C71A8BF3A29, double %z, double 0x3FA6DB6DB722AA9E)
-  %p_3 = call double @llvm.fma.f64(double 0x3F91C49DEDBE75A9, double %z, double 0x3F96E8BDFDB99BED)
-  %p_4 = call double @llvm.fma.f64(double 0x3F875784E52E62F0, double %z, double 0x3F8CA212E2ABB053)
-  %p_5 = call double @llvm.fma.f64(double 0x3F6E1A2289C4BD75, double %z, double 0x3F86186421C14B6D)
-  %p_6 = call double @llvm.fma.f64(double 0xBF959D561F504CA1, double %z, double 0x3F964EB7D83C658E)
-  %z2 = fmul double %z, %z
-  %p_7 = call double @llvm.fma.f64(double 0x3FA0BD9A9F092168, double %z2, double %p_6)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %z2, double %p_5)
-  %p_9 = call double @llvm.fma.f64(double %p_8, double %z2, double %p_4)
-  %p_10 = call double @llvm.fma.f64(double %p_9, double %z2, double %p_3)
-  %p_11 = call double @llvm.fma.f64(double %p_10, double %z2, double %p_2)
-  %p_12 = call double @llvm.fma.f64(double %p_11, double %z2, double %p)
-  %high = fmul double %m, %s
+  %t_3 = fadd double %z, 0x0010000000000000
+  %y = call double @llvm.amdgcn.rsq.f64(double %t_3)
+  %s = fmul double %z, %y
+  %h = fmul double 0.5, %y
+  %t_4 = fneg double %s
+  %t_5 = call double @llvm.fma.f64(double %t_4, double %h, double 0.5)
+  %s_2 = call double @llvm.fma.f64(double %s, double %t_5, double %s)
+  ; Each step of Newton's method multiplies the error by that of h.
+  %t_6 = fneg double %s_2
+  %t_7 = call double @llvm.fma.f64(double %t_6, double %s_2, double %z)
+  %root = call double @llvm.fma.f64(double %t_7, double %h, double %s_2)
+  %s_3 = select i1 %outer, double %root, double %size
+  %p = call double @llvm.fma.f64(double 0x3FA0BD9A9F092168, double %z, double 0xBF959D561F504CA1)
+  %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0x3F964EB7D83C658E)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3F6E1A2289C4BD75)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double 0x3F86186421C14B6D)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double 0x3F875784E52E62F0)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double 0x3F8CA212E2ABB053)
+  %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double 0x3F91C49DEDBE75A9)
+  %p_8 = call double @llvm.fma.f64(double %p_7, double %z, double 0x3F96E8BDFDB99BED)
+  %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double 0x3F9F1C71A8BF3A29)
+  %p_10 = call double @llvm.fma.f64(double %p_9, double %z, double 0x3FA6DB6DB722AA9E)
+  %p_11 = call double @llvm.fma.f64(double %p_10, double %z, double 0x3FB333333332DF20)
+  %p_12 = call double @llvm.fma.f64(double %p_11, double %z, double 0x3FC5555555555578)
+  %high = fmul double %m, %s_3
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
-  %t_4 = bitcast double %s to i64
-  %t_5 = sub i64 9209861237972664320, %t_4
-  %inverse = bitcast i64 %t_5 to double
-  %t_6 = fneg double %s
-  %t_7 = call double @llvm.fma.f64(double %t_6, double %s, double %z)
-  %t_8 = fmul double %m, %t_7
-  %t_9 = fmul double %t_8, %inverse
-  %low = select i1 %outer, double %t_9, double 0.0
-  %t_10 = fmul double %high, %z
-  %t_11 = call double @llvm.fma.f64(double %t_10, double %p_12, double %low)
-  %t_12 = call double @__clc_right_angles_plus_f64x1(double %n, double %high, double %t_11)
-  ret double %t_12
+  %t_8 = bitcast double %s_3 to i64
+  %t_9 = sub i64 9209861237972664320, %t_8
+  %inverse = bitcast i64 %t_9 to double
+  %t_10 = fneg double %s_3
+  %t_11 = call double @llvm.fma.f64(double %t_10, double %s_3, double %z)
+  %t_12 = fmul double %m, %t_11
+  %t_13 = fmul double %t_12, %inverse
+  %low = select i1 %outer, double %t_13, double 0.0
+  %t_14 = fmul double %high, %z
+  %t_15 = call double @llvm.fma.f64(double %t_14, double %p_12, double %low)
+  %t_16 = call double @__clc_right_angles_plus_f64x1(double %n, double %high, double %t_15)
+  ret double %t_16
 }
 
 ; n·π/2 + m·asin s. Past 1, the root is NaN.
@@ -79,28 +94,34 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
   %t = call float @llvm.fma.f32(float %size, float -0.5, float 0.5)
   %t_2 = fmul float %size, %size
   %z = select i1 %outer, float %t, float %t_2
-  %t_3 = call float @llvm.sqrt.f32(float %z)
-  %s = select i1 %outer, float %t_3, float %size
-  %p = call float @llvm.fma.f32(float 0x3FB33016A0000000, float %z, float 0x3FC5555CA0000000)
-  %p_2 = call float @llvm.fma.f32(float 0x3F98BB55E0000000, float %z, float 0x3FA748A2A0000000)
-  %z2 = fmul float %z, %z
-  %p_3 = call float @llvm.fma.f32(float 0x3FA59CC600000000, float %z2, float %p_2)
-  %p_4 = call float @llvm.fma.f32(float %p_3, float %z2, float %p)
-  %high = fmul float %m, %s
+  %t_3 = fadd float %z, 0x3810000000000000
+  %y = call float @llvm.amdgcn.rsq.f32(float %t_3)
+  %s = fmul float %z, %y
+  %h = fmul float 0.5, %y
+  ; Each step of Newton's method multiplies the error by that of h.
+  %t_4 = fneg float %s
+  %t_5 = call float @llvm.fma.f32(float %t_4, float %s, float %z)
+  %root = call float @llvm.fma.f32(float %t_5, float %h, float %s)
+  %s_2 = select i1 %outer, float %root, float %size
+  %p = call float @llvm.fma.f32(float 0x3FA59CC600000000, float %z, float 0x3F98BB55E0000000)
+  %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3FA748A2A0000000)
+  %p_3 = call float @llvm.fma.f32(float %p_2, float %z, float 0x3FB33016A0000000)
+  %p_4 = call float @llvm.fma.f32(float %p_3, float %z, float 0x3FC5555CA0000000)
+  %high = fmul float %m, %s_2
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
-  %t_4 = bitcast float %s to i32
-  %t_5 = sub i32 2122317824, %t_4
-  %inverse = bitcast i32 %t_5 to float
-  %t_6 = fneg float %s
-  %t_7 = call float @llvm.fma.f32(float %t_6, float %s, float %z)
-  %t_8 = fmul float %m, %t_7
-  %t_9 = fmul float %t_8, %inverse
-  %low = select i1 %outer, float %t_9, float 0.0
-  %t_10 = fmul float %high, %z
-  %t_11 = call float @llvm.fma.f32(float %t_10, float %p_4, float %low)
-  %t_12 = call float @__clc_right_angles_plus_over_pi_f32x1(float %n, float %high, float %t_11)
-  ret float %t_12
+  %t_6 = bitcast float %s_2 to i32
+  %t_7 = sub i32 2122317824, %t_6
+  %inverse = bitcast i32 %t_7 to float
+  %t_8 = fneg float %s_2
+  %t_9 = call float @llvm.fma.f32(float %t_8, float %s_2, float %z)
+  %t_10 = fmul float %m, %t_9
+  %t_11 = fmul float %t_10, %inverse
+  %low = select i1 %outer, float %t_11, float 0.0
+  %t_12 = fmul float %high, %z
+  %t_13 = call float @llvm.fma.f32(float %t_12, float %p_4, float %low)
+  %t_14 = call float @__clc_right_angles_plus_over_pi_f32x1(float %n, float %high, float %t_13)
+  ret float %t_14
 }
 
 ; n·π/2 + m·asin s. Past 1, the root is NaN.
@@ -110,36 +131,45 @@ define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer,
   %t = call double @llvm.fma.f64(double %size, double -0.5, double 0.5)
   %t_2 = fmul double %size, %size
   %z = select i1 %outer, double %t, double %t_2
-  %t_3 = call double @llvm.sqrt.f64(double %z)
-  %s = select i1 %outer, double %t_3, double %size
-  %p = call double @llvm.fma.f64(double 0x3FB333333332DF20, double %z, double 0x3FC5555555555578)
-  %p_2 = call double @llvm.fma.f64(double 0x3F9F1C71A8BF3A29, double %z, double 0x3FA6DB6DB722AA9E)
-  %p_3 = call double @llvm.fma.f64(double 0x3F91C49DEDBE75A9, double %z, double 0x3F96E8BDFDB99BED)
-  %p_4 = call double @llvm.fma.f64(double 0x3F875784E52E62F0, double %z, double 0x3F8CA212E2ABB053)
-  %p_5 = call double @llvm.fma.f64(double 0x3F6E1A2289C4BD75, double %z, double 0x3F86186421C14B6D)
-  %p_6 = call double @llvm.fma.f64(double 0xBF959D561F504CA1, double %z, double 0x3F964EB7D83C658E)
-  %z2 = fmul double %z, %z
-  %p_7 = call double @llvm.fma.f64(double 0x3FA0BD9A9F092168, double %z2, double %p_6)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %z2, double %p_5)
-  %p_9 = call double @llvm.fma.f64(double %p_8, double %z2, double %p_4)
-  %p_10 = call double @llvm.fma.f64(double %p_9, double %z2, double %p_3)
-  %p_11 = call double @llvm.fma.f64(double %p_10, double %z2, double %p_2)
-  %p_12 = call double @llvm.fma.f64(double %p_11, double %z2, double %p)
-  %high = fmul double %m, %s
+  %t_3 = fadd double %z, 0x0010000000000000
+  %y = call double @llvm.amdgcn.rsq.f64(double %t_3)
+  %s = fmul double %z, %y
+  %h = fmul double 0.5, %y
+  %t_4 = fneg double %s
+  %t_5 = call double @llvm.fma.f64(double %t_4, double %h, double 0.5)
+  %s_2 = call double @llvm.fma.f64(double %s, double %t_5, double %s)
+  ; Each step of Newton's method multiplies the error by that of h.
+  %t_6 = fneg double %s_2
+  %t_7 = call double @llvm.fma.f64(double %t_6, double %s_2, double %z)
+  %root = call double @llvm.fma.f64(double %t_7, double %h, double %s_2)
+  %s_3 = select i1 %outer, double %root, double %size
+  %p = call double @llvm.fma.f64(double 0x3FA0BD9A9F092168, double %z, double 0xBF959D561F504CA1)
+  %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0x3F964EB7D83C658E)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3F6E1A2289C4BD75)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double 0x3F86186421C14B6D)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double 0x3F875784E52E62F0)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double 0x3F8CA212E2ABB053)
+  %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double 0x3F91C49DEDBE75A9)
+  %p_8 = call double @llvm.fma.f64(double %p_7, double %z, double 0x3F96E8BDFDB99BED)
+  %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double 0x3F9F1C71A8BF3A29)
+  %p_10 = call double @llvm.fma.f64(double %p_9, double %z, double 0x3FA6DB6DB722AA9E)
+  %p_11 = call double @llvm.fma.f64(double %p_10, double %z, double 0x3FB333333332DF20)
+  %p_12 = call double @llvm.fma.f64(double %p_11, double %z, double 0x3FC5555555555578)
+  %high = fmul double %m, %s_3
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
-  %t_4 = bitcast double %s to i64
-  %t_5 = sub i64 9209861237972664320, %t_4
-  %inverse = bitcast i64 %t_5 to double
-  %t_6 = fneg double %s
-  %t_7 = call double @llvm.fma.f64(double %t_6, double %s, double %z)
-  %t_8 = fmul double %m, %t_7
-  %t_9 = fmul double %t_8, %inverse
-  %low = select i1 %outer, double %t_9, double 0.0
-  %t_10 = fmul double %high, %z
-  %t_11 = call double @llvm.fma.f64(double %t_10, double %p_12, double %low)
-  %t_12 = call double @__clc_right_angles_plus_over_pi_f64x1(double %n, double %high, double %t_11)
-  ret double %t_12
+  %t_8 = bitcast double %s_3 to i64
+  %t_9 = sub i64 9209861237972664320, %t_8
+  %inverse = bitcast i64 %t_9 to double
+  %t_10 = fneg double %s_3
+  %t_11 = call double @llvm.fma.f64(double %t_10, double %s_3, double %z)
+  %t_12 = fmul double %m, %t_11
+  %t_13 = fmul double %t_12, %inverse
+  %low = select i1 %outer, double %t_13, double 0.0
+  %t_14 = fmul double %high, %z
+  %t_15 = call double @llvm.fma.f64(double %t_14, double %p_12, double %low)
+  %t_16 = call double @__clc_right_angles_plus_over_pi_f64x1(double %n, double %high, double %t_15)
+  ret double %t_16
 }
 
 ; The angle in [0, π] whose cosine is x.
@@ -318,12 +348,12 @@ define hidden double @__clc_asinpi_f64x1(double %x) #0 {
   ret double %t_6
 }
 
+declare double @llvm.amdgcn.rsq.f64(double)
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
-declare double @llvm.sqrt.f64(double)
+declare float @llvm.amdgcn.rsq.f32(float)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
-declare float @llvm.sqrt.f32(float)
 declare hidden double @__clc_right_angles_plus_f64x1(double, double, double)
 declare hidden double @__clc_right_angles_plus_over_pi_f64x1(double, double, double)
 declare hidden float @__clc_right_angles_plus_f32x1(float, float, float)

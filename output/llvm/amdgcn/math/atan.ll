@@ -126,7 +126,7 @@ define hidden float @__clc_atan_of_ratio_f32x1(float %a, float %b, i1 %left) alw
   %t_8 = fneg float %above
   %n_2 = select i1 %left, float %t_7, float %n
   %above_2 = select i1 %left, float %t_8, float %above
-  %inverse = fdiv float 1.0, %sum
+  %inverse = call float @llvm.amdgcn.rcp.f32(float %sum)
   %t_9 = fmul float %above_2, %inverse
   %t_10 = fneg float %t_9
   %t_11 = call float @llvm.fma.f32(float %t_10, float %sum, float %above_2)
@@ -168,14 +168,19 @@ define hidden double @__clc_atan_of_ratio_f64x1(double %a, double %b, i1 %left) 
   %t_8 = fneg double %above
   %n_2 = select i1 %left, double %t_7, double %n
   %above_2 = select i1 %left, double %t_8, double %above
-  %inverse = fdiv double 1.0, %sum
-  %t_9 = fmul double %above_2, %inverse
-  %t_10 = fneg double %t_9
-  %t_11 = call double @llvm.fma.f64(double %t_10, double %sum, double %above_2)
-  %t_12 = call double @llvm.fma.f64(double %t_10, double %sum_error, double %t_11)
-  %t_low = fmul double %t_12, %inverse
+  ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  %y = call double @llvm.amdgcn.rcp.f64(double %sum)
+  %t_9 = fneg double %sum
+  %e = call double @llvm.fma.f64(double %t_9, double %y, double 1.0)
+  %t_10 = call double @llvm.fma.f64(double %e, double %e, double %e)
+  %inverse = call double @llvm.fma.f64(double %y, double %t_10, double %y)
+  %t_11 = fmul double %above_2, %inverse
+  %t_12 = fneg double %t_11
+  %t_13 = call double @llvm.fma.f64(double %t_12, double %sum, double %above_2)
+  %t_14 = call double @llvm.fma.f64(double %t_12, double %sum_error, double %t_13)
+  %t_low = fmul double %t_14, %inverse
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul double %t_9, %t_9
+  %z = fmul double %t_11, %t_11
   %p = call double @llvm.fma.f64(double 0xBF812A75D09E01EB, double %z, double 0x3F983FDBC4B850DD)
   %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0xBFA303B010E71151)
   %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3FA780848A25ABAA)
@@ -188,11 +193,11 @@ define hidden double @__clc_atan_of_ratio_f64x1(double %a, double %b, i1 %left) 
   %p_10 = call double @llvm.fma.f64(double %p_9, double %z, double 0xBFC249249245408B)
   %p_11 = call double @llvm.fma.f64(double %p_10, double %z, double 0x3FC99999999990E8)
   %p_12 = call double @llvm.fma.f64(double %p_11, double %z, double 0xBFD5555555555552)
-  %t_13 = fneg double %t_low
-  %t_14 = call double @llvm.fma.f64(double %t_9, double %p_12, double %t_13)
-  %t_15 = call double @llvm.fma.f64(double %z, double %t_14, double %t_low)
-  %t_16 = call double @__clc_right_angles_plus_f64x1(double %n_2, double %t_9, double %t_15)
-  ret double %t_16
+  %t_15 = fneg double %t_low
+  %t_16 = call double @llvm.fma.f64(double %t_11, double %p_12, double %t_15)
+  %t_17 = call double @llvm.fma.f64(double %z, double %t_16, double %t_low)
+  %t_18 = call double @__clc_right_angles_plus_f64x1(double %n_2, double %t_11, double %t_17)
+  ret double %t_18
 }
 
 ; The angle of (b, a), or of (-b, a) if left.
@@ -217,7 +222,7 @@ define hidden float @__clc_atan_of_ratio_over_pi_f32x1(float %a, float %b, i1 %l
   %t_8 = fneg float %above
   %n_2 = select i1 %left, float %t_7, float %n
   %above_2 = select i1 %left, float %t_8, float %above
-  %inverse = fdiv float 1.0, %sum
+  %inverse = call float @llvm.amdgcn.rcp.f32(float %sum)
   %t_9 = fmul float %above_2, %inverse
   %t_10 = fneg float %t_9
   %t_11 = call float @llvm.fma.f32(float %t_10, float %sum, float %above_2)
@@ -259,14 +264,19 @@ define hidden double @__clc_atan_of_ratio_over_pi_f64x1(double %a, double %b, i1
   %t_8 = fneg double %above
   %n_2 = select i1 %left, double %t_7, double %n
   %above_2 = select i1 %left, double %t_8, double %above
-  %inverse = fdiv double 1.0, %sum
-  %t_9 = fmul double %above_2, %inverse
-  %t_10 = fneg double %t_9
-  %t_11 = call double @llvm.fma.f64(double %t_10, double %sum, double %above_2)
-  %t_12 = call double @llvm.fma.f64(double %t_10, double %sum_error, double %t_11)
-  %t_low = fmul double %t_12, %inverse
+  ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  %y = call double @llvm.amdgcn.rcp.f64(double %sum)
+  %t_9 = fneg double %sum
+  %e = call double @llvm.fma.f64(double %t_9, double %y, double 1.0)
+  %t_10 = call double @llvm.fma.f64(double %e, double %e, double %e)
+  %inverse = call double @llvm.fma.f64(double %y, double %t_10, double %y)
+  %t_11 = fmul double %above_2, %inverse
+  %t_12 = fneg double %t_11
+  %t_13 = call double @llvm.fma.f64(double %t_12, double %sum, double %above_2)
+  %t_14 = call double @llvm.fma.f64(double %t_12, double %sum_error, double %t_13)
+  %t_low = fmul double %t_14, %inverse
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul double %t_9, %t_9
+  %z = fmul double %t_11, %t_11
   %p = call double @llvm.fma.f64(double 0xBF812A75D09E01EB, double %z, double 0x3F983FDBC4B850DD)
   %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0xBFA303B010E71151)
   %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3FA780848A25ABAA)
@@ -279,11 +289,11 @@ define hidden double @__clc_atan_of_ratio_over_pi_f64x1(double %a, double %b, i1
   %p_10 = call double @llvm.fma.f64(double %p_9, double %z, double 0xBFC249249245408B)
   %p_11 = call double @llvm.fma.f64(double %p_10, double %z, double 0x3FC99999999990E8)
   %p_12 = call double @llvm.fma.f64(double %p_11, double %z, double 0xBFD5555555555552)
-  %t_13 = fneg double %t_low
-  %t_14 = call double @llvm.fma.f64(double %t_9, double %p_12, double %t_13)
-  %t_15 = call double @llvm.fma.f64(double %z, double %t_14, double %t_low)
-  %t_16 = call double @__clc_right_angles_plus_over_pi_f64x1(double %n_2, double %t_9, double %t_15)
-  ret double %t_16
+  %t_15 = fneg double %t_low
+  %t_16 = call double @llvm.fma.f64(double %t_11, double %p_12, double %t_15)
+  %t_17 = call double @llvm.fma.f64(double %z, double %t_16, double %t_low)
+  %t_18 = call double @__clc_right_angles_plus_over_pi_f64x1(double %n_2, double %t_11, double %t_17)
+  ret double %t_18
 }
 
 ; The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
@@ -545,10 +555,12 @@ define hidden double @__clc_atanpi_f64x1(double %x) #0 {
 }
 
 declare double @llvm.amdgcn.frexp.mant.f64(double)
+declare double @llvm.amdgcn.rcp.f64(double)
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
 declare double @llvm.ldexp.f64.i32(double, i32)
 declare float @llvm.amdgcn.frexp.mant.f32(float)
+declare float @llvm.amdgcn.rcp.f32(float)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
 declare float @llvm.ldexp.f32.i32(float, i32)

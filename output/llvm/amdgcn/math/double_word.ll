@@ -31,7 +31,7 @@ define hidden { double, double } @__clc_dw_add_f64x1(double %a0, double %a1, dou
 ; The quotient of two double words whose low parts are small, with one division.
 define hidden { float, float } @__clc_dw_div_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
 .entry:
-  %inverse = fdiv float 1.0, %b0
+  %inverse = call float @llvm.amdgcn.rcp.f32(float %b0)
   %high = fmul float %a0, %inverse
   %t = fneg float %high
   %t_2 = call float @llvm.fma.f32(float %t, float %b0, float %a0)
@@ -46,16 +46,21 @@ define hidden { float, float } @__clc_dw_div_f32x1(float %a0, float %a1, float %
 ; The quotient of two double words whose low parts are small, with one division.
 define hidden { double, double } @__clc_dw_div_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
 .entry:
-  %inverse = fdiv double 1.0, %b0
+  ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  %y = call double @llvm.amdgcn.rcp.f64(double %b0)
+  %t = fneg double %b0
+  %e = call double @llvm.fma.f64(double %t, double %y, double 1.0)
+  %t_2 = call double @llvm.fma.f64(double %e, double %e, double %e)
+  %inverse = call double @llvm.fma.f64(double %y, double %t_2, double %y)
   %high = fmul double %a0, %inverse
-  %t = fneg double %high
-  %t_2 = call double @llvm.fma.f64(double %t, double %b0, double %a0)
-  %t_3 = call double @llvm.fma.f64(double %t, double %b1, double %a1)
-  %t_4 = fadd double %t_2, %t_3
-  %t_5 = fmul double %t_4, %inverse
-  %.8 = insertvalue { double, double } poison, double %high, 0
-  %.9 = insertvalue { double, double } %.8, double %t_5, 1
-  ret { double, double } %.9
+  %t_3 = fneg double %high
+  %t_4 = call double @llvm.fma.f64(double %t_3, double %b0, double %a0)
+  %t_5 = call double @llvm.fma.f64(double %t_3, double %b1, double %a1)
+  %t_6 = fadd double %t_4, %t_5
+  %t_7 = fmul double %t_6, %inverse
+  %.12 = insertvalue { double, double } poison, double %high, 0
+  %.13 = insertvalue { double, double } %.12, double %t_7, 1
+  ret { double, double } %.13
 }
 
 ; The sum of two double words of which the first is the larger, or 0. It is not renormalised.
@@ -113,29 +118,45 @@ define hidden { double, double } @__clc_dw_mul_f64x1(double %a0, double %a1, dou
 ; The square root of a positive double word.
 define hidden { float, float } @__clc_dw_sqrt_f32x1(float %a0, float %a1) alwaysinline #0 {
 .entry:
-  %high = call float @llvm.sqrt.f32(float %a0)
-  %t = fneg float %high
-  %t_2 = call float @llvm.fma.f32(float %t, float %high, float %a0)
-  %t_3 = fadd float %t_2, %a1
-  %t_4 = fadd float %high, %high
-  %t_5 = fdiv float %t_3, %t_4
-  %.7 = insertvalue { float, float } poison, float %high, 0
-  %.8 = insertvalue { float, float } %.7, float %t_5, 1
-  ret { float, float } %.8
+  %y = call float @llvm.amdgcn.rsq.f32(float %a0)
+  %s = fmul float %a0, %y
+  %h = fmul float 0.5, %y
+  ; Each step of Newton's method multiplies the error by that of h.
+  %t = fneg float %s
+  %t_2 = call float @llvm.fma.f32(float %t, float %s, float %a0)
+  %high = call float @llvm.fma.f32(float %t_2, float %h, float %s)
+  %t_3 = fneg float %high
+  %t_4 = call float @llvm.fma.f32(float %t_3, float %high, float %a0)
+  %t_5 = fadd float %t_4, %a1
+  %t_6 = fmul float %t_5, %h
+  %.11 = insertvalue { float, float } poison, float %high, 0
+  %.12 = insertvalue { float, float } %.11, float %t_6, 1
+  ret { float, float } %.12
 }
 
 ; The square root of a positive double word.
 define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) alwaysinline #0 {
 .entry:
-  %high = call double @llvm.sqrt.f64(double %a0)
-  %t = fneg double %high
-  %t_2 = call double @llvm.fma.f64(double %t, double %high, double %a0)
-  %t_3 = fadd double %t_2, %a1
-  %t_4 = fadd double %high, %high
-  %t_5 = fdiv double %t_3, %t_4
-  %.7 = insertvalue { double, double } poison, double %high, 0
-  %.8 = insertvalue { double, double } %.7, double %t_5, 1
-  ret { double, double } %.8
+  %y = call double @llvm.amdgcn.rsq.f64(double %a0)
+  %s = fmul double %a0, %y
+  %h = fmul double 0.5, %y
+  %t = fneg double %s
+  %t_2 = call double @llvm.fma.f64(double %t, double %h, double 0.5)
+  %s_2 = call double @llvm.fma.f64(double %s, double %t_2, double %s)
+  ; Each step of Newton's method multiplies the error by that of h.
+  %t_3 = fneg double %s_2
+  %t_4 = call double @llvm.fma.f64(double %t_3, double %s_2, double %a0)
+  %high = call double @llvm.fma.f64(double %t_4, double %h, double %s_2)
+  %t_5 = fmul double -2.0, %high
+  %t_6 = call double @llvm.fma.f64(double %t_5, double %h, double 1.0)
+  %slope = call double @llvm.fma.f64(double %h, double %t_6, double %h)
+  %t_7 = fneg double %high
+  %t_8 = call double @llvm.fma.f64(double %t_7, double %high, double %a0)
+  %t_9 = fadd double %t_8, %a1
+  %t_10 = fmul double %t_9, %slope
+  %.17 = insertvalue { double, double } poison, double %high, 0
+  %.18 = insertvalue { double, double } %.17, double %t_10, 1
+  ret { double, double } %.18
 }
 
 ; The sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if |a| ≥ |b|.
@@ -254,10 +275,12 @@ declare <3 x double> @llvm.fma.v3f64(<3 x double>, <3 x double>, <3 x double>)
 declare <3 x float> @llvm.fma.v3f32(<3 x float>, <3 x float>, <3 x float>)
 declare <4 x double> @llvm.fma.v4f64(<4 x double>, <4 x double>, <4 x double>)
 declare <4 x float> @llvm.fma.v4f32(<4 x float>, <4 x float>, <4 x float>)
+declare double @llvm.amdgcn.rcp.f64(double)
+declare double @llvm.amdgcn.rsq.f64(double)
 declare double @llvm.fma.f64(double, double, double)
-declare double @llvm.sqrt.f64(double)
+declare float @llvm.amdgcn.rcp.f32(float)
+declare float @llvm.amdgcn.rsq.f32(float)
 declare float @llvm.fma.f32(float, float, float)
-declare float @llvm.sqrt.f32(float)
 declare hidden { double, double } @__clc_two_sum_f64x1(double, double)
 declare hidden { float, float } @__clc_two_sum_f32x1(float, float)
 

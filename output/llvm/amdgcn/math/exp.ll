@@ -38,16 +38,15 @@ define hidden { float, float } @__clc_exp_reduced_f32x1(float %x) alwaysinline #
   %k = fsub float %shifted, 0x4168000000000000
   %t = call float @llvm.fma.f32(float %k, float 0xBFE62E4300000000, float %x)
   %t_2 = call float @llvm.fma.f32(float %k, float 0x3E205C6100000000, float %t)
-  %p = call float @llvm.fma.f32(float 0x3FC55548C0000000, float %t_2, float 0x3FDFFFFFC0000000)
-  %p_2 = call float @llvm.fma.f32(float 0x3F8123E640000000, float %t_2, float 0x3FA5558B80000000)
-  %x2 = fmul float %t_2, %t_2
-  %p_3 = call float @llvm.fma.f32(float 0x3F56A4EDA0000000, float %x2, float %p_2)
-  %p_4 = call float @llvm.fma.f32(float %p_3, float %x2, float %p)
+  %p = call float @llvm.fma.f32(float 0x3F56A4EDA0000000, float %t_2, float 0x3F8123E640000000)
+  %p_2 = call float @llvm.fma.f32(float %p, float %t_2, float 0x3FA5558B80000000)
+  %p_3 = call float @llvm.fma.f32(float %p_2, float %t_2, float 0x3FC55548C0000000)
+  %p_4 = call float @llvm.fma.f32(float %p_3, float %t_2, float 0x3FDFFFFFC0000000)
   %t_3 = call float @llvm.fma.f32(float %t_2, float %p_4, float 1.0)
   %t_4 = call float @llvm.fma.f32(float %t_2, float %t_3, float 1.0)
-  %.12 = insertvalue { float, float } poison, float %t_4, 0
-  %.13 = insertvalue { float, float } %.12, float %shifted, 1
-  ret { float, float } %.13
+  %.11 = insertvalue { float, float } poison, float %t_4, 0
+  %.12 = insertvalue { float, float } %.11, float %shifted, 1
+  ret { float, float } %.12
 }
 
 ; e^r for an integer k and |r| ≤ ln2/2, and a float whose last bits are k.
@@ -57,39 +56,20 @@ define hidden { double, double } @__clc_exp_reduced_f64x1(double %x) alwaysinlin
   %k = fsub double %shifted, 0x4338000000000000
   %t = call double @llvm.fma.f64(double %k, double 0xBFE62E42FEFA39EF, double %x)
   %t_2 = call double @llvm.fma.f64(double %k, double 0xBC7ABC9E3B39803F, double %t)
-  %p = call double @llvm.fma.f64(double 0x3FC5555555555505, double %t_2, double 0x3FE000000000000B)
-  %p_2 = call double @llvm.fma.f64(double 0x3F81111111126010, double %t_2, double 0x3FA5555555550182)
-  %p_3 = call double @llvm.fma.f64(double 0x3F2A01A013191AF2, double %t_2, double 0x3F56C16C185A2F1A)
-  %p_4 = call double @llvm.fma.f64(double 0x3EC71DF1605C1883, double %t_2, double 0x3EFA01996074F1E5)
-  %p_5 = call double @llvm.fma.f64(double 0x3E5AD99E2E31D392, double %t_2, double 0x3E928B13D5457B86)
-  %x2 = fmul double %t_2, %t_2
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %x2, double %p_4)
-  %p_7 = call double @llvm.fma.f64(double %p_6, double %x2, double %p_3)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %x2, double %p_2)
-  %p_9 = call double @llvm.fma.f64(double %p_8, double %x2, double %p)
+  %p = call double @llvm.fma.f64(double 0x3E5AD99E2E31D392, double %t_2, double 0x3E928B13D5457B86)
+  %p_2 = call double @llvm.fma.f64(double %p, double %t_2, double 0x3EC71DF1605C1883)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %t_2, double 0x3EFA01996074F1E5)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %t_2, double 0x3F2A01A013191AF2)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %t_2, double 0x3F56C16C185A2F1A)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %t_2, double 0x3F81111111126010)
+  %p_7 = call double @llvm.fma.f64(double %p_6, double %t_2, double 0x3FA5555555550182)
+  %p_8 = call double @llvm.fma.f64(double %p_7, double %t_2, double 0x3FC5555555555505)
+  %p_9 = call double @llvm.fma.f64(double %p_8, double %t_2, double 0x3FE000000000000B)
   %t_3 = call double @llvm.fma.f64(double %t_2, double %p_9, double 1.0)
   %t_4 = call double @llvm.fma.f64(double %t_2, double %t_3, double 1.0)
-  %.17 = insertvalue { double, double } poison, double %t_4, 0
-  %.18 = insertvalue { double, double } %.17, double %shifted, 1
-  ret { double, double } %.18
-}
-
-; exp_reduced with one degree fewer. The weight counts in ULPs, which are twice as large above 1.
-define hidden { float, float } @__clc_exp_reduced_short_f32x1(float %x) alwaysinline #0 {
-.entry:
-  %shifted = call float @llvm.fma.f32(float %x, float 0x3FF7154760000000, float 0x4168000000000000)
-  %k = fsub float %shifted, 0x4168000000000000
-  %t = call float @llvm.fma.f32(float %k, float 0xBFE62E4300000000, float %x)
-  %r = call float @llvm.fma.f32(float %k, float 0x3E205C6100000000, float %t)
-  %p = call float @llvm.fma.f32(float 0x3FC5558600000000, float %r, float 0x3FDFFFE2A0000000)
-  %p_2 = call float @llvm.fma.f32(float 0x3F81000D80000000, float %r, float 0x3FA571CCA0000000)
-  %r2 = fmul float %r, %r
-  %p_3 = call float @llvm.fma.f32(float %p_2, float %r2, float %p)
-  %t_2 = call float @llvm.fma.f32(float %r, float %p_3, float 1.0)
-  %t_3 = call float @llvm.fma.f32(float %r, float %t_2, float 1.0)
-  %.11 = insertvalue { float, float } poison, float %t_3, 0
-  %.12 = insertvalue { float, float } %.11, float %shifted, 1
-  ret { float, float } %.12
+  %.16 = insertvalue { double, double } poison, double %t_4, 0
+  %.17 = insertvalue { double, double } %.16, double %shifted, 1
+  ret { double, double } %.17
 }
 
 ; e to the power x.
@@ -159,29 +139,27 @@ define hidden float @__clc_exp_fast_f32x1(float %x) #0 {
   %t = call float @llvm.fabs.f32(float %x)
   %t_2 = fcmp olt float %t, 0x4055A92D60000000
   %t_3 = xor i1 %t_2, true
-  %.4 = call { float, float } @__clc_exp_reduced_short_f32x1(float %x)
-  %y = extractvalue { float, float } %.4, 0
-  %shifted = extractvalue { float, float } %.4, 1
-  %t_5 = bitcast float %y to i32
-  %t_6 = bitcast float %shifted to i32
-  %t_7 = shl i32 %t_6, 23
-  %t_8 = add i32 %t_5, %t_7
-  %t_9 = bitcast i32 %t_8 to float
-  br i1 %t_3, label %cold.12, label %else.13, !prof !0
-cold.12:
+  %t_5 = fmul float %x, 0x3FF7154760000000
+  %y = call float @llvm.amdgcn.exp2.f32(float %t_5)
+  %t_6 = call float @llvm.fma.f32(float %t_5, float 0xBFE62E4300000000, float %x)
+  %t_7 = call float @llvm.fma.f32(float %t_5, float 0x3E205C6100000000, float %t_6)
+  %t_8 = call float @llvm.fma.f32(float %y, float %t_7, float %y)
+  br i1 %t_3, label %cold.9, label %else.10, !prof !0
+cold.9:
   %t_4 = call float @__clc_exp_extreme_f32x1(float %x)
-  %t_10 = select i1 %t_3, float %t_4, float %t_9
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %t_11 = phi float [ %t_10, %cold.12 ], [ %t_9, %else.13 ]
-  ret float %t_11
+  %t_9 = select i1 %t_3, float %t_4, float %t_8
+  br label %end.11
+else.10:
+  br label %end.11
+end.11:
+  %t_10 = phi float [ %t_9, %cold.9 ], [ %t_8, %else.10 ]
+  ret float %t_10
 }
 
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
 declare double @llvm.ldexp.f64.i32(double, i32)
+declare float @llvm.amdgcn.exp2.f32(float)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
 declare float @llvm.ldexp.f32.i32(float, i32)

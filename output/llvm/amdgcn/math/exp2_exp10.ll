@@ -74,20 +74,6 @@ define hidden float @__clc_exp_base_extreme_fast_base10_f32x1(float %x) noinline
   ret float %t_6
 }
 
-; For results that overflow, are subnormal or are NaN.
-define hidden float @__clc_exp_base_extreme_fast_base2_f32x1(float %x) noinline cold #0 {
-.entry:
-  %t = call float @__clc_op_max_f32x1(float -150.0, float %x)
-  %t_2 = call float @__clc_op_min_f32x1(float 150.0, float %t)
-  %.3 = call { float, float } @__clc_exp_base_reduced_fast_base2_f32x1(float %t_2)
-  %y = extractvalue { float, float } %.3, 0
-  %shifted = extractvalue { float, float } %.3, 1
-  %t_3 = bitcast float %shifted to i32
-  %t_4 = sub i32 %t_3, 1262485504
-  %t_6 = call float @llvm.ldexp.f32.i32(float %y, i32 %t_4)
-  ret float %t_6
-}
-
 ; b^r for an integer k, and a float whose last bits are k.
 define hidden { float, float } @__clc_exp_base_reduced_base10_f32x1(float %x) alwaysinline #0 {
 .entry:
@@ -99,16 +85,15 @@ define hidden { float, float } @__clc_exp_base_reduced_base10_f32x1(float %x) al
   %t = fmul float %k, 0x3E61B41720000000
   %t_2 = call float @llvm.fma.f32(float %exact, float 0xBE612AABA0000000, float %t)
   %t_3 = call float @llvm.fma.f32(float %exact, float 0x40026BB1C0000000, float %t_2)
-  %p = call float @llvm.fma.f32(float 0x3FC55548C0000000, float %t_3, float 0x3FDFFFFFC0000000)
-  %p_2 = call float @llvm.fma.f32(float 0x3F8123E640000000, float %t_3, float 0x3FA5558B80000000)
-  %x2 = fmul float %t_3, %t_3
-  %p_3 = call float @llvm.fma.f32(float 0x3F56A4EDA0000000, float %x2, float %p_2)
-  %p_4 = call float @llvm.fma.f32(float %p_3, float %x2, float %p)
+  %p = call float @llvm.fma.f32(float 0x3F56A4EDA0000000, float %t_3, float 0x3F8123E640000000)
+  %p_2 = call float @llvm.fma.f32(float %p, float %t_3, float 0x3FA5558B80000000)
+  %p_3 = call float @llvm.fma.f32(float %p_2, float %t_3, float 0x3FC55548C0000000)
+  %p_4 = call float @llvm.fma.f32(float %p_3, float %t_3, float 0x3FDFFFFFC0000000)
   %t_4 = call float @llvm.fma.f32(float %t_3, float %p_4, float 1.0)
   %y = call float @llvm.fma.f32(float %t_3, float %t_4, float 1.0)
-  %.14 = insertvalue { float, float } poison, float %y, 0
-  %.15 = insertvalue { float, float } %.14, float %shifted, 1
-  ret { float, float } %.15
+  %.13 = insertvalue { float, float } poison, float %y, 0
+  %.14 = insertvalue { float, float } %.13, float %shifted, 1
+  ret { float, float } %.14
 }
 
 ; b^r for an integer k, and a float whose last bits are k.
@@ -122,21 +107,20 @@ define hidden { double, double } @__clc_exp_base_reduced_base10_f64x1(double %x)
   %t = fmul double %k, 0x3C5DC5B0A78F8364
   %t_2 = call double @llvm.fma.f64(double %exact, double 0xBCAF48AD494EA3E9, double %t)
   %t_3 = call double @llvm.fma.f64(double %exact, double 0x40026BB1BBB55516, double %t_2)
-  %p = call double @llvm.fma.f64(double 0x3FC5555555555505, double %t_3, double 0x3FE000000000000B)
-  %p_2 = call double @llvm.fma.f64(double 0x3F81111111126010, double %t_3, double 0x3FA5555555550182)
-  %p_3 = call double @llvm.fma.f64(double 0x3F2A01A013191AF2, double %t_3, double 0x3F56C16C185A2F1A)
-  %p_4 = call double @llvm.fma.f64(double 0x3EC71DF1605C1883, double %t_3, double 0x3EFA01996074F1E5)
-  %p_5 = call double @llvm.fma.f64(double 0x3E5AD99E2E31D392, double %t_3, double 0x3E928B13D5457B86)
-  %x2 = fmul double %t_3, %t_3
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %x2, double %p_4)
-  %p_7 = call double @llvm.fma.f64(double %p_6, double %x2, double %p_3)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %x2, double %p_2)
-  %p_9 = call double @llvm.fma.f64(double %p_8, double %x2, double %p)
+  %p = call double @llvm.fma.f64(double 0x3E5AD99E2E31D392, double %t_3, double 0x3E928B13D5457B86)
+  %p_2 = call double @llvm.fma.f64(double %p, double %t_3, double 0x3EC71DF1605C1883)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %t_3, double 0x3EFA01996074F1E5)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %t_3, double 0x3F2A01A013191AF2)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %t_3, double 0x3F56C16C185A2F1A)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %t_3, double 0x3F81111111126010)
+  %p_7 = call double @llvm.fma.f64(double %p_6, double %t_3, double 0x3FA5555555550182)
+  %p_8 = call double @llvm.fma.f64(double %p_7, double %t_3, double 0x3FC5555555555505)
+  %p_9 = call double @llvm.fma.f64(double %p_8, double %t_3, double 0x3FE000000000000B)
   %t_4 = call double @llvm.fma.f64(double %t_3, double %p_9, double 1.0)
   %y = call double @llvm.fma.f64(double %t_3, double %t_4, double 1.0)
-  %.19 = insertvalue { double, double } poison, double %y, 0
-  %.20 = insertvalue { double, double } %.19, double %shifted, 1
-  ret { double, double } %.20
+  %.18 = insertvalue { double, double } poison, double %y, 0
+  %.19 = insertvalue { double, double } %.18, double %shifted, 1
+  ret { double, double } %.19
 }
 
 ; b^r for an integer k, and a float whose last bits are k.
@@ -164,17 +148,18 @@ define hidden { double, double } @__clc_exp_base_reduced_base2_f64x1(double %x) 
   %k = fsub double %shifted, 0x4338000000000000
   %r = fsub double %x, %k
   ; b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
-  %p = call double @llvm.fma.f64(double 0x3DFE4BD4244622E9, double %r, double 0x3E3E60F63A2135E1)
-  %p_2 = call double @llvm.fma.f64(double %p, double %r, double 0x3E7B528B24BA87D2)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %r, double 0x3EB62BFCF1C90194)
-  %p_4 = call double @llvm.fma.f64(double %p_3, double %r, double 0x3EEFFCBFA6464B0B)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %r, double 0x3F24309130B96B66)
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %r, double 0x3F55D87FE7922520)
-  %p_7 = call double @llvm.fma.f64(double %p_6, double %r, double 0x3F83B2AB6FBA12E3)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %r, double 0x3FAC6B08D7049D85)
+  ; The two steps that round the most are left to Horner's rule.
+  %p = call double @llvm.fma.f64(double 0x3DFE73843169907E, double %r, double 0x3E3E6137B26EB198)
+  %p_2 = call double @llvm.fma.f64(double %p, double %r, double 0x3E7B526B74352627)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %r, double 0x3EB62BFCCBFBFC3F)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %r, double 0x3EEFFCBFB9523D4F)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %r, double 0x3F24309130C7880D)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %r, double 0x3F55D87FE78CE22E)
+  %p_7 = call double @llvm.fma.f64(double %p_6, double %r, double 0x3F83B2AB6FBA0F82)
+  %p_8 = call double @llvm.fma.f64(double %p_7, double %r, double 0x3FAC6B08D704A014)
   %p_9 = call double @llvm.fma.f64(double %p_8, double %r, double 0x3FCEBFBDFF82C59D)
-  %p_10 = call double @llvm.fma.f64(double %p_9, double %r, double 0x3FE62E42FEFA39F0)
-  %y = call double @llvm.fma.f64(double %r, double %p_10, double 1.0)
+  %t = call double @llvm.fma.f64(double %r, double %p_9, double 0x3FE62E42FEFA39EF)
+  %y = call double @llvm.fma.f64(double %r, double %t, double 1.0)
   %.15 = insertvalue { double, double } poison, double %y, 0
   %.16 = insertvalue { double, double } %.15, double %shifted, 1
   ret { double, double } %.16
@@ -196,23 +181,6 @@ define hidden { float, float } @__clc_exp_base_reduced_fast_base10_f32x1(float %
   %.10 = insertvalue { float, float } poison, float %y, 0
   %.11 = insertvalue { float, float } %.10, float %shifted, 1
   ret { float, float } %.11
-}
-
-; b^r for an integer k, and a float whose last bits are k.
-define hidden { float, float } @__clc_exp_base_reduced_fast_base2_f32x1(float %x) alwaysinline #0 {
-.entry:
-  %shifted = fadd float %x, 0x4168000000000000
-  %k = fsub float %shifted, 0x4168000000000000
-  %r = fsub float %x, %k
-  ; b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
-  %p = call float @llvm.fma.f32(float 0x3F55AABA20000000, float %r, float 0x3F83CEC560000000)
-  %p_2 = call float @llvm.fma.f32(float %p, float %r, float 0x3FAC6BABC0000000)
-  %p_3 = call float @llvm.fma.f32(float %p_2, float %r, float 0x3FCEBF9B60000000)
-  %p_4 = call float @llvm.fma.f32(float %p_3, float %r, float 0x3FE62E4240000000)
-  %y = call float @llvm.fma.f32(float %r, float %p_4, float 1.0)
-  %.9 = insertvalue { float, float } poison, float %y, 0
-  %.10 = insertvalue { float, float } %.9, float %shifted, 1
-  ret { float, float } %.10
 }
 
 ; 10 to the power x.
@@ -366,32 +334,20 @@ end.14:
 ; 2 to the power x.
 define hidden float @__clc_exp2_fast_f32x1(float %x) #0 {
 .entry:
-  %t = call float @llvm.fabs.f32(float %x)
-  %t_2 = fcmp olt float %t, 125.0
-  %t_3 = xor i1 %t_2, true
-  %.4 = call { float, float } @__clc_exp_base_reduced_fast_base2_f32x1(float %x)
-  %y = extractvalue { float, float } %.4, 0
-  %shifted = extractvalue { float, float } %.4, 1
-  %t_5 = bitcast float %y to i32
-  %t_6 = bitcast float %shifted to i32
-  %t_7 = shl i32 %t_6, 23
-  %t_8 = add i32 %t_5, %t_7
-  %t_9 = bitcast i32 %t_8 to float
-  br i1 %t_3, label %cold.12, label %else.13, !prof !0
-cold.12:
-  %t_4 = call float @__clc_exp_base_extreme_fast_base2_f32x1(float %x)
-  %t_10 = select i1 %t_3, float %t_4, float %t_9
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %t_11 = phi float [ %t_10, %cold.12 ], [ %t_9, %else.13 ]
-  ret float %t_11
+  ; The instruction flushes subnormal results, so those are scaled.
+  %is_tiny = fcmp olt float %x, -126.0
+  %t = fadd float %x, 46.0
+  %t_2 = select i1 %is_tiny, float %t, float %x
+  %y = call float @llvm.amdgcn.exp2.f32(float %t_2)
+  %t_3 = fmul float %y, 0x3D10000000000000
+  %t_4 = select i1 %is_tiny, float %t_3, float %y
+  ret float %t_4
 }
 
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
 declare double @llvm.ldexp.f64.i32(double, i32)
+declare float @llvm.amdgcn.exp2.f32(float)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
 declare float @llvm.ldexp.f32.i32(float, i32)

@@ -5,16 +5,16 @@ target triple = "amdgcn-amd-amdhsa"
 ; ln(1 + f) in single words, for 1 + f in [√½, √2].
 define hidden float @__clc_log_near_one_f32x1(float %f) alwaysinline #0 {
 .entry:
-  %p = call float @llvm.fma.f32(float 0x3FD5556F00000000, float %f, float 0xBFDFFFFFA0000000)
-  %p_2 = call float @llvm.fma.f32(float 0x3FC98D3A20000000, float %f, float 0xBFD0004A80000000)
-  %p_3 = call float @llvm.fma.f32(float 0x3FC317C980000000, float %f, float 0xBFC535C320000000)
-  %p_4 = call float @llvm.fma.f32(float 0x3FB65F0260000000, float %f, float 0xBFC25054A0000000)
-  %f2 = fmul float %f, %f
-  %p_5 = call float @llvm.fma.f32(float %p_4, float %f2, float %p_3)
-  %p_6 = call float @llvm.fma.f32(float %p_5, float %f2, float %p_2)
-  %p_7 = call float @llvm.fma.f32(float %p_6, float %f2, float %p)
-  %t = call float @llvm.fma.f32(float %f2, float %p_7, float %f)
-  ret float %t
+  %p = call float @llvm.fma.f32(float 0x3FB65F0260000000, float %f, float 0xBFC25054A0000000)
+  %p_2 = call float @llvm.fma.f32(float %p, float %f, float 0x3FC317C980000000)
+  %p_3 = call float @llvm.fma.f32(float %p_2, float %f, float 0xBFC535C320000000)
+  %p_4 = call float @llvm.fma.f32(float %p_3, float %f, float 0x3FC98D3A20000000)
+  %p_5 = call float @llvm.fma.f32(float %p_4, float %f, float 0xBFD0004A80000000)
+  %p_6 = call float @llvm.fma.f32(float %p_5, float %f, float 0x3FD5556F00000000)
+  %p_7 = call float @llvm.fma.f32(float %p_6, float %f, float 0xBFDFFFFFA0000000)
+  %t = fmul float %f, %f
+  %t_2 = call float @llvm.fma.f32(float %t, float %p_7, float %f)
+  ret float %t_2
 }
 
 ; ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
@@ -22,21 +22,21 @@ define hidden { float, float } @__clc_log_near_one_parts_f32x1(float %f) alwaysi
 .entry:
   %minus_half = fmul float %f, -0.5
   %head = call float @llvm.fma.f32(float %minus_half, float %f, float %f)
-  %f2 = fmul float %f, %f
-  %t = fmul float %f2, %f
-  %p = call float @llvm.fma.f32(float 0xBFD0000060000000, float %f, float 0x3FD5555480000000)
-  %p_2 = call float @llvm.fma.f32(float 0xBFC555C440000000, float %f, float 0x3FC99A4760000000)
-  %p_3 = call float @llvm.fma.f32(float 0xBFBFC28C80000000, float %f, float 0x3FC233BA20000000)
-  %p_4 = call float @llvm.fma.f32(float 0xBFBDE02000000000, float %f, float 0x3FBE6C0080000000)
-  %p_5 = call float @llvm.fma.f32(float 0x3FB1473860000000, float %f2, float %p_4)
-  %p_6 = call float @llvm.fma.f32(float %p_5, float %f2, float %p_3)
-  %p_7 = call float @llvm.fma.f32(float %p_6, float %f2, float %p_2)
-  %t_2 = call float @llvm.fma.f32(float %p_7, float %f2, float %p)
-  %t_3 = fsub float %f, %head
-  %t_4 = call float @llvm.fma.f32(float %minus_half, float %f, float %t_3)
-  %t_5 = call float @llvm.fma.f32(float %t, float %t_2, float %t_4)
+  %t = fmul float %f, %f
+  %t_2 = fmul float %t, %f
+  %p = call float @llvm.fma.f32(float 0x3FB1473860000000, float %f, float 0xBFBDE02000000000)
+  %p_2 = call float @llvm.fma.f32(float %p, float %f, float 0x3FBE6C0080000000)
+  %p_3 = call float @llvm.fma.f32(float %p_2, float %f, float 0xBFBFC28C80000000)
+  %p_4 = call float @llvm.fma.f32(float %p_3, float %f, float 0x3FC233BA20000000)
+  %p_5 = call float @llvm.fma.f32(float %p_4, float %f, float 0xBFC555C440000000)
+  %p_6 = call float @llvm.fma.f32(float %p_5, float %f, float 0x3FC99A4760000000)
+  %p_7 = call float @llvm.fma.f32(float %p_6, float %f, float 0xBFD0000060000000)
+  %t_3 = call float @llvm.fma.f32(float %p_7, float %f, float 0x3FD5555480000000)
+  %t_4 = fsub float %f, %head
+  %t_5 = call float @llvm.fma.f32(float %minus_half, float %f, float %t_4)
+  %t_6 = call float @llvm.fma.f32(float %t_2, float %t_3, float %t_5)
   %.16 = insertvalue { float, float } poison, float %head, 0
-  %.17 = insertvalue { float, float } %.16, float %t_5, 1
+  %.17 = insertvalue { float, float } %.16, float %t_6, 1
   ret { float, float } %.17
 }
 
@@ -44,25 +44,30 @@ define hidden { float, float } @__clc_log_near_one_parts_f32x1(float %f) alwaysi
 define hidden { double, double } @__clc_log_near_one_parts_f64x1(double %f) alwaysinline #0 {
 .entry:
   %t = fadd double %f, 2.0
-  %s = fdiv double %f, %t
+  ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  %y = call double @llvm.amdgcn.rcp.f64(double %t)
+  %t_2 = fneg double %t
+  %e = call double @llvm.fma.f64(double %t_2, double %y, double 1.0)
+  %t_3 = call double @llvm.fma.f64(double %e, double %e, double %e)
+  %t_4 = call double @llvm.fma.f64(double %y, double %t_3, double %y)
+  %s = fmul double %f, %t_4
   %z = fmul double %s, %s
-  %p = call double @llvm.fma.f64(double 0x3FD999999997FF1C, double %z, double 0x3FE5555555555592)
-  %p_2 = call double @llvm.fma.f64(double 0x3FCC71C521490786, double %z, double 0x3FD24924941E1151)
-  %p_3 = call double @llvm.fma.f64(double 0x3FC39A1EA62F5904, double %z, double 0x3FC74663CDEC9B34)
-  %z2 = fmul double %z, %z
-  %p_4 = call double @llvm.fma.f64(double 0x3FC2F03A907F6202, double %z2, double %p_3)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %z2, double %p_2)
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %z2, double %p)
-  %t_2 = fneg double %s
-  %t_3 = call double @llvm.fma.f64(double %s, double -2.0, double %f)
-  %residual = call double @llvm.fma.f64(double %t_2, double %f, double %t_3)
-  %t_4 = fadd double %s, %s
-  %t_5 = fneg double %residual
-  %t_6 = call double @llvm.fma.f64(double %z, double %p_6, double %t_5)
-  %t_7 = call double @llvm.fma.f64(double %s, double %t_6, double %residual)
-  %.18 = insertvalue { double, double } poison, double %t_4, 0
-  %.19 = insertvalue { double, double } %.18, double %t_7, 1
-  ret { double, double } %.19
+  %p = call double @llvm.fma.f64(double 0x3FC2F03A907F6202, double %z, double 0x3FC39A1EA62F5904)
+  %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0x3FC74663CDEC9B34)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3FCC71C521490786)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double 0x3FD24924941E1151)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double 0x3FD999999997FF1C)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double 0x3FE5555555555592)
+  %t_5 = fneg double %s
+  %t_6 = call double @llvm.fma.f64(double %s, double -2.0, double %f)
+  %residual = call double @llvm.fma.f64(double %t_5, double %f, double %t_6)
+  %t_7 = fadd double %s, %s
+  %t_8 = fneg double %residual
+  %t_9 = call double @llvm.fma.f64(double %z, double %p_6, double %t_8)
+  %t_10 = call double @llvm.fma.f64(double %s, double %t_9, double %residual)
+  %.22 = insertvalue { double, double } poison, double %t_7, 0
+  %.23 = insertvalue { double, double } %.22, double %t_10, 1
+  ret { double, double } %.23
 }
 
 ; ln(x / 2^shift) for a positive normal x.
@@ -71,22 +76,22 @@ define hidden float @__clc_log_normal_f32x1(float %x, float %shift) alwaysinline
   %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
   %k = extractvalue { float, float } %.1, 0
   %f = extractvalue { float, float } %.1, 1
-  %f2 = fmul float %f, %f
-  %p = call float @llvm.fma.f32(float 0xBFD0000060000000, float %f, float 0x3FD5555480000000)
-  %p_2 = call float @llvm.fma.f32(float 0xBFC555C440000000, float %f, float 0x3FC99A4760000000)
-  %p_3 = call float @llvm.fma.f32(float 0xBFBFC28C80000000, float %f, float 0x3FC233BA20000000)
-  %p_4 = call float @llvm.fma.f32(float 0xBFBDE02000000000, float %f, float 0x3FBE6C0080000000)
-  %p_5 = call float @llvm.fma.f32(float 0x3FB1473860000000, float %f2, float %p_4)
-  %p_6 = call float @llvm.fma.f32(float %p_5, float %f2, float %p_3)
-  %p_7 = call float @llvm.fma.f32(float %p_6, float %f2, float %p_2)
-  %t = call float @llvm.fma.f32(float %p_7, float %f2, float %p)
-  %t_2 = call float @llvm.fma.f32(float %f, float %t, float -0.5)
-  %t_3 = fmul float %k, 0x3EB7F7D1C0000000
-  %t_4 = call float @llvm.fma.f32(float %f2, float %t_2, float %t_3)
-  %log_m = fadd float %f, %t_4
+  %t = fmul float %f, %f
+  %p = call float @llvm.fma.f32(float 0x3FB1473860000000, float %f, float 0xBFBDE02000000000)
+  %p_2 = call float @llvm.fma.f32(float %p, float %f, float 0x3FBE6C0080000000)
+  %p_3 = call float @llvm.fma.f32(float %p_2, float %f, float 0xBFBFC28C80000000)
+  %p_4 = call float @llvm.fma.f32(float %p_3, float %f, float 0x3FC233BA20000000)
+  %p_5 = call float @llvm.fma.f32(float %p_4, float %f, float 0xBFC555C440000000)
+  %p_6 = call float @llvm.fma.f32(float %p_5, float %f, float 0x3FC99A4760000000)
+  %p_7 = call float @llvm.fma.f32(float %p_6, float %f, float 0xBFD0000060000000)
+  %t_2 = call float @llvm.fma.f32(float %p_7, float %f, float 0x3FD5555480000000)
+  %t_3 = call float @llvm.fma.f32(float %f, float %t_2, float -0.5)
+  %t_4 = fmul float %k, 0x3EB7F7D1C0000000
+  %t_5 = call float @llvm.fma.f32(float %t, float %t_3, float %t_4)
+  %log_m = fadd float %f, %t_5
   ; The sum is at least as large as ln m, and is exact if it is in the same binade.
-  %t_5 = call float @llvm.fma.f32(float %k, float 0x3FE62E4000000000, float %log_m)
-  ret float %t_5
+  %t_6 = call float @llvm.fma.f32(float %k, float 0x3FE62E4000000000, float %log_m)
+  ret float %t_6
 }
 
 ; ln(x / 2^shift) for a positive normal x.
@@ -96,26 +101,31 @@ define hidden double @__clc_log_normal_f64x1(double %x, double %shift) alwaysinl
   %k = extractvalue { double, double } %.1, 0
   %f = extractvalue { double, double } %.1, 1
   %t = fadd double %f, 2.0
-  %s = fdiv double %f, %t
+  ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  %y = call double @llvm.amdgcn.rcp.f64(double %t)
+  %t_2 = fneg double %t
+  %e = call double @llvm.fma.f64(double %t_2, double %y, double 1.0)
+  %t_3 = call double @llvm.fma.f64(double %e, double %e, double %e)
+  %t_4 = call double @llvm.fma.f64(double %y, double %t_3, double %y)
+  %s = fmul double %f, %t_4
   %z = fmul double %s, %s
-  %p = call double @llvm.fma.f64(double 0x3FD999999997FF1C, double %z, double 0x3FE5555555555592)
-  %p_2 = call double @llvm.fma.f64(double 0x3FCC71C521490786, double %z, double 0x3FD24924941E1151)
-  %p_3 = call double @llvm.fma.f64(double 0x3FC39A1EA62F5904, double %z, double 0x3FC74663CDEC9B34)
-  %z2 = fmul double %z, %z
-  %p_4 = call double @llvm.fma.f64(double 0x3FC2F03A907F6202, double %z2, double %p_3)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %z2, double %p_2)
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %z2, double %p)
-  %t_2 = fneg double %s
-  %t_3 = call double @llvm.fma.f64(double %s, double -2.0, double %f)
-  %residual = call double @llvm.fma.f64(double %t_2, double %f, double %t_3)
-  %t_4 = fneg double %residual
-  %t_5 = call double @llvm.fma.f64(double %z, double %p_6, double %t_4)
-  %t_6 = call double @llvm.fma.f64(double %k, double 0x3D2EF35793C76730, double %residual)
-  %t_7 = call double @llvm.fma.f64(double %s, double %t_5, double %t_6)
-  %log_m = call double @llvm.fma.f64(double %s, double 2.0, double %t_7)
+  %p = call double @llvm.fma.f64(double 0x3FC2F03A907F6202, double %z, double 0x3FC39A1EA62F5904)
+  %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0x3FC74663CDEC9B34)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3FCC71C521490786)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double 0x3FD24924941E1151)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double 0x3FD999999997FF1C)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double 0x3FE5555555555592)
+  %t_5 = fneg double %s
+  %t_6 = call double @llvm.fma.f64(double %s, double -2.0, double %f)
+  %residual = call double @llvm.fma.f64(double %t_5, double %f, double %t_6)
+  %t_7 = fneg double %residual
+  %t_8 = call double @llvm.fma.f64(double %z, double %p_6, double %t_7)
+  %t_9 = call double @llvm.fma.f64(double %k, double 0x3D2EF35793C76730, double %residual)
+  %t_10 = call double @llvm.fma.f64(double %s, double %t_8, double %t_9)
+  %log_m = call double @llvm.fma.f64(double %s, double 2.0, double %t_10)
   ; The sum is at least as large as ln m, and is exact if it is in the same binade.
-  %t_8 = call double @llvm.fma.f64(double %k, double 0x3FE62E42FEFA3800, double %log_m)
-  ret double %t_8
+  %t_11 = call double @llvm.fma.f64(double %k, double 0x3FE62E42FEFA3800, double %log_m)
+  ret double %t_11
 }
 
 ; ln(x / 2^shift) for a positive normal x.
@@ -279,6 +289,7 @@ end.7:
   ret float %t_7
 }
 
+declare double @llvm.amdgcn.rcp.f64(double)
 declare double @llvm.fma.f64(double, double, double)
 declare float @llvm.fma.f32(float, float, float)
 

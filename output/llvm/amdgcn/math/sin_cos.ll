@@ -2,114 +2,76 @@
 
 target triple = "amdgcn-amd-amdhsa"
 
-; sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
+; sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
 define hidden float @__clc_sin_by_half_turns_phase0_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %t = fcmp ogt float %x, 0x40F0000000000000
-  %shifted = call float @llvm.fma.f32(float %x, float 0x3FD45F3060000000, float 0x4168000000000000)
-  %k_2 = fsub float %shifted, 0x4168000000000000
-  %t_11 = bitcast float %shifted to i32
-  %t_12 = call float @llvm.fma.f32(float %k_2, float 0xC00921FB60000000, float %x)
-  %t_13 = call float @llvm.fma.f32(float %k_2, float 0x3E7777A5C0000000, float %t_12)
-  %t_14 = call float @llvm.fma.f32(float %k_2, float 0x3CEEE59DA0000000, float %t_13)
-  br i1 %t, label %cold.8, label %else.9, !prof !0
-cold.8:
-  ; After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-  %t_2 = fpext float %x to double
-  %.12 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %t_2)
-  %quarters = extractvalue { i64, double, double } %.12, 0
-  %high = extractvalue { i64, double, double } %.12, 1
-  %low = extractvalue { i64, double, double } %.12, 2
-  %k = add i64 %quarters, 0
-  %r = fadd double %high, %low
-  %t_3 = lshr i64 %k, 1
-  %t_4 = trunc i64 %t_3 to i32
-  %t_5 = and i64 %k, 1
-  %t_6 = icmp eq i64 %t_5, 0
-  %t_7 = call double @llvm.fabs.f64(double %r)
-  %t_8 = fsub double 0x3FF921FB54442D18, %t_7
-  %t_9 = select i1 %t_6, double %r, double %t_8
-  %t_10 = fptrunc double %t_9 to float
-  %t_15 = select i1 %t, i32 %t_4, i32 %t_11
-  %t_16 = select i1 %t, float %t_10, float %t_14
-  br label %end.10
-else.9:
-  br label %end.10
-end.10:
-  %k_3 = phi i32 [ %t_15, %cold.8 ], [ %t_11, %else.9 ]
-  %r_2 = phi float [ %t_16, %cold.8 ], [ %t_14, %else.9 ]
-  %z = fmul float %r_2, %r_2
-  %p = call float @llvm.fma.f32(float 0x3EC5DA6860000000, float %z, float 0xBF29F6F140000000)
-  %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3F8110ED40000000)
-  %s = call float @llvm.fma.f32(float %p_2, float %z, float 0xBFC55554C0000000)
-  %t_17 = fmul float %r_2, %z
-  %t_18 = call float @llvm.fma.f32(float %t_17, float %s, float %r_2)
-  %t_19 = call float @__clc_op_max_f32x1(float -1.0, float %t_18)
-  %t_20 = call float @__clc_op_min_f32x1(float 1.0, float %t_19)
-  %t_21 = shl i32 %k_3, 31
-  %t_22 = bitcast i32 %t_21 to float
-  %t_23 = bitcast float %t_20 to i32
-  %t_24 = bitcast float %t_22 to i32
-  %t_25 = and i32 %t_24, -2147483648
-  %t_26 = xor i32 %t_23, %t_25
-  %t_27 = bitcast i32 %t_26 to float
-  ret float %t_27
+  %size = call float @llvm.fabs.f32(float %x)
+  %t = fcmp ogt float %size, 0x40F0000000000000
+  %shifted = call float @llvm.fma.f32(float %size, float 0x3FD45F3060000000, float 0x4168000000000000)
+  %t_3 = fsub float %shifted, 0x4168000000000000
+  %t_4 = call float @llvm.fma.f32(float %t_3, float 0xC00921FB60000000, float %size)
+  %t_5 = call float @llvm.fma.f32(float %t_3, float 0x3E7777A5C0000000, float %t_4)
+  %r = call float @llvm.fma.f32(float %t_3, float 0x3CEEE59DA0000000, float %t_5)
+  %t_6 = bitcast float %shifted to i32
+  %t_7 = shl i32 %t_6, 31
+  %t_8 = bitcast float %r to i32
+  %t_9 = xor i32 %t_7, %t_8
+  %t_10 = bitcast float %x to i32
+  %signs = xor i32 %t_9, %t_10
+  %t_11 = call float @__clc_sin_size_f32x1(float %r)
+  %t_12 = bitcast i32 %signs to float
+  %t_13 = bitcast float %t_11 to i32
+  %t_14 = bitcast float %t_12 to i32
+  %t_15 = and i32 %t_14, -2147483648
+  %t_16 = xor i32 %t_13, %t_15
+  %t_17 = bitcast i32 %t_16 to float
+  br i1 %t, label %cold.21, label %else.22, !prof !0
+cold.21:
+  %t_2 = call float @__clc_sin_of_huge_phase0_f32x1(float %x)
+  %t_18 = select i1 %t, float %t_2, float %t_17
+  br label %end.23
+else.22:
+  br label %end.23
+end.23:
+  %t_19 = phi float [ %t_18, %cold.21 ], [ %t_17, %else.22 ]
+  ret float %t_19
 }
 
-; sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
+; sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
 define hidden float @__clc_sin_by_half_turns_phase1_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %t = fcmp ogt float %x, 0x40F0000000000000
-  %t_11 = call float @llvm.fma.f32(float %x, float 0x3FD45F3060000000, float 0.5)
-  %shifted = fadd float %t_11, 0x4168000000000000
-  %k_2 = fsub float %shifted, 0x4168000000000000
-  %t_12 = bitcast float %shifted to i32
-  %t_13 = fsub float %k_2, 0.5
-  %t_14 = call float @llvm.fma.f32(float %t_13, float 0xC00921FB60000000, float %x)
-  %t_15 = call float @llvm.fma.f32(float %t_13, float 0x3E7777A5C0000000, float %t_14)
-  %t_16 = call float @llvm.fma.f32(float %t_13, float 0x3CEEE59DA0000000, float %t_15)
-  br i1 %t, label %cold.10, label %else.11, !prof !0
-cold.10:
-  ; After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-  %t_2 = fpext float %x to double
-  %.14 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %t_2)
-  %quarters = extractvalue { i64, double, double } %.14, 0
-  %high = extractvalue { i64, double, double } %.14, 1
-  %low = extractvalue { i64, double, double } %.14, 2
-  %k = add i64 %quarters, 1
-  %r = fadd double %high, %low
-  %t_3 = lshr i64 %k, 1
-  %t_4 = trunc i64 %t_3 to i32
-  %t_5 = and i64 %k, 1
-  %t_6 = icmp eq i64 %t_5, 0
-  %t_7 = call double @llvm.fabs.f64(double %r)
-  %t_8 = fsub double 0x3FF921FB54442D18, %t_7
-  %t_9 = select i1 %t_6, double %r, double %t_8
-  %t_10 = fptrunc double %t_9 to float
-  %t_17 = select i1 %t, i32 %t_4, i32 %t_12
-  %t_18 = select i1 %t, float %t_10, float %t_16
-  br label %end.12
-else.11:
-  br label %end.12
-end.12:
-  %k_3 = phi i32 [ %t_17, %cold.10 ], [ %t_12, %else.11 ]
-  %r_2 = phi float [ %t_18, %cold.10 ], [ %t_16, %else.11 ]
-  %z = fmul float %r_2, %r_2
-  %p = call float @llvm.fma.f32(float 0x3EC5DA6860000000, float %z, float 0xBF29F6F140000000)
-  %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3F8110ED40000000)
-  %s = call float @llvm.fma.f32(float %p_2, float %z, float 0xBFC55554C0000000)
-  %t_19 = fmul float %r_2, %z
-  %t_20 = call float @llvm.fma.f32(float %t_19, float %s, float %r_2)
-  %t_21 = call float @__clc_op_max_f32x1(float -1.0, float %t_20)
-  %t_22 = call float @__clc_op_min_f32x1(float 1.0, float %t_21)
-  %t_23 = shl i32 %k_3, 31
-  %t_24 = bitcast i32 %t_23 to float
-  %t_25 = bitcast float %t_22 to i32
-  %t_26 = bitcast float %t_24 to i32
-  %t_27 = and i32 %t_26, -2147483648
-  %t_28 = xor i32 %t_25, %t_27
-  %t_29 = bitcast i32 %t_28 to float
-  ret float %t_29
+  %size = call float @llvm.fabs.f32(float %x)
+  %t = fcmp ogt float %size, 0x40F0000000000000
+  ; cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
+  %t_3 = call float @llvm.fma.f32(float %size, float 0x3FD45F3060000000, float 0x415FFFFFE0000000)
+  %shifted = call float @__clc_op_max_f32x1(float 0x4160000000000000, float %t_3)
+  %t_4 = fneg float %size
+  %t_5 = fsub float 0x415FFFFFE0000000, %shifted
+  %t_6 = call float @llvm.fma.f32(float %t_5, float 0xC00921FB60000000, float %t_4)
+  %t_7 = call float @llvm.fma.f32(float %t_5, float 0x3E7777A5C0000000, float %t_6)
+  %r = call float @llvm.fma.f32(float %t_5, float 0x3CEEE59DA0000000, float %t_7)
+  %t_8 = bitcast float %shifted to i32
+  %t_9 = shl i32 %t_8, 31
+  %t_10 = bitcast float %r to i32
+  %t_11 = xor i32 %t_9, %t_10
+  %signs = xor i32 %t_11, 0
+  %t_12 = call float @__clc_sin_size_f32x1(float %r)
+  %t_13 = bitcast i32 %signs to float
+  %t_14 = bitcast float %t_12 to i32
+  %t_15 = bitcast float %t_13 to i32
+  %t_16 = and i32 %t_15, -2147483648
+  %t_17 = xor i32 %t_14, %t_16
+  %t_18 = bitcast i32 %t_17 to float
+  br i1 %t, label %cold.22, label %else.23, !prof !0
+cold.22:
+  %t_2 = call float @__clc_sin_of_huge_phase1_f32x1(float %x)
+  %t_19 = select i1 %t, float %t_2, float %t_18
+  br label %end.24
+else.23:
+  br label %end.24
+end.24:
+  %t_20 = phi float [ %t_19, %cold.22 ], [ %t_18, %else.23 ]
+  ret float %t_20
 }
 
 ; The sine and cosine of a double word of about π/4 at most.
@@ -176,6 +138,79 @@ define hidden { double, double } @__clc_sin_cos_reduced_f64x1(double %r0, double
   ret { double, double } %.27
 }
 
+define hidden float @__clc_sin_of_huge_phase0_f32x1(float %x) noinline cold #0 {
+.entry:
+  ; After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+  %t = call float @llvm.fabs.f32(float %x)
+  %t_2 = fpext float %t to double
+  %.3 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %t_2)
+  %quarters = extractvalue { i64, double, double } %.3, 0
+  %high = extractvalue { i64, double, double } %.3, 1
+  %low = extractvalue { i64, double, double } %.3, 2
+  %k = add i64 %quarters, 0
+  %r = fadd double %high, %low
+  %t_3 = and i64 %k, 1
+  %t_4 = icmp eq i64 %t_3, 0
+  %t_5 = call double @llvm.fabs.f64(double %r)
+  %t_6 = fsub double 0x3FF921FB54442D18, %t_5
+  %t_7 = select i1 %t_4, double %r, double %t_6
+  %r_2 = fptrunc double %t_7 to float
+  %t_8 = call float @__clc_sin_size_f32x1(float %r_2)
+  %t_9 = bitcast float %t_8 to i32
+  %t_10 = bitcast float %r_2 to i32
+  %t_11 = and i32 %t_10, -2147483648
+  %t_12 = xor i32 %t_9, %t_11
+  %t_13 = bitcast i32 %t_12 to float
+  %t_14 = trunc i64 %k to i32
+  %t_15 = shl i32 %t_14, 30
+  %t_16 = bitcast i32 %t_15 to float
+  %t_17 = bitcast float %t_13 to i32
+  %t_18 = bitcast float %t_16 to i32
+  %t_19 = and i32 %t_18, -2147483648
+  %t_20 = xor i32 %t_17, %t_19
+  %y = bitcast i32 %t_20 to float
+  %t_21 = bitcast float %y to i32
+  %t_22 = bitcast float %x to i32
+  %t_23 = and i32 %t_22, -2147483648
+  %t_24 = xor i32 %t_21, %t_23
+  %t_25 = bitcast i32 %t_24 to float
+  ret float %t_25
+}
+
+define hidden float @__clc_sin_of_huge_phase1_f32x1(float %x) noinline cold #0 {
+.entry:
+  ; After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+  %t = call float @llvm.fabs.f32(float %x)
+  %t_2 = fpext float %t to double
+  %.3 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %t_2)
+  %quarters = extractvalue { i64, double, double } %.3, 0
+  %high = extractvalue { i64, double, double } %.3, 1
+  %low = extractvalue { i64, double, double } %.3, 2
+  %k = add i64 %quarters, 1
+  %r = fadd double %high, %low
+  %t_3 = and i64 %k, 1
+  %t_4 = icmp eq i64 %t_3, 0
+  %t_5 = call double @llvm.fabs.f64(double %r)
+  %t_6 = fsub double 0x3FF921FB54442D18, %t_5
+  %t_7 = select i1 %t_4, double %r, double %t_6
+  %r_2 = fptrunc double %t_7 to float
+  %t_8 = call float @__clc_sin_size_f32x1(float %r_2)
+  %t_9 = bitcast float %t_8 to i32
+  %t_10 = bitcast float %r_2 to i32
+  %t_11 = and i32 %t_10, -2147483648
+  %t_12 = xor i32 %t_9, %t_11
+  %t_13 = bitcast i32 %t_12 to float
+  %t_14 = trunc i64 %k to i32
+  %t_15 = shl i32 %t_14, 30
+  %t_16 = bitcast i32 %t_15 to float
+  %t_17 = bitcast float %t_13 to i32
+  %t_18 = bitcast float %t_16 to i32
+  %t_19 = and i32 %t_18, -2147483648
+  %t_20 = xor i32 %t_17, %t_19
+  %y = bitcast i32 %t_20 to float
+  ret float %y
+}
+
 ; sin(k·π/2 + r), from the sine and cosine of r.
 define hidden float @__clc_sin_of_turns_f32x1(i32 %k, float %both0, float %both1) alwaysinline #0 {
 .entry:
@@ -208,6 +243,20 @@ define hidden double @__clc_sin_of_turns_f64x1(i64 %k, double %both0, double %bo
   ret double %t_10
 }
 
+; |sin r| for an r of about π/2 at most. Rounding must not carry it past 1.
+define hidden float @__clc_sin_size_f32x1(float %r) alwaysinline #0 {
+.entry:
+  %a = call float @llvm.fabs.f32(float %r)
+  %z = fmul float %r, %r
+  %p = call float @llvm.fma.f32(float 0x3EC5DA6860000000, float %z, float 0xBF29F6F140000000)
+  %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3F8110ED40000000)
+  %s = call float @llvm.fma.f32(float %p_2, float %z, float 0xBFC55554C0000000)
+  %t = fmul float %a, %z
+  %t_2 = call float @llvm.fma.f32(float %t, float %s, float %a)
+  %t_3 = call float @__clc_op_min_f32x1(float 1.0, float %t_2)
+  ret float %t_3
+}
+
 ; The cosine of x radians.
 define hidden half @__clc_cos_f16x1(half %x) #0 {
 .entry:
@@ -220,40 +269,39 @@ define hidden half @__clc_cos_f16x1(half %x) #0 {
 ; The cosine of x radians.
 define hidden float @__clc_cos_f32x1(float %x) #0 {
 .entry:
-  %size = call float @llvm.fabs.f32(float %x)
-  %.2 = call { i32, float, float } @__clc_quarter_turns_f32x1(float %size)
+  %t = call float @llvm.fabs.f32(float %x)
+  %.2 = call { i32, float, float } @__clc_quarter_turns_f32x1(float %t)
   %k = extractvalue { i32, float, float } %.2, 0
   %r0 = extractvalue { i32, float, float } %.2, 1
   %r1 = extractvalue { i32, float, float } %.2, 2
-  %t = add i32 %k, 1
+  %t_2 = add i32 %k, 1
   %.7 = call { float, float } @__clc_sin_cos_reduced_f32x1(float %r0, float %r1)
-  %t_2 = extractvalue { float, float } %.7, 0
-  %t_3 = extractvalue { float, float } %.7, 1
-  %t_4 = call float @__clc_sin_of_turns_f32x1(i32 %t, float %t_2, float %t_3)
-  ret float %t_4
+  %t_3 = extractvalue { float, float } %.7, 0
+  %t_4 = extractvalue { float, float } %.7, 1
+  %t_5 = call float @__clc_sin_of_turns_f32x1(i32 %t_2, float %t_3, float %t_4)
+  ret float %t_5
 }
 
 ; The cosine of x radians.
 define hidden double @__clc_cos_f64x1(double %x) #0 {
 .entry:
-  %size = call double @llvm.fabs.f64(double %x)
-  %.2 = call { i64, double, double } @__clc_quarter_turns_f64x1(double %size)
+  %t = call double @llvm.fabs.f64(double %x)
+  %.2 = call { i64, double, double } @__clc_quarter_turns_f64x1(double %t)
   %k = extractvalue { i64, double, double } %.2, 0
   %r0 = extractvalue { i64, double, double } %.2, 1
   %r1 = extractvalue { i64, double, double } %.2, 2
-  %t = add i64 %k, 1
+  %t_2 = add i64 %k, 1
   %.7 = call { double, double } @__clc_sin_cos_reduced_f64x1(double %r0, double %r1)
-  %t_2 = extractvalue { double, double } %.7, 0
-  %t_3 = extractvalue { double, double } %.7, 1
-  %t_4 = call double @__clc_sin_of_turns_f64x1(i64 %t, double %t_2, double %t_3)
-  ret double %t_4
+  %t_3 = extractvalue { double, double } %.7, 0
+  %t_4 = extractvalue { double, double } %.7, 1
+  %t_5 = call double @__clc_sin_of_turns_f64x1(i64 %t_2, double %t_3, double %t_4)
+  ret double %t_5
 }
 
 ; The cosine of x radians.
 define hidden float @__clc_cos_fast_f32x1(float %x) #0 {
 .entry:
-  %size = call float @llvm.fabs.f32(float %x)
-  %t = call float @__clc_sin_by_half_turns_phase1_f32x1(float %size)
+  %t = call float @__clc_sin_by_half_turns_phase1_f32x1(float %x)
   ret float %t
 }
 
@@ -269,54 +317,48 @@ define hidden half @__clc_sin_f16x1(half %x) #0 {
 ; The sine of x radians.
 define hidden float @__clc_sin_f32x1(float %x) #0 {
 .entry:
-  %size = call float @llvm.fabs.f32(float %x)
-  %.2 = call { i32, float, float } @__clc_quarter_turns_f32x1(float %size)
+  %t = call float @llvm.fabs.f32(float %x)
+  %.2 = call { i32, float, float } @__clc_quarter_turns_f32x1(float %t)
   %k = extractvalue { i32, float, float } %.2, 0
   %r0 = extractvalue { i32, float, float } %.2, 1
   %r1 = extractvalue { i32, float, float } %.2, 2
   %.6 = call { float, float } @__clc_sin_cos_reduced_f32x1(float %r0, float %r1)
-  %t = extractvalue { float, float } %.6, 0
-  %t_2 = extractvalue { float, float } %.6, 1
-  %y = call float @__clc_sin_of_turns_f32x1(i32 %k, float %t, float %t_2)
-  %t_3 = bitcast float %y to i32
-  %t_4 = bitcast float %x to i32
-  %t_5 = and i32 %t_4, -2147483648
-  %t_6 = xor i32 %t_3, %t_5
-  %t_7 = bitcast i32 %t_6 to float
-  ret float %t_7
+  %t_2 = extractvalue { float, float } %.6, 0
+  %t_3 = extractvalue { float, float } %.6, 1
+  %t_4 = call float @__clc_sin_of_turns_f32x1(i32 %k, float %t_2, float %t_3)
+  %t_5 = bitcast float %t_4 to i32
+  %t_6 = bitcast float %x to i32
+  %t_7 = and i32 %t_6, -2147483648
+  %t_8 = xor i32 %t_5, %t_7
+  %t_9 = bitcast i32 %t_8 to float
+  ret float %t_9
 }
 
 ; The sine of x radians.
 define hidden double @__clc_sin_f64x1(double %x) #0 {
 .entry:
-  %size = call double @llvm.fabs.f64(double %x)
-  %.2 = call { i64, double, double } @__clc_quarter_turns_f64x1(double %size)
+  %t = call double @llvm.fabs.f64(double %x)
+  %.2 = call { i64, double, double } @__clc_quarter_turns_f64x1(double %t)
   %k = extractvalue { i64, double, double } %.2, 0
   %r0 = extractvalue { i64, double, double } %.2, 1
   %r1 = extractvalue { i64, double, double } %.2, 2
   %.6 = call { double, double } @__clc_sin_cos_reduced_f64x1(double %r0, double %r1)
-  %t = extractvalue { double, double } %.6, 0
-  %t_2 = extractvalue { double, double } %.6, 1
-  %y = call double @__clc_sin_of_turns_f64x1(i64 %k, double %t, double %t_2)
-  %t_3 = bitcast double %y to i64
-  %t_4 = bitcast double %x to i64
-  %t_5 = and i64 %t_4, -9223372036854775808
-  %t_6 = xor i64 %t_3, %t_5
-  %t_7 = bitcast i64 %t_6 to double
-  ret double %t_7
+  %t_2 = extractvalue { double, double } %.6, 0
+  %t_3 = extractvalue { double, double } %.6, 1
+  %t_4 = call double @__clc_sin_of_turns_f64x1(i64 %k, double %t_2, double %t_3)
+  %t_5 = bitcast double %t_4 to i64
+  %t_6 = bitcast double %x to i64
+  %t_7 = and i64 %t_6, -9223372036854775808
+  %t_8 = xor i64 %t_5, %t_7
+  %t_9 = bitcast i64 %t_8 to double
+  ret double %t_9
 }
 
 ; The sine of x radians.
 define hidden float @__clc_sin_fast_f32x1(float %x) #0 {
 .entry:
-  %size = call float @llvm.fabs.f32(float %x)
-  %y = call float @__clc_sin_by_half_turns_phase0_f32x1(float %size)
-  %t = bitcast float %y to i32
-  %t_2 = bitcast float %x to i32
-  %t_3 = and i32 %t_2, -2147483648
-  %t_4 = xor i32 %t, %t_3
-  %t_5 = bitcast i32 %t_4 to float
-  ret float %t_5
+  %t = call float @__clc_sin_by_half_turns_phase0_f32x1(float %x)
+  ret float %t
 }
 
 ; The sine and the cosine of x radians.

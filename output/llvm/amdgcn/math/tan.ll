@@ -2,6 +2,20 @@
 
 target triple = "amdgcn-amd-amdhsa"
 
+define hidden float @__clc_tan_of_huge_fast_f32x1(float %size) noinline cold #0 {
+.entry:
+  %t = fpext float %size to double
+  %.2 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %t)
+  %k = extractvalue { i64, double, double } %.2, 0
+  %high = extractvalue { i64, double, double } %.2, 1
+  %low = extractvalue { i64, double, double } %.2, 2
+  %t_2 = trunc i64 %k to i32
+  %t_3 = fadd double %high, %low
+  %t_4 = fptrunc double %t_3 to float
+  %t_5 = call float @__clc_tan_short_fast_f32x1(i32 %t_2, float %t_4)
+  ret float %t_5
+}
+
 ; tan(k·π/2 + r) for a double word r of about π/4 at most.
 define hidden float @__clc_tan_of_turns_f32x1(i32 %k, float %r0, float %r1) alwaysinline #0 {
 .entry:
@@ -95,8 +109,12 @@ define hidden float @__clc_tan_short_fast_f32x1(i32 %k, float %r) alwaysinline #
   %t_3 = fneg float %c
   %t_4 = select i1 %even, float %r, float %t_3
   %t_5 = select i1 %even, float %c, float %r
-  %t_6 = fdiv float %t_4, %t_5
-  ret float %t_6
+  %seed = call float @llvm.amdgcn.rcp.f32(float %t_5)
+  %q = fmul float %t_4, %seed
+  %t_6 = fneg float %q
+  %t_7 = call float @llvm.fma.f32(float %t_6, float %t_5, float %t_4)
+  %t_8 = call float @llvm.fma.f32(float %t_7, float %seed, float %q)
+  ret float %t_8
 }
 
 ; The tangent of x radians.
@@ -152,16 +170,29 @@ define hidden double @__clc_tan_f64x1(double %x) #0 {
 define hidden float @__clc_tan_fast_f32x1(float %x) #0 {
 .entry:
   %size = call float @llvm.fabs.f32(float %x)
-  %.2 = call { i32, float } @__clc_quarter_turns_short_f32x1(float %size)
-  %k = extractvalue { i32, float } %.2, 0
-  %r = extractvalue { i32, float } %.2, 1
-  %y = call float @__clc_tan_short_fast_f32x1(i32 %k, float %r)
-  %t = bitcast float %y to i32
-  %t_2 = bitcast float %x to i32
-  %t_3 = and i32 %t_2, -2147483648
-  %t_4 = xor i32 %t, %t_3
-  %t_5 = bitcast i32 %t_4 to float
-  ret float %t_5
+  %t = fcmp ogt float %size, 0x40F0000000000000
+  %shifted = call float @llvm.fma.f32(float %size, float 0x3FE45F3060000000, float 0x4168000000000000)
+  %t_3 = bitcast float %shifted to i32
+  %t_4 = fsub float %shifted, 0x4168000000000000
+  %t_5 = call float @llvm.fma.f32(float %t_4, float 0xBFF921FB60000000, float %size)
+  %t_6 = call float @llvm.fma.f32(float %t_4, float 0x3E6777A5C0000000, float %t_5)
+  %t_7 = call float @llvm.fma.f32(float %t_4, float 0x3CDEE59DA0000000, float %t_6)
+  %t_8 = call float @__clc_tan_short_fast_f32x1(i32 %t_3, float %t_7)
+  br i1 %t, label %cold.10, label %else.11, !prof !0
+cold.10:
+  %t_2 = call float @__clc_tan_of_huge_fast_f32x1(float %size)
+  %t_9 = select i1 %t, float %t_2, float %t_8
+  br label %end.12
+else.11:
+  br label %end.12
+end.12:
+  %y = phi float [ %t_9, %cold.10 ], [ %t_8, %else.11 ]
+  %t_10 = bitcast float %y to i32
+  %t_11 = bitcast float %x to i32
+  %t_12 = and i32 %t_11, -2147483648
+  %t_13 = xor i32 %t_10, %t_12
+  %t_14 = bitcast i32 %t_13 to float
+  ret float %t_14
 }
 
 ; tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
@@ -261,6 +292,7 @@ end.14:
 
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
+declare float @llvm.amdgcn.rcp.f32(float)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
 declare hidden { double, double } @__clc_dw_div_f64x1(double, double, double, double)
@@ -270,10 +302,10 @@ declare hidden { float, float } @__clc_dw_div_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_fast_two_sum_f32x1(float, float)
 declare hidden { float, float } @__clc_two_product_f32x1(float, float)
 declare hidden { i32, float } @__clc_nearest_half_f32x1(float)
-declare hidden { i32, float } @__clc_quarter_turns_short_f32x1(float)
 declare hidden { i32, float, float } @__clc_quarter_turns_f32x1(float)
 declare hidden { i64, double } @__clc_nearest_half_f64x1(double)
 declare hidden { i64, double, double } @__clc_quarter_turns_f64x1(double)
+declare hidden { i64, double, double } @__clc_quarter_turns_huge_x1(double)
 
 attributes #0 = { nounwind "target-cpu"="gfx1100" }
 

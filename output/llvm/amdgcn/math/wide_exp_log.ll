@@ -145,43 +145,44 @@ define hidden { float, float } @__clc_wide_log_reduced_f32x1(float %k, float %f)
 .entry:
   ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   %t = fadd float %f, 2.0
-  %s = fdiv float %f, %t
-  %t_2 = fneg float %s
-  %t_3 = call float @llvm.fma.f32(float %s, float -2.0, float %f)
-  %residual = call float @llvm.fma.f32(float %t_2, float %f, float %t_3)
+  %t_2 = call float @llvm.amdgcn.rcp.f32(float %t)
+  %s = fmul float %f, %t_2
+  %t_3 = fneg float %s
+  %t_4 = call float @llvm.fma.f32(float %s, float -2.0, float %f)
+  %residual = call float @llvm.fma.f32(float %t_3, float %f, float %t_4)
   %p = call float @llvm.fma.f32(float 0xBFF07C4EE0000000, float %s, float 0x3FF07C6360000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %s, float 0xBFEFFF1460000000)
   %slope = call float @llvm.fma.f32(float %p_2, float %s, float 0x3FEFFF13A0000000)
   ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.9 = call { float, float } @__clc_two_product_f32x1(float %s, float %s)
-  %z = extractvalue { float, float } %.9, 0
-  %z_low = extractvalue { float, float } %.9, 1
+  %.10 = call { float, float } @__clc_two_product_f32x1(float %s, float %s)
+  %z = extractvalue { float, float } %.10, 0
+  %z_low = extractvalue { float, float } %.10, 1
   %p_3 = call float @llvm.fma.f32(float 0x3FCDFA2540000000, float %z, float 0x3FD24527C0000000)
   %q = call float @llvm.fma.f32(float %p_3, float %z, float 0x3FD999A000000000)
   %b = call float @llvm.fma.f32(float %z, float %q, float 0x3FE5555560000000)
-  %t_4 = fsub float 0x3FE5555560000000, %b
-  %t_5 = call float @llvm.fma.f32(float %z, float %q, float %t_4)
-  %t_6 = call float @llvm.fma.f32(float %z_low, float %q, float 0xBE55555560000000)
-  %b_low = fadd float %t_5, %t_6
-  %.19 = call { float, float } @__clc_two_product_f32x1(float %s, float %z)
-  %cube = extractvalue { float, float } %.19, 0
-  %cube_error = extractvalue { float, float } %.19, 1
-  %t_7 = fadd float %s, %s
-  %.23 = call { float, float } @__clc_wide_horner_step_f32x1(float %cube, float %b, float %b_low, float %t_7)
-  %log_m = extractvalue { float, float } %.23, 0
-  %error = extractvalue { float, float } %.23, 1
-  %t_8 = call float @llvm.fma.f32(float %s, float %z_low, float %cube_error)
-  %t_9 = call float @llvm.fma.f32(float %residual, float %slope, float %error)
-  %log_m_low = call float @llvm.fma.f32(float %t_8, float %b, float %t_9)
-  %t_10 = fmul float %k, 0x3FE62E4000000000
-  %t_11 = fmul float %k, 0x3EB7F7D1C0000000
-  %.31 = call { float, float } @__clc_dw_fast_add_f32x1(float %t_10, float %t_11, float %log_m, float %log_m_low)
-  %t_12 = extractvalue { float, float } %.31, 0
-  %t_13 = extractvalue { float, float } %.31, 1
-  %.34 = insertvalue { float, float } poison, float %t_12, 0
-  %.35 = insertvalue { float, float } %.34, float %t_13, 1
-  ret { float, float } %.35
+  %t_5 = fsub float 0x3FE5555560000000, %b
+  %t_6 = call float @llvm.fma.f32(float %z, float %q, float %t_5)
+  %t_7 = call float @llvm.fma.f32(float %z_low, float %q, float 0xBE55555560000000)
+  %b_low = fadd float %t_6, %t_7
+  %.20 = call { float, float } @__clc_two_product_f32x1(float %s, float %z)
+  %cube = extractvalue { float, float } %.20, 0
+  %cube_error = extractvalue { float, float } %.20, 1
+  %t_8 = fadd float %s, %s
+  %.24 = call { float, float } @__clc_wide_horner_step_f32x1(float %cube, float %b, float %b_low, float %t_8)
+  %log_m = extractvalue { float, float } %.24, 0
+  %error = extractvalue { float, float } %.24, 1
+  %t_9 = call float @llvm.fma.f32(float %s, float %z_low, float %cube_error)
+  %t_10 = call float @llvm.fma.f32(float %residual, float %slope, float %error)
+  %log_m_low = call float @llvm.fma.f32(float %t_9, float %b, float %t_10)
+  %t_11 = fmul float %k, 0x3FE62E4000000000
+  %t_12 = fmul float %k, 0x3EB7F7D1C0000000
+  %.32 = call { float, float } @__clc_dw_fast_add_f32x1(float %t_11, float %t_12, float %log_m, float %log_m_low)
+  %t_13 = extractvalue { float, float } %.32, 0
+  %t_14 = extractvalue { float, float } %.32, 1
+  %.35 = insertvalue { float, float } poison, float %t_13, 0
+  %.36 = insertvalue { float, float } %.35, float %t_14, 1
+  ret { float, float } %.36
 }
 
 ; k·ln2 + ln(1 + f), for the results of `log_reduced`. The low part holds k times that of `ln2_parts`.
@@ -189,19 +190,25 @@ define hidden { double, double } @__clc_wide_log_reduced_f64x1(double %k, double
 .entry:
   ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   %t = fadd double %f, 2.0
-  %s = fdiv double %f, %t
-  %t_2 = fneg double %s
-  %t_3 = call double @llvm.fma.f64(double %s, double -2.0, double %f)
-  %residual = call double @llvm.fma.f64(double %t_2, double %f, double %t_3)
+  ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  %y = call double @llvm.amdgcn.rcp.f64(double %t)
+  %t_2 = fneg double %t
+  %e = call double @llvm.fma.f64(double %t_2, double %y, double 1.0)
+  %t_3 = call double @llvm.fma.f64(double %e, double %e, double %e)
+  %t_4 = call double @llvm.fma.f64(double %y, double %t_3, double %y)
+  %s = fmul double %f, %t_4
+  %t_5 = fneg double %s
+  %t_6 = call double @llvm.fma.f64(double %s, double -2.0, double %f)
+  %residual = call double @llvm.fma.f64(double %t_5, double %f, double %t_6)
   %p = call double @llvm.fma.f64(double 0x3FF09C1433EED753, double %s, double 0xBFF09C1433EED78B)
   %p_2 = call double @llvm.fma.f64(double %p, double %s, double 0x3FEFFDAC906279A1)
   %p_3 = call double @llvm.fma.f64(double %p_2, double %s, double 0xBFEFFDAC906279A1)
   %slope = call double @llvm.fma.f64(double %p_3, double %s, double 1.0)
   ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.10 = call { double, double } @__clc_two_product_f64x1(double %s, double %s)
-  %z = extractvalue { double, double } %.10, 0
-  %z_low = extractvalue { double, double } %.10, 1
+  %.15 = call { double, double } @__clc_two_product_f64x1(double %s, double %s)
+  %z = extractvalue { double, double } %.15, 0
+  %z_low = extractvalue { double, double } %.15, 1
   %p_4 = call double @llvm.fma.f64(double 0x3FBEAC5A7E15549A, double %z, double 0x3FBDE3D72CE4FDAE)
   %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double 0x3FC11206F231F74D)
   %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double 0x3FC3B1364C97CDB8)
@@ -210,31 +217,33 @@ define hidden { double, double } @__clc_wide_log_reduced_f64x1(double %k, double
   %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double 0x3FD2492492492F51)
   %q = call double @llvm.fma.f64(double %p_9, double %z, double 0x3FD9999999999996)
   %b = call double @llvm.fma.f64(double %z, double %q, double 0x3FE5555555555555)
-  %t_4 = fsub double 0x3FE5555555555555, %b
-  %t_5 = call double @llvm.fma.f64(double %z, double %q, double %t_4)
-  %t_6 = call double @llvm.fma.f64(double %z_low, double %q, double 0x3C85555555555555)
-  %b_low = fadd double %t_5, %t_6
-  %.25 = call { double, double } @__clc_two_product_f64x1(double %s, double %z)
-  %cube = extractvalue { double, double } %.25, 0
-  %cube_error = extractvalue { double, double } %.25, 1
-  %t_7 = fadd double %s, %s
-  %.29 = call { double, double } @__clc_wide_horner_step_f64x1(double %cube, double %b, double %b_low, double %t_7)
-  %log_m = extractvalue { double, double } %.29, 0
-  %error = extractvalue { double, double } %.29, 1
-  %t_8 = call double @llvm.fma.f64(double %s, double %z_low, double %cube_error)
-  %t_9 = call double @llvm.fma.f64(double %residual, double %slope, double %error)
-  %log_m_low = call double @llvm.fma.f64(double %t_8, double %b, double %t_9)
-  %t_10 = fmul double %k, 0x3FE62E42FEFA3800
-  %t_11 = fmul double %k, 0x3D2EF35793C76730
-  %.37 = call { double, double } @__clc_dw_fast_add_f64x1(double %t_10, double %t_11, double %log_m, double %log_m_low)
-  %t_12 = extractvalue { double, double } %.37, 0
-  %t_13 = extractvalue { double, double } %.37, 1
-  %.40 = insertvalue { double, double } poison, double %t_12, 0
-  %.41 = insertvalue { double, double } %.40, double %t_13, 1
-  ret { double, double } %.41
+  %t_7 = fsub double 0x3FE5555555555555, %b
+  %t_8 = call double @llvm.fma.f64(double %z, double %q, double %t_7)
+  %t_9 = call double @llvm.fma.f64(double %z_low, double %q, double 0x3C85555555555555)
+  %b_low = fadd double %t_8, %t_9
+  %.30 = call { double, double } @__clc_two_product_f64x1(double %s, double %z)
+  %cube = extractvalue { double, double } %.30, 0
+  %cube_error = extractvalue { double, double } %.30, 1
+  %t_10 = fadd double %s, %s
+  %.34 = call { double, double } @__clc_wide_horner_step_f64x1(double %cube, double %b, double %b_low, double %t_10)
+  %log_m = extractvalue { double, double } %.34, 0
+  %error = extractvalue { double, double } %.34, 1
+  %t_11 = call double @llvm.fma.f64(double %s, double %z_low, double %cube_error)
+  %t_12 = call double @llvm.fma.f64(double %residual, double %slope, double %error)
+  %log_m_low = call double @llvm.fma.f64(double %t_11, double %b, double %t_12)
+  %t_13 = fmul double %k, 0x3FE62E42FEFA3800
+  %t_14 = fmul double %k, 0x3D2EF35793C76730
+  %.42 = call { double, double } @__clc_dw_fast_add_f64x1(double %t_13, double %t_14, double %log_m, double %log_m_low)
+  %t_15 = extractvalue { double, double } %.42, 0
+  %t_16 = extractvalue { double, double } %.42, 1
+  %.45 = insertvalue { double, double } poison, double %t_15, 0
+  %.46 = insertvalue { double, double } %.45, double %t_16, 1
+  ret { double, double } %.46
 }
 
+declare double @llvm.amdgcn.rcp.f64(double)
 declare double @llvm.fma.f64(double, double, double)
+declare float @llvm.amdgcn.rcp.f32(float)
 declare float @llvm.fma.f32(float, float, float)
 declare hidden double @__clc_op_max_f64x1(double, double)
 declare hidden double @__clc_op_min_f64x1(double, double)

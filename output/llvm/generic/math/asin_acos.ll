@@ -7,8 +7,8 @@ define hidden float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n,
   %t = call float @__clc_fma_f32x1(float %size, float -0.5, float 0.5)
   %t_2 = fmul float %size, %size
   %z = select i1 %outer, float %t, float %t_2
-  %t_3 = call float @llvm.sqrt.f32(float %z)
-  %s = select i1 %outer, float %t_3, float %size
+  %root = call float @llvm.sqrt.f32(float %z)
+  %s = select i1 %outer, float %root, float %size
   %p = call float @__clc_widened_fma_f32x1(float 0x3FB33016A0000000, float %z, float 0x3FC5555CA0000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float 0x3F98BB55E0000000, float %z, float 0x3FA748A2A0000000)
   %z2 = fmul float %z, %z
@@ -17,18 +17,18 @@ define hidden float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n,
   %high = fmul float %m, %s
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
-  %t_4 = bitcast float %s to i32
-  %t_5 = sub i32 2122317824, %t_4
-  %inverse = bitcast i32 %t_5 to float
-  %t_6 = fneg float %s
-  %t_7 = call float @__clc_fma_f32x1(float %t_6, float %s, float %z)
-  %t_8 = fmul float %m, %t_7
-  %t_9 = fmul float %t_8, %inverse
-  %low = select i1 %outer, float %t_9, float 0.0
-  %t_10 = fmul float %high, %z
-  %t_11 = call float @__clc_fma_f32x1(float %t_10, float %p_4, float %low)
-  %t_12 = call float @__clc_right_angles_plus_f32x1(float %n, float %high, float %t_11)
-  ret float %t_12
+  %t_3 = bitcast float %s to i32
+  %t_4 = sub i32 2122317824, %t_3
+  %inverse = bitcast i32 %t_4 to float
+  %t_5 = fneg float %s
+  %t_6 = call float @__clc_fma_f32x1(float %t_5, float %s, float %z)
+  %t_7 = fmul float %m, %t_6
+  %t_8 = fmul float %t_7, %inverse
+  %low = select i1 %outer, float %t_8, float 0.0
+  %t_9 = fmul float %high, %z
+  %t_10 = call float @__clc_fma_f32x1(float %t_9, float %p_4, float %low)
+  %t_11 = call float @__clc_right_angles_plus_f32x1(float %n, float %high, float %t_10)
+  ret float %t_11
 }
 
 ; n·π/2 + m·asin s. Past 1, the root is NaN.
@@ -38,8 +38,8 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
   %t = call double @__clc_fma_f64x1(double %size, double -0.5, double 0.5)
   %t_2 = fmul double %size, %size
   %z = select i1 %outer, double %t, double %t_2
-  %t_3 = call double @llvm.sqrt.f64(double %z)
-  %s = select i1 %outer, double %t_3, double %size
+  %root = call double @llvm.sqrt.f64(double %z)
+  %s = select i1 %outer, double %root, double %size
   %p = call double @__clc_soft_fma_x1(double 0x3FB333333332DF20, double %z, double 0x3FC5555555555578)
   %p_2 = call double @__clc_soft_fma_x1(double 0x3F9F1C71A8BF3A29, double %z, double 0x3FA6DB6DB722AA9E)
   %p_3 = call double @__clc_soft_fma_x1(double 0x3F91C49DEDBE75A9, double %z, double 0x3F96E8BDFDB99BED)
@@ -56,18 +56,18 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
   %high = fmul double %m, %s
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
-  %t_4 = bitcast double %s to i64
-  %t_5 = sub i64 9209861237972664320, %t_4
-  %inverse = bitcast i64 %t_5 to double
-  %t_6 = fneg double %s
-  %t_7 = call double @__clc_fma_f64x1(double %t_6, double %s, double %z)
-  %t_8 = fmul double %m, %t_7
-  %t_9 = fmul double %t_8, %inverse
-  %low = select i1 %outer, double %t_9, double 0.0
-  %t_10 = fmul double %high, %z
-  %t_11 = call double @__clc_fma_f64x1(double %t_10, double %p_12, double %low)
-  %t_12 = call double @__clc_right_angles_plus_f64x1(double %n, double %high, double %t_11)
-  ret double %t_12
+  %t_3 = bitcast double %s to i64
+  %t_4 = sub i64 9209861237972664320, %t_3
+  %inverse = bitcast i64 %t_4 to double
+  %t_5 = fneg double %s
+  %t_6 = call double @__clc_fma_f64x1(double %t_5, double %s, double %z)
+  %t_7 = fmul double %m, %t_6
+  %t_8 = fmul double %t_7, %inverse
+  %low = select i1 %outer, double %t_8, double 0.0
+  %t_9 = fmul double %high, %z
+  %t_10 = call double @__clc_fma_f64x1(double %t_9, double %p_12, double %low)
+  %t_11 = call double @__clc_right_angles_plus_f64x1(double %n, double %high, double %t_10)
+  ret double %t_11
 }
 
 ; n·π/2 + m·asin s. Past 1, the root is NaN.
@@ -77,8 +77,8 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
   %t = call float @__clc_fma_f32x1(float %size, float -0.5, float 0.5)
   %t_2 = fmul float %size, %size
   %z = select i1 %outer, float %t, float %t_2
-  %t_3 = call float @llvm.sqrt.f32(float %z)
-  %s = select i1 %outer, float %t_3, float %size
+  %root = call float @llvm.sqrt.f32(float %z)
+  %s = select i1 %outer, float %root, float %size
   %p = call float @__clc_widened_fma_f32x1(float 0x3FB33016A0000000, float %z, float 0x3FC5555CA0000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float 0x3F98BB55E0000000, float %z, float 0x3FA748A2A0000000)
   %z2 = fmul float %z, %z
@@ -87,18 +87,18 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
   %high = fmul float %m, %s
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
-  %t_4 = bitcast float %s to i32
-  %t_5 = sub i32 2122317824, %t_4
-  %inverse = bitcast i32 %t_5 to float
-  %t_6 = fneg float %s
-  %t_7 = call float @__clc_fma_f32x1(float %t_6, float %s, float %z)
-  %t_8 = fmul float %m, %t_7
-  %t_9 = fmul float %t_8, %inverse
-  %low = select i1 %outer, float %t_9, float 0.0
-  %t_10 = fmul float %high, %z
-  %t_11 = call float @__clc_fma_f32x1(float %t_10, float %p_4, float %low)
-  %t_12 = call float @__clc_right_angles_plus_over_pi_f32x1(float %n, float %high, float %t_11)
-  ret float %t_12
+  %t_3 = bitcast float %s to i32
+  %t_4 = sub i32 2122317824, %t_3
+  %inverse = bitcast i32 %t_4 to float
+  %t_5 = fneg float %s
+  %t_6 = call float @__clc_fma_f32x1(float %t_5, float %s, float %z)
+  %t_7 = fmul float %m, %t_6
+  %t_8 = fmul float %t_7, %inverse
+  %low = select i1 %outer, float %t_8, float 0.0
+  %t_9 = fmul float %high, %z
+  %t_10 = call float @__clc_fma_f32x1(float %t_9, float %p_4, float %low)
+  %t_11 = call float @__clc_right_angles_plus_over_pi_f32x1(float %n, float %high, float %t_10)
+  ret float %t_11
 }
 
 ; n·π/2 + m·asin s. Past 1, the root is NaN.
@@ -108,8 +108,8 @@ define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer,
   %t = call double @__clc_fma_f64x1(double %size, double -0.5, double 0.5)
   %t_2 = fmul double %size, %size
   %z = select i1 %outer, double %t, double %t_2
-  %t_3 = call double @llvm.sqrt.f64(double %z)
-  %s = select i1 %outer, double %t_3, double %size
+  %root = call double @llvm.sqrt.f64(double %z)
+  %s = select i1 %outer, double %root, double %size
   %p = call double @__clc_soft_fma_x1(double 0x3FB333333332DF20, double %z, double 0x3FC5555555555578)
   %p_2 = call double @__clc_soft_fma_x1(double 0x3F9F1C71A8BF3A29, double %z, double 0x3FA6DB6DB722AA9E)
   %p_3 = call double @__clc_soft_fma_x1(double 0x3F91C49DEDBE75A9, double %z, double 0x3F96E8BDFDB99BED)
@@ -126,18 +126,18 @@ define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer,
   %high = fmul double %m, %s
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
-  %t_4 = bitcast double %s to i64
-  %t_5 = sub i64 9209861237972664320, %t_4
-  %inverse = bitcast i64 %t_5 to double
-  %t_6 = fneg double %s
-  %t_7 = call double @__clc_fma_f64x1(double %t_6, double %s, double %z)
-  %t_8 = fmul double %m, %t_7
-  %t_9 = fmul double %t_8, %inverse
-  %low = select i1 %outer, double %t_9, double 0.0
-  %t_10 = fmul double %high, %z
-  %t_11 = call double @__clc_fma_f64x1(double %t_10, double %p_12, double %low)
-  %t_12 = call double @__clc_right_angles_plus_over_pi_f64x1(double %n, double %high, double %t_11)
-  ret double %t_12
+  %t_3 = bitcast double %s to i64
+  %t_4 = sub i64 9209861237972664320, %t_3
+  %inverse = bitcast i64 %t_4 to double
+  %t_5 = fneg double %s
+  %t_6 = call double @__clc_fma_f64x1(double %t_5, double %s, double %z)
+  %t_7 = fmul double %m, %t_6
+  %t_8 = fmul double %t_7, %inverse
+  %low = select i1 %outer, double %t_8, double 0.0
+  %t_9 = fmul double %high, %z
+  %t_10 = call double @__clc_fma_f64x1(double %t_9, double %p_12, double %low)
+  %t_11 = call double @__clc_right_angles_plus_over_pi_f64x1(double %n, double %high, double %t_10)
+  ret double %t_11
 }
 
 ; The angle in [0, π] whose cosine is x.

@@ -38,7 +38,6 @@ define hidden double @__clc_erf_below_one_f64x1(double %a) alwaysinline #0 {
 ; The product is under 0.16, which damps the errors of both factors.
 define hidden float @__clc_erf_from_one_f32x1(float %a) alwaysinline #0 {
 .entry:
-  ; From here on, erf rounds to 1. NaN stays NaN.
   %a_2 = call float @__clc_op_min_f32x1(float 4.0, float %a)
   %t = fneg float %a_2
   %t_2 = call float @__clc_fma_f32x1(float %t, float %a_2, float 1.0)
@@ -67,7 +66,6 @@ define hidden float @__clc_erf_from_one_f32x1(float %a) alwaysinline #0 {
 ; The product is under 0.16, which damps the errors of both factors.
 define hidden double @__clc_erf_from_one_f64x1(double %a) alwaysinline #0 {
 .entry:
-  ; From here on, erf rounds to 1. NaN stays NaN.
   %a_2 = call double @__clc_op_min_f64x1(double 6.0, double %a)
   %t = fneg double %a_2
   %t_2 = call double @__clc_fma_f64x1(double %t, double %a_2, double 1.0)
@@ -99,205 +97,6 @@ define hidden double @__clc_erf_from_one_f64x1(double %a) alwaysinline #0 {
   ret double %t_10
 }
 
-; e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-define hidden { float, float, float } @__clc_erfc_decay_f32x1(float %h) alwaysinline #0 {
-.entry:
-  %t = fneg float %h
-  %.2 = call { float, float } @__clc_two_product_f32x1(float %t, float %h)
-  %exponent0 = extractvalue { float, float } %.2, 0
-  %exponent1 = extractvalue { float, float } %.2, 1
-  %.5 = call { float, float, float } @__clc_wide_exp_reduced_f32x1(float %exponent0, float %exponent1)
-  %t_2 = extractvalue { float, float, float } %.5, 0
-  %t_3 = extractvalue { float, float, float } %.5, 1
-  %t_4 = extractvalue { float, float, float } %.5, 2
-  %.9 = insertvalue { float, float, float } poison, float %t_2, 0
-  %.10 = insertvalue { float, float, float } %.9, float %t_3, 1
-  %.11 = insertvalue { float, float, float } %.10, float %t_4, 2
-  ret { float, float, float } %.11
-}
-
-; e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-define hidden { double, double, double } @__clc_erfc_decay_f64x1(double %h) alwaysinline #0 {
-.entry:
-  %t = fneg double %h
-  %.2 = call { double, double } @__clc_two_product_f64x1(double %t, double %h)
-  %exponent0 = extractvalue { double, double } %.2, 0
-  %exponent1 = extractvalue { double, double } %.2, 1
-  %.5 = call { double, double, double } @__clc_wide_exp_reduced_f64x1(double %exponent0, double %exponent1)
-  %t_2 = extractvalue { double, double, double } %.5, 0
-  %t_3 = extractvalue { double, double, double } %.5, 1
-  %t_4 = extractvalue { double, double, double } %.5, 2
-  %.9 = insertvalue { double, double, double } poison, double %t_2, 0
-  %.10 = insertvalue { double, double, double } %.9, double %t_3, 1
-  %.11 = insertvalue { double, double, double } %.10, double %t_4, 2
-  ret { double, double, double } %.11
-}
-
-; g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-; The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-define hidden { float, float } @__clc_erfc_scaled_f32x1(float %h) alwaysinline #0 {
-.entry:
-  %t = fsub float %h, 2.5
-  %t_2 = fadd float %h, 3.5
-  %v = fdiv float %t, %t_2
-  ; So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
-  %f = call float @__clc_fma_f32x1(float 0x3F62D2E9E0000000, float %v, float 0xBF769AF6C0000000)
-  %f_2 = call float @__clc_fma_f32x1(float %f, float %v, float 0xBF83EDEB40000000)
-  %f_3 = call float @__clc_fma_f32x1(float %f_2, float %v, float 0x3FB224AE00000000)
-  %f_4 = call float @__clc_fma_f32x1(float %f_3, float %v, float 0xBFC7F4B020000000)
-  %f_5 = call float @__clc_fma_f32x1(float %f_4, float %v, float 0x3FD49BF920000000)
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  %sum = call float @__clc_fma_f32x1(float %f_5, float %v, float 0x4004DB6940000000)
-  %t_3 = fsub float 0x4004DB6940000000, %sum
-  %t_4 = call float @__clc_fma_f32x1(float %f_5, float %v, float %t_3)
-  %error = fadd float %t_4, 0xBE7469A240000000
-  %f_6 = fsub float %sum, 3.0
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  %sum_2 = call float @__clc_fma_f32x1(float %f_6, float %v, float 0x400A96A1A0000000)
-  %t_5 = fsub float 0x400A96A1A0000000, %sum_2
-  %t_6 = call float @__clc_fma_f32x1(float %f_6, float %v, float %t_5)
-  %error_2 = fadd float %t_6, 0xBE76A32320000000
-  %f_low = call float @__clc_fma_f32x1(float %error, float %v, float %error_2)
-  %f_7 = fsub float %sum_2, 3.0
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  %sum_3 = call float @__clc_fma_f32x1(float %f_7, float %v, float 0x4007181AC0000000)
-  %t_7 = fsub float 0x4007181AC0000000, %sum_3
-  %t_8 = call float @__clc_fma_f32x1(float %f_7, float %v, float %t_7)
-  %error_3 = fadd float %t_8, 0xBE70ED94E0000000
-  %f_low_2 = call float @__clc_fma_f32x1(float %f_low, float %v, float %error_3)
-  %f_8 = fsub float %sum_3, 3.0
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  %sum_4 = call float @__clc_fma_f32x1(float %f_8, float %v, float 0x4006D34BC0000000)
-  %t_9 = fsub float 0x4006D34BC0000000, %sum_4
-  %t_10 = call float @__clc_fma_f32x1(float %f_8, float %v, float %t_9)
-  %error_4 = fadd float %t_10, 0x3E65E40720000000
-  %f_low_3 = call float @__clc_fma_f32x1(float %f_low_2, float %v, float %error_4)
-  %f_9 = fsub float %sum_4, 3.0
-  %.32 = call { float, float } @__clc_wide_horner_step_f32x1(float %v, float %f_9, float %f_low_3, float 0x3FF43CC700000000)
-  %f_10 = extractvalue { float, float } %.32, 0
-  %f_low_4 = extractvalue { float, float } %.32, 1
-  ; The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
-  %p = call float @__clc_widened_fma_f32x1(float 0x3FEEAA83E0000000, float %v, float 0xBFE47DE800000000)
-  %p_2 = call float @__clc_widened_fma_f32x1(float %p, float %v, float 0x3FB7FB9840000000)
-  %p_3 = call float @__clc_widened_fma_f32x1(float %p_2, float %v, float 0x3F7FFEE860000000)
-  %slope = call float @__clc_widened_fma_f32x1(float %p_3, float %v, float 0xBF95802200000000)
-  %t_11 = fneg float %v
-  %t_12 = call float @__clc_fma_f32x1(float %t_11, float %t_2, float %t)
-  %correction = call float @__clc_fma_f32x1(float %t_12, float %slope, float 0xBE60608BC0000000)
-  %divisor = call float @__clc_fma_f32x1(float %h, float 2.0, float 1.0)
-  %inverse = fdiv float 1.0, %divisor
-  %g = fmul float %f_10, %inverse
-  %t_13 = fneg float %g
-  %t_14 = call float @__clc_fma_f32x1(float %t_13, float %divisor, float %f_10)
-  %t_15 = fadd float %f_low_4, %correction
-  %t_16 = fadd float %t_14, %t_15
-  %t_17 = fmul float %t_16, %inverse
-  %.50 = insertvalue { float, float } poison, float %g, 0
-  %.51 = insertvalue { float, float } %.50, float %t_17, 1
-  ret { float, float } %.51
-}
-
-; g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-; The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-define hidden { double, double } @__clc_erfc_scaled_f64x1(double %h) alwaysinline #0 {
-.entry:
-  %t = fsub double %h, 2.5
-  %t_2 = fadd double %h, 3.5
-  %v = fdiv double %t, %t_2
-  ; So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
-  %f = call double @__clc_fma_f64x1(double 0xBE4F4615A264E3C4, double %v, double 0x3E7A68FAD0CAEEDB)
-  %f_2 = call double @__clc_fma_f64x1(double %f, double %v, double 0x3E727939ADD2C900)
-  %f_3 = call double @__clc_fma_f64x1(double %f_2, double %v, double 0xBEA7AF0D1EBECCA8)
-  %f_4 = call double @__clc_fma_f64x1(double %f_3, double %v, double 0xBE9E4207945C9A15)
-  %f_5 = call double @__clc_fma_f64x1(double %f_4, double %v, double 0x3ECCBD9D5EA58664)
-  %f_6 = call double @__clc_fma_f64x1(double %f_5, double %v, double 0x3EC9CB2AC401B4E8)
-  %f_7 = call double @__clc_fma_f64x1(double %f_6, double %v, double 0xBEF0FEAD66DA259F)
-  %f_8 = call double @__clc_fma_f64x1(double %f_7, double %v, double 0xBEF1A84BB42E5A04)
-  %f_9 = call double @__clc_fma_f64x1(double %f_8, double %v, double 0x3F168CEDB128928C)
-  %f_10 = call double @__clc_fma_f64x1(double %f_9, double %v, double 0x3F11433D896BAF93)
-  %f_11 = call double @__clc_fma_f64x1(double %f_10, double %v, double 0xBF411353657F59CD)
-  %f_12 = call double @__clc_fma_f64x1(double %f_11, double %v, double 0x3F094EC8DBF36AB1)
-  %f_13 = call double @__clc_fma_f64x1(double %f_12, double %v, double 0x3F6A044AC04E852F)
-  %f_14 = call double @__clc_fma_f64x1(double %f_13, double %v, double 0xBF76832E92231CE5)
-  %f_15 = call double @__clc_fma_f64x1(double %f_14, double %v, double 0xBF84F899288717CE)
-  %f_16 = call double @__clc_fma_f64x1(double %f_15, double %v, double 0x3FB22234C51CBC1F)
-  %f_17 = call double @__clc_fma_f64x1(double %f_16, double %v, double 0xBFC7F07C01DAC3B8)
-  %f_18 = call double @__clc_fma_f64x1(double %f_17, double %v, double 0x3FD49C23A3E84B55)
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  %sum = call double @__clc_fma_f64x1(double %f_18, double %v, double 0x4004DB61BAA05C9B)
-  %t_3 = fsub double 0x4004DB61BAA05C9B, %sum
-  %t_4 = call double @__clc_fma_f64x1(double %f_18, double %v, double %t_3)
-  %error = fadd double %t_4, 0x3CA594E61456C45A
-  %f_19 = fsub double %sum, 3.0
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  %sum_2 = call double @__clc_fma_f64x1(double %f_19, double %v, double 0x400A96A12028E415)
-  %t_5 = fsub double 0x400A96A12028E415, %sum_2
-  %t_6 = call double @__clc_fma_f64x1(double %f_19, double %v, double %t_5)
-  %error_2 = fadd double %t_6, 0x3CA226ED47B9D0F4
-  %f_low = call double @__clc_fma_f64x1(double %error, double %v, double %error_2)
-  %f_20 = fsub double %sum_2, 3.0
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  %sum_3 = call double @__clc_fma_f64x1(double %f_20, double %v, double 0x4007181B0510C2BD)
-  %t_7 = fsub double 0x4007181B0510C2BD, %sum_3
-  %t_8 = call double @__clc_fma_f64x1(double %f_20, double %v, double %t_7)
-  %error_3 = fadd double %t_8, 0x3CACDCF9C000CDC5
-  %f_low_2 = call double @__clc_fma_f64x1(double %f_low, double %v, double %error_3)
-  %f_21 = fsub double %sum_3, 3.0
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  %sum_4 = call double @__clc_fma_f64x1(double %f_21, double %v, double 0x4006D34BC7E78517)
-  %t_9 = fsub double 0x4006D34BC7E78517, %sum_4
-  %t_10 = call double @__clc_fma_f64x1(double %f_21, double %v, double %t_9)
-  %error_4 = fadd double %t_10, 0xBCAAA035C916948E
-  %f_low_3 = call double @__clc_fma_f64x1(double %f_low_2, double %v, double %error_4)
-  %f_22 = fsub double %sum_4, 3.0
-  %.45 = call { double, double } @__clc_wide_horner_step_f64x1(double %v, double %f_22, double %f_low_3, double 0x3FF43CC6F6C9672C)
-  %f_23 = extractvalue { double, double } %.45, 0
-  %f_low_4 = extractvalue { double, double } %.45, 1
-  ; The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
-  %p = call double @__clc_soft_fma_x1(double 0x3FE5D858280F3BC6, double %v, double 0xBFE8D295CECB3B23)
-  %p_2 = call double @__clc_soft_fma_x1(double %p, double %v, double 0x3FC6D196DFB0DE13)
-  %p_3 = call double @__clc_soft_fma_x1(double %p_2, double %v, double 0x3FA350C45F80D56F)
-  %slope = call double @__clc_soft_fma_x1(double %p_3, double %v, double 0xBF984A2D75DDB147)
-  %t_11 = fneg double %v
-  %t_12 = call double @__clc_fma_f64x1(double %t_11, double %t_2, double %t)
-  %correction = call double @__clc_fma_f64x1(double %t_12, double %slope, double 0x3C79838F325E6C69)
-  %divisor = call double @__clc_fma_f64x1(double %h, double 2.0, double 1.0)
-  %inverse = fdiv double 1.0, %divisor
-  %g = fmul double %f_23, %inverse
-  %t_13 = fneg double %g
-  %t_14 = call double @__clc_fma_f64x1(double %t_13, double %divisor, double %f_23)
-  %t_15 = fadd double %f_low_4, %correction
-  %t_16 = fadd double %t_14, %t_15
-  %t_17 = fmul double %t_16, %inverse
-  %.63 = insertvalue { double, double } poison, double %g, 0
-  %.64 = insertvalue { double, double } %.63, double %t_17, 1
-  ret { double, double } %.64
-}
-
-; y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
-define hidden float @__clc_erfc_times_power_f32x1(float %y, float %shifted) alwaysinline #0 {
-.entry:
-  %t = bitcast float %shifted to i32
-  %t_2 = add i32 %t, 173
-  %t_3 = shl i32 %t_2, 23
-  %t_4 = bitcast i32 %t_3 to float
-  %t_5 = fmul float %y, %t_4
-  %t_6 = fmul float %t_5, 0x3D10000000000000
-  ret float %t_6
-}
-
-; y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
-define hidden double @__clc_erfc_times_power_f64x1(double %y, double %shifted) alwaysinline #0 {
-.entry:
-  %t = bitcast double %shifted to i64
-  %t_2 = add i64 %t, 1127
-  %t_3 = shl i64 %t_2, 52
-  %t_4 = bitcast i64 %t_3 to double
-  %t_5 = fmul double %y, %t_4
-  %t_6 = fmul double %t_5, 0x3970000000000000
-  ret double %t_6
-}
-
 ; The error function.
 define hidden half @__clc_erf_f16x1(half %x) #0 {
 .entry:
@@ -314,9 +113,9 @@ define hidden float @__clc_erf_f32x1(float %x) #0 {
   %t = fcmp olt float %a, 1.0
   %t_2 = call float @__clc_erf_below_one_f32x1(float %a)
   %t_3 = call float @__clc_erf_from_one_f32x1(float %a)
-  %t_4 = select i1 %t, float %t_2, float %t_3
-  %t_5 = call float @__clc_op_copysign_f32x1(float %t_4, float %x)
-  ret float %t_5
+  %size = select i1 %t, float %t_2, float %t_3
+  %t_4 = call float @__clc_op_copysign_f32x1(float %size, float %x)
+  ret float %t_4
 }
 
 ; The error function.
@@ -326,78 +125,9 @@ define hidden double @__clc_erf_f64x1(double %x) #0 {
   %t = fcmp olt double %a, 1.0
   %t_2 = call double @__clc_erf_below_one_f64x1(double %a)
   %t_3 = call double @__clc_erf_from_one_f64x1(double %a)
-  %t_4 = select i1 %t, double %t_2, double %t_3
-  %t_5 = call double @__clc_op_copysign_f64x1(double %t_4, double %x)
-  ret double %t_5
-}
-
-; The complementary error function, 1 - erf(x).
-define hidden half @__clc_erfc_f16x1(half %x) #0 {
-.entry:
-  %t = call float @__clc_op_widen_half_x1(half %x)
-  %t_2 = call float @__clc_erfc_f32x1(float %t)
-  %t_3 = call half @__clc_op_narrow_half_x1(float %t_2)
-  ret half %t_3
-}
-
-; The complementary error function, 1 - erf(x).
-define hidden float @__clc_erfc_f32x1(float %x) #0 {
-.entry:
-  ; From here on, erfc rounds to 0. NaN stays NaN.
-  %t = call float @__clc_op_fabs_f32x1(float %x)
-  %a = call float @__clc_op_min_f32x1(float 10.125, float %t)
-  ; a = h + rest, where h has so few bits that its sums with small constants are exact.
-  %t_2 = fadd float %a, 16.0
-  %h = fsub float %t_2, 16.0
-  %rest = fsub float %a, %h
-  ; erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-  %.6 = call { float, float } @__clc_erfc_scaled_f32x1(float %h)
-  %g = extractvalue { float, float } %.6, 0
-  %g_low = extractvalue { float, float } %.6, 1
-  %.9 = call { float, float, float } @__clc_erfc_decay_f32x1(float %h)
-  %decay0 = extractvalue { float, float, float } %.9, 0
-  %decay1 = extractvalue { float, float, float } %.9, 1
-  %shifted = extractvalue { float, float, float } %.9, 2
-  %t_3 = call float @__clc_fma_f32x1(float %rest, float 0xBFF20DD760000000, float %g_low)
-  %.14 = call { float, float } @__clc_dw_mul_f32x1(float %decay0, float %decay1, float %g, float %t_3)
-  %high = extractvalue { float, float } %.14, 0
-  %low = extractvalue { float, float } %.14, 1
-  %t_4 = fadd float %high, %low
-  %size = call float @__clc_erfc_times_power_f32x1(float %t_4, float %shifted)
-  %t_5 = fcmp olt float %x, 0.0
-  %t_6 = fsub float 2.0, %size
-  %t_7 = select i1 %t_5, float %t_6, float %size
-  ret float %t_7
-}
-
-; The complementary error function, 1 - erf(x).
-define hidden double @__clc_erfc_f64x1(double %x) #0 {
-.entry:
-  ; From here on, erfc rounds to 0. NaN stays NaN.
-  %t = call double @__clc_op_fabs_f64x1(double %x)
-  %a = call double @__clc_op_min_f64x1(double 27.25, double %t)
-  ; a = h + rest, where h has so few bits that its sums with small constants are exact.
-  %t_2 = fadd double %a, 32.0
-  %h = fsub double %t_2, 32.0
-  %rest = fsub double %a, %h
-  ; erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-  %.6 = call { double, double } @__clc_erfc_scaled_f64x1(double %h)
-  %g = extractvalue { double, double } %.6, 0
-  %g_low = extractvalue { double, double } %.6, 1
-  %.9 = call { double, double, double } @__clc_erfc_decay_f64x1(double %h)
-  %decay0 = extractvalue { double, double, double } %.9, 0
-  %decay1 = extractvalue { double, double, double } %.9, 1
-  %shifted = extractvalue { double, double, double } %.9, 2
-  %t_3 = call double @__clc_fma_f64x1(double %rest, double 0xBFF20DD750429B6D, double %g_low)
-  %.14 = call { double, double } @__clc_dw_mul_f64x1(double %decay0, double %decay1, double %g, double %t_3)
-  %high = extractvalue { double, double } %.14, 0
-  %low = extractvalue { double, double } %.14, 1
-  %t_4 = fadd double %high, %low
-  %size = call double @__clc_erfc_times_power_f64x1(double %t_4, double %shifted)
-  %t_5 = fcmp olt double %x, 0.0
-  %t_6 = fsub double 2.0, %size
-  %t_7 = select i1 %t_5, double %t_6, double %size
-  ret double %t_7
+  %size = select i1 %t, double %t_2, double %t_3
+  %t_4 = call double @__clc_op_copysign_f64x1(double %size, double %x)
+  ret double %t_4
 }
 
 declare hidden double @__clc_fma_f64x1(double, double, double)
@@ -412,16 +142,8 @@ declare hidden float @__clc_op_min_f32x1(float, float)
 declare hidden float @__clc_op_widen_half_x1(half)
 declare hidden float @__clc_widened_fma_f32x1(float, float, float)
 declare hidden half @__clc_op_narrow_half_x1(float)
-declare hidden { double, double } @__clc_dw_mul_f64x1(double, double, double, double)
 declare hidden { double, double } @__clc_exp_reduced_f64x1(double)
-declare hidden { double, double } @__clc_two_product_f64x1(double, double)
-declare hidden { double, double } @__clc_wide_horner_step_f64x1(double, double, double, double)
-declare hidden { double, double, double } @__clc_wide_exp_reduced_f64x1(double, double)
-declare hidden { float, float } @__clc_dw_mul_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_exp_reduced_f32x1(float)
-declare hidden { float, float } @__clc_two_product_f32x1(float, float)
-declare hidden { float, float } @__clc_wide_horner_step_f32x1(float, float, float, float)
-declare hidden { float, float, float } @__clc_wide_exp_reduced_f32x1(float, float)
 
 attributes #0 = { nounwind }
 

@@ -162,20 +162,22 @@ define hidden { double, double } @__clc_exp_base_reduced_base2_f64x1(double %x) 
   %k = fsub double %shifted, 0x4338000000000000
   %r = fsub double %x, %k
   ; b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
-  %p = call double @__clc_soft_fma_x1(double 0x3DFE4BD4244622E9, double %r, double 0x3E3E60F63A2135E1)
-  %p_2 = call double @__clc_soft_fma_x1(double %p, double %r, double 0x3E7B528B24BA87D2)
-  %p_3 = call double @__clc_soft_fma_x1(double %p_2, double %r, double 0x3EB62BFCF1C90194)
-  %p_4 = call double @__clc_soft_fma_x1(double %p_3, double %r, double 0x3EEFFCBFA6464B0B)
-  %p_5 = call double @__clc_soft_fma_x1(double %p_4, double %r, double 0x3F24309130B96B66)
-  %p_6 = call double @__clc_soft_fma_x1(double %p_5, double %r, double 0x3F55D87FE7922520)
-  %p_7 = call double @__clc_soft_fma_x1(double %p_6, double %r, double 0x3F83B2AB6FBA12E3)
-  %p_8 = call double @__clc_soft_fma_x1(double %p_7, double %r, double 0x3FAC6B08D7049D85)
-  %p_9 = call double @__clc_soft_fma_x1(double %p_8, double %r, double 0x3FCEBFBDFF82C59D)
-  %p_10 = call double @__clc_soft_fma_x1(double %p_9, double %r, double 0x3FE62E42FEFA39F0)
-  %y = call double @__clc_fma_f64x1(double %r, double %p_10, double 1.0)
-  %.15 = insertvalue { double, double } poison, double %y, 0
-  %.16 = insertvalue { double, double } %.15, double %shifted, 1
-  ret { double, double } %.16
+  ; The two steps that round the most are left to Horner's rule.
+  %p = call double @__clc_soft_fma_x1(double 0x3FAC6B08D704A014, double %r, double 0x3FCEBFBDFF82C59D)
+  %p_2 = call double @__clc_soft_fma_x1(double 0x3F55D87FE78CE22E, double %r, double 0x3F83B2AB6FBA0F82)
+  %p_3 = call double @__clc_soft_fma_x1(double 0x3EEFFCBFB9523D4F, double %r, double 0x3F24309130C7880D)
+  %p_4 = call double @__clc_soft_fma_x1(double 0x3E7B526B74352627, double %r, double 0x3EB62BFCCBFBFC3F)
+  %p_5 = call double @__clc_soft_fma_x1(double 0x3DFE73843169907E, double %r, double 0x3E3E6137B26EB198)
+  %r2 = fmul double %r, %r
+  %p_6 = call double @__clc_soft_fma_x1(double %p_5, double %r2, double %p_4)
+  %p_7 = call double @__clc_soft_fma_x1(double %p_6, double %r2, double %p_3)
+  %p_8 = call double @__clc_soft_fma_x1(double %p_7, double %r2, double %p_2)
+  %p_9 = call double @__clc_soft_fma_x1(double %p_8, double %r2, double %p)
+  %t = call double @__clc_fma_f64x1(double %r, double %p_9, double 0x3FE62E42FEFA39EF)
+  %y = call double @__clc_fma_f64x1(double %r, double %t, double 1.0)
+  %.16 = insertvalue { double, double } poison, double %y, 0
+  %.17 = insertvalue { double, double } %.16, double %shifted, 1
+  ret { double, double } %.17
 }
 
 ; b^r for an integer k, and a float whose last bits are k.

@@ -279,65 +279,6 @@ end.44:
   ret double %t_21
 }
 
-; The hyperbolic tangent.
-define hidden half @__clc_tanh_f16x1(half %x) #0 {
-.entry:
-  %t = call float @__clc_op_widen_half_x1(half %x)
-  %t_2 = call float @__clc_tanh_f32x1(float %t)
-  %t_3 = call half @__clc_op_narrow_half_x1(float %t_2)
-  ret half %t_3
-}
-
-; The hyperbolic tangent.
-define hidden float @__clc_tanh_f32x1(float %x) #0 {
-.entry:
-  ; From this limit on, the result rounds to 1. NaN stays NaN.
-  %t = call float @__clc_op_fabs_f32x1(float %x)
-  %t_2 = fmul float 2.0, %t
-  %twice = call float @__clc_op_min_f32x1(float 0x4032B70880000000, float %t_2)
-  %.4 = call { float, float } @__clc_expm1_parts_f32x1(float %twice)
-  %head = extractvalue { float, float } %.4, 0
-  %tail = extractvalue { float, float } %.4, 1
-  %.7 = call { float, float } @__clc_fast_two_sum_f32x1(float %head, float %tail)
-  %t0 = extractvalue { float, float } %.7, 0
-  %t1 = extractvalue { float, float } %.7, 1
-  %.10 = call { float, float } @__clc_two_sum_f32x1(float %t0, float 2.0)
-  %sum = extractvalue { float, float } %.10, 0
-  %error = extractvalue { float, float } %.10, 1
-  %t_3 = fadd float %error, %t1
-  %.14 = call { float, float } @__clc_dw_div_f32x1(float %t0, float %t1, float %sum, float %t_3)
-  %high = extractvalue { float, float } %.14, 0
-  %low = extractvalue { float, float } %.14, 1
-  %size = fadd float %high, %low
-  %t_4 = call float @__clc_op_copysign_f32x1(float %size, float %x)
-  ret float %t_4
-}
-
-; The hyperbolic tangent.
-define hidden double @__clc_tanh_f64x1(double %x) #0 {
-.entry:
-  ; From this limit on, the result rounds to 1. NaN stays NaN.
-  %t = call double @__clc_op_fabs_f64x1(double %x)
-  %t_2 = fmul double 2.0, %t
-  %twice = call double @__clc_op_min_f64x1(double 0x4043687A9F1AF2B1, double %t_2)
-  %.4 = call { double, double } @__clc_expm1_parts_f64x1(double %twice)
-  %head = extractvalue { double, double } %.4, 0
-  %tail = extractvalue { double, double } %.4, 1
-  %.7 = call { double, double } @__clc_fast_two_sum_f64x1(double %head, double %tail)
-  %t0 = extractvalue { double, double } %.7, 0
-  %t1 = extractvalue { double, double } %.7, 1
-  %.10 = call { double, double } @__clc_two_sum_f64x1(double %t0, double 2.0)
-  %sum = extractvalue { double, double } %.10, 0
-  %error = extractvalue { double, double } %.10, 1
-  %t_3 = fadd double %error, %t1
-  %.14 = call { double, double } @__clc_dw_div_f64x1(double %t0, double %t1, double %sum, double %t_3)
-  %high = extractvalue { double, double } %.14, 0
-  %low = extractvalue { double, double } %.14, 1
-  %size = fadd double %high, %low
-  %t_4 = call double @__clc_op_copysign_f64x1(double %size, double %x)
-  ret double %t_4
-}
-
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden double @__clc_op_copysign_f64x1(double, double)
 declare hidden double @__clc_op_fabs_f64x1(double)
@@ -354,16 +295,8 @@ declare hidden float @__clc_op_min_f32x1(float, float)
 declare hidden float @__clc_op_widen_half_x1(half)
 declare hidden float @__clc_widened_fma_f32x1(float, float, float)
 declare hidden half @__clc_op_narrow_half_x1(float)
-declare hidden { double, double } @__clc_dw_div_f64x1(double, double, double, double)
 declare hidden { double, double } @__clc_exp_reduced_f64x1(double)
-declare hidden { double, double } @__clc_expm1_parts_f64x1(double)
-declare hidden { double, double } @__clc_fast_two_sum_f64x1(double, double)
-declare hidden { double, double } @__clc_two_sum_f64x1(double, double)
-declare hidden { float, float } @__clc_dw_div_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_exp_reduced_f32x1(float)
-declare hidden { float, float } @__clc_expm1_parts_f32x1(float)
-declare hidden { float, float } @__clc_fast_two_sum_f32x1(float, float)
-declare hidden { float, float } @__clc_two_sum_f32x1(float, float)
 
 attributes #0 = { nounwind }
 

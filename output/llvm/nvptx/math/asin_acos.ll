@@ -2,6 +2,21 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
+@__clc_table_asin_combined_coefficients_f64 = internal unnamed_addr addrspace(4) constant [16 x double] [
+  double 0x3FC5555555555578, double 0x3FB333333332DF20, double 0x3FA6DB6DB722AA9E, double 0x3F9F1C71A8BF3A29,
+  double 0x3F96E8BDFDB99BED, double 0x3F91C49DEDBE75A9, double 0x3F8CA212E2ABB053, double 0x3F875784E52E62F0,
+  double 0x3F86186421C14B6D, double 0x3F6E1A2289C4BD75, double 0x3F964EB7D83C658E, double 0xBF959D561F504CA1,
+  double 0x3FA0BD9A9F092168, double 0.0, double 0.0, double 0.0
+]
+
+define hidden double @__clc_op_asin_combined_coefficients_f64_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 15
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_asin_combined_coefficients_f64, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
 ; n·π/2 + m·asin s. Past 1, the root is NaN.
 define hidden float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n, float %m) alwaysinline #0 {
 .entry:
@@ -9,28 +24,34 @@ define hidden float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n,
   %t = call float @llvm.fma.f32(float %size, float -0.5, float 0.5)
   %t_2 = fmul float %size, %size
   %z = select i1 %outer, float %t, float %t_2
-  %t_3 = call float @llvm.sqrt.f32(float %z)
-  %s = select i1 %outer, float %t_3, float %size
-  %p = call float @llvm.fma.f32(float 0x3FB33016A0000000, float %z, float 0x3FC5555CA0000000)
-  %p_2 = call float @llvm.fma.f32(float 0x3F98BB55E0000000, float %z, float 0x3FA748A2A0000000)
-  %z2 = fmul float %z, %z
-  %p_3 = call float @llvm.fma.f32(float 0x3FA59CC600000000, float %z2, float %p_2)
-  %p_4 = call float @llvm.fma.f32(float %p_3, float %z2, float %p)
-  %high = fmul float %m, %s
+  %t_3 = fadd float %z, 0x3810000000000000
+  %y = call float @llvm.nvvm.rsqrt.approx.ftz.f(float %t_3)
+  %s = fmul float %z, %y
+  %h = fmul float 0.5, %y
+  ; Each step of Newton's method multiplies the error by that of h.
+  %t_4 = fneg float %s
+  %t_5 = call float @llvm.fma.f32(float %t_4, float %s, float %z)
+  %root = call float @llvm.fma.f32(float %t_5, float %h, float %s)
+  %s_2 = select i1 %outer, float %root, float %size
+  %p = call float @llvm.fma.f32(float 0x3FA59CC600000000, float %z, float 0x3F98BB55E0000000)
+  %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3FA748A2A0000000)
+  %p_3 = call float @llvm.fma.f32(float %p_2, float %z, float 0x3FB33016A0000000)
+  %p_4 = call float @llvm.fma.f32(float %p_3, float %z, float 0x3FC5555CA0000000)
+  %high = fmul float %m, %s_2
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
-  %t_4 = bitcast float %s to i32
-  %t_5 = sub i32 2122317824, %t_4
-  %inverse = bitcast i32 %t_5 to float
-  %t_6 = fneg float %s
-  %t_7 = call float @llvm.fma.f32(float %t_6, float %s, float %z)
-  %t_8 = fmul float %m, %t_7
-  %t_9 = fmul float %t_8, %inverse
-  %low = select i1 %outer, float %t_9, float 0.0
-  %t_10 = fmul float %high, %z
-  %t_11 = call float @llvm.fma.f32(float %t_10, float %p_4, float %low)
-  %t_12 = call float @__clc_right_angles_plus_f32x1(float %n, float %high, float %t_11)
-  ret float %t_12
+  %t_6 = bitcast float %s_2 to i32
+  %t_7 = sub i32 2122317824, %t_6
+  %inverse = bitcast i32 %t_7 to float
+  %t_8 = fneg float %s_2
+  %t_9 = call float @llvm.fma.f32(float %t_8, float %s_2, float %z)
+  %t_10 = fmul float %m, %t_9
+  %t_11 = fmul float %t_10, %inverse
+  %low = select i1 %outer, float %t_11, float 0.0
+  %t_12 = fmul float %high, %z
+  %t_13 = call float @llvm.fma.f32(float %t_12, float %p_4, float %low)
+  %t_14 = call float @__clc_right_angles_plus_f32x1(float %n, float %high, float %t_13)
+  ret float %t_14
 }
 
 ; n·π/2 + m·asin s. Past 1, the root is NaN.
@@ -40,36 +61,71 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
   %t = call double @llvm.fma.f64(double %size, double -0.5, double 0.5)
   %t_2 = fmul double %size, %size
   %z = select i1 %outer, double %t, double %t_2
-  %t_3 = call double @llvm.sqrt.f64(double %z)
-  %s = select i1 %outer, double %t_3, double %size
-  %p = call double @llvm.fma.f64(double 0x3FB333333332DF20, double %z, double 0x3FC5555555555578)
-  %p_2 = call double @llvm.fma.f64(double 0x3F9F1C71A8BF3A29, double %z, double 0x3FA6DB6DB722AA9E)
-  %p_3 = call double @llvm.fma.f64(double 0x3F91C49DEDBE75A9, double %z, double 0x3F96E8BDFDB99BED)
-  %p_4 = call double @llvm.fma.f64(double 0x3F875784E52E62F0, double %z, double 0x3F8CA212E2ABB053)
-  %p_5 = call double @llvm.fma.f64(double 0x3F6E1A2289C4BD75, double %z, double 0x3F86186421C14B6D)
-  %p_6 = call double @llvm.fma.f64(double 0xBF959D561F504CA1, double %z, double 0x3F964EB7D83C658E)
-  %z2 = fmul double %z, %z
-  %p_7 = call double @llvm.fma.f64(double 0x3FA0BD9A9F092168, double %z2, double %p_6)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %z2, double %p_5)
-  %p_9 = call double @llvm.fma.f64(double %p_8, double %z2, double %p_4)
-  %p_10 = call double @llvm.fma.f64(double %p_9, double %z2, double %p_3)
-  %p_11 = call double @llvm.fma.f64(double %p_10, double %z2, double %p_2)
-  %p_12 = call double @llvm.fma.f64(double %p_11, double %z2, double %p)
-  %high = fmul double %m, %s
+  %t_3 = fadd double %z, 0x0010000000000000
+  %y = call double @llvm.nvvm.rsqrt.approx.ftz.d(double %t_3)
+  %s = fmul double %z, %y
+  %h = fmul double 0.5, %y
+  %t_4 = fneg double %s
+  %t_5 = call double @llvm.fma.f64(double %t_4, double %h, double 0.5)
+  %s_2 = call double @llvm.fma.f64(double %s, double %t_5, double %s)
+  ; Each step of Newton's method multiplies the error by that of h.
+  %t_6 = fneg double %s_2
+  %t_7 = call double @llvm.fma.f64(double %t_6, double %s_2, double %z)
+  %root = call double @llvm.fma.f64(double %t_7, double %h, double %s_2)
+  %s_3 = select i1 %outer, double %root, double %size
+  %t_8 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 12) nounwind willreturn memory(none)
+  %t_9 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_8)
+  %t_10 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 11) nounwind willreturn memory(none)
+  %t_11 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_10)
+  %p = call double @llvm.fma.f64(double %t_9, double %z, double %t_11)
+  %t_12 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 10) nounwind willreturn memory(none)
+  %t_13 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_12)
+  %p_2 = call double @llvm.fma.f64(double %p, double %z, double %t_13)
+  %t_14 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 9) nounwind willreturn memory(none)
+  %t_15 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_14)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double %t_15)
+  %t_16 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 8) nounwind willreturn memory(none)
+  %t_17 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_16)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double %t_17)
+  %t_18 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 7) nounwind willreturn memory(none)
+  %t_19 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_18)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double %t_19)
+  %t_20 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
+  %t_21 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_20)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double %t_21)
+  %t_22 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
+  %t_23 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_22)
+  %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double %t_23)
+  %t_24 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %t_25 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_24)
+  %p_8 = call double @llvm.fma.f64(double %p_7, double %z, double %t_25)
+  %t_26 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %t_27 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_26)
+  %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double %t_27)
+  %t_28 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %t_29 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_28)
+  %p_10 = call double @llvm.fma.f64(double %p_9, double %z, double %t_29)
+  %t_30 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %t_31 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_30)
+  %p_11 = call double @llvm.fma.f64(double %p_10, double %z, double %t_31)
+  %t_32 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %t_33 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_32)
+  %p_12 = call double @llvm.fma.f64(double %p_11, double %z, double %t_33)
+  %high = fmul double %m, %s_3
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
-  %t_4 = bitcast double %s to i64
-  %t_5 = sub i64 9209861237972664320, %t_4
-  %inverse = bitcast i64 %t_5 to double
-  %t_6 = fneg double %s
-  %t_7 = call double @llvm.fma.f64(double %t_6, double %s, double %z)
-  %t_8 = fmul double %m, %t_7
-  %t_9 = fmul double %t_8, %inverse
-  %low = select i1 %outer, double %t_9, double 0.0
-  %t_10 = fmul double %high, %z
-  %t_11 = call double @llvm.fma.f64(double %t_10, double %p_12, double %low)
-  %t_12 = call double @__clc_right_angles_plus_f64x1(double %n, double %high, double %t_11)
-  ret double %t_12
+  %t_34 = bitcast double %s_3 to i64
+  %t_35 = sub i64 9209861237972664320, %t_34
+  %inverse = bitcast i64 %t_35 to double
+  %t_36 = fneg double %s_3
+  %t_37 = call double @llvm.fma.f64(double %t_36, double %s_3, double %z)
+  %t_38 = fmul double %m, %t_37
+  %t_39 = fmul double %t_38, %inverse
+  %low = select i1 %outer, double %t_39, double 0.0
+  %t_40 = fmul double %high, %z
+  %t_41 = call double @llvm.fma.f64(double %t_40, double %p_12, double %low)
+  %t_42 = call double @__clc_right_angles_plus_f64x1(double %n, double %high, double %t_41)
+  ret double %t_42
 }
 
 ; n·π/2 + m·asin s. Past 1, the root is NaN.
@@ -79,28 +135,34 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
   %t = call float @llvm.fma.f32(float %size, float -0.5, float 0.5)
   %t_2 = fmul float %size, %size
   %z = select i1 %outer, float %t, float %t_2
-  %t_3 = call float @llvm.sqrt.f32(float %z)
-  %s = select i1 %outer, float %t_3, float %size
-  %p = call float @llvm.fma.f32(float 0x3FB33016A0000000, float %z, float 0x3FC5555CA0000000)
-  %p_2 = call float @llvm.fma.f32(float 0x3F98BB55E0000000, float %z, float 0x3FA748A2A0000000)
-  %z2 = fmul float %z, %z
-  %p_3 = call float @llvm.fma.f32(float 0x3FA59CC600000000, float %z2, float %p_2)
-  %p_4 = call float @llvm.fma.f32(float %p_3, float %z2, float %p)
-  %high = fmul float %m, %s
+  %t_3 = fadd float %z, 0x3810000000000000
+  %y = call float @llvm.nvvm.rsqrt.approx.ftz.f(float %t_3)
+  %s = fmul float %z, %y
+  %h = fmul float 0.5, %y
+  ; Each step of Newton's method multiplies the error by that of h.
+  %t_4 = fneg float %s
+  %t_5 = call float @llvm.fma.f32(float %t_4, float %s, float %z)
+  %root = call float @llvm.fma.f32(float %t_5, float %h, float %s)
+  %s_2 = select i1 %outer, float %root, float %size
+  %p = call float @llvm.fma.f32(float 0x3FA59CC600000000, float %z, float 0x3F98BB55E0000000)
+  %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3FA748A2A0000000)
+  %p_3 = call float @llvm.fma.f32(float %p_2, float %z, float 0x3FB33016A0000000)
+  %p_4 = call float @llvm.fma.f32(float %p_3, float %z, float 0x3FC5555CA0000000)
+  %high = fmul float %m, %s_2
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
-  %t_4 = bitcast float %s to i32
-  %t_5 = sub i32 2122317824, %t_4
-  %inverse = bitcast i32 %t_5 to float
-  %t_6 = fneg float %s
-  %t_7 = call float @llvm.fma.f32(float %t_6, float %s, float %z)
-  %t_8 = fmul float %m, %t_7
-  %t_9 = fmul float %t_8, %inverse
-  %low = select i1 %outer, float %t_9, float 0.0
-  %t_10 = fmul float %high, %z
-  %t_11 = call float @llvm.fma.f32(float %t_10, float %p_4, float %low)
-  %t_12 = call float @__clc_right_angles_plus_over_pi_f32x1(float %n, float %high, float %t_11)
-  ret float %t_12
+  %t_6 = bitcast float %s_2 to i32
+  %t_7 = sub i32 2122317824, %t_6
+  %inverse = bitcast i32 %t_7 to float
+  %t_8 = fneg float %s_2
+  %t_9 = call float @llvm.fma.f32(float %t_8, float %s_2, float %z)
+  %t_10 = fmul float %m, %t_9
+  %t_11 = fmul float %t_10, %inverse
+  %low = select i1 %outer, float %t_11, float 0.0
+  %t_12 = fmul float %high, %z
+  %t_13 = call float @llvm.fma.f32(float %t_12, float %p_4, float %low)
+  %t_14 = call float @__clc_right_angles_plus_over_pi_f32x1(float %n, float %high, float %t_13)
+  ret float %t_14
 }
 
 ; n·π/2 + m·asin s. Past 1, the root is NaN.
@@ -110,36 +172,71 @@ define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer,
   %t = call double @llvm.fma.f64(double %size, double -0.5, double 0.5)
   %t_2 = fmul double %size, %size
   %z = select i1 %outer, double %t, double %t_2
-  %t_3 = call double @llvm.sqrt.f64(double %z)
-  %s = select i1 %outer, double %t_3, double %size
-  %p = call double @llvm.fma.f64(double 0x3FB333333332DF20, double %z, double 0x3FC5555555555578)
-  %p_2 = call double @llvm.fma.f64(double 0x3F9F1C71A8BF3A29, double %z, double 0x3FA6DB6DB722AA9E)
-  %p_3 = call double @llvm.fma.f64(double 0x3F91C49DEDBE75A9, double %z, double 0x3F96E8BDFDB99BED)
-  %p_4 = call double @llvm.fma.f64(double 0x3F875784E52E62F0, double %z, double 0x3F8CA212E2ABB053)
-  %p_5 = call double @llvm.fma.f64(double 0x3F6E1A2289C4BD75, double %z, double 0x3F86186421C14B6D)
-  %p_6 = call double @llvm.fma.f64(double 0xBF959D561F504CA1, double %z, double 0x3F964EB7D83C658E)
-  %z2 = fmul double %z, %z
-  %p_7 = call double @llvm.fma.f64(double 0x3FA0BD9A9F092168, double %z2, double %p_6)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %z2, double %p_5)
-  %p_9 = call double @llvm.fma.f64(double %p_8, double %z2, double %p_4)
-  %p_10 = call double @llvm.fma.f64(double %p_9, double %z2, double %p_3)
-  %p_11 = call double @llvm.fma.f64(double %p_10, double %z2, double %p_2)
-  %p_12 = call double @llvm.fma.f64(double %p_11, double %z2, double %p)
-  %high = fmul double %m, %s
+  %t_3 = fadd double %z, 0x0010000000000000
+  %y = call double @llvm.nvvm.rsqrt.approx.ftz.d(double %t_3)
+  %s = fmul double %z, %y
+  %h = fmul double 0.5, %y
+  %t_4 = fneg double %s
+  %t_5 = call double @llvm.fma.f64(double %t_4, double %h, double 0.5)
+  %s_2 = call double @llvm.fma.f64(double %s, double %t_5, double %s)
+  ; Each step of Newton's method multiplies the error by that of h.
+  %t_6 = fneg double %s_2
+  %t_7 = call double @llvm.fma.f64(double %t_6, double %s_2, double %z)
+  %root = call double @llvm.fma.f64(double %t_7, double %h, double %s_2)
+  %s_3 = select i1 %outer, double %root, double %size
+  %t_8 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 12) nounwind willreturn memory(none)
+  %t_9 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_8)
+  %t_10 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 11) nounwind willreturn memory(none)
+  %t_11 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_10)
+  %p = call double @llvm.fma.f64(double %t_9, double %z, double %t_11)
+  %t_12 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 10) nounwind willreturn memory(none)
+  %t_13 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_12)
+  %p_2 = call double @llvm.fma.f64(double %p, double %z, double %t_13)
+  %t_14 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 9) nounwind willreturn memory(none)
+  %t_15 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_14)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double %t_15)
+  %t_16 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 8) nounwind willreturn memory(none)
+  %t_17 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_16)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double %t_17)
+  %t_18 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 7) nounwind willreturn memory(none)
+  %t_19 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_18)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double %t_19)
+  %t_20 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
+  %t_21 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_20)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double %t_21)
+  %t_22 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
+  %t_23 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_22)
+  %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double %t_23)
+  %t_24 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %t_25 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_24)
+  %p_8 = call double @llvm.fma.f64(double %p_7, double %z, double %t_25)
+  %t_26 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %t_27 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_26)
+  %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double %t_27)
+  %t_28 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %t_29 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_28)
+  %p_10 = call double @llvm.fma.f64(double %p_9, double %z, double %t_29)
+  %t_30 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %t_31 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_30)
+  %p_11 = call double @llvm.fma.f64(double %p_10, double %z, double %t_31)
+  %t_32 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %t_33 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_32)
+  %p_12 = call double @llvm.fma.f64(double %p_11, double %z, double %t_33)
+  %high = fmul double %m, %s_3
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
-  %t_4 = bitcast double %s to i64
-  %t_5 = sub i64 9209861237972664320, %t_4
-  %inverse = bitcast i64 %t_5 to double
-  %t_6 = fneg double %s
-  %t_7 = call double @llvm.fma.f64(double %t_6, double %s, double %z)
-  %t_8 = fmul double %m, %t_7
-  %t_9 = fmul double %t_8, %inverse
-  %low = select i1 %outer, double %t_9, double 0.0
-  %t_10 = fmul double %high, %z
-  %t_11 = call double @llvm.fma.f64(double %t_10, double %p_12, double %low)
-  %t_12 = call double @__clc_right_angles_plus_over_pi_f64x1(double %n, double %high, double %t_11)
-  ret double %t_12
+  %t_34 = bitcast double %s_3 to i64
+  %t_35 = sub i64 9209861237972664320, %t_34
+  %inverse = bitcast i64 %t_35 to double
+  %t_36 = fneg double %s_3
+  %t_37 = call double @llvm.fma.f64(double %t_36, double %s_3, double %z)
+  %t_38 = fmul double %m, %t_37
+  %t_39 = fmul double %t_38, %inverse
+  %low = select i1 %outer, double %t_39, double 0.0
+  %t_40 = fmul double %high, %z
+  %t_41 = call double @llvm.fma.f64(double %t_40, double %p_12, double %low)
+  %t_42 = call double @__clc_right_angles_plus_over_pi_f64x1(double %n, double %high, double %t_41)
+  ret double %t_42
 }
 
 ; The angle in [0, π] whose cosine is x.
@@ -320,10 +417,10 @@ define hidden double @__clc_asinpi_f64x1(double %x) #0 {
 
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
-declare double @llvm.sqrt.f64(double)
+declare double @llvm.nvvm.rsqrt.approx.ftz.d(double)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
-declare float @llvm.sqrt.f32(float)
+declare float @llvm.nvvm.rsqrt.approx.ftz.f(float)
 declare hidden double @__clc_right_angles_plus_f64x1(double, double, double)
 declare hidden double @__clc_right_angles_plus_over_pi_f64x1(double, double, double)
 declare hidden float @__clc_right_angles_plus_f32x1(float, float, float)

@@ -2,6 +2,21 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
+@__clc_table_atan_of_ratio_coefficients_f64 = internal unnamed_addr addrspace(4) constant [16 x double] [
+  double 0xBFD5555555555552, double 0x3FC99999999990E8, double 0xBFC249249245408B, double 0x3FBC71C71AB39B28,
+  double 0xBFB745D139854DCB, double 0x3FB3B13615D2C223, double 0xBFB110C798F496AA, double 0x3FAE1836553D4166,
+  double 0xBFAAC75DAFEC6168, double 0x3FA780848A25ABAA, double 0xBFA303B010E71151, double 0x3F983FDBC4B850DD,
+  double 0xBF812A75D09E01EB, double 0.0, double 0.0, double 0.0
+]
+
+define hidden double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 15
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_atan_of_ratio_coefficients_f64, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
 ; The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 define hidden float @__clc_atan_of_extreme_ratio_f32x1(float %a, float %b, i1 %left) noinline cold #0 {
 .entry:
@@ -126,7 +141,7 @@ define hidden float @__clc_atan_of_ratio_f32x1(float %a, float %b, i1 %left) alw
   %t_8 = fneg float %above
   %n_2 = select i1 %left, float %t_7, float %n
   %above_2 = select i1 %left, float %t_8, float %above
-  %inverse = fdiv float 1.0, %sum
+  %inverse = call float @llvm.nvvm.rcp.approx.ftz.f(float %sum)
   %t_9 = fmul float %above_2, %inverse
   %t_10 = fneg float %t_9
   %t_11 = call float @llvm.fma.f32(float %t_10, float %sum, float %above_2)
@@ -168,31 +183,62 @@ define hidden double @__clc_atan_of_ratio_f64x1(double %a, double %b, i1 %left) 
   %t_8 = fneg double %above
   %n_2 = select i1 %left, double %t_7, double %n
   %above_2 = select i1 %left, double %t_8, double %above
-  %inverse = fdiv double 1.0, %sum
-  %t_9 = fmul double %above_2, %inverse
-  %t_10 = fneg double %t_9
-  %t_11 = call double @llvm.fma.f64(double %t_10, double %sum, double %above_2)
-  %t_12 = call double @llvm.fma.f64(double %t_10, double %sum_error, double %t_11)
-  %t_low = fmul double %t_12, %inverse
+  ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  %y = call double @llvm.nvvm.rcp.approx.ftz.d(double %sum)
+  %t_9 = fneg double %sum
+  %e = call double @llvm.fma.f64(double %t_9, double %y, double 1.0)
+  %t_10 = call double @llvm.fma.f64(double %e, double %e, double %e)
+  %inverse = call double @llvm.fma.f64(double %y, double %t_10, double %y)
+  %t_11 = fmul double %above_2, %inverse
+  %t_12 = fneg double %t_11
+  %t_13 = call double @llvm.fma.f64(double %t_12, double %sum, double %above_2)
+  %t_14 = call double @llvm.fma.f64(double %t_12, double %sum_error, double %t_13)
+  %t_low = fmul double %t_14, %inverse
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul double %t_9, %t_9
-  %p = call double @llvm.fma.f64(double 0xBF812A75D09E01EB, double %z, double 0x3F983FDBC4B850DD)
-  %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0xBFA303B010E71151)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3FA780848A25ABAA)
-  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double 0xBFAAC75DAFEC6168)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double 0x3FAE1836553D4166)
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double 0xBFB110C798F496AA)
-  %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double 0x3FB3B13615D2C223)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %z, double 0xBFB745D139854DCB)
-  %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double 0x3FBC71C71AB39B28)
-  %p_10 = call double @llvm.fma.f64(double %p_9, double %z, double 0xBFC249249245408B)
-  %p_11 = call double @llvm.fma.f64(double %p_10, double %z, double 0x3FC99999999990E8)
-  %p_12 = call double @llvm.fma.f64(double %p_11, double %z, double 0xBFD5555555555552)
-  %t_13 = fneg double %t_low
-  %t_14 = call double @llvm.fma.f64(double %t_9, double %p_12, double %t_13)
-  %t_15 = call double @llvm.fma.f64(double %z, double %t_14, double %t_low)
-  %t_16 = call double @__clc_right_angles_plus_f64x1(double %n_2, double %t_9, double %t_15)
-  ret double %t_16
+  %z = fmul double %t_11, %t_11
+  %t_15 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 12) nounwind willreturn memory(none)
+  %t_16 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_15)
+  %t_17 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 11) nounwind willreturn memory(none)
+  %t_18 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_17)
+  %p = call double @llvm.fma.f64(double %t_16, double %z, double %t_18)
+  %t_19 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 10) nounwind willreturn memory(none)
+  %t_20 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_19)
+  %p_2 = call double @llvm.fma.f64(double %p, double %z, double %t_20)
+  %t_21 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 9) nounwind willreturn memory(none)
+  %t_22 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_21)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double %t_22)
+  %t_23 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 8) nounwind willreturn memory(none)
+  %t_24 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_23)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double %t_24)
+  %t_25 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 7) nounwind willreturn memory(none)
+  %t_26 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_25)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double %t_26)
+  %t_27 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
+  %t_28 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_27)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double %t_28)
+  %t_29 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
+  %t_30 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_29)
+  %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double %t_30)
+  %t_31 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %t_32 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_31)
+  %p_8 = call double @llvm.fma.f64(double %p_7, double %z, double %t_32)
+  %t_33 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %t_34 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_33)
+  %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double %t_34)
+  %t_35 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %t_36 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_35)
+  %p_10 = call double @llvm.fma.f64(double %p_9, double %z, double %t_36)
+  %t_37 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %t_38 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_37)
+  %p_11 = call double @llvm.fma.f64(double %p_10, double %z, double %t_38)
+  %t_39 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %t_40 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_39)
+  %p_12 = call double @llvm.fma.f64(double %p_11, double %z, double %t_40)
+  %t_41 = fneg double %t_low
+  %t_42 = call double @llvm.fma.f64(double %t_11, double %p_12, double %t_41)
+  %t_43 = call double @llvm.fma.f64(double %z, double %t_42, double %t_low)
+  %t_44 = call double @__clc_right_angles_plus_f64x1(double %n_2, double %t_11, double %t_43)
+  ret double %t_44
 }
 
 ; The angle of (b, a), or of (-b, a) if left.
@@ -217,7 +263,7 @@ define hidden float @__clc_atan_of_ratio_over_pi_f32x1(float %a, float %b, i1 %l
   %t_8 = fneg float %above
   %n_2 = select i1 %left, float %t_7, float %n
   %above_2 = select i1 %left, float %t_8, float %above
-  %inverse = fdiv float 1.0, %sum
+  %inverse = call float @llvm.nvvm.rcp.approx.ftz.f(float %sum)
   %t_9 = fmul float %above_2, %inverse
   %t_10 = fneg float %t_9
   %t_11 = call float @llvm.fma.f32(float %t_10, float %sum, float %above_2)
@@ -259,31 +305,62 @@ define hidden double @__clc_atan_of_ratio_over_pi_f64x1(double %a, double %b, i1
   %t_8 = fneg double %above
   %n_2 = select i1 %left, double %t_7, double %n
   %above_2 = select i1 %left, double %t_8, double %above
-  %inverse = fdiv double 1.0, %sum
-  %t_9 = fmul double %above_2, %inverse
-  %t_10 = fneg double %t_9
-  %t_11 = call double @llvm.fma.f64(double %t_10, double %sum, double %above_2)
-  %t_12 = call double @llvm.fma.f64(double %t_10, double %sum_error, double %t_11)
-  %t_low = fmul double %t_12, %inverse
+  ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  %y = call double @llvm.nvvm.rcp.approx.ftz.d(double %sum)
+  %t_9 = fneg double %sum
+  %e = call double @llvm.fma.f64(double %t_9, double %y, double 1.0)
+  %t_10 = call double @llvm.fma.f64(double %e, double %e, double %e)
+  %inverse = call double @llvm.fma.f64(double %y, double %t_10, double %y)
+  %t_11 = fmul double %above_2, %inverse
+  %t_12 = fneg double %t_11
+  %t_13 = call double @llvm.fma.f64(double %t_12, double %sum, double %above_2)
+  %t_14 = call double @llvm.fma.f64(double %t_12, double %sum_error, double %t_13)
+  %t_low = fmul double %t_14, %inverse
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul double %t_9, %t_9
-  %p = call double @llvm.fma.f64(double 0xBF812A75D09E01EB, double %z, double 0x3F983FDBC4B850DD)
-  %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0xBFA303B010E71151)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3FA780848A25ABAA)
-  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double 0xBFAAC75DAFEC6168)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double 0x3FAE1836553D4166)
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double 0xBFB110C798F496AA)
-  %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double 0x3FB3B13615D2C223)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %z, double 0xBFB745D139854DCB)
-  %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double 0x3FBC71C71AB39B28)
-  %p_10 = call double @llvm.fma.f64(double %p_9, double %z, double 0xBFC249249245408B)
-  %p_11 = call double @llvm.fma.f64(double %p_10, double %z, double 0x3FC99999999990E8)
-  %p_12 = call double @llvm.fma.f64(double %p_11, double %z, double 0xBFD5555555555552)
-  %t_13 = fneg double %t_low
-  %t_14 = call double @llvm.fma.f64(double %t_9, double %p_12, double %t_13)
-  %t_15 = call double @llvm.fma.f64(double %z, double %t_14, double %t_low)
-  %t_16 = call double @__clc_right_angles_plus_over_pi_f64x1(double %n_2, double %t_9, double %t_15)
-  ret double %t_16
+  %z = fmul double %t_11, %t_11
+  %t_15 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 12) nounwind willreturn memory(none)
+  %t_16 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_15)
+  %t_17 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 11) nounwind willreturn memory(none)
+  %t_18 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_17)
+  %p = call double @llvm.fma.f64(double %t_16, double %z, double %t_18)
+  %t_19 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 10) nounwind willreturn memory(none)
+  %t_20 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_19)
+  %p_2 = call double @llvm.fma.f64(double %p, double %z, double %t_20)
+  %t_21 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 9) nounwind willreturn memory(none)
+  %t_22 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_21)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double %t_22)
+  %t_23 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 8) nounwind willreturn memory(none)
+  %t_24 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_23)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double %t_24)
+  %t_25 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 7) nounwind willreturn memory(none)
+  %t_26 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_25)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double %t_26)
+  %t_27 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
+  %t_28 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_27)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double %t_28)
+  %t_29 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
+  %t_30 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_29)
+  %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double %t_30)
+  %t_31 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %t_32 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_31)
+  %p_8 = call double @llvm.fma.f64(double %p_7, double %z, double %t_32)
+  %t_33 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %t_34 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_33)
+  %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double %t_34)
+  %t_35 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %t_36 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_35)
+  %p_10 = call double @llvm.fma.f64(double %p_9, double %z, double %t_36)
+  %t_37 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %t_38 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_37)
+  %p_11 = call double @llvm.fma.f64(double %p_10, double %z, double %t_38)
+  %t_39 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %t_40 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_39)
+  %p_12 = call double @llvm.fma.f64(double %p_11, double %z, double %t_40)
+  %t_41 = fneg double %t_low
+  %t_42 = call double @llvm.fma.f64(double %t_11, double %p_12, double %t_41)
+  %t_43 = call double @llvm.fma.f64(double %z, double %t_42, double %t_low)
+  %t_44 = call double @__clc_right_angles_plus_over_pi_f64x1(double %n_2, double %t_11, double %t_43)
+  ret double %t_44
 }
 
 ; The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
@@ -546,8 +623,10 @@ define hidden double @__clc_atanpi_f64x1(double %x) #0 {
 
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.rcp.approx.ftz.d(double)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.rcp.approx.ftz.f(float)
 declare hidden double @__clc_op_fraction_f64x1(double)
 declare hidden double @__clc_op_ldexp_f64x1(double, i32)
 declare hidden double @__clc_op_max_f64x1(double, double)

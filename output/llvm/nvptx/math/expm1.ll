@@ -2,6 +2,21 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
+@__clc_table_expm1_parts_coefficients_f64 = internal unnamed_addr addrspace(4) constant [16 x double] [
+  double 0x3FC5555555555559, double 0x3FA5555555555549, double 0x3F8111111110F5BD, double 0x3F56C16C16C1C8EA,
+  double 0x3F2A01A01B06BFED, double 0x3EFA01A0184A1771, double 0x3EC71DDF6AD96467, double 0x3E927E526A6A01F8,
+  double 0x3E5AF621B638BA88, double 0x3E21EFE2610C8A34, double 0.0, double 0.0,
+  double 0.0, double 0.0, double 0.0, double 0.0
+]
+
+define hidden double @__clc_op_expm1_parts_coefficients_f64_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 15
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_expm1_parts_coefficients_f64, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
 ; e^x - 1 as a sum whose second part is a few hundredths of the first at most, where 2^k is normal.
 define hidden { float, float } @__clc_expm1_parts_f32x1(float %x) alwaysinline #0 {
 .entry:
@@ -12,34 +27,34 @@ define hidden { float, float } @__clc_expm1_parts_f32x1(float %x) alwaysinline #
   ; e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
   %half_ = fmul float %r, 0.5
   %head = call float @llvm.fma.f32(float %half_, float %r, float %r)
-  %p = call float @llvm.fma.f32(float 0x3FA5554F40000000, float %r, float 0x3FC5555540000000)
-  %p_2 = call float @llvm.fma.f32(float 0x3F56D405A0000000, float %r, float 0x3F81112D20000000)
-  %r2 = fmul float %r, %r
-  %p_3 = call float @llvm.fma.f32(float 0x3F29E849A0000000, float %r2, float %p_2)
-  %q = call float @llvm.fma.f32(float %p_3, float %r2, float %p)
-  %t = fmul float %r2, %r
-  %t_2 = fsub float %r, %head
-  %t_3 = call float @llvm.fma.f32(float %half_, float %r, float %t_2)
-  %tail = call float @llvm.fma.f32(float %t, float %q, float %t_3)
+  %p = call float @llvm.fma.f32(float 0x3F29E849A0000000, float %r, float 0x3F56D405A0000000)
+  %p_2 = call float @llvm.fma.f32(float %p, float %r, float 0x3F81112D20000000)
+  %p_3 = call float @llvm.fma.f32(float %p_2, float %r, float 0x3FA5554F40000000)
+  %q = call float @llvm.fma.f32(float %p_3, float %r, float 0x3FC5555540000000)
+  %t = fmul float %r, %r
+  %t_2 = fmul float %t, %r
+  %t_3 = fsub float %r, %head
+  %t_4 = call float @llvm.fma.f32(float %half_, float %r, float %t_3)
+  %tail = call float @llvm.fma.f32(float %t_2, float %q, float %t_4)
   ; The rest of the reduction adds rest·e^r.
-  %t_4 = fadd float %head, %tail
-  %t_5 = call float @llvm.fma.f32(float %rest, float %t_4, float %rest)
-  %tail_2 = fadd float %tail, %t_5
+  %t_5 = fadd float %head, %tail
+  %t_6 = call float @llvm.fma.f32(float %rest, float %t_5, float %rest)
+  %tail_2 = fadd float %tail, %t_6
   ; 2^k - 1 is exact unless one of the two is below the last bit of the other.
-  %t_6 = bitcast float %shifted to i32
-  %t_7 = shl i32 %t_6, 23
-  %t_8 = add i32 1065353216, %t_7
-  %scale = bitcast i32 %t_8 to float
+  %t_7 = bitcast float %shifted to i32
+  %t_8 = shl i32 %t_7, 23
+  %t_9 = add i32 1065353216, %t_8
+  %scale = bitcast i32 %t_9 to float
   %.23 = call { float, float } @__clc_fast_two_sum_f32x1(float %scale, float -1.0)
   %base = extractvalue { float, float } %.23, 0
   %base_error = extractvalue { float, float } %.23, 1
   %high = call float @llvm.fma.f32(float %scale, float %head, float %base)
-  %t_9 = fsub float %base, %high
-  %t_10 = call float @llvm.fma.f32(float %scale, float %head, float %t_9)
-  %t_11 = fadd float %t_10, %base_error
-  %t_12 = call float @llvm.fma.f32(float %scale, float %tail_2, float %t_11)
+  %t_10 = fsub float %base, %high
+  %t_11 = call float @llvm.fma.f32(float %scale, float %head, float %t_10)
+  %t_12 = fadd float %t_11, %base_error
+  %t_13 = call float @llvm.fma.f32(float %scale, float %tail_2, float %t_12)
   %.31 = insertvalue { float, float } poison, float %high, 0
-  %.32 = insertvalue { float, float } %.31, float %t_12, 1
+  %.32 = insertvalue { float, float } %.31, float %t_13, 1
   ret { float, float } %.32
 }
 
@@ -53,40 +68,60 @@ define hidden { double, double } @__clc_expm1_parts_f64x1(double %x) alwaysinlin
   ; e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
   %half_ = fmul double %r, 0.5
   %head = call double @llvm.fma.f64(double %half_, double %r, double %r)
-  %p = call double @llvm.fma.f64(double 0x3FA5555555555549, double %r, double 0x3FC5555555555559)
-  %p_2 = call double @llvm.fma.f64(double 0x3F56C16C16C1C8EA, double %r, double 0x3F8111111110F5BD)
-  %p_3 = call double @llvm.fma.f64(double 0x3EFA01A0184A1771, double %r, double 0x3F2A01A01B06BFED)
-  %p_4 = call double @llvm.fma.f64(double 0x3E927E526A6A01F8, double %r, double 0x3EC71DDF6AD96467)
-  %p_5 = call double @llvm.fma.f64(double 0x3E21EFE2610C8A34, double %r, double 0x3E5AF621B638BA88)
-  %r2 = fmul double %r, %r
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %r2, double %p_4)
-  %p_7 = call double @llvm.fma.f64(double %p_6, double %r2, double %p_3)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %r2, double %p_2)
-  %q = call double @llvm.fma.f64(double %p_8, double %r2, double %p)
-  %t = fmul double %r2, %r
-  %t_2 = fsub double %r, %head
-  %t_3 = call double @llvm.fma.f64(double %half_, double %r, double %t_2)
-  %tail = call double @llvm.fma.f64(double %t, double %q, double %t_3)
+  %t = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 9) nounwind willreturn memory(none)
+  %t_2 = call double @__clc_op_expm1_parts_coefficients_f64_x1(i64 %t)
+  %t_3 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 8) nounwind willreturn memory(none)
+  %t_4 = call double @__clc_op_expm1_parts_coefficients_f64_x1(i64 %t_3)
+  %p = call double @llvm.fma.f64(double %t_2, double %r, double %t_4)
+  %t_5 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 7) nounwind willreturn memory(none)
+  %t_6 = call double @__clc_op_expm1_parts_coefficients_f64_x1(i64 %t_5)
+  %p_2 = call double @llvm.fma.f64(double %p, double %r, double %t_6)
+  %t_7 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
+  %t_8 = call double @__clc_op_expm1_parts_coefficients_f64_x1(i64 %t_7)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %r, double %t_8)
+  %t_9 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
+  %t_10 = call double @__clc_op_expm1_parts_coefficients_f64_x1(i64 %t_9)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %r, double %t_10)
+  %t_11 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %t_12 = call double @__clc_op_expm1_parts_coefficients_f64_x1(i64 %t_11)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %r, double %t_12)
+  %t_13 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %t_14 = call double @__clc_op_expm1_parts_coefficients_f64_x1(i64 %t_13)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %r, double %t_14)
+  %t_15 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %t_16 = call double @__clc_op_expm1_parts_coefficients_f64_x1(i64 %t_15)
+  %p_7 = call double @llvm.fma.f64(double %p_6, double %r, double %t_16)
+  %t_17 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %t_18 = call double @__clc_op_expm1_parts_coefficients_f64_x1(i64 %t_17)
+  %p_8 = call double @llvm.fma.f64(double %p_7, double %r, double %t_18)
+  %t_19 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %t_20 = call double @__clc_op_expm1_parts_coefficients_f64_x1(i64 %t_19)
+  %q = call double @llvm.fma.f64(double %p_8, double %r, double %t_20)
+  %t_21 = fmul double %r, %r
+  %t_22 = fmul double %t_21, %r
+  %t_23 = fsub double %r, %head
+  %t_24 = call double @llvm.fma.f64(double %half_, double %r, double %t_23)
+  %tail = call double @llvm.fma.f64(double %t_22, double %q, double %t_24)
   ; The rest of the reduction adds rest·e^r.
-  %t_4 = fadd double %head, %tail
-  %t_5 = call double @llvm.fma.f64(double %rest, double %t_4, double %rest)
-  %tail_2 = fadd double %tail, %t_5
+  %t_25 = fadd double %head, %tail
+  %t_26 = call double @llvm.fma.f64(double %rest, double %t_25, double %rest)
+  %tail_2 = fadd double %tail, %t_26
   ; 2^k - 1 is exact unless one of the two is below the last bit of the other.
-  %t_6 = bitcast double %shifted to i64
-  %t_7 = shl i64 %t_6, 52
-  %t_8 = add i64 4607182418800017408, %t_7
-  %scale = bitcast i64 %t_8 to double
-  %.28 = call { double, double } @__clc_fast_two_sum_f64x1(double %scale, double -1.0)
-  %base = extractvalue { double, double } %.28, 0
-  %base_error = extractvalue { double, double } %.28, 1
+  %t_27 = bitcast double %shifted to i64
+  %t_28 = shl i64 %t_27, 52
+  %t_29 = add i64 4607182418800017408, %t_28
+  %scale = bitcast i64 %t_29 to double
+  %.48 = call { double, double } @__clc_fast_two_sum_f64x1(double %scale, double -1.0)
+  %base = extractvalue { double, double } %.48, 0
+  %base_error = extractvalue { double, double } %.48, 1
   %high = call double @llvm.fma.f64(double %scale, double %head, double %base)
-  %t_9 = fsub double %base, %high
-  %t_10 = call double @llvm.fma.f64(double %scale, double %head, double %t_9)
-  %t_11 = fadd double %t_10, %base_error
-  %t_12 = call double @llvm.fma.f64(double %scale, double %tail_2, double %t_11)
-  %.36 = insertvalue { double, double } poison, double %high, 0
-  %.37 = insertvalue { double, double } %.36, double %t_12, 1
-  ret { double, double } %.37
+  %t_30 = fsub double %base, %high
+  %t_31 = call double @llvm.fma.f64(double %scale, double %head, double %t_30)
+  %t_32 = fadd double %t_31, %base_error
+  %t_33 = call double @llvm.fma.f64(double %scale, double %tail_2, double %t_32)
+  %.56 = insertvalue { double, double } poison, double %high, 0
+  %.57 = insertvalue { double, double } %.56, double %t_33, 1
+  ret { double, double } %.57
 }
 
 ; e^x - 1, accurate near 0.

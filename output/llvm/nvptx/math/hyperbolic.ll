@@ -2,6 +2,58 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
+@__clc_table_cosh_coefficients_f64 = internal unnamed_addr addrspace(4) constant [8 x double] [
+  double 0x3FE000000000000C, double 0x3FA555555554FD67, double 0x3F56C16C1863E018, double 0x3EFA01995006E57F,
+  double 0x3E928B1BC994CFAC, double 0.0, double 0.0, double 0.0
+]
+
+@__clc_table_cosh_coefficients_f64_b = internal unnamed_addr addrspace(4) constant [8 x double] [
+  double 0x3FC5555555555559, double 0x3F8111111110F629, double 0x3F2A01A01B0211E9, double 0x3EC71DDF7ACAA727,
+  double 0x3E5AF5FFB55C7ACE, double 0.0, double 0.0, double 0.0
+]
+
+@__clc_table_sinh_coefficients_f64 = internal unnamed_addr addrspace(4) constant [8 x double] [
+  double 0x3FE000000000000C, double 0x3FA555555554FD67, double 0x3F56C16C1863E018, double 0x3EFA01995006E57F,
+  double 0x3E928B1BC994CFAC, double 0.0, double 0.0, double 0.0
+]
+
+@__clc_table_sinh_coefficients_f64_b = internal unnamed_addr addrspace(4) constant [8 x double] [
+  double 0x3FC5555555555559, double 0x3F8111111110F629, double 0x3F2A01A01B0211E9, double 0x3EC71DDF7ACAA727,
+  double 0x3E5AF5FFB55C7ACE, double 0.0, double 0.0, double 0.0
+]
+
+define hidden double @__clc_op_cosh_coefficients_f64_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 7
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_cosh_coefficients_f64, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
+define hidden double @__clc_op_cosh_coefficients_f64_b_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 7
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_cosh_coefficients_f64_b, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
+define hidden double @__clc_op_sinh_coefficients_f64_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 7
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_sinh_coefficients_f64, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
+define hidden double @__clc_op_sinh_coefficients_f64_b_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 7
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_sinh_coefficients_f64_b, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
 ; e^x / 2, which is finite for a while after e^x is not.
 define hidden float @__clc_half_exp_huge_f32x1(float %x) noinline cold #0 {
 .entry:
@@ -119,41 +171,56 @@ define hidden double @__clc_cosh_f64x1(double %x) #0 {
   %r = call double @llvm.fma.f64(double %k, double 0xBFE62E42FEFA39EF, double %t)
   %rest = fmul double %k, 0xBC7ABC9E3B39803F
   %z = fmul double %r, %r
-  %p = call double @llvm.fma.f64(double 0x3E928B1BC994CFAC, double %z, double 0x3EFA01995006E57F)
-  %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0x3F56C16C1863E018)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3FA555555554FD67)
-  %c = call double @llvm.fma.f64(double %p_3, double %z, double 0x3FE000000000000C)
-  %p_4 = call double @llvm.fma.f64(double 0x3E5AF5FFB55C7ACE, double %z, double 0x3EC71DDF7ACAA727)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double 0x3F2A01A01B0211E9)
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double 0x3F8111111110F629)
-  %s = call double @llvm.fma.f64(double %p_6, double %z, double 0x3FC5555555555559)
-  %t_9 = fmul double %b, %r
-  %t_10 = fmul double %t_9, %s
-  %w = call double @llvm.fma.f64(double %sum, double %c, double %t_10)
+  %t_9 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %t_10 = call double @__clc_op_cosh_coefficients_f64_x1(i64 %t_9)
+  %t_11 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %t_12 = call double @__clc_op_cosh_coefficients_f64_x1(i64 %t_11)
+  %p = call double @llvm.fma.f64(double %t_10, double %z, double %t_12)
+  %t_13 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %t_14 = call double @__clc_op_cosh_coefficients_f64_x1(i64 %t_13)
+  %p_2 = call double @llvm.fma.f64(double %p, double %z, double %t_14)
+  %t_15 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %t_16 = call double @__clc_op_cosh_coefficients_f64_x1(i64 %t_15)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double %t_16)
+  %t_17 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %t_18 = call double @__clc_op_cosh_coefficients_f64_x1(i64 %t_17)
+  %c = call double @llvm.fma.f64(double %p_3, double %z, double %t_18)
+  %t_19 = call double @__clc_op_cosh_coefficients_f64_b_x1(i64 %t_9)
+  %t_20 = call double @__clc_op_cosh_coefficients_f64_b_x1(i64 %t_11)
+  %p_4 = call double @llvm.fma.f64(double %t_19, double %z, double %t_20)
+  %t_21 = call double @__clc_op_cosh_coefficients_f64_b_x1(i64 %t_13)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double %t_21)
+  %t_22 = call double @__clc_op_cosh_coefficients_f64_b_x1(i64 %t_15)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double %t_22)
+  %t_23 = call double @__clc_op_cosh_coefficients_f64_b_x1(i64 %t_17)
+  %s = call double @llvm.fma.f64(double %p_6, double %z, double %t_23)
+  %t_24 = fmul double %b, %r
+  %t_25 = fmul double %t_24, %s
+  %w = call double @llvm.fma.f64(double %sum, double %c, double %t_25)
   %head = call double @llvm.fma.f64(double %b, double %r, double %sum)
   ; What was left out counts with e^-r, which is nearly 1 - r.
   %lost = fsub double %small, %kept
-  %t_11 = fsub double %sum, %head
-  %t_12 = call double @llvm.fma.f64(double %b, double %r, double %t_11)
-  %t_13 = fneg double %lost
-  %t_14 = call double @llvm.fma.f64(double %t_13, double %r, double %lost)
-  %error = fadd double %t_12, %t_14
+  %t_26 = fsub double %sum, %head
+  %t_27 = call double @llvm.fma.f64(double %b, double %r, double %t_26)
+  %t_28 = fneg double %lost
+  %t_29 = call double @llvm.fma.f64(double %t_28, double %r, double %lost)
+  %error = fadd double %t_27, %t_29
   ; The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
-  %t_15 = call double @llvm.fma.f64(double %sum, double %r, double %b)
-  %slope = call double @llvm.fma.f64(double %z, double %w, double %t_15)
-  %t_16 = call double @llvm.fma.f64(double %rest, double %slope, double %error)
-  %t_17 = call double @llvm.fma.f64(double %z, double %w, double %t_16)
-  %t_18 = fadd double %head, %t_17
-  br i1 %t_4, label %cold.42, label %else.43, !prof !0
-cold.42:
+  %t_30 = call double @llvm.fma.f64(double %sum, double %r, double %b)
+  %slope = call double @llvm.fma.f64(double %z, double %w, double %t_30)
+  %t_31 = call double @llvm.fma.f64(double %rest, double %slope, double %error)
+  %t_32 = call double @llvm.fma.f64(double %z, double %w, double %t_31)
+  %t_33 = fadd double %head, %t_32
+  br i1 %t_4, label %cold.57, label %else.58, !prof !0
+cold.57:
   %t_5 = call double @__clc_half_exp_huge_f64x1(double %t)
-  %t_19 = select i1 %t_4, double %t_5, double %t_18
-  br label %end.44
-else.43:
-  br label %end.44
-end.44:
-  %t_20 = phi double [ %t_19, %cold.42 ], [ %t_18, %else.43 ]
-  ret double %t_20
+  %t_34 = select i1 %t_4, double %t_5, double %t_33
+  br label %end.59
+else.58:
+  br label %end.59
+end.59:
+  %t_35 = phi double [ %t_34, %cold.57 ], [ %t_33, %else.58 ]
+  ret double %t_35
 }
 
 ; The hyperbolic sine.
@@ -243,101 +310,57 @@ define hidden double @__clc_sinh_f64x1(double %x) #0 {
   %r = call double @llvm.fma.f64(double %k, double 0xBFE62E42FEFA39EF, double %t)
   %rest = fmul double %k, 0xBC7ABC9E3B39803F
   %z = fmul double %r, %r
-  %p = call double @llvm.fma.f64(double 0x3E928B1BC994CFAC, double %z, double 0x3EFA01995006E57F)
-  %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0x3F56C16C1863E018)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3FA555555554FD67)
-  %c = call double @llvm.fma.f64(double %p_3, double %z, double 0x3FE000000000000C)
-  %p_4 = call double @llvm.fma.f64(double 0x3E5AF5FFB55C7ACE, double %z, double 0x3EC71DDF7ACAA727)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double 0x3F2A01A01B0211E9)
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double 0x3F8111111110F629)
-  %s = call double @llvm.fma.f64(double %p_6, double %z, double 0x3FC5555555555559)
-  %t_9 = fmul double %sum, %r
-  %t_10 = fmul double %t_9, %s
-  %w = call double @llvm.fma.f64(double %a, double %c, double %t_10)
+  %t_9 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %t_10 = call double @__clc_op_sinh_coefficients_f64_x1(i64 %t_9)
+  %t_11 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %t_12 = call double @__clc_op_sinh_coefficients_f64_x1(i64 %t_11)
+  %p = call double @llvm.fma.f64(double %t_10, double %z, double %t_12)
+  %t_13 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %t_14 = call double @__clc_op_sinh_coefficients_f64_x1(i64 %t_13)
+  %p_2 = call double @llvm.fma.f64(double %p, double %z, double %t_14)
+  %t_15 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %t_16 = call double @__clc_op_sinh_coefficients_f64_x1(i64 %t_15)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double %t_16)
+  %t_17 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %t_18 = call double @__clc_op_sinh_coefficients_f64_x1(i64 %t_17)
+  %c = call double @llvm.fma.f64(double %p_3, double %z, double %t_18)
+  %t_19 = call double @__clc_op_sinh_coefficients_f64_b_x1(i64 %t_9)
+  %t_20 = call double @__clc_op_sinh_coefficients_f64_b_x1(i64 %t_11)
+  %p_4 = call double @llvm.fma.f64(double %t_19, double %z, double %t_20)
+  %t_21 = call double @__clc_op_sinh_coefficients_f64_b_x1(i64 %t_13)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double %t_21)
+  %t_22 = call double @__clc_op_sinh_coefficients_f64_b_x1(i64 %t_15)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double %t_22)
+  %t_23 = call double @__clc_op_sinh_coefficients_f64_b_x1(i64 %t_17)
+  %s = call double @llvm.fma.f64(double %p_6, double %z, double %t_23)
+  %t_24 = fmul double %sum, %r
+  %t_25 = fmul double %t_24, %s
+  %w = call double @llvm.fma.f64(double %a, double %c, double %t_25)
   %head = call double @llvm.fma.f64(double %sum, double %r, double %a)
   ; What was left out counts with e^-r, which is nearly 1 - r.
   %lost = fsub double %kept, %small
-  %t_11 = fsub double %a, %head
-  %t_12 = call double @llvm.fma.f64(double %sum, double %r, double %t_11)
-  %t_13 = fneg double %lost
-  %t_14 = call double @llvm.fma.f64(double %t_13, double %r, double %lost)
-  %error = fadd double %t_12, %t_14
+  %t_26 = fsub double %a, %head
+  %t_27 = call double @llvm.fma.f64(double %sum, double %r, double %t_26)
+  %t_28 = fneg double %lost
+  %t_29 = call double @llvm.fma.f64(double %t_28, double %r, double %lost)
+  %error = fadd double %t_27, %t_29
   ; The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
-  %t_15 = call double @llvm.fma.f64(double %a, double %r, double %sum)
-  %slope = call double @llvm.fma.f64(double %z, double %w, double %t_15)
-  %t_16 = call double @llvm.fma.f64(double %rest, double %slope, double %error)
-  %t_17 = call double @llvm.fma.f64(double %z, double %w, double %t_16)
-  %t_18 = fadd double %head, %t_17
-  br i1 %t_4, label %cold.42, label %else.43, !prof !0
-cold.42:
+  %t_30 = call double @llvm.fma.f64(double %a, double %r, double %sum)
+  %slope = call double @llvm.fma.f64(double %z, double %w, double %t_30)
+  %t_31 = call double @llvm.fma.f64(double %rest, double %slope, double %error)
+  %t_32 = call double @llvm.fma.f64(double %z, double %w, double %t_31)
+  %t_33 = fadd double %head, %t_32
+  br i1 %t_4, label %cold.57, label %else.58, !prof !0
+cold.57:
   %t_5 = call double @__clc_half_exp_huge_f64x1(double %t)
-  %t_19 = select i1 %t_4, double %t_5, double %t_18
-  br label %end.44
-else.43:
-  br label %end.44
-end.44:
-  %t_20 = phi double [ %t_19, %cold.42 ], [ %t_18, %else.43 ]
-  %t_21 = call double @llvm.copysign.f64(double %t_20, double %x)
-  ret double %t_21
-}
-
-; The hyperbolic tangent.
-define hidden half @__clc_tanh_f16x1(half %x) #0 {
-.entry:
-  %t = fpext half %x to float
-  %t_2 = call float @__clc_tanh_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
-  ret half %t_3
-}
-
-; The hyperbolic tangent.
-define hidden float @__clc_tanh_f32x1(float %x) #0 {
-.entry:
-  ; From this limit on, the result rounds to 1. NaN stays NaN.
-  %t = call float @llvm.fabs.f32(float %x)
-  %t_2 = fmul float 2.0, %t
-  %twice = call float @__clc_op_min_f32x1(float 0x4032B70880000000, float %t_2)
-  %.4 = call { float, float } @__clc_expm1_parts_f32x1(float %twice)
-  %head = extractvalue { float, float } %.4, 0
-  %tail = extractvalue { float, float } %.4, 1
-  %.7 = call { float, float } @__clc_fast_two_sum_f32x1(float %head, float %tail)
-  %t0 = extractvalue { float, float } %.7, 0
-  %t1 = extractvalue { float, float } %.7, 1
-  %.10 = call { float, float } @__clc_two_sum_f32x1(float %t0, float 2.0)
-  %sum = extractvalue { float, float } %.10, 0
-  %error = extractvalue { float, float } %.10, 1
-  %t_3 = fadd float %error, %t1
-  %.14 = call { float, float } @__clc_dw_div_f32x1(float %t0, float %t1, float %sum, float %t_3)
-  %high = extractvalue { float, float } %.14, 0
-  %low = extractvalue { float, float } %.14, 1
-  %size = fadd float %high, %low
-  %t_4 = call float @llvm.copysign.f32(float %size, float %x)
-  ret float %t_4
-}
-
-; The hyperbolic tangent.
-define hidden double @__clc_tanh_f64x1(double %x) #0 {
-.entry:
-  ; From this limit on, the result rounds to 1. NaN stays NaN.
-  %t = call double @llvm.fabs.f64(double %x)
-  %t_2 = fmul double 2.0, %t
-  %twice = call double @__clc_op_min_f64x1(double 0x4043687A9F1AF2B1, double %t_2)
-  %.4 = call { double, double } @__clc_expm1_parts_f64x1(double %twice)
-  %head = extractvalue { double, double } %.4, 0
-  %tail = extractvalue { double, double } %.4, 1
-  %.7 = call { double, double } @__clc_fast_two_sum_f64x1(double %head, double %tail)
-  %t0 = extractvalue { double, double } %.7, 0
-  %t1 = extractvalue { double, double } %.7, 1
-  %.10 = call { double, double } @__clc_two_sum_f64x1(double %t0, double 2.0)
-  %sum = extractvalue { double, double } %.10, 0
-  %error = extractvalue { double, double } %.10, 1
-  %t_3 = fadd double %error, %t1
-  %.14 = call { double, double } @__clc_dw_div_f64x1(double %t0, double %t1, double %sum, double %t_3)
-  %high = extractvalue { double, double } %.14, 0
-  %low = extractvalue { double, double } %.14, 1
-  %size = fadd double %high, %low
-  %t_4 = call double @llvm.copysign.f64(double %size, double %x)
-  ret double %t_4
+  %t_34 = select i1 %t_4, double %t_5, double %t_33
+  br label %end.59
+else.58:
+  br label %end.59
+end.59:
+  %t_35 = phi double [ %t_34, %cold.57 ], [ %t_33, %else.58 ]
+  %t_36 = call double @llvm.copysign.f64(double %t_35, double %x)
+  ret double %t_36
 }
 
 declare double @llvm.copysign.f64(double, double)
@@ -352,16 +375,8 @@ declare hidden double @__clc_op_min_f64x1(double, double)
 declare hidden float @__clc_op_ldexp_f32x1(float, i32)
 declare hidden float @__clc_op_max_f32x1(float, float)
 declare hidden float @__clc_op_min_f32x1(float, float)
-declare hidden { double, double } @__clc_dw_div_f64x1(double, double, double, double)
 declare hidden { double, double } @__clc_exp_reduced_f64x1(double)
-declare hidden { double, double } @__clc_expm1_parts_f64x1(double)
-declare hidden { double, double } @__clc_fast_two_sum_f64x1(double, double)
-declare hidden { double, double } @__clc_two_sum_f64x1(double, double)
-declare hidden { float, float } @__clc_dw_div_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_exp_reduced_f32x1(float)
-declare hidden { float, float } @__clc_expm1_parts_f32x1(float)
-declare hidden { float, float } @__clc_fast_two_sum_f32x1(float, float)
-declare hidden { float, float } @__clc_two_sum_f32x1(float, float)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

@@ -2,25 +2,136 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
+@__clc_table_gamma_plain_exp_coefficients_f64 = internal unnamed_addr addrspace(4) constant [8 x double] [
+  double 0x3FF0000009252326, double 0x3FDFFFFFBE12BA0B, double 0x3FC55540CE8191E4, double 0x3FA55583EAD10C14,
+  double 0x3F8126E3BE1FD0E9, double 0x3F56AE15A162D4E6, double 0.0, double 0.0
+]
+
+@__clc_table_gamma_plain_log_coefficients_f64 = internal unnamed_addr addrspace(4) constant [8 x double] [
+  double 0x4000000000004A17, double 0x3FE555554DAD38DE, double 0x3FD999A9C8C1A608, double 0x3FD2432C13416112,
+  double 0x3FCE3AF7E92A3D63, double 0.0, double 0.0, double 0.0
+]
+
+@__clc_table_gamma_plain_sinpi_coefficients_f64 = internal unnamed_addr addrspace(4) constant [8 x double] [
+  double 0x400921FB5441E477, double 0xC014ABBCE4F1A1D4, double 0x400466BBFC254531, double 0xBFE32D1120368F2A,
+  double 0x3FB500FF84A17073, double 0xBF7CC34654A1E79E, double 0.0, double 0.0
+]
+
+@__clc_table_log_gamma_near_two_wide_coefficients_f64 = internal unnamed_addr addrspace(4) constant [32 x double] [
+  double 0xBFB13E001A557609, double 0x3F951322AC7D826C, double 0xBF7E404FC218DA2D, double 0x3F67ADD6EAE21465,
+  double 0xBF538AC5C2D7B9FE, double 0x3F40B36AF47C6C84, double 0xBF2D3FD4B3780EE3, double 0x3F1A127D5D6E8E49,
+  double 0xBF078DEA54C2B51B, double 0x3EF5807A183B8705, double 0xBEE3CB278E0D6754, double 0x3ED2633FBDE15333,
+  double 0xBEC128CD6DA56A07, double 0x3EAEECD7CD1F0354, double 0xBE9CC88C9867DEC7, double 0x3E929C44E34E721B,
+  double 0xBE822F198C19F322, double 0.0, double 0.0, double 0.0,
+  double 0.0, double 0.0, double 0.0, double 0.0,
+  double 0.0, double 0.0, double 0.0, double 0.0,
+  double 0.0, double 0.0, double 0.0, double 0.0
+]
+
+@__clc_table_log_gamma_plain_coefficients_f64 = internal unnamed_addr addrspace(4) constant [16 x double] [
+  double 0x3FDB0EE6067F0B02, double 0x3FD4A34CB4EDF54E, double 0xBFB13DFEB921CADE, double 0x3F951357EAA79FCE,
+  double 0xBF7E424759467CC1, double 0x3F6795D237393D61, double 0xBF534C3A6AF6A3DF, double 0x3F42ABFF65C85655,
+  double 0xBF31AF5DB736A06E, double 0.0, double 0.0, double 0.0,
+  double 0.0, double 0.0, double 0.0, double 0.0
+]
+
+@__clc_table_log_gamma_plain_coefficients_f64_b = internal unnamed_addr addrspace(4) constant [4 x double] [
+  double 0x3FB55554DA8C7E36, double 0xBF66BB5DE57C53E5, double 0x3F47926EF019A3B6, double 0.0
+]
+
+@__clc_table_stirling_rest_wide_coefficients_f64 = internal unnamed_addr addrspace(4) constant [16 x double] [
+  double 0x3FB555555555554C, double 0xBF66C16C16BD0AEB, double 0x3F4A01A006C7066C, double 0xBF43812E5AEA90C7,
+  double 0x3F4B9262163670EA, double 0xBF5F2E236A15B316, double 0x3F788BF762172732, double 0xBF95D5AF0B56AFCE,
+  double 0x3FB03E812B97411A, double 0xBFBA2DB188CC281C, double 0.0, double 0.0,
+  double 0.0, double 0.0, double 0.0, double 0.0
+]
+
+define hidden double @__clc_op_gamma_plain_exp_coefficients_f64_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 7
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_gamma_plain_exp_coefficients_f64, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
+define hidden double @__clc_op_gamma_plain_log_coefficients_f64_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 7
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_gamma_plain_log_coefficients_f64, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
+define hidden double @__clc_op_gamma_plain_sinpi_coefficients_f64_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 7
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_gamma_plain_sinpi_coefficients_f64, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
+define hidden double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 31
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_log_gamma_near_two_wide_coefficients_f64, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
+define hidden double @__clc_op_log_gamma_plain_coefficients_f64_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 15
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_log_gamma_plain_coefficients_f64, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
+define hidden double @__clc_op_log_gamma_plain_coefficients_f64_b_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 3
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_log_gamma_plain_coefficients_f64_b, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
+define hidden double @__clc_op_stirling_rest_wide_coefficients_f64_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 15
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_stirling_rest_wide_coefficients_f64, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
 ; e^x = 2^k · e^r, for an x whose result is a normal double.
 define hidden double @__clc_gamma_plain_exp_x1(double %x) alwaysinline #0 {
 .entry:
   %shifted = call double @llvm.fma.f64(double %x, double 0x3FF71547652B82FE, double 0x4338000000000000)
   %t = fsub double %shifted, 0x4338000000000000
   %r = call double @llvm.fma.f64(double %t, double 0xBFE62E42FEFA39EF, double %x)
-  %p = call double @llvm.fma.f64(double 0x3FDFFFFFBE12BA0B, double %r, double 0x3FF0000009252326)
-  %p_2 = call double @llvm.fma.f64(double 0x3FA55583EAD10C14, double %r, double 0x3FC55540CE8191E4)
-  %p_3 = call double @llvm.fma.f64(double 0x3F56AE15A162D4E6, double %r, double 0x3F8126E3BE1FD0E9)
-  %r2 = fmul double %r, %r
-  %p_4 = call double @llvm.fma.f64(double %p_3, double %r2, double %p_2)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %r2, double %p)
-  %t_2 = call double @llvm.fma.f64(double %r, double %p_5, double 1.0)
-  %t_3 = bitcast double %t_2 to i64
-  %t_4 = bitcast double %shifted to i64
-  %t_5 = shl i64 %t_4, 52
-  %t_6 = add i64 %t_3, %t_5
-  %t_7 = bitcast i64 %t_6 to double
-  ret double %t_7
+  %t_2 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
+  %t_3 = call double @__clc_op_gamma_plain_exp_coefficients_f64_x1(i64 %t_2)
+  %t_4 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %t_5 = call double @__clc_op_gamma_plain_exp_coefficients_f64_x1(i64 %t_4)
+  %p = call double @llvm.fma.f64(double %t_3, double %r, double %t_5)
+  %t_6 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %t_7 = call double @__clc_op_gamma_plain_exp_coefficients_f64_x1(i64 %t_6)
+  %p_2 = call double @llvm.fma.f64(double %p, double %r, double %t_7)
+  %t_8 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %t_9 = call double @__clc_op_gamma_plain_exp_coefficients_f64_x1(i64 %t_8)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %r, double %t_9)
+  %t_10 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %t_11 = call double @__clc_op_gamma_plain_exp_coefficients_f64_x1(i64 %t_10)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %r, double %t_11)
+  %t_12 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %t_13 = call double @__clc_op_gamma_plain_exp_coefficients_f64_x1(i64 %t_12)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %r, double %t_13)
+  %t_14 = call double @llvm.fma.f64(double %r, double %p_5, double 1.0)
+  %t_15 = bitcast double %t_14 to i64
+  %t_16 = bitcast double %shifted to i64
+  %t_17 = shl i64 %t_16, 52
+  %t_18 = add i64 %t_15, %t_17
+  %t_19 = bitcast i64 %t_18 to double
+  ret double %t_19
 }
 
 ; ln x = k·ln2 + 2·atanh(s), with s = f / (2 + f), for a positive normal x.
@@ -30,15 +141,31 @@ define hidden double @__clc_gamma_plain_log_x1(double %x) alwaysinline #0 {
   %k = extractvalue { double, double } %.1, 0
   %f = extractvalue { double, double } %.1, 1
   %t = fadd double %f, 2.0
-  %s = fdiv double %f, %t
+  ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  %y = call double @llvm.nvvm.rcp.approx.ftz.d(double %t)
+  %t_2 = fneg double %t
+  %e = call double @llvm.fma.f64(double %t_2, double %y, double 1.0)
+  %t_3 = call double @llvm.fma.f64(double %e, double %e, double %e)
+  %t_4 = call double @llvm.fma.f64(double %y, double %t_3, double %y)
+  %s = fmul double %f, %t_4
   %z = fmul double %s, %s
-  %p = call double @llvm.fma.f64(double 0x3FCE3AF7E92A3D63, double %z, double 0x3FD2432C13416112)
-  %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0x3FD999A9C8C1A608)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3FE555554DAD38DE)
-  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double 0x4000000000004A17)
-  %t_2 = fmul double %k, 0x3FE62E42FEFA39EF
-  %t_3 = call double @llvm.fma.f64(double %s, double %p_4, double %t_2)
-  ret double %t_3
+  %t_5 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %t_6 = call double @__clc_op_gamma_plain_log_coefficients_f64_x1(i64 %t_5)
+  %t_7 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %t_8 = call double @__clc_op_gamma_plain_log_coefficients_f64_x1(i64 %t_7)
+  %p = call double @llvm.fma.f64(double %t_6, double %z, double %t_8)
+  %t_9 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %t_10 = call double @__clc_op_gamma_plain_log_coefficients_f64_x1(i64 %t_9)
+  %p_2 = call double @llvm.fma.f64(double %p, double %z, double %t_10)
+  %t_11 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %t_12 = call double @__clc_op_gamma_plain_log_coefficients_f64_x1(i64 %t_11)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double %t_12)
+  %t_13 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %t_14 = call double @__clc_op_gamma_plain_log_coefficients_f64_x1(i64 %t_13)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double %t_14)
+  %t_15 = fmul double %k, 0x3FE62E42FEFA39EF
+  %t_16 = call double @llvm.fma.f64(double %s, double %p_4, double %t_15)
+  ret double %t_16
 }
 
 ; sin(πx) = r·p(r²).
@@ -47,13 +174,25 @@ define hidden double @__clc_gamma_plain_sinpi_x1(float %x) alwaysinline #0 {
   %t = call float @__clc_sinpi_folded_f32x1(float %x)
   %r = fpext float %t to double
   %z = fmul double %r, %r
-  %p = call double @llvm.fma.f64(double 0xBF7CC34654A1E79E, double %z, double 0x3FB500FF84A17073)
-  %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0xBFE32D1120368F2A)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x400466BBFC254531)
-  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double 0xC014ABBCE4F1A1D4)
-  %t_2 = call double @llvm.fma.f64(double %p_4, double %z, double 0x400921FB5441E477)
-  %t_3 = fmul double %r, %t_2
-  ret double %t_3
+  %t_2 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
+  %t_3 = call double @__clc_op_gamma_plain_sinpi_coefficients_f64_x1(i64 %t_2)
+  %t_4 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %t_5 = call double @__clc_op_gamma_plain_sinpi_coefficients_f64_x1(i64 %t_4)
+  %p = call double @llvm.fma.f64(double %t_3, double %z, double %t_5)
+  %t_6 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %t_7 = call double @__clc_op_gamma_plain_sinpi_coefficients_f64_x1(i64 %t_6)
+  %p_2 = call double @llvm.fma.f64(double %p, double %z, double %t_7)
+  %t_8 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %t_9 = call double @__clc_op_gamma_plain_sinpi_coefficients_f64_x1(i64 %t_8)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double %t_9)
+  %t_10 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %t_11 = call double @__clc_op_gamma_plain_sinpi_coefficients_f64_x1(i64 %t_10)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double %t_11)
+  %t_12 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %t_13 = call double @__clc_op_gamma_plain_sinpi_coefficients_f64_x1(i64 %t_12)
+  %t_14 = call double @llvm.fma.f64(double %p_4, double %z, double %t_13)
+  %t_15 = fmul double %r, %t_14
+  ret double %t_15
 }
 
 ; ln x for a positive normal x, as a double word that is not normalised.
@@ -73,38 +212,71 @@ define hidden { double, double } @__clc_gamma_wide_log_x1(double %x) alwaysinlin
 ; ln Γ(2 + t) = t·(c + t·(d + t·p)) for |t| ≤ 1/2, where c and d are Taylor's coefficients.
 define hidden { double, double } @__clc_log_gamma_near_two_wide_x1(double %t) alwaysinline #0 {
 .entry:
-  %p = call double @llvm.fma.f64(double 0x3F951322AC7D826C, double %t, double 0xBFB13E001A557609)
-  %p_2 = call double @llvm.fma.f64(double 0x3F67ADD6EAE21465, double %t, double 0xBF7E404FC218DA2D)
-  %p_3 = call double @llvm.fma.f64(double 0x3F40B36AF47C6C84, double %t, double 0xBF538AC5C2D7B9FE)
-  %p_4 = call double @llvm.fma.f64(double 0x3F1A127D5D6E8E49, double %t, double 0xBF2D3FD4B3780EE3)
-  %p_5 = call double @llvm.fma.f64(double 0x3EF5807A183B8705, double %t, double 0xBF078DEA54C2B51B)
-  %p_6 = call double @llvm.fma.f64(double 0x3ED2633FBDE15333, double %t, double 0xBEE3CB278E0D6754)
-  %p_7 = call double @llvm.fma.f64(double 0x3EAEECD7CD1F0354, double %t, double 0xBEC128CD6DA56A07)
-  %p_8 = call double @llvm.fma.f64(double 0x3E929C44E34E721B, double %t, double 0xBE9CC88C9867DEC7)
-  %t2 = fmul double %t, %t
-  %p_9 = call double @llvm.fma.f64(double 0xBE822F198C19F322, double %t2, double %p_8)
-  %p_10 = call double @llvm.fma.f64(double %p_9, double %t2, double %p_7)
-  %p_11 = call double @llvm.fma.f64(double %p_10, double %t2, double %p_6)
-  %p_12 = call double @llvm.fma.f64(double %p_11, double %t2, double %p_5)
-  %p_13 = call double @llvm.fma.f64(double %p_12, double %t2, double %p_4)
-  %p_14 = call double @llvm.fma.f64(double %p_13, double %t2, double %p_3)
-  %p_15 = call double @llvm.fma.f64(double %p_14, double %t2, double %p_2)
-  %p_16 = call double @llvm.fma.f64(double %p_15, double %t2, double %p)
+  %t_2 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 16) nounwind willreturn memory(none)
+  %t_3 = call double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %t_2)
+  %t_4 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 15) nounwind willreturn memory(none)
+  %t_5 = call double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %t_4)
+  %p = call double @llvm.fma.f64(double %t_3, double %t, double %t_5)
+  %t_6 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 14) nounwind willreturn memory(none)
+  %t_7 = call double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %t_6)
+  %p_2 = call double @llvm.fma.f64(double %p, double %t, double %t_7)
+  %t_8 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 13) nounwind willreturn memory(none)
+  %t_9 = call double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %t_8)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %t, double %t_9)
+  %t_10 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 12) nounwind willreturn memory(none)
+  %t_11 = call double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %t_10)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %t, double %t_11)
+  %t_12 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 11) nounwind willreturn memory(none)
+  %t_13 = call double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %t_12)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %t, double %t_13)
+  %t_14 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 10) nounwind willreturn memory(none)
+  %t_15 = call double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %t_14)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %t, double %t_15)
+  %t_16 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 9) nounwind willreturn memory(none)
+  %t_17 = call double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %t_16)
+  %p_7 = call double @llvm.fma.f64(double %p_6, double %t, double %t_17)
+  %t_18 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 8) nounwind willreturn memory(none)
+  %t_19 = call double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %t_18)
+  %p_8 = call double @llvm.fma.f64(double %p_7, double %t, double %t_19)
+  %t_20 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 7) nounwind willreturn memory(none)
+  %t_21 = call double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %t_20)
+  %p_9 = call double @llvm.fma.f64(double %p_8, double %t, double %t_21)
+  %t_22 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
+  %t_23 = call double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %t_22)
+  %p_10 = call double @llvm.fma.f64(double %p_9, double %t, double %t_23)
+  %t_24 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
+  %t_25 = call double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %t_24)
+  %p_11 = call double @llvm.fma.f64(double %p_10, double %t, double %t_25)
+  %t_26 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %t_27 = call double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %t_26)
+  %p_12 = call double @llvm.fma.f64(double %p_11, double %t, double %t_27)
+  %t_28 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %t_29 = call double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %t_28)
+  %p_13 = call double @llvm.fma.f64(double %p_12, double %t, double %t_29)
+  %t_30 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %t_31 = call double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %t_30)
+  %p_14 = call double @llvm.fma.f64(double %p_13, double %t, double %t_31)
+  %t_32 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %t_33 = call double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %t_32)
+  %p_15 = call double @llvm.fma.f64(double %p_14, double %t, double %t_33)
+  %t_34 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %t_35 = call double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %t_34)
+  %p_16 = call double @llvm.fma.f64(double %p_15, double %t, double %t_35)
   %inner = call double @llvm.fma.f64(double %t, double %p_16, double 0x3FD4A34CC4A60FA6)
-  %t_2 = fsub double 0x3FD4A34CC4A60FA6, %inner
-  %t_3 = call double @llvm.fma.f64(double %t, double %p_16, double %t_2)
-  %inner_low = fadd double %t_3, 0x3C71873D8912200C
-  %.22 = call { double, double } @__clc_wide_horner_step_f64x1(double %t, double %inner, double %inner_low, double 0x3FDB0EE6072093CE)
-  %outer = extractvalue { double, double } %.22, 0
-  %outer_low = extractvalue { double, double } %.22, 1
-  %.25 = call { double, double } @__clc_two_product_f64x1(double %t, double %outer)
-  %high = extractvalue { double, double } %.25, 0
-  %error = extractvalue { double, double } %.25, 1
-  %t_4 = fadd double %outer_low, 0x3C56CB90701FBFAB
-  %t_5 = call double @llvm.fma.f64(double %t, double %t_4, double %error)
-  %.30 = insertvalue { double, double } poison, double %high, 0
-  %.31 = insertvalue { double, double } %.30, double %t_5, 1
-  ret { double, double } %.31
+  %t_36 = fsub double 0x3FD4A34CC4A60FA6, %inner
+  %t_37 = call double @llvm.fma.f64(double %t, double %p_16, double %t_36)
+  %inner_low = fadd double %t_37, 0x3C71873D8912200C
+  %.55 = call { double, double } @__clc_wide_horner_step_f64x1(double %t, double %inner, double %inner_low, double 0x3FDB0EE6072093CE)
+  %outer = extractvalue { double, double } %.55, 0
+  %outer_low = extractvalue { double, double } %.55, 1
+  %.58 = call { double, double } @__clc_two_product_f64x1(double %t, double %outer)
+  %high = extractvalue { double, double } %.58, 0
+  %error = extractvalue { double, double } %.58, 1
+  %t_38 = fadd double %outer_low, 0x3C56CB90701FBFAB
+  %t_39 = call double @llvm.fma.f64(double %t, double %t_38, double %error)
+  %.63 = insertvalue { double, double } poison, double %high, 0
+  %.64 = insertvalue { double, double } %.63, double %t_39, 1
+  ret { double, double } %.64
 }
 
 ; ln Γ(a) for a positive float a, with a few more bits than a float has.
@@ -112,30 +284,55 @@ define hidden double @__clc_log_gamma_plain_x1(double %a) alwaysinline #0 {
 .entry:
   %n = call double @llvm.roundeven.f64(double %a)
   %t = fsub double %a, %n
-  %p = call double @llvm.fma.f64(double 0x3FD4A34CB4EDF54E, double %t, double 0x3FDB0EE6067F0B02)
-  %p_2 = call double @llvm.fma.f64(double 0x3F951357EAA79FCE, double %t, double 0xBFB13DFEB921CADE)
-  %p_3 = call double @llvm.fma.f64(double 0x3F6795D237393D61, double %t, double 0xBF7E424759467CC1)
-  %p_4 = call double @llvm.fma.f64(double 0x3F42ABFF65C85655, double %t, double 0xBF534C3A6AF6A3DF)
-  %t2 = fmul double %t, %t
-  %p_5 = call double @llvm.fma.f64(double 0xBF31AF5DB736A06E, double %t2, double %p_4)
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %t2, double %p_3)
-  %p_7 = call double @llvm.fma.f64(double %p_6, double %t2, double %p_2)
-  %near_two = call double @llvm.fma.f64(double %p_7, double %t2, double %p)
-  %inverse = fdiv double 1.0, %a
+  %t_2 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 8) nounwind willreturn memory(none)
+  %t_3 = call double @__clc_op_log_gamma_plain_coefficients_f64_x1(i64 %t_2)
+  %t_4 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 7) nounwind willreturn memory(none)
+  %t_5 = call double @__clc_op_log_gamma_plain_coefficients_f64_x1(i64 %t_4)
+  %p = call double @llvm.fma.f64(double %t_3, double %t, double %t_5)
+  %t_6 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
+  %t_7 = call double @__clc_op_log_gamma_plain_coefficients_f64_x1(i64 %t_6)
+  %p_2 = call double @llvm.fma.f64(double %p, double %t, double %t_7)
+  %t_8 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
+  %t_9 = call double @__clc_op_log_gamma_plain_coefficients_f64_x1(i64 %t_8)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %t, double %t_9)
+  %t_10 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %t_11 = call double @__clc_op_log_gamma_plain_coefficients_f64_x1(i64 %t_10)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %t, double %t_11)
+  %t_12 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %t_13 = call double @__clc_op_log_gamma_plain_coefficients_f64_x1(i64 %t_12)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %t, double %t_13)
+  %t_14 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %t_15 = call double @__clc_op_log_gamma_plain_coefficients_f64_x1(i64 %t_14)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %t, double %t_15)
+  %t_16 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %t_17 = call double @__clc_op_log_gamma_plain_coefficients_f64_x1(i64 %t_16)
+  %p_7 = call double @llvm.fma.f64(double %p_6, double %t, double %t_17)
+  %t_18 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %t_19 = call double @__clc_op_log_gamma_plain_coefficients_f64_x1(i64 %t_18)
+  %near_two = call double @llvm.fma.f64(double %p_7, double %t, double %t_19)
+  ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  %y = call double @llvm.nvvm.rcp.approx.ftz.d(double %a)
+  %t_20 = fneg double %a
+  %e = call double @llvm.fma.f64(double %t_20, double %y, double 1.0)
+  %t_21 = call double @llvm.fma.f64(double %e, double %e, double %e)
+  %inverse = call double @llvm.fma.f64(double %y, double %t_21, double %y)
   %z = fmul double %inverse, %inverse
-  %p_8 = call double @llvm.fma.f64(double 0x3F47926EF019A3B6, double %z, double 0xBF66BB5DE57C53E5)
-  %remainder = call double @llvm.fma.f64(double %p_8, double %z, double 0x3FB55554DA8C7E36)
-  %.16 = call { double, double } @__clc_log_gamma_row_x1(double %a, double %n)
-  %factor = extractvalue { double, double } %.16, 0
-  %argument = extractvalue { double, double } %.16, 1
-  %t_2 = fcmp ogt double %n, 3.0
-  %t_3 = fsub double 0x3FED67F1C864BEB5, %a
-  %t_4 = call double @llvm.fma.f64(double %inverse, double %remainder, double %t_3)
-  %t_5 = fmul double %t, %near_two
-  %rest = select i1 %t_2, double %t_4, double %t_5
-  %t_6 = call double @__clc_gamma_plain_log_x1(double %argument)
-  %t_7 = call double @llvm.fma.f64(double %factor, double %t_6, double %rest)
-  ret double %t_7
+  %t_22 = call double @__clc_op_log_gamma_plain_coefficients_f64_b_x1(i64 %t_14)
+  %t_23 = call double @__clc_op_log_gamma_plain_coefficients_f64_b_x1(i64 %t_16)
+  %p_8 = call double @llvm.fma.f64(double %t_22, double %z, double %t_23)
+  %t_24 = call double @__clc_op_log_gamma_plain_coefficients_f64_b_x1(i64 %t_18)
+  %remainder = call double @llvm.fma.f64(double %p_8, double %z, double %t_24)
+  %.40 = call { double, double } @__clc_log_gamma_row_x1(double %a, double %n)
+  %factor = extractvalue { double, double } %.40, 0
+  %argument = extractvalue { double, double } %.40, 1
+  %t_25 = fcmp ogt double %n, 3.0
+  %t_26 = fsub double 0x3FED67F1C864BEB5, %a
+  %t_27 = call double @llvm.fma.f64(double %inverse, double %remainder, double %t_26)
+  %t_28 = fmul double %t, %near_two
+  %rest = select i1 %t_25, double %t_27, double %t_28
+  %t_29 = call double @__clc_gamma_plain_log_x1(double %argument)
+  %t_30 = call double @llvm.fma.f64(double %factor, double %t_29, double %rest)
+  ret double %t_30
 }
 
 ; The factor and the rounded argument.
@@ -167,63 +364,89 @@ define hidden { double, double } @__clc_log_gamma_wide_x1(double %a) alwaysinlin
   %.2 = call { double, double } @__clc_log_gamma_row_x1(double %a, double %n)
   %factor = extractvalue { double, double } %.2, 0
   %argument = extractvalue { double, double } %.2, 1
-  %inverse = fdiv double 1.0, %argument
-  %.6 = call { double, double } @__clc_gamma_wide_log_x1(double %argument)
-  %log_high = extractvalue { double, double } %.6, 0
-  %log_low = extractvalue { double, double } %.6, 1
+  ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  %y = call double @llvm.nvvm.rcp.approx.ftz.d(double %argument)
+  %t = fneg double %argument
+  %e = call double @llvm.fma.f64(double %t, double %y, double 1.0)
+  %t_2 = call double @llvm.fma.f64(double %e, double %e, double %e)
+  %inverse = call double @llvm.fma.f64(double %y, double %t_2, double %y)
+  %.10 = call { double, double } @__clc_gamma_wide_log_x1(double %argument)
+  %log_high = extractvalue { double, double } %.10, 0
+  %log_low = extractvalue { double, double } %.10, 1
   ; Only the first row's argument is rounded.
-  %t = fcmp oeq double %n, 0.0
-  %t_2 = fsub double %a, %argument
-  %t_3 = call double @llvm.fma.f64(double %a, double %a, double %t_2)
-  %argument_low = select i1 %t, double %t_3, double 0.0
-  %.13 = call { double, double } @__clc_two_product_f64x1(double %factor, double %log_high)
-  %product = extractvalue { double, double } %.13, 0
-  %error = extractvalue { double, double } %.13, 1
-  %t_4 = call double @llvm.fma.f64(double %argument_low, double %inverse, double %log_low)
-  %product_low = call double @llvm.fma.f64(double %factor, double %t_4, double %error)
-  %t_5 = fcmp ogt double %n, 3.0
-  %.19 = call { double, double } @__clc_stirling_rest_wide_x1(double %a, double %inverse)
-  %t_6 = extractvalue { double, double } %.19, 0
-  %t_7 = extractvalue { double, double } %.19, 1
-  %t_8 = fsub double %a, %n
-  %.23 = call { double, double } @__clc_log_gamma_near_two_wide_x1(double %t_8)
-  %t_9 = extractvalue { double, double } %.23, 0
-  %t_10 = extractvalue { double, double } %.23, 1
-  %rest0 = select i1 %t_5, double %t_6, double %t_9
-  %rest1 = select i1 %t_5, double %t_7, double %t_10
-  %.28 = call { double, double } @__clc_dw_add_f64x1(double %product, double %product_low, double %rest0, double %rest1)
-  %t_11 = extractvalue { double, double } %.28, 0
-  %t_12 = extractvalue { double, double } %.28, 1
-  %.31 = insertvalue { double, double } poison, double %t_11, 0
-  %.32 = insertvalue { double, double } %.31, double %t_12, 1
-  ret { double, double } %.32
+  %t_3 = fcmp oeq double %n, 0.0
+  %t_4 = fsub double %a, %argument
+  %t_5 = call double @llvm.fma.f64(double %a, double %a, double %t_4)
+  %argument_low = select i1 %t_3, double %t_5, double 0.0
+  %.17 = call { double, double } @__clc_two_product_f64x1(double %factor, double %log_high)
+  %product = extractvalue { double, double } %.17, 0
+  %error = extractvalue { double, double } %.17, 1
+  %t_6 = call double @llvm.fma.f64(double %argument_low, double %inverse, double %log_low)
+  %product_low = call double @llvm.fma.f64(double %factor, double %t_6, double %error)
+  %t_7 = fcmp ogt double %n, 3.0
+  %.23 = call { double, double } @__clc_stirling_rest_wide_x1(double %a, double %inverse)
+  %t_8 = extractvalue { double, double } %.23, 0
+  %t_9 = extractvalue { double, double } %.23, 1
+  %t_10 = fsub double %a, %n
+  %.27 = call { double, double } @__clc_log_gamma_near_two_wide_x1(double %t_10)
+  %t_11 = extractvalue { double, double } %.27, 0
+  %t_12 = extractvalue { double, double } %.27, 1
+  %rest0 = select i1 %t_7, double %t_8, double %t_11
+  %rest1 = select i1 %t_7, double %t_9, double %t_12
+  %.32 = call { double, double } @__clc_dw_add_f64x1(double %product, double %product_low, double %rest0, double %rest1)
+  %t_13 = extractvalue { double, double } %.32, 0
+  %t_14 = extractvalue { double, double } %.32, 1
+  %.35 = insertvalue { double, double } poison, double %t_13, 0
+  %.36 = insertvalue { double, double } %.35, double %t_14, 1
+  ret { double, double } %.36
 }
 
 ; ln Γ(a) - (a - 1/2)·ln a for a ≥ 7/2. Stirling's remainder is near 1/(12a), and so small that one word holds it.
 define hidden { double, double } @__clc_stirling_rest_wide_x1(double %a, double %inverse) alwaysinline #0 {
 .entry:
   %z = fmul double %inverse, %inverse
-  %p = call double @llvm.fma.f64(double 0xBFBA2DB188CC281C, double %z, double 0x3FB03E812B97411A)
-  %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0xBF95D5AF0B56AFCE)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3F788BF762172732)
-  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double 0xBF5F2E236A15B316)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double 0x3F4B9262163670EA)
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double 0xBF43812E5AEA90C7)
-  %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double 0x3F4A01A006C7066C)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %z, double 0xBF66C16C16BD0AEB)
-  %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double 0x3FB555555555554C)
-  %t = fneg double %a
-  %.12 = call { double, double } @__clc_fast_two_sum_f64x1(double %t, double 0x3FED67F1C864BEB5)
-  %high = extractvalue { double, double } %.12, 0
-  %error = extractvalue { double, double } %.12, 1
-  %t_2 = fadd double %error, 0xBC865B5A1B7FF5DF
-  %t_3 = call double @llvm.fma.f64(double %inverse, double %p_9, double %t_2)
-  %.17 = insertvalue { double, double } poison, double %high, 0
-  %.18 = insertvalue { double, double } %.17, double %t_3, 1
-  ret { double, double } %.18
+  %t = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 9) nounwind willreturn memory(none)
+  %t_2 = call double @__clc_op_stirling_rest_wide_coefficients_f64_x1(i64 %t)
+  %t_3 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 8) nounwind willreturn memory(none)
+  %t_4 = call double @__clc_op_stirling_rest_wide_coefficients_f64_x1(i64 %t_3)
+  %p = call double @llvm.fma.f64(double %t_2, double %z, double %t_4)
+  %t_5 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 7) nounwind willreturn memory(none)
+  %t_6 = call double @__clc_op_stirling_rest_wide_coefficients_f64_x1(i64 %t_5)
+  %p_2 = call double @llvm.fma.f64(double %p, double %z, double %t_6)
+  %t_7 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
+  %t_8 = call double @__clc_op_stirling_rest_wide_coefficients_f64_x1(i64 %t_7)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double %t_8)
+  %t_9 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
+  %t_10 = call double @__clc_op_stirling_rest_wide_coefficients_f64_x1(i64 %t_9)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double %t_10)
+  %t_11 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %t_12 = call double @__clc_op_stirling_rest_wide_coefficients_f64_x1(i64 %t_11)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double %t_12)
+  %t_13 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %t_14 = call double @__clc_op_stirling_rest_wide_coefficients_f64_x1(i64 %t_13)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double %t_14)
+  %t_15 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %t_16 = call double @__clc_op_stirling_rest_wide_coefficients_f64_x1(i64 %t_15)
+  %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double %t_16)
+  %t_17 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %t_18 = call double @__clc_op_stirling_rest_wide_coefficients_f64_x1(i64 %t_17)
+  %p_8 = call double @llvm.fma.f64(double %p_7, double %z, double %t_18)
+  %t_19 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %t_20 = call double @__clc_op_stirling_rest_wide_coefficients_f64_x1(i64 %t_19)
+  %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double %t_20)
+  %t_21 = fneg double %a
+  %.32 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_21, double 0x3FED67F1C864BEB5)
+  %high = extractvalue { double, double } %.32, 0
+  %error = extractvalue { double, double } %.32, 1
+  %t_22 = fadd double %error, 0xBC865B5A1B7FF5DF
+  %t_23 = call double @llvm.fma.f64(double %inverse, double %p_9, double %t_22)
+  %.37 = insertvalue { double, double } poison, double %high, 0
+  %.38 = insertvalue { double, double } %.37, double %t_23, 1
+  ret { double, double } %.38
 }
 
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.rcp.approx.ftz.d(double)
 declare double @llvm.roundeven.f64(double)
 declare hidden float @__clc_sinpi_folded_f32x1(float)
 declare hidden { double, double } @__clc_dw_add_f64x1(double, double, double, double)

@@ -183,39 +183,6 @@ define hidden { i64, double, double } @__clc_quarter_turns_huge_x1(double %x) no
   ret { i64, double, double } %.65
 }
 
-; k, and r of about π/4 at most in one word, within 1 ULP.
-define hidden { i32, float } @__clc_quarter_turns_short_f32x1(float %x) alwaysinline #0 {
-.entry:
-  %t = fcmp ogt float %x, 0x40F0000000000000
-  %shifted = call float @llvm.fma.f32(float %x, float 0x3FE45F3060000000, float 0x4168000000000000)
-  %t_6 = bitcast float %shifted to i32
-  %t_7 = fsub float %shifted, 0x4168000000000000
-  %t_8 = call float @llvm.fma.f32(float %t_7, float 0xBFF921FB60000000, float %x)
-  %t_9 = call float @llvm.fma.f32(float %t_7, float 0x3E6777A5C0000000, float %t_8)
-  %t_10 = call float @llvm.fma.f32(float %t_7, float 0x3CDEE59DA0000000, float %t_9)
-  br i1 %t, label %cold.8, label %else.9, !prof !0
-cold.8:
-  %t_2 = fpext float %x to double
-  %.12 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %t_2)
-  %k = extractvalue { i64, double, double } %.12, 0
-  %high = extractvalue { i64, double, double } %.12, 1
-  %low = extractvalue { i64, double, double } %.12, 2
-  %t_3 = trunc i64 %k to i32
-  %t_4 = fadd double %high, %low
-  %t_5 = fptrunc double %t_4 to float
-  %t_11 = select i1 %t, i32 %t_3, i32 %t_6
-  %t_12 = select i1 %t, float %t_5, float %t_10
-  br label %end.10
-else.9:
-  br label %end.10
-end.10:
-  %t_13 = phi i32 [ %t_11, %cold.8 ], [ %t_6, %else.9 ]
-  %t_14 = phi float [ %t_12, %cold.8 ], [ %t_10, %else.9 ]
-  %.21 = insertvalue { i32, float } poison, i32 %t_13, 0
-  %.22 = insertvalue { i32, float } %.21, float %t_14, 1
-  ret { i32, float } %.22
-}
-
 ; The j-th 64 bits of 2/π, where word 0 is its integer part.
 define hidden i64 @__clc_two_over_pi_word_x1(i64 %j) alwaysinline #0 {
 .entry:

@@ -2,134 +2,113 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
-; ∛x = 2^q · ∛a for a positive normal x = 2^(3q) · a, where a = 2^j · (1 + f) and j is -1, 0 or 1.
+@__clc_table_cbrt_normal_coefficients_f64 = internal unnamed_addr addrspace(4) constant [8 x double] [
+  double 0x3FEFFFFFFED0CF95, double 0xBFD555559612293D, double 0x3FCC71DCED3CA29D, double 0xBFC61EC974F7948A,
+  double 0x3FC261109A256D5F, double 0xBFC0588757F2B489, double 0x3FC0C3AE7DF75659, double 0.0
+]
+
+define hidden double @__clc_op_cbrt_normal_coefficients_f64_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 7
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_cbrt_normal_coefficients_f64, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
 define hidden float @__clc_cbrt_normal_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float 0.0)
-  %k = extractvalue { float, float } %.1, 0
-  %f = extractvalue { float, float } %.1, 1
-  %shifted = call float @llvm.fma.f32(float %k, float 0x3FD5555560000000, float 0x4168000000000000)
-  %t = fsub float %shifted, 0x4168000000000000
-  %j = call float @llvm.fma.f32(float %t, float -3.0, float %k)
-  %t_2 = bitcast float %shifted to i32
-  %q_field = shl i32 %t_2, 23
-  %t_3 = bitcast float %x to i32
-  %t_4 = sub i32 %t_3, %q_field
-  %t_5 = shl i32 %q_field, 1
-  %t_6 = sub i32 %t_4, %t_5
-  %a = bitcast i32 %t_6 to float
-  ; w is a^(-2/3) with a relative error ε, from (1 + f)^(-2/3) and the parabola through the three 2^(-2j/3).
-  %p = call float @llvm.fma.f32(float 0xBFE5531100000000, float %f, float 0x3FF0000CC0000000)
-  %p_2 = call float @llvm.fma.f32(float 0xBFE029B520000000, float %f, float 0x3FE1B62D20000000)
-  %p_3 = call float @llvm.fma.f32(float 0xBFD70309A0000000, float %f, float 0x3FE052D000000000)
-  %f2 = fmul float %f, %f
-  %p_4 = call float @llvm.fma.f32(float %p_3, float %f2, float %p_2)
-  %p_5 = call float @llvm.fma.f32(float %p_4, float %f2, float %p)
-  %t_7 = call float @llvm.fma.f32(float %j, float 0x3FBBD28120000000, float 0xBFDEA35A60000000)
-  %t_8 = call float @llvm.fma.f32(float %j, float %t_7, float 1.0)
-  %w = fmul float %p_5, %t_8
-  ; From y = a·w, the step y + (a - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-  %y = fmul float %a, %w
-  %.24 = call { float, float } @__clc_two_product_f32x1(float %y, float %y)
-  %square = extractvalue { float, float } %.24, 0
-  %square_error = extractvalue { float, float } %.24, 1
-  %t_9 = fneg float %square
-  %rough = call float @llvm.fma.f32(float %t_9, float %y, float %a)
-  %t_10 = fneg float %square_error
-  %residual = call float @llvm.fma.f32(float %t_10, float %y, float %rough)
-  %t_11 = fmul float %w, 0x3FD5555560000000
-  %t_12 = call float @llvm.fma.f32(float %residual, float %t_11, float %y)
-  %t_13 = bitcast float %t_12 to i32
-  %t_14 = add i32 %t_13, %q_field
-  %t_15 = bitcast i32 %t_14 to float
-  ret float %t_15
+  ; w is |x|^(-2/3), with a relative error ε.
+  %t = call float @llvm.fabs.f32(float %x)
+  %t_2 = call float @llvm.nvvm.lg2.approx.ftz.f(float %t)
+  %t_3 = fmul float %t_2, 0xBFE5555560000000
+  %w = call float @llvm.nvvm.ex2.approx.ftz.f32(float %t_3)
+  ; From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
+  %y = fmul float %x, %w
+  %.6 = call { float, float } @__clc_two_product_f32x1(float %y, float %y)
+  %square = extractvalue { float, float } %.6, 0
+  %square_error = extractvalue { float, float } %.6, 1
+  %t_4 = fneg float %square
+  %rough = call float @llvm.fma.f32(float %t_4, float %y, float %x)
+  %t_5 = fneg float %square_error
+  %residual = call float @llvm.fma.f32(float %t_5, float %y, float %rough)
+  %t_6 = fmul float %w, 0x3FD5555560000000
+  %t_7 = call float @llvm.fma.f32(float %residual, float %t_6, float %y)
+  ret float %t_7
 }
 
-; ∛x = 2^q · ∛a for a positive normal x = 2^(3q) · a, where a = 2^j · (1 + f) and j is -1, 0 or 1.
 define hidden double @__clc_cbrt_normal_f64x1(double %x) alwaysinline #0 {
 .entry:
-  %.1 = call { double, double } @__clc_log_reduced_f64x1(double %x, double 0.0)
-  %k = extractvalue { double, double } %.1, 0
-  %f = extractvalue { double, double } %.1, 1
-  %shifted = call double @llvm.fma.f64(double %k, double 0x3FD5555555555555, double 0x4338000000000000)
-  %t = fsub double %shifted, 0x4338000000000000
-  %j = call double @llvm.fma.f64(double %t, double -3.0, double %k)
-  %t_2 = bitcast double %shifted to i64
-  %q_field = shl i64 %t_2, 52
-  %t_3 = bitcast double %x to i64
-  %t_4 = sub i64 %t_3, %q_field
-  %t_5 = shl i64 %q_field, 1
-  %t_6 = sub i64 %t_4, %t_5
-  %a = bitcast i64 %t_6 to double
-  ; w is a^(-2/3) with a relative error ε, from (1 + f)^(-2/3) and the parabola through the three 2^(-2j/3).
-  %p = call double @llvm.fma.f64(double 0xBFE555555C9023BF, double %f, double 0x3FF00000000B073C)
-  %p_2 = call double @llvm.fma.f64(double 0xBFDF9AD1CBB017C0, double %f, double 0x3FE1C71C455B7DD4)
-  %p_3 = call double @llvm.fma.f64(double 0xBFDB0CC25F74DB29, double %f, double 0x3FDCF8B61B42952E)
-  %p_4 = call double @llvm.fma.f64(double 0xBFD815AC59C2D622, double %f, double 0x3FD9894423D76632)
-  %p_5 = call double @llvm.fma.f64(double 0xBFD8C6EF69913827, double %f, double 0x3FD7132D526F9A79)
-  %p_6 = call double @llvm.fma.f64(double 0xBFCDF5BC51326890, double %f, double 0x3FDA1335413D5025)
-  %f2 = fmul double %f, %f
-  %p_7 = call double @llvm.fma.f64(double %p_6, double %f2, double %p_5)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %f2, double %p_4)
-  %p_9 = call double @llvm.fma.f64(double %p_8, double %f2, double %p_3)
-  %p_10 = call double @llvm.fma.f64(double %p_9, double %f2, double %p_2)
-  %p_11 = call double @llvm.fma.f64(double %p_10, double %f2, double %p)
-  %t_7 = call double @llvm.fma.f64(double %j, double 0x3FBBD28110213C10, double 0xBFDEA35A50ED69EE)
-  %t_8 = call double @llvm.fma.f64(double %j, double %t_7, double 1.0)
-  %w = fmul double %p_11, %t_8
-  ; From y = a·w, the step y + (a - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-  %y = fmul double %a, %w
-  %.30 = call { double, double } @__clc_two_product_f64x1(double %y, double %y)
-  %square = extractvalue { double, double } %.30, 0
-  %square_error = extractvalue { double, double } %.30, 1
-  %t_9 = fneg double %square
-  %rough = call double @llvm.fma.f64(double %t_9, double %y, double %a)
-  %t_10 = fneg double %square_error
-  %residual = call double @llvm.fma.f64(double %t_10, double %y, double %rough)
-  %t_11 = fmul double %w, 0x3FD5555555555555
-  %t_12 = call double @llvm.fma.f64(double %residual, double %t_11, double %y)
-  %t_13 = bitcast double %t_12 to i64
-  %t_14 = add i64 %t_13, %q_field
-  %t_15 = bitcast i64 %t_14 to double
-  ret double %t_15
+  ; w is |x|^(-2/3), with a relative error ε.
+  %t = call double @llvm.fabs.f64(double %x)
+  %t_2 = bitcast double %t to i64
+  %t_3 = lshr i64 %t_2, 32
+  %two_thirds = mul i64 %t_3, 2863311531
+  %t_4 = sub i64 7678262064697748139, %two_thirds
+  %seed = bitcast i64 %t_4 to double
+  %y = fmul double %x, %seed
+  %t_5 = fmul double %y, %seed
+  %e = call double @llvm.fma.f64(double %t_5, double %y, double -1.0)
+  %t_6 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
+  %t_7 = call double @__clc_op_cbrt_normal_coefficients_f64_x1(i64 %t_6)
+  %t_8 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
+  %t_9 = call double @__clc_op_cbrt_normal_coefficients_f64_x1(i64 %t_8)
+  %p = call double @llvm.fma.f64(double %t_7, double %e, double %t_9)
+  %t_10 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %t_11 = call double @__clc_op_cbrt_normal_coefficients_f64_x1(i64 %t_10)
+  %p_2 = call double @llvm.fma.f64(double %p, double %e, double %t_11)
+  %t_12 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %t_13 = call double @__clc_op_cbrt_normal_coefficients_f64_x1(i64 %t_12)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %e, double %t_13)
+  %t_14 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %t_15 = call double @__clc_op_cbrt_normal_coefficients_f64_x1(i64 %t_14)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %e, double %t_15)
+  %t_16 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %t_17 = call double @__clc_op_cbrt_normal_coefficients_f64_x1(i64 %t_16)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %e, double %t_17)
+  %t_18 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %t_19 = call double @__clc_op_cbrt_normal_coefficients_f64_x1(i64 %t_18)
+  %t_20 = call double @llvm.fma.f64(double %p_5, double %e, double %t_19)
+  %w = fmul double %seed, %t_20
+  ; From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
+  %y_2 = fmul double %x, %w
+  %.32 = call { double, double } @__clc_two_product_f64x1(double %y_2, double %y_2)
+  %square = extractvalue { double, double } %.32, 0
+  %square_error = extractvalue { double, double } %.32, 1
+  %t_21 = fneg double %square
+  %rough = call double @llvm.fma.f64(double %t_21, double %y_2, double %x)
+  %t_22 = fneg double %square_error
+  %residual = call double @llvm.fma.f64(double %t_22, double %y_2, double %rough)
+  %t_23 = fmul double %w, 0x3FD5555555555555
+  %t_24 = call double @llvm.fma.f64(double %residual, double %t_23, double %y_2)
+  ret double %t_24
 }
 
-; For subnormals, zeros, infinities and NaN.
+; For tiny numbers, zeros, infinities and NaN.
 define hidden float @__clc_cbrt_special_f32x1(float %x) noinline cold #0 {
 .entry:
   %size = call float @llvm.fabs.f32(float %x)
-  %t = fmul float %size, 0x4440000000000000
-  %t_2 = call float @__clc_cbrt_normal_f32x1(float %t)
-  %size_2 = fmul float %t_2, 0x3E80000000000000
-  %t_3 = fadd float %size, %size
-  %t_4 = fcmp ogt float %t_3, %size
-  %t_5 = bitcast float %size_2 to i32
-  %t_6 = bitcast float %x to i32
-  %t_7 = and i32 %t_6, -2147483648
-  %t_8 = xor i32 %t_5, %t_7
-  %t_9 = bitcast i32 %t_8 to float
-  %t_10 = fadd float %x, %x
-  %t_11 = select i1 %t_4, float %t_9, float %t_10
-  ret float %t_11
+  %t = fadd float %size, %size
+  %t_2 = fcmp ogt float %t, %size
+  %t_3 = fmul float %x, 0x4440000000000000
+  %t_4 = call float @__clc_cbrt_normal_f32x1(float %t_3)
+  %t_5 = fmul float %t_4, 0x3E80000000000000
+  %t_6 = fadd float %x, %x
+  %t_7 = select i1 %t_2, float %t_5, float %t_6
+  ret float %t_7
 }
 
-; For subnormals, zeros, infinities and NaN.
+; For tiny numbers, zeros, infinities and NaN.
 define hidden double @__clc_cbrt_special_f64x1(double %x) noinline cold #0 {
 .entry:
   %size = call double @llvm.fabs.f64(double %x)
-  %t = fmul double %size, 0x49B0000000000000
-  %t_2 = call double @__clc_cbrt_normal_f64x1(double %t)
-  %size_2 = fmul double %t_2, 0x3CB0000000000000
-  %t_3 = fadd double %size, %size
-  %t_4 = fcmp ogt double %t_3, %size
-  %t_5 = bitcast double %size_2 to i64
-  %t_6 = bitcast double %x to i64
-  %t_7 = and i64 %t_6, -9223372036854775808
-  %t_8 = xor i64 %t_5, %t_7
-  %t_9 = bitcast i64 %t_8 to double
-  %t_10 = fadd double %x, %x
-  %t_11 = select i1 %t_4, double %t_9, double %t_10
-  ret double %t_11
+  %t = fadd double %size, %size
+  %t_2 = fcmp ogt double %t, %size
+  %t_3 = fmul double %x, 0x49B0000000000000
+  %t_4 = call double @__clc_cbrt_normal_f64x1(double %t_3)
+  %t_5 = fmul double %t_4, 0x3CB0000000000000
+  %t_6 = fadd double %x, %x
+  %t_7 = select i1 %t_2, double %t_5, double %t_6
+  ret double %t_7
 }
 
 ; The cube root.
@@ -144,53 +123,43 @@ define hidden half @__clc_cbrt_f16x1(half %x) #0 {
 ; The cube root.
 define hidden float @__clc_cbrt_f32x1(float %x) #0 {
 .entry:
-  %size = call float @llvm.fabs.f32(float %x)
-  %t = fcmp oge float %size, 0x3810000000000000
-  %t_2 = fcmp olt float %size, 0x7FF0000000000000
-  %t_3 = and i1 %t, %t_2
-  %t_4 = xor i1 %t_3, true
-  %t_6 = call float @__clc_cbrt_normal_f32x1(float %size)
-  %t_7 = bitcast float %t_6 to i32
-  %t_8 = bitcast float %x to i32
-  %t_9 = and i32 %t_8, -2147483648
-  %t_10 = xor i32 %t_7, %t_9
-  %t_11 = bitcast i32 %t_10 to float
-  br i1 %t_4, label %cold.12, label %else.13, !prof !0
-cold.12:
-  %t_5 = call float @__clc_cbrt_special_f32x1(float %x)
-  %t_12 = select i1 %t_4, float %t_5, float %t_11
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %t_13 = phi float [ %t_12, %cold.12 ], [ %t_11, %else.13 ]
-  ret float %t_13
+  ; Below this the residual would underflow. Counted from there, ∞ and NaN come last.
+  %t = call float @llvm.fabs.f32(float %x)
+  %size = bitcast float %t to i32
+  %t_2 = sub i32 %size, 234881024
+  %t_3 = icmp uge i32 %t_2, 1904214016
+  %t_5 = call float @__clc_cbrt_normal_f32x1(float %x)
+  br i1 %t_3, label %cold.6, label %else.7, !prof !0
+cold.6:
+  %t_4 = call float @__clc_cbrt_special_f32x1(float %x)
+  %t_6 = select i1 %t_3, float %t_4, float %t_5
+  br label %end.8
+else.7:
+  br label %end.8
+end.8:
+  %t_7 = phi float [ %t_6, %cold.6 ], [ %t_5, %else.7 ]
+  ret float %t_7
 }
 
 ; The cube root.
 define hidden double @__clc_cbrt_f64x1(double %x) #0 {
 .entry:
-  %size = call double @llvm.fabs.f64(double %x)
-  %t = fcmp oge double %size, 0x0010000000000000
-  %t_2 = fcmp olt double %size, 0x7FF0000000000000
-  %t_3 = and i1 %t, %t_2
-  %t_4 = xor i1 %t_3, true
-  %t_6 = call double @__clc_cbrt_normal_f64x1(double %size)
-  %t_7 = bitcast double %t_6 to i64
-  %t_8 = bitcast double %x to i64
-  %t_9 = and i64 %t_8, -9223372036854775808
-  %t_10 = xor i64 %t_7, %t_9
-  %t_11 = bitcast i64 %t_10 to double
-  br i1 %t_4, label %cold.12, label %else.13, !prof !0
-cold.12:
-  %t_5 = call double @__clc_cbrt_special_f64x1(double %x)
-  %t_12 = select i1 %t_4, double %t_5, double %t_11
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %t_13 = phi double [ %t_12, %cold.12 ], [ %t_11, %else.13 ]
-  ret double %t_13
+  ; Below this the residual would underflow. Counted from there, ∞ and NaN come last.
+  %t = call double @llvm.fabs.f64(double %x)
+  %size = bitcast double %t to i64
+  %t_2 = sub i64 %size, 256705178760118272
+  %t_3 = icmp uge i64 %t_2, 8962163258467287040
+  %t_5 = call double @__clc_cbrt_normal_f64x1(double %x)
+  br i1 %t_3, label %cold.6, label %else.7, !prof !0
+cold.6:
+  %t_4 = call double @__clc_cbrt_special_f64x1(double %x)
+  %t_6 = select i1 %t_3, double %t_4, double %t_5
+  br label %end.8
+else.7:
+  br label %end.8
+end.8:
+  %t_7 = phi double [ %t_6, %cold.6 ], [ %t_5, %else.7 ]
+  ret double %t_7
 }
 
 ; 1 / sqrt(x).
@@ -258,10 +227,10 @@ declare double @llvm.fma.f64(double, double, double)
 declare double @llvm.sqrt.f64(double)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.ex2.approx.ftz.f32(float)
+declare float @llvm.nvvm.lg2.approx.ftz.f(float)
 declare float @llvm.sqrt.f32(float)
-declare hidden { double, double } @__clc_log_reduced_f64x1(double, double)
 declare hidden { double, double } @__clc_two_product_f64x1(double, double)
-declare hidden { float, float } @__clc_log_reduced_f32x1(float, float)
 declare hidden { float, float } @__clc_two_product_f32x1(float, float)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }

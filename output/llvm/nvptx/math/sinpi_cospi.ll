@@ -2,6 +2,32 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
+@__clc_table_sinpi_of_halves_coefficients_f64 = internal unnamed_addr addrspace(4) constant [8 x double] [
+  double 0xC014ABBCE625BE53, double 0x400466BC6775AB7E, double 0xBFE32D2CCE63B54B, double 0x3FB5078349E59AB8,
+  double 0xBF7E30770227FE31, double 0x3F3E909FFABDBE5E, double 0xBEF7434DEAE60E5C, double 0.0
+]
+
+@__clc_table_sinpi_of_halves_coefficients_f64_b = internal unnamed_addr addrspace(4) constant [8 x double] [
+  double 0x40103C1F081B5ABC, double 0xBFF55D3C7E3CA612, double 0x3FCE1F506850B31B, double 0xBF9A6D1ED9FFB892,
+  double 0x3F5F9CD0878B8554, double 0xBF1B29A18B9E41ED, double 0.0, double 0.0
+]
+
+define hidden double @__clc_op_sinpi_of_halves_coefficients_f64_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 7
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_sinpi_of_halves_coefficients_f64, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
+define hidden double @__clc_op_sinpi_of_halves_coefficients_f64_b_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 7
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_sinpi_of_halves_coefficients_f64_b, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
 ; The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 define hidden { i32, float } @__clc_nearest_half_f32x1(float %x) alwaysinline #0 {
 .entry:
@@ -62,32 +88,52 @@ define hidden float @__clc_sinpi_of_halves_f32x1(i32 %k, float %r) alwaysinline 
 define hidden double @__clc_sinpi_of_halves_f64x1(i64 %k, double %r) alwaysinline #0 {
 .entry:
   %z = fmul double %r, %r
-  %p = call double @llvm.fma.f64(double 0xBEF7434DEAE60E5C, double %z, double 0x3F3E909FFABDBE5E)
-  %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0xBF7E30770227FE31)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3FB5078349E59AB8)
-  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double 0xBFE32D2CCE63B54B)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double 0x400466BC6775AB7E)
-  %s = call double @llvm.fma.f64(double %p_5, double %z, double 0xC014ABBCE625BE53)
+  %t = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
+  %t_2 = call double @__clc_op_sinpi_of_halves_coefficients_f64_x1(i64 %t)
+  %t_3 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
+  %t_4 = call double @__clc_op_sinpi_of_halves_coefficients_f64_x1(i64 %t_3)
+  %p = call double @llvm.fma.f64(double %t_2, double %z, double %t_4)
+  %t_5 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %t_6 = call double @__clc_op_sinpi_of_halves_coefficients_f64_x1(i64 %t_5)
+  %p_2 = call double @llvm.fma.f64(double %p, double %z, double %t_6)
+  %t_7 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %t_8 = call double @__clc_op_sinpi_of_halves_coefficients_f64_x1(i64 %t_7)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double %t_8)
+  %t_9 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %t_10 = call double @__clc_op_sinpi_of_halves_coefficients_f64_x1(i64 %t_9)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double %t_10)
+  %t_11 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %t_12 = call double @__clc_op_sinpi_of_halves_coefficients_f64_x1(i64 %t_11)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double %t_12)
+  %t_13 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %t_14 = call double @__clc_op_sinpi_of_halves_coefficients_f64_x1(i64 %t_13)
+  %s = call double @llvm.fma.f64(double %p_5, double %z, double %t_14)
   ; Where the second term underflows, it was less than half a unit of the result.
-  %t = call double @llvm.fma.f64(double %z, double %s, double 0x3CA1A62633145C07)
-  %t_2 = fmul double %r, %t
-  %sine = call double @llvm.fma.f64(double %r, double 0x400921FB54442D18, double %t_2)
-  %p_6 = call double @llvm.fma.f64(double 0xBF1B29A18B9E41ED, double %z, double 0x3F5F9CD0878B8554)
-  %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double 0xBF9A6D1ED9FFB892)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %z, double 0x3FCE1F506850B31B)
-  %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double 0xBFF55D3C7E3CA612)
-  %c = call double @llvm.fma.f64(double %p_9, double %z, double 0x40103C1F081B5ABC)
+  %t_15 = call double @llvm.fma.f64(double %z, double %s, double 0x3CA1A62633145C07)
+  %t_16 = fmul double %r, %t_15
+  %sine = call double @llvm.fma.f64(double %r, double 0x400921FB54442D18, double %t_16)
+  %t_17 = call double @__clc_op_sinpi_of_halves_coefficients_f64_b_x1(i64 %t_3)
+  %t_18 = call double @__clc_op_sinpi_of_halves_coefficients_f64_b_x1(i64 %t_5)
+  %p_6 = call double @llvm.fma.f64(double %t_17, double %z, double %t_18)
+  %t_19 = call double @__clc_op_sinpi_of_halves_coefficients_f64_b_x1(i64 %t_7)
+  %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double %t_19)
+  %t_20 = call double @__clc_op_sinpi_of_halves_coefficients_f64_b_x1(i64 %t_9)
+  %p_8 = call double @llvm.fma.f64(double %p_7, double %z, double %t_20)
+  %t_21 = call double @__clc_op_sinpi_of_halves_coefficients_f64_b_x1(i64 %t_11)
+  %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double %t_21)
+  %t_22 = call double @__clc_op_sinpi_of_halves_coefficients_f64_b_x1(i64 %t_13)
+  %c = call double @llvm.fma.f64(double %p_9, double %z, double %t_22)
   ; w + w_error = 1 + z·slope_high.
   %w = call double @llvm.fma.f64(double %z, double 0xC013BD3CC9BE45DE, double 1.0)
-  %t_3 = fsub double 1.0, %w
-  %w_error = call double @llvm.fma.f64(double %z, double 0xC013BD3CC9BE45DE, double %t_3)
-  %t_4 = call double @llvm.fma.f64(double %z, double %c, double 0xBCB692B71366CC04)
-  %t_5 = call double @llvm.fma.f64(double %z, double %t_4, double %w_error)
-  %cosine = fadd double %w, %t_5
+  %t_23 = fsub double 1.0, %w
+  %w_error = call double @llvm.fma.f64(double %z, double 0xC013BD3CC9BE45DE, double %t_23)
+  %t_24 = call double @llvm.fma.f64(double %z, double %c, double 0xBCB692B71366CC04)
+  %t_25 = call double @llvm.fma.f64(double %z, double %t_24, double %w_error)
+  %cosine = fadd double %w, %t_25
   ; Adding +0 changes nothing but -0.
-  %t_6 = call double @__clc_sin_of_turns_f64x1(i64 %k, double %sine, double %cosine)
-  %t_7 = fadd double %t_6, 0.0
-  ret double %t_7
+  %t_26 = call double @__clc_sin_of_turns_f64x1(i64 %k, double %sine, double %cosine)
+  %t_27 = fadd double %t_26, 0.0
+  ret double %t_27
 }
 
 ; cos(πx). Its zeros are +0.

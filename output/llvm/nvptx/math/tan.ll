@@ -2,6 +2,35 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
+@__clc_table_tan_of_turns_coefficients_f64 = internal unnamed_addr addrspace(4) constant [16 x double] [
+  double 0xBFD555555555556B, double 0xBF96C16C16C11577, double 0xBF61566ABC3C94C8, double 0xBF2BBD776B35D54A,
+  double 0xBEF66A96C24DC103, double 0xBEC2272816B1CDD5, double 0xBE8D8CB38367793A, double 0xBE569000E672233E,
+  double 0xBE2AB3E357A89404, double 0.0, double 0.0, double 0.0,
+  double 0.0, double 0.0, double 0.0, double 0.0
+]
+
+define hidden double @__clc_op_tan_of_turns_coefficients_f64_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 15
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_tan_of_turns_coefficients_f64, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
+define hidden float @__clc_tan_of_huge_fast_f32x1(float %size) noinline cold #0 {
+.entry:
+  %t = fpext float %size to double
+  %.2 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %t)
+  %k = extractvalue { i64, double, double } %.2, 0
+  %high = extractvalue { i64, double, double } %.2, 1
+  %low = extractvalue { i64, double, double } %.2, 2
+  %t_2 = trunc i64 %k to i32
+  %t_3 = fadd double %high, %low
+  %t_4 = fptrunc double %t_3 to float
+  %t_5 = call float @__clc_tan_short_fast_f32x1(i32 %t_2, float %t_4)
+  ret float %t_5
+}
+
 ; tan(k·π/2 + r) for a double word r of about π/4 at most.
 define hidden float @__clc_tan_of_turns_f32x1(i32 %k, float %r0, float %r1) alwaysinline #0 {
 .entry:
@@ -46,40 +75,58 @@ define hidden double @__clc_tan_of_turns_f64x1(i64 %k, double %r0, double %r1) a
   %.1 = call { double, double } @__clc_two_product_f64x1(double %r0, double %r0)
   %z = extractvalue { double, double } %.1, 0
   %z_error = extractvalue { double, double } %.1, 1
-  %p = call double @llvm.fma.f64(double 0xBE2AB3E357A89404, double %z, double 0xBE569000E672233E)
-  %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0xBE8D8CB38367793A)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0xBEC2272816B1CDD5)
-  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double 0xBEF66A96C24DC103)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double 0xBF2BBD776B35D54A)
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double 0xBF61566ABC3C94C8)
-  %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double 0xBF96C16C16C11577)
-  %q = call double @llvm.fma.f64(double %p_7, double %z, double 0xBFD555555555556B)
+  %t = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 8) nounwind willreturn memory(none)
+  %t_2 = call double @__clc_op_tan_of_turns_coefficients_f64_x1(i64 %t)
+  %t_3 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 7) nounwind willreturn memory(none)
+  %t_4 = call double @__clc_op_tan_of_turns_coefficients_f64_x1(i64 %t_3)
+  %p = call double @llvm.fma.f64(double %t_2, double %z, double %t_4)
+  %t_5 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
+  %t_6 = call double @__clc_op_tan_of_turns_coefficients_f64_x1(i64 %t_5)
+  %p_2 = call double @llvm.fma.f64(double %p, double %z, double %t_6)
+  %t_7 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
+  %t_8 = call double @__clc_op_tan_of_turns_coefficients_f64_x1(i64 %t_7)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double %t_8)
+  %t_9 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %t_10 = call double @__clc_op_tan_of_turns_coefficients_f64_x1(i64 %t_9)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double %t_10)
+  %t_11 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %t_12 = call double @__clc_op_tan_of_turns_coefficients_f64_x1(i64 %t_11)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double %t_12)
+  %t_13 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %t_14 = call double @__clc_op_tan_of_turns_coefficients_f64_x1(i64 %t_13)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double %t_14)
+  %t_15 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %t_16 = call double @__clc_op_tan_of_turns_coefficients_f64_x1(i64 %t_15)
+  %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double %t_16)
+  %t_17 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %t_18 = call double @__clc_op_tan_of_turns_coefficients_f64_x1(i64 %t_17)
+  %q = call double @llvm.fma.f64(double %p_7, double %z, double %t_18)
   ; c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
   ; Besides the last rounding, that of q costs 0.2 ULP.
   %w = call double @llvm.fma.f64(double %z, double %q, double 1.0)
-  %t = fadd double %r0, %r0
-  %t_2 = call double @llvm.fma.f64(double %t, double %r1, double %z_error)
-  %t_3 = fsub double 1.0, %w
-  %t_4 = call double @llvm.fma.f64(double %z, double %q, double %t_3)
-  %c1 = call double @llvm.fma.f64(double %t_2, double %q, double %t_4)
-  %t_5 = and i64 %k, 1
-  %even = icmp eq i64 %t_5, 0
-  %t_6 = select i1 %even, double %r0, double %w
-  %t_7 = select i1 %even, double %r1, double %c1
-  %t_8 = select i1 %even, double %w, double %r0
-  %t_9 = select i1 %even, double %c1, double %r1
-  %.24 = call { double, double } @__clc_dw_div_f64x1(double %t_6, double %t_7, double %t_8, double %t_9)
-  %high = extractvalue { double, double } %.24, 0
-  %low = extractvalue { double, double } %.24, 1
-  %t_10 = fadd double %high, %low
-  %t_11 = shl i64 %k, 63
-  %t_12 = bitcast i64 %t_11 to double
-  %t_13 = bitcast double %t_10 to i64
-  %t_14 = bitcast double %t_12 to i64
-  %t_15 = and i64 %t_14, -9223372036854775808
-  %t_16 = xor i64 %t_13, %t_15
-  %t_17 = bitcast i64 %t_16 to double
-  ret double %t_17
+  %t_19 = fadd double %r0, %r0
+  %t_20 = call double @llvm.fma.f64(double %t_19, double %r1, double %z_error)
+  %t_21 = fsub double 1.0, %w
+  %t_22 = call double @llvm.fma.f64(double %z, double %q, double %t_21)
+  %c1 = call double @llvm.fma.f64(double %t_20, double %q, double %t_22)
+  %t_23 = and i64 %k, 1
+  %even = icmp eq i64 %t_23, 0
+  %t_24 = select i1 %even, double %r0, double %w
+  %t_25 = select i1 %even, double %r1, double %c1
+  %t_26 = select i1 %even, double %w, double %r0
+  %t_27 = select i1 %even, double %c1, double %r1
+  %.42 = call { double, double } @__clc_dw_div_f64x1(double %t_24, double %t_25, double %t_26, double %t_27)
+  %high = extractvalue { double, double } %.42, 0
+  %low = extractvalue { double, double } %.42, 1
+  %t_28 = fadd double %high, %low
+  %t_29 = shl i64 %k, 63
+  %t_30 = bitcast i64 %t_29 to double
+  %t_31 = bitcast double %t_28 to i64
+  %t_32 = bitcast double %t_30 to i64
+  %t_33 = and i64 %t_32, -9223372036854775808
+  %t_34 = xor i64 %t_31, %t_33
+  %t_35 = bitcast i64 %t_34 to double
+  ret double %t_35
 }
 
 ; tan(k·π/2 + r) for one word r of about π/4 at most.
@@ -95,8 +142,12 @@ define hidden float @__clc_tan_short_fast_f32x1(i32 %k, float %r) alwaysinline #
   %t_3 = fneg float %c
   %t_4 = select i1 %even, float %r, float %t_3
   %t_5 = select i1 %even, float %c, float %r
-  %t_6 = fdiv float %t_4, %t_5
-  ret float %t_6
+  %seed = call float @llvm.nvvm.rcp.approx.ftz.f(float %t_5)
+  %q = fmul float %t_4, %seed
+  %t_6 = fneg float %q
+  %t_7 = call float @llvm.fma.f32(float %t_6, float %t_5, float %t_4)
+  %t_8 = call float @llvm.fma.f32(float %t_7, float %seed, float %q)
+  ret float %t_8
 }
 
 ; The tangent of x radians.
@@ -152,16 +203,29 @@ define hidden double @__clc_tan_f64x1(double %x) #0 {
 define hidden float @__clc_tan_fast_f32x1(float %x) #0 {
 .entry:
   %size = call float @llvm.fabs.f32(float %x)
-  %.2 = call { i32, float } @__clc_quarter_turns_short_f32x1(float %size)
-  %k = extractvalue { i32, float } %.2, 0
-  %r = extractvalue { i32, float } %.2, 1
-  %y = call float @__clc_tan_short_fast_f32x1(i32 %k, float %r)
-  %t = bitcast float %y to i32
-  %t_2 = bitcast float %x to i32
-  %t_3 = and i32 %t_2, -2147483648
-  %t_4 = xor i32 %t, %t_3
-  %t_5 = bitcast i32 %t_4 to float
-  ret float %t_5
+  %t = fcmp ogt float %size, 0x40F0000000000000
+  %shifted = call float @llvm.fma.f32(float %size, float 0x3FE45F3060000000, float 0x4168000000000000)
+  %t_3 = bitcast float %shifted to i32
+  %t_4 = fsub float %shifted, 0x4168000000000000
+  %t_5 = call float @llvm.fma.f32(float %t_4, float 0xBFF921FB60000000, float %size)
+  %t_6 = call float @llvm.fma.f32(float %t_4, float 0x3E6777A5C0000000, float %t_5)
+  %t_7 = call float @llvm.fma.f32(float %t_4, float 0x3CDEE59DA0000000, float %t_6)
+  %t_8 = call float @__clc_tan_short_fast_f32x1(i32 %t_3, float %t_7)
+  br i1 %t, label %cold.10, label %else.11, !prof !0
+cold.10:
+  %t_2 = call float @__clc_tan_of_huge_fast_f32x1(float %size)
+  %t_9 = select i1 %t, float %t_2, float %t_8
+  br label %end.12
+else.11:
+  br label %end.12
+end.12:
+  %y = phi float [ %t_9, %cold.10 ], [ %t_8, %else.11 ]
+  %t_10 = bitcast float %y to i32
+  %t_11 = bitcast float %x to i32
+  %t_12 = and i32 %t_11, -2147483648
+  %t_13 = xor i32 %t_10, %t_12
+  %t_14 = bitcast i32 %t_13 to float
+  ret float %t_14
 }
 
 ; tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
@@ -263,6 +327,7 @@ declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.rcp.approx.ftz.f(float)
 declare hidden { double, double } @__clc_dw_div_f64x1(double, double, double, double)
 declare hidden { double, double } @__clc_fast_two_sum_f64x1(double, double)
 declare hidden { double, double } @__clc_two_product_f64x1(double, double)
@@ -270,10 +335,10 @@ declare hidden { float, float } @__clc_dw_div_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_fast_two_sum_f32x1(float, float)
 declare hidden { float, float } @__clc_two_product_f32x1(float, float)
 declare hidden { i32, float } @__clc_nearest_half_f32x1(float)
-declare hidden { i32, float } @__clc_quarter_turns_short_f32x1(float)
 declare hidden { i32, float, float } @__clc_quarter_turns_f32x1(float)
 declare hidden { i64, double } @__clc_nearest_half_f64x1(double)
 declare hidden { i64, double, double } @__clc_quarter_turns_f64x1(double)
+declare hidden { i64, double, double } @__clc_quarter_turns_huge_x1(double)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

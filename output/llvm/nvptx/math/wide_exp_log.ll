@@ -2,6 +2,47 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
+@__clc_table_wide_exp_reduced_coefficients_f64 = internal unnamed_addr addrspace(4) constant [16 x double] [
+  double 0x3FC555555555555B, double 0x3FA555555555552E, double 0x3F8111111110ED02, double 0x3F56C16C16C27E55,
+  double 0x3F2A01A01B38519E, double 0x3EFA01A014F6A69B, double 0x3EC71DDEF93CFEDF, double 0x3E927E59006462C4,
+  double 0x3E5AF6D7DE0D5E5A, double 0x3E21E67C95CD745D, double 0.0, double 0.0,
+  double 0.0, double 0.0, double 0.0, double 0.0
+]
+
+@__clc_table_wide_log_reduced_coefficients_f64 = internal unnamed_addr addrspace(4) constant [8 x double] [
+  double 1.0, double 0xBFEFFDAC906279A1, double 0x3FEFFDAC906279A1, double 0xBFF09C1433EED78B,
+  double 0x3FF09C1433EED753, double 0.0, double 0.0, double 0.0
+]
+
+@__clc_table_wide_log_reduced_coefficients_f64_b = internal unnamed_addr addrspace(4) constant [8 x double] [
+  double 0x3FD9999999999996, double 0x3FD2492492492F51, double 0x3FCC71C71C5968FF, double 0x3FC745D18295611C,
+  double 0x3FC3B1364C97CDB8, double 0x3FC11206F231F74D, double 0x3FBDE3D72CE4FDAE, double 0x3FBEAC5A7E15549A
+]
+
+define hidden double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 15
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_wide_exp_reduced_coefficients_f64, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
+define hidden double @__clc_op_wide_log_reduced_coefficients_f64_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 7
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_wide_log_reduced_coefficients_f64, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
+define hidden double @__clc_op_wide_log_reduced_coefficients_f64_b_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 7
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_wide_log_reduced_coefficients_f64_b, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
 ; e^x = (high + low)·2^k, normalised, with high in [0.7, 1.42]. The relative error of doubles is about 2^-59.
 ; The low part of x is a few last bits of its high part at most. Beyond ±2·BIAS, x counts as that limit,
 ; whatever its low part is. NaN gives NaN.
@@ -67,29 +108,49 @@ define hidden { double, double, double } @__clc_wide_exp_reduced_f64x1(double %x
   %r = call double @llvm.fma.f64(double %k, double 0xBFE62E42FEFA39EF, double %x0)
   %r_low = call double @llvm.fma.f64(double %k, double 0xBC7ABC9E3B39803F, double %x1)
   ; e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
-  %p = call double @llvm.fma.f64(double 0x3E21E67C95CD745D, double %r, double 0x3E5AF6D7DE0D5E5A)
-  %p_2 = call double @llvm.fma.f64(double %p, double %r, double 0x3E927E59006462C4)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %r, double 0x3EC71DDEF93CFEDF)
-  %p_4 = call double @llvm.fma.f64(double %p_3, double %r, double 0x3EFA01A014F6A69B)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %r, double 0x3F2A01A01B38519E)
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %r, double 0x3F56C16C16C27E55)
-  %p_7 = call double @llvm.fma.f64(double %p_6, double %r, double 0x3F8111111110ED02)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %r, double 0x3FA555555555552E)
-  %p_9 = call double @llvm.fma.f64(double %p_8, double %r, double 0x3FC555555555555B)
+  %t = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 9) nounwind willreturn memory(none)
+  %t_2 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %t)
+  %t_3 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 8) nounwind willreturn memory(none)
+  %t_4 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %t_3)
+  %p = call double @llvm.fma.f64(double %t_2, double %r, double %t_4)
+  %t_5 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 7) nounwind willreturn memory(none)
+  %t_6 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %t_5)
+  %p_2 = call double @llvm.fma.f64(double %p, double %r, double %t_6)
+  %t_7 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
+  %t_8 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %t_7)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %r, double %t_8)
+  %t_9 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
+  %t_10 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %t_9)
+  %p_4 = call double @llvm.fma.f64(double %p_3, double %r, double %t_10)
+  %t_11 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %t_12 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %t_11)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %r, double %t_12)
+  %t_13 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %t_14 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %t_13)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %r, double %t_14)
+  %t_15 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %t_16 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %t_15)
+  %p_7 = call double @llvm.fma.f64(double %p_6, double %r, double %t_16)
+  %t_17 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %t_18 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %t_17)
+  %p_8 = call double @llvm.fma.f64(double %p_7, double %r, double %t_18)
+  %t_19 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %t_20 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %t_19)
+  %p_9 = call double @llvm.fma.f64(double %p_8, double %r, double %t_20)
   %inner = call double @llvm.fma.f64(double %r, double %p_9, double 0.5)
-  %t = fsub double 0.5, %inner
-  %t_2 = call double @llvm.fma.f64(double %r, double %p_9, double %t)
-  %.17 = call { double, double } @__clc_wide_horner_step_f64x1(double %r, double %inner, double %t_2, double 1.0)
-  %t_3 = extractvalue { double, double } %.17, 0
-  %t_4 = extractvalue { double, double } %.17, 1
-  %.20 = call { double, double } @__clc_wide_horner_step_f64x1(double %r, double %t_3, double %t_4, double 1.0)
-  %high = extractvalue { double, double } %.20, 0
-  %low = extractvalue { double, double } %.20, 1
-  %t_5 = call double @llvm.fma.f64(double %high, double %r_low, double %low)
-  %.24 = insertvalue { double, double, double } poison, double %high, 0
-  %.25 = insertvalue { double, double, double } %.24, double %t_5, 1
-  %.26 = insertvalue { double, double, double } %.25, double %shifted, 2
-  ret { double, double, double } %.26
+  %t_21 = fsub double 0.5, %inner
+  %t_22 = call double @llvm.fma.f64(double %r, double %p_9, double %t_21)
+  %.37 = call { double, double } @__clc_wide_horner_step_f64x1(double %r, double %inner, double %t_22, double 1.0)
+  %t_23 = extractvalue { double, double } %.37, 0
+  %t_24 = extractvalue { double, double } %.37, 1
+  %.40 = call { double, double } @__clc_wide_horner_step_f64x1(double %r, double %t_23, double %t_24, double 1.0)
+  %high = extractvalue { double, double } %.40, 0
+  %low = extractvalue { double, double } %.40, 1
+  %t_25 = call double @llvm.fma.f64(double %high, double %r_low, double %low)
+  %.44 = insertvalue { double, double, double } poison, double %high, 0
+  %.45 = insertvalue { double, double, double } %.44, double %t_25, 1
+  %.46 = insertvalue { double, double, double } %.45, double %shifted, 2
+  ret { double, double, double } %.46
 }
 
 ; c + a·b for a double word b. The high part of the result must be within a factor of 2 of c,
@@ -145,43 +206,44 @@ define hidden { float, float } @__clc_wide_log_reduced_f32x1(float %k, float %f)
 .entry:
   ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   %t = fadd float %f, 2.0
-  %s = fdiv float %f, %t
-  %t_2 = fneg float %s
-  %t_3 = call float @llvm.fma.f32(float %s, float -2.0, float %f)
-  %residual = call float @llvm.fma.f32(float %t_2, float %f, float %t_3)
+  %t_2 = call float @llvm.nvvm.rcp.approx.ftz.f(float %t)
+  %s = fmul float %f, %t_2
+  %t_3 = fneg float %s
+  %t_4 = call float @llvm.fma.f32(float %s, float -2.0, float %f)
+  %residual = call float @llvm.fma.f32(float %t_3, float %f, float %t_4)
   %p = call float @llvm.fma.f32(float 0xBFF07C4EE0000000, float %s, float 0x3FF07C6360000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %s, float 0xBFEFFF1460000000)
   %slope = call float @llvm.fma.f32(float %p_2, float %s, float 0x3FEFFF13A0000000)
   ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.9 = call { float, float } @__clc_two_product_f32x1(float %s, float %s)
-  %z = extractvalue { float, float } %.9, 0
-  %z_low = extractvalue { float, float } %.9, 1
+  %.10 = call { float, float } @__clc_two_product_f32x1(float %s, float %s)
+  %z = extractvalue { float, float } %.10, 0
+  %z_low = extractvalue { float, float } %.10, 1
   %p_3 = call float @llvm.fma.f32(float 0x3FCDFA2540000000, float %z, float 0x3FD24527C0000000)
   %q = call float @llvm.fma.f32(float %p_3, float %z, float 0x3FD999A000000000)
   %b = call float @llvm.fma.f32(float %z, float %q, float 0x3FE5555560000000)
-  %t_4 = fsub float 0x3FE5555560000000, %b
-  %t_5 = call float @llvm.fma.f32(float %z, float %q, float %t_4)
-  %t_6 = call float @llvm.fma.f32(float %z_low, float %q, float 0xBE55555560000000)
-  %b_low = fadd float %t_5, %t_6
-  %.19 = call { float, float } @__clc_two_product_f32x1(float %s, float %z)
-  %cube = extractvalue { float, float } %.19, 0
-  %cube_error = extractvalue { float, float } %.19, 1
-  %t_7 = fadd float %s, %s
-  %.23 = call { float, float } @__clc_wide_horner_step_f32x1(float %cube, float %b, float %b_low, float %t_7)
-  %log_m = extractvalue { float, float } %.23, 0
-  %error = extractvalue { float, float } %.23, 1
-  %t_8 = call float @llvm.fma.f32(float %s, float %z_low, float %cube_error)
-  %t_9 = call float @llvm.fma.f32(float %residual, float %slope, float %error)
-  %log_m_low = call float @llvm.fma.f32(float %t_8, float %b, float %t_9)
-  %t_10 = fmul float %k, 0x3FE62E4000000000
-  %t_11 = fmul float %k, 0x3EB7F7D1C0000000
-  %.31 = call { float, float } @__clc_dw_fast_add_f32x1(float %t_10, float %t_11, float %log_m, float %log_m_low)
-  %t_12 = extractvalue { float, float } %.31, 0
-  %t_13 = extractvalue { float, float } %.31, 1
-  %.34 = insertvalue { float, float } poison, float %t_12, 0
-  %.35 = insertvalue { float, float } %.34, float %t_13, 1
-  ret { float, float } %.35
+  %t_5 = fsub float 0x3FE5555560000000, %b
+  %t_6 = call float @llvm.fma.f32(float %z, float %q, float %t_5)
+  %t_7 = call float @llvm.fma.f32(float %z_low, float %q, float 0xBE55555560000000)
+  %b_low = fadd float %t_6, %t_7
+  %.20 = call { float, float } @__clc_two_product_f32x1(float %s, float %z)
+  %cube = extractvalue { float, float } %.20, 0
+  %cube_error = extractvalue { float, float } %.20, 1
+  %t_8 = fadd float %s, %s
+  %.24 = call { float, float } @__clc_wide_horner_step_f32x1(float %cube, float %b, float %b_low, float %t_8)
+  %log_m = extractvalue { float, float } %.24, 0
+  %error = extractvalue { float, float } %.24, 1
+  %t_9 = call float @llvm.fma.f32(float %s, float %z_low, float %cube_error)
+  %t_10 = call float @llvm.fma.f32(float %residual, float %slope, float %error)
+  %log_m_low = call float @llvm.fma.f32(float %t_9, float %b, float %t_10)
+  %t_11 = fmul float %k, 0x3FE62E4000000000
+  %t_12 = fmul float %k, 0x3EB7F7D1C0000000
+  %.32 = call { float, float } @__clc_dw_fast_add_f32x1(float %t_11, float %t_12, float %log_m, float %log_m_low)
+  %t_13 = extractvalue { float, float } %.32, 0
+  %t_14 = extractvalue { float, float } %.32, 1
+  %.35 = insertvalue { float, float } poison, float %t_13, 0
+  %.36 = insertvalue { float, float } %.35, float %t_14, 1
+  ret { float, float } %.36
 }
 
 ; k·ln2 + ln(1 + f), for the results of `log_reduced`. The low part holds k times that of `ln2_parts`.
@@ -189,53 +251,81 @@ define hidden { double, double } @__clc_wide_log_reduced_f64x1(double %k, double
 .entry:
   ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   %t = fadd double %f, 2.0
-  %s = fdiv double %f, %t
-  %t_2 = fneg double %s
-  %t_3 = call double @llvm.fma.f64(double %s, double -2.0, double %f)
-  %residual = call double @llvm.fma.f64(double %t_2, double %f, double %t_3)
-  %p = call double @llvm.fma.f64(double 0x3FF09C1433EED753, double %s, double 0xBFF09C1433EED78B)
-  %p_2 = call double @llvm.fma.f64(double %p, double %s, double 0x3FEFFDAC906279A1)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %s, double 0xBFEFFDAC906279A1)
+  ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  %y = call double @llvm.nvvm.rcp.approx.ftz.d(double %t)
+  %t_2 = fneg double %t
+  %e = call double @llvm.fma.f64(double %t_2, double %y, double 1.0)
+  %t_3 = call double @llvm.fma.f64(double %e, double %e, double %e)
+  %t_4 = call double @llvm.fma.f64(double %y, double %t_3, double %y)
+  %s = fmul double %f, %t_4
+  %t_5 = fneg double %s
+  %t_6 = call double @llvm.fma.f64(double %s, double -2.0, double %f)
+  %residual = call double @llvm.fma.f64(double %t_5, double %f, double %t_6)
+  %t_7 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %t_8 = call double @__clc_op_wide_log_reduced_coefficients_f64_x1(i64 %t_7)
+  %t_9 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %t_10 = call double @__clc_op_wide_log_reduced_coefficients_f64_x1(i64 %t_9)
+  %p = call double @llvm.fma.f64(double %t_8, double %s, double %t_10)
+  %t_11 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %t_12 = call double @__clc_op_wide_log_reduced_coefficients_f64_x1(i64 %t_11)
+  %p_2 = call double @llvm.fma.f64(double %p, double %s, double %t_12)
+  %t_13 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %t_14 = call double @__clc_op_wide_log_reduced_coefficients_f64_x1(i64 %t_13)
+  %p_3 = call double @llvm.fma.f64(double %p_2, double %s, double %t_14)
   %slope = call double @llvm.fma.f64(double %p_3, double %s, double 1.0)
   ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.10 = call { double, double } @__clc_two_product_f64x1(double %s, double %s)
-  %z = extractvalue { double, double } %.10, 0
-  %z_low = extractvalue { double, double } %.10, 1
-  %p_4 = call double @llvm.fma.f64(double 0x3FBEAC5A7E15549A, double %z, double 0x3FBDE3D72CE4FDAE)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double 0x3FC11206F231F74D)
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double 0x3FC3B1364C97CDB8)
-  %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double 0x3FC745D18295611C)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %z, double 0x3FCC71C71C5968FF)
-  %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double 0x3FD2492492492F51)
-  %q = call double @llvm.fma.f64(double %p_9, double %z, double 0x3FD9999999999996)
+  %.23 = call { double, double } @__clc_two_product_f64x1(double %s, double %s)
+  %z = extractvalue { double, double } %.23, 0
+  %z_low = extractvalue { double, double } %.23, 1
+  %t_15 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 7) nounwind willreturn memory(none)
+  %t_16 = call double @__clc_op_wide_log_reduced_coefficients_f64_b_x1(i64 %t_15)
+  %t_17 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
+  %t_18 = call double @__clc_op_wide_log_reduced_coefficients_f64_b_x1(i64 %t_17)
+  %p_4 = call double @llvm.fma.f64(double %t_16, double %z, double %t_18)
+  %t_19 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
+  %t_20 = call double @__clc_op_wide_log_reduced_coefficients_f64_b_x1(i64 %t_19)
+  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double %t_20)
+  %t_21 = call double @__clc_op_wide_log_reduced_coefficients_f64_b_x1(i64 %t_7)
+  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double %t_21)
+  %t_22 = call double @__clc_op_wide_log_reduced_coefficients_f64_b_x1(i64 %t_9)
+  %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double %t_22)
+  %t_23 = call double @__clc_op_wide_log_reduced_coefficients_f64_b_x1(i64 %t_11)
+  %p_8 = call double @llvm.fma.f64(double %p_7, double %z, double %t_23)
+  %t_24 = call double @__clc_op_wide_log_reduced_coefficients_f64_b_x1(i64 %t_13)
+  %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double %t_24)
+  %t_25 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %t_26 = call double @__clc_op_wide_log_reduced_coefficients_f64_b_x1(i64 %t_25)
+  %q = call double @llvm.fma.f64(double %p_9, double %z, double %t_26)
   %b = call double @llvm.fma.f64(double %z, double %q, double 0x3FE5555555555555)
-  %t_4 = fsub double 0x3FE5555555555555, %b
-  %t_5 = call double @llvm.fma.f64(double %z, double %q, double %t_4)
-  %t_6 = call double @llvm.fma.f64(double %z_low, double %q, double 0x3C85555555555555)
-  %b_low = fadd double %t_5, %t_6
-  %.25 = call { double, double } @__clc_two_product_f64x1(double %s, double %z)
-  %cube = extractvalue { double, double } %.25, 0
-  %cube_error = extractvalue { double, double } %.25, 1
-  %t_7 = fadd double %s, %s
-  %.29 = call { double, double } @__clc_wide_horner_step_f64x1(double %cube, double %b, double %b_low, double %t_7)
-  %log_m = extractvalue { double, double } %.29, 0
-  %error = extractvalue { double, double } %.29, 1
-  %t_8 = call double @llvm.fma.f64(double %s, double %z_low, double %cube_error)
-  %t_9 = call double @llvm.fma.f64(double %residual, double %slope, double %error)
-  %log_m_low = call double @llvm.fma.f64(double %t_8, double %b, double %t_9)
-  %t_10 = fmul double %k, 0x3FE62E42FEFA3800
-  %t_11 = fmul double %k, 0x3D2EF35793C76730
-  %.37 = call { double, double } @__clc_dw_fast_add_f64x1(double %t_10, double %t_11, double %log_m, double %log_m_low)
-  %t_12 = extractvalue { double, double } %.37, 0
-  %t_13 = extractvalue { double, double } %.37, 1
-  %.40 = insertvalue { double, double } poison, double %t_12, 0
-  %.41 = insertvalue { double, double } %.40, double %t_13, 1
-  ret { double, double } %.41
+  %t_27 = fsub double 0x3FE5555555555555, %b
+  %t_28 = call double @llvm.fma.f64(double %z, double %q, double %t_27)
+  %t_29 = call double @llvm.fma.f64(double %z_low, double %q, double 0x3C85555555555555)
+  %b_low = fadd double %t_28, %t_29
+  %.50 = call { double, double } @__clc_two_product_f64x1(double %s, double %z)
+  %cube = extractvalue { double, double } %.50, 0
+  %cube_error = extractvalue { double, double } %.50, 1
+  %t_30 = fadd double %s, %s
+  %.54 = call { double, double } @__clc_wide_horner_step_f64x1(double %cube, double %b, double %b_low, double %t_30)
+  %log_m = extractvalue { double, double } %.54, 0
+  %error = extractvalue { double, double } %.54, 1
+  %t_31 = call double @llvm.fma.f64(double %s, double %z_low, double %cube_error)
+  %t_32 = call double @llvm.fma.f64(double %residual, double %slope, double %error)
+  %log_m_low = call double @llvm.fma.f64(double %t_31, double %b, double %t_32)
+  %t_33 = fmul double %k, 0x3FE62E42FEFA3800
+  %t_34 = fmul double %k, 0x3D2EF35793C76730
+  %.62 = call { double, double } @__clc_dw_fast_add_f64x1(double %t_33, double %t_34, double %log_m, double %log_m_low)
+  %t_35 = extractvalue { double, double } %.62, 0
+  %t_36 = extractvalue { double, double } %.62, 1
+  %.65 = insertvalue { double, double } poison, double %t_35, 0
+  %.66 = insertvalue { double, double } %.65, double %t_36, 1
+  ret { double, double } %.66
 }
 
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.rcp.approx.ftz.d(double)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.rcp.approx.ftz.f(float)
 declare hidden double @__clc_op_max_f64x1(double, double)
 declare hidden double @__clc_op_min_f64x1(double, double)
 declare hidden { double, double } @__clc_dw_fast_add_f64x1(double, double, double, double)

@@ -2,6 +2,21 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
+@__clc_table_wide_sinpi_coefficients_f64 = internal unnamed_addr addrspace(4) constant [16 x double] [
+  double 0x400921FB54442D18, double 0xC014ABBCE625BE53, double 0x400466BC6775AAE2, double 0xBFE32D2CCE62BD51,
+  double 0x3FB50783487EBDFC, double 0xBF7E3074FDC28A55, double 0x3F3E8F4337C94CD1, double 0xBEF6FAD4440506C1,
+  double 0x3EAAABAC0F923E3A, double 0xBE57EB4B0EBF34B2, double 0x3CA1A61AF580A49A, double 0x3CB065ED81C15729,
+  double 0xBCAC3DF5482A189E, double 0xBC8B1D0C62079F9A, double 0.0, double 0.0
+]
+
+define hidden double @__clc_op_wide_sinpi_coefficients_f64_x1(i64 %i) alwaysinline #0 {
+.entry:
+  %.1 = and i64 %i, 15
+  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_wide_sinpi_coefficients_f64, i64 %.1
+  %.3 = load double, ptr addrspace(4) %.2
+  ret double %.3
+}
+
 ; The r in [-1/2, 1/2] with sin(πr) = sin(πx), exactly. It is +0 for an integer.
 define hidden float @__clc_sinpi_folded_f32x1(float %x) alwaysinline #0 {
 .entry:
@@ -37,45 +52,73 @@ define hidden { double, double } @__clc_wide_sinpi_x1(double %x) alwaysinline #0
   %z0 = extractvalue { double, double } %.2, 0
   %z1 = extractvalue { double, double } %.2, 1
   ; sin(πr) = r·p(r²). The terms from z⁴ on are below 2^-12 of the sum, so one word is enough for them.
-  %t = call double @llvm.fma.f64(double %z0, double 0xBE57EB4B0EBF34B2, double 0x3EAAABAC0F923E3A)
-  %t_2 = call double @llvm.fma.f64(double %z0, double %t, double 0xBEF6FAD4440506C1)
-  %t_3 = call double @llvm.fma.f64(double %z0, double %t_2, double 0x3F3E8F4337C94CD1)
-  %t_4 = call double @llvm.fma.f64(double %z0, double %t_3, double 0xBF7E3074FDC28A55)
-  %tail = call double @llvm.fma.f64(double %z0, double %t_4, double 0x3FB50783487EBDFC)
-  %.10 = call { double, double } @__clc_two_product_f64x1(double %z0, double %tail)
-  %t_5 = extractvalue { double, double } %.10, 0
-  %t_6 = extractvalue { double, double } %.10, 1
-  %.13 = call { double, double } @__clc_dw_fast_add_f64x1(double 0xBFE32D2CCE62BD51, double 0xBC8B1D0C62079F9A, double %t_5, double %t_6)
-  %p30 = extractvalue { double, double } %.13, 0
-  %p31 = extractvalue { double, double } %.13, 1
-  %.16 = call { double, double } @__clc_dw_mul_f64x1(double %z0, double %z1, double %p30, double %p31)
-  %t_7 = extractvalue { double, double } %.16, 0
-  %t_8 = extractvalue { double, double } %.16, 1
-  %.19 = call { double, double } @__clc_dw_fast_add_f64x1(double 0x400466BC6775AAE2, double 0xBCAC3DF5482A189E, double %t_7, double %t_8)
-  %p20 = extractvalue { double, double } %.19, 0
-  %p21 = extractvalue { double, double } %.19, 1
-  %.22 = call { double, double } @__clc_dw_mul_f64x1(double %z0, double %z1, double %p20, double %p21)
-  %t_9 = extractvalue { double, double } %.22, 0
-  %t_10 = extractvalue { double, double } %.22, 1
-  %.25 = call { double, double } @__clc_dw_fast_add_f64x1(double 0xC014ABBCE625BE53, double 0x3CB065ED81C15729, double %t_9, double %t_10)
-  %p10 = extractvalue { double, double } %.25, 0
-  %p11 = extractvalue { double, double } %.25, 1
-  %.28 = call { double, double } @__clc_dw_mul_f64x1(double %z0, double %z1, double %p10, double %p11)
-  %t_11 = extractvalue { double, double } %.28, 0
-  %t_12 = extractvalue { double, double } %.28, 1
-  %.31 = call { double, double } @__clc_dw_fast_add_f64x1(double 0x400921FB54442D18, double 0x3CA1A61AF580A49A, double %t_11, double %t_12)
-  %p00 = extractvalue { double, double } %.31, 0
-  %p01 = extractvalue { double, double } %.31, 1
-  %.34 = call { double, double } @__clc_two_product_f64x1(double %r, double %p00)
-  %high = extractvalue { double, double } %.34, 0
-  %error = extractvalue { double, double } %.34, 1
-  %t_13 = call double @llvm.fma.f64(double %r, double %p01, double %error)
-  %.38 = call { double, double } @__clc_fast_two_sum_f64x1(double %high, double %t_13)
-  %t_14 = extractvalue { double, double } %.38, 0
-  %t_15 = extractvalue { double, double } %.38, 1
-  %.41 = insertvalue { double, double } poison, double %t_14, 0
-  %.42 = insertvalue { double, double } %.41, double %t_15, 1
-  ret { double, double } %.42
+  %t = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 9) nounwind willreturn memory(none)
+  %c9 = call double @__clc_op_wide_sinpi_coefficients_f64_x1(i64 %t)
+  %t_2 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 8) nounwind willreturn memory(none)
+  %c8 = call double @__clc_op_wide_sinpi_coefficients_f64_x1(i64 %t_2)
+  %t_3 = call double @llvm.fma.f64(double %z0, double %c9, double %c8)
+  %t_4 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 7) nounwind willreturn memory(none)
+  %c7 = call double @__clc_op_wide_sinpi_coefficients_f64_x1(i64 %t_4)
+  %t_5 = call double @llvm.fma.f64(double %z0, double %t_3, double %c7)
+  %t_6 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
+  %c6 = call double @__clc_op_wide_sinpi_coefficients_f64_x1(i64 %t_6)
+  %t_7 = call double @llvm.fma.f64(double %z0, double %t_5, double %c6)
+  %t_8 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
+  %c5 = call double @__clc_op_wide_sinpi_coefficients_f64_x1(i64 %t_8)
+  %t_9 = call double @llvm.fma.f64(double %z0, double %t_7, double %c5)
+  %t_10 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
+  %c4 = call double @__clc_op_wide_sinpi_coefficients_f64_x1(i64 %t_10)
+  %tail = call double @llvm.fma.f64(double %z0, double %t_9, double %c4)
+  %.22 = call { double, double } @__clc_two_product_f64x1(double %z0, double %tail)
+  %t_11 = extractvalue { double, double } %.22, 0
+  %t_12 = extractvalue { double, double } %.22, 1
+  %t_13 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
+  %c3 = call double @__clc_op_wide_sinpi_coefficients_f64_x1(i64 %t_13)
+  %t_14 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 13) nounwind willreturn memory(none)
+  %low3 = call double @__clc_op_wide_sinpi_coefficients_f64_x1(i64 %t_14)
+  %.29 = call { double, double } @__clc_dw_fast_add_f64x1(double %c3, double %low3, double %t_11, double %t_12)
+  %p30 = extractvalue { double, double } %.29, 0
+  %p31 = extractvalue { double, double } %.29, 1
+  %.32 = call { double, double } @__clc_dw_mul_f64x1(double %z0, double %z1, double %p30, double %p31)
+  %t_15 = extractvalue { double, double } %.32, 0
+  %t_16 = extractvalue { double, double } %.32, 1
+  %t_17 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
+  %c2 = call double @__clc_op_wide_sinpi_coefficients_f64_x1(i64 %t_17)
+  %t_18 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 12) nounwind willreturn memory(none)
+  %low2 = call double @__clc_op_wide_sinpi_coefficients_f64_x1(i64 %t_18)
+  %.39 = call { double, double } @__clc_dw_fast_add_f64x1(double %c2, double %low2, double %t_15, double %t_16)
+  %p20 = extractvalue { double, double } %.39, 0
+  %p21 = extractvalue { double, double } %.39, 1
+  %.42 = call { double, double } @__clc_dw_mul_f64x1(double %z0, double %z1, double %p20, double %p21)
+  %t_19 = extractvalue { double, double } %.42, 0
+  %t_20 = extractvalue { double, double } %.42, 1
+  %t_21 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
+  %c1 = call double @__clc_op_wide_sinpi_coefficients_f64_x1(i64 %t_21)
+  %t_22 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 11) nounwind willreturn memory(none)
+  %low1 = call double @__clc_op_wide_sinpi_coefficients_f64_x1(i64 %t_22)
+  %.49 = call { double, double } @__clc_dw_fast_add_f64x1(double %c1, double %low1, double %t_19, double %t_20)
+  %p10 = extractvalue { double, double } %.49, 0
+  %p11 = extractvalue { double, double } %.49, 1
+  %.52 = call { double, double } @__clc_dw_mul_f64x1(double %z0, double %z1, double %p10, double %p11)
+  %t_23 = extractvalue { double, double } %.52, 0
+  %t_24 = extractvalue { double, double } %.52, 1
+  %t_25 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %c0 = call double @__clc_op_wide_sinpi_coefficients_f64_x1(i64 %t_25)
+  %t_26 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 10) nounwind willreturn memory(none)
+  %low0 = call double @__clc_op_wide_sinpi_coefficients_f64_x1(i64 %t_26)
+  %.59 = call { double, double } @__clc_dw_fast_add_f64x1(double %c0, double %low0, double %t_23, double %t_24)
+  %p00 = extractvalue { double, double } %.59, 0
+  %p01 = extractvalue { double, double } %.59, 1
+  %.62 = call { double, double } @__clc_two_product_f64x1(double %r, double %p00)
+  %high = extractvalue { double, double } %.62, 0
+  %error = extractvalue { double, double } %.62, 1
+  %t_27 = call double @llvm.fma.f64(double %r, double %p01, double %error)
+  %.66 = call { double, double } @__clc_fast_two_sum_f64x1(double %high, double %t_27)
+  %t_28 = extractvalue { double, double } %.66, 0
+  %t_29 = extractvalue { double, double } %.66, 1
+  %.69 = insertvalue { double, double } poison, double %t_28, 0
+  %.70 = insertvalue { double, double } %.69, double %t_29, 1
+  ret { double, double } %.70
 }
 
 declare double @llvm.fma.f64(double, double, double)

@@ -9,8 +9,8 @@ define hidden <16 x float> @__clc_asin_combined_f32x16(<16 x float> %size, <16 x
   %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %size, <16 x float> splat (float -0.5), <16 x float> splat (float 0.5))
   %t_2 = fmul <16 x float> %size, %size
   %z = select <16 x i1> %outer, <16 x float> %t, <16 x float> %t_2
-  %t_3 = call <16 x float> @llvm.sqrt.v16f32(<16 x float> %z)
-  %s = select <16 x i1> %outer, <16 x float> %t_3, <16 x float> %size
+  %root = call <16 x float> @llvm.sqrt.v16f32(<16 x float> %z)
+  %s = select <16 x i1> %outer, <16 x float> %root, <16 x float> %size
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FB33016A0000000), <16 x float> %z, <16 x float> splat (float 0x3FC5555CA0000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F98BB55E0000000), <16 x float> %z, <16 x float> splat (float 0x3FA748A2A0000000))
   %z2 = fmul <16 x float> %z, %z
@@ -19,18 +19,18 @@ define hidden <16 x float> @__clc_asin_combined_f32x16(<16 x float> %size, <16 x
   %high = fmul <16 x float> %m, %s
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
-  %t_4 = bitcast <16 x float> %s to <16 x i32>
-  %t_5 = sub <16 x i32> splat (i32 2122317824), %t_4
-  %inverse = bitcast <16 x i32> %t_5 to <16 x float>
-  %t_6 = fneg <16 x float> %s
-  %t_7 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_6, <16 x float> %s, <16 x float> %z)
-  %t_8 = fmul <16 x float> %m, %t_7
-  %t_9 = fmul <16 x float> %t_8, %inverse
-  %low = select <16 x i1> %outer, <16 x float> %t_9, <16 x float> splat (float 0.0)
-  %t_10 = fmul <16 x float> %high, %z
-  %t_11 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_10, <16 x float> %p_4, <16 x float> %low)
-  %t_12 = call <16 x float> @__clc_right_angles_plus_f32x16(<16 x float> %n, <16 x float> %high, <16 x float> %t_11)
-  ret <16 x float> %t_12
+  %t_3 = bitcast <16 x float> %s to <16 x i32>
+  %t_4 = sub <16 x i32> splat (i32 2122317824), %t_3
+  %inverse = bitcast <16 x i32> %t_4 to <16 x float>
+  %t_5 = fneg <16 x float> %s
+  %t_6 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_5, <16 x float> %s, <16 x float> %z)
+  %t_7 = fmul <16 x float> %m, %t_6
+  %t_8 = fmul <16 x float> %t_7, %inverse
+  %low = select <16 x i1> %outer, <16 x float> %t_8, <16 x float> splat (float 0.0)
+  %t_9 = fmul <16 x float> %high, %z
+  %t_10 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_9, <16 x float> %p_4, <16 x float> %low)
+  %t_11 = call <16 x float> @__clc_right_angles_plus_f32x16(<16 x float> %n, <16 x float> %high, <16 x float> %t_10)
+  ret <16 x float> %t_11
 }
 
 ; n·π/2 + m·asin s. Past 1, the root is NaN.
@@ -40,8 +40,8 @@ define hidden <8 x double> @__clc_asin_combined_f64x8(<8 x double> %size, <8 x i
   %t = call <8 x double> @llvm.fma.v8f64(<8 x double> %size, <8 x double> splat (double -0.5), <8 x double> splat (double 0.5))
   %t_2 = fmul <8 x double> %size, %size
   %z = select <8 x i1> %outer, <8 x double> %t, <8 x double> %t_2
-  %t_3 = call <8 x double> @llvm.sqrt.v8f64(<8 x double> %z)
-  %s = select <8 x i1> %outer, <8 x double> %t_3, <8 x double> %size
+  %root = call <8 x double> @llvm.sqrt.v8f64(<8 x double> %z)
+  %s = select <8 x i1> %outer, <8 x double> %root, <8 x double> %size
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FB333333332DF20), <8 x double> %z, <8 x double> splat (double 0x3FC5555555555578))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F9F1C71A8BF3A29), <8 x double> %z, <8 x double> splat (double 0x3FA6DB6DB722AA9E))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F91C49DEDBE75A9), <8 x double> %z, <8 x double> splat (double 0x3F96E8BDFDB99BED))
@@ -58,18 +58,18 @@ define hidden <8 x double> @__clc_asin_combined_f64x8(<8 x double> %size, <8 x i
   %high = fmul <8 x double> %m, %s
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
-  %t_4 = bitcast <8 x double> %s to <8 x i64>
-  %t_5 = sub <8 x i64> splat (i64 9209861237972664320), %t_4
-  %inverse = bitcast <8 x i64> %t_5 to <8 x double>
-  %t_6 = fneg <8 x double> %s
-  %t_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_6, <8 x double> %s, <8 x double> %z)
-  %t_8 = fmul <8 x double> %m, %t_7
-  %t_9 = fmul <8 x double> %t_8, %inverse
-  %low = select <8 x i1> %outer, <8 x double> %t_9, <8 x double> splat (double 0.0)
-  %t_10 = fmul <8 x double> %high, %z
-  %t_11 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_10, <8 x double> %p_12, <8 x double> %low)
-  %t_12 = call <8 x double> @__clc_right_angles_plus_f64x8(<8 x double> %n, <8 x double> %high, <8 x double> %t_11)
-  ret <8 x double> %t_12
+  %t_3 = bitcast <8 x double> %s to <8 x i64>
+  %t_4 = sub <8 x i64> splat (i64 9209861237972664320), %t_3
+  %inverse = bitcast <8 x i64> %t_4 to <8 x double>
+  %t_5 = fneg <8 x double> %s
+  %t_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_5, <8 x double> %s, <8 x double> %z)
+  %t_7 = fmul <8 x double> %m, %t_6
+  %t_8 = fmul <8 x double> %t_7, %inverse
+  %low = select <8 x i1> %outer, <8 x double> %t_8, <8 x double> splat (double 0.0)
+  %t_9 = fmul <8 x double> %high, %z
+  %t_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_9, <8 x double> %p_12, <8 x double> %low)
+  %t_11 = call <8 x double> @__clc_right_angles_plus_f64x8(<8 x double> %n, <8 x double> %high, <8 x double> %t_10)
+  ret <8 x double> %t_11
 }
 
 ; n·π/2 + m·asin s. Past 1, the root is NaN.
@@ -79,8 +79,8 @@ define hidden <16 x float> @__clc_asin_combined_over_pi_f32x16(<16 x float> %siz
   %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %size, <16 x float> splat (float -0.5), <16 x float> splat (float 0.5))
   %t_2 = fmul <16 x float> %size, %size
   %z = select <16 x i1> %outer, <16 x float> %t, <16 x float> %t_2
-  %t_3 = call <16 x float> @llvm.sqrt.v16f32(<16 x float> %z)
-  %s = select <16 x i1> %outer, <16 x float> %t_3, <16 x float> %size
+  %root = call <16 x float> @llvm.sqrt.v16f32(<16 x float> %z)
+  %s = select <16 x i1> %outer, <16 x float> %root, <16 x float> %size
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FB33016A0000000), <16 x float> %z, <16 x float> splat (float 0x3FC5555CA0000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F98BB55E0000000), <16 x float> %z, <16 x float> splat (float 0x3FA748A2A0000000))
   %z2 = fmul <16 x float> %z, %z
@@ -89,18 +89,18 @@ define hidden <16 x float> @__clc_asin_combined_over_pi_f32x16(<16 x float> %siz
   %high = fmul <16 x float> %m, %s
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
-  %t_4 = bitcast <16 x float> %s to <16 x i32>
-  %t_5 = sub <16 x i32> splat (i32 2122317824), %t_4
-  %inverse = bitcast <16 x i32> %t_5 to <16 x float>
-  %t_6 = fneg <16 x float> %s
-  %t_7 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_6, <16 x float> %s, <16 x float> %z)
-  %t_8 = fmul <16 x float> %m, %t_7
-  %t_9 = fmul <16 x float> %t_8, %inverse
-  %low = select <16 x i1> %outer, <16 x float> %t_9, <16 x float> splat (float 0.0)
-  %t_10 = fmul <16 x float> %high, %z
-  %t_11 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_10, <16 x float> %p_4, <16 x float> %low)
-  %t_12 = call <16 x float> @__clc_right_angles_plus_over_pi_f32x16(<16 x float> %n, <16 x float> %high, <16 x float> %t_11)
-  ret <16 x float> %t_12
+  %t_3 = bitcast <16 x float> %s to <16 x i32>
+  %t_4 = sub <16 x i32> splat (i32 2122317824), %t_3
+  %inverse = bitcast <16 x i32> %t_4 to <16 x float>
+  %t_5 = fneg <16 x float> %s
+  %t_6 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_5, <16 x float> %s, <16 x float> %z)
+  %t_7 = fmul <16 x float> %m, %t_6
+  %t_8 = fmul <16 x float> %t_7, %inverse
+  %low = select <16 x i1> %outer, <16 x float> %t_8, <16 x float> splat (float 0.0)
+  %t_9 = fmul <16 x float> %high, %z
+  %t_10 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_9, <16 x float> %p_4, <16 x float> %low)
+  %t_11 = call <16 x float> @__clc_right_angles_plus_over_pi_f32x16(<16 x float> %n, <16 x float> %high, <16 x float> %t_10)
+  ret <16 x float> %t_11
 }
 
 ; n·π/2 + m·asin s. Past 1, the root is NaN.
@@ -110,8 +110,8 @@ define hidden <8 x double> @__clc_asin_combined_over_pi_f64x8(<8 x double> %size
   %t = call <8 x double> @llvm.fma.v8f64(<8 x double> %size, <8 x double> splat (double -0.5), <8 x double> splat (double 0.5))
   %t_2 = fmul <8 x double> %size, %size
   %z = select <8 x i1> %outer, <8 x double> %t, <8 x double> %t_2
-  %t_3 = call <8 x double> @llvm.sqrt.v8f64(<8 x double> %z)
-  %s = select <8 x i1> %outer, <8 x double> %t_3, <8 x double> %size
+  %root = call <8 x double> @llvm.sqrt.v8f64(<8 x double> %z)
+  %s = select <8 x i1> %outer, <8 x double> %root, <8 x double> %size
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FB333333332DF20), <8 x double> %z, <8 x double> splat (double 0x3FC5555555555578))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F9F1C71A8BF3A29), <8 x double> %z, <8 x double> splat (double 0x3FA6DB6DB722AA9E))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F91C49DEDBE75A9), <8 x double> %z, <8 x double> splat (double 0x3F96E8BDFDB99BED))
@@ -128,18 +128,18 @@ define hidden <8 x double> @__clc_asin_combined_over_pi_f64x8(<8 x double> %size
   %high = fmul <8 x double> %m, %s
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
-  %t_4 = bitcast <8 x double> %s to <8 x i64>
-  %t_5 = sub <8 x i64> splat (i64 9209861237972664320), %t_4
-  %inverse = bitcast <8 x i64> %t_5 to <8 x double>
-  %t_6 = fneg <8 x double> %s
-  %t_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_6, <8 x double> %s, <8 x double> %z)
-  %t_8 = fmul <8 x double> %m, %t_7
-  %t_9 = fmul <8 x double> %t_8, %inverse
-  %low = select <8 x i1> %outer, <8 x double> %t_9, <8 x double> splat (double 0.0)
-  %t_10 = fmul <8 x double> %high, %z
-  %t_11 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_10, <8 x double> %p_12, <8 x double> %low)
-  %t_12 = call <8 x double> @__clc_right_angles_plus_over_pi_f64x8(<8 x double> %n, <8 x double> %high, <8 x double> %t_11)
-  ret <8 x double> %t_12
+  %t_3 = bitcast <8 x double> %s to <8 x i64>
+  %t_4 = sub <8 x i64> splat (i64 9209861237972664320), %t_3
+  %inverse = bitcast <8 x i64> %t_4 to <8 x double>
+  %t_5 = fneg <8 x double> %s
+  %t_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_5, <8 x double> %s, <8 x double> %z)
+  %t_7 = fmul <8 x double> %m, %t_6
+  %t_8 = fmul <8 x double> %t_7, %inverse
+  %low = select <8 x i1> %outer, <8 x double> %t_8, <8 x double> splat (double 0.0)
+  %t_9 = fmul <8 x double> %high, %z
+  %t_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_9, <8 x double> %p_12, <8 x double> %low)
+  %t_11 = call <8 x double> @__clc_right_angles_plus_over_pi_f64x8(<8 x double> %n, <8 x double> %high, <8 x double> %t_10)
+  ret <8 x double> %t_11
 }
 
 ; The angle in [0, π] whose cosine is x.

@@ -330,31 +330,27 @@ define hidden <16 x half> @__clc_atan_f16x16(<16 x half> %x) #0 {
 ; The angle in [-π/2, π/2] whose tangent is x.
 define hidden <16 x float> @__clc_atan_f32x16(<16 x float> %x) #0 {
 .entry:
-  %a = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  ; Past this limit the result rounds to a right angle all the same. NaN stays NaN.
-  %t = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 0x42D0000000000000), <16 x float> %a)
-  %size = call <16 x float> @__clc_atan_of_ratio_f32x16(<16 x float> %t, <16 x float> splat (float 1.0), <16 x i1> splat (i1 false))
-  %t_2 = bitcast <16 x float> %size to <16 x i32>
-  %t_3 = bitcast <16 x float> %x to <16 x i32>
-  %t_4 = and <16 x i32> %t_3, splat (i32 -2147483648)
-  %t_5 = xor <16 x i32> %t_2, %t_4
-  %t_6 = bitcast <16 x i32> %t_5 to <16 x float>
-  ret <16 x float> %t_6
+  %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  %t_2 = call <16 x float> @__clc_atan_by_pieces_f32x16(<16 x float> %t)
+  %t_3 = bitcast <16 x float> %t_2 to <16 x i32>
+  %t_4 = bitcast <16 x float> %x to <16 x i32>
+  %t_5 = and <16 x i32> %t_4, splat (i32 -2147483648)
+  %t_6 = xor <16 x i32> %t_3, %t_5
+  %t_7 = bitcast <16 x i32> %t_6 to <16 x float>
+  ret <16 x float> %t_7
 }
 
 ; The angle in [-π/2, π/2] whose tangent is x.
 define hidden <8 x double> @__clc_atan_f64x8(<8 x double> %x) #0 {
 .entry:
-  %a = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
-  ; Past this limit the result rounds to a right angle all the same. NaN stays NaN.
-  %t = call <8 x double> @__clc_op_min_f64x8(<8 x double> splat (double 0x4670000000000000), <8 x double> %a)
-  %size = call <8 x double> @__clc_atan_of_ratio_f64x8(<8 x double> %t, <8 x double> splat (double 1.0), <8 x i1> splat (i1 false))
-  %t_2 = bitcast <8 x double> %size to <8 x i64>
-  %t_3 = bitcast <8 x double> %x to <8 x i64>
-  %t_4 = and <8 x i64> %t_3, splat (i64 -9223372036854775808)
-  %t_5 = xor <8 x i64> %t_2, %t_4
-  %t_6 = bitcast <8 x i64> %t_5 to <8 x double>
-  ret <8 x double> %t_6
+  %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
+  %t_2 = call <8 x double> @__clc_atan_by_pieces_f64x8(<8 x double> %t)
+  %t_3 = bitcast <8 x double> %t_2 to <8 x i64>
+  %t_4 = bitcast <8 x double> %x to <8 x i64>
+  %t_5 = and <8 x i64> %t_4, splat (i64 -9223372036854775808)
+  %t_6 = xor <8 x i64> %t_3, %t_5
+  %t_7 = bitcast <8 x i64> %t_6 to <8 x double>
+  ret <8 x double> %t_7
 }
 
 ; The angle of the point (x, y), in [-π, π], with the sign of y.
@@ -556,6 +552,7 @@ declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x i32> @llvm.smax.v8i32(<8 x i32>, <8 x i32>)
 declare <8 x i32> @llvm.smin.v8i32(<8 x i32>, <8 x i32>)
+declare hidden <16 x float> @__clc_atan_by_pieces_f32x16(<16 x float>)
 declare hidden <16 x float> @__clc_op_fraction_f32x16(<16 x float>)
 declare hidden <16 x float> @__clc_op_ldexp_f32x16(<16 x float>, <16 x i32>)
 declare hidden <16 x float> @__clc_op_max_f32x16(<16 x float>, <16 x float>)
@@ -563,6 +560,7 @@ declare hidden <16 x float> @__clc_op_min_f32x16(<16 x float>, <16 x float>)
 declare hidden <16 x float> @__clc_right_angles_plus_f32x16(<16 x float>, <16 x float>, <16 x float>)
 declare hidden <16 x float> @__clc_right_angles_plus_over_pi_f32x16(<16 x float>, <16 x float>, <16 x float>)
 declare hidden <16 x i32> @__clc_op_exponent_f32x16(<16 x float>)
+declare hidden <8 x double> @__clc_atan_by_pieces_f64x8(<8 x double>)
 declare hidden <8 x double> @__clc_op_fraction_f64x8(<8 x double>)
 declare hidden <8 x double> @__clc_op_ldexp_f64x8(<8 x double>, <8 x i32>)
 declare hidden <8 x double> @__clc_op_max_f64x8(<8 x double>, <8 x double>)

@@ -2,296 +2,6 @@
 
 target triple = "x86_64-unknown-linux-gnu"
 
-; erf a = a + a·p, with |p| < 0.16. Centred on a² = 1/2, every step of p rounds by u/4 at most.
-define hidden <16 x float> @__clc_erf_below_one_f32x16(<16 x float> %a) alwaysinline #0 {
-.entry:
-  %w = call <16 x float> @llvm.fma.v16f32(<16 x float> %a, <16 x float> %a, <16 x float> splat (float -0.5))
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F14F60520000000), <16 x float> %w, <16 x float> splat (float 0xBF428A1620000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %w, <16 x float> splat (float 0x3F6C81AAA0000000))
-  %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %w, <16 x float> splat (float 0xBF92B8D8C0000000))
-  %p_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %w, <16 x float> splat (float 0x3FB4543720000000))
-  %p_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_4, <16 x float> %w, <16 x float> splat (float 0xBFD1FD1640000000))
-  %p_6 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_5, <16 x float> %w, <16 x float> splat (float 0xBFA1AE14E0000000))
-  %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %a, <16 x float> %p_6, <16 x float> %a)
-  ret <16 x float> %t
-}
-
-; erf a = a + a·p, with |p| < 0.16. Centred on a² = 1/2, every step of p rounds by u/4 at most.
-define hidden <8 x double> @__clc_erf_below_one_f64x8(<8 x double> %a) alwaysinline #0 {
-.entry:
-  %w = call <8 x double> @llvm.fma.v8f64(<8 x double> %a, <8 x double> %a, <8 x double> splat (double -0.5))
-  %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3DCDCAEEC3EBF095), <8 x double> %w, <8 x double> splat (double 0xBE0AE081FCED30B0))
-  %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p, <8 x double> %w, <8 x double> splat (double 0x3E442B3F94BD4FFD))
-  %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_2, <8 x double> %w, <8 x double> splat (double 0xBE7BF8B6C2C7BA59))
-  %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_3, <8 x double> %w, <8 x double> splat (double 0x3EB1AD5D7B6602A7))
-  %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_4, <8 x double> %w, <8 x double> splat (double 0xBEE429E94C09EBDE))
-  %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_5, <8 x double> %w, <8 x double> splat (double 0x3F1486638C8E0BEC))
-  %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_6, <8 x double> %w, <8 x double> splat (double 0xBF4263991B7A6874))
-  %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %w, <8 x double> splat (double 0x3F6C82AA249D921D))
-  %p_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_8, <8 x double> %w, <8 x double> splat (double 0xBF92B902B7B2F489))
-  %p_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_9, <8 x double> %w, <8 x double> splat (double 0x3FB454368017B054))
-  %p_11 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_10, <8 x double> %w, <8 x double> splat (double 0xBFD1FD16292151FD))
-  %p_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_11, <8 x double> %w, <8 x double> splat (double 0xBFA1AE14DC34815A))
-  %t = call <8 x double> @llvm.fma.v8f64(<8 x double> %a, <8 x double> %p_12, <8 x double> %a)
-  ret <8 x double> %t
-}
-
-; erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
-; The product is under 0.16, which damps the errors of both factors.
-define hidden <16 x float> @__clc_erf_from_one_f32x16(<16 x float> %a) alwaysinline #0 {
-.entry:
-  ; From here on, erf rounds to 1. NaN stays NaN.
-  %a_2 = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 4.0), <16 x float> %a)
-  %t = fneg <16 x float> %a_2
-  %t_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> %a_2, <16 x float> splat (float 1.0))
-  %.4 = call { <16 x float>, <16 x float> } @__clc_exp_reduced_f32x16(<16 x float> %t_2)
-  %y = extractvalue { <16 x float>, <16 x float> } %.4, 0
-  %shifted = extractvalue { <16 x float>, <16 x float> } %.4, 1
-  %t_3 = bitcast <16 x float> %y to <16 x i32>
-  %t_4 = bitcast <16 x float> %shifted to <16 x i32>
-  %t_5 = shl <16 x i32> %t_4, splat (i32 23)
-  %t_6 = add <16 x i32> %t_3, %t_5
-  %decay = bitcast <16 x i32> %t_6 to <16 x float>
-  %t_7 = fsub <16 x float> %a_2, splat (float 1.0)
-  %t_8 = fadd <16 x float> %a_2, splat (float 3.0)
-  %v = fdiv <16 x float> %t_7, %t_8
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFB45036C0000000), <16 x float> %v, <16 x float> splat (float 0x3FD0E85180000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %v, <16 x float> splat (float 0xBFDCC85EC0000000))
-  %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %v, <16 x float> splat (float 0x3FE035ECA0000000))
-  %p_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %v, <16 x float> splat (float 0xBFD9BAF4A0000000))
-  %q = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_4, <16 x float> %v, <16 x float> splat (float 0x3FC4226160000000))
-  %t_9 = fneg <16 x float> %decay
-  %t_10 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_9, <16 x float> %q, <16 x float> splat (float 1.0))
-  ret <16 x float> %t_10
-}
-
-; erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
-; The product is under 0.16, which damps the errors of both factors.
-define hidden <8 x double> @__clc_erf_from_one_f64x8(<8 x double> %a) alwaysinline #0 {
-.entry:
-  ; From here on, erf rounds to 1. NaN stays NaN.
-  %a_2 = call <8 x double> @__clc_op_min_f64x8(<8 x double> splat (double 6.0), <8 x double> %a)
-  %t = fneg <8 x double> %a_2
-  %t_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t, <8 x double> %a_2, <8 x double> splat (double 1.0))
-  %.4 = call { <8 x double>, <8 x double> } @__clc_exp_reduced_f64x8(<8 x double> %t_2)
-  %y = extractvalue { <8 x double>, <8 x double> } %.4, 0
-  %shifted = extractvalue { <8 x double>, <8 x double> } %.4, 1
-  %t_3 = bitcast <8 x double> %y to <8 x i64>
-  %t_4 = bitcast <8 x double> %shifted to <8 x i64>
-  %t_5 = shl <8 x i64> %t_4, splat (i64 52)
-  %t_6 = add <8 x i64> %t_3, %t_5
-  %decay = bitcast <8 x i64> %t_6 to <8 x double>
-  %t_7 = fsub <8 x double> %a_2, splat (double 1.0)
-  %t_8 = fadd <8 x double> %a_2, splat (double 3.0)
-  %v = fdiv <8 x double> %t_7, %t_8
-  %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBF276139110E7A4C), <8 x double> %v, <8 x double> splat (double 0x3F4A55E8942633B2))
-  %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p, <8 x double> %v, <8 x double> splat (double 0x3F25532B52566E30))
-  %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_2, <8 x double> %v, <8 x double> splat (double 0xBF69AE4BF0BB1B30))
-  %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_3, <8 x double> %v, <8 x double> splat (double 0xBF49C12DF4E1819E))
-  %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_4, <8 x double> %v, <8 x double> splat (double 0x3F900F6C9E021A2C))
-  %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_5, <8 x double> %v, <8 x double> splat (double 0xBF80DAB62DF986D2))
-  %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_6, <8 x double> %v, <8 x double> splat (double 0xBFB51736BB8BEDDC))
-  %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %v, <8 x double> splat (double 0x3FD10B4A268F2D98))
-  %p_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_8, <8 x double> %v, <8 x double> splat (double 0xBFDCCE59CA3B8647))
-  %p_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_9, <8 x double> %v, <8 x double> splat (double 0x3FE0361D0B68DDE0))
-  %p_11 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_10, <8 x double> %v, <8 x double> splat (double 0xBFD9BAF699CF7980))
-  %q = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_11, <8 x double> %v, <8 x double> splat (double 0x3FC4226162FBDDD5))
-  %t_9 = fneg <8 x double> %decay
-  %t_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_9, <8 x double> %q, <8 x double> splat (double 1.0))
-  ret <8 x double> %t_10
-}
-
-; e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-define hidden { <16 x float>, <16 x float>, <16 x float> } @__clc_erfc_decay_f32x16(<16 x float> %h) alwaysinline #0 {
-.entry:
-  %t = fneg <16 x float> %h
-  %.2 = call { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %t, <16 x float> %h)
-  %exponent0 = extractvalue { <16 x float>, <16 x float> } %.2, 0
-  %exponent1 = extractvalue { <16 x float>, <16 x float> } %.2, 1
-  %.5 = call { <16 x float>, <16 x float>, <16 x float> } @__clc_wide_exp_reduced_f32x16(<16 x float> %exponent0, <16 x float> %exponent1)
-  %t_2 = extractvalue { <16 x float>, <16 x float>, <16 x float> } %.5, 0
-  %t_3 = extractvalue { <16 x float>, <16 x float>, <16 x float> } %.5, 1
-  %t_4 = extractvalue { <16 x float>, <16 x float>, <16 x float> } %.5, 2
-  %.9 = insertvalue { <16 x float>, <16 x float>, <16 x float> } poison, <16 x float> %t_2, 0
-  %.10 = insertvalue { <16 x float>, <16 x float>, <16 x float> } %.9, <16 x float> %t_3, 1
-  %.11 = insertvalue { <16 x float>, <16 x float>, <16 x float> } %.10, <16 x float> %t_4, 2
-  ret { <16 x float>, <16 x float>, <16 x float> } %.11
-}
-
-; e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-define hidden { <8 x double>, <8 x double>, <8 x double> } @__clc_erfc_decay_f64x8(<8 x double> %h) alwaysinline #0 {
-.entry:
-  %t = fneg <8 x double> %h
-  %.2 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %t, <8 x double> %h)
-  %exponent0 = extractvalue { <8 x double>, <8 x double> } %.2, 0
-  %exponent1 = extractvalue { <8 x double>, <8 x double> } %.2, 1
-  %.5 = call { <8 x double>, <8 x double>, <8 x double> } @__clc_wide_exp_reduced_f64x8(<8 x double> %exponent0, <8 x double> %exponent1)
-  %t_2 = extractvalue { <8 x double>, <8 x double>, <8 x double> } %.5, 0
-  %t_3 = extractvalue { <8 x double>, <8 x double>, <8 x double> } %.5, 1
-  %t_4 = extractvalue { <8 x double>, <8 x double>, <8 x double> } %.5, 2
-  %.9 = insertvalue { <8 x double>, <8 x double>, <8 x double> } poison, <8 x double> %t_2, 0
-  %.10 = insertvalue { <8 x double>, <8 x double>, <8 x double> } %.9, <8 x double> %t_3, 1
-  %.11 = insertvalue { <8 x double>, <8 x double>, <8 x double> } %.10, <8 x double> %t_4, 2
-  ret { <8 x double>, <8 x double>, <8 x double> } %.11
-}
-
-; g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-; The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-define hidden { <16 x float>, <16 x float> } @__clc_erfc_scaled_f32x16(<16 x float> %h) alwaysinline #0 {
-.entry:
-  %t = fsub <16 x float> %h, splat (float 2.5)
-  %t_2 = fadd <16 x float> %h, splat (float 3.5)
-  %v = fdiv <16 x float> %t, %t_2
-  ; So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
-  %f = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F62D2E9E0000000), <16 x float> %v, <16 x float> splat (float 0xBF769AF6C0000000))
-  %f_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %f, <16 x float> %v, <16 x float> splat (float 0xBF83EDEB40000000))
-  %f_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %f_2, <16 x float> %v, <16 x float> splat (float 0x3FB224AE00000000))
-  %f_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %f_3, <16 x float> %v, <16 x float> splat (float 0xBFC7F4B020000000))
-  %f_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> %f_4, <16 x float> %v, <16 x float> splat (float 0x3FD49BF920000000))
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %f_5, <16 x float> %v, <16 x float> splat (float 0x4004DB6940000000))
-  %t_3 = fsub <16 x float> splat (float 0x4004DB6940000000), %sum
-  %t_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %f_5, <16 x float> %v, <16 x float> %t_3)
-  %error = fadd <16 x float> %t_4, splat (float 0xBE7469A240000000)
-  %f_6 = fsub <16 x float> %sum, splat (float 3.0)
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %f_6, <16 x float> %v, <16 x float> splat (float 0x400A96A1A0000000))
-  %t_5 = fsub <16 x float> splat (float 0x400A96A1A0000000), %sum_2
-  %t_6 = call <16 x float> @llvm.fma.v16f32(<16 x float> %f_6, <16 x float> %v, <16 x float> %t_5)
-  %error_2 = fadd <16 x float> %t_6, splat (float 0xBE76A32320000000)
-  %f_low = call <16 x float> @llvm.fma.v16f32(<16 x float> %error, <16 x float> %v, <16 x float> %error_2)
-  %f_7 = fsub <16 x float> %sum_2, splat (float 3.0)
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  %sum_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %f_7, <16 x float> %v, <16 x float> splat (float 0x4007181AC0000000))
-  %t_7 = fsub <16 x float> splat (float 0x4007181AC0000000), %sum_3
-  %t_8 = call <16 x float> @llvm.fma.v16f32(<16 x float> %f_7, <16 x float> %v, <16 x float> %t_7)
-  %error_3 = fadd <16 x float> %t_8, splat (float 0xBE70ED94E0000000)
-  %f_low_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %f_low, <16 x float> %v, <16 x float> %error_3)
-  %f_8 = fsub <16 x float> %sum_3, splat (float 3.0)
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  %sum_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %f_8, <16 x float> %v, <16 x float> splat (float 0x4006D34BC0000000))
-  %t_9 = fsub <16 x float> splat (float 0x4006D34BC0000000), %sum_4
-  %t_10 = call <16 x float> @llvm.fma.v16f32(<16 x float> %f_8, <16 x float> %v, <16 x float> %t_9)
-  %error_4 = fadd <16 x float> %t_10, splat (float 0x3E65E40720000000)
-  %f_low_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %f_low_2, <16 x float> %v, <16 x float> %error_4)
-  %f_9 = fsub <16 x float> %sum_4, splat (float 3.0)
-  %.32 = call { <16 x float>, <16 x float> } @__clc_wide_horner_step_f32x16(<16 x float> %v, <16 x float> %f_9, <16 x float> %f_low_3, <16 x float> splat (float 0x3FF43CC700000000))
-  %f_10 = extractvalue { <16 x float>, <16 x float> } %.32, 0
-  %f_low_4 = extractvalue { <16 x float>, <16 x float> } %.32, 1
-  ; The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FEEAA83E0000000), <16 x float> %v, <16 x float> splat (float 0xBFE47DE800000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %v, <16 x float> splat (float 0x3FB7FB9840000000))
-  %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %v, <16 x float> splat (float 0x3F7FFEE860000000))
-  %slope = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %v, <16 x float> splat (float 0xBF95802200000000))
-  %t_11 = fneg <16 x float> %v
-  %t_12 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_11, <16 x float> %t_2, <16 x float> %t)
-  %correction = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_12, <16 x float> %slope, <16 x float> splat (float 0xBE60608BC0000000))
-  %divisor = call <16 x float> @llvm.fma.v16f32(<16 x float> %h, <16 x float> splat (float 2.0), <16 x float> splat (float 1.0))
-  %inverse = fdiv <16 x float> splat (float 1.0), %divisor
-  %g = fmul <16 x float> %f_10, %inverse
-  %t_13 = fneg <16 x float> %g
-  %t_14 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_13, <16 x float> %divisor, <16 x float> %f_10)
-  %t_15 = fadd <16 x float> %f_low_4, %correction
-  %t_16 = fadd <16 x float> %t_14, %t_15
-  %t_17 = fmul <16 x float> %t_16, %inverse
-  %.50 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %g, 0
-  %.51 = insertvalue { <16 x float>, <16 x float> } %.50, <16 x float> %t_17, 1
-  ret { <16 x float>, <16 x float> } %.51
-}
-
-; g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-; The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-define hidden { <8 x double>, <8 x double> } @__clc_erfc_scaled_f64x8(<8 x double> %h) alwaysinline #0 {
-.entry:
-  %t = fsub <8 x double> %h, splat (double 2.5)
-  %t_2 = fadd <8 x double> %h, splat (double 3.5)
-  %v = fdiv <8 x double> %t, %t_2
-  ; So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
-  %f = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBE4F4615A264E3C4), <8 x double> %v, <8 x double> splat (double 0x3E7A68FAD0CAEEDB))
-  %f_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f, <8 x double> %v, <8 x double> splat (double 0x3E727939ADD2C900))
-  %f_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_2, <8 x double> %v, <8 x double> splat (double 0xBEA7AF0D1EBECCA8))
-  %f_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_3, <8 x double> %v, <8 x double> splat (double 0xBE9E4207945C9A15))
-  %f_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_4, <8 x double> %v, <8 x double> splat (double 0x3ECCBD9D5EA58664))
-  %f_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_5, <8 x double> %v, <8 x double> splat (double 0x3EC9CB2AC401B4E8))
-  %f_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_6, <8 x double> %v, <8 x double> splat (double 0xBEF0FEAD66DA259F))
-  %f_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_7, <8 x double> %v, <8 x double> splat (double 0xBEF1A84BB42E5A04))
-  %f_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_8, <8 x double> %v, <8 x double> splat (double 0x3F168CEDB128928C))
-  %f_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_9, <8 x double> %v, <8 x double> splat (double 0x3F11433D896BAF93))
-  %f_11 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_10, <8 x double> %v, <8 x double> splat (double 0xBF411353657F59CD))
-  %f_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_11, <8 x double> %v, <8 x double> splat (double 0x3F094EC8DBF36AB1))
-  %f_13 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_12, <8 x double> %v, <8 x double> splat (double 0x3F6A044AC04E852F))
-  %f_14 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_13, <8 x double> %v, <8 x double> splat (double 0xBF76832E92231CE5))
-  %f_15 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_14, <8 x double> %v, <8 x double> splat (double 0xBF84F899288717CE))
-  %f_16 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_15, <8 x double> %v, <8 x double> splat (double 0x3FB22234C51CBC1F))
-  %f_17 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_16, <8 x double> %v, <8 x double> splat (double 0xBFC7F07C01DAC3B8))
-  %f_18 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_17, <8 x double> %v, <8 x double> splat (double 0x3FD49C23A3E84B55))
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  %sum = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_18, <8 x double> %v, <8 x double> splat (double 0x4004DB61BAA05C9B))
-  %t_3 = fsub <8 x double> splat (double 0x4004DB61BAA05C9B), %sum
-  %t_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_18, <8 x double> %v, <8 x double> %t_3)
-  %error = fadd <8 x double> %t_4, splat (double 0x3CA594E61456C45A)
-  %f_19 = fsub <8 x double> %sum, splat (double 3.0)
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  %sum_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_19, <8 x double> %v, <8 x double> splat (double 0x400A96A12028E415))
-  %t_5 = fsub <8 x double> splat (double 0x400A96A12028E415), %sum_2
-  %t_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_19, <8 x double> %v, <8 x double> %t_5)
-  %error_2 = fadd <8 x double> %t_6, splat (double 0x3CA226ED47B9D0F4)
-  %f_low = call <8 x double> @llvm.fma.v8f64(<8 x double> %error, <8 x double> %v, <8 x double> %error_2)
-  %f_20 = fsub <8 x double> %sum_2, splat (double 3.0)
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  %sum_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_20, <8 x double> %v, <8 x double> splat (double 0x4007181B0510C2BD))
-  %t_7 = fsub <8 x double> splat (double 0x4007181B0510C2BD), %sum_3
-  %t_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_20, <8 x double> %v, <8 x double> %t_7)
-  %error_3 = fadd <8 x double> %t_8, splat (double 0x3CACDCF9C000CDC5)
-  %f_low_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_low, <8 x double> %v, <8 x double> %error_3)
-  %f_21 = fsub <8 x double> %sum_3, splat (double 3.0)
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  %sum_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_21, <8 x double> %v, <8 x double> splat (double 0x4006D34BC7E78517))
-  %t_9 = fsub <8 x double> splat (double 0x4006D34BC7E78517), %sum_4
-  %t_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_21, <8 x double> %v, <8 x double> %t_9)
-  %error_4 = fadd <8 x double> %t_10, splat (double 0xBCAAA035C916948E)
-  %f_low_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_low_2, <8 x double> %v, <8 x double> %error_4)
-  %f_22 = fsub <8 x double> %sum_4, splat (double 3.0)
-  %.45 = call { <8 x double>, <8 x double> } @__clc_wide_horner_step_f64x8(<8 x double> %v, <8 x double> %f_22, <8 x double> %f_low_3, <8 x double> splat (double 0x3FF43CC6F6C9672C))
-  %f_23 = extractvalue { <8 x double>, <8 x double> } %.45, 0
-  %f_low_4 = extractvalue { <8 x double>, <8 x double> } %.45, 1
-  ; The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
-  %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FE5D858280F3BC6), <8 x double> %v, <8 x double> splat (double 0xBFE8D295CECB3B23))
-  %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p, <8 x double> %v, <8 x double> splat (double 0x3FC6D196DFB0DE13))
-  %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_2, <8 x double> %v, <8 x double> splat (double 0x3FA350C45F80D56F))
-  %slope = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_3, <8 x double> %v, <8 x double> splat (double 0xBF984A2D75DDB147))
-  %t_11 = fneg <8 x double> %v
-  %t_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_11, <8 x double> %t_2, <8 x double> %t)
-  %correction = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_12, <8 x double> %slope, <8 x double> splat (double 0x3C79838F325E6C69))
-  %divisor = call <8 x double> @llvm.fma.v8f64(<8 x double> %h, <8 x double> splat (double 2.0), <8 x double> splat (double 1.0))
-  %inverse = fdiv <8 x double> splat (double 1.0), %divisor
-  %g = fmul <8 x double> %f_23, %inverse
-  %t_13 = fneg <8 x double> %g
-  %t_14 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_13, <8 x double> %divisor, <8 x double> %f_23)
-  %t_15 = fadd <8 x double> %f_low_4, %correction
-  %t_16 = fadd <8 x double> %t_14, %t_15
-  %t_17 = fmul <8 x double> %t_16, %inverse
-  %.63 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %g, 0
-  %.64 = insertvalue { <8 x double>, <8 x double> } %.63, <8 x double> %t_17, 1
-  ret { <8 x double>, <8 x double> } %.64
-}
-
-; y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
-define hidden <16 x float> @__clc_erfc_times_power_f32x16(<16 x float> %y, <16 x float> %shifted) alwaysinline #0 {
-.entry:
-  %t = fsub <16 x float> %shifted, splat (float 0x4168000000000000)
-  %t_2 = call <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float> %y, <16 x float> %t, <16 x float> %y, i16 -1, i32 4)
-  ret <16 x float> %t_2
-}
-
-; y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
-define hidden <8 x double> @__clc_erfc_times_power_f64x8(<8 x double> %y, <8 x double> %shifted) alwaysinline #0 {
-.entry:
-  %t = fsub <8 x double> %shifted, splat (double 0x4338000000000000)
-  %t_2 = call <8 x double> @llvm.x86.avx512.mask.scalef.pd.512(<8 x double> %y, <8 x double> %t, <8 x double> %y, i8 -1, i32 4)
-  ret <8 x double> %t_2
-}
-
 ; The error function.
 define hidden <16 x half> @__clc_erf_f16x16(<16 x half> %x) #0 {
 .entry:
@@ -305,115 +15,92 @@ define hidden <16 x half> @__clc_erf_f16x16(<16 x half> %x) #0 {
 define hidden <16 x float> @__clc_erf_f32x16(<16 x float> %x) #0 {
 .entry:
   %a = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %t = fcmp olt <16 x float> %a, splat (float 1.0)
-  %t_2 = call <16 x float> @__clc_erf_below_one_f32x16(<16 x float> %a)
-  %t_3 = call <16 x float> @__clc_erf_from_one_f32x16(<16 x float> %a)
-  %t_4 = select <16 x i1> %t, <16 x float> %t_2, <16 x float> %t_3
-  %t_5 = call <16 x float> @llvm.copysign.v16f32(<16 x float> %t_4, <16 x float> %x)
-  ret <16 x float> %t_5
+  %a_2 = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 3.9375), <16 x float> %a)
+  %b = fadd <16 x float> %a_2, splat (float 4.0)
+  %t = bitcast <16 x float> %b to <16 x i32>
+  %j = lshr <16 x i32> %t, splat (i32 19)
+  ; q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
+  %t_3 = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.125, float 0.375, float 0.625, float 0.875, float 1.125, float 1.375, float 1.625, float 1.875, float 2.125, float 2.375, float 2.625, float 2.875, float 3.125, float 3.375, float 3.625, float 3.875>, <16 x i32> %j)
+  %t_4 = fsub <16 x float> %a_2, %t_3
+  %t_5 = fcmp olt <16 x float> %b, splat (float 4.25)
+  %step = select <16 x i1> %t_5, <16 x float> %a_2, <16 x float> %t_4
+  %t_6 = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0xBFB7D900C0000000, float 0xBFD7874980000000, float 0xBFDE8A3C40000000, float 0xBFDD62BEC0000000, float 0xBFD6EA6D00000000, float 0xBFCDFBBAE0000000, float 0xBFC0BCFCA0000000, float 0xBFB01A1C80000000, float 0xBF9ADA8740000000, float 0xBF837CCD60000000, float 0xBF68AF1480000000, float 0xBF4B578240000000, float 0xBF2A867140000000, float 0xBF06905AA0000000, float 0xBEE0D88AC0000000, float 0xBEB617B180000000>, <16 x i32> %j)
+  %t_7 = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0x3FBF5E1A20000000, float 0xBF941E64C0000000, float 0xBFCE45A5A0000000, float 0xBFDE6A93C0000000, float 0x3FD45E99C0000000, float 0x3FC5CE5960000000, float 0x3FB499D460000000, float 0x3FA12CEB20000000, float 0x3F894624C0000000, float 0x3F706918C0000000, float 0x3F52CE89E0000000, float 0x3F330539E0000000, float 0x3F10F9E3A0000000, float 0x3EEABE0FA0000000, float 0x3EC296AE20000000, float 0x3E96CE2900000000>, <16 x i32> %j)
+  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_6, <16 x float> %t_4, <16 x float> %t_7)
+  %t_8 = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0x3FAC5A9720000000, float 0x3FC55255E0000000, float 0x3FC6963D80000000, float 0x3FBCC62DE0000000, float 0x3F9CA5CFA0000000, float 0xBF9F3B5A20000000, float 0xBFA974C420000000, float 0xBFA5A32260000000, float 0xBF9AFE5520000000, float 0xBF8AE59B80000000, float 0xBF762D4EC0000000, float 0xBF5ED477E0000000, float 0xBF42450120000000, float 0xBF22984A60000000, float 0xBF00565FA0000000, float 0xBED8DFA8E0000000>, <16 x i32> %j)
+  %t_9 = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0xBFD766A8C0000000, float 0xBFCE1063A0000000, float 0xBFAC817A40000000, float 0x3FB7C9A9E0000000, float 0x3FC4CB2D60000000, float 0x3FC4374B60000000, float 0x3FBD6657C0000000, float 0x3FB143E780000000, float 0x3FA0EA58C0000000, float 0x3F8C1EBA00000000, float 0x3F7407D1A0000000, float 0x3F589DA160000000, float 0x3F3A3643C0000000, float 0x3F1843AE60000000, float 0x3EF392E540000000, float 0x3ECB924E20000000>, <16 x i32> %j)
+  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_8, <16 x float> %t_4, <16 x float> %t_9)
+  %t_10 = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0xBF93FEC8A0000000, float 0xBFA95D3B60000000, float 0xBFA51AAD00000000, float 0xBF858AB120000000, float 0x3F8F53A280000000, float 0x3F9693D9C0000000, float 0x3F8D8274C0000000, float 0x3F70FAC940000000, float 0xBF5D78FEE0000000, float 0xBF6967DFC0000000, float 0xBF6265CC40000000, float 0xBF52C122C0000000, float 0xBF3DDEF480000000, float 0xBF237005C0000000, float 0xBF05169D40000000, float 0xBEE3577C60000000>, <16 x i32> %j)
+  %t_11 = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0x3FBB1EDFA0000000, float 0x3FA735DE40000000, float 0xBF9BA61F60000000, float 0xBFB117A1E0000000, float 0xBFAF4493A0000000, float 0xBF9F5A0320000000, float 0xBF634CBF80000000, float 0x3F872B55E0000000, float 0x3F8978AFA0000000, float 0x3F81202740000000, float 0x3F715B07C0000000, float 0x3F5C4E0A80000000, float 0x3F432501C0000000, float 0x3F25D51940000000, float 0x3F0535E080000000, float 0x3EE1AD6BC0000000>, <16 x i32> %j)
+  %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_10, <16 x float> %t_4, <16 x float> %t_11)
+  %t2 = fmul <16 x float> %t_4, %t_4
+  %p_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %t2, <16 x float> %p_2)
+  %slope = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_4, <16 x float> %t2, <16 x float> %p)
+  %t_12 = fcmp olt <16 x float> %b, splat (float 5.0)
+  %t_13 = select <16 x i1> %t_12, <16 x float> %a_2, <16 x float> splat (float 1.0)
+  %q = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3F9DD0D2C0000000, float 0xBF5CD24660000000, float 0xBFB746DB60000000, float 0xBFBC9296C0000000, float 0xBFAA8973C0000000, float 0xBF9612D8A0000000, float 0xBF80678440000000, float 0xBF65BDE720000000, float 0xBF49A7C300000000, float 0xBF2AEB4420000000, float 0xBF0916F7C0000000, float 0xBEE4C144E0000000, float 0xBEBE749300000000, float 0xBE93CE7840000000, float 0xBE66D31260000000>, <16 x i32> %j)
+  %t_14 = call <16 x float> @llvm.fma.v16f32(<16 x float> %step, <16 x float> %slope, <16 x float> %q)
+  %size = fadd <16 x float> %t_13, %t_14
+  %t_15 = call <16 x float> @llvm.copysign.v16f32(<16 x float> %size, <16 x float> %x)
+  ret <16 x float> %t_15
 }
 
 ; The error function.
 define hidden <8 x double> @__clc_erf_f64x8(<8 x double> %x) #0 {
 .entry:
   %a = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
-  %t = fcmp olt <8 x double> %a, splat (double 1.0)
-  %t_2 = call <8 x double> @__clc_erf_below_one_f64x8(<8 x double> %a)
-  %t_3 = call <8 x double> @__clc_erf_from_one_f64x8(<8 x double> %a)
-  %t_4 = select <8 x i1> %t, <8 x double> %t_2, <8 x double> %t_3
-  %t_5 = call <8 x double> @llvm.copysign.v8f64(<8 x double> %t_4, <8 x double> %x)
-  ret <8 x double> %t_5
-}
-
-; The complementary error function, 1 - erf(x).
-define hidden <16 x half> @__clc_erfc_f16x16(<16 x half> %x) #0 {
-.entry:
-  %t = fpext <16 x half> %x to <16 x float>
-  %t_2 = call <16 x float> @__clc_erfc_f32x16(<16 x float> %t)
-  %t_3 = fptrunc <16 x float> %t_2 to <16 x half>
-  ret <16 x half> %t_3
-}
-
-; The complementary error function, 1 - erf(x).
-define hidden <16 x float> @__clc_erfc_f32x16(<16 x float> %x) #0 {
-.entry:
-  ; From here on, erfc rounds to 0. NaN stays NaN.
-  %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %a = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 10.125), <16 x float> %t)
-  ; a = h + rest, where h has so few bits that its sums with small constants are exact.
-  %t_2 = fadd <16 x float> %a, splat (float 16.0)
-  %h = fsub <16 x float> %t_2, splat (float 16.0)
-  %rest = fsub <16 x float> %a, %h
-  ; erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-  %.6 = call { <16 x float>, <16 x float> } @__clc_erfc_scaled_f32x16(<16 x float> %h)
-  %g = extractvalue { <16 x float>, <16 x float> } %.6, 0
-  %g_low = extractvalue { <16 x float>, <16 x float> } %.6, 1
-  %.9 = call { <16 x float>, <16 x float>, <16 x float> } @__clc_erfc_decay_f32x16(<16 x float> %h)
-  %decay0 = extractvalue { <16 x float>, <16 x float>, <16 x float> } %.9, 0
-  %decay1 = extractvalue { <16 x float>, <16 x float>, <16 x float> } %.9, 1
-  %shifted = extractvalue { <16 x float>, <16 x float>, <16 x float> } %.9, 2
-  %t_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %rest, <16 x float> splat (float 0xBFF20DD760000000), <16 x float> %g_low)
-  %.14 = call { <16 x float>, <16 x float> } @__clc_dw_mul_f32x16(<16 x float> %decay0, <16 x float> %decay1, <16 x float> %g, <16 x float> %t_3)
-  %high = extractvalue { <16 x float>, <16 x float> } %.14, 0
-  %low = extractvalue { <16 x float>, <16 x float> } %.14, 1
-  %t_4 = fadd <16 x float> %high, %low
-  %size = call <16 x float> @__clc_erfc_times_power_f32x16(<16 x float> %t_4, <16 x float> %shifted)
-  %t_5 = fcmp olt <16 x float> %x, splat (float 0.0)
-  %t_6 = fsub <16 x float> splat (float 2.0), %size
-  %t_7 = select <16 x i1> %t_5, <16 x float> %t_6, <16 x float> %size
-  ret <16 x float> %t_7
-}
-
-; The complementary error function, 1 - erf(x).
-define hidden <8 x double> @__clc_erfc_f64x8(<8 x double> %x) #0 {
-.entry:
-  ; From here on, erfc rounds to 0. NaN stays NaN.
-  %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
-  %a = call <8 x double> @__clc_op_min_f64x8(<8 x double> splat (double 27.25), <8 x double> %t)
-  ; a = h + rest, where h has so few bits that its sums with small constants are exact.
-  %t_2 = fadd <8 x double> %a, splat (double 32.0)
-  %h = fsub <8 x double> %t_2, splat (double 32.0)
-  %rest = fsub <8 x double> %a, %h
-  ; erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-  %.6 = call { <8 x double>, <8 x double> } @__clc_erfc_scaled_f64x8(<8 x double> %h)
-  %g = extractvalue { <8 x double>, <8 x double> } %.6, 0
-  %g_low = extractvalue { <8 x double>, <8 x double> } %.6, 1
-  %.9 = call { <8 x double>, <8 x double>, <8 x double> } @__clc_erfc_decay_f64x8(<8 x double> %h)
-  %decay0 = extractvalue { <8 x double>, <8 x double>, <8 x double> } %.9, 0
-  %decay1 = extractvalue { <8 x double>, <8 x double>, <8 x double> } %.9, 1
-  %shifted = extractvalue { <8 x double>, <8 x double>, <8 x double> } %.9, 2
-  %t_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %rest, <8 x double> splat (double 0xBFF20DD750429B6D), <8 x double> %g_low)
-  %.14 = call { <8 x double>, <8 x double> } @__clc_dw_mul_f64x8(<8 x double> %decay0, <8 x double> %decay1, <8 x double> %g, <8 x double> %t_3)
-  %high = extractvalue { <8 x double>, <8 x double> } %.14, 0
-  %low = extractvalue { <8 x double>, <8 x double> } %.14, 1
-  %t_4 = fadd <8 x double> %high, %low
-  %size = call <8 x double> @__clc_erfc_times_power_f64x8(<8 x double> %t_4, <8 x double> %shifted)
-  %t_5 = fcmp olt <8 x double> %x, splat (double 0.0)
-  %t_6 = fsub <8 x double> splat (double 2.0), %size
-  %t_7 = select <8 x i1> %t_5, <8 x double> %t_6, <8 x double> %size
-  ret <8 x double> %t_7
+  %a_2 = call <8 x double> @__clc_op_min_f64x8(<8 x double> splat (double 5.9375), <8 x double> %a)
+  %b = fadd <8 x double> %a_2, splat (double 2.0)
+  %t = bitcast <8 x double> %b to <8 x i64>
+  %j = lshr <8 x i64> %t, splat (i64 49)
+  ; q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
+  %t_3 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.125, double 0.375, double 0.625, double 0.875, double 1.125, double 1.375, double 1.625, double 1.875>, <8 x i64> %j, <8 x double> <double 2.25, double 2.75, double 3.25, double 3.75, double 4.25, double 4.75, double 5.25, double 5.75>)
+  %t_4 = fsub <8 x double> %a_2, %t_3
+  %t_5 = fcmp olt <8 x double> %b, splat (double 2.25)
+  %step = select <8 x i1> %t_5, <8 x double> %a_2, <8 x double> %t_4
+  %t_6 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0xBFB7D900B9E8E99D, double 0xBFD78749A434FE4E, double 0xBFDE8A3C39181E85, double 0xBFDD62BEB64E8442, double 0xBFD6EA6CF452E838, double 0xBFCDFBBADEDF5D2E, double 0xBFC0BCFCA21947DB, double 0xBFB01A1C847FA207>, <8 x i64> %j, <8 x double> <double 0xBF9074B60F8DF6A8, double 0xBF5A6A519A113DA3, double 0xBF18DE3CD290A6F2, double 0xBECBBA3AC4D10479, double 0xBE726AFA9968E2F4, double 0xBE0D453BA2926BFB, double 0xBD9BE6DD9FB037A2, double 0xBD1FF8AC487C6A31>)
+  %t_7 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0x3FBF5E1A35C3B897, double 0xBF941E64A1D59D9F, double 0xBFCE45A5AFB2D189, double 0xBFDE6A93C1EF68DA, double 0x3FD45E99BCBB7915, double 0x3FC5CE595C455B0A, double 0x3FB499D478BCA735, double 0x3FA12CEB37FF9BC4>, <8 x i64> %j, <8 x double> <double 0x3F7D4143A9DFEA64, double 0x3F43360CCD23C9A8, double 0x3EFE9B5E8D0142C2, double 0x3EAD9371E300FEB0, double 0x3E5155A09057487D, double 0x3DE8A617451277F3, double 0x3D75422EF1B82765, double 0x3CF63DAF79443F1C>)
+  %p = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_6, <8 x double> %t_4, <8 x double> %t_7)
+  %t_8 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0x3FAC5A8E00E81828, double 0x3FC5529ABCD0044B, double 0x3FC6963C8A39D540, double 0x3FBCC60567D79418, double 0x3F9CA5083167A4DD, double 0xBF9F3B8D52D353A5, double 0xBFA974C036867441, double 0xBFA5A316520B82FF>, <8 x i64> %j, <8 x double> <double 0xBF938A983274FF4A, double 0xBF6AB0C273B4322F, double 0xBF32C7D5EF05717B, double 0xBEED06F585A6EBAE, double 0xBE996BA73742F733, double 0xBE39B017BAD15027, double 0xBDCE4CB5100BDDCD, double 0xBD5505DA547EC663>)
+  %t_9 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0xBFD766BD13CFD2B1, double 0xBFCE106C51D1F00F, double 0xBFAC81050216890F, double 0x3FB7C9D756A11AA5, double 0x3FC4CB3CF0AA0F92, double 0x3FC4374D82E04D1E, double 0x3FBD6631E1A28EF5, double 0x3FB143D1C6F4EEE6>, <8 x i64> %j, <8 x double> <double 0x3F963EF61E81C653, double 0x3F669CF466D4BA6E, double 0x3F29AA489E2333D7, double 0x3EE0B6A7B0C58FE9, double 0x3E895EA70137C291, double 0x3E26A8AED2B98F00, double 0x3DB7F8A16B26A712, double 0x3D3E2D08E2CD4C8E>)
+  %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_8, <8 x double> %t_4, <8 x double> %t_9)
+  %t_10 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0xBF940E089DC5F89E, double 0xBFA9A7945CCD04FD, double 0xBFA52B2668E04CC4, double 0xBF853BB4A5FF6CA0, double 0x3F8FD1C6C10F9B5C, double 0x3F96B16F52C2CFB2, double 0x3F8D857F2C542B85, double 0x3F70D099C7BD5CEB>, <8 x i64> %j, <8 x double> <double 0xBF67CAE0DEAACF69, double 0xBF5B2755BA296C93, double 0xBF3145464E91CF7B, double 0xBEF4357B66ABA119, double 0xBEA8868DF746D8EB, double 0xBE5042F1525D9964, double 0xBDE83E9C2422C315, double 0xBD74AEBFD8DFCF4E>)
+  %t_11 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0x3FBB4C1668C704ED, double 0x3FA7488B8A828108, double 0xBF9C1242DFE87D8A, double 0xBFB1350F4B288B22, double 0xBFAF65D15F34E7DB, double 0xBF9F572C4C9716D4, double 0xBF617D430BE26F2D, double 0x3F8779B1E585E37F>, <8 x i64> %j, <8 x double> <double 0x3F85D3B17C42422B, double 0x3F6693595C6FD7FC, double 0x3F3490A4D8916D95, double 0x3EF3436BD53426A1, double 0x3EA3B4679A1CB00A, double 0x3E46B4397FB1C7DF, double 0x3DDE043C2AE2AF81, double 0x3D670B4EE8BC5443>)
+  %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_10, <8 x double> %t_4, <8 x double> %t_11)
+  %t_12 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0x3F7496AEF4C83C8B, double 0x3F8709AB4656C6FA, double 0x3F7B62F4803038F7, double 0xBF5E3F4BACDAE105, double 0xBF78B43C2BE47381, double 0xBF717404713EEB17, double 0xBF42E43F44EDBE02, double 0x3F576FF56A171104>, <8 x i64> %j, <8 x double> <double 0x3F506031AE986A51, double 0xBF1755863F249123, double 0xBF156747A6498239, double 0xBEE75666262A30C7, double 0xBEA566F66817A1A4, double 0xBE538386AFBD083D, double 0xBDF2ED0B07B2064C, double 0xBD843DF27331EEDD>)
+  %t_13 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0xBF99370E438149A7, double 0xBF765C10CE9C449F, double 0x3F8C7CD99C27A529, double 0x3F930AC2261260FC, double 0x3F83ACC7C0B0C0CC, double 0xBF573FFA14E80AFB, double 0xBF7954AB0C9D22F3, double 0xBF742FCBC8223867>, <8 x i64> %j, <8 x double> <double 0xBF45F8330C07C53A, double 0x3F452B65CD9EC649, double 0x3F2647F464E599AE, double 0x3EF110DBDE0DB63A, double 0x3EA916FF5FF96833, double 0x3E535E1D1B2BC380, double 0x3DF0666526AC4162, double 0x3D7F3FEA3C215ECF>)
+  %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_12, <8 x double> %t_4, <8 x double> %t_13)
+  %t_14 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0xBF50AC3167268639, double 0xBF6075480A236BA8, double 0xBF4810F8DB25CEAA, double 0x3F4D6D7F3E3E74BD, double 0x3F52E507FAD7B4E9, double 0x3F3534FF91B5C72D, double 0xBF37541CC1BE81D4, double 0xBF3991B28ED6B9C7>, <8 x i64> %j, <8 x double> <double 0xBEE83289974A0BB8, double 0x3F0CD826CDC56AF4, double 0xBEC3892046C0DB25, double 0xBEC5D8899A4FA5F7, double 0xBE92747763757A77, double 0xBE490108405BEF35, double 0xBDF0689D47F28B53, double 0xBD867C2F44E756F3>)
+  %t_15 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0x3F72FE6BFDD958B7, double 0x3F20434E44740125, double 0xBF6DC3793DFA5994, double 0xBF6AAE361FC15302, double 0xBF379D410BBA507D, double 0x3F59DA0966907FD5, double 0x3F571CD6A373FA3C, double 0x3F37BE42ED746DC0>, <8 x i64> %j, <8 x double> <double 0xBF3834CB1A25CA59, double 0xBF12AE8E01D32273, double 0x3EFB2E7BA11A3B2B, double 0x3ED9A05EDDDC1BD5, double 0x3E9EA6AA0C54C5E9, double 0x3E50CBF58D6CCC6D, double 0x3DF2CDE9F54932F9, double 0x3D86A21C3BB8D399>)
+  %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_14, <8 x double> %t_4, <8 x double> %t_15)
+  %t_16 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0x3F262B59FD8A6D42, double 0x3F33514050CC576F, double 0x3F04E3FF6CB7C0BC, double 0xBF28EA1700F9789A, double 0xBF226BAEAD84B4CE, double 0x3EFDAC481CBE3B2A, double 0x3F16E73EA1CFAEF4, double 0x3F02E2F1E820A4DF>, <8 x i64> %j, <8 x double> <double 0xBEF6F713069BD46B, double 0xBEB57E12CBA9FEBF, double 0x3EBFF2BA47E435EC, double 0xBE758543373A0AC0, double 0xBE6E625A8E750D06, double 0xBE32BE7C8E576B8B, double 0xBDE269D5D0326DCE, double 0xBD816203B16EF505>)
+  %t_17 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0xBF47D6D6B428028A, double 0x3F1E23F7212E9BBA, double 0x3F460AD9D434F1C8, double 0x3F399057BD5B1E96, double 0xBF269B35CEEB1F2D, double 0xBF3612C77B132C0F, double 0xBF207BE1B908C1D9, double 0x3F12F4654076B0CE>, <8 x i64> %j, <8 x double> <double 0x3F10FFC22A490900, double 0xBEF00AB481C88ECE, double 0xBEC8F283E9D0DD4A, double 0x3EA99D5E08933606, double 0x3E82F4AC57FA5CBA, double 0x3E4100249F3BA5AE, double 0x3DEB67847131DFEF, double 0x3D8648DE1335D8D2>)
+  %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_16, <8 x double> %t_4, <8 x double> %t_17)
+  %t2 = fmul <8 x double> %t_4, %t_4
+  %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_6, <8 x double> %t2, <8 x double> %p_5)
+  %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %t2, <8 x double> %p_4)
+  %p_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_8, <8 x double> %t2, <8 x double> %p_3)
+  %p_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_9, <8 x double> %t2, <8 x double> %p_2)
+  %slope = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_10, <8 x double> %t2, <8 x double> %p)
+  %t_18 = fcmp olt <8 x double> %b, splat (double 3.0)
+  %t_19 = select <8 x i1> %t_18, <8 x double> %a_2, <8 x double> splat (double 1.0)
+  %q = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0x3F9DD0D2B721F38C, double 0xBF5CD2465E1D967D, double 0xBFB746DB572381D2, double 0xBFBC9296BEB09CF1, double 0xBFAA8973C4B5C03E, double 0xBF9612D893085125, double 0xBF80678442CC256F>, <8 x i64> %j, <8 x double> <double 0xBF57F713F9CC9784, double 0xBF1A609F7584D32B, double 0xBED20C1303550F0E, double 0xBE7E87470E4F4246, double 0xBE1FCAE93FB7323C, double 0xBDB453141082302A, double 0xBD3FD5F08AD2B29A, double 0xBCBE7EEA02E4ED88>)
+  %t_20 = call <8 x double> @llvm.fma.v8f64(<8 x double> %step, <8 x double> %slope, <8 x double> %q)
+  %size = fadd <8 x double> %t_19, %t_20
+  %t_21 = call <8 x double> @llvm.copysign.v8f64(<8 x double> %size, <8 x double> %x)
+  ret <8 x double> %t_21
 }
 
 declare <16 x float> @llvm.copysign.v16f32(<16 x float>, <16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
-declare <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float>, <16 x float>, <16 x float>, i16, i32)
+declare <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float>, <16 x i32>)
 declare <8 x double> @llvm.copysign.v8f64(<8 x double>, <8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
-declare <8 x double> @llvm.x86.avx512.mask.scalef.pd.512(<8 x double>, <8 x double>, <8 x double>, i8, i32)
+declare <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double>, <8 x i64>, <8 x double>)
 declare hidden <16 x float> @__clc_op_min_f32x16(<16 x float>, <16 x float>)
 declare hidden <8 x double> @__clc_op_min_f64x8(<8 x double>, <8 x double>)
-declare hidden { <16 x float>, <16 x float> } @__clc_dw_mul_f32x16(<16 x float>, <16 x float>, <16 x float>, <16 x float>)
-declare hidden { <16 x float>, <16 x float> } @__clc_exp_reduced_f32x16(<16 x float>)
-declare hidden { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float>, <16 x float>)
-declare hidden { <16 x float>, <16 x float> } @__clc_wide_horner_step_f32x16(<16 x float>, <16 x float>, <16 x float>, <16 x float>)
-declare hidden { <16 x float>, <16 x float>, <16 x float> } @__clc_wide_exp_reduced_f32x16(<16 x float>, <16 x float>)
-declare hidden { <8 x double>, <8 x double> } @__clc_dw_mul_f64x8(<8 x double>, <8 x double>, <8 x double>, <8 x double>)
-declare hidden { <8 x double>, <8 x double> } @__clc_exp_reduced_f64x8(<8 x double>)
-declare hidden { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double>, <8 x double>)
-declare hidden { <8 x double>, <8 x double> } @__clc_wide_horner_step_f64x8(<8 x double>, <8 x double>, <8 x double>, <8 x double>)
-declare hidden { <8 x double>, <8 x double>, <8 x double> } @__clc_wide_exp_reduced_f64x8(<8 x double>, <8 x double>)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 

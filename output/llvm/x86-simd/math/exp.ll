@@ -2,65 +2,6 @@
 
 target triple = "x86_64-unknown-linux-gnu"
 
-; k is a multiple of 1/16 or 1/32, so |r| ≤ ln2/32 or ln2/64.
-define hidden <16 x float> @__clc_exp_by_table_f32x16(<16 x float> %x) alwaysinline #0 {
-.entry:
-  %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %x, <16 x float> splat (float 0x3FF7154760000000), <16 x float> splat (float 0x4128000000000000))
-  %k = fsub <16 x float> %shifted, splat (float 0x4128000000000000)
-  %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBFE62E4300000000), <16 x float> %x)
-  %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3E205C6100000000), <16 x float> %t)
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FC5557720000000), <16 x float> %r, <16 x float> splat (float 0x3FE0002300000000))
-  %t_2 = fmul <16 x float> %r, %r
-  %expm1 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_2, <16 x float> %p, <16 x float> %r)
-  %t_3 = bitcast <16 x float> %shifted to <16 x i32>
-  ; 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
-  %high = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 1.0, float 0x3FF0B55860000000, float 0x3FF172B840000000, float 0x3FF2387A60000000, float 0x3FF306FE00000000, float 0x3FF3DEA640000000, float 0x3FF4BFDAE0000000, float 0x3FF5AB07E0000000, float 0x3FF6A09E60000000, float 0x3FF7A11480000000, float 0x3FF8ACE540000000, float 0x3FF9C49180000000, float 0x3FFAE89FA0000000, float 0x3FFC199BE0000000, float 0x3FFD5818E0000000, float 0x3FFEA4AFA0000000>, <16 x i32> %t_3)
-  %low = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3E69F31220000000, float 0xBE4C157420000000, float 0x3E6CEAC480000000, float 0x3E64636E20000000, float 0x3E68246840000000, float 0xBE6593ABC0000000, float 0xBE45BD5EC0000000, float 0x3E59FCEF40000000, float 0xBE6829FD00000000, float 0x3E415506E0000000, float 0x3E451F8480000000, float 0xBE5A94B140000000, float 0xBE43D56B20000000, float 0xBE4822DBC0000000, float 0x3E452486C0000000>, <16 x i32> %t_3)
-  %t_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> %expm1, <16 x float> %high, <16 x float> %low)
-  %y = fadd <16 x float> %high, %t_5
-  %t_6 = call <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float> %y, <16 x float> %k, <16 x float> %y, i16 -1, i32 4)
-  ret <16 x float> %t_6
-}
-
-; k is a multiple of 1/16 or 1/32, so |r| ≤ ln2/32 or ln2/64.
-define hidden <8 x double> @__clc_exp_by_table_f64x8(<8 x double> %x) alwaysinline #0 {
-.entry:
-  %shifted = call <8 x double> @llvm.fma.v8f64(<8 x double> %x, <8 x double> splat (double 0x3FF71547652B82FE), <8 x double> splat (double 0x42F8000000000000))
-  %k = fsub <8 x double> %shifted, splat (double 0x42F8000000000000)
-  %t = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0xBFE62E42FEFA39EF), <8 x double> %x)
-  %r = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0xBC7ABC9E3B39803F), <8 x double> %t)
-  %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FC5555555482D7D), <8 x double> %r, <8 x double> splat (double 0x3FE0000000000005))
-  %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F811124413E2DDA), <8 x double> %r, <8 x double> splat (double 0x3FA5555555459FC2))
-  %r2 = fmul <8 x double> %r, %r
-  %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F56C186486CD5DD), <8 x double> %r2, <8 x double> %p_2)
-  %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_3, <8 x double> %r2, <8 x double> %p)
-  %expm1 = call <8 x double> @llvm.fma.v8f64(<8 x double> %r2, <8 x double> %p_4, <8 x double> %r)
-  %t_2 = bitcast <8 x double> %shifted to <8 x i64>
-  ; 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
-  %high = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 1.0, double 0x3FF0B5586CF9890F, double 0x3FF172B83C7D517B, double 0x3FF2387A6E756238, double 0x3FF306FE0A31B715, double 0x3FF3DEA64C123422, double 0x3FF4BFDAD5362A27, double 0x3FF5AB07DD485429>, <8 x i64> %t_2, <8 x double> <double 0x3FF6A09E667F3BCD, double 0x3FF7A11473EB0187, double 0x3FF8ACE5422AA0DB, double 0x3FF9C49182A3F090, double 0x3FFAE89F995AD3AD, double 0x3FFC199BDD85529C, double 0x3FFD5818DCFBA487, double 0x3FFEA4AFA2A490DA>)
-  %low = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0x3C98A62E4ADC610B, double 0xBC819041B9D78A76, double 0x3C99B07EB6C70573, double 0x3C86F46AD23182E4, double 0x3C8ADA0911F09EBC, double 0x3C7D4397AFEC42E2, double 0x3C96324C054647AD>, <8 x i64> %t_2, <8 x double> <double 0xBC9BDD3413B26456, double 0xBC841577EE04992F, double 0x3C96E9F156864B27, double 0x3C7C7C46B071F2BE, double 0x3C97A1CD345DCC81, double 0x3C811065895048DD, double 0x3C82ED02D75B3707, double 0xBC9E9C23179C2893>)
-  %t_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %expm1, <8 x double> %high, <8 x double> %low)
-  %y = fadd <8 x double> %high, %t_4
-  %t_5 = call <8 x double> @llvm.x86.avx512.mask.scalef.pd.512(<8 x double> %y, <8 x double> %k, <8 x double> %y, i8 -1, i32 4)
-  ret <8 x double> %t_5
-}
-
-; k is a multiple of 1/16 or 1/32, so |r| ≤ ln2/32 or ln2/64.
-define hidden <16 x float> @__clc_exp_by_table_fast_f32x16(<16 x float> %x) alwaysinline #0 {
-.entry:
-  %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %x, <16 x float> splat (float 0x3FF7154760000000), <16 x float> splat (float 0x4118000000000000))
-  %k = fsub <16 x float> %shifted, splat (float 0x4118000000000000)
-  %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBFE62E4300000000), <16 x float> %x)
-  %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3E205C6100000000), <16 x float> %t)
-  %t_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FE00005A0000000), <16 x float> %r, <16 x float> splat (float 0x3FF0000FE0000000))
-  %expm1 = fmul <16 x float> %r, %t_2
-  %t_3 = bitcast <16 x float> %shifted to <16 x i32>
-  %power = call <16 x float> @llvm.x86.avx512.vpermi2var.ps.512(<16 x float> <float 1.0, float 0x3FF059B0E0000000, float 0x3FF0B55860000000, float 0x3FF11301E0000000, float 0x3FF172B840000000, float 0x3FF1D48740000000, float 0x3FF2387A60000000, float 0x3FF29E9E00000000, float 0x3FF306FE00000000, float 0x3FF371A740000000, float 0x3FF3DEA640000000, float 0x3FF44E0860000000, float 0x3FF4BFDAE0000000, float 0x3FF5342B60000000, float 0x3FF5AB07E0000000, float 0x3FF6247EC0000000>, <16 x i32> %t_3, <16 x float> <float 0x3FF6A09E60000000, float 0x3FF71F75E0000000, float 0x3FF7A11480000000, float 0x3FF82589A0000000, float 0x3FF8ACE540000000, float 0x3FF93737C0000000, float 0x3FF9C49180000000, float 0x3FFA5503C0000000, float 0x3FFAE89FA0000000, float 0x3FFB7F7700000000, float 0x3FFC199BE0000000, float 0x3FFCB720E0000000, float 0x3FFD5818E0000000, float 0x3FFDFC9740000000, float 0x3FFEA4AFA0000000, float 0x3FFF507660000000>)
-  %y = call <16 x float> @llvm.fma.v16f32(<16 x float> %expm1, <16 x float> %power, <16 x float> %power)
-  %t_5 = call <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float> %y, <16 x float> %k, <16 x float> %y, i16 -1, i32 4)
-  ret <16 x float> %t_5
-}
-
 ; For results that overflow, are subnormal or are NaN.
 define hidden <16 x float> @__clc_exp_extreme_f32x16(<16 x float> %x) noinline cold #0 {
 .entry:
@@ -170,15 +111,13 @@ define hidden <16 x float> @__clc_exp_fast_f32x16(<16 x float> %x) #0 {
 }
 
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
-declare <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float>, <16 x float>, <16 x float>, i16, i32)
-declare <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float>, <16 x i32>)
-declare <16 x float> @llvm.x86.avx512.vpermi2var.ps.512(<16 x float>, <16 x i32>, <16 x float>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
-declare <8 x double> @llvm.x86.avx512.mask.scalef.pd.512(<8 x double>, <8 x double>, <8 x double>, i8, i32)
-declare <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double>, <8 x i64>, <8 x double>)
+declare hidden <16 x float> @__clc_exp_by_table_f32x16(<16 x float>)
+declare hidden <16 x float> @__clc_exp_by_table_fast_f32x16(<16 x float>)
 declare hidden <16 x float> @__clc_op_ldexp_f32x16(<16 x float>, <16 x i32>)
 declare hidden <16 x float> @__clc_op_max_f32x16(<16 x float>, <16 x float>)
 declare hidden <16 x float> @__clc_op_min_f32x16(<16 x float>, <16 x float>)
+declare hidden <8 x double> @__clc_exp_by_table_f64x8(<8 x double>)
 declare hidden <8 x double> @__clc_op_ldexp_f64x8(<8 x double>, <8 x i32>)
 declare hidden <8 x double> @__clc_op_max_f64x8(<8 x double>, <8 x double>)
 declare hidden <8 x double> @__clc_op_min_f64x8(<8 x double>, <8 x double>)

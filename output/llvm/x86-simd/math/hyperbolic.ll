@@ -285,65 +285,6 @@ end.45:
   ret <8 x double> %t_21
 }
 
-; The hyperbolic tangent.
-define hidden <16 x half> @__clc_tanh_f16x16(<16 x half> %x) #0 {
-.entry:
-  %t = fpext <16 x half> %x to <16 x float>
-  %t_2 = call <16 x float> @__clc_tanh_f32x16(<16 x float> %t)
-  %t_3 = fptrunc <16 x float> %t_2 to <16 x half>
-  ret <16 x half> %t_3
-}
-
-; The hyperbolic tangent.
-define hidden <16 x float> @__clc_tanh_f32x16(<16 x float> %x) #0 {
-.entry:
-  ; From this limit on, the result rounds to 1. NaN stays NaN.
-  %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %t_2 = fmul <16 x float> splat (float 2.0), %t
-  %twice = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 0x4032B70880000000), <16 x float> %t_2)
-  %.4 = call { <16 x float>, <16 x float> } @__clc_expm1_parts_f32x16(<16 x float> %twice)
-  %head = extractvalue { <16 x float>, <16 x float> } %.4, 0
-  %tail = extractvalue { <16 x float>, <16 x float> } %.4, 1
-  %.7 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %head, <16 x float> %tail)
-  %t0 = extractvalue { <16 x float>, <16 x float> } %.7, 0
-  %t1 = extractvalue { <16 x float>, <16 x float> } %.7, 1
-  %.10 = call { <16 x float>, <16 x float> } @__clc_two_sum_f32x16(<16 x float> %t0, <16 x float> splat (float 2.0))
-  %sum = extractvalue { <16 x float>, <16 x float> } %.10, 0
-  %error = extractvalue { <16 x float>, <16 x float> } %.10, 1
-  %t_3 = fadd <16 x float> %error, %t1
-  %.14 = call { <16 x float>, <16 x float> } @__clc_dw_div_f32x16(<16 x float> %t0, <16 x float> %t1, <16 x float> %sum, <16 x float> %t_3)
-  %high = extractvalue { <16 x float>, <16 x float> } %.14, 0
-  %low = extractvalue { <16 x float>, <16 x float> } %.14, 1
-  %size = fadd <16 x float> %high, %low
-  %t_4 = call <16 x float> @llvm.copysign.v16f32(<16 x float> %size, <16 x float> %x)
-  ret <16 x float> %t_4
-}
-
-; The hyperbolic tangent.
-define hidden <8 x double> @__clc_tanh_f64x8(<8 x double> %x) #0 {
-.entry:
-  ; From this limit on, the result rounds to 1. NaN stays NaN.
-  %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
-  %t_2 = fmul <8 x double> splat (double 2.0), %t
-  %twice = call <8 x double> @__clc_op_min_f64x8(<8 x double> splat (double 0x4043687A9F1AF2B1), <8 x double> %t_2)
-  %.4 = call { <8 x double>, <8 x double> } @__clc_expm1_parts_f64x8(<8 x double> %twice)
-  %head = extractvalue { <8 x double>, <8 x double> } %.4, 0
-  %tail = extractvalue { <8 x double>, <8 x double> } %.4, 1
-  %.7 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %head, <8 x double> %tail)
-  %t0 = extractvalue { <8 x double>, <8 x double> } %.7, 0
-  %t1 = extractvalue { <8 x double>, <8 x double> } %.7, 1
-  %.10 = call { <8 x double>, <8 x double> } @__clc_two_sum_f64x8(<8 x double> %t0, <8 x double> splat (double 2.0))
-  %sum = extractvalue { <8 x double>, <8 x double> } %.10, 0
-  %error = extractvalue { <8 x double>, <8 x double> } %.10, 1
-  %t_3 = fadd <8 x double> %error, %t1
-  %.14 = call { <8 x double>, <8 x double> } @__clc_dw_div_f64x8(<8 x double> %t0, <8 x double> %t1, <8 x double> %sum, <8 x double> %t_3)
-  %high = extractvalue { <8 x double>, <8 x double> } %.14, 0
-  %low = extractvalue { <8 x double>, <8 x double> } %.14, 1
-  %size = fadd <8 x double> %high, %low
-  %t_4 = call <8 x double> @llvm.copysign.v8f64(<8 x double> %size, <8 x double> %x)
-  ret <8 x double> %t_4
-}
-
 declare <16 x float> @llvm.copysign.v16f32(<16 x float>, <16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
@@ -356,16 +297,8 @@ declare hidden <16 x float> @__clc_op_min_f32x16(<16 x float>, <16 x float>)
 declare hidden <8 x double> @__clc_op_ldexp_f64x8(<8 x double>, <8 x i32>)
 declare hidden <8 x double> @__clc_op_max_f64x8(<8 x double>, <8 x double>)
 declare hidden <8 x double> @__clc_op_min_f64x8(<8 x double>, <8 x double>)
-declare hidden { <16 x float>, <16 x float> } @__clc_dw_div_f32x16(<16 x float>, <16 x float>, <16 x float>, <16 x float>)
 declare hidden { <16 x float>, <16 x float> } @__clc_exp_reduced_f32x16(<16 x float>)
-declare hidden { <16 x float>, <16 x float> } @__clc_expm1_parts_f32x16(<16 x float>)
-declare hidden { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float>, <16 x float>)
-declare hidden { <16 x float>, <16 x float> } @__clc_two_sum_f32x16(<16 x float>, <16 x float>)
-declare hidden { <8 x double>, <8 x double> } @__clc_dw_div_f64x8(<8 x double>, <8 x double>, <8 x double>, <8 x double>)
 declare hidden { <8 x double>, <8 x double> } @__clc_exp_reduced_f64x8(<8 x double>)
-declare hidden { <8 x double>, <8 x double> } @__clc_expm1_parts_f64x8(<8 x double>)
-declare hidden { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double>, <8 x double>)
-declare hidden { <8 x double>, <8 x double> } @__clc_two_sum_f64x8(<8 x double>, <8 x double>)
 declare i1 @llvm.vector.reduce.or.v16i1(<16 x i1>)
 declare i1 @llvm.vector.reduce.or.v8i1(<8 x i1>)
 

@@ -59,15 +59,13 @@ define hidden <16 x double> @__clc_gamma_plain_sinpi_x16(<16 x float> %x) always
 ; ln x for a positive normal x, as a double word that is not normalised.
 define hidden { <8 x double>, <8 x double> } @__clc_gamma_wide_log_x8(<8 x double> %x) alwaysinline #0 {
 .entry:
-  %.1 = call { <8 x double>, <8 x double> } @__clc_log_reduced_f64x8(<8 x double> %x, <8 x double> splat (double 0.0))
-  %k = extractvalue { <8 x double>, <8 x double> } %.1, 0
-  %f = extractvalue { <8 x double>, <8 x double> } %.1, 1
-  %.4 = call { <8 x double>, <8 x double> } @__clc_wide_log_reduced_f64x8(<8 x double> %k, <8 x double> %f)
-  %t = extractvalue { <8 x double>, <8 x double> } %.4, 0
-  %t_2 = extractvalue { <8 x double>, <8 x double> } %.4, 1
-  %.7 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %t, 0
-  %.8 = insertvalue { <8 x double>, <8 x double> } %.7, <8 x double> %t_2, 1
-  ret { <8 x double>, <8 x double> } %.8
+  %.1 = call { <8 x double>, <8 x double>, <8 x i1> } @__clc_log_by_pieces_f64x8(<8 x double> %x)
+  %t = extractvalue { <8 x double>, <8 x double>, <8 x i1> } %.1, 0
+  %t_2 = extractvalue { <8 x double>, <8 x double>, <8 x i1> } %.1, 1
+  %t_3 = extractvalue { <8 x double>, <8 x double>, <8 x i1> } %.1, 2
+  %.5 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %t, 0
+  %.6 = insertvalue { <8 x double>, <8 x double> } %.5, <8 x double> %t_2, 1
+  ret { <8 x double>, <8 x double> } %.6
 }
 
 ; ln Γ(2 + t) = t·(c + t·(d + t·p)) for |t| ≤ 1/2, where c and d are Taylor's coefficients.
@@ -252,10 +250,9 @@ declare hidden <16 x float> @__clc_sinpi_folded_f32x16(<16 x float>)
 declare hidden { <16 x double>, <16 x double> } @__clc_log_reduced_f64x16(<16 x double>, <16 x double>)
 declare hidden { <8 x double>, <8 x double> } @__clc_dw_add_f64x8(<8 x double>, <8 x double>, <8 x double>, <8 x double>)
 declare hidden { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double>, <8 x double>)
-declare hidden { <8 x double>, <8 x double> } @__clc_log_reduced_f64x8(<8 x double>, <8 x double>)
 declare hidden { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double>, <8 x double>)
 declare hidden { <8 x double>, <8 x double> } @__clc_wide_horner_step_f64x8(<8 x double>, <8 x double>, <8 x double>, <8 x double>)
-declare hidden { <8 x double>, <8 x double> } @__clc_wide_log_reduced_f64x8(<8 x double>, <8 x double>)
+declare hidden { <8 x double>, <8 x double>, <8 x i1> } @__clc_log_by_pieces_f64x8(<8 x double>)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 

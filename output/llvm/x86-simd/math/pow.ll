@@ -26,6 +26,116 @@ define hidden { <8 x double>, <8 x double> } @__clc_integer_as_double_word_f64_x
   ret { <8 x double>, <8 x double> } %.3
 }
 
+; The same with tables in registers, where y must also be too small to magnify the logarithm's error.
+define hidden { <16 x float>, <16 x i1> } @__clc_pow_by_tables_f32x16(<16 x float> %x, <16 x float> %y) alwaysinline #0 {
+.entry:
+  %.1 = call { <16 x float>, <16 x float>, <16 x i1> } @__clc_log_by_pieces_f32x16(<16 x float> %x)
+  %log_high = extractvalue { <16 x float>, <16 x float>, <16 x i1> } %.1, 0
+  %log_low = extractvalue { <16 x float>, <16 x float>, <16 x i1> } %.1, 1
+  %has_log = extractvalue { <16 x float>, <16 x float>, <16 x i1> } %.1, 2
+  %t_low = fmul <16 x float> %y, %log_low
+  %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %y, <16 x float> %log_high, <16 x float> %t_low)
+  %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> splat (float 0x3FF7154760000000), <16 x float> splat (float 0x4128000000000000))
+  %k = fsub <16 x float> %shifted, splat (float 0x4128000000000000)
+  ; The two large products meet unrounded, and leave a small number.
+  %t_2 = fmul <16 x float> %k, splat (float 0xBFE62E0000000000)
+  %t_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %y, <16 x float> %log_high, <16 x float> %t_2)
+  %t_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBF00BFBE80000000), <16 x float> %t_low)
+  %r = fadd <16 x float> %t_3, %t_4
+  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FC5557720000000), <16 x float> %r, <16 x float> splat (float 0x3FE0002300000000))
+  %t_5 = fmul <16 x float> %r, %r
+  %t_6 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_5, <16 x float> %p, <16 x float> %r)
+  %t_7 = bitcast <16 x float> %shifted to <16 x i32>
+  ; 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
+  %high = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 1.0, float 0x3FF0B55860000000, float 0x3FF172B840000000, float 0x3FF2387A60000000, float 0x3FF306FE00000000, float 0x3FF3DEA640000000, float 0x3FF4BFDAE0000000, float 0x3FF5AB07E0000000, float 0x3FF6A09E60000000, float 0x3FF7A11480000000, float 0x3FF8ACE540000000, float 0x3FF9C49180000000, float 0x3FFAE89FA0000000, float 0x3FFC199BE0000000, float 0x3FFD5818E0000000, float 0x3FFEA4AFA0000000>, <16 x i32> %t_7)
+  %low = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3E69F31220000000, float 0xBE4C157420000000, float 0x3E6CEAC480000000, float 0x3E64636E20000000, float 0x3E68246840000000, float 0xBE6593ABC0000000, float 0xBE45BD5EC0000000, float 0x3E59FCEF40000000, float 0xBE6829FD00000000, float 0x3E415506E0000000, float 0x3E451F8480000000, float 0xBE5A94B140000000, float 0xBE43D56B20000000, float 0xBE4822DBC0000000, float 0x3E452486C0000000>, <16 x i32> %t_7)
+  %t_9 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_6, <16 x float> %high, <16 x float> %low)
+  %y_2 = fadd <16 x float> %high, %t_9
+  %t_10 = call <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float> %y_2, <16 x float> %k, <16 x float> %y_2, i16 -1, i32 4)
+  %t_11 = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
+  %t_12 = fcmp olt <16 x float> %t_11, splat (float 2048.0)
+  %t_13 = and <16 x i1> %has_log, %t_12
+  %t_14 = call <16 x float> @llvm.fabs.v16f32(<16 x float> %t)
+  %t_15 = fcmp olt <16 x float> %t_14, splat (float 0x4055A92D60000000)
+  %t_16 = and <16 x i1> %t_13, %t_15
+  %.28 = insertvalue { <16 x float>, <16 x i1> } poison, <16 x float> %t_10, 0
+  %.29 = insertvalue { <16 x float>, <16 x i1> } %.28, <16 x i1> %t_16, 1
+  ret { <16 x float>, <16 x i1> } %.29
+}
+
+; The same with tables in registers, where y must also be too small to magnify the logarithm's error.
+define hidden { <8 x double>, <8 x i1> } @__clc_pow_by_tables_f64x8(<8 x double> %x, <8 x double> %y) alwaysinline #0 {
+.entry:
+  %.1 = call { <8 x double>, <8 x double>, <8 x i1> } @__clc_log_by_pieces_f64x8(<8 x double> %x)
+  %log_high = extractvalue { <8 x double>, <8 x double>, <8 x i1> } %.1, 0
+  %log_low = extractvalue { <8 x double>, <8 x double>, <8 x i1> } %.1, 1
+  %has_log = extractvalue { <8 x double>, <8 x double>, <8 x i1> } %.1, 2
+  %t_low = fmul <8 x double> %y, %log_low
+  %t = call <8 x double> @llvm.fma.v8f64(<8 x double> %y, <8 x double> %log_high, <8 x double> %t_low)
+  %shifted = call <8 x double> @llvm.fma.v8f64(<8 x double> %t, <8 x double> splat (double 0x3FF71547652B82FE), <8 x double> splat (double 0x42F8000000000000))
+  %k = fsub <8 x double> %shifted, splat (double 0x42F8000000000000)
+  ; The two large products meet unrounded, and leave a small number.
+  %t_2 = fmul <8 x double> %k, splat (double 0xBFE62E42FEFA4000)
+  %t_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %y, <8 x double> %log_high, <8 x double> %t_2)
+  %t_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0x3D48432A1B0E2634), <8 x double> %t_low)
+  %r = fadd <8 x double> %t_3, %t_4
+  %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FC5555555482D7D), <8 x double> %r, <8 x double> splat (double 0x3FE0000000000005))
+  %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F811124413E2DDA), <8 x double> %r, <8 x double> splat (double 0x3FA5555555459FC2))
+  %r2 = fmul <8 x double> %r, %r
+  %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F56C186486CD5DD), <8 x double> %r2, <8 x double> %p_2)
+  %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_3, <8 x double> %r2, <8 x double> %p)
+  %t_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %r2, <8 x double> %p_4, <8 x double> %r)
+  %t_6 = bitcast <8 x double> %shifted to <8 x i64>
+  ; 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
+  %high = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 1.0, double 0x3FF0B5586CF9890F, double 0x3FF172B83C7D517B, double 0x3FF2387A6E756238, double 0x3FF306FE0A31B715, double 0x3FF3DEA64C123422, double 0x3FF4BFDAD5362A27, double 0x3FF5AB07DD485429>, <8 x i64> %t_6, <8 x double> <double 0x3FF6A09E667F3BCD, double 0x3FF7A11473EB0187, double 0x3FF8ACE5422AA0DB, double 0x3FF9C49182A3F090, double 0x3FFAE89F995AD3AD, double 0x3FFC199BDD85529C, double 0x3FFD5818DCFBA487, double 0x3FFEA4AFA2A490DA>)
+  %low = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0x3C98A62E4ADC610B, double 0xBC819041B9D78A76, double 0x3C99B07EB6C70573, double 0x3C86F46AD23182E4, double 0x3C8ADA0911F09EBC, double 0x3C7D4397AFEC42E2, double 0x3C96324C054647AD>, <8 x i64> %t_6, <8 x double> <double 0xBC9BDD3413B26456, double 0xBC841577EE04992F, double 0x3C96E9F156864B27, double 0x3C7C7C46B071F2BE, double 0x3C97A1CD345DCC81, double 0x3C811065895048DD, double 0x3C82ED02D75B3707, double 0xBC9E9C23179C2893>)
+  %t_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_5, <8 x double> %high, <8 x double> %low)
+  %y_2 = fadd <8 x double> %high, %t_8
+  %t_9 = call <8 x double> @llvm.x86.avx512.mask.scalef.pd.512(<8 x double> %y_2, <8 x double> %k, <8 x double> %y_2, i8 -1, i32 4)
+  %t_10 = call <8 x double> @llvm.fabs.v8f64(<8 x double> %y)
+  %t_11 = fcmp olt <8 x double> %t_10, splat (double 2048.0)
+  %t_12 = and <8 x i1> %has_log, %t_11
+  %t_13 = call <8 x double> @llvm.fabs.v8f64(<8 x double> %t)
+  %t_14 = fcmp olt <8 x double> %t_13, splat (double 0x40861DA04CBAFE44)
+  %t_15 = and <8 x i1> %t_12, %t_14
+  %.31 = insertvalue { <8 x double>, <8 x i1> } poison, <8 x double> %t_9, 0
+  %.32 = insertvalue { <8 x double>, <8 x i1> } %.31, <8 x i1> %t_15, 1
+  ret { <8 x double>, <8 x i1> } %.32
+}
+
+; The same with tables in registers, where y must also be too small to magnify the logarithm's error.
+define hidden { <16 x float>, <16 x i1> } @__clc_pow_by_tables_fast_f32x16(<16 x float> %x, <16 x float> %y) alwaysinline #0 {
+.entry:
+  %.1 = call { <16 x float>, <16 x float>, <16 x i1> } @__clc_log_by_pieces_f32x16(<16 x float> %x)
+  %log_high = extractvalue { <16 x float>, <16 x float>, <16 x i1> } %.1, 0
+  %log_low = extractvalue { <16 x float>, <16 x float>, <16 x i1> } %.1, 1
+  %has_log = extractvalue { <16 x float>, <16 x float>, <16 x i1> } %.1, 2
+  %t_low = fmul <16 x float> %y, %log_low
+  %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %y, <16 x float> %log_high, <16 x float> %t_low)
+  %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> splat (float 0x3FF7154760000000), <16 x float> splat (float 0x4118000000000000))
+  %k = fsub <16 x float> %shifted, splat (float 0x4118000000000000)
+  ; The two large products meet unrounded, and leave a small number.
+  %t_2 = fmul <16 x float> %k, splat (float 0xBFE62E0000000000)
+  %t_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %y, <16 x float> %log_high, <16 x float> %t_2)
+  %t_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBF00BFBE80000000), <16 x float> %t_low)
+  %r = fadd <16 x float> %t_3, %t_4
+  %t_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FE00005A0000000), <16 x float> %r, <16 x float> splat (float 0x3FF0000FE0000000))
+  %t_6 = fmul <16 x float> %r, %t_5
+  %t_7 = bitcast <16 x float> %shifted to <16 x i32>
+  %power = call <16 x float> @llvm.x86.avx512.vpermi2var.ps.512(<16 x float> <float 1.0, float 0x3FF059B0E0000000, float 0x3FF0B55860000000, float 0x3FF11301E0000000, float 0x3FF172B840000000, float 0x3FF1D48740000000, float 0x3FF2387A60000000, float 0x3FF29E9E00000000, float 0x3FF306FE00000000, float 0x3FF371A740000000, float 0x3FF3DEA640000000, float 0x3FF44E0860000000, float 0x3FF4BFDAE0000000, float 0x3FF5342B60000000, float 0x3FF5AB07E0000000, float 0x3FF6247EC0000000>, <16 x i32> %t_7, <16 x float> <float 0x3FF6A09E60000000, float 0x3FF71F75E0000000, float 0x3FF7A11480000000, float 0x3FF82589A0000000, float 0x3FF8ACE540000000, float 0x3FF93737C0000000, float 0x3FF9C49180000000, float 0x3FFA5503C0000000, float 0x3FFAE89FA0000000, float 0x3FFB7F7700000000, float 0x3FFC199BE0000000, float 0x3FFCB720E0000000, float 0x3FFD5818E0000000, float 0x3FFDFC9740000000, float 0x3FFEA4AFA0000000, float 0x3FFF507660000000>)
+  %y_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_6, <16 x float> %power, <16 x float> %power)
+  %t_9 = call <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float> %y_2, <16 x float> %k, <16 x float> %y_2, i16 -1, i32 4)
+  %t_10 = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
+  %t_11 = fcmp olt <16 x float> %t_10, splat (float 16384.0)
+  %t_12 = and <16 x i1> %has_log, %t_11
+  %t_13 = call <16 x float> @llvm.fabs.v16f32(<16 x float> %t)
+  %t_14 = fcmp olt <16 x float> %t_13, splat (float 0x4055A92D60000000)
+  %t_15 = and <16 x i1> %t_12, %t_14
+  %.25 = insertvalue { <16 x float>, <16 x i1> } poison, <16 x float> %t_9, 0
+  %.26 = insertvalue { <16 x float>, <16 x i1> } %.25, <16 x i1> %t_15, 1
+  ret { <16 x float>, <16 x i1> } %.26
+}
+
 ; x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 define hidden { <16 x float>, <16 x i1> } @__clc_pow_ordinary_f32x16(<16 x float> %x, <16 x float> %y0, <16 x float> %y1) alwaysinline #0 {
 .entry:
@@ -96,34 +206,6 @@ define hidden { <8 x double>, <8 x i1> } @__clc_pow_ordinary_f64x8(<8 x double> 
   %.29 = insertvalue { <8 x double>, <8 x i1> } poison, <8 x double> %power, 0
   %.30 = insertvalue { <8 x double>, <8 x i1> } %.29, <8 x i1> %t_12, 1
   ret { <8 x double>, <8 x i1> } %.30
-}
-
-; x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
-define hidden { <16 x float>, <16 x i1> } @__clc_pow_ordinary_fast_f32x16(<16 x float> %x, <16 x float> %y0, <16 x float> %y1) alwaysinline #0 {
-.entry:
-  %.1 = call { <16 x float>, <16 x float> } @__clc_log_reduced_f32x16(<16 x float> %x, <16 x float> splat (float 0.0))
-  %k = extractvalue { <16 x float>, <16 x float> } %.1, 0
-  %f = extractvalue { <16 x float>, <16 x float> } %.1, 1
-  %.4 = call { <16 x float>, <16 x float> } @__clc_wide_log_reduced_f32x16(<16 x float> %k, <16 x float> %f)
-  %log_high = extractvalue { <16 x float>, <16 x float> } %.4, 0
-  %log_low = extractvalue { <16 x float>, <16 x float> } %.4, 1
-  %.7 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %log_high, <16 x float> %log_low)
-  %t = extractvalue { <16 x float>, <16 x float> } %.7, 0
-  %t_2 = extractvalue { <16 x float>, <16 x float> } %.7, 1
-  %.10 = call { <16 x float>, <16 x float> } @__clc_dw_mul_f32x16(<16 x float> %t, <16 x float> %t_2, <16 x float> %y0, <16 x float> %y1)
-  %t0 = extractvalue { <16 x float>, <16 x float> } %.10, 0
-  %t1 = extractvalue { <16 x float>, <16 x float> } %.10, 1
-  %e = call <16 x float> @__clc_exp_by_table_fast_f32x16(<16 x float> %t0)
-  %power = call <16 x float> @llvm.fma.v16f32(<16 x float> %e, <16 x float> %t1, <16 x float> %e)
-  %t_3 = fcmp oge <16 x float> %x, splat (float 0x3810000000000000)
-  %t_4 = fcmp olt <16 x float> %x, splat (float 0x7FF0000000000000)
-  %t_5 = and <16 x i1> %t_3, %t_4
-  %t_6 = call <16 x float> @llvm.fabs.v16f32(<16 x float> %t0)
-  %t_7 = fcmp olt <16 x float> %t_6, splat (float 0x4055A92D60000000)
-  %t_8 = and <16 x i1> %t_5, %t_7
-  %.21 = insertvalue { <16 x float>, <16 x i1> } poison, <16 x float> %power, 0
-  %.22 = insertvalue { <16 x float>, <16 x i1> } %.21, <16 x i1> %t_8, 1
-  ret { <16 x float>, <16 x i1> } %.22
 }
 
 ; pow of any arguments. An infinite y counts as an even integer.
@@ -275,31 +357,6 @@ end.8:
   ret <8 x double> %t_4
 }
 
-; powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
-define hidden <16 x float> @__clc_powr_wide_fast_f32x16(<16 x float> %x, <16 x float> %y0, <16 x float> %y1) alwaysinline #0 {
-.entry:
-  %.1 = call { <16 x float>, <16 x i1> } @__clc_pow_ordinary_fast_f32x16(<16 x float> %x, <16 x float> %y0, <16 x float> %y1)
-  %power = extractvalue { <16 x float>, <16 x i1> } %.1, 0
-  %is_ordinary = extractvalue { <16 x float>, <16 x i1> } %.1, 1
-  %t = xor <16 x i1> %is_ordinary, splat (i1 true)
-  %.5 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t)
-  br i1 %.5, label %cold.6, label %else.7, !prof !0
-cold.6:
-  %t_2 = fpext <16 x float> %y0 to <16 x double>
-  %t_3 = fpext <16 x float> %y1 to <16 x double>
-  %wide_y0 = fadd <16 x double> %t_2, %t_3
-  %t_4 = fpext <16 x float> %x to <16 x double>
-  %t_5 = call <16 x double> @__clc_powr_special_x16(<16 x double> %t_4, <16 x double> %wide_y0, <16 x double> splat (double 0.0))
-  %t_6 = fptrunc <16 x double> %t_5 to <16 x float>
-  %t_7 = select <16 x i1> %t, <16 x float> %t_6, <16 x float> %power
-  br label %end.8
-else.7:
-  br label %end.8
-end.8:
-  %t_8 = phi <16 x float> [ %t_7, %cold.6 ], [ %power, %else.7 ]
-  ret <16 x float> %t_8
-}
-
 ; x to the power y.
 define hidden <16 x half> @__clc_pow_f16x16(<16 x half> %x, <16 x half> %y) #0 {
 .entry:
@@ -313,7 +370,7 @@ define hidden <16 x half> @__clc_pow_f16x16(<16 x half> %x, <16 x half> %y) #0 {
 ; x to the power y.
 define hidden <16 x float> @__clc_pow_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
-  %.1 = call { <16 x float>, <16 x i1> } @__clc_pow_ordinary_f32x16(<16 x float> %x, <16 x float> %y, <16 x float> splat (float 0.0))
+  %.1 = call { <16 x float>, <16 x i1> } @__clc_pow_by_tables_f32x16(<16 x float> %x, <16 x float> %y)
   %power = extractvalue { <16 x float>, <16 x i1> } %.1, 0
   %is_ordinary = extractvalue { <16 x float>, <16 x i1> } %.1, 1
   %t = xor <16 x i1> %is_ordinary, splat (i1 true)
@@ -336,7 +393,7 @@ end.8:
 ; x to the power y.
 define hidden <8 x double> @__clc_pow_f64x8(<8 x double> %x, <8 x double> %y) #0 {
 .entry:
-  %.1 = call { <8 x double>, <8 x i1> } @__clc_pow_ordinary_f64x8(<8 x double> %x, <8 x double> %y, <8 x double> splat (double 0.0))
+  %.1 = call { <8 x double>, <8 x i1> } @__clc_pow_by_tables_f64x8(<8 x double> %x, <8 x double> %y)
   %power = extractvalue { <8 x double>, <8 x i1> } %.1, 0
   %is_ordinary = extractvalue { <8 x double>, <8 x i1> } %.1, 1
   %t = xor <8 x i1> %is_ordinary, splat (i1 true)
@@ -417,22 +474,67 @@ define hidden <16 x half> @__clc_powr_f16x16(<16 x half> %x, <16 x half> %y) #0 
 ; x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 define hidden <16 x float> @__clc_powr_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
-  %t = call <16 x float> @__clc_powr_wide_f32x16(<16 x float> %x, <16 x float> %y, <16 x float> splat (float 0.0))
-  ret <16 x float> %t
+  %.1 = call { <16 x float>, <16 x i1> } @__clc_pow_by_tables_f32x16(<16 x float> %x, <16 x float> %y)
+  %power = extractvalue { <16 x float>, <16 x i1> } %.1, 0
+  %is_ordinary = extractvalue { <16 x float>, <16 x i1> } %.1, 1
+  %t = xor <16 x i1> %is_ordinary, splat (i1 true)
+  %.5 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t)
+  br i1 %.5, label %cold.6, label %else.7, !prof !0
+cold.6:
+  %t_2 = fpext <16 x float> %x to <16 x double>
+  %t_3 = fpext <16 x float> %y to <16 x double>
+  %t_4 = call <16 x double> @__clc_powr_special_x16(<16 x double> %t_2, <16 x double> %t_3, <16 x double> splat (double 0.0))
+  %t_5 = fptrunc <16 x double> %t_4 to <16 x float>
+  %t_6 = select <16 x i1> %t, <16 x float> %t_5, <16 x float> %power
+  br label %end.8
+else.7:
+  br label %end.8
+end.8:
+  %t_7 = phi <16 x float> [ %t_6, %cold.6 ], [ %power, %else.7 ]
+  ret <16 x float> %t_7
 }
 
 ; x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 define hidden <8 x double> @__clc_powr_f64x8(<8 x double> %x, <8 x double> %y) #0 {
 .entry:
-  %t = call <8 x double> @__clc_powr_wide_f64x8(<8 x double> %x, <8 x double> %y, <8 x double> splat (double 0.0))
-  ret <8 x double> %t
+  %.1 = call { <8 x double>, <8 x i1> } @__clc_pow_by_tables_f64x8(<8 x double> %x, <8 x double> %y)
+  %power = extractvalue { <8 x double>, <8 x i1> } %.1, 0
+  %is_ordinary = extractvalue { <8 x double>, <8 x i1> } %.1, 1
+  %t = xor <8 x i1> %is_ordinary, splat (i1 true)
+  %.5 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t)
+  br i1 %.5, label %cold.6, label %else.7, !prof !0
+cold.6:
+  %t_2 = call <8 x double> @__clc_powr_special_x8(<8 x double> %x, <8 x double> %y, <8 x double> splat (double 0.0))
+  %t_3 = select <8 x i1> %t, <8 x double> %t_2, <8 x double> %power
+  br label %end.8
+else.7:
+  br label %end.8
+end.8:
+  %t_4 = phi <8 x double> [ %t_3, %cold.6 ], [ %power, %else.7 ]
+  ret <8 x double> %t_4
 }
 
 ; x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 define hidden <16 x float> @__clc_powr_fast_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
-  %t = call <16 x float> @__clc_powr_wide_fast_f32x16(<16 x float> %x, <16 x float> %y, <16 x float> splat (float 0.0))
-  ret <16 x float> %t
+  %.1 = call { <16 x float>, <16 x i1> } @__clc_pow_by_tables_fast_f32x16(<16 x float> %x, <16 x float> %y)
+  %power = extractvalue { <16 x float>, <16 x i1> } %.1, 0
+  %is_ordinary = extractvalue { <16 x float>, <16 x i1> } %.1, 1
+  %t = xor <16 x i1> %is_ordinary, splat (i1 true)
+  %.5 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t)
+  br i1 %.5, label %cold.6, label %else.7, !prof !0
+cold.6:
+  %t_2 = fpext <16 x float> %x to <16 x double>
+  %t_3 = fpext <16 x float> %y to <16 x double>
+  %t_4 = call <16 x double> @__clc_powr_special_x16(<16 x double> %t_2, <16 x double> %t_3, <16 x double> splat (double 0.0))
+  %t_5 = fptrunc <16 x double> %t_4 to <16 x float>
+  %t_6 = select <16 x i1> %t, <16 x float> %t_5, <16 x float> %power
+  br label %end.8
+else.7:
+  br label %end.8
+end.8:
+  %t_7 = phi <16 x float> [ %t_6, %cold.6 ], [ %power, %else.7 ]
+  ret <16 x float> %t_7
 }
 
 ; The n-th root of x. NaN if n is 0, or if n is even and x is negative.
@@ -500,10 +602,15 @@ declare <16 x double> @llvm.fabs.v16f64(<16 x double>)
 declare <16 x double> @llvm.roundeven.v16f64(<16 x double>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
+declare <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float>, <16 x float>, <16 x float>, i16, i32)
+declare <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float>, <16 x i32>)
+declare <16 x float> @llvm.x86.avx512.vpermi2var.ps.512(<16 x float>, <16 x i32>, <16 x float>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
+declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.roundeven.v8f64(<8 x double>)
+declare <8 x double> @llvm.x86.avx512.mask.scalef.pd.512(<8 x double>, <8 x double>, <8 x double>, i8, i32)
+declare <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double>, <8 x i64>, <8 x double>)
 declare hidden <16 x double> @__clc_op_ldexp_f64x16(<16 x double>, <16 x i32>)
-declare hidden <16 x float> @__clc_exp_by_table_fast_f32x16(<16 x float>)
 declare hidden <8 x double> @__clc_op_ldexp_f64x8(<8 x double>, <8 x i32>)
 declare hidden { <16 x double>, <16 x double> } @__clc_dw_mul_f64x16(<16 x double>, <16 x double>, <16 x double>, <16 x double>)
 declare hidden { <16 x double>, <16 x double> } @__clc_wide_log_f64x16(<16 x double>)
@@ -514,6 +621,7 @@ declare hidden { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x f
 declare hidden { <16 x float>, <16 x float> } @__clc_log_reduced_f32x16(<16 x float>, <16 x float>)
 declare hidden { <16 x float>, <16 x float> } @__clc_wide_log_reduced_f32x16(<16 x float>, <16 x float>)
 declare hidden { <16 x float>, <16 x float>, <16 x float> } @__clc_wide_exp_reduced_f32x16(<16 x float>, <16 x float>)
+declare hidden { <16 x float>, <16 x float>, <16 x i1> } @__clc_log_by_pieces_f32x16(<16 x float>)
 declare hidden { <8 x double>, <8 x double> } @__clc_dw_div_f64x8(<8 x double>, <8 x double>, <8 x double>, <8 x double>)
 declare hidden { <8 x double>, <8 x double> } @__clc_dw_mul_f64x8(<8 x double>, <8 x double>, <8 x double>, <8 x double>)
 declare hidden { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double>, <8 x double>)
@@ -521,6 +629,7 @@ declare hidden { <8 x double>, <8 x double> } @__clc_log_reduced_f64x8(<8 x doub
 declare hidden { <8 x double>, <8 x double> } @__clc_wide_log_f64x8(<8 x double>)
 declare hidden { <8 x double>, <8 x double> } @__clc_wide_log_reduced_f64x8(<8 x double>, <8 x double>)
 declare hidden { <8 x double>, <8 x double>, <8 x double> } @__clc_wide_exp_reduced_f64x8(<8 x double>, <8 x double>)
+declare hidden { <8 x double>, <8 x double>, <8 x i1> } @__clc_log_by_pieces_f64x8(<8 x double>)
 declare hidden { <8 x double>, <8 x double>, <8 x i32> } @__clc_wide_exp_f64x8(<8 x double>, <8 x double>)
 declare i1 @llvm.vector.reduce.or.v16i1(<16 x i1>)
 declare i1 @llvm.vector.reduce.or.v8i1(<8 x i1>)

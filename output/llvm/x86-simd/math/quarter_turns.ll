@@ -360,40 +360,6 @@ define hidden { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_
   ret { <16 x i64>, <16 x double>, <16 x double> } %.65
 }
 
-; k, and r of about π/4 at most in one word, within 1 ULP.
-define hidden { <16 x i32>, <16 x float> } @__clc_quarter_turns_short_f32x16(<16 x float> %x) alwaysinline #0 {
-.entry:
-  %t = fcmp ogt <16 x float> %x, splat (float 0x40F0000000000000)
-  %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %x, <16 x float> splat (float 0x3FE45F3060000000), <16 x float> splat (float 0x4168000000000000))
-  %t_6 = bitcast <16 x float> %shifted to <16 x i32>
-  %t_7 = fsub <16 x float> %shifted, splat (float 0x4168000000000000)
-  %t_8 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_7, <16 x float> splat (float 0xBFF921FB60000000), <16 x float> %x)
-  %t_9 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_7, <16 x float> splat (float 0x3E6777A5C0000000), <16 x float> %t_8)
-  %t_10 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_7, <16 x float> splat (float 0x3CDEE59DA0000000), <16 x float> %t_9)
-  %.8 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t)
-  br i1 %.8, label %cold.9, label %else.10, !prof !0
-cold.9:
-  %t_2 = fpext <16 x float> %x to <16 x double>
-  %.13 = call { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_x16(<16 x double> %t_2)
-  %k = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.13, 0
-  %high = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.13, 1
-  %low = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.13, 2
-  %t_3 = trunc <16 x i64> %k to <16 x i32>
-  %t_4 = fadd <16 x double> %high, %low
-  %t_5 = fptrunc <16 x double> %t_4 to <16 x float>
-  %t_11 = select <16 x i1> %t, <16 x i32> %t_3, <16 x i32> %t_6
-  %t_12 = select <16 x i1> %t, <16 x float> %t_5, <16 x float> %t_10
-  br label %end.11
-else.10:
-  br label %end.11
-end.11:
-  %t_13 = phi <16 x i32> [ %t_11, %cold.9 ], [ %t_6, %else.10 ]
-  %t_14 = phi <16 x float> [ %t_12, %cold.9 ], [ %t_10, %else.10 ]
-  %.22 = insertvalue { <16 x i32>, <16 x float> } poison, <16 x i32> %t_13, 0
-  %.23 = insertvalue { <16 x i32>, <16 x float> } %.22, <16 x float> %t_14, 1
-  ret { <16 x i32>, <16 x float> } %.23
-}
-
 ; The j-th 64 bits of 2/π, where word 0 is its integer part.
 define hidden <8 x i64> @__clc_two_over_pi_word_x8(<8 x i64> %j) alwaysinline #0 {
 .entry:

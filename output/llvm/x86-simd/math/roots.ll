@@ -2,134 +2,97 @@
 
 target triple = "x86_64-unknown-linux-gnu"
 
-; ∛x = 2^q · ∛a for a positive normal x = 2^(3q) · a, where a = 2^j · (1 + f) and j is -1, 0 or 1.
 define hidden <16 x float> @__clc_cbrt_normal_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
-  %.1 = call { <16 x float>, <16 x float> } @__clc_log_reduced_f32x16(<16 x float> %x, <16 x float> splat (float 0.0))
-  %k = extractvalue { <16 x float>, <16 x float> } %.1, 0
-  %f = extractvalue { <16 x float>, <16 x float> } %.1, 1
-  %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3FD5555560000000), <16 x float> splat (float 0x4168000000000000))
-  %t = fsub <16 x float> %shifted, splat (float 0x4168000000000000)
-  %j = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> splat (float -3.0), <16 x float> %k)
-  %t_2 = bitcast <16 x float> %shifted to <16 x i32>
-  %q_field = shl <16 x i32> %t_2, splat (i32 23)
-  %t_3 = bitcast <16 x float> %x to <16 x i32>
-  %t_4 = sub <16 x i32> %t_3, %q_field
-  %t_5 = shl <16 x i32> %q_field, splat (i32 1)
-  %t_6 = sub <16 x i32> %t_4, %t_5
-  %a = bitcast <16 x i32> %t_6 to <16 x float>
-  ; w is a^(-2/3) with a relative error ε, from (1 + f)^(-2/3) and the parabola through the three 2^(-2j/3).
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFE5531100000000), <16 x float> %f, <16 x float> splat (float 0x3FF0000CC0000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFE029B520000000), <16 x float> %f, <16 x float> splat (float 0x3FE1B62D20000000))
-  %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFD70309A0000000), <16 x float> %f, <16 x float> splat (float 0x3FE052D000000000))
-  %f2 = fmul <16 x float> %f, %f
-  %p_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %f2, <16 x float> %p_2)
-  %p_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_4, <16 x float> %f2, <16 x float> %p)
-  %t_7 = call <16 x float> @llvm.fma.v16f32(<16 x float> %j, <16 x float> splat (float 0x3FBBD28120000000), <16 x float> splat (float 0xBFDEA35A60000000))
-  %t_8 = call <16 x float> @llvm.fma.v16f32(<16 x float> %j, <16 x float> %t_7, <16 x float> splat (float 1.0))
-  %w = fmul <16 x float> %p_5, %t_8
-  ; From y = a·w, the step y + (a - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-  %y = fmul <16 x float> %a, %w
-  %.24 = call { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %y, <16 x float> %y)
-  %square = extractvalue { <16 x float>, <16 x float> } %.24, 0
-  %square_error = extractvalue { <16 x float>, <16 x float> } %.24, 1
-  %t_9 = fneg <16 x float> %square
-  %rough = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_9, <16 x float> %y, <16 x float> %a)
-  %t_10 = fneg <16 x float> %square_error
-  %residual = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_10, <16 x float> %y, <16 x float> %rough)
-  %t_11 = fmul <16 x float> %w, splat (float 0x3FD5555560000000)
-  %t_12 = call <16 x float> @llvm.fma.v16f32(<16 x float> %residual, <16 x float> %t_11, <16 x float> %y)
-  %t_13 = bitcast <16 x float> %t_12 to <16 x i32>
-  %t_14 = add <16 x i32> %t_13, %q_field
-  %t_15 = bitcast <16 x i32> %t_14 to <16 x float>
-  ret <16 x float> %t_15
+  ; w is |x|^(-2/3), with a relative error ε.
+  %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  %t_2 = bitcast <16 x float> %t to <16 x i32>
+  %t_3 = lshr <16 x i32> %t_2, splat (i32 16)
+  %two_thirds = mul <16 x i32> %t_3, splat (i32 43691)
+  %t_4 = sub <16 x i32> splat (i32 1774889643), %two_thirds
+  %seed = bitcast <16 x i32> %t_4 to <16 x float>
+  %y = fmul <16 x float> %x, %seed
+  %t_5 = fmul <16 x float> %y, %seed
+  %e = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_5, <16 x float> %y, <16 x float> splat (float -1.0))
+  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFD552ED40000000), <16 x float> %e, <16 x float> splat (float 0x3FEFFFF100000000))
+  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFC82963E0000000), <16 x float> %e, <16 x float> splat (float 0x3FCCCC32C0000000))
+  %e2 = fmul <16 x float> %e, %e
+  %t_6 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %e2, <16 x float> %p)
+  %w = fmul <16 x float> %seed, %t_6
+  ; From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
+  %y_2 = fmul <16 x float> %x, %w
+  %.16 = call { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %y_2, <16 x float> %y_2)
+  %square = extractvalue { <16 x float>, <16 x float> } %.16, 0
+  %square_error = extractvalue { <16 x float>, <16 x float> } %.16, 1
+  %t_7 = fneg <16 x float> %square
+  %rough = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_7, <16 x float> %y_2, <16 x float> %x)
+  %t_8 = fneg <16 x float> %square_error
+  %residual = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_8, <16 x float> %y_2, <16 x float> %rough)
+  %t_9 = fmul <16 x float> %w, splat (float 0x3FD5555560000000)
+  %t_10 = call <16 x float> @llvm.fma.v16f32(<16 x float> %residual, <16 x float> %t_9, <16 x float> %y_2)
+  ret <16 x float> %t_10
 }
 
-; ∛x = 2^q · ∛a for a positive normal x = 2^(3q) · a, where a = 2^j · (1 + f) and j is -1, 0 or 1.
 define hidden <8 x double> @__clc_cbrt_normal_f64x8(<8 x double> %x) alwaysinline #0 {
 .entry:
-  %.1 = call { <8 x double>, <8 x double> } @__clc_log_reduced_f64x8(<8 x double> %x, <8 x double> splat (double 0.0))
-  %k = extractvalue { <8 x double>, <8 x double> } %.1, 0
-  %f = extractvalue { <8 x double>, <8 x double> } %.1, 1
-  %shifted = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0x3FD5555555555555), <8 x double> splat (double 0x4338000000000000))
-  %t = fsub <8 x double> %shifted, splat (double 0x4338000000000000)
-  %j = call <8 x double> @llvm.fma.v8f64(<8 x double> %t, <8 x double> splat (double -3.0), <8 x double> %k)
-  %t_2 = bitcast <8 x double> %shifted to <8 x i64>
-  %q_field = shl <8 x i64> %t_2, splat (i64 52)
-  %t_3 = bitcast <8 x double> %x to <8 x i64>
-  %t_4 = sub <8 x i64> %t_3, %q_field
-  %t_5 = shl <8 x i64> %q_field, splat (i64 1)
-  %t_6 = sub <8 x i64> %t_4, %t_5
-  %a = bitcast <8 x i64> %t_6 to <8 x double>
-  ; w is a^(-2/3) with a relative error ε, from (1 + f)^(-2/3) and the parabola through the three 2^(-2j/3).
-  %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBFE555555C9023BF), <8 x double> %f, <8 x double> splat (double 0x3FF00000000B073C))
-  %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBFDF9AD1CBB017C0), <8 x double> %f, <8 x double> splat (double 0x3FE1C71C455B7DD4))
-  %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBFDB0CC25F74DB29), <8 x double> %f, <8 x double> splat (double 0x3FDCF8B61B42952E))
-  %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBFD815AC59C2D622), <8 x double> %f, <8 x double> splat (double 0x3FD9894423D76632))
-  %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBFD8C6EF69913827), <8 x double> %f, <8 x double> splat (double 0x3FD7132D526F9A79))
-  %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBFCDF5BC51326890), <8 x double> %f, <8 x double> splat (double 0x3FDA1335413D5025))
-  %f2 = fmul <8 x double> %f, %f
-  %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_6, <8 x double> %f2, <8 x double> %p_5)
-  %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %f2, <8 x double> %p_4)
-  %p_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_8, <8 x double> %f2, <8 x double> %p_3)
-  %p_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_9, <8 x double> %f2, <8 x double> %p_2)
-  %p_11 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_10, <8 x double> %f2, <8 x double> %p)
-  %t_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %j, <8 x double> splat (double 0x3FBBD28110213C10), <8 x double> splat (double 0xBFDEA35A50ED69EE))
-  %t_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %j, <8 x double> %t_7, <8 x double> splat (double 1.0))
-  %w = fmul <8 x double> %p_11, %t_8
-  ; From y = a·w, the step y + (a - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-  %y = fmul <8 x double> %a, %w
-  %.30 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %y, <8 x double> %y)
-  %square = extractvalue { <8 x double>, <8 x double> } %.30, 0
-  %square_error = extractvalue { <8 x double>, <8 x double> } %.30, 1
-  %t_9 = fneg <8 x double> %square
-  %rough = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_9, <8 x double> %y, <8 x double> %a)
-  %t_10 = fneg <8 x double> %square_error
-  %residual = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_10, <8 x double> %y, <8 x double> %rough)
-  %t_11 = fmul <8 x double> %w, splat (double 0x3FD5555555555555)
-  %t_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %residual, <8 x double> %t_11, <8 x double> %y)
-  %t_13 = bitcast <8 x double> %t_12 to <8 x i64>
-  %t_14 = add <8 x i64> %t_13, %q_field
-  %t_15 = bitcast <8 x i64> %t_14 to <8 x double>
-  ret <8 x double> %t_15
+  ; w is |x|^(-2/3), with a relative error ε.
+  %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
+  %t_2 = bitcast <8 x double> %t to <8 x i64>
+  %t_3 = lshr <8 x i64> %t_2, splat (i64 32)
+  %two_thirds = mul <8 x i64> %t_3, splat (i64 2863311531)
+  %t_4 = sub <8 x i64> splat (i64 7678262064697748139), %two_thirds
+  %seed = bitcast <8 x i64> %t_4 to <8 x double>
+  %y = fmul <8 x double> %x, %seed
+  %t_5 = fmul <8 x double> %y, %seed
+  %e = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_5, <8 x double> %y, <8 x double> splat (double -1.0))
+  %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBFD555559612293D), <8 x double> %e, <8 x double> splat (double 0x3FEFFFFFFED0CF95))
+  %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBFC61EC974F7948A), <8 x double> %e, <8 x double> splat (double 0x3FCC71DCED3CA29D))
+  %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBFC0588757F2B489), <8 x double> %e, <8 x double> splat (double 0x3FC261109A256D5F))
+  %e2 = fmul <8 x double> %e, %e
+  %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FC0C3AE7DF75659), <8 x double> %e2, <8 x double> %p_3)
+  %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_4, <8 x double> %e2, <8 x double> %p_2)
+  %t_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_5, <8 x double> %e2, <8 x double> %p)
+  %w = fmul <8 x double> %seed, %t_6
+  ; From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
+  %y_2 = fmul <8 x double> %x, %w
+  %.19 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %y_2, <8 x double> %y_2)
+  %square = extractvalue { <8 x double>, <8 x double> } %.19, 0
+  %square_error = extractvalue { <8 x double>, <8 x double> } %.19, 1
+  %t_7 = fneg <8 x double> %square
+  %rough = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_7, <8 x double> %y_2, <8 x double> %x)
+  %t_8 = fneg <8 x double> %square_error
+  %residual = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_8, <8 x double> %y_2, <8 x double> %rough)
+  %t_9 = fmul <8 x double> %w, splat (double 0x3FD5555555555555)
+  %t_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %residual, <8 x double> %t_9, <8 x double> %y_2)
+  ret <8 x double> %t_10
 }
 
-; For subnormals, zeros, infinities and NaN.
+; For tiny numbers, zeros, infinities and NaN.
 define hidden <16 x float> @__clc_cbrt_special_f32x16(<16 x float> %x) noinline cold #0 {
 .entry:
   %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %t = fmul <16 x float> %size, splat (float 0x4440000000000000)
-  %t_2 = call <16 x float> @__clc_cbrt_normal_f32x16(<16 x float> %t)
-  %size_2 = fmul <16 x float> %t_2, splat (float 0x3E80000000000000)
-  %t_3 = fadd <16 x float> %size, %size
-  %t_4 = fcmp ogt <16 x float> %t_3, %size
-  %t_5 = bitcast <16 x float> %size_2 to <16 x i32>
-  %t_6 = bitcast <16 x float> %x to <16 x i32>
-  %t_7 = and <16 x i32> %t_6, splat (i32 -2147483648)
-  %t_8 = xor <16 x i32> %t_5, %t_7
-  %t_9 = bitcast <16 x i32> %t_8 to <16 x float>
-  %t_10 = fadd <16 x float> %x, %x
-  %t_11 = select <16 x i1> %t_4, <16 x float> %t_9, <16 x float> %t_10
-  ret <16 x float> %t_11
+  %t = fadd <16 x float> %size, %size
+  %t_2 = fcmp ogt <16 x float> %t, %size
+  %t_3 = fmul <16 x float> %x, splat (float 0x4440000000000000)
+  %t_4 = call <16 x float> @__clc_cbrt_normal_f32x16(<16 x float> %t_3)
+  %t_5 = fmul <16 x float> %t_4, splat (float 0x3E80000000000000)
+  %t_6 = fadd <16 x float> %x, %x
+  %t_7 = select <16 x i1> %t_2, <16 x float> %t_5, <16 x float> %t_6
+  ret <16 x float> %t_7
 }
 
-; For subnormals, zeros, infinities and NaN.
+; For tiny numbers, zeros, infinities and NaN.
 define hidden <8 x double> @__clc_cbrt_special_f64x8(<8 x double> %x) noinline cold #0 {
 .entry:
   %size = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
-  %t = fmul <8 x double> %size, splat (double 0x49B0000000000000)
-  %t_2 = call <8 x double> @__clc_cbrt_normal_f64x8(<8 x double> %t)
-  %size_2 = fmul <8 x double> %t_2, splat (double 0x3CB0000000000000)
-  %t_3 = fadd <8 x double> %size, %size
-  %t_4 = fcmp ogt <8 x double> %t_3, %size
-  %t_5 = bitcast <8 x double> %size_2 to <8 x i64>
-  %t_6 = bitcast <8 x double> %x to <8 x i64>
-  %t_7 = and <8 x i64> %t_6, splat (i64 -9223372036854775808)
-  %t_8 = xor <8 x i64> %t_5, %t_7
-  %t_9 = bitcast <8 x i64> %t_8 to <8 x double>
-  %t_10 = fadd <8 x double> %x, %x
-  %t_11 = select <8 x i1> %t_4, <8 x double> %t_9, <8 x double> %t_10
-  ret <8 x double> %t_11
+  %t = fadd <8 x double> %size, %size
+  %t_2 = fcmp ogt <8 x double> %t, %size
+  %t_3 = fmul <8 x double> %x, splat (double 0x49B0000000000000)
+  %t_4 = call <8 x double> @__clc_cbrt_normal_f64x8(<8 x double> %t_3)
+  %t_5 = fmul <8 x double> %t_4, splat (double 0x3CB0000000000000)
+  %t_6 = fadd <8 x double> %x, %x
+  %t_7 = select <8 x i1> %t_2, <8 x double> %t_5, <8 x double> %t_6
+  ret <8 x double> %t_7
 }
 
 ; The cube root.
@@ -144,55 +107,45 @@ define hidden <16 x half> @__clc_cbrt_f16x16(<16 x half> %x) #0 {
 ; The cube root.
 define hidden <16 x float> @__clc_cbrt_f32x16(<16 x float> %x) #0 {
 .entry:
-  %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %t = fcmp oge <16 x float> %size, splat (float 0x3810000000000000)
-  %t_2 = fcmp olt <16 x float> %size, splat (float 0x7FF0000000000000)
-  %t_3 = and <16 x i1> %t, %t_2
-  %t_4 = xor <16 x i1> %t_3, splat (i1 true)
-  %t_6 = call <16 x float> @__clc_cbrt_normal_f32x16(<16 x float> %size)
-  %t_7 = bitcast <16 x float> %t_6 to <16 x i32>
-  %t_8 = bitcast <16 x float> %x to <16 x i32>
-  %t_9 = and <16 x i32> %t_8, splat (i32 -2147483648)
-  %t_10 = xor <16 x i32> %t_7, %t_9
-  %t_11 = bitcast <16 x i32> %t_10 to <16 x float>
-  %.12 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_4)
-  br i1 %.12, label %cold.13, label %else.14, !prof !0
-cold.13:
-  %t_5 = call <16 x float> @__clc_cbrt_special_f32x16(<16 x float> %x)
-  %t_12 = select <16 x i1> %t_4, <16 x float> %t_5, <16 x float> %t_11
-  br label %end.15
-else.14:
-  br label %end.15
-end.15:
-  %t_13 = phi <16 x float> [ %t_12, %cold.13 ], [ %t_11, %else.14 ]
-  ret <16 x float> %t_13
+  ; Below this the residual would underflow. Counted from there, ∞ and NaN come last.
+  %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  %size = bitcast <16 x float> %t to <16 x i32>
+  %t_2 = sub <16 x i32> %size, splat (i32 234881024)
+  %t_3 = icmp uge <16 x i32> %t_2, splat (i32 1904214016)
+  %t_5 = call <16 x float> @__clc_cbrt_normal_f32x16(<16 x float> %x)
+  %.6 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_3)
+  br i1 %.6, label %cold.7, label %else.8, !prof !0
+cold.7:
+  %t_4 = call <16 x float> @__clc_cbrt_special_f32x16(<16 x float> %x)
+  %t_6 = select <16 x i1> %t_3, <16 x float> %t_4, <16 x float> %t_5
+  br label %end.9
+else.8:
+  br label %end.9
+end.9:
+  %t_7 = phi <16 x float> [ %t_6, %cold.7 ], [ %t_5, %else.8 ]
+  ret <16 x float> %t_7
 }
 
 ; The cube root.
 define hidden <8 x double> @__clc_cbrt_f64x8(<8 x double> %x) #0 {
 .entry:
-  %size = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
-  %t = fcmp oge <8 x double> %size, splat (double 0x0010000000000000)
-  %t_2 = fcmp olt <8 x double> %size, splat (double 0x7FF0000000000000)
-  %t_3 = and <8 x i1> %t, %t_2
-  %t_4 = xor <8 x i1> %t_3, splat (i1 true)
-  %t_6 = call <8 x double> @__clc_cbrt_normal_f64x8(<8 x double> %size)
-  %t_7 = bitcast <8 x double> %t_6 to <8 x i64>
-  %t_8 = bitcast <8 x double> %x to <8 x i64>
-  %t_9 = and <8 x i64> %t_8, splat (i64 -9223372036854775808)
-  %t_10 = xor <8 x i64> %t_7, %t_9
-  %t_11 = bitcast <8 x i64> %t_10 to <8 x double>
-  %.12 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
-  br i1 %.12, label %cold.13, label %else.14, !prof !0
-cold.13:
-  %t_5 = call <8 x double> @__clc_cbrt_special_f64x8(<8 x double> %x)
-  %t_12 = select <8 x i1> %t_4, <8 x double> %t_5, <8 x double> %t_11
-  br label %end.15
-else.14:
-  br label %end.15
-end.15:
-  %t_13 = phi <8 x double> [ %t_12, %cold.13 ], [ %t_11, %else.14 ]
-  ret <8 x double> %t_13
+  ; Below this the residual would underflow. Counted from there, ∞ and NaN come last.
+  %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
+  %size = bitcast <8 x double> %t to <8 x i64>
+  %t_2 = sub <8 x i64> %size, splat (i64 256705178760118272)
+  %t_3 = icmp uge <8 x i64> %t_2, splat (i64 8962163258467287040)
+  %t_5 = call <8 x double> @__clc_cbrt_normal_f64x8(<8 x double> %x)
+  %.6 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_3)
+  br i1 %.6, label %cold.7, label %else.8, !prof !0
+cold.7:
+  %t_4 = call <8 x double> @__clc_cbrt_special_f64x8(<8 x double> %x)
+  %t_6 = select <8 x i1> %t_3, <8 x double> %t_4, <8 x double> %t_5
+  br label %end.9
+else.8:
+  br label %end.9
+end.9:
+  %t_7 = phi <8 x double> [ %t_6, %cold.7 ], [ %t_5, %else.8 ]
+  ret <8 x double> %t_7
 }
 
 ; 1 / sqrt(x).
@@ -271,9 +224,7 @@ declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.sqrt.v8f64(<8 x double>)
 declare float @llvm.sqrt.f32(float)
-declare hidden { <16 x float>, <16 x float> } @__clc_log_reduced_f32x16(<16 x float>, <16 x float>)
 declare hidden { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float>, <16 x float>)
-declare hidden { <8 x double>, <8 x double> } @__clc_log_reduced_f64x8(<8 x double>, <8 x double>)
 declare hidden { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double>, <8 x double>)
 declare i1 @llvm.vector.reduce.or.v16i1(<16 x i1>)
 declare i1 @llvm.vector.reduce.or.v8i1(<8 x i1>)

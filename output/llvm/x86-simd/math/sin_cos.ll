@@ -2,116 +2,78 @@
 
 target triple = "x86_64-unknown-linux-gnu"
 
-; sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
+; sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
 define hidden <16 x float> @__clc_sin_by_half_turns_phase0_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
-  %t = fcmp ogt <16 x float> %x, splat (float 0x40F0000000000000)
-  %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %x, <16 x float> splat (float 0x3FD45F3060000000), <16 x float> splat (float 0x4168000000000000))
-  %k_2 = fsub <16 x float> %shifted, splat (float 0x4168000000000000)
-  %t_11 = bitcast <16 x float> %shifted to <16 x i32>
-  %t_12 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k_2, <16 x float> splat (float 0xC00921FB60000000), <16 x float> %x)
-  %t_13 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k_2, <16 x float> splat (float 0x3E7777A5C0000000), <16 x float> %t_12)
-  %t_14 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k_2, <16 x float> splat (float 0x3CEEE59DA0000000), <16 x float> %t_13)
-  %.8 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t)
-  br i1 %.8, label %cold.9, label %else.10, !prof !0
-cold.9:
-  ; After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-  %t_2 = fpext <16 x float> %x to <16 x double>
-  %.13 = call { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_x16(<16 x double> %t_2)
-  %quarters = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.13, 0
-  %high = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.13, 1
-  %low = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.13, 2
-  %k = add <16 x i64> %quarters, splat (i64 0)
-  %r = fadd <16 x double> %high, %low
-  %t_3 = lshr <16 x i64> %k, splat (i64 1)
-  %t_4 = trunc <16 x i64> %t_3 to <16 x i32>
-  %t_5 = and <16 x i64> %k, splat (i64 1)
-  %t_6 = icmp eq <16 x i64> %t_5, splat (i64 0)
-  %t_7 = call <16 x double> @llvm.fabs.v16f64(<16 x double> %r)
-  %t_8 = fsub <16 x double> splat (double 0x3FF921FB54442D18), %t_7
-  %t_9 = select <16 x i1> %t_6, <16 x double> %r, <16 x double> %t_8
-  %t_10 = fptrunc <16 x double> %t_9 to <16 x float>
-  %t_15 = select <16 x i1> %t, <16 x i32> %t_4, <16 x i32> %t_11
-  %t_16 = select <16 x i1> %t, <16 x float> %t_10, <16 x float> %t_14
-  br label %end.11
-else.10:
-  br label %end.11
-end.11:
-  %k_3 = phi <16 x i32> [ %t_15, %cold.9 ], [ %t_11, %else.10 ]
-  %r_2 = phi <16 x float> [ %t_16, %cold.9 ], [ %t_14, %else.10 ]
-  %z = fmul <16 x float> %r_2, %r_2
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3EC5DA6860000000), <16 x float> %z, <16 x float> splat (float 0xBF29F6F140000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %z, <16 x float> splat (float 0x3F8110ED40000000))
-  %s = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %z, <16 x float> splat (float 0xBFC55554C0000000))
-  %t_17 = fmul <16 x float> %r_2, %z
-  %t_18 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_17, <16 x float> %s, <16 x float> %r_2)
-  %t_19 = call <16 x float> @__clc_op_max_f32x16(<16 x float> splat (float -1.0), <16 x float> %t_18)
-  %t_20 = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 1.0), <16 x float> %t_19)
-  %t_21 = shl <16 x i32> %k_3, splat (i32 31)
-  %t_22 = bitcast <16 x i32> %t_21 to <16 x float>
-  %t_23 = bitcast <16 x float> %t_20 to <16 x i32>
-  %t_24 = bitcast <16 x float> %t_22 to <16 x i32>
-  %t_25 = and <16 x i32> %t_24, splat (i32 -2147483648)
-  %t_26 = xor <16 x i32> %t_23, %t_25
-  %t_27 = bitcast <16 x i32> %t_26 to <16 x float>
-  ret <16 x float> %t_27
+  %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  %t = fcmp ogt <16 x float> %size, splat (float 0x40F0000000000000)
+  %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %size, <16 x float> splat (float 0x3FD45F3060000000), <16 x float> splat (float 0x4168000000000000))
+  %t_3 = fsub <16 x float> %shifted, splat (float 0x4168000000000000)
+  %t_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_3, <16 x float> splat (float 0xC00921FB60000000), <16 x float> %size)
+  %t_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_3, <16 x float> splat (float 0x3E7777A5C0000000), <16 x float> %t_4)
+  %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_3, <16 x float> splat (float 0x3CEEE59DA0000000), <16 x float> %t_5)
+  %t_6 = bitcast <16 x float> %shifted to <16 x i32>
+  %t_7 = shl <16 x i32> %t_6, splat (i32 31)
+  %t_8 = bitcast <16 x float> %r to <16 x i32>
+  %t_9 = xor <16 x i32> %t_7, %t_8
+  %t_10 = bitcast <16 x float> %x to <16 x i32>
+  %signs = xor <16 x i32> %t_9, %t_10
+  %t_11 = call <16 x float> @__clc_sin_size_f32x16(<16 x float> %r)
+  %t_12 = bitcast <16 x i32> %signs to <16 x float>
+  %t_13 = bitcast <16 x float> %t_11 to <16 x i32>
+  %t_14 = bitcast <16 x float> %t_12 to <16 x i32>
+  %t_15 = and <16 x i32> %t_14, splat (i32 -2147483648)
+  %t_16 = xor <16 x i32> %t_13, %t_15
+  %t_17 = bitcast <16 x i32> %t_16 to <16 x float>
+  %.21 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t)
+  br i1 %.21, label %cold.22, label %else.23, !prof !0
+cold.22:
+  %t_2 = call <16 x float> @__clc_sin_of_huge_phase0_f32x16(<16 x float> %x)
+  %t_18 = select <16 x i1> %t, <16 x float> %t_2, <16 x float> %t_17
+  br label %end.24
+else.23:
+  br label %end.24
+end.24:
+  %t_19 = phi <16 x float> [ %t_18, %cold.22 ], [ %t_17, %else.23 ]
+  ret <16 x float> %t_19
 }
 
-; sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
+; sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
 define hidden <16 x float> @__clc_sin_by_half_turns_phase1_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
-  %t = fcmp ogt <16 x float> %x, splat (float 0x40F0000000000000)
-  %t_11 = call <16 x float> @llvm.fma.v16f32(<16 x float> %x, <16 x float> splat (float 0x3FD45F3060000000), <16 x float> splat (float 0.5))
-  %shifted = fadd <16 x float> %t_11, splat (float 0x4168000000000000)
-  %k_2 = fsub <16 x float> %shifted, splat (float 0x4168000000000000)
-  %t_12 = bitcast <16 x float> %shifted to <16 x i32>
-  %t_13 = fsub <16 x float> %k_2, splat (float 0.5)
-  %t_14 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_13, <16 x float> splat (float 0xC00921FB60000000), <16 x float> %x)
-  %t_15 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_13, <16 x float> splat (float 0x3E7777A5C0000000), <16 x float> %t_14)
-  %t_16 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_13, <16 x float> splat (float 0x3CEEE59DA0000000), <16 x float> %t_15)
-  %.10 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t)
-  br i1 %.10, label %cold.11, label %else.12, !prof !0
-cold.11:
-  ; After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-  %t_2 = fpext <16 x float> %x to <16 x double>
-  %.15 = call { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_x16(<16 x double> %t_2)
-  %quarters = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.15, 0
-  %high = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.15, 1
-  %low = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.15, 2
-  %k = add <16 x i64> %quarters, splat (i64 1)
-  %r = fadd <16 x double> %high, %low
-  %t_3 = lshr <16 x i64> %k, splat (i64 1)
-  %t_4 = trunc <16 x i64> %t_3 to <16 x i32>
-  %t_5 = and <16 x i64> %k, splat (i64 1)
-  %t_6 = icmp eq <16 x i64> %t_5, splat (i64 0)
-  %t_7 = call <16 x double> @llvm.fabs.v16f64(<16 x double> %r)
-  %t_8 = fsub <16 x double> splat (double 0x3FF921FB54442D18), %t_7
-  %t_9 = select <16 x i1> %t_6, <16 x double> %r, <16 x double> %t_8
-  %t_10 = fptrunc <16 x double> %t_9 to <16 x float>
-  %t_17 = select <16 x i1> %t, <16 x i32> %t_4, <16 x i32> %t_12
-  %t_18 = select <16 x i1> %t, <16 x float> %t_10, <16 x float> %t_16
-  br label %end.13
-else.12:
-  br label %end.13
-end.13:
-  %k_3 = phi <16 x i32> [ %t_17, %cold.11 ], [ %t_12, %else.12 ]
-  %r_2 = phi <16 x float> [ %t_18, %cold.11 ], [ %t_16, %else.12 ]
-  %z = fmul <16 x float> %r_2, %r_2
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3EC5DA6860000000), <16 x float> %z, <16 x float> splat (float 0xBF29F6F140000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %z, <16 x float> splat (float 0x3F8110ED40000000))
-  %s = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %z, <16 x float> splat (float 0xBFC55554C0000000))
-  %t_19 = fmul <16 x float> %r_2, %z
-  %t_20 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_19, <16 x float> %s, <16 x float> %r_2)
-  %t_21 = call <16 x float> @__clc_op_max_f32x16(<16 x float> splat (float -1.0), <16 x float> %t_20)
-  %t_22 = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 1.0), <16 x float> %t_21)
-  %t_23 = shl <16 x i32> %k_3, splat (i32 31)
-  %t_24 = bitcast <16 x i32> %t_23 to <16 x float>
-  %t_25 = bitcast <16 x float> %t_22 to <16 x i32>
-  %t_26 = bitcast <16 x float> %t_24 to <16 x i32>
-  %t_27 = and <16 x i32> %t_26, splat (i32 -2147483648)
-  %t_28 = xor <16 x i32> %t_25, %t_27
-  %t_29 = bitcast <16 x i32> %t_28 to <16 x float>
-  ret <16 x float> %t_29
+  %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  %t = fcmp ogt <16 x float> %size, splat (float 0x40F0000000000000)
+  ; cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
+  %t_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %size, <16 x float> splat (float 0x3FD45F3060000000), <16 x float> splat (float 0x415FFFFFE0000000))
+  %shifted = call <16 x float> @__clc_op_max_f32x16(<16 x float> splat (float 0x4160000000000000), <16 x float> %t_3)
+  %t_4 = fneg <16 x float> %size
+  %t_5 = fsub <16 x float> splat (float 0x415FFFFFE0000000), %shifted
+  %t_6 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_5, <16 x float> splat (float 0xC00921FB60000000), <16 x float> %t_4)
+  %t_7 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_5, <16 x float> splat (float 0x3E7777A5C0000000), <16 x float> %t_6)
+  %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_5, <16 x float> splat (float 0x3CEEE59DA0000000), <16 x float> %t_7)
+  %t_8 = bitcast <16 x float> %shifted to <16 x i32>
+  %t_9 = shl <16 x i32> %t_8, splat (i32 31)
+  %t_10 = bitcast <16 x float> %r to <16 x i32>
+  %t_11 = xor <16 x i32> %t_9, %t_10
+  %signs = xor <16 x i32> %t_11, splat (i32 0)
+  %t_12 = call <16 x float> @__clc_sin_size_f32x16(<16 x float> %r)
+  %t_13 = bitcast <16 x i32> %signs to <16 x float>
+  %t_14 = bitcast <16 x float> %t_12 to <16 x i32>
+  %t_15 = bitcast <16 x float> %t_13 to <16 x i32>
+  %t_16 = and <16 x i32> %t_15, splat (i32 -2147483648)
+  %t_17 = xor <16 x i32> %t_14, %t_16
+  %t_18 = bitcast <16 x i32> %t_17 to <16 x float>
+  %.22 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t)
+  br i1 %.22, label %cold.23, label %else.24, !prof !0
+cold.23:
+  %t_2 = call <16 x float> @__clc_sin_of_huge_phase1_f32x16(<16 x float> %x)
+  %t_19 = select <16 x i1> %t, <16 x float> %t_2, <16 x float> %t_18
+  br label %end.25
+else.24:
+  br label %end.25
+end.25:
+  %t_20 = phi <16 x float> [ %t_19, %cold.23 ], [ %t_18, %else.24 ]
+  ret <16 x float> %t_20
 }
 
 ; The sine and cosine of a double word of about π/4 at most.
@@ -178,6 +140,79 @@ define hidden { <8 x double>, <8 x double> } @__clc_sin_cos_reduced_f64x8(<8 x d
   ret { <8 x double>, <8 x double> } %.27
 }
 
+define hidden <16 x float> @__clc_sin_of_huge_phase0_f32x16(<16 x float> %x) noinline cold #0 {
+.entry:
+  ; After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+  %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  %t_2 = fpext <16 x float> %t to <16 x double>
+  %.3 = call { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_x16(<16 x double> %t_2)
+  %quarters = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.3, 0
+  %high = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.3, 1
+  %low = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.3, 2
+  %k = add <16 x i64> %quarters, splat (i64 0)
+  %r = fadd <16 x double> %high, %low
+  %t_3 = and <16 x i64> %k, splat (i64 1)
+  %t_4 = icmp eq <16 x i64> %t_3, splat (i64 0)
+  %t_5 = call <16 x double> @llvm.fabs.v16f64(<16 x double> %r)
+  %t_6 = fsub <16 x double> splat (double 0x3FF921FB54442D18), %t_5
+  %t_7 = select <16 x i1> %t_4, <16 x double> %r, <16 x double> %t_6
+  %r_2 = fptrunc <16 x double> %t_7 to <16 x float>
+  %t_8 = call <16 x float> @__clc_sin_size_f32x16(<16 x float> %r_2)
+  %t_9 = bitcast <16 x float> %t_8 to <16 x i32>
+  %t_10 = bitcast <16 x float> %r_2 to <16 x i32>
+  %t_11 = and <16 x i32> %t_10, splat (i32 -2147483648)
+  %t_12 = xor <16 x i32> %t_9, %t_11
+  %t_13 = bitcast <16 x i32> %t_12 to <16 x float>
+  %t_14 = trunc <16 x i64> %k to <16 x i32>
+  %t_15 = shl <16 x i32> %t_14, splat (i32 30)
+  %t_16 = bitcast <16 x i32> %t_15 to <16 x float>
+  %t_17 = bitcast <16 x float> %t_13 to <16 x i32>
+  %t_18 = bitcast <16 x float> %t_16 to <16 x i32>
+  %t_19 = and <16 x i32> %t_18, splat (i32 -2147483648)
+  %t_20 = xor <16 x i32> %t_17, %t_19
+  %y = bitcast <16 x i32> %t_20 to <16 x float>
+  %t_21 = bitcast <16 x float> %y to <16 x i32>
+  %t_22 = bitcast <16 x float> %x to <16 x i32>
+  %t_23 = and <16 x i32> %t_22, splat (i32 -2147483648)
+  %t_24 = xor <16 x i32> %t_21, %t_23
+  %t_25 = bitcast <16 x i32> %t_24 to <16 x float>
+  ret <16 x float> %t_25
+}
+
+define hidden <16 x float> @__clc_sin_of_huge_phase1_f32x16(<16 x float> %x) noinline cold #0 {
+.entry:
+  ; After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+  %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  %t_2 = fpext <16 x float> %t to <16 x double>
+  %.3 = call { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_x16(<16 x double> %t_2)
+  %quarters = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.3, 0
+  %high = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.3, 1
+  %low = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.3, 2
+  %k = add <16 x i64> %quarters, splat (i64 1)
+  %r = fadd <16 x double> %high, %low
+  %t_3 = and <16 x i64> %k, splat (i64 1)
+  %t_4 = icmp eq <16 x i64> %t_3, splat (i64 0)
+  %t_5 = call <16 x double> @llvm.fabs.v16f64(<16 x double> %r)
+  %t_6 = fsub <16 x double> splat (double 0x3FF921FB54442D18), %t_5
+  %t_7 = select <16 x i1> %t_4, <16 x double> %r, <16 x double> %t_6
+  %r_2 = fptrunc <16 x double> %t_7 to <16 x float>
+  %t_8 = call <16 x float> @__clc_sin_size_f32x16(<16 x float> %r_2)
+  %t_9 = bitcast <16 x float> %t_8 to <16 x i32>
+  %t_10 = bitcast <16 x float> %r_2 to <16 x i32>
+  %t_11 = and <16 x i32> %t_10, splat (i32 -2147483648)
+  %t_12 = xor <16 x i32> %t_9, %t_11
+  %t_13 = bitcast <16 x i32> %t_12 to <16 x float>
+  %t_14 = trunc <16 x i64> %k to <16 x i32>
+  %t_15 = shl <16 x i32> %t_14, splat (i32 30)
+  %t_16 = bitcast <16 x i32> %t_15 to <16 x float>
+  %t_17 = bitcast <16 x float> %t_13 to <16 x i32>
+  %t_18 = bitcast <16 x float> %t_16 to <16 x i32>
+  %t_19 = and <16 x i32> %t_18, splat (i32 -2147483648)
+  %t_20 = xor <16 x i32> %t_17, %t_19
+  %y = bitcast <16 x i32> %t_20 to <16 x float>
+  ret <16 x float> %y
+}
+
 ; sin(k·π/2 + r), from the sine and cosine of r.
 define hidden <16 x float> @__clc_sin_of_turns_f32x16(<16 x i32> %k, <16 x float> %both0, <16 x float> %both1) alwaysinline #0 {
 .entry:
@@ -210,6 +245,20 @@ define hidden <8 x double> @__clc_sin_of_turns_f64x8(<8 x i64> %k, <8 x double> 
   ret <8 x double> %t_10
 }
 
+; |sin r| for an r of about π/2 at most. Rounding must not carry it past 1.
+define hidden <16 x float> @__clc_sin_size_f32x16(<16 x float> %r) alwaysinline #0 {
+.entry:
+  %a = call <16 x float> @llvm.fabs.v16f32(<16 x float> %r)
+  %z = fmul <16 x float> %r, %r
+  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3EC5DA6860000000), <16 x float> %z, <16 x float> splat (float 0xBF29F6F140000000))
+  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %z, <16 x float> splat (float 0x3F8110ED40000000))
+  %s = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %z, <16 x float> splat (float 0xBFC55554C0000000))
+  %t = fmul <16 x float> %a, %z
+  %t_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> %s, <16 x float> %a)
+  %t_3 = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 1.0), <16 x float> %t_2)
+  ret <16 x float> %t_3
+}
+
 ; The cosine of x radians.
 define hidden <16 x half> @__clc_cos_f16x16(<16 x half> %x) #0 {
 .entry:
@@ -222,40 +271,39 @@ define hidden <16 x half> @__clc_cos_f16x16(<16 x half> %x) #0 {
 ; The cosine of x radians.
 define hidden <16 x float> @__clc_cos_f32x16(<16 x float> %x) #0 {
 .entry:
-  %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %.2 = call { <16 x i32>, <16 x float>, <16 x float> } @__clc_quarter_turns_f32x16(<16 x float> %size)
+  %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  %.2 = call { <16 x i32>, <16 x float>, <16 x float> } @__clc_quarter_turns_f32x16(<16 x float> %t)
   %k = extractvalue { <16 x i32>, <16 x float>, <16 x float> } %.2, 0
   %r0 = extractvalue { <16 x i32>, <16 x float>, <16 x float> } %.2, 1
   %r1 = extractvalue { <16 x i32>, <16 x float>, <16 x float> } %.2, 2
-  %t = add <16 x i32> %k, splat (i32 1)
+  %t_2 = add <16 x i32> %k, splat (i32 1)
   %.7 = call { <16 x float>, <16 x float> } @__clc_sin_cos_reduced_f32x16(<16 x float> %r0, <16 x float> %r1)
-  %t_2 = extractvalue { <16 x float>, <16 x float> } %.7, 0
-  %t_3 = extractvalue { <16 x float>, <16 x float> } %.7, 1
-  %t_4 = call <16 x float> @__clc_sin_of_turns_f32x16(<16 x i32> %t, <16 x float> %t_2, <16 x float> %t_3)
-  ret <16 x float> %t_4
+  %t_3 = extractvalue { <16 x float>, <16 x float> } %.7, 0
+  %t_4 = extractvalue { <16 x float>, <16 x float> } %.7, 1
+  %t_5 = call <16 x float> @__clc_sin_of_turns_f32x16(<16 x i32> %t_2, <16 x float> %t_3, <16 x float> %t_4)
+  ret <16 x float> %t_5
 }
 
 ; The cosine of x radians.
 define hidden <8 x double> @__clc_cos_f64x8(<8 x double> %x) #0 {
 .entry:
-  %size = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
-  %.2 = call { <8 x i64>, <8 x double>, <8 x double> } @__clc_quarter_turns_f64x8(<8 x double> %size)
+  %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
+  %.2 = call { <8 x i64>, <8 x double>, <8 x double> } @__clc_quarter_turns_f64x8(<8 x double> %t)
   %k = extractvalue { <8 x i64>, <8 x double>, <8 x double> } %.2, 0
   %r0 = extractvalue { <8 x i64>, <8 x double>, <8 x double> } %.2, 1
   %r1 = extractvalue { <8 x i64>, <8 x double>, <8 x double> } %.2, 2
-  %t = add <8 x i64> %k, splat (i64 1)
+  %t_2 = add <8 x i64> %k, splat (i64 1)
   %.7 = call { <8 x double>, <8 x double> } @__clc_sin_cos_reduced_f64x8(<8 x double> %r0, <8 x double> %r1)
-  %t_2 = extractvalue { <8 x double>, <8 x double> } %.7, 0
-  %t_3 = extractvalue { <8 x double>, <8 x double> } %.7, 1
-  %t_4 = call <8 x double> @__clc_sin_of_turns_f64x8(<8 x i64> %t, <8 x double> %t_2, <8 x double> %t_3)
-  ret <8 x double> %t_4
+  %t_3 = extractvalue { <8 x double>, <8 x double> } %.7, 0
+  %t_4 = extractvalue { <8 x double>, <8 x double> } %.7, 1
+  %t_5 = call <8 x double> @__clc_sin_of_turns_f64x8(<8 x i64> %t_2, <8 x double> %t_3, <8 x double> %t_4)
+  ret <8 x double> %t_5
 }
 
 ; The cosine of x radians.
 define hidden <16 x float> @__clc_cos_fast_f32x16(<16 x float> %x) #0 {
 .entry:
-  %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %t = call <16 x float> @__clc_sin_by_half_turns_phase1_f32x16(<16 x float> %size)
+  %t = call <16 x float> @__clc_sin_by_half_turns_phase1_f32x16(<16 x float> %x)
   ret <16 x float> %t
 }
 
@@ -271,54 +319,48 @@ define hidden <16 x half> @__clc_sin_f16x16(<16 x half> %x) #0 {
 ; The sine of x radians.
 define hidden <16 x float> @__clc_sin_f32x16(<16 x float> %x) #0 {
 .entry:
-  %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %.2 = call { <16 x i32>, <16 x float>, <16 x float> } @__clc_quarter_turns_f32x16(<16 x float> %size)
+  %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  %.2 = call { <16 x i32>, <16 x float>, <16 x float> } @__clc_quarter_turns_f32x16(<16 x float> %t)
   %k = extractvalue { <16 x i32>, <16 x float>, <16 x float> } %.2, 0
   %r0 = extractvalue { <16 x i32>, <16 x float>, <16 x float> } %.2, 1
   %r1 = extractvalue { <16 x i32>, <16 x float>, <16 x float> } %.2, 2
   %.6 = call { <16 x float>, <16 x float> } @__clc_sin_cos_reduced_f32x16(<16 x float> %r0, <16 x float> %r1)
-  %t = extractvalue { <16 x float>, <16 x float> } %.6, 0
-  %t_2 = extractvalue { <16 x float>, <16 x float> } %.6, 1
-  %y = call <16 x float> @__clc_sin_of_turns_f32x16(<16 x i32> %k, <16 x float> %t, <16 x float> %t_2)
-  %t_3 = bitcast <16 x float> %y to <16 x i32>
-  %t_4 = bitcast <16 x float> %x to <16 x i32>
-  %t_5 = and <16 x i32> %t_4, splat (i32 -2147483648)
-  %t_6 = xor <16 x i32> %t_3, %t_5
-  %t_7 = bitcast <16 x i32> %t_6 to <16 x float>
-  ret <16 x float> %t_7
+  %t_2 = extractvalue { <16 x float>, <16 x float> } %.6, 0
+  %t_3 = extractvalue { <16 x float>, <16 x float> } %.6, 1
+  %t_4 = call <16 x float> @__clc_sin_of_turns_f32x16(<16 x i32> %k, <16 x float> %t_2, <16 x float> %t_3)
+  %t_5 = bitcast <16 x float> %t_4 to <16 x i32>
+  %t_6 = bitcast <16 x float> %x to <16 x i32>
+  %t_7 = and <16 x i32> %t_6, splat (i32 -2147483648)
+  %t_8 = xor <16 x i32> %t_5, %t_7
+  %t_9 = bitcast <16 x i32> %t_8 to <16 x float>
+  ret <16 x float> %t_9
 }
 
 ; The sine of x radians.
 define hidden <8 x double> @__clc_sin_f64x8(<8 x double> %x) #0 {
 .entry:
-  %size = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
-  %.2 = call { <8 x i64>, <8 x double>, <8 x double> } @__clc_quarter_turns_f64x8(<8 x double> %size)
+  %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
+  %.2 = call { <8 x i64>, <8 x double>, <8 x double> } @__clc_quarter_turns_f64x8(<8 x double> %t)
   %k = extractvalue { <8 x i64>, <8 x double>, <8 x double> } %.2, 0
   %r0 = extractvalue { <8 x i64>, <8 x double>, <8 x double> } %.2, 1
   %r1 = extractvalue { <8 x i64>, <8 x double>, <8 x double> } %.2, 2
   %.6 = call { <8 x double>, <8 x double> } @__clc_sin_cos_reduced_f64x8(<8 x double> %r0, <8 x double> %r1)
-  %t = extractvalue { <8 x double>, <8 x double> } %.6, 0
-  %t_2 = extractvalue { <8 x double>, <8 x double> } %.6, 1
-  %y = call <8 x double> @__clc_sin_of_turns_f64x8(<8 x i64> %k, <8 x double> %t, <8 x double> %t_2)
-  %t_3 = bitcast <8 x double> %y to <8 x i64>
-  %t_4 = bitcast <8 x double> %x to <8 x i64>
-  %t_5 = and <8 x i64> %t_4, splat (i64 -9223372036854775808)
-  %t_6 = xor <8 x i64> %t_3, %t_5
-  %t_7 = bitcast <8 x i64> %t_6 to <8 x double>
-  ret <8 x double> %t_7
+  %t_2 = extractvalue { <8 x double>, <8 x double> } %.6, 0
+  %t_3 = extractvalue { <8 x double>, <8 x double> } %.6, 1
+  %t_4 = call <8 x double> @__clc_sin_of_turns_f64x8(<8 x i64> %k, <8 x double> %t_2, <8 x double> %t_3)
+  %t_5 = bitcast <8 x double> %t_4 to <8 x i64>
+  %t_6 = bitcast <8 x double> %x to <8 x i64>
+  %t_7 = and <8 x i64> %t_6, splat (i64 -9223372036854775808)
+  %t_8 = xor <8 x i64> %t_5, %t_7
+  %t_9 = bitcast <8 x i64> %t_8 to <8 x double>
+  ret <8 x double> %t_9
 }
 
 ; The sine of x radians.
 define hidden <16 x float> @__clc_sin_fast_f32x16(<16 x float> %x) #0 {
 .entry:
-  %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %y = call <16 x float> @__clc_sin_by_half_turns_phase0_f32x16(<16 x float> %size)
-  %t = bitcast <16 x float> %y to <16 x i32>
-  %t_2 = bitcast <16 x float> %x to <16 x i32>
-  %t_3 = and <16 x i32> %t_2, splat (i32 -2147483648)
-  %t_4 = xor <16 x i32> %t, %t_3
-  %t_5 = bitcast <16 x i32> %t_4 to <16 x float>
-  ret <16 x float> %t_5
+  %t = call <16 x float> @__clc_sin_by_half_turns_phase0_f32x16(<16 x float> %x)
+  ret <16 x float> %t
 }
 
 ; The sine and the cosine of x radians.

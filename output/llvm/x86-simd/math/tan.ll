@@ -2,6 +2,20 @@
 
 target triple = "x86_64-unknown-linux-gnu"
 
+define hidden <16 x float> @__clc_tan_of_huge_fast_f32x16(<16 x float> %size) noinline cold #0 {
+.entry:
+  %t = fpext <16 x float> %size to <16 x double>
+  %.2 = call { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_x16(<16 x double> %t)
+  %k = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.2, 0
+  %high = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.2, 1
+  %low = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.2, 2
+  %t_2 = trunc <16 x i64> %k to <16 x i32>
+  %t_3 = fadd <16 x double> %high, %low
+  %t_4 = fptrunc <16 x double> %t_3 to <16 x float>
+  %t_5 = call <16 x float> @__clc_tan_short_fast_f32x16(<16 x i32> %t_2, <16 x float> %t_4)
+  ret <16 x float> %t_5
+}
+
 ; tan(k·π/2 + r) for a double word r of about π/4 at most.
 define hidden <16 x float> @__clc_tan_of_turns_f32x16(<16 x i32> %k, <16 x float> %r0, <16 x float> %r1) alwaysinline #0 {
 .entry:
@@ -86,9 +100,10 @@ define hidden <8 x double> @__clc_tan_of_turns_f64x8(<8 x i64> %k, <8 x double> 
 define hidden <16 x float> @__clc_tan_short_fast_f32x16(<16 x i32> %k, <16 x float> %r) alwaysinline #0 {
 .entry:
   %z = fmul <16 x float> %r, %r
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBF303BF260000000), <16 x float> %z, <16 x float> splat (float 0xBF612D8AC0000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %z, <16 x float> splat (float 0xBF96C27CA0000000))
-  %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %z, <16 x float> splat (float 0xBFD5555440000000))
+  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBF96C27CA0000000), <16 x float> %z, <16 x float> splat (float 0xBFD5555440000000))
+  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBF303BF260000000), <16 x float> %z, <16 x float> splat (float 0xBF612D8AC0000000))
+  %z2 = fmul <16 x float> %z, %z
+  %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %z2, <16 x float> %p)
   %c = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %t, <16 x float> splat (float 1.0))
   %t_2 = and <16 x i32> %k, splat (i32 1)
   %even = icmp eq <16 x i32> %t_2, splat (i32 0)
@@ -152,16 +167,30 @@ define hidden <8 x double> @__clc_tan_f64x8(<8 x double> %x) #0 {
 define hidden <16 x float> @__clc_tan_fast_f32x16(<16 x float> %x) #0 {
 .entry:
   %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %.2 = call { <16 x i32>, <16 x float> } @__clc_quarter_turns_short_f32x16(<16 x float> %size)
-  %k = extractvalue { <16 x i32>, <16 x float> } %.2, 0
-  %r = extractvalue { <16 x i32>, <16 x float> } %.2, 1
-  %y = call <16 x float> @__clc_tan_short_fast_f32x16(<16 x i32> %k, <16 x float> %r)
-  %t = bitcast <16 x float> %y to <16 x i32>
-  %t_2 = bitcast <16 x float> %x to <16 x i32>
-  %t_3 = and <16 x i32> %t_2, splat (i32 -2147483648)
-  %t_4 = xor <16 x i32> %t, %t_3
-  %t_5 = bitcast <16 x i32> %t_4 to <16 x float>
-  ret <16 x float> %t_5
+  %t = fcmp ogt <16 x float> %size, splat (float 0x40F0000000000000)
+  %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %size, <16 x float> splat (float 0x3FE45F3060000000), <16 x float> splat (float 0x4168000000000000))
+  %t_3 = bitcast <16 x float> %shifted to <16 x i32>
+  %t_4 = fsub <16 x float> %shifted, splat (float 0x4168000000000000)
+  %t_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_4, <16 x float> splat (float 0xBFF921FB60000000), <16 x float> %size)
+  %t_6 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_4, <16 x float> splat (float 0x3E6777A5C0000000), <16 x float> %t_5)
+  %t_7 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_4, <16 x float> splat (float 0x3CDEE59DA0000000), <16 x float> %t_6)
+  %t_8 = call <16 x float> @__clc_tan_short_fast_f32x16(<16 x i32> %t_3, <16 x float> %t_7)
+  %.10 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t)
+  br i1 %.10, label %cold.11, label %else.12, !prof !0
+cold.11:
+  %t_2 = call <16 x float> @__clc_tan_of_huge_fast_f32x16(<16 x float> %size)
+  %t_9 = select <16 x i1> %t, <16 x float> %t_2, <16 x float> %t_8
+  br label %end.13
+else.12:
+  br label %end.13
+end.13:
+  %y = phi <16 x float> [ %t_9, %cold.11 ], [ %t_8, %else.12 ]
+  %t_10 = bitcast <16 x float> %y to <16 x i32>
+  %t_11 = bitcast <16 x float> %x to <16 x i32>
+  %t_12 = and <16 x i32> %t_11, splat (i32 -2147483648)
+  %t_13 = xor <16 x i32> %t_10, %t_12
+  %t_14 = bitcast <16 x i32> %t_13 to <16 x float>
+  ret <16 x float> %t_14
 }
 
 ; tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
@@ -269,8 +298,8 @@ declare hidden { <16 x float>, <16 x float> } @__clc_dw_div_f32x16(<16 x float>,
 declare hidden { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float>, <16 x float>)
 declare hidden { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float>, <16 x float>)
 declare hidden { <16 x i32>, <16 x float> } @__clc_nearest_half_f32x16(<16 x float>)
-declare hidden { <16 x i32>, <16 x float> } @__clc_quarter_turns_short_f32x16(<16 x float>)
 declare hidden { <16 x i32>, <16 x float>, <16 x float> } @__clc_quarter_turns_f32x16(<16 x float>)
+declare hidden { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_x16(<16 x double>)
 declare hidden { <8 x double>, <8 x double> } @__clc_dw_div_f64x8(<8 x double>, <8 x double>, <8 x double>, <8 x double>)
 declare hidden { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double>, <8 x double>)
 declare hidden { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double>, <8 x double>)

@@ -17,7 +17,7 @@ slice_functions! {
 slice_functions! {
     "x radians in degrees.\n\nWithin 2 ULP."
     degrees_f32(x: f32) -> (out: f32) = v256::degrees_f32x8;
-    degrees_f64(x: f64) -> (out: f64) = v256::degrees_f64x4;
+    degrees_f64(x: f64) -> (out: f64) = v256::degrees_f64x8;
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
@@ -30,7 +30,7 @@ slice_functions! {
 slice_functions! {
     "x degrees in radians.\n\nWithin 2 ULP."
     radians_f32(x: f32) -> (out: f32) = v256::radians_f32x8;
-    radians_f64(x: f64) -> (out: f64) = v256::radians_f64x4;
+    radians_f64(x: f64) -> (out: f64) = v256::radians_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -42,7 +42,7 @@ slice_functions! {
 slice_functions! {
     "e to the power x.\n\nWithin 3 ULP."
     exp_f32(x: f32) -> (out: f32) = v256::exp_fast_f32x8;
-    exp_f64(x: f64) -> (out: f64) = v256::exp_fast_f64x4;
+    exp_f64(x: f64) -> (out: f64) = v256::exp_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -54,7 +54,7 @@ slice_functions! {
 slice_functions! {
     "2 to the power x.\n\nWithin 3 ULP."
     exp2_f32(x: f32) -> (out: f32) = v256::exp2_fast_f32x8;
-    exp2_f64(x: f64) -> (out: f64) = v256::exp2_fast_f64x4;
+    exp2_f64(x: f64) -> (out: f64) = v256::exp2_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -66,7 +66,7 @@ slice_functions! {
 slice_functions! {
     "10 to the power x.\n\nWithin 3 ULP."
     exp10_f32(x: f32) -> (out: f32) = v256::exp10_fast_f32x8;
-    exp10_f64(x: f64) -> (out: f64) = v256::exp10_fast_f64x4;
+    exp10_f64(x: f64) -> (out: f64) = v256::exp10_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -78,7 +78,7 @@ slice_functions! {
 slice_functions! {
     "e^x - 1, accurate near 0.\n\nWithin 3 ULP."
     expm1_f32(x: f32) -> (out: f32) = v256::expm1_fast_f32x8;
-    expm1_f64(x: f64) -> (out: f64) = v256::expm1_fast_f64x4;
+    expm1_f64(x: f64) -> (out: f64) = v256::expm1_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -90,7 +90,7 @@ slice_functions! {
 slice_functions! {
     "The natural logarithm.\n\nWithin 3 ULP."
     log_f32(x: f32) -> (out: f32) = v256::log_fast_f32x8;
-    log_f64(x: f64) -> (out: f64) = v256::log_fast_f64x4;
+    log_f64(x: f64) -> (out: f64) = v256::log_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -102,7 +102,7 @@ slice_functions! {
 slice_functions! {
     "The logarithm to base 2.\n\nWithin 3 ULP."
     log2_f32(x: f32) -> (out: f32) = v256::log2_fast_f32x8;
-    log2_f64(x: f64) -> (out: f64) = v256::log2_fast_f64x4;
+    log2_f64(x: f64) -> (out: f64) = v256::log2_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -114,7 +114,7 @@ slice_functions! {
 slice_functions! {
     "The logarithm to base 10.\n\nWithin 3 ULP."
     log10_f32(x: f32) -> (out: f32) = v256::log10_fast_f32x8;
-    log10_f64(x: f64) -> (out: f64) = v256::log10_fast_f64x4;
+    log10_f64(x: f64) -> (out: f64) = v256::log10_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -126,7 +126,7 @@ slice_functions! {
 slice_functions! {
     "ln(1 + x), accurate near 0.\n\nWithin 2 ULP."
     log1p_f32(x: f32) -> (out: f32) = v256::log1p_fast_f32x8;
-    log1p_f64(x: f64) -> (out: f64) = v256::log1p_fast_f64x4;
+    log1p_f64(x: f64) -> (out: f64) = v256::log1p_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -138,7 +138,7 @@ slice_functions! {
 slice_functions! {
     "The hyperbolic sine.\n\nWithin 4 ULP."
     sinh_f32(x: f32) -> (out: f32) = v256::sinh_fast_f32x8;
-    sinh_f64(x: f64) -> (out: f64) = v256::sinh_fast_f64x4;
+    sinh_f64(x: f64) -> (out: f64) = v256::sinh_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -150,7 +150,7 @@ slice_functions! {
 slice_functions! {
     "The hyperbolic cosine.\n\nWithin 4 ULP."
     cosh_f32(x: f32) -> (out: f32) = v256::cosh_fast_f32x8;
-    cosh_f64(x: f64) -> (out: f64) = v256::cosh_fast_f64x4;
+    cosh_f64(x: f64) -> (out: f64) = v256::cosh_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -162,7 +162,7 @@ slice_functions! {
 slice_functions! {
     "The hyperbolic tangent.\n\nWithin 4 ULP."
     tanh_f32(x: f32) -> (out: f32) = v256::tanh_fast_f32x8;
-    tanh_f64(x: f64) -> (out: f64) = v256::tanh_fast_f64x4;
+    tanh_f64(x: f64) -> (out: f64) = v256::tanh_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -174,7 +174,7 @@ slice_functions! {
 slice_functions! {
     "The inverse hyperbolic sine.\n\nWithin 4 ULP."
     asinh_f32(x: f32) -> (out: f32) = v256::asinh_fast_f32x8;
-    asinh_f64(x: f64) -> (out: f64) = v256::asinh_fast_f64x4;
+    asinh_f64(x: f64) -> (out: f64) = v256::asinh_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -186,7 +186,7 @@ slice_functions! {
 slice_functions! {
     "The inverse hyperbolic cosine.\n\nWithin 4 ULP."
     acosh_f32(x: f32) -> (out: f32) = v256::acosh_fast_f32x8;
-    acosh_f64(x: f64) -> (out: f64) = v256::acosh_fast_f64x4;
+    acosh_f64(x: f64) -> (out: f64) = v256::acosh_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -198,7 +198,7 @@ slice_functions! {
 slice_functions! {
     "The inverse hyperbolic tangent.\n\nWithin 4 ULP."
     atanh_f32(x: f32) -> (out: f32) = v256::atanh_fast_f32x8;
-    atanh_f64(x: f64) -> (out: f64) = v256::atanh_fast_f64x4;
+    atanh_f64(x: f64) -> (out: f64) = v256::atanh_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -210,7 +210,7 @@ slice_functions! {
 slice_functions! {
     "x to the power y.\n\nWithin 4 ULP."
     pow_f32(x: f32, y: f32) -> (out: f32) = v256::pow_fast_f32x8;
-    pow_f64(x: f64, y: f64) -> (out: f64) = v256::pow_fast_f64x4;
+    pow_f64(x: f64, y: f64) -> (out: f64) = v256::pow_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -222,7 +222,7 @@ slice_functions! {
 slice_functions! {
     "x to the integer power n.\n\nWithin 4 ULP."
     pown_f32_i32(x: f32, n: i32) -> (out: f32) = v256::pown_fast_f32x8;
-    pown_f64_i32(x: f64, n: i32) -> (out: f64) = v256::pown_fast_f64x4;
+    pown_f64_i32(x: f64, n: i32) -> (out: f64) = v256::pown_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -234,7 +234,7 @@ slice_functions! {
 slice_functions! {
     "x to the power y, as exp(y \\* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.\n\nWithin 4 ULP."
     powr_f32(x: f32, y: f32) -> (out: f32) = v256::powr_fast_f32x8;
-    powr_f64(x: f64, y: f64) -> (out: f64) = v256::powr_fast_f64x4;
+    powr_f64(x: f64, y: f64) -> (out: f64) = v256::powr_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -246,7 +246,7 @@ slice_functions! {
 slice_functions! {
     "The n-th root of x. NaN if n is 0, or if n is even and x is negative.\n\nWithin 4 ULP."
     rootn_f32_i32(x: f32, n: i32) -> (out: f32) = v256::rootn_fast_f32x8;
-    rootn_f64_i32(x: f64, n: i32) -> (out: f64) = v256::rootn_fast_f64x4;
+    rootn_f64_i32(x: f64, n: i32) -> (out: f64) = v256::rootn_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -258,7 +258,7 @@ slice_functions! {
 slice_functions! {
     "The cube root.\n\nWithin 2 ULP."
     cbrt_f32(x: f32) -> (out: f32) = v256::cbrt_fast_f32x8;
-    cbrt_f64(x: f64) -> (out: f64) = v256::cbrt_fast_f64x4;
+    cbrt_f64(x: f64) -> (out: f64) = v256::cbrt_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -270,7 +270,7 @@ slice_functions! {
 slice_functions! {
     "1 / sqrt(x).\n\nWithin 2 ULP."
     rsqrt_f32(x: f32) -> (out: f32) = v256::rsqrt_fast_f32x8;
-    rsqrt_f64(x: f64) -> (out: f64) = v256::rsqrt_fast_f64x4;
+    rsqrt_f64(x: f64) -> (out: f64) = v256::rsqrt_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -282,7 +282,7 @@ slice_functions! {
 slice_functions! {
     "sqrt(x² + y²), without overflow or underflow on the way.\n\nWithin 4 ULP."
     hypot_f32(x: f32, y: f32) -> (out: f32) = v256::hypot_fast_f32x8;
-    hypot_f64(x: f64, y: f64) -> (out: f64) = v256::hypot_fast_f64x4;
+    hypot_f64(x: f64, y: f64) -> (out: f64) = v256::hypot_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -294,7 +294,7 @@ slice_functions! {
 slice_functions! {
     "The error function.\n\nWithin 4 ULP."
     erf_f32(x: f32) -> (out: f32) = v256::erf_fast_f32x8;
-    erf_f64(x: f64) -> (out: f64) = v256::erf_fast_f64x4;
+    erf_f64(x: f64) -> (out: f64) = v256::erf_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -306,7 +306,7 @@ slice_functions! {
 slice_functions! {
     "The complementary error function, 1 - erf(x).\n\nWithin 4 ULP."
     erfc_f32(x: f32) -> (out: f32) = v256::erfc_fast_f32x8;
-    erfc_f64(x: f64) -> (out: f64) = v256::erfc_fast_f64x4;
+    erfc_f64(x: f64) -> (out: f64) = v256::erfc_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -318,7 +318,7 @@ slice_functions! {
 slice_functions! {
     "The gamma function.\n\nWithin 4 ULP."
     tgamma_f32(x: f32) -> (out: f32) = v256::tgamma_fast_f32x8;
-    tgamma_f64(x: f64) -> (out: f64) = v256::tgamma_fast_f64x4;
+    tgamma_f64(x: f64) -> (out: f64) = v256::tgamma_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -330,7 +330,7 @@ slice_functions! {
 slice_functions! {
     "ln\\|Γ(x)\\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.\n\nWithin 4 ULP, or within an absolute error of 4 times if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
     lgamma_f32(x: f32) -> (out: f32) = v256::lgamma_fast_f32x8;
-    lgamma_f64(x: f64) -> (out: f64) = v256::lgamma_fast_f64x4;
+    lgamma_f64(x: f64) -> (out: f64) = v256::lgamma_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -342,7 +342,7 @@ slice_functions! {
 slice_functions! {
     "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 4 ULP, or within an absolute error of 4 times if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
     lgamma_r_f32(x: f32) -> (out: f32, out1: i32) = v256::lgamma_r_fast_f32x8;
-    lgamma_r_f64(x: f64) -> (out: f64, out1: i32) = v256::lgamma_r_fast_f64x4;
+    lgamma_r_f64(x: f64) -> (out: f64, out1: i32) = v256::lgamma_r_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -354,7 +354,7 @@ slice_functions! {
 slice_functions! {
     "The sine of x radians.\n\nWithin 4 ULP."
     sin_f32(x: f32) -> (out: f32) = v256::sin_fast_f32x8;
-    sin_f64(x: f64) -> (out: f64) = v256::sin_fast_f64x4;
+    sin_f64(x: f64) -> (out: f64) = v256::sin_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -366,7 +366,7 @@ slice_functions! {
 slice_functions! {
     "The cosine of x radians.\n\nWithin 4 ULP."
     cos_f32(x: f32) -> (out: f32) = v256::cos_fast_f32x8;
-    cos_f64(x: f64) -> (out: f64) = v256::cos_fast_f64x4;
+    cos_f64(x: f64) -> (out: f64) = v256::cos_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -378,7 +378,7 @@ slice_functions! {
 slice_functions! {
     "The sine and the cosine of x radians.\n\nWithin 4 ULP."
     sincos_f32(x: f32) -> (out: f32, out1: f32) = v256::sincos_fast_f32x8;
-    sincos_f64(x: f64) -> (out: f64, out1: f64) = v256::sincos_fast_f64x4;
+    sincos_f64(x: f64) -> (out: f64, out1: f64) = v256::sincos_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -390,7 +390,7 @@ slice_functions! {
 slice_functions! {
     "The tangent of x radians.\n\nWithin 4 ULP."
     tan_f32(x: f32) -> (out: f32) = v256::tan_fast_f32x8;
-    tan_f64(x: f64) -> (out: f64) = v256::tan_fast_f64x4;
+    tan_f64(x: f64) -> (out: f64) = v256::tan_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -402,7 +402,7 @@ slice_functions! {
 slice_functions! {
     "sin(πx). An integer gives a zero with the sign of x.\n\nWithin 4 ULP."
     sinpi_f32(x: f32) -> (out: f32) = v256::sinpi_fast_f32x8;
-    sinpi_f64(x: f64) -> (out: f64) = v256::sinpi_fast_f64x4;
+    sinpi_f64(x: f64) -> (out: f64) = v256::sinpi_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -414,7 +414,7 @@ slice_functions! {
 slice_functions! {
     "cos(πx). Its zeros are +0.\n\nWithin 4 ULP."
     cospi_f32(x: f32) -> (out: f32) = v256::cospi_fast_f32x8;
-    cospi_f64(x: f64) -> (out: f64) = v256::cospi_fast_f64x4;
+    cospi_f64(x: f64) -> (out: f64) = v256::cospi_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -426,7 +426,7 @@ slice_functions! {
 slice_functions! {
     "tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).\n\nWithin 4 ULP."
     tanpi_f32(x: f32) -> (out: f32) = v256::tanpi_fast_f32x8;
-    tanpi_f64(x: f64) -> (out: f64) = v256::tanpi_fast_f64x4;
+    tanpi_f64(x: f64) -> (out: f64) = v256::tanpi_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -438,7 +438,7 @@ slice_functions! {
 slice_functions! {
     "The angle in \\[-π/2, π/2\\] whose sine is x.\n\nWithin 4 ULP."
     asin_f32(x: f32) -> (out: f32) = v256::asin_fast_f32x8;
-    asin_f64(x: f64) -> (out: f64) = v256::asin_fast_f64x4;
+    asin_f64(x: f64) -> (out: f64) = v256::asin_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -450,7 +450,7 @@ slice_functions! {
 slice_functions! {
     "The angle in \\[0, π\\] whose cosine is x.\n\nWithin 4 ULP."
     acos_f32(x: f32) -> (out: f32) = v256::acos_fast_f32x8;
-    acos_f64(x: f64) -> (out: f64) = v256::acos_fast_f64x4;
+    acos_f64(x: f64) -> (out: f64) = v256::acos_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -462,7 +462,7 @@ slice_functions! {
 slice_functions! {
     "The angle in \\[-π/2, π/2\\] whose tangent is x.\n\nWithin 4 ULP."
     atan_f32(x: f32) -> (out: f32) = v256::atan_fast_f32x8;
-    atan_f64(x: f64) -> (out: f64) = v256::atan_fast_f64x4;
+    atan_f64(x: f64) -> (out: f64) = v256::atan_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -474,7 +474,7 @@ slice_functions! {
 slice_functions! {
     "The angle of the point (x, y), in \\[-π, π\\], with the sign of y.\n\nWithin 4 ULP."
     atan2_f32(y: f32, x: f32) -> (out: f32) = v256::atan2_fast_f32x8;
-    atan2_f64(y: f64, x: f64) -> (out: f64) = v256::atan2_fast_f64x4;
+    atan2_f64(y: f64, x: f64) -> (out: f64) = v256::atan2_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -486,7 +486,7 @@ slice_functions! {
 slice_functions! {
     "asin(x) / π.\n\nWithin 4 ULP."
     asinpi_f32(x: f32) -> (out: f32) = v256::asinpi_fast_f32x8;
-    asinpi_f64(x: f64) -> (out: f64) = v256::asinpi_fast_f64x4;
+    asinpi_f64(x: f64) -> (out: f64) = v256::asinpi_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -498,7 +498,7 @@ slice_functions! {
 slice_functions! {
     "acos(x) / π.\n\nWithin 4 ULP."
     acospi_f32(x: f32) -> (out: f32) = v256::acospi_fast_f32x8;
-    acospi_f64(x: f64) -> (out: f64) = v256::acospi_fast_f64x4;
+    acospi_f64(x: f64) -> (out: f64) = v256::acospi_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -510,7 +510,7 @@ slice_functions! {
 slice_functions! {
     "atan(x) / π.\n\nWithin 4 ULP."
     atanpi_f32(x: f32) -> (out: f32) = v256::atanpi_fast_f32x8;
-    atanpi_f64(x: f64) -> (out: f64) = v256::atanpi_fast_f64x4;
+    atanpi_f64(x: f64) -> (out: f64) = v256::atanpi_fast_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -522,7 +522,7 @@ slice_functions! {
 slice_functions! {
     "atan2(y, x) / π.\n\nWithin 4 ULP."
     atan2pi_f32(y: f32, x: f32) -> (out: f32) = v256::atan2pi_fast_f32x8;
-    atan2pi_f64(y: f64, x: f64) -> (out: f64) = v256::atan2pi_fast_f64x4;
+    atan2pi_f64(y: f64, x: f64) -> (out: f64) = v256::atan2pi_fast_f64x8;
 }
 
 register_functions! {

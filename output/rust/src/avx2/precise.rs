@@ -107,7 +107,7 @@ slice_functions! {
 slice_functions! {
     "x radians in degrees.\n\nWithin 1 ULP."
     degrees_f32(x: f32) -> (out: f32) = v256::degrees_f32x8;
-    degrees_f64(x: f64) -> (out: f64) = v256::degrees_f64x4;
+    degrees_f64(x: f64) -> (out: f64) = v256::degrees_f64x8;
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
@@ -120,7 +120,7 @@ slice_functions! {
 slice_functions! {
     "x degrees in radians.\n\nWithin 1 ULP."
     radians_f32(x: f32) -> (out: f32) = v256::radians_f32x8;
-    radians_f64(x: f64) -> (out: f64) = v256::radians_f64x4;
+    radians_f64(x: f64) -> (out: f64) = v256::radians_f64x8;
 }
 
 #[cfg(feature = "convert")]
@@ -1610,7 +1610,7 @@ slice_functions! {
 slice_functions! {
     "e to the power x.\n\nWithin 1 ULP."
     exp_f32(x: f32) -> (out: f32) = v256::exp_f32x8;
-    exp_f64(x: f64) -> (out: f64) = v256::exp_f64x4;
+    exp_f64(x: f64) -> (out: f64) = v256::exp_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1622,7 +1622,7 @@ slice_functions! {
 slice_functions! {
     "2 to the power x.\n\nWithin 1 ULP."
     exp2_f32(x: f32) -> (out: f32) = v256::exp2_f32x8;
-    exp2_f64(x: f64) -> (out: f64) = v256::exp2_f64x4;
+    exp2_f64(x: f64) -> (out: f64) = v256::exp2_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1634,7 +1634,7 @@ slice_functions! {
 slice_functions! {
     "10 to the power x.\n\nWithin 1 ULP."
     exp10_f32(x: f32) -> (out: f32) = v256::exp10_f32x8;
-    exp10_f64(x: f64) -> (out: f64) = v256::exp10_f64x4;
+    exp10_f64(x: f64) -> (out: f64) = v256::exp10_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1646,7 +1646,7 @@ slice_functions! {
 slice_functions! {
     "e^x - 1, accurate near 0.\n\nWithin 1 ULP."
     expm1_f32(x: f32) -> (out: f32) = v256::expm1_f32x8;
-    expm1_f64(x: f64) -> (out: f64) = v256::expm1_f64x4;
+    expm1_f64(x: f64) -> (out: f64) = v256::expm1_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1658,7 +1658,7 @@ slice_functions! {
 slice_functions! {
     "The natural logarithm.\n\nWithin 1 ULP."
     log_f32(x: f32) -> (out: f32) = v256::log_f32x8;
-    log_f64(x: f64) -> (out: f64) = v256::log_f64x4;
+    log_f64(x: f64) -> (out: f64) = v256::log_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1670,7 +1670,7 @@ slice_functions! {
 slice_functions! {
     "The logarithm to base 2.\n\nWithin 1 ULP."
     log2_f32(x: f32) -> (out: f32) = v256::log2_f32x8;
-    log2_f64(x: f64) -> (out: f64) = v256::log2_f64x4;
+    log2_f64(x: f64) -> (out: f64) = v256::log2_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1682,7 +1682,7 @@ slice_functions! {
 slice_functions! {
     "The logarithm to base 10.\n\nWithin 1 ULP."
     log10_f32(x: f32) -> (out: f32) = v256::log10_f32x8;
-    log10_f64(x: f64) -> (out: f64) = v256::log10_f64x4;
+    log10_f64(x: f64) -> (out: f64) = v256::log10_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1694,7 +1694,7 @@ slice_functions! {
 slice_functions! {
     "ln(1 + x), accurate near 0.\n\nWithin 1 ULP."
     log1p_f32(x: f32) -> (out: f32) = v256::log1p_f32x8;
-    log1p_f64(x: f64) -> (out: f64) = v256::log1p_f64x4;
+    log1p_f64(x: f64) -> (out: f64) = v256::log1p_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1706,7 +1706,7 @@ slice_functions! {
 slice_functions! {
     "The hyperbolic sine.\n\nWithin 1 ULP."
     sinh_f32(x: f32) -> (out: f32) = v256::sinh_f32x8;
-    sinh_f64(x: f64) -> (out: f64) = v256::sinh_f64x4;
+    sinh_f64(x: f64) -> (out: f64) = v256::sinh_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1718,7 +1718,7 @@ slice_functions! {
 slice_functions! {
     "The hyperbolic cosine.\n\nWithin 1 ULP."
     cosh_f32(x: f32) -> (out: f32) = v256::cosh_f32x8;
-    cosh_f64(x: f64) -> (out: f64) = v256::cosh_f64x4;
+    cosh_f64(x: f64) -> (out: f64) = v256::cosh_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1730,7 +1730,7 @@ slice_functions! {
 slice_functions! {
     "The hyperbolic tangent.\n\nWithin 1 ULP."
     tanh_f32(x: f32) -> (out: f32) = v256::tanh_f32x8;
-    tanh_f64(x: f64) -> (out: f64) = v256::tanh_f64x4;
+    tanh_f64(x: f64) -> (out: f64) = v256::tanh_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1742,7 +1742,7 @@ slice_functions! {
 slice_functions! {
     "The inverse hyperbolic sine.\n\nWithin 1 ULP."
     asinh_f32(x: f32) -> (out: f32) = v256::asinh_f32x8;
-    asinh_f64(x: f64) -> (out: f64) = v256::asinh_f64x4;
+    asinh_f64(x: f64) -> (out: f64) = v256::asinh_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1754,7 +1754,7 @@ slice_functions! {
 slice_functions! {
     "The inverse hyperbolic cosine.\n\nWithin 1 ULP."
     acosh_f32(x: f32) -> (out: f32) = v256::acosh_f32x8;
-    acosh_f64(x: f64) -> (out: f64) = v256::acosh_f64x4;
+    acosh_f64(x: f64) -> (out: f64) = v256::acosh_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1766,7 +1766,7 @@ slice_functions! {
 slice_functions! {
     "The inverse hyperbolic tangent.\n\nWithin 1 ULP."
     atanh_f32(x: f32) -> (out: f32) = v256::atanh_f32x8;
-    atanh_f64(x: f64) -> (out: f64) = v256::atanh_f64x4;
+    atanh_f64(x: f64) -> (out: f64) = v256::atanh_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1778,7 +1778,7 @@ slice_functions! {
 slice_functions! {
     "x to the power y.\n\nWithin 1 ULP."
     pow_f32(x: f32, y: f32) -> (out: f32) = v256::pow_f32x8;
-    pow_f64(x: f64, y: f64) -> (out: f64) = v256::pow_f64x4;
+    pow_f64(x: f64, y: f64) -> (out: f64) = v256::pow_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1790,7 +1790,7 @@ slice_functions! {
 slice_functions! {
     "x to the integer power n.\n\nWithin 1 ULP."
     pown_f32_i32(x: f32, n: i32) -> (out: f32) = v256::pown_f32x8;
-    pown_f64_i32(x: f64, n: i32) -> (out: f64) = v256::pown_f64x4;
+    pown_f64_i32(x: f64, n: i32) -> (out: f64) = v256::pown_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1802,7 +1802,7 @@ slice_functions! {
 slice_functions! {
     "x to the power y, as exp(y \\* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.\n\nWithin 1 ULP."
     powr_f32(x: f32, y: f32) -> (out: f32) = v256::powr_f32x8;
-    powr_f64(x: f64, y: f64) -> (out: f64) = v256::powr_f64x4;
+    powr_f64(x: f64, y: f64) -> (out: f64) = v256::powr_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1814,7 +1814,7 @@ slice_functions! {
 slice_functions! {
     "The n-th root of x. NaN if n is 0, or if n is even and x is negative.\n\nWithin 1 ULP."
     rootn_f32_i32(x: f32, n: i32) -> (out: f32) = v256::rootn_f32x8;
-    rootn_f64_i32(x: f64, n: i32) -> (out: f64) = v256::rootn_f64x4;
+    rootn_f64_i32(x: f64, n: i32) -> (out: f64) = v256::rootn_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1826,7 +1826,7 @@ slice_functions! {
 slice_functions! {
     "The cube root.\n\nWithin 1 ULP."
     cbrt_f32(x: f32) -> (out: f32) = v256::cbrt_f32x8;
-    cbrt_f64(x: f64) -> (out: f64) = v256::cbrt_f64x4;
+    cbrt_f64(x: f64) -> (out: f64) = v256::cbrt_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1838,7 +1838,7 @@ slice_functions! {
 slice_functions! {
     "1 / sqrt(x).\n\nWithin 1 ULP."
     rsqrt_f32(x: f32) -> (out: f32) = v256::rsqrt_f32x8;
-    rsqrt_f64(x: f64) -> (out: f64) = v256::rsqrt_f64x4;
+    rsqrt_f64(x: f64) -> (out: f64) = v256::rsqrt_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1850,7 +1850,7 @@ slice_functions! {
 slice_functions! {
     "sqrt(x² + y²), without overflow or underflow on the way.\n\nWithin 1 ULP."
     hypot_f32(x: f32, y: f32) -> (out: f32) = v256::hypot_f32x8;
-    hypot_f64(x: f64, y: f64) -> (out: f64) = v256::hypot_f64x4;
+    hypot_f64(x: f64, y: f64) -> (out: f64) = v256::hypot_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1874,7 +1874,7 @@ slice_functions! {
 slice_functions! {
     "The error function.\n\nWithin 1 ULP."
     erf_f32(x: f32) -> (out: f32) = v256::erf_f32x8;
-    erf_f64(x: f64) -> (out: f64) = v256::erf_f64x4;
+    erf_f64(x: f64) -> (out: f64) = v256::erf_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1886,7 +1886,7 @@ slice_functions! {
 slice_functions! {
     "The complementary error function, 1 - erf(x).\n\nWithin 1 ULP."
     erfc_f32(x: f32) -> (out: f32) = v256::erfc_f32x8;
-    erfc_f64(x: f64) -> (out: f64) = v256::erfc_f64x4;
+    erfc_f64(x: f64) -> (out: f64) = v256::erfc_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1898,7 +1898,7 @@ slice_functions! {
 slice_functions! {
     "The gamma function.\n\nWithin 1 ULP."
     tgamma_f32(x: f32) -> (out: f32) = v256::tgamma_f32x8;
-    tgamma_f64(x: f64) -> (out: f64) = v256::tgamma_f64x4;
+    tgamma_f64(x: f64) -> (out: f64) = v256::tgamma_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1910,7 +1910,7 @@ slice_functions! {
 slice_functions! {
     "ln\\|Γ(x)\\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.\n\nWithin 1 ULP, or within an absolute error of if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
     lgamma_f32(x: f32) -> (out: f32) = v256::lgamma_f32x8;
-    lgamma_f64(x: f64) -> (out: f64) = v256::lgamma_f64x4;
+    lgamma_f64(x: f64) -> (out: f64) = v256::lgamma_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1922,7 +1922,7 @@ slice_functions! {
 slice_functions! {
     "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 1 ULP, or within an absolute error of if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
     lgamma_r_f32(x: f32) -> (out: f32, out1: i32) = v256::lgamma_r_f32x8;
-    lgamma_r_f64(x: f64) -> (out: f64, out1: i32) = v256::lgamma_r_f64x4;
+    lgamma_r_f64(x: f64) -> (out: f64, out1: i32) = v256::lgamma_r_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1934,7 +1934,7 @@ slice_functions! {
 slice_functions! {
     "The sine of x radians.\n\nWithin 1 ULP."
     sin_f32(x: f32) -> (out: f32) = v256::sin_f32x8;
-    sin_f64(x: f64) -> (out: f64) = v256::sin_f64x4;
+    sin_f64(x: f64) -> (out: f64) = v256::sin_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1946,7 +1946,7 @@ slice_functions! {
 slice_functions! {
     "The cosine of x radians.\n\nWithin 1 ULP."
     cos_f32(x: f32) -> (out: f32) = v256::cos_f32x8;
-    cos_f64(x: f64) -> (out: f64) = v256::cos_f64x4;
+    cos_f64(x: f64) -> (out: f64) = v256::cos_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1958,7 +1958,7 @@ slice_functions! {
 slice_functions! {
     "The sine and the cosine of x radians.\n\nWithin 1 ULP."
     sincos_f32(x: f32) -> (out: f32, out1: f32) = v256::sincos_f32x8;
-    sincos_f64(x: f64) -> (out: f64, out1: f64) = v256::sincos_f64x4;
+    sincos_f64(x: f64) -> (out: f64, out1: f64) = v256::sincos_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1970,7 +1970,7 @@ slice_functions! {
 slice_functions! {
     "The tangent of x radians.\n\nWithin 1 ULP."
     tan_f32(x: f32) -> (out: f32) = v256::tan_f32x8;
-    tan_f64(x: f64) -> (out: f64) = v256::tan_f64x4;
+    tan_f64(x: f64) -> (out: f64) = v256::tan_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1982,7 +1982,7 @@ slice_functions! {
 slice_functions! {
     "sin(πx). An integer gives a zero with the sign of x.\n\nWithin 1 ULP."
     sinpi_f32(x: f32) -> (out: f32) = v256::sinpi_f32x8;
-    sinpi_f64(x: f64) -> (out: f64) = v256::sinpi_f64x4;
+    sinpi_f64(x: f64) -> (out: f64) = v256::sinpi_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -1994,7 +1994,7 @@ slice_functions! {
 slice_functions! {
     "cos(πx). Its zeros are +0.\n\nWithin 1 ULP."
     cospi_f32(x: f32) -> (out: f32) = v256::cospi_f32x8;
-    cospi_f64(x: f64) -> (out: f64) = v256::cospi_f64x4;
+    cospi_f64(x: f64) -> (out: f64) = v256::cospi_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -2006,7 +2006,7 @@ slice_functions! {
 slice_functions! {
     "tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).\n\nWithin 1 ULP."
     tanpi_f32(x: f32) -> (out: f32) = v256::tanpi_f32x8;
-    tanpi_f64(x: f64) -> (out: f64) = v256::tanpi_f64x4;
+    tanpi_f64(x: f64) -> (out: f64) = v256::tanpi_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -2018,7 +2018,7 @@ slice_functions! {
 slice_functions! {
     "The angle in \\[-π/2, π/2\\] whose sine is x.\n\nWithin 1 ULP."
     asin_f32(x: f32) -> (out: f32) = v256::asin_f32x8;
-    asin_f64(x: f64) -> (out: f64) = v256::asin_f64x4;
+    asin_f64(x: f64) -> (out: f64) = v256::asin_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -2030,7 +2030,7 @@ slice_functions! {
 slice_functions! {
     "The angle in \\[0, π\\] whose cosine is x.\n\nWithin 1 ULP."
     acos_f32(x: f32) -> (out: f32) = v256::acos_f32x8;
-    acos_f64(x: f64) -> (out: f64) = v256::acos_f64x4;
+    acos_f64(x: f64) -> (out: f64) = v256::acos_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -2042,7 +2042,7 @@ slice_functions! {
 slice_functions! {
     "The angle in \\[-π/2, π/2\\] whose tangent is x.\n\nWithin 1 ULP."
     atan_f32(x: f32) -> (out: f32) = v256::atan_f32x8;
-    atan_f64(x: f64) -> (out: f64) = v256::atan_f64x4;
+    atan_f64(x: f64) -> (out: f64) = v256::atan_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -2054,7 +2054,7 @@ slice_functions! {
 slice_functions! {
     "The angle of the point (x, y), in \\[-π, π\\], with the sign of y.\n\nWithin 1 ULP."
     atan2_f32(y: f32, x: f32) -> (out: f32) = v256::atan2_f32x8;
-    atan2_f64(y: f64, x: f64) -> (out: f64) = v256::atan2_f64x4;
+    atan2_f64(y: f64, x: f64) -> (out: f64) = v256::atan2_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -2066,7 +2066,7 @@ slice_functions! {
 slice_functions! {
     "asin(x) / π.\n\nWithin 1 ULP."
     asinpi_f32(x: f32) -> (out: f32) = v256::asinpi_f32x8;
-    asinpi_f64(x: f64) -> (out: f64) = v256::asinpi_f64x4;
+    asinpi_f64(x: f64) -> (out: f64) = v256::asinpi_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -2078,7 +2078,7 @@ slice_functions! {
 slice_functions! {
     "acos(x) / π.\n\nWithin 1 ULP."
     acospi_f32(x: f32) -> (out: f32) = v256::acospi_f32x8;
-    acospi_f64(x: f64) -> (out: f64) = v256::acospi_f64x4;
+    acospi_f64(x: f64) -> (out: f64) = v256::acospi_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -2090,7 +2090,7 @@ slice_functions! {
 slice_functions! {
     "atan(x) / π.\n\nWithin 1 ULP."
     atanpi_f32(x: f32) -> (out: f32) = v256::atanpi_f32x8;
-    atanpi_f64(x: f64) -> (out: f64) = v256::atanpi_f64x4;
+    atanpi_f64(x: f64) -> (out: f64) = v256::atanpi_f64x8;
 }
 
 #[cfg(feature = "half")]
@@ -2102,7 +2102,7 @@ slice_functions! {
 slice_functions! {
     "atan2(y, x) / π.\n\nWithin 1 ULP."
     atan2pi_f32(y: f32, x: f32) -> (out: f32) = v256::atan2pi_f32x8;
-    atan2pi_f64(y: f64, x: f64) -> (out: f64) = v256::atan2pi_f64x4;
+    atan2pi_f64(y: f64, x: f64) -> (out: f64) = v256::atan2pi_f64x8;
 }
 
 slice_functions! {

@@ -11,7 +11,8 @@ pub fn asin_combined_f32x4(size: F32x4, outer: Boolx4, n: F32x4, m: F32x4) -> F3
         op::fma_f32x4(size, F32x4::splat(-0.5), F32x4::splat(0.5)),
         size * size,
     );
-    let s = op::select_f32x4(outer, op::sqrt_f32x4(z), size);
+    let root = op::sqrt_f32x4(z);
+    let s = op::select_f32x4(outer, root, size);
     let p = op::fma_f32x4(F32x4::splat(0.07495252), z, F32x4::splat(0.16666754));
     let p_2 = op::fma_f32x4(F32x4::splat(0.024152128), z, F32x4::splat(0.045476038));
     let z2 = z * z;
@@ -40,7 +41,8 @@ pub fn asin_combined_f64x2(size: F64x2, outer: Boolx2, n: F64x2, m: F64x2) -> F6
         op::fma_f64x2(size, F64x2::splat(-0.5), F64x2::splat(0.5)),
         size * size,
     );
-    let s = op::select_f64x2(outer, op::sqrt_f64x2(z), size);
+    let root = op::sqrt_f64x2(z);
+    let s = op::select_f64x2(outer, root, size);
     let p = op::fma_f64x2(
         F64x2::splat(0.0749999999997013),
         z,
@@ -106,7 +108,8 @@ pub fn asin_combined_fast_f32x4(
         op::fma_f32x4(size, F32x4::splat(-0.5), F32x4::splat(0.5)),
         size * size,
     );
-    let s = op::select_f32x4(outer, op::sqrt_f32x4(z), size);
+    let root = op::sqrt_f32x4(z);
+    let s = op::select_f32x4(outer, root, size);
     let p = op::fma_f32x4(F32x4::splat(0.07495252), z, F32x4::splat(0.16666754));
     let p_2 = op::fma_f32x4(F32x4::splat(0.024152128), z, F32x4::splat(0.045476038));
     let z2 = z * z;
@@ -130,7 +133,8 @@ pub fn asin_combined_fast_f64x2(
         op::fma_f64x2(size, F64x2::splat(-0.5), F64x2::splat(0.5)),
         size * size,
     );
-    let s = op::select_f64x2(outer, op::sqrt_f64x2(z), size);
+    let root = op::sqrt_f64x2(z);
+    let s = op::select_f64x2(outer, root, size);
     let p = op::fma_f64x2(
         F64x2::splat(0.07500000000342935),
         z,
@@ -189,7 +193,8 @@ pub fn asin_combined_fast_over_pi_f32x4(
         op::fma_f32x4(size, F32x4::splat(-0.5), F32x4::splat(0.5)),
         size * size,
     );
-    let s = op::select_f32x4(outer, op::sqrt_f32x4(z), size);
+    let root = op::sqrt_f32x4(z);
+    let s = op::select_f32x4(outer, root, size);
     let p = op::fma_f32x4(F32x4::splat(0.07495252), z, F32x4::splat(0.16666754));
     let p_2 = op::fma_f32x4(F32x4::splat(0.024152128), z, F32x4::splat(0.045476038));
     let z2 = z * z;
@@ -217,7 +222,8 @@ pub fn asin_combined_fast_over_pi_f64x2(
         op::fma_f64x2(size, F64x2::splat(-0.5), F64x2::splat(0.5)),
         size * size,
     );
-    let s = op::select_f64x2(outer, op::sqrt_f64x2(z), size);
+    let root = op::sqrt_f64x2(z);
+    let s = op::select_f64x2(outer, root, size);
     let p = op::fma_f64x2(
         F64x2::splat(0.07500000000342935),
         z,
@@ -276,7 +282,8 @@ pub fn asin_combined_over_pi_f32x4(
         op::fma_f32x4(size, F32x4::splat(-0.5), F32x4::splat(0.5)),
         size * size,
     );
-    let s = op::select_f32x4(outer, op::sqrt_f32x4(z), size);
+    let root = op::sqrt_f32x4(z);
+    let s = op::select_f32x4(outer, root, size);
     let p = op::fma_f32x4(F32x4::splat(0.07495252), z, F32x4::splat(0.16666754));
     let p_2 = op::fma_f32x4(F32x4::splat(0.024152128), z, F32x4::splat(0.045476038));
     let z2 = z * z;
@@ -310,7 +317,8 @@ pub fn asin_combined_over_pi_f64x2(
         op::fma_f64x2(size, F64x2::splat(-0.5), F64x2::splat(0.5)),
         size * size,
     );
-    let s = op::select_f64x2(outer, op::sqrt_f64x2(z), size);
+    let root = op::sqrt_f64x2(z);
+    let s = op::select_f64x2(outer, root, size);
     let p = op::fma_f64x2(
         F64x2::splat(0.0749999999997013),
         z,

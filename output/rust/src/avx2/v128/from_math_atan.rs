@@ -543,33 +543,17 @@ pub fn atan_short_over_pi_f64x2(n: F64x2, t: F64x2) -> F64x2 {
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_f32x4(x: F32x4) -> F32x4 {
-    let a = op::fabs_f32x4(x);
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
-    let size = atan_of_ratio_f32x4(
-        op::min_f32x4(F32x4::splat(70368744000000.0), a),
-        F32x4::splat(1.0),
-        Boolx4::from_truths(|_| false),
-    );
-    op::bitcast_f32_u32x4(
-        op::bitcast_u32_f32x4(size)
-            ^ (op::bitcast_u32_f32x4(x) & U32x4::splat(0x80000000)),
-    )
+    let t = op::bitcast_u32_f32x4(atan_by_pieces_f32x4(op::fabs_f32x4(x)))
+        ^ (op::bitcast_u32_f32x4(x) & U32x4::splat(0x80000000));
+    op::bitcast_f32_u32x4(t)
 }
 
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_f64x2(x: F64x2) -> F64x2 {
-    let a = op::fabs_f64x2(x);
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
-    let size = atan_of_ratio_f64x2(
-        op::min_f64x2(F64x2::splat(2.028240960365167e31), a),
-        F64x2::splat(1.0),
-        Boolx2::from_truths(|_| false),
-    );
-    op::bitcast_f64_u64x2(
-        op::bitcast_u64_f64x2(size)
-            ^ (op::bitcast_u64_f64x2(x) & U64x2::splat(0x8000000000000000)),
-    )
+    let t = op::bitcast_u64_f64x2(atan_by_pieces_f64x2(op::fabs_f64x2(x)))
+        ^ (op::bitcast_u64_f64x2(x) & U64x2::splat(0x8000000000000000));
+    op::bitcast_f64_u64x2(t)
 }
 
 /// The angle of the point (x, y), in \[-π, π\], with the sign of y.
@@ -851,31 +835,17 @@ pub fn atan2pi_fast_f64x2(y: F64x2, x: F64x2) -> F64x2 {
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_fast_f32x4(x: F32x4) -> F32x4 {
-    let a = op::fabs_f32x4(x);
-    let steep = op::gt_f32x4(a, F32x4::splat(1.0));
-    let t = op::select_f32x4(steep, F32x4::splat(-1.0), a)
-        / op::select_f32x4(steep, a, F32x4::splat(1.0));
-    let n = op::select_f32x4(steep, F32x4::splat(1.0), F32x4::splat(0.0));
-    let size = atan_short_f32x4(n, t);
-    op::bitcast_f32_u32x4(
-        op::bitcast_u32_f32x4(size)
-            ^ (op::bitcast_u32_f32x4(x) & U32x4::splat(0x80000000)),
-    )
+    let t = op::bitcast_u32_f32x4(atan_by_pieces_fast_f32x4(op::fabs_f32x4(x)))
+        ^ (op::bitcast_u32_f32x4(x) & U32x4::splat(0x80000000));
+    op::bitcast_f32_u32x4(t)
 }
 
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_fast_f64x2(x: F64x2) -> F64x2 {
-    let a = op::fabs_f64x2(x);
-    let steep = op::gt_f64x2(a, F64x2::splat(1.0));
-    let t = op::select_f64x2(steep, F64x2::splat(-1.0), a)
-        / op::select_f64x2(steep, a, F64x2::splat(1.0));
-    let n = op::select_f64x2(steep, F64x2::splat(1.0), F64x2::splat(0.0));
-    let size = atan_short_f64x2(n, t);
-    op::bitcast_f64_u64x2(
-        op::bitcast_u64_f64x2(size)
-            ^ (op::bitcast_u64_f64x2(x) & U64x2::splat(0x8000000000000000)),
-    )
+    let t = op::bitcast_u64_f64x2(atan_by_pieces_fast_f64x2(op::fabs_f64x2(x)))
+        ^ (op::bitcast_u64_f64x2(x) & U64x2::splat(0x8000000000000000));
+    op::bitcast_f64_u64x2(t)
 }
 
 /// atan(x) / π.

@@ -2,599 +2,178 @@
 
 use super::*;
 
-/// erf a = a + a·p, with \|p\| \< 0.16. Centred on a² = 1/2, every step of p rounds by u/4 at most.
-#[inline(always)]
-pub fn erf_below_one_f32x4(a: F32x4) -> F32x4 {
-    let w = op::fma_f32x4(a, a, F32x4::splat(-0.5));
-    let p = op::fma_f32x4(F32x4::splat(7.995993e-5), w, F32x4::splat(-0.0005657776));
-    let p_2 = op::fma_f32x4(p, w, F32x4::splat(0.0034797986));
-    let p_3 = op::fma_f32x4(p_2, w, F32x4::splat(-0.01828326));
-    let p_4 = op::fma_f32x4(p_3, w, F32x4::splat(0.079410024));
-    let p_5 = op::fma_f32x4(p_4, w, F32x4::splat(-0.2810722));
-    let p_6 = op::fma_f32x4(p_5, w, F32x4::splat(-0.03453126));
-    op::fma_f32x4(a, p_6, a)
-}
-
-/// erf a = a + a·p, with \|p\| \< 0.16. Centred on a² = 1/2, every step of p rounds by u/4 at most.
-#[inline(always)]
-pub fn erf_below_one_f64x2(a: F64x2) -> F64x2 {
-    let w = op::fma_f64x2(a, a, F64x2::splat(-0.5));
-    let p = op::fma_f64x2(
-        F64x2::splat(5.4192616097928504e-11),
-        w,
-        F64x2::splat(-7.822231697903681e-10),
-    );
-    let p_2 = op::fma_f64x2(p, w, F64x2::splat(9.391894060781274e-9));
-    let p_3 = op::fma_f64x2(p_2, w, F64x2::splat(-1.0420210178722904e-7));
-    let p_4 = op::fma_f64x2(p_3, w, F64x2::splat(1.0536436839404856e-6));
-    let p_5 = op::fma_f64x2(p_4, w, F64x2::splat(-9.614809074456482e-6));
-    let p_6 = op::fma_f64x2(p_5, w, F64x2::splat(7.829649542938328e-5));
-    let p_7 = op::fma_f64x2(p_6, w, F64x2::splat(-0.0005611894220749606));
-    let p_8 = op::fma_f64x2(p_7, w, F64x2::splat(0.00348027449665468));
-    let p_9 = op::fma_f64x2(p_8, w, F64x2::splat(-0.018283884489154665));
-    let p_10 = op::fma_f64x2(p_9, w, F64x2::splat(0.07940998675593508));
-    let p_11 = op::fma_f64x2(p_10, w, F64x2::splat(-0.2810721780454342));
-    let p_12 = op::fma_f64x2(p_11, w, F64x2::splat(-0.03453126133013269));
-    op::fma_f64x2(a, p_12, a)
-}
-
-/// erf a = a + a·p, with \|p\| \< 0.16. Centred on a² = 1/2, every step of p rounds by u/4 at most.
-#[inline(always)]
-pub fn erf_below_one_fast_f32x4(a: F32x4) -> F32x4 {
-    let w = op::fma_f32x4(a, a, F32x4::splat(-0.5));
-    let p = op::fma_f32x4(F32x4::splat(-0.00056586444), w, F32x4::splat(0.0035096046));
-    let p_2 = op::fma_f32x4(p, w, F32x4::splat(-0.018283233));
-    let p_3 = op::fma_f32x4(p_2, w, F32x4::splat(0.07940726));
-    let p_4 = op::fma_f32x4(p_3, w, F32x4::splat(-0.2810722));
-    let p_5 = op::fma_f32x4(p_4, w, F32x4::splat(-0.034531225));
-    op::fma_f32x4(a, p_5, a)
-}
-
-/// erf a = a + a·p, with \|p\| \< 0.16. Centred on a² = 1/2, every step of p rounds by u/4 at most.
-#[inline(always)]
-pub fn erf_below_one_fast_f64x2(a: F64x2) -> F64x2 {
-    let w = op::fma_f64x2(a, a, F64x2::splat(-0.5));
-    let p = op::fma_f64x2(
-        F64x2::splat(-7.830921237058521e-10),
-        w,
-        F64x2::splat(9.433047527526148e-9),
-    );
-    let p_2 = op::fma_f64x2(p, w, F64x2::splat(-1.0420162118793215e-7));
-    let p_3 = op::fma_f64x2(p_2, w, F64x2::splat(1.053631968832521e-6));
-    let p_4 = op::fma_f64x2(p_3, w, F64x2::splat(-9.614809165290451e-6));
-    let p_5 = op::fma_f64x2(p_4, w, F64x2::splat(7.8296496965719e-5));
-    let p_6 = op::fma_f64x2(p_5, w, F64x2::splat(-0.0005611894220682329));
-    let p_7 = op::fma_f64x2(p_6, w, F64x2::splat(0.0034802744965636667));
-    let p_8 = op::fma_f64x2(p_7, w, F64x2::splat(-0.01828388448915482));
-    let p_9 = op::fma_f64x2(p_8, w, F64x2::splat(0.07940998675593705));
-    let p_10 = op::fma_f64x2(p_9, w, F64x2::splat(-0.2810721780454342));
-    let p_11 = op::fma_f64x2(p_10, w, F64x2::splat(-0.0345312613301327));
-    op::fma_f64x2(a, p_11, a)
-}
-
-/// erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
-/// The product is under 0.16, which damps the errors of both factors.
-#[inline(always)]
-pub fn erf_from_one_f32x4(a: F32x4) -> F32x4 {
-    // From here on, erf rounds to 1. NaN stays NaN.
-    let a_2 = op::min_f32x4(F32x4::splat(4.0), a);
-    let (y, shifted) = exp_reduced_f32x4(op::fma_f32x4(-a_2, a_2, F32x4::splat(1.0)));
-    let decay = op::bitcast_f32_u32x4(
-        op::bitcast_u32_f32x4(y) + (op::bitcast_u32_f32x4(shifted) << U32x4::splat(23)),
-    );
-    let v = (a_2 - F32x4::splat(1.0)) / (a_2 + F32x4::splat(3.0));
-    let p = op::fma_f32x4(F32x4::splat(-0.07934897), v, F32x4::splat(0.2641796));
-    let p_2 = op::fma_f32x4(p, v, F32x4::splat(-0.44972962));
-    let p_3 = op::fma_f32x4(p_2, v, F32x4::splat(0.50658256));
-    let p_4 = op::fma_f32x4(p_3, v, F32x4::splat(-0.40203586));
-    let q = op::fma_f32x4(p_4, v, F32x4::splat(0.1572992));
-    op::fma_f32x4(-decay, q, F32x4::splat(1.0))
-}
-
-/// erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
-/// The product is under 0.16, which damps the errors of both factors.
-#[inline(always)]
-pub fn erf_from_one_f64x2(a: F64x2) -> F64x2 {
-    // From here on, erf rounds to 1. NaN stays NaN.
-    let a_2 = op::min_f64x2(F64x2::splat(6.0), a);
-    let (y, shifted) = exp_reduced_f64x2(op::fma_f64x2(-a_2, a_2, F64x2::splat(1.0)));
-    let decay = op::bitcast_f64_u64x2(
-        op::bitcast_u64_f64x2(y) + (op::bitcast_u64_f64x2(shifted) << U64x2::splat(52)),
-    );
-    let v = (a_2 - F64x2::splat(1.0)) / (a_2 + F64x2::splat(3.0));
-    let p = op::fma_f64x2(
-        F64x2::splat(-0.00017837354292012315),
-        v,
-        F64x2::splat(0.0008036981237623446),
-    );
-    let p_2 = op::fma_f64x2(p, v, F64x2::splat(0.0001626959212160813));
-    let p_3 = op::fma_f64x2(p_2, v, F64x2::splat(-0.0031348689279612416));
-    let p_4 = op::fma_f64x2(p_3, v, F64x2::splat(-0.0007859682462019628));
-    let p_5 = op::fma_f64x2(p_4, v, F64x2::splat(0.015683838981681728));
-    let p_6 = op::fma_f64x2(p_5, v, F64x2::splat(-0.00822965934566203));
-    let p_7 = op::fma_f64x2(p_6, v, F64x2::splat(-0.08238546446585054));
-    let p_8 = op::fma_f64x2(p_7, v, F64x2::splat(0.26631406560474025));
-    let p_9 = op::fma_f64x2(p_8, v, F64x2::splat(-0.45009464978474906));
-    let p_10 = op::fma_f64x2(p_9, v, F64x2::splat(0.5066056464046902));
-    let p_11 = op::fma_f64x2(p_10, v, F64x2::splat(-0.40203633328010113));
-    let q = op::fma_f64x2(p_11, v, F64x2::splat(0.15729920705028513));
-    op::fma_f64x2(-decay, q, F64x2::splat(1.0))
-}
-
-/// erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
-/// The product is under 0.16, which damps the errors of both factors.
-#[inline(always)]
-pub fn erf_from_one_fast_f32x4(a: F32x4) -> F32x4 {
-    // From here on, erf rounds to 1. NaN stays NaN.
-    let a_2 = op::min_f32x4(F32x4::splat(4.0), a);
-    let (y, shifted) = exp_reduced_f32x4(op::fma_f32x4(-a_2, a_2, F32x4::splat(1.0)));
-    let decay = op::bitcast_f32_u32x4(
-        op::bitcast_u32_f32x4(y) + (op::bitcast_u32_f32x4(shifted) << U32x4::splat(23)),
-    );
-    let v = (a_2 - F32x4::splat(1.0)) / (a_2 + F32x4::splat(3.0));
-    let p = op::fma_f32x4(F32x4::splat(0.22341095), v, F32x4::splat(-0.44278654));
-    let p_2 = op::fma_f32x4(p, v, F32x4::splat(0.5061297));
-    let p_3 = op::fma_f32x4(p_2, v, F32x4::splat(-0.40202627));
-    let q = op::fma_f32x4(p_3, v, F32x4::splat(0.15729918));
-    op::fma_f32x4(-decay, q, F32x4::splat(1.0))
-}
-
-/// erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
-/// The product is under 0.16, which damps the errors of both factors.
-#[inline(always)]
-pub fn erf_from_one_fast_f64x2(a: F64x2) -> F64x2 {
-    // From here on, erf rounds to 1. NaN stays NaN.
-    let a_2 = op::min_f64x2(F64x2::splat(6.0), a);
-    let (y, shifted) = exp_reduced_f64x2(op::fma_f64x2(-a_2, a_2, F64x2::splat(1.0)));
-    let decay = op::bitcast_f64_u64x2(
-        op::bitcast_u64_f64x2(y) + (op::bitcast_u64_f64x2(shifted) << U64x2::splat(52)),
-    );
-    let v = (a_2 - F64x2::splat(1.0)) / (a_2 + F64x2::splat(3.0));
-    let p = op::fma_f64x2(
-        F64x2::splat(0.0011779125321035114),
-        v,
-        F64x2::splat(-0.0037605970583936524),
-    );
-    let p_2 = op::fma_f64x2(p, v, F64x2::splat(-0.0005627815396056429));
-    let p_3 = op::fma_f64x2(p_2, v, F64x2::splat(0.015634447924034827));
-    let p_4 = op::fma_f64x2(p_3, v, F64x2::splat(-0.008222711970647174));
-    let p_5 = op::fma_f64x2(p_4, v, F64x2::splat(-0.08238608215610965));
-    let p_6 = op::fma_f64x2(p_5, v, F64x2::splat(0.26631409917858884));
-    let p_7 = op::fma_f64x2(p_6, v, F64x2::splat(-0.45009465082528605));
-    let p_8 = op::fma_f64x2(p_7, v, F64x2::splat(0.5066056464207932));
-    let p_9 = op::fma_f64x2(p_8, v, F64x2::splat(-0.40203633328019506));
-    let q = op::fma_f64x2(p_9, v, F64x2::splat(0.15729920705028522));
-    op::fma_f64x2(-decay, q, F64x2::splat(1.0))
-}
-
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-#[inline(always)]
-pub fn erfc_decay_f32x4(h: F32x4) -> (F32x4, F32x4, F32x4) {
-    let (exponent0, exponent1) = two_product_f32x4(-h, h);
-    let (t, t_2, t_3) = wide_exp_reduced_f32x4(exponent0, exponent1);
-    (t, t_2, t_3)
-}
-
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-#[inline(always)]
-pub fn erfc_decay_f64x2(h: F64x2) -> (F64x2, F64x2, F64x2) {
-    let (exponent0, exponent1) = two_product_f64x2(-h, h);
-    let (t, t_2, t_3) = wide_exp_reduced_f64x2(exponent0, exponent1);
-    (t, t_2, t_3)
-}
-
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-#[inline(always)]
-pub fn erfc_decay_fast_f32x4(h: F32x4) -> (F32x4, F32x4, F32x4) {
-    let (exponent0, exponent1) = two_product_f32x4(-h, h);
-    let (y, shifted) = exp_reduced_f32x4(exponent0);
-    (y, y * exponent1, shifted)
-}
-
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-#[inline(always)]
-pub fn erfc_decay_fast_f64x2(h: F64x2) -> (F64x2, F64x2, F64x2) {
-    let (exponent0, exponent1) = two_product_f64x2(-h, h);
-    let (y, shifted) = exp_reduced_f64x2(exponent0);
-    (y, y * exponent1, shifted)
-}
-
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-#[inline(always)]
-pub fn erfc_scaled_f32x4(h: F32x4) -> (F32x4, F32x4) {
-    let c10 = F32x4::splat(0.002297837);
-    let c9 = F32x4::splat(-0.005518879);
-    let c8 = F32x4::splat(-0.009731138);
-    let c7 = F32x4::splat(0.07087219);
-    let c6 = F32x4::splat(-0.18715478);
-    let c5 = F32x4::splat(0.32201985);
-    let c0 = F32x4::splat(1.2648382);
-    let c11 = F32x4::splat(-3.0504786e-8);
-    let t = h - F32x4::splat(2.5);
-    let t_2 = h + F32x4::splat(3.5);
-    let v = t / t_2;
-    // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
-    let f = op::fma_f32x4(c10, v, c9);
-    let f_2 = op::fma_f32x4(f, v, c8);
-    let f_3 = op::fma_f32x4(f_2, v, c7);
-    let f_4 = op::fma_f32x4(f_3, v, c6);
-    let f_5 = op::fma_f32x4(f_4, v, c5);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum = op::fma_f32x4(f_5, v, F32x4::splat(2.6071343));
-    let error = op::fma_f32x4(f_5, v, F32x4::splat(2.6071343) - sum)
-        + F32x4::splat(-7.604298e-8);
-    let f_6 = sum - F32x4::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum_2 = op::fma_f32x4(f_6, v, F32x4::splat(3.3235505));
-    let error_2 = op::fma_f32x4(f_6, v, F32x4::splat(3.3235505) - sum_2)
-        + F32x4::splat(-8.4330345e-8);
-    let f_low = op::fma_f32x4(error, v, error_2);
-    let f_7 = sum_2 - F32x4::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum_3 = op::fma_f32x4(f_7, v, F32x4::splat(2.8867698));
-    let error_3 = op::fma_f32x4(f_7, v, F32x4::splat(2.8867698) - sum_3)
-        + F32x4::splat(-6.306191e-8);
-    let f_low_2 = op::fma_f32x4(f_low, v, error_3);
-    let f_8 = sum_3 - F32x4::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum_4 = op::fma_f32x4(f_8, v, F32x4::splat(2.8531718));
-    let error_4 = op::fma_f32x4(f_8, v, F32x4::splat(2.8531718) - sum_4)
-        + F32x4::splat(4.077467e-8);
-    let f_low_3 = op::fma_f32x4(f_low_2, v, error_4);
-    let f_9 = sum_4 - F32x4::splat(3.0);
-    let (f_10, f_low_4) = wide_horner_step_f32x4(v, f_9, f_low_3, c0);
-    // The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
-    let p = op::fma_f32x4(F32x4::splat(0.95831484), v, F32x4::splat(-0.6403694));
-    let p_2 = op::fma_f32x4(p, v, F32x4::splat(0.09368278));
-    let p_3 = op::fma_f32x4(p_2, v, F32x4::splat(0.0078114583));
-    let slope = op::fma_f32x4(p_3, v, F32x4::splat(-0.0209966));
-    let correction = op::fma_f32x4(op::fma_f32x4(-v, t_2, t), slope, c11);
-    let divisor = op::fma_f32x4(h, F32x4::splat(2.0), F32x4::splat(1.0));
-    let inverse = F32x4::splat(1.0) / divisor;
-    let g = f_10 * inverse;
-    (g, (op::fma_f32x4(-g, divisor, f_10) + (f_low_4 + correction)) * inverse)
-}
-
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-#[inline(always)]
-pub fn erfc_scaled_f64x2(h: F64x2) -> (F64x2, F64x2) {
-    let c23 = F64x2::splat(-1.456298288610437e-8);
-    let c22 = F64x2::splat(9.838520415976929e-8);
-    let c21 = F64x2::splat(6.881928578636554e-8);
-    let c20 = F64x2::splat(-7.058320625669095e-7);
-    let c19 = F64x2::splat(-4.508782648231301e-7);
-    let c18 = F64x2::splat(3.4261563445638067e-6);
-    let c17 = F64x2::splat(3.074839270359083e-6);
-    let c16 = F64x2::splat(-1.6207536126110912e-5);
-    let c15 = F64x2::splat(-1.6839413784797502e-5);
-    let c14 = F64x2::splat(8.602333790770129e-5);
-    let c13 = F64x2::splat(6.585181322876629e-5);
-    let c12 = F64x2::splat(-0.0005211026391361229);
-    let c11 = F64x2::splat(4.8270706878480124e-5);
-    let c10 = F64x2::splat(0.003175874708589397);
-    let c9 = F64x2::splat(-0.005496198575378507);
-    let c8 = F64x2::splat(-0.010239788579280342);
-    let c7 = F64x2::splat(0.07083444416342431);
-    let c6 = F64x2::splat(-0.18702650156549594);
-    let c5 = F64x2::splat(0.32202998167592983);
-    let c0 = F64x2::splat(1.2648381843668615);
-    let c24 = F64x2::splat(2.2129783907320947e-17);
-    let t = h - F64x2::splat(2.5);
-    let t_2 = h + F64x2::splat(3.5);
-    let v = t / t_2;
-    // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
-    let f = op::fma_f64x2(c23, v, c22);
-    let f_2 = op::fma_f64x2(f, v, c21);
-    let f_3 = op::fma_f64x2(f_2, v, c20);
-    let f_4 = op::fma_f64x2(f_3, v, c19);
-    let f_5 = op::fma_f64x2(f_4, v, c18);
-    let f_6 = op::fma_f64x2(f_5, v, c17);
-    let f_7 = op::fma_f64x2(f_6, v, c16);
-    let f_8 = op::fma_f64x2(f_7, v, c15);
-    let f_9 = op::fma_f64x2(f_8, v, c14);
-    let f_10 = op::fma_f64x2(f_9, v, c13);
-    let f_11 = op::fma_f64x2(f_10, v, c12);
-    let f_12 = op::fma_f64x2(f_11, v, c11);
-    let f_13 = op::fma_f64x2(f_12, v, c10);
-    let f_14 = op::fma_f64x2(f_13, v, c9);
-    let f_15 = op::fma_f64x2(f_14, v, c8);
-    let f_16 = op::fma_f64x2(f_15, v, c7);
-    let f_17 = op::fma_f64x2(f_16, v, c6);
-    let f_18 = op::fma_f64x2(f_17, v, c5);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum = op::fma_f64x2(f_18, v, F64x2::splat(2.6071199970425147));
-    let error = op::fma_f64x2(f_18, v, F64x2::splat(2.6071199970425147) - sum)
-        + F64x2::splat(1.497526806294675e-16);
-    let f_19 = sum - F64x2::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum_2 = op::fma_f64x2(f_19, v, F64x2::splat(3.323549510238545));
-    let error_2 = op::fma_f64x2(f_19, v, F64x2::splat(3.323549510238545) - sum_2)
-        + F64x2::splat(1.259552053503678e-16);
-    let f_low = op::fma_f64x2(error, v, error_2);
-    let f_20 = sum_2 - F64x2::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum_3 = op::fma_f64x2(f_20, v, F64x2::splat(2.8867702861537894));
-    let error_3 = op::fma_f64x2(f_20, v, F64x2::splat(2.8867702861537894) - sum_3)
-        + F64x2::splat(2.0027858456919335e-16);
-    let f_low_2 = op::fma_f64x2(f_low, v, error_3);
-    let f_21 = sum_3 - F64x2::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum_4 = op::fma_f64x2(f_21, v, F64x2::splat(2.853171884301115));
-    let error_4 = op::fma_f64x2(f_21, v, F64x2::splat(2.853171884301115) - sum_4)
-        + F64x2::splat(-1.847537449529375e-16);
-    let f_low_3 = op::fma_f64x2(f_low_2, v, error_4);
-    let f_22 = sum_4 - F64x2::splat(3.0);
-    let (f_23, f_low_4) = wide_horner_step_f64x2(v, f_22, f_low_3, c0);
-    // The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
-    let p = op::fma_f64x2(
-        F64x2::splat(0.6826592237865661),
-        v,
-        F64x2::splat(-0.7757061995451732),
-    );
-    let p_2 = op::fma_f64x2(p, v, F64x2::splat(0.17827115938574475));
-    let p_3 = op::fma_f64x2(p_2, v, F64x2::splat(0.03772557893573036));
-    let slope = op::fma_f64x2(p_3, v, F64x2::splat(-0.023720465010613336));
-    let correction = op::fma_f64x2(op::fma_f64x2(-v, t_2, t), slope, c24);
-    let divisor = op::fma_f64x2(h, F64x2::splat(2.0), F64x2::splat(1.0));
-    let inverse = F64x2::splat(1.0) / divisor;
-    let g = f_23 * inverse;
-    (g, (op::fma_f64x2(-g, divisor, f_23) + (f_low_4 + correction)) * inverse)
-}
-
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-#[inline(always)]
-pub fn erfc_scaled_fast_f32x4(h: F32x4) -> (F32x4, F32x4) {
-    let c9 = F32x4::splat(-0.00727011);
-    let c8 = F32x4::splat(-0.007988578);
-    let c7 = F32x4::splat(0.07217312);
-    let c6 = F32x4::splat(-0.18763015);
-    let c5 = F32x4::splat(0.3216967);
-    let c4 = F32x4::splat(-0.39280966);
-    let c3 = F32x4::splat(0.32358006);
-    let c2 = F32x4::splat(-0.11323284);
-    let c1 = F32x4::splat(-0.14682886);
-    let c0 = F32x4::splat(1.2648382);
-    let c10 = F32x4::splat(-9.319774e-9);
-    let v = (h - F32x4::splat(2.5)) / (h + F32x4::splat(3.5));
-    // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
-    let f = op::fma_f32x4(c9, v, c8);
-    let f_2 = op::fma_f32x4(f, v, c7);
-    let f_3 = op::fma_f32x4(f_2, v, c6);
-    let f_4 = op::fma_f32x4(f_3, v, c5);
-    let f_5 = op::fma_f32x4(f_4, v, c4);
-    let f_6 = op::fma_f32x4(f_5, v, c3);
-    let f_7 = op::fma_f32x4(f_6, v, c2);
-    let f_8 = op::fma_f32x4(f_7, v, c1);
-    let (f_9, f_low) = wide_horner_step_f32x4(v, f_8, F32x4::splat(0.0), c0);
-    let divisor = op::fma_f32x4(h, F32x4::splat(2.0), F32x4::splat(1.0));
-    let inverse = F32x4::splat(1.0) / divisor;
-    let g = f_9 * inverse;
-    (g, (op::fma_f32x4(-g, divisor, f_9) + (f_low + c10)) * inverse)
-}
-
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-#[inline(always)]
-pub fn erfc_scaled_fast_f64x2(h: F64x2) -> (F64x2, F64x2) {
-    let c21 = F64x2::splat(1.0839256975417639e-7);
-    let c20 = F64x2::splat(-4.346879448630065e-7);
-    let c19 = F64x2::splat(-6.226837649922345e-7);
-    let c18 = F64x2::splat(3.1031277698480204e-6);
-    let c17 = F64x2::splat(3.3023161669634145e-6);
-    let c16 = F64x2::splat(-1.598958823726463e-5);
-    let c15 = F64x2::splat(-1.6998018633530522e-5);
-    let c14 = F64x2::splat(8.59316947104136e-5);
-    let c13 = F64x2::splat(6.59181888827047e-5);
-    let c12 = F64x2::splat(-0.0005210777452815458);
-    let c11 = F64x2::splat(4.82533344438497e-5);
-    let c10 = F64x2::splat(0.003175870330311696);
-    let c9 = F64x2::splat(-0.005496195739975853);
-    let c8 = F64x2::splat(-0.010239788093823417);
-    let c7 = F64x2::splat(0.07083444388613146);
-    let c6 = F64x2::splat(-0.1870265015973573);
-    let c5 = F64x2::splat(0.3220299816907992);
-    let c4 = F64x2::splat(-0.3928800029563933);
-    let c3 = F64x2::splat(0.32354951023818046);
-    let c2 = F64x2::splat(-0.11322971384622531);
-    let c1 = F64x2::splat(-0.14682811569888243);
-    let c0 = F64x2::splat(1.2648381843668615);
-    let c22 = F64x2::splat(5.646483299438919e-17);
-    let v = (h - F64x2::splat(2.5)) / (h + F64x2::splat(3.5));
-    // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
-    let f = op::fma_f64x2(c21, v, c20);
-    let f_2 = op::fma_f64x2(f, v, c19);
-    let f_3 = op::fma_f64x2(f_2, v, c18);
-    let f_4 = op::fma_f64x2(f_3, v, c17);
-    let f_5 = op::fma_f64x2(f_4, v, c16);
-    let f_6 = op::fma_f64x2(f_5, v, c15);
-    let f_7 = op::fma_f64x2(f_6, v, c14);
-    let f_8 = op::fma_f64x2(f_7, v, c13);
-    let f_9 = op::fma_f64x2(f_8, v, c12);
-    let f_10 = op::fma_f64x2(f_9, v, c11);
-    let f_11 = op::fma_f64x2(f_10, v, c10);
-    let f_12 = op::fma_f64x2(f_11, v, c9);
-    let f_13 = op::fma_f64x2(f_12, v, c8);
-    let f_14 = op::fma_f64x2(f_13, v, c7);
-    let f_15 = op::fma_f64x2(f_14, v, c6);
-    let f_16 = op::fma_f64x2(f_15, v, c5);
-    let f_17 = op::fma_f64x2(f_16, v, c4);
-    let f_18 = op::fma_f64x2(f_17, v, c3);
-    let f_19 = op::fma_f64x2(f_18, v, c2);
-    let f_20 = op::fma_f64x2(f_19, v, c1);
-    let (f_21, f_low) = wide_horner_step_f64x2(v, f_20, F64x2::splat(0.0), c0);
-    let divisor = op::fma_f64x2(h, F64x2::splat(2.0), F64x2::splat(1.0));
-    let inverse = F64x2::splat(1.0) / divisor;
-    let g = f_21 * inverse;
-    (g, (op::fma_f64x2(-g, divisor, f_21) + (f_low + c22)) * inverse)
-}
-
-/// y·2^k, rounded once, for the k in the last bits of \`shifted\`. 2^k may be below the normal numbers.
-#[inline(always)]
-pub fn erfc_times_power_f32x4(y: F32x4, shifted: F32x4) -> F32x4 {
-    let t = (y
-        * op::bitcast_f32_u32x4(
-            (op::bitcast_u32_f32x4(shifted) + U32x4::splat(173)) << U32x4::splat(23),
-        )) * F32x4::splat(1.4210855e-14);
-    t
-}
-
-/// y·2^k, rounded once, for the k in the last bits of \`shifted\`. 2^k may be below the normal numbers.
-#[inline(always)]
-pub fn erfc_times_power_f64x2(y: F64x2, shifted: F64x2) -> F64x2 {
-    let t = (y
-        * op::bitcast_f64_u64x2(
-            (op::bitcast_u64_f64x2(shifted) + U64x2::splat(1127)) << U64x2::splat(52),
-        )) * F64x2::splat(4.930380657631324e-32);
-    t
-}
-
 /// The error function.
 #[inline(always)]
 pub fn erf_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
-    op::copysign_f32x4(
-        op::select_f32x4(
-            op::lt_f32x4(a, F32x4::splat(1.0)),
-            erf_below_one_f32x4(a),
-            erf_from_one_f32x4(a),
-        ),
-        x,
-    )
+    let a_2 = op::min_f32x4(F32x4::splat(3.9375), a);
+    let b = a_2 + F32x4::splat(4.0);
+    let j = op::bitcast_u32_f32x4(b) >> U32x4::splat(20);
+    // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
+    let t = op::bitcast_i32_u32x4(j);
+    let t_2 = a_2 - op::erf_table1_f32_x4(t);
+    let step = op::select_f32x4(op::lt_f32x4(b, F32x4::splat(4.5)), a_2, t_2);
+    let p = op::fma_f32x4(op::erf_table2_f32_x4(t), t_2, op::erf_table3_f32_x4(t));
+    let p_2 = op::fma_f32x4(op::erf_table4_f32_x4(t), t_2, op::erf_table5_f32_x4(t));
+    let p_3 = op::fma_f32x4(op::erf_table6_f32_x4(t), t_2, op::erf_table7_f32_x4(t));
+    let t2 = t_2 * t_2;
+    let p_4 = op::fma_f32x4(op::erf_table8_f32_x4(t), t2, p_3);
+    let p_5 = op::fma_f32x4(p_4, t2, p_2);
+    let slope = op::fma_f32x4(p_5, t2, p);
+    let q = op::erf_q_f32_x4(t);
+    let size = op::select_f32x4(
+        op::lt_f32x4(b, F32x4::splat(5.0)),
+        a_2,
+        F32x4::splat(1.0),
+    ) + op::fma_f32x4(step, slope, q);
+    op::copysign_f32x4(size, x)
 }
 
 /// The error function.
 #[inline(always)]
 pub fn erf_f64x2(x: F64x2) -> F64x2 {
+    let fourth = F64x2::splat(-0.023809523809523808);
     let a = op::fabs_f64x2(x);
-    op::copysign_f64x2(
-        op::select_f64x2(
-            op::lt_f64x2(a, F64x2::splat(1.0)),
-            erf_below_one_f64x2(a),
-            erf_from_one_f64x2(a),
-        ),
-        x,
-    )
+    let t = op::min_f64x2(F64x2::splat(6.0), a);
+    let shifted = t + F64x2::splat(105553116266496.0);
+    let c = shifted - F64x2::splat(105553116266496.0);
+    let d = t - c;
+    let v = (c + c) * d;
+    let z = d * d;
+    let p = op::fma_f64x2(
+        F64x2::splat(0.16666666666666666),
+        v,
+        F64x2::splat(-0.5000000000000002),
+    );
+    let p_2 = op::fma_f64x2(
+        F64x2::splat(0.008333333333269882),
+        v,
+        F64x2::splat(-0.04166666665944938),
+    );
+    let p_3 = op::fma_f64x2(
+        F64x2::splat(0.00019841434125659175),
+        v,
+        F64x2::splat(-0.0013889182654740373),
+    );
+    let v2 = v * v;
+    let p_4 = op::fma_f64x2(p_2, v2, p);
+    let v4 = v2 * v2;
+    let first = op::fma_f64x2(p_3, v4, p_4);
+    let p_5 = op::fma_f64x2(
+        F64x2::splat(0.24999999997489353),
+        v,
+        F64x2::splat(-0.3333333333333335),
+    );
+    let p_6 = op::fma_f64x2(
+        F64x2::splat(0.02777830370826798),
+        v,
+        F64x2::splat(-0.09999999997447573),
+    );
+    let p_7 = op::fma_f64x2(p_6, v2, p_5);
+    let second = op::fma_f64x2(F64x2::splat(-0.00595255230191185), v4, p_7);
+    let p_8 = op::fma_f64x2(
+        F64x2::splat(0.035715287365306735),
+        v,
+        F64x2::splat(-0.08333431154440109),
+    );
+    let third = op::fma_f64x2(p_8, v, F64x2::splat(0.09999999999849683));
+    let j = op::bitcast_u64_f64x2(shifted);
+    let q = op::fma_f64x2(
+        z,
+        op::fma_f64x2(z, op::fma_f64x2(z, fourth, third), second),
+        v * first,
+    );
+    // Near 0 the terms cancel, and the slope's rounding would count. Less 1, it is three bits smaller.
+    let t_2 = op::bitcast_i64_u64x2(j);
+    let excess = op::erf_excess_f64_x2(t_2);
+    let low = op::erf_low_f64_x2(t_2);
+    let high = op::erf_high_f64_x2(t_2);
+    let size = high
+        + (d
+            + op::fma_f64x2(
+                d,
+                op::fma_f64x2(excess + F64x2::splat(1.0), q, excess),
+                low,
+            ));
+    op::copysign_f64x2(size, x)
 }
 
 /// The error function.
 #[inline(always)]
 pub fn erf_fast_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
-    op::copysign_f32x4(
-        op::select_f32x4(
-            op::lt_f32x4(a, F32x4::splat(1.0)),
-            erf_below_one_fast_f32x4(a),
-            erf_from_one_fast_f32x4(a),
-        ),
-        x,
-    )
+    let a_2 = op::min_f32x4(F32x4::splat(3.9375), a);
+    let b = a_2 + F32x4::splat(4.0);
+    let j = op::bitcast_u32_f32x4(b) >> U32x4::splat(20);
+    // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
+    let t = op::bitcast_i32_u32x4(j);
+    let t_2 = a_2 - op::erf_table1_f32_x4(t);
+    let step = op::select_f32x4(op::lt_f32x4(b, F32x4::splat(4.5)), a_2, t_2);
+    let p = op::fma_f32x4(op::erf_table2_f32_b_x4(t), t_2, op::erf_table3_f32_b_x4(t));
+    let p_2 = op::fma_f32x4(op::erf_table4_f32_b_x4(t), t_2, op::erf_table5_f32_b_x4(t));
+    let p_3 = op::fma_f32x4(op::erf_table6_f32_b_x4(t), t_2, op::erf_table7_f32_b_x4(t));
+    let t2 = t_2 * t_2;
+    let p_4 = op::fma_f32x4(p_3, t2, p_2);
+    let slope = op::fma_f32x4(p_4, t2, p);
+    let q = op::erf_q_f32_x4(t);
+    let size = op::select_f32x4(
+        op::lt_f32x4(b, F32x4::splat(5.0)),
+        a_2,
+        F32x4::splat(1.0),
+    ) + op::fma_f32x4(step, slope, q);
+    op::copysign_f32x4(size, x)
 }
 
 /// The error function.
 #[inline(always)]
 pub fn erf_fast_f64x2(x: F64x2) -> F64x2 {
+    let fourth = F64x2::splat(-0.023809523809523808);
     let a = op::fabs_f64x2(x);
-    op::copysign_f64x2(
-        op::select_f64x2(
-            op::lt_f64x2(a, F64x2::splat(1.0)),
-            erf_below_one_fast_f64x2(a),
-            erf_from_one_fast_f64x2(a),
-        ),
-        x,
-    )
-}
-
-/// The complementary error function, 1 - erf(x).
-#[inline(always)]
-pub fn erfc_f32x4(x: F32x4) -> F32x4 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
-    let a = op::min_f32x4(F32x4::splat(10.125), op::fabs_f32x4(x));
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
-    let h = a + F32x4::splat(16.0) - F32x4::splat(16.0);
-    let rest = a - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-    let (g, g_low) = erfc_scaled_f32x4(h);
-    let (decay0, decay1, shifted) = erfc_decay_f32x4(h);
-    let (high, low) = dw_mul_f32x4(
-        decay0,
-        decay1,
-        g,
-        op::fma_f32x4(rest, F32x4::splat(-1.1283792), g_low),
+    let t = op::min_f64x2(F64x2::splat(6.0), a);
+    let shifted = t + F64x2::splat(105553116266496.0);
+    let c = shifted - F64x2::splat(105553116266496.0);
+    let d = t - c;
+    let v = (c + c) * d;
+    let z = d * d;
+    let p = op::fma_f64x2(
+        F64x2::splat(0.166666666647227),
+        v,
+        F64x2::splat(-0.5000000000000003),
     );
-    let size = erfc_times_power_f32x4(high + low, shifted);
-    op::select_f32x4(op::lt_f32x4(x, F32x4::splat(0.0)), F32x4::splat(2.0) - size, size)
-}
-
-/// The complementary error function, 1 - erf(x).
-#[inline(always)]
-pub fn erfc_f64x2(x: F64x2) -> F64x2 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
-    let a = op::min_f64x2(F64x2::splat(27.25), op::fabs_f64x2(x));
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
-    let h = a + F64x2::splat(32.0) - F64x2::splat(32.0);
-    let rest = a - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-    let (g, g_low) = erfc_scaled_f64x2(h);
-    let (decay0, decay1, shifted) = erfc_decay_f64x2(h);
-    let (high, low) = dw_mul_f64x2(
-        decay0,
-        decay1,
-        g,
-        op::fma_f64x2(rest, F64x2::splat(-1.1283791670955126), g_low),
+    let p_2 = op::fma_f64x2(
+        F64x2::splat(0.00833349100380337),
+        v,
+        F64x2::splat(-0.04166666665584216),
     );
-    let size = erfc_times_power_f64x2(high + low, shifted);
-    op::select_f64x2(op::lt_f64x2(x, F64x2::splat(0.0)), F64x2::splat(2.0) - size, size)
-}
-
-/// The complementary error function, 1 - erf(x).
-#[inline(always)]
-pub fn erfc_fast_f32x4(x: F32x4) -> F32x4 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
-    let a = op::min_f32x4(F32x4::splat(10.125), op::fabs_f32x4(x));
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
-    let h = a + F32x4::splat(16.0) - F32x4::splat(16.0);
-    let rest = a - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-    let (g, g_low) = erfc_scaled_fast_f32x4(h);
-    let (decay0, decay1, shifted) = erfc_decay_fast_f32x4(h);
-    let (high, low) = dw_mul_f32x4(
-        decay0,
-        decay1,
-        g,
-        op::fma_f32x4(rest, F32x4::splat(-1.1283792), g_low),
+    let v2 = v * v;
+    let p_3 = op::fma_f64x2(p_2, v2, p);
+    let v4 = v2 * v2;
+    let first = op::fma_f64x2(F64x2::splat(-0.0013889257105277409), v4, p_3);
+    let p_4 = op::fma_f64x2(
+        F64x2::splat(0.24999999997489353),
+        v,
+        F64x2::splat(-0.3333333333333335),
     );
-    let size = erfc_times_power_f32x4(high + low, shifted);
-    op::select_f32x4(
-        op::lt_f32x4(x, F32x4::splat(0.0)),
-        F32x4::splat(2.0) - size,
-        op::select_f32x4(op::eq_f32x4(x, F32x4::splat(0.0)), F32x4::splat(1.0), size),
-    )
-}
-
-/// The complementary error function, 1 - erf(x).
-#[inline(always)]
-pub fn erfc_fast_f64x2(x: F64x2) -> F64x2 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
-    let a = op::min_f64x2(F64x2::splat(27.25), op::fabs_f64x2(x));
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
-    let h = a + F64x2::splat(32.0) - F64x2::splat(32.0);
-    let rest = a - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-    let (g, g_low) = erfc_scaled_fast_f64x2(h);
-    let (decay0, decay1, shifted) = erfc_decay_fast_f64x2(h);
-    let (high, low) = dw_mul_f64x2(
-        decay0,
-        decay1,
-        g,
-        op::fma_f64x2(rest, F64x2::splat(-1.1283791670955126), g_low),
+    let p_5 = op::fma_f64x2(
+        F64x2::splat(0.02777830370826798),
+        v,
+        F64x2::splat(-0.09999999997447573),
     );
-    let size = erfc_times_power_f64x2(high + low, shifted);
-    op::select_f64x2(
-        op::lt_f64x2(x, F64x2::splat(0.0)),
-        F64x2::splat(2.0) - size,
-        op::select_f64x2(op::eq_f64x2(x, F64x2::splat(0.0)), F64x2::splat(1.0), size),
-    )
+    let p_6 = op::fma_f64x2(p_5, v2, p_4);
+    let second = op::fma_f64x2(F64x2::splat(-0.00595255230191185), v4, p_6);
+    let p_7 = op::fma_f64x2(
+        F64x2::splat(0.035715287365306735),
+        v,
+        F64x2::splat(-0.08333431154440109),
+    );
+    let third = op::fma_f64x2(p_7, v, F64x2::splat(0.09999999999849683));
+    let j = op::bitcast_u64_f64x2(shifted);
+    let q = op::fma_f64x2(
+        z,
+        op::fma_f64x2(z, op::fma_f64x2(z, fourth, third), second),
+        v * first,
+    );
+    let high = op::erf_high_f64_x2(op::bitcast_i64_u64x2(j));
+    let size = op::fma_f64x2(erf_table_slope_x2(j), op::fma_f64x2(d, q, d), high);
+    op::copysign_f64x2(size, x)
 }

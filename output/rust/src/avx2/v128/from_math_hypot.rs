@@ -130,16 +130,22 @@ pub fn hypot_fast_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f32x4(x);
     let b = op::fabs_f32x4(y);
-    let large = op::max_f32x4(a, b);
-    let small = op::min_f32x4(b, a);
-    let t = !(op::gt_f32x4(large, F32x4::splat(9.094947e-13))
-        & op::lt_f32x4(large, F32x4::splat(9.223372e18)));
-    let t_2 = op::sqrt_f32x4(op::fma_f32x4(large, large, small * small));
+    let sum = op::fma_f32x4(x, x, y * y);
+    // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
+    let t = op::ge_u32x4(
+        op::bitcast_u32_f32x4(sum) - U32x4::splat(0x17800000),
+        U32x4::splat(0x68000000),
+    );
+    let t_2 = op::sqrt_f32x4(sum);
     let t_3 = if op::any_bool_x4(t) {
         cold();
         op::select_f32x4(
             t,
-            unsafe { hypot_scaled_f32x4::<true>(black_box(large), black_box(small)) },
+            unsafe {
+                hypot_scaled_f32x4::<
+                    true,
+                >(black_box(op::max_f32x4(a, b)), black_box(op::min_f32x4(b, a)))
+            },
             t_2,
         )
     } else {
@@ -154,16 +160,22 @@ pub fn hypot_fast_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f64x2(x);
     let b = op::fabs_f64x2(y);
-    let large = op::max_f64x2(a, b);
-    let small = op::min_f64x2(b, a);
-    let t = !(op::gt_f64x2(large, F64x2::splat(6.717876107567089e-139))
-        & op::lt_f64x2(large, F64x2::splat(6.703903964971299e153)));
-    let t_2 = op::sqrt_f64x2(op::fma_f64x2(large, large, small * small));
+    let sum = op::fma_f64x2(x, x, y * y);
+    // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
+    let t = op::ge_u64x2(
+        op::bitcast_u64_f64x2(sum) - U64x2::splat(0x690000000000000),
+        U64x2::splat(0x7960000000000000),
+    );
+    let t_2 = op::sqrt_f64x2(sum);
     let t_3 = if op::any_bool_x2(t) {
         cold();
         op::select_f64x2(
             t,
-            unsafe { hypot_scaled_f64x2::<true>(black_box(large), black_box(small)) },
+            unsafe {
+                hypot_scaled_f64x2::<
+                    true,
+                >(black_box(op::max_f64x2(a, b)), black_box(op::min_f64x2(b, a)))
+            },
             t_2,
         )
     } else {

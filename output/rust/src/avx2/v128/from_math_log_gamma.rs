@@ -140,8 +140,7 @@ pub fn gamma_plain_sinpi_fast_x4(x: F32x4) -> F64x4 {
 /// ln x for a positive normal x, as a double word that is not normalised.
 #[inline(always)]
 pub fn gamma_wide_log_x2(x: F64x2) -> (F64x2, F64x2) {
-    let (k, f) = log_reduced_f64x2(x, F64x2::splat(0.0));
-    let (t, t_2) = wide_log_reduced_f64x2(k, f);
+    let (t, t_2, _) = log_by_pieces_f64x2(x);
     (t, t_2)
 }
 

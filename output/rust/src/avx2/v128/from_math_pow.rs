@@ -19,6 +19,158 @@ pub fn integer_as_double_word_f64_x2(n: I32x2) -> (F64x2, F64x2) {
     (op::cast_f64_i32x2(n), F64x2::splat(0.0))
 }
 
+/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
+#[inline(always)]
+pub fn pow_by_tables_f32x4(x: F32x4, y: F32x4) -> (F32x4, Boolx4) {
+    let (log_high, log_low, has_log) = log_by_pieces_f32x4(x);
+    let t_low = y * log_low;
+    let t = op::fma_f32x4(y, log_high, t_low);
+    let shifted = op::fma_f32x4(t, F32x4::splat(1.442695), F32x4::splat(1572864.0));
+    let k = shifted - F32x4::splat(1572864.0);
+    // The two large products meet unrounded, and leave a small number.
+    let r = op::fma_f32x4(y, log_high, k * F32x4::splat(-0.69317627))
+        + op::fma_f32x4(k, F32x4::splat(2.9088971e-5), t_low);
+    let p = op::fma_f32x4(F32x4::splat(0.16668068), r, F32x4::splat(0.5));
+    let r2 = r * r;
+    let p_2 = op::fma_f32x4(F32x4::splat(0.041669305), r2, p);
+    let t_2 = op::bitcast_u32_f32x4(shifted);
+    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
+    let t_3 = op::bitcast_i32_u32x4(t_2);
+    let high = op::pow_by_tables_high_f32_x4(t_3);
+    let low = op::pow_by_tables_low_f32_x4(t_3);
+    let y_2 = high + op::fma_f32x4(op::fma_f32x4(r2, p_2, r), high, low);
+    let t_4 = (has_log & op::lt_f32x4(op::fabs_f32x4(y), F32x4::splat(512.0)))
+        & op::lt_f32x4(op::fabs_f32x4(t), F32x4::splat(86.643394));
+    (
+        op::bitcast_f32_u32x4(
+            op::bitcast_u32_f32x4(y_2) + ((t_2 >> U32x4::splat(3)) << U32x4::splat(23)),
+        ),
+        t_4,
+    )
+}
+
+/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
+#[inline(always)]
+pub fn pow_by_tables_f64x2(x: F64x2, y: F64x2) -> (F64x2, Boolx2) {
+    let (log_high, log_low, has_log) = log_by_pieces_f64x2(x);
+    let t_low = y * log_low;
+    let t = op::fma_f64x2(y, log_high, t_low);
+    let shifted = op::fma_f64x2(
+        t,
+        F64x2::splat(1.4426950408889634),
+        F64x2::splat(1688849860263936.0),
+    );
+    let k = shifted - F64x2::splat(1688849860263936.0);
+    // The two large products meet unrounded, and leave a small number.
+    let r = op::fma_f64x2(y, log_high, k * F64x2::splat(-0.6931471805601177))
+        + op::fma_f64x2(k, F64x2::splat(1.7239444525614835e-13), t_low);
+    let p = op::fma_f64x2(
+        F64x2::splat(0.16666666666698696),
+        r,
+        F64x2::splat(0.49999999999999994),
+    );
+    let p_2 = op::fma_f64x2(
+        F64x2::splat(0.008333333117531925),
+        r,
+        F64x2::splat(0.04166666666675573),
+    );
+    let p_3 = op::fma_f64x2(
+        F64x2::splat(0.00019845644231835052),
+        r,
+        F64x2::splat(0.0013888888529908668),
+    );
+    let r2 = r * r;
+    let p_4 = op::fma_f64x2(F64x2::splat(2.480699034619919e-5), r2, p_3);
+    let p_5 = op::fma_f64x2(p_4, r2, p_2);
+    let p_6 = op::fma_f64x2(p_5, r2, p);
+    let t_2 = op::bitcast_u64_f64x2(shifted);
+    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
+    let t_3 = op::bitcast_i64_u64x2(t_2);
+    let high = op::pow_by_tables_high_f64_x2(t_3);
+    let low = op::pow_by_tables_low_f64_x2(t_3);
+    let y_2 = high + op::fma_f64x2(op::fma_f64x2(r2, p_6, r), high, low);
+    let t_4 = (has_log & op::lt_f64x2(op::fabs_f64x2(y), F64x2::splat(128.0)))
+        & op::lt_f64x2(op::fabs_f64x2(t), F64x2::splat(707.7032713517042));
+    (
+        op::bitcast_f64_u64x2(
+            op::bitcast_u64_f64x2(y_2) + ((t_2 >> U64x2::splat(2)) << U64x2::splat(52)),
+        ),
+        t_4,
+    )
+}
+
+/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
+#[inline(always)]
+pub fn pow_by_tables_fast_f32x4(x: F32x4, y: F32x4) -> (F32x4, Boolx4) {
+    let (log_high, log_low, has_log) = log_by_pieces_f32x4(x);
+    let t_low = y * log_low;
+    let t = op::fma_f32x4(y, log_high, t_low);
+    let shifted = op::fma_f32x4(t, F32x4::splat(1.442695), F32x4::splat(1572864.0));
+    let k = shifted - F32x4::splat(1572864.0);
+    // The two large products meet unrounded, and leave a small number.
+    let r = op::fma_f32x4(y, log_high, k * F32x4::splat(-0.69317627))
+        + op::fma_f32x4(k, F32x4::splat(2.9088971e-5), t_low);
+    let p = op::fma_f32x4(F32x4::splat(0.16668242), r, F32x4::splat(0.50006676));
+    let t_2 = op::bitcast_u32_f32x4(shifted);
+    let power = op::pow_by_tables_power_f32_x4(op::bitcast_i32_u32x4(t_2));
+    let y_2 = op::fma_f32x4(op::fma_f32x4(r * r, p, r), power, power);
+    let t_3 = (has_log & op::lt_f32x4(op::fabs_f32x4(y), F32x4::splat(4096.0)))
+        & op::lt_f32x4(op::fabs_f32x4(t), F32x4::splat(86.643394));
+    (
+        op::bitcast_f32_u32x4(
+            op::bitcast_u32_f32x4(y_2) + ((t_2 >> U32x4::splat(3)) << U32x4::splat(23)),
+        ),
+        t_3,
+    )
+}
+
+/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
+#[inline(always)]
+pub fn pow_by_tables_fast_f64x2(x: F64x2, y: F64x2) -> (F64x2, Boolx2) {
+    let (log_high, log_low, has_log) = log_by_pieces_f64x2(x);
+    let t_low = y * log_low;
+    let t = op::fma_f64x2(y, log_high, t_low);
+    let shifted = op::fma_f64x2(
+        t,
+        F64x2::splat(1.4426950408889634),
+        F64x2::splat(1688849860263936.0),
+    );
+    let k = shifted - F64x2::splat(1688849860263936.0);
+    // The two large products meet unrounded, and leave a small number.
+    let r = op::fma_f64x2(y, log_high, k * F64x2::splat(-0.6931471805601177))
+        + op::fma_f64x2(k, F64x2::splat(1.7239444525614835e-13), t_low);
+    let p = op::fma_f64x2(
+        F64x2::splat(0.16666666666698696),
+        r,
+        F64x2::splat(0.49999999999999994),
+    );
+    let p_2 = op::fma_f64x2(
+        F64x2::splat(0.008333333117531925),
+        r,
+        F64x2::splat(0.04166666666675573),
+    );
+    let p_3 = op::fma_f64x2(
+        F64x2::splat(0.00019845644231835052),
+        r,
+        F64x2::splat(0.0013888888529908668),
+    );
+    let r2 = r * r;
+    let p_4 = op::fma_f64x2(F64x2::splat(2.480699034619919e-5), r2, p_3);
+    let p_5 = op::fma_f64x2(p_4, r2, p_2);
+    let p_6 = op::fma_f64x2(p_5, r2, p);
+    let t_2 = op::bitcast_u64_f64x2(shifted);
+    let power = op::pow_by_tables_power_f64_x2(op::bitcast_i64_u64x2(t_2));
+    let y_2 = op::fma_f64x2(op::fma_f64x2(r2, p_6, r), power, power);
+    let t_3 = (has_log & op::lt_f64x2(op::fabs_f64x2(y), F64x2::splat(1024.0)))
+        & op::lt_f64x2(op::fabs_f64x2(t), F64x2::splat(707.7032713517042));
+    (
+        op::bitcast_f64_u64x2(
+            op::bitcast_u64_f64x2(y_2) + ((t_2 >> U64x2::splat(2)) << U64x2::splat(52)),
+        ),
+        t_3,
+    )
+}
+
 /// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline(always)]
 pub fn pow_ordinary_f32x4(x: F32x4, y0: F32x4, y1: F32x4) -> (F32x4, Boolx4) {
@@ -304,7 +456,7 @@ pub fn powr_wide_fast_f64x2(x: F64x2, y0: F64x2, y1: F64x2) -> F64x2 {
 /// x to the power y.
 #[inline(always)]
 pub fn pow_f32x4(x: F32x4, y: F32x4) -> F32x4 {
-    let (power, is_ordinary) = pow_ordinary_f32x4(x, y, F32x4::splat(0.0));
+    let (power, is_ordinary) = pow_by_tables_f32x4(x, y);
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x4(t) {
         cold();
@@ -326,7 +478,7 @@ pub fn pow_f32x4(x: F32x4, y: F32x4) -> F32x4 {
 /// x to the power y.
 #[inline(always)]
 pub fn pow_f64x2(x: F64x2, y: F64x2) -> F64x2 {
-    let (power, is_ordinary) = pow_ordinary_f64x2(x, y, F64x2::splat(0.0));
+    let (power, is_ordinary) = pow_by_tables_f64x2(x, y);
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x2(t) {
         cold();
@@ -344,7 +496,7 @@ pub fn pow_f64x2(x: F64x2, y: F64x2) -> F64x2 {
 /// x to the power y.
 #[inline(always)]
 pub fn pow_fast_f32x4(x: F32x4, y: F32x4) -> F32x4 {
-    let (power, is_ordinary) = pow_ordinary_fast_f32x4(x, y, F32x4::splat(0.0));
+    let (power, is_ordinary) = pow_by_tables_fast_f32x4(x, y);
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x4(t) {
         cold();
@@ -366,7 +518,7 @@ pub fn pow_fast_f32x4(x: F32x4, y: F32x4) -> F32x4 {
 /// x to the power y.
 #[inline(always)]
 pub fn pow_fast_f64x2(x: F64x2, y: F64x2) -> F64x2 {
-    let (power, is_ordinary) = pow_ordinary_fast_f64x2(x, y, F64x2::splat(0.0));
+    let (power, is_ordinary) = pow_by_tables_fast_f64x2(x, y);
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x2(t) {
         cold();
@@ -448,25 +600,97 @@ pub fn pown_fast_f64x2(x: F64x2, n: I32x2) -> F64x2 {
 /// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_f32x4(x: F32x4, y: F32x4) -> F32x4 {
-    powr_wide_f32x4(x, y, F32x4::splat(0.0))
+    let (power, is_ordinary) = pow_by_tables_f32x4(x, y);
+    let t = !is_ordinary;
+    let t_2 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f32x4(
+            t,
+            op::cast_f32_f64x4(unsafe {
+                powr_special_x4::<
+                    true,
+                >(
+                    black_box(op::cast_f64_f32x4(x)),
+                    black_box(op::cast_f64_f32x4(y)),
+                    black_box(F64x4::splat(0.0)),
+                )
+            }),
+            power,
+        )
+    } else {
+        power
+    };
+    t_2
 }
 
 /// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_f64x2(x: F64x2, y: F64x2) -> F64x2 {
-    powr_wide_f64x2(x, y, F64x2::splat(0.0))
+    let (power, is_ordinary) = pow_by_tables_f64x2(x, y);
+    let t = !is_ordinary;
+    let t_2 = if op::any_bool_x2(t) {
+        cold();
+        op::select_f64x2(
+            t,
+            unsafe {
+                powr_special_x2::<
+                    true,
+                >(black_box(x), black_box(y), black_box(F64x2::splat(0.0)))
+            },
+            power,
+        )
+    } else {
+        power
+    };
+    t_2
 }
 
 /// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_fast_f32x4(x: F32x4, y: F32x4) -> F32x4 {
-    powr_wide_fast_f32x4(x, y, F32x4::splat(0.0))
+    let (power, is_ordinary) = pow_by_tables_fast_f32x4(x, y);
+    let t = !is_ordinary;
+    let t_2 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f32x4(
+            t,
+            op::cast_f32_f64x4(unsafe {
+                powr_special_x4::<
+                    true,
+                >(
+                    black_box(op::cast_f64_f32x4(x)),
+                    black_box(op::cast_f64_f32x4(y)),
+                    black_box(F64x4::splat(0.0)),
+                )
+            }),
+            power,
+        )
+    } else {
+        power
+    };
+    t_2
 }
 
 /// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_fast_f64x2(x: F64x2, y: F64x2) -> F64x2 {
-    powr_wide_fast_f64x2(x, y, F64x2::splat(0.0))
+    let (power, is_ordinary) = pow_by_tables_fast_f64x2(x, y);
+    let t = !is_ordinary;
+    let t_2 = if op::any_bool_x2(t) {
+        cold();
+        op::select_f64x2(
+            t,
+            unsafe {
+                powr_special_x2::<
+                    true,
+                >(black_box(x), black_box(y), black_box(F64x2::splat(0.0)))
+            },
+            power,
+        )
+    } else {
+        power
+    };
+    t_2
 }
 
 /// The n-th root of x. NaN if n is 0, or if n is even and x is negative.

@@ -2,234 +2,160 @@
 
 use super::*;
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase0_f32x4(x: F32x4) -> F32x4 {
     let first = F32x4::splat(-3.1415927);
     let second = F32x4::splat(8.742278e-8);
     let third = F32x4::splat(3.430249e-15);
-    let t = op::gt_f32x4(x, F32x4::splat(65536.0));
-    let shifted = op::fma_f32x4(x, F32x4::splat(0.31830987), F32x4::splat(12582912.0));
-    let k_2 = shifted - F32x4::splat(12582912.0);
-    let t_3 = op::bitcast_u32_f32x4(shifted);
-    let t_4 = op::fma_f32x4(
-        k_2,
-        third,
-        op::fma_f32x4(k_2, second, op::fma_f32x4(k_2, first, x)),
+    let size = op::fabs_f32x4(x);
+    let t = op::gt_f32x4(size, F32x4::splat(65536.0));
+    let shifted = op::fma_f32x4(
+        size,
+        F32x4::splat(0.31830987),
+        F32x4::splat(12582912.0),
     );
-    let (k_3, r_2) = if op::any_bool_x4(t) {
+    let t_2 = shifted - F32x4::splat(12582912.0);
+    let r = op::fma_f32x4(
+        t_2,
+        third,
+        op::fma_f32x4(t_2, second, op::fma_f32x4(t_2, first, size)),
+    );
+    let signs = ((op::bitcast_u32_f32x4(shifted) << U32x4::splat(31))
+        ^ op::bitcast_u32_f32x4(r)) ^ op::bitcast_u32_f32x4(x);
+    let t_3 = op::bitcast_u32_f32x4(sin_size_f32x4(r))
+        ^ (op::bitcast_u32_f32x4(op::bitcast_f32_u32x4(signs))
+            & U32x4::splat(0x80000000));
+    let t_4 = op::bitcast_f32_u32x4(t_3);
+    let t_5 = if op::any_bool_x4(t) {
         cold();
-        // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = unsafe {
-            quarter_turns_huge_x4::<true>(black_box(op::cast_f64_f32x4(x)))
-        };
-        let k = quarters + U64x4::splat(0);
-        let r = high + low;
-        let t_2 = op::cast_f32_f64x4(
-            op::select_f64x4(
-                op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
-                r,
-                F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
-            ),
-        );
-        (
-            op::select_u32x4(t, op::cast_u32_u64x4(k >> U64x4::splat(1)), t_3),
-            op::select_f32x4(t, t_2, t_4),
+        op::select_f32x4(
+            t,
+            unsafe { sin_of_huge_phase0_f32x4::<true>(black_box(x)) },
+            t_4,
         )
     } else {
-        (t_3, t_4)
+        t_4
     };
-    let z = r_2 * r_2;
-    let p = op::fma_f32x4(F32x4::splat(2.605099e-6), z, F32x4::splat(-0.00019809432));
-    let p_2 = op::fma_f32x4(p, z, F32x4::splat(0.0083330665));
-    let s = op::fma_f32x4(p_2, z, F32x4::splat(-0.1666666));
-    let t_5 = op::bitcast_u32_f32x4(
-        op::min_f32x4(
-            F32x4::splat(1.0),
-            op::max_f32x4(F32x4::splat(-1.0), op::fma_f32x4(r_2 * z, s, r_2)),
-        ),
-    )
-        ^ (op::bitcast_u32_f32x4(op::bitcast_f32_u32x4(k_3 << U32x4::splat(31)))
-            & U32x4::splat(0x80000000));
-    op::bitcast_f32_u32x4(t_5)
+    t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase0_f64x2(x: F64x2) -> F64x2 {
     let first = F64x2::splat(-3.141592653589793);
     let second = F64x2::splat(-1.2246467991473532e-16);
     let third = F64x2::splat(2.9947698097183397e-33);
-    let t = op::gt_f64x2(x, F64x2::splat(4294967296.0));
+    let size = op::fabs_f64x2(x);
+    let t = op::gt_f64x2(size, F64x2::splat(4294967296.0));
     let shifted = op::fma_f64x2(
-        x,
+        size,
         F64x2::splat(0.3183098861837907),
         F64x2::splat(6755399441055744.0),
     );
-    let k_2 = shifted - F64x2::splat(6755399441055744.0);
-    let t_2 = op::bitcast_u64_f64x2(shifted);
-    let t_3 = op::fma_f64x2(
-        k_2,
+    let t_2 = shifted - F64x2::splat(6755399441055744.0);
+    let r = op::fma_f64x2(
+        t_2,
         third,
-        op::fma_f64x2(k_2, second, op::fma_f64x2(k_2, first, x)),
+        op::fma_f64x2(t_2, second, op::fma_f64x2(t_2, first, size)),
     );
-    let (k_3, r_2) = if op::any_bool_x2(t) {
-        cold();
-        // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = unsafe {
-            quarter_turns_huge_x2::<true>(black_box(x))
-        };
-        let k = quarters + U64x2::splat(0);
-        let r = high + low;
-        let t_4 = op::select_f64x2(
-            t,
-            op::select_f64x2(
-                op::eq_u64x2(k & U64x2::splat(1), U64x2::splat(0)),
-                r,
-                F64x2::splat(1.5707963267948966) - op::fabs_f64x2(r),
-            ),
-            t_3,
-        );
-        (op::select_u64x2(t, k >> U64x2::splat(1), t_2), t_4)
-    } else {
-        (t_2, t_3)
-    };
-    let z = r_2 * r_2;
-    let p = op::fma_f64x2(
-        F64x2::splat(2.7206459363345946e-15),
-        z,
-        F64x2::splat(-7.642949937293361e-13),
-    );
-    let p_2 = op::fma_f64x2(p, z, F64x2::splat(1.6058938519274592e-10));
-    let p_3 = op::fma_f64x2(p_2, z, F64x2::splat(-2.5052106859548354e-8));
-    let p_4 = op::fma_f64x2(p_3, z, F64x2::splat(2.755731921114254e-6));
-    let p_5 = op::fma_f64x2(p_4, z, F64x2::splat(-0.00019841269841210487));
-    let p_6 = op::fma_f64x2(p_5, z, F64x2::splat(0.008333333333333203));
-    let s = op::fma_f64x2(p_6, z, F64x2::splat(-0.16666666666666666));
-    let t_5 = op::bitcast_u64_f64x2(
-        op::min_f64x2(
-            F64x2::splat(1.0),
-            op::max_f64x2(F64x2::splat(-1.0), op::fma_f64x2(r_2 * z, s, r_2)),
-        ),
-    )
-        ^ (op::bitcast_u64_f64x2(op::bitcast_f64_u64x2(k_3 << U64x2::splat(63)))
+    let signs = ((op::bitcast_u64_f64x2(shifted) << U64x2::splat(63))
+        ^ op::bitcast_u64_f64x2(r)) ^ op::bitcast_u64_f64x2(x);
+    let t_3 = op::bitcast_u64_f64x2(sin_size_f64x2(r))
+        ^ (op::bitcast_u64_f64x2(op::bitcast_f64_u64x2(signs))
             & U64x2::splat(0x8000000000000000));
-    op::bitcast_f64_u64x2(t_5)
+    let t_4 = op::bitcast_f64_u64x2(t_3);
+    let t_5 = if op::any_bool_x2(t) {
+        cold();
+        op::select_f64x2(
+            t,
+            unsafe { sin_of_huge_phase0_f64x2::<true>(black_box(x)) },
+            t_4,
+        )
+    } else {
+        t_4
+    };
+    t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase1_f32x4(x: F32x4) -> F32x4 {
     let first = F32x4::splat(-3.1415927);
     let second = F32x4::splat(8.742278e-8);
     let third = F32x4::splat(3.430249e-15);
-    let t = op::gt_f32x4(x, F32x4::splat(65536.0));
-    let shifted = op::fma_f32x4(x, F32x4::splat(0.31830987), F32x4::splat(0.5))
-        + F32x4::splat(12582912.0);
-    let k_2 = shifted - F32x4::splat(12582912.0);
-    let t_3 = op::bitcast_u32_f32x4(shifted);
-    let t_4 = k_2 - F32x4::splat(0.5);
-    let t_5 = op::fma_f32x4(
-        t_4,
-        third,
-        op::fma_f32x4(t_4, second, op::fma_f32x4(t_4, first, x)),
+    let size = op::fabs_f32x4(x);
+    let t = op::gt_f32x4(size, F32x4::splat(65536.0));
+    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
+    let shifted = op::max_f32x4(
+        F32x4::splat(8388608.0),
+        op::fma_f32x4(size, F32x4::splat(0.31830987), F32x4::splat(8388607.5)),
     );
-    let (k_3, r_2) = if op::any_bool_x4(t) {
+    let t_2 = F32x4::splat(8388607.5) - shifted;
+    let r = op::fma_f32x4(
+        t_2,
+        third,
+        op::fma_f32x4(t_2, second, op::fma_f32x4(t_2, first, -size)),
+    );
+    let signs = ((op::bitcast_u32_f32x4(shifted) << U32x4::splat(31))
+        ^ op::bitcast_u32_f32x4(r)) ^ U32x4::splat(0);
+    let t_3 = op::bitcast_u32_f32x4(sin_size_f32x4(r))
+        ^ (op::bitcast_u32_f32x4(op::bitcast_f32_u32x4(signs))
+            & U32x4::splat(0x80000000));
+    let t_4 = op::bitcast_f32_u32x4(t_3);
+    let t_5 = if op::any_bool_x4(t) {
         cold();
-        // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = unsafe {
-            quarter_turns_huge_x4::<true>(black_box(op::cast_f64_f32x4(x)))
-        };
-        let k = quarters + U64x4::splat(1);
-        let r = high + low;
-        let t_2 = op::cast_f32_f64x4(
-            op::select_f64x4(
-                op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
-                r,
-                F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
-            ),
-        );
-        (
-            op::select_u32x4(t, op::cast_u32_u64x4(k >> U64x4::splat(1)), t_3),
-            op::select_f32x4(t, t_2, t_5),
+        op::select_f32x4(
+            t,
+            unsafe { sin_of_huge_phase1_f32x4::<true>(black_box(x)) },
+            t_4,
         )
     } else {
-        (t_3, t_5)
+        t_4
     };
-    let z = r_2 * r_2;
-    let p = op::fma_f32x4(F32x4::splat(2.605099e-6), z, F32x4::splat(-0.00019809432));
-    let p_2 = op::fma_f32x4(p, z, F32x4::splat(0.0083330665));
-    let s = op::fma_f32x4(p_2, z, F32x4::splat(-0.1666666));
-    let t_6 = op::bitcast_u32_f32x4(
-        op::min_f32x4(
-            F32x4::splat(1.0),
-            op::max_f32x4(F32x4::splat(-1.0), op::fma_f32x4(r_2 * z, s, r_2)),
-        ),
-    )
-        ^ (op::bitcast_u32_f32x4(op::bitcast_f32_u32x4(k_3 << U32x4::splat(31)))
-            & U32x4::splat(0x80000000));
-    op::bitcast_f32_u32x4(t_6)
+    t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase1_f64x2(x: F64x2) -> F64x2 {
     let first = F64x2::splat(-3.141592653589793);
     let second = F64x2::splat(-1.2246467991473532e-16);
     let third = F64x2::splat(2.9947698097183397e-33);
-    let t = op::gt_f64x2(x, F64x2::splat(4294967296.0));
-    let shifted = op::fma_f64x2(x, F64x2::splat(0.3183098861837907), F64x2::splat(0.5))
-        + F64x2::splat(6755399441055744.0);
-    let k_2 = shifted - F64x2::splat(6755399441055744.0);
-    let t_2 = op::bitcast_u64_f64x2(shifted);
-    let t_3 = k_2 - F64x2::splat(0.5);
-    let t_4 = op::fma_f64x2(
-        t_3,
-        third,
-        op::fma_f64x2(t_3, second, op::fma_f64x2(t_3, first, x)),
-    );
-    let (k_3, r_2) = if op::any_bool_x2(t) {
-        cold();
-        // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = unsafe {
-            quarter_turns_huge_x2::<true>(black_box(x))
-        };
-        let k = quarters + U64x2::splat(1);
-        let r = high + low;
-        let t_5 = op::select_f64x2(
-            t,
-            op::select_f64x2(
-                op::eq_u64x2(k & U64x2::splat(1), U64x2::splat(0)),
-                r,
-                F64x2::splat(1.5707963267948966) - op::fabs_f64x2(r),
-            ),
-            t_4,
-        );
-        (op::select_u64x2(t, k >> U64x2::splat(1), t_2), t_5)
-    } else {
-        (t_2, t_4)
-    };
-    let z = r_2 * r_2;
-    let p = op::fma_f64x2(
-        F64x2::splat(2.7206459363345946e-15),
-        z,
-        F64x2::splat(-7.642949937293361e-13),
-    );
-    let p_2 = op::fma_f64x2(p, z, F64x2::splat(1.6058938519274592e-10));
-    let p_3 = op::fma_f64x2(p_2, z, F64x2::splat(-2.5052106859548354e-8));
-    let p_4 = op::fma_f64x2(p_3, z, F64x2::splat(2.755731921114254e-6));
-    let p_5 = op::fma_f64x2(p_4, z, F64x2::splat(-0.00019841269841210487));
-    let p_6 = op::fma_f64x2(p_5, z, F64x2::splat(0.008333333333333203));
-    let s = op::fma_f64x2(p_6, z, F64x2::splat(-0.16666666666666666));
-    let t_6 = op::bitcast_u64_f64x2(
-        op::min_f64x2(
-            F64x2::splat(1.0),
-            op::max_f64x2(F64x2::splat(-1.0), op::fma_f64x2(r_2 * z, s, r_2)),
+    let size = op::fabs_f64x2(x);
+    let t = op::gt_f64x2(size, F64x2::splat(4294967296.0));
+    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
+    let shifted = op::max_f64x2(
+        F64x2::splat(4503599627370496.0),
+        op::fma_f64x2(
+            size,
+            F64x2::splat(0.3183098861837907),
+            F64x2::splat(4503599627370495.5),
         ),
-    )
-        ^ (op::bitcast_u64_f64x2(op::bitcast_f64_u64x2(k_3 << U64x2::splat(63)))
+    );
+    let t_2 = F64x2::splat(4503599627370495.5) - shifted;
+    let r = op::fma_f64x2(
+        t_2,
+        third,
+        op::fma_f64x2(t_2, second, op::fma_f64x2(t_2, first, -size)),
+    );
+    let signs = ((op::bitcast_u64_f64x2(shifted) << U64x2::splat(63))
+        ^ op::bitcast_u64_f64x2(r)) ^ U64x2::splat(0);
+    let t_3 = op::bitcast_u64_f64x2(sin_size_f64x2(r))
+        ^ (op::bitcast_u64_f64x2(op::bitcast_f64_u64x2(signs))
             & U64x2::splat(0x8000000000000000));
-    op::bitcast_f64_u64x2(t_6)
+    let t_4 = op::bitcast_f64_u64x2(t_3);
+    let t_5 = if op::any_bool_x2(t) {
+        cold();
+        op::select_f64x2(
+            t,
+            unsafe { sin_of_huge_phase1_f64x2::<true>(black_box(x)) },
+            t_4,
+        )
+    } else {
+        t_4
+    };
+    t_5
 }
 
 /// The sine and cosine of a double word of about π/4 at most.
@@ -322,6 +248,121 @@ pub fn sin_cos_short_f64x2(r: F64x2) -> (F64x2, F64x2) {
     (op::fma_f64x2(r * z, s, r), op::fma_f64x2(z, c, F64x2::splat(1.0)))
 }
 
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase0_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = unsafe {
+        quarter_turns_huge_x4::<true>(black_box(op::cast_f64_f32x4(op::fabs_f32x4(x))))
+    };
+    let k = quarters + U64x4::splat(0);
+    let r = high + low;
+    let r_2 = op::cast_f32_f64x4(
+        op::select_f64x4(
+            op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
+            r,
+            F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
+        ),
+    );
+    let t = op::bitcast_f32_u32x4(
+        op::bitcast_u32_f32x4(sin_size_f32x4(r_2))
+            ^ (op::bitcast_u32_f32x4(r_2) & U32x4::splat(0x80000000)),
+    );
+    let t_2 = op::bitcast_u32_f32x4(t)
+        ^ (op::bitcast_u32_f32x4(
+            op::bitcast_f32_u32x4(op::cast_u32_u64x4(k) << U32x4::splat(30)),
+        ) & U32x4::splat(0x80000000));
+    let y = op::bitcast_f32_u32x4(t_2);
+    op::bitcast_f32_u32x4(
+        op::bitcast_u32_f32x4(y) ^ (op::bitcast_u32_f32x4(x) & U32x4::splat(0x80000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase0_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = unsafe {
+        quarter_turns_huge_x2::<true>(black_box(op::fabs_f64x2(x)))
+    };
+    let k = quarters + U64x2::splat(0);
+    let r = high + low;
+    let r_2 = op::select_f64x2(
+        op::eq_u64x2(k & U64x2::splat(1), U64x2::splat(0)),
+        r,
+        F64x2::splat(1.5707963267948966) - op::fabs_f64x2(r),
+    );
+    let t = op::bitcast_f64_u64x2(
+        op::bitcast_u64_f64x2(sin_size_f64x2(r_2))
+            ^ (op::bitcast_u64_f64x2(r_2) & U64x2::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x2(t)
+        ^ (op::bitcast_u64_f64x2(op::bitcast_f64_u64x2(k << U64x2::splat(62)))
+            & U64x2::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x2(t_2);
+    op::bitcast_f64_u64x2(
+        op::bitcast_u64_f64x2(y)
+            ^ (op::bitcast_u64_f64x2(x) & U64x2::splat(0x8000000000000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase1_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = unsafe {
+        quarter_turns_huge_x4::<true>(black_box(op::cast_f64_f32x4(op::fabs_f32x4(x))))
+    };
+    let k = quarters + U64x4::splat(1);
+    let r = high + low;
+    let r_2 = op::cast_f32_f64x4(
+        op::select_f64x4(
+            op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
+            r,
+            F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
+        ),
+    );
+    let t = op::bitcast_f32_u32x4(
+        op::bitcast_u32_f32x4(sin_size_f32x4(r_2))
+            ^ (op::bitcast_u32_f32x4(r_2) & U32x4::splat(0x80000000)),
+    );
+    let t_2 = op::bitcast_u32_f32x4(t)
+        ^ (op::bitcast_u32_f32x4(
+            op::bitcast_f32_u32x4(op::cast_u32_u64x4(k) << U32x4::splat(30)),
+        ) & U32x4::splat(0x80000000));
+    let y = op::bitcast_f32_u32x4(t_2);
+    y
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase1_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = unsafe {
+        quarter_turns_huge_x2::<true>(black_box(op::fabs_f64x2(x)))
+    };
+    let k = quarters + U64x2::splat(1);
+    let r = high + low;
+    let r_2 = op::select_f64x2(
+        op::eq_u64x2(k & U64x2::splat(1), U64x2::splat(0)),
+        r,
+        F64x2::splat(1.5707963267948966) - op::fabs_f64x2(r),
+    );
+    let t = op::bitcast_f64_u64x2(
+        op::bitcast_u64_f64x2(sin_size_f64x2(r_2))
+            ^ (op::bitcast_u64_f64x2(r_2) & U64x2::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x2(t)
+        ^ (op::bitcast_u64_f64x2(op::bitcast_f64_u64x2(k << U64x2::splat(62)))
+            & U64x2::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x2(t_2);
+    y
+}
+
 /// sin(k·π/2 + r), from the sine and cosine of r.
 #[inline(always)]
 pub fn sin_of_turns_f32x4(k: U32x4, both0: F32x4, both1: F32x4) -> F32x4 {
@@ -352,11 +393,53 @@ pub fn sin_of_turns_f64x2(k: U64x2, both0: F64x2, both1: F64x2) -> F64x2 {
     op::bitcast_f64_u64x2(t)
 }
 
+/// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
+#[inline(always)]
+pub fn sin_size_f32x4(r: F32x4) -> F32x4 {
+    let a = op::fabs_f32x4(r);
+    let z = r * r;
+    let p = op::fma_f32x4(F32x4::splat(2.605099e-6), z, F32x4::splat(-0.00019809432));
+    let p_2 = op::fma_f32x4(p, z, F32x4::splat(0.0083330665));
+    let s = op::fma_f32x4(p_2, z, F32x4::splat(-0.1666666));
+    op::min_f32x4(F32x4::splat(1.0), op::fma_f32x4(a * z, s, a))
+}
+
+/// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
+#[inline(always)]
+pub fn sin_size_f64x2(r: F64x2) -> F64x2 {
+    let a = op::fabs_f64x2(r);
+    let z = r * r;
+    let p = op::fma_f64x2(
+        F64x2::splat(0.008333333333333203),
+        z,
+        F64x2::splat(-0.16666666666666666),
+    );
+    let p_2 = op::fma_f64x2(
+        F64x2::splat(2.755731921114254e-6),
+        z,
+        F64x2::splat(-0.00019841269841210487),
+    );
+    let p_3 = op::fma_f64x2(
+        F64x2::splat(1.6058938519274592e-10),
+        z,
+        F64x2::splat(-2.5052106859548354e-8),
+    );
+    let p_4 = op::fma_f64x2(
+        F64x2::splat(2.7206459363345946e-15),
+        z,
+        F64x2::splat(-7.642949937293361e-13),
+    );
+    let z2 = z * z;
+    let p_5 = op::fma_f64x2(p_4, z2, p_3);
+    let p_6 = op::fma_f64x2(p_5, z2, p_2);
+    let s = op::fma_f64x2(p_6, z2, p);
+    op::min_f64x2(F64x2::splat(1.0), op::fma_f64x2(a * z, s, a))
+}
+
 /// The cosine of x radians.
 #[inline(always)]
 pub fn cos_f32x4(x: F32x4) -> F32x4 {
-    let size = op::fabs_f32x4(x);
-    let (k, r0, r1) = quarter_turns_f32x4(size);
+    let (k, r0, r1) = quarter_turns_f32x4(op::fabs_f32x4(x));
     let (t, t_2) = sin_cos_reduced_f32x4(r0, r1);
     sin_of_turns_f32x4(k + U32x4::splat(1), t, t_2)
 }
@@ -364,8 +447,7 @@ pub fn cos_f32x4(x: F32x4) -> F32x4 {
 /// The cosine of x radians.
 #[inline(always)]
 pub fn cos_f64x2(x: F64x2) -> F64x2 {
-    let size = op::fabs_f64x2(x);
-    let (k, r0, r1) = quarter_turns_f64x2(size);
+    let (k, r0, r1) = quarter_turns_f64x2(op::fabs_f64x2(x));
     let (t, t_2) = sin_cos_reduced_f64x2(r0, r1);
     sin_of_turns_f64x2(k + U64x2::splat(1), t, t_2)
 }
@@ -373,61 +455,49 @@ pub fn cos_f64x2(x: F64x2) -> F64x2 {
 /// The cosine of x radians.
 #[inline(always)]
 pub fn cos_fast_f32x4(x: F32x4) -> F32x4 {
-    let size = op::fabs_f32x4(x);
-    sin_by_half_turns_phase1_f32x4(size)
+    sin_by_half_turns_phase1_f32x4(x)
 }
 
 /// The cosine of x radians.
 #[inline(always)]
 pub fn cos_fast_f64x2(x: F64x2) -> F64x2 {
-    let size = op::fabs_f64x2(x);
-    sin_by_half_turns_phase1_f64x2(size)
+    sin_by_half_turns_phase1_f64x2(x)
 }
 
 /// The sine of x radians.
 #[inline(always)]
 pub fn sin_f32x4(x: F32x4) -> F32x4 {
-    let size = op::fabs_f32x4(x);
-    let (k, r0, r1) = quarter_turns_f32x4(size);
+    let (k, r0, r1) = quarter_turns_f32x4(op::fabs_f32x4(x));
     let (t, t_2) = sin_cos_reduced_f32x4(r0, r1);
-    let y = sin_of_turns_f32x4(k, t, t_2);
-    op::bitcast_f32_u32x4(
-        op::bitcast_u32_f32x4(y) ^ (op::bitcast_u32_f32x4(x) & U32x4::splat(0x80000000)),
-    )
+    let t_3 = op::bitcast_f32_u32x4(
+        op::bitcast_u32_f32x4(sin_of_turns_f32x4(k, t, t_2))
+            ^ (op::bitcast_u32_f32x4(x) & U32x4::splat(0x80000000)),
+    );
+    t_3
 }
 
 /// The sine of x radians.
 #[inline(always)]
 pub fn sin_f64x2(x: F64x2) -> F64x2 {
-    let size = op::fabs_f64x2(x);
-    let (k, r0, r1) = quarter_turns_f64x2(size);
+    let (k, r0, r1) = quarter_turns_f64x2(op::fabs_f64x2(x));
     let (t, t_2) = sin_cos_reduced_f64x2(r0, r1);
-    let y = sin_of_turns_f64x2(k, t, t_2);
-    op::bitcast_f64_u64x2(
-        op::bitcast_u64_f64x2(y)
+    let t_3 = op::bitcast_f64_u64x2(
+        op::bitcast_u64_f64x2(sin_of_turns_f64x2(k, t, t_2))
             ^ (op::bitcast_u64_f64x2(x) & U64x2::splat(0x8000000000000000)),
-    )
+    );
+    t_3
 }
 
 /// The sine of x radians.
 #[inline(always)]
 pub fn sin_fast_f32x4(x: F32x4) -> F32x4 {
-    let size = op::fabs_f32x4(x);
-    let y = sin_by_half_turns_phase0_f32x4(size);
-    op::bitcast_f32_u32x4(
-        op::bitcast_u32_f32x4(y) ^ (op::bitcast_u32_f32x4(x) & U32x4::splat(0x80000000)),
-    )
+    sin_by_half_turns_phase0_f32x4(x)
 }
 
 /// The sine of x radians.
 #[inline(always)]
 pub fn sin_fast_f64x2(x: F64x2) -> F64x2 {
-    let size = op::fabs_f64x2(x);
-    let y = sin_by_half_turns_phase0_f64x2(size);
-    op::bitcast_f64_u64x2(
-        op::bitcast_u64_f64x2(y)
-            ^ (op::bitcast_u64_f64x2(x) & U64x2::splat(0x8000000000000000)),
-    )
+    sin_by_half_turns_phase0_f64x2(x)
 }
 
 /// The sine and the cosine of x radians.

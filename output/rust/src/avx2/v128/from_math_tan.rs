@@ -2,6 +2,24 @@
 
 use super::*;
 
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn tan_of_huge_fast_f32x4<const LAZY: bool>(size: F32x4) -> F32x4 {
+    let (k, high, low) = unsafe {
+        quarter_turns_huge_x4::<true>(black_box(op::cast_f64_f32x4(size)))
+    };
+    tan_short_fast_f32x4(op::cast_u32_u64x4(k), op::cast_f32_f64x4(high + low))
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn tan_of_huge_fast_f64x2<const LAZY: bool>(size: F64x2) -> F64x2 {
+    let (k, high, low) = unsafe { quarter_turns_huge_x2::<true>(black_box(size)) };
+    tan_short_fast_f64x2(k, high + low)
+}
+
 /// tan(k·π/2 + r) for a double word r of about π/4 at most.
 #[inline(always)]
 pub fn tan_of_turns_f32x4(k: U32x4, r0: F32x4, r1: F32x4) -> F32x4 {
@@ -70,41 +88,51 @@ pub fn tan_of_turns_f64x2(k: U64x2, r0: F64x2, r1: F64x2) -> F64x2 {
 
 /// tan(k·π/2 + r) for one word r of about π/4 at most.
 #[inline(always)]
-pub fn tan_short_f64x2(k: U64x2, r: F64x2) -> F64x2 {
+pub fn tan_short_fast_f32x4(k: U32x4, r: F32x4) -> F32x4 {
     let z = r * r;
-    let p = op::fma_f64x2(
-        F64x2::splat(-3.1086019845646166e-9),
+    let p = op::fma_f32x4(F32x4::splat(-0.022226283), z, F32x4::splat(-0.33333308));
+    let p_2 = op::fma_f32x4(
+        F32x4::splat(-0.00024771373),
         z,
-        F64x2::splat(-2.1012978382076178e-8),
+        F32x4::splat(-0.0020969114),
     );
-    let p_2 = op::fma_f64x2(p, z, F64x2::splat(-2.2016178187387037e-7));
-    let p_3 = op::fma_f64x2(p_2, z, F64x2::splat(-2.1640009229496613e-6));
-    let p_4 = op::fma_f64x2(p_3, z, F64x2::splat(-2.1377909564746822e-5));
-    let p_5 = op::fma_f64x2(p_4, z, F64x2::splat(-0.00021164019345191527));
-    let p_6 = op::fma_f64x2(p_5, z, F64x2::splat(-0.0021164021180931393));
-    let p_7 = op::fma_f64x2(p_6, z, F64x2::splat(-0.022222222222145285));
-    let c = op::fma_f64x2(
-        z,
-        op::fma_f64x2(p_7, z, F64x2::splat(-0.33333333333333454)),
-        F64x2::splat(1.0),
-    );
-    let even = op::eq_u64x2(k & U64x2::splat(1), U64x2::splat(0));
-    op::select_f64x2(even, r, -c) / op::select_f64x2(even, c, r)
+    let z2 = z * z;
+    let c = op::fma_f32x4(z, op::fma_f32x4(p_2, z2, p), F32x4::splat(1.0));
+    let even = op::eq_u32x4(k & U32x4::splat(1), U32x4::splat(0));
+    op::select_f32x4(even, r, -c) / op::select_f32x4(even, c, r)
 }
 
 /// tan(k·π/2 + r) for one word r of about π/4 at most.
 #[inline(always)]
-pub fn tan_short_fast_f32x4(k: U32x4, r: F32x4) -> F32x4 {
+pub fn tan_short_fast_f64x2(k: U64x2, r: F64x2) -> F64x2 {
     let z = r * r;
-    let p = op::fma_f32x4(F32x4::splat(-0.00024771373), z, F32x4::splat(-0.0020969114));
-    let p_2 = op::fma_f32x4(p, z, F32x4::splat(-0.022226283));
-    let c = op::fma_f32x4(
+    let p = op::fma_f64x2(
+        F64x2::splat(-0.022222222222145285),
         z,
-        op::fma_f32x4(p_2, z, F32x4::splat(-0.33333308)),
-        F32x4::splat(1.0),
+        F64x2::splat(-0.33333333333333454),
     );
-    let even = op::eq_u32x4(k & U32x4::splat(1), U32x4::splat(0));
-    op::select_f32x4(even, r, -c) / op::select_f32x4(even, c, r)
+    let p_2 = op::fma_f64x2(
+        F64x2::splat(-0.00021164019345191527),
+        z,
+        F64x2::splat(-0.0021164021180931393),
+    );
+    let p_3 = op::fma_f64x2(
+        F64x2::splat(-2.1640009229496613e-6),
+        z,
+        F64x2::splat(-2.1377909564746822e-5),
+    );
+    let p_4 = op::fma_f64x2(
+        F64x2::splat(-2.1012978382076178e-8),
+        z,
+        F64x2::splat(-2.2016178187387037e-7),
+    );
+    let z2 = z * z;
+    let p_5 = op::fma_f64x2(F64x2::splat(-3.1086019845646166e-9), z2, p_4);
+    let p_6 = op::fma_f64x2(p_5, z2, p_3);
+    let p_7 = op::fma_f64x2(p_6, z2, p_2);
+    let c = op::fma_f64x2(z, op::fma_f64x2(p_7, z2, p), F64x2::splat(1.0));
+    let even = op::eq_u64x2(k & U64x2::splat(1), U64x2::splat(0));
+    op::select_f64x2(even, r, -c) / op::select_f64x2(even, c, r)
 }
 
 /// The tangent of x radians.
@@ -135,9 +163,35 @@ pub fn tan_f64x2(x: F64x2) -> F64x2 {
 /// The tangent of x radians.
 #[inline(always)]
 pub fn tan_fast_f32x4(x: F32x4) -> F32x4 {
+    let first = F32x4::splat(-1.5707964);
+    let second = F32x4::splat(4.371139e-8);
+    let third = F32x4::splat(1.7151245e-15);
     let size = op::fabs_f32x4(x);
-    let (k, r) = quarter_turns_short_f32x4(size);
-    let y = tan_short_fast_f32x4(k, r);
+    let t = op::gt_f32x4(size, F32x4::splat(65536.0));
+    let shifted = op::fma_f32x4(
+        size,
+        F32x4::splat(0.63661975),
+        F32x4::splat(12582912.0),
+    );
+    let t_2 = shifted - F32x4::splat(12582912.0);
+    let t_3 = tan_short_fast_f32x4(
+        op::bitcast_u32_f32x4(shifted),
+        op::fma_f32x4(
+            t_2,
+            third,
+            op::fma_f32x4(t_2, second, op::fma_f32x4(t_2, first, size)),
+        ),
+    );
+    let y = if op::any_bool_x4(t) {
+        cold();
+        op::select_f32x4(
+            t,
+            unsafe { tan_of_huge_fast_f32x4::<true>(black_box(size)) },
+            t_3,
+        )
+    } else {
+        t_3
+    };
     op::bitcast_f32_u32x4(
         op::bitcast_u32_f32x4(y) ^ (op::bitcast_u32_f32x4(x) & U32x4::splat(0x80000000)),
     )
@@ -146,9 +200,35 @@ pub fn tan_fast_f32x4(x: F32x4) -> F32x4 {
 /// The tangent of x radians.
 #[inline(always)]
 pub fn tan_fast_f64x2(x: F64x2) -> F64x2 {
+    let first = F64x2::splat(-1.5707963267948966);
+    let second = F64x2::splat(-6.123233995736766e-17);
+    let third = F64x2::splat(1.4973849048591698e-33);
     let size = op::fabs_f64x2(x);
-    let (k, r) = quarter_turns_short_f64x2(size);
-    let y = tan_short_f64x2(k, r);
+    let t = op::gt_f64x2(size, F64x2::splat(4294967296.0));
+    let shifted = op::fma_f64x2(
+        size,
+        F64x2::splat(0.6366197723675814),
+        F64x2::splat(6755399441055744.0),
+    );
+    let t_2 = shifted - F64x2::splat(6755399441055744.0);
+    let t_3 = tan_short_fast_f64x2(
+        op::bitcast_u64_f64x2(shifted),
+        op::fma_f64x2(
+            t_2,
+            third,
+            op::fma_f64x2(t_2, second, op::fma_f64x2(t_2, first, size)),
+        ),
+    );
+    let y = if op::any_bool_x2(t) {
+        cold();
+        op::select_f64x2(
+            t,
+            unsafe { tan_of_huge_fast_f64x2::<true>(black_box(size)) },
+            t_3,
+        )
+    } else {
+        t_3
+    };
     op::bitcast_f64_u64x2(
         op::bitcast_u64_f64x2(y)
             ^ (op::bitcast_u64_f64x2(x) & U64x2::splat(0x8000000000000000)),
@@ -261,7 +341,7 @@ pub fn tanpi_fast_f64x2(x: F64x2) -> F64x2 {
     let pi_high = F64x2::splat(3.141592653589793);
     let (k, r) = nearest_half_f64x2(op::fabs_f64x2(x));
     let t = op::lt_f64x2(op::fabs_f64x2(r), F64x2::splat(4.930380657631324e-32));
-    let t_4 = tan_short_f64x2(k, r * pi_high);
+    let t_4 = tan_short_fast_f64x2(k, r * pi_high);
     let y = if op::any_bool_x2(t) {
         cold();
         // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.

@@ -17,8 +17,8 @@ pub fn degrees_f32x8(x: F32x8) -> F32x8 {
 
 /// x radians in degrees.
 #[inline(always)]
-pub fn degrees_f64x4(x: F64x4) -> F64x4 {
-    x * F64x4::splat(57.29577951308232)
+pub fn degrees_f64x8(x: F64x8) -> F64x8 {
+    x * F64x8::splat(57.29577951308232)
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
@@ -93,8 +93,8 @@ pub fn radians_f32x8(x: F32x8) -> F32x8 {
 
 /// x degrees in radians.
 #[inline(always)]
-pub fn radians_f64x4(x: F64x4) -> F64x4 {
-    x * F64x4::splat(0.017453292519943295)
+pub fn radians_f64x8(x: F64x8) -> F64x8 {
+    x * F64x8::splat(0.017453292519943295)
 }
 
 #[cfg(all(feature = "common", feature = "half"))]

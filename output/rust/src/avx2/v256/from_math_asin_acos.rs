@@ -11,7 +11,8 @@ pub fn asin_combined_f32x8(size: F32x8, outer: Boolx8, n: F32x8, m: F32x8) -> F3
         op::fma_f32x8(size, F32x8::splat(-0.5), F32x8::splat(0.5)),
         size * size,
     );
-    let s = op::select_f32x8(outer, op::sqrt_f32x8(z), size);
+    let root = op::sqrt_f32x8(z);
+    let s = op::select_f32x8(outer, root, size);
     let p = op::fma_f32x8(F32x8::splat(0.07495252), z, F32x8::splat(0.16666754));
     let p_2 = op::fma_f32x8(F32x8::splat(0.024152128), z, F32x8::splat(0.045476038));
     let z2 = z * z;
@@ -40,7 +41,8 @@ pub fn asin_combined_f64x4(size: F64x4, outer: Boolx4, n: F64x4, m: F64x4) -> F6
         op::fma_f64x4(size, F64x4::splat(-0.5), F64x4::splat(0.5)),
         size * size,
     );
-    let s = op::select_f64x4(outer, op::sqrt_f64x4(z), size);
+    let root = op::sqrt_f64x4(z);
+    let s = op::select_f64x4(outer, root, size);
     let p = op::fma_f64x4(
         F64x4::splat(0.0749999999997013),
         z,
@@ -94,6 +96,68 @@ pub fn asin_combined_f64x4(size: F64x4, outer: Boolx4, n: F64x4, m: F64x4) -> F6
 
 /// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
+pub fn asin_combined_f64x8(size: F64x8, outer: Boolx8, n: F64x8, m: F64x8) -> F64x8 {
+    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
+    let z = op::select_f64x8(
+        outer,
+        op::fma_f64x8(size, F64x8::splat(-0.5), F64x8::splat(0.5)),
+        size * size,
+    );
+    let root = op::sqrt_f64x8(z);
+    let s = op::select_f64x8(outer, root, size);
+    let p = op::fma_f64x8(
+        F64x8::splat(0.0749999999997013),
+        z,
+        F64x8::splat(0.16666666666666763),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(0.030381942677019467),
+        z,
+        F64x8::splat(0.04464285717525239),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(0.017351596484891072),
+        z,
+        F64x8::splat(0.022372215853831468),
+    );
+    let p_4 = op::fma_f64x8(
+        F64x8::splat(0.011397398227744188),
+        z,
+        F64x8::splat(0.013981006185950806),
+    );
+    let p_5 = op::fma_f64x8(
+        F64x8::splat(0.0036745714734462372),
+        z,
+        F64x8::splat(0.010788709907648653),
+    );
+    let p_6 = op::fma_f64x8(
+        F64x8::splat(-0.02110800329326124),
+        z,
+        F64x8::splat(0.0217846608858046),
+    );
+    let z2 = z * z;
+    let p_7 = op::fma_f64x8(F64x8::splat(0.03269656363824219), z2, p_6);
+    let p_8 = op::fma_f64x8(p_7, z2, p_5);
+    let p_9 = op::fma_f64x8(p_8, z2, p_4);
+    let p_10 = op::fma_f64x8(p_9, z2, p_3);
+    let p_11 = op::fma_f64x8(p_10, z2, p_2);
+    let p_12 = op::fma_f64x8(p_11, z2, p);
+    let high = m * s;
+    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
+    // gives 1/2s or at most an eighth more, and a finite number for 0.
+    let inverse = op::bitcast_f64_u64x8(
+        U64x8::splat(0x7fd0000000000000) - op::bitcast_u64_f64x8(s),
+    );
+    let low = op::select_f64x8(
+        outer,
+        (m * op::fma_f64x8(-s, s, z)) * inverse,
+        F64x8::splat(0.0),
+    );
+    right_angles_plus_f64x8(n, high, op::fma_f64x8(high * z, p_12, low))
+}
+
+/// n·π/2 + m·asin s. Past 1, the root is NaN.
+#[inline(always)]
 pub fn asin_combined_fast_f32x8(
     size: F32x8,
     outer: Boolx8,
@@ -106,7 +170,8 @@ pub fn asin_combined_fast_f32x8(
         op::fma_f32x8(size, F32x8::splat(-0.5), F32x8::splat(0.5)),
         size * size,
     );
-    let s = op::select_f32x8(outer, op::sqrt_f32x8(z), size);
+    let root = op::sqrt_f32x8(z);
+    let s = op::select_f32x8(outer, root, size);
     let p = op::fma_f32x8(F32x8::splat(0.07495252), z, F32x8::splat(0.16666754));
     let p_2 = op::fma_f32x8(F32x8::splat(0.024152128), z, F32x8::splat(0.045476038));
     let z2 = z * z;
@@ -130,7 +195,8 @@ pub fn asin_combined_fast_f64x4(
         op::fma_f64x4(size, F64x4::splat(-0.5), F64x4::splat(0.5)),
         size * size,
     );
-    let s = op::select_f64x4(outer, op::sqrt_f64x4(z), size);
+    let root = op::sqrt_f64x4(z);
+    let s = op::select_f64x4(outer, root, size);
     let p = op::fma_f64x4(
         F64x4::splat(0.07500000000342935),
         z,
@@ -177,6 +243,66 @@ pub fn asin_combined_fast_f64x4(
 
 /// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
+pub fn asin_combined_fast_f64x8(
+    size: F64x8,
+    outer: Boolx8,
+    n: F64x8,
+    m: F64x8,
+) -> F64x8 {
+    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
+    let z = op::select_f64x8(
+        outer,
+        op::fma_f64x8(size, F64x8::splat(-0.5), F64x8::splat(0.5)),
+        size * size,
+    );
+    let root = op::sqrt_f64x8(z);
+    let s = op::select_f64x8(outer, root, size);
+    let p = op::fma_f64x8(
+        F64x8::splat(0.07500000000342935),
+        z,
+        F64x8::splat(0.16666666666665383),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(0.03038195932851476),
+        z,
+        F64x8::splat(0.04464285682355785),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(0.01735977027938857),
+        z,
+        F64x8::splat(0.022371753582877612),
+    );
+    let p_4 = op::fma_f64x8(
+        F64x8::splat(0.012173233084588059),
+        z,
+        F64x8::splat(0.013884606047872467),
+    );
+    let p_5 = op::fma_f64x8(
+        F64x8::splat(0.019573430919292867),
+        z,
+        F64x8::splat(0.006511039444815334),
+    );
+    let p_6 = op::fma_f64x8(
+        F64x8::splat(0.03195851701937584),
+        z,
+        F64x8::splat(-0.016293375897263283),
+    );
+    let z2 = z * z;
+    let p_7 = op::fma_f64x8(p_6, z2, p_5);
+    let p_8 = op::fma_f64x8(p_7, z2, p_4);
+    let p_9 = op::fma_f64x8(p_8, z2, p_3);
+    let p_10 = op::fma_f64x8(p_9, z2, p_2);
+    let p_11 = op::fma_f64x8(p_10, z2, p);
+    let high = m * s;
+    op::fma_f64x8(
+        n,
+        F64x8::splat(1.5707963267948966),
+        op::fma_f64x8(high * z, p_11, high),
+    )
+}
+
+/// n·π/2 + m·asin s. Past 1, the root is NaN.
+#[inline(always)]
 pub fn asin_combined_fast_over_pi_f32x8(
     size: F32x8,
     outer: Boolx8,
@@ -189,7 +315,8 @@ pub fn asin_combined_fast_over_pi_f32x8(
         op::fma_f32x8(size, F32x8::splat(-0.5), F32x8::splat(0.5)),
         size * size,
     );
-    let s = op::select_f32x8(outer, op::sqrt_f32x8(z), size);
+    let root = op::sqrt_f32x8(z);
+    let s = op::select_f32x8(outer, root, size);
     let p = op::fma_f32x8(F32x8::splat(0.07495252), z, F32x8::splat(0.16666754));
     let p_2 = op::fma_f32x8(F32x8::splat(0.024152128), z, F32x8::splat(0.045476038));
     let z2 = z * z;
@@ -217,7 +344,8 @@ pub fn asin_combined_fast_over_pi_f64x4(
         op::fma_f64x4(size, F64x4::splat(-0.5), F64x4::splat(0.5)),
         size * size,
     );
-    let s = op::select_f64x4(outer, op::sqrt_f64x4(z), size);
+    let root = op::sqrt_f64x4(z);
+    let s = op::select_f64x4(outer, root, size);
     let p = op::fma_f64x4(
         F64x4::splat(0.07500000000342935),
         z,
@@ -264,6 +392,66 @@ pub fn asin_combined_fast_over_pi_f64x4(
 
 /// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
+pub fn asin_combined_fast_over_pi_f64x8(
+    size: F64x8,
+    outer: Boolx8,
+    n: F64x8,
+    m: F64x8,
+) -> F64x8 {
+    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
+    let z = op::select_f64x8(
+        outer,
+        op::fma_f64x8(size, F64x8::splat(-0.5), F64x8::splat(0.5)),
+        size * size,
+    );
+    let root = op::sqrt_f64x8(z);
+    let s = op::select_f64x8(outer, root, size);
+    let p = op::fma_f64x8(
+        F64x8::splat(0.07500000000342935),
+        z,
+        F64x8::splat(0.16666666666665383),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(0.03038195932851476),
+        z,
+        F64x8::splat(0.04464285682355785),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(0.01735977027938857),
+        z,
+        F64x8::splat(0.022371753582877612),
+    );
+    let p_4 = op::fma_f64x8(
+        F64x8::splat(0.012173233084588059),
+        z,
+        F64x8::splat(0.013884606047872467),
+    );
+    let p_5 = op::fma_f64x8(
+        F64x8::splat(0.019573430919292867),
+        z,
+        F64x8::splat(0.006511039444815334),
+    );
+    let p_6 = op::fma_f64x8(
+        F64x8::splat(0.03195851701937584),
+        z,
+        F64x8::splat(-0.016293375897263283),
+    );
+    let z2 = z * z;
+    let p_7 = op::fma_f64x8(p_6, z2, p_5);
+    let p_8 = op::fma_f64x8(p_7, z2, p_4);
+    let p_9 = op::fma_f64x8(p_8, z2, p_3);
+    let p_10 = op::fma_f64x8(p_9, z2, p_2);
+    let p_11 = op::fma_f64x8(p_10, z2, p);
+    let high = m * s;
+    op::fma_f64x8(
+        op::fma_f64x8(high * z, p_11, high),
+        F64x8::splat(0.3183098861837907),
+        n * F64x8::splat(0.5),
+    )
+}
+
+/// n·π/2 + m·asin s. Past 1, the root is NaN.
+#[inline(always)]
 pub fn asin_combined_over_pi_f32x8(
     size: F32x8,
     outer: Boolx8,
@@ -276,7 +464,8 @@ pub fn asin_combined_over_pi_f32x8(
         op::fma_f32x8(size, F32x8::splat(-0.5), F32x8::splat(0.5)),
         size * size,
     );
-    let s = op::select_f32x8(outer, op::sqrt_f32x8(z), size);
+    let root = op::sqrt_f32x8(z);
+    let s = op::select_f32x8(outer, root, size);
     let p = op::fma_f32x8(F32x8::splat(0.07495252), z, F32x8::splat(0.16666754));
     let p_2 = op::fma_f32x8(F32x8::splat(0.024152128), z, F32x8::splat(0.045476038));
     let z2 = z * z;
@@ -310,7 +499,8 @@ pub fn asin_combined_over_pi_f64x4(
         op::fma_f64x4(size, F64x4::splat(-0.5), F64x4::splat(0.5)),
         size * size,
     );
-    let s = op::select_f64x4(outer, op::sqrt_f64x4(z), size);
+    let root = op::sqrt_f64x4(z);
+    let s = op::select_f64x4(outer, root, size);
     let p = op::fma_f64x4(
         F64x4::splat(0.0749999999997013),
         z,
@@ -360,6 +550,73 @@ pub fn asin_combined_over_pi_f64x4(
         F64x4::splat(0.0),
     );
     right_angles_plus_over_pi_f64x4(n, high, op::fma_f64x4(high * z, p_12, low))
+}
+
+/// n·π/2 + m·asin s. Past 1, the root is NaN.
+#[inline(always)]
+pub fn asin_combined_over_pi_f64x8(
+    size: F64x8,
+    outer: Boolx8,
+    n: F64x8,
+    m: F64x8,
+) -> F64x8 {
+    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
+    let z = op::select_f64x8(
+        outer,
+        op::fma_f64x8(size, F64x8::splat(-0.5), F64x8::splat(0.5)),
+        size * size,
+    );
+    let root = op::sqrt_f64x8(z);
+    let s = op::select_f64x8(outer, root, size);
+    let p = op::fma_f64x8(
+        F64x8::splat(0.0749999999997013),
+        z,
+        F64x8::splat(0.16666666666666763),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(0.030381942677019467),
+        z,
+        F64x8::splat(0.04464285717525239),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(0.017351596484891072),
+        z,
+        F64x8::splat(0.022372215853831468),
+    );
+    let p_4 = op::fma_f64x8(
+        F64x8::splat(0.011397398227744188),
+        z,
+        F64x8::splat(0.013981006185950806),
+    );
+    let p_5 = op::fma_f64x8(
+        F64x8::splat(0.0036745714734462372),
+        z,
+        F64x8::splat(0.010788709907648653),
+    );
+    let p_6 = op::fma_f64x8(
+        F64x8::splat(-0.02110800329326124),
+        z,
+        F64x8::splat(0.0217846608858046),
+    );
+    let z2 = z * z;
+    let p_7 = op::fma_f64x8(F64x8::splat(0.03269656363824219), z2, p_6);
+    let p_8 = op::fma_f64x8(p_7, z2, p_5);
+    let p_9 = op::fma_f64x8(p_8, z2, p_4);
+    let p_10 = op::fma_f64x8(p_9, z2, p_3);
+    let p_11 = op::fma_f64x8(p_10, z2, p_2);
+    let p_12 = op::fma_f64x8(p_11, z2, p);
+    let high = m * s;
+    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
+    // gives 1/2s or at most an eighth more, and a finite number for 0.
+    let inverse = op::bitcast_f64_u64x8(
+        U64x8::splat(0x7fd0000000000000) - op::bitcast_u64_f64x8(s),
+    );
+    let low = op::select_f64x8(
+        outer,
+        (m * op::fma_f64x8(-s, s, z)) * inverse,
+        F64x8::splat(0.0),
+    );
+    right_angles_plus_over_pi_f64x8(n, high, op::fma_f64x8(high * z, p_12, low))
 }
 
 #[cfg(feature = "half")]
@@ -418,6 +675,33 @@ pub fn acos_f64x4(x: F64x4) -> F64x4 {
         op::bitcast_f64_u64x4(
             op::bitcast_u64_f64x4(m)
                 ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+        ),
+    );
+    t
+}
+
+/// The angle in \[0, π\] whose cosine is x.
+#[inline(always)]
+pub fn acos_f64x8(x: F64x8) -> F64x8 {
+    let size = op::fabs_f64x8(x);
+    let outer = op::gt_f64x8(size, F64x8::splat(0.5));
+    let n = op::select_f64x8(
+        !outer,
+        F64x8::splat(1.0),
+        op::select_f64x8(
+            op::lt_f64x8(x, F64x8::splat(0.0)),
+            F64x8::splat(2.0),
+            F64x8::splat(0.0),
+        ),
+    );
+    let m = op::select_f64x8(outer, F64x8::splat(2.0), F64x8::splat(-1.0));
+    let t = asin_combined_f64x8(
+        size,
+        outer,
+        n,
+        op::bitcast_f64_u64x8(
+            op::bitcast_u64_f64x8(m)
+                ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
         ),
     );
     t
@@ -484,6 +768,33 @@ pub fn acos_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
+/// The angle in \[0, π\] whose cosine is x.
+#[inline(always)]
+pub fn acos_fast_f64x8(x: F64x8) -> F64x8 {
+    let size = op::fabs_f64x8(x);
+    let outer = op::gt_f64x8(size, F64x8::splat(0.5));
+    let n = op::select_f64x8(
+        !outer,
+        F64x8::splat(1.0),
+        op::select_f64x8(
+            op::lt_f64x8(x, F64x8::splat(0.0)),
+            F64x8::splat(2.0),
+            F64x8::splat(0.0),
+        ),
+    );
+    let m = op::select_f64x8(outer, F64x8::splat(2.0), F64x8::splat(-1.0));
+    let t = asin_combined_fast_f64x8(
+        size,
+        outer,
+        n,
+        op::bitcast_f64_u64x8(
+            op::bitcast_u64_f64x8(m)
+                ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+        ),
+    );
+    t
+}
+
 #[cfg(feature = "half")]
 /// acos(x) / π.
 #[inline(always)]
@@ -540,6 +851,33 @@ pub fn acospi_f64x4(x: F64x4) -> F64x4 {
         op::bitcast_f64_u64x4(
             op::bitcast_u64_f64x4(m)
                 ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+        ),
+    );
+    t
+}
+
+/// acos(x) / π.
+#[inline(always)]
+pub fn acospi_f64x8(x: F64x8) -> F64x8 {
+    let size = op::fabs_f64x8(x);
+    let outer = op::gt_f64x8(size, F64x8::splat(0.5));
+    let n = op::select_f64x8(
+        !outer,
+        F64x8::splat(1.0),
+        op::select_f64x8(
+            op::lt_f64x8(x, F64x8::splat(0.0)),
+            F64x8::splat(2.0),
+            F64x8::splat(0.0),
+        ),
+    );
+    let m = op::select_f64x8(outer, F64x8::splat(2.0), F64x8::splat(-1.0));
+    let t = asin_combined_over_pi_f64x8(
+        size,
+        outer,
+        n,
+        op::bitcast_f64_u64x8(
+            op::bitcast_u64_f64x8(m)
+                ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
         ),
     );
     t
@@ -606,6 +944,33 @@ pub fn acospi_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
+/// acos(x) / π.
+#[inline(always)]
+pub fn acospi_fast_f64x8(x: F64x8) -> F64x8 {
+    let size = op::fabs_f64x8(x);
+    let outer = op::gt_f64x8(size, F64x8::splat(0.5));
+    let n = op::select_f64x8(
+        !outer,
+        F64x8::splat(1.0),
+        op::select_f64x8(
+            op::lt_f64x8(x, F64x8::splat(0.0)),
+            F64x8::splat(2.0),
+            F64x8::splat(0.0),
+        ),
+    );
+    let m = op::select_f64x8(outer, F64x8::splat(2.0), F64x8::splat(-1.0));
+    let t = asin_combined_fast_over_pi_f64x8(
+        size,
+        outer,
+        n,
+        op::bitcast_f64_u64x8(
+            op::bitcast_u64_f64x8(m)
+                ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+        ),
+    );
+    t
+}
+
 #[cfg(feature = "half")]
 /// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
@@ -637,6 +1002,20 @@ pub fn asin_f64x4(x: F64x4) -> F64x4 {
     let t = op::bitcast_f64_u64x4(
         op::bitcast_u64_f64x4(asin_combined_f64x4(size, outer, n, m))
             ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    );
+    t
+}
+
+/// The angle in \[-π/2, π/2\] whose sine is x.
+#[inline(always)]
+pub fn asin_f64x8(x: F64x8) -> F64x8 {
+    let size = op::fabs_f64x8(x);
+    let outer = op::gt_f64x8(size, F64x8::splat(0.5));
+    let n = op::select_f64x8(outer, F64x8::splat(1.0), F64x8::splat(0.0));
+    let m = op::select_f64x8(outer, F64x8::splat(-2.0), F64x8::splat(1.0));
+    let t = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(asin_combined_f64x8(size, outer, n, m))
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
     );
     t
 }
@@ -676,6 +1055,20 @@ pub fn asin_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
+/// The angle in \[-π/2, π/2\] whose sine is x.
+#[inline(always)]
+pub fn asin_fast_f64x8(x: F64x8) -> F64x8 {
+    let size = op::fabs_f64x8(x);
+    let outer = op::gt_f64x8(size, F64x8::splat(0.5));
+    let n = op::select_f64x8(outer, F64x8::splat(1.0), F64x8::splat(0.0));
+    let m = op::select_f64x8(outer, F64x8::splat(-2.0), F64x8::splat(1.0));
+    let t = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(asin_combined_fast_f64x8(size, outer, n, m))
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+    );
+    t
+}
+
 #[cfg(feature = "half")]
 /// asin(x) / π.
 #[inline(always)]
@@ -711,6 +1104,20 @@ pub fn asinpi_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
+/// asin(x) / π.
+#[inline(always)]
+pub fn asinpi_f64x8(x: F64x8) -> F64x8 {
+    let size = op::fabs_f64x8(x);
+    let outer = op::gt_f64x8(size, F64x8::splat(0.5));
+    let n = op::select_f64x8(outer, F64x8::splat(1.0), F64x8::splat(0.0));
+    let m = op::select_f64x8(outer, F64x8::splat(-2.0), F64x8::splat(1.0));
+    let t = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(asin_combined_over_pi_f64x8(size, outer, n, m))
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+    );
+    t
+}
+
 #[cfg(feature = "half")]
 /// asin(x) / π.
 #[inline(always)]
@@ -742,6 +1149,20 @@ pub fn asinpi_fast_f64x4(x: F64x4) -> F64x4 {
     let t = op::bitcast_f64_u64x4(
         op::bitcast_u64_f64x4(asin_combined_fast_over_pi_f64x4(size, outer, n, m))
             ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    );
+    t
+}
+
+/// asin(x) / π.
+#[inline(always)]
+pub fn asinpi_fast_f64x8(x: F64x8) -> F64x8 {
+    let size = op::fabs_f64x8(x);
+    let outer = op::gt_f64x8(size, F64x8::splat(0.5));
+    let n = op::select_f64x8(outer, F64x8::splat(1.0), F64x8::splat(0.0));
+    let m = op::select_f64x8(outer, F64x8::splat(-2.0), F64x8::splat(1.0));
+    let t = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(asin_combined_fast_over_pi_f64x8(size, outer, n, m))
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
     );
     t
 }

@@ -84,6 +84,46 @@ pub fn atan_of_extreme_ratio_f64x4<const LAZY: bool>(
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn atan_of_extreme_ratio_f64x8<const LAZY: bool>(
+    a: F64x8,
+    b: F64x8,
+    left: Boolx8,
+) -> F64x8 {
+    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
+    let (a_fraction, a_exponent) = atan_operand_f64x8(
+        a,
+        I32x8::splat(-8184),
+        I32x8::splat(4092),
+    );
+    let (b_fraction, b_exponent) = atan_operand_f64x8(
+        b,
+        I32x8::splat(-4092),
+        I32x8::splat(4092),
+    );
+    let gap = a_exponent - b_exponent;
+    let kept = op::min_i32x8(op::max_i32x8(gap, I32x8::splat(-104)), I32x8::splat(104));
+    let angle = atan_of_ratio_f64x8(
+        a_fraction
+            * op::bitcast_f64_i64x8(
+                (op::cast_i64_i32x8(kept) + I64x8::splat(1023)) << I64x8::splat(52),
+            ),
+        b_fraction,
+        left,
+    );
+    op::ldexp_f64x8(
+        angle,
+        op::select_i32x8(
+            left,
+            I32x8::splat(0),
+            op::min_i32x8(gap - kept, I32x8::splat(0)),
+        ),
+    )
+}
+
+/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn atan_of_extreme_ratio_over_pi_f32x8<const LAZY: bool>(
     a: F32x8,
     b: F32x8,
@@ -154,6 +194,46 @@ pub fn atan_of_extreme_ratio_over_pi_f64x4<const LAZY: bool>(
             left,
             I32x4::splat(0),
             op::min_i32x4(gap - kept, I32x4::splat(0)),
+        ),
+    )
+}
+
+/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn atan_of_extreme_ratio_over_pi_f64x8<const LAZY: bool>(
+    a: F64x8,
+    b: F64x8,
+    left: Boolx8,
+) -> F64x8 {
+    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
+    let (a_fraction, a_exponent) = atan_operand_f64x8(
+        a,
+        I32x8::splat(-8184),
+        I32x8::splat(4092),
+    );
+    let (b_fraction, b_exponent) = atan_operand_f64x8(
+        b,
+        I32x8::splat(-4092),
+        I32x8::splat(4092),
+    );
+    let gap = a_exponent - b_exponent;
+    let kept = op::min_i32x8(op::max_i32x8(gap, I32x8::splat(-104)), I32x8::splat(104));
+    let angle = atan_of_ratio_over_pi_f64x8(
+        a_fraction
+            * op::bitcast_f64_i64x8(
+                (op::cast_i64_i32x8(kept) + I64x8::splat(1023)) << I64x8::splat(52),
+            ),
+        b_fraction,
+        left,
+    );
+    op::ldexp_f64x8(
+        angle,
+        op::select_i32x8(
+            left,
+            I32x8::splat(0),
+            op::min_i32x8(gap - kept, I32x8::splat(0)),
         ),
     )
 }
@@ -247,6 +327,55 @@ pub fn atan_of_ratio_f64x4(a: F64x4, b: F64x4, left: Boolx4) -> F64x4 {
 
 /// The angle of (b, a), or of (-b, a) if left.
 #[inline(always)]
+pub fn atan_of_ratio_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
+    let steep = op::gt_f64x8(a, b);
+    let small = op::select_f64x8(steep, b, a);
+    let large = op::select_f64x8(steep, a, b);
+    let middle = op::gt_f64x8(small + small, large);
+    let n = op::select_f64x8(
+        middle,
+        F64x8::splat(0.5),
+        op::select_f64x8(steep, F64x8::splat(1.0), F64x8::splat(0.0)),
+    );
+    let above = op::select_f64x8(middle, a - b, op::select_f64x8(steep, -b, a));
+    let (sum, sum_error) = fast_two_sum_f64x8(
+        large,
+        op::select_f64x8(middle, small, F64x8::splat(0.0)),
+    );
+    let n_2 = op::select_f64x8(left, F64x8::splat(2.0) - n, n);
+    let above_2 = op::select_f64x8(left, -above, above);
+    let inverse = F64x8::splat(1.0) / sum;
+    let t = above_2 * inverse;
+    let t_2 = -t;
+    let t_low = op::fma_f64x8(t_2, sum_error, op::fma_f64x8(t_2, sum, above_2))
+        * inverse;
+    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
+    let z = t * t;
+    let p = op::fma_f64x8(
+        F64x8::splat(-0.008381767682068072),
+        z,
+        F64x8::splat(0.023681100732645944),
+    );
+    let p_2 = op::fma_f64x8(p, z, F64x8::splat(-0.03713751036005653));
+    let p_3 = op::fma_f64x8(p_2, z, F64x8::splat(0.045902387489000177));
+    let p_4 = op::fma_f64x8(p_3, z, F64x8::splat(-0.05230229160787553));
+    let p_5 = op::fma_f64x8(p_4, z, F64x8::splat(0.05877847471731705));
+    let p_6 = op::fma_f64x8(p_5, z, F64x8::splat(-0.06666228756202011));
+    let p_7 = op::fma_f64x8(p_6, z, F64x8::splat(0.07692277939600749));
+    let p_8 = op::fma_f64x8(p_7, z, F64x8::splat(-0.09090907720865642));
+    let p_9 = op::fma_f64x8(p_8, z, F64x8::splat(0.11111111070532032));
+    let p_10 = op::fma_f64x8(p_9, z, F64x8::splat(-0.14285714285006565));
+    let p_11 = op::fma_f64x8(p_10, z, F64x8::splat(0.19999999999993823));
+    let p_12 = op::fma_f64x8(p_11, z, F64x8::splat(-0.33333333333333315));
+    right_angles_plus_f64x8(
+        n_2,
+        t,
+        op::fma_f64x8(z, op::fma_f64x8(t, p_12, -t_low), t_low),
+    )
+}
+
+/// The angle of (b, a), or of (-b, a) if left.
+#[inline(always)]
 pub fn atan_of_ratio_over_pi_f32x8(a: F32x8, b: F32x8, left: Boolx8) -> F32x8 {
     let steep = op::gt_f32x8(a, b);
     let small = op::select_f32x8(steep, b, a);
@@ -332,6 +461,55 @@ pub fn atan_of_ratio_over_pi_f64x4(a: F64x4, b: F64x4, left: Boolx4) -> F64x4 {
     )
 }
 
+/// The angle of (b, a), or of (-b, a) if left.
+#[inline(always)]
+pub fn atan_of_ratio_over_pi_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
+    let steep = op::gt_f64x8(a, b);
+    let small = op::select_f64x8(steep, b, a);
+    let large = op::select_f64x8(steep, a, b);
+    let middle = op::gt_f64x8(small + small, large);
+    let n = op::select_f64x8(
+        middle,
+        F64x8::splat(0.5),
+        op::select_f64x8(steep, F64x8::splat(1.0), F64x8::splat(0.0)),
+    );
+    let above = op::select_f64x8(middle, a - b, op::select_f64x8(steep, -b, a));
+    let (sum, sum_error) = fast_two_sum_f64x8(
+        large,
+        op::select_f64x8(middle, small, F64x8::splat(0.0)),
+    );
+    let n_2 = op::select_f64x8(left, F64x8::splat(2.0) - n, n);
+    let above_2 = op::select_f64x8(left, -above, above);
+    let inverse = F64x8::splat(1.0) / sum;
+    let t = above_2 * inverse;
+    let t_2 = -t;
+    let t_low = op::fma_f64x8(t_2, sum_error, op::fma_f64x8(t_2, sum, above_2))
+        * inverse;
+    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
+    let z = t * t;
+    let p = op::fma_f64x8(
+        F64x8::splat(-0.008381767682068072),
+        z,
+        F64x8::splat(0.023681100732645944),
+    );
+    let p_2 = op::fma_f64x8(p, z, F64x8::splat(-0.03713751036005653));
+    let p_3 = op::fma_f64x8(p_2, z, F64x8::splat(0.045902387489000177));
+    let p_4 = op::fma_f64x8(p_3, z, F64x8::splat(-0.05230229160787553));
+    let p_5 = op::fma_f64x8(p_4, z, F64x8::splat(0.05877847471731705));
+    let p_6 = op::fma_f64x8(p_5, z, F64x8::splat(-0.06666228756202011));
+    let p_7 = op::fma_f64x8(p_6, z, F64x8::splat(0.07692277939600749));
+    let p_8 = op::fma_f64x8(p_7, z, F64x8::splat(-0.09090907720865642));
+    let p_9 = op::fma_f64x8(p_8, z, F64x8::splat(0.11111111070532032));
+    let p_10 = op::fma_f64x8(p_9, z, F64x8::splat(-0.14285714285006565));
+    let p_11 = op::fma_f64x8(p_10, z, F64x8::splat(0.19999999999993823));
+    let p_12 = op::fma_f64x8(p_11, z, F64x8::splat(-0.33333333333333315));
+    right_angles_plus_over_pi_f64x8(
+        n_2,
+        t,
+        op::fma_f64x8(z, op::fma_f64x8(t, p_12, -t_low), t_low),
+    )
+}
+
 /// The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
 #[inline(always)]
 pub fn atan_operand_f32x8(
@@ -374,6 +552,29 @@ pub fn atan_operand_f64x4(
             t,
             of_zero,
             op::select_i32x4(t_2, of_infinity, op::exponent_f64x4(size)),
+        ),
+    )
+}
+
+/// The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
+#[inline(always)]
+pub fn atan_operand_f64x8(
+    size: F64x8,
+    of_zero: I32x8,
+    of_infinity: I32x8,
+) -> (F64x8, I32x8) {
+    let t = op::eq_f64x8(size, F64x8::splat(0.0));
+    let t_2 = op::eq_f64x8(size, F64x8::splat(f64::INFINITY));
+    (
+        op::select_f64x8(
+            t,
+            F64x8::splat(1.0),
+            op::select_f64x8(t_2, F64x8::splat(1.0), op::fraction_f64x8(size)),
+        ),
+        op::select_i32x8(
+            t,
+            of_zero,
+            op::select_i32x8(t_2, of_infinity, op::exponent_f64x8(size)),
         ),
     )
 }
@@ -453,6 +654,68 @@ pub fn atan_short_f64x4(n: F64x4, t: F64x4) -> F64x4 {
     let p_17 = op::fma_f64x4(p_16, z2, p_2);
     let p_18 = op::fma_f64x4(p_17, z2, p);
     op::fma_f64x4(n, F64x4::splat(1.5707963267948966), op::fma_f64x4(t * z, p_18, t))
+}
+
+/// n·π/2 + atan t for \|t\| ≤ 1.
+#[inline(always)]
+pub fn atan_short_f64x8(n: F64x8, t: F64x8) -> F64x8 {
+    let z = t * t;
+    let p = op::fma_f64x8(
+        F64x8::splat(0.1999999999975519),
+        z,
+        F64x8::splat(-0.3333333333333186),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(0.11111110678895463),
+        z,
+        F64x8::splat(-0.14285714271341687),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(0.0769221294769746),
+        z,
+        F64x8::splat(-0.09090901237324933),
+    );
+    let p_4 = op::fma_f64x8(
+        F64x8::splat(0.05877308276149992),
+        z,
+        F64x8::splat(-0.06665860471560917),
+    );
+    let p_5 = op::fma_f64x8(
+        F64x8::splat(0.04673954373514216),
+        z,
+        F64x8::splat(-0.05239234774773993),
+    );
+    let p_6 = op::fma_f64x8(
+        F64x8::splat(0.034067969322023404),
+        z,
+        F64x8::splat(-0.040926481000656205),
+    );
+    let p_7 = op::fma_f64x8(
+        F64x8::splat(0.016978221300517977),
+        z,
+        F64x8::splat(-0.02582699281023523),
+    );
+    let p_8 = op::fma_f64x8(
+        F64x8::splat(0.003856042612952006),
+        z,
+        F64x8::splat(-0.009184690769270337),
+    );
+    let p_9 = op::fma_f64x8(
+        F64x8::splat(0.00022302754322467953),
+        z,
+        F64x8::splat(-0.001164095613189276),
+    );
+    let z2 = z * z;
+    let p_10 = op::fma_f64x8(F64x8::splat(-2.0259064708048436e-5), z2, p_9);
+    let p_11 = op::fma_f64x8(p_10, z2, p_8);
+    let p_12 = op::fma_f64x8(p_11, z2, p_7);
+    let p_13 = op::fma_f64x8(p_12, z2, p_6);
+    let p_14 = op::fma_f64x8(p_13, z2, p_5);
+    let p_15 = op::fma_f64x8(p_14, z2, p_4);
+    let p_16 = op::fma_f64x8(p_15, z2, p_3);
+    let p_17 = op::fma_f64x8(p_16, z2, p_2);
+    let p_18 = op::fma_f64x8(p_17, z2, p);
+    op::fma_f64x8(n, F64x8::splat(1.5707963267948966), op::fma_f64x8(t * z, p_18, t))
 }
 
 /// n·π/2 + atan t for \|t\| ≤ 1.
@@ -540,6 +803,72 @@ pub fn atan_short_over_pi_f64x4(n: F64x4, t: F64x4) -> F64x4 {
     )
 }
 
+/// n·π/2 + atan t for \|t\| ≤ 1.
+#[inline(always)]
+pub fn atan_short_over_pi_f64x8(n: F64x8, t: F64x8) -> F64x8 {
+    let z = t * t;
+    let p = op::fma_f64x8(
+        F64x8::splat(0.1999999999975519),
+        z,
+        F64x8::splat(-0.3333333333333186),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(0.11111110678895463),
+        z,
+        F64x8::splat(-0.14285714271341687),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(0.0769221294769746),
+        z,
+        F64x8::splat(-0.09090901237324933),
+    );
+    let p_4 = op::fma_f64x8(
+        F64x8::splat(0.05877308276149992),
+        z,
+        F64x8::splat(-0.06665860471560917),
+    );
+    let p_5 = op::fma_f64x8(
+        F64x8::splat(0.04673954373514216),
+        z,
+        F64x8::splat(-0.05239234774773993),
+    );
+    let p_6 = op::fma_f64x8(
+        F64x8::splat(0.034067969322023404),
+        z,
+        F64x8::splat(-0.040926481000656205),
+    );
+    let p_7 = op::fma_f64x8(
+        F64x8::splat(0.016978221300517977),
+        z,
+        F64x8::splat(-0.02582699281023523),
+    );
+    let p_8 = op::fma_f64x8(
+        F64x8::splat(0.003856042612952006),
+        z,
+        F64x8::splat(-0.009184690769270337),
+    );
+    let p_9 = op::fma_f64x8(
+        F64x8::splat(0.00022302754322467953),
+        z,
+        F64x8::splat(-0.001164095613189276),
+    );
+    let z2 = z * z;
+    let p_10 = op::fma_f64x8(F64x8::splat(-2.0259064708048436e-5), z2, p_9);
+    let p_11 = op::fma_f64x8(p_10, z2, p_8);
+    let p_12 = op::fma_f64x8(p_11, z2, p_7);
+    let p_13 = op::fma_f64x8(p_12, z2, p_6);
+    let p_14 = op::fma_f64x8(p_13, z2, p_5);
+    let p_15 = op::fma_f64x8(p_14, z2, p_4);
+    let p_16 = op::fma_f64x8(p_15, z2, p_3);
+    let p_17 = op::fma_f64x8(p_16, z2, p_2);
+    let p_18 = op::fma_f64x8(p_17, z2, p);
+    op::fma_f64x8(
+        op::fma_f64x8(t * z, p_18, t),
+        F64x8::splat(0.3183098861837907),
+        n * F64x8::splat(0.5),
+    )
+}
+
 #[cfg(feature = "half")]
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
@@ -550,33 +879,25 @@ pub fn atan_f16x8(x: F16x8) -> F16x8 {
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_f32x8(x: F32x8) -> F32x8 {
-    let a = op::fabs_f32x8(x);
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
-    let size = atan_of_ratio_f32x8(
-        op::min_f32x8(F32x8::splat(70368744000000.0), a),
-        F32x8::splat(1.0),
-        Boolx8::from_truths(|_| false),
-    );
-    op::bitcast_f32_u32x8(
-        op::bitcast_u32_f32x8(size)
-            ^ (op::bitcast_u32_f32x8(x) & U32x8::splat(0x80000000)),
-    )
+    let t = op::bitcast_u32_f32x8(atan_by_pieces_f32x8(op::fabs_f32x8(x)))
+        ^ (op::bitcast_u32_f32x8(x) & U32x8::splat(0x80000000));
+    op::bitcast_f32_u32x8(t)
 }
 
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_f64x4(x: F64x4) -> F64x4 {
-    let a = op::fabs_f64x4(x);
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
-    let size = atan_of_ratio_f64x4(
-        op::min_f64x4(F64x4::splat(2.028240960365167e31), a),
-        F64x4::splat(1.0),
-        Boolx4::from_truths(|_| false),
-    );
-    op::bitcast_f64_u64x4(
-        op::bitcast_u64_f64x4(size)
-            ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
-    )
+    let t = op::bitcast_u64_f64x4(atan_by_pieces_f64x4(op::fabs_f64x4(x)))
+        ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000));
+    op::bitcast_f64_u64x4(t)
+}
+
+/// The angle in \[-π/2, π/2\] whose tangent is x.
+#[inline(always)]
+pub fn atan_f64x8(x: F64x8) -> F64x8 {
+    let t = op::bitcast_u64_f64x8(atan_by_pieces_f64x8(op::fabs_f64x8(x)))
+        ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000));
+    op::bitcast_f64_u64x8(t)
 }
 
 #[cfg(feature = "half")]
@@ -647,6 +968,38 @@ pub fn atan2_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     op::bitcast_f64_u64x4(
         op::bitcast_u64_f64x4(size)
             ^ (op::bitcast_u64_f64x4(y) & U64x4::splat(0x8000000000000000)),
+    )
+}
+
+/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
+#[inline(always)]
+pub fn atan2_f64x8(y: F64x8, x: F64x8) -> F64x8 {
+    let a = op::fabs_f64x8(y);
+    let b = op::fabs_f64x8(x);
+    let left = op::lt_i64x8(op::bitcast_i64_f64x8(x), I64x8::splat(0));
+    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
+    let small = op::min_f64x8(a, b);
+    let large = op::max_f64x8(a, b);
+    let t = !(op::gt_f64x8(small, F64x8::splat(2.2323972485981933e-103))
+        & op::lt_f64x8(large, F64x8::splat(4.4794894843556084e102)));
+    let t_2 = atan_of_ratio_f64x8(a, b, left);
+    let size = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe {
+                atan_of_extreme_ratio_f64x8::<
+                    true,
+                >(black_box(a), black_box(b), black_box(left))
+            },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(size)
+            ^ (op::bitcast_u64_f64x8(y) & U64x8::splat(0x8000000000000000)),
     )
 }
 
@@ -731,6 +1084,43 @@ pub fn atan2_fast_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     )
 }
 
+/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
+#[inline(always)]
+pub fn atan2_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
+    let a = op::fabs_f64x8(y);
+    let b = op::fabs_f64x8(x);
+    let left = op::lt_i64x8(op::bitcast_i64_f64x8(x), I64x8::splat(0));
+    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
+    // Two zeros and two infinities have no quotient.
+    let t = op::eq_f64x8(a, b);
+    let steep = op::gt_f64x8(a, b);
+    let n = op::select_f64x8(
+        t,
+        op::select_f64x8(
+            op::eq_f64x8(a, F64x8::splat(0.0)),
+            F64x8::splat(0.0),
+            F64x8::splat(0.5),
+        ),
+        op::select_f64x8(steep, F64x8::splat(1.0), F64x8::splat(0.0)),
+    );
+    let t_2 = op::select_f64x8(
+        t,
+        F64x8::splat(0.0),
+        op::select_f64x8(steep, -b, a) / op::select_f64x8(steep, a, b),
+    );
+    let size = atan_short_f64x8(
+        op::select_f64x8(left, F64x8::splat(2.0) - n, n),
+        op::bitcast_f64_u64x8(
+            op::bitcast_u64_f64x8(t_2)
+                ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+        ),
+    );
+    op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(size)
+            ^ (op::bitcast_u64_f64x8(y) & U64x8::splat(0x8000000000000000)),
+    )
+}
+
 #[cfg(feature = "half")]
 /// atan2(y, x) / π.
 #[inline(always)]
@@ -799,6 +1189,38 @@ pub fn atan2pi_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     op::bitcast_f64_u64x4(
         op::bitcast_u64_f64x4(size)
             ^ (op::bitcast_u64_f64x4(y) & U64x4::splat(0x8000000000000000)),
+    )
+}
+
+/// atan2(y, x) / π.
+#[inline(always)]
+pub fn atan2pi_f64x8(y: F64x8, x: F64x8) -> F64x8 {
+    let a = op::fabs_f64x8(y);
+    let b = op::fabs_f64x8(x);
+    let left = op::lt_i64x8(op::bitcast_i64_f64x8(x), I64x8::splat(0));
+    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
+    let small = op::min_f64x8(a, b);
+    let large = op::max_f64x8(a, b);
+    let t = !(op::gt_f64x8(small, F64x8::splat(2.2323972485981933e-103))
+        & op::lt_f64x8(large, F64x8::splat(4.4794894843556084e102)));
+    let t_2 = atan_of_ratio_over_pi_f64x8(a, b, left);
+    let size = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe {
+                atan_of_extreme_ratio_over_pi_f64x8::<
+                    true,
+                >(black_box(a), black_box(b), black_box(left))
+            },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(size)
+            ^ (op::bitcast_u64_f64x8(y) & U64x8::splat(0x8000000000000000)),
     )
 }
 
@@ -883,6 +1305,43 @@ pub fn atan2pi_fast_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     )
 }
 
+/// atan2(y, x) / π.
+#[inline(always)]
+pub fn atan2pi_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
+    let a = op::fabs_f64x8(y);
+    let b = op::fabs_f64x8(x);
+    let left = op::lt_i64x8(op::bitcast_i64_f64x8(x), I64x8::splat(0));
+    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
+    // Two zeros and two infinities have no quotient.
+    let t = op::eq_f64x8(a, b);
+    let steep = op::gt_f64x8(a, b);
+    let n = op::select_f64x8(
+        t,
+        op::select_f64x8(
+            op::eq_f64x8(a, F64x8::splat(0.0)),
+            F64x8::splat(0.0),
+            F64x8::splat(0.5),
+        ),
+        op::select_f64x8(steep, F64x8::splat(1.0), F64x8::splat(0.0)),
+    );
+    let t_2 = op::select_f64x8(
+        t,
+        F64x8::splat(0.0),
+        op::select_f64x8(steep, -b, a) / op::select_f64x8(steep, a, b),
+    );
+    let size = atan_short_over_pi_f64x8(
+        op::select_f64x8(left, F64x8::splat(2.0) - n, n),
+        op::bitcast_f64_u64x8(
+            op::bitcast_u64_f64x8(t_2)
+                ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+        ),
+    );
+    op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(size)
+            ^ (op::bitcast_u64_f64x8(y) & U64x8::splat(0x8000000000000000)),
+    )
+}
+
 #[cfg(feature = "half")]
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
@@ -893,31 +1352,25 @@ pub fn atan_fast_f16x8(x: F16x8) -> F16x8 {
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_fast_f32x8(x: F32x8) -> F32x8 {
-    let a = op::fabs_f32x8(x);
-    let steep = op::gt_f32x8(a, F32x8::splat(1.0));
-    let t = op::select_f32x8(steep, F32x8::splat(-1.0), a)
-        / op::select_f32x8(steep, a, F32x8::splat(1.0));
-    let n = op::select_f32x8(steep, F32x8::splat(1.0), F32x8::splat(0.0));
-    let size = atan_short_f32x8(n, t);
-    op::bitcast_f32_u32x8(
-        op::bitcast_u32_f32x8(size)
-            ^ (op::bitcast_u32_f32x8(x) & U32x8::splat(0x80000000)),
-    )
+    let t = op::bitcast_u32_f32x8(atan_by_pieces_fast_f32x8(op::fabs_f32x8(x)))
+        ^ (op::bitcast_u32_f32x8(x) & U32x8::splat(0x80000000));
+    op::bitcast_f32_u32x8(t)
 }
 
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_fast_f64x4(x: F64x4) -> F64x4 {
-    let a = op::fabs_f64x4(x);
-    let steep = op::gt_f64x4(a, F64x4::splat(1.0));
-    let t = op::select_f64x4(steep, F64x4::splat(-1.0), a)
-        / op::select_f64x4(steep, a, F64x4::splat(1.0));
-    let n = op::select_f64x4(steep, F64x4::splat(1.0), F64x4::splat(0.0));
-    let size = atan_short_f64x4(n, t);
-    op::bitcast_f64_u64x4(
-        op::bitcast_u64_f64x4(size)
-            ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
-    )
+    let t = op::bitcast_u64_f64x4(atan_by_pieces_fast_f64x4(op::fabs_f64x4(x)))
+        ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000));
+    op::bitcast_f64_u64x4(t)
+}
+
+/// The angle in \[-π/2, π/2\] whose tangent is x.
+#[inline(always)]
+pub fn atan_fast_f64x8(x: F64x8) -> F64x8 {
+    let t = op::bitcast_u64_f64x8(atan_by_pieces_fast_f64x8(op::fabs_f64x8(x)))
+        ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000));
+    op::bitcast_f64_u64x8(t)
 }
 
 #[cfg(feature = "half")]
@@ -959,6 +1412,22 @@ pub fn atanpi_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
+/// atan(x) / π.
+#[inline(always)]
+pub fn atanpi_f64x8(x: F64x8) -> F64x8 {
+    let a = op::fabs_f64x8(x);
+    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
+    let size = atan_of_ratio_over_pi_f64x8(
+        op::min_f64x8(F64x8::splat(2.028240960365167e31), a),
+        F64x8::splat(1.0),
+        Boolx8::from_truths(|_| false),
+    );
+    op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(size)
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+    )
+}
+
 #[cfg(feature = "half")]
 /// atan(x) / π.
 #[inline(always)]
@@ -993,5 +1462,20 @@ pub fn atanpi_fast_f64x4(x: F64x4) -> F64x4 {
     op::bitcast_f64_u64x4(
         op::bitcast_u64_f64x4(size)
             ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    )
+}
+
+/// atan(x) / π.
+#[inline(always)]
+pub fn atanpi_fast_f64x8(x: F64x8) -> F64x8 {
+    let a = op::fabs_f64x8(x);
+    let steep = op::gt_f64x8(a, F64x8::splat(1.0));
+    let t = op::select_f64x8(steep, F64x8::splat(-1.0), a)
+        / op::select_f64x8(steep, a, F64x8::splat(1.0));
+    let n = op::select_f64x8(steep, F64x8::splat(1.0), F64x8::splat(0.0));
+    let size = atan_short_over_pi_f64x8(n, t);
+    op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(size)
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
     )
 }

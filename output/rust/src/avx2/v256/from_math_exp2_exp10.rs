@@ -36,6 +36,22 @@ pub fn exp_base_extreme_base10_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn exp_base_extreme_base10_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    let (y, shifted) = exp_base_reduced_base10_f64x8(
+        op::min_f64x8(F64x8::splat(1075.0), op::max_f64x8(F64x8::splat(-1075.0), x)),
+    );
+    op::ldexp_f64x8(
+        y,
+        op::cast_i32_u64x8(
+            op::bitcast_u64_f64x8(shifted) - U64x8::splat(0x4338000000000000),
+        ),
+    )
+}
+
+/// For results that overflow, are subnormal or are NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn exp_base_extreme_base2_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let (y, shifted) = exp_base_reduced_base2_f32x8(
         op::min_f32x8(F32x8::splat(150.0), op::max_f32x8(F32x8::splat(-150.0), x)),
@@ -58,6 +74,22 @@ pub fn exp_base_extreme_base2_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
         y,
         op::cast_i32_u64x4(
             op::bitcast_u64_f64x4(shifted) - U64x4::splat(0x4338000000000000),
+        ),
+    )
+}
+
+/// For results that overflow, are subnormal or are NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn exp_base_extreme_base2_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    let (y, shifted) = exp_base_reduced_base2_f64x8(
+        op::min_f64x8(F64x8::splat(1075.0), op::max_f64x8(F64x8::splat(-1075.0), x)),
+    );
+    op::ldexp_f64x8(
+        y,
+        op::cast_i32_u64x8(
+            op::bitcast_u64_f64x8(shifted) - U64x8::splat(0x4338000000000000),
         ),
     )
 }
@@ -96,6 +128,22 @@ pub fn exp_base_extreme_fast_base10_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn exp_base_extreme_fast_base10_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    let (y, shifted) = exp_base_reduced_fast_base10_f64x8(
+        op::min_f64x8(F64x8::splat(1075.0), op::max_f64x8(F64x8::splat(-1075.0), x)),
+    );
+    op::ldexp_f64x8(
+        y,
+        op::cast_i32_u64x8(
+            op::bitcast_u64_f64x8(shifted) - U64x8::splat(0x4338000000000000),
+        ),
+    )
+}
+
+/// For results that overflow, are subnormal or are NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn exp_base_extreme_fast_base2_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let (y, shifted) = exp_base_reduced_fast_base2_f32x8(
         op::min_f32x8(F32x8::splat(150.0), op::max_f32x8(F32x8::splat(-150.0), x)),
@@ -118,6 +166,22 @@ pub fn exp_base_extreme_fast_base2_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
         y,
         op::cast_i32_u64x4(
             op::bitcast_u64_f64x4(shifted) - U64x4::splat(0x4338000000000000),
+        ),
+    )
+}
+
+/// For results that overflow, are subnormal or are NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn exp_base_extreme_fast_base2_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    let (y, shifted) = exp_base_reduced_fast_base2_f64x8(
+        op::min_f64x8(F64x8::splat(1075.0), op::max_f64x8(F64x8::splat(-1075.0), x)),
+    );
+    op::ldexp_f64x8(
+        y,
+        op::cast_i32_u64x8(
+            op::bitcast_u64_f64x8(shifted) - U64x8::splat(0x4338000000000000),
         ),
     )
 }
@@ -203,6 +267,60 @@ pub fn exp_base_reduced_base10_f64x4(x: F64x4) -> (F64x4, F64x4) {
 
 /// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
+pub fn exp_base_reduced_base10_f64x8(x: F64x8) -> (F64x8, F64x8) {
+    let rest = F64x8::splat(6.455822591846238e-18);
+    let ln10_low = F64x8::splat(-2.1707562233822494e-16);
+    let ln10_high = F64x8::splat(2.302585092994046);
+    let shifted = op::fma_f64x8(
+        x,
+        F64x8::splat(3.321928094887362),
+        F64x8::splat(6755399441055744.0),
+    );
+    let k = shifted - F64x8::splat(6755399441055744.0);
+    // ln10 is just above 2, so as a coefficient it would round badly. 10^r = e^(r·ln10) instead,
+    // where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
+    let exact = op::fma_f64x8(k, F64x8::splat(-0.3010299956639812), x);
+    let t = op::fma_f64x8(exact, ln10_high, op::fma_f64x8(exact, ln10_low, k * rest));
+    let p = op::fma_f64x8(
+        F64x8::splat(0.16666666666666444),
+        t,
+        F64x8::splat(0.5000000000000012),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(0.008333333333482101),
+        t,
+        F64x8::splat(0.04166666666651776),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(0.00019841269527117556),
+        t,
+        F64x8::splat(0.001388888894697743),
+    );
+    let p_4 = op::fma_f64x8(
+        F64x8::splat(2.7557568981233446e-6),
+        t,
+        F64x8::splat(2.4801489442826097e-5),
+    );
+    let p_5 = op::fma_f64x8(
+        F64x8::splat(2.500607622050369e-8),
+        t,
+        F64x8::splat(2.763162758791325e-7),
+    );
+    let x2 = t * t;
+    let p_6 = op::fma_f64x8(p_5, x2, p_4);
+    let p_7 = op::fma_f64x8(p_6, x2, p_3);
+    let p_8 = op::fma_f64x8(p_7, x2, p_2);
+    let p_9 = op::fma_f64x8(p_8, x2, p);
+    let y = op::fma_f64x8(
+        t,
+        op::fma_f64x8(t, p_9, F64x8::splat(1.0)),
+        F64x8::splat(1.0),
+    );
+    (y, shifted)
+}
+
+/// b^r for an integer k, and a float whose last bits are k.
+#[inline(always)]
 pub fn exp_base_reduced_base2_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let shifted = x + F32x8::splat(12582912.0);
     let k = shifted - F32x8::splat(12582912.0);
@@ -224,21 +342,88 @@ pub fn exp_base_reduced_base2_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let k = shifted - F64x4::splat(6755399441055744.0);
     let r = x - k;
     // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
+    // The two steps that round the most are left to Horner's rule.
     let p = op::fma_f64x4(
-        F64x4::splat(4.408678181844641e-10),
+        F64x4::splat(0.05550410866482039),
         r,
-        F64x4::splat(7.073105575263311e-9),
+        F64x4::splat(0.2402265069591011),
     );
-    let p_2 = op::fma_f64x4(p, r, F64x4::splat(1.0178400449781465e-7));
-    let p_3 = op::fma_f64x4(p_2, r, F64x4::splat(1.3215439543940744e-6));
-    let p_4 = op::fma_f64x4(p_3, r, F64x4::splat(1.5252732915615257e-5));
-    let p_5 = op::fma_f64x4(p_4, r, F64x4::splat(0.00015403530447851836));
-    let p_6 = op::fma_f64x4(p_5, r, F64x4::splat(0.0013333558147528637));
-    let p_7 = op::fma_f64x4(p_6, r, F64x4::splat(0.009618129107602019));
-    let p_8 = op::fma_f64x4(p_7, r, F64x4::splat(0.055504108664815845));
-    let p_9 = op::fma_f64x4(p_8, r, F64x4::splat(0.2402265069591011));
-    let p_10 = op::fma_f64x4(p_9, r, F64x4::splat(0.6931471805599454));
-    let y = op::fma_f64x4(r, p_10, F64x4::splat(1.0));
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.0013333558146780933),
+        r,
+        F64x4::splat(0.009618129107600518),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(1.5252733456954047e-5),
+        r,
+        F64x4::splat(0.00015403530450358618),
+    );
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(1.0178220315628948e-7),
+        r,
+        F64x4::splat(1.3215438200984327e-6),
+    );
+    let p_5 = op::fma_f64x4(
+        F64x4::splat(4.431238027662399e-10),
+        r,
+        F64x4::splat(7.073338171187346e-9),
+    );
+    let r2 = r * r;
+    let p_6 = op::fma_f64x4(p_5, r2, p_4);
+    let p_7 = op::fma_f64x4(p_6, r2, p_3);
+    let p_8 = op::fma_f64x4(p_7, r2, p_2);
+    let p_9 = op::fma_f64x4(p_8, r2, p);
+    let y = op::fma_f64x4(
+        r,
+        op::fma_f64x4(r, p_9, F64x4::splat(0.6931471805599453)),
+        F64x4::splat(1.0),
+    );
+    (y, shifted)
+}
+
+/// b^r for an integer k, and a float whose last bits are k.
+#[inline(always)]
+pub fn exp_base_reduced_base2_f64x8(x: F64x8) -> (F64x8, F64x8) {
+    let shifted = x + F64x8::splat(6755399441055744.0);
+    let k = shifted - F64x8::splat(6755399441055744.0);
+    let r = x - k;
+    // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
+    // The two steps that round the most are left to Horner's rule.
+    let p = op::fma_f64x8(
+        F64x8::splat(0.05550410866482039),
+        r,
+        F64x8::splat(0.2402265069591011),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(0.0013333558146780933),
+        r,
+        F64x8::splat(0.009618129107600518),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(1.5252733456954047e-5),
+        r,
+        F64x8::splat(0.00015403530450358618),
+    );
+    let p_4 = op::fma_f64x8(
+        F64x8::splat(1.0178220315628948e-7),
+        r,
+        F64x8::splat(1.3215438200984327e-6),
+    );
+    let p_5 = op::fma_f64x8(
+        F64x8::splat(4.431238027662399e-10),
+        r,
+        F64x8::splat(7.073338171187346e-9),
+    );
+    let r2 = r * r;
+    let p_6 = op::fma_f64x8(p_5, r2, p_4);
+    let p_7 = op::fma_f64x8(p_6, r2, p_3);
+    let p_8 = op::fma_f64x8(p_7, r2, p_2);
+    let p_9 = op::fma_f64x8(p_8, r2, p);
+    let y = op::fma_f64x8(
+        r,
+        op::fma_f64x8(r, p_9, F64x8::splat(0.6931471805599453)),
+        F64x8::splat(1.0),
+    );
     (y, shifted)
 }
 
@@ -291,6 +476,36 @@ pub fn exp_base_reduced_fast_base10_f64x4(x: F64x4) -> (F64x4, F64x4) {
 
 /// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
+pub fn exp_base_reduced_fast_base10_f64x8(x: F64x8) -> (F64x8, F64x8) {
+    let high = F64x8::splat(-0.3010299956639812);
+    let low = F64x8::splat(2.8037281277851704e-18);
+    let shifted = op::fma_f64x8(
+        x,
+        F64x8::splat(3.321928094887362),
+        F64x8::splat(6755399441055744.0),
+    );
+    let k = shifted - F64x8::splat(6755399441055744.0);
+    let r = op::fma_f64x8(k, low, op::fma_f64x8(k, high, x));
+    // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
+    let p = op::fma_f64x8(
+        F64x8::splat(0.0011501546671854386),
+        r,
+        F64x8::splat(0.005028642826395863),
+    );
+    let p_2 = op::fma_f64x8(p, r, F64x8::splat(0.01959804045852271));
+    let p_3 = op::fma_f64x8(p_2, r, F64x8::splat(0.06808904331913246));
+    let p_4 = op::fma_f64x8(p_3, r, F64x8::splat(0.20699584120187486));
+    let p_5 = op::fma_f64x8(p_4, r, F64x8::splat(0.5393829322055035));
+    let p_6 = op::fma_f64x8(p_5, r, F64x8::splat(1.1712551489743237));
+    let p_7 = op::fma_f64x8(p_6, r, F64x8::splat(2.0346785922825754));
+    let p_8 = op::fma_f64x8(p_7, r, F64x8::splat(2.6509490552390367));
+    let p_9 = op::fma_f64x8(p_8, r, F64x8::splat(2.302585092994055));
+    let y = op::fma_f64x8(r, p_9, F64x8::splat(1.0));
+    (y, shifted)
+}
+
+/// b^r for an integer k, and a float whose last bits are k.
+#[inline(always)]
 pub fn exp_base_reduced_fast_base2_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let shifted = x + F32x8::splat(12582912.0);
     let k = shifted - F32x8::splat(12582912.0);
@@ -311,20 +526,78 @@ pub fn exp_base_reduced_fast_base2_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let k = shifted - F64x4::splat(6755399441055744.0);
     let r = x - k;
     // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
+    // The two steps that round the most are left to Horner's rule.
     let p = op::fma_f64x4(
-        F64x4::splat(7.028418733102845e-9),
+        F64x4::splat(0.05550410866463551),
         r,
-        F64x4::splat(1.0207949070035123e-7),
+        F64x4::splat(0.24022650695908612),
     );
-    let p_2 = op::fma_f64x4(p, r, F64x4::splat(1.3215719385921351e-6));
-    let p_3 = op::fma_f64x4(p_2, r, F64x4::splat(1.5252661759291849e-5));
-    let p_4 = op::fma_f64x4(p_3, r, F64x4::splat(0.00015403529837832006));
-    let p_5 = op::fma_f64x4(p_4, r, F64x4::splat(0.001333355822078098));
-    let p_6 = op::fma_f64x4(p_5, r, F64x4::splat(0.0096181291081348));
-    let p_7 = op::fma_f64x4(p_6, r, F64x4::splat(0.0555041086645244));
-    let p_8 = op::fma_f64x4(p_7, r, F64x4::splat(0.24022650695908618));
-    let p_9 = op::fma_f64x4(p_8, r, F64x4::splat(0.6931471805599481));
-    let y = op::fma_f64x4(r, p_9, F64x4::splat(1.0));
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.001333355820706743),
+        r,
+        F64x4::splat(0.00961812910816238),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(1.525266837820907e-5),
+        r,
+        F64x4::splat(0.00015403529788462982),
+    );
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(1.0206852502596181e-7),
+        r,
+        F64x4::splat(1.3215747526141561e-6),
+    );
+    let r2 = r * r;
+    let p_5 = op::fma_f64x4(F64x4::splat(7.02329421150799e-9), r2, p_4);
+    let p_6 = op::fma_f64x4(p_5, r2, p_3);
+    let p_7 = op::fma_f64x4(p_6, r2, p_2);
+    let p_8 = op::fma_f64x4(p_7, r2, p);
+    let y = op::fma_f64x4(
+        r,
+        op::fma_f64x4(r, p_8, F64x4::splat(0.6931471805599453)),
+        F64x4::splat(1.0),
+    );
+    (y, shifted)
+}
+
+/// b^r for an integer k, and a float whose last bits are k.
+#[inline(always)]
+pub fn exp_base_reduced_fast_base2_f64x8(x: F64x8) -> (F64x8, F64x8) {
+    let shifted = x + F64x8::splat(6755399441055744.0);
+    let k = shifted - F64x8::splat(6755399441055744.0);
+    let r = x - k;
+    // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
+    // The two steps that round the most are left to Horner's rule.
+    let p = op::fma_f64x8(
+        F64x8::splat(0.05550410866463551),
+        r,
+        F64x8::splat(0.24022650695908612),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(0.001333355820706743),
+        r,
+        F64x8::splat(0.00961812910816238),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(1.525266837820907e-5),
+        r,
+        F64x8::splat(0.00015403529788462982),
+    );
+    let p_4 = op::fma_f64x8(
+        F64x8::splat(1.0206852502596181e-7),
+        r,
+        F64x8::splat(1.3215747526141561e-6),
+    );
+    let r2 = r * r;
+    let p_5 = op::fma_f64x8(F64x8::splat(7.02329421150799e-9), r2, p_4);
+    let p_6 = op::fma_f64x8(p_5, r2, p_3);
+    let p_7 = op::fma_f64x8(p_6, r2, p_2);
+    let p_8 = op::fma_f64x8(p_7, r2, p);
+    let y = op::fma_f64x8(
+        r,
+        op::fma_f64x8(r, p_8, F64x8::splat(0.6931471805599453)),
+        F64x8::splat(1.0),
+    );
     (y, shifted)
 }
 
@@ -369,6 +642,27 @@ pub fn exp10_f64x4(x: F64x4) -> F64x4 {
         op::select_f64x4(
             t,
             unsafe { exp_base_extreme_base10_f64x4::<true>(black_box(x)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// 10 to the power x.
+#[inline(always)]
+pub fn exp10_f64x8(x: F64x8) -> F64x8 {
+    let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(307.3516255729248));
+    let (y, shifted) = exp_base_reduced_base10_f64x8(x);
+    let t_2 = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(y) + (op::bitcast_u64_f64x8(shifted) << U64x8::splat(52)),
+    );
+    let t_3 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe { exp_base_extreme_base10_f64x8::<true>(black_box(x)) },
             t_2,
         )
     } else {
@@ -426,6 +720,27 @@ pub fn exp10_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
+/// 10 to the power x.
+#[inline(always)]
+pub fn exp10_fast_f64x8(x: F64x8) -> F64x8 {
+    let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(307.3516255729248));
+    let (y, shifted) = exp_base_reduced_fast_base10_f64x8(x);
+    let t_2 = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(y) + (op::bitcast_u64_f64x8(shifted) << U64x8::splat(52)),
+    );
+    let t_3 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe { exp_base_extreme_fast_base10_f64x8::<true>(black_box(x)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
 #[cfg(feature = "half")]
 /// 2 to the power x.
 #[inline(always)]
@@ -475,6 +790,27 @@ pub fn exp2_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
+/// 2 to the power x.
+#[inline(always)]
+pub fn exp2_f64x8(x: F64x8) -> F64x8 {
+    let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(1021.0));
+    let (y, shifted) = exp_base_reduced_base2_f64x8(x);
+    let t_2 = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(y) + (op::bitcast_u64_f64x8(shifted) << U64x8::splat(52)),
+    );
+    let t_3 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe { exp_base_extreme_base2_f64x8::<true>(black_box(x)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
 #[cfg(feature = "half")]
 /// 2 to the power x.
 #[inline(always)]
@@ -516,6 +852,27 @@ pub fn exp2_fast_f64x4(x: F64x4) -> F64x4 {
         op::select_f64x4(
             t,
             unsafe { exp_base_extreme_fast_base2_f64x4::<true>(black_box(x)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// 2 to the power x.
+#[inline(always)]
+pub fn exp2_fast_f64x8(x: F64x8) -> F64x8 {
+    let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(1021.0));
+    let (y, shifted) = exp_base_reduced_fast_base2_f64x8(x);
+    let t_2 = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(y) + (op::bitcast_u64_f64x8(shifted) << U64x8::splat(52)),
+    );
+    let t_3 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe { exp_base_extreme_fast_base2_f64x8::<true>(black_box(x)) },
             t_2,
         )
     } else {

@@ -44,6 +44,34 @@ pub fn log_near_one_f64x4(f: F64x4) -> F64x4 {
     op::fma_f64x4(s, op::fma_f64x4(z, p_6, -f), f)
 }
 
+/// ln(1 + f) in single words, for 1 + f in \[√½, √2\].
+#[inline(always)]
+pub fn log_near_one_f64x8(f: F64x8) -> F64x8 {
+    // 2s = f - s·f, which leaves the error of s in the smaller term.
+    let s = f / (f + F64x8::splat(2.0));
+    let z = s * s;
+    let p = op::fma_f64x8(
+        F64x8::splat(0.3999999999941666),
+        z,
+        F64x8::splat(0.6666666666666734),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(0.22222198605782867),
+        z,
+        F64x8::splat(0.28571428742022414),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(0.1531408606958352),
+        z,
+        F64x8::splat(0.1818356280793637),
+    );
+    let z2 = z * z;
+    let p_4 = op::fma_f64x8(F64x8::splat(0.14795620017572736), z2, p_3);
+    let p_5 = op::fma_f64x8(p_4, z2, p_2);
+    let p_6 = op::fma_f64x8(p_5, z2, p);
+    op::fma_f64x8(s, op::fma_f64x8(z, p_6, -f), f)
+}
+
 /// ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 #[inline(always)]
 pub fn log_near_one_parts_f32x8(f: F32x8) -> (F32x8, F32x8) {
@@ -93,6 +121,34 @@ pub fn log_near_one_parts_f64x4(f: F64x4) -> (F64x4, F64x4) {
     let p_6 = op::fma_f64x4(p_5, z2, p);
     let residual = op::fma_f64x4(-s, f, op::fma_f64x4(s, F64x4::splat(-2.0), f));
     (s + s, op::fma_f64x4(s, op::fma_f64x4(z, p_6, -residual), residual))
+}
+
+/// ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
+#[inline(always)]
+pub fn log_near_one_parts_f64x8(f: F64x8) -> (F64x8, F64x8) {
+    let s = f / (f + F64x8::splat(2.0));
+    let z = s * s;
+    let p = op::fma_f64x8(
+        F64x8::splat(0.3999999999941666),
+        z,
+        F64x8::splat(0.6666666666666734),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(0.22222198605782867),
+        z,
+        F64x8::splat(0.28571428742022414),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(0.1531408606958352),
+        z,
+        F64x8::splat(0.1818356280793637),
+    );
+    let z2 = z * z;
+    let p_4 = op::fma_f64x8(F64x8::splat(0.14795620017572736), z2, p_3);
+    let p_5 = op::fma_f64x8(p_4, z2, p_2);
+    let p_6 = op::fma_f64x8(p_5, z2, p);
+    let residual = op::fma_f64x8(-s, f, op::fma_f64x8(s, F64x8::splat(-2.0), f));
+    (s + s, op::fma_f64x8(s, op::fma_f64x8(z, p_6, -residual), residual))
 }
 
 /// ln(x / 2^shift) for a positive normal x.
@@ -158,6 +214,45 @@ pub fn log_normal_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
 
 /// ln(x / 2^shift) for a positive normal x.
 #[inline(always)]
+pub fn log_normal_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
+    let (k, f) = log_reduced_f64x8(x, shift);
+    let s = f / (f + F64x8::splat(2.0));
+    let z = s * s;
+    let p = op::fma_f64x8(
+        F64x8::splat(0.3999999999941666),
+        z,
+        F64x8::splat(0.6666666666666734),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(0.22222198605782867),
+        z,
+        F64x8::splat(0.28571428742022414),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(0.1531408606958352),
+        z,
+        F64x8::splat(0.1818356280793637),
+    );
+    let z2 = z * z;
+    let p_4 = op::fma_f64x8(F64x8::splat(0.14795620017572736), z2, p_3);
+    let p_5 = op::fma_f64x8(p_4, z2, p_2);
+    let p_6 = op::fma_f64x8(p_5, z2, p);
+    let residual = op::fma_f64x8(-s, f, op::fma_f64x8(s, F64x8::splat(-2.0), f));
+    let log_m = op::fma_f64x8(
+        s,
+        F64x8::splat(2.0),
+        op::fma_f64x8(
+            s,
+            op::fma_f64x8(z, p_6, -residual),
+            op::fma_f64x8(k, F64x8::splat(5.497923018708371e-14), residual),
+        ),
+    );
+    // The sum is at least as large as ln m, and is exact if it is in the same binade.
+    op::fma_f64x8(k, F64x8::splat(0.6931471805598903), log_m)
+}
+
+/// ln(x / 2^shift) for a positive normal x.
+#[inline(always)]
 pub fn log_normal_fast_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
     let (k, f) = log_reduced_f32x8(x, shift);
     op::fma_f32x8(k, F32x8::splat(0.6931472), log_near_one_f32x8(f))
@@ -168,6 +263,13 @@ pub fn log_normal_fast_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
 pub fn log_normal_fast_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
     let (k, f) = log_reduced_f64x4(x, shift);
     op::fma_f64x4(k, F64x4::splat(0.6931471805599453), log_near_one_f64x4(f))
+}
+
+/// ln(x / 2^shift) for a positive normal x.
+#[inline(always)]
+pub fn log_normal_fast_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
+    let (k, f) = log_reduced_f64x8(x, shift);
+    op::fma_f64x8(k, F64x8::splat(0.6931471805599453), log_near_one_f64x8(f))
 }
 
 /// k and m - 1 for a positive normal x, with m in \[√½, √2). Both are exact.
@@ -258,6 +360,27 @@ pub fn log_special_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn log_special_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    let t = op::select_f64x8(
+        op::lt_f64x8(x, F64x8::splat(0.0)),
+        F64x8::splat(f64::from_bits(0x7ff8000000000000)),
+        op::select_f64x8(
+            op::lt_f64x8(x, F64x8::splat(2.2250738585072014e-308)),
+            log_normal_f64x8(x * F64x8::splat(9007199254740992.0), F64x8::splat(53.0)),
+            x + x,
+        ),
+    );
+    op::select_f64x8(
+        op::eq_f64x8(x, F64x8::splat(0.0)),
+        F64x8::splat(f64::NEG_INFINITY),
+        t,
+    )
+}
+
+/// For subnormals, zeros, negative numbers, ∞ and NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn log_special_fast_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let t = op::select_f32x8(
         op::lt_f32x8(x, F32x8::splat(0.0)),
@@ -295,6 +418,30 @@ pub fn log_special_fast_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     op::select_f64x4(
         op::eq_f64x4(x, F64x4::splat(0.0)),
         F64x4::splat(f64::NEG_INFINITY),
+        t,
+    )
+}
+
+/// For subnormals, zeros, negative numbers, ∞ and NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn log_special_fast_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    let t = op::select_f64x8(
+        op::lt_f64x8(x, F64x8::splat(0.0)),
+        F64x8::splat(f64::from_bits(0x7ff8000000000000)),
+        op::select_f64x8(
+            op::lt_f64x8(x, F64x8::splat(2.2250738585072014e-308)),
+            log_normal_fast_f64x8(
+                x * F64x8::splat(9007199254740992.0),
+                F64x8::splat(53.0),
+            ),
+            x + x,
+        ),
+    );
+    op::select_f64x8(
+        op::eq_f64x8(x, F64x8::splat(0.0)),
+        F64x8::splat(f64::NEG_INFINITY),
         t,
     )
 }
@@ -340,6 +487,23 @@ pub fn log_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
+/// The natural logarithm.
+#[inline(always)]
+pub fn log_f64x8(x: F64x8) -> F64x8 {
+    let t = op::lt_i64x8(
+        op::bitcast_i64_f64x8(x) + I64x8::splat(0x10000000000000),
+        I64x8::splat(0x20000000000000),
+    );
+    let t_2 = log_normal_f64x8(x, F64x8::splat(0.0));
+    let t_3 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(t, unsafe { log_special_f64x8::<true>(black_box(x)) }, t_2)
+    } else {
+        t_2
+    };
+    t_3
+}
+
 #[cfg(feature = "half")]
 /// The natural logarithm.
 #[inline(always)]
@@ -375,6 +539,23 @@ pub fn log_fast_f64x4(x: F64x4) -> F64x4 {
     let t_3 = if op::any_bool_x4(t) {
         cold();
         op::select_f64x4(t, unsafe { log_special_fast_f64x4::<true>(black_box(x)) }, t_2)
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// The natural logarithm.
+#[inline(always)]
+pub fn log_fast_f64x8(x: F64x8) -> F64x8 {
+    let t = op::lt_i64x8(
+        op::bitcast_i64_f64x8(x) + I64x8::splat(0x10000000000000),
+        I64x8::splat(0x20000000000000),
+    );
+    let t_2 = log_normal_fast_f64x8(x, F64x8::splat(0.0));
+    let t_3 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(t, unsafe { log_special_fast_f64x8::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };

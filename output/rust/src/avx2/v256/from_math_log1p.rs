@@ -26,6 +26,18 @@ pub fn log1p_short_f64x4(t: F64x4) -> F64x4 {
     op::fma_f64x4(k, F64x4::splat(0.6931471805599453), log_near_one_f64x4(f))
 }
 
+/// ln(1 + t) in single words, where 2^-k is normal.
+#[inline(always)]
+pub fn log1p_short_f64x8(t: F64x8) -> F64x8 {
+    let sum = F64x8::splat(1.0) + t;
+    let (k, _) = log_reduced_f64x8(sum, F64x8::splat(0.0));
+    let power = (op::bitcast_u64_f64x8(sum) + U64x8::splat(0x95f619980c433))
+        & U64x8::splat(0x7ff0000000000000);
+    let scale = op::bitcast_f64_u64x8(U64x8::splat(0x7fe0000000000000) - power);
+    let f = op::fma_f64x8(t, scale, scale - F64x8::splat(1.0));
+    op::fma_f64x8(k, F64x8::splat(0.6931471805599453), log_near_one_f64x8(f))
+}
+
 /// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
@@ -46,6 +58,14 @@ pub fn log1p_special_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn log1p_special_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    log_f64x8(F64x8::splat(1.0) + x)
+}
+
+/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn log1p_special_fast_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     log_fast_f32x8(F32x8::splat(1.0) + x)
 }
@@ -56,6 +76,14 @@ pub fn log1p_special_fast_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn log1p_special_fast_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     log_fast_f64x4(F64x4::splat(1.0) + x)
+}
+
+/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn log1p_special_fast_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    log_fast_f64x8(F64x8::splat(1.0) + x)
 }
 
 #[cfg(feature = "half")]
@@ -153,6 +181,50 @@ pub fn log1p_f64x4(x: F64x4) -> F64x4 {
     t_5
 }
 
+/// ln(1 + x), accurate near 0.
+#[inline(always)]
+pub fn log1p_f64x8(x: F64x8) -> F64x8 {
+    let t = !(op::gt_f64x8(x, F64x8::splat(-1.0))
+        & op::lt_f64x8(x, F64x8::splat(4.49423283715579e307)));
+    let sum = F64x8::splat(1.0) + x;
+    let (k, _) = log_reduced_f64x8(sum, F64x8::splat(0.0));
+    let power = (op::bitcast_u64_f64x8(sum) + U64x8::splat(0x95f619980c433))
+        & U64x8::splat(0x7ff0000000000000);
+    let scale = op::bitcast_f64_u64x8(U64x8::splat(0x7fe0000000000000) - power);
+    let t_3 = scale - F64x8::splat(1.0);
+    let f = op::fma_f64x8(x, scale, t_3);
+    let (head, tail) = log_near_one_parts_f64x8(f);
+    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
+    let lack = op::fma_f64x8(
+        F64x8::splat(-0.0),
+        scale,
+        op::fma_f64x8(x, scale, t_3 - f),
+    );
+    let slope = op::fma_f64x8(
+        head,
+        op::fma_f64x8(head, F64x8::splat(0.5), F64x8::splat(-1.0)),
+        F64x8::splat(1.0),
+    );
+    let (sum_2, error) = fast_two_sum_f64x8(k * F64x8::splat(0.6931471805598903), head);
+    let t_4 = op::copysign_f64x8(
+        sum_2
+            + (tail
+                + op::fma_f64x8(
+                    lack,
+                    slope,
+                    op::fma_f64x8(k, F64x8::splat(5.497923018708371e-14), error),
+                )),
+        x,
+    );
+    let t_5 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(t, unsafe { log1p_special_f64x8::<true>(black_box(x)) }, t_4)
+    } else {
+        t_4
+    };
+    t_5
+}
+
 #[cfg(feature = "half")]
 /// ln(1 + x), accurate near 0.
 #[inline(always)]
@@ -190,6 +262,25 @@ pub fn log1p_fast_f64x4(x: F64x4) -> F64x4 {
         op::select_f64x4(
             t,
             unsafe { log1p_special_fast_f64x4::<true>(black_box(x)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// ln(1 + x), accurate near 0.
+#[inline(always)]
+pub fn log1p_fast_f64x8(x: F64x8) -> F64x8 {
+    let t = !(op::gt_f64x8(x, F64x8::splat(-1.0))
+        & op::lt_f64x8(x, F64x8::splat(4.49423283715579e307)));
+    let t_2 = op::copysign_f64x8(log1p_short_f64x8(x), x);
+    let t_3 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe { log1p_special_fast_f64x8::<true>(black_box(x)) },
             t_2,
         )
     } else {

@@ -50,6 +50,29 @@ pub fn log_base_normal_base10_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
 
 /// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
+pub fn log_base_normal_base10_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
+    let scale_high = F64x8::splat(0.4342944819032518);
+    let scale_low = F64x8::splat(1.098319650216765e-17);
+    let (k, f) = log_reduced_f64x8(x, shift);
+    let (head, tail) = log_near_one_parts_f64x8(f);
+    let whole = k * F64x8::splat(0.30102999566383914);
+    // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
+    let sum = op::fma_f64x8(head, scale_high, whole);
+    let error = op::fma_f64x8(
+        head,
+        scale_low,
+        op::fma_f64x8(head, scale_high, whole - sum),
+    );
+    sum
+        + op::fma_f64x8(
+            tail,
+            scale_high,
+            op::fma_f64x8(k, F64x8::splat(1.42050232272661e-13), error),
+        )
+}
+
+/// log\_b(x / 2^shift) for a positive normal x.
+#[inline(always)]
 pub fn log_base_normal_base2_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
     let scale_high = F32x8::splat(1.442695);
     let scale_low = F32x8::splat(1.925963e-8);
@@ -76,6 +99,19 @@ pub fn log_base_normal_base2_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
 
 /// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
+pub fn log_base_normal_base2_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
+    let scale_high = F64x8::splat(1.4426950408889634);
+    let scale_low = F64x8::splat(2.0355273740931033e-17);
+    let (k, f) = log_reduced_f64x8(x, shift);
+    let (head, tail) = log_near_one_parts_f64x8(f);
+    // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
+    let sum = op::fma_f64x8(head, scale_high, k);
+    let error = op::fma_f64x8(head, scale_low, op::fma_f64x8(head, scale_high, k - sum));
+    sum + op::fma_f64x8(tail, scale_high, error)
+}
+
+/// log\_b(x / 2^shift) for a positive normal x.
+#[inline(always)]
 pub fn log_base_normal_fast_base10_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
     let (k, f) = log_reduced_f32x8(x, shift);
     op::fma_f32x8(
@@ -98,6 +134,17 @@ pub fn log_base_normal_fast_base10_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
 
 /// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
+pub fn log_base_normal_fast_base10_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
+    let (k, f) = log_reduced_f64x8(x, shift);
+    op::fma_f64x8(
+        log_near_one_f64x8(f),
+        F64x8::splat(0.4342944819032518),
+        k * F64x8::splat(0.3010299956639812),
+    )
+}
+
+/// log\_b(x / 2^shift) for a positive normal x.
+#[inline(always)]
 pub fn log_base_normal_fast_base2_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
     let (k, f) = log_reduced_f32x8(x, shift);
     op::fma_f32x8(log_near_one_f32x8(f), F32x8::splat(1.442695), k)
@@ -108,6 +155,13 @@ pub fn log_base_normal_fast_base2_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
 pub fn log_base_normal_fast_base2_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
     let (k, f) = log_reduced_f64x4(x, shift);
     op::fma_f64x4(log_near_one_f64x4(f), F64x4::splat(1.4426950408889634), k)
+}
+
+/// log\_b(x / 2^shift) for a positive normal x.
+#[inline(always)]
+pub fn log_base_normal_fast_base2_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
+    let (k, f) = log_reduced_f64x8(x, shift);
+    op::fma_f64x8(log_near_one_f64x8(f), F64x8::splat(1.4426950408889634), k)
 }
 
 /// For subnormals, zeros, negative numbers, ∞ and NaN.
@@ -154,6 +208,30 @@ pub fn log_base_special_base10_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     op::select_f64x4(
         op::eq_f64x4(x, F64x4::splat(0.0)),
         F64x4::splat(f64::NEG_INFINITY),
+        t,
+    )
+}
+
+/// For subnormals, zeros, negative numbers, ∞ and NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn log_base_special_base10_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    let t = op::select_f64x8(
+        op::lt_f64x8(x, F64x8::splat(0.0)),
+        F64x8::splat(f64::from_bits(0x7ff8000000000000)),
+        op::select_f64x8(
+            op::lt_f64x8(x, F64x8::splat(2.2250738585072014e-308)),
+            log_base_normal_base10_f64x8(
+                x * F64x8::splat(9007199254740992.0),
+                F64x8::splat(53.0),
+            ),
+            x + x,
+        ),
+    );
+    op::select_f64x8(
+        op::eq_f64x8(x, F64x8::splat(0.0)),
+        F64x8::splat(f64::NEG_INFINITY),
         t,
     )
 }
@@ -210,6 +288,30 @@ pub fn log_base_special_base2_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn log_base_special_base2_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    let t = op::select_f64x8(
+        op::lt_f64x8(x, F64x8::splat(0.0)),
+        F64x8::splat(f64::from_bits(0x7ff8000000000000)),
+        op::select_f64x8(
+            op::lt_f64x8(x, F64x8::splat(2.2250738585072014e-308)),
+            log_base_normal_base2_f64x8(
+                x * F64x8::splat(9007199254740992.0),
+                F64x8::splat(53.0),
+            ),
+            x + x,
+        ),
+    );
+    op::select_f64x8(
+        op::eq_f64x8(x, F64x8::splat(0.0)),
+        F64x8::splat(f64::NEG_INFINITY),
+        t,
+    )
+}
+
+/// For subnormals, zeros, negative numbers, ∞ and NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn log_base_special_fast_base10_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let t = op::select_f32x8(
         op::lt_f32x8(x, F32x8::splat(0.0)),
@@ -250,6 +352,30 @@ pub fn log_base_special_fast_base10_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     op::select_f64x4(
         op::eq_f64x4(x, F64x4::splat(0.0)),
         F64x4::splat(f64::NEG_INFINITY),
+        t,
+    )
+}
+
+/// For subnormals, zeros, negative numbers, ∞ and NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn log_base_special_fast_base10_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    let t = op::select_f64x8(
+        op::lt_f64x8(x, F64x8::splat(0.0)),
+        F64x8::splat(f64::from_bits(0x7ff8000000000000)),
+        op::select_f64x8(
+            op::lt_f64x8(x, F64x8::splat(2.2250738585072014e-308)),
+            log_base_normal_fast_base10_f64x8(
+                x * F64x8::splat(9007199254740992.0),
+                F64x8::splat(53.0),
+            ),
+            x + x,
+        ),
+    );
+    op::select_f64x8(
+        op::eq_f64x8(x, F64x8::splat(0.0)),
+        F64x8::splat(f64::NEG_INFINITY),
         t,
     )
 }
@@ -302,6 +428,30 @@ pub fn log_base_special_fast_base2_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
+/// For subnormals, zeros, negative numbers, ∞ and NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn log_base_special_fast_base2_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    let t = op::select_f64x8(
+        op::lt_f64x8(x, F64x8::splat(0.0)),
+        F64x8::splat(f64::from_bits(0x7ff8000000000000)),
+        op::select_f64x8(
+            op::lt_f64x8(x, F64x8::splat(2.2250738585072014e-308)),
+            log_base_normal_fast_base2_f64x8(
+                x * F64x8::splat(9007199254740992.0),
+                F64x8::splat(53.0),
+            ),
+            x + x,
+        ),
+    );
+    op::select_f64x8(
+        op::eq_f64x8(x, F64x8::splat(0.0)),
+        F64x8::splat(f64::NEG_INFINITY),
+        t,
+    )
+}
+
 #[cfg(feature = "half")]
 /// The logarithm to base 10.
 #[inline(always)]
@@ -343,6 +493,27 @@ pub fn log10_f64x4(x: F64x4) -> F64x4 {
         op::select_f64x4(
             t,
             unsafe { log_base_special_base10_f64x4::<true>(black_box(x)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// The logarithm to base 10.
+#[inline(always)]
+pub fn log10_f64x8(x: F64x8) -> F64x8 {
+    let t = op::lt_i64x8(
+        op::bitcast_i64_f64x8(x) + I64x8::splat(0x10000000000000),
+        I64x8::splat(0x20000000000000),
+    );
+    let t_2 = log_base_normal_base10_f64x8(x, F64x8::splat(0.0));
+    let t_3 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe { log_base_special_base10_f64x8::<true>(black_box(x)) },
             t_2,
         )
     } else {
@@ -400,6 +571,27 @@ pub fn log10_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
+/// The logarithm to base 10.
+#[inline(always)]
+pub fn log10_fast_f64x8(x: F64x8) -> F64x8 {
+    let t = op::lt_i64x8(
+        op::bitcast_i64_f64x8(x) + I64x8::splat(0x10000000000000),
+        I64x8::splat(0x20000000000000),
+    );
+    let t_2 = log_base_normal_fast_base10_f64x8(x, F64x8::splat(0.0));
+    let t_3 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe { log_base_special_fast_base10_f64x8::<true>(black_box(x)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
 #[cfg(feature = "half")]
 /// The logarithm to base 2.
 #[inline(always)]
@@ -449,6 +641,27 @@ pub fn log2_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
+/// The logarithm to base 2.
+#[inline(always)]
+pub fn log2_f64x8(x: F64x8) -> F64x8 {
+    let t = op::lt_i64x8(
+        op::bitcast_i64_f64x8(x) + I64x8::splat(0x10000000000000),
+        I64x8::splat(0x20000000000000),
+    );
+    let t_2 = log_base_normal_base2_f64x8(x, F64x8::splat(0.0));
+    let t_3 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe { log_base_special_base2_f64x8::<true>(black_box(x)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
 #[cfg(feature = "half")]
 /// The logarithm to base 2.
 #[inline(always)]
@@ -490,6 +703,27 @@ pub fn log2_fast_f64x4(x: F64x4) -> F64x4 {
         op::select_f64x4(
             t,
             unsafe { log_base_special_fast_base2_f64x4::<true>(black_box(x)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// The logarithm to base 2.
+#[inline(always)]
+pub fn log2_fast_f64x8(x: F64x8) -> F64x8 {
+    let t = op::lt_i64x8(
+        op::bitcast_i64_f64x8(x) + I64x8::splat(0x10000000000000),
+        I64x8::splat(0x20000000000000),
+    );
+    let t_2 = log_base_normal_fast_base2_f64x8(x, F64x8::splat(0.0));
+    let t_3 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe { log_base_special_fast_base2_f64x8::<true>(black_box(x)) },
             t_2,
         )
     } else {

@@ -19,6 +19,261 @@ pub fn integer_as_double_word_f64_x4(n: I32x4) -> (F64x4, F64x4) {
     (op::cast_f64_i32x4(n), F64x4::splat(0.0))
 }
 
+/// n, exactly. A float holds its last byte, and the rest.
+#[inline(always)]
+pub fn integer_as_double_word_f64_x8(n: I32x8) -> (F64x8, F64x8) {
+    (op::cast_f64_i32x8(n), F64x8::splat(0.0))
+}
+
+/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
+#[inline(always)]
+pub fn pow_by_tables_f32x8(x: F32x8, y: F32x8) -> (F32x8, Boolx8) {
+    let (log_high, log_low, has_log) = log_by_pieces_f32x8(x);
+    let t_low = y * log_low;
+    let t = op::fma_f32x8(y, log_high, t_low);
+    let shifted = op::fma_f32x8(t, F32x8::splat(1.442695), F32x8::splat(1572864.0));
+    let k = shifted - F32x8::splat(1572864.0);
+    // The two large products meet unrounded, and leave a small number.
+    let r = op::fma_f32x8(y, log_high, k * F32x8::splat(-0.69317627))
+        + op::fma_f32x8(k, F32x8::splat(2.9088971e-5), t_low);
+    let p = op::fma_f32x8(F32x8::splat(0.16668068), r, F32x8::splat(0.5));
+    let r2 = r * r;
+    let p_2 = op::fma_f32x8(F32x8::splat(0.041669305), r2, p);
+    let t_2 = op::bitcast_u32_f32x8(shifted);
+    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
+    let t_3 = op::bitcast_i32_u32x8(t_2);
+    let high = op::pow_by_tables_high_f32_x8(t_3);
+    let low = op::pow_by_tables_low_f32_x8(t_3);
+    let y_2 = high + op::fma_f32x8(op::fma_f32x8(r2, p_2, r), high, low);
+    let t_4 = (has_log & op::lt_f32x8(op::fabs_f32x8(y), F32x8::splat(512.0)))
+        & op::lt_f32x8(op::fabs_f32x8(t), F32x8::splat(86.643394));
+    (
+        op::bitcast_f32_u32x8(
+            op::bitcast_u32_f32x8(y_2) + ((t_2 >> U32x8::splat(3)) << U32x8::splat(23)),
+        ),
+        t_4,
+    )
+}
+
+/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
+#[inline(always)]
+pub fn pow_by_tables_f64x4(x: F64x4, y: F64x4) -> (F64x4, Boolx4) {
+    let (log_high, log_low, has_log) = log_by_pieces_f64x4(x);
+    let t_low = y * log_low;
+    let t = op::fma_f64x4(y, log_high, t_low);
+    let shifted = op::fma_f64x4(
+        t,
+        F64x4::splat(1.4426950408889634),
+        F64x4::splat(1688849860263936.0),
+    );
+    let k = shifted - F64x4::splat(1688849860263936.0);
+    // The two large products meet unrounded, and leave a small number.
+    let r = op::fma_f64x4(y, log_high, k * F64x4::splat(-0.6931471805601177))
+        + op::fma_f64x4(k, F64x4::splat(1.7239444525614835e-13), t_low);
+    let p = op::fma_f64x4(
+        F64x4::splat(0.16666666666698696),
+        r,
+        F64x4::splat(0.49999999999999994),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.008333333117531925),
+        r,
+        F64x4::splat(0.04166666666675573),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(0.00019845644231835052),
+        r,
+        F64x4::splat(0.0013888888529908668),
+    );
+    let r2 = r * r;
+    let p_4 = op::fma_f64x4(F64x4::splat(2.480699034619919e-5), r2, p_3);
+    let p_5 = op::fma_f64x4(p_4, r2, p_2);
+    let p_6 = op::fma_f64x4(p_5, r2, p);
+    let t_2 = op::bitcast_u64_f64x4(shifted);
+    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
+    let t_3 = op::bitcast_i64_u64x4(t_2);
+    let high = op::pow_by_tables_high_f64_x4(t_3);
+    let low = op::pow_by_tables_low_f64_x4(t_3);
+    let y_2 = high + op::fma_f64x4(op::fma_f64x4(r2, p_6, r), high, low);
+    let t_4 = (has_log & op::lt_f64x4(op::fabs_f64x4(y), F64x4::splat(128.0)))
+        & op::lt_f64x4(op::fabs_f64x4(t), F64x4::splat(707.7032713517042));
+    (
+        op::bitcast_f64_u64x4(
+            op::bitcast_u64_f64x4(y_2) + ((t_2 >> U64x4::splat(2)) << U64x4::splat(52)),
+        ),
+        t_4,
+    )
+}
+
+/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
+#[inline(always)]
+pub fn pow_by_tables_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
+    let (log_high, log_low, has_log) = log_by_pieces_f64x8(x);
+    let t_low = y * log_low;
+    let t = op::fma_f64x8(y, log_high, t_low);
+    let shifted = op::fma_f64x8(
+        t,
+        F64x8::splat(1.4426950408889634),
+        F64x8::splat(1688849860263936.0),
+    );
+    let k = shifted - F64x8::splat(1688849860263936.0);
+    // The two large products meet unrounded, and leave a small number.
+    let r = op::fma_f64x8(y, log_high, k * F64x8::splat(-0.6931471805601177))
+        + op::fma_f64x8(k, F64x8::splat(1.7239444525614835e-13), t_low);
+    let p = op::fma_f64x8(
+        F64x8::splat(0.16666666666698696),
+        r,
+        F64x8::splat(0.49999999999999994),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(0.008333333117531925),
+        r,
+        F64x8::splat(0.04166666666675573),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(0.00019845644231835052),
+        r,
+        F64x8::splat(0.0013888888529908668),
+    );
+    let r2 = r * r;
+    let p_4 = op::fma_f64x8(F64x8::splat(2.480699034619919e-5), r2, p_3);
+    let p_5 = op::fma_f64x8(p_4, r2, p_2);
+    let p_6 = op::fma_f64x8(p_5, r2, p);
+    let t_2 = op::bitcast_u64_f64x8(shifted);
+    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
+    let t_3 = op::bitcast_i64_u64x8(t_2);
+    let high = op::pow_by_tables_high_f64_x8(t_3);
+    let low = op::pow_by_tables_low_f64_x8(t_3);
+    let y_2 = high + op::fma_f64x8(op::fma_f64x8(r2, p_6, r), high, low);
+    let t_4 = (has_log & op::lt_f64x8(op::fabs_f64x8(y), F64x8::splat(128.0)))
+        & op::lt_f64x8(op::fabs_f64x8(t), F64x8::splat(707.7032713517042));
+    (
+        op::bitcast_f64_u64x8(
+            op::bitcast_u64_f64x8(y_2) + ((t_2 >> U64x8::splat(2)) << U64x8::splat(52)),
+        ),
+        t_4,
+    )
+}
+
+/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
+#[inline(always)]
+pub fn pow_by_tables_fast_f32x8(x: F32x8, y: F32x8) -> (F32x8, Boolx8) {
+    let (log_high, log_low, has_log) = log_by_pieces_f32x8(x);
+    let t_low = y * log_low;
+    let t = op::fma_f32x8(y, log_high, t_low);
+    let shifted = op::fma_f32x8(t, F32x8::splat(1.442695), F32x8::splat(1572864.0));
+    let k = shifted - F32x8::splat(1572864.0);
+    // The two large products meet unrounded, and leave a small number.
+    let r = op::fma_f32x8(y, log_high, k * F32x8::splat(-0.69317627))
+        + op::fma_f32x8(k, F32x8::splat(2.9088971e-5), t_low);
+    let p = op::fma_f32x8(F32x8::splat(0.16668242), r, F32x8::splat(0.50006676));
+    let t_2 = op::bitcast_u32_f32x8(shifted);
+    let power = op::pow_by_tables_power_f32_x8(op::bitcast_i32_u32x8(t_2));
+    let y_2 = op::fma_f32x8(op::fma_f32x8(r * r, p, r), power, power);
+    let t_3 = (has_log & op::lt_f32x8(op::fabs_f32x8(y), F32x8::splat(4096.0)))
+        & op::lt_f32x8(op::fabs_f32x8(t), F32x8::splat(86.643394));
+    (
+        op::bitcast_f32_u32x8(
+            op::bitcast_u32_f32x8(y_2) + ((t_2 >> U32x8::splat(3)) << U32x8::splat(23)),
+        ),
+        t_3,
+    )
+}
+
+/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
+#[inline(always)]
+pub fn pow_by_tables_fast_f64x4(x: F64x4, y: F64x4) -> (F64x4, Boolx4) {
+    let (log_high, log_low, has_log) = log_by_pieces_f64x4(x);
+    let t_low = y * log_low;
+    let t = op::fma_f64x4(y, log_high, t_low);
+    let shifted = op::fma_f64x4(
+        t,
+        F64x4::splat(1.4426950408889634),
+        F64x4::splat(1688849860263936.0),
+    );
+    let k = shifted - F64x4::splat(1688849860263936.0);
+    // The two large products meet unrounded, and leave a small number.
+    let r = op::fma_f64x4(y, log_high, k * F64x4::splat(-0.6931471805601177))
+        + op::fma_f64x4(k, F64x4::splat(1.7239444525614835e-13), t_low);
+    let p = op::fma_f64x4(
+        F64x4::splat(0.16666666666698696),
+        r,
+        F64x4::splat(0.49999999999999994),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.008333333117531925),
+        r,
+        F64x4::splat(0.04166666666675573),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(0.00019845644231835052),
+        r,
+        F64x4::splat(0.0013888888529908668),
+    );
+    let r2 = r * r;
+    let p_4 = op::fma_f64x4(F64x4::splat(2.480699034619919e-5), r2, p_3);
+    let p_5 = op::fma_f64x4(p_4, r2, p_2);
+    let p_6 = op::fma_f64x4(p_5, r2, p);
+    let t_2 = op::bitcast_u64_f64x4(shifted);
+    let power = op::pow_by_tables_power_f64_x4(op::bitcast_i64_u64x4(t_2));
+    let y_2 = op::fma_f64x4(op::fma_f64x4(r2, p_6, r), power, power);
+    let t_3 = (has_log & op::lt_f64x4(op::fabs_f64x4(y), F64x4::splat(1024.0)))
+        & op::lt_f64x4(op::fabs_f64x4(t), F64x4::splat(707.7032713517042));
+    (
+        op::bitcast_f64_u64x4(
+            op::bitcast_u64_f64x4(y_2) + ((t_2 >> U64x4::splat(2)) << U64x4::splat(52)),
+        ),
+        t_3,
+    )
+}
+
+/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
+#[inline(always)]
+pub fn pow_by_tables_fast_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
+    let (log_high, log_low, has_log) = log_by_pieces_f64x8(x);
+    let t_low = y * log_low;
+    let t = op::fma_f64x8(y, log_high, t_low);
+    let shifted = op::fma_f64x8(
+        t,
+        F64x8::splat(1.4426950408889634),
+        F64x8::splat(1688849860263936.0),
+    );
+    let k = shifted - F64x8::splat(1688849860263936.0);
+    // The two large products meet unrounded, and leave a small number.
+    let r = op::fma_f64x8(y, log_high, k * F64x8::splat(-0.6931471805601177))
+        + op::fma_f64x8(k, F64x8::splat(1.7239444525614835e-13), t_low);
+    let p = op::fma_f64x8(
+        F64x8::splat(0.16666666666698696),
+        r,
+        F64x8::splat(0.49999999999999994),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(0.008333333117531925),
+        r,
+        F64x8::splat(0.04166666666675573),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(0.00019845644231835052),
+        r,
+        F64x8::splat(0.0013888888529908668),
+    );
+    let r2 = r * r;
+    let p_4 = op::fma_f64x8(F64x8::splat(2.480699034619919e-5), r2, p_3);
+    let p_5 = op::fma_f64x8(p_4, r2, p_2);
+    let p_6 = op::fma_f64x8(p_5, r2, p);
+    let t_2 = op::bitcast_u64_f64x8(shifted);
+    let power = op::pow_by_tables_power_f64_x8(op::bitcast_i64_u64x8(t_2));
+    let y_2 = op::fma_f64x8(op::fma_f64x8(r2, p_6, r), power, power);
+    let t_3 = (has_log & op::lt_f64x8(op::fabs_f64x8(y), F64x8::splat(1024.0)))
+        & op::lt_f64x8(op::fabs_f64x8(t), F64x8::splat(707.7032713517042));
+    (
+        op::bitcast_f64_u64x8(
+            op::bitcast_u64_f64x8(y_2) + ((t_2 >> U64x8::splat(2)) << U64x8::splat(52)),
+        ),
+        t_3,
+    )
+}
+
 /// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline(always)]
 pub fn pow_ordinary_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> (F32x8, Boolx8) {
@@ -59,6 +314,25 @@ pub fn pow_ordinary_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> (F64x4, Boolx4) {
 
 /// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline(always)]
+pub fn pow_ordinary_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> (F64x8, Boolx8) {
+    let (k, f) = log_reduced_f64x8(x, F64x8::splat(0.0));
+    let (log_high, log_low) = wide_log_reduced_f64x8(k, f);
+    let (t, t_2) = fast_two_sum_f64x8(log_high, log_low);
+    let (t0, t1) = dw_mul_f64x8(t, t_2, y0, y1);
+    let (high, low, shifted) = wide_exp_reduced_f64x8(t0, t1);
+    let fraction = high + low;
+    let power = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(fraction)
+            + (op::bitcast_u64_f64x8(shifted) << U64x8::splat(52)),
+    );
+    let t_3 = (op::ge_f64x8(x, F64x8::splat(2.2250738585072014e-308))
+        & op::lt_f64x8(x, F64x8::splat(f64::INFINITY)))
+        & op::lt_f64x8(op::fabs_f64x8(t0), F64x8::splat(707.7032713517042));
+    (power, t_3)
+}
+
+/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
+#[inline(always)]
 pub fn pow_ordinary_fast_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> (F32x8, Boolx8) {
     let (k, f) = log_reduced_f32x8(x, F32x8::splat(0.0));
     let (log_high, log_low) = wide_log_reduced_f32x8(k, f);
@@ -92,6 +366,25 @@ pub fn pow_ordinary_fast_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> (F64x4, Boolx4
     let t_3 = (op::ge_f64x4(x, F64x4::splat(2.2250738585072014e-308))
         & op::lt_f64x4(x, F64x4::splat(f64::INFINITY)))
         & op::lt_f64x4(op::fabs_f64x4(t0), F64x4::splat(707.7032713517042));
+    (power, t_3)
+}
+
+/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
+#[inline(always)]
+pub fn pow_ordinary_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> (F64x8, Boolx8) {
+    let (k, f) = log_reduced_f64x8(x, F64x8::splat(0.0));
+    let (log_high, log_low) = wide_log_reduced_f64x8(k, f);
+    let (t, t_2) = fast_two_sum_f64x8(log_high, log_low);
+    let (t0, t1) = dw_mul_f64x8(t, t_2, y0, y1);
+    let (e, shifted) = exp_reduced_f64x8(t0);
+    let fraction = op::fma_f64x8(e, t1, e);
+    let power = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(fraction)
+            + (op::bitcast_u64_f64x8(shifted) << U64x8::splat(52)),
+    );
+    let t_3 = (op::ge_f64x8(x, F64x8::splat(2.2250738585072014e-308))
+        & op::lt_f64x8(x, F64x8::splat(f64::INFINITY)))
+        & op::lt_f64x8(op::fabs_f64x8(t0), F64x8::splat(707.7032713517042));
     (power, t_3)
 }
 
@@ -256,6 +549,26 @@ pub fn powr_wide_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> F64x4 {
 
 /// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 #[inline(always)]
+pub fn powr_wide_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
+    let (power, is_ordinary) = pow_ordinary_f64x8(x, y0, y1);
+    let t = !is_ordinary;
+    let t_2 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe {
+                powr_special_x8::<true>(black_box(x), black_box(y0), black_box(y1))
+            },
+            power,
+        )
+    } else {
+        power
+    };
+    t_2
+}
+
+/// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
+#[inline(always)]
 pub fn powr_wide_fast_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> F32x8 {
     let (power, is_ordinary) = pow_ordinary_fast_f32x8(x, y0, y1);
     let t = !is_ordinary;
@@ -301,6 +614,26 @@ pub fn powr_wide_fast_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> F64x4 {
     t_2
 }
 
+/// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
+#[inline(always)]
+pub fn powr_wide_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
+    let (power, is_ordinary) = pow_ordinary_fast_f64x8(x, y0, y1);
+    let t = !is_ordinary;
+    let t_2 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe {
+                powr_special_x8::<true>(black_box(x), black_box(y0), black_box(y1))
+            },
+            power,
+        )
+    } else {
+        power
+    };
+    t_2
+}
+
 #[cfg(feature = "half")]
 /// x to the power y.
 #[inline(always)]
@@ -311,7 +644,7 @@ pub fn pow_f16x8(x: F16x8, y: F16x8) -> F16x8 {
 /// x to the power y.
 #[inline(always)]
 pub fn pow_f32x8(x: F32x8, y: F32x8) -> F32x8 {
-    let (power, is_ordinary) = pow_ordinary_f32x8(x, y, F32x8::splat(0.0));
+    let (power, is_ordinary) = pow_by_tables_f32x8(x, y);
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x8(t) {
         cold();
@@ -333,13 +666,31 @@ pub fn pow_f32x8(x: F32x8, y: F32x8) -> F32x8 {
 /// x to the power y.
 #[inline(always)]
 pub fn pow_f64x4(x: F64x4, y: F64x4) -> F64x4 {
-    let (power, is_ordinary) = pow_ordinary_f64x4(x, y, F64x4::splat(0.0));
+    let (power, is_ordinary) = pow_by_tables_f64x4(x, y);
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x4(t) {
         cold();
         op::select_f64x4(
             t,
             unsafe { pow_special_x4::<true>(black_box(x), black_box(y)) },
+            power,
+        )
+    } else {
+        power
+    };
+    t_2
+}
+
+/// x to the power y.
+#[inline(always)]
+pub fn pow_f64x8(x: F64x8, y: F64x8) -> F64x8 {
+    let (power, is_ordinary) = pow_by_tables_f64x8(x, y);
+    let t = !is_ordinary;
+    let t_2 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe { pow_special_x8::<true>(black_box(x), black_box(y)) },
             power,
         )
     } else {
@@ -358,7 +709,7 @@ pub fn pow_fast_f16x8(x: F16x8, y: F16x8) -> F16x8 {
 /// x to the power y.
 #[inline(always)]
 pub fn pow_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
-    let (power, is_ordinary) = pow_ordinary_fast_f32x8(x, y, F32x8::splat(0.0));
+    let (power, is_ordinary) = pow_by_tables_fast_f32x8(x, y);
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x8(t) {
         cold();
@@ -380,13 +731,31 @@ pub fn pow_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
 /// x to the power y.
 #[inline(always)]
 pub fn pow_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
-    let (power, is_ordinary) = pow_ordinary_fast_f64x4(x, y, F64x4::splat(0.0));
+    let (power, is_ordinary) = pow_by_tables_fast_f64x4(x, y);
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x4(t) {
         cold();
         op::select_f64x4(
             t,
             unsafe { pow_special_x4::<true>(black_box(x), black_box(y)) },
+            power,
+        )
+    } else {
+        power
+    };
+    t_2
+}
+
+/// x to the power y.
+#[inline(always)]
+pub fn pow_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
+    let (power, is_ordinary) = pow_by_tables_fast_f64x8(x, y);
+    let t = !is_ordinary;
+    let t_2 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe { pow_special_x8::<true>(black_box(x), black_box(y)) },
             power,
         )
     } else {
@@ -434,6 +803,22 @@ pub fn pown_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     op::select_f64x4(op::eq_i32x4(n, I32x4::splat(0)), F64x4::splat(1.0), t_3)
 }
 
+/// x to the integer power n.
+#[inline(always)]
+pub fn pown_f64x8(x: F64x8, n: I32x8) -> F64x8 {
+    let (t, t_2) = integer_as_double_word_f64_x8(n);
+    let size = powr_wide_f64x8(op::fabs_f64x8(x), t, t_2);
+    let t_3 = op::select_f64x8(
+        op::eq_i32x8(n & I32x8::splat(1), I32x8::splat(0)),
+        size,
+        op::bitcast_f64_u64x8(
+            op::bitcast_u64_f64x8(size)
+                ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+        ),
+    );
+    op::select_f64x8(op::eq_i32x8(n, I32x8::splat(0)), F64x8::splat(1.0), t_3)
+}
+
 #[cfg(feature = "half")]
 /// x to the integer power n.
 #[inline(always)]
@@ -473,6 +858,22 @@ pub fn pown_fast_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     op::select_f64x4(op::eq_i32x4(n, I32x4::splat(0)), F64x4::splat(1.0), t_3)
 }
 
+/// x to the integer power n.
+#[inline(always)]
+pub fn pown_fast_f64x8(x: F64x8, n: I32x8) -> F64x8 {
+    let (t, t_2) = integer_as_double_word_f64_x8(n);
+    let size = powr_wide_fast_f64x8(op::fabs_f64x8(x), t, t_2);
+    let t_3 = op::select_f64x8(
+        op::eq_i32x8(n & I32x8::splat(1), I32x8::splat(0)),
+        size,
+        op::bitcast_f64_u64x8(
+            op::bitcast_u64_f64x8(size)
+                ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+        ),
+    );
+    op::select_f64x8(op::eq_i32x8(n, I32x8::splat(0)), F64x8::splat(1.0), t_3)
+}
+
 #[cfg(feature = "half")]
 /// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
@@ -483,13 +884,71 @@ pub fn powr_f16x8(x: F16x8, y: F16x8) -> F16x8 {
 /// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_f32x8(x: F32x8, y: F32x8) -> F32x8 {
-    powr_wide_f32x8(x, y, F32x8::splat(0.0))
+    let (power, is_ordinary) = pow_by_tables_f32x8(x, y);
+    let t = !is_ordinary;
+    let t_2 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f32x8(
+            t,
+            op::cast_f32_f64x8(unsafe {
+                powr_special_x8::<
+                    true,
+                >(
+                    black_box(op::cast_f64_f32x8(x)),
+                    black_box(op::cast_f64_f32x8(y)),
+                    black_box(F64x8::splat(0.0)),
+                )
+            }),
+            power,
+        )
+    } else {
+        power
+    };
+    t_2
 }
 
 /// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_f64x4(x: F64x4, y: F64x4) -> F64x4 {
-    powr_wide_f64x4(x, y, F64x4::splat(0.0))
+    let (power, is_ordinary) = pow_by_tables_f64x4(x, y);
+    let t = !is_ordinary;
+    let t_2 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(
+            t,
+            unsafe {
+                powr_special_x4::<
+                    true,
+                >(black_box(x), black_box(y), black_box(F64x4::splat(0.0)))
+            },
+            power,
+        )
+    } else {
+        power
+    };
+    t_2
+}
+
+/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
+#[inline(always)]
+pub fn powr_f64x8(x: F64x8, y: F64x8) -> F64x8 {
+    let (power, is_ordinary) = pow_by_tables_f64x8(x, y);
+    let t = !is_ordinary;
+    let t_2 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe {
+                powr_special_x8::<
+                    true,
+                >(black_box(x), black_box(y), black_box(F64x8::splat(0.0)))
+            },
+            power,
+        )
+    } else {
+        power
+    };
+    t_2
 }
 
 #[cfg(feature = "half")]
@@ -502,13 +961,71 @@ pub fn powr_fast_f16x8(x: F16x8, y: F16x8) -> F16x8 {
 /// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
-    powr_wide_fast_f32x8(x, y, F32x8::splat(0.0))
+    let (power, is_ordinary) = pow_by_tables_fast_f32x8(x, y);
+    let t = !is_ordinary;
+    let t_2 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f32x8(
+            t,
+            op::cast_f32_f64x8(unsafe {
+                powr_special_x8::<
+                    true,
+                >(
+                    black_box(op::cast_f64_f32x8(x)),
+                    black_box(op::cast_f64_f32x8(y)),
+                    black_box(F64x8::splat(0.0)),
+                )
+            }),
+            power,
+        )
+    } else {
+        power
+    };
+    t_2
 }
 
 /// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
-    powr_wide_fast_f64x4(x, y, F64x4::splat(0.0))
+    let (power, is_ordinary) = pow_by_tables_fast_f64x4(x, y);
+    let t = !is_ordinary;
+    let t_2 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(
+            t,
+            unsafe {
+                powr_special_x4::<
+                    true,
+                >(black_box(x), black_box(y), black_box(F64x4::splat(0.0)))
+            },
+            power,
+        )
+    } else {
+        power
+    };
+    t_2
+}
+
+/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
+#[inline(always)]
+pub fn powr_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
+    let (power, is_ordinary) = pow_by_tables_fast_f64x8(x, y);
+    let t = !is_ordinary;
+    let t_2 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe {
+                powr_special_x8::<
+                    true,
+                >(black_box(x), black_box(y), black_box(F64x8::splat(0.0)))
+            },
+            power,
+        )
+    } else {
+        power
+    };
+    t_2
 }
 
 #[cfg(feature = "half")]
@@ -560,6 +1077,27 @@ pub fn rootn_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     t_5
 }
 
+/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
+#[inline(always)]
+pub fn rootn_f64x8(x: F64x8, n: I32x8) -> F64x8 {
+    let (t, t_2) = integer_as_double_word_f64_x8(n);
+    let (t_3, t_4) = dw_div_f64x8(F64x8::splat(1.0), F64x8::splat(0.0), t, t_2);
+    let size = powr_wide_f64x8(op::fabs_f64x8(x), t_3, t_4);
+    let t_5 = op::select_f64x8(
+        op::ne_i32x8(n & I32x8::splat(1), I32x8::splat(0)),
+        op::bitcast_f64_u64x8(
+            op::bitcast_u64_f64x8(size)
+                ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+        ),
+        op::select_f64x8(
+            op::eq_i32x8(n, I32x8::splat(0)) | op::lt_f64x8(x, F64x8::splat(0.0)),
+            F64x8::splat(f64::from_bits(0x7ff8000000000000)),
+            size,
+        ),
+    );
+    t_5
+}
+
 #[cfg(feature = "half")]
 /// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline(always)]
@@ -603,6 +1141,27 @@ pub fn rootn_fast_f64x4(x: F64x4, n: I32x4) -> F64x4 {
         op::select_f64x4(
             op::eq_i32x4(n, I32x4::splat(0)) | op::lt_f64x4(x, F64x4::splat(0.0)),
             F64x4::splat(f64::from_bits(0x7ff8000000000000)),
+            size,
+        ),
+    );
+    t_5
+}
+
+/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
+#[inline(always)]
+pub fn rootn_fast_f64x8(x: F64x8, n: I32x8) -> F64x8 {
+    let (t, t_2) = integer_as_double_word_f64_x8(n);
+    let (t_3, t_4) = dw_div_f64x8(F64x8::splat(1.0), F64x8::splat(0.0), t, t_2);
+    let size = powr_wide_fast_f64x8(op::fabs_f64x8(x), t_3, t_4);
+    let t_5 = op::select_f64x8(
+        op::ne_i32x8(n & I32x8::splat(1), I32x8::splat(0)),
+        op::bitcast_f64_u64x8(
+            op::bitcast_u64_f64x8(size)
+                ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+        ),
+        op::select_f64x8(
+            op::eq_i32x8(n, I32x8::splat(0)) | op::lt_f64x8(x, F64x8::splat(0.0)),
+            F64x8::splat(f64::from_bits(0x7ff8000000000000)),
             size,
         ),
     );

@@ -2,297 +2,267 @@
 
 use super::*;
 
-/// ∛x = 2^q · ∛a for a positive normal x = 2^(3q) · a, where a = 2^j · (1 + f) and j is -1, 0 or 1.
 #[inline(always)]
 pub fn cbrt_normal_f32x8(x: F32x8) -> F32x8 {
-    let (k, f) = log_reduced_f32x8(x, F32x8::splat(0.0));
-    let shifted = op::fma_f32x8(k, F32x8::splat(0.33333334), F32x8::splat(12582912.0));
-    let j = op::fma_f32x8(shifted - F32x8::splat(12582912.0), F32x8::splat(-3.0), k);
-    let q_field = op::bitcast_u32_f32x8(shifted) << U32x8::splat(23);
-    let a = op::bitcast_f32_u32x8(
-        op::bitcast_u32_f32x8(x) - q_field - (q_field << U32x8::splat(1)),
-    );
-    // w is a^(-2/3) with a relative error ε, from (1 + f)^(-2/3) and the parabola through the three 2^(-2j/3).
-    let p = op::fma_f32x8(F32x8::splat(-0.66638994), f, F32x8::splat(1.0000122));
-    let p_2 = op::fma_f32x8(F32x8::splat(-0.50509125), f, F32x8::splat(0.5534883));
-    let p_3 = op::fma_f32x8(F32x8::splat(-0.3595604), f, F32x8::splat(0.51010895));
-    let f2 = f * f;
-    let p_4 = op::fma_f32x8(p_3, f2, p_2);
-    let p_5 = op::fma_f32x8(p_4, f2, p);
-    let w = p_5
-        * op::fma_f32x8(
-            j,
-            op::fma_f32x8(j, F32x8::splat(0.10868079), F32x8::splat(-0.47872028)),
-            F32x8::splat(1.0),
-        );
-    // From y = a·w, the step y + (a - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-    let y = a * w;
-    let (square, square_error) = two_product_f32x8(y, y);
-    let rough = op::fma_f32x8(-square, y, a);
-    let residual = op::fma_f32x8(-square_error, y, rough);
-    op::bitcast_f32_u32x8(
-        op::bitcast_u32_f32x8(op::fma_f32x8(residual, w * F32x8::splat(0.33333334), y))
-            + q_field,
-    )
+    // w is |x|^(-2/3), with a relative error ε.
+    let two_thirds = (op::bitcast_u32_f32x8(op::fabs_f32x8(x)) >> U32x8::splat(16))
+        * U32x8::splat(43691);
+    let seed = op::bitcast_f32_u32x8(U32x8::splat(0x69caaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f32x8(y * seed, y, F32x8::splat(-1.0));
+    let p = op::fma_f32x8(F32x8::splat(-0.33318645), e, F32x8::splat(0.99999285));
+    let p_2 = op::fma_f32x8(F32x8::splat(-0.18876313), e, F32x8::splat(0.22498164));
+    let e2 = e * e;
+    let w = seed * op::fma_f32x8(p_2, e2, p);
+    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
+    let y_2 = x * w;
+    let (square, square_error) = two_product_f32x8(y_2, y_2);
+    let rough = op::fma_f32x8(-square, y_2, x);
+    let residual = op::fma_f32x8(-square_error, y_2, rough);
+    op::fma_f32x8(residual, w * F32x8::splat(0.33333334), y_2)
 }
 
-/// ∛x = 2^q · ∛a for a positive normal x = 2^(3q) · a, where a = 2^j · (1 + f) and j is -1, 0 or 1.
 #[inline(always)]
 pub fn cbrt_normal_f64x4(x: F64x4) -> F64x4 {
-    let (k, f) = log_reduced_f64x4(x, F64x4::splat(0.0));
-    let shifted = op::fma_f64x4(
-        k,
-        F64x4::splat(0.3333333333333333),
-        F64x4::splat(6755399441055744.0),
-    );
-    let j = op::fma_f64x4(
-        shifted - F64x4::splat(6755399441055744.0),
-        F64x4::splat(-3.0),
-        k,
-    );
-    let q_field = op::bitcast_u64_f64x4(shifted) << U64x4::splat(52);
-    let a = op::bitcast_f64_u64x4(
-        op::bitcast_u64_f64x4(x) - q_field - (q_field << U64x4::splat(1)),
-    );
-    // w is a^(-2/3) with a relative error ε, from (1 + f)^(-2/3) and the parabola through the three 2^(-2j/3).
+    // w is |x|^(-2/3), with a relative error ε.
+    let two_thirds = (op::bitcast_u64_f64x4(op::fabs_f64x4(x)) >> U64x4::splat(32))
+        * U64x4::splat(0xaaaaaaab);
+    let seed = op::bitcast_f64_u64x4(U64x4::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f64x4(y * seed, y, F64x4::splat(-1.0));
     let p = op::fma_f64x4(
-        F64x4::splat(-0.6666666801330549),
-        f,
-        F64x4::splat(1.0000000001604823),
+        F64x4::splat(-0.3333333936249295),
+        e,
+        F64x4::splat(0.9999999977940087),
     );
     let p_2 = op::fma_f64x4(
-        F64x4::splat(-0.49382443324463665),
-        f,
-        F64x4::splat(0.5555554728161334),
+        F64x4::splat(-0.17281454287800485),
+        e,
+        F64x4::splat(0.22222482284384606),
     );
     let p_3 = op::fma_f64x4(
-        F64x4::splat(-0.4226537639801103),
-        f,
-        F64x4::splat(0.45268013631933257),
+        F64x4::splat(-0.12770168108309957),
+        e,
+        F64x4::splat(0.1435871842066758),
     );
-    let p_4 = op::fma_f64x4(
-        F64x4::splat(-0.3763228298733755),
-        f,
-        F64x4::splat(0.39900306224953674),
-    );
-    let p_5 = op::fma_f64x4(
-        F64x4::splat(-0.3871420412950805),
-        f,
-        F64x4::splat(0.3605454735792715),
-    );
-    let p_6 = op::fma_f64x4(
-        F64x4::splat(-0.23406175579731725),
-        f,
-        F64x4::splat(0.40742236491246536),
-    );
-    let f2 = f * f;
-    let p_7 = op::fma_f64x4(p_6, f2, p_5);
-    let p_8 = op::fma_f64x4(p_7, f2, p_4);
-    let p_9 = op::fma_f64x4(p_8, f2, p_3);
-    let p_10 = op::fma_f64x4(p_9, f2, p_2);
-    let p_11 = op::fma_f64x4(p_10, f2, p);
-    let w = p_11
-        * op::fma_f64x4(
-            j,
-            op::fma_f64x4(
-                j,
-                F64x4::splat(0.10868078845781803),
-                F64x4::splat(-0.47872026351038144),
-            ),
-            F64x4::splat(1.0),
-        );
-    // From y = a·w, the step y + (a - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-    let y = a * w;
-    let (square, square_error) = two_product_f64x4(y, y);
-    let rough = op::fma_f64x4(-square, y, a);
-    let residual = op::fma_f64x4(-square_error, y, rough);
-    op::bitcast_f64_u64x4(
-        op::bitcast_u64_f64x4(
-            op::fma_f64x4(residual, w * F64x4::splat(0.3333333333333333), y),
-        ) + q_field,
-    )
+    let e2 = e * e;
+    let p_4 = op::fma_f64x4(F64x4::splat(0.13097172880832167), e2, p_3);
+    let p_5 = op::fma_f64x4(p_4, e2, p_2);
+    let w = seed * op::fma_f64x4(p_5, e2, p);
+    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
+    let y_2 = x * w;
+    let (square, square_error) = two_product_f64x4(y_2, y_2);
+    let rough = op::fma_f64x4(-square, y_2, x);
+    let residual = op::fma_f64x4(-square_error, y_2, rough);
+    op::fma_f64x4(residual, w * F64x4::splat(0.3333333333333333), y_2)
 }
 
-/// ∛x = 2^q · ∛a for a positive normal x = 2^(3q) · a, where a = 2^j · (1 + f) and j is -1, 0 or 1.
+#[inline(always)]
+pub fn cbrt_normal_f64x8(x: F64x8) -> F64x8 {
+    // w is |x|^(-2/3), with a relative error ε.
+    let two_thirds = (op::bitcast_u64_f64x8(op::fabs_f64x8(x)) >> U64x8::splat(32))
+        * U64x8::splat(0xaaaaaaab);
+    let seed = op::bitcast_f64_u64x8(U64x8::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f64x8(y * seed, y, F64x8::splat(-1.0));
+    let p = op::fma_f64x8(
+        F64x8::splat(-0.3333333936249295),
+        e,
+        F64x8::splat(0.9999999977940087),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(-0.17281454287800485),
+        e,
+        F64x8::splat(0.22222482284384606),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(-0.12770168108309957),
+        e,
+        F64x8::splat(0.1435871842066758),
+    );
+    let e2 = e * e;
+    let p_4 = op::fma_f64x8(F64x8::splat(0.13097172880832167), e2, p_3);
+    let p_5 = op::fma_f64x8(p_4, e2, p_2);
+    let w = seed * op::fma_f64x8(p_5, e2, p);
+    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
+    let y_2 = x * w;
+    let (square, square_error) = two_product_f64x8(y_2, y_2);
+    let rough = op::fma_f64x8(-square, y_2, x);
+    let residual = op::fma_f64x8(-square_error, y_2, rough);
+    op::fma_f64x8(residual, w * F64x8::splat(0.3333333333333333), y_2)
+}
+
 #[inline(always)]
 pub fn cbrt_normal_fast_f32x8(x: F32x8) -> F32x8 {
-    let (k, f) = log_reduced_f32x8(x, F32x8::splat(0.0));
-    let shifted = op::fma_f32x8(k, F32x8::splat(0.33333334), F32x8::splat(12582912.0));
-    let j = op::fma_f32x8(shifted - F32x8::splat(12582912.0), F32x8::splat(-3.0), k);
-    let q_field = op::bitcast_u32_f32x8(shifted) << U32x8::splat(23);
-    let a = op::bitcast_f32_u32x8(
-        op::bitcast_u32_f32x8(x) - q_field - (q_field << U32x8::splat(1)),
-    );
-    // w is a^(-2/3) with a relative error ε, from (1 + f)^(-2/3) and the parabola through the three 2^(-2j/3).
-    let p = op::fma_f32x8(F32x8::splat(-0.66638994), f, F32x8::splat(1.0000122));
-    let p_2 = op::fma_f32x8(F32x8::splat(-0.50509125), f, F32x8::splat(0.5534883));
-    let p_3 = op::fma_f32x8(F32x8::splat(-0.3595604), f, F32x8::splat(0.51010895));
-    let f2 = f * f;
-    let p_4 = op::fma_f32x8(p_3, f2, p_2);
-    let p_5 = op::fma_f32x8(p_4, f2, p);
-    let w = p_5
-        * op::fma_f32x8(
-            j,
-            op::fma_f32x8(j, F32x8::splat(0.10868079), F32x8::splat(-0.47872028)),
-            F32x8::splat(1.0),
-        );
-    // From y = a·w, the step y + (a - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-    let y = a * w;
-    let (square, _) = two_product_f32x8(y, y);
-    let rough = op::fma_f32x8(-square, y, a);
-    op::bitcast_f32_u32x8(
-        op::bitcast_u32_f32x8(op::fma_f32x8(rough, w * F32x8::splat(0.33333334), y))
-            + q_field,
-    )
+    // w is |x|^(-2/3), with a relative error ε.
+    let two_thirds = (op::bitcast_u32_f32x8(op::fabs_f32x8(x)) >> U32x8::splat(16))
+        * U32x8::splat(43691);
+    let seed = op::bitcast_f32_u32x8(U32x8::splat(0x69caaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f32x8(y * seed, y, F32x8::splat(-1.0));
+    let p = op::fma_f32x8(F32x8::splat(-0.33318645), e, F32x8::splat(0.99999285));
+    let p_2 = op::fma_f32x8(F32x8::splat(-0.18876313), e, F32x8::splat(0.22498164));
+    let e2 = e * e;
+    let w = seed * op::fma_f32x8(p_2, e2, p);
+    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
+    let y_2 = x * w;
+    let (square, _) = two_product_f32x8(y_2, y_2);
+    let rough = op::fma_f32x8(-square, y_2, x);
+    op::fma_f32x8(rough, w * F32x8::splat(0.33333334), y_2)
 }
 
-/// ∛x = 2^q · ∛a for a positive normal x = 2^(3q) · a, where a = 2^j · (1 + f) and j is -1, 0 or 1.
 #[inline(always)]
 pub fn cbrt_normal_fast_f64x4(x: F64x4) -> F64x4 {
-    let (k, f) = log_reduced_f64x4(x, F64x4::splat(0.0));
-    let shifted = op::fma_f64x4(
-        k,
-        F64x4::splat(0.3333333333333333),
-        F64x4::splat(6755399441055744.0),
-    );
-    let j = op::fma_f64x4(
-        shifted - F64x4::splat(6755399441055744.0),
-        F64x4::splat(-3.0),
-        k,
-    );
-    let q_field = op::bitcast_u64_f64x4(shifted) << U64x4::splat(52);
-    let a = op::bitcast_f64_u64x4(
-        op::bitcast_u64_f64x4(x) - q_field - (q_field << U64x4::splat(1)),
-    );
-    // w is a^(-2/3) with a relative error ε, from (1 + f)^(-2/3) and the parabola through the three 2^(-2j/3).
+    // w is |x|^(-2/3), with a relative error ε.
+    let two_thirds = (op::bitcast_u64_f64x4(op::fabs_f64x4(x)) >> U64x4::splat(32))
+        * U64x4::splat(0xaaaaaaab);
+    let seed = op::bitcast_f64_u64x4(U64x4::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f64x4(y * seed, y, F64x4::splat(-1.0));
     let p = op::fma_f64x4(
-        F64x4::splat(-0.6666666801330549),
-        f,
-        F64x4::splat(1.0000000001604823),
+        F64x4::splat(-0.3333333936249295),
+        e,
+        F64x4::splat(0.9999999977940087),
     );
     let p_2 = op::fma_f64x4(
-        F64x4::splat(-0.49382443324463665),
-        f,
-        F64x4::splat(0.5555554728161334),
+        F64x4::splat(-0.17281454287800485),
+        e,
+        F64x4::splat(0.22222482284384606),
     );
     let p_3 = op::fma_f64x4(
-        F64x4::splat(-0.4226537639801103),
-        f,
-        F64x4::splat(0.45268013631933257),
+        F64x4::splat(-0.12770168108309957),
+        e,
+        F64x4::splat(0.1435871842066758),
     );
-    let p_4 = op::fma_f64x4(
-        F64x4::splat(-0.3763228298733755),
-        f,
-        F64x4::splat(0.39900306224953674),
-    );
-    let p_5 = op::fma_f64x4(
-        F64x4::splat(-0.3871420412950805),
-        f,
-        F64x4::splat(0.3605454735792715),
-    );
-    let p_6 = op::fma_f64x4(
-        F64x4::splat(-0.23406175579731725),
-        f,
-        F64x4::splat(0.40742236491246536),
-    );
-    let f2 = f * f;
-    let p_7 = op::fma_f64x4(p_6, f2, p_5);
-    let p_8 = op::fma_f64x4(p_7, f2, p_4);
-    let p_9 = op::fma_f64x4(p_8, f2, p_3);
-    let p_10 = op::fma_f64x4(p_9, f2, p_2);
-    let p_11 = op::fma_f64x4(p_10, f2, p);
-    let w = p_11
-        * op::fma_f64x4(
-            j,
-            op::fma_f64x4(
-                j,
-                F64x4::splat(0.10868078845781803),
-                F64x4::splat(-0.47872026351038144),
-            ),
-            F64x4::splat(1.0),
-        );
-    // From y = a·w, the step y + (a - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-    let y = a * w;
-    let (square, _) = two_product_f64x4(y, y);
-    let rough = op::fma_f64x4(-square, y, a);
-    op::bitcast_f64_u64x4(
-        op::bitcast_u64_f64x4(
-            op::fma_f64x4(rough, w * F64x4::splat(0.3333333333333333), y),
-        ) + q_field,
-    )
+    let e2 = e * e;
+    let p_4 = op::fma_f64x4(F64x4::splat(0.13097172880832167), e2, p_3);
+    let p_5 = op::fma_f64x4(p_4, e2, p_2);
+    let w = seed * op::fma_f64x4(p_5, e2, p);
+    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
+    let y_2 = x * w;
+    let (square, _) = two_product_f64x4(y_2, y_2);
+    let rough = op::fma_f64x4(-square, y_2, x);
+    op::fma_f64x4(rough, w * F64x4::splat(0.3333333333333333), y_2)
 }
 
-/// For subnormals, zeros, infinities and NaN.
+#[inline(always)]
+pub fn cbrt_normal_fast_f64x8(x: F64x8) -> F64x8 {
+    // w is |x|^(-2/3), with a relative error ε.
+    let two_thirds = (op::bitcast_u64_f64x8(op::fabs_f64x8(x)) >> U64x8::splat(32))
+        * U64x8::splat(0xaaaaaaab);
+    let seed = op::bitcast_f64_u64x8(U64x8::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f64x8(y * seed, y, F64x8::splat(-1.0));
+    let p = op::fma_f64x8(
+        F64x8::splat(-0.3333333936249295),
+        e,
+        F64x8::splat(0.9999999977940087),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(-0.17281454287800485),
+        e,
+        F64x8::splat(0.22222482284384606),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(-0.12770168108309957),
+        e,
+        F64x8::splat(0.1435871842066758),
+    );
+    let e2 = e * e;
+    let p_4 = op::fma_f64x8(F64x8::splat(0.13097172880832167), e2, p_3);
+    let p_5 = op::fma_f64x8(p_4, e2, p_2);
+    let w = seed * op::fma_f64x8(p_5, e2, p);
+    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
+    let y_2 = x * w;
+    let (square, _) = two_product_f64x8(y_2, y_2);
+    let rough = op::fma_f64x8(-square, y_2, x);
+    op::fma_f64x8(rough, w * F64x8::splat(0.3333333333333333), y_2)
+}
+
+/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn cbrt_special_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
-    let size_2 = cbrt_normal_f32x8(size * F32x8::splat(5.902958e20))
-        * F32x8::splat(1.1920929e-7);
     let t = op::select_f32x8(
         op::gt_f32x8(size + size, size),
-        op::bitcast_f32_u32x8(
-            op::bitcast_u32_f32x8(size_2)
-                ^ (op::bitcast_u32_f32x8(x) & U32x8::splat(0x80000000)),
-        ),
+        cbrt_normal_f32x8(x * F32x8::splat(5.902958e20)) * F32x8::splat(1.1920929e-7),
         x + x,
     );
     t
 }
 
-/// For subnormals, zeros, infinities and NaN.
+/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn cbrt_special_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
-    let size_2 = cbrt_normal_f64x4(size * F64x4::splat(9.134385233318143e46))
-        * F64x4::splat(2.220446049250313e-16);
     let t = op::select_f64x4(
         op::gt_f64x4(size + size, size),
-        op::bitcast_f64_u64x4(
-            op::bitcast_u64_f64x4(size_2)
-                ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
-        ),
+        cbrt_normal_f64x4(x * F64x4::splat(9.134385233318143e46))
+            * F64x4::splat(2.220446049250313e-16),
         x + x,
     );
     t
 }
 
-/// For subnormals, zeros, infinities and NaN.
+/// For tiny numbers, zeros, infinities and NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn cbrt_special_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    let size = op::fabs_f64x8(x);
+    let t = op::select_f64x8(
+        op::gt_f64x8(size + size, size),
+        cbrt_normal_f64x8(x * F64x8::splat(9.134385233318143e46))
+            * F64x8::splat(2.220446049250313e-16),
+        x + x,
+    );
+    t
+}
+
+/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn cbrt_special_fast_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
-    let size_2 = cbrt_normal_fast_f32x8(size * F32x8::splat(5.902958e20))
-        * F32x8::splat(1.1920929e-7);
     let t = op::select_f32x8(
         op::gt_f32x8(size + size, size),
-        op::bitcast_f32_u32x8(
-            op::bitcast_u32_f32x8(size_2)
-                ^ (op::bitcast_u32_f32x8(x) & U32x8::splat(0x80000000)),
-        ),
+        cbrt_normal_fast_f32x8(x * F32x8::splat(5.902958e20))
+            * F32x8::splat(1.1920929e-7),
         x + x,
     );
     t
 }
 
-/// For subnormals, zeros, infinities and NaN.
+/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn cbrt_special_fast_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
-    let size_2 = cbrt_normal_fast_f64x4(size * F64x4::splat(9.134385233318143e46))
-        * F64x4::splat(2.220446049250313e-16);
     let t = op::select_f64x4(
         op::gt_f64x4(size + size, size),
-        op::bitcast_f64_u64x4(
-            op::bitcast_u64_f64x4(size_2)
-                ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
-        ),
+        cbrt_normal_fast_f64x4(x * F64x4::splat(9.134385233318143e46))
+            * F64x4::splat(2.220446049250313e-16),
+        x + x,
+    );
+    t
+}
+
+/// For tiny numbers, zeros, infinities and NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn cbrt_special_fast_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    let size = op::fabs_f64x8(x);
+    let t = op::select_f64x8(
+        op::gt_f64x8(size + size, size),
+        cbrt_normal_fast_f64x8(x * F64x8::splat(9.134385233318143e46))
+            * F64x8::splat(2.220446049250313e-16),
         x + x,
     );
     t
@@ -308,13 +278,10 @@ pub fn cbrt_f16x8(x: F16x8) -> F16x8 {
 /// The cube root.
 #[inline(always)]
 pub fn cbrt_f32x8(x: F32x8) -> F32x8 {
-    let size = op::fabs_f32x8(x);
-    let t = !(op::ge_f32x8(size, F32x8::splat(1.1754944e-38))
-        & op::lt_f32x8(size, F32x8::splat(f32::INFINITY)));
-    let t_2 = op::bitcast_f32_u32x8(
-        op::bitcast_u32_f32x8(cbrt_normal_f32x8(size))
-            ^ (op::bitcast_u32_f32x8(x) & U32x8::splat(0x80000000)),
-    );
+    // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
+    let size = op::bitcast_u32_f32x8(op::fabs_f32x8(x));
+    let t = op::ge_u32x8(size - U32x8::splat(0xe000000), U32x8::splat(0x71800000));
+    let t_2 = cbrt_normal_f32x8(x);
     let t_3 = if op::any_bool_x8(t) {
         cold();
         op::select_f32x8(t, unsafe { cbrt_special_f32x8::<true>(black_box(x)) }, t_2)
@@ -327,16 +294,35 @@ pub fn cbrt_f32x8(x: F32x8) -> F32x8 {
 /// The cube root.
 #[inline(always)]
 pub fn cbrt_f64x4(x: F64x4) -> F64x4 {
-    let size = op::fabs_f64x4(x);
-    let t = !(op::ge_f64x4(size, F64x4::splat(2.2250738585072014e-308))
-        & op::lt_f64x4(size, F64x4::splat(f64::INFINITY)));
-    let t_2 = op::bitcast_f64_u64x4(
-        op::bitcast_u64_f64x4(cbrt_normal_f64x4(size))
-            ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
+    let size = op::bitcast_u64_f64x4(op::fabs_f64x4(x));
+    let t = op::ge_u64x4(
+        size - U64x4::splat(0x390000000000000),
+        U64x4::splat(0x7c60000000000000),
     );
+    let t_2 = cbrt_normal_f64x4(x);
     let t_3 = if op::any_bool_x4(t) {
         cold();
         op::select_f64x4(t, unsafe { cbrt_special_f64x4::<true>(black_box(x)) }, t_2)
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// The cube root.
+#[inline(always)]
+pub fn cbrt_f64x8(x: F64x8) -> F64x8 {
+    // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
+    let size = op::bitcast_u64_f64x8(op::fabs_f64x8(x));
+    let t = op::ge_u64x8(
+        size - U64x8::splat(0x390000000000000),
+        U64x8::splat(0x7c60000000000000),
+    );
+    let t_2 = cbrt_normal_f64x8(x);
+    let t_3 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(t, unsafe { cbrt_special_f64x8::<true>(black_box(x)) }, t_2)
     } else {
         t_2
     };
@@ -353,13 +339,10 @@ pub fn cbrt_fast_f16x8(x: F16x8) -> F16x8 {
 /// The cube root.
 #[inline(always)]
 pub fn cbrt_fast_f32x8(x: F32x8) -> F32x8 {
-    let size = op::fabs_f32x8(x);
-    let t = !(op::ge_f32x8(size, F32x8::splat(1.1754944e-38))
-        & op::lt_f32x8(size, F32x8::splat(f32::INFINITY)));
-    let t_2 = op::bitcast_f32_u32x8(
-        op::bitcast_u32_f32x8(cbrt_normal_fast_f32x8(size))
-            ^ (op::bitcast_u32_f32x8(x) & U32x8::splat(0x80000000)),
-    );
+    // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
+    let size = op::bitcast_u32_f32x8(op::fabs_f32x8(x));
+    let t = op::ge_u32x8(size - U32x8::splat(0xe000000), U32x8::splat(0x71800000));
+    let t_2 = cbrt_normal_fast_f32x8(x);
     let t_3 = if op::any_bool_x8(t) {
         cold();
         op::select_f32x8(
@@ -376,18 +359,41 @@ pub fn cbrt_fast_f32x8(x: F32x8) -> F32x8 {
 /// The cube root.
 #[inline(always)]
 pub fn cbrt_fast_f64x4(x: F64x4) -> F64x4 {
-    let size = op::fabs_f64x4(x);
-    let t = !(op::ge_f64x4(size, F64x4::splat(2.2250738585072014e-308))
-        & op::lt_f64x4(size, F64x4::splat(f64::INFINITY)));
-    let t_2 = op::bitcast_f64_u64x4(
-        op::bitcast_u64_f64x4(cbrt_normal_fast_f64x4(size))
-            ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
+    let size = op::bitcast_u64_f64x4(op::fabs_f64x4(x));
+    let t = op::ge_u64x4(
+        size - U64x4::splat(0x390000000000000),
+        U64x4::splat(0x7c60000000000000),
     );
+    let t_2 = cbrt_normal_fast_f64x4(x);
     let t_3 = if op::any_bool_x4(t) {
         cold();
         op::select_f64x4(
             t,
             unsafe { cbrt_special_fast_f64x4::<true>(black_box(x)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// The cube root.
+#[inline(always)]
+pub fn cbrt_fast_f64x8(x: F64x8) -> F64x8 {
+    // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
+    let size = op::bitcast_u64_f64x8(op::fabs_f64x8(x));
+    let t = op::ge_u64x8(
+        size - U64x8::splat(0x390000000000000),
+        U64x8::splat(0x7c60000000000000),
+    );
+    let t_2 = cbrt_normal_fast_f64x8(x);
+    let t_3 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe { cbrt_special_fast_f64x8::<true>(black_box(x)) },
             t_2,
         )
     } else {
@@ -425,6 +431,17 @@ pub fn rsqrt_f64x4(x: F64x4) -> F64x4 {
     op::select_f64x4(op::eq_f64x4(e, e), op::fma_f64x4(F64x4::splat(0.5) * r, e, r), r)
 }
 
+/// 1 / sqrt(x).
+#[inline(always)]
+pub fn rsqrt_f64x8(x: F64x8) -> F64x8 {
+    // The two roundings cost 1.5 ULP at most.
+    let r = F64x8::splat(1.0) / op::sqrt_f64x8(x);
+    // 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
+    let (root, root_error) = two_product_f64x8(x, r);
+    let e = op::fma_f64x8(-root_error, r, op::fma_f64x8(-root, r, F64x8::splat(1.0)));
+    op::select_f64x8(op::eq_f64x8(e, e), op::fma_f64x8(F64x8::splat(0.5) * r, e, r), r)
+}
+
 #[cfg(feature = "half")]
 /// 1 / sqrt(x).
 #[inline(always)]
@@ -445,5 +462,13 @@ pub fn rsqrt_fast_f32x8(x: F32x8) -> F32x8 {
 pub fn rsqrt_fast_f64x4(x: F64x4) -> F64x4 {
     // The two roundings cost 1.5 ULP at most.
     let r = F64x4::splat(1.0) / op::sqrt_f64x4(x);
+    r
+}
+
+/// 1 / sqrt(x).
+#[inline(always)]
+pub fn rsqrt_fast_f64x8(x: F64x8) -> F64x8 {
+    // The two roundings cost 1.5 ULP at most.
+    let r = F64x8::splat(1.0) / op::sqrt_f64x8(x);
     r
 }

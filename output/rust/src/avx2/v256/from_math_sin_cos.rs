@@ -2,234 +2,240 @@
 
 use super::*;
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase0_f32x8(x: F32x8) -> F32x8 {
     let first = F32x8::splat(-3.1415927);
     let second = F32x8::splat(8.742278e-8);
     let third = F32x8::splat(3.430249e-15);
-    let t = op::gt_f32x8(x, F32x8::splat(65536.0));
-    let shifted = op::fma_f32x8(x, F32x8::splat(0.31830987), F32x8::splat(12582912.0));
-    let k_2 = shifted - F32x8::splat(12582912.0);
-    let t_3 = op::bitcast_u32_f32x8(shifted);
-    let t_4 = op::fma_f32x8(
-        k_2,
-        third,
-        op::fma_f32x8(k_2, second, op::fma_f32x8(k_2, first, x)),
+    let size = op::fabs_f32x8(x);
+    let t = op::gt_f32x8(size, F32x8::splat(65536.0));
+    let shifted = op::fma_f32x8(
+        size,
+        F32x8::splat(0.31830987),
+        F32x8::splat(12582912.0),
     );
-    let (k_3, r_2) = if op::any_bool_x8(t) {
+    let t_2 = shifted - F32x8::splat(12582912.0);
+    let r = op::fma_f32x8(
+        t_2,
+        third,
+        op::fma_f32x8(t_2, second, op::fma_f32x8(t_2, first, size)),
+    );
+    let signs = ((op::bitcast_u32_f32x8(shifted) << U32x8::splat(31))
+        ^ op::bitcast_u32_f32x8(r)) ^ op::bitcast_u32_f32x8(x);
+    let t_3 = op::bitcast_u32_f32x8(sin_size_f32x8(r))
+        ^ (op::bitcast_u32_f32x8(op::bitcast_f32_u32x8(signs))
+            & U32x8::splat(0x80000000));
+    let t_4 = op::bitcast_f32_u32x8(t_3);
+    let t_5 = if op::any_bool_x8(t) {
         cold();
-        // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = unsafe {
-            quarter_turns_huge_x8::<true>(black_box(op::cast_f64_f32x8(x)))
-        };
-        let k = quarters + U64x8::splat(0);
-        let r = high + low;
-        let t_2 = op::cast_f32_f64x8(
-            op::select_f64x8(
-                op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
-                r,
-                F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
-            ),
-        );
-        (
-            op::select_u32x8(t, op::cast_u32_u64x8(k >> U64x8::splat(1)), t_3),
-            op::select_f32x8(t, t_2, t_4),
+        op::select_f32x8(
+            t,
+            unsafe { sin_of_huge_phase0_f32x8::<true>(black_box(x)) },
+            t_4,
         )
     } else {
-        (t_3, t_4)
+        t_4
     };
-    let z = r_2 * r_2;
-    let p = op::fma_f32x8(F32x8::splat(2.605099e-6), z, F32x8::splat(-0.00019809432));
-    let p_2 = op::fma_f32x8(p, z, F32x8::splat(0.0083330665));
-    let s = op::fma_f32x8(p_2, z, F32x8::splat(-0.1666666));
-    let t_5 = op::bitcast_u32_f32x8(
-        op::min_f32x8(
-            F32x8::splat(1.0),
-            op::max_f32x8(F32x8::splat(-1.0), op::fma_f32x8(r_2 * z, s, r_2)),
-        ),
-    )
-        ^ (op::bitcast_u32_f32x8(op::bitcast_f32_u32x8(k_3 << U32x8::splat(31)))
-            & U32x8::splat(0x80000000));
-    op::bitcast_f32_u32x8(t_5)
+    t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase0_f64x4(x: F64x4) -> F64x4 {
     let first = F64x4::splat(-3.141592653589793);
     let second = F64x4::splat(-1.2246467991473532e-16);
     let third = F64x4::splat(2.9947698097183397e-33);
-    let t = op::gt_f64x4(x, F64x4::splat(4294967296.0));
+    let size = op::fabs_f64x4(x);
+    let t = op::gt_f64x4(size, F64x4::splat(4294967296.0));
     let shifted = op::fma_f64x4(
-        x,
+        size,
         F64x4::splat(0.3183098861837907),
         F64x4::splat(6755399441055744.0),
     );
-    let k_2 = shifted - F64x4::splat(6755399441055744.0);
-    let t_2 = op::bitcast_u64_f64x4(shifted);
-    let t_3 = op::fma_f64x4(
-        k_2,
+    let t_2 = shifted - F64x4::splat(6755399441055744.0);
+    let r = op::fma_f64x4(
+        t_2,
         third,
-        op::fma_f64x4(k_2, second, op::fma_f64x4(k_2, first, x)),
+        op::fma_f64x4(t_2, second, op::fma_f64x4(t_2, first, size)),
     );
-    let (k_3, r_2) = if op::any_bool_x4(t) {
-        cold();
-        // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = unsafe {
-            quarter_turns_huge_x4::<true>(black_box(x))
-        };
-        let k = quarters + U64x4::splat(0);
-        let r = high + low;
-        let t_4 = op::select_f64x4(
-            t,
-            op::select_f64x4(
-                op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
-                r,
-                F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
-            ),
-            t_3,
-        );
-        (op::select_u64x4(t, k >> U64x4::splat(1), t_2), t_4)
-    } else {
-        (t_2, t_3)
-    };
-    let z = r_2 * r_2;
-    let p = op::fma_f64x4(
-        F64x4::splat(2.7206459363345946e-15),
-        z,
-        F64x4::splat(-7.642949937293361e-13),
-    );
-    let p_2 = op::fma_f64x4(p, z, F64x4::splat(1.6058938519274592e-10));
-    let p_3 = op::fma_f64x4(p_2, z, F64x4::splat(-2.5052106859548354e-8));
-    let p_4 = op::fma_f64x4(p_3, z, F64x4::splat(2.755731921114254e-6));
-    let p_5 = op::fma_f64x4(p_4, z, F64x4::splat(-0.00019841269841210487));
-    let p_6 = op::fma_f64x4(p_5, z, F64x4::splat(0.008333333333333203));
-    let s = op::fma_f64x4(p_6, z, F64x4::splat(-0.16666666666666666));
-    let t_5 = op::bitcast_u64_f64x4(
-        op::min_f64x4(
-            F64x4::splat(1.0),
-            op::max_f64x4(F64x4::splat(-1.0), op::fma_f64x4(r_2 * z, s, r_2)),
-        ),
-    )
-        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(k_3 << U64x4::splat(63)))
+    let signs = ((op::bitcast_u64_f64x4(shifted) << U64x4::splat(63))
+        ^ op::bitcast_u64_f64x4(r)) ^ op::bitcast_u64_f64x4(x);
+    let t_3 = op::bitcast_u64_f64x4(sin_size_f64x4(r))
+        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(signs))
             & U64x4::splat(0x8000000000000000));
-    op::bitcast_f64_u64x4(t_5)
+    let t_4 = op::bitcast_f64_u64x4(t_3);
+    let t_5 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(
+            t,
+            unsafe { sin_of_huge_phase0_f64x4::<true>(black_box(x)) },
+            t_4,
+        )
+    } else {
+        t_4
+    };
+    t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+#[inline(always)]
+pub fn sin_by_half_turns_phase0_f64x8(x: F64x8) -> F64x8 {
+    let first = F64x8::splat(-3.141592653589793);
+    let second = F64x8::splat(-1.2246467991473532e-16);
+    let third = F64x8::splat(2.9947698097183397e-33);
+    let size = op::fabs_f64x8(x);
+    let t = op::gt_f64x8(size, F64x8::splat(4294967296.0));
+    let shifted = op::fma_f64x8(
+        size,
+        F64x8::splat(0.3183098861837907),
+        F64x8::splat(6755399441055744.0),
+    );
+    let t_2 = shifted - F64x8::splat(6755399441055744.0);
+    let r = op::fma_f64x8(
+        t_2,
+        third,
+        op::fma_f64x8(t_2, second, op::fma_f64x8(t_2, first, size)),
+    );
+    let signs = ((op::bitcast_u64_f64x8(shifted) << U64x8::splat(63))
+        ^ op::bitcast_u64_f64x8(r)) ^ op::bitcast_u64_f64x8(x);
+    let t_3 = op::bitcast_u64_f64x8(sin_size_f64x8(r))
+        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(signs))
+            & U64x8::splat(0x8000000000000000));
+    let t_4 = op::bitcast_f64_u64x8(t_3);
+    let t_5 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe { sin_of_huge_phase0_f64x8::<true>(black_box(x)) },
+            t_4,
+        )
+    } else {
+        t_4
+    };
+    t_5
+}
+
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase1_f32x8(x: F32x8) -> F32x8 {
     let first = F32x8::splat(-3.1415927);
     let second = F32x8::splat(8.742278e-8);
     let third = F32x8::splat(3.430249e-15);
-    let t = op::gt_f32x8(x, F32x8::splat(65536.0));
-    let shifted = op::fma_f32x8(x, F32x8::splat(0.31830987), F32x8::splat(0.5))
-        + F32x8::splat(12582912.0);
-    let k_2 = shifted - F32x8::splat(12582912.0);
-    let t_3 = op::bitcast_u32_f32x8(shifted);
-    let t_4 = k_2 - F32x8::splat(0.5);
-    let t_5 = op::fma_f32x8(
-        t_4,
-        third,
-        op::fma_f32x8(t_4, second, op::fma_f32x8(t_4, first, x)),
+    let size = op::fabs_f32x8(x);
+    let t = op::gt_f32x8(size, F32x8::splat(65536.0));
+    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
+    let shifted = op::max_f32x8(
+        F32x8::splat(8388608.0),
+        op::fma_f32x8(size, F32x8::splat(0.31830987), F32x8::splat(8388607.5)),
     );
-    let (k_3, r_2) = if op::any_bool_x8(t) {
+    let t_2 = F32x8::splat(8388607.5) - shifted;
+    let r = op::fma_f32x8(
+        t_2,
+        third,
+        op::fma_f32x8(t_2, second, op::fma_f32x8(t_2, first, -size)),
+    );
+    let signs = ((op::bitcast_u32_f32x8(shifted) << U32x8::splat(31))
+        ^ op::bitcast_u32_f32x8(r)) ^ U32x8::splat(0);
+    let t_3 = op::bitcast_u32_f32x8(sin_size_f32x8(r))
+        ^ (op::bitcast_u32_f32x8(op::bitcast_f32_u32x8(signs))
+            & U32x8::splat(0x80000000));
+    let t_4 = op::bitcast_f32_u32x8(t_3);
+    let t_5 = if op::any_bool_x8(t) {
         cold();
-        // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = unsafe {
-            quarter_turns_huge_x8::<true>(black_box(op::cast_f64_f32x8(x)))
-        };
-        let k = quarters + U64x8::splat(1);
-        let r = high + low;
-        let t_2 = op::cast_f32_f64x8(
-            op::select_f64x8(
-                op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
-                r,
-                F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
-            ),
-        );
-        (
-            op::select_u32x8(t, op::cast_u32_u64x8(k >> U64x8::splat(1)), t_3),
-            op::select_f32x8(t, t_2, t_5),
+        op::select_f32x8(
+            t,
+            unsafe { sin_of_huge_phase1_f32x8::<true>(black_box(x)) },
+            t_4,
         )
     } else {
-        (t_3, t_5)
+        t_4
     };
-    let z = r_2 * r_2;
-    let p = op::fma_f32x8(F32x8::splat(2.605099e-6), z, F32x8::splat(-0.00019809432));
-    let p_2 = op::fma_f32x8(p, z, F32x8::splat(0.0083330665));
-    let s = op::fma_f32x8(p_2, z, F32x8::splat(-0.1666666));
-    let t_6 = op::bitcast_u32_f32x8(
-        op::min_f32x8(
-            F32x8::splat(1.0),
-            op::max_f32x8(F32x8::splat(-1.0), op::fma_f32x8(r_2 * z, s, r_2)),
-        ),
-    )
-        ^ (op::bitcast_u32_f32x8(op::bitcast_f32_u32x8(k_3 << U32x8::splat(31)))
-            & U32x8::splat(0x80000000));
-    op::bitcast_f32_u32x8(t_6)
+    t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase1_f64x4(x: F64x4) -> F64x4 {
     let first = F64x4::splat(-3.141592653589793);
     let second = F64x4::splat(-1.2246467991473532e-16);
     let third = F64x4::splat(2.9947698097183397e-33);
-    let t = op::gt_f64x4(x, F64x4::splat(4294967296.0));
-    let shifted = op::fma_f64x4(x, F64x4::splat(0.3183098861837907), F64x4::splat(0.5))
-        + F64x4::splat(6755399441055744.0);
-    let k_2 = shifted - F64x4::splat(6755399441055744.0);
-    let t_2 = op::bitcast_u64_f64x4(shifted);
-    let t_3 = k_2 - F64x4::splat(0.5);
-    let t_4 = op::fma_f64x4(
-        t_3,
-        third,
-        op::fma_f64x4(t_3, second, op::fma_f64x4(t_3, first, x)),
-    );
-    let (k_3, r_2) = if op::any_bool_x4(t) {
-        cold();
-        // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = unsafe {
-            quarter_turns_huge_x4::<true>(black_box(x))
-        };
-        let k = quarters + U64x4::splat(1);
-        let r = high + low;
-        let t_5 = op::select_f64x4(
-            t,
-            op::select_f64x4(
-                op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
-                r,
-                F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
-            ),
-            t_4,
-        );
-        (op::select_u64x4(t, k >> U64x4::splat(1), t_2), t_5)
-    } else {
-        (t_2, t_4)
-    };
-    let z = r_2 * r_2;
-    let p = op::fma_f64x4(
-        F64x4::splat(2.7206459363345946e-15),
-        z,
-        F64x4::splat(-7.642949937293361e-13),
-    );
-    let p_2 = op::fma_f64x4(p, z, F64x4::splat(1.6058938519274592e-10));
-    let p_3 = op::fma_f64x4(p_2, z, F64x4::splat(-2.5052106859548354e-8));
-    let p_4 = op::fma_f64x4(p_3, z, F64x4::splat(2.755731921114254e-6));
-    let p_5 = op::fma_f64x4(p_4, z, F64x4::splat(-0.00019841269841210487));
-    let p_6 = op::fma_f64x4(p_5, z, F64x4::splat(0.008333333333333203));
-    let s = op::fma_f64x4(p_6, z, F64x4::splat(-0.16666666666666666));
-    let t_6 = op::bitcast_u64_f64x4(
-        op::min_f64x4(
-            F64x4::splat(1.0),
-            op::max_f64x4(F64x4::splat(-1.0), op::fma_f64x4(r_2 * z, s, r_2)),
+    let size = op::fabs_f64x4(x);
+    let t = op::gt_f64x4(size, F64x4::splat(4294967296.0));
+    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
+    let shifted = op::max_f64x4(
+        F64x4::splat(4503599627370496.0),
+        op::fma_f64x4(
+            size,
+            F64x4::splat(0.3183098861837907),
+            F64x4::splat(4503599627370495.5),
         ),
-    )
-        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(k_3 << U64x4::splat(63)))
+    );
+    let t_2 = F64x4::splat(4503599627370495.5) - shifted;
+    let r = op::fma_f64x4(
+        t_2,
+        third,
+        op::fma_f64x4(t_2, second, op::fma_f64x4(t_2, first, -size)),
+    );
+    let signs = ((op::bitcast_u64_f64x4(shifted) << U64x4::splat(63))
+        ^ op::bitcast_u64_f64x4(r)) ^ U64x4::splat(0);
+    let t_3 = op::bitcast_u64_f64x4(sin_size_f64x4(r))
+        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(signs))
             & U64x4::splat(0x8000000000000000));
-    op::bitcast_f64_u64x4(t_6)
+    let t_4 = op::bitcast_f64_u64x4(t_3);
+    let t_5 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(
+            t,
+            unsafe { sin_of_huge_phase1_f64x4::<true>(black_box(x)) },
+            t_4,
+        )
+    } else {
+        t_4
+    };
+    t_5
+}
+
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+#[inline(always)]
+pub fn sin_by_half_turns_phase1_f64x8(x: F64x8) -> F64x8 {
+    let first = F64x8::splat(-3.141592653589793);
+    let second = F64x8::splat(-1.2246467991473532e-16);
+    let third = F64x8::splat(2.9947698097183397e-33);
+    let size = op::fabs_f64x8(x);
+    let t = op::gt_f64x8(size, F64x8::splat(4294967296.0));
+    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
+    let shifted = op::max_f64x8(
+        F64x8::splat(4503599627370496.0),
+        op::fma_f64x8(
+            size,
+            F64x8::splat(0.3183098861837907),
+            F64x8::splat(4503599627370495.5),
+        ),
+    );
+    let t_2 = F64x8::splat(4503599627370495.5) - shifted;
+    let r = op::fma_f64x8(
+        t_2,
+        third,
+        op::fma_f64x8(t_2, second, op::fma_f64x8(t_2, first, -size)),
+    );
+    let signs = ((op::bitcast_u64_f64x8(shifted) << U64x8::splat(63))
+        ^ op::bitcast_u64_f64x8(r)) ^ U64x8::splat(0);
+    let t_3 = op::bitcast_u64_f64x8(sin_size_f64x8(r))
+        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(signs))
+            & U64x8::splat(0x8000000000000000));
+    let t_4 = op::bitcast_f64_u64x8(t_3);
+    let t_5 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe { sin_of_huge_phase1_f64x8::<true>(black_box(x)) },
+            t_4,
+        )
+    } else {
+        t_4
+    };
+    t_5
 }
 
 /// The sine and cosine of a double word of about π/4 at most.
@@ -286,6 +292,40 @@ pub fn sin_cos_reduced_f64x4(r0: F64x4, r1: F64x4) -> (F64x4, F64x4) {
     )
 }
 
+/// The sine and cosine of a double word of about π/4 at most.
+#[inline(always)]
+pub fn sin_cos_reduced_f64x8(r0: F64x8, r1: F64x8) -> (F64x8, F64x8) {
+    let z = r0 * r0;
+    let p = op::fma_f64x8(
+        F64x8::splat(-7.394023965898826e-13),
+        z,
+        F64x8::splat(1.6054382447681002e-10),
+    );
+    let p_2 = op::fma_f64x8(p, z, F64x8::splat(-2.5052071313383917e-8));
+    let p_3 = op::fma_f64x8(p_2, z, F64x8::splat(2.755731907487281e-6));
+    let p_4 = op::fma_f64x8(p_3, z, F64x8::splat(-0.0001984126984096316));
+    let p_5 = op::fma_f64x8(p_4, z, F64x8::splat(0.008333333333333042));
+    let s = op::fma_f64x8(p_5, z, F64x8::splat(-0.16666666666666666));
+    let p_6 = op::fma_f64x8(
+        F64x8::splat(-1.1358302772418276e-11),
+        z,
+        F64x8::splat(2.0875698297802247e-9),
+    );
+    let p_7 = op::fma_f64x8(p_6, z, F64x8::splat(-2.7557314176878477e-7));
+    let p_8 = op::fma_f64x8(p_7, z, F64x8::splat(2.4801587288907696e-5));
+    let p_9 = op::fma_f64x8(p_8, z, F64x8::splat(-0.0013888888888873266));
+    let c = op::fma_f64x8(p_9, z, F64x8::splat(0.041666666666666595));
+    // w + w_error = 1 - high²/2.
+    let minus_half = r0 * F64x8::splat(-0.5);
+    let w = op::fma_f64x8(minus_half, r0, F64x8::splat(1.0));
+    let w_error = op::fma_f64x8(minus_half, r0, F64x8::splat(1.0) - w);
+    // The low part of r counts with the derivatives, which are nearly w and -high.
+    (
+        r0 + op::fma_f64x8(r0 * z, s, r1 * w),
+        w + op::fma_f64x8(z * z, c, op::fma_f64x8(-r0, r1, w_error)),
+    )
+}
+
 /// The sine and cosine of one word of about π/4 at most.
 #[inline(always)]
 pub fn sin_cos_short_f32x8(r: F32x8) -> (F32x8, F32x8) {
@@ -322,6 +362,201 @@ pub fn sin_cos_short_f64x4(r: F64x4) -> (F64x4, F64x4) {
     (op::fma_f64x4(r * z, s, r), op::fma_f64x4(z, c, F64x4::splat(1.0)))
 }
 
+/// The sine and cosine of one word of about π/4 at most.
+#[inline(always)]
+pub fn sin_cos_short_f64x8(r: F64x8) -> (F64x8, F64x8) {
+    let z = r * r;
+    let p = op::fma_f64x8(
+        F64x8::splat(1.5894787415729515e-10),
+        z,
+        F64x8::splat(-2.5050724685226336e-8),
+    );
+    let p_2 = op::fma_f64x8(p, z, F64x8::splat(2.7557313487271853e-6));
+    let p_3 = op::fma_f64x8(p_2, z, F64x8::splat(-0.00019841269829247983));
+    let p_4 = op::fma_f64x8(p_3, z, F64x8::splat(0.008333333333321761));
+    let s = op::fma_f64x8(p_4, z, F64x8::splat(-0.1666666666666663));
+    let p_5 = op::fma_f64x8(
+        F64x8::splat(2.0630400319675734e-9),
+        z,
+        F64x8::splat(-2.7555242869472776e-7),
+    );
+    let p_6 = op::fma_f64x8(p_5, z, F64x8::splat(2.48015786854396e-5));
+    let p_7 = op::fma_f64x8(p_6, z, F64x8::splat(-0.0013888888870806791));
+    let p_8 = op::fma_f64x8(p_7, z, F64x8::splat(0.04166666666649218));
+    let c = op::fma_f64x8(p_8, z, F64x8::splat(-0.4999999999999944));
+    (op::fma_f64x8(r * z, s, r), op::fma_f64x8(z, c, F64x8::splat(1.0)))
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase0_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = unsafe {
+        quarter_turns_huge_x8::<true>(black_box(op::cast_f64_f32x8(op::fabs_f32x8(x))))
+    };
+    let k = quarters + U64x8::splat(0);
+    let r = high + low;
+    let r_2 = op::cast_f32_f64x8(
+        op::select_f64x8(
+            op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
+            r,
+            F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
+        ),
+    );
+    let t = op::bitcast_f32_u32x8(
+        op::bitcast_u32_f32x8(sin_size_f32x8(r_2))
+            ^ (op::bitcast_u32_f32x8(r_2) & U32x8::splat(0x80000000)),
+    );
+    let t_2 = op::bitcast_u32_f32x8(t)
+        ^ (op::bitcast_u32_f32x8(
+            op::bitcast_f32_u32x8(op::cast_u32_u64x8(k) << U32x8::splat(30)),
+        ) & U32x8::splat(0x80000000));
+    let y = op::bitcast_f32_u32x8(t_2);
+    op::bitcast_f32_u32x8(
+        op::bitcast_u32_f32x8(y) ^ (op::bitcast_u32_f32x8(x) & U32x8::splat(0x80000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase0_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = unsafe {
+        quarter_turns_huge_x4::<true>(black_box(op::fabs_f64x4(x)))
+    };
+    let k = quarters + U64x4::splat(0);
+    let r = high + low;
+    let r_2 = op::select_f64x4(
+        op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
+        r,
+        F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
+    );
+    let t = op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(sin_size_f64x4(r_2))
+            ^ (op::bitcast_u64_f64x4(r_2) & U64x4::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x4(t)
+        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(k << U64x4::splat(62)))
+            & U64x4::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x4(t_2);
+    op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(y)
+            ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase0_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = unsafe {
+        quarter_turns_huge_x8::<true>(black_box(op::fabs_f64x8(x)))
+    };
+    let k = quarters + U64x8::splat(0);
+    let r = high + low;
+    let r_2 = op::select_f64x8(
+        op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
+        r,
+        F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
+    );
+    let t = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(sin_size_f64x8(r_2))
+            ^ (op::bitcast_u64_f64x8(r_2) & U64x8::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x8(t)
+        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(k << U64x8::splat(62)))
+            & U64x8::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x8(t_2);
+    op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(y)
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase1_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = unsafe {
+        quarter_turns_huge_x8::<true>(black_box(op::cast_f64_f32x8(op::fabs_f32x8(x))))
+    };
+    let k = quarters + U64x8::splat(1);
+    let r = high + low;
+    let r_2 = op::cast_f32_f64x8(
+        op::select_f64x8(
+            op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
+            r,
+            F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
+        ),
+    );
+    let t = op::bitcast_f32_u32x8(
+        op::bitcast_u32_f32x8(sin_size_f32x8(r_2))
+            ^ (op::bitcast_u32_f32x8(r_2) & U32x8::splat(0x80000000)),
+    );
+    let t_2 = op::bitcast_u32_f32x8(t)
+        ^ (op::bitcast_u32_f32x8(
+            op::bitcast_f32_u32x8(op::cast_u32_u64x8(k) << U32x8::splat(30)),
+        ) & U32x8::splat(0x80000000));
+    let y = op::bitcast_f32_u32x8(t_2);
+    y
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase1_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = unsafe {
+        quarter_turns_huge_x4::<true>(black_box(op::fabs_f64x4(x)))
+    };
+    let k = quarters + U64x4::splat(1);
+    let r = high + low;
+    let r_2 = op::select_f64x4(
+        op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
+        r,
+        F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
+    );
+    let t = op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(sin_size_f64x4(r_2))
+            ^ (op::bitcast_u64_f64x4(r_2) & U64x4::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x4(t)
+        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(k << U64x4::splat(62)))
+            & U64x4::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x4(t_2);
+    y
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase1_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = unsafe {
+        quarter_turns_huge_x8::<true>(black_box(op::fabs_f64x8(x)))
+    };
+    let k = quarters + U64x8::splat(1);
+    let r = high + low;
+    let r_2 = op::select_f64x8(
+        op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
+        r,
+        F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
+    );
+    let t = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(sin_size_f64x8(r_2))
+            ^ (op::bitcast_u64_f64x8(r_2) & U64x8::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x8(t)
+        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(k << U64x8::splat(62)))
+            & U64x8::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x8(t_2);
+    y
+}
+
 /// sin(k·π/2 + r), from the sine and cosine of r.
 #[inline(always)]
 pub fn sin_of_turns_f32x8(k: U32x8, both0: F32x8, both1: F32x8) -> F32x8 {
@@ -352,6 +587,96 @@ pub fn sin_of_turns_f64x4(k: U64x4, both0: F64x4, both1: F64x4) -> F64x4 {
     op::bitcast_f64_u64x4(t)
 }
 
+/// sin(k·π/2 + r), from the sine and cosine of r.
+#[inline(always)]
+pub fn sin_of_turns_f64x8(k: U64x8, both0: F64x8, both1: F64x8) -> F64x8 {
+    let t = op::bitcast_u64_f64x8(
+        op::select_f64x8(
+            op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
+            both0,
+            both1,
+        ),
+    )
+        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(k << U64x8::splat(62)))
+            & U64x8::splat(0x8000000000000000));
+    op::bitcast_f64_u64x8(t)
+}
+
+/// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
+#[inline(always)]
+pub fn sin_size_f32x8(r: F32x8) -> F32x8 {
+    let a = op::fabs_f32x8(r);
+    let z = r * r;
+    let p = op::fma_f32x8(F32x8::splat(2.605099e-6), z, F32x8::splat(-0.00019809432));
+    let p_2 = op::fma_f32x8(p, z, F32x8::splat(0.0083330665));
+    let s = op::fma_f32x8(p_2, z, F32x8::splat(-0.1666666));
+    op::min_f32x8(F32x8::splat(1.0), op::fma_f32x8(a * z, s, a))
+}
+
+/// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
+#[inline(always)]
+pub fn sin_size_f64x4(r: F64x4) -> F64x4 {
+    let a = op::fabs_f64x4(r);
+    let z = r * r;
+    let p = op::fma_f64x4(
+        F64x4::splat(0.008333333333333203),
+        z,
+        F64x4::splat(-0.16666666666666666),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(2.755731921114254e-6),
+        z,
+        F64x4::splat(-0.00019841269841210487),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(1.6058938519274592e-10),
+        z,
+        F64x4::splat(-2.5052106859548354e-8),
+    );
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(2.7206459363345946e-15),
+        z,
+        F64x4::splat(-7.642949937293361e-13),
+    );
+    let z2 = z * z;
+    let p_5 = op::fma_f64x4(p_4, z2, p_3);
+    let p_6 = op::fma_f64x4(p_5, z2, p_2);
+    let s = op::fma_f64x4(p_6, z2, p);
+    op::min_f64x4(F64x4::splat(1.0), op::fma_f64x4(a * z, s, a))
+}
+
+/// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
+#[inline(always)]
+pub fn sin_size_f64x8(r: F64x8) -> F64x8 {
+    let a = op::fabs_f64x8(r);
+    let z = r * r;
+    let p = op::fma_f64x8(
+        F64x8::splat(0.008333333333333203),
+        z,
+        F64x8::splat(-0.16666666666666666),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(2.755731921114254e-6),
+        z,
+        F64x8::splat(-0.00019841269841210487),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(1.6058938519274592e-10),
+        z,
+        F64x8::splat(-2.5052106859548354e-8),
+    );
+    let p_4 = op::fma_f64x8(
+        F64x8::splat(2.7206459363345946e-15),
+        z,
+        F64x8::splat(-7.642949937293361e-13),
+    );
+    let z2 = z * z;
+    let p_5 = op::fma_f64x8(p_4, z2, p_3);
+    let p_6 = op::fma_f64x8(p_5, z2, p_2);
+    let s = op::fma_f64x8(p_6, z2, p);
+    op::min_f64x8(F64x8::splat(1.0), op::fma_f64x8(a * z, s, a))
+}
+
 #[cfg(feature = "half")]
 /// The cosine of x radians.
 #[inline(always)]
@@ -362,8 +687,7 @@ pub fn cos_f16x8(x: F16x8) -> F16x8 {
 /// The cosine of x radians.
 #[inline(always)]
 pub fn cos_f32x8(x: F32x8) -> F32x8 {
-    let size = op::fabs_f32x8(x);
-    let (k, r0, r1) = quarter_turns_f32x8(size);
+    let (k, r0, r1) = quarter_turns_f32x8(op::fabs_f32x8(x));
     let (t, t_2) = sin_cos_reduced_f32x8(r0, r1);
     sin_of_turns_f32x8(k + U32x8::splat(1), t, t_2)
 }
@@ -371,10 +695,17 @@ pub fn cos_f32x8(x: F32x8) -> F32x8 {
 /// The cosine of x radians.
 #[inline(always)]
 pub fn cos_f64x4(x: F64x4) -> F64x4 {
-    let size = op::fabs_f64x4(x);
-    let (k, r0, r1) = quarter_turns_f64x4(size);
+    let (k, r0, r1) = quarter_turns_f64x4(op::fabs_f64x4(x));
     let (t, t_2) = sin_cos_reduced_f64x4(r0, r1);
     sin_of_turns_f64x4(k + U64x4::splat(1), t, t_2)
+}
+
+/// The cosine of x radians.
+#[inline(always)]
+pub fn cos_f64x8(x: F64x8) -> F64x8 {
+    let (k, r0, r1) = quarter_turns_f64x8(op::fabs_f64x8(x));
+    let (t, t_2) = sin_cos_reduced_f64x8(r0, r1);
+    sin_of_turns_f64x8(k + U64x8::splat(1), t, t_2)
 }
 
 #[cfg(feature = "half")]
@@ -387,15 +718,19 @@ pub fn cos_fast_f16x8(x: F16x8) -> F16x8 {
 /// The cosine of x radians.
 #[inline(always)]
 pub fn cos_fast_f32x8(x: F32x8) -> F32x8 {
-    let size = op::fabs_f32x8(x);
-    sin_by_half_turns_phase1_f32x8(size)
+    sin_by_half_turns_phase1_f32x8(x)
 }
 
 /// The cosine of x radians.
 #[inline(always)]
 pub fn cos_fast_f64x4(x: F64x4) -> F64x4 {
-    let size = op::fabs_f64x4(x);
-    sin_by_half_turns_phase1_f64x4(size)
+    sin_by_half_turns_phase1_f64x4(x)
+}
+
+/// The cosine of x radians.
+#[inline(always)]
+pub fn cos_fast_f64x8(x: F64x8) -> F64x8 {
+    sin_by_half_turns_phase1_f64x8(x)
 }
 
 #[cfg(feature = "half")]
@@ -408,26 +743,37 @@ pub fn sin_f16x8(x: F16x8) -> F16x8 {
 /// The sine of x radians.
 #[inline(always)]
 pub fn sin_f32x8(x: F32x8) -> F32x8 {
-    let size = op::fabs_f32x8(x);
-    let (k, r0, r1) = quarter_turns_f32x8(size);
+    let (k, r0, r1) = quarter_turns_f32x8(op::fabs_f32x8(x));
     let (t, t_2) = sin_cos_reduced_f32x8(r0, r1);
-    let y = sin_of_turns_f32x8(k, t, t_2);
-    op::bitcast_f32_u32x8(
-        op::bitcast_u32_f32x8(y) ^ (op::bitcast_u32_f32x8(x) & U32x8::splat(0x80000000)),
-    )
+    let t_3 = op::bitcast_f32_u32x8(
+        op::bitcast_u32_f32x8(sin_of_turns_f32x8(k, t, t_2))
+            ^ (op::bitcast_u32_f32x8(x) & U32x8::splat(0x80000000)),
+    );
+    t_3
 }
 
 /// The sine of x radians.
 #[inline(always)]
 pub fn sin_f64x4(x: F64x4) -> F64x4 {
-    let size = op::fabs_f64x4(x);
-    let (k, r0, r1) = quarter_turns_f64x4(size);
+    let (k, r0, r1) = quarter_turns_f64x4(op::fabs_f64x4(x));
     let (t, t_2) = sin_cos_reduced_f64x4(r0, r1);
-    let y = sin_of_turns_f64x4(k, t, t_2);
-    op::bitcast_f64_u64x4(
-        op::bitcast_u64_f64x4(y)
+    let t_3 = op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(sin_of_turns_f64x4(k, t, t_2))
             ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
-    )
+    );
+    t_3
+}
+
+/// The sine of x radians.
+#[inline(always)]
+pub fn sin_f64x8(x: F64x8) -> F64x8 {
+    let (k, r0, r1) = quarter_turns_f64x8(op::fabs_f64x8(x));
+    let (t, t_2) = sin_cos_reduced_f64x8(r0, r1);
+    let t_3 = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(sin_of_turns_f64x8(k, t, t_2))
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+    );
+    t_3
 }
 
 #[cfg(feature = "half")]
@@ -440,22 +786,19 @@ pub fn sin_fast_f16x8(x: F16x8) -> F16x8 {
 /// The sine of x radians.
 #[inline(always)]
 pub fn sin_fast_f32x8(x: F32x8) -> F32x8 {
-    let size = op::fabs_f32x8(x);
-    let y = sin_by_half_turns_phase0_f32x8(size);
-    op::bitcast_f32_u32x8(
-        op::bitcast_u32_f32x8(y) ^ (op::bitcast_u32_f32x8(x) & U32x8::splat(0x80000000)),
-    )
+    sin_by_half_turns_phase0_f32x8(x)
 }
 
 /// The sine of x radians.
 #[inline(always)]
 pub fn sin_fast_f64x4(x: F64x4) -> F64x4 {
-    let size = op::fabs_f64x4(x);
-    let y = sin_by_half_turns_phase0_f64x4(size);
-    op::bitcast_f64_u64x4(
-        op::bitcast_u64_f64x4(y)
-            ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
-    )
+    sin_by_half_turns_phase0_f64x4(x)
+}
+
+/// The sine of x radians.
+#[inline(always)]
+pub fn sin_fast_f64x8(x: F64x8) -> F64x8 {
+    sin_by_half_turns_phase0_f64x8(x)
 }
 
 #[cfg(feature = "half")]
@@ -492,6 +835,19 @@ pub fn sincos_f64x4(x: F64x4) -> (F64x4, F64x4) {
     (t, sin_of_turns_f64x4(k + U64x4::splat(1), both0, both1))
 }
 
+/// The sine and the cosine of x radians.
+#[inline(always)]
+pub fn sincos_f64x8(x: F64x8) -> (F64x8, F64x8) {
+    let size = op::fabs_f64x8(x);
+    let (k, r0, r1) = quarter_turns_f64x8(size);
+    let (both0, both1) = sin_cos_reduced_f64x8(r0, r1);
+    let t = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(sin_of_turns_f64x8(k, both0, both1))
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+    );
+    (t, sin_of_turns_f64x8(k + U64x8::splat(1), both0, both1))
+}
+
 #[cfg(feature = "half")]
 /// The sine and the cosine of x radians.
 #[inline(always)]
@@ -524,4 +880,17 @@ pub fn sincos_fast_f64x4(x: F64x4) -> (F64x4, F64x4) {
             ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
     );
     (t, sin_of_turns_f64x4(k + U64x4::splat(1), both0, both1))
+}
+
+/// The sine and the cosine of x radians.
+#[inline(always)]
+pub fn sincos_fast_f64x8(x: F64x8) -> (F64x8, F64x8) {
+    let size = op::fabs_f64x8(x);
+    let (k, r) = quarter_turns_short_f64x8(size);
+    let (both0, both1) = sin_cos_short_f64x8(r);
+    let t = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(sin_of_turns_f64x8(k, both0, both1))
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+    );
+    (t, sin_of_turns_f64x8(k + U64x8::splat(1), both0, both1))
 }

@@ -18,6 +18,14 @@ pub fn nearest_half_f64x4(x: F64x4) -> (U64x4, F64x4) {
     (op::bitcast_u64_f64x4(shifted), u - (shifted - F64x4::splat(3377699720527872.0)))
 }
 
+/// The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
+#[inline(always)]
+pub fn nearest_half_f64x8(x: F64x8) -> (U64x8, F64x8) {
+    let u = op::fma_f64x8(op::rint_f64x8(x * F64x8::splat(0.5)), F64x8::splat(-2.0), x);
+    let shifted = u + F64x8::splat(3377699720527872.0);
+    (op::bitcast_u64_f64x8(shifted), u - (shifted - F64x8::splat(3377699720527872.0)))
+}
+
 /// sin(π·(k/2 + r)) for \|r\| ≤ 1/4. Its zeros are +0.
 #[inline(always)]
 pub fn sinpi_of_halves_f32x8(k: U32x8, r: F32x8) -> F32x8 {
@@ -78,6 +86,43 @@ pub fn sinpi_of_halves_f64x4(k: U64x4, r: F64x4) -> F64x4 {
     sin_of_turns_f64x4(k, sine, cosine) + F64x4::splat(0.0)
 }
 
+/// sin(π·(k/2 + r)) for \|r\| ≤ 1/4. Its zeros are +0.
+#[inline(always)]
+pub fn sinpi_of_halves_f64x8(k: U64x8, r: F64x8) -> F64x8 {
+    let pi_low = F64x8::splat(1.2246467991473532e-16);
+    let pi_high = F64x8::splat(3.141592653589793);
+    let slope_high = F64x8::splat(-4.934802200544679);
+    let slope_low = F64x8::splat(-3.1326477543698557e-16);
+    let z = r * r;
+    let p = op::fma_f64x8(
+        F64x8::splat(-2.218523757725601e-5),
+        z,
+        F64x8::splat(0.0004663839888427774),
+    );
+    let p_2 = op::fma_f64x8(p, z, F64x8::splat(-0.007370438458110183));
+    let p_3 = op::fma_f64x8(p_2, z, F64x8::splat(0.08214588693736402));
+    let p_4 = op::fma_f64x8(p_3, z, F64x8::splat(-0.5992645293278341));
+    let p_5 = op::fma_f64x8(p_4, z, F64x8::splat(2.550164039877415));
+    let s = op::fma_f64x8(p_5, z, F64x8::splat(-5.16771278004997));
+    // Where the second term underflows, it was less than half a unit of the result.
+    let sine = op::fma_f64x8(r, pi_high, r * op::fma_f64x8(z, s, pi_low));
+    let p_6 = op::fma_f64x8(
+        F64x8::splat(-0.00010361717695973163),
+        z,
+        F64x8::splat(0.0019294773502952127),
+    );
+    let p_7 = op::fma_f64x8(p_6, z, F64x8::splat(-0.025806886725995577));
+    let p_8 = op::fma_f64x8(p_7, z, F64x8::splat(0.23533063024060472));
+    let p_9 = op::fma_f64x8(p_8, z, F64x8::splat(-1.335262768853117));
+    let c = op::fma_f64x8(p_9, z, F64x8::splat(4.058712126416761));
+    // w + w_error = 1 + z·slope_high.
+    let w = op::fma_f64x8(z, slope_high, F64x8::splat(1.0));
+    let w_error = op::fma_f64x8(z, slope_high, F64x8::splat(1.0) - w);
+    let cosine = w + op::fma_f64x8(z, op::fma_f64x8(z, c, slope_low), w_error);
+    // Adding +0 changes nothing but -0.
+    sin_of_turns_f64x8(k, sine, cosine) + F64x8::splat(0.0)
+}
+
 /// sin(πr) for \|r\| ≤ 1/2.
 #[inline(always)]
 pub fn sinpi_short_f32x8(r: F32x8) -> F32x8 {
@@ -108,6 +153,25 @@ pub fn sinpi_short_f64x4(r: F64x4) -> F64x4 {
     op::min_f64x4(F64x4::splat(1.0), op::max_f64x4(F64x4::splat(-1.0), r * p_8))
 }
 
+/// sin(πr) for \|r\| ≤ 1/2.
+#[inline(always)]
+pub fn sinpi_short_f64x8(r: F64x8) -> F64x8 {
+    let z = r * r;
+    let p = op::fma_f64x8(
+        F64x8::splat(5.565779139775489e-7),
+        z,
+        F64x8::splat(-2.1687383721008656e-5),
+    );
+    let p_2 = op::fma_f64x8(p, z, F64x8::splat(0.0004662106430004164));
+    let p_3 = op::fma_f64x8(p_2, z, F64x8::splat(-0.007370411298518303));
+    let p_4 = op::fma_f64x8(p_3, z, F64x8::splat(0.08214588427396856));
+    let p_5 = op::fma_f64x8(p_4, z, F64x8::splat(-0.5992645291688923));
+    let p_6 = op::fma_f64x8(p_5, z, F64x8::splat(2.550164039872466));
+    let p_7 = op::fma_f64x8(p_6, z, F64x8::splat(-5.16771278004991));
+    let p_8 = op::fma_f64x8(p_7, z, F64x8::splat(3.141592653589793));
+    op::min_f64x8(F64x8::splat(1.0), op::max_f64x8(F64x8::splat(-1.0), r * p_8))
+}
+
 #[cfg(feature = "half")]
 /// cos(πx). Its zeros are +0.
 #[inline(always)]
@@ -127,6 +191,13 @@ pub fn cospi_f32x8(x: F32x8) -> F32x8 {
 pub fn cospi_f64x4(x: F64x4) -> F64x4 {
     let (k, r) = nearest_half_f64x4(x);
     sinpi_of_halves_f64x4(k + U64x4::splat(1), r)
+}
+
+/// cos(πx). Its zeros are +0.
+#[inline(always)]
+pub fn cospi_f64x8(x: F64x8) -> F64x8 {
+    let (k, r) = nearest_half_f64x8(x);
+    sinpi_of_halves_f64x8(k + U64x8::splat(1), r)
 }
 
 #[cfg(feature = "half")]
@@ -170,6 +241,23 @@ pub fn cospi_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
+/// cos(πx). Its zeros are +0.
+#[inline(always)]
+pub fn cospi_fast_f64x8(x: F64x8) -> F64x8 {
+    // The difference is exact except where the cosine is above √½, and flat enough.
+    let t = sinpi_short_f64x8(
+        F64x8::splat(0.5)
+            - op::fabs_f64x8(
+                op::fma_f64x8(
+                    op::rint_f64x8(x * F64x8::splat(0.5)),
+                    F64x8::splat(-2.0),
+                    x,
+                ),
+            ),
+    );
+    t
+}
+
 #[cfg(feature = "half")]
 /// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
@@ -200,6 +288,18 @@ pub fn sinpi_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
+/// sin(πx). An integer gives a zero with the sign of x.
+#[inline(always)]
+pub fn sinpi_f64x8(x: F64x8) -> F64x8 {
+    let size = op::fabs_f64x8(x);
+    let (k, r) = nearest_half_f64x8(size);
+    let y = sinpi_of_halves_f64x8(k, r);
+    op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(y)
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+    )
+}
+
 #[cfg(feature = "half")]
 /// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
@@ -225,5 +325,16 @@ pub fn sinpi_fast_f64x4(x: F64x4) -> F64x4 {
     op::bitcast_f64_u64x4(
         op::bitcast_u64_f64x4(y)
             ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    )
+}
+
+/// sin(πx). An integer gives a zero with the sign of x.
+#[inline(always)]
+pub fn sinpi_fast_f64x8(x: F64x8) -> F64x8 {
+    let size = op::fabs_f64x8(x);
+    let y = sinpi_short_f64x8(sinpi_folded_f64x8(size));
+    op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(y)
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
     )
 }

@@ -2,6 +2,32 @@
 
 use super::*;
 
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn tan_of_huge_fast_f32x8<const LAZY: bool>(size: F32x8) -> F32x8 {
+    let (k, high, low) = unsafe {
+        quarter_turns_huge_x8::<true>(black_box(op::cast_f64_f32x8(size)))
+    };
+    tan_short_fast_f32x8(op::cast_u32_u64x8(k), op::cast_f32_f64x8(high + low))
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn tan_of_huge_fast_f64x4<const LAZY: bool>(size: F64x4) -> F64x4 {
+    let (k, high, low) = unsafe { quarter_turns_huge_x4::<true>(black_box(size)) };
+    tan_short_fast_f64x4(k, high + low)
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn tan_of_huge_fast_f64x8<const LAZY: bool>(size: F64x8) -> F64x8 {
+    let (k, high, low) = unsafe { quarter_turns_huge_x8::<true>(black_box(size)) };
+    tan_short_fast_f64x8(k, high + low)
+}
+
 /// tan(k·π/2 + r) for a double word r of about π/4 at most.
 #[inline(always)]
 pub fn tan_of_turns_f32x8(k: U32x8, r0: F32x8, r1: F32x8) -> F32x8 {
@@ -68,43 +94,123 @@ pub fn tan_of_turns_f64x4(k: U64x4, r0: F64x4, r1: F64x4) -> F64x4 {
     op::bitcast_f64_u64x4(t)
 }
 
-/// tan(k·π/2 + r) for one word r of about π/4 at most.
+/// tan(k·π/2 + r) for a double word r of about π/4 at most.
 #[inline(always)]
-pub fn tan_short_f64x4(k: U64x4, r: F64x4) -> F64x4 {
-    let z = r * r;
-    let p = op::fma_f64x4(
-        F64x4::splat(-3.1086019845646166e-9),
+pub fn tan_of_turns_f64x8(k: U64x8, r0: F64x8, r1: F64x8) -> F64x8 {
+    let (z, z_error) = two_product_f64x8(r0, r0);
+    let p = op::fma_f64x8(
+        F64x8::splat(-3.1086019845646166e-9),
         z,
-        F64x4::splat(-2.1012978382076178e-8),
+        F64x8::splat(-2.1012978382076178e-8),
     );
-    let p_2 = op::fma_f64x4(p, z, F64x4::splat(-2.2016178187387037e-7));
-    let p_3 = op::fma_f64x4(p_2, z, F64x4::splat(-2.1640009229496613e-6));
-    let p_4 = op::fma_f64x4(p_3, z, F64x4::splat(-2.1377909564746822e-5));
-    let p_5 = op::fma_f64x4(p_4, z, F64x4::splat(-0.00021164019345191527));
-    let p_6 = op::fma_f64x4(p_5, z, F64x4::splat(-0.0021164021180931393));
-    let p_7 = op::fma_f64x4(p_6, z, F64x4::splat(-0.022222222222145285));
-    let c = op::fma_f64x4(
-        z,
-        op::fma_f64x4(p_7, z, F64x4::splat(-0.33333333333333454)),
-        F64x4::splat(1.0),
+    let p_2 = op::fma_f64x8(p, z, F64x8::splat(-2.2016178187387037e-7));
+    let p_3 = op::fma_f64x8(p_2, z, F64x8::splat(-2.1640009229496613e-6));
+    let p_4 = op::fma_f64x8(p_3, z, F64x8::splat(-2.1377909564746822e-5));
+    let p_5 = op::fma_f64x8(p_4, z, F64x8::splat(-0.00021164019345191527));
+    let p_6 = op::fma_f64x8(p_5, z, F64x8::splat(-0.0021164021180931393));
+    let p_7 = op::fma_f64x8(p_6, z, F64x8::splat(-0.022222222222145285));
+    let q = op::fma_f64x8(p_7, z, F64x8::splat(-0.33333333333333454));
+    // c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
+    // Besides the last rounding, that of q costs 0.2 ULP.
+    let w = op::fma_f64x8(z, q, F64x8::splat(1.0));
+    let c1 = op::fma_f64x8(
+        op::fma_f64x8(r0 + r0, r1, z_error),
+        q,
+        op::fma_f64x8(z, q, F64x8::splat(1.0) - w),
     );
-    let even = op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0));
-    op::select_f64x4(even, r, -c) / op::select_f64x4(even, c, r)
+    let even = op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0));
+    let (high, low) = dw_div_f64x8(
+        op::select_f64x8(even, r0, w),
+        op::select_f64x8(even, r1, c1),
+        op::select_f64x8(even, w, r0),
+        op::select_f64x8(even, c1, r1),
+    );
+    let t = op::bitcast_u64_f64x8(high + low)
+        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(k << U64x8::splat(63)))
+            & U64x8::splat(0x8000000000000000));
+    op::bitcast_f64_u64x8(t)
 }
 
 /// tan(k·π/2 + r) for one word r of about π/4 at most.
 #[inline(always)]
 pub fn tan_short_fast_f32x8(k: U32x8, r: F32x8) -> F32x8 {
     let z = r * r;
-    let p = op::fma_f32x8(F32x8::splat(-0.00024771373), z, F32x8::splat(-0.0020969114));
-    let p_2 = op::fma_f32x8(p, z, F32x8::splat(-0.022226283));
-    let c = op::fma_f32x8(
+    let p = op::fma_f32x8(F32x8::splat(-0.022226283), z, F32x8::splat(-0.33333308));
+    let p_2 = op::fma_f32x8(
+        F32x8::splat(-0.00024771373),
         z,
-        op::fma_f32x8(p_2, z, F32x8::splat(-0.33333308)),
-        F32x8::splat(1.0),
+        F32x8::splat(-0.0020969114),
     );
+    let z2 = z * z;
+    let c = op::fma_f32x8(z, op::fma_f32x8(p_2, z2, p), F32x8::splat(1.0));
     let even = op::eq_u32x8(k & U32x8::splat(1), U32x8::splat(0));
     op::select_f32x8(even, r, -c) / op::select_f32x8(even, c, r)
+}
+
+/// tan(k·π/2 + r) for one word r of about π/4 at most.
+#[inline(always)]
+pub fn tan_short_fast_f64x4(k: U64x4, r: F64x4) -> F64x4 {
+    let z = r * r;
+    let p = op::fma_f64x4(
+        F64x4::splat(-0.022222222222145285),
+        z,
+        F64x4::splat(-0.33333333333333454),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(-0.00021164019345191527),
+        z,
+        F64x4::splat(-0.0021164021180931393),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(-2.1640009229496613e-6),
+        z,
+        F64x4::splat(-2.1377909564746822e-5),
+    );
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(-2.1012978382076178e-8),
+        z,
+        F64x4::splat(-2.2016178187387037e-7),
+    );
+    let z2 = z * z;
+    let p_5 = op::fma_f64x4(F64x4::splat(-3.1086019845646166e-9), z2, p_4);
+    let p_6 = op::fma_f64x4(p_5, z2, p_3);
+    let p_7 = op::fma_f64x4(p_6, z2, p_2);
+    let c = op::fma_f64x4(z, op::fma_f64x4(p_7, z2, p), F64x4::splat(1.0));
+    let even = op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0));
+    op::select_f64x4(even, r, -c) / op::select_f64x4(even, c, r)
+}
+
+/// tan(k·π/2 + r) for one word r of about π/4 at most.
+#[inline(always)]
+pub fn tan_short_fast_f64x8(k: U64x8, r: F64x8) -> F64x8 {
+    let z = r * r;
+    let p = op::fma_f64x8(
+        F64x8::splat(-0.022222222222145285),
+        z,
+        F64x8::splat(-0.33333333333333454),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(-0.00021164019345191527),
+        z,
+        F64x8::splat(-0.0021164021180931393),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(-2.1640009229496613e-6),
+        z,
+        F64x8::splat(-2.1377909564746822e-5),
+    );
+    let p_4 = op::fma_f64x8(
+        F64x8::splat(-2.1012978382076178e-8),
+        z,
+        F64x8::splat(-2.2016178187387037e-7),
+    );
+    let z2 = z * z;
+    let p_5 = op::fma_f64x8(F64x8::splat(-3.1086019845646166e-9), z2, p_4);
+    let p_6 = op::fma_f64x8(p_5, z2, p_3);
+    let p_7 = op::fma_f64x8(p_6, z2, p_2);
+    let c = op::fma_f64x8(z, op::fma_f64x8(p_7, z2, p), F64x8::splat(1.0));
+    let even = op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0));
+    op::select_f64x8(even, r, -c) / op::select_f64x8(even, c, r)
 }
 
 #[cfg(feature = "half")]
@@ -139,6 +245,19 @@ pub fn tan_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
+/// The tangent of x radians.
+#[inline(always)]
+pub fn tan_f64x8(x: F64x8) -> F64x8 {
+    let size = op::fabs_f64x8(x);
+    let (k, high, low) = quarter_turns_f64x8(size);
+    let (t, t_2) = fast_two_sum_f64x8(high, low);
+    let y = tan_of_turns_f64x8(k, t, t_2);
+    op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(y)
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+    )
+}
+
 #[cfg(feature = "half")]
 /// The tangent of x radians.
 #[inline(always)]
@@ -149,9 +268,35 @@ pub fn tan_fast_f16x8(x: F16x8) -> F16x8 {
 /// The tangent of x radians.
 #[inline(always)]
 pub fn tan_fast_f32x8(x: F32x8) -> F32x8 {
+    let first = F32x8::splat(-1.5707964);
+    let second = F32x8::splat(4.371139e-8);
+    let third = F32x8::splat(1.7151245e-15);
     let size = op::fabs_f32x8(x);
-    let (k, r) = quarter_turns_short_f32x8(size);
-    let y = tan_short_fast_f32x8(k, r);
+    let t = op::gt_f32x8(size, F32x8::splat(65536.0));
+    let shifted = op::fma_f32x8(
+        size,
+        F32x8::splat(0.63661975),
+        F32x8::splat(12582912.0),
+    );
+    let t_2 = shifted - F32x8::splat(12582912.0);
+    let t_3 = tan_short_fast_f32x8(
+        op::bitcast_u32_f32x8(shifted),
+        op::fma_f32x8(
+            t_2,
+            third,
+            op::fma_f32x8(t_2, second, op::fma_f32x8(t_2, first, size)),
+        ),
+    );
+    let y = if op::any_bool_x8(t) {
+        cold();
+        op::select_f32x8(
+            t,
+            unsafe { tan_of_huge_fast_f32x8::<true>(black_box(size)) },
+            t_3,
+        )
+    } else {
+        t_3
+    };
     op::bitcast_f32_u32x8(
         op::bitcast_u32_f32x8(y) ^ (op::bitcast_u32_f32x8(x) & U32x8::splat(0x80000000)),
     )
@@ -160,12 +305,76 @@ pub fn tan_fast_f32x8(x: F32x8) -> F32x8 {
 /// The tangent of x radians.
 #[inline(always)]
 pub fn tan_fast_f64x4(x: F64x4) -> F64x4 {
+    let first = F64x4::splat(-1.5707963267948966);
+    let second = F64x4::splat(-6.123233995736766e-17);
+    let third = F64x4::splat(1.4973849048591698e-33);
     let size = op::fabs_f64x4(x);
-    let (k, r) = quarter_turns_short_f64x4(size);
-    let y = tan_short_f64x4(k, r);
+    let t = op::gt_f64x4(size, F64x4::splat(4294967296.0));
+    let shifted = op::fma_f64x4(
+        size,
+        F64x4::splat(0.6366197723675814),
+        F64x4::splat(6755399441055744.0),
+    );
+    let t_2 = shifted - F64x4::splat(6755399441055744.0);
+    let t_3 = tan_short_fast_f64x4(
+        op::bitcast_u64_f64x4(shifted),
+        op::fma_f64x4(
+            t_2,
+            third,
+            op::fma_f64x4(t_2, second, op::fma_f64x4(t_2, first, size)),
+        ),
+    );
+    let y = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(
+            t,
+            unsafe { tan_of_huge_fast_f64x4::<true>(black_box(size)) },
+            t_3,
+        )
+    } else {
+        t_3
+    };
     op::bitcast_f64_u64x4(
         op::bitcast_u64_f64x4(y)
             ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    )
+}
+
+/// The tangent of x radians.
+#[inline(always)]
+pub fn tan_fast_f64x8(x: F64x8) -> F64x8 {
+    let first = F64x8::splat(-1.5707963267948966);
+    let second = F64x8::splat(-6.123233995736766e-17);
+    let third = F64x8::splat(1.4973849048591698e-33);
+    let size = op::fabs_f64x8(x);
+    let t = op::gt_f64x8(size, F64x8::splat(4294967296.0));
+    let shifted = op::fma_f64x8(
+        size,
+        F64x8::splat(0.6366197723675814),
+        F64x8::splat(6755399441055744.0),
+    );
+    let t_2 = shifted - F64x8::splat(6755399441055744.0);
+    let t_3 = tan_short_fast_f64x8(
+        op::bitcast_u64_f64x8(shifted),
+        op::fma_f64x8(
+            t_2,
+            third,
+            op::fma_f64x8(t_2, second, op::fma_f64x8(t_2, first, size)),
+        ),
+    );
+    let y = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe { tan_of_huge_fast_f64x8::<true>(black_box(size)) },
+            t_3,
+        )
+    } else {
+        t_3
+    };
+    op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(y)
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
     )
 }
 
@@ -243,6 +452,40 @@ pub fn tanpi_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
+/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
+#[inline(always)]
+pub fn tanpi_f64x8(x: F64x8) -> F64x8 {
+    let pi_low = F64x8::splat(1.2246467991473532e-16);
+    let pi_high = F64x8::splat(3.141592653589793);
+    let (k, r) = nearest_half_f64x8(op::fabs_f64x8(x));
+    let t = op::lt_f64x8(op::fabs_f64x8(r), F64x8::splat(4.930380657631324e-32));
+    let (high, error) = two_product_f64x8(r, pi_high);
+    let t_4 = tan_of_turns_f64x8(k, high, op::fma_f64x8(r, pi_low, error));
+    let y = if op::any_bool_x8(t) {
+        cold();
+        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
+        let t_2 = op::bitcast_u64_f64x8(
+            op::select_f64x8(
+                op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
+                op::fma_f64x8(r, pi_high, r * pi_low),
+                F64x8::splat(f64::INFINITY),
+            ),
+        );
+        let t_3 = op::bitcast_f64_u64x8(
+            t_2
+                ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(k << U64x8::splat(62)))
+                    & U64x8::splat(0x8000000000000000)),
+        );
+        op::select_f64x8(t, t_3, t_4)
+    } else {
+        t_4
+    };
+    op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(y)
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+    )
+}
+
 #[cfg(feature = "half")]
 /// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
@@ -289,7 +532,7 @@ pub fn tanpi_fast_f64x4(x: F64x4) -> F64x4 {
     let pi_high = F64x4::splat(3.141592653589793);
     let (k, r) = nearest_half_f64x4(op::fabs_f64x4(x));
     let t = op::lt_f64x4(op::fabs_f64x4(r), F64x4::splat(4.930380657631324e-32));
-    let t_4 = tan_short_f64x4(k, r * pi_high);
+    let t_4 = tan_short_fast_f64x4(k, r * pi_high);
     let y = if op::any_bool_x4(t) {
         cold();
         // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
@@ -312,5 +555,38 @@ pub fn tanpi_fast_f64x4(x: F64x4) -> F64x4 {
     op::bitcast_f64_u64x4(
         op::bitcast_u64_f64x4(y)
             ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    )
+}
+
+/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
+#[inline(always)]
+pub fn tanpi_fast_f64x8(x: F64x8) -> F64x8 {
+    let pi_low = F64x8::splat(1.2246467991473532e-16);
+    let pi_high = F64x8::splat(3.141592653589793);
+    let (k, r) = nearest_half_f64x8(op::fabs_f64x8(x));
+    let t = op::lt_f64x8(op::fabs_f64x8(r), F64x8::splat(4.930380657631324e-32));
+    let t_4 = tan_short_fast_f64x8(k, r * pi_high);
+    let y = if op::any_bool_x8(t) {
+        cold();
+        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
+        let t_2 = op::bitcast_u64_f64x8(
+            op::select_f64x8(
+                op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
+                op::fma_f64x8(r, pi_high, r * pi_low),
+                F64x8::splat(f64::INFINITY),
+            ),
+        );
+        let t_3 = op::bitcast_f64_u64x8(
+            t_2
+                ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(k << U64x8::splat(62)))
+                    & U64x8::splat(0x8000000000000000)),
+        );
+        op::select_f64x8(t, t_3, t_4)
+    } else {
+        t_4
+    };
+    op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(y)
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
     )
 }

@@ -82,7 +82,6 @@ pub fn two_sum_f64x4(a: F64x4, b: F64x4) -> (F64x4, F64x4) {
     (sum, a - (sum - b_part) + (b - b_part))
 }
 
-#[cfg(feature = "half")]
 /// The sum and its rounding error, whatever the sizes of a and b (Knuth).
 #[inline(always)]
 pub fn two_sum_f64x8(a: F64x8, b: F64x8) -> (F64x8, F64x8) {

@@ -93,6 +93,51 @@ pub fn atan_of_extreme_ratio_f64x8<const LAZY: bool>(
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
+pub fn atan_of_extreme_ratio_f64x16<const LAZY: bool>(
+    a: F64x16,
+    b: F64x16,
+    left: Boolx16,
+) -> F64x16 {
+    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
+    let (a_fraction, a_exponent) = atan_operand_f64x16(
+        a,
+        I32x16::splat(-8184),
+        I32x16::splat(4092),
+    );
+    let (b_fraction, b_exponent) = atan_operand_f64x16(
+        b,
+        I32x16::splat(-4092),
+        I32x16::splat(4092),
+    );
+    let gap = a_exponent - b_exponent;
+    let kept = op::min_i32x16(
+        op::max_i32x16(gap, I32x16::splat(-104)),
+        I32x16::splat(104),
+    );
+    let angle = atan_of_ratio_f64x16(
+        a_fraction
+            * op::bitcast_f64_i64x16(
+                (op::cast_i64_i32x16(kept) + I64x16::splat(1023)) << I64x16::splat(52),
+            ),
+        b_fraction,
+        left,
+    );
+    op::ldexp_f64x16(
+        angle,
+        op::select_i32x16(
+            left,
+            I32x16::splat(0),
+            op::min_i32x16(gap - kept, I32x16::splat(0)),
+        ),
+    )
+}
+
+/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
 pub fn atan_of_extreme_ratio_over_pi_f32x16<const LAZY: bool>(
     a: F32x16,
     b: F32x16,
@@ -168,6 +213,51 @@ pub fn atan_of_extreme_ratio_over_pi_f64x8<const LAZY: bool>(
             left,
             I32x8::splat(0),
             op::min_i32x8(gap - kept, I32x8::splat(0)),
+        ),
+    )
+}
+
+/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
+pub fn atan_of_extreme_ratio_over_pi_f64x16<const LAZY: bool>(
+    a: F64x16,
+    b: F64x16,
+    left: Boolx16,
+) -> F64x16 {
+    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
+    let (a_fraction, a_exponent) = atan_operand_f64x16(
+        a,
+        I32x16::splat(-8184),
+        I32x16::splat(4092),
+    );
+    let (b_fraction, b_exponent) = atan_operand_f64x16(
+        b,
+        I32x16::splat(-4092),
+        I32x16::splat(4092),
+    );
+    let gap = a_exponent - b_exponent;
+    let kept = op::min_i32x16(
+        op::max_i32x16(gap, I32x16::splat(-104)),
+        I32x16::splat(104),
+    );
+    let angle = atan_of_ratio_over_pi_f64x16(
+        a_fraction
+            * op::bitcast_f64_i64x16(
+                (op::cast_i64_i32x16(kept) + I64x16::splat(1023)) << I64x16::splat(52),
+            ),
+        b_fraction,
+        left,
+    );
+    op::ldexp_f64x16(
+        angle,
+        op::select_i32x16(
+            left,
+            I32x16::splat(0),
+            op::min_i32x16(gap - kept, I32x16::splat(0)),
         ),
     )
 }
@@ -261,6 +351,55 @@ pub fn atan_of_ratio_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
 
 /// The angle of (b, a), or of (-b, a) if left.
 #[inline(always)]
+pub fn atan_of_ratio_f64x16(a: F64x16, b: F64x16, left: Boolx16) -> F64x16 {
+    let steep = op::gt_f64x16(a, b);
+    let small = op::select_f64x16(steep, b, a);
+    let large = op::select_f64x16(steep, a, b);
+    let middle = op::gt_f64x16(small + small, large);
+    let n = op::select_f64x16(
+        middle,
+        F64x16::splat(0.5),
+        op::select_f64x16(steep, F64x16::splat(1.0), F64x16::splat(0.0)),
+    );
+    let above = op::select_f64x16(middle, a - b, op::select_f64x16(steep, -b, a));
+    let (sum, sum_error) = fast_two_sum_f64x16(
+        large,
+        op::select_f64x16(middle, small, F64x16::splat(0.0)),
+    );
+    let n_2 = op::select_f64x16(left, F64x16::splat(2.0) - n, n);
+    let above_2 = op::select_f64x16(left, -above, above);
+    let inverse = F64x16::splat(1.0) / sum;
+    let t = above_2 * inverse;
+    let t_2 = -t;
+    let t_low = op::fma_f64x16(t_2, sum_error, op::fma_f64x16(t_2, sum, above_2))
+        * inverse;
+    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
+    let z = t * t;
+    let p = op::fma_f64x16(
+        F64x16::splat(-0.008381767682068072),
+        z,
+        F64x16::splat(0.023681100732645944),
+    );
+    let p_2 = op::fma_f64x16(p, z, F64x16::splat(-0.03713751036005653));
+    let p_3 = op::fma_f64x16(p_2, z, F64x16::splat(0.045902387489000177));
+    let p_4 = op::fma_f64x16(p_3, z, F64x16::splat(-0.05230229160787553));
+    let p_5 = op::fma_f64x16(p_4, z, F64x16::splat(0.05877847471731705));
+    let p_6 = op::fma_f64x16(p_5, z, F64x16::splat(-0.06666228756202011));
+    let p_7 = op::fma_f64x16(p_6, z, F64x16::splat(0.07692277939600749));
+    let p_8 = op::fma_f64x16(p_7, z, F64x16::splat(-0.09090907720865642));
+    let p_9 = op::fma_f64x16(p_8, z, F64x16::splat(0.11111111070532032));
+    let p_10 = op::fma_f64x16(p_9, z, F64x16::splat(-0.14285714285006565));
+    let p_11 = op::fma_f64x16(p_10, z, F64x16::splat(0.19999999999993823));
+    let p_12 = op::fma_f64x16(p_11, z, F64x16::splat(-0.33333333333333315));
+    right_angles_plus_f64x16(
+        n_2,
+        t,
+        op::fma_f64x16(z, op::fma_f64x16(t, p_12, -t_low), t_low),
+    )
+}
+
+/// The angle of (b, a), or of (-b, a) if left.
+#[inline(always)]
 pub fn atan_of_ratio_over_pi_f32x16(a: F32x16, b: F32x16, left: Boolx16) -> F32x16 {
     let steep = op::gt_f32x16(a, b);
     let small = op::select_f32x16(steep, b, a);
@@ -346,6 +485,55 @@ pub fn atan_of_ratio_over_pi_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     )
 }
 
+/// The angle of (b, a), or of (-b, a) if left.
+#[inline(always)]
+pub fn atan_of_ratio_over_pi_f64x16(a: F64x16, b: F64x16, left: Boolx16) -> F64x16 {
+    let steep = op::gt_f64x16(a, b);
+    let small = op::select_f64x16(steep, b, a);
+    let large = op::select_f64x16(steep, a, b);
+    let middle = op::gt_f64x16(small + small, large);
+    let n = op::select_f64x16(
+        middle,
+        F64x16::splat(0.5),
+        op::select_f64x16(steep, F64x16::splat(1.0), F64x16::splat(0.0)),
+    );
+    let above = op::select_f64x16(middle, a - b, op::select_f64x16(steep, -b, a));
+    let (sum, sum_error) = fast_two_sum_f64x16(
+        large,
+        op::select_f64x16(middle, small, F64x16::splat(0.0)),
+    );
+    let n_2 = op::select_f64x16(left, F64x16::splat(2.0) - n, n);
+    let above_2 = op::select_f64x16(left, -above, above);
+    let inverse = F64x16::splat(1.0) / sum;
+    let t = above_2 * inverse;
+    let t_2 = -t;
+    let t_low = op::fma_f64x16(t_2, sum_error, op::fma_f64x16(t_2, sum, above_2))
+        * inverse;
+    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
+    let z = t * t;
+    let p = op::fma_f64x16(
+        F64x16::splat(-0.008381767682068072),
+        z,
+        F64x16::splat(0.023681100732645944),
+    );
+    let p_2 = op::fma_f64x16(p, z, F64x16::splat(-0.03713751036005653));
+    let p_3 = op::fma_f64x16(p_2, z, F64x16::splat(0.045902387489000177));
+    let p_4 = op::fma_f64x16(p_3, z, F64x16::splat(-0.05230229160787553));
+    let p_5 = op::fma_f64x16(p_4, z, F64x16::splat(0.05877847471731705));
+    let p_6 = op::fma_f64x16(p_5, z, F64x16::splat(-0.06666228756202011));
+    let p_7 = op::fma_f64x16(p_6, z, F64x16::splat(0.07692277939600749));
+    let p_8 = op::fma_f64x16(p_7, z, F64x16::splat(-0.09090907720865642));
+    let p_9 = op::fma_f64x16(p_8, z, F64x16::splat(0.11111111070532032));
+    let p_10 = op::fma_f64x16(p_9, z, F64x16::splat(-0.14285714285006565));
+    let p_11 = op::fma_f64x16(p_10, z, F64x16::splat(0.19999999999993823));
+    let p_12 = op::fma_f64x16(p_11, z, F64x16::splat(-0.33333333333333315));
+    right_angles_plus_over_pi_f64x16(
+        n_2,
+        t,
+        op::fma_f64x16(z, op::fma_f64x16(t, p_12, -t_low), t_low),
+    )
+}
+
 /// The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
 #[inline(always)]
 pub fn atan_operand_f32x16(
@@ -388,6 +576,29 @@ pub fn atan_operand_f64x8(
             t,
             of_zero,
             op::select_i32x8(t_2, of_infinity, op::exponent_f64x8(size)),
+        ),
+    )
+}
+
+/// The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
+#[inline(always)]
+pub fn atan_operand_f64x16(
+    size: F64x16,
+    of_zero: I32x16,
+    of_infinity: I32x16,
+) -> (F64x16, I32x16) {
+    let t = op::eq_f64x16(size, F64x16::splat(0.0));
+    let t_2 = op::eq_f64x16(size, F64x16::splat(f64::INFINITY));
+    (
+        op::select_f64x16(
+            t,
+            F64x16::splat(1.0),
+            op::select_f64x16(t_2, F64x16::splat(1.0), op::fraction_f64x16(size)),
+        ),
+        op::select_i32x16(
+            t,
+            of_zero,
+            op::select_i32x16(t_2, of_infinity, op::exponent_f64x16(size)),
         ),
     )
 }
@@ -467,6 +678,68 @@ pub fn atan_short_f64x8(n: F64x8, t: F64x8) -> F64x8 {
     let p_17 = op::fma_f64x8(p_16, z2, p_2);
     let p_18 = op::fma_f64x8(p_17, z2, p);
     op::fma_f64x8(n, F64x8::splat(1.5707963267948966), op::fma_f64x8(t * z, p_18, t))
+}
+
+/// n·π/2 + atan t for \|t\| ≤ 1.
+#[inline(always)]
+pub fn atan_short_f64x16(n: F64x16, t: F64x16) -> F64x16 {
+    let z = t * t;
+    let p = op::fma_f64x16(
+        F64x16::splat(0.1999999999975519),
+        z,
+        F64x16::splat(-0.3333333333333186),
+    );
+    let p_2 = op::fma_f64x16(
+        F64x16::splat(0.11111110678895463),
+        z,
+        F64x16::splat(-0.14285714271341687),
+    );
+    let p_3 = op::fma_f64x16(
+        F64x16::splat(0.0769221294769746),
+        z,
+        F64x16::splat(-0.09090901237324933),
+    );
+    let p_4 = op::fma_f64x16(
+        F64x16::splat(0.05877308276149992),
+        z,
+        F64x16::splat(-0.06665860471560917),
+    );
+    let p_5 = op::fma_f64x16(
+        F64x16::splat(0.04673954373514216),
+        z,
+        F64x16::splat(-0.05239234774773993),
+    );
+    let p_6 = op::fma_f64x16(
+        F64x16::splat(0.034067969322023404),
+        z,
+        F64x16::splat(-0.040926481000656205),
+    );
+    let p_7 = op::fma_f64x16(
+        F64x16::splat(0.016978221300517977),
+        z,
+        F64x16::splat(-0.02582699281023523),
+    );
+    let p_8 = op::fma_f64x16(
+        F64x16::splat(0.003856042612952006),
+        z,
+        F64x16::splat(-0.009184690769270337),
+    );
+    let p_9 = op::fma_f64x16(
+        F64x16::splat(0.00022302754322467953),
+        z,
+        F64x16::splat(-0.001164095613189276),
+    );
+    let z2 = z * z;
+    let p_10 = op::fma_f64x16(F64x16::splat(-2.0259064708048436e-5), z2, p_9);
+    let p_11 = op::fma_f64x16(p_10, z2, p_8);
+    let p_12 = op::fma_f64x16(p_11, z2, p_7);
+    let p_13 = op::fma_f64x16(p_12, z2, p_6);
+    let p_14 = op::fma_f64x16(p_13, z2, p_5);
+    let p_15 = op::fma_f64x16(p_14, z2, p_4);
+    let p_16 = op::fma_f64x16(p_15, z2, p_3);
+    let p_17 = op::fma_f64x16(p_16, z2, p_2);
+    let p_18 = op::fma_f64x16(p_17, z2, p);
+    op::fma_f64x16(n, F64x16::splat(1.5707963267948966), op::fma_f64x16(t * z, p_18, t))
 }
 
 /// n·π/2 + atan t for \|t\| ≤ 1.
@@ -554,6 +827,72 @@ pub fn atan_short_over_pi_f64x8(n: F64x8, t: F64x8) -> F64x8 {
     )
 }
 
+/// n·π/2 + atan t for \|t\| ≤ 1.
+#[inline(always)]
+pub fn atan_short_over_pi_f64x16(n: F64x16, t: F64x16) -> F64x16 {
+    let z = t * t;
+    let p = op::fma_f64x16(
+        F64x16::splat(0.1999999999975519),
+        z,
+        F64x16::splat(-0.3333333333333186),
+    );
+    let p_2 = op::fma_f64x16(
+        F64x16::splat(0.11111110678895463),
+        z,
+        F64x16::splat(-0.14285714271341687),
+    );
+    let p_3 = op::fma_f64x16(
+        F64x16::splat(0.0769221294769746),
+        z,
+        F64x16::splat(-0.09090901237324933),
+    );
+    let p_4 = op::fma_f64x16(
+        F64x16::splat(0.05877308276149992),
+        z,
+        F64x16::splat(-0.06665860471560917),
+    );
+    let p_5 = op::fma_f64x16(
+        F64x16::splat(0.04673954373514216),
+        z,
+        F64x16::splat(-0.05239234774773993),
+    );
+    let p_6 = op::fma_f64x16(
+        F64x16::splat(0.034067969322023404),
+        z,
+        F64x16::splat(-0.040926481000656205),
+    );
+    let p_7 = op::fma_f64x16(
+        F64x16::splat(0.016978221300517977),
+        z,
+        F64x16::splat(-0.02582699281023523),
+    );
+    let p_8 = op::fma_f64x16(
+        F64x16::splat(0.003856042612952006),
+        z,
+        F64x16::splat(-0.009184690769270337),
+    );
+    let p_9 = op::fma_f64x16(
+        F64x16::splat(0.00022302754322467953),
+        z,
+        F64x16::splat(-0.001164095613189276),
+    );
+    let z2 = z * z;
+    let p_10 = op::fma_f64x16(F64x16::splat(-2.0259064708048436e-5), z2, p_9);
+    let p_11 = op::fma_f64x16(p_10, z2, p_8);
+    let p_12 = op::fma_f64x16(p_11, z2, p_7);
+    let p_13 = op::fma_f64x16(p_12, z2, p_6);
+    let p_14 = op::fma_f64x16(p_13, z2, p_5);
+    let p_15 = op::fma_f64x16(p_14, z2, p_4);
+    let p_16 = op::fma_f64x16(p_15, z2, p_3);
+    let p_17 = op::fma_f64x16(p_16, z2, p_2);
+    let p_18 = op::fma_f64x16(p_17, z2, p);
+    op::fma_f64x16(
+        op::fma_f64x16(t * z, p_18, t),
+        F64x16::splat(0.3183098861837907),
+        n * F64x16::splat(0.5),
+    )
+}
+
 #[cfg(feature = "half")]
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
@@ -564,33 +903,25 @@ pub fn atan_f16x16(x: F16x16) -> F16x16 {
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_f32x16(x: F32x16) -> F32x16 {
-    let a = op::fabs_f32x16(x);
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
-    let size = atan_of_ratio_f32x16(
-        op::min_f32x16(F32x16::splat(70368744000000.0), a),
-        F32x16::splat(1.0),
-        Boolx16::from_truths(|_| false),
-    );
-    op::bitcast_f32_u32x16(
-        op::bitcast_u32_f32x16(size)
-            ^ (op::bitcast_u32_f32x16(x) & U32x16::splat(0x80000000)),
-    )
+    let t = op::bitcast_u32_f32x16(atan_by_pieces_f32x16(op::fabs_f32x16(x)))
+        ^ (op::bitcast_u32_f32x16(x) & U32x16::splat(0x80000000));
+    op::bitcast_f32_u32x16(t)
 }
 
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_f64x8(x: F64x8) -> F64x8 {
-    let a = op::fabs_f64x8(x);
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
-    let size = atan_of_ratio_f64x8(
-        op::min_f64x8(F64x8::splat(2.028240960365167e31), a),
-        F64x8::splat(1.0),
-        Boolx8::from_truths(|_| false),
-    );
-    op::bitcast_f64_u64x8(
-        op::bitcast_u64_f64x8(size)
-            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
-    )
+    let t = op::bitcast_u64_f64x8(atan_by_pieces_f64x8(op::fabs_f64x8(x)))
+        ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000));
+    op::bitcast_f64_u64x8(t)
+}
+
+/// The angle in \[-π/2, π/2\] whose tangent is x.
+#[inline(always)]
+pub fn atan_f64x16(x: F64x16) -> F64x16 {
+    let t = op::bitcast_u64_f64x16(atan_by_pieces_f64x16(op::fabs_f64x16(x)))
+        ^ (op::bitcast_u64_f64x16(x) & U64x16::splat(0x8000000000000000));
+    op::bitcast_f64_u64x16(t)
 }
 
 #[cfg(feature = "half")]
@@ -661,6 +992,38 @@ pub fn atan2_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     op::bitcast_f64_u64x8(
         op::bitcast_u64_f64x8(size)
             ^ (op::bitcast_u64_f64x8(y) & U64x8::splat(0x8000000000000000)),
+    )
+}
+
+/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
+#[inline(always)]
+pub fn atan2_f64x16(y: F64x16, x: F64x16) -> F64x16 {
+    let a = op::fabs_f64x16(y);
+    let b = op::fabs_f64x16(x);
+    let left = op::lt_i64x16(op::bitcast_i64_f64x16(x), I64x16::splat(0));
+    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
+    let small = op::min_f64x16(a, b);
+    let large = op::max_f64x16(a, b);
+    let t = !(op::gt_f64x16(small, F64x16::splat(2.2323972485981933e-103))
+        & op::lt_f64x16(large, F64x16::splat(4.4794894843556084e102)));
+    let t_2 = atan_of_ratio_f64x16(a, b, left);
+    let size = if op::any_bool_x16(t) {
+        cold();
+        op::select_f64x16(
+            t,
+            unsafe {
+                atan_of_extreme_ratio_f64x16::<
+                    true,
+                >(black_box(a), black_box(b), black_box(left))
+            },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    op::bitcast_f64_u64x16(
+        op::bitcast_u64_f64x16(size)
+            ^ (op::bitcast_u64_f64x16(y) & U64x16::splat(0x8000000000000000)),
     )
 }
 
@@ -747,6 +1110,43 @@ pub fn atan2_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     )
 }
 
+/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
+#[inline(always)]
+pub fn atan2_fast_f64x16(y: F64x16, x: F64x16) -> F64x16 {
+    let a = op::fabs_f64x16(y);
+    let b = op::fabs_f64x16(x);
+    let left = op::lt_i64x16(op::bitcast_i64_f64x16(x), I64x16::splat(0));
+    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
+    // Two zeros and two infinities have no quotient.
+    let t = op::eq_f64x16(a, b);
+    let steep = op::gt_f64x16(a, b);
+    let n = op::select_f64x16(
+        t,
+        op::select_f64x16(
+            op::eq_f64x16(a, F64x16::splat(0.0)),
+            F64x16::splat(0.0),
+            F64x16::splat(0.5),
+        ),
+        op::select_f64x16(steep, F64x16::splat(1.0), F64x16::splat(0.0)),
+    );
+    let t_2 = op::select_f64x16(
+        t,
+        F64x16::splat(0.0),
+        op::select_f64x16(steep, -b, a) / op::select_f64x16(steep, a, b),
+    );
+    let size = atan_short_f64x16(
+        op::select_f64x16(left, F64x16::splat(2.0) - n, n),
+        op::bitcast_f64_u64x16(
+            op::bitcast_u64_f64x16(t_2)
+                ^ (op::bitcast_u64_f64x16(x) & U64x16::splat(0x8000000000000000)),
+        ),
+    );
+    op::bitcast_f64_u64x16(
+        op::bitcast_u64_f64x16(size)
+            ^ (op::bitcast_u64_f64x16(y) & U64x16::splat(0x8000000000000000)),
+    )
+}
+
 #[cfg(feature = "half")]
 /// atan2(y, x) / π.
 #[inline(always)]
@@ -815,6 +1215,38 @@ pub fn atan2pi_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     op::bitcast_f64_u64x8(
         op::bitcast_u64_f64x8(size)
             ^ (op::bitcast_u64_f64x8(y) & U64x8::splat(0x8000000000000000)),
+    )
+}
+
+/// atan2(y, x) / π.
+#[inline(always)]
+pub fn atan2pi_f64x16(y: F64x16, x: F64x16) -> F64x16 {
+    let a = op::fabs_f64x16(y);
+    let b = op::fabs_f64x16(x);
+    let left = op::lt_i64x16(op::bitcast_i64_f64x16(x), I64x16::splat(0));
+    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
+    let small = op::min_f64x16(a, b);
+    let large = op::max_f64x16(a, b);
+    let t = !(op::gt_f64x16(small, F64x16::splat(2.2323972485981933e-103))
+        & op::lt_f64x16(large, F64x16::splat(4.4794894843556084e102)));
+    let t_2 = atan_of_ratio_over_pi_f64x16(a, b, left);
+    let size = if op::any_bool_x16(t) {
+        cold();
+        op::select_f64x16(
+            t,
+            unsafe {
+                atan_of_extreme_ratio_over_pi_f64x16::<
+                    true,
+                >(black_box(a), black_box(b), black_box(left))
+            },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    op::bitcast_f64_u64x16(
+        op::bitcast_u64_f64x16(size)
+            ^ (op::bitcast_u64_f64x16(y) & U64x16::splat(0x8000000000000000)),
     )
 }
 
@@ -901,6 +1333,43 @@ pub fn atan2pi_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     )
 }
 
+/// atan2(y, x) / π.
+#[inline(always)]
+pub fn atan2pi_fast_f64x16(y: F64x16, x: F64x16) -> F64x16 {
+    let a = op::fabs_f64x16(y);
+    let b = op::fabs_f64x16(x);
+    let left = op::lt_i64x16(op::bitcast_i64_f64x16(x), I64x16::splat(0));
+    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
+    // Two zeros and two infinities have no quotient.
+    let t = op::eq_f64x16(a, b);
+    let steep = op::gt_f64x16(a, b);
+    let n = op::select_f64x16(
+        t,
+        op::select_f64x16(
+            op::eq_f64x16(a, F64x16::splat(0.0)),
+            F64x16::splat(0.0),
+            F64x16::splat(0.5),
+        ),
+        op::select_f64x16(steep, F64x16::splat(1.0), F64x16::splat(0.0)),
+    );
+    let t_2 = op::select_f64x16(
+        t,
+        F64x16::splat(0.0),
+        op::select_f64x16(steep, -b, a) / op::select_f64x16(steep, a, b),
+    );
+    let size = atan_short_over_pi_f64x16(
+        op::select_f64x16(left, F64x16::splat(2.0) - n, n),
+        op::bitcast_f64_u64x16(
+            op::bitcast_u64_f64x16(t_2)
+                ^ (op::bitcast_u64_f64x16(x) & U64x16::splat(0x8000000000000000)),
+        ),
+    );
+    op::bitcast_f64_u64x16(
+        op::bitcast_u64_f64x16(size)
+            ^ (op::bitcast_u64_f64x16(y) & U64x16::splat(0x8000000000000000)),
+    )
+}
+
 #[cfg(feature = "half")]
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
@@ -911,31 +1380,25 @@ pub fn atan_fast_f16x16(x: F16x16) -> F16x16 {
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_fast_f32x16(x: F32x16) -> F32x16 {
-    let a = op::fabs_f32x16(x);
-    let steep = op::gt_f32x16(a, F32x16::splat(1.0));
-    let t = op::select_f32x16(steep, F32x16::splat(-1.0), a)
-        / op::select_f32x16(steep, a, F32x16::splat(1.0));
-    let n = op::select_f32x16(steep, F32x16::splat(1.0), F32x16::splat(0.0));
-    let size = atan_short_f32x16(n, t);
-    op::bitcast_f32_u32x16(
-        op::bitcast_u32_f32x16(size)
-            ^ (op::bitcast_u32_f32x16(x) & U32x16::splat(0x80000000)),
-    )
+    let t = op::bitcast_u32_f32x16(atan_by_pieces_fast_f32x16(op::fabs_f32x16(x)))
+        ^ (op::bitcast_u32_f32x16(x) & U32x16::splat(0x80000000));
+    op::bitcast_f32_u32x16(t)
 }
 
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_fast_f64x8(x: F64x8) -> F64x8 {
-    let a = op::fabs_f64x8(x);
-    let steep = op::gt_f64x8(a, F64x8::splat(1.0));
-    let t = op::select_f64x8(steep, F64x8::splat(-1.0), a)
-        / op::select_f64x8(steep, a, F64x8::splat(1.0));
-    let n = op::select_f64x8(steep, F64x8::splat(1.0), F64x8::splat(0.0));
-    let size = atan_short_f64x8(n, t);
-    op::bitcast_f64_u64x8(
-        op::bitcast_u64_f64x8(size)
-            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
-    )
+    let t = op::bitcast_u64_f64x8(atan_by_pieces_fast_f64x8(op::fabs_f64x8(x)))
+        ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000));
+    op::bitcast_f64_u64x8(t)
+}
+
+/// The angle in \[-π/2, π/2\] whose tangent is x.
+#[inline(always)]
+pub fn atan_fast_f64x16(x: F64x16) -> F64x16 {
+    let t = op::bitcast_u64_f64x16(atan_by_pieces_fast_f64x16(op::fabs_f64x16(x)))
+        ^ (op::bitcast_u64_f64x16(x) & U64x16::splat(0x8000000000000000));
+    op::bitcast_f64_u64x16(t)
 }
 
 #[cfg(feature = "half")]
@@ -977,6 +1440,22 @@ pub fn atanpi_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
+/// atan(x) / π.
+#[inline(always)]
+pub fn atanpi_f64x16(x: F64x16) -> F64x16 {
+    let a = op::fabs_f64x16(x);
+    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
+    let size = atan_of_ratio_over_pi_f64x16(
+        op::min_f64x16(F64x16::splat(2.028240960365167e31), a),
+        F64x16::splat(1.0),
+        Boolx16::from_truths(|_| false),
+    );
+    op::bitcast_f64_u64x16(
+        op::bitcast_u64_f64x16(size)
+            ^ (op::bitcast_u64_f64x16(x) & U64x16::splat(0x8000000000000000)),
+    )
+}
+
 #[cfg(feature = "half")]
 /// atan(x) / π.
 #[inline(always)]
@@ -1011,5 +1490,20 @@ pub fn atanpi_fast_f64x8(x: F64x8) -> F64x8 {
     op::bitcast_f64_u64x8(
         op::bitcast_u64_f64x8(size)
             ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+    )
+}
+
+/// atan(x) / π.
+#[inline(always)]
+pub fn atanpi_fast_f64x16(x: F64x16) -> F64x16 {
+    let a = op::fabs_f64x16(x);
+    let steep = op::gt_f64x16(a, F64x16::splat(1.0));
+    let t = op::select_f64x16(steep, F64x16::splat(-1.0), a)
+        / op::select_f64x16(steep, a, F64x16::splat(1.0));
+    let n = op::select_f64x16(steep, F64x16::splat(1.0), F64x16::splat(0.0));
+    let size = atan_short_over_pi_f64x16(n, t);
+    op::bitcast_f64_u64x16(
+        op::bitcast_u64_f64x16(size)
+            ^ (op::bitcast_u64_f64x16(x) & U64x16::splat(0x8000000000000000)),
     )
 }

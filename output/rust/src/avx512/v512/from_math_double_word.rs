@@ -21,6 +21,18 @@ pub fn dw_add_f64x8(a0: F64x8, a1: F64x8, b0: F64x8, b1: F64x8) -> (F64x8, F64x8
     (high, error + (a1 + b1))
 }
 
+/// The sum of any two double words. It is not renormalised.
+#[inline(always)]
+pub fn dw_add_f64x16(
+    a0: F64x16,
+    a1: F64x16,
+    b0: F64x16,
+    b1: F64x16,
+) -> (F64x16, F64x16) {
+    let (high, error) = two_sum_f64x16(a0, b0);
+    (high, error + (a1 + b1))
+}
+
 /// The quotient of two double words whose low parts are small, with one division.
 #[inline(always)]
 pub fn dw_div_f32x16(
@@ -42,6 +54,20 @@ pub fn dw_div_f64x8(a0: F64x8, a1: F64x8, b0: F64x8, b1: F64x8) -> (F64x8, F64x8
     let high = a0 * inverse;
     let t = -high;
     (high, (op::fma_f64x8(t, b0, a0) + op::fma_f64x8(t, b1, a1)) * inverse)
+}
+
+/// The quotient of two double words whose low parts are small, with one division.
+#[inline(always)]
+pub fn dw_div_f64x16(
+    a0: F64x16,
+    a1: F64x16,
+    b0: F64x16,
+    b1: F64x16,
+) -> (F64x16, F64x16) {
+    let inverse = F64x16::splat(1.0) / b0;
+    let high = a0 * inverse;
+    let t = -high;
+    (high, (op::fma_f64x16(t, b0, a0) + op::fma_f64x16(t, b1, a1)) * inverse)
 }
 
 /// The sum of two double words of which the first is the larger, or 0. It is not renormalised.
@@ -118,6 +144,13 @@ pub fn dw_sqrt_f32x16(a0: F32x16, a1: F32x16) -> (F32x16, F32x16) {
 pub fn dw_sqrt_f64x8(a0: F64x8, a1: F64x8) -> (F64x8, F64x8) {
     let high = op::sqrt_f64x8(a0);
     (high, (op::fma_f64x8(-high, high, a0) + a1) / (high + high))
+}
+
+/// The square root of a positive double word.
+#[inline(always)]
+pub fn dw_sqrt_f64x16(a0: F64x16, a1: F64x16) -> (F64x16, F64x16) {
+    let high = op::sqrt_f64x16(a0);
+    (high, (op::fma_f64x16(-high, high, a0) + a1) / (high + high))
 }
 
 /// The sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if \|a\| ≥ \|b\|.

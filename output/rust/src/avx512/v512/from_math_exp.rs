@@ -2,108 +2,6 @@
 
 use super::*;
 
-/// k is a multiple of 1/16 or 1/32, so \|r\| ≤ ln2/32 or ln2/64.
-#[inline(always)]
-pub fn exp_by_table_f32x16(x: F32x16) -> F32x16 {
-    let ln2_high = F32x16::splat(-0.6931472);
-    let ln2_low = F32x16::splat(1.9046542e-9);
-    let shifted = op::fma_f32x16(x, F32x16::splat(1.442695), F32x16::splat(786432.0));
-    let k = shifted - F32x16::splat(786432.0);
-    let r = op::fma_f32x16(k, ln2_low, op::fma_f32x16(k, ln2_high, x));
-    let p = op::fma_f32x16(F32x16::splat(0.1666707), r, F32x16::splat(0.5000167));
-    let expm1 = op::fma_f32x16(r * r, p, r);
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
-    let t = op::bitcast_i32_u32x16(op::bitcast_u32_f32x16(shifted));
-    let high = op::exp_by_table_high_f32_x16(t);
-    let low = op::exp_by_table_low_f32_x16(t);
-    let y = high + op::fma_f32x16(expm1, high, low);
-    op::scalef_f32x16(y, k)
-}
-
-/// k is a multiple of 1/16 or 1/32, so \|r\| ≤ ln2/32 or ln2/64.
-#[inline(always)]
-pub fn exp_by_table_f64x8(x: F64x8) -> F64x8 {
-    let ln2_high = F64x8::splat(-0.6931471805599453);
-    let ln2_low = F64x8::splat(-2.3190468138462996e-17);
-    let shifted = op::fma_f64x8(
-        x,
-        F64x8::splat(1.4426950408889634),
-        F64x8::splat(422212465065984.0),
-    );
-    let k = shifted - F64x8::splat(422212465065984.0);
-    let r = op::fma_f64x8(k, ln2_low, op::fma_f64x8(k, ln2_high, x));
-    let p = op::fma_f64x8(
-        F64x8::splat(0.1666666666427367),
-        r,
-        F64x8::splat(0.5000000000000006),
-    );
-    let p_2 = op::fma_f64x8(
-        F64x8::splat(0.008333476296477228),
-        r,
-        F64x8::splat(0.041666666659522913),
-    );
-    let r2 = r * r;
-    let p_3 = op::fma_f64x8(F64x8::splat(0.0013889132839727183), r2, p_2);
-    let p_4 = op::fma_f64x8(p_3, r2, p);
-    let expm1 = op::fma_f64x8(r2, p_4, r);
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
-    let t = op::bitcast_i64_u64x8(op::bitcast_u64_f64x8(shifted));
-    let high = op::exp_by_table_high_f64_x8(t);
-    let low = op::exp_by_table_low_f64_x8(t);
-    let y = high + op::fma_f64x8(expm1, high, low);
-    op::scalef_f64x8(y, k)
-}
-
-/// k is a multiple of 1/16 or 1/32, so \|r\| ≤ ln2/32 or ln2/64.
-#[inline(always)]
-pub fn exp_by_table_fast_f32x16(x: F32x16) -> F32x16 {
-    let ln2_high = F32x16::splat(-0.6931472);
-    let ln2_low = F32x16::splat(1.9046542e-9);
-    let shifted = op::fma_f32x16(x, F32x16::splat(1.442695), F32x16::splat(393216.0));
-    let k = shifted - F32x16::splat(393216.0);
-    let r = op::fma_f32x16(k, ln2_low, op::fma_f32x16(k, ln2_high, x));
-    let expm1 = r
-        * op::fma_f32x16(F32x16::splat(0.5000027), r, F32x16::splat(1.0000151));
-    let power = op::exp_by_table_power_f32_x16(
-        op::bitcast_i32_u32x16(op::bitcast_u32_f32x16(shifted)),
-    );
-    let y = op::fma_f32x16(expm1, power, power);
-    op::scalef_f32x16(y, k)
-}
-
-/// k is a multiple of 1/16 or 1/32, so \|r\| ≤ ln2/32 or ln2/64.
-#[inline(always)]
-pub fn exp_by_table_fast_f64x8(x: F64x8) -> F64x8 {
-    let ln2_high = F64x8::splat(-0.6931471805599453);
-    let ln2_low = F64x8::splat(-2.3190468138462996e-17);
-    let shifted = op::fma_f64x8(
-        x,
-        F64x8::splat(1.4426950408889634),
-        F64x8::splat(422212465065984.0),
-    );
-    let k = shifted - F64x8::splat(422212465065984.0);
-    let r = op::fma_f64x8(k, ln2_low, op::fma_f64x8(k, ln2_high, x));
-    let p = op::fma_f64x8(
-        F64x8::splat(0.1666666666427367),
-        r,
-        F64x8::splat(0.5000000000000006),
-    );
-    let p_2 = op::fma_f64x8(
-        F64x8::splat(0.008333476296477228),
-        r,
-        F64x8::splat(0.041666666659522913),
-    );
-    let r2 = r * r;
-    let p_3 = op::fma_f64x8(F64x8::splat(0.0013889132839727183), r2, p_2);
-    let p_4 = op::fma_f64x8(p_3, r2, p);
-    let expm1 = op::fma_f64x8(r2, p_4, r);
-    let power = op::exp_by_table_power_f64_x8(
-        op::bitcast_i64_u64x8(op::bitcast_u64_f64x8(shifted)),
-    );
-    let y = op::fma_f64x8(expm1, power, power);
-    op::scalef_f64x8(y, k)
-}
-
 /// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
@@ -136,6 +34,24 @@ pub fn exp_extreme_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
         y,
         op::cast_i32_u64x8(
             op::bitcast_u64_f64x8(shifted) - U64x8::splat(0x4338000000000000),
+        ),
+    )
+}
+
+/// For results that overflow, are subnormal or are NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
+pub fn exp_extreme_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
+    let (y, shifted) = exp_reduced_f64x16(
+        op::min_f64x16(F64x16::splat(1075.0), op::max_f64x16(F64x16::splat(-1075.0), x)),
+    );
+    op::ldexp_f64x16(
+        y,
+        op::cast_i32_u64x16(
+            op::bitcast_u64_f64x16(shifted) - U64x16::splat(0x4338000000000000),
         ),
     )
 }
@@ -211,6 +127,58 @@ pub fn exp_reduced_f64x8(x: F64x8) -> (F64x8, F64x8) {
     )
 }
 
+/// e^r for an integer k and \|r\| ≤ ln2/2, and a float whose last bits are k.
+#[inline(always)]
+pub fn exp_reduced_f64x16(x: F64x16) -> (F64x16, F64x16) {
+    let ln2_high = F64x16::splat(-0.6931471805599453);
+    let ln2_low = F64x16::splat(-2.3190468138462996e-17);
+    let shifted = op::fma_f64x16(
+        x,
+        F64x16::splat(1.4426950408889634),
+        F64x16::splat(6755399441055744.0),
+    );
+    let k = shifted - F64x16::splat(6755399441055744.0);
+    let t = op::fma_f64x16(k, ln2_low, op::fma_f64x16(k, ln2_high, x));
+    let p = op::fma_f64x16(
+        F64x16::splat(0.16666666666666444),
+        t,
+        F64x16::splat(0.5000000000000012),
+    );
+    let p_2 = op::fma_f64x16(
+        F64x16::splat(0.008333333333482101),
+        t,
+        F64x16::splat(0.04166666666651776),
+    );
+    let p_3 = op::fma_f64x16(
+        F64x16::splat(0.00019841269527117556),
+        t,
+        F64x16::splat(0.001388888894697743),
+    );
+    let p_4 = op::fma_f64x16(
+        F64x16::splat(2.7557568981233446e-6),
+        t,
+        F64x16::splat(2.4801489442826097e-5),
+    );
+    let p_5 = op::fma_f64x16(
+        F64x16::splat(2.500607622050369e-8),
+        t,
+        F64x16::splat(2.763162758791325e-7),
+    );
+    let x2 = t * t;
+    let p_6 = op::fma_f64x16(p_5, x2, p_4);
+    let p_7 = op::fma_f64x16(p_6, x2, p_3);
+    let p_8 = op::fma_f64x16(p_7, x2, p_2);
+    let p_9 = op::fma_f64x16(p_8, x2, p);
+    (
+        op::fma_f64x16(
+            t,
+            op::fma_f64x16(t, p_9, F64x16::splat(1.0)),
+            F64x16::splat(1.0),
+        ),
+        shifted,
+    )
+}
+
 #[cfg(feature = "half")]
 /// e to the power x.
 #[inline(always)]
@@ -234,6 +202,14 @@ pub fn exp_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
+/// e to the power x.
+#[inline(always)]
+pub fn exp_f64x16(x: F64x16) -> F64x16 {
+    exp_by_table_f64x16(
+        op::min_f64x16(F64x16::splat(1075.0), op::max_f64x16(F64x16::splat(-1075.0), x)),
+    )
+}
+
 #[cfg(feature = "half")]
 /// e to the power x.
 #[inline(always)]
@@ -254,5 +230,13 @@ pub fn exp_fast_f32x16(x: F32x16) -> F32x16 {
 pub fn exp_fast_f64x8(x: F64x8) -> F64x8 {
     exp_by_table_fast_f64x8(
         op::min_f64x8(F64x8::splat(1075.0), op::max_f64x8(F64x8::splat(-1075.0), x)),
+    )
+}
+
+/// e to the power x.
+#[inline(always)]
+pub fn exp_fast_f64x16(x: F64x16) -> F64x16 {
+    exp_by_table_fast_f64x16(
+        op::min_f64x16(F64x16::splat(1075.0), op::max_f64x16(F64x16::splat(-1075.0), x)),
     )
 }

@@ -51,6 +51,35 @@ pub fn exp_base_by_table_base10_f64x8(x: F64x8) -> F64x8 {
 
 /// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 #[inline(always)]
+pub fn exp_base_by_table_base10_f64x16(x: F64x16) -> F64x16 {
+    let high = F64x16::splat(-0.3010299956639812);
+    let low = F64x16::splat(2.8037281277851704e-18);
+    let shifted = op::fma_f64x16(
+        x,
+        F64x16::splat(3.321928094887362),
+        F64x16::splat(422212465065984.0),
+    );
+    let k = shifted - F64x16::splat(422212465065984.0);
+    let r = op::fma_f64x16(k, low, op::fma_f64x16(k, high, x));
+    let p = op::fma_f64x16(
+        F64x16::splat(0.20699806842211957),
+        r,
+        F64x16::splat(0.5393937294174219),
+    );
+    let p_2 = op::fma_f64x16(p, r, F64x16::splat(1.1712551488525567));
+    let p_3 = op::fma_f64x16(p_2, r, F64x16::splat(2.0346785918040013));
+    let p_4 = op::fma_f64x16(p_3, r, F64x16::splat(2.650949055239199));
+    let p_5 = op::fma_f64x16(p_4, r, F64x16::splat(2.3025850929940512));
+    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
+    let t = op::bitcast_i64_u64x16(op::bitcast_u64_f64x16(shifted));
+    let high_2 = op::exp_base_by_table_high_f64_x16(t);
+    let low_2 = op::exp_base_by_table_low_f64_x16(t);
+    let y = high_2 + op::fma_f64x16(r * p_5, high_2, low_2);
+    op::scalef_f64x16(y, k)
+}
+
+/// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
+#[inline(always)]
 pub fn exp_base_by_table_base2_f32x16(x: F32x16) -> F32x16 {
     let shifted = x + F32x16::splat(786432.0);
     let k = shifted - F32x16::splat(786432.0);
@@ -86,6 +115,29 @@ pub fn exp_base_by_table_base2_f64x8(x: F64x8) -> F64x8 {
     let low = op::exp_base_by_table_low_f64_x8(t);
     let y = high + op::fma_f64x8(r * p_5, high, low);
     op::scalef_f64x8(y, k)
+}
+
+/// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
+#[inline(always)]
+pub fn exp_base_by_table_base2_f64x16(x: F64x16) -> F64x16 {
+    let shifted = x + F64x16::splat(422212465065984.0);
+    let k = shifted - F64x16::splat(422212465065984.0);
+    let r = x - k;
+    let p = op::fma_f64x16(
+        F64x16::splat(0.00015403818628682655),
+        r,
+        F64x16::splat(0.001333382389631138),
+    );
+    let p_2 = op::fma_f64x16(p, r, F64x16::splat(0.009618129105669185));
+    let p_3 = op::fma_f64x16(p_2, r, F64x16::splat(0.05550410865159922));
+    let p_4 = op::fma_f64x16(p_3, r, F64x16::splat(0.2402265069591011));
+    let p_5 = op::fma_f64x16(p_4, r, F64x16::splat(0.693147180559947));
+    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
+    let t = op::bitcast_i64_u64x16(op::bitcast_u64_f64x16(shifted));
+    let high = op::exp_base_by_table_high_f64_x16(t);
+    let low = op::exp_base_by_table_low_f64_x16(t);
+    let y = high + op::fma_f64x16(r * p_5, high, low);
+    op::scalef_f64x16(y, k)
 }
 
 /// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
@@ -134,6 +186,34 @@ pub fn exp_base_by_table_fast_base10_f64x8(x: F64x8) -> F64x8 {
 
 /// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 #[inline(always)]
+pub fn exp_base_by_table_fast_base10_f64x16(x: F64x16) -> F64x16 {
+    let high = F64x16::splat(-0.3010299956639812);
+    let low = F64x16::splat(2.8037281277851704e-18);
+    let shifted = op::fma_f64x16(
+        x,
+        F64x16::splat(3.321928094887362),
+        F64x16::splat(422212465065984.0),
+    );
+    let k = shifted - F64x16::splat(422212465065984.0);
+    let r = op::fma_f64x16(k, low, op::fma_f64x16(k, high, x));
+    let p = op::fma_f64x16(
+        F64x16::splat(0.20699806842211957),
+        r,
+        F64x16::splat(0.5393937294174219),
+    );
+    let p_2 = op::fma_f64x16(p, r, F64x16::splat(1.1712551488525567));
+    let p_3 = op::fma_f64x16(p_2, r, F64x16::splat(2.0346785918040013));
+    let p_4 = op::fma_f64x16(p_3, r, F64x16::splat(2.650949055239199));
+    let p_5 = op::fma_f64x16(p_4, r, F64x16::splat(2.3025850929940512));
+    let power = op::exp_base_by_table_power_f64_x16(
+        op::bitcast_i64_u64x16(op::bitcast_u64_f64x16(shifted)),
+    );
+    let y = op::fma_f64x16(r * p_5, power, power);
+    op::scalef_f64x16(y, k)
+}
+
+/// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
+#[inline(always)]
 pub fn exp_base_by_table_fast_base2_f32x16(x: F32x16) -> F32x16 {
     let shifted = x + F32x16::splat(393216.0);
     let k = shifted - F32x16::splat(393216.0);
@@ -168,6 +248,28 @@ pub fn exp_base_by_table_fast_base2_f64x8(x: F64x8) -> F64x8 {
     op::scalef_f64x8(y, k)
 }
 
+/// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
+#[inline(always)]
+pub fn exp_base_by_table_fast_base2_f64x16(x: F64x16) -> F64x16 {
+    let shifted = x + F64x16::splat(422212465065984.0);
+    let k = shifted - F64x16::splat(422212465065984.0);
+    let r = x - k;
+    let p = op::fma_f64x16(
+        F64x16::splat(0.00015403818628682655),
+        r,
+        F64x16::splat(0.001333382389631138),
+    );
+    let p_2 = op::fma_f64x16(p, r, F64x16::splat(0.009618129105669185));
+    let p_3 = op::fma_f64x16(p_2, r, F64x16::splat(0.05550410865159922));
+    let p_4 = op::fma_f64x16(p_3, r, F64x16::splat(0.2402265069591011));
+    let p_5 = op::fma_f64x16(p_4, r, F64x16::splat(0.693147180559947));
+    let power = op::exp_base_by_table_power_f64_x16(
+        op::bitcast_i64_u64x16(op::bitcast_u64_f64x16(shifted)),
+    );
+    let y = op::fma_f64x16(r * p_5, power, power);
+    op::scalef_f64x16(y, k)
+}
+
 #[cfg(feature = "half")]
 /// 10 to the power x.
 #[inline(always)]
@@ -188,6 +290,14 @@ pub fn exp10_f32x16(x: F32x16) -> F32x16 {
 pub fn exp10_f64x8(x: F64x8) -> F64x8 {
     exp_base_by_table_base10_f64x8(
         op::min_f64x8(F64x8::splat(1075.0), op::max_f64x8(F64x8::splat(-1075.0), x)),
+    )
+}
+
+/// 10 to the power x.
+#[inline(always)]
+pub fn exp10_f64x16(x: F64x16) -> F64x16 {
+    exp_base_by_table_base10_f64x16(
+        op::min_f64x16(F64x16::splat(1075.0), op::max_f64x16(F64x16::splat(-1075.0), x)),
     )
 }
 
@@ -214,6 +324,14 @@ pub fn exp10_fast_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
+/// 10 to the power x.
+#[inline(always)]
+pub fn exp10_fast_f64x16(x: F64x16) -> F64x16 {
+    exp_base_by_table_fast_base10_f64x16(
+        op::min_f64x16(F64x16::splat(1075.0), op::max_f64x16(F64x16::splat(-1075.0), x)),
+    )
+}
+
 #[cfg(feature = "half")]
 /// 2 to the power x.
 #[inline(always)]
@@ -237,6 +355,14 @@ pub fn exp2_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
+/// 2 to the power x.
+#[inline(always)]
+pub fn exp2_f64x16(x: F64x16) -> F64x16 {
+    exp_base_by_table_base2_f64x16(
+        op::min_f64x16(F64x16::splat(1075.0), op::max_f64x16(F64x16::splat(-1075.0), x)),
+    )
+}
+
 #[cfg(feature = "half")]
 /// 2 to the power x.
 #[inline(always)]
@@ -257,5 +383,13 @@ pub fn exp2_fast_f32x16(x: F32x16) -> F32x16 {
 pub fn exp2_fast_f64x8(x: F64x8) -> F64x8 {
     exp_base_by_table_fast_base2_f64x8(
         op::min_f64x8(F64x8::splat(1075.0), op::max_f64x8(F64x8::splat(-1075.0), x)),
+    )
+}
+
+/// 2 to the power x.
+#[inline(always)]
+pub fn exp2_fast_f64x16(x: F64x16) -> F64x16 {
+    exp_base_by_table_fast_base2_f64x16(
+        op::min_f64x16(F64x16::splat(1075.0), op::max_f64x16(F64x16::splat(-1075.0), x)),
     )
 }

@@ -105,6 +105,72 @@ pub fn expm1_parts_f64x8(x: F64x8) -> (F64x8, F64x8) {
     )
 }
 
+/// e^x - 1 as a sum whose second part is a few hundredths of the first at most, where 2^k is normal.
+#[inline(always)]
+pub fn expm1_parts_f64x16(x: F64x16) -> (F64x16, F64x16) {
+    let ln2_high = F64x16::splat(-0.6931471805599453);
+    let ln2_low = F64x16::splat(-2.3190468138462996e-17);
+    let shifted = op::fma_f64x16(
+        x,
+        F64x16::splat(1.4426950408889634),
+        F64x16::splat(6755399441055744.0),
+    );
+    let k = shifted - F64x16::splat(6755399441055744.0);
+    let r = op::fma_f64x16(k, ln2_high, x);
+    let rest = k * ln2_low;
+    // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
+    let half_ = r * F64x16::splat(0.5);
+    let head = op::fma_f64x16(half_, r, r);
+    let p = op::fma_f64x16(
+        F64x16::splat(0.04166666666666658),
+        r,
+        F64x16::splat(0.16666666666666677),
+    );
+    let p_2 = op::fma_f64x16(
+        F64x16::splat(0.0013888888888940417),
+        r,
+        F64x16::splat(0.008333333333321197),
+    );
+    let p_3 = op::fma_f64x16(
+        F64x16::splat(2.4801587203991186e-5),
+        r,
+        F64x16::splat(0.00019841269887654837),
+    );
+    let p_4 = op::fma_f64x16(
+        F64x16::splat(2.755738059204416e-7),
+        r,
+        F64x16::splat(2.7557242308460294e-6),
+    );
+    let p_5 = op::fma_f64x16(
+        F64x16::splat(2.0881472179780634e-9),
+        r,
+        F64x16::splat(2.510980880008319e-8),
+    );
+    let r2 = r * r;
+    let p_6 = op::fma_f64x16(p_5, r2, p_4);
+    let p_7 = op::fma_f64x16(p_6, r2, p_3);
+    let p_8 = op::fma_f64x16(p_7, r2, p_2);
+    let q = op::fma_f64x16(p_8, r2, p);
+    let tail = op::fma_f64x16(r2 * r, q, op::fma_f64x16(half_, r, r - head));
+    // The rest of the reduction adds rest·e^r.
+    let tail_2 = tail + op::fma_f64x16(rest, head + tail, rest);
+    // 2^k - 1 is exact unless one of the two is below the last bit of the other.
+    let scale = op::bitcast_f64_u64x16(
+        U64x16::splat(0x3ff0000000000000)
+            + (op::bitcast_u64_f64x16(shifted) << U64x16::splat(52)),
+    );
+    let (base, base_error) = fast_two_sum_f64x16(scale, F64x16::splat(-1.0));
+    let high = op::fma_f64x16(scale, head, base);
+    (
+        high,
+        op::fma_f64x16(
+            scale,
+            tail_2,
+            op::fma_f64x16(scale, head, base - high) + base_error,
+        ),
+    )
+}
+
 /// e^x - 1 in single words, where 2^k is normal.
 #[inline(always)]
 pub fn expm1_short_f32x16(x: F32x16) -> F32x16 {
@@ -174,6 +240,55 @@ pub fn expm1_short_f64x8(x: F64x8) -> F64x8 {
     op::fma_f64x8(scale, op::fma_f64x8(r2, p_9, r), scale - F64x8::splat(1.0))
 }
 
+/// e^x - 1 in single words, where 2^k is normal.
+#[inline(always)]
+pub fn expm1_short_f64x16(x: F64x16) -> F64x16 {
+    let ln2_high = F64x16::splat(-0.6931471805599453);
+    let ln2_low = F64x16::splat(-2.3190468138462996e-17);
+    let shifted = op::fma_f64x16(
+        x,
+        F64x16::splat(1.4426950408889634),
+        F64x16::splat(6755399441055744.0),
+    );
+    let k = shifted - F64x16::splat(6755399441055744.0);
+    let r = op::fma_f64x16(k, ln2_low, op::fma_f64x16(k, ln2_high, x));
+    let p = op::fma_f64x16(
+        F64x16::splat(0.16666666666666582),
+        r,
+        F64x16::splat(0.5000000000000006),
+    );
+    let p_2 = op::fma_f64x16(
+        F64x16::splat(0.008333333333393731),
+        r,
+        F64x16::splat(0.041666666666570706),
+    );
+    let p_3 = op::fma_f64x16(
+        F64x16::splat(0.00019841269711970468),
+        r,
+        F64x16::splat(0.0013888888933830765),
+    );
+    let p_4 = op::fma_f64x16(
+        F64x16::splat(2.7557411083205797e-6),
+        r,
+        F64x16::splat(2.480150230644499e-5),
+    );
+    let p_5 = op::fma_f64x16(
+        F64x16::splat(2.505372223074375e-8),
+        r,
+        F64x16::splat(2.7627292978436745e-7),
+    );
+    let r2 = r * r;
+    let p_6 = op::fma_f64x16(p_5, r2, p_4);
+    let p_7 = op::fma_f64x16(p_6, r2, p_3);
+    let p_8 = op::fma_f64x16(p_7, r2, p_2);
+    let p_9 = op::fma_f64x16(p_8, r2, p);
+    let scale = op::bitcast_f64_u64x16(
+        U64x16::splat(0x3ff0000000000000)
+            + (op::bitcast_u64_f64x16(shifted) << U64x16::splat(52)),
+    );
+    op::fma_f64x16(scale, op::fma_f64x16(r2, p_9, r), scale - F64x16::splat(1.0))
+}
+
 #[cfg(feature = "half")]
 /// e^x - 1, accurate near 0.
 #[inline(always)]
@@ -221,6 +336,26 @@ pub fn expm1_f64x8(x: F64x8) -> F64x8 {
     t_3
 }
 
+/// e^x - 1, accurate near 0.
+#[inline(always)]
+pub fn expm1_f64x16(x: F64x16) -> F64x16 {
+    let t = !op::lt_f64x16(op::fabs_f64x16(x), F64x16::splat(707.7032713517042));
+    let (high, low) = expm1_parts_f64x16(x);
+    let y = high + low;
+    let t_2 = op::copysign_f64x16(y, x);
+    let t_3 = if op::any_bool_x16(t) {
+        cold();
+        op::select_f64x16(
+            t,
+            unsafe { exp_extreme_f64x16::<true>(black_box(x)) } - F64x16::splat(1.0),
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
 #[cfg(feature = "half")]
 /// e^x - 1, accurate near 0.
 #[inline(always)]
@@ -258,6 +393,25 @@ pub fn expm1_fast_f64x8(x: F64x8) -> F64x8 {
         op::select_f64x8(
             t,
             unsafe { exp_extreme_f64x8::<true>(black_box(x)) } - F64x8::splat(1.0),
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// e^x - 1, accurate near 0.
+#[inline(always)]
+pub fn expm1_fast_f64x16(x: F64x16) -> F64x16 {
+    let t = !op::lt_f64x16(op::fabs_f64x16(x), F64x16::splat(707.7032713517042));
+    let y = expm1_short_f64x16(x);
+    let t_2 = op::copysign_f64x16(y, x);
+    let t_3 = if op::any_bool_x16(t) {
+        cold();
+        op::select_f64x16(
+            t,
+            unsafe { exp_extreme_f64x16::<true>(black_box(x)) } - F64x16::splat(1.0),
             t_2,
         )
     } else {

@@ -38,6 +38,24 @@ pub fn half_exp_huge_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     )
 }
 
+/// e^x / 2, which is finite for a while after e^x is not.
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
+pub fn half_exp_huge_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
+    let (y, shifted) = exp_reduced_f64x16(
+        op::min_f64x16(F64x16::splat(1075.0), op::max_f64x16(F64x16::splat(-1075.0), x)),
+    );
+    op::ldexp_f64x16(
+        y,
+        op::cast_i32_u64x16(
+            op::bitcast_u64_f64x16(shifted) - U64x16::splat(0x4338000000000000),
+        ) - I32x16::splat(1),
+    )
+}
+
 #[cfg(feature = "half")]
 /// The hyperbolic cosine.
 #[inline(always)]
@@ -149,6 +167,66 @@ pub fn cosh_f64x8(x: F64x8) -> F64x8 {
     t_4
 }
 
+/// The hyperbolic cosine.
+#[inline(always)]
+pub fn cosh_f64x16(x: F64x16) -> F64x16 {
+    let ln2_high = F64x16::splat(-0.6931471805599453);
+    let ln2_low = F64x16::splat(-2.3190468138462996e-17);
+    let t = op::fabs_f64x16(x);
+    let t_2 = !op::lt_f64x16(op::fabs_f64x16(t), F64x16::splat(707.7032713517042));
+    let shifted = op::fma_f64x16(
+        t,
+        F64x16::splat(1.4426950408889634),
+        F64x16::splat(6755399441055744.0),
+    );
+    let k = shifted - F64x16::splat(6755399441055744.0);
+    let field = op::bitcast_u64_f64x16(shifted) << U64x16::splat(52);
+    let large = op::bitcast_f64_u64x16(U64x16::splat(0x3fe0000000000000) + field);
+    let small = op::bitcast_f64_u64x16(U64x16::splat(0x3fe0000000000000) - field);
+    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
+    let sum = large + small;
+    let kept = sum - large;
+    let b = large - kept;
+    let r = op::fma_f64x16(k, ln2_high, t);
+    let rest = k * ln2_low;
+    let z = r * r;
+    let p = op::fma_f64x16(
+        F64x16::splat(2.7631808448562174e-7),
+        z,
+        F64x16::splat(2.4801488508895735e-5),
+    );
+    let p_2 = op::fma_f64x16(p, z, F64x16::splat(0.0013888888948354657));
+    let p_3 = op::fma_f64x16(p_2, z, F64x16::splat(0.04166666666651047));
+    let c = op::fma_f64x16(p_3, z, F64x16::splat(0.5000000000000013));
+    let p_4 = op::fma_f64x16(
+        F64x16::splat(2.5109325583264e-8),
+        z,
+        F64x16::splat(2.7557243441237705e-6),
+    );
+    let p_5 = op::fma_f64x16(p_4, z, F64x16::splat(0.00019841269886823547));
+    let p_6 = op::fma_f64x16(p_5, z, F64x16::splat(0.008333333333321384));
+    let s = op::fma_f64x16(p_6, z, F64x16::splat(0.16666666666666677));
+    let w = op::fma_f64x16(sum, c, (b * r) * s);
+    let head = op::fma_f64x16(b, r, sum);
+    // What was left out counts with e^-r, which is nearly 1 - r.
+    let lost = small - kept;
+    let error = op::fma_f64x16(b, r, sum - head) + op::fma_f64x16(-lost, r, lost);
+    // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
+    let slope = op::fma_f64x16(z, w, op::fma_f64x16(sum, r, b));
+    let t_3 = head + op::fma_f64x16(z, w, op::fma_f64x16(rest, slope, error));
+    let t_4 = if op::any_bool_x16(t_2) {
+        cold();
+        op::select_f64x16(
+            t_2,
+            unsafe { half_exp_huge_f64x16::<true>(black_box(t)) },
+            t_3,
+        )
+    } else {
+        t_3
+    };
+    t_4
+}
+
 #[cfg(feature = "half")]
 /// The hyperbolic cosine.
 #[inline(always)]
@@ -239,6 +317,61 @@ pub fn cosh_fast_f64x8(x: F64x8) -> F64x8 {
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
         op::select_f64x8(t_2, unsafe { half_exp_huge_f64x8::<true>(black_box(t)) }, t_3)
+    } else {
+        t_3
+    };
+    t_4
+}
+
+/// The hyperbolic cosine.
+#[inline(always)]
+pub fn cosh_fast_f64x16(x: F64x16) -> F64x16 {
+    let ln2_high = F64x16::splat(-0.6931471805599453);
+    let ln2_low = F64x16::splat(-2.3190468138462996e-17);
+    let t = op::fabs_f64x16(x);
+    let t_2 = !op::lt_f64x16(op::fabs_f64x16(t), F64x16::splat(707.7032713517042));
+    let shifted = op::fma_f64x16(
+        t,
+        F64x16::splat(1.4426950408889634),
+        F64x16::splat(6755399441055744.0),
+    );
+    let k = shifted - F64x16::splat(6755399441055744.0);
+    let field = op::bitcast_u64_f64x16(shifted) << U64x16::splat(52);
+    let large = op::bitcast_f64_u64x16(U64x16::splat(0x3fe0000000000000) + field);
+    let small = op::bitcast_f64_u64x16(U64x16::splat(0x3fe0000000000000) - field);
+    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
+    let sum = large + small;
+    let b = large - small;
+    let r = op::fma_f64x16(k, ln2_low, op::fma_f64x16(k, ln2_high, t));
+    let z = r * r;
+    let p = op::fma_f64x16(
+        F64x16::splat(2.7631808448562174e-7),
+        z,
+        F64x16::splat(2.4801488508895735e-5),
+    );
+    let p_2 = op::fma_f64x16(p, z, F64x16::splat(0.0013888888948354657));
+    let p_3 = op::fma_f64x16(p_2, z, F64x16::splat(0.04166666666651047));
+    let c = op::fma_f64x16(p_3, z, F64x16::splat(0.5000000000000013));
+    let p_4 = op::fma_f64x16(
+        F64x16::splat(2.5109325583264e-8),
+        z,
+        F64x16::splat(2.7557243441237705e-6),
+    );
+    let p_5 = op::fma_f64x16(p_4, z, F64x16::splat(0.00019841269886823547));
+    let p_6 = op::fma_f64x16(p_5, z, F64x16::splat(0.008333333333321384));
+    let s = op::fma_f64x16(p_6, z, F64x16::splat(0.16666666666666677));
+    let t_3 = op::fma_f64x16(
+        z,
+        op::fma_f64x16(sum, c, (b * r) * s),
+        op::fma_f64x16(b, r, sum),
+    );
+    let t_4 = if op::any_bool_x16(t_2) {
+        cold();
+        op::select_f64x16(
+            t_2,
+            unsafe { half_exp_huge_f64x16::<true>(black_box(t)) },
+            t_3,
+        )
     } else {
         t_3
     };
@@ -356,6 +489,66 @@ pub fn sinh_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(t_4, x)
 }
 
+/// The hyperbolic sine.
+#[inline(always)]
+pub fn sinh_f64x16(x: F64x16) -> F64x16 {
+    let ln2_high = F64x16::splat(-0.6931471805599453);
+    let ln2_low = F64x16::splat(-2.3190468138462996e-17);
+    let t = op::fabs_f64x16(x);
+    let t_2 = !op::lt_f64x16(op::fabs_f64x16(t), F64x16::splat(707.7032713517042));
+    let shifted = op::fma_f64x16(
+        t,
+        F64x16::splat(1.4426950408889634),
+        F64x16::splat(6755399441055744.0),
+    );
+    let k = shifted - F64x16::splat(6755399441055744.0);
+    let field = op::bitcast_u64_f64x16(shifted) << U64x16::splat(52);
+    let large = op::bitcast_f64_u64x16(U64x16::splat(0x3fe0000000000000) + field);
+    let small = op::bitcast_f64_u64x16(U64x16::splat(0x3fe0000000000000) - field);
+    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
+    let sum = large + small;
+    let kept = sum - large;
+    let a = large - kept;
+    let r = op::fma_f64x16(k, ln2_high, t);
+    let rest = k * ln2_low;
+    let z = r * r;
+    let p = op::fma_f64x16(
+        F64x16::splat(2.7631808448562174e-7),
+        z,
+        F64x16::splat(2.4801488508895735e-5),
+    );
+    let p_2 = op::fma_f64x16(p, z, F64x16::splat(0.0013888888948354657));
+    let p_3 = op::fma_f64x16(p_2, z, F64x16::splat(0.04166666666651047));
+    let c = op::fma_f64x16(p_3, z, F64x16::splat(0.5000000000000013));
+    let p_4 = op::fma_f64x16(
+        F64x16::splat(2.5109325583264e-8),
+        z,
+        F64x16::splat(2.7557243441237705e-6),
+    );
+    let p_5 = op::fma_f64x16(p_4, z, F64x16::splat(0.00019841269886823547));
+    let p_6 = op::fma_f64x16(p_5, z, F64x16::splat(0.008333333333321384));
+    let s = op::fma_f64x16(p_6, z, F64x16::splat(0.16666666666666677));
+    let w = op::fma_f64x16(a, c, (sum * r) * s);
+    let head = op::fma_f64x16(sum, r, a);
+    // What was left out counts with e^-r, which is nearly 1 - r.
+    let lost = kept - small;
+    let error = op::fma_f64x16(sum, r, a - head) + op::fma_f64x16(-lost, r, lost);
+    // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
+    let slope = op::fma_f64x16(z, w, op::fma_f64x16(a, r, sum));
+    let t_3 = head + op::fma_f64x16(z, w, op::fma_f64x16(rest, slope, error));
+    let t_4 = if op::any_bool_x16(t_2) {
+        cold();
+        op::select_f64x16(
+            t_2,
+            unsafe { half_exp_huge_f64x16::<true>(black_box(t)) },
+            t_3,
+        )
+    } else {
+        t_3
+    };
+    op::copysign_f64x16(t_4, x)
+}
+
 #[cfg(feature = "half")]
 /// The hyperbolic sine.
 #[inline(always)]
@@ -452,74 +645,57 @@ pub fn sinh_fast_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(t_4, x)
 }
 
-#[cfg(feature = "half")]
-/// The hyperbolic tangent.
+/// The hyperbolic sine.
 #[inline(always)]
-pub fn tanh_f16x16(x: F16x16) -> F16x16 {
-    op::cast_f16_f32x16(tanh_f32x16(op::cast_f32_f16x16(x)))
-}
-
-/// The hyperbolic tangent.
-#[inline(always)]
-pub fn tanh_f32x16(x: F32x16) -> F32x16 {
-    // From this limit on, the result rounds to 1. NaN stays NaN.
-    let twice = op::min_f32x16(
-        F32x16::splat(18.714973),
-        F32x16::splat(2.0) * op::fabs_f32x16(x),
+pub fn sinh_fast_f64x16(x: F64x16) -> F64x16 {
+    let ln2_high = F64x16::splat(-0.6931471805599453);
+    let ln2_low = F64x16::splat(-2.3190468138462996e-17);
+    let t = op::fabs_f64x16(x);
+    let t_2 = !op::lt_f64x16(op::fabs_f64x16(t), F64x16::splat(707.7032713517042));
+    let shifted = op::fma_f64x16(
+        t,
+        F64x16::splat(1.4426950408889634),
+        F64x16::splat(6755399441055744.0),
     );
-    let (head, tail) = expm1_parts_f32x16(twice);
-    let (t0, t1) = fast_two_sum_f32x16(head, tail);
-    let (sum, error) = two_sum_f32x16(t0, F32x16::splat(2.0));
-    let (high, low) = dw_div_f32x16(t0, t1, sum, error + t1);
-    let size = high + low;
-    op::copysign_f32x16(size, x)
-}
-
-/// The hyperbolic tangent.
-#[inline(always)]
-pub fn tanh_f64x8(x: F64x8) -> F64x8 {
-    // From this limit on, the result rounds to 1. NaN stays NaN.
-    let twice = op::min_f64x8(
-        F64x8::splat(38.816242111356935),
-        F64x8::splat(2.0) * op::fabs_f64x8(x),
+    let k = shifted - F64x16::splat(6755399441055744.0);
+    let field = op::bitcast_u64_f64x16(shifted) << U64x16::splat(52);
+    let large = op::bitcast_f64_u64x16(U64x16::splat(0x3fe0000000000000) + field);
+    let small = op::bitcast_f64_u64x16(U64x16::splat(0x3fe0000000000000) - field);
+    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
+    let sum = large + small;
+    let a = large - small;
+    let r = op::fma_f64x16(k, ln2_low, op::fma_f64x16(k, ln2_high, t));
+    let z = r * r;
+    let p = op::fma_f64x16(
+        F64x16::splat(2.7631808448562174e-7),
+        z,
+        F64x16::splat(2.4801488508895735e-5),
     );
-    let (head, tail) = expm1_parts_f64x8(twice);
-    let (t0, t1) = fast_two_sum_f64x8(head, tail);
-    let (sum, error) = two_sum_f64x8(t0, F64x8::splat(2.0));
-    let (high, low) = dw_div_f64x8(t0, t1, sum, error + t1);
-    let size = high + low;
-    op::copysign_f64x8(size, x)
-}
-
-#[cfg(feature = "half")]
-/// The hyperbolic tangent.
-#[inline(always)]
-pub fn tanh_fast_f16x16(x: F16x16) -> F16x16 {
-    op::cast_f16_f32x16(tanh_fast_f32x16(op::cast_f32_f16x16(x)))
-}
-
-/// The hyperbolic tangent.
-#[inline(always)]
-pub fn tanh_fast_f32x16(x: F32x16) -> F32x16 {
-    // From this limit on, the result rounds to 1. NaN stays NaN.
-    let twice = op::min_f32x16(
-        F32x16::splat(18.714973),
-        F32x16::splat(2.0) * op::fabs_f32x16(x),
+    let p_2 = op::fma_f64x16(p, z, F64x16::splat(0.0013888888948354657));
+    let p_3 = op::fma_f64x16(p_2, z, F64x16::splat(0.04166666666651047));
+    let c = op::fma_f64x16(p_3, z, F64x16::splat(0.5000000000000013));
+    let p_4 = op::fma_f64x16(
+        F64x16::splat(2.5109325583264e-8),
+        z,
+        F64x16::splat(2.7557243441237705e-6),
     );
-    let t = expm1_short_f32x16(twice);
-    let size = t / (t + F32x16::splat(2.0));
-    op::copysign_f32x16(size, x)
-}
-
-/// The hyperbolic tangent.
-#[inline(always)]
-pub fn tanh_fast_f64x8(x: F64x8) -> F64x8 {
-    // From this limit on, the result rounds to 1. NaN stays NaN.
-    let twice = op::min_f64x8(
-        F64x8::splat(38.816242111356935),
-        F64x8::splat(2.0) * op::fabs_f64x8(x),
+    let p_5 = op::fma_f64x16(p_4, z, F64x16::splat(0.00019841269886823547));
+    let p_6 = op::fma_f64x16(p_5, z, F64x16::splat(0.008333333333321384));
+    let s = op::fma_f64x16(p_6, z, F64x16::splat(0.16666666666666677));
+    let t_3 = op::fma_f64x16(
+        z,
+        op::fma_f64x16(a, c, (sum * r) * s),
+        op::fma_f64x16(sum, r, a),
     );
-    let t = expm1_short_f64x8(twice);
-    let size = t / (t + F64x8::splat(2.0));
-    op::copysign_f64x8(size, x)
+    let t_4 = if op::any_bool_x16(t_2) {
+        cold();
+        op::select_f64x16(
+            t_2,
+            unsafe { half_exp_huge_f64x16::<true>(black_box(t)) },
+            t_3,
+        )
+    } else {
+        t_3
+    };
+    op::copysign_f64x16(t_4, x)
 }

@@ -20,6 +20,15 @@ pub fn hypot_moderate_f64x8(large: F64x8, small: F64x8) -> F64x8 {
     op::sqrt_f64x8(sum + error)
 }
 
+/// The sum of the squares is rounded once, which costs √2/4 ULP of its root.
+#[inline(always)]
+pub fn hypot_moderate_f64x16(large: F64x16, small: F64x16) -> F64x16 {
+    let (t, t_2) = two_product_f64x16(large, large);
+    let (t_3, t_4) = two_product_f64x16(small, small);
+    let (sum, error) = dw_fast_add_f64x16(t, t_2, t_3, t_4);
+    op::sqrt_f64x16(sum + error)
+}
+
 /// For arguments of any size. An infinity wins over NaN.
 #[cold]
 #[inline(never)]
@@ -80,6 +89,36 @@ pub fn hypot_scaled_f64x8<const LAZY: bool>(large: F64x8, small: F64x8) -> F64x8
     t_9
 }
 
+/// For arguments of any size. An infinity wins over NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
+pub fn hypot_scaled_f64x16<const LAZY: bool>(large: F64x16, small: F64x16) -> F64x16 {
+    let e = op::exponent_f64x16(large);
+    let a = op::fraction_f64x16(large);
+    let b = op::ldexp_f64x16(small, -e);
+    let length = op::ldexp_f64x16(hypot_moderate_f64x16(a, b), e);
+    // In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
+    // which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
+    let d = F64x16::splat(1.0) - a - F64x16::splat(5.551115123125783e-17);
+    let (t, t_2) = two_product_f64x16(b, b);
+    let (t_3, t_4) = two_product_f64x16(F64x16::splat(-2.0) * a, d);
+    let (t_5, t_6) = dw_add_f64x16(t, t_2, t_3, t_4);
+    let (t_7, t_8) = two_product_f64x16(-d, d);
+    let (excess0, excess1) = dw_add_f64x16(t_5, t_6, t_7, t_8);
+    let overflows = op::gt_i32x16(e, I32x16::splat(1023))
+        & op::ge_f64x16(excess0 + excess1, F64x16::splat(0.0));
+    let t_9 = op::select_f64x16(
+        (overflows | op::eq_f64x16(large, F64x16::splat(f64::INFINITY)))
+            | op::eq_f64x16(small, F64x16::splat(f64::INFINITY)),
+        F64x16::splat(f64::INFINITY),
+        op::min_f64x16(F64x16::splat(1.7976931348623157e308), length),
+    );
+    t_9
+}
+
 #[cfg(feature = "half")]
 /// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
@@ -135,6 +174,30 @@ pub fn hypot_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     t_3
 }
 
+/// sqrt(x² + y²), without overflow or underflow on the way.
+#[inline(always)]
+pub fn hypot_f64x16(x: F64x16, y: F64x16) -> F64x16 {
+    // The operands are in opposite orders, so a NaN reaches one of the two.
+    let a = op::fabs_f64x16(x);
+    let b = op::fabs_f64x16(y);
+    let large = op::max_f64x16(a, b);
+    let small = op::min_f64x16(b, a);
+    let t = !(op::gt_f64x16(large, F64x16::splat(6.717876107567089e-139))
+        & op::lt_f64x16(large, F64x16::splat(6.703903964971299e153)));
+    let t_2 = hypot_moderate_f64x16(large, small);
+    let t_3 = if op::any_bool_x16(t) {
+        cold();
+        op::select_f64x16(
+            t,
+            unsafe { hypot_scaled_f64x16::<true>(black_box(large), black_box(small)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
 #[cfg(feature = "half")]
 /// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
@@ -150,16 +213,22 @@ pub fn hypot_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f32x16(x);
     let b = op::fabs_f32x16(y);
-    let large = op::max_f32x16(a, b);
-    let small = op::min_f32x16(b, a);
-    let t = !(op::gt_f32x16(large, F32x16::splat(9.094947e-13))
-        & op::lt_f32x16(large, F32x16::splat(9.223372e18)));
-    let t_2 = op::sqrt_f32x16(op::fma_f32x16(large, large, small * small));
+    let sum = op::fma_f32x16(x, x, y * y);
+    // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
+    let t = op::ge_u32x16(
+        op::bitcast_u32_f32x16(sum) - U32x16::splat(0x17800000),
+        U32x16::splat(0x68000000),
+    );
+    let t_2 = op::sqrt_f32x16(sum);
     let t_3 = if op::any_bool_x16(t) {
         cold();
         op::select_f32x16(
             t,
-            unsafe { hypot_scaled_f32x16::<true>(black_box(large), black_box(small)) },
+            unsafe {
+                hypot_scaled_f32x16::<
+                    true,
+                >(black_box(op::max_f32x16(a, b)), black_box(op::min_f32x16(b, a)))
+            },
             t_2,
         )
     } else {
@@ -174,16 +243,76 @@ pub fn hypot_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f64x8(x);
     let b = op::fabs_f64x8(y);
-    let large = op::max_f64x8(a, b);
-    let small = op::min_f64x8(b, a);
-    let t = !(op::gt_f64x8(large, F64x8::splat(6.717876107567089e-139))
-        & op::lt_f64x8(large, F64x8::splat(6.703903964971299e153)));
-    let t_2 = op::sqrt_f64x8(op::fma_f64x8(large, large, small * small));
+    let sum = op::fma_f64x8(x, x, y * y);
+    // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
+    let t = op::ge_u64x8(
+        op::bitcast_u64_f64x8(sum) - U64x8::splat(0x690000000000000),
+        U64x8::splat(0x7960000000000000),
+    );
+    // √sum = sum·seed / √(1 - e), with e = 1 - sum·seed². The seed is cut so that its square is exact.
+    let seed = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(op::seed_rsqrt_f64x8(sum))
+            & U64x8::splat(0xffffffff00000000),
+    );
+    let e = op::fma_f64x8(-sum, seed * seed, F64x8::splat(1.0));
+    let p = op::fma_f64x8(
+        F64x8::splat(0.3125000074551737),
+        e,
+        F64x8::splat(0.375000003876969),
+    );
+    let p_2 = op::fma_f64x8(p, e, F64x8::splat(0.49999999999999994));
+    let t_2 = op::fma_f64x8(sum, seed, ((sum * seed) * e) * p_2);
     let t_3 = if op::any_bool_x8(t) {
         cold();
         op::select_f64x8(
             t,
-            unsafe { hypot_scaled_f64x8::<true>(black_box(large), black_box(small)) },
+            unsafe {
+                hypot_scaled_f64x8::<
+                    true,
+                >(black_box(op::max_f64x8(a, b)), black_box(op::min_f64x8(b, a)))
+            },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// sqrt(x² + y²), without overflow or underflow on the way.
+#[inline(always)]
+pub fn hypot_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
+    // The operands are in opposite orders, so a NaN reaches one of the two.
+    let a = op::fabs_f64x16(x);
+    let b = op::fabs_f64x16(y);
+    let sum = op::fma_f64x16(x, x, y * y);
+    // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
+    let t = op::ge_u64x16(
+        op::bitcast_u64_f64x16(sum) - U64x16::splat(0x690000000000000),
+        U64x16::splat(0x7960000000000000),
+    );
+    // √sum = sum·seed / √(1 - e), with e = 1 - sum·seed². The seed is cut so that its square is exact.
+    let seed = op::bitcast_f64_u64x16(
+        op::bitcast_u64_f64x16(op::seed_rsqrt_f64x16(sum))
+            & U64x16::splat(0xffffffff00000000),
+    );
+    let e = op::fma_f64x16(-sum, seed * seed, F64x16::splat(1.0));
+    let p = op::fma_f64x16(
+        F64x16::splat(0.3125000074551737),
+        e,
+        F64x16::splat(0.375000003876969),
+    );
+    let p_2 = op::fma_f64x16(p, e, F64x16::splat(0.49999999999999994));
+    let t_2 = op::fma_f64x16(sum, seed, ((sum * seed) * e) * p_2);
+    let t_3 = if op::any_bool_x16(t) {
+        cold();
+        op::select_f64x16(
+            t,
+            unsafe {
+                hypot_scaled_f64x16::<
+                    true,
+                >(black_box(op::max_f64x16(a, b)), black_box(op::min_f64x16(b, a)))
+            },
             t_2,
         )
     } else {

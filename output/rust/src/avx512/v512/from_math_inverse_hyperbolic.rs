@@ -36,6 +36,20 @@ pub fn log_of_twice_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
 #[target_feature(
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
+pub fn log_of_twice_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
+    op::select_f64x16(
+        op::lt_f64x16(x, F64x16::splat(f64::INFINITY)),
+        log_normal_f64x16(x, F64x16::splat(-1.0)),
+        x + x,
+    )
+}
+
+/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
 pub fn log_of_twice_fast_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     op::select_f32x16(
         op::lt_f32x16(x, F32x16::splat(f32::INFINITY)),
@@ -54,6 +68,20 @@ pub fn log_of_twice_fast_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     op::select_f64x8(
         op::lt_f64x8(x, F64x8::splat(f64::INFINITY)),
         log_normal_fast_f64x8(x, F64x8::splat(-1.0)),
+        x + x,
+    )
+}
+
+/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
+pub fn log_of_twice_fast_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
+    op::select_f64x16(
+        op::lt_f64x16(x, F64x16::splat(f64::INFINITY)),
+        log_normal_fast_f64x16(x, F64x16::splat(-1.0)),
         x + x,
     )
 }
@@ -192,6 +220,71 @@ pub fn acosh_f64x8(x: F64x8) -> F64x8 {
     t_7
 }
 
+/// The inverse hyperbolic cosine.
+#[inline(always)]
+pub fn acosh_f64x16(x: F64x16) -> F64x16 {
+    let t = !(op::gt_f64x16(x, F64x16::splat(1.0))
+        & op::lt_f64x16(x, F64x16::splat(6.703903964971299e153)));
+    let square = op::fma_f64x16(x, x, F64x16::splat(-1.0));
+    // Subtracting 1 is exact, until the logarithm is too large for that to matter.
+    let (product, product_error) = two_product_f64x16(x, x);
+    let (root, root_rest) = dw_sqrt_f64x16(
+        square,
+        product - F64x16::splat(1.0) - square + product_error,
+    );
+    let (t_2, error) = fast_two_sum_f64x16(root, x - F64x16::splat(1.0));
+    let sum = F64x16::splat(1.0) + t_2;
+    let (k, _) = log_reduced_f64x16(sum, F64x16::splat(0.0));
+    let power = (op::bitcast_u64_f64x16(sum) + U64x16::splat(0x95f619980c433))
+        & U64x16::splat(0x7ff0000000000000);
+    let scale = op::bitcast_f64_u64x16(U64x16::splat(0x7fe0000000000000) - power);
+    let t_4 = scale - F64x16::splat(1.0);
+    let f = op::fma_f64x16(t_2, scale, t_4);
+    let (head, tail) = log_near_one_parts_f64x16(f);
+    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
+    let lack = op::fma_f64x16(
+        error + root_rest,
+        scale,
+        op::fma_f64x16(t_2, scale, t_4 - f),
+    );
+    let slope = op::fma_f64x16(
+        head,
+        op::fma_f64x16(head, F64x16::splat(0.5), F64x16::splat(-1.0)),
+        F64x16::splat(1.0),
+    );
+    let (sum_2, error_2) = fast_two_sum_f64x16(
+        k * F64x16::splat(0.6931471805598903),
+        head,
+    );
+    let t_5 = sum_2
+        + (tail
+            + op::fma_f64x16(
+                lack,
+                slope,
+                op::fma_f64x16(k, F64x16::splat(5.497923018708371e-14), error_2),
+            ));
+    let t_7 = if op::any_bool_x16(t) {
+        cold();
+        let t_6 = op::select_f64x16(
+            t,
+            op::select_f64x16(
+                op::eq_f64x16(x, F64x16::splat(1.0)),
+                F64x16::splat(0.0),
+                op::select_f64x16(
+                    op::lt_f64x16(x, F64x16::splat(1.0)),
+                    F64x16::splat(f64::from_bits(0x7ff8000000000000)),
+                    unsafe { log_of_twice_f64x16::<true>(black_box(x)) },
+                ),
+            ),
+            t_5,
+        );
+        t_6
+    } else {
+        t_5
+    };
+    t_7
+}
+
 #[cfg(feature = "half")]
 /// The inverse hyperbolic cosine.
 #[inline(always)]
@@ -246,6 +339,35 @@ pub fn acosh_fast_f64x8(x: F64x8) -> F64x8 {
                     op::lt_f64x8(x, F64x8::splat(1.0)),
                     F64x8::splat(f64::from_bits(0x7ff8000000000000)),
                     unsafe { log_of_twice_fast_f64x8::<true>(black_box(x)) },
+                ),
+            ),
+            t_2,
+        );
+        t_3
+    } else {
+        t_2
+    };
+    t_4
+}
+
+/// The inverse hyperbolic cosine.
+#[inline(always)]
+pub fn acosh_fast_f64x16(x: F64x16) -> F64x16 {
+    let t = !(op::gt_f64x16(x, F64x16::splat(1.0))
+        & op::lt_f64x16(x, F64x16::splat(6.703903964971299e153)));
+    let square = op::fma_f64x16(x, x, F64x16::splat(-1.0));
+    let t_2 = log1p_short_f64x16(op::sqrt_f64x16(square) + (x - F64x16::splat(1.0)));
+    let t_4 = if op::any_bool_x16(t) {
+        cold();
+        let t_3 = op::select_f64x16(
+            t,
+            op::select_f64x16(
+                op::eq_f64x16(x, F64x16::splat(1.0)),
+                F64x16::splat(0.0),
+                op::select_f64x16(
+                    op::lt_f64x16(x, F64x16::splat(1.0)),
+                    F64x16::splat(f64::from_bits(0x7ff8000000000000)),
+                    unsafe { log_of_twice_fast_f64x16::<true>(black_box(x)) },
                 ),
             ),
             t_2,
@@ -363,6 +485,57 @@ pub fn asinh_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(size, x)
 }
 
+/// The inverse hyperbolic sine.
+#[inline(always)]
+pub fn asinh_f64x16(x: F64x16) -> F64x16 {
+    let a = op::fabs_f64x16(x);
+    let t = !op::lt_f64x16(a, F64x16::splat(6.703903964971299e153));
+    let square = op::fma_f64x16(a, a, F64x16::splat(1.0));
+    // Subtracting 1 is exact, until the logarithm is too large for that to matter.
+    let (root, root_rest) = dw_sqrt_f64x16(
+        square,
+        op::fma_f64x16(a, a, F64x16::splat(1.0) - square),
+    );
+    let (t_2, error) = fast_two_sum_f64x16(a, root - F64x16::splat(1.0));
+    let sum = F64x16::splat(1.0) + t_2;
+    let (k, _) = log_reduced_f64x16(sum, F64x16::splat(0.0));
+    let power = (op::bitcast_u64_f64x16(sum) + U64x16::splat(0x95f619980c433))
+        & U64x16::splat(0x7ff0000000000000);
+    let scale = op::bitcast_f64_u64x16(U64x16::splat(0x7fe0000000000000) - power);
+    let t_4 = scale - F64x16::splat(1.0);
+    let f = op::fma_f64x16(t_2, scale, t_4);
+    let (head, tail) = log_near_one_parts_f64x16(f);
+    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
+    let lack = op::fma_f64x16(
+        error + root_rest,
+        scale,
+        op::fma_f64x16(t_2, scale, t_4 - f),
+    );
+    let slope = op::fma_f64x16(
+        head,
+        op::fma_f64x16(head, F64x16::splat(0.5), F64x16::splat(-1.0)),
+        F64x16::splat(1.0),
+    );
+    let (sum_2, error_2) = fast_two_sum_f64x16(
+        k * F64x16::splat(0.6931471805598903),
+        head,
+    );
+    let t_5 = sum_2
+        + (tail
+            + op::fma_f64x16(
+                lack,
+                slope,
+                op::fma_f64x16(k, F64x16::splat(5.497923018708371e-14), error_2),
+            ));
+    let size = if op::any_bool_x16(t) {
+        cold();
+        op::select_f64x16(t, unsafe { log_of_twice_f64x16::<true>(black_box(a)) }, t_5)
+    } else {
+        t_5
+    };
+    op::copysign_f64x16(size, x)
+}
+
 #[cfg(feature = "half")]
 /// The inverse hyperbolic sine.
 #[inline(always)]
@@ -414,6 +587,29 @@ pub fn asinh_fast_f64x8(x: F64x8) -> F64x8 {
         t_2
     };
     op::copysign_f64x8(size, x)
+}
+
+/// The inverse hyperbolic sine.
+#[inline(always)]
+pub fn asinh_fast_f64x16(x: F64x16) -> F64x16 {
+    let a = op::fabs_f64x16(x);
+    let t = !op::lt_f64x16(a, F64x16::splat(6.703903964971299e153));
+    let square = op::fma_f64x16(a, a, F64x16::splat(1.0));
+    // √(a² + 1) - 1 = a² / (√(a² + 1) + 1).
+    let t_2 = log1p_short_f64x16(
+        op::fma_f64x16(a, a / (op::sqrt_f64x16(square) + F64x16::splat(1.0)), a),
+    );
+    let size = if op::any_bool_x16(t) {
+        cold();
+        op::select_f64x16(
+            t,
+            unsafe { log_of_twice_fast_f64x16::<true>(black_box(a)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    op::copysign_f64x16(size, x)
 }
 
 #[cfg(feature = "half")]
@@ -519,6 +715,57 @@ pub fn atanh_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(size, x)
 }
 
+/// The inverse hyperbolic tangent.
+#[inline(always)]
+pub fn atanh_f64x16(x: F64x16) -> F64x16 {
+    let a = op::fabs_f64x16(x);
+    let t = !op::lt_f64x16(a, F64x16::splat(1.0));
+    let (t_2, t_3) = fast_two_sum_f64x16(F64x16::splat(1.0), -a);
+    let (t_4, rest) = dw_div_f64x16(a + a, F64x16::splat(0.0), t_2, t_3);
+    let sum = F64x16::splat(1.0) + t_4;
+    let (k, _) = log_reduced_f64x16(sum, F64x16::splat(0.0));
+    let power = (op::bitcast_u64_f64x16(sum) + U64x16::splat(0x95f619980c433))
+        & U64x16::splat(0x7ff0000000000000);
+    let scale = op::bitcast_f64_u64x16(U64x16::splat(0x7fe0000000000000) - power);
+    let t_6 = scale - F64x16::splat(1.0);
+    let f = op::fma_f64x16(t_4, scale, t_6);
+    let (head, tail) = log_near_one_parts_f64x16(f);
+    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
+    let lack = op::fma_f64x16(rest, scale, op::fma_f64x16(t_4, scale, t_6 - f));
+    let slope = op::fma_f64x16(
+        head,
+        op::fma_f64x16(head, F64x16::splat(0.5), F64x16::splat(-1.0)),
+        F64x16::splat(1.0),
+    );
+    let (sum_2, error) = fast_two_sum_f64x16(
+        k * F64x16::splat(0.6931471805598903),
+        head,
+    );
+    let t_7 = F64x16::splat(0.5)
+        * (sum_2
+            + (tail
+                + op::fma_f64x16(
+                    lack,
+                    slope,
+                    op::fma_f64x16(k, F64x16::splat(5.497923018708371e-14), error),
+                )));
+    let size = if op::any_bool_x16(t) {
+        cold();
+        op::select_f64x16(
+            t,
+            op::select_f64x16(
+                op::eq_f64x16(a, F64x16::splat(1.0)),
+                F64x16::splat(f64::INFINITY),
+                F64x16::splat(f64::from_bits(0x7ff8000000000000)),
+            ),
+            t_7,
+        )
+    } else {
+        t_7
+    };
+    op::copysign_f64x16(size, x)
+}
+
 #[cfg(feature = "half")]
 /// The inverse hyperbolic tangent.
 #[inline(always)]
@@ -571,4 +818,28 @@ pub fn atanh_fast_f64x8(x: F64x8) -> F64x8 {
         t_2
     };
     op::copysign_f64x8(size, x)
+}
+
+/// The inverse hyperbolic tangent.
+#[inline(always)]
+pub fn atanh_fast_f64x16(x: F64x16) -> F64x16 {
+    let a = op::fabs_f64x16(x);
+    let t = !op::lt_f64x16(a, F64x16::splat(1.0));
+    let t_2 = F64x16::splat(0.5)
+        * log1p_short_f64x16((a + a) / (F64x16::splat(1.0) - a));
+    let size = if op::any_bool_x16(t) {
+        cold();
+        op::select_f64x16(
+            t,
+            op::select_f64x16(
+                op::eq_f64x16(a, F64x16::splat(1.0)),
+                F64x16::splat(f64::INFINITY),
+                F64x16::splat(f64::from_bits(0x7ff8000000000000)),
+            ),
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    op::copysign_f64x16(size, x)
 }

@@ -81,6 +81,58 @@ pub fn log_by_table_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[inline(always)]
+pub fn log_by_table_f64x16(x: F64x16) -> F64x16 {
+    let k = op::logb_f64x16(x);
+    let m = op::significand_f64x16(x);
+    let j = op::bitcast_u64_f64x16(m) >> U64x16::splat(48);
+    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
+    let t = op::bitcast_i64_u64x16(j);
+    let c = op::log_by_table_c_f64_x16(t);
+    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
+    let r = op::fma_f64x16(m, c, F64x16::splat(-1.0));
+    let p = op::fma_f64x16(
+        F64x16::splat(0.33333333333332754),
+        r,
+        F64x16::splat(-0.49999999999999994),
+    );
+    let p_2 = op::fma_f64x16(
+        F64x16::splat(0.20000000002991375),
+        r,
+        F64x16::splat(-0.25000000000049466),
+    );
+    let p_3 = op::fma_f64x16(
+        F64x16::splat(0.1428570912256856),
+        r,
+        F64x16::splat(-0.1666666656855726),
+    );
+    let p_4 = op::fma_f64x16(
+        F64x16::splat(0.1111477723598721),
+        r,
+        F64x16::splat(-0.12500054786315315),
+    );
+    let p_5 = op::fma_f64x16(
+        F64x16::splat(0.08183441351643941),
+        r,
+        F64x16::splat(-0.10006146152372865),
+    );
+    let r2 = r * r;
+    let p_6 = op::fma_f64x16(p_5, r2, p_4);
+    let p_7 = op::fma_f64x16(p_6, r2, p_3);
+    let p_8 = op::fma_f64x16(p_7, r2, p_2);
+    let p_9 = op::fma_f64x16(p_8, r2, p);
+    // Just below x = 1, ln c cancels k·ln2 exactly because both are split at the same bit.
+    let high = op::log_by_table_high_f64_x16(t);
+    let low = op::log_by_table_low_f64_x16(t);
+    op::fma_f64x16(k, F64x16::splat(0.6931471805598903), high)
+        + (r
+            + op::fma_f64x16(
+                r2,
+                p_9,
+                op::fma_f64x16(k, F64x16::splat(5.497923018708371e-14), low),
+            ))
+}
+
+#[inline(always)]
 pub fn log_by_table_fast_f32x16(x: F32x16) -> F32x16 {
     let k = op::logb_f32x16(x);
     let m = op::significand_f32x16(x);
@@ -155,6 +207,54 @@ pub fn log_by_table_fast_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
+#[inline(always)]
+pub fn log_by_table_fast_f64x16(x: F64x16) -> F64x16 {
+    let k = op::logb_f64x16(x);
+    let m = op::significand_f64x16(x);
+    let j = op::bitcast_u64_f64x16(m) >> U64x16::splat(48);
+    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
+    let t = op::bitcast_i64_u64x16(j);
+    let c = op::log_by_table_c_f64_x16(t);
+    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
+    let k_2 = op::select_f64x16(
+        op::ge_f64x16(m, F64x16::splat(1.5)),
+        k + F64x16::splat(1.0),
+        k,
+    );
+    let r = op::fma_f64x16(m, c, F64x16::splat(-1.0));
+    let p = op::fma_f64x16(
+        F64x16::splat(0.33333333333349124),
+        r,
+        F64x16::splat(-0.4999999999999973),
+    );
+    let p_2 = op::fma_f64x16(
+        F64x16::splat(0.19999999951398414),
+        r,
+        F64x16::splat(-0.2500000000208393),
+    );
+    let p_3 = op::fma_f64x16(
+        F64x16::splat(0.14285743059047418),
+        r,
+        F64x16::splat(-0.16666662354889944),
+    );
+    let p_4 = op::fma_f64x16(
+        F64x16::splat(0.11122818768635474),
+        r,
+        F64x16::splat(-0.12503393627909679),
+    );
+    let r2 = r * r;
+    let p_5 = op::fma_f64x16(F64x16::splat(-0.09101211892813083), r2, p_4);
+    let p_6 = op::fma_f64x16(p_5, r2, p_3);
+    let p_7 = op::fma_f64x16(p_6, r2, p_2);
+    let p_8 = op::fma_f64x16(p_7, r2, p);
+    let entry = op::log_by_table_entry_f64_x16(t);
+    op::fma_f64x16(
+        r,
+        op::fma_f64x16(r, p_8, F64x16::splat(1.0)),
+        op::fma_f64x16(k_2, F64x16::splat(0.6931471805599453), entry),
+    )
+}
+
 /// ln(1 + f) in single words, for 1 + f in \[√½, √2\].
 #[inline(always)]
 pub fn log_near_one_f32x16(f: F32x16) -> F32x16 {
@@ -195,6 +295,34 @@ pub fn log_near_one_f64x8(f: F64x8) -> F64x8 {
     let p_5 = op::fma_f64x8(p_4, z2, p_2);
     let p_6 = op::fma_f64x8(p_5, z2, p);
     op::fma_f64x8(s, op::fma_f64x8(z, p_6, -f), f)
+}
+
+/// ln(1 + f) in single words, for 1 + f in \[√½, √2\].
+#[inline(always)]
+pub fn log_near_one_f64x16(f: F64x16) -> F64x16 {
+    // 2s = f - s·f, which leaves the error of s in the smaller term.
+    let s = f / (f + F64x16::splat(2.0));
+    let z = s * s;
+    let p = op::fma_f64x16(
+        F64x16::splat(0.3999999999941666),
+        z,
+        F64x16::splat(0.6666666666666734),
+    );
+    let p_2 = op::fma_f64x16(
+        F64x16::splat(0.22222198605782867),
+        z,
+        F64x16::splat(0.28571428742022414),
+    );
+    let p_3 = op::fma_f64x16(
+        F64x16::splat(0.1531408606958352),
+        z,
+        F64x16::splat(0.1818356280793637),
+    );
+    let z2 = z * z;
+    let p_4 = op::fma_f64x16(F64x16::splat(0.14795620017572736), z2, p_3);
+    let p_5 = op::fma_f64x16(p_4, z2, p_2);
+    let p_6 = op::fma_f64x16(p_5, z2, p);
+    op::fma_f64x16(s, op::fma_f64x16(z, p_6, -f), f)
 }
 
 /// ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
@@ -246,6 +374,34 @@ pub fn log_near_one_parts_f64x8(f: F64x8) -> (F64x8, F64x8) {
     let p_6 = op::fma_f64x8(p_5, z2, p);
     let residual = op::fma_f64x8(-s, f, op::fma_f64x8(s, F64x8::splat(-2.0), f));
     (s + s, op::fma_f64x8(s, op::fma_f64x8(z, p_6, -residual), residual))
+}
+
+/// ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
+#[inline(always)]
+pub fn log_near_one_parts_f64x16(f: F64x16) -> (F64x16, F64x16) {
+    let s = f / (f + F64x16::splat(2.0));
+    let z = s * s;
+    let p = op::fma_f64x16(
+        F64x16::splat(0.3999999999941666),
+        z,
+        F64x16::splat(0.6666666666666734),
+    );
+    let p_2 = op::fma_f64x16(
+        F64x16::splat(0.22222198605782867),
+        z,
+        F64x16::splat(0.28571428742022414),
+    );
+    let p_3 = op::fma_f64x16(
+        F64x16::splat(0.1531408606958352),
+        z,
+        F64x16::splat(0.1818356280793637),
+    );
+    let z2 = z * z;
+    let p_4 = op::fma_f64x16(F64x16::splat(0.14795620017572736), z2, p_3);
+    let p_5 = op::fma_f64x16(p_4, z2, p_2);
+    let p_6 = op::fma_f64x16(p_5, z2, p);
+    let residual = op::fma_f64x16(-s, f, op::fma_f64x16(s, F64x16::splat(-2.0), f));
+    (s + s, op::fma_f64x16(s, op::fma_f64x16(z, p_6, -residual), residual))
 }
 
 /// ln(x / 2^shift) for a positive normal x.
@@ -311,6 +467,45 @@ pub fn log_normal_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
 
 /// ln(x / 2^shift) for a positive normal x.
 #[inline(always)]
+pub fn log_normal_f64x16(x: F64x16, shift: F64x16) -> F64x16 {
+    let (k, f) = log_reduced_f64x16(x, shift);
+    let s = f / (f + F64x16::splat(2.0));
+    let z = s * s;
+    let p = op::fma_f64x16(
+        F64x16::splat(0.3999999999941666),
+        z,
+        F64x16::splat(0.6666666666666734),
+    );
+    let p_2 = op::fma_f64x16(
+        F64x16::splat(0.22222198605782867),
+        z,
+        F64x16::splat(0.28571428742022414),
+    );
+    let p_3 = op::fma_f64x16(
+        F64x16::splat(0.1531408606958352),
+        z,
+        F64x16::splat(0.1818356280793637),
+    );
+    let z2 = z * z;
+    let p_4 = op::fma_f64x16(F64x16::splat(0.14795620017572736), z2, p_3);
+    let p_5 = op::fma_f64x16(p_4, z2, p_2);
+    let p_6 = op::fma_f64x16(p_5, z2, p);
+    let residual = op::fma_f64x16(-s, f, op::fma_f64x16(s, F64x16::splat(-2.0), f));
+    let log_m = op::fma_f64x16(
+        s,
+        F64x16::splat(2.0),
+        op::fma_f64x16(
+            s,
+            op::fma_f64x16(z, p_6, -residual),
+            op::fma_f64x16(k, F64x16::splat(5.497923018708371e-14), residual),
+        ),
+    );
+    // The sum is at least as large as ln m, and is exact if it is in the same binade.
+    op::fma_f64x16(k, F64x16::splat(0.6931471805598903), log_m)
+}
+
+/// ln(x / 2^shift) for a positive normal x.
+#[inline(always)]
 pub fn log_normal_fast_f32x16(x: F32x16, shift: F32x16) -> F32x16 {
     let (k, f) = log_reduced_f32x16(x, shift);
     op::fma_f32x16(k, F32x16::splat(0.6931472), log_near_one_f32x16(f))
@@ -321,6 +516,13 @@ pub fn log_normal_fast_f32x16(x: F32x16, shift: F32x16) -> F32x16 {
 pub fn log_normal_fast_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
     let (k, f) = log_reduced_f64x8(x, shift);
     op::fma_f64x8(k, F64x8::splat(0.6931471805599453), log_near_one_f64x8(f))
+}
+
+/// ln(x / 2^shift) for a positive normal x.
+#[inline(always)]
+pub fn log_normal_fast_f64x16(x: F64x16, shift: F64x16) -> F64x16 {
+    let (k, f) = log_reduced_f64x16(x, shift);
+    op::fma_f64x16(k, F64x16::splat(0.6931471805599453), log_near_one_f64x16(f))
 }
 
 /// k and m - 1 for a positive normal x, with m in \[√½, √2). Both are exact.
@@ -385,6 +587,12 @@ pub fn log_f64x8(x: F64x8) -> F64x8 {
     log_by_table_f64x8(x)
 }
 
+/// The natural logarithm.
+#[inline(always)]
+pub fn log_f64x16(x: F64x16) -> F64x16 {
+    log_by_table_f64x16(x)
+}
+
 #[cfg(feature = "half")]
 /// The natural logarithm.
 #[inline(always)]
@@ -402,4 +610,10 @@ pub fn log_fast_f32x16(x: F32x16) -> F32x16 {
 #[inline(always)]
 pub fn log_fast_f64x8(x: F64x8) -> F64x8 {
     log_by_table_fast_f64x8(x)
+}
+
+/// The natural logarithm.
+#[inline(always)]
+pub fn log_fast_f64x16(x: F64x16) -> F64x16 {
+    log_by_table_fast_f64x16(x)
 }

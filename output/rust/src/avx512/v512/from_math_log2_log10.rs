@@ -92,6 +92,63 @@ pub fn log_base_by_table_base10_f64x8(x: F64x8) -> F64x8 {
 
 /// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
 #[inline(always)]
+pub fn log_base_by_table_base10_f64x16(x: F64x16) -> F64x16 {
+    let scale_low = F64x16::splat(1.098319650216765e-17);
+    let scale_high = F64x16::splat(0.4342944819032518);
+    let k = op::logb_f64x16(x);
+    let m = op::significand_f64x16(x);
+    let j = op::bitcast_u64_f64x16(m) >> U64x16::splat(48);
+    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
+    let t = op::bitcast_i64_u64x16(j);
+    let c = op::log_base_by_table_c_f64_x16(t);
+    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
+    let r = op::fma_f64x16(m, c, F64x16::splat(-1.0));
+    let high = op::log_base_by_table_high_f64_b_x16(t);
+    let low = op::log_base_by_table_low_f64_b_x16(t);
+    let whole = op::fma_f64x16(k, F64x16::splat(0.30102999566383914), high);
+    let low_2 = op::fma_f64x16(k, F64x16::splat(1.42050232272661e-13), low);
+    // log_b(1 + r) = r / ln b + r²·p.
+    let p = op::fma_f64x16(
+        F64x16::splat(0.14476482730108212),
+        r,
+        F64x16::splat(-0.21714724095162588),
+    );
+    let p_2 = op::fma_f64x16(
+        F64x16::splat(0.08685889639205423),
+        r,
+        F64x16::splat(-0.10857362047605171),
+    );
+    let p_3 = op::fma_f64x16(
+        F64x16::splat(0.06204204756400643),
+        r,
+        F64x16::splat(-0.07238241319248877),
+    );
+    let p_4 = op::fma_f64x16(
+        F64x16::splat(0.04827064661935013),
+        r,
+        F64x16::splat(-0.0542870713633178),
+    );
+    let p_5 = op::fma_f64x16(
+        F64x16::splat(0.035509312171558484),
+        r,
+        F64x16::splat(-0.04344972735406576),
+    );
+    let r2 = r * r;
+    let p_6 = op::fma_f64x16(p_5, r2, p_4);
+    let p_7 = op::fma_f64x16(p_6, r2, p_3);
+    let p_8 = op::fma_f64x16(p_7, r2, p_2);
+    let p_9 = op::fma_f64x16(p_8, r2, p);
+    // The sum is at least as large as its second term, and is exact if it is in the same binade.
+    whole
+        + op::fma_f64x16(
+            r,
+            scale_high,
+            op::fma_f64x16(r, op::fma_f64x16(r, p_9, scale_low), low_2),
+        )
+}
+
+/// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
+#[inline(always)]
 pub fn log_base_by_table_base2_f32x16(x: F32x16) -> F32x16 {
     let scale_low = F32x16::splat(1.925963e-8);
     let scale_high = F32x16::splat(1.442695);
@@ -178,6 +235,62 @@ pub fn log_base_by_table_base2_f64x8(x: F64x8) -> F64x8 {
 
 /// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
 #[inline(always)]
+pub fn log_base_by_table_base2_f64x16(x: F64x16) -> F64x16 {
+    let scale_low = F64x16::splat(2.0355273740931033e-17);
+    let scale_high = F64x16::splat(1.4426950408889634);
+    let k = op::logb_f64x16(x);
+    let m = op::significand_f64x16(x);
+    let j = op::bitcast_u64_f64x16(m) >> U64x16::splat(48);
+    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
+    let t = op::bitcast_i64_u64x16(j);
+    let c = op::log_base_by_table_c_f64_x16(t);
+    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
+    let r = op::fma_f64x16(m, c, F64x16::splat(-1.0));
+    let high = op::log_base_by_table_high_f64_x16(t);
+    let low = op::log_base_by_table_low_f64_x16(t);
+    let whole = k + high;
+    // log_b(1 + r) = r / ln b + r²·p.
+    let p = op::fma_f64x16(
+        F64x16::splat(0.4808983469629826),
+        r,
+        F64x16::splat(-0.7213475204444816),
+    );
+    let p_2 = op::fma_f64x16(
+        F64x16::splat(0.28853900821358747),
+        r,
+        F64x16::splat(-0.36067376022306247),
+    );
+    let p_3 = op::fma_f64x16(
+        F64x16::splat(0.20609922241082523),
+        r,
+        F64x16::splat(-0.24044917192055407),
+    );
+    let p_4 = op::fma_f64x16(
+        F64x16::splat(0.16035131045241016),
+        r,
+        F64x16::splat(-0.1803377771983022),
+    );
+    let p_5 = op::fma_f64x16(
+        F64x16::splat(0.11792022276570012),
+        r,
+        F64x16::splat(-0.14432843792057848),
+    );
+    let r2 = r * r;
+    let p_6 = op::fma_f64x16(p_5, r2, p_4);
+    let p_7 = op::fma_f64x16(p_6, r2, p_3);
+    let p_8 = op::fma_f64x16(p_7, r2, p_2);
+    let p_9 = op::fma_f64x16(p_8, r2, p);
+    // The sum is at least as large as its second term, and is exact if it is in the same binade.
+    whole
+        + op::fma_f64x16(
+            r,
+            scale_high,
+            op::fma_f64x16(r, op::fma_f64x16(r, p_9, scale_low), low),
+        )
+}
+
+/// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
+#[inline(always)]
 pub fn log_base_by_table_fast_base10_f32x16(x: F32x16) -> F32x16 {
     let k = op::logb_f32x16(x);
     let m = op::significand_f32x16(x);
@@ -231,6 +344,39 @@ pub fn log_base_by_table_fast_base10_f64x8(x: F64x8) -> F64x8 {
     let p_8 = op::fma_f64x8(p_7, r, F64x8::splat(-0.2171472409516258));
     let p_9 = op::fma_f64x8(p_8, r, F64x8::splat(0.4342944819032518));
     op::fma_f64x8(r, p_9, op::fma_f64x8(k_2, F64x8::splat(0.3010299956639812), entry))
+}
+
+/// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
+#[inline(always)]
+pub fn log_base_by_table_fast_base10_f64x16(x: F64x16) -> F64x16 {
+    let k = op::logb_f64x16(x);
+    let m = op::significand_f64x16(x);
+    let j = op::bitcast_u64_f64x16(m) >> U64x16::splat(48);
+    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
+    let t = op::bitcast_i64_u64x16(j);
+    let c = op::log_base_by_table_c_f64_x16(t);
+    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
+    let k_2 = op::select_f64x16(
+        op::ge_f64x16(m, F64x16::splat(1.5)),
+        k + F64x16::splat(1.0),
+        k,
+    );
+    let r = op::fma_f64x16(m, c, F64x16::splat(-1.0));
+    let entry = op::log_base_by_table_entry_f64_b_x16(t);
+    let p = op::fma_f64x16(
+        F64x16::splat(-0.03945033563986107),
+        r,
+        F64x16::splat(0.04828980364553351),
+    );
+    let p_2 = op::fma_f64x16(p, r, F64x16::splat(-0.0543009772295918));
+    let p_3 = op::fma_f64x16(p_2, r, F64x16::splat(0.06204224557427197));
+    let p_4 = op::fma_f64x16(p_3, r, F64x16::splat(-0.07238239753520267));
+    let p_5 = op::fma_f64x16(p_4, r, F64x16::splat(0.08685889610859171));
+    let p_6 = op::fma_f64x16(p_5, r, F64x16::splat(-0.10857362048176623));
+    let p_7 = op::fma_f64x16(p_6, r, F64x16::splat(0.14476482730118984));
+    let p_8 = op::fma_f64x16(p_7, r, F64x16::splat(-0.2171472409516258));
+    let p_9 = op::fma_f64x16(p_8, r, F64x16::splat(0.4342944819032518));
+    op::fma_f64x16(r, p_9, op::fma_f64x16(k_2, F64x16::splat(0.3010299956639812), entry))
 }
 
 /// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
@@ -290,6 +436,39 @@ pub fn log_base_by_table_fast_base2_f64x8(x: F64x8) -> F64x8 {
     op::fma_f64x8(r, p_9, k_2 + entry)
 }
 
+/// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
+#[inline(always)]
+pub fn log_base_by_table_fast_base2_f64x16(x: F64x16) -> F64x16 {
+    let k = op::logb_f64x16(x);
+    let m = op::significand_f64x16(x);
+    let j = op::bitcast_u64_f64x16(m) >> U64x16::splat(48);
+    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
+    let t = op::bitcast_i64_u64x16(j);
+    let c = op::log_base_by_table_c_f64_x16(t);
+    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
+    let k_2 = op::select_f64x16(
+        op::ge_f64x16(m, F64x16::splat(1.5)),
+        k + F64x16::splat(1.0),
+        k,
+    );
+    let r = op::fma_f64x16(m, c, F64x16::splat(-1.0));
+    let entry = op::log_base_by_table_entry_f64_x16(t);
+    let p = op::fma_f64x16(
+        F64x16::splat(-0.13107736386147203),
+        r,
+        F64x16::splat(0.1604507913653493),
+    );
+    let p_2 = op::fma_f64x16(p, r, F64x16::splat(-0.18038685820616815));
+    let p_3 = op::fma_f64x16(p_2, r, F64x16::splat(0.20609979528924108));
+    let p_4 = op::fma_f64x16(p_3, r, F64x16::splat(-0.24044910969464328));
+    let p_5 = op::fma_f64x16(p_4, r, F64x16::splat(0.28853900732376275));
+    let p_6 = op::fma_f64x16(p_5, r, F64x16::splat(-0.3606737602532954));
+    let p_7 = op::fma_f64x16(p_6, r, F64x16::splat(0.4808983469633175));
+    let p_8 = op::fma_f64x16(p_7, r, F64x16::splat(-0.7213475204444776));
+    let p_9 = op::fma_f64x16(p_8, r, F64x16::splat(1.4426950408889634));
+    op::fma_f64x16(r, p_9, k_2 + entry)
+}
+
 #[cfg(feature = "half")]
 /// The logarithm to base 10.
 #[inline(always)]
@@ -307,6 +486,12 @@ pub fn log10_f32x16(x: F32x16) -> F32x16 {
 #[inline(always)]
 pub fn log10_f64x8(x: F64x8) -> F64x8 {
     log_base_by_table_base10_f64x8(x)
+}
+
+/// The logarithm to base 10.
+#[inline(always)]
+pub fn log10_f64x16(x: F64x16) -> F64x16 {
+    log_base_by_table_base10_f64x16(x)
 }
 
 #[cfg(feature = "half")]
@@ -328,6 +513,12 @@ pub fn log10_fast_f64x8(x: F64x8) -> F64x8 {
     log_base_by_table_fast_base10_f64x8(x)
 }
 
+/// The logarithm to base 10.
+#[inline(always)]
+pub fn log10_fast_f64x16(x: F64x16) -> F64x16 {
+    log_base_by_table_fast_base10_f64x16(x)
+}
+
 #[cfg(feature = "half")]
 /// The logarithm to base 2.
 #[inline(always)]
@@ -347,6 +538,12 @@ pub fn log2_f64x8(x: F64x8) -> F64x8 {
     log_base_by_table_base2_f64x8(x)
 }
 
+/// The logarithm to base 2.
+#[inline(always)]
+pub fn log2_f64x16(x: F64x16) -> F64x16 {
+    log_base_by_table_base2_f64x16(x)
+}
+
 #[cfg(feature = "half")]
 /// The logarithm to base 2.
 #[inline(always)]
@@ -364,4 +561,10 @@ pub fn log2_fast_f32x16(x: F32x16) -> F32x16 {
 #[inline(always)]
 pub fn log2_fast_f64x8(x: F64x8) -> F64x8 {
     log_base_by_table_fast_base2_f64x8(x)
+}
+
+/// The logarithm to base 2.
+#[inline(always)]
+pub fn log2_fast_f64x16(x: F64x16) -> F64x16 {
+    log_base_by_table_fast_base2_f64x16(x)
 }

@@ -78,6 +78,42 @@ pub fn quarter_turns_f64x8(x: F64x8) -> (U64x8, F64x8, F64x8) {
     (t_4, t_5, t_6)
 }
 
+/// k, and r of about π/4 at most as a double word. Next to a multiple of π/2 it is not normalised.
+#[inline(always)]
+pub fn quarter_turns_f64x16(x: F64x16) -> (U64x16, F64x16, F64x16) {
+    let second = F64x16::splat(-6.123233995736766e-17);
+    let first = F64x16::splat(-1.5707963267948966);
+    let third = F64x16::splat(1.4973849048591698e-33);
+    let t = op::gt_f64x16(x, F64x16::splat(4294967296.0));
+    let shifted = op::fma_f64x16(
+        x,
+        F64x16::splat(0.6366197723675814),
+        F64x16::splat(6755399441055744.0),
+    );
+    let k_2 = shifted - F64x16::splat(6755399441055744.0);
+    // Cody and Waite's method, with π/2 in three parts. The first step is exact,
+    // and leaves a multiple of the last bit of the second product.
+    let (product, product_error) = two_product_f64x16(k_2, second);
+    let (high_2, sum_error) = fast_two_sum_f64x16(
+        op::fma_f64x16(k_2, first, x),
+        product,
+    );
+    let t_2 = op::bitcast_u64_f64x16(shifted);
+    let t_3 = sum_error + op::fma_f64x16(k_2, third, product_error);
+    let (t_4, t_5, t_6) = if op::any_bool_x16(t) {
+        cold();
+        let (k, high, low) = unsafe { quarter_turns_huge_x16::<true>(black_box(x)) };
+        (
+            op::select_u64x16(t, k, t_2),
+            op::select_f64x16(t, high, high_2),
+            op::select_f64x16(t, low, t_3),
+        )
+    } else {
+        (t_2, high_2, t_3)
+    };
+    (t_4, t_5, t_6)
+}
+
 /// Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
 /// so the 192 bits from 2^(1-e) down give it modulo 4, to 2^-126. No double is within 2^-62 of a multiple.
 #[cold]
@@ -265,6 +301,35 @@ pub fn quarter_turns_short_f64x8(x: F64x8) -> (U64x8, F64x8) {
         cold();
         let (k, high, low) = unsafe { quarter_turns_huge_x8::<true>(black_box(x)) };
         (op::select_u64x8(t, k, t_2), op::select_f64x8(t, high + low, t_4))
+    } else {
+        (t_2, t_4)
+    };
+    (t_5, t_6)
+}
+
+/// k, and r of about π/4 at most in one word, within 1 ULP.
+#[inline(always)]
+pub fn quarter_turns_short_f64x16(x: F64x16) -> (U64x16, F64x16) {
+    let first = F64x16::splat(-1.5707963267948966);
+    let second = F64x16::splat(-6.123233995736766e-17);
+    let third = F64x16::splat(1.4973849048591698e-33);
+    let t = op::gt_f64x16(x, F64x16::splat(4294967296.0));
+    let shifted = op::fma_f64x16(
+        x,
+        F64x16::splat(0.6366197723675814),
+        F64x16::splat(6755399441055744.0),
+    );
+    let t_2 = op::bitcast_u64_f64x16(shifted);
+    let t_3 = shifted - F64x16::splat(6755399441055744.0);
+    let t_4 = op::fma_f64x16(
+        t_3,
+        third,
+        op::fma_f64x16(t_3, second, op::fma_f64x16(t_3, first, x)),
+    );
+    let (t_5, t_6) = if op::any_bool_x16(t) {
+        cold();
+        let (k, high, low) = unsafe { quarter_turns_huge_x16::<true>(black_box(x)) };
+        (op::select_u64x16(t, k, t_2), op::select_f64x16(t, high + low, t_4))
     } else {
         (t_2, t_4)
     };

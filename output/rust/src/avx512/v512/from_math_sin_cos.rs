@@ -2,238 +2,240 @@
 
 use super::*;
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase0_f32x16(x: F32x16) -> F32x16 {
     let first = F32x16::splat(-3.1415927);
     let second = F32x16::splat(8.742278e-8);
     let third = F32x16::splat(3.430249e-15);
-    let t = op::gt_f32x16(x, F32x16::splat(65536.0));
+    let size = op::fabs_f32x16(x);
+    let t = op::gt_f32x16(size, F32x16::splat(65536.0));
     let shifted = op::fma_f32x16(
-        x,
+        size,
         F32x16::splat(0.31830987),
         F32x16::splat(12582912.0),
     );
-    let k_2 = shifted - F32x16::splat(12582912.0);
-    let t_3 = op::bitcast_u32_f32x16(shifted);
-    let t_4 = op::fma_f32x16(
-        k_2,
+    let t_2 = shifted - F32x16::splat(12582912.0);
+    let r = op::fma_f32x16(
+        t_2,
         third,
-        op::fma_f32x16(k_2, second, op::fma_f32x16(k_2, first, x)),
+        op::fma_f32x16(t_2, second, op::fma_f32x16(t_2, first, size)),
     );
-    let (k_3, r_2) = if op::any_bool_x16(t) {
+    let signs = ((op::bitcast_u32_f32x16(shifted) << U32x16::splat(31))
+        ^ op::bitcast_u32_f32x16(r)) ^ op::bitcast_u32_f32x16(x);
+    let t_3 = op::bitcast_u32_f32x16(sin_size_f32x16(r))
+        ^ (op::bitcast_u32_f32x16(op::bitcast_f32_u32x16(signs))
+            & U32x16::splat(0x80000000));
+    let t_4 = op::bitcast_f32_u32x16(t_3);
+    let t_5 = if op::any_bool_x16(t) {
         cold();
-        // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = unsafe {
-            quarter_turns_huge_x16::<true>(black_box(op::cast_f64_f32x16(x)))
-        };
-        let k = quarters + U64x16::splat(0);
-        let r = high + low;
-        let t_2 = op::cast_f32_f64x16(
-            op::select_f64x16(
-                op::eq_u64x16(k & U64x16::splat(1), U64x16::splat(0)),
-                r,
-                F64x16::splat(1.5707963267948966) - op::fabs_f64x16(r),
-            ),
-        );
-        (
-            op::select_u32x16(t, op::cast_u32_u64x16(k >> U64x16::splat(1)), t_3),
-            op::select_f32x16(t, t_2, t_4),
+        op::select_f32x16(
+            t,
+            unsafe { sin_of_huge_phase0_f32x16::<true>(black_box(x)) },
+            t_4,
         )
     } else {
-        (t_3, t_4)
+        t_4
     };
-    let z = r_2 * r_2;
-    let p = op::fma_f32x16(F32x16::splat(2.605099e-6), z, F32x16::splat(-0.00019809432));
-    let p_2 = op::fma_f32x16(p, z, F32x16::splat(0.0083330665));
-    let s = op::fma_f32x16(p_2, z, F32x16::splat(-0.1666666));
-    let t_5 = op::bitcast_u32_f32x16(
-        op::min_f32x16(
-            F32x16::splat(1.0),
-            op::max_f32x16(F32x16::splat(-1.0), op::fma_f32x16(r_2 * z, s, r_2)),
-        ),
-    )
-        ^ (op::bitcast_u32_f32x16(op::bitcast_f32_u32x16(k_3 << U32x16::splat(31)))
-            & U32x16::splat(0x80000000));
-    op::bitcast_f32_u32x16(t_5)
+    t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase0_f64x8(x: F64x8) -> F64x8 {
     let first = F64x8::splat(-3.141592653589793);
     let second = F64x8::splat(-1.2246467991473532e-16);
     let third = F64x8::splat(2.9947698097183397e-33);
-    let t = op::gt_f64x8(x, F64x8::splat(4294967296.0));
+    let size = op::fabs_f64x8(x);
+    let t = op::gt_f64x8(size, F64x8::splat(4294967296.0));
     let shifted = op::fma_f64x8(
-        x,
+        size,
         F64x8::splat(0.3183098861837907),
         F64x8::splat(6755399441055744.0),
     );
-    let k_2 = shifted - F64x8::splat(6755399441055744.0);
-    let t_2 = op::bitcast_u64_f64x8(shifted);
-    let t_3 = op::fma_f64x8(
-        k_2,
+    let t_2 = shifted - F64x8::splat(6755399441055744.0);
+    let r = op::fma_f64x8(
+        t_2,
         third,
-        op::fma_f64x8(k_2, second, op::fma_f64x8(k_2, first, x)),
+        op::fma_f64x8(t_2, second, op::fma_f64x8(t_2, first, size)),
     );
-    let (k_3, r_2) = if op::any_bool_x8(t) {
-        cold();
-        // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = unsafe {
-            quarter_turns_huge_x8::<true>(black_box(x))
-        };
-        let k = quarters + U64x8::splat(0);
-        let r = high + low;
-        let t_4 = op::select_f64x8(
-            t,
-            op::select_f64x8(
-                op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
-                r,
-                F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
-            ),
-            t_3,
-        );
-        (op::select_u64x8(t, k >> U64x8::splat(1), t_2), t_4)
-    } else {
-        (t_2, t_3)
-    };
-    let z = r_2 * r_2;
-    let p = op::fma_f64x8(
-        F64x8::splat(2.7206459363345946e-15),
-        z,
-        F64x8::splat(-7.642949937293361e-13),
-    );
-    let p_2 = op::fma_f64x8(p, z, F64x8::splat(1.6058938519274592e-10));
-    let p_3 = op::fma_f64x8(p_2, z, F64x8::splat(-2.5052106859548354e-8));
-    let p_4 = op::fma_f64x8(p_3, z, F64x8::splat(2.755731921114254e-6));
-    let p_5 = op::fma_f64x8(p_4, z, F64x8::splat(-0.00019841269841210487));
-    let p_6 = op::fma_f64x8(p_5, z, F64x8::splat(0.008333333333333203));
-    let s = op::fma_f64x8(p_6, z, F64x8::splat(-0.16666666666666666));
-    let t_5 = op::bitcast_u64_f64x8(
-        op::min_f64x8(
-            F64x8::splat(1.0),
-            op::max_f64x8(F64x8::splat(-1.0), op::fma_f64x8(r_2 * z, s, r_2)),
-        ),
-    )
-        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(k_3 << U64x8::splat(63)))
+    let signs = ((op::bitcast_u64_f64x8(shifted) << U64x8::splat(63))
+        ^ op::bitcast_u64_f64x8(r)) ^ op::bitcast_u64_f64x8(x);
+    let t_3 = op::bitcast_u64_f64x8(sin_size_f64x8(r))
+        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(signs))
             & U64x8::splat(0x8000000000000000));
-    op::bitcast_f64_u64x8(t_5)
+    let t_4 = op::bitcast_f64_u64x8(t_3);
+    let t_5 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe { sin_of_huge_phase0_f64x8::<true>(black_box(x)) },
+            t_4,
+        )
+    } else {
+        t_4
+    };
+    t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+#[inline(always)]
+pub fn sin_by_half_turns_phase0_f64x16(x: F64x16) -> F64x16 {
+    let first = F64x16::splat(-3.141592653589793);
+    let second = F64x16::splat(-1.2246467991473532e-16);
+    let third = F64x16::splat(2.9947698097183397e-33);
+    let size = op::fabs_f64x16(x);
+    let t = op::gt_f64x16(size, F64x16::splat(4294967296.0));
+    let shifted = op::fma_f64x16(
+        size,
+        F64x16::splat(0.3183098861837907),
+        F64x16::splat(6755399441055744.0),
+    );
+    let t_2 = shifted - F64x16::splat(6755399441055744.0);
+    let r = op::fma_f64x16(
+        t_2,
+        third,
+        op::fma_f64x16(t_2, second, op::fma_f64x16(t_2, first, size)),
+    );
+    let signs = ((op::bitcast_u64_f64x16(shifted) << U64x16::splat(63))
+        ^ op::bitcast_u64_f64x16(r)) ^ op::bitcast_u64_f64x16(x);
+    let t_3 = op::bitcast_u64_f64x16(sin_size_f64x16(r))
+        ^ (op::bitcast_u64_f64x16(op::bitcast_f64_u64x16(signs))
+            & U64x16::splat(0x8000000000000000));
+    let t_4 = op::bitcast_f64_u64x16(t_3);
+    let t_5 = if op::any_bool_x16(t) {
+        cold();
+        op::select_f64x16(
+            t,
+            unsafe { sin_of_huge_phase0_f64x16::<true>(black_box(x)) },
+            t_4,
+        )
+    } else {
+        t_4
+    };
+    t_5
+}
+
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase1_f32x16(x: F32x16) -> F32x16 {
     let first = F32x16::splat(-3.1415927);
     let second = F32x16::splat(8.742278e-8);
     let third = F32x16::splat(3.430249e-15);
-    let t = op::gt_f32x16(x, F32x16::splat(65536.0));
-    let shifted = op::fma_f32x16(x, F32x16::splat(0.31830987), F32x16::splat(0.5))
-        + F32x16::splat(12582912.0);
-    let k_2 = shifted - F32x16::splat(12582912.0);
-    let t_3 = op::bitcast_u32_f32x16(shifted);
-    let t_4 = k_2 - F32x16::splat(0.5);
-    let t_5 = op::fma_f32x16(
-        t_4,
-        third,
-        op::fma_f32x16(t_4, second, op::fma_f32x16(t_4, first, x)),
+    let size = op::fabs_f32x16(x);
+    let t = op::gt_f32x16(size, F32x16::splat(65536.0));
+    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
+    let shifted = op::max_f32x16(
+        F32x16::splat(8388608.0),
+        op::fma_f32x16(size, F32x16::splat(0.31830987), F32x16::splat(8388607.5)),
     );
-    let (k_3, r_2) = if op::any_bool_x16(t) {
+    let t_2 = F32x16::splat(8388607.5) - shifted;
+    let r = op::fma_f32x16(
+        t_2,
+        third,
+        op::fma_f32x16(t_2, second, op::fma_f32x16(t_2, first, -size)),
+    );
+    let signs = ((op::bitcast_u32_f32x16(shifted) << U32x16::splat(31))
+        ^ op::bitcast_u32_f32x16(r)) ^ U32x16::splat(0);
+    let t_3 = op::bitcast_u32_f32x16(sin_size_f32x16(r))
+        ^ (op::bitcast_u32_f32x16(op::bitcast_f32_u32x16(signs))
+            & U32x16::splat(0x80000000));
+    let t_4 = op::bitcast_f32_u32x16(t_3);
+    let t_5 = if op::any_bool_x16(t) {
         cold();
-        // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = unsafe {
-            quarter_turns_huge_x16::<true>(black_box(op::cast_f64_f32x16(x)))
-        };
-        let k = quarters + U64x16::splat(1);
-        let r = high + low;
-        let t_2 = op::cast_f32_f64x16(
-            op::select_f64x16(
-                op::eq_u64x16(k & U64x16::splat(1), U64x16::splat(0)),
-                r,
-                F64x16::splat(1.5707963267948966) - op::fabs_f64x16(r),
-            ),
-        );
-        (
-            op::select_u32x16(t, op::cast_u32_u64x16(k >> U64x16::splat(1)), t_3),
-            op::select_f32x16(t, t_2, t_5),
+        op::select_f32x16(
+            t,
+            unsafe { sin_of_huge_phase1_f32x16::<true>(black_box(x)) },
+            t_4,
         )
     } else {
-        (t_3, t_5)
+        t_4
     };
-    let z = r_2 * r_2;
-    let p = op::fma_f32x16(F32x16::splat(2.605099e-6), z, F32x16::splat(-0.00019809432));
-    let p_2 = op::fma_f32x16(p, z, F32x16::splat(0.0083330665));
-    let s = op::fma_f32x16(p_2, z, F32x16::splat(-0.1666666));
-    let t_6 = op::bitcast_u32_f32x16(
-        op::min_f32x16(
-            F32x16::splat(1.0),
-            op::max_f32x16(F32x16::splat(-1.0), op::fma_f32x16(r_2 * z, s, r_2)),
-        ),
-    )
-        ^ (op::bitcast_u32_f32x16(op::bitcast_f32_u32x16(k_3 << U32x16::splat(31)))
-            & U32x16::splat(0x80000000));
-    op::bitcast_f32_u32x16(t_6)
+    t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase1_f64x8(x: F64x8) -> F64x8 {
     let first = F64x8::splat(-3.141592653589793);
     let second = F64x8::splat(-1.2246467991473532e-16);
     let third = F64x8::splat(2.9947698097183397e-33);
-    let t = op::gt_f64x8(x, F64x8::splat(4294967296.0));
-    let shifted = op::fma_f64x8(x, F64x8::splat(0.3183098861837907), F64x8::splat(0.5))
-        + F64x8::splat(6755399441055744.0);
-    let k_2 = shifted - F64x8::splat(6755399441055744.0);
-    let t_2 = op::bitcast_u64_f64x8(shifted);
-    let t_3 = k_2 - F64x8::splat(0.5);
-    let t_4 = op::fma_f64x8(
-        t_3,
-        third,
-        op::fma_f64x8(t_3, second, op::fma_f64x8(t_3, first, x)),
-    );
-    let (k_3, r_2) = if op::any_bool_x8(t) {
-        cold();
-        // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = unsafe {
-            quarter_turns_huge_x8::<true>(black_box(x))
-        };
-        let k = quarters + U64x8::splat(1);
-        let r = high + low;
-        let t_5 = op::select_f64x8(
-            t,
-            op::select_f64x8(
-                op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
-                r,
-                F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
-            ),
-            t_4,
-        );
-        (op::select_u64x8(t, k >> U64x8::splat(1), t_2), t_5)
-    } else {
-        (t_2, t_4)
-    };
-    let z = r_2 * r_2;
-    let p = op::fma_f64x8(
-        F64x8::splat(2.7206459363345946e-15),
-        z,
-        F64x8::splat(-7.642949937293361e-13),
-    );
-    let p_2 = op::fma_f64x8(p, z, F64x8::splat(1.6058938519274592e-10));
-    let p_3 = op::fma_f64x8(p_2, z, F64x8::splat(-2.5052106859548354e-8));
-    let p_4 = op::fma_f64x8(p_3, z, F64x8::splat(2.755731921114254e-6));
-    let p_5 = op::fma_f64x8(p_4, z, F64x8::splat(-0.00019841269841210487));
-    let p_6 = op::fma_f64x8(p_5, z, F64x8::splat(0.008333333333333203));
-    let s = op::fma_f64x8(p_6, z, F64x8::splat(-0.16666666666666666));
-    let t_6 = op::bitcast_u64_f64x8(
-        op::min_f64x8(
-            F64x8::splat(1.0),
-            op::max_f64x8(F64x8::splat(-1.0), op::fma_f64x8(r_2 * z, s, r_2)),
+    let size = op::fabs_f64x8(x);
+    let t = op::gt_f64x8(size, F64x8::splat(4294967296.0));
+    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
+    let shifted = op::max_f64x8(
+        F64x8::splat(4503599627370496.0),
+        op::fma_f64x8(
+            size,
+            F64x8::splat(0.3183098861837907),
+            F64x8::splat(4503599627370495.5),
         ),
-    )
-        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(k_3 << U64x8::splat(63)))
+    );
+    let t_2 = F64x8::splat(4503599627370495.5) - shifted;
+    let r = op::fma_f64x8(
+        t_2,
+        third,
+        op::fma_f64x8(t_2, second, op::fma_f64x8(t_2, first, -size)),
+    );
+    let signs = ((op::bitcast_u64_f64x8(shifted) << U64x8::splat(63))
+        ^ op::bitcast_u64_f64x8(r)) ^ U64x8::splat(0);
+    let t_3 = op::bitcast_u64_f64x8(sin_size_f64x8(r))
+        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(signs))
             & U64x8::splat(0x8000000000000000));
-    op::bitcast_f64_u64x8(t_6)
+    let t_4 = op::bitcast_f64_u64x8(t_3);
+    let t_5 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(
+            t,
+            unsafe { sin_of_huge_phase1_f64x8::<true>(black_box(x)) },
+            t_4,
+        )
+    } else {
+        t_4
+    };
+    t_5
+}
+
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+#[inline(always)]
+pub fn sin_by_half_turns_phase1_f64x16(x: F64x16) -> F64x16 {
+    let first = F64x16::splat(-3.141592653589793);
+    let second = F64x16::splat(-1.2246467991473532e-16);
+    let third = F64x16::splat(2.9947698097183397e-33);
+    let size = op::fabs_f64x16(x);
+    let t = op::gt_f64x16(size, F64x16::splat(4294967296.0));
+    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
+    let shifted = op::max_f64x16(
+        F64x16::splat(4503599627370496.0),
+        op::fma_f64x16(
+            size,
+            F64x16::splat(0.3183098861837907),
+            F64x16::splat(4503599627370495.5),
+        ),
+    );
+    let t_2 = F64x16::splat(4503599627370495.5) - shifted;
+    let r = op::fma_f64x16(
+        t_2,
+        third,
+        op::fma_f64x16(t_2, second, op::fma_f64x16(t_2, first, -size)),
+    );
+    let signs = ((op::bitcast_u64_f64x16(shifted) << U64x16::splat(63))
+        ^ op::bitcast_u64_f64x16(r)) ^ U64x16::splat(0);
+    let t_3 = op::bitcast_u64_f64x16(sin_size_f64x16(r))
+        ^ (op::bitcast_u64_f64x16(op::bitcast_f64_u64x16(signs))
+            & U64x16::splat(0x8000000000000000));
+    let t_4 = op::bitcast_f64_u64x16(t_3);
+    let t_5 = if op::any_bool_x16(t) {
+        cold();
+        op::select_f64x16(
+            t,
+            unsafe { sin_of_huge_phase1_f64x16::<true>(black_box(x)) },
+            t_4,
+        )
+    } else {
+        t_4
+    };
+    t_5
 }
 
 /// The sine and cosine of a double word of about π/4 at most.
@@ -298,6 +300,40 @@ pub fn sin_cos_reduced_f64x8(r0: F64x8, r1: F64x8) -> (F64x8, F64x8) {
     )
 }
 
+/// The sine and cosine of a double word of about π/4 at most.
+#[inline(always)]
+pub fn sin_cos_reduced_f64x16(r0: F64x16, r1: F64x16) -> (F64x16, F64x16) {
+    let z = r0 * r0;
+    let p = op::fma_f64x16(
+        F64x16::splat(-7.394023965898826e-13),
+        z,
+        F64x16::splat(1.6054382447681002e-10),
+    );
+    let p_2 = op::fma_f64x16(p, z, F64x16::splat(-2.5052071313383917e-8));
+    let p_3 = op::fma_f64x16(p_2, z, F64x16::splat(2.755731907487281e-6));
+    let p_4 = op::fma_f64x16(p_3, z, F64x16::splat(-0.0001984126984096316));
+    let p_5 = op::fma_f64x16(p_4, z, F64x16::splat(0.008333333333333042));
+    let s = op::fma_f64x16(p_5, z, F64x16::splat(-0.16666666666666666));
+    let p_6 = op::fma_f64x16(
+        F64x16::splat(-1.1358302772418276e-11),
+        z,
+        F64x16::splat(2.0875698297802247e-9),
+    );
+    let p_7 = op::fma_f64x16(p_6, z, F64x16::splat(-2.7557314176878477e-7));
+    let p_8 = op::fma_f64x16(p_7, z, F64x16::splat(2.4801587288907696e-5));
+    let p_9 = op::fma_f64x16(p_8, z, F64x16::splat(-0.0013888888888873266));
+    let c = op::fma_f64x16(p_9, z, F64x16::splat(0.041666666666666595));
+    // w + w_error = 1 - high²/2.
+    let minus_half = r0 * F64x16::splat(-0.5);
+    let w = op::fma_f64x16(minus_half, r0, F64x16::splat(1.0));
+    let w_error = op::fma_f64x16(minus_half, r0, F64x16::splat(1.0) - w);
+    // The low part of r counts with the derivatives, which are nearly w and -high.
+    (
+        r0 + op::fma_f64x16(r0 * z, s, r1 * w),
+        w + op::fma_f64x16(z * z, c, op::fma_f64x16(-r0, r1, w_error)),
+    )
+}
+
 /// The sine and cosine of one word of about π/4 at most.
 #[inline(always)]
 pub fn sin_cos_short_f32x16(r: F32x16) -> (F32x16, F32x16) {
@@ -338,6 +374,218 @@ pub fn sin_cos_short_f64x8(r: F64x8) -> (F64x8, F64x8) {
     (op::fma_f64x8(r * z, s, r), op::fma_f64x8(z, c, F64x8::splat(1.0)))
 }
 
+/// The sine and cosine of one word of about π/4 at most.
+#[inline(always)]
+pub fn sin_cos_short_f64x16(r: F64x16) -> (F64x16, F64x16) {
+    let z = r * r;
+    let p = op::fma_f64x16(
+        F64x16::splat(1.5894787415729515e-10),
+        z,
+        F64x16::splat(-2.5050724685226336e-8),
+    );
+    let p_2 = op::fma_f64x16(p, z, F64x16::splat(2.7557313487271853e-6));
+    let p_3 = op::fma_f64x16(p_2, z, F64x16::splat(-0.00019841269829247983));
+    let p_4 = op::fma_f64x16(p_3, z, F64x16::splat(0.008333333333321761));
+    let s = op::fma_f64x16(p_4, z, F64x16::splat(-0.1666666666666663));
+    let p_5 = op::fma_f64x16(
+        F64x16::splat(2.0630400319675734e-9),
+        z,
+        F64x16::splat(-2.7555242869472776e-7),
+    );
+    let p_6 = op::fma_f64x16(p_5, z, F64x16::splat(2.48015786854396e-5));
+    let p_7 = op::fma_f64x16(p_6, z, F64x16::splat(-0.0013888888870806791));
+    let p_8 = op::fma_f64x16(p_7, z, F64x16::splat(0.04166666666649218));
+    let c = op::fma_f64x16(p_8, z, F64x16::splat(-0.4999999999999944));
+    (op::fma_f64x16(r * z, s, r), op::fma_f64x16(z, c, F64x16::splat(1.0)))
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
+pub fn sin_of_huge_phase0_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = unsafe {
+        quarter_turns_huge_x16::<
+            true,
+        >(black_box(op::cast_f64_f32x16(op::fabs_f32x16(x))))
+    };
+    let k = quarters + U64x16::splat(0);
+    let r = high + low;
+    let r_2 = op::cast_f32_f64x16(
+        op::select_f64x16(
+            op::eq_u64x16(k & U64x16::splat(1), U64x16::splat(0)),
+            r,
+            F64x16::splat(1.5707963267948966) - op::fabs_f64x16(r),
+        ),
+    );
+    let t = op::bitcast_f32_u32x16(
+        op::bitcast_u32_f32x16(sin_size_f32x16(r_2))
+            ^ (op::bitcast_u32_f32x16(r_2) & U32x16::splat(0x80000000)),
+    );
+    let t_2 = op::bitcast_u32_f32x16(t)
+        ^ (op::bitcast_u32_f32x16(
+            op::bitcast_f32_u32x16(op::cast_u32_u64x16(k) << U32x16::splat(30)),
+        ) & U32x16::splat(0x80000000));
+    let y = op::bitcast_f32_u32x16(t_2);
+    op::bitcast_f32_u32x16(
+        op::bitcast_u32_f32x16(y)
+            ^ (op::bitcast_u32_f32x16(x) & U32x16::splat(0x80000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
+pub fn sin_of_huge_phase0_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = unsafe {
+        quarter_turns_huge_x8::<true>(black_box(op::fabs_f64x8(x)))
+    };
+    let k = quarters + U64x8::splat(0);
+    let r = high + low;
+    let r_2 = op::select_f64x8(
+        op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
+        r,
+        F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
+    );
+    let t = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(sin_size_f64x8(r_2))
+            ^ (op::bitcast_u64_f64x8(r_2) & U64x8::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x8(t)
+        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(k << U64x8::splat(62)))
+            & U64x8::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x8(t_2);
+    op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(y)
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
+pub fn sin_of_huge_phase0_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = unsafe {
+        quarter_turns_huge_x16::<true>(black_box(op::fabs_f64x16(x)))
+    };
+    let k = quarters + U64x16::splat(0);
+    let r = high + low;
+    let r_2 = op::select_f64x16(
+        op::eq_u64x16(k & U64x16::splat(1), U64x16::splat(0)),
+        r,
+        F64x16::splat(1.5707963267948966) - op::fabs_f64x16(r),
+    );
+    let t = op::bitcast_f64_u64x16(
+        op::bitcast_u64_f64x16(sin_size_f64x16(r_2))
+            ^ (op::bitcast_u64_f64x16(r_2) & U64x16::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x16(t)
+        ^ (op::bitcast_u64_f64x16(op::bitcast_f64_u64x16(k << U64x16::splat(62)))
+            & U64x16::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x16(t_2);
+    op::bitcast_f64_u64x16(
+        op::bitcast_u64_f64x16(y)
+            ^ (op::bitcast_u64_f64x16(x) & U64x16::splat(0x8000000000000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
+pub fn sin_of_huge_phase1_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = unsafe {
+        quarter_turns_huge_x16::<
+            true,
+        >(black_box(op::cast_f64_f32x16(op::fabs_f32x16(x))))
+    };
+    let k = quarters + U64x16::splat(1);
+    let r = high + low;
+    let r_2 = op::cast_f32_f64x16(
+        op::select_f64x16(
+            op::eq_u64x16(k & U64x16::splat(1), U64x16::splat(0)),
+            r,
+            F64x16::splat(1.5707963267948966) - op::fabs_f64x16(r),
+        ),
+    );
+    let t = op::bitcast_f32_u32x16(
+        op::bitcast_u32_f32x16(sin_size_f32x16(r_2))
+            ^ (op::bitcast_u32_f32x16(r_2) & U32x16::splat(0x80000000)),
+    );
+    let t_2 = op::bitcast_u32_f32x16(t)
+        ^ (op::bitcast_u32_f32x16(
+            op::bitcast_f32_u32x16(op::cast_u32_u64x16(k) << U32x16::splat(30)),
+        ) & U32x16::splat(0x80000000));
+    let y = op::bitcast_f32_u32x16(t_2);
+    y
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
+pub fn sin_of_huge_phase1_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = unsafe {
+        quarter_turns_huge_x8::<true>(black_box(op::fabs_f64x8(x)))
+    };
+    let k = quarters + U64x8::splat(1);
+    let r = high + low;
+    let r_2 = op::select_f64x8(
+        op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
+        r,
+        F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
+    );
+    let t = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(sin_size_f64x8(r_2))
+            ^ (op::bitcast_u64_f64x8(r_2) & U64x8::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x8(t)
+        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(k << U64x8::splat(62)))
+            & U64x8::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x8(t_2);
+    y
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
+pub fn sin_of_huge_phase1_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = unsafe {
+        quarter_turns_huge_x16::<true>(black_box(op::fabs_f64x16(x)))
+    };
+    let k = quarters + U64x16::splat(1);
+    let r = high + low;
+    let r_2 = op::select_f64x16(
+        op::eq_u64x16(k & U64x16::splat(1), U64x16::splat(0)),
+        r,
+        F64x16::splat(1.5707963267948966) - op::fabs_f64x16(r),
+    );
+    let t = op::bitcast_f64_u64x16(
+        op::bitcast_u64_f64x16(sin_size_f64x16(r_2))
+            ^ (op::bitcast_u64_f64x16(r_2) & U64x16::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x16(t)
+        ^ (op::bitcast_u64_f64x16(op::bitcast_f64_u64x16(k << U64x16::splat(62)))
+            & U64x16::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x16(t_2);
+    y
+}
+
 /// sin(k·π/2 + r), from the sine and cosine of r.
 #[inline(always)]
 pub fn sin_of_turns_f32x16(k: U32x16, both0: F32x16, both1: F32x16) -> F32x16 {
@@ -368,6 +616,70 @@ pub fn sin_of_turns_f64x8(k: U64x8, both0: F64x8, both1: F64x8) -> F64x8 {
     op::bitcast_f64_u64x8(t)
 }
 
+/// sin(k·π/2 + r), from the sine and cosine of r.
+#[inline(always)]
+pub fn sin_of_turns_f64x16(k: U64x16, both0: F64x16, both1: F64x16) -> F64x16 {
+    let t = op::bitcast_u64_f64x16(
+        op::select_f64x16(
+            op::eq_u64x16(k & U64x16::splat(1), U64x16::splat(0)),
+            both0,
+            both1,
+        ),
+    )
+        ^ (op::bitcast_u64_f64x16(op::bitcast_f64_u64x16(k << U64x16::splat(62)))
+            & U64x16::splat(0x8000000000000000));
+    op::bitcast_f64_u64x16(t)
+}
+
+/// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
+#[inline(always)]
+pub fn sin_size_f32x16(r: F32x16) -> F32x16 {
+    let a = op::fabs_f32x16(r);
+    let z = r * r;
+    let p = op::fma_f32x16(F32x16::splat(2.605099e-6), z, F32x16::splat(-0.00019809432));
+    let p_2 = op::fma_f32x16(p, z, F32x16::splat(0.0083330665));
+    let s = op::fma_f32x16(p_2, z, F32x16::splat(-0.1666666));
+    op::min_f32x16(F32x16::splat(1.0), op::fma_f32x16(a * z, s, a))
+}
+
+/// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
+#[inline(always)]
+pub fn sin_size_f64x8(r: F64x8) -> F64x8 {
+    let a = op::fabs_f64x8(r);
+    let z = r * r;
+    let p = op::fma_f64x8(
+        F64x8::splat(2.7206459363345946e-15),
+        z,
+        F64x8::splat(-7.642949937293361e-13),
+    );
+    let p_2 = op::fma_f64x8(p, z, F64x8::splat(1.6058938519274592e-10));
+    let p_3 = op::fma_f64x8(p_2, z, F64x8::splat(-2.5052106859548354e-8));
+    let p_4 = op::fma_f64x8(p_3, z, F64x8::splat(2.755731921114254e-6));
+    let p_5 = op::fma_f64x8(p_4, z, F64x8::splat(-0.00019841269841210487));
+    let p_6 = op::fma_f64x8(p_5, z, F64x8::splat(0.008333333333333203));
+    let s = op::fma_f64x8(p_6, z, F64x8::splat(-0.16666666666666666));
+    op::min_f64x8(F64x8::splat(1.0), op::fma_f64x8(a * z, s, a))
+}
+
+/// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
+#[inline(always)]
+pub fn sin_size_f64x16(r: F64x16) -> F64x16 {
+    let a = op::fabs_f64x16(r);
+    let z = r * r;
+    let p = op::fma_f64x16(
+        F64x16::splat(2.7206459363345946e-15),
+        z,
+        F64x16::splat(-7.642949937293361e-13),
+    );
+    let p_2 = op::fma_f64x16(p, z, F64x16::splat(1.6058938519274592e-10));
+    let p_3 = op::fma_f64x16(p_2, z, F64x16::splat(-2.5052106859548354e-8));
+    let p_4 = op::fma_f64x16(p_3, z, F64x16::splat(2.755731921114254e-6));
+    let p_5 = op::fma_f64x16(p_4, z, F64x16::splat(-0.00019841269841210487));
+    let p_6 = op::fma_f64x16(p_5, z, F64x16::splat(0.008333333333333203));
+    let s = op::fma_f64x16(p_6, z, F64x16::splat(-0.16666666666666666));
+    op::min_f64x16(F64x16::splat(1.0), op::fma_f64x16(a * z, s, a))
+}
+
 #[cfg(feature = "half")]
 /// The cosine of x radians.
 #[inline(always)]
@@ -378,8 +690,7 @@ pub fn cos_f16x16(x: F16x16) -> F16x16 {
 /// The cosine of x radians.
 #[inline(always)]
 pub fn cos_f32x16(x: F32x16) -> F32x16 {
-    let size = op::fabs_f32x16(x);
-    let (k, r0, r1) = quarter_turns_f32x16(size);
+    let (k, r0, r1) = quarter_turns_f32x16(op::fabs_f32x16(x));
     let (t, t_2) = sin_cos_reduced_f32x16(r0, r1);
     sin_of_turns_f32x16(k + U32x16::splat(1), t, t_2)
 }
@@ -387,10 +698,17 @@ pub fn cos_f32x16(x: F32x16) -> F32x16 {
 /// The cosine of x radians.
 #[inline(always)]
 pub fn cos_f64x8(x: F64x8) -> F64x8 {
-    let size = op::fabs_f64x8(x);
-    let (k, r0, r1) = quarter_turns_f64x8(size);
+    let (k, r0, r1) = quarter_turns_f64x8(op::fabs_f64x8(x));
     let (t, t_2) = sin_cos_reduced_f64x8(r0, r1);
     sin_of_turns_f64x8(k + U64x8::splat(1), t, t_2)
+}
+
+/// The cosine of x radians.
+#[inline(always)]
+pub fn cos_f64x16(x: F64x16) -> F64x16 {
+    let (k, r0, r1) = quarter_turns_f64x16(op::fabs_f64x16(x));
+    let (t, t_2) = sin_cos_reduced_f64x16(r0, r1);
+    sin_of_turns_f64x16(k + U64x16::splat(1), t, t_2)
 }
 
 #[cfg(feature = "half")]
@@ -403,15 +721,19 @@ pub fn cos_fast_f16x16(x: F16x16) -> F16x16 {
 /// The cosine of x radians.
 #[inline(always)]
 pub fn cos_fast_f32x16(x: F32x16) -> F32x16 {
-    let size = op::fabs_f32x16(x);
-    sin_by_half_turns_phase1_f32x16(size)
+    sin_by_half_turns_phase1_f32x16(x)
 }
 
 /// The cosine of x radians.
 #[inline(always)]
 pub fn cos_fast_f64x8(x: F64x8) -> F64x8 {
-    let size = op::fabs_f64x8(x);
-    sin_by_half_turns_phase1_f64x8(size)
+    sin_by_half_turns_phase1_f64x8(x)
+}
+
+/// The cosine of x radians.
+#[inline(always)]
+pub fn cos_fast_f64x16(x: F64x16) -> F64x16 {
+    sin_by_half_turns_phase1_f64x16(x)
 }
 
 #[cfg(feature = "half")]
@@ -424,27 +746,37 @@ pub fn sin_f16x16(x: F16x16) -> F16x16 {
 /// The sine of x radians.
 #[inline(always)]
 pub fn sin_f32x16(x: F32x16) -> F32x16 {
-    let size = op::fabs_f32x16(x);
-    let (k, r0, r1) = quarter_turns_f32x16(size);
+    let (k, r0, r1) = quarter_turns_f32x16(op::fabs_f32x16(x));
     let (t, t_2) = sin_cos_reduced_f32x16(r0, r1);
-    let y = sin_of_turns_f32x16(k, t, t_2);
-    op::bitcast_f32_u32x16(
-        op::bitcast_u32_f32x16(y)
+    let t_3 = op::bitcast_f32_u32x16(
+        op::bitcast_u32_f32x16(sin_of_turns_f32x16(k, t, t_2))
             ^ (op::bitcast_u32_f32x16(x) & U32x16::splat(0x80000000)),
-    )
+    );
+    t_3
 }
 
 /// The sine of x radians.
 #[inline(always)]
 pub fn sin_f64x8(x: F64x8) -> F64x8 {
-    let size = op::fabs_f64x8(x);
-    let (k, r0, r1) = quarter_turns_f64x8(size);
+    let (k, r0, r1) = quarter_turns_f64x8(op::fabs_f64x8(x));
     let (t, t_2) = sin_cos_reduced_f64x8(r0, r1);
-    let y = sin_of_turns_f64x8(k, t, t_2);
-    op::bitcast_f64_u64x8(
-        op::bitcast_u64_f64x8(y)
+    let t_3 = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(sin_of_turns_f64x8(k, t, t_2))
             ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
-    )
+    );
+    t_3
+}
+
+/// The sine of x radians.
+#[inline(always)]
+pub fn sin_f64x16(x: F64x16) -> F64x16 {
+    let (k, r0, r1) = quarter_turns_f64x16(op::fabs_f64x16(x));
+    let (t, t_2) = sin_cos_reduced_f64x16(r0, r1);
+    let t_3 = op::bitcast_f64_u64x16(
+        op::bitcast_u64_f64x16(sin_of_turns_f64x16(k, t, t_2))
+            ^ (op::bitcast_u64_f64x16(x) & U64x16::splat(0x8000000000000000)),
+    );
+    t_3
 }
 
 #[cfg(feature = "half")]
@@ -457,23 +789,19 @@ pub fn sin_fast_f16x16(x: F16x16) -> F16x16 {
 /// The sine of x radians.
 #[inline(always)]
 pub fn sin_fast_f32x16(x: F32x16) -> F32x16 {
-    let size = op::fabs_f32x16(x);
-    let y = sin_by_half_turns_phase0_f32x16(size);
-    op::bitcast_f32_u32x16(
-        op::bitcast_u32_f32x16(y)
-            ^ (op::bitcast_u32_f32x16(x) & U32x16::splat(0x80000000)),
-    )
+    sin_by_half_turns_phase0_f32x16(x)
 }
 
 /// The sine of x radians.
 #[inline(always)]
 pub fn sin_fast_f64x8(x: F64x8) -> F64x8 {
-    let size = op::fabs_f64x8(x);
-    let y = sin_by_half_turns_phase0_f64x8(size);
-    op::bitcast_f64_u64x8(
-        op::bitcast_u64_f64x8(y)
-            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
-    )
+    sin_by_half_turns_phase0_f64x8(x)
+}
+
+/// The sine of x radians.
+#[inline(always)]
+pub fn sin_fast_f64x16(x: F64x16) -> F64x16 {
+    sin_by_half_turns_phase0_f64x16(x)
 }
 
 #[cfg(feature = "half")]
@@ -510,6 +838,19 @@ pub fn sincos_f64x8(x: F64x8) -> (F64x8, F64x8) {
     (t, sin_of_turns_f64x8(k + U64x8::splat(1), both0, both1))
 }
 
+/// The sine and the cosine of x radians.
+#[inline(always)]
+pub fn sincos_f64x16(x: F64x16) -> (F64x16, F64x16) {
+    let size = op::fabs_f64x16(x);
+    let (k, r0, r1) = quarter_turns_f64x16(size);
+    let (both0, both1) = sin_cos_reduced_f64x16(r0, r1);
+    let t = op::bitcast_f64_u64x16(
+        op::bitcast_u64_f64x16(sin_of_turns_f64x16(k, both0, both1))
+            ^ (op::bitcast_u64_f64x16(x) & U64x16::splat(0x8000000000000000)),
+    );
+    (t, sin_of_turns_f64x16(k + U64x16::splat(1), both0, both1))
+}
+
 #[cfg(feature = "half")]
 /// The sine and the cosine of x radians.
 #[inline(always)]
@@ -542,4 +883,17 @@ pub fn sincos_fast_f64x8(x: F64x8) -> (F64x8, F64x8) {
             ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
     );
     (t, sin_of_turns_f64x8(k + U64x8::splat(1), both0, both1))
+}
+
+/// The sine and the cosine of x radians.
+#[inline(always)]
+pub fn sincos_fast_f64x16(x: F64x16) -> (F64x16, F64x16) {
+    let size = op::fabs_f64x16(x);
+    let (k, r) = quarter_turns_short_f64x16(size);
+    let (both0, both1) = sin_cos_short_f64x16(r);
+    let t = op::bitcast_f64_u64x16(
+        op::bitcast_u64_f64x16(sin_of_turns_f64x16(k, both0, both1))
+            ^ (op::bitcast_u64_f64x16(x) & U64x16::splat(0x8000000000000000)),
+    );
+    (t, sin_of_turns_f64x16(k + U64x16::splat(1), both0, both1))
 }

@@ -84,7 +84,6 @@ pub fn two_sum_f64x8(a: F64x8, b: F64x8) -> (F64x8, F64x8) {
     (sum, a - (sum - b_part) + (b - b_part))
 }
 
-#[cfg(feature = "half")]
 /// The sum and its rounding error, whatever the sizes of a and b (Knuth).
 #[inline(always)]
 pub fn two_sum_f64x16(a: F64x16, b: F64x16) -> (F64x16, F64x16) {

@@ -11,7 +11,8 @@ pub fn asin_combined_f32x1(size: F32x1, outer: Boolx1, n: F32x1, m: F32x1) -> F3
         fma_f32x1(size, F32x1::splat(-0.5), F32x1::splat(0.5)),
         size * size,
     );
-    let s = op::select_f32x1(outer, op::sqrt_f32x1(z), size);
+    let root = op::sqrt_f32x1(z);
+    let s = op::select_f32x1(outer, root, size);
     let p = widened_fma_f32x1(F32x1::splat(0.07495252), z, F32x1::splat(0.16666754));
     let p_2 = widened_fma_f32x1(F32x1::splat(0.024152128), z, F32x1::splat(0.045476038));
     let z2 = z * z;
@@ -40,7 +41,8 @@ pub fn asin_combined_f64x1(size: F64x1, outer: Boolx1, n: F64x1, m: F64x1) -> F6
         fma_f64x1(size, F64x1::splat(-0.5), F64x1::splat(0.5)),
         size * size,
     );
-    let s = op::select_f64x1(outer, op::sqrt_f64x1(z), size);
+    let root = op::sqrt_f64x1(z);
+    let s = op::select_f64x1(outer, root, size);
     let p = soft_fma_x1::<
         true,
     >(F64x1::splat(0.0749999999997013), z, F64x1::splat(0.16666666666666763));
@@ -94,7 +96,8 @@ pub fn asin_combined_fast_f32x1(
         fma_f32x1(size, F32x1::splat(-0.5), F32x1::splat(0.5)),
         size * size,
     );
-    let s = op::select_f32x1(outer, op::sqrt_f32x1(z), size);
+    let root = op::sqrt_f32x1(z);
+    let s = op::select_f32x1(outer, root, size);
     let p = widened_fma_f32x1(F32x1::splat(0.07495252), z, F32x1::splat(0.16666754));
     let p_2 = widened_fma_f32x1(F32x1::splat(0.024152128), z, F32x1::splat(0.045476038));
     let z2 = z * z;
@@ -118,7 +121,8 @@ pub fn asin_combined_fast_f64x1(
         fma_f64x1(size, F64x1::splat(-0.5), F64x1::splat(0.5)),
         size * size,
     );
-    let s = op::select_f64x1(outer, op::sqrt_f64x1(z), size);
+    let root = op::sqrt_f64x1(z);
+    let s = op::select_f64x1(outer, root, size);
     let p = soft_fma_x1::<
         true,
     >(F64x1::splat(0.07500000000342935), z, F64x1::splat(0.16666666666665383));
@@ -161,7 +165,8 @@ pub fn asin_combined_fast_over_pi_f32x1(
         fma_f32x1(size, F32x1::splat(-0.5), F32x1::splat(0.5)),
         size * size,
     );
-    let s = op::select_f32x1(outer, op::sqrt_f32x1(z), size);
+    let root = op::sqrt_f32x1(z);
+    let s = op::select_f32x1(outer, root, size);
     let p = widened_fma_f32x1(F32x1::splat(0.07495252), z, F32x1::splat(0.16666754));
     let p_2 = widened_fma_f32x1(F32x1::splat(0.024152128), z, F32x1::splat(0.045476038));
     let z2 = z * z;
@@ -189,7 +194,8 @@ pub fn asin_combined_fast_over_pi_f64x1(
         fma_f64x1(size, F64x1::splat(-0.5), F64x1::splat(0.5)),
         size * size,
     );
-    let s = op::select_f64x1(outer, op::sqrt_f64x1(z), size);
+    let root = op::sqrt_f64x1(z);
+    let s = op::select_f64x1(outer, root, size);
     let p = soft_fma_x1::<
         true,
     >(F64x1::splat(0.07500000000342935), z, F64x1::splat(0.16666666666665383));
@@ -236,7 +242,8 @@ pub fn asin_combined_over_pi_f32x1(
         fma_f32x1(size, F32x1::splat(-0.5), F32x1::splat(0.5)),
         size * size,
     );
-    let s = op::select_f32x1(outer, op::sqrt_f32x1(z), size);
+    let root = op::sqrt_f32x1(z);
+    let s = op::select_f32x1(outer, root, size);
     let p = widened_fma_f32x1(F32x1::splat(0.07495252), z, F32x1::splat(0.16666754));
     let p_2 = widened_fma_f32x1(F32x1::splat(0.024152128), z, F32x1::splat(0.045476038));
     let z2 = z * z;
@@ -270,7 +277,8 @@ pub fn asin_combined_over_pi_f64x1(
         fma_f64x1(size, F64x1::splat(-0.5), F64x1::splat(0.5)),
         size * size,
     );
-    let s = op::select_f64x1(outer, op::sqrt_f64x1(z), size);
+    let root = op::sqrt_f64x1(z);
+    let s = op::select_f64x1(outer, root, size);
     let p = soft_fma_x1::<
         true,
     >(F64x1::splat(0.0749999999997013), z, F64x1::splat(0.16666666666666763));

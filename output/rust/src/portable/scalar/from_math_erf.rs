@@ -76,7 +76,6 @@ pub fn erf_below_one_fast_f64x1(a: F64x1) -> F64x1 {
 /// The product is under 0.16, which damps the errors of both factors.
 #[inline]
 pub fn erf_from_one_f32x1(a: F32x1) -> F32x1 {
-    // From here on, erf rounds to 1. NaN stays NaN.
     let a_2 = op::min_f32x1(F32x1::splat(4.0), a);
     let (y, shifted) = exp_reduced_f32x1(fma_f32x1(-a_2, a_2, F32x1::splat(1.0)));
     let decay = op::bitcast_f32_u32x1(
@@ -95,7 +94,6 @@ pub fn erf_from_one_f32x1(a: F32x1) -> F32x1 {
 /// The product is under 0.16, which damps the errors of both factors.
 #[inline]
 pub fn erf_from_one_f64x1(a: F64x1) -> F64x1 {
-    // From here on, erf rounds to 1. NaN stays NaN.
     let a_2 = op::min_f64x1(F64x1::splat(6.0), a);
     let (y, shifted) = exp_reduced_f64x1(fma_f64x1(-a_2, a_2, F64x1::splat(1.0)));
     let decay = op::bitcast_f64_u64x1(
@@ -123,7 +121,6 @@ pub fn erf_from_one_f64x1(a: F64x1) -> F64x1 {
 /// The product is under 0.16, which damps the errors of both factors.
 #[inline]
 pub fn erf_from_one_fast_f32x1(a: F32x1) -> F32x1 {
-    // From here on, erf rounds to 1. NaN stays NaN.
     let a_2 = op::min_f32x1(F32x1::splat(4.0), a);
     let (y, shifted) = exp_reduced_f32x1(fma_f32x1(-a_2, a_2, F32x1::splat(1.0)));
     let decay = op::bitcast_f32_u32x1(
@@ -141,7 +138,6 @@ pub fn erf_from_one_fast_f32x1(a: F32x1) -> F32x1 {
 /// The product is under 0.16, which damps the errors of both factors.
 #[inline]
 pub fn erf_from_one_fast_f64x1(a: F64x1) -> F64x1 {
-    // From here on, erf rounds to 1. NaN stays NaN.
     let a_2 = op::min_f64x1(F64x1::splat(6.0), a);
     let (y, shifted) = exp_reduced_f64x1(fma_f64x1(-a_2, a_2, F64x1::splat(1.0)));
     let decay = op::bitcast_f64_u64x1(
@@ -163,288 +159,6 @@ pub fn erf_from_one_fast_f64x1(a: F64x1) -> F64x1 {
     fma_f64x1(-decay, q, F64x1::splat(1.0))
 }
 
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-#[inline]
-pub fn erfc_decay_f32x1(h: F32x1) -> (F32x1, F32x1, F32x1) {
-    let (exponent0, exponent1) = two_product_f32x1(-h, h);
-    let (t, t_2, t_3) = wide_exp_reduced_f32x1(exponent0, exponent1);
-    (t, t_2, t_3)
-}
-
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-#[inline]
-pub fn erfc_decay_f64x1(h: F64x1) -> (F64x1, F64x1, F64x1) {
-    let (exponent0, exponent1) = two_product_f64x1(-h, h);
-    let (t, t_2, t_3) = wide_exp_reduced_f64x1(exponent0, exponent1);
-    (t, t_2, t_3)
-}
-
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-#[inline]
-pub fn erfc_decay_fast_f32x1(h: F32x1) -> (F32x1, F32x1, F32x1) {
-    let (exponent0, exponent1) = two_product_f32x1(-h, h);
-    let (y, shifted) = exp_reduced_f32x1(exponent0);
-    (y, y * exponent1, shifted)
-}
-
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-#[inline]
-pub fn erfc_decay_fast_f64x1(h: F64x1) -> (F64x1, F64x1, F64x1) {
-    let (exponent0, exponent1) = two_product_f64x1(-h, h);
-    let (y, shifted) = exp_reduced_f64x1(exponent0);
-    (y, y * exponent1, shifted)
-}
-
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-#[inline]
-pub fn erfc_scaled_f32x1(h: F32x1) -> (F32x1, F32x1) {
-    let c10 = F32x1::splat(0.002297837);
-    let c9 = F32x1::splat(-0.005518879);
-    let c8 = F32x1::splat(-0.009731138);
-    let c7 = F32x1::splat(0.07087219);
-    let c6 = F32x1::splat(-0.18715478);
-    let c5 = F32x1::splat(0.32201985);
-    let c0 = F32x1::splat(1.2648382);
-    let c11 = F32x1::splat(-3.0504786e-8);
-    let t = h - F32x1::splat(2.5);
-    let t_2 = h + F32x1::splat(3.5);
-    let v = t / t_2;
-    // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
-    let f = fma_f32x1(c10, v, c9);
-    let f_2 = fma_f32x1(f, v, c8);
-    let f_3 = fma_f32x1(f_2, v, c7);
-    let f_4 = fma_f32x1(f_3, v, c6);
-    let f_5 = fma_f32x1(f_4, v, c5);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum = fma_f32x1(f_5, v, F32x1::splat(2.6071343));
-    let error = fma_f32x1(f_5, v, F32x1::splat(2.6071343) - sum)
-        + F32x1::splat(-7.604298e-8);
-    let f_6 = sum - F32x1::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum_2 = fma_f32x1(f_6, v, F32x1::splat(3.3235505));
-    let error_2 = fma_f32x1(f_6, v, F32x1::splat(3.3235505) - sum_2)
-        + F32x1::splat(-8.4330345e-8);
-    let f_low = fma_f32x1(error, v, error_2);
-    let f_7 = sum_2 - F32x1::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum_3 = fma_f32x1(f_7, v, F32x1::splat(2.8867698));
-    let error_3 = fma_f32x1(f_7, v, F32x1::splat(2.8867698) - sum_3)
-        + F32x1::splat(-6.306191e-8);
-    let f_low_2 = fma_f32x1(f_low, v, error_3);
-    let f_8 = sum_3 - F32x1::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum_4 = fma_f32x1(f_8, v, F32x1::splat(2.8531718));
-    let error_4 = fma_f32x1(f_8, v, F32x1::splat(2.8531718) - sum_4)
-        + F32x1::splat(4.077467e-8);
-    let f_low_3 = fma_f32x1(f_low_2, v, error_4);
-    let f_9 = sum_4 - F32x1::splat(3.0);
-    let (f_10, f_low_4) = wide_horner_step_f32x1(v, f_9, f_low_3, c0);
-    // The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
-    let p = widened_fma_f32x1(F32x1::splat(0.95831484), v, F32x1::splat(-0.6403694));
-    let p_2 = widened_fma_f32x1(p, v, F32x1::splat(0.09368278));
-    let p_3 = widened_fma_f32x1(p_2, v, F32x1::splat(0.0078114583));
-    let slope = widened_fma_f32x1(p_3, v, F32x1::splat(-0.0209966));
-    let correction = fma_f32x1(fma_f32x1(-v, t_2, t), slope, c11);
-    let divisor = fma_f32x1(h, F32x1::splat(2.0), F32x1::splat(1.0));
-    let inverse = F32x1::splat(1.0) / divisor;
-    let g = f_10 * inverse;
-    (g, (fma_f32x1(-g, divisor, f_10) + (f_low_4 + correction)) * inverse)
-}
-
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-#[inline]
-pub fn erfc_scaled_f64x1(h: F64x1) -> (F64x1, F64x1) {
-    let c23 = F64x1::splat(-1.456298288610437e-8);
-    let c22 = F64x1::splat(9.838520415976929e-8);
-    let c21 = F64x1::splat(6.881928578636554e-8);
-    let c20 = F64x1::splat(-7.058320625669095e-7);
-    let c19 = F64x1::splat(-4.508782648231301e-7);
-    let c18 = F64x1::splat(3.4261563445638067e-6);
-    let c17 = F64x1::splat(3.074839270359083e-6);
-    let c16 = F64x1::splat(-1.6207536126110912e-5);
-    let c15 = F64x1::splat(-1.6839413784797502e-5);
-    let c14 = F64x1::splat(8.602333790770129e-5);
-    let c13 = F64x1::splat(6.585181322876629e-5);
-    let c12 = F64x1::splat(-0.0005211026391361229);
-    let c11 = F64x1::splat(4.8270706878480124e-5);
-    let c10 = F64x1::splat(0.003175874708589397);
-    let c9 = F64x1::splat(-0.005496198575378507);
-    let c8 = F64x1::splat(-0.010239788579280342);
-    let c7 = F64x1::splat(0.07083444416342431);
-    let c6 = F64x1::splat(-0.18702650156549594);
-    let c5 = F64x1::splat(0.32202998167592983);
-    let c0 = F64x1::splat(1.2648381843668615);
-    let c24 = F64x1::splat(2.2129783907320947e-17);
-    let t = h - F64x1::splat(2.5);
-    let t_2 = h + F64x1::splat(3.5);
-    let v = t / t_2;
-    // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
-    let f = fma_f64x1(c23, v, c22);
-    let f_2 = fma_f64x1(f, v, c21);
-    let f_3 = fma_f64x1(f_2, v, c20);
-    let f_4 = fma_f64x1(f_3, v, c19);
-    let f_5 = fma_f64x1(f_4, v, c18);
-    let f_6 = fma_f64x1(f_5, v, c17);
-    let f_7 = fma_f64x1(f_6, v, c16);
-    let f_8 = fma_f64x1(f_7, v, c15);
-    let f_9 = fma_f64x1(f_8, v, c14);
-    let f_10 = fma_f64x1(f_9, v, c13);
-    let f_11 = fma_f64x1(f_10, v, c12);
-    let f_12 = fma_f64x1(f_11, v, c11);
-    let f_13 = fma_f64x1(f_12, v, c10);
-    let f_14 = fma_f64x1(f_13, v, c9);
-    let f_15 = fma_f64x1(f_14, v, c8);
-    let f_16 = fma_f64x1(f_15, v, c7);
-    let f_17 = fma_f64x1(f_16, v, c6);
-    let f_18 = fma_f64x1(f_17, v, c5);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum = fma_f64x1(f_18, v, F64x1::splat(2.6071199970425147));
-    let error = fma_f64x1(f_18, v, F64x1::splat(2.6071199970425147) - sum)
-        + F64x1::splat(1.497526806294675e-16);
-    let f_19 = sum - F64x1::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum_2 = fma_f64x1(f_19, v, F64x1::splat(3.323549510238545));
-    let error_2 = fma_f64x1(f_19, v, F64x1::splat(3.323549510238545) - sum_2)
-        + F64x1::splat(1.259552053503678e-16);
-    let f_low = fma_f64x1(error, v, error_2);
-    let f_20 = sum_2 - F64x1::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum_3 = fma_f64x1(f_20, v, F64x1::splat(2.8867702861537894));
-    let error_3 = fma_f64x1(f_20, v, F64x1::splat(2.8867702861537894) - sum_3)
-        + F64x1::splat(2.0027858456919335e-16);
-    let f_low_2 = fma_f64x1(f_low, v, error_3);
-    let f_21 = sum_3 - F64x1::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-    let sum_4 = fma_f64x1(f_21, v, F64x1::splat(2.853171884301115));
-    let error_4 = fma_f64x1(f_21, v, F64x1::splat(2.853171884301115) - sum_4)
-        + F64x1::splat(-1.847537449529375e-16);
-    let f_low_3 = fma_f64x1(f_low_2, v, error_4);
-    let f_22 = sum_4 - F64x1::splat(3.0);
-    let (f_23, f_low_4) = wide_horner_step_f64x1(v, f_22, f_low_3, c0);
-    // The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
-    let p = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.6826592237865661), v, F64x1::splat(-0.7757061995451732));
-    let p_2 = soft_fma_x1::<true>(p, v, F64x1::splat(0.17827115938574475));
-    let p_3 = soft_fma_x1::<true>(p_2, v, F64x1::splat(0.03772557893573036));
-    let slope = soft_fma_x1::<true>(p_3, v, F64x1::splat(-0.023720465010613336));
-    let correction = fma_f64x1(fma_f64x1(-v, t_2, t), slope, c24);
-    let divisor = fma_f64x1(h, F64x1::splat(2.0), F64x1::splat(1.0));
-    let inverse = F64x1::splat(1.0) / divisor;
-    let g = f_23 * inverse;
-    (g, (fma_f64x1(-g, divisor, f_23) + (f_low_4 + correction)) * inverse)
-}
-
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-#[inline]
-pub fn erfc_scaled_fast_f32x1(h: F32x1) -> (F32x1, F32x1) {
-    let c9 = F32x1::splat(-0.00727011);
-    let c8 = F32x1::splat(-0.007988578);
-    let c7 = F32x1::splat(0.07217312);
-    let c6 = F32x1::splat(-0.18763015);
-    let c5 = F32x1::splat(0.3216967);
-    let c4 = F32x1::splat(-0.39280966);
-    let c3 = F32x1::splat(0.32358006);
-    let c2 = F32x1::splat(-0.11323284);
-    let c1 = F32x1::splat(-0.14682886);
-    let c0 = F32x1::splat(1.2648382);
-    let c10 = F32x1::splat(-9.319774e-9);
-    let v = (h - F32x1::splat(2.5)) / (h + F32x1::splat(3.5));
-    // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
-    let f = fma_f32x1(c9, v, c8);
-    let f_2 = fma_f32x1(f, v, c7);
-    let f_3 = fma_f32x1(f_2, v, c6);
-    let f_4 = fma_f32x1(f_3, v, c5);
-    let f_5 = fma_f32x1(f_4, v, c4);
-    let f_6 = fma_f32x1(f_5, v, c3);
-    let f_7 = fma_f32x1(f_6, v, c2);
-    let f_8 = fma_f32x1(f_7, v, c1);
-    let (f_9, f_low) = wide_horner_step_f32x1(v, f_8, F32x1::splat(0.0), c0);
-    let divisor = fma_f32x1(h, F32x1::splat(2.0), F32x1::splat(1.0));
-    let inverse = F32x1::splat(1.0) / divisor;
-    let g = f_9 * inverse;
-    (g, (fma_f32x1(-g, divisor, f_9) + (f_low + c10)) * inverse)
-}
-
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-#[inline]
-pub fn erfc_scaled_fast_f64x1(h: F64x1) -> (F64x1, F64x1) {
-    let c21 = F64x1::splat(1.0839256975417639e-7);
-    let c20 = F64x1::splat(-4.346879448630065e-7);
-    let c19 = F64x1::splat(-6.226837649922345e-7);
-    let c18 = F64x1::splat(3.1031277698480204e-6);
-    let c17 = F64x1::splat(3.3023161669634145e-6);
-    let c16 = F64x1::splat(-1.598958823726463e-5);
-    let c15 = F64x1::splat(-1.6998018633530522e-5);
-    let c14 = F64x1::splat(8.59316947104136e-5);
-    let c13 = F64x1::splat(6.59181888827047e-5);
-    let c12 = F64x1::splat(-0.0005210777452815458);
-    let c11 = F64x1::splat(4.82533344438497e-5);
-    let c10 = F64x1::splat(0.003175870330311696);
-    let c9 = F64x1::splat(-0.005496195739975853);
-    let c8 = F64x1::splat(-0.010239788093823417);
-    let c7 = F64x1::splat(0.07083444388613146);
-    let c6 = F64x1::splat(-0.1870265015973573);
-    let c5 = F64x1::splat(0.3220299816907992);
-    let c4 = F64x1::splat(-0.3928800029563933);
-    let c3 = F64x1::splat(0.32354951023818046);
-    let c2 = F64x1::splat(-0.11322971384622531);
-    let c1 = F64x1::splat(-0.14682811569888243);
-    let c0 = F64x1::splat(1.2648381843668615);
-    let c22 = F64x1::splat(5.646483299438919e-17);
-    let v = (h - F64x1::splat(2.5)) / (h + F64x1::splat(3.5));
-    // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
-    let f = fma_f64x1(c21, v, c20);
-    let f_2 = fma_f64x1(f, v, c19);
-    let f_3 = fma_f64x1(f_2, v, c18);
-    let f_4 = fma_f64x1(f_3, v, c17);
-    let f_5 = fma_f64x1(f_4, v, c16);
-    let f_6 = fma_f64x1(f_5, v, c15);
-    let f_7 = fma_f64x1(f_6, v, c14);
-    let f_8 = fma_f64x1(f_7, v, c13);
-    let f_9 = fma_f64x1(f_8, v, c12);
-    let f_10 = fma_f64x1(f_9, v, c11);
-    let f_11 = fma_f64x1(f_10, v, c10);
-    let f_12 = fma_f64x1(f_11, v, c9);
-    let f_13 = fma_f64x1(f_12, v, c8);
-    let f_14 = fma_f64x1(f_13, v, c7);
-    let f_15 = fma_f64x1(f_14, v, c6);
-    let f_16 = fma_f64x1(f_15, v, c5);
-    let f_17 = fma_f64x1(f_16, v, c4);
-    let f_18 = fma_f64x1(f_17, v, c3);
-    let f_19 = fma_f64x1(f_18, v, c2);
-    let f_20 = fma_f64x1(f_19, v, c1);
-    let (f_21, f_low) = wide_horner_step_f64x1(v, f_20, F64x1::splat(0.0), c0);
-    let divisor = fma_f64x1(h, F64x1::splat(2.0), F64x1::splat(1.0));
-    let inverse = F64x1::splat(1.0) / divisor;
-    let g = f_21 * inverse;
-    (g, (fma_f64x1(-g, divisor, f_21) + (f_low + c22)) * inverse)
-}
-
-/// y·2^k, rounded once, for the k in the last bits of \`shifted\`. 2^k may be below the normal numbers.
-#[inline]
-pub fn erfc_times_power_f32x1(y: F32x1, shifted: F32x1) -> F32x1 {
-    let t = (y
-        * op::bitcast_f32_u32x1(
-            (op::bitcast_u32_f32x1(shifted) + U32x1::splat(173)) << U32x1::splat(23),
-        )) * F32x1::splat(1.4210855e-14);
-    t
-}
-
-/// y·2^k, rounded once, for the k in the last bits of \`shifted\`. 2^k may be below the normal numbers.
-#[inline]
-pub fn erfc_times_power_f64x1(y: F64x1, shifted: F64x1) -> F64x1 {
-    let t = (y
-        * op::bitcast_f64_u64x1(
-            (op::bitcast_u64_f64x1(shifted) + U64x1::splat(1127)) << U64x1::splat(52),
-        )) * F64x1::splat(4.930380657631324e-32);
-    t
-}
-
 #[cfg(feature = "half")]
 /// The error function.
 #[inline]
@@ -456,28 +170,24 @@ pub fn erf_f16x1(x: F16x1) -> F16x1 {
 #[inline]
 pub fn erf_f32x1(x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(x);
-    op::copysign_f32x1(
-        op::select_f32x1(
-            op::lt_f32x1(a, F32x1::splat(1.0)),
-            erf_below_one_f32x1(a),
-            erf_from_one_f32x1(a),
-        ),
-        x,
-    )
+    let size = op::select_f32x1(
+        op::lt_f32x1(a, F32x1::splat(1.0)),
+        erf_below_one_f32x1(a),
+        erf_from_one_f32x1(a),
+    );
+    op::copysign_f32x1(size, x)
 }
 
 /// The error function.
 #[inline]
 pub fn erf_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
-    op::copysign_f64x1(
-        op::select_f64x1(
-            op::lt_f64x1(a, F64x1::splat(1.0)),
-            erf_below_one_f64x1(a),
-            erf_from_one_f64x1(a),
-        ),
-        x,
-    )
+    let size = op::select_f64x1(
+        op::lt_f64x1(a, F64x1::splat(1.0)),
+        erf_below_one_f64x1(a),
+        erf_from_one_f64x1(a),
+    );
+    op::copysign_f64x1(size, x)
 }
 
 #[cfg(feature = "half")]
@@ -491,132 +201,22 @@ pub fn erf_fast_f16x1(x: F16x1) -> F16x1 {
 #[inline]
 pub fn erf_fast_f32x1(x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(x);
-    op::copysign_f32x1(
-        op::select_f32x1(
-            op::lt_f32x1(a, F32x1::splat(1.0)),
-            erf_below_one_fast_f32x1(a),
-            erf_from_one_fast_f32x1(a),
-        ),
-        x,
-    )
+    let size = op::select_f32x1(
+        op::lt_f32x1(a, F32x1::splat(1.0)),
+        erf_below_one_fast_f32x1(a),
+        erf_from_one_fast_f32x1(a),
+    );
+    op::copysign_f32x1(size, x)
 }
 
 /// The error function.
 #[inline]
 pub fn erf_fast_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
-    op::copysign_f64x1(
-        op::select_f64x1(
-            op::lt_f64x1(a, F64x1::splat(1.0)),
-            erf_below_one_fast_f64x1(a),
-            erf_from_one_fast_f64x1(a),
-        ),
-        x,
-    )
-}
-
-#[cfg(feature = "half")]
-/// The complementary error function, 1 - erf(x).
-#[inline]
-pub fn erfc_f16x1(x: F16x1) -> F16x1 {
-    op::narrow_half_x1(erfc_f32x1(op::widen_half_x1(x)))
-}
-
-/// The complementary error function, 1 - erf(x).
-#[inline]
-pub fn erfc_f32x1(x: F32x1) -> F32x1 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
-    let a = op::min_f32x1(F32x1::splat(10.125), op::fabs_f32x1(x));
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
-    let h = a + F32x1::splat(16.0) - F32x1::splat(16.0);
-    let rest = a - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-    let (g, g_low) = erfc_scaled_f32x1(h);
-    let (decay0, decay1, shifted) = erfc_decay_f32x1(h);
-    let (high, low) = dw_mul_f32x1(
-        decay0,
-        decay1,
-        g,
-        fma_f32x1(rest, F32x1::splat(-1.1283792), g_low),
+    let size = op::select_f64x1(
+        op::lt_f64x1(a, F64x1::splat(1.0)),
+        erf_below_one_fast_f64x1(a),
+        erf_from_one_fast_f64x1(a),
     );
-    let size = erfc_times_power_f32x1(high + low, shifted);
-    op::select_f32x1(op::lt_f32x1(x, F32x1::splat(0.0)), F32x1::splat(2.0) - size, size)
-}
-
-/// The complementary error function, 1 - erf(x).
-#[inline]
-pub fn erfc_f64x1(x: F64x1) -> F64x1 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
-    let a = op::min_f64x1(F64x1::splat(27.25), op::fabs_f64x1(x));
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
-    let h = a + F64x1::splat(32.0) - F64x1::splat(32.0);
-    let rest = a - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-    let (g, g_low) = erfc_scaled_f64x1(h);
-    let (decay0, decay1, shifted) = erfc_decay_f64x1(h);
-    let (high, low) = dw_mul_f64x1(
-        decay0,
-        decay1,
-        g,
-        fma_f64x1(rest, F64x1::splat(-1.1283791670955126), g_low),
-    );
-    let size = erfc_times_power_f64x1(high + low, shifted);
-    op::select_f64x1(op::lt_f64x1(x, F64x1::splat(0.0)), F64x1::splat(2.0) - size, size)
-}
-
-#[cfg(feature = "half")]
-/// The complementary error function, 1 - erf(x).
-#[inline]
-pub fn erfc_fast_f16x1(x: F16x1) -> F16x1 {
-    op::narrow_half_x1(erfc_fast_f32x1(op::widen_half_x1(x)))
-}
-
-/// The complementary error function, 1 - erf(x).
-#[inline]
-pub fn erfc_fast_f32x1(x: F32x1) -> F32x1 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
-    let a = op::min_f32x1(F32x1::splat(10.125), op::fabs_f32x1(x));
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
-    let h = a + F32x1::splat(16.0) - F32x1::splat(16.0);
-    let rest = a - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-    let (g, g_low) = erfc_scaled_fast_f32x1(h);
-    let (decay0, decay1, shifted) = erfc_decay_fast_f32x1(h);
-    let (high, low) = dw_mul_f32x1(
-        decay0,
-        decay1,
-        g,
-        fma_f32x1(rest, F32x1::splat(-1.1283792), g_low),
-    );
-    let size = erfc_times_power_f32x1(high + low, shifted);
-    op::select_f32x1(
-        op::lt_f32x1(x, F32x1::splat(0.0)),
-        F32x1::splat(2.0) - size,
-        op::select_f32x1(op::eq_f32x1(x, F32x1::splat(0.0)), F32x1::splat(1.0), size),
-    )
-}
-
-/// The complementary error function, 1 - erf(x).
-#[inline]
-pub fn erfc_fast_f64x1(x: F64x1) -> F64x1 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
-    let a = op::min_f64x1(F64x1::splat(27.25), op::fabs_f64x1(x));
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
-    let h = a + F64x1::splat(32.0) - F64x1::splat(32.0);
-    let rest = a - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-    let (g, g_low) = erfc_scaled_fast_f64x1(h);
-    let (decay0, decay1, shifted) = erfc_decay_fast_f64x1(h);
-    let (high, low) = dw_mul_f64x1(
-        decay0,
-        decay1,
-        g,
-        fma_f64x1(rest, F64x1::splat(-1.1283791670955126), g_low),
-    );
-    let size = erfc_times_power_f64x1(high + low, shifted);
-    op::select_f64x1(
-        op::lt_f64x1(x, F64x1::splat(0.0)),
-        F64x1::splat(2.0) - size,
-        op::select_f64x1(op::eq_f64x1(x, F64x1::splat(0.0)), F64x1::splat(1.0), size),
-    )
+    op::copysign_f64x1(size, x)
 }

@@ -202,19 +202,32 @@ pub fn exp_base_reduced_base2_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let k = shifted - F64x1::splat(6755399441055744.0);
     let r = x - k;
     // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
+    // The two steps that round the most are left to Horner's rule.
     let p = soft_fma_x1::<
         true,
-    >(F64x1::splat(4.408678181844641e-10), r, F64x1::splat(7.073105575263311e-9));
-    let p_2 = soft_fma_x1::<true>(p, r, F64x1::splat(1.0178400449781465e-7));
-    let p_3 = soft_fma_x1::<true>(p_2, r, F64x1::splat(1.3215439543940744e-6));
-    let p_4 = soft_fma_x1::<true>(p_3, r, F64x1::splat(1.5252732915615257e-5));
-    let p_5 = soft_fma_x1::<true>(p_4, r, F64x1::splat(0.00015403530447851836));
-    let p_6 = soft_fma_x1::<true>(p_5, r, F64x1::splat(0.0013333558147528637));
-    let p_7 = soft_fma_x1::<true>(p_6, r, F64x1::splat(0.009618129107602019));
-    let p_8 = soft_fma_x1::<true>(p_7, r, F64x1::splat(0.055504108664815845));
-    let p_9 = soft_fma_x1::<true>(p_8, r, F64x1::splat(0.2402265069591011));
-    let p_10 = soft_fma_x1::<true>(p_9, r, F64x1::splat(0.6931471805599454));
-    let y = fma_f64x1(r, p_10, F64x1::splat(1.0));
+    >(F64x1::splat(0.05550410866482039), r, F64x1::splat(0.2402265069591011));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.0013333558146780933), r, F64x1::splat(0.009618129107600518));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(1.5252733456954047e-5), r, F64x1::splat(0.00015403530450358618));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(1.0178220315628948e-7), r, F64x1::splat(1.3215438200984327e-6));
+    let p_5 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(4.431238027662399e-10), r, F64x1::splat(7.073338171187346e-9));
+    let r2 = r * r;
+    let p_6 = soft_fma_x1::<true>(p_5, r2, p_4);
+    let p_7 = soft_fma_x1::<true>(p_6, r2, p_3);
+    let p_8 = soft_fma_x1::<true>(p_7, r2, p_2);
+    let p_9 = soft_fma_x1::<true>(p_8, r2, p);
+    let y = fma_f64x1(
+        r,
+        fma_f64x1(r, p_9, F64x1::splat(0.6931471805599453)),
+        F64x1::splat(1.0),
+    );
     (y, shifted)
 }
 
@@ -285,18 +298,29 @@ pub fn exp_base_reduced_fast_base2_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let k = shifted - F64x1::splat(6755399441055744.0);
     let r = x - k;
     // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
+    // The two steps that round the most are left to Horner's rule.
     let p = soft_fma_x1::<
         true,
-    >(F64x1::splat(7.028418733102845e-9), r, F64x1::splat(1.0207949070035123e-7));
-    let p_2 = soft_fma_x1::<true>(p, r, F64x1::splat(1.3215719385921351e-6));
-    let p_3 = soft_fma_x1::<true>(p_2, r, F64x1::splat(1.5252661759291849e-5));
-    let p_4 = soft_fma_x1::<true>(p_3, r, F64x1::splat(0.00015403529837832006));
-    let p_5 = soft_fma_x1::<true>(p_4, r, F64x1::splat(0.001333355822078098));
-    let p_6 = soft_fma_x1::<true>(p_5, r, F64x1::splat(0.0096181291081348));
-    let p_7 = soft_fma_x1::<true>(p_6, r, F64x1::splat(0.0555041086645244));
-    let p_8 = soft_fma_x1::<true>(p_7, r, F64x1::splat(0.24022650695908618));
-    let p_9 = soft_fma_x1::<true>(p_8, r, F64x1::splat(0.6931471805599481));
-    let y = fma_f64x1(r, p_9, F64x1::splat(1.0));
+    >(F64x1::splat(0.05550410866463551), r, F64x1::splat(0.24022650695908612));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.001333355820706743), r, F64x1::splat(0.00961812910816238));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(1.525266837820907e-5), r, F64x1::splat(0.00015403529788462982));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(1.0206852502596181e-7), r, F64x1::splat(1.3215747526141561e-6));
+    let r2 = r * r;
+    let p_5 = soft_fma_x1::<true>(F64x1::splat(7.02329421150799e-9), r2, p_4);
+    let p_6 = soft_fma_x1::<true>(p_5, r2, p_3);
+    let p_7 = soft_fma_x1::<true>(p_6, r2, p_2);
+    let p_8 = soft_fma_x1::<true>(p_7, r2, p);
+    let y = fma_f64x1(
+        r,
+        fma_f64x1(r, p_8, F64x1::splat(0.6931471805599453)),
+        F64x1::splat(1.0),
+    );
     (y, shifted)
 }
 

@@ -134,14 +134,20 @@ pub fn hypot_fast_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f32x1(x);
     let b = op::fabs_f32x1(y);
-    let large = op::max_f32x1(a, b);
-    let small = op::min_f32x1(b, a);
-    let t = !(op::gt_f32x1(large, F32x1::splat(9.094947e-13))
-        & op::lt_f32x1(large, F32x1::splat(9.223372e18)));
-    let t_2 = op::sqrt_f32x1(fma_f32x1(large, large, small * small));
+    let sum = fma_f32x1(x, x, y * y);
+    // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
+    let t = op::ge_u32x1(
+        op::bitcast_u32_f32x1(sum) - U32x1::splat(0x17800000),
+        U32x1::splat(0x68000000),
+    );
+    let t_2 = op::sqrt_f32x1(sum);
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f32x1(t, hypot_scaled_f32x1::<true>(large, small), t_2)
+        op::select_f32x1(
+            t,
+            hypot_scaled_f32x1::<true>(op::max_f32x1(a, b), op::min_f32x1(b, a)),
+            t_2,
+        )
     } else {
         t_2
     };
@@ -154,14 +160,20 @@ pub fn hypot_fast_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f64x1(x);
     let b = op::fabs_f64x1(y);
-    let large = op::max_f64x1(a, b);
-    let small = op::min_f64x1(b, a);
-    let t = !(op::gt_f64x1(large, F64x1::splat(6.717876107567089e-139))
-        & op::lt_f64x1(large, F64x1::splat(6.703903964971299e153)));
-    let t_2 = op::sqrt_f64x1(fma_f64x1(large, large, small * small));
+    let sum = fma_f64x1(x, x, y * y);
+    // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
+    let t = op::ge_u64x1(
+        op::bitcast_u64_f64x1(sum) - U64x1::splat(0x690000000000000),
+        U64x1::splat(0x7960000000000000),
+    );
+    let t_2 = op::sqrt_f64x1(sum);
     let t_3 = if t.truth(0) {
         cold();
-        op::select_f64x1(t, hypot_scaled_f64x1::<true>(large, small), t_2)
+        op::select_f64x1(
+            t,
+            hypot_scaled_f64x1::<true>(op::max_f64x1(a, b), op::min_f64x1(b, a)),
+            t_2,
+        )
     } else {
         t_2
     };

@@ -2,214 +2,124 @@
 
 use super::*;
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline]
 pub fn sin_by_half_turns_phase0_f32x1(x: F32x1) -> F32x1 {
     let first = F32x1::splat(-3.1415927);
     let second = F32x1::splat(8.742278e-8);
     let third = F32x1::splat(3.430249e-15);
-    let t = op::gt_f32x1(x, F32x1::splat(65536.0));
-    let shifted = fma_f32x1(x, F32x1::splat(0.31830987), F32x1::splat(12582912.0));
-    let k_2 = shifted - F32x1::splat(12582912.0);
-    let t_3 = op::bitcast_u32_f32x1(shifted);
-    let t_4 = fma_f32x1(k_2, third, fma_f32x1(k_2, second, fma_f32x1(k_2, first, x)));
-    let (k_3, r_2) = if t.truth(0) {
-        cold();
-        // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = quarter_turns_huge_x1::<true>(op::cast_f64_f32x1(x));
-        let k = quarters + U64x1::splat(0);
-        let r = high + low;
-        let t_2 = op::cast_f32_f64x1(
-            op::select_f64x1(
-                op::eq_u64x1(k & U64x1::splat(1), U64x1::splat(0)),
-                r,
-                F64x1::splat(1.5707963267948966) - op::fabs_f64x1(r),
-            ),
-        );
-        (
-            op::select_u32x1(t, op::cast_u32_u64x1(k >> U64x1::splat(1)), t_3),
-            op::select_f32x1(t, t_2, t_4),
-        )
-    } else {
-        (t_3, t_4)
-    };
-    let z = r_2 * r_2;
-    let p = widened_fma_f32x1(
-        F32x1::splat(2.605099e-6),
-        z,
-        F32x1::splat(-0.00019809432),
-    );
-    let p_2 = widened_fma_f32x1(p, z, F32x1::splat(0.0083330665));
-    let s = widened_fma_f32x1(p_2, z, F32x1::splat(-0.1666666));
-    let t_5 = op::bitcast_u32_f32x1(
-        op::min_f32x1(
-            F32x1::splat(1.0),
-            op::max_f32x1(F32x1::splat(-1.0), fma_f32x1(r_2 * z, s, r_2)),
-        ),
-    )
-        ^ (op::bitcast_u32_f32x1(op::bitcast_f32_u32x1(k_3 << U32x1::splat(31)))
+    let size = op::fabs_f32x1(x);
+    let t = op::gt_f32x1(size, F32x1::splat(65536.0));
+    let shifted = fma_f32x1(size, F32x1::splat(0.31830987), F32x1::splat(12582912.0));
+    let t_2 = shifted - F32x1::splat(12582912.0);
+    let r = fma_f32x1(t_2, third, fma_f32x1(t_2, second, fma_f32x1(t_2, first, size)));
+    let signs = ((op::bitcast_u32_f32x1(shifted) << U32x1::splat(31))
+        ^ op::bitcast_u32_f32x1(r)) ^ op::bitcast_u32_f32x1(x);
+    let t_3 = op::bitcast_u32_f32x1(sin_size_f32x1(r))
+        ^ (op::bitcast_u32_f32x1(op::bitcast_f32_u32x1(signs))
             & U32x1::splat(0x80000000));
-    op::bitcast_f32_u32x1(t_5)
+    let t_4 = op::bitcast_f32_u32x1(t_3);
+    let t_5 = if t.truth(0) {
+        cold();
+        op::select_f32x1(t, sin_of_huge_phase0_f32x1::<true>(x), t_4)
+    } else {
+        t_4
+    };
+    t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline]
 pub fn sin_by_half_turns_phase0_f64x1(x: F64x1) -> F64x1 {
     let first = F64x1::splat(-3.141592653589793);
     let second = F64x1::splat(-1.2246467991473532e-16);
     let third = F64x1::splat(2.9947698097183397e-33);
-    let t = op::gt_f64x1(x, F64x1::splat(4294967296.0));
+    let size = op::fabs_f64x1(x);
+    let t = op::gt_f64x1(size, F64x1::splat(4294967296.0));
     let shifted = fma_f64x1(
-        x,
+        size,
         F64x1::splat(0.3183098861837907),
         F64x1::splat(6755399441055744.0),
     );
-    let k_2 = shifted - F64x1::splat(6755399441055744.0);
-    let t_2 = op::bitcast_u64_f64x1(shifted);
-    let t_3 = fma_f64x1(k_2, third, fma_f64x1(k_2, second, fma_f64x1(k_2, first, x)));
-    let (k_3, r_2) = if t.truth(0) {
-        cold();
-        // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = quarter_turns_huge_x1::<true>(x);
-        let k = quarters + U64x1::splat(0);
-        let r = high + low;
-        let t_4 = op::select_f64x1(
-            t,
-            op::select_f64x1(
-                op::eq_u64x1(k & U64x1::splat(1), U64x1::splat(0)),
-                r,
-                F64x1::splat(1.5707963267948966) - op::fabs_f64x1(r),
-            ),
-            t_3,
-        );
-        (op::select_u64x1(t, k >> U64x1::splat(1), t_2), t_4)
-    } else {
-        (t_2, t_3)
-    };
-    let z = r_2 * r_2;
-    let p = soft_fma_x1::<
-        true,
-    >(F64x1::splat(2.7206459363345946e-15), z, F64x1::splat(-7.642949937293361e-13));
-    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(1.6058938519274592e-10));
-    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(-2.5052106859548354e-8));
-    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(2.755731921114254e-6));
-    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(-0.00019841269841210487));
-    let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(0.008333333333333203));
-    let s = soft_fma_x1::<true>(p_6, z, F64x1::splat(-0.16666666666666666));
-    let t_5 = op::bitcast_u64_f64x1(
-        op::min_f64x1(
-            F64x1::splat(1.0),
-            op::max_f64x1(F64x1::splat(-1.0), fma_f64x1(r_2 * z, s, r_2)),
-        ),
-    )
-        ^ (op::bitcast_u64_f64x1(op::bitcast_f64_u64x1(k_3 << U64x1::splat(63)))
+    let t_2 = shifted - F64x1::splat(6755399441055744.0);
+    let r = fma_f64x1(t_2, third, fma_f64x1(t_2, second, fma_f64x1(t_2, first, size)));
+    let signs = ((op::bitcast_u64_f64x1(shifted) << U64x1::splat(63))
+        ^ op::bitcast_u64_f64x1(r)) ^ op::bitcast_u64_f64x1(x);
+    let t_3 = op::bitcast_u64_f64x1(sin_size_f64x1(r))
+        ^ (op::bitcast_u64_f64x1(op::bitcast_f64_u64x1(signs))
             & U64x1::splat(0x8000000000000000));
-    op::bitcast_f64_u64x1(t_5)
+    let t_4 = op::bitcast_f64_u64x1(t_3);
+    let t_5 = if t.truth(0) {
+        cold();
+        op::select_f64x1(t, sin_of_huge_phase0_f64x1::<true>(x), t_4)
+    } else {
+        t_4
+    };
+    t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline]
 pub fn sin_by_half_turns_phase1_f32x1(x: F32x1) -> F32x1 {
     let first = F32x1::splat(-3.1415927);
     let second = F32x1::splat(8.742278e-8);
     let third = F32x1::splat(3.430249e-15);
-    let t = op::gt_f32x1(x, F32x1::splat(65536.0));
-    let shifted = fma_f32x1(x, F32x1::splat(0.31830987), F32x1::splat(0.5))
-        + F32x1::splat(12582912.0);
-    let k_2 = shifted - F32x1::splat(12582912.0);
-    let t_3 = op::bitcast_u32_f32x1(shifted);
-    let t_4 = k_2 - F32x1::splat(0.5);
-    let t_5 = fma_f32x1(t_4, third, fma_f32x1(t_4, second, fma_f32x1(t_4, first, x)));
-    let (k_3, r_2) = if t.truth(0) {
-        cold();
-        // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = quarter_turns_huge_x1::<true>(op::cast_f64_f32x1(x));
-        let k = quarters + U64x1::splat(1);
-        let r = high + low;
-        let t_2 = op::cast_f32_f64x1(
-            op::select_f64x1(
-                op::eq_u64x1(k & U64x1::splat(1), U64x1::splat(0)),
-                r,
-                F64x1::splat(1.5707963267948966) - op::fabs_f64x1(r),
-            ),
-        );
-        (
-            op::select_u32x1(t, op::cast_u32_u64x1(k >> U64x1::splat(1)), t_3),
-            op::select_f32x1(t, t_2, t_5),
-        )
-    } else {
-        (t_3, t_5)
-    };
-    let z = r_2 * r_2;
-    let p = widened_fma_f32x1(
-        F32x1::splat(2.605099e-6),
-        z,
-        F32x1::splat(-0.00019809432),
+    let size = op::fabs_f32x1(x);
+    let t = op::gt_f32x1(size, F32x1::splat(65536.0));
+    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
+    let shifted = op::max_f32x1(
+        F32x1::splat(8388608.0),
+        fma_f32x1(size, F32x1::splat(0.31830987), F32x1::splat(8388607.5)),
     );
-    let p_2 = widened_fma_f32x1(p, z, F32x1::splat(0.0083330665));
-    let s = widened_fma_f32x1(p_2, z, F32x1::splat(-0.1666666));
-    let t_6 = op::bitcast_u32_f32x1(
-        op::min_f32x1(
-            F32x1::splat(1.0),
-            op::max_f32x1(F32x1::splat(-1.0), fma_f32x1(r_2 * z, s, r_2)),
-        ),
-    )
-        ^ (op::bitcast_u32_f32x1(op::bitcast_f32_u32x1(k_3 << U32x1::splat(31)))
+    let t_2 = F32x1::splat(8388607.5) - shifted;
+    let r = fma_f32x1(t_2, third, fma_f32x1(t_2, second, fma_f32x1(t_2, first, -size)));
+    let signs = ((op::bitcast_u32_f32x1(shifted) << U32x1::splat(31))
+        ^ op::bitcast_u32_f32x1(r)) ^ U32x1::splat(0);
+    let t_3 = op::bitcast_u32_f32x1(sin_size_f32x1(r))
+        ^ (op::bitcast_u32_f32x1(op::bitcast_f32_u32x1(signs))
             & U32x1::splat(0x80000000));
-    op::bitcast_f32_u32x1(t_6)
+    let t_4 = op::bitcast_f32_u32x1(t_3);
+    let t_5 = if t.truth(0) {
+        cold();
+        op::select_f32x1(t, sin_of_huge_phase1_f32x1::<true>(x), t_4)
+    } else {
+        t_4
+    };
+    t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r for an x ≥ 0, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline]
 pub fn sin_by_half_turns_phase1_f64x1(x: F64x1) -> F64x1 {
     let first = F64x1::splat(-3.141592653589793);
     let second = F64x1::splat(-1.2246467991473532e-16);
     let third = F64x1::splat(2.9947698097183397e-33);
-    let t = op::gt_f64x1(x, F64x1::splat(4294967296.0));
-    let shifted = fma_f64x1(x, F64x1::splat(0.3183098861837907), F64x1::splat(0.5))
-        + F64x1::splat(6755399441055744.0);
-    let k_2 = shifted - F64x1::splat(6755399441055744.0);
-    let t_2 = op::bitcast_u64_f64x1(shifted);
-    let t_3 = k_2 - F64x1::splat(0.5);
-    let t_4 = fma_f64x1(t_3, third, fma_f64x1(t_3, second, fma_f64x1(t_3, first, x)));
-    let (k_3, r_2) = if t.truth(0) {
-        cold();
-        // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-        let (quarters, high, low) = quarter_turns_huge_x1::<true>(x);
-        let k = quarters + U64x1::splat(1);
-        let r = high + low;
-        let t_5 = op::select_f64x1(
-            t,
-            op::select_f64x1(
-                op::eq_u64x1(k & U64x1::splat(1), U64x1::splat(0)),
-                r,
-                F64x1::splat(1.5707963267948966) - op::fabs_f64x1(r),
-            ),
-            t_4,
-        );
-        (op::select_u64x1(t, k >> U64x1::splat(1), t_2), t_5)
-    } else {
-        (t_2, t_4)
-    };
-    let z = r_2 * r_2;
-    let p = soft_fma_x1::<
-        true,
-    >(F64x1::splat(2.7206459363345946e-15), z, F64x1::splat(-7.642949937293361e-13));
-    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(1.6058938519274592e-10));
-    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(-2.5052106859548354e-8));
-    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(2.755731921114254e-6));
-    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(-0.00019841269841210487));
-    let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(0.008333333333333203));
-    let s = soft_fma_x1::<true>(p_6, z, F64x1::splat(-0.16666666666666666));
-    let t_6 = op::bitcast_u64_f64x1(
-        op::min_f64x1(
-            F64x1::splat(1.0),
-            op::max_f64x1(F64x1::splat(-1.0), fma_f64x1(r_2 * z, s, r_2)),
+    let size = op::fabs_f64x1(x);
+    let t = op::gt_f64x1(size, F64x1::splat(4294967296.0));
+    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
+    let shifted = op::max_f64x1(
+        F64x1::splat(4503599627370496.0),
+        fma_f64x1(
+            size,
+            F64x1::splat(0.3183098861837907),
+            F64x1::splat(4503599627370495.5),
         ),
-    )
-        ^ (op::bitcast_u64_f64x1(op::bitcast_f64_u64x1(k_3 << U64x1::splat(63)))
+    );
+    let t_2 = F64x1::splat(4503599627370495.5) - shifted;
+    let r = fma_f64x1(t_2, third, fma_f64x1(t_2, second, fma_f64x1(t_2, first, -size)));
+    let signs = ((op::bitcast_u64_f64x1(shifted) << U64x1::splat(63))
+        ^ op::bitcast_u64_f64x1(r)) ^ U64x1::splat(0);
+    let t_3 = op::bitcast_u64_f64x1(sin_size_f64x1(r))
+        ^ (op::bitcast_u64_f64x1(op::bitcast_f64_u64x1(signs))
             & U64x1::splat(0x8000000000000000));
-    op::bitcast_f64_u64x1(t_6)
+    let t_4 = op::bitcast_f64_u64x1(t_3);
+    let t_5 = if t.truth(0) {
+        cold();
+        op::select_f64x1(t, sin_of_huge_phase1_f64x1::<true>(x), t_4)
+    } else {
+        t_4
+    };
+    t_5
 }
 
 /// The sine and cosine of a double word of about π/4 at most.
@@ -310,6 +220,113 @@ pub fn sin_cos_short_f64x1(r: F64x1) -> (F64x1, F64x1) {
     (fma_f64x1(r * z, s, r), fma_f64x1(z, c, F64x1::splat(1.0)))
 }
 
+#[cold]
+#[inline(never)]
+pub fn sin_of_huge_phase0_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = quarter_turns_huge_x1::<
+        true,
+    >(op::cast_f64_f32x1(op::fabs_f32x1(x)));
+    let k = quarters + U64x1::splat(0);
+    let r = high + low;
+    let r_2 = op::cast_f32_f64x1(
+        op::select_f64x1(
+            op::eq_u64x1(k & U64x1::splat(1), U64x1::splat(0)),
+            r,
+            F64x1::splat(1.5707963267948966) - op::fabs_f64x1(r),
+        ),
+    );
+    let t = op::bitcast_f32_u32x1(
+        op::bitcast_u32_f32x1(sin_size_f32x1(r_2))
+            ^ (op::bitcast_u32_f32x1(r_2) & U32x1::splat(0x80000000)),
+    );
+    let t_2 = op::bitcast_u32_f32x1(t)
+        ^ (op::bitcast_u32_f32x1(
+            op::bitcast_f32_u32x1(op::cast_u32_u64x1(k) << U32x1::splat(30)),
+        ) & U32x1::splat(0x80000000));
+    let y = op::bitcast_f32_u32x1(t_2);
+    op::bitcast_f32_u32x1(
+        op::bitcast_u32_f32x1(y) ^ (op::bitcast_u32_f32x1(x) & U32x1::splat(0x80000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+pub fn sin_of_huge_phase0_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = quarter_turns_huge_x1::<true>(op::fabs_f64x1(x));
+    let k = quarters + U64x1::splat(0);
+    let r = high + low;
+    let r_2 = op::select_f64x1(
+        op::eq_u64x1(k & U64x1::splat(1), U64x1::splat(0)),
+        r,
+        F64x1::splat(1.5707963267948966) - op::fabs_f64x1(r),
+    );
+    let t = op::bitcast_f64_u64x1(
+        op::bitcast_u64_f64x1(sin_size_f64x1(r_2))
+            ^ (op::bitcast_u64_f64x1(r_2) & U64x1::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x1(t)
+        ^ (op::bitcast_u64_f64x1(op::bitcast_f64_u64x1(k << U64x1::splat(62)))
+            & U64x1::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x1(t_2);
+    op::bitcast_f64_u64x1(
+        op::bitcast_u64_f64x1(y)
+            ^ (op::bitcast_u64_f64x1(x) & U64x1::splat(0x8000000000000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+pub fn sin_of_huge_phase1_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = quarter_turns_huge_x1::<
+        true,
+    >(op::cast_f64_f32x1(op::fabs_f32x1(x)));
+    let k = quarters + U64x1::splat(1);
+    let r = high + low;
+    let r_2 = op::cast_f32_f64x1(
+        op::select_f64x1(
+            op::eq_u64x1(k & U64x1::splat(1), U64x1::splat(0)),
+            r,
+            F64x1::splat(1.5707963267948966) - op::fabs_f64x1(r),
+        ),
+    );
+    let t = op::bitcast_f32_u32x1(
+        op::bitcast_u32_f32x1(sin_size_f32x1(r_2))
+            ^ (op::bitcast_u32_f32x1(r_2) & U32x1::splat(0x80000000)),
+    );
+    let t_2 = op::bitcast_u32_f32x1(t)
+        ^ (op::bitcast_u32_f32x1(
+            op::bitcast_f32_u32x1(op::cast_u32_u64x1(k) << U32x1::splat(30)),
+        ) & U32x1::splat(0x80000000));
+    let y = op::bitcast_f32_u32x1(t_2);
+    y
+}
+
+#[cold]
+#[inline(never)]
+pub fn sin_of_huge_phase1_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = quarter_turns_huge_x1::<true>(op::fabs_f64x1(x));
+    let k = quarters + U64x1::splat(1);
+    let r = high + low;
+    let r_2 = op::select_f64x1(
+        op::eq_u64x1(k & U64x1::splat(1), U64x1::splat(0)),
+        r,
+        F64x1::splat(1.5707963267948966) - op::fabs_f64x1(r),
+    );
+    let t = op::bitcast_f64_u64x1(
+        op::bitcast_u64_f64x1(sin_size_f64x1(r_2))
+            ^ (op::bitcast_u64_f64x1(r_2) & U64x1::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x1(t)
+        ^ (op::bitcast_u64_f64x1(op::bitcast_f64_u64x1(k << U64x1::splat(62)))
+            & U64x1::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x1(t_2);
+    y
+}
+
 /// sin(k·π/2 + r), from the sine and cosine of r.
 #[inline]
 pub fn sin_of_turns_f32x1(k: U32x1, both0: F32x1, both1: F32x1) -> F32x1 {
@@ -340,6 +357,45 @@ pub fn sin_of_turns_f64x1(k: U64x1, both0: F64x1, both1: F64x1) -> F64x1 {
     op::bitcast_f64_u64x1(t)
 }
 
+/// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
+#[inline]
+pub fn sin_size_f32x1(r: F32x1) -> F32x1 {
+    let a = op::fabs_f32x1(r);
+    let z = r * r;
+    let p = widened_fma_f32x1(
+        F32x1::splat(2.605099e-6),
+        z,
+        F32x1::splat(-0.00019809432),
+    );
+    let p_2 = widened_fma_f32x1(p, z, F32x1::splat(0.0083330665));
+    let s = widened_fma_f32x1(p_2, z, F32x1::splat(-0.1666666));
+    op::min_f32x1(F32x1::splat(1.0), fma_f32x1(a * z, s, a))
+}
+
+/// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
+#[inline]
+pub fn sin_size_f64x1(r: F64x1) -> F64x1 {
+    let a = op::fabs_f64x1(r);
+    let z = r * r;
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(0.008333333333333203), z, F64x1::splat(-0.16666666666666666));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.755731921114254e-6), z, F64x1::splat(-0.00019841269841210487));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(1.6058938519274592e-10), z, F64x1::splat(-2.5052106859548354e-8));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(2.7206459363345946e-15), z, F64x1::splat(-7.642949937293361e-13));
+    let z2 = z * z;
+    let p_5 = soft_fma_x1::<true>(p_4, z2, p_3);
+    let p_6 = soft_fma_x1::<true>(p_5, z2, p_2);
+    let s = soft_fma_x1::<true>(p_6, z2, p);
+    op::min_f64x1(F64x1::splat(1.0), fma_f64x1(a * z, s, a))
+}
+
 #[cfg(feature = "half")]
 /// The cosine of x radians.
 #[inline]
@@ -350,8 +406,7 @@ pub fn cos_f16x1(x: F16x1) -> F16x1 {
 /// The cosine of x radians.
 #[inline]
 pub fn cos_f32x1(x: F32x1) -> F32x1 {
-    let size = op::fabs_f32x1(x);
-    let (k, r0, r1) = quarter_turns_f32x1(size);
+    let (k, r0, r1) = quarter_turns_f32x1(op::fabs_f32x1(x));
     let (t, t_2) = sin_cos_reduced_f32x1(r0, r1);
     sin_of_turns_f32x1(k + U32x1::splat(1), t, t_2)
 }
@@ -359,8 +414,7 @@ pub fn cos_f32x1(x: F32x1) -> F32x1 {
 /// The cosine of x radians.
 #[inline]
 pub fn cos_f64x1(x: F64x1) -> F64x1 {
-    let size = op::fabs_f64x1(x);
-    let (k, r0, r1) = quarter_turns_f64x1(size);
+    let (k, r0, r1) = quarter_turns_f64x1(op::fabs_f64x1(x));
     let (t, t_2) = sin_cos_reduced_f64x1(r0, r1);
     sin_of_turns_f64x1(k + U64x1::splat(1), t, t_2)
 }
@@ -375,15 +429,13 @@ pub fn cos_fast_f16x1(x: F16x1) -> F16x1 {
 /// The cosine of x radians.
 #[inline]
 pub fn cos_fast_f32x1(x: F32x1) -> F32x1 {
-    let size = op::fabs_f32x1(x);
-    sin_by_half_turns_phase1_f32x1(size)
+    sin_by_half_turns_phase1_f32x1(x)
 }
 
 /// The cosine of x radians.
 #[inline]
 pub fn cos_fast_f64x1(x: F64x1) -> F64x1 {
-    let size = op::fabs_f64x1(x);
-    sin_by_half_turns_phase1_f64x1(size)
+    sin_by_half_turns_phase1_f64x1(x)
 }
 
 #[cfg(feature = "half")]
@@ -396,26 +448,25 @@ pub fn sin_f16x1(x: F16x1) -> F16x1 {
 /// The sine of x radians.
 #[inline]
 pub fn sin_f32x1(x: F32x1) -> F32x1 {
-    let size = op::fabs_f32x1(x);
-    let (k, r0, r1) = quarter_turns_f32x1(size);
+    let (k, r0, r1) = quarter_turns_f32x1(op::fabs_f32x1(x));
     let (t, t_2) = sin_cos_reduced_f32x1(r0, r1);
-    let y = sin_of_turns_f32x1(k, t, t_2);
-    op::bitcast_f32_u32x1(
-        op::bitcast_u32_f32x1(y) ^ (op::bitcast_u32_f32x1(x) & U32x1::splat(0x80000000)),
-    )
+    let t_3 = op::bitcast_f32_u32x1(
+        op::bitcast_u32_f32x1(sin_of_turns_f32x1(k, t, t_2))
+            ^ (op::bitcast_u32_f32x1(x) & U32x1::splat(0x80000000)),
+    );
+    t_3
 }
 
 /// The sine of x radians.
 #[inline]
 pub fn sin_f64x1(x: F64x1) -> F64x1 {
-    let size = op::fabs_f64x1(x);
-    let (k, r0, r1) = quarter_turns_f64x1(size);
+    let (k, r0, r1) = quarter_turns_f64x1(op::fabs_f64x1(x));
     let (t, t_2) = sin_cos_reduced_f64x1(r0, r1);
-    let y = sin_of_turns_f64x1(k, t, t_2);
-    op::bitcast_f64_u64x1(
-        op::bitcast_u64_f64x1(y)
+    let t_3 = op::bitcast_f64_u64x1(
+        op::bitcast_u64_f64x1(sin_of_turns_f64x1(k, t, t_2))
             ^ (op::bitcast_u64_f64x1(x) & U64x1::splat(0x8000000000000000)),
-    )
+    );
+    t_3
 }
 
 #[cfg(feature = "half")]
@@ -428,22 +479,13 @@ pub fn sin_fast_f16x1(x: F16x1) -> F16x1 {
 /// The sine of x radians.
 #[inline]
 pub fn sin_fast_f32x1(x: F32x1) -> F32x1 {
-    let size = op::fabs_f32x1(x);
-    let y = sin_by_half_turns_phase0_f32x1(size);
-    op::bitcast_f32_u32x1(
-        op::bitcast_u32_f32x1(y) ^ (op::bitcast_u32_f32x1(x) & U32x1::splat(0x80000000)),
-    )
+    sin_by_half_turns_phase0_f32x1(x)
 }
 
 /// The sine of x radians.
 #[inline]
 pub fn sin_fast_f64x1(x: F64x1) -> F64x1 {
-    let size = op::fabs_f64x1(x);
-    let y = sin_by_half_turns_phase0_f64x1(size);
-    op::bitcast_f64_u64x1(
-        op::bitcast_u64_f64x1(y)
-            ^ (op::bitcast_u64_f64x1(x) & U64x1::splat(0x8000000000000000)),
-    )
+    sin_by_half_turns_phase0_f64x1(x)
 }
 
 #[cfg(feature = "half")]

@@ -2,6 +2,20 @@
 
 use super::*;
 
+#[cold]
+#[inline(never)]
+pub fn tan_of_huge_fast_f32x1<const LAZY: bool>(size: F32x1) -> F32x1 {
+    let (k, high, low) = quarter_turns_huge_x1::<true>(op::cast_f64_f32x1(size));
+    tan_short_fast_f32x1(op::cast_u32_u64x1(k), op::cast_f32_f64x1(high + low))
+}
+
+#[cold]
+#[inline(never)]
+pub fn tan_of_huge_fast_f64x1<const LAZY: bool>(size: F64x1) -> F64x1 {
+    let (k, high, low) = quarter_turns_huge_x1::<true>(size);
+    tan_short_fast_f64x1(k, high + low)
+}
+
 /// tan(k·π/2 + r) for a double word r of about π/4 at most.
 #[inline]
 pub fn tan_of_turns_f32x1(k: U32x1, r0: F32x1, r1: F32x1) -> F32x1 {
@@ -72,43 +86,43 @@ pub fn tan_of_turns_f64x1(k: U64x1, r0: F64x1, r1: F64x1) -> F64x1 {
 
 /// tan(k·π/2 + r) for one word r of about π/4 at most.
 #[inline]
-pub fn tan_short_f64x1(k: U64x1, r: F64x1) -> F64x1 {
-    let z = r * r;
-    let p = soft_fma_x1::<
-        true,
-    >(F64x1::splat(-3.1086019845646166e-9), z, F64x1::splat(-2.1012978382076178e-8));
-    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(-2.2016178187387037e-7));
-    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(-2.1640009229496613e-6));
-    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(-2.1377909564746822e-5));
-    let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(-0.00021164019345191527));
-    let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(-0.0021164021180931393));
-    let p_7 = soft_fma_x1::<true>(p_6, z, F64x1::splat(-0.022222222222145285));
-    let c = fma_f64x1(
-        z,
-        soft_fma_x1::<true>(p_7, z, F64x1::splat(-0.33333333333333454)),
-        F64x1::splat(1.0),
-    );
-    let even = op::eq_u64x1(k & U64x1::splat(1), U64x1::splat(0));
-    op::select_f64x1(even, r, -c) / op::select_f64x1(even, c, r)
-}
-
-/// tan(k·π/2 + r) for one word r of about π/4 at most.
-#[inline]
 pub fn tan_short_fast_f32x1(k: U32x1, r: F32x1) -> F32x1 {
     let z = r * r;
-    let p = widened_fma_f32x1(
+    let p = widened_fma_f32x1(F32x1::splat(-0.022226283), z, F32x1::splat(-0.33333308));
+    let p_2 = widened_fma_f32x1(
         F32x1::splat(-0.00024771373),
         z,
         F32x1::splat(-0.0020969114),
     );
-    let p_2 = widened_fma_f32x1(p, z, F32x1::splat(-0.022226283));
-    let c = fma_f32x1(
-        z,
-        widened_fma_f32x1(p_2, z, F32x1::splat(-0.33333308)),
-        F32x1::splat(1.0),
-    );
+    let z2 = z * z;
+    let c = fma_f32x1(z, widened_fma_f32x1(p_2, z2, p), F32x1::splat(1.0));
     let even = op::eq_u32x1(k & U32x1::splat(1), U32x1::splat(0));
     op::select_f32x1(even, r, -c) / op::select_f32x1(even, c, r)
+}
+
+/// tan(k·π/2 + r) for one word r of about π/4 at most.
+#[inline]
+pub fn tan_short_fast_f64x1(k: U64x1, r: F64x1) -> F64x1 {
+    let z = r * r;
+    let p = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.022222222222145285), z, F64x1::splat(-0.33333333333333454));
+    let p_2 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-0.00021164019345191527), z, F64x1::splat(-0.0021164021180931393));
+    let p_3 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-2.1640009229496613e-6), z, F64x1::splat(-2.1377909564746822e-5));
+    let p_4 = soft_fma_x1::<
+        true,
+    >(F64x1::splat(-2.1012978382076178e-8), z, F64x1::splat(-2.2016178187387037e-7));
+    let z2 = z * z;
+    let p_5 = soft_fma_x1::<true>(F64x1::splat(-3.1086019845646166e-9), z2, p_4);
+    let p_6 = soft_fma_x1::<true>(p_5, z2, p_3);
+    let p_7 = soft_fma_x1::<true>(p_6, z2, p_2);
+    let c = fma_f64x1(z, soft_fma_x1::<true>(p_7, z2, p), F64x1::splat(1.0));
+    let even = op::eq_u64x1(k & U64x1::splat(1), U64x1::splat(0));
+    op::select_f64x1(even, r, -c) / op::select_f64x1(even, c, r)
 }
 
 #[cfg(feature = "half")]
@@ -153,9 +167,23 @@ pub fn tan_fast_f16x1(x: F16x1) -> F16x1 {
 /// The tangent of x radians.
 #[inline]
 pub fn tan_fast_f32x1(x: F32x1) -> F32x1 {
+    let first = F32x1::splat(-1.5707964);
+    let second = F32x1::splat(4.371139e-8);
+    let third = F32x1::splat(1.7151245e-15);
     let size = op::fabs_f32x1(x);
-    let (k, r) = quarter_turns_short_f32x1(size);
-    let y = tan_short_fast_f32x1(k, r);
+    let t = op::gt_f32x1(size, F32x1::splat(65536.0));
+    let shifted = fma_f32x1(size, F32x1::splat(0.63661975), F32x1::splat(12582912.0));
+    let t_2 = shifted - F32x1::splat(12582912.0);
+    let t_3 = tan_short_fast_f32x1(
+        op::bitcast_u32_f32x1(shifted),
+        fma_f32x1(t_2, third, fma_f32x1(t_2, second, fma_f32x1(t_2, first, size))),
+    );
+    let y = if t.truth(0) {
+        cold();
+        op::select_f32x1(t, tan_of_huge_fast_f32x1::<true>(size), t_3)
+    } else {
+        t_3
+    };
     op::bitcast_f32_u32x1(
         op::bitcast_u32_f32x1(y) ^ (op::bitcast_u32_f32x1(x) & U32x1::splat(0x80000000)),
     )
@@ -164,9 +192,27 @@ pub fn tan_fast_f32x1(x: F32x1) -> F32x1 {
 /// The tangent of x radians.
 #[inline]
 pub fn tan_fast_f64x1(x: F64x1) -> F64x1 {
+    let first = F64x1::splat(-1.5707963267948966);
+    let second = F64x1::splat(-6.123233995736766e-17);
+    let third = F64x1::splat(1.4973849048591698e-33);
     let size = op::fabs_f64x1(x);
-    let (k, r) = quarter_turns_short_f64x1(size);
-    let y = tan_short_f64x1(k, r);
+    let t = op::gt_f64x1(size, F64x1::splat(4294967296.0));
+    let shifted = fma_f64x1(
+        size,
+        F64x1::splat(0.6366197723675814),
+        F64x1::splat(6755399441055744.0),
+    );
+    let t_2 = shifted - F64x1::splat(6755399441055744.0);
+    let t_3 = tan_short_fast_f64x1(
+        op::bitcast_u64_f64x1(shifted),
+        fma_f64x1(t_2, third, fma_f64x1(t_2, second, fma_f64x1(t_2, first, size))),
+    );
+    let y = if t.truth(0) {
+        cold();
+        op::select_f64x1(t, tan_of_huge_fast_f64x1::<true>(size), t_3)
+    } else {
+        t_3
+    };
     op::bitcast_f64_u64x1(
         op::bitcast_u64_f64x1(y)
             ^ (op::bitcast_u64_f64x1(x) & U64x1::splat(0x8000000000000000)),
@@ -293,7 +339,7 @@ pub fn tanpi_fast_f64x1(x: F64x1) -> F64x1 {
     let pi_high = F64x1::splat(3.141592653589793);
     let (k, r) = nearest_half_f64x1(op::fabs_f64x1(x));
     let t = op::lt_f64x1(op::fabs_f64x1(r), F64x1::splat(4.930380657631324e-32));
-    let t_4 = tan_short_f64x1(k, r * pi_high);
+    let t_4 = tan_short_fast_f64x1(k, r * pi_high);
     let y = if t.truth(0) {
         cold();
         // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.

@@ -2350,9 +2350,13 @@ pub fn fraction_f64x1(x: F64x1) -> F64x1 {
     op::select_f64x1(op::gt_f64x1(size + size, size), scaled, normal)
 }
 
-#[cfg(feature = "half")]
 #[inline(always)]
 pub fn ge_u32x1(a: U32x1, b: U32x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) >= b.lane(lane))
+}
+
+#[inline(always)]
+pub fn ge_u64x1(a: U64x1, b: U64x1) -> Boolx1 {
     Boolx1::from_truths(|lane| a.lane(lane) >= b.lane(lane))
 }
 
@@ -2818,7 +2822,6 @@ impl core::ops::Mul for I32x1 {
     }
 }
 
-#[cfg(feature = "integer")]
 impl core::ops::Mul for U32x1 {
     type Output = Self;
     #[inline(always)]
