@@ -6,29 +6,29 @@
 #[cfg(feature = "std")]
 extern crate std;
 
-#[allow(unused, non_camel_case_types, non_snake_case, unsafe_code, unreachable_pub)]
+#[allow(unused, non_camel_case_types, non_snake_case, non_upper_case_globals, unsafe_code, unreachable_pub)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 mod support;
 /// The builtins for processors with `avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt`.
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-#[allow(unused, non_camel_case_types, non_snake_case, unsafe_code, unreachable_pub)]
+#[allow(unused, non_camel_case_types, non_snake_case, non_upper_case_globals, unsafe_code, unreachable_pub)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 pub mod avx512;
 /// The builtins for processors with `avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt`.
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-#[allow(unused, non_camel_case_types, non_snake_case, unsafe_code, unreachable_pub)]
+#[allow(unused, non_camel_case_types, non_snake_case, non_upper_case_globals, unsafe_code, unreachable_pub)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 pub mod avx2;
 /// The builtins for any processor.
-#[allow(unused, non_camel_case_types, non_snake_case, unsafe_code, unreachable_pub)]
+#[allow(unused, non_camel_case_types, non_snake_case, non_upper_case_globals, unsafe_code, unreachable_pub)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 pub mod portable;
 /// The `precise` tier, on slices: within 1 ULP for the elementary functions.
-#[allow(unused, non_camel_case_types, non_snake_case, unsafe_code, unreachable_pub)]
+#[allow(unused, non_camel_case_types, non_snake_case, non_upper_case_globals, unsafe_code, unreachable_pub)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 pub mod precise;
 /// The `fast` tier, on slices: within 4 ULP for the elementary functions.
-#[allow(unused, non_camel_case_types, non_snake_case, unsafe_code, unreachable_pub)]
+#[allow(unused, non_camel_case_types, non_snake_case, non_upper_case_globals, unsafe_code, unreachable_pub)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 pub mod fast;
 

@@ -6,7 +6,7 @@ use super::syntax::{Gang, Registers};
 use super::{body, operation};
 use crate::diagnostic::Result;
 use crate::emit::{at_widths, stable_order};
-use crate::ir::{Function, FunctionId, Role, Stmt};
+use crate::ir::{Body, Function, FunctionId, Role, Stmt};
 use crate::library::Library;
 use crate::project::provides;
 use crate::spec::Effect;
@@ -53,8 +53,12 @@ pub fn module(library: &Library, registers: Registers, roots: &[Root], name: &st
     let gang = |width| Gang { registers, width };
     let (mut types, mut operations) = (BTreeSet::new(), Vec::new());
     let mut units: BTreeMap<String, (&str, Vec<_>)> = BTreeMap::new();
+    let mut tables: IndexMap<FunctionId, Gate> = IndexMap::new();
     for ((id, width), gate) in needed(library, roots) {
         let function = &program[id];
+        if let Body::Table(_) = function.body {
+            tables.entry(id).or_default().widen(&gate);
+        }
         let inside = function.code().into_iter().flat_map(|code| code.values.iter().map(|value| &value.ty));
         let all = function.params.iter().map(|(_, ty)| ty).chain(&function.results).chain(inside);
         types.extend(all.map(|ty| (width * ty.lanes, ty.scalar)));
@@ -77,6 +81,8 @@ pub fn module(library: &Library, registers: Registers, roots: &[Root], name: &st
         };
         items.push((gate, format(item)));
     }
+
+    operations.extend(tables.into_iter().filter_map(|(id, gate)| Some((gate, operation::table(&program[id])?))));
 
     let arch = registers.isa.arch.iter().map(|arch| format!("use core::arch::{arch}::*;\n"));
     let mut module = Module::new(name, &origin, format!("use super::super::support::*;\n{}", arch.collect::<String>()));

@@ -25,7 +25,8 @@ use crate::types::{Language, Tier};
 use module::Module;
 
 /// Generated code keeps the shape of its spec, its digits come from the fitter, and its user needs only some of it.
-const LINTS: &str = "#[allow(unused, non_camel_case_types, non_snake_case, unsafe_code, unreachable_pub)]
+const LINTS: &str =
+    "#[allow(unused, non_camel_case_types, non_snake_case, non_upper_case_globals, unsafe_code, unreachable_pub)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,10 +1,10 @@
 //! Defines an operation on vectors: by the target's intrinsic, or else lane by lane.
 
 use super::body::{operator, path};
-use super::syntax::{Gang, element, ident, literal, number, tuple};
+use super::syntax::{Gang, element, ident, number, number_text, tuple};
 use crate::diagnostic::{Error, Result};
-use crate::emit::{as_call, names::param_names, split, table_operand, table_register};
-use crate::ir::{Body, Core, Function};
+use crate::emit::{as_call, names::param_names, split, table_operand};
+use crate::ir::{Body, Core, Form, Function};
 use crate::target::Masks;
 use crate::types::{Scalar, Type};
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
@@ -24,11 +24,8 @@ pub fn definition(function: &Function, gang: Gang) -> Result<TokenStream> {
         (_, false) => intrinsic(function, gang, &names),
         (Body::Core(op), _) => lane_by_lane(*op, function, gang)?,
         (Body::Table(entries), _) => {
-            let (table, vector, last) = (
-                table(function, entries.iter().copied()),
-                gang.ty(function.results[0].scalar),
-                number(entries.len() as u64 - 1),
-            );
+            let (table, vector, last) =
+                (table_name(function), gang.ty(function.results[0].scalar), number(entries.len() as u64 - 1));
             quote!(let table = &#table; #vector::from_fn(|lane| table[i.lane(lane) as usize & #last]))
         }
         _ => unreachable!("an operation without code or a row is core or a table"),
@@ -55,9 +52,22 @@ fn is_any(function: &Function) -> bool {
     matches!(function.body, Body::Core(Core::Any))
 }
 
-fn table(function: &Function, entries: impl Iterator<Item = u64>) -> TokenStream {
-    let entries = entries.map(|bits| literal(function.results[0].scalar, bits));
-    quote!([#(#entries),*])
+fn table_name(function: &Function) -> Ident {
+    ident(&format!("{}_entries", function.name))
+}
+
+/// The constant that a table's operation reads at every width. It repeats to fill the registers of an instruction.
+/// Text, because the formatter would give each number a line.
+pub fn table(function: &Function) -> Option<String> {
+    let (Body::Table(entries), ty) = (&function.body, function.results.first()?.scalar) else { return None };
+    let filled = |form: &Form| {
+        let registers = form.spelling.split(|c: char| !c.is_alphanumeric()).filter_map(table_operand).max();
+        registers.map_or(0, |last| (last + 1) * form.lanes.unwrap_or(1) as usize)
+    };
+    let length = function.forms.iter().map(filled).fold(entries.len(), usize::max);
+    let numbers: Vec<_> = entries.iter().cycle().take(length).map(|&bits| number_text(ty, bits)).collect();
+    let rows: String = numbers.chunks(4).map(|row| format!("    {},\n", row.join(", "))).collect();
+    Some(format!("const {}: [{}; {length}] = [\n{rows}];\n", table_name(function), element(ty)))
 }
 
 fn substitute(tokens: TokenStream, operand: &impl Fn(&str) -> Option<TokenStream>) -> TokenStream {
@@ -119,10 +129,9 @@ fn intrinsic(function: &Function, gang: Gang, names: &[Ident]) -> TokenStream {
                     (name, ..) => quote!(#name.part(#first)),
                 })
             }
-            (_, Some(register), Body::Table(entries)) => {
-                let (entries, lane, lanes) =
-                    (table(function, table_register(entries, register, lanes)), element(result), number(lanes));
-                Some(quote!(Lanes::<#lane, #lanes, Isa>::new(#entries).part(0)))
+            (_, Some(register), Body::Table(_)) => {
+                let (table, offset) = (table_name(function), number(register as u32 * lanes * result.bits() / 8));
+                Some(quote!(bytes_as(&#table, #offset)))
             }
             _ => None,
         };

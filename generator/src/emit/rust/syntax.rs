@@ -82,8 +82,12 @@ pub fn docs(lines: &[String]) -> TokenStream {
 }
 
 pub fn literal(ty: Scalar, bits: u64) -> TokenStream {
+    number_text(ty, bits).parse().expect("a number is a token")
+}
+
+pub fn number_text(ty: Scalar, bits: u64) -> String {
     let value = ty.decode(bits);
-    let text = match ty {
+    match ty {
         Scalar::F16 => format!("F16::from_bits({bits:#06x})"),
         _ if !ty.is_float() && ty.integer(bits) > 0xffff => format!("{bits:#x}"),
         _ if !ty.is_float() => ty.show(bits),
@@ -91,8 +95,7 @@ pub fn literal(ty: Scalar, bits: u64) -> TokenStream {
         _ if value.is_infinite() => format!("{ty}::{}INFINITY", if value < 0.0 { "NEG_" } else { "" }),
         Scalar::F32 => format!("{:?}", value as f32),
         _ => format!("{value:?}"),
-    };
-    text.parse().expect("a number is a token")
+    }
 }
 
 impl Gang<'_> {

@@ -139,6 +139,7 @@ type I16x16 = Lanes<i16, 16, Isa>;
 type U16x16 = Lanes<u16, 16, Isa>;
 type I32x16 = Lanes<i32, 16, Isa>;
 type U32x16 = Lanes<u32, 16, Isa>;
+type F32x16 = Lanes<f32, 16, Isa>;
 type Boolx32 = Lanes<i8, 32, Mask>;
 type I8x32 = Lanes<i8, 32, Isa>;
 type U8x32 = Lanes<u8, 32, Isa>;
