@@ -3,8 +3,9 @@ CARGO_TEST := cargo test --release --locked -p lanesmith -p lanesmith-runner -p 
 ON_HOST := --target generic,x86-simd:avx2,x86-simd:avx512
 ON_ARM := --target aarch64-neon --backend clc,llvm
 PEERS := target/peers
+BENCH := cargo run --release --locked -p lanesmith-bench --
 
-.PHONY: all setup build generate test test-full test-gpu fuzz conformance accuracy bench
+.PHONY: all setup build generate test test-full test-gpu fuzz conformance accuracy bench bench-gpu
 .NOTPARALLEL:
 
 all: generate
@@ -64,7 +65,16 @@ accuracy: build
 	$(LANESMITH) verify --only math --tier precise,fast --effort exhaustive --report target/accuracy
 	$(LANESMITH) record target/accuracy --record verify/accuracy.tsv --page docs/accuracy.md
 
+# Run these with nothing else on the machine. They draw their charts into target/.
 bench: build
+	@scripts/setup.sh libclc-22
 	@scripts/peers.sh $(PEERS)
-	cargo run --release --locked -p lanesmith-bench -- $(PEERS)/lib
+	$(BENCH) math --chart target/cpu.svg
+	$(BENCH) rounded
+	$(BENCH) copy
+	$(BENCH) amdgcn
 	PYTHONPATH=$(abspath $(PEERS))/python cargo run --release --locked -p lanesmith-bench-fused -- target/release/lanesmith
+
+bench-gpu: build
+	@scripts/setup.sh libclc-22
+	$(BENCH) gpu --chart target/gpu.svg

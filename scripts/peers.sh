@@ -20,6 +20,10 @@ if [ ! -e "$folder/lib/libsleef.so.3" ]; then
   fi
 fi
 
+echo "building the crates wide and core-math"
+RUSTFLAGS="-C target-cpu=x86-64-v3" cargo build --quiet --release --locked --target-dir "$folder/crates" \
+  -p lanesmith-bench-crates --features core-math && cp "$folder/crates/release/liblanesmith_bench_crates.so" "$folder/lib"
+
 if [ ! -e "$folder/python/numexpr" ]; then
   echo "fetching NumPy and numexpr from PyPI"
   python3 -m pip install --quiet --target "$folder/python" numpy numexpr

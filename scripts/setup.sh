@@ -30,6 +30,7 @@ have m4 || packages+=(m4)
 have gcc || packages+=(build-essential)
 have pkg-config || packages+=(pkg-config)
 have g++ || packages+=(g++)
+have cmake || packages+=(cmake)
 have spirv-val || packages+=(spirv-tools)
 have qemu-aarch64 || packages+=(qemu-user)
 for package in "$@"; do

@@ -38,6 +38,9 @@ enum Contest {
     /// Math on this processor, beside SVML, SLEEF, libmvec, `wide` and `std`
     #[cfg(target_arch = "x86_64")]
     Math(cpu::math::Options),
+    /// The correctly rounded tier on this processor, beside CORE-MATH
+    #[cfg(target_arch = "x86_64")]
+    Rounded(cpu::rounded::Options),
     /// Integer builtins and conversions on arrays that exceed the cache, beside a copy
     #[cfg(target_arch = "x86_64")]
     Copy,
@@ -53,6 +56,8 @@ fn main() -> Result<()> {
     let tables = match &args.contest {
         #[cfg(target_arch = "x86_64")]
         Contest::Math(options) => cpu::math::run(&project, &functions()?, options, args.times)?,
+        #[cfg(target_arch = "x86_64")]
+        Contest::Rounded(options) => cpu::rounded::run(&project, &set::rounded(&args.only)?, options, args.times)?,
         #[cfg(target_arch = "x86_64")]
         Contest::Copy => cpu::copy::run(&project, &args.only, args.times)?,
         Contest::Gpu(options) => gpu::run(&project, &functions()?, options, args.times)?,

@@ -52,10 +52,36 @@ static SET: [Function; 24] = [
     function("fmod", &[Even(-1000.0, 1000.0), Even(1.0, 10.0)]),
 ];
 
+/// The other functions of one float that have a `rounded` form.
+static MORE_ROUNDED: [Function; 12] = [
+    function("exp10", &[Even(-20.0, 20.0)]),
+    function("log10", &[Powers(50.0)]),
+    function("cosh", &[Even(-10.0, 10.0)]),
+    function("acosh", &[Even(1.0, 100.0)]),
+    function("atanh", &[Even(-1.0, 1.0)]),
+    function("rsqrt", &[Powers(50.0)]),
+    function("sinpi", &[Even(-16.0, 16.0)]),
+    function("cospi", &[Even(-16.0, 16.0)]),
+    function("tanpi", &[Even(-16.0, 16.0)]),
+    function("asinpi", &[Even(-1.0, 1.0)]),
+    function("acospi", &[Even(-1.0, 1.0)]),
+    function("atanpi", &[Even(-10.0, 10.0)]),
+];
+
 /// All, if there are no names.
 pub fn chosen(names: &[String]) -> Result<Vec<&'static Function>> {
-    let find = |name: &String| SET.iter().find(|it| it.name == name).with_context(|| format!("`{name}` is not timed"));
-    if names.is_empty() { Ok(SET.iter().collect()) } else { names.iter().map(find).collect() }
+    among(SET.iter().collect(), names)
+}
+
+pub fn rounded(names: &[String]) -> Result<Vec<&'static Function>> {
+    among(SET.iter().filter(|it| it.arguments.len() == 1).chain(&MORE_ROUNDED).collect(), names)
+}
+
+fn among(all: Vec<&'static Function>, names: &[String]) -> Result<Vec<&'static Function>> {
+    let find = |name: &String| {
+        all.iter().copied().find(|it| it.name == name).with_context(|| format!("`{name}` is not timed"))
+    };
+    if names.is_empty() { Ok(all) } else { names.iter().map(find).collect() }
 }
 
 /// Their float and double forms.

@@ -36,7 +36,7 @@ pub struct Common {
     /// Only the builtins whose name or family (math, integer) matches, and what they call
     #[arg(long, global = true, value_name = "GLOB,GLOB", value_delimiter = ',')]
     pub only: Vec<String>,
-    /// The accuracy tier; `verify` takes several [default: precise]
+    /// The accuracy tier, of which `rounded` is `precise` for doubles and for two floats; `verify` takes several [default: precise]
     #[arg(long, global = true, value_delimiter = ',', value_parser = one_of(Tier::VARIANTS))]
     pub tier: Vec<Tier>,
     /// Take the standard specs/ and targets/ from this folder, not from the program
@@ -96,6 +96,13 @@ pub enum Command {
     )]
     #[cfg(feature = "verify")]
     Record(Record),
+    /// Print a stored report of `verify`, and exit as that did
+    #[command(after_help = "Example: lanesmith report logs/report.json --page report.html")]
+    #[cfg(feature = "verify")]
+    Report(crate::report::Report),
+    /// Print a Markdown reference of the builtins and the primitives
+    #[command(after_help = "Example: lanesmith reference --spec mine.toml --only 'user/*' > reference.md")]
+    Reference,
     /// List the builtins
     #[command(after_help = "Example: lanesmith list --only 'convert_*'")]
     List,

@@ -15,10 +15,9 @@ pub fn fit(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
     {
         let path = new.path.as_ref().context("the standard specs need fitting, and only --root makes them writable")?;
         for (request, fit) in new.fits.iter().filter(|(request, _)| !old.fits.contains_key(*request)) {
-            summary += &format!(
-                "{request}{}\n",
-                fit.log2_error
-                    .map_or(String::new(), |error| format!("\n    {} coefficients, error 2^{error}", fit.values.len()))
+            summary += &format!("{request}\n");
+            summary.extend(
+                fit.log2_error.map(|error| format!("    {} coefficients, error 2^{error}\n", fit.values.len())),
             );
         }
         summary += &format!("wrote {}\n", path.display());

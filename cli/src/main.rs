@@ -11,6 +11,9 @@ mod generate;
 mod init;
 mod libclc;
 mod numbers;
+mod reference;
+#[cfg(feature = "verify")]
+mod report;
 mod run;
 mod schema;
 #[cfg(feature = "verify")]
@@ -65,6 +68,9 @@ fn run(Cli { command, mut common }: Cli, out: &mut dyn Write) -> anyhow::Result<
         Command::Fit => digits::fit(&common, out),
         #[cfg(feature = "verify")]
         Command::Record(args) => digits::record(&common, args, out),
+        #[cfg(feature = "verify")]
+        Command::Report(args) => report::run(args, out),
+        Command::Reference => reference::run(&common, out),
         Command::List => commands::list(&common, out),
         #[cfg(not(feature = "verify"))]
         Command::Other(words) => Err(anyhow::anyhow!(

@@ -75,10 +75,7 @@ fn measured(project: &Project, subject: &Subject, variant: Variant, tier: Tier, 
         UNBOUNDED => format!("a wrong special value at {input}"),
         _ => format!("{ulp:.3} ULP at {input}"),
     };
-    let (digests, own_tier) = (
-        Digests::new(project, &[subject.id], variant, tier)?,
-        if subject.entry.bound.tiered { tier } else { Tier::Precise },
-    );
+    let (digests, own_tier) = (Digests::new(project, &[subject.id], variant, tier)?, subject.tier(tier));
     let row = record.get(&subject.instance.label(), &own_tier.to_string(), &variant.to_string());
     if let Some(row) = row.filter(|row| Some(row.code.as_str()) == digests.of(subject.id)) {
         let coverage = if row.coverage == Coverage::All { "all" } else { "a sample of" };
@@ -152,12 +149,13 @@ pub fn run(common: &Common, args: &Show, out: &mut dyn Write) -> Result<Verdict>
         f64::INFINITY => "open".into(),
         ulp => format!("{ulp} ULP"),
     };
+    let is_borrowed = tier == Tier::Rounded && entry.bound.tiered && !subject.is_rounded(tier);
     let facts = [
-        ("target", Some(format!("{variant}, {tier}"))),
+        ("target", Some(format!("{variant}, {tier}{}", if is_borrowed { ", as in precise" } else { "" }))),
         ("reference", entry.reference.as_ref().map(formula)),
         ("domain", entry.domain.as_ref().map(formula)),
         ("bound", entry.reference.as_ref().map(|_| bound)),
-        ("or absolute", entry.bound.absolute(&instance.bindings).map(formula)),
+        ("or absolute", entry.bound.absolute(&instance.bindings).filter(|_| !subject.is_rounded(tier)).map(formula)),
         ("measured", Some(measured(&project, &subject, variant, tier, &record)?)),
         ("operations", Some(counts(&cost.usual))),
         ("on cold paths", Some(counts(&cost.cold)).filter(|_| !cost.cold.is_empty())),

@@ -50,14 +50,14 @@ impl Const {
         }
     }
 
-    pub fn negate(self, span: &Span) -> Result<Self> {
+    pub(crate) fn negate(self, span: &Span) -> Result<Self> {
         match self {
             Self::Float(value) => Ok(Self::Float(-value)),
             other => Self::Int(0).binary(BinaryOp::Sub, other, span),
         }
     }
 
-    pub fn invert(self, span: &Span) -> Result<Self> {
+    pub(crate) fn invert(self, span: &Span) -> Result<Self> {
         match self {
             Self::Bool(value) => Ok(Self::Bool(!value)),
             Self::Int(value) => Ok(Self::Int(!value)),

@@ -15,30 +15,42 @@
 //!
 //! | phase | module | from | to |
 //! |---|---|---|---|
-//! | load | [`spec`], [`target`], [`syntax`] | TOML and `.lane` files | [`Project`] |
-//! | check and specialise | `check` | a body, its types, a tier, capabilities | [`ir::Function`] |
+//! | load | `spec`, `target`, `syntax` | TOML and `.lane` files | [`Project`] |
+//! | check and specialise | `check` | a body, its types, a tier, capabilities | `ir::Function` |
 //! | lower | `lower` | an operation, a target's rows | an instruction or an expansion |
 //! | emit | [`emit`] | [`Library`] | text |
+//!
+//! What is documented here stays from release to release. The hidden modules serve lanesmith's other crates, which are
+//! released together with this one, and may change.
 
 mod builder;
 mod check;
 mod config;
+#[doc(hidden)]
 pub mod constant;
 mod diagnostic;
+#[doc(hidden)]
 pub mod dress;
 pub mod emit;
 mod files;
+#[doc(hidden)]
 pub mod float;
+#[doc(hidden)]
 pub mod ir;
+#[doc(hidden)]
 pub mod kernel;
 mod keywords;
 mod library;
 mod limits;
 mod lower;
+#[doc(hidden)]
 pub mod overload;
 mod project;
+#[doc(hidden)]
 pub mod spec;
+#[doc(hidden)]
 pub mod syntax;
+#[doc(hidden)]
 pub mod target;
 mod templates;
 mod toml_file;
@@ -50,6 +62,7 @@ pub use config::Config;
 pub use diagnostic::{Error, Errors, Result, Source, Span};
 pub use library::{Export, Library};
 pub use project::{Project, Sources, provides};
+#[doc(hidden)]
 pub use word::Word;
 
 /// Changes with the generator's code and its embedded specs and targets, and so can key a cache of what it writes.

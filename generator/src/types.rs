@@ -196,7 +196,7 @@ impl Type {
     }
 
     /// Whether a value of this type will do for that one, as a `Ptr` does for a `ConstPtr`.
-    pub fn passes_as(self, other: Self) -> bool {
+    pub(crate) fn passes_as(self, other: Self) -> bool {
         let constant = self.pointer.map(|pointer| Pointer { mutable: false, ..pointer });
         self == other || Self { pointer: constant, ..self } == other
     }
@@ -290,6 +290,8 @@ pub enum Tier {
     #[default]
     Precise,
     Fast,
+    /// Correctly rounded for the types that an entry lists in `rounded`, and `Precise` for its others.
+    Rounded,
 }
 
 impl Tier {
@@ -298,6 +300,7 @@ impl Tier {
         match self {
             Self::Precise => 1.0,
             Self::Fast => 4.0,
+            Self::Rounded => 0.5,
         }
     }
 }

@@ -98,7 +98,7 @@ impl Buffer {
 
 impl Program {
     /// How many groups of this size the driver says that the whole GPU can run at once.
-    pub fn resident_groups(&self, name: &str, group: u32) -> Result<u32> {
+    pub(crate) fn resident_groups(&self, name: &str, group: u32) -> Result<u32> {
         let each = self.module.load_function(name)?.occupancy_max_active_blocks_per_multiprocessor(group, 0, None)?;
         ensure!(each > 0, "{} cannot run {group} work-items of `{name}` as a group", self.gpu.name);
         let attribute = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;

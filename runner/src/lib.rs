@@ -1,17 +1,28 @@
 //! Turns the text that lanesmith generates into running code.
+//!
+//! [`fused`] runs kernels on arrays, and stays from release to release. The hidden rest serves lanesmith's other crates.
 
 mod apart;
 mod atomic;
+#[doc(hidden)]
 pub mod compile;
+#[doc(hidden)]
 pub mod cuda;
+#[doc(hidden)]
 pub mod foreign;
 pub mod fused;
+#[doc(hidden)]
 pub mod host;
+#[doc(hidden)]
 pub mod served;
 mod store;
 mod toolchain;
 
+#[doc(hidden)]
 pub use apart::Crash;
+#[doc(hidden)]
 pub use atomic::{Staged, exit_between_writes, write_atomically};
+#[doc(hidden)]
 pub use store::Store;
+#[doc(hidden)]
 pub use toolchain::{Llvm, Rustc};

@@ -1,7 +1,7 @@
 //! No value panics, with the checks of a debug build. `lanesmith verify` runs every builtin with overflow checks too.
 
 use crate::bits;
-use lanesmith_simd::{fast, portable, precise};
+use lanesmith_simd::{fast, portable, precise, rounded};
 
 fn edges() -> Vec<f64> {
     let floats = [f32::from_bits(1), f32::MIN_POSITIVE, f32::MAX].map(f64::from);
@@ -39,6 +39,22 @@ fn functions_of_one_float() {
 fn functions_of_two() {
     let (x, y): (Vec<_>, Vec<_>) = edges().into_iter().flat_map(|x| edges().into_iter().map(move |y| (x, y))).unzip();
     on_edges!((x, y): pow pow_f32 pow_f64 fmod fmod_f32 fmod_f64);
+}
+
+#[test]
+fn the_rounded_tier_gives_the_same_bits_on_each_instruction_set() {
+    let spread = (0..u32::MAX).step_by(999_983).map(f32::from_bits);
+    let x = Vec::from_iter(edges().into_iter().map(|it| it as f32).chain(spread));
+    let raw = |run: &dyn Fn(&mut [f32])| {
+        let mut out = vec![0.0; x.len()];
+        run(&mut out);
+        Vec::from_iter(out.into_iter().map(f32::to_bits))
+    };
+    assert_eq!(raw(&|out| rounded::log(&x, out)), raw(&|out| portable::rounded::log_f32(&x, out)));
+    assert_eq!(raw(&|out| rounded::sin(&x, out)), raw(&|out| portable::rounded::sin_f32(&x, out)));
+    assert_ne!(raw(&|out| rounded::sin(&x, out)), raw(&|out| precise::sin(&x, out)));
+    assert_eq!(rounded::scalar::exp(1.0_f32), std::f32::consts::E);
+    assert_eq!(rounded::scalar::exp(0.3_f64), precise::scalar::exp(0.3));
 }
 
 #[test]

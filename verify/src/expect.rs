@@ -53,7 +53,7 @@ impl<'a> Subject<'a> {
     }
 
     /// All elements of all outputs of one case.
-    pub fn expected_of(&self, inputs: &[Column], case: usize, context: &Context) -> Result<Vec<Expected>> {
+    pub(crate) fn expected_of(&self, inputs: &[Column], case: usize, context: &Context) -> Result<Vec<Expected>> {
         if !self.is_specified(inputs, case, context)? {
             return Ok(vec![Expected::ANY; self.outputs().into_iter().map(elements).sum()]);
         }
@@ -70,7 +70,7 @@ impl<'a> Subject<'a> {
     }
 
     /// Whether a case is in the domain.
-    pub fn is_specified(&self, inputs: &[Column], case: usize, context: &Context) -> Result<bool> {
+    pub(crate) fn is_specified(&self, inputs: &[Column], case: usize, context: &Context) -> Result<bool> {
         let inside = |domain| self.evaluator(&self.arguments(inputs, case), 191, context).truth(domain);
         self.entry.domain.as_ref().map_or(Ok(true), inside)
     }

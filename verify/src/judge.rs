@@ -40,18 +40,27 @@ impl Expected {
         Self { bits: Some(bits), unit: pow2(exponent), offset, ..Self::ANY }
     }
 
-    pub fn with_unit(self, unit: f64) -> Self {
+    pub(crate) fn with_unit(self, unit: f64) -> Self {
         Self { unit, offset: self.offset * (self.unit / unit), absolute: true, ..self }
     }
 
+    /// For the `rounded` tier, which has no absolute bound, and only one NaN.
+    pub(crate) fn exactly(self, ty: Scalar) -> Self {
+        let is_nan = ty.is_float() && self.bits.is_some_and(|bits| ty.decode(bits).is_nan());
+        Self {
+            absolute: false,
+            ..if is_nan { Self { bits: Some(ty.encode(f64::NAN)), strict: true, ..self } } else { self }
+        }
+    }
+
     /// A NaN that must keep its bits may have the quiet one set.
-    pub fn or_quieted(self, ty: Scalar) -> Self {
+    pub(crate) fn or_quieted(self, ty: Scalar) -> Self {
         let nan = self.bits.filter(|&bits| ty.decode(bits).is_nan());
         Self { other: nan.map(|bits| bits | 1 << (ty.mantissa_bits() - 1)).or(self.other), ..self }
     }
 
     /// Whether a result that `bound` allows could be subnormal before rounding, so that flushing gives a zero.
-    pub fn may_flush(&self, ty: Scalar, bound: f64) -> bool {
+    pub(crate) fn may_flush(&self, ty: Scalar, bound: f64) -> bool {
         let least = |bits| (ty.decode(bits) / self.unit + self.offset).abs() - bound;
         self.bits
             .into_iter()
@@ -126,6 +135,19 @@ mod tests {
             assert_eq!(judge(exact, got, 8192.0), (f64::INFINITY, false), "{got} for {exact}");
         }
         assert!(judge(1e-60, tiny, 1.0).1 && judge(f64::NAN, -f32::NAN, 0.0).1);
+    }
+
+    #[test]
+    fn the_rounded_tier_has_no_absolute_bound_and_one_nan() {
+        let (ty, real) =
+            (Scalar::F32, |value: f64| Expected::real(Scalar::F32, &Float::with_val(53, value), Rounding::Rte));
+        let passes = |expected: Expected, got: f32| {
+            [expected, expected.exactly(ty)].map(|it| it.judge(ty, got.to_bits().into(), 0.0).1)
+        };
+        assert_eq!(passes(real(0.25).with_unit(pow2(-23)), 0.25f32.next_up()), [true, false]);
+        assert_eq!(passes(real(0.25).with_unit(pow2(-23)), 0.25), [true, true]);
+        assert_eq!(passes(real(f64::NAN), -f32::NAN), [true, false]);
+        assert_eq!(passes(real(-f64::NAN), f32::NAN), [true, true]);
     }
 
     #[test]

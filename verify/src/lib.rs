@@ -6,11 +6,14 @@
 //! | [`inputs`] | where functions go wrong | any back end |
 //! | [`judge`] | how far a result is from the exact value | who computed it |
 //! | [`backend`] | how to compile and call a builtin | what is right |
+//!
+//! This crate serves the `lanesmith` command, and its items may change in any release.
 
 pub mod backend;
 pub mod bodies;
 pub mod exhaustive;
 mod expect;
+mod fingerprint;
 pub mod fit;
 pub mod foreign;
 pub mod inputs;

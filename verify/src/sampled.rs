@@ -1,13 +1,14 @@
 //! Judges a batch of chosen inputs, each against MPFR.
 
 use crate::backend::{Backend, Call, Engine, Program};
+use crate::fingerprint;
 use crate::inputs::{self, Effort};
 use crate::judge::Expected;
 use crate::report::{BANDS, Failure, Outcome, UNBOUNDED, band};
 use crate::subject::{Column, Subject, case_of, elements};
 use crate::sweep::{Options, Piece};
 use anyhow::{Result, anyhow};
-use lanesmith::types::{Language, Scalar, Type};
+use lanesmith::types::{Language, Scalar, Tier, Type};
 use std::cell::OnceCell;
 
 /// Rounds of searching around the worst inputs, after each batch of a thorough sweep.
@@ -104,9 +105,12 @@ impl<'s> Batch<'s> {
         for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(outcomes) {
             let calls: Vec<_> = program.calls_of(subject.id).collect();
             (outcome.calls, outcome.cases) = (calls.len(), outcome.cases + order.len() * calls.len().min(1));
-            for call in calls {
+            for (nth, call) in calls.into_iter().enumerate() {
                 let outputs = program.run(call, subject, &self.inputs)?;
-                worst.extend(self.judge(call, &outputs, subject.bound(backend.tier), outcome)?);
+                worst.extend(self.judge(call, &outputs, backend.tier, outcome)?);
+                if nth == 0 && subject.is_rounded(backend.tier) && piece.meets_each_input_once() {
+                    outcome.add_results(fingerprint::of_columns(&outputs, 1 << inputs::input_bits(subject)));
+                }
                 let has_neighbours = call
                     .overload
                     .as_ref()
@@ -139,14 +143,17 @@ impl<'s> Batch<'s> {
     }
 
     /// Gives the case with the greatest error, if any has one.
-    pub fn judge(&self, call: &Call, outputs: &[Column], bound: f64, outcome: &mut Outcome) -> Result<Option<usize>> {
+    pub fn judge(&self, call: &Call, outputs: &[Column], tier: Tier, outcome: &mut Outcome) -> Result<Option<usize>> {
+        let (bound, is_rounded) = (self.subject.bound(tier), self.subject.is_rounded(tier));
         let (mut worst, mut by_band) = ((0.0, None), [0.0; BANDS]);
         for (index, ((column, expected), ty)) in
             outputs.iter().zip(&self.expected).zip(self.subject.outputs()).enumerate()
         {
             let mut worst_wrong = (-1.0, None);
             for (at, (&got, expected)) in column.iter().zip(expected).enumerate() {
-                let expected = if call.quiets_nans && index == 0 && at % 3 == 2 {
+                let expected = if is_rounded {
+                    &expected.exactly(ty.scalar)
+                } else if call.quiets_nans && index == 0 && at % 3 == 2 {
                     &expected.or_quieted(ty.scalar)
                 } else {
                     expected

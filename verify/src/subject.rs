@@ -7,7 +7,7 @@ use lanesmith::types::{Tier, Type};
 use lanesmith::{Project, Result};
 
 /// The elements behind a pointer in each case: four of the widest vectors.
-pub const MEMORY_ELEMENTS: usize = 64;
+pub(crate) const MEMORY_ELEMENTS: usize = 64;
 
 /// The bits of one argument or result: case by case, and element by element within a case.
 pub type Column = Vec<u64>;
@@ -27,12 +27,12 @@ pub fn elements(ty: Type) -> usize {
     if ty.pointer.is_some() { MEMORY_ELEMENTS } else { ty.lanes as usize }
 }
 
-pub fn is_written(ty: &Type) -> bool {
+pub(crate) fn is_written(ty: &Type) -> bool {
     ty.pointer.is_some_and(|pointer| pointer.mutable)
 }
 
 /// The elements of one case.
-pub fn case_of(column: &[u64], ty: Type, case: usize) -> &[u64] {
+pub(crate) fn case_of(column: &[u64], ty: Type, case: usize) -> &[u64] {
     &column[case * elements(ty)..][..elements(ty)]
 }
 
@@ -54,7 +54,7 @@ impl<'a> Subject<'a> {
         Self { id, entry, instance }
     }
 
-    pub fn is_only_probed(&self) -> bool {
+    pub(crate) fn is_only_probed(&self) -> bool {
         self.entry.reference.is_none() && self.entry.probe.is_some()
     }
 
@@ -63,9 +63,24 @@ impl<'a> Subject<'a> {
         self.entry.bound.ulp(&self.instance.bindings, tier)
     }
 
+    /// The tier whose code it has in a library of `tier`.
+    pub fn tier(&self, tier: Tier) -> Tier {
+        self.entry.bound.tier(&self.instance.bindings, tier)
+    }
+
+    /// Whether it must be correctly rounded there, with the same bits on every machine.
+    pub fn is_rounded(&self, tier: Tier) -> bool {
+        self.tier(tier) == Tier::Rounded && !self.entry.bound.ignores_tiers
+    }
+
+    /// Code that several of the chosen tiers share runs in the first of them.
+    pub(crate) fn runs_in(&self, tier: Tier, chosen: &[Tier]) -> bool {
+        chosen.iter().find(|&&it| self.tier(it) == self.tier(tier)) == Some(&tier)
+    }
+
     /// From an absolute bound and a ULP, the unit of error that the bound makes if that is the wider.
     /// It is the same in each tier, so a tier's wider bound widens the absolute one too.
-    pub fn absolute_units(&self) -> impl Fn(f64, f64) -> Option<f64> + use<> {
+    pub(crate) fn absolute_units(&self) -> impl Fn(f64, f64) -> Option<f64> + use<> {
         let bound = self.bound(Tier::Precise);
         move |absolute, ulp| Some(absolute / bound.max(1.0)).filter(|&unit| unit > if bound == 0.0 { 0.0 } else { ulp })
     }

@@ -183,6 +183,11 @@ pub fn verify<'a>(project: &'a Project, chosen: &[InstanceId], options: &Options
 }
 
 impl Piece<'_, '_> {
+    /// Whether its one batch is all inputs, in the order of their bits.
+    pub fn meets_each_input_once(&self) -> bool {
+        inputs::is_exhaustive(self.subject) && !self.options.cases.contains_key(&self.subject.id)
+    }
+
     fn judge(&self) -> Result<Vec<Outcome>> {
         match self.subject.entry.team {
             _ if self.subject.is_only_probed() => Ok(vec![Outcome::default(); self.backends.len()]),

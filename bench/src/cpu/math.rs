@@ -1,12 +1,12 @@
 //! Races the math functions against the peers, and makes a table of each way to compare them.
 
-use super::calls::{Arrays, Code, Work};
+use super::calls::Code;
 use super::peers::{Kernel, Peer, Peers};
+use super::race::{Contestant, Inputs, Side, race};
 use super::{Isa, Shared, ours};
 use crate::ratios::{Goal, Ratios};
 use crate::set::{self, Function, TYPES};
-use crate::timing;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use lanesmith::Project;
 use lanesmith::types::Tier;
 use rayon::prelude::*;
@@ -21,28 +21,6 @@ pub struct Options {
     inputs: Vec<Inputs>,
     #[arg(long, default_value_t = 200)]
     turns: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-enum Inputs {
-    /// 8 KiB of each argument, so that all arrays stay in the first-level cache
-    Ordinary,
-    /// The same, but each call waits for the one before it
-    Latency,
-    /// 32,768 elements, of which 1% are special or huge
-    Special,
-    /// 13 elements
-    Short,
-}
-
-#[derive(Clone, Copy, PartialEq, strum::Display)]
-enum Side {
-    #[strum(to_string = "slices")]
-    Slices,
-    #[strum(to_string = "vectors")]
-    Vectors,
-    #[strum(transparent)]
-    Other(Peer),
 }
 
 /// One table: the fastest of `peers` that is accurate enough, over `ours`.
@@ -77,47 +55,7 @@ const COMPARISONS: [Comparison; 7] = {
     ]
 };
 
-const PLACES: usize = 8;
 const TIERS: [Tier; 2] = [Tier::Precise, Tier::Fast];
-
-struct Contestant {
-    side: Side,
-    tier: Tier,
-    code: Code,
-}
-
-/// Nanoseconds for each element.
-fn race(kernel: Kernel, contestants: &[Contestant], inputs: Inputs, turns: usize) -> Result<Vec<f64>> {
-    let (ty, element_bytes) = (kernel.ty, kernel.ty.bits() as usize / 8);
-    let (length, special_share) = match inputs {
-        Inputs::Ordinary | Inputs::Latency => (8192 / element_bytes, 0.0),
-        Inputs::Special => (32768, 0.01),
-        Inputs::Short => (13, 0.0),
-    };
-    let columns = kernel.function.inputs(ty, length.next_multiple_of(16), special_share);
-    let mut arrays = Arrays::new(columns.map(|it| set::packed(ty, &it)));
-    let (is_binary, is_chained) = (kernel.function.arguments.len() == 2, inputs == Inputs::Latency);
-    // SAFETY: the processor has the instruction set, and the arrays outlive the work.
-    let apply = |at: usize, work: &Work| unsafe { contestants[at].code.apply(work) };
-    let work = |arrays: &mut Arrays| Work { arrays: arrays.addresses(), length, element_bytes, is_binary, is_chained };
-    if inputs != Inputs::Special {
-        let mut results = (0..contestants.len()).map(|at| {
-            apply(at, &work(&mut arrays));
-            arrays.take_output(length * element_bytes)
-        });
-        let first = results.next().unwrap_or_default();
-        let name = kernel.function.name;
-        ensure!(results.all(|it| set::agree(ty, &first, &it)), "the libraries do not compute the same {name}");
-    }
-    // Where the arrays lie can cost a contestant a third of its speed, so each has its best of several places.
-    let mut places = vec![arrays; PLACES];
-    let seconds = places
-        .iter_mut()
-        .map(work)
-        .map(|work| timing::race(contestants.len(), turns / PLACES + 1, |at| apply(at, &work)));
-    let best = seconds.reduce(|a, b| a.into_iter().zip(b).map(|(a, b)| a.min(b)).collect()).unwrap_or_default();
-    Ok(best.iter().map(|it| it * 1e9 / length as f64).collect())
-}
 
 impl Comparison {
     fn has(&self, side: Side) -> bool {

@@ -5,6 +5,8 @@ pub mod copy;
 pub mod math;
 mod ours;
 mod peers;
+mod race;
+pub mod rounded;
 
 use anyhow::Result;
 use lanesmith::Project;

@@ -19,14 +19,18 @@ pub enum Peer {
     Wide,
     #[strum(to_string = "std")]
     Std,
+    #[strum(to_string = "CORE-MATH")]
+    CoreMath,
 }
 
-const FILES: [(Peer, &str); 5] = [
+const CRATES: &str = "liblanesmith_bench_crates.so";
+const FILES: [(Peer, &str); 6] = [
     (Peer::Svml, "libsvml.so"),
     (Peer::Sleef, "libsleef.so.3"),
     (Peer::Libmvec, "libmvec.so.1"),
-    (Peer::Wide, "liblanesmith_bench_wide.so"),
-    (Peer::Std, "liblanesmith_bench_wide.so"),
+    (Peer::Wide, CRATES),
+    (Peer::Std, CRATES),
+    (Peer::CoreMath, CRATES),
 ];
 
 /// A function of one type on one instruction set.
@@ -66,7 +70,8 @@ impl Kernel<'_> {
             }
             Peer::Libmvec => vec![(self.vector_symbol(), Tier::Fast)],
             Peer::Wide | Peer::Std if isa == Isa::Avx2 => vec![(format!("{peer}_{name}_{}", self.ty), Tier::Fast)],
-            Peer::Wide | Peer::Std => Vec::new(),
+            Peer::CoreMath if self.ty == Scalar::F32 => vec![(format!("core_math_{name}f"), Tier::Rounded)],
+            Peer::Wide | Peer::Std | Peer::CoreMath => Vec::new(),
         }
     }
 }
@@ -88,8 +93,13 @@ impl Peers {
     pub fn find(&self, kernel: Kernel) -> Vec<(Peer, Tier, Code)> {
         let mut found = Vec::new();
         for &(peer, ref library) in &self.0 {
-            let code =
-                |it| if let Peer::Wide | Peer::Std = peer { Code::Slices(it) } else { Code::Vector(it, kernel.isa) };
+            let code = |it| {
+                if let Peer::Wide | Peer::Std | Peer::CoreMath = peer {
+                    Code::Slices(it)
+                } else {
+                    Code::Vector(it, kernel.isa)
+                }
+            };
             let symbols = kernel.symbols(peer).into_iter();
             found.extend(symbols.filter_map(|(symbol, tier)| Some((peer, tier, code(library.address(&symbol)?)))));
         }

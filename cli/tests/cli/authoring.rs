@@ -150,3 +150,15 @@ fn each_command_has_an_example_and_completions() {
     }
     sandbox.write("completions", script).tool(sandbox.command("bash"), "-n completions");
 }
+
+#[test]
+fn the_reference_page_is_current_and_a_doc_stays_in_its_cell() {
+    let sandbox = Sandbox::new();
+    let page = std::fs::read_to_string(checkout().join("docs/reference.md")).unwrap();
+    assert!(sandbox.run(0, "reference") == page, "run `lanesmith reference > docs/reference.md`");
+    sandbox.write("mine.toml", "[builtin.f]\ndoc = \"|x|\\n<b>\"\nsignature = \"(x: f32) -> f32\"\nbody = \"x\"\n");
+    assert_has(
+        &sandbox.run(0, "reference --spec mine.toml --only f"),
+        "| `f` | `(x: f32) -> f32` |  |  | \\|x\\| \\<b\\> |\n",
+    );
+}

@@ -81,6 +81,11 @@ snapshots! {
     broken_template: refuse(Sandbox::new().write("layout/unit.ll.tera", "; {{ header }\n"), "--templates layout");
     unknown_name_in_a_template: refuse(Sandbox::new().write("layout/unit.ll.tera", "; {{ heading }}\n"), "--templates layout --only clz");
     several_unknown_keys: spec(&format!("{HEAD}boddy = \"x\"\nhalf = \"promotd\"\n[builtin.other]\nsignture = \"()\"\n"));
+    rounded_without_doubles: spec(&format!("{HEAD}reference = \"x\"\ntiered = true\nrounded = [\"f32\"]\nbody = \"x\"\n"));
+    rounded_doubles: spec(&format!("{}reference = \"x\"\ntiered = true\nrounded = [\"f64\"]\nbody = \"x\"\n", HEAD.replace("f32", "f64")));
+    unknown_scheme: body("poly!(exp(x), x in 0..1, degree = 3, scheme = nativ)");
+    unknown_formula: body("x * real!(formula::curve(2))");
+    formula_in_a_formula: source("fn mine<T>(x: T) -> T {\n    x * real!(formula::curve(2))\n}\n\nfn curve(a: f64) -> f64 {\n    formula::curve(a)\n}\n");
     only_matches_nothing: refuse(&Sandbox::new(), "--only ilogbb");
 }
 

@@ -1,6 +1,6 @@
 //! The ways into an OpenCL implementation, each used as its users would.
 
-use crate::{Sandbox, assert_has};
+use crate::{PROGRAM, Sandbox, assert_has, checkout};
 use rayon::prelude::*;
 use std::process::Command;
 
@@ -38,6 +38,21 @@ fn clang_takes_the_folder_of_a_chip_in_place_of_libclcs() {
     sandbox.llvm("clang", &format!("-target amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -O2 {link} -c kernel.cl"));
     sandbox.llvm("ld.lld", "-shared --no-undefined kernel.o -o kernel.hsaco");
     assert_has(&sandbox.llvm("llvm-objdump", "-d kernel.hsaco"), "s_barrier");
+}
+
+#[test]
+fn the_cmake_example_builds_a_kernel_and_passes_its_test() {
+    let (sandbox, source) = (Sandbox::new(), checkout().join("examples/libclc"));
+    let clang = lanesmith_runner::Llvm::find().unwrap().tool("clang").get_program().to_owned();
+    let mut configure = sandbox.command("cmake");
+    configure.arg("-S").arg(source).arg(format!("-DLANESMITH={PROGRAM}")).arg(format!("-DCLANG={}", clang.display()));
+    sandbox.tool(configure, "-B build");
+    let mut build = sandbox.command("cmake");
+    build.env_remove("MAKEFLAGS");
+    sandbox.tool(build, "--build build");
+    let ptx = sandbox.read("build/activate.ptx");
+    assert!(ptx.contains(".entry activate") && ptx.contains("fma.rn.f32") && !ptx.contains(".extern"), "{ptx}");
+    assert_has(&sandbox.tool(sandbox.command("ctest"), "--test-dir build"), "0 tests failed out of 1");
 }
 
 #[test]

@@ -67,6 +67,7 @@ impl<'s, 'a> Checker<'s, 'a> {
         let (val, at) = match source {
             Source::Body(body) => (this.expr(body)?, result_span(body)),
             Source::Promoted(wide, at) => (this.promoted(wide, at)?, at),
+            Source::Rounded(own, wide, at) => (this.rounded(own, wide, at)?, at),
             Source::Parts(name, form, parts) => {
                 (this.in_parts(name, form.lanes.unwrap_or(1), parts, &form.row)?, &form.row)
             }
@@ -81,16 +82,14 @@ impl<'s, 'a> Checker<'s, 'a> {
         Ok((this.builder.finish(yields, &this.specialiser.program), this.traits))
     }
 
+    /// The arguments, as another instance of the same entry takes them.
+    pub fn widened(&mut self, wide: InstanceId, at: &Span) -> Result<Vec<Val>> {
+        let params = &self.specialiser.project.catalog.get(wide).1.params;
+        self.scope.variables.clone().into_iter().zip(params).map(|(it, ty)| self.cast(it.val, ty.scalar, at)).collect()
+    }
+
     fn promoted(&mut self, wide: InstanceId, at: &Span) -> Result<Val> {
-        let instance = self.specialiser.project.catalog.get(wide).1;
-        let args = self
-            .scope
-            .variables
-            .clone()
-            .into_iter()
-            .zip(&instance.params)
-            .map(|(it, ty)| self.cast(it.val, ty.scalar, at));
-        let args = args.collect::<Result<Vec<_>>>()?;
+        let args = self.widened(wide, at)?;
         let result = self.call_entry(wide, self.header.tier, args, at)?;
         let narrow = result
             .leaves()

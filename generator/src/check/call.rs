@@ -69,7 +69,7 @@ impl<'a> Checker<'_, 'a> {
                 let named = tier.as_name().and_then(|name| name.parse::<Tier>().ok());
                 named
                     .map(|it| answer(it == self.header.tier))
-                    .ok_or_else(|| tier.span.error("the tiers are `precise` and `fast`"))
+                    .ok_or_else(|| tier.span.error("the tiers are `precise`, `fast` and `rounded`"))
             }
             ("pow2", [n]) => {
                 self.count(n, "the exponent", -1074..=1023).map(|n| Val::Const(Const::Float(pow2(n as i32))))
@@ -149,12 +149,13 @@ impl<'a> Checker<'_, 'a> {
             }
             _ => {
                 let function = self.specialiser.entry(id, tier, at)?;
+                self.traits.reads_tier |= entry.bound.is_rounded(&instance.bindings);
                 self.call_function(function, &args, &result, at)
             }
         }
     }
 
-    fn call_helper(&mut self, helper: &'a Helper, generics: &[Const], args: Vec<Val>, at: &Span) -> Result<Val> {
+    pub fn call_helper(&mut self, helper: &'a Helper, generics: &[Const], args: Vec<Val>, at: &Span) -> Result<Val> {
         let function = &helper.function;
         if args.len() != function.signature.params.len() {
             return Err(at.error(format!(
@@ -234,7 +235,7 @@ impl<'a> Checker<'_, 'a> {
         clippy::too_many_arguments,
         reason = "they are the parts of a definition, which entries and helpers keep differently"
     )]
-    fn inline(
+    pub fn inline(
         &mut self,
         signature: &Signature,
         body: &Expr,

@@ -11,6 +11,7 @@ mod formula;
 mod import;
 mod parts;
 mod request;
+mod rounded;
 mod value;
 mod vector;
 
@@ -31,6 +32,7 @@ use std::ops::Range;
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Subject {
     Entry(InstanceId),
+    Rounded(InstanceId),
     Helper(String, String),
     Core(Core, Scalar, Scalar),
     Table(String, Scalar, Vec<u64>),
@@ -72,6 +74,8 @@ enum Source<'a> {
     Body(&'a Expr),
     /// Calls this float instance on halves.
     Promoted(InstanceId, &'a Span),
+    /// Makes the first instance correctly rounded, from the second, which is of doubles.
+    Rounded(InstanceId, InstanceId, &'a Span),
     /// Calls the same primitive at the width of this form, on each of these ranges of lanes.
     Parts(&'a str, &'a Form, &'a [Range<u32>]),
 }
@@ -140,13 +144,18 @@ impl<'a> Specialiser<'a> {
     pub fn entry(&mut self, id: InstanceId, tier: Tier, at: &Span) -> Result<FunctionId> {
         let catalog = &self.project.catalog;
         let (entry, instance) = catalog.get(id);
-        let tier = if entry.bound.tiered { tier } else { Tier::Precise };
-        let variant = self.variant;
-        let made = self.once(Subject::Entry(id), tier, at, |this| {
+        let (tier, variant) = (entry.bound.tier(&instance.bindings, tier), self.variant);
+        let retyped = |ty| instance.retyped(ty, &entry.instances).map(|instance| InstanceId { instance, ..id });
+        let is_rounded = tier == Tier::Rounded && entry.bound.is_rounded(&instance.bindings);
+        let subject = if is_rounded { Subject::Rounded(id) } else { Subject::Entry(id) };
+        let made = self.once(subject, tier, at, |this| {
             let role = if entry.kind == Kind::Builtin { Role::Builtin } else { Role::Operation };
             let header =
                 Header::new(&entry.key.text, &entry.signature, instance.bindings.clone(), &entry.unit, tier, role)?;
             let mut function = match (role, &entry.body) {
+                _ if is_rounded && let Some(wide) = retyped(Scalar::F64) => {
+                    this.check(&header, Source::Rounded(id, wide, &entry.key.span))?
+                }
                 _ if let Some(other) = catalog.override_of(id, variant) => {
                     this.check(&Header { unit: &other.unit, ..header }, Source::Body(&other.body))?
                 }
@@ -159,14 +168,9 @@ impl<'a> Specialiser<'a> {
                 (Role::Builtin, _)
                     if entry.half == Half::Promoted && instance.bindings.scalar("T") == Some(Scalar::F16) =>
                 {
-                    let widen = |(name, value): &(String, Const)| {
-                        (name.clone(), if name == "T" { Const::Type(Scalar::F32) } else { *value })
-                    };
-                    let wide = Bindings(instance.bindings.0.iter().map(widen).collect());
-                    let instance = entry.instances.iter().position(|it| it.bindings == wide);
-                    let instance = instance
+                    let wide = retyped(Scalar::F32)
                         .ok_or_else(|| entry.key.span.error("`half = \"promoted\"` needs `f32` among the types"))?;
-                    this.check(&header, Source::Promoted(InstanceId { instance, ..id }, &entry.key.span))?
+                    this.check(&header, Source::Promoted(wide, &entry.key.span))?
                 }
                 (_, Some(body)) if role == Role::Builtin || entry.inline => this.check(&header, Source::Body(body))?,
                 (_, body) => {

@@ -4,9 +4,9 @@ use super::body::Checker;
 use super::value::{Untyped, Val};
 use crate::constant::{Const, Declared};
 use crate::diagnostic::{Result, Span};
-use crate::ir::Value;
+use crate::ir::{FunctionId, Value};
 use crate::limits;
-use crate::spec::{Polynomial, Request, Shape};
+use crate::spec::{Fit, Polynomial, Request, Shape};
 use crate::syntax::{Expr, ExprKind, Macro, Range};
 use crate::target::Scheme;
 use crate::types::Scalar;
@@ -24,7 +24,7 @@ const MACROS: [(&str, &[&str]); 5] = [
 /// A target with this capability reads a double from constant memory in fewer instructions than it takes to spell one.
 const POOLS_DOUBLES: &str = "pooled_doubles";
 
-impl Checker<'_, '_> {
+impl<'a> Checker<'_, 'a> {
     pub fn request(&mut self, call: &Macro, at: &Span) -> Result<Val> {
         let Some((name, options)) = MACROS.into_iter().find(|(name, _)| *name == call.name) else {
             return Err(at
@@ -155,6 +155,18 @@ impl Checker<'_, '_> {
         Ok(((range.variable.text.clone(), entries), index))
     }
 
+    /// The answer to a request. `None` only while the fitter collects the requests.
+    pub fn digits(&mut self, request: &Request) -> Result<Option<&'a Fit>> {
+        let (lock, key) = (&self.specialiser.project.catalog.locks[request.lock], request.to_string());
+        let fit = lock.fits.get(&key).filter(|fit| request.is_answered_by(fit));
+        if fit.is_none() && !self.specialiser.tolerate_missing_fits {
+            let error = request.span.error(format!("the lock file has no digits for `{key}`"));
+            return Err(error.help(format!("run `lanesmith fit {}`", lock.option)));
+        }
+        self.specialiser.requests.push(request.clone());
+        Ok(fit)
+    }
+
     /// One column of the answer to a request: a constant, or an entry of a table.
     pub fn fitted(
         &mut self,
@@ -163,22 +175,15 @@ impl Checker<'_, '_> {
         index: Option<Value>,
         name: Option<String>,
     ) -> Result<Value> {
-        let (ty, at, key) = (request.ty, &request.span, request.to_string());
+        let (ty, at) = (request.ty, &request.span);
         if !ty.is_float() && !matches!(request.shape, Shape::Value) {
             return Err(at.error(format!("this makes floats, and meets `{ty}`")));
         }
-        let locks = &self.specialiser.project.catalog.locks;
-        let home = request.lock;
-        let fit = locks[home].fits.get(&key).filter(|fit| fit.values.len() == request.rows() * request.columns());
+        let fit = self.digits(request)?;
         let entries: Vec<_> = match fit {
             Some(fit) => fit.values.iter().copied().skip(column).step_by(request.columns()).collect(),
-            None if self.specialiser.tolerate_missing_fits => vec![0; request.rows()],
-            None => {
-                let error = at.error(format!("the lock file has no digits for `{key}`"));
-                return Err(error.help(format!("run `lanesmith fit {}`", locks[home].option)));
-            }
+            None => vec![0; request.rows()],
         };
-        self.specialiser.requests.push(request.clone());
         // One whose low word is zero fits in the instruction.
         let is_pooled = self.specialiser.variant.has(POOLS_DOUBLES)
             && (ty == Scalar::F64 && entries[0] as u32 != 0)
@@ -199,10 +204,15 @@ impl Checker<'_, '_> {
             format!("table{}", self.tables)
         });
         let table = self.specialiser.table(self.header, format!("{}_{label}", self.header.name), ty, entries, at)?;
-        let index = self.cast(Val::Ir(index), ty.signed(), at)?;
-        let entry = self.call_function(table, &[index], &Declared::One(ty.into()), at)?;
+        let entry = self.look_up(table, Val::Ir(index), at)?;
         let entry = name.into_iter().fold(entry, |entry, name| self.name(entry, &name));
         self.typed(&entry, at)
+    }
+
+    pub fn look_up(&mut self, table: FunctionId, index: Val, at: &Span) -> Result<Val> {
+        let ty = self.specialiser.program[table].results[0];
+        let index = self.cast(index, ty.scalar.signed(), at)?;
+        self.call_function(table, &[index], &Declared::One(ty), at)
     }
 
     fn polynomial(&mut self, mut terms: Vec<Val>, x: Value, scheme: Scheme, at: &Span) -> Result<Val> {

@@ -3,7 +3,7 @@
 use super::body::Checker;
 use crate::constant::{Const, Declared};
 use crate::diagnostic::{Error, Result, Span};
-use crate::ir::Value;
+use crate::ir::{FunctionId, Value};
 use crate::spec::Request;
 use crate::types::{Scalar, Type};
 use std::rc::Rc;
@@ -14,6 +14,8 @@ pub enum Val {
     /// A typed value of the IR.
     Ir(Value),
     Tuple(Vec<Val>),
+    /// The function that reads it.
+    Table(FunctionId),
     /// Like a literal, it takes the type that it meets.
     Untyped(Rc<Untyped>),
 }
@@ -40,6 +42,7 @@ impl Val {
             (Self::Const(Const::Float(a)), Self::Const(Const::Float(b))) => a.to_bits() == b.to_bits(),
             (Self::Const(a), Self::Const(b)) => a == b,
             (Self::Ir(a), Self::Ir(b)) => a == b,
+            (Self::Table(a), Self::Table(b)) => a == b,
             (Self::Tuple(a), Self::Tuple(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is(b)),
             (Self::Untyped(a), Self::Untyped(b)) => Rc::ptr_eq(a, b),
             _ => false,
@@ -93,6 +96,7 @@ impl Checker<'_, '_> {
             Val::Const(Const::Type(ty)) => format!("the type `{ty}`"),
             Val::Const(other) => format!("`{other}`"),
             Val::Ir(value) => format!("`{}`", self.ty(*value)),
+            Val::Table(_) => "a table".into(),
             Val::Tuple(parts) if parts.is_empty() => "nothing".into(),
             Val::Tuple(parts) => format!("a tuple of {}", parts.len()),
         }
@@ -211,7 +215,7 @@ impl Checker<'_, '_> {
                 }
                 _ => val,
             },
-            Val::Const(_) => val,
+            Val::Const(_) | Val::Table(_) => val,
         }
     }
 }

@@ -51,6 +51,7 @@ impl Checker<'_, '_> {
             Val::Tuple(mut parts) => {
                 return Ok(parts.swap_remove(self.count(index, "the index", 0..=parts.len() as i128 - 1)? as usize));
             }
+            Val::Table(table) => return self.expr(index).and_then(|it| self.look_up(table, it, &index.span)),
             val => self.typed(&val, &base.span)?,
         };
         let ty = self.ty(value);

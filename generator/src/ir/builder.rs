@@ -59,7 +59,7 @@ impl Builder {
     }
 
     /// Goes on in `block`, inside the current one.
-    pub fn enter(&mut self, block: Open) {
+    pub(crate) fn enter(&mut self, block: Open) {
         self.outer.push(std::mem::replace(&mut self.current, block));
     }
 
@@ -70,7 +70,7 @@ impl Builder {
     }
 
     /// Makes a block's statements part of the current one.
-    pub fn splice(&mut self, block: Open) {
+    pub(crate) fn splice(&mut self, block: Open) {
         self.current.stmts.extend(block.stmts);
         self.current.known.extend(block.known);
     }

@@ -39,7 +39,7 @@ pub enum Core {
 }
 
 impl Core {
-    pub fn param_names(self) -> &'static [&'static str] {
+    pub(crate) fn param_names(self) -> &'static [&'static str] {
         match self {
             Self::Neg | Self::Sqrt | Self::Not | Self::Cast | Self::Bitcast | Self::Any => &["a"],
             Self::Fma => &["a", "b", "c"],

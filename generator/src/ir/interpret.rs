@@ -12,13 +12,7 @@ pub struct Opaque(pub String);
 /// Stands in for hardware. The cases are then work-items that run in step.
 pub trait Machine {
     /// Does what a primitive without a body does, and gives its results. `None` if it does not know the primitive.
-    fn perform(
-        &mut self,
-        _: &Function,
-        _args: &[Column],
-        _active: &[bool],
-        _memory: &mut Vec<u64>,
-    ) -> Option<Vec<Column>> {
+    fn perform(&mut self, _: &Function, _args: &[Column], _active: &[bool]) -> Option<Vec<Column>> {
         None
     }
 
@@ -91,9 +85,7 @@ impl<'a> Interpreter<'a> {
             }
             Body::Opaque => {
                 let machine = self.machine.as_mut();
-                machine
-                    .and_then(|it| it.perform(function, &args, &active, &mut self.memory))
-                    .ok_or_else(|| Opaque(function.name.clone()))
+                machine.and_then(|it| it.perform(function, &args, &active)).ok_or_else(|| Opaque(function.name.clone()))
             }
             Body::Code(code) => {
                 let mut columns: Vec<_> = args.iter().cloned().map(Some).collect();

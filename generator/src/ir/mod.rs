@@ -184,7 +184,7 @@ impl Index<Value> for Code {
 
 impl Block {
     /// Visits each statement, those of inner blocks too.
-    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Stmt)) {
+    pub(crate) fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Stmt)) {
         for stmt in &self.stmts {
             visit(stmt);
             if let Stmt::If { then: first, otherwise: second, .. } | Stmt::Loop { test: first, step: second, .. } = stmt
@@ -214,12 +214,12 @@ impl Function {
     }
 
     /// `exp_f32`.
-    pub fn full_name(&self) -> String {
+    pub(crate) fn full_name(&self) -> String {
         self.type_suffix.iter().fold(self.name.clone(), |name, ty| format!("{name}_{ty}"))
     }
 
     /// `exp_f32x16`.
-    pub fn name_at(&self, width: u32) -> String {
+    pub(crate) fn name_at(&self, width: u32) -> String {
         format!("{}{}x{width}", self.full_name(), if self.type_suffix.is_empty() { "_" } else { "" })
     }
 }
@@ -238,12 +238,12 @@ impl Program {
         calls
     }
 
-    pub fn call_width(&self, code: &Code, callee: FunctionId, args: &[Value]) -> u32 {
+    pub(crate) fn call_width(&self, code: &Code, callee: FunctionId, args: &[Value]) -> u32 {
         if self[callee].traits.whole { 1 } else { code[args[0]].ty.lanes }
     }
 
     /// The roots and all that their emitted code needs, callees first.
-    pub fn reachable(&self, roots: impl IntoIterator<Item = FunctionId>) -> BTreeSet<FunctionId> {
+    pub(crate) fn reachable(&self, roots: impl IntoIterator<Item = FunctionId>) -> BTreeSet<FunctionId> {
         let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(roots));
         while let Some(id) = pending.pop() {
             if found.insert(id) {

@@ -55,7 +55,7 @@ pub struct KernelSource {
 }
 
 /// The variable that stands for `index(axis)`.
-pub fn index_name(axis: usize) -> String {
+pub(crate) fn index_name(axis: usize) -> String {
     format!("index_of_axis{axis}")
 }
 
@@ -97,7 +97,7 @@ fn check_inputs<'a>(names: impl Iterator<Item = &'a String>, error: impl Fn(Stri
 
 impl KernelSource {
     /// One for each of the table's types, and the value of `T` in it.
-    pub fn of_table(
+    pub(crate) fn of_table(
         key: &Text,
         table: &KernelTable,
         source: &Arc<Source>,
@@ -141,7 +141,7 @@ impl KernelSource {
     }
 
     /// `number_type` is given to the numbers. Without it, each stays as a literal is.
-    pub fn of_expression(
+    pub(crate) fn of_expression(
         name: &str,
         expression: &Expression,
         number_type: Option<Scalar>,

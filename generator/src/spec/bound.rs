@@ -19,6 +19,10 @@ pub struct Bound {
     absolute: ByType,
     /// Also held to the bound of each tier.
     pub tiered: bool,
+    /// The values of `T` that are correctly rounded in the `rounded` tier.
+    rounded: Vec<Scalar>,
+    /// It has no accuracy of its own, and calls the functions of whichever tier it is in.
+    passes_tiers: bool,
     /// Set for code that promises no tier: `ulp` alone holds.
     pub ignores_tiers: bool,
     /// A NaN that the reference passes on must keep its bits.
@@ -31,6 +35,8 @@ impl Bound {
             ulp: ByType::new(&table.ulp, source)?,
             absolute: ByType::new(&table.absolute, source)?,
             tiered: table.tiered,
+            rounded: rounded_types(table, source, instances)?,
+            passes_tiers: false,
             ignores_tiers: false,
             keeps_nans: table.keeps_nans,
         };
@@ -48,15 +54,30 @@ impl Bound {
             ulp: ByType::default(),
             absolute: ByType::default(),
             tiered: true,
+            rounded: Vec::new(),
+            passes_tiers: true,
             ignores_tiers: false,
             keeps_nans: false,
         }
     }
 
+    /// Whether these types have code of their own in the `rounded` tier.
+    pub fn is_rounded(&self, bindings: &Bindings) -> bool {
+        bindings.scalar("T").is_some_and(|ty| self.rounded.contains(&ty))
+    }
+
+    /// The tier whose code these types have in a library of `tier`.
+    pub fn tier(&self, bindings: &Bindings, tier: Tier) -> Tier {
+        let lacks_it = tier == Tier::Rounded && !self.passes_tiers && !self.is_rounded(bindings);
+        if !self.tiered || lacks_it { Tier::Precise } else { tier }
+    }
+
     /// The bound in ULP. 0 asks for the correctly rounded result, and ∞ is an open bound.
     pub fn ulp(&self, bindings: &Bindings, tier: Tier) -> f64 {
         let own = self.ulp.get(bindings).and_then(|formula| evaluate(formula, bindings).ok());
+        let tier = self.tier(bindings, tier);
         match (self.tiered, self.ignores_tiers) {
+            (true, false) if tier == Tier::Rounded => 0.0,
             (true, false) => own.unwrap_or(f64::INFINITY).min(tier.ulp()),
             (true, true) => own.unwrap_or(f64::INFINITY),
             (false, _) => own.unwrap_or(0.0),
@@ -67,6 +88,37 @@ impl Bound {
     pub fn absolute(&self, bindings: &Bindings) -> Option<&Expr> {
         self.absolute.get(bindings)
     }
+}
+
+/// Only 32 bits of arguments can all be tried, to find the hard cases and to prove the rest.
+fn rounded_types(table: &EntryTable, source: &Arc<Source>, instances: &[Instance]) -> Result<Vec<Scalar>> {
+    let mut types = Vec::new();
+    for name in &table.rounded {
+        let at = Span::new(source, name.span());
+        for ty in types_named(name.get_ref(), &at)? {
+            let own = Vec::from_iter(instances.iter().filter(|it| it.bindings.scalar("T") == Some(ty)));
+            let is_small = |it: &&Instance| {
+                let is_own = it.is_lanewise() && it.params.iter().all(|param| param.scalar == ty);
+                is_own && ty.is_float() && it.params.len() * ty.bits() as usize <= 32
+            };
+            let gives_own = |it: &&Instance| it.results.iter().all(|it| it.scalar == ty || it.scalar == Scalar::I32);
+            let mistake: String = if !table.tiered || table.reference.is_none() {
+                "`rounded` needs `tiered = true` and a `reference`".into()
+            } else if own.is_empty() {
+                format!("`{ty}` is not among the `types`")
+            } else if !own.iter().all(is_small) || !own.iter().all(gives_own) {
+                "only a function of one float, or of one or two halves, with results of `T` or `i32`, can be `rounded`"
+                    .into()
+            } else if own.iter().any(|it| it.retyped(Scalar::F64, instances).is_none()) {
+                "`rounded` computes in doubles, so it needs `f64` among the `types`".into()
+            } else {
+                types.push(ty);
+                continue;
+            };
+            return Err(at.error(mistake));
+        }
+    }
+    Ok(types)
 }
 
 fn evaluate(formula: &Expr, bindings: &Bindings) -> Result<f64> {

@@ -103,6 +103,14 @@ impl Instance {
             && self.params.iter().chain(&self.results).all(|it| it.is_scalar())
     }
 
+    /// The place among an entry's instances of the one that differs only in having this `T`.
+    pub fn retyped(&self, ty: Scalar, instances: &[Self]) -> Option<usize> {
+        let retype =
+            |(name, value): &(String, Const)| (name.clone(), if name == "T" { Const::Type(ty) } else { *value });
+        let bindings = Bindings(self.bindings.0.iter().map(retype).collect());
+        instances.iter().position(|it| it.bindings == bindings)
+    }
+
     /// `frexp(f32)`: what tables and messages call it.
     pub fn label(&self) -> String {
         let params: Vec<_> = self.params.iter().zip(&self.dress).map(|(&ty, dress)| dress.show(ty)).collect();

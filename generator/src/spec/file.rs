@@ -63,6 +63,8 @@ pub struct EntryTable {
     #[serde(default)]
     pub tiered: bool,
     #[serde(default)]
+    pub rounded: Vec<Text>,
+    #[serde(default)]
     pub keeps_nans: bool,
     pub body: Option<Text>,
     pub source: Option<Text>,

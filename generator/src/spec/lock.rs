@@ -1,5 +1,6 @@
 //! Requests for constants, and the lock file that holds their digits.
 
+use super::InstanceId;
 use crate::diagnostic::{Result, Span};
 use crate::files::Folder;
 use crate::syntax::Expr;
@@ -32,6 +33,17 @@ pub enum Shape {
         bits: Option<u32>,
     },
     Polynomial(Box<Polynomial>),
+    /// Each float at which a `fast` double may round to the wrong float, and after it the right one.
+    HardCases(Box<HardCases>),
+}
+
+#[derive(Clone, Debug)]
+pub struct HardCases {
+    /// The function of one float, and which of its results the formula is.
+    pub instance: InstanceId,
+    pub result: usize,
+    /// All else that the answer depends on, for its key.
+    pub terms: String,
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +64,10 @@ impl Polynomial {
     pub const GREATEST_DEGREE: u32 = crate::limits::DEGREE as u32;
 }
 
+impl HardCases {
+    pub const MOST: usize = crate::limits::TABLE_ENTRIES as usize;
+}
+
 impl Request {
     /// How many values answer it, per table entry.
     pub fn columns(&self) -> usize {
@@ -59,6 +75,15 @@ impl Request {
             Shape::Value => 1,
             Shape::Split { parts, .. } => *parts as usize,
             Shape::Polynomial(it) => (it.degree + 1 + it.wide) as usize,
+            Shape::HardCases(_) => 2,
+        }
+    }
+
+    /// Whether a lock file's entry has the right number of values.
+    pub fn is_answered_by(&self, fit: &Fit) -> bool {
+        match self.shape {
+            Shape::HardCases(_) => fit.values.len().is_multiple_of(2) && fit.values.len() / 2 <= HardCases::MOST,
+            _ => fit.values.len() == self.rows() * self.columns(),
         }
     }
 
@@ -73,6 +98,7 @@ impl fmt::Display for Request {
         write!(f, "{}: {}", self.ty, self.formula)?;
         match &self.shape {
             Shape::Value => {}
+            Shape::HardCases(it) => write!(f, ", hard cases of {}", it.terms)?,
             Shape::Split { parts, bits } => {
                 write!(f, ", parts = {parts}")?;
                 bits.iter().try_for_each(|bits| write!(f, ", bits = {bits}"))?;

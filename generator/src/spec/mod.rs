@@ -12,7 +12,7 @@ pub use bound::Bound;
 pub(crate) use entry::types_named;
 pub use entry::{Entry, Gang, Instance, Kind, Unit};
 pub use file::{Effect, Half, Team};
-pub use lock::{Fit, Lock, Polynomial, Request, Shape};
+pub use lock::{Fit, HardCases, Lock, Polynomial, Request, Shape};
 pub use names::PublicName;
 pub use needs::Needs;
 pub use overrides::Override;
@@ -107,7 +107,7 @@ impl Catalog {
     }
 
     /// The instances that share their public name with this one, itself included.
-    pub fn namesakes(&self, id: InstanceId) -> &[InstanceId] {
+    pub(crate) fn namesakes(&self, id: InstanceId) -> &[InstanceId] {
         &self.builtins[&self.get(id).1.name.at(1)[self.prefix.len()..]]
     }
 

@@ -28,7 +28,7 @@ impl Needs {
         Self { condition, capabilities }
     }
 
-    pub fn are_met(&self, bindings: &Bindings, has: impl Fn(&str) -> bool) -> Result<bool> {
+    pub(crate) fn are_met(&self, bindings: &Bindings, has: impl Fn(&str) -> bool) -> Result<bool> {
         let capabilities = self.capabilities.iter().map(|name| (name.text.clone(), Const::Bool(has(&name.text))));
         Bindings(bindings.0.iter().cloned().chain(capabilities).collect()).holds(&self.condition)
     }

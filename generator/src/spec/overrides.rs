@@ -103,7 +103,7 @@ impl Catalog {
     }
 
     /// The override whose body an instance has on a variant, if there is one.
-    pub fn override_of(&self, id: InstanceId, variant: Variant) -> Option<&Override> {
+    pub(crate) fn override_of(&self, id: InstanceId, variant: Variant) -> Option<&Override> {
         self.overrides.iter().find(|it| it.instances.contains(&id) && it.holds_on(variant))
     }
 

@@ -218,6 +218,6 @@ impl Expr {
 }
 
 /// Whether a name is an identifier in all the output languages' lexers.
-pub fn is_identifier(name: &str) -> bool {
+pub(crate) fn is_identifier(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

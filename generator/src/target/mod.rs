@@ -157,7 +157,7 @@ impl<'a> Variant<'a> {
     }
 
     /// How many elements of this size a loop over arrays takes at a time: a register of them, and at least four.
-    pub fn loop_lanes(self, bits: u32) -> u32 {
+    pub(crate) fn loop_lanes(self, bits: u32) -> u32 {
         (self.register_bits().unwrap_or(0) / bits.max(32)).max(4)
     }
 

@@ -116,7 +116,7 @@ CLC_INLINE doubleN __clc_op_seed_recip(doubleN x) {
 // Roughly 1 / sqrt(x).
 CLC_INLINE doubleN __clc_op_seed_rsqrt(doubleN x) {
 #if CLC_WIDTH == 1
-  return __nvvm_rsqrt_approx_ftz_d(x);
+  return ({ double y; __asm__("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x)); y; });
 #else
   doubleN result;
   CLC_EACH_LANE {

@@ -31,6 +31,10 @@ pub mod precise;
 #[allow(unused, non_camel_case_types, non_snake_case, non_upper_case_globals, unsafe_code, unreachable_pub)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 pub mod fast;
+/// The `rounded` tier, on slices: correctly rounded where a function says so, and as in `precise` elsewhere.
+#[allow(unused, non_camel_case_types, non_snake_case, non_upper_case_globals, unsafe_code, unreachable_pub)]
+#[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+pub mod rounded;
 
 #[allow(unused_imports)]
 pub use support::F16;

@@ -38,7 +38,7 @@ pub fn prelude() -> String {
 }
 
 /// A GPU cannot point into constant memory by a cast, as this processor can. A team shares what it points to.
-pub fn is_callable(subject: &Subject, overload: &Overload, device: Device) -> bool {
+pub(crate) fn is_callable(subject: &Subject, overload: &Overload, device: Device) -> bool {
     let mut spaces = overload.params.iter().filter_map(|ty| Some(ty.pointer?.space));
     match (device, subject.entry.team) {
         (Device::Host, team) => team.is_none(),
@@ -48,7 +48,7 @@ pub fn is_callable(subject: &Subject, overload: &Overload, device: Device) -> bo
 }
 
 /// The element types of the result buffers. OpenCL returns a `bool` as an integer.
-pub fn result_types(subject: &Subject, overload: Option<&Overload>) -> Vec<Type> {
+pub(crate) fn result_types(subject: &Subject, overload: Option<&Overload>) -> Vec<Type> {
     let mut types = subject.instance.results.clone();
     if let Some(result) = overload.and_then(|overload| overload.result) {
         types[0].scalar = result.scalar;
@@ -56,7 +56,7 @@ pub fn result_types(subject: &Subject, overload: Option<&Overload>) -> Vec<Type>
     types
 }
 
-pub fn cases_per_call(overload: &Overload) -> usize {
+pub(crate) fn cases_per_call(overload: &Overload) -> usize {
     if overload.has_scalars() { 1 } else { overload.width as usize }
 }
 
@@ -66,7 +66,7 @@ pub fn group_size(subject: &Subject) -> u32 {
 }
 
 /// The scratch memory of one call on a GPU: room for each result that comes through a global pointer.
-pub fn scratch_bytes(subject: &Subject, overload: &Overload) -> usize {
+pub(crate) fn scratch_bytes(subject: &Subject, overload: &Overload) -> usize {
     let outputs = &overload.params[subject.inputs().len()..];
     outputs.len() * outputs.iter().map(|ty| ty.bytes()).max().unwrap_or(0)
 }

@@ -62,9 +62,8 @@ impl Widths {
 impl<'a> Program<'a> {
     pub fn new(project: &'a Project, backend: Backend<'a>, subjects: &[Subject], options: &Options) -> Result<Self> {
         let (Backend { variant, engine, tier }, Options { widths, store, flush, .. }) = (backend, options);
-        // What is not tiered is the same in each tier, so it runs in one.
-        let subjects: Vec<_> = subjects.iter().filter(|it| it.entry.bound.tiered || tier == options.tiers[0]).collect();
-
+        let subjects: Vec<_> =
+            subjects.iter().filter(|it| tier == options.tiers[0] || it.runs_in(tier, &options.tiers)).collect();
         let is_checked = |subject: &Subject| !subject.is_only_probed() || matches!(engine, Engine::Cuda(_));
         let subjects: Vec<_> =
             subjects.into_iter().filter(|it| provides(variant, (it.entry, it.instance)) && is_checked(it)).collect();
@@ -167,7 +166,7 @@ impl<'a> Program<'a> {
 
     /// The output columns of teams that call in one launch, or the rule that the interpreter saw them break.
     /// `homes` has, for each case that makes the call, the case whose memory it uses.
-    pub fn run_teams(
+    pub(crate) fn run_teams(
         &self,
         call: &Call,
         subject: &Subject,
@@ -192,7 +191,7 @@ impl<'a> Program<'a> {
     }
 
     /// Starts a call on inputs that are on the GPU, and gives the buffers of its results.
-    pub fn start_on_gpu(
+    pub(crate) fn start_on_gpu(
         &self,
         call: &Call,
         subject: &Subject,
@@ -231,7 +230,13 @@ impl<'a> Program<'a> {
     }
 
     /// `buffers` starts with the packed inputs, and ends up with the packed results after them.
-    pub fn run_packed(&self, call: &Call, subject: &Subject, buffers: &mut Vec<Vec<u64>>, cases: usize) -> Result<()> {
+    pub(crate) fn run_packed(
+        &self,
+        call: &Call,
+        subject: &Subject,
+        buffers: &mut Vec<Vec<u64>>,
+        cases: usize,
+    ) -> Result<()> {
         let (inputs, results) = (subject.inputs().len(), caller::result_types(subject, call.overload.as_ref()));
         call.add_results(subject, buffers, cases);
         buffers.push(vec![0; if matches!(self.code, Code::Cuda(_)) { call.scratch_words(subject, cases) } else { 1 }]);

@@ -82,13 +82,7 @@ impl<'a> Simulator<'a> {
 }
 
 impl Machine for Simulator<'_> {
-    fn perform(
-        &mut self,
-        function: &Function,
-        args: &[Rc<[u64]>],
-        active: &[bool],
-        _: &mut Vec<u64>,
-    ) -> Option<Vec<Rc<[u64]>>> {
+    fn perform(&mut self, function: &Function, args: &[Rc<[u64]>], active: &[bool]) -> Option<Vec<Rc<[u64]>>> {
         let (entry, instance) = self.library.project.catalog.get(function.origin?);
         let word = |name| instance.bindings.get(name).map(|word| word.to_string()).unwrap_or_default();
         let (name, items) = (entry.key.text.as_str(), || (0..active.len()).filter(|&item| active[item]));

@@ -1,8 +1,8 @@
 //! Screens on the GPU that computes the results, with the doubles of NVIDIA's own library.
 
-use super::{ENOUGH_WRONG, PARTS, TRUST, audit, limit, rounding};
-
+use super::{ENOUGH_WRONG, PARTS, TRUST, arguments, audit, limit, rounding};
 use crate::backend::{Call, Program};
+use crate::fingerprint::STIR;
 use crate::inputs::{self, GRANULE};
 use crate::reference::cuda::Writer;
 use crate::reference::screen::UNSPECIFIED;
@@ -27,7 +27,8 @@ const LAUNCH: Launch = Launch { groups: (2048, 1, 1), group: (256, 1, 1) };
 pub fn screen_source(subject: &Subject) -> Option<String> {
     let (entry, instance) = (subject.entry, subject.instance);
     let mut writer = Writer::new(&instance.bindings, instance.results.first()?.scalar);
-    writer.define(&entry.signature.params.first()?.name.text, "x");
+    let values: &[_] = if instance.params.len() == 1 { &["x"] } else { &["half_of(bits >> 16)", "half_of(bits)"] };
+    entry.signature.params.iter().zip(values).for_each(|(param, value)| writer.define(&param.name.text, value));
     let exact = writer.expr(entry.reference.as_ref()?).filter(|parts| parts.len() == instance.results.len())?;
     let inside = entry.domain.as_ref().map_or(Some("1".into()), |domain| writer.number(domain))?;
     writer.define("ULP", "PRECISE_BOUND");
@@ -50,10 +51,13 @@ pub fn screen_source(subject: &Subject) -> Option<String> {
         _ => format!("error_of(exact[{at}], got{at}[i], {})", if at == 0 { "absolute" } else { "0" }),
     };
     let errors = results().map(error).reduce(|a, b| format!("fmax({a}, {b})"))?;
+    let digest =
+        results().map(|(at, _)| format!("digest_of(floats[i], {at}, got{at} + i)")).collect::<Vec<_>>().join(" + ");
     let bound = Some(subject.bound(Tier::Precise)).filter(|bound| bound.is_finite())?;
     Some(format!(
         "#define CHUNK {CHUNK}u\n#define CASES {CASES}u\n#define TRUST {TRUST:e}\n#define UNSPECIFIED_BITS {UNSPECIFIED}LL
 #define PRECISE_BOUND {bound:?}\n#define ROUNDING {}\n#define RESULTS {}\n#define GOT {params}\n#define ERROR {errors}
+#define STIR {STIR}ULL\n#define DIGEST {digest}
 {}__device__ double reference(u32 bits, double *exact) {{\ndouble x = __uint_as_float(bits);\n{}{stores}return {absolute};\n}}\n",
         rounding(subject),
         exact.len(),
@@ -77,18 +81,21 @@ fn compiled(source: String) -> Result<Arc<cuda::Program>> {
 pub fn run(piece: &Piece, source: String) -> Result<Vec<Outcome>> {
     let (subject, gpu, screen) = (piece.subject, Gpu::find()?, compiled(source)?);
     let (floats, doubtful) = (gpu.zeros(CASES / 2)?, gpu.zeros(CHUNK / 2)?);
+    let halves = [gpu.zeros(CASES / 4)?, gpu.zeros(CASES / 4)?];
+    let inputs = if subject.inputs().len() == 1 { vec![&floats] } else { halves.iter().collect() };
     let mut outcomes = vec![Outcome::default(); piece.backends.len()];
     for first in (piece.number..(1 << 32) / CHUNK).step_by(PARTS).map(|chunk| (chunk * CHUNK) as u64) {
         audit_chunk(subject, &screen, first)?;
-        // SAFETY: `fill` writes CASES floats.
-        unsafe { screen.start("fill", LAUNCH, &[&floats], first) }?;
+        // SAFETY: `fill` writes CASES floats, and as many of both halves.
+        unsafe { screen.start("fill", LAUNCH, &[&floats, &halves[0], &halves[1]], first) }?;
         for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(&mut outcomes) {
             let (bound, calls) = (subject.bound(backend.tier), Vec::from_iter(program.calls_of(subject.id)));
             (outcome.calls, outcome.cases) = (calls.len(), outcome.cases + CHUNK * calls.len().min(1));
-            for call in calls {
-                let results = program.start_on_gpu(call, subject, &[&floats], CASES)?;
+            let is_rounded = subject.is_rounded(backend.tier);
+            for (nth, call) in calls.into_iter().enumerate() {
+                let results = program.start_on_gpu(call, subject, &inputs, CASES)?;
                 let truth = if call.overload.as_ref().is_some_and(|it| it.width > 1) { -1f64 } else { 1.0 };
-                let tally = gpu.upload(&[0, 0, truth.to_bits()])?;
+                let tally = gpu.upload(&[0, 0, truth.to_bits(), is_rounded.into(), 0])?;
                 let buffers: Vec<_> = results.iter().chain([&doubtful, &tally]).collect();
                 // SAFETY: these are the parameters of `screen`, which lists CHUNK floats at most.
                 unsafe {
@@ -99,12 +106,16 @@ pub fn run(piece: &Piece, source: String) -> Result<Vec<Outcome>> {
                         limit(subject, bound).to_bits(),
                     )
                 }?;
-                let tally = tally.download(2)?;
+                let tally = tally.download(5)?;
+                if is_rounded && nth == 0 {
+                    outcome.add_results(tally[4]);
+                }
                 let (count, worst) = (tally[0] as usize, tally[1] & 0xffff_ffff);
                 let listed =
                     doubtful.download(count / 2 + 1)?.into_iter().flat_map(|pair| [pair & 0xffff_ffff, pair >> 32]);
-                let cases: Vec<_> = listed.take(count).chain([worst]).map(|bits| vec![bits]).collect();
-                judge(piece, program, call, bound, &cases, outcome)?;
+                let cases: Vec<_> =
+                    listed.take(count).chain([worst]).map(|bits| arguments(subject, bits as u32)).collect();
+                judge(piece, program, call, backend.tier, &cases, outcome)?;
             }
         }
     }
@@ -116,7 +127,7 @@ fn judge(
     piece: &Piece,
     program: &Program,
     call: &Call,
-    bound: f64,
+    tier: Tier,
     cases: &[Vec<u64>],
     outcome: &mut Outcome,
 ) -> Result<()> {
@@ -128,7 +139,7 @@ fn judge(
         let mut outputs = program.run(call, piece.subject, &inputs)?;
         inputs.iter_mut().chain(&mut outputs).for_each(|column| column.truncate(cases.len()));
         Batch::new(piece.subject, piece.subject.expected(&inputs)?, inputs, piece.options.flush)
-            .judge(call, &outputs, bound, outcome)?;
+            .judge(call, &outputs, tier, outcome)?;
     }
     Ok(())
 }
@@ -140,5 +151,5 @@ fn audit_chunk(subject: &Subject, screen: &cuda::Program, first: u64) -> Result<
     // SAFETY: `evaluate` writes each result of each input.
     unsafe { screen.launch("evaluate", LAUNCH, &mut buffers, 1, AUDITS_PER_CHUNK) }?;
     let mut cases = buffers[0].iter().zip(buffers[1].chunks(results));
-    cases.try_for_each(|(&input, doubles)| audit(subject, input, doubles.iter().copied().map(f64::from_bits)))
+    cases.try_for_each(|(&input, doubles)| audit(subject, input as u32, doubles.iter().copied().map(f64::from_bits)))
 }

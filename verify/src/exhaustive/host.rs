@@ -1,79 +1,102 @@
 //! Screens on this processor.
 
-use super::screened::{BLOCK, Screened};
-use super::{ENOUGH_WRONG, PARTS, audit, is_known_stable};
+use super::screened::{BLOCK, BLOCKS, Screened};
+use super::{ENOUGH_WRONG, PARTS, arguments, audit, columns, is_known_stable};
+use crate::backend::Call;
+use crate::fingerprint;
 use crate::inputs::GRANULE;
 use crate::report::Outcome;
 use crate::sampled::Batch;
-use crate::subject::Column;
+use crate::subject::{Column, Subject};
 use crate::sweep::Piece;
 use anyhow::Result;
-use bytemuck::cast_slice_mut;
+use bytemuck::{cast_slice, cast_slice_mut};
+use lanesmith::types::{Scalar, Tier};
 
-const BLOCKS: usize = (1 << 32) / BLOCK;
 const CASES: usize = BLOCK.next_multiple_of(GRANULE);
 
 /// What came of one back end's results on a block. Errors up to `record` were not looked for.
 struct Judged {
     results: Vec<Vec<u64>>,
-    bound: f64,
+    tier: Tier,
     record: f64,
     found: Outcome,
+}
+
+/// Consecutive inputs, and their doubles unless the formula has none that can be trusted.
+struct Block<'a> {
+    piece: &'a Piece<'a, 'a>,
+    inputs: &'a [u32],
+    screened: Option<Screened<'a>>,
+    /// The first argument, for the profile.
+    place: f64,
+}
+
+fn pack(inputs: &[u32], buffers: &mut [Vec<u64>]) {
+    match buffers {
+        [floats] => cast_slice_mut(floats)[..BLOCK].copy_from_slice(inputs),
+        _ => {
+            for (buffer, shift) in buffers.iter_mut().zip([16, 0]) {
+                cast_slice_mut::<_, u16>(buffer)
+                    .iter_mut()
+                    .zip(inputs)
+                    .for_each(|(half, input)| *half = (input >> shift) as u16);
+            }
+        }
+    }
+}
+
+fn digest(subject: &Subject, first: u32, results: &[Vec<u64>]) -> u64 {
+    let column = |(at, ty): (usize, Scalar)| match ty {
+        Scalar::F16 => fingerprint::of_run(first, at, &cast_slice::<_, u16>(&results[at])[..BLOCK]),
+        _ => fingerprint::of_run(first, at, &cast_slice::<_, u32>(&results[at])[..BLOCK]),
+    };
+    subject.instance.results.iter().map(|ty| ty.scalar).enumerate().map(column).fold(0, u64::wrapping_add)
 }
 
 /// A piece takes every so-manieth block, and so has a part of each binade.
 /// It starts where errors are large, since no smaller one needs measuring after them.
 pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
-    let subject = piece.subject;
+    let (subject, arity) = (piece.subject, piece.subject.inputs().len());
     let mut outcomes = vec![Outcome::default(); piece.backends.len()];
-    let (mut inputs, mut buffers) = (vec![0; BLOCK], vec![vec![0; CASES / 2]]);
+    let (mut inputs, mut buffers) = (vec![0; BLOCK], vec![vec![0; CASES / 2 / arity]; arity]);
     let start = 0.5f32.to_bits() as usize / BLOCK;
-    for block in (piece.number..BLOCKS).step_by(PARTS).map(|block| (start + block) % BLOCKS) {
-        let first = (block * BLOCK) as u32;
+    for number in (piece.number..BLOCKS).step_by(PARTS).map(|number| (start + number) % BLOCKS) {
+        let first = (number * BLOCK) as u32;
         inputs.iter_mut().zip(0..BLOCK as u32).for_each(|(input, at)| *input = first | at);
-        cast_slice_mut(&mut buffers[0])[..BLOCK].copy_from_slice(&inputs);
-        let mut screened = Screened::new(subject, &inputs);
-        let audited = block / PARTS * 61 % BLOCK;
-        if let Some(doubles) = screened.as_ref().filter(|it| !it.unstable.contains(&audited)) {
-            match audit(subject, inputs[audited].into(), doubles.columns.iter().map(|column| column[audited])) {
-                Err(_) if !is_known_stable(subject) => screened = None,
-                verdict => verdict?,
-            }
-        }
-        let place = f64::from(f32::from_bits(first));
+        pack(&inputs, &mut buffers[..arity]);
+        let block = Block::new(piece, &inputs, number / PARTS * 61 % BLOCK)?;
+        let is_unspecified = block.screened.as_ref().is_some_and(Screened::is_unspecified);
 
         // Back ends mostly agree to the bit, and are then judged once.
         let mut judged: Vec<Judged> = Vec::new();
         for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(&mut outcomes) {
-            let (bound, record) = (subject.bound(backend.tier), outcome.error);
-            let calls: Vec<_> = program.calls_of(subject.id).collect();
+            let (tier, record, calls) = (backend.tier, outcome.error, Vec::from_iter(program.calls_of(subject.id)));
+            let (bound, is_rounded) = (subject.bound(tier), subject.is_rounded(tier));
             (outcome.calls, outcome.cases) = (calls.len(), outcome.cases + BLOCK * calls.len().min(1));
-            for call in calls {
+            for (nth, call) in calls.into_iter().enumerate().filter(|_| is_rounded || !is_unspecified) {
                 program.run_packed(call, subject, &mut buffers, CASES)?;
-                let is_news = bound > 0.0 && (record < 0.5 || !outcome.profile.has(place));
-                if !is_news && screened.as_ref().is_some_and(|it| it.are_rounded(&buffers[1..])) {
+                let results = &buffers[arity..];
+                if is_rounded && nth == 0 {
+                    outcome.add_results(digest(subject, first, results));
+                }
+                let is_news = arity == 1 && bound > 0.0 && (record < 0.5 || !outcome.profile.has(block.place));
+                let is_plain = block.screened.as_ref().is_some_and(|it| match is_rounded {
+                    true => it.not_rounded(results, tier).is_empty(),
+                    false => !is_news && it.are_rounded(results),
+                });
+                if is_plain {
                     continue;
                 }
-                let known = judged
-                    .iter()
-                    .position(|it| it.bound == bound && it.record <= record && it.results[..] == buffers[1..]);
+                let known =
+                    judged.iter().position(|it| it.tier == tier && it.record <= record && it.results == results);
                 if known.is_none() {
-                    let mut found = Outcome::default();
-                    let cleared = screened.as_ref().and_then(|it| it.cleared(&buffers[1..], bound, record));
-                    if bound > 0.0 {
-                        found.profile.observe(place, cleared.unwrap_or(0.0));
-                    }
-                    if cleared.is_none() {
-                        let outputs = call.outputs(subject, &buffers, BLOCK);
-                        let doubtful = screened
-                            .as_ref()
-                            .map_or_else(|| Vec::from_iter(0..BLOCK), |it| it.doubtful(&outputs, bound, record));
-                        let pick = |column: &Column| Column::from_iter(doubtful.iter().map(|&case| column[case]));
-                        let inputs = vec![Column::from_iter(doubtful.iter().map(|&case| u64::from(inputs[case])))];
-                        let batch = Batch::new(subject, subject.expected(&inputs)?, inputs, piece.options.flush);
-                        batch.judge(call, &Vec::from_iter(outputs.iter().map(pick)), bound, &mut found)?;
-                    }
-                    judged.push(Judged { results: buffers[1..].to_vec(), bound, record, found });
+                    judged.push(Judged {
+                        results: results.to_vec(),
+                        tier,
+                        record,
+                        found: block.judge(call, &buffers, tier, record)?,
+                    });
                 }
                 outcome.merge(judged[known.unwrap_or(judged.len() - 1)].found.clone());
             }
@@ -83,4 +106,44 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
         }
     }
     Ok(outcomes)
+}
+
+impl<'a> Block<'a> {
+    fn new(piece: &'a Piece, inputs: &'a [u32], audited: usize) -> Result<Self> {
+        let subject = piece.subject;
+        let mut screened = Screened::new(subject, inputs);
+        if let Some(doubles) = screened.as_ref().filter(|it| !it.unstable.contains(&audited)) {
+            match audit(subject, inputs[audited], doubles.columns.iter().map(|column| column[audited])) {
+                Err(_) if !is_known_stable(subject) => screened = None,
+                verdict => verdict?,
+            }
+        }
+        let place = subject.inputs()[0].scalar.decode(arguments(subject, inputs[0])[0]);
+        Ok(Self { piece, inputs, screened, place })
+    }
+
+    /// Leaves to MPFR what the doubles do not clear. Halves are so nearly always correctly rounded that it takes all others.
+    fn judge(&self, call: &Call, buffers: &[Vec<u64>], tier: Tier, record: f64) -> Result<Outcome> {
+        let (subject, mut found) = (self.piece.subject, Outcome::default());
+        let (bound, results) = (subject.bound(tier), &buffers[subject.inputs().len()..]);
+        let seeks_rounded = subject.is_rounded(tier) || subject.inputs().len() > 1;
+        let cleared =
+            self.screened.as_ref().filter(|_| !seeks_rounded).and_then(|it| it.cleared(results, bound, record));
+        if bound > 0.0 {
+            found.profile.observe(self.place, cleared.unwrap_or(0.0));
+        }
+        if cleared.is_none() {
+            let outputs = call.outputs(subject, buffers, BLOCK);
+            let doubtful = match &self.screened {
+                None => Vec::from_iter(0..BLOCK),
+                Some(screened) if seeks_rounded => screened.not_rounded(results, tier),
+                Some(screened) => screened.doubtful(&outputs, bound, record),
+            };
+            let pick = |column: &Column| Column::from_iter(doubtful.iter().map(|&case| column[case]));
+            let inputs = columns(subject, doubtful.iter().map(|&case| self.inputs[case]));
+            let batch = Batch::new(subject, subject.expected(&inputs)?, inputs, self.piece.options.flush);
+            batch.judge(call, &Vec::from_iter(outputs.iter().map(pick)), tier, &mut found)?;
+        }
+        Ok(found)
+    }
 }

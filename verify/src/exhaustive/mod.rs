@@ -1,25 +1,28 @@
-//! Judges a function of one float on all 2³² inputs.
+//! Judges a function of one float, or of two halves, on all 2³² inputs.
 //!
 //! The reference is evaluated in doubles, which are within 2⁻⁴⁰ of the truth. That clears nearly all
 //! results. MPFR judges the others and the worst, and audits the doubles as it goes.
 
 mod device;
 mod host;
+mod nearest;
 mod screened;
 
 use crate::backend::Engine;
 use crate::reference::screen::UNSPECIFIED;
 use crate::report::Outcome;
-use crate::subject::Subject;
+use crate::subject::{Column, Subject};
 use crate::sweep::Piece;
 use anyhow::{Result, ensure};
 use lanesmith::constant::Const;
-use lanesmith::types::{Rounding, Scalar};
+use lanesmith::float::pow2;
+use lanesmith::types::Rounding;
 
 pub use device::screen_source;
+pub(crate) use screened::{BLOCK, BLOCKS, Screened};
 
 /// The pieces of one sweep.
-pub const PARTS: usize = 64;
+pub(crate) const PARTS: usize = 64;
 /// The relative error allowed to the doubles, and the most that it can be in ULPs of a float.
 const TRUST: f64 = 1.0 / (1u64 << 40) as f64;
 const MARGIN: f64 = TRUST * (1 << f32::MANTISSA_DIGITS) as f64;
@@ -32,6 +35,19 @@ pub(crate) fn run(piece: &Piece) -> Result<Vec<Outcome>> {
         Some(source) => device::run(piece, source),
         None => host::run(piece),
     }
+}
+
+/// The arguments of the input with this number: its bits, of which the first of two halves has the upper ones.
+fn arguments(subject: &Subject, input: u32) -> Vec<u64> {
+    if subject.inputs().len() == 1 { vec![input.into()] } else { vec![(input >> 16).into(), (input & 0xffff).into()] }
+}
+
+fn columns(subject: &Subject, inputs: impl IntoIterator<Item = u32>) -> Vec<Column> {
+    let mut columns = vec![Column::new(); subject.inputs().len()];
+    for input in inputs {
+        columns.iter_mut().zip(arguments(subject, input)).for_each(|(column, bits)| column.push(bits));
+    }
+    columns
 }
 
 /// The standard references are written not to cancel, and a sweep stops if its audit shows that one does.
@@ -57,8 +73,9 @@ fn limit(subject: &Subject, bound: f64) -> f64 {
 }
 
 /// Refuses to go on if the doubles, one for each result, are not as good as they are trusted to be.
-fn audit(subject: &Subject, input: u64, doubles: impl Iterator<Item = f64>) -> Result<()> {
-    for ((screened, expected), ty) in doubles.zip(subject.expected(&[vec![input]])?).zip(&subject.instance.results) {
+fn audit(subject: &Subject, input: u32, doubles: impl Iterator<Item = f64>) -> Result<()> {
+    let input = columns(subject, [input]);
+    for ((screened, expected), ty) in doubles.zip(subject.expected(&input)?).zip(&subject.instance.results) {
         let (expected, ty) = (expected[0], ty.scalar);
         let Some(bits) = expected.bits else { continue };
         let agrees = match ty.is_float().then(|| ty.decode(bits)) {
@@ -69,14 +86,14 @@ fn audit(subject: &Subject, input: u64, doubles: impl Iterator<Item = f64>) -> R
             Some(rounded) => {
                 let distance = ((screened - rounded) / expected.unit - expected.offset).abs();
                 // Directed rounding can stop at the greatest number, far from the value.
-                distance <= MARGIN.max(TRUST * expected.offset.abs())
+                distance <= MARGIN.min(TRUST * pow2(ty.mantissa_bits() as i32 + 1)).max(TRUST * expected.offset.abs())
             }
         };
         ensure!(
             agrees,
             "in doubles, the reference of {} is {screened} at {}, too far from MPFR's value to screen with",
             subject.instance.label(),
-            Scalar::F32.show(input),
+            subject.show(&input, 0),
         );
     }
     Ok(())

@@ -37,6 +37,12 @@ __device__ double gamma_sign(double x) {
 // 2 to the exponent of a positive normal number.
 __device__ double binade(double size) { return OF_BITS(BITS(size) & BITS(INFINITE)); }
 
+__device__ double half_of(u16 bits) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+  return value;
+}
+
 __device__ double to_half(double x, Rounding mode) {
   double unit = binade(fmin(fmax(fabs(x), 0x1p-14), 0x1p15)) * 0x1p-10, units = x / unit;
   double value = unit * (mode == rte ? rint(units) : mode == rtz ? trunc(units) : mode == rtp ? ceil(units) : floor(units));
@@ -62,10 +68,8 @@ __device__ double error_of(double exact, f32 result, double absolute) {
 }
 
 __device__ double error_of(double exact, f16 result, double) {
-  float got;
-  asm("cvt.f32.f16 %0, %1;" : "=f"(got) : "h"(result.bits));
   double below = to_half(exact * (1 - TRUST), ROUNDING), above = to_half(exact * (1 + TRUST), ROUNDING);
-  return error_of(below == above ? below : exact, (double)got, 0);
+  return error_of(below == above ? below : exact, half_of(result.bits), 0);
 }
 
 // The conversions saturate, so 2⁶³ and 2⁶⁴ stand for the greatest integers, which no double holds.
@@ -79,23 +83,45 @@ __device__ double error_of(double exact, u64 got, double) {
 
 template <typename Narrow> __device__ double error_of(double exact, Narrow got, double) { return error_of(exact, (i64)got, 0); }
 
-extern "C" __global__ void fill(u32 *floats, u64 first) {
-  EACH(i, CASES) floats[i] = first + min(i, CHUNK - 1);
+// As in fingerprint.rs. Only results of two and four bytes are `rounded`.
+template <typename T> __device__ u64 digest_of(u32 input, u64 column, const T *got) {
+  u64 result = sizeof(T) == 2 ? *(const u16 *)got : sizeof(T) == 4 ? *(const u32 *)got : 0;
+  u64 stirred = (((u64)input << 32 | result) ^ column) * STIR;
+  return (stirred ^ stirred >> 32) * STIR;
+}
+
+extern "C" __global__ void fill(u32 *floats, u16 *upper, u16 *lower, u64 first) {
+  EACH(i, CASES) {
+    u32 bits = first + min(i, CHUNK - 1);
+    floats[i] = bits, upper[i] = bits >> 16, lower[i] = bits;
+  }
 }
 
 extern "C" __global__ void evaluate(const u64 *inputs, double *exact, u64 count) {
   EACH(i, count) reference(inputs[i], exact + i * RESULTS);
 }
 
-// `tally` has the number of doubtful inputs, the worst of the others under its error, and what stands for true.
+// `tally` has the number of doubtful inputs, the worst of the others under its error, what stands for true, whether the
+// tier is `rounded`, and the digest.
 extern "C" __global__ void screen(const u32 *floats, GOT u32 *doubtful, u64 *tally, u64 limit) {
   const double truth = OF_BITS(tally[2]);
-  u64 worst = 0;
+  const bool is_rounded = tally[3];
+  u64 worst = 0, digest = 0;
   EACH(i, CHUNK) {
-    double exact[RESULTS], absolute = reference(floats[i], exact), error = ERROR;
+    double exact[RESULTS], absolute = reference(floats[i], exact), error = 0;
+    // That tier has no absolute bound. Where the others need one, these doubles cancel too.
+    if (is_rounded && absolute > 0) {
+      double slack = absolute * 0x1p23 * TRUST;
+      absolute = 0, exact[0] -= slack, error = ERROR, exact[0] += 2 * slack;
+    }
+    error = fmax(error, ERROR);
+    digest += DIGEST;
     if (error <= OF_BITS(limit)) worst = max(worst, (u64)__float_as_uint(error) << 32 | floats[i]);
     else doubtful[atomicAdd(tally, 1ULL)] = floats[i];
   }
-  for (int step = 16; step > 0; step /= 2) worst = max(worst, __shfl_xor_sync(~0u, worst, step));
-  if (threadIdx.x % 32 == 0) atomicMax(tally + 1, worst);
+  for (int step = 16; step > 0; step /= 2) {
+    worst = max(worst, __shfl_xor_sync(~0u, worst, step));
+    digest += __shfl_xor_sync(~0u, digest, step);
+  }
+  if (threadIdx.x % 32 == 0) atomicMax(tally + 1, worst), atomicAdd(tally + 4, digest);
 }

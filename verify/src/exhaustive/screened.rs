@@ -1,23 +1,25 @@
 //! The reference in doubles on one block of floats, and which results it leaves for MPFR to judge.
 
+use super::nearest::{Nans, Nearest};
 use super::{MARGIN, TRUST, is_known_stable, limit, rounding};
-use crate::reference::screen::{Screen, UNSPECIFIED, each_pair, in_vectors};
+use crate::reference::screen::{Screen, UNSPECIFIED, each, each_pair, in_vectors};
 use crate::subject::{Column, Subject};
 use bytemuck::cast_slice;
+use lanesmith::syntax::Expr;
 use lanesmith::types::{Rounding, Scalar, Tier, Type};
-use std::cell::OnceCell;
+use std::{cell::OnceCell, sync::LazyLock};
 
 /// Consecutive floats whose columns stay in the cache.
 pub const BLOCK: usize = 1 << 13;
-/// Among the rounded results, where any will do.
-const ANY: u32 = u32::MAX;
+pub const BLOCKS: usize = (1 << 32) / BLOCK;
+static NO_FLOORS: [f64; BLOCK] = [0.0; BLOCK];
+static HALVES: LazyLock<Vec<f64>> = LazyLock::new(|| (0..1 << 16).map(|bits| Scalar::F16.decode(bits)).collect());
 
 pub struct Screened<'a> {
     subject: &'a Subject<'a>,
     inputs: &'a [u32],
     pub columns: Vec<Vec<f64>>,
-    /// For each column, the bits of its correctly rounded results, if the doubles decide them all.
-    rounded: Vec<Option<Vec<u32>>>,
+    rounded: Vec<Option<Nearest>>,
     scales: OnceCell<Vec<Vec<f64>>>,
     /// The cases in which the formula magnifies the errors of doubles too much.
     pub unstable: Vec<usize>,
@@ -37,12 +39,17 @@ impl<'a> Screened<'a> {
                 each_pair(column, &inside, |value, inside| if inside == 0.0 { unspecified } else { value });
             }
         }
-        let round = |(column, ty): (&Vec<f64>, &Type)| match ty.scalar {
-            _ if entry.bound.keeps_nans && column.iter().any(|it| it.is_nan()) => None,
-            Scalar::F32 if rounding(subject) == Rounding::Rte => nearest_floats(column),
-            _ => None,
+        // Where a builtin needs an absolute bound, the doubles of its reference cancel too.
+        let absolute = entry.bound.absolute(&subject.instance.bindings).filter(|_| subject.is_rounded(Tier::Rounded));
+        let mut floors =
+            absolute.map(|formula| absolute_bounds(subject, inputs, formula).ok_or(())).transpose().ok()?;
+        floors.iter_mut().for_each(|floors| each(floors, |absolute| absolute / f64::from(f32::EPSILON)));
+        let round = |(at, (column, ty)): (usize, (&Vec<f64>, &Type))| {
+            let keeps_nans = entry.bound.keeps_nans && column.iter().any(|it| it.is_nan());
+            let floors = floors.as_deref().filter(|_| at == 0).unwrap_or(&NO_FLOORS);
+            (!keeps_nans && rounding(subject) == Rounding::Rte).then(|| Nearest::new(ty.scalar, column, floors))?
         };
-        let rounded = columns.iter().zip(&subject.instance.results).map(round).collect();
+        let rounded = columns.iter().zip(&subject.instance.results).enumerate().map(round).collect();
         let mut screened = Self { subject, inputs, columns, rounded, scales: OnceCell::new(), unstable: Vec::new() };
         if !is_known_stable(subject) {
             screened.unstable = screened.moved_by_noise()?;
@@ -64,16 +71,20 @@ impl<'a> Screened<'a> {
         Some((0..BLOCK).filter(|&at| !self.columns.iter().zip(&disturbed).all(|(a, b)| stays(a[at], b[at]))).collect())
     }
 
+    /// Whether no input of the block is in the domain.
+    pub fn is_unspecified(&self) -> bool {
+        self.columns.iter().flatten().all(|it| it.to_bits() == UNSPECIFIED)
+    }
+
     /// For each column of floats, 1 over the unit of error. Negative where an absolute bound sets that.
     fn scales(&self) -> &[Vec<f64>] {
         self.scales.get_or_init(|| {
             let subject = self.subject;
             let mut scales: Vec<_> = self.columns.iter().map(|column| inverse_ulps(column)).collect();
             if let Some(absolute) = subject.entry.bound.absolute(&subject.instance.bindings) {
-                let (mut screen, unit) = (screen(subject, self.inputs), subject.absolute_units());
-                screen.variables.push(("ULP", vec![vec![subject.bound(Tier::Precise); BLOCK]]));
+                let (bounds, unit) = (absolute_bounds(subject, self.inputs, absolute), subject.absolute_units());
                 let widen = |scale: f64, absolute| unit(absolute, 1.0 / scale).map_or(scale, |unit| -1.0 / unit);
-                screen.column(absolute).into_iter().for_each(|absolute| each_pair(&mut scales[0], &absolute, widen));
+                bounds.into_iter().for_each(|absolute| each_pair(&mut scales[0], &absolute, widen));
             }
             scales
         })
@@ -84,9 +95,33 @@ impl<'a> Screened<'a> {
         let mut columns = self.rounded.iter().zip(&self.columns).zip(results).zip(&self.subject.instance.results);
         self.unstable.is_empty()
             && columns.all(|(((rounded, exact), got), ty)| match rounded {
-                Some(rounded) => are_same_floats(rounded, cast_slice(got)),
+                Some(rounded) => rounded.match_all(got, Nans::Any),
                 None => ty.scalar == Scalar::I32 && are_same_integers(exact, cast_slice(got)),
             })
+    }
+
+    /// The cases in which the packed results are not clearly the correctly rounded ones.
+    pub fn not_rounded(&self, results: &[Vec<u64>], tier: Tier) -> Vec<usize> {
+        let nans = if self.subject.is_rounded(tier) { Nans::Canonical } else { Nans::Any };
+        let mut cases = self.unstable.clone();
+        for (((rounded, exact), got), ty) in
+            self.rounded.iter().zip(&self.columns).zip(results).zip(&self.subject.instance.results)
+        {
+            match rounded {
+                Some(rounded) => cases.extend(rounded.unmatched(got, nans)),
+                None if ty.scalar == Scalar::I32 && are_same_integers(exact, cast_slice(got)) => {}
+                None => cases.extend(0..BLOCK),
+            }
+        }
+        cases.sort();
+        cases.dedup();
+        cases
+    }
+
+    /// The cases in which a result is too near a tie for the doubles to round it.
+    pub fn near_ties(&self, result: usize) -> Vec<usize> {
+        let open = self.rounded[result].as_ref().map_or_else(|| Vec::from_iter(0..BLOCK), Nearest::open);
+        [open, self.unstable.clone()].concat()
     }
 
     /// The greatest error of the packed results, if that is clearly within the bound and no worse than `record`.
@@ -148,35 +183,22 @@ impl<'a> Screened<'a> {
 }
 
 fn screen<'a>(subject: &Subject<'a>, inputs: &'a [u32]) -> Screen<'a> {
-    let (argument, instance) = (&subject.entry.signature.params[0].name.text, subject.instance);
-    let result = instance.results[0].scalar;
-    Screen { bindings: &instance.bindings, result, argument, bits: inputs, variables: Vec::new(), noise: None }
-}
-
-fn nearest_floats(exact: &[f64]) -> Option<Vec<u32>> {
-    in_vectors(
-        #[inline(always)]
-        || {
-            let (mut rounded, mut are_decided) = (vec![0; exact.len()], true);
-            for (rounded, &exact) in rounded.iter_mut().zip(exact) {
-                let (least, greatest) = ((exact * (1.0 - TRUST)) as f32, (exact * (1.0 + TRUST)) as f32);
-                are_decided &= (least == greatest) | exact.is_nan();
-                let known = if exact.is_nan() { f32::NAN } else { least };
-                *rounded = if exact.to_bits() == UNSPECIFIED { ANY } else { known.to_bits() };
-            }
-            are_decided.then_some(rounded)
-        },
-    )
-}
-
-fn are_same_floats(rounded: &[u32], got: &[u32]) -> bool {
-    let is_same = |(&rounded, &got): (&u32, &u32)| {
-        (rounded == got) | (rounded == ANY) | f32::from_bits(rounded).is_nan() & f32::from_bits(got).is_nan()
+    let (params, bindings) = (&subject.entry.signature.params, &subject.instance.bindings);
+    let (argument, variables) = match &params[..] {
+        [first, second] => {
+            let firsts = vec![HALVES[inputs[0] as usize >> 16]; BLOCK];
+            let seconds = HALVES[inputs[0] as usize & 0xffff..][..BLOCK].to_vec();
+            ("", vec![(first.name.text.as_str(), vec![firsts]), (second.name.text.as_str(), vec![seconds])])
+        }
+        _ => (params[0].name.text.as_str(), Vec::new()),
     };
-    in_vectors(
-        #[inline(always)]
-        || rounded.iter().zip(got).fold(true, |all, pair| all & is_same(pair)),
-    )
+    Screen { bindings, result: subject.instance.results[0].scalar, argument, bits: inputs, variables, noise: None }
+}
+
+fn absolute_bounds<'a>(subject: &Subject<'a>, inputs: &'a [u32], formula: &'a Expr) -> Option<Vec<f64>> {
+    let mut screen = screen(subject, inputs);
+    screen.variables.push(("ULP", vec![vec![subject.bound(Tier::Precise); BLOCK]]));
+    screen.column(formula)
 }
 
 fn are_same_integers(exact: &[f64], got: &[i32]) -> bool {

@@ -1,6 +1,7 @@
 //! Answers requests: values, split values, tables and polynomials.
 
 mod degree;
+mod hard_cases;
 mod remez;
 
 use crate::reference::{Evaluator, Value, number};
@@ -19,7 +20,7 @@ const CONSTANT_PRECISION: u32 = 4096;
 const POINTS_PER_COEFFICIENT: u32 = 40;
 
 /// Each writable lock file as it should be: with the digits that are requested, and no others.
-/// `again` computes those too that it already has.
+/// `again` computes those too that it already has, but for hard cases, which take a sweep each.
 pub fn locks(project: &Project, again: bool) -> Result<Vec<Lock>> {
     let old = &project.catalog.locks;
     // The embedded lock file cannot be written, so only a user's own code has requests that matter.
@@ -28,11 +29,10 @@ pub fn locks(project: &Project, again: bool) -> Result<Vec<Lock>> {
     chosen.retain(|id| !is_standard_fixed || project.catalog.entries[id.entry].unit.lock > 0);
     let requests = project.requests(&chosen)?;
     let answer = |((lock, key), request): (&(usize, String), &Request)| {
-        let known = old[*lock].fits.get(key).filter(|fit| fit.values.len() == request.rows() * request.columns());
-        match known.filter(|_| !again || old[*lock].path.is_none()) {
-            Some(known) => Ok((*lock, key.clone(), known.clone())),
-            None => fit(request).map(|fit| (*lock, key.clone(), fit)),
-        }
+        let known = old[*lock].fits.get(key).filter(|fit| request.is_answered_by(fit));
+        let is_kept = !again || old[*lock].path.is_none() || matches!(request.shape, Shape::HardCases(_));
+        let fit = known.filter(|_| is_kept).map_or_else(|| fit_in(project, request), |known| Ok(known.clone()))?;
+        Ok((*lock, key.clone(), fit))
     };
     let mut new: Vec<_> = old.iter().map(|lock| Lock { fits: Default::default(), ..lock.clone() }).collect();
     // An override hides requests that the standard specs still make without it.
@@ -48,6 +48,15 @@ pub fn locks(project: &Project, again: bool) -> Result<Vec<Lock>> {
     errors.finish(new)
 }
 
+/// Answers any request of this project.
+pub fn fit_in(project: &Project, request: &Request) -> Result<Fit> {
+    match &request.shape {
+        Shape::HardCases(cases) => hard_cases::find(project, request, cases),
+        _ => fit(request),
+    }
+}
+
+/// Answers a request that stands alone, as all do but those for hard cases.
 pub fn fit(request: &Request) -> Result<Fit> {
     let fit = match &request.shape {
         Shape::Polynomial(polynomial) if let Some(error) = polynomial.error => {
@@ -94,6 +103,7 @@ impl Row<'_> {
         let value = || self.evaluate(formula, CONSTANT_PRECISION, None);
         let values = match shape {
             Shape::Polynomial(polynomial) => return self.polynomial(polynomial),
+            Shape::HardCases(_) => return Err(span.error("only `fit_in` finds hard cases, since it has their builtin")),
             Shape::Value if ty.is_float() => vec![self.take(&mut value()?, None)],
             Shape::Value => {
                 let value = value()?;

@@ -8,7 +8,7 @@ use crate::subject::{Column, MEMORY_ELEMENTS, Subject, elements};
 use fastrand::Rng;
 use lanesmith::Result;
 use lanesmith::dress::Alias;
-use lanesmith::types::{Scalar, Type};
+use lanesmith::types::{Scalar, Tier, Type};
 use std::sync::OnceLock;
 use strum::{Display, EnumString, VariantArray};
 
@@ -18,12 +18,12 @@ pub enum Effort {
     #[default]
     Quick,
     Thorough,
-    /// Every input of a function of one float. Others as in `Thorough`.
+    /// Every input of a function of one float, or of a `rounded` one of two halves. Others as in `Thorough`.
     Exhaustive,
 }
 
 /// The number of cases in a batch is a multiple of this, which each vector width divides.
-pub const GRANULE: usize = 48;
+pub(crate) const GRANULE: usize = 48;
 /// The cases in a row that share a distribution.
 const RUN: usize = 2 * GRANULE;
 const RANDOM_CASES_QUICK: usize = 48 * RUN;
@@ -50,30 +50,31 @@ fn add_masks(subject: &Subject, types: &[Scalar], number: usize, rng: &mut Rng, 
     }
 }
 
-pub fn input_bits(subject: &Subject) -> usize {
+pub(crate) fn input_bits(subject: &Subject) -> usize {
     subject.inputs().iter().map(|&ty| elements(ty) * ty.scalar.bits() as usize).sum()
 }
 
 /// Whether the first batch is every input that there is.
-fn is_exhaustive(subject: &Subject) -> bool {
+pub(crate) fn is_exhaustive(subject: &Subject) -> bool {
     input_bits(subject) <= 16
 }
 
 /// Whether a sweep of so many cases has met every input.
-pub fn is_complete(subject: &Subject, cases: usize) -> bool {
+pub(crate) fn is_complete(subject: &Subject, cases: usize) -> bool {
     subject.entry.team.is_none() && input_bits(subject) <= 32 && cases >= 1 << input_bits(subject)
 }
 
 /// Whether the effort is met by `exhaustive`, not by batches from here.
 pub fn takes_all_floats(subject: &Subject, effort: Effort) -> bool {
+    let is_of_two_halves = subject.inputs() == [Scalar::F16.into(); 2] && subject.is_rounded(Tier::Rounded);
     effort == Effort::Exhaustive
         && subject.instance.is_lanewise()
-        && subject.inputs() == [Scalar::F32.into()]
+        && (subject.inputs() == [Scalar::F32.into()] || is_of_two_halves)
         && subject.entry.reference.is_some()
         && subject.entry.team.is_none()
 }
 
-pub fn batch_count(subject: &Subject, effort: Effort) -> usize {
+pub(crate) fn batch_count(subject: &Subject, effort: Effort) -> usize {
     let is_slow = subject.entry.reference.as_ref().is_some_and(crate::reference::is_slow);
     match effort {
         _ if takes_all_floats(subject, effort) => crate::exhaustive::PARTS,
@@ -117,7 +118,7 @@ pub(crate) fn enumerators(alias: Option<Alias>) -> Option<&'static [u64]> {
 }
 
 /// Batch 0 has the edges and thresholds, and a few random cases. The others are random.
-pub fn batch(subject: &Subject, number: usize, seed: u64) -> Result<Vec<Column>> {
+pub(crate) fn batch(subject: &Subject, number: usize, seed: u64) -> Result<Vec<Column>> {
     let mut rng = generator(subject, number, seed);
     // One type for each element of a case.
     let lanes: Vec<Type> = subject.inputs().iter().flat_map(|&ty| vec![ty; elements(ty)]).collect();

@@ -33,6 +33,9 @@ pub struct Measurement {
     /// Rounded up.
     pub ulp: f64,
     pub worst_input: String,
+    /// The digest of all results, if it is `rounded`.
+    #[serde(default)]
+    pub results: String,
 }
 
 #[derive(Default)]
@@ -82,6 +85,10 @@ impl Record {
         self.0.get(&[builtin, tier, target].map(String::from))
     }
 
+    pub fn rows(&self) -> impl Iterator<Item = &Measurement> {
+        self.0.values()
+    }
+
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut writer = csv::WriterBuilder::new().delimiter(b'\t').from_writer(Vec::new());
         self.0.values().try_for_each(|row| writer.serialize(row))?;
@@ -125,6 +132,10 @@ pub fn merge(folders: &[PathBuf]) -> Result<Result<Vec<Measurement>, String>> {
             }
             by_target.entry((&run.tier, &run.target)).or_default().push((run, total));
         }
+        let digests = by_target.values().flatten().filter_map(|(_, total)| total.results);
+        if !sweep.flush && BTreeSet::from_iter(digests).len() > 1 {
+            return Ok(Err(format!("the back ends of {} did not all give the same bits", sweep.builtin)));
+        }
         measurements.extend(by_target.into_values().filter(|_| !sweep.flush).map(|runs| measurement(&sweep, &runs)));
     }
     Ok(Ok(measurements))
@@ -148,5 +159,6 @@ fn measurement(sweep: &Sweep, runs: &[(&Run, Outcome)]) -> Measurement {
         inputs: if coverage == Coverage::All { 1 << sweep.input_bits } else { worst.cases },
         ulp: (worst.error * 1000.0).ceil() / 1000.0,
         worst_input: worst.worst.clone(),
+        results: worst.results_text(),
     }
 }

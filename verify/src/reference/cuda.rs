@@ -1,6 +1,6 @@
 //! Writes a formula as statements of CUDA C on doubles, for the screen of an exhaustive sweep on a GPU.
 //!
-//! The argument is `x` there, and its bits are `bits`.
+//! An argument that is a float is `x` there, and its bits are `bits`.
 
 use super::screen::constant;
 use lanesmith::constant::{Bindings, Const};
@@ -9,7 +9,7 @@ use lanesmith::types::{Rounding, Scalar};
 
 /// The functions that CUDA has under the same name.
 const PLAIN: &str = "floor ceil trunc round rint sqrt cbrt exp exp2 exp10 expm1 log log2 log10 sin cos tan asin acos atan \
-                     sinh cosh tanh asinh acosh atanh erf erfc lgamma gamma_sign pow copysign";
+                     sinh cosh tanh asinh acosh atanh erf erfc lgamma gamma_sign pow atan2 hypot copysign";
 
 pub struct Writer<'a> {
     bindings: &'a Bindings,
@@ -89,6 +89,7 @@ impl<'a> Writer<'a> {
             name if PLAIN.split_whitespace().any(|it| it == name) => format!("{name}({all})"),
             name @ ("abs" | "min" | "max") => format!("f{name}({all})"),
             name @ ("asinpi" | "acospi" | "atanpi") => format!("{}({x}) / PI", &name[..4]),
+            "atan2pi" => format!("atan2({all}) / PI"),
             "ln" => format!("log({x})"),
             "ln1p" => format!("log1p({x})"),
             "rsqrt" => format!("1 / sqrt({x})"),

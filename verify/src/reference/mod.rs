@@ -42,7 +42,7 @@ pub enum Value {
 }
 
 impl Value {
-    pub fn into_number(self, at: &Span) -> Result<Float> {
+    pub(crate) fn into_number(self, at: &Span) -> Result<Float> {
         match self {
             Self::Number(number) => Ok(number),
             Self::Bits(ty, bits) => Ok(number::from_bits(ty, bits)),
@@ -57,13 +57,13 @@ impl Value {
     }
 
     /// A scalar is a vector of one lane.
-    pub fn into_parts(self) -> Vec<Self> {
+    pub(crate) fn into_parts(self) -> Vec<Self> {
         if let Self::Parts(parts) = self { parts } else { vec![self] }
     }
 }
 
 /// Whether a formula has one of the functions that take MPFR ten to a hundred times as long as others.
-pub fn is_slow(formula: &Expr) -> bool {
+pub(crate) fn is_slow(formula: &Expr) -> bool {
     formula
         .span
         .text()

@@ -3,6 +3,7 @@
 mod files;
 mod profile;
 
+pub use files::ReportFile;
 pub use profile::Profile;
 pub(crate) use profile::{BANDS, band};
 
@@ -12,6 +13,7 @@ use crate::subject::Subject;
 use comfy_table::{Table, presets};
 use lanesmith::types::Tier;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 /// Stands for an infinite error, which JSON cannot hold.
 pub const UNBOUNDED: f64 = f64::MAX;
@@ -32,6 +34,9 @@ pub struct Outcome {
     pub special_failures: Vec<String>,
     #[serde(default, skip_serializing_if = "Profile::is_empty")]
     pub profile: Profile,
+    /// The digest of all results of a `rounded` function, or of this piece's part of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub results: Option<u64>,
 }
 
 /// The worst of the wrong results.
@@ -48,20 +53,29 @@ impl Outcome {
         }
     }
 
-    pub fn fail_special(&mut self, text: String) {
+    pub(crate) fn fail_special(&mut self, text: String) {
         const KEPT: usize = 5;
         if self.special_failures.len() < KEPT && !self.special_failures.contains(&text) {
             self.special_failures.push(text);
         }
     }
 
-    pub fn observe(&mut self, error: f64, input: impl FnOnce() -> String) {
+    pub(crate) fn observe(&mut self, error: f64, input: impl FnOnce() -> String) {
         if error.min(UNBOUNDED) > self.error {
             (self.error, self.worst) = (error.min(UNBOUNDED), input());
         }
     }
 
+    pub(crate) fn add_results(&mut self, digest: u64) {
+        self.results = Some(self.results.unwrap_or(0).wrapping_add(digest));
+    }
+
+    pub(crate) fn results_text(&self) -> String {
+        self.results.map_or(String::new(), |digest| format!("{digest:016x}"))
+    }
+
     pub fn merge(&mut self, other: Self) {
+        other.results.into_iter().for_each(|digest| self.add_results(digest));
         self.calls = self.calls.max(other.calls);
         self.cases += other.cases;
         self.wrong += other.wrong;
@@ -96,18 +110,15 @@ impl<'a> Report<'a> {
     pub fn builtins_table(&self, tier: Tier) -> String {
         let together = |a: &(Subject, _), b: &(Subject, _)| {
             a.0.id.entry == b.0.id.entry
+                && !a.0.is_rounded(tier)
                 && (a.0.bound(tier) == 0.0 && b.0.bound(tier) == 0.0 || !a.0.instance.is_lanewise())
         };
         let in_tier = |(subject, outcomes): &(Subject<'a>, Vec<Outcome>)| {
             let own = outcomes.iter().zip(&self.backends).filter(|(_, backend)| backend.tier == tier);
             (*subject, Vec::from_iter(own.map(|(outcome, _)| outcome.clone())))
         };
-        let results: Vec<_> = self
-            .results
-            .iter()
-            .filter(|(it, _)| it.entry.bound.tiered || tier == self.backends[0].tier)
-            .map(in_tier)
-            .collect();
+        let tiers = Vec::from_iter(self.backends.iter().map(|it| it.tier));
+        let results: Vec<_> = self.results.iter().filter(|(it, _)| it.runs_in(tier, &tiers)).map(in_tier).collect();
         let row = |group: &[(Subject, Vec<Outcome>)]| {
             let subject = &group[0].0;
             let outcomes = || group.iter().flat_map(|(_, outcomes)| outcomes);
@@ -139,6 +150,8 @@ impl<'a> Report<'a> {
             };
             let bound = match group.iter().map(|(subject, _)| subject.bound(tier)).fold(0.0, f64::max) {
                 _ if subject.is_only_probed() => "probe".into(),
+                0.0 if subject.is_rounded(tier) => "rounded".into(),
+                bound if tier == Tier::Rounded && subject.entry.bound.tiered => format!("{bound}, as in precise"),
                 0.0 if subject.entry.bound.absolute(&subject.instance.bindings).is_some() => "absolute".into(),
                 0.0 => "exact".into(),
                 bound => bound.to_string(),
@@ -148,6 +161,8 @@ impl<'a> Report<'a> {
                 UNBOUNDED => "inf".into(),
                 error => format!("{error:.3}"),
             };
+            let digests = BTreeSet::from_iter(outcomes().filter(|it| it.results.is_some()).map(Outcome::results_text));
+            let result = digests.iter().fold(result, |text: String, digest| format!("{text}, digest {digest}"));
             [name, bound, error, worst.worst.chars().take(64).collect(), inputs, result]
         };
         table(

@@ -71,7 +71,9 @@ pub fn evaluate<'a>(project: &'a Project, call: &str, options: &Options<'a>) -> 
         let columns = program.run(call, &subject, &inputs)?;
         let results =
             Vec::from_iter(columns.iter().zip(&outputs).flat_map(|(column, &ty)| case_of(column, ty, 0)).copied());
-        let judge = |at: usize| expected[at].judge(types[at], results[at], subject.bound(backend.tier));
+        let demand =
+            |at: usize| if subject.is_rounded(backend.tier) { expected[at].exactly(types[at]) } else { expected[at] };
+        let judge = |at: usize| demand(at).judge(types[at], results[at], subject.bound(backend.tier));
         let (error, passes) = (0..results.len()).map(judge).fold((0.0, true), |a, b| (b.0.max(a.0), a.1 && b.1));
         Ok(Some(Run { backend, results, error, passes }))
     };

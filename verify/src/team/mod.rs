@@ -60,7 +60,7 @@ pub(crate) fn run(piece: &Piece, team: Team) -> Result<Vec<Outcome>> {
             for Trial { geometry, homes, batch, .. } in trials {
                 let mut found = Outcome::default();
                 match program.run_teams(call, subject, geometry, &batch.inputs, homes)? {
-                    Ok(outputs) => drop(batch.judge(call, &outputs, subject.bound(backend.tier), &mut found)?),
+                    Ok(outputs) => drop(batch.judge(call, &outputs, backend.tier, &mut found)?),
                     Err(text) => (found.wrong, found.failure) = (1, Some(Failure { error: UNBOUNDED, text })),
                 }
                 found.failure.iter_mut().for_each(|failure| failure.text += &format!(", among {geometry}"));

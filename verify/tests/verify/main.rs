@@ -7,6 +7,7 @@ mod data;
 mod guard_page;
 mod kernels;
 mod lanes;
+mod rounded;
 mod symbols;
 
 use lanesmith::Project;

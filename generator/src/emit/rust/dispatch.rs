@@ -48,7 +48,11 @@ pub fn module(library: &Library, variants: &[Variant], tier: Tier, options: &Opt
         elements.text += &invocations("implement", generic.implementations());
     }
     slices.children = vec![elements, in_place, scalar];
-    slices.public(&format!("The `{tier}` tier, on slices: within {} ULP for the elementary functions.", tier.ulp()))
+    let promise = match tier {
+        Tier::Rounded => "correctly rounded where a function says so, and as in `precise` elsewhere".into(),
+        _ => format!("within {} ULP for the elementary functions", tier.ulp()),
+    };
+    slices.public(&format!("The `{tier}` tier, on slices: {promise}."))
 }
 
 /// Text, because no formatter lays out the inside of a macro.

@@ -52,7 +52,7 @@ impl Options<'_> {
 }
 
 /// Whether a variant's Rust runs on any processor.
-pub fn is_portable(variant: Variant) -> bool {
+pub(crate) fn is_portable(variant: Variant) -> bool {
     variant.table.rust.as_ref().is_some_and(|rust| rust.arch.is_none())
 }
 

@@ -117,7 +117,8 @@ impl Offer<'_> {
             0.0 => "Exact".into(),
             ulp => format!("Within {ulp} ULP"),
         };
-        if let Some(absolute) = entry.bound.absolute(&instance.bindings) {
+        let is_rounded = entry.bound.tier(&instance.bindings, tier) == Tier::Rounded;
+        if let Some(absolute) = entry.bound.absolute(&instance.bindings).filter(|_| !is_rounded) {
             let factor = entry.bound.ulp(&instance.bindings, tier) / entry.bound.ulp(&instance.bindings, Tier::Precise);
             let factor = if factor > 1.0 { format!("{factor} times ") } else { String::new() };
             let ulp = entry.bound.ulp(&instance.bindings, Tier::Precise).to_string();

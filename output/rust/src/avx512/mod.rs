@@ -6,6 +6,8 @@ mod wrappers;
 pub mod precise;
 /// The `fast` tier.
 pub mod fast;
+/// The `rounded` tier.
+pub mod rounded;
 
 /// Whether this processor can run the module. Without `std`, whether the compiler was told that it can.
 #[inline]

@@ -1,6 +1,7 @@
 //! Applies a function to a column of doubles. Those of a sweep lie close together, which spares most of the calls.
 
 use std::f64::consts::PI;
+use std::hint::select_unpredictable;
 use std::sync::LazyLock;
 
 /// Chebyshev's nodes, with both ends. The last two coefficients are not used: they show whether the others suffice.
@@ -42,10 +43,11 @@ pub fn in_vectors<R>(loops: impl FnOnce() -> R) -> R {
     loops()
 }
 
+/// A closure should own what it uses. What it borrows could be part of the column, for all that the vectoriser knows.
 pub fn each<F: Fn(f64) -> f64>(column: &mut [f64], function: F) {
     in_vectors(
         #[inline(always)]
-        || {
+        move || {
             for x in column {
                 *x = function(*x);
             }
@@ -56,7 +58,7 @@ pub fn each<F: Fn(f64) -> f64>(column: &mut [f64], function: F) {
 pub fn each_pair<F: Fn(f64, f64) -> f64>(column: &mut [f64], other: &[f64], function: F) {
     in_vectors(
         #[inline(always)]
-        || {
+        move || {
             for (x, y) in column.iter_mut().zip(other) {
                 *x = function(*x, *y);
             }
@@ -98,7 +100,7 @@ pub fn analytic(column: &mut [f64], function: impl Fn(f64) -> f64 + Copy) {
         analytic(first, function);
         return analytic(second, function);
     };
-    each(column, |x| series.at(x));
+    each(column, move |x| series.at(x));
 }
 
 struct Series {
@@ -145,8 +147,7 @@ impl Series {
         let b2 = c2 + 2.0 * t * b3 - b4;
         let b1 = c1 + 2.0 * t * b2 - b3;
         let inside = c0 + (t * b1 - b2);
-        let or_far = if x == far.0 { far.1 } else { inside };
-        if x == near.0 { near.1 } else { or_far }
+        select_unpredictable(x == near.0, near.1, select_unpredictable(x == far.0, far.1, inside))
     }
 }
 

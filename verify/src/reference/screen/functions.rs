@@ -59,7 +59,14 @@ pub fn unary(name: &str) -> Option<fn(&mut [f64])> {
 pub fn rounds(name: &str) -> bool {
     let is_exact =
         name.starts_with("is_") || ["abs", "floor", "ceil", "trunc", "round", "rint", "gamma_sign"].contains(&name);
-    name == "pow" || unary(name).is_some() && !is_exact
+    ["pow", "atan2", "atan2pi", "hypot"].contains(&name) || unary(name).is_some() && !is_exact
+}
+
+/// The squares of floats neither overflow nor underflow, and other values take the library's function.
+#[inline(always)]
+pub fn hypot(x: f64, y: f64) -> f64 {
+    let sum = x * x + y * y;
+    if (1e-100..1e100).contains(&sum) { sum.sqrt() } else { libm::hypot(x, y) }
 }
 
 /// C's `fmod`. The library's takes a step for each bit of the quotient, which a power of two does not need.

@@ -3,13 +3,13 @@
 mod columns;
 mod functions;
 
-pub use columns::{each_pair, in_vectors};
+pub use columns::{each, each_pair, in_vectors};
 
-use columns::each;
 use lanesmith::constant::{Bindings, Const};
 use lanesmith::syntax::{BinaryOp, Call, Expr, ExprKind, Pattern, Stmt};
 use lanesmith::types::{Rounding, Scalar};
 use std::f64::consts::PI;
+use std::hint::select_unpredictable;
 
 /// The NaN that stands for `unspecified`.
 pub const UNSPECIFIED: u64 = 0x7ff8_0000_0bad_0001;
@@ -24,7 +24,7 @@ pub struct Screen<'a> {
     pub bindings: &'a Bindings,
     pub result: Scalar,
     pub variables: Vec<(&'a str, Columns)>,
-    /// The name of the one argument, and its bits in each case.
+    /// The name of an argument that is a float, and its bits in each case. Any other is among the variables.
     pub argument: &'a str,
     pub bits: &'a [u32],
     /// Disturbs each rounded result, to show how much the formula magnifies errors.
@@ -107,16 +107,9 @@ impl<'a> Screen<'a> {
                     let [less, equal, greater, unordered] = [Some(-1), Some(0), Some(1), None]
                         .map(|it| op.compare(it.map(|it: i8| it.cmp(&0))).map(f64::from));
                     let (less, equal, greater, unordered) = (less?, equal?, greater?, unordered?);
-                    self.zip(x, y, |x, y| {
-                        if x < y {
-                            less
-                        } else if x > y {
-                            greater
-                        } else if x == y {
-                            equal
-                        } else {
-                            unordered
-                        }
+                    self.zip(x, y, move |x, y| {
+                        let ordered = select_unpredictable(x < y, less, select_unpredictable(x > y, greater, equal));
+                        select_unpredictable(x.is_nan() | y.is_nan(), unordered, ordered)
                     })
                 }
             },
@@ -159,6 +152,9 @@ impl<'a> Screen<'a> {
                 Some(vec![x])
             }
             ("pow", [x, y]) => self.zip(x, y, f64::powf),
+            ("atan2", [y, x]) => self.zip(y, x, libm::atan2),
+            ("atan2pi", [y, x]) => self.zip(y, x, |y, x| libm::atan2(y, x) / PI),
+            ("hypot", [x, y]) => self.zip(x, y, functions::hypot),
             ("min", [x, y]) => self.zip(x, y, f64::min),
             ("max", [x, y]) => self.zip(x, y, f64::max),
             ("copysign", [x, y]) => self.zip(x, y, f64::copysign),

@@ -181,6 +181,66 @@ pub fn asin_combined_fast_f64x2(
 
 /// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
+pub fn asin_combined_fast_f64x4(
+    size: F64x4,
+    outer: Boolx4,
+    n: F64x4,
+    m: F64x4,
+) -> F64x4 {
+    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
+    let z = op::select_f64x4(
+        outer,
+        op::fma_f64x4(size, F64x4::splat(-0.5), F64x4::splat(0.5)),
+        size * size,
+    );
+    let root = op::sqrt_f64x4(z);
+    let s = op::select_f64x4(outer, root, size);
+    let p = op::fma_f64x4(
+        F64x4::splat(0.07500000000342935),
+        z,
+        F64x4::splat(0.16666666666665383),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.03038195932851476),
+        z,
+        F64x4::splat(0.04464285682355785),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(0.01735977027938857),
+        z,
+        F64x4::splat(0.022371753582877612),
+    );
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(0.012173233084588059),
+        z,
+        F64x4::splat(0.013884606047872467),
+    );
+    let p_5 = op::fma_f64x4(
+        F64x4::splat(0.019573430919292867),
+        z,
+        F64x4::splat(0.006511039444815334),
+    );
+    let p_6 = op::fma_f64x4(
+        F64x4::splat(0.03195851701937584),
+        z,
+        F64x4::splat(-0.016293375897263283),
+    );
+    let z2 = z * z;
+    let p_7 = op::fma_f64x4(p_6, z2, p_5);
+    let p_8 = op::fma_f64x4(p_7, z2, p_4);
+    let p_9 = op::fma_f64x4(p_8, z2, p_3);
+    let p_10 = op::fma_f64x4(p_9, z2, p_2);
+    let p_11 = op::fma_f64x4(p_10, z2, p);
+    let high = m * s;
+    op::fma_f64x4(
+        n,
+        F64x4::splat(1.5707963267948966),
+        op::fma_f64x4(high * z, p_11, high),
+    )
+}
+
+/// n·π/2 + m·asin s. Past 1, the root is NaN.
+#[inline(always)]
 pub fn asin_combined_fast_over_pi_f32x4(
     size: F32x4,
     outer: Boolx4,
@@ -265,6 +325,66 @@ pub fn asin_combined_fast_over_pi_f64x2(
         op::fma_f64x2(high * z, p_11, high),
         F64x2::splat(0.3183098861837907),
         n * F64x2::splat(0.5),
+    )
+}
+
+/// n·π/2 + m·asin s. Past 1, the root is NaN.
+#[inline(always)]
+pub fn asin_combined_fast_over_pi_f64x4(
+    size: F64x4,
+    outer: Boolx4,
+    n: F64x4,
+    m: F64x4,
+) -> F64x4 {
+    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
+    let z = op::select_f64x4(
+        outer,
+        op::fma_f64x4(size, F64x4::splat(-0.5), F64x4::splat(0.5)),
+        size * size,
+    );
+    let root = op::sqrt_f64x4(z);
+    let s = op::select_f64x4(outer, root, size);
+    let p = op::fma_f64x4(
+        F64x4::splat(0.07500000000342935),
+        z,
+        F64x4::splat(0.16666666666665383),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.03038195932851476),
+        z,
+        F64x4::splat(0.04464285682355785),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(0.01735977027938857),
+        z,
+        F64x4::splat(0.022371753582877612),
+    );
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(0.012173233084588059),
+        z,
+        F64x4::splat(0.013884606047872467),
+    );
+    let p_5 = op::fma_f64x4(
+        F64x4::splat(0.019573430919292867),
+        z,
+        F64x4::splat(0.006511039444815334),
+    );
+    let p_6 = op::fma_f64x4(
+        F64x4::splat(0.03195851701937584),
+        z,
+        F64x4::splat(-0.016293375897263283),
+    );
+    let z2 = z * z;
+    let p_7 = op::fma_f64x4(p_6, z2, p_5);
+    let p_8 = op::fma_f64x4(p_7, z2, p_4);
+    let p_9 = op::fma_f64x4(p_8, z2, p_3);
+    let p_10 = op::fma_f64x4(p_9, z2, p_2);
+    let p_11 = op::fma_f64x4(p_10, z2, p);
+    let high = m * s;
+    op::fma_f64x4(
+        op::fma_f64x4(high * z, p_11, high),
+        F64x4::splat(0.3183098861837907),
+        n * F64x4::splat(0.5),
     )
 }
 
@@ -478,6 +598,83 @@ pub fn acos_fast_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
+/// The angle in \[0, π\] whose cosine is x.
+#[inline(always)]
+pub fn acos_fast_f64x4(x: F64x4) -> F64x4 {
+    let size = op::fabs_f64x4(x);
+    let outer = op::gt_f64x4(size, F64x4::splat(0.5));
+    let n = op::select_f64x4(
+        !outer,
+        F64x4::splat(1.0),
+        op::select_f64x4(
+            op::lt_f64x4(x, F64x4::splat(0.0)),
+            F64x4::splat(2.0),
+            F64x4::splat(0.0),
+        ),
+    );
+    let m = op::select_f64x4(outer, F64x4::splat(2.0), F64x4::splat(-1.0));
+    let t = asin_combined_fast_f64x4(
+        size,
+        outer,
+        n,
+        op::bitcast_f64_u64x4(
+            op::bitcast_u64_f64x4(m)
+                ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+        ),
+    );
+    t
+}
+
+/// The angle in \[0, π\] whose cosine is x.
+#[inline(always)]
+pub fn acos_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = acos_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(4),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..8 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::acos_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::acos_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::acos_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}
+
 /// acos(x) / π.
 #[inline(always)]
 pub fn acospi_f32x4(x: F32x4) -> F32x4 {
@@ -586,6 +783,83 @@ pub fn acospi_fast_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
+/// acos(x) / π.
+#[inline(always)]
+pub fn acospi_fast_f64x4(x: F64x4) -> F64x4 {
+    let size = op::fabs_f64x4(x);
+    let outer = op::gt_f64x4(size, F64x4::splat(0.5));
+    let n = op::select_f64x4(
+        !outer,
+        F64x4::splat(1.0),
+        op::select_f64x4(
+            op::lt_f64x4(x, F64x4::splat(0.0)),
+            F64x4::splat(2.0),
+            F64x4::splat(0.0),
+        ),
+    );
+    let m = op::select_f64x4(outer, F64x4::splat(2.0), F64x4::splat(-1.0));
+    let t = asin_combined_fast_over_pi_f64x4(
+        size,
+        outer,
+        n,
+        op::bitcast_f64_u64x4(
+            op::bitcast_u64_f64x4(m)
+                ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+        ),
+    );
+    t
+}
+
+/// acos(x) / π.
+#[inline(always)]
+pub fn acospi_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = acospi_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(4),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..8 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::acospi_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::acospi_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::acospi_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}
+
 /// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_f32x4(x: F32x4) -> F32x4 {
@@ -642,6 +916,70 @@ pub fn asin_fast_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
+/// The angle in \[-π/2, π/2\] whose sine is x.
+#[inline(always)]
+pub fn asin_fast_f64x4(x: F64x4) -> F64x4 {
+    let size = op::fabs_f64x4(x);
+    let outer = op::gt_f64x4(size, F64x4::splat(0.5));
+    let n = op::select_f64x4(outer, F64x4::splat(1.0), F64x4::splat(0.0));
+    let m = op::select_f64x4(outer, F64x4::splat(-2.0), F64x4::splat(1.0));
+    let t = op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(asin_combined_fast_f64x4(size, outer, n, m))
+            ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    );
+    t
+}
+
+/// The angle in \[-π/2, π/2\] whose sine is x.
+#[inline(always)]
+pub fn asin_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = asin_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(4),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..8 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::asin_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::asin_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::asin_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}
+
 /// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_f32x4(x: F32x4) -> F32x4 {
@@ -696,4 +1034,68 @@ pub fn asinpi_fast_f64x2(x: F64x2) -> F64x2 {
             ^ (op::bitcast_u64_f64x2(x) & U64x2::splat(0x8000000000000000)),
     );
     t
+}
+
+/// asin(x) / π.
+#[inline(always)]
+pub fn asinpi_fast_f64x4(x: F64x4) -> F64x4 {
+    let size = op::fabs_f64x4(x);
+    let outer = op::gt_f64x4(size, F64x4::splat(0.5));
+    let n = op::select_f64x4(outer, F64x4::splat(1.0), F64x4::splat(0.0));
+    let m = op::select_f64x4(outer, F64x4::splat(-2.0), F64x4::splat(1.0));
+    let t = op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(asin_combined_fast_over_pi_f64x4(size, outer, n, m))
+            ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    );
+    t
+}
+
+/// asin(x) / π.
+#[inline(always)]
+pub fn asinpi_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = asinpi_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(128),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..256 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::asinpi_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::asinpi_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::asinpi_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

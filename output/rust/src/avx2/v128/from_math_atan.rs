@@ -540,6 +540,72 @@ pub fn atan_short_over_pi_f64x2(n: F64x2, t: F64x2) -> F64x2 {
     )
 }
 
+/// n·π/2 + atan t for \|t\| ≤ 1.
+#[inline(always)]
+pub fn atan_short_over_pi_f64x4(n: F64x4, t: F64x4) -> F64x4 {
+    let z = t * t;
+    let p = op::fma_f64x4(
+        F64x4::splat(0.1999999999975519),
+        z,
+        F64x4::splat(-0.3333333333333186),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.11111110678895463),
+        z,
+        F64x4::splat(-0.14285714271341687),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(0.0769221294769746),
+        z,
+        F64x4::splat(-0.09090901237324933),
+    );
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(0.05877308276149992),
+        z,
+        F64x4::splat(-0.06665860471560917),
+    );
+    let p_5 = op::fma_f64x4(
+        F64x4::splat(0.04673954373514216),
+        z,
+        F64x4::splat(-0.05239234774773993),
+    );
+    let p_6 = op::fma_f64x4(
+        F64x4::splat(0.034067969322023404),
+        z,
+        F64x4::splat(-0.040926481000656205),
+    );
+    let p_7 = op::fma_f64x4(
+        F64x4::splat(0.016978221300517977),
+        z,
+        F64x4::splat(-0.02582699281023523),
+    );
+    let p_8 = op::fma_f64x4(
+        F64x4::splat(0.003856042612952006),
+        z,
+        F64x4::splat(-0.009184690769270337),
+    );
+    let p_9 = op::fma_f64x4(
+        F64x4::splat(0.00022302754322467953),
+        z,
+        F64x4::splat(-0.001164095613189276),
+    );
+    let z2 = z * z;
+    let p_10 = op::fma_f64x4(F64x4::splat(-2.0259064708048436e-5), z2, p_9);
+    let p_11 = op::fma_f64x4(p_10, z2, p_8);
+    let p_12 = op::fma_f64x4(p_11, z2, p_7);
+    let p_13 = op::fma_f64x4(p_12, z2, p_6);
+    let p_14 = op::fma_f64x4(p_13, z2, p_5);
+    let p_15 = op::fma_f64x4(p_14, z2, p_4);
+    let p_16 = op::fma_f64x4(p_15, z2, p_3);
+    let p_17 = op::fma_f64x4(p_16, z2, p_2);
+    let p_18 = op::fma_f64x4(p_17, z2, p);
+    op::fma_f64x4(
+        op::fma_f64x4(t * z, p_18, t),
+        F64x4::splat(0.3183098861837907),
+        n * F64x4::splat(0.5),
+    )
+}
+
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_f32x4(x: F32x4) -> F32x4 {
@@ -848,6 +914,64 @@ pub fn atan_fast_f64x2(x: F64x2) -> F64x2 {
     op::bitcast_f64_u64x2(t)
 }
 
+/// The angle in \[-π/2, π/2\] whose tangent is x.
+#[inline(always)]
+pub fn atan_fast_f64x4(x: F64x4) -> F64x4 {
+    let t = op::bitcast_u64_f64x4(atan_by_pieces_fast_f64x4(op::fabs_f64x4(x)))
+        ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000));
+    op::bitcast_f64_u64x4(t)
+}
+
+/// The angle in \[-π/2, π/2\] whose tangent is x.
+#[inline(always)]
+pub fn atan_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = atan_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(8),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..16 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::atan_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::atan_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::atan_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}
+
 /// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_f32x4(x: F32x4) -> F32x4 {
@@ -908,4 +1032,69 @@ pub fn atanpi_fast_f64x2(x: F64x2) -> F64x2 {
         op::bitcast_u64_f64x2(size)
             ^ (op::bitcast_u64_f64x2(x) & U64x2::splat(0x8000000000000000)),
     )
+}
+
+/// atan(x) / π.
+#[inline(always)]
+pub fn atanpi_fast_f64x4(x: F64x4) -> F64x4 {
+    let a = op::fabs_f64x4(x);
+    let steep = op::gt_f64x4(a, F64x4::splat(1.0));
+    let t = op::select_f64x4(steep, F64x4::splat(-1.0), a)
+        / op::select_f64x4(steep, a, F64x4::splat(1.0));
+    let n = op::select_f64x4(steep, F64x4::splat(1.0), F64x4::splat(0.0));
+    let size = atan_short_over_pi_f64x4(n, t);
+    op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(size)
+            ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    )
+}
+
+/// atan(x) / π.
+#[inline(always)]
+pub fn atanpi_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = atanpi_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(128),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..256 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::atanpi_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::atanpi_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::atanpi_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

@@ -157,3 +157,47 @@ pub fn atan_by_pieces_fast_f64x2(a: F64x2) -> F64x2 {
     let p_7 = op::fma_f64x2(p_6, z2, p);
     op::atan_by_pieces_table1_f64_x2(t) + op::fma_f64x2(t_2 * z, p_7, t_2)
 }
+
+/// For an a without a sign.
+#[inline(always)]
+pub fn atan_by_pieces_fast_f64x4(a: F64x4) -> F64x4 {
+    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
+    let a_2 = op::min_f64x4(F64x4::splat(7.205759403792794e16), a);
+    let j = op::bitcast_u64_f64x4(
+        op::min_f64x4(
+            F64x4::splat(31.0),
+            op::fma_f64x4(a_2, F64x4::splat(6.25), F64x4::splat(2.375)),
+        ),
+    ) >> U64x4::splat(52);
+    let t = op::bitcast_i64_u64x4(j);
+    let c = op::atan_by_pieces_c_f64_x4(t);
+    let above = a_2 - c;
+    let below = op::fma_f64x4(a_2, c, F64x4::splat(1.0));
+    let t_2 = above / below;
+    let z = t_2 * t_2;
+    let p = op::fma_f64x4(
+        F64x4::splat(0.19999999998116272),
+        z,
+        F64x4::splat(-0.33333333333328813),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.11111092562467108),
+        z,
+        F64x4::splat(-0.14285714017161963),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(0.0767632878675746),
+        z,
+        F64x4::splat(-0.09090198044992395),
+    );
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(0.04339707775096233),
+        z,
+        F64x4::splat(-0.06455801625703239),
+    );
+    let z2 = z * z;
+    let p_5 = op::fma_f64x4(p_4, z2, p_3);
+    let p_6 = op::fma_f64x4(p_5, z2, p_2);
+    let p_7 = op::fma_f64x4(p_6, z2, p);
+    op::atan_by_pieces_table1_f64_x4(t) + op::fma_f64x4(t_2 * z, p_7, t_2)
+}

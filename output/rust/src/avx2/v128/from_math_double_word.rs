@@ -16,6 +16,13 @@ pub fn dw_add_f64x2(a0: F64x2, a1: F64x2, b0: F64x2, b1: F64x2) -> (F64x2, F64x2
     (high, error + (a1 + b1))
 }
 
+/// The sum of any two double words. It is not renormalised.
+#[inline(always)]
+pub fn dw_add_f64x4(a0: F64x4, a1: F64x4, b0: F64x4, b1: F64x4) -> (F64x4, F64x4) {
+    let (high, error) = two_sum_f64x4(a0, b0);
+    (high, error + (a1 + b1))
+}
+
 /// The quotient of two double words whose low parts are small, with one division.
 #[inline(always)]
 pub fn dw_div_f32x4(a0: F32x4, a1: F32x4, b0: F32x4, b1: F32x4) -> (F32x4, F32x4) {
@@ -32,6 +39,15 @@ pub fn dw_div_f64x2(a0: F64x2, a1: F64x2, b0: F64x2, b1: F64x2) -> (F64x2, F64x2
     let high = a0 * inverse;
     let t = -high;
     (high, (op::fma_f64x2(t, b0, a0) + op::fma_f64x2(t, b1, a1)) * inverse)
+}
+
+/// The quotient of two double words whose low parts are small, with one division.
+#[inline(always)]
+pub fn dw_div_f64x4(a0: F64x4, a1: F64x4, b0: F64x4, b1: F64x4) -> (F64x4, F64x4) {
+    let inverse = F64x4::splat(1.0) / b0;
+    let high = a0 * inverse;
+    let t = -high;
+    (high, (op::fma_f64x4(t, b0, a0) + op::fma_f64x4(t, b1, a1)) * inverse)
 }
 
 /// The sum of two double words of which the first is the larger, or 0. It is not renormalised.

@@ -177,3 +177,107 @@ pub fn erf_fast_f64x2(x: F64x2) -> F64x2 {
     let size = op::fma_f64x2(erf_table_slope_x2(j), op::fma_f64x2(d, q, d), high);
     op::copysign_f64x2(size, x)
 }
+
+/// The error function.
+#[inline(always)]
+pub fn erf_fast_f64x4(x: F64x4) -> F64x4 {
+    let fourth = F64x4::splat(-0.023809523809523808);
+    let a = op::fabs_f64x4(x);
+    let t = op::min_f64x4(F64x4::splat(6.0), a);
+    let shifted = t + F64x4::splat(105553116266496.0);
+    let c = shifted - F64x4::splat(105553116266496.0);
+    let d = t - c;
+    let v = (c + c) * d;
+    let z = d * d;
+    let p = op::fma_f64x4(
+        F64x4::splat(0.166666666647227),
+        v,
+        F64x4::splat(-0.5000000000000003),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.00833349100380337),
+        v,
+        F64x4::splat(-0.04166666665584216),
+    );
+    let v2 = v * v;
+    let p_3 = op::fma_f64x4(p_2, v2, p);
+    let v4 = v2 * v2;
+    let first = op::fma_f64x4(F64x4::splat(-0.0013889257105277409), v4, p_3);
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(0.24999999997489353),
+        v,
+        F64x4::splat(-0.3333333333333335),
+    );
+    let p_5 = op::fma_f64x4(
+        F64x4::splat(0.02777830370826798),
+        v,
+        F64x4::splat(-0.09999999997447573),
+    );
+    let p_6 = op::fma_f64x4(p_5, v2, p_4);
+    let second = op::fma_f64x4(F64x4::splat(-0.00595255230191185), v4, p_6);
+    let p_7 = op::fma_f64x4(
+        F64x4::splat(0.035715287365306735),
+        v,
+        F64x4::splat(-0.08333431154440109),
+    );
+    let third = op::fma_f64x4(p_7, v, F64x4::splat(0.09999999999849683));
+    let j = op::bitcast_u64_f64x4(shifted);
+    let q = op::fma_f64x4(
+        z,
+        op::fma_f64x4(z, op::fma_f64x4(z, fourth, third), second),
+        v * first,
+    );
+    let high = op::erf_high_f64_x4(op::bitcast_i64_u64x4(j));
+    let size = op::fma_f64x4(erf_table_slope_x4(j), op::fma_f64x4(d, q, d), high);
+    op::copysign_f64x4(size, x)
+}
+
+/// The error function.
+#[inline(always)]
+pub fn erf_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = erf_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(2),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..4 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::erf_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::erf_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::erf_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}

@@ -78,6 +78,25 @@ pub fn erfc_by_product_fast_f64x2(a: F64x2) -> F64x2 {
     erfc_times_power_f64x2(high + low, shifted)
 }
 
+#[inline(always)]
+pub fn erfc_by_product_fast_f64x4(a: F64x4) -> F64x4 {
+    // From here on, erfc rounds to 0. NaN stays NaN.
+    let a_2 = op::min_f64x4(F64x4::splat(27.25), a);
+    // a = h + rest, where h has so few bits that its sums with small constants are exact.
+    let h = a_2 + F64x4::splat(32.0) - F64x4::splat(32.0);
+    let rest = a_2 - h;
+    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
+    let (g, g_low) = erfc_scaled_fast_f64x4(h);
+    let (decay0, decay1, shifted) = erfc_decay_fast_f64x4(h);
+    let (high, low) = dw_mul_f64x4(
+        decay0,
+        decay1,
+        g,
+        op::fma_f64x4(rest, F64x4::splat(-1.1283791670955126), g_low),
+    );
+    erfc_times_power_f64x4(high + low, shifted)
+}
+
 /// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
 #[inline(always)]
 pub fn erfc_decay_f32x4(h: F32x4) -> (F32x4, F32x4, F32x4) {
@@ -110,6 +129,14 @@ pub fn erfc_decay_fast_f64x2(h: F64x2) -> (F64x2, F64x2, F64x2) {
     (y, y * exponent1, shifted)
 }
 
+/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
+#[inline(always)]
+pub fn erfc_decay_fast_f64x4(h: F64x4) -> (F64x4, F64x4, F64x4) {
+    let (exponent0, exponent1) = two_product_f64x4(-h, h);
+    let (y, shifted) = exp_reduced_f64x4(exponent0);
+    (y, y * exponent1, shifted)
+}
+
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -136,6 +163,13 @@ pub fn erfc_far_fast_f32x4<const LAZY: bool>(a: F32x4) -> F32x4 {
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn erfc_far_fast_f64x2<const LAZY: bool>(a: F64x2) -> F64x2 {
     erfc_by_product_fast_f64x2(a)
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn erfc_far_fast_f64x4<const LAZY: bool>(a: F64x4) -> F64x4 {
+    erfc_by_product_fast_f64x4(a)
 }
 
 /// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
@@ -370,6 +404,62 @@ pub fn erfc_scaled_fast_f64x2(h: F64x2) -> (F64x2, F64x2) {
     (g, (op::fma_f64x2(-g, divisor, f_21) + (f_low + c22)) * inverse)
 }
 
+/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
+/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
+#[inline(always)]
+pub fn erfc_scaled_fast_f64x4(h: F64x4) -> (F64x4, F64x4) {
+    let c21 = F64x4::splat(1.0839256975417639e-7);
+    let c20 = F64x4::splat(-4.346879448630065e-7);
+    let c19 = F64x4::splat(-6.226837649922345e-7);
+    let c18 = F64x4::splat(3.1031277698480204e-6);
+    let c17 = F64x4::splat(3.3023161669634145e-6);
+    let c16 = F64x4::splat(-1.598958823726463e-5);
+    let c15 = F64x4::splat(-1.6998018633530522e-5);
+    let c14 = F64x4::splat(8.59316947104136e-5);
+    let c13 = F64x4::splat(6.59181888827047e-5);
+    let c12 = F64x4::splat(-0.0005210777452815458);
+    let c11 = F64x4::splat(4.82533344438497e-5);
+    let c10 = F64x4::splat(0.003175870330311696);
+    let c9 = F64x4::splat(-0.005496195739975853);
+    let c8 = F64x4::splat(-0.010239788093823417);
+    let c7 = F64x4::splat(0.07083444388613146);
+    let c6 = F64x4::splat(-0.1870265015973573);
+    let c5 = F64x4::splat(0.3220299816907992);
+    let c4 = F64x4::splat(-0.3928800029563933);
+    let c3 = F64x4::splat(0.32354951023818046);
+    let c2 = F64x4::splat(-0.11322971384622531);
+    let c1 = F64x4::splat(-0.14682811569888243);
+    let c0 = F64x4::splat(1.2648381843668615);
+    let c22 = F64x4::splat(5.646483299438919e-17);
+    let v = (h - F64x4::splat(2.5)) / (h + F64x4::splat(3.5));
+    // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
+    let f = op::fma_f64x4(c21, v, c20);
+    let f_2 = op::fma_f64x4(f, v, c19);
+    let f_3 = op::fma_f64x4(f_2, v, c18);
+    let f_4 = op::fma_f64x4(f_3, v, c17);
+    let f_5 = op::fma_f64x4(f_4, v, c16);
+    let f_6 = op::fma_f64x4(f_5, v, c15);
+    let f_7 = op::fma_f64x4(f_6, v, c14);
+    let f_8 = op::fma_f64x4(f_7, v, c13);
+    let f_9 = op::fma_f64x4(f_8, v, c12);
+    let f_10 = op::fma_f64x4(f_9, v, c11);
+    let f_11 = op::fma_f64x4(f_10, v, c10);
+    let f_12 = op::fma_f64x4(f_11, v, c9);
+    let f_13 = op::fma_f64x4(f_12, v, c8);
+    let f_14 = op::fma_f64x4(f_13, v, c7);
+    let f_15 = op::fma_f64x4(f_14, v, c6);
+    let f_16 = op::fma_f64x4(f_15, v, c5);
+    let f_17 = op::fma_f64x4(f_16, v, c4);
+    let f_18 = op::fma_f64x4(f_17, v, c3);
+    let f_19 = op::fma_f64x4(f_18, v, c2);
+    let f_20 = op::fma_f64x4(f_19, v, c1);
+    let (f_21, f_low) = wide_horner_step_f64x4(v, f_20, F64x4::splat(0.0), c0);
+    let divisor = op::fma_f64x4(h, F64x4::splat(2.0), F64x4::splat(1.0));
+    let inverse = F64x4::splat(1.0) / divisor;
+    let g = f_21 * inverse;
+    (g, (op::fma_f64x4(-g, divisor, f_21) + (f_low + c22)) * inverse)
+}
+
 /// y·2^k, rounded once, for the k in the last bits of \`shifted\`. 2^k may be below the normal numbers.
 #[inline(always)]
 pub fn erfc_times_power_f32x4(y: F32x4, shifted: F32x4) -> F32x4 {
@@ -387,6 +477,16 @@ pub fn erfc_times_power_f64x2(y: F64x2, shifted: F64x2) -> F64x2 {
         * op::bitcast_f64_u64x2(
             (op::bitcast_u64_f64x2(shifted) + U64x2::splat(1127)) << U64x2::splat(52),
         )) * F64x2::splat(4.930380657631324e-32);
+    t
+}
+
+/// y·2^k, rounded once, for the k in the last bits of \`shifted\`. 2^k may be below the normal numbers.
+#[inline(always)]
+pub fn erfc_times_power_f64x4(y: F64x4, shifted: F64x4) -> F64x4 {
+    let t = (y
+        * op::bitcast_f64_u64x4(
+            (op::bitcast_u64_f64x4(shifted) + U64x4::splat(1127)) << U64x4::splat(52),
+        )) * F64x4::splat(4.930380657631324e-32);
     t
 }
 
@@ -701,4 +801,140 @@ pub fn erfc_fast_f64x2(x: F64x2) -> F64x2 {
         t_2
     };
     op::select_f64x2(op::lt_f64x2(x, F64x2::splat(0.0)), F64x2::splat(2.0) - size, size)
+}
+
+/// The complementary error function, 1 - erf(x).
+#[inline(always)]
+pub fn erfc_fast_f64x4(x: F64x4) -> F64x4 {
+    let a = op::fabs_f64x4(x);
+    let t = !op::lt_f64x4(x, F64x4::splat(7.984375));
+    let a_2 = op::min_f64x4(a, F64x4::splat(7.984375));
+    let shifted = a_2 + F64x4::splat(105553116266496.0);
+    let c = shifted - F64x4::splat(105553116266496.0);
+    let d = a_2 - c;
+    let v = (c + c) * d;
+    let z = d * d;
+    let p = op::fma_f64x4(
+        F64x4::splat(0.1666666666666665),
+        v,
+        F64x4::splat(-0.49999999999999944),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.008333333333425704),
+        v,
+        F64x4::splat(-0.041666666667151075),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(0.00019841268286767636),
+        v,
+        F64x4::splat(-0.0013888887762502518),
+    );
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(2.7567859968008244e-6),
+        v,
+        F64x4::splat(-2.4811246810803047e-5),
+    );
+    let v2 = v * v;
+    let p_5 = op::fma_f64x4(p_2, v2, p);
+    let p_6 = op::fma_f64x4(p_4, v2, p_3);
+    let v4 = v2 * v2;
+    let first = op::fma_f64x4(p_6, v4, p_5);
+    let p_7 = op::fma_f64x4(
+        F64x4::splat(0.2500000000082817),
+        v,
+        F64x4::splat(-0.33333333333333126),
+    );
+    let p_8 = op::fma_f64x4(
+        F64x4::splat(0.027777773537884798),
+        v,
+        F64x4::splat(-0.10000000000336456),
+    );
+    let p_9 = op::fma_f64x4(
+        F64x4::splat(0.001042209325600866),
+        v,
+        F64x4::splat(-0.005952380055057099),
+    );
+    let p_10 = op::fma_f64x4(p_8, v2, p_7);
+    let p_11 = op::fma_f64x4(F64x4::splat(-0.0001544004130156437), v2, p_9);
+    let second = op::fma_f64x4(p_11, v4, p_10);
+    let p_12 = op::fma_f64x4(
+        F64x4::splat(-0.010426435137503435),
+        v,
+        F64x4::splat(0.035750466914799876),
+    );
+    let p_13 = op::fma_f64x4(p_12, v, F64x4::splat(-0.08333328245463938));
+    let third = op::fma_f64x4(p_13, v, F64x4::splat(0.09999992933209732));
+    let fourth = op::fma_f64x4(
+        F64x4::splat(0.020813384216315386),
+        v,
+        F64x4::splat(-0.02388161421197282),
+    );
+    let j = op::bitcast_u64_f64x4(shifted);
+    let q = op::fma_f64x4(
+        z,
+        op::fma_f64x4(z, op::fma_f64x4(z, fourth, third), second),
+        v * first,
+    );
+    // The second term is 0.13 of the first at most.
+    let slope = erf_table_slope_x4(j);
+    let step = op::fma_f64x4(d, q, d);
+    let high = op::erfc_high_f64_x4(op::bitcast_i64_u64x4(j));
+    let t_2 = op::fma_f64x4(-slope, step, high);
+    let size = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(t, unsafe { erfc_far_fast_f64x4::<true>(black_box(x)) }, t_2)
+    } else {
+        t_2
+    };
+    op::select_f64x4(op::lt_f64x4(x, F64x4::splat(0.0)), F64x4::splat(2.0) - size, size)
+}
+
+/// The complementary error function, 1 - erf(x).
+#[inline(always)]
+pub fn erfc_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = erfc_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(4),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..8 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::erfc_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::erfc_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::erfc_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

@@ -32,6 +32,22 @@ pub fn exp_extreme_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     )
 }
 
+/// For results that overflow, are subnormal or are NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn exp_extreme_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    let (y, shifted) = exp_reduced_f64x4(
+        op::min_f64x4(F64x4::splat(1075.0), op::max_f64x4(F64x4::splat(-1075.0), x)),
+    );
+    op::ldexp_f64x4(
+        y,
+        op::cast_i32_u64x4(
+            op::bitcast_u64_f64x4(shifted) - U64x4::splat(0x4338000000000000),
+        ),
+    )
+}
+
 /// e^r for an integer k and \|r\| ≤ ln2/2, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_reduced_f32x4(x: F32x4) -> (F32x4, F32x4) {
@@ -99,6 +115,54 @@ pub fn exp_reduced_f64x2(x: F64x2) -> (F64x2, F64x2) {
     )
 }
 
+/// e^r for an integer k and \|r\| ≤ ln2/2, and a float whose last bits are k.
+#[inline(always)]
+pub fn exp_reduced_f64x4(x: F64x4) -> (F64x4, F64x4) {
+    let ln2_high = F64x4::splat(-0.6931471805599453);
+    let ln2_low = F64x4::splat(-2.3190468138462996e-17);
+    let shifted = op::fma_f64x4(
+        x,
+        F64x4::splat(1.4426950408889634),
+        F64x4::splat(6755399441055744.0),
+    );
+    let k = shifted - F64x4::splat(6755399441055744.0);
+    let t = op::fma_f64x4(k, ln2_low, op::fma_f64x4(k, ln2_high, x));
+    let p = op::fma_f64x4(
+        F64x4::splat(0.16666666666666444),
+        t,
+        F64x4::splat(0.5000000000000012),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.008333333333482101),
+        t,
+        F64x4::splat(0.04166666666651776),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(0.00019841269527117556),
+        t,
+        F64x4::splat(0.001388888894697743),
+    );
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(2.7557568981233446e-6),
+        t,
+        F64x4::splat(2.4801489442826097e-5),
+    );
+    let p_5 = op::fma_f64x4(
+        F64x4::splat(2.500607622050369e-8),
+        t,
+        F64x4::splat(2.763162758791325e-7),
+    );
+    let x2 = t * t;
+    let p_6 = op::fma_f64x4(p_5, x2, p_4);
+    let p_7 = op::fma_f64x4(p_6, x2, p_3);
+    let p_8 = op::fma_f64x4(p_7, x2, p_2);
+    let p_9 = op::fma_f64x4(p_8, x2, p);
+    (
+        op::fma_f64x4(t, op::fma_f64x4(t, p_9, F64x4::splat(1.0)), F64x4::splat(1.0)),
+        shifted,
+    )
+}
+
 /// exp\_reduced with one degree fewer. The weight counts in ULPs, which are twice as large above 1.
 #[inline(always)]
 pub fn exp_reduced_short_f32x4(x: F32x4) -> (F32x4, F32x4) {
@@ -156,6 +220,49 @@ pub fn exp_reduced_short_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let p_8 = op::fma_f64x2(p_7, r2, p);
     (
         op::fma_f64x2(r, op::fma_f64x2(r, p_8, F64x2::splat(1.0)), F64x2::splat(1.0)),
+        shifted,
+    )
+}
+
+/// exp\_reduced with one degree fewer. The weight counts in ULPs, which are twice as large above 1.
+#[inline(always)]
+pub fn exp_reduced_short_f64x4(x: F64x4) -> (F64x4, F64x4) {
+    let ln2_high = F64x4::splat(-0.6931471805599453);
+    let ln2_low = F64x4::splat(-2.3190468138462996e-17);
+    let shifted = op::fma_f64x4(
+        x,
+        F64x4::splat(1.4426950408889634),
+        F64x4::splat(6755399441055744.0),
+    );
+    let k = shifted - F64x4::splat(6755399441055744.0);
+    let r = op::fma_f64x4(k, ln2_low, op::fma_f64x4(k, ln2_high, x));
+    let p = op::fma_f64x4(
+        F64x4::splat(0.16666666666610724),
+        r,
+        F64x4::splat(0.4999999999999696),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.008333333371266545),
+        r,
+        F64x4::splat(0.041666666668982624),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(0.00019841184682266723),
+        r,
+        F64x4::splat(0.0013888888342926033),
+    );
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(2.7635227974124715e-6),
+        r,
+        F64x4::splat(2.4802076940273923e-5),
+    );
+    let r2 = r * r;
+    let p_5 = op::fma_f64x4(F64x4::splat(2.7433776818306564e-7), r2, p_4);
+    let p_6 = op::fma_f64x4(p_5, r2, p_3);
+    let p_7 = op::fma_f64x4(p_6, r2, p_2);
+    let p_8 = op::fma_f64x4(p_7, r2, p);
+    (
+        op::fma_f64x4(r, op::fma_f64x4(r, p_8, F64x4::splat(1.0)), F64x4::splat(1.0)),
         shifted,
     )
 }
@@ -226,4 +333,71 @@ pub fn exp_fast_f64x2(x: F64x2) -> F64x2 {
         t_2
     };
     t_3
+}
+
+/// e to the power x.
+#[inline(always)]
+pub fn exp_fast_f64x4(x: F64x4) -> F64x4 {
+    let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(707.7032713517042));
+    let (y, shifted) = exp_reduced_short_f64x4(x);
+    let t_2 = op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(y) + (op::bitcast_u64_f64x4(shifted) << U64x4::splat(52)),
+    );
+    let t_3 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(t, unsafe { exp_extreme_f64x4::<true>(black_box(x)) }, t_2)
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// e to the power x.
+#[inline(always)]
+pub fn exp_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = exp_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(2),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..4 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::exp_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::exp_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::exp_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

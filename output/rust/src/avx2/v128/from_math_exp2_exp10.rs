@@ -96,6 +96,22 @@ pub fn exp_base_extreme_fast_base10_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn exp_base_extreme_fast_base10_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    let (y, shifted) = exp_base_reduced_fast_base10_f64x4(
+        op::min_f64x4(F64x4::splat(1075.0), op::max_f64x4(F64x4::splat(-1075.0), x)),
+    );
+    op::ldexp_f64x4(
+        y,
+        op::cast_i32_u64x4(
+            op::bitcast_u64_f64x4(shifted) - U64x4::splat(0x4338000000000000),
+        ),
+    )
+}
+
+/// For results that overflow, are subnormal or are NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn exp_base_extreme_fast_base2_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     let (y, shifted) = exp_base_reduced_fast_base2_f32x4(
         op::min_f32x4(F32x4::splat(150.0), op::max_f32x4(F32x4::splat(-150.0), x)),
@@ -118,6 +134,22 @@ pub fn exp_base_extreme_fast_base2_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
         y,
         op::cast_i32_u64x2(
             op::bitcast_u64_f64x2(shifted) - U64x2::splat(0x4338000000000000),
+        ),
+    )
+}
+
+/// For results that overflow, are subnormal or are NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn exp_base_extreme_fast_base2_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    let (y, shifted) = exp_base_reduced_fast_base2_f64x4(
+        op::min_f64x4(F64x4::splat(1075.0), op::max_f64x4(F64x4::splat(-1075.0), x)),
+    );
+    op::ldexp_f64x4(
+        y,
+        op::cast_i32_u64x4(
+            op::bitcast_u64_f64x4(shifted) - U64x4::splat(0x4338000000000000),
         ),
     )
 }
@@ -312,6 +344,36 @@ pub fn exp_base_reduced_fast_base10_f64x2(x: F64x2) -> (F64x2, F64x2) {
 
 /// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
+pub fn exp_base_reduced_fast_base10_f64x4(x: F64x4) -> (F64x4, F64x4) {
+    let high = F64x4::splat(-0.3010299956639812);
+    let low = F64x4::splat(2.8037281277851704e-18);
+    let shifted = op::fma_f64x4(
+        x,
+        F64x4::splat(3.321928094887362),
+        F64x4::splat(6755399441055744.0),
+    );
+    let k = shifted - F64x4::splat(6755399441055744.0);
+    let r = op::fma_f64x4(k, low, op::fma_f64x4(k, high, x));
+    // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
+    let p = op::fma_f64x4(
+        F64x4::splat(0.0011501546671854386),
+        r,
+        F64x4::splat(0.005028642826395863),
+    );
+    let p_2 = op::fma_f64x4(p, r, F64x4::splat(0.01959804045852271));
+    let p_3 = op::fma_f64x4(p_2, r, F64x4::splat(0.06808904331913246));
+    let p_4 = op::fma_f64x4(p_3, r, F64x4::splat(0.20699584120187486));
+    let p_5 = op::fma_f64x4(p_4, r, F64x4::splat(0.5393829322055035));
+    let p_6 = op::fma_f64x4(p_5, r, F64x4::splat(1.1712551489743237));
+    let p_7 = op::fma_f64x4(p_6, r, F64x4::splat(2.0346785922825754));
+    let p_8 = op::fma_f64x4(p_7, r, F64x4::splat(2.6509490552390367));
+    let p_9 = op::fma_f64x4(p_8, r, F64x4::splat(2.302585092994055));
+    let y = op::fma_f64x4(r, p_9, F64x4::splat(1.0));
+    (y, shifted)
+}
+
+/// b^r for an integer k, and a float whose last bits are k.
+#[inline(always)]
 pub fn exp_base_reduced_fast_base2_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let shifted = x + F32x4::splat(12582912.0);
     let k = shifted - F32x4::splat(12582912.0);
@@ -362,6 +424,47 @@ pub fn exp_base_reduced_fast_base2_f64x2(x: F64x2) -> (F64x2, F64x2) {
         r,
         op::fma_f64x2(r, p_8, F64x2::splat(0.6931471805599453)),
         F64x2::splat(1.0),
+    );
+    (y, shifted)
+}
+
+/// b^r for an integer k, and a float whose last bits are k.
+#[inline(always)]
+pub fn exp_base_reduced_fast_base2_f64x4(x: F64x4) -> (F64x4, F64x4) {
+    let shifted = x + F64x4::splat(6755399441055744.0);
+    let k = shifted - F64x4::splat(6755399441055744.0);
+    let r = x - k;
+    // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
+    // The two steps that round the most are left to Horner's rule.
+    let p = op::fma_f64x4(
+        F64x4::splat(0.05550410866463551),
+        r,
+        F64x4::splat(0.24022650695908612),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.001333355820706743),
+        r,
+        F64x4::splat(0.00961812910816238),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(1.525266837820907e-5),
+        r,
+        F64x4::splat(0.00015403529788462982),
+    );
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(1.0206852502596181e-7),
+        r,
+        F64x4::splat(1.3215747526141561e-6),
+    );
+    let r2 = r * r;
+    let p_5 = op::fma_f64x4(F64x4::splat(7.02329421150799e-9), r2, p_4);
+    let p_6 = op::fma_f64x4(p_5, r2, p_3);
+    let p_7 = op::fma_f64x4(p_6, r2, p_2);
+    let p_8 = op::fma_f64x4(p_7, r2, p);
+    let y = op::fma_f64x4(
+        r,
+        op::fma_f64x4(r, p_8, F64x4::splat(0.6931471805599453)),
+        F64x4::splat(1.0),
     );
     (y, shifted)
 }
@@ -450,6 +553,77 @@ pub fn exp10_fast_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
+/// 10 to the power x.
+#[inline(always)]
+pub fn exp10_fast_f64x4(x: F64x4) -> F64x4 {
+    let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(307.3516255729248));
+    let (y, shifted) = exp_base_reduced_fast_base10_f64x4(x);
+    let t_2 = op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(y) + (op::bitcast_u64_f64x4(shifted) << U64x4::splat(52)),
+    );
+    let t_3 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(
+            t,
+            unsafe { exp_base_extreme_fast_base10_f64x4::<true>(black_box(x)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// 10 to the power x.
+#[inline(always)]
+pub fn exp10_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = exp10_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(4),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..8 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::exp10_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::exp10_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::exp10_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}
+
 /// 2 to the power x.
 #[inline(always)]
 pub fn exp2_f32x4(x: F32x4) -> F32x4 {
@@ -532,4 +706,75 @@ pub fn exp2_fast_f64x2(x: F64x2) -> F64x2 {
         t_2
     };
     t_3
+}
+
+/// 2 to the power x.
+#[inline(always)]
+pub fn exp2_fast_f64x4(x: F64x4) -> F64x4 {
+    let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(1021.0));
+    let (y, shifted) = exp_base_reduced_fast_base2_f64x4(x);
+    let t_2 = op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(y) + (op::bitcast_u64_f64x4(shifted) << U64x4::splat(52)),
+    );
+    let t_3 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(
+            t,
+            unsafe { exp_base_extreme_fast_base2_f64x4::<true>(black_box(x)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// 2 to the power x.
+#[inline(always)]
+pub fn exp2_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = exp2_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(8),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..16 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::exp2_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::exp2_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::exp2_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

@@ -172,6 +172,55 @@ pub fn expm1_short_f64x2(x: F64x2) -> F64x2 {
     op::fma_f64x2(scale, op::fma_f64x2(r2, p_9, r), scale - F64x2::splat(1.0))
 }
 
+/// e^x - 1 in single words, where 2^k is normal.
+#[inline(always)]
+pub fn expm1_short_f64x4(x: F64x4) -> F64x4 {
+    let ln2_high = F64x4::splat(-0.6931471805599453);
+    let ln2_low = F64x4::splat(-2.3190468138462996e-17);
+    let shifted = op::fma_f64x4(
+        x,
+        F64x4::splat(1.4426950408889634),
+        F64x4::splat(6755399441055744.0),
+    );
+    let k = shifted - F64x4::splat(6755399441055744.0);
+    let r = op::fma_f64x4(k, ln2_low, op::fma_f64x4(k, ln2_high, x));
+    let p = op::fma_f64x4(
+        F64x4::splat(0.16666666666666582),
+        r,
+        F64x4::splat(0.5000000000000006),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.008333333333393731),
+        r,
+        F64x4::splat(0.041666666666570706),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(0.00019841269711970468),
+        r,
+        F64x4::splat(0.0013888888933830765),
+    );
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(2.7557411083205797e-6),
+        r,
+        F64x4::splat(2.480150230644499e-5),
+    );
+    let p_5 = op::fma_f64x4(
+        F64x4::splat(2.505372223074375e-8),
+        r,
+        F64x4::splat(2.7627292978436745e-7),
+    );
+    let r2 = r * r;
+    let p_6 = op::fma_f64x4(p_5, r2, p_4);
+    let p_7 = op::fma_f64x4(p_6, r2, p_3);
+    let p_8 = op::fma_f64x4(p_7, r2, p_2);
+    let p_9 = op::fma_f64x4(p_8, r2, p);
+    let scale = op::bitcast_f64_u64x4(
+        U64x4::splat(0x3ff0000000000000)
+            + (op::bitcast_u64_f64x4(shifted) << U64x4::splat(52)),
+    );
+    op::fma_f64x4(scale, op::fma_f64x4(r2, p_9, r), scale - F64x4::splat(1.0))
+}
+
 /// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_f32x4(x: F32x4) -> F32x4 {
@@ -248,4 +297,73 @@ pub fn expm1_fast_f64x2(x: F64x2) -> F64x2 {
         t_2
     };
     t_3
+}
+
+/// e^x - 1, accurate near 0.
+#[inline(always)]
+pub fn expm1_fast_f64x4(x: F64x4) -> F64x4 {
+    let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(707.7032713517042));
+    let y = expm1_short_f64x4(x);
+    let t_2 = op::copysign_f64x4(y, x);
+    let t_3 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(
+            t,
+            unsafe { exp_extreme_f64x4::<true>(black_box(x)) } - F64x4::splat(1.0),
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// e^x - 1, accurate near 0.
+#[inline(always)]
+pub fn expm1_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = expm1_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(4),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..8 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::expm1_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::expm1_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::expm1_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

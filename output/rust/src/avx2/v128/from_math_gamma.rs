@@ -10,6 +10,14 @@ pub fn gamma_reflector_x2(a: F64x2, x: F64x2) -> (F64x2, F64x2) {
     (high, op::fma_f64x2(a, sine_low, error))
 }
 
+/// a·sin(πx), as a double word.
+#[inline(always)]
+pub fn gamma_reflector_x4(a: F64x4, x: F64x4) -> (F64x4, F64x4) {
+    let (sine, sine_low) = wide_sinpi_x4(x);
+    let (high, error) = two_product_f64x4(a, sine);
+    (high, op::fma_f64x4(a, sine_low, error))
+}
+
 /// Γ(a) / 2^k as a double word, and k.
 #[inline(always)]
 pub fn gamma_wide_x2(a: F64x2) -> (F64x2, F64x2, I32x2) {
@@ -41,6 +49,22 @@ pub fn gamma_wide_fast_x2(a: F64x2) -> (F64x2, F64x2, I32x2) {
     )
 }
 
+/// Γ(a) / 2^k as a double word, and k.
+#[inline(always)]
+pub fn gamma_wide_fast_x4(a: F64x4) -> (F64x4, F64x4, I32x4) {
+    let (high, low) = log_gamma_wide_fast_x4(a);
+    let (exponent0, exponent1) = fast_two_sum_f64x4(high, low);
+    let (y, shifted) = exp_reduced_f64x4(exponent0);
+    let gamma1 = y * exponent1;
+    (
+        y,
+        gamma1,
+        op::cast_i32_u64x4(
+            op::bitcast_u64_f64x4(shifted) - U64x4::splat(0x4338000000000000),
+        ),
+    )
+}
+
 /// For an x that is tiny, or so large that it is an integer, or NaN.
 #[cold]
 #[inline(never)]
@@ -68,6 +92,33 @@ pub fn lgamma_extreme_x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     t
 }
 
+/// For an x that is tiny, or so large that it is an integer, or NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn lgamma_extreme_x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    let (log_x, log_low) = wide_log_f64x4(op::fabs_f64x4(x));
+    // ln Γ(x) = x·(ln x - 1) - (ln x)/2 + ln √(2π). It is scaled down, so that only the last product can overflow.
+    let scaled = x * F64x4::splat(2.220446049250313e-16);
+    let low = op::fma_f64x4(
+        scaled,
+        log_low,
+        op::fma_f64x4(
+            log_x,
+            F64x4::splat(-1.1102230246251565e-16),
+            F64x4::splat(2.0404534355581933e-16),
+        ),
+    );
+    let t = op::select_f64x4(
+        op::gt_f64x4(x, F64x4::splat(1.0))
+            & op::lt_f64x4(x, F64x4::splat(f64::INFINITY)),
+        op::fma_f64x4(scaled, log_x - F64x4::splat(1.0), low)
+            * F64x4::splat(4503599627370496.0),
+        lgamma_or_pole_f64x4(x, -log_x),
+    );
+    t
+}
+
 /// \`value\`, unless x is a pole or is not finite.
 #[inline(always)]
 pub fn lgamma_or_pole_f32x4(x: F32x4, value: F32x4) -> F32x4 {
@@ -86,6 +137,17 @@ pub fn lgamma_or_pole_f64x2(x: F64x2, value: F64x2) -> F64x2 {
         op::lt_f64x2(op::floor_f64x2(x), x),
         value,
         op::select_f64x2(op::eq_f64x2(x, x), F64x2::splat(f64::INFINITY), x + x),
+    );
+    t
+}
+
+/// \`value\`, unless x is a pole or is not finite.
+#[inline(always)]
+pub fn lgamma_or_pole_f64x4(x: F64x4, value: F64x4) -> F64x4 {
+    let t = op::select_f64x4(
+        op::lt_f64x4(op::floor_f64x4(x), x),
+        value,
+        op::select_f64x4(op::eq_f64x4(x, x), F64x4::splat(f64::INFINITY), x + x),
     );
     t
 }
@@ -115,6 +177,21 @@ pub fn tgamma_or_pole_f64x2(x: F64x2, reflected: F64x2) -> F64x2 {
             op::lt_f64x2(op::floor_f64x2(x), x),
             reflected,
             F64x2::splat(f64::from_bits(0x7ff8000000000000)),
+        ),
+    );
+    t
+}
+
+/// \`reflected\`, unless x is tiny, a negative integer or -∞.
+#[inline(always)]
+pub fn tgamma_or_pole_f64x4(x: F64x4, reflected: F64x4) -> F64x4 {
+    let t = op::select_f64x4(
+        op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(1.0842021724855044e-19)),
+        F64x4::splat(1.0) / x,
+        op::select_f64x4(
+            op::lt_f64x4(op::floor_f64x4(x), x),
+            reflected,
+            F64x4::splat(f64::from_bits(0x7ff8000000000000)),
         ),
     );
     t
@@ -256,6 +333,45 @@ pub fn lgamma_fast_f64x2(x: F64x2) -> F64x2 {
     t_5
 }
 
+/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+#[inline(always)]
+pub fn lgamma_fast_f64x4(x: F64x4) -> F64x4 {
+    let a = op::fabs_f64x4(x);
+    let t = !(op::ge_f64x4(a, F64x4::splat(1.0842021724855044e-19))
+        & op::lt_f64x4(a, F64x4::splat(4503599627370496.0)));
+    let (log_gamma0, log_gamma1) = log_gamma_wide_fast_x4(a);
+    let t_2 = op::lt_f64x4(x, F64x4::splat(0.0));
+    let t_3 = log_gamma0 + log_gamma1;
+    let t_4 = if op::any_bool_x4(t_2) {
+        cold();
+        // The terms may cancel, which leaves their errors of about 2^-56.
+        let (product, product_low) = gamma_reflector_x4(a, x);
+        let (log_size, log_low) = gamma_wide_log_x4(op::fabs_f64x4(product));
+        let (sum0, sum1) = dw_add_f64x4(
+            log_size,
+            log_low + product_low / product,
+            log_gamma0,
+            log_gamma1,
+        );
+        let (high, low) = dw_add_f64x4(
+            F64x4::splat(1.1447298858494002),
+            F64x4::splat(1.0265951162707826e-17),
+            -sum0,
+            -sum1,
+        );
+        op::select_f64x4(t_2, lgamma_or_pole_f64x4(x, high + low), t_3)
+    } else {
+        t_3
+    };
+    let t_5 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(t, unsafe { lgamma_extreme_x4::<true>(black_box(x)) }, t_4)
+    } else {
+        t_4
+    };
+    t_5
+}
+
 /// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_f32x4(x: F32x4) -> (F32x4, I32x4) {
@@ -338,6 +454,143 @@ pub fn lgamma_r_fast_f64x2(x: F64x2) -> (F64x2, I32x2) {
         lgamma_fast_f64x2(x),
         op::select_i32x2(op::gt_f64x2(x, F64x2::splat(0.0)), I32x2::splat(1), t),
     )
+}
+
+/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
+#[inline(always)]
+pub fn lgamma_r_fast_f64x4(x: F64x4) -> (F64x4, I32x4) {
+    // Below zero, Γ is negative where floor(x) is odd.
+    let whole = op::floor_f64x4(x);
+    let half_ = whole * F64x4::splat(0.5);
+    let t = op::select_i32x4(
+        !op::lt_f64x4(whole, x),
+        I32x4::splat(0),
+        op::select_i32x4(
+            op::lt_f64x4(op::floor_f64x4(half_), half_),
+            I32x4::splat(-1),
+            I32x4::splat(1),
+        ),
+    );
+    (
+        lgamma_fast_f64x4(x),
+        op::select_i32x4(op::gt_f64x4(x, F64x4::splat(0.0)), I32x4::splat(1), t),
+    )
+}
+
+/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
+#[inline(always)]
+pub fn lgamma_r_rounded_f32x4(x: F32x4) -> (F32x4, I32x4) {
+    let t = op::cast_f64_f32x4(x);
+    let (y, t_2) = lgamma_r_fast_f64x4(t);
+    let (inner, outer) = rounded_ends_within_x4(
+        y,
+        op::select_f64x4(
+            op::lt_f64x4(t, F64x4::splat(0.0)),
+            F64x4::splat(2.220446049250313e-16),
+            F64x4::splat(0.0),
+        ),
+    );
+    let t_3 = op::ne_f32x4(inner, outer);
+    let t_9 = if op::any_bool_x4(t_3) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(32),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..64 {
+            let t_4 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_4) {
+                break;
+            }
+            let t_5 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::lgamma_r_hard_inputs_f32_x4(t_5)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_5,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_6 = op::select_i32x4(t_4, j_2, j);
+            let t_7 = op::select_i32x4(t_4, step_3, step_2);
+            j = t_6;
+            step_2 = t_7;
+        }
+        let t_8 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::lgamma_r_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::lgamma_r_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t_3, t_8, outer)
+    } else {
+        outer
+    };
+    (t_9, t_2)
+}
+
+/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+#[inline(always)]
+pub fn lgamma_rounded_f32x4(x: F32x4) -> F32x4 {
+    let t = op::cast_f64_f32x4(x);
+    let y = lgamma_fast_f64x4(t);
+    let (inner, outer) = rounded_ends_within_x4(
+        y,
+        op::select_f64x4(
+            op::lt_f64x4(t, F64x4::splat(0.0)),
+            F64x4::splat(2.220446049250313e-16),
+            F64x4::splat(0.0),
+        ),
+    );
+    let t_2 = op::ne_f32x4(inner, outer);
+    let t_8 = if op::any_bool_x4(t_2) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(32),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..64 {
+            let t_3 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_3) {
+                break;
+            }
+            let t_4 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::lgamma_hard_inputs_f32_x4(t_4)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_4,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_5 = op::select_i32x4(t_3, j_2, j);
+            let t_6 = op::select_i32x4(t_3, step_3, step_2);
+            j = t_5;
+            step_2 = t_6;
+        }
+        let t_7 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::lgamma_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::lgamma_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t_2, t_7, outer)
+    } else {
+        outer
+    };
+    t_8
 }
 
 /// The gamma function.
@@ -457,4 +710,90 @@ pub fn tgamma_fast_f64x2(x: F64x2) -> F64x2 {
         (t_6, k)
     };
     op::ldexp_f64x2(y, k_2)
+}
+
+/// The gamma function.
+#[inline(always)]
+pub fn tgamma_fast_f64x4(x: F64x4) -> F64x4 {
+    // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
+    let a = op::min_f64x4(F64x4::splat(200.0), op::fabs_f64x4(x));
+    let (gamma0, gamma1, k) = gamma_wide_fast_x4(a);
+    let t = !op::ge_f64x4(x, F64x4::splat(1.0842021724855044e-19));
+    let t_6 = gamma0 + gamma1;
+    let (y, k_2) = if op::any_bool_x4(t) {
+        cold();
+        let (t_2, t_3) = gamma_reflector_x4(a, x);
+        let (t_4, t_5) = dw_mul_f64x4(t_2, t_3, gamma0, gamma1);
+        let (quotient, error) = dw_div_f64x4(
+            F64x4::splat(3.141592653589793),
+            F64x4::splat(1.2246467991473532e-16),
+            t_4,
+            t_5,
+        );
+        (
+            op::select_f64x4(t, tgamma_or_pole_f64x4(x, quotient + error), t_6),
+            op::select_i32x4(
+                t,
+                op::select_i32x4(
+                    op::lt_f64x4(a, F64x4::splat(1.0842021724855044e-19)),
+                    I32x4::splat(0),
+                    -k,
+                ),
+                k,
+            ),
+        )
+    } else {
+        (t_6, k)
+    };
+    op::ldexp_f64x4(y, k_2)
+}
+
+/// The gamma function.
+#[inline(always)]
+pub fn tgamma_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = tgamma_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(32),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..64 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::tgamma_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::tgamma_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::tgamma_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

@@ -33,6 +33,22 @@ pub fn half_exp_huge_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     )
 }
 
+/// e^x / 2, which is finite for a while after e^x is not.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn half_exp_huge_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    let (y, shifted) = exp_reduced_f64x4(
+        op::min_f64x4(F64x4::splat(1075.0), op::max_f64x4(F64x4::splat(-1075.0), x)),
+    );
+    op::ldexp_f64x4(
+        y,
+        op::cast_i32_u64x4(
+            op::bitcast_u64_f64x4(shifted) - U64x4::splat(0x4338000000000000),
+        ) - I32x4::splat(1),
+    )
+}
+
 /// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_f32x4(x: F32x4) -> F32x4 {
@@ -214,6 +230,107 @@ pub fn cosh_fast_f64x2(x: F64x2) -> F64x2 {
     t_4
 }
 
+/// The hyperbolic cosine.
+#[inline(always)]
+pub fn cosh_fast_f64x4(x: F64x4) -> F64x4 {
+    let ln2_high = F64x4::splat(-0.6931471805599453);
+    let ln2_low = F64x4::splat(-2.3190468138462996e-17);
+    let t = op::fabs_f64x4(x);
+    let t_2 = !op::lt_f64x4(op::fabs_f64x4(t), F64x4::splat(707.7032713517042));
+    let shifted = op::fma_f64x4(
+        t,
+        F64x4::splat(1.4426950408889634),
+        F64x4::splat(6755399441055744.0),
+    );
+    let k = shifted - F64x4::splat(6755399441055744.0);
+    let field = op::bitcast_u64_f64x4(shifted) << U64x4::splat(52);
+    let large = op::bitcast_f64_u64x4(U64x4::splat(0x3fe0000000000000) + field);
+    let small = op::bitcast_f64_u64x4(U64x4::splat(0x3fe0000000000000) - field);
+    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
+    let sum = large + small;
+    let b = large - small;
+    let r = op::fma_f64x4(k, ln2_low, op::fma_f64x4(k, ln2_high, t));
+    let z = r * r;
+    let p = op::fma_f64x4(
+        F64x4::splat(2.7631808448562174e-7),
+        z,
+        F64x4::splat(2.4801488508895735e-5),
+    );
+    let p_2 = op::fma_f64x4(p, z, F64x4::splat(0.0013888888948354657));
+    let p_3 = op::fma_f64x4(p_2, z, F64x4::splat(0.04166666666651047));
+    let c = op::fma_f64x4(p_3, z, F64x4::splat(0.5000000000000013));
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(2.5109325583264e-8),
+        z,
+        F64x4::splat(2.7557243441237705e-6),
+    );
+    let p_5 = op::fma_f64x4(p_4, z, F64x4::splat(0.00019841269886823547));
+    let p_6 = op::fma_f64x4(p_5, z, F64x4::splat(0.008333333333321384));
+    let s = op::fma_f64x4(p_6, z, F64x4::splat(0.16666666666666677));
+    let t_3 = op::fma_f64x4(
+        z,
+        op::fma_f64x4(sum, c, (b * r) * s),
+        op::fma_f64x4(b, r, sum),
+    );
+    let t_4 = if op::any_bool_x4(t_2) {
+        cold();
+        op::select_f64x4(t_2, unsafe { half_exp_huge_f64x4::<true>(black_box(t)) }, t_3)
+    } else {
+        t_3
+    };
+    t_4
+}
+
+/// The hyperbolic cosine.
+#[inline(always)]
+pub fn cosh_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = cosh_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(4),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..8 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::cosh_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::cosh_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::cosh_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}
+
 /// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_f32x4(x: F32x4) -> F32x4 {
@@ -393,4 +510,105 @@ pub fn sinh_fast_f64x2(x: F64x2) -> F64x2 {
         t_3
     };
     op::copysign_f64x2(t_4, x)
+}
+
+/// The hyperbolic sine.
+#[inline(always)]
+pub fn sinh_fast_f64x4(x: F64x4) -> F64x4 {
+    let ln2_high = F64x4::splat(-0.6931471805599453);
+    let ln2_low = F64x4::splat(-2.3190468138462996e-17);
+    let t = op::fabs_f64x4(x);
+    let t_2 = !op::lt_f64x4(op::fabs_f64x4(t), F64x4::splat(707.7032713517042));
+    let shifted = op::fma_f64x4(
+        t,
+        F64x4::splat(1.4426950408889634),
+        F64x4::splat(6755399441055744.0),
+    );
+    let k = shifted - F64x4::splat(6755399441055744.0);
+    let field = op::bitcast_u64_f64x4(shifted) << U64x4::splat(52);
+    let large = op::bitcast_f64_u64x4(U64x4::splat(0x3fe0000000000000) + field);
+    let small = op::bitcast_f64_u64x4(U64x4::splat(0x3fe0000000000000) - field);
+    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
+    let sum = large + small;
+    let a = large - small;
+    let r = op::fma_f64x4(k, ln2_low, op::fma_f64x4(k, ln2_high, t));
+    let z = r * r;
+    let p = op::fma_f64x4(
+        F64x4::splat(2.7631808448562174e-7),
+        z,
+        F64x4::splat(2.4801488508895735e-5),
+    );
+    let p_2 = op::fma_f64x4(p, z, F64x4::splat(0.0013888888948354657));
+    let p_3 = op::fma_f64x4(p_2, z, F64x4::splat(0.04166666666651047));
+    let c = op::fma_f64x4(p_3, z, F64x4::splat(0.5000000000000013));
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(2.5109325583264e-8),
+        z,
+        F64x4::splat(2.7557243441237705e-6),
+    );
+    let p_5 = op::fma_f64x4(p_4, z, F64x4::splat(0.00019841269886823547));
+    let p_6 = op::fma_f64x4(p_5, z, F64x4::splat(0.008333333333321384));
+    let s = op::fma_f64x4(p_6, z, F64x4::splat(0.16666666666666677));
+    let t_3 = op::fma_f64x4(
+        z,
+        op::fma_f64x4(a, c, (sum * r) * s),
+        op::fma_f64x4(sum, r, a),
+    );
+    let t_4 = if op::any_bool_x4(t_2) {
+        cold();
+        op::select_f64x4(t_2, unsafe { half_exp_huge_f64x4::<true>(black_box(t)) }, t_3)
+    } else {
+        t_3
+    };
+    op::copysign_f64x4(t_4, x)
+}
+
+/// The hyperbolic sine.
+#[inline(always)]
+pub fn sinh_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = sinh_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(2),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..4 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::sinh_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::sinh_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::sinh_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

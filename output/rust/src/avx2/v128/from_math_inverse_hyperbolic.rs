@@ -50,6 +50,18 @@ pub fn log_of_twice_fast_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     )
 }
 
+/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn log_of_twice_fast_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    op::select_f64x4(
+        op::lt_f64x4(x, F64x4::splat(f64::INFINITY)),
+        log_normal_fast_f64x4(x, F64x4::splat(-1.0)),
+        x + x,
+    )
+}
+
 /// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_f32x4(x: F32x4) -> F32x4 {
@@ -235,6 +247,85 @@ pub fn acosh_fast_f64x2(x: F64x2) -> F64x2 {
     t_4
 }
 
+/// The inverse hyperbolic cosine.
+#[inline(always)]
+pub fn acosh_fast_f64x4(x: F64x4) -> F64x4 {
+    let t = !(op::gt_f64x4(x, F64x4::splat(1.0))
+        & op::lt_f64x4(x, F64x4::splat(6.703903964971299e153)));
+    let square = op::fma_f64x4(x, x, F64x4::splat(-1.0));
+    let t_2 = log1p_short_f64x4(op::sqrt_f64x4(square) + (x - F64x4::splat(1.0)));
+    let t_4 = if op::any_bool_x4(t) {
+        cold();
+        let t_3 = op::select_f64x4(
+            t,
+            op::select_f64x4(
+                op::eq_f64x4(x, F64x4::splat(1.0)),
+                F64x4::splat(0.0),
+                op::select_f64x4(
+                    op::lt_f64x4(x, F64x4::splat(1.0)),
+                    F64x4::splat(f64::from_bits(0x7ff8000000000000)),
+                    unsafe { log_of_twice_fast_f64x4::<true>(black_box(x)) },
+                ),
+            ),
+            t_2,
+        );
+        t_3
+    } else {
+        t_2
+    };
+    t_4
+}
+
+/// The inverse hyperbolic cosine.
+#[inline(always)]
+pub fn acosh_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = acosh_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(16),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..32 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::acosh_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::acosh_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::acosh_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}
+
 /// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_f32x4(x: F32x4) -> F32x4 {
@@ -380,6 +471,79 @@ pub fn asinh_fast_f64x2(x: F64x2) -> F64x2 {
     op::copysign_f64x2(size, x)
 }
 
+/// The inverse hyperbolic sine.
+#[inline(always)]
+pub fn asinh_fast_f64x4(x: F64x4) -> F64x4 {
+    let a = op::fabs_f64x4(x);
+    let t = !op::lt_f64x4(a, F64x4::splat(6.703903964971299e153));
+    let square = op::fma_f64x4(a, a, F64x4::splat(1.0));
+    // √(a² + 1) - 1 = a² / (√(a² + 1) + 1).
+    let t_2 = log1p_short_f64x4(
+        op::fma_f64x4(a, a / (op::sqrt_f64x4(square) + F64x4::splat(1.0)), a),
+    );
+    let size = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(
+            t,
+            unsafe { log_of_twice_fast_f64x4::<true>(black_box(a)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    op::copysign_f64x4(size, x)
+}
+
+/// The inverse hyperbolic sine.
+#[inline(always)]
+pub fn asinh_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = asinh_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(32),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..64 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::asinh_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::asinh_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::asinh_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}
+
 /// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_f32x4(x: F32x4) -> F32x4 {
@@ -520,4 +684,77 @@ pub fn atanh_fast_f64x2(x: F64x2) -> F64x2 {
         t_2
     };
     op::copysign_f64x2(size, x)
+}
+
+/// The inverse hyperbolic tangent.
+#[inline(always)]
+pub fn atanh_fast_f64x4(x: F64x4) -> F64x4 {
+    let a = op::fabs_f64x4(x);
+    let t = !op::lt_f64x4(a, F64x4::splat(1.0));
+    let t_2 = F64x4::splat(0.5) * log1p_short_f64x4((a + a) / (F64x4::splat(1.0) - a));
+    let size = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(
+            t,
+            op::select_f64x4(
+                op::eq_f64x4(a, F64x4::splat(1.0)),
+                F64x4::splat(f64::INFINITY),
+                F64x4::splat(f64::from_bits(0x7ff8000000000000)),
+            ),
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    op::copysign_f64x4(size, x)
+}
+
+/// The inverse hyperbolic tangent.
+#[inline(always)]
+pub fn atanh_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = atanh_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(4),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..8 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::atanh_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::atanh_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::atanh_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

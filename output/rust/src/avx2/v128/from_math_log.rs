@@ -44,6 +44,34 @@ pub fn log_near_one_f64x2(f: F64x2) -> F64x2 {
     op::fma_f64x2(s, op::fma_f64x2(z, p_6, -f), f)
 }
 
+/// ln(1 + f) in single words, for 1 + f in \[√½, √2\].
+#[inline(always)]
+pub fn log_near_one_f64x4(f: F64x4) -> F64x4 {
+    // 2s = f - s·f, which leaves the error of s in the smaller term.
+    let s = f / (f + F64x4::splat(2.0));
+    let z = s * s;
+    let p = op::fma_f64x4(
+        F64x4::splat(0.3999999999941666),
+        z,
+        F64x4::splat(0.6666666666666734),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.22222198605782867),
+        z,
+        F64x4::splat(0.28571428742022414),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(0.1531408606958352),
+        z,
+        F64x4::splat(0.1818356280793637),
+    );
+    let z2 = z * z;
+    let p_4 = op::fma_f64x4(F64x4::splat(0.14795620017572736), z2, p_3);
+    let p_5 = op::fma_f64x4(p_4, z2, p_2);
+    let p_6 = op::fma_f64x4(p_5, z2, p);
+    op::fma_f64x4(s, op::fma_f64x4(z, p_6, -f), f)
+}
+
 /// ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 #[inline(always)]
 pub fn log_near_one_parts_f32x4(f: F32x4) -> (F32x4, F32x4) {
@@ -168,6 +196,13 @@ pub fn log_normal_fast_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
 pub fn log_normal_fast_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
     let (k, f) = log_reduced_f64x2(x, shift);
     op::fma_f64x2(k, F64x2::splat(0.6931471805599453), log_near_one_f64x2(f))
+}
+
+/// ln(x / 2^shift) for a positive normal x.
+#[inline(always)]
+pub fn log_normal_fast_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
+    let (k, f) = log_reduced_f64x4(x, shift);
+    op::fma_f64x4(k, F64x4::splat(0.6931471805599453), log_near_one_f64x4(f))
 }
 
 /// k and m - 1 for a positive normal x, with m in \[√½, √2). Both are exact.
@@ -299,6 +334,30 @@ pub fn log_special_fast_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     )
 }
 
+/// For subnormals, zeros, negative numbers, ∞ and NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn log_special_fast_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    let t = op::select_f64x4(
+        op::lt_f64x4(x, F64x4::splat(0.0)),
+        F64x4::splat(f64::from_bits(0x7ff8000000000000)),
+        op::select_f64x4(
+            op::lt_f64x4(x, F64x4::splat(2.2250738585072014e-308)),
+            log_normal_fast_f64x4(
+                x * F64x4::splat(9007199254740992.0),
+                F64x4::splat(53.0),
+            ),
+            x + x,
+        ),
+    );
+    op::select_f64x4(
+        op::eq_f64x4(x, F64x4::splat(0.0)),
+        F64x4::splat(f64::NEG_INFINITY),
+        t,
+    )
+}
+
 /// The natural logarithm.
 #[inline(always)]
 pub fn log_f32x4(x: F32x4) -> F32x4 {
@@ -365,4 +424,71 @@ pub fn log_fast_f64x2(x: F64x2) -> F64x2 {
         t_2
     };
     t_3
+}
+
+/// The natural logarithm.
+#[inline(always)]
+pub fn log_fast_f64x4(x: F64x4) -> F64x4 {
+    let t = op::lt_i64x4(
+        op::bitcast_i64_f64x4(x) + I64x4::splat(0x10000000000000),
+        I64x4::splat(0x20000000000000),
+    );
+    let t_2 = log_normal_fast_f64x4(x, F64x4::splat(0.0));
+    let t_3 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(t, unsafe { log_special_fast_f64x4::<true>(black_box(x)) }, t_2)
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// The natural logarithm.
+#[inline(always)]
+pub fn log_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = log_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(16),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..32 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::log_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::log_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::log_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

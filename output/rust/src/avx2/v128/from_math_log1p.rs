@@ -26,6 +26,18 @@ pub fn log1p_short_f64x2(t: F64x2) -> F64x2 {
     op::fma_f64x2(k, F64x2::splat(0.6931471805599453), log_near_one_f64x2(f))
 }
 
+/// ln(1 + t) in single words, where 2^-k is normal.
+#[inline(always)]
+pub fn log1p_short_f64x4(t: F64x4) -> F64x4 {
+    let sum = F64x4::splat(1.0) + t;
+    let (k, _) = log_reduced_f64x4(sum, F64x4::splat(0.0));
+    let power = (op::bitcast_u64_f64x4(sum) + U64x4::splat(0x95f619980c433))
+        & U64x4::splat(0x7ff0000000000000);
+    let scale = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - power);
+    let f = op::fma_f64x4(t, scale, scale - F64x4::splat(1.0));
+    op::fma_f64x4(k, F64x4::splat(0.6931471805599453), log_near_one_f64x4(f))
+}
+
 /// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
@@ -56,6 +68,14 @@ pub fn log1p_special_fast_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn log1p_special_fast_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     log_fast_f64x2(F64x2::splat(1.0) + x)
+}
+
+/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn log1p_special_fast_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    log_fast_f64x4(F64x4::splat(1.0) + x)
 }
 
 /// ln(1 + x), accurate near 0.
@@ -182,4 +202,73 @@ pub fn log1p_fast_f64x2(x: F64x2) -> F64x2 {
         t_2
     };
     t_3
+}
+
+/// ln(1 + x), accurate near 0.
+#[inline(always)]
+pub fn log1p_fast_f64x4(x: F64x4) -> F64x4 {
+    let t = !(op::gt_f64x4(x, F64x4::splat(-1.0))
+        & op::lt_f64x4(x, F64x4::splat(4.49423283715579e307)));
+    let t_2 = op::copysign_f64x4(log1p_short_f64x4(x), x);
+    let t_3 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(
+            t,
+            unsafe { log1p_special_fast_f64x4::<true>(black_box(x)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// ln(1 + x), accurate near 0.
+#[inline(always)]
+pub fn log1p_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = log1p_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(16),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..32 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::log1p_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::log1p_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::log1p_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

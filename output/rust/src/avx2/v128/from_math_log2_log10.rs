@@ -98,6 +98,17 @@ pub fn log_base_normal_fast_base10_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
 
 /// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
+pub fn log_base_normal_fast_base10_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
+    let (k, f) = log_reduced_f64x4(x, shift);
+    op::fma_f64x4(
+        log_near_one_f64x4(f),
+        F64x4::splat(0.4342944819032518),
+        k * F64x4::splat(0.3010299956639812),
+    )
+}
+
+/// log\_b(x / 2^shift) for a positive normal x.
+#[inline(always)]
 pub fn log_base_normal_fast_base2_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
     let (k, f) = log_reduced_f32x4(x, shift);
     op::fma_f32x4(log_near_one_f32x4(f), F32x4::splat(1.442695), k)
@@ -108,6 +119,13 @@ pub fn log_base_normal_fast_base2_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
 pub fn log_base_normal_fast_base2_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
     let (k, f) = log_reduced_f64x2(x, shift);
     op::fma_f64x2(log_near_one_f64x2(f), F64x2::splat(1.4426950408889634), k)
+}
+
+/// log\_b(x / 2^shift) for a positive normal x.
+#[inline(always)]
+pub fn log_base_normal_fast_base2_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
+    let (k, f) = log_reduced_f64x4(x, shift);
+    op::fma_f64x4(log_near_one_f64x4(f), F64x4::splat(1.4426950408889634), k)
 }
 
 /// For subnormals, zeros, negative numbers, ∞ and NaN.
@@ -258,6 +276,30 @@ pub fn log_base_special_fast_base10_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn log_base_special_fast_base10_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    let t = op::select_f64x4(
+        op::lt_f64x4(x, F64x4::splat(0.0)),
+        F64x4::splat(f64::from_bits(0x7ff8000000000000)),
+        op::select_f64x4(
+            op::lt_f64x4(x, F64x4::splat(2.2250738585072014e-308)),
+            log_base_normal_fast_base10_f64x4(
+                x * F64x4::splat(9007199254740992.0),
+                F64x4::splat(53.0),
+            ),
+            x + x,
+        ),
+    );
+    op::select_f64x4(
+        op::eq_f64x4(x, F64x4::splat(0.0)),
+        F64x4::splat(f64::NEG_INFINITY),
+        t,
+    )
+}
+
+/// For subnormals, zeros, negative numbers, ∞ and NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn log_base_special_fast_base2_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     let t = op::select_f32x4(
         op::lt_f32x4(x, F32x4::splat(0.0)),
@@ -298,6 +340,30 @@ pub fn log_base_special_fast_base2_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     op::select_f64x2(
         op::eq_f64x2(x, F64x2::splat(0.0)),
         F64x2::splat(f64::NEG_INFINITY),
+        t,
+    )
+}
+
+/// For subnormals, zeros, negative numbers, ∞ and NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn log_base_special_fast_base2_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    let t = op::select_f64x4(
+        op::lt_f64x4(x, F64x4::splat(0.0)),
+        F64x4::splat(f64::from_bits(0x7ff8000000000000)),
+        op::select_f64x4(
+            op::lt_f64x4(x, F64x4::splat(2.2250738585072014e-308)),
+            log_base_normal_fast_base2_f64x4(
+                x * F64x4::splat(9007199254740992.0),
+                F64x4::splat(53.0),
+            ),
+            x + x,
+        ),
+    );
+    op::select_f64x4(
+        op::eq_f64x4(x, F64x4::splat(0.0)),
+        F64x4::splat(f64::NEG_INFINITY),
         t,
     )
 }
@@ -386,6 +452,77 @@ pub fn log10_fast_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
+/// The logarithm to base 10.
+#[inline(always)]
+pub fn log10_fast_f64x4(x: F64x4) -> F64x4 {
+    let t = op::lt_i64x4(
+        op::bitcast_i64_f64x4(x) + I64x4::splat(0x10000000000000),
+        I64x4::splat(0x20000000000000),
+    );
+    let t_2 = log_base_normal_fast_base10_f64x4(x, F64x4::splat(0.0));
+    let t_3 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(
+            t,
+            unsafe { log_base_special_fast_base10_f64x4::<true>(black_box(x)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// The logarithm to base 10.
+#[inline(always)]
+pub fn log10_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = log10_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(16),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..32 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::log10_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::log10_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::log10_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}
+
 /// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_f32x4(x: F32x4) -> F32x4 {
@@ -468,4 +605,75 @@ pub fn log2_fast_f64x2(x: F64x2) -> F64x2 {
         t_2
     };
     t_3
+}
+
+/// The logarithm to base 2.
+#[inline(always)]
+pub fn log2_fast_f64x4(x: F64x4) -> F64x4 {
+    let t = op::lt_i64x4(
+        op::bitcast_i64_f64x4(x) + I64x4::splat(0x10000000000000),
+        I64x4::splat(0x20000000000000),
+    );
+    let t_2 = log_base_normal_fast_base2_f64x4(x, F64x4::splat(0.0));
+    let t_3 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(
+            t,
+            unsafe { log_base_special_fast_base2_f64x4::<true>(black_box(x)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// The logarithm to base 2.
+#[inline(always)]
+pub fn log2_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = log2_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(1),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..2 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::log2_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::log2_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::log2_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

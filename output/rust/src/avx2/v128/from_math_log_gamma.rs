@@ -144,6 +144,13 @@ pub fn gamma_wide_log_x2(x: F64x2) -> (F64x2, F64x2) {
     (t, t_2)
 }
 
+/// ln x for a positive normal x, as a double word that is not normalised.
+#[inline(always)]
+pub fn gamma_wide_log_x4(x: F64x4) -> (F64x4, F64x4) {
+    let (t, t_2, _) = log_by_pieces_f64x4(x);
+    (t, t_2)
+}
+
 /// ln Γ(2 + t) = t·(c + t·(d + t·p)) for \|t\| ≤ 1/2, where c and d are Taylor's coefficients.
 #[inline(always)]
 pub fn log_gamma_near_two_wide_x2(t: F64x2) -> (F64x2, F64x2) {
@@ -261,6 +268,62 @@ pub fn log_gamma_near_two_wide_fast_x2(t: F64x2) -> (F64x2, F64x2) {
     let (outer, outer_low) = wide_horner_step_f64x2(t, inner, d_low, c);
     let (high, error) = two_product_f64x2(t, outer);
     (high, op::fma_f64x2(t, outer_low + c_low, error))
+}
+
+/// ln Γ(2 + t) = t·(c + t·(d + t·p)) for \|t\| ≤ 1/2, where c and d are Taylor's coefficients.
+#[inline(always)]
+pub fn log_gamma_near_two_wide_fast_x4(t: F64x4) -> (F64x4, F64x4) {
+    let d = F64x4::splat(0.3224670334241132);
+    let d_low = F64x4::splat(1.520336175199238e-17);
+    let c = F64x4::splat(0.42278433509846713);
+    let c_low = F64x4::splat(4.942915152430645e-18);
+    let p = op::fma_f64x4(
+        F64x4::splat(0.020580808427878572),
+        t,
+        F64x4::splat(-0.06735230105319606),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.002890510323147973),
+        t,
+        F64x4::splat(-0.007385551028955705),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(0.000509669748039013),
+        t,
+        F64x4::splat(-0.0011927538993416194),
+    );
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(9.945427459916234e-5),
+        t,
+        F64x4::splat(-0.0002231550137700559),
+    );
+    let p_5 = op::fma_f64x4(
+        F64x4::splat(2.053287837050285e-5),
+        t,
+        F64x4::splat(-4.492335634579575e-5),
+    );
+    let p_6 = op::fma_f64x4(
+        F64x4::splat(4.262114719244278e-6),
+        t,
+        F64x4::splat(-9.458258108134585e-6),
+    );
+    let p_7 = op::fma_f64x4(
+        F64x4::splat(1.209147998025715e-6),
+        t,
+        F64x4::splat(-1.969055399420673e-6),
+    );
+    let t2 = t * t;
+    let p_8 = op::fma_f64x4(F64x4::splat(-5.86706252871304e-7), t2, p_7);
+    let p_9 = op::fma_f64x4(p_8, t2, p_6);
+    let p_10 = op::fma_f64x4(p_9, t2, p_5);
+    let p_11 = op::fma_f64x4(p_10, t2, p_4);
+    let p_12 = op::fma_f64x4(p_11, t2, p_3);
+    let p_13 = op::fma_f64x4(p_12, t2, p_2);
+    let p_14 = op::fma_f64x4(p_13, t2, p);
+    let inner = op::fma_f64x4(t, p_14, d);
+    let (outer, outer_low) = wide_horner_step_f64x4(t, inner, d_low, c);
+    let (high, error) = two_product_f64x4(t, outer);
+    (high, op::fma_f64x4(t, outer_low + c_low, error))
 }
 
 /// ln Γ(a) for a positive float a, with a few more bits than a float has.
@@ -470,6 +533,35 @@ pub fn log_gamma_wide_fast_x2(a: F64x2) -> (F64x2, F64x2) {
     (t_6, t_7)
 }
 
+/// ln Γ(a) for an a from \`gamma\_tiny\` to 2^52, as a double word whose low part may reach 0.03.
+/// Up to a = 200 the error is about 2^-56, so that the exponential can take it.
+#[inline(always)]
+pub fn log_gamma_wide_fast_x4(a: F64x4) -> (F64x4, F64x4) {
+    let n = op::rint_f64x4(a);
+    let (factor, argument) = log_gamma_row_x4(a, n);
+    let inverse = F64x4::splat(1.0) / argument;
+    let (log_high, log_low) = gamma_wide_log_x4(argument);
+    // Only the first row's argument is rounded.
+    let argument_low = op::select_f64x4(
+        op::eq_f64x4(n, F64x4::splat(0.0)),
+        op::fma_f64x4(a, a, a - argument),
+        F64x4::splat(0.0),
+    );
+    let (product, error) = two_product_f64x4(factor, log_high);
+    let product_low = op::fma_f64x4(
+        factor,
+        op::fma_f64x4(argument_low, inverse, log_low),
+        error,
+    );
+    let t = op::gt_f64x4(n, F64x4::splat(3.0));
+    let (t_2, t_3) = stirling_rest_wide_fast_x4(a, inverse);
+    let (t_4, t_5) = log_gamma_near_two_wide_fast_x4(a - n);
+    let rest0 = op::select_f64x4(t, t_2, t_4);
+    let rest1 = op::select_f64x4(t, t_3, t_5);
+    let (t_6, t_7) = dw_add_f64x4(product, product_low, rest0, rest1);
+    (t_6, t_7)
+}
+
 /// ln Γ(a) - (a - 1/2)·ln a for a ≥ 7/2. Stirling's remainder is near 1/(12a), and so small that one word holds it.
 #[inline(always)]
 pub fn stirling_rest_wide_x2(a: F64x2, inverse: F64x2) -> (F64x2, F64x2) {
@@ -513,4 +605,26 @@ pub fn stirling_rest_wide_fast_x2(a: F64x2, inverse: F64x2) -> (F64x2, F64x2) {
     let p_8 = op::fma_f64x2(p_7, z, F64x2::splat(0.08333333333333212));
     let (high, error) = fast_two_sum_f64x2(-a, constant_);
     (high, op::fma_f64x2(inverse, p_8, error + constant_low))
+}
+
+/// ln Γ(a) - (a - 1/2)·ln a for a ≥ 7/2. Stirling's remainder is near 1/(12a), and so small that one word holds it.
+#[inline(always)]
+pub fn stirling_rest_wide_fast_x4(a: F64x4, inverse: F64x4) -> (F64x4, F64x4) {
+    let constant_ = F64x4::splat(0.9189385332046728);
+    let constant_low = F64x4::splat(-3.8782941580672414e-17);
+    let z = inverse * inverse;
+    let p = op::fma_f64x4(
+        F64x4::splat(0.024011173944165597),
+        z,
+        F64x4::splat(-0.014921849834739676),
+    );
+    let p_2 = op::fma_f64x4(p, z, F64x4::splat(0.005425236968236287));
+    let p_3 = op::fma_f64x4(p_2, z, F64x4::splat(-0.0018732091686837575));
+    let p_4 = op::fma_f64x4(p_3, z, F64x4::splat(0.0008404753974288873));
+    let p_5 = op::fma_f64x4(p_4, z, F64x4::splat(-0.000595215878063718));
+    let p_6 = op::fma_f64x4(p_5, z, F64x4::splat(0.0007936505805386352));
+    let p_7 = op::fma_f64x4(p_6, z, F64x4::splat(-0.002777777776840549));
+    let p_8 = op::fma_f64x4(p_7, z, F64x4::splat(0.08333333333333212));
+    let (high, error) = fast_two_sum_f64x4(-a, constant_);
+    (high, op::fma_f64x4(inverse, p_8, error + constant_low))
 }

@@ -256,6 +256,35 @@ pub fn quarter_turns_short_f64x2(x: F64x2) -> (U64x2, F64x2) {
     (t_5, t_6)
 }
 
+/// k, and r of about π/4 at most in one word, within 1 ULP.
+#[inline(always)]
+pub fn quarter_turns_short_f64x4(x: F64x4) -> (U64x4, F64x4) {
+    let first = F64x4::splat(-1.5707963267948966);
+    let second = F64x4::splat(-6.123233995736766e-17);
+    let third = F64x4::splat(1.4973849048591698e-33);
+    let t = op::gt_f64x4(x, F64x4::splat(4294967296.0));
+    let shifted = op::fma_f64x4(
+        x,
+        F64x4::splat(0.6366197723675814),
+        F64x4::splat(6755399441055744.0),
+    );
+    let t_2 = op::bitcast_u64_f64x4(shifted);
+    let t_3 = shifted - F64x4::splat(6755399441055744.0);
+    let t_4 = op::fma_f64x4(
+        t_3,
+        third,
+        op::fma_f64x4(t_3, second, op::fma_f64x4(t_3, first, x)),
+    );
+    let (t_5, t_6) = if op::any_bool_x4(t) {
+        cold();
+        let (k, high, low) = unsafe { quarter_turns_huge_x4::<true>(black_box(x)) };
+        (op::select_u64x4(t, k, t_2), op::select_f64x4(t, high + low, t_4))
+    } else {
+        (t_2, t_4)
+    };
+    (t_5, t_6)
+}
+
 /// The j-th 64 bits of 2/π, where word 0 is its integer part.
 #[inline(always)]
 pub fn two_over_pi_word_x2(j: U64x2) -> U64x2 {

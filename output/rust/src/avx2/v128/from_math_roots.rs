@@ -110,6 +110,40 @@ pub fn cbrt_normal_fast_f64x2(x: F64x2) -> F64x2 {
     op::fma_f64x2(rough, w * F64x2::splat(0.3333333333333333), y_2)
 }
 
+#[inline(always)]
+pub fn cbrt_normal_fast_f64x4(x: F64x4) -> F64x4 {
+    // w is |x|^(-2/3), with a relative error ε.
+    let two_thirds = (op::bitcast_u64_f64x4(op::fabs_f64x4(x)) >> U64x4::splat(32))
+        * U64x4::splat(0xaaaaaaab);
+    let seed = op::bitcast_f64_u64x4(U64x4::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f64x4(y * seed, y, F64x4::splat(-1.0));
+    let p = op::fma_f64x4(
+        F64x4::splat(-0.3333333936249295),
+        e,
+        F64x4::splat(0.9999999977940087),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(-0.17281454287800485),
+        e,
+        F64x4::splat(0.22222482284384606),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(-0.12770168108309957),
+        e,
+        F64x4::splat(0.1435871842066758),
+    );
+    let e2 = e * e;
+    let p_4 = op::fma_f64x4(F64x4::splat(0.13097172880832167), e2, p_3);
+    let p_5 = op::fma_f64x4(p_4, e2, p_2);
+    let w = seed * op::fma_f64x4(p_5, e2, p);
+    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
+    let y_2 = x * w;
+    let (square, _) = two_product_f64x4(y_2, y_2);
+    let rough = op::fma_f64x4(-square, y_2, x);
+    op::fma_f64x4(rough, w * F64x4::splat(0.3333333333333333), y_2)
+}
+
 /// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
@@ -164,6 +198,21 @@ pub fn cbrt_special_fast_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
         op::gt_f64x2(size + size, size),
         cbrt_normal_fast_f64x2(x * F64x2::splat(9.134385233318143e46))
             * F64x2::splat(2.220446049250313e-16),
+        x + x,
+    );
+    t
+}
+
+/// For tiny numbers, zeros, infinities and NaN.
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn cbrt_special_fast_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    let size = op::fabs_f64x4(x);
+    let t = op::select_f64x4(
+        op::gt_f64x4(size + size, size),
+        cbrt_normal_fast_f64x4(x * F64x4::splat(9.134385233318143e46))
+            * F64x4::splat(2.220446049250313e-16),
         x + x,
     );
     t
@@ -247,6 +296,36 @@ pub fn cbrt_fast_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
+/// The cube root.
+#[inline(always)]
+pub fn cbrt_fast_f64x4(x: F64x4) -> F64x4 {
+    // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
+    let size = op::bitcast_u64_f64x4(op::fabs_f64x4(x));
+    let t = op::ge_u64x4(
+        size - U64x4::splat(0x390000000000000),
+        U64x4::splat(0x7c60000000000000),
+    );
+    let t_2 = cbrt_normal_fast_f64x4(x);
+    let t_3 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(
+            t,
+            unsafe { cbrt_special_fast_f64x4::<true>(black_box(x)) },
+            t_2,
+        )
+    } else {
+        t_2
+    };
+    t_3
+}
+
+/// The cube root.
+#[inline(always)]
+pub fn cbrt_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = cbrt_fast_f64x4(op::cast_f64_f32x4(x));
+    rounded_nan_f32x4(op::cast_f32_f64x4(y))
+}
+
 /// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_f32x4(x: F32x4) -> F32x4 {
@@ -283,4 +362,62 @@ pub fn rsqrt_fast_f64x2(x: F64x2) -> F64x2 {
     // The two roundings cost 1.5 ULP at most.
     let r = F64x2::splat(1.0) / op::sqrt_f64x2(x);
     r
+}
+
+/// 1 / sqrt(x).
+#[inline(always)]
+pub fn rsqrt_fast_f64x4(x: F64x4) -> F64x4 {
+    // The two roundings cost 1.5 ULP at most.
+    let r = F64x4::splat(1.0) / op::sqrt_f64x4(x);
+    r
+}
+
+/// 1 / sqrt(x).
+#[inline(always)]
+pub fn rsqrt_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = rsqrt_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(64),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..128 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::rsqrt_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::rsqrt_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::rsqrt_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

@@ -80,6 +80,44 @@ pub fn sin_by_half_turns_phase0_f64x2(x: F64x2) -> F64x2 {
 
 /// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
+pub fn sin_by_half_turns_phase0_f64x4(x: F64x4) -> F64x4 {
+    let first = F64x4::splat(-3.141592653589793);
+    let second = F64x4::splat(-1.2246467991473532e-16);
+    let third = F64x4::splat(2.9947698097183397e-33);
+    let size = op::fabs_f64x4(x);
+    let t = op::gt_f64x4(size, F64x4::splat(4294967296.0));
+    let shifted = op::fma_f64x4(
+        size,
+        F64x4::splat(0.3183098861837907),
+        F64x4::splat(6755399441055744.0),
+    );
+    let t_2 = shifted - F64x4::splat(6755399441055744.0);
+    let r = op::fma_f64x4(
+        t_2,
+        third,
+        op::fma_f64x4(t_2, second, op::fma_f64x4(t_2, first, size)),
+    );
+    let signs = ((op::bitcast_u64_f64x4(shifted) << U64x4::splat(63))
+        ^ op::bitcast_u64_f64x4(r)) ^ op::bitcast_u64_f64x4(x);
+    let t_3 = op::bitcast_u64_f64x4(sin_size_f64x4(r))
+        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(signs))
+            & U64x4::splat(0x8000000000000000));
+    let t_4 = op::bitcast_f64_u64x4(t_3);
+    let t_5 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(
+            t,
+            unsafe { sin_of_huge_phase0_f64x4::<true>(black_box(x)) },
+            t_4,
+        )
+    } else {
+        t_4
+    };
+    t_5
+}
+
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+#[inline(always)]
 pub fn sin_by_half_turns_phase1_f32x4(x: F32x4) -> F32x4 {
     let first = F32x4::splat(-3.1415927);
     let second = F32x4::splat(8.742278e-8);
@@ -150,6 +188,48 @@ pub fn sin_by_half_turns_phase1_f64x2(x: F64x2) -> F64x2 {
         op::select_f64x2(
             t,
             unsafe { sin_of_huge_phase1_f64x2::<true>(black_box(x)) },
+            t_4,
+        )
+    } else {
+        t_4
+    };
+    t_5
+}
+
+/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
+#[inline(always)]
+pub fn sin_by_half_turns_phase1_f64x4(x: F64x4) -> F64x4 {
+    let first = F64x4::splat(-3.141592653589793);
+    let second = F64x4::splat(-1.2246467991473532e-16);
+    let third = F64x4::splat(2.9947698097183397e-33);
+    let size = op::fabs_f64x4(x);
+    let t = op::gt_f64x4(size, F64x4::splat(4294967296.0));
+    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
+    let shifted = op::max_f64x4(
+        F64x4::splat(4503599627370496.0),
+        op::fma_f64x4(
+            size,
+            F64x4::splat(0.3183098861837907),
+            F64x4::splat(4503599627370495.5),
+        ),
+    );
+    let t_2 = F64x4::splat(4503599627370495.5) - shifted;
+    let r = op::fma_f64x4(
+        t_2,
+        third,
+        op::fma_f64x4(t_2, second, op::fma_f64x4(t_2, first, -size)),
+    );
+    let signs = ((op::bitcast_u64_f64x4(shifted) << U64x4::splat(63))
+        ^ op::bitcast_u64_f64x4(r)) ^ U64x4::splat(0);
+    let t_3 = op::bitcast_u64_f64x4(sin_size_f64x4(r))
+        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(signs))
+            & U64x4::splat(0x8000000000000000));
+    let t_4 = op::bitcast_f64_u64x4(t_3);
+    let t_5 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(
+            t,
+            unsafe { sin_of_huge_phase1_f64x4::<true>(black_box(x)) },
             t_4,
         )
     } else {
@@ -248,6 +328,31 @@ pub fn sin_cos_short_f64x2(r: F64x2) -> (F64x2, F64x2) {
     (op::fma_f64x2(r * z, s, r), op::fma_f64x2(z, c, F64x2::splat(1.0)))
 }
 
+/// The sine and cosine of one word of about π/4 at most.
+#[inline(always)]
+pub fn sin_cos_short_f64x4(r: F64x4) -> (F64x4, F64x4) {
+    let z = r * r;
+    let p = op::fma_f64x4(
+        F64x4::splat(1.5894787415729515e-10),
+        z,
+        F64x4::splat(-2.5050724685226336e-8),
+    );
+    let p_2 = op::fma_f64x4(p, z, F64x4::splat(2.7557313487271853e-6));
+    let p_3 = op::fma_f64x4(p_2, z, F64x4::splat(-0.00019841269829247983));
+    let p_4 = op::fma_f64x4(p_3, z, F64x4::splat(0.008333333333321761));
+    let s = op::fma_f64x4(p_4, z, F64x4::splat(-0.1666666666666663));
+    let p_5 = op::fma_f64x4(
+        F64x4::splat(2.0630400319675734e-9),
+        z,
+        F64x4::splat(-2.7555242869472776e-7),
+    );
+    let p_6 = op::fma_f64x4(p_5, z, F64x4::splat(2.48015786854396e-5));
+    let p_7 = op::fma_f64x4(p_6, z, F64x4::splat(-0.0013888888870806791));
+    let p_8 = op::fma_f64x4(p_7, z, F64x4::splat(0.04166666666649218));
+    let c = op::fma_f64x4(p_8, z, F64x4::splat(-0.4999999999999944));
+    (op::fma_f64x4(r * z, s, r), op::fma_f64x4(z, c, F64x4::splat(1.0)))
+}
+
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -311,6 +416,35 @@ pub fn sin_of_huge_phase0_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase0_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = unsafe {
+        quarter_turns_huge_x4::<true>(black_box(op::fabs_f64x4(x)))
+    };
+    let k = quarters + U64x4::splat(0);
+    let r = high + low;
+    let r_2 = op::select_f64x4(
+        op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
+        r,
+        F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
+    );
+    let t = op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(sin_size_f64x4(r_2))
+            ^ (op::bitcast_u64_f64x4(r_2) & U64x4::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x4(t)
+        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(k << U64x4::splat(62)))
+            & U64x4::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x4(t_2);
+    op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(y)
+            ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn sin_of_huge_phase1_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
     let (quarters, high, low) = unsafe {
@@ -363,6 +497,32 @@ pub fn sin_of_huge_phase1_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     y
 }
 
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase1_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = unsafe {
+        quarter_turns_huge_x4::<true>(black_box(op::fabs_f64x4(x)))
+    };
+    let k = quarters + U64x4::splat(1);
+    let r = high + low;
+    let r_2 = op::select_f64x4(
+        op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
+        r,
+        F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
+    );
+    let t = op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(sin_size_f64x4(r_2))
+            ^ (op::bitcast_u64_f64x4(r_2) & U64x4::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x4(t)
+        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(k << U64x4::splat(62)))
+            & U64x4::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x4(t_2);
+    y
+}
+
 /// sin(k·π/2 + r), from the sine and cosine of r.
 #[inline(always)]
 pub fn sin_of_turns_f32x4(k: U32x4, both0: F32x4, both1: F32x4) -> F32x4 {
@@ -391,6 +551,21 @@ pub fn sin_of_turns_f64x2(k: U64x2, both0: F64x2, both1: F64x2) -> F64x2 {
         ^ (op::bitcast_u64_f64x2(op::bitcast_f64_u64x2(k << U64x2::splat(62)))
             & U64x2::splat(0x8000000000000000));
     op::bitcast_f64_u64x2(t)
+}
+
+/// sin(k·π/2 + r), from the sine and cosine of r.
+#[inline(always)]
+pub fn sin_of_turns_f64x4(k: U64x4, both0: F64x4, both1: F64x4) -> F64x4 {
+    let t = op::bitcast_u64_f64x4(
+        op::select_f64x4(
+            op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
+            both0,
+            both1,
+        ),
+    )
+        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(k << U64x4::splat(62)))
+            & U64x4::splat(0x8000000000000000));
+    op::bitcast_f64_u64x4(t)
 }
 
 /// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
@@ -436,6 +611,38 @@ pub fn sin_size_f64x2(r: F64x2) -> F64x2 {
     op::min_f64x2(F64x2::splat(1.0), op::fma_f64x2(a * z, s, a))
 }
 
+/// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
+#[inline(always)]
+pub fn sin_size_f64x4(r: F64x4) -> F64x4 {
+    let a = op::fabs_f64x4(r);
+    let z = r * r;
+    let p = op::fma_f64x4(
+        F64x4::splat(0.008333333333333203),
+        z,
+        F64x4::splat(-0.16666666666666666),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(2.755731921114254e-6),
+        z,
+        F64x4::splat(-0.00019841269841210487),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(1.6058938519274592e-10),
+        z,
+        F64x4::splat(-2.5052106859548354e-8),
+    );
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(2.7206459363345946e-15),
+        z,
+        F64x4::splat(-7.642949937293361e-13),
+    );
+    let z2 = z * z;
+    let p_5 = op::fma_f64x4(p_4, z2, p_3);
+    let p_6 = op::fma_f64x4(p_5, z2, p_2);
+    let s = op::fma_f64x4(p_6, z2, p);
+    op::min_f64x4(F64x4::splat(1.0), op::fma_f64x4(a * z, s, a))
+}
+
 /// The cosine of x radians.
 #[inline(always)]
 pub fn cos_f32x4(x: F32x4) -> F32x4 {
@@ -462,6 +669,62 @@ pub fn cos_fast_f32x4(x: F32x4) -> F32x4 {
 #[inline(always)]
 pub fn cos_fast_f64x2(x: F64x2) -> F64x2 {
     sin_by_half_turns_phase1_f64x2(x)
+}
+
+/// The cosine of x radians.
+#[inline(always)]
+pub fn cos_fast_f64x4(x: F64x4) -> F64x4 {
+    sin_by_half_turns_phase1_f64x4(x)
+}
+
+/// The cosine of x radians.
+#[inline(always)]
+pub fn cos_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = cos_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(32),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..64 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::cos_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::cos_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::cos_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }
 
 /// The sine of x radians.
@@ -498,6 +761,62 @@ pub fn sin_fast_f32x4(x: F32x4) -> F32x4 {
 #[inline(always)]
 pub fn sin_fast_f64x2(x: F64x2) -> F64x2 {
     sin_by_half_turns_phase0_f64x2(x)
+}
+
+/// The sine of x radians.
+#[inline(always)]
+pub fn sin_fast_f64x4(x: F64x4) -> F64x4 {
+    sin_by_half_turns_phase0_f64x4(x)
+}
+
+/// The sine of x radians.
+#[inline(always)]
+pub fn sin_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = sin_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(32),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..64 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::sin_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::sin_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::sin_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }
 
 /// The sine and the cosine of x radians.
@@ -550,4 +869,110 @@ pub fn sincos_fast_f64x2(x: F64x2) -> (F64x2, F64x2) {
             ^ (op::bitcast_u64_f64x2(x) & U64x2::splat(0x8000000000000000)),
     );
     (t, sin_of_turns_f64x2(k + U64x2::splat(1), both0, both1))
+}
+
+/// The sine and the cosine of x radians.
+#[inline(always)]
+pub fn sincos_fast_f64x4(x: F64x4) -> (F64x4, F64x4) {
+    let size = op::fabs_f64x4(x);
+    let (k, r) = quarter_turns_short_f64x4(size);
+    let (both0, both1) = sin_cos_short_f64x4(r);
+    let t = op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(sin_of_turns_f64x4(k, both0, both1))
+            ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    );
+    (t, sin_of_turns_f64x4(k + U64x4::splat(1), both0, both1))
+}
+
+/// The sine and the cosine of x radians.
+#[inline(always)]
+pub fn sincos_rounded_f32x4(x: F32x4) -> (F32x4, F32x4) {
+    let (y, y_2) = sincos_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(32),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..64 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::sincos_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::sincos_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::sincos_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    let (inner_2, outer_2) = rounded_ends_x4(y_2);
+    let t_8 = op::ne_f32x4(inner_2, outer_2);
+    let t_14 = if op::any_bool_x4(t_8) {
+        cold();
+        let step_4 = op::select_i32x4(
+            op::eq_f64x4(y_2, y_2),
+            I32x4::splat(32),
+            I32x4::splat(0),
+        );
+        let mut j_3 = I32x4::splat(0);
+        let mut step_5 = step_4;
+        for _ in 0..64 {
+            let t_9 = op::gt_i32x4(step_5, I32x4::splat(0));
+            if !op::any_bool_x4(t_9) {
+                break;
+            }
+            let t_10 = j_3 + step_5;
+            let j_4 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::sincos_hard_inputs1_f32_x4(t_10)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_10,
+                j_3,
+            );
+            let step_6 = step_5 >> I32x4::splat(1);
+            let t_11 = op::select_i32x4(t_9, j_4, j_3);
+            let t_12 = op::select_i32x4(t_9, step_6, step_5);
+            j_3 = t_11;
+            step_5 = t_12;
+        }
+        let t_13 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::sincos_hard_inputs1_f32_x4(j_3)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::sincos_hard_results1_f32_x4(j_3),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y_2)),
+        );
+        op::select_f32x4(t_8, t_13, outer_2)
+    } else {
+        outer_2
+    };
+    (t_7, t_14)
 }

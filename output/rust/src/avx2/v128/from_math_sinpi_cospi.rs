@@ -18,6 +18,14 @@ pub fn nearest_half_f64x2(x: F64x2) -> (U64x2, F64x2) {
     (op::bitcast_u64_f64x2(shifted), u - (shifted - F64x2::splat(3377699720527872.0)))
 }
 
+/// The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
+#[inline(always)]
+pub fn nearest_half_f64x4(x: F64x4) -> (U64x4, F64x4) {
+    let u = op::fma_f64x4(op::rint_f64x4(x * F64x4::splat(0.5)), F64x4::splat(-2.0), x);
+    let shifted = u + F64x4::splat(3377699720527872.0);
+    (op::bitcast_u64_f64x4(shifted), u - (shifted - F64x4::splat(3377699720527872.0)))
+}
+
 /// sin(π·(k/2 + r)) for \|r\| ≤ 1/4. Its zeros are +0.
 #[inline(always)]
 pub fn sinpi_of_halves_f32x4(k: U32x4, r: F32x4) -> F32x4 {
@@ -108,6 +116,25 @@ pub fn sinpi_short_f64x2(r: F64x2) -> F64x2 {
     op::min_f64x2(F64x2::splat(1.0), op::max_f64x2(F64x2::splat(-1.0), r * p_8))
 }
 
+/// sin(πr) for \|r\| ≤ 1/2.
+#[inline(always)]
+pub fn sinpi_short_f64x4(r: F64x4) -> F64x4 {
+    let z = r * r;
+    let p = op::fma_f64x4(
+        F64x4::splat(5.565779139775489e-7),
+        z,
+        F64x4::splat(-2.1687383721008656e-5),
+    );
+    let p_2 = op::fma_f64x4(p, z, F64x4::splat(0.0004662106430004164));
+    let p_3 = op::fma_f64x4(p_2, z, F64x4::splat(-0.007370411298518303));
+    let p_4 = op::fma_f64x4(p_3, z, F64x4::splat(0.08214588427396856));
+    let p_5 = op::fma_f64x4(p_4, z, F64x4::splat(-0.5992645291688923));
+    let p_6 = op::fma_f64x4(p_5, z, F64x4::splat(2.550164039872466));
+    let p_7 = op::fma_f64x4(p_6, z, F64x4::splat(-5.16771278004991));
+    let p_8 = op::fma_f64x4(p_7, z, F64x4::splat(3.141592653589793));
+    op::min_f64x4(F64x4::splat(1.0), op::max_f64x4(F64x4::splat(-1.0), r * p_8))
+}
+
 /// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_f32x4(x: F32x4) -> F32x4 {
@@ -156,6 +183,73 @@ pub fn cospi_fast_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
+/// cos(πx). Its zeros are +0.
+#[inline(always)]
+pub fn cospi_fast_f64x4(x: F64x4) -> F64x4 {
+    // The difference is exact except where the cosine is above √½, and flat enough.
+    let t = sinpi_short_f64x4(
+        F64x4::splat(0.5)
+            - op::fabs_f64x4(
+                op::fma_f64x4(
+                    op::rint_f64x4(x * F64x4::splat(0.5)),
+                    F64x4::splat(-2.0),
+                    x,
+                ),
+            ),
+    );
+    t
+}
+
+/// cos(πx). Its zeros are +0.
+#[inline(always)]
+pub fn cospi_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = cospi_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(4),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..8 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::cospi_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::cospi_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::cospi_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}
+
 /// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_f32x4(x: F32x4) -> F32x4 {
@@ -198,4 +292,65 @@ pub fn sinpi_fast_f64x2(x: F64x2) -> F64x2 {
         op::bitcast_u64_f64x2(y)
             ^ (op::bitcast_u64_f64x2(x) & U64x2::splat(0x8000000000000000)),
     )
+}
+
+/// sin(πx). An integer gives a zero with the sign of x.
+#[inline(always)]
+pub fn sinpi_fast_f64x4(x: F64x4) -> F64x4 {
+    let size = op::fabs_f64x4(x);
+    let y = sinpi_short_f64x4(sinpi_folded_f64x4(size));
+    op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(y)
+            ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    )
+}
+
+/// sin(πx). An integer gives a zero with the sign of x.
+#[inline(always)]
+pub fn sinpi_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = sinpi_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(8),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..16 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::sinpi_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::sinpi_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::sinpi_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

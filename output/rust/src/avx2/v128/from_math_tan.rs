@@ -20,6 +20,14 @@ pub fn tan_of_huge_fast_f64x2<const LAZY: bool>(size: F64x2) -> F64x2 {
     tan_short_fast_f64x2(k, high + low)
 }
 
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn tan_of_huge_fast_f64x4<const LAZY: bool>(size: F64x4) -> F64x4 {
+    let (k, high, low) = unsafe { quarter_turns_huge_x4::<true>(black_box(size)) };
+    tan_short_fast_f64x4(k, high + low)
+}
+
 /// tan(k·π/2 + r) for a double word r of about π/4 at most.
 #[inline(always)]
 pub fn tan_of_turns_f32x4(k: U32x4, r0: F32x4, r1: F32x4) -> F32x4 {
@@ -135,6 +143,39 @@ pub fn tan_short_fast_f64x2(k: U64x2, r: F64x2) -> F64x2 {
     op::select_f64x2(even, r, -c) / op::select_f64x2(even, c, r)
 }
 
+/// tan(k·π/2 + r) for one word r of about π/4 at most.
+#[inline(always)]
+pub fn tan_short_fast_f64x4(k: U64x4, r: F64x4) -> F64x4 {
+    let z = r * r;
+    let p = op::fma_f64x4(
+        F64x4::splat(-0.022222222222145285),
+        z,
+        F64x4::splat(-0.33333333333333454),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(-0.00021164019345191527),
+        z,
+        F64x4::splat(-0.0021164021180931393),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(-2.1640009229496613e-6),
+        z,
+        F64x4::splat(-2.1377909564746822e-5),
+    );
+    let p_4 = op::fma_f64x4(
+        F64x4::splat(-2.1012978382076178e-8),
+        z,
+        F64x4::splat(-2.2016178187387037e-7),
+    );
+    let z2 = z * z;
+    let p_5 = op::fma_f64x4(F64x4::splat(-3.1086019845646166e-9), z2, p_4);
+    let p_6 = op::fma_f64x4(p_5, z2, p_3);
+    let p_7 = op::fma_f64x4(p_6, z2, p_2);
+    let c = op::fma_f64x4(z, op::fma_f64x4(p_7, z2, p), F64x4::splat(1.0));
+    let even = op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0));
+    op::select_f64x4(even, r, -c) / op::select_f64x4(even, c, r)
+}
+
 /// The tangent of x radians.
 #[inline(always)]
 pub fn tan_f32x4(x: F32x4) -> F32x4 {
@@ -233,6 +274,94 @@ pub fn tan_fast_f64x2(x: F64x2) -> F64x2 {
         op::bitcast_u64_f64x2(y)
             ^ (op::bitcast_u64_f64x2(x) & U64x2::splat(0x8000000000000000)),
     )
+}
+
+/// The tangent of x radians.
+#[inline(always)]
+pub fn tan_fast_f64x4(x: F64x4) -> F64x4 {
+    let first = F64x4::splat(-1.5707963267948966);
+    let second = F64x4::splat(-6.123233995736766e-17);
+    let third = F64x4::splat(1.4973849048591698e-33);
+    let size = op::fabs_f64x4(x);
+    let t = op::gt_f64x4(size, F64x4::splat(4294967296.0));
+    let shifted = op::fma_f64x4(
+        size,
+        F64x4::splat(0.6366197723675814),
+        F64x4::splat(6755399441055744.0),
+    );
+    let t_2 = shifted - F64x4::splat(6755399441055744.0);
+    let t_3 = tan_short_fast_f64x4(
+        op::bitcast_u64_f64x4(shifted),
+        op::fma_f64x4(
+            t_2,
+            third,
+            op::fma_f64x4(t_2, second, op::fma_f64x4(t_2, first, size)),
+        ),
+    );
+    let y = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(
+            t,
+            unsafe { tan_of_huge_fast_f64x4::<true>(black_box(size)) },
+            t_3,
+        )
+    } else {
+        t_3
+    };
+    op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(y)
+            ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    )
+}
+
+/// The tangent of x radians.
+#[inline(always)]
+pub fn tan_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = tan_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(16),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..32 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::tan_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::tan_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::tan_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }
 
 /// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
@@ -365,4 +494,87 @@ pub fn tanpi_fast_f64x2(x: F64x2) -> F64x2 {
         op::bitcast_u64_f64x2(y)
             ^ (op::bitcast_u64_f64x2(x) & U64x2::splat(0x8000000000000000)),
     )
+}
+
+/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
+#[inline(always)]
+pub fn tanpi_fast_f64x4(x: F64x4) -> F64x4 {
+    let pi_low = F64x4::splat(1.2246467991473532e-16);
+    let pi_high = F64x4::splat(3.141592653589793);
+    let (k, r) = nearest_half_f64x4(op::fabs_f64x4(x));
+    let t = op::lt_f64x4(op::fabs_f64x4(r), F64x4::splat(4.930380657631324e-32));
+    let t_4 = tan_short_fast_f64x4(k, r * pi_high);
+    let y = if op::any_bool_x4(t) {
+        cold();
+        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
+        let t_2 = op::bitcast_u64_f64x4(
+            op::select_f64x4(
+                op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
+                op::fma_f64x4(r, pi_high, r * pi_low),
+                F64x4::splat(f64::INFINITY),
+            ),
+        );
+        let t_3 = op::bitcast_f64_u64x4(
+            t_2
+                ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(k << U64x4::splat(62)))
+                    & U64x4::splat(0x8000000000000000)),
+        );
+        op::select_f64x4(t, t_3, t_4)
+    } else {
+        t_4
+    };
+    op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(y)
+            ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    )
+}
+
+/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
+#[inline(always)]
+pub fn tanpi_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = tanpi_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_7 = if op::any_bool_x4(t) {
+        cold();
+        let step = op::select_i32x4(
+            op::eq_f64x4(y, y),
+            I32x4::splat(2),
+            I32x4::splat(0),
+        );
+        let mut j = I32x4::splat(0);
+        let mut step_2 = step;
+        for _ in 0..4 {
+            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
+            if !op::any_bool_x4(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x4(
+                op::le_u32x4(
+                    op::bitcast_u32_f32x4(op::tanpi_hard_inputs_f32_x4(t_3)),
+                    op::bitcast_u32_f32x4(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x4::splat(1);
+            let t_4 = op::select_i32x4(t_2, j_2, j);
+            let t_5 = op::select_i32x4(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x4(
+            op::eq_u32x4(
+                op::bitcast_u32_f32x4(op::tanpi_hard_inputs_f32_x4(j)),
+                op::bitcast_u32_f32x4(x),
+            ),
+            op::tanpi_hard_results_f32_x4(j),
+            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
+        );
+        op::select_f32x4(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

@@ -51,3 +51,21 @@ pub fn tanh_fast_f64x2(x: F64x2) -> F64x2 {
     let size = t / (t + F64x2::splat(2.0));
     op::copysign_f64x2(size, x)
 }
+
+/// The hyperbolic tangent.
+#[inline(always)]
+pub fn tanh_fast_f64x4(x: F64x4) -> F64x4 {
+    let a = op::fabs_f64x4(x);
+    // From this limit on, the result rounds to 1. NaN stays NaN.
+    let twice = op::min_f64x4(F64x4::splat(38.816242111356935), F64x4::splat(2.0) * a);
+    let t = expm1_short_f64x4(twice);
+    let size = t / (t + F64x4::splat(2.0));
+    op::copysign_f64x4(size, x)
+}
+
+/// The hyperbolic tangent.
+#[inline(always)]
+pub fn tanh_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = tanh_fast_f64x4(op::cast_f64_f32x4(x));
+    rounded_nan_f32x4(op::cast_f32_f64x4(y))
+}

@@ -16,6 +16,13 @@ pub fn sinpi_folded_f64x2(x: F64x2) -> F64x2 {
     op::max_f64x2(op::min_f64x2(u, F64x2::splat(1.0) - u), F64x2::splat(-1.0) - u)
 }
 
+/// The r in \[-1/2, 1/2\] with sin(πr) = sin(πx), exactly. It is +0 for an integer.
+#[inline(always)]
+pub fn sinpi_folded_f64x4(x: F64x4) -> F64x4 {
+    let u = op::fma_f64x4(op::rint_f64x4(x * F64x4::splat(0.5)), F64x4::splat(-2.0), x);
+    op::max_f64x4(op::min_f64x4(u, F64x4::splat(1.0) - u), F64x4::splat(-1.0) - u)
+}
+
 /// sin(πx) as a normalised double word, within 2^-63 of its size if that is above 2^-960.
 /// An integer gives a zero of either sign, and ∞ gives NaN.
 #[inline(always)]
@@ -56,5 +63,48 @@ pub fn wide_sinpi_x2(x: F64x2) -> (F64x2, F64x2) {
     let (p00, p01) = dw_fast_add_f64x2(c0, low0, t_7, t_8);
     let (high, error) = two_product_f64x2(r, p00);
     let (t_9, t_10) = fast_two_sum_f64x2(high, op::fma_f64x2(r, p01, error));
+    (t_9, t_10)
+}
+
+/// sin(πx) as a normalised double word, within 2^-63 of its size if that is above 2^-960.
+/// An integer gives a zero of either sign, and ∞ gives NaN.
+#[inline(always)]
+pub fn wide_sinpi_x4(x: F64x4) -> (F64x4, F64x4) {
+    let c9 = F64x4::splat(-2.2276410868543473e-8);
+    let c8 = F64x4::splat(7.948456463169542e-7);
+    let c7 = F64x4::splat(-2.1915246408049956e-5);
+    let c6 = F64x4::splat(0.00046630278646837576);
+    let c5 = F64x4::splat(-0.0073704309435550135);
+    let c4 = F64x4::splat(0.08214588661098071);
+    let c3 = F64x4::splat(-0.5992645293207862);
+    let low3 = F64x4::splat(-4.70343732685336e-17);
+    let c2 = F64x4::splat(2.5501640398773455);
+    let low2 = F64x4::splat(-1.9596840785296452e-16);
+    let c1 = F64x4::splat(-5.16771278004997);
+    let low1 = F64x4::splat(2.275701199292237e-16);
+    let c0 = F64x4::splat(3.141592653589793);
+    let low0 = F64x4::splat(1.2246348977677528e-16);
+    let r = sinpi_folded_f64x4(x);
+    let (z0, z1) = two_product_f64x4(r, r);
+    // sin(πr) = r·p(r²). The terms from z⁴ on are below 2^-12 of the sum, so one word is enough for them.
+    let tail = op::fma_f64x4(
+        z0,
+        op::fma_f64x4(
+            z0,
+            op::fma_f64x4(z0, op::fma_f64x4(z0, op::fma_f64x4(z0, c9, c8), c7), c6),
+            c5,
+        ),
+        c4,
+    );
+    let (t, t_2) = two_product_f64x4(z0, tail);
+    let (p30, p31) = dw_fast_add_f64x4(c3, low3, t, t_2);
+    let (t_3, t_4) = dw_mul_f64x4(z0, z1, p30, p31);
+    let (p20, p21) = dw_fast_add_f64x4(c2, low2, t_3, t_4);
+    let (t_5, t_6) = dw_mul_f64x4(z0, z1, p20, p21);
+    let (p10, p11) = dw_fast_add_f64x4(c1, low1, t_5, t_6);
+    let (t_7, t_8) = dw_mul_f64x4(z0, z1, p10, p11);
+    let (p00, p01) = dw_fast_add_f64x4(c0, low0, t_7, t_8);
+    let (high, error) = two_product_f64x4(r, p00);
+    let (t_9, t_10) = fast_two_sum_f64x4(high, op::fma_f64x4(r, p01, error));
     (t_9, t_10)
 }

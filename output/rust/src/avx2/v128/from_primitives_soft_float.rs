@@ -17,3 +17,11 @@ pub fn two_sum_f64x2(a: F64x2, b: F64x2) -> (F64x2, F64x2) {
     let b_part = sum - a;
     (sum, a - (sum - b_part) + (b - b_part))
 }
+
+/// The sum and its rounding error, whatever the sizes of a and b (Knuth).
+#[inline(always)]
+pub fn two_sum_f64x4(a: F64x4, b: F64x4) -> (F64x4, F64x4) {
+    let sum = a + b;
+    let b_part = sum - a;
+    (sum, a - (sum - b_part) + (b - b_part))
+}

@@ -796,6 +796,63 @@ pub fn acos_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
+/// The angle in \[0, π\] whose cosine is x.
+#[inline(always)]
+pub fn acos_rounded_f16x8(x: F16x8) -> F16x8 {
+    rounded_half_x8(acos_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
+}
+
+/// The angle in \[0, π\] whose cosine is x.
+#[inline(always)]
+pub fn acos_rounded_f32x8(x: F32x8) -> F32x8 {
+    let y = acos_fast_f64x8(op::cast_f64_f32x8(x));
+    let (inner, outer) = rounded_ends_x8(y);
+    let t = op::ne_f32x8(inner, outer);
+    let t_7 = if op::any_bool_x8(t) {
+        cold();
+        let step = op::select_i32x8(
+            op::eq_f64x8(y, y),
+            I32x8::splat(4),
+            I32x8::splat(0),
+        );
+        let mut j = I32x8::splat(0);
+        let mut step_2 = step;
+        for _ in 0..8 {
+            let t_2 = op::gt_i32x8(step_2, I32x8::splat(0));
+            if !op::any_bool_x8(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x8(
+                op::le_u32x8(
+                    op::bitcast_u32_f32x8(op::acos_hard_inputs_f32_x8(t_3)),
+                    op::bitcast_u32_f32x8(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x8::splat(1);
+            let t_4 = op::select_i32x8(t_2, j_2, j);
+            let t_5 = op::select_i32x8(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x8(
+            op::eq_u32x8(
+                op::bitcast_u32_f32x8(op::acos_hard_inputs_f32_x8(j)),
+                op::bitcast_u32_f32x8(x),
+            ),
+            op::acos_hard_results_f32_x8(j),
+            rounded_nan_f32x8(op::cast_f32_f64x8(y)),
+        );
+        op::select_f32x8(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}
+
+#[cfg(feature = "half")]
 /// acos(x) / π.
 #[inline(always)]
 pub fn acospi_f16x8(x: F16x8) -> F16x8 {
@@ -972,6 +1029,63 @@ pub fn acospi_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
+/// acos(x) / π.
+#[inline(always)]
+pub fn acospi_rounded_f16x8(x: F16x8) -> F16x8 {
+    rounded_half_x8(acospi_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
+}
+
+/// acos(x) / π.
+#[inline(always)]
+pub fn acospi_rounded_f32x8(x: F32x8) -> F32x8 {
+    let y = acospi_fast_f64x8(op::cast_f64_f32x8(x));
+    let (inner, outer) = rounded_ends_x8(y);
+    let t = op::ne_f32x8(inner, outer);
+    let t_7 = if op::any_bool_x8(t) {
+        cold();
+        let step = op::select_i32x8(
+            op::eq_f64x8(y, y),
+            I32x8::splat(4),
+            I32x8::splat(0),
+        );
+        let mut j = I32x8::splat(0);
+        let mut step_2 = step;
+        for _ in 0..8 {
+            let t_2 = op::gt_i32x8(step_2, I32x8::splat(0));
+            if !op::any_bool_x8(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x8(
+                op::le_u32x8(
+                    op::bitcast_u32_f32x8(op::acospi_hard_inputs_f32_x8(t_3)),
+                    op::bitcast_u32_f32x8(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x8::splat(1);
+            let t_4 = op::select_i32x8(t_2, j_2, j);
+            let t_5 = op::select_i32x8(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x8(
+            op::eq_u32x8(
+                op::bitcast_u32_f32x8(op::acospi_hard_inputs_f32_x8(j)),
+                op::bitcast_u32_f32x8(x),
+            ),
+            op::acospi_hard_results_f32_x8(j),
+            rounded_nan_f32x8(op::cast_f32_f64x8(y)),
+        );
+        op::select_f32x8(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}
+
+#[cfg(feature = "half")]
 /// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_f16x8(x: F16x8) -> F16x8 {
@@ -1070,6 +1184,63 @@ pub fn asin_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
+/// The angle in \[-π/2, π/2\] whose sine is x.
+#[inline(always)]
+pub fn asin_rounded_f16x8(x: F16x8) -> F16x8 {
+    rounded_half_x8(asin_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
+}
+
+/// The angle in \[-π/2, π/2\] whose sine is x.
+#[inline(always)]
+pub fn asin_rounded_f32x8(x: F32x8) -> F32x8 {
+    let y = asin_fast_f64x8(op::cast_f64_f32x8(x));
+    let (inner, outer) = rounded_ends_x8(y);
+    let t = op::ne_f32x8(inner, outer);
+    let t_7 = if op::any_bool_x8(t) {
+        cold();
+        let step = op::select_i32x8(
+            op::eq_f64x8(y, y),
+            I32x8::splat(4),
+            I32x8::splat(0),
+        );
+        let mut j = I32x8::splat(0);
+        let mut step_2 = step;
+        for _ in 0..8 {
+            let t_2 = op::gt_i32x8(step_2, I32x8::splat(0));
+            if !op::any_bool_x8(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x8(
+                op::le_u32x8(
+                    op::bitcast_u32_f32x8(op::asin_hard_inputs_f32_x8(t_3)),
+                    op::bitcast_u32_f32x8(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x8::splat(1);
+            let t_4 = op::select_i32x8(t_2, j_2, j);
+            let t_5 = op::select_i32x8(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x8(
+            op::eq_u32x8(
+                op::bitcast_u32_f32x8(op::asin_hard_inputs_f32_x8(j)),
+                op::bitcast_u32_f32x8(x),
+            ),
+            op::asin_hard_results_f32_x8(j),
+            rounded_nan_f32x8(op::cast_f32_f64x8(y)),
+        );
+        op::select_f32x8(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}
+
+#[cfg(feature = "half")]
 /// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_f16x8(x: F16x8) -> F16x8 {
@@ -1165,4 +1336,61 @@ pub fn asinpi_fast_f64x8(x: F64x8) -> F64x8 {
             ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
     );
     t
+}
+
+#[cfg(feature = "half")]
+/// asin(x) / π.
+#[inline(always)]
+pub fn asinpi_rounded_f16x8(x: F16x8) -> F16x8 {
+    rounded_half_x8(asinpi_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
+}
+
+/// asin(x) / π.
+#[inline(always)]
+pub fn asinpi_rounded_f32x8(x: F32x8) -> F32x8 {
+    let y = asinpi_fast_f64x8(op::cast_f64_f32x8(x));
+    let (inner, outer) = rounded_ends_x8(y);
+    let t = op::ne_f32x8(inner, outer);
+    let t_7 = if op::any_bool_x8(t) {
+        cold();
+        let step = op::select_i32x8(
+            op::eq_f64x8(y, y),
+            I32x8::splat(128),
+            I32x8::splat(0),
+        );
+        let mut j = I32x8::splat(0);
+        let mut step_2 = step;
+        for _ in 0..256 {
+            let t_2 = op::gt_i32x8(step_2, I32x8::splat(0));
+            if !op::any_bool_x8(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x8(
+                op::le_u32x8(
+                    op::bitcast_u32_f32x8(op::asinpi_hard_inputs_f32_x8(t_3)),
+                    op::bitcast_u32_f32x8(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x8::splat(1);
+            let t_4 = op::select_i32x8(t_2, j_2, j);
+            let t_5 = op::select_i32x8(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x8(
+            op::eq_u32x8(
+                op::bitcast_u32_f32x8(op::asinpi_hard_inputs_f32_x8(j)),
+                op::bitcast_u32_f32x8(x),
+            ),
+            op::asinpi_hard_results_f32_x8(j),
+            rounded_nan_f32x8(op::cast_f32_f64x8(y)),
+        );
+        op::select_f32x8(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

@@ -1122,6 +1122,19 @@ pub fn atan2_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
+/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
+#[inline(always)]
+pub fn atan2_rounded_f16x8(y: F16x8, x: F16x8) -> F16x8 {
+    let t = rounded_half_x8(
+        atan2_f64x8(
+            op::cast_f64_f32x8(op::cast_f32_f16x8(y)),
+            op::cast_f64_f32x8(op::cast_f32_f16x8(x)),
+        ),
+    );
+    t
+}
+
+#[cfg(feature = "half")]
 /// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_f16x8(y: F16x8, x: F16x8) -> F16x8 {
@@ -1343,6 +1356,19 @@ pub fn atan2pi_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
+/// atan2(y, x) / π.
+#[inline(always)]
+pub fn atan2pi_rounded_f16x8(y: F16x8, x: F16x8) -> F16x8 {
+    let t = rounded_half_x8(
+        atan2pi_f64x8(
+            op::cast_f64_f32x8(op::cast_f32_f16x8(y)),
+            op::cast_f64_f32x8(op::cast_f32_f16x8(x)),
+        ),
+    );
+    t
+}
+
+#[cfg(feature = "half")]
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_fast_f16x8(x: F16x8) -> F16x8 {
@@ -1371,6 +1397,63 @@ pub fn atan_fast_f64x8(x: F64x8) -> F64x8 {
     let t = op::bitcast_u64_f64x8(atan_by_pieces_fast_f64x8(op::fabs_f64x8(x)))
         ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000));
     op::bitcast_f64_u64x8(t)
+}
+
+#[cfg(feature = "half")]
+/// The angle in \[-π/2, π/2\] whose tangent is x.
+#[inline(always)]
+pub fn atan_rounded_f16x8(x: F16x8) -> F16x8 {
+    rounded_half_x8(atan_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
+}
+
+/// The angle in \[-π/2, π/2\] whose tangent is x.
+#[inline(always)]
+pub fn atan_rounded_f32x8(x: F32x8) -> F32x8 {
+    let y = atan_fast_f64x8(op::cast_f64_f32x8(x));
+    let (inner, outer) = rounded_ends_x8(y);
+    let t = op::ne_f32x8(inner, outer);
+    let t_7 = if op::any_bool_x8(t) {
+        cold();
+        let step = op::select_i32x8(
+            op::eq_f64x8(y, y),
+            I32x8::splat(8),
+            I32x8::splat(0),
+        );
+        let mut j = I32x8::splat(0);
+        let mut step_2 = step;
+        for _ in 0..16 {
+            let t_2 = op::gt_i32x8(step_2, I32x8::splat(0));
+            if !op::any_bool_x8(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x8(
+                op::le_u32x8(
+                    op::bitcast_u32_f32x8(op::atan_hard_inputs_f32_x8(t_3)),
+                    op::bitcast_u32_f32x8(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x8::splat(1);
+            let t_4 = op::select_i32x8(t_2, j_2, j);
+            let t_5 = op::select_i32x8(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x8(
+            op::eq_u32x8(
+                op::bitcast_u32_f32x8(op::atan_hard_inputs_f32_x8(j)),
+                op::bitcast_u32_f32x8(x),
+            ),
+            op::atan_hard_results_f32_x8(j),
+            rounded_nan_f32x8(op::cast_f32_f64x8(y)),
+        );
+        op::select_f32x8(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }
 
 #[cfg(feature = "half")]
@@ -1478,4 +1561,61 @@ pub fn atanpi_fast_f64x8(x: F64x8) -> F64x8 {
         op::bitcast_u64_f64x8(size)
             ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
     )
+}
+
+#[cfg(feature = "half")]
+/// atan(x) / π.
+#[inline(always)]
+pub fn atanpi_rounded_f16x8(x: F16x8) -> F16x8 {
+    rounded_half_x8(atanpi_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
+}
+
+/// atan(x) / π.
+#[inline(always)]
+pub fn atanpi_rounded_f32x8(x: F32x8) -> F32x8 {
+    let y = atanpi_fast_f64x8(op::cast_f64_f32x8(x));
+    let (inner, outer) = rounded_ends_x8(y);
+    let t = op::ne_f32x8(inner, outer);
+    let t_7 = if op::any_bool_x8(t) {
+        cold();
+        let step = op::select_i32x8(
+            op::eq_f64x8(y, y),
+            I32x8::splat(128),
+            I32x8::splat(0),
+        );
+        let mut j = I32x8::splat(0);
+        let mut step_2 = step;
+        for _ in 0..256 {
+            let t_2 = op::gt_i32x8(step_2, I32x8::splat(0));
+            if !op::any_bool_x8(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x8(
+                op::le_u32x8(
+                    op::bitcast_u32_f32x8(op::atanpi_hard_inputs_f32_x8(t_3)),
+                    op::bitcast_u32_f32x8(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x8::splat(1);
+            let t_4 = op::select_i32x8(t_2, j_2, j);
+            let t_5 = op::select_i32x8(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x8(
+            op::eq_u32x8(
+                op::bitcast_u32_f32x8(op::atanpi_hard_inputs_f32_x8(j)),
+                op::bitcast_u32_f32x8(x),
+            ),
+            op::atanpi_hard_results_f32_x8(j),
+            rounded_nan_f32x8(op::cast_f32_f64x8(y)),
+        );
+        op::select_f32x8(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

@@ -583,6 +583,137 @@ pub fn lgamma_r_fast_f64x8(x: F64x8) -> (F64x8, I32x8) {
 }
 
 #[cfg(feature = "half")]
+/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
+#[inline(always)]
+pub fn lgamma_r_rounded_f16x8(x: F16x8) -> (F16x8, I32x8) {
+    let (t, t_2) = lgamma_r_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x)));
+    (rounded_half_x8(t), t_2)
+}
+
+/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
+#[inline(always)]
+pub fn lgamma_r_rounded_f32x8(x: F32x8) -> (F32x8, I32x8) {
+    let t = op::cast_f64_f32x8(x);
+    let (y, t_2) = lgamma_r_fast_f64x8(t);
+    let (inner, outer) = rounded_ends_within_x8(
+        y,
+        op::select_f64x8(
+            op::lt_f64x8(t, F64x8::splat(0.0)),
+            F64x8::splat(2.220446049250313e-16),
+            F64x8::splat(0.0),
+        ),
+    );
+    let t_3 = op::ne_f32x8(inner, outer);
+    let t_9 = if op::any_bool_x8(t_3) {
+        cold();
+        let step = op::select_i32x8(
+            op::eq_f64x8(y, y),
+            I32x8::splat(32),
+            I32x8::splat(0),
+        );
+        let mut j = I32x8::splat(0);
+        let mut step_2 = step;
+        for _ in 0..64 {
+            let t_4 = op::gt_i32x8(step_2, I32x8::splat(0));
+            if !op::any_bool_x8(t_4) {
+                break;
+            }
+            let t_5 = j + step_2;
+            let j_2 = op::select_i32x8(
+                op::le_u32x8(
+                    op::bitcast_u32_f32x8(op::lgamma_r_hard_inputs_f32_x8(t_5)),
+                    op::bitcast_u32_f32x8(x),
+                ),
+                t_5,
+                j,
+            );
+            let step_3 = step_2 >> I32x8::splat(1);
+            let t_6 = op::select_i32x8(t_4, j_2, j);
+            let t_7 = op::select_i32x8(t_4, step_3, step_2);
+            j = t_6;
+            step_2 = t_7;
+        }
+        let t_8 = op::select_f32x8(
+            op::eq_u32x8(
+                op::bitcast_u32_f32x8(op::lgamma_r_hard_inputs_f32_x8(j)),
+                op::bitcast_u32_f32x8(x),
+            ),
+            op::lgamma_r_hard_results_f32_x8(j),
+            rounded_nan_f32x8(op::cast_f32_f64x8(y)),
+        );
+        op::select_f32x8(t_3, t_8, outer)
+    } else {
+        outer
+    };
+    (t_9, t_2)
+}
+
+#[cfg(feature = "half")]
+/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+#[inline(always)]
+pub fn lgamma_rounded_f16x8(x: F16x8) -> F16x8 {
+    rounded_half_x8(lgamma_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
+}
+
+/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+#[inline(always)]
+pub fn lgamma_rounded_f32x8(x: F32x8) -> F32x8 {
+    let t = op::cast_f64_f32x8(x);
+    let y = lgamma_fast_f64x8(t);
+    let (inner, outer) = rounded_ends_within_x8(
+        y,
+        op::select_f64x8(
+            op::lt_f64x8(t, F64x8::splat(0.0)),
+            F64x8::splat(2.220446049250313e-16),
+            F64x8::splat(0.0),
+        ),
+    );
+    let t_2 = op::ne_f32x8(inner, outer);
+    let t_8 = if op::any_bool_x8(t_2) {
+        cold();
+        let step = op::select_i32x8(
+            op::eq_f64x8(y, y),
+            I32x8::splat(32),
+            I32x8::splat(0),
+        );
+        let mut j = I32x8::splat(0);
+        let mut step_2 = step;
+        for _ in 0..64 {
+            let t_3 = op::gt_i32x8(step_2, I32x8::splat(0));
+            if !op::any_bool_x8(t_3) {
+                break;
+            }
+            let t_4 = j + step_2;
+            let j_2 = op::select_i32x8(
+                op::le_u32x8(
+                    op::bitcast_u32_f32x8(op::lgamma_hard_inputs_f32_x8(t_4)),
+                    op::bitcast_u32_f32x8(x),
+                ),
+                t_4,
+                j,
+            );
+            let step_3 = step_2 >> I32x8::splat(1);
+            let t_5 = op::select_i32x8(t_3, j_2, j);
+            let t_6 = op::select_i32x8(t_3, step_3, step_2);
+            j = t_5;
+            step_2 = t_6;
+        }
+        let t_7 = op::select_f32x8(
+            op::eq_u32x8(
+                op::bitcast_u32_f32x8(op::lgamma_hard_inputs_f32_x8(j)),
+                op::bitcast_u32_f32x8(x),
+            ),
+            op::lgamma_hard_results_f32_x8(j),
+            rounded_nan_f32x8(op::cast_f32_f64x8(y)),
+        );
+        op::select_f32x8(t_2, t_7, outer)
+    } else {
+        outer
+    };
+    t_8
+}
+
+#[cfg(feature = "half")]
 /// The gamma function.
 #[inline(always)]
 pub fn tgamma_f16x8(x: F16x8) -> F16x8 {
@@ -785,4 +916,61 @@ pub fn tgamma_fast_f64x8(x: F64x8) -> F64x8 {
         (t_6, k)
     };
     op::ldexp_f64x8(y, k_2)
+}
+
+#[cfg(feature = "half")]
+/// The gamma function.
+#[inline(always)]
+pub fn tgamma_rounded_f16x8(x: F16x8) -> F16x8 {
+    rounded_half_x8(tgamma_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
+}
+
+/// The gamma function.
+#[inline(always)]
+pub fn tgamma_rounded_f32x8(x: F32x8) -> F32x8 {
+    let y = tgamma_fast_f64x8(op::cast_f64_f32x8(x));
+    let (inner, outer) = rounded_ends_x8(y);
+    let t = op::ne_f32x8(inner, outer);
+    let t_7 = if op::any_bool_x8(t) {
+        cold();
+        let step = op::select_i32x8(
+            op::eq_f64x8(y, y),
+            I32x8::splat(32),
+            I32x8::splat(0),
+        );
+        let mut j = I32x8::splat(0);
+        let mut step_2 = step;
+        for _ in 0..64 {
+            let t_2 = op::gt_i32x8(step_2, I32x8::splat(0));
+            if !op::any_bool_x8(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x8(
+                op::le_u32x8(
+                    op::bitcast_u32_f32x8(op::tgamma_hard_inputs_f32_x8(t_3)),
+                    op::bitcast_u32_f32x8(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x8::splat(1);
+            let t_4 = op::select_i32x8(t_2, j_2, j);
+            let t_5 = op::select_i32x8(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x8(
+            op::eq_u32x8(
+                op::bitcast_u32_f32x8(op::tgamma_hard_inputs_f32_x8(j)),
+                op::bitcast_u32_f32x8(x),
+            ),
+            op::tgamma_hard_results_f32_x8(j),
+            rounded_nan_f32x8(op::cast_f32_f64x8(y)),
+        );
+        op::select_f32x8(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

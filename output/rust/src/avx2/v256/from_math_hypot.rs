@@ -288,3 +288,16 @@ pub fn hypot_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     };
     t_3
 }
+
+#[cfg(feature = "half")]
+/// sqrt(x² + y²), without overflow or underflow on the way.
+#[inline(always)]
+pub fn hypot_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
+    let t = rounded_half_x8(
+        hypot_f64x8(
+            op::cast_f64_f32x8(op::cast_f32_f16x8(x)),
+            op::cast_f64_f32x8(op::cast_f32_f16x8(y)),
+        ),
+    );
+    t
+}

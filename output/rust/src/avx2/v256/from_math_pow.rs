@@ -765,6 +765,19 @@ pub fn pow_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
+/// x to the power y.
+#[inline(always)]
+pub fn pow_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
+    let t = rounded_half_x8(
+        pow_f64x8(
+            op::cast_f64_f32x8(op::cast_f32_f16x8(x)),
+            op::cast_f64_f32x8(op::cast_f32_f16x8(y)),
+        ),
+    );
+    t
+}
+
+#[cfg(feature = "half")]
 /// x to the integer power n.
 #[inline(always)]
 pub fn pown_f16x8(x: F16x8, n: I32x8) -> F16x8 {
@@ -1026,6 +1039,19 @@ pub fn powr_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
         power
     };
     t_2
+}
+
+#[cfg(feature = "half")]
+/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
+#[inline(always)]
+pub fn powr_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
+    let t = rounded_half_x8(
+        powr_f64x8(
+            op::cast_f64_f32x8(op::cast_f32_f16x8(x)),
+            op::cast_f64_f32x8(op::cast_f32_f16x8(y)),
+        ),
+    );
+    t
 }
 
 #[cfg(feature = "half")]

@@ -379,6 +379,63 @@ pub fn tan_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
+/// The tangent of x radians.
+#[inline(always)]
+pub fn tan_rounded_f16x8(x: F16x8) -> F16x8 {
+    rounded_half_x8(tan_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
+}
+
+/// The tangent of x radians.
+#[inline(always)]
+pub fn tan_rounded_f32x8(x: F32x8) -> F32x8 {
+    let y = tan_fast_f64x8(op::cast_f64_f32x8(x));
+    let (inner, outer) = rounded_ends_x8(y);
+    let t = op::ne_f32x8(inner, outer);
+    let t_7 = if op::any_bool_x8(t) {
+        cold();
+        let step = op::select_i32x8(
+            op::eq_f64x8(y, y),
+            I32x8::splat(16),
+            I32x8::splat(0),
+        );
+        let mut j = I32x8::splat(0);
+        let mut step_2 = step;
+        for _ in 0..32 {
+            let t_2 = op::gt_i32x8(step_2, I32x8::splat(0));
+            if !op::any_bool_x8(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x8(
+                op::le_u32x8(
+                    op::bitcast_u32_f32x8(op::tan_hard_inputs_f32_x8(t_3)),
+                    op::bitcast_u32_f32x8(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x8::splat(1);
+            let t_4 = op::select_i32x8(t_2, j_2, j);
+            let t_5 = op::select_i32x8(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x8(
+            op::eq_u32x8(
+                op::bitcast_u32_f32x8(op::tan_hard_inputs_f32_x8(j)),
+                op::bitcast_u32_f32x8(x),
+            ),
+            op::tan_hard_results_f32_x8(j),
+            rounded_nan_f32x8(op::cast_f32_f64x8(y)),
+        );
+        op::select_f32x8(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}
+
+#[cfg(feature = "half")]
 /// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_f16x8(x: F16x8) -> F16x8 {
@@ -589,4 +646,61 @@ pub fn tanpi_fast_f64x8(x: F64x8) -> F64x8 {
         op::bitcast_u64_f64x8(y)
             ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
     )
+}
+
+#[cfg(feature = "half")]
+/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
+#[inline(always)]
+pub fn tanpi_rounded_f16x8(x: F16x8) -> F16x8 {
+    rounded_half_x8(tanpi_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
+}
+
+/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
+#[inline(always)]
+pub fn tanpi_rounded_f32x8(x: F32x8) -> F32x8 {
+    let y = tanpi_fast_f64x8(op::cast_f64_f32x8(x));
+    let (inner, outer) = rounded_ends_x8(y);
+    let t = op::ne_f32x8(inner, outer);
+    let t_7 = if op::any_bool_x8(t) {
+        cold();
+        let step = op::select_i32x8(
+            op::eq_f64x8(y, y),
+            I32x8::splat(2),
+            I32x8::splat(0),
+        );
+        let mut j = I32x8::splat(0);
+        let mut step_2 = step;
+        for _ in 0..4 {
+            let t_2 = op::gt_i32x8(step_2, I32x8::splat(0));
+            if !op::any_bool_x8(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x8(
+                op::le_u32x8(
+                    op::bitcast_u32_f32x8(op::tanpi_hard_inputs_f32_x8(t_3)),
+                    op::bitcast_u32_f32x8(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x8::splat(1);
+            let t_4 = op::select_i32x8(t_2, j_2, j);
+            let t_5 = op::select_i32x8(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x8(
+            op::eq_u32x8(
+                op::bitcast_u32_f32x8(op::tanpi_hard_inputs_f32_x8(j)),
+                op::bitcast_u32_f32x8(x),
+            ),
+            op::tanpi_hard_results_f32_x8(j),
+            rounded_nan_f32x8(op::cast_f32_f64x8(y)),
+        );
+        op::select_f32x8(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

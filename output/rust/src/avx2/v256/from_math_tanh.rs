@@ -90,3 +90,17 @@ pub fn tanh_fast_f64x8(x: F64x8) -> F64x8 {
     let size = t / (t + F64x8::splat(2.0));
     op::copysign_f64x8(size, x)
 }
+
+#[cfg(feature = "half")]
+/// The hyperbolic tangent.
+#[inline(always)]
+pub fn tanh_rounded_f16x8(x: F16x8) -> F16x8 {
+    rounded_half_x8(tanh_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
+}
+
+/// The hyperbolic tangent.
+#[inline(always)]
+pub fn tanh_rounded_f32x8(x: F32x8) -> F32x8 {
+    let y = tanh_fast_f64x8(op::cast_f64_f32x8(x));
+    rounded_nan_f32x8(op::cast_f32_f64x8(y))
+}

@@ -806,6 +806,63 @@ pub fn acos_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
+/// The angle in \[0, π\] whose cosine is x.
+#[inline(always)]
+pub fn acos_rounded_f16x16(x: F16x16) -> F16x16 {
+    rounded_half_x16(acos_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
+}
+
+/// The angle in \[0, π\] whose cosine is x.
+#[inline(always)]
+pub fn acos_rounded_f32x16(x: F32x16) -> F32x16 {
+    let y = acos_fast_f64x16(op::cast_f64_f32x16(x));
+    let (inner, outer) = rounded_ends_x16(y);
+    let t = op::ne_f32x16(inner, outer);
+    let t_7 = if op::any_bool_x16(t) {
+        cold();
+        let step = op::select_i32x16(
+            op::eq_f64x16(y, y),
+            I32x16::splat(4),
+            I32x16::splat(0),
+        );
+        let mut j = I32x16::splat(0);
+        let mut step_2 = step;
+        for _ in 0..8 {
+            let t_2 = op::gt_i32x16(step_2, I32x16::splat(0));
+            if !op::any_bool_x16(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x16(
+                op::le_u32x16(
+                    op::bitcast_u32_f32x16(op::acos_hard_inputs_f32_x16(t_3)),
+                    op::bitcast_u32_f32x16(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x16::splat(1);
+            let t_4 = op::select_i32x16(t_2, j_2, j);
+            let t_5 = op::select_i32x16(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x16(
+            op::eq_u32x16(
+                op::bitcast_u32_f32x16(op::acos_hard_inputs_f32_x16(j)),
+                op::bitcast_u32_f32x16(x),
+            ),
+            op::acos_hard_results_f32_x16(j),
+            rounded_nan_f32x16(op::cast_f32_f64x16(y)),
+        );
+        op::select_f32x16(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}
+
+#[cfg(feature = "half")]
 /// acos(x) / π.
 #[inline(always)]
 pub fn acospi_f16x16(x: F16x16) -> F16x16 {
@@ -982,6 +1039,63 @@ pub fn acospi_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
+/// acos(x) / π.
+#[inline(always)]
+pub fn acospi_rounded_f16x16(x: F16x16) -> F16x16 {
+    rounded_half_x16(acospi_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
+}
+
+/// acos(x) / π.
+#[inline(always)]
+pub fn acospi_rounded_f32x16(x: F32x16) -> F32x16 {
+    let y = acospi_fast_f64x16(op::cast_f64_f32x16(x));
+    let (inner, outer) = rounded_ends_x16(y);
+    let t = op::ne_f32x16(inner, outer);
+    let t_7 = if op::any_bool_x16(t) {
+        cold();
+        let step = op::select_i32x16(
+            op::eq_f64x16(y, y),
+            I32x16::splat(4),
+            I32x16::splat(0),
+        );
+        let mut j = I32x16::splat(0);
+        let mut step_2 = step;
+        for _ in 0..8 {
+            let t_2 = op::gt_i32x16(step_2, I32x16::splat(0));
+            if !op::any_bool_x16(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x16(
+                op::le_u32x16(
+                    op::bitcast_u32_f32x16(op::acospi_hard_inputs_f32_x16(t_3)),
+                    op::bitcast_u32_f32x16(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x16::splat(1);
+            let t_4 = op::select_i32x16(t_2, j_2, j);
+            let t_5 = op::select_i32x16(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x16(
+            op::eq_u32x16(
+                op::bitcast_u32_f32x16(op::acospi_hard_inputs_f32_x16(j)),
+                op::bitcast_u32_f32x16(x),
+            ),
+            op::acospi_hard_results_f32_x16(j),
+            rounded_nan_f32x16(op::cast_f32_f64x16(y)),
+        );
+        op::select_f32x16(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}
+
+#[cfg(feature = "half")]
 /// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_f16x16(x: F16x16) -> F16x16 {
@@ -1080,6 +1194,63 @@ pub fn asin_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
+/// The angle in \[-π/2, π/2\] whose sine is x.
+#[inline(always)]
+pub fn asin_rounded_f16x16(x: F16x16) -> F16x16 {
+    rounded_half_x16(asin_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
+}
+
+/// The angle in \[-π/2, π/2\] whose sine is x.
+#[inline(always)]
+pub fn asin_rounded_f32x16(x: F32x16) -> F32x16 {
+    let y = asin_fast_f64x16(op::cast_f64_f32x16(x));
+    let (inner, outer) = rounded_ends_x16(y);
+    let t = op::ne_f32x16(inner, outer);
+    let t_7 = if op::any_bool_x16(t) {
+        cold();
+        let step = op::select_i32x16(
+            op::eq_f64x16(y, y),
+            I32x16::splat(4),
+            I32x16::splat(0),
+        );
+        let mut j = I32x16::splat(0);
+        let mut step_2 = step;
+        for _ in 0..8 {
+            let t_2 = op::gt_i32x16(step_2, I32x16::splat(0));
+            if !op::any_bool_x16(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x16(
+                op::le_u32x16(
+                    op::bitcast_u32_f32x16(op::asin_hard_inputs_f32_x16(t_3)),
+                    op::bitcast_u32_f32x16(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x16::splat(1);
+            let t_4 = op::select_i32x16(t_2, j_2, j);
+            let t_5 = op::select_i32x16(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x16(
+            op::eq_u32x16(
+                op::bitcast_u32_f32x16(op::asin_hard_inputs_f32_x16(j)),
+                op::bitcast_u32_f32x16(x),
+            ),
+            op::asin_hard_results_f32_x16(j),
+            rounded_nan_f32x16(op::cast_f32_f64x16(y)),
+        );
+        op::select_f32x16(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}
+
+#[cfg(feature = "half")]
 /// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_f16x16(x: F16x16) -> F16x16 {
@@ -1175,4 +1346,61 @@ pub fn asinpi_fast_f64x16(x: F64x16) -> F64x16 {
             ^ (op::bitcast_u64_f64x16(x) & U64x16::splat(0x8000000000000000)),
     );
     t
+}
+
+#[cfg(feature = "half")]
+/// asin(x) / π.
+#[inline(always)]
+pub fn asinpi_rounded_f16x16(x: F16x16) -> F16x16 {
+    rounded_half_x16(asinpi_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
+}
+
+/// asin(x) / π.
+#[inline(always)]
+pub fn asinpi_rounded_f32x16(x: F32x16) -> F32x16 {
+    let y = asinpi_fast_f64x16(op::cast_f64_f32x16(x));
+    let (inner, outer) = rounded_ends_x16(y);
+    let t = op::ne_f32x16(inner, outer);
+    let t_7 = if op::any_bool_x16(t) {
+        cold();
+        let step = op::select_i32x16(
+            op::eq_f64x16(y, y),
+            I32x16::splat(128),
+            I32x16::splat(0),
+        );
+        let mut j = I32x16::splat(0);
+        let mut step_2 = step;
+        for _ in 0..256 {
+            let t_2 = op::gt_i32x16(step_2, I32x16::splat(0));
+            if !op::any_bool_x16(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x16(
+                op::le_u32x16(
+                    op::bitcast_u32_f32x16(op::asinpi_hard_inputs_f32_x16(t_3)),
+                    op::bitcast_u32_f32x16(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x16::splat(1);
+            let t_4 = op::select_i32x16(t_2, j_2, j);
+            let t_5 = op::select_i32x16(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x16(
+            op::eq_u32x16(
+                op::bitcast_u32_f32x16(op::asinpi_hard_inputs_f32_x16(j)),
+                op::bitcast_u32_f32x16(x),
+            ),
+            op::asinpi_hard_results_f32_x16(j),
+            rounded_nan_f32x16(op::cast_f32_f64x16(y)),
+        );
+        op::select_f32x16(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

@@ -1148,6 +1148,19 @@ pub fn atan2_fast_f64x16(y: F64x16, x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
+/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
+#[inline(always)]
+pub fn atan2_rounded_f16x16(y: F16x16, x: F16x16) -> F16x16 {
+    let t = rounded_half_x16(
+        atan2_f64x16(
+            op::cast_f64_f32x16(op::cast_f32_f16x16(y)),
+            op::cast_f64_f32x16(op::cast_f32_f16x16(x)),
+        ),
+    );
+    t
+}
+
+#[cfg(feature = "half")]
 /// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_f16x16(y: F16x16, x: F16x16) -> F16x16 {
@@ -1371,6 +1384,19 @@ pub fn atan2pi_fast_f64x16(y: F64x16, x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
+/// atan2(y, x) / π.
+#[inline(always)]
+pub fn atan2pi_rounded_f16x16(y: F16x16, x: F16x16) -> F16x16 {
+    let t = rounded_half_x16(
+        atan2pi_f64x16(
+            op::cast_f64_f32x16(op::cast_f32_f16x16(y)),
+            op::cast_f64_f32x16(op::cast_f32_f16x16(x)),
+        ),
+    );
+    t
+}
+
+#[cfg(feature = "half")]
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_fast_f16x16(x: F16x16) -> F16x16 {
@@ -1399,6 +1425,63 @@ pub fn atan_fast_f64x16(x: F64x16) -> F64x16 {
     let t = op::bitcast_u64_f64x16(atan_by_pieces_fast_f64x16(op::fabs_f64x16(x)))
         ^ (op::bitcast_u64_f64x16(x) & U64x16::splat(0x8000000000000000));
     op::bitcast_f64_u64x16(t)
+}
+
+#[cfg(feature = "half")]
+/// The angle in \[-π/2, π/2\] whose tangent is x.
+#[inline(always)]
+pub fn atan_rounded_f16x16(x: F16x16) -> F16x16 {
+    rounded_half_x16(atan_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
+}
+
+/// The angle in \[-π/2, π/2\] whose tangent is x.
+#[inline(always)]
+pub fn atan_rounded_f32x16(x: F32x16) -> F32x16 {
+    let y = atan_fast_f64x16(op::cast_f64_f32x16(x));
+    let (inner, outer) = rounded_ends_x16(y);
+    let t = op::ne_f32x16(inner, outer);
+    let t_7 = if op::any_bool_x16(t) {
+        cold();
+        let step = op::select_i32x16(
+            op::eq_f64x16(y, y),
+            I32x16::splat(8),
+            I32x16::splat(0),
+        );
+        let mut j = I32x16::splat(0);
+        let mut step_2 = step;
+        for _ in 0..16 {
+            let t_2 = op::gt_i32x16(step_2, I32x16::splat(0));
+            if !op::any_bool_x16(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x16(
+                op::le_u32x16(
+                    op::bitcast_u32_f32x16(op::atan_hard_inputs_f32_x16(t_3)),
+                    op::bitcast_u32_f32x16(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x16::splat(1);
+            let t_4 = op::select_i32x16(t_2, j_2, j);
+            let t_5 = op::select_i32x16(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x16(
+            op::eq_u32x16(
+                op::bitcast_u32_f32x16(op::atan_hard_inputs_f32_x16(j)),
+                op::bitcast_u32_f32x16(x),
+            ),
+            op::atan_hard_results_f32_x16(j),
+            rounded_nan_f32x16(op::cast_f32_f64x16(y)),
+        );
+        op::select_f32x16(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }
 
 #[cfg(feature = "half")]
@@ -1506,4 +1589,61 @@ pub fn atanpi_fast_f64x16(x: F64x16) -> F64x16 {
         op::bitcast_u64_f64x16(size)
             ^ (op::bitcast_u64_f64x16(x) & U64x16::splat(0x8000000000000000)),
     )
+}
+
+#[cfg(feature = "half")]
+/// atan(x) / π.
+#[inline(always)]
+pub fn atanpi_rounded_f16x16(x: F16x16) -> F16x16 {
+    rounded_half_x16(atanpi_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
+}
+
+/// atan(x) / π.
+#[inline(always)]
+pub fn atanpi_rounded_f32x16(x: F32x16) -> F32x16 {
+    let y = atanpi_fast_f64x16(op::cast_f64_f32x16(x));
+    let (inner, outer) = rounded_ends_x16(y);
+    let t = op::ne_f32x16(inner, outer);
+    let t_7 = if op::any_bool_x16(t) {
+        cold();
+        let step = op::select_i32x16(
+            op::eq_f64x16(y, y),
+            I32x16::splat(128),
+            I32x16::splat(0),
+        );
+        let mut j = I32x16::splat(0);
+        let mut step_2 = step;
+        for _ in 0..256 {
+            let t_2 = op::gt_i32x16(step_2, I32x16::splat(0));
+            if !op::any_bool_x16(t_2) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x16(
+                op::le_u32x16(
+                    op::bitcast_u32_f32x16(op::atanpi_hard_inputs_f32_x16(t_3)),
+                    op::bitcast_u32_f32x16(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x16::splat(1);
+            let t_4 = op::select_i32x16(t_2, j_2, j);
+            let t_5 = op::select_i32x16(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x16(
+            op::eq_u32x16(
+                op::bitcast_u32_f32x16(op::atanpi_hard_inputs_f32_x16(j)),
+                op::bitcast_u32_f32x16(x),
+            ),
+            op::atanpi_hard_results_f32_x16(j),
+            rounded_nan_f32x16(op::cast_f32_f64x16(y)),
+        );
+        op::select_f32x16(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

@@ -320,3 +320,16 @@ pub fn hypot_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     };
     t_3
 }
+
+#[cfg(feature = "half")]
+/// sqrt(x² + y²), without overflow or underflow on the way.
+#[inline(always)]
+pub fn hypot_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
+    let t = rounded_half_x16(
+        hypot_f64x16(
+            op::cast_f64_f32x16(op::cast_f32_f16x16(x)),
+            op::cast_f64_f32x16(op::cast_f32_f16x16(y)),
+        ),
+    );
+    t
+}

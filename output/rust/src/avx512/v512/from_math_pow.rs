@@ -708,6 +708,19 @@ pub fn pow_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
+/// x to the power y.
+#[inline(always)]
+pub fn pow_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
+    let t = rounded_half_x16(
+        pow_f64x16(
+            op::cast_f64_f32x16(op::cast_f32_f16x16(x)),
+            op::cast_f64_f32x16(op::cast_f32_f16x16(y)),
+        ),
+    );
+    t
+}
+
+#[cfg(feature = "half")]
 /// x to the integer power n.
 #[inline(always)]
 pub fn pown_f16x16(x: F16x16, n: I32x16) -> F16x16 {
@@ -969,6 +982,19 @@ pub fn powr_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
         power
     };
     t_2
+}
+
+#[cfg(feature = "half")]
+/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
+#[inline(always)]
+pub fn powr_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
+    let t = rounded_half_x16(
+        powr_f64x16(
+            op::cast_f64_f32x16(op::cast_f32_f16x16(x)),
+            op::cast_f64_f32x16(op::cast_f32_f16x16(y)),
+        ),
+    );
+    t
 }
 
 #[cfg(feature = "half")]

@@ -105,3 +105,17 @@ pub fn tanh_fast_f64x16(x: F64x16) -> F64x16 {
     let size = t / (t + F64x16::splat(2.0));
     op::copysign_f64x16(size, x)
 }
+
+#[cfg(feature = "half")]
+/// The hyperbolic tangent.
+#[inline(always)]
+pub fn tanh_rounded_f16x16(x: F16x16) -> F16x16 {
+    rounded_half_x16(tanh_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
+}
+
+/// The hyperbolic tangent.
+#[inline(always)]
+pub fn tanh_rounded_f32x16(x: F32x16) -> F32x16 {
+    let y = tanh_fast_f64x16(op::cast_f64_f32x16(x));
+    rounded_nan_f32x16(op::cast_f32_f64x16(y))
+}

@@ -26,6 +26,90 @@ pub fn abs_i64x8(x: I64x8) -> I64x8 {
     unsafe { I64x8::join::<8, 1>([_mm512_abs_epi64(x.part(0))]) }
 }
 
+#[inline(always)]
+pub fn acos_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&acos_hard_inputs_f32_entries, 0))])
+    }
+}
+
+#[inline(always)]
+pub fn acos_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(i.part(0), bytes_as(&acos_hard_results_f32_entries, 0)),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn acosh_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutex2var_ps(
+                bytes_as(&acosh_hard_inputs_f32_entries, 0),
+                i.part(0),
+                bytes_as(&acosh_hard_inputs_f32_entries, 64),
+            ),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn acosh_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutex2var_ps(
+                bytes_as(&acosh_hard_results_f32_entries, 0),
+                i.part(0),
+                bytes_as(&acosh_hard_results_f32_entries, 64),
+            ),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn acospi_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(
+                i.part(0),
+                bytes_as(&acospi_hard_inputs_f32_entries, 0),
+            ),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn acospi_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(
+                i.part(0),
+                bytes_as(&acospi_hard_results_f32_entries, 0),
+            ),
+        ])
+    }
+}
+
 #[cfg(feature = "integer")]
 impl core::ops::Add for I8x64 {
     type Output = Self;
@@ -533,6 +617,52 @@ pub fn approx_sin_f32x16(x: F32x16) -> F32x16 {
 }
 
 #[inline(always)]
+pub fn asin_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&asin_hard_inputs_f32_entries, 0))])
+    }
+}
+
+#[inline(always)]
+pub fn asin_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(i.part(0), bytes_as(&asin_hard_results_f32_entries, 0)),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn asinh_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    let table = &asinh_hard_inputs_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+#[inline(always)]
+pub fn asinh_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    let table = &asinh_hard_results_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+#[inline(always)]
+pub fn asinpi_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    let table = &asinpi_hard_inputs_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 255])
+}
+
+#[inline(always)]
+pub fn asinpi_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    let table = &asinpi_hard_results_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 255])
+}
+
+#[inline(always)]
 pub fn atan_by_pieces_c_f32_x16(i: I32x16) -> F32x16 {
     unsafe {
         F32x16::join::<
@@ -733,6 +863,67 @@ pub fn atan_by_pieces_table1_f64_x16(i: I64x16) -> F64x16 {
             ),
         ])
     }
+}
+
+#[inline(always)]
+pub fn atan_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&atan_hard_inputs_f32_entries, 0))])
+    }
+}
+
+#[inline(always)]
+pub fn atan_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(i.part(0), bytes_as(&atan_hard_results_f32_entries, 0)),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn atanh_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(i.part(0), bytes_as(&atanh_hard_inputs_f32_entries, 0)),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn atanh_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(
+                i.part(0),
+                bytes_as(&atanh_hard_results_f32_entries, 0),
+            ),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn atanpi_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    let table = &atanpi_hard_inputs_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 255])
+}
+
+#[inline(always)]
+pub fn atanpi_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    let table = &atanpi_hard_results_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 255])
 }
 
 #[cfg(feature = "integer")]
@@ -1944,6 +2135,67 @@ pub fn copysign_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     t
 }
 
+#[inline(always)]
+pub fn cos_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    let table = &cos_hard_inputs_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+#[inline(always)]
+pub fn cos_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    let table = &cos_hard_results_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+#[inline(always)]
+pub fn cosh_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&cosh_hard_inputs_f32_entries, 0))])
+    }
+}
+
+#[inline(always)]
+pub fn cosh_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(i.part(0), bytes_as(&cosh_hard_results_f32_entries, 0)),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn cospi_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(i.part(0), bytes_as(&cospi_hard_inputs_f32_entries, 0)),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn cospi_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(
+                i.part(0),
+                bytes_as(&cospi_hard_results_f32_entries, 0),
+            ),
+        ])
+    }
+}
+
 #[cfg(feature = "integer")]
 /// The number of trailing zero bits, which is the size of the type for 0.
 #[inline(always)]
@@ -2573,6 +2825,26 @@ pub fn eq_f64x16(a: F64x16, b: F64x16) -> Boolx16 {
             ((_mm512_cmp_pd_mask::<_CMP_EQ_OQ>(a.part(0), b.part(0))) as u64) << 0
                 | ((_mm512_cmp_pd_mask::<_CMP_EQ_OQ>(a.part(8), b.part(8))) as u64) << 8,
         )
+    }
+}
+
+#[inline(always)]
+pub fn erf_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erf_hard_inputs_f32_entries, 0))])
+    }
+}
+
+#[inline(always)]
+pub fn erf_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erf_hard_results_f32_entries, 0))])
     }
 }
 
@@ -3267,6 +3539,28 @@ pub fn erfc_base_f64_x16(i: I64x16) -> F64x16 {
                 i.part(8),
                 bytes_as(&erfc_base_f64_entries, 64),
             ),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn erfc_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_hard_inputs_f32_entries, 0))])
+    }
+}
+
+#[inline(always)]
+pub fn erfc_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_hard_results_f32_entries, 0)),
         ])
     }
 }
@@ -4605,6 +4899,55 @@ pub fn erfc_table9_f64_b_x16(i: I64x16) -> F64x16 {
 }
 
 #[inline(always)]
+pub fn exp10_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(i.part(0), bytes_as(&exp10_hard_inputs_f32_entries, 0)),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn exp10_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(
+                i.part(0),
+                bytes_as(&exp10_hard_results_f32_entries, 0),
+            ),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn exp2_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&exp2_hard_inputs_f32_entries, 0))])
+    }
+}
+
+#[inline(always)]
+pub fn exp2_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(i.part(0), bytes_as(&exp2_hard_results_f32_entries, 0)),
+        ])
+    }
+}
+
+#[inline(always)]
 pub fn exp_base_by_table_high_f32_x16(i: I32x16) -> F32x16 {
     unsafe {
         F32x16::join::<
@@ -4905,6 +5248,53 @@ pub fn exp_by_table_power_f64_x16(i: I64x16) -> F64x16 {
                 bytes_as(&exp_by_table_power_f64_entries, 0),
                 i.part(8),
                 bytes_as(&exp_by_table_power_f64_entries, 64),
+            ),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn exp_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&exp_hard_inputs_f32_entries, 0))])
+    }
+}
+
+#[inline(always)]
+pub fn exp_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&exp_hard_results_f32_entries, 0))])
+    }
+}
+
+#[inline(always)]
+pub fn expm1_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(i.part(0), bytes_as(&expm1_hard_inputs_f32_entries, 0)),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn expm1_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(
+                i.part(0),
+                bytes_as(&expm1_hard_results_f32_entries, 0),
             ),
         ])
     }
@@ -5300,6 +5690,13 @@ pub fn ldexp_f64x16(x: F64x16, n: I32x16) -> F64x16 {
 }
 
 #[inline(always)]
+pub fn le_u32x16(a: U32x16, b: U32x16) -> Boolx16 {
+    unsafe {
+        Boolx16::new(((_mm512_cmple_epu32_mask(a.part(0), b.part(0))) as u64) << 0)
+    }
+}
+
+#[inline(always)]
 pub fn le_f32x16(a: F32x16, b: F32x16) -> Boolx16 {
     unsafe {
         Boolx16::new(
@@ -5314,6 +5711,116 @@ pub fn le_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
         Boolx8::new(
             ((_mm512_cmp_pd_mask::<_CMP_LE_OQ>(a.part(0), b.part(0))) as u64) << 0,
         )
+    }
+}
+
+#[inline(always)]
+pub fn lgamma_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    let table = &lgamma_hard_inputs_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+#[inline(always)]
+pub fn lgamma_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    let table = &lgamma_hard_results_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+#[inline(always)]
+pub fn lgamma_r_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    let table = &lgamma_r_hard_inputs_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+#[inline(always)]
+pub fn lgamma_r_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    let table = &lgamma_r_hard_results_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+#[inline(always)]
+pub fn log10_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutex2var_ps(
+                bytes_as(&log10_hard_inputs_f32_entries, 0),
+                i.part(0),
+                bytes_as(&log10_hard_inputs_f32_entries, 64),
+            ),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn log10_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutex2var_ps(
+                bytes_as(&log10_hard_results_f32_entries, 0),
+                i.part(0),
+                bytes_as(&log10_hard_results_f32_entries, 64),
+            ),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn log1p_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutex2var_ps(
+                bytes_as(&log1p_hard_inputs_f32_entries, 0),
+                i.part(0),
+                bytes_as(&log1p_hard_inputs_f32_entries, 64),
+            ),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn log1p_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutex2var_ps(
+                bytes_as(&log1p_hard_results_f32_entries, 0),
+                i.part(0),
+                bytes_as(&log1p_hard_results_f32_entries, 64),
+            ),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn log2_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&log2_hard_inputs_f32_entries, 0))])
+    }
+}
+
+#[inline(always)]
+pub fn log2_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(i.part(0), bytes_as(&log2_hard_results_f32_entries, 0)),
+        ])
     }
 }
 
@@ -5972,6 +6479,38 @@ pub fn log_by_table_low_f64_x16(i: I64x16) -> F64x16 {
                 bytes_as(&log_by_table_low_f64_entries, 0),
                 i.part(8),
                 bytes_as(&log_by_table_low_f64_entries, 64),
+            ),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn log_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutex2var_ps(
+                bytes_as(&log_hard_inputs_f32_entries, 0),
+                i.part(0),
+                bytes_as(&log_hard_inputs_f32_entries, 64),
+            ),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn log_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutex2var_ps(
+                bytes_as(&log_hard_results_f32_entries, 0),
+                i.part(0),
+                bytes_as(&log_hard_results_f32_entries, 64),
             ),
         ])
     }
@@ -8135,6 +8674,18 @@ pub fn rounding_cast_u8_rtp_f64x8(x: F64x8) -> U8x8 {
     op::saturating_cast_u8_f64x8(op::ceil_f64x8(x))
 }
 
+#[inline(always)]
+pub fn rsqrt_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    let table = &rsqrt_hard_inputs_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 127])
+}
+
+#[inline(always)]
+pub fn rsqrt_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    let table = &rsqrt_hard_results_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 127])
+}
+
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
@@ -9318,6 +9869,91 @@ pub fn significand_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[inline(always)]
+pub fn sin_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    let table = &sin_hard_inputs_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+#[inline(always)]
+pub fn sin_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    let table = &sin_hard_results_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+#[inline(always)]
+pub fn sincos_hard_inputs1_f32_x16(i: I32x16) -> F32x16 {
+    let table = &sincos_hard_inputs1_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+#[inline(always)]
+pub fn sincos_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    let table = &sincos_hard_inputs_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+#[inline(always)]
+pub fn sincos_hard_results1_f32_x16(i: I32x16) -> F32x16 {
+    let table = &sincos_hard_results1_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+#[inline(always)]
+pub fn sincos_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    let table = &sincos_hard_results_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+#[inline(always)]
+pub fn sinh_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&sinh_hard_inputs_f32_entries, 0))])
+    }
+}
+
+#[inline(always)]
+pub fn sinh_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(i.part(0), bytes_as(&sinh_hard_results_f32_entries, 0)),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn sinpi_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(i.part(0), bytes_as(&sinpi_hard_inputs_f32_entries, 0)),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn sinpi_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(
+                i.part(0),
+                bytes_as(&sinpi_hard_results_f32_entries, 0),
+            ),
+        ])
+    }
+}
+
+#[inline(always)]
 pub fn sqrt_f32x16(a: F32x16) -> F32x16 {
     unsafe { F32x16::join::<16, 1>([_mm512_sqrt_ps(a.part(0))]) }
 }
@@ -9565,6 +10201,38 @@ pub fn sub_sat_u64x8(a: U64x8, b: U64x8) -> U64x8 {
 }
 
 #[inline(always)]
+pub fn tan_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutex2var_ps(
+                bytes_as(&tan_hard_inputs_f32_entries, 0),
+                i.part(0),
+                bytes_as(&tan_hard_inputs_f32_entries, 64),
+            ),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn tan_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutex2var_ps(
+                bytes_as(&tan_hard_results_f32_entries, 0),
+                i.part(0),
+                bytes_as(&tan_hard_results_f32_entries, 64),
+            ),
+        ])
+    }
+}
+
+#[inline(always)]
 pub fn tanh_q_f32_x16(i: I32x16) -> F32x16 {
     unsafe {
         F32x16::join::<
@@ -9642,6 +10310,45 @@ pub fn tanh_table7_f32_x16(i: I32x16) -> F32x16 {
             1,
         >([_mm512_permutexvar_ps(i.part(0), bytes_as(&tanh_table7_f32_entries, 0))])
     }
+}
+
+#[inline(always)]
+pub fn tanpi_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(i.part(0), bytes_as(&tanpi_hard_inputs_f32_entries, 0)),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn tanpi_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    unsafe {
+        F32x16::join::<
+            16,
+            1,
+        >([
+            _mm512_permutexvar_ps(
+                i.part(0),
+                bytes_as(&tanpi_hard_results_f32_entries, 0),
+            ),
+        ])
+    }
+}
+
+#[inline(always)]
+pub fn tgamma_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    let table = &tgamma_hard_inputs_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+#[inline(always)]
+pub fn tgamma_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    let table = &tgamma_hard_results_f32_entries;
+    F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
 }
 
 #[cfg(feature = "half")]
@@ -9806,6 +10513,242 @@ impl core::ops::BitXor for Boolx16 {
     }
 }
 
+const acos_hard_inputs_f32_entries: [f32; 16] = [
+    1.5893255e-8, 0.00024868647, 0.003862864, 0.016868403,
+    -0.0012006598, -0.01174469, -0.01174469, -0.01174469,
+    1.5893255e-8, 0.00024868647, 0.003862864, 0.016868403,
+    -0.0012006598, -0.01174469, -0.01174469, -0.01174469,
+];
+
+const acos_hard_results_f32_entries: [f32; 16] = [
+    1.5707964, 1.5705477, 1.5669335, 1.5539272,
+    1.571997, 1.5825412, 1.5825412, 1.5825412,
+    1.5707964, 1.5705477, 1.5669335, 1.5539272,
+    1.571997, 1.5825412, 1.5825412, 1.5825412,
+];
+
+const acosh_hard_inputs_f32_entries: [f32; 32] = [
+    22.714025, 87.85659, 3487.111, 2816083.8,
+    8100141.0, 29018954.0, 117601780.0, 561841300.0,
+    3016718800000.0, 5.76518e17, 4.190058e18, 8.2419095e18,
+    8.3197205e20, 6.391892e22, 1.9926346e23, 2.0275456e23,
+    1.5391106e27, 2.749153e28, 7.5263224e34, 7.5263224e34,
+    7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34,
+    7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34,
+    7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34,
+];
+
+const acosh_hard_results_f32_entries: [f32; 32] = [
+    3.815645, 5.168821, 8.849977, 15.544005,
+    16.60054, 17.876606, 19.275963, 20.839876,
+    29.428337, 41.58893, 43.57239, 44.24891,
+    48.86348, 53.20505, 54.342064, 54.35943,
+    63.294147, 66.17683, 80.99944, 80.99944,
+    80.99944, 80.99944, 80.99944, 80.99944,
+    80.99944, 80.99944, 80.99944, 80.99944,
+    80.99944, 80.99944, 80.99944, 80.99944,
+];
+
+const acospi_hard_inputs_f32_entries: [f32; 16] = [
+    1.4044014e-7, 7.536954e-6, 0.00035152165, 0.004095644,
+    -2.8088027e-7, -1.5073908e-5, -0.00023528404, -0.0016256407,
+    1.4044014e-7, 7.536954e-6, 0.00035152165, 0.004095644,
+    -2.8088027e-7, -1.5073908e-5, -0.00023528404, -0.0016256407,
+];
+
+const acospi_hard_results_f32_entries: [f32; 16] = [
+    0.49999994, 0.4999976, 0.4998881, 0.49869633,
+    0.5000001, 0.5000048, 0.50007486, 0.5005174,
+    0.49999994, 0.4999976, 0.4998881, 0.49869633,
+    0.5000001, 0.5000048, 0.50007486, 0.5005174,
+];
+
+const asin_hard_inputs_f32_entries: [f32; 16] = [
+    0.033101663, 0.11229347, 0.53213656, -0.033101663,
+    -0.11229347, -0.53213656, -0.53213656, -0.53213656,
+    0.033101663, 0.11229347, 0.53213656, -0.033101663,
+    -0.11229347, -0.53213656, -0.53213656, -0.53213656,
+];
+
+const asin_hard_results_f32_entries: [f32; 16] = [
+    0.03310771, 0.11253081, 0.56112206, -0.03310771,
+    -0.11253081, -0.56112206, -0.56112206, -0.56112206,
+    0.03310771, 0.11253081, 0.56112206, -0.03310771,
+    -0.11253081, -0.56112206, -0.56112206, -0.56112206,
+];
+
+const asinh_hard_inputs_f32_entries: [f32; 64] = [
+    0.00080613466, 1.7629737, 3.0195682, 117.61659,
+    18593.447, 29018954.0, 117601780.0, 561841300.0,
+    3016718800000.0, 5.76518e17, 4.190058e18, 8.2419095e18,
+    8.3197205e20, 6.391892e22, 1.9926346e23, 2.0275456e23,
+    1.5391106e27, 2.749153e28, 7.5263224e34, -0.00080613466,
+    -1.7629737, -3.0195682, -117.61659, -18593.447,
+    -29018954.0, -117601780.0, -561841300.0, -3016718800000.0,
+    -5.76518e17, -4.190058e18, -8.2419095e18, -8.3197205e20,
+    -6.391892e22, -1.9926346e23, -2.0275456e23, -1.5391106e27,
+    -2.749153e28, -7.5263224e34, -7.5263224e34, -7.5263224e34,
+    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
+    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
+    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
+    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
+    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
+    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
+];
+
+const asinh_hard_results_f32_entries: [f32; 64] = [
+    0.0008061346, 1.3323165, 1.8246163, 5.4605956,
+    10.523712, 17.876608, 19.275963, 20.839876,
+    29.428337, 41.58893, 43.57239, 44.24891,
+    48.86348, 53.20505, 54.342064, 54.35943,
+    63.294147, 66.17683, 80.99944, -0.0008061346,
+    -1.3323165, -1.8246163, -5.4605956, -10.523712,
+    -17.876608, -19.275963, -20.839876, -29.428337,
+    -41.58893, -43.57239, -44.24891, -48.86348,
+    -53.20505, -54.342064, -54.35943, -63.294147,
+    -66.17683, -80.99944, -80.99944, -80.99944,
+    -80.99944, -80.99944, -80.99944, -80.99944,
+    -80.99944, -80.99944, -80.99944, -80.99944,
+    -80.99944, -80.99944, -80.99944, -80.99944,
+    -80.99944, -80.99944, -80.99944, -80.99944,
+    -80.99944, -80.99944, -80.99944, -80.99944,
+    -80.99944, -80.99944, -80.99944, -80.99944,
+];
+
+const asinpi_hard_inputs_f32_entries: [f32; 256] = [
+    5.9949796e-38, 1.1989959e-37, 2.3979918e-37, 4.7959837e-37,
+    9.591967e-37, 1.9183935e-36, 3.836787e-36, 7.673574e-36,
+    1.5347148e-35, 3.0694296e-35, 6.138859e-35, 1.2277718e-34,
+    2.4555436e-34, 4.9110873e-34, 9.822175e-34, 1.964435e-33,
+    3.92887e-33, 7.85774e-33, 1.571548e-32, 3.143096e-32,
+    6.286192e-32, 1.2572383e-31, 2.5144767e-31, 5.0289534e-31,
+    1.0057907e-30, 2.0115814e-30, 4.0231627e-30, 8.0463254e-30,
+    1.6092651e-29, 3.2185302e-29, 6.4370603e-29, 1.2874121e-28,
+    2.5748241e-28, 5.1496483e-28, 1.0299297e-27, 2.0598593e-27,
+    4.1197186e-27, 8.239437e-27, 1.6478874e-26, 3.295775e-26,
+    6.59155e-26, 1.31831e-25, 2.63662e-25, 5.27324e-25,
+    1.054648e-24, 2.109296e-24, 4.218592e-24, 8.437184e-24,
+    1.6874367e-23, 3.3748735e-23, 6.749747e-23, 1.3499494e-22,
+    2.6998988e-22, 5.3997976e-22, 1.0799595e-21, 2.159919e-21,
+    4.319838e-21, 8.639676e-21, 1.7279352e-20, 3.4558704e-20,
+    6.911741e-20, 1.3823482e-19, 2.7646964e-19, 5.5293927e-19,
+    1.1058785e-18, 2.211757e-18, 4.423514e-18, 8.847028e-18,
+    1.7694057e-17, 3.5388113e-17, 7.077623e-17, 1.4155245e-16,
+    2.831049e-16, 5.662098e-16, 1.1324196e-15, 2.2648393e-15,
+    4.5296785e-15, 9.059357e-15, 1.8118714e-14, 3.6237428e-14,
+    7.2474856e-14, 1.4494971e-13, 2.8989942e-13, 5.7979885e-13,
+    1.1595977e-12, 2.3191954e-12, 4.638391e-12, 9.276782e-12,
+    1.8553563e-11, 3.7107126e-11, 7.421425e-11, 1.484285e-10,
+    2.96857e-10, 5.93714e-10, 1.187428e-9, 2.374856e-9,
+    4.749712e-9, 9.499424e-9, 1.8998849e-8, 3.7997697e-8,
+    1.13483985e-7, 2.9116582e-6, 3.5603096e-6, 0.00016206961,
+    0.063964605, 0.10842883, -5.9949796e-38, -1.1989959e-37,
+    -2.3979918e-37, -4.7959837e-37, -9.591967e-37, -1.9183935e-36,
+    -3.836787e-36, -7.673574e-36, -1.5347148e-35, -3.0694296e-35,
+    -6.138859e-35, -1.2277718e-34, -2.4555436e-34, -4.9110873e-34,
+    -9.822175e-34, -1.964435e-33, -3.92887e-33, -7.85774e-33,
+    -1.571548e-32, -3.143096e-32, -6.286192e-32, -1.2572383e-31,
+    -2.5144767e-31, -5.0289534e-31, -1.0057907e-30, -2.0115814e-30,
+    -4.0231627e-30, -8.0463254e-30, -1.6092651e-29, -3.2185302e-29,
+    -6.4370603e-29, -1.2874121e-28, -2.5748241e-28, -5.1496483e-28,
+    -1.0299297e-27, -2.0598593e-27, -4.1197186e-27, -8.239437e-27,
+    -1.6478874e-26, -3.295775e-26, -6.59155e-26, -1.31831e-25,
+    -2.63662e-25, -5.27324e-25, -1.054648e-24, -2.109296e-24,
+    -4.218592e-24, -8.437184e-24, -1.6874367e-23, -3.3748735e-23,
+    -6.749747e-23, -1.3499494e-22, -2.6998988e-22, -5.3997976e-22,
+    -1.0799595e-21, -2.159919e-21, -4.319838e-21, -8.639676e-21,
+    -1.7279352e-20, -3.4558704e-20, -6.911741e-20, -1.3823482e-19,
+    -2.7646964e-19, -5.5293927e-19, -1.1058785e-18, -2.211757e-18,
+    -4.423514e-18, -8.847028e-18, -1.7694057e-17, -3.5388113e-17,
+    -7.077623e-17, -1.4155245e-16, -2.831049e-16, -5.662098e-16,
+    -1.1324196e-15, -2.2648393e-15, -4.5296785e-15, -9.059357e-15,
+    -1.8118714e-14, -3.6237428e-14, -7.2474856e-14, -1.4494971e-13,
+    -2.8989942e-13, -5.7979885e-13, -1.1595977e-12, -2.3191954e-12,
+    -4.638391e-12, -9.276782e-12, -1.8553563e-11, -3.7107126e-11,
+    -7.421425e-11, -1.484285e-10, -2.96857e-10, -5.93714e-10,
+    -1.187428e-9, -2.374856e-9, -4.749712e-9, -9.499424e-9,
+    -1.8998849e-8, -3.7997697e-8, -1.13483985e-7, -2.9116582e-6,
+    -3.5603096e-6, -0.00016206961, -0.063964605, -0.10842883,
+    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
+    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
+    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
+    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
+    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
+    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
+    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
+    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
+    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
+    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
+    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
+];
+
+const asinpi_hard_results_f32_entries: [f32; 256] = [
+    1.9082613e-38, 3.8165227e-38, 7.6330454e-38, 1.5266091e-37,
+    3.0532182e-37, 6.1064363e-37, 1.2212873e-36, 2.4425745e-36,
+    4.885149e-36, 9.770298e-36, 1.9540596e-35, 3.9081192e-35,
+    7.8162385e-35, 1.5632477e-34, 3.1264954e-34, 6.252991e-34,
+    1.2505982e-33, 2.5011963e-33, 5.0023926e-33, 1.0004785e-32,
+    2.000957e-32, 4.001914e-32, 8.003828e-32, 1.6007656e-31,
+    3.2015313e-31, 6.4030625e-31, 1.2806125e-30, 2.561225e-30,
+    5.12245e-30, 1.02449e-29, 2.04898e-29, 4.09796e-29,
+    8.19592e-29, 1.639184e-28, 3.278368e-28, 6.556736e-28,
+    1.3113472e-27, 2.6226944e-27, 5.245389e-27, 1.0490778e-26,
+    2.0981555e-26, 4.196311e-26, 8.392622e-26, 1.6785244e-25,
+    3.3570489e-25, 6.7140977e-25, 1.3428195e-24, 2.685639e-24,
+    5.371278e-24, 1.0742556e-23, 2.1485113e-23, 4.2970225e-23,
+    8.594045e-23, 1.718809e-22, 3.437618e-22, 6.875236e-22,
+    1.3750472e-21, 2.7500944e-21, 5.500189e-21, 1.1000378e-20,
+    2.2000755e-20, 4.400151e-20, 8.800302e-20, 1.7600604e-19,
+    3.5201209e-19, 7.0402417e-19, 1.4080483e-18, 2.8160967e-18,
+    5.6321934e-18, 1.1264387e-17, 2.2528774e-17, 4.5057547e-17,
+    9.0115094e-17, 1.8023019e-16, 3.6046038e-16, 7.2092075e-16,
+    1.4418415e-15, 2.883683e-15, 5.767366e-15, 1.1534732e-14,
+    2.3069464e-14, 4.6138928e-14, 9.2277856e-14, 1.8455571e-13,
+    3.6911143e-13, 7.3822285e-13, 1.4764457e-12, 2.9528914e-12,
+    5.905783e-12, 1.1811566e-11, 2.3623131e-11, 4.7246262e-11,
+    9.4492525e-11, 1.8898505e-10, 3.779701e-10, 7.559402e-10,
+    1.5118804e-9, 3.0237608e-9, 6.0475216e-9, 1.2095043e-8,
+    3.6123076e-8, 9.2680955e-7, 1.1332818e-6, 5.158836e-5,
+    0.020374475, 0.03458196, -1.9082613e-38, -3.8165227e-38,
+    -7.6330454e-38, -1.5266091e-37, -3.0532182e-37, -6.1064363e-37,
+    -1.2212873e-36, -2.4425745e-36, -4.885149e-36, -9.770298e-36,
+    -1.9540596e-35, -3.9081192e-35, -7.8162385e-35, -1.5632477e-34,
+    -3.1264954e-34, -6.252991e-34, -1.2505982e-33, -2.5011963e-33,
+    -5.0023926e-33, -1.0004785e-32, -2.000957e-32, -4.001914e-32,
+    -8.003828e-32, -1.6007656e-31, -3.2015313e-31, -6.4030625e-31,
+    -1.2806125e-30, -2.561225e-30, -5.12245e-30, -1.02449e-29,
+    -2.04898e-29, -4.09796e-29, -8.19592e-29, -1.639184e-28,
+    -3.278368e-28, -6.556736e-28, -1.3113472e-27, -2.6226944e-27,
+    -5.245389e-27, -1.0490778e-26, -2.0981555e-26, -4.196311e-26,
+    -8.392622e-26, -1.6785244e-25, -3.3570489e-25, -6.7140977e-25,
+    -1.3428195e-24, -2.685639e-24, -5.371278e-24, -1.0742556e-23,
+    -2.1485113e-23, -4.2970225e-23, -8.594045e-23, -1.718809e-22,
+    -3.437618e-22, -6.875236e-22, -1.3750472e-21, -2.7500944e-21,
+    -5.500189e-21, -1.1000378e-20, -2.2000755e-20, -4.400151e-20,
+    -8.800302e-20, -1.7600604e-19, -3.5201209e-19, -7.0402417e-19,
+    -1.4080483e-18, -2.8160967e-18, -5.6321934e-18, -1.1264387e-17,
+    -2.2528774e-17, -4.5057547e-17, -9.0115094e-17, -1.8023019e-16,
+    -3.6046038e-16, -7.2092075e-16, -1.4418415e-15, -2.883683e-15,
+    -5.767366e-15, -1.1534732e-14, -2.3069464e-14, -4.6138928e-14,
+    -9.2277856e-14, -1.8455571e-13, -3.6911143e-13, -7.3822285e-13,
+    -1.4764457e-12, -2.9528914e-12, -5.905783e-12, -1.1811566e-11,
+    -2.3623131e-11, -4.7246262e-11, -9.4492525e-11, -1.8898505e-10,
+    -3.779701e-10, -7.559402e-10, -1.5118804e-9, -3.0237608e-9,
+    -6.0475216e-9, -1.2095043e-8, -3.6123076e-8, -9.2680955e-7,
+    -1.1332818e-6, -5.158836e-5, -0.020374475, -0.03458196,
+    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
+    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
+    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
+    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
+    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
+    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
+    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
+    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
+    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
+    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
+    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
+];
+
 const atan_by_pieces_c_f32_entries: [f32; 16] = [
     0.0, 0.140625, 0.265625, 0.390625,
     0.5625, 0.8125, 1.0625, 1.3125,
@@ -9860,6 +10803,248 @@ const atan_by_pieces_table1_f64_entries: [f64; 16] = [
     0.5123894603107377, 0.6823165548747481, 0.8156919233162234, 0.9197196053504169,
     1.0276067505070687, 1.1365520059980956, 1.2107369974438444, 1.2639700373883394,
     1.3162759685169478, 1.3672050593590819, 1.4013149208599924, 1.4876550949064553,
+];
+
+const atan_hard_inputs_f32_entries: [f32; 16] = [
+    0.0006398295, 0.0013142613, 0.0016343587, 0.003846871,
+    0.069052, 2.8358834, 62919772.0, 62919776.0,
+    -0.0006398295, -0.0013142613, -0.0016343587, -0.003846871,
+    -0.069052, -2.8358834, -62919772.0, -62919776.0,
+];
+
+const atan_hard_results_f32_entries: [f32; 16] = [
+    0.00063982944, 0.0013142605, 0.0016343573, 0.003846852,
+    0.06894257, 1.2317859, 1.5707963, 1.5707964,
+    -0.00063982944, -0.0013142605, -0.0016343573, -0.003846852,
+    -0.06894257, -1.2317859, -1.5707963, -1.5707964,
+];
+
+const atanh_hard_inputs_f32_entries: [f32; 16] = [
+    0.0003521117, 0.0009227936, 0.0016343569, -0.0003521117,
+    -0.0009227936, -0.0016343569, -0.0016343569, -0.0016343569,
+    0.0003521117, 0.0009227936, 0.0016343569, -0.0003521117,
+    -0.0009227936, -0.0016343569, -0.0016343569, -0.0016343569,
+];
+
+const atanh_hard_results_f32_entries: [f32; 16] = [
+    0.00035211173, 0.0009227939, 0.0016343583, -0.00035211173,
+    -0.0009227939, -0.0016343583, -0.0016343583, -0.0016343583,
+    0.00035211173, 0.0009227939, 0.0016343583, -0.00035211173,
+    -0.0009227939, -0.0016343583, -0.0016343583, -0.0016343583,
+];
+
+const atanpi_hard_inputs_f32_entries: [f32; 256] = [
+    5.9949796e-38, 1.1989959e-37, 2.3979918e-37, 4.7959837e-37,
+    9.591967e-37, 1.9183935e-36, 3.836787e-36, 7.673574e-36,
+    1.5347148e-35, 3.0694296e-35, 6.138859e-35, 1.2277718e-34,
+    2.4555436e-34, 4.9110873e-34, 9.822175e-34, 1.964435e-33,
+    3.92887e-33, 7.85774e-33, 1.571548e-32, 3.143096e-32,
+    6.286192e-32, 1.2572383e-31, 2.5144767e-31, 5.0289534e-31,
+    1.0057907e-30, 2.0115814e-30, 4.0231627e-30, 8.0463254e-30,
+    1.6092651e-29, 3.2185302e-29, 6.4370603e-29, 1.2874121e-28,
+    2.5748241e-28, 5.1496483e-28, 1.0299297e-27, 2.0598593e-27,
+    4.1197186e-27, 8.239437e-27, 1.6478874e-26, 3.295775e-26,
+    6.59155e-26, 1.31831e-25, 2.63662e-25, 5.27324e-25,
+    1.054648e-24, 2.109296e-24, 4.218592e-24, 8.437184e-24,
+    1.6874367e-23, 3.3748735e-23, 6.749747e-23, 1.3499494e-22,
+    2.6998988e-22, 5.3997976e-22, 1.0799595e-21, 2.159919e-21,
+    4.319838e-21, 8.639676e-21, 1.7279352e-20, 3.4558704e-20,
+    6.911741e-20, 1.3823482e-19, 2.7646964e-19, 5.5293927e-19,
+    1.1058785e-18, 2.211757e-18, 4.423514e-18, 8.847028e-18,
+    1.7694057e-17, 3.5388113e-17, 7.077623e-17, 1.4155245e-16,
+    2.831049e-16, 5.662098e-16, 1.1324196e-15, 2.2648393e-15,
+    4.5296785e-15, 9.059357e-15, 1.8118714e-14, 3.6237428e-14,
+    7.2474856e-14, 1.4494971e-13, 2.8989942e-13, 5.7979885e-13,
+    1.1595977e-12, 2.3191954e-12, 4.638391e-12, 9.276782e-12,
+    1.8553563e-11, 3.7107126e-11, 7.421425e-11, 1.484285e-10,
+    2.96857e-10, 5.93714e-10, 1.187428e-9, 2.374856e-9,
+    4.749712e-9, 9.499424e-9, 1.8998849e-8, 3.7997697e-8,
+    0.00012641241, 0.00012687985, 0.003680022, 0.34593332,
+    0.9109679, 21170.877, -5.9949796e-38, -1.1989959e-37,
+    -2.3979918e-37, -4.7959837e-37, -9.591967e-37, -1.9183935e-36,
+    -3.836787e-36, -7.673574e-36, -1.5347148e-35, -3.0694296e-35,
+    -6.138859e-35, -1.2277718e-34, -2.4555436e-34, -4.9110873e-34,
+    -9.822175e-34, -1.964435e-33, -3.92887e-33, -7.85774e-33,
+    -1.571548e-32, -3.143096e-32, -6.286192e-32, -1.2572383e-31,
+    -2.5144767e-31, -5.0289534e-31, -1.0057907e-30, -2.0115814e-30,
+    -4.0231627e-30, -8.0463254e-30, -1.6092651e-29, -3.2185302e-29,
+    -6.4370603e-29, -1.2874121e-28, -2.5748241e-28, -5.1496483e-28,
+    -1.0299297e-27, -2.0598593e-27, -4.1197186e-27, -8.239437e-27,
+    -1.6478874e-26, -3.295775e-26, -6.59155e-26, -1.31831e-25,
+    -2.63662e-25, -5.27324e-25, -1.054648e-24, -2.109296e-24,
+    -4.218592e-24, -8.437184e-24, -1.6874367e-23, -3.3748735e-23,
+    -6.749747e-23, -1.3499494e-22, -2.6998988e-22, -5.3997976e-22,
+    -1.0799595e-21, -2.159919e-21, -4.319838e-21, -8.639676e-21,
+    -1.7279352e-20, -3.4558704e-20, -6.911741e-20, -1.3823482e-19,
+    -2.7646964e-19, -5.5293927e-19, -1.1058785e-18, -2.211757e-18,
+    -4.423514e-18, -8.847028e-18, -1.7694057e-17, -3.5388113e-17,
+    -7.077623e-17, -1.4155245e-16, -2.831049e-16, -5.662098e-16,
+    -1.1324196e-15, -2.2648393e-15, -4.5296785e-15, -9.059357e-15,
+    -1.8118714e-14, -3.6237428e-14, -7.2474856e-14, -1.4494971e-13,
+    -2.8989942e-13, -5.7979885e-13, -1.1595977e-12, -2.3191954e-12,
+    -4.638391e-12, -9.276782e-12, -1.8553563e-11, -3.7107126e-11,
+    -7.421425e-11, -1.484285e-10, -2.96857e-10, -5.93714e-10,
+    -1.187428e-9, -2.374856e-9, -4.749712e-9, -9.499424e-9,
+    -1.8998849e-8, -3.7997697e-8, -0.00012641241, -0.00012687985,
+    -0.003680022, -0.34593332, -0.9109679, -21170.877,
+    -21170.877, -21170.877, -21170.877, -21170.877,
+    -21170.877, -21170.877, -21170.877, -21170.877,
+    -21170.877, -21170.877, -21170.877, -21170.877,
+    -21170.877, -21170.877, -21170.877, -21170.877,
+    -21170.877, -21170.877, -21170.877, -21170.877,
+    -21170.877, -21170.877, -21170.877, -21170.877,
+    -21170.877, -21170.877, -21170.877, -21170.877,
+    -21170.877, -21170.877, -21170.877, -21170.877,
+    -21170.877, -21170.877, -21170.877, -21170.877,
+    -21170.877, -21170.877, -21170.877, -21170.877,
+    -21170.877, -21170.877, -21170.877, -21170.877,
+];
+
+const atanpi_hard_results_f32_entries: [f32; 256] = [
+    1.9082613e-38, 3.8165227e-38, 7.6330454e-38, 1.5266091e-37,
+    3.0532182e-37, 6.1064363e-37, 1.2212873e-36, 2.4425745e-36,
+    4.885149e-36, 9.770298e-36, 1.9540596e-35, 3.9081192e-35,
+    7.8162385e-35, 1.5632477e-34, 3.1264954e-34, 6.252991e-34,
+    1.2505982e-33, 2.5011963e-33, 5.0023926e-33, 1.0004785e-32,
+    2.000957e-32, 4.001914e-32, 8.003828e-32, 1.6007656e-31,
+    3.2015313e-31, 6.4030625e-31, 1.2806125e-30, 2.561225e-30,
+    5.12245e-30, 1.02449e-29, 2.04898e-29, 4.09796e-29,
+    8.19592e-29, 1.639184e-28, 3.278368e-28, 6.556736e-28,
+    1.3113472e-27, 2.6226944e-27, 5.245389e-27, 1.0490778e-26,
+    2.0981555e-26, 4.196311e-26, 8.392622e-26, 1.6785244e-25,
+    3.3570489e-25, 6.7140977e-25, 1.3428195e-24, 2.685639e-24,
+    5.371278e-24, 1.0742556e-23, 2.1485113e-23, 4.2970225e-23,
+    8.594045e-23, 1.718809e-22, 3.437618e-22, 6.875236e-22,
+    1.3750472e-21, 2.7500944e-21, 5.500189e-21, 1.1000378e-20,
+    2.2000755e-20, 4.400151e-20, 8.800302e-20, 1.7600604e-19,
+    3.5201209e-19, 7.0402417e-19, 1.4080483e-18, 2.8160967e-18,
+    5.6321934e-18, 1.1264387e-17, 2.2528774e-17, 4.5057547e-17,
+    9.0115094e-17, 1.8023019e-16, 3.6046038e-16, 7.2092075e-16,
+    1.4418415e-15, 2.883683e-15, 5.767366e-15, 1.1534732e-14,
+    2.3069464e-14, 4.6138928e-14, 9.2277856e-14, 1.8455571e-13,
+    3.6911143e-13, 7.3822285e-13, 1.4764457e-12, 2.9528914e-12,
+    5.905783e-12, 1.1811566e-11, 2.3623131e-11, 4.7246262e-11,
+    9.4492525e-11, 1.8898505e-10, 3.779701e-10, 7.559402e-10,
+    1.5118804e-9, 3.0237608e-9, 6.0475216e-9, 1.2095042e-8,
+    4.0238323e-5, 4.038711e-5, 0.0011713821, 0.10601226,
+    0.23518063, 0.49998495, -1.9082613e-38, -3.8165227e-38,
+    -7.6330454e-38, -1.5266091e-37, -3.0532182e-37, -6.1064363e-37,
+    -1.2212873e-36, -2.4425745e-36, -4.885149e-36, -9.770298e-36,
+    -1.9540596e-35, -3.9081192e-35, -7.8162385e-35, -1.5632477e-34,
+    -3.1264954e-34, -6.252991e-34, -1.2505982e-33, -2.5011963e-33,
+    -5.0023926e-33, -1.0004785e-32, -2.000957e-32, -4.001914e-32,
+    -8.003828e-32, -1.6007656e-31, -3.2015313e-31, -6.4030625e-31,
+    -1.2806125e-30, -2.561225e-30, -5.12245e-30, -1.02449e-29,
+    -2.04898e-29, -4.09796e-29, -8.19592e-29, -1.639184e-28,
+    -3.278368e-28, -6.556736e-28, -1.3113472e-27, -2.6226944e-27,
+    -5.245389e-27, -1.0490778e-26, -2.0981555e-26, -4.196311e-26,
+    -8.392622e-26, -1.6785244e-25, -3.3570489e-25, -6.7140977e-25,
+    -1.3428195e-24, -2.685639e-24, -5.371278e-24, -1.0742556e-23,
+    -2.1485113e-23, -4.2970225e-23, -8.594045e-23, -1.718809e-22,
+    -3.437618e-22, -6.875236e-22, -1.3750472e-21, -2.7500944e-21,
+    -5.500189e-21, -1.1000378e-20, -2.2000755e-20, -4.400151e-20,
+    -8.800302e-20, -1.7600604e-19, -3.5201209e-19, -7.0402417e-19,
+    -1.4080483e-18, -2.8160967e-18, -5.6321934e-18, -1.1264387e-17,
+    -2.2528774e-17, -4.5057547e-17, -9.0115094e-17, -1.8023019e-16,
+    -3.6046038e-16, -7.2092075e-16, -1.4418415e-15, -2.883683e-15,
+    -5.767366e-15, -1.1534732e-14, -2.3069464e-14, -4.6138928e-14,
+    -9.2277856e-14, -1.8455571e-13, -3.6911143e-13, -7.3822285e-13,
+    -1.4764457e-12, -2.9528914e-12, -5.905783e-12, -1.1811566e-11,
+    -2.3623131e-11, -4.7246262e-11, -9.4492525e-11, -1.8898505e-10,
+    -3.779701e-10, -7.559402e-10, -1.5118804e-9, -3.0237608e-9,
+    -6.0475216e-9, -1.2095042e-8, -4.0238323e-5, -4.038711e-5,
+    -0.0011713821, -0.10601226, -0.23518063, -0.49998495,
+    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
+    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
+    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
+    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
+    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
+    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
+    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
+    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
+    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
+    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
+    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
+];
+
+const cos_hard_inputs_f32_entries: [f32; 64] = [
+    0.00024414063, 0.0008097229, 0.008819556, 45.888397,
+    49.89141, 1103357.8, 2127657.0, 467782270000.0,
+    31492506000000.0, 2861650800000000.0, 3452194300000000.0, 1.1004678e19,
+    1.7269983e20, 2.7695994e20, 4.439496e34, 2.3971376e35,
+    2.6364167e35, 4.8533467e36, -0.00024414063, -0.0008097229,
+    -0.008819556, -45.888397, -49.89141, -1103357.8,
+    -2127657.0, -467782270000.0, -31492506000000.0, -2861650800000000.0,
+    -3452194300000000.0, -1.1004678e19, -1.7269983e20, -2.7695994e20,
+    -4.439496e34, -2.3971376e35, -2.6364167e35, -4.8533467e36,
+    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
+    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
+    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
+    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
+    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
+    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
+    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
+];
+
+const cos_hard_results_f32_entries: [f32; 64] = [
+    1.0, 0.9999997, 0.99996114, -0.329056,
+    0.9308472, 0.5353559, 0.69023275, -0.86756104,
+    -0.25733262, 0.5339164, 0.7592679, 0.9964101,
+    0.969058, 0.4273402, 0.974788, 0.9812253,
+    0.98566973, -0.9999083, 1.0, 0.9999997,
+    0.99996114, -0.329056, 0.9308472, 0.5353559,
+    0.69023275, -0.86756104, -0.25733262, 0.5339164,
+    0.7592679, 0.9964101, 0.969058, 0.4273402,
+    0.974788, 0.9812253, 0.98566973, -0.9999083,
+    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
+    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
+    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
+    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
+    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
+    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
+    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
+];
+
+const cosh_hard_inputs_f32_entries: [f32; 16] = [
+    0.00091349054, 0.0010358009, 0.054829746, -0.00091349054,
+    -0.0010358009, -0.054829746, -0.054829746, -0.054829746,
+    0.00091349054, 0.0010358009, 0.054829746, -0.00091349054,
+    -0.0010358009, -0.054829746, -0.054829746, -0.054829746,
+];
+
+const cosh_hard_results_f32_entries: [f32; 16] = [
+    1.0000005, 1.0000005, 1.0015036, 1.0000005,
+    1.0000005, 1.0015036, 1.0015036, 1.0015036,
+    1.0000005, 1.0000005, 1.0015036, 1.0000005,
+    1.0000005, 1.0015036, 1.0015036, 1.0015036,
+];
+
+const cospi_hard_inputs_f32_entries: [f32; 16] = [
+    0.0002577428, 0.37622195, 0.47085878, 0.62377805,
+    -0.0002577428, -0.37622195, -0.47085878, -0.62377805,
+    0.0002577428, 0.37622195, 0.47085878, 0.62377805,
+    -0.0002577428, -0.37622195, -0.47085878, -0.62377805,
+];
+
+const cospi_hard_results_f32_entries: [f32; 16] = [
+    0.9999997, 0.37913394, 0.09142201, -0.37913394,
+    0.9999997, 0.37913394, 0.09142201, -0.37913394,
+    0.9999997, 0.37913394, 0.09142201, -0.37913394,
+    0.9999997, 0.37913394, 0.09142201, -0.37913394,
+];
+
+const erf_hard_inputs_f32_entries: [f32; 16] = [
+    0.0001839803, 0.00036625183, -0.0001839803, -0.00036625183,
+    0.0001839803, 0.00036625183, -0.0001839803, -0.00036625183,
+    0.0001839803, 0.00036625183, -0.0001839803, -0.00036625183,
+    0.0001839803, 0.00036625183, -0.0001839803, -0.00036625183,
+];
+
+const erf_hard_results_f32_entries: [f32; 16] = [
+    0.00020759954, 0.00041327093, -0.00020759954, -0.00041327093,
+    0.00020759954, 0.00041327093, -0.00020759954, -0.00041327093,
+    0.00020759954, 0.00041327093, -0.00020759954, -0.00041327093,
+    0.00020759954, 0.00041327093, -0.00020759954, -0.00041327093,
 ];
 
 const erf_q_f32_entries: [f32; 16] = [
@@ -10063,6 +11248,20 @@ const erfc_base_f64_entries: [f64; 16] = [
     -1.0, -1.25390625, -1.46484375, -1.640625,
     -1.86328125, -2.1015625, -2.29296875, -2.45703125,
     -2.66015625, -2.87890625, -3.0625, -3.21484375,
+];
+
+const erfc_hard_inputs_f32_entries: [f32; 16] = [
+    1.8488134e-7, 7.0519027e-6, 2.411381e-5, -3.697627e-7,
+    -1.4103805e-5, -0.0036103257, -0.0036103257, -0.0036103257,
+    1.8488134e-7, 7.0519027e-6, 2.411381e-5, -3.697627e-7,
+    -1.4103805e-5, -0.0036103257, -0.0036103257, -0.0036103257,
+];
+
+const erfc_hard_results_f32_entries: [f32; 16] = [
+    0.99999976, 0.999992, 0.99997276, 1.0000005,
+    1.0000159, 1.0040737, 1.0040737, 1.0040737,
+    0.99999976, 0.999992, 0.99997276, 1.0000005,
+    1.0000159, 1.0040737, 1.0040737, 1.0040737,
 ];
 
 const erfc_high_f32_entries: [f32; 16] = [
@@ -10412,6 +11611,34 @@ const erfc_table9_f64_b_entries: [f64; 16] = [
     2.190101794954902e-7, 4.932108486822193e-8, 1.4325813870478173e-8, 4.990646990440759e-9,
 ];
 
+const exp10_hard_inputs_f32_entries: [f32; 16] = [
+    1.3201824e-6, 15.843597, -1.29429845e-8, -3.8828954e-8,
+    -0.0015012729, -0.6368488, -0.6368488, -0.6368488,
+    1.3201824e-6, 15.843597, -1.29429845e-8, -3.8828954e-8,
+    -0.0015012729, -0.6368488, -0.6368488, -0.6368488,
+];
+
+const exp10_hard_results_f32_entries: [f32; 16] = [
+    1.000003, 6975855000000000.0, 0.99999994, 0.9999999,
+    0.9965491, 0.23075503, 0.23075503, 0.23075503,
+    1.000003, 6975855000000000.0, 0.99999994, 0.9999999,
+    0.9965491, 0.23075503, 0.23075503, 0.23075503,
+];
+
+const exp2_hard_inputs_f32_entries: [f32; 16] = [
+    4.0415866e-6, 0.0005169732, 0.0029695758, 0.007975024,
+    -6.449351e-7, -0.00010100035, -0.0018018261, -0.029743774,
+    -150.0, -150.0, -150.0, -150.0,
+    -150.0, -150.0, -150.0, -150.0,
+];
+
+const exp2_hard_results_f32_entries: [f32; 16] = [
+    1.0000029, 1.0003583, 1.0020605, 1.0055431,
+    0.9999995, 0.99992996, 0.9987519, 0.9795943,
+    0.0, 0.0, 0.0, 0.0,
+    0.0, 0.0, 0.0, 0.0,
+];
+
 const exp_base_by_table_high_f32_entries: [f32; 16] = [
     1.0, 1.0442737, 1.0905077, 1.1387886,
     1.1892071, 1.2418578, 1.2968396, 1.3542556,
@@ -10502,6 +11729,168 @@ const exp_by_table_power_f64_entries: [f64; 16] = [
     1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
     1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
     1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
+];
+
+const exp_hard_inputs_f32_entries: [f32; 16] = [
+    1.5199069e-5, -0.0073525836, -14.56709, -14.56709,
+    1.5199069e-5, -0.0073525836, -14.56709, -14.56709,
+    1.5199069e-5, -0.0073525836, -14.56709, -14.56709,
+    1.5199069e-5, -0.0073525836, -14.56709, -14.56709,
+];
+
+const exp_hard_results_f32_entries: [f32; 16] = [
+    1.0000153, 0.9926744, 4.7162106e-7, 4.7162106e-7,
+    1.0000153, 0.9926744, 4.7162106e-7, 4.7162106e-7,
+    1.0000153, 0.9926744, 4.7162106e-7, 4.7162106e-7,
+    1.0000153, 0.9926744, 4.7162106e-7, 4.7162106e-7,
+];
+
+const expm1_hard_inputs_f32_entries: [f32; 16] = [
+    8.4293696e-8, 3.7697285e-7, 0.00063059444, 0.09488461,
+    -3.662658e-6, -3.662658e-6, -3.662658e-6, -3.662658e-6,
+    8.4293696e-8, 3.7697285e-7, 0.00063059444, 0.09488461,
+    -3.662658e-6, -3.662658e-6, -3.662658e-6, -3.662658e-6,
+];
+
+const expm1_hard_results_f32_entries: [f32; 16] = [
+    8.4293696e-8, 3.769729e-7, 0.00063079334, 0.09953197,
+    -3.6626514e-6, -3.6626514e-6, -3.6626514e-6, -3.6626514e-6,
+    8.4293696e-8, 3.769729e-7, 0.00063079334, 0.09953197,
+    -3.6626514e-6, -3.6626514e-6, -3.6626514e-6, -3.6626514e-6,
+];
+
+const lgamma_hard_inputs_f32_entries: [f32; 64] = [
+    3.8500594e-35, 2.8945947e-34, 1.23711245e-30, 1.1142542e-29,
+    1.2348129e-28, 1.1143218e-26, 3.1977566e-25, 5.470829e-23,
+    3.079322e-20, 3.550806e-17, 2.5310547e-14, 8.406995e-14,
+    4.8328585e-12, 0.0038502016, 0.0066415104, 94.05515,
+    9.276313e16, 1.8154019e18, 5.407754e18, 1.4912491e23,
+    1.7521647e24, 3.7936718e26, 1.6316537e32, 6.990848e33,
+    1.1059409e36, -3.8500594e-35, -2.8945947e-34, -1.23711245e-30,
+    -1.1142542e-29, -1.2348129e-28, -1.1143218e-26, -3.1977566e-25,
+    -5.470829e-23, -3.079322e-20, -3.550806e-17, -1.5639554e-9,
+    -0.0001367854, -2.7440023, -2.7476833, -16.543274,
+    -236.02826, -236.02826, -236.02826, -236.02826,
+    -236.02826, -236.02826, -236.02826, -236.02826,
+    -236.02826, -236.02826, -236.02826, -236.02826,
+    -236.02826, -236.02826, -236.02826, -236.02826,
+    -236.02826, -236.02826, -236.02826, -236.02826,
+    -236.02826, -236.02826, -236.02826, -236.02826,
+];
+
+const lgamma_hard_results_f32_entries: [f32; 64] = [
+    79.242386, 77.22505, 68.86478, 66.66679,
+    64.26147, 59.75897, 56.402176, 51.26003,
+    44.926994, 37.876774, 31.307554, 30.107126,
+    26.055584, 5.5574193, 5.010618, 331.96817,
+    3.5313837e18, 7.450924e19, 2.2785227e20, 7.808042e24,
+    9.605874e25, 2.283811e28, 1.1939189e34, 5.3780532e35,
+    9.068025e37, 79.242386, 77.22505, 68.86478,
+    66.66679, 64.26147, 59.75897, 56.402176,
+    51.26003, 44.926994, 37.876774, 20.276049,
+    8.897176, -0.0069166897, 1.2250722e-6, -31.04978,
+    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
+    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
+    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
+    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
+    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
+    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
+];
+
+const lgamma_r_hard_inputs_f32_entries: [f32; 64] = [
+    3.8500594e-35, 2.8945947e-34, 1.23711245e-30, 1.1142542e-29,
+    1.2348129e-28, 1.1143218e-26, 3.1977566e-25, 5.470829e-23,
+    3.079322e-20, 3.550806e-17, 2.5310547e-14, 8.406995e-14,
+    4.8328585e-12, 0.0038502016, 0.0066415104, 94.05515,
+    9.276313e16, 1.8154019e18, 5.407754e18, 1.4912491e23,
+    1.7521647e24, 3.7936718e26, 1.6316537e32, 6.990848e33,
+    1.1059409e36, -3.8500594e-35, -2.8945947e-34, -1.23711245e-30,
+    -1.1142542e-29, -1.2348129e-28, -1.1143218e-26, -3.1977566e-25,
+    -5.470829e-23, -3.079322e-20, -3.550806e-17, -1.5639554e-9,
+    -0.0001367854, -2.7440023, -2.7476833, -16.543274,
+    -236.02826, -236.02826, -236.02826, -236.02826,
+    -236.02826, -236.02826, -236.02826, -236.02826,
+    -236.02826, -236.02826, -236.02826, -236.02826,
+    -236.02826, -236.02826, -236.02826, -236.02826,
+    -236.02826, -236.02826, -236.02826, -236.02826,
+    -236.02826, -236.02826, -236.02826, -236.02826,
+];
+
+const lgamma_r_hard_results_f32_entries: [f32; 64] = [
+    79.242386, 77.22505, 68.86478, 66.66679,
+    64.26147, 59.75897, 56.402176, 51.26003,
+    44.926994, 37.876774, 31.307554, 30.107126,
+    26.055584, 5.5574193, 5.010618, 331.96817,
+    3.5313837e18, 7.450924e19, 2.2785227e20, 7.808042e24,
+    9.605874e25, 2.283811e28, 1.1939189e34, 5.3780532e35,
+    9.068025e37, 79.242386, 77.22505, 68.86478,
+    66.66679, 64.26147, 59.75897, 56.402176,
+    51.26003, 44.926994, 37.876774, 20.276049,
+    8.897176, -0.0069166897, 1.2250722e-6, -31.04978,
+    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
+    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
+    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
+    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
+    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
+    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
+];
+
+const log10_hard_inputs_f32_entries: [f32; 32] = [
+    1.2191836e-37, 9.8848554e-33, 1.7844717e-30, 6.284548e-30,
+    4.4042917e-28, 4.4042917e-27, 1.8218729e-20, 5.990163e-16,
+    5.5228006e-13, 1.3512416e-10, 62.53995, 135.61252,
+    6077.7227, 535411600.0, 136769930000000.0, 1.0135898e18,
+    5.9357637e19, 1.5380644e20, 1.5380644e21, 7.6068624e21,
+    8.514359e22, 6.7211723e28, 3.0224829e38, 3.0224829e38,
+    3.0224829e38, 3.0224829e38, 3.0224829e38, 3.0224829e38,
+    3.0224829e38, 3.0224829e38, 3.0224829e38, 3.0224829e38,
+];
+
+const log10_hard_results_f32_entries: [f32; 32] = [
+    -36.913933, -32.00503, -29.74849, -29.201727,
+    -27.356123, -26.356123, -19.739481, -15.222561,
+    -12.25784, -9.869267, 1.7961575, 2.1322997,
+    3.783741, 8.728687, 14.13599, 18.005861,
+    19.773476, 20.186974, 21.186974, 21.881205,
+    22.930153, 28.827446, 38.480366, 38.480366,
+    38.480366, 38.480366, 38.480366, 38.480366,
+    38.480366, 38.480366, 38.480366, 38.480366,
+];
+
+const log1p_hard_inputs_f32_entries: [f32; 32] = [
+    7.152559e-7, 6.641588e-6, 8.583093e-6, 1.4305183e-5,
+    0.10741951, 0.372202, 0.49512997, 8.472636,
+    13141.792, 14697.412, 10470998000000.0, 8.380116e18,
+    1.2783784e23, 3.985269e23, 4.0550912e23, 5.498306e28,
+    1.5052645e35, -7.1525557e-7, -8.583044e-6, -1.43050465e-5,
+    -0.0021787146, -0.0021787146, -0.0021787146, -0.0021787146,
+    -0.0021787146, -0.0021787146, -0.0021787146, -0.0021787146,
+    -0.0021787146, -0.0021787146, -0.0021787146, -0.0021787146,
+];
+
+const log1p_hard_results_f32_entries: [f32; 32] = [
+    7.152557e-7, 6.6415655e-6, 8.583057e-6, 1.4305081e-5,
+    0.10203255, 0.31641674, 0.40221313, 2.2484071,
+    9.483628, 9.595494, 29.97963, 43.57239,
+    53.20505, 54.342064, 54.35943, 66.17683,
+    80.99944, -7.152558e-7, -8.583081e-6, -1.4305148e-5,
+    -0.0021810916, -0.0021810916, -0.0021810916, -0.0021810916,
+    -0.0021810916, -0.0021810916, -0.0021810916, -0.0021810916,
+    -0.0021810916, -0.0021810916, -0.0021810916, -0.0021810916,
+];
+
+const log2_hard_inputs_f32_entries: [f32; 16] = [
+    0.3134363, 2.5074904, 0.3134363, 2.5074904,
+    0.3134363, 2.5074904, 0.3134363, 2.5074904,
+    0.3134363, 2.5074904, 0.3134363, 2.5074904,
+    0.3134363, 2.5074904, 0.3134363, 2.5074904,
+];
+
+const log2_hard_results_f32_entries: [f32; 16] = [
+    -1.6737559, 1.3262441, -1.6737559, 1.3262441,
+    -1.6737559, 1.3262441, -1.6737559, 1.3262441,
+    -1.6737559, 1.3262441, -1.6737559, 1.3262441,
+    -1.6737559, 1.3262441, -1.6737559, 1.3262441,
 ];
 
 const log_base_by_table_c_f32_entries: [f32; 16] = [
@@ -10686,6 +12075,28 @@ const log_by_table_low_f64_entries: [f64; 16] = [
     1.0152652766306816e-13, 1.0711543657844876e-13, 1.0711543657844876e-13, 5.497923018708371e-14,
 ];
 
+const log_hard_inputs_f32_entries: [f32; 32] = [
+    3.8500594e-35, 2.8945947e-34, 1.23711245e-30, 1.1142542e-29,
+    1.2348129e-28, 5.470829e-23, 3.079322e-20, 2.5310547e-14,
+    1.0217247e-13, 1.1241523e-13, 2.9010524e-12, 4.5738982e-11,
+    0.000105258485, 0.007581584, 0.011794383, 9.472636,
+    13142.792, 14698.412, 58037908.0, 235203550.0,
+    1123682600.0, 1.153036e18, 8.380116e18, 1.6639441e21,
+    1.2783784e23, 3.985269e23, 4.0550912e23, 5.498306e28,
+    1.5052645e35, 1.5052645e35, 1.5052645e35, 1.5052645e35,
+];
+
+const log_hard_results_f32_entries: [f32; 32] = [
+    -79.242386, -77.22505, -68.86478, -66.66679,
+    -64.26147, -51.26003, -44.926994, -31.307556,
+    -29.912113, -29.816576, -26.565948, -23.808071,
+    -9.159092, -4.8820333, -4.4401317, 2.2484071,
+    9.483628, 9.595494, 17.876608, 19.275963,
+    20.839876, 41.58893, 43.57239, 48.86348,
+    53.20505, 54.342064, 54.35943, 66.17683,
+    80.99944, 80.99944, 80.99944, 80.99944,
+];
+
 const pow_by_tables_high_f32_entries: [f32; 16] = [
     1.0, 1.0442737, 1.0905077, 1.1387886,
     1.1892071, 1.2418578, 1.2968396, 1.3542556,
@@ -10730,6 +12141,240 @@ const pow_by_tables_power_f64_entries: [f64; 16] = [
     1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
     1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
     1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
+];
+
+const rsqrt_hard_inputs_f32_entries: [f32; 128] = [
+    3.418066e-38, 1.3672264e-37, 5.4689056e-37, 2.1875622e-36,
+    8.750249e-36, 3.5000996e-35, 1.4000398e-34, 5.6001593e-34,
+    2.2400637e-33, 8.960255e-33, 3.584102e-32, 1.4336408e-31,
+    5.734563e-31, 2.2938253e-30, 9.175301e-30, 3.6701204e-29,
+    1.4680482e-28, 5.8721927e-28, 2.348877e-27, 9.395508e-27,
+    3.7582033e-26, 1.5032813e-25, 6.0131253e-25, 2.4052501e-24,
+    9.6210005e-24, 3.8484002e-23, 1.5393601e-22, 6.1574403e-22,
+    2.4629761e-21, 9.8519045e-21, 3.9407618e-20, 1.5763047e-19,
+    6.305219e-19, 2.5220875e-18, 1.008835e-17, 4.03534e-17,
+    1.614136e-16, 6.456544e-16, 2.5826176e-15, 1.03304706e-14,
+    4.1321882e-14, 1.6528753e-13, 6.611501e-13, 2.6446005e-12,
+    1.0578402e-11, 4.2313607e-11, 1.6925443e-10, 6.770177e-10,
+    2.7080709e-9, 1.08322835e-8, 4.3329134e-8, 1.7331654e-7,
+    6.9326614e-7, 2.7730646e-6, 1.1092258e-5, 4.4369033e-5,
+    0.00017747613, 0.00070990453, 0.0028396181, 0.0113584725,
+    0.04543389, 0.18173556, 0.72694224, 2.907769,
+    11.631076, 46.524303, 186.09721, 744.38885,
+    2977.5554, 11910.222, 47640.887, 190563.55,
+    762254.2, 3049016.8, 12196067.0, 48784268.0,
+    195137070.0, 780548300.0, 3122193200.0, 12488773000.0,
+    49955090000.0, 199820360000.0, 799281450000.0, 3197125800000.0,
+    12788503000000.0, 51154013000000.0, 204616050000000.0, 818464200000000.0,
+    3273856800000000.0, 1.3095427e16, 5.238171e16, 2.0952684e17,
+    8.3810734e17, 3.3524294e18, 1.3409717e19, 5.363887e19,
+    2.1455548e20, 8.582219e20, 3.4328877e21, 1.3731551e22,
+    5.4926203e22, 2.1970481e23, 8.7881924e23, 3.515277e24,
+    1.4061108e25, 5.624443e25, 2.2497773e26, 8.999109e26,
+    3.5996436e27, 1.4398575e28, 5.75943e28, 2.303772e29,
+    9.215088e29, 3.686035e30, 1.474414e31, 5.897656e31,
+    2.3590624e32, 9.43625e32, 3.7745e33, 1.5098e34,
+    6.0392e34, 2.41568e35, 9.66272e35, 3.865088e36,
+    1.5460352e37, 6.1841407e37, 2.4736563e38, 2.4736563e38,
+];
+
+const rsqrt_hard_results_f32_entries: [f32; 128] = [
+    5.40891e18, 2.704455e18, 1.3522275e18, 6.7611375e17,
+    3.3805688e17, 1.6902844e17, 8.451422e16, 4.225711e16,
+    2.1128555e16, 1.0564277e16, 5282138700000000.0, 2641069300000000.0,
+    1320534700000000.0, 660267340000000.0, 330133670000000.0, 165066830000000.0,
+    82533420000000.0, 41266710000000.0, 20633354000000.0, 10316677000000.0,
+    5158338600000.0, 2579169300000.0, 1289584600000.0, 644792300000.0,
+    322396160000.0, 161198080000.0, 80599040000.0, 40299520000.0,
+    20149760000.0, 10074880000.0, 5037440000.0, 2518720000.0,
+    1259360000.0, 629680000.0, 314840000.0, 157420000.0,
+    78710000.0, 39355000.0, 19677500.0, 9838750.0,
+    4919375.0, 2459687.5, 1229843.8, 614921.9,
+    307460.94, 153730.47, 76865.234, 38432.617,
+    19216.309, 9608.154, 4804.077, 2402.0386,
+    1201.0193, 600.50964, 300.25482, 150.12741,
+    75.063705, 37.531853, 18.765926, 9.382963,
+    4.6914816, 2.3457408, 1.1728704, 0.5864352,
+    0.2932176, 0.1466088, 0.0733044, 0.0366522,
+    0.0183261, 0.00916305, 0.004581525, 0.0022907625,
+    0.0011453812, 0.0005726906, 0.0002863453, 0.00014317266,
+    7.158633e-5, 3.5793164e-5, 1.7896582e-5, 8.948291e-6,
+    4.4741455e-6, 2.2370727e-6, 1.1185364e-6, 5.592682e-7,
+    2.796341e-7, 1.3981705e-7, 6.990852e-8, 3.495426e-8,
+    1.747713e-8, 8.738565e-9, 4.3692827e-9, 2.1846414e-9,
+    1.0923207e-9, 5.4616034e-10, 2.7308017e-10, 1.3654008e-10,
+    6.827004e-11, 3.413502e-11, 1.706751e-11, 8.533755e-12,
+    4.2668776e-12, 2.1334388e-12, 1.0667194e-12, 5.333597e-13,
+    2.6667985e-13, 1.3333993e-13, 6.666996e-14, 3.333498e-14,
+    1.666749e-14, 8.333745e-15, 4.1668727e-15, 2.0834364e-15,
+    1.0417182e-15, 5.208591e-16, 2.6042954e-16, 1.3021477e-16,
+    6.5107386e-17, 3.2553693e-17, 1.6276847e-17, 8.138423e-18,
+    4.0692116e-18, 2.0346058e-18, 1.0173029e-18, 5.0865145e-19,
+    2.5432573e-19, 1.2716286e-19, 6.358143e-20, 6.358143e-20,
+];
+
+const sin_hard_inputs_f32_entries: [f32; 64] = [
+    0.10123747, 0.47560927, 241.67924, 5397.4624,
+    9830.398, 949433.7, 5428171.0, 6087143000.0,
+    27897511000000.0, 1967593900000000.0, 2.07408e16, 1.5657938e18,
+    1.1569046e19, 5.1600693e20, 1.4669413e22, 5.5762846e22,
+    1.5974942e24, 5.784072e25, 4.7055622e27, 1.3012923e31,
+    1.3627453e35, 2.8385666e35, 3.3615083e35, -0.10123747,
+    -0.47560927, -241.67924, -5397.4624, -9830.398,
+    -949433.7, -5428171.0, -6087143000.0, -27897511000000.0,
+    -1967593900000000.0, -2.07408e16, -1.5657938e18, -1.1569046e19,
+    -5.1600693e20, -1.4669413e22, -5.5762846e22, -1.5974942e24,
+    -5.784072e25, -4.7055622e27, -1.3012923e31, -1.3627453e35,
+    -2.8385666e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
+    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
+    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
+    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
+    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
+];
+
+const sin_hard_results_f32_entries: [f32; 64] = [
+    0.10106463, 0.45788017, 0.22153601, 0.20476487,
+    -0.34761325, 0.39428344, 0.9997716, -0.9999499,
+    -0.99405044, -0.83407104, 0.87133265, -0.95697963,
+    0.67368364, -0.5022716, -0.9124411, 0.6909061,
+    -0.9987107, -0.9762935, -0.8567079, 0.28950894,
+    -0.9786519, 0.42678627, 0.15164658, -0.10106463,
+    -0.45788017, -0.22153601, -0.20476487, 0.34761325,
+    -0.39428344, -0.9997716, 0.9999499, 0.99405044,
+    0.83407104, -0.87133265, 0.95697963, -0.67368364,
+    0.5022716, 0.9124411, -0.6909061, 0.9987107,
+    0.9762935, 0.8567079, -0.28950894, 0.9786519,
+    -0.42678627, -0.15164658, -0.15164658, -0.15164658,
+    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
+    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
+    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
+    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
+];
+
+const sincos_hard_inputs1_f32_entries: [f32; 64] = [
+    0.00024414063, 0.0008097229, 0.008819556, 45.888397,
+    49.89141, 1103357.8, 2127657.0, 467782270000.0,
+    31492506000000.0, 2861650800000000.0, 3452194300000000.0, 1.1004678e19,
+    1.7269983e20, 2.7695994e20, 4.439496e34, 2.3971376e35,
+    2.6364167e35, 4.8533467e36, -0.00024414063, -0.0008097229,
+    -0.008819556, -45.888397, -49.89141, -1103357.8,
+    -2127657.0, -467782270000.0, -31492506000000.0, -2861650800000000.0,
+    -3452194300000000.0, -1.1004678e19, -1.7269983e20, -2.7695994e20,
+    -4.439496e34, -2.3971376e35, -2.6364167e35, -4.8533467e36,
+    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
+    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
+    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
+    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
+    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
+    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
+    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
+];
+
+const sincos_hard_inputs_f32_entries: [f32; 64] = [
+    0.10123747, 0.47560927, 241.67924, 5397.4624,
+    9830.398, 949433.7, 5428171.0, 6087143000.0,
+    27897511000000.0, 1967593900000000.0, 2.07408e16, 1.5657938e18,
+    1.1569046e19, 5.1600693e20, 1.4669413e22, 5.5762846e22,
+    1.5974942e24, 5.784072e25, 4.7055622e27, 1.3012923e31,
+    1.3627453e35, 2.8385666e35, 3.3615083e35, -0.10123747,
+    -0.47560927, -241.67924, -5397.4624, -9830.398,
+    -949433.7, -5428171.0, -6087143000.0, -27897511000000.0,
+    -1967593900000000.0, -2.07408e16, -1.5657938e18, -1.1569046e19,
+    -5.1600693e20, -1.4669413e22, -5.5762846e22, -1.5974942e24,
+    -5.784072e25, -4.7055622e27, -1.3012923e31, -1.3627453e35,
+    -2.8385666e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
+    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
+    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
+    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
+    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
+];
+
+const sincos_hard_results1_f32_entries: [f32; 64] = [
+    1.0, 0.9999997, 0.99996114, -0.329056,
+    0.9308472, 0.5353559, 0.69023275, -0.86756104,
+    -0.25733262, 0.5339164, 0.7592679, 0.9964101,
+    0.969058, 0.4273402, 0.974788, 0.9812253,
+    0.98566973, -0.9999083, 1.0, 0.9999997,
+    0.99996114, -0.329056, 0.9308472, 0.5353559,
+    0.69023275, -0.86756104, -0.25733262, 0.5339164,
+    0.7592679, 0.9964101, 0.969058, 0.4273402,
+    0.974788, 0.9812253, 0.98566973, -0.9999083,
+    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
+    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
+    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
+    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
+    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
+    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
+    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
+];
+
+const sincos_hard_results_f32_entries: [f32; 64] = [
+    0.10106463, 0.45788017, 0.22153601, 0.20476487,
+    -0.34761325, 0.39428344, 0.9997716, -0.9999499,
+    -0.99405044, -0.83407104, 0.87133265, -0.95697963,
+    0.67368364, -0.5022716, -0.9124411, 0.6909061,
+    -0.9987107, -0.9762935, -0.8567079, 0.28950894,
+    -0.9786519, 0.42678627, 0.15164658, -0.10106463,
+    -0.45788017, -0.22153601, -0.20476487, 0.34761325,
+    -0.39428344, -0.9997716, 0.9999499, 0.99405044,
+    0.83407104, -0.87133265, 0.95697963, -0.67368364,
+    0.5022716, 0.9124411, -0.6909061, 0.9987107,
+    0.9762935, 0.8567079, -0.28950894, 0.9786519,
+    -0.42678627, -0.15164658, -0.15164658, -0.15164658,
+    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
+    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
+    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
+    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
+];
+
+const sinh_hard_inputs_f32_entries: [f32; 16] = [
+    0.0005589425, 0.0027872396, -0.0005589425, -0.0027872396,
+    0.0005589425, 0.0027872396, -0.0005589425, -0.0027872396,
+    0.0005589425, 0.0027872396, -0.0005589425, -0.0027872396,
+    0.0005589425, 0.0027872396, -0.0005589425, -0.0027872396,
+];
+
+const sinh_hard_results_f32_entries: [f32; 16] = [
+    0.0005589425, 0.0027872433, -0.0005589425, -0.0027872433,
+    0.0005589425, 0.0027872433, -0.0005589425, -0.0027872433,
+    0.0005589425, 0.0027872433, -0.0005589425, -0.0027872433,
+    0.0005589425, 0.0027872433, -0.0005589425, -0.0027872433,
+];
+
+const sinpi_hard_inputs_f32_entries: [f32; 16] = [
+    4.2711113e-7, 5.597897e-5, 0.029141217, 0.123778045,
+    0.87622195, -4.2711113e-7, -5.597897e-5, -0.029141217,
+    -0.123778045, -0.87622195, -0.87622195, -0.87622195,
+    -0.87622195, -0.87622195, -0.87622195, -0.87622195,
+];
+
+const sinpi_hard_results_f32_entries: [f32; 16] = [
+    1.3418091e-6, 0.00017586311, 0.09142201, 0.37913394,
+    0.37913394, -1.3418091e-6, -0.00017586311, -0.09142201,
+    -0.37913394, -0.37913394, -0.37913394, -0.37913394,
+    -0.37913394, -0.37913394, -0.37913394, -0.37913394,
+];
+
+const tan_hard_inputs_f32_entries: [f32; 32] = [
+    0.14953753, 4.0455155, 7.2030454, 3013.517,
+    237850860000000.0, 9.748126e17, 3.6490214e19, 2.383653e33,
+    3.0160685e33, 8.341524e33, 2.8986094e37, -0.14953753,
+    -4.0455155, -7.2030454, -3013.517, -237850860000000.0,
+    -9.748126e17, -3.6490214e19, -2.383653e33, -3.0160685e33,
+    -8.341524e33, -2.8986094e37, -2.8986094e37, -2.8986094e37,
+    -2.8986094e37, -2.8986094e37, -2.8986094e37, -2.8986094e37,
+    -2.8986094e37, -2.8986094e37, -2.8986094e37, -2.8986094e37,
+];
+
+const tan_hard_results_f32_entries: [f32; 32] = [
+    0.15066223, 1.2703611, 1.3128824, 0.89444053,
+    -1.5068924, 0.32568303, 1.6283126, 2.4049962,
+    1.8141661, 1.0638185, 0.7920968, -0.15066223,
+    -1.2703611, -1.3128824, -0.89444053, 1.5068924,
+    -0.32568303, -1.6283126, -2.4049962, -1.8141661,
+    -1.0638185, -0.7920968, -0.7920968, -0.7920968,
+    -0.7920968, -0.7920968, -0.7920968, -0.7920968,
+    -0.7920968, -0.7920968, -0.7920968, -0.7920968,
 ];
 
 const tanh_q_f32_entries: [f32; 16] = [
@@ -10786,6 +12431,58 @@ const tanh_table7_f32_entries: [f32; 16] = [
     0.28041476, 0.113812044, 0.043464918, 0.016214289,
     0.003640953, 0.0004935277, 6.680599e-5, 9.041469e-6,
     4.507741e-7, 8.256218e-9, 1.512179e-10, 2.7696526e-12,
+];
+
+const tanpi_hard_inputs_f32_entries: [f32; 16] = [
+    0.003397255, 0.029919384, -0.003397255, -0.029919384,
+    0.003397255, 0.029919384, -0.003397255, -0.029919384,
+    0.003397255, 0.029919384, -0.003397255, -0.029919384,
+    0.003397255, 0.029919384, -0.003397255, -0.029919384,
+];
+
+const tanpi_hard_results_f32_entries: [f32; 16] = [
+    0.010673197, 0.094272316, -0.010673197, -0.094272316,
+    0.010673197, 0.094272316, -0.010673197, -0.094272316,
+    0.010673197, 0.094272316, -0.010673197, -0.094272316,
+    0.010673197, 0.094272316, -0.010673197, -0.094272316,
+];
+
+const tgamma_hard_inputs_f32_entries: [f32; 64] = [
+    5.1151113e-15, 5.391278e-15, 5.7918186e-15, 5.797126e-15,
+    5.8387696e-15, 5.890824e-15, 6.110115e-15, 6.1763377e-15,
+    6.2264058e-15, 6.250918e-15, 6.281916e-15, 6.564061e-15,
+    6.614042e-15, 6.6630665e-15, 6.6659168e-15, 6.6889917e-15,
+    6.9998494e-15, 7.0501326e-15, 7.105427e-15, 5.684341e-14,
+    9.8858096e-14, 2.7094462e-11, 1.4441827e-9, 9.531295e-6,
+    0.007209119, 0.015363082, 0.23418093, 29.065828,
+    -5.356908e-15, -2.1453676e-13, -2.0776803e-8, -3.8511084e-7,
+    -2.0141247e-6, -0.00063536887, -0.00063536887, -0.00063536887,
+    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
+    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
+    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
+    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
+    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
+    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
+    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
+];
+
+const tgamma_hard_results_f32_entries: [f32; 64] = [
+    195499180000000.0, 185484790000000.0, 172657350000000.0, 172499270000000.0,
+    171268970000000.0, 169755550000000.0, 163663050000000.0, 161908240000000.0,
+    160606300000000.0, 159976500000000.0, 159187090000000.0, 152344700000000.0,
+    151193470000000.0, 150081040000000.0, 150016870000000.0, 149499360000000.0,
+    142860210000000.0, 141841300000000.0, 140737490000000.0, 17592188000000.0,
+    10115509000000.0, 36907910000.0, 692433200.0, 104916.96,
+    138.14307, 64.52887, 3.8850594, 3.8014147e29,
+    -186674850000000.0, -4661205500000.0, -48130600.0, -2596655.8,
+    -496494.16, -1574.4668, -1574.4668, -1574.4668,
+    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
+    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
+    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
+    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
+    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
+    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
+    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
 ];
 
 const two_over_pi_word_table1_u64_entries: [u64; 32] = [

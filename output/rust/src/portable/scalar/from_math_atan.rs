@@ -664,6 +664,19 @@ pub fn atan2_fast_f64x1(y: F64x1, x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
+/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
+#[inline]
+pub fn atan2_rounded_f16x1(y: F16x1, x: F16x1) -> F16x1 {
+    let t = rounded_half_x1(
+        atan2_f64x1(
+            op::cast_f64_f32x1(op::widen_half_x1(y)),
+            op::cast_f64_f32x1(op::widen_half_x1(x)),
+        ),
+    );
+    t
+}
+
+#[cfg(feature = "half")]
 /// atan2(y, x) / π.
 #[inline]
 pub fn atan2pi_f16x1(y: F16x1, x: F16x1) -> F16x1 {
@@ -800,6 +813,19 @@ pub fn atan2pi_fast_f64x1(y: F64x1, x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
+/// atan2(y, x) / π.
+#[inline]
+pub fn atan2pi_rounded_f16x1(y: F16x1, x: F16x1) -> F16x1 {
+    let t = rounded_half_x1(
+        atan2pi_f64x1(
+            op::cast_f64_f32x1(op::widen_half_x1(y)),
+            op::cast_f64_f32x1(op::widen_half_x1(x)),
+        ),
+    );
+    t
+}
+
+#[cfg(feature = "half")]
 /// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline]
 pub fn atan_fast_f16x1(x: F16x1) -> F16x1 {
@@ -834,6 +860,63 @@ pub fn atan_fast_f64x1(x: F64x1) -> F64x1 {
         op::bitcast_u64_f64x1(size)
             ^ (op::bitcast_u64_f64x1(x) & U64x1::splat(0x8000000000000000)),
     )
+}
+
+#[cfg(feature = "half")]
+/// The angle in \[-π/2, π/2\] whose tangent is x.
+#[inline]
+pub fn atan_rounded_f16x1(x: F16x1) -> F16x1 {
+    rounded_half_x1(atan_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
+}
+
+/// The angle in \[-π/2, π/2\] whose tangent is x.
+#[inline]
+pub fn atan_rounded_f32x1(x: F32x1) -> F32x1 {
+    let y = atan_fast_f64x1(op::cast_f64_f32x1(x));
+    let (inner, outer) = rounded_ends_x1(y);
+    let t = op::ne_f32x1(inner, outer);
+    let t_7 = if t.truth(0) {
+        cold();
+        let step = op::select_i32x1(
+            op::eq_f64x1(y, y),
+            I32x1::splat(8),
+            I32x1::splat(0),
+        );
+        let mut j = I32x1::splat(0);
+        let mut step_2 = step;
+        for _ in 0..16 {
+            let t_2 = op::gt_i32x1(step_2, I32x1::splat(0));
+            if !t_2.truth(0) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x1(
+                op::le_u32x1(
+                    op::bitcast_u32_f32x1(op::atan_hard_inputs_f32_x1(t_3)),
+                    op::bitcast_u32_f32x1(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x1::splat(1);
+            let t_4 = op::select_i32x1(t_2, j_2, j);
+            let t_5 = op::select_i32x1(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x1(
+            op::eq_u32x1(
+                op::bitcast_u32_f32x1(op::atan_hard_inputs_f32_x1(j)),
+                op::bitcast_u32_f32x1(x),
+            ),
+            op::atan_hard_results_f32_x1(j),
+            rounded_nan_f32x1(op::cast_f32_f64x1(y)),
+        );
+        op::select_f32x1(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }
 
 #[cfg(feature = "half")]
@@ -910,4 +993,61 @@ pub fn atanpi_fast_f64x1(x: F64x1) -> F64x1 {
         op::bitcast_u64_f64x1(size)
             ^ (op::bitcast_u64_f64x1(x) & U64x1::splat(0x8000000000000000)),
     )
+}
+
+#[cfg(feature = "half")]
+/// atan(x) / π.
+#[inline]
+pub fn atanpi_rounded_f16x1(x: F16x1) -> F16x1 {
+    rounded_half_x1(atanpi_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
+}
+
+/// atan(x) / π.
+#[inline]
+pub fn atanpi_rounded_f32x1(x: F32x1) -> F32x1 {
+    let y = atanpi_fast_f64x1(op::cast_f64_f32x1(x));
+    let (inner, outer) = rounded_ends_x1(y);
+    let t = op::ne_f32x1(inner, outer);
+    let t_7 = if t.truth(0) {
+        cold();
+        let step = op::select_i32x1(
+            op::eq_f64x1(y, y),
+            I32x1::splat(128),
+            I32x1::splat(0),
+        );
+        let mut j = I32x1::splat(0);
+        let mut step_2 = step;
+        for _ in 0..256 {
+            let t_2 = op::gt_i32x1(step_2, I32x1::splat(0));
+            if !t_2.truth(0) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x1(
+                op::le_u32x1(
+                    op::bitcast_u32_f32x1(op::atanpi_hard_inputs_f32_x1(t_3)),
+                    op::bitcast_u32_f32x1(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x1::splat(1);
+            let t_4 = op::select_i32x1(t_2, j_2, j);
+            let t_5 = op::select_i32x1(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x1(
+            op::eq_u32x1(
+                op::bitcast_u32_f32x1(op::atanpi_hard_inputs_f32_x1(j)),
+                op::bitcast_u32_f32x1(x),
+            ),
+            op::atanpi_hard_results_f32_x1(j),
+            rounded_nan_f32x1(op::cast_f32_f64x1(y)),
+        );
+        op::select_f32x1(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

@@ -413,3 +413,60 @@ pub fn erfc_fast_f64x1(x: F64x1) -> F64x1 {
         op::select_f64x1(op::eq_f64x1(x, F64x1::splat(0.0)), F64x1::splat(1.0), size),
     )
 }
+
+#[cfg(feature = "half")]
+/// The complementary error function, 1 - erf(x).
+#[inline]
+pub fn erfc_rounded_f16x1(x: F16x1) -> F16x1 {
+    rounded_half_x1(erfc_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
+}
+
+/// The complementary error function, 1 - erf(x).
+#[inline]
+pub fn erfc_rounded_f32x1(x: F32x1) -> F32x1 {
+    let y = erfc_fast_f64x1(op::cast_f64_f32x1(x));
+    let (inner, outer) = rounded_ends_x1(y);
+    let t = op::ne_f32x1(inner, outer);
+    let t_7 = if t.truth(0) {
+        cold();
+        let step = op::select_i32x1(
+            op::eq_f64x1(y, y),
+            I32x1::splat(4),
+            I32x1::splat(0),
+        );
+        let mut j = I32x1::splat(0);
+        let mut step_2 = step;
+        for _ in 0..8 {
+            let t_2 = op::gt_i32x1(step_2, I32x1::splat(0));
+            if !t_2.truth(0) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x1(
+                op::le_u32x1(
+                    op::bitcast_u32_f32x1(op::erfc_hard_inputs_f32_x1(t_3)),
+                    op::bitcast_u32_f32x1(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x1::splat(1);
+            let t_4 = op::select_i32x1(t_2, j_2, j);
+            let t_5 = op::select_i32x1(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x1(
+            op::eq_u32x1(
+                op::bitcast_u32_f32x1(op::erfc_hard_inputs_f32_x1(j)),
+                op::bitcast_u32_f32x1(x),
+            ),
+            op::erfc_hard_results_f32_x1(j),
+            rounded_nan_f32x1(op::cast_f32_f64x1(y)),
+        );
+        op::select_f32x1(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}

@@ -370,6 +370,137 @@ pub fn lgamma_r_fast_f64x1(x: F64x1) -> (F64x1, I32x1) {
 }
 
 #[cfg(feature = "half")]
+/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
+#[inline]
+pub fn lgamma_r_rounded_f16x1(x: F16x1) -> (F16x1, I32x1) {
+    let (t, t_2) = lgamma_r_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x)));
+    (rounded_half_x1(t), t_2)
+}
+
+/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
+#[inline]
+pub fn lgamma_r_rounded_f32x1(x: F32x1) -> (F32x1, I32x1) {
+    let t = op::cast_f64_f32x1(x);
+    let (y, t_2) = lgamma_r_fast_f64x1(t);
+    let (inner, outer) = rounded_ends_within_x1(
+        y,
+        op::select_f64x1(
+            op::lt_f64x1(t, F64x1::splat(0.0)),
+            F64x1::splat(2.220446049250313e-16),
+            F64x1::splat(0.0),
+        ),
+    );
+    let t_3 = op::ne_f32x1(inner, outer);
+    let t_9 = if t_3.truth(0) {
+        cold();
+        let step = op::select_i32x1(
+            op::eq_f64x1(y, y),
+            I32x1::splat(32),
+            I32x1::splat(0),
+        );
+        let mut j = I32x1::splat(0);
+        let mut step_2 = step;
+        for _ in 0..64 {
+            let t_4 = op::gt_i32x1(step_2, I32x1::splat(0));
+            if !t_4.truth(0) {
+                break;
+            }
+            let t_5 = j + step_2;
+            let j_2 = op::select_i32x1(
+                op::le_u32x1(
+                    op::bitcast_u32_f32x1(op::lgamma_r_hard_inputs_f32_x1(t_5)),
+                    op::bitcast_u32_f32x1(x),
+                ),
+                t_5,
+                j,
+            );
+            let step_3 = step_2 >> I32x1::splat(1);
+            let t_6 = op::select_i32x1(t_4, j_2, j);
+            let t_7 = op::select_i32x1(t_4, step_3, step_2);
+            j = t_6;
+            step_2 = t_7;
+        }
+        let t_8 = op::select_f32x1(
+            op::eq_u32x1(
+                op::bitcast_u32_f32x1(op::lgamma_r_hard_inputs_f32_x1(j)),
+                op::bitcast_u32_f32x1(x),
+            ),
+            op::lgamma_r_hard_results_f32_x1(j),
+            rounded_nan_f32x1(op::cast_f32_f64x1(y)),
+        );
+        op::select_f32x1(t_3, t_8, outer)
+    } else {
+        outer
+    };
+    (t_9, t_2)
+}
+
+#[cfg(feature = "half")]
+/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+#[inline]
+pub fn lgamma_rounded_f16x1(x: F16x1) -> F16x1 {
+    rounded_half_x1(lgamma_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
+}
+
+/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+#[inline]
+pub fn lgamma_rounded_f32x1(x: F32x1) -> F32x1 {
+    let t = op::cast_f64_f32x1(x);
+    let y = lgamma_fast_f64x1(t);
+    let (inner, outer) = rounded_ends_within_x1(
+        y,
+        op::select_f64x1(
+            op::lt_f64x1(t, F64x1::splat(0.0)),
+            F64x1::splat(2.220446049250313e-16),
+            F64x1::splat(0.0),
+        ),
+    );
+    let t_2 = op::ne_f32x1(inner, outer);
+    let t_8 = if t_2.truth(0) {
+        cold();
+        let step = op::select_i32x1(
+            op::eq_f64x1(y, y),
+            I32x1::splat(32),
+            I32x1::splat(0),
+        );
+        let mut j = I32x1::splat(0);
+        let mut step_2 = step;
+        for _ in 0..64 {
+            let t_3 = op::gt_i32x1(step_2, I32x1::splat(0));
+            if !t_3.truth(0) {
+                break;
+            }
+            let t_4 = j + step_2;
+            let j_2 = op::select_i32x1(
+                op::le_u32x1(
+                    op::bitcast_u32_f32x1(op::lgamma_hard_inputs_f32_x1(t_4)),
+                    op::bitcast_u32_f32x1(x),
+                ),
+                t_4,
+                j,
+            );
+            let step_3 = step_2 >> I32x1::splat(1);
+            let t_5 = op::select_i32x1(t_3, j_2, j);
+            let t_6 = op::select_i32x1(t_3, step_3, step_2);
+            j = t_5;
+            step_2 = t_6;
+        }
+        let t_7 = op::select_f32x1(
+            op::eq_u32x1(
+                op::bitcast_u32_f32x1(op::lgamma_hard_inputs_f32_x1(j)),
+                op::bitcast_u32_f32x1(x),
+            ),
+            op::lgamma_hard_results_f32_x1(j),
+            rounded_nan_f32x1(op::cast_f32_f64x1(y)),
+        );
+        op::select_f32x1(t_2, t_7, outer)
+    } else {
+        outer
+    };
+    t_8
+}
+
+#[cfg(feature = "half")]
 /// The gamma function.
 #[inline]
 pub fn tgamma_f16x1(x: F16x1) -> F16x1 {
@@ -500,4 +631,61 @@ pub fn tgamma_fast_f64x1(x: F64x1) -> F64x1 {
         (t_6, k)
     };
     op::ldexp_f64x1(y, k_2)
+}
+
+#[cfg(feature = "half")]
+/// The gamma function.
+#[inline]
+pub fn tgamma_rounded_f16x1(x: F16x1) -> F16x1 {
+    rounded_half_x1(tgamma_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
+}
+
+/// The gamma function.
+#[inline]
+pub fn tgamma_rounded_f32x1(x: F32x1) -> F32x1 {
+    let y = tgamma_fast_f64x1(op::cast_f64_f32x1(x));
+    let (inner, outer) = rounded_ends_x1(y);
+    let t = op::ne_f32x1(inner, outer);
+    let t_7 = if t.truth(0) {
+        cold();
+        let step = op::select_i32x1(
+            op::eq_f64x1(y, y),
+            I32x1::splat(32),
+            I32x1::splat(0),
+        );
+        let mut j = I32x1::splat(0);
+        let mut step_2 = step;
+        for _ in 0..64 {
+            let t_2 = op::gt_i32x1(step_2, I32x1::splat(0));
+            if !t_2.truth(0) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x1(
+                op::le_u32x1(
+                    op::bitcast_u32_f32x1(op::tgamma_hard_inputs_f32_x1(t_3)),
+                    op::bitcast_u32_f32x1(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x1::splat(1);
+            let t_4 = op::select_i32x1(t_2, j_2, j);
+            let t_5 = op::select_i32x1(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x1(
+            op::eq_u32x1(
+                op::bitcast_u32_f32x1(op::tgamma_hard_inputs_f32_x1(j)),
+                op::bitcast_u32_f32x1(x),
+            ),
+            op::tgamma_hard_results_f32_x1(j),
+            rounded_nan_f32x1(op::cast_f32_f64x1(y)),
+        );
+        op::select_f32x1(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }

@@ -179,3 +179,16 @@ pub fn hypot_fast_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     };
     t_3
 }
+
+#[cfg(feature = "half")]
+/// sqrt(x² + y²), without overflow or underflow on the way.
+#[inline]
+pub fn hypot_rounded_f16x1(x: F16x1, y: F16x1) -> F16x1 {
+    let t = rounded_half_x1(
+        hypot_f64x1(
+            op::cast_f64_f32x1(op::widen_half_x1(x)),
+            op::cast_f64_f32x1(op::widen_half_x1(y)),
+        ),
+    );
+    t
+}

@@ -302,6 +302,19 @@ pub fn pow_fast_f64x1(x: F64x1, y: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
+/// x to the power y.
+#[inline]
+pub fn pow_rounded_f16x1(x: F16x1, y: F16x1) -> F16x1 {
+    let t = rounded_half_x1(
+        pow_f64x1(
+            op::cast_f64_f32x1(op::widen_half_x1(x)),
+            op::cast_f64_f32x1(op::widen_half_x1(y)),
+        ),
+    );
+    t
+}
+
+#[cfg(feature = "half")]
 /// x to the integer power n.
 #[inline]
 pub fn pown_f16x1(x: F16x1, n: I32x1) -> F16x1 {
@@ -415,6 +428,19 @@ pub fn powr_fast_f32x1(x: F32x1, y: F32x1) -> F32x1 {
 #[inline]
 pub fn powr_fast_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     powr_wide_fast_f64x1(x, y, F64x1::splat(0.0))
+}
+
+#[cfg(feature = "half")]
+/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
+#[inline]
+pub fn powr_rounded_f16x1(x: F16x1, y: F16x1) -> F16x1 {
+    let t = rounded_half_x1(
+        powr_f64x1(
+            op::cast_f64_f32x1(op::widen_half_x1(x)),
+            op::cast_f64_f32x1(op::widen_half_x1(y)),
+        ),
+    );
+    t
 }
 
 #[cfg(feature = "half")]

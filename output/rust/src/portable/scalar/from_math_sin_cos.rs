@@ -439,6 +439,63 @@ pub fn cos_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
+/// The cosine of x radians.
+#[inline]
+pub fn cos_rounded_f16x1(x: F16x1) -> F16x1 {
+    rounded_half_x1(cos_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
+}
+
+/// The cosine of x radians.
+#[inline]
+pub fn cos_rounded_f32x1(x: F32x1) -> F32x1 {
+    let y = cos_fast_f64x1(op::cast_f64_f32x1(x));
+    let (inner, outer) = rounded_ends_x1(y);
+    let t = op::ne_f32x1(inner, outer);
+    let t_7 = if t.truth(0) {
+        cold();
+        let step = op::select_i32x1(
+            op::eq_f64x1(y, y),
+            I32x1::splat(32),
+            I32x1::splat(0),
+        );
+        let mut j = I32x1::splat(0);
+        let mut step_2 = step;
+        for _ in 0..64 {
+            let t_2 = op::gt_i32x1(step_2, I32x1::splat(0));
+            if !t_2.truth(0) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x1(
+                op::le_u32x1(
+                    op::bitcast_u32_f32x1(op::cos_hard_inputs_f32_x1(t_3)),
+                    op::bitcast_u32_f32x1(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x1::splat(1);
+            let t_4 = op::select_i32x1(t_2, j_2, j);
+            let t_5 = op::select_i32x1(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x1(
+            op::eq_u32x1(
+                op::bitcast_u32_f32x1(op::cos_hard_inputs_f32_x1(j)),
+                op::bitcast_u32_f32x1(x),
+            ),
+            op::cos_hard_results_f32_x1(j),
+            rounded_nan_f32x1(op::cast_f32_f64x1(y)),
+        );
+        op::select_f32x1(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
+}
+
+#[cfg(feature = "half")]
 /// The sine of x radians.
 #[inline]
 pub fn sin_f16x1(x: F16x1) -> F16x1 {
@@ -486,6 +543,63 @@ pub fn sin_fast_f32x1(x: F32x1) -> F32x1 {
 #[inline]
 pub fn sin_fast_f64x1(x: F64x1) -> F64x1 {
     sin_by_half_turns_phase0_f64x1(x)
+}
+
+#[cfg(feature = "half")]
+/// The sine of x radians.
+#[inline]
+pub fn sin_rounded_f16x1(x: F16x1) -> F16x1 {
+    rounded_half_x1(sin_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
+}
+
+/// The sine of x radians.
+#[inline]
+pub fn sin_rounded_f32x1(x: F32x1) -> F32x1 {
+    let y = sin_fast_f64x1(op::cast_f64_f32x1(x));
+    let (inner, outer) = rounded_ends_x1(y);
+    let t = op::ne_f32x1(inner, outer);
+    let t_7 = if t.truth(0) {
+        cold();
+        let step = op::select_i32x1(
+            op::eq_f64x1(y, y),
+            I32x1::splat(32),
+            I32x1::splat(0),
+        );
+        let mut j = I32x1::splat(0);
+        let mut step_2 = step;
+        for _ in 0..64 {
+            let t_2 = op::gt_i32x1(step_2, I32x1::splat(0));
+            if !t_2.truth(0) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x1(
+                op::le_u32x1(
+                    op::bitcast_u32_f32x1(op::sin_hard_inputs_f32_x1(t_3)),
+                    op::bitcast_u32_f32x1(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x1::splat(1);
+            let t_4 = op::select_i32x1(t_2, j_2, j);
+            let t_5 = op::select_i32x1(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x1(
+            op::eq_u32x1(
+                op::bitcast_u32_f32x1(op::sin_hard_inputs_f32_x1(j)),
+                op::bitcast_u32_f32x1(x),
+            ),
+            op::sin_hard_results_f32_x1(j),
+            rounded_nan_f32x1(op::cast_f32_f64x1(y)),
+        );
+        op::select_f32x1(t, t_6, outer)
+    } else {
+        outer
+    };
+    t_7
 }
 
 #[cfg(feature = "half")]
@@ -554,4 +668,105 @@ pub fn sincos_fast_f64x1(x: F64x1) -> (F64x1, F64x1) {
             ^ (op::bitcast_u64_f64x1(x) & U64x1::splat(0x8000000000000000)),
     );
     (t, sin_of_turns_f64x1(k + U64x1::splat(1), both0, both1))
+}
+
+#[cfg(feature = "half")]
+/// The sine and the cosine of x radians.
+#[inline]
+pub fn sincos_rounded_f16x1(x: F16x1) -> (F16x1, F16x1) {
+    let (t, t_2) = sincos_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x)));
+    (rounded_half_x1(t), rounded_half_x1(t_2))
+}
+
+/// The sine and the cosine of x radians.
+#[inline]
+pub fn sincos_rounded_f32x1(x: F32x1) -> (F32x1, F32x1) {
+    let (y, y_2) = sincos_fast_f64x1(op::cast_f64_f32x1(x));
+    let (inner, outer) = rounded_ends_x1(y);
+    let t = op::ne_f32x1(inner, outer);
+    let t_7 = if t.truth(0) {
+        cold();
+        let step = op::select_i32x1(
+            op::eq_f64x1(y, y),
+            I32x1::splat(32),
+            I32x1::splat(0),
+        );
+        let mut j = I32x1::splat(0);
+        let mut step_2 = step;
+        for _ in 0..64 {
+            let t_2 = op::gt_i32x1(step_2, I32x1::splat(0));
+            if !t_2.truth(0) {
+                break;
+            }
+            let t_3 = j + step_2;
+            let j_2 = op::select_i32x1(
+                op::le_u32x1(
+                    op::bitcast_u32_f32x1(op::sincos_hard_inputs_f32_x1(t_3)),
+                    op::bitcast_u32_f32x1(x),
+                ),
+                t_3,
+                j,
+            );
+            let step_3 = step_2 >> I32x1::splat(1);
+            let t_4 = op::select_i32x1(t_2, j_2, j);
+            let t_5 = op::select_i32x1(t_2, step_3, step_2);
+            j = t_4;
+            step_2 = t_5;
+        }
+        let t_6 = op::select_f32x1(
+            op::eq_u32x1(
+                op::bitcast_u32_f32x1(op::sincos_hard_inputs_f32_x1(j)),
+                op::bitcast_u32_f32x1(x),
+            ),
+            op::sincos_hard_results_f32_x1(j),
+            rounded_nan_f32x1(op::cast_f32_f64x1(y)),
+        );
+        op::select_f32x1(t, t_6, outer)
+    } else {
+        outer
+    };
+    let (inner_2, outer_2) = rounded_ends_x1(y_2);
+    let t_8 = op::ne_f32x1(inner_2, outer_2);
+    let t_14 = if t_8.truth(0) {
+        cold();
+        let step_4 = op::select_i32x1(
+            op::eq_f64x1(y_2, y_2),
+            I32x1::splat(32),
+            I32x1::splat(0),
+        );
+        let mut j_3 = I32x1::splat(0);
+        let mut step_5 = step_4;
+        for _ in 0..64 {
+            let t_9 = op::gt_i32x1(step_5, I32x1::splat(0));
+            if !t_9.truth(0) {
+                break;
+            }
+            let t_10 = j_3 + step_5;
+            let j_4 = op::select_i32x1(
+                op::le_u32x1(
+                    op::bitcast_u32_f32x1(op::sincos_hard_inputs1_f32_x1(t_10)),
+                    op::bitcast_u32_f32x1(x),
+                ),
+                t_10,
+                j_3,
+            );
+            let step_6 = step_5 >> I32x1::splat(1);
+            let t_11 = op::select_i32x1(t_9, j_4, j_3);
+            let t_12 = op::select_i32x1(t_9, step_6, step_5);
+            j_3 = t_11;
+            step_5 = t_12;
+        }
+        let t_13 = op::select_f32x1(
+            op::eq_u32x1(
+                op::bitcast_u32_f32x1(op::sincos_hard_inputs1_f32_x1(j_3)),
+                op::bitcast_u32_f32x1(x),
+            ),
+            op::sincos_hard_results1_f32_x1(j_3),
+            rounded_nan_f32x1(op::cast_f32_f64x1(y_2)),
+        );
+        op::select_f32x1(t_8, t_13, outer_2)
+    } else {
+        outer_2
+    };
+    (t_7, t_14)
 }

@@ -65,3 +65,17 @@ pub fn tanh_fast_f64x1(x: F64x1) -> F64x1 {
     let size = t / (t + F64x1::splat(2.0));
     op::copysign_f64x1(size, x)
 }
+
+#[cfg(feature = "half")]
+/// The hyperbolic tangent.
+#[inline]
+pub fn tanh_rounded_f16x1(x: F16x1) -> F16x1 {
+    rounded_half_x1(tanh_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
+}
+
+/// The hyperbolic tangent.
+#[inline]
+pub fn tanh_rounded_f32x1(x: F32x1) -> F32x1 {
+    let y = tanh_fast_f64x1(op::cast_f64_f32x1(x));
+    rounded_nan_f32x1(op::cast_f32_f64x1(y))
+}

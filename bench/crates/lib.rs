@@ -89,3 +89,16 @@ of_wide! {
     pow: |x, y| x.powf_simd(y);
     cbrt: |x, _| x.cbrt();
 }
+
+#[cfg(feature = "core-math")]
+macro_rules! of_core_math {
+    ($($name:ident)*) => {$(
+        export!(concat!("core_math_", stringify!($name)), f32, |[x], _| [core_math::$name(x)]);
+    )*};
+}
+
+#[cfg(feature = "core-math")]
+of_core_math! {
+    expf exp2f exp10f expm1f logf log2f log10f log1pf sinhf coshf tanhf asinhf acoshf atanhf cbrtf rsqrtf
+    erff erfcf tgammaf lgammaf sinf cosf tanf sinpif cospif tanpif asinf acosf atanf asinpif acospif atanpif
+}

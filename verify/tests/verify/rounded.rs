@@ -1,0 +1,63 @@
+//! The `rounded` tier: its hard cases, and the record of its sweeps.
+
+use crate::{PROJECT, in_checkout, select};
+use lanesmith::spec::{InstanceId, Request, Shape};
+use lanesmith::types::{Scalar, Tier};
+use lanesmith_verify::record::Record;
+use lanesmith_verify::subject::Subject;
+use lanesmith_verify::{Options, fit, verify};
+use std::collections::{BTreeMap, BTreeSet};
+
+fn rounded() -> Vec<InstanceId> {
+    select(&["math"]).into_iter().filter(|&id| Subject::new(&PROJECT, id).is_rounded(Tier::Rounded)).collect()
+}
+
+#[test]
+fn each_math_function_of_32_bits_at_most_is_correctly_rounded() {
+    let mut count = 0;
+    for subject in select(&["math"]).into_iter().map(|id| Subject::new(&PROJECT, id)) {
+        let is_approximate = ["half_", "native_"].iter().any(|prefix| subject.entry.key.text.starts_with(prefix));
+        let types = Vec::from_iter(subject.inputs().iter().map(|ty| ty.scalar));
+        if !is_approximate && matches!(types[..], [Scalar::F32] | [Scalar::F16] | [Scalar::F16, Scalar::F16]) {
+            assert_eq!(subject.bound(Tier::Rounded), 0.0, "{}", subject.instance.label());
+            count += 1;
+        }
+    }
+    assert!(count > 110, "{count}");
+}
+
+/// No sample would meet one. Each function gets the hard cases of all, and their neighbours.
+#[test]
+fn each_back_end_rounds_the_hard_cases() {
+    let tables = PROJECT.catalog.locks[0].fits.iter().filter(|(key, _)| key.contains("hard cases"));
+    let inputs =
+        BTreeSet::from_iter(tables.flat_map(|(_, fit)| fit.values.iter().step_by(2)).flat_map(|&it| [it, it + 1]));
+    let mut chosen = rounded();
+    chosen.retain(|&id| Subject::new(&PROJECT, id).inputs() == [Scalar::F32.into()]);
+    let cases = chosen.iter().map(|&id| (id, inputs.iter().map(|&bits| vec![bits]).collect())).collect();
+    let report =
+        verify(&PROJECT, &chosen, &Options { cases, tiers: vec![Tier::Rounded], ..Default::default() }).unwrap();
+    let failures = Vec::from_iter(report.failures().map(|(_, backend, it)| format!("{backend}: {:?}", it.failure)));
+    assert!(failures.is_empty(), "{failures:#?}");
+    assert!(inputs.len() > 1000 && report.results.iter().flat_map(|it| &it.1).all(|it| it.cases >= inputs.len()));
+}
+
+#[test]
+fn the_recorded_digests_are_the_same_on_each_target() {
+    let record = Record::read(&in_checkout("verify/accuracy.tsv")).unwrap();
+    let mut digests: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for row in record.rows().filter(|row| !row.results.is_empty()) {
+        digests.entry(&row.builtin).or_default().insert(&row.results);
+    }
+    assert_eq!(digests.len(), rounded().len());
+    assert!(digests.values().all(|it| it.len() == 1), "{digests:#?}");
+}
+
+#[test]
+#[ignore = "sweeps all floats for each function: `make test-full` runs it"]
+fn searching_again_finds_the_same_hard_cases() {
+    let is_search = |(_, request): &(_, Request)| matches!(request.shape, Shape::HardCases(_));
+    for ((lock, key), request) in PROJECT.requests(&rounded()).unwrap().into_iter().filter(is_search) {
+        assert_eq!(fit::fit_in(&PROJECT, &request).unwrap(), PROJECT.catalog.locks[lock].fits[&key], "{key}");
+    }
+}
