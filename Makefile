@@ -1,5 +1,5 @@
 LANESMITH := target/release/lanesmith --root .
-CARGO_TEST := cargo test --release --locked -p lanesmith -p lanesmith-runner -p lanesmith-verify -p lanesmith-cli
+CARGO_TEST := cargo test --release --locked -p lanesmith -p lanesmith-runner -p lanesmith-verify -p lanesmith-cli -p lanesmith-bench
 ON_HOST := --target generic,x86-simd:avx2,x86-simd:avx512
 ON_ARM := --target aarch64-neon --backend clc,llvm
 PEERS := target/peers
@@ -29,7 +29,7 @@ test: build
 	cargo check --locked -p lanesmith-simd --no-default-features
 	cargo test --locked -p lanesmith-simd -p lanesmith-simd-tests -p lanesmith-example-activation
 	$(LANESMITH) verify --primitives
-	$(LANESMITH) verify --tier precise,fast
+	$(LANESMITH) verify --tier precise,fast,rounded
 	$(LANESMITH) verify --spec std:lanes --only 'lane_*' $(ON_HOST)
 	$(LANESMITH) verify $(ON_ARM) --primitives
 	$(LANESMITH) verify $(ON_ARM) --only math,relational
@@ -37,18 +37,19 @@ test: build
 # The rest: all widths, all chips, older compilers, flushed subnormals, every mask, and the packages.
 test-full: test
 	@scripts/setup.sh clang-15 clang-19 llvm-19 lld-19 libclc-22
+	cargo clippy --locked -p lanesmith-bench-crates --features core-math -- -D warnings
 	$(CARGO_TEST) -- --ignored --skip conformance --skip on_a_gpu
 	$(LANESMITH) verify --target amdgcn:gfx90a
 	$(LANESMITH) verify --primitives --widths all
-	$(LANESMITH) verify --tier precise,fast --widths all
-	$(LANESMITH) verify --tier precise,fast --flush
+	$(LANESMITH) verify --tier precise,fast,rounded --widths all
+	$(LANESMITH) verify --tier precise,fast,rounded --flush
 	$(LANESMITH) verify --spec std:lanes --only 'lane_*' $(ON_HOST) --effort thorough --backend llvm,rust
 	$(LANESMITH) verify $(ON_ARM) --target aarch64-neon:armv8-fp16 --tier precise,fast
 	scripts/test-packages.sh
 
 # What needs an NVIDIA GPU.
 test-gpu: build
-	$(LANESMITH) verify --tier precise,fast --backend cuda
+	$(LANESMITH) verify --tier precise,fast,rounded --backend cuda
 	$(CARGO_TEST) --test verify -- --ignored on_a_gpu
 
 fuzz: setup
@@ -62,7 +63,7 @@ conformance: build
 
 # Hours on two cores. It resumes where it was interrupted.
 accuracy: build
-	$(LANESMITH) verify --only math --tier precise,fast --effort exhaustive --report target/accuracy
+	$(LANESMITH) verify --only math --tier precise,fast,rounded --effort exhaustive --report target/accuracy
 	$(LANESMITH) record target/accuracy --record verify/accuracy.tsv --page docs/accuracy.md
 
 # Run these with nothing else on the machine. They draw their charts into target/.

@@ -1,5 +1,5 @@
-# Every float through every math function, in each tier. A runner without AVX-512 lists it as skipped, and shards
-# merge only if they ran the same back ends, so this names the variant that all runners have.
+# Every float through every math function, in each tier. Shards merge only if they ran the same back ends, and not all
+# runners have AVX-512, so this names AVX2.
 name: exhaustive
 
 on:

@@ -63,53 +63,43 @@ impl Nearest {
 
     /// The cases that are too near a tie.
     pub fn open(&self) -> Vec<usize> {
-        places(
-            self.bits.len(),
-            |at| self.bits[at] == OPEN,
-            || self.bits.iter().fold(false, |any, &it| any | (it == OPEN)),
-        )
+        places(&self.bits, &self.bits, usize::MAX, |bits, _| bits == OPEN)
     }
 
-    /// The cases in which the packed results are not known to be these.
-    pub fn unmatched(&self, packed: &[u64], nans: Nans) -> Vec<usize> {
-        match self.ty {
-            Scalar::F32 => self.differing(cast_slice::<_, u32>(packed), nans),
-            _ => self.differing(cast_slice::<_, u16>(packed), nans),
-        }
-    }
-
-    pub fn match_all(&self, packed: &[u64], nans: Nans) -> bool {
-        !match self.ty {
-            Scalar::F32 => self.any_differs(cast_slice::<_, u32>(packed), nans),
-            _ => self.any_differs(cast_slice::<_, u16>(packed), nans),
-        }
-    }
-
-    fn differs(&self, nans: Nans) -> impl Fn(u32, u32) -> bool + use<> {
+    /// The cases in which the packed results are not known to be these. It stops soon after it has `enough`.
+    pub fn unmatched(&self, packed: &[u64], nans: Nans, enough: usize) -> Vec<usize> {
         let (size, infinity) = (self.ty.sign_mask() as u32 - 1, self.ty.exponent_mask() as u32);
         let (nan, is_lax) = (self.ty.encode(f64::NAN) as u32, nans == Nans::Any);
-        move |bits, got| {
+        let differs = move |bits: u32, got: u32| {
             (bits == OPEN) | !((bits == got) | (bits == ANY) | is_lax & (bits == nan) & (got & size > infinity))
+        };
+        match self.ty {
+            Scalar::F32 => places(&self.bits, cast_slice::<_, u32>(packed), enough, differs),
+            _ => places(&self.bits, cast_slice::<_, u16>(packed), enough, differs),
         }
-    }
-
-    fn any_differs<T: Copy + Into<u32>>(&self, got: &[T], nans: Nans) -> bool {
-        let differs = self.differs(nans);
-        in_vectors(
-            #[inline(always)]
-            || self.bits.iter().zip(got).fold(false, |any, (&bits, &got)| any | differs(bits, got.into())),
-        )
-    }
-
-    fn differing<T: Copy + Into<u32>>(&self, got: &[T], nans: Nans) -> Vec<usize> {
-        let differs = self.differs(nans);
-        places(self.bits.len(), |at| differs(self.bits[at], got[at].into()), || self.any_differs(got, nans))
     }
 }
 
-/// `any` runs in vectors, and spares most blocks the search.
-fn places(count: usize, holds: impl Fn(usize) -> bool, any: impl FnOnce() -> bool) -> Vec<usize> {
-    if in_vectors(any) { (0..count).filter(|&at| holds(at)).collect() } else { Vec::new() }
+/// Nearly every stretch has none, which a loop in vectors can tell.
+fn places<T: Copy + Into<u32>>(bits: &[u32], got: &[T], enough: usize, holds: impl Fn(u32, u32) -> bool) -> Vec<usize> {
+    const STRETCH: usize = 256;
+    in_vectors(
+        #[inline(always)]
+        move || {
+            let mut places = Vec::new();
+            for (stretch, (bits, got)) in bits.chunks(STRETCH).zip(got.chunks(STRETCH)).enumerate() {
+                if bits.iter().zip(got).fold(false, |any, (&bits, &got)| any | holds(bits, got.into())) {
+                    places.extend(
+                        (0..bits.len()).filter(|&at| holds(bits[at], got[at].into())).map(|at| stretch * STRETCH + at),
+                    );
+                    if places.len() >= enough {
+                        break;
+                    }
+                }
+            }
+            places
+        },
+    )
 }
 
 #[cfg(test)]
@@ -133,7 +123,7 @@ mod tests {
         let got = [1e-9, 1e-9, -f32::NAN, f32::NEG_INFINITY].map(|it| u64::from(it.to_bits()));
         let packed = [got[0] | got[1] << 32, got[2] | got[3] << 32];
         assert_eq!(nearest.open(), [1]);
-        assert_eq!(nearest.unmatched(&packed, Nans::Any), [1]);
-        assert_eq!(nearest.unmatched(&packed, Nans::Canonical), [1, 2]);
+        assert_eq!(nearest.unmatched(&packed, Nans::Any, 4), [1]);
+        assert_eq!(nearest.unmatched(&packed, Nans::Canonical, 4), [1, 2]);
     }
 }

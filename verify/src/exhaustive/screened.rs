@@ -95,7 +95,7 @@ impl<'a> Screened<'a> {
         let mut columns = self.rounded.iter().zip(&self.columns).zip(results).zip(&self.subject.instance.results);
         self.unstable.is_empty()
             && columns.all(|(((rounded, exact), got), ty)| match rounded {
-                Some(rounded) => rounded.match_all(got, Nans::Any),
+                Some(rounded) => rounded.unmatched(got, Nans::Any, 1).is_empty(),
                 None => ty.scalar == Scalar::I32 && are_same_integers(exact, cast_slice(got)),
             })
     }
@@ -108,7 +108,7 @@ impl<'a> Screened<'a> {
             self.rounded.iter().zip(&self.columns).zip(results).zip(&self.subject.instance.results)
         {
             match rounded {
-                Some(rounded) => cases.extend(rounded.unmatched(got, nans)),
+                Some(rounded) => cases.extend(rounded.unmatched(got, nans, BLOCK)),
                 None if ty.scalar == Scalar::I32 && are_same_integers(exact, cast_slice(got)) => {}
                 None => cases.extend(0..BLOCK),
             }

@@ -120,7 +120,10 @@ impl ReportFile {
         let unfit = || format!("{name} is not a report of `verify`");
         let value: serde_json::Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).with_context(unfit)?;
         let version = value["version"].as_u64().with_context(unfit)?;
-        ensure!(version <= u64::from(VERSION), "{name} has format version {version}; this lanesmith reads up to {VERSION}");
+        ensure!(
+            version <= u64::from(VERSION),
+            "{name} has format version {version}; this lanesmith reads up to {VERSION}"
+        );
         let file: Self = serde_json::from_value(value).with_context(unfit)?;
         ensure!(file.results.iter().flat_map(|row| &row.failures).all(|it| it.0 < file.backends.len()), unfit());
         Ok(file)

@@ -282,48 +282,51 @@ pub fn acosh_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = acosh_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
     let t = op::ne_f32x4(inner, outer);
-    let t_7 = if op::any_bool_x4(t) {
+    let t_8 = if op::any_bool_x4(t) {
         cold();
-        let step = op::select_i32x4(
-            op::eq_f64x4(y, y),
-            I32x4::splat(16),
-            I32x4::splat(0),
-        );
-        let mut j = I32x4::splat(0);
-        let mut step_2 = step;
-        for _ in 0..32 {
-            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
-            if !op::any_bool_x4(t_2) {
-                break;
+        let t_2 = op::eq_f64x4(y, y);
+        let t_7 = if op::any_bool_x4(t_2) {
+            cold();
+            let mut j = I32x4::splat(0);
+            let mut step = I32x4::splat(16);
+            for _ in 0..32 {
+                let t_3 = op::gt_i32x4(step, I32x4::splat(0));
+                if !op::any_bool_x4(t_3) {
+                    break;
+                }
+                let probe = j + step;
+                let key = op::bitcast_u32_f32x4(op::acosh_hard_inputs_f32_x4(probe));
+                let j_2 = op::select_i32x4(
+                    op::le_u32x4(key, op::bitcast_u32_f32x4(x)),
+                    probe,
+                    j,
+                );
+                let step_2 = step >> I32x4::splat(1);
+                let t_4 = op::select_i32x4(t_3, j_2, j);
+                let t_5 = op::select_i32x4(t_3, step_2, step);
+                j = t_4;
+                step = t_5;
             }
-            let t_3 = j + step_2;
-            let j_2 = op::select_i32x4(
-                op::le_u32x4(
-                    op::bitcast_u32_f32x4(op::acosh_hard_inputs_f32_x4(t_3)),
-                    op::bitcast_u32_f32x4(x),
+            let input = op::acosh_hard_inputs_f32_x4(j);
+            let result_ = op::acosh_hard_results_f32_x4(j);
+            let t_6 = op::select_f32x4(
+                t_2,
+                op::select_f32x4(
+                    op::eq_u32x4(op::bitcast_u32_f32x4(input), op::bitcast_u32_f32x4(x)),
+                    result_,
+                    op::cast_f32_f64x4(y),
                 ),
-                t_3,
-                j,
+                F32x4::splat(f32::from_bits(0x7fc00000)),
             );
-            let step_3 = step_2 >> I32x4::splat(1);
-            let t_4 = op::select_i32x4(t_2, j_2, j);
-            let t_5 = op::select_i32x4(t_2, step_3, step_2);
-            j = t_4;
-            step_2 = t_5;
-        }
-        let t_6 = op::select_f32x4(
-            op::eq_u32x4(
-                op::bitcast_u32_f32x4(op::acosh_hard_inputs_f32_x4(j)),
-                op::bitcast_u32_f32x4(x),
-            ),
-            op::acosh_hard_results_f32_x4(j),
-            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
-        );
-        op::select_f32x4(t, t_6, outer)
+            t_6
+        } else {
+            F32x4::splat(f32::from_bits(0x7fc00000))
+        };
+        op::select_f32x4(t, t_7, outer)
     } else {
         outer
     };
-    t_7
+    t_8
 }
 
 /// The inverse hyperbolic sine.
@@ -500,48 +503,51 @@ pub fn asinh_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = asinh_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
     let t = op::ne_f32x4(inner, outer);
-    let t_7 = if op::any_bool_x4(t) {
+    let t_8 = if op::any_bool_x4(t) {
         cold();
-        let step = op::select_i32x4(
-            op::eq_f64x4(y, y),
-            I32x4::splat(32),
-            I32x4::splat(0),
-        );
-        let mut j = I32x4::splat(0);
-        let mut step_2 = step;
-        for _ in 0..64 {
-            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
-            if !op::any_bool_x4(t_2) {
-                break;
+        let t_2 = op::eq_f64x4(y, y);
+        let t_7 = if op::any_bool_x4(t_2) {
+            cold();
+            let mut j = I32x4::splat(0);
+            let mut step = I32x4::splat(32);
+            for _ in 0..64 {
+                let t_3 = op::gt_i32x4(step, I32x4::splat(0));
+                if !op::any_bool_x4(t_3) {
+                    break;
+                }
+                let probe = j + step;
+                let key = op::bitcast_u32_f32x4(op::asinh_hard_inputs_f32_x4(probe));
+                let j_2 = op::select_i32x4(
+                    op::le_u32x4(key, op::bitcast_u32_f32x4(x)),
+                    probe,
+                    j,
+                );
+                let step_2 = step >> I32x4::splat(1);
+                let t_4 = op::select_i32x4(t_3, j_2, j);
+                let t_5 = op::select_i32x4(t_3, step_2, step);
+                j = t_4;
+                step = t_5;
             }
-            let t_3 = j + step_2;
-            let j_2 = op::select_i32x4(
-                op::le_u32x4(
-                    op::bitcast_u32_f32x4(op::asinh_hard_inputs_f32_x4(t_3)),
-                    op::bitcast_u32_f32x4(x),
+            let input = op::asinh_hard_inputs_f32_x4(j);
+            let result_ = op::asinh_hard_results_f32_x4(j);
+            let t_6 = op::select_f32x4(
+                t_2,
+                op::select_f32x4(
+                    op::eq_u32x4(op::bitcast_u32_f32x4(input), op::bitcast_u32_f32x4(x)),
+                    result_,
+                    op::cast_f32_f64x4(y),
                 ),
-                t_3,
-                j,
+                F32x4::splat(f32::from_bits(0x7fc00000)),
             );
-            let step_3 = step_2 >> I32x4::splat(1);
-            let t_4 = op::select_i32x4(t_2, j_2, j);
-            let t_5 = op::select_i32x4(t_2, step_3, step_2);
-            j = t_4;
-            step_2 = t_5;
-        }
-        let t_6 = op::select_f32x4(
-            op::eq_u32x4(
-                op::bitcast_u32_f32x4(op::asinh_hard_inputs_f32_x4(j)),
-                op::bitcast_u32_f32x4(x),
-            ),
-            op::asinh_hard_results_f32_x4(j),
-            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
-        );
-        op::select_f32x4(t, t_6, outer)
+            t_6
+        } else {
+            F32x4::splat(f32::from_bits(0x7fc00000))
+        };
+        op::select_f32x4(t, t_7, outer)
     } else {
         outer
     };
-    t_7
+    t_8
 }
 
 /// The inverse hyperbolic tangent.
@@ -715,46 +721,49 @@ pub fn atanh_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = atanh_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
     let t = op::ne_f32x4(inner, outer);
-    let t_7 = if op::any_bool_x4(t) {
+    let t_8 = if op::any_bool_x4(t) {
         cold();
-        let step = op::select_i32x4(
-            op::eq_f64x4(y, y),
-            I32x4::splat(4),
-            I32x4::splat(0),
-        );
-        let mut j = I32x4::splat(0);
-        let mut step_2 = step;
-        for _ in 0..8 {
-            let t_2 = op::gt_i32x4(step_2, I32x4::splat(0));
-            if !op::any_bool_x4(t_2) {
-                break;
+        let t_2 = op::eq_f64x4(y, y);
+        let t_7 = if op::any_bool_x4(t_2) {
+            cold();
+            let mut j = I32x4::splat(0);
+            let mut step = I32x4::splat(4);
+            for _ in 0..8 {
+                let t_3 = op::gt_i32x4(step, I32x4::splat(0));
+                if !op::any_bool_x4(t_3) {
+                    break;
+                }
+                let probe = j + step;
+                let key = op::bitcast_u32_f32x4(op::atanh_hard_inputs_f32_x4(probe));
+                let j_2 = op::select_i32x4(
+                    op::le_u32x4(key, op::bitcast_u32_f32x4(x)),
+                    probe,
+                    j,
+                );
+                let step_2 = step >> I32x4::splat(1);
+                let t_4 = op::select_i32x4(t_3, j_2, j);
+                let t_5 = op::select_i32x4(t_3, step_2, step);
+                j = t_4;
+                step = t_5;
             }
-            let t_3 = j + step_2;
-            let j_2 = op::select_i32x4(
-                op::le_u32x4(
-                    op::bitcast_u32_f32x4(op::atanh_hard_inputs_f32_x4(t_3)),
-                    op::bitcast_u32_f32x4(x),
+            let input = op::atanh_hard_inputs_f32_x4(j);
+            let result_ = op::atanh_hard_results_f32_x4(j);
+            let t_6 = op::select_f32x4(
+                t_2,
+                op::select_f32x4(
+                    op::eq_u32x4(op::bitcast_u32_f32x4(input), op::bitcast_u32_f32x4(x)),
+                    result_,
+                    op::cast_f32_f64x4(y),
                 ),
-                t_3,
-                j,
+                F32x4::splat(f32::from_bits(0x7fc00000)),
             );
-            let step_3 = step_2 >> I32x4::splat(1);
-            let t_4 = op::select_i32x4(t_2, j_2, j);
-            let t_5 = op::select_i32x4(t_2, step_3, step_2);
-            j = t_4;
-            step_2 = t_5;
-        }
-        let t_6 = op::select_f32x4(
-            op::eq_u32x4(
-                op::bitcast_u32_f32x4(op::atanh_hard_inputs_f32_x4(j)),
-                op::bitcast_u32_f32x4(x),
-            ),
-            op::atanh_hard_results_f32_x4(j),
-            rounded_nan_f32x4(op::cast_f32_f64x4(y)),
-        );
-        op::select_f32x4(t, t_6, outer)
+            t_6
+        } else {
+            F32x4::splat(f32::from_bits(0x7fc00000))
+        };
+        op::select_f32x4(t, t_7, outer)
     } else {
         outer
     };
-    t_7
+    t_8
 }

@@ -317,46 +317,52 @@ pub fn log1p_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = log1p_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
     let t = op::ne_f32x16(inner, outer);
-    let t_7 = if op::any_bool_x16(t) {
+    let t_8 = if op::any_bool_x16(t) {
         cold();
-        let step = op::select_i32x16(
-            op::eq_f64x16(y, y),
-            I32x16::splat(16),
-            I32x16::splat(0),
-        );
-        let mut j = I32x16::splat(0);
-        let mut step_2 = step;
-        for _ in 0..32 {
-            let t_2 = op::gt_i32x16(step_2, I32x16::splat(0));
-            if !op::any_bool_x16(t_2) {
-                break;
+        let t_2 = op::eq_f64x16(y, y);
+        let t_7 = if op::any_bool_x16(t_2) {
+            cold();
+            let mut j = I32x16::splat(0);
+            let mut step = I32x16::splat(16);
+            for _ in 0..32 {
+                let t_3 = op::gt_i32x16(step, I32x16::splat(0));
+                if !op::any_bool_x16(t_3) {
+                    break;
+                }
+                let probe = j + step;
+                let key = op::bitcast_u32_f32x16(op::log1p_hard_inputs_f32_x16(probe));
+                let j_2 = op::select_i32x16(
+                    op::le_u32x16(key, op::bitcast_u32_f32x16(x)),
+                    probe,
+                    j,
+                );
+                let step_2 = step >> I32x16::splat(1);
+                let t_4 = op::select_i32x16(t_3, j_2, j);
+                let t_5 = op::select_i32x16(t_3, step_2, step);
+                j = t_4;
+                step = t_5;
             }
-            let t_3 = j + step_2;
-            let j_2 = op::select_i32x16(
-                op::le_u32x16(
-                    op::bitcast_u32_f32x16(op::log1p_hard_inputs_f32_x16(t_3)),
-                    op::bitcast_u32_f32x16(x),
+            let input = op::log1p_hard_inputs_f32_x16(j);
+            let result_ = op::log1p_hard_results_f32_x16(j);
+            let t_6 = op::select_f32x16(
+                t_2,
+                op::select_f32x16(
+                    op::eq_u32x16(
+                        op::bitcast_u32_f32x16(input),
+                        op::bitcast_u32_f32x16(x),
+                    ),
+                    result_,
+                    op::cast_f32_f64x16(y),
                 ),
-                t_3,
-                j,
+                F32x16::splat(f32::from_bits(0x7fc00000)),
             );
-            let step_3 = step_2 >> I32x16::splat(1);
-            let t_4 = op::select_i32x16(t_2, j_2, j);
-            let t_5 = op::select_i32x16(t_2, step_3, step_2);
-            j = t_4;
-            step_2 = t_5;
-        }
-        let t_6 = op::select_f32x16(
-            op::eq_u32x16(
-                op::bitcast_u32_f32x16(op::log1p_hard_inputs_f32_x16(j)),
-                op::bitcast_u32_f32x16(x),
-            ),
-            op::log1p_hard_results_f32_x16(j),
-            rounded_nan_f32x16(op::cast_f32_f64x16(y)),
-        );
-        op::select_f32x16(t, t_6, outer)
+            t_6
+        } else {
+            F32x16::splat(f32::from_bits(0x7fc00000))
+        };
+        op::select_f32x16(t, t_7, outer)
     } else {
         outer
     };
-    t_7
+    t_8
 }

@@ -451,48 +451,51 @@ pub fn cos_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = cos_fast_f64x1(op::cast_f64_f32x1(x));
     let (inner, outer) = rounded_ends_x1(y);
     let t = op::ne_f32x1(inner, outer);
-    let t_7 = if t.truth(0) {
+    let t_8 = if t.truth(0) {
         cold();
-        let step = op::select_i32x1(
-            op::eq_f64x1(y, y),
-            I32x1::splat(32),
-            I32x1::splat(0),
-        );
-        let mut j = I32x1::splat(0);
-        let mut step_2 = step;
-        for _ in 0..64 {
-            let t_2 = op::gt_i32x1(step_2, I32x1::splat(0));
-            if !t_2.truth(0) {
-                break;
+        let t_2 = op::eq_f64x1(y, y);
+        let t_7 = if t_2.truth(0) {
+            cold();
+            let mut j = I32x1::splat(0);
+            let mut step = I32x1::splat(32);
+            for _ in 0..64 {
+                let t_3 = op::gt_i32x1(step, I32x1::splat(0));
+                if !t_3.truth(0) {
+                    break;
+                }
+                let probe = j + step;
+                let key = op::bitcast_u32_f32x1(op::cos_hard_inputs_f32_x1(probe));
+                let j_2 = op::select_i32x1(
+                    op::le_u32x1(key, op::bitcast_u32_f32x1(x)),
+                    probe,
+                    j,
+                );
+                let step_2 = step >> I32x1::splat(1);
+                let t_4 = op::select_i32x1(t_3, j_2, j);
+                let t_5 = op::select_i32x1(t_3, step_2, step);
+                j = t_4;
+                step = t_5;
             }
-            let t_3 = j + step_2;
-            let j_2 = op::select_i32x1(
-                op::le_u32x1(
-                    op::bitcast_u32_f32x1(op::cos_hard_inputs_f32_x1(t_3)),
-                    op::bitcast_u32_f32x1(x),
+            let input = op::cos_hard_inputs_f32_x1(j);
+            let result_ = op::cos_hard_results_f32_x1(j);
+            let t_6 = op::select_f32x1(
+                t_2,
+                op::select_f32x1(
+                    op::eq_u32x1(op::bitcast_u32_f32x1(input), op::bitcast_u32_f32x1(x)),
+                    result_,
+                    op::cast_f32_f64x1(y),
                 ),
-                t_3,
-                j,
+                F32x1::splat(f32::from_bits(0x7fc00000)),
             );
-            let step_3 = step_2 >> I32x1::splat(1);
-            let t_4 = op::select_i32x1(t_2, j_2, j);
-            let t_5 = op::select_i32x1(t_2, step_3, step_2);
-            j = t_4;
-            step_2 = t_5;
-        }
-        let t_6 = op::select_f32x1(
-            op::eq_u32x1(
-                op::bitcast_u32_f32x1(op::cos_hard_inputs_f32_x1(j)),
-                op::bitcast_u32_f32x1(x),
-            ),
-            op::cos_hard_results_f32_x1(j),
-            rounded_nan_f32x1(op::cast_f32_f64x1(y)),
-        );
-        op::select_f32x1(t, t_6, outer)
+            t_6
+        } else {
+            F32x1::splat(f32::from_bits(0x7fc00000))
+        };
+        op::select_f32x1(t, t_7, outer)
     } else {
         outer
     };
-    t_7
+    t_8
 }
 
 #[cfg(feature = "half")]
@@ -558,48 +561,51 @@ pub fn sin_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = sin_fast_f64x1(op::cast_f64_f32x1(x));
     let (inner, outer) = rounded_ends_x1(y);
     let t = op::ne_f32x1(inner, outer);
-    let t_7 = if t.truth(0) {
+    let t_8 = if t.truth(0) {
         cold();
-        let step = op::select_i32x1(
-            op::eq_f64x1(y, y),
-            I32x1::splat(32),
-            I32x1::splat(0),
-        );
-        let mut j = I32x1::splat(0);
-        let mut step_2 = step;
-        for _ in 0..64 {
-            let t_2 = op::gt_i32x1(step_2, I32x1::splat(0));
-            if !t_2.truth(0) {
-                break;
+        let t_2 = op::eq_f64x1(y, y);
+        let t_7 = if t_2.truth(0) {
+            cold();
+            let mut j = I32x1::splat(0);
+            let mut step = I32x1::splat(32);
+            for _ in 0..64 {
+                let t_3 = op::gt_i32x1(step, I32x1::splat(0));
+                if !t_3.truth(0) {
+                    break;
+                }
+                let probe = j + step;
+                let key = op::bitcast_u32_f32x1(op::sin_hard_inputs_f32_x1(probe));
+                let j_2 = op::select_i32x1(
+                    op::le_u32x1(key, op::bitcast_u32_f32x1(x)),
+                    probe,
+                    j,
+                );
+                let step_2 = step >> I32x1::splat(1);
+                let t_4 = op::select_i32x1(t_3, j_2, j);
+                let t_5 = op::select_i32x1(t_3, step_2, step);
+                j = t_4;
+                step = t_5;
             }
-            let t_3 = j + step_2;
-            let j_2 = op::select_i32x1(
-                op::le_u32x1(
-                    op::bitcast_u32_f32x1(op::sin_hard_inputs_f32_x1(t_3)),
-                    op::bitcast_u32_f32x1(x),
+            let input = op::sin_hard_inputs_f32_x1(j);
+            let result_ = op::sin_hard_results_f32_x1(j);
+            let t_6 = op::select_f32x1(
+                t_2,
+                op::select_f32x1(
+                    op::eq_u32x1(op::bitcast_u32_f32x1(input), op::bitcast_u32_f32x1(x)),
+                    result_,
+                    op::cast_f32_f64x1(y),
                 ),
-                t_3,
-                j,
+                F32x1::splat(f32::from_bits(0x7fc00000)),
             );
-            let step_3 = step_2 >> I32x1::splat(1);
-            let t_4 = op::select_i32x1(t_2, j_2, j);
-            let t_5 = op::select_i32x1(t_2, step_3, step_2);
-            j = t_4;
-            step_2 = t_5;
-        }
-        let t_6 = op::select_f32x1(
-            op::eq_u32x1(
-                op::bitcast_u32_f32x1(op::sin_hard_inputs_f32_x1(j)),
-                op::bitcast_u32_f32x1(x),
-            ),
-            op::sin_hard_results_f32_x1(j),
-            rounded_nan_f32x1(op::cast_f32_f64x1(y)),
-        );
-        op::select_f32x1(t, t_6, outer)
+            t_6
+        } else {
+            F32x1::splat(f32::from_bits(0x7fc00000))
+        };
+        op::select_f32x1(t, t_7, outer)
     } else {
         outer
     };
-    t_7
+    t_8
 }
 
 #[cfg(feature = "half")]
@@ -684,89 +690,100 @@ pub fn sincos_rounded_f32x1(x: F32x1) -> (F32x1, F32x1) {
     let (y, y_2) = sincos_fast_f64x1(op::cast_f64_f32x1(x));
     let (inner, outer) = rounded_ends_x1(y);
     let t = op::ne_f32x1(inner, outer);
-    let t_7 = if t.truth(0) {
+    let t_8 = if t.truth(0) {
         cold();
-        let step = op::select_i32x1(
-            op::eq_f64x1(y, y),
-            I32x1::splat(32),
-            I32x1::splat(0),
-        );
-        let mut j = I32x1::splat(0);
-        let mut step_2 = step;
-        for _ in 0..64 {
-            let t_2 = op::gt_i32x1(step_2, I32x1::splat(0));
-            if !t_2.truth(0) {
-                break;
+        let t_2 = op::eq_f64x1(y, y);
+        let t_7 = if t_2.truth(0) {
+            cold();
+            let mut j = I32x1::splat(0);
+            let mut step = I32x1::splat(32);
+            for _ in 0..64 {
+                let t_3 = op::gt_i32x1(step, I32x1::splat(0));
+                if !t_3.truth(0) {
+                    break;
+                }
+                let probe = j + step;
+                let key = op::bitcast_u32_f32x1(op::sincos_hard_inputs_f32_x1(probe));
+                let j_2 = op::select_i32x1(
+                    op::le_u32x1(key, op::bitcast_u32_f32x1(x)),
+                    probe,
+                    j,
+                );
+                let step_2 = step >> I32x1::splat(1);
+                let t_4 = op::select_i32x1(t_3, j_2, j);
+                let t_5 = op::select_i32x1(t_3, step_2, step);
+                j = t_4;
+                step = t_5;
             }
-            let t_3 = j + step_2;
-            let j_2 = op::select_i32x1(
-                op::le_u32x1(
-                    op::bitcast_u32_f32x1(op::sincos_hard_inputs_f32_x1(t_3)),
-                    op::bitcast_u32_f32x1(x),
+            let input = op::sincos_hard_inputs_f32_x1(j);
+            let result_ = op::sincos_hard_results_f32_x1(j);
+            let t_6 = op::select_f32x1(
+                t_2,
+                op::select_f32x1(
+                    op::eq_u32x1(op::bitcast_u32_f32x1(input), op::bitcast_u32_f32x1(x)),
+                    result_,
+                    op::cast_f32_f64x1(y),
                 ),
-                t_3,
-                j,
+                F32x1::splat(f32::from_bits(0x7fc00000)),
             );
-            let step_3 = step_2 >> I32x1::splat(1);
-            let t_4 = op::select_i32x1(t_2, j_2, j);
-            let t_5 = op::select_i32x1(t_2, step_3, step_2);
-            j = t_4;
-            step_2 = t_5;
-        }
-        let t_6 = op::select_f32x1(
-            op::eq_u32x1(
-                op::bitcast_u32_f32x1(op::sincos_hard_inputs_f32_x1(j)),
-                op::bitcast_u32_f32x1(x),
-            ),
-            op::sincos_hard_results_f32_x1(j),
-            rounded_nan_f32x1(op::cast_f32_f64x1(y)),
-        );
-        op::select_f32x1(t, t_6, outer)
+            t_6
+        } else {
+            F32x1::splat(f32::from_bits(0x7fc00000))
+        };
+        op::select_f32x1(t, t_7, outer)
     } else {
         outer
     };
     let (inner_2, outer_2) = rounded_ends_x1(y_2);
-    let t_8 = op::ne_f32x1(inner_2, outer_2);
-    let t_14 = if t_8.truth(0) {
+    let t_9 = op::ne_f32x1(inner_2, outer_2);
+    let t_16 = if t_9.truth(0) {
         cold();
-        let step_4 = op::select_i32x1(
-            op::eq_f64x1(y_2, y_2),
-            I32x1::splat(32),
-            I32x1::splat(0),
-        );
-        let mut j_3 = I32x1::splat(0);
-        let mut step_5 = step_4;
-        for _ in 0..64 {
-            let t_9 = op::gt_i32x1(step_5, I32x1::splat(0));
-            if !t_9.truth(0) {
-                break;
+        let t_10 = op::eq_f64x1(y_2, y_2);
+        let t_15 = if t_10.truth(0) {
+            cold();
+            let mut j_3 = I32x1::splat(0);
+            let mut step_3 = I32x1::splat(32);
+            for _ in 0..64 {
+                let t_11 = op::gt_i32x1(step_3, I32x1::splat(0));
+                if !t_11.truth(0) {
+                    break;
+                }
+                let probe_2 = j_3 + step_3;
+                let key_2 = op::bitcast_u32_f32x1(
+                    op::sincos_hard_inputs1_f32_x1(probe_2),
+                );
+                let j_4 = op::select_i32x1(
+                    op::le_u32x1(key_2, op::bitcast_u32_f32x1(x)),
+                    probe_2,
+                    j_3,
+                );
+                let step_4 = step_3 >> I32x1::splat(1);
+                let t_12 = op::select_i32x1(t_11, j_4, j_3);
+                let t_13 = op::select_i32x1(t_11, step_4, step_3);
+                j_3 = t_12;
+                step_3 = t_13;
             }
-            let t_10 = j_3 + step_5;
-            let j_4 = op::select_i32x1(
-                op::le_u32x1(
-                    op::bitcast_u32_f32x1(op::sincos_hard_inputs1_f32_x1(t_10)),
-                    op::bitcast_u32_f32x1(x),
-                ),
+            let input_2 = op::sincos_hard_inputs1_f32_x1(j_3);
+            let result_2 = op::sincos_hard_results1_f32_x1(j_3);
+            let t_14 = op::select_f32x1(
                 t_10,
-                j_3,
+                op::select_f32x1(
+                    op::eq_u32x1(
+                        op::bitcast_u32_f32x1(input_2),
+                        op::bitcast_u32_f32x1(x),
+                    ),
+                    result_2,
+                    op::cast_f32_f64x1(y_2),
+                ),
+                F32x1::splat(f32::from_bits(0x7fc00000)),
             );
-            let step_6 = step_5 >> I32x1::splat(1);
-            let t_11 = op::select_i32x1(t_9, j_4, j_3);
-            let t_12 = op::select_i32x1(t_9, step_6, step_5);
-            j_3 = t_11;
-            step_5 = t_12;
-        }
-        let t_13 = op::select_f32x1(
-            op::eq_u32x1(
-                op::bitcast_u32_f32x1(op::sincos_hard_inputs1_f32_x1(j_3)),
-                op::bitcast_u32_f32x1(x),
-            ),
-            op::sincos_hard_results1_f32_x1(j_3),
-            rounded_nan_f32x1(op::cast_f32_f64x1(y_2)),
-        );
-        op::select_f32x1(t_8, t_13, outer_2)
+            t_14
+        } else {
+            F32x1::splat(f32::from_bits(0x7fc00000))
+        };
+        op::select_f32x1(t_9, t_15, outer_2)
     } else {
         outer_2
     };
-    (t_7, t_14)
+    (t_8, t_16)
 }
