@@ -21,6 +21,7 @@ generate: build
 	$(LANESMITH) generate
 
 # Every body in every language, at a sample of the widths, on one chip of each vendor.
+# The rounded tier runs among the tests, on its hard cases.
 test: build
 	cargo fmt --all --check
 	$(LANESMITH) generate --check
@@ -29,7 +30,7 @@ test: build
 	cargo check --locked -p lanesmith-simd --no-default-features
 	cargo test --locked -p lanesmith-simd -p lanesmith-simd-tests -p lanesmith-example-activation
 	$(LANESMITH) verify --primitives
-	$(LANESMITH) verify --tier precise,fast,rounded
+	$(LANESMITH) verify --tier precise,fast
 	$(LANESMITH) verify --spec std:lanes --only 'lane_*' $(ON_HOST)
 	$(LANESMITH) verify $(ON_ARM) --primitives
 	$(LANESMITH) verify $(ON_ARM) --only math,relational

@@ -172,7 +172,8 @@ impl Recipe {
 
     /// Assembly text (PTX) of OpenCL C kernels, into which clang has linked the bitcode.
     pub fn device_program(self, variant: Variant, caller: String, flush: bool) -> Self {
-        let mode = if flush { "-cl-denorms-are-zero" } else { "" };
+        // The driver does not pass `-cl-denorms-are-zero` on for this target.
+        let mode = if flush { "-Xclang -fdenormal-fp-math-f32=preserve-sign,preserve-sign" } else { "" };
         let link = clang(
             variant,
             &format!("-O2 {mode} -Xclang -mlink-builtin-bitcode -Xclang library.bc -S caller.cl -o program.s"),

@@ -16,7 +16,7 @@ fn a_spec_a_lock_and_a_target_still_generate_and_verify() {
     let sandbox = version_1();
     assert_has(&sandbox.run(0, "fit"), "the lock files are up to date");
     sandbox.run(0, "generate --only 'user/*,hadd,clz' --emit llvm --out out");
-    assert_has(&sandbox.read("out/llvm/chip/primitives.ll"), "llvm.ctlz.i32");
+    assert_has(&sandbox.read("out/llvm/chip/integer.ll"), "llvm.ctlz.i32");
     assert_has(&sandbox.run(0, "verify --only small_exp,narrow,hadd --backend interp"), "24 passed, 0 failed");
 }
 

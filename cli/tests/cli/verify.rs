@@ -103,6 +103,17 @@ fn flushing_allows_a_zero_for_a_subnormal_and_nothing_else() {
 }
 
 #[test]
+fn flushing_reaches_the_library_on_a_gpu() {
+    let sandbox = Sandbox::new();
+    for (folder, option, instruction) in [("kept", "", "fma.rn.f32"), ("flushed", "--flush", "fma.rn.ftz.f32")] {
+        sandbox.run(0, &format!("verify --only 'fma(f32*' --target nvptx --backend cuda {option} --save {folder}"));
+        let files = Vec::from_iter(std::fs::read_dir(sandbox.path(folder)).unwrap().map(|it| it.unwrap().path()));
+        assert_eq!(files.len(), 2);
+        files.iter().for_each(|path| assert_has(&std::fs::read_to_string(path).unwrap(), instruction));
+    }
+}
+
+#[test]
 fn an_exhaustive_sweep_finds_one_wrong_float() {
     let sandbox = identity("if to_bits(x) == 0x4d980123 { \"0x1.300248p+28\" } else { x }");
     sandbox.run(0, SAME);

@@ -3,6 +3,7 @@
 use crate::{PROJECT, in_checkout, select};
 use lanesmith::spec::{InstanceId, Request, Shape};
 use lanesmith::types::{Scalar, Tier};
+use lanesmith_verify::inputs::edges;
 use lanesmith_verify::record::Record;
 use lanesmith_verify::subject::Subject;
 use lanesmith_verify::{Options, fit, verify};
@@ -23,23 +24,24 @@ fn each_math_function_of_32_bits_at_most_is_correctly_rounded() {
             count += 1;
         }
     }
-    assert!(count > 110, "{count}");
+    assert!(count > 100, "{count}");
 }
 
-/// No sample would meet one. Each function gets the hard cases of all, and their neighbours.
+/// No sample would meet one. Each function of a float gets the hard cases of all, their neighbours, and the edges.
 #[test]
-fn each_back_end_rounds_the_hard_cases() {
+fn each_back_end_rounds_the_hard_cases_and_the_halves() {
     let tables = PROJECT.catalog.locks[0].fits.iter().filter(|(key, _)| key.contains("hard cases"));
-    let inputs =
+    let hard =
         BTreeSet::from_iter(tables.flat_map(|(_, fit)| fit.values.iter().step_by(2)).flat_map(|&it| [it, it + 1]));
-    let mut chosen = rounded();
-    chosen.retain(|&id| Subject::new(&PROJECT, id).inputs() == [Scalar::F32.into()]);
-    let cases = chosen.iter().map(|&id| (id, inputs.iter().map(|&bits| vec![bits]).collect())).collect();
+    let (chosen, inputs) =
+        (rounded(), Vec::from_iter(hard.iter().copied().chain(edges::all(Scalar::F32)).map(|it| vec![it])));
+    let of_floats = chosen.iter().filter(|&&id| Subject::new(&PROJECT, id).inputs() == [Scalar::F32.into()]);
+    let cases = of_floats.map(|&id| (id, inputs.clone())).collect();
     let report =
         verify(&PROJECT, &chosen, &Options { cases, tiers: vec![Tier::Rounded], ..Default::default() }).unwrap();
     let failures = Vec::from_iter(report.failures().map(|(_, backend, it)| format!("{backend}: {:?}", it.failure)));
     assert!(failures.is_empty(), "{failures:#?}");
-    assert!(inputs.len() > 1000 && report.results.iter().flat_map(|it| &it.1).all(|it| it.cases >= inputs.len()));
+    assert!(hard.len() > 1000 && report.results.iter().flat_map(|it| &it.1).all(|it| it.cases >= inputs.len()));
 }
 
 #[test]

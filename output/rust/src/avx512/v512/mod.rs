@@ -139,6 +139,7 @@ type I16x32 = Lanes<i16, 32, Isa>;
 type U16x32 = Lanes<u16, 32, Isa>;
 type I32x32 = Lanes<i32, 32, Isa>;
 type U32x32 = Lanes<u32, 32, Isa>;
+type F32x32 = Lanes<f32, 32, Isa>;
 type Boolx64 = Bits<64, Isa>;
 type I8x64 = Lanes<i8, 64, Isa>;
 type U8x64 = Lanes<u8, 64, Isa>;

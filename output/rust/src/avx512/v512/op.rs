@@ -519,6 +519,24 @@ impl core::ops::BitAnd for U32x16 {
     }
 }
 
+#[cfg(feature = "integer")]
+impl core::ops::BitAnd for U32x32 {
+    type Output = Self;
+    #[inline(always)]
+    fn bitand(self, b: Self) -> Self {
+        let a = self;
+        unsafe {
+            U32x32::join::<
+                16,
+                2,
+            >([
+                _mm512_and_si512(a.part(0), b.part(0)),
+                _mm512_and_si512(a.part(16), b.part(16)),
+            ])
+        }
+    }
+}
+
 impl core::ops::BitAnd for I64x8 {
     type Output = Self;
     #[inline(always)]
@@ -1143,6 +1161,12 @@ pub fn bitcast_i32_u32x16(a: U32x16) -> I32x16 {
     unsafe { a.part(0) }
 }
 
+#[cfg(feature = "integer")]
+#[inline(always)]
+pub fn bitcast_i32_u32x32(a: U32x32) -> I32x32 {
+    unsafe { a.part(0) }
+}
+
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn bitcast_i32_f32x8(a: F32x8) -> I32x8 {
@@ -1218,6 +1242,12 @@ pub fn bitcast_u32_f32x8(a: F32x8) -> U32x8 {
 
 #[inline(always)]
 pub fn bitcast_u32_f32x16(a: F32x16) -> U32x16 {
+    unsafe { a.part(0) }
+}
+
+#[cfg(feature = "integer")]
+#[inline(always)]
+pub fn bitcast_u32_f32x32(a: F32x32) -> U32x32 {
     unsafe { a.part(0) }
 }
 
@@ -1298,6 +1328,17 @@ pub fn cast_f32_i32x8(a: I32x8) -> F32x8 {
 #[inline(always)]
 pub fn cast_f32_i32x16(a: I32x16) -> F32x16 {
     unsafe { F32x16::join::<16, 1>([_mm512_cvtepi32_ps(a.part(0))]) }
+}
+
+#[cfg(feature = "integer")]
+#[inline(always)]
+pub fn cast_f32_i32x32(a: I32x32) -> F32x32 {
+    unsafe {
+        F32x32::join::<
+            16,
+            2,
+        >([_mm512_cvtepi32_ps(a.part(0)), _mm512_cvtepi32_ps(a.part(16))])
+    }
 }
 
 #[cfg(feature = "convert")]
@@ -1765,6 +1806,17 @@ pub fn cast_u16_i32x16(a: I32x16) -> U16x16 {
     unsafe { U16x16::join::<16, 1>([_mm512_cvtepi32_epi16(a.part(0))]) }
 }
 
+#[cfg(feature = "integer")]
+#[inline(always)]
+pub fn cast_u16_i32x32(a: I32x32) -> U16x32 {
+    unsafe {
+        U16x32::join::<
+            16,
+            2,
+        >([_mm512_cvtepi32_epi16(a.part(0)), _mm512_cvtepi32_epi16(a.part(16))])
+    }
+}
+
 #[cfg(any(feature = "convert", feature = "integer"))]
 #[inline(always)]
 pub fn cast_u16_u32x16(a: U32x16) -> U16x16 {
@@ -2049,25 +2101,36 @@ pub fn clz_u8x64(x: U8x64) -> U8x64 {
 /// The number of leading zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn clz_i16x32(x: I16x32) -> I16x32 {
-    // Copy the leading one into every bit below it. Only the leading zeros stay clear.
-    let filled = op::bitcast_u16_i16x32(x);
-    let filled_2 = filled | (filled >> U16x32::splat(1));
-    let filled_3 = filled_2 | (filled_2 >> U16x32::splat(2));
-    let filled_4 = filled_3 | (filled_3 >> U16x32::splat(4));
-    let filled_5 = filled_4 | (filled_4 >> U16x32::splat(8));
-    op::bitcast_i16_u16x32(op::popcount_u16x32(!filled_5))
+    // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
+    let x_2 = op::cast_u32_u16x32(op::bitcast_u16_i16x32(x));
+    let t = op::bitcast_u32_f32x32(
+        op::cast_f32_i32x32(op::bitcast_i32_u32x32(x_2 & !(x_2 >> U32x32::splat(8)))),
+    );
+    let field = op::bitcast_i32_u32x32(t >> U32x32::splat(23));
+    op::cast_i16_i32x32(
+        op::min_i32x32(
+            op::max_i32x32(I32x32::splat(142) - field, I32x32::splat(0)),
+            I32x32::splat(16),
+        ),
+    )
 }
 
 #[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn clz_u16x32(x: U16x32) -> U16x32 {
-    // Copy the leading one into every bit below it. Only the leading zeros stay clear.
-    let filled = x | (x >> U16x32::splat(1));
-    let filled_2 = filled | (filled >> U16x32::splat(2));
-    let filled_3 = filled_2 | (filled_2 >> U16x32::splat(4));
-    let filled_4 = filled_3 | (filled_3 >> U16x32::splat(8));
-    op::popcount_u16x32(!filled_4)
+    // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
+    let x_2 = op::cast_u32_u16x32(x);
+    let t = op::bitcast_u32_f32x32(
+        op::cast_f32_i32x32(op::bitcast_i32_u32x32(x_2 & !(x_2 >> U32x32::splat(8)))),
+    );
+    let field = op::bitcast_i32_u32x32(t >> U32x32::splat(23));
+    op::cast_u16_i32x32(
+        op::min_i32x32(
+            op::max_i32x32(I32x32::splat(142) - field, I32x32::splat(0)),
+            I32x32::splat(16),
+        ),
+    )
 }
 
 #[cfg(feature = "integer")]
@@ -7555,6 +7618,24 @@ impl core::ops::Not for U32x16 {
 }
 
 #[cfg(feature = "integer")]
+impl core::ops::Not for U32x32 {
+    type Output = Self;
+    #[inline(always)]
+    fn not(self) -> Self {
+        let a = self;
+        unsafe {
+            U32x32::join::<
+                16,
+                2,
+            >([
+                _mm512_xor_si512(a.part(0), _mm512_set1_epi8(-1)),
+                _mm512_xor_si512(a.part(16), _mm512_set1_epi8(-1)),
+            ])
+        }
+    }
+}
+
+#[cfg(feature = "integer")]
 impl core::ops::Not for I64x8 {
     type Output = Self;
     #[inline(always)]
@@ -9796,6 +9877,24 @@ impl core::ops::Shr for U32x16 {
     }
 }
 
+#[cfg(feature = "integer")]
+impl core::ops::Shr for U32x32 {
+    type Output = Self;
+    #[inline(always)]
+    fn shr(self, b: Self) -> Self {
+        let a = self;
+        unsafe {
+            U32x32::join::<
+                16,
+                2,
+            >([
+                _mm512_srlv_epi32(a.part(0), b.part(0)),
+                _mm512_srlv_epi32(a.part(16), b.part(16)),
+            ])
+        }
+    }
+}
+
 impl core::ops::Shr for I64x8 {
     type Output = Self;
     #[inline(always)]
@@ -10045,6 +10144,24 @@ impl core::ops::Sub for I32x16 {
     fn sub(self, b: Self) -> Self {
         let a = self;
         unsafe { I32x16::join::<16, 1>([_mm512_sub_epi32(a.part(0), b.part(0))]) }
+    }
+}
+
+#[cfg(feature = "integer")]
+impl core::ops::Sub for I32x32 {
+    type Output = Self;
+    #[inline(always)]
+    fn sub(self, b: Self) -> Self {
+        let a = self;
+        unsafe {
+            I32x32::join::<
+                16,
+                2,
+            >([
+                _mm512_sub_epi32(a.part(0), b.part(0)),
+                _mm512_sub_epi32(a.part(16), b.part(16)),
+            ])
+        }
     }
 }
 
