@@ -84,14 +84,14 @@ CLC_INLINE doubleN __clc_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, 
   return high;
 }
 
-// The square root of a positive double word.
+// The square root of a double word whose high part is positive and normal.
 CLC_INLINE floatN __clc_dw_sqrt(floatN a0, floatN a1, private floatN *out1) {
   floatN high = __builtin_elementwise_sqrt(a0);
   *out1 = (__clc_fma(-high, high, a0) + a1) / (high + high);
   return high;
 }
 
-// The square root of a positive double word.
+// The square root of a double word whose high part is positive and normal.
 CLC_INLINE doubleN __clc_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1) {
   doubleN high = __builtin_elementwise_sqrt(a0);
   *out1 = (__clc_fma(-high, high, a0) + a1) / (high + high);

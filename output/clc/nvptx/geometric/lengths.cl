@@ -47,8 +47,8 @@ CLC_COLD double __clc_distance_extreme_n2(double2 a, double2 b) {
   double sum0_2 = __clc_dw_add(sum0, sum1, squares[1u], t_5[1u], &sum1_2);
   double correction;
   double root = __clc_dw_sqrt(sum0_2, sum1_2, &correction);
-  // The correction is NaN beside 0 and ∞.
-  double t_6 = ((correction == correction) ? root + correction : root) * ((!is_small) ? 0x1p+767 : 0x1p-767);
+  // 0, ∞ and NaN are their own roots.
+  double t_6 = (((sum0_2 > 0.0) & (sum0_2 < (double)CLC_INFINITY)) ? root + correction : sum0_2) * ((!is_small) ? 0x1p+767 : 0x1p-767);
   return t_6;
 }
 
@@ -92,8 +92,8 @@ CLC_COLD double __clc_distance_extreme_n3(double3 a, double3 b) {
   double sum0_3 = __clc_dw_add(sum0_2, sum1_2, squares[2u], t_5[2u], &sum1_3);
   double correction;
   double root = __clc_dw_sqrt(sum0_3, sum1_3, &correction);
-  // The correction is NaN beside 0 and ∞.
-  double t_6 = ((correction == correction) ? root + correction : root) * ((!is_small) ? 0x1p+767 : 0x1p-767);
+  // 0, ∞ and NaN are their own roots.
+  double t_6 = (((sum0_3 > 0.0) & (sum0_3 < (double)CLC_INFINITY)) ? root + correction : sum0_3) * ((!is_small) ? 0x1p+767 : 0x1p-767);
   return t_6;
 }
 
@@ -140,8 +140,8 @@ CLC_COLD double __clc_distance_extreme_n4(double4 a, double4 b) {
   double sum0_4 = __clc_dw_add(sum0_3, sum1_3, squares[3u], t_6[3u], &sum1_4);
   double correction;
   double root = __clc_dw_sqrt(sum0_4, sum1_4, &correction);
-  // The correction is NaN beside 0 and ∞.
-  double t_7 = ((correction == correction) ? root + correction : root) * ((!is_small) ? 0x1p+767 : 0x1p-767);
+  // 0, ∞ and NaN are their own roots.
+  double t_7 = (((sum0_4 > 0.0) & (sum0_4 < (double)CLC_INFINITY)) ? root + correction : sum0_4) * ((!is_small) ? 0x1p+767 : 0x1p-767);
   return t_7;
 }
 

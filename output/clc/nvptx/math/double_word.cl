@@ -89,7 +89,7 @@ CLC_INLINE doubleN __clc_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, 
   return high;
 }
 
-// The square root of a positive double word.
+// The square root of a double word whose high part is positive and normal.
 CLC_INLINE floatN __clc_dw_sqrt(floatN a0, floatN a1, private floatN *out1) {
   floatN y = __clc_op_approx_rsqrt(a0);
   floatN s = a0 * y;
@@ -100,7 +100,7 @@ CLC_INLINE floatN __clc_dw_sqrt(floatN a0, floatN a1, private floatN *out1) {
   return high;
 }
 
-// The square root of a positive double word.
+// The square root of a double word whose high part is positive and normal.
 CLC_INLINE doubleN __clc_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1) {
   doubleN y = __clc_op_seed_rsqrt(a0);
   doubleN s = a0 * y;

@@ -77,14 +77,16 @@ define hidden double @__clc_distance_extreme_n2_f64x1(<2 x double> %a, <2 x doub
   %.39 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_2, double %sum1_2)
   %root = extractvalue { double, double } %.39, 0
   %correction = extractvalue { double, double } %.39, 1
-  ; The correction is NaN beside 0 and ∞.
-  %t_22 = fcmp oeq double %correction, %correction
-  %t_23 = fadd double %root, %correction
-  %t_24 = select i1 %t_22, double %t_23, double %root
-  %t_25 = xor i1 %is_small, true
-  %t_26 = select i1 %t_25, double 0x6FE0000000000000, double 0x1000000000000000
-  %t_27 = fmul double %t_24, %t_26
-  ret double %t_27
+  ; 0, ∞ and NaN are their own roots.
+  %t_22 = fcmp ogt double %sum0_2, 0.0
+  %t_23 = fcmp olt double %sum0_2, 0x7FF0000000000000
+  %t_24 = and i1 %t_22, %t_23
+  %t_25 = fadd double %root, %correction
+  %t_26 = select i1 %t_24, double %t_25, double %sum0_2
+  %t_27 = xor i1 %is_small, true
+  %t_28 = select i1 %t_27, double 0x6FE0000000000000, double 0x1000000000000000
+  %t_29 = fmul double %t_26, %t_28
+  ret double %t_29
 }
 
 ; The distance in at least twice the precision, so that it overflows only if it must.
@@ -173,14 +175,16 @@ define hidden double @__clc_distance_extreme_n3_f64x1(<3 x double> %a, <3 x doub
   %.46 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_3, double %sum1_3)
   %root = extractvalue { double, double } %.46, 0
   %correction = extractvalue { double, double } %.46, 1
-  ; The correction is NaN beside 0 and ∞.
-  %t_26 = fcmp oeq double %correction, %correction
-  %t_27 = fadd double %root, %correction
-  %t_28 = select i1 %t_26, double %t_27, double %root
-  %t_29 = xor i1 %is_small, true
-  %t_30 = select i1 %t_29, double 0x6FE0000000000000, double 0x1000000000000000
-  %t_31 = fmul double %t_28, %t_30
-  ret double %t_31
+  ; 0, ∞ and NaN are their own roots.
+  %t_26 = fcmp ogt double %sum0_3, 0.0
+  %t_27 = fcmp olt double %sum0_3, 0x7FF0000000000000
+  %t_28 = and i1 %t_26, %t_27
+  %t_29 = fadd double %root, %correction
+  %t_30 = select i1 %t_28, double %t_29, double %sum0_3
+  %t_31 = xor i1 %is_small, true
+  %t_32 = select i1 %t_31, double 0x6FE0000000000000, double 0x1000000000000000
+  %t_33 = fmul double %t_30, %t_32
+  ret double %t_33
 }
 
 ; The distance in at least twice the precision, so that it overflows only if it must.
@@ -280,14 +284,16 @@ define hidden double @__clc_distance_extreme_n4_f64x1(<4 x double> %a, <4 x doub
   %.53 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_4, double %sum1_4)
   %root = extractvalue { double, double } %.53, 0
   %correction = extractvalue { double, double } %.53, 1
-  ; The correction is NaN beside 0 and ∞.
-  %t_30 = fcmp oeq double %correction, %correction
-  %t_31 = fadd double %root, %correction
-  %t_32 = select i1 %t_30, double %t_31, double %root
-  %t_33 = xor i1 %is_small, true
-  %t_34 = select i1 %t_33, double 0x6FE0000000000000, double 0x1000000000000000
-  %t_35 = fmul double %t_32, %t_34
-  ret double %t_35
+  ; 0, ∞ and NaN are their own roots.
+  %t_30 = fcmp ogt double %sum0_4, 0.0
+  %t_31 = fcmp olt double %sum0_4, 0x7FF0000000000000
+  %t_32 = and i1 %t_30, %t_31
+  %t_33 = fadd double %root, %correction
+  %t_34 = select i1 %t_32, double %t_33, double %sum0_4
+  %t_35 = xor i1 %is_small, true
+  %t_36 = select i1 %t_35, double 0x6FE0000000000000, double 0x1000000000000000
+  %t_37 = fmul double %t_34, %t_36
+  ret double %t_37
 }
 
 define hidden <2 x float> @__clc_normalize_extreme_n2_f32x1(<2 x float> %p, i1 %is_small) noinline cold #0 {

@@ -115,7 +115,7 @@ define hidden { double, double } @__clc_dw_mul_f64x1(double %a0, double %a1, dou
   ret { double, double } %.7
 }
 
-; The square root of a positive double word.
+; The square root of a double word whose high part is positive and normal.
 define hidden { float, float } @__clc_dw_sqrt_f32x1(float %a0, float %a1) alwaysinline #0 {
 .entry:
   %y = call float @llvm.nvvm.rsqrt.approx.ftz.f(float %a0)
@@ -134,7 +134,7 @@ define hidden { float, float } @__clc_dw_sqrt_f32x1(float %a0, float %a1) always
   ret { float, float } %.12
 }
 
-; The square root of a positive double word.
+; The square root of a double word whose high part is positive and normal.
 define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) alwaysinline #0 {
 .entry:
   %y = call double @llvm.nvvm.rsqrt.approx.ftz.d(double %a0)

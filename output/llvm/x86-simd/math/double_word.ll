@@ -162,7 +162,7 @@ define hidden { <16 x double>, <16 x double> } @__clc_dw_mul_f64x16(<16 x double
   ret { <16 x double>, <16 x double> } %.7
 }
 
-; The square root of a positive double word.
+; The square root of a double word whose high part is positive and normal.
 define hidden { <16 x float>, <16 x float> } @__clc_dw_sqrt_f32x16(<16 x float> %a0, <16 x float> %a1) alwaysinline #0 {
 .entry:
   %high = call <16 x float> @llvm.sqrt.v16f32(<16 x float> %a0)
@@ -176,7 +176,7 @@ define hidden { <16 x float>, <16 x float> } @__clc_dw_sqrt_f32x16(<16 x float> 
   ret { <16 x float>, <16 x float> } %.8
 }
 
-; The square root of a positive double word.
+; The square root of a double word whose high part is positive and normal.
 define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) alwaysinline #0 {
 .entry:
   %high = call double @llvm.sqrt.f64(double %a0)
@@ -190,7 +190,7 @@ define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) al
   ret { double, double } %.8
 }
 
-; The square root of a positive double word.
+; The square root of a double word whose high part is positive and normal.
 define hidden { <8 x double>, <8 x double> } @__clc_dw_sqrt_f64x8(<8 x double> %a0, <8 x double> %a1) alwaysinline #0 {
 .entry:
   %high = call <8 x double> @llvm.sqrt.v8f64(<8 x double> %a0)

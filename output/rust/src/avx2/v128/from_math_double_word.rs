@@ -92,14 +92,14 @@ pub fn dw_mul_f64x4(a0: F64x4, a1: F64x4, b0: F64x4, b1: F64x4) -> (F64x4, F64x4
     (high, op::fma_f64x4(a0, b1, op::fma_f64x4(a1, b0, error)))
 }
 
-/// The square root of a positive double word.
+/// The square root of a double word whose high part is positive and normal.
 #[inline(always)]
 pub fn dw_sqrt_f32x4(a0: F32x4, a1: F32x4) -> (F32x4, F32x4) {
     let high = op::sqrt_f32x4(a0);
     (high, (op::fma_f32x4(-high, high, a0) + a1) / (high + high))
 }
 
-/// The square root of a positive double word.
+/// The square root of a double word whose high part is positive and normal.
 #[inline(always)]
 pub fn dw_sqrt_f64x2(a0: F64x2, a1: F64x2) -> (F64x2, F64x2) {
     let high = op::sqrt_f64x2(a0);

@@ -92,21 +92,21 @@ pub fn dw_mul_f64x8(a0: F64x8, a1: F64x8, b0: F64x8, b1: F64x8) -> (F64x8, F64x8
     (high, op::fma_f64x8(a0, b1, op::fma_f64x8(a1, b0, error)))
 }
 
-/// The square root of a positive double word.
+/// The square root of a double word whose high part is positive and normal.
 #[inline(always)]
 pub fn dw_sqrt_f32x8(a0: F32x8, a1: F32x8) -> (F32x8, F32x8) {
     let high = op::sqrt_f32x8(a0);
     (high, (op::fma_f32x8(-high, high, a0) + a1) / (high + high))
 }
 
-/// The square root of a positive double word.
+/// The square root of a double word whose high part is positive and normal.
 #[inline(always)]
 pub fn dw_sqrt_f64x4(a0: F64x4, a1: F64x4) -> (F64x4, F64x4) {
     let high = op::sqrt_f64x4(a0);
     (high, (op::fma_f64x4(-high, high, a0) + a1) / (high + high))
 }
 
-/// The square root of a positive double word.
+/// The square root of a double word whose high part is positive and normal.
 #[inline(always)]
 pub fn dw_sqrt_f64x8(a0: F64x8, a1: F64x8) -> (F64x8, F64x8) {
     let high = op::sqrt_f64x8(a0);

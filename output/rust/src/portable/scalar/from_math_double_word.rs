@@ -62,14 +62,14 @@ pub fn dw_mul_f64x1(a0: F64x1, a1: F64x1, b0: F64x1, b1: F64x1) -> (F64x1, F64x1
     (high, fma_f64x1(a0, b1, fma_f64x1(a1, b0, error)))
 }
 
-/// The square root of a positive double word.
+/// The square root of a double word whose high part is positive and normal.
 #[inline]
 pub fn dw_sqrt_f32x1(a0: F32x1, a1: F32x1) -> (F32x1, F32x1) {
     let high = op::sqrt_f32x1(a0);
     (high, (fma_f32x1(-high, high, a0) + a1) / (high + high))
 }
 
-/// The square root of a positive double word.
+/// The square root of a double word whose high part is positive and normal.
 #[inline]
 pub fn dw_sqrt_f64x1(a0: F64x1, a1: F64x1) -> (F64x1, F64x1) {
     let high = op::sqrt_f64x1(a0);
