@@ -68,4 +68,21 @@ CLC_INLINE floatN __clc_op_approx_sin(floatN x) {
   return __clc_sin_fast(x);
 }
 
+// Roughly 1 / sqrt(x).
+CLC_INLINE doubleN __clc_op_seed_rsqrt(doubleN x) {
+#if CLC_WIDTH == 1
+  return CLC_AS(__builtin_ia32_rsqrt14pd128_mask((double2)(x), (double2)(x), -1), double2).s0;
+#elif CLC_WIDTH == 2
+  return CLC_AS(__builtin_ia32_rsqrt14pd128_mask(x, x, -1), double2);
+#elif CLC_WIDTH == 3
+  return CLC_AS(__builtin_ia32_rsqrt14pd256_mask(x.s0120, x.s0120, -1), double4).s012;
+#elif CLC_WIDTH == 4
+  return CLC_AS(__builtin_ia32_rsqrt14pd256_mask(x, x, -1), double4);
+#elif CLC_WIDTH == 8
+  return CLC_AS(__builtin_ia32_rsqrt14pd512_mask(x, x, -1), double8);
+#elif CLC_WIDTH == 16
+  return (double16)(CLC_AS(__builtin_ia32_rsqrt14pd512_mask(x.s01234567, x.s01234567, -1), double8), CLC_AS(__builtin_ia32_rsqrt14pd512_mask(x.s89abcdef, x.s89abcdef, -1), double8));
+#endif
+}
+
 #endif

@@ -21,6 +21,7 @@ CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_seed_rsqrt(doubleN x);
 CLC_INTERNAL floatN __clc_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL doubleN __clc_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL floatN __clc_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
@@ -136,12 +137,25 @@ CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
   doubleN large = __clc_op_max(a, b);
   doubleN small = __clc_op_min(b, a);
   longN t = !((large > 0x1p-459) & (large < 0x1p+511));
-  doubleN t_2 = __clc_hypot_moderate(large, small);
-  doubleN t_3 = t_2;
+  // The error of the sum adds half of itself over the root.
+  doubleN t_3;
+  doubleN t_2 = __clc_two_product(large, large, &t_3);
+  doubleN t_5;
+  doubleN t_4 = __clc_two_product(small, small, &t_5);
+  doubleN error;
+  doubleN sum = __clc_dw_fast_add(t_2, t_3, t_4, t_5, &error);
+  // √sum = sum·seed / √(1 - e), with e = 1 - sum·seed². The seed is cut so that its square is exact.
+  doubleN seed = CLC_AS(CLC_AS(__clc_op_seed_rsqrt(sum), ulongN) & 0xffffffff00000000UL, doubleN);
+  doubleN e = __builtin_elementwise_fma(-sum, seed * seed, (doubleN)(1.0));
+  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.4000008014336p-2), e, (doubleN)(0x1.800000429b171p-2));
+  doubleN p_2 = __builtin_elementwise_fma(p, e, (doubleN)(0x1.fffffffffffffp-2));
+  doubleN rest = sum * seed * e * p_2;
+  doubleN t_6 = __builtin_elementwise_fma(sum, seed, __builtin_elementwise_fma(error, 0.5 * seed, rest));
+  doubleN t_7 = t_6;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_hypot_scaled(large, small) : t_2;
+    t_7 = t ? __clc_hypot_scaled(large, small) : t_6;
   }
-  return t_3;
+  return t_7;
 }
 
 CLC_PUBLIC doubleN hypot(doubleN x, doubleN y) {

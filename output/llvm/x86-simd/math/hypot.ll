@@ -170,24 +170,51 @@ define hidden <8 x double> @__clc_hypot_f64x8(<8 x double> %x, <8 x double> %y) 
   %t_2 = fcmp olt <8 x double> %large, splat (double 0x5FE0000000000000)
   %t_3 = and <8 x i1> %t, %t_2
   %t_4 = xor <8 x i1> %t_3, splat (i1 true)
-  %t_6 = call <8 x double> @__clc_hypot_moderate_f64x8(<8 x double> %large, <8 x double> %small)
-  %.10 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
-  br i1 %.10, label %cold.11, label %else.12, !prof !0
-cold.11:
+  ; The error of the sum adds half of itself over the root.
+  %.9 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %large, <8 x double> %large)
+  %t_6 = extractvalue { <8 x double>, <8 x double> } %.9, 0
+  %t_7 = extractvalue { <8 x double>, <8 x double> } %.9, 1
+  %.12 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %small, <8 x double> %small)
+  %t_8 = extractvalue { <8 x double>, <8 x double> } %.12, 0
+  %t_9 = extractvalue { <8 x double>, <8 x double> } %.12, 1
+  %.15 = call { <8 x double>, <8 x double> } @__clc_dw_fast_add_f64x8(<8 x double> %t_6, <8 x double> %t_7, <8 x double> %t_8, <8 x double> %t_9)
+  %sum = extractvalue { <8 x double>, <8 x double> } %.15, 0
+  %error = extractvalue { <8 x double>, <8 x double> } %.15, 1
+  ; √sum = sum·seed / √(1 - e), with e = 1 - sum·seed². The seed is cut so that its square is exact.
+  %t_10 = call <8 x double> @llvm.x86.avx512.rsqrt14.pd.512(<8 x double> %sum, <8 x double> %sum, i8 -1)
+  %t_11 = bitcast <8 x double> %t_10 to <8 x i64>
+  %t_12 = and <8 x i64> %t_11, splat (i64 -4294967296)
+  %seed = bitcast <8 x i64> %t_12 to <8 x double>
+  %t_13 = fneg <8 x double> %sum
+  %t_14 = fmul <8 x double> %seed, %seed
+  %e = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_13, <8 x double> %t_14, <8 x double> splat (double 1.0))
+  %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FD4000008014336), <8 x double> %e, <8 x double> splat (double 0x3FD800000429B171))
+  %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p, <8 x double> %e, <8 x double> splat (double 0x3FDFFFFFFFFFFFFF))
+  %t_15 = fmul <8 x double> %sum, %seed
+  %t_16 = fmul <8 x double> %t_15, %e
+  %rest = fmul <8 x double> %t_16, %p_2
+  %t_17 = fmul <8 x double> splat (double 0.5), %seed
+  %t_18 = call <8 x double> @llvm.fma.v8f64(<8 x double> %error, <8 x double> %t_17, <8 x double> %rest)
+  %t_19 = call <8 x double> @llvm.fma.v8f64(<8 x double> %sum, <8 x double> %seed, <8 x double> %t_18)
+  %.33 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
+  br i1 %.33, label %cold.34, label %else.35, !prof !0
+cold.34:
   %t_5 = call <8 x double> @__clc_hypot_scaled_f64x8(<8 x double> %large, <8 x double> %small)
-  %t_7 = select <8 x i1> %t_4, <8 x double> %t_5, <8 x double> %t_6
-  br label %end.13
-else.12:
-  br label %end.13
-end.13:
-  %t_8 = phi <8 x double> [ %t_7, %cold.11 ], [ %t_6, %else.12 ]
-  ret <8 x double> %t_8
+  %t_20 = select <8 x i1> %t_4, <8 x double> %t_5, <8 x double> %t_19
+  br label %end.36
+else.35:
+  br label %end.36
+end.36:
+  %t_21 = phi <8 x double> [ %t_20, %cold.34 ], [ %t_19, %else.35 ]
+  ret <8 x double> %t_21
 }
 
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.sqrt.v16f32(<16 x float>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
+declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.sqrt.v8f64(<8 x double>)
+declare <8 x double> @llvm.x86.avx512.rsqrt14.pd.512(<8 x double>, <8 x double>, i8)
 declare hidden <16 x float> @__clc_op_fraction_f32x16(<16 x float>)
 declare hidden <16 x float> @__clc_op_ldexp_f32x16(<16 x float>, <16 x i32>)
 declare hidden <16 x float> @__clc_op_max_f32x16(<16 x float>, <16 x float>)

@@ -160,18 +160,39 @@ pub fn hypot_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let small = op::min_f64x8(b, a);
     let t = !(op::gt_f64x8(large, F64x8::splat(6.717876107567089e-139))
         & op::lt_f64x8(large, F64x8::splat(6.703903964971299e153)));
-    let t_2 = hypot_moderate_f64x8(large, small);
-    let t_3 = if op::any_bool_x8(t) {
+    // The error of the sum adds half of itself over the root.
+    let (t_2, t_3) = two_product_f64x8(large, large);
+    let (t_4, t_5) = two_product_f64x8(small, small);
+    let (sum, error) = dw_fast_add_f64x8(t_2, t_3, t_4, t_5);
+    // √sum = sum·seed / √(1 - e), with e = 1 - sum·seed². The seed is cut so that its square is exact.
+    let seed = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(op::seed_rsqrt_f64x8(sum))
+            & U64x8::splat(0xffffffff00000000),
+    );
+    let e = op::fma_f64x8(-sum, seed * seed, F64x8::splat(1.0));
+    let p = op::fma_f64x8(
+        F64x8::splat(0.3125000074551737),
+        e,
+        F64x8::splat(0.375000003876969),
+    );
+    let p_2 = op::fma_f64x8(p, e, F64x8::splat(0.49999999999999994));
+    let rest = ((sum * seed) * e) * p_2;
+    let t_6 = op::fma_f64x8(
+        sum,
+        seed,
+        op::fma_f64x8(error, F64x8::splat(0.5) * seed, rest),
+    );
+    let t_7 = if op::any_bool_x8(t) {
         cold();
         op::select_f64x8(
             t,
             unsafe { hypot_scaled_f64x8::<true>(black_box(large), black_box(small)) },
-            t_2,
+            t_6,
         )
     } else {
-        t_2
+        t_6
     };
-    t_3
+    t_7
 }
 
 /// sqrt(x² + y²), without overflow or underflow on the way.
@@ -184,18 +205,39 @@ pub fn hypot_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     let small = op::min_f64x16(b, a);
     let t = !(op::gt_f64x16(large, F64x16::splat(6.717876107567089e-139))
         & op::lt_f64x16(large, F64x16::splat(6.703903964971299e153)));
-    let t_2 = hypot_moderate_f64x16(large, small);
-    let t_3 = if op::any_bool_x16(t) {
+    // The error of the sum adds half of itself over the root.
+    let (t_2, t_3) = two_product_f64x16(large, large);
+    let (t_4, t_5) = two_product_f64x16(small, small);
+    let (sum, error) = dw_fast_add_f64x16(t_2, t_3, t_4, t_5);
+    // √sum = sum·seed / √(1 - e), with e = 1 - sum·seed². The seed is cut so that its square is exact.
+    let seed = op::bitcast_f64_u64x16(
+        op::bitcast_u64_f64x16(op::seed_rsqrt_f64x16(sum))
+            & U64x16::splat(0xffffffff00000000),
+    );
+    let e = op::fma_f64x16(-sum, seed * seed, F64x16::splat(1.0));
+    let p = op::fma_f64x16(
+        F64x16::splat(0.3125000074551737),
+        e,
+        F64x16::splat(0.375000003876969),
+    );
+    let p_2 = op::fma_f64x16(p, e, F64x16::splat(0.49999999999999994));
+    let rest = ((sum * seed) * e) * p_2;
+    let t_6 = op::fma_f64x16(
+        sum,
+        seed,
+        op::fma_f64x16(error, F64x16::splat(0.5) * seed, rest),
+    );
+    let t_7 = if op::any_bool_x16(t) {
         cold();
         op::select_f64x16(
             t,
             unsafe { hypot_scaled_f64x16::<true>(black_box(large), black_box(small)) },
-            t_2,
+            t_6,
         )
     } else {
-        t_2
+        t_6
     };
-    t_3
+    t_7
 }
 
 #[cfg(feature = "half")]
@@ -219,7 +261,11 @@ pub fn hypot_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
         op::bitcast_u32_f32x16(sum) - U32x16::splat(0x17800000),
         U32x16::splat(0x68000000),
     );
-    let t_2 = op::sqrt_f32x16(sum);
+    let y_2 = op::approx_rsqrt_f32x16(sum);
+    let s = sum * y_2;
+    let h = F32x16::splat(0.5) * y_2;
+    // Each step of Newton's method multiplies the error by that of h.
+    let t_2 = op::fma_f32x16(op::fma_f32x16(-s, s, sum), h, s);
     let t_3 = if op::any_bool_x16(t) {
         cold();
         op::select_f32x16(
@@ -261,7 +307,8 @@ pub fn hypot_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
         F64x8::splat(0.375000003876969),
     );
     let p_2 = op::fma_f64x8(p, e, F64x8::splat(0.49999999999999994));
-    let t_2 = op::fma_f64x8(sum, seed, ((sum * seed) * e) * p_2);
+    let rest = ((sum * seed) * e) * p_2;
+    let t_2 = op::fma_f64x8(sum, seed, rest);
     let t_3 = if op::any_bool_x8(t) {
         cold();
         op::select_f64x8(
@@ -303,7 +350,8 @@ pub fn hypot_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
         F64x16::splat(0.375000003876969),
     );
     let p_2 = op::fma_f64x16(p, e, F64x16::splat(0.49999999999999994));
-    let t_2 = op::fma_f64x16(sum, seed, ((sum * seed) * e) * p_2);
+    let rest = ((sum * seed) * e) * p_2;
+    let t_2 = op::fma_f64x16(sum, seed, rest);
     let t_3 = if op::any_bool_x16(t) {
         cold();
         op::select_f64x16(
