@@ -62,9 +62,10 @@ conformance: build
 	@scripts/piglit.sh target/piglit
 	$(CARGO_TEST) --test cli -- --ignored --nocapture conformance
 
-# Hours on two cores. It resumes where it was interrupted.
+# What the record lacks for this machine's instruction sets and GPU. All of it is hours on two cores.
+# It resumes where it was interrupted.
 accuracy: build
-	$(LANESMITH) verify --only math --tier precise,fast,rounded --effort exhaustive --report target/accuracy
+	$(LANESMITH) verify --only math --tier precise,fast,rounded --effort exhaustive --lacking verify/accuracy.tsv --report target/accuracy
 	$(LANESMITH) record target/accuracy --record verify/accuracy.tsv --page docs/accuracy.md
 
 # Run these with nothing else on the machine. They draw their charts into target/.

@@ -9,6 +9,7 @@ use lanesmith_runner::Store;
 use lanesmith_verify::backend::{Backend, Engine, Kind, Widths};
 use lanesmith_verify::foreign::{Foreign, Gaps};
 use lanesmith_verify::inputs::Effort;
+use lanesmith_verify::record::Record;
 use lanesmith_verify::report::table;
 use lanesmith_verify::subject::Subject;
 use lanesmith_verify::{Options, Shard, primitives, verify};
@@ -43,6 +44,9 @@ pub struct Verify {
     /// Write report.json and report.html to this folder. It also logs each finished piece of work, which a second run skips
     #[arg(long, value_name = "DIR")]
     pub report: Option<PathBuf>,
+    /// Only the builtins that this accuracy record lacks: it has nothing on their present code, or less than --effort
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["flush", "primitives", "library"])]
+    pub lacking: Option<PathBuf>,
     /// Verify the primitives, and so the targets' rows, in place of the builtins
     #[arg(long)]
     pub primitives: bool,
@@ -95,6 +99,14 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         meaning: args.primitives.then(|| primitives::arbiter(&project)).transpose()?,
         ..Default::default()
     };
+    if let Some(path) = &args.lacking {
+        ensure!(path.is_file(), "there is no record at {}", path.display());
+        chosen = Record::read(path)?.lacking(&project, &chosen, &options)?;
+        if chosen.is_empty() {
+            writeln!(out, "ran nothing: {} lacks nothing that can run here", path.display())?;
+            return Ok(Verdict::Fine);
+        }
+    }
     let report = verify(&project, &chosen, &options)?;
     if let Some(folder) = &args.save {
         writeln!(
@@ -174,6 +186,7 @@ fn repeat(common: &Common, args: &Verify, options: &Options, subject: &Subject, 
         ("--effort", (options.effort != Effort::Quick).then(|| options.effort.to_string())),
         ("--widths", args.widths.map(|widths| widths.to_string())),
         ("--seed", (options.seed != 0).then(|| options.seed.to_string())),
+        ("--lacking", args.load.as_ref().and(args.lacking.as_ref()).map(|path| path.display().to_string())),
         ("--load", args.load.as_ref().map(|folder| folder.display().to_string())),
     ];
     let switches = [("--primitives", args.primitives), ("--flush", args.flush)]

@@ -152,6 +152,29 @@ fn shards_resume_and_merge_and_a_gap_or_changed_code_shows() {
 }
 
 #[test]
+fn only_what_a_record_lacks_is_run() {
+    let entry = |name: &str, divisor: u32| {
+        format!(
+            "[builtin.{name}]\nsignature = \"(x: T) -> T\"\ntypes = [\"f32\"]\nreference = \"x / {divisor}\"\nulp = 1\non_demand = true\nbody = \"x / {divisor}.0\"\n"
+        )
+    };
+    let verify = "verify --spec mine.toml --only third,fifth --backend interp --target generic";
+    let (sandbox, lacking) = (Sandbox::new(), format!("{verify} --lacking record.tsv"));
+    sandbox.write("mine.toml", entry("third", 3) + &entry("fifth", 5));
+    assert_has(&sandbox.run(2, &lacking), "there is no record at record.tsv");
+    sandbox.run(0, &format!("{verify} --report logs"));
+    sandbox.run(0, "record --spec mine.toml --record record.tsv logs");
+    assert_has(&sandbox.run(0, &lacking), "ran nothing");
+
+    for more in ["--effort thorough", "--target amdgcn"] {
+        let text = sandbox.run(0, &format!("{lacking} {more}"));
+        assert!(text.contains("third") && text.contains("fifth"), "{text}");
+    }
+    let text = sandbox.edit("mine.toml", "x / 5.0", "-(x / -5.0)").run(0, &lacking);
+    assert!(text.contains("fifth") && !text.contains("third"), "{text}");
+}
+
+#[test]
 fn a_back_end_that_cannot_run_is_skipped_unless_it_is_asked_for() {
     let (sandbox, no_llvm) = (identity("x"), [("LANESMITH_LLVM", ".")]);
     let ran = sandbox.run_with(SAME, &no_llvm);

@@ -1,6 +1,7 @@
 //! The accuracy record: the worst error measured for each builtin, tier and target, and on which code.
 
 pub mod digest;
+mod lacking;
 mod page;
 
 pub use page::page;
