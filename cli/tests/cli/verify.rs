@@ -123,6 +123,20 @@ fn an_exhaustive_sweep_finds_one_wrong_float() {
 }
 
 #[test]
+fn an_exhaustive_sweep_finds_one_wrong_pair_of_an_exact_function() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "mine.toml",
+        "[builtin.rest]\nsignature = \"(x: T, y: T) -> T\"\ntypes = [\"f16\"]\nreference = \"remainder(x, y)\"\n\
+         body = \"if x == 2.0 && y == 0.0009765625 { y } else { remainder(x, y) }\"\n",
+    );
+    let verify = "verify --spec mine.toml --only rest --target generic --backend llvm --effort exhaustive --shard 1/64";
+    let text = sandbox.run(1, verify);
+    assert_has(&text, "rest(0x1p+1, 0x1p-10) gave 0x1p-10, not 0x0p+0");
+    assert_has(&text, " 1 WRONG");
+}
+
+#[test]
 fn shards_resume_and_merge_and_a_gap_or_changed_code_shows() {
     let sandbox = Sandbox::new();
     let entry = "[builtin.third]\nsignature = \"(x: T) -> T\"\ntypes = [\"f32\"]\nreference = \"x / 3\"\nulp = 1\non_demand = true\nbody = \"x / 3.0\"\n";

@@ -2,18 +2,17 @@
 
 use super::nearest::{Nans, Nearest};
 use super::{MARGIN, TRUST, is_known_stable, limit, rounding};
-use crate::reference::screen::{Screen, UNSPECIFIED, each, each_pair, in_vectors};
+use crate::reference::screen::{HALVES, Screen, UNSPECIFIED, each, each_pair, in_vectors};
 use crate::subject::{Column, Subject};
 use bytemuck::cast_slice;
 use lanesmith::syntax::Expr;
 use lanesmith::types::{Rounding, Scalar, Tier, Type};
-use std::{cell::OnceCell, sync::LazyLock};
+use std::cell::OnceCell;
 
 /// Consecutive floats whose columns stay in the cache.
 pub const BLOCK: usize = 1 << 13;
 pub const BLOCKS: usize = (1 << 32) / BLOCK;
 static NO_FLOORS: [f64; BLOCK] = [0.0; BLOCK];
-static HALVES: LazyLock<Vec<f64>> = LazyLock::new(|| (0..1 << 16).map(|bits| Scalar::F16.decode(bits)).collect());
 
 pub struct Screened<'a> {
     subject: &'a Subject<'a>,
@@ -183,16 +182,17 @@ impl<'a> Screened<'a> {
 }
 
 fn screen<'a>(subject: &Subject<'a>, inputs: &'a [u32]) -> Screen<'a> {
-    let (params, bindings) = (&subject.entry.signature.params, &subject.instance.bindings);
-    let (argument, variables) = match &params[..] {
+    let arguments = Vec::from_iter(subject.entry.signature.params.iter().map(|param| param.name.text.as_str()));
+    let variables = match arguments[..] {
         [first, second] => {
             let firsts = vec![HALVES[inputs[0] as usize >> 16]; BLOCK];
             let seconds = HALVES[inputs[0] as usize & 0xffff..][..BLOCK].to_vec();
-            ("", vec![(first.name.text.as_str(), vec![firsts]), (second.name.text.as_str(), vec![seconds])])
+            vec![(first, vec![firsts]), (second, vec![seconds])]
         }
-        _ => (params[0].name.text.as_str(), Vec::new()),
+        _ => Vec::new(),
     };
-    Screen { bindings, result: subject.instance.results[0].scalar, argument, bits: inputs, variables, noise: None }
+    let (bindings, result) = (&subject.instance.bindings, subject.instance.results[0].scalar);
+    Screen { bindings, result, arguments, bits: inputs, variables, noise: None }
 }
 
 fn absolute_bounds<'a>(subject: &Subject<'a>, inputs: &'a [u32], formula: &'a Expr) -> Option<Vec<f64>> {

@@ -66,7 +66,9 @@ pub(crate) fn is_complete(subject: &Subject, cases: usize) -> bool {
 
 /// Whether the effort is met by `exhaustive`, not by batches from here.
 pub fn takes_all_floats(subject: &Subject, effort: Effort) -> bool {
-    let is_of_two_halves = subject.inputs() == [Scalar::F16.into(); 2] && subject.is_rounded(Tier::Rounded);
+    let is_of_two_halves = subject.inputs() == [Scalar::F16.into(); 2]
+        && subject.instance.results.first() == Some(&Scalar::F16.into())
+        && subject.bound(Tier::Rounded) == 0.0;
     effort == Effort::Exhaustive
         && subject.instance.is_lanewise()
         && (subject.inputs() == [Scalar::F32.into()] || is_of_two_halves)

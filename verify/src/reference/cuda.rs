@@ -9,7 +9,7 @@ use lanesmith::types::{Rounding, Scalar};
 
 /// The functions that CUDA has under the same name.
 const PLAIN: &str = "floor ceil trunc round rint sqrt cbrt exp exp2 exp10 expm1 log log2 log10 sin cos tan asin acos atan \
-                     sinh cosh tanh asinh acosh atanh erf erfc lgamma gamma_sign pow atan2 hypot copysign";
+                     sinh cosh tanh asinh acosh atanh erf erfc lgamma gamma_sign pow atan2 hypot remainder copysign";
 
 pub struct Writer<'a> {
     bindings: &'a Bindings,

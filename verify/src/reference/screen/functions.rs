@@ -1,7 +1,12 @@
 //! The real functions of a formula, in doubles.
 
 use super::columns::{analytic, each, monotone, periodic};
+use lanesmith::types::Scalar;
 use std::f64::consts::PI;
+use std::sync::LazyLock;
+
+/// Each half, in the order of its bits.
+pub static HALVES: LazyLock<Vec<f64>> = LazyLock::new(|| (0..1 << 16).map(|bits| Scalar::F16.decode(bits)).collect());
 
 /// Replaces each element by the function of it.
 pub fn unary(name: &str) -> Option<fn(&mut [f64])> {
@@ -69,11 +74,40 @@ pub fn hypot(x: f64, y: f64) -> f64 {
     if (1e-100..1e100).contains(&sum) { sum.sqrt() } else { libm::hypot(x, y) }
 }
 
-/// C's `fmod`. The library's takes a step for each bit of the quotient, which a power of two does not need.
+/// Whether `quotient` times y is exact: y is a power of two, or has a half's 11 bits and leaves the others to it.
+#[inline(always)]
+fn multiplies_exactly(quotient: f64, y: f64) -> bool {
+    let is_short = |bits: u32| y.is_normal() && y.to_bits() << (11 + bits) == 0;
+    is_short(1) && y.abs() >= 1.0 || is_short(11) && quotient.abs() < (1u64 << 41) as f64 && y.abs() < 1e200
+}
+
+/// The library's takes a step for each bit of the quotient.
+#[inline(always)]
+pub fn fmod(x: f64, y: f64) -> f64 {
+    let quotient = (x / y).trunc();
+    let rest = x.abs() - (quotient * y).abs();
+    if multiplies_exactly(quotient, y) && (rest >= 0.0 || rest.is_nan()) { rest.copysign(x) } else { x % y }
+}
+
+/// The library's settles the ties, and any quotient that the division rounded across one.
 #[inline(always)]
 pub fn remainder(x: f64, y: f64) -> f64 {
-    let is_power_of_two = y >= 1.0 && y.is_finite() && y.to_bits() << 12 == 0;
-    if is_power_of_two { (x - (x / y).trunc() * y).copysign(x) } else { x % y }
+    let quotient = (x / y).round_ties_even();
+    match x - quotient * y {
+        rest if !(multiplies_exactly(quotient, y) && 2.0 * rest.abs() < y.abs()) => libm::remainder(x, y),
+        0.0 => 0f64.copysign(x),
+        rest => rest,
+    }
+}
+
+/// The least half that is not below x.
+#[inline(always)]
+pub fn half_above(x: f64) -> f64 {
+    let nearest = Scalar::F16.encode(x) as usize;
+    match HALVES[nearest] {
+        half if half < x => HALVES[if x < 0.0 { nearest - 1 } else { nearest + 1 }],
+        half => half,
+    }
 }
 
 /// x as k/2 + r with |r| ≤ 1/4, and from that sin(π·(x + quarter/2)). The reduction is exact.
@@ -114,7 +148,7 @@ fn gamma(x: f64) -> f64 {
 fn gamma_sign(x: f64) -> f64 {
     match x {
         0.0 => x.signum(),
-        _ if x > 0.0 || remainder(x.floor(), 2.0) == 0.0 => 1.0,
+        _ if x > 0.0 || fmod(x.floor(), 2.0) == 0.0 => 1.0,
         _ => -1.0,
     }
 }
@@ -123,6 +157,32 @@ fn gamma_sign(x: f64) -> f64 {
 mod tests {
     use super::*;
     use crate::reference::functions::UNARY;
+
+    #[test]
+    fn the_short_ways_to_a_rest_agree_with_the_library() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..1_000_000 {
+            let x = [HALVES[rng.usize(..1 << 16)], f32::from_bits(rng.u32(..)).into(), f64::from_bits(rng.u64(..))];
+            let (x, y) = (x[rng.usize(..3)], HALVES[rng.usize(..1 << 16) & [0xffff, 0xfc00][rng.usize(..2)]]);
+            for (got, expected) in [(fmod(x, y), x % y), (remainder(x, y), libm::remainder(x, y))] {
+                assert!(got.to_bits() == expected.to_bits() || got.is_nan() && expected.is_nan(), "{x:e} {y:e}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_half_above_is_the_next_one() {
+        for bits in 0..0x7c00 {
+            let (low, high) = (HALVES[bits], HALVES[bits + 1]);
+            for between in [low.next_up(), high.next_down()] {
+                assert_eq!(
+                    [half_above(between), half_above(-between)].map(f64::to_bits),
+                    [high, -low].map(f64::to_bits)
+                );
+            }
+            assert_eq!(half_above(low), low);
+        }
+    }
 
     /// One element alone is never interpolated or turned.
     #[test]

@@ -4,6 +4,7 @@ mod columns;
 mod functions;
 
 pub use columns::{each, each_pair, in_vectors};
+pub use functions::HALVES;
 
 use lanesmith::constant::{Bindings, Const};
 use lanesmith::syntax::{BinaryOp, Call, Expr, ExprKind, Pattern, Stmt};
@@ -24,8 +25,9 @@ pub struct Screen<'a> {
     pub bindings: &'a Bindings,
     pub result: Scalar,
     pub variables: Vec<(&'a str, Columns)>,
-    /// The name of an argument that is a float, and its bits in each case. Any other is among the variables.
-    pub argument: &'a str,
+    /// One float, or two halves, whose values are among the variables.
+    pub arguments: Vec<&'a str>,
+    /// Those of the arguments in each case, with the first of two in the upper half.
     pub bits: &'a [u32],
     /// Disturbs each rounded result, to show how much the formula magnifies errors.
     pub noise: Option<fastrand::Rng>,
@@ -82,7 +84,7 @@ impl<'a> Screen<'a> {
         let fill = |value: f64| Some(vec![vec![value; self.bits.len()]]);
         if let Some((_, columns)) = self.variables.iter().rfind(|(name, _)| Some(*name) == expr.as_name()) {
             return Some(columns.clone());
-        } else if expr.as_name() == Some(self.argument) {
+        } else if expr.as_name() == Some(self.arguments[0]) {
             let mut x = vec![0.0; self.bits.len()];
             in_vectors(
                 #[inline(always)]
@@ -101,7 +103,11 @@ impl<'a> Screen<'a> {
                 BinaryOp::Sub => self.zip(x, y, |x, y| x - y),
                 BinaryOp::Mul | BinaryOp::And => self.zip(x, y, |x, y| x * y),
                 BinaryOp::Div => self.zip(x, y, |x, y| x / y),
-                BinaryOp::Rem => self.zip(x, y, functions::remainder),
+                BinaryOp::Rem => self.zip(x, y, functions::fmod),
+                BinaryOp::BitAnd if matches!(&x.kind, ExprKind::Call(call) if call.name == "to_bits") => {
+                    let mask = constant(y, self.bindings).filter(|&it| it == f64::from(it as u32))? as u32;
+                    self.map(x, move |bits| (bits as u32 & mask).into())
+                }
                 BinaryOp::Or => self.zip(x, y, f64::max),
                 _ => {
                     let [less, equal, greater, unordered] = [Some(-1), Some(0), Some(1), None]
@@ -155,13 +161,20 @@ impl<'a> Screen<'a> {
             ("atan2", [y, x]) => self.zip(y, x, libm::atan2),
             ("atan2pi", [y, x]) => self.zip(y, x, |y, x| libm::atan2(y, x) / PI),
             ("hypot", [x, y]) => self.zip(x, y, functions::hypot),
+            ("remainder", [x, y]) => self.zip(x, y, functions::remainder),
             ("min", [x, y]) => self.zip(x, y, f64::min),
             ("max", [x, y]) => self.zip(x, y, f64::max),
             ("copysign", [x, y]) => self.zip(x, y, f64::copysign),
-            ("to_bits", [x]) if x.as_name() == Some(self.argument) => {
-                Some(vec![self.bits.iter().map(|&bits| bits.into()).collect()])
+            ("to_bits", [x]) => {
+                let at = self.arguments.iter().position(|&name| x.as_name() == Some(name))?;
+                let width = u32::BITS as usize / self.arguments.len();
+                let own = |&bits: &u32| f64::from(bits << (at * width) >> (u32::BITS as usize - width));
+                Some(vec![self.bits.iter().map(own).collect()])
             }
             ("from_bits", [bits]) if ty == Scalar::F32 => self.map(bits, |bits| f32::from_bits(bits as u32).into()),
+            ("from_bits", [bits]) if ty == Scalar::F16 => self.map(bits, |bits| HALVES[usize::from(bits as u16)]),
+            ("above", [x]) if ty == Scalar::F16 => self.map(x, functions::half_above),
+            ("below", [x]) if ty == Scalar::F16 => self.map(x, |x| -functions::half_above(-x)),
             ("either", [first, _]) => self.expr(first),
             ("nearest", [x]) if ty == Scalar::F32 => self.map(x, |x| (x as f32).into()),
             ("nearest", [x]) => self.map(x, |x| ty.decode(ty.encode(x))),
