@@ -1550,37 +1550,130 @@ pub fn cast_i16_u8x16(a: U8x16) -> I16x16 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn cast_i16_i32x4(a: I32x4) -> I16x4 {
-    I16x4::from_fn(|lane| a.lane(lane) as i16)
+    unsafe {
+        I16x4::join::<
+            4,
+            1,
+        >([_mm_shuffle_epi8(a.part(0), _mm_set1_epi64x(0x0d0c090805040100))])
+    }
 }
 
 #[cfg(any(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn cast_i16_i32x8(a: I32x8) -> I16x8 {
-    I16x8::from_fn(|lane| a.lane(lane) as i16)
+    unsafe {
+        I16x8::join::<
+            8,
+            1,
+        >([
+            _mm_unpacklo_epi64(
+                _mm_shuffle_epi8(
+                    _mm256_castsi256_si128(a.part(0)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+                _mm_shuffle_epi8(
+                    _mm256_extracti128_si256::<1>(a.part(0)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+            ),
+        ])
+    }
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn cast_i16_i32x16(a: I32x16) -> I16x16 {
-    I16x16::from_fn(|lane| a.lane(lane) as i16)
+    unsafe {
+        I16x16::join::<
+            8,
+            2,
+        >([
+            _mm_unpacklo_epi64(
+                _mm_shuffle_epi8(
+                    _mm256_castsi256_si128(a.part(0)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+                _mm_shuffle_epi8(
+                    _mm256_extracti128_si256::<1>(a.part(0)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+            ),
+            _mm_unpacklo_epi64(
+                _mm_shuffle_epi8(
+                    _mm256_castsi256_si128(a.part(8)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+                _mm_shuffle_epi8(
+                    _mm256_extracti128_si256::<1>(a.part(8)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+            ),
+        ])
+    }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 #[inline(always)]
 pub fn cast_i16_u32x8(a: U32x8) -> I16x8 {
-    I16x8::from_fn(|lane| a.lane(lane) as i16)
+    unsafe {
+        I16x8::join::<
+            8,
+            1,
+        >([
+            _mm_unpacklo_epi64(
+                _mm_shuffle_epi8(
+                    _mm256_castsi256_si128(a.part(0)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+                _mm_shuffle_epi8(
+                    _mm256_extracti128_si256::<1>(a.part(0)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+            ),
+        ])
+    }
 }
 
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn cast_i16_i64x4(a: I64x4) -> I16x4 {
-    I16x4::from_fn(|lane| a.lane(lane) as i16)
+    unsafe {
+        I16x4::join::<
+            4,
+            1,
+        >([
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(
+                    _mm256_permutevar8x32_epi32(
+                        a.part(0),
+                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
+                    ),
+                ),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+        ])
+    }
 }
 
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn cast_i16_u64x4(a: U64x4) -> I16x4 {
-    I16x4::from_fn(|lane| a.lane(lane) as i16)
+    unsafe {
+        I16x4::join::<
+            4,
+            1,
+        >([
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(
+                    _mm256_permutevar8x32_epi32(
+                        a.part(0),
+                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
+                    ),
+                ),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+        ])
+    }
 }
 
 #[cfg(feature = "convert")]
@@ -1674,6 +1767,12 @@ pub fn cast_i32_u64x8(a: U64x8) -> I32x8 {
     I32x8::from_fn(|lane| a.lane(lane) as i32)
 }
 
+#[cfg(all(feature = "convert", feature = "half"))]
+#[inline(always)]
+pub fn cast_i32_f32x4(a: F32x4) -> I32x4 {
+    unsafe { I32x4::join::<4, 1>([_mm_cvttps_epi32(a.part(0))]) }
+}
+
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn cast_i32_f32x8(a: F32x8) -> I32x8 {
@@ -1764,31 +1863,95 @@ pub fn cast_i8_u16x16(a: U16x16) -> I8x16 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn cast_i8_i32x4(a: I32x4) -> I8x4 {
-    I8x4::from_fn(|lane| a.lane(lane) as i8)
+    unsafe {
+        I8x4::join::<4, 1>([_mm_shuffle_epi8(a.part(0), _mm_set1_epi64x(0x0c080400))])
+    }
 }
 
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn cast_i8_i32x8(a: I32x8) -> I8x8 {
-    I8x8::from_fn(|lane| a.lane(lane) as i8)
+    unsafe {
+        I8x8::join::<
+            8,
+            1,
+        >([
+            _mm_unpacklo_epi32(
+                _mm_shuffle_epi8(
+                    _mm256_castsi256_si128(a.part(0)),
+                    _mm_set1_epi64x(0x0c080400),
+                ),
+                _mm_shuffle_epi8(
+                    _mm256_extracti128_si256::<1>(a.part(0)),
+                    _mm_set1_epi64x(0x0c080400),
+                ),
+            ),
+        ])
+    }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 #[inline(always)]
 pub fn cast_i8_u32x8(a: U32x8) -> I8x8 {
-    I8x8::from_fn(|lane| a.lane(lane) as i8)
+    unsafe {
+        I8x8::join::<
+            8,
+            1,
+        >([
+            _mm_unpacklo_epi32(
+                _mm_shuffle_epi8(
+                    _mm256_castsi256_si128(a.part(0)),
+                    _mm_set1_epi64x(0x0c080400),
+                ),
+                _mm_shuffle_epi8(
+                    _mm256_extracti128_si256::<1>(a.part(0)),
+                    _mm_set1_epi64x(0x0c080400),
+                ),
+            ),
+        ])
+    }
 }
 
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn cast_i8_i64x4(a: I64x4) -> I8x4 {
-    I8x4::from_fn(|lane| a.lane(lane) as i8)
+    unsafe {
+        I8x4::join::<
+            4,
+            1,
+        >([
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(
+                    _mm256_permutevar8x32_epi32(
+                        a.part(0),
+                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
+                    ),
+                ),
+                _mm_set1_epi64x(0x0c080400),
+            ),
+        ])
+    }
 }
 
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn cast_i8_u64x4(a: U64x4) -> I8x4 {
-    I8x4::from_fn(|lane| a.lane(lane) as i8)
+    unsafe {
+        I8x4::join::<
+            4,
+            1,
+        >([
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(
+                    _mm256_permutevar8x32_epi32(
+                        a.part(0),
+                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
+                    ),
+                ),
+                _mm_set1_epi64x(0x0c080400),
+            ),
+        ])
+    }
 }
 
 #[cfg(feature = "convert")]
@@ -1829,43 +1992,162 @@ pub fn cast_u16_u8x32(a: U8x32) -> U16x32 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn cast_u16_i32x4(a: I32x4) -> U16x4 {
-    U16x4::from_fn(|lane| a.lane(lane) as u16)
+    unsafe {
+        U16x4::join::<
+            4,
+            1,
+        >([_mm_shuffle_epi8(a.part(0), _mm_set1_epi64x(0x0d0c090805040100))])
+    }
 }
 
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn cast_u16_i32x8(a: I32x8) -> U16x8 {
-    U16x8::from_fn(|lane| a.lane(lane) as u16)
+    unsafe {
+        U16x8::join::<
+            8,
+            1,
+        >([
+            _mm_unpacklo_epi64(
+                _mm_shuffle_epi8(
+                    _mm256_castsi256_si128(a.part(0)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+                _mm_shuffle_epi8(
+                    _mm256_extracti128_si256::<1>(a.part(0)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+            ),
+        ])
+    }
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn cast_u16_i32x16(a: I32x16) -> U16x16 {
-    U16x16::from_fn(|lane| a.lane(lane) as u16)
+    unsafe {
+        U16x16::join::<
+            8,
+            2,
+        >([
+            _mm_unpacklo_epi64(
+                _mm_shuffle_epi8(
+                    _mm256_castsi256_si128(a.part(0)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+                _mm_shuffle_epi8(
+                    _mm256_extracti128_si256::<1>(a.part(0)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+            ),
+            _mm_unpacklo_epi64(
+                _mm_shuffle_epi8(
+                    _mm256_castsi256_si128(a.part(8)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+                _mm_shuffle_epi8(
+                    _mm256_extracti128_si256::<1>(a.part(8)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+            ),
+        ])
+    }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 #[inline(always)]
 pub fn cast_u16_u32x8(a: U32x8) -> U16x8 {
-    U16x8::from_fn(|lane| a.lane(lane) as u16)
+    unsafe {
+        U16x8::join::<
+            8,
+            1,
+        >([
+            _mm_unpacklo_epi64(
+                _mm_shuffle_epi8(
+                    _mm256_castsi256_si128(a.part(0)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+                _mm_shuffle_epi8(
+                    _mm256_extracti128_si256::<1>(a.part(0)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+            ),
+        ])
+    }
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn cast_u16_u32x16(a: U32x16) -> U16x16 {
-    U16x16::from_fn(|lane| a.lane(lane) as u16)
+    unsafe {
+        U16x16::join::<
+            8,
+            2,
+        >([
+            _mm_unpacklo_epi64(
+                _mm_shuffle_epi8(
+                    _mm256_castsi256_si128(a.part(0)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+                _mm_shuffle_epi8(
+                    _mm256_extracti128_si256::<1>(a.part(0)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+            ),
+            _mm_unpacklo_epi64(
+                _mm_shuffle_epi8(
+                    _mm256_castsi256_si128(a.part(8)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+                _mm_shuffle_epi8(
+                    _mm256_extracti128_si256::<1>(a.part(8)),
+                    _mm_set1_epi64x(0x0d0c090805040100),
+                ),
+            ),
+        ])
+    }
 }
 
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn cast_u16_i64x4(a: I64x4) -> U16x4 {
-    U16x4::from_fn(|lane| a.lane(lane) as u16)
+    unsafe {
+        U16x4::join::<
+            4,
+            1,
+        >([
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(
+                    _mm256_permutevar8x32_epi32(
+                        a.part(0),
+                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
+                    ),
+                ),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+        ])
+    }
 }
 
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn cast_u16_u64x4(a: U64x4) -> U16x4 {
-    U16x4::from_fn(|lane| a.lane(lane) as u16)
+    unsafe {
+        U16x4::join::<
+            4,
+            1,
+        >([
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(
+                    _mm256_permutevar8x32_epi32(
+                        a.part(0),
+                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
+                    ),
+                ),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+        ])
+    }
 }
 
 #[cfg(feature = "convert")]
@@ -2034,31 +2316,95 @@ pub fn cast_u8_u16x32(a: U16x32) -> U8x32 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn cast_u8_i32x4(a: I32x4) -> U8x4 {
-    U8x4::from_fn(|lane| a.lane(lane) as u8)
+    unsafe {
+        U8x4::join::<4, 1>([_mm_shuffle_epi8(a.part(0), _mm_set1_epi64x(0x0c080400))])
+    }
 }
 
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn cast_u8_i32x8(a: I32x8) -> U8x8 {
-    U8x8::from_fn(|lane| a.lane(lane) as u8)
+    unsafe {
+        U8x8::join::<
+            8,
+            1,
+        >([
+            _mm_unpacklo_epi32(
+                _mm_shuffle_epi8(
+                    _mm256_castsi256_si128(a.part(0)),
+                    _mm_set1_epi64x(0x0c080400),
+                ),
+                _mm_shuffle_epi8(
+                    _mm256_extracti128_si256::<1>(a.part(0)),
+                    _mm_set1_epi64x(0x0c080400),
+                ),
+            ),
+        ])
+    }
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 #[inline(always)]
 pub fn cast_u8_u32x8(a: U32x8) -> U8x8 {
-    U8x8::from_fn(|lane| a.lane(lane) as u8)
+    unsafe {
+        U8x8::join::<
+            8,
+            1,
+        >([
+            _mm_unpacklo_epi32(
+                _mm_shuffle_epi8(
+                    _mm256_castsi256_si128(a.part(0)),
+                    _mm_set1_epi64x(0x0c080400),
+                ),
+                _mm_shuffle_epi8(
+                    _mm256_extracti128_si256::<1>(a.part(0)),
+                    _mm_set1_epi64x(0x0c080400),
+                ),
+            ),
+        ])
+    }
 }
 
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn cast_u8_i64x4(a: I64x4) -> U8x4 {
-    U8x4::from_fn(|lane| a.lane(lane) as u8)
+    unsafe {
+        U8x4::join::<
+            4,
+            1,
+        >([
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(
+                    _mm256_permutevar8x32_epi32(
+                        a.part(0),
+                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
+                    ),
+                ),
+                _mm_set1_epi64x(0x0c080400),
+            ),
+        ])
+    }
 }
 
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn cast_u8_u64x4(a: U64x4) -> U8x4 {
-    U8x4::from_fn(|lane| a.lane(lane) as u8)
+    unsafe {
+        U8x4::join::<
+            4,
+            1,
+        >([
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(
+                    _mm256_permutevar8x32_epi32(
+                        a.part(0),
+                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
+                    ),
+                ),
+                _mm_set1_epi64x(0x0c080400),
+            ),
+        ])
+    }
 }
 
 #[cfg(feature = "convert")]
@@ -3352,6 +3698,19 @@ pub fn eq_u64x8(a: U64x8, b: U64x8) -> Boolx8 {
     }
 }
 
+#[cfg(all(feature = "convert", feature = "half"))]
+#[inline(always)]
+pub fn eq_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
+    unsafe {
+        Lanes::<
+            i32,
+            4,
+            Mask,
+        >::join::<4, 1>([_mm_cmp_ps::<_CMP_EQ_OQ>(a.part(0), b.part(0))])
+            .resize()
+    }
+}
+
 #[inline(always)]
 pub fn eq_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
     unsafe { Boolx8::join::<8, 1>([_mm256_cmp_ps::<_CMP_EQ_OQ>(a.part(0), b.part(0))]) }
@@ -4358,6 +4717,19 @@ pub fn gt_u64x4(a: U64x4, b: U64x4) -> Boolx4 {
     }
 }
 
+#[cfg(all(feature = "convert", feature = "half"))]
+#[inline(always)]
+pub fn gt_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
+    unsafe {
+        Lanes::<
+            i32,
+            4,
+            Mask,
+        >::join::<4, 1>([_mm_cmp_ps::<_CMP_GT_OQ>(a.part(0), b.part(0))])
+            .resize()
+    }
+}
+
 #[inline(always)]
 pub fn gt_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
     unsafe { Boolx8::join::<8, 1>([_mm256_cmp_ps::<_CMP_GT_OQ>(a.part(0), b.part(0))]) }
@@ -5261,6 +5633,12 @@ pub fn min_u64x8(a: U64x8, b: U64x8) -> U64x8 {
 #[inline(always)]
 pub fn min_f16x8(a: F16x8, b: F16x8) -> F16x8 {
     op::select_f16x8(op::lt_f32x8(op::cast_f32_f16x8(a), op::cast_f32_f16x8(b)), a, b)
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+#[inline(always)]
+pub fn min_f32x4(a: F32x4, b: F32x4) -> F32x4 {
+    unsafe { F32x4::join::<4, 1>([_mm_min_ps(a.part(0), b.part(0))]) }
 }
 
 #[inline(always)]
@@ -7107,7 +7485,30 @@ pub fn saturating_cast_i32_f64x4(x: F64x4) -> I32x4 {
 /// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i64_f16x4(x: F16x4) -> I64x4 {
-    op::saturating_cast_i64_f32x4(op::cast_f32_f16x4(x))
+    let wide = op::cast_f32_f16x4(x);
+    let n = op::cast_i64_i32x4(
+        op::cast_i32_f32x4(
+            op::min_f32x4(
+                op::max_f32x4(wide, F32x4::splat(-65536.0)),
+                F32x4::splat(65536.0),
+            ),
+        ),
+    );
+    let capped = op::select_i64x4(
+        op::eq_i64x4(n, I64x4::splat(0x10000)),
+        I64x4::splat(0x7fffffffffffffff),
+        n,
+    );
+    // NaN has become the least too.
+    op::select_i64x4(
+        op::gt_f32x4(wide, F32x4::splat(-65536.0)),
+        capped,
+        op::select_i64x4(
+            op::eq_f32x4(wide, wide),
+            I64x4::splat(-9223372036854775808),
+            I64x4::splat(0),
+        ),
+    )
 }
 
 #[cfg(feature = "convert")]
@@ -7244,7 +7645,19 @@ pub fn saturating_cast_u32_f64x4(x: F64x4) -> U32x4 {
 /// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u64_f16x4(x: F16x4) -> U64x4 {
-    op::saturating_cast_u64_f32x4(op::cast_f32_f16x4(x))
+    let wide = op::cast_f32_f16x4(x);
+    let n = op::cast_u64_i32x4(
+        op::cast_i32_f32x4(
+            op::min_f32x4(op::max_f32x4(wide, F32x4::splat(0.0)), F32x4::splat(65536.0)),
+        ),
+    );
+    let capped = op::select_u64x4(
+        op::eq_u64x4(n, U64x4::splat(0x10000)),
+        U64x4::splat(0xffffffffffffffff),
+        n,
+    );
+    // NaN has become the least too.
+    capped
 }
 
 #[cfg(feature = "convert")]
