@@ -892,51 +892,55 @@ pub fn erfc_fast_f32x16(x: F32x16) -> F32x16 {
     ) >> U32x16::splat(21);
     let t_2 = op::bitcast_i32_u32x16(j);
     let t_3 = a_2 - op::erfc_table1_f32_x16(t_2);
+    // ln g = base + slope·a + rest. The first two are short, so that they cancel exactly against k·ln2 and a².
+    // Short pieces do without the slope.
+    let base = op::erfc_base_f32_x16(t_2);
     let p = op::fma_f32x16(
-        op::erfc_table2_f32_b_x16(t_2),
+        op::erfc_table2_f32_x16(t_2),
         t_3,
-        op::erfc_table3_f32_b_x16(t_2),
+        op::erfc_table3_f32_x16(t_2),
     );
     let p_2 = op::fma_f32x16(
-        op::erfc_table4_f32_b_x16(t_2),
+        op::erfc_table4_f32_x16(t_2),
         t_3,
-        op::erfc_table5_f32_b_x16(t_2),
+        op::erfc_table5_f32_x16(t_2),
     );
     let p_3 = op::fma_f32x16(
-        op::erfc_table6_f32_b_x16(t_2),
+        op::erfc_table6_f32_x16(t_2),
         t_3,
-        op::erfc_table7_f32_b_x16(t_2),
+        op::erfc_table7_f32_x16(t_2),
     );
     let t2 = t_3 * t_3;
-    let p_4 = op::fma_f32x16(op::erfc_table8_f32_b_x16(t_2), t2, p_3);
+    let p_4 = op::fma_f32x16(op::erfc_table8_f32_x16(t_2), t2, p_3);
     let p_5 = op::fma_f32x16(p_4, t2, p_2);
-    let g = op::fma_f32x16(p_5, t2, p);
+    let rest = op::fma_f32x16(p_5, t2, p);
     let t_4 = -a_2;
     let shifted = op::fma_f32x16(
-        t_4 * a_2,
+        op::fma_f32x16(t_4, a_2, base) + rest,
         F32x16::splat(1.442695),
         F32x16::splat(393216.0),
     );
     let k = shifted - F32x16::splat(393216.0);
-    let t_5 = op::fma_f32x16(
+    let r = op::fma_f32x16(
         k,
         F32x16::splat(-3.1946183e-5),
-        op::fma_f32x16(t_4, a_2, k * F32x16::splat(-0.69311523)),
+        op::fma_f32x16(t_4, a_2, op::fma_f32x16(k, F32x16::splat(-0.69311523), base))
+            + rest,
     );
     let power = op::erfc_power_f32_x16(
         op::bitcast_i32_u32x16(op::bitcast_u32_f32x16(shifted)),
     );
     let y = op::fma_f32x16(
-        t_5 * op::fma_f32x16(F32x16::splat(0.5000027), t_5, F32x16::splat(1.0000151)),
+        r * op::fma_f32x16(F32x16::splat(0.5000027), r, F32x16::splat(1.0000151)),
         power,
         power,
     );
-    let t_6 = g * op::scalef_f32x16(y, k);
+    let t_5 = op::scalef_f32x16(y, k);
     let size = if op::any_bool_x16(t) {
         cold();
-        op::select_f32x16(t, unsafe { erfc_far_fast_f32x16::<true>(black_box(x)) }, t_6)
+        op::select_f32x16(t, unsafe { erfc_far_fast_f32x16::<true>(black_box(x)) }, t_5)
     } else {
-        t_6
+        t_5
     };
     op::select_f32x16(
         op::lt_f32x16(x, F32x16::splat(0.0)),
@@ -956,83 +960,81 @@ pub fn erfc_fast_f64x8(x: F64x8) -> F64x8 {
     ) >> U64x8::splat(50);
     let t_2 = op::bitcast_i64_u64x8(j);
     let t_3 = a_2 - op::erfc_table1_f64_x8(t_2);
-    let p = op::fma_f64x8(
-        op::erfc_table2_f64_b_x8(t_2),
-        t_3,
-        op::erfc_table3_f64_b_x8(t_2),
-    );
+    // ln g = base + slope·a + rest. The first two are short, so that they cancel exactly against k·ln2 and a².
+    // Short pieces do without the slope.
+    let base = op::erfc_base_f64_x8(t_2);
+    let p = op::fma_f64x8(op::erfc_table2_f64_x8(t_2), t_3, op::erfc_table3_f64_x8(t_2));
     let p_2 = op::fma_f64x8(
-        op::erfc_table4_f64_b_x8(t_2),
+        op::erfc_table4_f64_x8(t_2),
         t_3,
-        op::erfc_table5_f64_b_x8(t_2),
+        op::erfc_table5_f64_x8(t_2),
     );
     let p_3 = op::fma_f64x8(
-        op::erfc_table6_f64_b_x8(t_2),
+        op::erfc_table6_f64_x8(t_2),
         t_3,
-        op::erfc_table7_f64_b_x8(t_2),
+        op::erfc_table7_f64_x8(t_2),
     );
     let p_4 = op::fma_f64x8(
-        op::erfc_table8_f64_b_x8(t_2),
+        op::erfc_table8_f64_x8(t_2),
         t_3,
-        op::erfc_table9_f64_b_x8(t_2),
+        op::erfc_table9_f64_x8(t_2),
     );
     let p_5 = op::fma_f64x8(
-        op::erfc_table10_f64_b_x8(t_2),
+        op::erfc_table10_f64_x8(t_2),
         t_3,
-        op::erfc_table11_f64_b_x8(t_2),
+        op::erfc_table11_f64_x8(t_2),
     );
     let p_6 = op::fma_f64x8(
-        op::erfc_table12_f64_b_x8(t_2),
+        op::erfc_table12_f64_x8(t_2),
         t_3,
-        op::erfc_table13_f64_b_x8(t_2),
-    );
-    let p_7 = op::fma_f64x8(
-        op::erfc_table14_f64_b_x8(t_2),
-        t_3,
-        op::erfc_table15_f64_x8(t_2),
+        op::erfc_table13_f64_x8(t_2),
     );
     let t2 = t_3 * t_3;
-    let p_8 = op::fma_f64x8(p_7, t2, p_6);
-    let p_9 = op::fma_f64x8(p_8, t2, p_5);
-    let p_10 = op::fma_f64x8(p_9, t2, p_4);
-    let p_11 = op::fma_f64x8(p_10, t2, p_3);
-    let p_12 = op::fma_f64x8(p_11, t2, p_2);
-    let g = op::fma_f64x8(p_12, t2, p);
+    let p_7 = op::fma_f64x8(op::erfc_table14_f64_x8(t_2), t2, p_6);
+    let p_8 = op::fma_f64x8(p_7, t2, p_5);
+    let p_9 = op::fma_f64x8(p_8, t2, p_4);
+    let p_10 = op::fma_f64x8(p_9, t2, p_3);
+    let p_11 = op::fma_f64x8(p_10, t2, p_2);
+    let rest = op::fma_f64x8(p_11, t2, p);
     let t_4 = -a_2;
     let shifted = op::fma_f64x8(
-        t_4 * a_2,
+        op::fma_f64x8(t_4, a_2, base) + rest,
         F64x8::splat(1.4426950408889634),
         F64x8::splat(422212465065984.0),
     );
     let k = shifted - F64x8::splat(422212465065984.0);
-    let t_5 = op::fma_f64x8(
+    let r = op::fma_f64x8(
         k,
         F64x8::splat(1.7239444525614835e-13),
-        op::fma_f64x8(t_4, a_2, k * F64x8::splat(-0.6931471805601177)),
+        op::fma_f64x8(
+            t_4,
+            a_2,
+            op::fma_f64x8(k, F64x8::splat(-0.6931471805601177), base),
+        ) + rest,
     );
-    let p_13 = op::fma_f64x8(
+    let p_12 = op::fma_f64x8(
         F64x8::splat(0.1666666666427367),
-        t_5,
+        r,
         F64x8::splat(0.5000000000000006),
     );
-    let p_14 = op::fma_f64x8(
+    let p_13 = op::fma_f64x8(
         F64x8::splat(0.008333476296477228),
-        t_5,
+        r,
         F64x8::splat(0.041666666659522913),
     );
-    let x2 = t_5 * t_5;
-    let p_15 = op::fma_f64x8(F64x8::splat(0.0013889132839727183), x2, p_14);
-    let p_16 = op::fma_f64x8(p_15, x2, p_13);
+    let r2 = r * r;
+    let p_14 = op::fma_f64x8(F64x8::splat(0.0013889132839727183), r2, p_13);
+    let p_15 = op::fma_f64x8(p_14, r2, p_12);
     let power = op::erfc_power_f64_x8(
         op::bitcast_i64_u64x8(op::bitcast_u64_f64x8(shifted)),
     );
-    let y = op::fma_f64x8(op::fma_f64x8(x2, p_16, t_5), power, power);
-    let t_6 = g * op::scalef_f64x8(y, k);
+    let y = op::fma_f64x8(op::fma_f64x8(r2, p_15, r), power, power);
+    let t_5 = op::scalef_f64x8(y, k);
     let size = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { erfc_far_fast_f64x8::<true>(black_box(x)) }, t_6)
+        op::select_f64x8(t, unsafe { erfc_far_fast_f64x8::<true>(black_box(x)) }, t_5)
     } else {
-        t_6
+        t_5
     };
     op::select_f64x8(
         op::lt_f64x8(x, F64x8::splat(0.0)),
@@ -1052,83 +1054,85 @@ pub fn erfc_fast_f64x16(x: F64x16) -> F64x16 {
     ) >> U64x16::splat(50);
     let t_2 = op::bitcast_i64_u64x16(j);
     let t_3 = a_2 - op::erfc_table1_f64_x16(t_2);
+    // ln g = base + slope·a + rest. The first two are short, so that they cancel exactly against k·ln2 and a².
+    // Short pieces do without the slope.
+    let base = op::erfc_base_f64_x16(t_2);
     let p = op::fma_f64x16(
-        op::erfc_table2_f64_b_x16(t_2),
+        op::erfc_table2_f64_x16(t_2),
         t_3,
-        op::erfc_table3_f64_b_x16(t_2),
+        op::erfc_table3_f64_x16(t_2),
     );
     let p_2 = op::fma_f64x16(
-        op::erfc_table4_f64_b_x16(t_2),
+        op::erfc_table4_f64_x16(t_2),
         t_3,
-        op::erfc_table5_f64_b_x16(t_2),
+        op::erfc_table5_f64_x16(t_2),
     );
     let p_3 = op::fma_f64x16(
-        op::erfc_table6_f64_b_x16(t_2),
+        op::erfc_table6_f64_x16(t_2),
         t_3,
-        op::erfc_table7_f64_b_x16(t_2),
+        op::erfc_table7_f64_x16(t_2),
     );
     let p_4 = op::fma_f64x16(
-        op::erfc_table8_f64_b_x16(t_2),
+        op::erfc_table8_f64_x16(t_2),
         t_3,
-        op::erfc_table9_f64_b_x16(t_2),
+        op::erfc_table9_f64_x16(t_2),
     );
     let p_5 = op::fma_f64x16(
-        op::erfc_table10_f64_b_x16(t_2),
+        op::erfc_table10_f64_x16(t_2),
         t_3,
-        op::erfc_table11_f64_b_x16(t_2),
+        op::erfc_table11_f64_x16(t_2),
     );
     let p_6 = op::fma_f64x16(
-        op::erfc_table12_f64_b_x16(t_2),
+        op::erfc_table12_f64_x16(t_2),
         t_3,
-        op::erfc_table13_f64_b_x16(t_2),
-    );
-    let p_7 = op::fma_f64x16(
-        op::erfc_table14_f64_b_x16(t_2),
-        t_3,
-        op::erfc_table15_f64_x16(t_2),
+        op::erfc_table13_f64_x16(t_2),
     );
     let t2 = t_3 * t_3;
-    let p_8 = op::fma_f64x16(p_7, t2, p_6);
-    let p_9 = op::fma_f64x16(p_8, t2, p_5);
-    let p_10 = op::fma_f64x16(p_9, t2, p_4);
-    let p_11 = op::fma_f64x16(p_10, t2, p_3);
-    let p_12 = op::fma_f64x16(p_11, t2, p_2);
-    let g = op::fma_f64x16(p_12, t2, p);
+    let p_7 = op::fma_f64x16(op::erfc_table14_f64_x16(t_2), t2, p_6);
+    let p_8 = op::fma_f64x16(p_7, t2, p_5);
+    let p_9 = op::fma_f64x16(p_8, t2, p_4);
+    let p_10 = op::fma_f64x16(p_9, t2, p_3);
+    let p_11 = op::fma_f64x16(p_10, t2, p_2);
+    let rest = op::fma_f64x16(p_11, t2, p);
     let t_4 = -a_2;
     let shifted = op::fma_f64x16(
-        t_4 * a_2,
+        op::fma_f64x16(t_4, a_2, base) + rest,
         F64x16::splat(1.4426950408889634),
         F64x16::splat(422212465065984.0),
     );
     let k = shifted - F64x16::splat(422212465065984.0);
-    let t_5 = op::fma_f64x16(
+    let r = op::fma_f64x16(
         k,
         F64x16::splat(1.7239444525614835e-13),
-        op::fma_f64x16(t_4, a_2, k * F64x16::splat(-0.6931471805601177)),
+        op::fma_f64x16(
+            t_4,
+            a_2,
+            op::fma_f64x16(k, F64x16::splat(-0.6931471805601177), base),
+        ) + rest,
     );
-    let p_13 = op::fma_f64x16(
+    let p_12 = op::fma_f64x16(
         F64x16::splat(0.1666666666427367),
-        t_5,
+        r,
         F64x16::splat(0.5000000000000006),
     );
-    let p_14 = op::fma_f64x16(
+    let p_13 = op::fma_f64x16(
         F64x16::splat(0.008333476296477228),
-        t_5,
+        r,
         F64x16::splat(0.041666666659522913),
     );
-    let x2 = t_5 * t_5;
-    let p_15 = op::fma_f64x16(F64x16::splat(0.0013889132839727183), x2, p_14);
-    let p_16 = op::fma_f64x16(p_15, x2, p_13);
+    let r2 = r * r;
+    let p_14 = op::fma_f64x16(F64x16::splat(0.0013889132839727183), r2, p_13);
+    let p_15 = op::fma_f64x16(p_14, r2, p_12);
     let power = op::erfc_power_f64_x16(
         op::bitcast_i64_u64x16(op::bitcast_u64_f64x16(shifted)),
     );
-    let y = op::fma_f64x16(op::fma_f64x16(x2, p_16, t_5), power, power);
-    let t_6 = g * op::scalef_f64x16(y, k);
+    let y = op::fma_f64x16(op::fma_f64x16(r2, p_15, r), power, power);
+    let t_5 = op::scalef_f64x16(y, k);
     let size = if op::any_bool_x16(t) {
         cold();
-        op::select_f64x16(t, unsafe { erfc_far_fast_f64x16::<true>(black_box(x)) }, t_6)
+        op::select_f64x16(t, unsafe { erfc_far_fast_f64x16::<true>(black_box(x)) }, t_5)
     } else {
-        t_6
+        t_5
     };
     op::select_f64x16(
         op::lt_f64x16(x, F64x16::splat(0.0)),

@@ -3813,43 +3813,6 @@ pub fn erfc_table10_f64_x16(i: I64x16) -> F64x16 {
 }
 
 #[inline(always)]
-pub fn erfc_table10_f64_b_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table10_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table10_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table10_f64_b_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table10_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table10_f64_b_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table10_f64_b_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table10_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table11_f64_x8(i: I64x8) -> F64x8 {
     unsafe {
         F64x8::join::<
@@ -3881,43 +3844,6 @@ pub fn erfc_table11_f64_x16(i: I64x16) -> F64x16 {
                 bytes_as(&erfc_table11_f64_entries, 0),
                 i.part(8),
                 bytes_as(&erfc_table11_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table11_f64_b_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table11_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table11_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table11_f64_b_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table11_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table11_f64_b_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table11_f64_b_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table11_f64_b_entries, 64),
             ),
         ])
     }
@@ -3961,43 +3887,6 @@ pub fn erfc_table12_f64_x16(i: I64x16) -> F64x16 {
 }
 
 #[inline(always)]
-pub fn erfc_table12_f64_b_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table12_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table12_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table12_f64_b_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table12_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table12_f64_b_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table12_f64_b_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table12_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table13_f64_x8(i: I64x8) -> F64x8 {
     unsafe {
         F64x8::join::<
@@ -4035,43 +3924,6 @@ pub fn erfc_table13_f64_x16(i: I64x16) -> F64x16 {
 }
 
 #[inline(always)]
-pub fn erfc_table13_f64_b_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table13_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table13_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table13_f64_b_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table13_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table13_f64_b_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table13_f64_b_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table13_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table14_f64_x8(i: I64x8) -> F64x8 {
     unsafe {
         F64x8::join::<
@@ -4103,80 +3955,6 @@ pub fn erfc_table14_f64_x16(i: I64x16) -> F64x16 {
                 bytes_as(&erfc_table14_f64_entries, 0),
                 i.part(8),
                 bytes_as(&erfc_table14_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table14_f64_b_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table14_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table14_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table14_f64_b_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table14_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table14_f64_b_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table14_f64_b_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table14_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table15_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table15_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table15_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table15_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table15_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table15_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table15_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table15_f64_entries, 64),
             ),
         ])
     }
@@ -4240,16 +4018,6 @@ pub fn erfc_table2_f32_x16(i: I32x16) -> F32x16 {
 }
 
 #[inline(always)]
-pub fn erfc_table2_f32_b_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table2_f32_b_entries, 0))])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table2_f64_x8(i: I64x8) -> F64x8 {
     unsafe {
         F64x8::join::<
@@ -4287,59 +4055,12 @@ pub fn erfc_table2_f64_x16(i: I64x16) -> F64x16 {
 }
 
 #[inline(always)]
-pub fn erfc_table2_f64_b_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table2_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table2_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table2_f64_b_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table2_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table2_f64_b_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table2_f64_b_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table2_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table3_f32_x16(i: I32x16) -> F32x16 {
     unsafe {
         F32x16::join::<
             16,
             1,
         >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table3_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table3_f32_b_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table3_f32_b_entries, 0))])
     }
 }
 
@@ -4381,59 +4102,12 @@ pub fn erfc_table3_f64_x16(i: I64x16) -> F64x16 {
 }
 
 #[inline(always)]
-pub fn erfc_table3_f64_b_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table3_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table3_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table3_f64_b_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table3_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table3_f64_b_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table3_f64_b_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table3_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table4_f32_x16(i: I32x16) -> F32x16 {
     unsafe {
         F32x16::join::<
             16,
             1,
         >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table4_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table4_f32_b_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table4_f32_b_entries, 0))])
     }
 }
 
@@ -4475,59 +4149,12 @@ pub fn erfc_table4_f64_x16(i: I64x16) -> F64x16 {
 }
 
 #[inline(always)]
-pub fn erfc_table4_f64_b_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table4_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table4_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table4_f64_b_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table4_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table4_f64_b_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table4_f64_b_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table4_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table5_f32_x16(i: I32x16) -> F32x16 {
     unsafe {
         F32x16::join::<
             16,
             1,
         >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table5_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table5_f32_b_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table5_f32_b_entries, 0))])
     }
 }
 
@@ -4569,59 +4196,12 @@ pub fn erfc_table5_f64_x16(i: I64x16) -> F64x16 {
 }
 
 #[inline(always)]
-pub fn erfc_table5_f64_b_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table5_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table5_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table5_f64_b_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table5_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table5_f64_b_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table5_f64_b_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table5_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table6_f32_x16(i: I32x16) -> F32x16 {
     unsafe {
         F32x16::join::<
             16,
             1,
         >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table6_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table6_f32_b_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table6_f32_b_entries, 0))])
     }
 }
 
@@ -4663,59 +4243,12 @@ pub fn erfc_table6_f64_x16(i: I64x16) -> F64x16 {
 }
 
 #[inline(always)]
-pub fn erfc_table6_f64_b_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table6_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table6_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table6_f64_b_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table6_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table6_f64_b_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table6_f64_b_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table6_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table7_f32_x16(i: I32x16) -> F32x16 {
     unsafe {
         F32x16::join::<
             16,
             1,
         >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table7_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table7_f32_b_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table7_f32_b_entries, 0))])
     }
 }
 
@@ -4757,59 +4290,12 @@ pub fn erfc_table7_f64_x16(i: I64x16) -> F64x16 {
 }
 
 #[inline(always)]
-pub fn erfc_table7_f64_b_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table7_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table7_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table7_f64_b_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table7_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table7_f64_b_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table7_f64_b_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table7_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table8_f32_x16(i: I32x16) -> F32x16 {
     unsafe {
         F32x16::join::<
             16,
             1,
         >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table8_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table8_f32_b_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table8_f32_b_entries, 0))])
     }
 }
 
@@ -4851,43 +4337,6 @@ pub fn erfc_table8_f64_x16(i: I64x16) -> F64x16 {
 }
 
 #[inline(always)]
-pub fn erfc_table8_f64_b_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table8_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table8_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table8_f64_b_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table8_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table8_f64_b_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table8_f64_b_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table8_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table9_f64_x8(i: I64x8) -> F64x8 {
     unsafe {
         F64x8::join::<
@@ -4919,43 +4368,6 @@ pub fn erfc_table9_f64_x16(i: I64x16) -> F64x16 {
                 bytes_as(&erfc_table9_f64_entries, 0),
                 i.part(8),
                 bytes_as(&erfc_table9_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table9_f64_b_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table9_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table9_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table9_f64_b_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table9_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table9_f64_b_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table9_f64_b_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table9_f64_b_entries, 64),
             ),
         ])
     }
@@ -11434,25 +10846,11 @@ const erfc_table10_f64_entries: [f64; 16] = [
     -4.294268961289894e-10, -7.228872995465177e-11, -1.5912017275408532e-11, -4.298415040133024e-12,
 ];
 
-const erfc_table10_f64_b_entries: [f64; 16] = [
-    -0.011162820812437954, -0.00397815384266934, -0.0014961917104062362, -0.0005962873830698011,
-    -0.00016296031000886187, -3.375308899824392e-5, -8.151186658883227e-6, -2.249037650099265e-6,
-    -4.017430206727554e-7, -5.565366203225279e-8, -1.024634925666226e-8, -2.351733628917496e-9,
-    -3.5359369804573003e-10, -4.3477593096123054e-11, -7.580966480306854e-12, -1.700742543666718e-12,
-];
-
 const erfc_table11_f64_entries: [f64; 16] = [
     -7.890438912577251e-5, -9.942145328317838e-5, -7.11104418338154e-5, -3.934476164604095e-5,
     -1.0830874627944273e-5, 8.275368372461105e-7, 2.048288607587361e-6, 1.4049193754558655e-6,
     5.856138408195548e-7, 1.6948756758988024e-7, 5.268468723822336e-8, 1.8149718044687132e-8,
     4.408226524945143e-9, 8.863063244730613e-10, 2.2822432838352232e-10, 7.07987924912279e-11,
-];
-
-const erfc_table11_f64_b_entries: [f64; 16] = [
-    0.025065943782280838, 0.0094731620877305, 0.0037794762485224556, 0.0015926345677992869,
-    0.00047397057649688256, 0.00010950145040079853, 2.9355865624937218e-5, 8.945610485132784e-6,
-    1.8371964625742642e-6, 3.01139071048734e-7, 6.441229274242511e-8, 1.6906288304610784e-8,
-    3.0335424199887907e-9, 4.5544187937513735e-10, 9.402050432548242e-11, 2.4401028687400928e-11,
 ];
 
 const erfc_table12_f64_entries: [f64; 16] = [
@@ -11462,13 +10860,6 @@ const erfc_table12_f64_entries: [f64; 16] = [
     -4.143642307973489e-12, -4.938469211463321e-13, -8.008068235219398e-14, -1.6256183433713167e-14,
 ];
 
-const erfc_table12_f64_b_entries: [f64; 16] = [
-    -0.0017028604443800263, -0.0005853057709394102, -0.0003618593166861266, -3.0290166918126576e-6,
-    -1.7339737402577342e-5, -2.95885204654558e-6, -5.675303076961608e-7, -1.086727971007059e-7,
-    -1.8161413040914466e-8, -1.8119155427293419e-9, -2.446990599091922e-10, -3.869240661322507e-11,
-    -4.713779645619471e-12, -3.901941331697019e-13, -4.961415376268838e-14, -9.174844465550923e-15,
-];
-
 const erfc_table13_f64_entries: [f64; 16] = [
     2.277653068763741e-5, 7.76734110631331e-6, 9.676894188787596e-8, -2.2873013530179993e-6,
     -1.445870890929876e-6, -4.0216075004881595e-7, -6.161433181272444e-8, 6.306488677708811e-9,
@@ -11476,32 +10867,11 @@ const erfc_table13_f64_entries: [f64; 16] = [
     4.1698447111984885e-11, 5.910966022414854e-12, 1.1159904146493604e-12, 2.627374129831188e-13,
 ];
 
-const erfc_table13_f64_b_entries: [f64; 16] = [
-    0.004543785801215654, 0.0015426107364041532, 0.0007558115931740911, 9.15291902520158e-5,
-    5.404660463516062e-5, 1.0140817988260556e-5, 2.165702859074038e-6, 4.7437845280367067e-7,
-    8.61702715227986e-8, 1.0093108659038497e-8, 1.5818200281556877e-9, 2.883423164217431e-10,
-    4.0942320654640674e-11, 4.1206584333677815e-12, 6.175201800530517e-13, 1.3263296189436799e-13,
-];
-
 const erfc_table14_f64_entries: [f64; 16] = [
     3.864950884487777e-6, 6.2108172339420176e-6, 1.2991203503353654e-6, 6.126429271867739e-6,
     -8.869064824985009e-12, -2.1895177305300623e-8, -7.441702237106938e-9, -2.308649503749979e-9,
     -3.300313629524062e-11, 3.606283735580761e-11, 1.0477138684396847e-11, 2.72082823709172e-12,
     3.97170980408872e-13, 4.039428698274498e-14, 5.539411509454393e-15, 1.0501296488560251e-15,
-];
-
-const erfc_table14_f64_b_entries: [f64; 16] = [
-    -0.004879980402815844, -0.0007589089019445069, 0.0032325576158660665, -0.0015626223881632611,
-    -1.6670418082802e-6, -6.92288949909718e-8, -1.0863188670235079e-7, -1.3602905020534061e-7,
-    -8.028208600006503e-10, -7.113763816149428e-11, -1.4034146136070613e-11, -8.258701746081968e-12,
-    -6.333230352968491e-14, -3.842984192762859e-15, -6.01470880968893e-17, 2.847492641568877e-16,
-];
-
-const erfc_table15_f64_entries: [f64; 16] = [
-    0.004801890508614234, 0.0013702562605597659, -0.003908417855483825, 0.0026369167525834313,
-    5.4930038734952845e-6, 5.456969646150977e-7, 3.496188180403515e-7, 4.4528819338283374e-7,
-    3.9072425612753165e-9, 3.8992855804990895e-10, 7.900919772258544e-11, 5.369602738893581e-11,
-    5.581864961982248e-13, 4.1454539254159005e-14, 1.2552642305906596e-15, -4.193220756373146e-15,
 ];
 
 const erfc_table1_f32_entries: [f32; 16] = [
@@ -11525,25 +10895,11 @@ const erfc_table2_f32_entries: [f32; 16] = [
     -0.12311906, -0.09902412, -0.082764424, -0.071068704,
 ];
 
-const erfc_table2_f32_b_entries: [f32; 16] = [
-    -0.91007376, -0.61398625, -0.43236184, -0.3158339,
-    -0.2088219, -0.13097633, -0.0884865, -0.06323764,
-    -0.04132358, -0.026015928, -0.017794766, -0.012905455,
-    -0.008616511, -0.0055593126, -0.0038778626, -0.0028567647,
-];
-
 const erfc_table2_f64_entries: [f64; 16] = [
     -1.0422021745680872, -0.8952099834148203, -0.7764925244421889, -0.6802197229548382,
     -0.5677239416692396, -0.45961090081341544, -0.3829138105445521, -0.3265359550250292,
     -0.26609958836519093, -0.21240127528616162, -0.1762517205258922, -0.15040329754556145,
     -0.12311906006889305, -0.09902411673460422, -0.08276442664215028, -0.0710687026275924,
-];
-
-const erfc_table2_f64_b_entries: [f64; 16] = [
-    -0.9100737058249749, -0.6139862422695429, -0.4323618160038094, -0.3158338964908418,
-    -0.20882187596460985, -0.1309763455144852, -0.08848650280874916, -0.06323763756063484,
-    -0.041323577833252495, -0.02601592863093982, -0.017794764701022606, -0.012905455731882752,
-    -0.00861650788141773, -0.0055593122190608565, -0.0038778627380622707, -0.0028567648893957132,
 ];
 
 const erfc_table3_f32_entries: [f32; 16] = [
@@ -11553,25 +10909,11 @@ const erfc_table3_f32_entries: [f32; 16] = [
     0.00068427913, -0.0009827749, 0.001785822, 0.0008865252,
 ];
 
-const erfc_table3_f32_b_entries: [f32; 16] = [
-    0.8732219, 0.68585724, 0.5568139, 0.46431157,
-    0.36782292, 0.28497222, 0.23108725, 0.19366209,
-    0.15529366, 0.1224848, 0.10096222, 0.08580567,
-    0.069985166, 0.056140993, 0.04685422, 0.040197227,
-];
-
 const erfc_table3_f64_entries: [f64; 16] = [
     0.001153112653000361, 0.0018204620721212178, 0.0004132594567908198, -0.0015744365985516755,
     -0.00015366192212572452, -0.0014572754332226668, -0.00011614636581831024, -0.0010154103242960514,
     0.0008438478518262446, 0.001794196564059243, -4.015737696243621e-5, 0.0013610604668846918,
     0.0006842791948385111, -0.0009827748448885747, 0.001785822012990514, 0.00088652521714079,
-];
-
-const erfc_table3_f64_b_entries: [f64; 16] = [
-    0.8732218450821508, 0.6858572331012929, 0.5568138808733625, 0.464311583202669,
-    0.3678229164523611, 0.2849722347374364, 0.23108725873039188, 0.1936620962790687,
-    0.1552936556088943, 0.12248480427384142, 0.10096221839949909, 0.08580567010489461,
-    0.06998516620088092, 0.05614099274382259, 0.04685422101489376, 0.04019722865021846,
 ];
 
 const erfc_table4_f32_entries: [f32; 16] = [
@@ -11581,25 +10923,11 @@ const erfc_table4_f32_entries: [f32; 16] = [
     -0.0005953563, -0.00031449654, -0.0001852038, -0.00011786633,
 ];
 
-const erfc_table4_f32_b_entries: [f32; 16] = [
-    -0.5433952, -0.29541495, -0.16881612, -0.10091796,
-    -0.05021468, -0.022261266, -0.011002444, -0.005934476,
-    -0.0026728509, -0.0011045627, -0.0005294266, -0.00028274825,
-    -0.00012776536, -5.373389e-5, -2.6297426e-5, -1.4322957e-5,
-];
-
 const erfc_table4_f64_entries: [f64; 16] = [
     -0.09323697184175977, -0.07518865080685473, -0.05961162042831255, -0.04689605455990004,
     -0.03268700868264119, -0.020538840381631143, -0.01331254839419361, -0.008933257051143426,
     -0.005225658221935969, -0.002825260853438752, -0.0016732036516366661, -0.0010633677305336164,
     -0.0005953918717022936, -0.00031450310513336273, -0.00018519664473944986, -0.00011787303242242606,
-];
-
-const erfc_table4_f64_b_entries: [f64; 16] = [
-    -0.5434272512286269, -0.2954210634504867, -0.1688296498897535, -0.10091439212617599,
-    -0.050218274395904254, -0.022259995241396466, -0.01100206075643821, -0.005934337896994286,
-    -0.00267307443964319, -0.0011045761167892837, -0.000529463806473862, -0.00028273648140908925,
-    -0.000127788456736734, -5.373779128044544e-5, -2.6296560202777203e-5, -1.432140526473989e-5,
 ];
 
 const erfc_table5_f32_entries: [f32; 16] = [
@@ -11609,25 +10937,11 @@ const erfc_table5_f32_entries: [f32; 16] = [
     0.00746837, 0.0048559452, 0.0034019055, 0.0025127833,
 ];
 
-const erfc_table5_f32_b_entries: [f32; 16] = [
-    0.7594303, 0.4556087, 0.28657126, 0.18797185,
-    0.10679566, 0.05576745, 0.031994347, 0.019759767,
-    0.010660991, 0.0054131877, 0.0030907854, 0.0019202539,
-    0.0010531036, 0.00054787024, 0.00031987982, 0.00020254643,
-];
-
 const erfc_table5_f64_entries: [f64; 16] = [
     0.3266320418417641, 0.2635957990166607, 0.21322185196633037, 0.17345830666613782,
     0.1291898359412214, 0.09005983350326337, 0.06513243312188328, 0.048713258719115846,
     0.033246945257769854, 0.021637110340678823, 0.015083202613424366, 0.011067989997561147,
     0.007468367972730778, 0.004855944806423437, 0.003401905135494662, 0.002512782967121746,
-];
-
-const erfc_table5_f64_b_entries: [f64; 16] = [
-    0.759462631853897, 0.455612392250177, 0.28658774587111174, 0.187956923773097,
-    0.10679557149659884, 0.0557636300870971, 0.03199262741069963, 0.01975859298730901,
-    0.010661133192510054, 0.005413125434610245, 0.0030910125438734126, 0.0019202078476550893,
-    0.0010531031495392678, 0.0005478705532138959, 0.0003198681581466061, 0.0002025201986786403,
 ];
 
 const erfc_table6_f32_entries: [f32; 16] = [
@@ -11637,25 +10951,11 @@ const erfc_table6_f32_entries: [f32; 16] = [
     -4.9721048e-6, -1.7485495e-6, -7.242555e-7, -3.5168986e-7,
 ];
 
-const erfc_table6_f32_b_entries: [f32; 16] = [
-    -0.20322318, -0.09301471, -0.046030562, -0.022620346,
-    -0.00921655, -0.0030146143, -0.0011410993, -0.00048054595,
-    -0.00015832603, -4.398467e-5, -1.5191837e-5, -5.9235554e-6,
-    -1.8885788e-6, -5.18014e-7, -1.7596032e-7, -6.947561e-8,
-];
-
 const erfc_table6_f64_entries: [f64; 16] = [
     -0.0008739178771000174, -0.002052078699900373, -0.002326526103498921, -0.0021439977692969954,
     -0.0016069509603827312, -0.0009640986496330338, -0.0005548409104134242, -0.00032065932397037016,
     -0.00014729777500258333, -5.798295044799789e-5, -2.5595314303158252e-5, -1.2456044852643232e-5,
     -4.895273957972956e-6, -1.731506332810028e-6, -7.263287833000512e-7, -3.450127799971212e-7,
-];
-
-const erfc_table6_f64_b_entries: [f64; 16] = [
-    -0.20008254498094852, -0.09230621337536993, -0.04489820803410789, -0.022925811514562015,
-    -0.009081627633225795, -0.00302097465017036, -0.00114372848404763, -0.0004821950857301756,
-    -0.00015546891824678083, -4.355082858639484e-5, -1.4927753511934356e-5, -5.947658531779582e-6,
-    -1.8425896616256135e-6, -5.098356931917909e-7, -1.7597836898654213e-7, -7.109218346033615e-8,
 ];
 
 const erfc_table7_f32_entries: [f32; 16] = [
@@ -11665,25 +10965,11 @@ const erfc_table7_f32_entries: [f32; 16] = [
     5.2636842e-5, 2.2699453e-5, 1.1266035e-5, 6.1890846e-6,
 ];
 
-const erfc_table7_f32_b_entries: [f32; 16] = [
-    0.35107198, 0.17303033, 0.09324755, 0.047345202,
-    0.022008425, 0.0082506295, 0.0035487453, 0.0016709153,
-    0.0006538294, 0.00022070798, 9.1851034e-5, 4.0746996e-5,
-    1.5394857e-5, 5.2466758e-6, 2.1252115e-6, 9.4229216e-7,
-];
-
 const erfc_table7_f64_entries: [f64; 16] = [
     0.018901318886219425, 0.01695166380549998, 0.014146811070021461, 0.011323339681577092,
     0.007791961611586447, 0.004624930498886767, 0.0027713368321856733, 0.0017050157913549898,
     0.0008736873236392701, 0.00039943384121335736, 0.00020313731758508032, 0.00011258440083994518,
     5.2644286915021214e-5, 2.2700980390076694e-5, 1.1267010152814494e-5, 6.189860925698432e-6,
-];
-
-const erfc_table7_f64_b_entries: [f64; 16] = [
-    0.34576711282391276, 0.17241474675598634, 0.0905346072477421, 0.04982841539518163,
-    0.022011364250879253, 0.008404319205495532, 0.003618995355597758, 0.001719581887876692,
-    0.0006526863269115808, 0.0002212664546232473, 8.94808041966595e-5, 4.121035932411661e-5,
-    1.539774782119067e-5, 5.246320206221581e-6, 2.154717855549213e-6, 1.0102624841707465e-6,
 ];
 
 const erfc_table8_f32_entries: [f32; 16] = [
@@ -11693,13 +10979,6 @@ const erfc_table8_f32_entries: [f32; 16] = [
     4.7761534e-7, 1.3831611e-7, 4.9293693e-8, 2.0484938e-8,
 ];
 
-const erfc_table8_f32_b_entries: [f32; 16] = [
-    -0.11037873, 0.020419648, -0.090836234, 0.11329742,
-    0.0036106799, 0.0025941597, 0.0010684154, 0.00063614943,
-    3.4147124e-5, 9.804611e-6, -3.7096263e-6, 2.0237815e-6,
-    2.2448747e-7, 4.9685816e-8, 3.310625e-8, 4.9049685e-8,
-];
-
 const erfc_table8_f64_entries: [f64; 16] = [
     0.0005346075376855654, 0.00034214991261045507, 0.00016850827929397417, 5.927821213469392e-5,
     -1.0041741789295776e-5, -2.3741441421469735e-5, -1.6603873389058856e-5, -9.580743322660492e-6,
@@ -11707,25 +10986,11 @@ const erfc_table8_f64_entries: [f64; 16] = [
     -4.5261341343963414e-8, -1.0930028007637135e-8, -3.3022947435353503e-9, -1.178701051669601e-9,
 ];
 
-const erfc_table8_f64_b_entries: [f64; 16] = [
-    -0.05334787547268901, -0.021451775483734996, -0.009109437593415601, -0.004069528449493564,
-    -0.0013257829172173554, -0.00034353343133559076, -0.0001027210527458943, -3.4698556649573406e-5,
-    -8.237986202608553e-6, -1.605496642707171e-6, -4.003217608793695e-7, -1.2040101759046564e-7,
-    -2.5859502225235862e-8, -4.749936996397204e-9, -1.1624747001508114e-9, -3.494984171844095e-10,
-];
-
 const erfc_table9_f64_entries: [f64; 16] = [
     -0.001200281889078509, -0.0004275532097438626, 1.0798119844889469e-5, 0.0002007881093673066,
     0.00024678399411900466, 0.00017452306394272462, 0.00010263778800739665, 5.759297381244273e-5,
     2.438637358250431e-5, 8.432034602143921e-6, 3.267473239638397e-6, 1.4061300220654725e-6,
     4.674755754173261e-7, 1.3628785306452833e-7, 4.845121099046024e-8, 1.9933173602306328e-8,
-];
-
-const erfc_table9_f64_b_entries: [f64; 16] = [
-    0.10691890455899118, 0.0459332979616606, 0.020824435655367745, 0.009922759331702488,
-    0.003553109898935981, 0.0010392046473243727, 0.0003485353373132741, 0.00013118162382074082,
-    3.61817035923091e-5, 8.429240373200382e-6, 2.4593855490391263e-6, 8.501916563284763e-7,
-    2.190101794954902e-7, 4.932108486822193e-8, 1.4325813870478173e-8, 4.990646990440759e-9,
 ];
 
 const exp10_hard_inputs_f32_entries: [f32; 16] = [
