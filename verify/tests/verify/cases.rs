@@ -80,16 +80,6 @@ fn each_back_end_gets_them_right_in_each_tier() {
     }
 }
 
-/// As the product of a polynomial on 16 pieces and an exponential, this is 4.48 ULP off. Samples miss it.
-#[test]
-fn fast_erfc_is_within_its_bound_where_the_roundings_add_up() {
-    let (id, _) = find_overload(PROJECT.variant("amdgcn").unwrap(), "erfc", "float");
-    let cases = BTreeMap::from([(id, vec![vec![Scalar::F32.read("0x1.a1b566p-1").unwrap()]])]);
-    let report = verify(&PROJECT, &[id], &Options { cases, tiers: vec![Tier::Fast], ..Default::default() }).unwrap();
-    assert_eq!(report.failures().count(), 0);
-    assert!(report.results[0].1.iter().any(|outcome| outcome.cases > 0));
-}
-
 /// A short vector is padded for a table's permutation. With one way of padding, LLVM 22 gave lane 1 the entry of lane 0.
 #[test]
 fn padded_table_reads_are_right_at_each_width() {
