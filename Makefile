@@ -31,6 +31,7 @@ test: build
 	cargo test --locked -p lanesmith-simd -p lanesmith-simd-tests -p lanesmith-example-activation
 	$(LANESMITH) verify --primitives
 	$(LANESMITH) verify --tier precise,fast
+	$(LANESMITH) verify --tier precise,fast --only math --flush --target x86-simd:avx2,x86-simd:avx512
 	$(LANESMITH) verify --spec std:lanes --only 'lane_*' $(ON_HOST)
 	$(LANESMITH) verify $(ON_ARM) --primitives
 	$(LANESMITH) verify $(ON_ARM) --only math,relational

@@ -547,15 +547,18 @@ CLC_INTERNAL floatN __clc_erf(floatN x) {
   // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
   intN t = CLC_AS(j, intN);
   floatN t_2 = a_2 - __clc_op_erf_table1_f32(t);
-  floatN step = (b < 4.25f) ? a_2 : t_2;
+  intN is_first = b < 4.25f;
+  floatN step = is_first ? a_2 : t_2;
   floatN p = __builtin_elementwise_fma(__clc_op_erf_table2_f32(t), t_2, __clc_op_erf_table3_f32(t));
   floatN p_2 = __builtin_elementwise_fma(__clc_op_erf_table4_f32(t), t_2, __clc_op_erf_table5_f32(t));
   floatN p_3 = __builtin_elementwise_fma(__clc_op_erf_table6_f32(t), t_2, __clc_op_erf_table7_f32(t));
   floatN t2 = t_2 * t_2;
   floatN p_4 = __builtin_elementwise_fma(p_3, t2, p_2);
   floatN slope = __builtin_elementwise_fma(p_4, t2, p);
+  // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
+  floatN head = (b < 5.0f) ? a_2 : (floatN)(1.0f);
   floatN q = __clc_op_erf_q_f32(t);
-  floatN size = ((b < 5.0f) ? a_2 : (floatN)(1.0f)) + __builtin_elementwise_fma(step, slope, q);
+  floatN size = (is_first ? (floatN)(0.0f) : head) + __builtin_elementwise_fma(step, slope, is_first ? a_2 : q);
   return __clc_op_copysign(size, x);
 }
 
@@ -572,7 +575,8 @@ CLC_INTERNAL doubleN __clc_erf(doubleN x) {
   // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
   longN t = CLC_AS(j, longN);
   doubleN t_2 = a_2 - __clc_op_erf_table1_f64(t);
-  doubleN step = (b < 2.25) ? a_2 : t_2;
+  longN is_first = b < 2.25;
+  doubleN step = is_first ? a_2 : t_2;
   doubleN p = __builtin_elementwise_fma(__clc_op_erf_table2_f64(t), t_2, __clc_op_erf_table3_f64(t));
   doubleN p_2 = __builtin_elementwise_fma(__clc_op_erf_table4_f64(t), t_2, __clc_op_erf_table5_f64(t));
   doubleN p_3 = __builtin_elementwise_fma(__clc_op_erf_table6_f64(t), t_2, __clc_op_erf_table7_f64(t));
@@ -585,8 +589,10 @@ CLC_INTERNAL doubleN __clc_erf(doubleN x) {
   doubleN p_9 = __builtin_elementwise_fma(p_8, t2, p_3);
   doubleN p_10 = __builtin_elementwise_fma(p_9, t2, p_2);
   doubleN slope = __builtin_elementwise_fma(p_10, t2, p);
+  // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
+  doubleN head = (b < 3.0) ? a_2 : (doubleN)(1.0);
   doubleN q = __clc_op_erf_q_f64(t);
-  doubleN size = ((b < 3.0) ? a_2 : (doubleN)(1.0)) + __builtin_elementwise_fma(step, slope, q);
+  doubleN size = (is_first ? (doubleN)(0.0) : head) + __builtin_elementwise_fma(step, slope, is_first ? a_2 : q);
   return __clc_op_copysign(size, x);
 }
 

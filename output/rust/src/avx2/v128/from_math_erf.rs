@@ -12,7 +12,8 @@ pub fn erf_f32x4(x: F32x4) -> F32x4 {
     // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
     let t = op::bitcast_i32_u32x4(j);
     let t_2 = a_2 - op::erf_table1_f32_x4(t);
-    let step = op::select_f32x4(op::lt_f32x4(b, F32x4::splat(4.5)), a_2, t_2);
+    let is_first = op::lt_f32x4(b, F32x4::splat(4.5));
+    let step = op::select_f32x4(is_first, a_2, t_2);
     let p = op::fma_f32x4(op::erf_table2_f32_x4(t), t_2, op::erf_table3_f32_x4(t));
     let p_2 = op::fma_f32x4(op::erf_table4_f32_x4(t), t_2, op::erf_table5_f32_x4(t));
     let p_3 = op::fma_f32x4(op::erf_table6_f32_x4(t), t_2, op::erf_table7_f32_x4(t));
@@ -20,12 +21,15 @@ pub fn erf_f32x4(x: F32x4) -> F32x4 {
     let p_4 = op::fma_f32x4(op::erf_table8_f32_x4(t), t2, p_3);
     let p_5 = op::fma_f32x4(p_4, t2, p_2);
     let slope = op::fma_f32x4(p_5, t2, p);
-    let q = op::erf_q_f32_x4(t);
-    let size = op::select_f32x4(
+    // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
+    let head = op::select_f32x4(
         op::lt_f32x4(b, F32x4::splat(5.0)),
         a_2,
         F32x4::splat(1.0),
-    ) + op::fma_f32x4(step, slope, q);
+    );
+    let q = op::erf_q_f32_x4(t);
+    let size = op::select_f32x4(is_first, F32x4::splat(0.0), head)
+        + op::fma_f32x4(step, slope, op::select_f32x4(is_first, a_2, q));
     op::copysign_f32x4(size, x)
 }
 
@@ -86,15 +90,15 @@ pub fn erf_f64x2(x: F64x2) -> F64x2 {
     // Near 0 the terms cancel, and the slope's rounding would count. Less 1, it is three bits smaller.
     let t_2 = op::bitcast_i64_u64x2(j);
     let excess = op::erf_excess_f64_x2(t_2);
-    let low = op::erf_low_f64_x2(t_2);
+    let factor = op::fma_f64x2(excess + F64x2::splat(1.0), q, excess);
+    // At 0 the product alone may be subnormal, and flushed.
     let high = op::erf_high_f64_x2(t_2);
-    let size = high
-        + (d
-            + op::fma_f64x2(
-                d,
-                op::fma_f64x2(excess + F64x2::splat(1.0), q, excess),
-                low,
-            ));
+    let low = op::erf_low_f64_x2(t_2);
+    let size = op::select_f64x2(
+        op::eq_f64x2(high, F64x2::splat(0.0)),
+        op::fma_f64x2(d, factor, d),
+        high + (d + op::fma_f64x2(d, factor, low)),
+    );
     op::copysign_f64x2(size, x)
 }
 
@@ -108,19 +112,23 @@ pub fn erf_fast_f32x4(x: F32x4) -> F32x4 {
     // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
     let t = op::bitcast_i32_u32x4(j);
     let t_2 = a_2 - op::erf_table1_f32_x4(t);
-    let step = op::select_f32x4(op::lt_f32x4(b, F32x4::splat(4.5)), a_2, t_2);
+    let is_first = op::lt_f32x4(b, F32x4::splat(4.5));
+    let step = op::select_f32x4(is_first, a_2, t_2);
     let p = op::fma_f32x4(op::erf_table2_f32_b_x4(t), t_2, op::erf_table3_f32_b_x4(t));
     let p_2 = op::fma_f32x4(op::erf_table4_f32_b_x4(t), t_2, op::erf_table5_f32_b_x4(t));
     let p_3 = op::fma_f32x4(op::erf_table6_f32_b_x4(t), t_2, op::erf_table7_f32_b_x4(t));
     let t2 = t_2 * t_2;
     let p_4 = op::fma_f32x4(p_3, t2, p_2);
     let slope = op::fma_f32x4(p_4, t2, p);
-    let q = op::erf_q_f32_x4(t);
-    let size = op::select_f32x4(
+    // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
+    let head = op::select_f32x4(
         op::lt_f32x4(b, F32x4::splat(5.0)),
         a_2,
         F32x4::splat(1.0),
-    ) + op::fma_f32x4(step, slope, q);
+    );
+    let q = op::erf_q_f32_x4(t);
+    let size = op::select_f32x4(is_first, F32x4::splat(0.0), head)
+        + op::fma_f32x4(step, slope, op::select_f32x4(is_first, a_2, q));
     op::copysign_f32x4(size, x)
 }
 

@@ -19,7 +19,8 @@ pub fn erf_f32x8(x: F32x8) -> F32x8 {
     // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
     let t = op::bitcast_i32_u32x8(j);
     let t_2 = a_2 - op::erf_table1_f32_x8(t);
-    let step = op::select_f32x8(op::lt_f32x8(b, F32x8::splat(4.5)), a_2, t_2);
+    let is_first = op::lt_f32x8(b, F32x8::splat(4.5));
+    let step = op::select_f32x8(is_first, a_2, t_2);
     let p = op::fma_f32x8(op::erf_table2_f32_x8(t), t_2, op::erf_table3_f32_x8(t));
     let p_2 = op::fma_f32x8(op::erf_table4_f32_x8(t), t_2, op::erf_table5_f32_x8(t));
     let p_3 = op::fma_f32x8(op::erf_table6_f32_x8(t), t_2, op::erf_table7_f32_x8(t));
@@ -27,12 +28,15 @@ pub fn erf_f32x8(x: F32x8) -> F32x8 {
     let p_4 = op::fma_f32x8(op::erf_table8_f32_x8(t), t2, p_3);
     let p_5 = op::fma_f32x8(p_4, t2, p_2);
     let slope = op::fma_f32x8(p_5, t2, p);
-    let q = op::erf_q_f32_x8(t);
-    let size = op::select_f32x8(
+    // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
+    let head = op::select_f32x8(
         op::lt_f32x8(b, F32x8::splat(5.0)),
         a_2,
         F32x8::splat(1.0),
-    ) + op::fma_f32x8(step, slope, q);
+    );
+    let q = op::erf_q_f32_x8(t);
+    let size = op::select_f32x8(is_first, F32x8::splat(0.0), head)
+        + op::fma_f32x8(step, slope, op::select_f32x8(is_first, a_2, q));
     op::copysign_f32x8(size, x)
 }
 
@@ -93,15 +97,15 @@ pub fn erf_f64x4(x: F64x4) -> F64x4 {
     // Near 0 the terms cancel, and the slope's rounding would count. Less 1, it is three bits smaller.
     let t_2 = op::bitcast_i64_u64x4(j);
     let excess = op::erf_excess_f64_x4(t_2);
-    let low = op::erf_low_f64_x4(t_2);
+    let factor = op::fma_f64x4(excess + F64x4::splat(1.0), q, excess);
+    // At 0 the product alone may be subnormal, and flushed.
     let high = op::erf_high_f64_x4(t_2);
-    let size = high
-        + (d
-            + op::fma_f64x4(
-                d,
-                op::fma_f64x4(excess + F64x4::splat(1.0), q, excess),
-                low,
-            ));
+    let low = op::erf_low_f64_x4(t_2);
+    let size = op::select_f64x4(
+        op::eq_f64x4(high, F64x4::splat(0.0)),
+        op::fma_f64x4(d, factor, d),
+        high + (d + op::fma_f64x4(d, factor, low)),
+    );
     op::copysign_f64x4(size, x)
 }
 
@@ -162,15 +166,15 @@ pub fn erf_f64x8(x: F64x8) -> F64x8 {
     // Near 0 the terms cancel, and the slope's rounding would count. Less 1, it is three bits smaller.
     let t_2 = op::bitcast_i64_u64x8(j);
     let excess = op::erf_excess_f64_x8(t_2);
-    let low = op::erf_low_f64_x8(t_2);
+    let factor = op::fma_f64x8(excess + F64x8::splat(1.0), q, excess);
+    // At 0 the product alone may be subnormal, and flushed.
     let high = op::erf_high_f64_x8(t_2);
-    let size = high
-        + (d
-            + op::fma_f64x8(
-                d,
-                op::fma_f64x8(excess + F64x8::splat(1.0), q, excess),
-                low,
-            ));
+    let low = op::erf_low_f64_x8(t_2);
+    let size = op::select_f64x8(
+        op::eq_f64x8(high, F64x8::splat(0.0)),
+        op::fma_f64x8(d, factor, d),
+        high + (d + op::fma_f64x8(d, factor, low)),
+    );
     op::copysign_f64x8(size, x)
 }
 
@@ -191,19 +195,23 @@ pub fn erf_fast_f32x8(x: F32x8) -> F32x8 {
     // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
     let t = op::bitcast_i32_u32x8(j);
     let t_2 = a_2 - op::erf_table1_f32_x8(t);
-    let step = op::select_f32x8(op::lt_f32x8(b, F32x8::splat(4.5)), a_2, t_2);
+    let is_first = op::lt_f32x8(b, F32x8::splat(4.5));
+    let step = op::select_f32x8(is_first, a_2, t_2);
     let p = op::fma_f32x8(op::erf_table2_f32_b_x8(t), t_2, op::erf_table3_f32_b_x8(t));
     let p_2 = op::fma_f32x8(op::erf_table4_f32_b_x8(t), t_2, op::erf_table5_f32_b_x8(t));
     let p_3 = op::fma_f32x8(op::erf_table6_f32_b_x8(t), t_2, op::erf_table7_f32_b_x8(t));
     let t2 = t_2 * t_2;
     let p_4 = op::fma_f32x8(p_3, t2, p_2);
     let slope = op::fma_f32x8(p_4, t2, p);
-    let q = op::erf_q_f32_x8(t);
-    let size = op::select_f32x8(
+    // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
+    let head = op::select_f32x8(
         op::lt_f32x8(b, F32x8::splat(5.0)),
         a_2,
         F32x8::splat(1.0),
-    ) + op::fma_f32x8(step, slope, q);
+    );
+    let q = op::erf_q_f32_x8(t);
+    let size = op::select_f32x8(is_first, F32x8::splat(0.0), head)
+        + op::fma_f32x8(step, slope, op::select_f32x8(is_first, a_2, q));
     op::copysign_f32x8(size, x)
 }
 

@@ -19,19 +19,23 @@ pub fn erf_f32x16(x: F32x16) -> F32x16 {
     // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
     let t = op::bitcast_i32_u32x16(j);
     let t_2 = a_2 - op::erf_table1_f32_x16(t);
-    let step = op::select_f32x16(op::lt_f32x16(b, F32x16::splat(4.25)), a_2, t_2);
+    let is_first = op::lt_f32x16(b, F32x16::splat(4.25));
+    let step = op::select_f32x16(is_first, a_2, t_2);
     let p = op::fma_f32x16(op::erf_table2_f32_x16(t), t_2, op::erf_table3_f32_x16(t));
     let p_2 = op::fma_f32x16(op::erf_table4_f32_x16(t), t_2, op::erf_table5_f32_x16(t));
     let p_3 = op::fma_f32x16(op::erf_table6_f32_x16(t), t_2, op::erf_table7_f32_x16(t));
     let t2 = t_2 * t_2;
     let p_4 = op::fma_f32x16(p_3, t2, p_2);
     let slope = op::fma_f32x16(p_4, t2, p);
-    let q = op::erf_q_f32_x16(t);
-    let size = op::select_f32x16(
+    // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
+    let head = op::select_f32x16(
         op::lt_f32x16(b, F32x16::splat(5.0)),
         a_2,
         F32x16::splat(1.0),
-    ) + op::fma_f32x16(step, slope, q);
+    );
+    let q = op::erf_q_f32_x16(t);
+    let size = op::select_f32x16(is_first, F32x16::splat(0.0), head)
+        + op::fma_f32x16(step, slope, op::select_f32x16(is_first, a_2, q));
     op::copysign_f32x16(size, x)
 }
 
@@ -45,7 +49,8 @@ pub fn erf_f64x8(x: F64x8) -> F64x8 {
     // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
     let t = op::bitcast_i64_u64x8(j);
     let t_2 = a_2 - op::erf_table1_f64_x8(t);
-    let step = op::select_f64x8(op::lt_f64x8(b, F64x8::splat(2.25)), a_2, t_2);
+    let is_first = op::lt_f64x8(b, F64x8::splat(2.25));
+    let step = op::select_f64x8(is_first, a_2, t_2);
     let p = op::fma_f64x8(op::erf_table2_f64_x8(t), t_2, op::erf_table3_f64_x8(t));
     let p_2 = op::fma_f64x8(op::erf_table4_f64_x8(t), t_2, op::erf_table5_f64_x8(t));
     let p_3 = op::fma_f64x8(op::erf_table6_f64_x8(t), t_2, op::erf_table7_f64_x8(t));
@@ -58,12 +63,15 @@ pub fn erf_f64x8(x: F64x8) -> F64x8 {
     let p_9 = op::fma_f64x8(p_8, t2, p_3);
     let p_10 = op::fma_f64x8(p_9, t2, p_2);
     let slope = op::fma_f64x8(p_10, t2, p);
-    let q = op::erf_q_f64_x8(t);
-    let size = op::select_f64x8(
+    // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
+    let head = op::select_f64x8(
         op::lt_f64x8(b, F64x8::splat(3.0)),
         a_2,
         F64x8::splat(1.0),
-    ) + op::fma_f64x8(step, slope, q);
+    );
+    let q = op::erf_q_f64_x8(t);
+    let size = op::select_f64x8(is_first, F64x8::splat(0.0), head)
+        + op::fma_f64x8(step, slope, op::select_f64x8(is_first, a_2, q));
     op::copysign_f64x8(size, x)
 }
 
@@ -77,7 +85,8 @@ pub fn erf_f64x16(x: F64x16) -> F64x16 {
     // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
     let t = op::bitcast_i64_u64x16(j);
     let t_2 = a_2 - op::erf_table1_f64_x16(t);
-    let step = op::select_f64x16(op::lt_f64x16(b, F64x16::splat(2.25)), a_2, t_2);
+    let is_first = op::lt_f64x16(b, F64x16::splat(2.25));
+    let step = op::select_f64x16(is_first, a_2, t_2);
     let p = op::fma_f64x16(op::erf_table2_f64_x16(t), t_2, op::erf_table3_f64_x16(t));
     let p_2 = op::fma_f64x16(op::erf_table4_f64_x16(t), t_2, op::erf_table5_f64_x16(t));
     let p_3 = op::fma_f64x16(op::erf_table6_f64_x16(t), t_2, op::erf_table7_f64_x16(t));
@@ -98,12 +107,15 @@ pub fn erf_f64x16(x: F64x16) -> F64x16 {
     let p_9 = op::fma_f64x16(p_8, t2, p_3);
     let p_10 = op::fma_f64x16(p_9, t2, p_2);
     let slope = op::fma_f64x16(p_10, t2, p);
-    let q = op::erf_q_f64_x16(t);
-    let size = op::select_f64x16(
+    // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
+    let head = op::select_f64x16(
         op::lt_f64x16(b, F64x16::splat(3.0)),
         a_2,
         F64x16::splat(1.0),
-    ) + op::fma_f64x16(step, slope, q);
+    );
+    let q = op::erf_q_f64_x16(t);
+    let size = op::select_f64x16(is_first, F64x16::splat(0.0), head)
+        + op::fma_f64x16(step, slope, op::select_f64x16(is_first, a_2, q));
     op::copysign_f64x16(size, x)
 }
 
@@ -124,7 +136,8 @@ pub fn erf_fast_f32x16(x: F32x16) -> F32x16 {
     // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
     let t = op::bitcast_i32_u32x16(j);
     let t_2 = a_2 - op::erf_table1_f32_x16(t);
-    let step = op::select_f32x16(op::lt_f32x16(b, F32x16::splat(4.25)), a_2, t_2);
+    let is_first = op::lt_f32x16(b, F32x16::splat(4.25));
+    let step = op::select_f32x16(is_first, a_2, t_2);
     let p = op::fma_f32x16(
         op::erf_table2_f32_b_x16(t),
         t_2,
@@ -138,12 +151,15 @@ pub fn erf_fast_f32x16(x: F32x16) -> F32x16 {
     let t2 = t_2 * t_2;
     let p_3 = op::fma_f32x16(op::erf_table6_f32_b_x16(t), t2, p_2);
     let slope = op::fma_f32x16(p_3, t2, p);
-    let q = op::erf_q_f32_x16(t);
-    let size = op::select_f32x16(
+    // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
+    let head = op::select_f32x16(
         op::lt_f32x16(b, F32x16::splat(5.0)),
         a_2,
         F32x16::splat(1.0),
-    ) + op::fma_f32x16(step, slope, q);
+    );
+    let q = op::erf_q_f32_x16(t);
+    let size = op::select_f32x16(is_first, F32x16::splat(0.0), head)
+        + op::fma_f32x16(step, slope, op::select_f32x16(is_first, a_2, q));
     op::copysign_f32x16(size, x)
 }
 
@@ -157,7 +173,8 @@ pub fn erf_fast_f64x8(x: F64x8) -> F64x8 {
     // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
     let t = op::bitcast_i64_u64x8(j);
     let t_2 = a_2 - op::erf_table1_f64_x8(t);
-    let step = op::select_f64x8(op::lt_f64x8(b, F64x8::splat(2.25)), a_2, t_2);
+    let is_first = op::lt_f64x8(b, F64x8::splat(2.25));
+    let step = op::select_f64x8(is_first, a_2, t_2);
     let p = op::fma_f64x8(op::erf_table2_f64_x8(t), t_2, op::erf_table3_f64_x8(t));
     let p_2 = op::fma_f64x8(op::erf_table4_f64_x8(t), t_2, op::erf_table5_f64_x8(t));
     let p_3 = op::fma_f64x8(op::erf_table6_f64_x8(t), t_2, op::erf_table7_f64_x8(t));
@@ -170,12 +187,15 @@ pub fn erf_fast_f64x8(x: F64x8) -> F64x8 {
     let p_9 = op::fma_f64x8(p_8, t2, p_3);
     let p_10 = op::fma_f64x8(p_9, t2, p_2);
     let slope = op::fma_f64x8(p_10, t2, p);
-    let q = op::erf_q_f64_x8(t);
-    let size = op::select_f64x8(
+    // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
+    let head = op::select_f64x8(
         op::lt_f64x8(b, F64x8::splat(3.0)),
         a_2,
         F64x8::splat(1.0),
-    ) + op::fma_f64x8(step, slope, q);
+    );
+    let q = op::erf_q_f64_x8(t);
+    let size = op::select_f64x8(is_first, F64x8::splat(0.0), head)
+        + op::fma_f64x8(step, slope, op::select_f64x8(is_first, a_2, q));
     op::copysign_f64x8(size, x)
 }
 
@@ -189,7 +209,8 @@ pub fn erf_fast_f64x16(x: F64x16) -> F64x16 {
     // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
     let t = op::bitcast_i64_u64x16(j);
     let t_2 = a_2 - op::erf_table1_f64_x16(t);
-    let step = op::select_f64x16(op::lt_f64x16(b, F64x16::splat(2.25)), a_2, t_2);
+    let is_first = op::lt_f64x16(b, F64x16::splat(2.25));
+    let step = op::select_f64x16(is_first, a_2, t_2);
     let p = op::fma_f64x16(op::erf_table2_f64_x16(t), t_2, op::erf_table3_f64_x16(t));
     let p_2 = op::fma_f64x16(op::erf_table4_f64_x16(t), t_2, op::erf_table5_f64_x16(t));
     let p_3 = op::fma_f64x16(op::erf_table6_f64_x16(t), t_2, op::erf_table7_f64_x16(t));
@@ -210,12 +231,15 @@ pub fn erf_fast_f64x16(x: F64x16) -> F64x16 {
     let p_9 = op::fma_f64x16(p_8, t2, p_3);
     let p_10 = op::fma_f64x16(p_9, t2, p_2);
     let slope = op::fma_f64x16(p_10, t2, p);
-    let q = op::erf_q_f64_x16(t);
-    let size = op::select_f64x16(
+    // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
+    let head = op::select_f64x16(
         op::lt_f64x16(b, F64x16::splat(3.0)),
         a_2,
         F64x16::splat(1.0),
-    ) + op::fma_f64x16(step, slope, q);
+    );
+    let q = op::erf_q_f64_x16(t);
+    let size = op::select_f64x16(is_first, F64x16::splat(0.0), head)
+        + op::fma_f64x16(step, slope, op::select_f64x16(is_first, a_2, q));
     op::copysign_f64x16(size, x)
 }
 
