@@ -23,6 +23,8 @@ mod verify;
 
 use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -37,11 +39,15 @@ enum Verdict {
     Failed,
 }
 
-/// What a shell reports for Ctrl-C.
-const INTERRUPTED: i32 = 130;
+/// Ctrl-C, or a scheduler's time limit, ends the run with the status that a shell would report.
+fn end_on_signals() -> std::io::Result<()> {
+    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    std::thread::spawn(move || signals.forever().for_each(|it| lanesmith_runner::exit_between_writes(128 + it)));
+    Ok(())
+}
 
 fn run(Cli { command, mut common }: Cli, out: &mut dyn Write) -> anyhow::Result<Verdict> {
-    ctrlc::set_handler(|| lanesmith_runner::exit_between_writes(INTERRUPTED))?;
+    end_on_signals()?;
     if !matches!(command, Command::Init(_) | Command::Schema { .. } | Command::Completions { .. }) {
         common.configure()?;
     }

@@ -1,5 +1,6 @@
 //! The compilers' command lines: from generated text to bitcode, machine code or PTX.
 
+use crate::constants::as_whole_vectors;
 use crate::toolchain::{Llvm, Rustc, run};
 use anyhow::{Result, ensure};
 use lanesmith::emit::vector_abi::{self, Symbol};
@@ -83,13 +84,17 @@ impl Recipe {
             ),
             None => (words("llvm-ar rcs library.a library.o"), "library.a"),
         };
-        let steps = [
-            words("llvm-link all.bc vector-abi.ll -o all.bc"),
-            optimise("default<O2>"),
-            llc(library.variant, &format!("-function-sections {OBJECT}")),
-            last,
-        ];
-        Ok(recipe.then(steps, product))
+        let link = words("llvm-link all.bc vector-abi.ll -o all.bc");
+        let recipe = recipe.then([link, optimise("default<O2>")], "library.bc");
+        let recipe = if library.variant.table.whole_constants { recipe.with_whole_constants()? } else { recipe };
+        Ok(recipe.then([llc(library.variant, &format!("-function-sections {OBJECT}")), last], product))
+    }
+
+    /// Runs the steps so far, and starts again from their bitcode.
+    fn with_whole_constants(self) -> Result<Self> {
+        let text = self.then([words("opt -S library.bc -o library.ll")], "library.ll").compile()?;
+        let sources = vec![File { path: "library.ll".into(), text: as_whole_vectors(std::str::from_utf8(&text)?) }];
+        Ok(Self { sources, steps: vec![words("llvm-link library.ll -o library.bc")], product: "library.bc" })
     }
 
     /// A SPIR-V module that exports every overload. The driver optimises it: LLVM's passes would make

@@ -6,6 +6,7 @@ mod apart;
 mod atomic;
 #[doc(hidden)]
 pub mod compile;
+mod constants;
 #[doc(hidden)]
 pub mod cuda;
 #[doc(hidden)]

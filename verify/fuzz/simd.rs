@@ -4,7 +4,7 @@
 
 use lanesmith::Project;
 use lanesmith::types::{Scalar, Tier};
-use lanesmith_simd::{fast, precise};
+use lanesmith_simd::{fast, precise, rounded};
 use lanesmith_verify::subject::{Column, Subject};
 use std::sync::LazyLock;
 
@@ -41,6 +41,7 @@ macro_rules! function {
             function!($name precise Precise f64 F64 $($at)+),
             function!($name fast Fast f32 F32 $($at)+),
             function!($name fast Fast f64 F64 $($at)+),
+            function!($name rounded Rounded f32 F32 $($at)+),
         ]
     };
 }
@@ -60,7 +61,7 @@ static FUNCTIONS: LazyLock<Vec<Function>> = LazyLock::new(|| {
     )
 });
 
-libfuzzer_sys::fuzz_target!(|input: (u8, &[u8])| {
+libfuzzer_sys::fuzz_target!(|input: (u16, &[u8])| {
     let Function { subject, tier, run } = &FUNCTIONS[usize::from(input.0) % FUNCTIONS.len()];
     let (ty, arity) = (subject.inputs()[0].scalar, subject.inputs().len());
     let element = |bytes: &[u8]| bytes.iter().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
@@ -68,6 +69,7 @@ libfuzzer_sys::fuzz_target!(|input: (u8, &[u8])| {
     let column = |at: usize| cases().map(|case| element(&case[at * ty.bytes()..][..ty.bytes()])).collect();
     let columns = Vec::from_iter((0..arity).map(column));
     for (case, (got, expected)) in run(&columns).into_iter().zip(&subject.expected(&columns).unwrap()[0]).enumerate() {
+        let expected = if subject.is_rounded(*tier) { &expected.exactly(ty) } else { expected };
         let (error, passes) = expected.judge(ty, got, subject.bound(*tier));
         assert!(
             passes,

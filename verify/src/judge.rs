@@ -45,7 +45,7 @@ impl Expected {
     }
 
     /// For the `rounded` tier, which has no absolute bound, and only one NaN.
-    pub(crate) fn exactly(self, ty: Scalar) -> Self {
+    pub fn exactly(self, ty: Scalar) -> Self {
         let is_nan = ty.is_float() && self.bits.is_some_and(|bits| ty.decode(bits).is_nan());
         Self {
             absolute: false,

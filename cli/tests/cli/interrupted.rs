@@ -1,22 +1,11 @@
-//! A full disk, a folder that cannot be written, Ctrl-C and two runs at once leave only whole files.
+//! A full disk, a folder that cannot be written, a signal and two runs at once leave only whole files.
 
-use crate::{PROGRAM, Sandbox, assert_has};
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use crate::{PROGRAM, Sandbox, assert_has, contents};
 use std::process::{Child, Stdio};
 
 const OLD: &str = "generate --target nvptx --only math --emit clc";
 const NEW: &str = "generate --target nvptx --only math --emit clc --tier fast";
 const VERIFY: &str = "verify --only clz --target generic --backend llvm";
-
-fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let inside = std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
-    inside
-        .flat_map(
-            |path| if path.is_dir() { contents(&path) } else { [(path.clone(), std::fs::read(path).unwrap())].into() },
-        )
-        .collect()
-}
 
 fn start(sandbox: &Sandbox, args: &str) -> Child {
     let mut command = sandbox.command(PROGRAM);
@@ -51,7 +40,7 @@ fn a_read_only_folder_is_named() {
 }
 
 #[test]
-fn ctrl_c_leaves_the_old_files_or_the_new() {
+fn a_signal_leaves_the_old_files_or_the_new() {
     let sandbox = Sandbox::new();
     let [new, old] = [NEW, OLD].map(|args| (sandbox.run(0, args), contents(&sandbox.path("output"))).1);
     let is_staged = |folder: &str| {
@@ -59,13 +48,13 @@ fn ctrl_c_leaves_the_old_files_or_the_new() {
             .unwrap()
             .any(|it| it.unwrap().file_name().as_encoded_bytes().starts_with(b".tmp"))
     };
-    for waits_for_writing in [false, true, true] {
+    for (signal, waits_for_writing) in [("INT", false), ("INT", true), ("INT", true), ("TERM", true), ("TERM", true)] {
         sandbox.run(0, OLD);
         let mut child = start(&sandbox, NEW);
         // The shell is ready, so the signal comes within microseconds of the end of its input.
         let mut killer = sandbox
             .command("bash")
-            .args(["-c", &format!("read; kill -INT {} 2>&-", child.id())])
+            .args(["-c", &format!("read; kill -{signal} {} 2>&-", child.id())])
             .stdin(Stdio::piped())
             .spawn()
             .unwrap();

@@ -19,6 +19,7 @@ mod tutorial;
 mod vector_abi;
 mod verify;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
@@ -36,6 +37,16 @@ struct Ran {
 
 fn checkout() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+/// Each file under a folder.
+fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let inside = std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    inside
+        .flat_map(
+            |path| if path.is_dir() { contents(&path) } else { [(path.clone(), std::fs::read(path).unwrap())].into() },
+        )
+        .collect()
 }
 
 impl Sandbox {

@@ -122,6 +122,56 @@ fn each_symbol_of_libmvec_is_there_and_takes_its_arguments_as_gcc_passes_them() 
     sandbox.llvm("clang", "-x c++ -fsyntax-only -Wall ours.h");
 }
 
+/// Calls the symbols that it is given, in two libraries, on any bits and on ordinary sizes. Counts where they differ.
+const COMPARISON: &str = r#"
+#include <dlfcn.h>
+#include <immintrin.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+static __m256 draw(int is_float, int any_bits) {
+  union { __m256 all; int bits[8]; float f[8]; double d[4]; } it;
+  for (int i = 0; i < 8; ++i) {
+    double ordinary = 24 * drand48() * drand48() - 4;
+    if (any_bits) it.bits[i] = mrand48(); else if (is_float) it.f[i] = ordinary; else it.d[i / 2] = ordinary;
+  }
+  return it.all;
+}
+int main(int count, char **symbols) {
+  void *libraries[] = {dlopen("./libwhole.so", RTLD_NOW), dlopen("./libplain.so", RTLD_NOW)};
+  int differ = 0;
+  for (int at = 1; at < count; ++at) {
+    __m256 (*whole)(__m256, __m256) = dlsym(libraries[0], symbols[at]), (*plain)(__m256, __m256) = dlsym(libraries[1], symbols[at]);
+    int is_float = strstr(symbols[at], "N8v") != 0;
+    for (int turn = 0; turn < 20000; ++turn) {
+      __m256 x = draw(is_float, turn & 1), y = draw(is_float, turn & 1), a = whole(x, y), b = plain(x, y);
+      __m256 nans = is_float ? (__m256)((a != a) & (b != b)) : (__m256)(((__m256d)a != (__m256d)a) & ((__m256d)b != (__m256d)b));
+      differ += !_mm256_testc_si256((__m256i)nans, (__m256i)a ^ (__m256i)b);
+    }
+  }
+  printf("%d symbols, %d vectors differ\n", count - 1, differ);
+}
+"#;
+
+#[test]
+fn whole_constants_save_broadcasts_and_change_no_result() {
+    let sandbox = Sandbox::with_root();
+    let build = |library: &str| {
+        let only = "exp,log,sin,pow,erfc";
+        sandbox.run(0, &format!("build --root . --abi vector --target x86-simd:avx2 --only {only} -o {library}"));
+        sandbox.llvm("llvm-objdump", &format!("-d {library}")).matches("broadcast").count()
+    };
+    let whole = build("libwhole.so");
+    sandbox.edit("targets/x86-simd/target.toml", "whole_constants = true", "");
+    let plain = build("libplain.so");
+    assert!(2 * whole < plain, "{whole} broadcasts, and {plain} without whole constants");
+
+    let listing = sandbox.llvm("llvm-nm", "-D --defined-only --just-symbol-name libwhole.so");
+    let symbols = Vec::from_iter(listing.lines().filter(|it| it.starts_with("_ZGVd"))).join(" ");
+    sandbox.write("compare.c", COMPARISON).tool(Command::new("gcc"), "-O1 -march=x86-64-v3 -Wall compare.c -ldl");
+    assert_eq!(sandbox.tool(Command::new(sandbox.path("a.out")), &symbols), "10 symbols, 0 vectors differ\n");
+}
+
 #[test]
 fn what_cannot_be_built_is_refused_and_a_users_header_is_kept() {
     let sandbox = Sandbox::new();

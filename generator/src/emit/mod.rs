@@ -87,6 +87,18 @@ fn stable_order(function: &Function) -> impl Ord + use<> {
     )
 }
 
+/// The forms of a function follow each other in its file, and only the first has their doc.
+#[derive(Default)]
+struct Docs<'a> {
+    last: &'a [String],
+}
+
+impl<'a> Docs<'a> {
+    fn of_next(&mut self, function: &'a Function) -> &'a [String] {
+        if std::mem::replace(&mut self.last, &function.doc) == function.doc { &[] } else { &function.doc }
+    }
+}
+
 /// The prefix of the layer under the public names.
 fn internal_prefix(function: &Function) -> &'static str {
     if function.role == Role::Operation { "__clc_op_" } else { "__clc_" }

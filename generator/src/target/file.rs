@@ -150,6 +150,9 @@ pub struct VariantTable {
     /// The last lane of a `double3` is returned on the x87 stack, which quiets a signalling NaN.
     #[serde(default)]
     pub returns_on_x87: bool,
+    /// No instruction takes a broadcast for its operand, so a library of the vector ABI stores its constants as whole vectors.
+    #[serde(default)]
+    pub whole_constants: bool,
     pub rust: Option<RustIsa>,
 }
 

@@ -21,7 +21,6 @@ CLC_PUBLIC int dot_acc_sat(char4 a, char4 b, int c) {
   return __clc_dot_acc_sat_i8_i32(a, b, c);
 }
 
-// dot(a, b) + c, clamped to the range of the result.
 CLC_INTERNAL int __clc_dot_acc_sat_i8_i32(uchar4 a, char4 b, int c) {
   return __clc_op_add_sat(__clc_dot_of_bytes_i8_i32(a, b), c);
 }
@@ -30,7 +29,6 @@ CLC_PUBLIC int dot_acc_sat(uchar4 a, char4 b, int c) {
   return __clc_dot_acc_sat_i8_i32(a, b, c);
 }
 
-// dot(a, b) + c, clamped to the range of the result.
 CLC_INTERNAL int __clc_dot_acc_sat_u8_i32(char4 a, uchar4 b, int c) {
   return __clc_op_add_sat(__clc_dot_of_bytes_u8_i32(a, b), c);
 }
@@ -39,7 +37,6 @@ CLC_PUBLIC int dot_acc_sat(char4 a, uchar4 b, int c) {
   return __clc_dot_acc_sat_u8_i32(a, b, c);
 }
 
-// dot(a, b) + c, clamped to the range of the result.
 CLC_INTERNAL uint __clc_dot_acc_sat_u8_u32(uchar4 a, uchar4 b, uint c) {
   return __clc_op_add_sat(__clc_dot_of_bytes_u8_u32(a, b), c);
 }
@@ -158,7 +155,6 @@ CLC_PUBLIC ucharN abs(charN x) {
   return __clc_abs(x);
 }
 
-// |x|, which always fits in the unsigned type.
 CLC_INTERNAL ucharN __clc_abs(ucharN x) {
   return x;
 }
@@ -167,7 +163,6 @@ CLC_PUBLIC ucharN abs(ucharN x) {
   return __clc_abs(x);
 }
 
-// |x|, which always fits in the unsigned type.
 CLC_INTERNAL ushortN __clc_abs(shortN x) {
   return CLC_AS(__clc_op_abs(x), ushortN);
 }
@@ -176,7 +171,6 @@ CLC_PUBLIC ushortN abs(shortN x) {
   return __clc_abs(x);
 }
 
-// |x|, which always fits in the unsigned type.
 CLC_INTERNAL ushortN __clc_abs(ushortN x) {
   return x;
 }
@@ -185,7 +179,6 @@ CLC_PUBLIC ushortN abs(ushortN x) {
   return __clc_abs(x);
 }
 
-// |x|, which always fits in the unsigned type.
 CLC_INTERNAL uintN __clc_abs(intN x) {
   return CLC_AS(__clc_op_abs(x), uintN);
 }
@@ -194,7 +187,6 @@ CLC_PUBLIC uintN abs(intN x) {
   return __clc_abs(x);
 }
 
-// |x|, which always fits in the unsigned type.
 CLC_INTERNAL uintN __clc_abs(uintN x) {
   return x;
 }
@@ -203,7 +195,6 @@ CLC_PUBLIC uintN abs(uintN x) {
   return __clc_abs(x);
 }
 
-// |x|, which always fits in the unsigned type.
 CLC_INTERNAL ulongN __clc_abs(longN x) {
   return CLC_AS(__clc_op_abs(x), ulongN);
 }
@@ -212,7 +203,6 @@ CLC_PUBLIC ulongN abs(longN x) {
   return __clc_abs(x);
 }
 
-// |x|, which always fits in the unsigned type.
 CLC_INTERNAL ulongN __clc_abs(ulongN x) {
   return x;
 }
@@ -230,7 +220,6 @@ CLC_PUBLIC ucharN abs_diff(charN a, charN b) {
   return __clc_abs_diff(a, b);
 }
 
-// |a - b|, which always fits in the unsigned type.
 CLC_INTERNAL ucharN __clc_abs_diff(ucharN a, ucharN b) {
   return (ucharN)(__clc_op_max(a, b) - __clc_op_min(a, b));
 }
@@ -239,7 +228,6 @@ CLC_PUBLIC ucharN abs_diff(ucharN a, ucharN b) {
   return __clc_abs_diff(a, b);
 }
 
-// |a - b|, which always fits in the unsigned type.
 CLC_INTERNAL ushortN __clc_abs_diff(shortN a, shortN b) {
   return CLC_AS(CLC_WRAP32(__clc_op_max(a, b), -, __clc_op_min(a, b), shortN), ushortN);
 }
@@ -248,7 +236,6 @@ CLC_PUBLIC ushortN abs_diff(shortN a, shortN b) {
   return __clc_abs_diff(a, b);
 }
 
-// |a - b|, which always fits in the unsigned type.
 CLC_INTERNAL ushortN __clc_abs_diff(ushortN a, ushortN b) {
   return (ushortN)(__clc_op_max(a, b) - __clc_op_min(a, b));
 }
@@ -257,7 +244,6 @@ CLC_PUBLIC ushortN abs_diff(ushortN a, ushortN b) {
   return __clc_abs_diff(a, b);
 }
 
-// |a - b|, which always fits in the unsigned type.
 CLC_INTERNAL uintN __clc_abs_diff(intN a, intN b) {
   return CLC_AS(CLC_WRAP32(__clc_op_max(a, b), -, __clc_op_min(a, b), intN), uintN);
 }
@@ -266,7 +252,6 @@ CLC_PUBLIC uintN abs_diff(intN a, intN b) {
   return __clc_abs_diff(a, b);
 }
 
-// |a - b|, which always fits in the unsigned type.
 CLC_INTERNAL uintN __clc_abs_diff(uintN a, uintN b) {
   return __clc_op_max(a, b) - __clc_op_min(a, b);
 }
@@ -275,7 +260,6 @@ CLC_PUBLIC uintN abs_diff(uintN a, uintN b) {
   return __clc_abs_diff(a, b);
 }
 
-// |a - b|, which always fits in the unsigned type.
 CLC_INTERNAL ulongN __clc_abs_diff(longN a, longN b) {
   return CLC_AS(CLC_WRAP64(__clc_op_max(a, b), -, __clc_op_min(a, b), longN), ulongN);
 }
@@ -284,7 +268,6 @@ CLC_PUBLIC ulongN abs_diff(longN a, longN b) {
   return __clc_abs_diff(a, b);
 }
 
-// |a - b|, which always fits in the unsigned type.
 CLC_INTERNAL ulongN __clc_abs_diff(ulongN a, ulongN b) {
   return __clc_op_max(a, b) - __clc_op_min(a, b);
 }
@@ -302,7 +285,6 @@ CLC_PUBLIC charN add_sat(charN a, charN b) {
   return __clc_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INTERNAL ucharN __clc_add_sat(ucharN a, ucharN b) {
   return __clc_op_add_sat(a, b);
 }
@@ -311,7 +293,6 @@ CLC_PUBLIC ucharN add_sat(ucharN a, ucharN b) {
   return __clc_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INTERNAL shortN __clc_add_sat(shortN a, shortN b) {
   return __clc_op_add_sat(a, b);
 }
@@ -320,7 +301,6 @@ CLC_PUBLIC shortN add_sat(shortN a, shortN b) {
   return __clc_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INTERNAL ushortN __clc_add_sat(ushortN a, ushortN b) {
   return __clc_op_add_sat(a, b);
 }
@@ -329,7 +309,6 @@ CLC_PUBLIC ushortN add_sat(ushortN a, ushortN b) {
   return __clc_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INTERNAL intN __clc_add_sat(intN a, intN b) {
   return __clc_op_add_sat(a, b);
 }
@@ -338,7 +317,6 @@ CLC_PUBLIC intN add_sat(intN a, intN b) {
   return __clc_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INTERNAL uintN __clc_add_sat(uintN a, uintN b) {
   return __clc_op_add_sat(a, b);
 }
@@ -347,7 +325,6 @@ CLC_PUBLIC uintN add_sat(uintN a, uintN b) {
   return __clc_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INTERNAL longN __clc_add_sat(longN a, longN b) {
   return __clc_op_add_sat(a, b);
 }
@@ -356,7 +333,6 @@ CLC_PUBLIC longN add_sat(longN a, longN b) {
   return __clc_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INTERNAL ulongN __clc_add_sat(ulongN a, ulongN b) {
   return __clc_op_add_sat(a, b);
 }
@@ -374,7 +350,6 @@ CLC_PUBLIC charN bit_reverse(charN x) {
   return __clc_bit_reverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INTERNAL ucharN __clc_bit_reverse(ucharN x) {
   return __clc_op_bit_reverse(x);
 }
@@ -383,7 +358,6 @@ CLC_PUBLIC ucharN bit_reverse(ucharN x) {
   return __clc_bit_reverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INTERNAL shortN __clc_bit_reverse(shortN x) {
   return __clc_op_bit_reverse(x);
 }
@@ -392,7 +366,6 @@ CLC_PUBLIC shortN bit_reverse(shortN x) {
   return __clc_bit_reverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INTERNAL ushortN __clc_bit_reverse(ushortN x) {
   return __clc_op_bit_reverse(x);
 }
@@ -401,7 +374,6 @@ CLC_PUBLIC ushortN bit_reverse(ushortN x) {
   return __clc_bit_reverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INTERNAL intN __clc_bit_reverse(intN x) {
   return __clc_op_bit_reverse(x);
 }
@@ -410,7 +382,6 @@ CLC_PUBLIC intN bit_reverse(intN x) {
   return __clc_bit_reverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INTERNAL uintN __clc_bit_reverse(uintN x) {
   return __clc_op_bit_reverse(x);
 }
@@ -419,7 +390,6 @@ CLC_PUBLIC uintN bit_reverse(uintN x) {
   return __clc_bit_reverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INTERNAL longN __clc_bit_reverse(longN x) {
   return __clc_op_bit_reverse(x);
 }
@@ -428,7 +398,6 @@ CLC_PUBLIC longN bit_reverse(longN x) {
   return __clc_bit_reverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INTERNAL ulongN __clc_bit_reverse(ulongN x) {
   return __clc_op_bit_reverse(x);
 }
@@ -452,7 +421,6 @@ CLC_PUBLIC charN clamp(charN x, char low, char high) {
 }
 #endif
 
-// min(max(x, low), high).
 CLC_INTERNAL ucharN __clc_clamp(ucharN x, ucharN low, ucharN high) {
   return __clc_op_min(__clc_op_max(x, low), high);
 }
@@ -467,7 +435,6 @@ CLC_PUBLIC ucharN clamp(ucharN x, uchar low, uchar high) {
 }
 #endif
 
-// min(max(x, low), high).
 CLC_INTERNAL shortN __clc_clamp(shortN x, shortN low, shortN high) {
   return __clc_op_min(__clc_op_max(x, low), high);
 }
@@ -482,7 +449,6 @@ CLC_PUBLIC shortN clamp(shortN x, short low, short high) {
 }
 #endif
 
-// min(max(x, low), high).
 CLC_INTERNAL ushortN __clc_clamp(ushortN x, ushortN low, ushortN high) {
   return __clc_op_min(__clc_op_max(x, low), high);
 }
@@ -497,7 +463,6 @@ CLC_PUBLIC ushortN clamp(ushortN x, ushort low, ushort high) {
 }
 #endif
 
-// min(max(x, low), high).
 CLC_INTERNAL intN __clc_clamp(intN x, intN low, intN high) {
   return __clc_op_min(__clc_op_max(x, low), high);
 }
@@ -512,7 +477,6 @@ CLC_PUBLIC intN clamp(intN x, int low, int high) {
 }
 #endif
 
-// min(max(x, low), high).
 CLC_INTERNAL uintN __clc_clamp(uintN x, uintN low, uintN high) {
   return __clc_op_min(__clc_op_max(x, low), high);
 }
@@ -527,7 +491,6 @@ CLC_PUBLIC uintN clamp(uintN x, uint low, uint high) {
 }
 #endif
 
-// min(max(x, low), high).
 CLC_INTERNAL longN __clc_clamp(longN x, longN low, longN high) {
   return __clc_op_min(__clc_op_max(x, low), high);
 }
@@ -542,7 +505,6 @@ CLC_PUBLIC longN clamp(longN x, long low, long high) {
 }
 #endif
 
-// min(max(x, low), high).
 CLC_INTERNAL ulongN __clc_clamp(ulongN x, ulongN low, ulongN high) {
   return __clc_op_min(__clc_op_max(x, low), high);
 }
@@ -566,7 +528,6 @@ CLC_PUBLIC charN clz(charN x) {
   return __clc_clz(x);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INTERNAL ucharN __clc_clz(ucharN x) {
   return __clc_op_clz(x);
 }
@@ -575,7 +536,6 @@ CLC_PUBLIC ucharN clz(ucharN x) {
   return __clc_clz(x);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INTERNAL shortN __clc_clz(shortN x) {
   return __clc_op_clz(x);
 }
@@ -584,7 +544,6 @@ CLC_PUBLIC shortN clz(shortN x) {
   return __clc_clz(x);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INTERNAL ushortN __clc_clz(ushortN x) {
   return __clc_op_clz(x);
 }
@@ -593,7 +552,6 @@ CLC_PUBLIC ushortN clz(ushortN x) {
   return __clc_clz(x);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INTERNAL intN __clc_clz(intN x) {
   return __clc_op_clz(x);
 }
@@ -602,7 +560,6 @@ CLC_PUBLIC intN clz(intN x) {
   return __clc_clz(x);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INTERNAL uintN __clc_clz(uintN x) {
   return __clc_op_clz(x);
 }
@@ -611,7 +568,6 @@ CLC_PUBLIC uintN clz(uintN x) {
   return __clc_clz(x);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INTERNAL longN __clc_clz(longN x) {
   return __clc_op_clz(x);
 }
@@ -620,7 +576,6 @@ CLC_PUBLIC longN clz(longN x) {
   return __clc_clz(x);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INTERNAL ulongN __clc_clz(ulongN x) {
   return __clc_op_clz(x);
 }
@@ -638,7 +593,6 @@ CLC_PUBLIC charN ctz(charN x) {
   return __clc_ctz(x);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INTERNAL ucharN __clc_ctz(ucharN x) {
   return __clc_op_ctz(x);
 }
@@ -647,7 +601,6 @@ CLC_PUBLIC ucharN ctz(ucharN x) {
   return __clc_ctz(x);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INTERNAL shortN __clc_ctz(shortN x) {
   return __clc_op_ctz(x);
 }
@@ -656,7 +609,6 @@ CLC_PUBLIC shortN ctz(shortN x) {
   return __clc_ctz(x);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INTERNAL ushortN __clc_ctz(ushortN x) {
   return __clc_op_ctz(x);
 }
@@ -665,7 +617,6 @@ CLC_PUBLIC ushortN ctz(ushortN x) {
   return __clc_ctz(x);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INTERNAL intN __clc_ctz(intN x) {
   return __clc_op_ctz(x);
 }
@@ -674,7 +625,6 @@ CLC_PUBLIC intN ctz(intN x) {
   return __clc_ctz(x);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INTERNAL uintN __clc_ctz(uintN x) {
   return __clc_op_ctz(x);
 }
@@ -683,7 +633,6 @@ CLC_PUBLIC uintN ctz(uintN x) {
   return __clc_ctz(x);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INTERNAL longN __clc_ctz(longN x) {
   return __clc_op_ctz(x);
 }
@@ -692,7 +641,6 @@ CLC_PUBLIC longN ctz(longN x) {
   return __clc_ctz(x);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INTERNAL ulongN __clc_ctz(ulongN x) {
   return __clc_op_ctz(x);
 }
@@ -799,7 +747,6 @@ CLC_PUBLIC charN hadd(charN a, charN b) {
   return __clc_hadd(a, b);
 }
 
-// The mean of a and b, rounded down.
 CLC_INTERNAL ucharN __clc_hadd(ucharN a, ucharN b) {
   // a + b = 2 (a & b) + (a ^ b).
   return (ucharN)((ucharN)(a & b) + (ucharN)((ucharN)(a ^ b) >> (uchar)1));
@@ -809,7 +756,6 @@ CLC_PUBLIC ucharN hadd(ucharN a, ucharN b) {
   return __clc_hadd(a, b);
 }
 
-// The mean of a and b, rounded down.
 CLC_INTERNAL shortN __clc_hadd(shortN a, shortN b) {
   // a + b = 2 (a & b) + (a ^ b).
   return CLC_WRAP32((shortN)(a & b), +, (shortN)((shortN)(a ^ b) >> (short)1), shortN);
@@ -819,7 +765,6 @@ CLC_PUBLIC shortN hadd(shortN a, shortN b) {
   return __clc_hadd(a, b);
 }
 
-// The mean of a and b, rounded down.
 CLC_INTERNAL ushortN __clc_hadd(ushortN a, ushortN b) {
   // a + b = 2 (a & b) + (a ^ b).
   return (ushortN)((ushortN)(a & b) + (ushortN)((ushortN)(a ^ b) >> (ushort)1));
@@ -829,7 +774,6 @@ CLC_PUBLIC ushortN hadd(ushortN a, ushortN b) {
   return __clc_hadd(a, b);
 }
 
-// The mean of a and b, rounded down.
 CLC_INTERNAL intN __clc_hadd(intN a, intN b) {
   // a + b = 2 (a & b) + (a ^ b).
   return CLC_WRAP32(a & b, +, (a ^ b) >> 1, intN);
@@ -839,7 +783,6 @@ CLC_PUBLIC intN hadd(intN a, intN b) {
   return __clc_hadd(a, b);
 }
 
-// The mean of a and b, rounded down.
 CLC_INTERNAL uintN __clc_hadd(uintN a, uintN b) {
   // a + b = 2 (a & b) + (a ^ b).
   return (a & b) + ((a ^ b) >> 1u);
@@ -849,7 +792,6 @@ CLC_PUBLIC uintN hadd(uintN a, uintN b) {
   return __clc_hadd(a, b);
 }
 
-// The mean of a and b, rounded down.
 CLC_INTERNAL longN __clc_hadd(longN a, longN b) {
   // a + b = 2 (a & b) + (a ^ b).
   return CLC_WRAP64(a & b, +, (a ^ b) >> 1L, longN);
@@ -859,7 +801,6 @@ CLC_PUBLIC longN hadd(longN a, longN b) {
   return __clc_hadd(a, b);
 }
 
-// The mean of a and b, rounded down.
 CLC_INTERNAL ulongN __clc_hadd(ulongN a, ulongN b) {
   // a + b = 2 (a & b) + (a ^ b).
   return (a & b) + ((a ^ b) >> 1UL);
@@ -878,7 +819,6 @@ CLC_PUBLIC intN mad24(intN a, intN b, intN c) {
   return __clc_mad24(a, b, c);
 }
 
-// mul24(a, b) + c. The sum wraps.
 CLC_INTERNAL uintN __clc_mad24(uintN a, uintN b, uintN c) {
   return __clc_op_mul24(a, b) + c;
 }
@@ -896,7 +836,6 @@ CLC_PUBLIC charN mad_hi(charN a, charN b, charN c) {
   return __clc_mad_hi(a, b, c);
 }
 
-// mul_hi(a, b) + c. The sum wraps.
 CLC_INTERNAL ucharN __clc_mad_hi(ucharN a, ucharN b, ucharN c) {
   return (ucharN)(__clc_op_mul_hi(a, b) + c);
 }
@@ -905,7 +844,6 @@ CLC_PUBLIC ucharN mad_hi(ucharN a, ucharN b, ucharN c) {
   return __clc_mad_hi(a, b, c);
 }
 
-// mul_hi(a, b) + c. The sum wraps.
 CLC_INTERNAL shortN __clc_mad_hi(shortN a, shortN b, shortN c) {
   return CLC_WRAP32(__clc_op_mul_hi(a, b), +, c, shortN);
 }
@@ -914,7 +852,6 @@ CLC_PUBLIC shortN mad_hi(shortN a, shortN b, shortN c) {
   return __clc_mad_hi(a, b, c);
 }
 
-// mul_hi(a, b) + c. The sum wraps.
 CLC_INTERNAL ushortN __clc_mad_hi(ushortN a, ushortN b, ushortN c) {
   return (ushortN)(__clc_op_mul_hi(a, b) + c);
 }
@@ -923,7 +860,6 @@ CLC_PUBLIC ushortN mad_hi(ushortN a, ushortN b, ushortN c) {
   return __clc_mad_hi(a, b, c);
 }
 
-// mul_hi(a, b) + c. The sum wraps.
 CLC_INTERNAL intN __clc_mad_hi(intN a, intN b, intN c) {
   return CLC_WRAP32(__clc_op_mul_hi(a, b), +, c, intN);
 }
@@ -932,7 +868,6 @@ CLC_PUBLIC intN mad_hi(intN a, intN b, intN c) {
   return __clc_mad_hi(a, b, c);
 }
 
-// mul_hi(a, b) + c. The sum wraps.
 CLC_INTERNAL uintN __clc_mad_hi(uintN a, uintN b, uintN c) {
   return __clc_op_mul_hi(a, b) + c;
 }
@@ -941,7 +876,6 @@ CLC_PUBLIC uintN mad_hi(uintN a, uintN b, uintN c) {
   return __clc_mad_hi(a, b, c);
 }
 
-// mul_hi(a, b) + c. The sum wraps.
 CLC_INTERNAL longN __clc_mad_hi(longN a, longN b, longN c) {
   return CLC_WRAP64(__clc_op_mul_hi(a, b), +, c, longN);
 }
@@ -950,7 +884,6 @@ CLC_PUBLIC longN mad_hi(longN a, longN b, longN c) {
   return __clc_mad_hi(a, b, c);
 }
 
-// mul_hi(a, b) + c. The sum wraps.
 CLC_INTERNAL ulongN __clc_mad_hi(ulongN a, ulongN b, ulongN c) {
   return __clc_op_mul_hi(a, b) + c;
 }
@@ -974,7 +907,6 @@ CLC_PUBLIC charN max(charN a, char b) {
 }
 #endif
 
-// The greater of a and b.
 CLC_INTERNAL ucharN __clc_max(ucharN a, ucharN b) {
   return __clc_op_max(a, b);
 }
@@ -989,7 +921,6 @@ CLC_PUBLIC ucharN max(ucharN a, uchar b) {
 }
 #endif
 
-// The greater of a and b.
 CLC_INTERNAL shortN __clc_max(shortN a, shortN b) {
   return __clc_op_max(a, b);
 }
@@ -1004,7 +935,6 @@ CLC_PUBLIC shortN max(shortN a, short b) {
 }
 #endif
 
-// The greater of a and b.
 CLC_INTERNAL ushortN __clc_max(ushortN a, ushortN b) {
   return __clc_op_max(a, b);
 }
@@ -1019,7 +949,6 @@ CLC_PUBLIC ushortN max(ushortN a, ushort b) {
 }
 #endif
 
-// The greater of a and b.
 CLC_INTERNAL intN __clc_max(intN a, intN b) {
   return __clc_op_max(a, b);
 }
@@ -1034,7 +963,6 @@ CLC_PUBLIC intN max(intN a, int b) {
 }
 #endif
 
-// The greater of a and b.
 CLC_INTERNAL uintN __clc_max(uintN a, uintN b) {
   return __clc_op_max(a, b);
 }
@@ -1049,7 +977,6 @@ CLC_PUBLIC uintN max(uintN a, uint b) {
 }
 #endif
 
-// The greater of a and b.
 CLC_INTERNAL longN __clc_max(longN a, longN b) {
   return __clc_op_max(a, b);
 }
@@ -1064,7 +991,6 @@ CLC_PUBLIC longN max(longN a, long b) {
 }
 #endif
 
-// The greater of a and b.
 CLC_INTERNAL ulongN __clc_max(ulongN a, ulongN b) {
   return __clc_op_max(a, b);
 }
@@ -1094,7 +1020,6 @@ CLC_PUBLIC charN min(charN a, char b) {
 }
 #endif
 
-// The lesser of a and b.
 CLC_INTERNAL ucharN __clc_min(ucharN a, ucharN b) {
   return __clc_op_min(a, b);
 }
@@ -1109,7 +1034,6 @@ CLC_PUBLIC ucharN min(ucharN a, uchar b) {
 }
 #endif
 
-// The lesser of a and b.
 CLC_INTERNAL shortN __clc_min(shortN a, shortN b) {
   return __clc_op_min(a, b);
 }
@@ -1124,7 +1048,6 @@ CLC_PUBLIC shortN min(shortN a, short b) {
 }
 #endif
 
-// The lesser of a and b.
 CLC_INTERNAL ushortN __clc_min(ushortN a, ushortN b) {
   return __clc_op_min(a, b);
 }
@@ -1139,7 +1062,6 @@ CLC_PUBLIC ushortN min(ushortN a, ushort b) {
 }
 #endif
 
-// The lesser of a and b.
 CLC_INTERNAL intN __clc_min(intN a, intN b) {
   return __clc_op_min(a, b);
 }
@@ -1154,7 +1076,6 @@ CLC_PUBLIC intN min(intN a, int b) {
 }
 #endif
 
-// The lesser of a and b.
 CLC_INTERNAL uintN __clc_min(uintN a, uintN b) {
   return __clc_op_min(a, b);
 }
@@ -1169,7 +1090,6 @@ CLC_PUBLIC uintN min(uintN a, uint b) {
 }
 #endif
 
-// The lesser of a and b.
 CLC_INTERNAL longN __clc_min(longN a, longN b) {
   return __clc_op_min(a, b);
 }
@@ -1184,7 +1104,6 @@ CLC_PUBLIC longN min(longN a, long b) {
 }
 #endif
 
-// The lesser of a and b.
 CLC_INTERNAL ulongN __clc_min(ulongN a, ulongN b) {
   return __clc_op_min(a, b);
 }
@@ -1208,7 +1127,6 @@ CLC_PUBLIC intN mul24(intN a, intN b) {
   return __clc_mul24(a, b);
 }
 
-// The low 32 bits of a * b, for factors that fit in 24 bits. With others the result depends on the target.
 CLC_INTERNAL uintN __clc_mul24(uintN a, uintN b) {
   return __clc_op_mul24(a, b);
 }
@@ -1226,7 +1144,6 @@ CLC_PUBLIC charN mul_hi(charN a, charN b) {
   return __clc_mul_hi(a, b);
 }
 
-// The upper half of the full product.
 CLC_INTERNAL ucharN __clc_mul_hi(ucharN a, ucharN b) {
   return __clc_op_mul_hi(a, b);
 }
@@ -1235,7 +1152,6 @@ CLC_PUBLIC ucharN mul_hi(ucharN a, ucharN b) {
   return __clc_mul_hi(a, b);
 }
 
-// The upper half of the full product.
 CLC_INTERNAL shortN __clc_mul_hi(shortN a, shortN b) {
   return __clc_op_mul_hi(a, b);
 }
@@ -1244,7 +1160,6 @@ CLC_PUBLIC shortN mul_hi(shortN a, shortN b) {
   return __clc_mul_hi(a, b);
 }
 
-// The upper half of the full product.
 CLC_INTERNAL ushortN __clc_mul_hi(ushortN a, ushortN b) {
   return __clc_op_mul_hi(a, b);
 }
@@ -1253,7 +1168,6 @@ CLC_PUBLIC ushortN mul_hi(ushortN a, ushortN b) {
   return __clc_mul_hi(a, b);
 }
 
-// The upper half of the full product.
 CLC_INTERNAL intN __clc_mul_hi(intN a, intN b) {
   return __clc_op_mul_hi(a, b);
 }
@@ -1262,7 +1176,6 @@ CLC_PUBLIC intN mul_hi(intN a, intN b) {
   return __clc_mul_hi(a, b);
 }
 
-// The upper half of the full product.
 CLC_INTERNAL uintN __clc_mul_hi(uintN a, uintN b) {
   return __clc_op_mul_hi(a, b);
 }
@@ -1271,7 +1184,6 @@ CLC_PUBLIC uintN mul_hi(uintN a, uintN b) {
   return __clc_mul_hi(a, b);
 }
 
-// The upper half of the full product.
 CLC_INTERNAL longN __clc_mul_hi(longN a, longN b) {
   return __clc_op_mul_hi(a, b);
 }
@@ -1280,7 +1192,6 @@ CLC_PUBLIC longN mul_hi(longN a, longN b) {
   return __clc_mul_hi(a, b);
 }
 
-// The upper half of the full product.
 CLC_INTERNAL ulongN __clc_mul_hi(ulongN a, ulongN b) {
   return __clc_op_mul_hi(a, b);
 }
@@ -1298,7 +1209,6 @@ CLC_PUBLIC charN popcount(charN x) {
   return __clc_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INTERNAL ucharN __clc_popcount(ucharN x) {
   return __clc_op_popcount(x);
 }
@@ -1307,7 +1217,6 @@ CLC_PUBLIC ucharN popcount(ucharN x) {
   return __clc_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INTERNAL shortN __clc_popcount(shortN x) {
   return __clc_op_popcount(x);
 }
@@ -1316,7 +1225,6 @@ CLC_PUBLIC shortN popcount(shortN x) {
   return __clc_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INTERNAL ushortN __clc_popcount(ushortN x) {
   return __clc_op_popcount(x);
 }
@@ -1325,7 +1233,6 @@ CLC_PUBLIC ushortN popcount(ushortN x) {
   return __clc_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INTERNAL intN __clc_popcount(intN x) {
   return __clc_op_popcount(x);
 }
@@ -1334,7 +1241,6 @@ CLC_PUBLIC intN popcount(intN x) {
   return __clc_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INTERNAL uintN __clc_popcount(uintN x) {
   return __clc_op_popcount(x);
 }
@@ -1343,7 +1249,6 @@ CLC_PUBLIC uintN popcount(uintN x) {
   return __clc_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INTERNAL longN __clc_popcount(longN x) {
   return __clc_op_popcount(x);
 }
@@ -1352,7 +1257,6 @@ CLC_PUBLIC longN popcount(longN x) {
   return __clc_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INTERNAL ulongN __clc_popcount(ulongN x) {
   return __clc_op_popcount(x);
 }
@@ -1370,7 +1274,6 @@ CLC_PUBLIC charN rhadd(charN a, charN b) {
   return __clc_rhadd(a, b);
 }
 
-// The mean of a and b, rounded up.
 CLC_INTERNAL ucharN __clc_rhadd(ucharN a, ucharN b) {
   return __clc_op_rhadd(a, b);
 }
@@ -1379,7 +1282,6 @@ CLC_PUBLIC ucharN rhadd(ucharN a, ucharN b) {
   return __clc_rhadd(a, b);
 }
 
-// The mean of a and b, rounded up.
 CLC_INTERNAL shortN __clc_rhadd(shortN a, shortN b) {
   return __clc_op_rhadd(a, b);
 }
@@ -1388,7 +1290,6 @@ CLC_PUBLIC shortN rhadd(shortN a, shortN b) {
   return __clc_rhadd(a, b);
 }
 
-// The mean of a and b, rounded up.
 CLC_INTERNAL ushortN __clc_rhadd(ushortN a, ushortN b) {
   return __clc_op_rhadd(a, b);
 }
@@ -1397,7 +1298,6 @@ CLC_PUBLIC ushortN rhadd(ushortN a, ushortN b) {
   return __clc_rhadd(a, b);
 }
 
-// The mean of a and b, rounded up.
 CLC_INTERNAL intN __clc_rhadd(intN a, intN b) {
   return __clc_op_rhadd(a, b);
 }
@@ -1406,7 +1306,6 @@ CLC_PUBLIC intN rhadd(intN a, intN b) {
   return __clc_rhadd(a, b);
 }
 
-// The mean of a and b, rounded up.
 CLC_INTERNAL uintN __clc_rhadd(uintN a, uintN b) {
   return __clc_op_rhadd(a, b);
 }
@@ -1415,7 +1314,6 @@ CLC_PUBLIC uintN rhadd(uintN a, uintN b) {
   return __clc_rhadd(a, b);
 }
 
-// The mean of a and b, rounded up.
 CLC_INTERNAL longN __clc_rhadd(longN a, longN b) {
   return __clc_op_rhadd(a, b);
 }
@@ -1424,7 +1322,6 @@ CLC_PUBLIC longN rhadd(longN a, longN b) {
   return __clc_rhadd(a, b);
 }
 
-// The mean of a and b, rounded up.
 CLC_INTERNAL ulongN __clc_rhadd(ulongN a, ulongN b) {
   return __clc_op_rhadd(a, b);
 }
@@ -1442,7 +1339,6 @@ CLC_PUBLIC charN rotate(charN x, charN n) {
   return __clc_rotate(x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INTERNAL ucharN __clc_rotate(ucharN x, ucharN n) {
   return __clc_op_rotate(x, n);
 }
@@ -1451,7 +1347,6 @@ CLC_PUBLIC ucharN rotate(ucharN x, ucharN n) {
   return __clc_rotate(x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INTERNAL shortN __clc_rotate(shortN x, shortN n) {
   return __clc_op_rotate(x, n);
 }
@@ -1460,7 +1355,6 @@ CLC_PUBLIC shortN rotate(shortN x, shortN n) {
   return __clc_rotate(x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INTERNAL ushortN __clc_rotate(ushortN x, ushortN n) {
   return __clc_op_rotate(x, n);
 }
@@ -1469,7 +1363,6 @@ CLC_PUBLIC ushortN rotate(ushortN x, ushortN n) {
   return __clc_rotate(x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INTERNAL intN __clc_rotate(intN x, intN n) {
   return __clc_op_rotate(x, n);
 }
@@ -1478,7 +1371,6 @@ CLC_PUBLIC intN rotate(intN x, intN n) {
   return __clc_rotate(x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INTERNAL uintN __clc_rotate(uintN x, uintN n) {
   return __clc_op_rotate(x, n);
 }
@@ -1487,7 +1379,6 @@ CLC_PUBLIC uintN rotate(uintN x, uintN n) {
   return __clc_rotate(x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INTERNAL longN __clc_rotate(longN x, longN n) {
   return __clc_op_rotate(x, n);
 }
@@ -1496,7 +1387,6 @@ CLC_PUBLIC longN rotate(longN x, longN n) {
   return __clc_rotate(x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INTERNAL ulongN __clc_rotate(ulongN x, ulongN n) {
   return __clc_op_rotate(x, n);
 }
@@ -1514,7 +1404,6 @@ CLC_PUBLIC charN sub_sat(charN a, charN b) {
   return __clc_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INTERNAL ucharN __clc_sub_sat(ucharN a, ucharN b) {
   return __clc_op_sub_sat(a, b);
 }
@@ -1523,7 +1412,6 @@ CLC_PUBLIC ucharN sub_sat(ucharN a, ucharN b) {
   return __clc_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INTERNAL shortN __clc_sub_sat(shortN a, shortN b) {
   return __clc_op_sub_sat(a, b);
 }
@@ -1532,7 +1420,6 @@ CLC_PUBLIC shortN sub_sat(shortN a, shortN b) {
   return __clc_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INTERNAL ushortN __clc_sub_sat(ushortN a, ushortN b) {
   return __clc_op_sub_sat(a, b);
 }
@@ -1541,7 +1428,6 @@ CLC_PUBLIC ushortN sub_sat(ushortN a, ushortN b) {
   return __clc_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INTERNAL intN __clc_sub_sat(intN a, intN b) {
   return __clc_op_sub_sat(a, b);
 }
@@ -1550,7 +1436,6 @@ CLC_PUBLIC intN sub_sat(intN a, intN b) {
   return __clc_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INTERNAL uintN __clc_sub_sat(uintN a, uintN b) {
   return __clc_op_sub_sat(a, b);
 }
@@ -1559,7 +1444,6 @@ CLC_PUBLIC uintN sub_sat(uintN a, uintN b) {
   return __clc_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INTERNAL longN __clc_sub_sat(longN a, longN b) {
   return __clc_op_sub_sat(a, b);
 }
@@ -1568,7 +1452,6 @@ CLC_PUBLIC longN sub_sat(longN a, longN b) {
   return __clc_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INTERNAL ulongN __clc_sub_sat(ulongN a, ulongN b) {
   return __clc_op_sub_sat(a, b);
 }
@@ -1586,7 +1469,6 @@ CLC_PUBLIC shortN upsample(charN high, ucharN low) {
   return __clc_upsample(high, low);
 }
 
-// The integer of twice the size that has these halves.
 CLC_INTERNAL ushortN __clc_upsample(ucharN high, ucharN low) {
   return (ushortN)((ushortN)(CLC_CONVERT(high, ushortN) << (ushort)8) | CLC_CONVERT(low, ushortN));
 }
@@ -1595,7 +1477,6 @@ CLC_PUBLIC ushortN upsample(ucharN high, ucharN low) {
   return __clc_upsample(high, low);
 }
 
-// The integer of twice the size that has these halves.
 CLC_INTERNAL intN __clc_upsample(shortN high, ushortN low) {
   return (CLC_CONVERT(high, intN) << 16) | CLC_CONVERT(low, intN);
 }
@@ -1604,7 +1485,6 @@ CLC_PUBLIC intN upsample(shortN high, ushortN low) {
   return __clc_upsample(high, low);
 }
 
-// The integer of twice the size that has these halves.
 CLC_INTERNAL uintN __clc_upsample(ushortN high, ushortN low) {
   return (CLC_CONVERT(high, uintN) << 16u) | CLC_CONVERT(low, uintN);
 }
@@ -1613,7 +1493,6 @@ CLC_PUBLIC uintN upsample(ushortN high, ushortN low) {
   return __clc_upsample(high, low);
 }
 
-// The integer of twice the size that has these halves.
 CLC_INTERNAL longN __clc_upsample(intN high, uintN low) {
   return (CLC_CONVERT(high, longN) << 32L) | CLC_CONVERT(low, longN);
 }
@@ -1622,7 +1501,6 @@ CLC_PUBLIC longN upsample(intN high, uintN low) {
   return __clc_upsample(high, low);
 }
 
-// The integer of twice the size that has these halves.
 CLC_INTERNAL ulongN __clc_upsample(uintN high, uintN low) {
   return (CLC_CONVERT(high, ulongN) << 32UL) | CLC_CONVERT(low, ulongN);
 }

@@ -73,7 +73,6 @@ CLC_PUBLIC halfN ceil(halfN x) {
   return __clc_ceil(x);
 }
 
-// The least integer that is not below x.
 CLC_INTERNAL floatN __clc_ceil(floatN x) {
   return __clc_op_ceil(x);
 }
@@ -82,7 +81,6 @@ CLC_PUBLIC floatN ceil(floatN x) {
   return __clc_ceil(x);
 }
 
-// The least integer that is not below x.
 CLC_INTERNAL doubleN __clc_ceil(doubleN x) {
   return __clc_op_ceil(x);
 }
@@ -100,7 +98,6 @@ CLC_PUBLIC halfN copysign(halfN x, halfN y) {
   return __clc_copysign(x, y);
 }
 
-// x with the sign of y, even if y is a NaN.
 CLC_INTERNAL floatN __clc_copysign(floatN x, floatN y) {
   return __clc_op_copysign(x, y);
 }
@@ -109,7 +106,6 @@ CLC_PUBLIC floatN copysign(floatN x, floatN y) {
   return __clc_copysign(x, y);
 }
 
-// x with the sign of y, even if y is a NaN.
 CLC_INTERNAL doubleN __clc_copysign(doubleN x, doubleN y) {
   return __clc_op_copysign(x, y);
 }
@@ -127,7 +123,6 @@ CLC_PUBLIC halfN fabs(halfN x) {
   return __clc_fabs(x);
 }
 
-// x without its sign.
 CLC_INTERNAL floatN __clc_fabs(floatN x) {
   return __clc_op_fabs(x);
 }
@@ -136,7 +131,6 @@ CLC_PUBLIC floatN fabs(floatN x) {
   return __clc_fabs(x);
 }
 
-// x without its sign.
 CLC_INTERNAL doubleN __clc_fabs(doubleN x) {
   return __clc_op_fabs(x);
 }
@@ -154,7 +148,6 @@ CLC_PUBLIC halfN fdim(halfN x, halfN y) {
   return __clc_fdim(x, y);
 }
 
-// x - y if that is positive, or else +0. NaN if either is.
 CLC_INTERNAL floatN __clc_fdim(floatN x, floatN y) {
   return (x <= y) ? (floatN)(0.0f) : x - y;
 }
@@ -163,7 +156,6 @@ CLC_PUBLIC floatN fdim(floatN x, floatN y) {
   return __clc_fdim(x, y);
 }
 
-// x - y if that is positive, or else +0. NaN if either is.
 CLC_INTERNAL doubleN __clc_fdim(doubleN x, doubleN y) {
   return (x <= y) ? (doubleN)(0.0) : x - y;
 }
@@ -181,7 +173,6 @@ CLC_PUBLIC halfN floor(halfN x) {
   return __clc_floor(x);
 }
 
-// The greatest integer that is not above x.
 CLC_INTERNAL floatN __clc_floor(floatN x) {
   return __clc_op_floor(x);
 }
@@ -190,7 +181,6 @@ CLC_PUBLIC floatN floor(floatN x) {
   return __clc_floor(x);
 }
 
-// The greatest integer that is not above x.
 CLC_INTERNAL doubleN __clc_floor(doubleN x) {
   return __clc_op_floor(x);
 }
@@ -208,7 +198,6 @@ CLC_PUBLIC halfN fma(halfN a, halfN b, halfN c) {
   return __clc_fma(a, b, c);
 }
 
-// a * b + c, rounded once.
 CLC_INTERNAL floatN __clc_fma(floatN a, floatN b, floatN c) {
   return __builtin_elementwise_fma(a, b, c);
 }
@@ -217,7 +206,6 @@ CLC_PUBLIC floatN fma(floatN a, floatN b, floatN c) {
   return __clc_fma(a, b, c);
 }
 
-// a * b + c, rounded once.
 CLC_INTERNAL doubleN __clc_fma(doubleN a, doubleN b, doubleN c) {
   return __builtin_elementwise_fma(a, b, c);
 }
@@ -241,7 +229,6 @@ CLC_PUBLIC halfN fmax(halfN x, half y) {
 }
 #endif
 
-// The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 CLC_INTERNAL floatN __clc_fmax(floatN x, floatN y) {
   return __clc_op_max_number(x, y);
 }
@@ -256,7 +243,6 @@ CLC_PUBLIC floatN fmax(floatN x, float y) {
 }
 #endif
 
-// The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 CLC_INTERNAL doubleN __clc_fmax(doubleN x, doubleN y) {
   return __clc_op_max_number(x, y);
 }
@@ -286,7 +272,6 @@ CLC_PUBLIC halfN fmin(halfN x, half y) {
 }
 #endif
 
-// The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 CLC_INTERNAL floatN __clc_fmin(floatN x, floatN y) {
   return __clc_op_min_number(x, y);
 }
@@ -301,7 +286,6 @@ CLC_PUBLIC floatN fmin(floatN x, float y) {
 }
 #endif
 
-// The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 CLC_INTERNAL doubleN __clc_fmin(doubleN x, doubleN y) {
   return __clc_op_min_number(x, y);
 }
@@ -352,7 +336,6 @@ CLC_PUBLIC halfN frexp(halfN x, generic intN *out1) {
 }
 #endif
 
-// The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 CLC_INTERNAL floatN __clc_frexp(floatN x, private intN *out1) {
   *out1 = __clc_op_exponent(x);
   return __clc_op_fraction(x);
@@ -388,7 +371,6 @@ CLC_PUBLIC floatN frexp(floatN x, generic intN *out1) {
 }
 #endif
 
-// The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 CLC_INTERNAL doubleN __clc_frexp(doubleN x, private intN *out1) {
   *out1 = __clc_op_exponent(x);
   return __clc_op_fraction(x);
@@ -633,7 +615,6 @@ CLC_PUBLIC intN ilogb(halfN x) {
   return __clc_ilogb(x);
 }
 
-// The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 CLC_INTERNAL intN __clc_ilogb(floatN x) {
   floatN size = __clc_op_fabs(x);
   intN t = (size + size > size) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : ((x == 0.0f) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
@@ -644,7 +625,6 @@ CLC_PUBLIC intN ilogb(floatN x) {
   return __clc_ilogb(x);
 }
 
-// The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 CLC_INTERNAL intN __clc_ilogb(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   intN t = CLC_CONVERT(size + size > size, intN) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (CLC_CONVERT(x == 0.0, intN) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
@@ -670,7 +650,6 @@ CLC_PUBLIC halfN ldexp(halfN x, int n) {
 }
 #endif
 
-// x * 2^n, rounded once.
 CLC_INTERNAL floatN __clc_ldexp(floatN x, intN n) {
   return __clc_op_ldexp(x, n);
 }
@@ -685,7 +664,6 @@ CLC_PUBLIC floatN ldexp(floatN x, int n) {
 }
 #endif
 
-// x * 2^n, rounded once.
 CLC_INTERNAL doubleN __clc_ldexp(doubleN x, intN n) {
   return __clc_op_ldexp(x, n);
 }
@@ -709,7 +687,6 @@ CLC_PUBLIC halfN logb(halfN x) {
   return __clc_logb(x);
 }
 
-// The exponent of x, as a float: floor(log2(|x|)).
 CLC_INTERNAL floatN __clc_logb(floatN x) {
   return __clc_op_logb(x);
 }
@@ -718,7 +695,6 @@ CLC_PUBLIC floatN logb(floatN x) {
   return __clc_logb(x);
 }
 
-// The exponent of x, as a float: floor(log2(|x|)).
 CLC_INTERNAL doubleN __clc_logb(doubleN x) {
   return __clc_op_logb(x);
 }
@@ -736,7 +712,6 @@ CLC_PUBLIC halfN mad(halfN a, halfN b, halfN c) {
   return __clc_mad(a, b, c);
 }
 
-// a * b + c, fused where that is an instruction.
 CLC_INTERNAL floatN __clc_mad(floatN a, floatN b, floatN c) {
   return __builtin_elementwise_fma(a, b, c);
 }
@@ -745,7 +720,6 @@ CLC_PUBLIC floatN mad(floatN a, floatN b, floatN c) {
   return __clc_mad(a, b, c);
 }
 
-// a * b + c, fused where that is an instruction.
 CLC_INTERNAL doubleN __clc_mad(doubleN a, doubleN b, doubleN c) {
   return __builtin_elementwise_fma(a, b, c);
 }
@@ -765,7 +739,6 @@ CLC_PUBLIC halfN maxmag(halfN x, halfN y) {
   return __clc_maxmag(x, y);
 }
 
-// Whichever of x and y has the greater magnitude, or else fmax(x, y).
 CLC_INTERNAL floatN __clc_maxmag(floatN x, floatN y) {
   floatN a = __clc_op_fabs(x);
   floatN b = __clc_op_fabs(y);
@@ -776,7 +749,6 @@ CLC_PUBLIC floatN maxmag(floatN x, floatN y) {
   return __clc_maxmag(x, y);
 }
 
-// Whichever of x and y has the greater magnitude, or else fmax(x, y).
 CLC_INTERNAL doubleN __clc_maxmag(doubleN x, doubleN y) {
   doubleN a = __clc_op_fabs(x);
   doubleN b = __clc_op_fabs(y);
@@ -798,7 +770,6 @@ CLC_PUBLIC halfN minmag(halfN x, halfN y) {
   return __clc_minmag(x, y);
 }
 
-// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 CLC_INTERNAL floatN __clc_minmag(floatN x, floatN y) {
   floatN a = __clc_op_fabs(x);
   floatN b = __clc_op_fabs(y);
@@ -809,7 +780,6 @@ CLC_PUBLIC floatN minmag(floatN x, floatN y) {
   return __clc_minmag(x, y);
 }
 
-// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 CLC_INTERNAL doubleN __clc_minmag(doubleN x, doubleN y) {
   doubleN a = __clc_op_fabs(x);
   doubleN b = __clc_op_fabs(y);
@@ -955,7 +925,6 @@ CLC_PUBLIC halfN rint(halfN x) {
   return __clc_rint(x);
 }
 
-// The nearest integer, ties to even.
 CLC_INTERNAL floatN __clc_rint(floatN x) {
   return __clc_op_rint(x);
 }
@@ -964,7 +933,6 @@ CLC_PUBLIC floatN rint(floatN x) {
   return __clc_rint(x);
 }
 
-// The nearest integer, ties to even.
 CLC_INTERNAL doubleN __clc_rint(doubleN x) {
   return __clc_op_rint(x);
 }
@@ -982,7 +950,6 @@ CLC_PUBLIC halfN sqrt(halfN x) {
   return __clc_sqrt(x);
 }
 
-// The square root, correctly rounded.
 CLC_INTERNAL floatN __clc_sqrt(floatN x) {
   return __builtin_elementwise_sqrt(x);
 }
@@ -991,7 +958,6 @@ CLC_PUBLIC floatN sqrt(floatN x) {
   return __clc_sqrt(x);
 }
 
-// The square root, correctly rounded.
 CLC_INTERNAL doubleN __clc_sqrt(doubleN x) {
   return __builtin_elementwise_sqrt(x);
 }
@@ -1009,7 +975,6 @@ CLC_PUBLIC halfN trunc(halfN x) {
   return __clc_trunc(x);
 }
 
-// x without its fraction.
 CLC_INTERNAL floatN __clc_trunc(floatN x) {
   return __clc_op_trunc(x);
 }
@@ -1018,7 +983,6 @@ CLC_PUBLIC floatN trunc(floatN x) {
   return __clc_trunc(x);
 }
 
-// x without its fraction.
 CLC_INTERNAL doubleN __clc_trunc(doubleN x) {
   return __clc_op_trunc(x);
 }

@@ -14,17 +14,14 @@ CLC_INLINE charN __clc_op_abs(charN x) {
   return __builtin_elementwise_abs(x);
 }
 
-// |x|. The least value stays as it is.
 CLC_INLINE shortN __clc_op_abs(shortN x) {
   return __builtin_elementwise_abs(x);
 }
 
-// |x|. The least value stays as it is.
 CLC_INLINE intN __clc_op_abs(intN x) {
   return __builtin_elementwise_abs(x);
 }
 
-// |x|. The least value stays as it is.
 CLC_INLINE longN __clc_op_abs(longN x) {
   return __builtin_elementwise_abs(x);
 }
@@ -34,12 +31,10 @@ CLC_INLINE halfN __clc_op_ceil(halfN x) {
   return __builtin_elementwise_ceil(x);
 }
 
-// The least integer that is not below x, with the sign of x.
 CLC_INLINE floatN __clc_op_ceil(floatN x) {
   return __builtin_elementwise_ceil(x);
 }
 
-// The least integer that is not below x, with the sign of x.
 CLC_INLINE doubleN __clc_op_ceil(doubleN x) {
   return __builtin_elementwise_ceil(x);
 }
@@ -49,12 +44,10 @@ CLC_INLINE halfN __clc_op_copysign(halfN x, halfN y) {
   return __builtin_elementwise_copysign(x, y);
 }
 
-// x with the sign of y.
 CLC_INLINE floatN __clc_op_copysign(floatN x, floatN y) {
   return __builtin_elementwise_copysign(x, y);
 }
 
-// x with the sign of y.
 CLC_INLINE doubleN __clc_op_copysign(doubleN x, doubleN y) {
   return __builtin_elementwise_copysign(x, y);
 }
@@ -64,12 +57,10 @@ CLC_INLINE halfN __clc_op_fabs(halfN x) {
   return __builtin_elementwise_abs(x);
 }
 
-// x without its sign.
 CLC_INLINE floatN __clc_op_fabs(floatN x) {
   return __builtin_elementwise_abs(x);
 }
 
-// x without its sign.
 CLC_INLINE doubleN __clc_op_fabs(doubleN x) {
   return __builtin_elementwise_abs(x);
 }
@@ -79,12 +70,10 @@ CLC_INLINE halfN __clc_op_floor(halfN x) {
   return __builtin_elementwise_floor(x);
 }
 
-// The greatest integer that is not above x.
 CLC_INLINE floatN __clc_op_floor(floatN x) {
   return __builtin_elementwise_floor(x);
 }
 
-// The greatest integer that is not above x.
 CLC_INLINE doubleN __clc_op_floor(doubleN x) {
   return __builtin_elementwise_floor(x);
 }
@@ -94,52 +83,42 @@ CLC_INLINE charN __clc_op_max(charN a, charN b) {
   return __builtin_elementwise_max(a, b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE ucharN __clc_op_max(ucharN a, ucharN b) {
   return __builtin_elementwise_max(a, b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE shortN __clc_op_max(shortN a, shortN b) {
   return __builtin_elementwise_max(a, b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE ushortN __clc_op_max(ushortN a, ushortN b) {
   return __builtin_elementwise_max(a, b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE intN __clc_op_max(intN a, intN b) {
   return __builtin_elementwise_max(a, b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE uintN __clc_op_max(uintN a, uintN b) {
   return __builtin_elementwise_max(a, b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE longN __clc_op_max(longN a, longN b) {
   return __builtin_elementwise_max(a, b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE ulongN __clc_op_max(ulongN a, ulongN b) {
   return __builtin_elementwise_max(a, b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE halfN __clc_op_max(halfN a, halfN b) {
   return (a > b) ? a : b;
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE floatN __clc_op_max(floatN a, floatN b) {
   return (a > b) ? a : b;
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE doubleN __clc_op_max(doubleN a, doubleN b) {
   return (a > b) ? a : b;
 }
@@ -149,52 +128,42 @@ CLC_INLINE charN __clc_op_min(charN a, charN b) {
   return __builtin_elementwise_min(a, b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE ucharN __clc_op_min(ucharN a, ucharN b) {
   return __builtin_elementwise_min(a, b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE shortN __clc_op_min(shortN a, shortN b) {
   return __builtin_elementwise_min(a, b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE ushortN __clc_op_min(ushortN a, ushortN b) {
   return __builtin_elementwise_min(a, b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE intN __clc_op_min(intN a, intN b) {
   return __builtin_elementwise_min(a, b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE uintN __clc_op_min(uintN a, uintN b) {
   return __builtin_elementwise_min(a, b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE longN __clc_op_min(longN a, longN b) {
   return __builtin_elementwise_min(a, b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE ulongN __clc_op_min(ulongN a, ulongN b) {
   return __builtin_elementwise_min(a, b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE halfN __clc_op_min(halfN a, halfN b) {
   return (a < b) ? a : b;
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE floatN __clc_op_min(floatN a, floatN b) {
   return (a < b) ? a : b;
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE doubleN __clc_op_min(doubleN a, doubleN b) {
   return (a < b) ? a : b;
 }
@@ -204,7 +173,6 @@ CLC_INLINE intN __clc_op_mul24(intN a, intN b) {
   return CLC_WRAP32((a << 8) >> 8, *, (b << 8) >> 8, intN);
 }
 
-// The product of the low 24 bits of a and of b, which have a sign if the type has. It wraps.
 CLC_INLINE uintN __clc_op_mul24(uintN a, uintN b) {
   return ((a << 8u) >> 8u) * ((b << 8u) >> 8u);
 }
@@ -214,12 +182,10 @@ CLC_INLINE halfN __clc_op_rint(halfN x) {
   return __builtin_elementwise_roundeven(x);
 }
 
-// The nearest integer, ties to even, with the sign of x.
 CLC_INLINE floatN __clc_op_rint(floatN x) {
   return __builtin_elementwise_roundeven(x);
 }
 
-// The nearest integer, ties to even, with the sign of x.
 CLC_INLINE doubleN __clc_op_rint(doubleN x) {
   return __builtin_elementwise_roundeven(x);
 }
@@ -229,12 +195,10 @@ CLC_INLINE halfN __clc_op_trunc(halfN x) {
   return __builtin_elementwise_trunc(x);
 }
 
-// x without its fraction.
 CLC_INLINE floatN __clc_op_trunc(floatN x) {
   return __builtin_elementwise_trunc(x);
 }
 
-// x without its fraction.
 CLC_INLINE doubleN __clc_op_trunc(doubleN x) {
   return __builtin_elementwise_trunc(x);
 }

@@ -37,7 +37,6 @@ CLC_PUBLIC int all(char16 x) {
   return __clc_all_n16(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n16(short16 x) {
   return !__clc_any_n16((short16)(~x));
 }
@@ -46,7 +45,6 @@ CLC_PUBLIC int all(short16 x) {
   return __clc_all_n16(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n16(int16 x) {
   return !__clc_any_n16(~x);
 }
@@ -55,7 +53,6 @@ CLC_PUBLIC int all(int16 x) {
   return __clc_all_n16(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n16(long16 x) {
   return !__clc_any_n16(~x);
 }
@@ -64,7 +61,6 @@ CLC_PUBLIC int all(long16 x) {
   return __clc_all_n16(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n2(char2 x) {
   return !__clc_any_n2((char2)(~x));
 }
@@ -73,7 +69,6 @@ CLC_PUBLIC int all(char2 x) {
   return __clc_all_n2(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n2(short2 x) {
   return !__clc_any_n2((short2)(~x));
 }
@@ -82,7 +77,6 @@ CLC_PUBLIC int all(short2 x) {
   return __clc_all_n2(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n2(int2 x) {
   return !__clc_any_n2(~x);
 }
@@ -91,7 +85,6 @@ CLC_PUBLIC int all(int2 x) {
   return __clc_all_n2(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n2(long2 x) {
   return !__clc_any_n2(~x);
 }
@@ -100,7 +93,6 @@ CLC_PUBLIC int all(long2 x) {
   return __clc_all_n2(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n3(char3 x) {
   return !__clc_any_n3((char3)(~x));
 }
@@ -109,7 +101,6 @@ CLC_PUBLIC int all(char3 x) {
   return __clc_all_n3(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n3(short3 x) {
   return !__clc_any_n3((short3)(~x));
 }
@@ -118,7 +109,6 @@ CLC_PUBLIC int all(short3 x) {
   return __clc_all_n3(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n3(int3 x) {
   return !__clc_any_n3(~x);
 }
@@ -127,7 +117,6 @@ CLC_PUBLIC int all(int3 x) {
   return __clc_all_n3(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n3(long3 x) {
   return !__clc_any_n3(~x);
 }
@@ -136,7 +125,6 @@ CLC_PUBLIC int all(long3 x) {
   return __clc_all_n3(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n4(char4 x) {
   return !__clc_any_n4((char4)(~x));
 }
@@ -145,7 +133,6 @@ CLC_PUBLIC int all(char4 x) {
   return __clc_all_n4(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n4(short4 x) {
   return !__clc_any_n4((short4)(~x));
 }
@@ -154,7 +141,6 @@ CLC_PUBLIC int all(short4 x) {
   return __clc_all_n4(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n4(int4 x) {
   return !__clc_any_n4(~x);
 }
@@ -163,7 +149,6 @@ CLC_PUBLIC int all(int4 x) {
   return __clc_all_n4(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n4(long4 x) {
   return !__clc_any_n4(~x);
 }
@@ -172,7 +157,6 @@ CLC_PUBLIC int all(long4 x) {
   return __clc_all_n4(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n8(char8 x) {
   return !__clc_any_n8((char8)(~x));
 }
@@ -181,7 +165,6 @@ CLC_PUBLIC int all(char8 x) {
   return __clc_all_n8(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n8(short8 x) {
   return !__clc_any_n8((short8)(~x));
 }
@@ -190,7 +173,6 @@ CLC_PUBLIC int all(short8 x) {
   return __clc_all_n8(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n8(int8 x) {
   return !__clc_any_n8(~x);
 }
@@ -199,7 +181,6 @@ CLC_PUBLIC int all(int8 x) {
   return __clc_all_n8(x);
 }
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL int __clc_all_n8(long8 x) {
   return !__clc_any_n8(~x);
 }
@@ -234,7 +215,6 @@ CLC_PUBLIC int any(char16 x) {
   return __clc_any_n16(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n16(short16 x) {
   short16 set = x < (short)0;
   int found = set[0u] != 0;
@@ -260,7 +240,6 @@ CLC_PUBLIC int any(short16 x) {
   return __clc_any_n16(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n16(int16 x) {
   int16 set = x < 0;
   int found = set[0u] != 0;
@@ -286,7 +265,6 @@ CLC_PUBLIC int any(int16 x) {
   return __clc_any_n16(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n16(long16 x) {
   long16 set = x < 0L;
   int found = set[0u] != 0;
@@ -312,7 +290,6 @@ CLC_PUBLIC int any(long16 x) {
   return __clc_any_n16(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n2(char2 x) {
   char2 set = x < (char)0;
   int found = set[0u] != 0;
@@ -324,7 +301,6 @@ CLC_PUBLIC int any(char2 x) {
   return __clc_any_n2(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n2(short2 x) {
   short2 set = x < (short)0;
   int found = set[0u] != 0;
@@ -336,7 +312,6 @@ CLC_PUBLIC int any(short2 x) {
   return __clc_any_n2(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n2(int2 x) {
   int2 set = x < 0;
   int found = set[0u] != 0;
@@ -348,7 +323,6 @@ CLC_PUBLIC int any(int2 x) {
   return __clc_any_n2(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n2(long2 x) {
   long2 set = x < 0L;
   int found = set[0u] != 0;
@@ -360,7 +334,6 @@ CLC_PUBLIC int any(long2 x) {
   return __clc_any_n2(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n3(char3 x) {
   char3 set = x < (char)0;
   int found = set[0u] != 0;
@@ -373,7 +346,6 @@ CLC_PUBLIC int any(char3 x) {
   return __clc_any_n3(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n3(short3 x) {
   short3 set = x < (short)0;
   int found = set[0u] != 0;
@@ -386,7 +358,6 @@ CLC_PUBLIC int any(short3 x) {
   return __clc_any_n3(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n3(int3 x) {
   int3 set = x < 0;
   int found = set[0u] != 0;
@@ -399,7 +370,6 @@ CLC_PUBLIC int any(int3 x) {
   return __clc_any_n3(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n3(long3 x) {
   long3 set = x < 0L;
   int found = set[0u] != 0;
@@ -412,7 +382,6 @@ CLC_PUBLIC int any(long3 x) {
   return __clc_any_n3(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n4(char4 x) {
   char4 set = x < (char)0;
   int found = set[0u] != 0;
@@ -426,7 +395,6 @@ CLC_PUBLIC int any(char4 x) {
   return __clc_any_n4(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n4(short4 x) {
   short4 set = x < (short)0;
   int found = set[0u] != 0;
@@ -440,7 +408,6 @@ CLC_PUBLIC int any(short4 x) {
   return __clc_any_n4(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n4(int4 x) {
   int4 set = x < 0;
   int found = set[0u] != 0;
@@ -454,7 +421,6 @@ CLC_PUBLIC int any(int4 x) {
   return __clc_any_n4(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n4(long4 x) {
   long4 set = x < 0L;
   int found = set[0u] != 0;
@@ -468,7 +434,6 @@ CLC_PUBLIC int any(long4 x) {
   return __clc_any_n4(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n8(char8 x) {
   char8 set = x < (char)0;
   int found = set[0u] != 0;
@@ -486,7 +451,6 @@ CLC_PUBLIC int any(char8 x) {
   return __clc_any_n8(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n8(short8 x) {
   short8 set = x < (short)0;
   int found = set[0u] != 0;
@@ -504,7 +468,6 @@ CLC_PUBLIC int any(short8 x) {
   return __clc_any_n8(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n8(int8 x) {
   int8 set = x < 0;
   int found = set[0u] != 0;
@@ -522,7 +485,6 @@ CLC_PUBLIC int any(int8 x) {
   return __clc_any_n8(x);
 }
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL int __clc_any_n8(long8 x) {
   long8 set = x < 0L;
   int found = set[0u] != 0;
@@ -561,7 +523,6 @@ CLC_PUBLIC intN all(charN x) {
 }
 #endif
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL intN __clc_all_n1(shortN x) {
   return !__clc_any_n1((shortN)(~x));
 }
@@ -572,7 +533,6 @@ CLC_PUBLIC intN all(shortN x) {
 }
 #endif
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL intN __clc_all_n1(intN x) {
   return !__clc_any_n1(~x);
 }
@@ -583,7 +543,6 @@ CLC_PUBLIC intN all(intN x) {
 }
 #endif
 
-// Whether the top bit of each lane is set.
 CLC_INTERNAL intN __clc_all_n1(longN x) {
   return !__clc_any_n1(~x);
 }
@@ -606,7 +565,6 @@ CLC_PUBLIC intN any(charN x) {
 }
 #endif
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL intN __clc_any_n1(shortN x) {
   shortN set = x < (short)0;
   return CLC_CONVERT(set, intN);
@@ -618,7 +576,6 @@ CLC_PUBLIC intN any(shortN x) {
 }
 #endif
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL intN __clc_any_n1(intN x) {
   intN set = x < 0;
   return set;
@@ -630,7 +587,6 @@ CLC_PUBLIC intN any(intN x) {
 }
 #endif
 
-// Whether the top bit of some lane is set.
 CLC_INTERNAL intN __clc_any_n1(longN x) {
   longN set = x < 0L;
   return CLC_CONVERT(set, intN);
@@ -653,7 +609,6 @@ CLC_PUBLIC charN bitselect(charN a, charN b, charN c) {
   return __clc_bitselect(a, b, c);
 }
 
-// Each bit from b where that of c is set, and else from a.
 CLC_INTERNAL ucharN __clc_bitselect(ucharN a, ucharN b, ucharN c) {
   return (ucharN)(a ^ (ucharN)((ucharN)(a ^ b) & c));
 }
@@ -662,7 +617,6 @@ CLC_PUBLIC ucharN bitselect(ucharN a, ucharN b, ucharN c) {
   return __clc_bitselect(a, b, c);
 }
 
-// Each bit from b where that of c is set, and else from a.
 CLC_INTERNAL shortN __clc_bitselect(shortN a, shortN b, shortN c) {
   ushortN t = CLC_AS(a, ushortN);
   shortN t_2 = CLC_AS((ushortN)(t ^ (ushortN)((ushortN)(t ^ CLC_AS(b, ushortN)) & CLC_AS(c, ushortN))), shortN);
@@ -673,7 +627,6 @@ CLC_PUBLIC shortN bitselect(shortN a, shortN b, shortN c) {
   return __clc_bitselect(a, b, c);
 }
 
-// Each bit from b where that of c is set, and else from a.
 CLC_INTERNAL ushortN __clc_bitselect(ushortN a, ushortN b, ushortN c) {
   return (ushortN)(a ^ (ushortN)((ushortN)(a ^ b) & c));
 }
@@ -682,7 +635,6 @@ CLC_PUBLIC ushortN bitselect(ushortN a, ushortN b, ushortN c) {
   return __clc_bitselect(a, b, c);
 }
 
-// Each bit from b where that of c is set, and else from a.
 CLC_INTERNAL intN __clc_bitselect(intN a, intN b, intN c) {
   uintN t = CLC_AS(a, uintN);
   intN t_2 = CLC_AS(t ^ ((t ^ CLC_AS(b, uintN)) & CLC_AS(c, uintN)), intN);
@@ -693,7 +645,6 @@ CLC_PUBLIC intN bitselect(intN a, intN b, intN c) {
   return __clc_bitselect(a, b, c);
 }
 
-// Each bit from b where that of c is set, and else from a.
 CLC_INTERNAL uintN __clc_bitselect(uintN a, uintN b, uintN c) {
   return a ^ ((a ^ b) & c);
 }
@@ -702,7 +653,6 @@ CLC_PUBLIC uintN bitselect(uintN a, uintN b, uintN c) {
   return __clc_bitselect(a, b, c);
 }
 
-// Each bit from b where that of c is set, and else from a.
 CLC_INTERNAL longN __clc_bitselect(longN a, longN b, longN c) {
   ulongN t = CLC_AS(a, ulongN);
   longN t_2 = CLC_AS(t ^ ((t ^ CLC_AS(b, ulongN)) & CLC_AS(c, ulongN)), longN);
@@ -713,7 +663,6 @@ CLC_PUBLIC longN bitselect(longN a, longN b, longN c) {
   return __clc_bitselect(a, b, c);
 }
 
-// Each bit from b where that of c is set, and else from a.
 CLC_INTERNAL ulongN __clc_bitselect(ulongN a, ulongN b, ulongN c) {
   return a ^ ((a ^ b) & c);
 }
@@ -722,7 +671,6 @@ CLC_PUBLIC ulongN bitselect(ulongN a, ulongN b, ulongN c) {
   return __clc_bitselect(a, b, c);
 }
 
-// Each bit from b where that of c is set, and else from a.
 CLC_INTERNAL halfN __clc_bitselect(halfN a, halfN b, halfN c) {
   ushortN t = CLC_AS(a, ushortN);
   halfN t_2 = CLC_AS((ushortN)(t ^ (ushortN)((ushortN)(t ^ CLC_AS(b, ushortN)) & CLC_AS(c, ushortN))), halfN);
@@ -733,7 +681,6 @@ CLC_PUBLIC halfN bitselect(halfN a, halfN b, halfN c) {
   return __clc_bitselect(a, b, c);
 }
 
-// Each bit from b where that of c is set, and else from a.
 CLC_INTERNAL floatN __clc_bitselect(floatN a, floatN b, floatN c) {
   uintN t = CLC_AS(a, uintN);
   floatN t_2 = CLC_AS(t ^ ((t ^ CLC_AS(b, uintN)) & CLC_AS(c, uintN)), floatN);
@@ -744,7 +691,6 @@ CLC_PUBLIC floatN bitselect(floatN a, floatN b, floatN c) {
   return __clc_bitselect(a, b, c);
 }
 
-// Each bit from b where that of c is set, and else from a.
 CLC_INTERNAL doubleN __clc_bitselect(doubleN a, doubleN b, doubleN c) {
   ulongN t = CLC_AS(a, ulongN);
   doubleN t_2 = CLC_AS(t ^ ((t ^ CLC_AS(b, ulongN)) & CLC_AS(c, ulongN)), doubleN);
@@ -764,7 +710,6 @@ CLC_PUBLIC CLC_TRUTH(shortN) isequal(halfN a, halfN b) {
   return CLC_CONVERT(__clc_isequal(a, b), CLC_TRUTH(shortN));
 }
 
-// a == b.
 CLC_INTERNAL intN __clc_isequal(floatN a, floatN b) {
   return a == b;
 }
@@ -773,7 +718,6 @@ CLC_PUBLIC intN isequal(floatN a, floatN b) {
   return __clc_isequal(a, b);
 }
 
-// a == b.
 CLC_INTERNAL intN __clc_isequal(doubleN a, doubleN b) {
   return CLC_CONVERT(a == b, intN);
 }
@@ -791,7 +735,6 @@ CLC_PUBLIC CLC_TRUTH(shortN) isfinite(halfN x) {
   return CLC_CONVERT(__clc_isfinite(x), CLC_TRUTH(shortN));
 }
 
-// Whether x is neither infinite nor a NaN.
 CLC_INTERNAL intN __clc_isfinite(floatN x) {
   return (CLC_AS(x, intN) & 0x7fffffff) < 0x7f800000;
 }
@@ -800,7 +743,6 @@ CLC_PUBLIC intN isfinite(floatN x) {
   return __clc_isfinite(x);
 }
 
-// Whether x is neither infinite nor a NaN.
 CLC_INTERNAL intN __clc_isfinite(doubleN x) {
   return CLC_CONVERT((CLC_AS(x, longN) & 0x7fffffffffffffffL) < 0x7ff0000000000000L, intN);
 }
@@ -818,7 +760,6 @@ CLC_PUBLIC CLC_TRUTH(shortN) isgreater(halfN a, halfN b) {
   return CLC_CONVERT(__clc_isgreater(a, b), CLC_TRUTH(shortN));
 }
 
-// a > b.
 CLC_INTERNAL intN __clc_isgreater(floatN a, floatN b) {
   return a > b;
 }
@@ -827,7 +768,6 @@ CLC_PUBLIC intN isgreater(floatN a, floatN b) {
   return __clc_isgreater(a, b);
 }
 
-// a > b.
 CLC_INTERNAL intN __clc_isgreater(doubleN a, doubleN b) {
   return CLC_CONVERT(a > b, intN);
 }
@@ -845,7 +785,6 @@ CLC_PUBLIC CLC_TRUTH(shortN) isgreaterequal(halfN a, halfN b) {
   return CLC_CONVERT(__clc_isgreaterequal(a, b), CLC_TRUTH(shortN));
 }
 
-// a >= b.
 CLC_INTERNAL intN __clc_isgreaterequal(floatN a, floatN b) {
   return a >= b;
 }
@@ -854,7 +793,6 @@ CLC_PUBLIC intN isgreaterequal(floatN a, floatN b) {
   return __clc_isgreaterequal(a, b);
 }
 
-// a >= b.
 CLC_INTERNAL intN __clc_isgreaterequal(doubleN a, doubleN b) {
   return CLC_CONVERT(a >= b, intN);
 }
@@ -872,7 +810,6 @@ CLC_PUBLIC CLC_TRUTH(shortN) isinf(halfN x) {
   return CLC_CONVERT(__clc_isinf(x), CLC_TRUTH(shortN));
 }
 
-// Whether x is infinite.
 CLC_INTERNAL intN __clc_isinf(floatN x) {
   return (CLC_AS(x, intN) & 0x7fffffff) == 0x7f800000;
 }
@@ -881,7 +818,6 @@ CLC_PUBLIC intN isinf(floatN x) {
   return __clc_isinf(x);
 }
 
-// Whether x is infinite.
 CLC_INTERNAL intN __clc_isinf(doubleN x) {
   return CLC_CONVERT((CLC_AS(x, longN) & 0x7fffffffffffffffL) == 0x7ff0000000000000L, intN);
 }
@@ -899,7 +835,6 @@ CLC_PUBLIC CLC_TRUTH(shortN) isless(halfN a, halfN b) {
   return CLC_CONVERT(__clc_isless(a, b), CLC_TRUTH(shortN));
 }
 
-// a < b.
 CLC_INTERNAL intN __clc_isless(floatN a, floatN b) {
   return a < b;
 }
@@ -908,7 +843,6 @@ CLC_PUBLIC intN isless(floatN a, floatN b) {
   return __clc_isless(a, b);
 }
 
-// a < b.
 CLC_INTERNAL intN __clc_isless(doubleN a, doubleN b) {
   return CLC_CONVERT(a < b, intN);
 }
@@ -926,7 +860,6 @@ CLC_PUBLIC CLC_TRUTH(shortN) islessequal(halfN a, halfN b) {
   return CLC_CONVERT(__clc_islessequal(a, b), CLC_TRUTH(shortN));
 }
 
-// a <= b.
 CLC_INTERNAL intN __clc_islessequal(floatN a, floatN b) {
   return a <= b;
 }
@@ -935,7 +868,6 @@ CLC_PUBLIC intN islessequal(floatN a, floatN b) {
   return __clc_islessequal(a, b);
 }
 
-// a <= b.
 CLC_INTERNAL intN __clc_islessequal(doubleN a, doubleN b) {
   return CLC_CONVERT(a <= b, intN);
 }
@@ -953,7 +885,6 @@ CLC_PUBLIC CLC_TRUTH(shortN) islessgreater(halfN a, halfN b) {
   return CLC_CONVERT(__clc_islessgreater(a, b), CLC_TRUTH(shortN));
 }
 
-// a < b or a > b.
 CLC_INTERNAL intN __clc_islessgreater(floatN a, floatN b) {
   return (a < b) | (a > b);
 }
@@ -962,7 +893,6 @@ CLC_PUBLIC intN islessgreater(floatN a, floatN b) {
   return __clc_islessgreater(a, b);
 }
 
-// a < b or a > b.
 CLC_INTERNAL intN __clc_islessgreater(doubleN a, doubleN b) {
   return CLC_CONVERT((a < b) | (a > b), intN);
 }
@@ -980,7 +910,6 @@ CLC_PUBLIC CLC_TRUTH(shortN) isnan(halfN x) {
   return CLC_CONVERT(__clc_isnan(x), CLC_TRUTH(shortN));
 }
 
-// Whether x is a NaN.
 CLC_INTERNAL intN __clc_isnan(floatN x) {
   return x != x;
 }
@@ -989,7 +918,6 @@ CLC_PUBLIC intN isnan(floatN x) {
   return __clc_isnan(x);
 }
 
-// Whether x is a NaN.
 CLC_INTERNAL intN __clc_isnan(doubleN x) {
   return CLC_CONVERT(x != x, intN);
 }
@@ -1008,7 +936,6 @@ CLC_PUBLIC CLC_TRUTH(shortN) isnormal(halfN x) {
   return CLC_CONVERT(__clc_isnormal(x), CLC_TRUTH(shortN));
 }
 
-// Whether x is finite, and neither zero nor subnormal.
 CLC_INTERNAL intN __clc_isnormal(floatN x) {
   // Below the least normal number, the difference wraps.
   return CLC_AS(CLC_WRAP32(CLC_AS(x, intN) & 0x7fffffff, -, (intN)(0x800000), intN), uintN) < 0x7f000000u;
@@ -1018,7 +945,6 @@ CLC_PUBLIC intN isnormal(floatN x) {
   return __clc_isnormal(x);
 }
 
-// Whether x is finite, and neither zero nor subnormal.
 CLC_INTERNAL intN __clc_isnormal(doubleN x) {
   // Below the least normal number, the difference wraps.
   return CLC_CONVERT(CLC_AS(CLC_WRAP64(CLC_AS(x, longN) & 0x7fffffffffffffffL, -, (longN)(0x10000000000000L), longN), ulongN) < 0x7fe0000000000000UL, intN);
@@ -1037,7 +963,6 @@ CLC_PUBLIC CLC_TRUTH(shortN) isnotequal(halfN a, halfN b) {
   return CLC_CONVERT(__clc_isnotequal(a, b), CLC_TRUTH(shortN));
 }
 
-// a != b.
 CLC_INTERNAL intN __clc_isnotequal(floatN a, floatN b) {
   return a != b;
 }
@@ -1046,7 +971,6 @@ CLC_PUBLIC intN isnotequal(floatN a, floatN b) {
   return __clc_isnotequal(a, b);
 }
 
-// a != b.
 CLC_INTERNAL intN __clc_isnotequal(doubleN a, doubleN b) {
   return CLC_CONVERT(a != b, intN);
 }
@@ -1064,7 +988,6 @@ CLC_PUBLIC CLC_TRUTH(shortN) isordered(halfN a, halfN b) {
   return CLC_CONVERT(__clc_isordered(a, b), CLC_TRUTH(shortN));
 }
 
-// Whether neither is a NaN.
 CLC_INTERNAL intN __clc_isordered(floatN a, floatN b) {
   return !__clc_isunordered(a, b);
 }
@@ -1073,7 +996,6 @@ CLC_PUBLIC intN isordered(floatN a, floatN b) {
   return __clc_isordered(a, b);
 }
 
-// Whether neither is a NaN.
 CLC_INTERNAL intN __clc_isordered(doubleN a, doubleN b) {
   return !__clc_isunordered(a, b);
 }
@@ -1091,7 +1013,6 @@ CLC_PUBLIC CLC_TRUTH(shortN) isunordered(halfN a, halfN b) {
   return CLC_CONVERT(__clc_isunordered(a, b), CLC_TRUTH(shortN));
 }
 
-// Whether either is a NaN.
 CLC_INTERNAL intN __clc_isunordered(floatN a, floatN b) {
   return __clc_isnan(a) | __clc_isnan(b);
 }
@@ -1100,7 +1021,6 @@ CLC_PUBLIC intN isunordered(floatN a, floatN b) {
   return __clc_isunordered(a, b);
 }
 
-// Whether either is a NaN.
 CLC_INTERNAL intN __clc_isunordered(doubleN a, doubleN b) {
   return __clc_isnan(a) | __clc_isnan(b);
 }
@@ -1120,7 +1040,6 @@ CLC_PUBLIC shortN select(shortN a, shortN b, shortN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL ushortN __clc_select_i16(ushortN a, ushortN b, shortN c) {
   return (ushortN)((c < (short)0) ? b : a);
 }
@@ -1131,7 +1050,6 @@ CLC_PUBLIC ushortN select(ushortN a, ushortN b, shortN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL halfN __clc_select_i16(halfN a, halfN b, shortN c) {
   return (c < (short)0) ? b : a;
 }
@@ -1142,7 +1060,6 @@ CLC_PUBLIC halfN select(halfN a, halfN b, shortN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL intN __clc_select_i32(intN a, intN b, intN c) {
   return (c < 0) ? b : a;
 }
@@ -1153,7 +1070,6 @@ CLC_PUBLIC intN select(intN a, intN b, intN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL uintN __clc_select_i32(uintN a, uintN b, intN c) {
   return (c < 0) ? b : a;
 }
@@ -1164,7 +1080,6 @@ CLC_PUBLIC uintN select(uintN a, uintN b, intN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL floatN __clc_select_i32(floatN a, floatN b, intN c) {
   return (c < 0) ? b : a;
 }
@@ -1175,7 +1090,6 @@ CLC_PUBLIC floatN select(floatN a, floatN b, intN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL longN __clc_select_i64(longN a, longN b, longN c) {
   return (c < 0L) ? b : a;
 }
@@ -1186,7 +1100,6 @@ CLC_PUBLIC longN select(longN a, longN b, longN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL ulongN __clc_select_i64(ulongN a, ulongN b, longN c) {
   return (c < 0L) ? b : a;
 }
@@ -1197,7 +1110,6 @@ CLC_PUBLIC ulongN select(ulongN a, ulongN b, longN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL doubleN __clc_select_i64(doubleN a, doubleN b, longN c) {
   return (c < 0L) ? b : a;
 }
@@ -1208,7 +1120,6 @@ CLC_PUBLIC doubleN select(doubleN a, doubleN b, longN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL charN __clc_select_i8(charN a, charN b, charN c) {
   return (charN)((c < (char)0) ? b : a);
 }
@@ -1219,7 +1130,6 @@ CLC_PUBLIC charN select(charN a, charN b, charN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL ucharN __clc_select_i8(ucharN a, ucharN b, charN c) {
   return (ucharN)((c < (char)0) ? b : a);
 }
@@ -1241,7 +1151,6 @@ CLC_PUBLIC shortN select(shortN a, shortN b, shortN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL ushortN __clc_select_scalar_i16(ushortN a, ushortN b, shortN c) {
   return (ushortN)((c != (short)0) ? b : a);
 }
@@ -1252,7 +1161,6 @@ CLC_PUBLIC ushortN select(ushortN a, ushortN b, shortN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL halfN __clc_select_scalar_i16(halfN a, halfN b, shortN c) {
   return (c != (short)0) ? b : a;
 }
@@ -1263,7 +1171,6 @@ CLC_PUBLIC halfN select(halfN a, halfN b, shortN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL intN __clc_select_scalar_i32(intN a, intN b, intN c) {
   return (c != 0) ? b : a;
 }
@@ -1274,7 +1181,6 @@ CLC_PUBLIC intN select(intN a, intN b, intN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL uintN __clc_select_scalar_i32(uintN a, uintN b, intN c) {
   return (c != 0) ? b : a;
 }
@@ -1285,7 +1191,6 @@ CLC_PUBLIC uintN select(uintN a, uintN b, intN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL floatN __clc_select_scalar_i32(floatN a, floatN b, intN c) {
   return (c != 0) ? b : a;
 }
@@ -1296,7 +1201,6 @@ CLC_PUBLIC floatN select(floatN a, floatN b, intN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL longN __clc_select_scalar_i64(longN a, longN b, longN c) {
   return (c != 0L) ? b : a;
 }
@@ -1307,7 +1211,6 @@ CLC_PUBLIC longN select(longN a, longN b, longN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL ulongN __clc_select_scalar_i64(ulongN a, ulongN b, longN c) {
   return (c != 0L) ? b : a;
 }
@@ -1318,7 +1221,6 @@ CLC_PUBLIC ulongN select(ulongN a, ulongN b, longN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL doubleN __clc_select_scalar_i64(doubleN a, doubleN b, longN c) {
   return (c != 0L) ? b : a;
 }
@@ -1329,7 +1231,6 @@ CLC_PUBLIC doubleN select(doubleN a, doubleN b, longN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL charN __clc_select_scalar_i8(charN a, charN b, charN c) {
   return (charN)((c != (char)0) ? b : a);
 }
@@ -1340,7 +1241,6 @@ CLC_PUBLIC charN select(charN a, charN b, charN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL ucharN __clc_select_scalar_i8(ucharN a, ucharN b, charN c) {
   return (ucharN)((c != (char)0) ? b : a);
 }
@@ -1351,7 +1251,6 @@ CLC_PUBLIC ucharN select(ucharN a, ucharN b, charN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL shortN __clc_select_scalar_u16(shortN a, shortN b, ushortN c) {
   return (shortN)((c != (ushort)0) ? b : a);
 }
@@ -1362,7 +1261,6 @@ CLC_PUBLIC shortN select(shortN a, shortN b, ushortN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL ushortN __clc_select_scalar_u16(ushortN a, ushortN b, ushortN c) {
   return (ushortN)((c != (ushort)0) ? b : a);
 }
@@ -1373,7 +1271,6 @@ CLC_PUBLIC ushortN select(ushortN a, ushortN b, ushortN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL halfN __clc_select_scalar_u16(halfN a, halfN b, ushortN c) {
   return (c != (ushort)0) ? b : a;
 }
@@ -1384,7 +1281,6 @@ CLC_PUBLIC halfN select(halfN a, halfN b, ushortN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL intN __clc_select_scalar_u32(intN a, intN b, uintN c) {
   return (c != 0u) ? b : a;
 }
@@ -1395,7 +1291,6 @@ CLC_PUBLIC intN select(intN a, intN b, uintN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL uintN __clc_select_scalar_u32(uintN a, uintN b, uintN c) {
   return (c != 0u) ? b : a;
 }
@@ -1406,7 +1301,6 @@ CLC_PUBLIC uintN select(uintN a, uintN b, uintN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL floatN __clc_select_scalar_u32(floatN a, floatN b, uintN c) {
   return (c != 0u) ? b : a;
 }
@@ -1417,7 +1311,6 @@ CLC_PUBLIC floatN select(floatN a, floatN b, uintN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL longN __clc_select_scalar_u64(longN a, longN b, ulongN c) {
   return (c != 0UL) ? b : a;
 }
@@ -1428,7 +1321,6 @@ CLC_PUBLIC longN select(longN a, longN b, ulongN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL ulongN __clc_select_scalar_u64(ulongN a, ulongN b, ulongN c) {
   return (c != 0UL) ? b : a;
 }
@@ -1439,7 +1331,6 @@ CLC_PUBLIC ulongN select(ulongN a, ulongN b, ulongN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL doubleN __clc_select_scalar_u64(doubleN a, doubleN b, ulongN c) {
   return (c != 0UL) ? b : a;
 }
@@ -1450,7 +1341,6 @@ CLC_PUBLIC doubleN select(doubleN a, doubleN b, ulongN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL charN __clc_select_scalar_u8(charN a, charN b, ucharN c) {
   return (charN)((c != (uchar)0) ? b : a);
 }
@@ -1461,7 +1351,6 @@ CLC_PUBLIC charN select(charN a, charN b, ucharN c) {
 }
 #endif
 
-// b if c is not zero, and else a.
 CLC_INTERNAL ucharN __clc_select_scalar_u8(ucharN a, ucharN b, ucharN c) {
   return (ucharN)((c != (uchar)0) ? b : a);
 }
@@ -1483,7 +1372,6 @@ CLC_PUBLIC shortN select(shortN a, shortN b, ushortN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL ushortN __clc_select_u16(ushortN a, ushortN b, ushortN c) {
   return (ushortN)((CLC_AS(c, shortN) < (short)0) ? b : a);
 }
@@ -1494,7 +1382,6 @@ CLC_PUBLIC ushortN select(ushortN a, ushortN b, ushortN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL halfN __clc_select_u16(halfN a, halfN b, ushortN c) {
   return (CLC_AS(c, shortN) < (short)0) ? b : a;
 }
@@ -1505,7 +1392,6 @@ CLC_PUBLIC halfN select(halfN a, halfN b, ushortN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL intN __clc_select_u32(intN a, intN b, uintN c) {
   return (CLC_AS(c, intN) < 0) ? b : a;
 }
@@ -1516,7 +1402,6 @@ CLC_PUBLIC intN select(intN a, intN b, uintN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL uintN __clc_select_u32(uintN a, uintN b, uintN c) {
   return (CLC_AS(c, intN) < 0) ? b : a;
 }
@@ -1527,7 +1412,6 @@ CLC_PUBLIC uintN select(uintN a, uintN b, uintN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL floatN __clc_select_u32(floatN a, floatN b, uintN c) {
   return (CLC_AS(c, intN) < 0) ? b : a;
 }
@@ -1538,7 +1422,6 @@ CLC_PUBLIC floatN select(floatN a, floatN b, uintN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL longN __clc_select_u64(longN a, longN b, ulongN c) {
   return (CLC_AS(c, longN) < 0L) ? b : a;
 }
@@ -1549,7 +1432,6 @@ CLC_PUBLIC longN select(longN a, longN b, ulongN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL ulongN __clc_select_u64(ulongN a, ulongN b, ulongN c) {
   return (CLC_AS(c, longN) < 0L) ? b : a;
 }
@@ -1560,7 +1442,6 @@ CLC_PUBLIC ulongN select(ulongN a, ulongN b, ulongN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL doubleN __clc_select_u64(doubleN a, doubleN b, ulongN c) {
   return (CLC_AS(c, longN) < 0L) ? b : a;
 }
@@ -1571,7 +1452,6 @@ CLC_PUBLIC doubleN select(doubleN a, doubleN b, ulongN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL charN __clc_select_u8(charN a, charN b, ucharN c) {
   return (charN)((CLC_AS(c, charN) < (char)0) ? b : a);
 }
@@ -1582,7 +1462,6 @@ CLC_PUBLIC charN select(charN a, charN b, ucharN c) {
 }
 #endif
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL ucharN __clc_select_u8(ucharN a, ucharN b, ucharN c) {
   return (ucharN)((CLC_AS(c, charN) < (char)0) ? b : a);
 }
@@ -1602,7 +1481,6 @@ CLC_PUBLIC CLC_TRUTH(shortN) signbit(halfN x) {
   return CLC_CONVERT(__clc_signbit(x), CLC_TRUTH(shortN));
 }
 
-// Whether the sign bit is set, also in a zero or a NaN.
 CLC_INTERNAL intN __clc_signbit(floatN x) {
   return CLC_AS(x, intN) < 0;
 }
@@ -1611,7 +1489,6 @@ CLC_PUBLIC intN signbit(floatN x) {
   return __clc_signbit(x);
 }
 
-// Whether the sign bit is set, also in a zero or a NaN.
 CLC_INTERNAL intN __clc_signbit(doubleN x) {
   return CLC_CONVERT(CLC_AS(x, longN) < 0L, intN);
 }

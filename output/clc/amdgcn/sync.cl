@@ -19,77 +19,62 @@ CLC_INLINE void __clc_op_fence_acq_rel_all(void) {
   __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acq_rel_device(void) {
   __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "agent");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acq_rel_sub_group(void) {
   __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "wavefront");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acq_rel_work_group(void) {
   __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "workgroup");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acquire_all(void) {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acquire_device(void) {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acquire_sub_group(void) {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acquire_work_group(void) {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_release_all(void) {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_release_device(void) {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_release_sub_group(void) {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_release_work_group(void) {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_seq_cst_all(void) {
   __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_seq_cst_device(void) {
   __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_seq_cst_sub_group(void) {
   __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "wavefront");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_seq_cst_work_group(void) {
   __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup");
 }
@@ -154,7 +139,6 @@ CLC_PUBLIC uint get_fence(generic void *address) {
 #endif
 
 #if defined(__opencl_c_generic_address_space)
-// The fence flag for the memory at this address: the local one, or else the global one.
 CLC_INTERNAL uint __clc_get_fence_of_const_generic(const generic uchar *address) {
   return __clc_op_is_local_generic(address) ? 1u : 2u;
 }

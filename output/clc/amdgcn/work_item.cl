@@ -14,12 +14,10 @@ CLC_INLINE uint __clc_op_full_groups_x(void) {
   return *(constant uint *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 0);
 }
 
-// The number of full groups.
 CLC_INLINE uint __clc_op_full_groups_y(void) {
   return *(constant uint *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 4);
 }
 
-// The number of full groups.
 CLC_INLINE uint __clc_op_full_groups_z(void) {
   return *(constant uint *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 8);
 }
@@ -29,12 +27,10 @@ CLC_INLINE ulong __clc_op_global_offset_x(void) {
   return *(constant ulong *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 40);
 }
 
-// The first global id.
 CLC_INLINE ulong __clc_op_global_offset_y(void) {
   return *(constant ulong *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 48);
 }
 
-// The first global id.
 CLC_INLINE ulong __clc_op_global_offset_z(void) {
   return *(constant ulong *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 56);
 }
@@ -44,12 +40,10 @@ CLC_INLINE uint __clc_op_group_id_x(void) {
   return __builtin_amdgcn_workgroup_id_x();
 }
 
-// The group's position in the launch.
 CLC_INLINE uint __clc_op_group_id_y(void) {
   return __builtin_amdgcn_workgroup_id_y();
 }
 
-// The group's position in the launch.
 CLC_INLINE uint __clc_op_group_id_z(void) {
   return __builtin_amdgcn_workgroup_id_z();
 }
@@ -59,12 +53,10 @@ CLC_INLINE uint __clc_op_group_size_x(void) {
   return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 12);
 }
 
-// The size of a full group.
 CLC_INLINE uint __clc_op_group_size_y(void) {
   return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 14);
 }
 
-// The size of a full group.
 CLC_INLINE uint __clc_op_group_size_z(void) {
   return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 16);
 }
@@ -74,12 +66,10 @@ CLC_INLINE uint __clc_op_local_id_x(void) {
   return __builtin_amdgcn_workitem_id_x();
 }
 
-// The work-item's position in its group.
 CLC_INLINE uint __clc_op_local_id_y(void) {
   return __builtin_amdgcn_workitem_id_y();
 }
 
-// The work-item's position in its group.
 CLC_INLINE uint __clc_op_local_id_z(void) {
   return __builtin_amdgcn_workitem_id_z();
 }
@@ -89,12 +79,10 @@ CLC_INLINE uint __clc_op_partial_group_x(void) {
   return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 18);
 }
 
-// The size of the group that follows the full ones, or 0 if there is none.
 CLC_INLINE uint __clc_op_partial_group_y(void) {
   return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 20);
 }
 
-// The size of the group that follows the full ones, or 0 if there is none.
 CLC_INLINE uint __clc_op_partial_group_z(void) {
   return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 22);
 }

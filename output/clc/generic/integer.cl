@@ -21,7 +21,6 @@ CLC_PUBLIC int dot_acc_sat(char4 a, char4 b, int c) {
   return __clc_dot_acc_sat_i8_i32(a, b, c);
 }
 
-// dot(a, b) + c, clamped to the range of the result.
 CLC_INTERNAL int __clc_dot_acc_sat_i8_i32(uchar4 a, char4 b, int c) {
   return __clc_op_add_sat(__clc_dot_of_bytes_i8_i32(a, b), c);
 }
@@ -30,7 +29,6 @@ CLC_PUBLIC int dot_acc_sat(uchar4 a, char4 b, int c) {
   return __clc_dot_acc_sat_i8_i32(a, b, c);
 }
 
-// dot(a, b) + c, clamped to the range of the result.
 CLC_INTERNAL int __clc_dot_acc_sat_u8_i32(char4 a, uchar4 b, int c) {
   return __clc_op_add_sat(__clc_dot_of_bytes_u8_i32(a, b), c);
 }
@@ -39,7 +37,6 @@ CLC_PUBLIC int dot_acc_sat(char4 a, uchar4 b, int c) {
   return __clc_dot_acc_sat_u8_i32(a, b, c);
 }
 
-// dot(a, b) + c, clamped to the range of the result.
 CLC_INTERNAL uint __clc_dot_acc_sat_u8_u32(uchar4 a, uchar4 b, uint c) {
   return __clc_op_add_sat(__clc_dot_of_bytes_u8_u32(a, b), c);
 }
@@ -156,7 +153,6 @@ CLC_PUBLIC ucharN abs(charN x) {
   return __clc_abs(x);
 }
 
-// |x|, which always fits in the unsigned type.
 CLC_INTERNAL ucharN __clc_abs(ucharN x) {
   return x;
 }
@@ -165,7 +161,6 @@ CLC_PUBLIC ucharN abs(ucharN x) {
   return __clc_abs(x);
 }
 
-// |x|, which always fits in the unsigned type.
 CLC_INTERNAL ushortN __clc_abs(shortN x) {
   return CLC_AS(__clc_op_abs(x), ushortN);
 }
@@ -174,7 +169,6 @@ CLC_PUBLIC ushortN abs(shortN x) {
   return __clc_abs(x);
 }
 
-// |x|, which always fits in the unsigned type.
 CLC_INTERNAL ushortN __clc_abs(ushortN x) {
   return x;
 }
@@ -183,7 +177,6 @@ CLC_PUBLIC ushortN abs(ushortN x) {
   return __clc_abs(x);
 }
 
-// |x|, which always fits in the unsigned type.
 CLC_INTERNAL uintN __clc_abs(intN x) {
   return CLC_AS(__clc_op_abs(x), uintN);
 }
@@ -192,7 +185,6 @@ CLC_PUBLIC uintN abs(intN x) {
   return __clc_abs(x);
 }
 
-// |x|, which always fits in the unsigned type.
 CLC_INTERNAL uintN __clc_abs(uintN x) {
   return x;
 }
@@ -201,7 +193,6 @@ CLC_PUBLIC uintN abs(uintN x) {
   return __clc_abs(x);
 }
 
-// |x|, which always fits in the unsigned type.
 CLC_INTERNAL ulongN __clc_abs(longN x) {
   return CLC_AS(__clc_op_abs(x), ulongN);
 }
@@ -210,7 +201,6 @@ CLC_PUBLIC ulongN abs(longN x) {
   return __clc_abs(x);
 }
 
-// |x|, which always fits in the unsigned type.
 CLC_INTERNAL ulongN __clc_abs(ulongN x) {
   return x;
 }
@@ -228,7 +218,6 @@ CLC_PUBLIC ucharN abs_diff(charN a, charN b) {
   return __clc_abs_diff(a, b);
 }
 
-// |a - b|, which always fits in the unsigned type.
 CLC_INTERNAL ucharN __clc_abs_diff(ucharN a, ucharN b) {
   return (ucharN)(__clc_op_max(a, b) - __clc_op_min(a, b));
 }
@@ -237,7 +226,6 @@ CLC_PUBLIC ucharN abs_diff(ucharN a, ucharN b) {
   return __clc_abs_diff(a, b);
 }
 
-// |a - b|, which always fits in the unsigned type.
 CLC_INTERNAL ushortN __clc_abs_diff(shortN a, shortN b) {
   return CLC_AS(CLC_WRAP32(__clc_op_max(a, b), -, __clc_op_min(a, b), shortN), ushortN);
 }
@@ -246,7 +234,6 @@ CLC_PUBLIC ushortN abs_diff(shortN a, shortN b) {
   return __clc_abs_diff(a, b);
 }
 
-// |a - b|, which always fits in the unsigned type.
 CLC_INTERNAL ushortN __clc_abs_diff(ushortN a, ushortN b) {
   return (ushortN)(__clc_op_max(a, b) - __clc_op_min(a, b));
 }
@@ -255,7 +242,6 @@ CLC_PUBLIC ushortN abs_diff(ushortN a, ushortN b) {
   return __clc_abs_diff(a, b);
 }
 
-// |a - b|, which always fits in the unsigned type.
 CLC_INTERNAL uintN __clc_abs_diff(intN a, intN b) {
   return CLC_AS(CLC_WRAP32(__clc_op_max(a, b), -, __clc_op_min(a, b), intN), uintN);
 }
@@ -264,7 +250,6 @@ CLC_PUBLIC uintN abs_diff(intN a, intN b) {
   return __clc_abs_diff(a, b);
 }
 
-// |a - b|, which always fits in the unsigned type.
 CLC_INTERNAL uintN __clc_abs_diff(uintN a, uintN b) {
   return __clc_op_max(a, b) - __clc_op_min(a, b);
 }
@@ -273,7 +258,6 @@ CLC_PUBLIC uintN abs_diff(uintN a, uintN b) {
   return __clc_abs_diff(a, b);
 }
 
-// |a - b|, which always fits in the unsigned type.
 CLC_INTERNAL ulongN __clc_abs_diff(longN a, longN b) {
   return CLC_AS(CLC_WRAP64(__clc_op_max(a, b), -, __clc_op_min(a, b), longN), ulongN);
 }
@@ -282,7 +266,6 @@ CLC_PUBLIC ulongN abs_diff(longN a, longN b) {
   return __clc_abs_diff(a, b);
 }
 
-// |a - b|, which always fits in the unsigned type.
 CLC_INTERNAL ulongN __clc_abs_diff(ulongN a, ulongN b) {
   return __clc_op_max(a, b) - __clc_op_min(a, b);
 }
@@ -300,7 +283,6 @@ CLC_PUBLIC charN add_sat(charN a, charN b) {
   return __clc_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INTERNAL ucharN __clc_add_sat(ucharN a, ucharN b) {
   return __clc_op_add_sat(a, b);
 }
@@ -309,7 +291,6 @@ CLC_PUBLIC ucharN add_sat(ucharN a, ucharN b) {
   return __clc_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INTERNAL shortN __clc_add_sat(shortN a, shortN b) {
   return __clc_op_add_sat(a, b);
 }
@@ -318,7 +299,6 @@ CLC_PUBLIC shortN add_sat(shortN a, shortN b) {
   return __clc_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INTERNAL ushortN __clc_add_sat(ushortN a, ushortN b) {
   return __clc_op_add_sat(a, b);
 }
@@ -327,7 +307,6 @@ CLC_PUBLIC ushortN add_sat(ushortN a, ushortN b) {
   return __clc_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INTERNAL intN __clc_add_sat(intN a, intN b) {
   return __clc_op_add_sat(a, b);
 }
@@ -336,7 +315,6 @@ CLC_PUBLIC intN add_sat(intN a, intN b) {
   return __clc_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INTERNAL uintN __clc_add_sat(uintN a, uintN b) {
   return __clc_op_add_sat(a, b);
 }
@@ -345,7 +323,6 @@ CLC_PUBLIC uintN add_sat(uintN a, uintN b) {
   return __clc_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INTERNAL longN __clc_add_sat(longN a, longN b) {
   return __clc_op_add_sat(a, b);
 }
@@ -354,7 +331,6 @@ CLC_PUBLIC longN add_sat(longN a, longN b) {
   return __clc_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INTERNAL ulongN __clc_add_sat(ulongN a, ulongN b) {
   return __clc_op_add_sat(a, b);
 }
@@ -372,7 +348,6 @@ CLC_PUBLIC charN bit_reverse(charN x) {
   return __clc_bit_reverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INTERNAL ucharN __clc_bit_reverse(ucharN x) {
   return __clc_op_bit_reverse(x);
 }
@@ -381,7 +356,6 @@ CLC_PUBLIC ucharN bit_reverse(ucharN x) {
   return __clc_bit_reverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INTERNAL shortN __clc_bit_reverse(shortN x) {
   return __clc_op_bit_reverse(x);
 }
@@ -390,7 +364,6 @@ CLC_PUBLIC shortN bit_reverse(shortN x) {
   return __clc_bit_reverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INTERNAL ushortN __clc_bit_reverse(ushortN x) {
   return __clc_op_bit_reverse(x);
 }
@@ -399,7 +372,6 @@ CLC_PUBLIC ushortN bit_reverse(ushortN x) {
   return __clc_bit_reverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INTERNAL intN __clc_bit_reverse(intN x) {
   return __clc_op_bit_reverse(x);
 }
@@ -408,7 +380,6 @@ CLC_PUBLIC intN bit_reverse(intN x) {
   return __clc_bit_reverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INTERNAL uintN __clc_bit_reverse(uintN x) {
   return __clc_op_bit_reverse(x);
 }
@@ -417,7 +388,6 @@ CLC_PUBLIC uintN bit_reverse(uintN x) {
   return __clc_bit_reverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INTERNAL longN __clc_bit_reverse(longN x) {
   return __clc_op_bit_reverse(x);
 }
@@ -426,7 +396,6 @@ CLC_PUBLIC longN bit_reverse(longN x) {
   return __clc_bit_reverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INTERNAL ulongN __clc_bit_reverse(ulongN x) {
   return __clc_op_bit_reverse(x);
 }
@@ -450,7 +419,6 @@ CLC_PUBLIC charN clamp(charN x, char low, char high) {
 }
 #endif
 
-// min(max(x, low), high).
 CLC_INTERNAL ucharN __clc_clamp(ucharN x, ucharN low, ucharN high) {
   return __clc_op_min(__clc_op_max(x, low), high);
 }
@@ -465,7 +433,6 @@ CLC_PUBLIC ucharN clamp(ucharN x, uchar low, uchar high) {
 }
 #endif
 
-// min(max(x, low), high).
 CLC_INTERNAL shortN __clc_clamp(shortN x, shortN low, shortN high) {
   return __clc_op_min(__clc_op_max(x, low), high);
 }
@@ -480,7 +447,6 @@ CLC_PUBLIC shortN clamp(shortN x, short low, short high) {
 }
 #endif
 
-// min(max(x, low), high).
 CLC_INTERNAL ushortN __clc_clamp(ushortN x, ushortN low, ushortN high) {
   return __clc_op_min(__clc_op_max(x, low), high);
 }
@@ -495,7 +461,6 @@ CLC_PUBLIC ushortN clamp(ushortN x, ushort low, ushort high) {
 }
 #endif
 
-// min(max(x, low), high).
 CLC_INTERNAL intN __clc_clamp(intN x, intN low, intN high) {
   return __clc_op_min(__clc_op_max(x, low), high);
 }
@@ -510,7 +475,6 @@ CLC_PUBLIC intN clamp(intN x, int low, int high) {
 }
 #endif
 
-// min(max(x, low), high).
 CLC_INTERNAL uintN __clc_clamp(uintN x, uintN low, uintN high) {
   return __clc_op_min(__clc_op_max(x, low), high);
 }
@@ -525,7 +489,6 @@ CLC_PUBLIC uintN clamp(uintN x, uint low, uint high) {
 }
 #endif
 
-// min(max(x, low), high).
 CLC_INTERNAL longN __clc_clamp(longN x, longN low, longN high) {
   return __clc_op_min(__clc_op_max(x, low), high);
 }
@@ -540,7 +503,6 @@ CLC_PUBLIC longN clamp(longN x, long low, long high) {
 }
 #endif
 
-// min(max(x, low), high).
 CLC_INTERNAL ulongN __clc_clamp(ulongN x, ulongN low, ulongN high) {
   return __clc_op_min(__clc_op_max(x, low), high);
 }
@@ -564,7 +526,6 @@ CLC_PUBLIC charN clz(charN x) {
   return __clc_clz(x);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INTERNAL ucharN __clc_clz(ucharN x) {
   return __clc_op_clz(x);
 }
@@ -573,7 +534,6 @@ CLC_PUBLIC ucharN clz(ucharN x) {
   return __clc_clz(x);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INTERNAL shortN __clc_clz(shortN x) {
   return __clc_op_clz(x);
 }
@@ -582,7 +542,6 @@ CLC_PUBLIC shortN clz(shortN x) {
   return __clc_clz(x);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INTERNAL ushortN __clc_clz(ushortN x) {
   return __clc_op_clz(x);
 }
@@ -591,7 +550,6 @@ CLC_PUBLIC ushortN clz(ushortN x) {
   return __clc_clz(x);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INTERNAL intN __clc_clz(intN x) {
   return __clc_op_clz(x);
 }
@@ -600,7 +558,6 @@ CLC_PUBLIC intN clz(intN x) {
   return __clc_clz(x);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INTERNAL uintN __clc_clz(uintN x) {
   return __clc_op_clz(x);
 }
@@ -609,7 +566,6 @@ CLC_PUBLIC uintN clz(uintN x) {
   return __clc_clz(x);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INTERNAL longN __clc_clz(longN x) {
   return __clc_op_clz(x);
 }
@@ -618,7 +574,6 @@ CLC_PUBLIC longN clz(longN x) {
   return __clc_clz(x);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INTERNAL ulongN __clc_clz(ulongN x) {
   return __clc_op_clz(x);
 }
@@ -636,7 +591,6 @@ CLC_PUBLIC charN ctz(charN x) {
   return __clc_ctz(x);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INTERNAL ucharN __clc_ctz(ucharN x) {
   return __clc_op_ctz(x);
 }
@@ -645,7 +599,6 @@ CLC_PUBLIC ucharN ctz(ucharN x) {
   return __clc_ctz(x);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INTERNAL shortN __clc_ctz(shortN x) {
   return __clc_op_ctz(x);
 }
@@ -654,7 +607,6 @@ CLC_PUBLIC shortN ctz(shortN x) {
   return __clc_ctz(x);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INTERNAL ushortN __clc_ctz(ushortN x) {
   return __clc_op_ctz(x);
 }
@@ -663,7 +615,6 @@ CLC_PUBLIC ushortN ctz(ushortN x) {
   return __clc_ctz(x);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INTERNAL intN __clc_ctz(intN x) {
   return __clc_op_ctz(x);
 }
@@ -672,7 +623,6 @@ CLC_PUBLIC intN ctz(intN x) {
   return __clc_ctz(x);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INTERNAL uintN __clc_ctz(uintN x) {
   return __clc_op_ctz(x);
 }
@@ -681,7 +631,6 @@ CLC_PUBLIC uintN ctz(uintN x) {
   return __clc_ctz(x);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INTERNAL longN __clc_ctz(longN x) {
   return __clc_op_ctz(x);
 }
@@ -690,7 +639,6 @@ CLC_PUBLIC longN ctz(longN x) {
   return __clc_ctz(x);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INTERNAL ulongN __clc_ctz(ulongN x) {
   return __clc_op_ctz(x);
 }
@@ -797,7 +745,6 @@ CLC_PUBLIC charN hadd(charN a, charN b) {
   return __clc_hadd(a, b);
 }
 
-// The mean of a and b, rounded down.
 CLC_INTERNAL ucharN __clc_hadd(ucharN a, ucharN b) {
   // a + b = 2 (a & b) + (a ^ b).
   return (ucharN)((ucharN)(a & b) + (ucharN)((ucharN)(a ^ b) >> (uchar)1));
@@ -807,7 +754,6 @@ CLC_PUBLIC ucharN hadd(ucharN a, ucharN b) {
   return __clc_hadd(a, b);
 }
 
-// The mean of a and b, rounded down.
 CLC_INTERNAL shortN __clc_hadd(shortN a, shortN b) {
   // a + b = 2 (a & b) + (a ^ b).
   return CLC_WRAP32((shortN)(a & b), +, (shortN)((shortN)(a ^ b) >> (short)1), shortN);
@@ -817,7 +763,6 @@ CLC_PUBLIC shortN hadd(shortN a, shortN b) {
   return __clc_hadd(a, b);
 }
 
-// The mean of a and b, rounded down.
 CLC_INTERNAL ushortN __clc_hadd(ushortN a, ushortN b) {
   // a + b = 2 (a & b) + (a ^ b).
   return (ushortN)((ushortN)(a & b) + (ushortN)((ushortN)(a ^ b) >> (ushort)1));
@@ -827,7 +772,6 @@ CLC_PUBLIC ushortN hadd(ushortN a, ushortN b) {
   return __clc_hadd(a, b);
 }
 
-// The mean of a and b, rounded down.
 CLC_INTERNAL intN __clc_hadd(intN a, intN b) {
   // a + b = 2 (a & b) + (a ^ b).
   return CLC_WRAP32(a & b, +, (a ^ b) >> 1, intN);
@@ -837,7 +781,6 @@ CLC_PUBLIC intN hadd(intN a, intN b) {
   return __clc_hadd(a, b);
 }
 
-// The mean of a and b, rounded down.
 CLC_INTERNAL uintN __clc_hadd(uintN a, uintN b) {
   // a + b = 2 (a & b) + (a ^ b).
   return (a & b) + ((a ^ b) >> 1u);
@@ -847,7 +790,6 @@ CLC_PUBLIC uintN hadd(uintN a, uintN b) {
   return __clc_hadd(a, b);
 }
 
-// The mean of a and b, rounded down.
 CLC_INTERNAL longN __clc_hadd(longN a, longN b) {
   // a + b = 2 (a & b) + (a ^ b).
   return CLC_WRAP64(a & b, +, (a ^ b) >> 1L, longN);
@@ -857,7 +799,6 @@ CLC_PUBLIC longN hadd(longN a, longN b) {
   return __clc_hadd(a, b);
 }
 
-// The mean of a and b, rounded down.
 CLC_INTERNAL ulongN __clc_hadd(ulongN a, ulongN b) {
   // a + b = 2 (a & b) + (a ^ b).
   return (a & b) + ((a ^ b) >> 1UL);
@@ -876,7 +817,6 @@ CLC_PUBLIC intN mad24(intN a, intN b, intN c) {
   return __clc_mad24(a, b, c);
 }
 
-// mul24(a, b) + c. The sum wraps.
 CLC_INTERNAL uintN __clc_mad24(uintN a, uintN b, uintN c) {
   return a * b + c;
 }
@@ -894,7 +834,6 @@ CLC_PUBLIC charN mad_hi(charN a, charN b, charN c) {
   return __clc_mad_hi(a, b, c);
 }
 
-// mul_hi(a, b) + c. The sum wraps.
 CLC_INTERNAL ucharN __clc_mad_hi(ucharN a, ucharN b, ucharN c) {
   return (ucharN)(__clc_op_mul_hi(a, b) + c);
 }
@@ -903,7 +842,6 @@ CLC_PUBLIC ucharN mad_hi(ucharN a, ucharN b, ucharN c) {
   return __clc_mad_hi(a, b, c);
 }
 
-// mul_hi(a, b) + c. The sum wraps.
 CLC_INTERNAL shortN __clc_mad_hi(shortN a, shortN b, shortN c) {
   return CLC_WRAP32(__clc_op_mul_hi(a, b), +, c, shortN);
 }
@@ -912,7 +850,6 @@ CLC_PUBLIC shortN mad_hi(shortN a, shortN b, shortN c) {
   return __clc_mad_hi(a, b, c);
 }
 
-// mul_hi(a, b) + c. The sum wraps.
 CLC_INTERNAL ushortN __clc_mad_hi(ushortN a, ushortN b, ushortN c) {
   return (ushortN)(__clc_op_mul_hi(a, b) + c);
 }
@@ -921,7 +858,6 @@ CLC_PUBLIC ushortN mad_hi(ushortN a, ushortN b, ushortN c) {
   return __clc_mad_hi(a, b, c);
 }
 
-// mul_hi(a, b) + c. The sum wraps.
 CLC_INTERNAL intN __clc_mad_hi(intN a, intN b, intN c) {
   return CLC_WRAP32(__clc_op_mul_hi(a, b), +, c, intN);
 }
@@ -930,7 +866,6 @@ CLC_PUBLIC intN mad_hi(intN a, intN b, intN c) {
   return __clc_mad_hi(a, b, c);
 }
 
-// mul_hi(a, b) + c. The sum wraps.
 CLC_INTERNAL uintN __clc_mad_hi(uintN a, uintN b, uintN c) {
   return __clc_op_mul_hi(a, b) + c;
 }
@@ -939,7 +874,6 @@ CLC_PUBLIC uintN mad_hi(uintN a, uintN b, uintN c) {
   return __clc_mad_hi(a, b, c);
 }
 
-// mul_hi(a, b) + c. The sum wraps.
 CLC_INTERNAL longN __clc_mad_hi(longN a, longN b, longN c) {
   return CLC_WRAP64(__clc_op_mul_hi(a, b), +, c, longN);
 }
@@ -948,7 +882,6 @@ CLC_PUBLIC longN mad_hi(longN a, longN b, longN c) {
   return __clc_mad_hi(a, b, c);
 }
 
-// mul_hi(a, b) + c. The sum wraps.
 CLC_INTERNAL ulongN __clc_mad_hi(ulongN a, ulongN b, ulongN c) {
   return __clc_op_mul_hi(a, b) + c;
 }
@@ -972,7 +905,6 @@ CLC_PUBLIC charN max(charN a, char b) {
 }
 #endif
 
-// The greater of a and b.
 CLC_INTERNAL ucharN __clc_max(ucharN a, ucharN b) {
   return __clc_op_max(a, b);
 }
@@ -987,7 +919,6 @@ CLC_PUBLIC ucharN max(ucharN a, uchar b) {
 }
 #endif
 
-// The greater of a and b.
 CLC_INTERNAL shortN __clc_max(shortN a, shortN b) {
   return __clc_op_max(a, b);
 }
@@ -1002,7 +933,6 @@ CLC_PUBLIC shortN max(shortN a, short b) {
 }
 #endif
 
-// The greater of a and b.
 CLC_INTERNAL ushortN __clc_max(ushortN a, ushortN b) {
   return __clc_op_max(a, b);
 }
@@ -1017,7 +947,6 @@ CLC_PUBLIC ushortN max(ushortN a, ushort b) {
 }
 #endif
 
-// The greater of a and b.
 CLC_INTERNAL intN __clc_max(intN a, intN b) {
   return __clc_op_max(a, b);
 }
@@ -1032,7 +961,6 @@ CLC_PUBLIC intN max(intN a, int b) {
 }
 #endif
 
-// The greater of a and b.
 CLC_INTERNAL uintN __clc_max(uintN a, uintN b) {
   return __clc_op_max(a, b);
 }
@@ -1047,7 +975,6 @@ CLC_PUBLIC uintN max(uintN a, uint b) {
 }
 #endif
 
-// The greater of a and b.
 CLC_INTERNAL longN __clc_max(longN a, longN b) {
   return __clc_op_max(a, b);
 }
@@ -1062,7 +989,6 @@ CLC_PUBLIC longN max(longN a, long b) {
 }
 #endif
 
-// The greater of a and b.
 CLC_INTERNAL ulongN __clc_max(ulongN a, ulongN b) {
   return __clc_op_max(a, b);
 }
@@ -1092,7 +1018,6 @@ CLC_PUBLIC charN min(charN a, char b) {
 }
 #endif
 
-// The lesser of a and b.
 CLC_INTERNAL ucharN __clc_min(ucharN a, ucharN b) {
   return __clc_op_min(a, b);
 }
@@ -1107,7 +1032,6 @@ CLC_PUBLIC ucharN min(ucharN a, uchar b) {
 }
 #endif
 
-// The lesser of a and b.
 CLC_INTERNAL shortN __clc_min(shortN a, shortN b) {
   return __clc_op_min(a, b);
 }
@@ -1122,7 +1046,6 @@ CLC_PUBLIC shortN min(shortN a, short b) {
 }
 #endif
 
-// The lesser of a and b.
 CLC_INTERNAL ushortN __clc_min(ushortN a, ushortN b) {
   return __clc_op_min(a, b);
 }
@@ -1137,7 +1060,6 @@ CLC_PUBLIC ushortN min(ushortN a, ushort b) {
 }
 #endif
 
-// The lesser of a and b.
 CLC_INTERNAL intN __clc_min(intN a, intN b) {
   return __clc_op_min(a, b);
 }
@@ -1152,7 +1074,6 @@ CLC_PUBLIC intN min(intN a, int b) {
 }
 #endif
 
-// The lesser of a and b.
 CLC_INTERNAL uintN __clc_min(uintN a, uintN b) {
   return __clc_op_min(a, b);
 }
@@ -1167,7 +1088,6 @@ CLC_PUBLIC uintN min(uintN a, uint b) {
 }
 #endif
 
-// The lesser of a and b.
 CLC_INTERNAL longN __clc_min(longN a, longN b) {
   return __clc_op_min(a, b);
 }
@@ -1182,7 +1102,6 @@ CLC_PUBLIC longN min(longN a, long b) {
 }
 #endif
 
-// The lesser of a and b.
 CLC_INTERNAL ulongN __clc_min(ulongN a, ulongN b) {
   return __clc_op_min(a, b);
 }
@@ -1206,7 +1125,6 @@ CLC_PUBLIC intN mul24(intN a, intN b) {
   return __clc_mul24(a, b);
 }
 
-// The low 32 bits of a * b, for factors that fit in 24 bits. With others the result depends on the target.
 CLC_INTERNAL uintN __clc_mul24(uintN a, uintN b) {
   return a * b;
 }
@@ -1224,7 +1142,6 @@ CLC_PUBLIC charN mul_hi(charN a, charN b) {
   return __clc_mul_hi(a, b);
 }
 
-// The upper half of the full product.
 CLC_INTERNAL ucharN __clc_mul_hi(ucharN a, ucharN b) {
   return __clc_op_mul_hi(a, b);
 }
@@ -1233,7 +1150,6 @@ CLC_PUBLIC ucharN mul_hi(ucharN a, ucharN b) {
   return __clc_mul_hi(a, b);
 }
 
-// The upper half of the full product.
 CLC_INTERNAL shortN __clc_mul_hi(shortN a, shortN b) {
   return __clc_op_mul_hi(a, b);
 }
@@ -1242,7 +1158,6 @@ CLC_PUBLIC shortN mul_hi(shortN a, shortN b) {
   return __clc_mul_hi(a, b);
 }
 
-// The upper half of the full product.
 CLC_INTERNAL ushortN __clc_mul_hi(ushortN a, ushortN b) {
   return __clc_op_mul_hi(a, b);
 }
@@ -1251,7 +1166,6 @@ CLC_PUBLIC ushortN mul_hi(ushortN a, ushortN b) {
   return __clc_mul_hi(a, b);
 }
 
-// The upper half of the full product.
 CLC_INTERNAL intN __clc_mul_hi(intN a, intN b) {
   return __clc_op_mul_hi(a, b);
 }
@@ -1260,7 +1174,6 @@ CLC_PUBLIC intN mul_hi(intN a, intN b) {
   return __clc_mul_hi(a, b);
 }
 
-// The upper half of the full product.
 CLC_INTERNAL uintN __clc_mul_hi(uintN a, uintN b) {
   return __clc_op_mul_hi(a, b);
 }
@@ -1269,7 +1182,6 @@ CLC_PUBLIC uintN mul_hi(uintN a, uintN b) {
   return __clc_mul_hi(a, b);
 }
 
-// The upper half of the full product.
 CLC_INTERNAL longN __clc_mul_hi(longN a, longN b) {
   return __clc_op_mul_hi(a, b);
 }
@@ -1278,7 +1190,6 @@ CLC_PUBLIC longN mul_hi(longN a, longN b) {
   return __clc_mul_hi(a, b);
 }
 
-// The upper half of the full product.
 CLC_INTERNAL ulongN __clc_mul_hi(ulongN a, ulongN b) {
   return __clc_op_mul_hi(a, b);
 }
@@ -1296,7 +1207,6 @@ CLC_PUBLIC charN popcount(charN x) {
   return __clc_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INTERNAL ucharN __clc_popcount(ucharN x) {
   return __clc_op_popcount(x);
 }
@@ -1305,7 +1215,6 @@ CLC_PUBLIC ucharN popcount(ucharN x) {
   return __clc_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INTERNAL shortN __clc_popcount(shortN x) {
   return __clc_op_popcount(x);
 }
@@ -1314,7 +1223,6 @@ CLC_PUBLIC shortN popcount(shortN x) {
   return __clc_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INTERNAL ushortN __clc_popcount(ushortN x) {
   return __clc_op_popcount(x);
 }
@@ -1323,7 +1231,6 @@ CLC_PUBLIC ushortN popcount(ushortN x) {
   return __clc_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INTERNAL intN __clc_popcount(intN x) {
   return __clc_op_popcount(x);
 }
@@ -1332,7 +1239,6 @@ CLC_PUBLIC intN popcount(intN x) {
   return __clc_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INTERNAL uintN __clc_popcount(uintN x) {
   return __clc_op_popcount(x);
 }
@@ -1341,7 +1247,6 @@ CLC_PUBLIC uintN popcount(uintN x) {
   return __clc_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INTERNAL longN __clc_popcount(longN x) {
   return __clc_op_popcount(x);
 }
@@ -1350,7 +1255,6 @@ CLC_PUBLIC longN popcount(longN x) {
   return __clc_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INTERNAL ulongN __clc_popcount(ulongN x) {
   return __clc_op_popcount(x);
 }
@@ -1368,7 +1272,6 @@ CLC_PUBLIC charN rhadd(charN a, charN b) {
   return __clc_rhadd(a, b);
 }
 
-// The mean of a and b, rounded up.
 CLC_INTERNAL ucharN __clc_rhadd(ucharN a, ucharN b) {
   return __clc_op_rhadd(a, b);
 }
@@ -1377,7 +1280,6 @@ CLC_PUBLIC ucharN rhadd(ucharN a, ucharN b) {
   return __clc_rhadd(a, b);
 }
 
-// The mean of a and b, rounded up.
 CLC_INTERNAL shortN __clc_rhadd(shortN a, shortN b) {
   return __clc_op_rhadd(a, b);
 }
@@ -1386,7 +1288,6 @@ CLC_PUBLIC shortN rhadd(shortN a, shortN b) {
   return __clc_rhadd(a, b);
 }
 
-// The mean of a and b, rounded up.
 CLC_INTERNAL ushortN __clc_rhadd(ushortN a, ushortN b) {
   return __clc_op_rhadd(a, b);
 }
@@ -1395,7 +1296,6 @@ CLC_PUBLIC ushortN rhadd(ushortN a, ushortN b) {
   return __clc_rhadd(a, b);
 }
 
-// The mean of a and b, rounded up.
 CLC_INTERNAL intN __clc_rhadd(intN a, intN b) {
   return __clc_op_rhadd(a, b);
 }
@@ -1404,7 +1304,6 @@ CLC_PUBLIC intN rhadd(intN a, intN b) {
   return __clc_rhadd(a, b);
 }
 
-// The mean of a and b, rounded up.
 CLC_INTERNAL uintN __clc_rhadd(uintN a, uintN b) {
   return __clc_op_rhadd(a, b);
 }
@@ -1413,7 +1312,6 @@ CLC_PUBLIC uintN rhadd(uintN a, uintN b) {
   return __clc_rhadd(a, b);
 }
 
-// The mean of a and b, rounded up.
 CLC_INTERNAL longN __clc_rhadd(longN a, longN b) {
   return __clc_op_rhadd(a, b);
 }
@@ -1422,7 +1320,6 @@ CLC_PUBLIC longN rhadd(longN a, longN b) {
   return __clc_rhadd(a, b);
 }
 
-// The mean of a and b, rounded up.
 CLC_INTERNAL ulongN __clc_rhadd(ulongN a, ulongN b) {
   return __clc_op_rhadd(a, b);
 }
@@ -1440,7 +1337,6 @@ CLC_PUBLIC charN rotate(charN x, charN n) {
   return __clc_rotate(x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INTERNAL ucharN __clc_rotate(ucharN x, ucharN n) {
   return __clc_op_rotate(x, n);
 }
@@ -1449,7 +1345,6 @@ CLC_PUBLIC ucharN rotate(ucharN x, ucharN n) {
   return __clc_rotate(x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INTERNAL shortN __clc_rotate(shortN x, shortN n) {
   return __clc_op_rotate(x, n);
 }
@@ -1458,7 +1353,6 @@ CLC_PUBLIC shortN rotate(shortN x, shortN n) {
   return __clc_rotate(x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INTERNAL ushortN __clc_rotate(ushortN x, ushortN n) {
   return __clc_op_rotate(x, n);
 }
@@ -1467,7 +1361,6 @@ CLC_PUBLIC ushortN rotate(ushortN x, ushortN n) {
   return __clc_rotate(x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INTERNAL intN __clc_rotate(intN x, intN n) {
   return __clc_op_rotate(x, n);
 }
@@ -1476,7 +1369,6 @@ CLC_PUBLIC intN rotate(intN x, intN n) {
   return __clc_rotate(x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INTERNAL uintN __clc_rotate(uintN x, uintN n) {
   return __clc_op_rotate(x, n);
 }
@@ -1485,7 +1377,6 @@ CLC_PUBLIC uintN rotate(uintN x, uintN n) {
   return __clc_rotate(x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INTERNAL longN __clc_rotate(longN x, longN n) {
   return __clc_op_rotate(x, n);
 }
@@ -1494,7 +1385,6 @@ CLC_PUBLIC longN rotate(longN x, longN n) {
   return __clc_rotate(x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INTERNAL ulongN __clc_rotate(ulongN x, ulongN n) {
   return __clc_op_rotate(x, n);
 }
@@ -1512,7 +1402,6 @@ CLC_PUBLIC charN sub_sat(charN a, charN b) {
   return __clc_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INTERNAL ucharN __clc_sub_sat(ucharN a, ucharN b) {
   return __clc_op_sub_sat(a, b);
 }
@@ -1521,7 +1410,6 @@ CLC_PUBLIC ucharN sub_sat(ucharN a, ucharN b) {
   return __clc_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INTERNAL shortN __clc_sub_sat(shortN a, shortN b) {
   return __clc_op_sub_sat(a, b);
 }
@@ -1530,7 +1418,6 @@ CLC_PUBLIC shortN sub_sat(shortN a, shortN b) {
   return __clc_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INTERNAL ushortN __clc_sub_sat(ushortN a, ushortN b) {
   return __clc_op_sub_sat(a, b);
 }
@@ -1539,7 +1426,6 @@ CLC_PUBLIC ushortN sub_sat(ushortN a, ushortN b) {
   return __clc_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INTERNAL intN __clc_sub_sat(intN a, intN b) {
   return __clc_op_sub_sat(a, b);
 }
@@ -1548,7 +1434,6 @@ CLC_PUBLIC intN sub_sat(intN a, intN b) {
   return __clc_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INTERNAL uintN __clc_sub_sat(uintN a, uintN b) {
   return __clc_op_sub_sat(a, b);
 }
@@ -1557,7 +1442,6 @@ CLC_PUBLIC uintN sub_sat(uintN a, uintN b) {
   return __clc_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INTERNAL longN __clc_sub_sat(longN a, longN b) {
   return __clc_op_sub_sat(a, b);
 }
@@ -1566,7 +1450,6 @@ CLC_PUBLIC longN sub_sat(longN a, longN b) {
   return __clc_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INTERNAL ulongN __clc_sub_sat(ulongN a, ulongN b) {
   return __clc_op_sub_sat(a, b);
 }
@@ -1584,7 +1467,6 @@ CLC_PUBLIC shortN upsample(charN high, ucharN low) {
   return __clc_upsample(high, low);
 }
 
-// The integer of twice the size that has these halves.
 CLC_INTERNAL ushortN __clc_upsample(ucharN high, ucharN low) {
   return (ushortN)((ushortN)(CLC_CONVERT(high, ushortN) << (ushort)8) | CLC_CONVERT(low, ushortN));
 }
@@ -1593,7 +1475,6 @@ CLC_PUBLIC ushortN upsample(ucharN high, ucharN low) {
   return __clc_upsample(high, low);
 }
 
-// The integer of twice the size that has these halves.
 CLC_INTERNAL intN __clc_upsample(shortN high, ushortN low) {
   return (CLC_CONVERT(high, intN) << 16) | CLC_CONVERT(low, intN);
 }
@@ -1602,7 +1483,6 @@ CLC_PUBLIC intN upsample(shortN high, ushortN low) {
   return __clc_upsample(high, low);
 }
 
-// The integer of twice the size that has these halves.
 CLC_INTERNAL uintN __clc_upsample(ushortN high, ushortN low) {
   return (CLC_CONVERT(high, uintN) << 16u) | CLC_CONVERT(low, uintN);
 }
@@ -1611,7 +1491,6 @@ CLC_PUBLIC uintN upsample(ushortN high, ushortN low) {
   return __clc_upsample(high, low);
 }
 
-// The integer of twice the size that has these halves.
 CLC_INTERNAL longN __clc_upsample(intN high, uintN low) {
   return (CLC_CONVERT(high, longN) << 32L) | CLC_CONVERT(low, longN);
 }
@@ -1620,7 +1499,6 @@ CLC_PUBLIC longN upsample(intN high, uintN low) {
   return __clc_upsample(high, low);
 }
 
-// The integer of twice the size that has these halves.
 CLC_INTERNAL ulongN __clc_upsample(uintN high, uintN low) {
   return (CLC_CONVERT(high, ulongN) << 32UL) | CLC_CONVERT(low, ulongN);
 }

@@ -27,17 +27,14 @@ CLC_INLINE charN __clc_op_abs(charN x) {
   return __clc_op_max(x, CLC_WRAP32((charN)0, -, x, charN));
 }
 
-// |x|. The least value stays as it is.
 CLC_INLINE shortN __clc_op_abs(shortN x) {
   return __clc_op_max(x, CLC_WRAP32((shortN)0, -, x, shortN));
 }
 
-// |x|. The least value stays as it is.
 CLC_INLINE intN __clc_op_abs(intN x) {
   return __clc_op_max(x, CLC_WRAP32((intN)0, -, x, intN));
 }
 
-// |x|. The least value stays as it is.
 CLC_INLINE longN __clc_op_abs(longN x) {
   return __clc_op_max(x, CLC_WRAP64((longN)0, -, x, longN));
 }
@@ -48,12 +45,10 @@ CLC_INLINE halfN __clc_op_ceil(halfN x) {
   return CLC_AS(t, halfN);
 }
 
-// The least integer that is not below x, with the sign of x.
 CLC_INLINE floatN __clc_op_ceil(floatN x) {
   return -__clc_op_floor(-x);
 }
 
-// The least integer that is not below x, with the sign of x.
 CLC_INLINE doubleN __clc_op_ceil(doubleN x) {
   return -__clc_op_floor(-x);
 }
@@ -64,13 +59,11 @@ CLC_INLINE halfN __clc_op_copysign(halfN x, halfN y) {
   return t;
 }
 
-// x with the sign of y.
 CLC_INLINE floatN __clc_op_copysign(floatN x, floatN y) {
   floatN t = CLC_AS((CLC_AS(x, uintN) & 0x7fffffffu) | (CLC_AS(y, uintN) & 0x80000000u), floatN);
   return t;
 }
 
-// x with the sign of y.
 CLC_INLINE doubleN __clc_op_copysign(doubleN x, doubleN y) {
   doubleN t = CLC_AS((CLC_AS(x, ulongN) & 0x7fffffffffffffffUL) | (CLC_AS(y, ulongN) & 0x8000000000000000UL), doubleN);
   return t;
@@ -81,12 +74,10 @@ CLC_INLINE halfN __clc_op_fabs(halfN x) {
   return CLC_AS((ushortN)(CLC_AS(x, ushortN) & (ushort)32767), halfN);
 }
 
-// x without its sign.
 CLC_INLINE floatN __clc_op_fabs(floatN x) {
   return CLC_AS(CLC_AS(x, uintN) & 0x7fffffffu, floatN);
 }
 
-// x without its sign.
 CLC_INLINE doubleN __clc_op_fabs(doubleN x) {
   return CLC_AS(CLC_AS(x, ulongN) & 0x7fffffffffffffffUL, doubleN);
 }
@@ -99,13 +90,11 @@ CLC_INLINE halfN __clc_op_floor(halfN x) {
   return t_2;
 }
 
-// The greatest integer that is not above x.
 CLC_INLINE floatN __clc_op_floor(floatN x) {
   floatN n = __clc_op_rint(x);
   return (n > x) ? n - 1.0f : n;
 }
 
-// The greatest integer that is not above x.
 CLC_INLINE doubleN __clc_op_floor(doubleN x) {
   doubleN n = __clc_op_rint(x);
   return (n > x) ? n - 1.0 : n;
@@ -116,52 +105,42 @@ CLC_INLINE charN __clc_op_max(charN a, charN b) {
   return (charN)((a > b) ? a : b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE ucharN __clc_op_max(ucharN a, ucharN b) {
   return (ucharN)((a > b) ? a : b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE shortN __clc_op_max(shortN a, shortN b) {
   return (shortN)((a > b) ? a : b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE ushortN __clc_op_max(ushortN a, ushortN b) {
   return (ushortN)((a > b) ? a : b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE intN __clc_op_max(intN a, intN b) {
   return (a > b) ? a : b;
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE uintN __clc_op_max(uintN a, uintN b) {
   return (a > b) ? a : b;
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE longN __clc_op_max(longN a, longN b) {
   return (a > b) ? a : b;
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE ulongN __clc_op_max(ulongN a, ulongN b) {
   return (a > b) ? a : b;
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE halfN __clc_op_max(halfN a, halfN b) {
   return CLC_CONVERT(__clc_op_widen_half(a) > __clc_op_widen_half(b), shortN) ? a : b;
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE floatN __clc_op_max(floatN a, floatN b) {
   return (a > b) ? a : b;
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE doubleN __clc_op_max(doubleN a, doubleN b) {
   return (a > b) ? a : b;
 }
@@ -171,52 +150,42 @@ CLC_INLINE charN __clc_op_min(charN a, charN b) {
   return (charN)((a < b) ? a : b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE ucharN __clc_op_min(ucharN a, ucharN b) {
   return (ucharN)((a < b) ? a : b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE shortN __clc_op_min(shortN a, shortN b) {
   return (shortN)((a < b) ? a : b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE ushortN __clc_op_min(ushortN a, ushortN b) {
   return (ushortN)((a < b) ? a : b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE intN __clc_op_min(intN a, intN b) {
   return (a < b) ? a : b;
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE uintN __clc_op_min(uintN a, uintN b) {
   return (a < b) ? a : b;
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE longN __clc_op_min(longN a, longN b) {
   return (a < b) ? a : b;
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE ulongN __clc_op_min(ulongN a, ulongN b) {
   return (a < b) ? a : b;
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE halfN __clc_op_min(halfN a, halfN b) {
   return CLC_CONVERT(__clc_op_widen_half(a) < __clc_op_widen_half(b), shortN) ? a : b;
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE floatN __clc_op_min(floatN a, floatN b) {
   return (a < b) ? a : b;
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE doubleN __clc_op_min(doubleN a, doubleN b) {
   return (a < b) ? a : b;
 }
@@ -231,14 +200,12 @@ CLC_INLINE halfN __clc_op_rint(halfN x) {
   return CLC_CONVERT(t < t_2, shortN) ? t_3 : x;
 }
 
-// The nearest integer, ties to even, with the sign of x.
 CLC_INLINE floatN __clc_op_rint(floatN x) {
   // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
   floatN size = __clc_op_fabs(x);
   return (size < 0x1p+23f) ? __clc_op_copysign(size + 0x1p+23f - 0x1p+23f, x) : x;
 }
 
-// The nearest integer, ties to even, with the sign of x.
 CLC_INLINE doubleN __clc_op_rint(doubleN x) {
   // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
   doubleN size = __clc_op_fabs(x);
@@ -250,12 +217,10 @@ CLC_INLINE halfN __clc_op_trunc(halfN x) {
   return __clc_op_copysign(__clc_op_floor(__clc_op_fabs(x)), x);
 }
 
-// x without its fraction.
 CLC_INLINE floatN __clc_op_trunc(floatN x) {
   return __clc_op_copysign(__clc_op_floor(__clc_op_fabs(x)), x);
 }
 
-// x without its fraction.
 CLC_INLINE doubleN __clc_op_trunc(doubleN x) {
   return __clc_op_copysign(__clc_op_floor(__clc_op_fabs(x)), x);
 }

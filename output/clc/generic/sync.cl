@@ -17,77 +17,62 @@ CLC_INLINE void __clc_op_fence_acq_rel_all(void) {
   __atomic_thread_fence(__ATOMIC_ACQ_REL);
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acq_rel_device(void) {
   __atomic_thread_fence(__ATOMIC_ACQ_REL);
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acq_rel_sub_group(void) {
   __atomic_thread_fence(__ATOMIC_ACQ_REL);
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acq_rel_work_group(void) {
   __atomic_thread_fence(__ATOMIC_ACQ_REL);
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acquire_all(void) {
   __atomic_thread_fence(__ATOMIC_ACQUIRE);
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acquire_device(void) {
   __atomic_thread_fence(__ATOMIC_ACQUIRE);
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acquire_sub_group(void) {
   __atomic_thread_fence(__ATOMIC_ACQUIRE);
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acquire_work_group(void) {
   __atomic_thread_fence(__ATOMIC_ACQUIRE);
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_release_all(void) {
   __atomic_thread_fence(__ATOMIC_RELEASE);
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_release_device(void) {
   __atomic_thread_fence(__ATOMIC_RELEASE);
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_release_sub_group(void) {
   __atomic_thread_fence(__ATOMIC_RELEASE);
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_release_work_group(void) {
   __atomic_thread_fence(__ATOMIC_RELEASE);
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_seq_cst_all(void) {
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_seq_cst_device(void) {
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_seq_cst_sub_group(void) {
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_seq_cst_work_group(void) {
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }

@@ -12,12 +12,10 @@ CLC_INLINE ulong __clc_op_counter_device(void) {
   return ({ ulong time; __asm__ volatile("mov.u64 %0, %%globaltimer;" : "=l"(time)); time; });
 }
 
-// Reads a counter that is the same throughout the scope.
 CLC_INLINE ulong __clc_op_counter_sub_group(void) {
   return ({ ulong time; __asm__ volatile("mov.u64 %0, %%clock64;" : "=l"(time)); time; });
 }
 
-// Reads a counter that is the same throughout the scope.
 CLC_INLINE ulong __clc_op_counter_work_group(void) {
   return ({ ulong time; __asm__ volatile("mov.u64 %0, %%clock64;" : "=l"(time)); time; });
 }
@@ -62,7 +60,6 @@ CLC_PUBLIC uint2 clock_read_hilo_device(void) {
   return __clc_clock_read_hilo_device();
 }
 
-// One read of that counter: its low half, then its high half.
 CLC_INTERNAL uint2 __clc_clock_read_hilo_sub_group(void) {
   ulong time = __clc_op_counter_sub_group();
   return (uint2)(((uint)(time >> 0UL)), ((uint)(time >> 32UL)));
@@ -72,7 +69,6 @@ CLC_PUBLIC uint2 clock_read_hilo_sub_group(void) {
   return __clc_clock_read_hilo_sub_group();
 }
 
-// One read of that counter: its low half, then its high half.
 CLC_INTERNAL uint2 __clc_clock_read_hilo_work_group(void) {
   ulong time = __clc_op_counter_work_group();
   return (uint2)(((uint)(time >> 0UL)), ((uint)(time >> 32UL)));
@@ -92,7 +88,6 @@ CLC_PUBLIC ulong clock_read_sub_group(void) {
   return __clc_clock_read_sub_group();
 }
 
-// A counter that never falls, and is the same throughout the scope.
 CLC_INTERNAL ulong __clc_clock_read_work_group(void) {
   ulong t = __clc_op_counter_work_group();
   return t;

@@ -26,12 +26,10 @@ CLC_INLINE halfN __clc_op_max_number(halfN a, halfN b) {
   return __builtin_elementwise_maximumnum(a, b);
 }
 
-// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 CLC_INLINE floatN __clc_op_max_number(floatN a, floatN b) {
   return __builtin_elementwise_maximumnum(a, b);
 }
 
-// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 CLC_INLINE doubleN __clc_op_max_number(doubleN a, doubleN b) {
   return __builtin_elementwise_maximumnum(a, b);
 }
@@ -41,12 +39,10 @@ CLC_INLINE halfN __clc_op_min_number(halfN a, halfN b) {
   return __builtin_elementwise_minimumnum(a, b);
 }
 
-// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 CLC_INLINE floatN __clc_op_min_number(floatN a, floatN b) {
   return __builtin_elementwise_minimumnum(a, b);
 }
 
-// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 CLC_INLINE doubleN __clc_op_min_number(doubleN a, doubleN b) {
   return __builtin_elementwise_minimumnum(a, b);
 }
@@ -60,7 +56,6 @@ CLC_PUBLIC halfN degrees(halfN x) {
   return __clc_degrees(x);
 }
 
-// x radians in degrees.
 CLC_INTERNAL floatN __clc_degrees(floatN x) {
   return x * 0x1.ca5dc2p+5f;
 }
@@ -69,7 +64,6 @@ CLC_PUBLIC floatN degrees(floatN x) {
   return __clc_degrees(x);
 }
 
-// x radians in degrees.
 CLC_INTERNAL doubleN __clc_degrees(doubleN x) {
   return x * 0x1.ca5dc1a63c1f8p+5;
 }
@@ -93,7 +87,6 @@ CLC_PUBLIC halfN clamp(halfN x, half low, half high) {
 }
 #endif
 
-// fmin(fmax(x, low), high). Undefined if low > high.
 CLC_INTERNAL floatN __clc_float_clamp(floatN x, floatN low, floatN high) {
   return __clc_op_min_number(__clc_op_max_number(x, low), high);
 }
@@ -108,7 +101,6 @@ CLC_PUBLIC floatN clamp(floatN x, float low, float high) {
 }
 #endif
 
-// fmin(fmax(x, low), high). Undefined if low > high.
 CLC_INTERNAL doubleN __clc_float_clamp(doubleN x, doubleN low, doubleN high) {
   return __clc_op_min_number(__clc_op_max_number(x, low), high);
 }
@@ -138,7 +130,6 @@ CLC_PUBLIC halfN max(halfN x, half y) {
 }
 #endif
 
-// y if it is greater than x, or else x.
 CLC_INTERNAL floatN __clc_float_max(floatN x, floatN y) {
   return __clc_op_max(y, x);
 }
@@ -153,7 +144,6 @@ CLC_PUBLIC floatN max(floatN x, float y) {
 }
 #endif
 
-// y if it is greater than x, or else x.
 CLC_INTERNAL doubleN __clc_float_max(doubleN x, doubleN y) {
   return __clc_op_max(y, x);
 }
@@ -183,7 +173,6 @@ CLC_PUBLIC halfN min(halfN x, half y) {
 }
 #endif
 
-// y if it is less than x, or else x.
 CLC_INTERNAL floatN __clc_float_min(floatN x, floatN y) {
   return __clc_op_min(y, x);
 }
@@ -198,7 +187,6 @@ CLC_PUBLIC floatN min(floatN x, float y) {
 }
 #endif
 
-// y if it is less than x, or else x.
 CLC_INTERNAL doubleN __clc_float_min(doubleN x, doubleN y) {
   return __clc_op_min(y, x);
 }
@@ -222,7 +210,6 @@ CLC_PUBLIC halfN radians(halfN x) {
   return __clc_radians(x);
 }
 
-// x degrees in radians.
 CLC_INTERNAL floatN __clc_radians(floatN x) {
   return x * 0x1.1df46ap-6f;
 }
@@ -231,7 +218,6 @@ CLC_PUBLIC floatN radians(floatN x) {
   return __clc_radians(x);
 }
 
-// x degrees in radians.
 CLC_INTERNAL doubleN __clc_radians(doubleN x) {
   return x * 0x1.1df46a2529d39p-6;
 }
@@ -249,7 +235,6 @@ CLC_PUBLIC halfN sign(halfN x) {
   return __clc_sign(x);
 }
 
-// 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
 CLC_INTERNAL floatN __clc_sign(floatN x) {
   return (x == x) ? __clc_op_copysign((x == 0.0f) ? (floatN)(0.0f) : (floatN)(1.0f), x) : (floatN)(0.0f);
 }
@@ -258,7 +243,6 @@ CLC_PUBLIC floatN sign(floatN x) {
   return __clc_sign(x);
 }
 
-// 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
 CLC_INTERNAL doubleN __clc_sign(doubleN x) {
   return (x == x) ? __clc_op_copysign((x == 0.0) ? (doubleN)(0.0) : (doubleN)(1.0), x) : (doubleN)(0.0);
 }
@@ -282,7 +266,6 @@ CLC_PUBLIC halfN step(half edge, halfN x) {
 }
 #endif
 
-// 0 if x < edge, or else 1.
 CLC_INTERNAL floatN __clc_step(floatN edge, floatN x) {
   return (x < edge) ? (floatN)(0.0f) : (floatN)(1.0f);
 }
@@ -297,7 +280,6 @@ CLC_PUBLIC floatN step(float edge, floatN x) {
 }
 #endif
 
-// 0 if x < edge, or else 1.
 CLC_INTERNAL doubleN __clc_step(doubleN edge, doubleN x) {
   return (x < edge) ? (doubleN)(0.0) : (doubleN)(1.0);
 }

@@ -19,77 +19,62 @@ CLC_INLINE void __clc_op_fence_acq_rel_all(void) {
   __asm__ volatile("fence.acq_rel.sys;" ::: "memory");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acq_rel_device(void) {
   __asm__ volatile("fence.acq_rel.gpu;" ::: "memory");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acq_rel_sub_group(void) {
   __asm__ volatile("fence.acq_rel.cta;" ::: "memory");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acq_rel_work_group(void) {
   __asm__ volatile("fence.acq_rel.cta;" ::: "memory");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acquire_all(void) {
   __asm__ volatile("fence.acq_rel.sys;" ::: "memory");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acquire_device(void) {
   __asm__ volatile("fence.acq_rel.gpu;" ::: "memory");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acquire_sub_group(void) {
   __asm__ volatile("fence.acq_rel.cta;" ::: "memory");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acquire_work_group(void) {
   __asm__ volatile("fence.acq_rel.cta;" ::: "memory");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_release_all(void) {
   __asm__ volatile("fence.acq_rel.sys;" ::: "memory");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_release_device(void) {
   __asm__ volatile("fence.acq_rel.gpu;" ::: "memory");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_release_sub_group(void) {
   __asm__ volatile("fence.acq_rel.cta;" ::: "memory");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_release_work_group(void) {
   __asm__ volatile("fence.acq_rel.cta;" ::: "memory");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_seq_cst_all(void) {
   __asm__ volatile("fence.sc.sys;" ::: "memory");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_seq_cst_device(void) {
   __asm__ volatile("fence.sc.gpu;" ::: "memory");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_seq_cst_sub_group(void) {
   __asm__ volatile("fence.sc.cta;" ::: "memory");
 }
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_seq_cst_work_group(void) {
   __asm__ volatile("fence.sc.cta;" ::: "memory");
 }
@@ -147,7 +132,6 @@ CLC_PUBLIC uint get_fence(const private void *address) {
   return __clc_get_fence_of_const_private((const private uchar *)(address));
 }
 
-// The fence flag for the memory at this address: the local one, or else the global one.
 CLC_INTERNAL uint __clc_get_fence_private(private uchar *address) {
   return __clc_op_is_local_private(address) ? 1u : 2u;
 }

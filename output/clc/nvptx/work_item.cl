@@ -16,12 +16,10 @@ CLC_INLINE uint __clc_op_full_groups_x(void) {
   return __nvvm_read_ptx_sreg_nctaid_x();
 }
 
-// The number of full groups.
 CLC_INLINE uint __clc_op_full_groups_y(void) {
   return __nvvm_read_ptx_sreg_nctaid_y();
 }
 
-// The number of full groups.
 CLC_INLINE uint __clc_op_full_groups_z(void) {
   return __nvvm_read_ptx_sreg_nctaid_z();
 }
@@ -31,12 +29,10 @@ CLC_INLINE ulong __clc_op_global_offset_x(void) {
   return (__clc_launch[0]);
 }
 
-// The first global id.
 CLC_INLINE ulong __clc_op_global_offset_y(void) {
   return (__clc_launch[1]);
 }
 
-// The first global id.
 CLC_INLINE ulong __clc_op_global_offset_z(void) {
   return (__clc_launch[2]);
 }
@@ -46,12 +42,10 @@ CLC_INLINE uint __clc_op_group_id_x(void) {
   return __nvvm_read_ptx_sreg_ctaid_x();
 }
 
-// The group's position in the launch.
 CLC_INLINE uint __clc_op_group_id_y(void) {
   return __nvvm_read_ptx_sreg_ctaid_y();
 }
 
-// The group's position in the launch.
 CLC_INLINE uint __clc_op_group_id_z(void) {
   return __nvvm_read_ptx_sreg_ctaid_z();
 }
@@ -61,12 +55,10 @@ CLC_INLINE uint __clc_op_group_size_x(void) {
   return __nvvm_read_ptx_sreg_ntid_x();
 }
 
-// The size of a full group.
 CLC_INLINE uint __clc_op_group_size_y(void) {
   return __nvvm_read_ptx_sreg_ntid_y();
 }
 
-// The size of a full group.
 CLC_INLINE uint __clc_op_group_size_z(void) {
   return __nvvm_read_ptx_sreg_ntid_z();
 }
@@ -76,12 +68,10 @@ CLC_INLINE uint __clc_op_local_id_x(void) {
   return __nvvm_read_ptx_sreg_tid_x();
 }
 
-// The work-item's position in its group.
 CLC_INLINE uint __clc_op_local_id_y(void) {
   return __nvvm_read_ptx_sreg_tid_y();
 }
 
-// The work-item's position in its group.
 CLC_INLINE uint __clc_op_local_id_z(void) {
   return __nvvm_read_ptx_sreg_tid_z();
 }
@@ -91,12 +81,10 @@ CLC_INLINE uint __clc_op_partial_group_x(void) {
   return 0u;
 }
 
-// The size of the group that follows the full ones, or 0 if there is none.
 CLC_INLINE uint __clc_op_partial_group_y(void) {
   return 0u;
 }
 
-// The size of the group that follows the full ones, or 0 if there is none.
 CLC_INLINE uint __clc_op_partial_group_z(void) {
   return 0u;
 }

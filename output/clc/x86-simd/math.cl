@@ -73,7 +73,6 @@ CLC_PUBLIC halfN ceil(halfN x) {
   return __clc_ceil(x);
 }
 
-// The least integer that is not below x.
 CLC_INTERNAL floatN __clc_ceil(floatN x) {
   return __clc_op_ceil(x);
 }
@@ -82,7 +81,6 @@ CLC_PUBLIC floatN ceil(floatN x) {
   return __clc_ceil(x);
 }
 
-// The least integer that is not below x.
 CLC_INTERNAL doubleN __clc_ceil(doubleN x) {
   return __clc_op_ceil(x);
 }
@@ -100,7 +98,6 @@ CLC_PUBLIC halfN copysign(halfN x, halfN y) {
   return __clc_copysign(x, y);
 }
 
-// x with the sign of y, even if y is a NaN.
 CLC_INTERNAL floatN __clc_copysign(floatN x, floatN y) {
   return __clc_op_copysign(x, y);
 }
@@ -109,7 +106,6 @@ CLC_PUBLIC floatN copysign(floatN x, floatN y) {
   return __clc_copysign(x, y);
 }
 
-// x with the sign of y, even if y is a NaN.
 CLC_INTERNAL doubleN __clc_copysign(doubleN x, doubleN y) {
   return __clc_op_copysign(x, y);
 }
@@ -127,7 +123,6 @@ CLC_PUBLIC halfN fabs(halfN x) {
   return __clc_fabs(x);
 }
 
-// x without its sign.
 CLC_INTERNAL floatN __clc_fabs(floatN x) {
   return __clc_op_fabs(x);
 }
@@ -136,7 +131,6 @@ CLC_PUBLIC floatN fabs(floatN x) {
   return __clc_fabs(x);
 }
 
-// x without its sign.
 CLC_INTERNAL doubleN __clc_fabs(doubleN x) {
   return __clc_op_fabs(x);
 }
@@ -156,7 +150,6 @@ CLC_PUBLIC halfN fdim(halfN x, halfN y) {
   return __clc_fdim(x, y);
 }
 
-// x - y if that is positive, or else +0. NaN if either is.
 CLC_INTERNAL floatN __clc_fdim(floatN x, floatN y) {
   return (x <= y) ? (floatN)(0.0f) : x - y;
 }
@@ -165,7 +158,6 @@ CLC_PUBLIC floatN fdim(floatN x, floatN y) {
   return __clc_fdim(x, y);
 }
 
-// x - y if that is positive, or else +0. NaN if either is.
 CLC_INTERNAL doubleN __clc_fdim(doubleN x, doubleN y) {
   return (x <= y) ? (doubleN)(0.0) : x - y;
 }
@@ -183,7 +175,6 @@ CLC_PUBLIC halfN floor(halfN x) {
   return __clc_floor(x);
 }
 
-// The greatest integer that is not above x.
 CLC_INTERNAL floatN __clc_floor(floatN x) {
   return __clc_op_floor(x);
 }
@@ -192,7 +183,6 @@ CLC_PUBLIC floatN floor(floatN x) {
   return __clc_floor(x);
 }
 
-// The greatest integer that is not above x.
 CLC_INTERNAL doubleN __clc_floor(doubleN x) {
   return __clc_op_floor(x);
 }
@@ -210,7 +200,6 @@ CLC_PUBLIC halfN fma(halfN a, halfN b, halfN c) {
   return __clc_fma(a, b, c);
 }
 
-// a * b + c, rounded once.
 CLC_INTERNAL floatN __clc_fma(floatN a, floatN b, floatN c) {
   return __builtin_elementwise_fma(a, b, c);
 }
@@ -219,7 +208,6 @@ CLC_PUBLIC floatN fma(floatN a, floatN b, floatN c) {
   return __clc_fma(a, b, c);
 }
 
-// a * b + c, rounded once.
 CLC_INTERNAL doubleN __clc_fma(doubleN a, doubleN b, doubleN c) {
   return __builtin_elementwise_fma(a, b, c);
 }
@@ -243,7 +231,6 @@ CLC_PUBLIC halfN fmax(halfN x, half y) {
 }
 #endif
 
-// The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 CLC_INTERNAL floatN __clc_fmax(floatN x, floatN y) {
   return __clc_op_max_number(x, y);
 }
@@ -258,7 +245,6 @@ CLC_PUBLIC floatN fmax(floatN x, float y) {
 }
 #endif
 
-// The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 CLC_INTERNAL doubleN __clc_fmax(doubleN x, doubleN y) {
   return __clc_op_max_number(x, y);
 }
@@ -288,7 +274,6 @@ CLC_PUBLIC halfN fmin(halfN x, half y) {
 }
 #endif
 
-// The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 CLC_INTERNAL floatN __clc_fmin(floatN x, floatN y) {
   return __clc_op_min_number(x, y);
 }
@@ -303,7 +288,6 @@ CLC_PUBLIC floatN fmin(floatN x, float y) {
 }
 #endif
 
-// The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 CLC_INTERNAL doubleN __clc_fmin(doubleN x, doubleN y) {
   return __clc_op_min_number(x, y);
 }
@@ -354,7 +338,6 @@ CLC_PUBLIC halfN frexp(halfN x, generic intN *out1) {
 }
 #endif
 
-// The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 CLC_INTERNAL floatN __clc_frexp(floatN x, private intN *out1) {
   *out1 = __clc_op_exponent(x);
   return __clc_op_fraction(x);
@@ -390,7 +373,6 @@ CLC_PUBLIC floatN frexp(floatN x, generic intN *out1) {
 }
 #endif
 
-// The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 CLC_INTERNAL doubleN __clc_frexp(doubleN x, private intN *out1) {
   *out1 = __clc_op_exponent(x);
   return __clc_op_fraction(x);
@@ -564,7 +546,6 @@ CLC_PUBLIC intN ilogb(halfN x) {
   return __clc_ilogb(x);
 }
 
-// The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 CLC_INTERNAL intN __clc_ilogb(floatN x) {
   floatN size = __clc_op_fabs(x);
   intN t = (size + size > size) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : ((x == 0.0f) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
@@ -575,7 +556,6 @@ CLC_PUBLIC intN ilogb(floatN x) {
   return __clc_ilogb(x);
 }
 
-// The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 CLC_INTERNAL intN __clc_ilogb(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   intN t = CLC_CONVERT(size + size > size, intN) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (CLC_CONVERT(x == 0.0, intN) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
@@ -601,7 +581,6 @@ CLC_PUBLIC halfN ldexp(halfN x, int n) {
 }
 #endif
 
-// x * 2^n, rounded once.
 CLC_INTERNAL floatN __clc_ldexp(floatN x, intN n) {
   return __clc_op_ldexp(x, n);
 }
@@ -616,7 +595,6 @@ CLC_PUBLIC floatN ldexp(floatN x, int n) {
 }
 #endif
 
-// x * 2^n, rounded once.
 CLC_INTERNAL doubleN __clc_ldexp(doubleN x, intN n) {
   return __clc_op_ldexp(x, n);
 }
@@ -640,7 +618,6 @@ CLC_PUBLIC halfN logb(halfN x) {
   return __clc_logb(x);
 }
 
-// The exponent of x, as a float: floor(log2(|x|)).
 CLC_INTERNAL floatN __clc_logb(floatN x) {
   return __clc_op_logb(x);
 }
@@ -649,7 +626,6 @@ CLC_PUBLIC floatN logb(floatN x) {
   return __clc_logb(x);
 }
 
-// The exponent of x, as a float: floor(log2(|x|)).
 CLC_INTERNAL doubleN __clc_logb(doubleN x) {
   return __clc_op_logb(x);
 }
@@ -668,7 +644,6 @@ CLC_PUBLIC halfN mad(halfN a, halfN b, halfN c) {
   return __clc_mad(a, b, c);
 }
 
-// a * b + c, fused where that is an instruction.
 CLC_INTERNAL floatN __clc_mad(floatN a, floatN b, floatN c) {
   return __builtin_elementwise_fma(a, b, c);
 }
@@ -677,7 +652,6 @@ CLC_PUBLIC floatN mad(floatN a, floatN b, floatN c) {
   return __clc_mad(a, b, c);
 }
 
-// a * b + c, fused where that is an instruction.
 CLC_INTERNAL doubleN __clc_mad(doubleN a, doubleN b, doubleN c) {
   return __builtin_elementwise_fma(a, b, c);
 }
@@ -699,7 +673,6 @@ CLC_PUBLIC halfN maxmag(halfN x, halfN y) {
   return __clc_maxmag(x, y);
 }
 
-// Whichever of x and y has the greater magnitude, or else fmax(x, y).
 CLC_INTERNAL floatN __clc_maxmag(floatN x, floatN y) {
   floatN a = __clc_op_fabs(x);
   floatN b = __clc_op_fabs(y);
@@ -710,7 +683,6 @@ CLC_PUBLIC floatN maxmag(floatN x, floatN y) {
   return __clc_maxmag(x, y);
 }
 
-// Whichever of x and y has the greater magnitude, or else fmax(x, y).
 CLC_INTERNAL doubleN __clc_maxmag(doubleN x, doubleN y) {
   doubleN a = __clc_op_fabs(x);
   doubleN b = __clc_op_fabs(y);
@@ -734,7 +706,6 @@ CLC_PUBLIC halfN minmag(halfN x, halfN y) {
   return __clc_minmag(x, y);
 }
 
-// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 CLC_INTERNAL floatN __clc_minmag(floatN x, floatN y) {
   floatN a = __clc_op_fabs(x);
   floatN b = __clc_op_fabs(y);
@@ -745,7 +716,6 @@ CLC_PUBLIC floatN minmag(floatN x, floatN y) {
   return __clc_minmag(x, y);
 }
 
-// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 CLC_INTERNAL doubleN __clc_minmag(doubleN x, doubleN y) {
   doubleN a = __clc_op_fabs(x);
   doubleN b = __clc_op_fabs(y);
@@ -891,7 +861,6 @@ CLC_PUBLIC halfN rint(halfN x) {
   return __clc_rint(x);
 }
 
-// The nearest integer, ties to even.
 CLC_INTERNAL floatN __clc_rint(floatN x) {
   return __clc_op_rint(x);
 }
@@ -900,7 +869,6 @@ CLC_PUBLIC floatN rint(floatN x) {
   return __clc_rint(x);
 }
 
-// The nearest integer, ties to even.
 CLC_INTERNAL doubleN __clc_rint(doubleN x) {
   return __clc_op_rint(x);
 }
@@ -918,7 +886,6 @@ CLC_PUBLIC halfN sqrt(halfN x) {
   return __clc_sqrt(x);
 }
 
-// The square root, correctly rounded.
 CLC_INTERNAL floatN __clc_sqrt(floatN x) {
   return __builtin_elementwise_sqrt(x);
 }
@@ -927,7 +894,6 @@ CLC_PUBLIC floatN sqrt(floatN x) {
   return __clc_sqrt(x);
 }
 
-// The square root, correctly rounded.
 CLC_INTERNAL doubleN __clc_sqrt(doubleN x) {
   return __builtin_elementwise_sqrt(x);
 }
@@ -945,7 +911,6 @@ CLC_PUBLIC halfN trunc(halfN x) {
   return __clc_trunc(x);
 }
 
-// x without its fraction.
 CLC_INTERNAL floatN __clc_trunc(floatN x) {
   return __clc_op_trunc(x);
 }
@@ -954,7 +919,6 @@ CLC_PUBLIC floatN trunc(floatN x) {
   return __clc_trunc(x);
 }
 
-// x without its fraction.
 CLC_INTERNAL doubleN __clc_trunc(doubleN x) {
   return __clc_op_trunc(x);
 }

@@ -19,17 +19,14 @@ CLC_INLINE charN __clc_op_abs(charN x) {
   return __builtin_elementwise_abs(x);
 }
 
-// |x|. The least value stays as it is.
 CLC_INLINE shortN __clc_op_abs(shortN x) {
   return __builtin_elementwise_abs(x);
 }
 
-// |x|. The least value stays as it is.
 CLC_INLINE intN __clc_op_abs(intN x) {
   return __builtin_elementwise_abs(x);
 }
 
-// |x|. The least value stays as it is.
 CLC_INLINE longN __clc_op_abs(longN x) {
   return __builtin_elementwise_abs(x);
 }
@@ -39,12 +36,10 @@ CLC_INLINE halfN __clc_op_ceil(halfN x) {
   return CLC_CONVERT(__clc_op_ceil(CLC_CONVERT(x, floatN)), halfN);
 }
 
-// The least integer that is not below x, with the sign of x.
 CLC_INLINE floatN __clc_op_ceil(floatN x) {
   return __builtin_elementwise_ceil(x);
 }
 
-// The least integer that is not below x, with the sign of x.
 CLC_INLINE doubleN __clc_op_ceil(doubleN x) {
   return __builtin_elementwise_ceil(x);
 }
@@ -55,12 +50,10 @@ CLC_INLINE halfN __clc_op_copysign(halfN x, halfN y) {
   return t;
 }
 
-// x with the sign of y.
 CLC_INLINE floatN __clc_op_copysign(floatN x, floatN y) {
   return __builtin_elementwise_copysign(x, y);
 }
 
-// x with the sign of y.
 CLC_INLINE doubleN __clc_op_copysign(doubleN x, doubleN y) {
   return __builtin_elementwise_copysign(x, y);
 }
@@ -70,12 +63,10 @@ CLC_INLINE halfN __clc_op_fabs(halfN x) {
   return CLC_AS((ushortN)(CLC_AS(x, ushortN) & (ushort)32767), halfN);
 }
 
-// x without its sign.
 CLC_INLINE floatN __clc_op_fabs(floatN x) {
   return __builtin_elementwise_abs(x);
 }
 
-// x without its sign.
 CLC_INLINE doubleN __clc_op_fabs(doubleN x) {
   return __builtin_elementwise_abs(x);
 }
@@ -85,12 +76,10 @@ CLC_INLINE halfN __clc_op_floor(halfN x) {
   return CLC_CONVERT(__clc_op_floor(CLC_CONVERT(x, floatN)), halfN);
 }
 
-// The greatest integer that is not above x.
 CLC_INLINE floatN __clc_op_floor(floatN x) {
   return __builtin_elementwise_floor(x);
 }
 
-// The greatest integer that is not above x.
 CLC_INLINE doubleN __clc_op_floor(doubleN x) {
   return __builtin_elementwise_floor(x);
 }
@@ -100,52 +89,42 @@ CLC_INLINE charN __clc_op_max(charN a, charN b) {
   return __builtin_elementwise_max(a, b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE ucharN __clc_op_max(ucharN a, ucharN b) {
   return __builtin_elementwise_max(a, b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE shortN __clc_op_max(shortN a, shortN b) {
   return __builtin_elementwise_max(a, b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE ushortN __clc_op_max(ushortN a, ushortN b) {
   return __builtin_elementwise_max(a, b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE intN __clc_op_max(intN a, intN b) {
   return __builtin_elementwise_max(a, b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE uintN __clc_op_max(uintN a, uintN b) {
   return __builtin_elementwise_max(a, b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE longN __clc_op_max(longN a, longN b) {
   return __builtin_elementwise_max(a, b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE ulongN __clc_op_max(ulongN a, ulongN b) {
   return __builtin_elementwise_max(a, b);
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE halfN __clc_op_max(halfN a, halfN b) {
   return CLC_CONVERT(CLC_CONVERT(a, floatN) > CLC_CONVERT(b, floatN), shortN) ? a : b;
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE floatN __clc_op_max(floatN a, floatN b) {
   return (a > b) ? a : b;
 }
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE doubleN __clc_op_max(doubleN a, doubleN b) {
   return (a > b) ? a : b;
 }
@@ -155,52 +134,42 @@ CLC_INLINE charN __clc_op_min(charN a, charN b) {
   return __builtin_elementwise_min(a, b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE ucharN __clc_op_min(ucharN a, ucharN b) {
   return __builtin_elementwise_min(a, b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE shortN __clc_op_min(shortN a, shortN b) {
   return __builtin_elementwise_min(a, b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE ushortN __clc_op_min(ushortN a, ushortN b) {
   return __builtin_elementwise_min(a, b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE intN __clc_op_min(intN a, intN b) {
   return __builtin_elementwise_min(a, b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE uintN __clc_op_min(uintN a, uintN b) {
   return __builtin_elementwise_min(a, b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE longN __clc_op_min(longN a, longN b) {
   return __builtin_elementwise_min(a, b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE ulongN __clc_op_min(ulongN a, ulongN b) {
   return __builtin_elementwise_min(a, b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE halfN __clc_op_min(halfN a, halfN b) {
   return CLC_CONVERT(CLC_CONVERT(a, floatN) < CLC_CONVERT(b, floatN), shortN) ? a : b;
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE floatN __clc_op_min(floatN a, floatN b) {
   return (a < b) ? a : b;
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE doubleN __clc_op_min(doubleN a, doubleN b) {
   return (a < b) ? a : b;
 }
@@ -210,12 +179,10 @@ CLC_INLINE halfN __clc_op_rint(halfN x) {
   return CLC_CONVERT(__clc_op_rint(CLC_CONVERT(x, floatN)), halfN);
 }
 
-// The nearest integer, ties to even, with the sign of x.
 CLC_INLINE floatN __clc_op_rint(floatN x) {
   return __builtin_elementwise_roundeven(x);
 }
 
-// The nearest integer, ties to even, with the sign of x.
 CLC_INLINE doubleN __clc_op_rint(doubleN x) {
   return __builtin_elementwise_roundeven(x);
 }
@@ -225,12 +192,10 @@ CLC_INLINE halfN __clc_op_trunc(halfN x) {
   return CLC_CONVERT(__clc_op_trunc(CLC_CONVERT(x, floatN)), halfN);
 }
 
-// x without its fraction.
 CLC_INLINE floatN __clc_op_trunc(floatN x) {
   return __builtin_elementwise_trunc(x);
 }
 
-// x without its fraction.
 CLC_INLINE doubleN __clc_op_trunc(doubleN x) {
   return __builtin_elementwise_trunc(x);
 }

@@ -11,14 +11,12 @@ define hidden half @__clc_degrees_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; x radians in degrees.
 define hidden float @__clc_degrees_f32x1(float %x) #0 {
 .entry:
   %t = fmul float %x, 0x404CA5DC20000000
   ret float %t
 }
 
-; x radians in degrees.
 define hidden double @__clc_degrees_f64x1(double %x) #0 {
 .entry:
   %t = fmul double %x, 0x404CA5DC1A63C1F8
@@ -33,7 +31,6 @@ define hidden half @__clc_float_clamp_f16x1(half %x, half %low, half %high) #0 {
   ret half %t_2
 }
 
-; fmin(fmax(x, low), high). Undefined if low > high.
 define hidden float @__clc_float_clamp_f32x1(float %x, float %low, float %high) #0 {
 .entry:
   %t = call float @llvm.maximumnum.f32(float %x, float %low)
@@ -41,7 +38,6 @@ define hidden float @__clc_float_clamp_f32x1(float %x, float %low, float %high) 
   ret float %t_2
 }
 
-; fmin(fmax(x, low), high). Undefined if low > high.
 define hidden double @__clc_float_clamp_f64x1(double %x, double %low, double %high) #0 {
 .entry:
   %t = call double @llvm.maximumnum.f64(double %x, double %low)
@@ -56,14 +52,12 @@ define hidden half @__clc_float_max_f16x1(half %x, half %y) #0 {
   ret half %t
 }
 
-; y if it is greater than x, or else x.
 define hidden float @__clc_float_max_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @__clc_op_max_f32x1(float %y, float %x)
   ret float %t
 }
 
-; y if it is greater than x, or else x.
 define hidden double @__clc_float_max_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @__clc_op_max_f64x1(double %y, double %x)
@@ -77,14 +71,12 @@ define hidden half @__clc_float_min_f16x1(half %x, half %y) #0 {
   ret half %t
 }
 
-; y if it is less than x, or else x.
 define hidden float @__clc_float_min_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @__clc_op_min_f32x1(float %y, float %x)
   ret float %t
 }
 
-; y if it is less than x, or else x.
 define hidden double @__clc_float_min_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @__clc_op_min_f64x1(double %y, double %x)
@@ -100,14 +92,12 @@ define hidden half @__clc_radians_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; x degrees in radians.
 define hidden float @__clc_radians_f32x1(float %x) #0 {
 .entry:
   %t = fmul float %x, 0x3F91DF46A0000000
   ret float %t
 }
 
-; x degrees in radians.
 define hidden double @__clc_radians_f64x1(double %x) #0 {
 .entry:
   %t = fmul double %x, 0x3F91DF46A2529D39
@@ -125,7 +115,6 @@ define hidden half @__clc_sign_f16x1(half %x) #0 {
   ret half %t_5
 }
 
-; 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
 define hidden float @__clc_sign_f32x1(float %x) #0 {
 .entry:
   %t = fcmp oeq float %x, %x
@@ -136,7 +125,6 @@ define hidden float @__clc_sign_f32x1(float %x) #0 {
   ret float %t_5
 }
 
-; 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
 define hidden double @__clc_sign_f64x1(double %x) #0 {
 .entry:
   %t = fcmp oeq double %x, %x
@@ -155,7 +143,6 @@ define hidden half @__clc_step_f16x1(half %edge, half %x) #0 {
   ret half %t_2
 }
 
-; 0 if x < edge, or else 1.
 define hidden float @__clc_step_f32x1(float %edge, float %x) #0 {
 .entry:
   %t = fcmp olt float %x, %edge
@@ -163,7 +150,6 @@ define hidden float @__clc_step_f32x1(float %edge, float %x) #0 {
   ret float %t_2
 }
 
-; 0 if x < edge, or else 1.
 define hidden double @__clc_step_f64x1(double %edge, double %x) #0 {
 .entry:
   %t = fcmp olt double %x, %edge

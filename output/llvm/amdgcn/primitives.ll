@@ -10,7 +10,6 @@ define hidden half @__clc_op_max_f16x1(half %a, half %b) alwaysinline #0 {
   ret half %t_2
 }
 
-; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden float @__clc_op_max_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   %t = fcmp ogt float %a, %b
@@ -18,7 +17,6 @@ define hidden float @__clc_op_max_f32x1(float %a, float %b) alwaysinline #0 {
   ret float %t_2
 }
 
-; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden double @__clc_op_max_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %t = fcmp ogt double %a, %b
@@ -34,7 +32,6 @@ define hidden half @__clc_op_min_f16x1(half %a, half %b) alwaysinline #0 {
   ret half %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden float @__clc_op_min_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   %t = fcmp olt float %a, %b
@@ -42,7 +39,6 @@ define hidden float @__clc_op_min_f32x1(float %a, float %b) alwaysinline #0 {
   ret float %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden double @__clc_op_min_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %t = fcmp olt double %a, %b
@@ -61,7 +57,6 @@ define hidden i32 @__clc_op_mul24_i32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_5
 }
 
-; The product of the low 24 bits of a and of b, which have a sign if the type has. It wraps.
 define hidden i32 @__clc_op_mul24_u32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   %t = shl i32 %a, 8

@@ -7,46 +7,39 @@ define hidden i8 @__clc_abs_i8x1(i8 %x) #0 {
   ret i8 %t
 }
 
-; |x|, which always fits in the unsigned type.
 define hidden i8 @__clc_abs_u8x1(i8 %x) #0 {
 .entry:
   ret i8 %x
 }
 
-; |x|, which always fits in the unsigned type.
 define hidden i16 @__clc_abs_i16x1(i16 %x) #0 {
 .entry:
   %t = call i16 @__clc_op_abs_i16x1(i16 %x)
   ret i16 %t
 }
 
-; |x|, which always fits in the unsigned type.
 define hidden i16 @__clc_abs_u16x1(i16 %x) #0 {
 .entry:
   ret i16 %x
 }
 
-; |x|, which always fits in the unsigned type.
 define hidden i32 @__clc_abs_i32x1(i32 %x) #0 {
 .entry:
   %t = call i32 @__clc_op_abs_i32x1(i32 %x)
   ret i32 %t
 }
 
-; |x|, which always fits in the unsigned type.
 define hidden i32 @__clc_abs_u32x1(i32 %x) #0 {
 .entry:
   ret i32 %x
 }
 
-; |x|, which always fits in the unsigned type.
 define hidden i64 @__clc_abs_i64x1(i64 %x) #0 {
 .entry:
   %t = call i64 @__clc_op_abs_i64x1(i64 %x)
   ret i64 %t
 }
 
-; |x|, which always fits in the unsigned type.
 define hidden i64 @__clc_abs_u64x1(i64 %x) #0 {
 .entry:
   ret i64 %x
@@ -61,7 +54,6 @@ define hidden i8 @__clc_abs_diff_i8x1(i8 %a, i8 %b) #0 {
   ret i8 %t_3
 }
 
-; |a - b|, which always fits in the unsigned type.
 define hidden i8 @__clc_abs_diff_u8x1(i8 %a, i8 %b) #0 {
 .entry:
   %t = call i8 @__clc_op_max_u8x1(i8 %a, i8 %b)
@@ -70,7 +62,6 @@ define hidden i8 @__clc_abs_diff_u8x1(i8 %a, i8 %b) #0 {
   ret i8 %t_3
 }
 
-; |a - b|, which always fits in the unsigned type.
 define hidden i16 @__clc_abs_diff_i16x1(i16 %a, i16 %b) #0 {
 .entry:
   %t = call i16 @__clc_op_max_i16x1(i16 %a, i16 %b)
@@ -79,7 +70,6 @@ define hidden i16 @__clc_abs_diff_i16x1(i16 %a, i16 %b) #0 {
   ret i16 %t_3
 }
 
-; |a - b|, which always fits in the unsigned type.
 define hidden i16 @__clc_abs_diff_u16x1(i16 %a, i16 %b) #0 {
 .entry:
   %t = call i16 @__clc_op_max_u16x1(i16 %a, i16 %b)
@@ -88,7 +78,6 @@ define hidden i16 @__clc_abs_diff_u16x1(i16 %a, i16 %b) #0 {
   ret i16 %t_3
 }
 
-; |a - b|, which always fits in the unsigned type.
 define hidden i32 @__clc_abs_diff_i32x1(i32 %a, i32 %b) #0 {
 .entry:
   %t = call i32 @__clc_op_max_i32x1(i32 %a, i32 %b)
@@ -97,7 +86,6 @@ define hidden i32 @__clc_abs_diff_i32x1(i32 %a, i32 %b) #0 {
   ret i32 %t_3
 }
 
-; |a - b|, which always fits in the unsigned type.
 define hidden i32 @__clc_abs_diff_u32x1(i32 %a, i32 %b) #0 {
 .entry:
   %t = call i32 @__clc_op_max_u32x1(i32 %a, i32 %b)
@@ -106,7 +94,6 @@ define hidden i32 @__clc_abs_diff_u32x1(i32 %a, i32 %b) #0 {
   ret i32 %t_3
 }
 
-; |a - b|, which always fits in the unsigned type.
 define hidden i64 @__clc_abs_diff_i64x1(i64 %a, i64 %b) #0 {
 .entry:
   %t = call i64 @__clc_op_max_i64x1(i64 %a, i64 %b)
@@ -115,7 +102,6 @@ define hidden i64 @__clc_abs_diff_i64x1(i64 %a, i64 %b) #0 {
   ret i64 %t_3
 }
 
-; |a - b|, which always fits in the unsigned type.
 define hidden i64 @__clc_abs_diff_u64x1(i64 %a, i64 %b) #0 {
 .entry:
   %t = call i64 @__clc_op_max_u64x1(i64 %a, i64 %b)
@@ -131,49 +117,42 @@ define hidden i8 @__clc_add_sat_i8x1(i8 %a, i8 %b) #0 {
   ret i8 %t
 }
 
-; a + b, clamped to the range of the type.
 define hidden i8 @__clc_add_sat_u8x1(i8 %a, i8 %b) #0 {
 .entry:
   %t = call i8 @__clc_op_add_sat_u8x1(i8 %a, i8 %b)
   ret i8 %t
 }
 
-; a + b, clamped to the range of the type.
 define hidden i16 @__clc_add_sat_i16x1(i16 %a, i16 %b) #0 {
 .entry:
   %t = call i16 @__clc_op_add_sat_i16x1(i16 %a, i16 %b)
   ret i16 %t
 }
 
-; a + b, clamped to the range of the type.
 define hidden i16 @__clc_add_sat_u16x1(i16 %a, i16 %b) #0 {
 .entry:
   %t = call i16 @__clc_op_add_sat_u16x1(i16 %a, i16 %b)
   ret i16 %t
 }
 
-; a + b, clamped to the range of the type.
 define hidden i32 @__clc_add_sat_i32x1(i32 %a, i32 %b) #0 {
 .entry:
   %t = call i32 @__clc_op_add_sat_i32x1(i32 %a, i32 %b)
   ret i32 %t
 }
 
-; a + b, clamped to the range of the type.
 define hidden i32 @__clc_add_sat_u32x1(i32 %a, i32 %b) #0 {
 .entry:
   %t = call i32 @__clc_op_add_sat_u32x1(i32 %a, i32 %b)
   ret i32 %t
 }
 
-; a + b, clamped to the range of the type.
 define hidden i64 @__clc_add_sat_i64x1(i64 %a, i64 %b) #0 {
 .entry:
   %t = call i64 @__clc_op_add_sat_i64x1(i64 %a, i64 %b)
   ret i64 %t
 }
 
-; a + b, clamped to the range of the type.
 define hidden i64 @__clc_add_sat_u64x1(i64 %a, i64 %b) #0 {
 .entry:
   %t = call i64 @__clc_op_add_sat_u64x1(i64 %a, i64 %b)
@@ -187,49 +166,42 @@ define hidden i8 @__clc_bit_reverse_i8x1(i8 %x) #0 {
   ret i8 %t
 }
 
-; The bits of x in the opposite order.
 define hidden i8 @__clc_bit_reverse_u8x1(i8 %x) #0 {
 .entry:
   %t = call i8 @__clc_op_bit_reverse_u8x1(i8 %x)
   ret i8 %t
 }
 
-; The bits of x in the opposite order.
 define hidden i16 @__clc_bit_reverse_i16x1(i16 %x) #0 {
 .entry:
   %t = call i16 @__clc_op_bit_reverse_i16x1(i16 %x)
   ret i16 %t
 }
 
-; The bits of x in the opposite order.
 define hidden i16 @__clc_bit_reverse_u16x1(i16 %x) #0 {
 .entry:
   %t = call i16 @__clc_op_bit_reverse_u16x1(i16 %x)
   ret i16 %t
 }
 
-; The bits of x in the opposite order.
 define hidden i32 @__clc_bit_reverse_i32x1(i32 %x) #0 {
 .entry:
   %t = call i32 @__clc_op_bit_reverse_i32x1(i32 %x)
   ret i32 %t
 }
 
-; The bits of x in the opposite order.
 define hidden i32 @__clc_bit_reverse_u32x1(i32 %x) #0 {
 .entry:
   %t = call i32 @__clc_op_bit_reverse_u32x1(i32 %x)
   ret i32 %t
 }
 
-; The bits of x in the opposite order.
 define hidden i64 @__clc_bit_reverse_i64x1(i64 %x) #0 {
 .entry:
   %t = call i64 @__clc_op_bit_reverse_i64x1(i64 %x)
   ret i64 %t
 }
 
-; The bits of x in the opposite order.
 define hidden i64 @__clc_bit_reverse_u64x1(i64 %x) #0 {
 .entry:
   %t = call i64 @__clc_op_bit_reverse_u64x1(i64 %x)
@@ -244,7 +216,6 @@ define hidden i8 @__clc_clamp_i8x1(i8 %x, i8 %low, i8 %high) #0 {
   ret i8 %t_2
 }
 
-; min(max(x, low), high).
 define hidden i8 @__clc_clamp_u8x1(i8 %x, i8 %low, i8 %high) #0 {
 .entry:
   %t = call i8 @__clc_op_max_u8x1(i8 %x, i8 %low)
@@ -252,7 +223,6 @@ define hidden i8 @__clc_clamp_u8x1(i8 %x, i8 %low, i8 %high) #0 {
   ret i8 %t_2
 }
 
-; min(max(x, low), high).
 define hidden i16 @__clc_clamp_i16x1(i16 %x, i16 %low, i16 %high) #0 {
 .entry:
   %t = call i16 @__clc_op_max_i16x1(i16 %x, i16 %low)
@@ -260,7 +230,6 @@ define hidden i16 @__clc_clamp_i16x1(i16 %x, i16 %low, i16 %high) #0 {
   ret i16 %t_2
 }
 
-; min(max(x, low), high).
 define hidden i16 @__clc_clamp_u16x1(i16 %x, i16 %low, i16 %high) #0 {
 .entry:
   %t = call i16 @__clc_op_max_u16x1(i16 %x, i16 %low)
@@ -268,7 +237,6 @@ define hidden i16 @__clc_clamp_u16x1(i16 %x, i16 %low, i16 %high) #0 {
   ret i16 %t_2
 }
 
-; min(max(x, low), high).
 define hidden i32 @__clc_clamp_i32x1(i32 %x, i32 %low, i32 %high) #0 {
 .entry:
   %t = call i32 @__clc_op_max_i32x1(i32 %x, i32 %low)
@@ -276,7 +244,6 @@ define hidden i32 @__clc_clamp_i32x1(i32 %x, i32 %low, i32 %high) #0 {
   ret i32 %t_2
 }
 
-; min(max(x, low), high).
 define hidden i32 @__clc_clamp_u32x1(i32 %x, i32 %low, i32 %high) #0 {
 .entry:
   %t = call i32 @__clc_op_max_u32x1(i32 %x, i32 %low)
@@ -284,7 +251,6 @@ define hidden i32 @__clc_clamp_u32x1(i32 %x, i32 %low, i32 %high) #0 {
   ret i32 %t_2
 }
 
-; min(max(x, low), high).
 define hidden i64 @__clc_clamp_i64x1(i64 %x, i64 %low, i64 %high) #0 {
 .entry:
   %t = call i64 @__clc_op_max_i64x1(i64 %x, i64 %low)
@@ -292,7 +258,6 @@ define hidden i64 @__clc_clamp_i64x1(i64 %x, i64 %low, i64 %high) #0 {
   ret i64 %t_2
 }
 
-; min(max(x, low), high).
 define hidden i64 @__clc_clamp_u64x1(i64 %x, i64 %low, i64 %high) #0 {
 .entry:
   %t = call i64 @__clc_op_max_u64x1(i64 %x, i64 %low)
@@ -307,49 +272,42 @@ define hidden i8 @__clc_clz_i8x1(i8 %x) #0 {
   ret i8 %t
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden i8 @__clc_clz_u8x1(i8 %x) #0 {
 .entry:
   %t = call i8 @__clc_op_clz_u8x1(i8 %x)
   ret i8 %t
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden i16 @__clc_clz_i16x1(i16 %x) #0 {
 .entry:
   %t = call i16 @__clc_op_clz_i16x1(i16 %x)
   ret i16 %t
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden i16 @__clc_clz_u16x1(i16 %x) #0 {
 .entry:
   %t = call i16 @__clc_op_clz_u16x1(i16 %x)
   ret i16 %t
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden i32 @__clc_clz_i32x1(i32 %x) #0 {
 .entry:
   %t = call i32 @__clc_op_clz_i32x1(i32 %x)
   ret i32 %t
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden i32 @__clc_clz_u32x1(i32 %x) #0 {
 .entry:
   %t = call i32 @__clc_op_clz_u32x1(i32 %x)
   ret i32 %t
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden i64 @__clc_clz_i64x1(i64 %x) #0 {
 .entry:
   %t = call i64 @__clc_op_clz_i64x1(i64 %x)
   ret i64 %t
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden i64 @__clc_clz_u64x1(i64 %x) #0 {
 .entry:
   %t = call i64 @__clc_op_clz_u64x1(i64 %x)
@@ -363,49 +321,42 @@ define hidden i8 @__clc_ctz_i8x1(i8 %x) #0 {
   ret i8 %t
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden i8 @__clc_ctz_u8x1(i8 %x) #0 {
 .entry:
   %t = call i8 @__clc_op_ctz_u8x1(i8 %x)
   ret i8 %t
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden i16 @__clc_ctz_i16x1(i16 %x) #0 {
 .entry:
   %t = call i16 @__clc_op_ctz_i16x1(i16 %x)
   ret i16 %t
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden i16 @__clc_ctz_u16x1(i16 %x) #0 {
 .entry:
   %t = call i16 @__clc_op_ctz_u16x1(i16 %x)
   ret i16 %t
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden i32 @__clc_ctz_i32x1(i32 %x) #0 {
 .entry:
   %t = call i32 @__clc_op_ctz_i32x1(i32 %x)
   ret i32 %t
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden i32 @__clc_ctz_u32x1(i32 %x) #0 {
 .entry:
   %t = call i32 @__clc_op_ctz_u32x1(i32 %x)
   ret i32 %t
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden i64 @__clc_ctz_i64x1(i64 %x) #0 {
 .entry:
   %t = call i64 @__clc_op_ctz_i64x1(i64 %x)
   ret i64 %t
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden i64 @__clc_ctz_u64x1(i64 %x) #0 {
 .entry:
   %t = call i64 @__clc_op_ctz_u64x1(i64 %x)
@@ -480,7 +431,6 @@ define hidden i32 @__clc_dot_acc_sat_i8_i32_i8x1(<4 x i8> %a, <4 x i8> %b, i32 %
   ret i32 %t_2
 }
 
-; dot(a, b) + c, clamped to the range of the result.
 define hidden i32 @__clc_dot_acc_sat_i8_i32_u8x1(<4 x i8> %a, <4 x i8> %b, i32 %c) #0 {
 .entry:
   %t = call i32 @__clc_dot_of_bytes_i8_i32_u8x1(<4 x i8> %a, <4 x i8> %b)
@@ -488,7 +438,6 @@ define hidden i32 @__clc_dot_acc_sat_i8_i32_u8x1(<4 x i8> %a, <4 x i8> %b, i32 %
   ret i32 %t_2
 }
 
-; dot(a, b) + c, clamped to the range of the result.
 define hidden i32 @__clc_dot_acc_sat_u8_i32_i8x1(<4 x i8> %a, <4 x i8> %b, i32 %c) #0 {
 .entry:
   %t = call i32 @__clc_dot_of_bytes_u8_i32_i8x1(<4 x i8> %a, <4 x i8> %b)
@@ -496,7 +445,6 @@ define hidden i32 @__clc_dot_acc_sat_u8_i32_i8x1(<4 x i8> %a, <4 x i8> %b, i32 %
   ret i32 %t_2
 }
 
-; dot(a, b) + c, clamped to the range of the result.
 define hidden i32 @__clc_dot_acc_sat_u8_u32_u8x1(<4 x i8> %a, <4 x i8> %b, i32 %c) #0 {
 .entry:
   %t = call i32 @__clc_dot_of_bytes_u8_u32_u8x1(<4 x i8> %a, <4 x i8> %b)
@@ -515,7 +463,6 @@ define hidden i8 @__clc_hadd_i8x1(i8 %a, i8 %b) #0 {
   ret i8 %t_4
 }
 
-; The mean of a and b, rounded down.
 define hidden i8 @__clc_hadd_u8x1(i8 %a, i8 %b) #0 {
 .entry:
   ; a + b = 2 (a & b) + (a ^ b).
@@ -526,7 +473,6 @@ define hidden i8 @__clc_hadd_u8x1(i8 %a, i8 %b) #0 {
   ret i8 %t_4
 }
 
-; The mean of a and b, rounded down.
 define hidden i16 @__clc_hadd_i16x1(i16 %a, i16 %b) #0 {
 .entry:
   ; a + b = 2 (a & b) + (a ^ b).
@@ -537,7 +483,6 @@ define hidden i16 @__clc_hadd_i16x1(i16 %a, i16 %b) #0 {
   ret i16 %t_4
 }
 
-; The mean of a and b, rounded down.
 define hidden i16 @__clc_hadd_u16x1(i16 %a, i16 %b) #0 {
 .entry:
   ; a + b = 2 (a & b) + (a ^ b).
@@ -548,7 +493,6 @@ define hidden i16 @__clc_hadd_u16x1(i16 %a, i16 %b) #0 {
   ret i16 %t_4
 }
 
-; The mean of a and b, rounded down.
 define hidden i32 @__clc_hadd_i32x1(i32 %a, i32 %b) #0 {
 .entry:
   ; a + b = 2 (a & b) + (a ^ b).
@@ -559,7 +503,6 @@ define hidden i32 @__clc_hadd_i32x1(i32 %a, i32 %b) #0 {
   ret i32 %t_4
 }
 
-; The mean of a and b, rounded down.
 define hidden i32 @__clc_hadd_u32x1(i32 %a, i32 %b) #0 {
 .entry:
   ; a + b = 2 (a & b) + (a ^ b).
@@ -570,7 +513,6 @@ define hidden i32 @__clc_hadd_u32x1(i32 %a, i32 %b) #0 {
   ret i32 %t_4
 }
 
-; The mean of a and b, rounded down.
 define hidden i64 @__clc_hadd_i64x1(i64 %a, i64 %b) #0 {
 .entry:
   ; a + b = 2 (a & b) + (a ^ b).
@@ -581,7 +523,6 @@ define hidden i64 @__clc_hadd_i64x1(i64 %a, i64 %b) #0 {
   ret i64 %t_4
 }
 
-; The mean of a and b, rounded down.
 define hidden i64 @__clc_hadd_u64x1(i64 %a, i64 %b) #0 {
 .entry:
   ; a + b = 2 (a & b) + (a ^ b).
@@ -600,7 +541,6 @@ define hidden i32 @__clc_mad24_i32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_2
 }
 
-; mul24(a, b) + c. The sum wraps.
 define hidden i32 @__clc_mad24_u32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = mul i32 %a, %b
@@ -616,7 +556,6 @@ define hidden i8 @__clc_mad_hi_i8x1(i8 %a, i8 %b, i8 %c) #0 {
   ret i8 %t_2
 }
 
-; mul_hi(a, b) + c. The sum wraps.
 define hidden i8 @__clc_mad_hi_u8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t = call i8 @__clc_op_mul_hi_u8x1(i8 %a, i8 %b)
@@ -624,7 +563,6 @@ define hidden i8 @__clc_mad_hi_u8x1(i8 %a, i8 %b, i8 %c) #0 {
   ret i8 %t_2
 }
 
-; mul_hi(a, b) + c. The sum wraps.
 define hidden i16 @__clc_mad_hi_i16x1(i16 %a, i16 %b, i16 %c) #0 {
 .entry:
   %t = call i16 @__clc_op_mul_hi_i16x1(i16 %a, i16 %b)
@@ -632,7 +570,6 @@ define hidden i16 @__clc_mad_hi_i16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_2
 }
 
-; mul_hi(a, b) + c. The sum wraps.
 define hidden i16 @__clc_mad_hi_u16x1(i16 %a, i16 %b, i16 %c) #0 {
 .entry:
   %t = call i16 @__clc_op_mul_hi_u16x1(i16 %a, i16 %b)
@@ -640,7 +577,6 @@ define hidden i16 @__clc_mad_hi_u16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_2
 }
 
-; mul_hi(a, b) + c. The sum wraps.
 define hidden i32 @__clc_mad_hi_i32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = call i32 @__clc_op_mul_hi_i32x1(i32 %a, i32 %b)
@@ -648,7 +584,6 @@ define hidden i32 @__clc_mad_hi_i32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_2
 }
 
-; mul_hi(a, b) + c. The sum wraps.
 define hidden i32 @__clc_mad_hi_u32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = call i32 @__clc_op_mul_hi_u32x1(i32 %a, i32 %b)
@@ -656,7 +591,6 @@ define hidden i32 @__clc_mad_hi_u32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_2
 }
 
-; mul_hi(a, b) + c. The sum wraps.
 define hidden i64 @__clc_mad_hi_i64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t = call i64 @__clc_op_mul_hi_i64x1(i64 %a, i64 %b)
@@ -664,7 +598,6 @@ define hidden i64 @__clc_mad_hi_i64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_2
 }
 
-; mul_hi(a, b) + c. The sum wraps.
 define hidden i64 @__clc_mad_hi_u64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t = call i64 @__clc_op_mul_hi_u64x1(i64 %a, i64 %b)
@@ -679,49 +612,42 @@ define hidden i8 @__clc_max_i8x1(i8 %a, i8 %b) #0 {
   ret i8 %t
 }
 
-; The greater of a and b.
 define hidden i8 @__clc_max_u8x1(i8 %a, i8 %b) #0 {
 .entry:
   %t = call i8 @__clc_op_max_u8x1(i8 %a, i8 %b)
   ret i8 %t
 }
 
-; The greater of a and b.
 define hidden i16 @__clc_max_i16x1(i16 %a, i16 %b) #0 {
 .entry:
   %t = call i16 @__clc_op_max_i16x1(i16 %a, i16 %b)
   ret i16 %t
 }
 
-; The greater of a and b.
 define hidden i16 @__clc_max_u16x1(i16 %a, i16 %b) #0 {
 .entry:
   %t = call i16 @__clc_op_max_u16x1(i16 %a, i16 %b)
   ret i16 %t
 }
 
-; The greater of a and b.
 define hidden i32 @__clc_max_i32x1(i32 %a, i32 %b) #0 {
 .entry:
   %t = call i32 @__clc_op_max_i32x1(i32 %a, i32 %b)
   ret i32 %t
 }
 
-; The greater of a and b.
 define hidden i32 @__clc_max_u32x1(i32 %a, i32 %b) #0 {
 .entry:
   %t = call i32 @__clc_op_max_u32x1(i32 %a, i32 %b)
   ret i32 %t
 }
 
-; The greater of a and b.
 define hidden i64 @__clc_max_i64x1(i64 %a, i64 %b) #0 {
 .entry:
   %t = call i64 @__clc_op_max_i64x1(i64 %a, i64 %b)
   ret i64 %t
 }
 
-; The greater of a and b.
 define hidden i64 @__clc_max_u64x1(i64 %a, i64 %b) #0 {
 .entry:
   %t = call i64 @__clc_op_max_u64x1(i64 %a, i64 %b)
@@ -735,49 +661,42 @@ define hidden i8 @__clc_min_i8x1(i8 %a, i8 %b) #0 {
   ret i8 %t
 }
 
-; The lesser of a and b.
 define hidden i8 @__clc_min_u8x1(i8 %a, i8 %b) #0 {
 .entry:
   %t = call i8 @__clc_op_min_u8x1(i8 %a, i8 %b)
   ret i8 %t
 }
 
-; The lesser of a and b.
 define hidden i16 @__clc_min_i16x1(i16 %a, i16 %b) #0 {
 .entry:
   %t = call i16 @__clc_op_min_i16x1(i16 %a, i16 %b)
   ret i16 %t
 }
 
-; The lesser of a and b.
 define hidden i16 @__clc_min_u16x1(i16 %a, i16 %b) #0 {
 .entry:
   %t = call i16 @__clc_op_min_u16x1(i16 %a, i16 %b)
   ret i16 %t
 }
 
-; The lesser of a and b.
 define hidden i32 @__clc_min_i32x1(i32 %a, i32 %b) #0 {
 .entry:
   %t = call i32 @__clc_op_min_i32x1(i32 %a, i32 %b)
   ret i32 %t
 }
 
-; The lesser of a and b.
 define hidden i32 @__clc_min_u32x1(i32 %a, i32 %b) #0 {
 .entry:
   %t = call i32 @__clc_op_min_u32x1(i32 %a, i32 %b)
   ret i32 %t
 }
 
-; The lesser of a and b.
 define hidden i64 @__clc_min_i64x1(i64 %a, i64 %b) #0 {
 .entry:
   %t = call i64 @__clc_op_min_i64x1(i64 %a, i64 %b)
   ret i64 %t
 }
 
-; The lesser of a and b.
 define hidden i64 @__clc_min_u64x1(i64 %a, i64 %b) #0 {
 .entry:
   %t = call i64 @__clc_op_min_u64x1(i64 %a, i64 %b)
@@ -791,7 +710,6 @@ define hidden i32 @__clc_mul24_i32x1(i32 %a, i32 %b) #0 {
   ret i32 %t
 }
 
-; The low 32 bits of a * b, for factors that fit in 24 bits. With others the result depends on the target.
 define hidden i32 @__clc_mul24_u32x1(i32 %a, i32 %b) #0 {
 .entry:
   %t = mul i32 %a, %b
@@ -805,49 +723,42 @@ define hidden i8 @__clc_mul_hi_i8x1(i8 %a, i8 %b) #0 {
   ret i8 %t
 }
 
-; The upper half of the full product.
 define hidden i8 @__clc_mul_hi_u8x1(i8 %a, i8 %b) #0 {
 .entry:
   %t = call i8 @__clc_op_mul_hi_u8x1(i8 %a, i8 %b)
   ret i8 %t
 }
 
-; The upper half of the full product.
 define hidden i16 @__clc_mul_hi_i16x1(i16 %a, i16 %b) #0 {
 .entry:
   %t = call i16 @__clc_op_mul_hi_i16x1(i16 %a, i16 %b)
   ret i16 %t
 }
 
-; The upper half of the full product.
 define hidden i16 @__clc_mul_hi_u16x1(i16 %a, i16 %b) #0 {
 .entry:
   %t = call i16 @__clc_op_mul_hi_u16x1(i16 %a, i16 %b)
   ret i16 %t
 }
 
-; The upper half of the full product.
 define hidden i32 @__clc_mul_hi_i32x1(i32 %a, i32 %b) #0 {
 .entry:
   %t = call i32 @__clc_op_mul_hi_i32x1(i32 %a, i32 %b)
   ret i32 %t
 }
 
-; The upper half of the full product.
 define hidden i32 @__clc_mul_hi_u32x1(i32 %a, i32 %b) #0 {
 .entry:
   %t = call i32 @__clc_op_mul_hi_u32x1(i32 %a, i32 %b)
   ret i32 %t
 }
 
-; The upper half of the full product.
 define hidden i64 @__clc_mul_hi_i64x1(i64 %a, i64 %b) #0 {
 .entry:
   %t = call i64 @__clc_op_mul_hi_i64x1(i64 %a, i64 %b)
   ret i64 %t
 }
 
-; The upper half of the full product.
 define hidden i64 @__clc_mul_hi_u64x1(i64 %a, i64 %b) #0 {
 .entry:
   %t = call i64 @__clc_op_mul_hi_u64x1(i64 %a, i64 %b)
@@ -861,49 +772,42 @@ define hidden i8 @__clc_popcount_i8x1(i8 %x) #0 {
   ret i8 %t
 }
 
-; The number of bits that are set.
 define hidden i8 @__clc_popcount_u8x1(i8 %x) #0 {
 .entry:
   %t = call i8 @__clc_op_popcount_u8x1(i8 %x)
   ret i8 %t
 }
 
-; The number of bits that are set.
 define hidden i16 @__clc_popcount_i16x1(i16 %x) #0 {
 .entry:
   %t = call i16 @__clc_op_popcount_i16x1(i16 %x)
   ret i16 %t
 }
 
-; The number of bits that are set.
 define hidden i16 @__clc_popcount_u16x1(i16 %x) #0 {
 .entry:
   %t = call i16 @__clc_op_popcount_u16x1(i16 %x)
   ret i16 %t
 }
 
-; The number of bits that are set.
 define hidden i32 @__clc_popcount_i32x1(i32 %x) #0 {
 .entry:
   %t = call i32 @__clc_op_popcount_i32x1(i32 %x)
   ret i32 %t
 }
 
-; The number of bits that are set.
 define hidden i32 @__clc_popcount_u32x1(i32 %x) #0 {
 .entry:
   %t = call i32 @__clc_op_popcount_u32x1(i32 %x)
   ret i32 %t
 }
 
-; The number of bits that are set.
 define hidden i64 @__clc_popcount_i64x1(i64 %x) #0 {
 .entry:
   %t = call i64 @__clc_op_popcount_i64x1(i64 %x)
   ret i64 %t
 }
 
-; The number of bits that are set.
 define hidden i64 @__clc_popcount_u64x1(i64 %x) #0 {
 .entry:
   %t = call i64 @__clc_op_popcount_u64x1(i64 %x)
@@ -917,49 +821,42 @@ define hidden i8 @__clc_rhadd_i8x1(i8 %a, i8 %b) #0 {
   ret i8 %t
 }
 
-; The mean of a and b, rounded up.
 define hidden i8 @__clc_rhadd_u8x1(i8 %a, i8 %b) #0 {
 .entry:
   %t = call i8 @__clc_op_rhadd_u8x1(i8 %a, i8 %b)
   ret i8 %t
 }
 
-; The mean of a and b, rounded up.
 define hidden i16 @__clc_rhadd_i16x1(i16 %a, i16 %b) #0 {
 .entry:
   %t = call i16 @__clc_op_rhadd_i16x1(i16 %a, i16 %b)
   ret i16 %t
 }
 
-; The mean of a and b, rounded up.
 define hidden i16 @__clc_rhadd_u16x1(i16 %a, i16 %b) #0 {
 .entry:
   %t = call i16 @__clc_op_rhadd_u16x1(i16 %a, i16 %b)
   ret i16 %t
 }
 
-; The mean of a and b, rounded up.
 define hidden i32 @__clc_rhadd_i32x1(i32 %a, i32 %b) #0 {
 .entry:
   %t = call i32 @__clc_op_rhadd_i32x1(i32 %a, i32 %b)
   ret i32 %t
 }
 
-; The mean of a and b, rounded up.
 define hidden i32 @__clc_rhadd_u32x1(i32 %a, i32 %b) #0 {
 .entry:
   %t = call i32 @__clc_op_rhadd_u32x1(i32 %a, i32 %b)
   ret i32 %t
 }
 
-; The mean of a and b, rounded up.
 define hidden i64 @__clc_rhadd_i64x1(i64 %a, i64 %b) #0 {
 .entry:
   %t = call i64 @__clc_op_rhadd_i64x1(i64 %a, i64 %b)
   ret i64 %t
 }
 
-; The mean of a and b, rounded up.
 define hidden i64 @__clc_rhadd_u64x1(i64 %a, i64 %b) #0 {
 .entry:
   %t = call i64 @__clc_op_rhadd_u64x1(i64 %a, i64 %b)
@@ -973,49 +870,42 @@ define hidden i8 @__clc_rotate_i8x1(i8 %x, i8 %n) #0 {
   ret i8 %t
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden i8 @__clc_rotate_u8x1(i8 %x, i8 %n) #0 {
 .entry:
   %t = call i8 @__clc_op_rotate_u8x1(i8 %x, i8 %n)
   ret i8 %t
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden i16 @__clc_rotate_i16x1(i16 %x, i16 %n) #0 {
 .entry:
   %t = call i16 @__clc_op_rotate_i16x1(i16 %x, i16 %n)
   ret i16 %t
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden i16 @__clc_rotate_u16x1(i16 %x, i16 %n) #0 {
 .entry:
   %t = call i16 @__clc_op_rotate_u16x1(i16 %x, i16 %n)
   ret i16 %t
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden i32 @__clc_rotate_i32x1(i32 %x, i32 %n) #0 {
 .entry:
   %t = call i32 @__clc_op_rotate_i32x1(i32 %x, i32 %n)
   ret i32 %t
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden i32 @__clc_rotate_u32x1(i32 %x, i32 %n) #0 {
 .entry:
   %t = call i32 @__clc_op_rotate_u32x1(i32 %x, i32 %n)
   ret i32 %t
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden i64 @__clc_rotate_i64x1(i64 %x, i64 %n) #0 {
 .entry:
   %t = call i64 @__clc_op_rotate_i64x1(i64 %x, i64 %n)
   ret i64 %t
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden i64 @__clc_rotate_u64x1(i64 %x, i64 %n) #0 {
 .entry:
   %t = call i64 @__clc_op_rotate_u64x1(i64 %x, i64 %n)
@@ -1029,49 +919,42 @@ define hidden i8 @__clc_sub_sat_i8x1(i8 %a, i8 %b) #0 {
   ret i8 %t
 }
 
-; a - b, clamped to the range of the type.
 define hidden i8 @__clc_sub_sat_u8x1(i8 %a, i8 %b) #0 {
 .entry:
   %t = call i8 @__clc_op_sub_sat_u8x1(i8 %a, i8 %b)
   ret i8 %t
 }
 
-; a - b, clamped to the range of the type.
 define hidden i16 @__clc_sub_sat_i16x1(i16 %a, i16 %b) #0 {
 .entry:
   %t = call i16 @__clc_op_sub_sat_i16x1(i16 %a, i16 %b)
   ret i16 %t
 }
 
-; a - b, clamped to the range of the type.
 define hidden i16 @__clc_sub_sat_u16x1(i16 %a, i16 %b) #0 {
 .entry:
   %t = call i16 @__clc_op_sub_sat_u16x1(i16 %a, i16 %b)
   ret i16 %t
 }
 
-; a - b, clamped to the range of the type.
 define hidden i32 @__clc_sub_sat_i32x1(i32 %a, i32 %b) #0 {
 .entry:
   %t = call i32 @__clc_op_sub_sat_i32x1(i32 %a, i32 %b)
   ret i32 %t
 }
 
-; a - b, clamped to the range of the type.
 define hidden i32 @__clc_sub_sat_u32x1(i32 %a, i32 %b) #0 {
 .entry:
   %t = call i32 @__clc_op_sub_sat_u32x1(i32 %a, i32 %b)
   ret i32 %t
 }
 
-; a - b, clamped to the range of the type.
 define hidden i64 @__clc_sub_sat_i64x1(i64 %a, i64 %b) #0 {
 .entry:
   %t = call i64 @__clc_op_sub_sat_i64x1(i64 %a, i64 %b)
   ret i64 %t
 }
 
-; a - b, clamped to the range of the type.
 define hidden i64 @__clc_sub_sat_u64x1(i64 %a, i64 %b) #0 {
 .entry:
   %t = call i64 @__clc_op_sub_sat_u64x1(i64 %a, i64 %b)
@@ -1088,7 +971,6 @@ define hidden i16 @__clc_upsample_i8x1(i8 %high, i8 %low) #0 {
   ret i16 %t_4
 }
 
-; The integer of twice the size that has these halves.
 define hidden i16 @__clc_upsample_u8x1(i8 %high, i8 %low) #0 {
 .entry:
   %t = zext i8 %high to i16
@@ -1098,7 +980,6 @@ define hidden i16 @__clc_upsample_u8x1(i8 %high, i8 %low) #0 {
   ret i16 %t_4
 }
 
-; The integer of twice the size that has these halves.
 define hidden i32 @__clc_upsample_i16x1(i16 %high, i16 %low) #0 {
 .entry:
   %t = sext i16 %high to i32
@@ -1108,7 +989,6 @@ define hidden i32 @__clc_upsample_i16x1(i16 %high, i16 %low) #0 {
   ret i32 %t_4
 }
 
-; The integer of twice the size that has these halves.
 define hidden i32 @__clc_upsample_u16x1(i16 %high, i16 %low) #0 {
 .entry:
   %t = zext i16 %high to i32
@@ -1118,7 +998,6 @@ define hidden i32 @__clc_upsample_u16x1(i16 %high, i16 %low) #0 {
   ret i32 %t_4
 }
 
-; The integer of twice the size that has these halves.
 define hidden i64 @__clc_upsample_i32x1(i32 %high, i32 %low) #0 {
 .entry:
   %t = sext i32 %high to i64
@@ -1128,7 +1007,6 @@ define hidden i64 @__clc_upsample_i32x1(i32 %high, i32 %low) #0 {
   ret i64 %t_4
 }
 
-; The integer of twice the size that has these halves.
 define hidden i64 @__clc_upsample_u32x1(i32 %high, i32 %low) #0 {
 .entry:
   %t = zext i32 %high to i64

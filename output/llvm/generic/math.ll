@@ -7,14 +7,12 @@ define hidden half @__clc_ceil_f16x1(half %x) #0 {
   ret half %t
 }
 
-; The least integer that is not below x.
 define hidden float @__clc_ceil_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_op_ceil_f32x1(float %x)
   ret float %t
 }
 
-; The least integer that is not below x.
 define hidden double @__clc_ceil_f64x1(double %x) #0 {
 .entry:
   %t = call double @__clc_op_ceil_f64x1(double %x)
@@ -28,14 +26,12 @@ define hidden half @__clc_copysign_f16x1(half %x, half %y) #0 {
   ret half %t
 }
 
-; x with the sign of y, even if y is a NaN.
 define hidden float @__clc_copysign_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @__clc_op_copysign_f32x1(float %x, float %y)
   ret float %t
 }
 
-; x with the sign of y, even if y is a NaN.
 define hidden double @__clc_copysign_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @__clc_op_copysign_f64x1(double %x, double %y)
@@ -49,14 +45,12 @@ define hidden half @__clc_fabs_f16x1(half %x) #0 {
   ret half %t
 }
 
-; x without its sign.
 define hidden float @__clc_fabs_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_op_fabs_f32x1(float %x)
   ret float %t
 }
 
-; x without its sign.
 define hidden double @__clc_fabs_f64x1(double %x) #0 {
 .entry:
   %t = call double @__clc_op_fabs_f64x1(double %x)
@@ -75,7 +69,6 @@ define hidden half @__clc_fdim_f16x1(half %x, half %y) #0 {
   ret half %t_6
 }
 
-; x - y if that is positive, or else +0. NaN if either is.
 define hidden float @__clc_fdim_f32x1(float %x, float %y) #0 {
 .entry:
   %t = fcmp ole float %x, %y
@@ -84,7 +77,6 @@ define hidden float @__clc_fdim_f32x1(float %x, float %y) #0 {
   ret float %t_3
 }
 
-; x - y if that is positive, or else +0. NaN if either is.
 define hidden double @__clc_fdim_f64x1(double %x, double %y) #0 {
 .entry:
   %t = fcmp ole double %x, %y
@@ -100,14 +92,12 @@ define hidden half @__clc_floor_f16x1(half %x) #0 {
   ret half %t
 }
 
-; The greatest integer that is not above x.
 define hidden float @__clc_floor_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_op_floor_f32x1(float %x)
   ret float %t
 }
 
-; The greatest integer that is not above x.
 define hidden double @__clc_floor_f64x1(double %x) #0 {
 .entry:
   %t = call double @__clc_op_floor_f64x1(double %x)
@@ -121,56 +111,48 @@ define hidden half @__clc_fma_f16x1(half %a, half %b, half %c) #0 {
   ret half %t
 }
 
-; a * b + c, rounded once.
 define hidden float @__clc_fma_f32x1(float %a, float %b, float %c) #0 {
 .entry:
   %t = call float @__clc_widened_fma_f32x1(float %a, float %b, float %c)
   ret float %t
 }
 
-; a * b + c, rounded once.
 define hidden <2 x float> @__clc_fma_f32x2(<2 x float> %a, <2 x float> %b, <2 x float> %c) #0 {
 .entry:
   %t = call <2 x float> @__clc_widened_fma_f32x2(<2 x float> %a, <2 x float> %b, <2 x float> %c)
   ret <2 x float> %t
 }
 
-; a * b + c, rounded once.
 define hidden <3 x float> @__clc_fma_f32x3(<3 x float> %a, <3 x float> %b, <3 x float> %c) #0 {
 .entry:
   %t = call <3 x float> @__clc_widened_fma_f32x3(<3 x float> %a, <3 x float> %b, <3 x float> %c)
   ret <3 x float> %t
 }
 
-; a * b + c, rounded once.
 define hidden <4 x float> @__clc_fma_f32x4(<4 x float> %a, <4 x float> %b, <4 x float> %c) #0 {
 .entry:
   %t = call <4 x float> @__clc_widened_fma_f32x4(<4 x float> %a, <4 x float> %b, <4 x float> %c)
   ret <4 x float> %t
 }
 
-; a * b + c, rounded once.
 define hidden double @__clc_fma_f64x1(double %a, double %b, double %c) #0 {
 .entry:
   %t = call double @__clc_soft_fma_x1(double %a, double %b, double %c)
   ret double %t
 }
 
-; a * b + c, rounded once.
 define hidden <2 x double> @__clc_fma_f64x2(<2 x double> %a, <2 x double> %b, <2 x double> %c) #0 {
 .entry:
   %t = call <2 x double> @__clc_soft_fma_x2(<2 x double> %a, <2 x double> %b, <2 x double> %c)
   ret <2 x double> %t
 }
 
-; a * b + c, rounded once.
 define hidden <3 x double> @__clc_fma_f64x3(<3 x double> %a, <3 x double> %b, <3 x double> %c) #0 {
 .entry:
   %t = call <3 x double> @__clc_soft_fma_x3(<3 x double> %a, <3 x double> %b, <3 x double> %c)
   ret <3 x double> %t
 }
 
-; a * b + c, rounded once.
 define hidden <4 x double> @__clc_fma_f64x4(<4 x double> %a, <4 x double> %b, <4 x double> %c) #0 {
 .entry:
   %t = call <4 x double> @__clc_soft_fma_x4(<4 x double> %a, <4 x double> %b, <4 x double> %c)
@@ -184,14 +166,12 @@ define hidden half @__clc_fmax_f16x1(half %x, half %y) #0 {
   ret half %t
 }
 
-; The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 define hidden float @__clc_fmax_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @__clc_op_max_number_f32x1(float %x, float %y)
   ret float %t
 }
 
-; The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 define hidden double @__clc_fmax_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @__clc_op_max_number_f64x1(double %x, double %y)
@@ -205,14 +185,12 @@ define hidden half @__clc_fmin_f16x1(half %x, half %y) #0 {
   ret half %t
 }
 
-; The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 define hidden float @__clc_fmin_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @__clc_op_min_number_f32x1(float %x, float %y)
   ret float %t
 }
 
-; The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 define hidden double @__clc_fmin_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @__clc_op_min_number_f64x1(double %x, double %y)
@@ -229,7 +207,6 @@ define hidden { half, i32 } @__clc_frexp_f16x1(half %x) #0 {
   ret { half, i32 } %.4
 }
 
-; The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 define hidden { float, i32 } @__clc_frexp_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_op_fraction_f32x1(float %x)
@@ -239,7 +216,6 @@ define hidden { float, i32 } @__clc_frexp_f32x1(float %x) #0 {
   ret { float, i32 } %.4
 }
 
-; The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 define hidden { double, i32 } @__clc_frexp_f64x1(double %x) #0 {
 .entry:
   %t = call double @__clc_op_fraction_f64x1(double %x)
@@ -366,7 +342,6 @@ define hidden i32 @__clc_ilogb_f16x1(half %x) #0 {
   ret i32 %t_12
 }
 
-; The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 define hidden i32 @__clc_ilogb_f32x1(float %x) #0 {
 .entry:
   %size = call float @__clc_op_fabs_f32x1(float %x)
@@ -380,7 +355,6 @@ define hidden i32 @__clc_ilogb_f32x1(float %x) #0 {
   ret i32 %t_7
 }
 
-; The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 define hidden i32 @__clc_ilogb_f64x1(double %x) #0 {
 .entry:
   %size = call double @__clc_op_fabs_f64x1(double %x)
@@ -401,14 +375,12 @@ define hidden half @__clc_ldexp_f16x1(half %x, i32 %n) #0 {
   ret half %t
 }
 
-; x * 2^n, rounded once.
 define hidden float @__clc_ldexp_f32x1(float %x, i32 %n) #0 {
 .entry:
   %t = call float @__clc_op_ldexp_f32x1(float %x, i32 %n)
   ret float %t
 }
 
-; x * 2^n, rounded once.
 define hidden double @__clc_ldexp_f64x1(double %x, i32 %n) #0 {
 .entry:
   %t = call double @__clc_op_ldexp_f64x1(double %x, i32 %n)
@@ -422,14 +394,12 @@ define hidden half @__clc_logb_f16x1(half %x) #0 {
   ret half %t
 }
 
-; The exponent of x, as a float: floor(log2(|x|)).
 define hidden float @__clc_logb_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_op_logb_f32x1(float %x)
   ret float %t
 }
 
-; The exponent of x, as a float: floor(log2(|x|)).
 define hidden double @__clc_logb_f64x1(double %x) #0 {
 .entry:
   %t = call double @__clc_op_logb_f64x1(double %x)
@@ -450,7 +420,6 @@ define hidden half @__clc_mad_f16x1(half %a, half %b, half %c) #0 {
   ret half %t_8
 }
 
-; a * b + c, fused where that is an instruction.
 define hidden float @__clc_mad_f32x1(float %a, float %b, float %c) #0 {
 .entry:
   %t = fmul float %a, %b
@@ -458,7 +427,6 @@ define hidden float @__clc_mad_f32x1(float %a, float %b, float %c) #0 {
   ret float %t_2
 }
 
-; a * b + c, fused where that is an instruction.
 define hidden double @__clc_mad_f64x1(double %a, double %b, double %c) #0 {
 .entry:
   %t = fmul double %a, %b
@@ -481,7 +449,6 @@ define hidden half @__clc_maxmag_f16x1(half %x, half %y) #0 {
   ret half %t_7
 }
 
-; Whichever of x and y has the greater magnitude, or else fmax(x, y).
 define hidden float @__clc_maxmag_f32x1(float %x, float %y) #0 {
 .entry:
   %a = call float @__clc_op_fabs_f32x1(float %x)
@@ -494,7 +461,6 @@ define hidden float @__clc_maxmag_f32x1(float %x, float %y) #0 {
   ret float %t_5
 }
 
-; Whichever of x and y has the greater magnitude, or else fmax(x, y).
 define hidden double @__clc_maxmag_f64x1(double %x, double %y) #0 {
 .entry:
   %a = call double @__clc_op_fabs_f64x1(double %x)
@@ -522,7 +488,6 @@ define hidden half @__clc_minmag_f16x1(half %x, half %y) #0 {
   ret half %t_7
 }
 
-; Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 define hidden float @__clc_minmag_f32x1(float %x, float %y) #0 {
 .entry:
   %a = call float @__clc_op_fabs_f32x1(float %x)
@@ -535,7 +500,6 @@ define hidden float @__clc_minmag_f32x1(float %x, float %y) #0 {
   ret float %t_5
 }
 
-; Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 define hidden double @__clc_minmag_f64x1(double %x, double %y) #0 {
 .entry:
   %a = call double @__clc_op_fabs_f64x1(double %x)
@@ -663,14 +627,12 @@ define hidden half @__clc_rint_f16x1(half %x) #0 {
   ret half %t
 }
 
-; The nearest integer, ties to even.
 define hidden float @__clc_rint_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_op_rint_f32x1(float %x)
   ret float %t
 }
 
-; The nearest integer, ties to even.
 define hidden double @__clc_rint_f64x1(double %x) #0 {
 .entry:
   %t = call double @__clc_op_rint_f64x1(double %x)
@@ -686,14 +648,12 @@ define hidden half @__clc_sqrt_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The square root, correctly rounded.
 define hidden float @__clc_sqrt_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.sqrt.f32(float %x)
   ret float %t
 }
 
-; The square root, correctly rounded.
 define hidden double @__clc_sqrt_f64x1(double %x) #0 {
 .entry:
   %t = call double @llvm.sqrt.f64(double %x)
@@ -707,14 +667,12 @@ define hidden half @__clc_trunc_f16x1(half %x) #0 {
   ret half %t
 }
 
-; x without its fraction.
 define hidden float @__clc_trunc_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_op_trunc_f32x1(float %x)
   ret float %t
 }
 
-; x without its fraction.
 define hidden double @__clc_trunc_f64x1(double %x) #0 {
 .entry:
   %t = call double @__clc_op_trunc_f64x1(double %x)

@@ -8,7 +8,6 @@ define hidden i8 @__clc_op_abs_i8x1(i8 %x) alwaysinline #0 {
   ret i8 %t_2
 }
 
-; |x|. The least value stays as it is.
 define hidden i16 @__clc_op_abs_i16x1(i16 %x) alwaysinline #0 {
 .entry:
   %t = sub i16 0, %x
@@ -16,7 +15,6 @@ define hidden i16 @__clc_op_abs_i16x1(i16 %x) alwaysinline #0 {
   ret i16 %t_2
 }
 
-; |x|. The least value stays as it is.
 define hidden i32 @__clc_op_abs_i32x1(i32 %x) alwaysinline #0 {
 .entry:
   %t = sub i32 0, %x
@@ -24,7 +22,6 @@ define hidden i32 @__clc_op_abs_i32x1(i32 %x) alwaysinline #0 {
   ret i32 %t_2
 }
 
-; |x|. The least value stays as it is.
 define hidden i64 @__clc_op_abs_i64x1(i64 %x) alwaysinline #0 {
 .entry:
   %t = sub i64 0, %x
@@ -45,7 +42,6 @@ define hidden half @__clc_op_ceil_f16x1(half %x) alwaysinline #0 {
   ret half %t_7
 }
 
-; The least integer that is not below x, with the sign of x.
 define hidden float @__clc_op_ceil_f32x1(float %x) alwaysinline #0 {
 .entry:
   %t = fneg float %x
@@ -54,7 +50,6 @@ define hidden float @__clc_op_ceil_f32x1(float %x) alwaysinline #0 {
   ret float %t_3
 }
 
-; The least integer that is not below x, with the sign of x.
 define hidden double @__clc_op_ceil_f64x1(double %x) alwaysinline #0 {
 .entry:
   %t = fneg double %x
@@ -75,7 +70,6 @@ define hidden half @__clc_op_copysign_f16x1(half %x, half %y) alwaysinline #0 {
   ret half %t_6
 }
 
-; x with the sign of y.
 define hidden float @__clc_op_copysign_f32x1(float %x, float %y) alwaysinline #0 {
 .entry:
   %t = bitcast float %x to i32
@@ -87,7 +81,6 @@ define hidden float @__clc_op_copysign_f32x1(float %x, float %y) alwaysinline #0
   ret float %t_6
 }
 
-; x with the sign of y.
 define hidden <2 x float> @__clc_op_copysign_f32x2(<2 x float> %x, <2 x float> %y) alwaysinline #0 {
 .entry:
   %t = bitcast <2 x float> %x to <2 x i32>
@@ -99,7 +92,6 @@ define hidden <2 x float> @__clc_op_copysign_f32x2(<2 x float> %x, <2 x float> %
   ret <2 x float> %t_6
 }
 
-; x with the sign of y.
 define hidden <3 x float> @__clc_op_copysign_f32x3(<3 x float> %x, <3 x float> %y) alwaysinline #0 {
 .entry:
   %t = bitcast <3 x float> %x to <3 x i32>
@@ -111,7 +103,6 @@ define hidden <3 x float> @__clc_op_copysign_f32x3(<3 x float> %x, <3 x float> %
   ret <3 x float> %t_6
 }
 
-; x with the sign of y.
 define hidden <4 x float> @__clc_op_copysign_f32x4(<4 x float> %x, <4 x float> %y) alwaysinline #0 {
 .entry:
   %t = bitcast <4 x float> %x to <4 x i32>
@@ -123,7 +114,6 @@ define hidden <4 x float> @__clc_op_copysign_f32x4(<4 x float> %x, <4 x float> %
   ret <4 x float> %t_6
 }
 
-; x with the sign of y.
 define hidden double @__clc_op_copysign_f64x1(double %x, double %y) alwaysinline #0 {
 .entry:
   %t = bitcast double %x to i64
@@ -135,7 +125,6 @@ define hidden double @__clc_op_copysign_f64x1(double %x, double %y) alwaysinline
   ret double %t_6
 }
 
-; x with the sign of y.
 define hidden <2 x double> @__clc_op_copysign_f64x2(<2 x double> %x, <2 x double> %y) alwaysinline #0 {
 .entry:
   %t = bitcast <2 x double> %x to <2 x i64>
@@ -147,7 +136,6 @@ define hidden <2 x double> @__clc_op_copysign_f64x2(<2 x double> %x, <2 x double
   ret <2 x double> %t_6
 }
 
-; x with the sign of y.
 define hidden <3 x double> @__clc_op_copysign_f64x3(<3 x double> %x, <3 x double> %y) alwaysinline #0 {
 .entry:
   %t = bitcast <3 x double> %x to <3 x i64>
@@ -159,7 +147,6 @@ define hidden <3 x double> @__clc_op_copysign_f64x3(<3 x double> %x, <3 x double
   ret <3 x double> %t_6
 }
 
-; x with the sign of y.
 define hidden <4 x double> @__clc_op_copysign_f64x4(<4 x double> %x, <4 x double> %y) alwaysinline #0 {
 .entry:
   %t = bitcast <4 x double> %x to <4 x i64>
@@ -180,7 +167,6 @@ define hidden half @__clc_op_fabs_f16x1(half %x) alwaysinline #0 {
   ret half %t_3
 }
 
-; x without its sign.
 define hidden float @__clc_op_fabs_f32x1(float %x) alwaysinline #0 {
 .entry:
   %t = bitcast float %x to i32
@@ -189,7 +175,6 @@ define hidden float @__clc_op_fabs_f32x1(float %x) alwaysinline #0 {
   ret float %t_3
 }
 
-; x without its sign.
 define hidden <2 x float> @__clc_op_fabs_f32x2(<2 x float> %x) alwaysinline #0 {
 .entry:
   %t = bitcast <2 x float> %x to <2 x i32>
@@ -198,7 +183,6 @@ define hidden <2 x float> @__clc_op_fabs_f32x2(<2 x float> %x) alwaysinline #0 {
   ret <2 x float> %t_3
 }
 
-; x without its sign.
 define hidden <3 x float> @__clc_op_fabs_f32x3(<3 x float> %x) alwaysinline #0 {
 .entry:
   %t = bitcast <3 x float> %x to <3 x i32>
@@ -207,7 +191,6 @@ define hidden <3 x float> @__clc_op_fabs_f32x3(<3 x float> %x) alwaysinline #0 {
   ret <3 x float> %t_3
 }
 
-; x without its sign.
 define hidden <4 x float> @__clc_op_fabs_f32x4(<4 x float> %x) alwaysinline #0 {
 .entry:
   %t = bitcast <4 x float> %x to <4 x i32>
@@ -216,7 +199,6 @@ define hidden <4 x float> @__clc_op_fabs_f32x4(<4 x float> %x) alwaysinline #0 {
   ret <4 x float> %t_3
 }
 
-; x without its sign.
 define hidden double @__clc_op_fabs_f64x1(double %x) alwaysinline #0 {
 .entry:
   %t = bitcast double %x to i64
@@ -225,7 +207,6 @@ define hidden double @__clc_op_fabs_f64x1(double %x) alwaysinline #0 {
   ret double %t_3
 }
 
-; x without its sign.
 define hidden <2 x double> @__clc_op_fabs_f64x2(<2 x double> %x) alwaysinline #0 {
 .entry:
   %t = bitcast <2 x double> %x to <2 x i64>
@@ -234,7 +215,6 @@ define hidden <2 x double> @__clc_op_fabs_f64x2(<2 x double> %x) alwaysinline #0
   ret <2 x double> %t_3
 }
 
-; x without its sign.
 define hidden <3 x double> @__clc_op_fabs_f64x3(<3 x double> %x) alwaysinline #0 {
 .entry:
   %t = bitcast <3 x double> %x to <3 x i64>
@@ -243,7 +223,6 @@ define hidden <3 x double> @__clc_op_fabs_f64x3(<3 x double> %x) alwaysinline #0
   ret <3 x double> %t_3
 }
 
-; x without its sign.
 define hidden <4 x double> @__clc_op_fabs_f64x4(<4 x double> %x) alwaysinline #0 {
 .entry:
   %t = bitcast <4 x double> %x to <4 x i64>
@@ -266,7 +245,6 @@ define hidden half @__clc_op_floor_f16x1(half %x) alwaysinline #0 {
   ret half %t_7
 }
 
-; The greatest integer that is not above x.
 define hidden float @__clc_op_floor_f32x1(float %x) alwaysinline #0 {
 .entry:
   %n = call float @__clc_op_rint_f32x1(float %x)
@@ -276,7 +254,6 @@ define hidden float @__clc_op_floor_f32x1(float %x) alwaysinline #0 {
   ret float %t_3
 }
 
-; The greatest integer that is not above x.
 define hidden double @__clc_op_floor_f64x1(double %x) alwaysinline #0 {
 .entry:
   %n = call double @__clc_op_rint_f64x1(double %x)
@@ -294,7 +271,6 @@ define hidden i8 @__clc_op_max_i8x1(i8 %a, i8 %b) alwaysinline #0 {
   ret i8 %t_2
 }
 
-; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden i8 @__clc_op_max_u8x1(i8 %a, i8 %b) alwaysinline #0 {
 .entry:
   %t = icmp ugt i8 %a, %b
@@ -302,7 +278,6 @@ define hidden i8 @__clc_op_max_u8x1(i8 %a, i8 %b) alwaysinline #0 {
   ret i8 %t_2
 }
 
-; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden i16 @__clc_op_max_i16x1(i16 %a, i16 %b) alwaysinline #0 {
 .entry:
   %t = icmp sgt i16 %a, %b
@@ -310,7 +285,6 @@ define hidden i16 @__clc_op_max_i16x1(i16 %a, i16 %b) alwaysinline #0 {
   ret i16 %t_2
 }
 
-; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden i16 @__clc_op_max_u16x1(i16 %a, i16 %b) alwaysinline #0 {
 .entry:
   %t = icmp ugt i16 %a, %b
@@ -318,7 +292,6 @@ define hidden i16 @__clc_op_max_u16x1(i16 %a, i16 %b) alwaysinline #0 {
   ret i16 %t_2
 }
 
-; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden i32 @__clc_op_max_i32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   %t = icmp sgt i32 %a, %b
@@ -326,7 +299,6 @@ define hidden i32 @__clc_op_max_i32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_2
 }
 
-; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden <2 x i32> @__clc_op_max_i32x2(<2 x i32> %a, <2 x i32> %b) alwaysinline #0 {
 .entry:
   %t = icmp sgt <2 x i32> %a, %b
@@ -334,7 +306,6 @@ define hidden <2 x i32> @__clc_op_max_i32x2(<2 x i32> %a, <2 x i32> %b) alwaysin
   ret <2 x i32> %t_2
 }
 
-; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden <3 x i32> @__clc_op_max_i32x3(<3 x i32> %a, <3 x i32> %b) alwaysinline #0 {
 .entry:
   %t = icmp sgt <3 x i32> %a, %b
@@ -342,7 +313,6 @@ define hidden <3 x i32> @__clc_op_max_i32x3(<3 x i32> %a, <3 x i32> %b) alwaysin
   ret <3 x i32> %t_2
 }
 
-; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden <4 x i32> @__clc_op_max_i32x4(<4 x i32> %a, <4 x i32> %b) alwaysinline #0 {
 .entry:
   %t = icmp sgt <4 x i32> %a, %b
@@ -350,7 +320,6 @@ define hidden <4 x i32> @__clc_op_max_i32x4(<4 x i32> %a, <4 x i32> %b) alwaysin
   ret <4 x i32> %t_2
 }
 
-; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden i32 @__clc_op_max_u32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   %t = icmp ugt i32 %a, %b
@@ -358,7 +327,6 @@ define hidden i32 @__clc_op_max_u32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_2
 }
 
-; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden i64 @__clc_op_max_i64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
   %t = icmp sgt i64 %a, %b
@@ -366,7 +334,6 @@ define hidden i64 @__clc_op_max_i64x1(i64 %a, i64 %b) alwaysinline #0 {
   ret i64 %t_2
 }
 
-; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden i64 @__clc_op_max_u64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
   %t = icmp ugt i64 %a, %b
@@ -374,7 +341,6 @@ define hidden i64 @__clc_op_max_u64x1(i64 %a, i64 %b) alwaysinline #0 {
   ret i64 %t_2
 }
 
-; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden half @__clc_op_max_f16x1(half %a, half %b) alwaysinline #0 {
 .entry:
   %t = call float @__clc_op_widen_half_x1(half %a)
@@ -384,7 +350,6 @@ define hidden half @__clc_op_max_f16x1(half %a, half %b) alwaysinline #0 {
   ret half %t_4
 }
 
-; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden float @__clc_op_max_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   %t = fcmp ogt float %a, %b
@@ -392,7 +357,6 @@ define hidden float @__clc_op_max_f32x1(float %a, float %b) alwaysinline #0 {
   ret float %t_2
 }
 
-; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden double @__clc_op_max_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %t = fcmp ogt double %a, %b
@@ -408,7 +372,6 @@ define hidden i8 @__clc_op_min_i8x1(i8 %a, i8 %b) alwaysinline #0 {
   ret i8 %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden i8 @__clc_op_min_u8x1(i8 %a, i8 %b) alwaysinline #0 {
 .entry:
   %t = icmp ult i8 %a, %b
@@ -416,7 +379,6 @@ define hidden i8 @__clc_op_min_u8x1(i8 %a, i8 %b) alwaysinline #0 {
   ret i8 %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden i16 @__clc_op_min_i16x1(i16 %a, i16 %b) alwaysinline #0 {
 .entry:
   %t = icmp slt i16 %a, %b
@@ -424,7 +386,6 @@ define hidden i16 @__clc_op_min_i16x1(i16 %a, i16 %b) alwaysinline #0 {
   ret i16 %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden i16 @__clc_op_min_u16x1(i16 %a, i16 %b) alwaysinline #0 {
 .entry:
   %t = icmp ult i16 %a, %b
@@ -432,7 +393,6 @@ define hidden i16 @__clc_op_min_u16x1(i16 %a, i16 %b) alwaysinline #0 {
   ret i16 %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden i32 @__clc_op_min_i32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   %t = icmp slt i32 %a, %b
@@ -440,7 +400,6 @@ define hidden i32 @__clc_op_min_i32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden <2 x i32> @__clc_op_min_i32x2(<2 x i32> %a, <2 x i32> %b) alwaysinline #0 {
 .entry:
   %t = icmp slt <2 x i32> %a, %b
@@ -448,7 +407,6 @@ define hidden <2 x i32> @__clc_op_min_i32x2(<2 x i32> %a, <2 x i32> %b) alwaysin
   ret <2 x i32> %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden <3 x i32> @__clc_op_min_i32x3(<3 x i32> %a, <3 x i32> %b) alwaysinline #0 {
 .entry:
   %t = icmp slt <3 x i32> %a, %b
@@ -456,7 +414,6 @@ define hidden <3 x i32> @__clc_op_min_i32x3(<3 x i32> %a, <3 x i32> %b) alwaysin
   ret <3 x i32> %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden <4 x i32> @__clc_op_min_i32x4(<4 x i32> %a, <4 x i32> %b) alwaysinline #0 {
 .entry:
   %t = icmp slt <4 x i32> %a, %b
@@ -464,7 +421,6 @@ define hidden <4 x i32> @__clc_op_min_i32x4(<4 x i32> %a, <4 x i32> %b) alwaysin
   ret <4 x i32> %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden i32 @__clc_op_min_u32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   %t = icmp ult i32 %a, %b
@@ -472,7 +428,6 @@ define hidden i32 @__clc_op_min_u32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden <2 x i32> @__clc_op_min_u32x2(<2 x i32> %a, <2 x i32> %b) alwaysinline #0 {
 .entry:
   %t = icmp ult <2 x i32> %a, %b
@@ -480,7 +435,6 @@ define hidden <2 x i32> @__clc_op_min_u32x2(<2 x i32> %a, <2 x i32> %b) alwaysin
   ret <2 x i32> %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden <3 x i32> @__clc_op_min_u32x3(<3 x i32> %a, <3 x i32> %b) alwaysinline #0 {
 .entry:
   %t = icmp ult <3 x i32> %a, %b
@@ -488,7 +442,6 @@ define hidden <3 x i32> @__clc_op_min_u32x3(<3 x i32> %a, <3 x i32> %b) alwaysin
   ret <3 x i32> %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden <4 x i32> @__clc_op_min_u32x4(<4 x i32> %a, <4 x i32> %b) alwaysinline #0 {
 .entry:
   %t = icmp ult <4 x i32> %a, %b
@@ -496,7 +449,6 @@ define hidden <4 x i32> @__clc_op_min_u32x4(<4 x i32> %a, <4 x i32> %b) alwaysin
   ret <4 x i32> %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden i64 @__clc_op_min_i64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
   %t = icmp slt i64 %a, %b
@@ -504,7 +456,6 @@ define hidden i64 @__clc_op_min_i64x1(i64 %a, i64 %b) alwaysinline #0 {
   ret i64 %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden i64 @__clc_op_min_u64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
   %t = icmp ult i64 %a, %b
@@ -512,7 +463,6 @@ define hidden i64 @__clc_op_min_u64x1(i64 %a, i64 %b) alwaysinline #0 {
   ret i64 %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden half @__clc_op_min_f16x1(half %a, half %b) alwaysinline #0 {
 .entry:
   %t = call float @__clc_op_widen_half_x1(half %a)
@@ -522,7 +472,6 @@ define hidden half @__clc_op_min_f16x1(half %a, half %b) alwaysinline #0 {
   ret half %t_4
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden float @__clc_op_min_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   %t = fcmp olt float %a, %b
@@ -530,7 +479,6 @@ define hidden float @__clc_op_min_f32x1(float %a, float %b) alwaysinline #0 {
   ret float %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden double @__clc_op_min_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %t = fcmp olt double %a, %b
@@ -556,7 +504,6 @@ define hidden half @__clc_op_rint_f16x1(half %x) alwaysinline #0 {
   ret half %t_10
 }
 
-; The nearest integer, ties to even, with the sign of x.
 define hidden float @__clc_op_rint_f32x1(float %x) alwaysinline #0 {
 .entry:
   ; From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
@@ -569,7 +516,6 @@ define hidden float @__clc_op_rint_f32x1(float %x) alwaysinline #0 {
   ret float %t_5
 }
 
-; The nearest integer, ties to even, with the sign of x.
 define hidden double @__clc_op_rint_f64x1(double %x) alwaysinline #0 {
 .entry:
   ; From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
@@ -591,7 +537,6 @@ define hidden half @__clc_op_trunc_f16x1(half %x) alwaysinline #0 {
   ret half %t_3
 }
 
-; x without its fraction.
 define hidden float @__clc_op_trunc_f32x1(float %x) alwaysinline #0 {
 .entry:
   %t = call float @__clc_op_fabs_f32x1(float %x)
@@ -600,7 +545,6 @@ define hidden float @__clc_op_trunc_f32x1(float %x) alwaysinline #0 {
   ret float %t_3
 }
 
-; x without its fraction.
 define hidden double @__clc_op_trunc_f64x1(double %x) alwaysinline #0 {
 .entry:
   %t = call double @__clc_op_fabs_f64x1(double %x)

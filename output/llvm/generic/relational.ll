@@ -9,7 +9,6 @@ define hidden i1 @__clc_all_n1_i8x1(i8 %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n1_i16x1(i16 %x) #0 {
 .entry:
   %t = xor i16 %x, -1
@@ -18,7 +17,6 @@ define hidden i1 @__clc_all_n1_i16x1(i16 %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n1_i32x1(i32 %x) #0 {
 .entry:
   %t = xor i32 %x, -1
@@ -27,7 +25,6 @@ define hidden i1 @__clc_all_n1_i32x1(i32 %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n1_i64x1(i64 %x) #0 {
 .entry:
   %t = xor i64 %x, -1
@@ -36,7 +33,6 @@ define hidden i1 @__clc_all_n1_i64x1(i64 %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n16_i8x1(<16 x i8> %x) #0 {
 .entry:
   %t = xor <16 x i8> %x, splat (i8 -1)
@@ -45,7 +41,6 @@ define hidden i1 @__clc_all_n16_i8x1(<16 x i8> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n16_i16x1(<16 x i16> %x) #0 {
 .entry:
   %t = xor <16 x i16> %x, splat (i16 -1)
@@ -54,7 +49,6 @@ define hidden i1 @__clc_all_n16_i16x1(<16 x i16> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n16_i32x1(<16 x i32> %x) #0 {
 .entry:
   %t = xor <16 x i32> %x, splat (i32 -1)
@@ -63,7 +57,6 @@ define hidden i1 @__clc_all_n16_i32x1(<16 x i32> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n16_i64x1(<16 x i64> %x) #0 {
 .entry:
   %t = xor <16 x i64> %x, splat (i64 -1)
@@ -72,7 +65,6 @@ define hidden i1 @__clc_all_n16_i64x1(<16 x i64> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n2_i8x1(<2 x i8> %x) #0 {
 .entry:
   %t = xor <2 x i8> %x, splat (i8 -1)
@@ -81,7 +73,6 @@ define hidden i1 @__clc_all_n2_i8x1(<2 x i8> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n2_i16x1(<2 x i16> %x) #0 {
 .entry:
   %t = xor <2 x i16> %x, splat (i16 -1)
@@ -90,7 +81,6 @@ define hidden i1 @__clc_all_n2_i16x1(<2 x i16> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n2_i32x1(<2 x i32> %x) #0 {
 .entry:
   %t = xor <2 x i32> %x, splat (i32 -1)
@@ -99,7 +89,6 @@ define hidden i1 @__clc_all_n2_i32x1(<2 x i32> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n2_i64x1(<2 x i64> %x) #0 {
 .entry:
   %t = xor <2 x i64> %x, splat (i64 -1)
@@ -108,7 +97,6 @@ define hidden i1 @__clc_all_n2_i64x1(<2 x i64> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n3_i8x1(<3 x i8> %x) #0 {
 .entry:
   %t = xor <3 x i8> %x, splat (i8 -1)
@@ -117,7 +105,6 @@ define hidden i1 @__clc_all_n3_i8x1(<3 x i8> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n3_i16x1(<3 x i16> %x) #0 {
 .entry:
   %t = xor <3 x i16> %x, splat (i16 -1)
@@ -126,7 +113,6 @@ define hidden i1 @__clc_all_n3_i16x1(<3 x i16> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n3_i32x1(<3 x i32> %x) #0 {
 .entry:
   %t = xor <3 x i32> %x, splat (i32 -1)
@@ -135,7 +121,6 @@ define hidden i1 @__clc_all_n3_i32x1(<3 x i32> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n3_i64x1(<3 x i64> %x) #0 {
 .entry:
   %t = xor <3 x i64> %x, splat (i64 -1)
@@ -144,7 +129,6 @@ define hidden i1 @__clc_all_n3_i64x1(<3 x i64> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n4_i8x1(<4 x i8> %x) #0 {
 .entry:
   %t = xor <4 x i8> %x, splat (i8 -1)
@@ -153,7 +137,6 @@ define hidden i1 @__clc_all_n4_i8x1(<4 x i8> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n4_i16x1(<4 x i16> %x) #0 {
 .entry:
   %t = xor <4 x i16> %x, splat (i16 -1)
@@ -162,7 +145,6 @@ define hidden i1 @__clc_all_n4_i16x1(<4 x i16> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n4_i32x1(<4 x i32> %x) #0 {
 .entry:
   %t = xor <4 x i32> %x, splat (i32 -1)
@@ -171,7 +153,6 @@ define hidden i1 @__clc_all_n4_i32x1(<4 x i32> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n4_i64x1(<4 x i64> %x) #0 {
 .entry:
   %t = xor <4 x i64> %x, splat (i64 -1)
@@ -180,7 +161,6 @@ define hidden i1 @__clc_all_n4_i64x1(<4 x i64> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n8_i8x1(<8 x i8> %x) #0 {
 .entry:
   %t = xor <8 x i8> %x, splat (i8 -1)
@@ -189,7 +169,6 @@ define hidden i1 @__clc_all_n8_i8x1(<8 x i8> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n8_i16x1(<8 x i16> %x) #0 {
 .entry:
   %t = xor <8 x i16> %x, splat (i16 -1)
@@ -198,7 +177,6 @@ define hidden i1 @__clc_all_n8_i16x1(<8 x i16> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n8_i32x1(<8 x i32> %x) #0 {
 .entry:
   %t = xor <8 x i32> %x, splat (i32 -1)
@@ -207,7 +185,6 @@ define hidden i1 @__clc_all_n8_i32x1(<8 x i32> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n8_i64x1(<8 x i64> %x) #0 {
 .entry:
   %t = xor <8 x i64> %x, splat (i64 -1)
@@ -223,28 +200,24 @@ define hidden i1 @__clc_any_n1_i8x1(i8 %x) #0 {
   ret i1 %set
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n1_i16x1(i16 %x) #0 {
 .entry:
   %set = icmp slt i16 %x, 0
   ret i1 %set
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n1_i32x1(i32 %x) #0 {
 .entry:
   %set = icmp slt i32 %x, 0
   ret i1 %set
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n1_i64x1(i64 %x) #0 {
 .entry:
   %set = icmp slt i64 %x, 0
   ret i1 %set
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n16_i8x1(<16 x i8> %x) #0 {
 .entry:
   %set = icmp slt <16 x i8> %x, splat (i8 0)
@@ -282,7 +255,6 @@ define hidden i1 @__clc_any_n16_i8x1(<16 x i8> %x) #0 {
   ret i1 %found_16
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n16_i16x1(<16 x i16> %x) #0 {
 .entry:
   %set = icmp slt <16 x i16> %x, splat (i16 0)
@@ -320,7 +292,6 @@ define hidden i1 @__clc_any_n16_i16x1(<16 x i16> %x) #0 {
   ret i1 %found_16
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n16_i32x1(<16 x i32> %x) #0 {
 .entry:
   %set = icmp slt <16 x i32> %x, splat (i32 0)
@@ -358,7 +329,6 @@ define hidden i1 @__clc_any_n16_i32x1(<16 x i32> %x) #0 {
   ret i1 %found_16
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n16_i64x1(<16 x i64> %x) #0 {
 .entry:
   %set = icmp slt <16 x i64> %x, splat (i64 0)
@@ -396,7 +366,6 @@ define hidden i1 @__clc_any_n16_i64x1(<16 x i64> %x) #0 {
   ret i1 %found_16
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n2_i8x1(<2 x i8> %x) #0 {
 .entry:
   %set = icmp slt <2 x i8> %x, splat (i8 0)
@@ -406,7 +375,6 @@ define hidden i1 @__clc_any_n2_i8x1(<2 x i8> %x) #0 {
   ret i1 %found_2
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n2_i16x1(<2 x i16> %x) #0 {
 .entry:
   %set = icmp slt <2 x i16> %x, splat (i16 0)
@@ -416,7 +384,6 @@ define hidden i1 @__clc_any_n2_i16x1(<2 x i16> %x) #0 {
   ret i1 %found_2
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n2_i32x1(<2 x i32> %x) #0 {
 .entry:
   %set = icmp slt <2 x i32> %x, splat (i32 0)
@@ -426,7 +393,6 @@ define hidden i1 @__clc_any_n2_i32x1(<2 x i32> %x) #0 {
   ret i1 %found_2
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n2_i64x1(<2 x i64> %x) #0 {
 .entry:
   %set = icmp slt <2 x i64> %x, splat (i64 0)
@@ -436,7 +402,6 @@ define hidden i1 @__clc_any_n2_i64x1(<2 x i64> %x) #0 {
   ret i1 %found_2
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n3_i8x1(<3 x i8> %x) #0 {
 .entry:
   %set = icmp slt <3 x i8> %x, splat (i8 0)
@@ -448,7 +413,6 @@ define hidden i1 @__clc_any_n3_i8x1(<3 x i8> %x) #0 {
   ret i1 %found_3
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n3_i16x1(<3 x i16> %x) #0 {
 .entry:
   %set = icmp slt <3 x i16> %x, splat (i16 0)
@@ -460,7 +424,6 @@ define hidden i1 @__clc_any_n3_i16x1(<3 x i16> %x) #0 {
   ret i1 %found_3
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n3_i32x1(<3 x i32> %x) #0 {
 .entry:
   %set = icmp slt <3 x i32> %x, splat (i32 0)
@@ -472,7 +435,6 @@ define hidden i1 @__clc_any_n3_i32x1(<3 x i32> %x) #0 {
   ret i1 %found_3
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n3_i64x1(<3 x i64> %x) #0 {
 .entry:
   %set = icmp slt <3 x i64> %x, splat (i64 0)
@@ -484,7 +446,6 @@ define hidden i1 @__clc_any_n3_i64x1(<3 x i64> %x) #0 {
   ret i1 %found_3
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n4_i8x1(<4 x i8> %x) #0 {
 .entry:
   %set = icmp slt <4 x i8> %x, splat (i8 0)
@@ -498,7 +459,6 @@ define hidden i1 @__clc_any_n4_i8x1(<4 x i8> %x) #0 {
   ret i1 %found_4
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n4_i16x1(<4 x i16> %x) #0 {
 .entry:
   %set = icmp slt <4 x i16> %x, splat (i16 0)
@@ -512,7 +472,6 @@ define hidden i1 @__clc_any_n4_i16x1(<4 x i16> %x) #0 {
   ret i1 %found_4
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n4_i32x1(<4 x i32> %x) #0 {
 .entry:
   %set = icmp slt <4 x i32> %x, splat (i32 0)
@@ -526,7 +485,6 @@ define hidden i1 @__clc_any_n4_i32x1(<4 x i32> %x) #0 {
   ret i1 %found_4
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n4_i64x1(<4 x i64> %x) #0 {
 .entry:
   %set = icmp slt <4 x i64> %x, splat (i64 0)
@@ -540,7 +498,6 @@ define hidden i1 @__clc_any_n4_i64x1(<4 x i64> %x) #0 {
   ret i1 %found_4
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n8_i8x1(<8 x i8> %x) #0 {
 .entry:
   %set = icmp slt <8 x i8> %x, splat (i8 0)
@@ -562,7 +519,6 @@ define hidden i1 @__clc_any_n8_i8x1(<8 x i8> %x) #0 {
   ret i1 %found_8
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n8_i16x1(<8 x i16> %x) #0 {
 .entry:
   %set = icmp slt <8 x i16> %x, splat (i16 0)
@@ -584,7 +540,6 @@ define hidden i1 @__clc_any_n8_i16x1(<8 x i16> %x) #0 {
   ret i1 %found_8
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n8_i32x1(<8 x i32> %x) #0 {
 .entry:
   %set = icmp slt <8 x i32> %x, splat (i32 0)
@@ -606,7 +561,6 @@ define hidden i1 @__clc_any_n8_i32x1(<8 x i32> %x) #0 {
   ret i1 %found_8
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n8_i64x1(<8 x i64> %x) #0 {
 .entry:
   %set = icmp slt <8 x i64> %x, splat (i64 0)
@@ -637,7 +591,6 @@ define hidden i8 @__clc_bitselect_i8x1(i8 %a, i8 %b, i8 %c) #0 {
   ret i8 %t_6
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden i8 @__clc_bitselect_u8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t = xor i8 %a, %b
@@ -646,7 +599,6 @@ define hidden i8 @__clc_bitselect_u8x1(i8 %a, i8 %b, i8 %c) #0 {
   ret i8 %t_3
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden i16 @__clc_bitselect_i16x1(i16 %a, i16 %b, i16 %c) #0 {
 .entry:
   %t_3 = xor i16 %a, %b
@@ -655,7 +607,6 @@ define hidden i16 @__clc_bitselect_i16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_6
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden i16 @__clc_bitselect_u16x1(i16 %a, i16 %b, i16 %c) #0 {
 .entry:
   %t = xor i16 %a, %b
@@ -664,7 +615,6 @@ define hidden i16 @__clc_bitselect_u16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_3
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden i32 @__clc_bitselect_i32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t_3 = xor i32 %a, %b
@@ -673,7 +623,6 @@ define hidden i32 @__clc_bitselect_i32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_6
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden i32 @__clc_bitselect_u32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = xor i32 %a, %b
@@ -682,7 +631,6 @@ define hidden i32 @__clc_bitselect_u32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_3
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden i64 @__clc_bitselect_i64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t_3 = xor i64 %a, %b
@@ -691,7 +639,6 @@ define hidden i64 @__clc_bitselect_i64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_6
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden i64 @__clc_bitselect_u64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t = xor i64 %a, %b
@@ -700,7 +647,6 @@ define hidden i64 @__clc_bitselect_u64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_3
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden half @__clc_bitselect_f16x1(half %a, half %b, half %c) #0 {
 .entry:
   %t = bitcast half %a to i16
@@ -713,7 +659,6 @@ define hidden half @__clc_bitselect_f16x1(half %a, half %b, half %c) #0 {
   ret half %t_7
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden float @__clc_bitselect_f32x1(float %a, float %b, float %c) #0 {
 .entry:
   %t = bitcast float %a to i32
@@ -726,7 +671,6 @@ define hidden float @__clc_bitselect_f32x1(float %a, float %b, float %c) #0 {
   ret float %t_7
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden double @__clc_bitselect_f64x1(double %a, double %b, double %c) #0 {
 .entry:
   %t = bitcast double %a to i64
@@ -748,14 +692,12 @@ define hidden i1 @__clc_isequal_f16x1(half %a, half %b) #0 {
   ret i1 %t_3
 }
 
-; a == b.
 define hidden i1 @__clc_isequal_f32x1(float %a, float %b) #0 {
 .entry:
   %t = fcmp oeq float %a, %b
   ret i1 %t
 }
 
-; a == b.
 define hidden i1 @__clc_isequal_f64x1(double %a, double %b) #0 {
 .entry:
   %t = fcmp oeq double %a, %b
@@ -771,7 +713,6 @@ define hidden i1 @__clc_isfinite_f16x1(half %x) #0 {
   ret i1 %t_3
 }
 
-; Whether x is neither infinite nor a NaN.
 define hidden i1 @__clc_isfinite_f32x1(float %x) #0 {
 .entry:
   %t = bitcast float %x to i32
@@ -780,7 +721,6 @@ define hidden i1 @__clc_isfinite_f32x1(float %x) #0 {
   ret i1 %t_3
 }
 
-; Whether x is neither infinite nor a NaN.
 define hidden i1 @__clc_isfinite_f64x1(double %x) #0 {
 .entry:
   %t = bitcast double %x to i64
@@ -798,14 +738,12 @@ define hidden i1 @__clc_isgreater_f16x1(half %a, half %b) #0 {
   ret i1 %t_3
 }
 
-; a > b.
 define hidden i1 @__clc_isgreater_f32x1(float %a, float %b) #0 {
 .entry:
   %t = fcmp ogt float %a, %b
   ret i1 %t
 }
 
-; a > b.
 define hidden i1 @__clc_isgreater_f64x1(double %a, double %b) #0 {
 .entry:
   %t = fcmp ogt double %a, %b
@@ -821,14 +759,12 @@ define hidden i1 @__clc_isgreaterequal_f16x1(half %a, half %b) #0 {
   ret i1 %t_3
 }
 
-; a >= b.
 define hidden i1 @__clc_isgreaterequal_f32x1(float %a, float %b) #0 {
 .entry:
   %t = fcmp oge float %a, %b
   ret i1 %t
 }
 
-; a >= b.
 define hidden i1 @__clc_isgreaterequal_f64x1(double %a, double %b) #0 {
 .entry:
   %t = fcmp oge double %a, %b
@@ -844,7 +780,6 @@ define hidden i1 @__clc_isinf_f16x1(half %x) #0 {
   ret i1 %t_3
 }
 
-; Whether x is infinite.
 define hidden i1 @__clc_isinf_f32x1(float %x) #0 {
 .entry:
   %t = bitcast float %x to i32
@@ -853,7 +788,6 @@ define hidden i1 @__clc_isinf_f32x1(float %x) #0 {
   ret i1 %t_3
 }
 
-; Whether x is infinite.
 define hidden i1 @__clc_isinf_f64x1(double %x) #0 {
 .entry:
   %t = bitcast double %x to i64
@@ -871,14 +805,12 @@ define hidden i1 @__clc_isless_f16x1(half %a, half %b) #0 {
   ret i1 %t_3
 }
 
-; a < b.
 define hidden i1 @__clc_isless_f32x1(float %a, float %b) #0 {
 .entry:
   %t = fcmp olt float %a, %b
   ret i1 %t
 }
 
-; a < b.
 define hidden i1 @__clc_isless_f64x1(double %a, double %b) #0 {
 .entry:
   %t = fcmp olt double %a, %b
@@ -894,14 +826,12 @@ define hidden i1 @__clc_islessequal_f16x1(half %a, half %b) #0 {
   ret i1 %t_3
 }
 
-; a <= b.
 define hidden i1 @__clc_islessequal_f32x1(float %a, float %b) #0 {
 .entry:
   %t = fcmp ole float %a, %b
   ret i1 %t
 }
 
-; a <= b.
 define hidden i1 @__clc_islessequal_f64x1(double %a, double %b) #0 {
 .entry:
   %t = fcmp ole double %a, %b
@@ -919,7 +849,6 @@ define hidden i1 @__clc_islessgreater_f16x1(half %a, half %b) #0 {
   ret i1 %t_5
 }
 
-; a < b or a > b.
 define hidden i1 @__clc_islessgreater_f32x1(float %a, float %b) #0 {
 .entry:
   %t = fcmp olt float %a, %b
@@ -928,7 +857,6 @@ define hidden i1 @__clc_islessgreater_f32x1(float %a, float %b) #0 {
   ret i1 %t_3
 }
 
-; a < b or a > b.
 define hidden i1 @__clc_islessgreater_f64x1(double %a, double %b) #0 {
 .entry:
   %t = fcmp olt double %a, %b
@@ -946,14 +874,12 @@ define hidden i1 @__clc_isnan_f16x1(half %x) #0 {
   ret i1 %t_3
 }
 
-; Whether x is a NaN.
 define hidden i1 @__clc_isnan_f32x1(float %x) #0 {
 .entry:
   %t = fcmp une float %x, %x
   ret i1 %t
 }
 
-; Whether x is a NaN.
 define hidden i1 @__clc_isnan_f64x1(double %x) #0 {
 .entry:
   %t = fcmp une double %x, %x
@@ -971,7 +897,6 @@ define hidden i1 @__clc_isnormal_f16x1(half %x) #0 {
   ret i1 %t_5
 }
 
-; Whether x is finite, and neither zero nor subnormal.
 define hidden i1 @__clc_isnormal_f32x1(float %x) #0 {
 .entry:
   ; Below the least normal number, the difference wraps.
@@ -982,7 +907,6 @@ define hidden i1 @__clc_isnormal_f32x1(float %x) #0 {
   ret i1 %t_5
 }
 
-; Whether x is finite, and neither zero nor subnormal.
 define hidden i1 @__clc_isnormal_f64x1(double %x) #0 {
 .entry:
   ; Below the least normal number, the difference wraps.
@@ -1002,14 +926,12 @@ define hidden i1 @__clc_isnotequal_f16x1(half %a, half %b) #0 {
   ret i1 %t_3
 }
 
-; a != b.
 define hidden i1 @__clc_isnotequal_f32x1(float %a, float %b) #0 {
 .entry:
   %t = fcmp une float %a, %b
   ret i1 %t
 }
 
-; a != b.
 define hidden i1 @__clc_isnotequal_f64x1(double %a, double %b) #0 {
 .entry:
   %t = fcmp une double %a, %b
@@ -1024,7 +946,6 @@ define hidden i1 @__clc_isordered_f16x1(half %a, half %b) #0 {
   ret i1 %t_2
 }
 
-; Whether neither is a NaN.
 define hidden i1 @__clc_isordered_f32x1(float %a, float %b) #0 {
 .entry:
   %t = call i1 @__clc_isunordered_f32x1(float %a, float %b)
@@ -1032,7 +953,6 @@ define hidden i1 @__clc_isordered_f32x1(float %a, float %b) #0 {
   ret i1 %t_2
 }
 
-; Whether neither is a NaN.
 define hidden i1 @__clc_isordered_f64x1(double %a, double %b) #0 {
 .entry:
   %t = call i1 @__clc_isunordered_f64x1(double %a, double %b)
@@ -1049,7 +969,6 @@ define hidden i1 @__clc_isunordered_f16x1(half %a, half %b) #0 {
   ret i1 %t_3
 }
 
-; Whether either is a NaN.
 define hidden i1 @__clc_isunordered_f32x1(float %a, float %b) #0 {
 .entry:
   %t = call i1 @__clc_isnan_f32x1(float %a)
@@ -1058,7 +977,6 @@ define hidden i1 @__clc_isunordered_f32x1(float %a, float %b) #0 {
   ret i1 %t_3
 }
 
-; Whether either is a NaN.
 define hidden i1 @__clc_isunordered_f64x1(double %a, double %b) #0 {
 .entry:
   %t = call i1 @__clc_isnan_f64x1(double %a)
@@ -1075,7 +993,6 @@ define hidden i16 @__clc_select_i16_i16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i16 @__clc_select_i16_u16x1(i16 %a, i16 %b, i16 %c) #0 {
 .entry:
   %t = icmp slt i16 %c, 0
@@ -1083,7 +1000,6 @@ define hidden i16 @__clc_select_i16_u16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden half @__clc_select_i16_f16x1(half %a, half %b, i16 %c) #0 {
 .entry:
   %t = icmp slt i16 %c, 0
@@ -1091,7 +1007,6 @@ define hidden half @__clc_select_i16_f16x1(half %a, half %b, i16 %c) #0 {
   ret half %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i32 @__clc_select_i32_i32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = icmp slt i32 %c, 0
@@ -1099,7 +1014,6 @@ define hidden i32 @__clc_select_i32_i32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i32 @__clc_select_i32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = icmp slt i32 %c, 0
@@ -1107,7 +1021,6 @@ define hidden i32 @__clc_select_i32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden float @__clc_select_i32_f32x1(float %a, float %b, i32 %c) #0 {
 .entry:
   %t = icmp slt i32 %c, 0
@@ -1115,7 +1028,6 @@ define hidden float @__clc_select_i32_f32x1(float %a, float %b, i32 %c) #0 {
   ret float %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i64 @__clc_select_i64_i64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t = icmp slt i64 %c, 0
@@ -1123,7 +1035,6 @@ define hidden i64 @__clc_select_i64_i64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i64 @__clc_select_i64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t = icmp slt i64 %c, 0
@@ -1131,7 +1042,6 @@ define hidden i64 @__clc_select_i64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden double @__clc_select_i64_f64x1(double %a, double %b, i64 %c) #0 {
 .entry:
   %t = icmp slt i64 %c, 0
@@ -1139,7 +1049,6 @@ define hidden double @__clc_select_i64_f64x1(double %a, double %b, i64 %c) #0 {
   ret double %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i8 @__clc_select_i8_i8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t = icmp slt i8 %c, 0
@@ -1147,7 +1056,6 @@ define hidden i8 @__clc_select_i8_i8x1(i8 %a, i8 %b, i8 %c) #0 {
   ret i8 %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i8 @__clc_select_i8_u8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t = icmp slt i8 %c, 0
@@ -1163,7 +1071,6 @@ define hidden i16 @__clc_select_scalar_i16_i16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i16 @__clc_select_scalar_i16_u16x1(i16 %a, i16 %b, i16 %c) #0 {
 .entry:
   %t = icmp ne i16 %c, 0
@@ -1171,7 +1078,6 @@ define hidden i16 @__clc_select_scalar_i16_u16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden half @__clc_select_scalar_i16_f16x1(half %a, half %b, i16 %c) #0 {
 .entry:
   %t = icmp ne i16 %c, 0
@@ -1179,7 +1085,6 @@ define hidden half @__clc_select_scalar_i16_f16x1(half %a, half %b, i16 %c) #0 {
   ret half %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i32 @__clc_select_scalar_i32_i32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = icmp ne i32 %c, 0
@@ -1187,7 +1092,6 @@ define hidden i32 @__clc_select_scalar_i32_i32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i32 @__clc_select_scalar_i32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = icmp ne i32 %c, 0
@@ -1195,7 +1099,6 @@ define hidden i32 @__clc_select_scalar_i32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden float @__clc_select_scalar_i32_f32x1(float %a, float %b, i32 %c) #0 {
 .entry:
   %t = icmp ne i32 %c, 0
@@ -1203,7 +1106,6 @@ define hidden float @__clc_select_scalar_i32_f32x1(float %a, float %b, i32 %c) #
   ret float %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i64 @__clc_select_scalar_i64_i64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t = icmp ne i64 %c, 0
@@ -1211,7 +1113,6 @@ define hidden i64 @__clc_select_scalar_i64_i64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i64 @__clc_select_scalar_i64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t = icmp ne i64 %c, 0
@@ -1219,7 +1120,6 @@ define hidden i64 @__clc_select_scalar_i64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden double @__clc_select_scalar_i64_f64x1(double %a, double %b, i64 %c) #0 {
 .entry:
   %t = icmp ne i64 %c, 0
@@ -1227,7 +1127,6 @@ define hidden double @__clc_select_scalar_i64_f64x1(double %a, double %b, i64 %c
   ret double %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i8 @__clc_select_scalar_i8_i8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t = icmp ne i8 %c, 0
@@ -1235,7 +1134,6 @@ define hidden i8 @__clc_select_scalar_i8_i8x1(i8 %a, i8 %b, i8 %c) #0 {
   ret i8 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i8 @__clc_select_scalar_i8_u8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t = icmp ne i8 %c, 0
@@ -1243,7 +1141,6 @@ define hidden i8 @__clc_select_scalar_i8_u8x1(i8 %a, i8 %b, i8 %c) #0 {
   ret i8 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i16 @__clc_select_scalar_u16_i16x1(i16 %a, i16 %b, i16 %c) #0 {
 .entry:
   %t = icmp ne i16 %c, 0
@@ -1251,7 +1148,6 @@ define hidden i16 @__clc_select_scalar_u16_i16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i16 @__clc_select_scalar_u16_u16x1(i16 %a, i16 %b, i16 %c) #0 {
 .entry:
   %t = icmp ne i16 %c, 0
@@ -1259,7 +1155,6 @@ define hidden i16 @__clc_select_scalar_u16_u16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden half @__clc_select_scalar_u16_f16x1(half %a, half %b, i16 %c) #0 {
 .entry:
   %t = icmp ne i16 %c, 0
@@ -1267,7 +1162,6 @@ define hidden half @__clc_select_scalar_u16_f16x1(half %a, half %b, i16 %c) #0 {
   ret half %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i32 @__clc_select_scalar_u32_i32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = icmp ne i32 %c, 0
@@ -1275,7 +1169,6 @@ define hidden i32 @__clc_select_scalar_u32_i32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i32 @__clc_select_scalar_u32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = icmp ne i32 %c, 0
@@ -1283,7 +1176,6 @@ define hidden i32 @__clc_select_scalar_u32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden float @__clc_select_scalar_u32_f32x1(float %a, float %b, i32 %c) #0 {
 .entry:
   %t = icmp ne i32 %c, 0
@@ -1291,7 +1183,6 @@ define hidden float @__clc_select_scalar_u32_f32x1(float %a, float %b, i32 %c) #
   ret float %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i64 @__clc_select_scalar_u64_i64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t = icmp ne i64 %c, 0
@@ -1299,7 +1190,6 @@ define hidden i64 @__clc_select_scalar_u64_i64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i64 @__clc_select_scalar_u64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t = icmp ne i64 %c, 0
@@ -1307,7 +1197,6 @@ define hidden i64 @__clc_select_scalar_u64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden double @__clc_select_scalar_u64_f64x1(double %a, double %b, i64 %c) #0 {
 .entry:
   %t = icmp ne i64 %c, 0
@@ -1315,7 +1204,6 @@ define hidden double @__clc_select_scalar_u64_f64x1(double %a, double %b, i64 %c
   ret double %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i8 @__clc_select_scalar_u8_i8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t = icmp ne i8 %c, 0
@@ -1323,7 +1211,6 @@ define hidden i8 @__clc_select_scalar_u8_i8x1(i8 %a, i8 %b, i8 %c) #0 {
   ret i8 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i8 @__clc_select_scalar_u8_u8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t = icmp ne i8 %c, 0
@@ -1339,7 +1226,6 @@ define hidden i16 @__clc_select_u16_i16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i16 @__clc_select_u16_u16x1(i16 %a, i16 %b, i16 %c) #0 {
 .entry:
   %t_2 = icmp slt i16 %c, 0
@@ -1347,7 +1233,6 @@ define hidden i16 @__clc_select_u16_u16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden half @__clc_select_u16_f16x1(half %a, half %b, i16 %c) #0 {
 .entry:
   %t_2 = icmp slt i16 %c, 0
@@ -1355,7 +1240,6 @@ define hidden half @__clc_select_u16_f16x1(half %a, half %b, i16 %c) #0 {
   ret half %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i32 @__clc_select_u32_i32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t_2 = icmp slt i32 %c, 0
@@ -1363,7 +1247,6 @@ define hidden i32 @__clc_select_u32_i32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i32 @__clc_select_u32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t_2 = icmp slt i32 %c, 0
@@ -1371,7 +1254,6 @@ define hidden i32 @__clc_select_u32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden float @__clc_select_u32_f32x1(float %a, float %b, i32 %c) #0 {
 .entry:
   %t_2 = icmp slt i32 %c, 0
@@ -1379,7 +1261,6 @@ define hidden float @__clc_select_u32_f32x1(float %a, float %b, i32 %c) #0 {
   ret float %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i64 @__clc_select_u64_i64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t_2 = icmp slt i64 %c, 0
@@ -1387,7 +1268,6 @@ define hidden i64 @__clc_select_u64_i64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i64 @__clc_select_u64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t_2 = icmp slt i64 %c, 0
@@ -1395,7 +1275,6 @@ define hidden i64 @__clc_select_u64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden double @__clc_select_u64_f64x1(double %a, double %b, i64 %c) #0 {
 .entry:
   %t_2 = icmp slt i64 %c, 0
@@ -1403,7 +1282,6 @@ define hidden double @__clc_select_u64_f64x1(double %a, double %b, i64 %c) #0 {
   ret double %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i8 @__clc_select_u8_i8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t_2 = icmp slt i8 %c, 0
@@ -1411,7 +1289,6 @@ define hidden i8 @__clc_select_u8_i8x1(i8 %a, i8 %b, i8 %c) #0 {
   ret i8 %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i8 @__clc_select_u8_u8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t_2 = icmp slt i8 %c, 0
@@ -1427,7 +1304,6 @@ define hidden i1 @__clc_signbit_f16x1(half %x) #0 {
   ret i1 %t_2
 }
 
-; Whether the sign bit is set, also in a zero or a NaN.
 define hidden i1 @__clc_signbit_f32x1(float %x) #0 {
 .entry:
   %t = bitcast float %x to i32
@@ -1435,7 +1311,6 @@ define hidden i1 @__clc_signbit_f32x1(float %x) #0 {
   ret i1 %t_2
 }
 
-; Whether the sign bit is set, also in a zero or a NaN.
 define hidden i1 @__clc_signbit_f64x1(double %x) #0 {
 .entry:
   %t = bitcast double %x to i64

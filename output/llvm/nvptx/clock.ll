@@ -37,7 +37,6 @@ define hidden <2 x i32> @__clc_clock_read_hilo_device_x1() #0 {
   ret <2 x i32> %t_5
 }
 
-; One read of that counter: its low half, then its high half.
 define hidden <2 x i32> @__clc_clock_read_hilo_sub_group_x1() #0 {
 .entry:
   %time = call i64 @llvm.nvvm.read.ptx.sreg.clock64()
@@ -50,7 +49,6 @@ define hidden <2 x i32> @__clc_clock_read_hilo_sub_group_x1() #0 {
   ret <2 x i32> %t_5
 }
 
-; One read of that counter: its low half, then its high half.
 define hidden <2 x i32> @__clc_clock_read_hilo_work_group_x1() #0 {
 .entry:
   %time = call i64 @llvm.nvvm.read.ptx.sreg.clock64()
@@ -70,7 +68,6 @@ define hidden i64 @__clc_clock_read_sub_group_x1() #0 {
   ret i64 %t
 }
 
-; A counter that never falls, and is the same throughout the scope.
 define hidden i64 @__clc_clock_read_work_group_x1() #0 {
 .entry:
   %t = call i64 @llvm.nvvm.read.ptx.sreg.clock64()

@@ -9,14 +9,12 @@ define hidden half @__clc_ceil_f16x1(half %x) #0 {
   ret half %t
 }
 
-; The least integer that is not below x.
 define hidden float @__clc_ceil_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.ceil.f32(float %x)
   ret float %t
 }
 
-; The least integer that is not below x.
 define hidden double @__clc_ceil_f64x1(double %x) #0 {
 .entry:
   %t = call double @llvm.ceil.f64(double %x)
@@ -35,14 +33,12 @@ define hidden half @__clc_copysign_f16x1(half %x, half %y) #0 {
   ret half %t_6
 }
 
-; x with the sign of y, even if y is a NaN.
 define hidden float @__clc_copysign_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @llvm.copysign.f32(float %x, float %y)
   ret float %t
 }
 
-; x with the sign of y, even if y is a NaN.
 define hidden double @__clc_copysign_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @llvm.copysign.f64(double %x, double %y)
@@ -59,7 +55,6 @@ define hidden half @__clc_fabs_f16x1(half %x) #0 {
   ret half %t_4
 }
 
-; x without its sign.
 define hidden float @__clc_fabs_f32x1(float %x) #0 {
 .entry:
   %t = bitcast float %x to i32
@@ -69,7 +64,6 @@ define hidden float @__clc_fabs_f32x1(float %x) #0 {
   ret float %t_4
 }
 
-; x without its sign.
 define hidden double @__clc_fabs_f64x1(double %x) #0 {
 .entry:
   %t = bitcast double %x to i64
@@ -88,7 +82,6 @@ define hidden half @__clc_fdim_f16x1(half %x, half %y) #0 {
   ret half %t_3
 }
 
-; x - y if that is positive, or else +0. NaN if either is.
 define hidden float @__clc_fdim_f32x1(float %x, float %y) #0 {
 .entry:
   %t = fcmp ole float %x, %y
@@ -97,7 +90,6 @@ define hidden float @__clc_fdim_f32x1(float %x, float %y) #0 {
   ret float %t_3
 }
 
-; x - y if that is positive, or else +0. NaN if either is.
 define hidden double @__clc_fdim_f64x1(double %x, double %y) #0 {
 .entry:
   %t = fcmp ole double %x, %y
@@ -113,14 +105,12 @@ define hidden half @__clc_floor_f16x1(half %x) #0 {
   ret half %t
 }
 
-; The greatest integer that is not above x.
 define hidden float @__clc_floor_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.floor.f32(float %x)
   ret float %t
 }
 
-; The greatest integer that is not above x.
 define hidden double @__clc_floor_f64x1(double %x) #0 {
 .entry:
   %t = call double @llvm.floor.f64(double %x)
@@ -134,14 +124,12 @@ define hidden half @__clc_fma_f16x1(half %a, half %b, half %c) #0 {
   ret half %t
 }
 
-; a * b + c, rounded once.
 define hidden float @__clc_fma_f32x1(float %a, float %b, float %c) #0 {
 .entry:
   %t = call float @llvm.fma.f32(float %a, float %b, float %c)
   ret float %t
 }
 
-; a * b + c, rounded once.
 define hidden double @__clc_fma_f64x1(double %a, double %b, double %c) #0 {
 .entry:
   %t = call double @llvm.fma.f64(double %a, double %b, double %c)
@@ -155,14 +143,12 @@ define hidden half @__clc_fmax_f16x1(half %x, half %y) #0 {
   ret half %t
 }
 
-; The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 define hidden float @__clc_fmax_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @llvm.maximumnum.f32(float %x, float %y)
   ret float %t
 }
 
-; The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 define hidden double @__clc_fmax_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @llvm.maximumnum.f64(double %x, double %y)
@@ -176,14 +162,12 @@ define hidden half @__clc_fmin_f16x1(half %x, half %y) #0 {
   ret half %t
 }
 
-; The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 define hidden float @__clc_fmin_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @llvm.minimumnum.f32(float %x, float %y)
   ret float %t
 }
 
-; The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 define hidden double @__clc_fmin_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @llvm.minimumnum.f64(double %x, double %y)
@@ -200,7 +184,6 @@ define hidden { half, i32 } @__clc_frexp_f16x1(half %x) #0 {
   ret { half, i32 } %.4
 }
 
-; The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 define hidden { float, i32 } @__clc_frexp_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_op_fraction_f32x1(float %x)
@@ -210,7 +193,6 @@ define hidden { float, i32 } @__clc_frexp_f32x1(float %x) #0 {
   ret { float, i32 } %.4
 }
 
-; The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 define hidden { double, i32 } @__clc_frexp_f64x1(double %x) #0 {
 .entry:
   %t = call double @__clc_op_fraction_f64x1(double %x)
@@ -332,7 +314,6 @@ define hidden i32 @__clc_ilogb_f16x1(half %x) #0 {
   ret i32 %t_7
 }
 
-; The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 define hidden i32 @__clc_ilogb_f32x1(float %x) #0 {
 .entry:
   %size = call float @llvm.fabs.f32(float %x)
@@ -346,7 +327,6 @@ define hidden i32 @__clc_ilogb_f32x1(float %x) #0 {
   ret i32 %t_7
 }
 
-; The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 define hidden i32 @__clc_ilogb_f64x1(double %x) #0 {
 .entry:
   %size = call double @llvm.fabs.f64(double %x)
@@ -367,14 +347,12 @@ define hidden half @__clc_ldexp_f16x1(half %x, i32 %n) #0 {
   ret half %t
 }
 
-; x * 2^n, rounded once.
 define hidden float @__clc_ldexp_f32x1(float %x, i32 %n) #0 {
 .entry:
   %t = call float @__clc_op_ldexp_f32x1(float %x, i32 %n)
   ret float %t
 }
 
-; x * 2^n, rounded once.
 define hidden double @__clc_ldexp_f64x1(double %x, i32 %n) #0 {
 .entry:
   %t = call double @__clc_op_ldexp_f64x1(double %x, i32 %n)
@@ -388,14 +366,12 @@ define hidden half @__clc_logb_f16x1(half %x) #0 {
   ret half %t
 }
 
-; The exponent of x, as a float: floor(log2(|x|)).
 define hidden float @__clc_logb_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_op_logb_f32x1(float %x)
   ret float %t
 }
 
-; The exponent of x, as a float: floor(log2(|x|)).
 define hidden double @__clc_logb_f64x1(double %x) #0 {
 .entry:
   %t = call double @__clc_op_logb_f64x1(double %x)
@@ -409,14 +385,12 @@ define hidden half @__clc_mad_f16x1(half %a, half %b, half %c) #0 {
   ret half %t
 }
 
-; a * b + c, fused where that is an instruction.
 define hidden float @__clc_mad_f32x1(float %a, float %b, float %c) #0 {
 .entry:
   %t = call float @llvm.fma.f32(float %a, float %b, float %c)
   ret float %t
 }
 
-; a * b + c, fused where that is an instruction.
 define hidden double @__clc_mad_f64x1(double %a, double %b, double %c) #0 {
 .entry:
   %t = call double @llvm.fma.f64(double %a, double %b, double %c)
@@ -436,7 +410,6 @@ define hidden half @__clc_maxmag_f16x1(half %x, half %y) #0 {
   ret half %t_5
 }
 
-; Whichever of x and y has the greater magnitude, or else fmax(x, y).
 define hidden float @__clc_maxmag_f32x1(float %x, float %y) #0 {
 .entry:
   %a = call float @__clc_fabs_f32x1(float %x)
@@ -449,7 +422,6 @@ define hidden float @__clc_maxmag_f32x1(float %x, float %y) #0 {
   ret float %t_5
 }
 
-; Whichever of x and y has the greater magnitude, or else fmax(x, y).
 define hidden double @__clc_maxmag_f64x1(double %x, double %y) #0 {
 .entry:
   %a = call double @__clc_fabs_f64x1(double %x)
@@ -475,7 +447,6 @@ define hidden half @__clc_minmag_f16x1(half %x, half %y) #0 {
   ret half %t_5
 }
 
-; Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 define hidden float @__clc_minmag_f32x1(float %x, float %y) #0 {
 .entry:
   %a = call float @__clc_fabs_f32x1(float %x)
@@ -488,7 +459,6 @@ define hidden float @__clc_minmag_f32x1(float %x, float %y) #0 {
   ret float %t_5
 }
 
-; Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 define hidden double @__clc_minmag_f64x1(double %x, double %y) #0 {
 .entry:
   %a = call double @__clc_fabs_f64x1(double %x)
@@ -616,14 +586,12 @@ define hidden half @__clc_rint_f16x1(half %x) #0 {
   ret half %t
 }
 
-; The nearest integer, ties to even.
 define hidden float @__clc_rint_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.roundeven.f32(float %x)
   ret float %t
 }
 
-; The nearest integer, ties to even.
 define hidden double @__clc_rint_f64x1(double %x) #0 {
 .entry:
   %t = call double @llvm.roundeven.f64(double %x)
@@ -637,14 +605,12 @@ define hidden half @__clc_sqrt_f16x1(half %x) #0 {
   ret half %t
 }
 
-; The square root, correctly rounded.
 define hidden float @__clc_sqrt_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.sqrt.f32(float %x)
   ret float %t
 }
 
-; The square root, correctly rounded.
 define hidden double @__clc_sqrt_f64x1(double %x) #0 {
 .entry:
   %t = call double @llvm.sqrt.f64(double %x)
@@ -658,14 +624,12 @@ define hidden half @__clc_trunc_f16x1(half %x) #0 {
   ret half %t
 }
 
-; x without its fraction.
 define hidden float @__clc_trunc_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.trunc.f32(float %x)
   ret float %t
 }
 
-; x without its fraction.
 define hidden double @__clc_trunc_f64x1(double %x) #0 {
 .entry:
   %t = call double @llvm.trunc.f64(double %x)

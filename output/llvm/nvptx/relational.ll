@@ -11,7 +11,6 @@ define hidden i1 @__clc_all_n1_i8x1(i8 %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n1_i16x1(i16 %x) #0 {
 .entry:
   %t = xor i16 %x, -1
@@ -20,7 +19,6 @@ define hidden i1 @__clc_all_n1_i16x1(i16 %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n1_i32x1(i32 %x) #0 {
 .entry:
   %t = xor i32 %x, -1
@@ -29,7 +27,6 @@ define hidden i1 @__clc_all_n1_i32x1(i32 %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n1_i64x1(i64 %x) #0 {
 .entry:
   %t = xor i64 %x, -1
@@ -38,7 +35,6 @@ define hidden i1 @__clc_all_n1_i64x1(i64 %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n16_i8x1(<16 x i8> %x) #0 {
 .entry:
   %t = xor <16 x i8> %x, splat (i8 -1)
@@ -47,7 +43,6 @@ define hidden i1 @__clc_all_n16_i8x1(<16 x i8> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n16_i16x1(<16 x i16> %x) #0 {
 .entry:
   %t = xor <16 x i16> %x, splat (i16 -1)
@@ -56,7 +51,6 @@ define hidden i1 @__clc_all_n16_i16x1(<16 x i16> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n16_i32x1(<16 x i32> %x) #0 {
 .entry:
   %t = xor <16 x i32> %x, splat (i32 -1)
@@ -65,7 +59,6 @@ define hidden i1 @__clc_all_n16_i32x1(<16 x i32> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n16_i64x1(<16 x i64> %x) #0 {
 .entry:
   %t = xor <16 x i64> %x, splat (i64 -1)
@@ -74,7 +67,6 @@ define hidden i1 @__clc_all_n16_i64x1(<16 x i64> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n2_i8x1(<2 x i8> %x) #0 {
 .entry:
   %t = xor <2 x i8> %x, splat (i8 -1)
@@ -83,7 +75,6 @@ define hidden i1 @__clc_all_n2_i8x1(<2 x i8> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n2_i16x1(<2 x i16> %x) #0 {
 .entry:
   %t = xor <2 x i16> %x, splat (i16 -1)
@@ -92,7 +83,6 @@ define hidden i1 @__clc_all_n2_i16x1(<2 x i16> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n2_i32x1(<2 x i32> %x) #0 {
 .entry:
   %t = xor <2 x i32> %x, splat (i32 -1)
@@ -101,7 +91,6 @@ define hidden i1 @__clc_all_n2_i32x1(<2 x i32> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n2_i64x1(<2 x i64> %x) #0 {
 .entry:
   %t = xor <2 x i64> %x, splat (i64 -1)
@@ -110,7 +99,6 @@ define hidden i1 @__clc_all_n2_i64x1(<2 x i64> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n3_i8x1(<3 x i8> %x) #0 {
 .entry:
   %t = xor <3 x i8> %x, splat (i8 -1)
@@ -119,7 +107,6 @@ define hidden i1 @__clc_all_n3_i8x1(<3 x i8> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n3_i16x1(<3 x i16> %x) #0 {
 .entry:
   %t = xor <3 x i16> %x, splat (i16 -1)
@@ -128,7 +115,6 @@ define hidden i1 @__clc_all_n3_i16x1(<3 x i16> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n3_i32x1(<3 x i32> %x) #0 {
 .entry:
   %t = xor <3 x i32> %x, splat (i32 -1)
@@ -137,7 +123,6 @@ define hidden i1 @__clc_all_n3_i32x1(<3 x i32> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n3_i64x1(<3 x i64> %x) #0 {
 .entry:
   %t = xor <3 x i64> %x, splat (i64 -1)
@@ -146,7 +131,6 @@ define hidden i1 @__clc_all_n3_i64x1(<3 x i64> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n4_i8x1(<4 x i8> %x) #0 {
 .entry:
   %t = xor <4 x i8> %x, splat (i8 -1)
@@ -155,7 +139,6 @@ define hidden i1 @__clc_all_n4_i8x1(<4 x i8> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n4_i16x1(<4 x i16> %x) #0 {
 .entry:
   %t = xor <4 x i16> %x, splat (i16 -1)
@@ -164,7 +147,6 @@ define hidden i1 @__clc_all_n4_i16x1(<4 x i16> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n4_i32x1(<4 x i32> %x) #0 {
 .entry:
   %t = xor <4 x i32> %x, splat (i32 -1)
@@ -173,7 +155,6 @@ define hidden i1 @__clc_all_n4_i32x1(<4 x i32> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n4_i64x1(<4 x i64> %x) #0 {
 .entry:
   %t = xor <4 x i64> %x, splat (i64 -1)
@@ -182,7 +163,6 @@ define hidden i1 @__clc_all_n4_i64x1(<4 x i64> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n8_i8x1(<8 x i8> %x) #0 {
 .entry:
   %t = xor <8 x i8> %x, splat (i8 -1)
@@ -191,7 +171,6 @@ define hidden i1 @__clc_all_n8_i8x1(<8 x i8> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n8_i16x1(<8 x i16> %x) #0 {
 .entry:
   %t = xor <8 x i16> %x, splat (i16 -1)
@@ -200,7 +179,6 @@ define hidden i1 @__clc_all_n8_i16x1(<8 x i16> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n8_i32x1(<8 x i32> %x) #0 {
 .entry:
   %t = xor <8 x i32> %x, splat (i32 -1)
@@ -209,7 +187,6 @@ define hidden i1 @__clc_all_n8_i32x1(<8 x i32> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n8_i64x1(<8 x i64> %x) #0 {
 .entry:
   %t = xor <8 x i64> %x, splat (i64 -1)
@@ -225,28 +202,24 @@ define hidden i1 @__clc_any_n1_i8x1(i8 %x) #0 {
   ret i1 %set
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n1_i16x1(i16 %x) #0 {
 .entry:
   %set = icmp slt i16 %x, 0
   ret i1 %set
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n1_i32x1(i32 %x) #0 {
 .entry:
   %set = icmp slt i32 %x, 0
   ret i1 %set
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n1_i64x1(i64 %x) #0 {
 .entry:
   %set = icmp slt i64 %x, 0
   ret i1 %set
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n16_i8x1(<16 x i8> %x) #0 {
 .entry:
   %set = icmp slt <16 x i8> %x, splat (i8 0)
@@ -284,7 +257,6 @@ define hidden i1 @__clc_any_n16_i8x1(<16 x i8> %x) #0 {
   ret i1 %found_16
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n16_i16x1(<16 x i16> %x) #0 {
 .entry:
   %set = icmp slt <16 x i16> %x, splat (i16 0)
@@ -322,7 +294,6 @@ define hidden i1 @__clc_any_n16_i16x1(<16 x i16> %x) #0 {
   ret i1 %found_16
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n16_i32x1(<16 x i32> %x) #0 {
 .entry:
   %set = icmp slt <16 x i32> %x, splat (i32 0)
@@ -360,7 +331,6 @@ define hidden i1 @__clc_any_n16_i32x1(<16 x i32> %x) #0 {
   ret i1 %found_16
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n16_i64x1(<16 x i64> %x) #0 {
 .entry:
   %set = icmp slt <16 x i64> %x, splat (i64 0)
@@ -398,7 +368,6 @@ define hidden i1 @__clc_any_n16_i64x1(<16 x i64> %x) #0 {
   ret i1 %found_16
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n2_i8x1(<2 x i8> %x) #0 {
 .entry:
   %set = icmp slt <2 x i8> %x, splat (i8 0)
@@ -408,7 +377,6 @@ define hidden i1 @__clc_any_n2_i8x1(<2 x i8> %x) #0 {
   ret i1 %found_2
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n2_i16x1(<2 x i16> %x) #0 {
 .entry:
   %set = icmp slt <2 x i16> %x, splat (i16 0)
@@ -418,7 +386,6 @@ define hidden i1 @__clc_any_n2_i16x1(<2 x i16> %x) #0 {
   ret i1 %found_2
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n2_i32x1(<2 x i32> %x) #0 {
 .entry:
   %set = icmp slt <2 x i32> %x, splat (i32 0)
@@ -428,7 +395,6 @@ define hidden i1 @__clc_any_n2_i32x1(<2 x i32> %x) #0 {
   ret i1 %found_2
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n2_i64x1(<2 x i64> %x) #0 {
 .entry:
   %set = icmp slt <2 x i64> %x, splat (i64 0)
@@ -438,7 +404,6 @@ define hidden i1 @__clc_any_n2_i64x1(<2 x i64> %x) #0 {
   ret i1 %found_2
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n3_i8x1(<3 x i8> %x) #0 {
 .entry:
   %set = icmp slt <3 x i8> %x, splat (i8 0)
@@ -450,7 +415,6 @@ define hidden i1 @__clc_any_n3_i8x1(<3 x i8> %x) #0 {
   ret i1 %found_3
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n3_i16x1(<3 x i16> %x) #0 {
 .entry:
   %set = icmp slt <3 x i16> %x, splat (i16 0)
@@ -462,7 +426,6 @@ define hidden i1 @__clc_any_n3_i16x1(<3 x i16> %x) #0 {
   ret i1 %found_3
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n3_i32x1(<3 x i32> %x) #0 {
 .entry:
   %set = icmp slt <3 x i32> %x, splat (i32 0)
@@ -474,7 +437,6 @@ define hidden i1 @__clc_any_n3_i32x1(<3 x i32> %x) #0 {
   ret i1 %found_3
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n3_i64x1(<3 x i64> %x) #0 {
 .entry:
   %set = icmp slt <3 x i64> %x, splat (i64 0)
@@ -486,7 +448,6 @@ define hidden i1 @__clc_any_n3_i64x1(<3 x i64> %x) #0 {
   ret i1 %found_3
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n4_i8x1(<4 x i8> %x) #0 {
 .entry:
   %set = icmp slt <4 x i8> %x, splat (i8 0)
@@ -500,7 +461,6 @@ define hidden i1 @__clc_any_n4_i8x1(<4 x i8> %x) #0 {
   ret i1 %found_4
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n4_i16x1(<4 x i16> %x) #0 {
 .entry:
   %set = icmp slt <4 x i16> %x, splat (i16 0)
@@ -514,7 +474,6 @@ define hidden i1 @__clc_any_n4_i16x1(<4 x i16> %x) #0 {
   ret i1 %found_4
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n4_i32x1(<4 x i32> %x) #0 {
 .entry:
   %set = icmp slt <4 x i32> %x, splat (i32 0)
@@ -528,7 +487,6 @@ define hidden i1 @__clc_any_n4_i32x1(<4 x i32> %x) #0 {
   ret i1 %found_4
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n4_i64x1(<4 x i64> %x) #0 {
 .entry:
   %set = icmp slt <4 x i64> %x, splat (i64 0)
@@ -542,7 +500,6 @@ define hidden i1 @__clc_any_n4_i64x1(<4 x i64> %x) #0 {
   ret i1 %found_4
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n8_i8x1(<8 x i8> %x) #0 {
 .entry:
   %set = icmp slt <8 x i8> %x, splat (i8 0)
@@ -564,7 +521,6 @@ define hidden i1 @__clc_any_n8_i8x1(<8 x i8> %x) #0 {
   ret i1 %found_8
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n8_i16x1(<8 x i16> %x) #0 {
 .entry:
   %set = icmp slt <8 x i16> %x, splat (i16 0)
@@ -586,7 +542,6 @@ define hidden i1 @__clc_any_n8_i16x1(<8 x i16> %x) #0 {
   ret i1 %found_8
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n8_i32x1(<8 x i32> %x) #0 {
 .entry:
   %set = icmp slt <8 x i32> %x, splat (i32 0)
@@ -608,7 +563,6 @@ define hidden i1 @__clc_any_n8_i32x1(<8 x i32> %x) #0 {
   ret i1 %found_8
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n8_i64x1(<8 x i64> %x) #0 {
 .entry:
   %set = icmp slt <8 x i64> %x, splat (i64 0)
@@ -639,7 +593,6 @@ define hidden i8 @__clc_bitselect_i8x1(i8 %a, i8 %b, i8 %c) #0 {
   ret i8 %t_6
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden i8 @__clc_bitselect_u8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t = xor i8 %a, %b
@@ -648,7 +601,6 @@ define hidden i8 @__clc_bitselect_u8x1(i8 %a, i8 %b, i8 %c) #0 {
   ret i8 %t_3
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden i16 @__clc_bitselect_i16x1(i16 %a, i16 %b, i16 %c) #0 {
 .entry:
   %t_3 = xor i16 %a, %b
@@ -657,7 +609,6 @@ define hidden i16 @__clc_bitselect_i16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_6
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden i16 @__clc_bitselect_u16x1(i16 %a, i16 %b, i16 %c) #0 {
 .entry:
   %t = xor i16 %a, %b
@@ -666,7 +617,6 @@ define hidden i16 @__clc_bitselect_u16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_3
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden i32 @__clc_bitselect_i32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t_3 = xor i32 %a, %b
@@ -675,7 +625,6 @@ define hidden i32 @__clc_bitselect_i32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_6
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden i32 @__clc_bitselect_u32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = xor i32 %a, %b
@@ -684,7 +633,6 @@ define hidden i32 @__clc_bitselect_u32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_3
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden i64 @__clc_bitselect_i64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t_3 = xor i64 %a, %b
@@ -693,7 +641,6 @@ define hidden i64 @__clc_bitselect_i64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_6
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden i64 @__clc_bitselect_u64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t = xor i64 %a, %b
@@ -702,7 +649,6 @@ define hidden i64 @__clc_bitselect_u64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_3
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden half @__clc_bitselect_f16x1(half %a, half %b, half %c) #0 {
 .entry:
   %t = bitcast half %a to i16
@@ -715,7 +661,6 @@ define hidden half @__clc_bitselect_f16x1(half %a, half %b, half %c) #0 {
   ret half %t_7
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden float @__clc_bitselect_f32x1(float %a, float %b, float %c) #0 {
 .entry:
   %t = bitcast float %a to i32
@@ -728,7 +673,6 @@ define hidden float @__clc_bitselect_f32x1(float %a, float %b, float %c) #0 {
   ret float %t_7
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden double @__clc_bitselect_f64x1(double %a, double %b, double %c) #0 {
 .entry:
   %t = bitcast double %a to i64
@@ -748,14 +692,12 @@ define hidden i1 @__clc_isequal_f16x1(half %a, half %b) #0 {
   ret i1 %t
 }
 
-; a == b.
 define hidden i1 @__clc_isequal_f32x1(float %a, float %b) #0 {
 .entry:
   %t = fcmp oeq float %a, %b
   ret i1 %t
 }
 
-; a == b.
 define hidden i1 @__clc_isequal_f64x1(double %a, double %b) #0 {
 .entry:
   %t = fcmp oeq double %a, %b
@@ -771,7 +713,6 @@ define hidden i1 @__clc_isfinite_f16x1(half %x) #0 {
   ret i1 %t_3
 }
 
-; Whether x is neither infinite nor a NaN.
 define hidden i1 @__clc_isfinite_f32x1(float %x) #0 {
 .entry:
   %t = bitcast float %x to i32
@@ -780,7 +721,6 @@ define hidden i1 @__clc_isfinite_f32x1(float %x) #0 {
   ret i1 %t_3
 }
 
-; Whether x is neither infinite nor a NaN.
 define hidden i1 @__clc_isfinite_f64x1(double %x) #0 {
 .entry:
   %t = bitcast double %x to i64
@@ -796,14 +736,12 @@ define hidden i1 @__clc_isgreater_f16x1(half %a, half %b) #0 {
   ret i1 %t
 }
 
-; a > b.
 define hidden i1 @__clc_isgreater_f32x1(float %a, float %b) #0 {
 .entry:
   %t = fcmp ogt float %a, %b
   ret i1 %t
 }
 
-; a > b.
 define hidden i1 @__clc_isgreater_f64x1(double %a, double %b) #0 {
 .entry:
   %t = fcmp ogt double %a, %b
@@ -817,14 +755,12 @@ define hidden i1 @__clc_isgreaterequal_f16x1(half %a, half %b) #0 {
   ret i1 %t
 }
 
-; a >= b.
 define hidden i1 @__clc_isgreaterequal_f32x1(float %a, float %b) #0 {
 .entry:
   %t = fcmp oge float %a, %b
   ret i1 %t
 }
 
-; a >= b.
 define hidden i1 @__clc_isgreaterequal_f64x1(double %a, double %b) #0 {
 .entry:
   %t = fcmp oge double %a, %b
@@ -840,7 +776,6 @@ define hidden i1 @__clc_isinf_f16x1(half %x) #0 {
   ret i1 %t_3
 }
 
-; Whether x is infinite.
 define hidden i1 @__clc_isinf_f32x1(float %x) #0 {
 .entry:
   %t = bitcast float %x to i32
@@ -849,7 +784,6 @@ define hidden i1 @__clc_isinf_f32x1(float %x) #0 {
   ret i1 %t_3
 }
 
-; Whether x is infinite.
 define hidden i1 @__clc_isinf_f64x1(double %x) #0 {
 .entry:
   %t = bitcast double %x to i64
@@ -865,14 +799,12 @@ define hidden i1 @__clc_isless_f16x1(half %a, half %b) #0 {
   ret i1 %t
 }
 
-; a < b.
 define hidden i1 @__clc_isless_f32x1(float %a, float %b) #0 {
 .entry:
   %t = fcmp olt float %a, %b
   ret i1 %t
 }
 
-; a < b.
 define hidden i1 @__clc_isless_f64x1(double %a, double %b) #0 {
 .entry:
   %t = fcmp olt double %a, %b
@@ -886,14 +818,12 @@ define hidden i1 @__clc_islessequal_f16x1(half %a, half %b) #0 {
   ret i1 %t
 }
 
-; a <= b.
 define hidden i1 @__clc_islessequal_f32x1(float %a, float %b) #0 {
 .entry:
   %t = fcmp ole float %a, %b
   ret i1 %t
 }
 
-; a <= b.
 define hidden i1 @__clc_islessequal_f64x1(double %a, double %b) #0 {
 .entry:
   %t = fcmp ole double %a, %b
@@ -909,7 +839,6 @@ define hidden i1 @__clc_islessgreater_f16x1(half %a, half %b) #0 {
   ret i1 %t_3
 }
 
-; a < b or a > b.
 define hidden i1 @__clc_islessgreater_f32x1(float %a, float %b) #0 {
 .entry:
   %t = fcmp olt float %a, %b
@@ -918,7 +847,6 @@ define hidden i1 @__clc_islessgreater_f32x1(float %a, float %b) #0 {
   ret i1 %t_3
 }
 
-; a < b or a > b.
 define hidden i1 @__clc_islessgreater_f64x1(double %a, double %b) #0 {
 .entry:
   %t = fcmp olt double %a, %b
@@ -934,14 +862,12 @@ define hidden i1 @__clc_isnan_f16x1(half %x) #0 {
   ret i1 %t
 }
 
-; Whether x is a NaN.
 define hidden i1 @__clc_isnan_f32x1(float %x) #0 {
 .entry:
   %t = fcmp une float %x, %x
   ret i1 %t
 }
 
-; Whether x is a NaN.
 define hidden i1 @__clc_isnan_f64x1(double %x) #0 {
 .entry:
   %t = fcmp une double %x, %x
@@ -959,7 +885,6 @@ define hidden i1 @__clc_isnormal_f16x1(half %x) #0 {
   ret i1 %t_5
 }
 
-; Whether x is finite, and neither zero nor subnormal.
 define hidden i1 @__clc_isnormal_f32x1(float %x) #0 {
 .entry:
   ; Below the least normal number, the difference wraps.
@@ -970,7 +895,6 @@ define hidden i1 @__clc_isnormal_f32x1(float %x) #0 {
   ret i1 %t_5
 }
 
-; Whether x is finite, and neither zero nor subnormal.
 define hidden i1 @__clc_isnormal_f64x1(double %x) #0 {
 .entry:
   ; Below the least normal number, the difference wraps.
@@ -988,14 +912,12 @@ define hidden i1 @__clc_isnotequal_f16x1(half %a, half %b) #0 {
   ret i1 %t
 }
 
-; a != b.
 define hidden i1 @__clc_isnotequal_f32x1(float %a, float %b) #0 {
 .entry:
   %t = fcmp une float %a, %b
   ret i1 %t
 }
 
-; a != b.
 define hidden i1 @__clc_isnotequal_f64x1(double %a, double %b) #0 {
 .entry:
   %t = fcmp une double %a, %b
@@ -1010,7 +932,6 @@ define hidden i1 @__clc_isordered_f16x1(half %a, half %b) #0 {
   ret i1 %t_2
 }
 
-; Whether neither is a NaN.
 define hidden i1 @__clc_isordered_f32x1(float %a, float %b) #0 {
 .entry:
   %t = call i1 @__clc_isunordered_f32x1(float %a, float %b)
@@ -1018,7 +939,6 @@ define hidden i1 @__clc_isordered_f32x1(float %a, float %b) #0 {
   ret i1 %t_2
 }
 
-; Whether neither is a NaN.
 define hidden i1 @__clc_isordered_f64x1(double %a, double %b) #0 {
 .entry:
   %t = call i1 @__clc_isunordered_f64x1(double %a, double %b)
@@ -1035,7 +955,6 @@ define hidden i1 @__clc_isunordered_f16x1(half %a, half %b) #0 {
   ret i1 %t_3
 }
 
-; Whether either is a NaN.
 define hidden i1 @__clc_isunordered_f32x1(float %a, float %b) #0 {
 .entry:
   %t = call i1 @__clc_isnan_f32x1(float %a)
@@ -1044,7 +963,6 @@ define hidden i1 @__clc_isunordered_f32x1(float %a, float %b) #0 {
   ret i1 %t_3
 }
 
-; Whether either is a NaN.
 define hidden i1 @__clc_isunordered_f64x1(double %a, double %b) #0 {
 .entry:
   %t = call i1 @__clc_isnan_f64x1(double %a)
@@ -1061,7 +979,6 @@ define hidden i16 @__clc_select_i16_i16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i16 @__clc_select_i16_u16x1(i16 %a, i16 %b, i16 %c) #0 {
 .entry:
   %t = icmp slt i16 %c, 0
@@ -1069,7 +986,6 @@ define hidden i16 @__clc_select_i16_u16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden half @__clc_select_i16_f16x1(half %a, half %b, i16 %c) #0 {
 .entry:
   %t = icmp slt i16 %c, 0
@@ -1077,7 +993,6 @@ define hidden half @__clc_select_i16_f16x1(half %a, half %b, i16 %c) #0 {
   ret half %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i32 @__clc_select_i32_i32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = icmp slt i32 %c, 0
@@ -1085,7 +1000,6 @@ define hidden i32 @__clc_select_i32_i32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i32 @__clc_select_i32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = icmp slt i32 %c, 0
@@ -1093,7 +1007,6 @@ define hidden i32 @__clc_select_i32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden float @__clc_select_i32_f32x1(float %a, float %b, i32 %c) #0 {
 .entry:
   %t = icmp slt i32 %c, 0
@@ -1101,7 +1014,6 @@ define hidden float @__clc_select_i32_f32x1(float %a, float %b, i32 %c) #0 {
   ret float %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i64 @__clc_select_i64_i64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t = icmp slt i64 %c, 0
@@ -1109,7 +1021,6 @@ define hidden i64 @__clc_select_i64_i64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i64 @__clc_select_i64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t = icmp slt i64 %c, 0
@@ -1117,7 +1028,6 @@ define hidden i64 @__clc_select_i64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden double @__clc_select_i64_f64x1(double %a, double %b, i64 %c) #0 {
 .entry:
   %t = icmp slt i64 %c, 0
@@ -1125,7 +1035,6 @@ define hidden double @__clc_select_i64_f64x1(double %a, double %b, i64 %c) #0 {
   ret double %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i8 @__clc_select_i8_i8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t = icmp slt i8 %c, 0
@@ -1133,7 +1042,6 @@ define hidden i8 @__clc_select_i8_i8x1(i8 %a, i8 %b, i8 %c) #0 {
   ret i8 %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i8 @__clc_select_i8_u8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t = icmp slt i8 %c, 0
@@ -1149,7 +1057,6 @@ define hidden i16 @__clc_select_scalar_i16_i16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i16 @__clc_select_scalar_i16_u16x1(i16 %a, i16 %b, i16 %c) #0 {
 .entry:
   %t = icmp ne i16 %c, 0
@@ -1157,7 +1064,6 @@ define hidden i16 @__clc_select_scalar_i16_u16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden half @__clc_select_scalar_i16_f16x1(half %a, half %b, i16 %c) #0 {
 .entry:
   %t = icmp ne i16 %c, 0
@@ -1165,7 +1071,6 @@ define hidden half @__clc_select_scalar_i16_f16x1(half %a, half %b, i16 %c) #0 {
   ret half %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i32 @__clc_select_scalar_i32_i32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = icmp ne i32 %c, 0
@@ -1173,7 +1078,6 @@ define hidden i32 @__clc_select_scalar_i32_i32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i32 @__clc_select_scalar_i32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = icmp ne i32 %c, 0
@@ -1181,7 +1085,6 @@ define hidden i32 @__clc_select_scalar_i32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden float @__clc_select_scalar_i32_f32x1(float %a, float %b, i32 %c) #0 {
 .entry:
   %t = icmp ne i32 %c, 0
@@ -1189,7 +1092,6 @@ define hidden float @__clc_select_scalar_i32_f32x1(float %a, float %b, i32 %c) #
   ret float %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i64 @__clc_select_scalar_i64_i64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t = icmp ne i64 %c, 0
@@ -1197,7 +1099,6 @@ define hidden i64 @__clc_select_scalar_i64_i64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i64 @__clc_select_scalar_i64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t = icmp ne i64 %c, 0
@@ -1205,7 +1106,6 @@ define hidden i64 @__clc_select_scalar_i64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden double @__clc_select_scalar_i64_f64x1(double %a, double %b, i64 %c) #0 {
 .entry:
   %t = icmp ne i64 %c, 0
@@ -1213,7 +1113,6 @@ define hidden double @__clc_select_scalar_i64_f64x1(double %a, double %b, i64 %c
   ret double %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i8 @__clc_select_scalar_i8_i8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t = icmp ne i8 %c, 0
@@ -1221,7 +1120,6 @@ define hidden i8 @__clc_select_scalar_i8_i8x1(i8 %a, i8 %b, i8 %c) #0 {
   ret i8 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i8 @__clc_select_scalar_i8_u8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t = icmp ne i8 %c, 0
@@ -1229,7 +1127,6 @@ define hidden i8 @__clc_select_scalar_i8_u8x1(i8 %a, i8 %b, i8 %c) #0 {
   ret i8 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i16 @__clc_select_scalar_u16_i16x1(i16 %a, i16 %b, i16 %c) #0 {
 .entry:
   %t = icmp ne i16 %c, 0
@@ -1237,7 +1134,6 @@ define hidden i16 @__clc_select_scalar_u16_i16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i16 @__clc_select_scalar_u16_u16x1(i16 %a, i16 %b, i16 %c) #0 {
 .entry:
   %t = icmp ne i16 %c, 0
@@ -1245,7 +1141,6 @@ define hidden i16 @__clc_select_scalar_u16_u16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden half @__clc_select_scalar_u16_f16x1(half %a, half %b, i16 %c) #0 {
 .entry:
   %t = icmp ne i16 %c, 0
@@ -1253,7 +1148,6 @@ define hidden half @__clc_select_scalar_u16_f16x1(half %a, half %b, i16 %c) #0 {
   ret half %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i32 @__clc_select_scalar_u32_i32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = icmp ne i32 %c, 0
@@ -1261,7 +1155,6 @@ define hidden i32 @__clc_select_scalar_u32_i32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i32 @__clc_select_scalar_u32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = icmp ne i32 %c, 0
@@ -1269,7 +1162,6 @@ define hidden i32 @__clc_select_scalar_u32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden float @__clc_select_scalar_u32_f32x1(float %a, float %b, i32 %c) #0 {
 .entry:
   %t = icmp ne i32 %c, 0
@@ -1277,7 +1169,6 @@ define hidden float @__clc_select_scalar_u32_f32x1(float %a, float %b, i32 %c) #
   ret float %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i64 @__clc_select_scalar_u64_i64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t = icmp ne i64 %c, 0
@@ -1285,7 +1176,6 @@ define hidden i64 @__clc_select_scalar_u64_i64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i64 @__clc_select_scalar_u64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t = icmp ne i64 %c, 0
@@ -1293,7 +1183,6 @@ define hidden i64 @__clc_select_scalar_u64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden double @__clc_select_scalar_u64_f64x1(double %a, double %b, i64 %c) #0 {
 .entry:
   %t = icmp ne i64 %c, 0
@@ -1301,7 +1190,6 @@ define hidden double @__clc_select_scalar_u64_f64x1(double %a, double %b, i64 %c
   ret double %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i8 @__clc_select_scalar_u8_i8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t = icmp ne i8 %c, 0
@@ -1309,7 +1197,6 @@ define hidden i8 @__clc_select_scalar_u8_i8x1(i8 %a, i8 %b, i8 %c) #0 {
   ret i8 %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden i8 @__clc_select_scalar_u8_u8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t = icmp ne i8 %c, 0
@@ -1325,7 +1212,6 @@ define hidden i16 @__clc_select_u16_i16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i16 @__clc_select_u16_u16x1(i16 %a, i16 %b, i16 %c) #0 {
 .entry:
   %t_2 = icmp slt i16 %c, 0
@@ -1333,7 +1219,6 @@ define hidden i16 @__clc_select_u16_u16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden half @__clc_select_u16_f16x1(half %a, half %b, i16 %c) #0 {
 .entry:
   %t_2 = icmp slt i16 %c, 0
@@ -1341,7 +1226,6 @@ define hidden half @__clc_select_u16_f16x1(half %a, half %b, i16 %c) #0 {
   ret half %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i32 @__clc_select_u32_i32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t_2 = icmp slt i32 %c, 0
@@ -1349,7 +1233,6 @@ define hidden i32 @__clc_select_u32_i32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i32 @__clc_select_u32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t_2 = icmp slt i32 %c, 0
@@ -1357,7 +1240,6 @@ define hidden i32 @__clc_select_u32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden float @__clc_select_u32_f32x1(float %a, float %b, i32 %c) #0 {
 .entry:
   %t_2 = icmp slt i32 %c, 0
@@ -1365,7 +1247,6 @@ define hidden float @__clc_select_u32_f32x1(float %a, float %b, i32 %c) #0 {
   ret float %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i64 @__clc_select_u64_i64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t_2 = icmp slt i64 %c, 0
@@ -1373,7 +1254,6 @@ define hidden i64 @__clc_select_u64_i64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i64 @__clc_select_u64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t_2 = icmp slt i64 %c, 0
@@ -1381,7 +1261,6 @@ define hidden i64 @__clc_select_u64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden double @__clc_select_u64_f64x1(double %a, double %b, i64 %c) #0 {
 .entry:
   %t_2 = icmp slt i64 %c, 0
@@ -1389,7 +1268,6 @@ define hidden double @__clc_select_u64_f64x1(double %a, double %b, i64 %c) #0 {
   ret double %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i8 @__clc_select_u8_i8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t_2 = icmp slt i8 %c, 0
@@ -1397,7 +1275,6 @@ define hidden i8 @__clc_select_u8_i8x1(i8 %a, i8 %b, i8 %c) #0 {
   ret i8 %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden i8 @__clc_select_u8_u8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t_2 = icmp slt i8 %c, 0
@@ -1413,7 +1290,6 @@ define hidden i1 @__clc_signbit_f16x1(half %x) #0 {
   ret i1 %t_2
 }
 
-; Whether the sign bit is set, also in a zero or a NaN.
 define hidden i1 @__clc_signbit_f32x1(float %x) #0 {
 .entry:
   %t = bitcast float %x to i32
@@ -1421,7 +1297,6 @@ define hidden i1 @__clc_signbit_f32x1(float %x) #0 {
   ret i1 %t_2
 }
 
-; Whether the sign bit is set, also in a zero or a NaN.
 define hidden i1 @__clc_signbit_f64x1(double %x) #0 {
 .entry:
   %t = bitcast double %x to i64

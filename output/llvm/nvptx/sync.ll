@@ -48,7 +48,6 @@ define hidden i32 @__clc_get_fence_of_const_private_x1(ptr %address) #0 {
   ret i32 %t_2
 }
 
-; The fence flag for the memory at this address: the local one, or else the global one.
 define hidden i32 @__clc_get_fence_private_x1(ptr %address) #0 {
 .entry:
   %t = call i1 @llvm.nvvm.isspacep.shared(ptr %address)

@@ -8,13 +8,11 @@ define hidden i32 @__clc_op_partial_group_x_x1() alwaysinline #0 {
   ret i32 0
 }
 
-; The size of the group that follows the full ones, or 0 if there is none.
 define hidden i32 @__clc_op_partial_group_y_x1() alwaysinline #0 {
 .entry:
   ret i32 0
 }
 
-; The size of the group that follows the full ones, or 0 if there is none.
 define hidden i32 @__clc_op_partial_group_z_x1() alwaysinline #0 {
 .entry:
   ret i32 0

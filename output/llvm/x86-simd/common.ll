@@ -12,7 +12,6 @@ define hidden <16 x half> @__clc_op_max_number_f16x16(<16 x half> %a, <16 x half
   ret <16 x half> %t_4
 }
 
-; The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 define hidden <16 x float> @__clc_op_max_number_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
   %t = fcmp oeq <16 x float> %a, %a
@@ -21,7 +20,6 @@ define hidden <16 x float> @__clc_op_max_number_f32x16(<16 x float> %a, <16 x fl
   ret <16 x float> %t_3
 }
 
-; The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 define hidden <8 x double> @__clc_op_max_number_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
 .entry:
   %t = fcmp oeq <8 x double> %a, %a
@@ -40,7 +38,6 @@ define hidden <16 x half> @__clc_op_min_number_f16x16(<16 x half> %a, <16 x half
   ret <16 x half> %t_4
 }
 
-; The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 define hidden <16 x float> @__clc_op_min_number_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
   %t = fcmp oeq <16 x float> %a, %a
@@ -49,7 +46,6 @@ define hidden <16 x float> @__clc_op_min_number_f32x16(<16 x float> %a, <16 x fl
   ret <16 x float> %t_3
 }
 
-; The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 define hidden <8 x double> @__clc_op_min_number_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
 .entry:
   %t = fcmp oeq <8 x double> %a, %a
@@ -67,14 +63,12 @@ define hidden <16 x half> @__clc_degrees_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; x radians in degrees.
 define hidden <16 x float> @__clc_degrees_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = fmul <16 x float> %x, splat (float 0x404CA5DC20000000)
   ret <16 x float> %t
 }
 
-; x radians in degrees.
 define hidden <8 x double> @__clc_degrees_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = fmul <8 x double> %x, splat (double 0x404CA5DC1A63C1F8)
@@ -89,7 +83,6 @@ define hidden <16 x half> @__clc_float_clamp_f16x16(<16 x half> %x, <16 x half> 
   ret <16 x half> %t_2
 }
 
-; fmin(fmax(x, low), high). Undefined if low > high.
 define hidden <16 x float> @__clc_float_clamp_f32x16(<16 x float> %x, <16 x float> %low, <16 x float> %high) #0 {
 .entry:
   %t = call <16 x float> @__clc_op_max_number_f32x16(<16 x float> %x, <16 x float> %low)
@@ -97,7 +90,6 @@ define hidden <16 x float> @__clc_float_clamp_f32x16(<16 x float> %x, <16 x floa
   ret <16 x float> %t_2
 }
 
-; fmin(fmax(x, low), high). Undefined if low > high.
 define hidden <8 x double> @__clc_float_clamp_f64x8(<8 x double> %x, <8 x double> %low, <8 x double> %high) #0 {
 .entry:
   %t = call <8 x double> @__clc_op_max_number_f64x8(<8 x double> %x, <8 x double> %low)
@@ -112,14 +104,12 @@ define hidden <16 x half> @__clc_float_max_f16x16(<16 x half> %x, <16 x half> %y
   ret <16 x half> %t
 }
 
-; y if it is greater than x, or else x.
 define hidden <16 x float> @__clc_float_max_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   %t = call <16 x float> @__clc_op_max_f32x16(<16 x float> %y, <16 x float> %x)
   ret <16 x float> %t
 }
 
-; y if it is greater than x, or else x.
 define hidden <8 x double> @__clc_float_max_f64x8(<8 x double> %x, <8 x double> %y) #0 {
 .entry:
   %t = call <8 x double> @__clc_op_max_f64x8(<8 x double> %y, <8 x double> %x)
@@ -133,14 +123,12 @@ define hidden <16 x half> @__clc_float_min_f16x16(<16 x half> %x, <16 x half> %y
   ret <16 x half> %t
 }
 
-; y if it is less than x, or else x.
 define hidden <16 x float> @__clc_float_min_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   %t = call <16 x float> @__clc_op_min_f32x16(<16 x float> %y, <16 x float> %x)
   ret <16 x float> %t
 }
 
-; y if it is less than x, or else x.
 define hidden <8 x double> @__clc_float_min_f64x8(<8 x double> %x, <8 x double> %y) #0 {
 .entry:
   %t = call <8 x double> @__clc_op_min_f64x8(<8 x double> %y, <8 x double> %x)
@@ -156,14 +144,12 @@ define hidden <16 x half> @__clc_radians_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; x degrees in radians.
 define hidden <16 x float> @__clc_radians_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = fmul <16 x float> %x, splat (float 0x3F91DF46A0000000)
   ret <16 x float> %t
 }
 
-; x degrees in radians.
 define hidden <8 x double> @__clc_radians_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = fmul <8 x double> %x, splat (double 0x3F91DF46A2529D39)
@@ -182,7 +168,6 @@ define hidden <16 x half> @__clc_sign_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_6
 }
 
-; 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
 define hidden <16 x float> @__clc_sign_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = fcmp oeq <16 x float> %x, %x
@@ -193,7 +178,6 @@ define hidden <16 x float> @__clc_sign_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_5
 }
 
-; 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
 define hidden <8 x double> @__clc_sign_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = fcmp oeq <8 x double> %x, %x
@@ -214,7 +198,6 @@ define hidden <16 x half> @__clc_step_f16x16(<16 x half> %edge, <16 x half> %x) 
   ret <16 x half> %t_4
 }
 
-; 0 if x < edge, or else 1.
 define hidden <16 x float> @__clc_step_f32x16(<16 x float> %edge, <16 x float> %x) #0 {
 .entry:
   %t = fcmp olt <16 x float> %x, %edge
@@ -222,7 +205,6 @@ define hidden <16 x float> @__clc_step_f32x16(<16 x float> %edge, <16 x float> %
   ret <16 x float> %t_2
 }
 
-; 0 if x < edge, or else 1.
 define hidden <8 x double> @__clc_step_f64x8(<8 x double> %edge, <8 x double> %x) #0 {
 .entry:
   %t = fcmp olt <8 x double> %x, %edge

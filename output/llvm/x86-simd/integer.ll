@@ -9,46 +9,39 @@ define hidden <16 x i8> @__clc_abs_i8x16(<16 x i8> %x) #0 {
   ret <16 x i8> %t
 }
 
-; |x|, which always fits in the unsigned type.
 define hidden <16 x i8> @__clc_abs_u8x16(<16 x i8> %x) #0 {
 .entry:
   ret <16 x i8> %x
 }
 
-; |x|, which always fits in the unsigned type.
 define hidden <16 x i16> @__clc_abs_i16x16(<16 x i16> %x) #0 {
 .entry:
   %t = call <16 x i16> @llvm.abs.v16i16(<16 x i16> %x, i1 false)
   ret <16 x i16> %t
 }
 
-; |x|, which always fits in the unsigned type.
 define hidden <16 x i16> @__clc_abs_u16x16(<16 x i16> %x) #0 {
 .entry:
   ret <16 x i16> %x
 }
 
-; |x|, which always fits in the unsigned type.
 define hidden <16 x i32> @__clc_abs_i32x16(<16 x i32> %x) #0 {
 .entry:
   %t = call <16 x i32> @llvm.abs.v16i32(<16 x i32> %x, i1 false)
   ret <16 x i32> %t
 }
 
-; |x|, which always fits in the unsigned type.
 define hidden <16 x i32> @__clc_abs_u32x16(<16 x i32> %x) #0 {
 .entry:
   ret <16 x i32> %x
 }
 
-; |x|, which always fits in the unsigned type.
 define hidden <8 x i64> @__clc_abs_i64x8(<8 x i64> %x) #0 {
 .entry:
   %t = call <8 x i64> @llvm.abs.v8i64(<8 x i64> %x, i1 false)
   ret <8 x i64> %t
 }
 
-; |x|, which always fits in the unsigned type.
 define hidden <8 x i64> @__clc_abs_u64x8(<8 x i64> %x) #0 {
 .entry:
   ret <8 x i64> %x
@@ -63,7 +56,6 @@ define hidden <16 x i8> @__clc_abs_diff_i8x16(<16 x i8> %a, <16 x i8> %b) #0 {
   ret <16 x i8> %t_3
 }
 
-; |a - b|, which always fits in the unsigned type.
 define hidden <16 x i8> @__clc_abs_diff_u8x16(<16 x i8> %a, <16 x i8> %b) #0 {
 .entry:
   %t = call <16 x i8> @llvm.umax.v16i8(<16 x i8> %a, <16 x i8> %b)
@@ -72,7 +64,6 @@ define hidden <16 x i8> @__clc_abs_diff_u8x16(<16 x i8> %a, <16 x i8> %b) #0 {
   ret <16 x i8> %t_3
 }
 
-; |a - b|, which always fits in the unsigned type.
 define hidden <16 x i16> @__clc_abs_diff_i16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 .entry:
   %t = call <16 x i16> @llvm.smax.v16i16(<16 x i16> %a, <16 x i16> %b)
@@ -81,7 +72,6 @@ define hidden <16 x i16> @__clc_abs_diff_i16x16(<16 x i16> %a, <16 x i16> %b) #0
   ret <16 x i16> %t_3
 }
 
-; |a - b|, which always fits in the unsigned type.
 define hidden <16 x i16> @__clc_abs_diff_u16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 .entry:
   %t = call <16 x i16> @llvm.umax.v16i16(<16 x i16> %a, <16 x i16> %b)
@@ -90,7 +80,6 @@ define hidden <16 x i16> @__clc_abs_diff_u16x16(<16 x i16> %a, <16 x i16> %b) #0
   ret <16 x i16> %t_3
 }
 
-; |a - b|, which always fits in the unsigned type.
 define hidden <16 x i32> @__clc_abs_diff_i32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
   %t = call <16 x i32> @llvm.smax.v16i32(<16 x i32> %a, <16 x i32> %b)
@@ -99,7 +88,6 @@ define hidden <16 x i32> @__clc_abs_diff_i32x16(<16 x i32> %a, <16 x i32> %b) #0
   ret <16 x i32> %t_3
 }
 
-; |a - b|, which always fits in the unsigned type.
 define hidden <16 x i32> @__clc_abs_diff_u32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
   %t = call <16 x i32> @llvm.umax.v16i32(<16 x i32> %a, <16 x i32> %b)
@@ -108,7 +96,6 @@ define hidden <16 x i32> @__clc_abs_diff_u32x16(<16 x i32> %a, <16 x i32> %b) #0
   ret <16 x i32> %t_3
 }
 
-; |a - b|, which always fits in the unsigned type.
 define hidden <8 x i64> @__clc_abs_diff_i64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 .entry:
   %t = call <8 x i64> @llvm.smax.v8i64(<8 x i64> %a, <8 x i64> %b)
@@ -117,7 +104,6 @@ define hidden <8 x i64> @__clc_abs_diff_i64x8(<8 x i64> %a, <8 x i64> %b) #0 {
   ret <8 x i64> %t_3
 }
 
-; |a - b|, which always fits in the unsigned type.
 define hidden <8 x i64> @__clc_abs_diff_u64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 .entry:
   %t = call <8 x i64> @llvm.umax.v8i64(<8 x i64> %a, <8 x i64> %b)
@@ -133,49 +119,42 @@ define hidden <16 x i8> @__clc_add_sat_i8x16(<16 x i8> %a, <16 x i8> %b) #0 {
   ret <16 x i8> %t
 }
 
-; a + b, clamped to the range of the type.
 define hidden <16 x i8> @__clc_add_sat_u8x16(<16 x i8> %a, <16 x i8> %b) #0 {
 .entry:
   %t = call <16 x i8> @llvm.uadd.sat.v16i8(<16 x i8> %a, <16 x i8> %b)
   ret <16 x i8> %t
 }
 
-; a + b, clamped to the range of the type.
 define hidden <16 x i16> @__clc_add_sat_i16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 .entry:
   %t = call <16 x i16> @llvm.sadd.sat.v16i16(<16 x i16> %a, <16 x i16> %b)
   ret <16 x i16> %t
 }
 
-; a + b, clamped to the range of the type.
 define hidden <16 x i16> @__clc_add_sat_u16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 .entry:
   %t = call <16 x i16> @llvm.uadd.sat.v16i16(<16 x i16> %a, <16 x i16> %b)
   ret <16 x i16> %t
 }
 
-; a + b, clamped to the range of the type.
 define hidden <16 x i32> @__clc_add_sat_i32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
   %t = call <16 x i32> @llvm.sadd.sat.v16i32(<16 x i32> %a, <16 x i32> %b)
   ret <16 x i32> %t
 }
 
-; a + b, clamped to the range of the type.
 define hidden <16 x i32> @__clc_add_sat_u32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
   %t = call <16 x i32> @llvm.uadd.sat.v16i32(<16 x i32> %a, <16 x i32> %b)
   ret <16 x i32> %t
 }
 
-; a + b, clamped to the range of the type.
 define hidden <8 x i64> @__clc_add_sat_i64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 .entry:
   %t = call <8 x i64> @llvm.sadd.sat.v8i64(<8 x i64> %a, <8 x i64> %b)
   ret <8 x i64> %t
 }
 
-; a + b, clamped to the range of the type.
 define hidden <8 x i64> @__clc_add_sat_u64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 .entry:
   %t = call <8 x i64> @llvm.uadd.sat.v8i64(<8 x i64> %a, <8 x i64> %b)
@@ -189,49 +168,42 @@ define hidden <16 x i8> @__clc_bit_reverse_i8x16(<16 x i8> %x) #0 {
   ret <16 x i8> %t
 }
 
-; The bits of x in the opposite order.
 define hidden <16 x i8> @__clc_bit_reverse_u8x16(<16 x i8> %x) #0 {
 .entry:
   %t = call <16 x i8> @llvm.bitreverse.v16i8(<16 x i8> %x)
   ret <16 x i8> %t
 }
 
-; The bits of x in the opposite order.
 define hidden <16 x i16> @__clc_bit_reverse_i16x16(<16 x i16> %x) #0 {
 .entry:
   %t = call <16 x i16> @llvm.bitreverse.v16i16(<16 x i16> %x)
   ret <16 x i16> %t
 }
 
-; The bits of x in the opposite order.
 define hidden <16 x i16> @__clc_bit_reverse_u16x16(<16 x i16> %x) #0 {
 .entry:
   %t = call <16 x i16> @llvm.bitreverse.v16i16(<16 x i16> %x)
   ret <16 x i16> %t
 }
 
-; The bits of x in the opposite order.
 define hidden <16 x i32> @__clc_bit_reverse_i32x16(<16 x i32> %x) #0 {
 .entry:
   %t = call <16 x i32> @llvm.bitreverse.v16i32(<16 x i32> %x)
   ret <16 x i32> %t
 }
 
-; The bits of x in the opposite order.
 define hidden <16 x i32> @__clc_bit_reverse_u32x16(<16 x i32> %x) #0 {
 .entry:
   %t = call <16 x i32> @llvm.bitreverse.v16i32(<16 x i32> %x)
   ret <16 x i32> %t
 }
 
-; The bits of x in the opposite order.
 define hidden <8 x i64> @__clc_bit_reverse_i64x8(<8 x i64> %x) #0 {
 .entry:
   %t = call <8 x i64> @llvm.bitreverse.v8i64(<8 x i64> %x)
   ret <8 x i64> %t
 }
 
-; The bits of x in the opposite order.
 define hidden <8 x i64> @__clc_bit_reverse_u64x8(<8 x i64> %x) #0 {
 .entry:
   %t = call <8 x i64> @llvm.bitreverse.v8i64(<8 x i64> %x)
@@ -246,7 +218,6 @@ define hidden <16 x i8> @__clc_clamp_i8x16(<16 x i8> %x, <16 x i8> %low, <16 x i
   ret <16 x i8> %t_2
 }
 
-; min(max(x, low), high).
 define hidden <16 x i8> @__clc_clamp_u8x16(<16 x i8> %x, <16 x i8> %low, <16 x i8> %high) #0 {
 .entry:
   %t = call <16 x i8> @llvm.umax.v16i8(<16 x i8> %x, <16 x i8> %low)
@@ -254,7 +225,6 @@ define hidden <16 x i8> @__clc_clamp_u8x16(<16 x i8> %x, <16 x i8> %low, <16 x i
   ret <16 x i8> %t_2
 }
 
-; min(max(x, low), high).
 define hidden <16 x i16> @__clc_clamp_i16x16(<16 x i16> %x, <16 x i16> %low, <16 x i16> %high) #0 {
 .entry:
   %t = call <16 x i16> @llvm.smax.v16i16(<16 x i16> %x, <16 x i16> %low)
@@ -262,7 +232,6 @@ define hidden <16 x i16> @__clc_clamp_i16x16(<16 x i16> %x, <16 x i16> %low, <16
   ret <16 x i16> %t_2
 }
 
-; min(max(x, low), high).
 define hidden <16 x i16> @__clc_clamp_u16x16(<16 x i16> %x, <16 x i16> %low, <16 x i16> %high) #0 {
 .entry:
   %t = call <16 x i16> @llvm.umax.v16i16(<16 x i16> %x, <16 x i16> %low)
@@ -270,7 +239,6 @@ define hidden <16 x i16> @__clc_clamp_u16x16(<16 x i16> %x, <16 x i16> %low, <16
   ret <16 x i16> %t_2
 }
 
-; min(max(x, low), high).
 define hidden <16 x i32> @__clc_clamp_i32x16(<16 x i32> %x, <16 x i32> %low, <16 x i32> %high) #0 {
 .entry:
   %t = call <16 x i32> @llvm.smax.v16i32(<16 x i32> %x, <16 x i32> %low)
@@ -278,7 +246,6 @@ define hidden <16 x i32> @__clc_clamp_i32x16(<16 x i32> %x, <16 x i32> %low, <16
   ret <16 x i32> %t_2
 }
 
-; min(max(x, low), high).
 define hidden <16 x i32> @__clc_clamp_u32x16(<16 x i32> %x, <16 x i32> %low, <16 x i32> %high) #0 {
 .entry:
   %t = call <16 x i32> @llvm.umax.v16i32(<16 x i32> %x, <16 x i32> %low)
@@ -286,7 +253,6 @@ define hidden <16 x i32> @__clc_clamp_u32x16(<16 x i32> %x, <16 x i32> %low, <16
   ret <16 x i32> %t_2
 }
 
-; min(max(x, low), high).
 define hidden <8 x i64> @__clc_clamp_i64x8(<8 x i64> %x, <8 x i64> %low, <8 x i64> %high) #0 {
 .entry:
   %t = call <8 x i64> @llvm.smax.v8i64(<8 x i64> %x, <8 x i64> %low)
@@ -294,7 +260,6 @@ define hidden <8 x i64> @__clc_clamp_i64x8(<8 x i64> %x, <8 x i64> %low, <8 x i6
   ret <8 x i64> %t_2
 }
 
-; min(max(x, low), high).
 define hidden <8 x i64> @__clc_clamp_u64x8(<8 x i64> %x, <8 x i64> %low, <8 x i64> %high) #0 {
 .entry:
   %t = call <8 x i64> @llvm.umax.v8i64(<8 x i64> %x, <8 x i64> %low)
@@ -309,49 +274,42 @@ define hidden <16 x i8> @__clc_clz_i8x16(<16 x i8> %x) #0 {
   ret <16 x i8> %t
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden <16 x i8> @__clc_clz_u8x16(<16 x i8> %x) #0 {
 .entry:
   %t = call <16 x i8> @llvm.ctlz.v16i8(<16 x i8> %x, i1 false)
   ret <16 x i8> %t
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden <16 x i16> @__clc_clz_i16x16(<16 x i16> %x) #0 {
 .entry:
   %t = call <16 x i16> @llvm.ctlz.v16i16(<16 x i16> %x, i1 false)
   ret <16 x i16> %t
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden <16 x i16> @__clc_clz_u16x16(<16 x i16> %x) #0 {
 .entry:
   %t = call <16 x i16> @llvm.ctlz.v16i16(<16 x i16> %x, i1 false)
   ret <16 x i16> %t
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden <16 x i32> @__clc_clz_i32x16(<16 x i32> %x) #0 {
 .entry:
   %t = call <16 x i32> @llvm.ctlz.v16i32(<16 x i32> %x, i1 false)
   ret <16 x i32> %t
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden <16 x i32> @__clc_clz_u32x16(<16 x i32> %x) #0 {
 .entry:
   %t = call <16 x i32> @llvm.ctlz.v16i32(<16 x i32> %x, i1 false)
   ret <16 x i32> %t
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden <8 x i64> @__clc_clz_i64x8(<8 x i64> %x) #0 {
 .entry:
   %t = call <8 x i64> @llvm.ctlz.v8i64(<8 x i64> %x, i1 false)
   ret <8 x i64> %t
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden <8 x i64> @__clc_clz_u64x8(<8 x i64> %x) #0 {
 .entry:
   %t = call <8 x i64> @llvm.ctlz.v8i64(<8 x i64> %x, i1 false)
@@ -365,49 +323,42 @@ define hidden <16 x i8> @__clc_ctz_i8x16(<16 x i8> %x) #0 {
   ret <16 x i8> %t
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden <16 x i8> @__clc_ctz_u8x16(<16 x i8> %x) #0 {
 .entry:
   %t = call <16 x i8> @llvm.cttz.v16i8(<16 x i8> %x, i1 false)
   ret <16 x i8> %t
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden <16 x i16> @__clc_ctz_i16x16(<16 x i16> %x) #0 {
 .entry:
   %t = call <16 x i16> @llvm.cttz.v16i16(<16 x i16> %x, i1 false)
   ret <16 x i16> %t
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden <16 x i16> @__clc_ctz_u16x16(<16 x i16> %x) #0 {
 .entry:
   %t = call <16 x i16> @llvm.cttz.v16i16(<16 x i16> %x, i1 false)
   ret <16 x i16> %t
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden <16 x i32> @__clc_ctz_i32x16(<16 x i32> %x) #0 {
 .entry:
   %t = call <16 x i32> @llvm.cttz.v16i32(<16 x i32> %x, i1 false)
   ret <16 x i32> %t
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden <16 x i32> @__clc_ctz_u32x16(<16 x i32> %x) #0 {
 .entry:
   %t = call <16 x i32> @llvm.cttz.v16i32(<16 x i32> %x, i1 false)
   ret <16 x i32> %t
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden <8 x i64> @__clc_ctz_i64x8(<8 x i64> %x) #0 {
 .entry:
   %t = call <8 x i64> @llvm.cttz.v8i64(<8 x i64> %x, i1 false)
   ret <8 x i64> %t
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden <8 x i64> @__clc_ctz_u64x8(<8 x i64> %x) #0 {
 .entry:
   %t = call <8 x i64> @llvm.cttz.v8i64(<8 x i64> %x, i1 false)
@@ -482,7 +433,6 @@ define hidden i32 @__clc_dot_acc_sat_i8_i32_i8x1(<4 x i8> %a, <4 x i8> %b, i32 %
   ret i32 %t_2
 }
 
-; dot(a, b) + c, clamped to the range of the result.
 define hidden i32 @__clc_dot_acc_sat_i8_i32_u8x1(<4 x i8> %a, <4 x i8> %b, i32 %c) #0 {
 .entry:
   %t = call i32 @__clc_dot_of_bytes_i8_i32_u8x1(<4 x i8> %a, <4 x i8> %b)
@@ -490,7 +440,6 @@ define hidden i32 @__clc_dot_acc_sat_i8_i32_u8x1(<4 x i8> %a, <4 x i8> %b, i32 %
   ret i32 %t_2
 }
 
-; dot(a, b) + c, clamped to the range of the result.
 define hidden i32 @__clc_dot_acc_sat_u8_i32_i8x1(<4 x i8> %a, <4 x i8> %b, i32 %c) #0 {
 .entry:
   %t = call i32 @__clc_dot_of_bytes_u8_i32_i8x1(<4 x i8> %a, <4 x i8> %b)
@@ -498,7 +447,6 @@ define hidden i32 @__clc_dot_acc_sat_u8_i32_i8x1(<4 x i8> %a, <4 x i8> %b, i32 %
   ret i32 %t_2
 }
 
-; dot(a, b) + c, clamped to the range of the result.
 define hidden i32 @__clc_dot_acc_sat_u8_u32_u8x1(<4 x i8> %a, <4 x i8> %b, i32 %c) #0 {
 .entry:
   %t = call i32 @__clc_dot_of_bytes_u8_u32_u8x1(<4 x i8> %a, <4 x i8> %b)
@@ -517,7 +465,6 @@ define hidden <16 x i8> @__clc_hadd_i8x16(<16 x i8> %a, <16 x i8> %b) #0 {
   ret <16 x i8> %t_4
 }
 
-; The mean of a and b, rounded down.
 define hidden <16 x i8> @__clc_hadd_u8x16(<16 x i8> %a, <16 x i8> %b) #0 {
 .entry:
   ; a + b = 2 (a & b) + (a ^ b).
@@ -528,7 +475,6 @@ define hidden <16 x i8> @__clc_hadd_u8x16(<16 x i8> %a, <16 x i8> %b) #0 {
   ret <16 x i8> %t_4
 }
 
-; The mean of a and b, rounded down.
 define hidden <16 x i16> @__clc_hadd_i16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 .entry:
   ; a + b = 2 (a & b) + (a ^ b).
@@ -539,7 +485,6 @@ define hidden <16 x i16> @__clc_hadd_i16x16(<16 x i16> %a, <16 x i16> %b) #0 {
   ret <16 x i16> %t_4
 }
 
-; The mean of a and b, rounded down.
 define hidden <16 x i16> @__clc_hadd_u16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 .entry:
   ; a + b = 2 (a & b) + (a ^ b).
@@ -550,7 +495,6 @@ define hidden <16 x i16> @__clc_hadd_u16x16(<16 x i16> %a, <16 x i16> %b) #0 {
   ret <16 x i16> %t_4
 }
 
-; The mean of a and b, rounded down.
 define hidden <16 x i32> @__clc_hadd_i32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
   ; a + b = 2 (a & b) + (a ^ b).
@@ -561,7 +505,6 @@ define hidden <16 x i32> @__clc_hadd_i32x16(<16 x i32> %a, <16 x i32> %b) #0 {
   ret <16 x i32> %t_4
 }
 
-; The mean of a and b, rounded down.
 define hidden <16 x i32> @__clc_hadd_u32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
   ; a + b = 2 (a & b) + (a ^ b).
@@ -572,7 +515,6 @@ define hidden <16 x i32> @__clc_hadd_u32x16(<16 x i32> %a, <16 x i32> %b) #0 {
   ret <16 x i32> %t_4
 }
 
-; The mean of a and b, rounded down.
 define hidden <8 x i64> @__clc_hadd_i64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 .entry:
   ; a + b = 2 (a & b) + (a ^ b).
@@ -583,7 +525,6 @@ define hidden <8 x i64> @__clc_hadd_i64x8(<8 x i64> %a, <8 x i64> %b) #0 {
   ret <8 x i64> %t_4
 }
 
-; The mean of a and b, rounded down.
 define hidden <8 x i64> @__clc_hadd_u64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 .entry:
   ; a + b = 2 (a & b) + (a ^ b).
@@ -602,7 +543,6 @@ define hidden <16 x i32> @__clc_mad24_i32x16(<16 x i32> %a, <16 x i32> %b, <16 x
   ret <16 x i32> %t_2
 }
 
-; mul24(a, b) + c. The sum wraps.
 define hidden <16 x i32> @__clc_mad24_u32x16(<16 x i32> %a, <16 x i32> %b, <16 x i32> %c) #0 {
 .entry:
   %t = mul <16 x i32> %a, %b
@@ -618,7 +558,6 @@ define hidden <16 x i8> @__clc_mad_hi_i8x16(<16 x i8> %a, <16 x i8> %b, <16 x i8
   ret <16 x i8> %t_2
 }
 
-; mul_hi(a, b) + c. The sum wraps.
 define hidden <16 x i8> @__clc_mad_hi_u8x16(<16 x i8> %a, <16 x i8> %b, <16 x i8> %c) #0 {
 .entry:
   %t = call <16 x i8> @__clc_op_mul_hi_u8x16(<16 x i8> %a, <16 x i8> %b)
@@ -626,7 +565,6 @@ define hidden <16 x i8> @__clc_mad_hi_u8x16(<16 x i8> %a, <16 x i8> %b, <16 x i8
   ret <16 x i8> %t_2
 }
 
-; mul_hi(a, b) + c. The sum wraps.
 define hidden <16 x i16> @__clc_mad_hi_i16x16(<16 x i16> %a, <16 x i16> %b, <16 x i16> %c) #0 {
 .entry:
   %t = call <16 x i16> @__clc_op_mul_hi_i16x16(<16 x i16> %a, <16 x i16> %b)
@@ -634,7 +572,6 @@ define hidden <16 x i16> @__clc_mad_hi_i16x16(<16 x i16> %a, <16 x i16> %b, <16 
   ret <16 x i16> %t_2
 }
 
-; mul_hi(a, b) + c. The sum wraps.
 define hidden <16 x i16> @__clc_mad_hi_u16x16(<16 x i16> %a, <16 x i16> %b, <16 x i16> %c) #0 {
 .entry:
   %t = call <16 x i16> @__clc_op_mul_hi_u16x16(<16 x i16> %a, <16 x i16> %b)
@@ -642,7 +579,6 @@ define hidden <16 x i16> @__clc_mad_hi_u16x16(<16 x i16> %a, <16 x i16> %b, <16 
   ret <16 x i16> %t_2
 }
 
-; mul_hi(a, b) + c. The sum wraps.
 define hidden <16 x i32> @__clc_mad_hi_i32x16(<16 x i32> %a, <16 x i32> %b, <16 x i32> %c) #0 {
 .entry:
   %t = call <16 x i32> @__clc_op_mul_hi_i32x16(<16 x i32> %a, <16 x i32> %b)
@@ -650,7 +586,6 @@ define hidden <16 x i32> @__clc_mad_hi_i32x16(<16 x i32> %a, <16 x i32> %b, <16 
   ret <16 x i32> %t_2
 }
 
-; mul_hi(a, b) + c. The sum wraps.
 define hidden <16 x i32> @__clc_mad_hi_u32x16(<16 x i32> %a, <16 x i32> %b, <16 x i32> %c) #0 {
 .entry:
   %t = call <16 x i32> @__clc_op_mul_hi_u32x16(<16 x i32> %a, <16 x i32> %b)
@@ -658,7 +593,6 @@ define hidden <16 x i32> @__clc_mad_hi_u32x16(<16 x i32> %a, <16 x i32> %b, <16 
   ret <16 x i32> %t_2
 }
 
-; mul_hi(a, b) + c. The sum wraps.
 define hidden <8 x i64> @__clc_mad_hi_i64x8(<8 x i64> %a, <8 x i64> %b, <8 x i64> %c) #0 {
 .entry:
   %t = call <8 x i64> @__clc_op_mul_hi_i64x8(<8 x i64> %a, <8 x i64> %b)
@@ -666,7 +600,6 @@ define hidden <8 x i64> @__clc_mad_hi_i64x8(<8 x i64> %a, <8 x i64> %b, <8 x i64
   ret <8 x i64> %t_2
 }
 
-; mul_hi(a, b) + c. The sum wraps.
 define hidden <8 x i64> @__clc_mad_hi_u64x8(<8 x i64> %a, <8 x i64> %b, <8 x i64> %c) #0 {
 .entry:
   %t = call <8 x i64> @__clc_op_mul_hi_u64x8(<8 x i64> %a, <8 x i64> %b)
@@ -681,49 +614,42 @@ define hidden <16 x i8> @__clc_max_i8x16(<16 x i8> %a, <16 x i8> %b) #0 {
   ret <16 x i8> %t
 }
 
-; The greater of a and b.
 define hidden <16 x i8> @__clc_max_u8x16(<16 x i8> %a, <16 x i8> %b) #0 {
 .entry:
   %t = call <16 x i8> @llvm.umax.v16i8(<16 x i8> %a, <16 x i8> %b)
   ret <16 x i8> %t
 }
 
-; The greater of a and b.
 define hidden <16 x i16> @__clc_max_i16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 .entry:
   %t = call <16 x i16> @llvm.smax.v16i16(<16 x i16> %a, <16 x i16> %b)
   ret <16 x i16> %t
 }
 
-; The greater of a and b.
 define hidden <16 x i16> @__clc_max_u16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 .entry:
   %t = call <16 x i16> @llvm.umax.v16i16(<16 x i16> %a, <16 x i16> %b)
   ret <16 x i16> %t
 }
 
-; The greater of a and b.
 define hidden <16 x i32> @__clc_max_i32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
   %t = call <16 x i32> @llvm.smax.v16i32(<16 x i32> %a, <16 x i32> %b)
   ret <16 x i32> %t
 }
 
-; The greater of a and b.
 define hidden <16 x i32> @__clc_max_u32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
   %t = call <16 x i32> @llvm.umax.v16i32(<16 x i32> %a, <16 x i32> %b)
   ret <16 x i32> %t
 }
 
-; The greater of a and b.
 define hidden <8 x i64> @__clc_max_i64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 .entry:
   %t = call <8 x i64> @llvm.smax.v8i64(<8 x i64> %a, <8 x i64> %b)
   ret <8 x i64> %t
 }
 
-; The greater of a and b.
 define hidden <8 x i64> @__clc_max_u64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 .entry:
   %t = call <8 x i64> @llvm.umax.v8i64(<8 x i64> %a, <8 x i64> %b)
@@ -737,49 +663,42 @@ define hidden <16 x i8> @__clc_min_i8x16(<16 x i8> %a, <16 x i8> %b) #0 {
   ret <16 x i8> %t
 }
 
-; The lesser of a and b.
 define hidden <16 x i8> @__clc_min_u8x16(<16 x i8> %a, <16 x i8> %b) #0 {
 .entry:
   %t = call <16 x i8> @llvm.umin.v16i8(<16 x i8> %a, <16 x i8> %b)
   ret <16 x i8> %t
 }
 
-; The lesser of a and b.
 define hidden <16 x i16> @__clc_min_i16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 .entry:
   %t = call <16 x i16> @llvm.smin.v16i16(<16 x i16> %a, <16 x i16> %b)
   ret <16 x i16> %t
 }
 
-; The lesser of a and b.
 define hidden <16 x i16> @__clc_min_u16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 .entry:
   %t = call <16 x i16> @llvm.umin.v16i16(<16 x i16> %a, <16 x i16> %b)
   ret <16 x i16> %t
 }
 
-; The lesser of a and b.
 define hidden <16 x i32> @__clc_min_i32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
   %t = call <16 x i32> @llvm.smin.v16i32(<16 x i32> %a, <16 x i32> %b)
   ret <16 x i32> %t
 }
 
-; The lesser of a and b.
 define hidden <16 x i32> @__clc_min_u32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
   %t = call <16 x i32> @llvm.umin.v16i32(<16 x i32> %a, <16 x i32> %b)
   ret <16 x i32> %t
 }
 
-; The lesser of a and b.
 define hidden <8 x i64> @__clc_min_i64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 .entry:
   %t = call <8 x i64> @llvm.smin.v8i64(<8 x i64> %a, <8 x i64> %b)
   ret <8 x i64> %t
 }
 
-; The lesser of a and b.
 define hidden <8 x i64> @__clc_min_u64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 .entry:
   %t = call <8 x i64> @llvm.umin.v8i64(<8 x i64> %a, <8 x i64> %b)
@@ -793,7 +712,6 @@ define hidden <16 x i32> @__clc_mul24_i32x16(<16 x i32> %a, <16 x i32> %b) #0 {
   ret <16 x i32> %t
 }
 
-; The low 32 bits of a * b, for factors that fit in 24 bits. With others the result depends on the target.
 define hidden <16 x i32> @__clc_mul24_u32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
   %t = mul <16 x i32> %a, %b
@@ -807,49 +725,42 @@ define hidden <16 x i8> @__clc_mul_hi_i8x16(<16 x i8> %a, <16 x i8> %b) #0 {
   ret <16 x i8> %t
 }
 
-; The upper half of the full product.
 define hidden <16 x i8> @__clc_mul_hi_u8x16(<16 x i8> %a, <16 x i8> %b) #0 {
 .entry:
   %t = call <16 x i8> @__clc_op_mul_hi_u8x16(<16 x i8> %a, <16 x i8> %b)
   ret <16 x i8> %t
 }
 
-; The upper half of the full product.
 define hidden <16 x i16> @__clc_mul_hi_i16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 .entry:
   %t = call <16 x i16> @__clc_op_mul_hi_i16x16(<16 x i16> %a, <16 x i16> %b)
   ret <16 x i16> %t
 }
 
-; The upper half of the full product.
 define hidden <16 x i16> @__clc_mul_hi_u16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 .entry:
   %t = call <16 x i16> @__clc_op_mul_hi_u16x16(<16 x i16> %a, <16 x i16> %b)
   ret <16 x i16> %t
 }
 
-; The upper half of the full product.
 define hidden <16 x i32> @__clc_mul_hi_i32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
   %t = call <16 x i32> @__clc_op_mul_hi_i32x16(<16 x i32> %a, <16 x i32> %b)
   ret <16 x i32> %t
 }
 
-; The upper half of the full product.
 define hidden <16 x i32> @__clc_mul_hi_u32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
   %t = call <16 x i32> @__clc_op_mul_hi_u32x16(<16 x i32> %a, <16 x i32> %b)
   ret <16 x i32> %t
 }
 
-; The upper half of the full product.
 define hidden <8 x i64> @__clc_mul_hi_i64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 .entry:
   %t = call <8 x i64> @__clc_op_mul_hi_i64x8(<8 x i64> %a, <8 x i64> %b)
   ret <8 x i64> %t
 }
 
-; The upper half of the full product.
 define hidden <8 x i64> @__clc_mul_hi_u64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 .entry:
   %t = call <8 x i64> @__clc_op_mul_hi_u64x8(<8 x i64> %a, <8 x i64> %b)
@@ -863,49 +774,42 @@ define hidden <16 x i8> @__clc_popcount_i8x16(<16 x i8> %x) #0 {
   ret <16 x i8> %t
 }
 
-; The number of bits that are set.
 define hidden <16 x i8> @__clc_popcount_u8x16(<16 x i8> %x) #0 {
 .entry:
   %t = call <16 x i8> @llvm.ctpop.v16i8(<16 x i8> %x)
   ret <16 x i8> %t
 }
 
-; The number of bits that are set.
 define hidden <16 x i16> @__clc_popcount_i16x16(<16 x i16> %x) #0 {
 .entry:
   %t = call <16 x i16> @llvm.ctpop.v16i16(<16 x i16> %x)
   ret <16 x i16> %t
 }
 
-; The number of bits that are set.
 define hidden <16 x i16> @__clc_popcount_u16x16(<16 x i16> %x) #0 {
 .entry:
   %t = call <16 x i16> @llvm.ctpop.v16i16(<16 x i16> %x)
   ret <16 x i16> %t
 }
 
-; The number of bits that are set.
 define hidden <16 x i32> @__clc_popcount_i32x16(<16 x i32> %x) #0 {
 .entry:
   %t = call <16 x i32> @llvm.ctpop.v16i32(<16 x i32> %x)
   ret <16 x i32> %t
 }
 
-; The number of bits that are set.
 define hidden <16 x i32> @__clc_popcount_u32x16(<16 x i32> %x) #0 {
 .entry:
   %t = call <16 x i32> @llvm.ctpop.v16i32(<16 x i32> %x)
   ret <16 x i32> %t
 }
 
-; The number of bits that are set.
 define hidden <8 x i64> @__clc_popcount_i64x8(<8 x i64> %x) #0 {
 .entry:
   %t = call <8 x i64> @llvm.ctpop.v8i64(<8 x i64> %x)
   ret <8 x i64> %t
 }
 
-; The number of bits that are set.
 define hidden <8 x i64> @__clc_popcount_u64x8(<8 x i64> %x) #0 {
 .entry:
   %t = call <8 x i64> @llvm.ctpop.v8i64(<8 x i64> %x)
@@ -919,49 +823,42 @@ define hidden <16 x i8> @__clc_rhadd_i8x16(<16 x i8> %a, <16 x i8> %b) #0 {
   ret <16 x i8> %t
 }
 
-; The mean of a and b, rounded up.
 define hidden <16 x i8> @__clc_rhadd_u8x16(<16 x i8> %a, <16 x i8> %b) #0 {
 .entry:
   %t = call <16 x i8> @__clc_op_rhadd_u8x16(<16 x i8> %a, <16 x i8> %b)
   ret <16 x i8> %t
 }
 
-; The mean of a and b, rounded up.
 define hidden <16 x i16> @__clc_rhadd_i16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 .entry:
   %t = call <16 x i16> @__clc_op_rhadd_i16x16(<16 x i16> %a, <16 x i16> %b)
   ret <16 x i16> %t
 }
 
-; The mean of a and b, rounded up.
 define hidden <16 x i16> @__clc_rhadd_u16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 .entry:
   %t = call <16 x i16> @__clc_op_rhadd_u16x16(<16 x i16> %a, <16 x i16> %b)
   ret <16 x i16> %t
 }
 
-; The mean of a and b, rounded up.
 define hidden <16 x i32> @__clc_rhadd_i32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
   %t = call <16 x i32> @__clc_op_rhadd_i32x16(<16 x i32> %a, <16 x i32> %b)
   ret <16 x i32> %t
 }
 
-; The mean of a and b, rounded up.
 define hidden <16 x i32> @__clc_rhadd_u32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
   %t = call <16 x i32> @__clc_op_rhadd_u32x16(<16 x i32> %a, <16 x i32> %b)
   ret <16 x i32> %t
 }
 
-; The mean of a and b, rounded up.
 define hidden <8 x i64> @__clc_rhadd_i64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 .entry:
   %t = call <8 x i64> @__clc_op_rhadd_i64x8(<8 x i64> %a, <8 x i64> %b)
   ret <8 x i64> %t
 }
 
-; The mean of a and b, rounded up.
 define hidden <8 x i64> @__clc_rhadd_u64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 .entry:
   %t = call <8 x i64> @__clc_op_rhadd_u64x8(<8 x i64> %a, <8 x i64> %b)
@@ -975,49 +872,42 @@ define hidden <16 x i8> @__clc_rotate_i8x16(<16 x i8> %x, <16 x i8> %n) #0 {
   ret <16 x i8> %t
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden <16 x i8> @__clc_rotate_u8x16(<16 x i8> %x, <16 x i8> %n) #0 {
 .entry:
   %t = call <16 x i8> @llvm.fshl.v16i8(<16 x i8> %x, <16 x i8> %x, <16 x i8> %n)
   ret <16 x i8> %t
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden <16 x i16> @__clc_rotate_i16x16(<16 x i16> %x, <16 x i16> %n) #0 {
 .entry:
   %t = call <16 x i16> @llvm.fshl.v16i16(<16 x i16> %x, <16 x i16> %x, <16 x i16> %n)
   ret <16 x i16> %t
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden <16 x i16> @__clc_rotate_u16x16(<16 x i16> %x, <16 x i16> %n) #0 {
 .entry:
   %t = call <16 x i16> @llvm.fshl.v16i16(<16 x i16> %x, <16 x i16> %x, <16 x i16> %n)
   ret <16 x i16> %t
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden <16 x i32> @__clc_rotate_i32x16(<16 x i32> %x, <16 x i32> %n) #0 {
 .entry:
   %t = call <16 x i32> @llvm.fshl.v16i32(<16 x i32> %x, <16 x i32> %x, <16 x i32> %n)
   ret <16 x i32> %t
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden <16 x i32> @__clc_rotate_u32x16(<16 x i32> %x, <16 x i32> %n) #0 {
 .entry:
   %t = call <16 x i32> @llvm.fshl.v16i32(<16 x i32> %x, <16 x i32> %x, <16 x i32> %n)
   ret <16 x i32> %t
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden <8 x i64> @__clc_rotate_i64x8(<8 x i64> %x, <8 x i64> %n) #0 {
 .entry:
   %t = call <8 x i64> @llvm.fshl.v8i64(<8 x i64> %x, <8 x i64> %x, <8 x i64> %n)
   ret <8 x i64> %t
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden <8 x i64> @__clc_rotate_u64x8(<8 x i64> %x, <8 x i64> %n) #0 {
 .entry:
   %t = call <8 x i64> @llvm.fshl.v8i64(<8 x i64> %x, <8 x i64> %x, <8 x i64> %n)
@@ -1031,49 +921,42 @@ define hidden <16 x i8> @__clc_sub_sat_i8x16(<16 x i8> %a, <16 x i8> %b) #0 {
   ret <16 x i8> %t
 }
 
-; a - b, clamped to the range of the type.
 define hidden <16 x i8> @__clc_sub_sat_u8x16(<16 x i8> %a, <16 x i8> %b) #0 {
 .entry:
   %t = call <16 x i8> @llvm.usub.sat.v16i8(<16 x i8> %a, <16 x i8> %b)
   ret <16 x i8> %t
 }
 
-; a - b, clamped to the range of the type.
 define hidden <16 x i16> @__clc_sub_sat_i16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 .entry:
   %t = call <16 x i16> @llvm.ssub.sat.v16i16(<16 x i16> %a, <16 x i16> %b)
   ret <16 x i16> %t
 }
 
-; a - b, clamped to the range of the type.
 define hidden <16 x i16> @__clc_sub_sat_u16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 .entry:
   %t = call <16 x i16> @llvm.usub.sat.v16i16(<16 x i16> %a, <16 x i16> %b)
   ret <16 x i16> %t
 }
 
-; a - b, clamped to the range of the type.
 define hidden <16 x i32> @__clc_sub_sat_i32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
   %t = call <16 x i32> @llvm.ssub.sat.v16i32(<16 x i32> %a, <16 x i32> %b)
   ret <16 x i32> %t
 }
 
-; a - b, clamped to the range of the type.
 define hidden <16 x i32> @__clc_sub_sat_u32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
   %t = call <16 x i32> @llvm.usub.sat.v16i32(<16 x i32> %a, <16 x i32> %b)
   ret <16 x i32> %t
 }
 
-; a - b, clamped to the range of the type.
 define hidden <8 x i64> @__clc_sub_sat_i64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 .entry:
   %t = call <8 x i64> @llvm.ssub.sat.v8i64(<8 x i64> %a, <8 x i64> %b)
   ret <8 x i64> %t
 }
 
-; a - b, clamped to the range of the type.
 define hidden <8 x i64> @__clc_sub_sat_u64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 .entry:
   %t = call <8 x i64> @llvm.usub.sat.v8i64(<8 x i64> %a, <8 x i64> %b)
@@ -1090,7 +973,6 @@ define hidden <16 x i16> @__clc_upsample_i8x16(<16 x i8> %high, <16 x i8> %low) 
   ret <16 x i16> %t_4
 }
 
-; The integer of twice the size that has these halves.
 define hidden <16 x i16> @__clc_upsample_u8x16(<16 x i8> %high, <16 x i8> %low) #0 {
 .entry:
   %t = zext <16 x i8> %high to <16 x i16>
@@ -1100,7 +982,6 @@ define hidden <16 x i16> @__clc_upsample_u8x16(<16 x i8> %high, <16 x i8> %low) 
   ret <16 x i16> %t_4
 }
 
-; The integer of twice the size that has these halves.
 define hidden <16 x i32> @__clc_upsample_i16x16(<16 x i16> %high, <16 x i16> %low) #0 {
 .entry:
   %t = sext <16 x i16> %high to <16 x i32>
@@ -1110,7 +991,6 @@ define hidden <16 x i32> @__clc_upsample_i16x16(<16 x i16> %high, <16 x i16> %lo
   ret <16 x i32> %t_4
 }
 
-; The integer of twice the size that has these halves.
 define hidden <16 x i32> @__clc_upsample_u16x16(<16 x i16> %high, <16 x i16> %low) #0 {
 .entry:
   %t = zext <16 x i16> %high to <16 x i32>
@@ -1120,7 +1000,6 @@ define hidden <16 x i32> @__clc_upsample_u16x16(<16 x i16> %high, <16 x i16> %lo
   ret <16 x i32> %t_4
 }
 
-; The integer of twice the size that has these halves.
 define hidden <8 x i64> @__clc_upsample_i32x8(<8 x i32> %high, <8 x i32> %low) #0 {
 .entry:
   %t = sext <8 x i32> %high to <8 x i64>
@@ -1130,7 +1009,6 @@ define hidden <8 x i64> @__clc_upsample_i32x8(<8 x i32> %high, <8 x i32> %low) #
   ret <8 x i64> %t_4
 }
 
-; The integer of twice the size that has these halves.
 define hidden <8 x i64> @__clc_upsample_u32x8(<8 x i32> %high, <8 x i32> %low) #0 {
 .entry:
   %t = zext <8 x i32> %high to <8 x i64>

@@ -9,14 +9,12 @@ define hidden <16 x half> @__clc_ceil_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t
 }
 
-; The least integer that is not below x.
 define hidden <16 x float> @__clc_ceil_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @llvm.ceil.v16f32(<16 x float> %x)
   ret <16 x float> %t
 }
 
-; The least integer that is not below x.
 define hidden <8 x double> @__clc_ceil_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @llvm.ceil.v8f64(<8 x double> %x)
@@ -30,14 +28,12 @@ define hidden <16 x half> @__clc_copysign_f16x16(<16 x half> %x, <16 x half> %y)
   ret <16 x half> %t
 }
 
-; x with the sign of y, even if y is a NaN.
 define hidden <16 x float> @__clc_copysign_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   %t = call <16 x float> @llvm.copysign.v16f32(<16 x float> %x, <16 x float> %y)
   ret <16 x float> %t
 }
 
-; x with the sign of y, even if y is a NaN.
 define hidden <8 x double> @__clc_copysign_f64x8(<8 x double> %x, <8 x double> %y) #0 {
 .entry:
   %t = call <8 x double> @llvm.copysign.v8f64(<8 x double> %x, <8 x double> %y)
@@ -51,14 +47,12 @@ define hidden <16 x half> @__clc_fabs_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t
 }
 
-; x without its sign.
 define hidden <16 x float> @__clc_fabs_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
   ret <16 x float> %t
 }
 
-; x without its sign.
 define hidden <8 x double> @__clc_fabs_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -77,7 +71,6 @@ define hidden <16 x half> @__clc_fdim_f16x16(<16 x half> %x, <16 x half> %y) #0 
   ret <16 x half> %t_6
 }
 
-; x - y if that is positive, or else +0. NaN if either is.
 define hidden <16 x float> @__clc_fdim_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   %t = fcmp ole <16 x float> %x, %y
@@ -86,7 +79,6 @@ define hidden <16 x float> @__clc_fdim_f32x16(<16 x float> %x, <16 x float> %y) 
   ret <16 x float> %t_3
 }
 
-; x - y if that is positive, or else +0. NaN if either is.
 define hidden <8 x double> @__clc_fdim_f64x8(<8 x double> %x, <8 x double> %y) #0 {
 .entry:
   %t = fcmp ole <8 x double> %x, %y
@@ -102,14 +94,12 @@ define hidden <16 x half> @__clc_floor_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t
 }
 
-; The greatest integer that is not above x.
 define hidden <16 x float> @__clc_floor_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @llvm.floor.v16f32(<16 x float> %x)
   ret <16 x float> %t
 }
 
-; The greatest integer that is not above x.
 define hidden <8 x double> @__clc_floor_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @llvm.floor.v8f64(<8 x double> %x)
@@ -123,14 +113,12 @@ define hidden <16 x half> @__clc_fma_f16x16(<16 x half> %a, <16 x half> %b, <16 
   ret <16 x half> %t
 }
 
-; a * b + c, rounded once.
 define hidden <16 x float> @__clc_fma_f32x16(<16 x float> %a, <16 x float> %b, <16 x float> %c) #0 {
 .entry:
   %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %a, <16 x float> %b, <16 x float> %c)
   ret <16 x float> %t
 }
 
-; a * b + c, rounded once.
 define hidden <8 x double> @__clc_fma_f64x8(<8 x double> %a, <8 x double> %b, <8 x double> %c) #0 {
 .entry:
   %t = call <8 x double> @llvm.fma.v8f64(<8 x double> %a, <8 x double> %b, <8 x double> %c)
@@ -144,14 +132,12 @@ define hidden <16 x half> @__clc_fmax_f16x16(<16 x half> %x, <16 x half> %y) #0 
   ret <16 x half> %t
 }
 
-; The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 define hidden <16 x float> @__clc_fmax_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   %t = call <16 x float> @__clc_op_max_number_f32x16(<16 x float> %x, <16 x float> %y)
   ret <16 x float> %t
 }
 
-; The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 define hidden <8 x double> @__clc_fmax_f64x8(<8 x double> %x, <8 x double> %y) #0 {
 .entry:
   %t = call <8 x double> @__clc_op_max_number_f64x8(<8 x double> %x, <8 x double> %y)
@@ -165,14 +151,12 @@ define hidden <16 x half> @__clc_fmin_f16x16(<16 x half> %x, <16 x half> %y) #0 
   ret <16 x half> %t
 }
 
-; The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 define hidden <16 x float> @__clc_fmin_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   %t = call <16 x float> @__clc_op_min_number_f32x16(<16 x float> %x, <16 x float> %y)
   ret <16 x float> %t
 }
 
-; The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 define hidden <8 x double> @__clc_fmin_f64x8(<8 x double> %x, <8 x double> %y) #0 {
 .entry:
   %t = call <8 x double> @__clc_op_min_number_f64x8(<8 x double> %x, <8 x double> %y)
@@ -189,7 +173,6 @@ define hidden { <16 x half>, <16 x i32> } @__clc_frexp_f16x16(<16 x half> %x) #0
   ret { <16 x half>, <16 x i32> } %.4
 }
 
-; The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 define hidden { <16 x float>, <16 x i32> } @__clc_frexp_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_op_fraction_f32x16(<16 x float> %x)
@@ -199,7 +182,6 @@ define hidden { <16 x float>, <16 x i32> } @__clc_frexp_f32x16(<16 x float> %x) 
   ret { <16 x float>, <16 x i32> } %.4
 }
 
-; The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 define hidden { <8 x double>, <8 x i32> } @__clc_frexp_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @__clc_op_fraction_f64x8(<8 x double> %x)
@@ -286,7 +268,6 @@ define hidden float @__clc_half_rsqrt_f32x1(float %x) #0 {
   ret float %t
 }
 
-; 1 / sqrt(x), to at least 10 bits.
 define hidden <16 x float> @__clc_half_rsqrt_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_rsqrt_fast_f32x16(<16 x float> %x)
@@ -332,7 +313,6 @@ define hidden <16 x i32> @__clc_ilogb_f16x16(<16 x half> %x) #0 {
   ret <16 x i32> %t_11
 }
 
-; The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 define hidden <16 x i32> @__clc_ilogb_f32x16(<16 x float> %x) #0 {
 .entry:
   %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -346,7 +326,6 @@ define hidden <16 x i32> @__clc_ilogb_f32x16(<16 x float> %x) #0 {
   ret <16 x i32> %t_7
 }
 
-; The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 define hidden <8 x i32> @__clc_ilogb_f64x8(<8 x double> %x) #0 {
 .entry:
   %size = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -367,14 +346,12 @@ define hidden <16 x half> @__clc_ldexp_f16x16(<16 x half> %x, <16 x i32> %n) #0 
   ret <16 x half> %t
 }
 
-; x * 2^n, rounded once.
 define hidden <16 x float> @__clc_ldexp_f32x16(<16 x float> %x, <16 x i32> %n) #0 {
 .entry:
   %t = call <16 x float> @__clc_op_ldexp_f32x16(<16 x float> %x, <16 x i32> %n)
   ret <16 x float> %t
 }
 
-; x * 2^n, rounded once.
 define hidden <8 x double> @__clc_ldexp_f64x8(<8 x double> %x, <8 x i32> %n) #0 {
 .entry:
   %t = call <8 x double> @__clc_op_ldexp_f64x8(<8 x double> %x, <8 x i32> %n)
@@ -388,14 +365,12 @@ define hidden <16 x half> @__clc_logb_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t
 }
 
-; The exponent of x, as a float: floor(log2(|x|)).
 define hidden <16 x float> @__clc_logb_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, <16 x float> %x, i16 -1, i32 4)
   ret <16 x float> %t
 }
 
-; The exponent of x, as a float: floor(log2(|x|)).
 define hidden <8 x double> @__clc_logb_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @llvm.x86.avx512.mask.getexp.pd.512(<8 x double> %x, <8 x double> %x, i8 -1, i32 4)
@@ -416,14 +391,12 @@ define hidden <16 x half> @__clc_mad_f16x16(<16 x half> %a, <16 x half> %b, <16 
   ret <16 x half> %t_8
 }
 
-; a * b + c, fused where that is an instruction.
 define hidden <16 x float> @__clc_mad_f32x16(<16 x float> %a, <16 x float> %b, <16 x float> %c) #0 {
 .entry:
   %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %a, <16 x float> %b, <16 x float> %c)
   ret <16 x float> %t
 }
 
-; a * b + c, fused where that is an instruction.
 define hidden <8 x double> @__clc_mad_f64x8(<8 x double> %a, <8 x double> %b, <8 x double> %c) #0 {
 .entry:
   %t = call <8 x double> @llvm.fma.v8f64(<8 x double> %a, <8 x double> %b, <8 x double> %c)
@@ -445,7 +418,6 @@ define hidden <16 x half> @__clc_maxmag_f16x16(<16 x half> %x, <16 x half> %y) #
   ret <16 x half> %t_7
 }
 
-; Whichever of x and y has the greater magnitude, or else fmax(x, y).
 define hidden <16 x float> @__clc_maxmag_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   %a = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -458,7 +430,6 @@ define hidden <16 x float> @__clc_maxmag_f32x16(<16 x float> %x, <16 x float> %y
   ret <16 x float> %t_5
 }
 
-; Whichever of x and y has the greater magnitude, or else fmax(x, y).
 define hidden <8 x double> @__clc_maxmag_f64x8(<8 x double> %x, <8 x double> %y) #0 {
 .entry:
   %a = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -486,7 +457,6 @@ define hidden <16 x half> @__clc_minmag_f16x16(<16 x half> %x, <16 x half> %y) #
   ret <16 x half> %t_7
 }
 
-; Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 define hidden <16 x float> @__clc_minmag_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   %a = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -499,7 +469,6 @@ define hidden <16 x float> @__clc_minmag_f32x16(<16 x float> %x, <16 x float> %y
   ret <16 x float> %t_5
 }
 
-; Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 define hidden <8 x double> @__clc_minmag_f64x8(<8 x double> %x, <8 x double> %y) #0 {
 .entry:
   %a = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -627,14 +596,12 @@ define hidden <16 x half> @__clc_rint_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t
 }
 
-; The nearest integer, ties to even.
 define hidden <16 x float> @__clc_rint_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @llvm.roundeven.v16f32(<16 x float> %x)
   ret <16 x float> %t
 }
 
-; The nearest integer, ties to even.
 define hidden <8 x double> @__clc_rint_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @llvm.roundeven.v8f64(<8 x double> %x)
@@ -650,14 +617,12 @@ define hidden <16 x half> @__clc_sqrt_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The square root, correctly rounded.
 define hidden <16 x float> @__clc_sqrt_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @llvm.sqrt.v16f32(<16 x float> %x)
   ret <16 x float> %t
 }
 
-; The square root, correctly rounded.
 define hidden <8 x double> @__clc_sqrt_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @llvm.sqrt.v8f64(<8 x double> %x)
@@ -671,14 +636,12 @@ define hidden <16 x half> @__clc_trunc_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t
 }
 
-; x without its fraction.
 define hidden <16 x float> @__clc_trunc_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @llvm.trunc.v16f32(<16 x float> %x)
   ret <16 x float> %t
 }
 
-; x without its fraction.
 define hidden <8 x double> @__clc_trunc_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @llvm.trunc.v8f64(<8 x double> %x)

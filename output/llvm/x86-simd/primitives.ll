@@ -51,7 +51,6 @@ define hidden <16 x half> @__clc_op_max_f16x16(<16 x half> %a, <16 x half> %b) a
   ret <16 x half> %t_4
 }
 
-; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden <16 x float> @__clc_op_max_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
   %t = fcmp ogt <16 x float> %a, %b
@@ -59,7 +58,6 @@ define hidden <16 x float> @__clc_op_max_f32x16(<16 x float> %a, <16 x float> %b
   ret <16 x float> %t_2
 }
 
-; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden <8 x double> @__clc_op_max_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
 .entry:
   %t = fcmp ogt <8 x double> %a, %b
@@ -67,7 +65,6 @@ define hidden <8 x double> @__clc_op_max_f64x8(<8 x double> %a, <8 x double> %b)
   ret <8 x double> %t_2
 }
 
-; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden <16 x double> @__clc_op_max_f64x16(<16 x double> %a, <16 x double> %b) alwaysinline #0 {
 .entry:
   %t = fcmp ogt <16 x double> %a, %b
@@ -85,7 +82,6 @@ define hidden <16 x half> @__clc_op_min_f16x16(<16 x half> %a, <16 x half> %b) a
   ret <16 x half> %t_4
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden <16 x float> @__clc_op_min_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
   %t = fcmp olt <16 x float> %a, %b
@@ -93,7 +89,6 @@ define hidden <16 x float> @__clc_op_min_f32x16(<16 x float> %a, <16 x float> %b
   ret <16 x float> %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden <8 x double> @__clc_op_min_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
 .entry:
   %t = fcmp olt <8 x double> %a, %b
@@ -101,7 +96,6 @@ define hidden <8 x double> @__clc_op_min_f64x8(<8 x double> %a, <8 x double> %b)
   ret <8 x double> %t_2
 }
 
-; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden <16 x double> @__clc_op_min_f64x16(<16 x double> %a, <16 x double> %b) alwaysinline #0 {
 .entry:
   %t = fcmp olt <16 x double> %a, %b

@@ -11,7 +11,6 @@ define hidden <16 x i1> @__clc_all_n1_i8x16(<16 x i8> %x) #0 {
   ret <16 x i1> %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden <16 x i1> @__clc_all_n1_i16x16(<16 x i16> %x) #0 {
 .entry:
   %t = xor <16 x i16> %x, splat (i16 -1)
@@ -20,7 +19,6 @@ define hidden <16 x i1> @__clc_all_n1_i16x16(<16 x i16> %x) #0 {
   ret <16 x i1> %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden <16 x i1> @__clc_all_n1_i32x16(<16 x i32> %x) #0 {
 .entry:
   %t = xor <16 x i32> %x, splat (i32 -1)
@@ -29,7 +27,6 @@ define hidden <16 x i1> @__clc_all_n1_i32x16(<16 x i32> %x) #0 {
   ret <16 x i1> %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden <8 x i1> @__clc_all_n1_i64x8(<8 x i64> %x) #0 {
 .entry:
   %t = xor <8 x i64> %x, splat (i64 -1)
@@ -38,7 +35,6 @@ define hidden <8 x i1> @__clc_all_n1_i64x8(<8 x i64> %x) #0 {
   ret <8 x i1> %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n16_i8x1(<16 x i8> %x) #0 {
 .entry:
   %t = xor <16 x i8> %x, splat (i8 -1)
@@ -47,7 +43,6 @@ define hidden i1 @__clc_all_n16_i8x1(<16 x i8> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n16_i16x1(<16 x i16> %x) #0 {
 .entry:
   %t = xor <16 x i16> %x, splat (i16 -1)
@@ -56,7 +51,6 @@ define hidden i1 @__clc_all_n16_i16x1(<16 x i16> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n16_i32x1(<16 x i32> %x) #0 {
 .entry:
   %t = xor <16 x i32> %x, splat (i32 -1)
@@ -65,7 +59,6 @@ define hidden i1 @__clc_all_n16_i32x1(<16 x i32> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n16_i64x1(<16 x i64> %x) #0 {
 .entry:
   %t = xor <16 x i64> %x, splat (i64 -1)
@@ -74,7 +67,6 @@ define hidden i1 @__clc_all_n16_i64x1(<16 x i64> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n2_i8x1(<2 x i8> %x) #0 {
 .entry:
   %t = xor <2 x i8> %x, splat (i8 -1)
@@ -83,7 +75,6 @@ define hidden i1 @__clc_all_n2_i8x1(<2 x i8> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n2_i16x1(<2 x i16> %x) #0 {
 .entry:
   %t = xor <2 x i16> %x, splat (i16 -1)
@@ -92,7 +83,6 @@ define hidden i1 @__clc_all_n2_i16x1(<2 x i16> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n2_i32x1(<2 x i32> %x) #0 {
 .entry:
   %t = xor <2 x i32> %x, splat (i32 -1)
@@ -101,7 +91,6 @@ define hidden i1 @__clc_all_n2_i32x1(<2 x i32> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n2_i64x1(<2 x i64> %x) #0 {
 .entry:
   %t = xor <2 x i64> %x, splat (i64 -1)
@@ -110,7 +99,6 @@ define hidden i1 @__clc_all_n2_i64x1(<2 x i64> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n3_i8x1(<3 x i8> %x) #0 {
 .entry:
   %t = xor <3 x i8> %x, splat (i8 -1)
@@ -119,7 +107,6 @@ define hidden i1 @__clc_all_n3_i8x1(<3 x i8> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n3_i16x1(<3 x i16> %x) #0 {
 .entry:
   %t = xor <3 x i16> %x, splat (i16 -1)
@@ -128,7 +115,6 @@ define hidden i1 @__clc_all_n3_i16x1(<3 x i16> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n3_i32x1(<3 x i32> %x) #0 {
 .entry:
   %t = xor <3 x i32> %x, splat (i32 -1)
@@ -137,7 +123,6 @@ define hidden i1 @__clc_all_n3_i32x1(<3 x i32> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n3_i64x1(<3 x i64> %x) #0 {
 .entry:
   %t = xor <3 x i64> %x, splat (i64 -1)
@@ -146,7 +131,6 @@ define hidden i1 @__clc_all_n3_i64x1(<3 x i64> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n4_i8x1(<4 x i8> %x) #0 {
 .entry:
   %t = xor <4 x i8> %x, splat (i8 -1)
@@ -155,7 +139,6 @@ define hidden i1 @__clc_all_n4_i8x1(<4 x i8> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n4_i16x1(<4 x i16> %x) #0 {
 .entry:
   %t = xor <4 x i16> %x, splat (i16 -1)
@@ -164,7 +147,6 @@ define hidden i1 @__clc_all_n4_i16x1(<4 x i16> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n4_i32x1(<4 x i32> %x) #0 {
 .entry:
   %t = xor <4 x i32> %x, splat (i32 -1)
@@ -173,7 +155,6 @@ define hidden i1 @__clc_all_n4_i32x1(<4 x i32> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n4_i64x1(<4 x i64> %x) #0 {
 .entry:
   %t = xor <4 x i64> %x, splat (i64 -1)
@@ -182,7 +163,6 @@ define hidden i1 @__clc_all_n4_i64x1(<4 x i64> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n8_i8x1(<8 x i8> %x) #0 {
 .entry:
   %t = xor <8 x i8> %x, splat (i8 -1)
@@ -191,7 +171,6 @@ define hidden i1 @__clc_all_n8_i8x1(<8 x i8> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n8_i16x1(<8 x i16> %x) #0 {
 .entry:
   %t = xor <8 x i16> %x, splat (i16 -1)
@@ -200,7 +179,6 @@ define hidden i1 @__clc_all_n8_i16x1(<8 x i16> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n8_i32x1(<8 x i32> %x) #0 {
 .entry:
   %t = xor <8 x i32> %x, splat (i32 -1)
@@ -209,7 +187,6 @@ define hidden i1 @__clc_all_n8_i32x1(<8 x i32> %x) #0 {
   ret i1 %t_3
 }
 
-; Whether the top bit of each lane is set.
 define hidden i1 @__clc_all_n8_i64x1(<8 x i64> %x) #0 {
 .entry:
   %t = xor <8 x i64> %x, splat (i64 -1)
@@ -225,28 +202,24 @@ define hidden <16 x i1> @__clc_any_n1_i8x16(<16 x i8> %x) #0 {
   ret <16 x i1> %set
 }
 
-; Whether the top bit of some lane is set.
 define hidden <16 x i1> @__clc_any_n1_i16x16(<16 x i16> %x) #0 {
 .entry:
   %set = icmp slt <16 x i16> %x, splat (i16 0)
   ret <16 x i1> %set
 }
 
-; Whether the top bit of some lane is set.
 define hidden <16 x i1> @__clc_any_n1_i32x16(<16 x i32> %x) #0 {
 .entry:
   %set = icmp slt <16 x i32> %x, splat (i32 0)
   ret <16 x i1> %set
 }
 
-; Whether the top bit of some lane is set.
 define hidden <8 x i1> @__clc_any_n1_i64x8(<8 x i64> %x) #0 {
 .entry:
   %set = icmp slt <8 x i64> %x, splat (i64 0)
   ret <8 x i1> %set
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n16_i8x1(<16 x i8> %x) #0 {
 .entry:
   %set = icmp slt <16 x i8> %x, splat (i8 0)
@@ -284,7 +257,6 @@ define hidden i1 @__clc_any_n16_i8x1(<16 x i8> %x) #0 {
   ret i1 %found_16
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n16_i16x1(<16 x i16> %x) #0 {
 .entry:
   %set = icmp slt <16 x i16> %x, splat (i16 0)
@@ -322,7 +294,6 @@ define hidden i1 @__clc_any_n16_i16x1(<16 x i16> %x) #0 {
   ret i1 %found_16
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n16_i32x1(<16 x i32> %x) #0 {
 .entry:
   %set = icmp slt <16 x i32> %x, splat (i32 0)
@@ -360,7 +331,6 @@ define hidden i1 @__clc_any_n16_i32x1(<16 x i32> %x) #0 {
   ret i1 %found_16
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n16_i64x1(<16 x i64> %x) #0 {
 .entry:
   %set = icmp slt <16 x i64> %x, splat (i64 0)
@@ -398,7 +368,6 @@ define hidden i1 @__clc_any_n16_i64x1(<16 x i64> %x) #0 {
   ret i1 %found_16
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n2_i8x1(<2 x i8> %x) #0 {
 .entry:
   %set = icmp slt <2 x i8> %x, splat (i8 0)
@@ -408,7 +377,6 @@ define hidden i1 @__clc_any_n2_i8x1(<2 x i8> %x) #0 {
   ret i1 %found_2
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n2_i16x1(<2 x i16> %x) #0 {
 .entry:
   %set = icmp slt <2 x i16> %x, splat (i16 0)
@@ -418,7 +386,6 @@ define hidden i1 @__clc_any_n2_i16x1(<2 x i16> %x) #0 {
   ret i1 %found_2
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n2_i32x1(<2 x i32> %x) #0 {
 .entry:
   %set = icmp slt <2 x i32> %x, splat (i32 0)
@@ -428,7 +395,6 @@ define hidden i1 @__clc_any_n2_i32x1(<2 x i32> %x) #0 {
   ret i1 %found_2
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n2_i64x1(<2 x i64> %x) #0 {
 .entry:
   %set = icmp slt <2 x i64> %x, splat (i64 0)
@@ -438,7 +404,6 @@ define hidden i1 @__clc_any_n2_i64x1(<2 x i64> %x) #0 {
   ret i1 %found_2
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n3_i8x1(<3 x i8> %x) #0 {
 .entry:
   %set = icmp slt <3 x i8> %x, splat (i8 0)
@@ -450,7 +415,6 @@ define hidden i1 @__clc_any_n3_i8x1(<3 x i8> %x) #0 {
   ret i1 %found_3
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n3_i16x1(<3 x i16> %x) #0 {
 .entry:
   %set = icmp slt <3 x i16> %x, splat (i16 0)
@@ -462,7 +426,6 @@ define hidden i1 @__clc_any_n3_i16x1(<3 x i16> %x) #0 {
   ret i1 %found_3
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n3_i32x1(<3 x i32> %x) #0 {
 .entry:
   %set = icmp slt <3 x i32> %x, splat (i32 0)
@@ -474,7 +437,6 @@ define hidden i1 @__clc_any_n3_i32x1(<3 x i32> %x) #0 {
   ret i1 %found_3
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n3_i64x1(<3 x i64> %x) #0 {
 .entry:
   %set = icmp slt <3 x i64> %x, splat (i64 0)
@@ -486,7 +448,6 @@ define hidden i1 @__clc_any_n3_i64x1(<3 x i64> %x) #0 {
   ret i1 %found_3
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n4_i8x1(<4 x i8> %x) #0 {
 .entry:
   %set = icmp slt <4 x i8> %x, splat (i8 0)
@@ -500,7 +461,6 @@ define hidden i1 @__clc_any_n4_i8x1(<4 x i8> %x) #0 {
   ret i1 %found_4
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n4_i16x1(<4 x i16> %x) #0 {
 .entry:
   %set = icmp slt <4 x i16> %x, splat (i16 0)
@@ -514,7 +474,6 @@ define hidden i1 @__clc_any_n4_i16x1(<4 x i16> %x) #0 {
   ret i1 %found_4
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n4_i32x1(<4 x i32> %x) #0 {
 .entry:
   %set = icmp slt <4 x i32> %x, splat (i32 0)
@@ -528,7 +487,6 @@ define hidden i1 @__clc_any_n4_i32x1(<4 x i32> %x) #0 {
   ret i1 %found_4
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n4_i64x1(<4 x i64> %x) #0 {
 .entry:
   %set = icmp slt <4 x i64> %x, splat (i64 0)
@@ -542,7 +500,6 @@ define hidden i1 @__clc_any_n4_i64x1(<4 x i64> %x) #0 {
   ret i1 %found_4
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n8_i8x1(<8 x i8> %x) #0 {
 .entry:
   %set = icmp slt <8 x i8> %x, splat (i8 0)
@@ -564,7 +521,6 @@ define hidden i1 @__clc_any_n8_i8x1(<8 x i8> %x) #0 {
   ret i1 %found_8
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n8_i16x1(<8 x i16> %x) #0 {
 .entry:
   %set = icmp slt <8 x i16> %x, splat (i16 0)
@@ -586,7 +542,6 @@ define hidden i1 @__clc_any_n8_i16x1(<8 x i16> %x) #0 {
   ret i1 %found_8
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n8_i32x1(<8 x i32> %x) #0 {
 .entry:
   %set = icmp slt <8 x i32> %x, splat (i32 0)
@@ -608,7 +563,6 @@ define hidden i1 @__clc_any_n8_i32x1(<8 x i32> %x) #0 {
   ret i1 %found_8
 }
 
-; Whether the top bit of some lane is set.
 define hidden i1 @__clc_any_n8_i64x1(<8 x i64> %x) #0 {
 .entry:
   %set = icmp slt <8 x i64> %x, splat (i64 0)
@@ -639,7 +593,6 @@ define hidden <16 x i8> @__clc_bitselect_i8x16(<16 x i8> %a, <16 x i8> %b, <16 x
   ret <16 x i8> %t_6
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden <16 x i8> @__clc_bitselect_u8x16(<16 x i8> %a, <16 x i8> %b, <16 x i8> %c) #0 {
 .entry:
   %t = xor <16 x i8> %a, %b
@@ -648,7 +601,6 @@ define hidden <16 x i8> @__clc_bitselect_u8x16(<16 x i8> %a, <16 x i8> %b, <16 x
   ret <16 x i8> %t_3
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden <16 x i16> @__clc_bitselect_i16x16(<16 x i16> %a, <16 x i16> %b, <16 x i16> %c) #0 {
 .entry:
   %t_3 = xor <16 x i16> %a, %b
@@ -657,7 +609,6 @@ define hidden <16 x i16> @__clc_bitselect_i16x16(<16 x i16> %a, <16 x i16> %b, <
   ret <16 x i16> %t_6
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden <16 x i16> @__clc_bitselect_u16x16(<16 x i16> %a, <16 x i16> %b, <16 x i16> %c) #0 {
 .entry:
   %t = xor <16 x i16> %a, %b
@@ -666,7 +617,6 @@ define hidden <16 x i16> @__clc_bitselect_u16x16(<16 x i16> %a, <16 x i16> %b, <
   ret <16 x i16> %t_3
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden <16 x i32> @__clc_bitselect_i32x16(<16 x i32> %a, <16 x i32> %b, <16 x i32> %c) #0 {
 .entry:
   %t_3 = xor <16 x i32> %a, %b
@@ -675,7 +625,6 @@ define hidden <16 x i32> @__clc_bitselect_i32x16(<16 x i32> %a, <16 x i32> %b, <
   ret <16 x i32> %t_6
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden <16 x i32> @__clc_bitselect_u32x16(<16 x i32> %a, <16 x i32> %b, <16 x i32> %c) #0 {
 .entry:
   %t = xor <16 x i32> %a, %b
@@ -684,7 +633,6 @@ define hidden <16 x i32> @__clc_bitselect_u32x16(<16 x i32> %a, <16 x i32> %b, <
   ret <16 x i32> %t_3
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden <8 x i64> @__clc_bitselect_i64x8(<8 x i64> %a, <8 x i64> %b, <8 x i64> %c) #0 {
 .entry:
   %t_3 = xor <8 x i64> %a, %b
@@ -693,7 +641,6 @@ define hidden <8 x i64> @__clc_bitselect_i64x8(<8 x i64> %a, <8 x i64> %b, <8 x 
   ret <8 x i64> %t_6
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden <8 x i64> @__clc_bitselect_u64x8(<8 x i64> %a, <8 x i64> %b, <8 x i64> %c) #0 {
 .entry:
   %t = xor <8 x i64> %a, %b
@@ -702,7 +649,6 @@ define hidden <8 x i64> @__clc_bitselect_u64x8(<8 x i64> %a, <8 x i64> %b, <8 x 
   ret <8 x i64> %t_3
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden <16 x half> @__clc_bitselect_f16x16(<16 x half> %a, <16 x half> %b, <16 x half> %c) #0 {
 .entry:
   %t = bitcast <16 x half> %a to <16 x i16>
@@ -715,7 +661,6 @@ define hidden <16 x half> @__clc_bitselect_f16x16(<16 x half> %a, <16 x half> %b
   ret <16 x half> %t_7
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden <16 x float> @__clc_bitselect_f32x16(<16 x float> %a, <16 x float> %b, <16 x float> %c) #0 {
 .entry:
   %t = bitcast <16 x float> %a to <16 x i32>
@@ -728,7 +673,6 @@ define hidden <16 x float> @__clc_bitselect_f32x16(<16 x float> %a, <16 x float>
   ret <16 x float> %t_7
 }
 
-; Each bit from b where that of c is set, and else from a.
 define hidden <8 x double> @__clc_bitselect_f64x8(<8 x double> %a, <8 x double> %b, <8 x double> %c) #0 {
 .entry:
   %t = bitcast <8 x double> %a to <8 x i64>
@@ -750,14 +694,12 @@ define hidden <16 x i1> @__clc_isequal_f16x16(<16 x half> %a, <16 x half> %b) #0
   ret <16 x i1> %t_3
 }
 
-; a == b.
 define hidden <16 x i1> @__clc_isequal_f32x16(<16 x float> %a, <16 x float> %b) #0 {
 .entry:
   %t = fcmp oeq <16 x float> %a, %b
   ret <16 x i1> %t
 }
 
-; a == b.
 define hidden <8 x i1> @__clc_isequal_f64x8(<8 x double> %a, <8 x double> %b) #0 {
 .entry:
   %t = fcmp oeq <8 x double> %a, %b
@@ -773,7 +715,6 @@ define hidden <16 x i1> @__clc_isfinite_f16x16(<16 x half> %x) #0 {
   ret <16 x i1> %t_3
 }
 
-; Whether x is neither infinite nor a NaN.
 define hidden <16 x i1> @__clc_isfinite_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = bitcast <16 x float> %x to <16 x i32>
@@ -782,7 +723,6 @@ define hidden <16 x i1> @__clc_isfinite_f32x16(<16 x float> %x) #0 {
   ret <16 x i1> %t_3
 }
 
-; Whether x is neither infinite nor a NaN.
 define hidden <8 x i1> @__clc_isfinite_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = bitcast <8 x double> %x to <8 x i64>
@@ -800,14 +740,12 @@ define hidden <16 x i1> @__clc_isgreater_f16x16(<16 x half> %a, <16 x half> %b) 
   ret <16 x i1> %t_3
 }
 
-; a > b.
 define hidden <16 x i1> @__clc_isgreater_f32x16(<16 x float> %a, <16 x float> %b) #0 {
 .entry:
   %t = fcmp ogt <16 x float> %a, %b
   ret <16 x i1> %t
 }
 
-; a > b.
 define hidden <8 x i1> @__clc_isgreater_f64x8(<8 x double> %a, <8 x double> %b) #0 {
 .entry:
   %t = fcmp ogt <8 x double> %a, %b
@@ -823,14 +761,12 @@ define hidden <16 x i1> @__clc_isgreaterequal_f16x16(<16 x half> %a, <16 x half>
   ret <16 x i1> %t_3
 }
 
-; a >= b.
 define hidden <16 x i1> @__clc_isgreaterequal_f32x16(<16 x float> %a, <16 x float> %b) #0 {
 .entry:
   %t = fcmp oge <16 x float> %a, %b
   ret <16 x i1> %t
 }
 
-; a >= b.
 define hidden <8 x i1> @__clc_isgreaterequal_f64x8(<8 x double> %a, <8 x double> %b) #0 {
 .entry:
   %t = fcmp oge <8 x double> %a, %b
@@ -846,7 +782,6 @@ define hidden <16 x i1> @__clc_isinf_f16x16(<16 x half> %x) #0 {
   ret <16 x i1> %t_3
 }
 
-; Whether x is infinite.
 define hidden <16 x i1> @__clc_isinf_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = bitcast <16 x float> %x to <16 x i32>
@@ -855,7 +790,6 @@ define hidden <16 x i1> @__clc_isinf_f32x16(<16 x float> %x) #0 {
   ret <16 x i1> %t_3
 }
 
-; Whether x is infinite.
 define hidden <8 x i1> @__clc_isinf_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = bitcast <8 x double> %x to <8 x i64>
@@ -873,14 +807,12 @@ define hidden <16 x i1> @__clc_isless_f16x16(<16 x half> %a, <16 x half> %b) #0 
   ret <16 x i1> %t_3
 }
 
-; a < b.
 define hidden <16 x i1> @__clc_isless_f32x16(<16 x float> %a, <16 x float> %b) #0 {
 .entry:
   %t = fcmp olt <16 x float> %a, %b
   ret <16 x i1> %t
 }
 
-; a < b.
 define hidden <8 x i1> @__clc_isless_f64x8(<8 x double> %a, <8 x double> %b) #0 {
 .entry:
   %t = fcmp olt <8 x double> %a, %b
@@ -896,14 +828,12 @@ define hidden <16 x i1> @__clc_islessequal_f16x16(<16 x half> %a, <16 x half> %b
   ret <16 x i1> %t_3
 }
 
-; a <= b.
 define hidden <16 x i1> @__clc_islessequal_f32x16(<16 x float> %a, <16 x float> %b) #0 {
 .entry:
   %t = fcmp ole <16 x float> %a, %b
   ret <16 x i1> %t
 }
 
-; a <= b.
 define hidden <8 x i1> @__clc_islessequal_f64x8(<8 x double> %a, <8 x double> %b) #0 {
 .entry:
   %t = fcmp ole <8 x double> %a, %b
@@ -921,7 +851,6 @@ define hidden <16 x i1> @__clc_islessgreater_f16x16(<16 x half> %a, <16 x half> 
   ret <16 x i1> %t_5
 }
 
-; a < b or a > b.
 define hidden <16 x i1> @__clc_islessgreater_f32x16(<16 x float> %a, <16 x float> %b) #0 {
 .entry:
   %t = fcmp olt <16 x float> %a, %b
@@ -930,7 +859,6 @@ define hidden <16 x i1> @__clc_islessgreater_f32x16(<16 x float> %a, <16 x float
   ret <16 x i1> %t_3
 }
 
-; a < b or a > b.
 define hidden <8 x i1> @__clc_islessgreater_f64x8(<8 x double> %a, <8 x double> %b) #0 {
 .entry:
   %t = fcmp olt <8 x double> %a, %b
@@ -948,14 +876,12 @@ define hidden <16 x i1> @__clc_isnan_f16x16(<16 x half> %x) #0 {
   ret <16 x i1> %t_3
 }
 
-; Whether x is a NaN.
 define hidden <16 x i1> @__clc_isnan_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = fcmp une <16 x float> %x, %x
   ret <16 x i1> %t
 }
 
-; Whether x is a NaN.
 define hidden <8 x i1> @__clc_isnan_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = fcmp une <8 x double> %x, %x
@@ -973,7 +899,6 @@ define hidden <16 x i1> @__clc_isnormal_f16x16(<16 x half> %x) #0 {
   ret <16 x i1> %t_5
 }
 
-; Whether x is finite, and neither zero nor subnormal.
 define hidden <16 x i1> @__clc_isnormal_f32x16(<16 x float> %x) #0 {
 .entry:
   ; Below the least normal number, the difference wraps.
@@ -984,7 +909,6 @@ define hidden <16 x i1> @__clc_isnormal_f32x16(<16 x float> %x) #0 {
   ret <16 x i1> %t_5
 }
 
-; Whether x is finite, and neither zero nor subnormal.
 define hidden <8 x i1> @__clc_isnormal_f64x8(<8 x double> %x) #0 {
 .entry:
   ; Below the least normal number, the difference wraps.
@@ -1004,14 +928,12 @@ define hidden <16 x i1> @__clc_isnotequal_f16x16(<16 x half> %a, <16 x half> %b)
   ret <16 x i1> %t_3
 }
 
-; a != b.
 define hidden <16 x i1> @__clc_isnotequal_f32x16(<16 x float> %a, <16 x float> %b) #0 {
 .entry:
   %t = fcmp une <16 x float> %a, %b
   ret <16 x i1> %t
 }
 
-; a != b.
 define hidden <8 x i1> @__clc_isnotequal_f64x8(<8 x double> %a, <8 x double> %b) #0 {
 .entry:
   %t = fcmp une <8 x double> %a, %b
@@ -1026,7 +948,6 @@ define hidden <16 x i1> @__clc_isordered_f16x16(<16 x half> %a, <16 x half> %b) 
   ret <16 x i1> %t_2
 }
 
-; Whether neither is a NaN.
 define hidden <16 x i1> @__clc_isordered_f32x16(<16 x float> %a, <16 x float> %b) #0 {
 .entry:
   %t = call <16 x i1> @__clc_isunordered_f32x16(<16 x float> %a, <16 x float> %b)
@@ -1034,7 +955,6 @@ define hidden <16 x i1> @__clc_isordered_f32x16(<16 x float> %a, <16 x float> %b
   ret <16 x i1> %t_2
 }
 
-; Whether neither is a NaN.
 define hidden <8 x i1> @__clc_isordered_f64x8(<8 x double> %a, <8 x double> %b) #0 {
 .entry:
   %t = call <8 x i1> @__clc_isunordered_f64x8(<8 x double> %a, <8 x double> %b)
@@ -1051,7 +971,6 @@ define hidden <16 x i1> @__clc_isunordered_f16x16(<16 x half> %a, <16 x half> %b
   ret <16 x i1> %t_3
 }
 
-; Whether either is a NaN.
 define hidden <16 x i1> @__clc_isunordered_f32x16(<16 x float> %a, <16 x float> %b) #0 {
 .entry:
   %t = call <16 x i1> @__clc_isnan_f32x16(<16 x float> %a)
@@ -1060,7 +979,6 @@ define hidden <16 x i1> @__clc_isunordered_f32x16(<16 x float> %a, <16 x float> 
   ret <16 x i1> %t_3
 }
 
-; Whether either is a NaN.
 define hidden <8 x i1> @__clc_isunordered_f64x8(<8 x double> %a, <8 x double> %b) #0 {
 .entry:
   %t = call <8 x i1> @__clc_isnan_f64x8(<8 x double> %a)
@@ -1077,7 +995,6 @@ define hidden <16 x i16> @__clc_select_i16_i16x16(<16 x i16> %a, <16 x i16> %b, 
   ret <16 x i16> %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <16 x i16> @__clc_select_i16_u16x16(<16 x i16> %a, <16 x i16> %b, <16 x i16> %c) #0 {
 .entry:
   %t = icmp slt <16 x i16> %c, splat (i16 0)
@@ -1085,7 +1002,6 @@ define hidden <16 x i16> @__clc_select_i16_u16x16(<16 x i16> %a, <16 x i16> %b, 
   ret <16 x i16> %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <16 x half> @__clc_select_i16_f16x16(<16 x half> %a, <16 x half> %b, <16 x i16> %c) #0 {
 .entry:
   %t = icmp slt <16 x i16> %c, splat (i16 0)
@@ -1093,7 +1009,6 @@ define hidden <16 x half> @__clc_select_i16_f16x16(<16 x half> %a, <16 x half> %
   ret <16 x half> %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <16 x i32> @__clc_select_i32_i32x16(<16 x i32> %a, <16 x i32> %b, <16 x i32> %c) #0 {
 .entry:
   %t = icmp slt <16 x i32> %c, splat (i32 0)
@@ -1101,7 +1016,6 @@ define hidden <16 x i32> @__clc_select_i32_i32x16(<16 x i32> %a, <16 x i32> %b, 
   ret <16 x i32> %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <16 x i32> @__clc_select_i32_u32x16(<16 x i32> %a, <16 x i32> %b, <16 x i32> %c) #0 {
 .entry:
   %t = icmp slt <16 x i32> %c, splat (i32 0)
@@ -1109,7 +1023,6 @@ define hidden <16 x i32> @__clc_select_i32_u32x16(<16 x i32> %a, <16 x i32> %b, 
   ret <16 x i32> %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <16 x float> @__clc_select_i32_f32x16(<16 x float> %a, <16 x float> %b, <16 x i32> %c) #0 {
 .entry:
   %t = icmp slt <16 x i32> %c, splat (i32 0)
@@ -1117,7 +1030,6 @@ define hidden <16 x float> @__clc_select_i32_f32x16(<16 x float> %a, <16 x float
   ret <16 x float> %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <8 x i64> @__clc_select_i64_i64x8(<8 x i64> %a, <8 x i64> %b, <8 x i64> %c) #0 {
 .entry:
   %t = icmp slt <8 x i64> %c, splat (i64 0)
@@ -1125,7 +1037,6 @@ define hidden <8 x i64> @__clc_select_i64_i64x8(<8 x i64> %a, <8 x i64> %b, <8 x
   ret <8 x i64> %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <8 x i64> @__clc_select_i64_u64x8(<8 x i64> %a, <8 x i64> %b, <8 x i64> %c) #0 {
 .entry:
   %t = icmp slt <8 x i64> %c, splat (i64 0)
@@ -1133,7 +1044,6 @@ define hidden <8 x i64> @__clc_select_i64_u64x8(<8 x i64> %a, <8 x i64> %b, <8 x
   ret <8 x i64> %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <8 x double> @__clc_select_i64_f64x8(<8 x double> %a, <8 x double> %b, <8 x i64> %c) #0 {
 .entry:
   %t = icmp slt <8 x i64> %c, splat (i64 0)
@@ -1141,7 +1051,6 @@ define hidden <8 x double> @__clc_select_i64_f64x8(<8 x double> %a, <8 x double>
   ret <8 x double> %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <16 x i8> @__clc_select_i8_i8x16(<16 x i8> %a, <16 x i8> %b, <16 x i8> %c) #0 {
 .entry:
   %t = icmp slt <16 x i8> %c, splat (i8 0)
@@ -1149,7 +1058,6 @@ define hidden <16 x i8> @__clc_select_i8_i8x16(<16 x i8> %a, <16 x i8> %b, <16 x
   ret <16 x i8> %t_2
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <16 x i8> @__clc_select_i8_u8x16(<16 x i8> %a, <16 x i8> %b, <16 x i8> %c) #0 {
 .entry:
   %t = icmp slt <16 x i8> %c, splat (i8 0)
@@ -1165,7 +1073,6 @@ define hidden <16 x i16> @__clc_select_scalar_i16_i16x16(<16 x i16> %a, <16 x i1
   ret <16 x i16> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <16 x i16> @__clc_select_scalar_i16_u16x16(<16 x i16> %a, <16 x i16> %b, <16 x i16> %c) #0 {
 .entry:
   %t = icmp ne <16 x i16> %c, splat (i16 0)
@@ -1173,7 +1080,6 @@ define hidden <16 x i16> @__clc_select_scalar_i16_u16x16(<16 x i16> %a, <16 x i1
   ret <16 x i16> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <16 x half> @__clc_select_scalar_i16_f16x16(<16 x half> %a, <16 x half> %b, <16 x i16> %c) #0 {
 .entry:
   %t = icmp ne <16 x i16> %c, splat (i16 0)
@@ -1181,7 +1087,6 @@ define hidden <16 x half> @__clc_select_scalar_i16_f16x16(<16 x half> %a, <16 x 
   ret <16 x half> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <16 x i32> @__clc_select_scalar_i32_i32x16(<16 x i32> %a, <16 x i32> %b, <16 x i32> %c) #0 {
 .entry:
   %t = icmp ne <16 x i32> %c, splat (i32 0)
@@ -1189,7 +1094,6 @@ define hidden <16 x i32> @__clc_select_scalar_i32_i32x16(<16 x i32> %a, <16 x i3
   ret <16 x i32> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <16 x i32> @__clc_select_scalar_i32_u32x16(<16 x i32> %a, <16 x i32> %b, <16 x i32> %c) #0 {
 .entry:
   %t = icmp ne <16 x i32> %c, splat (i32 0)
@@ -1197,7 +1101,6 @@ define hidden <16 x i32> @__clc_select_scalar_i32_u32x16(<16 x i32> %a, <16 x i3
   ret <16 x i32> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <16 x float> @__clc_select_scalar_i32_f32x16(<16 x float> %a, <16 x float> %b, <16 x i32> %c) #0 {
 .entry:
   %t = icmp ne <16 x i32> %c, splat (i32 0)
@@ -1205,7 +1108,6 @@ define hidden <16 x float> @__clc_select_scalar_i32_f32x16(<16 x float> %a, <16 
   ret <16 x float> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <8 x i64> @__clc_select_scalar_i64_i64x8(<8 x i64> %a, <8 x i64> %b, <8 x i64> %c) #0 {
 .entry:
   %t = icmp ne <8 x i64> %c, splat (i64 0)
@@ -1213,7 +1115,6 @@ define hidden <8 x i64> @__clc_select_scalar_i64_i64x8(<8 x i64> %a, <8 x i64> %
   ret <8 x i64> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <8 x i64> @__clc_select_scalar_i64_u64x8(<8 x i64> %a, <8 x i64> %b, <8 x i64> %c) #0 {
 .entry:
   %t = icmp ne <8 x i64> %c, splat (i64 0)
@@ -1221,7 +1122,6 @@ define hidden <8 x i64> @__clc_select_scalar_i64_u64x8(<8 x i64> %a, <8 x i64> %
   ret <8 x i64> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <8 x double> @__clc_select_scalar_i64_f64x8(<8 x double> %a, <8 x double> %b, <8 x i64> %c) #0 {
 .entry:
   %t = icmp ne <8 x i64> %c, splat (i64 0)
@@ -1229,7 +1129,6 @@ define hidden <8 x double> @__clc_select_scalar_i64_f64x8(<8 x double> %a, <8 x 
   ret <8 x double> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <16 x i8> @__clc_select_scalar_i8_i8x16(<16 x i8> %a, <16 x i8> %b, <16 x i8> %c) #0 {
 .entry:
   %t = icmp ne <16 x i8> %c, splat (i8 0)
@@ -1237,7 +1136,6 @@ define hidden <16 x i8> @__clc_select_scalar_i8_i8x16(<16 x i8> %a, <16 x i8> %b
   ret <16 x i8> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <16 x i8> @__clc_select_scalar_i8_u8x16(<16 x i8> %a, <16 x i8> %b, <16 x i8> %c) #0 {
 .entry:
   %t = icmp ne <16 x i8> %c, splat (i8 0)
@@ -1245,7 +1143,6 @@ define hidden <16 x i8> @__clc_select_scalar_i8_u8x16(<16 x i8> %a, <16 x i8> %b
   ret <16 x i8> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <16 x i16> @__clc_select_scalar_u16_i16x16(<16 x i16> %a, <16 x i16> %b, <16 x i16> %c) #0 {
 .entry:
   %t = icmp ne <16 x i16> %c, splat (i16 0)
@@ -1253,7 +1150,6 @@ define hidden <16 x i16> @__clc_select_scalar_u16_i16x16(<16 x i16> %a, <16 x i1
   ret <16 x i16> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <16 x i16> @__clc_select_scalar_u16_u16x16(<16 x i16> %a, <16 x i16> %b, <16 x i16> %c) #0 {
 .entry:
   %t = icmp ne <16 x i16> %c, splat (i16 0)
@@ -1261,7 +1157,6 @@ define hidden <16 x i16> @__clc_select_scalar_u16_u16x16(<16 x i16> %a, <16 x i1
   ret <16 x i16> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <16 x half> @__clc_select_scalar_u16_f16x16(<16 x half> %a, <16 x half> %b, <16 x i16> %c) #0 {
 .entry:
   %t = icmp ne <16 x i16> %c, splat (i16 0)
@@ -1269,7 +1164,6 @@ define hidden <16 x half> @__clc_select_scalar_u16_f16x16(<16 x half> %a, <16 x 
   ret <16 x half> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <16 x i32> @__clc_select_scalar_u32_i32x16(<16 x i32> %a, <16 x i32> %b, <16 x i32> %c) #0 {
 .entry:
   %t = icmp ne <16 x i32> %c, splat (i32 0)
@@ -1277,7 +1171,6 @@ define hidden <16 x i32> @__clc_select_scalar_u32_i32x16(<16 x i32> %a, <16 x i3
   ret <16 x i32> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <16 x i32> @__clc_select_scalar_u32_u32x16(<16 x i32> %a, <16 x i32> %b, <16 x i32> %c) #0 {
 .entry:
   %t = icmp ne <16 x i32> %c, splat (i32 0)
@@ -1285,7 +1178,6 @@ define hidden <16 x i32> @__clc_select_scalar_u32_u32x16(<16 x i32> %a, <16 x i3
   ret <16 x i32> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <16 x float> @__clc_select_scalar_u32_f32x16(<16 x float> %a, <16 x float> %b, <16 x i32> %c) #0 {
 .entry:
   %t = icmp ne <16 x i32> %c, splat (i32 0)
@@ -1293,7 +1185,6 @@ define hidden <16 x float> @__clc_select_scalar_u32_f32x16(<16 x float> %a, <16 
   ret <16 x float> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <8 x i64> @__clc_select_scalar_u64_i64x8(<8 x i64> %a, <8 x i64> %b, <8 x i64> %c) #0 {
 .entry:
   %t = icmp ne <8 x i64> %c, splat (i64 0)
@@ -1301,7 +1192,6 @@ define hidden <8 x i64> @__clc_select_scalar_u64_i64x8(<8 x i64> %a, <8 x i64> %
   ret <8 x i64> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <8 x i64> @__clc_select_scalar_u64_u64x8(<8 x i64> %a, <8 x i64> %b, <8 x i64> %c) #0 {
 .entry:
   %t = icmp ne <8 x i64> %c, splat (i64 0)
@@ -1309,7 +1199,6 @@ define hidden <8 x i64> @__clc_select_scalar_u64_u64x8(<8 x i64> %a, <8 x i64> %
   ret <8 x i64> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <8 x double> @__clc_select_scalar_u64_f64x8(<8 x double> %a, <8 x double> %b, <8 x i64> %c) #0 {
 .entry:
   %t = icmp ne <8 x i64> %c, splat (i64 0)
@@ -1317,7 +1206,6 @@ define hidden <8 x double> @__clc_select_scalar_u64_f64x8(<8 x double> %a, <8 x 
   ret <8 x double> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <16 x i8> @__clc_select_scalar_u8_i8x16(<16 x i8> %a, <16 x i8> %b, <16 x i8> %c) #0 {
 .entry:
   %t = icmp ne <16 x i8> %c, splat (i8 0)
@@ -1325,7 +1213,6 @@ define hidden <16 x i8> @__clc_select_scalar_u8_i8x16(<16 x i8> %a, <16 x i8> %b
   ret <16 x i8> %t_2
 }
 
-; b if c is not zero, and else a.
 define hidden <16 x i8> @__clc_select_scalar_u8_u8x16(<16 x i8> %a, <16 x i8> %b, <16 x i8> %c) #0 {
 .entry:
   %t = icmp ne <16 x i8> %c, splat (i8 0)
@@ -1341,7 +1228,6 @@ define hidden <16 x i16> @__clc_select_u16_i16x16(<16 x i16> %a, <16 x i16> %b, 
   ret <16 x i16> %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <16 x i16> @__clc_select_u16_u16x16(<16 x i16> %a, <16 x i16> %b, <16 x i16> %c) #0 {
 .entry:
   %t_2 = icmp slt <16 x i16> %c, splat (i16 0)
@@ -1349,7 +1235,6 @@ define hidden <16 x i16> @__clc_select_u16_u16x16(<16 x i16> %a, <16 x i16> %b, 
   ret <16 x i16> %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <16 x half> @__clc_select_u16_f16x16(<16 x half> %a, <16 x half> %b, <16 x i16> %c) #0 {
 .entry:
   %t_2 = icmp slt <16 x i16> %c, splat (i16 0)
@@ -1357,7 +1242,6 @@ define hidden <16 x half> @__clc_select_u16_f16x16(<16 x half> %a, <16 x half> %
   ret <16 x half> %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <16 x i32> @__clc_select_u32_i32x16(<16 x i32> %a, <16 x i32> %b, <16 x i32> %c) #0 {
 .entry:
   %t_2 = icmp slt <16 x i32> %c, splat (i32 0)
@@ -1365,7 +1249,6 @@ define hidden <16 x i32> @__clc_select_u32_i32x16(<16 x i32> %a, <16 x i32> %b, 
   ret <16 x i32> %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <16 x i32> @__clc_select_u32_u32x16(<16 x i32> %a, <16 x i32> %b, <16 x i32> %c) #0 {
 .entry:
   %t_2 = icmp slt <16 x i32> %c, splat (i32 0)
@@ -1373,7 +1256,6 @@ define hidden <16 x i32> @__clc_select_u32_u32x16(<16 x i32> %a, <16 x i32> %b, 
   ret <16 x i32> %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <16 x float> @__clc_select_u32_f32x16(<16 x float> %a, <16 x float> %b, <16 x i32> %c) #0 {
 .entry:
   %t_2 = icmp slt <16 x i32> %c, splat (i32 0)
@@ -1381,7 +1263,6 @@ define hidden <16 x float> @__clc_select_u32_f32x16(<16 x float> %a, <16 x float
   ret <16 x float> %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <8 x i64> @__clc_select_u64_i64x8(<8 x i64> %a, <8 x i64> %b, <8 x i64> %c) #0 {
 .entry:
   %t_2 = icmp slt <8 x i64> %c, splat (i64 0)
@@ -1389,7 +1270,6 @@ define hidden <8 x i64> @__clc_select_u64_i64x8(<8 x i64> %a, <8 x i64> %b, <8 x
   ret <8 x i64> %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <8 x i64> @__clc_select_u64_u64x8(<8 x i64> %a, <8 x i64> %b, <8 x i64> %c) #0 {
 .entry:
   %t_2 = icmp slt <8 x i64> %c, splat (i64 0)
@@ -1397,7 +1277,6 @@ define hidden <8 x i64> @__clc_select_u64_u64x8(<8 x i64> %a, <8 x i64> %b, <8 x
   ret <8 x i64> %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <8 x double> @__clc_select_u64_f64x8(<8 x double> %a, <8 x double> %b, <8 x i64> %c) #0 {
 .entry:
   %t_2 = icmp slt <8 x i64> %c, splat (i64 0)
@@ -1405,7 +1284,6 @@ define hidden <8 x double> @__clc_select_u64_f64x8(<8 x double> %a, <8 x double>
   ret <8 x double> %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <16 x i8> @__clc_select_u8_i8x16(<16 x i8> %a, <16 x i8> %b, <16 x i8> %c) #0 {
 .entry:
   %t_2 = icmp slt <16 x i8> %c, splat (i8 0)
@@ -1413,7 +1291,6 @@ define hidden <16 x i8> @__clc_select_u8_i8x16(<16 x i8> %a, <16 x i8> %b, <16 x
   ret <16 x i8> %t_3
 }
 
-; b in the lanes where the top bit of c is set, and a in the others.
 define hidden <16 x i8> @__clc_select_u8_u8x16(<16 x i8> %a, <16 x i8> %b, <16 x i8> %c) #0 {
 .entry:
   %t_2 = icmp slt <16 x i8> %c, splat (i8 0)
@@ -1429,7 +1306,6 @@ define hidden <16 x i1> @__clc_signbit_f16x16(<16 x half> %x) #0 {
   ret <16 x i1> %t_2
 }
 
-; Whether the sign bit is set, also in a zero or a NaN.
 define hidden <16 x i1> @__clc_signbit_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = bitcast <16 x float> %x to <16 x i32>
@@ -1437,7 +1313,6 @@ define hidden <16 x i1> @__clc_signbit_f32x16(<16 x float> %x) #0 {
   ret <16 x i1> %t_2
 }
 
-; Whether the sign bit is set, also in a zero or a NaN.
 define hidden <8 x i1> @__clc_signbit_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = bitcast <8 x double> %x to <8 x i64>

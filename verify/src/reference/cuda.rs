@@ -2,9 +2,9 @@
 //!
 //! An argument that is a float is `x` there, and its bits are `bits`.
 
-use super::screen::constant;
+use super::screen::{constant, definitions};
 use lanesmith::constant::{Bindings, Const};
-use lanesmith::syntax::{BinaryOp, Call, Expr, ExprKind, Pattern, Stmt};
+use lanesmith::syntax::{BinaryOp, Call, Expr, ExprKind, Stmt};
 use lanesmith::types::{Rounding, Scalar};
 
 /// The functions that CUDA has under the same name.
@@ -73,10 +73,9 @@ impl<'a> Writer<'a> {
 
     fn block(&mut self, stmts: &'a [Stmt], tail: &'a Expr) -> Option<Vec<String>> {
         let outer = self.variables.len();
-        for stmt in stmts.iter().filter(|stmt| !matches!(stmt, Stmt::Comment(_))) {
-            let Stmt::Let { pattern: Pattern::Name { name, .. }, value, .. } = stmt else { return None };
+        for (name, value) in definitions(stmts)? {
             let value = self.expr(value)?;
-            self.variables.push((&name.text, value));
+            self.variables.push((name, value));
         }
         self.expr(tail).inspect(|_| self.variables.truncate(outer))
     }

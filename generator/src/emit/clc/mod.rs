@@ -9,7 +9,7 @@ mod syntax;
 pub use declare::{dressed, prototype};
 pub use syntax::type_name;
 
-use super::{File, comment, goes_by_lane, header, internal_prefix, names::param_names, stable_order};
+use super::{Docs, File, comment, goes_by_lane, header, internal_prefix, names::param_names, stable_order};
 use crate::diagnostic::Result;
 use crate::ir::{Body, Function, FunctionId};
 use crate::library::{Export, Library};
@@ -106,6 +106,7 @@ fn unit_file(
     let (path, root) = (format!("{}.cl", unit.stem), "../".repeat(unit.stem.matches('/').count()));
     let mut file = UnitFile { header: header(library, &unit.file), path, root, ..Default::default() };
     let (mut declared, mut prototypes) = (BTreeSet::new(), Vec::new());
+    let mut docs: [Docs; 2] = Default::default();
     for &id in ids {
         let function = &program[id];
         declared.insert(id);
@@ -126,7 +127,9 @@ fn unit_file(
             });
         }
         file.preambles.extend(function.forms.iter().filter_map(|form| form.preamble.clone()));
-        file.section(function).functions.push(Definition { lines: lines(library, function), ..declaration(function) });
+        let doc = docs[usize::from(function.traits.whole)].of_next(function).iter().map(|it| comment(it)).collect();
+        let definition = Definition { doc, lines: lines(library, function), ..declaration(function) };
+        file.section(function).functions.push(definition);
         for export in exports.get(&id).into_iter().flatten() {
             let definitions = public::definitions(library, export, &mut file.preambles);
             file.section(function).functions.extend(definitions);

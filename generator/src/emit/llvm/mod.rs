@@ -5,7 +5,7 @@ mod instruction;
 mod public;
 mod syntax;
 
-use super::{File, at_widths, comment, goes_by_lane, header, internal_prefix, names::param_names, stable_order};
+use super::{Docs, File, at_widths, comment, goes_by_lane, header, internal_prefix, names::param_names, stable_order};
 use crate::diagnostic::Result;
 use crate::ir::{Body, Function, FunctionId};
 use crate::library::{Export, Library};
@@ -94,9 +94,11 @@ fn modules(
             attributes: attributes(library.variant),
             ..Default::default()
         };
+        let mut docs = Docs::default();
         for &(id, width) in own {
             let writer = Writer::new(library, stem, &mut module.declarations);
-            module.functions.push(define(writer, &program[id], width, &mut module.tables));
+            let doc = docs.of_next(&program[id]).iter().map(|line| comment(line)).collect();
+            module.functions.push(Definition { doc, ..define(writer, &program[id], width, &mut module.tables) });
         }
         for (export, overload) in public {
             let writer = Writer::new(library, stem, &mut module.declarations);
@@ -165,5 +167,5 @@ fn define(mut writer: Writer, function: &Function, width: u32, tables: &mut BTre
         symbol(function, width),
         effect_attribute(function)
     );
-    Definition { doc: function.doc.iter().map(|line| comment(line)).collect(), signature, lines: writer.lines }
+    Definition { doc: Vec::new(), signature, lines: writer.lines }
 }

@@ -1,7 +1,7 @@
 //! Writes the code of a function as Rust.
 
 use super::module::plain_comment;
-use super::syntax::{Gang, docs, ident, literal, number, tuple};
+use super::syntax::{Gang, ident, literal, number, tuple};
 use crate::emit::{comment, names::Names};
 use crate::ir::{Block, Code, Core, Function, Inst, Op, Program, Role, Stmt, Value};
 use crate::syntax::Inlining;
@@ -55,8 +55,8 @@ pub fn function(program: &Program, function: &Function, code: &Code, gang: Gang,
     };
     // A generic function is compiled only by the crates that call it.
     let lazily = is_outlined(function).then(|| quote!(<const LAZY: bool>));
-    let (docs, name, block) = (docs(&function.doc), path(function, gang.width).0, writer.block(&code.block));
-    quote!(#docs #attributes pub fn #name #lazily(#(#params),*) -> #result { #(#constants)* #block })
+    let (name, block) = (path(function, gang.width).0, writer.block(&code.block));
+    quote!(#attributes pub fn #name #lazily(#(#params),*) -> #result { #(#constants)* #block })
 }
 
 impl Writer<'_> {

@@ -2,19 +2,27 @@
 
 use super::gate::Gate;
 use super::module::{Module, format};
-use super::syntax::{Gang, Registers};
+use super::syntax::{Gang, Registers, docs};
 use super::{body, operation};
 use crate::diagnostic::Result;
-use crate::emit::{at_widths, stable_order};
+use crate::emit::{Docs, at_widths, stable_order};
 use crate::ir::{Body, Function, FunctionId, Role, Stmt};
 use crate::library::Library;
 use crate::project::provides;
 use crate::spec::Effect;
 use indexmap::IndexMap;
+use quote::quote;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A function that is called from outside, its width, and when.
 pub type Root<'a> = (FunctionId, u32, &'a Gate);
+
+/// What one file defines.
+#[derive(Default)]
+struct Items<'a> {
+    docs: Docs<'a>,
+    texts: Vec<(Gate, String)>,
+}
 
 /// The lanes of each condition that a function branches on.
 fn conditions(function: &Function) -> Vec<u32> {
@@ -51,8 +59,8 @@ fn needed(library: &Library, roots: &[Root]) -> Vec<((FunctionId, u32), Gate)> {
 pub fn module(library: &Library, registers: Registers, roots: &[Root], name: &str) -> Result<Module> {
     let (program, origin) = (&library.program, format!("the target {}", library.variant));
     let gang = |width| Gang { registers, width };
-    let (mut types, mut operations) = (BTreeSet::new(), Vec::new());
-    let mut units: BTreeMap<String, (&str, Vec<_>)> = BTreeMap::new();
+    let (mut types, mut operations) = (BTreeSet::new(), Items::default());
+    let mut units: BTreeMap<String, (&str, Items)> = BTreeMap::new();
     let mut tables: IndexMap<FunctionId, Gate> = IndexMap::new();
     for ((id, width), gate) in needed(library, roots) {
         let function = &program[id];
@@ -68,26 +76,30 @@ pub fn module(library: &Library, registers: Registers, roots: &[Root], name: &st
         {
             return Err(entry.key.span.error(format!("{} has no `{}` in Rust", library.variant, entry.key.text)));
         }
-        let item = match function.code() {
-            Some(code) => body::function(program, function, code, gang(width), &program[library.any]),
-            None => operation::definition(function, gang(width))?,
-        };
         let items = match function.role {
             Role::Operation => &mut operations,
             _ => {
                 let unit = format!("from_{}", function.unit.stem.replace('/', "_"));
-                &mut units.entry(unit).or_insert((&function.unit.file, Vec::new())).1
+                &mut units.entry(unit).or_insert((&function.unit.file, Items::default())).1
             }
         };
-        items.push((gate, format(item)));
+        let item = match function.code() {
+            Some(code) => {
+                let docs = docs(items.docs.of_next(function));
+                let function = body::function(program, function, code, gang(width), &program[library.any]);
+                quote!(#docs #function)
+            }
+            None => operation::definition(function, gang(width))?,
+        };
+        items.texts.push((gate, format(item)));
     }
 
-    operations.extend(tables.into_iter().filter_map(|(id, gate)| Some((gate, operation::table(&program[id])?))));
+    operations.texts.extend(tables.into_iter().filter_map(|(id, gate)| Some((gate, operation::table(&program[id])?))));
 
     let arch = registers.isa.arch.iter().map(|arch| format!("use core::arch::{arch}::*;\n"));
     let mut module = Module::new(name, &origin, format!("use super::super::support::*;\n{}", arch.collect::<String>()));
-    module.children.push(file("op", &origin, &Gate::open(), &operations));
-    for (name, (origin, items)) in units {
+    module.children.push(file("op", &origin, &Gate::open(), &operations.texts));
+    for (name, (origin, Items { texts: items, .. })) in units {
         let gate = Gate::union(items.iter().map(|(gate, _)| gate));
         module.text += &format!("{}pub use {name}::*;\n", gate.attribute());
         module.children.push(file(&name, origin, &gate, &items));

@@ -14,7 +14,6 @@ CLC_INLINE uint __clc_packed_bytes(char4 bytes) {
   return t | (wide[3u] << 24u);
 }
 
-// The bytes side by side, the first lowest.
 CLC_INLINE uint __clc_packed_bytes(uchar4 bytes) {
   uint4 wide = __builtin_convertvector(bytes, uint4);
   uint t = (wide[0u] | (wide[1u] << 8u)) | (wide[2u] << 16u);
@@ -32,7 +31,6 @@ CLC_PUBLIC int dot(char4 a, char4 b) {
   return __clc_dot_of_bytes_i8_i32(a, b);
 }
 
-// The sum of the four products, which always fits.
 CLC_INTERNAL int __clc_dot_of_bytes_i8_i32(uchar4 a, char4 b) {
   uint a_2 = __clc_packed_bytes(a);
   uint b_2 = __clc_packed_bytes(b);
@@ -43,7 +41,6 @@ CLC_PUBLIC int dot(uchar4 a, char4 b) {
   return __clc_dot_of_bytes_i8_i32(a, b);
 }
 
-// The sum of the four products, which always fits.
 CLC_INTERNAL int __clc_dot_of_bytes_u8_i32(char4 a, uchar4 b) {
   uint a_2 = __clc_packed_bytes(a);
   uint b_2 = __clc_packed_bytes(b);
@@ -54,7 +51,6 @@ CLC_PUBLIC int dot(char4 a, uchar4 b) {
   return __clc_dot_of_bytes_u8_i32(a, b);
 }
 
-// The sum of the four products, which always fits.
 CLC_INTERNAL uint __clc_dot_of_bytes_u8_u32(uchar4 a, uchar4 b) {
   uint a_2 = __clc_packed_bytes(a);
   uint b_2 = __clc_packed_bytes(b);

@@ -32,7 +32,6 @@ CLC_PUBLIC charN mad_sat(charN a, charN b, charN c) {
   return __clc_mad_sat(a, b, c);
 }
 
-// a * b + c, clamped to the range of the type.
 CLC_INTERNAL ucharN __clc_mad_sat(ucharN a, ucharN b, ucharN c) {
   ushortN exact = (ushortN)(CLC_WRAP32(CLC_CONVERT(a, ushortN), *, CLC_CONVERT(b, ushortN), ushortN) + CLC_CONVERT(c, ushortN));
   return CLC_CONVERT(__clc_op_min(exact, (ushortN)((ushort)255)), ucharN);
@@ -42,7 +41,6 @@ CLC_PUBLIC ucharN mad_sat(ucharN a, ucharN b, ucharN c) {
   return __clc_mad_sat(a, b, c);
 }
 
-// a * b + c, clamped to the range of the type.
 CLC_INTERNAL shortN __clc_mad_sat(shortN a, shortN b, shortN c) {
   intN exact = CLC_WRAP32(CLC_WRAP32(CLC_CONVERT(a, intN), *, CLC_CONVERT(b, intN), intN), +, CLC_CONVERT(c, intN), intN);
   return CLC_CONVERT(__clc_op_min(__clc_op_max(exact, (intN)(-32768)), (intN)(32767)), shortN);
@@ -52,7 +50,6 @@ CLC_PUBLIC shortN mad_sat(shortN a, shortN b, shortN c) {
   return __clc_mad_sat(a, b, c);
 }
 
-// a * b + c, clamped to the range of the type.
 CLC_INTERNAL ushortN __clc_mad_sat(ushortN a, ushortN b, ushortN c) {
   uintN exact = CLC_CONVERT(a, uintN) * CLC_CONVERT(b, uintN) + CLC_CONVERT(c, uintN);
   return CLC_CONVERT(__clc_op_min(exact, (uintN)(65535u)), ushortN);
@@ -62,7 +59,6 @@ CLC_PUBLIC ushortN mad_sat(ushortN a, ushortN b, ushortN c) {
   return __clc_mad_sat(a, b, c);
 }
 
-// a * b + c, clamped to the range of the type.
 CLC_INTERNAL intN __clc_mad_sat(intN a, intN b, intN c) {
   longN exact = CLC_WRAP64(CLC_WRAP64(CLC_CONVERT(a, longN), *, CLC_CONVERT(b, longN), longN), +, CLC_CONVERT(c, longN), longN);
   return CLC_CONVERT(__clc_op_min(__clc_op_max(exact, (longN)(-0x80000000L)), (longN)(0x7fffffffL)), intN);
@@ -72,7 +68,6 @@ CLC_PUBLIC intN mad_sat(intN a, intN b, intN c) {
   return __clc_mad_sat(a, b, c);
 }
 
-// a * b + c, clamped to the range of the type.
 CLC_INTERNAL uintN __clc_mad_sat(uintN a, uintN b, uintN c) {
   ulongN exact = CLC_CONVERT(a, ulongN) * CLC_CONVERT(b, ulongN) + CLC_CONVERT(c, ulongN);
   return CLC_CONVERT(__clc_op_min(exact, (ulongN)(0xffffffffUL)), uintN);
@@ -82,7 +77,6 @@ CLC_PUBLIC uintN mad_sat(uintN a, uintN b, uintN c) {
   return __clc_mad_sat(a, b, c);
 }
 
-// a * b + c, clamped to the range of the type.
 CLC_INTERNAL longN __clc_mad_sat(longN a, longN b, longN c) {
   longN low = CLC_WRAP64(CLC_WRAP64(a, *, b, longN), +, c, longN);
   longN carry = CLC_AS(low, ulongN) < CLC_AS(c, ulongN);
@@ -96,7 +90,6 @@ CLC_PUBLIC longN mad_sat(longN a, longN b, longN c) {
   return __clc_mad_sat(a, b, c);
 }
 
-// a * b + c, clamped to the range of the type.
 CLC_INTERNAL ulongN __clc_mad_sat(ulongN a, ulongN b, ulongN c) {
   return (__clc_op_mul_hi(a, b) == 0UL) ? __clc_op_add_sat(a * b, c) : (ulongN)(0xffffffffffffffffUL);
 }

@@ -28,7 +28,6 @@ CLC_INLINE floatN __clc_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, priva
   return high;
 }
 
-// The sum of any two double words. It is not renormalised.
 CLC_INLINE doubleN __clc_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1) {
   doubleN error;
   doubleN high = __clc_two_sum(a0, b0, &error);
@@ -45,7 +44,6 @@ CLC_INLINE floatN __clc_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, priva
   return high;
 }
 
-// The quotient of two double words whose low parts are small, with one division.
 CLC_INLINE doubleN __clc_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1) {
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y = __clc_op_seed_recip(b0);
@@ -65,7 +63,6 @@ CLC_INLINE floatN __clc_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, 
   return high;
 }
 
-// The sum of two double words of which the first is the larger, or 0. It is not renormalised.
 CLC_INLINE doubleN __clc_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1) {
   doubleN error;
   doubleN high = __clc_fast_two_sum(a0, b0, &error);
@@ -81,7 +78,6 @@ CLC_INLINE floatN __clc_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, priva
   return high;
 }
 
-// The product of two double words, without the product of their low parts.
 CLC_INLINE doubleN __clc_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1) {
   doubleN error;
   doubleN high = __clc_two_product(a0, b0, &error);
@@ -100,7 +96,6 @@ CLC_INLINE floatN __clc_dw_sqrt(floatN a0, floatN a1, private floatN *out1) {
   return high;
 }
 
-// The square root of a double word whose high part is positive and normal.
 CLC_INLINE doubleN __clc_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1) {
   doubleN y = __clc_op_seed_rsqrt(a0);
   doubleN s = a0 * y;
@@ -120,7 +115,6 @@ CLC_INLINE floatN __clc_fast_two_sum(floatN a, floatN b, private floatN *out1) {
   return sum;
 }
 
-// The sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if |a| ≥ |b|.
 CLC_INLINE doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1) {
   doubleN sum = a + b;
   *out1 = a - sum + b;
@@ -134,7 +128,6 @@ CLC_INLINE floatN __clc_two_product(floatN a, floatN b, private floatN *out1) {
   return product;
 }
 
-// The product and its rounding error, if that does not underflow.
 CLC_INLINE doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1) {
   doubleN product = a * b;
   *out1 = __builtin_elementwise_fma(a, b, -product);

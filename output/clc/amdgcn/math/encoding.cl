@@ -15,13 +15,11 @@ CLC_INLINE shortN __clc_float_rank(halfN x) {
   return (shortN)((bits < (short)0) ? CLC_WRAP32((shortN)((short)-32768), -, bits, shortN) : bits);
 }
 
-// How many floats x is above zero. Both zeros have rank 0.
 CLC_INLINE intN __clc_float_rank(floatN x) {
   intN bits = CLC_AS(x, intN);
   return (bits < 0) ? CLC_WRAP32((intN)((-0x7fffffff - 1)), -, bits, intN) : bits;
 }
 
-// How many floats x is above zero. Both zeros have rank 0.
 CLC_INLINE longN __clc_float_rank(doubleN x) {
   longN bits = CLC_AS(x, longN);
   return (bits < 0L) ? CLC_WRAP64((longN)((-0x7fffffffffffffffL - 1)), -, bits, longN) : bits;
@@ -36,7 +34,6 @@ CLC_PUBLIC halfN nan(ushortN nancode) {
   return __clc_nan_f16(nancode);
 }
 
-// A quiet NaN whose payload is the last bits of nancode.
 CLC_INTERNAL floatN __clc_nan_f32(uintN nancode) {
   return CLC_AS((nancode & 0x7fffffu) | 0x7fc00000u, floatN);
 }
@@ -45,7 +42,6 @@ CLC_PUBLIC floatN nan(uintN nancode) {
   return __clc_nan_f32(nancode);
 }
 
-// A quiet NaN whose payload is the last bits of nancode.
 CLC_INTERNAL doubleN __clc_nan_f64(ulongN nancode) {
   return CLC_AS((nancode & 0xfffffffffffffUL) | 0x7ff8000000000000UL, doubleN);
 }
@@ -69,7 +65,6 @@ CLC_PUBLIC halfN nextafter(halfN x, halfN y) {
   return __clc_nextafter(x, y);
 }
 
-// The number next to x in the direction of y, or y if they are equal.
 CLC_INTERNAL floatN __clc_nextafter(floatN x, floatN y) {
   intN here = __clc_float_rank(x);
   intN goal = __clc_float_rank(y);
@@ -84,7 +79,6 @@ CLC_PUBLIC floatN nextafter(floatN x, floatN y) {
   return __clc_nextafter(x, y);
 }
 
-// The number next to x in the direction of y, or y if they are equal.
 CLC_INTERNAL doubleN __clc_nextafter(doubleN x, doubleN y) {
   longN here = __clc_float_rank(x);
   longN goal = __clc_float_rank(y);

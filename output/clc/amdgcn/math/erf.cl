@@ -33,7 +33,6 @@ CLC_INLINE floatN __clc_erf_below_one(floatN a) {
   return __builtin_elementwise_fma(a, p_6, a);
 }
 
-// erf a = a + a·p, with |p| < 0.16. Centred on a² = 1/2, every step of p rounds by u/4 at most.
 CLC_INLINE doubleN __clc_erf_below_one(doubleN a) {
   doubleN w = __builtin_elementwise_fma(a, a, (doubleN)(-0.5));
   doubleN p = __builtin_elementwise_fma((doubleN)(0x1.dcaeec3ebf095p-35), w, (doubleN)(-0x1.ae081fced30bp-31));
@@ -67,8 +66,6 @@ CLC_INLINE floatN __clc_erf_from_one(floatN a) {
   return __builtin_elementwise_fma(-decay, q, (floatN)(1.0f));
 }
 
-// erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
-// The product is under 0.16, which damps the errors of both factors.
 CLC_INLINE doubleN __clc_erf_from_one(doubleN a) {
   doubleN a_2 = __clc_op_min((doubleN)(6.0), a);
   doubleN shifted;
@@ -103,7 +100,6 @@ CLC_PUBLIC halfN erf(halfN x) {
   return __clc_erf(x);
 }
 
-// The error function.
 CLC_INTERNAL floatN __clc_erf(floatN x) {
   floatN a = __clc_op_fabs(x);
   floatN size = (a < 1.0f) ? __clc_erf_below_one(a) : __clc_erf_from_one(a);
@@ -114,7 +110,6 @@ CLC_PUBLIC floatN erf(floatN x) {
   return __clc_erf(x);
 }
 
-// The error function.
 CLC_INTERNAL doubleN __clc_erf(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   doubleN size = (a < 1.0) ? __clc_erf_below_one(a) : __clc_erf_from_one(a);

@@ -33,28 +33,24 @@ CLC_COLD floatN __clc_exp_base_extreme_base10(floatN x) {
   return __clc_op_ldexp(y, CLC_AS(CLC_AS(shifted, uintN) - 0x4b400000u, intN));
 }
 
-// For results that overflow, are subnormal or are NaN.
 CLC_COLD doubleN __clc_exp_base_extreme_base10(doubleN x) {
   doubleN shifted;
   doubleN y = __clc_exp_base_reduced_base10(__clc_op_min((doubleN)(1075.0), __clc_op_max((doubleN)(-1075.0), x)), &shifted);
   return __clc_op_ldexp(y, CLC_CONVERT(CLC_AS(shifted, ulongN) - 0x4338000000000000UL, intN));
 }
 
-// For results that overflow, are subnormal or are NaN.
 CLC_COLD floatN __clc_exp_base_extreme_base2(floatN x) {
   floatN shifted;
   floatN y = __clc_exp_base_reduced_base2(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)), &shifted);
   return __clc_op_ldexp(y, CLC_AS(CLC_AS(shifted, uintN) - 0x4b400000u, intN));
 }
 
-// For results that overflow, are subnormal or are NaN.
 CLC_COLD doubleN __clc_exp_base_extreme_base2(doubleN x) {
   doubleN shifted;
   doubleN y = __clc_exp_base_reduced_base2(__clc_op_min((doubleN)(1075.0), __clc_op_max((doubleN)(-1075.0), x)), &shifted);
   return __clc_op_ldexp(y, CLC_CONVERT(CLC_AS(shifted, ulongN) - 0x4338000000000000UL, intN));
 }
 
-// For results that overflow, are subnormal or are NaN.
 CLC_COLD floatN __clc_exp_base_extreme_fast_base10(floatN x) {
   floatN shifted;
   floatN y = __clc_exp_base_reduced_fast_base10(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)), &shifted);
@@ -81,7 +77,6 @@ CLC_INLINE floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1) 
   return y;
 }
 
-// b^r for an integer k, and a float whose last bits are k.
 CLC_INLINE doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out1) {
   const doubleN rest = 0x1.dc5b0a78f8364p-58;
   const doubleN ln10_low = -0x1.f48ad494ea3e9p-53;
@@ -106,7 +101,6 @@ CLC_INLINE doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out
   return y;
 }
 
-// b^r for an integer k, and a float whose last bits are k.
 CLC_INLINE floatN __clc_exp_base_reduced_base2(floatN x, private floatN *out1) {
   floatN shifted = x + 0x1.8p+23f;
   floatN k = shifted - 0x1.8p+23f;
@@ -122,7 +116,6 @@ CLC_INLINE floatN __clc_exp_base_reduced_base2(floatN x, private floatN *out1) {
   return y;
 }
 
-// b^r for an integer k, and a float whose last bits are k.
 CLC_INLINE doubleN __clc_exp_base_reduced_base2(doubleN x, private doubleN *out1) {
   doubleN shifted = x + 0x1.8p+52;
   doubleN k = shifted - 0x1.8p+52;
@@ -143,7 +136,6 @@ CLC_INLINE doubleN __clc_exp_base_reduced_base2(doubleN x, private doubleN *out1
   return y;
 }
 
-// b^r for an integer k, and a float whose last bits are k.
 CLC_INLINE floatN __clc_exp_base_reduced_fast_base10(floatN x, private floatN *out1) {
   const floatN high = -0x1.344136p-2f;
   const floatN low = 0x1.ec10cp-27f;
@@ -177,7 +169,6 @@ CLC_PUBLIC halfN exp10(halfN x) {
   return __clc_exp10(x);
 }
 
-// 10 to the power x.
 CLC_INTERNAL floatN __clc_exp10(floatN x) {
 #if CLC_WIDTH == 1
   intN t = !(__clc_op_fabs(x) < 0x1.2d07aep+5f);
@@ -202,7 +193,6 @@ CLC_PUBLIC floatN exp10(floatN x) {
   return __clc_exp10(x);
 }
 
-// 10 to the power x.
 CLC_INTERNAL doubleN __clc_exp10(doubleN x) {
 #if CLC_WIDTH == 1
   longN t = !(__clc_op_fabs(x) < 0x1.335a042230263p+8);
@@ -227,7 +217,6 @@ CLC_PUBLIC doubleN exp10(doubleN x) {
   return __clc_exp10(x);
 }
 
-// 10 to the power x.
 CLC_INTERNAL floatN __clc_exp10_fast(floatN x) {
 #if CLC_WIDTH == 1
   intN t = !(__clc_op_fabs(x) < 0x1.2d07aep+5f);
@@ -265,7 +254,6 @@ CLC_PUBLIC halfN exp2(halfN x) {
   return __clc_exp2(x);
 }
 
-// 2 to the power x.
 CLC_INTERNAL floatN __clc_exp2(floatN x) {
 #if CLC_WIDTH == 1
   intN t = !(__clc_op_fabs(x) < 125.0f);
@@ -290,7 +278,6 @@ CLC_PUBLIC floatN exp2(floatN x) {
   return __clc_exp2(x);
 }
 
-// 2 to the power x.
 CLC_INTERNAL doubleN __clc_exp2(doubleN x) {
 #if CLC_WIDTH == 1
   longN t = !(__clc_op_fabs(x) < 1021.0);
@@ -315,7 +302,6 @@ CLC_PUBLIC doubleN exp2(doubleN x) {
   return __clc_exp2(x);
 }
 
-// 2 to the power x.
 CLC_INTERNAL floatN __clc_exp2_fast(floatN x) {
   // The instruction flushes subnormal results, so those are scaled.
   intN is_tiny = x < -126.0f;

@@ -46,7 +46,6 @@ CLC_INLINE floatN __clc_expm1_parts(floatN x, private floatN *out1) {
   return high;
 }
 
-// e^x - 1 as a sum whose second part is a few hundredths of the first at most, where 2^k is normal.
 CLC_INLINE doubleN __clc_expm1_parts(doubleN x, private doubleN *out1) {
   const doubleN ln2_high = -0x1.62e42fefa39efp-1;
   const doubleN ln2_low = -0x1.abc9e3b39803fp-56;
@@ -95,7 +94,6 @@ CLC_PUBLIC halfN expm1(halfN x) {
   return __clc_expm1(x);
 }
 
-// e^x - 1, accurate near 0.
 CLC_INTERNAL floatN __clc_expm1(floatN x) {
 #if CLC_WIDTH == 1
   intN t = !(__clc_op_fabs(x) < 0x1.5a92d6p+6f);
@@ -121,7 +119,6 @@ CLC_PUBLIC floatN expm1(floatN x) {
   return __clc_expm1(x);
 }
 
-// e^x - 1, accurate near 0.
 CLC_INTERNAL doubleN __clc_expm1(doubleN x) {
 #if CLC_WIDTH == 1
   longN t = !(__clc_op_fabs(x) < 0x1.61da04cbafe44p+9);

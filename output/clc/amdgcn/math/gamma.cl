@@ -76,7 +76,6 @@ CLC_INLINE floatN __clc_lgamma_or_pole(floatN x, floatN value) {
   return t;
 }
 
-// `value`, unless x is a pole or is not finite.
 CLC_INLINE doubleN __clc_lgamma_or_pole(doubleN x, doubleN value) {
   doubleN t = (__clc_op_floor(x) < x) ? value : ((x == x) ? (doubleN)((double)CLC_INFINITY) : x + x);
   return t;
@@ -88,7 +87,6 @@ CLC_INLINE floatN __clc_tgamma_or_pole(floatN x, floatN reflected) {
   return t;
 }
 
-// `reflected`, unless x is tiny, a negative integer or -∞.
 CLC_INLINE doubleN __clc_tgamma_or_pole(doubleN x, doubleN reflected) {
   doubleN t = (__clc_op_fabs(x) < 0x1p-63) ? 1.0 / x : ((__clc_op_floor(x) < x) ? reflected : (doubleN)(CLC_AS(0x7ff8000000000000L, double)));
   return t;
@@ -111,7 +109,6 @@ CLC_PUBLIC halfN lgamma(halfN x) {
   return __clc_lgamma(x);
 }
 
-// ln|Γ(x)|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 CLC_INTERNAL floatN __clc_lgamma(floatN x) {
 #if CLC_WIDTH == 1
   doubleN a = CLC_CONVERT(__clc_op_fabs(x), doubleN);
@@ -138,7 +135,6 @@ CLC_PUBLIC floatN lgamma(floatN x) {
   return __clc_lgamma(x);
 }
 
-// ln|Γ(x)|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 CLC_INTERNAL doubleN __clc_lgamma(doubleN x) {
 #if CLC_WIDTH == 1
   doubleN a = __clc_op_fabs(x);
@@ -226,7 +222,6 @@ CLC_PUBLIC halfN lgamma_r(halfN x, generic intN *out1) {
 }
 #endif
 
-// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1) {
 #if CLC_WIDTH == 1
   // Below zero, Γ is negative where floor(x) is odd.
@@ -276,7 +271,6 @@ CLC_PUBLIC floatN lgamma_r(floatN x, generic intN *out1) {
 }
 #endif
 
-// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 CLC_INTERNAL doubleN __clc_lgamma_r(doubleN x, private intN *out1) {
 #if CLC_WIDTH == 1
   // Below zero, Γ is negative where floor(x) is odd.
@@ -343,7 +337,6 @@ CLC_PUBLIC halfN tgamma(halfN x) {
   return __clc_tgamma(x);
 }
 
-// The gamma function.
 CLC_INTERNAL floatN __clc_tgamma(floatN x) {
 #if CLC_WIDTH == 1
   // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -370,7 +363,6 @@ CLC_PUBLIC floatN tgamma(floatN x) {
   return __clc_tgamma(x);
 }
 
-// The gamma function.
 CLC_INTERNAL doubleN __clc_tgamma(doubleN x) {
 #if CLC_WIDTH == 1
   // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.

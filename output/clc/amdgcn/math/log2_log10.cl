@@ -32,7 +32,6 @@ CLC_INLINE floatN __clc_log_base_normal_base10(floatN x, floatN shift) {
   return sum + __builtin_elementwise_fma(tail, scale_high, __builtin_elementwise_fma(k, (floatN)(0x1.3509f8p-18f), error));
 }
 
-// log_b(x / 2^shift) for a positive normal x.
 CLC_INLINE doubleN __clc_log_base_normal_base10(doubleN x, doubleN shift) {
   const doubleN scale_high = 0x1.bcb7b1526e50ep-2;
   const doubleN scale_low = 0x1.95355baaafad3p-57;
@@ -47,7 +46,6 @@ CLC_INLINE doubleN __clc_log_base_normal_base10(doubleN x, doubleN shift) {
   return sum + __builtin_elementwise_fma(tail, scale_high, __builtin_elementwise_fma(k, (doubleN)(0x1.3fde623e2566bp-43), error));
 }
 
-// log_b(x / 2^shift) for a positive normal x.
 CLC_INLINE floatN __clc_log_base_normal_base2(floatN x, floatN shift) {
   const floatN scale_high = 0x1.715476p+0f;
   const floatN scale_low = 0x1.4ae0cp-26f;
@@ -61,7 +59,6 @@ CLC_INLINE floatN __clc_log_base_normal_base2(floatN x, floatN shift) {
   return sum + __builtin_elementwise_fma(tail, scale_high, error);
 }
 
-// log_b(x / 2^shift) for a positive normal x.
 CLC_INLINE doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift) {
   const doubleN scale_high = 0x1.71547652b82fep+0;
   const doubleN scale_low = 0x1.777d0ffda0d24p-56;
@@ -75,14 +72,12 @@ CLC_INLINE doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift) {
   return sum + __builtin_elementwise_fma(tail, scale_high, error);
 }
 
-// log_b(x / 2^shift) for a positive normal x.
 CLC_INLINE floatN __clc_log_base_normal_fast_base10(floatN x, floatN shift) {
   floatN f;
   floatN k = __clc_log_reduced(x, shift, &f);
   return __builtin_elementwise_fma(__clc_log_near_one(f), (floatN)(0x1.bcb7b2p-2f), k * 0x1.344136p-2f);
 }
 
-// log_b(x / 2^shift) for a positive normal x.
 CLC_INLINE floatN __clc_log_base_normal_fast_base2(floatN x, floatN shift) {
   floatN f;
   floatN k = __clc_log_reduced(x, shift, &f);
@@ -95,31 +90,26 @@ CLC_COLD floatN __clc_log_base_special_base10(floatN x) {
   return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
 }
 
-// For subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD doubleN __clc_log_base_special_base10(doubleN x) {
   doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < 0x1p-1022) ? __clc_log_base_normal_base10(x * 0x1p+53, (doubleN)(53.0)) : x + x);
   return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : t;
 }
 
-// For subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD floatN __clc_log_base_special_base2(floatN x) {
   floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_base2(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
   return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
 }
 
-// For subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD doubleN __clc_log_base_special_base2(doubleN x) {
   doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < 0x1p-1022) ? __clc_log_base_normal_base2(x * 0x1p+53, (doubleN)(53.0)) : x + x);
   return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : t;
 }
 
-// For subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD floatN __clc_log_base_special_fast_base10(floatN x) {
   floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_fast_base10(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
   return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
 }
 
-// For subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD floatN __clc_log_base_special_fast_base2(floatN x) {
   floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_fast_base2(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
   return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
@@ -142,7 +132,6 @@ CLC_PUBLIC halfN log10(halfN x) {
   return __clc_log10(x);
 }
 
-// The logarithm to base 10.
 CLC_INTERNAL floatN __clc_log10(floatN x) {
 #if CLC_WIDTH == 1
   intN t = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
@@ -165,7 +154,6 @@ CLC_PUBLIC floatN log10(floatN x) {
   return __clc_log10(x);
 }
 
-// The logarithm to base 10.
 CLC_INTERNAL doubleN __clc_log10(doubleN x) {
 #if CLC_WIDTH == 1
   longN t = CLC_WRAP64(CLC_AS(x, longN), +, (longN)(0x10000000000000L), longN) < 0x20000000000000L;
@@ -188,7 +176,6 @@ CLC_PUBLIC doubleN log10(doubleN x) {
   return __clc_log10(x);
 }
 
-// The logarithm to base 10.
 CLC_INTERNAL floatN __clc_log10_fast(floatN x) {
 #if CLC_WIDTH == 1
   intN t = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
@@ -224,7 +211,6 @@ CLC_PUBLIC halfN log2(halfN x) {
   return __clc_log2(x);
 }
 
-// The logarithm to base 2.
 CLC_INTERNAL floatN __clc_log2(floatN x) {
 #if CLC_WIDTH == 1
   intN t = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
@@ -247,7 +233,6 @@ CLC_PUBLIC floatN log2(floatN x) {
   return __clc_log2(x);
 }
 
-// The logarithm to base 2.
 CLC_INTERNAL doubleN __clc_log2(doubleN x) {
 #if CLC_WIDTH == 1
   longN t = CLC_WRAP64(CLC_AS(x, longN), +, (longN)(0x10000000000000L), longN) < 0x20000000000000L;
@@ -270,7 +255,6 @@ CLC_PUBLIC doubleN log2(doubleN x) {
   return __clc_log2(x);
 }
 
-// The logarithm to base 2.
 CLC_INTERNAL floatN __clc_log2_fast(floatN x) {
 #if CLC_WIDTH == 1
   intN t = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;

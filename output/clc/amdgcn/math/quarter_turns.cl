@@ -86,7 +86,6 @@ CLC_INLINE uintN __clc_quarter_turns(floatN x, private floatN *out1, private flo
 #endif
 }
 
-// k, and r of about π/4 at most as a double word. Next to a multiple of π/2 it is not normalised.
 CLC_INLINE ulongN __clc_quarter_turns(doubleN x, private doubleN *out1, private doubleN *out2) {
 #if CLC_WIDTH == 1
   const doubleN second = -0x1.1a62633145c07p-54;

@@ -58,7 +58,6 @@ CLC_COLD floatN __clc_cbrt_special(floatN x) {
   return t;
 }
 
-// For tiny numbers, zeros, infinities and NaN.
 CLC_COLD doubleN __clc_cbrt_special(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   doubleN t = (size + size > size) ? __clc_cbrt_normal(x * 0x1p+156) * 0x1p-52 : x + x;
@@ -82,7 +81,6 @@ CLC_PUBLIC halfN cbrt(halfN x) {
   return __clc_cbrt(x);
 }
 
-// The cube root.
 CLC_INTERNAL floatN __clc_cbrt(floatN x) {
 #if CLC_WIDTH == 1
   // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -107,7 +105,6 @@ CLC_PUBLIC floatN cbrt(floatN x) {
   return __clc_cbrt(x);
 }
 
-// The cube root.
 CLC_INTERNAL doubleN __clc_cbrt(doubleN x) {
 #if CLC_WIDTH == 1
   // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -141,7 +138,6 @@ CLC_PUBLIC halfN rsqrt(halfN x) {
   return __clc_rsqrt(x);
 }
 
-// 1 / sqrt(x).
 CLC_INTERNAL floatN __clc_rsqrt(floatN x) {
   // The two roundings cost 1.5 ULP at most.
   floatN r = 1.0f / __builtin_elementwise_sqrt(x);
@@ -156,7 +152,6 @@ CLC_PUBLIC floatN rsqrt(floatN x) {
   return __clc_rsqrt(x);
 }
 
-// 1 / sqrt(x).
 CLC_INTERNAL doubleN __clc_rsqrt(doubleN x) {
   // The two roundings cost 1.5 ULP at most.
   doubleN r = 1.0 / __builtin_elementwise_sqrt(x);
@@ -171,7 +166,6 @@ CLC_PUBLIC doubleN rsqrt(doubleN x) {
   return __clc_rsqrt(x);
 }
 
-// 1 / sqrt(x).
 CLC_INTERNAL floatN __clc_rsqrt_fast(floatN x) {
   // The two roundings cost 1.5 ULP at most.
   floatN r = 1.0f / __builtin_elementwise_sqrt(x);

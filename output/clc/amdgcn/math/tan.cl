@@ -53,7 +53,6 @@ CLC_INLINE floatN __clc_tan_of_turns(uintN k, floatN r0, floatN r1) {
   return CLC_AS(t, floatN);
 }
 
-// tan(k·π/2 + r) for a double word r of about π/4 at most.
 CLC_INLINE doubleN __clc_tan_of_turns(ulongN k, doubleN r0, doubleN r1) {
   doubleN z_error;
   doubleN z = __clc_two_product(r0, r0, &z_error);
@@ -107,7 +106,6 @@ CLC_PUBLIC halfN tan(halfN x) {
   return __clc_tan(x);
 }
 
-// The tangent of x radians.
 CLC_INTERNAL floatN __clc_tan(floatN x) {
 #if CLC_WIDTH == 1
   floatN size = __clc_op_fabs(x);
@@ -131,7 +129,6 @@ CLC_PUBLIC floatN tan(floatN x) {
   return __clc_tan(x);
 }
 
-// The tangent of x radians.
 CLC_INTERNAL doubleN __clc_tan(doubleN x) {
 #if CLC_WIDTH == 1
   doubleN size = __clc_op_fabs(x);
@@ -155,7 +152,6 @@ CLC_PUBLIC doubleN tan(doubleN x) {
   return __clc_tan(x);
 }
 
-// The tangent of x radians.
 CLC_INTERNAL floatN __clc_tan_fast(floatN x) {
 #if CLC_WIDTH == 1
   const floatN first = -0x1.921fb6p+0f;
@@ -197,7 +193,6 @@ CLC_PUBLIC halfN tanpi(halfN x) {
   return __clc_tanpi(x);
 }
 
-// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 CLC_INTERNAL floatN __clc_tanpi(floatN x) {
 #if CLC_WIDTH == 1
   const floatN pi_low = -0x1.777a5cp-24f;
@@ -229,7 +224,6 @@ CLC_PUBLIC floatN tanpi(floatN x) {
   return __clc_tanpi(x);
 }
 
-// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 CLC_INTERNAL doubleN __clc_tanpi(doubleN x) {
 #if CLC_WIDTH == 1
   const doubleN pi_low = 0x1.1a62633145c07p-53;

@@ -34,7 +34,6 @@ CLC_PUBLIC halfN tanh(halfN x) {
   return __clc_tanh(x);
 }
 
-// The hyperbolic tangent.
 CLC_INTERNAL floatN __clc_tanh(floatN x) {
   floatN a = __clc_op_fabs(x);
   // From this limit on, the result rounds to 1. NaN stays NaN.
@@ -55,7 +54,6 @@ CLC_PUBLIC floatN tanh(floatN x) {
   return __clc_tanh(x);
 }
 
-// The hyperbolic tangent.
 CLC_INTERNAL doubleN __clc_tanh(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   // From this limit on, the result rounds to 1. NaN stays NaN.

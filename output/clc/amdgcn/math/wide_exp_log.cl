@@ -65,8 +65,6 @@ CLC_INLINE floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *o
   return high;
 }
 
-// e^(x - k·ln2), not normalised, for the integer k nearest to x / ln2; and a float whose last bits are k.
-// The square of the low part of x must be negligible.
 CLC_INLINE doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2) {
   const doubleN ln2_high = -0x1.62e42fefa39efp-1;
   const doubleN ln2_low = -0x1.abc9e3b39803fp-56;
@@ -103,8 +101,6 @@ CLC_INLINE floatN __clc_wide_horner_step(floatN a, floatN b0, floatN b1, floatN 
   return high;
 }
 
-// c + a·b for a double word b. The high part of the result must be within a factor of 2 of c,
-// so that their difference is exact.
 CLC_INLINE doubleN __clc_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1) {
   doubleN high = __builtin_elementwise_fma(a, b0, c);
   *out1 = __builtin_elementwise_fma(a, b1, __builtin_elementwise_fma(a, b0, c - high));
@@ -154,7 +150,6 @@ CLC_INLINE floatN __clc_wide_log_reduced(floatN k, floatN f, private floatN *out
   return t;
 }
 
-// k·ln2 + ln(1 + f), for the results of `log_reduced`. The low part holds k times that of `ln2_parts`.
 CLC_INLINE doubleN __clc_wide_log_reduced(doubleN k, doubleN f, private doubleN *out1) {
   const doubleN third_high = 0x1.5555555555555p-1;
   const doubleN third_low = 0x1.5555555555555p-55;

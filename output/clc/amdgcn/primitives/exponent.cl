@@ -26,7 +26,6 @@ CLC_INLINE intN __clc_op_exponent(halfN x) {
 #endif
 }
 
-// The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 CLC_INLINE intN __clc_op_exponent(floatN x) {
 #if CLC_WIDTH == 1
   return __builtin_amdgcn_frexp_expf(x);
@@ -39,7 +38,6 @@ CLC_INLINE intN __clc_op_exponent(floatN x) {
 #endif
 }
 
-// The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 CLC_INLINE intN __clc_op_exponent(doubleN x) {
 #if CLC_WIDTH == 1
   return __builtin_amdgcn_frexp_exp(x);
@@ -65,7 +63,6 @@ CLC_INLINE halfN __clc_op_fraction(halfN x) {
 #endif
 }
 
-// x / 2^exponent(x).
 CLC_INLINE floatN __clc_op_fraction(floatN x) {
 #if CLC_WIDTH == 1
   return __builtin_amdgcn_frexp_mantf(x);
@@ -78,7 +75,6 @@ CLC_INLINE floatN __clc_op_fraction(floatN x) {
 #endif
 }
 
-// x / 2^exponent(x).
 CLC_INLINE doubleN __clc_op_fraction(doubleN x) {
 #if CLC_WIDTH == 1
   return __builtin_amdgcn_frexp_mant(x);
@@ -104,7 +100,6 @@ CLC_INLINE halfN __clc_op_ldexp(halfN x, intN n) {
 #endif
 }
 
-// x * 2^n, rounded once.
 CLC_INLINE floatN __clc_op_ldexp(floatN x, intN n) {
 #if CLC_WIDTH == 1
   return __builtin_ldexpf(x, n);
@@ -117,7 +112,6 @@ CLC_INLINE floatN __clc_op_ldexp(floatN x, intN n) {
 #endif
 }
 
-// x * 2^n, rounded once.
 CLC_INLINE doubleN __clc_op_ldexp(doubleN x, intN n) {
 #if CLC_WIDTH == 1
   return __builtin_ldexp(x, n);
@@ -137,14 +131,12 @@ CLC_INLINE halfN __clc_op_logb(halfN x) {
   return t;
 }
 
-// floor(log2(|x|)), as a float.
 CLC_INLINE floatN __clc_op_logb(floatN x) {
   floatN size = __clc_op_fabs(x);
   floatN t = (size + size > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), floatN) : ((x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : size);
   return t;
 }
 
-// floor(log2(|x|)), as a float.
 CLC_INLINE doubleN __clc_op_logb(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   doubleN t = (size + size > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), doubleN) : ((x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : size);

@@ -16,37 +16,30 @@ CLC_INLINE charN __clc_op_add_sat(charN a, charN b) {
   return __builtin_elementwise_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INLINE ucharN __clc_op_add_sat(ucharN a, ucharN b) {
   return __builtin_elementwise_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INLINE shortN __clc_op_add_sat(shortN a, shortN b) {
   return __builtin_elementwise_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INLINE ushortN __clc_op_add_sat(ushortN a, ushortN b) {
   return __builtin_elementwise_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INLINE intN __clc_op_add_sat(intN a, intN b) {
   return __builtin_elementwise_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INLINE uintN __clc_op_add_sat(uintN a, uintN b) {
   return __builtin_elementwise_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INLINE longN __clc_op_add_sat(longN a, longN b) {
   return __builtin_elementwise_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INLINE ulongN __clc_op_add_sat(ulongN a, ulongN b) {
   return __builtin_elementwise_add_sat(a, b);
 }
@@ -64,7 +57,6 @@ CLC_INLINE intN __clc_op_dot4_i32(intN a, intN b) {
 #endif
 }
 
-// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 CLC_INLINE intN __clc_op_dot4_i32(uintN a, intN b) {
 #if CLC_WIDTH == 1
   return __builtin_amdgcn_sudot4(false, a, true, b, 0, false);
@@ -77,7 +69,6 @@ CLC_INLINE intN __clc_op_dot4_i32(uintN a, intN b) {
 #endif
 }
 
-// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 CLC_INLINE intN __clc_op_dot4_u32(intN a, uintN b) {
 #if CLC_WIDTH == 1
   return __builtin_amdgcn_sudot4(true, a, false, b, 0, false);
@@ -90,7 +81,6 @@ CLC_INLINE intN __clc_op_dot4_u32(intN a, uintN b) {
 #endif
 }
 
-// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 CLC_INLINE intN __clc_op_dot4_u32(uintN a, uintN b) {
 #if CLC_WIDTH == 1
   return __builtin_amdgcn_sudot4(false, a, false, b, 0, false);
@@ -108,32 +98,26 @@ CLC_INLINE charN __clc_op_mul_hi(charN a, charN b) {
   return CLC_CONVERT((shortN)(CLC_WRAP32(CLC_CONVERT(a, shortN), *, CLC_CONVERT(b, shortN), shortN) >> (short)8), charN);
 }
 
-// The upper half of the full product.
 CLC_INLINE ucharN __clc_op_mul_hi(ucharN a, ucharN b) {
   return CLC_CONVERT((ushortN)(CLC_WRAP32(CLC_CONVERT(a, ushortN), *, CLC_CONVERT(b, ushortN), ushortN) >> (ushort)8), ucharN);
 }
 
-// The upper half of the full product.
 CLC_INLINE shortN __clc_op_mul_hi(shortN a, shortN b) {
   return CLC_CONVERT(CLC_WRAP32(CLC_CONVERT(a, intN), *, CLC_CONVERT(b, intN), intN) >> 16, shortN);
 }
 
-// The upper half of the full product.
 CLC_INLINE ushortN __clc_op_mul_hi(ushortN a, ushortN b) {
   return CLC_CONVERT((CLC_CONVERT(a, uintN) * CLC_CONVERT(b, uintN)) >> 16u, ushortN);
 }
 
-// The upper half of the full product.
 CLC_INLINE intN __clc_op_mul_hi(intN a, intN b) {
   return CLC_CONVERT(CLC_WRAP64(CLC_CONVERT(a, longN), *, CLC_CONVERT(b, longN), longN) >> 32L, intN);
 }
 
-// The upper half of the full product.
 CLC_INLINE uintN __clc_op_mul_hi(uintN a, uintN b) {
   return CLC_CONVERT((CLC_CONVERT(a, ulongN) * CLC_CONVERT(b, ulongN)) >> 32UL, uintN);
 }
 
-// The upper half of the full product.
 CLC_INLINE longN __clc_op_mul_hi(longN a, longN b) {
   // Read as unsigned, a negative operand is 2^BITS too large, which adds the other to the upper half.
   longN high = CLC_AS(__clc_op_mul_hi(CLC_AS(a, ulongN), CLC_AS(b, ulongN)), longN);
@@ -141,7 +125,6 @@ CLC_INLINE longN __clc_op_mul_hi(longN a, longN b) {
   return t;
 }
 
-// The upper half of the full product.
 CLC_INLINE ulongN __clc_op_mul_hi(ulongN a, ulongN b) {
   // Long multiplication in half words. A product and one half word always fit in a word.
   ulongN a0 = a & 0xffffffffUL;
@@ -159,43 +142,36 @@ CLC_INLINE charN __clc_op_rhadd(charN a, charN b) {
   return CLC_WRAP32((charN)(a | b), -, (charN)((charN)(a ^ b) >> (char)1), charN);
 }
 
-// The mean of a and b, rounded up.
 CLC_INLINE ucharN __clc_op_rhadd(ucharN a, ucharN b) {
   // a + b = 2 (a | b) - (a ^ b).
   return (ucharN)((ucharN)(a | b) - (ucharN)((ucharN)(a ^ b) >> (uchar)1));
 }
 
-// The mean of a and b, rounded up.
 CLC_INLINE shortN __clc_op_rhadd(shortN a, shortN b) {
   // a + b = 2 (a | b) - (a ^ b).
   return CLC_WRAP32((shortN)(a | b), -, (shortN)((shortN)(a ^ b) >> (short)1), shortN);
 }
 
-// The mean of a and b, rounded up.
 CLC_INLINE ushortN __clc_op_rhadd(ushortN a, ushortN b) {
   // a + b = 2 (a | b) - (a ^ b).
   return (ushortN)((ushortN)(a | b) - (ushortN)((ushortN)(a ^ b) >> (ushort)1));
 }
 
-// The mean of a and b, rounded up.
 CLC_INLINE intN __clc_op_rhadd(intN a, intN b) {
   // a + b = 2 (a | b) - (a ^ b).
   return CLC_WRAP32(a | b, -, (a ^ b) >> 1, intN);
 }
 
-// The mean of a and b, rounded up.
 CLC_INLINE uintN __clc_op_rhadd(uintN a, uintN b) {
   // a + b = 2 (a | b) - (a ^ b).
   return (a | b) - ((a ^ b) >> 1u);
 }
 
-// The mean of a and b, rounded up.
 CLC_INLINE longN __clc_op_rhadd(longN a, longN b) {
   // a + b = 2 (a | b) - (a ^ b).
   return CLC_WRAP64(a | b, -, (a ^ b) >> 1L, longN);
 }
 
-// The mean of a and b, rounded up.
 CLC_INLINE ulongN __clc_op_rhadd(ulongN a, ulongN b) {
   // a + b = 2 (a | b) - (a ^ b).
   return (a | b) - ((a ^ b) >> 1UL);
@@ -206,37 +182,30 @@ CLC_INLINE charN __clc_op_sub_sat(charN a, charN b) {
   return __builtin_elementwise_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INLINE ucharN __clc_op_sub_sat(ucharN a, ucharN b) {
   return __builtin_elementwise_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INLINE shortN __clc_op_sub_sat(shortN a, shortN b) {
   return __builtin_elementwise_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INLINE ushortN __clc_op_sub_sat(ushortN a, ushortN b) {
   return __builtin_elementwise_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INLINE intN __clc_op_sub_sat(intN a, intN b) {
   return __builtin_elementwise_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INLINE uintN __clc_op_sub_sat(uintN a, uintN b) {
   return __builtin_elementwise_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INLINE longN __clc_op_sub_sat(longN a, longN b) {
   return __builtin_elementwise_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INLINE ulongN __clc_op_sub_sat(ulongN a, ulongN b) {
   return __builtin_elementwise_sub_sat(a, b);
 }

@@ -17,7 +17,6 @@ CLC_INLINE floatN __clc_two_sum(floatN a, floatN b, private floatN *out1) {
   return sum;
 }
 
-// The sum and its rounding error, whatever the sizes of a and b (Knuth).
 CLC_INLINE doubleN __clc_two_sum(doubleN a, doubleN b, private doubleN *out1) {
   doubleN sum = a + b;
   doubleN b_part = sum - a;

@@ -23,43 +23,36 @@ CLC_INLINE uintN __clc_bitfield_ones(uintN count) {
   return (count == 0u) ? (uintN)(0u) : ((uintN)(0xffffffffu) >> ((32u - count) & 31u));
 }
 
-// A word with its low `count` bits set, for a count from 0 to its size.
 CLC_INLINE shortN __clc_bitfield_ones_i16(uintN count) {
   shortN t = (shortN)(CLC_CONVERT(count == 0u, shortN) ? (shortN)((short)0) : CLC_AS((ushortN)((ushortN)((ushort)65535) >> (ushortN)(CLC_CONVERT(16u - count, ushortN) & (ushort)15)), shortN));
   return t;
 }
 
-// A word with its low `count` bits set, for a count from 0 to its size.
 CLC_INLINE intN __clc_bitfield_ones_i32(uintN count) {
   intN t = (count == 0u) ? (intN)(0) : CLC_AS((uintN)(0xffffffffu) >> ((32u - count) & 31u), intN);
   return t;
 }
 
-// A word with its low `count` bits set, for a count from 0 to its size.
 CLC_INLINE longN __clc_bitfield_ones_i64(uintN count) {
   longN t = CLC_CONVERT(count == 0u, longN) ? (longN)(0L) : CLC_AS((ulongN)(0xffffffffffffffffUL) >> (CLC_CONVERT(64u - count, ulongN) & 63UL), longN);
   return t;
 }
 
-// A word with its low `count` bits set, for a count from 0 to its size.
 CLC_INLINE charN __clc_bitfield_ones_i8(uintN count) {
   charN t = (charN)(CLC_CONVERT(count == 0u, charN) ? (charN)((char)0) : CLC_AS((ucharN)((ucharN)((uchar)255) >> (ucharN)(CLC_CONVERT(8u - count, ucharN) & (uchar)7)), charN));
   return t;
 }
 
-// A word with its low `count` bits set, for a count from 0 to its size.
 CLC_INLINE ushortN __clc_bitfield_ones_u16(uintN count) {
   ushortN t = (ushortN)(CLC_CONVERT(count == 0u, shortN) ? (ushortN)((ushort)0) : (ushortN)((ushortN)((ushort)65535) >> (ushortN)(CLC_CONVERT(16u - count, ushortN) & (ushort)15)));
   return t;
 }
 
-// A word with its low `count` bits set, for a count from 0 to its size.
 CLC_INLINE ulongN __clc_bitfield_ones_u64(uintN count) {
   ulongN t = CLC_CONVERT(count == 0u, longN) ? (ulongN)(0UL) : ((ulongN)(0xffffffffffffffffUL) >> (CLC_CONVERT(64u - count, ulongN) & 63UL));
   return t;
 }
 
-// A word with its low `count` bits set, for a count from 0 to its size.
 CLC_INLINE ucharN __clc_bitfield_ones_u8(uintN count) {
   ucharN t = (ucharN)(CLC_CONVERT(count == 0u, charN) ? (ucharN)((uchar)0) : (ucharN)((ucharN)((uchar)255) >> (ucharN)(CLC_CONVERT(8u - count, ucharN) & (uchar)7)));
   return t;
@@ -77,7 +70,6 @@ CLC_PUBLIC charN bitfield_extract_signed(charN base, uint offset, uint count) {
   return __clc_bitfield_extract_signed(base, (uintN)(offset), (uintN)(count));
 }
 
-// The field, as a number whose sign is its top bit. An empty field gives 0.
 CLC_INTERNAL charN __clc_bitfield_extract_signed(ucharN base, uintN offset, uintN count) {
   // Move the field to the top of the word, and bring it down with its sign.
   charN spare = CLC_CONVERT(8u - count, charN);
@@ -89,7 +81,6 @@ CLC_PUBLIC charN bitfield_extract_signed(ucharN base, uint offset, uint count) {
   return __clc_bitfield_extract_signed(base, (uintN)(offset), (uintN)(count));
 }
 
-// The field, as a number whose sign is its top bit. An empty field gives 0.
 CLC_INTERNAL shortN __clc_bitfield_extract_signed(shortN base, uintN offset, uintN count) {
   // Move the field to the top of the word, and bring it down with its sign.
   shortN spare = CLC_CONVERT(16u - count, shortN);
@@ -101,7 +92,6 @@ CLC_PUBLIC shortN bitfield_extract_signed(shortN base, uint offset, uint count) 
   return __clc_bitfield_extract_signed(base, (uintN)(offset), (uintN)(count));
 }
 
-// The field, as a number whose sign is its top bit. An empty field gives 0.
 CLC_INTERNAL shortN __clc_bitfield_extract_signed(ushortN base, uintN offset, uintN count) {
   // Move the field to the top of the word, and bring it down with its sign.
   shortN spare = CLC_CONVERT(16u - count, shortN);
@@ -113,7 +103,6 @@ CLC_PUBLIC shortN bitfield_extract_signed(ushortN base, uint offset, uint count)
   return __clc_bitfield_extract_signed(base, (uintN)(offset), (uintN)(count));
 }
 
-// The field, as a number whose sign is its top bit. An empty field gives 0.
 CLC_INTERNAL intN __clc_bitfield_extract_signed(intN base, uintN offset, uintN count) {
   // Move the field to the top of the word, and bring it down with its sign.
   intN spare = CLC_AS(32u - count, intN);
@@ -125,7 +114,6 @@ CLC_PUBLIC intN bitfield_extract_signed(intN base, uint offset, uint count) {
   return __clc_bitfield_extract_signed(base, (uintN)(offset), (uintN)(count));
 }
 
-// The field, as a number whose sign is its top bit. An empty field gives 0.
 CLC_INTERNAL intN __clc_bitfield_extract_signed(uintN base, uintN offset, uintN count) {
   // Move the field to the top of the word, and bring it down with its sign.
   intN spare = CLC_AS(32u - count, intN);
@@ -137,7 +125,6 @@ CLC_PUBLIC intN bitfield_extract_signed(uintN base, uint offset, uint count) {
   return __clc_bitfield_extract_signed(base, (uintN)(offset), (uintN)(count));
 }
 
-// The field, as a number whose sign is its top bit. An empty field gives 0.
 CLC_INTERNAL longN __clc_bitfield_extract_signed(longN base, uintN offset, uintN count) {
   // Move the field to the top of the word, and bring it down with its sign.
   longN spare = CLC_CONVERT(64u - count, longN);
@@ -149,7 +136,6 @@ CLC_PUBLIC longN bitfield_extract_signed(longN base, uint offset, uint count) {
   return __clc_bitfield_extract_signed(base, (uintN)(offset), (uintN)(count));
 }
 
-// The field, as a number whose sign is its top bit. An empty field gives 0.
 CLC_INTERNAL longN __clc_bitfield_extract_signed(ulongN base, uintN offset, uintN count) {
   // Move the field to the top of the word, and bring it down with its sign.
   longN spare = CLC_CONVERT(64u - count, longN);
@@ -171,7 +157,6 @@ CLC_PUBLIC ucharN bitfield_extract_unsigned(charN base, uint offset, uint count)
   return __clc_bitfield_extract_unsigned(base, (uintN)(offset), (uintN)(count));
 }
 
-// The field, as an unsigned number. An empty field gives 0.
 CLC_INTERNAL ucharN __clc_bitfield_extract_unsigned(ucharN base, uintN offset, uintN count) {
   return (ucharN)((ucharN)(base >> (ucharN)(CLC_CONVERT(offset, ucharN) & (uchar)7)) & __clc_bitfield_ones_u8(count));
 }
@@ -180,7 +165,6 @@ CLC_PUBLIC ucharN bitfield_extract_unsigned(ucharN base, uint offset, uint count
   return __clc_bitfield_extract_unsigned(base, (uintN)(offset), (uintN)(count));
 }
 
-// The field, as an unsigned number. An empty field gives 0.
 CLC_INTERNAL ushortN __clc_bitfield_extract_unsigned(shortN base, uintN offset, uintN count) {
   ushortN t = (ushortN)((ushortN)(CLC_AS(base, ushortN) >> (ushortN)(CLC_CONVERT(offset, ushortN) & (ushort)15)) & __clc_bitfield_ones_u16(count));
   return t;
@@ -190,7 +174,6 @@ CLC_PUBLIC ushortN bitfield_extract_unsigned(shortN base, uint offset, uint coun
   return __clc_bitfield_extract_unsigned(base, (uintN)(offset), (uintN)(count));
 }
 
-// The field, as an unsigned number. An empty field gives 0.
 CLC_INTERNAL ushortN __clc_bitfield_extract_unsigned(ushortN base, uintN offset, uintN count) {
   return (ushortN)((ushortN)(base >> (ushortN)(CLC_CONVERT(offset, ushortN) & (ushort)15)) & __clc_bitfield_ones_u16(count));
 }
@@ -199,7 +182,6 @@ CLC_PUBLIC ushortN bitfield_extract_unsigned(ushortN base, uint offset, uint cou
   return __clc_bitfield_extract_unsigned(base, (uintN)(offset), (uintN)(count));
 }
 
-// The field, as an unsigned number. An empty field gives 0.
 CLC_INTERNAL uintN __clc_bitfield_extract_unsigned(intN base, uintN offset, uintN count) {
   return (CLC_AS(base, uintN) >> (offset & 31u)) & __clc_bitfield_ones(count);
 }
@@ -208,7 +190,6 @@ CLC_PUBLIC uintN bitfield_extract_unsigned(intN base, uint offset, uint count) {
   return __clc_bitfield_extract_unsigned(base, (uintN)(offset), (uintN)(count));
 }
 
-// The field, as an unsigned number. An empty field gives 0.
 CLC_INTERNAL uintN __clc_bitfield_extract_unsigned(uintN base, uintN offset, uintN count) {
   return (base >> (offset & 31u)) & __clc_bitfield_ones(count);
 }
@@ -217,7 +198,6 @@ CLC_PUBLIC uintN bitfield_extract_unsigned(uintN base, uint offset, uint count) 
   return __clc_bitfield_extract_unsigned(base, (uintN)(offset), (uintN)(count));
 }
 
-// The field, as an unsigned number. An empty field gives 0.
 CLC_INTERNAL ulongN __clc_bitfield_extract_unsigned(longN base, uintN offset, uintN count) {
   ulongN t = (CLC_AS(base, ulongN) >> (CLC_CONVERT(offset, ulongN) & 63UL)) & __clc_bitfield_ones_u64(count);
   return t;
@@ -227,7 +207,6 @@ CLC_PUBLIC ulongN bitfield_extract_unsigned(longN base, uint offset, uint count)
   return __clc_bitfield_extract_unsigned(base, (uintN)(offset), (uintN)(count));
 }
 
-// The field, as an unsigned number. An empty field gives 0.
 CLC_INTERNAL ulongN __clc_bitfield_extract_unsigned(ulongN base, uintN offset, uintN count) {
   return (base >> (CLC_CONVERT(offset, ulongN) & 63UL)) & __clc_bitfield_ones_u64(count);
 }
@@ -247,7 +226,6 @@ CLC_PUBLIC charN bitfield_insert(charN base, charN insert, uint offset, uint cou
   return __clc_bitfield_insert(base, insert, (uintN)(offset), (uintN)(count));
 }
 
-// base, with the field replaced by the low bits of insert.
 CLC_INTERNAL ucharN __clc_bitfield_insert(ucharN base, ucharN insert, uintN offset, uintN count) {
   ucharN offset_2 = CLC_CONVERT(offset, ucharN);
   ucharN t = (ucharN)(offset_2 & (uchar)7);
@@ -258,7 +236,6 @@ CLC_PUBLIC ucharN bitfield_insert(ucharN base, ucharN insert, uint offset, uint 
   return __clc_bitfield_insert(base, insert, (uintN)(offset), (uintN)(count));
 }
 
-// base, with the field replaced by the low bits of insert.
 CLC_INTERNAL shortN __clc_bitfield_insert(shortN base, shortN insert, uintN offset, uintN count) {
   shortN offset_2 = CLC_CONVERT(offset, shortN);
   shortN t = (shortN)(offset_2 & (short)15);
@@ -269,7 +246,6 @@ CLC_PUBLIC shortN bitfield_insert(shortN base, shortN insert, uint offset, uint 
   return __clc_bitfield_insert(base, insert, (uintN)(offset), (uintN)(count));
 }
 
-// base, with the field replaced by the low bits of insert.
 CLC_INTERNAL ushortN __clc_bitfield_insert(ushortN base, ushortN insert, uintN offset, uintN count) {
   ushortN offset_2 = CLC_CONVERT(offset, ushortN);
   ushortN t = (ushortN)(offset_2 & (ushort)15);
@@ -280,7 +256,6 @@ CLC_PUBLIC ushortN bitfield_insert(ushortN base, ushortN insert, uint offset, ui
   return __clc_bitfield_insert(base, insert, (uintN)(offset), (uintN)(count));
 }
 
-// base, with the field replaced by the low bits of insert.
 CLC_INTERNAL intN __clc_bitfield_insert(intN base, intN insert, uintN offset, uintN count) {
   intN offset_2 = CLC_AS(offset, intN);
   intN t = offset_2 & 31;
@@ -291,7 +266,6 @@ CLC_PUBLIC intN bitfield_insert(intN base, intN insert, uint offset, uint count)
   return __clc_bitfield_insert(base, insert, (uintN)(offset), (uintN)(count));
 }
 
-// base, with the field replaced by the low bits of insert.
 CLC_INTERNAL uintN __clc_bitfield_insert(uintN base, uintN insert, uintN offset, uintN count) {
   uintN t = offset & 31u;
   return __clc_bitselect(base, insert << t, __clc_bitfield_ones(count) << t);
@@ -301,7 +275,6 @@ CLC_PUBLIC uintN bitfield_insert(uintN base, uintN insert, uint offset, uint cou
   return __clc_bitfield_insert(base, insert, (uintN)(offset), (uintN)(count));
 }
 
-// base, with the field replaced by the low bits of insert.
 CLC_INTERNAL longN __clc_bitfield_insert(longN base, longN insert, uintN offset, uintN count) {
   longN offset_2 = CLC_CONVERT(offset, longN);
   longN t = offset_2 & 63L;
@@ -312,7 +285,6 @@ CLC_PUBLIC longN bitfield_insert(longN base, longN insert, uint offset, uint cou
   return __clc_bitfield_insert(base, insert, (uintN)(offset), (uintN)(count));
 }
 
-// base, with the field replaced by the low bits of insert.
 CLC_INTERNAL ulongN __clc_bitfield_insert(ulongN base, ulongN insert, uintN offset, uintN count) {
   ulongN offset_2 = CLC_CONVERT(offset, ulongN);
   ulongN t = offset_2 & 63UL;

@@ -18,7 +18,6 @@ CLC_PUBLIC int dot(char4 a, char4 b) {
   return __clc_dot_of_bytes_i8_i32(a, b);
 }
 
-// The sum of the four products, which always fits.
 CLC_INTERNAL int __clc_dot_of_bytes_i8_i32(uchar4 a, char4 b) {
   int4 products = __builtin_convertvector(__builtin_convertvector(__builtin_convertvector(a, int4), uint4) * __builtin_convertvector(__builtin_convertvector(b, int4), uint4), int4);
   int t = ((int)(((uint)(((int)(((uint)(products[0u])) + ((uint)(products[1u])))))) + ((uint)(((int)(((uint)(products[2u])) + ((uint)(products[3u]))))))));
@@ -29,7 +28,6 @@ CLC_PUBLIC int dot(uchar4 a, char4 b) {
   return __clc_dot_of_bytes_i8_i32(a, b);
 }
 
-// The sum of the four products, which always fits.
 CLC_INTERNAL int __clc_dot_of_bytes_u8_i32(char4 a, uchar4 b) {
   int4 products = __builtin_convertvector(__builtin_convertvector(__builtin_convertvector(a, int4), uint4) * __builtin_convertvector(__builtin_convertvector(b, int4), uint4), int4);
   int t = ((int)(((uint)(((int)(((uint)(products[0u])) + ((uint)(products[1u])))))) + ((uint)(((int)(((uint)(products[2u])) + ((uint)(products[3u]))))))));
@@ -40,7 +38,6 @@ CLC_PUBLIC int dot(char4 a, uchar4 b) {
   return __clc_dot_of_bytes_u8_i32(a, b);
 }
 
-// The sum of the four products, which always fits.
 CLC_INTERNAL uint __clc_dot_of_bytes_u8_u32(uchar4 a, uchar4 b) {
   uint4 products = __builtin_convertvector(a, uint4) * __builtin_convertvector(b, uint4);
   uint t = products[0u] + products[1u] + (products[2u] + products[3u]);

@@ -67,7 +67,6 @@ CLC_COLD floatN __clc_long_division(floatN a, floatN b, private intN *out1) {
   return t_5 ? (floatN)(CLC_AS(0x7fc00000, float)) : (t_6 ? ((rest == 0.0f) ? (floatN)(0.0f) : a) : __clc_op_ldexp(rest_4, t));
 }
 
-// The same for any a and b: long division of their fractions, many bits at a time.
 CLC_COLD doubleN __clc_long_division(doubleN a, doubleN b, private longN *out1) {
   doubleN divisor = __clc_op_fraction(b);
   doubleN inverse = 1.0 / divisor;
@@ -101,7 +100,6 @@ CLC_COLD doubleN __clc_long_division(doubleN a, doubleN b, private longN *out1) 
   return t_5 ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : (t_6 ? ((rest == 0.0) ? (doubleN)(0.0) : a) : __clc_op_ldexp(rest_4, t));
 }
 
-// The same for any a and b: long division of their fractions, many bits at a time.
 CLC_COLD floatN __clc_long_division_nearest(floatN a, floatN b, private intN *out1) {
   floatN divisor = __clc_op_fraction(b);
   floatN inverse = 1.0f / divisor;
@@ -135,7 +133,6 @@ CLC_COLD floatN __clc_long_division_nearest(floatN a, floatN b, private intN *ou
   return t_5 ? (floatN)(CLC_AS(0x7fc00000, float)) : (t_6 ? ((rest == 0.0f) ? (floatN)(0.0f) : a) : __clc_op_ldexp(rest_4, t));
 }
 
-// The same for any a and b: long division of their fractions, many bits at a time.
 CLC_COLD doubleN __clc_long_division_nearest(doubleN a, doubleN b, private longN *out1) {
   doubleN divisor = __clc_op_fraction(b);
   doubleN inverse = 1.0 / divisor;
@@ -181,7 +178,6 @@ CLC_INLINE floatN __clc_short_division(floatN a, floatN b, private intN *out1) {
   return t ? rest + b : rest;
 }
 
-// The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 CLC_INLINE doubleN __clc_short_division(doubleN a, doubleN b, private longN *out1) {
   doubleN shifted = a / b + 0x1.8p+52;
   // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
@@ -193,7 +189,6 @@ CLC_INLINE doubleN __clc_short_division(doubleN a, doubleN b, private longN *out
   return t ? rest + b : rest;
 }
 
-// The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 CLC_INLINE floatN __clc_short_division_nearest(floatN a, floatN b, private intN *out1) {
   floatN shifted = a / b + 0x1.8p+23f;
   // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
@@ -206,7 +201,6 @@ CLC_INLINE floatN __clc_short_division_nearest(floatN a, floatN b, private intN 
   return t ? rest - b : (t_2 ? rest + b : rest);
 }
 
-// The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 CLC_INLINE doubleN __clc_short_division_nearest(doubleN a, doubleN b, private longN *out1) {
   doubleN shifted = a / b + 0x1.8p+52;
   // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
@@ -238,7 +232,6 @@ CLC_INLINE floatN __clc_whole_division(floatN a, floatN b, private intN *out1) {
   return t_7;
 }
 
-// a - q·b and the last bits of q, for a and b without a sign.
 CLC_INLINE doubleN __clc_whole_division(doubleN a, doubleN b, private longN *out1) {
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
   longN t = ((a < b * 0x1p+49) & (b >= 0x1p-968)) & (b < (double)CLC_INFINITY);
@@ -257,7 +250,6 @@ CLC_INLINE doubleN __clc_whole_division(doubleN a, doubleN b, private longN *out
   return t_7;
 }
 
-// a - q·b and the last bits of q, for a and b without a sign.
 CLC_INLINE floatN __clc_whole_division_nearest(floatN a, floatN b, private intN *out1) {
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
   intN t = ((a < b * 0x1p+20f) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY);
@@ -276,7 +268,6 @@ CLC_INLINE floatN __clc_whole_division_nearest(floatN a, floatN b, private intN 
   return t_7;
 }
 
-// a - q·b and the last bits of q, for a and b without a sign.
 CLC_INLINE doubleN __clc_whole_division_nearest(doubleN a, doubleN b, private longN *out1) {
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
   longN t = ((a < b * 0x1p+49) & (b >= 0x1p-968)) & (b < (double)CLC_INFINITY);
@@ -304,7 +295,6 @@ CLC_PUBLIC halfN fmod(halfN x, halfN y) {
   return __clc_fmod(x, y);
 }
 
-// x - y * trunc(x / y), exactly, with the sign of x.
 CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y) {
   intN t;
   floatN rest = __clc_whole_division(__clc_op_fabs(x), __clc_op_fabs(y), &t);
@@ -315,7 +305,6 @@ CLC_PUBLIC floatN fmod(floatN x, floatN y) {
   return __clc_fmod(x, y);
 }
 
-// x - y * trunc(x / y), exactly, with the sign of x.
 CLC_INTERNAL doubleN __clc_fmod(doubleN x, doubleN y) {
   longN t;
   doubleN rest = __clc_whole_division(__clc_op_fabs(x), __clc_op_fabs(y), &t);
@@ -335,7 +324,6 @@ CLC_PUBLIC halfN remainder(halfN x, halfN y) {
   return __clc_remainder(x, y);
 }
 
-// x - y * rint(x / y), exactly. A zero has the sign of x.
 CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y) {
   intN t;
   floatN rest = __clc_whole_division_nearest(__clc_op_fabs(x), __clc_op_fabs(y), &t);
@@ -346,7 +334,6 @@ CLC_PUBLIC floatN remainder(floatN x, floatN y) {
   return __clc_remainder(x, y);
 }
 
-// x - y * rint(x / y), exactly. A zero has the sign of x.
 CLC_INTERNAL doubleN __clc_remainder(doubleN x, doubleN y) {
   longN t;
   doubleN rest = __clc_whole_division_nearest(__clc_op_fabs(x), __clc_op_fabs(y), &t);
@@ -395,7 +382,6 @@ CLC_PUBLIC halfN remquo(halfN x, halfN y, generic intN *out1) {
 }
 #endif
 
-// remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
 CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1) {
   intN quotient;
   floatN rest = __clc_whole_division_nearest(__clc_op_fabs(x), __clc_op_fabs(y), &quotient);
@@ -435,7 +421,6 @@ CLC_PUBLIC floatN remquo(floatN x, floatN y, generic intN *out1) {
 }
 #endif
 
-// remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
 CLC_INTERNAL doubleN __clc_remquo(doubleN x, doubleN y, private intN *out1) {
   longN quotient;
   doubleN rest = __clc_whole_division_nearest(__clc_op_fabs(x), __clc_op_fabs(y), &quotient);

@@ -37,7 +37,6 @@ CLC_COLD floatN __clc_half_exp_huge(floatN x) {
   return __clc_op_ldexp(y, CLC_WRAP32(CLC_AS(CLC_AS(shifted, uintN) - 0x4b400000u, intN), -, (intN)(1), intN));
 }
 
-// e^x / 2, which is finite for a while after e^x is not.
 CLC_COLD doubleN __clc_half_exp_huge(doubleN x) {
   doubleN shifted;
   doubleN y = __clc_exp_reduced(__clc_op_min((doubleN)(1075.0), __clc_op_max((doubleN)(-1075.0), x)), &shifted);
@@ -53,7 +52,6 @@ CLC_PUBLIC halfN cosh(halfN x) {
   return __clc_cosh(x);
 }
 
-// The hyperbolic cosine.
 CLC_INTERNAL floatN __clc_cosh(floatN x) {
   const floatN ln2_high = -0x1.62e43p-1f;
   const floatN ln2_low = 0x1.05c61p-29f;
@@ -94,7 +92,6 @@ CLC_PUBLIC floatN cosh(floatN x) {
   return __clc_cosh(x);
 }
 
-// The hyperbolic cosine.
 CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
   const doubleN ln2_high = -0x1.62e42fefa39efp-1;
   const doubleN ln2_low = -0x1.abc9e3b39803fp-56;
@@ -148,7 +145,6 @@ CLC_PUBLIC halfN sinh(halfN x) {
   return __clc_sinh(x);
 }
 
-// The hyperbolic sine.
 CLC_INTERNAL floatN __clc_sinh(floatN x) {
   const floatN ln2_high = -0x1.62e43p-1f;
   const floatN ln2_low = 0x1.05c61p-29f;
@@ -189,7 +185,6 @@ CLC_PUBLIC floatN sinh(floatN x) {
   return __clc_sinh(x);
 }
 
-// The hyperbolic sine.
 CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
   const doubleN ln2_high = -0x1.62e42fefa39efp-1;
   const doubleN ln2_low = -0x1.abc9e3b39803fp-56;

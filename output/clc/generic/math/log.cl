@@ -48,7 +48,6 @@ CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
   return head;
 }
 
-// ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
   doubleN s = f / (f + 2.0);
   doubleN z = s * s;
@@ -81,7 +80,6 @@ CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   return __clc_fma(k, (floatN)(0x1.62e4p-1f), log_m);
 }
 
-// ln(x / 2^shift) for a positive normal x.
 CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
   doubleN f;
   doubleN k = __clc_log_reduced(x, shift, &f);
@@ -100,7 +98,6 @@ CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
   return __clc_fma(k, (doubleN)(0x1.62e42fefa38p-1), log_m);
 }
 
-// ln(x / 2^shift) for a positive normal x.
 CLC_INLINE floatN __clc_log_normal_fast(floatN x, floatN shift) {
   floatN f;
   floatN k = __clc_log_reduced(x, shift, &f);
@@ -117,7 +114,6 @@ CLC_INLINE floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1
   return k;
 }
 
-// k and m - 1 for a positive normal x, with m in [√½, √2). Both are exact.
 CLC_INLINE doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1) {
   // Counted from √½, the bits of x carry into the exponent field where m passes √2.
   ulongN moved = CLC_AS(x, ulongN) + 0x95f619980c433UL;
@@ -134,13 +130,11 @@ CLC_COLD floatN __clc_log_special(floatN x) {
   return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
 }
 
-// For subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD doubleN __clc_log_special(doubleN x) {
   doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < 0x1p-1022) ? __clc_log_normal(x * 0x1p+53, (doubleN)(53.0)) : x + x);
   return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : t;
 }
 
-// For subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD floatN __clc_log_special_fast(floatN x) {
   floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_normal_fast(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
   return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
@@ -155,7 +149,6 @@ CLC_PUBLIC halfN log(halfN x) {
   return __clc_log(x);
 }
 
-// The natural logarithm.
 CLC_INTERNAL floatN __clc_log(floatN x) {
   intN t = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
   floatN t_2 = __clc_log_normal(x, (floatN)(0.0f));
@@ -170,7 +163,6 @@ CLC_PUBLIC floatN log(floatN x) {
   return __clc_log(x);
 }
 
-// The natural logarithm.
 CLC_INTERNAL doubleN __clc_log(doubleN x) {
   longN t = CLC_WRAP64(CLC_AS(x, longN), +, (longN)(0x10000000000000L), longN) < 0x20000000000000L;
   doubleN t_2 = __clc_log_normal(x, (doubleN)(0.0));
@@ -185,7 +177,6 @@ CLC_PUBLIC doubleN log(doubleN x) {
   return __clc_log(x);
 }
 
-// The natural logarithm.
 CLC_INTERNAL floatN __clc_log_fast(floatN x) {
   intN t = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
   floatN t_2 = __clc_log_normal_fast(x, (floatN)(0.0f));

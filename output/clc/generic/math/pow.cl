@@ -46,7 +46,6 @@ CLC_INLINE floatN __clc_integer_as_double_word_f32(intN n, private floatN *out1)
   return t;
 }
 
-// n, exactly. A float holds its last byte, and the rest.
 CLC_INLINE doubleN __clc_integer_as_double_word_f64(intN n, private doubleN *out1) {
   *out1 = (doubleN)(0.0);
   return CLC_CONVERT(n, doubleN);
@@ -72,7 +71,6 @@ CLC_INLINE floatN __clc_pow_ordinary(floatN x, floatN y0, floatN y1, private int
   return power;
 }
 
-// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 CLC_INLINE doubleN __clc_pow_ordinary(doubleN x, doubleN y0, doubleN y1, private intN *out1) {
   doubleN f;
   doubleN k = __clc_log_reduced(x, (doubleN)(0.0), &f);
@@ -92,7 +90,6 @@ CLC_INLINE doubleN __clc_pow_ordinary(doubleN x, doubleN y0, doubleN y1, private
   return power;
 }
 
-// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 CLC_INLINE floatN __clc_pow_ordinary_fast(floatN x, floatN y0, floatN y1, private intN *out1) {
   floatN f;
   floatN k = __clc_log_reduced(x, (floatN)(0.0f), &f);
@@ -147,7 +144,6 @@ CLC_INLINE floatN __clc_powr_wide(floatN x, floatN y0, floatN y1) {
   return t_2;
 }
 
-// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 CLC_INLINE doubleN __clc_powr_wide(doubleN x, doubleN y0, doubleN y1) {
   intN is_ordinary;
   doubleN power = __clc_pow_ordinary(x, y0, y1, &is_ordinary);
@@ -159,7 +155,6 @@ CLC_INLINE doubleN __clc_powr_wide(doubleN x, doubleN y0, doubleN y1) {
   return t_2;
 }
 
-// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 CLC_INLINE floatN __clc_powr_wide_fast(floatN x, floatN y0, floatN y1) {
   intN is_ordinary;
   floatN power = __clc_pow_ordinary_fast(x, y0, y1, &is_ordinary);
@@ -181,7 +176,6 @@ CLC_PUBLIC halfN pow(halfN x, halfN y) {
   return __clc_pow(x, y);
 }
 
-// x to the power y.
 CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
   intN is_ordinary;
   floatN power = __clc_pow_ordinary(x, y, (floatN)(0.0f), &is_ordinary);
@@ -197,7 +191,6 @@ CLC_PUBLIC floatN pow(floatN x, floatN y) {
   return __clc_pow(x, y);
 }
 
-// x to the power y.
 CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y) {
   intN is_ordinary;
   doubleN power = __clc_pow_ordinary(x, y, (doubleN)(0.0), &is_ordinary);
@@ -222,7 +215,6 @@ CLC_PUBLIC halfN pown(halfN x, intN n) {
   return __clc_pown(x, n);
 }
 
-// x to the integer power n.
 CLC_INTERNAL floatN __clc_pown(floatN x, intN n) {
   floatN t_2;
   floatN t = __clc_integer_as_double_word_f32(n, &t_2);
@@ -235,7 +227,6 @@ CLC_PUBLIC floatN pown(floatN x, intN n) {
   return __clc_pown(x, n);
 }
 
-// x to the integer power n.
 CLC_INTERNAL doubleN __clc_pown(doubleN x, intN n) {
   doubleN t_2;
   doubleN t = __clc_integer_as_double_word_f64(n, &t_2);
@@ -257,7 +248,6 @@ CLC_PUBLIC halfN powr(halfN x, halfN y) {
   return __clc_powr(x, y);
 }
 
-// x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 CLC_INTERNAL floatN __clc_powr(floatN x, floatN y) {
   return __clc_powr_wide(x, y, (floatN)(0.0f));
 }
@@ -266,7 +256,6 @@ CLC_PUBLIC floatN powr(floatN x, floatN y) {
   return __clc_powr(x, y);
 }
 
-// x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 CLC_INTERNAL doubleN __clc_powr(doubleN x, doubleN y) {
   return __clc_powr_wide(x, y, (doubleN)(0.0));
 }
@@ -275,7 +264,6 @@ CLC_PUBLIC doubleN powr(doubleN x, doubleN y) {
   return __clc_powr(x, y);
 }
 
-// x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 CLC_INTERNAL floatN __clc_powr_fast(floatN x, floatN y) {
   return __clc_powr_wide_fast(x, y, (floatN)(0.0f));
 }
@@ -289,7 +277,6 @@ CLC_PUBLIC halfN rootn(halfN x, intN n) {
   return __clc_rootn(x, n);
 }
 
-// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 CLC_INTERNAL floatN __clc_rootn(floatN x, intN n) {
   floatN t_2;
   floatN t = __clc_integer_as_double_word_f32(n, &t_2);
@@ -304,7 +291,6 @@ CLC_PUBLIC floatN rootn(floatN x, intN n) {
   return __clc_rootn(x, n);
 }
 
-// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n) {
   doubleN t_2;
   doubleN t = __clc_integer_as_double_word_f64(n, &t_2);

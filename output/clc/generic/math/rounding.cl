@@ -68,7 +68,6 @@ CLC_PUBLIC halfN fract(halfN x, generic halfN *out1) {
 }
 #endif
 
-// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 CLC_INTERNAL floatN __clc_fract(floatN x, private floatN *out1) {
   floatN whole = __clc_op_floor(x);
   // For a small negative x the difference rounds to 1. NaN stays NaN.
@@ -110,7 +109,6 @@ CLC_PUBLIC floatN fract(floatN x, generic floatN *out1) {
 }
 #endif
 
-// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 CLC_INTERNAL doubleN __clc_fract(doubleN x, private doubleN *out1) {
   doubleN whole = __clc_op_floor(x);
   // For a small negative x the difference rounds to 1. NaN stays NaN.
@@ -192,7 +190,6 @@ CLC_PUBLIC halfN modf(halfN x, generic halfN *out1) {
 }
 #endif
 
-// The fraction and the integer part of x, both with its sign.
 CLC_INTERNAL floatN __clc_modf(floatN x, private floatN *out1) {
   floatN whole = __clc_op_trunc(x);
   // The test keeps ∞ from being subtracted from itself.
@@ -230,7 +227,6 @@ CLC_PUBLIC floatN modf(floatN x, generic floatN *out1) {
 }
 #endif
 
-// The fraction and the integer part of x, both with its sign.
 CLC_INTERNAL doubleN __clc_modf(doubleN x, private doubleN *out1) {
   doubleN whole = __clc_op_trunc(x);
   // The test keeps ∞ from being subtracted from itself.
@@ -279,7 +275,6 @@ CLC_PUBLIC halfN round(halfN x) {
   return __clc_round(x);
 }
 
-// The nearest integer, ties away from zero.
 CLC_INTERNAL floatN __clc_round(floatN x) {
   // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
   return __clc_op_trunc(x + __clc_op_copysign((floatN)(0x1.fffffep-2f), x));
@@ -289,7 +284,6 @@ CLC_PUBLIC floatN round(floatN x) {
   return __clc_round(x);
 }
 
-// The nearest integer, ties away from zero.
 CLC_INTERNAL doubleN __clc_round(doubleN x) {
   // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
   return __clc_op_trunc(x + __clc_op_copysign((doubleN)(0x1.fffffffffffffp-2), x));

@@ -32,7 +32,6 @@ CLC_INLINE uintN __clc_nearest_half(floatN x, private floatN *out1) {
   return CLC_AS(shifted, uintN);
 }
 
-// The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 CLC_INLINE ulongN __clc_nearest_half(doubleN x, private doubleN *out1) {
   doubleN u = __clc_fma(__clc_op_rint(x * 0.5), (doubleN)(-2.0), x);
   doubleN shifted = u + 0x1.8p+51;
@@ -62,7 +61,6 @@ CLC_INLINE floatN __clc_sinpi_of_halves(uintN k, floatN r) {
   return __clc_sin_of_turns(k, sine, cosine) + 0.0f;
 }
 
-// sin(π·(k/2 + r)) for |r| ≤ 1/4. Its zeros are +0.
 CLC_INLINE doubleN __clc_sinpi_of_halves(ulongN k, doubleN r) {
   const doubleN pi_low = 0x1.1a62633145c07p-53;
   const doubleN pi_high = 0x1.921fb54442d18p+1;
@@ -99,7 +97,6 @@ CLC_PUBLIC halfN cospi(halfN x) {
   return __clc_cospi(x);
 }
 
-// cos(πx). Its zeros are +0.
 CLC_INTERNAL floatN __clc_cospi(floatN x) {
   floatN r;
   uintN k = __clc_nearest_half(x, &r);
@@ -110,7 +107,6 @@ CLC_PUBLIC floatN cospi(floatN x) {
   return __clc_cospi(x);
 }
 
-// cos(πx). Its zeros are +0.
 CLC_INTERNAL doubleN __clc_cospi(doubleN x) {
   doubleN r;
   ulongN k = __clc_nearest_half(x, &r);
@@ -130,7 +126,6 @@ CLC_PUBLIC halfN sinpi(halfN x) {
   return __clc_sinpi(x);
 }
 
-// sin(πx). An integer gives a zero with the sign of x.
 CLC_INTERNAL floatN __clc_sinpi(floatN x) {
   floatN size = __clc_op_fabs(x);
   floatN r;
@@ -143,7 +138,6 @@ CLC_PUBLIC floatN sinpi(floatN x) {
   return __clc_sinpi(x);
 }
 
-// sin(πx). An integer gives a zero with the sign of x.
 CLC_INTERNAL doubleN __clc_sinpi(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   doubleN r;

@@ -28,7 +28,6 @@ CLC_INLINE floatN __clc_sinpi_folded(floatN x) {
   return __clc_op_max(__clc_op_min(u, 1.0f - u), -1.0f - u);
 }
 
-// The r in [-1/2, 1/2] with sin(πr) = sin(πx), exactly. It is +0 for an integer.
 CLC_INLINE doubleN __clc_sinpi_folded(doubleN x) {
   doubleN u = __clc_fma(__clc_op_rint(x * 0.5), (doubleN)(-2.0), x);
   return __clc_op_max(__clc_op_min(u, 1.0 - u), -1.0 - u);

@@ -28,7 +28,6 @@ CLC_INLINE charN __clc_op_bit_reverse(charN x) {
   return CLC_AS(bits_4, charN);
 }
 
-// The bits of x in the opposite order.
 CLC_INLINE ucharN __clc_op_bit_reverse(ucharN x) {
   // Swap neighbouring bits, then pairs, and so on up to halves.
   ucharN bits = (ucharN)((ucharN)((ucharN)(x & (uchar)85) << (uchar)1) | (ucharN)((ucharN)(x >> (uchar)1) & (uchar)85));
@@ -37,7 +36,6 @@ CLC_INLINE ucharN __clc_op_bit_reverse(ucharN x) {
   return bits_3;
 }
 
-// The bits of x in the opposite order.
 CLC_INLINE shortN __clc_op_bit_reverse(shortN x) {
   // Swap neighbouring bits, then pairs, and so on up to halves.
   ushortN bits = CLC_AS(x, ushortN);
@@ -48,7 +46,6 @@ CLC_INLINE shortN __clc_op_bit_reverse(shortN x) {
   return CLC_AS(bits_5, shortN);
 }
 
-// The bits of x in the opposite order.
 CLC_INLINE ushortN __clc_op_bit_reverse(ushortN x) {
   // Swap neighbouring bits, then pairs, and so on up to halves.
   ushortN bits = (ushortN)((ushortN)((ushortN)(x & (ushort)21845) << (ushort)1) | (ushortN)((ushortN)(x >> (ushort)1) & (ushort)21845));
@@ -58,7 +55,6 @@ CLC_INLINE ushortN __clc_op_bit_reverse(ushortN x) {
   return bits_4;
 }
 
-// The bits of x in the opposite order.
 CLC_INLINE intN __clc_op_bit_reverse(intN x) {
   // Swap neighbouring bits, then pairs, and so on up to halves.
   uintN bits = CLC_AS(x, uintN);
@@ -70,7 +66,6 @@ CLC_INLINE intN __clc_op_bit_reverse(intN x) {
   return CLC_AS(bits_6, intN);
 }
 
-// The bits of x in the opposite order.
 CLC_INLINE uintN __clc_op_bit_reverse(uintN x) {
   // Swap neighbouring bits, then pairs, and so on up to halves.
   uintN bits = ((x & 0x55555555u) << 1u) | ((x >> 1u) & 0x55555555u);
@@ -81,7 +76,6 @@ CLC_INLINE uintN __clc_op_bit_reverse(uintN x) {
   return bits_5;
 }
 
-// The bits of x in the opposite order.
 CLC_INLINE longN __clc_op_bit_reverse(longN x) {
   // Swap neighbouring bits, then pairs, and so on up to halves.
   ulongN bits = CLC_AS(x, ulongN);
@@ -94,7 +88,6 @@ CLC_INLINE longN __clc_op_bit_reverse(longN x) {
   return CLC_AS(bits_7, longN);
 }
 
-// The bits of x in the opposite order.
 CLC_INLINE ulongN __clc_op_bit_reverse(ulongN x) {
   // Swap neighbouring bits, then pairs, and so on up to halves.
   ulongN bits = ((x & 0x5555555555555555UL) << 1UL) | ((x >> 1UL) & 0x5555555555555555UL);
@@ -116,7 +109,6 @@ CLC_INLINE charN __clc_op_clz(charN x) {
   return CLC_AS(__clc_op_popcount((ucharN)(~filled_4)), charN);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INLINE ucharN __clc_op_clz(ucharN x) {
   // Copy the leading one into every bit below it. Only the leading zeros stay clear.
   ucharN filled = (ucharN)(x | (ucharN)(x >> (uchar)1));
@@ -125,7 +117,6 @@ CLC_INLINE ucharN __clc_op_clz(ucharN x) {
   return __clc_op_popcount((ucharN)(~filled_3));
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INLINE shortN __clc_op_clz(shortN x) {
   // Copy the leading one into every bit below it. Only the leading zeros stay clear.
   ushortN filled = CLC_AS(x, ushortN);
@@ -136,7 +127,6 @@ CLC_INLINE shortN __clc_op_clz(shortN x) {
   return CLC_AS(__clc_op_popcount((ushortN)(~filled_5)), shortN);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INLINE ushortN __clc_op_clz(ushortN x) {
   // Copy the leading one into every bit below it. Only the leading zeros stay clear.
   ushortN filled = (ushortN)(x | (ushortN)(x >> (ushort)1));
@@ -146,7 +136,6 @@ CLC_INLINE ushortN __clc_op_clz(ushortN x) {
   return __clc_op_popcount((ushortN)(~filled_4));
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INLINE intN __clc_op_clz(intN x) {
   // Copy the leading one into every bit below it. Only the leading zeros stay clear.
   uintN filled = CLC_AS(x, uintN);
@@ -158,7 +147,6 @@ CLC_INLINE intN __clc_op_clz(intN x) {
   return CLC_AS(__clc_op_popcount(~filled_6), intN);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INLINE uintN __clc_op_clz(uintN x) {
   // Copy the leading one into every bit below it. Only the leading zeros stay clear.
   uintN filled = x | (x >> 1u);
@@ -169,7 +157,6 @@ CLC_INLINE uintN __clc_op_clz(uintN x) {
   return __clc_op_popcount(~filled_5);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INLINE longN __clc_op_clz(longN x) {
   // Copy the leading one into every bit below it. Only the leading zeros stay clear.
   ulongN filled = CLC_AS(x, ulongN);
@@ -182,7 +169,6 @@ CLC_INLINE longN __clc_op_clz(longN x) {
   return CLC_AS(__clc_op_popcount(~filled_7), longN);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INLINE ulongN __clc_op_clz(ulongN x) {
   // Copy the leading one into every bit below it. Only the leading zeros stay clear.
   ulongN filled = x | (x >> 1UL);
@@ -200,43 +186,36 @@ CLC_INLINE charN __clc_op_ctz(charN x) {
   return __clc_op_popcount((charN)(CLC_WRAP32(x, -, (charN)((char)1), charN) & (charN)(~x)));
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INLINE ucharN __clc_op_ctz(ucharN x) {
   // Taking 1 away sets the trailing zeros, and no other bit that was clear.
   return __clc_op_popcount((ucharN)((ucharN)(x - (uchar)1) & (ucharN)(~x)));
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INLINE shortN __clc_op_ctz(shortN x) {
   // Taking 1 away sets the trailing zeros, and no other bit that was clear.
   return __clc_op_popcount((shortN)(CLC_WRAP32(x, -, (shortN)((short)1), shortN) & (shortN)(~x)));
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INLINE ushortN __clc_op_ctz(ushortN x) {
   // Taking 1 away sets the trailing zeros, and no other bit that was clear.
   return __clc_op_popcount((ushortN)((ushortN)(x - (ushort)1) & (ushortN)(~x)));
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INLINE intN __clc_op_ctz(intN x) {
   // Taking 1 away sets the trailing zeros, and no other bit that was clear.
   return __clc_op_popcount(CLC_WRAP32(x, -, (intN)(1), intN) & ~x);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INLINE uintN __clc_op_ctz(uintN x) {
   // Taking 1 away sets the trailing zeros, and no other bit that was clear.
   return __clc_op_popcount((x - 1u) & ~x);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INLINE longN __clc_op_ctz(longN x) {
   // Taking 1 away sets the trailing zeros, and no other bit that was clear.
   return __clc_op_popcount(CLC_WRAP64(x, -, (longN)(1L), longN) & ~x);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INLINE ulongN __clc_op_ctz(ulongN x) {
   // Taking 1 away sets the trailing zeros, and no other bit that was clear.
   return __clc_op_popcount((x - 1UL) & ~x);
@@ -253,7 +232,6 @@ CLC_INLINE charN __clc_op_popcount(charN x) {
   return CLC_AS((ucharN)(count & (uchar)255), charN);
 }
 
-// The number of bits that are set.
 CLC_INLINE ucharN __clc_op_popcount(ucharN x) {
   // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
   ucharN pairs = (ucharN)(x - (ucharN)((ucharN)(x >> (uchar)1) & (uchar)85));
@@ -263,7 +241,6 @@ CLC_INLINE ucharN __clc_op_popcount(ucharN x) {
   return (ucharN)(count & (uchar)255);
 }
 
-// The number of bits that are set.
 CLC_INLINE shortN __clc_op_popcount(shortN x) {
   ushortN x_2 = CLC_AS(x, ushortN);
   // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -275,7 +252,6 @@ CLC_INLINE shortN __clc_op_popcount(shortN x) {
   return CLC_AS((ushortN)(count_2 & (ushort)255), shortN);
 }
 
-// The number of bits that are set.
 CLC_INLINE ushortN __clc_op_popcount(ushortN x) {
   // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
   ushortN pairs = (ushortN)(x - (ushortN)((ushortN)(x >> (ushort)1) & (ushort)21845));
@@ -286,7 +262,6 @@ CLC_INLINE ushortN __clc_op_popcount(ushortN x) {
   return (ushortN)(count_2 & (ushort)255);
 }
 
-// The number of bits that are set.
 CLC_INLINE intN __clc_op_popcount(intN x) {
   uintN x_2 = CLC_AS(x, uintN);
   // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -299,7 +274,6 @@ CLC_INLINE intN __clc_op_popcount(intN x) {
   return CLC_AS(count_3 & 255u, intN);
 }
 
-// The number of bits that are set.
 CLC_INLINE uintN __clc_op_popcount(uintN x) {
   // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
   uintN pairs = x - ((x >> 1u) & 0x55555555u);
@@ -311,7 +285,6 @@ CLC_INLINE uintN __clc_op_popcount(uintN x) {
   return count_3 & 255u;
 }
 
-// The number of bits that are set.
 CLC_INLINE longN __clc_op_popcount(longN x) {
   ulongN x_2 = CLC_AS(x, ulongN);
   // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -325,7 +298,6 @@ CLC_INLINE longN __clc_op_popcount(longN x) {
   return CLC_AS(count_4 & 255UL, longN);
 }
 
-// The number of bits that are set.
 CLC_INLINE ulongN __clc_op_popcount(ulongN x) {
   // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
   ulongN pairs = x - ((x >> 1UL) & 0x5555555555555555UL);
@@ -347,14 +319,12 @@ CLC_INLINE charN __clc_op_rotate(charN x, charN n) {
   return CLC_AS(t, charN);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INLINE ucharN __clc_op_rotate(ucharN x, ucharN n) {
   // Counts are modulo the size, so -n is the rest of the turn.
   ucharN t = (ucharN)((ucharN)(x << (ucharN)(n & (uchar)7)) | (ucharN)(x >> (ucharN)((ucharN)(-n) & (uchar)7)));
   return t;
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INLINE shortN __clc_op_rotate(shortN x, shortN n) {
   // Counts are modulo the size, so -n is the rest of the turn.
   ushortN x_2 = CLC_AS(x, ushortN);
@@ -363,14 +333,12 @@ CLC_INLINE shortN __clc_op_rotate(shortN x, shortN n) {
   return CLC_AS(t, shortN);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INLINE ushortN __clc_op_rotate(ushortN x, ushortN n) {
   // Counts are modulo the size, so -n is the rest of the turn.
   ushortN t = (ushortN)((ushortN)(x << (ushortN)(n & (ushort)15)) | (ushortN)(x >> (ushortN)((ushortN)(-n) & (ushort)15)));
   return t;
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INLINE intN __clc_op_rotate(intN x, intN n) {
   // Counts are modulo the size, so -n is the rest of the turn.
   uintN x_2 = CLC_AS(x, uintN);
@@ -379,14 +347,12 @@ CLC_INLINE intN __clc_op_rotate(intN x, intN n) {
   return CLC_AS(t, intN);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INLINE uintN __clc_op_rotate(uintN x, uintN n) {
   // Counts are modulo the size, so -n is the rest of the turn.
   uintN t = (x << (n & 31u)) | (x >> (-n & 31u));
   return t;
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INLINE longN __clc_op_rotate(longN x, longN n) {
   // Counts are modulo the size, so -n is the rest of the turn.
   ulongN x_2 = CLC_AS(x, ulongN);
@@ -395,7 +361,6 @@ CLC_INLINE longN __clc_op_rotate(longN x, longN n) {
   return CLC_AS(t, longN);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INLINE ulongN __clc_op_rotate(ulongN x, ulongN n) {
   // Counts are modulo the size, so -n is the rest of the turn.
   ulongN t = (x << (n & 63UL)) | (x >> (-n & 63UL));

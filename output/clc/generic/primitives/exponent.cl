@@ -31,7 +31,6 @@ CLC_INLINE intN __clc_op_exponent(halfN x) {
   return CLC_CONVERT(t_2, intN);
 }
 
-// The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 CLC_INLINE intN __clc_op_exponent(floatN x) {
   intN shift;
   floatN normal = __clc_normalised(x, &shift);
@@ -40,7 +39,6 @@ CLC_INLINE intN __clc_op_exponent(floatN x) {
   return (size + size > size) ? CLC_WRAP32(CLC_WRAP32(field, -, (intN)(126), intN), -, shift, intN) : (intN)(0);
 }
 
-// The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 CLC_INLINE intN __clc_op_exponent(doubleN x) {
   longN shift;
   doubleN normal = __clc_normalised(x, &shift);
@@ -60,7 +58,6 @@ CLC_INLINE halfN __clc_op_fraction(halfN x) {
   return CLC_CONVERT(__clc_op_widen_half(__clc_op_narrow_half(t_2 + t_2)) > t_2, shortN) ? scaled : normal;
 }
 
-// x / 2^exponent(x).
 CLC_INLINE floatN __clc_op_fraction(floatN x) {
   intN t;
   floatN normal = __clc_normalised(x, &t);
@@ -69,7 +66,6 @@ CLC_INLINE floatN __clc_op_fraction(floatN x) {
   return (size + size > size) ? scaled : normal;
 }
 
-// x / 2^exponent(x).
 CLC_INLINE doubleN __clc_op_fraction(doubleN x) {
   longN t;
   doubleN normal = __clc_normalised(x, &t);
@@ -90,7 +86,6 @@ CLC_INLINE halfN __clc_op_ldexp(halfN x, intN n) {
   return __clc_op_narrow_half(t_2);
 }
 
-// x * 2^n, rounded once.
 CLC_INLINE floatN __clc_op_ldexp(floatN x, intN n) {
   // Past these exponents the result is 0 or ∞ already.
   intN n_2 = __clc_op_min(__clc_op_max(n, (intN)(-280)), (intN)(280));
@@ -101,7 +96,6 @@ CLC_INLINE floatN __clc_op_ldexp(floatN x, intN n) {
   return t;
 }
 
-// x * 2^n, rounded once.
 CLC_INLINE doubleN __clc_op_ldexp(doubleN x, intN n) {
   // Past these exponents the result is 0 or ∞ already.
   intN n_2 = __clc_op_min(__clc_op_max(n, (intN)(-2101)), (intN)(2101));
@@ -120,14 +114,12 @@ CLC_INLINE halfN __clc_op_logb(halfN x) {
   return t_2;
 }
 
-// floor(log2(|x|)), as a float.
 CLC_INLINE floatN __clc_op_logb(floatN x) {
   floatN size = __clc_op_fabs(x);
   floatN t = (size + size > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), floatN) : ((x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : size);
   return t;
 }
 
-// floor(log2(|x|)), as a float.
 CLC_INLINE doubleN __clc_op_logb(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   doubleN t = (size + size > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), doubleN) : ((x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : size);
@@ -141,14 +133,12 @@ CLC_INLINE halfN __clc_normalised(halfN x, private shortN *out1) {
   return subnormal ? __clc_op_narrow_half(__clc_op_widen_half(x) * __clc_op_widen_half((halfN)(2048.0h))) : x;
 }
 
-// A normal number with the significand of x, and the power of two that scaled it.
 CLC_INLINE floatN __clc_normalised(floatN x, private intN *out1) {
   intN subnormal = (CLC_AS(x, uintN) & 0x7f800000u) == 0u;
   *out1 = subnormal ? (intN)(24) : (intN)(0);
   return subnormal ? x * 0x1p+24f : x;
 }
 
-// A normal number with the significand of x, and the power of two that scaled it.
 CLC_INLINE doubleN __clc_normalised(doubleN x, private longN *out1) {
   longN subnormal = (CLC_AS(x, ulongN) & 0x7ff0000000000000UL) == 0UL;
   *out1 = subnormal ? (longN)(53L) : (longN)(0L);

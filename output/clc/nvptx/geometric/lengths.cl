@@ -18,14 +18,12 @@ CLC_COLD half __clc_distance_extreme_n2(half2 a, half2 b) {
   return ((half)(__builtin_elementwise_sqrt(t[0u] + t[1u])));
 }
 
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD float __clc_distance_extreme_n2(float2 a, float2 b) {
   double2 d = __builtin_convertvector(a, double2) - __builtin_convertvector(b, double2);
   double2 t = d * d;
   return ((float)(__builtin_elementwise_sqrt(t[0u] + t[1u])));
 }
 
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD double __clc_distance_extreme_n2(double2 a, double2 b) {
   double2 d_error;
   double2 d = __clc_two_sum(a, -b, &d_error);
@@ -52,7 +50,6 @@ CLC_COLD double __clc_distance_extreme_n2(double2 a, double2 b) {
   return t_6;
 }
 
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD half __clc_distance_extreme_n3(half3 a, half3 b) {
   double3 d = __builtin_convertvector(a, double3) - __builtin_convertvector(b, double3);
   double3 t = d * d;
@@ -60,7 +57,6 @@ CLC_COLD half __clc_distance_extreme_n3(half3 a, half3 b) {
   return ((half)(t_2));
 }
 
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD float __clc_distance_extreme_n3(float3 a, float3 b) {
   double3 d = __builtin_convertvector(a, double3) - __builtin_convertvector(b, double3);
   double3 t = d * d;
@@ -68,7 +64,6 @@ CLC_COLD float __clc_distance_extreme_n3(float3 a, float3 b) {
   return ((float)(t_2));
 }
 
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD double __clc_distance_extreme_n3(double3 a, double3 b) {
   double3 d_error;
   double3 d = __clc_two_sum(a, -b, &d_error);
@@ -97,7 +92,6 @@ CLC_COLD double __clc_distance_extreme_n3(double3 a, double3 b) {
   return t_6;
 }
 
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD half __clc_distance_extreme_n4(half4 a, half4 b) {
   double4 d = __builtin_convertvector(a, double4) - __builtin_convertvector(b, double4);
   double4 t = d * d;
@@ -105,7 +99,6 @@ CLC_COLD half __clc_distance_extreme_n4(half4 a, half4 b) {
   return ((half)(__builtin_elementwise_sqrt(t_2)));
 }
 
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD float __clc_distance_extreme_n4(float4 a, float4 b) {
   double4 d = __builtin_convertvector(a, double4) - __builtin_convertvector(b, double4);
   double4 t = d * d;
@@ -113,7 +106,6 @@ CLC_COLD float __clc_distance_extreme_n4(float4 a, float4 b) {
   return ((float)(__builtin_elementwise_sqrt(t_2)));
 }
 
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD double __clc_distance_extreme_n4(double4 a, double4 b) {
   double4 d_error;
   double4 d = __clc_two_sum(a, -b, &d_error);
@@ -262,7 +254,6 @@ CLC_PUBLIC half distance(half2 a, half2 b) {
   return __clc_distance_n2(a, b);
 }
 
-// The length of a - b.
 CLC_INTERNAL float __clc_distance_n2(float2 a, float2 b) {
   float2 d = a - b;
   float2 t = d * d;
@@ -281,7 +272,6 @@ CLC_PUBLIC float distance(float2 a, float2 b) {
   return __clc_distance_n2(a, b);
 }
 
-// The length of a - b.
 CLC_INTERNAL double __clc_distance_n2(double2 a, double2 b) {
   double2 d = a - b;
   double2 t = d * d;
@@ -300,7 +290,6 @@ CLC_PUBLIC double distance(double2 a, double2 b) {
   return __clc_distance_n2(a, b);
 }
 
-// The length of a - b.
 CLC_INTERNAL half __clc_distance_n3(half3 a, half3 b) {
   float3 d = __builtin_convertvector(a, float3) - __builtin_convertvector(b, float3);
   float3 t = d * d;
@@ -319,7 +308,6 @@ CLC_PUBLIC half distance(half3 a, half3 b) {
   return __clc_distance_n3(a, b);
 }
 
-// The length of a - b.
 CLC_INTERNAL float __clc_distance_n3(float3 a, float3 b) {
   float3 d = a - b;
   float3 t = d * d;
@@ -338,7 +326,6 @@ CLC_PUBLIC float distance(float3 a, float3 b) {
   return __clc_distance_n3(a, b);
 }
 
-// The length of a - b.
 CLC_INTERNAL double __clc_distance_n3(double3 a, double3 b) {
   double3 d = a - b;
   double3 t = d * d;
@@ -357,7 +344,6 @@ CLC_PUBLIC double distance(double3 a, double3 b) {
   return __clc_distance_n3(a, b);
 }
 
-// The length of a - b.
 CLC_INTERNAL half __clc_distance_n4(half4 a, half4 b) {
   float4 d = __builtin_convertvector(a, float4) - __builtin_convertvector(b, float4);
   float4 t = d * d;
@@ -376,7 +362,6 @@ CLC_PUBLIC half distance(half4 a, half4 b) {
   return __clc_distance_n4(a, b);
 }
 
-// The length of a - b.
 CLC_INTERNAL float __clc_distance_n4(float4 a, float4 b) {
   float4 d = a - b;
   float4 t = d * d;
@@ -395,7 +380,6 @@ CLC_PUBLIC float distance(float4 a, float4 b) {
   return __clc_distance_n4(a, b);
 }
 
-// The length of a - b.
 CLC_INTERNAL double __clc_distance_n4(double4 a, double4 b) {
   double4 d = a - b;
   double4 t = d * d;
@@ -432,7 +416,6 @@ CLC_PUBLIC float fast_distance(float2 a, float2 b) {
   return __clc_fast_distance_n2(a, b);
 }
 
-// distance(a, b), by a root of reduced accuracy.
 CLC_INTERNAL float __clc_fast_distance_n3(float3 a, float3 b) {
   float3 d = a - b;
   float3 t = d * d;
@@ -450,7 +433,6 @@ CLC_PUBLIC float fast_distance(float3 a, float3 b) {
   return __clc_fast_distance_n3(a, b);
 }
 
-// distance(a, b), by a root of reduced accuracy.
 CLC_INTERNAL float __clc_fast_distance_n4(float4 a, float4 b) {
   float4 d = a - b;
   float4 t = d * d;
@@ -477,7 +459,6 @@ CLC_PUBLIC float fast_length(float2 p) {
   return __clc_fast_length_n2(p);
 }
 
-// length(p), by a root of reduced accuracy.
 CLC_INTERNAL float __clc_fast_length_n3(float3 p) {
   return __clc_fast_distance_n3(p, (float3)(0.0f, 0.0f, 0.0f));
 }
@@ -486,7 +467,6 @@ CLC_PUBLIC float fast_length(float3 p) {
   return __clc_fast_length_n3(p);
 }
 
-// length(p), by a root of reduced accuracy.
 CLC_INTERNAL float __clc_fast_length_n4(float4 p) {
   return __clc_fast_distance_n4(p, (float4)(0.0f, 0.0f, 0.0f, 0.0f));
 }
@@ -512,7 +492,6 @@ CLC_PUBLIC float2 fast_normalize(float2 p) {
   return __clc_fast_normalize_n2(p);
 }
 
-// normalize(p), by a root of reduced accuracy.
 CLC_INTERNAL float3 __clc_fast_normalize_n3(float3 p) {
   float3 t = p * p;
   float squares = t[0u] + t[2u] + t[1u];
@@ -529,7 +508,6 @@ CLC_PUBLIC float3 fast_normalize(float3 p) {
   return __clc_fast_normalize_n3(p);
 }
 
-// normalize(p), by a root of reduced accuracy.
 CLC_INTERNAL float4 __clc_fast_normalize_n4(float4 p) {
   float4 t = p * p;
   float squares = t[0u] + t[2u] + (t[1u] + t[3u]);
@@ -555,7 +533,6 @@ CLC_PUBLIC half length(half2 p) {
   return __clc_length_n2(p);
 }
 
-// The Euclidean length.
 CLC_INTERNAL float __clc_length_n2(float2 p) {
   return __clc_distance_n2(p, (float2)(0.0f, 0.0f));
 }
@@ -564,7 +541,6 @@ CLC_PUBLIC float length(float2 p) {
   return __clc_length_n2(p);
 }
 
-// The Euclidean length.
 CLC_INTERNAL double __clc_length_n2(double2 p) {
   return __clc_distance_n2(p, (double2)(0.0, 0.0));
 }
@@ -573,7 +549,6 @@ CLC_PUBLIC double length(double2 p) {
   return __clc_length_n2(p);
 }
 
-// The Euclidean length.
 CLC_INTERNAL half __clc_length_n3(half3 p) {
   return __clc_distance_n3(p, (half3)(0.0h, 0.0h, 0.0h));
 }
@@ -582,7 +557,6 @@ CLC_PUBLIC half length(half3 p) {
   return __clc_length_n3(p);
 }
 
-// The Euclidean length.
 CLC_INTERNAL float __clc_length_n3(float3 p) {
   return __clc_distance_n3(p, (float3)(0.0f, 0.0f, 0.0f));
 }
@@ -591,7 +565,6 @@ CLC_PUBLIC float length(float3 p) {
   return __clc_length_n3(p);
 }
 
-// The Euclidean length.
 CLC_INTERNAL double __clc_length_n3(double3 p) {
   return __clc_distance_n3(p, (double3)(0.0, 0.0, 0.0));
 }
@@ -600,7 +573,6 @@ CLC_PUBLIC double length(double3 p) {
   return __clc_length_n3(p);
 }
 
-// The Euclidean length.
 CLC_INTERNAL half __clc_length_n4(half4 p) {
   return __clc_distance_n4(p, (half4)(0.0h, 0.0h, 0.0h, 0.0h));
 }
@@ -609,7 +581,6 @@ CLC_PUBLIC half length(half4 p) {
   return __clc_length_n4(p);
 }
 
-// The Euclidean length.
 CLC_INTERNAL float __clc_length_n4(float4 p) {
   return __clc_distance_n4(p, (float4)(0.0f, 0.0f, 0.0f, 0.0f));
 }
@@ -618,7 +589,6 @@ CLC_PUBLIC float length(float4 p) {
   return __clc_length_n4(p);
 }
 
-// The Euclidean length.
 CLC_INTERNAL double __clc_length_n4(double4 p) {
   return __clc_distance_n4(p, (double4)(0.0, 0.0, 0.0, 0.0));
 }
@@ -636,7 +606,6 @@ CLC_PUBLIC half2 normalize(half2 p) {
   return __clc_normalize_n2(p);
 }
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL float2 __clc_normalize_n2(float2 p) {
   float2 t = p * p;
   float squares = t[0u] + t[1u];
@@ -653,7 +622,6 @@ CLC_PUBLIC float2 normalize(float2 p) {
   return __clc_normalize_n2(p);
 }
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL double2 __clc_normalize_n2(double2 p) {
   double2 t = p * p;
   double squares = t[0u] + t[1u];
@@ -670,7 +638,6 @@ CLC_PUBLIC double2 normalize(double2 p) {
   return __clc_normalize_n2(p);
 }
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL half3 __clc_normalize_n3(half3 p) {
   return __builtin_convertvector(__clc_normalize_n3(__builtin_convertvector(p, float3)), half3);
 }
@@ -679,7 +646,6 @@ CLC_PUBLIC half3 normalize(half3 p) {
   return __clc_normalize_n3(p);
 }
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL float3 __clc_normalize_n3(float3 p) {
   float3 t = p * p;
   float squares = t[0u] + t[2u] + t[1u];
@@ -696,7 +662,6 @@ CLC_PUBLIC float3 normalize(float3 p) {
   return __clc_normalize_n3(p);
 }
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL double3 __clc_normalize_n3(double3 p) {
   double3 t = p * p;
   double squares = t[0u] + t[2u] + t[1u];
@@ -713,7 +678,6 @@ CLC_PUBLIC double3 normalize(double3 p) {
   return __clc_normalize_n3(p);
 }
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL half4 __clc_normalize_n4(half4 p) {
   return __builtin_convertvector(__clc_normalize_n4(__builtin_convertvector(p, float4)), half4);
 }
@@ -722,7 +686,6 @@ CLC_PUBLIC half4 normalize(half4 p) {
   return __clc_normalize_n4(p);
 }
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL float4 __clc_normalize_n4(float4 p) {
   float4 t = p * p;
   float squares = t[0u] + t[2u] + (t[1u] + t[3u]);
@@ -739,7 +702,6 @@ CLC_PUBLIC float4 normalize(float4 p) {
   return __clc_normalize_n4(p);
 }
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL double4 __clc_normalize_n4(double4 p) {
   double4 t = p * p;
   double squares = t[0u] + t[2u] + (t[1u] + t[3u]);
@@ -782,7 +744,6 @@ CLC_PUBLIC halfN distance(halfN a, halfN b) {
 }
 #endif
 
-// The length of a - b.
 CLC_INTERNAL floatN __clc_distance_n1(floatN a, floatN b) {
   return __clc_op_fabs(a - b);
 }
@@ -793,7 +754,6 @@ CLC_PUBLIC floatN distance(floatN a, floatN b) {
 }
 #endif
 
-// The length of a - b.
 CLC_INTERNAL doubleN __clc_distance_n1(doubleN a, doubleN b) {
   return __clc_op_fabs(a - b);
 }
@@ -848,7 +808,6 @@ CLC_PUBLIC halfN length(halfN p) {
 }
 #endif
 
-// The Euclidean length.
 CLC_INTERNAL floatN __clc_length_n1(floatN p) {
   return __clc_distance_n1(p, (floatN)(0.0f));
 }
@@ -859,7 +818,6 @@ CLC_PUBLIC floatN length(floatN p) {
 }
 #endif
 
-// The Euclidean length.
 CLC_INTERNAL doubleN __clc_length_n1(doubleN p) {
   return __clc_distance_n1(p, (doubleN)(0.0));
 }
@@ -881,7 +839,6 @@ CLC_PUBLIC halfN normalize(halfN p) {
 }
 #endif
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL floatN __clc_normalize_n1(floatN p) {
   return (__clc_op_fabs(p) > 0.0f) ? __clc_op_copysign((floatN)(1.0f), p) : 0.0f * p;
 }
@@ -892,7 +849,6 @@ CLC_PUBLIC floatN normalize(floatN p) {
 }
 #endif
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL doubleN __clc_normalize_n1(doubleN p) {
   return (__clc_op_fabs(p) > 0.0) ? __clc_op_copysign((doubleN)(1.0), p) : 0.0 * p;
 }

@@ -39,7 +39,6 @@ CLC_COLD float __clc_dot_rescaled_n2(float2 a, float2 b) {
   return (is_noise & overflows) ? 0.0f : result_;
 }
 
-// The dot product in double words, on a scale where the largest product is in range.
 CLC_COLD double __clc_dot_rescaled_n2(double2 a, double2 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   long2 t = __clc_op_fabs(a) < __clc_op_fabs(b);
@@ -71,7 +70,6 @@ CLC_COLD double __clc_dot_rescaled_n2(double2 a, double2 b) {
   return (is_noise & overflows) ? 0.0 : result_;
 }
 
-// The dot product in double words, on a scale where the largest product is in range.
 CLC_COLD float __clc_dot_rescaled_n3(float3 a, float3 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   int3 t = __clc_op_fabs(a) < __clc_op_fabs(b);
@@ -105,7 +103,6 @@ CLC_COLD float __clc_dot_rescaled_n3(float3 a, float3 b) {
   return (is_noise & overflows) ? 0.0f : result_;
 }
 
-// The dot product in double words, on a scale where the largest product is in range.
 CLC_COLD double __clc_dot_rescaled_n3(double3 a, double3 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   long3 t = __clc_op_fabs(a) < __clc_op_fabs(b);
@@ -139,7 +136,6 @@ CLC_COLD double __clc_dot_rescaled_n3(double3 a, double3 b) {
   return (is_noise & overflows) ? 0.0 : result_;
 }
 
-// The dot product in double words, on a scale where the largest product is in range.
 CLC_COLD float __clc_dot_rescaled_n4(float4 a, float4 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   int4 t = __clc_op_fabs(a) < __clc_op_fabs(b);
@@ -176,7 +172,6 @@ CLC_COLD float __clc_dot_rescaled_n4(float4 a, float4 b) {
   return (is_noise & overflows) ? 0.0f : result_;
 }
 
-// The dot product in double words, on a scale where the largest product is in range.
 CLC_COLD double __clc_dot_rescaled_n4(double4 a, double4 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   long4 t = __clc_op_fabs(a) < __clc_op_fabs(b);
@@ -231,7 +226,6 @@ CLC_PUBLIC half3 cross(half3 a, half3 b) {
   return __clc_cross_n3(a, b);
 }
 
-// The cross product of the first three lanes. A fourth lane is 0.
 CLC_INTERNAL float3 __clc_cross_n3(float3 a, float3 b) {
   float t = a[1u];
   float t_2 = a[2u];
@@ -256,7 +250,6 @@ CLC_PUBLIC float3 cross(float3 a, float3 b) {
   return __clc_cross_n3(a, b);
 }
 
-// The cross product of the first three lanes. A fourth lane is 0.
 CLC_INTERNAL double3 __clc_cross_n3(double3 a, double3 b) {
   double t = a[1u];
   double t_2 = a[2u];
@@ -281,7 +274,6 @@ CLC_PUBLIC double3 cross(double3 a, double3 b) {
   return __clc_cross_n3(a, b);
 }
 
-// The cross product of the first three lanes. A fourth lane is 0.
 CLC_INTERNAL half4 __clc_cross_n4(half4 a, half4 b) {
   float4 t = __builtin_convertvector(a, float4);
   float4 t_2 = __builtin_convertvector(b, float4);
@@ -299,7 +291,6 @@ CLC_PUBLIC half4 cross(half4 a, half4 b) {
   return __clc_cross_n4(a, b);
 }
 
-// The cross product of the first three lanes. A fourth lane is 0.
 CLC_INTERNAL float4 __clc_cross_n4(float4 a, float4 b) {
   float t = a[1u];
   float t_2 = a[2u];
@@ -324,7 +315,6 @@ CLC_PUBLIC float4 cross(float4 a, float4 b) {
   return __clc_cross_n4(a, b);
 }
 
-// The cross product of the first three lanes. A fourth lane is 0.
 CLC_INTERNAL double4 __clc_cross_n4(double4 a, double4 b) {
   double t = a[1u];
   double t_2 = a[2u];
@@ -359,7 +349,6 @@ CLC_PUBLIC half dot(half2 a, half2 b) {
   return __clc_float_dot_n2(a, b);
 }
 
-// The sum of the products of the lanes.
 CLC_INTERNAL float __clc_float_dot_n2(float2 a, float2 b) {
   float2 t = a * b;
   float sum = t[0u] + t[1u];
@@ -376,7 +365,6 @@ CLC_PUBLIC float dot(float2 a, float2 b) {
   return __clc_float_dot_n2(a, b);
 }
 
-// The sum of the products of the lanes.
 CLC_INTERNAL double __clc_float_dot_n2(double2 a, double2 b) {
   double2 t = a * b;
   double sum = t[0u] + t[1u];
@@ -393,7 +381,6 @@ CLC_PUBLIC double dot(double2 a, double2 b) {
   return __clc_float_dot_n2(a, b);
 }
 
-// The sum of the products of the lanes.
 CLC_INTERNAL half __clc_float_dot_n3(half3 a, half3 b) {
   float3 t = __builtin_convertvector(a, float3) * __builtin_convertvector(b, float3);
   half t_2 = ((half)(t[0u] + t[2u] + t[1u]));
@@ -404,7 +391,6 @@ CLC_PUBLIC half dot(half3 a, half3 b) {
   return __clc_float_dot_n3(a, b);
 }
 
-// The sum of the products of the lanes.
 CLC_INTERNAL float __clc_float_dot_n3(float3 a, float3 b) {
   float3 t = a * b;
   float sum = t[0u] + t[2u] + t[1u];
@@ -421,7 +407,6 @@ CLC_PUBLIC float dot(float3 a, float3 b) {
   return __clc_float_dot_n3(a, b);
 }
 
-// The sum of the products of the lanes.
 CLC_INTERNAL double __clc_float_dot_n3(double3 a, double3 b) {
   double3 t = a * b;
   double sum = t[0u] + t[2u] + t[1u];
@@ -438,7 +423,6 @@ CLC_PUBLIC double dot(double3 a, double3 b) {
   return __clc_float_dot_n3(a, b);
 }
 
-// The sum of the products of the lanes.
 CLC_INTERNAL half __clc_float_dot_n4(half4 a, half4 b) {
   float4 t = __builtin_convertvector(a, float4) * __builtin_convertvector(b, float4);
   float t_2 = t[0u] + t[2u] + (t[1u] + t[3u]);
@@ -449,7 +433,6 @@ CLC_PUBLIC half dot(half4 a, half4 b) {
   return __clc_float_dot_n4(a, b);
 }
 
-// The sum of the products of the lanes.
 CLC_INTERNAL float __clc_float_dot_n4(float4 a, float4 b) {
   float4 t = a * b;
   float sum = t[0u] + t[2u] + (t[1u] + t[3u]);
@@ -466,7 +449,6 @@ CLC_PUBLIC float dot(float4 a, float4 b) {
   return __clc_float_dot_n4(a, b);
 }
 
-// The sum of the products of the lanes.
 CLC_INTERNAL double __clc_float_dot_n4(double4 a, double4 b) {
   double4 t = a * b;
   double sum = t[0u] + t[2u] + (t[1u] + t[3u]);
@@ -503,7 +485,6 @@ CLC_PUBLIC halfN dot(halfN a, halfN b) {
 }
 #endif
 
-// The sum of the products of the lanes.
 CLC_INTERNAL floatN __clc_float_dot_n1(floatN a, floatN b) {
   return a * b;
 }
@@ -514,7 +495,6 @@ CLC_PUBLIC floatN dot(floatN a, floatN b) {
 }
 #endif
 
-// The sum of the products of the lanes.
 CLC_INTERNAL doubleN __clc_float_dot_n1(doubleN a, doubleN b) {
   return a * b;
 }

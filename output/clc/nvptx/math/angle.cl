@@ -24,7 +24,6 @@ CLC_INLINE floatN __clc_right_angles_plus(floatN n, floatN rest0, floatN rest1) 
   return high + (__builtin_elementwise_fma(n, right_low, error) + rest1);
 }
 
-// For a rest that is a double word, which need not be normalised.
 CLC_INLINE doubleN __clc_right_angles_plus(doubleN n, doubleN rest0, doubleN rest1) {
   const doubleN right_high = 0x1.921fb54442d18p+0;
   const doubleN right_low = 0x1.1a62633145c07p-54;
@@ -34,7 +33,6 @@ CLC_INLINE doubleN __clc_right_angles_plus(doubleN n, doubleN rest0, doubleN res
   return high + (__builtin_elementwise_fma(n, right_low, error) + rest1);
 }
 
-// For a rest that is a double word, which need not be normalised.
 CLC_INLINE floatN __clc_right_angles_plus_over_pi(floatN n, floatN rest0, floatN rest1) {
   // On a larger scale, no low part that matters underflows.
   floatN product_error;
@@ -44,7 +42,6 @@ CLC_INLINE floatN __clc_right_angles_plus_over_pi(floatN n, floatN rest0, floatN
   return (high + (error + product_error)) * 0x1p-46f;
 }
 
-// For a rest that is a double word, which need not be normalised.
 CLC_INLINE doubleN __clc_right_angles_plus_over_pi(doubleN n, doubleN rest0, doubleN rest1) {
   // On a larger scale, no low part that matters underflows.
   doubleN product_error;

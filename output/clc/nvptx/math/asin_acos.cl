@@ -64,7 +64,6 @@ CLC_INLINE floatN __clc_asin_combined(floatN size, intN outer, floatN n, floatN 
   return __clc_right_angles_plus(n, high, __builtin_elementwise_fma(high * z, p_4, low));
 }
 
-// n·π/2 + m·asin s. Past 1, the root is NaN.
 CLC_INLINE doubleN __clc_asin_combined(doubleN size, intN outer, doubleN n, doubleN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   doubleN z = CLC_CONVERT(outer, longN) ? __builtin_elementwise_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : size * size;
@@ -95,7 +94,6 @@ CLC_INLINE doubleN __clc_asin_combined(doubleN size, intN outer, doubleN n, doub
   return __clc_right_angles_plus(n, high, __builtin_elementwise_fma(high * z, p_12, low));
 }
 
-// n·π/2 + m·asin s. Past 1, the root is NaN.
 CLC_INLINE floatN __clc_asin_combined_over_pi(floatN size, intN outer, floatN n, floatN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   floatN z = outer ? __builtin_elementwise_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : size * size;
@@ -117,7 +115,6 @@ CLC_INLINE floatN __clc_asin_combined_over_pi(floatN size, intN outer, floatN n,
   return __clc_right_angles_plus_over_pi(n, high, __builtin_elementwise_fma(high * z, p_4, low));
 }
 
-// n·π/2 + m·asin s. Past 1, the root is NaN.
 CLC_INLINE doubleN __clc_asin_combined_over_pi(doubleN size, intN outer, doubleN n, doubleN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   doubleN z = CLC_CONVERT(outer, longN) ? __builtin_elementwise_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : size * size;
@@ -157,7 +154,6 @@ CLC_PUBLIC halfN acos(halfN x) {
   return __clc_acos(x);
 }
 
-// The angle in [0, π] whose cosine is x.
 CLC_INTERNAL floatN __clc_acos(floatN x) {
   floatN size = __clc_op_fabs(x);
   intN outer = size > 0.5f;
@@ -171,7 +167,6 @@ CLC_PUBLIC floatN acos(floatN x) {
   return __clc_acos(x);
 }
 
-// The angle in [0, π] whose cosine is x.
 CLC_INTERNAL doubleN __clc_acos(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   longN outer = size > 0.5;
@@ -194,7 +189,6 @@ CLC_PUBLIC halfN acospi(halfN x) {
   return __clc_acospi(x);
 }
 
-// acos(x) / π.
 CLC_INTERNAL floatN __clc_acospi(floatN x) {
   floatN size = __clc_op_fabs(x);
   intN outer = size > 0.5f;
@@ -208,7 +202,6 @@ CLC_PUBLIC floatN acospi(floatN x) {
   return __clc_acospi(x);
 }
 
-// acos(x) / π.
 CLC_INTERNAL doubleN __clc_acospi(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   longN outer = size > 0.5;
@@ -231,7 +224,6 @@ CLC_PUBLIC halfN asin(halfN x) {
   return __clc_asin(x);
 }
 
-// The angle in [-π/2, π/2] whose sine is x.
 CLC_INTERNAL floatN __clc_asin(floatN x) {
   floatN size = __clc_op_fabs(x);
   intN outer = size > 0.5f;
@@ -245,7 +237,6 @@ CLC_PUBLIC floatN asin(floatN x) {
   return __clc_asin(x);
 }
 
-// The angle in [-π/2, π/2] whose sine is x.
 CLC_INTERNAL doubleN __clc_asin(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   longN outer = size > 0.5;
@@ -268,7 +259,6 @@ CLC_PUBLIC halfN asinpi(halfN x) {
   return __clc_asinpi(x);
 }
 
-// asin(x) / π.
 CLC_INTERNAL floatN __clc_asinpi(floatN x) {
   floatN size = __clc_op_fabs(x);
   intN outer = size > 0.5f;
@@ -282,7 +272,6 @@ CLC_PUBLIC floatN asinpi(floatN x) {
   return __clc_asinpi(x);
 }
 
-// asin(x) / π.
 CLC_INTERNAL doubleN __clc_asinpi(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   longN outer = size > 0.5;

@@ -75,7 +75,6 @@ CLC_COLD floatN __clc_atan_of_extreme_ratio(floatN a, floatN b, intN left) {
   return __clc_op_ldexp(angle, left ? (intN)(0) : __clc_op_min(CLC_WRAP32(gap, -, kept, intN), (intN)(0)));
 }
 
-// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 CLC_COLD doubleN __clc_atan_of_extreme_ratio(doubleN a, doubleN b, intN left) {
   // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   intN a_exponent;
@@ -88,7 +87,6 @@ CLC_COLD doubleN __clc_atan_of_extreme_ratio(doubleN a, doubleN b, intN left) {
   return __clc_op_ldexp(angle, left ? (intN)(0) : __clc_op_min(CLC_WRAP32(gap, -, kept, intN), (intN)(0)));
 }
 
-// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 CLC_COLD floatN __clc_atan_of_extreme_ratio_over_pi(floatN a, floatN b, intN left) {
   // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   intN a_exponent;
@@ -101,7 +99,6 @@ CLC_COLD floatN __clc_atan_of_extreme_ratio_over_pi(floatN a, floatN b, intN lef
   return __clc_op_ldexp(angle, left ? (intN)(0) : __clc_op_min(CLC_WRAP32(gap, -, kept, intN), (intN)(0)));
 }
 
-// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 CLC_COLD doubleN __clc_atan_of_extreme_ratio_over_pi(doubleN a, doubleN b, intN left) {
   // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   intN a_exponent;
@@ -140,7 +137,6 @@ CLC_INLINE floatN __clc_atan_of_ratio(floatN a, floatN b, intN left) {
   return __clc_right_angles_plus(n_2, t, __builtin_elementwise_fma(z, __builtin_elementwise_fma(t, p_5, -t_low), t_low));
 }
 
-// The angle of (b, a), or of (-b, a) if left.
 CLC_INLINE doubleN __clc_atan_of_ratio(doubleN a, doubleN b, intN left) {
   longN steep = a > b;
   doubleN small = steep ? b : a;
@@ -176,7 +172,6 @@ CLC_INLINE doubleN __clc_atan_of_ratio(doubleN a, doubleN b, intN left) {
   return __clc_right_angles_plus(n_2, t, __builtin_elementwise_fma(z, __builtin_elementwise_fma(t, p_12, -t_low), t_low));
 }
 
-// The angle of (b, a), or of (-b, a) if left.
 CLC_INLINE floatN __clc_atan_of_ratio_over_pi(floatN a, floatN b, intN left) {
   intN steep = a > b;
   floatN small = steep ? b : a;
@@ -202,7 +197,6 @@ CLC_INLINE floatN __clc_atan_of_ratio_over_pi(floatN a, floatN b, intN left) {
   return __clc_right_angles_plus_over_pi(n_2, t, __builtin_elementwise_fma(z, __builtin_elementwise_fma(t, p_5, -t_low), t_low));
 }
 
-// The angle of (b, a), or of (-b, a) if left.
 CLC_INLINE doubleN __clc_atan_of_ratio_over_pi(doubleN a, doubleN b, intN left) {
   longN steep = a > b;
   doubleN small = steep ? b : a;
@@ -246,7 +240,6 @@ CLC_INLINE floatN __clc_atan_operand(floatN size, intN of_zero, intN of_infinity
   return t ? (floatN)(1.0f) : (t_2 ? (floatN)(1.0f) : __clc_op_fraction(size));
 }
 
-// The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
 CLC_INLINE doubleN __clc_atan_operand(doubleN size, intN of_zero, intN of_infinity, private intN *out1) {
   longN t = size == 0.0;
   longN t_2 = size == (double)CLC_INFINITY;
@@ -263,7 +256,6 @@ CLC_PUBLIC halfN atan(halfN x) {
   return __clc_atan(x);
 }
 
-// The angle in [-π/2, π/2] whose tangent is x.
 CLC_INTERNAL floatN __clc_atan(floatN x) {
   floatN a = __clc_op_fabs(x);
   // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
@@ -275,7 +267,6 @@ CLC_PUBLIC floatN atan(floatN x) {
   return __clc_atan(x);
 }
 
-// The angle in [-π/2, π/2] whose tangent is x.
 CLC_INTERNAL doubleN __clc_atan(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
@@ -304,7 +295,6 @@ CLC_PUBLIC halfN atan2(halfN y, halfN x) {
   return __clc_atan2(y, x);
 }
 
-// The angle of the point (x, y), in [-π, π], with the sign of y.
 CLC_INTERNAL floatN __clc_atan2(floatN y, floatN x) {
 #if CLC_WIDTH == 1
   floatN a = __clc_op_fabs(y);
@@ -333,7 +323,6 @@ CLC_PUBLIC floatN atan2(floatN y, floatN x) {
   return __clc_atan2(y, x);
 }
 
-// The angle of the point (x, y), in [-π, π], with the sign of y.
 CLC_INTERNAL doubleN __clc_atan2(doubleN y, doubleN x) {
 #if CLC_WIDTH == 1
   doubleN a = __clc_op_fabs(y);
@@ -379,7 +368,6 @@ CLC_PUBLIC halfN atan2pi(halfN y, halfN x) {
   return __clc_atan2pi(y, x);
 }
 
-// atan2(y, x) / π.
 CLC_INTERNAL floatN __clc_atan2pi(floatN y, floatN x) {
 #if CLC_WIDTH == 1
   floatN a = __clc_op_fabs(y);
@@ -408,7 +396,6 @@ CLC_PUBLIC floatN atan2pi(floatN y, floatN x) {
   return __clc_atan2pi(y, x);
 }
 
-// atan2(y, x) / π.
 CLC_INTERNAL doubleN __clc_atan2pi(doubleN y, doubleN x) {
 #if CLC_WIDTH == 1
   doubleN a = __clc_op_fabs(y);
@@ -446,7 +433,6 @@ CLC_PUBLIC halfN atanpi(halfN x) {
   return __clc_atanpi(x);
 }
 
-// atan(x) / π.
 CLC_INTERNAL floatN __clc_atanpi(floatN x) {
   floatN a = __clc_op_fabs(x);
   // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
@@ -458,7 +444,6 @@ CLC_PUBLIC floatN atanpi(floatN x) {
   return __clc_atanpi(x);
 }
 
-// atan(x) / π.
 CLC_INTERNAL doubleN __clc_atanpi(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   // Past this limit the result rounds to a right angle all the same. NaN stays NaN.

@@ -118,7 +118,6 @@ CLC_INLINE floatN __clc_erfc_decay(floatN h, private floatN *out1, private float
   return t;
 }
 
-// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
 CLC_INLINE doubleN __clc_erfc_decay(doubleN h, private doubleN *out1, private doubleN *out2) {
   doubleN exponent1;
   doubleN exponent0 = __clc_two_product(-h, h, &exponent1);
@@ -186,8 +185,6 @@ CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
   return g;
 }
 
-// g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   doubleN t = h - 2.5;
   doubleN t_2 = h + 3.5;
@@ -295,7 +292,6 @@ CLC_INLINE floatN __clc_erfc_times_power(floatN y, floatN shifted) {
   return t;
 }
 
-// y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
 CLC_INLINE doubleN __clc_erfc_times_power(doubleN y, doubleN shifted) {
   doubleN t = y * CLC_AS((CLC_AS(shifted, ulongN) + 1127UL) << 52UL, doubleN) * 0x1p-104;
   return t;
@@ -310,7 +306,6 @@ CLC_PUBLIC halfN erfc(halfN x) {
   return __clc_erfc(x);
 }
 
-// The complementary error function, 1 - erf(x).
 CLC_INTERNAL floatN __clc_erfc(floatN x) {
   floatN a = __clc_op_fabs(x);
   floatN size = __clc_erfc_by_product(a);
@@ -321,7 +316,6 @@ CLC_PUBLIC floatN erfc(floatN x) {
   return __clc_erfc(x);
 }
 
-// The complementary error function, 1 - erf(x).
 CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   doubleN size = __clc_erfc_by_product(a);

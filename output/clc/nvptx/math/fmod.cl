@@ -73,7 +73,6 @@ CLC_COLD floatN __clc_long_division(floatN a, floatN b, private intN *out1) {
 #endif
 }
 
-// The same for any a and b: long division of their fractions, many bits at a time.
 CLC_COLD doubleN __clc_long_division(doubleN a, doubleN b, private longN *out1) {
 #if CLC_WIDTH == 1
   doubleN divisor = __clc_op_fraction(b);
@@ -117,7 +116,6 @@ CLC_COLD doubleN __clc_long_division(doubleN a, doubleN b, private longN *out1) 
 #endif
 }
 
-// The same for any a and b: long division of their fractions, many bits at a time.
 CLC_COLD floatN __clc_long_division_nearest(floatN a, floatN b, private intN *out1) {
 #if CLC_WIDTH == 1
   floatN divisor = __clc_op_fraction(b);
@@ -161,7 +159,6 @@ CLC_COLD floatN __clc_long_division_nearest(floatN a, floatN b, private intN *ou
 #endif
 }
 
-// The same for any a and b: long division of their fractions, many bits at a time.
 CLC_COLD doubleN __clc_long_division_nearest(doubleN a, doubleN b, private longN *out1) {
 #if CLC_WIDTH == 1
   doubleN divisor = __clc_op_fraction(b);
@@ -217,7 +214,6 @@ CLC_INLINE floatN __clc_short_division(floatN a, floatN b, private intN *out1) {
   return t ? rest + b : rest;
 }
 
-// The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 CLC_INLINE doubleN __clc_short_division(doubleN a, doubleN b, private longN *out1) {
   doubleN shifted = a / b + 0x1.8p+52;
   // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
@@ -229,7 +225,6 @@ CLC_INLINE doubleN __clc_short_division(doubleN a, doubleN b, private longN *out
   return t ? rest + b : rest;
 }
 
-// The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 CLC_INLINE floatN __clc_short_division_nearest(floatN a, floatN b, private intN *out1) {
   floatN shifted = a / b + 0x1.8p+23f;
   // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
@@ -242,7 +237,6 @@ CLC_INLINE floatN __clc_short_division_nearest(floatN a, floatN b, private intN 
   return t ? rest - b : (t_2 ? rest + b : rest);
 }
 
-// The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 CLC_INLINE doubleN __clc_short_division_nearest(doubleN a, doubleN b, private longN *out1) {
   doubleN shifted = a / b + 0x1.8p+52;
   // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
@@ -284,7 +278,6 @@ CLC_INLINE floatN __clc_whole_division(floatN a, floatN b, private intN *out1) {
 #endif
 }
 
-// a - q·b and the last bits of q, for a and b without a sign.
 CLC_INLINE doubleN __clc_whole_division(doubleN a, doubleN b, private longN *out1) {
 #if CLC_WIDTH == 1
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -313,7 +306,6 @@ CLC_INLINE doubleN __clc_whole_division(doubleN a, doubleN b, private longN *out
 #endif
 }
 
-// a - q·b and the last bits of q, for a and b without a sign.
 CLC_INLINE floatN __clc_whole_division_nearest(floatN a, floatN b, private intN *out1) {
 #if CLC_WIDTH == 1
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -342,7 +334,6 @@ CLC_INLINE floatN __clc_whole_division_nearest(floatN a, floatN b, private intN 
 #endif
 }
 
-// a - q·b and the last bits of q, for a and b without a sign.
 CLC_INLINE doubleN __clc_whole_division_nearest(doubleN a, doubleN b, private longN *out1) {
 #if CLC_WIDTH == 1
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -388,7 +379,6 @@ CLC_PUBLIC halfN fmod(halfN x, halfN y) {
   return __clc_fmod(x, y);
 }
 
-// x - y * trunc(x / y), exactly, with the sign of x.
 CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y) {
 #if CLC_WIDTH == 1
   intN t;
@@ -407,7 +397,6 @@ CLC_PUBLIC floatN fmod(floatN x, floatN y) {
   return __clc_fmod(x, y);
 }
 
-// x - y * trunc(x / y), exactly, with the sign of x.
 CLC_INTERNAL doubleN __clc_fmod(doubleN x, doubleN y) {
 #if CLC_WIDTH == 1
   longN t;
@@ -443,7 +432,6 @@ CLC_PUBLIC halfN remainder(halfN x, halfN y) {
   return __clc_remainder(x, y);
 }
 
-// x - y * rint(x / y), exactly. A zero has the sign of x.
 CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y) {
 #if CLC_WIDTH == 1
   intN t;
@@ -462,7 +450,6 @@ CLC_PUBLIC floatN remainder(floatN x, floatN y) {
   return __clc_remainder(x, y);
 }
 
-// x - y * rint(x / y), exactly. A zero has the sign of x.
 CLC_INTERNAL doubleN __clc_remainder(doubleN x, doubleN y) {
 #if CLC_WIDTH == 1
   longN t;
@@ -520,7 +507,6 @@ CLC_PUBLIC halfN remquo(halfN x, halfN y, local intN *out1) {
   return result;
 }
 
-// remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
 CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1) {
 #if CLC_WIDTH == 1
   intN quotient;
@@ -561,7 +547,6 @@ CLC_PUBLIC floatN remquo(floatN x, floatN y, local intN *out1) {
   return result;
 }
 
-// remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
 CLC_INTERNAL doubleN __clc_remquo(doubleN x, doubleN y, private intN *out1) {
 #if CLC_WIDTH == 1
   longN quotient;

@@ -100,7 +100,6 @@ CLC_COLD floatN __clc_half_exp_huge(floatN x) {
   return __clc_op_ldexp(y, CLC_WRAP32(CLC_AS(CLC_AS(shifted, uintN) - 0x4b400000u, intN), -, (intN)(1), intN));
 }
 
-// e^x / 2, which is finite for a while after e^x is not.
 CLC_COLD doubleN __clc_half_exp_huge(doubleN x) {
   doubleN shifted;
   doubleN y = __clc_exp_reduced(__clc_op_min((doubleN)(1075.0), __clc_op_max((doubleN)(-1075.0), x)), &shifted);
@@ -124,7 +123,6 @@ CLC_PUBLIC halfN cosh(halfN x) {
   return __clc_cosh(x);
 }
 
-// The hyperbolic cosine.
 CLC_INTERNAL floatN __clc_cosh(floatN x) {
 #if CLC_WIDTH == 1
   const floatN ln2_high = -0x1.62e43p-1f;
@@ -173,7 +171,6 @@ CLC_PUBLIC floatN cosh(floatN x) {
   return __clc_cosh(x);
 }
 
-// The hyperbolic cosine.
 CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
 #if CLC_WIDTH == 1
   const doubleN ln2_high = -0x1.62e42fefa39efp-1;
@@ -248,7 +245,6 @@ CLC_PUBLIC halfN sinh(halfN x) {
   return __clc_sinh(x);
 }
 
-// The hyperbolic sine.
 CLC_INTERNAL floatN __clc_sinh(floatN x) {
 #if CLC_WIDTH == 1
   const floatN ln2_high = -0x1.62e43p-1f;
@@ -297,7 +293,6 @@ CLC_PUBLIC floatN sinh(floatN x) {
   return __clc_sinh(x);
 }
 
-// The hyperbolic sine.
 CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
 #if CLC_WIDTH == 1
   const doubleN ln2_high = -0x1.62e42fefa39efp-1;

@@ -40,7 +40,6 @@ CLC_INLINE floatN __clc_hypot_moderate(floatN large, floatN small) {
   return __builtin_elementwise_sqrt(sum + error);
 }
 
-// The sum of the squares is rounded once, which costs √2/4 ULP of its root.
 CLC_INLINE doubleN __clc_hypot_moderate(doubleN large, doubleN small) {
   doubleN t_2;
   doubleN t = __clc_two_product(large, large, &t_2);
@@ -75,7 +74,6 @@ CLC_COLD floatN __clc_hypot_scaled(floatN large, floatN small) {
   return t_9;
 }
 
-// For arguments of any size. An infinity wins over NaN.
 CLC_COLD doubleN __clc_hypot_scaled(doubleN large, doubleN small) {
   intN e = __clc_op_exponent(large);
   doubleN a = __clc_op_fraction(large);
@@ -116,7 +114,6 @@ CLC_PUBLIC halfN hypot(halfN x, halfN y) {
   return __clc_hypot(x, y);
 }
 
-// sqrt(x² + y²), without overflow or underflow on the way.
 CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y) {
 #if CLC_WIDTH == 1
   // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -144,7 +141,6 @@ CLC_PUBLIC floatN hypot(floatN x, floatN y) {
   return __clc_hypot(x, y);
 }
 
-// sqrt(x² + y²), without overflow or underflow on the way.
 CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
 #if CLC_WIDTH == 1
   // The operands are in opposite orders, so a NaN reaches one of the two.

@@ -36,7 +36,6 @@ CLC_COLD floatN __clc_log_of_twice(floatN x) {
   return (x < (float)CLC_INFINITY) ? __clc_log_normal(x, (floatN)(-1.0f)) : x + x;
 }
 
-// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 CLC_COLD doubleN __clc_log_of_twice(doubleN x) {
   return (x < (double)CLC_INFINITY) ? __clc_log_normal(x, (doubleN)(-1.0)) : x + x;
 }
@@ -58,7 +57,6 @@ CLC_PUBLIC halfN acosh(halfN x) {
   return __clc_acosh(x);
 }
 
-// The inverse hyperbolic cosine.
 CLC_INTERNAL floatN __clc_acosh(floatN x) {
 #if CLC_WIDTH == 1
   intN t = !((x > 1.0f) & (x < 0x1p+63f));
@@ -104,7 +102,6 @@ CLC_PUBLIC floatN acosh(floatN x) {
   return __clc_acosh(x);
 }
 
-// The inverse hyperbolic cosine.
 CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
 #if CLC_WIDTH == 1
   longN t = !((x > 1.0) & (x < 0x1p+511));
@@ -167,7 +164,6 @@ CLC_PUBLIC halfN asinh(halfN x) {
   return __clc_asinh(x);
 }
 
-// The inverse hyperbolic sine.
 CLC_INTERNAL floatN __clc_asinh(floatN x) {
 #if CLC_WIDTH == 1
   floatN a = __clc_op_fabs(x);
@@ -211,7 +207,6 @@ CLC_PUBLIC floatN asinh(floatN x) {
   return __clc_asinh(x);
 }
 
-// The inverse hyperbolic sine.
 CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
 #if CLC_WIDTH == 1
   doubleN a = __clc_op_fabs(x);
@@ -272,7 +267,6 @@ CLC_PUBLIC halfN atanh(halfN x) {
   return __clc_atanh(x);
 }
 
-// The inverse hyperbolic tangent.
 CLC_INTERNAL floatN __clc_atanh(floatN x) {
 #if CLC_WIDTH == 1
   floatN a = __clc_op_fabs(x);
@@ -314,7 +308,6 @@ CLC_PUBLIC floatN atanh(floatN x) {
   return __clc_atanh(x);
 }
 
-// The inverse hyperbolic tangent.
 CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
 #if CLC_WIDTH == 1
   doubleN a = __clc_op_fabs(x);

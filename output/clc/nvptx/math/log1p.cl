@@ -34,7 +34,6 @@ CLC_COLD floatN __clc_log1p_special(floatN x) {
 #endif
 }
 
-// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 CLC_COLD doubleN __clc_log1p_special(doubleN x) {
 #if CLC_WIDTH == 1
   return __clc_log(1.0 + x);
@@ -64,7 +63,6 @@ CLC_PUBLIC halfN log1p(halfN x) {
   return __clc_log1p(x);
 }
 
-// ln(1 + x), accurate near 0.
 CLC_INTERNAL floatN __clc_log1p(floatN x) {
 #if CLC_WIDTH == 1
   intN t = !((x > -1.0f) & (x < 0x1p+126f));
@@ -101,7 +99,6 @@ CLC_PUBLIC floatN log1p(floatN x) {
   return __clc_log1p(x);
 }
 
-// ln(1 + x), accurate near 0.
 CLC_INTERNAL doubleN __clc_log1p(doubleN x) {
 #if CLC_WIDTH == 1
   longN t = !((x > -1.0) & (x < 0x1p+1022));

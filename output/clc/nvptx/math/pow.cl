@@ -43,7 +43,6 @@ CLC_INLINE floatN __clc_integer_as_double_word_f32(intN n, private floatN *out1)
   return t;
 }
 
-// n, exactly. A float holds its last byte, and the rest.
 CLC_INLINE doubleN __clc_integer_as_double_word_f64(intN n, private doubleN *out1) {
   *out1 = (doubleN)(0.0);
   return CLC_CONVERT(n, doubleN);
@@ -69,7 +68,6 @@ CLC_INLINE floatN __clc_pow_ordinary(floatN x, floatN y0, floatN y1, private int
   return power;
 }
 
-// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 CLC_INLINE doubleN __clc_pow_ordinary(doubleN x, doubleN y0, doubleN y1, private intN *out1) {
   doubleN f;
   doubleN k = __clc_log_reduced(x, (doubleN)(0.0), &f);
@@ -89,7 +87,6 @@ CLC_INLINE doubleN __clc_pow_ordinary(doubleN x, doubleN y0, doubleN y1, private
   return power;
 }
 
-// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 CLC_INLINE floatN __clc_pow_ordinary_fast(floatN x, floatN y0, floatN y1, private intN *out1) {
   floatN f;
   floatN k = __clc_log_reduced(x, (floatN)(0.0f), &f);
@@ -152,7 +149,6 @@ CLC_INLINE floatN __clc_powr_wide(floatN x, floatN y0, floatN y1) {
 #endif
 }
 
-// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 CLC_INLINE doubleN __clc_powr_wide(doubleN x, doubleN y0, doubleN y1) {
 #if CLC_WIDTH == 1
   intN is_ordinary;
@@ -172,7 +168,6 @@ CLC_INLINE doubleN __clc_powr_wide(doubleN x, doubleN y0, doubleN y1) {
 #endif
 }
 
-// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 CLC_INLINE floatN __clc_powr_wide_fast(floatN x, floatN y0, floatN y1) {
 #if CLC_WIDTH == 1
   intN is_ordinary;
@@ -210,7 +205,6 @@ CLC_PUBLIC halfN pow(halfN x, halfN y) {
   return __clc_pow(x, y);
 }
 
-// x to the power y.
 CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
 #if CLC_WIDTH == 1
   intN is_ordinary;
@@ -234,7 +228,6 @@ CLC_PUBLIC floatN pow(floatN x, floatN y) {
   return __clc_pow(x, y);
 }
 
-// x to the power y.
 CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y) {
 #if CLC_WIDTH == 1
   intN is_ordinary;
@@ -275,7 +268,6 @@ CLC_PUBLIC halfN pown(halfN x, intN n) {
   return __clc_pown(x, n);
 }
 
-// x to the integer power n.
 CLC_INTERNAL floatN __clc_pown(floatN x, intN n) {
 #if CLC_WIDTH == 1
   floatN t_2;
@@ -296,7 +288,6 @@ CLC_PUBLIC floatN pown(floatN x, intN n) {
   return __clc_pown(x, n);
 }
 
-// x to the integer power n.
 CLC_INTERNAL doubleN __clc_pown(doubleN x, intN n) {
 #if CLC_WIDTH == 1
   doubleN t_2;
@@ -334,7 +325,6 @@ CLC_PUBLIC halfN powr(halfN x, halfN y) {
   return __clc_powr(x, y);
 }
 
-// x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 CLC_INTERNAL floatN __clc_powr(floatN x, floatN y) {
 #if CLC_WIDTH == 1
   return __clc_powr_wide(x, y, (floatN)(0.0f));
@@ -351,7 +341,6 @@ CLC_PUBLIC floatN powr(floatN x, floatN y) {
   return __clc_powr(x, y);
 }
 
-// x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 CLC_INTERNAL doubleN __clc_powr(doubleN x, doubleN y) {
 #if CLC_WIDTH == 1
   return __clc_powr_wide(x, y, (doubleN)(0.0));
@@ -368,7 +357,6 @@ CLC_PUBLIC doubleN powr(doubleN x, doubleN y) {
   return __clc_powr(x, y);
 }
 
-// x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 CLC_INTERNAL floatN __clc_powr_fast(floatN x, floatN y) {
 #if CLC_WIDTH == 1
   return __clc_powr_wide_fast(x, y, (floatN)(0.0f));
@@ -398,7 +386,6 @@ CLC_PUBLIC halfN rootn(halfN x, intN n) {
   return __clc_rootn(x, n);
 }
 
-// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 CLC_INTERNAL floatN __clc_rootn(floatN x, intN n) {
 #if CLC_WIDTH == 1
   floatN t_2;
@@ -421,7 +408,6 @@ CLC_PUBLIC floatN rootn(floatN x, intN n) {
   return __clc_rootn(x, n);
 }
 
-// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n) {
 #if CLC_WIDTH == 1
   doubleN t_2;

@@ -86,7 +86,6 @@ CLC_INLINE floatN __clc_sin_by_half_turns_phase0(floatN x) {
 #endif
 }
 
-// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
 CLC_INLINE floatN __clc_sin_by_half_turns_phase1(floatN x) {
 #if CLC_WIDTH == 1
   const floatN first = -0x1.921fb6p+1f;
@@ -132,7 +131,6 @@ CLC_INLINE floatN __clc_sin_cos_reduced(floatN r0, floatN r1, private floatN *ou
   return r0 + __builtin_elementwise_fma(r0 * z, s, r1 * w);
 }
 
-// The sine and cosine of a double word of about π/4 at most.
 CLC_INLINE doubleN __clc_sin_cos_reduced(doubleN r0, doubleN r1, private doubleN *out1) {
   doubleN z = r0 * r0;
   longN t = __clc_op_unfolded((longN)(5L));
@@ -195,7 +193,6 @@ CLC_INLINE floatN __clc_sin_of_turns(uintN k, floatN both0, floatN both1) {
   return CLC_AS(t, floatN);
 }
 
-// sin(k·π/2 + r), from the sine and cosine of r.
 CLC_INLINE doubleN __clc_sin_of_turns(ulongN k, doubleN both0, doubleN both1) {
   ulongN t = CLC_AS(((k & 1UL) == 0UL) ? both0 : both1, ulongN) ^ (CLC_AS(CLC_AS(k << 62UL, doubleN), ulongN) & 0x8000000000000000UL);
   return CLC_AS(t, doubleN);
@@ -228,7 +225,6 @@ CLC_PUBLIC halfN cos(halfN x) {
   return __clc_cos(x);
 }
 
-// The cosine of x radians.
 CLC_INTERNAL floatN __clc_cos(floatN x) {
 #if CLC_WIDTH == 1
   floatN r0;
@@ -250,7 +246,6 @@ CLC_PUBLIC floatN cos(floatN x) {
   return __clc_cos(x);
 }
 
-// The cosine of x radians.
 CLC_INTERNAL doubleN __clc_cos(doubleN x) {
 #if CLC_WIDTH == 1
   doubleN r0;
@@ -272,7 +267,6 @@ CLC_PUBLIC doubleN cos(doubleN x) {
   return __clc_cos(x);
 }
 
-// The cosine of x radians.
 CLC_INTERNAL floatN __clc_cos_fast(floatN x) {
 #if CLC_WIDTH == 1
   return __clc_sin_by_half_turns_phase1(x);
@@ -302,7 +296,6 @@ CLC_PUBLIC halfN sin(halfN x) {
   return __clc_sin(x);
 }
 
-// The sine of x radians.
 CLC_INTERNAL floatN __clc_sin(floatN x) {
 #if CLC_WIDTH == 1
   floatN r0;
@@ -325,7 +318,6 @@ CLC_PUBLIC floatN sin(floatN x) {
   return __clc_sin(x);
 }
 
-// The sine of x radians.
 CLC_INTERNAL doubleN __clc_sin(doubleN x) {
 #if CLC_WIDTH == 1
   doubleN r0;
@@ -348,7 +340,6 @@ CLC_PUBLIC doubleN sin(doubleN x) {
   return __clc_sin(x);
 }
 
-// The sine of x radians.
 CLC_INTERNAL floatN __clc_sin_fast(floatN x) {
 #if CLC_WIDTH == 1
   return __clc_sin_by_half_turns_phase0(x);
@@ -400,7 +391,6 @@ CLC_PUBLIC halfN sincos(halfN x, local halfN *out1) {
   return result;
 }
 
-// The sine and the cosine of x radians.
 CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1) {
 #if CLC_WIDTH == 1
   floatN size = __clc_op_fabs(x);
@@ -444,7 +434,6 @@ CLC_PUBLIC floatN sincos(floatN x, local floatN *out1) {
   return result;
 }
 
-// The sine and the cosine of x radians.
 CLC_INTERNAL doubleN __clc_sincos(doubleN x, private doubleN *out1) {
 #if CLC_WIDTH == 1
   doubleN size = __clc_op_fabs(x);

@@ -29,7 +29,6 @@ CLC_PUBLIC halfN mix(halfN x, halfN y, half a) {
 }
 #endif
 
-// x + (y - x) * a, for a in [0, 1]. Of finite x and y it is finite, and exact at both ends.
 CLC_INTERNAL floatN __clc_mix(floatN x, floatN y, floatN a) {
   // y·a + x·(1 - a). Unlike y - x, neither term can overflow.
   return __builtin_elementwise_fma(y, a, __builtin_elementwise_fma(-x, a, x));
@@ -45,7 +44,6 @@ CLC_PUBLIC floatN mix(floatN x, floatN y, float a) {
 }
 #endif
 
-// x + (y - x) * a, for a in [0, 1]. Of finite x and y it is finite, and exact at both ends.
 CLC_INTERNAL doubleN __clc_mix(doubleN x, doubleN y, doubleN a) {
   // y·a + x·(1 - a). Unlike y - x, neither term can overflow.
   return __builtin_elementwise_fma(y, a, __builtin_elementwise_fma(-x, a, x));
@@ -76,7 +74,6 @@ CLC_PUBLIC halfN smoothstep(half edge0, half edge1, halfN x) {
 }
 #endif
 
-// 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 < edge1, or for NaN.
 CLC_INTERNAL floatN __clc_smoothstep(floatN edge0, floatN edge1, floatN x) {
   // On this scale the distance between the edges neither overflows nor is subnormal.
   floatN scale = (__clc_op_max(-edge0, edge1) < 1.0f) ? (floatN)(0x1p+23f) : (floatN)(0.5f);
@@ -96,7 +93,6 @@ CLC_PUBLIC floatN smoothstep(float edge0, float edge1, floatN x) {
 }
 #endif
 
-// 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 < edge1, or for NaN.
 CLC_INTERNAL doubleN __clc_smoothstep(doubleN edge0, doubleN edge1, doubleN x) {
   // On this scale the distance between the edges neither overflows nor is subnormal.
   doubleN scale = (__clc_op_max(-edge0, edge1) < 1.0) ? (doubleN)(0x1p+52) : (doubleN)(0.5);

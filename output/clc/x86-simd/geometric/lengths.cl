@@ -19,14 +19,12 @@ CLC_COLD half __clc_distance_extreme_n2(half2 a, half2 b) {
   return t_2;
 }
 
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD float __clc_distance_extreme_n2(float2 a, float2 b) {
   double2 d = __builtin_convertvector(a, double2) - __builtin_convertvector(b, double2);
   double2 t = d * d;
   return ((float)(__builtin_elementwise_sqrt(t[0u] + t[1u])));
 }
 
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD double __clc_distance_extreme_n2(double2 a, double2 b) {
   double2 d_error;
   double2 d = __clc_two_sum(a, -b, &d_error);
@@ -53,7 +51,6 @@ CLC_COLD double __clc_distance_extreme_n2(double2 a, double2 b) {
   return t_6;
 }
 
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD half __clc_distance_extreme_n3(half3 a, half3 b) {
   double3 d = __builtin_convertvector(__builtin_convertvector(a, float3), double3) - __builtin_convertvector(__builtin_convertvector(b, float3), double3);
   double3 t = d * d;
@@ -61,7 +58,6 @@ CLC_COLD half __clc_distance_extreme_n3(half3 a, half3 b) {
   return ((half)(__clc_odd_float(t_2)));
 }
 
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD float __clc_distance_extreme_n3(float3 a, float3 b) {
   double3 d = __builtin_convertvector(a, double3) - __builtin_convertvector(b, double3);
   double3 t = d * d;
@@ -69,7 +65,6 @@ CLC_COLD float __clc_distance_extreme_n3(float3 a, float3 b) {
   return ((float)(t_2));
 }
 
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD double __clc_distance_extreme_n3(double3 a, double3 b) {
   double3 d_error;
   double3 d = __clc_two_sum(a, -b, &d_error);
@@ -98,7 +93,6 @@ CLC_COLD double __clc_distance_extreme_n3(double3 a, double3 b) {
   return t_6;
 }
 
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD half __clc_distance_extreme_n4(half4 a, half4 b) {
   double4 d = __builtin_convertvector(__builtin_convertvector(a, float4), double4) - __builtin_convertvector(__builtin_convertvector(b, float4), double4);
   double4 t = d * d;
@@ -106,7 +100,6 @@ CLC_COLD half __clc_distance_extreme_n4(half4 a, half4 b) {
   return ((half)(__clc_odd_float(__builtin_elementwise_sqrt(t_2))));
 }
 
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD float __clc_distance_extreme_n4(float4 a, float4 b) {
   double4 d = __builtin_convertvector(a, double4) - __builtin_convertvector(b, double4);
   double4 t = d * d;
@@ -114,7 +107,6 @@ CLC_COLD float __clc_distance_extreme_n4(float4 a, float4 b) {
   return ((float)(__builtin_elementwise_sqrt(t_2)));
 }
 
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD double __clc_distance_extreme_n4(double4 a, double4 b) {
   double4 d_error;
   double4 d = __clc_two_sum(a, -b, &d_error);
@@ -263,7 +255,6 @@ CLC_PUBLIC half distance(half2 a, half2 b) {
   return __clc_distance_n2(a, b);
 }
 
-// The length of a - b.
 CLC_INTERNAL float __clc_distance_n2(float2 a, float2 b) {
   float2 d = a - b;
   float2 t = d * d;
@@ -282,7 +273,6 @@ CLC_PUBLIC float distance(float2 a, float2 b) {
   return __clc_distance_n2(a, b);
 }
 
-// The length of a - b.
 CLC_INTERNAL double __clc_distance_n2(double2 a, double2 b) {
   double2 d = a - b;
   double2 t = d * d;
@@ -301,7 +291,6 @@ CLC_PUBLIC double distance(double2 a, double2 b) {
   return __clc_distance_n2(a, b);
 }
 
-// The length of a - b.
 CLC_INTERNAL half __clc_distance_n3(half3 a, half3 b) {
   float3 d = __builtin_convertvector(a, float3) - __builtin_convertvector(b, float3);
   float3 t = d * d;
@@ -320,7 +309,6 @@ CLC_PUBLIC half distance(half3 a, half3 b) {
   return __clc_distance_n3(a, b);
 }
 
-// The length of a - b.
 CLC_INTERNAL float __clc_distance_n3(float3 a, float3 b) {
   float3 d = a - b;
   float3 t = d * d;
@@ -339,7 +327,6 @@ CLC_PUBLIC float distance(float3 a, float3 b) {
   return __clc_distance_n3(a, b);
 }
 
-// The length of a - b.
 CLC_INTERNAL double __clc_distance_n3(double3 a, double3 b) {
   double3 d = a - b;
   double3 t = d * d;
@@ -358,7 +345,6 @@ CLC_PUBLIC double distance(double3 a, double3 b) {
   return __clc_distance_n3(a, b);
 }
 
-// The length of a - b.
 CLC_INTERNAL half __clc_distance_n4(half4 a, half4 b) {
   float4 d = __builtin_convertvector(a, float4) - __builtin_convertvector(b, float4);
   float4 t = d * d;
@@ -377,7 +363,6 @@ CLC_PUBLIC half distance(half4 a, half4 b) {
   return __clc_distance_n4(a, b);
 }
 
-// The length of a - b.
 CLC_INTERNAL float __clc_distance_n4(float4 a, float4 b) {
   float4 d = a - b;
   float4 t = d * d;
@@ -396,7 +381,6 @@ CLC_PUBLIC float distance(float4 a, float4 b) {
   return __clc_distance_n4(a, b);
 }
 
-// The length of a - b.
 CLC_INTERNAL double __clc_distance_n4(double4 a, double4 b) {
   double4 d = a - b;
   double4 t = d * d;
@@ -433,7 +417,6 @@ CLC_PUBLIC float fast_distance(float2 a, float2 b) {
   return __clc_fast_distance_n2(a, b);
 }
 
-// distance(a, b), by a root of reduced accuracy.
 CLC_INTERNAL float __clc_fast_distance_n3(float3 a, float3 b) {
   float3 d = a - b;
   float3 t = d * d;
@@ -451,7 +434,6 @@ CLC_PUBLIC float fast_distance(float3 a, float3 b) {
   return __clc_fast_distance_n3(a, b);
 }
 
-// distance(a, b), by a root of reduced accuracy.
 CLC_INTERNAL float __clc_fast_distance_n4(float4 a, float4 b) {
   float4 d = a - b;
   float4 t = d * d;
@@ -478,7 +460,6 @@ CLC_PUBLIC float fast_length(float2 p) {
   return __clc_fast_length_n2(p);
 }
 
-// length(p), by a root of reduced accuracy.
 CLC_INTERNAL float __clc_fast_length_n3(float3 p) {
   return __clc_fast_distance_n3(p, (float3)(0.0f, 0.0f, 0.0f));
 }
@@ -487,7 +468,6 @@ CLC_PUBLIC float fast_length(float3 p) {
   return __clc_fast_length_n3(p);
 }
 
-// length(p), by a root of reduced accuracy.
 CLC_INTERNAL float __clc_fast_length_n4(float4 p) {
   return __clc_fast_distance_n4(p, (float4)(0.0f, 0.0f, 0.0f, 0.0f));
 }
@@ -513,7 +493,6 @@ CLC_PUBLIC float2 fast_normalize(float2 p) {
   return __clc_fast_normalize_n2(p);
 }
 
-// normalize(p), by a root of reduced accuracy.
 CLC_INTERNAL float3 __clc_fast_normalize_n3(float3 p) {
   float3 t = p * p;
   float squares = t[0u] + t[2u] + t[1u];
@@ -530,7 +509,6 @@ CLC_PUBLIC float3 fast_normalize(float3 p) {
   return __clc_fast_normalize_n3(p);
 }
 
-// normalize(p), by a root of reduced accuracy.
 CLC_INTERNAL float4 __clc_fast_normalize_n4(float4 p) {
   float4 t = p * p;
   float squares = t[0u] + t[2u] + (t[1u] + t[3u]);
@@ -556,7 +534,6 @@ CLC_PUBLIC half length(half2 p) {
   return __clc_length_n2(p);
 }
 
-// The Euclidean length.
 CLC_INTERNAL float __clc_length_n2(float2 p) {
   return __clc_distance_n2(p, (float2)(0.0f, 0.0f));
 }
@@ -565,7 +542,6 @@ CLC_PUBLIC float length(float2 p) {
   return __clc_length_n2(p);
 }
 
-// The Euclidean length.
 CLC_INTERNAL double __clc_length_n2(double2 p) {
   return __clc_distance_n2(p, (double2)(0.0, 0.0));
 }
@@ -574,7 +550,6 @@ CLC_PUBLIC double length(double2 p) {
   return __clc_length_n2(p);
 }
 
-// The Euclidean length.
 CLC_INTERNAL half __clc_length_n3(half3 p) {
   return __clc_distance_n3(p, (half3)(0.0h, 0.0h, 0.0h));
 }
@@ -583,7 +558,6 @@ CLC_PUBLIC half length(half3 p) {
   return __clc_length_n3(p);
 }
 
-// The Euclidean length.
 CLC_INTERNAL float __clc_length_n3(float3 p) {
   return __clc_distance_n3(p, (float3)(0.0f, 0.0f, 0.0f));
 }
@@ -592,7 +566,6 @@ CLC_PUBLIC float length(float3 p) {
   return __clc_length_n3(p);
 }
 
-// The Euclidean length.
 CLC_INTERNAL double __clc_length_n3(double3 p) {
   return __clc_distance_n3(p, (double3)(0.0, 0.0, 0.0));
 }
@@ -601,7 +574,6 @@ CLC_PUBLIC double length(double3 p) {
   return __clc_length_n3(p);
 }
 
-// The Euclidean length.
 CLC_INTERNAL half __clc_length_n4(half4 p) {
   return __clc_distance_n4(p, (half4)(0.0h, 0.0h, 0.0h, 0.0h));
 }
@@ -610,7 +582,6 @@ CLC_PUBLIC half length(half4 p) {
   return __clc_length_n4(p);
 }
 
-// The Euclidean length.
 CLC_INTERNAL float __clc_length_n4(float4 p) {
   return __clc_distance_n4(p, (float4)(0.0f, 0.0f, 0.0f, 0.0f));
 }
@@ -619,7 +590,6 @@ CLC_PUBLIC float length(float4 p) {
   return __clc_length_n4(p);
 }
 
-// The Euclidean length.
 CLC_INTERNAL double __clc_length_n4(double4 p) {
   return __clc_distance_n4(p, (double4)(0.0, 0.0, 0.0, 0.0));
 }
@@ -637,7 +607,6 @@ CLC_PUBLIC half2 normalize(half2 p) {
   return __clc_normalize_n2(p);
 }
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL float2 __clc_normalize_n2(float2 p) {
   float2 t = p * p;
   float squares = t[0u] + t[1u];
@@ -654,7 +623,6 @@ CLC_PUBLIC float2 normalize(float2 p) {
   return __clc_normalize_n2(p);
 }
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL double2 __clc_normalize_n2(double2 p) {
   double2 t = p * p;
   double squares = t[0u] + t[1u];
@@ -671,7 +639,6 @@ CLC_PUBLIC double2 normalize(double2 p) {
   return __clc_normalize_n2(p);
 }
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL half3 __clc_normalize_n3(half3 p) {
   return __builtin_convertvector(__clc_normalize_n3(__builtin_convertvector(p, float3)), half3);
 }
@@ -680,7 +647,6 @@ CLC_PUBLIC half3 normalize(half3 p) {
   return __clc_normalize_n3(p);
 }
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL float3 __clc_normalize_n3(float3 p) {
   float3 t = p * p;
   float squares = t[0u] + t[2u] + t[1u];
@@ -697,7 +663,6 @@ CLC_PUBLIC float3 normalize(float3 p) {
   return __clc_normalize_n3(p);
 }
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL double3 __clc_normalize_n3(double3 p) {
   double3 t = p * p;
   double squares = t[0u] + t[2u] + t[1u];
@@ -714,7 +679,6 @@ CLC_PUBLIC double3 normalize(double3 p) {
   return __clc_normalize_n3(p);
 }
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL half4 __clc_normalize_n4(half4 p) {
   return __builtin_convertvector(__clc_normalize_n4(__builtin_convertvector(p, float4)), half4);
 }
@@ -723,7 +687,6 @@ CLC_PUBLIC half4 normalize(half4 p) {
   return __clc_normalize_n4(p);
 }
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL float4 __clc_normalize_n4(float4 p) {
   float4 t = p * p;
   float squares = t[0u] + t[2u] + (t[1u] + t[3u]);
@@ -740,7 +703,6 @@ CLC_PUBLIC float4 normalize(float4 p) {
   return __clc_normalize_n4(p);
 }
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL double4 __clc_normalize_n4(double4 p) {
   double4 t = p * p;
   double squares = t[0u] + t[2u] + (t[1u] + t[3u]);
@@ -784,7 +746,6 @@ CLC_PUBLIC halfN distance(halfN a, halfN b) {
 }
 #endif
 
-// The length of a - b.
 CLC_INTERNAL floatN __clc_distance_n1(floatN a, floatN b) {
   return __clc_op_fabs(a - b);
 }
@@ -795,7 +756,6 @@ CLC_PUBLIC floatN distance(floatN a, floatN b) {
 }
 #endif
 
-// The length of a - b.
 CLC_INTERNAL doubleN __clc_distance_n1(doubleN a, doubleN b) {
   return __clc_op_fabs(a - b);
 }
@@ -850,7 +810,6 @@ CLC_PUBLIC halfN length(halfN p) {
 }
 #endif
 
-// The Euclidean length.
 CLC_INTERNAL floatN __clc_length_n1(floatN p) {
   return __clc_distance_n1(p, (floatN)(0.0f));
 }
@@ -861,7 +820,6 @@ CLC_PUBLIC floatN length(floatN p) {
 }
 #endif
 
-// The Euclidean length.
 CLC_INTERNAL doubleN __clc_length_n1(doubleN p) {
   return __clc_distance_n1(p, (doubleN)(0.0));
 }
@@ -884,7 +842,6 @@ CLC_PUBLIC halfN normalize(halfN p) {
 }
 #endif
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL floatN __clc_normalize_n1(floatN p) {
   return (__clc_op_fabs(p) > 0.0f) ? __clc_op_copysign((floatN)(1.0f), p) : 0.0f * p;
 }
@@ -895,7 +852,6 @@ CLC_PUBLIC floatN normalize(floatN p) {
 }
 #endif
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL doubleN __clc_normalize_n1(doubleN p) {
   return (__clc_op_fabs(p) > 0.0) ? __clc_op_copysign((doubleN)(1.0), p) : 0.0 * p;
 }

@@ -55,7 +55,6 @@ CLC_COLD floatN __clc_atan_of_extreme_ratio(floatN a, floatN b, intN left) {
   return __clc_op_ldexp(angle, left ? (intN)(0) : __clc_op_min(CLC_WRAP32(gap, -, kept, intN), (intN)(0)));
 }
 
-// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 CLC_COLD doubleN __clc_atan_of_extreme_ratio(doubleN a, doubleN b, intN left) {
   // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   intN a_exponent;
@@ -68,7 +67,6 @@ CLC_COLD doubleN __clc_atan_of_extreme_ratio(doubleN a, doubleN b, intN left) {
   return __clc_op_ldexp(angle, left ? (intN)(0) : __clc_op_min(CLC_WRAP32(gap, -, kept, intN), (intN)(0)));
 }
 
-// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 CLC_COLD floatN __clc_atan_of_extreme_ratio_over_pi(floatN a, floatN b, intN left) {
   // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   intN a_exponent;
@@ -81,7 +79,6 @@ CLC_COLD floatN __clc_atan_of_extreme_ratio_over_pi(floatN a, floatN b, intN lef
   return __clc_op_ldexp(angle, left ? (intN)(0) : __clc_op_min(CLC_WRAP32(gap, -, kept, intN), (intN)(0)));
 }
 
-// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 CLC_COLD doubleN __clc_atan_of_extreme_ratio_over_pi(doubleN a, doubleN b, intN left) {
   // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   intN a_exponent;
@@ -120,7 +117,6 @@ CLC_INLINE floatN __clc_atan_of_ratio(floatN a, floatN b, intN left) {
   return __clc_right_angles_plus(n_2, t, __builtin_elementwise_fma(z, __builtin_elementwise_fma(t, p_5, -t_low), t_low));
 }
 
-// The angle of (b, a), or of (-b, a) if left.
 CLC_INLINE doubleN __clc_atan_of_ratio(doubleN a, doubleN b, intN left) {
   longN steep = a > b;
   doubleN small = steep ? b : a;
@@ -153,7 +149,6 @@ CLC_INLINE doubleN __clc_atan_of_ratio(doubleN a, doubleN b, intN left) {
   return __clc_right_angles_plus(n_2, t, __builtin_elementwise_fma(z, __builtin_elementwise_fma(t, p_12, -t_low), t_low));
 }
 
-// The angle of (b, a), or of (-b, a) if left.
 CLC_INLINE floatN __clc_atan_of_ratio_over_pi(floatN a, floatN b, intN left) {
   intN steep = a > b;
   floatN small = steep ? b : a;
@@ -179,7 +174,6 @@ CLC_INLINE floatN __clc_atan_of_ratio_over_pi(floatN a, floatN b, intN left) {
   return __clc_right_angles_plus_over_pi(n_2, t, __builtin_elementwise_fma(z, __builtin_elementwise_fma(t, p_5, -t_low), t_low));
 }
 
-// The angle of (b, a), or of (-b, a) if left.
 CLC_INLINE doubleN __clc_atan_of_ratio_over_pi(doubleN a, doubleN b, intN left) {
   longN steep = a > b;
   doubleN small = steep ? b : a;
@@ -220,7 +214,6 @@ CLC_INLINE floatN __clc_atan_operand(floatN size, intN of_zero, intN of_infinity
   return t ? (floatN)(1.0f) : (t_2 ? (floatN)(1.0f) : __clc_op_fraction(size));
 }
 
-// The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
 CLC_INLINE doubleN __clc_atan_operand(doubleN size, intN of_zero, intN of_infinity, private intN *out1) {
   longN t = size == 0.0;
   longN t_2 = size == (double)CLC_INFINITY;
@@ -237,7 +230,6 @@ CLC_PUBLIC halfN atan(halfN x) {
   return __clc_atan(x);
 }
 
-// The angle in [-π/2, π/2] whose tangent is x.
 CLC_INTERNAL floatN __clc_atan(floatN x) {
   uintN t = CLC_AS(__clc_atan_by_pieces(__clc_op_fabs(x)), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u);
   return CLC_AS(t, floatN);
@@ -247,7 +239,6 @@ CLC_PUBLIC floatN atan(floatN x) {
   return __clc_atan(x);
 }
 
-// The angle in [-π/2, π/2] whose tangent is x.
 CLC_INTERNAL doubleN __clc_atan(doubleN x) {
   ulongN t = CLC_AS(__clc_atan_by_pieces(__clc_op_fabs(x)), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL);
   return CLC_AS(t, doubleN);
@@ -266,7 +257,6 @@ CLC_PUBLIC halfN atan2(halfN y, halfN x) {
   return __clc_atan2(y, x);
 }
 
-// The angle of the point (x, y), in [-π, π], with the sign of y.
 CLC_INTERNAL floatN __clc_atan2(floatN y, floatN x) {
   floatN a = __clc_op_fabs(y);
   floatN b = __clc_op_fabs(x);
@@ -287,7 +277,6 @@ CLC_PUBLIC floatN atan2(floatN y, floatN x) {
   return __clc_atan2(y, x);
 }
 
-// The angle of the point (x, y), in [-π, π], with the sign of y.
 CLC_INTERNAL doubleN __clc_atan2(doubleN y, doubleN x) {
   doubleN a = __clc_op_fabs(y);
   doubleN b = __clc_op_fabs(x);
@@ -317,7 +306,6 @@ CLC_PUBLIC halfN atan2pi(halfN y, halfN x) {
   return __clc_atan2pi(y, x);
 }
 
-// atan2(y, x) / π.
 CLC_INTERNAL floatN __clc_atan2pi(floatN y, floatN x) {
   floatN a = __clc_op_fabs(y);
   floatN b = __clc_op_fabs(x);
@@ -338,7 +326,6 @@ CLC_PUBLIC floatN atan2pi(floatN y, floatN x) {
   return __clc_atan2pi(y, x);
 }
 
-// atan2(y, x) / π.
 CLC_INTERNAL doubleN __clc_atan2pi(doubleN y, doubleN x) {
   doubleN a = __clc_op_fabs(y);
   doubleN b = __clc_op_fabs(x);
@@ -368,7 +355,6 @@ CLC_PUBLIC halfN atanpi(halfN x) {
   return __clc_atanpi(x);
 }
 
-// atan(x) / π.
 CLC_INTERNAL floatN __clc_atanpi(floatN x) {
   floatN a = __clc_op_fabs(x);
   // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
@@ -380,7 +366,6 @@ CLC_PUBLIC floatN atanpi(floatN x) {
   return __clc_atanpi(x);
 }
 
-// atan(x) / π.
 CLC_INTERNAL doubleN __clc_atanpi(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   // Past this limit the result rounds to a right angle all the same. NaN stays NaN.

@@ -173,7 +173,6 @@ CLC_INLINE floatN __clc_atan_by_pieces(floatN a) {
   return high + (t_2 + __builtin_elementwise_fma(t_2 * z, p_2, __builtin_elementwise_fma(residual, inverse, low)));
 }
 
-// For an a without a sign.
 CLC_INLINE doubleN __clc_atan_by_pieces(doubleN a) {
   // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
   doubleN a_2 = __clc_op_min((doubleN)(0x1p+56), a);

@@ -538,7 +538,6 @@ CLC_PUBLIC halfN erf(halfN x) {
   return __clc_erf(x);
 }
 
-// The error function.
 CLC_INTERNAL floatN __clc_erf(floatN x) {
   floatN a = __clc_op_fabs(x);
   floatN a_2 = __clc_op_min((floatN)(3.9375f), a);
@@ -566,7 +565,6 @@ CLC_PUBLIC floatN erf(floatN x) {
   return __clc_erf(x);
 }
 
-// The error function.
 CLC_INTERNAL doubleN __clc_erf(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   doubleN a_2 = __clc_op_min((doubleN)(5.9375), a);

@@ -727,7 +727,6 @@ CLC_INLINE floatN __clc_erfc_decay(floatN h, private floatN *out1, private float
   return t;
 }
 
-// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
 CLC_INLINE doubleN __clc_erfc_decay(doubleN h, private doubleN *out1, private doubleN *out2) {
   doubleN exponent1;
   doubleN exponent0 = __clc_two_product(-h, h, &exponent1);
@@ -801,8 +800,6 @@ CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
   return g;
 }
 
-// g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   const doubleN c23 = -0x1.f4615a264e3c4p-27;
   const doubleN c22 = 0x1.a68fad0caeedbp-24;
@@ -886,7 +883,6 @@ CLC_INLINE floatN __clc_erfc_times_power(floatN y, floatN shifted) {
   return __clc_op_scalef(y, shifted - 0x1.8p+23f);
 }
 
-// y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
 CLC_INLINE doubleN __clc_erfc_times_power(doubleN y, doubleN shifted) {
   return __clc_op_scalef(y, shifted - 0x1.8p+52);
 }
@@ -900,7 +896,6 @@ CLC_PUBLIC halfN erfc(halfN x) {
   return __clc_erfc(x);
 }
 
-// The complementary error function, 1 - erf(x).
 CLC_INTERNAL floatN __clc_erfc(floatN x) {
   floatN a = __clc_op_fabs(x);
   intN t = !(x < 9.0f);
@@ -940,7 +935,6 @@ CLC_PUBLIC floatN erfc(floatN x) {
   return __clc_erfc(x);
 }
 
-// The complementary error function, 1 - erf(x).
 CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   longN t = !(x < 14.9375);

@@ -29,7 +29,6 @@ CLC_COLD floatN __clc_exp_extreme(floatN x) {
   return __clc_op_ldexp(y, CLC_AS(CLC_AS(shifted, uintN) - 0x4b400000u, intN));
 }
 
-// For results that overflow, are subnormal or are NaN.
 CLC_COLD doubleN __clc_exp_extreme(doubleN x) {
   doubleN shifted;
   doubleN y = __clc_exp_reduced(__clc_op_min((doubleN)(1075.0), __clc_op_max((doubleN)(-1075.0), x)), &shifted);
@@ -52,7 +51,6 @@ CLC_INLINE floatN __clc_exp_reduced(floatN x, private floatN *out1) {
   return __builtin_elementwise_fma(t, __builtin_elementwise_fma(t, p_4, (floatN)(1.0f)), (floatN)(1.0f));
 }
 
-// e^r for an integer k and |r| ≤ ln2/2, and a float whose last bits are k.
 CLC_INLINE doubleN __clc_exp_reduced(doubleN x, private doubleN *out1) {
   const doubleN ln2_high = -0x1.62e42fefa39efp-1;
   const doubleN ln2_low = -0x1.abc9e3b39803fp-56;
@@ -82,7 +80,6 @@ CLC_PUBLIC halfN exp(halfN x) {
   return __clc_exp(x);
 }
 
-// e to the power x.
 CLC_INTERNAL floatN __clc_exp(floatN x) {
   return __clc_exp_by_table(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)));
 }
@@ -91,7 +88,6 @@ CLC_PUBLIC floatN exp(floatN x) {
   return __clc_exp(x);
 }
 
-// e to the power x.
 CLC_INTERNAL doubleN __clc_exp(doubleN x) {
   return __clc_exp_by_table(__clc_op_min((doubleN)(1075.0), __clc_op_max((doubleN)(-1075.0), x)));
 }
@@ -100,7 +96,6 @@ CLC_PUBLIC doubleN exp(doubleN x) {
   return __clc_exp(x);
 }
 
-// e to the power x.
 CLC_INTERNAL floatN __clc_exp_fast(floatN x) {
   return __clc_exp_by_table_fast(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)));
 }

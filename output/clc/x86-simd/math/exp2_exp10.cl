@@ -155,7 +155,6 @@ CLC_INLINE floatN __clc_exp_base_by_table_base10(floatN x) {
   return __clc_op_scalef(y, k);
 }
 
-// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 CLC_INLINE doubleN __clc_exp_base_by_table_base10(doubleN x) {
   const doubleN high = -0x1.34413509f79ffp-2;
   const doubleN low = 0x1.9dc1da994fd21p-59;
@@ -175,7 +174,6 @@ CLC_INLINE doubleN __clc_exp_base_by_table_base10(doubleN x) {
   return __clc_op_scalef(y, k);
 }
 
-// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 CLC_INLINE floatN __clc_exp_base_by_table_base2(floatN x) {
   floatN shifted = x + 0x1.8p+19f;
   floatN k = shifted - 0x1.8p+19f;
@@ -190,7 +188,6 @@ CLC_INLINE floatN __clc_exp_base_by_table_base2(floatN x) {
   return __clc_op_scalef(y, k);
 }
 
-// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 CLC_INLINE doubleN __clc_exp_base_by_table_base2(doubleN x) {
   doubleN shifted = x + 0x1.8p+48;
   doubleN k = shifted - 0x1.8p+48;
@@ -208,7 +205,6 @@ CLC_INLINE doubleN __clc_exp_base_by_table_base2(doubleN x) {
   return __clc_op_scalef(y, k);
 }
 
-// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 CLC_INLINE floatN __clc_exp_base_by_table_fast_base10(floatN x) {
   const floatN high = -0x1.344136p-2f;
   const floatN low = 0x1.ec10cp-27f;
@@ -221,7 +217,6 @@ CLC_INLINE floatN __clc_exp_base_by_table_fast_base10(floatN x) {
   return __clc_op_scalef(y, k);
 }
 
-// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 CLC_INLINE floatN __clc_exp_base_by_table_fast_base2(floatN x) {
   floatN shifted = x + 0x1.8p+18f;
   floatN k = shifted - 0x1.8p+18f;
@@ -241,7 +236,6 @@ CLC_PUBLIC halfN exp10(halfN x) {
   return __clc_exp10(x);
 }
 
-// 10 to the power x.
 CLC_INTERNAL floatN __clc_exp10(floatN x) {
   return __clc_exp_base_by_table_base10(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)));
 }
@@ -250,7 +244,6 @@ CLC_PUBLIC floatN exp10(floatN x) {
   return __clc_exp10(x);
 }
 
-// 10 to the power x.
 CLC_INTERNAL doubleN __clc_exp10(doubleN x) {
   return __clc_exp_base_by_table_base10(__clc_op_min((doubleN)(1075.0), __clc_op_max((doubleN)(-1075.0), x)));
 }
@@ -259,7 +252,6 @@ CLC_PUBLIC doubleN exp10(doubleN x) {
   return __clc_exp10(x);
 }
 
-// 10 to the power x.
 CLC_INTERNAL floatN __clc_exp10_fast(floatN x) {
   return __clc_exp_base_by_table_fast_base10(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)));
 }
@@ -273,7 +265,6 @@ CLC_PUBLIC halfN exp2(halfN x) {
   return __clc_exp2(x);
 }
 
-// 2 to the power x.
 CLC_INTERNAL floatN __clc_exp2(floatN x) {
   return __clc_exp_base_by_table_base2(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)));
 }
@@ -282,7 +273,6 @@ CLC_PUBLIC floatN exp2(floatN x) {
   return __clc_exp2(x);
 }
 
-// 2 to the power x.
 CLC_INTERNAL doubleN __clc_exp2(doubleN x) {
   return __clc_exp_base_by_table_base2(__clc_op_min((doubleN)(1075.0), __clc_op_max((doubleN)(-1075.0), x)));
 }
@@ -291,7 +281,6 @@ CLC_PUBLIC doubleN exp2(doubleN x) {
   return __clc_exp2(x);
 }
 
-// 2 to the power x.
 CLC_INTERNAL floatN __clc_exp2_fast(floatN x) {
   return __clc_exp_base_by_table_fast_base2(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)));
 }

@@ -63,7 +63,6 @@ CLC_COLD floatN __clc_long_division(floatN a, floatN b, private intN *out1) {
   return t_5 ? (floatN)(CLC_AS(0x7fc00000, float)) : (t_6 ? ((rest == 0.0f) ? (floatN)(0.0f) : a) : __clc_op_ldexp(rest_4, t));
 }
 
-// The same for any a and b: long division of their fractions, many bits at a time.
 CLC_COLD doubleN __clc_long_division(doubleN a, doubleN b, private longN *out1) {
   doubleN divisor = __clc_op_fraction(b);
   doubleN inverse = 1.0 / divisor;
@@ -97,7 +96,6 @@ CLC_COLD doubleN __clc_long_division(doubleN a, doubleN b, private longN *out1) 
   return t_5 ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : (t_6 ? ((rest == 0.0) ? (doubleN)(0.0) : a) : __clc_op_ldexp(rest_4, t));
 }
 
-// The same for any a and b: long division of their fractions, many bits at a time.
 CLC_COLD floatN __clc_long_division_nearest(floatN a, floatN b, private intN *out1) {
   floatN divisor = __clc_op_fraction(b);
   floatN inverse = 1.0f / divisor;
@@ -131,7 +129,6 @@ CLC_COLD floatN __clc_long_division_nearest(floatN a, floatN b, private intN *ou
   return t_5 ? (floatN)(CLC_AS(0x7fc00000, float)) : (t_6 ? ((rest == 0.0f) ? (floatN)(0.0f) : a) : __clc_op_ldexp(rest_4, t));
 }
 
-// The same for any a and b: long division of their fractions, many bits at a time.
 CLC_COLD doubleN __clc_long_division_nearest(doubleN a, doubleN b, private longN *out1) {
   doubleN divisor = __clc_op_fraction(b);
   doubleN inverse = 1.0 / divisor;
@@ -177,7 +174,6 @@ CLC_INLINE floatN __clc_short_division(floatN a, floatN b, private intN *out1) {
   return t ? rest + b : rest;
 }
 
-// The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 CLC_INLINE doubleN __clc_short_division(doubleN a, doubleN b, private longN *out1) {
   doubleN shifted = a / b + 0x1.8p+52;
   // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
@@ -189,7 +185,6 @@ CLC_INLINE doubleN __clc_short_division(doubleN a, doubleN b, private longN *out
   return t ? rest + b : rest;
 }
 
-// The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 CLC_INLINE floatN __clc_short_division_nearest(floatN a, floatN b, private intN *out1) {
   floatN shifted = a / b + 0x1.8p+23f;
   // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
@@ -202,7 +197,6 @@ CLC_INLINE floatN __clc_short_division_nearest(floatN a, floatN b, private intN 
   return t ? rest - b : (t_2 ? rest + b : rest);
 }
 
-// The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 CLC_INLINE doubleN __clc_short_division_nearest(doubleN a, doubleN b, private longN *out1) {
   doubleN shifted = a / b + 0x1.8p+52;
   // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
@@ -234,7 +228,6 @@ CLC_INLINE floatN __clc_whole_division(floatN a, floatN b, private intN *out1) {
   return t_7;
 }
 
-// a - q·b and the last bits of q, for a and b without a sign.
 CLC_INLINE doubleN __clc_whole_division(doubleN a, doubleN b, private longN *out1) {
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
   longN t = ((a < b * 0x1p+49) & (b >= 0x1p-968)) & (b < (double)CLC_INFINITY);
@@ -253,7 +246,6 @@ CLC_INLINE doubleN __clc_whole_division(doubleN a, doubleN b, private longN *out
   return t_7;
 }
 
-// a - q·b and the last bits of q, for a and b without a sign.
 CLC_INLINE floatN __clc_whole_division_nearest(floatN a, floatN b, private intN *out1) {
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
   intN t = ((a < b * 0x1p+20f) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY);
@@ -272,7 +264,6 @@ CLC_INLINE floatN __clc_whole_division_nearest(floatN a, floatN b, private intN 
   return t_7;
 }
 
-// a - q·b and the last bits of q, for a and b without a sign.
 CLC_INLINE doubleN __clc_whole_division_nearest(doubleN a, doubleN b, private longN *out1) {
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
   longN t = ((a < b * 0x1p+49) & (b >= 0x1p-968)) & (b < (double)CLC_INFINITY);
@@ -300,7 +291,6 @@ CLC_PUBLIC halfN fmod(halfN x, halfN y) {
   return __clc_fmod(x, y);
 }
 
-// x - y * trunc(x / y), exactly, with the sign of x.
 CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y) {
   intN t;
   floatN rest = __clc_whole_division(__clc_op_fabs(x), __clc_op_fabs(y), &t);
@@ -311,7 +301,6 @@ CLC_PUBLIC floatN fmod(floatN x, floatN y) {
   return __clc_fmod(x, y);
 }
 
-// x - y * trunc(x / y), exactly, with the sign of x.
 CLC_INTERNAL doubleN __clc_fmod(doubleN x, doubleN y) {
   longN t;
   doubleN rest = __clc_whole_division(__clc_op_fabs(x), __clc_op_fabs(y), &t);
@@ -331,7 +320,6 @@ CLC_PUBLIC halfN remainder(halfN x, halfN y) {
   return __clc_remainder(x, y);
 }
 
-// x - y * rint(x / y), exactly. A zero has the sign of x.
 CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y) {
   intN t;
   floatN rest = __clc_whole_division_nearest(__clc_op_fabs(x), __clc_op_fabs(y), &t);
@@ -342,7 +330,6 @@ CLC_PUBLIC floatN remainder(floatN x, floatN y) {
   return __clc_remainder(x, y);
 }
 
-// x - y * rint(x / y), exactly. A zero has the sign of x.
 CLC_INTERNAL doubleN __clc_remainder(doubleN x, doubleN y) {
   longN t;
   doubleN rest = __clc_whole_division_nearest(__clc_op_fabs(x), __clc_op_fabs(y), &t);
@@ -391,7 +378,6 @@ CLC_PUBLIC halfN remquo(halfN x, halfN y, generic intN *out1) {
 }
 #endif
 
-// remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
 CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1) {
   intN quotient;
   floatN rest = __clc_whole_division_nearest(__clc_op_fabs(x), __clc_op_fabs(y), &quotient);
@@ -431,7 +417,6 @@ CLC_PUBLIC floatN remquo(floatN x, floatN y, generic intN *out1) {
 }
 #endif
 
-// remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
 CLC_INTERNAL doubleN __clc_remquo(doubleN x, doubleN y, private intN *out1) {
   longN quotient;
   doubleN rest = __clc_whole_division_nearest(__clc_op_fabs(x), __clc_op_fabs(y), &quotient);

@@ -76,7 +76,6 @@ CLC_INLINE floatN __clc_lgamma_or_pole(floatN x, floatN value) {
   return t;
 }
 
-// `value`, unless x is a pole or is not finite.
 CLC_INLINE doubleN __clc_lgamma_or_pole(doubleN x, doubleN value) {
   doubleN t = (__clc_op_floor(x) < x) ? value : ((x == x) ? (doubleN)((double)CLC_INFINITY) : x + x);
   return t;
@@ -88,7 +87,6 @@ CLC_INLINE floatN __clc_tgamma_or_pole(floatN x, floatN reflected) {
   return t;
 }
 
-// `reflected`, unless x is tiny, a negative integer or -∞.
 CLC_INLINE doubleN __clc_tgamma_or_pole(doubleN x, doubleN reflected) {
   doubleN t = (__clc_op_fabs(x) < 0x1p-63) ? 1.0 / x : ((__clc_op_floor(x) < x) ? reflected : (doubleN)(CLC_AS(0x7ff8000000000000L, double)));
   return t;
@@ -103,7 +101,6 @@ CLC_PUBLIC halfN lgamma(halfN x) {
   return __clc_lgamma(x);
 }
 
-// ln|Γ(x)|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 CLC_INTERNAL floatN __clc_lgamma(floatN x) {
   doubleN a = CLC_CONVERT(__clc_op_fabs(x), doubleN);
   doubleN log_gamma = __clc_log_gamma_plain(a);
@@ -122,7 +119,6 @@ CLC_PUBLIC floatN lgamma(floatN x) {
   return __clc_lgamma(x);
 }
 
-// ln|Γ(x)|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 CLC_INTERNAL doubleN __clc_lgamma(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   longN t = !((a >= 0x1p-63) & (a < 0x1p+52));
@@ -192,7 +188,6 @@ CLC_PUBLIC halfN lgamma_r(halfN x, generic intN *out1) {
 }
 #endif
 
-// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1) {
   // Below zero, Γ is negative where floor(x) is odd.
   floatN whole = __clc_op_floor(x);
@@ -232,7 +227,6 @@ CLC_PUBLIC floatN lgamma_r(floatN x, generic intN *out1) {
 }
 #endif
 
-// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 CLC_INTERNAL doubleN __clc_lgamma_r(doubleN x, private intN *out1) {
   // Below zero, Γ is negative where floor(x) is odd.
   doubleN whole = __clc_op_floor(x);
@@ -281,7 +275,6 @@ CLC_PUBLIC halfN tgamma(halfN x) {
   return __clc_tgamma(x);
 }
 
-// The gamma function.
 CLC_INTERNAL floatN __clc_tgamma(floatN x) {
   // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
   doubleN a = CLC_CONVERT(__clc_op_min((floatN)(50.0f), __clc_op_fabs(x)), doubleN);
@@ -300,7 +293,6 @@ CLC_PUBLIC floatN tgamma(floatN x) {
   return __clc_tgamma(x);
 }
 
-// The gamma function.
 CLC_INTERNAL doubleN __clc_tgamma(doubleN x) {
   // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
   doubleN a = __clc_op_min((doubleN)(200.0), __clc_op_fabs(x));

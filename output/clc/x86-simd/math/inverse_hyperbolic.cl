@@ -36,7 +36,6 @@ CLC_COLD floatN __clc_log_of_twice(floatN x) {
   return (x < (float)CLC_INFINITY) ? __clc_log_normal(x, (floatN)(-1.0f)) : x + x;
 }
 
-// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 CLC_COLD doubleN __clc_log_of_twice(doubleN x) {
   return (x < (double)CLC_INFINITY) ? __clc_log_normal(x, (doubleN)(-1.0)) : x + x;
 }
@@ -50,7 +49,6 @@ CLC_PUBLIC halfN acosh(halfN x) {
   return __clc_acosh(x);
 }
 
-// The inverse hyperbolic cosine.
 CLC_INTERNAL floatN __clc_acosh(floatN x) {
   intN t = !((x > 1.0f) & (x < 0x1p+63f));
   floatN square = __builtin_elementwise_fma(x, x, (floatN)(-1.0f));
@@ -88,7 +86,6 @@ CLC_PUBLIC floatN acosh(floatN x) {
   return __clc_acosh(x);
 }
 
-// The inverse hyperbolic cosine.
 CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
   longN t = !((x > 1.0) & (x < 0x1p+511));
   doubleN square = __builtin_elementwise_fma(x, x, (doubleN)(-1.0));
@@ -135,7 +132,6 @@ CLC_PUBLIC halfN asinh(halfN x) {
   return __clc_asinh(x);
 }
 
-// The inverse hyperbolic sine.
 CLC_INTERNAL floatN __clc_asinh(floatN x) {
   floatN a = __clc_op_fabs(x);
   intN t = !(a < 0x1p+63f);
@@ -171,7 +167,6 @@ CLC_PUBLIC floatN asinh(floatN x) {
   return __clc_asinh(x);
 }
 
-// The inverse hyperbolic sine.
 CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   longN t = !(a < 0x1p+511);
@@ -216,7 +211,6 @@ CLC_PUBLIC halfN atanh(halfN x) {
   return __clc_atanh(x);
 }
 
-// The inverse hyperbolic tangent.
 CLC_INTERNAL floatN __clc_atanh(floatN x) {
   floatN a = __clc_op_fabs(x);
   intN t = !(a < 1.0f);
@@ -250,7 +244,6 @@ CLC_PUBLIC floatN atanh(floatN x) {
   return __clc_atanh(x);
 }
 
-// The inverse hyperbolic tangent.
 CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   longN t = !(a < 1.0);

@@ -255,7 +255,6 @@ CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
   return head;
 }
 
-// ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
   doubleN s = f / (f + 2.0);
   doubleN z = s * s;
@@ -288,7 +287,6 @@ CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   return __builtin_elementwise_fma(k, (floatN)(0x1.62e4p-1f), log_m);
 }
 
-// ln(x / 2^shift) for a positive normal x.
 CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
   doubleN f;
   doubleN k = __clc_log_reduced(x, shift, &f);
@@ -317,7 +315,6 @@ CLC_INLINE floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1
   return k;
 }
 
-// k and m - 1 for a positive normal x, with m in [√½, √2). Both are exact.
 CLC_INLINE doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1) {
   // Counted from √½, the bits of x carry into the exponent field where m passes √2.
   ulongN moved = CLC_AS(x, ulongN) + 0x95f619980c433UL;
@@ -337,7 +334,6 @@ CLC_PUBLIC halfN log(halfN x) {
   return __clc_log(x);
 }
 
-// The natural logarithm.
 CLC_INTERNAL floatN __clc_log(floatN x) {
   return __clc_log_by_table(x);
 }
@@ -346,7 +342,6 @@ CLC_PUBLIC floatN log(floatN x) {
   return __clc_log(x);
 }
 
-// The natural logarithm.
 CLC_INTERNAL doubleN __clc_log(doubleN x) {
   return __clc_log_by_table(x);
 }
@@ -355,7 +350,6 @@ CLC_PUBLIC doubleN log(doubleN x) {
   return __clc_log(x);
 }
 
-// The natural logarithm.
 CLC_INTERNAL floatN __clc_log_fast(floatN x) {
   return __clc_log_by_table_fast(x);
 }

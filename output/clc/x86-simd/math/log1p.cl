@@ -26,7 +26,6 @@ CLC_COLD floatN __clc_log1p_special(floatN x) {
   return __clc_log(1.0f + x);
 }
 
-// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 CLC_COLD doubleN __clc_log1p_special(doubleN x) {
   return __clc_log(1.0 + x);
 }
@@ -40,7 +39,6 @@ CLC_PUBLIC halfN log1p(halfN x) {
   return __clc_log1p(x);
 }
 
-// ln(1 + x), accurate near 0.
 CLC_INTERNAL floatN __clc_log1p(floatN x) {
   intN t = !((x > -1.0f) & (x < 0x1p+126f));
   floatN sum = 1.0f + x;
@@ -69,7 +67,6 @@ CLC_PUBLIC floatN log1p(floatN x) {
   return __clc_log1p(x);
 }
 
-// ln(1 + x), accurate near 0.
 CLC_INTERNAL doubleN __clc_log1p(doubleN x) {
   longN t = !((x > -1.0) & (x < 0x1p+1022));
   doubleN sum = 1.0 + x;

@@ -315,7 +315,6 @@ CLC_INLINE floatN __clc_log_base_by_table_base10(floatN x) {
   return whole + __builtin_elementwise_fma(r, scale_high, __builtin_elementwise_fma(r, __builtin_elementwise_fma(r, p_3, scale_low), low_2));
 }
 
-// log_b m = -log_b c + log_b(1 + r), with the c and r of log's table.
 CLC_INLINE doubleN __clc_log_base_by_table_base10(doubleN x) {
   const doubleN scale_low = 0x1.95355baaafad3p-57;
   const doubleN scale_high = 0x1.bcb7b1526e50ep-2;
@@ -346,7 +345,6 @@ CLC_INLINE doubleN __clc_log_base_by_table_base10(doubleN x) {
   return whole + __builtin_elementwise_fma(r, scale_high, __builtin_elementwise_fma(r, __builtin_elementwise_fma(r, p_9, scale_low), low_2));
 }
 
-// log_b m = -log_b c + log_b(1 + r), with the c and r of log's table.
 CLC_INLINE floatN __clc_log_base_by_table_base2(floatN x) {
   const floatN scale_low = 0x1.4ae0cp-26f;
   const floatN scale_high = 0x1.715476p+0f;
@@ -370,7 +368,6 @@ CLC_INLINE floatN __clc_log_base_by_table_base2(floatN x) {
   return whole + __builtin_elementwise_fma(r, scale_high, __builtin_elementwise_fma(r, __builtin_elementwise_fma(r, p_3, scale_low), low));
 }
 
-// log_b m = -log_b c + log_b(1 + r), with the c and r of log's table.
 CLC_INLINE doubleN __clc_log_base_by_table_base2(doubleN x) {
   const doubleN scale_low = 0x1.777d0ffda0d24p-56;
   const doubleN scale_high = 0x1.71547652b82fep+0;
@@ -400,7 +397,6 @@ CLC_INLINE doubleN __clc_log_base_by_table_base2(doubleN x) {
   return whole + __builtin_elementwise_fma(r, scale_high, __builtin_elementwise_fma(r, __builtin_elementwise_fma(r, p_9, scale_low), low));
 }
 
-// log_b m = -log_b c + log_b(1 + r), with the c and r of log's table.
 CLC_INLINE floatN __clc_log_base_by_table_fast_base10(floatN x) {
   floatN k = __clc_op_logb(x);
   floatN m = __clc_op_significand(x);
@@ -419,7 +415,6 @@ CLC_INLINE floatN __clc_log_base_by_table_fast_base10(floatN x) {
   return __builtin_elementwise_fma(r, p_4, __builtin_elementwise_fma(k_2, (floatN)(0x1.344136p-2f), entry));
 }
 
-// log_b m = -log_b c + log_b(1 + r), with the c and r of log's table.
 CLC_INLINE floatN __clc_log_base_by_table_fast_base2(floatN x) {
   floatN k = __clc_op_logb(x);
   floatN m = __clc_op_significand(x);
@@ -447,7 +442,6 @@ CLC_PUBLIC halfN log10(halfN x) {
   return __clc_log10(x);
 }
 
-// The logarithm to base 10.
 CLC_INTERNAL floatN __clc_log10(floatN x) {
   return __clc_log_base_by_table_base10(x);
 }
@@ -456,7 +450,6 @@ CLC_PUBLIC floatN log10(floatN x) {
   return __clc_log10(x);
 }
 
-// The logarithm to base 10.
 CLC_INTERNAL doubleN __clc_log10(doubleN x) {
   return __clc_log_base_by_table_base10(x);
 }
@@ -465,7 +458,6 @@ CLC_PUBLIC doubleN log10(doubleN x) {
   return __clc_log10(x);
 }
 
-// The logarithm to base 10.
 CLC_INTERNAL floatN __clc_log10_fast(floatN x) {
   return __clc_log_base_by_table_fast_base10(x);
 }
@@ -479,7 +471,6 @@ CLC_PUBLIC halfN log2(halfN x) {
   return __clc_log2(x);
 }
 
-// The logarithm to base 2.
 CLC_INTERNAL floatN __clc_log2(floatN x) {
   return __clc_log_base_by_table_base2(x);
 }
@@ -488,7 +479,6 @@ CLC_PUBLIC floatN log2(floatN x) {
   return __clc_log2(x);
 }
 
-// The logarithm to base 2.
 CLC_INTERNAL doubleN __clc_log2(doubleN x) {
   return __clc_log_base_by_table_base2(x);
 }
@@ -497,7 +487,6 @@ CLC_PUBLIC doubleN log2(doubleN x) {
   return __clc_log2(x);
 }
 
-// The logarithm to base 2.
 CLC_INTERNAL floatN __clc_log2_fast(floatN x) {
   return __clc_log_base_by_table_fast_base2(x);
 }

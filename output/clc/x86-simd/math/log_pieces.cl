@@ -136,8 +136,6 @@ CLC_INLINE floatN __clc_log_by_pieces(floatN x, private floatN *out1, private in
   return sum;
 }
 
-// ln x as a double word that is not normalised, and whether it is valid: x must be positive, and so far from
-// the ends of the range that x - c is normal.
 CLC_INLINE doubleN __clc_log_by_pieces(doubleN x, private doubleN *out1, private intN *out2) {
   ulongN raised = CLC_AS(x, ulongN) + 0x800000000000UL;
   ulongN j = raised >> 48UL;

@@ -166,7 +166,6 @@ CLC_INLINE floatN __clc_integer_as_double_word_f32(intN n, private floatN *out1)
   return t;
 }
 
-// n, exactly. A float holds its last byte, and the rest.
 CLC_INLINE doubleN __clc_integer_as_double_word_f64(intN n, private doubleN *out1) {
   *out1 = (doubleN)(0.0);
   return CLC_CONVERT(n, doubleN);
@@ -194,7 +193,6 @@ CLC_INLINE floatN __clc_pow_by_tables(floatN x, floatN y, private intN *out1) {
   return __clc_op_scalef(y_2, k);
 }
 
-// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
 CLC_INLINE doubleN __clc_pow_by_tables(doubleN x, doubleN y, private intN *out1) {
   doubleN log_low;
   intN has_log;
@@ -220,7 +218,6 @@ CLC_INLINE doubleN __clc_pow_by_tables(doubleN x, doubleN y, private intN *out1)
   return __clc_op_scalef(y_2, k);
 }
 
-// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
 CLC_INLINE floatN __clc_pow_by_tables_fast(floatN x, floatN y, private intN *out1) {
   floatN log_low;
   intN has_log;
@@ -258,7 +255,6 @@ CLC_INLINE floatN __clc_pow_ordinary(floatN x, floatN y0, floatN y1, private int
   return power;
 }
 
-// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 CLC_INLINE doubleN __clc_pow_ordinary(doubleN x, doubleN y0, doubleN y1, private intN *out1) {
   doubleN f;
   doubleN k = __clc_log_reduced(x, (doubleN)(0.0), &f);
@@ -314,7 +310,6 @@ CLC_INLINE floatN __clc_powr_wide(floatN x, floatN y0, floatN y1) {
   return t_2;
 }
 
-// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 CLC_INLINE doubleN __clc_powr_wide(doubleN x, doubleN y0, doubleN y1) {
   intN is_ordinary;
   doubleN power = __clc_pow_ordinary(x, y0, y1, &is_ordinary);
@@ -335,7 +330,6 @@ CLC_PUBLIC halfN pow(halfN x, halfN y) {
   return __clc_pow(x, y);
 }
 
-// x to the power y.
 CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
   intN is_ordinary;
   floatN power = __clc_pow_by_tables(x, y, &is_ordinary);
@@ -351,7 +345,6 @@ CLC_PUBLIC floatN pow(floatN x, floatN y) {
   return __clc_pow(x, y);
 }
 
-// x to the power y.
 CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y) {
   intN is_ordinary;
   doubleN power = __clc_pow_by_tables(x, y, &is_ordinary);
@@ -376,7 +369,6 @@ CLC_PUBLIC halfN pown(halfN x, intN n) {
   return __clc_pown(x, n);
 }
 
-// x to the integer power n.
 CLC_INTERNAL floatN __clc_pown(floatN x, intN n) {
   floatN t_2;
   floatN t = __clc_integer_as_double_word_f32(n, &t_2);
@@ -389,7 +381,6 @@ CLC_PUBLIC floatN pown(floatN x, intN n) {
   return __clc_pown(x, n);
 }
 
-// x to the integer power n.
 CLC_INTERNAL doubleN __clc_pown(doubleN x, intN n) {
   doubleN t_2;
   doubleN t = __clc_integer_as_double_word_f64(n, &t_2);
@@ -411,7 +402,6 @@ CLC_PUBLIC halfN powr(halfN x, halfN y) {
   return __clc_powr(x, y);
 }
 
-// x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 CLC_INTERNAL floatN __clc_powr(floatN x, floatN y) {
   intN is_ordinary;
   floatN power = __clc_pow_by_tables(x, y, &is_ordinary);
@@ -427,7 +417,6 @@ CLC_PUBLIC floatN powr(floatN x, floatN y) {
   return __clc_powr(x, y);
 }
 
-// x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 CLC_INTERNAL doubleN __clc_powr(doubleN x, doubleN y) {
   intN is_ordinary;
   doubleN power = __clc_pow_by_tables(x, y, &is_ordinary);
@@ -443,7 +432,6 @@ CLC_PUBLIC doubleN powr(doubleN x, doubleN y) {
   return __clc_powr(x, y);
 }
 
-// x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 CLC_INTERNAL floatN __clc_powr_fast(floatN x, floatN y) {
   intN is_ordinary;
   floatN power = __clc_pow_by_tables_fast(x, y, &is_ordinary);
@@ -464,7 +452,6 @@ CLC_PUBLIC halfN rootn(halfN x, intN n) {
   return __clc_rootn(x, n);
 }
 
-// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 CLC_INTERNAL floatN __clc_rootn(floatN x, intN n) {
   floatN t_2;
   floatN t = __clc_integer_as_double_word_f32(n, &t_2);
@@ -479,7 +466,6 @@ CLC_PUBLIC floatN rootn(floatN x, intN n) {
   return __clc_rootn(x, n);
 }
 
-// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n) {
   doubleN t_2;
   doubleN t = __clc_integer_as_double_word_f64(n, &t_2);

@@ -43,7 +43,6 @@ CLC_INLINE floatN __clc_sin_by_half_turns_phase0(floatN x) {
   return t_5;
 }
 
-// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
 CLC_INLINE floatN __clc_sin_by_half_turns_phase1(floatN x) {
   const floatN first = -0x1.921fb6p+1f;
   const floatN second = 0x1.777a5cp-24f;
@@ -81,7 +80,6 @@ CLC_INLINE floatN __clc_sin_cos_reduced(floatN r0, floatN r1, private floatN *ou
   return r0 + __builtin_elementwise_fma(r0 * z, s, r1 * w);
 }
 
-// The sine and cosine of a double word of about π/4 at most.
 CLC_INLINE doubleN __clc_sin_cos_reduced(doubleN r0, doubleN r1, private doubleN *out1) {
   doubleN z = r0 * r0;
   doubleN p = __builtin_elementwise_fma((doubleN)(-0x1.a03f1d8e04e3dp-41), z, (doubleN)(0x1.610a237579fd7p-33));
@@ -138,7 +136,6 @@ CLC_INLINE floatN __clc_sin_of_turns(uintN k, floatN both0, floatN both1) {
   return CLC_AS(t, floatN);
 }
 
-// sin(k·π/2 + r), from the sine and cosine of r.
 CLC_INLINE doubleN __clc_sin_of_turns(ulongN k, doubleN both0, doubleN both1) {
   ulongN t = CLC_AS(((k & 1UL) == 0UL) ? both0 : both1, ulongN) ^ (CLC_AS(CLC_AS(k << 62UL, doubleN), ulongN) & 0x8000000000000000UL);
   return CLC_AS(t, doubleN);
@@ -163,7 +160,6 @@ CLC_PUBLIC halfN cos(halfN x) {
   return __clc_cos(x);
 }
 
-// The cosine of x radians.
 CLC_INTERNAL floatN __clc_cos(floatN x) {
   floatN r0;
   floatN r1;
@@ -177,7 +173,6 @@ CLC_PUBLIC floatN cos(floatN x) {
   return __clc_cos(x);
 }
 
-// The cosine of x radians.
 CLC_INTERNAL doubleN __clc_cos(doubleN x) {
   doubleN r0;
   doubleN r1;
@@ -191,7 +186,6 @@ CLC_PUBLIC doubleN cos(doubleN x) {
   return __clc_cos(x);
 }
 
-// The cosine of x radians.
 CLC_INTERNAL floatN __clc_cos_fast(floatN x) {
   return __clc_sin_by_half_turns_phase1(x);
 }
@@ -205,7 +199,6 @@ CLC_PUBLIC halfN sin(halfN x) {
   return __clc_sin(x);
 }
 
-// The sine of x radians.
 CLC_INTERNAL floatN __clc_sin(floatN x) {
   floatN r0;
   floatN r1;
@@ -220,7 +213,6 @@ CLC_PUBLIC floatN sin(floatN x) {
   return __clc_sin(x);
 }
 
-// The sine of x radians.
 CLC_INTERNAL doubleN __clc_sin(doubleN x) {
   doubleN r0;
   doubleN r1;
@@ -235,7 +227,6 @@ CLC_PUBLIC doubleN sin(doubleN x) {
   return __clc_sin(x);
 }
 
-// The sine of x radians.
 CLC_INTERNAL floatN __clc_sin_fast(floatN x) {
   return __clc_sin_by_half_turns_phase0(x);
 }
@@ -278,7 +269,6 @@ CLC_PUBLIC halfN sincos(halfN x, generic halfN *out1) {
 }
 #endif
 
-// The sine and the cosine of x radians.
 CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1) {
   floatN size = __clc_op_fabs(x);
   floatN r0;
@@ -321,7 +311,6 @@ CLC_PUBLIC floatN sincos(floatN x, generic floatN *out1) {
 }
 #endif
 
-// The sine and the cosine of x radians.
 CLC_INTERNAL doubleN __clc_sincos(doubleN x, private doubleN *out1) {
   doubleN size = __clc_op_fabs(x);
   doubleN r0;

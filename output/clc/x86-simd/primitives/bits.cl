@@ -14,37 +14,30 @@ CLC_INLINE charN __clc_op_bit_reverse(charN x) {
   return __builtin_elementwise_bitreverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INLINE ucharN __clc_op_bit_reverse(ucharN x) {
   return __builtin_elementwise_bitreverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INLINE shortN __clc_op_bit_reverse(shortN x) {
   return __builtin_elementwise_bitreverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INLINE ushortN __clc_op_bit_reverse(ushortN x) {
   return __builtin_elementwise_bitreverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INLINE intN __clc_op_bit_reverse(intN x) {
   return __builtin_elementwise_bitreverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INLINE uintN __clc_op_bit_reverse(uintN x) {
   return __builtin_elementwise_bitreverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INLINE longN __clc_op_bit_reverse(longN x) {
   return __builtin_elementwise_bitreverse(x);
 }
 
-// The bits of x in the opposite order.
 CLC_INLINE ulongN __clc_op_bit_reverse(ulongN x) {
   return __builtin_elementwise_bitreverse(x);
 }
@@ -54,37 +47,30 @@ CLC_INLINE charN __clc_op_clz(charN x) {
   return __builtin_elementwise_clzg(x, (__typeof__(x))8);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INLINE ucharN __clc_op_clz(ucharN x) {
   return __builtin_elementwise_clzg(x, (__typeof__(x))8);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INLINE shortN __clc_op_clz(shortN x) {
   return __builtin_elementwise_clzg(x, (__typeof__(x))16);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INLINE ushortN __clc_op_clz(ushortN x) {
   return __builtin_elementwise_clzg(x, (__typeof__(x))16);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INLINE intN __clc_op_clz(intN x) {
   return __builtin_elementwise_clzg(x, (__typeof__(x))32);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INLINE uintN __clc_op_clz(uintN x) {
   return __builtin_elementwise_clzg(x, (__typeof__(x))32);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INLINE longN __clc_op_clz(longN x) {
   return __builtin_elementwise_clzg(x, (__typeof__(x))64);
 }
 
-// The number of leading zero bits, which is the size of the type for 0.
 CLC_INLINE ulongN __clc_op_clz(ulongN x) {
   return __builtin_elementwise_clzg(x, (__typeof__(x))64);
 }
@@ -94,37 +80,30 @@ CLC_INLINE charN __clc_op_ctz(charN x) {
   return __builtin_elementwise_ctzg(x, (__typeof__(x))8);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INLINE ucharN __clc_op_ctz(ucharN x) {
   return __builtin_elementwise_ctzg(x, (__typeof__(x))8);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INLINE shortN __clc_op_ctz(shortN x) {
   return __builtin_elementwise_ctzg(x, (__typeof__(x))16);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INLINE ushortN __clc_op_ctz(ushortN x) {
   return __builtin_elementwise_ctzg(x, (__typeof__(x))16);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INLINE intN __clc_op_ctz(intN x) {
   return __builtin_elementwise_ctzg(x, (__typeof__(x))32);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INLINE uintN __clc_op_ctz(uintN x) {
   return __builtin_elementwise_ctzg(x, (__typeof__(x))32);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INLINE longN __clc_op_ctz(longN x) {
   return __builtin_elementwise_ctzg(x, (__typeof__(x))64);
 }
 
-// The number of trailing zero bits, which is the size of the type for 0.
 CLC_INLINE ulongN __clc_op_ctz(ulongN x) {
   return __builtin_elementwise_ctzg(x, (__typeof__(x))64);
 }
@@ -134,37 +113,30 @@ CLC_INLINE charN __clc_op_popcount(charN x) {
   return __builtin_elementwise_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INLINE ucharN __clc_op_popcount(ucharN x) {
   return __builtin_elementwise_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INLINE shortN __clc_op_popcount(shortN x) {
   return __builtin_elementwise_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INLINE ushortN __clc_op_popcount(ushortN x) {
   return __builtin_elementwise_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INLINE intN __clc_op_popcount(intN x) {
   return __builtin_elementwise_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INLINE uintN __clc_op_popcount(uintN x) {
   return __builtin_elementwise_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INLINE longN __clc_op_popcount(longN x) {
   return __builtin_elementwise_popcount(x);
 }
 
-// The number of bits that are set.
 CLC_INLINE ulongN __clc_op_popcount(ulongN x) {
   return __builtin_elementwise_popcount(x);
 }
@@ -174,37 +146,30 @@ CLC_INLINE charN __clc_op_rotate(charN x, charN n) {
   return __builtin_elementwise_fshl(x, x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INLINE ucharN __clc_op_rotate(ucharN x, ucharN n) {
   return __builtin_elementwise_fshl(x, x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INLINE shortN __clc_op_rotate(shortN x, shortN n) {
   return __builtin_elementwise_fshl(x, x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INLINE ushortN __clc_op_rotate(ushortN x, ushortN n) {
   return __builtin_elementwise_fshl(x, x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INLINE intN __clc_op_rotate(intN x, intN n) {
   return __builtin_elementwise_fshl(x, x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INLINE uintN __clc_op_rotate(uintN x, uintN n) {
   return __builtin_elementwise_fshl(x, x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INLINE longN __clc_op_rotate(longN x, longN n) {
   return __builtin_elementwise_fshl(x, x, n);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INLINE ulongN __clc_op_rotate(ulongN x, ulongN n) {
   return __builtin_elementwise_fshl(x, x, n);
 }

@@ -31,13 +31,11 @@ CLC_INLINE intN __clc_op_exponent(halfN x) {
   return CLC_CONVERT(t_2, intN);
 }
 
-// The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 CLC_INLINE intN __clc_op_exponent(floatN x) {
   floatN e = __clc_op_logb(x);
   return CLC_CONVERT((__clc_op_fabs(e) < (float)CLC_INFINITY) ? e + 1.0f : (floatN)(0.0f), intN);
 }
 
-// The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 CLC_INLINE intN __clc_op_exponent(doubleN x) {
   doubleN e = __clc_op_logb(x);
   return CLC_CONVERT((__clc_op_fabs(e) < (double)CLC_INFINITY) ? e + 1.0 : (doubleN)(0.0), intN);
@@ -53,13 +51,11 @@ CLC_INLINE halfN __clc_op_fraction(halfN x) {
   return CLC_CONVERT(CLC_CONVERT(CLC_CONVERT(t_2 + t_2, halfN), floatN) > t_2, shortN) ? scaled : normal;
 }
 
-// x / 2^exponent(x).
 CLC_INLINE floatN __clc_op_fraction(floatN x) {
   floatN e = __clc_op_logb(x);
   return __clc_op_scalef(x, (__clc_op_fabs(e) < (float)CLC_INFINITY) ? -1.0f - e : (floatN)(0.0f));
 }
 
-// x / 2^exponent(x).
 CLC_INLINE doubleN __clc_op_fraction(doubleN x) {
   doubleN e = __clc_op_logb(x);
   return __clc_op_scalef(x, (__clc_op_fabs(e) < (double)CLC_INFINITY) ? -1.0 - e : (doubleN)(0.0));
@@ -77,12 +73,10 @@ CLC_INLINE halfN __clc_op_ldexp(halfN x, intN n) {
   return CLC_CONVERT(t_2, halfN);
 }
 
-// x * 2^n, rounded once.
 CLC_INLINE floatN __clc_op_ldexp(floatN x, intN n) {
   return __clc_op_scalef(x, CLC_CONVERT(n, floatN));
 }
 
-// x * 2^n, rounded once.
 CLC_INLINE doubleN __clc_op_ldexp(doubleN x, intN n) {
   return __clc_op_scalef(x, CLC_CONVERT(n, doubleN));
 }
@@ -95,7 +89,6 @@ CLC_INLINE halfN __clc_op_logb(halfN x) {
   return t_2;
 }
 
-// floor(log2(|x|)), as a float.
 CLC_INLINE floatN __clc_op_logb(floatN x) {
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_getexpps128_mask((float4)(x), (float4)(x), -1), float4).s0;
@@ -112,7 +105,6 @@ CLC_INLINE floatN __clc_op_logb(floatN x) {
 #endif
 }
 
-// floor(log2(|x|)), as a float.
 CLC_INLINE doubleN __clc_op_logb(doubleN x) {
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_getexppd128_mask((double2)(x), (double2)(x), -1), double2).s0;
@@ -146,7 +138,6 @@ CLC_INLINE floatN __clc_op_scalef(floatN x, floatN k) {
 #endif
 }
 
-// x * 2^floor(k), rounded once. An infinite k multiplies by 0 or ∞, and gives that for a quiet NaN.
 CLC_INLINE doubleN __clc_op_scalef(doubleN x, doubleN k) {
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_scalefpd128_mask((double2)(x), (double2)(k), (double2)(x), -1), double2).s0;
@@ -180,7 +171,6 @@ CLC_INLINE floatN __clc_op_significand(floatN x) {
 #endif
 }
 
-// x / 2^logb(x), in [1, 2). NaN below zero; 1 for zeros and for +∞.
 CLC_INLINE doubleN __clc_op_significand(doubleN x) {
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_getmantpd128_mask((double2)(x), 12, (double2)(x), -1), double2).s0;
@@ -204,7 +194,6 @@ CLC_INLINE halfN __clc_normalised(halfN x, private shortN *out1) {
   return subnormal ? CLC_CONVERT(CLC_CONVERT(x, floatN) * 2048.0f, halfN) : x;
 }
 
-// A normal number with the significand of x, and the power of two that scaled it.
 CLC_INLINE doubleN __clc_normalised(doubleN x, private longN *out1) {
   longN subnormal = (CLC_AS(x, ulongN) & 0x7ff0000000000000UL) == 0UL;
   *out1 = subnormal ? (longN)(53L) : (longN)(0L);

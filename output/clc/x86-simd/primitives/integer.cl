@@ -16,37 +16,30 @@ CLC_INLINE charN __clc_op_add_sat(charN a, charN b) {
   return __builtin_elementwise_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INLINE ucharN __clc_op_add_sat(ucharN a, ucharN b) {
   return __builtin_elementwise_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INLINE shortN __clc_op_add_sat(shortN a, shortN b) {
   return __builtin_elementwise_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INLINE ushortN __clc_op_add_sat(ushortN a, ushortN b) {
   return __builtin_elementwise_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INLINE intN __clc_op_add_sat(intN a, intN b) {
   return __builtin_elementwise_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INLINE uintN __clc_op_add_sat(uintN a, uintN b) {
   return __builtin_elementwise_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INLINE longN __clc_op_add_sat(longN a, longN b) {
   return __builtin_elementwise_add_sat(a, b);
 }
 
-// a + b, clamped to the range of the type.
 CLC_INLINE ulongN __clc_op_add_sat(ulongN a, ulongN b) {
   return __builtin_elementwise_add_sat(a, b);
 }
@@ -60,7 +53,6 @@ CLC_INLINE intN __clc_op_dot4_i32(intN a, intN b) {
   return sum_4;
 }
 
-// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 CLC_INLINE intN __clc_op_dot4_i32(uintN a, intN b) {
   intN t = CLC_WRAP32(CLC_AS((a << 24u) >> 24u, intN), *, (b << 24) >> 24, intN);
   intN sum = CLC_WRAP32((intN)(0), +, t, intN);
@@ -73,7 +65,6 @@ CLC_INLINE intN __clc_op_dot4_i32(uintN a, intN b) {
   return sum_4;
 }
 
-// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 CLC_INLINE intN __clc_op_dot4_u32(intN a, uintN b) {
   intN t = CLC_WRAP32((a << 24) >> 24, *, CLC_AS((b << 24u) >> 24u, intN), intN);
   intN sum = CLC_WRAP32((intN)(0), +, t, intN);
@@ -86,7 +77,6 @@ CLC_INLINE intN __clc_op_dot4_u32(intN a, uintN b) {
   return sum_4;
 }
 
-// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 CLC_INLINE intN __clc_op_dot4_u32(uintN a, uintN b) {
   intN t = CLC_WRAP32(CLC_AS((a << 24u) >> 24u, intN), *, CLC_AS((b << 24u) >> 24u, intN), intN);
   intN sum = CLC_WRAP32((intN)(0), +, t, intN);
@@ -104,32 +94,26 @@ CLC_INLINE charN __clc_op_mul_hi(charN a, charN b) {
   return CLC_CONVERT((shortN)(CLC_WRAP32(CLC_CONVERT(a, shortN), *, CLC_CONVERT(b, shortN), shortN) >> (short)8), charN);
 }
 
-// The upper half of the full product.
 CLC_INLINE ucharN __clc_op_mul_hi(ucharN a, ucharN b) {
   return CLC_CONVERT((ushortN)(CLC_WRAP32(CLC_CONVERT(a, ushortN), *, CLC_CONVERT(b, ushortN), ushortN) >> (ushort)8), ucharN);
 }
 
-// The upper half of the full product.
 CLC_INLINE shortN __clc_op_mul_hi(shortN a, shortN b) {
   return CLC_CONVERT(CLC_WRAP32(CLC_CONVERT(a, intN), *, CLC_CONVERT(b, intN), intN) >> 16, shortN);
 }
 
-// The upper half of the full product.
 CLC_INLINE ushortN __clc_op_mul_hi(ushortN a, ushortN b) {
   return CLC_CONVERT((CLC_CONVERT(a, uintN) * CLC_CONVERT(b, uintN)) >> 16u, ushortN);
 }
 
-// The upper half of the full product.
 CLC_INLINE intN __clc_op_mul_hi(intN a, intN b) {
   return CLC_CONVERT(CLC_WRAP64(CLC_CONVERT(a, longN), *, CLC_CONVERT(b, longN), longN) >> 32L, intN);
 }
 
-// The upper half of the full product.
 CLC_INLINE uintN __clc_op_mul_hi(uintN a, uintN b) {
   return CLC_CONVERT((CLC_CONVERT(a, ulongN) * CLC_CONVERT(b, ulongN)) >> 32UL, uintN);
 }
 
-// The upper half of the full product.
 CLC_INLINE longN __clc_op_mul_hi(longN a, longN b) {
   // Read as unsigned, a negative operand is 2^BITS too large, which adds the other to the upper half.
   longN high = CLC_AS(__clc_op_mul_hi(CLC_AS(a, ulongN), CLC_AS(b, ulongN)), longN);
@@ -137,7 +121,6 @@ CLC_INLINE longN __clc_op_mul_hi(longN a, longN b) {
   return t;
 }
 
-// The upper half of the full product.
 CLC_INLINE ulongN __clc_op_mul_hi(ulongN a, ulongN b) {
   ulongN a0 = a & 0xffffffffUL;
   ulongN a1 = a >> 32UL;
@@ -155,43 +138,36 @@ CLC_INLINE charN __clc_op_rhadd(charN a, charN b) {
   return CLC_WRAP32((charN)(a | b), -, (charN)((charN)(a ^ b) >> (char)1), charN);
 }
 
-// The mean of a and b, rounded up.
 CLC_INLINE ucharN __clc_op_rhadd(ucharN a, ucharN b) {
   // a + b = 2 (a | b) - (a ^ b).
   return (ucharN)((ucharN)(a | b) - (ucharN)((ucharN)(a ^ b) >> (uchar)1));
 }
 
-// The mean of a and b, rounded up.
 CLC_INLINE shortN __clc_op_rhadd(shortN a, shortN b) {
   // a + b = 2 (a | b) - (a ^ b).
   return CLC_WRAP32((shortN)(a | b), -, (shortN)((shortN)(a ^ b) >> (short)1), shortN);
 }
 
-// The mean of a and b, rounded up.
 CLC_INLINE ushortN __clc_op_rhadd(ushortN a, ushortN b) {
   // a + b = 2 (a | b) - (a ^ b).
   return (ushortN)((ushortN)(a | b) - (ushortN)((ushortN)(a ^ b) >> (ushort)1));
 }
 
-// The mean of a and b, rounded up.
 CLC_INLINE intN __clc_op_rhadd(intN a, intN b) {
   // a + b = 2 (a | b) - (a ^ b).
   return CLC_WRAP32(a | b, -, (a ^ b) >> 1, intN);
 }
 
-// The mean of a and b, rounded up.
 CLC_INLINE uintN __clc_op_rhadd(uintN a, uintN b) {
   // a + b = 2 (a | b) - (a ^ b).
   return (a | b) - ((a ^ b) >> 1u);
 }
 
-// The mean of a and b, rounded up.
 CLC_INLINE longN __clc_op_rhadd(longN a, longN b) {
   // a + b = 2 (a | b) - (a ^ b).
   return CLC_WRAP64(a | b, -, (a ^ b) >> 1L, longN);
 }
 
-// The mean of a and b, rounded up.
 CLC_INLINE ulongN __clc_op_rhadd(ulongN a, ulongN b) {
   // a + b = 2 (a | b) - (a ^ b).
   return (a | b) - ((a ^ b) >> 1UL);
@@ -202,37 +178,30 @@ CLC_INLINE charN __clc_op_sub_sat(charN a, charN b) {
   return __builtin_elementwise_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INLINE ucharN __clc_op_sub_sat(ucharN a, ucharN b) {
   return __builtin_elementwise_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INLINE shortN __clc_op_sub_sat(shortN a, shortN b) {
   return __builtin_elementwise_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INLINE ushortN __clc_op_sub_sat(ushortN a, ushortN b) {
   return __builtin_elementwise_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INLINE intN __clc_op_sub_sat(intN a, intN b) {
   return __builtin_elementwise_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INLINE uintN __clc_op_sub_sat(uintN a, uintN b) {
   return __builtin_elementwise_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INLINE longN __clc_op_sub_sat(longN a, longN b) {
   return __builtin_elementwise_sub_sat(a, b);
 }
 
-// a - b, clamped to the range of the type.
 CLC_INLINE ulongN __clc_op_sub_sat(ulongN a, ulongN b) {
   return __builtin_elementwise_sub_sat(a, b);
 }

@@ -27,8 +27,6 @@ CLC_INLINE floatN __clc_to_odd_f64(floatN nearest, doubleN error) {
   return CLC_CONVERT(__clc_op_fabs(error) > 0.0, intN) ? CLC_AS(odd, floatN) : nearest;
 }
 
-// Rounds to odd: of the two floats around an inexact value, the one whose last bit is set.
-// Rounding that to at least two bits fewer is the same as rounding the value.
 CLC_INLINE doubleN __clc_to_odd_f64(doubleN nearest, doubleN error) {
   ulongN bits = CLC_AS(nearest, ulongN);
   longN inward = (CLC_AS(nearest, longN) < 0L) ^ (error < 0.0);
@@ -44,7 +42,6 @@ CLC_INLINE floatN __clc_two_sum(floatN a, floatN b, private floatN *out1) {
   return sum;
 }
 
-// The sum and its rounding error, whatever the sizes of a and b (Knuth).
 CLC_INLINE doubleN __clc_two_sum(doubleN a, doubleN b, private doubleN *out1) {
   doubleN sum = a + b;
   doubleN b_part = sum - a;

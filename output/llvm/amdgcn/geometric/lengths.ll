@@ -17,7 +17,6 @@ define hidden half @__clc_distance_extreme_n2_f16x1(<2 x half> %a, <2 x half> %b
   ret half %t_8
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden float @__clc_distance_extreme_n2_f32x1(<2 x float> %a, <2 x float> %b) noinline cold #0 {
 .entry:
   %t = fpext <2 x float> %a to <2 x double>
@@ -32,7 +31,6 @@ define hidden float @__clc_distance_extreme_n2_f32x1(<2 x float> %a, <2 x float>
   ret float %t_8
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden double @__clc_distance_extreme_n2_f64x1(<2 x double> %a, <2 x double> %b) noinline cold #0 {
 .entry:
   %t = fneg <2 x double> %b
@@ -89,7 +87,6 @@ define hidden double @__clc_distance_extreme_n2_f64x1(<2 x double> %a, <2 x doub
   ret double %t_29
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden half @__clc_distance_extreme_n3_f16x1(<3 x half> %a, <3 x half> %b) noinline cold #0 {
 .entry:
   %t = fpext <3 x half> %a to <3 x double>
@@ -106,7 +103,6 @@ define hidden half @__clc_distance_extreme_n3_f16x1(<3 x half> %a, <3 x half> %b
   ret half %t_10
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden float @__clc_distance_extreme_n3_f32x1(<3 x float> %a, <3 x float> %b) noinline cold #0 {
 .entry:
   %t = fpext <3 x float> %a to <3 x double>
@@ -123,7 +119,6 @@ define hidden float @__clc_distance_extreme_n3_f32x1(<3 x float> %a, <3 x float>
   ret float %t_10
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden double @__clc_distance_extreme_n3_f64x1(<3 x double> %a, <3 x double> %b) noinline cold #0 {
 .entry:
   %t = fneg <3 x double> %b
@@ -187,7 +182,6 @@ define hidden double @__clc_distance_extreme_n3_f64x1(<3 x double> %a, <3 x doub
   ret double %t_33
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden half @__clc_distance_extreme_n4_f16x1(<4 x half> %a, <4 x half> %b) noinline cold #0 {
 .entry:
   %t = fpext <4 x half> %a to <4 x double>
@@ -206,7 +200,6 @@ define hidden half @__clc_distance_extreme_n4_f16x1(<4 x half> %a, <4 x half> %b
   ret half %t_12
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden float @__clc_distance_extreme_n4_f32x1(<4 x float> %a, <4 x float> %b) noinline cold #0 {
 .entry:
   %t = fpext <4 x float> %a to <4 x double>
@@ -225,7 +218,6 @@ define hidden float @__clc_distance_extreme_n4_f32x1(<4 x float> %a, <4 x float>
   ret float %t_12
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden double @__clc_distance_extreme_n4_f64x1(<4 x double> %a, <4 x double> %b) noinline cold #0 {
 .entry:
   %t = fneg <4 x double> %b
@@ -586,7 +578,6 @@ define hidden half @__clc_distance_n1_f16x1(half %a, half %b) #0 {
   ret half %t_2
 }
 
-; The length of a - b.
 define hidden float @__clc_distance_n1_f32x1(float %a, float %b) #0 {
 .entry:
   %t = fsub float %a, %b
@@ -594,7 +585,6 @@ define hidden float @__clc_distance_n1_f32x1(float %a, float %b) #0 {
   ret float %t_2
 }
 
-; The length of a - b.
 define hidden double @__clc_distance_n1_f64x1(double %a, double %b) #0 {
 .entry:
   %t = fsub double %a, %b
@@ -602,7 +592,6 @@ define hidden double @__clc_distance_n1_f64x1(double %a, double %b) #0 {
   ret double %t_2
 }
 
-; The length of a - b.
 define hidden half @__clc_distance_n2_f16x1(<2 x half> %a, <2 x half> %b) #0 {
 .entry:
   %t = fpext <2 x half> %a to <2 x float>
@@ -628,7 +617,6 @@ end.14:
   ret half %t_11
 }
 
-; The length of a - b.
 define hidden float @__clc_distance_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 {
 .entry:
   %d = fsub <2 x float> %a, %b
@@ -653,7 +641,6 @@ end.13:
   ret float %t_10
 }
 
-; The length of a - b.
 define hidden double @__clc_distance_n2_f64x1(<2 x double> %a, <2 x double> %b) #0 {
 .entry:
   %d = fsub <2 x double> %a, %b
@@ -678,7 +665,6 @@ end.13:
   ret double %t_10
 }
 
-; The length of a - b.
 define hidden half @__clc_distance_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 {
 .entry:
   %t = fpext <3 x half> %a to <3 x float>
@@ -706,7 +692,6 @@ end.16:
   ret half %t_13
 }
 
-; The length of a - b.
 define hidden float @__clc_distance_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
   %d = fsub <3 x float> %a, %b
@@ -733,7 +718,6 @@ end.15:
   ret float %t_12
 }
 
-; The length of a - b.
 define hidden double @__clc_distance_n3_f64x1(<3 x double> %a, <3 x double> %b) #0 {
 .entry:
   %d = fsub <3 x double> %a, %b
@@ -760,7 +744,6 @@ end.15:
   ret double %t_12
 }
 
-; The length of a - b.
 define hidden half @__clc_distance_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
 .entry:
   %t = fpext <4 x half> %a to <4 x float>
@@ -790,7 +773,6 @@ end.18:
   ret half %t_15
 }
 
-; The length of a - b.
 define hidden float @__clc_distance_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
   %d = fsub <4 x float> %a, %b
@@ -819,7 +801,6 @@ end.17:
   ret float %t_14
 }
 
-; The length of a - b.
 define hidden double @__clc_distance_n4_f64x1(<4 x double> %a, <4 x double> %b) #0 {
 .entry:
   %d = fsub <4 x double> %a, %b
@@ -855,7 +836,6 @@ define hidden float @__clc_fast_distance_n1_f32x1(float %a, float %b) #0 {
   ret float %t
 }
 
-; distance(a, b), by a root of reduced accuracy.
 define hidden float @__clc_fast_distance_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 {
 .entry:
   %d = fsub <2 x float> %a, %b
@@ -880,7 +860,6 @@ end.13:
   ret float %t_11
 }
 
-; distance(a, b), by a root of reduced accuracy.
 define hidden float @__clc_fast_distance_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
   %d = fsub <3 x float> %a, %b
@@ -907,7 +886,6 @@ end.15:
   ret float %t_13
 }
 
-; distance(a, b), by a root of reduced accuracy.
 define hidden float @__clc_fast_distance_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
   %d = fsub <4 x float> %a, %b
@@ -943,7 +921,6 @@ define hidden float @__clc_fast_length_n1_f32x1(float %p) #0 {
   ret float %t
 }
 
-; length(p), by a root of reduced accuracy.
 define hidden float @__clc_fast_length_n2_f32x1(<2 x float> %p) #0 {
 .entry:
   %.1 = insertelement <2 x float> poison, float 0.0, i32 0
@@ -952,7 +929,6 @@ define hidden float @__clc_fast_length_n2_f32x1(<2 x float> %p) #0 {
   ret float %t_2
 }
 
-; length(p), by a root of reduced accuracy.
 define hidden float @__clc_fast_length_n3_f32x1(<3 x float> %p) #0 {
 .entry:
   %.1 = insertelement <3 x float> poison, float 0.0, i32 0
@@ -962,7 +938,6 @@ define hidden float @__clc_fast_length_n3_f32x1(<3 x float> %p) #0 {
   ret float %t_2
 }
 
-; length(p), by a root of reduced accuracy.
 define hidden float @__clc_fast_length_n4_f32x1(<4 x float> %p) #0 {
 .entry:
   %.1 = insertelement <4 x float> poison, float 0.0, i32 0
@@ -980,7 +955,6 @@ define hidden float @__clc_fast_normalize_n1_f32x1(float %p) #0 {
   ret float %t
 }
 
-; normalize(p), by a root of reduced accuracy.
 define hidden <2 x float> @__clc_fast_normalize_n2_f32x1(<2 x float> %p) #0 {
 .entry:
   %t = fmul <2 x float> %p, %p
@@ -1010,7 +984,6 @@ end.15:
   ret <2 x float> %t_15
 }
 
-; normalize(p), by a root of reduced accuracy.
 define hidden <3 x float> @__clc_fast_normalize_n3_f32x1(<3 x float> %p) #0 {
 .entry:
   %t = fmul <3 x float> %p, %p
@@ -1042,7 +1015,6 @@ end.17:
   ret <3 x float> %t_17
 }
 
-; normalize(p), by a root of reduced accuracy.
 define hidden <4 x float> @__clc_fast_normalize_n4_f32x1(<4 x float> %p) #0 {
 .entry:
   %t = fmul <4 x float> %p, %p
@@ -1083,21 +1055,18 @@ define hidden half @__clc_length_n1_f16x1(half %p) #0 {
   ret half %t
 }
 
-; The Euclidean length.
 define hidden float @__clc_length_n1_f32x1(float %p) #0 {
 .entry:
   %t = call float @__clc_distance_n1_f32x1(float %p, float 0.0)
   ret float %t
 }
 
-; The Euclidean length.
 define hidden double @__clc_length_n1_f64x1(double %p) #0 {
 .entry:
   %t = call double @__clc_distance_n1_f64x1(double %p, double 0.0)
   ret double %t
 }
 
-; The Euclidean length.
 define hidden half @__clc_length_n2_f16x1(<2 x half> %p) #0 {
 .entry:
   %.1 = insertelement <2 x half> poison, half 0xH0000, i32 0
@@ -1106,7 +1075,6 @@ define hidden half @__clc_length_n2_f16x1(<2 x half> %p) #0 {
   ret half %t_2
 }
 
-; The Euclidean length.
 define hidden float @__clc_length_n2_f32x1(<2 x float> %p) #0 {
 .entry:
   %.1 = insertelement <2 x float> poison, float 0.0, i32 0
@@ -1115,7 +1083,6 @@ define hidden float @__clc_length_n2_f32x1(<2 x float> %p) #0 {
   ret float %t_2
 }
 
-; The Euclidean length.
 define hidden double @__clc_length_n2_f64x1(<2 x double> %p) #0 {
 .entry:
   %.1 = insertelement <2 x double> poison, double 0.0, i32 0
@@ -1124,7 +1091,6 @@ define hidden double @__clc_length_n2_f64x1(<2 x double> %p) #0 {
   ret double %t_2
 }
 
-; The Euclidean length.
 define hidden half @__clc_length_n3_f16x1(<3 x half> %p) #0 {
 .entry:
   %.1 = insertelement <3 x half> poison, half 0xH0000, i32 0
@@ -1134,7 +1100,6 @@ define hidden half @__clc_length_n3_f16x1(<3 x half> %p) #0 {
   ret half %t_2
 }
 
-; The Euclidean length.
 define hidden float @__clc_length_n3_f32x1(<3 x float> %p) #0 {
 .entry:
   %.1 = insertelement <3 x float> poison, float 0.0, i32 0
@@ -1144,7 +1109,6 @@ define hidden float @__clc_length_n3_f32x1(<3 x float> %p) #0 {
   ret float %t_2
 }
 
-; The Euclidean length.
 define hidden double @__clc_length_n3_f64x1(<3 x double> %p) #0 {
 .entry:
   %.1 = insertelement <3 x double> poison, double 0.0, i32 0
@@ -1154,7 +1118,6 @@ define hidden double @__clc_length_n3_f64x1(<3 x double> %p) #0 {
   ret double %t_2
 }
 
-; The Euclidean length.
 define hidden half @__clc_length_n4_f16x1(<4 x half> %p) #0 {
 .entry:
   %.1 = insertelement <4 x half> poison, half 0xH0000, i32 0
@@ -1165,7 +1128,6 @@ define hidden half @__clc_length_n4_f16x1(<4 x half> %p) #0 {
   ret half %t_2
 }
 
-; The Euclidean length.
 define hidden float @__clc_length_n4_f32x1(<4 x float> %p) #0 {
 .entry:
   %.1 = insertelement <4 x float> poison, float 0.0, i32 0
@@ -1176,7 +1138,6 @@ define hidden float @__clc_length_n4_f32x1(<4 x float> %p) #0 {
   ret float %t_2
 }
 
-; The Euclidean length.
 define hidden double @__clc_length_n4_f64x1(<4 x double> %p) #0 {
 .entry:
   %.1 = insertelement <4 x double> poison, double 0.0, i32 0
@@ -1198,7 +1159,6 @@ define hidden half @__clc_normalize_n1_f16x1(half %p) #0 {
   ret half %t_5
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden float @__clc_normalize_n1_f32x1(float %p) #0 {
 .entry:
   %t = call float @llvm.fabs.f32(float %p)
@@ -1209,7 +1169,6 @@ define hidden float @__clc_normalize_n1_f32x1(float %p) #0 {
   ret float %t_5
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden double @__clc_normalize_n1_f64x1(double %p) #0 {
 .entry:
   %t = call double @llvm.fabs.f64(double %p)
@@ -1220,7 +1179,6 @@ define hidden double @__clc_normalize_n1_f64x1(double %p) #0 {
   ret double %t_5
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <2 x half> @__clc_normalize_n2_f16x1(<2 x half> %p) #0 {
 .entry:
   %t = fpext <2 x half> %p to <2 x float>
@@ -1229,7 +1187,6 @@ define hidden <2 x half> @__clc_normalize_n2_f16x1(<2 x half> %p) #0 {
   ret <2 x half> %t_3
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <2 x float> @__clc_normalize_n2_f32x1(<2 x float> %p) #0 {
 .entry:
   %t = fmul <2 x float> %p, %p
@@ -1260,7 +1217,6 @@ end.16:
   ret <2 x float> %t_16
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <2 x double> @__clc_normalize_n2_f64x1(<2 x double> %p) #0 {
 .entry:
   %t = fmul <2 x double> %p, %p
@@ -1291,7 +1247,6 @@ end.16:
   ret <2 x double> %t_16
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <3 x half> @__clc_normalize_n3_f16x1(<3 x half> %p) #0 {
 .entry:
   %t = fpext <3 x half> %p to <3 x float>
@@ -1300,7 +1255,6 @@ define hidden <3 x half> @__clc_normalize_n3_f16x1(<3 x half> %p) #0 {
   ret <3 x half> %t_3
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <3 x float> @__clc_normalize_n3_f32x1(<3 x float> %p) #0 {
 .entry:
   %t = fmul <3 x float> %p, %p
@@ -1333,7 +1287,6 @@ end.18:
   ret <3 x float> %t_18
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <3 x double> @__clc_normalize_n3_f64x1(<3 x double> %p) #0 {
 .entry:
   %t = fmul <3 x double> %p, %p
@@ -1366,7 +1319,6 @@ end.18:
   ret <3 x double> %t_18
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <4 x half> @__clc_normalize_n4_f16x1(<4 x half> %p) #0 {
 .entry:
   %t = fpext <4 x half> %p to <4 x float>
@@ -1375,7 +1327,6 @@ define hidden <4 x half> @__clc_normalize_n4_f16x1(<4 x half> %p) #0 {
   ret <4 x half> %t_3
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <4 x float> @__clc_normalize_n4_f32x1(<4 x float> %p) #0 {
 .entry:
   %t = fmul <4 x float> %p, %p
@@ -1410,7 +1361,6 @@ end.20:
   ret <4 x float> %t_20
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <4 x double> @__clc_normalize_n4_f64x1(<4 x double> %p) #0 {
 .entry:
   %t = fmul <4 x double> %p, %p

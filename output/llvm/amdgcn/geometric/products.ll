@@ -62,7 +62,6 @@ define hidden float @__clc_dot_rescaled_n2_f32x1(<2 x float> %a, <2 x float> %b)
   ret float %t_29
 }
 
-; The dot product in double words, on a scale where the largest product is in range.
 define hidden double @__clc_dot_rescaled_n2_f64x1(<2 x double> %a, <2 x double> %b) noinline cold #0 {
 .entry:
   ; Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
@@ -122,7 +121,6 @@ define hidden double @__clc_dot_rescaled_n2_f64x1(<2 x double> %a, <2 x double> 
   ret double %t_29
 }
 
-; The dot product in double words, on a scale where the largest product is in range.
 define hidden float @__clc_dot_rescaled_n3_f32x1(<3 x float> %a, <3 x float> %b) noinline cold #0 {
 .entry:
   ; Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
@@ -191,7 +189,6 @@ define hidden float @__clc_dot_rescaled_n3_f32x1(<3 x float> %a, <3 x float> %b)
   ret float %t_35
 }
 
-; The dot product in double words, on a scale where the largest product is in range.
 define hidden double @__clc_dot_rescaled_n3_f64x1(<3 x double> %a, <3 x double> %b) noinline cold #0 {
 .entry:
   ; Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
@@ -260,7 +257,6 @@ define hidden double @__clc_dot_rescaled_n3_f64x1(<3 x double> %a, <3 x double> 
   ret double %t_35
 }
 
-; The dot product in double words, on a scale where the largest product is in range.
 define hidden float @__clc_dot_rescaled_n4_f32x1(<4 x float> %a, <4 x float> %b) noinline cold #0 {
 .entry:
   ; Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
@@ -338,7 +334,6 @@ define hidden float @__clc_dot_rescaled_n4_f32x1(<4 x float> %a, <4 x float> %b)
   ret float %t_41
 }
 
-; The dot product in double words, on a scale where the largest product is in range.
 define hidden double @__clc_dot_rescaled_n4_f64x1(<4 x double> %a, <4 x double> %b) noinline cold #0 {
 .entry:
   ; Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
@@ -446,7 +441,6 @@ define hidden <3 x half> @__clc_cross_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 
   ret <3 x half> %t_16
 }
 
-; The cross product of the first three lanes. A fourth lane is 0.
 define hidden <3 x float> @__clc_cross_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
   %t = extractelement <3 x float> %a, i32 1
@@ -515,7 +509,6 @@ end.34:
   ret <3 x float> %t_37
 }
 
-; The cross product of the first three lanes. A fourth lane is 0.
 define hidden <3 x double> @__clc_cross_n3_f64x1(<3 x double> %a, <3 x double> %b) #0 {
 .entry:
   %t = extractelement <3 x double> %a, i32 1
@@ -584,7 +577,6 @@ end.34:
   ret <3 x double> %t_37
 }
 
-; The cross product of the first three lanes. A fourth lane is 0.
 define hidden <4 x half> @__clc_cross_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
 .entry:
   %t = fpext <4 x half> %a to <4 x float>
@@ -618,7 +610,6 @@ define hidden <4 x half> @__clc_cross_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 
   ret <4 x half> %t_16
 }
 
-; The cross product of the first three lanes. A fourth lane is 0.
 define hidden <4 x float> @__clc_cross_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
   %t = extractelement <4 x float> %a, i32 1
@@ -692,7 +683,6 @@ end.38:
   ret <4 x float> %t_37
 }
 
-; The cross product of the first three lanes. A fourth lane is 0.
 define hidden <4 x double> @__clc_cross_n4_f64x1(<4 x double> %a, <4 x double> %b) #0 {
 .entry:
   %t = extractelement <4 x double> %a, i32 1
@@ -773,21 +763,18 @@ define hidden half @__clc_float_dot_n1_f16x1(half %a, half %b) #0 {
   ret half %t
 }
 
-; The sum of the products of the lanes.
 define hidden float @__clc_float_dot_n1_f32x1(float %a, float %b) #0 {
 .entry:
   %t = fmul float %a, %b
   ret float %t
 }
 
-; The sum of the products of the lanes.
 define hidden double @__clc_float_dot_n1_f64x1(double %a, double %b) #0 {
 .entry:
   %t = fmul double %a, %b
   ret double %t
 }
 
-; The sum of the products of the lanes.
 define hidden half @__clc_float_dot_n2_f16x1(<2 x half> %a, <2 x half> %b) #0 {
 .entry:
   %t = fpext <2 x half> %a to <2 x float>
@@ -800,7 +787,6 @@ define hidden half @__clc_float_dot_n2_f16x1(<2 x half> %a, <2 x half> %b) #0 {
   ret half %t_7
 }
 
-; The sum of the products of the lanes.
 define hidden float @__clc_float_dot_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 {
 .entry:
   %t = fmul <2 x float> %a, %b
@@ -824,7 +810,6 @@ end.12:
   ret float %t_11
 }
 
-; The sum of the products of the lanes.
 define hidden double @__clc_float_dot_n2_f64x1(<2 x double> %a, <2 x double> %b) #0 {
 .entry:
   %t = fmul <2 x double> %a, %b
@@ -848,7 +833,6 @@ end.12:
   ret double %t_11
 }
 
-; The sum of the products of the lanes.
 define hidden half @__clc_float_dot_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 {
 .entry:
   %t = fpext <3 x half> %a to <3 x float>
@@ -863,7 +847,6 @@ define hidden half @__clc_float_dot_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 {
   ret half %t_9
 }
 
-; The sum of the products of the lanes.
 define hidden float @__clc_float_dot_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
   %t = fmul <3 x float> %a, %b
@@ -889,7 +872,6 @@ end.14:
   ret float %t_13
 }
 
-; The sum of the products of the lanes.
 define hidden double @__clc_float_dot_n3_f64x1(<3 x double> %a, <3 x double> %b) #0 {
 .entry:
   %t = fmul <3 x double> %a, %b
@@ -915,7 +897,6 @@ end.14:
   ret double %t_13
 }
 
-; The sum of the products of the lanes.
 define hidden half @__clc_float_dot_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
 .entry:
   %t = fpext <4 x half> %a to <4 x float>
@@ -932,7 +913,6 @@ define hidden half @__clc_float_dot_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
   ret half %t_11
 }
 
-; The sum of the products of the lanes.
 define hidden float @__clc_float_dot_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
   %t = fmul <4 x float> %a, %b
@@ -960,7 +940,6 @@ end.16:
   ret float %t_15
 }
 
-; The sum of the products of the lanes.
 define hidden double @__clc_float_dot_n4_f64x1(<4 x double> %a, <4 x double> %b) #0 {
 .entry:
   %t = fmul <4 x double> %a, %b

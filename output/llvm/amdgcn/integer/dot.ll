@@ -19,7 +19,6 @@ define hidden i32 @__clc_packed_bytes_i8x1(<4 x i8> %bytes) alwaysinline #0 {
   ret i32 %t_11
 }
 
-; The bytes side by side, the first lowest.
 define hidden i32 @__clc_packed_bytes_u8x1(<4 x i8> %bytes) alwaysinline #0 {
 .entry:
   %wide = zext <4 x i8> %bytes to <4 x i32>
@@ -45,7 +44,6 @@ define hidden i32 @__clc_dot_of_bytes_i8_i32_i8x1(<4 x i8> %a, <4 x i8> %b) #0 {
   ret i32 %t_3
 }
 
-; The sum of the four products, which always fits.
 define hidden i32 @__clc_dot_of_bytes_i8_i32_u8x1(<4 x i8> %a, <4 x i8> %b) #0 {
 .entry:
   %a_2 = call i32 @__clc_packed_bytes_u8x1(<4 x i8> %a)
@@ -54,7 +52,6 @@ define hidden i32 @__clc_dot_of_bytes_i8_i32_u8x1(<4 x i8> %a, <4 x i8> %b) #0 {
   ret i32 %t_2
 }
 
-; The sum of the four products, which always fits.
 define hidden i32 @__clc_dot_of_bytes_u8_i32_i8x1(<4 x i8> %a, <4 x i8> %b) #0 {
 .entry:
   %a_2 = call i32 @__clc_packed_bytes_i8x1(<4 x i8> %a)
@@ -63,7 +60,6 @@ define hidden i32 @__clc_dot_of_bytes_u8_i32_i8x1(<4 x i8> %a, <4 x i8> %b) #0 {
   ret i32 %t_2
 }
 
-; The sum of the four products, which always fits.
 define hidden i32 @__clc_dot_of_bytes_u8_u32_u8x1(<4 x i8> %a, <4 x i8> %b) #0 {
 .entry:
   %a_2 = call i32 @__clc_packed_bytes_u8x1(<4 x i8> %a)

@@ -39,7 +39,6 @@ define hidden float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n,
   ret float %t_14
 }
 
-; n·π/2 + m·asin s. Past 1, the root is NaN.
 define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double %n, double %m) alwaysinline #0 {
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
@@ -87,7 +86,6 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
   ret double %t_16
 }
 
-; n·π/2 + m·asin s. Past 1, the root is NaN.
 define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, float %n, float %m) alwaysinline #0 {
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
@@ -124,7 +122,6 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
   ret float %t_14
 }
 
-; n·π/2 + m·asin s. Past 1, the root is NaN.
 define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer, double %n, double %m) alwaysinline #0 {
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
@@ -181,7 +178,6 @@ define hidden half @__clc_acos_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The angle in [0, π] whose cosine is x.
 define hidden float @__clc_acos_f32x1(float %x) #0 {
 .entry:
   %size = call float @llvm.fabs.f32(float %x)
@@ -200,7 +196,6 @@ define hidden float @__clc_acos_f32x1(float %x) #0 {
   ret float %t_9
 }
 
-; The angle in [0, π] whose cosine is x.
 define hidden double @__clc_acos_f64x1(double %x) #0 {
 .entry:
   %size = call double @llvm.fabs.f64(double %x)
@@ -228,7 +223,6 @@ define hidden half @__clc_acospi_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; acos(x) / π.
 define hidden float @__clc_acospi_f32x1(float %x) #0 {
 .entry:
   %size = call float @llvm.fabs.f32(float %x)
@@ -247,7 +241,6 @@ define hidden float @__clc_acospi_f32x1(float %x) #0 {
   ret float %t_9
 }
 
-; acos(x) / π.
 define hidden double @__clc_acospi_f64x1(double %x) #0 {
 .entry:
   %size = call double @llvm.fabs.f64(double %x)
@@ -275,7 +268,6 @@ define hidden half @__clc_asin_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The angle in [-π/2, π/2] whose sine is x.
 define hidden float @__clc_asin_f32x1(float %x) #0 {
 .entry:
   %size = call float @llvm.fabs.f32(float %x)
@@ -291,7 +283,6 @@ define hidden float @__clc_asin_f32x1(float %x) #0 {
   ret float %t_6
 }
 
-; The angle in [-π/2, π/2] whose sine is x.
 define hidden double @__clc_asin_f64x1(double %x) #0 {
 .entry:
   %size = call double @llvm.fabs.f64(double %x)
@@ -316,7 +307,6 @@ define hidden half @__clc_asinpi_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; asin(x) / π.
 define hidden float @__clc_asinpi_f32x1(float %x) #0 {
 .entry:
   %size = call float @llvm.fabs.f32(float %x)
@@ -332,7 +322,6 @@ define hidden float @__clc_asinpi_f32x1(float %x) #0 {
   ret float %t_6
 }
 
-; asin(x) / π.
 define hidden double @__clc_asinpi_f64x1(double %x) #0 {
 .entry:
   %size = call double @llvm.fabs.f64(double %x)

@@ -27,7 +27,6 @@ define hidden float @__clc_atan_of_extreme_ratio_f32x1(float %a, float %b, i1 %l
   ret float %t_9
 }
 
-; The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 define hidden double @__clc_atan_of_extreme_ratio_f64x1(double %a, double %b, i1 %left) noinline cold #0 {
 .entry:
   ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
@@ -53,7 +52,6 @@ define hidden double @__clc_atan_of_extreme_ratio_f64x1(double %a, double %b, i1
   ret double %t_10
 }
 
-; The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 define hidden float @__clc_atan_of_extreme_ratio_over_pi_f32x1(float %a, float %b, i1 %left) noinline cold #0 {
 .entry:
   ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
@@ -78,7 +76,6 @@ define hidden float @__clc_atan_of_extreme_ratio_over_pi_f32x1(float %a, float %
   ret float %t_9
 }
 
-; The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 define hidden double @__clc_atan_of_extreme_ratio_over_pi_f64x1(double %a, double %b, i1 %left) noinline cold #0 {
 .entry:
   ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
@@ -146,7 +143,6 @@ define hidden float @__clc_atan_of_ratio_f32x1(float %a, float %b, i1 %left) alw
   ret float %t_16
 }
 
-; The angle of (b, a), or of (-b, a) if left.
 define hidden double @__clc_atan_of_ratio_f64x1(double %a, double %b, i1 %left) alwaysinline #0 {
 .entry:
   %steep = fcmp ogt double %a, %b
@@ -200,7 +196,6 @@ define hidden double @__clc_atan_of_ratio_f64x1(double %a, double %b, i1 %left) 
   ret double %t_18
 }
 
-; The angle of (b, a), or of (-b, a) if left.
 define hidden float @__clc_atan_of_ratio_over_pi_f32x1(float %a, float %b, i1 %left) alwaysinline #0 {
 .entry:
   %steep = fcmp ogt float %a, %b
@@ -242,7 +237,6 @@ define hidden float @__clc_atan_of_ratio_over_pi_f32x1(float %a, float %b, i1 %l
   ret float %t_16
 }
 
-; The angle of (b, a), or of (-b, a) if left.
 define hidden double @__clc_atan_of_ratio_over_pi_f64x1(double %a, double %b, i1 %left) alwaysinline #0 {
 .entry:
   %steep = fcmp ogt double %a, %b
@@ -312,7 +306,6 @@ define hidden { float, i32 } @__clc_atan_operand_f32x1(float %size, i32 %of_zero
   ret { float, i32 } %.10
 }
 
-; The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
 define hidden { double, i32 } @__clc_atan_operand_f64x1(double %size, i32 %of_zero, i32 %of_infinity) alwaysinline #0 {
 .entry:
   %t = fcmp oeq double %size, 0.0
@@ -337,7 +330,6 @@ define hidden half @__clc_atan_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The angle in [-π/2, π/2] whose tangent is x.
 define hidden float @__clc_atan_f32x1(float %x) #0 {
 .entry:
   %a = call float @llvm.fabs.f32(float %x)
@@ -352,7 +344,6 @@ define hidden float @__clc_atan_f32x1(float %x) #0 {
   ret float %t_6
 }
 
-; The angle in [-π/2, π/2] whose tangent is x.
 define hidden double @__clc_atan_f64x1(double %x) #0 {
 .entry:
   %a = call double @llvm.fabs.f64(double %x)
@@ -377,7 +368,6 @@ define hidden half @__clc_atan2_f16x1(half %y, half %x) #0 {
   ret half %t_4
 }
 
-; The angle of the point (x, y), in [-π, π], with the sign of y.
 define hidden float @__clc_atan2_f32x1(float %y, float %x) #0 {
 .entry:
   %a = call float @llvm.fabs.f32(float %y)
@@ -409,7 +399,6 @@ end.14:
   ret float %t_13
 }
 
-; The angle of the point (x, y), in [-π, π], with the sign of y.
 define hidden double @__clc_atan2_f64x1(double %y, double %x) #0 {
 .entry:
   %a = call double @llvm.fabs.f64(double %y)
@@ -451,7 +440,6 @@ define hidden half @__clc_atan2pi_f16x1(half %y, half %x) #0 {
   ret half %t_4
 }
 
-; atan2(y, x) / π.
 define hidden float @__clc_atan2pi_f32x1(float %y, float %x) #0 {
 .entry:
   %a = call float @llvm.fabs.f32(float %y)
@@ -483,7 +471,6 @@ end.14:
   ret float %t_13
 }
 
-; atan2(y, x) / π.
 define hidden double @__clc_atan2pi_f64x1(double %y, double %x) #0 {
 .entry:
   %a = call double @llvm.fabs.f64(double %y)
@@ -524,7 +511,6 @@ define hidden half @__clc_atanpi_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; atan(x) / π.
 define hidden float @__clc_atanpi_f32x1(float %x) #0 {
 .entry:
   %a = call float @llvm.fabs.f32(float %x)
@@ -539,7 +525,6 @@ define hidden float @__clc_atanpi_f32x1(float %x) #0 {
   ret float %t_6
 }
 
-; atan(x) / π.
 define hidden double @__clc_atanpi_f64x1(double %x) #0 {
 .entry:
   %a = call double @llvm.fabs.f64(double %x)

@@ -12,7 +12,6 @@ define hidden i16 @__clc_float_rank_f16x1(half %x) alwaysinline #0 {
   ret i16 %t_3
 }
 
-; How many floats x is above zero. Both zeros have rank 0.
 define hidden i32 @__clc_float_rank_f32x1(float %x) alwaysinline #0 {
 .entry:
   %bits = bitcast float %x to i32
@@ -22,7 +21,6 @@ define hidden i32 @__clc_float_rank_f32x1(float %x) alwaysinline #0 {
   ret i32 %t_3
 }
 
-; How many floats x is above zero. Both zeros have rank 0.
 define hidden i64 @__clc_float_rank_f64x1(double %x) alwaysinline #0 {
 .entry:
   %bits = bitcast double %x to i64
@@ -41,7 +39,6 @@ define hidden half @__clc_nan_f16_x1(i16 %nancode) #0 {
   ret half %t_3
 }
 
-; A quiet NaN whose payload is the last bits of nancode.
 define hidden float @__clc_nan_f32_x1(i32 %nancode) #0 {
 .entry:
   %t = and i32 %nancode, 8388607
@@ -50,7 +47,6 @@ define hidden float @__clc_nan_f32_x1(i32 %nancode) #0 {
   ret float %t_3
 }
 
-; A quiet NaN whose payload is the last bits of nancode.
 define hidden double @__clc_nan_f64_x1(i64 %nancode) #0 {
 .entry:
   %t = and i64 %nancode, 4503599627370495
@@ -83,7 +79,6 @@ define hidden half @__clc_nextafter_f16x1(half %x, half %y) #0 {
   ret half %t_13
 }
 
-; The number next to x in the direction of y, or y if they are equal.
 define hidden float @__clc_nextafter_f32x1(float %x, float %y) #0 {
 .entry:
   %here = call i32 @__clc_float_rank_f32x1(float %x)
@@ -107,7 +102,6 @@ define hidden float @__clc_nextafter_f32x1(float %x, float %y) #0 {
   ret float %t_13
 }
 
-; The number next to x in the direction of y, or y if they are equal.
 define hidden double @__clc_nextafter_f64x1(double %x, double %y) #0 {
 .entry:
   %here = call i64 @__clc_float_rank_f64x1(double %x)

@@ -69,7 +69,6 @@ define hidden { float, float, float } @__clc_erfc_decay_f32x1(float %h) alwaysin
   ret { float, float, float } %.11
 }
 
-; e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
 define hidden { double, double, double } @__clc_erfc_decay_f64x1(double %h) alwaysinline #0 {
 .entry:
   %t = fneg double %h
@@ -154,8 +153,6 @@ define hidden { float, float } @__clc_erfc_scaled_f32x1(float %h) alwaysinline #
   ret { float, float } %.55
 }
 
-; g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-; The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 define hidden { double, double } @__clc_erfc_scaled_f64x1(double %h) alwaysinline #0 {
 .entry:
   %t = fsub double %h, 2.5
@@ -255,7 +252,6 @@ define hidden float @__clc_erfc_times_power_f32x1(float %y, float %shifted) alwa
   ret float %t_6
 }
 
-; y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
 define hidden double @__clc_erfc_times_power_f64x1(double %y, double %shifted) alwaysinline #0 {
 .entry:
   %t = bitcast double %shifted to i64
@@ -276,7 +272,6 @@ define hidden half @__clc_erfc_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The complementary error function, 1 - erf(x).
 define hidden float @__clc_erfc_f32x1(float %x) #0 {
 .entry:
   %a = call float @llvm.fabs.f32(float %x)
@@ -287,7 +282,6 @@ define hidden float @__clc_erfc_f32x1(float %x) #0 {
   ret float %t_3
 }
 
-; The complementary error function, 1 - erf(x).
 define hidden double @__clc_erfc_f64x1(double %x) #0 {
 .entry:
   %a = call double @llvm.fabs.f64(double %x)

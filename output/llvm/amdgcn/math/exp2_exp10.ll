@@ -16,7 +16,6 @@ define hidden float @__clc_exp_base_extreme_base10_f32x1(float %x) noinline cold
   ret float %t_6
 }
 
-; For results that overflow, are subnormal or are NaN.
 define hidden double @__clc_exp_base_extreme_base10_f64x1(double %x) noinline cold #0 {
 .entry:
   %t = call double @__clc_op_max_f64x1(double -1075.0, double %x)
@@ -31,7 +30,6 @@ define hidden double @__clc_exp_base_extreme_base10_f64x1(double %x) noinline co
   ret double %t_6
 }
 
-; For results that overflow, are subnormal or are NaN.
 define hidden float @__clc_exp_base_extreme_base2_f32x1(float %x) noinline cold #0 {
 .entry:
   %t = call float @__clc_op_max_f32x1(float -150.0, float %x)
@@ -45,7 +43,6 @@ define hidden float @__clc_exp_base_extreme_base2_f32x1(float %x) noinline cold 
   ret float %t_6
 }
 
-; For results that overflow, are subnormal or are NaN.
 define hidden double @__clc_exp_base_extreme_base2_f64x1(double %x) noinline cold #0 {
 .entry:
   %t = call double @__clc_op_max_f64x1(double -1075.0, double %x)
@@ -60,7 +57,6 @@ define hidden double @__clc_exp_base_extreme_base2_f64x1(double %x) noinline col
   ret double %t_6
 }
 
-; For results that overflow, are subnormal or are NaN.
 define hidden float @__clc_exp_base_extreme_fast_base10_f32x1(float %x) noinline cold #0 {
 .entry:
   %t = call float @__clc_op_max_f32x1(float -150.0, float %x)
@@ -96,7 +92,6 @@ define hidden { float, float } @__clc_exp_base_reduced_base10_f32x1(float %x) al
   ret { float, float } %.14
 }
 
-; b^r for an integer k, and a float whose last bits are k.
 define hidden { double, double } @__clc_exp_base_reduced_base10_f64x1(double %x) alwaysinline #0 {
 .entry:
   %shifted = call double @llvm.fma.f64(double %x, double 0x400A934F0979A371, double 0x4338000000000000)
@@ -123,7 +118,6 @@ define hidden { double, double } @__clc_exp_base_reduced_base10_f64x1(double %x)
   ret { double, double } %.19
 }
 
-; b^r for an integer k, and a float whose last bits are k.
 define hidden { float, float } @__clc_exp_base_reduced_base2_f32x1(float %x) alwaysinline #0 {
 .entry:
   %shifted = fadd float %x, 0x4168000000000000
@@ -141,7 +135,6 @@ define hidden { float, float } @__clc_exp_base_reduced_base2_f32x1(float %x) alw
   ret { float, float } %.11
 }
 
-; b^r for an integer k, and a float whose last bits are k.
 define hidden { double, double } @__clc_exp_base_reduced_base2_f64x1(double %x) alwaysinline #0 {
 .entry:
   %shifted = fadd double %x, 0x4338000000000000
@@ -165,7 +158,6 @@ define hidden { double, double } @__clc_exp_base_reduced_base2_f64x1(double %x) 
   ret { double, double } %.16
 }
 
-; b^r for an integer k, and a float whose last bits are k.
 define hidden { float, float } @__clc_exp_base_reduced_fast_base10_f32x1(float %x) alwaysinline #0 {
 .entry:
   %shifted = call float @llvm.fma.f32(float %x, float 0x400A934F00000000, float 0x4168000000000000)
@@ -192,7 +184,6 @@ define hidden half @__clc_exp10_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; 10 to the power x.
 define hidden float @__clc_exp10_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.fabs.f32(float %x)
@@ -218,7 +209,6 @@ end.14:
   ret float %t_11
 }
 
-; 10 to the power x.
 define hidden double @__clc_exp10_f64x1(double %x) #0 {
 .entry:
   %t = call double @llvm.fabs.f64(double %x)
@@ -244,7 +234,6 @@ end.14:
   ret double %t_11
 }
 
-; 10 to the power x.
 define hidden float @__clc_exp10_fast_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.fabs.f32(float %x)
@@ -279,7 +268,6 @@ define hidden half @__clc_exp2_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; 2 to the power x.
 define hidden float @__clc_exp2_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.fabs.f32(float %x)
@@ -305,7 +293,6 @@ end.14:
   ret float %t_11
 }
 
-; 2 to the power x.
 define hidden double @__clc_exp2_f64x1(double %x) #0 {
 .entry:
   %t = call double @llvm.fabs.f64(double %x)
@@ -331,7 +318,6 @@ end.14:
   ret double %t_11
 }
 
-; 2 to the power x.
 define hidden float @__clc_exp2_fast_f32x1(float %x) #0 {
 .entry:
   ; The instruction flushes subnormal results, so those are scaled.

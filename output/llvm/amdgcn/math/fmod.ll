@@ -66,7 +66,6 @@ end.9:
   ret { float, i32 } %.49
 }
 
-; The same for any a and b: long division of their fractions, many bits at a time.
 define hidden { double, i64 } @__clc_long_division_f64x1(double %a, double %b) noinline cold #0 {
 .entry:
   %divisor = call double @llvm.amdgcn.frexp.mant.f64(double %b)
@@ -131,7 +130,6 @@ end.10:
   ret { double, i64 } %.50
 }
 
-; The same for any a and b: long division of their fractions, many bits at a time.
 define hidden { float, i32 } @__clc_long_division_nearest_f32x1(float %a, float %b) noinline cold #0 {
 .entry:
   %divisor = call float @llvm.amdgcn.frexp.mant.f32(float %b)
@@ -195,7 +193,6 @@ end.9:
   ret { float, i32 } %.49
 }
 
-; The same for any a and b: long division of their fractions, many bits at a time.
 define hidden { double, i64 } @__clc_long_division_nearest_f64x1(double %a, double %b) noinline cold #0 {
 .entry:
   %divisor = call double @llvm.amdgcn.frexp.mant.f64(double %b)
@@ -280,7 +277,6 @@ define hidden { float, i32 } @__clc_short_division_f32x1(float %a, float %b) alw
   ret { float, i32 } %.12
 }
 
-; The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 define hidden { double, i64 } @__clc_short_division_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %t = fdiv double %a, %b
@@ -300,7 +296,6 @@ define hidden { double, i64 } @__clc_short_division_f64x1(double %a, double %b) 
   ret { double, i64 } %.12
 }
 
-; The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 define hidden { float, i32 } @__clc_short_division_nearest_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   %t = fdiv float %a, %b
@@ -327,7 +322,6 @@ define hidden { float, i32 } @__clc_short_division_nearest_f32x1(float %a, float
   ret { float, i32 } %.19
 }
 
-; The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 define hidden { double, i64 } @__clc_short_division_nearest_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %t = fdiv double %a, %b
@@ -386,7 +380,6 @@ end.13:
   ret { float, i32 } %.20
 }
 
-; a - q·b and the last bits of q, for a and b without a sign.
 define hidden { double, i64 } @__clc_whole_division_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -418,7 +411,6 @@ end.13:
   ret { double, i64 } %.20
 }
 
-; a - q·b and the last bits of q, for a and b without a sign.
 define hidden { float, i32 } @__clc_whole_division_nearest_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -450,7 +442,6 @@ end.13:
   ret { float, i32 } %.20
 }
 
-; a - q·b and the last bits of q, for a and b without a sign.
 define hidden { double, i64 } @__clc_whole_division_nearest_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -492,7 +483,6 @@ define hidden half @__clc_fmod_f16x1(half %x, half %y) #0 {
   ret half %t_4
 }
 
-; x - y * trunc(x / y), exactly, with the sign of x.
 define hidden float @__clc_fmod_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @llvm.fabs.f32(float %x)
@@ -508,7 +498,6 @@ define hidden float @__clc_fmod_f32x1(float %x, float %y) #0 {
   ret float %t_8
 }
 
-; x - y * trunc(x / y), exactly, with the sign of x.
 define hidden double @__clc_fmod_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @llvm.fabs.f64(double %x)
@@ -534,7 +523,6 @@ define hidden half @__clc_remainder_f16x1(half %x, half %y) #0 {
   ret half %t_4
 }
 
-; x - y * rint(x / y), exactly. A zero has the sign of x.
 define hidden float @__clc_remainder_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @llvm.fabs.f32(float %x)
@@ -550,7 +538,6 @@ define hidden float @__clc_remainder_f32x1(float %x, float %y) #0 {
   ret float %t_8
 }
 
-; x - y * rint(x / y), exactly. A zero has the sign of x.
 define hidden double @__clc_remainder_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @llvm.fabs.f64(double %x)
@@ -580,7 +567,6 @@ define hidden { half, i32 } @__clc_remquo_f16x1(half %x, half %y) #0 {
   ret { half, i32 } %.8
 }
 
-; remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
 define hidden { float, i32 } @__clc_remquo_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @llvm.fabs.f32(float %x)
@@ -605,7 +591,6 @@ define hidden { float, i32 } @__clc_remquo_f32x1(float %x, float %y) #0 {
   ret { float, i32 } %.19
 }
 
-; remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
 define hidden { double, i32 } @__clc_remquo_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @llvm.fabs.f64(double %x)

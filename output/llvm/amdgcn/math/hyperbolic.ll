@@ -17,7 +17,6 @@ define hidden float @__clc_half_exp_huge_f32x1(float %x) noinline cold #0 {
   ret float %t_7
 }
 
-; e^x / 2, which is finite for a while after e^x is not.
 define hidden double @__clc_half_exp_huge_f64x1(double %x) noinline cold #0 {
 .entry:
   %t = call double @__clc_op_max_f64x1(double -1075.0, double %x)
@@ -42,7 +41,6 @@ define hidden half @__clc_cosh_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The hyperbolic cosine.
 define hidden float @__clc_cosh_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.fabs.f32(float %x)
@@ -97,7 +95,6 @@ end.40:
   ret float %t_20
 }
 
-; The hyperbolic cosine.
 define hidden double @__clc_cosh_f64x1(double %x) #0 {
 .entry:
   %t = call double @llvm.fabs.f64(double %x)
@@ -165,7 +162,6 @@ define hidden half @__clc_sinh_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The hyperbolic sine.
 define hidden float @__clc_sinh_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.fabs.f32(float %x)
@@ -221,7 +217,6 @@ end.40:
   ret float %t_21
 }
 
-; The hyperbolic sine.
 define hidden double @__clc_sinh_f64x1(double %x) #0 {
 .entry:
   %t = call double @llvm.fabs.f64(double %x)

@@ -10,7 +10,6 @@ define hidden float @__clc_log1p_special_f32x1(float %x) noinline cold #0 {
   ret float %t_2
 }
 
-; From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 define hidden double @__clc_log1p_special_f64x1(double %x) noinline cold #0 {
 .entry:
   %t = fadd double 1.0, %x
@@ -27,7 +26,6 @@ define hidden half @__clc_log1p_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; ln(1 + x), accurate near 0.
 define hidden float @__clc_log1p_f32x1(float %x) #0 {
 .entry:
   %t = fcmp ogt float %x, -1.0
@@ -75,7 +73,6 @@ end.35:
   ret float %t_21
 }
 
-; ln(1 + x), accurate near 0.
 define hidden double @__clc_log1p_f64x1(double %x) #0 {
 .entry:
   %t = fcmp ogt double %x, -1.0

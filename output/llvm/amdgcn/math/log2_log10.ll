@@ -23,7 +23,6 @@ define hidden float @__clc_log_base_normal_base10_f32x1(float %x, float %shift) 
   ret float %t_5
 }
 
-; log_b(x / 2^shift) for a positive normal x.
 define hidden double @__clc_log_base_normal_base10_f64x1(double %x, double %shift) alwaysinline #0 {
 .entry:
   %.1 = call { double, double } @__clc_log_reduced_f64x1(double %x, double %shift)
@@ -44,7 +43,6 @@ define hidden double @__clc_log_base_normal_base10_f64x1(double %x, double %shif
   ret double %t_5
 }
 
-; log_b(x / 2^shift) for a positive normal x.
 define hidden float @__clc_log_base_normal_base2_f32x1(float %x, float %shift) alwaysinline #0 {
 .entry:
   %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
@@ -63,7 +61,6 @@ define hidden float @__clc_log_base_normal_base2_f32x1(float %x, float %shift) a
   ret float %t_4
 }
 
-; log_b(x / 2^shift) for a positive normal x.
 define hidden double @__clc_log_base_normal_base2_f64x1(double %x, double %shift) alwaysinline #0 {
 .entry:
   %.1 = call { double, double } @__clc_log_reduced_f64x1(double %x, double %shift)
@@ -82,7 +79,6 @@ define hidden double @__clc_log_base_normal_base2_f64x1(double %x, double %shift
   ret double %t_4
 }
 
-; log_b(x / 2^shift) for a positive normal x.
 define hidden float @__clc_log_base_normal_fast_base10_f32x1(float %x, float %shift) alwaysinline #0 {
 .entry:
   %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
@@ -94,7 +90,6 @@ define hidden float @__clc_log_base_normal_fast_base10_f32x1(float %x, float %sh
   ret float %t_3
 }
 
-; log_b(x / 2^shift) for a positive normal x.
 define hidden float @__clc_log_base_normal_fast_base2_f32x1(float %x, float %shift) alwaysinline #0 {
 .entry:
   %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
@@ -120,7 +115,6 @@ define hidden float @__clc_log_base_special_base10_f32x1(float %x) noinline cold
   ret float %t_9
 }
 
-; For subnormals, zeros, negative numbers, ∞ and NaN.
 define hidden double @__clc_log_base_special_base10_f64x1(double %x) noinline cold #0 {
 .entry:
   %t = fcmp oeq double %x, 0.0
@@ -135,7 +129,6 @@ define hidden double @__clc_log_base_special_base10_f64x1(double %x) noinline co
   ret double %t_9
 }
 
-; For subnormals, zeros, negative numbers, ∞ and NaN.
 define hidden float @__clc_log_base_special_base2_f32x1(float %x) noinline cold #0 {
 .entry:
   %t = fcmp oeq float %x, 0.0
@@ -150,7 +143,6 @@ define hidden float @__clc_log_base_special_base2_f32x1(float %x) noinline cold 
   ret float %t_9
 }
 
-; For subnormals, zeros, negative numbers, ∞ and NaN.
 define hidden double @__clc_log_base_special_base2_f64x1(double %x) noinline cold #0 {
 .entry:
   %t = fcmp oeq double %x, 0.0
@@ -165,7 +157,6 @@ define hidden double @__clc_log_base_special_base2_f64x1(double %x) noinline col
   ret double %t_9
 }
 
-; For subnormals, zeros, negative numbers, ∞ and NaN.
 define hidden float @__clc_log_base_special_fast_base10_f32x1(float %x) noinline cold #0 {
 .entry:
   %t = fcmp oeq float %x, 0.0
@@ -180,7 +171,6 @@ define hidden float @__clc_log_base_special_fast_base10_f32x1(float %x) noinline
   ret float %t_9
 }
 
-; For subnormals, zeros, negative numbers, ∞ and NaN.
 define hidden float @__clc_log_base_special_fast_base2_f32x1(float %x) noinline cold #0 {
 .entry:
   %t = fcmp oeq float %x, 0.0
@@ -204,7 +194,6 @@ define hidden half @__clc_log10_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The logarithm to base 10.
 define hidden float @__clc_log10_f32x1(float %x) #0 {
 .entry:
   %t = bitcast float %x to i32
@@ -223,7 +212,6 @@ end.7:
   ret float %t_7
 }
 
-; The logarithm to base 10.
 define hidden double @__clc_log10_f64x1(double %x) #0 {
 .entry:
   %t = bitcast double %x to i64
@@ -242,7 +230,6 @@ end.7:
   ret double %t_7
 }
 
-; The logarithm to base 10.
 define hidden float @__clc_log10_fast_f32x1(float %x) #0 {
 .entry:
   %t = bitcast float %x to i32
@@ -270,7 +257,6 @@ define hidden half @__clc_log2_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The logarithm to base 2.
 define hidden float @__clc_log2_f32x1(float %x) #0 {
 .entry:
   %t = bitcast float %x to i32
@@ -289,7 +275,6 @@ end.7:
   ret float %t_7
 }
 
-; The logarithm to base 2.
 define hidden double @__clc_log2_f64x1(double %x) #0 {
 .entry:
   %t = bitcast double %x to i64
@@ -308,7 +293,6 @@ end.7:
   ret double %t_7
 }
 
-; The logarithm to base 2.
 define hidden float @__clc_log2_fast_f32x1(float %x) #0 {
 .entry:
   %t = bitcast float %x to i32

@@ -17,7 +17,6 @@ define hidden { float, float } @__clc_integer_as_double_word_f32_x1(i32 %n) alwa
   ret { float, float } %.9
 }
 
-; n, exactly. A float holds its last byte, and the rest.
 define hidden { double, double } @__clc_integer_as_double_word_f64_x1(i32 %n) alwaysinline #0 {
 .entry:
   %t = sitofp i32 %n to double
@@ -62,7 +61,6 @@ define hidden { float, i1 } @__clc_pow_ordinary_f32x1(float %x, float %y0, float
   ret { float, i1 } %.30
 }
 
-; x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 define hidden { double, i1 } @__clc_pow_ordinary_f64x1(double %x, double %y0, double %y1) alwaysinline #0 {
 .entry:
   %.1 = call { double, double } @__clc_log_reduced_f64x1(double %x, double 0.0)
@@ -98,7 +96,6 @@ define hidden { double, i1 } @__clc_pow_ordinary_f64x1(double %x, double %y0, do
   ret { double, i1 } %.30
 }
 
-; x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 define hidden { float, i1 } @__clc_pow_ordinary_fast_f32x1(float %x, float %y0, float %y1) alwaysinline #0 {
 .entry:
   %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float 0.0)
@@ -209,7 +206,6 @@ end.7:
   ret float %t_8
 }
 
-; powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 define hidden double @__clc_powr_wide_f64x1(double %x, double %y0, double %y1) alwaysinline #0 {
 .entry:
   %.1 = call { double, i1 } @__clc_pow_ordinary_f64x1(double %x, double %y0, double %y1)
@@ -228,7 +224,6 @@ end.7:
   ret double %t_4
 }
 
-; powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 define hidden float @__clc_powr_wide_fast_f32x1(float %x, float %y0, float %y1) alwaysinline #0 {
 .entry:
   %.1 = call { float, i1 } @__clc_pow_ordinary_fast_f32x1(float %x, float %y0, float %y1)
@@ -262,7 +257,6 @@ define hidden half @__clc_pow_f16x1(half %x, half %y) #0 {
   ret half %t_4
 }
 
-; x to the power y.
 define hidden float @__clc_pow_f32x1(float %x, float %y) #0 {
 .entry:
   %.1 = call { float, i1 } @__clc_pow_ordinary_f32x1(float %x, float %y, float 0.0)
@@ -284,7 +278,6 @@ end.7:
   ret float %t_7
 }
 
-; x to the power y.
 define hidden double @__clc_pow_f64x1(double %x, double %y) #0 {
 .entry:
   %.1 = call { double, i1 } @__clc_pow_ordinary_f64x1(double %x, double %y, double 0.0)
@@ -312,7 +305,6 @@ define hidden half @__clc_pown_f16x1(half %x, i32 %n) #0 {
   ret half %t_3
 }
 
-; x to the integer power n.
 define hidden float @__clc_pown_f32x1(float %x, i32 %n) #0 {
 .entry:
   %t = call float @llvm.fabs.f32(float %x)
@@ -333,7 +325,6 @@ define hidden float @__clc_pown_f32x1(float %x, i32 %n) #0 {
   ret float %t_13
 }
 
-; x to the integer power n.
 define hidden double @__clc_pown_f64x1(double %x, i32 %n) #0 {
 .entry:
   %t = call double @llvm.fabs.f64(double %x)
@@ -364,21 +355,18 @@ define hidden half @__clc_powr_f16x1(half %x, half %y) #0 {
   ret half %t_4
 }
 
-; x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 define hidden float @__clc_powr_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @__clc_powr_wide_f32x1(float %x, float %y, float 0.0)
   ret float %t
 }
 
-; x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 define hidden double @__clc_powr_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @__clc_powr_wide_f64x1(double %x, double %y, double 0.0)
   ret double %t
 }
 
-; x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 define hidden float @__clc_powr_fast_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @__clc_powr_wide_fast_f32x1(float %x, float %y, float 0.0)
@@ -394,7 +382,6 @@ define hidden half @__clc_rootn_f16x1(half %x, i32 %n) #0 {
   ret half %t_3
 }
 
-; The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 define hidden float @__clc_rootn_f32x1(float %x, i32 %n) #0 {
 .entry:
   %t = call float @llvm.fabs.f32(float %x)
@@ -420,7 +407,6 @@ define hidden float @__clc_rootn_f32x1(float %x, i32 %n) #0 {
   ret float %t_17
 }
 
-; The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 define hidden double @__clc_rootn_f64x1(double %x, i32 %n) #0 {
 .entry:
   %t = call double @llvm.fabs.f64(double %x)

@@ -70,7 +70,6 @@ define hidden float @__clc_cbrt_special_f32x1(float %x) noinline cold #0 {
   ret float %t_7
 }
 
-; For tiny numbers, zeros, infinities and NaN.
 define hidden double @__clc_cbrt_special_f64x1(double %x) noinline cold #0 {
 .entry:
   %size = call double @llvm.fabs.f64(double %x)
@@ -93,7 +92,6 @@ define hidden half @__clc_cbrt_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The cube root.
 define hidden float @__clc_cbrt_f32x1(float %x) #0 {
 .entry:
   ; Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -114,7 +112,6 @@ end.8:
   ret float %t_7
 }
 
-; The cube root.
 define hidden double @__clc_cbrt_f64x1(double %x) #0 {
 .entry:
   ; Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -144,7 +141,6 @@ define hidden half @__clc_rsqrt_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; 1 / sqrt(x).
 define hidden float @__clc_rsqrt_f32x1(float %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.
@@ -165,7 +161,6 @@ define hidden float @__clc_rsqrt_f32x1(float %x) #0 {
   ret float %t_8
 }
 
-; 1 / sqrt(x).
 define hidden double @__clc_rsqrt_f64x1(double %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.
@@ -186,7 +181,6 @@ define hidden double @__clc_rsqrt_f64x1(double %x) #0 {
   ret double %t_8
 }
 
-; 1 / sqrt(x).
 define hidden float @__clc_rsqrt_fast_f32x1(float %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.

@@ -22,7 +22,6 @@ define hidden { half, half } @__clc_fract_f16x1(half %x) #0 {
   ret { half, half } %.12
 }
 
-; x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 define hidden { float, float } @__clc_fract_f32x1(float %x) #0 {
 .entry:
   %whole = call float @llvm.floor.f32(float %x)
@@ -42,7 +41,6 @@ define hidden { float, float } @__clc_fract_f32x1(float %x) #0 {
   ret { float, float } %.12
 }
 
-; x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 define hidden { double, double } @__clc_fract_f64x1(double %x) #0 {
 .entry:
   %whole = call double @llvm.floor.f64(double %x)
@@ -76,7 +74,6 @@ define hidden { half, half } @__clc_modf_f16x1(half %x) #0 {
   ret { half, half } %.7
 }
 
-; The fraction and the integer part of x, both with its sign.
 define hidden { float, float } @__clc_modf_f32x1(float %x) #0 {
 .entry:
   %whole = call float @llvm.trunc.f32(float %x)
@@ -90,7 +87,6 @@ define hidden { float, float } @__clc_modf_f32x1(float %x) #0 {
   ret { float, float } %.7
 }
 
-; The fraction and the integer part of x, both with its sign.
 define hidden { double, double } @__clc_modf_f64x1(double %x) #0 {
 .entry:
   %whole = call double @llvm.trunc.f64(double %x)
@@ -114,7 +110,6 @@ define hidden half @__clc_round_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The nearest integer, ties away from zero.
 define hidden float @__clc_round_f32x1(float %x) #0 {
 .entry:
   ; Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
@@ -124,7 +119,6 @@ define hidden float @__clc_round_f32x1(float %x) #0 {
   ret float %t_3
 }
 
-; The nearest integer, ties away from zero.
 define hidden double @__clc_round_f64x1(double %x) #0 {
 .entry:
   ; Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.

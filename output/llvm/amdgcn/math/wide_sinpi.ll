@@ -15,7 +15,6 @@ define hidden float @__clc_sinpi_folded_f32x1(float %x) alwaysinline #0 {
   ret float %t_6
 }
 
-; The r in [-1/2, 1/2] with sin(πr) = sin(πx), exactly. It is +0 for an integer.
 define hidden double @__clc_sinpi_folded_f64x1(double %x) alwaysinline #0 {
 .entry:
   %t = fmul double %x, 0.5

@@ -18,7 +18,6 @@ define hidden half @__clc_op_logb_f16x1(half %x) alwaysinline #0 {
   ret half %t_8
 }
 
-; floor(log2(|x|)), as a float.
 define hidden float @__clc_op_logb_f32x1(float %x) alwaysinline #0 {
 .entry:
   %size = call float @llvm.fabs.f32(float %x)
@@ -33,7 +32,6 @@ define hidden float @__clc_op_logb_f32x1(float %x) alwaysinline #0 {
   ret float %t_8
 }
 
-; floor(log2(|x|)), as a float.
 define hidden double @__clc_op_logb_f64x1(double %x) alwaysinline #0 {
 .entry:
   %size = call double @llvm.fabs.f64(double %x)

@@ -13,7 +13,6 @@ define hidden i8 @__clc_op_mul_hi_i8x1(i8 %a, i8 %b) alwaysinline #0 {
   ret i8 %t_5
 }
 
-; The upper half of the full product.
 define hidden i8 @__clc_op_mul_hi_u8x1(i8 %a, i8 %b) alwaysinline #0 {
 .entry:
   %t = zext i8 %a to i16
@@ -24,7 +23,6 @@ define hidden i8 @__clc_op_mul_hi_u8x1(i8 %a, i8 %b) alwaysinline #0 {
   ret i8 %t_5
 }
 
-; The upper half of the full product.
 define hidden i16 @__clc_op_mul_hi_i16x1(i16 %a, i16 %b) alwaysinline #0 {
 .entry:
   %t = sext i16 %a to i32
@@ -35,7 +33,6 @@ define hidden i16 @__clc_op_mul_hi_i16x1(i16 %a, i16 %b) alwaysinline #0 {
   ret i16 %t_5
 }
 
-; The upper half of the full product.
 define hidden i16 @__clc_op_mul_hi_u16x1(i16 %a, i16 %b) alwaysinline #0 {
 .entry:
   %t = zext i16 %a to i32
@@ -46,7 +43,6 @@ define hidden i16 @__clc_op_mul_hi_u16x1(i16 %a, i16 %b) alwaysinline #0 {
   ret i16 %t_5
 }
 
-; The upper half of the full product.
 define hidden i32 @__clc_op_mul_hi_i32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   %t = sext i32 %a to i64
@@ -57,7 +53,6 @@ define hidden i32 @__clc_op_mul_hi_i32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_5
 }
 
-; The upper half of the full product.
 define hidden i32 @__clc_op_mul_hi_u32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   %t = zext i32 %a to i64
@@ -68,7 +63,6 @@ define hidden i32 @__clc_op_mul_hi_u32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_5
 }
 
-; The upper half of the full product.
 define hidden i64 @__clc_op_mul_hi_i64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
   ; Read as unsigned, a negative operand is 2^BITS too large, which adds the other to the upper half.
@@ -82,7 +76,6 @@ define hidden i64 @__clc_op_mul_hi_i64x1(i64 %a, i64 %b) alwaysinline #0 {
   ret i64 %t_9
 }
 
-; The upper half of the full product.
 define hidden i64 @__clc_op_mul_hi_u64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
   ; Long multiplication in half words. A product and one half word always fit in a word.
@@ -116,7 +109,6 @@ define hidden i8 @__clc_op_rhadd_i8x1(i8 %a, i8 %b) alwaysinline #0 {
   ret i8 %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden i8 @__clc_op_rhadd_u8x1(i8 %a, i8 %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -127,7 +119,6 @@ define hidden i8 @__clc_op_rhadd_u8x1(i8 %a, i8 %b) alwaysinline #0 {
   ret i8 %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden i16 @__clc_op_rhadd_i16x1(i16 %a, i16 %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -138,7 +129,6 @@ define hidden i16 @__clc_op_rhadd_i16x1(i16 %a, i16 %b) alwaysinline #0 {
   ret i16 %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden i16 @__clc_op_rhadd_u16x1(i16 %a, i16 %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -149,7 +139,6 @@ define hidden i16 @__clc_op_rhadd_u16x1(i16 %a, i16 %b) alwaysinline #0 {
   ret i16 %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden i32 @__clc_op_rhadd_i32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -160,7 +149,6 @@ define hidden i32 @__clc_op_rhadd_i32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden i32 @__clc_op_rhadd_u32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -171,7 +159,6 @@ define hidden i32 @__clc_op_rhadd_u32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden i64 @__clc_op_rhadd_i64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -182,7 +169,6 @@ define hidden i64 @__clc_op_rhadd_i64x1(i64 %a, i64 %b) alwaysinline #0 {
   ret i64 %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden i64 @__clc_op_rhadd_u64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).

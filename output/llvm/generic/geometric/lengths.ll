@@ -18,7 +18,6 @@ define hidden half @__clc_distance_extreme_n2_f16x1(<2 x half> %a, <2 x half> %b
   ret half %t_11
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden float @__clc_distance_extreme_n2_f32x1(<2 x float> %a, <2 x float> %b) noinline cold #0 {
 .entry:
   %t = fpext <2 x float> %a to <2 x double>
@@ -33,7 +32,6 @@ define hidden float @__clc_distance_extreme_n2_f32x1(<2 x float> %a, <2 x float>
   ret float %t_8
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden double @__clc_distance_extreme_n2_f64x1(<2 x double> %a, <2 x double> %b) noinline cold #0 {
 .entry:
   %t = fneg <2 x double> %b
@@ -90,7 +88,6 @@ define hidden double @__clc_distance_extreme_n2_f64x1(<2 x double> %a, <2 x doub
   ret double %t_29
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden half @__clc_distance_extreme_n3_f16x1(<3 x half> %a, <3 x half> %b) noinline cold #0 {
 .entry:
   %t = call <3 x float> @__clc_op_widen_half_x3(<3 x half> %a)
@@ -110,7 +107,6 @@ define hidden half @__clc_distance_extreme_n3_f16x1(<3 x half> %a, <3 x half> %b
   ret half %t_13
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden float @__clc_distance_extreme_n3_f32x1(<3 x float> %a, <3 x float> %b) noinline cold #0 {
 .entry:
   %t = fpext <3 x float> %a to <3 x double>
@@ -127,7 +123,6 @@ define hidden float @__clc_distance_extreme_n3_f32x1(<3 x float> %a, <3 x float>
   ret float %t_10
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden double @__clc_distance_extreme_n3_f64x1(<3 x double> %a, <3 x double> %b) noinline cold #0 {
 .entry:
   %t = fneg <3 x double> %b
@@ -191,7 +186,6 @@ define hidden double @__clc_distance_extreme_n3_f64x1(<3 x double> %a, <3 x doub
   ret double %t_33
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden half @__clc_distance_extreme_n4_f16x1(<4 x half> %a, <4 x half> %b) noinline cold #0 {
 .entry:
   %t = call <4 x float> @__clc_op_widen_half_x4(<4 x half> %a)
@@ -213,7 +207,6 @@ define hidden half @__clc_distance_extreme_n4_f16x1(<4 x half> %a, <4 x half> %b
   ret half %t_15
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden float @__clc_distance_extreme_n4_f32x1(<4 x float> %a, <4 x float> %b) noinline cold #0 {
 .entry:
   %t = fpext <4 x float> %a to <4 x double>
@@ -232,7 +225,6 @@ define hidden float @__clc_distance_extreme_n4_f32x1(<4 x float> %a, <4 x float>
   ret float %t_12
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden double @__clc_distance_extreme_n4_f64x1(<4 x double> %a, <4 x double> %b) noinline cold #0 {
 .entry:
   %t = fneg <4 x double> %b
@@ -596,7 +588,6 @@ define hidden half @__clc_distance_n1_f16x1(half %a, half %b) #0 {
   ret half %t_5
 }
 
-; The length of a - b.
 define hidden float @__clc_distance_n1_f32x1(float %a, float %b) #0 {
 .entry:
   %t = fsub float %a, %b
@@ -604,7 +595,6 @@ define hidden float @__clc_distance_n1_f32x1(float %a, float %b) #0 {
   ret float %t_2
 }
 
-; The length of a - b.
 define hidden double @__clc_distance_n1_f64x1(double %a, double %b) #0 {
 .entry:
   %t = fsub double %a, %b
@@ -612,7 +602,6 @@ define hidden double @__clc_distance_n1_f64x1(double %a, double %b) #0 {
   ret double %t_2
 }
 
-; The length of a - b.
 define hidden half @__clc_distance_n2_f16x1(<2 x half> %a, <2 x half> %b) #0 {
 .entry:
   %t = call <2 x float> @__clc_op_widen_half_x2(<2 x half> %a)
@@ -638,7 +627,6 @@ end.14:
   ret half %t_11
 }
 
-; The length of a - b.
 define hidden float @__clc_distance_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 {
 .entry:
   %d = fsub <2 x float> %a, %b
@@ -663,7 +651,6 @@ end.13:
   ret float %t_10
 }
 
-; The length of a - b.
 define hidden double @__clc_distance_n2_f64x1(<2 x double> %a, <2 x double> %b) #0 {
 .entry:
   %d = fsub <2 x double> %a, %b
@@ -688,7 +675,6 @@ end.13:
   ret double %t_10
 }
 
-; The length of a - b.
 define hidden half @__clc_distance_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 {
 .entry:
   %t = call <3 x float> @__clc_op_widen_half_x3(<3 x half> %a)
@@ -716,7 +702,6 @@ end.16:
   ret half %t_13
 }
 
-; The length of a - b.
 define hidden float @__clc_distance_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
   %d = fsub <3 x float> %a, %b
@@ -743,7 +728,6 @@ end.15:
   ret float %t_12
 }
 
-; The length of a - b.
 define hidden double @__clc_distance_n3_f64x1(<3 x double> %a, <3 x double> %b) #0 {
 .entry:
   %d = fsub <3 x double> %a, %b
@@ -770,7 +754,6 @@ end.15:
   ret double %t_12
 }
 
-; The length of a - b.
 define hidden half @__clc_distance_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
 .entry:
   %t = call <4 x float> @__clc_op_widen_half_x4(<4 x half> %a)
@@ -800,7 +783,6 @@ end.18:
   ret half %t_15
 }
 
-; The length of a - b.
 define hidden float @__clc_distance_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
   %d = fsub <4 x float> %a, %b
@@ -829,7 +811,6 @@ end.17:
   ret float %t_14
 }
 
-; The length of a - b.
 define hidden double @__clc_distance_n4_f64x1(<4 x double> %a, <4 x double> %b) #0 {
 .entry:
   %d = fsub <4 x double> %a, %b
@@ -865,7 +846,6 @@ define hidden float @__clc_fast_distance_n1_f32x1(float %a, float %b) #0 {
   ret float %t
 }
 
-; distance(a, b), by a root of reduced accuracy.
 define hidden float @__clc_fast_distance_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 {
 .entry:
   %d = fsub <2 x float> %a, %b
@@ -890,7 +870,6 @@ end.13:
   ret float %t_11
 }
 
-; distance(a, b), by a root of reduced accuracy.
 define hidden float @__clc_fast_distance_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
   %d = fsub <3 x float> %a, %b
@@ -917,7 +896,6 @@ end.15:
   ret float %t_13
 }
 
-; distance(a, b), by a root of reduced accuracy.
 define hidden float @__clc_fast_distance_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
   %d = fsub <4 x float> %a, %b
@@ -953,7 +931,6 @@ define hidden float @__clc_fast_length_n1_f32x1(float %p) #0 {
   ret float %t
 }
 
-; length(p), by a root of reduced accuracy.
 define hidden float @__clc_fast_length_n2_f32x1(<2 x float> %p) #0 {
 .entry:
   %.1 = insertelement <2 x float> poison, float 0.0, i32 0
@@ -962,7 +939,6 @@ define hidden float @__clc_fast_length_n2_f32x1(<2 x float> %p) #0 {
   ret float %t_2
 }
 
-; length(p), by a root of reduced accuracy.
 define hidden float @__clc_fast_length_n3_f32x1(<3 x float> %p) #0 {
 .entry:
   %.1 = insertelement <3 x float> poison, float 0.0, i32 0
@@ -972,7 +948,6 @@ define hidden float @__clc_fast_length_n3_f32x1(<3 x float> %p) #0 {
   ret float %t_2
 }
 
-; length(p), by a root of reduced accuracy.
 define hidden float @__clc_fast_length_n4_f32x1(<4 x float> %p) #0 {
 .entry:
   %.1 = insertelement <4 x float> poison, float 0.0, i32 0
@@ -990,7 +965,6 @@ define hidden float @__clc_fast_normalize_n1_f32x1(float %p) #0 {
   ret float %t
 }
 
-; normalize(p), by a root of reduced accuracy.
 define hidden <2 x float> @__clc_fast_normalize_n2_f32x1(<2 x float> %p) #0 {
 .entry:
   %t = fmul <2 x float> %p, %p
@@ -1020,7 +994,6 @@ end.15:
   ret <2 x float> %t_15
 }
 
-; normalize(p), by a root of reduced accuracy.
 define hidden <3 x float> @__clc_fast_normalize_n3_f32x1(<3 x float> %p) #0 {
 .entry:
   %t = fmul <3 x float> %p, %p
@@ -1052,7 +1025,6 @@ end.17:
   ret <3 x float> %t_17
 }
 
-; normalize(p), by a root of reduced accuracy.
 define hidden <4 x float> @__clc_fast_normalize_n4_f32x1(<4 x float> %p) #0 {
 .entry:
   %t = fmul <4 x float> %p, %p
@@ -1093,21 +1065,18 @@ define hidden half @__clc_length_n1_f16x1(half %p) #0 {
   ret half %t
 }
 
-; The Euclidean length.
 define hidden float @__clc_length_n1_f32x1(float %p) #0 {
 .entry:
   %t = call float @__clc_distance_n1_f32x1(float %p, float 0.0)
   ret float %t
 }
 
-; The Euclidean length.
 define hidden double @__clc_length_n1_f64x1(double %p) #0 {
 .entry:
   %t = call double @__clc_distance_n1_f64x1(double %p, double 0.0)
   ret double %t
 }
 
-; The Euclidean length.
 define hidden half @__clc_length_n2_f16x1(<2 x half> %p) #0 {
 .entry:
   %.1 = insertelement <2 x half> poison, half 0xH0000, i32 0
@@ -1116,7 +1085,6 @@ define hidden half @__clc_length_n2_f16x1(<2 x half> %p) #0 {
   ret half %t_2
 }
 
-; The Euclidean length.
 define hidden float @__clc_length_n2_f32x1(<2 x float> %p) #0 {
 .entry:
   %.1 = insertelement <2 x float> poison, float 0.0, i32 0
@@ -1125,7 +1093,6 @@ define hidden float @__clc_length_n2_f32x1(<2 x float> %p) #0 {
   ret float %t_2
 }
 
-; The Euclidean length.
 define hidden double @__clc_length_n2_f64x1(<2 x double> %p) #0 {
 .entry:
   %.1 = insertelement <2 x double> poison, double 0.0, i32 0
@@ -1134,7 +1101,6 @@ define hidden double @__clc_length_n2_f64x1(<2 x double> %p) #0 {
   ret double %t_2
 }
 
-; The Euclidean length.
 define hidden half @__clc_length_n3_f16x1(<3 x half> %p) #0 {
 .entry:
   %.1 = insertelement <3 x half> poison, half 0xH0000, i32 0
@@ -1144,7 +1110,6 @@ define hidden half @__clc_length_n3_f16x1(<3 x half> %p) #0 {
   ret half %t_2
 }
 
-; The Euclidean length.
 define hidden float @__clc_length_n3_f32x1(<3 x float> %p) #0 {
 .entry:
   %.1 = insertelement <3 x float> poison, float 0.0, i32 0
@@ -1154,7 +1119,6 @@ define hidden float @__clc_length_n3_f32x1(<3 x float> %p) #0 {
   ret float %t_2
 }
 
-; The Euclidean length.
 define hidden double @__clc_length_n3_f64x1(<3 x double> %p) #0 {
 .entry:
   %.1 = insertelement <3 x double> poison, double 0.0, i32 0
@@ -1164,7 +1128,6 @@ define hidden double @__clc_length_n3_f64x1(<3 x double> %p) #0 {
   ret double %t_2
 }
 
-; The Euclidean length.
 define hidden half @__clc_length_n4_f16x1(<4 x half> %p) #0 {
 .entry:
   %.1 = insertelement <4 x half> poison, half 0xH0000, i32 0
@@ -1175,7 +1138,6 @@ define hidden half @__clc_length_n4_f16x1(<4 x half> %p) #0 {
   ret half %t_2
 }
 
-; The Euclidean length.
 define hidden float @__clc_length_n4_f32x1(<4 x float> %p) #0 {
 .entry:
   %.1 = insertelement <4 x float> poison, float 0.0, i32 0
@@ -1186,7 +1148,6 @@ define hidden float @__clc_length_n4_f32x1(<4 x float> %p) #0 {
   ret float %t_2
 }
 
-; The Euclidean length.
 define hidden double @__clc_length_n4_f64x1(<4 x double> %p) #0 {
 .entry:
   %.1 = insertelement <4 x double> poison, double 0.0, i32 0
@@ -1212,7 +1173,6 @@ define hidden half @__clc_normalize_n1_f16x1(half %p) #0 {
   ret half %t_9
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden float @__clc_normalize_n1_f32x1(float %p) #0 {
 .entry:
   %t = call float @__clc_op_fabs_f32x1(float %p)
@@ -1223,7 +1183,6 @@ define hidden float @__clc_normalize_n1_f32x1(float %p) #0 {
   ret float %t_5
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden double @__clc_normalize_n1_f64x1(double %p) #0 {
 .entry:
   %t = call double @__clc_op_fabs_f64x1(double %p)
@@ -1234,7 +1193,6 @@ define hidden double @__clc_normalize_n1_f64x1(double %p) #0 {
   ret double %t_5
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <2 x half> @__clc_normalize_n2_f16x1(<2 x half> %p) #0 {
 .entry:
   %t = call <2 x float> @__clc_op_widen_half_x2(<2 x half> %p)
@@ -1243,7 +1201,6 @@ define hidden <2 x half> @__clc_normalize_n2_f16x1(<2 x half> %p) #0 {
   ret <2 x half> %t_3
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <2 x float> @__clc_normalize_n2_f32x1(<2 x float> %p) #0 {
 .entry:
   %t = fmul <2 x float> %p, %p
@@ -1274,7 +1231,6 @@ end.16:
   ret <2 x float> %t_16
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <2 x double> @__clc_normalize_n2_f64x1(<2 x double> %p) #0 {
 .entry:
   %t = fmul <2 x double> %p, %p
@@ -1305,7 +1261,6 @@ end.16:
   ret <2 x double> %t_16
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <3 x half> @__clc_normalize_n3_f16x1(<3 x half> %p) #0 {
 .entry:
   %t = call <3 x float> @__clc_op_widen_half_x3(<3 x half> %p)
@@ -1314,7 +1269,6 @@ define hidden <3 x half> @__clc_normalize_n3_f16x1(<3 x half> %p) #0 {
   ret <3 x half> %t_3
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <3 x float> @__clc_normalize_n3_f32x1(<3 x float> %p) #0 {
 .entry:
   %t = fmul <3 x float> %p, %p
@@ -1347,7 +1301,6 @@ end.18:
   ret <3 x float> %t_18
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <3 x double> @__clc_normalize_n3_f64x1(<3 x double> %p) #0 {
 .entry:
   %t = fmul <3 x double> %p, %p
@@ -1380,7 +1333,6 @@ end.18:
   ret <3 x double> %t_18
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <4 x half> @__clc_normalize_n4_f16x1(<4 x half> %p) #0 {
 .entry:
   %t = call <4 x float> @__clc_op_widen_half_x4(<4 x half> %p)
@@ -1389,7 +1341,6 @@ define hidden <4 x half> @__clc_normalize_n4_f16x1(<4 x half> %p) #0 {
   ret <4 x half> %t_3
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <4 x float> @__clc_normalize_n4_f32x1(<4 x float> %p) #0 {
 .entry:
   %t = fmul <4 x float> %p, %p
@@ -1424,7 +1375,6 @@ end.20:
   ret <4 x float> %t_20
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <4 x double> @__clc_normalize_n4_f64x1(<4 x double> %p) #0 {
 .entry:
   %t = fmul <4 x double> %p, %p

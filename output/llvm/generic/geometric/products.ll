@@ -60,7 +60,6 @@ define hidden float @__clc_dot_rescaled_n2_f32x1(<2 x float> %a, <2 x float> %b)
   ret float %t_29
 }
 
-; The dot product in double words, on a scale where the largest product is in range.
 define hidden double @__clc_dot_rescaled_n2_f64x1(<2 x double> %a, <2 x double> %b) noinline cold #0 {
 .entry:
   ; Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
@@ -120,7 +119,6 @@ define hidden double @__clc_dot_rescaled_n2_f64x1(<2 x double> %a, <2 x double> 
   ret double %t_29
 }
 
-; The dot product in double words, on a scale where the largest product is in range.
 define hidden float @__clc_dot_rescaled_n3_f32x1(<3 x float> %a, <3 x float> %b) noinline cold #0 {
 .entry:
   ; Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
@@ -189,7 +187,6 @@ define hidden float @__clc_dot_rescaled_n3_f32x1(<3 x float> %a, <3 x float> %b)
   ret float %t_35
 }
 
-; The dot product in double words, on a scale where the largest product is in range.
 define hidden double @__clc_dot_rescaled_n3_f64x1(<3 x double> %a, <3 x double> %b) noinline cold #0 {
 .entry:
   ; Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
@@ -258,7 +255,6 @@ define hidden double @__clc_dot_rescaled_n3_f64x1(<3 x double> %a, <3 x double> 
   ret double %t_35
 }
 
-; The dot product in double words, on a scale where the largest product is in range.
 define hidden float @__clc_dot_rescaled_n4_f32x1(<4 x float> %a, <4 x float> %b) noinline cold #0 {
 .entry:
   ; Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
@@ -336,7 +332,6 @@ define hidden float @__clc_dot_rescaled_n4_f32x1(<4 x float> %a, <4 x float> %b)
   ret float %t_41
 }
 
-; The dot product in double words, on a scale where the largest product is in range.
 define hidden double @__clc_dot_rescaled_n4_f64x1(<4 x double> %a, <4 x double> %b) noinline cold #0 {
 .entry:
   ; Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
@@ -444,7 +439,6 @@ define hidden <3 x half> @__clc_cross_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 
   ret <3 x half> %t_16
 }
 
-; The cross product of the first three lanes. A fourth lane is 0.
 define hidden <3 x float> @__clc_cross_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
   %t = extractelement <3 x float> %a, i32 1
@@ -513,7 +507,6 @@ end.34:
   ret <3 x float> %t_37
 }
 
-; The cross product of the first three lanes. A fourth lane is 0.
 define hidden <3 x double> @__clc_cross_n3_f64x1(<3 x double> %a, <3 x double> %b) #0 {
 .entry:
   %t = extractelement <3 x double> %a, i32 1
@@ -582,7 +575,6 @@ end.34:
   ret <3 x double> %t_37
 }
 
-; The cross product of the first three lanes. A fourth lane is 0.
 define hidden <4 x half> @__clc_cross_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
 .entry:
   %t = call <4 x float> @__clc_op_widen_half_x4(<4 x half> %a)
@@ -616,7 +608,6 @@ define hidden <4 x half> @__clc_cross_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 
   ret <4 x half> %t_16
 }
 
-; The cross product of the first three lanes. A fourth lane is 0.
 define hidden <4 x float> @__clc_cross_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
   %t = extractelement <4 x float> %a, i32 1
@@ -690,7 +681,6 @@ end.38:
   ret <4 x float> %t_37
 }
 
-; The cross product of the first three lanes. A fourth lane is 0.
 define hidden <4 x double> @__clc_cross_n4_f64x1(<4 x double> %a, <4 x double> %b) #0 {
 .entry:
   %t = extractelement <4 x double> %a, i32 1
@@ -774,21 +764,18 @@ define hidden half @__clc_float_dot_n1_f16x1(half %a, half %b) #0 {
   ret half %t_4
 }
 
-; The sum of the products of the lanes.
 define hidden float @__clc_float_dot_n1_f32x1(float %a, float %b) #0 {
 .entry:
   %t = fmul float %a, %b
   ret float %t
 }
 
-; The sum of the products of the lanes.
 define hidden double @__clc_float_dot_n1_f64x1(double %a, double %b) #0 {
 .entry:
   %t = fmul double %a, %b
   ret double %t
 }
 
-; The sum of the products of the lanes.
 define hidden half @__clc_float_dot_n2_f16x1(<2 x half> %a, <2 x half> %b) #0 {
 .entry:
   %t = call <2 x float> @__clc_op_widen_half_x2(<2 x half> %a)
@@ -801,7 +788,6 @@ define hidden half @__clc_float_dot_n2_f16x1(<2 x half> %a, <2 x half> %b) #0 {
   ret half %t_7
 }
 
-; The sum of the products of the lanes.
 define hidden float @__clc_float_dot_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 {
 .entry:
   %t = fmul <2 x float> %a, %b
@@ -825,7 +811,6 @@ end.12:
   ret float %t_11
 }
 
-; The sum of the products of the lanes.
 define hidden double @__clc_float_dot_n2_f64x1(<2 x double> %a, <2 x double> %b) #0 {
 .entry:
   %t = fmul <2 x double> %a, %b
@@ -849,7 +834,6 @@ end.12:
   ret double %t_11
 }
 
-; The sum of the products of the lanes.
 define hidden half @__clc_float_dot_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 {
 .entry:
   %t = call <3 x float> @__clc_op_widen_half_x3(<3 x half> %a)
@@ -864,7 +848,6 @@ define hidden half @__clc_float_dot_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 {
   ret half %t_9
 }
 
-; The sum of the products of the lanes.
 define hidden float @__clc_float_dot_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
   %t = fmul <3 x float> %a, %b
@@ -890,7 +873,6 @@ end.14:
   ret float %t_13
 }
 
-; The sum of the products of the lanes.
 define hidden double @__clc_float_dot_n3_f64x1(<3 x double> %a, <3 x double> %b) #0 {
 .entry:
   %t = fmul <3 x double> %a, %b
@@ -916,7 +898,6 @@ end.14:
   ret double %t_13
 }
 
-; The sum of the products of the lanes.
 define hidden half @__clc_float_dot_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
 .entry:
   %t = call <4 x float> @__clc_op_widen_half_x4(<4 x half> %a)
@@ -933,7 +914,6 @@ define hidden half @__clc_float_dot_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
   ret half %t_11
 }
 
-; The sum of the products of the lanes.
 define hidden float @__clc_float_dot_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
   %t = fmul <4 x float> %a, %b
@@ -961,7 +941,6 @@ end.16:
   ret float %t_15
 }
 
-; The sum of the products of the lanes.
 define hidden double @__clc_float_dot_n4_f64x1(<4 x double> %a, <4 x double> %b) #0 {
 .entry:
   %t = fmul <4 x double> %a, %b

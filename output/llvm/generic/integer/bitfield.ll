@@ -11,7 +11,6 @@ define hidden i32 @__clc_bitfield_ones_u32x1(i32 %count) alwaysinline #0 {
   ret i32 %t_5
 }
 
-; A word with its low `count` bits set, for a count from 0 to its size.
 define hidden i16 @__clc_bitfield_ones_i16_x1(i32 %count) alwaysinline #0 {
 .entry:
   %t = icmp eq i32 %count, 0
@@ -23,7 +22,6 @@ define hidden i16 @__clc_bitfield_ones_i16_x1(i32 %count) alwaysinline #0 {
   ret i16 %t_7
 }
 
-; A word with its low `count` bits set, for a count from 0 to its size.
 define hidden i32 @__clc_bitfield_ones_i32_x1(i32 %count) alwaysinline #0 {
 .entry:
   %t = icmp eq i32 %count, 0
@@ -34,7 +32,6 @@ define hidden i32 @__clc_bitfield_ones_i32_x1(i32 %count) alwaysinline #0 {
   ret i32 %t_6
 }
 
-; A word with its low `count` bits set, for a count from 0 to its size.
 define hidden i64 @__clc_bitfield_ones_i64_x1(i32 %count) alwaysinline #0 {
 .entry:
   %t = icmp eq i32 %count, 0
@@ -46,7 +43,6 @@ define hidden i64 @__clc_bitfield_ones_i64_x1(i32 %count) alwaysinline #0 {
   ret i64 %t_7
 }
 
-; A word with its low `count` bits set, for a count from 0 to its size.
 define hidden i8 @__clc_bitfield_ones_i8_x1(i32 %count) alwaysinline #0 {
 .entry:
   %t = icmp eq i32 %count, 0
@@ -58,7 +54,6 @@ define hidden i8 @__clc_bitfield_ones_i8_x1(i32 %count) alwaysinline #0 {
   ret i8 %t_7
 }
 
-; A word with its low `count` bits set, for a count from 0 to its size.
 define hidden i16 @__clc_bitfield_ones_u16_x1(i32 %count) alwaysinline #0 {
 .entry:
   %t = icmp eq i32 %count, 0
@@ -70,7 +65,6 @@ define hidden i16 @__clc_bitfield_ones_u16_x1(i32 %count) alwaysinline #0 {
   ret i16 %t_6
 }
 
-; A word with its low `count` bits set, for a count from 0 to its size.
 define hidden i64 @__clc_bitfield_ones_u64_x1(i32 %count) alwaysinline #0 {
 .entry:
   %t = icmp eq i32 %count, 0
@@ -82,7 +76,6 @@ define hidden i64 @__clc_bitfield_ones_u64_x1(i32 %count) alwaysinline #0 {
   ret i64 %t_6
 }
 
-; A word with its low `count` bits set, for a count from 0 to its size.
 define hidden i8 @__clc_bitfield_ones_u8_x1(i32 %count) alwaysinline #0 {
 .entry:
   %t = icmp eq i32 %count, 0
@@ -111,7 +104,6 @@ define hidden i8 @__clc_bitfield_extract_signed_i8x1(i8 %base, i32 %offset, i32 
   ret i8 %t_9
 }
 
-; The field, as a number whose sign is its top bit. An empty field gives 0.
 define hidden i8 @__clc_bitfield_extract_signed_u8x1(i8 %base, i32 %offset, i32 %count) #0 {
 .entry:
   ; Move the field to the top of the word, and bring it down with its sign.
@@ -128,7 +120,6 @@ define hidden i8 @__clc_bitfield_extract_signed_u8x1(i8 %base, i32 %offset, i32 
   ret i8 %t_10
 }
 
-; The field, as a number whose sign is its top bit. An empty field gives 0.
 define hidden i16 @__clc_bitfield_extract_signed_i16x1(i16 %base, i32 %offset, i32 %count) #0 {
 .entry:
   ; Move the field to the top of the word, and bring it down with its sign.
@@ -145,7 +136,6 @@ define hidden i16 @__clc_bitfield_extract_signed_i16x1(i16 %base, i32 %offset, i
   ret i16 %t_9
 }
 
-; The field, as a number whose sign is its top bit. An empty field gives 0.
 define hidden i16 @__clc_bitfield_extract_signed_u16x1(i16 %base, i32 %offset, i32 %count) #0 {
 .entry:
   ; Move the field to the top of the word, and bring it down with its sign.
@@ -162,7 +152,6 @@ define hidden i16 @__clc_bitfield_extract_signed_u16x1(i16 %base, i32 %offset, i
   ret i16 %t_10
 }
 
-; The field, as a number whose sign is its top bit. An empty field gives 0.
 define hidden i32 @__clc_bitfield_extract_signed_i32x1(i32 %base, i32 %offset, i32 %count) #0 {
 .entry:
   ; Move the field to the top of the word, and bring it down with its sign.
@@ -177,7 +166,6 @@ define hidden i32 @__clc_bitfield_extract_signed_i32x1(i32 %base, i32 %offset, i
   ret i32 %t_9
 }
 
-; The field, as a number whose sign is its top bit. An empty field gives 0.
 define hidden i32 @__clc_bitfield_extract_signed_u32x1(i32 %base, i32 %offset, i32 %count) #0 {
 .entry:
   ; Move the field to the top of the word, and bring it down with its sign.
@@ -192,7 +180,6 @@ define hidden i32 @__clc_bitfield_extract_signed_u32x1(i32 %base, i32 %offset, i
   ret i32 %t_10
 }
 
-; The field, as a number whose sign is its top bit. An empty field gives 0.
 define hidden i64 @__clc_bitfield_extract_signed_i64x1(i64 %base, i32 %offset, i32 %count) #0 {
 .entry:
   ; Move the field to the top of the word, and bring it down with its sign.
@@ -209,7 +196,6 @@ define hidden i64 @__clc_bitfield_extract_signed_i64x1(i64 %base, i32 %offset, i
   ret i64 %t_9
 }
 
-; The field, as a number whose sign is its top bit. An empty field gives 0.
 define hidden i64 @__clc_bitfield_extract_signed_u64x1(i64 %base, i32 %offset, i32 %count) #0 {
 .entry:
   ; Move the field to the top of the word, and bring it down with its sign.
@@ -237,7 +223,6 @@ define hidden i8 @__clc_bitfield_extract_unsigned_i8x1(i8 %base, i32 %offset, i3
   ret i8 %t_6
 }
 
-; The field, as an unsigned number. An empty field gives 0.
 define hidden i8 @__clc_bitfield_extract_unsigned_u8x1(i8 %base, i32 %offset, i32 %count) #0 {
 .entry:
   %t = trunc i32 %offset to i8
@@ -248,7 +233,6 @@ define hidden i8 @__clc_bitfield_extract_unsigned_u8x1(i8 %base, i32 %offset, i3
   ret i8 %t_5
 }
 
-; The field, as an unsigned number. An empty field gives 0.
 define hidden i16 @__clc_bitfield_extract_unsigned_i16x1(i16 %base, i32 %offset, i32 %count) #0 {
 .entry:
   %t_2 = trunc i32 %offset to i16
@@ -259,7 +243,6 @@ define hidden i16 @__clc_bitfield_extract_unsigned_i16x1(i16 %base, i32 %offset,
   ret i16 %t_6
 }
 
-; The field, as an unsigned number. An empty field gives 0.
 define hidden i16 @__clc_bitfield_extract_unsigned_u16x1(i16 %base, i32 %offset, i32 %count) #0 {
 .entry:
   %t = trunc i32 %offset to i16
@@ -270,7 +253,6 @@ define hidden i16 @__clc_bitfield_extract_unsigned_u16x1(i16 %base, i32 %offset,
   ret i16 %t_5
 }
 
-; The field, as an unsigned number. An empty field gives 0.
 define hidden i32 @__clc_bitfield_extract_unsigned_i32x1(i32 %base, i32 %offset, i32 %count) #0 {
 .entry:
   %t_2 = and i32 %offset, 31
@@ -280,7 +262,6 @@ define hidden i32 @__clc_bitfield_extract_unsigned_i32x1(i32 %base, i32 %offset,
   ret i32 %t_5
 }
 
-; The field, as an unsigned number. An empty field gives 0.
 define hidden i32 @__clc_bitfield_extract_unsigned_u32x1(i32 %base, i32 %offset, i32 %count) #0 {
 .entry:
   %t = and i32 %offset, 31
@@ -290,7 +271,6 @@ define hidden i32 @__clc_bitfield_extract_unsigned_u32x1(i32 %base, i32 %offset,
   ret i32 %t_4
 }
 
-; The field, as an unsigned number. An empty field gives 0.
 define hidden i64 @__clc_bitfield_extract_unsigned_i64x1(i64 %base, i32 %offset, i32 %count) #0 {
 .entry:
   %t_2 = zext i32 %offset to i64
@@ -301,7 +281,6 @@ define hidden i64 @__clc_bitfield_extract_unsigned_i64x1(i64 %base, i32 %offset,
   ret i64 %t_6
 }
 
-; The field, as an unsigned number. An empty field gives 0.
 define hidden i64 @__clc_bitfield_extract_unsigned_u64x1(i64 %base, i32 %offset, i32 %count) #0 {
 .entry:
   %t = zext i32 %offset to i64
@@ -324,7 +303,6 @@ define hidden i8 @__clc_bitfield_insert_i8x1(i8 %base, i8 %insert, i32 %offset, 
   ret i8 %t_5
 }
 
-; base, with the field replaced by the low bits of insert.
 define hidden i8 @__clc_bitfield_insert_u8x1(i8 %base, i8 %insert, i32 %offset, i32 %count) #0 {
 .entry:
   %offset_2 = trunc i32 %offset to i8
@@ -336,7 +314,6 @@ define hidden i8 @__clc_bitfield_insert_u8x1(i8 %base, i8 %insert, i32 %offset, 
   ret i8 %t_5
 }
 
-; base, with the field replaced by the low bits of insert.
 define hidden i16 @__clc_bitfield_insert_i16x1(i16 %base, i16 %insert, i32 %offset, i32 %count) #0 {
 .entry:
   %offset_2 = trunc i32 %offset to i16
@@ -348,7 +325,6 @@ define hidden i16 @__clc_bitfield_insert_i16x1(i16 %base, i16 %insert, i32 %offs
   ret i16 %t_5
 }
 
-; base, with the field replaced by the low bits of insert.
 define hidden i16 @__clc_bitfield_insert_u16x1(i16 %base, i16 %insert, i32 %offset, i32 %count) #0 {
 .entry:
   %offset_2 = trunc i32 %offset to i16
@@ -360,7 +336,6 @@ define hidden i16 @__clc_bitfield_insert_u16x1(i16 %base, i16 %insert, i32 %offs
   ret i16 %t_5
 }
 
-; base, with the field replaced by the low bits of insert.
 define hidden i32 @__clc_bitfield_insert_i32x1(i32 %base, i32 %insert, i32 %offset, i32 %count) #0 {
 .entry:
   %t = and i32 %offset, 31
@@ -371,7 +346,6 @@ define hidden i32 @__clc_bitfield_insert_i32x1(i32 %base, i32 %insert, i32 %offs
   ret i32 %t_5
 }
 
-; base, with the field replaced by the low bits of insert.
 define hidden i32 @__clc_bitfield_insert_u32x1(i32 %base, i32 %insert, i32 %offset, i32 %count) #0 {
 .entry:
   %t = and i32 %offset, 31
@@ -382,7 +356,6 @@ define hidden i32 @__clc_bitfield_insert_u32x1(i32 %base, i32 %insert, i32 %offs
   ret i32 %t_5
 }
 
-; base, with the field replaced by the low bits of insert.
 define hidden i64 @__clc_bitfield_insert_i64x1(i64 %base, i64 %insert, i32 %offset, i32 %count) #0 {
 .entry:
   %offset_2 = zext i32 %offset to i64
@@ -394,7 +367,6 @@ define hidden i64 @__clc_bitfield_insert_i64x1(i64 %base, i64 %insert, i32 %offs
   ret i64 %t_5
 }
 
-; base, with the field replaced by the low bits of insert.
 define hidden i64 @__clc_bitfield_insert_u64x1(i64 %base, i64 %insert, i32 %offset, i32 %count) #0 {
 .entry:
   %offset_2 = zext i32 %offset to i64

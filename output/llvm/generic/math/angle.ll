@@ -14,7 +14,6 @@ define hidden float @__clc_right_angles_plus_f32x1(float %n, float %rest0, float
   ret float %t_5
 }
 
-; For a rest that is a double word, which need not be normalised.
 define hidden double @__clc_right_angles_plus_f64x1(double %n, double %rest0, double %rest1) alwaysinline #0 {
 .entry:
   ; Dekker's sum, with n·right_high left unrounded.
@@ -28,7 +27,6 @@ define hidden double @__clc_right_angles_plus_f64x1(double %n, double %rest0, do
   ret double %t_5
 }
 
-; For a rest that is a double word, which need not be normalised.
 define hidden float @__clc_right_angles_plus_over_pi_f32x1(float %n, float %rest0, float %rest1) alwaysinline #0 {
 .entry:
   ; On a larger scale, no low part that matters underflows.
@@ -45,7 +43,6 @@ define hidden float @__clc_right_angles_plus_over_pi_f32x1(float %n, float %rest
   ret float %t_4
 }
 
-; For a rest that is a double word, which need not be normalised.
 define hidden double @__clc_right_angles_plus_over_pi_f64x1(double %n, double %rest0, double %rest1) alwaysinline #0 {
 .entry:
   ; On a larger scale, no low part that matters underflows.

@@ -31,7 +31,6 @@ define hidden float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n,
   ret float %t_11
 }
 
-; n·π/2 + m·asin s. Past 1, the root is NaN.
 define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double %n, double %m) alwaysinline #0 {
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
@@ -70,7 +69,6 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
   ret double %t_11
 }
 
-; n·π/2 + m·asin s. Past 1, the root is NaN.
 define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, float %n, float %m) alwaysinline #0 {
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
@@ -101,7 +99,6 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
   ret float %t_11
 }
 
-; n·π/2 + m·asin s. Past 1, the root is NaN.
 define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer, double %n, double %m) alwaysinline #0 {
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
@@ -149,7 +146,6 @@ define hidden half @__clc_acos_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The angle in [0, π] whose cosine is x.
 define hidden float @__clc_acos_f32x1(float %x) #0 {
 .entry:
   %size = call float @__clc_op_fabs_f32x1(float %x)
@@ -168,7 +164,6 @@ define hidden float @__clc_acos_f32x1(float %x) #0 {
   ret float %t_9
 }
 
-; The angle in [0, π] whose cosine is x.
 define hidden double @__clc_acos_f64x1(double %x) #0 {
 .entry:
   %size = call double @__clc_op_fabs_f64x1(double %x)
@@ -196,7 +191,6 @@ define hidden half @__clc_acospi_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; acos(x) / π.
 define hidden float @__clc_acospi_f32x1(float %x) #0 {
 .entry:
   %size = call float @__clc_op_fabs_f32x1(float %x)
@@ -215,7 +209,6 @@ define hidden float @__clc_acospi_f32x1(float %x) #0 {
   ret float %t_9
 }
 
-; acos(x) / π.
 define hidden double @__clc_acospi_f64x1(double %x) #0 {
 .entry:
   %size = call double @__clc_op_fabs_f64x1(double %x)
@@ -243,7 +236,6 @@ define hidden half @__clc_asin_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The angle in [-π/2, π/2] whose sine is x.
 define hidden float @__clc_asin_f32x1(float %x) #0 {
 .entry:
   %size = call float @__clc_op_fabs_f32x1(float %x)
@@ -259,7 +251,6 @@ define hidden float @__clc_asin_f32x1(float %x) #0 {
   ret float %t_6
 }
 
-; The angle in [-π/2, π/2] whose sine is x.
 define hidden double @__clc_asin_f64x1(double %x) #0 {
 .entry:
   %size = call double @__clc_op_fabs_f64x1(double %x)
@@ -284,7 +275,6 @@ define hidden half @__clc_asinpi_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; asin(x) / π.
 define hidden float @__clc_asinpi_f32x1(float %x) #0 {
 .entry:
   %size = call float @__clc_op_fabs_f32x1(float %x)
@@ -300,7 +290,6 @@ define hidden float @__clc_asinpi_f32x1(float %x) #0 {
   ret float %t_6
 }
 
-; asin(x) / π.
 define hidden double @__clc_asinpi_f64x1(double %x) #0 {
 .entry:
   %size = call double @__clc_op_fabs_f64x1(double %x)

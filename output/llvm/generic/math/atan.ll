@@ -25,7 +25,6 @@ define hidden float @__clc_atan_of_extreme_ratio_f32x1(float %a, float %b, i1 %l
   ret float %t_9
 }
 
-; The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 define hidden double @__clc_atan_of_extreme_ratio_f64x1(double %a, double %b, i1 %left) noinline cold #0 {
 .entry:
   ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
@@ -51,7 +50,6 @@ define hidden double @__clc_atan_of_extreme_ratio_f64x1(double %a, double %b, i1
   ret double %t_10
 }
 
-; The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 define hidden float @__clc_atan_of_extreme_ratio_over_pi_f32x1(float %a, float %b, i1 %left) noinline cold #0 {
 .entry:
   ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
@@ -76,7 +74,6 @@ define hidden float @__clc_atan_of_extreme_ratio_over_pi_f32x1(float %a, float %
   ret float %t_9
 }
 
-; The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 define hidden double @__clc_atan_of_extreme_ratio_over_pi_f64x1(double %a, double %b, i1 %left) noinline cold #0 {
 .entry:
   ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
@@ -144,7 +141,6 @@ define hidden float @__clc_atan_of_ratio_f32x1(float %a, float %b, i1 %left) alw
   ret float %t_16
 }
 
-; The angle of (b, a), or of (-b, a) if left.
 define hidden double @__clc_atan_of_ratio_f64x1(double %a, double %b, i1 %left) alwaysinline #0 {
 .entry:
   %steep = fcmp ogt double %a, %b
@@ -193,7 +189,6 @@ define hidden double @__clc_atan_of_ratio_f64x1(double %a, double %b, i1 %left) 
   ret double %t_16
 }
 
-; The angle of (b, a), or of (-b, a) if left.
 define hidden float @__clc_atan_of_ratio_over_pi_f32x1(float %a, float %b, i1 %left) alwaysinline #0 {
 .entry:
   %steep = fcmp ogt float %a, %b
@@ -235,7 +230,6 @@ define hidden float @__clc_atan_of_ratio_over_pi_f32x1(float %a, float %b, i1 %l
   ret float %t_16
 }
 
-; The angle of (b, a), or of (-b, a) if left.
 define hidden double @__clc_atan_of_ratio_over_pi_f64x1(double %a, double %b, i1 %left) alwaysinline #0 {
 .entry:
   %steep = fcmp ogt double %a, %b
@@ -300,7 +294,6 @@ define hidden { float, i32 } @__clc_atan_operand_f32x1(float %size, i32 %of_zero
   ret { float, i32 } %.10
 }
 
-; The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
 define hidden { double, i32 } @__clc_atan_operand_f64x1(double %size, i32 %of_zero, i32 %of_infinity) alwaysinline #0 {
 .entry:
   %t = fcmp oeq double %size, 0.0
@@ -325,7 +318,6 @@ define hidden half @__clc_atan_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The angle in [-π/2, π/2] whose tangent is x.
 define hidden float @__clc_atan_f32x1(float %x) #0 {
 .entry:
   %a = call float @__clc_op_fabs_f32x1(float %x)
@@ -340,7 +332,6 @@ define hidden float @__clc_atan_f32x1(float %x) #0 {
   ret float %t_6
 }
 
-; The angle in [-π/2, π/2] whose tangent is x.
 define hidden double @__clc_atan_f64x1(double %x) #0 {
 .entry:
   %a = call double @__clc_op_fabs_f64x1(double %x)
@@ -365,7 +356,6 @@ define hidden half @__clc_atan2_f16x1(half %y, half %x) #0 {
   ret half %t_4
 }
 
-; The angle of the point (x, y), in [-π, π], with the sign of y.
 define hidden float @__clc_atan2_f32x1(float %y, float %x) #0 {
 .entry:
   %a = call float @__clc_op_fabs_f32x1(float %y)
@@ -397,7 +387,6 @@ end.14:
   ret float %t_13
 }
 
-; The angle of the point (x, y), in [-π, π], with the sign of y.
 define hidden double @__clc_atan2_f64x1(double %y, double %x) #0 {
 .entry:
   %a = call double @__clc_op_fabs_f64x1(double %y)
@@ -439,7 +428,6 @@ define hidden half @__clc_atan2pi_f16x1(half %y, half %x) #0 {
   ret half %t_4
 }
 
-; atan2(y, x) / π.
 define hidden float @__clc_atan2pi_f32x1(float %y, float %x) #0 {
 .entry:
   %a = call float @__clc_op_fabs_f32x1(float %y)
@@ -471,7 +459,6 @@ end.14:
   ret float %t_13
 }
 
-; atan2(y, x) / π.
 define hidden double @__clc_atan2pi_f64x1(double %y, double %x) #0 {
 .entry:
   %a = call double @__clc_op_fabs_f64x1(double %y)
@@ -512,7 +499,6 @@ define hidden half @__clc_atanpi_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; atan(x) / π.
 define hidden float @__clc_atanpi_f32x1(float %x) #0 {
 .entry:
   %a = call float @__clc_op_fabs_f32x1(float %x)
@@ -527,7 +513,6 @@ define hidden float @__clc_atanpi_f32x1(float %x) #0 {
   ret float %t_6
 }
 
-; atan(x) / π.
 define hidden double @__clc_atanpi_f64x1(double %x) #0 {
 .entry:
   %a = call double @__clc_op_fabs_f64x1(double %x)

@@ -13,7 +13,6 @@ define hidden { float, float } @__clc_dw_add_f32x1(float %a0, float %a1, float %
   ret { float, float } %.7
 }
 
-; The sum of any two double words. It is not renormalised.
 define hidden { double, double } @__clc_dw_add_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
 .entry:
   %.1 = call { double, double } @__clc_two_sum_f64x1(double %a0, double %b0)
@@ -41,7 +40,6 @@ define hidden { float, float } @__clc_dw_div_f32x1(float %a0, float %a1, float %
   ret { float, float } %.9
 }
 
-; The quotient of two double words whose low parts are small, with one division.
 define hidden { double, double } @__clc_dw_div_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
 .entry:
   %inverse = fdiv double 1.0, %b0
@@ -69,7 +67,6 @@ define hidden { float, float } @__clc_dw_fast_add_f32x1(float %a0, float %a1, fl
   ret { float, float } %.7
 }
 
-; The sum of two double words of which the first is the larger, or 0. It is not renormalised.
 define hidden { double, double } @__clc_dw_fast_add_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
 .entry:
   %.1 = call { double, double } @__clc_fast_two_sum_f64x1(double %a0, double %b0)
@@ -95,7 +92,6 @@ define hidden { float, float } @__clc_dw_mul_f32x1(float %a0, float %a1, float %
   ret { float, float } %.7
 }
 
-; The product of two double words, without the product of their low parts.
 define hidden { double, double } @__clc_dw_mul_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
 .entry:
   %.1 = call { double, double } @__clc_two_product_f64x1(double %a0, double %b0)
@@ -122,7 +118,6 @@ define hidden { float, float } @__clc_dw_sqrt_f32x1(float %a0, float %a1) always
   ret { float, float } %.8
 }
 
-; The square root of a double word whose high part is positive and normal.
 define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) alwaysinline #0 {
 .entry:
   %high = call double @llvm.sqrt.f64(double %a0)
@@ -147,7 +142,6 @@ define hidden { float, float } @__clc_fast_two_sum_f32x1(float %a, float %b) alw
   ret { float, float } %.5
 }
 
-; The sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if |a| ≥ |b|.
 define hidden { double, double } @__clc_fast_two_sum_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %sum = fadd double %a, %b
@@ -169,7 +163,6 @@ define hidden { float, float } @__clc_two_product_f32x1(float %a, float %b) alwa
   ret { float, float } %.5
 }
 
-; The product and its rounding error, if that does not underflow.
 define hidden { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float> %a, <2 x float> %b) alwaysinline #0 {
 .entry:
   %product = fmul <2 x float> %a, %b
@@ -180,7 +173,6 @@ define hidden { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float> 
   ret { <2 x float>, <2 x float> } %.5
 }
 
-; The product and its rounding error, if that does not underflow.
 define hidden { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> %a, <3 x float> %b) alwaysinline #0 {
 .entry:
   %product = fmul <3 x float> %a, %b
@@ -191,7 +183,6 @@ define hidden { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> 
   ret { <3 x float>, <3 x float> } %.5
 }
 
-; The product and its rounding error, if that does not underflow.
 define hidden { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> %a, <4 x float> %b) alwaysinline #0 {
 .entry:
   %product = fmul <4 x float> %a, %b
@@ -202,7 +193,6 @@ define hidden { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> 
   ret { <4 x float>, <4 x float> } %.5
 }
 
-; The product and its rounding error, if that does not underflow.
 define hidden { double, double } @__clc_two_product_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %product = fmul double %a, %b
@@ -213,7 +203,6 @@ define hidden { double, double } @__clc_two_product_f64x1(double %a, double %b) 
   ret { double, double } %.5
 }
 
-; The product and its rounding error, if that does not underflow.
 define hidden { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %a, <2 x double> %b) alwaysinline #0 {
 .entry:
   %product = fmul <2 x double> %a, %b
@@ -224,7 +213,6 @@ define hidden { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x doubl
   ret { <2 x double>, <2 x double> } %.5
 }
 
-; The product and its rounding error, if that does not underflow.
 define hidden { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %a, <3 x double> %b) alwaysinline #0 {
 .entry:
   %product = fmul <3 x double> %a, %b
@@ -235,7 +223,6 @@ define hidden { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x doubl
   ret { <3 x double>, <3 x double> } %.5
 }
 
-; The product and its rounding error, if that does not underflow.
 define hidden { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %a, <4 x double> %b) alwaysinline #0 {
 .entry:
   %product = fmul <4 x double> %a, %b

@@ -14,7 +14,6 @@ define hidden float @__clc_erf_below_one_f32x1(float %a) alwaysinline #0 {
   ret float %t
 }
 
-; erf a = a + a·p, with |p| < 0.16. Centred on a² = 1/2, every step of p rounds by u/4 at most.
 define hidden double @__clc_erf_below_one_f64x1(double %a) alwaysinline #0 {
 .entry:
   %w = call double @__clc_fma_f64x1(double %a, double %a, double -0.5)
@@ -62,8 +61,6 @@ define hidden float @__clc_erf_from_one_f32x1(float %a) alwaysinline #0 {
   ret float %t_10
 }
 
-; erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
-; The product is under 0.16, which damps the errors of both factors.
 define hidden double @__clc_erf_from_one_f64x1(double %a) alwaysinline #0 {
 .entry:
   %a_2 = call double @__clc_op_min_f64x1(double 6.0, double %a)
@@ -106,7 +103,6 @@ define hidden half @__clc_erf_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The error function.
 define hidden float @__clc_erf_f32x1(float %x) #0 {
 .entry:
   %a = call float @__clc_op_fabs_f32x1(float %x)
@@ -118,7 +114,6 @@ define hidden float @__clc_erf_f32x1(float %x) #0 {
   ret float %t_4
 }
 
-; The error function.
 define hidden double @__clc_erf_f64x1(double %x) #0 {
 .entry:
   %a = call double @__clc_op_fabs_f64x1(double %x)

@@ -67,7 +67,6 @@ define hidden { float, float, float } @__clc_erfc_decay_f32x1(float %h) alwaysin
   ret { float, float, float } %.11
 }
 
-; e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
 define hidden { double, double, double } @__clc_erfc_decay_f64x1(double %h) alwaysinline #0 {
 .entry:
   %t = fneg double %h
@@ -148,8 +147,6 @@ define hidden { float, float } @__clc_erfc_scaled_f32x1(float %h) alwaysinline #
   ret { float, float } %.51
 }
 
-; g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-; The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 define hidden { double, double } @__clc_erfc_scaled_f64x1(double %h) alwaysinline #0 {
 .entry:
   %t = fsub double %h, 2.5
@@ -237,7 +234,6 @@ define hidden float @__clc_erfc_times_power_f32x1(float %y, float %shifted) alwa
   ret float %t_6
 }
 
-; y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
 define hidden double @__clc_erfc_times_power_f64x1(double %y, double %shifted) alwaysinline #0 {
 .entry:
   %t = bitcast double %shifted to i64
@@ -258,7 +254,6 @@ define hidden half @__clc_erfc_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The complementary error function, 1 - erf(x).
 define hidden float @__clc_erfc_f32x1(float %x) #0 {
 .entry:
   %a = call float @__clc_op_fabs_f32x1(float %x)
@@ -269,7 +264,6 @@ define hidden float @__clc_erfc_f32x1(float %x) #0 {
   ret float %t_3
 }
 
-; The complementary error function, 1 - erf(x).
 define hidden double @__clc_erfc_f64x1(double %x) #0 {
 .entry:
   %a = call double @__clc_op_fabs_f64x1(double %x)

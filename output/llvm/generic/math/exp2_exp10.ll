@@ -14,7 +14,6 @@ define hidden float @__clc_exp_base_extreme_base10_f32x1(float %x) noinline cold
   ret float %t_6
 }
 
-; For results that overflow, are subnormal or are NaN.
 define hidden double @__clc_exp_base_extreme_base10_f64x1(double %x) noinline cold #0 {
 .entry:
   %t = call double @__clc_op_max_f64x1(double -1075.0, double %x)
@@ -29,7 +28,6 @@ define hidden double @__clc_exp_base_extreme_base10_f64x1(double %x) noinline co
   ret double %t_6
 }
 
-; For results that overflow, are subnormal or are NaN.
 define hidden float @__clc_exp_base_extreme_base2_f32x1(float %x) noinline cold #0 {
 .entry:
   %t = call float @__clc_op_max_f32x1(float -150.0, float %x)
@@ -43,7 +41,6 @@ define hidden float @__clc_exp_base_extreme_base2_f32x1(float %x) noinline cold 
   ret float %t_6
 }
 
-; For results that overflow, are subnormal or are NaN.
 define hidden double @__clc_exp_base_extreme_base2_f64x1(double %x) noinline cold #0 {
 .entry:
   %t = call double @__clc_op_max_f64x1(double -1075.0, double %x)
@@ -58,7 +55,6 @@ define hidden double @__clc_exp_base_extreme_base2_f64x1(double %x) noinline col
   ret double %t_6
 }
 
-; For results that overflow, are subnormal or are NaN.
 define hidden float @__clc_exp_base_extreme_fast_base10_f32x1(float %x) noinline cold #0 {
 .entry:
   %t = call float @__clc_op_max_f32x1(float -150.0, float %x)
@@ -72,7 +68,6 @@ define hidden float @__clc_exp_base_extreme_fast_base10_f32x1(float %x) noinline
   ret float %t_6
 }
 
-; For results that overflow, are subnormal or are NaN.
 define hidden float @__clc_exp_base_extreme_fast_base2_f32x1(float %x) noinline cold #0 {
 .entry:
   %t = call float @__clc_op_max_f32x1(float -150.0, float %x)
@@ -109,7 +104,6 @@ define hidden { float, float } @__clc_exp_base_reduced_base10_f32x1(float %x) al
   ret { float, float } %.15
 }
 
-; b^r for an integer k, and a float whose last bits are k.
 define hidden { double, double } @__clc_exp_base_reduced_base10_f64x1(double %x) alwaysinline #0 {
 .entry:
   %shifted = call double @__clc_fma_f64x1(double %x, double 0x400A934F0979A371, double 0x4338000000000000)
@@ -137,7 +131,6 @@ define hidden { double, double } @__clc_exp_base_reduced_base10_f64x1(double %x)
   ret { double, double } %.20
 }
 
-; b^r for an integer k, and a float whose last bits are k.
 define hidden { float, float } @__clc_exp_base_reduced_base2_f32x1(float %x) alwaysinline #0 {
 .entry:
   %shifted = fadd float %x, 0x4168000000000000
@@ -155,7 +148,6 @@ define hidden { float, float } @__clc_exp_base_reduced_base2_f32x1(float %x) alw
   ret { float, float } %.11
 }
 
-; b^r for an integer k, and a float whose last bits are k.
 define hidden { double, double } @__clc_exp_base_reduced_base2_f64x1(double %x) alwaysinline #0 {
 .entry:
   %shifted = fadd double %x, 0x4338000000000000
@@ -180,7 +172,6 @@ define hidden { double, double } @__clc_exp_base_reduced_base2_f64x1(double %x) 
   ret { double, double } %.17
 }
 
-; b^r for an integer k, and a float whose last bits are k.
 define hidden { float, float } @__clc_exp_base_reduced_fast_base10_f32x1(float %x) alwaysinline #0 {
 .entry:
   %shifted = call float @__clc_fma_f32x1(float %x, float 0x400A934F00000000, float 0x4168000000000000)
@@ -198,7 +189,6 @@ define hidden { float, float } @__clc_exp_base_reduced_fast_base10_f32x1(float %
   ret { float, float } %.11
 }
 
-; b^r for an integer k, and a float whose last bits are k.
 define hidden { float, float } @__clc_exp_base_reduced_fast_base2_f32x1(float %x) alwaysinline #0 {
 .entry:
   %shifted = fadd float %x, 0x4168000000000000
@@ -224,7 +214,6 @@ define hidden half @__clc_exp10_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; 10 to the power x.
 define hidden float @__clc_exp10_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_op_fabs_f32x1(float %x)
@@ -250,7 +239,6 @@ end.14:
   ret float %t_11
 }
 
-; 10 to the power x.
 define hidden double @__clc_exp10_f64x1(double %x) #0 {
 .entry:
   %t = call double @__clc_op_fabs_f64x1(double %x)
@@ -276,7 +264,6 @@ end.14:
   ret double %t_11
 }
 
-; 10 to the power x.
 define hidden float @__clc_exp10_fast_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_op_fabs_f32x1(float %x)
@@ -311,7 +298,6 @@ define hidden half @__clc_exp2_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; 2 to the power x.
 define hidden float @__clc_exp2_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_op_fabs_f32x1(float %x)
@@ -337,7 +323,6 @@ end.14:
   ret float %t_11
 }
 
-; 2 to the power x.
 define hidden double @__clc_exp2_f64x1(double %x) #0 {
 .entry:
   %t = call double @__clc_op_fabs_f64x1(double %x)
@@ -363,7 +348,6 @@ end.14:
   ret double %t_11
 }
 
-; 2 to the power x.
 define hidden float @__clc_exp2_fast_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_op_fabs_f32x1(float %x)

@@ -64,7 +64,6 @@ end.9:
   ret { float, i32 } %.49
 }
 
-; The same for any a and b: long division of their fractions, many bits at a time.
 define hidden { double, i64 } @__clc_long_division_f64x1(double %a, double %b) noinline cold #0 {
 .entry:
   %divisor = call double @__clc_op_fraction_f64x1(double %b)
@@ -129,7 +128,6 @@ end.10:
   ret { double, i64 } %.50
 }
 
-; The same for any a and b: long division of their fractions, many bits at a time.
 define hidden { float, i32 } @__clc_long_division_nearest_f32x1(float %a, float %b) noinline cold #0 {
 .entry:
   %divisor = call float @__clc_op_fraction_f32x1(float %b)
@@ -193,7 +191,6 @@ end.9:
   ret { float, i32 } %.49
 }
 
-; The same for any a and b: long division of their fractions, many bits at a time.
 define hidden { double, i64 } @__clc_long_division_nearest_f64x1(double %a, double %b) noinline cold #0 {
 .entry:
   %divisor = call double @__clc_op_fraction_f64x1(double %b)
@@ -278,7 +275,6 @@ define hidden { float, i32 } @__clc_short_division_f32x1(float %a, float %b) alw
   ret { float, i32 } %.12
 }
 
-; The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 define hidden { double, i64 } @__clc_short_division_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %t = fdiv double %a, %b
@@ -298,7 +294,6 @@ define hidden { double, i64 } @__clc_short_division_f64x1(double %a, double %b) 
   ret { double, i64 } %.12
 }
 
-; The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 define hidden { float, i32 } @__clc_short_division_nearest_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   %t = fdiv float %a, %b
@@ -325,7 +320,6 @@ define hidden { float, i32 } @__clc_short_division_nearest_f32x1(float %a, float
   ret { float, i32 } %.19
 }
 
-; The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 define hidden { double, i64 } @__clc_short_division_nearest_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %t = fdiv double %a, %b
@@ -384,7 +378,6 @@ end.13:
   ret { float, i32 } %.20
 }
 
-; a - q·b and the last bits of q, for a and b without a sign.
 define hidden { double, i64 } @__clc_whole_division_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -416,7 +409,6 @@ end.13:
   ret { double, i64 } %.20
 }
 
-; a - q·b and the last bits of q, for a and b without a sign.
 define hidden { float, i32 } @__clc_whole_division_nearest_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -448,7 +440,6 @@ end.13:
   ret { float, i32 } %.20
 }
 
-; a - q·b and the last bits of q, for a and b without a sign.
 define hidden { double, i64 } @__clc_whole_division_nearest_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -490,7 +481,6 @@ define hidden half @__clc_fmod_f16x1(half %x, half %y) #0 {
   ret half %t_4
 }
 
-; x - y * trunc(x / y), exactly, with the sign of x.
 define hidden float @__clc_fmod_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @__clc_op_fabs_f32x1(float %x)
@@ -506,7 +496,6 @@ define hidden float @__clc_fmod_f32x1(float %x, float %y) #0 {
   ret float %t_8
 }
 
-; x - y * trunc(x / y), exactly, with the sign of x.
 define hidden double @__clc_fmod_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @__clc_op_fabs_f64x1(double %x)
@@ -532,7 +521,6 @@ define hidden half @__clc_remainder_f16x1(half %x, half %y) #0 {
   ret half %t_4
 }
 
-; x - y * rint(x / y), exactly. A zero has the sign of x.
 define hidden float @__clc_remainder_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @__clc_op_fabs_f32x1(float %x)
@@ -548,7 +536,6 @@ define hidden float @__clc_remainder_f32x1(float %x, float %y) #0 {
   ret float %t_8
 }
 
-; x - y * rint(x / y), exactly. A zero has the sign of x.
 define hidden double @__clc_remainder_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @__clc_op_fabs_f64x1(double %x)
@@ -578,7 +565,6 @@ define hidden { half, i32 } @__clc_remquo_f16x1(half %x, half %y) #0 {
   ret { half, i32 } %.8
 }
 
-; remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
 define hidden { float, i32 } @__clc_remquo_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @__clc_op_fabs_f32x1(float %x)
@@ -603,7 +589,6 @@ define hidden { float, i32 } @__clc_remquo_f32x1(float %x, float %y) #0 {
   ret { float, i32 } %.19
 }
 
-; remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
 define hidden { double, i32 } @__clc_remquo_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @__clc_op_fabs_f64x1(double %x)

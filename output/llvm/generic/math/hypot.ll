@@ -17,7 +17,6 @@ define hidden float @__clc_hypot_moderate_f32x1(float %large, float %small) alwa
   ret float %t_6
 }
 
-; The sum of the squares is rounded once, which costs √2/4 ULP of its root.
 define hidden double @__clc_hypot_moderate_f64x1(double %large, double %small) alwaysinline #0 {
 .entry:
   %.1 = call { double, double } @__clc_two_product_f64x1(double %large, double %large)
@@ -77,7 +76,6 @@ define hidden float @__clc_hypot_scaled_f32x1(float %large, float %small) noinli
   ret float %t_22
 }
 
-; For arguments of any size. An infinity wins over NaN.
 define hidden double @__clc_hypot_scaled_f64x1(double %large, double %small) noinline cold #0 {
 .entry:
   %e = call i32 @__clc_op_exponent_f64x1(double %large)
@@ -130,7 +128,6 @@ define hidden half @__clc_hypot_f16x1(half %x, half %y) #0 {
   ret half %t_4
 }
 
-; sqrt(x² + y²), without overflow or underflow on the way.
 define hidden float @__clc_hypot_f32x1(float %x, float %y) #0 {
 .entry:
   ; The operands are in opposite orders, so a NaN reaches one of the two.
@@ -155,7 +152,6 @@ end.12:
   ret float %t_8
 }
 
-; sqrt(x² + y²), without overflow or underflow on the way.
 define hidden double @__clc_hypot_f64x1(double %x, double %y) #0 {
 .entry:
   ; The operands are in opposite orders, so a NaN reaches one of the two.

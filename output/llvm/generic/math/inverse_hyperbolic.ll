@@ -10,7 +10,6 @@ define hidden float @__clc_log_of_twice_f32x1(float %x) noinline cold #0 {
   ret float %t_4
 }
 
-; ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 define hidden double @__clc_log_of_twice_f64x1(double %x) noinline cold #0 {
 .entry:
   %t = fcmp olt double %x, 0x7FF0000000000000
@@ -29,7 +28,6 @@ define hidden half @__clc_acosh_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The inverse hyperbolic cosine.
 define hidden float @__clc_acosh_f32x1(float %x) #0 {
 .entry:
   %t = fcmp ogt float %x, 1.0
@@ -96,7 +94,6 @@ end.49:
   ret float %t_30
 }
 
-; The inverse hyperbolic cosine.
 define hidden double @__clc_acosh_f64x1(double %x) #0 {
 .entry:
   %t = fcmp ogt double %x, 1.0
@@ -172,7 +169,6 @@ define hidden half @__clc_asinh_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The inverse hyperbolic sine.
 define hidden float @__clc_asinh_f32x1(float %x) #0 {
 .entry:
   %a = call float @__clc_op_fabs_f32x1(float %x)
@@ -231,7 +227,6 @@ end.44:
   ret float %t_23
 }
 
-; The inverse hyperbolic sine.
 define hidden double @__clc_asinh_f64x1(double %x) #0 {
 .entry:
   %a = call double @__clc_op_fabs_f64x1(double %x)
@@ -299,7 +294,6 @@ define hidden half @__clc_atanh_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The inverse hyperbolic tangent.
 define hidden float @__clc_atanh_f32x1(float %x) #0 {
 .entry:
   %a = call float @__clc_op_fabs_f32x1(float %x)
@@ -356,7 +350,6 @@ end.42:
   ret float %t_25
 }
 
-; The inverse hyperbolic tangent.
 define hidden double @__clc_atanh_f64x1(double %x) #0 {
 .entry:
   %a = call double @__clc_op_fabs_f64x1(double %x)

@@ -21,7 +21,6 @@ define hidden float @__clc_log_base_normal_base10_f32x1(float %x, float %shift) 
   ret float %t_5
 }
 
-; log_b(x / 2^shift) for a positive normal x.
 define hidden double @__clc_log_base_normal_base10_f64x1(double %x, double %shift) alwaysinline #0 {
 .entry:
   %.1 = call { double, double } @__clc_log_reduced_f64x1(double %x, double %shift)
@@ -42,7 +41,6 @@ define hidden double @__clc_log_base_normal_base10_f64x1(double %x, double %shif
   ret double %t_5
 }
 
-; log_b(x / 2^shift) for a positive normal x.
 define hidden float @__clc_log_base_normal_base2_f32x1(float %x, float %shift) alwaysinline #0 {
 .entry:
   %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
@@ -61,7 +59,6 @@ define hidden float @__clc_log_base_normal_base2_f32x1(float %x, float %shift) a
   ret float %t_4
 }
 
-; log_b(x / 2^shift) for a positive normal x.
 define hidden double @__clc_log_base_normal_base2_f64x1(double %x, double %shift) alwaysinline #0 {
 .entry:
   %.1 = call { double, double } @__clc_log_reduced_f64x1(double %x, double %shift)
@@ -80,7 +77,6 @@ define hidden double @__clc_log_base_normal_base2_f64x1(double %x, double %shift
   ret double %t_4
 }
 
-; log_b(x / 2^shift) for a positive normal x.
 define hidden float @__clc_log_base_normal_fast_base10_f32x1(float %x, float %shift) alwaysinline #0 {
 .entry:
   %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
@@ -92,7 +88,6 @@ define hidden float @__clc_log_base_normal_fast_base10_f32x1(float %x, float %sh
   ret float %t_3
 }
 
-; log_b(x / 2^shift) for a positive normal x.
 define hidden float @__clc_log_base_normal_fast_base2_f32x1(float %x, float %shift) alwaysinline #0 {
 .entry:
   %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
@@ -118,7 +113,6 @@ define hidden float @__clc_log_base_special_base10_f32x1(float %x) noinline cold
   ret float %t_9
 }
 
-; For subnormals, zeros, negative numbers, ∞ and NaN.
 define hidden double @__clc_log_base_special_base10_f64x1(double %x) noinline cold #0 {
 .entry:
   %t = fcmp oeq double %x, 0.0
@@ -133,7 +127,6 @@ define hidden double @__clc_log_base_special_base10_f64x1(double %x) noinline co
   ret double %t_9
 }
 
-; For subnormals, zeros, negative numbers, ∞ and NaN.
 define hidden float @__clc_log_base_special_base2_f32x1(float %x) noinline cold #0 {
 .entry:
   %t = fcmp oeq float %x, 0.0
@@ -148,7 +141,6 @@ define hidden float @__clc_log_base_special_base2_f32x1(float %x) noinline cold 
   ret float %t_9
 }
 
-; For subnormals, zeros, negative numbers, ∞ and NaN.
 define hidden double @__clc_log_base_special_base2_f64x1(double %x) noinline cold #0 {
 .entry:
   %t = fcmp oeq double %x, 0.0
@@ -163,7 +155,6 @@ define hidden double @__clc_log_base_special_base2_f64x1(double %x) noinline col
   ret double %t_9
 }
 
-; For subnormals, zeros, negative numbers, ∞ and NaN.
 define hidden float @__clc_log_base_special_fast_base10_f32x1(float %x) noinline cold #0 {
 .entry:
   %t = fcmp oeq float %x, 0.0
@@ -178,7 +169,6 @@ define hidden float @__clc_log_base_special_fast_base10_f32x1(float %x) noinline
   ret float %t_9
 }
 
-; For subnormals, zeros, negative numbers, ∞ and NaN.
 define hidden float @__clc_log_base_special_fast_base2_f32x1(float %x) noinline cold #0 {
 .entry:
   %t = fcmp oeq float %x, 0.0
@@ -202,7 +192,6 @@ define hidden half @__clc_log10_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The logarithm to base 10.
 define hidden float @__clc_log10_f32x1(float %x) #0 {
 .entry:
   %t = bitcast float %x to i32
@@ -221,7 +210,6 @@ end.7:
   ret float %t_7
 }
 
-; The logarithm to base 10.
 define hidden double @__clc_log10_f64x1(double %x) #0 {
 .entry:
   %t = bitcast double %x to i64
@@ -240,7 +228,6 @@ end.7:
   ret double %t_7
 }
 
-; The logarithm to base 10.
 define hidden float @__clc_log10_fast_f32x1(float %x) #0 {
 .entry:
   %t = bitcast float %x to i32
@@ -268,7 +255,6 @@ define hidden half @__clc_log2_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The logarithm to base 2.
 define hidden float @__clc_log2_f32x1(float %x) #0 {
 .entry:
   %t = bitcast float %x to i32
@@ -287,7 +273,6 @@ end.7:
   ret float %t_7
 }
 
-; The logarithm to base 2.
 define hidden double @__clc_log2_f64x1(double %x) #0 {
 .entry:
   %t = bitcast double %x to i64
@@ -306,7 +291,6 @@ end.7:
   ret double %t_7
 }
 
-; The logarithm to base 2.
 define hidden float @__clc_log2_fast_f32x1(float %x) #0 {
 .entry:
   %t = bitcast float %x to i32

@@ -25,7 +25,6 @@ define hidden { half, half } @__clc_fract_f16x1(half %x) #0 {
   ret { half, half } %.17
 }
 
-; x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 define hidden { float, float } @__clc_fract_f32x1(float %x) #0 {
 .entry:
   %whole = call float @__clc_op_floor_f32x1(float %x)
@@ -45,7 +44,6 @@ define hidden { float, float } @__clc_fract_f32x1(float %x) #0 {
   ret { float, float } %.12
 }
 
-; x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 define hidden { double, double } @__clc_fract_f64x1(double %x) #0 {
 .entry:
   %whole = call double @__clc_op_floor_f64x1(double %x)
@@ -82,7 +80,6 @@ define hidden { half, half } @__clc_modf_f16x1(half %x) #0 {
   ret { half, half } %.10
 }
 
-; The fraction and the integer part of x, both with its sign.
 define hidden { float, float } @__clc_modf_f32x1(float %x) #0 {
 .entry:
   %whole = call float @__clc_op_trunc_f32x1(float %x)
@@ -96,7 +93,6 @@ define hidden { float, float } @__clc_modf_f32x1(float %x) #0 {
   ret { float, float } %.7
 }
 
-; The fraction and the integer part of x, both with its sign.
 define hidden { double, double } @__clc_modf_f64x1(double %x) #0 {
 .entry:
   %whole = call double @__clc_op_trunc_f64x1(double %x)
@@ -123,7 +119,6 @@ define hidden half @__clc_round_f16x1(half %x) #0 {
   ret half %t_6
 }
 
-; The nearest integer, ties away from zero.
 define hidden float @__clc_round_f32x1(float %x) #0 {
 .entry:
   ; Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
@@ -133,7 +128,6 @@ define hidden float @__clc_round_f32x1(float %x) #0 {
   ret float %t_3
 }
 
-; The nearest integer, ties away from zero.
 define hidden double @__clc_round_f64x1(double %x) #0 {
 .entry:
   ; Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.

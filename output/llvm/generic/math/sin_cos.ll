@@ -35,7 +35,6 @@ end.23:
   ret float %t_19
 }
 
-; sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
 define hidden float @__clc_sin_by_half_turns_phase1_f32x1(float %x) alwaysinline #0 {
 .entry:
   %size = call float @__clc_op_fabs_f32x1(float %x)
@@ -101,7 +100,6 @@ define hidden { float, float } @__clc_sin_cos_reduced_f32x1(float %r0, float %r1
   ret { float, float } %.21
 }
 
-; The sine and cosine of a double word of about π/4 at most.
 define hidden { double, double } @__clc_sin_cos_reduced_f64x1(double %r0, double %r1) alwaysinline #0 {
 .entry:
   %z = fmul double %r0, %r0
@@ -225,7 +223,6 @@ define hidden float @__clc_sin_of_turns_f32x1(i32 %k, float %both0, float %both1
   ret float %t_10
 }
 
-; sin(k·π/2 + r), from the sine and cosine of r.
 define hidden double @__clc_sin_of_turns_f64x1(i64 %k, double %both0, double %both1) alwaysinline #0 {
 .entry:
   %t = and i64 %k, 1
@@ -264,7 +261,6 @@ define hidden half @__clc_cos_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The cosine of x radians.
 define hidden float @__clc_cos_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_op_fabs_f32x1(float %x)
@@ -280,7 +276,6 @@ define hidden float @__clc_cos_f32x1(float %x) #0 {
   ret float %t_5
 }
 
-; The cosine of x radians.
 define hidden double @__clc_cos_f64x1(double %x) #0 {
 .entry:
   %t = call double @__clc_op_fabs_f64x1(double %x)
@@ -296,7 +291,6 @@ define hidden double @__clc_cos_f64x1(double %x) #0 {
   ret double %t_5
 }
 
-; The cosine of x radians.
 define hidden float @__clc_cos_fast_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_sin_by_half_turns_phase1_f32x1(float %x)
@@ -312,7 +306,6 @@ define hidden half @__clc_sin_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The sine of x radians.
 define hidden float @__clc_sin_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_op_fabs_f32x1(float %x)
@@ -332,7 +325,6 @@ define hidden float @__clc_sin_f32x1(float %x) #0 {
   ret float %t_9
 }
 
-; The sine of x radians.
 define hidden double @__clc_sin_f64x1(double %x) #0 {
 .entry:
   %t = call double @__clc_op_fabs_f64x1(double %x)
@@ -352,7 +344,6 @@ define hidden double @__clc_sin_f64x1(double %x) #0 {
   ret double %t_9
 }
 
-; The sine of x radians.
 define hidden float @__clc_sin_fast_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_sin_by_half_turns_phase0_f32x1(float %x)
@@ -373,7 +364,6 @@ define hidden { half, half } @__clc_sincos_f16x1(half %x) #0 {
   ret { half, half } %.8
 }
 
-; The sine and the cosine of x radians.
 define hidden { float, float } @__clc_sincos_f32x1(float %x) #0 {
 .entry:
   %size = call float @__clc_op_fabs_f32x1(float %x)
@@ -397,7 +387,6 @@ define hidden { float, float } @__clc_sincos_f32x1(float %x) #0 {
   ret { float, float } %.18
 }
 
-; The sine and the cosine of x radians.
 define hidden { double, double } @__clc_sincos_f64x1(double %x) #0 {
 .entry:
   %size = call double @__clc_op_fabs_f64x1(double %x)

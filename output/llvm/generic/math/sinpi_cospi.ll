@@ -15,7 +15,6 @@ define hidden { i32, float } @__clc_nearest_half_f32x1(float %x) alwaysinline #0
   ret { i32, float } %.9
 }
 
-; The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 define hidden { i64, double } @__clc_nearest_half_f64x1(double %x) alwaysinline #0 {
 .entry:
   %t = fmul double %x, 0.5
@@ -56,7 +55,6 @@ define hidden float @__clc_sinpi_of_halves_f32x1(i32 %k, float %r) alwaysinline 
   ret float %t_7
 }
 
-; sin(π·(k/2 + r)) for |r| ≤ 1/4. Its zeros are +0.
 define hidden double @__clc_sinpi_of_halves_f64x1(i64 %k, double %r) alwaysinline #0 {
 .entry:
   %z = fmul double %r, %r
@@ -97,7 +95,6 @@ define hidden half @__clc_cospi_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; cos(πx). Its zeros are +0.
 define hidden float @__clc_cospi_f32x1(float %x) #0 {
 .entry:
   %.1 = call { i32, float } @__clc_nearest_half_f32x1(float %x)
@@ -108,7 +105,6 @@ define hidden float @__clc_cospi_f32x1(float %x) #0 {
   ret float %t_2
 }
 
-; cos(πx). Its zeros are +0.
 define hidden double @__clc_cospi_f64x1(double %x) #0 {
 .entry:
   %.1 = call { i64, double } @__clc_nearest_half_f64x1(double %x)
@@ -128,7 +124,6 @@ define hidden half @__clc_sinpi_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; sin(πx). An integer gives a zero with the sign of x.
 define hidden float @__clc_sinpi_f32x1(float %x) #0 {
 .entry:
   %size = call float @__clc_op_fabs_f32x1(float %x)
@@ -144,7 +139,6 @@ define hidden float @__clc_sinpi_f32x1(float %x) #0 {
   ret float %t_5
 }
 
-; sin(πx). An integer gives a zero with the sign of x.
 define hidden double @__clc_sinpi_f64x1(double %x) #0 {
 .entry:
   %size = call double @__clc_op_fabs_f64x1(double %x)

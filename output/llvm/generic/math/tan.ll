@@ -52,7 +52,6 @@ define hidden float @__clc_tan_of_turns_f32x1(i32 %k, float %r0, float %r1) alwa
   ret float %t_17
 }
 
-; tan(k·π/2 + r) for a double word r of about π/4 at most.
 define hidden double @__clc_tan_of_turns_f64x1(i64 %k, double %r0, double %r1) alwaysinline #0 {
 .entry:
   %.1 = call { double, double } @__clc_two_product_f64x1(double %r0, double %r0)
@@ -121,7 +120,6 @@ define hidden half @__clc_tan_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The tangent of x radians.
 define hidden float @__clc_tan_f32x1(float %x) #0 {
 .entry:
   %size = call float @__clc_op_fabs_f32x1(float %x)
@@ -141,7 +139,6 @@ define hidden float @__clc_tan_f32x1(float %x) #0 {
   ret float %t_7
 }
 
-; The tangent of x radians.
 define hidden double @__clc_tan_f64x1(double %x) #0 {
 .entry:
   %size = call double @__clc_op_fabs_f64x1(double %x)
@@ -161,7 +158,6 @@ define hidden double @__clc_tan_f64x1(double %x) #0 {
   ret double %t_7
 }
 
-; The tangent of x radians.
 define hidden float @__clc_tan_fast_f32x1(float %x) #0 {
 .entry:
   %size = call float @__clc_op_fabs_f32x1(float %x)
@@ -199,7 +195,6 @@ define hidden half @__clc_tanpi_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 define hidden float @__clc_tanpi_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_op_fabs_f32x1(float %x)
@@ -242,7 +237,6 @@ end.14:
   ret float %t_23
 }
 
-; tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 define hidden double @__clc_tanpi_f64x1(double %x) #0 {
 .entry:
   %t = call double @__clc_op_fabs_f64x1(double %x)

@@ -9,7 +9,6 @@ define hidden half @__clc_tanh_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The hyperbolic tangent.
 define hidden float @__clc_tanh_f32x1(float %x) #0 {
 .entry:
   %a = call float @__clc_op_fabs_f32x1(float %x)
@@ -34,7 +33,6 @@ define hidden float @__clc_tanh_f32x1(float %x) #0 {
   ret float %t_3
 }
 
-; The hyperbolic tangent.
 define hidden double @__clc_tanh_f64x1(double %x) #0 {
 .entry:
   %a = call double @__clc_op_fabs_f64x1(double %x)

@@ -55,8 +55,6 @@ define hidden { float, float, float } @__clc_wide_exp_reduced_f32x1(float %x0, f
   ret { float, float, float } %.21
 }
 
-; e^(x - k·ln2), not normalised, for the integer k nearest to x / ln2; and a float whose last bits are k.
-; The square of the low part of x must be negligible.
 define hidden { double, double, double } @__clc_wide_exp_reduced_f64x1(double %x0, double %x1) alwaysinline #0 {
 .entry:
   %shifted = call double @__clc_fma_f64x1(double %x0, double 0x3FF71547652B82FE, double 0x4338000000000000)
@@ -103,8 +101,6 @@ define hidden { float, float } @__clc_wide_horner_step_f32x1(float %a, float %b0
   ret { float, float } %.6
 }
 
-; c + a·b for a double word b. The high part of the result must be within a factor of 2 of c,
-; so that their difference is exact.
 define hidden { double, double } @__clc_wide_horner_step_f64x1(double %a, double %b0, double %b1, double %c) alwaysinline #0 {
 .entry:
   %high = call double @__clc_fma_f64x1(double %a, double %b0, double %c)
@@ -182,7 +178,6 @@ define hidden { float, float } @__clc_wide_log_reduced_f32x1(float %k, float %f)
   ret { float, float } %.35
 }
 
-; k·ln2 + ln(1 + f), for the results of `log_reduced`. The low part holds k times that of `ln2_parts`.
 define hidden { double, double } @__clc_wide_log_reduced_f64x1(double %k, double %f) alwaysinline #0 {
 .entry:
   ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).

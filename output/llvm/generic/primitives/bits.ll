@@ -22,7 +22,6 @@ define hidden i8 @__clc_op_bit_reverse_i8x1(i8 %x) alwaysinline #0 {
   ret i8 %bits_4
 }
 
-; The bits of x in the opposite order.
 define hidden i8 @__clc_op_bit_reverse_u8x1(i8 %x) alwaysinline #0 {
 .entry:
   ; Swap neighbouring bits, then pairs, and so on up to halves.
@@ -44,7 +43,6 @@ define hidden i8 @__clc_op_bit_reverse_u8x1(i8 %x) alwaysinline #0 {
   ret i8 %bits_3
 }
 
-; The bits of x in the opposite order.
 define hidden i16 @__clc_op_bit_reverse_i16x1(i16 %x) alwaysinline #0 {
 .entry:
   ; Swap neighbouring bits, then pairs, and so on up to halves.
@@ -71,7 +69,6 @@ define hidden i16 @__clc_op_bit_reverse_i16x1(i16 %x) alwaysinline #0 {
   ret i16 %bits_5
 }
 
-; The bits of x in the opposite order.
 define hidden i16 @__clc_op_bit_reverse_u16x1(i16 %x) alwaysinline #0 {
 .entry:
   ; Swap neighbouring bits, then pairs, and so on up to halves.
@@ -98,7 +95,6 @@ define hidden i16 @__clc_op_bit_reverse_u16x1(i16 %x) alwaysinline #0 {
   ret i16 %bits_4
 }
 
-; The bits of x in the opposite order.
 define hidden i32 @__clc_op_bit_reverse_i32x1(i32 %x) alwaysinline #0 {
 .entry:
   ; Swap neighbouring bits, then pairs, and so on up to halves.
@@ -130,7 +126,6 @@ define hidden i32 @__clc_op_bit_reverse_i32x1(i32 %x) alwaysinline #0 {
   ret i32 %bits_6
 }
 
-; The bits of x in the opposite order.
 define hidden i32 @__clc_op_bit_reverse_u32x1(i32 %x) alwaysinline #0 {
 .entry:
   ; Swap neighbouring bits, then pairs, and so on up to halves.
@@ -162,7 +157,6 @@ define hidden i32 @__clc_op_bit_reverse_u32x1(i32 %x) alwaysinline #0 {
   ret i32 %bits_5
 }
 
-; The bits of x in the opposite order.
 define hidden i64 @__clc_op_bit_reverse_i64x1(i64 %x) alwaysinline #0 {
 .entry:
   ; Swap neighbouring bits, then pairs, and so on up to halves.
@@ -199,7 +193,6 @@ define hidden i64 @__clc_op_bit_reverse_i64x1(i64 %x) alwaysinline #0 {
   ret i64 %bits_7
 }
 
-; The bits of x in the opposite order.
 define hidden i64 @__clc_op_bit_reverse_u64x1(i64 %x) alwaysinline #0 {
 .entry:
   ; Swap neighbouring bits, then pairs, and so on up to halves.
@@ -251,7 +244,6 @@ define hidden i8 @__clc_op_clz_i8x1(i8 %x) alwaysinline #0 {
   ret i8 %t_5
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden i8 @__clc_op_clz_u8x1(i8 %x) alwaysinline #0 {
 .entry:
   ; Copy the leading one into every bit below it. Only the leading zeros stay clear.
@@ -266,7 +258,6 @@ define hidden i8 @__clc_op_clz_u8x1(i8 %x) alwaysinline #0 {
   ret i8 %t_5
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden i16 @__clc_op_clz_i16x1(i16 %x) alwaysinline #0 {
 .entry:
   ; Copy the leading one into every bit below it. Only the leading zeros stay clear.
@@ -283,7 +274,6 @@ define hidden i16 @__clc_op_clz_i16x1(i16 %x) alwaysinline #0 {
   ret i16 %t_6
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden i16 @__clc_op_clz_u16x1(i16 %x) alwaysinline #0 {
 .entry:
   ; Copy the leading one into every bit below it. Only the leading zeros stay clear.
@@ -300,7 +290,6 @@ define hidden i16 @__clc_op_clz_u16x1(i16 %x) alwaysinline #0 {
   ret i16 %t_6
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden i32 @__clc_op_clz_i32x1(i32 %x) alwaysinline #0 {
 .entry:
   ; Copy the leading one into every bit below it. Only the leading zeros stay clear.
@@ -319,7 +308,6 @@ define hidden i32 @__clc_op_clz_i32x1(i32 %x) alwaysinline #0 {
   ret i32 %t_7
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden i32 @__clc_op_clz_u32x1(i32 %x) alwaysinline #0 {
 .entry:
   ; Copy the leading one into every bit below it. Only the leading zeros stay clear.
@@ -338,7 +326,6 @@ define hidden i32 @__clc_op_clz_u32x1(i32 %x) alwaysinline #0 {
   ret i32 %t_7
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden i64 @__clc_op_clz_i64x1(i64 %x) alwaysinline #0 {
 .entry:
   ; Copy the leading one into every bit below it. Only the leading zeros stay clear.
@@ -359,7 +346,6 @@ define hidden i64 @__clc_op_clz_i64x1(i64 %x) alwaysinline #0 {
   ret i64 %t_8
 }
 
-; The number of leading zero bits, which is the size of the type for 0.
 define hidden i64 @__clc_op_clz_u64x1(i64 %x) alwaysinline #0 {
 .entry:
   ; Copy the leading one into every bit below it. Only the leading zeros stay clear.
@@ -391,7 +377,6 @@ define hidden i8 @__clc_op_ctz_i8x1(i8 %x) alwaysinline #0 {
   ret i8 %t_4
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden i8 @__clc_op_ctz_u8x1(i8 %x) alwaysinline #0 {
 .entry:
   ; Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -402,7 +387,6 @@ define hidden i8 @__clc_op_ctz_u8x1(i8 %x) alwaysinline #0 {
   ret i8 %t_4
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden i16 @__clc_op_ctz_i16x1(i16 %x) alwaysinline #0 {
 .entry:
   ; Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -413,7 +397,6 @@ define hidden i16 @__clc_op_ctz_i16x1(i16 %x) alwaysinline #0 {
   ret i16 %t_4
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden i16 @__clc_op_ctz_u16x1(i16 %x) alwaysinline #0 {
 .entry:
   ; Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -424,7 +407,6 @@ define hidden i16 @__clc_op_ctz_u16x1(i16 %x) alwaysinline #0 {
   ret i16 %t_4
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden i32 @__clc_op_ctz_i32x1(i32 %x) alwaysinline #0 {
 .entry:
   ; Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -435,7 +417,6 @@ define hidden i32 @__clc_op_ctz_i32x1(i32 %x) alwaysinline #0 {
   ret i32 %t_4
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden i32 @__clc_op_ctz_u32x1(i32 %x) alwaysinline #0 {
 .entry:
   ; Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -446,7 +427,6 @@ define hidden i32 @__clc_op_ctz_u32x1(i32 %x) alwaysinline #0 {
   ret i32 %t_4
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden i64 @__clc_op_ctz_i64x1(i64 %x) alwaysinline #0 {
 .entry:
   ; Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -457,7 +437,6 @@ define hidden i64 @__clc_op_ctz_i64x1(i64 %x) alwaysinline #0 {
   ret i64 %t_4
 }
 
-; The number of trailing zero bits, which is the size of the type for 0.
 define hidden i64 @__clc_op_ctz_u64x1(i64 %x) alwaysinline #0 {
 .entry:
   ; Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -487,7 +466,6 @@ define hidden i8 @__clc_op_popcount_i8x1(i8 %x) alwaysinline #0 {
   ret i8 %t_8
 }
 
-; The number of bits that are set.
 define hidden i8 @__clc_op_popcount_u8x1(i8 %x) alwaysinline #0 {
 .entry:
   ; Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -506,7 +484,6 @@ define hidden i8 @__clc_op_popcount_u8x1(i8 %x) alwaysinline #0 {
   ret i8 %t_8
 }
 
-; The number of bits that are set.
 define hidden i16 @__clc_op_popcount_i16x1(i16 %x) alwaysinline #0 {
 .entry:
   ; Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -527,7 +504,6 @@ define hidden i16 @__clc_op_popcount_i16x1(i16 %x) alwaysinline #0 {
   ret i16 %t_9
 }
 
-; The number of bits that are set.
 define hidden i16 @__clc_op_popcount_u16x1(i16 %x) alwaysinline #0 {
 .entry:
   ; Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -548,7 +524,6 @@ define hidden i16 @__clc_op_popcount_u16x1(i16 %x) alwaysinline #0 {
   ret i16 %t_9
 }
 
-; The number of bits that are set.
 define hidden i32 @__clc_op_popcount_i32x1(i32 %x) alwaysinline #0 {
 .entry:
   ; Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -571,7 +546,6 @@ define hidden i32 @__clc_op_popcount_i32x1(i32 %x) alwaysinline #0 {
   ret i32 %t_10
 }
 
-; The number of bits that are set.
 define hidden i32 @__clc_op_popcount_u32x1(i32 %x) alwaysinline #0 {
 .entry:
   ; Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -594,7 +568,6 @@ define hidden i32 @__clc_op_popcount_u32x1(i32 %x) alwaysinline #0 {
   ret i32 %t_10
 }
 
-; The number of bits that are set.
 define hidden i64 @__clc_op_popcount_i64x1(i64 %x) alwaysinline #0 {
 .entry:
   ; Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -619,7 +592,6 @@ define hidden i64 @__clc_op_popcount_i64x1(i64 %x) alwaysinline #0 {
   ret i64 %t_11
 }
 
-; The number of bits that are set.
 define hidden i64 @__clc_op_popcount_u64x1(i64 %x) alwaysinline #0 {
 .entry:
   ; Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -657,7 +629,6 @@ define hidden i8 @__clc_op_rotate_i8x1(i8 %x, i8 %n) alwaysinline #0 {
   ret i8 %t_6
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden i8 @__clc_op_rotate_u8x1(i8 %x, i8 %n) alwaysinline #0 {
 .entry:
   ; Counts are modulo the size, so -n is the rest of the turn.
@@ -670,7 +641,6 @@ define hidden i8 @__clc_op_rotate_u8x1(i8 %x, i8 %n) alwaysinline #0 {
   ret i8 %t_6
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden i16 @__clc_op_rotate_i16x1(i16 %x, i16 %n) alwaysinline #0 {
 .entry:
   ; Counts are modulo the size, so -n is the rest of the turn.
@@ -683,7 +653,6 @@ define hidden i16 @__clc_op_rotate_i16x1(i16 %x, i16 %n) alwaysinline #0 {
   ret i16 %t_6
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden i16 @__clc_op_rotate_u16x1(i16 %x, i16 %n) alwaysinline #0 {
 .entry:
   ; Counts are modulo the size, so -n is the rest of the turn.
@@ -696,7 +665,6 @@ define hidden i16 @__clc_op_rotate_u16x1(i16 %x, i16 %n) alwaysinline #0 {
   ret i16 %t_6
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden i32 @__clc_op_rotate_i32x1(i32 %x, i32 %n) alwaysinline #0 {
 .entry:
   ; Counts are modulo the size, so -n is the rest of the turn.
@@ -709,7 +677,6 @@ define hidden i32 @__clc_op_rotate_i32x1(i32 %x, i32 %n) alwaysinline #0 {
   ret i32 %t_6
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden i32 @__clc_op_rotate_u32x1(i32 %x, i32 %n) alwaysinline #0 {
 .entry:
   ; Counts are modulo the size, so -n is the rest of the turn.
@@ -722,7 +689,6 @@ define hidden i32 @__clc_op_rotate_u32x1(i32 %x, i32 %n) alwaysinline #0 {
   ret i32 %t_6
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden i64 @__clc_op_rotate_i64x1(i64 %x, i64 %n) alwaysinline #0 {
 .entry:
   ; Counts are modulo the size, so -n is the rest of the turn.
@@ -735,7 +701,6 @@ define hidden i64 @__clc_op_rotate_i64x1(i64 %x, i64 %n) alwaysinline #0 {
   ret i64 %t_6
 }
 
-; x rotated left by n bits, with n modulo the size.
 define hidden i64 @__clc_op_rotate_u64x1(i64 %x, i64 %n) alwaysinline #0 {
 .entry:
   ; Counts are modulo the size, so -n is the rest of the turn.

@@ -22,7 +22,6 @@ define hidden i32 @__clc_op_exponent_f16x1(half %x) alwaysinline #0 {
   ret i32 %t_12
 }
 
-; The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 define hidden i32 @__clc_op_exponent_f32x1(float %x) alwaysinline #0 {
 .entry:
   %.1 = call { float, i32 } @__clc_normalised_f32x1(float %x)
@@ -40,7 +39,6 @@ define hidden i32 @__clc_op_exponent_f32x1(float %x) alwaysinline #0 {
   ret i32 %t_8
 }
 
-; The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 define hidden i32 @__clc_op_exponent_f64x1(double %x) alwaysinline #0 {
 .entry:
   %.1 = call { double, i64 } @__clc_normalised_f64x1(double %x)
@@ -59,7 +57,6 @@ define hidden i32 @__clc_op_exponent_f64x1(double %x) alwaysinline #0 {
   ret i32 %t_9
 }
 
-; The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 define hidden <2 x i32> @__clc_op_exponent_f64x2(<2 x double> %x) alwaysinline #0 {
 .entry:
   %.1 = call { <2 x double>, <2 x i64> } @__clc_normalised_f64x2(<2 x double> %x)
@@ -78,7 +75,6 @@ define hidden <2 x i32> @__clc_op_exponent_f64x2(<2 x double> %x) alwaysinline #
   ret <2 x i32> %t_9
 }
 
-; The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 define hidden <3 x i32> @__clc_op_exponent_f64x3(<3 x double> %x) alwaysinline #0 {
 .entry:
   %.1 = call { <3 x double>, <3 x i64> } @__clc_normalised_f64x3(<3 x double> %x)
@@ -97,7 +93,6 @@ define hidden <3 x i32> @__clc_op_exponent_f64x3(<3 x double> %x) alwaysinline #
   ret <3 x i32> %t_9
 }
 
-; The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 define hidden <4 x i32> @__clc_op_exponent_f64x4(<4 x double> %x) alwaysinline #0 {
 .entry:
   %.1 = call { <4 x double>, <4 x i64> } @__clc_normalised_f64x4(<4 x double> %x)
@@ -136,7 +131,6 @@ define hidden half @__clc_op_fraction_f16x1(half %x) alwaysinline #0 {
   ret half %t_10
 }
 
-; x / 2^exponent(x).
 define hidden float @__clc_op_fraction_f32x1(float %x) alwaysinline #0 {
 .entry:
   %.1 = call { float, i32 } @__clc_normalised_f32x1(float %x)
@@ -153,7 +147,6 @@ define hidden float @__clc_op_fraction_f32x1(float %x) alwaysinline #0 {
   ret float %t_7
 }
 
-; x / 2^exponent(x).
 define hidden double @__clc_op_fraction_f64x1(double %x) alwaysinline #0 {
 .entry:
   %.1 = call { double, i64 } @__clc_normalised_f64x1(double %x)
@@ -170,7 +163,6 @@ define hidden double @__clc_op_fraction_f64x1(double %x) alwaysinline #0 {
   ret double %t_7
 }
 
-; x / 2^exponent(x).
 define hidden <2 x double> @__clc_op_fraction_f64x2(<2 x double> %x) alwaysinline #0 {
 .entry:
   %.1 = call { <2 x double>, <2 x i64> } @__clc_normalised_f64x2(<2 x double> %x)
@@ -187,7 +179,6 @@ define hidden <2 x double> @__clc_op_fraction_f64x2(<2 x double> %x) alwaysinlin
   ret <2 x double> %t_7
 }
 
-; x / 2^exponent(x).
 define hidden <3 x double> @__clc_op_fraction_f64x3(<3 x double> %x) alwaysinline #0 {
 .entry:
   %.1 = call { <3 x double>, <3 x i64> } @__clc_normalised_f64x3(<3 x double> %x)
@@ -204,7 +195,6 @@ define hidden <3 x double> @__clc_op_fraction_f64x3(<3 x double> %x) alwaysinlin
   ret <3 x double> %t_7
 }
 
-; x / 2^exponent(x).
 define hidden <4 x double> @__clc_op_fraction_f64x4(<4 x double> %x) alwaysinline #0 {
 .entry:
   %.1 = call { <4 x double>, <4 x i64> } @__clc_normalised_f64x4(<4 x double> %x)
@@ -253,7 +243,6 @@ define hidden half @__clc_op_ldexp_f16x1(half %x, i32 %n) alwaysinline #0 {
   ret half %t_21
 }
 
-; x * 2^n, rounded once.
 define hidden float @__clc_op_ldexp_f32x1(float %x, i32 %n) alwaysinline #0 {
 .entry:
   ; Past these exponents the result is 0 or ∞ already.
@@ -278,7 +267,6 @@ define hidden float @__clc_op_ldexp_f32x1(float %x, i32 %n) alwaysinline #0 {
   ret float %t_14
 }
 
-; x * 2^n, rounded once.
 define hidden double @__clc_op_ldexp_f64x1(double %x, i32 %n) alwaysinline #0 {
 .entry:
   ; Past these exponents the result is 0 or ∞ already.
@@ -304,7 +292,6 @@ define hidden double @__clc_op_ldexp_f64x1(double %x, i32 %n) alwaysinline #0 {
   ret double %t_15
 }
 
-; x * 2^n, rounded once.
 define hidden <2 x double> @__clc_op_ldexp_f64x2(<2 x double> %x, <2 x i32> %n) alwaysinline #0 {
 .entry:
   ; Past these exponents the result is 0 or ∞ already.
@@ -330,7 +317,6 @@ define hidden <2 x double> @__clc_op_ldexp_f64x2(<2 x double> %x, <2 x i32> %n) 
   ret <2 x double> %t_15
 }
 
-; x * 2^n, rounded once.
 define hidden <3 x double> @__clc_op_ldexp_f64x3(<3 x double> %x, <3 x i32> %n) alwaysinline #0 {
 .entry:
   ; Past these exponents the result is 0 or ∞ already.
@@ -356,7 +342,6 @@ define hidden <3 x double> @__clc_op_ldexp_f64x3(<3 x double> %x, <3 x i32> %n) 
   ret <3 x double> %t_15
 }
 
-; x * 2^n, rounded once.
 define hidden <4 x double> @__clc_op_ldexp_f64x4(<4 x double> %x, <4 x i32> %n) alwaysinline #0 {
 .entry:
   ; Past these exponents the result is 0 or ∞ already.
@@ -403,7 +388,6 @@ define hidden half @__clc_op_logb_f16x1(half %x) alwaysinline #0 {
   ret half %t_14
 }
 
-; floor(log2(|x|)), as a float.
 define hidden float @__clc_op_logb_f32x1(float %x) alwaysinline #0 {
 .entry:
   %size = call float @__clc_op_fabs_f32x1(float %x)
@@ -418,7 +402,6 @@ define hidden float @__clc_op_logb_f32x1(float %x) alwaysinline #0 {
   ret float %t_8
 }
 
-; floor(log2(|x|)), as a float.
 define hidden double @__clc_op_logb_f64x1(double %x) alwaysinline #0 {
 .entry:
   %size = call double @__clc_op_fabs_f64x1(double %x)
@@ -450,7 +433,6 @@ define hidden { half, i16 } @__clc_normalised_f16x1(half %x) alwaysinline #0 {
   ret { half, i16 } %.11
 }
 
-; A normal number with the significand of x, and the power of two that scaled it.
 define hidden { float, i32 } @__clc_normalised_f32x1(float %x) alwaysinline #0 {
 .entry:
   %t = bitcast float %x to i32
@@ -464,7 +446,6 @@ define hidden { float, i32 } @__clc_normalised_f32x1(float %x) alwaysinline #0 {
   ret { float, i32 } %.8
 }
 
-; A normal number with the significand of x, and the power of two that scaled it.
 define hidden { double, i64 } @__clc_normalised_f64x1(double %x) alwaysinline #0 {
 .entry:
   %t = bitcast double %x to i64
@@ -478,7 +459,6 @@ define hidden { double, i64 } @__clc_normalised_f64x1(double %x) alwaysinline #0
   ret { double, i64 } %.8
 }
 
-; A normal number with the significand of x, and the power of two that scaled it.
 define hidden { <2 x double>, <2 x i64> } @__clc_normalised_f64x2(<2 x double> %x) alwaysinline #0 {
 .entry:
   %t = bitcast <2 x double> %x to <2 x i64>
@@ -492,7 +472,6 @@ define hidden { <2 x double>, <2 x i64> } @__clc_normalised_f64x2(<2 x double> %
   ret { <2 x double>, <2 x i64> } %.8
 }
 
-; A normal number with the significand of x, and the power of two that scaled it.
 define hidden { <3 x double>, <3 x i64> } @__clc_normalised_f64x3(<3 x double> %x) alwaysinline #0 {
 .entry:
   %t = bitcast <3 x double> %x to <3 x i64>
@@ -506,7 +485,6 @@ define hidden { <3 x double>, <3 x i64> } @__clc_normalised_f64x3(<3 x double> %
   ret { <3 x double>, <3 x i64> } %.8
 }
 
-; A normal number with the significand of x, and the power of two that scaled it.
 define hidden { <4 x double>, <4 x i64> } @__clc_normalised_f64x4(<4 x double> %x) alwaysinline #0 {
 .entry:
   %t = bitcast <4 x double> %x to <4 x i64>

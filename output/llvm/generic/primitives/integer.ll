@@ -15,7 +15,6 @@ define hidden i8 @__clc_op_add_sat_i8x1(i8 %a, i8 %b) alwaysinline #0 {
   ret i8 %t_7
 }
 
-; a + b, clamped to the range of the type.
 define hidden i8 @__clc_op_add_sat_u8x1(i8 %a, i8 %b) alwaysinline #0 {
 .entry:
   ; !b is the room above b.
@@ -25,7 +24,6 @@ define hidden i8 @__clc_op_add_sat_u8x1(i8 %a, i8 %b) alwaysinline #0 {
   ret i8 %t_3
 }
 
-; a + b, clamped to the range of the type.
 define hidden i16 @__clc_op_add_sat_i16x1(i16 %a, i16 %b) alwaysinline #0 {
 .entry:
   ; The sum has overflowed if its sign differs from that of both operands.
@@ -40,7 +38,6 @@ define hidden i16 @__clc_op_add_sat_i16x1(i16 %a, i16 %b) alwaysinline #0 {
   ret i16 %t_7
 }
 
-; a + b, clamped to the range of the type.
 define hidden i16 @__clc_op_add_sat_u16x1(i16 %a, i16 %b) alwaysinline #0 {
 .entry:
   ; !b is the room above b.
@@ -50,7 +47,6 @@ define hidden i16 @__clc_op_add_sat_u16x1(i16 %a, i16 %b) alwaysinline #0 {
   ret i16 %t_3
 }
 
-; a + b, clamped to the range of the type.
 define hidden i32 @__clc_op_add_sat_i32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   ; The sum has overflowed if its sign differs from that of both operands.
@@ -65,7 +61,6 @@ define hidden i32 @__clc_op_add_sat_i32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_7
 }
 
-; a + b, clamped to the range of the type.
 define hidden i32 @__clc_op_add_sat_u32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   ; !b is the room above b.
@@ -75,7 +70,6 @@ define hidden i32 @__clc_op_add_sat_u32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_3
 }
 
-; a + b, clamped to the range of the type.
 define hidden i64 @__clc_op_add_sat_i64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
   ; The sum has overflowed if its sign differs from that of both operands.
@@ -90,7 +84,6 @@ define hidden i64 @__clc_op_add_sat_i64x1(i64 %a, i64 %b) alwaysinline #0 {
   ret i64 %t_7
 }
 
-; a + b, clamped to the range of the type.
 define hidden i64 @__clc_op_add_sat_u64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
   ; !b is the room above b.
@@ -130,7 +123,6 @@ define hidden i32 @__clc_op_dot4_i32_i32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %sum_4
 }
 
-; The sum of the products of the bytes of a and b. A signed word has signed bytes.
 define hidden i32 @__clc_op_dot4_i32_u32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   %t = shl i32 %a, 24
@@ -160,7 +152,6 @@ define hidden i32 @__clc_op_dot4_i32_u32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %sum_4
 }
 
-; The sum of the products of the bytes of a and b. A signed word has signed bytes.
 define hidden i32 @__clc_op_dot4_u32_i32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   %t = shl i32 %a, 24
@@ -190,7 +181,6 @@ define hidden i32 @__clc_op_dot4_u32_i32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %sum_4
 }
 
-; The sum of the products of the bytes of a and b. A signed word has signed bytes.
 define hidden i32 @__clc_op_dot4_u32_u32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   %t = shl i32 %a, 24
@@ -231,7 +221,6 @@ define hidden i8 @__clc_op_mul_hi_i8x1(i8 %a, i8 %b) alwaysinline #0 {
   ret i8 %t_5
 }
 
-; The upper half of the full product.
 define hidden i8 @__clc_op_mul_hi_u8x1(i8 %a, i8 %b) alwaysinline #0 {
 .entry:
   %t = zext i8 %a to i16
@@ -242,7 +231,6 @@ define hidden i8 @__clc_op_mul_hi_u8x1(i8 %a, i8 %b) alwaysinline #0 {
   ret i8 %t_5
 }
 
-; The upper half of the full product.
 define hidden i16 @__clc_op_mul_hi_i16x1(i16 %a, i16 %b) alwaysinline #0 {
 .entry:
   %t = sext i16 %a to i32
@@ -253,7 +241,6 @@ define hidden i16 @__clc_op_mul_hi_i16x1(i16 %a, i16 %b) alwaysinline #0 {
   ret i16 %t_5
 }
 
-; The upper half of the full product.
 define hidden i16 @__clc_op_mul_hi_u16x1(i16 %a, i16 %b) alwaysinline #0 {
 .entry:
   %t = zext i16 %a to i32
@@ -264,7 +251,6 @@ define hidden i16 @__clc_op_mul_hi_u16x1(i16 %a, i16 %b) alwaysinline #0 {
   ret i16 %t_5
 }
 
-; The upper half of the full product.
 define hidden i32 @__clc_op_mul_hi_i32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   %t = sext i32 %a to i64
@@ -275,7 +261,6 @@ define hidden i32 @__clc_op_mul_hi_i32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_5
 }
 
-; The upper half of the full product.
 define hidden i32 @__clc_op_mul_hi_u32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   %t = zext i32 %a to i64
@@ -286,7 +271,6 @@ define hidden i32 @__clc_op_mul_hi_u32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_5
 }
 
-; The upper half of the full product.
 define hidden i64 @__clc_op_mul_hi_i64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
   ; Read as unsigned, a negative operand is 2^BITS too large, which adds the other to the upper half.
@@ -300,7 +284,6 @@ define hidden i64 @__clc_op_mul_hi_i64x1(i64 %a, i64 %b) alwaysinline #0 {
   ret i64 %t_9
 }
 
-; The upper half of the full product.
 define hidden i64 @__clc_op_mul_hi_u64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
   ; Long multiplication in half words. A product and one half word always fit in a word.
@@ -334,7 +317,6 @@ define hidden i8 @__clc_op_rhadd_i8x1(i8 %a, i8 %b) alwaysinline #0 {
   ret i8 %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden i8 @__clc_op_rhadd_u8x1(i8 %a, i8 %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -345,7 +327,6 @@ define hidden i8 @__clc_op_rhadd_u8x1(i8 %a, i8 %b) alwaysinline #0 {
   ret i8 %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden i16 @__clc_op_rhadd_i16x1(i16 %a, i16 %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -356,7 +337,6 @@ define hidden i16 @__clc_op_rhadd_i16x1(i16 %a, i16 %b) alwaysinline #0 {
   ret i16 %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden i16 @__clc_op_rhadd_u16x1(i16 %a, i16 %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -367,7 +347,6 @@ define hidden i16 @__clc_op_rhadd_u16x1(i16 %a, i16 %b) alwaysinline #0 {
   ret i16 %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden i32 @__clc_op_rhadd_i32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -378,7 +357,6 @@ define hidden i32 @__clc_op_rhadd_i32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden i32 @__clc_op_rhadd_u32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -389,7 +367,6 @@ define hidden i32 @__clc_op_rhadd_u32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden i64 @__clc_op_rhadd_i64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -400,7 +377,6 @@ define hidden i64 @__clc_op_rhadd_i64x1(i64 %a, i64 %b) alwaysinline #0 {
   ret i64 %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden i64 @__clc_op_rhadd_u64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -426,7 +402,6 @@ define hidden i8 @__clc_op_sub_sat_i8x1(i8 %a, i8 %b) alwaysinline #0 {
   ret i8 %t_7
 }
 
-; a - b, clamped to the range of the type.
 define hidden i8 @__clc_op_sub_sat_u8x1(i8 %a, i8 %b) alwaysinline #0 {
 .entry:
   %t = call i8 @__clc_op_max_u8x1(i8 %a, i8 %b)
@@ -434,7 +409,6 @@ define hidden i8 @__clc_op_sub_sat_u8x1(i8 %a, i8 %b) alwaysinline #0 {
   ret i8 %t_2
 }
 
-; a - b, clamped to the range of the type.
 define hidden i16 @__clc_op_sub_sat_i16x1(i16 %a, i16 %b) alwaysinline #0 {
 .entry:
   ; The difference has overflowed if the sign of a differs from both its sign and that of b.
@@ -449,7 +423,6 @@ define hidden i16 @__clc_op_sub_sat_i16x1(i16 %a, i16 %b) alwaysinline #0 {
   ret i16 %t_7
 }
 
-; a - b, clamped to the range of the type.
 define hidden i16 @__clc_op_sub_sat_u16x1(i16 %a, i16 %b) alwaysinline #0 {
 .entry:
   %t = call i16 @__clc_op_max_u16x1(i16 %a, i16 %b)
@@ -457,7 +430,6 @@ define hidden i16 @__clc_op_sub_sat_u16x1(i16 %a, i16 %b) alwaysinline #0 {
   ret i16 %t_2
 }
 
-; a - b, clamped to the range of the type.
 define hidden i32 @__clc_op_sub_sat_i32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   ; The difference has overflowed if the sign of a differs from both its sign and that of b.
@@ -472,7 +444,6 @@ define hidden i32 @__clc_op_sub_sat_i32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_7
 }
 
-; a - b, clamped to the range of the type.
 define hidden i32 @__clc_op_sub_sat_u32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   %t = call i32 @__clc_op_max_u32x1(i32 %a, i32 %b)
@@ -480,7 +451,6 @@ define hidden i32 @__clc_op_sub_sat_u32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_2
 }
 
-; a - b, clamped to the range of the type.
 define hidden i64 @__clc_op_sub_sat_i64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
   ; The difference has overflowed if the sign of a differs from both its sign and that of b.
@@ -495,7 +465,6 @@ define hidden i64 @__clc_op_sub_sat_i64x1(i64 %a, i64 %b) alwaysinline #0 {
   ret i64 %t_7
 }
 
-; a - b, clamped to the range of the type.
 define hidden i64 @__clc_op_sub_sat_u64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
   %t = call i64 @__clc_op_max_u64x1(i64 %a, i64 %b)

@@ -30,7 +30,6 @@ define hidden half @__clc_op_narrow_half_x1(float %x) alwaysinline #0 {
   ret half %t_16
 }
 
-; The half nearest to a float, ties to even.
 define hidden <2 x half> @__clc_op_narrow_half_x2(<2 x float> %x) alwaysinline #0 {
 .entry:
   %size = call <2 x float> @__clc_op_fabs_f32x2(<2 x float> %x)
@@ -60,7 +59,6 @@ define hidden <2 x half> @__clc_op_narrow_half_x2(<2 x float> %x) alwaysinline #
   ret <2 x half> %t_16
 }
 
-; The half nearest to a float, ties to even.
 define hidden <3 x half> @__clc_op_narrow_half_x3(<3 x float> %x) alwaysinline #0 {
 .entry:
   %size = call <3 x float> @__clc_op_fabs_f32x3(<3 x float> %x)
@@ -90,7 +88,6 @@ define hidden <3 x half> @__clc_op_narrow_half_x3(<3 x float> %x) alwaysinline #
   ret <3 x half> %t_16
 }
 
-; The half nearest to a float, ties to even.
 define hidden <4 x half> @__clc_op_narrow_half_x4(<4 x float> %x) alwaysinline #0 {
 .entry:
   %size = call <4 x float> @__clc_op_fabs_f32x4(<4 x float> %x)
@@ -143,7 +140,6 @@ define hidden float @__clc_op_widen_half_x1(half %x) alwaysinline #0 {
   ret float %t_14
 }
 
-; A half as a float.
 define hidden <2 x float> @__clc_op_widen_half_x2(<2 x half> %x) alwaysinline #0 {
 .entry:
   %t = bitcast <2 x half> %x to <2 x i16>
@@ -166,7 +162,6 @@ define hidden <2 x float> @__clc_op_widen_half_x2(<2 x half> %x) alwaysinline #0
   ret <2 x float> %t_14
 }
 
-; A half as a float.
 define hidden <3 x float> @__clc_op_widen_half_x3(<3 x half> %x) alwaysinline #0 {
 .entry:
   %t = bitcast <3 x half> %x to <3 x i16>
@@ -189,7 +184,6 @@ define hidden <3 x float> @__clc_op_widen_half_x3(<3 x half> %x) alwaysinline #0
   ret <3 x float> %t_14
 }
 
-; A half as a float.
 define hidden <4 x float> @__clc_op_widen_half_x4(<4 x half> %x) alwaysinline #0 {
 .entry:
   %t = bitcast <4 x half> %x to <4 x i16>
@@ -242,7 +236,6 @@ define hidden { double, double } @__clc_fma_parts_x1(double %a, double %b, doubl
   ret { double, double } %.24
 }
 
-; a·b + c as a sum whose small part is rounded to odd (Boldo and Melquiond), if nothing over- or underflows.
 define hidden { <2 x double>, <2 x double> } @__clc_fma_parts_x2(<2 x double> %a, <2 x double> %b, <2 x double> %c) alwaysinline #0 {
 .entry:
   %.1 = call { <2 x double>, <2 x double> } @__clc_halves_x2(<2 x double> %a)
@@ -272,7 +265,6 @@ define hidden { <2 x double>, <2 x double> } @__clc_fma_parts_x2(<2 x double> %a
   ret { <2 x double>, <2 x double> } %.24
 }
 
-; a·b + c as a sum whose small part is rounded to odd (Boldo and Melquiond), if nothing over- or underflows.
 define hidden { <3 x double>, <3 x double> } @__clc_fma_parts_x3(<3 x double> %a, <3 x double> %b, <3 x double> %c) alwaysinline #0 {
 .entry:
   %.1 = call { <3 x double>, <3 x double> } @__clc_halves_x3(<3 x double> %a)
@@ -302,7 +294,6 @@ define hidden { <3 x double>, <3 x double> } @__clc_fma_parts_x3(<3 x double> %a
   ret { <3 x double>, <3 x double> } %.24
 }
 
-; a·b + c as a sum whose small part is rounded to odd (Boldo and Melquiond), if nothing over- or underflows.
 define hidden { <4 x double>, <4 x double> } @__clc_fma_parts_x4(<4 x double> %a, <4 x double> %b, <4 x double> %c) alwaysinline #0 {
 .entry:
   %.1 = call { <4 x double>, <4 x double> } @__clc_halves_x4(<4 x double> %a)
@@ -344,7 +335,6 @@ define hidden { double, double } @__clc_halves_x1(double %x) alwaysinline #0 {
   ret { double, double } %.6
 }
 
-; A double as the sum of two that have 26 bits each (Veltkamp).
 define hidden { <2 x double>, <2 x double> } @__clc_halves_x2(<2 x double> %x) alwaysinline #0 {
 .entry:
   %scaled = fmul <2 x double> %x, splat (double 0x41A0000002000000)
@@ -356,7 +346,6 @@ define hidden { <2 x double>, <2 x double> } @__clc_halves_x2(<2 x double> %x) a
   ret { <2 x double>, <2 x double> } %.6
 }
 
-; A double as the sum of two that have 26 bits each (Veltkamp).
 define hidden { <3 x double>, <3 x double> } @__clc_halves_x3(<3 x double> %x) alwaysinline #0 {
 .entry:
   %scaled = fmul <3 x double> %x, splat (double 0x41A0000002000000)
@@ -368,7 +357,6 @@ define hidden { <3 x double>, <3 x double> } @__clc_halves_x3(<3 x double> %x) a
   ret { <3 x double>, <3 x double> } %.6
 }
 
-; A double as the sum of two that have 26 bits each (Veltkamp).
 define hidden { <4 x double>, <4 x double> } @__clc_halves_x4(<4 x double> %x) alwaysinline #0 {
 .entry:
   %scaled = fmul <4 x double> %x, splat (double 0x41A0000002000000)
@@ -454,7 +442,6 @@ define hidden double @__clc_scaled_fma_x1(double %a, double %b, double %c) noinl
   ret double %t_39
 }
 
-; The fma of any doubles, computed on a scale where the product is near 1.
 define hidden <2 x double> @__clc_scaled_fma_x2(<2 x double> %a, <2 x double> %b, <2 x double> %c) noinline cold #0 {
 .entry:
   %t = call <2 x i32> @__clc_op_exponent_f64x2(<2 x double> %a)
@@ -518,7 +505,6 @@ define hidden <2 x double> @__clc_scaled_fma_x2(<2 x double> %a, <2 x double> %b
   ret <2 x double> %t_39
 }
 
-; The fma of any doubles, computed on a scale where the product is near 1.
 define hidden <3 x double> @__clc_scaled_fma_x3(<3 x double> %a, <3 x double> %b, <3 x double> %c) noinline cold #0 {
 .entry:
   %t = call <3 x i32> @__clc_op_exponent_f64x3(<3 x double> %a)
@@ -582,7 +568,6 @@ define hidden <3 x double> @__clc_scaled_fma_x3(<3 x double> %a, <3 x double> %b
   ret <3 x double> %t_39
 }
 
-; The fma of any doubles, computed on a scale where the product is near 1.
 define hidden <4 x double> @__clc_scaled_fma_x4(<4 x double> %a, <4 x double> %b, <4 x double> %c) noinline cold #0 {
 .entry:
   %t = call <4 x i32> @__clc_op_exponent_f64x4(<4 x double> %a)
@@ -820,8 +805,6 @@ define hidden float @__clc_to_odd_f64_f32x1(float %nearest, double %error) alway
   ret float %t_9
 }
 
-; Rounds to odd: of the two floats around an inexact value, the one whose last bit is set.
-; Rounding that to at least two bits fewer is the same as rounding the value.
 define hidden double @__clc_to_odd_f64_f64x1(double %nearest, double %error) alwaysinline #0 {
 .entry:
   %bits = bitcast double %nearest to i64
@@ -839,8 +822,6 @@ define hidden double @__clc_to_odd_f64_f64x1(double %nearest, double %error) alw
   ret double %t_9
 }
 
-; Rounds to odd: of the two floats around an inexact value, the one whose last bit is set.
-; Rounding that to at least two bits fewer is the same as rounding the value.
 define hidden <2 x double> @__clc_to_odd_f64_f64x2(<2 x double> %nearest, <2 x double> %error) alwaysinline #0 {
 .entry:
   %bits = bitcast <2 x double> %nearest to <2 x i64>
@@ -858,8 +839,6 @@ define hidden <2 x double> @__clc_to_odd_f64_f64x2(<2 x double> %nearest, <2 x d
   ret <2 x double> %t_9
 }
 
-; Rounds to odd: of the two floats around an inexact value, the one whose last bit is set.
-; Rounding that to at least two bits fewer is the same as rounding the value.
 define hidden <3 x double> @__clc_to_odd_f64_f64x3(<3 x double> %nearest, <3 x double> %error) alwaysinline #0 {
 .entry:
   %bits = bitcast <3 x double> %nearest to <3 x i64>
@@ -877,8 +856,6 @@ define hidden <3 x double> @__clc_to_odd_f64_f64x3(<3 x double> %nearest, <3 x d
   ret <3 x double> %t_9
 }
 
-; Rounds to odd: of the two floats around an inexact value, the one whose last bit is set.
-; Rounding that to at least two bits fewer is the same as rounding the value.
 define hidden <4 x double> @__clc_to_odd_f64_f64x4(<4 x double> %nearest, <4 x double> %error) alwaysinline #0 {
 .entry:
   %bits = bitcast <4 x double> %nearest to <4 x i64>
@@ -910,7 +887,6 @@ define hidden { float, float } @__clc_two_sum_f32x1(float %a, float %b) alwaysin
   ret { float, float } %.8
 }
 
-; The sum and its rounding error, whatever the sizes of a and b (Knuth).
 define hidden { double, double } @__clc_two_sum_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %sum = fadd double %a, %b
@@ -924,7 +900,6 @@ define hidden { double, double } @__clc_two_sum_f64x1(double %a, double %b) alwa
   ret { double, double } %.8
 }
 
-; The sum and its rounding error, whatever the sizes of a and b (Knuth).
 define hidden { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double> %a, <2 x double> %b) alwaysinline #0 {
 .entry:
   %sum = fadd <2 x double> %a, %b
@@ -938,7 +913,6 @@ define hidden { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double> %
   ret { <2 x double>, <2 x double> } %.8
 }
 
-; The sum and its rounding error, whatever the sizes of a and b (Knuth).
 define hidden { <3 x double>, <3 x double> } @__clc_two_sum_f64x3(<3 x double> %a, <3 x double> %b) alwaysinline #0 {
 .entry:
   %sum = fadd <3 x double> %a, %b
@@ -952,7 +926,6 @@ define hidden { <3 x double>, <3 x double> } @__clc_two_sum_f64x3(<3 x double> %
   ret { <3 x double>, <3 x double> } %.8
 }
 
-; The sum and its rounding error, whatever the sizes of a and b (Knuth).
 define hidden { <4 x double>, <4 x double> } @__clc_two_sum_f64x4(<4 x double> %a, <4 x double> %b) alwaysinline #0 {
 .entry:
   %sum = fadd <4 x double> %a, %b
@@ -985,7 +958,6 @@ define hidden half @__clc_widened_fma_f16x1(half %a, half %b, half %c) alwaysinl
   ret half %t_10
 }
 
-; The fma of halves or floats: their product is exact in a double.
 define hidden float @__clc_widened_fma_f32x1(float %a, float %b, float %c) alwaysinline #0 {
 .entry:
   %t = fpext float %a to double
@@ -1000,7 +972,6 @@ define hidden float @__clc_widened_fma_f32x1(float %a, float %b, float %c) alway
   ret float %t_6
 }
 
-; The fma of halves or floats: their product is exact in a double.
 define hidden <2 x float> @__clc_widened_fma_f32x2(<2 x float> %a, <2 x float> %b, <2 x float> %c) alwaysinline #0 {
 .entry:
   %t = fpext <2 x float> %a to <2 x double>
@@ -1015,7 +986,6 @@ define hidden <2 x float> @__clc_widened_fma_f32x2(<2 x float> %a, <2 x float> %
   ret <2 x float> %t_6
 }
 
-; The fma of halves or floats: their product is exact in a double.
 define hidden <3 x float> @__clc_widened_fma_f32x3(<3 x float> %a, <3 x float> %b, <3 x float> %c) alwaysinline #0 {
 .entry:
   %t = fpext <3 x float> %a to <3 x double>
@@ -1030,7 +1000,6 @@ define hidden <3 x float> @__clc_widened_fma_f32x3(<3 x float> %a, <3 x float> %
   ret <3 x float> %t_6
 }
 
-; The fma of halves or floats: their product is exact in a double.
 define hidden <4 x float> @__clc_widened_fma_f32x4(<4 x float> %a, <4 x float> %b, <4 x float> %c) alwaysinline #0 {
 .entry:
   %t = fpext <4 x float> %a to <4 x double>

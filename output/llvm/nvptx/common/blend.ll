@@ -12,7 +12,6 @@ define hidden half @__clc_mix_f16x1(half %x, half %y, half %a) #0 {
   ret half %t_3
 }
 
-; x + (y - x) * a, for a in [0, 1]. Of finite x and y it is finite, and exact at both ends.
 define hidden float @__clc_mix_f32x1(float %x, float %y, float %a) #0 {
 .entry:
   ; y·a + x·(1 - a). Unlike y - x, neither term can overflow.
@@ -22,7 +21,6 @@ define hidden float @__clc_mix_f32x1(float %x, float %y, float %a) #0 {
   ret float %t_3
 }
 
-; x + (y - x) * a, for a in [0, 1]. Of finite x and y it is finite, and exact at both ends.
 define hidden double @__clc_mix_f64x1(double %x, double %y, double %a) #0 {
 .entry:
   ; y·a + x·(1 - a). Unlike y - x, neither term can overflow.
@@ -43,7 +41,6 @@ define hidden half @__clc_smoothstep_f16x1(half %edge0, half %edge1, half %x) #0
   ret half %t_5
 }
 
-; 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 < edge1, or for NaN.
 define hidden float @__clc_smoothstep_f32x1(float %edge0, float %edge1, float %x) #0 {
 .entry:
   ; On this scale the distance between the edges neither overflows nor is subnormal.
@@ -67,7 +64,6 @@ define hidden float @__clc_smoothstep_f32x1(float %edge0, float %edge1, float %x
   ret float %t_14
 }
 
-; 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 < edge1, or for NaN.
 define hidden double @__clc_smoothstep_f64x1(double %edge0, double %edge1, double %x) #0 {
 .entry:
   ; On this scale the distance between the edges neither overflows nor is subnormal.

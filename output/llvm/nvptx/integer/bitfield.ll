@@ -13,7 +13,6 @@ define hidden i32 @__clc_bitfield_ones_u32x1(i32 %count) alwaysinline #0 {
   ret i32 %t_5
 }
 
-; A word with its low `count` bits set, for a count from 0 to its size.
 define hidden i16 @__clc_bitfield_ones_i16_x1(i32 %count) alwaysinline #0 {
 .entry:
   %t = icmp eq i32 %count, 0
@@ -25,7 +24,6 @@ define hidden i16 @__clc_bitfield_ones_i16_x1(i32 %count) alwaysinline #0 {
   ret i16 %t_7
 }
 
-; A word with its low `count` bits set, for a count from 0 to its size.
 define hidden i32 @__clc_bitfield_ones_i32_x1(i32 %count) alwaysinline #0 {
 .entry:
   %t = icmp eq i32 %count, 0
@@ -36,7 +34,6 @@ define hidden i32 @__clc_bitfield_ones_i32_x1(i32 %count) alwaysinline #0 {
   ret i32 %t_6
 }
 
-; A word with its low `count` bits set, for a count from 0 to its size.
 define hidden i64 @__clc_bitfield_ones_i64_x1(i32 %count) alwaysinline #0 {
 .entry:
   %t = icmp eq i32 %count, 0
@@ -48,7 +45,6 @@ define hidden i64 @__clc_bitfield_ones_i64_x1(i32 %count) alwaysinline #0 {
   ret i64 %t_7
 }
 
-; A word with its low `count` bits set, for a count from 0 to its size.
 define hidden i8 @__clc_bitfield_ones_i8_x1(i32 %count) alwaysinline #0 {
 .entry:
   %t = icmp eq i32 %count, 0
@@ -60,7 +56,6 @@ define hidden i8 @__clc_bitfield_ones_i8_x1(i32 %count) alwaysinline #0 {
   ret i8 %t_7
 }
 
-; A word with its low `count` bits set, for a count from 0 to its size.
 define hidden i16 @__clc_bitfield_ones_u16_x1(i32 %count) alwaysinline #0 {
 .entry:
   %t = icmp eq i32 %count, 0
@@ -72,7 +67,6 @@ define hidden i16 @__clc_bitfield_ones_u16_x1(i32 %count) alwaysinline #0 {
   ret i16 %t_6
 }
 
-; A word with its low `count` bits set, for a count from 0 to its size.
 define hidden i64 @__clc_bitfield_ones_u64_x1(i32 %count) alwaysinline #0 {
 .entry:
   %t = icmp eq i32 %count, 0
@@ -84,7 +78,6 @@ define hidden i64 @__clc_bitfield_ones_u64_x1(i32 %count) alwaysinline #0 {
   ret i64 %t_6
 }
 
-; A word with its low `count` bits set, for a count from 0 to its size.
 define hidden i8 @__clc_bitfield_ones_u8_x1(i32 %count) alwaysinline #0 {
 .entry:
   %t = icmp eq i32 %count, 0
@@ -113,7 +106,6 @@ define hidden i8 @__clc_bitfield_extract_signed_i8x1(i8 %base, i32 %offset, i32 
   ret i8 %t_9
 }
 
-; The field, as a number whose sign is its top bit. An empty field gives 0.
 define hidden i8 @__clc_bitfield_extract_signed_u8x1(i8 %base, i32 %offset, i32 %count) #0 {
 .entry:
   ; Move the field to the top of the word, and bring it down with its sign.
@@ -130,7 +122,6 @@ define hidden i8 @__clc_bitfield_extract_signed_u8x1(i8 %base, i32 %offset, i32 
   ret i8 %t_10
 }
 
-; The field, as a number whose sign is its top bit. An empty field gives 0.
 define hidden i16 @__clc_bitfield_extract_signed_i16x1(i16 %base, i32 %offset, i32 %count) #0 {
 .entry:
   ; Move the field to the top of the word, and bring it down with its sign.
@@ -147,7 +138,6 @@ define hidden i16 @__clc_bitfield_extract_signed_i16x1(i16 %base, i32 %offset, i
   ret i16 %t_9
 }
 
-; The field, as a number whose sign is its top bit. An empty field gives 0.
 define hidden i16 @__clc_bitfield_extract_signed_u16x1(i16 %base, i32 %offset, i32 %count) #0 {
 .entry:
   ; Move the field to the top of the word, and bring it down with its sign.
@@ -164,7 +154,6 @@ define hidden i16 @__clc_bitfield_extract_signed_u16x1(i16 %base, i32 %offset, i
   ret i16 %t_10
 }
 
-; The field, as a number whose sign is its top bit. An empty field gives 0.
 define hidden i32 @__clc_bitfield_extract_signed_i32x1(i32 %base, i32 %offset, i32 %count) #0 {
 .entry:
   ; Move the field to the top of the word, and bring it down with its sign.
@@ -179,7 +168,6 @@ define hidden i32 @__clc_bitfield_extract_signed_i32x1(i32 %base, i32 %offset, i
   ret i32 %t_9
 }
 
-; The field, as a number whose sign is its top bit. An empty field gives 0.
 define hidden i32 @__clc_bitfield_extract_signed_u32x1(i32 %base, i32 %offset, i32 %count) #0 {
 .entry:
   ; Move the field to the top of the word, and bring it down with its sign.
@@ -194,7 +182,6 @@ define hidden i32 @__clc_bitfield_extract_signed_u32x1(i32 %base, i32 %offset, i
   ret i32 %t_10
 }
 
-; The field, as a number whose sign is its top bit. An empty field gives 0.
 define hidden i64 @__clc_bitfield_extract_signed_i64x1(i64 %base, i32 %offset, i32 %count) #0 {
 .entry:
   ; Move the field to the top of the word, and bring it down with its sign.
@@ -211,7 +198,6 @@ define hidden i64 @__clc_bitfield_extract_signed_i64x1(i64 %base, i32 %offset, i
   ret i64 %t_9
 }
 
-; The field, as a number whose sign is its top bit. An empty field gives 0.
 define hidden i64 @__clc_bitfield_extract_signed_u64x1(i64 %base, i32 %offset, i32 %count) #0 {
 .entry:
   ; Move the field to the top of the word, and bring it down with its sign.
@@ -239,7 +225,6 @@ define hidden i8 @__clc_bitfield_extract_unsigned_i8x1(i8 %base, i32 %offset, i3
   ret i8 %t_6
 }
 
-; The field, as an unsigned number. An empty field gives 0.
 define hidden i8 @__clc_bitfield_extract_unsigned_u8x1(i8 %base, i32 %offset, i32 %count) #0 {
 .entry:
   %t = trunc i32 %offset to i8
@@ -250,7 +235,6 @@ define hidden i8 @__clc_bitfield_extract_unsigned_u8x1(i8 %base, i32 %offset, i3
   ret i8 %t_5
 }
 
-; The field, as an unsigned number. An empty field gives 0.
 define hidden i16 @__clc_bitfield_extract_unsigned_i16x1(i16 %base, i32 %offset, i32 %count) #0 {
 .entry:
   %t_2 = trunc i32 %offset to i16
@@ -261,7 +245,6 @@ define hidden i16 @__clc_bitfield_extract_unsigned_i16x1(i16 %base, i32 %offset,
   ret i16 %t_6
 }
 
-; The field, as an unsigned number. An empty field gives 0.
 define hidden i16 @__clc_bitfield_extract_unsigned_u16x1(i16 %base, i32 %offset, i32 %count) #0 {
 .entry:
   %t = trunc i32 %offset to i16
@@ -272,7 +255,6 @@ define hidden i16 @__clc_bitfield_extract_unsigned_u16x1(i16 %base, i32 %offset,
   ret i16 %t_5
 }
 
-; The field, as an unsigned number. An empty field gives 0.
 define hidden i32 @__clc_bitfield_extract_unsigned_i32x1(i32 %base, i32 %offset, i32 %count) #0 {
 .entry:
   %t_2 = and i32 %offset, 31
@@ -282,7 +264,6 @@ define hidden i32 @__clc_bitfield_extract_unsigned_i32x1(i32 %base, i32 %offset,
   ret i32 %t_5
 }
 
-; The field, as an unsigned number. An empty field gives 0.
 define hidden i32 @__clc_bitfield_extract_unsigned_u32x1(i32 %base, i32 %offset, i32 %count) #0 {
 .entry:
   %t = and i32 %offset, 31
@@ -292,7 +273,6 @@ define hidden i32 @__clc_bitfield_extract_unsigned_u32x1(i32 %base, i32 %offset,
   ret i32 %t_4
 }
 
-; The field, as an unsigned number. An empty field gives 0.
 define hidden i64 @__clc_bitfield_extract_unsigned_i64x1(i64 %base, i32 %offset, i32 %count) #0 {
 .entry:
   %t_2 = zext i32 %offset to i64
@@ -303,7 +283,6 @@ define hidden i64 @__clc_bitfield_extract_unsigned_i64x1(i64 %base, i32 %offset,
   ret i64 %t_6
 }
 
-; The field, as an unsigned number. An empty field gives 0.
 define hidden i64 @__clc_bitfield_extract_unsigned_u64x1(i64 %base, i32 %offset, i32 %count) #0 {
 .entry:
   %t = zext i32 %offset to i64
@@ -326,7 +305,6 @@ define hidden i8 @__clc_bitfield_insert_i8x1(i8 %base, i8 %insert, i32 %offset, 
   ret i8 %t_5
 }
 
-; base, with the field replaced by the low bits of insert.
 define hidden i8 @__clc_bitfield_insert_u8x1(i8 %base, i8 %insert, i32 %offset, i32 %count) #0 {
 .entry:
   %offset_2 = trunc i32 %offset to i8
@@ -338,7 +316,6 @@ define hidden i8 @__clc_bitfield_insert_u8x1(i8 %base, i8 %insert, i32 %offset, 
   ret i8 %t_5
 }
 
-; base, with the field replaced by the low bits of insert.
 define hidden i16 @__clc_bitfield_insert_i16x1(i16 %base, i16 %insert, i32 %offset, i32 %count) #0 {
 .entry:
   %offset_2 = trunc i32 %offset to i16
@@ -350,7 +327,6 @@ define hidden i16 @__clc_bitfield_insert_i16x1(i16 %base, i16 %insert, i32 %offs
   ret i16 %t_5
 }
 
-; base, with the field replaced by the low bits of insert.
 define hidden i16 @__clc_bitfield_insert_u16x1(i16 %base, i16 %insert, i32 %offset, i32 %count) #0 {
 .entry:
   %offset_2 = trunc i32 %offset to i16
@@ -362,7 +338,6 @@ define hidden i16 @__clc_bitfield_insert_u16x1(i16 %base, i16 %insert, i32 %offs
   ret i16 %t_5
 }
 
-; base, with the field replaced by the low bits of insert.
 define hidden i32 @__clc_bitfield_insert_i32x1(i32 %base, i32 %insert, i32 %offset, i32 %count) #0 {
 .entry:
   %t = and i32 %offset, 31
@@ -373,7 +348,6 @@ define hidden i32 @__clc_bitfield_insert_i32x1(i32 %base, i32 %insert, i32 %offs
   ret i32 %t_5
 }
 
-; base, with the field replaced by the low bits of insert.
 define hidden i32 @__clc_bitfield_insert_u32x1(i32 %base, i32 %insert, i32 %offset, i32 %count) #0 {
 .entry:
   %t = and i32 %offset, 31
@@ -384,7 +358,6 @@ define hidden i32 @__clc_bitfield_insert_u32x1(i32 %base, i32 %insert, i32 %offs
   ret i32 %t_5
 }
 
-; base, with the field replaced by the low bits of insert.
 define hidden i64 @__clc_bitfield_insert_i64x1(i64 %base, i64 %insert, i32 %offset, i32 %count) #0 {
 .entry:
   %offset_2 = zext i32 %offset to i64
@@ -396,7 +369,6 @@ define hidden i64 @__clc_bitfield_insert_i64x1(i64 %base, i64 %insert, i32 %offs
   ret i64 %t_5
 }
 
-; base, with the field replaced by the low bits of insert.
 define hidden i64 @__clc_bitfield_insert_u64x1(i64 %base, i64 %insert, i32 %offset, i32 %count) #0 {
 .entry:
   %offset_2 = zext i32 %offset to i64

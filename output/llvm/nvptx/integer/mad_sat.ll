@@ -16,7 +16,6 @@ define hidden i8 @__clc_mad_sat_i8x1(i8 %a, i8 %b, i8 %c) #0 {
   ret i8 %t_7
 }
 
-; a * b + c, clamped to the range of the type.
 define hidden i8 @__clc_mad_sat_u8x1(i8 %a, i8 %b, i8 %c) #0 {
 .entry:
   %t = zext i8 %a to i16
@@ -29,7 +28,6 @@ define hidden i8 @__clc_mad_sat_u8x1(i8 %a, i8 %b, i8 %c) #0 {
   ret i8 %t_6
 }
 
-; a * b + c, clamped to the range of the type.
 define hidden i16 @__clc_mad_sat_i16x1(i16 %a, i16 %b, i16 %c) #0 {
 .entry:
   %t = sext i16 %a to i32
@@ -43,7 +41,6 @@ define hidden i16 @__clc_mad_sat_i16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_7
 }
 
-; a * b + c, clamped to the range of the type.
 define hidden i16 @__clc_mad_sat_u16x1(i16 %a, i16 %b, i16 %c) #0 {
 .entry:
   %t = zext i16 %a to i32
@@ -56,7 +53,6 @@ define hidden i16 @__clc_mad_sat_u16x1(i16 %a, i16 %b, i16 %c) #0 {
   ret i16 %t_6
 }
 
-; a * b + c, clamped to the range of the type.
 define hidden i32 @__clc_mad_sat_i32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = sext i32 %a to i64
@@ -70,7 +66,6 @@ define hidden i32 @__clc_mad_sat_i32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_7
 }
 
-; a * b + c, clamped to the range of the type.
 define hidden i32 @__clc_mad_sat_u32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
   %t = zext i32 %a to i64
@@ -83,7 +78,6 @@ define hidden i32 @__clc_mad_sat_u32x1(i32 %a, i32 %b, i32 %c) #0 {
   ret i32 %t_6
 }
 
-; a * b + c, clamped to the range of the type.
 define hidden i64 @__clc_mad_sat_i64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t = mul i64 %a, %b
@@ -104,7 +98,6 @@ define hidden i64 @__clc_mad_sat_i64x1(i64 %a, i64 %b, i64 %c) #0 {
   ret i64 %t_12
 }
 
-; a * b + c, clamped to the range of the type.
 define hidden i64 @__clc_mad_sat_u64x1(i64 %a, i64 %b, i64 %c) #0 {
 .entry:
   %t = call i64 @llvm.nvvm.mulhi.ull(i64 %a, i64 %b)

@@ -42,7 +42,6 @@ define hidden float @__clc_atan_of_extreme_ratio_f32x1(float %a, float %b, i1 %l
   ret float %t_9
 }
 
-; The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 define hidden double @__clc_atan_of_extreme_ratio_f64x1(double %a, double %b, i1 %left) noinline cold #0 {
 .entry:
   ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
@@ -68,7 +67,6 @@ define hidden double @__clc_atan_of_extreme_ratio_f64x1(double %a, double %b, i1
   ret double %t_10
 }
 
-; The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 define hidden float @__clc_atan_of_extreme_ratio_over_pi_f32x1(float %a, float %b, i1 %left) noinline cold #0 {
 .entry:
   ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
@@ -93,7 +91,6 @@ define hidden float @__clc_atan_of_extreme_ratio_over_pi_f32x1(float %a, float %
   ret float %t_9
 }
 
-; The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 define hidden double @__clc_atan_of_extreme_ratio_over_pi_f64x1(double %a, double %b, i1 %left) noinline cold #0 {
 .entry:
   ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
@@ -161,7 +158,6 @@ define hidden float @__clc_atan_of_ratio_f32x1(float %a, float %b, i1 %left) alw
   ret float %t_16
 }
 
-; The angle of (b, a), or of (-b, a) if left.
 define hidden double @__clc_atan_of_ratio_f64x1(double %a, double %b, i1 %left) alwaysinline #0 {
 .entry:
   %steep = fcmp ogt double %a, %b
@@ -241,7 +237,6 @@ define hidden double @__clc_atan_of_ratio_f64x1(double %a, double %b, i1 %left) 
   ret double %t_44
 }
 
-; The angle of (b, a), or of (-b, a) if left.
 define hidden float @__clc_atan_of_ratio_over_pi_f32x1(float %a, float %b, i1 %left) alwaysinline #0 {
 .entry:
   %steep = fcmp ogt float %a, %b
@@ -283,7 +278,6 @@ define hidden float @__clc_atan_of_ratio_over_pi_f32x1(float %a, float %b, i1 %l
   ret float %t_16
 }
 
-; The angle of (b, a), or of (-b, a) if left.
 define hidden double @__clc_atan_of_ratio_over_pi_f64x1(double %a, double %b, i1 %left) alwaysinline #0 {
 .entry:
   %steep = fcmp ogt double %a, %b
@@ -379,7 +373,6 @@ define hidden { float, i32 } @__clc_atan_operand_f32x1(float %size, i32 %of_zero
   ret { float, i32 } %.10
 }
 
-; The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
 define hidden { double, i32 } @__clc_atan_operand_f64x1(double %size, i32 %of_zero, i32 %of_infinity) alwaysinline #0 {
 .entry:
   %t = fcmp oeq double %size, 0.0
@@ -404,7 +397,6 @@ define hidden half @__clc_atan_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The angle in [-π/2, π/2] whose tangent is x.
 define hidden float @__clc_atan_f32x1(float %x) #0 {
 .entry:
   %a = call float @llvm.fabs.f32(float %x)
@@ -419,7 +411,6 @@ define hidden float @__clc_atan_f32x1(float %x) #0 {
   ret float %t_6
 }
 
-; The angle in [-π/2, π/2] whose tangent is x.
 define hidden double @__clc_atan_f64x1(double %x) #0 {
 .entry:
   %a = call double @llvm.fabs.f64(double %x)
@@ -444,7 +435,6 @@ define hidden half @__clc_atan2_f16x1(half %y, half %x) #0 {
   ret half %t_4
 }
 
-; The angle of the point (x, y), in [-π, π], with the sign of y.
 define hidden float @__clc_atan2_f32x1(float %y, float %x) #0 {
 .entry:
   %a = call float @llvm.fabs.f32(float %y)
@@ -476,7 +466,6 @@ end.14:
   ret float %t_13
 }
 
-; The angle of the point (x, y), in [-π, π], with the sign of y.
 define hidden double @__clc_atan2_f64x1(double %y, double %x) #0 {
 .entry:
   %a = call double @llvm.fabs.f64(double %y)
@@ -518,7 +507,6 @@ define hidden half @__clc_atan2pi_f16x1(half %y, half %x) #0 {
   ret half %t_4
 }
 
-; atan2(y, x) / π.
 define hidden float @__clc_atan2pi_f32x1(float %y, float %x) #0 {
 .entry:
   %a = call float @llvm.fabs.f32(float %y)
@@ -550,7 +538,6 @@ end.14:
   ret float %t_13
 }
 
-; atan2(y, x) / π.
 define hidden double @__clc_atan2pi_f64x1(double %y, double %x) #0 {
 .entry:
   %a = call double @llvm.fabs.f64(double %y)
@@ -591,7 +578,6 @@ define hidden half @__clc_atanpi_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; atan(x) / π.
 define hidden float @__clc_atanpi_f32x1(float %x) #0 {
 .entry:
   %a = call float @llvm.fabs.f32(float %x)
@@ -606,7 +592,6 @@ define hidden float @__clc_atanpi_f32x1(float %x) #0 {
   ret float %t_6
 }
 
-; atan(x) / π.
 define hidden double @__clc_atanpi_f64x1(double %x) #0 {
 .entry:
   %a = call double @llvm.fabs.f64(double %x)

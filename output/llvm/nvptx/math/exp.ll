@@ -31,7 +31,6 @@ define hidden float @__clc_exp_extreme_f32x1(float %x) noinline cold #0 {
   ret float %t_6
 }
 
-; For results that overflow, are subnormal or are NaN.
 define hidden double @__clc_exp_extreme_f64x1(double %x) noinline cold #0 {
 .entry:
   %t = call double @__clc_op_max_f64x1(double -1075.0, double %x)
@@ -64,7 +63,6 @@ define hidden { float, float } @__clc_exp_reduced_f32x1(float %x) alwaysinline #
   ret { float, float } %.12
 }
 
-; e^r for an integer k and |r| ≤ ln2/2, and a float whose last bits are k.
 define hidden { double, double } @__clc_exp_reduced_f64x1(double %x) alwaysinline #0 {
 .entry:
   %shifted = call double @llvm.fma.f64(double %x, double 0x3FF71547652B82FE, double 0x4338000000000000)
@@ -116,7 +114,6 @@ define hidden half @__clc_exp_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; e to the power x.
 define hidden float @__clc_exp_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.fabs.f32(float %x)
@@ -142,7 +139,6 @@ end.14:
   ret float %t_11
 }
 
-; e to the power x.
 define hidden double @__clc_exp_f64x1(double %x) #0 {
 .entry:
   %t = call double @llvm.fabs.f64(double %x)
@@ -168,7 +164,6 @@ end.14:
   ret double %t_11
 }
 
-; e to the power x.
 define hidden float @__clc_exp_fast_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.fabs.f32(float %x)

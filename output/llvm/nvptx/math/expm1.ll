@@ -58,7 +58,6 @@ define hidden { float, float } @__clc_expm1_parts_f32x1(float %x) alwaysinline #
   ret { float, float } %.32
 }
 
-; e^x - 1 as a sum whose second part is a few hundredths of the first at most, where 2^k is normal.
 define hidden { double, double } @__clc_expm1_parts_f64x1(double %x) alwaysinline #0 {
 .entry:
   %shifted = call double @llvm.fma.f64(double %x, double 0x3FF71547652B82FE, double 0x4338000000000000)
@@ -133,7 +132,6 @@ define hidden half @__clc_expm1_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; e^x - 1, accurate near 0.
 define hidden float @__clc_expm1_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.fabs.f32(float %x)
@@ -157,7 +155,6 @@ end.11:
   ret float %t_8
 }
 
-; e^x - 1, accurate near 0.
 define hidden double @__clc_expm1_f64x1(double %x) #0 {
 .entry:
   %t = call double @llvm.fabs.f64(double %x)

@@ -74,7 +74,6 @@ define hidden float @__clc_lgamma_or_pole_f32x1(float %x, float %value) alwaysin
   ret float %t_6
 }
 
-; `value`, unless x is a pole or is not finite.
 define hidden double @__clc_lgamma_or_pole_f64x1(double %x, double %value) alwaysinline #0 {
 .entry:
   %t = call double @llvm.floor.f64(double %x)
@@ -99,7 +98,6 @@ define hidden float @__clc_tgamma_or_pole_f32x1(float %x, float %reflected) alwa
   ret float %t_7
 }
 
-; `reflected`, unless x is tiny, a negative integer or -∞.
 define hidden double @__clc_tgamma_or_pole_f64x1(double %x, double %reflected) alwaysinline #0 {
 .entry:
   %t = call double @llvm.fabs.f64(double %x)
@@ -121,7 +119,6 @@ define hidden half @__clc_lgamma_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; ln|Γ(x)|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 define hidden float @__clc_lgamma_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.fabs.f32(float %x)
@@ -151,7 +148,6 @@ end.11:
   ret float %t_15
 }
 
-; ln|Γ(x)|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 define hidden double @__clc_lgamma_f64x1(double %x) #0 {
 .entry:
   %a = call double @llvm.fabs.f64(double %x)
@@ -217,7 +213,6 @@ define hidden { half, i32 } @__clc_lgamma_r_f16x1(half %x) #0 {
   ret { half, i32 } %.7
 }
 
-; lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 define hidden { float, i32 } @__clc_lgamma_r_f32x1(float %x) #0 {
 .entry:
   ; Below zero, Γ is negative where floor(x) is odd.
@@ -237,7 +232,6 @@ define hidden { float, i32 } @__clc_lgamma_r_f32x1(float %x) #0 {
   ret { float, i32 } %.13
 }
 
-; lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 define hidden { double, i32 } @__clc_lgamma_r_f64x1(double %x) #0 {
 .entry:
   ; Below zero, Γ is negative where floor(x) is odd.
@@ -266,7 +260,6 @@ define hidden half @__clc_tgamma_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The gamma function.
 define hidden float @__clc_tgamma_f32x1(float %x) #0 {
 .entry:
   ; From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -295,7 +288,6 @@ end.11:
   ret float %t_14
 }
 
-; The gamma function.
 define hidden double @__clc_tgamma_f64x1(double %x) #0 {
 .entry:
   ; From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.

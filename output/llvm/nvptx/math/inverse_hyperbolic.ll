@@ -12,7 +12,6 @@ define hidden float @__clc_log_of_twice_f32x1(float %x) noinline cold #0 {
   ret float %t_4
 }
 
-; ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 define hidden double @__clc_log_of_twice_f64x1(double %x) noinline cold #0 {
 .entry:
   %t = fcmp olt double %x, 0x7FF0000000000000
@@ -31,7 +30,6 @@ define hidden half @__clc_acosh_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The inverse hyperbolic cosine.
 define hidden float @__clc_acosh_f32x1(float %x) #0 {
 .entry:
   %t = fcmp ogt float %x, 1.0
@@ -98,7 +96,6 @@ end.49:
   ret float %t_30
 }
 
-; The inverse hyperbolic cosine.
 define hidden double @__clc_acosh_f64x1(double %x) #0 {
 .entry:
   %t = fcmp ogt double %x, 1.0
@@ -174,7 +171,6 @@ define hidden half @__clc_asinh_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The inverse hyperbolic sine.
 define hidden float @__clc_asinh_f32x1(float %x) #0 {
 .entry:
   %a = call float @llvm.fabs.f32(float %x)
@@ -233,7 +229,6 @@ end.44:
   ret float %t_23
 }
 
-; The inverse hyperbolic sine.
 define hidden double @__clc_asinh_f64x1(double %x) #0 {
 .entry:
   %a = call double @llvm.fabs.f64(double %x)
@@ -301,7 +296,6 @@ define hidden half @__clc_atanh_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The inverse hyperbolic tangent.
 define hidden float @__clc_atanh_f32x1(float %x) #0 {
 .entry:
   %a = call float @llvm.fabs.f32(float %x)
@@ -358,7 +352,6 @@ end.42:
   ret float %t_25
 }
 
-; The inverse hyperbolic tangent.
 define hidden double @__clc_atanh_f64x1(double %x) #0 {
 .entry:
   %a = call double @llvm.fabs.f64(double %x)

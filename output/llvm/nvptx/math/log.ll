@@ -66,7 +66,6 @@ define hidden { float, float } @__clc_log_near_one_parts_f32x1(float %f) alwaysi
   ret { float, float } %.17
 }
 
-; ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 define hidden { double, double } @__clc_log_near_one_parts_f64x1(double %f) alwaysinline #0 {
 .entry:
   %t = fadd double %f, 2.0
@@ -134,7 +133,6 @@ define hidden float @__clc_log_normal_f32x1(float %x, float %shift) alwaysinline
   ret float %t_6
 }
 
-; ln(x / 2^shift) for a positive normal x.
 define hidden double @__clc_log_normal_f64x1(double %x, double %shift) alwaysinline #0 {
 .entry:
   %.1 = call { double, double } @__clc_log_reduced_f64x1(double %x, double %shift)
@@ -182,7 +180,6 @@ define hidden double @__clc_log_normal_f64x1(double %x, double %shift) alwaysinl
   ret double %t_25
 }
 
-; ln(x / 2^shift) for a positive normal x.
 define hidden float @__clc_log_normal_fast_f32x1(float %x, float %shift) alwaysinline #0 {
 .entry:
   %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
@@ -211,7 +208,6 @@ define hidden { float, float } @__clc_log_reduced_f32x1(float %x, float %shift) 
   ret { float, float } %.11
 }
 
-; k and m - 1 for a positive normal x, with m in [√½, √2). Both are exact.
 define hidden { double, double } @__clc_log_reduced_f64x1(double %x, double %shift) alwaysinline #0 {
 .entry:
   ; Counted from √½, the bits of x carry into the exponent field where m passes √2.
@@ -247,7 +243,6 @@ define hidden float @__clc_log_special_f32x1(float %x) noinline cold #0 {
   ret float %t_9
 }
 
-; For subnormals, zeros, negative numbers, ∞ and NaN.
 define hidden double @__clc_log_special_f64x1(double %x) noinline cold #0 {
 .entry:
   %t = fcmp oeq double %x, 0.0
@@ -262,7 +257,6 @@ define hidden double @__clc_log_special_f64x1(double %x) noinline cold #0 {
   ret double %t_9
 }
 
-; For subnormals, zeros, negative numbers, ∞ and NaN.
 define hidden float @__clc_log_special_fast_f32x1(float %x) noinline cold #0 {
 .entry:
   %t = fcmp oeq float %x, 0.0
@@ -286,7 +280,6 @@ define hidden half @__clc_log_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The natural logarithm.
 define hidden float @__clc_log_f32x1(float %x) #0 {
 .entry:
   %t = bitcast float %x to i32
@@ -305,7 +298,6 @@ end.7:
   ret float %t_7
 }
 
-; The natural logarithm.
 define hidden double @__clc_log_f64x1(double %x) #0 {
 .entry:
   %t = bitcast double %x to i64
@@ -324,7 +316,6 @@ end.7:
   ret double %t_7
 }
 
-; The natural logarithm.
 define hidden float @__clc_log_fast_f32x1(float %x) #0 {
 .entry:
   %t = bitcast float %x to i32

@@ -68,7 +68,6 @@ end.16:
   ret { i32, float, float } %.33
 }
 
-; k, and r of about π/4 at most as a double word. Next to a multiple of π/2 it is not normalised.
 define hidden { i64, double, double } @__clc_quarter_turns_f64x1(double %x) alwaysinline #0 {
 .entry:
   %t = fcmp ogt double %x, 0x41F0000000000000

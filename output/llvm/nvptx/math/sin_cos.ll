@@ -63,7 +63,6 @@ end.23:
   ret float %t_19
 }
 
-; sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
 define hidden float @__clc_sin_by_half_turns_phase1_f32x1(float %x) alwaysinline #0 {
 .entry:
   %size = call float @llvm.fabs.f32(float %x)
@@ -129,7 +128,6 @@ define hidden { float, float } @__clc_sin_cos_reduced_f32x1(float %r0, float %r1
   ret { float, float } %.21
 }
 
-; The sine and cosine of a double word of about π/4 at most.
 define hidden { double, double } @__clc_sin_cos_reduced_f64x1(double %r0, double %r1) alwaysinline #0 {
 .entry:
   %z = fmul double %r0, %r0
@@ -273,7 +271,6 @@ define hidden float @__clc_sin_of_turns_f32x1(i32 %k, float %both0, float %both1
   ret float %t_10
 }
 
-; sin(k·π/2 + r), from the sine and cosine of r.
 define hidden double @__clc_sin_of_turns_f64x1(i64 %k, double %both0, double %both1) alwaysinline #0 {
 .entry:
   %t = and i64 %k, 1
@@ -312,7 +309,6 @@ define hidden half @__clc_cos_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The cosine of x radians.
 define hidden float @__clc_cos_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.fabs.f32(float %x)
@@ -328,7 +324,6 @@ define hidden float @__clc_cos_f32x1(float %x) #0 {
   ret float %t_5
 }
 
-; The cosine of x radians.
 define hidden double @__clc_cos_f64x1(double %x) #0 {
 .entry:
   %t = call double @llvm.fabs.f64(double %x)
@@ -344,7 +339,6 @@ define hidden double @__clc_cos_f64x1(double %x) #0 {
   ret double %t_5
 }
 
-; The cosine of x radians.
 define hidden float @__clc_cos_fast_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_sin_by_half_turns_phase1_f32x1(float %x)
@@ -360,7 +354,6 @@ define hidden half @__clc_sin_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The sine of x radians.
 define hidden float @__clc_sin_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.fabs.f32(float %x)
@@ -380,7 +373,6 @@ define hidden float @__clc_sin_f32x1(float %x) #0 {
   ret float %t_9
 }
 
-; The sine of x radians.
 define hidden double @__clc_sin_f64x1(double %x) #0 {
 .entry:
   %t = call double @llvm.fabs.f64(double %x)
@@ -400,7 +392,6 @@ define hidden double @__clc_sin_f64x1(double %x) #0 {
   ret double %t_9
 }
 
-; The sine of x radians.
 define hidden float @__clc_sin_fast_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_sin_by_half_turns_phase0_f32x1(float %x)
@@ -421,7 +412,6 @@ define hidden { half, half } @__clc_sincos_f16x1(half %x) #0 {
   ret { half, half } %.8
 }
 
-; The sine and the cosine of x radians.
 define hidden { float, float } @__clc_sincos_f32x1(float %x) #0 {
 .entry:
   %size = call float @llvm.fabs.f32(float %x)
@@ -445,7 +435,6 @@ define hidden { float, float } @__clc_sincos_f32x1(float %x) #0 {
   ret { float, float } %.18
 }
 
-; The sine and the cosine of x radians.
 define hidden { double, double } @__clc_sincos_f64x1(double %x) #0 {
 .entry:
   %size = call double @llvm.fabs.f64(double %x)

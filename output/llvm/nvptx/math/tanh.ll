@@ -11,7 +11,6 @@ define hidden half @__clc_tanh_f16x1(half %x) #0 {
   ret half %t_3
 }
 
-; The hyperbolic tangent.
 define hidden float @__clc_tanh_f32x1(float %x) #0 {
 .entry:
   %a = call float @llvm.fabs.f32(float %x)
@@ -36,7 +35,6 @@ define hidden float @__clc_tanh_f32x1(float %x) #0 {
   ret float %t_3
 }
 
-; The hyperbolic tangent.
 define hidden double @__clc_tanh_f64x1(double %x) #0 {
 .entry:
   %a = call double @llvm.fabs.f64(double %x)

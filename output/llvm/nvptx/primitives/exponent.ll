@@ -21,7 +21,6 @@ define hidden i32 @__clc_op_exponent_f16x1(half %x) alwaysinline #0 {
   ret i32 %t_9
 }
 
-; The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 define hidden i32 @__clc_op_exponent_f32x1(float %x) alwaysinline #0 {
 .entry:
   %.1 = call { float, i32 } @__clc_normalised_f32x1(float %x)
@@ -39,7 +38,6 @@ define hidden i32 @__clc_op_exponent_f32x1(float %x) alwaysinline #0 {
   ret i32 %t_8
 }
 
-; The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 define hidden i32 @__clc_op_exponent_f64x1(double %x) alwaysinline #0 {
 .entry:
   %.1 = call { double, i64 } @__clc_normalised_f64x1(double %x)
@@ -75,7 +73,6 @@ define hidden half @__clc_op_fraction_f16x1(half %x) alwaysinline #0 {
   ret half %t_7
 }
 
-; x / 2^exponent(x).
 define hidden float @__clc_op_fraction_f32x1(float %x) alwaysinline #0 {
 .entry:
   %.1 = call { float, i32 } @__clc_normalised_f32x1(float %x)
@@ -92,7 +89,6 @@ define hidden float @__clc_op_fraction_f32x1(float %x) alwaysinline #0 {
   ret float %t_7
 }
 
-; x / 2^exponent(x).
 define hidden double @__clc_op_fraction_f64x1(double %x) alwaysinline #0 {
 .entry:
   %.1 = call { double, i64 } @__clc_normalised_f64x1(double %x)
@@ -135,7 +131,6 @@ define hidden half @__clc_op_ldexp_f16x1(half %x, i32 %n) alwaysinline #0 {
   ret half %t_15
 }
 
-; x * 2^n, rounded once.
 define hidden float @__clc_op_ldexp_f32x1(float %x, i32 %n) alwaysinline #0 {
 .entry:
   ; Past these exponents the result is 0 or ∞ already.
@@ -160,7 +155,6 @@ define hidden float @__clc_op_ldexp_f32x1(float %x, i32 %n) alwaysinline #0 {
   ret float %t_14
 }
 
-; x * 2^n, rounded once.
 define hidden double @__clc_op_ldexp_f64x1(double %x, i32 %n) alwaysinline #0 {
 .entry:
   ; Past these exponents the result is 0 or ∞ already.
@@ -201,7 +195,6 @@ define hidden half @__clc_op_logb_f16x1(half %x) alwaysinline #0 {
   ret half %t_8
 }
 
-; floor(log2(|x|)), as a float.
 define hidden float @__clc_op_logb_f32x1(float %x) alwaysinline #0 {
 .entry:
   %size = call float @llvm.fabs.f32(float %x)
@@ -216,7 +209,6 @@ define hidden float @__clc_op_logb_f32x1(float %x) alwaysinline #0 {
   ret float %t_8
 }
 
-; floor(log2(|x|)), as a float.
 define hidden double @__clc_op_logb_f64x1(double %x) alwaysinline #0 {
 .entry:
   %size = call double @llvm.fabs.f64(double %x)
@@ -245,7 +237,6 @@ define hidden { half, i16 } @__clc_normalised_f16x1(half %x) alwaysinline #0 {
   ret { half, i16 } %.8
 }
 
-; A normal number with the significand of x, and the power of two that scaled it.
 define hidden { float, i32 } @__clc_normalised_f32x1(float %x) alwaysinline #0 {
 .entry:
   %t = bitcast float %x to i32
@@ -259,7 +250,6 @@ define hidden { float, i32 } @__clc_normalised_f32x1(float %x) alwaysinline #0 {
   ret { float, i32 } %.8
 }
 
-; A normal number with the significand of x, and the power of two that scaled it.
 define hidden { double, i64 } @__clc_normalised_f64x1(double %x) alwaysinline #0 {
 .entry:
   %t = bitcast double %x to i64

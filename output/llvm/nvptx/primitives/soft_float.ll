@@ -16,7 +16,6 @@ define hidden { float, float } @__clc_two_sum_f32x1(float %a, float %b) alwaysin
   ret { float, float } %.8
 }
 
-; The sum and its rounding error, whatever the sizes of a and b (Knuth).
 define hidden { double, double } @__clc_two_sum_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %sum = fadd double %a, %b
@@ -30,7 +29,6 @@ define hidden { double, double } @__clc_two_sum_f64x1(double %a, double %b) alwa
   ret { double, double } %.8
 }
 
-; The sum and its rounding error, whatever the sizes of a and b (Knuth).
 define hidden { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double> %a, <2 x double> %b) alwaysinline #0 {
 .entry:
   %sum = fadd <2 x double> %a, %b
@@ -44,7 +42,6 @@ define hidden { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double> %
   ret { <2 x double>, <2 x double> } %.8
 }
 
-; The sum and its rounding error, whatever the sizes of a and b (Knuth).
 define hidden { <3 x double>, <3 x double> } @__clc_two_sum_f64x3(<3 x double> %a, <3 x double> %b) alwaysinline #0 {
 .entry:
   %sum = fadd <3 x double> %a, %b
@@ -58,7 +55,6 @@ define hidden { <3 x double>, <3 x double> } @__clc_two_sum_f64x3(<3 x double> %
   ret { <3 x double>, <3 x double> } %.8
 }
 
-; The sum and its rounding error, whatever the sizes of a and b (Knuth).
 define hidden { <4 x double>, <4 x double> } @__clc_two_sum_f64x4(<4 x double> %a, <4 x double> %b) alwaysinline #0 {
 .entry:
   %sum = fadd <4 x double> %a, %b

@@ -13,7 +13,6 @@ define hidden <16 x half> @__clc_mix_f16x16(<16 x half> %x, <16 x half> %y, <16 
   ret <16 x half> %t_5
 }
 
-; x + (y - x) * a, for a in [0, 1]. Of finite x and y it is finite, and exact at both ends.
 define hidden <16 x float> @__clc_mix_f32x16(<16 x float> %x, <16 x float> %y, <16 x float> %a) #0 {
 .entry:
   ; y·a + x·(1 - a). Unlike y - x, neither term can overflow.
@@ -23,7 +22,6 @@ define hidden <16 x float> @__clc_mix_f32x16(<16 x float> %x, <16 x float> %y, <
   ret <16 x float> %t_3
 }
 
-; x + (y - x) * a, for a in [0, 1]. Of finite x and y it is finite, and exact at both ends.
 define hidden <8 x double> @__clc_mix_f64x8(<8 x double> %x, <8 x double> %y, <8 x double> %a) #0 {
 .entry:
   ; y·a + x·(1 - a). Unlike y - x, neither term can overflow.
@@ -44,7 +42,6 @@ define hidden <16 x half> @__clc_smoothstep_f16x16(<16 x half> %edge0, <16 x hal
   ret <16 x half> %t_5
 }
 
-; 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 < edge1, or for NaN.
 define hidden <16 x float> @__clc_smoothstep_f32x16(<16 x float> %edge0, <16 x float> %edge1, <16 x float> %x) #0 {
 .entry:
   ; On this scale the distance between the edges neither overflows nor is subnormal.
@@ -68,7 +65,6 @@ define hidden <16 x float> @__clc_smoothstep_f32x16(<16 x float> %edge0, <16 x f
   ret <16 x float> %t_14
 }
 
-; 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 < edge1, or for NaN.
 define hidden <8 x double> @__clc_smoothstep_f64x8(<8 x double> %edge0, <8 x double> %edge1, <8 x double> %x) #0 {
 .entry:
   ; On this scale the distance between the edges neither overflows nor is subnormal.

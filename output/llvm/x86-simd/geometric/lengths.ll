@@ -20,7 +20,6 @@ define hidden half @__clc_distance_extreme_n2_f16x1(<2 x half> %a, <2 x half> %b
   ret half %t_11
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden float @__clc_distance_extreme_n2_f32x1(<2 x float> %a, <2 x float> %b) noinline cold #0 {
 .entry:
   %t = fpext <2 x float> %a to <2 x double>
@@ -35,7 +34,6 @@ define hidden float @__clc_distance_extreme_n2_f32x1(<2 x float> %a, <2 x float>
   ret float %t_8
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden double @__clc_distance_extreme_n2_f64x1(<2 x double> %a, <2 x double> %b) noinline cold #0 {
 .entry:
   %t = fneg <2 x double> %b
@@ -92,7 +90,6 @@ define hidden double @__clc_distance_extreme_n2_f64x1(<2 x double> %a, <2 x doub
   ret double %t_29
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden half @__clc_distance_extreme_n3_f16x1(<3 x half> %a, <3 x half> %b) noinline cold #0 {
 .entry:
   %t = fpext <3 x half> %a to <3 x float>
@@ -112,7 +109,6 @@ define hidden half @__clc_distance_extreme_n3_f16x1(<3 x half> %a, <3 x half> %b
   ret half %t_13
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden float @__clc_distance_extreme_n3_f32x1(<3 x float> %a, <3 x float> %b) noinline cold #0 {
 .entry:
   %t = fpext <3 x float> %a to <3 x double>
@@ -129,7 +125,6 @@ define hidden float @__clc_distance_extreme_n3_f32x1(<3 x float> %a, <3 x float>
   ret float %t_10
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden double @__clc_distance_extreme_n3_f64x1(<3 x double> %a, <3 x double> %b) noinline cold #0 {
 .entry:
   %t = fneg <3 x double> %b
@@ -193,7 +188,6 @@ define hidden double @__clc_distance_extreme_n3_f64x1(<3 x double> %a, <3 x doub
   ret double %t_33
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden half @__clc_distance_extreme_n4_f16x1(<4 x half> %a, <4 x half> %b) noinline cold #0 {
 .entry:
   %t = fpext <4 x half> %a to <4 x float>
@@ -215,7 +209,6 @@ define hidden half @__clc_distance_extreme_n4_f16x1(<4 x half> %a, <4 x half> %b
   ret half %t_15
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden float @__clc_distance_extreme_n4_f32x1(<4 x float> %a, <4 x float> %b) noinline cold #0 {
 .entry:
   %t = fpext <4 x float> %a to <4 x double>
@@ -234,7 +227,6 @@ define hidden float @__clc_distance_extreme_n4_f32x1(<4 x float> %a, <4 x float>
   ret float %t_12
 }
 
-; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden double @__clc_distance_extreme_n4_f64x1(<4 x double> %a, <4 x double> %b) noinline cold #0 {
 .entry:
   %t = fneg <4 x double> %b
@@ -598,7 +590,6 @@ define hidden <16 x half> @__clc_distance_n1_f16x16(<16 x half> %a, <16 x half> 
   ret <16 x half> %t_5
 }
 
-; The length of a - b.
 define hidden <16 x float> @__clc_distance_n1_f32x16(<16 x float> %a, <16 x float> %b) #0 {
 .entry:
   %t = fsub <16 x float> %a, %b
@@ -606,7 +597,6 @@ define hidden <16 x float> @__clc_distance_n1_f32x16(<16 x float> %a, <16 x floa
   ret <16 x float> %t_2
 }
 
-; The length of a - b.
 define hidden <8 x double> @__clc_distance_n1_f64x8(<8 x double> %a, <8 x double> %b) #0 {
 .entry:
   %t = fsub <8 x double> %a, %b
@@ -614,7 +604,6 @@ define hidden <8 x double> @__clc_distance_n1_f64x8(<8 x double> %a, <8 x double
   ret <8 x double> %t_2
 }
 
-; The length of a - b.
 define hidden half @__clc_distance_n2_f16x1(<2 x half> %a, <2 x half> %b) #0 {
 .entry:
   %t = fpext <2 x half> %a to <2 x float>
@@ -640,7 +629,6 @@ end.14:
   ret half %t_11
 }
 
-; The length of a - b.
 define hidden float @__clc_distance_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 {
 .entry:
   %d = fsub <2 x float> %a, %b
@@ -665,7 +653,6 @@ end.13:
   ret float %t_10
 }
 
-; The length of a - b.
 define hidden double @__clc_distance_n2_f64x1(<2 x double> %a, <2 x double> %b) #0 {
 .entry:
   %d = fsub <2 x double> %a, %b
@@ -690,7 +677,6 @@ end.13:
   ret double %t_10
 }
 
-; The length of a - b.
 define hidden half @__clc_distance_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 {
 .entry:
   %t = fpext <3 x half> %a to <3 x float>
@@ -718,7 +704,6 @@ end.16:
   ret half %t_13
 }
 
-; The length of a - b.
 define hidden float @__clc_distance_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
   %d = fsub <3 x float> %a, %b
@@ -745,7 +730,6 @@ end.15:
   ret float %t_12
 }
 
-; The length of a - b.
 define hidden double @__clc_distance_n3_f64x1(<3 x double> %a, <3 x double> %b) #0 {
 .entry:
   %d = fsub <3 x double> %a, %b
@@ -772,7 +756,6 @@ end.15:
   ret double %t_12
 }
 
-; The length of a - b.
 define hidden half @__clc_distance_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
 .entry:
   %t = fpext <4 x half> %a to <4 x float>
@@ -802,7 +785,6 @@ end.18:
   ret half %t_15
 }
 
-; The length of a - b.
 define hidden float @__clc_distance_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
   %d = fsub <4 x float> %a, %b
@@ -831,7 +813,6 @@ end.17:
   ret float %t_14
 }
 
-; The length of a - b.
 define hidden double @__clc_distance_n4_f64x1(<4 x double> %a, <4 x double> %b) #0 {
 .entry:
   %d = fsub <4 x double> %a, %b
@@ -867,7 +848,6 @@ define hidden <16 x float> @__clc_fast_distance_n1_f32x16(<16 x float> %a, <16 x
   ret <16 x float> %t
 }
 
-; distance(a, b), by a root of reduced accuracy.
 define hidden float @__clc_fast_distance_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 {
 .entry:
   %d = fsub <2 x float> %a, %b
@@ -892,7 +872,6 @@ end.13:
   ret float %t_11
 }
 
-; distance(a, b), by a root of reduced accuracy.
 define hidden float @__clc_fast_distance_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
   %d = fsub <3 x float> %a, %b
@@ -919,7 +898,6 @@ end.15:
   ret float %t_13
 }
 
-; distance(a, b), by a root of reduced accuracy.
 define hidden float @__clc_fast_distance_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
   %d = fsub <4 x float> %a, %b
@@ -955,7 +933,6 @@ define hidden <16 x float> @__clc_fast_length_n1_f32x16(<16 x float> %p) #0 {
   ret <16 x float> %t
 }
 
-; length(p), by a root of reduced accuracy.
 define hidden float @__clc_fast_length_n2_f32x1(<2 x float> %p) #0 {
 .entry:
   %.1 = insertelement <2 x float> poison, float 0.0, i32 0
@@ -964,7 +941,6 @@ define hidden float @__clc_fast_length_n2_f32x1(<2 x float> %p) #0 {
   ret float %t_2
 }
 
-; length(p), by a root of reduced accuracy.
 define hidden float @__clc_fast_length_n3_f32x1(<3 x float> %p) #0 {
 .entry:
   %.1 = insertelement <3 x float> poison, float 0.0, i32 0
@@ -974,7 +950,6 @@ define hidden float @__clc_fast_length_n3_f32x1(<3 x float> %p) #0 {
   ret float %t_2
 }
 
-; length(p), by a root of reduced accuracy.
 define hidden float @__clc_fast_length_n4_f32x1(<4 x float> %p) #0 {
 .entry:
   %.1 = insertelement <4 x float> poison, float 0.0, i32 0
@@ -992,7 +967,6 @@ define hidden <16 x float> @__clc_fast_normalize_n1_f32x16(<16 x float> %p) #0 {
   ret <16 x float> %t
 }
 
-; normalize(p), by a root of reduced accuracy.
 define hidden <2 x float> @__clc_fast_normalize_n2_f32x1(<2 x float> %p) #0 {
 .entry:
   %t = fmul <2 x float> %p, %p
@@ -1022,7 +996,6 @@ end.15:
   ret <2 x float> %t_15
 }
 
-; normalize(p), by a root of reduced accuracy.
 define hidden <3 x float> @__clc_fast_normalize_n3_f32x1(<3 x float> %p) #0 {
 .entry:
   %t = fmul <3 x float> %p, %p
@@ -1054,7 +1027,6 @@ end.17:
   ret <3 x float> %t_17
 }
 
-; normalize(p), by a root of reduced accuracy.
 define hidden <4 x float> @__clc_fast_normalize_n4_f32x1(<4 x float> %p) #0 {
 .entry:
   %t = fmul <4 x float> %p, %p
@@ -1095,21 +1067,18 @@ define hidden <16 x half> @__clc_length_n1_f16x16(<16 x half> %p) #0 {
   ret <16 x half> %t
 }
 
-; The Euclidean length.
 define hidden <16 x float> @__clc_length_n1_f32x16(<16 x float> %p) #0 {
 .entry:
   %t = call <16 x float> @__clc_distance_n1_f32x16(<16 x float> %p, <16 x float> splat (float 0.0))
   ret <16 x float> %t
 }
 
-; The Euclidean length.
 define hidden <8 x double> @__clc_length_n1_f64x8(<8 x double> %p) #0 {
 .entry:
   %t = call <8 x double> @__clc_distance_n1_f64x8(<8 x double> %p, <8 x double> splat (double 0.0))
   ret <8 x double> %t
 }
 
-; The Euclidean length.
 define hidden half @__clc_length_n2_f16x1(<2 x half> %p) #0 {
 .entry:
   %.1 = insertelement <2 x half> poison, half 0xH0000, i32 0
@@ -1118,7 +1087,6 @@ define hidden half @__clc_length_n2_f16x1(<2 x half> %p) #0 {
   ret half %t_2
 }
 
-; The Euclidean length.
 define hidden float @__clc_length_n2_f32x1(<2 x float> %p) #0 {
 .entry:
   %.1 = insertelement <2 x float> poison, float 0.0, i32 0
@@ -1127,7 +1095,6 @@ define hidden float @__clc_length_n2_f32x1(<2 x float> %p) #0 {
   ret float %t_2
 }
 
-; The Euclidean length.
 define hidden double @__clc_length_n2_f64x1(<2 x double> %p) #0 {
 .entry:
   %.1 = insertelement <2 x double> poison, double 0.0, i32 0
@@ -1136,7 +1103,6 @@ define hidden double @__clc_length_n2_f64x1(<2 x double> %p) #0 {
   ret double %t_2
 }
 
-; The Euclidean length.
 define hidden half @__clc_length_n3_f16x1(<3 x half> %p) #0 {
 .entry:
   %.1 = insertelement <3 x half> poison, half 0xH0000, i32 0
@@ -1146,7 +1112,6 @@ define hidden half @__clc_length_n3_f16x1(<3 x half> %p) #0 {
   ret half %t_2
 }
 
-; The Euclidean length.
 define hidden float @__clc_length_n3_f32x1(<3 x float> %p) #0 {
 .entry:
   %.1 = insertelement <3 x float> poison, float 0.0, i32 0
@@ -1156,7 +1121,6 @@ define hidden float @__clc_length_n3_f32x1(<3 x float> %p) #0 {
   ret float %t_2
 }
 
-; The Euclidean length.
 define hidden double @__clc_length_n3_f64x1(<3 x double> %p) #0 {
 .entry:
   %.1 = insertelement <3 x double> poison, double 0.0, i32 0
@@ -1166,7 +1130,6 @@ define hidden double @__clc_length_n3_f64x1(<3 x double> %p) #0 {
   ret double %t_2
 }
 
-; The Euclidean length.
 define hidden half @__clc_length_n4_f16x1(<4 x half> %p) #0 {
 .entry:
   %.1 = insertelement <4 x half> poison, half 0xH0000, i32 0
@@ -1177,7 +1140,6 @@ define hidden half @__clc_length_n4_f16x1(<4 x half> %p) #0 {
   ret half %t_2
 }
 
-; The Euclidean length.
 define hidden float @__clc_length_n4_f32x1(<4 x float> %p) #0 {
 .entry:
   %.1 = insertelement <4 x float> poison, float 0.0, i32 0
@@ -1188,7 +1150,6 @@ define hidden float @__clc_length_n4_f32x1(<4 x float> %p) #0 {
   ret float %t_2
 }
 
-; The Euclidean length.
 define hidden double @__clc_length_n4_f64x1(<4 x double> %p) #0 {
 .entry:
   %.1 = insertelement <4 x double> poison, double 0.0, i32 0
@@ -1213,7 +1174,6 @@ define hidden <16 x half> @__clc_normalize_n1_f16x16(<16 x half> %p) #0 {
   ret <16 x half> %t_8
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <16 x float> @__clc_normalize_n1_f32x16(<16 x float> %p) #0 {
 .entry:
   %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %p)
@@ -1224,7 +1184,6 @@ define hidden <16 x float> @__clc_normalize_n1_f32x16(<16 x float> %p) #0 {
   ret <16 x float> %t_5
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <8 x double> @__clc_normalize_n1_f64x8(<8 x double> %p) #0 {
 .entry:
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %p)
@@ -1235,7 +1194,6 @@ define hidden <8 x double> @__clc_normalize_n1_f64x8(<8 x double> %p) #0 {
   ret <8 x double> %t_5
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <2 x half> @__clc_normalize_n2_f16x1(<2 x half> %p) #0 {
 .entry:
   %t = fpext <2 x half> %p to <2 x float>
@@ -1244,7 +1202,6 @@ define hidden <2 x half> @__clc_normalize_n2_f16x1(<2 x half> %p) #0 {
   ret <2 x half> %t_3
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <2 x float> @__clc_normalize_n2_f32x1(<2 x float> %p) #0 {
 .entry:
   %t = fmul <2 x float> %p, %p
@@ -1275,7 +1232,6 @@ end.16:
   ret <2 x float> %t_16
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <2 x double> @__clc_normalize_n2_f64x1(<2 x double> %p) #0 {
 .entry:
   %t = fmul <2 x double> %p, %p
@@ -1306,7 +1262,6 @@ end.16:
   ret <2 x double> %t_16
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <3 x half> @__clc_normalize_n3_f16x1(<3 x half> %p) #0 {
 .entry:
   %t = fpext <3 x half> %p to <3 x float>
@@ -1315,7 +1270,6 @@ define hidden <3 x half> @__clc_normalize_n3_f16x1(<3 x half> %p) #0 {
   ret <3 x half> %t_3
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <3 x float> @__clc_normalize_n3_f32x1(<3 x float> %p) #0 {
 .entry:
   %t = fmul <3 x float> %p, %p
@@ -1348,7 +1302,6 @@ end.18:
   ret <3 x float> %t_18
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <3 x double> @__clc_normalize_n3_f64x1(<3 x double> %p) #0 {
 .entry:
   %t = fmul <3 x double> %p, %p
@@ -1381,7 +1334,6 @@ end.18:
   ret <3 x double> %t_18
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <4 x half> @__clc_normalize_n4_f16x1(<4 x half> %p) #0 {
 .entry:
   %t = fpext <4 x half> %p to <4 x float>
@@ -1390,7 +1342,6 @@ define hidden <4 x half> @__clc_normalize_n4_f16x1(<4 x half> %p) #0 {
   ret <4 x half> %t_3
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <4 x float> @__clc_normalize_n4_f32x1(<4 x float> %p) #0 {
 .entry:
   %t = fmul <4 x float> %p, %p
@@ -1425,7 +1376,6 @@ end.20:
   ret <4 x float> %t_20
 }
 
-; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden <4 x double> @__clc_normalize_n4_f64x1(<4 x double> %p) #0 {
 .entry:
   %t = fmul <4 x double> %p, %p

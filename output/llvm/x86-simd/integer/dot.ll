@@ -18,7 +18,6 @@ define hidden i32 @__clc_dot_of_bytes_i8_i32_i8x1(<4 x i8> %a, <4 x i8> %b) #0 {
   ret i32 %t_9
 }
 
-; The sum of the four products, which always fits.
 define hidden i32 @__clc_dot_of_bytes_i8_i32_u8x1(<4 x i8> %a, <4 x i8> %b) #0 {
 .entry:
   %t = zext <4 x i8> %a to <4 x i32>
@@ -34,7 +33,6 @@ define hidden i32 @__clc_dot_of_bytes_i8_i32_u8x1(<4 x i8> %a, <4 x i8> %b) #0 {
   ret i32 %t_9
 }
 
-; The sum of the four products, which always fits.
 define hidden i32 @__clc_dot_of_bytes_u8_i32_i8x1(<4 x i8> %a, <4 x i8> %b) #0 {
 .entry:
   %t = sext <4 x i8> %a to <4 x i32>
@@ -50,7 +48,6 @@ define hidden i32 @__clc_dot_of_bytes_u8_i32_i8x1(<4 x i8> %a, <4 x i8> %b) #0 {
   ret i32 %t_9
 }
 
-; The sum of the four products, which always fits.
 define hidden i32 @__clc_dot_of_bytes_u8_u32_u8x1(<4 x i8> %a, <4 x i8> %b) #0 {
 .entry:
   %t = zext <4 x i8> %a to <4 x i32>

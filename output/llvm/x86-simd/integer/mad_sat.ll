@@ -16,7 +16,6 @@ define hidden <16 x i8> @__clc_mad_sat_i8x16(<16 x i8> %a, <16 x i8> %b, <16 x i
   ret <16 x i8> %t_7
 }
 
-; a * b + c, clamped to the range of the type.
 define hidden <16 x i8> @__clc_mad_sat_u8x16(<16 x i8> %a, <16 x i8> %b, <16 x i8> %c) #0 {
 .entry:
   %t = zext <16 x i8> %a to <16 x i16>
@@ -29,7 +28,6 @@ define hidden <16 x i8> @__clc_mad_sat_u8x16(<16 x i8> %a, <16 x i8> %b, <16 x i
   ret <16 x i8> %t_6
 }
 
-; a * b + c, clamped to the range of the type.
 define hidden <16 x i16> @__clc_mad_sat_i16x16(<16 x i16> %a, <16 x i16> %b, <16 x i16> %c) #0 {
 .entry:
   %t = sext <16 x i16> %a to <16 x i32>
@@ -43,7 +41,6 @@ define hidden <16 x i16> @__clc_mad_sat_i16x16(<16 x i16> %a, <16 x i16> %b, <16
   ret <16 x i16> %t_7
 }
 
-; a * b + c, clamped to the range of the type.
 define hidden <16 x i16> @__clc_mad_sat_u16x16(<16 x i16> %a, <16 x i16> %b, <16 x i16> %c) #0 {
 .entry:
   %t = zext <16 x i16> %a to <16 x i32>
@@ -56,7 +53,6 @@ define hidden <16 x i16> @__clc_mad_sat_u16x16(<16 x i16> %a, <16 x i16> %b, <16
   ret <16 x i16> %t_6
 }
 
-; a * b + c, clamped to the range of the type.
 define hidden <16 x i32> @__clc_mad_sat_i32x16(<16 x i32> %a, <16 x i32> %b, <16 x i32> %c) #0 {
 .entry:
   %t = sext <16 x i32> %a to <16 x i64>
@@ -70,7 +66,6 @@ define hidden <16 x i32> @__clc_mad_sat_i32x16(<16 x i32> %a, <16 x i32> %b, <16
   ret <16 x i32> %t_7
 }
 
-; a * b + c, clamped to the range of the type.
 define hidden <16 x i32> @__clc_mad_sat_u32x16(<16 x i32> %a, <16 x i32> %b, <16 x i32> %c) #0 {
 .entry:
   %t = zext <16 x i32> %a to <16 x i64>
@@ -83,7 +78,6 @@ define hidden <16 x i32> @__clc_mad_sat_u32x16(<16 x i32> %a, <16 x i32> %b, <16
   ret <16 x i32> %t_6
 }
 
-; a * b + c, clamped to the range of the type.
 define hidden <8 x i64> @__clc_mad_sat_i64x8(<8 x i64> %a, <8 x i64> %b, <8 x i64> %c) #0 {
 .entry:
   %t = mul <8 x i64> %a, %b
@@ -104,7 +98,6 @@ define hidden <8 x i64> @__clc_mad_sat_i64x8(<8 x i64> %a, <8 x i64> %b, <8 x i6
   ret <8 x i64> %t_12
 }
 
-; a * b + c, clamped to the range of the type.
 define hidden <8 x i64> @__clc_mad_sat_u64x8(<8 x i64> %a, <8 x i64> %b, <8 x i64> %c) #0 {
 .entry:
   %t = call <8 x i64> @__clc_op_mul_hi_u64x8(<8 x i64> %a, <8 x i64> %b)

@@ -16,7 +16,6 @@ define hidden <16 x float> @__clc_right_angles_plus_f32x16(<16 x float> %n, <16 
   ret <16 x float> %t_5
 }
 
-; For a rest that is a double word, which need not be normalised.
 define hidden <8 x double> @__clc_right_angles_plus_f64x8(<8 x double> %n, <8 x double> %rest0, <8 x double> %rest1) alwaysinline #0 {
 .entry:
   ; Dekker's sum, with n·right_high left unrounded.
@@ -30,7 +29,6 @@ define hidden <8 x double> @__clc_right_angles_plus_f64x8(<8 x double> %n, <8 x 
   ret <8 x double> %t_5
 }
 
-; For a rest that is a double word, which need not be normalised.
 define hidden <16 x float> @__clc_right_angles_plus_over_pi_f32x16(<16 x float> %n, <16 x float> %rest0, <16 x float> %rest1) alwaysinline #0 {
 .entry:
   ; On a larger scale, no low part that matters underflows.
@@ -47,7 +45,6 @@ define hidden <16 x float> @__clc_right_angles_plus_over_pi_f32x16(<16 x float> 
   ret <16 x float> %t_4
 }
 
-; For a rest that is a double word, which need not be normalised.
 define hidden <8 x double> @__clc_right_angles_plus_over_pi_f64x8(<8 x double> %n, <8 x double> %rest0, <8 x double> %rest1) alwaysinline #0 {
 .entry:
   ; On a larger scale, no low part that matters underflows.

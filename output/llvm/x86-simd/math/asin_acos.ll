@@ -33,7 +33,6 @@ define hidden <16 x float> @__clc_asin_combined_f32x16(<16 x float> %size, <16 x
   ret <16 x float> %t_11
 }
 
-; n·π/2 + m·asin s. Past 1, the root is NaN.
 define hidden <8 x double> @__clc_asin_combined_f64x8(<8 x double> %size, <8 x i1> %outer, <8 x double> %n, <8 x double> %m) alwaysinline #0 {
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
@@ -72,7 +71,6 @@ define hidden <8 x double> @__clc_asin_combined_f64x8(<8 x double> %size, <8 x i
   ret <8 x double> %t_11
 }
 
-; n·π/2 + m·asin s. Past 1, the root is NaN.
 define hidden <16 x float> @__clc_asin_combined_over_pi_f32x16(<16 x float> %size, <16 x i1> %outer, <16 x float> %n, <16 x float> %m) alwaysinline #0 {
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
@@ -103,7 +101,6 @@ define hidden <16 x float> @__clc_asin_combined_over_pi_f32x16(<16 x float> %siz
   ret <16 x float> %t_11
 }
 
-; n·π/2 + m·asin s. Past 1, the root is NaN.
 define hidden <8 x double> @__clc_asin_combined_over_pi_f64x8(<8 x double> %size, <8 x i1> %outer, <8 x double> %n, <8 x double> %m) alwaysinline #0 {
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
@@ -151,7 +148,6 @@ define hidden <16 x half> @__clc_acos_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The angle in [0, π] whose cosine is x.
 define hidden <16 x float> @__clc_acos_f32x16(<16 x float> %x) #0 {
 .entry:
   %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -170,7 +166,6 @@ define hidden <16 x float> @__clc_acos_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_9
 }
 
-; The angle in [0, π] whose cosine is x.
 define hidden <8 x double> @__clc_acos_f64x8(<8 x double> %x) #0 {
 .entry:
   %size = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -198,7 +193,6 @@ define hidden <16 x half> @__clc_acospi_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; acos(x) / π.
 define hidden <16 x float> @__clc_acospi_f32x16(<16 x float> %x) #0 {
 .entry:
   %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -217,7 +211,6 @@ define hidden <16 x float> @__clc_acospi_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_9
 }
 
-; acos(x) / π.
 define hidden <8 x double> @__clc_acospi_f64x8(<8 x double> %x) #0 {
 .entry:
   %size = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -245,7 +238,6 @@ define hidden <16 x half> @__clc_asin_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The angle in [-π/2, π/2] whose sine is x.
 define hidden <16 x float> @__clc_asin_f32x16(<16 x float> %x) #0 {
 .entry:
   %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -261,7 +253,6 @@ define hidden <16 x float> @__clc_asin_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_6
 }
 
-; The angle in [-π/2, π/2] whose sine is x.
 define hidden <8 x double> @__clc_asin_f64x8(<8 x double> %x) #0 {
 .entry:
   %size = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -286,7 +277,6 @@ define hidden <16 x half> @__clc_asinpi_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; asin(x) / π.
 define hidden <16 x float> @__clc_asinpi_f32x16(<16 x float> %x) #0 {
 .entry:
   %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -302,7 +292,6 @@ define hidden <16 x float> @__clc_asinpi_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_6
 }
 
-; asin(x) / π.
 define hidden <8 x double> @__clc_asinpi_f64x8(<8 x double> %x) #0 {
 .entry:
   %size = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)

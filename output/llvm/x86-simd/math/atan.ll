@@ -27,7 +27,6 @@ define hidden <16 x float> @__clc_atan_of_extreme_ratio_f32x16(<16 x float> %a, 
   ret <16 x float> %t_9
 }
 
-; The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 define hidden <8 x double> @__clc_atan_of_extreme_ratio_f64x8(<8 x double> %a, <8 x double> %b, <8 x i1> %left) noinline cold #0 {
 .entry:
   ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
@@ -53,7 +52,6 @@ define hidden <8 x double> @__clc_atan_of_extreme_ratio_f64x8(<8 x double> %a, <
   ret <8 x double> %t_10
 }
 
-; The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 define hidden <16 x float> @__clc_atan_of_extreme_ratio_over_pi_f32x16(<16 x float> %a, <16 x float> %b, <16 x i1> %left) noinline cold #0 {
 .entry:
   ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
@@ -78,7 +76,6 @@ define hidden <16 x float> @__clc_atan_of_extreme_ratio_over_pi_f32x16(<16 x flo
   ret <16 x float> %t_9
 }
 
-; The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 define hidden <8 x double> @__clc_atan_of_extreme_ratio_over_pi_f64x8(<8 x double> %a, <8 x double> %b, <8 x i1> %left) noinline cold #0 {
 .entry:
   ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
@@ -146,7 +143,6 @@ define hidden <16 x float> @__clc_atan_of_ratio_f32x16(<16 x float> %a, <16 x fl
   ret <16 x float> %t_16
 }
 
-; The angle of (b, a), or of (-b, a) if left.
 define hidden <8 x double> @__clc_atan_of_ratio_f64x8(<8 x double> %a, <8 x double> %b, <8 x i1> %left) alwaysinline #0 {
 .entry:
   %steep = fcmp ogt <8 x double> %a, %b
@@ -195,7 +191,6 @@ define hidden <8 x double> @__clc_atan_of_ratio_f64x8(<8 x double> %a, <8 x doub
   ret <8 x double> %t_16
 }
 
-; The angle of (b, a), or of (-b, a) if left.
 define hidden <16 x float> @__clc_atan_of_ratio_over_pi_f32x16(<16 x float> %a, <16 x float> %b, <16 x i1> %left) alwaysinline #0 {
 .entry:
   %steep = fcmp ogt <16 x float> %a, %b
@@ -237,7 +232,6 @@ define hidden <16 x float> @__clc_atan_of_ratio_over_pi_f32x16(<16 x float> %a, 
   ret <16 x float> %t_16
 }
 
-; The angle of (b, a), or of (-b, a) if left.
 define hidden <8 x double> @__clc_atan_of_ratio_over_pi_f64x8(<8 x double> %a, <8 x double> %b, <8 x i1> %left) alwaysinline #0 {
 .entry:
   %steep = fcmp ogt <8 x double> %a, %b
@@ -302,7 +296,6 @@ define hidden { <16 x float>, <16 x i32> } @__clc_atan_operand_f32x16(<16 x floa
   ret { <16 x float>, <16 x i32> } %.10
 }
 
-; The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
 define hidden { <8 x double>, <8 x i32> } @__clc_atan_operand_f64x8(<8 x double> %size, <8 x i32> %of_zero, <8 x i32> %of_infinity) alwaysinline #0 {
 .entry:
   %t = fcmp oeq <8 x double> %size, splat (double 0.0)
@@ -327,7 +320,6 @@ define hidden <16 x half> @__clc_atan_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The angle in [-π/2, π/2] whose tangent is x.
 define hidden <16 x float> @__clc_atan_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -340,7 +332,6 @@ define hidden <16 x float> @__clc_atan_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_7
 }
 
-; The angle in [-π/2, π/2] whose tangent is x.
 define hidden <8 x double> @__clc_atan_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -363,7 +354,6 @@ define hidden <16 x half> @__clc_atan2_f16x16(<16 x half> %y, <16 x half> %x) #0
   ret <16 x half> %t_4
 }
 
-; The angle of the point (x, y), in [-π, π], with the sign of y.
 define hidden <16 x float> @__clc_atan2_f32x16(<16 x float> %y, <16 x float> %x) #0 {
 .entry:
   %a = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
@@ -396,7 +386,6 @@ end.15:
   ret <16 x float> %t_13
 }
 
-; The angle of the point (x, y), in [-π, π], with the sign of y.
 define hidden <8 x double> @__clc_atan2_f64x8(<8 x double> %y, <8 x double> %x) #0 {
 .entry:
   %a = call <8 x double> @llvm.fabs.v8f64(<8 x double> %y)
@@ -439,7 +428,6 @@ define hidden <16 x half> @__clc_atan2pi_f16x16(<16 x half> %y, <16 x half> %x) 
   ret <16 x half> %t_4
 }
 
-; atan2(y, x) / π.
 define hidden <16 x float> @__clc_atan2pi_f32x16(<16 x float> %y, <16 x float> %x) #0 {
 .entry:
   %a = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
@@ -472,7 +460,6 @@ end.15:
   ret <16 x float> %t_13
 }
 
-; atan2(y, x) / π.
 define hidden <8 x double> @__clc_atan2pi_f64x8(<8 x double> %y, <8 x double> %x) #0 {
 .entry:
   %a = call <8 x double> @llvm.fabs.v8f64(<8 x double> %y)
@@ -514,7 +501,6 @@ define hidden <16 x half> @__clc_atanpi_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; atan(x) / π.
 define hidden <16 x float> @__clc_atanpi_f32x16(<16 x float> %x) #0 {
 .entry:
   %a = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -529,7 +515,6 @@ define hidden <16 x float> @__clc_atanpi_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_6
 }
 
-; atan(x) / π.
 define hidden <8 x double> @__clc_atanpi_f64x8(<8 x double> %x) #0 {
 .entry:
   %a = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)

@@ -36,7 +36,6 @@ define hidden <16 x float> @__clc_atan_by_pieces_f32x16(<16 x float> %a) alwaysi
   ret <16 x float> %t_14
 }
 
-; For an a without a sign.
 define hidden <8 x double> @__clc_atan_by_pieces_f64x8(<8 x double> %a) alwaysinline #0 {
 .entry:
   ; Past this limit the result rounds to a right angle all the same. NaN stays NaN.

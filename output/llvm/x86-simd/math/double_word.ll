@@ -15,7 +15,6 @@ define hidden { float, float } @__clc_dw_add_f32x1(float %a0, float %a1, float %
   ret { float, float } %.7
 }
 
-; The sum of any two double words. It is not renormalised.
 define hidden { <16 x float>, <16 x float> } @__clc_dw_add_f32x16(<16 x float> %a0, <16 x float> %a1, <16 x float> %b0, <16 x float> %b1) alwaysinline #0 {
 .entry:
   %.1 = call { <16 x float>, <16 x float> } @__clc_two_sum_f32x16(<16 x float> %a0, <16 x float> %b0)
@@ -28,7 +27,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_dw_add_f32x16(<16 x float> %
   ret { <16 x float>, <16 x float> } %.7
 }
 
-; The sum of any two double words. It is not renormalised.
 define hidden { double, double } @__clc_dw_add_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
 .entry:
   %.1 = call { double, double } @__clc_two_sum_f64x1(double %a0, double %b0)
@@ -41,7 +39,6 @@ define hidden { double, double } @__clc_dw_add_f64x1(double %a0, double %a1, dou
   ret { double, double } %.7
 }
 
-; The sum of any two double words. It is not renormalised.
 define hidden { <8 x double>, <8 x double> } @__clc_dw_add_f64x8(<8 x double> %a0, <8 x double> %a1, <8 x double> %b0, <8 x double> %b1) alwaysinline #0 {
 .entry:
   %.1 = call { <8 x double>, <8 x double> } @__clc_two_sum_f64x8(<8 x double> %a0, <8 x double> %b0)
@@ -69,7 +66,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_dw_div_f32x16(<16 x float> %
   ret { <16 x float>, <16 x float> } %.9
 }
 
-; The quotient of two double words whose low parts are small, with one division.
 define hidden { <8 x double>, <8 x double> } @__clc_dw_div_f64x8(<8 x double> %a0, <8 x double> %a1, <8 x double> %b0, <8 x double> %b1) alwaysinline #0 {
 .entry:
   %inverse = fdiv <8 x double> splat (double 1.0), %b0
@@ -97,7 +93,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_dw_fast_add_f32x16(<16 x flo
   ret { <16 x float>, <16 x float> } %.7
 }
 
-; The sum of two double words of which the first is the larger, or 0. It is not renormalised.
 define hidden { <8 x double>, <8 x double> } @__clc_dw_fast_add_f64x8(<8 x double> %a0, <8 x double> %a1, <8 x double> %b0, <8 x double> %b1) alwaysinline #0 {
 .entry:
   %.1 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %a0, <8 x double> %b0)
@@ -110,7 +105,6 @@ define hidden { <8 x double>, <8 x double> } @__clc_dw_fast_add_f64x8(<8 x doubl
   ret { <8 x double>, <8 x double> } %.7
 }
 
-; The sum of two double words of which the first is the larger, or 0. It is not renormalised.
 define hidden { <16 x double>, <16 x double> } @__clc_dw_fast_add_f64x16(<16 x double> %a0, <16 x double> %a1, <16 x double> %b0, <16 x double> %b1) alwaysinline #0 {
 .entry:
   %.1 = call { <16 x double>, <16 x double> } @__clc_fast_two_sum_f64x16(<16 x double> %a0, <16 x double> %b0)
@@ -136,7 +130,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_dw_mul_f32x16(<16 x float> %
   ret { <16 x float>, <16 x float> } %.7
 }
 
-; The product of two double words, without the product of their low parts.
 define hidden { <8 x double>, <8 x double> } @__clc_dw_mul_f64x8(<8 x double> %a0, <8 x double> %a1, <8 x double> %b0, <8 x double> %b1) alwaysinline #0 {
 .entry:
   %.1 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %a0, <8 x double> %b0)
@@ -149,7 +142,6 @@ define hidden { <8 x double>, <8 x double> } @__clc_dw_mul_f64x8(<8 x double> %a
   ret { <8 x double>, <8 x double> } %.7
 }
 
-; The product of two double words, without the product of their low parts.
 define hidden { <16 x double>, <16 x double> } @__clc_dw_mul_f64x16(<16 x double> %a0, <16 x double> %a1, <16 x double> %b0, <16 x double> %b1) alwaysinline #0 {
 .entry:
   %.1 = call { <16 x double>, <16 x double> } @__clc_two_product_f64x16(<16 x double> %a0, <16 x double> %b0)
@@ -176,7 +168,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_dw_sqrt_f32x16(<16 x float> 
   ret { <16 x float>, <16 x float> } %.8
 }
 
-; The square root of a double word whose high part is positive and normal.
 define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) alwaysinline #0 {
 .entry:
   %high = call double @llvm.sqrt.f64(double %a0)
@@ -190,7 +181,6 @@ define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) al
   ret { double, double } %.8
 }
 
-; The square root of a double word whose high part is positive and normal.
 define hidden { <8 x double>, <8 x double> } @__clc_dw_sqrt_f64x8(<8 x double> %a0, <8 x double> %a1) alwaysinline #0 {
 .entry:
   %high = call <8 x double> @llvm.sqrt.v8f64(<8 x double> %a0)
@@ -215,7 +205,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x fl
   ret { <16 x float>, <16 x float> } %.5
 }
 
-; The sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if |a| ≥ |b|.
 define hidden { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
 .entry:
   %sum = fadd <8 x double> %a, %b
@@ -226,7 +215,6 @@ define hidden { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x doub
   ret { <8 x double>, <8 x double> } %.5
 }
 
-; The sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if |a| ≥ |b|.
 define hidden { <16 x double>, <16 x double> } @__clc_fast_two_sum_f64x16(<16 x double> %a, <16 x double> %b) alwaysinline #0 {
 .entry:
   %sum = fadd <16 x double> %a, %b
@@ -248,7 +236,6 @@ define hidden { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float> 
   ret { <2 x float>, <2 x float> } %.5
 }
 
-; The product and its rounding error, if that does not underflow.
 define hidden { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> %a, <3 x float> %b) alwaysinline #0 {
 .entry:
   %product = fmul <3 x float> %a, %b
@@ -259,7 +246,6 @@ define hidden { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> 
   ret { <3 x float>, <3 x float> } %.5
 }
 
-; The product and its rounding error, if that does not underflow.
 define hidden { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> %a, <4 x float> %b) alwaysinline #0 {
 .entry:
   %product = fmul <4 x float> %a, %b
@@ -270,7 +256,6 @@ define hidden { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> 
   ret { <4 x float>, <4 x float> } %.5
 }
 
-; The product and its rounding error, if that does not underflow.
 define hidden { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
   %product = fmul <16 x float> %a, %b
@@ -281,7 +266,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x flo
   ret { <16 x float>, <16 x float> } %.5
 }
 
-; The product and its rounding error, if that does not underflow.
 define hidden { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %a, <2 x double> %b) alwaysinline #0 {
 .entry:
   %product = fmul <2 x double> %a, %b
@@ -292,7 +276,6 @@ define hidden { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x doubl
   ret { <2 x double>, <2 x double> } %.5
 }
 
-; The product and its rounding error, if that does not underflow.
 define hidden { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %a, <3 x double> %b) alwaysinline #0 {
 .entry:
   %product = fmul <3 x double> %a, %b
@@ -303,7 +286,6 @@ define hidden { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x doubl
   ret { <3 x double>, <3 x double> } %.5
 }
 
-; The product and its rounding error, if that does not underflow.
 define hidden { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %a, <4 x double> %b) alwaysinline #0 {
 .entry:
   %product = fmul <4 x double> %a, %b
@@ -314,7 +296,6 @@ define hidden { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x doubl
   ret { <4 x double>, <4 x double> } %.5
 }
 
-; The product and its rounding error, if that does not underflow.
 define hidden { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
 .entry:
   %product = fmul <8 x double> %a, %b
@@ -325,7 +306,6 @@ define hidden { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x doubl
   ret { <8 x double>, <8 x double> } %.5
 }
 
-; The product and its rounding error, if that does not underflow.
 define hidden { <16 x double>, <16 x double> } @__clc_two_product_f64x16(<16 x double> %a, <16 x double> %b) alwaysinline #0 {
 .entry:
   %product = fmul <16 x double> %a, %b

@@ -12,7 +12,6 @@ define hidden <16 x i16> @__clc_float_rank_f16x16(<16 x half> %x) alwaysinline #
   ret <16 x i16> %t_3
 }
 
-; How many floats x is above zero. Both zeros have rank 0.
 define hidden <16 x i32> @__clc_float_rank_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
   %bits = bitcast <16 x float> %x to <16 x i32>
@@ -22,7 +21,6 @@ define hidden <16 x i32> @__clc_float_rank_f32x16(<16 x float> %x) alwaysinline 
   ret <16 x i32> %t_3
 }
 
-; How many floats x is above zero. Both zeros have rank 0.
 define hidden <8 x i64> @__clc_float_rank_f64x8(<8 x double> %x) alwaysinline #0 {
 .entry:
   %bits = bitcast <8 x double> %x to <8 x i64>
@@ -41,7 +39,6 @@ define hidden <16 x half> @__clc_nan_f16_x16(<16 x i16> %nancode) #0 {
   ret <16 x half> %t_3
 }
 
-; A quiet NaN whose payload is the last bits of nancode.
 define hidden <16 x float> @__clc_nan_f32_x16(<16 x i32> %nancode) #0 {
 .entry:
   %t = and <16 x i32> %nancode, splat (i32 8388607)
@@ -50,7 +47,6 @@ define hidden <16 x float> @__clc_nan_f32_x16(<16 x i32> %nancode) #0 {
   ret <16 x float> %t_3
 }
 
-; A quiet NaN whose payload is the last bits of nancode.
 define hidden <8 x double> @__clc_nan_f64_x8(<8 x i64> %nancode) #0 {
 .entry:
   %t = and <8 x i64> %nancode, splat (i64 4503599627370495)
@@ -85,7 +81,6 @@ define hidden <16 x half> @__clc_nextafter_f16x16(<16 x half> %x, <16 x half> %y
   ret <16 x half> %t_15
 }
 
-; The number next to x in the direction of y, or y if they are equal.
 define hidden <16 x float> @__clc_nextafter_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   %here = call <16 x i32> @__clc_float_rank_f32x16(<16 x float> %x)
@@ -109,7 +104,6 @@ define hidden <16 x float> @__clc_nextafter_f32x16(<16 x float> %x, <16 x float>
   ret <16 x float> %t_13
 }
 
-; The number next to x in the direction of y, or y if they are equal.
 define hidden <8 x double> @__clc_nextafter_f64x8(<8 x double> %x, <8 x double> %y) #0 {
 .entry:
   %here = call <8 x i64> @__clc_float_rank_f64x8(<8 x double> %x)

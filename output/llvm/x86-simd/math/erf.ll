@@ -11,7 +11,6 @@ define hidden <16 x half> @__clc_erf_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The error function.
 define hidden <16 x float> @__clc_erf_f32x16(<16 x float> %x) #0 {
 .entry:
   %a = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -48,7 +47,6 @@ define hidden <16 x float> @__clc_erf_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_15
 }
 
-; The error function.
 define hidden <8 x double> @__clc_erf_f64x8(<8 x double> %x) #0 {
 .entry:
   %a = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)

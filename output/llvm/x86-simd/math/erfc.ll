@@ -69,7 +69,6 @@ define hidden { <16 x float>, <16 x float>, <16 x float> } @__clc_erfc_decay_f32
   ret { <16 x float>, <16 x float>, <16 x float> } %.11
 }
 
-; e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
 define hidden { <8 x double>, <8 x double>, <8 x double> } @__clc_erfc_decay_f64x8(<8 x double> %h) alwaysinline #0 {
 .entry:
   %t = fneg <8 x double> %h
@@ -162,8 +161,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_erfc_scaled_f32x16(<16 x flo
   ret { <16 x float>, <16 x float> } %.51
 }
 
-; g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-; The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 define hidden { <8 x double>, <8 x double> } @__clc_erfc_scaled_f64x8(<8 x double> %h) alwaysinline #0 {
 .entry:
   %t = fsub <8 x double> %h, splat (double 2.5)
@@ -247,7 +244,6 @@ define hidden <16 x float> @__clc_erfc_times_power_f32x16(<16 x float> %y, <16 x
   ret <16 x float> %t_2
 }
 
-; y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
 define hidden <8 x double> @__clc_erfc_times_power_f64x8(<8 x double> %y, <8 x double> %shifted) alwaysinline #0 {
 .entry:
   %t = fsub <8 x double> %shifted, splat (double 0x4338000000000000)
@@ -264,7 +260,6 @@ define hidden <16 x half> @__clc_erfc_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The complementary error function, 1 - erf(x).
 define hidden <16 x float> @__clc_erfc_f32x16(<16 x float> %x) #0 {
 .entry:
   %a = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -328,7 +323,6 @@ end.46:
   ret <16 x float> %t_31
 }
 
-; The complementary error function, 1 - erf(x).
 define hidden <8 x double> @__clc_erfc_f64x8(<8 x double> %x) #0 {
 .entry:
   %a = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)

@@ -16,7 +16,6 @@ define hidden <16 x float> @__clc_exp_extreme_f32x16(<16 x float> %x) noinline c
   ret <16 x float> %t_6
 }
 
-; For results that overflow, are subnormal or are NaN.
 define hidden <8 x double> @__clc_exp_extreme_f64x8(<8 x double> %x) noinline cold #0 {
 .entry:
   %t = call <8 x double> @__clc_op_max_f64x8(<8 x double> splat (double -1075.0), <8 x double> %x)
@@ -50,7 +49,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_exp_reduced_f32x16(<16 x flo
   ret { <16 x float>, <16 x float> } %.13
 }
 
-; e^r for an integer k and |r| ≤ ln2/2, and a float whose last bits are k.
 define hidden { <8 x double>, <8 x double> } @__clc_exp_reduced_f64x8(<8 x double> %x) alwaysinline #0 {
 .entry:
   %shifted = call <8 x double> @llvm.fma.v8f64(<8 x double> %x, <8 x double> splat (double 0x3FF71547652B82FE), <8 x double> splat (double 0x4338000000000000))
@@ -83,7 +81,6 @@ define hidden <16 x half> @__clc_exp_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; e to the power x.
 define hidden <16 x float> @__clc_exp_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_op_max_f32x16(<16 x float> splat (float -150.0), <16 x float> %x)
@@ -92,7 +89,6 @@ define hidden <16 x float> @__clc_exp_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_3
 }
 
-; e to the power x.
 define hidden <8 x double> @__clc_exp_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @__clc_op_max_f64x8(<8 x double> splat (double -1075.0), <8 x double> %x)
@@ -101,7 +97,6 @@ define hidden <8 x double> @__clc_exp_f64x8(<8 x double> %x) #0 {
   ret <8 x double> %t_3
 }
 
-; e to the power x.
 define hidden <16 x float> @__clc_exp_fast_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_op_max_f32x16(<16 x float> splat (float -150.0), <16 x float> %x)

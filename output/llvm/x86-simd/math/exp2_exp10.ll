@@ -22,7 +22,6 @@ define hidden <16 x float> @__clc_exp_base_by_table_base10_f32x16(<16 x float> %
   ret <16 x float> %t_6
 }
 
-; k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 define hidden <8 x double> @__clc_exp_base_by_table_base10_f64x8(<8 x double> %x) alwaysinline #0 {
 .entry:
   %shifted = call <8 x double> @llvm.fma.v8f64(<8 x double> %x, <8 x double> splat (double 0x400A934F0979A371), <8 x double> splat (double 0x42F8000000000000))
@@ -45,7 +44,6 @@ define hidden <8 x double> @__clc_exp_base_by_table_base10_f64x8(<8 x double> %x
   ret <8 x double> %t_6
 }
 
-; k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 define hidden <16 x float> @__clc_exp_base_by_table_base2_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
   %shifted = fadd <16 x float> %x, splat (float 0x4128000000000000)
@@ -64,7 +62,6 @@ define hidden <16 x float> @__clc_exp_base_by_table_base2_f32x16(<16 x float> %x
   ret <16 x float> %t_5
 }
 
-; k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 define hidden <8 x double> @__clc_exp_base_by_table_base2_f64x8(<8 x double> %x) alwaysinline #0 {
 .entry:
   %shifted = fadd <8 x double> %x, splat (double 0x42F8000000000000)
@@ -86,7 +83,6 @@ define hidden <8 x double> @__clc_exp_base_by_table_base2_f64x8(<8 x double> %x)
   ret <8 x double> %t_5
 }
 
-; k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 define hidden <16 x float> @__clc_exp_base_by_table_fast_base10_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
   %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %x, <16 x float> splat (float 0x400A934F00000000), <16 x float> splat (float 0x4118000000000000))
@@ -102,7 +98,6 @@ define hidden <16 x float> @__clc_exp_base_by_table_fast_base10_f32x16(<16 x flo
   ret <16 x float> %t_5
 }
 
-; k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 define hidden <16 x float> @__clc_exp_base_by_table_fast_base2_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
   %shifted = fadd <16 x float> %x, splat (float 0x4118000000000000)
@@ -126,7 +121,6 @@ define hidden <16 x half> @__clc_exp10_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; 10 to the power x.
 define hidden <16 x float> @__clc_exp10_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_op_max_f32x16(<16 x float> splat (float -150.0), <16 x float> %x)
@@ -135,7 +129,6 @@ define hidden <16 x float> @__clc_exp10_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_3
 }
 
-; 10 to the power x.
 define hidden <8 x double> @__clc_exp10_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @__clc_op_max_f64x8(<8 x double> splat (double -1075.0), <8 x double> %x)
@@ -144,7 +137,6 @@ define hidden <8 x double> @__clc_exp10_f64x8(<8 x double> %x) #0 {
   ret <8 x double> %t_3
 }
 
-; 10 to the power x.
 define hidden <16 x float> @__clc_exp10_fast_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_op_max_f32x16(<16 x float> splat (float -150.0), <16 x float> %x)
@@ -162,7 +154,6 @@ define hidden <16 x half> @__clc_exp2_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; 2 to the power x.
 define hidden <16 x float> @__clc_exp2_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_op_max_f32x16(<16 x float> splat (float -150.0), <16 x float> %x)
@@ -171,7 +162,6 @@ define hidden <16 x float> @__clc_exp2_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_3
 }
 
-; 2 to the power x.
 define hidden <8 x double> @__clc_exp2_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @__clc_op_max_f64x8(<8 x double> splat (double -1075.0), <8 x double> %x)
@@ -180,7 +170,6 @@ define hidden <8 x double> @__clc_exp2_f64x8(<8 x double> %x) #0 {
   ret <8 x double> %t_3
 }
 
-; 2 to the power x.
 define hidden <16 x float> @__clc_exp2_fast_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_op_max_f32x16(<16 x float> splat (float -150.0), <16 x float> %x)

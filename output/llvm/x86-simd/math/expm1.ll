@@ -43,7 +43,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_expm1_parts_f32x16(<16 x flo
   ret { <16 x float>, <16 x float> } %.32
 }
 
-; e^x - 1 as a sum whose second part is a few hundredths of the first at most, where 2^k is normal.
 define hidden { <8 x double>, <8 x double> } @__clc_expm1_parts_f64x8(<8 x double> %x) alwaysinline #0 {
 .entry:
   %shifted = call <8 x double> @llvm.fma.v8f64(<8 x double> %x, <8 x double> splat (double 0x3FF71547652B82FE), <8 x double> splat (double 0x4338000000000000))
@@ -98,7 +97,6 @@ define hidden <16 x half> @__clc_expm1_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; e^x - 1, accurate near 0.
 define hidden <16 x float> @__clc_expm1_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -123,7 +121,6 @@ end.12:
   ret <16 x float> %t_8
 }
 
-; e^x - 1, accurate near 0.
 define hidden <8 x double> @__clc_expm1_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)

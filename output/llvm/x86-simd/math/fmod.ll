@@ -67,7 +67,6 @@ end.9:
   ret { <16 x float>, <16 x i32> } %.50
 }
 
-; The same for any a and b: long division of their fractions, many bits at a time.
 define hidden { <8 x double>, <8 x i64> } @__clc_long_division_f64x8(<8 x double> %a, <8 x double> %b) noinline cold #0 {
 .entry:
   %divisor = call <8 x double> @__clc_op_fraction_f64x8(<8 x double> %b)
@@ -133,7 +132,6 @@ end.10:
   ret { <8 x double>, <8 x i64> } %.51
 }
 
-; The same for any a and b: long division of their fractions, many bits at a time.
 define hidden { <16 x float>, <16 x i32> } @__clc_long_division_nearest_f32x16(<16 x float> %a, <16 x float> %b) noinline cold #0 {
 .entry:
   %divisor = call <16 x float> @__clc_op_fraction_f32x16(<16 x float> %b)
@@ -198,7 +196,6 @@ end.9:
   ret { <16 x float>, <16 x i32> } %.50
 }
 
-; The same for any a and b: long division of their fractions, many bits at a time.
 define hidden { <8 x double>, <8 x i64> } @__clc_long_division_nearest_f64x8(<8 x double> %a, <8 x double> %b) noinline cold #0 {
 .entry:
   %divisor = call <8 x double> @__clc_op_fraction_f64x8(<8 x double> %b)
@@ -284,7 +281,6 @@ define hidden { <16 x float>, <16 x i32> } @__clc_short_division_f32x16(<16 x fl
   ret { <16 x float>, <16 x i32> } %.12
 }
 
-; The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 define hidden { <8 x double>, <8 x i64> } @__clc_short_division_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
 .entry:
   %t = fdiv <8 x double> %a, %b
@@ -304,7 +300,6 @@ define hidden { <8 x double>, <8 x i64> } @__clc_short_division_f64x8(<8 x doubl
   ret { <8 x double>, <8 x i64> } %.12
 }
 
-; The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 define hidden { <16 x float>, <16 x i32> } @__clc_short_division_nearest_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
   %t = fdiv <16 x float> %a, %b
@@ -331,7 +326,6 @@ define hidden { <16 x float>, <16 x i32> } @__clc_short_division_nearest_f32x16(
   ret { <16 x float>, <16 x i32> } %.19
 }
 
-; The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 define hidden { <8 x double>, <8 x i64> } @__clc_short_division_nearest_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
 .entry:
   %t = fdiv <8 x double> %a, %b
@@ -391,7 +385,6 @@ end.14:
   ret { <16 x float>, <16 x i32> } %.21
 }
 
-; a - q·b and the last bits of q, for a and b without a sign.
 define hidden { <8 x double>, <8 x i64> } @__clc_whole_division_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -424,7 +417,6 @@ end.14:
   ret { <8 x double>, <8 x i64> } %.21
 }
 
-; a - q·b and the last bits of q, for a and b without a sign.
 define hidden { <16 x float>, <16 x i32> } @__clc_whole_division_nearest_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -457,7 +449,6 @@ end.14:
   ret { <16 x float>, <16 x i32> } %.21
 }
 
-; a - q·b and the last bits of q, for a and b without a sign.
 define hidden { <8 x double>, <8 x i64> } @__clc_whole_division_nearest_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -500,7 +491,6 @@ define hidden <16 x half> @__clc_fmod_f16x16(<16 x half> %x, <16 x half> %y) #0 
   ret <16 x half> %t_4
 }
 
-; x - y * trunc(x / y), exactly, with the sign of x.
 define hidden <16 x float> @__clc_fmod_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -516,7 +506,6 @@ define hidden <16 x float> @__clc_fmod_f32x16(<16 x float> %x, <16 x float> %y) 
   ret <16 x float> %t_8
 }
 
-; x - y * trunc(x / y), exactly, with the sign of x.
 define hidden <8 x double> @__clc_fmod_f64x8(<8 x double> %x, <8 x double> %y) #0 {
 .entry:
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -542,7 +531,6 @@ define hidden <16 x half> @__clc_remainder_f16x16(<16 x half> %x, <16 x half> %y
   ret <16 x half> %t_4
 }
 
-; x - y * rint(x / y), exactly. A zero has the sign of x.
 define hidden <16 x float> @__clc_remainder_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -558,7 +546,6 @@ define hidden <16 x float> @__clc_remainder_f32x16(<16 x float> %x, <16 x float>
   ret <16 x float> %t_8
 }
 
-; x - y * rint(x / y), exactly. A zero has the sign of x.
 define hidden <8 x double> @__clc_remainder_f64x8(<8 x double> %x, <8 x double> %y) #0 {
 .entry:
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -588,7 +575,6 @@ define hidden { <16 x half>, <16 x i32> } @__clc_remquo_f16x16(<16 x half> %x, <
   ret { <16 x half>, <16 x i32> } %.8
 }
 
-; remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
 define hidden { <16 x float>, <16 x i32> } @__clc_remquo_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -613,7 +599,6 @@ define hidden { <16 x float>, <16 x i32> } @__clc_remquo_f32x16(<16 x float> %x,
   ret { <16 x float>, <16 x i32> } %.19
 }
 
-; remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
 define hidden { <8 x double>, <8 x i32> } @__clc_remquo_f64x8(<8 x double> %x, <8 x double> %y) #0 {
 .entry:
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)

@@ -74,7 +74,6 @@ define hidden <16 x float> @__clc_lgamma_or_pole_f32x16(<16 x float> %x, <16 x f
   ret <16 x float> %t_6
 }
 
-; `value`, unless x is a pole or is not finite.
 define hidden <8 x double> @__clc_lgamma_or_pole_f64x8(<8 x double> %x, <8 x double> %value) alwaysinline #0 {
 .entry:
   %t = call <8 x double> @llvm.floor.v8f64(<8 x double> %x)
@@ -99,7 +98,6 @@ define hidden <16 x float> @__clc_tgamma_or_pole_f32x16(<16 x float> %x, <16 x f
   ret <16 x float> %t_7
 }
 
-; `reflected`, unless x is tiny, a negative integer or -∞.
 define hidden <8 x double> @__clc_tgamma_or_pole_f64x8(<8 x double> %x, <8 x double> %reflected) alwaysinline #0 {
 .entry:
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -121,7 +119,6 @@ define hidden <16 x half> @__clc_lgamma_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; ln|Γ(x)|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 define hidden <16 x float> @__clc_lgamma_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -152,7 +149,6 @@ end.12:
   ret <16 x float> %t_15
 }
 
-; ln|Γ(x)|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 define hidden <8 x double> @__clc_lgamma_f64x8(<8 x double> %x) #0 {
 .entry:
   %a = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -220,7 +216,6 @@ define hidden { <16 x half>, <16 x i32> } @__clc_lgamma_r_f16x16(<16 x half> %x)
   ret { <16 x half>, <16 x i32> } %.7
 }
 
-; lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 define hidden { <16 x float>, <16 x i32> } @__clc_lgamma_r_f32x16(<16 x float> %x) #0 {
 .entry:
   ; Below zero, Γ is negative where floor(x) is odd.
@@ -240,7 +235,6 @@ define hidden { <16 x float>, <16 x i32> } @__clc_lgamma_r_f32x16(<16 x float> %
   ret { <16 x float>, <16 x i32> } %.13
 }
 
-; lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 define hidden { <8 x double>, <8 x i32> } @__clc_lgamma_r_f64x8(<8 x double> %x) #0 {
 .entry:
   ; Below zero, Γ is negative where floor(x) is odd.
@@ -269,7 +263,6 @@ define hidden <16 x half> @__clc_tgamma_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The gamma function.
 define hidden <16 x float> @__clc_tgamma_f32x16(<16 x float> %x) #0 {
 .entry:
   ; From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -299,7 +292,6 @@ end.12:
   ret <16 x float> %t_14
 }
 
-; The gamma function.
 define hidden <8 x double> @__clc_tgamma_f64x8(<8 x double> %x) #0 {
 .entry:
   ; From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.

@@ -17,7 +17,6 @@ define hidden <16 x float> @__clc_half_exp_huge_f32x16(<16 x float> %x) noinline
   ret <16 x float> %t_7
 }
 
-; e^x / 2, which is finite for a while after e^x is not.
 define hidden <8 x double> @__clc_half_exp_huge_f64x8(<8 x double> %x) noinline cold #0 {
 .entry:
   %t = call <8 x double> @__clc_op_max_f64x8(<8 x double> splat (double -1075.0), <8 x double> %x)
@@ -42,7 +41,6 @@ define hidden <16 x half> @__clc_cosh_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The hyperbolic cosine.
 define hidden <16 x float> @__clc_cosh_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -98,7 +96,6 @@ end.41:
   ret <16 x float> %t_20
 }
 
-; The hyperbolic cosine.
 define hidden <8 x double> @__clc_cosh_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -167,7 +164,6 @@ define hidden <16 x half> @__clc_sinh_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The hyperbolic sine.
 define hidden <16 x float> @__clc_sinh_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -224,7 +220,6 @@ end.41:
   ret <16 x float> %t_21
 }
 
-; The hyperbolic sine.
 define hidden <8 x double> @__clc_sinh_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)

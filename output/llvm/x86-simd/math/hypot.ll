@@ -19,7 +19,6 @@ define hidden <16 x float> @__clc_hypot_moderate_f32x16(<16 x float> %large, <16
   ret <16 x float> %t_6
 }
 
-; The sum of the squares is rounded once, which costs √2/4 ULP of its root.
 define hidden <8 x double> @__clc_hypot_moderate_f64x8(<8 x double> %large, <8 x double> %small) alwaysinline #0 {
 .entry:
   %.1 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %large, <8 x double> %large)
@@ -79,7 +78,6 @@ define hidden <16 x float> @__clc_hypot_scaled_f32x16(<16 x float> %large, <16 x
   ret <16 x float> %t_22
 }
 
-; For arguments of any size. An infinity wins over NaN.
 define hidden <8 x double> @__clc_hypot_scaled_f64x8(<8 x double> %large, <8 x double> %small) noinline cold #0 {
 .entry:
   %e = call <8 x i32> @__clc_op_exponent_f64x8(<8 x double> %large)
@@ -132,7 +130,6 @@ define hidden <16 x half> @__clc_hypot_f16x16(<16 x half> %x, <16 x half> %y) #0
   ret <16 x half> %t_4
 }
 
-; sqrt(x² + y²), without overflow or underflow on the way.
 define hidden <16 x float> @__clc_hypot_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   ; The operands are in opposite orders, so a NaN reaches one of the two.
@@ -158,7 +155,6 @@ end.13:
   ret <16 x float> %t_8
 }
 
-; sqrt(x² + y²), without overflow or underflow on the way.
 define hidden <8 x double> @__clc_hypot_f64x8(<8 x double> %x, <8 x double> %y) #0 {
 .entry:
   ; The operands are in opposite orders, so a NaN reaches one of the two.

@@ -12,7 +12,6 @@ define hidden <16 x float> @__clc_log_of_twice_f32x16(<16 x float> %x) noinline 
   ret <16 x float> %t_4
 }
 
-; ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 define hidden <8 x double> @__clc_log_of_twice_f64x8(<8 x double> %x) noinline cold #0 {
 .entry:
   %t = fcmp olt <8 x double> %x, splat (double 0x7FF0000000000000)
@@ -31,7 +30,6 @@ define hidden <16 x half> @__clc_acosh_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The inverse hyperbolic cosine.
 define hidden <16 x float> @__clc_acosh_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = fcmp ogt <16 x float> %x, splat (float 1.0)
@@ -99,7 +97,6 @@ end.50:
   ret <16 x float> %t_30
 }
 
-; The inverse hyperbolic cosine.
 define hidden <8 x double> @__clc_acosh_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = fcmp ogt <8 x double> %x, splat (double 1.0)
@@ -176,7 +173,6 @@ define hidden <16 x half> @__clc_asinh_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The inverse hyperbolic sine.
 define hidden <16 x float> @__clc_asinh_f32x16(<16 x float> %x) #0 {
 .entry:
   %a = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -236,7 +232,6 @@ end.45:
   ret <16 x float> %t_23
 }
 
-; The inverse hyperbolic sine.
 define hidden <8 x double> @__clc_asinh_f64x8(<8 x double> %x) #0 {
 .entry:
   %a = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -305,7 +300,6 @@ define hidden <16 x half> @__clc_atanh_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The inverse hyperbolic tangent.
 define hidden <16 x float> @__clc_atanh_f32x16(<16 x float> %x) #0 {
 .entry:
   %a = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -363,7 +357,6 @@ end.43:
   ret <16 x float> %t_25
 }
 
-; The inverse hyperbolic tangent.
 define hidden <8 x double> @__clc_atanh_f64x8(<8 x double> %x) #0 {
 .entry:
   %a = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)

@@ -105,7 +105,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_log_near_one_parts_f32x16(<1
   ret { <16 x float>, <16 x float> } %.17
 }
 
-; ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 define hidden { <8 x double>, <8 x double> } @__clc_log_near_one_parts_f64x8(<8 x double> %f) alwaysinline #0 {
 .entry:
   %t = fadd <8 x double> %f, splat (double 2.0)
@@ -154,7 +153,6 @@ define hidden <16 x float> @__clc_log_normal_f32x16(<16 x float> %x, <16 x float
   ret <16 x float> %t_5
 }
 
-; ln(x / 2^shift) for a positive normal x.
 define hidden <8 x double> @__clc_log_normal_f64x8(<8 x double> %x, <8 x double> %shift) alwaysinline #0 {
 .entry:
   %.1 = call { <8 x double>, <8 x double> } @__clc_log_reduced_f64x8(<8 x double> %x, <8 x double> %shift)
@@ -201,7 +199,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_log_reduced_f32x16(<16 x flo
   ret { <16 x float>, <16 x float> } %.11
 }
 
-; k and m - 1 for a positive normal x, with m in [√½, √2). Both are exact.
 define hidden { <8 x double>, <8 x double> } @__clc_log_reduced_f64x8(<8 x double> %x, <8 x double> %shift) alwaysinline #0 {
 .entry:
   ; Counted from √½, the bits of x carry into the exponent field where m passes √2.
@@ -222,7 +219,6 @@ define hidden { <8 x double>, <8 x double> } @__clc_log_reduced_f64x8(<8 x doubl
   ret { <8 x double>, <8 x double> } %.13
 }
 
-; k and m - 1 for a positive normal x, with m in [√½, √2). Both are exact.
 define hidden { <16 x double>, <16 x double> } @__clc_log_reduced_f64x16(<16 x double> %x, <16 x double> %shift) alwaysinline #0 {
 .entry:
   ; Counted from √½, the bits of x carry into the exponent field where m passes √2.
@@ -252,21 +248,18 @@ define hidden <16 x half> @__clc_log_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The natural logarithm.
 define hidden <16 x float> @__clc_log_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_log_by_table_f32x16(<16 x float> %x)
   ret <16 x float> %t
 }
 
-; The natural logarithm.
 define hidden <8 x double> @__clc_log_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @__clc_log_by_table_f64x8(<8 x double> %x)
   ret <8 x double> %t
 }
 
-; The natural logarithm.
 define hidden <16 x float> @__clc_log_fast_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_log_by_table_fast_f32x16(<16 x float> %x)

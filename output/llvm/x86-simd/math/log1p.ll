@@ -10,7 +10,6 @@ define hidden <16 x float> @__clc_log1p_special_f32x16(<16 x float> %x) noinline
   ret <16 x float> %t_2
 }
 
-; From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 define hidden <8 x double> @__clc_log1p_special_f64x8(<8 x double> %x) noinline cold #0 {
 .entry:
   %t = fadd <8 x double> splat (double 1.0), %x
@@ -27,7 +26,6 @@ define hidden <16 x half> @__clc_log1p_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; ln(1 + x), accurate near 0.
 define hidden <16 x float> @__clc_log1p_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = fcmp ogt <16 x float> %x, splat (float -1.0)
@@ -76,7 +74,6 @@ end.36:
   ret <16 x float> %t_21
 }
 
-; ln(1 + x), accurate near 0.
 define hidden <8 x double> @__clc_log1p_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = fcmp ogt <8 x double> %x, splat (double -1.0)

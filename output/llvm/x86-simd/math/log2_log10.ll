@@ -30,7 +30,6 @@ define hidden <16 x float> @__clc_log_base_by_table_base10_f32x16(<16 x float> %
   ret <16 x float> %t_6
 }
 
-; log_b m = -log_b c + log_b(1 + r), with the c and r of log's table.
 define hidden <8 x double> @__clc_log_base_by_table_base10_f64x8(<8 x double> %x) alwaysinline #0 {
 .entry:
   %k = call <8 x double> @llvm.x86.avx512.mask.getexp.pd.512(<8 x double> %x, <8 x double> %x, i8 -1, i32 4)
@@ -64,7 +63,6 @@ define hidden <8 x double> @__clc_log_base_by_table_base10_f64x8(<8 x double> %x
   ret <8 x double> %t_6
 }
 
-; log_b m = -log_b c + log_b(1 + r), with the c and r of log's table.
 define hidden <16 x float> @__clc_log_base_by_table_base2_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
   %k = call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, <16 x float> %x, i16 -1, i32 4)
@@ -91,7 +89,6 @@ define hidden <16 x float> @__clc_log_base_by_table_base2_f32x16(<16 x float> %x
   ret <16 x float> %t_6
 }
 
-; log_b m = -log_b c + log_b(1 + r), with the c and r of log's table.
 define hidden <8 x double> @__clc_log_base_by_table_base2_f64x8(<8 x double> %x) alwaysinline #0 {
 .entry:
   %k = call <8 x double> @llvm.x86.avx512.mask.getexp.pd.512(<8 x double> %x, <8 x double> %x, i8 -1, i32 4)
@@ -124,7 +121,6 @@ define hidden <8 x double> @__clc_log_base_by_table_base2_f64x8(<8 x double> %x)
   ret <8 x double> %t_6
 }
 
-; log_b m = -log_b c + log_b(1 + r), with the c and r of log's table.
 define hidden <16 x float> @__clc_log_base_by_table_fast_base10_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
   %k = call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, <16 x float> %x, i16 -1, i32 4)
@@ -148,7 +144,6 @@ define hidden <16 x float> @__clc_log_base_by_table_fast_base10_f32x16(<16 x flo
   ret <16 x float> %t_6
 }
 
-; log_b m = -log_b c + log_b(1 + r), with the c and r of log's table.
 define hidden <16 x float> @__clc_log_base_by_table_fast_base2_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
   %k = call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, <16 x float> %x, i16 -1, i32 4)
@@ -181,21 +176,18 @@ define hidden <16 x half> @__clc_log10_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The logarithm to base 10.
 define hidden <16 x float> @__clc_log10_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_log_base_by_table_base10_f32x16(<16 x float> %x)
   ret <16 x float> %t
 }
 
-; The logarithm to base 10.
 define hidden <8 x double> @__clc_log10_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @__clc_log_base_by_table_base10_f64x8(<8 x double> %x)
   ret <8 x double> %t
 }
 
-; The logarithm to base 10.
 define hidden <16 x float> @__clc_log10_fast_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_log_base_by_table_fast_base10_f32x16(<16 x float> %x)
@@ -211,21 +203,18 @@ define hidden <16 x half> @__clc_log2_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The logarithm to base 2.
 define hidden <16 x float> @__clc_log2_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_log_base_by_table_base2_f32x16(<16 x float> %x)
   ret <16 x float> %t
 }
 
-; The logarithm to base 2.
 define hidden <8 x double> @__clc_log2_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @__clc_log_base_by_table_base2_f64x8(<8 x double> %x)
   ret <8 x double> %t
 }
 
-; The logarithm to base 2.
 define hidden <16 x float> @__clc_log2_fast_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_log_base_by_table_fast_base2_f32x16(<16 x float> %x)

@@ -157,7 +157,6 @@ define hidden { <8 x double>, <8 x double> } @__clc_log_gamma_row_x8(<8 x double
   ret { <8 x double>, <8 x double> } %.15
 }
 
-; The factor and the rounded argument.
 define hidden { <16 x double>, <16 x double> } @__clc_log_gamma_row_x16(<16 x double> %a, <16 x double> %n) alwaysinline #0 {
 .entry:
   %t = fcmp ogt <16 x double> %n, splat (double 3.0)

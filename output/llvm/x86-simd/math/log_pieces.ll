@@ -48,8 +48,6 @@ define hidden { <16 x float>, <16 x float>, <16 x i1> } @__clc_log_by_pieces_f32
   ret { <16 x float>, <16 x float>, <16 x i1> } %.35
 }
 
-; ln x as a double word that is not normalised, and whether it is valid: x must be positive, and so far from
-; the ends of the range that x - c is normal.
 define hidden { <8 x double>, <8 x double>, <8 x i1> } @__clc_log_by_pieces_f64x8(<8 x double> %x) alwaysinline #0 {
 .entry:
   %t = bitcast <8 x double> %x to <8 x i64>

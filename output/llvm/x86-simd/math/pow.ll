@@ -17,7 +17,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_integer_as_double_word_f32_x
   ret { <16 x float>, <16 x float> } %.9
 }
 
-; n, exactly. A float holds its last byte, and the rest.
 define hidden { <8 x double>, <8 x double> } @__clc_integer_as_double_word_f64_x8(<8 x i32> %n) alwaysinline #0 {
 .entry:
   %t = sitofp <8 x i32> %n to <8 x double>
@@ -63,7 +62,6 @@ define hidden { <16 x float>, <16 x i1> } @__clc_pow_by_tables_f32x16(<16 x floa
   ret { <16 x float>, <16 x i1> } %.29
 }
 
-; The same with tables in registers, where y must also be too small to magnify the logarithm's error.
 define hidden { <8 x double>, <8 x i1> } @__clc_pow_by_tables_f64x8(<8 x double> %x, <8 x double> %y) alwaysinline #0 {
 .entry:
   %.1 = call { <8 x double>, <8 x double>, <8 x i1> } @__clc_log_by_pieces_f64x8(<8 x double> %x)
@@ -103,7 +101,6 @@ define hidden { <8 x double>, <8 x i1> } @__clc_pow_by_tables_f64x8(<8 x double>
   ret { <8 x double>, <8 x i1> } %.32
 }
 
-; The same with tables in registers, where y must also be too small to magnify the logarithm's error.
 define hidden { <16 x float>, <16 x i1> } @__clc_pow_by_tables_fast_f32x16(<16 x float> %x, <16 x float> %y) alwaysinline #0 {
 .entry:
   %.1 = call { <16 x float>, <16 x float>, <16 x i1> } @__clc_log_by_pieces_f32x16(<16 x float> %x)
@@ -172,7 +169,6 @@ define hidden { <16 x float>, <16 x i1> } @__clc_pow_ordinary_f32x16(<16 x float
   ret { <16 x float>, <16 x i1> } %.30
 }
 
-; x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 define hidden { <8 x double>, <8 x i1> } @__clc_pow_ordinary_f64x8(<8 x double> %x, <8 x double> %y0, <8 x double> %y1) alwaysinline #0 {
 .entry:
   %.1 = call { <8 x double>, <8 x double> } @__clc_log_reduced_f64x8(<8 x double> %x, <8 x double> splat (double 0.0))
@@ -237,7 +233,6 @@ define hidden <8 x double> @__clc_pow_special_x8(<8 x double> %x, <8 x double> %
   ret <8 x double> %t_20
 }
 
-; pow of any arguments. An infinite y counts as an even integer.
 define hidden <16 x double> @__clc_pow_special_x16(<16 x double> %x, <16 x double> %y) noinline cold #0 {
 .entry:
   %base = call <16 x double> @llvm.fabs.v16f64(<16 x double> %x)
@@ -289,7 +284,6 @@ define hidden <8 x double> @__clc_powr_special_x8(<8 x double> %x, <8 x double> 
   ret <8 x double> %t_9
 }
 
-; powr of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
 define hidden <16 x double> @__clc_powr_special_x16(<16 x double> %x, <16 x double> %y0, <16 x double> %y1) noinline cold #0 {
 .entry:
   %.1 = call { <16 x double>, <16 x double> } @__clc_wide_log_f64x16(<16 x double> %x)
@@ -337,7 +331,6 @@ end.8:
   ret <16 x float> %t_8
 }
 
-; powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 define hidden <8 x double> @__clc_powr_wide_f64x8(<8 x double> %x, <8 x double> %y0, <8 x double> %y1) alwaysinline #0 {
 .entry:
   %.1 = call { <8 x double>, <8 x i1> } @__clc_pow_ordinary_f64x8(<8 x double> %x, <8 x double> %y0, <8 x double> %y1)
@@ -367,7 +360,6 @@ define hidden <16 x half> @__clc_pow_f16x16(<16 x half> %x, <16 x half> %y) #0 {
   ret <16 x half> %t_4
 }
 
-; x to the power y.
 define hidden <16 x float> @__clc_pow_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   %.1 = call { <16 x float>, <16 x i1> } @__clc_pow_by_tables_f32x16(<16 x float> %x, <16 x float> %y)
@@ -390,7 +382,6 @@ end.8:
   ret <16 x float> %t_7
 }
 
-; x to the power y.
 define hidden <8 x double> @__clc_pow_f64x8(<8 x double> %x, <8 x double> %y) #0 {
 .entry:
   %.1 = call { <8 x double>, <8 x i1> } @__clc_pow_by_tables_f64x8(<8 x double> %x, <8 x double> %y)
@@ -419,7 +410,6 @@ define hidden <16 x half> @__clc_pown_f16x16(<16 x half> %x, <16 x i32> %n) #0 {
   ret <16 x half> %t_3
 }
 
-; x to the integer power n.
 define hidden <16 x float> @__clc_pown_f32x16(<16 x float> %x, <16 x i32> %n) #0 {
 .entry:
   %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -440,7 +430,6 @@ define hidden <16 x float> @__clc_pown_f32x16(<16 x float> %x, <16 x i32> %n) #0
   ret <16 x float> %t_13
 }
 
-; x to the integer power n.
 define hidden <8 x double> @__clc_pown_f64x8(<8 x double> %x, <8 x i32> %n) #0 {
 .entry:
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -471,7 +460,6 @@ define hidden <16 x half> @__clc_powr_f16x16(<16 x half> %x, <16 x half> %y) #0 
   ret <16 x half> %t_4
 }
 
-; x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 define hidden <16 x float> @__clc_powr_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   %.1 = call { <16 x float>, <16 x i1> } @__clc_pow_by_tables_f32x16(<16 x float> %x, <16 x float> %y)
@@ -494,7 +482,6 @@ end.8:
   ret <16 x float> %t_7
 }
 
-; x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 define hidden <8 x double> @__clc_powr_f64x8(<8 x double> %x, <8 x double> %y) #0 {
 .entry:
   %.1 = call { <8 x double>, <8 x i1> } @__clc_pow_by_tables_f64x8(<8 x double> %x, <8 x double> %y)
@@ -514,7 +501,6 @@ end.8:
   ret <8 x double> %t_4
 }
 
-; x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 define hidden <16 x float> @__clc_powr_fast_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   %.1 = call { <16 x float>, <16 x i1> } @__clc_pow_by_tables_fast_f32x16(<16 x float> %x, <16 x float> %y)
@@ -546,7 +532,6 @@ define hidden <16 x half> @__clc_rootn_f16x16(<16 x half> %x, <16 x i32> %n) #0 
   ret <16 x half> %t_3
 }
 
-; The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 define hidden <16 x float> @__clc_rootn_f32x16(<16 x float> %x, <16 x i32> %n) #0 {
 .entry:
   %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -572,7 +557,6 @@ define hidden <16 x float> @__clc_rootn_f32x16(<16 x float> %x, <16 x i32> %n) #
   ret <16 x float> %t_17
 }
 
-; The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 define hidden <8 x double> @__clc_rootn_f64x8(<8 x double> %x, <8 x i32> %n) #0 {
 .entry:
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)

@@ -169,7 +169,6 @@ end.17:
   ret { <16 x i32>, <16 x float>, <16 x float> } %.34
 }
 
-; k, and r of about π/4 at most as a double word. Next to a multiple of π/2 it is not normalised.
 define hidden { <8 x i64>, <8 x double>, <8 x double> } @__clc_quarter_turns_f64x8(<8 x double> %x) alwaysinline #0 {
 .entry:
   %t = fcmp ogt <8 x double> %x, splat (double 0x41F0000000000000)
@@ -285,8 +284,6 @@ define hidden { <8 x i64>, <8 x double>, <8 x double> } @__clc_quarter_turns_hug
   ret { <8 x i64>, <8 x double>, <8 x double> } %.65
 }
 
-; Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
-; so the 192 bits from 2^(1-e) down give it modulo 4, to 2^-126. No double is within 2^-62 of a multiple.
 define hidden { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_x16(<16 x double> %x) noinline cold #0 {
 .entry:
   %t = bitcast <16 x double> %x to <16 x i64>
@@ -367,7 +364,6 @@ define hidden <8 x i64> @__clc_two_over_pi_word_x8(<8 x i64> %j) alwaysinline #0
   ret <8 x i64> %t_2
 }
 
-; The j-th 64 bits of 2/π, where word 0 is its integer part.
 define hidden <16 x i64> @__clc_two_over_pi_word_x16(<16 x i64> %j) alwaysinline #0 {
 .entry:
   %t_2 = call <16 x i64> @__clc_op_two_over_pi_word_table1_u64_x16(<16 x i64> %j)

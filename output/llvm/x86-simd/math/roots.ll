@@ -81,7 +81,6 @@ define hidden <16 x float> @__clc_cbrt_special_f32x16(<16 x float> %x) noinline 
   ret <16 x float> %t_7
 }
 
-; For tiny numbers, zeros, infinities and NaN.
 define hidden <8 x double> @__clc_cbrt_special_f64x8(<8 x double> %x) noinline cold #0 {
 .entry:
   %size = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -104,7 +103,6 @@ define hidden <16 x half> @__clc_cbrt_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The cube root.
 define hidden <16 x float> @__clc_cbrt_f32x16(<16 x float> %x) #0 {
 .entry:
   ; Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -126,7 +124,6 @@ end.9:
   ret <16 x float> %t_7
 }
 
-; The cube root.
 define hidden <8 x double> @__clc_cbrt_f64x8(<8 x double> %x) #0 {
 .entry:
   ; Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -157,7 +154,6 @@ define hidden <16 x half> @__clc_rsqrt_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; 1 / sqrt(x).
 define hidden <16 x float> @__clc_rsqrt_f32x16(<16 x float> %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.
@@ -178,7 +174,6 @@ define hidden <16 x float> @__clc_rsqrt_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_8
 }
 
-; 1 / sqrt(x).
 define hidden <8 x double> @__clc_rsqrt_f64x8(<8 x double> %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.
@@ -199,7 +194,6 @@ define hidden <8 x double> @__clc_rsqrt_f64x8(<8 x double> %x) #0 {
   ret <8 x double> %t_8
 }
 
-; 1 / sqrt(x).
 define hidden float @__clc_rsqrt_fast_f32x1(float %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.
@@ -208,7 +202,6 @@ define hidden float @__clc_rsqrt_fast_f32x1(float %x) #0 {
   ret float %r
 }
 
-; 1 / sqrt(x).
 define hidden <16 x float> @__clc_rsqrt_fast_f32x16(<16 x float> %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.

@@ -25,7 +25,6 @@ define hidden { <16 x half>, <16 x half> } @__clc_fract_f16x16(<16 x half> %x) #
   ret { <16 x half>, <16 x half> } %.15
 }
 
-; x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 define hidden { <16 x float>, <16 x float> } @__clc_fract_f32x16(<16 x float> %x) #0 {
 .entry:
   %whole = call <16 x float> @llvm.floor.v16f32(<16 x float> %x)
@@ -45,7 +44,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_fract_f32x16(<16 x float> %x
   ret { <16 x float>, <16 x float> } %.12
 }
 
-; x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 define hidden { <8 x double>, <8 x double> } @__clc_fract_f64x8(<8 x double> %x) #0 {
 .entry:
   %whole = call <8 x double> @llvm.floor.v8f64(<8 x double> %x)
@@ -82,7 +80,6 @@ define hidden { <16 x half>, <16 x half> } @__clc_modf_f16x16(<16 x half> %x) #0
   ret { <16 x half>, <16 x half> } %.10
 }
 
-; The fraction and the integer part of x, both with its sign.
 define hidden { <16 x float>, <16 x float> } @__clc_modf_f32x16(<16 x float> %x) #0 {
 .entry:
   %whole = call <16 x float> @llvm.trunc.v16f32(<16 x float> %x)
@@ -96,7 +93,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_modf_f32x16(<16 x float> %x)
   ret { <16 x float>, <16 x float> } %.7
 }
 
-; The fraction and the integer part of x, both with its sign.
 define hidden { <8 x double>, <8 x double> } @__clc_modf_f64x8(<8 x double> %x) #0 {
 .entry:
   %whole = call <8 x double> @llvm.trunc.v8f64(<8 x double> %x)
@@ -123,7 +119,6 @@ define hidden <16 x half> @__clc_round_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_6
 }
 
-; The nearest integer, ties away from zero.
 define hidden <16 x float> @__clc_round_f32x16(<16 x float> %x) #0 {
 .entry:
   ; Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
@@ -133,7 +128,6 @@ define hidden <16 x float> @__clc_round_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_3
 }
 
-; The nearest integer, ties away from zero.
 define hidden <8 x double> @__clc_round_f64x8(<8 x double> %x) #0 {
 .entry:
   ; Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.

@@ -38,7 +38,6 @@ end.24:
   ret <16 x float> %t_19
 }
 
-; sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
 define hidden <16 x float> @__clc_sin_by_half_turns_phase1_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
   %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -105,7 +104,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_sin_cos_reduced_f32x16(<16 x
   ret { <16 x float>, <16 x float> } %.21
 }
 
-; The sine and cosine of a double word of about π/4 at most.
 define hidden { <8 x double>, <8 x double> } @__clc_sin_cos_reduced_f64x8(<8 x double> %r0, <8 x double> %r1) alwaysinline #0 {
 .entry:
   %z = fmul <8 x double> %r0, %r0
@@ -229,7 +227,6 @@ define hidden <16 x float> @__clc_sin_of_turns_f32x16(<16 x i32> %k, <16 x float
   ret <16 x float> %t_10
 }
 
-; sin(k·π/2 + r), from the sine and cosine of r.
 define hidden <8 x double> @__clc_sin_of_turns_f64x8(<8 x i64> %k, <8 x double> %both0, <8 x double> %both1) alwaysinline #0 {
 .entry:
   %t = and <8 x i64> %k, splat (i64 1)
@@ -268,7 +265,6 @@ define hidden <16 x half> @__clc_cos_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The cosine of x radians.
 define hidden <16 x float> @__clc_cos_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -284,7 +280,6 @@ define hidden <16 x float> @__clc_cos_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_5
 }
 
-; The cosine of x radians.
 define hidden <8 x double> @__clc_cos_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -300,7 +295,6 @@ define hidden <8 x double> @__clc_cos_f64x8(<8 x double> %x) #0 {
   ret <8 x double> %t_5
 }
 
-; The cosine of x radians.
 define hidden <16 x float> @__clc_cos_fast_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_sin_by_half_turns_phase1_f32x16(<16 x float> %x)
@@ -316,7 +310,6 @@ define hidden <16 x half> @__clc_sin_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The sine of x radians.
 define hidden <16 x float> @__clc_sin_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -336,7 +329,6 @@ define hidden <16 x float> @__clc_sin_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_9
 }
 
-; The sine of x radians.
 define hidden <8 x double> @__clc_sin_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -356,7 +348,6 @@ define hidden <8 x double> @__clc_sin_f64x8(<8 x double> %x) #0 {
   ret <8 x double> %t_9
 }
 
-; The sine of x radians.
 define hidden <16 x float> @__clc_sin_fast_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_sin_by_half_turns_phase0_f32x16(<16 x float> %x)
@@ -377,7 +368,6 @@ define hidden { <16 x half>, <16 x half> } @__clc_sincos_f16x16(<16 x half> %x) 
   ret { <16 x half>, <16 x half> } %.8
 }
 
-; The sine and the cosine of x radians.
 define hidden { <16 x float>, <16 x float> } @__clc_sincos_f32x16(<16 x float> %x) #0 {
 .entry:
   %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -401,7 +391,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_sincos_f32x16(<16 x float> %
   ret { <16 x float>, <16 x float> } %.18
 }
 
-; The sine and the cosine of x radians.
 define hidden { <8 x double>, <8 x double> } @__clc_sincos_f64x8(<8 x double> %x) #0 {
 .entry:
   %size = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)

@@ -17,7 +17,6 @@ define hidden { <16 x i32>, <16 x float> } @__clc_nearest_half_f32x16(<16 x floa
   ret { <16 x i32>, <16 x float> } %.9
 }
 
-; The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 define hidden { <8 x i64>, <8 x double> } @__clc_nearest_half_f64x8(<8 x double> %x) alwaysinline #0 {
 .entry:
   %t = fmul <8 x double> %x, splat (double 0.5)
@@ -58,7 +57,6 @@ define hidden <16 x float> @__clc_sinpi_of_halves_f32x16(<16 x i32> %k, <16 x fl
   ret <16 x float> %t_7
 }
 
-; sin(π·(k/2 + r)) for |r| ≤ 1/4. Its zeros are +0.
 define hidden <8 x double> @__clc_sinpi_of_halves_f64x8(<8 x i64> %k, <8 x double> %r) alwaysinline #0 {
 .entry:
   %z = fmul <8 x double> %r, %r
@@ -99,7 +97,6 @@ define hidden <16 x half> @__clc_cospi_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; cos(πx). Its zeros are +0.
 define hidden <16 x float> @__clc_cospi_f32x16(<16 x float> %x) #0 {
 .entry:
   %.1 = call { <16 x i32>, <16 x float> } @__clc_nearest_half_f32x16(<16 x float> %x)
@@ -110,7 +107,6 @@ define hidden <16 x float> @__clc_cospi_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_2
 }
 
-; cos(πx). Its zeros are +0.
 define hidden <8 x double> @__clc_cospi_f64x8(<8 x double> %x) #0 {
 .entry:
   %.1 = call { <8 x i64>, <8 x double> } @__clc_nearest_half_f64x8(<8 x double> %x)
@@ -130,7 +126,6 @@ define hidden <16 x half> @__clc_sinpi_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; sin(πx). An integer gives a zero with the sign of x.
 define hidden <16 x float> @__clc_sinpi_f32x16(<16 x float> %x) #0 {
 .entry:
   %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -146,7 +141,6 @@ define hidden <16 x float> @__clc_sinpi_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_5
 }
 
-; sin(πx). An integer gives a zero with the sign of x.
 define hidden <8 x double> @__clc_sinpi_f64x8(<8 x double> %x) #0 {
 .entry:
   %size = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)

@@ -54,7 +54,6 @@ define hidden <16 x float> @__clc_tan_of_turns_f32x16(<16 x i32> %k, <16 x float
   ret <16 x float> %t_17
 }
 
-; tan(k·π/2 + r) for a double word r of about π/4 at most.
 define hidden <8 x double> @__clc_tan_of_turns_f64x8(<8 x i64> %k, <8 x double> %r0, <8 x double> %r1) alwaysinline #0 {
 .entry:
   %.1 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %r0, <8 x double> %r0)
@@ -123,7 +122,6 @@ define hidden <16 x half> @__clc_tan_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; The tangent of x radians.
 define hidden <16 x float> @__clc_tan_f32x16(<16 x float> %x) #0 {
 .entry:
   %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -143,7 +141,6 @@ define hidden <16 x float> @__clc_tan_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_7
 }
 
-; The tangent of x radians.
 define hidden <8 x double> @__clc_tan_f64x8(<8 x double> %x) #0 {
 .entry:
   %size = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
@@ -163,7 +160,6 @@ define hidden <8 x double> @__clc_tan_f64x8(<8 x double> %x) #0 {
   ret <8 x double> %t_7
 }
 
-; The tangent of x radians.
 define hidden <16 x float> @__clc_tan_fast_f32x16(<16 x float> %x) #0 {
 .entry:
   %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -202,7 +198,6 @@ define hidden <16 x half> @__clc_tanpi_f16x16(<16 x half> %x) #0 {
   ret <16 x half> %t_3
 }
 
-; tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 define hidden <16 x float> @__clc_tanpi_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -246,7 +241,6 @@ end.15:
   ret <16 x float> %t_23
 }
 
-; tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 define hidden <8 x double> @__clc_tanpi_f64x8(<8 x double> %x) #0 {
 .entry:
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)

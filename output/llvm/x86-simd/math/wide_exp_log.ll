@@ -27,9 +27,6 @@ define hidden { <8 x double>, <8 x double>, <8 x i32> } @__clc_wide_exp_f64x8(<8
   ret { <8 x double>, <8 x double>, <8 x i32> } %.17
 }
 
-; e^x = (high + low)·2^k, normalised, with high in [0.7, 1.42]. The relative error of doubles is about 2^-59.
-; The low part of x is a few last bits of its high part at most. Beyond ±2·BIAS, x counts as that limit,
-; whatever its low part is. NaN gives NaN.
 define hidden { <16 x double>, <16 x double>, <16 x i32> } @__clc_wide_exp_f64x16(<16 x double> %x0, <16 x double> %x1) alwaysinline #0 {
 .entry:
   %t = call <16 x double> @__clc_op_max_f64x16(<16 x double> splat (double -2046.0), <16 x double> %x0)
@@ -82,8 +79,6 @@ define hidden { <16 x float>, <16 x float>, <16 x float> } @__clc_wide_exp_reduc
   ret { <16 x float>, <16 x float>, <16 x float> } %.21
 }
 
-; e^(x - k·ln2), not normalised, for the integer k nearest to x / ln2; and a float whose last bits are k.
-; The square of the low part of x must be negligible.
 define hidden { <8 x double>, <8 x double>, <8 x double> } @__clc_wide_exp_reduced_f64x8(<8 x double> %x0, <8 x double> %x1) alwaysinline #0 {
 .entry:
   %shifted = call <8 x double> @llvm.fma.v8f64(<8 x double> %x0, <8 x double> splat (double 0x3FF71547652B82FE), <8 x double> splat (double 0x4338000000000000))
@@ -117,8 +112,6 @@ define hidden { <8 x double>, <8 x double>, <8 x double> } @__clc_wide_exp_reduc
   ret { <8 x double>, <8 x double>, <8 x double> } %.26
 }
 
-; e^(x - k·ln2), not normalised, for the integer k nearest to x / ln2; and a float whose last bits are k.
-; The square of the low part of x must be negligible.
 define hidden { <16 x double>, <16 x double>, <16 x double> } @__clc_wide_exp_reduced_f64x16(<16 x double> %x0, <16 x double> %x1) alwaysinline #0 {
 .entry:
   %shifted = call <16 x double> @llvm.fma.v16f64(<16 x double> %x0, <16 x double> splat (double 0x3FF71547652B82FE), <16 x double> splat (double 0x4338000000000000))
@@ -165,8 +158,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_wide_horner_step_f32x16(<16 
   ret { <16 x float>, <16 x float> } %.6
 }
 
-; c + a·b for a double word b. The high part of the result must be within a factor of 2 of c,
-; so that their difference is exact.
 define hidden { <8 x double>, <8 x double> } @__clc_wide_horner_step_f64x8(<8 x double> %a, <8 x double> %b0, <8 x double> %b1, <8 x double> %c) alwaysinline #0 {
 .entry:
   %high = call <8 x double> @llvm.fma.v8f64(<8 x double> %a, <8 x double> %b0, <8 x double> %c)
@@ -178,8 +169,6 @@ define hidden { <8 x double>, <8 x double> } @__clc_wide_horner_step_f64x8(<8 x 
   ret { <8 x double>, <8 x double> } %.6
 }
 
-; c + a·b for a double word b. The high part of the result must be within a factor of 2 of c,
-; so that their difference is exact.
 define hidden { <16 x double>, <16 x double> } @__clc_wide_horner_step_f64x16(<16 x double> %a, <16 x double> %b0, <16 x double> %b1, <16 x double> %c) alwaysinline #0 {
 .entry:
   %high = call <16 x double> @llvm.fma.v16f64(<16 x double> %a, <16 x double> %b0, <16 x double> %c)
@@ -213,7 +202,6 @@ define hidden { <8 x double>, <8 x double> } @__clc_wide_log_f64x8(<8 x double> 
   ret { <8 x double>, <8 x double> } %.16
 }
 
-; ln x as a normalised double word, for a positive finite x. The relative error of doubles is about 2^-66.
 define hidden { <16 x double>, <16 x double> } @__clc_wide_log_f64x16(<16 x double> %x) alwaysinline #0 {
 .entry:
   %.1 = call { <16 x double>, <16 x i64> } @__clc_normalised_f64x16(<16 x double> %x)
@@ -279,7 +267,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_wide_log_reduced_f32x16(<16 
   ret { <16 x float>, <16 x float> } %.35
 }
 
-; k·ln2 + ln(1 + f), for the results of `log_reduced`. The low part holds k times that of `ln2_parts`.
 define hidden { <8 x double>, <8 x double> } @__clc_wide_log_reduced_f64x8(<8 x double> %k, <8 x double> %f) alwaysinline #0 {
 .entry:
   ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
@@ -329,7 +316,6 @@ define hidden { <8 x double>, <8 x double> } @__clc_wide_log_reduced_f64x8(<8 x 
   ret { <8 x double>, <8 x double> } %.41
 }
 
-; k·ln2 + ln(1 + f), for the results of `log_reduced`. The low part holds k times that of `ln2_parts`.
 define hidden { <16 x double>, <16 x double> } @__clc_wide_log_reduced_f64x16(<16 x double> %k, <16 x double> %f) alwaysinline #0 {
 .entry:
   ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).

@@ -15,7 +15,6 @@ define hidden <16 x float> @__clc_sinpi_folded_f32x16(<16 x float> %x) alwaysinl
   ret <16 x float> %t_6
 }
 
-; The r in [-1/2, 1/2] with sin(πr) = sin(πx), exactly. It is +0 for an integer.
 define hidden <8 x double> @__clc_sinpi_folded_f64x8(<8 x double> %x) alwaysinline #0 {
 .entry:
   %t = fmul <8 x double> %x, splat (double 0.5)

@@ -24,7 +24,6 @@ define hidden <16 x i32> @__clc_op_exponent_f16x16(<16 x half> %x) alwaysinline 
   ret <16 x i32> %t_12
 }
 
-; The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 define hidden <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
   %e = call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, <16 x float> %x, i16 -1, i32 4)
@@ -36,7 +35,6 @@ define hidden <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %x) alwaysinline
   ret <16 x i32> %t_5
 }
 
-; The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 define hidden <8 x i32> @__clc_op_exponent_f64x8(<8 x double> %x) alwaysinline #0 {
 .entry:
   %e = call <8 x double> @llvm.x86.avx512.mask.getexp.pd.512(<8 x double> %x, <8 x double> %x, i8 -1, i32 4)
@@ -68,7 +66,6 @@ define hidden <16 x half> @__clc_op_fraction_f16x16(<16 x half> %x) alwaysinline
   ret <16 x half> %t_10
 }
 
-; x / 2^exponent(x).
 define hidden <16 x float> @__clc_op_fraction_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
   %e = call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, <16 x float> %x, i16 -1, i32 4)
@@ -80,7 +77,6 @@ define hidden <16 x float> @__clc_op_fraction_f32x16(<16 x float> %x) alwaysinli
   ret <16 x float> %t_5
 }
 
-; x / 2^exponent(x).
 define hidden <8 x double> @__clc_op_fraction_f64x8(<8 x double> %x) alwaysinline #0 {
 .entry:
   %e = call <8 x double> @llvm.x86.avx512.mask.getexp.pd.512(<8 x double> %x, <8 x double> %x, i8 -1, i32 4)
@@ -124,7 +120,6 @@ define hidden <16 x half> @__clc_op_ldexp_f16x16(<16 x half> %x, <16 x i32> %n) 
   ret <16 x half> %t_21
 }
 
-; x * 2^n, rounded once.
 define hidden <16 x float> @__clc_op_ldexp_f32x16(<16 x float> %x, <16 x i32> %n) alwaysinline #0 {
 .entry:
   %t = sitofp <16 x i32> %n to <16 x float>
@@ -132,7 +127,6 @@ define hidden <16 x float> @__clc_op_ldexp_f32x16(<16 x float> %x, <16 x i32> %n
   ret <16 x float> %t_2
 }
 
-; x * 2^n, rounded once.
 define hidden <8 x double> @__clc_op_ldexp_f64x8(<8 x double> %x, <8 x i32> %n) alwaysinline #0 {
 .entry:
   %t = sitofp <8 x i32> %n to <8 x double>
@@ -140,7 +134,6 @@ define hidden <8 x double> @__clc_op_ldexp_f64x8(<8 x double> %x, <8 x i32> %n) 
   ret <8 x double> %t_2
 }
 
-; x * 2^n, rounded once.
 define hidden <16 x double> @__clc_op_ldexp_f64x16(<16 x double> %x, <16 x i32> %n) alwaysinline #0 {
 .entry:
   %t = sitofp <16 x i32> %n to <16 x double>
@@ -190,7 +183,6 @@ define hidden { <16 x half>, <16 x i16> } @__clc_normalised_f16x16(<16 x half> %
   ret { <16 x half>, <16 x i16> } %.10
 }
 
-; A normal number with the significand of x, and the power of two that scaled it.
 define hidden { <8 x double>, <8 x i64> } @__clc_normalised_f64x8(<8 x double> %x) alwaysinline #0 {
 .entry:
   %t = bitcast <8 x double> %x to <8 x i64>
@@ -204,7 +196,6 @@ define hidden { <8 x double>, <8 x i64> } @__clc_normalised_f64x8(<8 x double> %
   ret { <8 x double>, <8 x i64> } %.8
 }
 
-; A normal number with the significand of x, and the power of two that scaled it.
 define hidden { <16 x double>, <16 x i64> } @__clc_normalised_f64x16(<16 x double> %x) alwaysinline #0 {
 .entry:
   %t = bitcast <16 x double> %x to <16 x i64>

@@ -32,7 +32,6 @@ define hidden <16 x i32> @__clc_op_dot4_i32_i32x16(<16 x i32> %a, <16 x i32> %b)
   ret <16 x i32> %sum_4
 }
 
-; The sum of the products of the bytes of a and b. A signed word has signed bytes.
 define hidden <16 x i32> @__clc_op_dot4_i32_u32x16(<16 x i32> %a, <16 x i32> %b) alwaysinline #0 {
 .entry:
   %t = shl <16 x i32> %a, splat (i32 24)
@@ -62,7 +61,6 @@ define hidden <16 x i32> @__clc_op_dot4_i32_u32x16(<16 x i32> %a, <16 x i32> %b)
   ret <16 x i32> %sum_4
 }
 
-; The sum of the products of the bytes of a and b. A signed word has signed bytes.
 define hidden <16 x i32> @__clc_op_dot4_u32_i32x16(<16 x i32> %a, <16 x i32> %b) alwaysinline #0 {
 .entry:
   %t = shl <16 x i32> %a, splat (i32 24)
@@ -92,7 +90,6 @@ define hidden <16 x i32> @__clc_op_dot4_u32_i32x16(<16 x i32> %a, <16 x i32> %b)
   ret <16 x i32> %sum_4
 }
 
-; The sum of the products of the bytes of a and b. A signed word has signed bytes.
 define hidden <16 x i32> @__clc_op_dot4_u32_u32x16(<16 x i32> %a, <16 x i32> %b) alwaysinline #0 {
 .entry:
   %t = shl <16 x i32> %a, splat (i32 24)
@@ -133,7 +130,6 @@ define hidden <16 x i8> @__clc_op_mul_hi_i8x16(<16 x i8> %a, <16 x i8> %b) alway
   ret <16 x i8> %t_5
 }
 
-; The upper half of the full product.
 define hidden <16 x i8> @__clc_op_mul_hi_u8x16(<16 x i8> %a, <16 x i8> %b) alwaysinline #0 {
 .entry:
   %t = zext <16 x i8> %a to <16 x i16>
@@ -144,7 +140,6 @@ define hidden <16 x i8> @__clc_op_mul_hi_u8x16(<16 x i8> %a, <16 x i8> %b) alway
   ret <16 x i8> %t_5
 }
 
-; The upper half of the full product.
 define hidden <16 x i16> @__clc_op_mul_hi_i16x16(<16 x i16> %a, <16 x i16> %b) alwaysinline #0 {
 .entry:
   %t = sext <16 x i16> %a to <16 x i32>
@@ -155,7 +150,6 @@ define hidden <16 x i16> @__clc_op_mul_hi_i16x16(<16 x i16> %a, <16 x i16> %b) a
   ret <16 x i16> %t_5
 }
 
-; The upper half of the full product.
 define hidden <16 x i16> @__clc_op_mul_hi_u16x16(<16 x i16> %a, <16 x i16> %b) alwaysinline #0 {
 .entry:
   %t = zext <16 x i16> %a to <16 x i32>
@@ -166,7 +160,6 @@ define hidden <16 x i16> @__clc_op_mul_hi_u16x16(<16 x i16> %a, <16 x i16> %b) a
   ret <16 x i16> %t_5
 }
 
-; The upper half of the full product.
 define hidden <16 x i32> @__clc_op_mul_hi_i32x16(<16 x i32> %a, <16 x i32> %b) alwaysinline #0 {
 .entry:
   %t = sext <16 x i32> %a to <16 x i64>
@@ -177,7 +170,6 @@ define hidden <16 x i32> @__clc_op_mul_hi_i32x16(<16 x i32> %a, <16 x i32> %b) a
   ret <16 x i32> %t_5
 }
 
-; The upper half of the full product.
 define hidden <16 x i32> @__clc_op_mul_hi_u32x16(<16 x i32> %a, <16 x i32> %b) alwaysinline #0 {
 .entry:
   %t = zext <16 x i32> %a to <16 x i64>
@@ -188,7 +180,6 @@ define hidden <16 x i32> @__clc_op_mul_hi_u32x16(<16 x i32> %a, <16 x i32> %b) a
   ret <16 x i32> %t_5
 }
 
-; The upper half of the full product.
 define hidden <8 x i64> @__clc_op_mul_hi_i64x8(<8 x i64> %a, <8 x i64> %b) alwaysinline #0 {
 .entry:
   ; Read as unsigned, a negative operand is 2^BITS too large, which adds the other to the upper half.
@@ -202,7 +193,6 @@ define hidden <8 x i64> @__clc_op_mul_hi_i64x8(<8 x i64> %a, <8 x i64> %b) alway
   ret <8 x i64> %t_9
 }
 
-; The upper half of the full product.
 define hidden <8 x i64> @__clc_op_mul_hi_u64x8(<8 x i64> %a, <8 x i64> %b) alwaysinline #0 {
 .entry:
   %a0 = and <8 x i64> %a, splat (i64 4294967295)
@@ -224,7 +214,6 @@ define hidden <8 x i64> @__clc_op_mul_hi_u64x8(<8 x i64> %a, <8 x i64> %b) alway
   ret <8 x i64> %t_10
 }
 
-; The upper half of the full product.
 define hidden <16 x i64> @__clc_op_mul_hi_u64x16(<16 x i64> %a, <16 x i64> %b) alwaysinline #0 {
 .entry:
   %a0 = and <16 x i64> %a, splat (i64 4294967295)
@@ -257,7 +246,6 @@ define hidden <16 x i8> @__clc_op_rhadd_i8x16(<16 x i8> %a, <16 x i8> %b) always
   ret <16 x i8> %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden <16 x i8> @__clc_op_rhadd_u8x16(<16 x i8> %a, <16 x i8> %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -268,7 +256,6 @@ define hidden <16 x i8> @__clc_op_rhadd_u8x16(<16 x i8> %a, <16 x i8> %b) always
   ret <16 x i8> %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden <16 x i16> @__clc_op_rhadd_i16x16(<16 x i16> %a, <16 x i16> %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -279,7 +266,6 @@ define hidden <16 x i16> @__clc_op_rhadd_i16x16(<16 x i16> %a, <16 x i16> %b) al
   ret <16 x i16> %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden <16 x i16> @__clc_op_rhadd_u16x16(<16 x i16> %a, <16 x i16> %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -290,7 +276,6 @@ define hidden <16 x i16> @__clc_op_rhadd_u16x16(<16 x i16> %a, <16 x i16> %b) al
   ret <16 x i16> %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden <16 x i32> @__clc_op_rhadd_i32x16(<16 x i32> %a, <16 x i32> %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -301,7 +286,6 @@ define hidden <16 x i32> @__clc_op_rhadd_i32x16(<16 x i32> %a, <16 x i32> %b) al
   ret <16 x i32> %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden <16 x i32> @__clc_op_rhadd_u32x16(<16 x i32> %a, <16 x i32> %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -312,7 +296,6 @@ define hidden <16 x i32> @__clc_op_rhadd_u32x16(<16 x i32> %a, <16 x i32> %b) al
   ret <16 x i32> %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden <8 x i64> @__clc_op_rhadd_i64x8(<8 x i64> %a, <8 x i64> %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).
@@ -323,7 +306,6 @@ define hidden <8 x i64> @__clc_op_rhadd_i64x8(<8 x i64> %a, <8 x i64> %b) always
   ret <8 x i64> %t_4
 }
 
-; The mean of a and b, rounded up.
 define hidden <8 x i64> @__clc_op_rhadd_u64x8(<8 x i64> %a, <8 x i64> %b) alwaysinline #0 {
 .entry:
   ; a + b = 2 (a | b) - (a ^ b).

@@ -12,7 +12,6 @@ define hidden float @__clc_odd_float_x1(double %x) alwaysinline #0 {
   ret float %t_3
 }
 
-; A double rounded to odd as a float.
 define hidden <16 x float> @__clc_odd_float_x16(<16 x double> %x) alwaysinline #0 {
 .entry:
   %nearest = fptrunc <16 x double> %x to <16 x float>
@@ -41,8 +40,6 @@ define hidden float @__clc_to_odd_f64_f32x1(float %nearest, double %error) alway
   ret float %t_9
 }
 
-; Rounds to odd: of the two floats around an inexact value, the one whose last bit is set.
-; Rounding that to at least two bits fewer is the same as rounding the value.
 define hidden <16 x float> @__clc_to_odd_f64_f32x16(<16 x float> %nearest, <16 x double> %error) alwaysinline #0 {
 .entry:
   %bits = bitcast <16 x float> %nearest to <16 x i32>
@@ -60,8 +57,6 @@ define hidden <16 x float> @__clc_to_odd_f64_f32x16(<16 x float> %nearest, <16 x
   ret <16 x float> %t_9
 }
 
-; Rounds to odd: of the two floats around an inexact value, the one whose last bit is set.
-; Rounding that to at least two bits fewer is the same as rounding the value.
 define hidden <16 x double> @__clc_to_odd_f64_f64x16(<16 x double> %nearest, <16 x double> %error) alwaysinline #0 {
 .entry:
   %bits = bitcast <16 x double> %nearest to <16 x i64>
@@ -93,7 +88,6 @@ define hidden { float, float } @__clc_two_sum_f32x1(float %a, float %b) alwaysin
   ret { float, float } %.8
 }
 
-; The sum and its rounding error, whatever the sizes of a and b (Knuth).
 define hidden { <16 x float>, <16 x float> } @__clc_two_sum_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
   %sum = fadd <16 x float> %a, %b
@@ -107,7 +101,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_two_sum_f32x16(<16 x float> 
   ret { <16 x float>, <16 x float> } %.8
 }
 
-; The sum and its rounding error, whatever the sizes of a and b (Knuth).
 define hidden { double, double } @__clc_two_sum_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %sum = fadd double %a, %b
@@ -121,7 +114,6 @@ define hidden { double, double } @__clc_two_sum_f64x1(double %a, double %b) alwa
   ret { double, double } %.8
 }
 
-; The sum and its rounding error, whatever the sizes of a and b (Knuth).
 define hidden { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double> %a, <2 x double> %b) alwaysinline #0 {
 .entry:
   %sum = fadd <2 x double> %a, %b
@@ -135,7 +127,6 @@ define hidden { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double> %
   ret { <2 x double>, <2 x double> } %.8
 }
 
-; The sum and its rounding error, whatever the sizes of a and b (Knuth).
 define hidden { <3 x double>, <3 x double> } @__clc_two_sum_f64x3(<3 x double> %a, <3 x double> %b) alwaysinline #0 {
 .entry:
   %sum = fadd <3 x double> %a, %b
@@ -149,7 +140,6 @@ define hidden { <3 x double>, <3 x double> } @__clc_two_sum_f64x3(<3 x double> %
   ret { <3 x double>, <3 x double> } %.8
 }
 
-; The sum and its rounding error, whatever the sizes of a and b (Knuth).
 define hidden { <4 x double>, <4 x double> } @__clc_two_sum_f64x4(<4 x double> %a, <4 x double> %b) alwaysinline #0 {
 .entry:
   %sum = fadd <4 x double> %a, %b
@@ -163,7 +153,6 @@ define hidden { <4 x double>, <4 x double> } @__clc_two_sum_f64x4(<4 x double> %
   ret { <4 x double>, <4 x double> } %.8
 }
 
-; The sum and its rounding error, whatever the sizes of a and b (Knuth).
 define hidden { <8 x double>, <8 x double> } @__clc_two_sum_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
 .entry:
   %sum = fadd <8 x double> %a, %b
@@ -177,7 +166,6 @@ define hidden { <8 x double>, <8 x double> } @__clc_two_sum_f64x8(<8 x double> %
   ret { <8 x double>, <8 x double> } %.8
 }
 
-; The sum and its rounding error, whatever the sizes of a and b (Knuth).
 define hidden { <16 x double>, <16 x double> } @__clc_two_sum_f64x16(<16 x double> %a, <16 x double> %b) alwaysinline #0 {
 .entry:
   %sum = fadd <16 x double> %a, %b

@@ -47,6 +47,16 @@ pub(super) fn constant(expr: &Expr, bindings: &Bindings) -> Option<f64> {
     }
 }
 
+/// The names that a block defines, and their values. `None` if it does anything else.
+pub(super) fn definitions(stmts: &[Stmt]) -> Option<Vec<(&str, &Expr)>> {
+    let code = stmts.iter().filter(|stmt| !matches!(stmt, Stmt::Comment(_)));
+    code.map(|stmt| match stmt {
+        Stmt::Let { pattern: Pattern::Name { name, .. }, value, .. } => Some((name.text.as_str(), value)),
+        _ => None,
+    })
+    .collect()
+}
+
 impl<'a> Screen<'a> {
     pub fn column(&mut self, expr: &'a Expr) -> Option<Vec<f64>> {
         <[_; 1]>::try_from(self.expr(expr)?).ok().map(|[column]| column)
@@ -124,10 +134,9 @@ impl<'a> Screen<'a> {
             ExprKind::If(condition, then, Some(otherwise)) => self.branch(condition, then, otherwise),
             ExprKind::Block(stmts, Some(tail)) => {
                 let outer = self.variables.len();
-                for stmt in stmts.iter().filter(|stmt| !matches!(stmt, Stmt::Comment(_))) {
-                    let Stmt::Let { pattern: Pattern::Name { name, .. }, value, .. } = stmt else { return None };
+                for (name, value) in definitions(stmts)? {
                     let value = self.expr(value)?;
-                    self.variables.push((&name.text, value));
+                    self.variables.push((name, value));
                 }
                 self.expr(tail).inspect(|_| self.variables.truncate(outer))
             }

@@ -8,7 +8,6 @@ pub fn ceil_f32x4(x: F32x4) -> F32x4 {
     op::ceil_f32x4(x)
 }
 
-/// The least integer that is not below x.
 #[inline(always)]
 pub fn ceil_f64x2(x: F64x2) -> F64x2 {
     op::ceil_f64x2(x)
@@ -20,7 +19,6 @@ pub fn copysign_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     op::copysign_f32x4(x, y)
 }
 
-/// x with the sign of y, even if y is a NaN.
 #[inline(always)]
 pub fn copysign_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     op::copysign_f64x2(x, y)
@@ -32,7 +30,6 @@ pub fn fabs_f32x4(x: F32x4) -> F32x4 {
     op::fabs_f32x4(x)
 }
 
-/// x without its sign.
 #[inline(always)]
 pub fn fabs_f64x2(x: F64x2) -> F64x2 {
     op::fabs_f64x2(x)
@@ -44,7 +41,6 @@ pub fn fdim_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     op::select_f32x4(op::le_f32x4(x, y), F32x4::splat(0.0), x - y)
 }
 
-/// x - y if that is positive, or else +0. NaN if either is.
 #[inline(always)]
 pub fn fdim_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     op::select_f64x2(op::le_f64x2(x, y), F64x2::splat(0.0), x - y)
@@ -56,7 +52,6 @@ pub fn floor_f32x4(x: F32x4) -> F32x4 {
     op::floor_f32x4(x)
 }
 
-/// The greatest integer that is not above x.
 #[inline(always)]
 pub fn floor_f64x2(x: F64x2) -> F64x2 {
     op::floor_f64x2(x)
@@ -68,7 +63,6 @@ pub fn fma_f32x4(a: F32x4, b: F32x4, c: F32x4) -> F32x4 {
     op::fma_f32x4(a, b, c)
 }
 
-/// a \* b + c, rounded once.
 #[inline(always)]
 pub fn fma_f64x2(a: F64x2, b: F64x2, c: F64x2) -> F64x2 {
     op::fma_f64x2(a, b, c)
@@ -80,7 +74,6 @@ pub fn fmax_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     op::max_number_f32x4(x, y)
 }
 
-/// The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 #[inline(always)]
 pub fn fmax_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     op::max_number_f64x2(x, y)
@@ -92,7 +85,6 @@ pub fn fmin_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     op::min_number_f32x4(x, y)
 }
 
-/// The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 #[inline(always)]
 pub fn fmin_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     op::min_number_f64x2(x, y)
@@ -104,7 +96,6 @@ pub fn frexp_f32x4(x: F32x4) -> (F32x4, I32x4) {
     (op::fraction_f32x4(x), op::exponent_f32x4(x))
 }
 
-/// The fraction in \[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 #[inline(always)]
 pub fn frexp_f64x2(x: F64x2) -> (F64x2, I32x2) {
     (op::fraction_f64x2(x), op::exponent_f64x2(x))
@@ -210,7 +201,6 @@ pub fn ilogb_f32x4(x: F32x4) -> I32x4 {
     t
 }
 
-/// The exponent of x, as an integer. Zero gives INT\_MIN; infinities and NaN give INT\_MAX.
 #[inline(always)]
 pub fn ilogb_f64x2(x: F64x2) -> I32x2 {
     let size = op::fabs_f64x2(x);
@@ -232,7 +222,6 @@ pub fn ldexp_f32x4(x: F32x4, n: I32x4) -> F32x4 {
     op::ldexp_f32x4(x, n)
 }
 
-/// x \* 2^n, rounded once.
 #[inline(always)]
 pub fn ldexp_f64x2(x: F64x2, n: I32x2) -> F64x2 {
     op::ldexp_f64x2(x, n)
@@ -244,7 +233,6 @@ pub fn logb_f32x4(x: F32x4) -> F32x4 {
     op::logb_f32x4(x)
 }
 
-/// The exponent of x, as a float: floor(log2(\|x\|)).
 #[inline(always)]
 pub fn logb_f64x2(x: F64x2) -> F64x2 {
     op::logb_f64x2(x)
@@ -256,7 +244,6 @@ pub fn mad_f32x4(a: F32x4, b: F32x4, c: F32x4) -> F32x4 {
     op::fma_f32x4(a, b, c)
 }
 
-/// a \* b + c, fused where that is an instruction.
 #[inline(always)]
 pub fn mad_f64x2(a: F64x2, b: F64x2, c: F64x2) -> F64x2 {
     op::fma_f64x2(a, b, c)
@@ -274,7 +261,6 @@ pub fn maxmag_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     )
 }
 
-/// Whichever of x and y has the greater magnitude, or else fmax(x, y).
 #[inline(always)]
 pub fn maxmag_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
@@ -298,7 +284,6 @@ pub fn minmag_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     )
 }
 
-/// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 #[inline(always)]
 pub fn minmag_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
@@ -400,7 +385,6 @@ pub fn rint_f32x4(x: F32x4) -> F32x4 {
     op::rint_f32x4(x)
 }
 
-/// The nearest integer, ties to even.
 #[inline(always)]
 pub fn rint_f64x2(x: F64x2) -> F64x2 {
     op::rint_f64x2(x)
@@ -412,7 +396,6 @@ pub fn sqrt_f32x4(x: F32x4) -> F32x4 {
     op::sqrt_f32x4(x)
 }
 
-/// The square root, correctly rounded.
 #[inline(always)]
 pub fn sqrt_f64x2(x: F64x2) -> F64x2 {
     op::sqrt_f64x2(x)
@@ -424,7 +407,6 @@ pub fn trunc_f32x4(x: F32x4) -> F32x4 {
     op::trunc_f32x4(x)
 }
 
-/// x without its fraction.
 #[inline(always)]
 pub fn trunc_f64x2(x: F64x2) -> F64x2 {
     op::trunc_f64x2(x)

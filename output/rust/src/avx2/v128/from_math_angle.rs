@@ -13,7 +13,6 @@ pub fn right_angles_plus_f32x4(n: F32x4, rest0: F32x4, rest1: F32x4) -> F32x4 {
     high + (op::fma_f32x4(n, right_low, error) + rest1)
 }
 
-/// For a rest that is a double word, which need not be normalised.
 #[inline(always)]
 pub fn right_angles_plus_f64x2(n: F64x2, rest0: F64x2, rest1: F64x2) -> F64x2 {
     let right_high = F64x2::splat(1.5707963267948966);
@@ -24,7 +23,6 @@ pub fn right_angles_plus_f64x2(n: F64x2, rest0: F64x2, rest1: F64x2) -> F64x2 {
     high + (op::fma_f64x2(n, right_low, error) + rest1)
 }
 
-/// For a rest that is a double word, which need not be normalised.
 #[inline(always)]
 pub fn right_angles_plus_over_pi_f32x4(n: F32x4, rest0: F32x4, rest1: F32x4) -> F32x4 {
     // On a larger scale, no low part that matters underflows.
@@ -38,7 +36,6 @@ pub fn right_angles_plus_over_pi_f32x4(n: F32x4, rest0: F32x4, rest1: F32x4) -> 
     (high + (error + product_error)) * F32x4::splat(1.4210855e-14)
 }
 
-/// For a rest that is a double word, which need not be normalised.
 #[inline(always)]
 pub fn right_angles_plus_over_pi_f64x2(n: F64x2, rest0: F64x2, rest1: F64x2) -> F64x2 {
     // On a larger scale, no low part that matters underflows.

@@ -32,7 +32,6 @@ pub fn asin_combined_f32x4(size: F32x4, outer: Boolx4, n: F32x4, m: F32x4) -> F3
     right_angles_plus_f32x4(n, high, op::fma_f32x4(high * z, p_4, low))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_f64x2(size: F64x2, outer: Boolx2, n: F64x2, m: F64x2) -> F64x2 {
     // asin s = s + s·z·p(z), with z = s². The outer z is exact.
@@ -94,7 +93,6 @@ pub fn asin_combined_f64x2(size: F64x2, outer: Boolx2, n: F64x2, m: F64x2) -> F6
     right_angles_plus_f64x2(n, high, op::fma_f64x2(high * z, p_12, low))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_fast_f32x4(
     size: F32x4,
@@ -119,7 +117,6 @@ pub fn asin_combined_fast_f32x4(
     op::fma_f32x4(n, F32x4::splat(1.5707964), op::fma_f32x4(high * z, p_4, high))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_fast_f64x2(
     size: F64x2,
@@ -179,7 +176,6 @@ pub fn asin_combined_fast_f64x2(
     )
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_fast_f64x4(
     size: F64x4,
@@ -239,7 +235,6 @@ pub fn asin_combined_fast_f64x4(
     )
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_fast_over_pi_f32x4(
     size: F32x4,
@@ -268,7 +263,6 @@ pub fn asin_combined_fast_over_pi_f32x4(
     )
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_fast_over_pi_f64x2(
     size: F64x2,
@@ -328,7 +322,6 @@ pub fn asin_combined_fast_over_pi_f64x2(
     )
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_fast_over_pi_f64x4(
     size: F64x4,
@@ -388,7 +381,6 @@ pub fn asin_combined_fast_over_pi_f64x4(
     )
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_over_pi_f32x4(
     size: F32x4,
@@ -423,7 +415,6 @@ pub fn asin_combined_over_pi_f32x4(
     right_angles_plus_over_pi_f32x4(n, high, op::fma_f32x4(high * z, p_4, low))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_over_pi_f64x2(
     size: F64x2,
@@ -517,7 +508,6 @@ pub fn acos_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
@@ -544,7 +534,6 @@ pub fn acos_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_fast_f32x4(x: F32x4) -> F32x4 {
     let size = op::fabs_f32x4(x);
@@ -571,7 +560,6 @@ pub fn acos_fast_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_fast_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
@@ -598,7 +586,6 @@ pub fn acos_fast_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
@@ -625,7 +612,6 @@ pub fn acos_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = acos_fast_f64x4(op::cast_f64_f32x4(x));
@@ -705,7 +691,6 @@ pub fn acospi_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
@@ -732,7 +717,6 @@ pub fn acospi_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_fast_f32x4(x: F32x4) -> F32x4 {
     let size = op::fabs_f32x4(x);
@@ -759,7 +743,6 @@ pub fn acospi_fast_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_fast_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
@@ -786,7 +769,6 @@ pub fn acospi_fast_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
@@ -813,7 +795,6 @@ pub fn acospi_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = acospi_fast_f64x4(op::cast_f64_f32x4(x));
@@ -880,7 +861,6 @@ pub fn asin_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
@@ -894,7 +874,6 @@ pub fn asin_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_fast_f32x4(x: F32x4) -> F32x4 {
     let size = op::fabs_f32x4(x);
@@ -908,7 +887,6 @@ pub fn asin_fast_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_fast_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
@@ -922,7 +900,6 @@ pub fn asin_fast_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
@@ -936,7 +913,6 @@ pub fn asin_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = asin_fast_f64x4(op::cast_f64_f32x4(x));
@@ -1003,7 +979,6 @@ pub fn asinpi_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
@@ -1017,7 +992,6 @@ pub fn asinpi_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_fast_f32x4(x: F32x4) -> F32x4 {
     let size = op::fabs_f32x4(x);
@@ -1031,7 +1005,6 @@ pub fn asinpi_fast_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_fast_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
@@ -1045,7 +1018,6 @@ pub fn asinpi_fast_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
@@ -1059,7 +1031,6 @@ pub fn asinpi_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = asinpi_fast_f64x4(op::cast_f64_f32x4(x));

@@ -40,7 +40,6 @@ pub fn atan_of_extreme_ratio_f32x4<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -80,7 +79,6 @@ pub fn atan_of_extreme_ratio_f64x2<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -118,7 +116,6 @@ pub fn atan_of_extreme_ratio_over_pi_f32x4<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -196,7 +193,6 @@ pub fn atan_of_ratio_f32x4(a: F32x4, b: F32x4, left: Boolx4) -> F32x4 {
     )
 }
 
-/// The angle of (b, a), or of (-b, a) if left.
 #[inline(always)]
 pub fn atan_of_ratio_f64x2(a: F64x2, b: F64x2, left: Boolx2) -> F64x2 {
     let steep = op::gt_f64x2(a, b);
@@ -245,7 +241,6 @@ pub fn atan_of_ratio_f64x2(a: F64x2, b: F64x2, left: Boolx2) -> F64x2 {
     )
 }
 
-/// The angle of (b, a), or of (-b, a) if left.
 #[inline(always)]
 pub fn atan_of_ratio_over_pi_f32x4(a: F32x4, b: F32x4, left: Boolx4) -> F32x4 {
     let steep = op::gt_f32x4(a, b);
@@ -283,7 +278,6 @@ pub fn atan_of_ratio_over_pi_f32x4(a: F32x4, b: F32x4, left: Boolx4) -> F32x4 {
     )
 }
 
-/// The angle of (b, a), or of (-b, a) if left.
 #[inline(always)]
 pub fn atan_of_ratio_over_pi_f64x2(a: F64x2, b: F64x2, left: Boolx2) -> F64x2 {
     let steep = op::gt_f64x2(a, b);
@@ -355,7 +349,6 @@ pub fn atan_operand_f32x4(
     )
 }
 
-/// The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
 #[inline(always)]
 pub fn atan_operand_f64x2(
     size: F64x2,
@@ -393,7 +386,6 @@ pub fn atan_short_f32x4(n: F32x4, t: F32x4) -> F32x4 {
     op::fma_f32x4(n, F32x4::splat(1.5707964), op::fma_f32x4(t * z, p_7, t))
 }
 
-/// n·π/2 + atan t for \|t\| ≤ 1.
 #[inline(always)]
 pub fn atan_short_f64x2(n: F64x2, t: F64x2) -> F64x2 {
     let z = t * t;
@@ -455,7 +447,6 @@ pub fn atan_short_f64x2(n: F64x2, t: F64x2) -> F64x2 {
     op::fma_f64x2(n, F64x2::splat(1.5707963267948966), op::fma_f64x2(t * z, p_18, t))
 }
 
-/// n·π/2 + atan t for \|t\| ≤ 1.
 #[inline(always)]
 pub fn atan_short_over_pi_f32x4(n: F32x4, t: F32x4) -> F32x4 {
     let z = t * t;
@@ -474,7 +465,6 @@ pub fn atan_short_over_pi_f32x4(n: F32x4, t: F32x4) -> F32x4 {
     )
 }
 
-/// n·π/2 + atan t for \|t\| ≤ 1.
 #[inline(always)]
 pub fn atan_short_over_pi_f64x2(n: F64x2, t: F64x2) -> F64x2 {
     let z = t * t;
@@ -540,7 +530,6 @@ pub fn atan_short_over_pi_f64x2(n: F64x2, t: F64x2) -> F64x2 {
     )
 }
 
-/// n·π/2 + atan t for \|t\| ≤ 1.
 #[inline(always)]
 pub fn atan_short_over_pi_f64x4(n: F64x4, t: F64x4) -> F64x4 {
     let z = t * t;
@@ -614,7 +603,6 @@ pub fn atan_f32x4(x: F32x4) -> F32x4 {
     op::bitcast_f32_u32x4(t)
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_f64x2(x: F64x2) -> F64x2 {
     let t = op::bitcast_u64_f64x2(atan_by_pieces_f64x2(op::fabs_f64x2(x)))
@@ -654,7 +642,6 @@ pub fn atan2_f32x4(y: F32x4, x: F32x4) -> F32x4 {
     )
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_f64x2(y: F64x2, x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(y);
@@ -686,7 +673,6 @@ pub fn atan2_f64x2(y: F64x2, x: F64x2) -> F64x2 {
     )
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_fast_f32x4(y: F32x4, x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(y);
@@ -723,7 +709,6 @@ pub fn atan2_fast_f32x4(y: F32x4, x: F32x4) -> F32x4 {
     )
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_fast_f64x2(y: F64x2, x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(y);
@@ -792,7 +777,6 @@ pub fn atan2pi_f32x4(y: F32x4, x: F32x4) -> F32x4 {
     )
 }
 
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_f64x2(y: F64x2, x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(y);
@@ -824,7 +808,6 @@ pub fn atan2pi_f64x2(y: F64x2, x: F64x2) -> F64x2 {
     )
 }
 
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_fast_f32x4(y: F32x4, x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(y);
@@ -861,7 +844,6 @@ pub fn atan2pi_fast_f32x4(y: F32x4, x: F32x4) -> F32x4 {
     )
 }
 
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_fast_f64x2(y: F64x2, x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(y);
@@ -906,7 +888,6 @@ pub fn atan_fast_f32x4(x: F32x4) -> F32x4 {
     op::bitcast_f32_u32x4(t)
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_fast_f64x2(x: F64x2) -> F64x2 {
     let t = op::bitcast_u64_f64x2(atan_by_pieces_fast_f64x2(op::fabs_f64x2(x)))
@@ -914,7 +895,6 @@ pub fn atan_fast_f64x2(x: F64x2) -> F64x2 {
     op::bitcast_f64_u64x2(t)
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_fast_f64x4(x: F64x4) -> F64x4 {
     let t = op::bitcast_u64_f64x4(atan_by_pieces_fast_f64x4(op::fabs_f64x4(x)))
@@ -922,7 +902,6 @@ pub fn atan_fast_f64x4(x: F64x4) -> F64x4 {
     op::bitcast_f64_u64x4(t)
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = atan_fast_f64x4(op::cast_f64_f32x4(x));
@@ -991,7 +970,6 @@ pub fn atanpi_f32x4(x: F32x4) -> F32x4 {
     )
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
@@ -1007,7 +985,6 @@ pub fn atanpi_f64x2(x: F64x2) -> F64x2 {
     )
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_fast_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
@@ -1022,7 +999,6 @@ pub fn atanpi_fast_f32x4(x: F32x4) -> F32x4 {
     )
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_fast_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
@@ -1037,7 +1013,6 @@ pub fn atanpi_fast_f64x2(x: F64x2) -> F64x2 {
     )
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
@@ -1052,7 +1027,6 @@ pub fn atanpi_fast_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = atanpi_fast_f64x4(op::cast_f64_f32x4(x));

@@ -36,7 +36,6 @@ pub fn atan_by_pieces_f32x4(a: F32x4) -> F32x4 {
     high + (t_2 + op::fma_f32x4(t_2 * z, p_3, op::fma_f32x4(residual, inverse, low)))
 }
 
-/// For an a without a sign.
 #[inline(always)]
 pub fn atan_by_pieces_f64x2(a: F64x2) -> F64x2 {
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
@@ -91,7 +90,6 @@ pub fn atan_by_pieces_f64x2(a: F64x2) -> F64x2 {
     high + (t_2 + op::fma_f64x2(t_2 * z, p_8, op::fma_f64x2(residual, inverse, low)))
 }
 
-/// For an a without a sign.
 #[inline(always)]
 pub fn atan_by_pieces_fast_f32x4(a: F32x4) -> F32x4 {
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
@@ -114,7 +112,6 @@ pub fn atan_by_pieces_fast_f32x4(a: F32x4) -> F32x4 {
     op::atan_by_pieces_table1_f32_x4(t) + op::fma_f32x4(t_2 * z, p_2, t_2)
 }
 
-/// For an a without a sign.
 #[inline(always)]
 pub fn atan_by_pieces_fast_f64x2(a: F64x2) -> F64x2 {
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
@@ -158,7 +155,6 @@ pub fn atan_by_pieces_fast_f64x2(a: F64x2) -> F64x2 {
     op::atan_by_pieces_table1_f64_x2(t) + op::fma_f64x2(t_2 * z, p_7, t_2)
 }
 
-/// For an a without a sign.
 #[inline(always)]
 pub fn atan_by_pieces_fast_f64x4(a: F64x4) -> F64x4 {
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.

@@ -33,7 +33,6 @@ pub fn erf_f32x4(x: F32x4) -> F32x4 {
     op::copysign_f32x4(size, x)
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_f64x2(x: F64x2) -> F64x2 {
     let fourth = F64x2::splat(-0.023809523809523808);
@@ -102,7 +101,6 @@ pub fn erf_f64x2(x: F64x2) -> F64x2 {
     op::copysign_f64x2(size, x)
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_fast_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
@@ -132,7 +130,6 @@ pub fn erf_fast_f32x4(x: F32x4) -> F32x4 {
     op::copysign_f32x4(size, x)
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_fast_f64x2(x: F64x2) -> F64x2 {
     let fourth = F64x2::splat(-0.023809523809523808);
@@ -186,7 +183,6 @@ pub fn erf_fast_f64x2(x: F64x2) -> F64x2 {
     op::copysign_f64x2(size, x)
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_fast_f64x4(x: F64x4) -> F64x4 {
     let fourth = F64x4::splat(-0.023809523809523808);
@@ -240,7 +236,6 @@ pub fn erf_fast_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = erf_fast_f64x4(op::cast_f64_f32x4(x));

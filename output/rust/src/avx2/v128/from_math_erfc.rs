@@ -105,7 +105,6 @@ pub fn erfc_decay_f32x4(h: F32x4) -> (F32x4, F32x4, F32x4) {
     (t, t_2, t_3)
 }
 
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
 #[inline(always)]
 pub fn erfc_decay_f64x2(h: F64x2) -> (F64x2, F64x2, F64x2) {
     let (exponent0, exponent1) = two_product_f64x2(-h, h);
@@ -113,7 +112,6 @@ pub fn erfc_decay_f64x2(h: F64x2) -> (F64x2, F64x2, F64x2) {
     (t, t_2, t_3)
 }
 
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
 #[inline(always)]
 pub fn erfc_decay_fast_f32x4(h: F32x4) -> (F32x4, F32x4, F32x4) {
     let (exponent0, exponent1) = two_product_f32x4(-h, h);
@@ -121,7 +119,6 @@ pub fn erfc_decay_fast_f32x4(h: F32x4) -> (F32x4, F32x4, F32x4) {
     (y, y * exponent1, shifted)
 }
 
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
 #[inline(always)]
 pub fn erfc_decay_fast_f64x2(h: F64x2) -> (F64x2, F64x2, F64x2) {
     let (exponent0, exponent1) = two_product_f64x2(-h, h);
@@ -129,7 +126,6 @@ pub fn erfc_decay_fast_f64x2(h: F64x2) -> (F64x2, F64x2, F64x2) {
     (y, y * exponent1, shifted)
 }
 
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
 #[inline(always)]
 pub fn erfc_decay_fast_f64x4(h: F64x4) -> (F64x4, F64x4, F64x4) {
     let (exponent0, exponent1) = two_product_f64x4(-h, h);
@@ -229,8 +225,6 @@ pub fn erfc_scaled_f32x4(h: F32x4) -> (F32x4, F32x4) {
     (g, (op::fma_f32x4(-g, divisor, f_10) + (f_low_4 + correction)) * inverse)
 }
 
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 #[inline(always)]
 pub fn erfc_scaled_f64x2(h: F64x2) -> (F64x2, F64x2) {
     let c23 = F64x2::splat(-1.456298288610437e-8);
@@ -316,8 +310,6 @@ pub fn erfc_scaled_f64x2(h: F64x2) -> (F64x2, F64x2) {
     (g, (op::fma_f64x2(-g, divisor, f_23) + (f_low_4 + correction)) * inverse)
 }
 
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 #[inline(always)]
 pub fn erfc_scaled_fast_f32x4(h: F32x4) -> (F32x4, F32x4) {
     let c9 = F32x4::splat(-0.00727011);
@@ -348,8 +340,6 @@ pub fn erfc_scaled_fast_f32x4(h: F32x4) -> (F32x4, F32x4) {
     (g, (op::fma_f32x4(-g, divisor, f_9) + (f_low + c10)) * inverse)
 }
 
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 #[inline(always)]
 pub fn erfc_scaled_fast_f64x2(h: F64x2) -> (F64x2, F64x2) {
     let c21 = F64x2::splat(1.0839256975417639e-7);
@@ -404,8 +394,6 @@ pub fn erfc_scaled_fast_f64x2(h: F64x2) -> (F64x2, F64x2) {
     (g, (op::fma_f64x2(-g, divisor, f_21) + (f_low + c22)) * inverse)
 }
 
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 #[inline(always)]
 pub fn erfc_scaled_fast_f64x4(h: F64x4) -> (F64x4, F64x4) {
     let c21 = F64x4::splat(1.0839256975417639e-7);
@@ -470,7 +458,6 @@ pub fn erfc_times_power_f32x4(y: F32x4, shifted: F32x4) -> F32x4 {
     t
 }
 
-/// y·2^k, rounded once, for the k in the last bits of \`shifted\`. 2^k may be below the normal numbers.
 #[inline(always)]
 pub fn erfc_times_power_f64x2(y: F64x2, shifted: F64x2) -> F64x2 {
     let t = (y
@@ -480,7 +467,6 @@ pub fn erfc_times_power_f64x2(y: F64x2, shifted: F64x2) -> F64x2 {
     t
 }
 
-/// y·2^k, rounded once, for the k in the last bits of \`shifted\`. 2^k may be below the normal numbers.
 #[inline(always)]
 pub fn erfc_times_power_f64x4(y: F64x4, shifted: F64x4) -> F64x4 {
     let t = (y
@@ -528,8 +514,9 @@ pub fn erfc_f32x4(x: F32x4) -> F32x4 {
     let factor = a_2 - slope;
     let t_4 = -a_2;
     let rest_2 = op::fma_f32x4(t_4, a_2 - (factor + slope), rest);
+    // The rest is from -0.002 to 0.031, so k need not wait for it.
     let shifted = op::fma_f32x4(
-        op::fma_f32x4(t_4, factor, base) + rest_2,
+        op::fma_f32x4(t_4, factor, base),
         F32x4::splat(1.442695),
         F32x4::splat(1572864.0),
     );
@@ -537,12 +524,11 @@ pub fn erfc_f32x4(x: F32x4) -> F32x4 {
     let r = op::fma_f32x4(
         k,
         F32x4::splat(2.9088971e-5),
-        op::fma_f32x4(t_4, factor, op::fma_f32x4(k, F32x4::splat(-0.69317627), base))
-            + rest_2,
-    );
-    let p_7 = op::fma_f32x4(F32x4::splat(0.16668068), r, F32x4::splat(0.5));
+        op::fma_f32x4(t_4, factor, op::fma_f32x4(k, F32x4::splat(-0.69317627), base)),
+    ) + rest_2;
+    let p_7 = op::fma_f32x4(F32x4::splat(0.16668254), r, F32x4::splat(0.49999872));
     let r2 = r * r;
-    let p_8 = op::fma_f32x4(F32x4::splat(0.041669305), r2, p_7);
+    let p_8 = op::fma_f32x4(F32x4::splat(0.04232263), r2, p_7);
     let t_5 = op::bitcast_u32_f32x4(shifted);
     // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let t_6 = op::bitcast_i32_u32x4(t_5);
@@ -561,7 +547,6 @@ pub fn erfc_f32x4(x: F32x4) -> F32x4 {
     op::select_f32x4(op::lt_f32x4(x, F32x4::splat(0.0)), F32x4::splat(2.0) - size, size)
 }
 
-/// The complementary error function, 1 - erf(x).
 #[inline(always)]
 pub fn erfc_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
@@ -649,75 +634,55 @@ pub fn erfc_f64x2(x: F64x2) -> F64x2 {
     op::select_f64x2(op::lt_f64x2(x, F64x2::splat(0.0)), F64x2::splat(2.0) - size, size)
 }
 
-/// The complementary error function, 1 - erf(x).
 #[inline(always)]
 pub fn erfc_fast_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
     let t = !op::lt_f32x4(x, F32x4::splat(9.0));
     let a_2 = op::min_f32x4(a, F32x4::splat(9.0));
-    let j = op::bitcast_u32_f32x4(
-        op::fma_f32x4(a_2, F32x4::splat(2.0), F32x4::splat(2.0)),
-    ) >> U32x4::splat(22);
-    let t_2 = op::bitcast_i32_u32x4(j);
-    let t_3 = a_2 - op::erfc_table1_f32_x4(t_2);
-    let p = op::fma_f32x4(
-        op::erfc_table2_f32_b_x4(t_2),
-        t_3,
-        op::erfc_table3_f32_b_x4(t_2),
-    );
-    let p_2 = op::fma_f32x4(
-        op::erfc_table4_f32_b_x4(t_2),
-        t_3,
-        op::erfc_table5_f32_b_x4(t_2),
-    );
-    let p_3 = op::fma_f32x4(
-        op::erfc_table6_f32_b_x4(t_2),
-        t_3,
-        op::erfc_table7_f32_b_x4(t_2),
-    );
-    let p_4 = op::fma_f32x4(
-        op::erfc_table8_f32_b_x4(t_2),
-        t_3,
-        op::erfc_table9_f32_b_x4(t_2),
-    );
-    let t2 = t_3 * t_3;
-    let p_5 = op::fma_f32x4(p_4, t2, p_3);
-    let p_6 = op::fma_f32x4(p_5, t2, p_2);
-    let g = op::fma_f32x4(p_6, t2, p);
-    let t_4 = -a_2;
+    let v = a_2 / (a_2 + F32x4::splat(2.25));
+    let p = op::fma_f32x4(F32x4::splat(-0.065974884), v, F32x4::splat(-1.449182));
+    let p_2 = op::fma_f32x4(F32x4::splat(0.3641182), v, F32x4::splat(0.54541254));
+    let p_3 = op::fma_f32x4(F32x4::splat(0.02028227), v, F32x4::splat(-0.1964146));
+    let p_4 = op::fma_f32x4(F32x4::splat(1.6590822), v, F32x4::splat(-1.2811552));
+    let v2 = v * v;
+    let p_5 = op::fma_f32x4(F32x4::splat(-0.59771866), v2, p_4);
+    let p_6 = op::fma_f32x4(p_5, v2, p_3);
+    let p_7 = op::fma_f32x4(p_6, v2, p_2);
+    let p_8 = op::fma_f32x4(p_7, v2, p);
+    let t_2 = -a_2;
     let shifted = op::fma_f32x4(
-        t_4 * a_2,
+        t_2 * a_2,
         F32x4::splat(1.442695),
         F32x4::splat(1572864.0),
     );
     let k = shifted - F32x4::splat(1572864.0);
-    let t_5 = op::fma_f32x4(
+    let t_3 = op::fma_f32x4(
         k,
         F32x4::splat(2.9088971e-5),
-        op::fma_f32x4(t_4, a_2, k * F32x4::splat(-0.69317627)),
+        op::fma_f32x4(t_2, a_2, k * F32x4::splat(-0.69317627)),
     );
-    let p_7 = op::fma_f32x4(F32x4::splat(0.16668242), t_5, F32x4::splat(0.50006676));
-    let t_6 = op::bitcast_u32_f32x4(shifted);
-    let power = op::erfc_power_f32_x4(op::bitcast_i32_u32x4(t_6));
-    let y = op::fma_f32x4(op::fma_f32x4(t_5 * t_5, p_7, t_5), power, power);
-    let t_7 = g
-        * op::bitcast_f32_u32x4(
-            op::bitcast_u32_f32x4(y) + ((t_6 >> U32x4::splat(3)) << U32x4::splat(23)),
+    let p_9 = op::fma_f32x4(F32x4::splat(0.16668242), t_3, F32x4::splat(0.50006676));
+    let t_4 = op::bitcast_u32_f32x4(shifted);
+    let power = op::erfc_power_f32_x4(op::bitcast_i32_u32x4(t_4));
+    let y = op::fma_f32x4(op::fma_f32x4(t_3 * t_3, p_9, t_3), power, power);
+    let decay = op::bitcast_f32_u32x4(
+        op::bitcast_u32_f32x4(y) + ((t_4 >> U32x4::splat(3)) << U32x4::splat(23)),
+    );
+    let t_5 = decay
+        / op::fma_f32x4(
+            a_2,
+            F32x4::splat(1.7724609),
+            op::fma_f32x4(v, p_8, F32x4::splat(1.0)),
         );
     let size = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { erfc_far_fast_f32x4::<true>(black_box(x)) }, t_7)
+        op::select_f32x4(t, unsafe { erfc_far_fast_f32x4::<true>(black_box(x)) }, t_5)
     } else {
-        t_7
+        t_5
     };
-    op::select_f32x4(
-        op::lt_f32x4(x, F32x4::splat(0.0)),
-        F32x4::splat(2.0) - size,
-        op::select_f32x4(op::eq_f32x4(x, F32x4::splat(0.0)), F32x4::splat(1.0), size),
-    )
+    op::select_f32x4(op::lt_f32x4(x, F32x4::splat(0.0)), F32x4::splat(2.0) - size, size)
 }
 
-/// The complementary error function, 1 - erf(x).
 #[inline(always)]
 pub fn erfc_fast_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
@@ -803,7 +768,6 @@ pub fn erfc_fast_f64x2(x: F64x2) -> F64x2 {
     op::select_f64x2(op::lt_f64x2(x, F64x2::splat(0.0)), F64x2::splat(2.0) - size, size)
 }
 
-/// The complementary error function, 1 - erf(x).
 #[inline(always)]
 pub fn erfc_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
@@ -889,7 +853,6 @@ pub fn erfc_fast_f64x4(x: F64x4) -> F64x4 {
     op::select_f64x4(op::lt_f64x4(x, F64x4::splat(0.0)), F64x4::splat(2.0) - size, size)
 }
 
-/// The complementary error function, 1 - erf(x).
 #[inline(always)]
 pub fn erfc_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = erfc_fast_f64x4(op::cast_f64_f32x4(x));

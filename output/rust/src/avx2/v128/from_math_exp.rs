@@ -16,7 +16,6 @@ pub fn exp_extreme_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -32,7 +31,6 @@ pub fn exp_extreme_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -67,7 +65,6 @@ pub fn exp_reduced_f32x4(x: F32x4) -> (F32x4, F32x4) {
     )
 }
 
-/// e^r for an integer k and \|r\| ≤ ln2/2, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_reduced_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let ln2_high = F64x2::splat(-0.6931471805599453);
@@ -115,7 +112,6 @@ pub fn exp_reduced_f64x2(x: F64x2) -> (F64x2, F64x2) {
     )
 }
 
-/// e^r for an integer k and \|r\| ≤ ln2/2, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_reduced_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let ln2_high = F64x4::splat(-0.6931471805599453);
@@ -181,7 +177,6 @@ pub fn exp_reduced_short_f32x4(x: F32x4) -> (F32x4, F32x4) {
     )
 }
 
-/// exp\_reduced with one degree fewer. The weight counts in ULPs, which are twice as large above 1.
 #[inline(always)]
 pub fn exp_reduced_short_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let ln2_high = F64x2::splat(-0.6931471805599453);
@@ -224,7 +219,6 @@ pub fn exp_reduced_short_f64x2(x: F64x2) -> (F64x2, F64x2) {
     )
 }
 
-/// exp\_reduced with one degree fewer. The weight counts in ULPs, which are twice as large above 1.
 #[inline(always)]
 pub fn exp_reduced_short_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let ln2_high = F64x4::splat(-0.6931471805599453);
@@ -284,7 +278,6 @@ pub fn exp_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_f64x2(x: F64x2) -> F64x2 {
     let t = !op::lt_f64x2(op::fabs_f64x2(x), F64x2::splat(707.7032713517042));
@@ -301,7 +294,6 @@ pub fn exp_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_fast_f32x4(x: F32x4) -> F32x4 {
     let t = !op::lt_f32x4(op::fabs_f32x4(x), F32x4::splat(86.643394));
@@ -318,7 +310,6 @@ pub fn exp_fast_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_fast_f64x2(x: F64x2) -> F64x2 {
     let t = !op::lt_f64x2(op::fabs_f64x2(x), F64x2::splat(707.7032713517042));
@@ -335,7 +326,6 @@ pub fn exp_fast_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(707.7032713517042));
@@ -352,7 +342,6 @@ pub fn exp_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = exp_fast_f64x4(op::cast_f64_f32x4(x));

@@ -16,7 +16,6 @@ pub fn exp_base_extreme_base10_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -32,7 +31,6 @@ pub fn exp_base_extreme_base10_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -46,7 +44,6 @@ pub fn exp_base_extreme_base2_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -62,7 +59,6 @@ pub fn exp_base_extreme_base2_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -76,7 +72,6 @@ pub fn exp_base_extreme_fast_base10_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -92,7 +87,6 @@ pub fn exp_base_extreme_fast_base10_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -108,7 +102,6 @@ pub fn exp_base_extreme_fast_base10_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -122,7 +115,6 @@ pub fn exp_base_extreme_fast_base2_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -138,7 +130,6 @@ pub fn exp_base_extreme_fast_base2_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -179,7 +170,6 @@ pub fn exp_base_reduced_base10_f32x4(x: F32x4) -> (F32x4, F32x4) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_base10_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let rest = F64x2::splat(6.455822591846238e-18);
@@ -233,7 +223,6 @@ pub fn exp_base_reduced_base10_f64x2(x: F64x2) -> (F64x2, F64x2) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_base2_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let shifted = x + F32x4::splat(12582912.0);
@@ -249,7 +238,6 @@ pub fn exp_base_reduced_base2_f32x4(x: F32x4) -> (F32x4, F32x4) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_base2_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let shifted = x + F64x2::splat(6755399441055744.0);
@@ -295,7 +283,6 @@ pub fn exp_base_reduced_base2_f64x2(x: F64x2) -> (F64x2, F64x2) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_fast_base10_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let high = F32x4::splat(-0.30103);
@@ -312,7 +299,6 @@ pub fn exp_base_reduced_fast_base10_f32x4(x: F32x4) -> (F32x4, F32x4) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_fast_base10_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let high = F64x2::splat(-0.3010299956639812);
@@ -342,7 +328,6 @@ pub fn exp_base_reduced_fast_base10_f64x2(x: F64x2) -> (F64x2, F64x2) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_fast_base10_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let high = F64x4::splat(-0.3010299956639812);
@@ -372,7 +357,6 @@ pub fn exp_base_reduced_fast_base10_f64x4(x: F64x4) -> (F64x4, F64x4) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_fast_base2_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let shifted = x + F32x4::splat(12582912.0);
@@ -387,7 +371,6 @@ pub fn exp_base_reduced_fast_base2_f32x4(x: F32x4) -> (F32x4, F32x4) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_fast_base2_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let shifted = x + F64x2::splat(6755399441055744.0);
@@ -428,7 +411,6 @@ pub fn exp_base_reduced_fast_base2_f64x2(x: F64x2) -> (F64x2, F64x2) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_fast_base2_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let shifted = x + F64x4::splat(6755399441055744.0);
@@ -490,7 +472,6 @@ pub fn exp10_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_f64x2(x: F64x2) -> F64x2 {
     let t = !op::lt_f64x2(op::fabs_f64x2(x), F64x2::splat(307.3516255729248));
@@ -511,7 +492,6 @@ pub fn exp10_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_fast_f32x4(x: F32x4) -> F32x4 {
     let t = !op::lt_f32x4(op::fabs_f32x4(x), F32x4::splat(37.62875));
@@ -532,7 +512,6 @@ pub fn exp10_fast_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_fast_f64x2(x: F64x2) -> F64x2 {
     let t = !op::lt_f64x2(op::fabs_f64x2(x), F64x2::splat(307.3516255729248));
@@ -553,7 +532,6 @@ pub fn exp10_fast_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(307.3516255729248));
@@ -574,7 +552,6 @@ pub fn exp10_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = exp10_fast_f64x4(op::cast_f64_f32x4(x));
@@ -648,7 +625,6 @@ pub fn exp2_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_f64x2(x: F64x2) -> F64x2 {
     let t = !op::lt_f64x2(op::fabs_f64x2(x), F64x2::splat(1021.0));
@@ -669,7 +645,6 @@ pub fn exp2_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_fast_f32x4(x: F32x4) -> F32x4 {
     let t = !op::lt_f32x4(op::fabs_f32x4(x), F32x4::splat(125.0));
@@ -690,7 +665,6 @@ pub fn exp2_fast_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_fast_f64x2(x: F64x2) -> F64x2 {
     let t = !op::lt_f64x2(op::fabs_f64x2(x), F64x2::splat(1021.0));
@@ -711,7 +685,6 @@ pub fn exp2_fast_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(1021.0));
@@ -732,7 +705,6 @@ pub fn exp2_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = exp2_fast_f64x4(op::cast_f64_f32x4(x));

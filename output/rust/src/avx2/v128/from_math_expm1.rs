@@ -38,7 +38,6 @@ pub fn expm1_parts_f32x4(x: F32x4) -> (F32x4, F32x4) {
     )
 }
 
-/// e^x - 1 as a sum whose second part is a few hundredths of the first at most, where 2^k is normal.
 #[inline(always)]
 pub fn expm1_parts_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let ln2_high = F64x2::splat(-0.6931471805599453);
@@ -123,7 +122,6 @@ pub fn expm1_short_f32x4(x: F32x4) -> F32x4 {
     op::fma_f32x4(scale, op::fma_f32x4(r2, p_4, r), scale - F32x4::splat(1.0))
 }
 
-/// e^x - 1 in single words, where 2^k is normal.
 #[inline(always)]
 pub fn expm1_short_f64x2(x: F64x2) -> F64x2 {
     let ln2_high = F64x2::splat(-0.6931471805599453);
@@ -172,7 +170,6 @@ pub fn expm1_short_f64x2(x: F64x2) -> F64x2 {
     op::fma_f64x2(scale, op::fma_f64x2(r2, p_9, r), scale - F64x2::splat(1.0))
 }
 
-/// e^x - 1 in single words, where 2^k is normal.
 #[inline(always)]
 pub fn expm1_short_f64x4(x: F64x4) -> F64x4 {
     let ln2_high = F64x4::splat(-0.6931471805599453);
@@ -241,7 +238,6 @@ pub fn expm1_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_f64x2(x: F64x2) -> F64x2 {
     let t = !op::lt_f64x2(op::fabs_f64x2(x), F64x2::splat(707.7032713517042));
@@ -261,7 +257,6 @@ pub fn expm1_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_fast_f32x4(x: F32x4) -> F32x4 {
     let t = !op::lt_f32x4(op::fabs_f32x4(x), F32x4::splat(86.643394));
@@ -280,7 +275,6 @@ pub fn expm1_fast_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_fast_f64x2(x: F64x2) -> F64x2 {
     let t = !op::lt_f64x2(op::fabs_f64x2(x), F64x2::splat(707.7032713517042));
@@ -299,7 +293,6 @@ pub fn expm1_fast_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(707.7032713517042));
@@ -318,7 +311,6 @@ pub fn expm1_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = expm1_fast_f64x4(op::cast_f64_f32x4(x));

@@ -62,7 +62,6 @@ pub fn long_division_f32x4<const LAZY: bool>(a: F32x4, b: F32x4) -> (F32x4, I32x
     )
 }
 
-/// The same for any a and b: long division of their fractions, many bits at a time.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -122,7 +121,6 @@ pub fn long_division_f64x2<const LAZY: bool>(a: F64x2, b: F64x2) -> (F64x2, I64x
     )
 }
 
-/// The same for any a and b: long division of their fractions, many bits at a time.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -185,7 +183,6 @@ pub fn long_division_nearest_f32x4<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b: long division of their fractions, many bits at a time.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -263,7 +260,6 @@ pub fn short_division_f32x4(a: F32x4, b: F32x4) -> (F32x4, I32x4) {
     )
 }
 
-/// The same for \|a / b\| \< 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 #[inline(always)]
 pub fn short_division_f64x2(a: F64x2, b: F64x2) -> (F64x2, I64x2) {
     let shifted = a / b + F64x2::splat(6755399441055744.0);
@@ -278,7 +274,6 @@ pub fn short_division_f64x2(a: F64x2, b: F64x2) -> (F64x2, I64x2) {
     )
 }
 
-/// The same for \|a / b\| \< 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 #[inline(always)]
 pub fn short_division_nearest_f32x4(a: F32x4, b: F32x4) -> (F32x4, I32x4) {
     let shifted = a / b + F32x4::splat(12582912.0);
@@ -298,7 +293,6 @@ pub fn short_division_nearest_f32x4(a: F32x4, b: F32x4) -> (F32x4, I32x4) {
     )
 }
 
-/// The same for \|a / b\| \< 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 #[inline(always)]
 pub fn short_division_nearest_f64x2(a: F64x2, b: F64x2) -> (F64x2, I64x2) {
     let shifted = a / b + F64x2::splat(6755399441055744.0);
@@ -339,7 +333,6 @@ pub fn whole_division_f32x4(a: F32x4, b: F32x4) -> (F32x4, I32x4) {
     (t_7, t_8)
 }
 
-/// a - q·b and the last bits of q, for a and b without a sign.
 #[inline(always)]
 pub fn whole_division_f64x2(a: F64x2, b: F64x2) -> (F64x2, I64x2) {
     // From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -360,7 +353,6 @@ pub fn whole_division_f64x2(a: F64x2, b: F64x2) -> (F64x2, I64x2) {
     (t_7, t_8)
 }
 
-/// a - q·b and the last bits of q, for a and b without a sign.
 #[inline(always)]
 pub fn whole_division_nearest_f32x4(a: F32x4, b: F32x4) -> (F32x4, I32x4) {
     // From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -381,7 +373,6 @@ pub fn whole_division_nearest_f32x4(a: F32x4, b: F32x4) -> (F32x4, I32x4) {
     (t_7, t_8)
 }
 
-/// a - q·b and the last bits of q, for a and b without a sign.
 #[inline(always)]
 pub fn whole_division_nearest_f64x2(a: F64x2, b: F64x2) -> (F64x2, I64x2) {
     // From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -412,7 +403,6 @@ pub fn fmod_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     )
 }
 
-/// x - y \* trunc(x / y), exactly, with the sign of x.
 #[inline(always)]
 pub fn fmod_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     let (rest, _) = whole_division_f64x2(op::fabs_f64x2(x), op::fabs_f64x2(y));
@@ -432,7 +422,6 @@ pub fn remainder_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     )
 }
 
-/// x - y \* rint(x / y), exactly. A zero has the sign of x.
 #[inline(always)]
 pub fn remainder_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     let (rest, _) = whole_division_nearest_f64x2(op::fabs_f64x2(x), op::fabs_f64x2(y));
@@ -463,7 +452,6 @@ pub fn remquo_f32x4(x: F32x4, y: F32x4) -> (F32x4, I32x4) {
     )
 }
 
-/// remainder(x, y), and the last 7 bits of \|rint(x / y)\| with the sign of x / y. A NaN comes with 0.
 #[inline(always)]
 pub fn remquo_f64x2(x: F64x2, y: F64x2) -> (F64x2, I32x2) {
     let (rest, quotient) = whole_division_nearest_f64x2(

@@ -10,7 +10,6 @@ pub fn gamma_reflector_x2(a: F64x2, x: F64x2) -> (F64x2, F64x2) {
     (high, op::fma_f64x2(a, sine_low, error))
 }
 
-/// a·sin(πx), as a double word.
 #[inline(always)]
 pub fn gamma_reflector_x4(a: F64x4, x: F64x4) -> (F64x4, F64x4) {
     let (sine, sine_low) = wide_sinpi_x4(x);
@@ -33,7 +32,6 @@ pub fn gamma_wide_x2(a: F64x2) -> (F64x2, F64x2, I32x2) {
     )
 }
 
-/// Γ(a) / 2^k as a double word, and k.
 #[inline(always)]
 pub fn gamma_wide_fast_x2(a: F64x2) -> (F64x2, F64x2, I32x2) {
     let (high, low) = log_gamma_wide_fast_x2(a);
@@ -49,7 +47,6 @@ pub fn gamma_wide_fast_x2(a: F64x2) -> (F64x2, F64x2, I32x2) {
     )
 }
 
-/// Γ(a) / 2^k as a double word, and k.
 #[inline(always)]
 pub fn gamma_wide_fast_x4(a: F64x4) -> (F64x4, F64x4, I32x4) {
     let (high, low) = log_gamma_wide_fast_x4(a);
@@ -92,7 +89,6 @@ pub fn lgamma_extreme_x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     t
 }
 
-/// For an x that is tiny, or so large that it is an integer, or NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -130,7 +126,6 @@ pub fn lgamma_or_pole_f32x4(x: F32x4, value: F32x4) -> F32x4 {
     t
 }
 
-/// \`value\`, unless x is a pole or is not finite.
 #[inline(always)]
 pub fn lgamma_or_pole_f64x2(x: F64x2, value: F64x2) -> F64x2 {
     let t = op::select_f64x2(
@@ -141,7 +136,6 @@ pub fn lgamma_or_pole_f64x2(x: F64x2, value: F64x2) -> F64x2 {
     t
 }
 
-/// \`value\`, unless x is a pole or is not finite.
 #[inline(always)]
 pub fn lgamma_or_pole_f64x4(x: F64x4, value: F64x4) -> F64x4 {
     let t = op::select_f64x4(
@@ -167,7 +161,6 @@ pub fn tgamma_or_pole_f32x4(x: F32x4, reflected: F32x4) -> F32x4 {
     t
 }
 
-/// \`reflected\`, unless x is tiny, a negative integer or -∞.
 #[inline(always)]
 pub fn tgamma_or_pole_f64x2(x: F64x2, reflected: F64x2) -> F64x2 {
     let t = op::select_f64x2(
@@ -182,7 +175,6 @@ pub fn tgamma_or_pole_f64x2(x: F64x2, reflected: F64x2) -> F64x2 {
     t
 }
 
-/// \`reflected\`, unless x is tiny, a negative integer or -∞.
 #[inline(always)]
 pub fn tgamma_or_pole_f64x4(x: F64x4, reflected: F64x4) -> F64x4 {
     let t = op::select_f64x4(
@@ -226,7 +218,6 @@ pub fn lgamma_f32x4(x: F32x4) -> F32x4 {
     t_4
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
@@ -265,7 +256,6 @@ pub fn lgamma_f64x2(x: F64x2) -> F64x2 {
     t_5
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_fast_f32x4(x: F32x4) -> F32x4 {
     let a = op::cast_f64_f32x4(op::fabs_f32x4(x));
@@ -294,7 +284,6 @@ pub fn lgamma_fast_f32x4(x: F32x4) -> F32x4 {
     t_4
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_fast_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
@@ -333,7 +322,6 @@ pub fn lgamma_fast_f64x2(x: F64x2) -> F64x2 {
     t_5
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
@@ -393,7 +381,6 @@ pub fn lgamma_r_f32x4(x: F32x4) -> (F32x4, I32x4) {
     )
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_f64x2(x: F64x2) -> (F64x2, I32x2) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -414,7 +401,6 @@ pub fn lgamma_r_f64x2(x: F64x2) -> (F64x2, I32x2) {
     )
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_fast_f32x4(x: F32x4) -> (F32x4, I32x4) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -435,7 +421,6 @@ pub fn lgamma_r_fast_f32x4(x: F32x4) -> (F32x4, I32x4) {
     )
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_fast_f64x2(x: F64x2) -> (F64x2, I32x2) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -456,7 +441,6 @@ pub fn lgamma_r_fast_f64x2(x: F64x2) -> (F64x2, I32x2) {
     )
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_fast_f64x4(x: F64x4) -> (F64x4, I32x4) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -477,7 +461,6 @@ pub fn lgamma_r_fast_f64x4(x: F64x4) -> (F64x4, I32x4) {
     )
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_rounded_f32x4(x: F32x4) -> (F32x4, I32x4) {
     let t = op::cast_f64_f32x4(x);
@@ -622,7 +605,6 @@ pub fn tgamma_f32x4(x: F32x4) -> F32x4 {
     t_4
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_f64x2(x: F64x2) -> F64x2 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -658,7 +640,6 @@ pub fn tgamma_f64x2(x: F64x2) -> F64x2 {
     op::ldexp_f64x2(y, k_2)
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_fast_f32x4(x: F32x4) -> F32x4 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -682,7 +663,6 @@ pub fn tgamma_fast_f32x4(x: F32x4) -> F32x4 {
     t_4
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_fast_f64x2(x: F64x2) -> F64x2 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -718,7 +698,6 @@ pub fn tgamma_fast_f64x2(x: F64x2) -> F64x2 {
     op::ldexp_f64x2(y, k_2)
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_fast_f64x4(x: F64x4) -> F64x4 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -754,7 +733,6 @@ pub fn tgamma_fast_f64x4(x: F64x4) -> F64x4 {
     op::ldexp_f64x4(y, k_2)
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = tgamma_fast_f64x4(op::cast_f64_f32x4(x));

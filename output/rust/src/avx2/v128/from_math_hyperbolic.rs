@@ -17,7 +17,6 @@ pub fn half_exp_huge_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     )
 }
 
-/// e^x / 2, which is finite for a while after e^x is not.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -33,7 +32,6 @@ pub fn half_exp_huge_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     )
 }
 
-/// e^x / 2, which is finite for a while after e^x is not.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -89,7 +87,6 @@ pub fn cosh_f32x4(x: F32x4) -> F32x4 {
     t_4
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_f64x2(x: F64x2) -> F64x2 {
     let ln2_high = F64x2::splat(-0.6931471805599453);
@@ -145,7 +142,6 @@ pub fn cosh_f64x2(x: F64x2) -> F64x2 {
     t_4
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_fast_f32x4(x: F32x4) -> F32x4 {
     let ln2_high = F32x4::splat(-0.6931472);
@@ -179,7 +175,6 @@ pub fn cosh_fast_f32x4(x: F32x4) -> F32x4 {
     t_4
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_fast_f64x2(x: F64x2) -> F64x2 {
     let ln2_high = F64x2::splat(-0.6931471805599453);
@@ -230,7 +225,6 @@ pub fn cosh_fast_f64x2(x: F64x2) -> F64x2 {
     t_4
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_fast_f64x4(x: F64x4) -> F64x4 {
     let ln2_high = F64x4::splat(-0.6931471805599453);
@@ -281,7 +275,6 @@ pub fn cosh_fast_f64x4(x: F64x4) -> F64x4 {
     t_4
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = cosh_fast_f64x4(op::cast_f64_f32x4(x));
@@ -374,7 +367,6 @@ pub fn sinh_f32x4(x: F32x4) -> F32x4 {
     op::copysign_f32x4(t_4, x)
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_f64x2(x: F64x2) -> F64x2 {
     let ln2_high = F64x2::splat(-0.6931471805599453);
@@ -430,7 +422,6 @@ pub fn sinh_f64x2(x: F64x2) -> F64x2 {
     op::copysign_f64x2(t_4, x)
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_fast_f32x4(x: F32x4) -> F32x4 {
     let ln2_high = F32x4::splat(-0.6931472);
@@ -464,7 +455,6 @@ pub fn sinh_fast_f32x4(x: F32x4) -> F32x4 {
     op::copysign_f32x4(t_4, x)
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_fast_f64x2(x: F64x2) -> F64x2 {
     let ln2_high = F64x2::splat(-0.6931471805599453);
@@ -515,7 +505,6 @@ pub fn sinh_fast_f64x2(x: F64x2) -> F64x2 {
     op::copysign_f64x2(t_4, x)
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_fast_f64x4(x: F64x4) -> F64x4 {
     let ln2_high = F64x4::splat(-0.6931471805599453);
@@ -566,7 +555,6 @@ pub fn sinh_fast_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(t_4, x)
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = sinh_fast_f64x4(op::cast_f64_f32x4(x));

@@ -11,7 +11,6 @@ pub fn hypot_moderate_f32x4(large: F32x4, small: F32x4) -> F32x4 {
     op::sqrt_f32x4(sum + error)
 }
 
-/// The sum of the squares is rounded once, which costs √2/4 ULP of its root.
 #[inline(always)]
 pub fn hypot_moderate_f64x2(large: F64x2, small: F64x2) -> F64x2 {
     let (t, t_2) = two_product_f64x2(large, large);
@@ -48,7 +47,6 @@ pub fn hypot_scaled_f32x4<const LAZY: bool>(large: F32x4, small: F32x4) -> F32x4
     t_9
 }
 
-/// For arguments of any size. An infinity wins over NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -100,7 +98,6 @@ pub fn hypot_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     t_3
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -124,7 +121,6 @@ pub fn hypot_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     t_3
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_fast_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -154,7 +150,6 @@ pub fn hypot_fast_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     t_3
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_fast_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     // The operands are in opposite orders, so a NaN reaches one of the two.

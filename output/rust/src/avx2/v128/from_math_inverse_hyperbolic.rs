@@ -14,7 +14,6 @@ pub fn log_of_twice_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     )
 }
 
-/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -26,7 +25,6 @@ pub fn log_of_twice_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     )
 }
 
-/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -38,7 +36,6 @@ pub fn log_of_twice_fast_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     )
 }
 
-/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -50,7 +47,6 @@ pub fn log_of_twice_fast_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     )
 }
 
-/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -124,7 +120,6 @@ pub fn acosh_f32x4(x: F32x4) -> F32x4 {
     t_7
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_f64x2(x: F64x2) -> F64x2 {
     let t = !(op::gt_f64x2(x, F64x2::splat(1.0))
@@ -189,7 +184,6 @@ pub fn acosh_f64x2(x: F64x2) -> F64x2 {
     t_7
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_fast_f32x4(x: F32x4) -> F32x4 {
     let t = !(op::gt_f32x4(x, F32x4::splat(1.0))
@@ -218,7 +212,6 @@ pub fn acosh_fast_f32x4(x: F32x4) -> F32x4 {
     t_4
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_fast_f64x2(x: F64x2) -> F64x2 {
     let t = !(op::gt_f64x2(x, F64x2::splat(1.0))
@@ -247,7 +240,6 @@ pub fn acosh_fast_f64x2(x: F64x2) -> F64x2 {
     t_4
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !(op::gt_f64x4(x, F64x4::splat(1.0))
@@ -276,7 +268,6 @@ pub fn acosh_fast_f64x4(x: F64x4) -> F64x4 {
     t_4
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = acosh_fast_f64x4(op::cast_f64_f32x4(x));
@@ -377,7 +368,6 @@ pub fn asinh_f32x4(x: F32x4) -> F32x4 {
     op::copysign_f32x4(size, x)
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
@@ -428,7 +418,6 @@ pub fn asinh_f64x2(x: F64x2) -> F64x2 {
     op::copysign_f64x2(size, x)
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_fast_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
@@ -451,7 +440,6 @@ pub fn asinh_fast_f32x4(x: F32x4) -> F32x4 {
     op::copysign_f32x4(size, x)
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_fast_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
@@ -474,7 +462,6 @@ pub fn asinh_fast_f64x2(x: F64x2) -> F64x2 {
     op::copysign_f64x2(size, x)
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
@@ -497,7 +484,6 @@ pub fn asinh_fast_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = asinh_fast_f64x4(op::cast_f64_f32x4(x));
@@ -598,7 +584,6 @@ pub fn atanh_f32x4(x: F32x4) -> F32x4 {
     op::copysign_f32x4(size, x)
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
@@ -646,7 +631,6 @@ pub fn atanh_f64x2(x: F64x2) -> F64x2 {
     op::copysign_f64x2(size, x)
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_fast_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
@@ -669,7 +653,6 @@ pub fn atanh_fast_f32x4(x: F32x4) -> F32x4 {
     op::copysign_f32x4(size, x)
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_fast_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
@@ -692,7 +675,6 @@ pub fn atanh_fast_f64x2(x: F64x2) -> F64x2 {
     op::copysign_f64x2(size, x)
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
@@ -715,7 +697,6 @@ pub fn atanh_fast_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = atanh_fast_f64x4(op::cast_f64_f32x4(x));

@@ -16,7 +16,6 @@ pub fn log_near_one_f32x4(f: F32x4) -> F32x4 {
     op::fma_f32x4(f2, p_7, f)
 }
 
-/// ln(1 + f) in single words, for 1 + f in \[√½, √2\].
 #[inline(always)]
 pub fn log_near_one_f64x2(f: F64x2) -> F64x2 {
     // 2s = f - s·f, which leaves the error of s in the smaller term.
@@ -44,7 +43,6 @@ pub fn log_near_one_f64x2(f: F64x2) -> F64x2 {
     op::fma_f64x2(s, op::fma_f64x2(z, p_6, -f), f)
 }
 
-/// ln(1 + f) in single words, for 1 + f in \[√½, √2\].
 #[inline(always)]
 pub fn log_near_one_f64x4(f: F64x4) -> F64x4 {
     // 2s = f - s·f, which leaves the error of s in the smaller term.
@@ -95,7 +93,6 @@ pub fn log_near_one_parts_f32x4(f: F32x4) -> (F32x4, F32x4) {
     )
 }
 
-/// ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 #[inline(always)]
 pub fn log_near_one_parts_f64x2(f: F64x2) -> (F64x2, F64x2) {
     let s = f / (f + F64x2::splat(2.0));
@@ -145,7 +142,6 @@ pub fn log_normal_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
     op::fma_f32x4(k, F32x4::splat(0.69314575), log_m)
 }
 
-/// ln(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_normal_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
     let (k, f) = log_reduced_f64x2(x, shift);
@@ -184,21 +180,18 @@ pub fn log_normal_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
     op::fma_f64x2(k, F64x2::splat(0.6931471805598903), log_m)
 }
 
-/// ln(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_normal_fast_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
     let (k, f) = log_reduced_f32x4(x, shift);
     op::fma_f32x4(k, F32x4::splat(0.6931472), log_near_one_f32x4(f))
 }
 
-/// ln(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_normal_fast_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
     let (k, f) = log_reduced_f64x2(x, shift);
     op::fma_f64x2(k, F64x2::splat(0.6931471805599453), log_near_one_f64x2(f))
 }
 
-/// ln(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_normal_fast_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
     let (k, f) = log_reduced_f64x4(x, shift);
@@ -217,7 +210,6 @@ pub fn log_reduced_f32x4(x: F32x4, shift: F32x4) -> (F32x4, F32x4) {
     (k, m - F32x4::splat(1.0))
 }
 
-/// k and m - 1 for a positive normal x, with m in \[√½, √2). Both are exact.
 #[inline(always)]
 pub fn log_reduced_f64x2(x: F64x2, shift: F64x2) -> (F64x2, F64x2) {
     // Counted from √½, the bits of x carry into the exponent field where m passes √2.
@@ -232,7 +224,6 @@ pub fn log_reduced_f64x2(x: F64x2, shift: F64x2) -> (F64x2, F64x2) {
     (k, m - F64x2::splat(1.0))
 }
 
-/// k and m - 1 for a positive normal x, with m in \[√½, √2). Both are exact.
 #[inline(always)]
 pub fn log_reduced_f64x4(x: F64x4, shift: F64x4) -> (F64x4, F64x4) {
     // Counted from √½, the bits of x carry into the exponent field where m passes √2.
@@ -268,7 +259,6 @@ pub fn log_special_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -289,7 +279,6 @@ pub fn log_special_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -310,7 +299,6 @@ pub fn log_special_fast_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -334,7 +322,6 @@ pub fn log_special_fast_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -375,7 +362,6 @@ pub fn log_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_f64x2(x: F64x2) -> F64x2 {
     let t = op::lt_i64x2(
@@ -392,7 +378,6 @@ pub fn log_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_fast_f32x4(x: F32x4) -> F32x4 {
     let t = op::lt_i32x4(
@@ -409,7 +394,6 @@ pub fn log_fast_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_fast_f64x2(x: F64x2) -> F64x2 {
     let t = op::lt_i64x2(
@@ -426,7 +410,6 @@ pub fn log_fast_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_fast_f64x4(x: F64x4) -> F64x4 {
     let t = op::lt_i64x4(
@@ -443,7 +426,6 @@ pub fn log_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = log_fast_f64x4(op::cast_f64_f32x4(x));

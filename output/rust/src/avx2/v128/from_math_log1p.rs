@@ -14,7 +14,6 @@ pub fn log1p_short_f32x4(t: F32x4) -> F32x4 {
     op::fma_f32x4(k, F32x4::splat(0.6931472), log_near_one_f32x4(f))
 }
 
-/// ln(1 + t) in single words, where 2^-k is normal.
 #[inline(always)]
 pub fn log1p_short_f64x2(t: F64x2) -> F64x2 {
     let sum = F64x2::splat(1.0) + t;
@@ -26,7 +25,6 @@ pub fn log1p_short_f64x2(t: F64x2) -> F64x2 {
     op::fma_f64x2(k, F64x2::splat(0.6931471805599453), log_near_one_f64x2(f))
 }
 
-/// ln(1 + t) in single words, where 2^-k is normal.
 #[inline(always)]
 pub fn log1p_short_f64x4(t: F64x4) -> F64x4 {
     let sum = F64x4::splat(1.0) + t;
@@ -46,7 +44,6 @@ pub fn log1p_special_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     log_f32x4(F32x4::splat(1.0) + x)
 }
 
-/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -54,7 +51,6 @@ pub fn log1p_special_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     log_f64x2(F64x2::splat(1.0) + x)
 }
 
-/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -62,7 +58,6 @@ pub fn log1p_special_fast_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     log_fast_f32x4(F32x4::splat(1.0) + x)
 }
 
-/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -70,7 +65,6 @@ pub fn log1p_special_fast_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     log_fast_f64x2(F64x2::splat(1.0) + x)
 }
 
-/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -122,7 +116,6 @@ pub fn log1p_f32x4(x: F32x4) -> F32x4 {
     t_5
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_f64x2(x: F64x2) -> F64x2 {
     let t = !(op::gt_f64x2(x, F64x2::splat(-1.0))
@@ -166,7 +159,6 @@ pub fn log1p_f64x2(x: F64x2) -> F64x2 {
     t_5
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_fast_f32x4(x: F32x4) -> F32x4 {
     let t = !(op::gt_f32x4(x, F32x4::splat(-1.0))
@@ -185,7 +177,6 @@ pub fn log1p_fast_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_fast_f64x2(x: F64x2) -> F64x2 {
     let t = !(op::gt_f64x2(x, F64x2::splat(-1.0))
@@ -204,7 +195,6 @@ pub fn log1p_fast_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !(op::gt_f64x4(x, F64x4::splat(-1.0))
@@ -223,7 +213,6 @@ pub fn log1p_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = log1p_fast_f64x4(op::cast_f64_f32x4(x));

@@ -25,7 +25,6 @@ pub fn log_base_normal_base10_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
         )
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_base10_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
     let scale_high = F64x2::splat(0.4342944819032518);
@@ -48,7 +47,6 @@ pub fn log_base_normal_base10_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
         )
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_base2_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
     let scale_high = F32x4::splat(1.442695);
@@ -61,7 +59,6 @@ pub fn log_base_normal_base2_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
     sum + op::fma_f32x4(tail, scale_high, error)
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_base2_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
     let scale_high = F64x2::splat(1.4426950408889634);
@@ -74,7 +71,6 @@ pub fn log_base_normal_base2_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
     sum + op::fma_f64x2(tail, scale_high, error)
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_fast_base10_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
     let (k, f) = log_reduced_f32x4(x, shift);
@@ -85,7 +81,6 @@ pub fn log_base_normal_fast_base10_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
     )
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_fast_base10_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
     let (k, f) = log_reduced_f64x2(x, shift);
@@ -96,7 +91,6 @@ pub fn log_base_normal_fast_base10_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
     )
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_fast_base10_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
     let (k, f) = log_reduced_f64x4(x, shift);
@@ -107,21 +101,18 @@ pub fn log_base_normal_fast_base10_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
     )
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_fast_base2_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
     let (k, f) = log_reduced_f32x4(x, shift);
     op::fma_f32x4(log_near_one_f32x4(f), F32x4::splat(1.442695), k)
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_fast_base2_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
     let (k, f) = log_reduced_f64x2(x, shift);
     op::fma_f64x2(log_near_one_f64x2(f), F64x2::splat(1.4426950408889634), k)
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_fast_base2_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
     let (k, f) = log_reduced_f64x4(x, shift);
@@ -152,7 +143,6 @@ pub fn log_base_special_base10_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -176,7 +166,6 @@ pub fn log_base_special_base10_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -200,7 +189,6 @@ pub fn log_base_special_base2_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -224,7 +212,6 @@ pub fn log_base_special_base2_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -248,7 +235,6 @@ pub fn log_base_special_fast_base10_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -272,7 +258,6 @@ pub fn log_base_special_fast_base10_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -296,7 +281,6 @@ pub fn log_base_special_fast_base10_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -320,7 +304,6 @@ pub fn log_base_special_fast_base2_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -344,7 +327,6 @@ pub fn log_base_special_fast_base2_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -389,7 +371,6 @@ pub fn log10_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_f64x2(x: F64x2) -> F64x2 {
     let t = op::lt_i64x2(
@@ -410,7 +391,6 @@ pub fn log10_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_fast_f32x4(x: F32x4) -> F32x4 {
     let t = op::lt_i32x4(
@@ -431,7 +411,6 @@ pub fn log10_fast_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_fast_f64x2(x: F64x2) -> F64x2 {
     let t = op::lt_i64x2(
@@ -452,7 +431,6 @@ pub fn log10_fast_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_fast_f64x4(x: F64x4) -> F64x4 {
     let t = op::lt_i64x4(
@@ -473,7 +451,6 @@ pub fn log10_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = log10_fast_f64x4(op::cast_f64_f32x4(x));
@@ -547,7 +524,6 @@ pub fn log2_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_f64x2(x: F64x2) -> F64x2 {
     let t = op::lt_i64x2(
@@ -568,7 +544,6 @@ pub fn log2_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_fast_f32x4(x: F32x4) -> F32x4 {
     let t = op::lt_i32x4(
@@ -589,7 +564,6 @@ pub fn log2_fast_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_fast_f64x2(x: F64x2) -> F64x2 {
     let t = op::lt_i64x2(
@@ -610,7 +584,6 @@ pub fn log2_fast_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_fast_f64x4(x: F64x4) -> F64x4 {
     let t = op::lt_i64x4(
@@ -631,7 +604,6 @@ pub fn log2_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = log2_fast_f64x4(op::cast_f64_f32x4(x));

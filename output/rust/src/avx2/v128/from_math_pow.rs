@@ -13,7 +13,6 @@ pub fn integer_as_double_word_f32_x4(n: I32x4) -> (F32x4, F32x4) {
     (t, t_2)
 }
 
-/// n, exactly. A float holds its last byte, and the rest.
 #[inline(always)]
 pub fn integer_as_double_word_f64_x2(n: I32x2) -> (F64x2, F64x2) {
     (op::cast_f64_i32x2(n), F64x2::splat(0.0))
@@ -49,7 +48,6 @@ pub fn pow_by_tables_f32x4(x: F32x4, y: F32x4) -> (F32x4, Boolx4) {
     )
 }
 
-/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
 #[inline(always)]
 pub fn pow_by_tables_f64x2(x: F64x2, y: F64x2) -> (F64x2, Boolx2) {
     let (log_high, log_low, has_log) = log_by_pieces_f64x2(x);
@@ -99,7 +97,6 @@ pub fn pow_by_tables_f64x2(x: F64x2, y: F64x2) -> (F64x2, Boolx2) {
     )
 }
 
-/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
 #[inline(always)]
 pub fn pow_by_tables_fast_f32x4(x: F32x4, y: F32x4) -> (F32x4, Boolx4) {
     let (log_high, log_low, has_log) = log_by_pieces_f32x4(x);
@@ -124,7 +121,6 @@ pub fn pow_by_tables_fast_f32x4(x: F32x4, y: F32x4) -> (F32x4, Boolx4) {
     )
 }
 
-/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
 #[inline(always)]
 pub fn pow_by_tables_fast_f64x2(x: F64x2, y: F64x2) -> (F64x2, Boolx2) {
     let (log_high, log_low, has_log) = log_by_pieces_f64x2(x);
@@ -190,7 +186,6 @@ pub fn pow_ordinary_f32x4(x: F32x4, y0: F32x4, y1: F32x4) -> (F32x4, Boolx4) {
     (power, t_3)
 }
 
-/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline(always)]
 pub fn pow_ordinary_f64x2(x: F64x2, y0: F64x2, y1: F64x2) -> (F64x2, Boolx2) {
     let (k, f) = log_reduced_f64x2(x, F64x2::splat(0.0));
@@ -209,7 +204,6 @@ pub fn pow_ordinary_f64x2(x: F64x2, y0: F64x2, y1: F64x2) -> (F64x2, Boolx2) {
     (power, t_3)
 }
 
-/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline(always)]
 pub fn pow_ordinary_fast_f32x4(x: F32x4, y0: F32x4, y1: F32x4) -> (F32x4, Boolx4) {
     let (k, f) = log_reduced_f32x4(x, F32x4::splat(0.0));
@@ -228,7 +222,6 @@ pub fn pow_ordinary_fast_f32x4(x: F32x4, y0: F32x4, y1: F32x4) -> (F32x4, Boolx4
     (power, t_3)
 }
 
-/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline(always)]
 pub fn pow_ordinary_fast_f64x2(x: F64x2, y0: F64x2, y1: F64x2) -> (F64x2, Boolx2) {
     let (k, f) = log_reduced_f64x2(x, F64x2::splat(0.0));
@@ -283,7 +276,6 @@ pub fn pow_special_x2<const LAZY: bool>(x: F64x2, y: F64x2) -> F64x2 {
     op::select_f64x2(op::eq_f64x2(y, F64x2::splat(0.0)), F64x2::splat(1.0), t_2)
 }
 
-/// pow of any arguments. An infinite y counts as an even integer.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -339,7 +331,6 @@ pub fn powr_special_x2<const LAZY: bool>(x: F64x2, y0: F64x2, y1: F64x2) -> F64x
     op::ldexp_f64x2(fraction, k)
 }
 
-/// powr of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -386,7 +377,6 @@ pub fn powr_wide_f32x4(x: F32x4, y0: F32x4, y1: F32x4) -> F32x4 {
     t_2
 }
 
-/// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 #[inline(always)]
 pub fn powr_wide_f64x2(x: F64x2, y0: F64x2, y1: F64x2) -> F64x2 {
     let (power, is_ordinary) = pow_ordinary_f64x2(x, y0, y1);
@@ -406,7 +396,6 @@ pub fn powr_wide_f64x2(x: F64x2, y0: F64x2, y1: F64x2) -> F64x2 {
     t_2
 }
 
-/// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 #[inline(always)]
 pub fn powr_wide_fast_f32x4(x: F32x4, y0: F32x4, y1: F32x4) -> F32x4 {
     let (power, is_ordinary) = pow_ordinary_fast_f32x4(x, y0, y1);
@@ -433,7 +422,6 @@ pub fn powr_wide_fast_f32x4(x: F32x4, y0: F32x4, y1: F32x4) -> F32x4 {
     t_2
 }
 
-/// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 #[inline(always)]
 pub fn powr_wide_fast_f64x2(x: F64x2, y0: F64x2, y1: F64x2) -> F64x2 {
     let (power, is_ordinary) = pow_ordinary_fast_f64x2(x, y0, y1);
@@ -475,7 +463,6 @@ pub fn pow_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     t_2
 }
 
-/// x to the power y.
 #[inline(always)]
 pub fn pow_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     let (power, is_ordinary) = pow_by_tables_f64x2(x, y);
@@ -493,7 +480,6 @@ pub fn pow_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     t_2
 }
 
-/// x to the power y.
 #[inline(always)]
 pub fn pow_fast_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     let (power, is_ordinary) = pow_by_tables_fast_f32x4(x, y);
@@ -515,7 +501,6 @@ pub fn pow_fast_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     t_2
 }
 
-/// x to the power y.
 #[inline(always)]
 pub fn pow_fast_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     let (power, is_ordinary) = pow_by_tables_fast_f64x2(x, y);
@@ -549,7 +534,6 @@ pub fn pown_f32x4(x: F32x4, n: I32x4) -> F32x4 {
     op::select_f32x4(op::eq_i32x4(n, I32x4::splat(0)), F32x4::splat(1.0), t_3)
 }
 
-/// x to the integer power n.
 #[inline(always)]
 pub fn pown_f64x2(x: F64x2, n: I32x2) -> F64x2 {
     let (t, t_2) = integer_as_double_word_f64_x2(n);
@@ -565,7 +549,6 @@ pub fn pown_f64x2(x: F64x2, n: I32x2) -> F64x2 {
     op::select_f64x2(op::eq_i32x2(n, I32x2::splat(0)), F64x2::splat(1.0), t_3)
 }
 
-/// x to the integer power n.
 #[inline(always)]
 pub fn pown_fast_f32x4(x: F32x4, n: I32x4) -> F32x4 {
     let (t, t_2) = integer_as_double_word_f32_x4(n);
@@ -581,7 +564,6 @@ pub fn pown_fast_f32x4(x: F32x4, n: I32x4) -> F32x4 {
     op::select_f32x4(op::eq_i32x4(n, I32x4::splat(0)), F32x4::splat(1.0), t_3)
 }
 
-/// x to the integer power n.
 #[inline(always)]
 pub fn pown_fast_f64x2(x: F64x2, n: I32x2) -> F64x2 {
     let (t, t_2) = integer_as_double_word_f64_x2(n);
@@ -623,7 +605,6 @@ pub fn powr_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     t_2
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     let (power, is_ordinary) = pow_by_tables_f64x2(x, y);
@@ -645,7 +626,6 @@ pub fn powr_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     t_2
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_fast_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     let (power, is_ordinary) = pow_by_tables_fast_f32x4(x, y);
@@ -671,7 +651,6 @@ pub fn powr_fast_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     t_2
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_fast_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     let (power, is_ordinary) = pow_by_tables_fast_f64x2(x, y);
@@ -714,7 +693,6 @@ pub fn rootn_f32x4(x: F32x4, n: I32x4) -> F32x4 {
     t_5
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline(always)]
 pub fn rootn_f64x2(x: F64x2, n: I32x2) -> F64x2 {
     let (t, t_2) = integer_as_double_word_f64_x2(n);
@@ -735,7 +713,6 @@ pub fn rootn_f64x2(x: F64x2, n: I32x2) -> F64x2 {
     t_5
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline(always)]
 pub fn rootn_fast_f32x4(x: F32x4, n: I32x4) -> F32x4 {
     let (t, t_2) = integer_as_double_word_f32_x4(n);
@@ -756,7 +733,6 @@ pub fn rootn_fast_f32x4(x: F32x4, n: I32x4) -> F32x4 {
     t_5
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline(always)]
 pub fn rootn_fast_f64x2(x: F64x2, n: I32x2) -> F64x2 {
     let (t, t_2) = integer_as_double_word_f64_x2(n);

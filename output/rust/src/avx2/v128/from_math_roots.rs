@@ -158,7 +158,6 @@ pub fn cbrt_special_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     t
 }
 
-/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -173,7 +172,6 @@ pub fn cbrt_special_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     t
 }
 
-/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -188,7 +186,6 @@ pub fn cbrt_special_fast_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
     t
 }
 
-/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -203,7 +200,6 @@ pub fn cbrt_special_fast_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
     t
 }
 
-/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -234,7 +230,6 @@ pub fn cbrt_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_f64x2(x: F64x2) -> F64x2 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -253,7 +248,6 @@ pub fn cbrt_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_fast_f32x4(x: F32x4) -> F32x4 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -273,7 +267,6 @@ pub fn cbrt_fast_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_fast_f64x2(x: F64x2) -> F64x2 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -296,7 +289,6 @@ pub fn cbrt_fast_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_fast_f64x4(x: F64x4) -> F64x4 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -319,7 +311,6 @@ pub fn cbrt_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = cbrt_fast_f64x4(op::cast_f64_f32x4(x));
@@ -337,7 +328,6 @@ pub fn rsqrt_f32x4(x: F32x4) -> F32x4 {
     op::select_f32x4(op::eq_f32x4(e, e), op::fma_f32x4(F32x4::splat(0.5) * r, e, r), r)
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_f64x2(x: F64x2) -> F64x2 {
     // The two roundings cost 1.5 ULP at most.
@@ -348,7 +338,6 @@ pub fn rsqrt_f64x2(x: F64x2) -> F64x2 {
     op::select_f64x2(op::eq_f64x2(e, e), op::fma_f64x2(F64x2::splat(0.5) * r, e, r), r)
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_fast_f32x4(x: F32x4) -> F32x4 {
     // The two roundings cost 1.5 ULP at most.
@@ -356,7 +345,6 @@ pub fn rsqrt_fast_f32x4(x: F32x4) -> F32x4 {
     r
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_fast_f64x2(x: F64x2) -> F64x2 {
     // The two roundings cost 1.5 ULP at most.
@@ -364,7 +352,6 @@ pub fn rsqrt_fast_f64x2(x: F64x2) -> F64x2 {
     r
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_fast_f64x4(x: F64x4) -> F64x4 {
     // The two roundings cost 1.5 ULP at most.
@@ -372,7 +359,6 @@ pub fn rsqrt_fast_f64x4(x: F64x4) -> F64x4 {
     r
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = rsqrt_fast_f64x4(op::cast_f64_f32x4(x));

@@ -18,7 +18,6 @@ pub fn fract_f32x4(x: F32x4) -> (F32x4, F32x4) {
     (op::select_f32x4(is_zero | is_infinite, op::copysign_f32x4(part, x), part), whole)
 }
 
-/// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 #[inline(always)]
 pub fn fract_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let whole = op::floor_f64x2(x);
@@ -48,7 +47,6 @@ pub fn modf_f32x4(x: F32x4) -> (F32x4, F32x4) {
     )
 }
 
-/// The fraction and the integer part of x, both with its sign.
 #[inline(always)]
 pub fn modf_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let whole = op::trunc_f64x2(x);
@@ -69,7 +67,6 @@ pub fn round_f32x4(x: F32x4) -> F32x4 {
     op::trunc_f32x4(x + op::copysign_f32x4(F32x4::splat(0.49999997), x))
 }
 
-/// The nearest integer, ties away from zero.
 #[inline(always)]
 pub fn round_f64x2(x: F64x2) -> F64x2 {
     // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.

@@ -40,7 +40,6 @@ pub fn sin_by_half_turns_phase0_f32x4(x: F32x4) -> F32x4 {
     t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase0_f64x2(x: F64x2) -> F64x2 {
     let first = F64x2::splat(-3.141592653589793);
@@ -78,7 +77,6 @@ pub fn sin_by_half_turns_phase0_f64x2(x: F64x2) -> F64x2 {
     t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase0_f64x4(x: F64x4) -> F64x4 {
     let first = F64x4::splat(-3.141592653589793);
@@ -116,7 +114,6 @@ pub fn sin_by_half_turns_phase0_f64x4(x: F64x4) -> F64x4 {
     t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase1_f32x4(x: F32x4) -> F32x4 {
     let first = F32x4::splat(-3.1415927);
@@ -154,7 +151,6 @@ pub fn sin_by_half_turns_phase1_f32x4(x: F32x4) -> F32x4 {
     t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase1_f64x2(x: F64x2) -> F64x2 {
     let first = F64x2::splat(-3.141592653589793);
@@ -196,7 +192,6 @@ pub fn sin_by_half_turns_phase1_f64x2(x: F64x2) -> F64x2 {
     t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase1_f64x4(x: F64x4) -> F64x4 {
     let first = F64x4::splat(-3.141592653589793);
@@ -258,7 +253,6 @@ pub fn sin_cos_reduced_f32x4(r0: F32x4, r1: F32x4) -> (F32x4, F32x4) {
     )
 }
 
-/// The sine and cosine of a double word of about π/4 at most.
 #[inline(always)]
 pub fn sin_cos_reduced_f64x2(r0: F64x2, r1: F64x2) -> (F64x2, F64x2) {
     let z = r0 * r0;
@@ -303,7 +297,6 @@ pub fn sin_cos_short_f32x4(r: F32x4) -> (F32x4, F32x4) {
     (op::fma_f32x4(r * z, s, r), op::fma_f32x4(z, c, F32x4::splat(1.0)))
 }
 
-/// The sine and cosine of one word of about π/4 at most.
 #[inline(always)]
 pub fn sin_cos_short_f64x2(r: F64x2) -> (F64x2, F64x2) {
     let z = r * r;
@@ -328,7 +321,6 @@ pub fn sin_cos_short_f64x2(r: F64x2) -> (F64x2, F64x2) {
     (op::fma_f64x2(r * z, s, r), op::fma_f64x2(z, c, F64x2::splat(1.0)))
 }
 
-/// The sine and cosine of one word of about π/4 at most.
 #[inline(always)]
 pub fn sin_cos_short_f64x4(r: F64x4) -> (F64x4, F64x4) {
     let z = r * r;
@@ -538,7 +530,6 @@ pub fn sin_of_turns_f32x4(k: U32x4, both0: F32x4, both1: F32x4) -> F32x4 {
     op::bitcast_f32_u32x4(t)
 }
 
-/// sin(k·π/2 + r), from the sine and cosine of r.
 #[inline(always)]
 pub fn sin_of_turns_f64x2(k: U64x2, both0: F64x2, both1: F64x2) -> F64x2 {
     let t = op::bitcast_u64_f64x2(
@@ -553,7 +544,6 @@ pub fn sin_of_turns_f64x2(k: U64x2, both0: F64x2, both1: F64x2) -> F64x2 {
     op::bitcast_f64_u64x2(t)
 }
 
-/// sin(k·π/2 + r), from the sine and cosine of r.
 #[inline(always)]
 pub fn sin_of_turns_f64x4(k: U64x4, both0: F64x4, both1: F64x4) -> F64x4 {
     let t = op::bitcast_u64_f64x4(
@@ -579,7 +569,6 @@ pub fn sin_size_f32x4(r: F32x4) -> F32x4 {
     op::min_f32x4(F32x4::splat(1.0), op::fma_f32x4(a * z, s, a))
 }
 
-/// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
 #[inline(always)]
 pub fn sin_size_f64x2(r: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(r);
@@ -611,7 +600,6 @@ pub fn sin_size_f64x2(r: F64x2) -> F64x2 {
     op::min_f64x2(F64x2::splat(1.0), op::fma_f64x2(a * z, s, a))
 }
 
-/// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
 #[inline(always)]
 pub fn sin_size_f64x4(r: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(r);
@@ -651,7 +639,6 @@ pub fn cos_f32x4(x: F32x4) -> F32x4 {
     sin_of_turns_f32x4(k + U32x4::splat(1), t, t_2)
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_f64x2(x: F64x2) -> F64x2 {
     let (k, r0, r1) = quarter_turns_f64x2(op::fabs_f64x2(x));
@@ -659,25 +646,21 @@ pub fn cos_f64x2(x: F64x2) -> F64x2 {
     sin_of_turns_f64x2(k + U64x2::splat(1), t, t_2)
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_fast_f32x4(x: F32x4) -> F32x4 {
     sin_by_half_turns_phase1_f32x4(x)
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_fast_f64x2(x: F64x2) -> F64x2 {
     sin_by_half_turns_phase1_f64x2(x)
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_fast_f64x4(x: F64x4) -> F64x4 {
     sin_by_half_turns_phase1_f64x4(x)
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = cos_fast_f64x4(op::cast_f64_f32x4(x));
@@ -742,7 +725,6 @@ pub fn sin_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_f64x2(x: F64x2) -> F64x2 {
     let (k, r0, r1) = quarter_turns_f64x2(op::fabs_f64x2(x));
@@ -754,25 +736,21 @@ pub fn sin_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_fast_f32x4(x: F32x4) -> F32x4 {
     sin_by_half_turns_phase0_f32x4(x)
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_fast_f64x2(x: F64x2) -> F64x2 {
     sin_by_half_turns_phase0_f64x2(x)
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_fast_f64x4(x: F64x4) -> F64x4 {
     sin_by_half_turns_phase0_f64x4(x)
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = sin_fast_f64x4(op::cast_f64_f32x4(x));
@@ -838,7 +816,6 @@ pub fn sincos_f32x4(x: F32x4) -> (F32x4, F32x4) {
     (t, sin_of_turns_f32x4(k + U32x4::splat(1), both0, both1))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let size = op::fabs_f64x2(x);
@@ -851,7 +828,6 @@ pub fn sincos_f64x2(x: F64x2) -> (F64x2, F64x2) {
     (t, sin_of_turns_f64x2(k + U64x2::splat(1), both0, both1))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_fast_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let size = op::fabs_f32x4(x);
@@ -864,7 +840,6 @@ pub fn sincos_fast_f32x4(x: F32x4) -> (F32x4, F32x4) {
     (t, sin_of_turns_f32x4(k + U32x4::splat(1), both0, both1))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_fast_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let size = op::fabs_f64x2(x);
@@ -877,7 +852,6 @@ pub fn sincos_fast_f64x2(x: F64x2) -> (F64x2, F64x2) {
     (t, sin_of_turns_f64x2(k + U64x2::splat(1), both0, both1))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_fast_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let size = op::fabs_f64x4(x);
@@ -890,7 +864,6 @@ pub fn sincos_fast_f64x4(x: F64x4) -> (F64x4, F64x4) {
     (t, sin_of_turns_f64x4(k + U64x4::splat(1), both0, both1))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_rounded_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let (y, y_2) = sincos_fast_f64x4(op::cast_f64_f32x4(x));

@@ -10,7 +10,6 @@ pub fn nearest_half_f32x4(x: F32x4) -> (U32x4, F32x4) {
     (op::bitcast_u32_f32x4(shifted), u - (shifted - F32x4::splat(6291456.0)))
 }
 
-/// The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 #[inline(always)]
 pub fn nearest_half_f64x2(x: F64x2) -> (U64x2, F64x2) {
     let u = op::fma_f64x2(op::rint_f64x2(x * F64x2::splat(0.5)), F64x2::splat(-2.0), x);
@@ -18,7 +17,6 @@ pub fn nearest_half_f64x2(x: F64x2) -> (U64x2, F64x2) {
     (op::bitcast_u64_f64x2(shifted), u - (shifted - F64x2::splat(3377699720527872.0)))
 }
 
-/// The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 #[inline(always)]
 pub fn nearest_half_f64x4(x: F64x4) -> (U64x4, F64x4) {
     let u = op::fma_f64x4(op::rint_f64x4(x * F64x4::splat(0.5)), F64x4::splat(-2.0), x);
@@ -49,7 +47,6 @@ pub fn sinpi_of_halves_f32x4(k: U32x4, r: F32x4) -> F32x4 {
     sin_of_turns_f32x4(k, sine, cosine) + F32x4::splat(0.0)
 }
 
-/// sin(π·(k/2 + r)) for \|r\| ≤ 1/4. Its zeros are +0.
 #[inline(always)]
 pub fn sinpi_of_halves_f64x2(k: U64x2, r: F64x2) -> F64x2 {
     let pi_low = F64x2::splat(1.2246467991473532e-16);
@@ -97,7 +94,6 @@ pub fn sinpi_short_f32x4(r: F32x4) -> F32x4 {
     op::min_f32x4(F32x4::splat(1.0), op::max_f32x4(F32x4::splat(-1.0), r * p_4))
 }
 
-/// sin(πr) for \|r\| ≤ 1/2.
 #[inline(always)]
 pub fn sinpi_short_f64x2(r: F64x2) -> F64x2 {
     let z = r * r;
@@ -116,7 +112,6 @@ pub fn sinpi_short_f64x2(r: F64x2) -> F64x2 {
     op::min_f64x2(F64x2::splat(1.0), op::max_f64x2(F64x2::splat(-1.0), r * p_8))
 }
 
-/// sin(πr) for \|r\| ≤ 1/2.
 #[inline(always)]
 pub fn sinpi_short_f64x4(r: F64x4) -> F64x4 {
     let z = r * r;
@@ -142,14 +137,12 @@ pub fn cospi_f32x4(x: F32x4) -> F32x4 {
     sinpi_of_halves_f32x4(k + U32x4::splat(1), r)
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_f64x2(x: F64x2) -> F64x2 {
     let (k, r) = nearest_half_f64x2(x);
     sinpi_of_halves_f64x2(k + U64x2::splat(1), r)
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_fast_f32x4(x: F32x4) -> F32x4 {
     // The difference is exact except where the cosine is above √½, and flat enough.
@@ -166,7 +159,6 @@ pub fn cospi_fast_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_fast_f64x2(x: F64x2) -> F64x2 {
     // The difference is exact except where the cosine is above √½, and flat enough.
@@ -183,7 +175,6 @@ pub fn cospi_fast_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_fast_f64x4(x: F64x4) -> F64x4 {
     // The difference is exact except where the cosine is above √½, and flat enough.
@@ -200,7 +191,6 @@ pub fn cospi_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = cospi_fast_f64x4(op::cast_f64_f32x4(x));
@@ -264,7 +254,6 @@ pub fn sinpi_f32x4(x: F32x4) -> F32x4 {
     )
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
@@ -276,7 +265,6 @@ pub fn sinpi_f64x2(x: F64x2) -> F64x2 {
     )
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_fast_f32x4(x: F32x4) -> F32x4 {
     let size = op::fabs_f32x4(x);
@@ -286,7 +274,6 @@ pub fn sinpi_fast_f32x4(x: F32x4) -> F32x4 {
     )
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_fast_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
@@ -297,7 +284,6 @@ pub fn sinpi_fast_f64x2(x: F64x2) -> F64x2 {
     )
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
@@ -308,7 +294,6 @@ pub fn sinpi_fast_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = sinpi_fast_f64x4(op::cast_f64_f32x4(x));

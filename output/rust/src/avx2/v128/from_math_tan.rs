@@ -57,7 +57,6 @@ pub fn tan_of_turns_f32x4(k: U32x4, r0: F32x4, r1: F32x4) -> F32x4 {
     op::bitcast_f32_u32x4(t)
 }
 
-/// tan(k·π/2 + r) for a double word r of about π/4 at most.
 #[inline(always)]
 pub fn tan_of_turns_f64x2(k: U64x2, r0: F64x2, r1: F64x2) -> F64x2 {
     let (z, z_error) = two_product_f64x2(r0, r0);
@@ -110,7 +109,6 @@ pub fn tan_short_fast_f32x4(k: U32x4, r: F32x4) -> F32x4 {
     op::select_f32x4(even, r, -c) / op::select_f32x4(even, c, r)
 }
 
-/// tan(k·π/2 + r) for one word r of about π/4 at most.
 #[inline(always)]
 pub fn tan_short_fast_f64x2(k: U64x2, r: F64x2) -> F64x2 {
     let z = r * r;
@@ -143,7 +141,6 @@ pub fn tan_short_fast_f64x2(k: U64x2, r: F64x2) -> F64x2 {
     op::select_f64x2(even, r, -c) / op::select_f64x2(even, c, r)
 }
 
-/// tan(k·π/2 + r) for one word r of about π/4 at most.
 #[inline(always)]
 pub fn tan_short_fast_f64x4(k: U64x4, r: F64x4) -> F64x4 {
     let z = r * r;
@@ -188,7 +185,6 @@ pub fn tan_f32x4(x: F32x4) -> F32x4 {
     )
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
@@ -201,7 +197,6 @@ pub fn tan_f64x2(x: F64x2) -> F64x2 {
     )
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_fast_f32x4(x: F32x4) -> F32x4 {
     let first = F32x4::splat(-1.5707964);
@@ -238,7 +233,6 @@ pub fn tan_fast_f32x4(x: F32x4) -> F32x4 {
     )
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_fast_f64x2(x: F64x2) -> F64x2 {
     let first = F64x2::splat(-1.5707963267948966);
@@ -276,7 +270,6 @@ pub fn tan_fast_f64x2(x: F64x2) -> F64x2 {
     )
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_fast_f64x4(x: F64x4) -> F64x4 {
     let first = F64x4::splat(-1.5707963267948966);
@@ -314,7 +307,6 @@ pub fn tan_fast_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = tan_fast_f64x4(op::cast_f64_f32x4(x));
@@ -400,7 +392,6 @@ pub fn tanpi_f32x4(x: F32x4) -> F32x4 {
     )
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_f64x2(x: F64x2) -> F64x2 {
     let pi_low = F64x2::splat(1.2246467991473532e-16);
@@ -434,7 +425,6 @@ pub fn tanpi_f64x2(x: F64x2) -> F64x2 {
     )
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_fast_f32x4(x: F32x4) -> F32x4 {
     let pi_low = F32x4::splat(-8.742278e-8);
@@ -466,7 +456,6 @@ pub fn tanpi_fast_f32x4(x: F32x4) -> F32x4 {
     )
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_fast_f64x2(x: F64x2) -> F64x2 {
     let pi_low = F64x2::splat(1.2246467991473532e-16);
@@ -499,7 +488,6 @@ pub fn tanpi_fast_f64x2(x: F64x2) -> F64x2 {
     )
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_fast_f64x4(x: F64x4) -> F64x4 {
     let pi_low = F64x4::splat(1.2246467991473532e-16);
@@ -532,7 +520,6 @@ pub fn tanpi_fast_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = tanpi_fast_f64x4(op::cast_f64_f32x4(x));

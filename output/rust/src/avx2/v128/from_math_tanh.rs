@@ -16,7 +16,6 @@ pub fn tanh_f32x4(x: F32x4) -> F32x4 {
     op::copysign_f32x4(size, x)
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
@@ -30,7 +29,6 @@ pub fn tanh_f64x2(x: F64x2) -> F64x2 {
     op::copysign_f64x2(size, x)
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_fast_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
@@ -41,7 +39,6 @@ pub fn tanh_fast_f32x4(x: F32x4) -> F32x4 {
     op::copysign_f32x4(size, x)
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_fast_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
@@ -52,7 +49,6 @@ pub fn tanh_fast_f64x2(x: F64x2) -> F64x2 {
     op::copysign_f64x2(size, x)
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
@@ -63,7 +59,6 @@ pub fn tanh_fast_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = tanh_fast_f64x4(op::cast_f64_f32x4(x));

@@ -25,9 +25,6 @@ pub fn wide_exp_f64x2(x0: F64x2, x1: F64x2) -> (F64x2, F64x2, I32x2) {
     )
 }
 
-/// e^x = (high + low)·2^k, normalised, with high in \[0.7, 1.42\]. The relative error of doubles is about 2^-59.
-/// The low part of x is a few last bits of its high part at most. Beyond ±2·BIAS, x counts as that limit,
-/// whatever its low part is. NaN gives NaN.
 #[inline(always)]
 pub fn wide_exp_f64x4(x0: F64x4, x1: F64x4) -> (F64x4, F64x4, I32x4) {
     let clamped = op::min_f64x4(
@@ -75,8 +72,6 @@ pub fn wide_exp_reduced_f32x4(x0: F32x4, x1: F32x4) -> (F32x4, F32x4, F32x4) {
     (high, op::fma_f32x4(high, r_low, low), shifted)
 }
 
-/// e^(x - k·ln2), not normalised, for the integer k nearest to x / ln2; and a float whose last bits are k.
-/// The square of the low part of x must be negligible.
 #[inline(always)]
 pub fn wide_exp_reduced_f64x2(x0: F64x2, x1: F64x2) -> (F64x2, F64x2, F64x2) {
     let ln2_high = F64x2::splat(-0.6931471805599453);
@@ -115,8 +110,6 @@ pub fn wide_exp_reduced_f64x2(x0: F64x2, x1: F64x2) -> (F64x2, F64x2, F64x2) {
     (high, op::fma_f64x2(high, r_low, low), shifted)
 }
 
-/// e^(x - k·ln2), not normalised, for the integer k nearest to x / ln2; and a float whose last bits are k.
-/// The square of the low part of x must be negligible.
 #[inline(always)]
 pub fn wide_exp_reduced_f64x4(x0: F64x4, x1: F64x4) -> (F64x4, F64x4, F64x4) {
     let ln2_high = F64x4::splat(-0.6931471805599453);
@@ -168,8 +161,6 @@ pub fn wide_horner_step_f32x4(
     (high, op::fma_f32x4(a, b1, op::fma_f32x4(a, b0, c - high)))
 }
 
-/// c + a·b for a double word b. The high part of the result must be within a factor of 2 of c,
-/// so that their difference is exact.
 #[inline(always)]
 pub fn wide_horner_step_f64x2(
     a: F64x2,
@@ -181,8 +172,6 @@ pub fn wide_horner_step_f64x2(
     (high, op::fma_f64x2(a, b1, op::fma_f64x2(a, b0, c - high)))
 }
 
-/// c + a·b for a double word b. The high part of the result must be within a factor of 2 of c,
-/// so that their difference is exact.
 #[inline(always)]
 pub fn wide_horner_step_f64x4(
     a: F64x4,
@@ -211,7 +200,6 @@ pub fn wide_log_f64x2(x: F64x2) -> (F64x2, F64x2) {
     (t, t_2)
 }
 
-/// ln x as a normalised double word, for a positive finite x. The relative error of doubles is about 2^-66.
 #[inline(always)]
 pub fn wide_log_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let (normal, shift) = normalised_f64x4(x);
@@ -262,7 +250,6 @@ pub fn wide_log_reduced_f32x4(k: F32x4, f: F32x4) -> (F32x4, F32x4) {
     (t, t_2)
 }
 
-/// k·ln2 + ln(1 + f), for the results of \`log\_reduced\`. The low part holds k times that of \`ln2\_parts\`.
 #[inline(always)]
 pub fn wide_log_reduced_f64x2(k: F64x2, f: F64x2) -> (F64x2, F64x2) {
     let third_high = F64x2::splat(0.6666666666666666);
@@ -310,7 +297,6 @@ pub fn wide_log_reduced_f64x2(k: F64x2, f: F64x2) -> (F64x2, F64x2) {
     (t, t_2)
 }
 
-/// k·ln2 + ln(1 + f), for the results of \`log\_reduced\`. The low part holds k times that of \`ln2\_parts\`.
 #[inline(always)]
 pub fn wide_log_reduced_f64x4(k: F64x4, f: F64x4) -> (F64x4, F64x4) {
     let third_high = F64x4::splat(0.6666666666666666);

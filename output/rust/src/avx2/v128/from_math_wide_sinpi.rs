@@ -9,14 +9,12 @@ pub fn sinpi_folded_f32x4(x: F32x4) -> F32x4 {
     op::max_f32x4(op::min_f32x4(u, F32x4::splat(1.0) - u), F32x4::splat(-1.0) - u)
 }
 
-/// The r in \[-1/2, 1/2\] with sin(πr) = sin(πx), exactly. It is +0 for an integer.
 #[inline(always)]
 pub fn sinpi_folded_f64x2(x: F64x2) -> F64x2 {
     let u = op::fma_f64x2(op::rint_f64x2(x * F64x2::splat(0.5)), F64x2::splat(-2.0), x);
     op::max_f64x2(op::min_f64x2(u, F64x2::splat(1.0) - u), F64x2::splat(-1.0) - u)
 }
 
-/// The r in \[-1/2, 1/2\] with sin(πr) = sin(πx), exactly. It is +0 for an integer.
 #[inline(always)]
 pub fn sinpi_folded_f64x4(x: F64x4) -> F64x4 {
     let u = op::fma_f64x4(op::rint_f64x4(x * F64x4::splat(0.5)), F64x4::splat(-2.0), x);
@@ -66,8 +64,6 @@ pub fn wide_sinpi_x2(x: F64x2) -> (F64x2, F64x2) {
     (t_9, t_10)
 }
 
-/// sin(πx) as a normalised double word, within 2^-63 of its size if that is above 2^-960.
-/// An integer gives a zero of either sign, and ∞ gives NaN.
 #[inline(always)]
 pub fn wide_sinpi_x4(x: F64x4) -> (F64x4, F64x4) {
     let c9 = F64x4::splat(-2.2276410868543473e-8);

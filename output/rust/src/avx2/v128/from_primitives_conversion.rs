@@ -18,7 +18,6 @@ pub fn integer_halves_i64x2(x: I64x2) -> (F64x2, F64x2) {
     )
 }
 
-/// Two floats of an integer's size whose sum it is: the values of its upper and its lower half.
 #[inline(always)]
 pub fn integer_halves_i64x4(x: I64x4) -> (F64x4, F64x4) {
     let low = x & I64x4::splat(0xffffffff);

@@ -15,7 +15,6 @@ pub fn normalised_f32x4(x: F32x4) -> (F32x4, I32x4) {
     )
 }
 
-/// A normal number with the significand of x, and the power of two that scaled it.
 #[inline(always)]
 pub fn normalised_f64x2(x: F64x2) -> (F64x2, I64x2) {
     let subnormal = op::eq_u64x2(
@@ -28,7 +27,6 @@ pub fn normalised_f64x2(x: F64x2) -> (F64x2, I64x2) {
     )
 }
 
-/// A normal number with the significand of x, and the power of two that scaled it.
 #[inline(always)]
 pub fn normalised_f64x4(x: F64x4) -> (F64x4, I64x4) {
     let subnormal = op::eq_u64x4(

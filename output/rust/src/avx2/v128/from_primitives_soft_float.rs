@@ -10,7 +10,6 @@ pub fn two_sum_f32x4(a: F32x4, b: F32x4) -> (F32x4, F32x4) {
     (sum, a - (sum - b_part) + (b - b_part))
 }
 
-/// The sum and its rounding error, whatever the sizes of a and b (Knuth).
 #[inline(always)]
 pub fn two_sum_f64x2(a: F64x2, b: F64x2) -> (F64x2, F64x2) {
     let sum = a + b;
@@ -18,7 +17,6 @@ pub fn two_sum_f64x2(a: F64x2, b: F64x2) -> (F64x2, F64x2) {
     (sum, a - (sum - b_part) + (b - b_part))
 }
 
-/// The sum and its rounding error, whatever the sizes of a and b (Knuth).
 #[inline(always)]
 pub fn two_sum_f64x4(a: F64x4, b: F64x4) -> (F64x4, F64x4) {
     let sum = a + b;

@@ -737,7 +737,6 @@ pub fn copysign_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     t
 }
 
-/// x with the sign of y.
 #[inline(always)]
 pub fn copysign_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     let t = op::bitcast_f64_u64x2(
@@ -747,7 +746,6 @@ pub fn copysign_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     t
 }
 
-/// x with the sign of y.
 #[inline(always)]
 pub fn copysign_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let t = op::bitcast_f64_u64x4(
@@ -1257,32 +1255,12 @@ pub fn erfc_table2_f32_x4(i: I32x4) -> F32x4 {
 }
 
 #[inline(always)]
-pub fn erfc_table2_f32_b_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table2_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table3_f32_x4(i: I32x4) -> F32x4 {
     unsafe {
         F32x4::join::<
             8,
             1,
         >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table3_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table3_f32_b_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table3_f32_b_entries, 0), i.part(0))])
     }
 }
 
@@ -1297,32 +1275,12 @@ pub fn erfc_table4_f32_x4(i: I32x4) -> F32x4 {
 }
 
 #[inline(always)]
-pub fn erfc_table4_f32_b_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table4_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table5_f32_x4(i: I32x4) -> F32x4 {
     unsafe {
         F32x4::join::<
             8,
             1,
         >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table5_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table5_f32_b_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table5_f32_b_entries, 0), i.part(0))])
     }
 }
 
@@ -1337,32 +1295,12 @@ pub fn erfc_table6_f32_x4(i: I32x4) -> F32x4 {
 }
 
 #[inline(always)]
-pub fn erfc_table6_f32_b_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table6_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table7_f32_x4(i: I32x4) -> F32x4 {
     unsafe {
         F32x4::join::<
             8,
             1,
         >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table7_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table7_f32_b_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table7_f32_b_entries, 0), i.part(0))])
     }
 }
 
@@ -1377,32 +1315,12 @@ pub fn erfc_table8_f32_x4(i: I32x4) -> F32x4 {
 }
 
 #[inline(always)]
-pub fn erfc_table8_f32_b_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table8_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table9_f32_x4(i: I32x4) -> F32x4 {
     unsafe {
         F32x4::join::<
             8,
             1,
         >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table9_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table9_f32_b_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table9_f32_b_entries, 0), i.part(0))])
     }
 }
 
@@ -1523,7 +1441,6 @@ pub fn exponent_f32x4(x: F32x4) -> I32x4 {
     )
 }
 
-/// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
 #[inline(always)]
 pub fn exponent_f64x2(x: F64x2) -> I32x2 {
     let (normal, shift) = normalised_f64x2(x);
@@ -1542,7 +1459,6 @@ pub fn exponent_f64x2(x: F64x2) -> I32x2 {
     t
 }
 
-/// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
 #[inline(always)]
 pub fn exponent_f64x4(x: F64x4) -> I32x4 {
     let (normal, shift) = normalised_f64x4(x);
@@ -1567,13 +1483,11 @@ pub fn fabs_f32x4(x: F32x4) -> F32x4 {
     op::bitcast_f32_u32x4(op::bitcast_u32_f32x4(x) & U32x4::splat(0x7fffffff))
 }
 
-/// x without its sign.
 #[inline(always)]
 pub fn fabs_f64x2(x: F64x2) -> F64x2 {
     op::bitcast_f64_u64x2(op::bitcast_u64_f64x2(x) & U64x2::splat(0x7fffffffffffffff))
 }
 
-/// x without its sign.
 #[inline(always)]
 pub fn fabs_f64x4(x: F64x4) -> F64x4 {
     op::bitcast_f64_u64x4(op::bitcast_u64_f64x4(x) & U64x4::splat(0x7fffffffffffffff))
@@ -1621,7 +1535,6 @@ pub fn fraction_f32x4(x: F32x4) -> F32x4 {
     op::select_f32x4(op::gt_f32x4(size + size, size), scaled, normal)
 }
 
-/// x / 2^exponent(x).
 #[inline(always)]
 pub fn fraction_f64x2(x: F64x2) -> F64x2 {
     let (normal, _) = normalised_f64x2(x);
@@ -1633,7 +1546,6 @@ pub fn fraction_f64x2(x: F64x2) -> F64x2 {
     op::select_f64x2(op::gt_f64x2(size + size, size), scaled, normal)
 }
 
-/// x / 2^exponent(x).
 #[inline(always)]
 pub fn fraction_f64x4(x: F64x4) -> F64x4 {
     let (normal, _) = normalised_f64x4(x);
@@ -1783,7 +1695,6 @@ pub fn ldexp_f32x4(x: F32x4, n: I32x4) -> F32x4 {
     t
 }
 
-/// x \* 2^n, rounded once.
 #[inline(always)]
 pub fn ldexp_f64x2(x: F64x2, n: I32x2) -> F64x2 {
     // Past these exponents the result is 0 or ∞ already.
@@ -1802,7 +1713,6 @@ pub fn ldexp_f64x2(x: F64x2, n: I32x2) -> F64x2 {
     t
 }
 
-/// x \* 2^n, rounded once.
 #[inline(always)]
 pub fn ldexp_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     // Past these exponents the result is 0 or ∞ already.
@@ -2057,7 +1967,6 @@ pub fn logb_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-/// floor(log2(\|x\|)), as a float.
 #[inline(always)]
 pub fn logb_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
@@ -2179,7 +2088,6 @@ pub fn max_number_f32x4(a: F32x4, b: F32x4) -> F32x4 {
     op::select_f32x4(op::eq_f32x4(a, a), op::max_f32x4(b, a), b)
 }
 
-/// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 #[inline(always)]
 pub fn max_number_f64x2(a: F64x2, b: F64x2) -> F64x2 {
     op::select_f64x2(op::eq_f64x2(a, a), op::max_f64x2(b, a), b)
@@ -2222,7 +2130,6 @@ pub fn min_number_f32x4(a: F32x4, b: F32x4) -> F32x4 {
     op::select_f32x4(op::eq_f32x4(a, a), op::min_f32x4(b, a), b)
 }
 
-/// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 #[inline(always)]
 pub fn min_number_f64x2(a: F64x2, b: F64x2) -> F64x2 {
     op::select_f64x2(op::eq_f64x2(a, a), op::min_f64x2(b, a), b)
@@ -2297,7 +2204,6 @@ pub fn mul_hi_u64x2(a: U64x2, b: U64x2) -> U64x2 {
     t
 }
 
-/// The upper half of the full product.
 #[inline(always)]
 pub fn mul_hi_u64x4(a: U64x4, b: U64x4) -> U64x4 {
     let a0 = a & U64x4::splat(0xffffffff);
@@ -4507,19 +4413,9 @@ const erfc_table2_f32_entries: [f32; 8] = [
     0.0019043597, 0.0017332196, -0.00040487622, 0.0016504994,
 ];
 
-const erfc_table2_f32_b_entries: [f32; 8] = [
-    -0.74320585, -0.36797267, -0.16362293, -0.07434735,
-    -0.03238351, -0.015060353, -0.0068401345, -0.0033091987,
-];
-
 const erfc_table3_f32_entries: [f32; 8] = [
     -0.00017261588, -0.0016328857, -0.0016795895, 0.0017784772,
     0.0005029353, 0.0013450765, 0.0016738664, 0.00037368963,
-];
-
-const erfc_table3_f32_b_entries: [f32; 8] = [
-    0.7703465, 0.5069376, 0.32158542, 0.21080637,
-    0.13699946, 0.09277657, 0.062307723, 0.04327192,
 ];
 
 const erfc_table4_f32_entries: [f32; 8] = [
@@ -4527,19 +4423,9 @@ const erfc_table4_f32_entries: [f32; 8] = [
     -0.003793172, -0.001323576, -0.00042579498, -0.00014652715,
 ];
 
-const erfc_table4_f32_b_entries: [f32; 8] = [
-    -0.3980564, -0.12984179, -0.03293074, -0.008001481,
-    -0.0016811906, -0.0003824538, -8.100528e-5, -1.9186964e-5,
-];
-
 const erfc_table5_f32_entries: [f32; 8] = [
     0.29341903, 0.19214845, 0.10735966, 0.056106273,
     0.026555492, 0.012848929, 0.005955309, 0.0029073192,
-];
-
-const erfc_table5_f32_b_entries: [f32; 8] = [
-    0.5845532, 0.23096615, 0.07615168, 0.024937633,
-    0.007465568, 0.0024144715, 0.0007465311, 0.00025234165,
 ];
 
 const erfc_table6_f32_entries: [f32; 8] = [
@@ -4547,19 +4433,9 @@ const erfc_table6_f32_entries: [f32; 8] = [
     -9.093306e-5, -1.7657829e-5, -2.833066e-6, -4.93695e-7,
 ];
 
-const erfc_table6_f32_b_entries: [f32; 8] = [
-    -0.1345589, -0.031648856, -0.0051436997, -0.000734525,
-    -7.977541e-5, -9.253022e-6, -9.354822e-7, -1.099195e-7,
-];
-
 const erfc_table7_f32_entries: [f32; 8] = [
     0.01810972, 0.012706269, 0.0060069277, 0.0021653424,
     0.00058174686, 0.00014974397, 3.3817523e-5, 8.2582355e-6,
-];
-
-const erfc_table7_f32_b_entries: [f32; 8] = [
-    0.24212691, 0.06644054, 0.0133614605, 0.002470223,
-    0.00036951457, 5.979056e-5, 8.717061e-6, 1.4530578e-6,
 ];
 
 const erfc_table8_f32_entries: [f32; 8] = [
@@ -4567,19 +4443,9 @@ const erfc_table8_f32_entries: [f32; 8] = [
     -2.2563129e-6, -2.5988845e-7, -2.331947e-8, -2.0170676e-9,
 ];
 
-const erfc_table8_f32_b_entries: [f32; 8] = [
-    -0.03828421, -0.00878207, -0.0006911138, -5.746779e-5,
-    -3.7799846e-6, -2.3195305e-7, -1.1581961e-8, -6.5456823e-10,
-];
-
 const erfc_table9_f32_entries: [f32; 8] = [
     -0.000787478, 0.00011851145, 0.00021463927, 7.7903904e-5,
     1.477983e-5, 2.1810652e-6, 2.6114876e-7, 3.1599928e-8,
-];
-
-const erfc_table9_f32_b_entries: [f32; 8] = [
-    0.07493372, 0.0182163, 0.001996166, 0.00020741092,
-    1.8346343e-5, 1.5183463e-6, 1.0939755e-7, 8.8090415e-9,
 ];
 
 const exp10_hard_inputs_f32_entries: [f32; 8] = [

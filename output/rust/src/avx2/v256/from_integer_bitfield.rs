@@ -12,7 +12,6 @@ pub fn bitfield_ones_u32x8(count: U32x8) -> U32x8 {
     )
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline(always)]
 pub fn bitfield_ones_i16_x8(count: U32x8) -> I16x8 {
     let t = op::select_i16x8(
@@ -26,7 +25,6 @@ pub fn bitfield_ones_i16_x8(count: U32x8) -> I16x8 {
     t
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline(always)]
 pub fn bitfield_ones_i32_x8(count: U32x8) -> I32x8 {
     let t = op::select_i32x8(
@@ -39,7 +37,6 @@ pub fn bitfield_ones_i32_x8(count: U32x8) -> I32x8 {
     t
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline(always)]
 pub fn bitfield_ones_i64_x4(count: U32x4) -> I64x4 {
     let t = op::select_i64x4(
@@ -53,7 +50,6 @@ pub fn bitfield_ones_i64_x4(count: U32x4) -> I64x4 {
     t
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline(always)]
 pub fn bitfield_ones_i8_x8(count: U32x8) -> I8x8 {
     let t = op::select_i8x8(
@@ -67,7 +63,6 @@ pub fn bitfield_ones_i8_x8(count: U32x8) -> I8x8 {
     t
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline(always)]
 pub fn bitfield_ones_u16_x8(count: U32x8) -> U16x8 {
     let t = op::select_u16x8(
@@ -79,7 +74,6 @@ pub fn bitfield_ones_u16_x8(count: U32x8) -> U16x8 {
     t
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline(always)]
 pub fn bitfield_ones_u64_x4(count: U32x4) -> U64x4 {
     let t = op::select_u64x4(
@@ -91,7 +85,6 @@ pub fn bitfield_ones_u64_x4(count: U32x4) -> U64x4 {
     t
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline(always)]
 pub fn bitfield_ones_u8_x8(count: U32x8) -> U8x8 {
     let t = op::select_u8x8(
@@ -112,7 +105,6 @@ pub fn bitfield_extract_signed_i8x8(base: I8x8, offset: U32x8, count: U32x8) -> 
     op::select_i8x8(op::eq_u32x8(count, U32x8::splat(0)), I8x8::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_signed_u8x8(base: U8x8, offset: U32x8, count: U32x8) -> I8x8 {
     // Move the field to the top of the word, and bring it down with its sign.
@@ -123,7 +115,6 @@ pub fn bitfield_extract_signed_u8x8(base: U8x8, offset: U32x8, count: U32x8) -> 
     op::select_i8x8(op::eq_u32x8(count, U32x8::splat(0)), I8x8::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_signed_i16x8(base: I16x8, offset: U32x8, count: U32x8) -> I16x8 {
     // Move the field to the top of the word, and bring it down with its sign.
@@ -133,7 +124,6 @@ pub fn bitfield_extract_signed_i16x8(base: I16x8, offset: U32x8, count: U32x8) -
     op::select_i16x8(op::eq_u32x8(count, U32x8::splat(0)), I16x8::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_signed_u16x8(base: U16x8, offset: U32x8, count: U32x8) -> I16x8 {
     // Move the field to the top of the word, and bring it down with its sign.
@@ -144,7 +134,6 @@ pub fn bitfield_extract_signed_u16x8(base: U16x8, offset: U32x8, count: U32x8) -
     op::select_i16x8(op::eq_u32x8(count, U32x8::splat(0)), I16x8::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_signed_i32x8(base: I32x8, offset: U32x8, count: U32x8) -> I32x8 {
     // Move the field to the top of the word, and bring it down with its sign.
@@ -154,7 +143,6 @@ pub fn bitfield_extract_signed_i32x8(base: I32x8, offset: U32x8, count: U32x8) -
     op::select_i32x8(op::eq_u32x8(count, U32x8::splat(0)), I32x8::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_signed_u32x8(base: U32x8, offset: U32x8, count: U32x8) -> I32x8 {
     // Move the field to the top of the word, and bring it down with its sign.
@@ -165,7 +153,6 @@ pub fn bitfield_extract_signed_u32x8(base: U32x8, offset: U32x8, count: U32x8) -
     op::select_i32x8(op::eq_u32x8(count, U32x8::splat(0)), I32x8::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_signed_i64x4(base: I64x4, offset: U32x4, count: U32x4) -> I64x4 {
     // Move the field to the top of the word, and bring it down with its sign.
@@ -175,7 +162,6 @@ pub fn bitfield_extract_signed_i64x4(base: I64x4, offset: U32x4, count: U32x4) -
     op::select_i64x4(op::eq_u32x4(count, U32x4::splat(0)), I64x4::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_signed_u64x4(base: U64x4, offset: U32x4, count: U32x4) -> I64x4 {
     // Move the field to the top of the word, and bring it down with its sign.
@@ -194,13 +180,11 @@ pub fn bitfield_extract_unsigned_i8x8(base: I8x8, offset: U32x8, count: U32x8) -
     t
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_unsigned_u8x8(base: U8x8, offset: U32x8, count: U32x8) -> U8x8 {
     (base >> (op::cast_u8_u32x8(offset) & U8x8::splat(7))) & bitfield_ones_u8_x8(count)
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_unsigned_i16x8(
     base: I16x8,
@@ -213,7 +197,6 @@ pub fn bitfield_extract_unsigned_i16x8(
     t
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_unsigned_u16x8(
     base: U16x8,
@@ -224,7 +207,6 @@ pub fn bitfield_extract_unsigned_u16x8(
         & bitfield_ones_u16_x8(count)
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_unsigned_i32x8(
     base: I32x8,
@@ -235,7 +217,6 @@ pub fn bitfield_extract_unsigned_i32x8(
         & bitfield_ones_u32x8(count)
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_unsigned_u32x8(
     base: U32x8,
@@ -245,7 +226,6 @@ pub fn bitfield_extract_unsigned_u32x8(
     (base >> (offset & U32x8::splat(31))) & bitfield_ones_u32x8(count)
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_unsigned_i64x4(
     base: I64x4,
@@ -258,7 +238,6 @@ pub fn bitfield_extract_unsigned_i64x4(
     t
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_unsigned_u64x4(
     base: U64x4,
@@ -282,7 +261,6 @@ pub fn bitfield_insert_i8x8(
     bitselect_i8x8(base, insert << t, bitfield_ones_i8_x8(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline(always)]
 pub fn bitfield_insert_u8x8(
     base: U8x8,
@@ -295,7 +273,6 @@ pub fn bitfield_insert_u8x8(
     bitselect_u8x8(base, insert << t, bitfield_ones_u8_x8(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline(always)]
 pub fn bitfield_insert_i16x8(
     base: I16x8,
@@ -308,7 +285,6 @@ pub fn bitfield_insert_i16x8(
     bitselect_i16x8(base, insert << t, bitfield_ones_i16_x8(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline(always)]
 pub fn bitfield_insert_u16x8(
     base: U16x8,
@@ -321,7 +297,6 @@ pub fn bitfield_insert_u16x8(
     bitselect_u16x8(base, insert << t, bitfield_ones_u16_x8(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline(always)]
 pub fn bitfield_insert_i32x8(
     base: I32x8,
@@ -334,7 +309,6 @@ pub fn bitfield_insert_i32x8(
     bitselect_i32x8(base, insert << t, bitfield_ones_i32_x8(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline(always)]
 pub fn bitfield_insert_u32x8(
     base: U32x8,
@@ -346,7 +320,6 @@ pub fn bitfield_insert_u32x8(
     bitselect_u32x8(base, insert << t, bitfield_ones_u32x8(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline(always)]
 pub fn bitfield_insert_i64x4(
     base: I64x4,
@@ -359,7 +332,6 @@ pub fn bitfield_insert_i64x4(
     bitselect_i64x4(base, insert << t, bitfield_ones_i64_x4(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline(always)]
 pub fn bitfield_insert_u64x4(
     base: U64x4,

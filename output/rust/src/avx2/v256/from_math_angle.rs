@@ -13,7 +13,6 @@ pub fn right_angles_plus_f32x8(n: F32x8, rest0: F32x8, rest1: F32x8) -> F32x8 {
     high + (op::fma_f32x8(n, right_low, error) + rest1)
 }
 
-/// For a rest that is a double word, which need not be normalised.
 #[inline(always)]
 pub fn right_angles_plus_f64x4(n: F64x4, rest0: F64x4, rest1: F64x4) -> F64x4 {
     let right_high = F64x4::splat(1.5707963267948966);
@@ -24,7 +23,6 @@ pub fn right_angles_plus_f64x4(n: F64x4, rest0: F64x4, rest1: F64x4) -> F64x4 {
     high + (op::fma_f64x4(n, right_low, error) + rest1)
 }
 
-/// For a rest that is a double word, which need not be normalised.
 #[inline(always)]
 pub fn right_angles_plus_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> F64x8 {
     let right_high = F64x8::splat(1.5707963267948966);
@@ -35,7 +33,6 @@ pub fn right_angles_plus_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> F64x8 {
     high + (op::fma_f64x8(n, right_low, error) + rest1)
 }
 
-/// For a rest that is a double word, which need not be normalised.
 #[inline(always)]
 pub fn right_angles_plus_over_pi_f32x8(n: F32x8, rest0: F32x8, rest1: F32x8) -> F32x8 {
     // On a larger scale, no low part that matters underflows.
@@ -49,7 +46,6 @@ pub fn right_angles_plus_over_pi_f32x8(n: F32x8, rest0: F32x8, rest1: F32x8) -> 
     (high + (error + product_error)) * F32x8::splat(1.4210855e-14)
 }
 
-/// For a rest that is a double word, which need not be normalised.
 #[inline(always)]
 pub fn right_angles_plus_over_pi_f64x4(n: F64x4, rest0: F64x4, rest1: F64x4) -> F64x4 {
     // On a larger scale, no low part that matters underflows.
@@ -66,7 +62,6 @@ pub fn right_angles_plus_over_pi_f64x4(n: F64x4, rest0: F64x4, rest1: F64x4) -> 
     (high + (error + product_error)) * F64x4::splat(4.930380657631324e-32)
 }
 
-/// For a rest that is a double word, which need not be normalised.
 #[inline(always)]
 pub fn right_angles_plus_over_pi_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> F64x8 {
     // On a larger scale, no low part that matters underflows.

@@ -32,7 +32,6 @@ pub fn asin_combined_f32x8(size: F32x8, outer: Boolx8, n: F32x8, m: F32x8) -> F3
     right_angles_plus_f32x8(n, high, op::fma_f32x8(high * z, p_4, low))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_f64x4(size: F64x4, outer: Boolx4, n: F64x4, m: F64x4) -> F64x4 {
     // asin s = s + s·z·p(z), with z = s². The outer z is exact.
@@ -94,7 +93,6 @@ pub fn asin_combined_f64x4(size: F64x4, outer: Boolx4, n: F64x4, m: F64x4) -> F6
     right_angles_plus_f64x4(n, high, op::fma_f64x4(high * z, p_12, low))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_f64x8(size: F64x8, outer: Boolx8, n: F64x8, m: F64x8) -> F64x8 {
     // asin s = s + s·z·p(z), with z = s². The outer z is exact.
@@ -156,7 +154,6 @@ pub fn asin_combined_f64x8(size: F64x8, outer: Boolx8, n: F64x8, m: F64x8) -> F6
     right_angles_plus_f64x8(n, high, op::fma_f64x8(high * z, p_12, low))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_fast_f32x8(
     size: F32x8,
@@ -181,7 +178,6 @@ pub fn asin_combined_fast_f32x8(
     op::fma_f32x8(n, F32x8::splat(1.5707964), op::fma_f32x8(high * z, p_4, high))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_fast_f64x4(
     size: F64x4,
@@ -241,7 +237,6 @@ pub fn asin_combined_fast_f64x4(
     )
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_fast_f64x8(
     size: F64x8,
@@ -301,7 +296,6 @@ pub fn asin_combined_fast_f64x8(
     )
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_fast_over_pi_f32x8(
     size: F32x8,
@@ -330,7 +324,6 @@ pub fn asin_combined_fast_over_pi_f32x8(
     )
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_fast_over_pi_f64x4(
     size: F64x4,
@@ -390,7 +383,6 @@ pub fn asin_combined_fast_over_pi_f64x4(
     )
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_fast_over_pi_f64x8(
     size: F64x8,
@@ -450,7 +442,6 @@ pub fn asin_combined_fast_over_pi_f64x8(
     )
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_over_pi_f32x8(
     size: F32x8,
@@ -485,7 +476,6 @@ pub fn asin_combined_over_pi_f32x8(
     right_angles_plus_over_pi_f32x8(n, high, op::fma_f32x8(high * z, p_4, low))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_over_pi_f64x4(
     size: F64x4,
@@ -552,7 +542,6 @@ pub fn asin_combined_over_pi_f64x4(
     right_angles_plus_over_pi_f64x4(n, high, op::fma_f64x4(high * z, p_12, low))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_over_pi_f64x8(
     size: F64x8,
@@ -626,7 +615,6 @@ pub fn acos_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(acos_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
@@ -653,7 +641,6 @@ pub fn acos_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
@@ -680,7 +667,6 @@ pub fn acos_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -708,13 +694,11 @@ pub fn acos_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(acos_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_fast_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
@@ -741,7 +725,6 @@ pub fn acos_fast_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
@@ -768,7 +751,6 @@ pub fn acos_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -796,13 +778,11 @@ pub fn acos_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(acos_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = acos_fast_f64x8(op::cast_f64_f32x8(x));
@@ -862,7 +842,6 @@ pub fn acospi_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(acospi_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
@@ -889,7 +868,6 @@ pub fn acospi_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
@@ -916,7 +894,6 @@ pub fn acospi_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -944,13 +921,11 @@ pub fn acospi_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(acospi_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_fast_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
@@ -977,7 +952,6 @@ pub fn acospi_fast_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
@@ -1004,7 +978,6 @@ pub fn acospi_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -1032,13 +1005,11 @@ pub fn acospi_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(acospi_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = acospi_fast_f64x8(op::cast_f64_f32x8(x));
@@ -1098,7 +1069,6 @@ pub fn asin_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(asin_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
@@ -1112,7 +1082,6 @@ pub fn asin_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
@@ -1126,7 +1095,6 @@ pub fn asin_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -1141,13 +1109,11 @@ pub fn asin_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(asin_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_fast_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
@@ -1161,7 +1127,6 @@ pub fn asin_fast_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
@@ -1175,7 +1140,6 @@ pub fn asin_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -1190,13 +1154,11 @@ pub fn asin_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(asin_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = asin_fast_f64x8(op::cast_f64_f32x8(x));
@@ -1256,7 +1218,6 @@ pub fn asinpi_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(asinpi_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
@@ -1270,7 +1231,6 @@ pub fn asinpi_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
@@ -1284,7 +1244,6 @@ pub fn asinpi_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -1299,13 +1258,11 @@ pub fn asinpi_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(asinpi_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_fast_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
@@ -1319,7 +1276,6 @@ pub fn asinpi_fast_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
@@ -1333,7 +1289,6 @@ pub fn asinpi_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -1348,13 +1303,11 @@ pub fn asinpi_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(asinpi_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = asinpi_fast_f64x8(op::cast_f64_f32x8(x));

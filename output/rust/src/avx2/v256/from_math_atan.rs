@@ -40,7 +40,6 @@ pub fn atan_of_extreme_ratio_f32x8<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -80,7 +79,6 @@ pub fn atan_of_extreme_ratio_f64x4<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -120,7 +118,6 @@ pub fn atan_of_extreme_ratio_f64x8<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -158,7 +155,6 @@ pub fn atan_of_extreme_ratio_over_pi_f32x8<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -198,7 +194,6 @@ pub fn atan_of_extreme_ratio_over_pi_f64x4<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -276,7 +271,6 @@ pub fn atan_of_ratio_f32x8(a: F32x8, b: F32x8, left: Boolx8) -> F32x8 {
     )
 }
 
-/// The angle of (b, a), or of (-b, a) if left.
 #[inline(always)]
 pub fn atan_of_ratio_f64x4(a: F64x4, b: F64x4, left: Boolx4) -> F64x4 {
     let steep = op::gt_f64x4(a, b);
@@ -325,7 +319,6 @@ pub fn atan_of_ratio_f64x4(a: F64x4, b: F64x4, left: Boolx4) -> F64x4 {
     )
 }
 
-/// The angle of (b, a), or of (-b, a) if left.
 #[inline(always)]
 pub fn atan_of_ratio_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     let steep = op::gt_f64x8(a, b);
@@ -374,7 +367,6 @@ pub fn atan_of_ratio_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     )
 }
 
-/// The angle of (b, a), or of (-b, a) if left.
 #[inline(always)]
 pub fn atan_of_ratio_over_pi_f32x8(a: F32x8, b: F32x8, left: Boolx8) -> F32x8 {
     let steep = op::gt_f32x8(a, b);
@@ -412,7 +404,6 @@ pub fn atan_of_ratio_over_pi_f32x8(a: F32x8, b: F32x8, left: Boolx8) -> F32x8 {
     )
 }
 
-/// The angle of (b, a), or of (-b, a) if left.
 #[inline(always)]
 pub fn atan_of_ratio_over_pi_f64x4(a: F64x4, b: F64x4, left: Boolx4) -> F64x4 {
     let steep = op::gt_f64x4(a, b);
@@ -461,7 +452,6 @@ pub fn atan_of_ratio_over_pi_f64x4(a: F64x4, b: F64x4, left: Boolx4) -> F64x4 {
     )
 }
 
-/// The angle of (b, a), or of (-b, a) if left.
 #[inline(always)]
 pub fn atan_of_ratio_over_pi_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     let steep = op::gt_f64x8(a, b);
@@ -533,7 +523,6 @@ pub fn atan_operand_f32x8(
     )
 }
 
-/// The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
 #[inline(always)]
 pub fn atan_operand_f64x4(
     size: F64x4,
@@ -556,7 +545,6 @@ pub fn atan_operand_f64x4(
     )
 }
 
-/// The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
 #[inline(always)]
 pub fn atan_operand_f64x8(
     size: F64x8,
@@ -594,7 +582,6 @@ pub fn atan_short_f32x8(n: F32x8, t: F32x8) -> F32x8 {
     op::fma_f32x8(n, F32x8::splat(1.5707964), op::fma_f32x8(t * z, p_7, t))
 }
 
-/// n·π/2 + atan t for \|t\| ≤ 1.
 #[inline(always)]
 pub fn atan_short_f64x4(n: F64x4, t: F64x4) -> F64x4 {
     let z = t * t;
@@ -656,7 +643,6 @@ pub fn atan_short_f64x4(n: F64x4, t: F64x4) -> F64x4 {
     op::fma_f64x4(n, F64x4::splat(1.5707963267948966), op::fma_f64x4(t * z, p_18, t))
 }
 
-/// n·π/2 + atan t for \|t\| ≤ 1.
 #[inline(always)]
 pub fn atan_short_f64x8(n: F64x8, t: F64x8) -> F64x8 {
     let z = t * t;
@@ -718,7 +704,6 @@ pub fn atan_short_f64x8(n: F64x8, t: F64x8) -> F64x8 {
     op::fma_f64x8(n, F64x8::splat(1.5707963267948966), op::fma_f64x8(t * z, p_18, t))
 }
 
-/// n·π/2 + atan t for \|t\| ≤ 1.
 #[inline(always)]
 pub fn atan_short_over_pi_f32x8(n: F32x8, t: F32x8) -> F32x8 {
     let z = t * t;
@@ -737,7 +722,6 @@ pub fn atan_short_over_pi_f32x8(n: F32x8, t: F32x8) -> F32x8 {
     )
 }
 
-/// n·π/2 + atan t for \|t\| ≤ 1.
 #[inline(always)]
 pub fn atan_short_over_pi_f64x4(n: F64x4, t: F64x4) -> F64x4 {
     let z = t * t;
@@ -803,7 +787,6 @@ pub fn atan_short_over_pi_f64x4(n: F64x4, t: F64x4) -> F64x4 {
     )
 }
 
-/// n·π/2 + atan t for \|t\| ≤ 1.
 #[inline(always)]
 pub fn atan_short_over_pi_f64x8(n: F64x8, t: F64x8) -> F64x8 {
     let z = t * t;
@@ -876,7 +859,6 @@ pub fn atan_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atan_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_f32x8(x: F32x8) -> F32x8 {
     let t = op::bitcast_u32_f32x8(atan_by_pieces_f32x8(op::fabs_f32x8(x)))
@@ -884,7 +866,6 @@ pub fn atan_f32x8(x: F32x8) -> F32x8 {
     op::bitcast_f32_u32x8(t)
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_f64x4(x: F64x4) -> F64x4 {
     let t = op::bitcast_u64_f64x4(atan_by_pieces_f64x4(op::fabs_f64x4(x)))
@@ -892,7 +873,6 @@ pub fn atan_f64x4(x: F64x4) -> F64x4 {
     op::bitcast_f64_u64x4(t)
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_f64x8(x: F64x8) -> F64x8 {
     let t = op::bitcast_u64_f64x8(atan_by_pieces_f64x8(op::fabs_f64x8(x)))
@@ -907,7 +887,6 @@ pub fn atan2_f16x8(y: F16x8, x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atan2_f32x8(op::cast_f32_f16x8(y), op::cast_f32_f16x8(x)))
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_f32x8(y: F32x8, x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(y);
@@ -939,7 +918,6 @@ pub fn atan2_f32x8(y: F32x8, x: F32x8) -> F32x8 {
     )
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(y);
@@ -971,7 +949,6 @@ pub fn atan2_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     )
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
@@ -1004,13 +981,11 @@ pub fn atan2_f64x8(y: F64x8, x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_fast_f16x8(y: F16x8, x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atan2_fast_f32x8(op::cast_f32_f16x8(y), op::cast_f32_f16x8(x)))
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_fast_f32x8(y: F32x8, x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(y);
@@ -1047,7 +1022,6 @@ pub fn atan2_fast_f32x8(y: F32x8, x: F32x8) -> F32x8 {
     )
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_fast_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(y);
@@ -1084,7 +1058,6 @@ pub fn atan2_fast_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     )
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
@@ -1122,7 +1095,6 @@ pub fn atan2_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_rounded_f16x8(y: F16x8, x: F16x8) -> F16x8 {
     let t = rounded_half_x8(
@@ -1141,7 +1113,6 @@ pub fn atan2pi_f16x8(y: F16x8, x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atan2pi_f32x8(op::cast_f32_f16x8(y), op::cast_f32_f16x8(x)))
 }
 
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_f32x8(y: F32x8, x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(y);
@@ -1173,7 +1144,6 @@ pub fn atan2pi_f32x8(y: F32x8, x: F32x8) -> F32x8 {
     )
 }
 
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(y);
@@ -1205,7 +1175,6 @@ pub fn atan2pi_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     )
 }
 
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
@@ -1238,13 +1207,11 @@ pub fn atan2pi_f64x8(y: F64x8, x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_fast_f16x8(y: F16x8, x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atan2pi_fast_f32x8(op::cast_f32_f16x8(y), op::cast_f32_f16x8(x)))
 }
 
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_fast_f32x8(y: F32x8, x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(y);
@@ -1281,7 +1248,6 @@ pub fn atan2pi_fast_f32x8(y: F32x8, x: F32x8) -> F32x8 {
     )
 }
 
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_fast_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(y);
@@ -1318,7 +1284,6 @@ pub fn atan2pi_fast_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     )
 }
 
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
@@ -1356,7 +1321,6 @@ pub fn atan2pi_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_rounded_f16x8(y: F16x8, x: F16x8) -> F16x8 {
     let t = rounded_half_x8(
@@ -1375,7 +1339,6 @@ pub fn atan_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atan_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_fast_f32x8(x: F32x8) -> F32x8 {
     let t = op::bitcast_u32_f32x8(atan_by_pieces_fast_f32x8(op::fabs_f32x8(x)))
@@ -1383,7 +1346,6 @@ pub fn atan_fast_f32x8(x: F32x8) -> F32x8 {
     op::bitcast_f32_u32x8(t)
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_fast_f64x4(x: F64x4) -> F64x4 {
     let t = op::bitcast_u64_f64x4(atan_by_pieces_fast_f64x4(op::fabs_f64x4(x)))
@@ -1391,7 +1353,6 @@ pub fn atan_fast_f64x4(x: F64x4) -> F64x4 {
     op::bitcast_f64_u64x4(t)
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_fast_f64x8(x: F64x8) -> F64x8 {
     let t = op::bitcast_u64_f64x8(atan_by_pieces_fast_f64x8(op::fabs_f64x8(x)))
@@ -1400,13 +1361,11 @@ pub fn atan_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(atan_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = atan_fast_f64x8(op::cast_f64_f32x8(x));
@@ -1466,7 +1425,6 @@ pub fn atanpi_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atanpi_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
@@ -1482,7 +1440,6 @@ pub fn atanpi_f32x8(x: F32x8) -> F32x8 {
     )
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
@@ -1498,7 +1455,6 @@ pub fn atanpi_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -1515,13 +1471,11 @@ pub fn atanpi_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atanpi_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_fast_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
@@ -1536,7 +1490,6 @@ pub fn atanpi_fast_f32x8(x: F32x8) -> F32x8 {
     )
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
@@ -1551,7 +1504,6 @@ pub fn atanpi_fast_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -1567,13 +1519,11 @@ pub fn atanpi_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(atanpi_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = atanpi_fast_f64x8(op::cast_f64_f32x8(x));

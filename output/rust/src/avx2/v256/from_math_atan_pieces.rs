@@ -36,7 +36,6 @@ pub fn atan_by_pieces_f32x8(a: F32x8) -> F32x8 {
     high + (t_2 + op::fma_f32x8(t_2 * z, p_3, op::fma_f32x8(residual, inverse, low)))
 }
 
-/// For an a without a sign.
 #[inline(always)]
 pub fn atan_by_pieces_f64x4(a: F64x4) -> F64x4 {
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
@@ -91,7 +90,6 @@ pub fn atan_by_pieces_f64x4(a: F64x4) -> F64x4 {
     high + (t_2 + op::fma_f64x4(t_2 * z, p_8, op::fma_f64x4(residual, inverse, low)))
 }
 
-/// For an a without a sign.
 #[inline(always)]
 pub fn atan_by_pieces_f64x8(a: F64x8) -> F64x8 {
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
@@ -146,7 +144,6 @@ pub fn atan_by_pieces_f64x8(a: F64x8) -> F64x8 {
     high + (t_2 + op::fma_f64x8(t_2 * z, p_8, op::fma_f64x8(residual, inverse, low)))
 }
 
-/// For an a without a sign.
 #[inline(always)]
 pub fn atan_by_pieces_fast_f32x8(a: F32x8) -> F32x8 {
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
@@ -169,7 +166,6 @@ pub fn atan_by_pieces_fast_f32x8(a: F32x8) -> F32x8 {
     op::atan_by_pieces_table1_f32_x8(t) + op::fma_f32x8(t_2 * z, p_2, t_2)
 }
 
-/// For an a without a sign.
 #[inline(always)]
 pub fn atan_by_pieces_fast_f64x4(a: F64x4) -> F64x4 {
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
@@ -213,7 +209,6 @@ pub fn atan_by_pieces_fast_f64x4(a: F64x4) -> F64x4 {
     op::atan_by_pieces_table1_f64_x4(t) + op::fma_f64x4(t_2 * z, p_7, t_2)
 }
 
-/// For an a without a sign.
 #[inline(always)]
 pub fn atan_by_pieces_fast_f64x8(a: F64x8) -> F64x8 {
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.

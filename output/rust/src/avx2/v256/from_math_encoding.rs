@@ -14,7 +14,6 @@ pub fn float_rank_f16x8(x: F16x8) -> I16x8 {
     )
 }
 
-/// How many floats x is above zero. Both zeros have rank 0.
 #[inline(always)]
 pub fn float_rank_f32x8(x: F32x8) -> I32x8 {
     let bits = op::bitcast_i32_f32x8(x);
@@ -25,7 +24,6 @@ pub fn float_rank_f32x8(x: F32x8) -> I32x8 {
     )
 }
 
-/// How many floats x is above zero. Both zeros have rank 0.
 #[inline(always)]
 pub fn float_rank_f64x4(x: F64x4) -> I64x4 {
     let bits = op::bitcast_i64_f64x4(x);
@@ -43,13 +41,11 @@ pub fn nan_f16_x8(nancode: U16x8) -> F16x8 {
     op::bitcast_f16_u16x8((nancode & U16x8::splat(1023)) | U16x8::splat(32256))
 }
 
-/// A quiet NaN whose payload is the last bits of nancode.
 #[inline(always)]
 pub fn nan_f32_x8(nancode: U32x8) -> F32x8 {
     op::bitcast_f32_u32x8((nancode & U32x8::splat(0x7fffff)) | U32x8::splat(0x7fc00000))
 }
 
-/// A quiet NaN whose payload is the last bits of nancode.
 #[inline(always)]
 pub fn nan_f64_x4(nancode: U64x4) -> F64x4 {
     op::bitcast_f64_u64x4(
@@ -84,7 +80,6 @@ pub fn nextafter_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     t_3
 }
 
-/// The number next to x in the direction of y, or y if they are equal.
 #[inline(always)]
 pub fn nextafter_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     let here = float_rank_f32x8(x);
@@ -108,7 +103,6 @@ pub fn nextafter_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     t
 }
 
-/// The number next to x in the direction of y, or y if they are equal.
 #[inline(always)]
 pub fn nextafter_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let here = float_rank_f64x4(x);

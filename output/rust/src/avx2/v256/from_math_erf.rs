@@ -9,7 +9,6 @@ pub fn erf_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(erf_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
@@ -40,7 +39,6 @@ pub fn erf_f32x8(x: F32x8) -> F32x8 {
     op::copysign_f32x8(size, x)
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_f64x4(x: F64x4) -> F64x4 {
     let fourth = F64x4::splat(-0.023809523809523808);
@@ -109,7 +107,6 @@ pub fn erf_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_f64x8(x: F64x8) -> F64x8 {
     let fourth = F64x8::splat(-0.023809523809523808);
@@ -179,13 +176,11 @@ pub fn erf_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The error function.
 #[inline(always)]
 pub fn erf_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(erf_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_fast_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
@@ -215,7 +210,6 @@ pub fn erf_fast_f32x8(x: F32x8) -> F32x8 {
     op::copysign_f32x8(size, x)
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_fast_f64x4(x: F64x4) -> F64x4 {
     let fourth = F64x4::splat(-0.023809523809523808);
@@ -269,7 +263,6 @@ pub fn erf_fast_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_fast_f64x8(x: F64x8) -> F64x8 {
     let fourth = F64x8::splat(-0.023809523809523808);
@@ -324,13 +317,11 @@ pub fn erf_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The error function.
 #[inline(always)]
 pub fn erf_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(erf_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = erf_fast_f64x8(op::cast_f64_f32x8(x));

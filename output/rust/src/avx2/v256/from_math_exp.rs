@@ -16,7 +16,6 @@ pub fn exp_extreme_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -32,7 +31,6 @@ pub fn exp_extreme_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -67,7 +65,6 @@ pub fn exp_reduced_f32x8(x: F32x8) -> (F32x8, F32x8) {
     )
 }
 
-/// e^r for an integer k and \|r\| ≤ ln2/2, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_reduced_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let ln2_high = F64x4::splat(-0.6931471805599453);
@@ -115,7 +112,6 @@ pub fn exp_reduced_f64x4(x: F64x4) -> (F64x4, F64x4) {
     )
 }
 
-/// e^r for an integer k and \|r\| ≤ ln2/2, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_reduced_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let ln2_high = F64x8::splat(-0.6931471805599453);
@@ -181,7 +177,6 @@ pub fn exp_reduced_short_f32x8(x: F32x8) -> (F32x8, F32x8) {
     )
 }
 
-/// exp\_reduced with one degree fewer. The weight counts in ULPs, which are twice as large above 1.
 #[inline(always)]
 pub fn exp_reduced_short_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let ln2_high = F64x4::splat(-0.6931471805599453);
@@ -224,7 +219,6 @@ pub fn exp_reduced_short_f64x4(x: F64x4) -> (F64x4, F64x4) {
     )
 }
 
-/// exp\_reduced with one degree fewer. The weight counts in ULPs, which are twice as large above 1.
 #[inline(always)]
 pub fn exp_reduced_short_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let ln2_high = F64x8::splat(-0.6931471805599453);
@@ -274,7 +268,6 @@ pub fn exp_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(exp_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_f32x8(x: F32x8) -> F32x8 {
     let t = !op::lt_f32x8(op::fabs_f32x8(x), F32x8::splat(86.643394));
@@ -291,7 +284,6 @@ pub fn exp_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(707.7032713517042));
@@ -308,7 +300,6 @@ pub fn exp_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(707.7032713517042));
@@ -326,13 +317,11 @@ pub fn exp_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// e to the power x.
 #[inline(always)]
 pub fn exp_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(exp_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_fast_f32x8(x: F32x8) -> F32x8 {
     let t = !op::lt_f32x8(op::fabs_f32x8(x), F32x8::splat(86.643394));
@@ -349,7 +338,6 @@ pub fn exp_fast_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(707.7032713517042));
@@ -366,7 +354,6 @@ pub fn exp_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_fast_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(707.7032713517042));
@@ -384,13 +371,11 @@ pub fn exp_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// e to the power x.
 #[inline(always)]
 pub fn exp_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(exp_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = exp_fast_f64x8(op::cast_f64_f32x8(x));

@@ -16,7 +16,6 @@ pub fn exp_base_extreme_base10_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -32,7 +31,6 @@ pub fn exp_base_extreme_base10_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -48,7 +46,6 @@ pub fn exp_base_extreme_base10_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -62,7 +59,6 @@ pub fn exp_base_extreme_base2_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -78,7 +74,6 @@ pub fn exp_base_extreme_base2_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -94,7 +89,6 @@ pub fn exp_base_extreme_base2_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -108,7 +102,6 @@ pub fn exp_base_extreme_fast_base10_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -124,7 +117,6 @@ pub fn exp_base_extreme_fast_base10_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -140,7 +132,6 @@ pub fn exp_base_extreme_fast_base10_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -154,7 +145,6 @@ pub fn exp_base_extreme_fast_base2_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -170,7 +160,6 @@ pub fn exp_base_extreme_fast_base2_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -211,7 +200,6 @@ pub fn exp_base_reduced_base10_f32x8(x: F32x8) -> (F32x8, F32x8) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_base10_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let rest = F64x4::splat(6.455822591846238e-18);
@@ -265,7 +253,6 @@ pub fn exp_base_reduced_base10_f64x4(x: F64x4) -> (F64x4, F64x4) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_base10_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let rest = F64x8::splat(6.455822591846238e-18);
@@ -319,7 +306,6 @@ pub fn exp_base_reduced_base10_f64x8(x: F64x8) -> (F64x8, F64x8) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_base2_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let shifted = x + F32x8::splat(12582912.0);
@@ -335,7 +321,6 @@ pub fn exp_base_reduced_base2_f32x8(x: F32x8) -> (F32x8, F32x8) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_base2_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let shifted = x + F64x4::splat(6755399441055744.0);
@@ -381,7 +366,6 @@ pub fn exp_base_reduced_base2_f64x4(x: F64x4) -> (F64x4, F64x4) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_base2_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let shifted = x + F64x8::splat(6755399441055744.0);
@@ -427,7 +411,6 @@ pub fn exp_base_reduced_base2_f64x8(x: F64x8) -> (F64x8, F64x8) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_fast_base10_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let high = F32x8::splat(-0.30103);
@@ -444,7 +427,6 @@ pub fn exp_base_reduced_fast_base10_f32x8(x: F32x8) -> (F32x8, F32x8) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_fast_base10_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let high = F64x4::splat(-0.3010299956639812);
@@ -474,7 +456,6 @@ pub fn exp_base_reduced_fast_base10_f64x4(x: F64x4) -> (F64x4, F64x4) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_fast_base10_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let high = F64x8::splat(-0.3010299956639812);
@@ -504,7 +485,6 @@ pub fn exp_base_reduced_fast_base10_f64x8(x: F64x8) -> (F64x8, F64x8) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_fast_base2_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let shifted = x + F32x8::splat(12582912.0);
@@ -519,7 +499,6 @@ pub fn exp_base_reduced_fast_base2_f32x8(x: F32x8) -> (F32x8, F32x8) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_fast_base2_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let shifted = x + F64x4::splat(6755399441055744.0);
@@ -560,7 +539,6 @@ pub fn exp_base_reduced_fast_base2_f64x4(x: F64x4) -> (F64x4, F64x4) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_base_reduced_fast_base2_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let shifted = x + F64x8::splat(6755399441055744.0);
@@ -608,7 +586,6 @@ pub fn exp10_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(exp10_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_f32x8(x: F32x8) -> F32x8 {
     let t = !op::lt_f32x8(op::fabs_f32x8(x), F32x8::splat(37.62875));
@@ -629,7 +606,6 @@ pub fn exp10_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(307.3516255729248));
@@ -650,7 +626,6 @@ pub fn exp10_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(307.3516255729248));
@@ -672,13 +647,11 @@ pub fn exp10_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(exp10_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_fast_f32x8(x: F32x8) -> F32x8 {
     let t = !op::lt_f32x8(op::fabs_f32x8(x), F32x8::splat(37.62875));
@@ -699,7 +672,6 @@ pub fn exp10_fast_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(307.3516255729248));
@@ -720,7 +692,6 @@ pub fn exp10_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_fast_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(307.3516255729248));
@@ -742,13 +713,11 @@ pub fn exp10_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(exp10_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = exp10_fast_f64x8(op::cast_f64_f32x8(x));
@@ -808,7 +777,6 @@ pub fn exp2_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(exp2_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_f32x8(x: F32x8) -> F32x8 {
     let t = !op::lt_f32x8(op::fabs_f32x8(x), F32x8::splat(125.0));
@@ -829,7 +797,6 @@ pub fn exp2_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(1021.0));
@@ -850,7 +817,6 @@ pub fn exp2_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(1021.0));
@@ -872,13 +838,11 @@ pub fn exp2_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(exp2_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_fast_f32x8(x: F32x8) -> F32x8 {
     let t = !op::lt_f32x8(op::fabs_f32x8(x), F32x8::splat(125.0));
@@ -899,7 +863,6 @@ pub fn exp2_fast_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(1021.0));
@@ -920,7 +883,6 @@ pub fn exp2_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_fast_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(1021.0));
@@ -942,13 +904,11 @@ pub fn exp2_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(exp2_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = exp2_fast_f64x8(op::cast_f64_f32x8(x));

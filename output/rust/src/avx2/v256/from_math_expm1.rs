@@ -38,7 +38,6 @@ pub fn expm1_parts_f32x8(x: F32x8) -> (F32x8, F32x8) {
     )
 }
 
-/// e^x - 1 as a sum whose second part is a few hundredths of the first at most, where 2^k is normal.
 #[inline(always)]
 pub fn expm1_parts_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let ln2_high = F64x4::splat(-0.6931471805599453);
@@ -104,7 +103,6 @@ pub fn expm1_parts_f64x4(x: F64x4) -> (F64x4, F64x4) {
     )
 }
 
-/// e^x - 1 as a sum whose second part is a few hundredths of the first at most, where 2^k is normal.
 #[inline(always)]
 pub fn expm1_parts_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let ln2_high = F64x8::splat(-0.6931471805599453);
@@ -189,7 +187,6 @@ pub fn expm1_short_f32x8(x: F32x8) -> F32x8 {
     op::fma_f32x8(scale, op::fma_f32x8(r2, p_4, r), scale - F32x8::splat(1.0))
 }
 
-/// e^x - 1 in single words, where 2^k is normal.
 #[inline(always)]
 pub fn expm1_short_f64x4(x: F64x4) -> F64x4 {
     let ln2_high = F64x4::splat(-0.6931471805599453);
@@ -238,7 +235,6 @@ pub fn expm1_short_f64x4(x: F64x4) -> F64x4 {
     op::fma_f64x4(scale, op::fma_f64x4(r2, p_9, r), scale - F64x4::splat(1.0))
 }
 
-/// e^x - 1 in single words, where 2^k is normal.
 #[inline(always)]
 pub fn expm1_short_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
@@ -294,7 +290,6 @@ pub fn expm1_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(expm1_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_f32x8(x: F32x8) -> F32x8 {
     let t = !op::lt_f32x8(op::fabs_f32x8(x), F32x8::splat(86.643394));
@@ -314,7 +309,6 @@ pub fn expm1_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(707.7032713517042));
@@ -334,7 +328,6 @@ pub fn expm1_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(707.7032713517042));
@@ -355,13 +348,11 @@ pub fn expm1_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(expm1_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_fast_f32x8(x: F32x8) -> F32x8 {
     let t = !op::lt_f32x8(op::fabs_f32x8(x), F32x8::splat(86.643394));
@@ -380,7 +371,6 @@ pub fn expm1_fast_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(707.7032713517042));
@@ -399,7 +389,6 @@ pub fn expm1_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_fast_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(707.7032713517042));
@@ -419,13 +408,11 @@ pub fn expm1_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(expm1_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = expm1_fast_f64x8(op::cast_f64_f32x8(x));

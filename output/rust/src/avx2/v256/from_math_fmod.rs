@@ -62,7 +62,6 @@ pub fn long_division_f32x8<const LAZY: bool>(a: F32x8, b: F32x8) -> (F32x8, I32x
     )
 }
 
-/// The same for any a and b: long division of their fractions, many bits at a time.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -122,7 +121,6 @@ pub fn long_division_f64x4<const LAZY: bool>(a: F64x4, b: F64x4) -> (F64x4, I64x
     )
 }
 
-/// The same for any a and b: long division of their fractions, many bits at a time.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -185,7 +183,6 @@ pub fn long_division_nearest_f32x8<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b: long division of their fractions, many bits at a time.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -263,7 +260,6 @@ pub fn short_division_f32x8(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
     )
 }
 
-/// The same for \|a / b\| \< 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 #[inline(always)]
 pub fn short_division_f64x4(a: F64x4, b: F64x4) -> (F64x4, I64x4) {
     let shifted = a / b + F64x4::splat(6755399441055744.0);
@@ -278,7 +274,6 @@ pub fn short_division_f64x4(a: F64x4, b: F64x4) -> (F64x4, I64x4) {
     )
 }
 
-/// The same for \|a / b\| \< 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 #[inline(always)]
 pub fn short_division_nearest_f32x8(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
     let shifted = a / b + F32x8::splat(12582912.0);
@@ -298,7 +293,6 @@ pub fn short_division_nearest_f32x8(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
     )
 }
 
-/// The same for \|a / b\| \< 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 #[inline(always)]
 pub fn short_division_nearest_f64x4(a: F64x4, b: F64x4) -> (F64x4, I64x4) {
     let shifted = a / b + F64x4::splat(6755399441055744.0);
@@ -339,7 +333,6 @@ pub fn whole_division_f32x8(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
     (t_7, t_8)
 }
 
-/// a - q·b and the last bits of q, for a and b without a sign.
 #[inline(always)]
 pub fn whole_division_f64x4(a: F64x4, b: F64x4) -> (F64x4, I64x4) {
     // From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -360,7 +353,6 @@ pub fn whole_division_f64x4(a: F64x4, b: F64x4) -> (F64x4, I64x4) {
     (t_7, t_8)
 }
 
-/// a - q·b and the last bits of q, for a and b without a sign.
 #[inline(always)]
 pub fn whole_division_nearest_f32x8(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
     // From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -381,7 +373,6 @@ pub fn whole_division_nearest_f32x8(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
     (t_7, t_8)
 }
 
-/// a - q·b and the last bits of q, for a and b without a sign.
 #[inline(always)]
 pub fn whole_division_nearest_f64x4(a: F64x4, b: F64x4) -> (F64x4, I64x4) {
     // From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -409,7 +400,6 @@ pub fn fmod_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::cast_f16_f32x8(fmod_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)))
 }
 
-/// x - y \* trunc(x / y), exactly, with the sign of x.
 #[inline(always)]
 pub fn fmod_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     let (rest, _) = whole_division_f32x8(op::fabs_f32x8(x), op::fabs_f32x8(y));
@@ -419,7 +409,6 @@ pub fn fmod_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     )
 }
 
-/// x - y \* trunc(x / y), exactly, with the sign of x.
 #[inline(always)]
 pub fn fmod_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let (rest, _) = whole_division_f64x4(op::fabs_f64x4(x), op::fabs_f64x4(y));
@@ -436,7 +425,6 @@ pub fn remainder_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::cast_f16_f32x8(remainder_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)))
 }
 
-/// x - y \* rint(x / y), exactly. A zero has the sign of x.
 #[inline(always)]
 pub fn remainder_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     let (rest, _) = whole_division_nearest_f32x8(op::fabs_f32x8(x), op::fabs_f32x8(y));
@@ -446,7 +434,6 @@ pub fn remainder_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     )
 }
 
-/// x - y \* rint(x / y), exactly. A zero has the sign of x.
 #[inline(always)]
 pub fn remainder_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let (rest, _) = whole_division_nearest_f64x4(op::fabs_f64x4(x), op::fabs_f64x4(y));
@@ -464,7 +451,6 @@ pub fn remquo_f16x8(x: F16x8, y: F16x8) -> (F16x8, I32x8) {
     (op::cast_f16_f32x8(t), t_2)
 }
 
-/// remainder(x, y), and the last 7 bits of \|rint(x / y)\| with the sign of x / y. A NaN comes with 0.
 #[inline(always)]
 pub fn remquo_f32x8(x: F32x8, y: F32x8) -> (F32x8, I32x8) {
     let (rest, quotient) = whole_division_nearest_f32x8(
@@ -485,7 +471,6 @@ pub fn remquo_f32x8(x: F32x8, y: F32x8) -> (F32x8, I32x8) {
     )
 }
 
-/// remainder(x, y), and the last 7 bits of \|rint(x / y)\| with the sign of x / y. A NaN comes with 0.
 #[inline(always)]
 pub fn remquo_f64x4(x: F64x4, y: F64x4) -> (F64x4, I32x4) {
     let (rest, quotient) = whole_division_nearest_f64x4(

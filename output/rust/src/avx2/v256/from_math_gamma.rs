@@ -10,7 +10,6 @@ pub fn gamma_reflector_x4(a: F64x4, x: F64x4) -> (F64x4, F64x4) {
     (high, op::fma_f64x4(a, sine_low, error))
 }
 
-/// a·sin(πx), as a double word.
 #[inline(always)]
 pub fn gamma_reflector_x8(a: F64x8, x: F64x8) -> (F64x8, F64x8) {
     let (sine, sine_low) = wide_sinpi_x8(x);
@@ -33,7 +32,6 @@ pub fn gamma_wide_x4(a: F64x4) -> (F64x4, F64x4, I32x4) {
     )
 }
 
-/// Γ(a) / 2^k as a double word, and k.
 #[inline(always)]
 pub fn gamma_wide_x8(a: F64x8) -> (F64x8, F64x8, I32x8) {
     let (high, low) = log_gamma_wide_x8(a);
@@ -48,7 +46,6 @@ pub fn gamma_wide_x8(a: F64x8) -> (F64x8, F64x8, I32x8) {
     )
 }
 
-/// Γ(a) / 2^k as a double word, and k.
 #[inline(always)]
 pub fn gamma_wide_fast_x4(a: F64x4) -> (F64x4, F64x4, I32x4) {
     let (high, low) = log_gamma_wide_fast_x4(a);
@@ -64,7 +61,6 @@ pub fn gamma_wide_fast_x4(a: F64x4) -> (F64x4, F64x4, I32x4) {
     )
 }
 
-/// Γ(a) / 2^k as a double word, and k.
 #[inline(always)]
 pub fn gamma_wide_fast_x8(a: F64x8) -> (F64x8, F64x8, I32x8) {
     let (high, low) = log_gamma_wide_fast_x8(a);
@@ -107,7 +103,6 @@ pub fn lgamma_extreme_x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     t
 }
 
-/// For an x that is tiny, or so large that it is an integer, or NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -145,7 +140,6 @@ pub fn lgamma_or_pole_f32x8(x: F32x8, value: F32x8) -> F32x8 {
     t
 }
 
-/// \`value\`, unless x is a pole or is not finite.
 #[inline(always)]
 pub fn lgamma_or_pole_f64x4(x: F64x4, value: F64x4) -> F64x4 {
     let t = op::select_f64x4(
@@ -156,7 +150,6 @@ pub fn lgamma_or_pole_f64x4(x: F64x4, value: F64x4) -> F64x4 {
     t
 }
 
-/// \`value\`, unless x is a pole or is not finite.
 #[inline(always)]
 pub fn lgamma_or_pole_f64x8(x: F64x8, value: F64x8) -> F64x8 {
     let t = op::select_f64x8(
@@ -182,7 +175,6 @@ pub fn tgamma_or_pole_f32x8(x: F32x8, reflected: F32x8) -> F32x8 {
     t
 }
 
-/// \`reflected\`, unless x is tiny, a negative integer or -∞.
 #[inline(always)]
 pub fn tgamma_or_pole_f64x4(x: F64x4, reflected: F64x4) -> F64x4 {
     let t = op::select_f64x4(
@@ -197,7 +189,6 @@ pub fn tgamma_or_pole_f64x4(x: F64x4, reflected: F64x4) -> F64x4 {
     t
 }
 
-/// \`reflected\`, unless x is tiny, a negative integer or -∞.
 #[inline(always)]
 pub fn tgamma_or_pole_f64x8(x: F64x8, reflected: F64x8) -> F64x8 {
     let t = op::select_f64x8(
@@ -219,7 +210,6 @@ pub fn lgamma_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(lgamma_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_f32x8(x: F32x8) -> F32x8 {
     let a = op::cast_f64_f32x8(op::fabs_f32x8(x));
@@ -248,7 +238,6 @@ pub fn lgamma_f32x8(x: F32x8) -> F32x8 {
     t_4
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
@@ -287,7 +276,6 @@ pub fn lgamma_f64x4(x: F64x4) -> F64x4 {
     t_5
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -327,13 +315,11 @@ pub fn lgamma_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(lgamma_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_fast_f32x8(x: F32x8) -> F32x8 {
     let a = op::cast_f64_f32x8(op::fabs_f32x8(x));
@@ -362,7 +348,6 @@ pub fn lgamma_fast_f32x8(x: F32x8) -> F32x8 {
     t_4
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
@@ -401,7 +386,6 @@ pub fn lgamma_fast_f64x4(x: F64x4) -> F64x4 {
     t_5
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -448,7 +432,6 @@ pub fn lgamma_r_f16x8(x: F16x8) -> (F16x8, I32x8) {
     (op::cast_f16_f32x8(t), t_2)
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_f32x8(x: F32x8) -> (F32x8, I32x8) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -469,7 +452,6 @@ pub fn lgamma_r_f32x8(x: F32x8) -> (F32x8, I32x8) {
     )
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_f64x4(x: F64x4) -> (F64x4, I32x4) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -490,7 +472,6 @@ pub fn lgamma_r_f64x4(x: F64x4) -> (F64x4, I32x4) {
     )
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_f64x8(x: F64x8) -> (F64x8, I32x8) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -512,14 +493,12 @@ pub fn lgamma_r_f64x8(x: F64x8) -> (F64x8, I32x8) {
 }
 
 #[cfg(feature = "half")]
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_fast_f16x8(x: F16x8) -> (F16x8, I32x8) {
     let (t, t_2) = lgamma_r_fast_f32x8(op::cast_f32_f16x8(x));
     (op::cast_f16_f32x8(t), t_2)
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_fast_f32x8(x: F32x8) -> (F32x8, I32x8) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -540,7 +519,6 @@ pub fn lgamma_r_fast_f32x8(x: F32x8) -> (F32x8, I32x8) {
     )
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_fast_f64x4(x: F64x4) -> (F64x4, I32x4) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -561,7 +539,6 @@ pub fn lgamma_r_fast_f64x4(x: F64x4) -> (F64x4, I32x4) {
     )
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_fast_f64x8(x: F64x8) -> (F64x8, I32x8) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -583,14 +560,12 @@ pub fn lgamma_r_fast_f64x8(x: F64x8) -> (F64x8, I32x8) {
 }
 
 #[cfg(feature = "half")]
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_rounded_f16x8(x: F16x8) -> (F16x8, I32x8) {
     let (t, t_2) = lgamma_r_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x)));
     (rounded_half_x8(t), t_2)
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_rounded_f32x8(x: F32x8) -> (F32x8, I32x8) {
     let t = op::cast_f64_f32x8(x);
@@ -658,7 +633,6 @@ pub fn lgamma_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(lgamma_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_rounded_f32x8(x: F32x8) -> F32x8 {
     let t = op::cast_f64_f32x8(x);
@@ -726,7 +700,6 @@ pub fn tgamma_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(tgamma_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_f32x8(x: F32x8) -> F32x8 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -749,7 +722,6 @@ pub fn tgamma_f32x8(x: F32x8) -> F32x8 {
     t_4
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_f64x4(x: F64x4) -> F64x4 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -785,7 +757,6 @@ pub fn tgamma_f64x4(x: F64x4) -> F64x4 {
     op::ldexp_f64x4(y, k_2)
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_f64x8(x: F64x8) -> F64x8 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -822,13 +793,11 @@ pub fn tgamma_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(tgamma_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_fast_f32x8(x: F32x8) -> F32x8 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -852,7 +821,6 @@ pub fn tgamma_fast_f32x8(x: F32x8) -> F32x8 {
     t_4
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_fast_f64x4(x: F64x4) -> F64x4 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -888,7 +856,6 @@ pub fn tgamma_fast_f64x4(x: F64x4) -> F64x4 {
     op::ldexp_f64x4(y, k_2)
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_fast_f64x8(x: F64x8) -> F64x8 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -925,13 +892,11 @@ pub fn tgamma_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(tgamma_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = tgamma_fast_f64x8(op::cast_f64_f32x8(x));

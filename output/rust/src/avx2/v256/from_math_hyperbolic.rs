@@ -17,7 +17,6 @@ pub fn half_exp_huge_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     )
 }
 
-/// e^x / 2, which is finite for a while after e^x is not.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -33,7 +32,6 @@ pub fn half_exp_huge_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
-/// e^x / 2, which is finite for a while after e^x is not.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -56,7 +54,6 @@ pub fn cosh_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(cosh_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_f32x8(x: F32x8) -> F32x8 {
     let ln2_high = F32x8::splat(-0.6931472);
@@ -96,7 +93,6 @@ pub fn cosh_f32x8(x: F32x8) -> F32x8 {
     t_4
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_f64x4(x: F64x4) -> F64x4 {
     let ln2_high = F64x4::splat(-0.6931471805599453);
@@ -152,7 +148,6 @@ pub fn cosh_f64x4(x: F64x4) -> F64x4 {
     t_4
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
@@ -209,13 +204,11 @@ pub fn cosh_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(cosh_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_fast_f32x8(x: F32x8) -> F32x8 {
     let ln2_high = F32x8::splat(-0.6931472);
@@ -249,7 +242,6 @@ pub fn cosh_fast_f32x8(x: F32x8) -> F32x8 {
     t_4
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_fast_f64x4(x: F64x4) -> F64x4 {
     let ln2_high = F64x4::splat(-0.6931471805599453);
@@ -300,7 +292,6 @@ pub fn cosh_fast_f64x4(x: F64x4) -> F64x4 {
     t_4
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_fast_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
@@ -352,13 +343,11 @@ pub fn cosh_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(cosh_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = cosh_fast_f64x8(op::cast_f64_f32x8(x));
@@ -418,7 +407,6 @@ pub fn sinh_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(sinh_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_f32x8(x: F32x8) -> F32x8 {
     let ln2_high = F32x8::splat(-0.6931472);
@@ -458,7 +446,6 @@ pub fn sinh_f32x8(x: F32x8) -> F32x8 {
     op::copysign_f32x8(t_4, x)
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_f64x4(x: F64x4) -> F64x4 {
     let ln2_high = F64x4::splat(-0.6931471805599453);
@@ -514,7 +501,6 @@ pub fn sinh_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(t_4, x)
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
@@ -571,13 +557,11 @@ pub fn sinh_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(sinh_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_fast_f32x8(x: F32x8) -> F32x8 {
     let ln2_high = F32x8::splat(-0.6931472);
@@ -611,7 +595,6 @@ pub fn sinh_fast_f32x8(x: F32x8) -> F32x8 {
     op::copysign_f32x8(t_4, x)
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_fast_f64x4(x: F64x4) -> F64x4 {
     let ln2_high = F64x4::splat(-0.6931471805599453);
@@ -662,7 +645,6 @@ pub fn sinh_fast_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(t_4, x)
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_fast_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
@@ -714,13 +696,11 @@ pub fn sinh_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(sinh_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = sinh_fast_f64x8(op::cast_f64_f32x8(x));

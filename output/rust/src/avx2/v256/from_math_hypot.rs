@@ -11,7 +11,6 @@ pub fn hypot_moderate_f32x8(large: F32x8, small: F32x8) -> F32x8 {
     op::sqrt_f32x8(sum + error)
 }
 
-/// The sum of the squares is rounded once, which costs √2/4 ULP of its root.
 #[inline(always)]
 pub fn hypot_moderate_f64x4(large: F64x4, small: F64x4) -> F64x4 {
     let (t, t_2) = two_product_f64x4(large, large);
@@ -20,7 +19,6 @@ pub fn hypot_moderate_f64x4(large: F64x4, small: F64x4) -> F64x4 {
     op::sqrt_f64x4(sum + error)
 }
 
-/// The sum of the squares is rounded once, which costs √2/4 ULP of its root.
 #[inline(always)]
 pub fn hypot_moderate_f64x8(large: F64x8, small: F64x8) -> F64x8 {
     let (t, t_2) = two_product_f64x8(large, large);
@@ -57,7 +55,6 @@ pub fn hypot_scaled_f32x8<const LAZY: bool>(large: F32x8, small: F32x8) -> F32x8
     t_9
 }
 
-/// For arguments of any size. An infinity wins over NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -85,7 +82,6 @@ pub fn hypot_scaled_f64x4<const LAZY: bool>(large: F64x4, small: F64x4) -> F64x4
     t_9
 }
 
-/// For arguments of any size. An infinity wins over NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -120,7 +116,6 @@ pub fn hypot_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::cast_f16_f32x8(hypot_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)))
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -144,7 +139,6 @@ pub fn hypot_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     t_3
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -168,7 +162,6 @@ pub fn hypot_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     t_3
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -193,13 +186,11 @@ pub fn hypot_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_fast_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::cast_f16_f32x8(hypot_fast_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)))
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -229,7 +220,6 @@ pub fn hypot_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     t_3
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -259,7 +249,6 @@ pub fn hypot_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     t_3
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -290,7 +279,6 @@ pub fn hypot_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     let t = rounded_half_x8(

@@ -14,7 +14,6 @@ pub fn log_of_twice_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     )
 }
 
-/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -26,7 +25,6 @@ pub fn log_of_twice_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
-/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -38,7 +36,6 @@ pub fn log_of_twice_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     )
 }
 
-/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -50,7 +47,6 @@ pub fn log_of_twice_fast_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     )
 }
 
-/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -62,7 +58,6 @@ pub fn log_of_twice_fast_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
-/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -81,7 +76,6 @@ pub fn acosh_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(acosh_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_f32x8(x: F32x8) -> F32x8 {
     let t = !(op::gt_f32x8(x, F32x8::splat(1.0))
@@ -143,7 +137,6 @@ pub fn acosh_f32x8(x: F32x8) -> F32x8 {
     t_7
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_f64x4(x: F64x4) -> F64x4 {
     let t = !(op::gt_f64x4(x, F64x4::splat(1.0))
@@ -208,7 +201,6 @@ pub fn acosh_f64x4(x: F64x4) -> F64x4 {
     t_7
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_f64x8(x: F64x8) -> F64x8 {
     let t = !(op::gt_f64x8(x, F64x8::splat(1.0))
@@ -274,13 +266,11 @@ pub fn acosh_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(acosh_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_fast_f32x8(x: F32x8) -> F32x8 {
     let t = !(op::gt_f32x8(x, F32x8::splat(1.0))
@@ -309,7 +299,6 @@ pub fn acosh_fast_f32x8(x: F32x8) -> F32x8 {
     t_4
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !(op::gt_f64x4(x, F64x4::splat(1.0))
@@ -338,7 +327,6 @@ pub fn acosh_fast_f64x4(x: F64x4) -> F64x4 {
     t_4
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_fast_f64x8(x: F64x8) -> F64x8 {
     let t = !(op::gt_f64x8(x, F64x8::splat(1.0))
@@ -368,13 +356,11 @@ pub fn acosh_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(acosh_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = acosh_fast_f64x8(op::cast_f64_f32x8(x));
@@ -434,7 +420,6 @@ pub fn asinh_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(asinh_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
@@ -482,7 +467,6 @@ pub fn asinh_f32x8(x: F32x8) -> F32x8 {
     op::copysign_f32x8(size, x)
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
@@ -533,7 +517,6 @@ pub fn asinh_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -585,13 +568,11 @@ pub fn asinh_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(asinh_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_fast_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
@@ -614,7 +595,6 @@ pub fn asinh_fast_f32x8(x: F32x8) -> F32x8 {
     op::copysign_f32x8(size, x)
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
@@ -637,7 +617,6 @@ pub fn asinh_fast_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -661,13 +640,11 @@ pub fn asinh_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(asinh_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = asinh_fast_f64x8(op::cast_f64_f32x8(x));
@@ -727,7 +704,6 @@ pub fn atanh_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atanh_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
@@ -775,7 +751,6 @@ pub fn atanh_f32x8(x: F32x8) -> F32x8 {
     op::copysign_f32x8(size, x)
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
@@ -823,7 +798,6 @@ pub fn atanh_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -872,13 +846,11 @@ pub fn atanh_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atanh_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_fast_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
@@ -901,7 +873,6 @@ pub fn atanh_fast_f32x8(x: F32x8) -> F32x8 {
     op::copysign_f32x8(size, x)
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
@@ -924,7 +895,6 @@ pub fn atanh_fast_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -948,13 +918,11 @@ pub fn atanh_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(atanh_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = atanh_fast_f64x8(op::cast_f64_f32x8(x));

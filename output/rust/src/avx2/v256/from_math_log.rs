@@ -16,7 +16,6 @@ pub fn log_near_one_f32x8(f: F32x8) -> F32x8 {
     op::fma_f32x8(f2, p_7, f)
 }
 
-/// ln(1 + f) in single words, for 1 + f in \[√½, √2\].
 #[inline(always)]
 pub fn log_near_one_f64x4(f: F64x4) -> F64x4 {
     // 2s = f - s·f, which leaves the error of s in the smaller term.
@@ -44,7 +43,6 @@ pub fn log_near_one_f64x4(f: F64x4) -> F64x4 {
     op::fma_f64x4(s, op::fma_f64x4(z, p_6, -f), f)
 }
 
-/// ln(1 + f) in single words, for 1 + f in \[√½, √2\].
 #[inline(always)]
 pub fn log_near_one_f64x8(f: F64x8) -> F64x8 {
     // 2s = f - s·f, which leaves the error of s in the smaller term.
@@ -95,7 +93,6 @@ pub fn log_near_one_parts_f32x8(f: F32x8) -> (F32x8, F32x8) {
     )
 }
 
-/// ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 #[inline(always)]
 pub fn log_near_one_parts_f64x4(f: F64x4) -> (F64x4, F64x4) {
     let s = f / (f + F64x4::splat(2.0));
@@ -123,7 +120,6 @@ pub fn log_near_one_parts_f64x4(f: F64x4) -> (F64x4, F64x4) {
     (s + s, op::fma_f64x4(s, op::fma_f64x4(z, p_6, -residual), residual))
 }
 
-/// ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 #[inline(always)]
 pub fn log_near_one_parts_f64x8(f: F64x8) -> (F64x8, F64x8) {
     let s = f / (f + F64x8::splat(2.0));
@@ -173,7 +169,6 @@ pub fn log_normal_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
     op::fma_f32x8(k, F32x8::splat(0.69314575), log_m)
 }
 
-/// ln(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_normal_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
     let (k, f) = log_reduced_f64x4(x, shift);
@@ -212,7 +207,6 @@ pub fn log_normal_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
     op::fma_f64x4(k, F64x4::splat(0.6931471805598903), log_m)
 }
 
-/// ln(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_normal_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
     let (k, f) = log_reduced_f64x8(x, shift);
@@ -251,21 +245,18 @@ pub fn log_normal_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
     op::fma_f64x8(k, F64x8::splat(0.6931471805598903), log_m)
 }
 
-/// ln(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_normal_fast_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
     let (k, f) = log_reduced_f32x8(x, shift);
     op::fma_f32x8(k, F32x8::splat(0.6931472), log_near_one_f32x8(f))
 }
 
-/// ln(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_normal_fast_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
     let (k, f) = log_reduced_f64x4(x, shift);
     op::fma_f64x4(k, F64x4::splat(0.6931471805599453), log_near_one_f64x4(f))
 }
 
-/// ln(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_normal_fast_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
     let (k, f) = log_reduced_f64x8(x, shift);
@@ -284,7 +275,6 @@ pub fn log_reduced_f32x8(x: F32x8, shift: F32x8) -> (F32x8, F32x8) {
     (k, m - F32x8::splat(1.0))
 }
 
-/// k and m - 1 for a positive normal x, with m in \[√½, √2). Both are exact.
 #[inline(always)]
 pub fn log_reduced_f64x4(x: F64x4, shift: F64x4) -> (F64x4, F64x4) {
     // Counted from √½, the bits of x carry into the exponent field where m passes √2.
@@ -299,7 +289,6 @@ pub fn log_reduced_f64x4(x: F64x4, shift: F64x4) -> (F64x4, F64x4) {
     (k, m - F64x4::splat(1.0))
 }
 
-/// k and m - 1 for a positive normal x, with m in \[√½, √2). Both are exact.
 #[inline(always)]
 pub fn log_reduced_f64x8(x: F64x8, shift: F64x8) -> (F64x8, F64x8) {
     // Counted from √½, the bits of x carry into the exponent field where m passes √2.
@@ -335,7 +324,6 @@ pub fn log_special_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -356,7 +344,6 @@ pub fn log_special_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -377,7 +364,6 @@ pub fn log_special_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -398,7 +384,6 @@ pub fn log_special_fast_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -422,7 +407,6 @@ pub fn log_special_fast_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -453,7 +437,6 @@ pub fn log_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(log_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_f32x8(x: F32x8) -> F32x8 {
     let t = op::lt_i32x8(
@@ -470,7 +453,6 @@ pub fn log_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_f64x4(x: F64x4) -> F64x4 {
     let t = op::lt_i64x4(
@@ -487,7 +469,6 @@ pub fn log_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_f64x8(x: F64x8) -> F64x8 {
     let t = op::lt_i64x8(
@@ -505,13 +486,11 @@ pub fn log_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(log_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_fast_f32x8(x: F32x8) -> F32x8 {
     let t = op::lt_i32x8(
@@ -528,7 +507,6 @@ pub fn log_fast_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_fast_f64x4(x: F64x4) -> F64x4 {
     let t = op::lt_i64x4(
@@ -545,7 +523,6 @@ pub fn log_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_fast_f64x8(x: F64x8) -> F64x8 {
     let t = op::lt_i64x8(
@@ -563,13 +540,11 @@ pub fn log_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(log_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = log_fast_f64x8(op::cast_f64_f32x8(x));

@@ -14,7 +14,6 @@ pub fn log1p_short_f32x8(t: F32x8) -> F32x8 {
     op::fma_f32x8(k, F32x8::splat(0.6931472), log_near_one_f32x8(f))
 }
 
-/// ln(1 + t) in single words, where 2^-k is normal.
 #[inline(always)]
 pub fn log1p_short_f64x4(t: F64x4) -> F64x4 {
     let sum = F64x4::splat(1.0) + t;
@@ -26,7 +25,6 @@ pub fn log1p_short_f64x4(t: F64x4) -> F64x4 {
     op::fma_f64x4(k, F64x4::splat(0.6931471805599453), log_near_one_f64x4(f))
 }
 
-/// ln(1 + t) in single words, where 2^-k is normal.
 #[inline(always)]
 pub fn log1p_short_f64x8(t: F64x8) -> F64x8 {
     let sum = F64x8::splat(1.0) + t;
@@ -46,7 +44,6 @@ pub fn log1p_special_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     log_f32x8(F32x8::splat(1.0) + x)
 }
 
-/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -54,7 +51,6 @@ pub fn log1p_special_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     log_f64x4(F64x4::splat(1.0) + x)
 }
 
-/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -62,7 +58,6 @@ pub fn log1p_special_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     log_f64x8(F64x8::splat(1.0) + x)
 }
 
-/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -70,7 +65,6 @@ pub fn log1p_special_fast_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     log_fast_f32x8(F32x8::splat(1.0) + x)
 }
 
-/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -78,7 +72,6 @@ pub fn log1p_special_fast_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     log_fast_f64x4(F64x4::splat(1.0) + x)
 }
 
-/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -93,7 +86,6 @@ pub fn log1p_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(log1p_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_f32x8(x: F32x8) -> F32x8 {
     let t = !(op::gt_f32x8(x, F32x8::splat(-1.0))
@@ -137,7 +129,6 @@ pub fn log1p_f32x8(x: F32x8) -> F32x8 {
     t_5
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_f64x4(x: F64x4) -> F64x4 {
     let t = !(op::gt_f64x4(x, F64x4::splat(-1.0))
@@ -181,7 +172,6 @@ pub fn log1p_f64x4(x: F64x4) -> F64x4 {
     t_5
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_f64x8(x: F64x8) -> F64x8 {
     let t = !(op::gt_f64x8(x, F64x8::splat(-1.0))
@@ -226,13 +216,11 @@ pub fn log1p_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(log1p_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_fast_f32x8(x: F32x8) -> F32x8 {
     let t = !(op::gt_f32x8(x, F32x8::splat(-1.0))
@@ -251,7 +239,6 @@ pub fn log1p_fast_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !(op::gt_f64x4(x, F64x4::splat(-1.0))
@@ -270,7 +257,6 @@ pub fn log1p_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_fast_f64x8(x: F64x8) -> F64x8 {
     let t = !(op::gt_f64x8(x, F64x8::splat(-1.0))
@@ -290,13 +276,11 @@ pub fn log1p_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(log1p_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = log1p_fast_f64x8(op::cast_f64_f32x8(x));

@@ -25,7 +25,6 @@ pub fn log_base_normal_base10_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
         )
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_base10_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
     let scale_high = F64x4::splat(0.4342944819032518);
@@ -48,7 +47,6 @@ pub fn log_base_normal_base10_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
         )
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_base10_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
     let scale_high = F64x8::splat(0.4342944819032518);
@@ -71,7 +69,6 @@ pub fn log_base_normal_base10_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
         )
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_base2_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
     let scale_high = F32x8::splat(1.442695);
@@ -84,7 +81,6 @@ pub fn log_base_normal_base2_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
     sum + op::fma_f32x8(tail, scale_high, error)
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_base2_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
     let scale_high = F64x4::splat(1.4426950408889634);
@@ -97,7 +93,6 @@ pub fn log_base_normal_base2_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
     sum + op::fma_f64x4(tail, scale_high, error)
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_base2_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
     let scale_high = F64x8::splat(1.4426950408889634);
@@ -110,7 +105,6 @@ pub fn log_base_normal_base2_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
     sum + op::fma_f64x8(tail, scale_high, error)
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_fast_base10_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
     let (k, f) = log_reduced_f32x8(x, shift);
@@ -121,7 +115,6 @@ pub fn log_base_normal_fast_base10_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
     )
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_fast_base10_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
     let (k, f) = log_reduced_f64x4(x, shift);
@@ -132,7 +125,6 @@ pub fn log_base_normal_fast_base10_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
     )
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_fast_base10_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
     let (k, f) = log_reduced_f64x8(x, shift);
@@ -143,21 +135,18 @@ pub fn log_base_normal_fast_base10_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
     )
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_fast_base2_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
     let (k, f) = log_reduced_f32x8(x, shift);
     op::fma_f32x8(log_near_one_f32x8(f), F32x8::splat(1.442695), k)
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_fast_base2_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
     let (k, f) = log_reduced_f64x4(x, shift);
     op::fma_f64x4(log_near_one_f64x4(f), F64x4::splat(1.4426950408889634), k)
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_base_normal_fast_base2_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
     let (k, f) = log_reduced_f64x8(x, shift);
@@ -188,7 +177,6 @@ pub fn log_base_special_base10_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -212,7 +200,6 @@ pub fn log_base_special_base10_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -236,7 +223,6 @@ pub fn log_base_special_base10_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -260,7 +246,6 @@ pub fn log_base_special_base2_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -284,7 +269,6 @@ pub fn log_base_special_base2_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -308,7 +292,6 @@ pub fn log_base_special_base2_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -332,7 +315,6 @@ pub fn log_base_special_fast_base10_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -356,7 +338,6 @@ pub fn log_base_special_fast_base10_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -380,7 +361,6 @@ pub fn log_base_special_fast_base10_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -404,7 +384,6 @@ pub fn log_base_special_fast_base2_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -428,7 +407,6 @@ pub fn log_base_special_fast_base2_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -459,7 +437,6 @@ pub fn log10_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(log10_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_f32x8(x: F32x8) -> F32x8 {
     let t = op::lt_i32x8(
@@ -480,7 +457,6 @@ pub fn log10_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_f64x4(x: F64x4) -> F64x4 {
     let t = op::lt_i64x4(
@@ -501,7 +477,6 @@ pub fn log10_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_f64x8(x: F64x8) -> F64x8 {
     let t = op::lt_i64x8(
@@ -523,13 +498,11 @@ pub fn log10_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(log10_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_fast_f32x8(x: F32x8) -> F32x8 {
     let t = op::lt_i32x8(
@@ -550,7 +523,6 @@ pub fn log10_fast_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_fast_f64x4(x: F64x4) -> F64x4 {
     let t = op::lt_i64x4(
@@ -571,7 +543,6 @@ pub fn log10_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_fast_f64x8(x: F64x8) -> F64x8 {
     let t = op::lt_i64x8(
@@ -593,13 +564,11 @@ pub fn log10_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(log10_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = log10_fast_f64x8(op::cast_f64_f32x8(x));
@@ -659,7 +628,6 @@ pub fn log2_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(log2_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_f32x8(x: F32x8) -> F32x8 {
     let t = op::lt_i32x8(
@@ -680,7 +648,6 @@ pub fn log2_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_f64x4(x: F64x4) -> F64x4 {
     let t = op::lt_i64x4(
@@ -701,7 +668,6 @@ pub fn log2_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_f64x8(x: F64x8) -> F64x8 {
     let t = op::lt_i64x8(
@@ -723,13 +689,11 @@ pub fn log2_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(log2_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_fast_f32x8(x: F32x8) -> F32x8 {
     let t = op::lt_i32x8(
@@ -750,7 +714,6 @@ pub fn log2_fast_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_fast_f64x4(x: F64x4) -> F64x4 {
     let t = op::lt_i64x4(
@@ -771,7 +734,6 @@ pub fn log2_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_fast_f64x8(x: F64x8) -> F64x8 {
     let t = op::lt_i64x8(
@@ -793,13 +755,11 @@ pub fn log2_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(log2_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = log2_fast_f64x8(op::cast_f64_f32x8(x));

@@ -40,7 +40,6 @@ pub fn gamma_plain_exp_x8(x: F64x8) -> F64x8 {
     t
 }
 
-/// e^x = 2^k · e^r, for an x whose result is a normal double.
 #[inline(always)]
 pub fn gamma_plain_exp_fast_x8(x: F64x8) -> F64x8 {
     let shifted = op::fma_f64x8(
@@ -90,7 +89,6 @@ pub fn gamma_plain_log_x8(x: F64x8) -> F64x8 {
     op::fma_f64x8(s, p_4, k * F64x8::splat(0.6931471805599453))
 }
 
-/// ln x = k·ln2 + 2·atanh(s), with s = f / (2 + f), for a positive normal x.
 #[inline(always)]
 pub fn gamma_plain_log_fast_x8(x: F64x8) -> F64x8 {
     let (k, f) = log_reduced_f64x8(x, F64x8::splat(0.0));
@@ -122,7 +120,6 @@ pub fn gamma_plain_sinpi_x8(x: F32x8) -> F64x8 {
     r * op::fma_f64x8(p_4, z, F64x8::splat(3.1415926535233285))
 }
 
-/// sin(πx) = r·p(r²).
 #[inline(always)]
 pub fn gamma_plain_sinpi_fast_x8(x: F32x8) -> F64x8 {
     let r = op::cast_f64_f32x8(sinpi_folded_f32x8(x));
@@ -144,7 +141,6 @@ pub fn gamma_wide_log_x4(x: F64x4) -> (F64x4, F64x4) {
     (t, t_2)
 }
 
-/// ln x for a positive normal x, as a double word that is not normalised.
 #[inline(always)]
 pub fn gamma_wide_log_x8(x: F64x8) -> (F64x8, F64x8) {
     let (t, t_2, _) = log_by_pieces_f64x8(x);
@@ -214,7 +210,6 @@ pub fn log_gamma_near_two_wide_x4(t: F64x4) -> (F64x4, F64x4) {
     (high, op::fma_f64x4(t, outer_low + c_low, error))
 }
 
-/// ln Γ(2 + t) = t·(c + t·(d + t·p)) for \|t\| ≤ 1/2, where c and d are Taylor's coefficients.
 #[inline(always)]
 pub fn log_gamma_near_two_wide_x8(t: F64x8) -> (F64x8, F64x8) {
     let d = F64x8::splat(0.3224670334241132);
@@ -277,7 +272,6 @@ pub fn log_gamma_near_two_wide_x8(t: F64x8) -> (F64x8, F64x8) {
     (high, op::fma_f64x8(t, outer_low + c_low, error))
 }
 
-/// ln Γ(2 + t) = t·(c + t·(d + t·p)) for \|t\| ≤ 1/2, where c and d are Taylor's coefficients.
 #[inline(always)]
 pub fn log_gamma_near_two_wide_fast_x4(t: F64x4) -> (F64x4, F64x4) {
     let d = F64x4::splat(0.3224670334241132);
@@ -333,7 +327,6 @@ pub fn log_gamma_near_two_wide_fast_x4(t: F64x4) -> (F64x4, F64x4) {
     (high, op::fma_f64x4(t, outer_low + c_low, error))
 }
 
-/// ln Γ(2 + t) = t·(c + t·(d + t·p)) for \|t\| ≤ 1/2, where c and d are Taylor's coefficients.
 #[inline(always)]
 pub fn log_gamma_near_two_wide_fast_x8(t: F64x8) -> (F64x8, F64x8) {
     let d = F64x8::splat(0.3224670334241132);
@@ -436,7 +429,6 @@ pub fn log_gamma_plain_x8(a: F64x8) -> F64x8 {
     op::fma_f64x8(factor, gamma_plain_log_x8(argument), rest)
 }
 
-/// ln Γ(a) for a positive float a, with a few more bits than a float has.
 #[inline(always)]
 pub fn log_gamma_plain_fast_x8(a: F64x8) -> F64x8 {
     let n = op::rint_f64x8(a);
@@ -510,7 +502,6 @@ pub fn log_gamma_row_x4(a: F64x4, n: F64x4) -> (F64x4, F64x4) {
     (factor, t)
 }
 
-/// The factor and the rounded argument.
 #[inline(always)]
 pub fn log_gamma_row_x8(a: F64x8, n: F64x8) -> (F64x8, F64x8) {
     let factor = op::select_f64x8(
@@ -567,8 +558,6 @@ pub fn log_gamma_wide_x4(a: F64x4) -> (F64x4, F64x4) {
     (t_6, t_7)
 }
 
-/// ln Γ(a) for an a from \`gamma\_tiny\` to 2^52, as a double word whose low part may reach 0.03.
-/// Up to a = 200 the error is about 2^-56, so that the exponential can take it.
 #[inline(always)]
 pub fn log_gamma_wide_x8(a: F64x8) -> (F64x8, F64x8) {
     let n = op::rint_f64x8(a);
@@ -596,8 +585,6 @@ pub fn log_gamma_wide_x8(a: F64x8) -> (F64x8, F64x8) {
     (t_6, t_7)
 }
 
-/// ln Γ(a) for an a from \`gamma\_tiny\` to 2^52, as a double word whose low part may reach 0.03.
-/// Up to a = 200 the error is about 2^-56, so that the exponential can take it.
 #[inline(always)]
 pub fn log_gamma_wide_fast_x4(a: F64x4) -> (F64x4, F64x4) {
     let n = op::rint_f64x4(a);
@@ -625,8 +612,6 @@ pub fn log_gamma_wide_fast_x4(a: F64x4) -> (F64x4, F64x4) {
     (t_6, t_7)
 }
 
-/// ln Γ(a) for an a from \`gamma\_tiny\` to 2^52, as a double word whose low part may reach 0.03.
-/// Up to a = 200 the error is about 2^-56, so that the exponential can take it.
 #[inline(always)]
 pub fn log_gamma_wide_fast_x8(a: F64x8) -> (F64x8, F64x8) {
     let n = op::rint_f64x8(a);
@@ -677,7 +662,6 @@ pub fn stirling_rest_wide_x4(a: F64x4, inverse: F64x4) -> (F64x4, F64x4) {
     (high, op::fma_f64x4(inverse, p_9, error + constant_low))
 }
 
-/// ln Γ(a) - (a - 1/2)·ln a for a ≥ 7/2. Stirling's remainder is near 1/(12a), and so small that one word holds it.
 #[inline(always)]
 pub fn stirling_rest_wide_x8(a: F64x8, inverse: F64x8) -> (F64x8, F64x8) {
     let constant_ = F64x8::splat(0.9189385332046728);
@@ -700,7 +684,6 @@ pub fn stirling_rest_wide_x8(a: F64x8, inverse: F64x8) -> (F64x8, F64x8) {
     (high, op::fma_f64x8(inverse, p_9, error + constant_low))
 }
 
-/// ln Γ(a) - (a - 1/2)·ln a for a ≥ 7/2. Stirling's remainder is near 1/(12a), and so small that one word holds it.
 #[inline(always)]
 pub fn stirling_rest_wide_fast_x4(a: F64x4, inverse: F64x4) -> (F64x4, F64x4) {
     let constant_ = F64x4::splat(0.9189385332046728);
@@ -722,7 +705,6 @@ pub fn stirling_rest_wide_fast_x4(a: F64x4, inverse: F64x4) -> (F64x4, F64x4) {
     (high, op::fma_f64x4(inverse, p_8, error + constant_low))
 }
 
-/// ln Γ(a) - (a - 1/2)·ln a for a ≥ 7/2. Stirling's remainder is near 1/(12a), and so small that one word holds it.
 #[inline(always)]
 pub fn stirling_rest_wide_fast_x8(a: F64x8, inverse: F64x8) -> (F64x8, F64x8) {
     let constant_ = F64x8::splat(0.9189385332046728);

@@ -13,13 +13,11 @@ pub fn integer_as_double_word_f32_x8(n: I32x8) -> (F32x8, F32x8) {
     (t, t_2)
 }
 
-/// n, exactly. A float holds its last byte, and the rest.
 #[inline(always)]
 pub fn integer_as_double_word_f64_x4(n: I32x4) -> (F64x4, F64x4) {
     (op::cast_f64_i32x4(n), F64x4::splat(0.0))
 }
 
-/// n, exactly. A float holds its last byte, and the rest.
 #[inline(always)]
 pub fn integer_as_double_word_f64_x8(n: I32x8) -> (F64x8, F64x8) {
     (op::cast_f64_i32x8(n), F64x8::splat(0.0))
@@ -55,7 +53,6 @@ pub fn pow_by_tables_f32x8(x: F32x8, y: F32x8) -> (F32x8, Boolx8) {
     )
 }
 
-/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
 #[inline(always)]
 pub fn pow_by_tables_f64x4(x: F64x4, y: F64x4) -> (F64x4, Boolx4) {
     let (log_high, log_low, has_log) = log_by_pieces_f64x4(x);
@@ -105,7 +102,6 @@ pub fn pow_by_tables_f64x4(x: F64x4, y: F64x4) -> (F64x4, Boolx4) {
     )
 }
 
-/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
 #[inline(always)]
 pub fn pow_by_tables_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
     let (log_high, log_low, has_log) = log_by_pieces_f64x8(x);
@@ -155,7 +151,6 @@ pub fn pow_by_tables_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
     )
 }
 
-/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
 #[inline(always)]
 pub fn pow_by_tables_fast_f32x8(x: F32x8, y: F32x8) -> (F32x8, Boolx8) {
     let (log_high, log_low, has_log) = log_by_pieces_f32x8(x);
@@ -180,7 +175,6 @@ pub fn pow_by_tables_fast_f32x8(x: F32x8, y: F32x8) -> (F32x8, Boolx8) {
     )
 }
 
-/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
 #[inline(always)]
 pub fn pow_by_tables_fast_f64x4(x: F64x4, y: F64x4) -> (F64x4, Boolx4) {
     let (log_high, log_low, has_log) = log_by_pieces_f64x4(x);
@@ -227,7 +221,6 @@ pub fn pow_by_tables_fast_f64x4(x: F64x4, y: F64x4) -> (F64x4, Boolx4) {
     )
 }
 
-/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
 #[inline(always)]
 pub fn pow_by_tables_fast_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
     let (log_high, log_low, has_log) = log_by_pieces_f64x8(x);
@@ -293,7 +286,6 @@ pub fn pow_ordinary_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> (F32x8, Boolx8) {
     (power, t_3)
 }
 
-/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline(always)]
 pub fn pow_ordinary_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> (F64x4, Boolx4) {
     let (k, f) = log_reduced_f64x4(x, F64x4::splat(0.0));
@@ -312,7 +304,6 @@ pub fn pow_ordinary_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> (F64x4, Boolx4) {
     (power, t_3)
 }
 
-/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline(always)]
 pub fn pow_ordinary_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> (F64x8, Boolx8) {
     let (k, f) = log_reduced_f64x8(x, F64x8::splat(0.0));
@@ -331,7 +322,6 @@ pub fn pow_ordinary_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> (F64x8, Boolx8) {
     (power, t_3)
 }
 
-/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline(always)]
 pub fn pow_ordinary_fast_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> (F32x8, Boolx8) {
     let (k, f) = log_reduced_f32x8(x, F32x8::splat(0.0));
@@ -350,7 +340,6 @@ pub fn pow_ordinary_fast_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> (F32x8, Boolx8
     (power, t_3)
 }
 
-/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline(always)]
 pub fn pow_ordinary_fast_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> (F64x4, Boolx4) {
     let (k, f) = log_reduced_f64x4(x, F64x4::splat(0.0));
@@ -369,7 +358,6 @@ pub fn pow_ordinary_fast_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> (F64x4, Boolx4
     (power, t_3)
 }
 
-/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline(always)]
 pub fn pow_ordinary_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> (F64x8, Boolx8) {
     let (k, f) = log_reduced_f64x8(x, F64x8::splat(0.0));
@@ -424,7 +412,6 @@ pub fn pow_special_x4<const LAZY: bool>(x: F64x4, y: F64x4) -> F64x4 {
     op::select_f64x4(op::eq_f64x4(y, F64x4::splat(0.0)), F64x4::splat(1.0), t_2)
 }
 
-/// pow of any arguments. An infinite y counts as an even integer.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -480,7 +467,6 @@ pub fn powr_special_x4<const LAZY: bool>(x: F64x4, y0: F64x4, y1: F64x4) -> F64x
     op::ldexp_f64x4(fraction, k)
 }
 
-/// powr of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -527,7 +513,6 @@ pub fn powr_wide_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> F32x8 {
     t_2
 }
 
-/// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 #[inline(always)]
 pub fn powr_wide_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> F64x4 {
     let (power, is_ordinary) = pow_ordinary_f64x4(x, y0, y1);
@@ -547,7 +532,6 @@ pub fn powr_wide_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> F64x4 {
     t_2
 }
 
-/// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 #[inline(always)]
 pub fn powr_wide_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_ordinary_f64x8(x, y0, y1);
@@ -567,7 +551,6 @@ pub fn powr_wide_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
     t_2
 }
 
-/// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 #[inline(always)]
 pub fn powr_wide_fast_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> F32x8 {
     let (power, is_ordinary) = pow_ordinary_fast_f32x8(x, y0, y1);
@@ -594,7 +577,6 @@ pub fn powr_wide_fast_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> F32x8 {
     t_2
 }
 
-/// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 #[inline(always)]
 pub fn powr_wide_fast_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> F64x4 {
     let (power, is_ordinary) = pow_ordinary_fast_f64x4(x, y0, y1);
@@ -614,7 +596,6 @@ pub fn powr_wide_fast_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> F64x4 {
     t_2
 }
 
-/// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 #[inline(always)]
 pub fn powr_wide_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_ordinary_fast_f64x8(x, y0, y1);
@@ -641,7 +622,6 @@ pub fn pow_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::cast_f16_f32x8(pow_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)))
 }
 
-/// x to the power y.
 #[inline(always)]
 pub fn pow_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     let (power, is_ordinary) = pow_by_tables_f32x8(x, y);
@@ -663,7 +643,6 @@ pub fn pow_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     t_2
 }
 
-/// x to the power y.
 #[inline(always)]
 pub fn pow_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let (power, is_ordinary) = pow_by_tables_f64x4(x, y);
@@ -681,7 +660,6 @@ pub fn pow_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     t_2
 }
 
-/// x to the power y.
 #[inline(always)]
 pub fn pow_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_by_tables_f64x8(x, y);
@@ -700,13 +678,11 @@ pub fn pow_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// x to the power y.
 #[inline(always)]
 pub fn pow_fast_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::cast_f16_f32x8(pow_fast_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)))
 }
 
-/// x to the power y.
 #[inline(always)]
 pub fn pow_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     let (power, is_ordinary) = pow_by_tables_fast_f32x8(x, y);
@@ -728,7 +704,6 @@ pub fn pow_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     t_2
 }
 
-/// x to the power y.
 #[inline(always)]
 pub fn pow_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let (power, is_ordinary) = pow_by_tables_fast_f64x4(x, y);
@@ -746,7 +721,6 @@ pub fn pow_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     t_2
 }
 
-/// x to the power y.
 #[inline(always)]
 pub fn pow_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_by_tables_fast_f64x8(x, y);
@@ -765,7 +739,6 @@ pub fn pow_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// x to the power y.
 #[inline(always)]
 pub fn pow_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     let t = rounded_half_x8(
@@ -784,7 +757,6 @@ pub fn pown_f16x8(x: F16x8, n: I32x8) -> F16x8 {
     op::cast_f16_f32x8(pown_f32x8(op::cast_f32_f16x8(x), n))
 }
 
-/// x to the integer power n.
 #[inline(always)]
 pub fn pown_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     let (t, t_2) = integer_as_double_word_f32_x8(n);
@@ -800,7 +772,6 @@ pub fn pown_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     op::select_f32x8(op::eq_i32x8(n, I32x8::splat(0)), F32x8::splat(1.0), t_3)
 }
 
-/// x to the integer power n.
 #[inline(always)]
 pub fn pown_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     let (t, t_2) = integer_as_double_word_f64_x4(n);
@@ -816,7 +787,6 @@ pub fn pown_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     op::select_f64x4(op::eq_i32x4(n, I32x4::splat(0)), F64x4::splat(1.0), t_3)
 }
 
-/// x to the integer power n.
 #[inline(always)]
 pub fn pown_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     let (t, t_2) = integer_as_double_word_f64_x8(n);
@@ -833,13 +803,11 @@ pub fn pown_f64x8(x: F64x8, n: I32x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// x to the integer power n.
 #[inline(always)]
 pub fn pown_fast_f16x8(x: F16x8, n: I32x8) -> F16x8 {
     op::cast_f16_f32x8(pown_fast_f32x8(op::cast_f32_f16x8(x), n))
 }
 
-/// x to the integer power n.
 #[inline(always)]
 pub fn pown_fast_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     let (t, t_2) = integer_as_double_word_f32_x8(n);
@@ -855,7 +823,6 @@ pub fn pown_fast_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     op::select_f32x8(op::eq_i32x8(n, I32x8::splat(0)), F32x8::splat(1.0), t_3)
 }
 
-/// x to the integer power n.
 #[inline(always)]
 pub fn pown_fast_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     let (t, t_2) = integer_as_double_word_f64_x4(n);
@@ -871,7 +838,6 @@ pub fn pown_fast_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     op::select_f64x4(op::eq_i32x4(n, I32x4::splat(0)), F64x4::splat(1.0), t_3)
 }
 
-/// x to the integer power n.
 #[inline(always)]
 pub fn pown_fast_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     let (t, t_2) = integer_as_double_word_f64_x8(n);
@@ -894,7 +860,6 @@ pub fn powr_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::cast_f16_f32x8(powr_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)))
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     let (power, is_ordinary) = pow_by_tables_f32x8(x, y);
@@ -920,7 +885,6 @@ pub fn powr_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     t_2
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let (power, is_ordinary) = pow_by_tables_f64x4(x, y);
@@ -942,7 +906,6 @@ pub fn powr_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     t_2
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_by_tables_f64x8(x, y);
@@ -965,13 +928,11 @@ pub fn powr_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_fast_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::cast_f16_f32x8(powr_fast_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)))
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     let (power, is_ordinary) = pow_by_tables_fast_f32x8(x, y);
@@ -997,7 +958,6 @@ pub fn powr_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     t_2
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let (power, is_ordinary) = pow_by_tables_fast_f64x4(x, y);
@@ -1019,7 +979,6 @@ pub fn powr_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     t_2
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_by_tables_fast_f64x8(x, y);
@@ -1042,7 +1001,6 @@ pub fn powr_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     let t = rounded_half_x8(
@@ -1061,7 +1019,6 @@ pub fn rootn_f16x8(x: F16x8, n: I32x8) -> F16x8 {
     op::cast_f16_f32x8(rootn_f32x8(op::cast_f32_f16x8(x), n))
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline(always)]
 pub fn rootn_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     let (t, t_2) = integer_as_double_word_f32_x8(n);
@@ -1082,7 +1039,6 @@ pub fn rootn_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     t_5
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline(always)]
 pub fn rootn_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     let (t, t_2) = integer_as_double_word_f64_x4(n);
@@ -1103,7 +1059,6 @@ pub fn rootn_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     t_5
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline(always)]
 pub fn rootn_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     let (t, t_2) = integer_as_double_word_f64_x8(n);
@@ -1125,13 +1080,11 @@ pub fn rootn_f64x8(x: F64x8, n: I32x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline(always)]
 pub fn rootn_fast_f16x8(x: F16x8, n: I32x8) -> F16x8 {
     op::cast_f16_f32x8(rootn_fast_f32x8(op::cast_f32_f16x8(x), n))
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline(always)]
 pub fn rootn_fast_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     let (t, t_2) = integer_as_double_word_f32_x8(n);
@@ -1152,7 +1105,6 @@ pub fn rootn_fast_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     t_5
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline(always)]
 pub fn rootn_fast_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     let (t, t_2) = integer_as_double_word_f64_x4(n);
@@ -1173,7 +1125,6 @@ pub fn rootn_fast_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     t_5
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline(always)]
 pub fn rootn_fast_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     let (t, t_2) = integer_as_double_word_f64_x8(n);

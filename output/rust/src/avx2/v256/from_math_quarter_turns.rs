@@ -38,7 +38,6 @@ pub fn quarter_turns_f32x8(x: F32x8) -> (U32x8, F32x8, F32x8) {
     (t_4, t_5, t_6)
 }
 
-/// k, and r of about π/4 at most as a double word. Next to a multiple of π/2 it is not normalised.
 #[inline(always)]
 pub fn quarter_turns_f64x4(x: F64x4) -> (U64x4, F64x4, F64x4) {
     let second = F64x4::splat(-6.123233995736766e-17);
@@ -71,7 +70,6 @@ pub fn quarter_turns_f64x4(x: F64x4) -> (U64x4, F64x4, F64x4) {
     (t_4, t_5, t_6)
 }
 
-/// k, and r of about π/4 at most as a double word. Next to a multiple of π/2 it is not normalised.
 #[inline(always)]
 pub fn quarter_turns_f64x8(x: F64x8) -> (U64x8, F64x8, F64x8) {
     let second = F64x8::splat(-6.123233995736766e-17);
@@ -167,8 +165,6 @@ pub fn quarter_turns_huge_x4<const LAZY: bool>(x: F64x4) -> (U64x4, F64x4, F64x4
     )
 }
 
-/// Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
-/// so the 192 bits from 2^(1-e) down give it modulo 4, to 2^-126. No double is within 2^-62 of a multiple.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -260,7 +256,6 @@ pub fn quarter_turns_short_f32x8(x: F32x8) -> (U32x8, F32x8) {
     (t_5, t_6)
 }
 
-/// k, and r of about π/4 at most in one word, within 1 ULP.
 #[inline(always)]
 pub fn quarter_turns_short_f64x4(x: F64x4) -> (U64x4, F64x4) {
     let first = F64x4::splat(-1.5707963267948966);
@@ -289,7 +284,6 @@ pub fn quarter_turns_short_f64x4(x: F64x4) -> (U64x4, F64x4) {
     (t_5, t_6)
 }
 
-/// k, and r of about π/4 at most in one word, within 1 ULP.
 #[inline(always)]
 pub fn quarter_turns_short_f64x8(x: F64x8) -> (U64x8, F64x8) {
     let first = F64x8::splat(-1.5707963267948966);
@@ -324,7 +318,6 @@ pub fn two_over_pi_word_x4(j: U64x4) -> U64x4 {
     op::two_over_pi_word_table1_u64_x4(op::bitcast_i64_u64x4(j))
 }
 
-/// The j-th 64 bits of 2/π, where word 0 is its integer part.
 #[inline(always)]
 pub fn two_over_pi_word_x8(j: U64x8) -> U64x8 {
     op::two_over_pi_word_table1_u64_x8(op::bitcast_i64_u64x8(j))

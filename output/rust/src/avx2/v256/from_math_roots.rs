@@ -193,7 +193,6 @@ pub fn cbrt_special_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     t
 }
 
-/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -208,7 +207,6 @@ pub fn cbrt_special_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     t
 }
 
-/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -223,7 +221,6 @@ pub fn cbrt_special_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     t
 }
 
-/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -238,7 +235,6 @@ pub fn cbrt_special_fast_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
     t
 }
 
-/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -253,7 +249,6 @@ pub fn cbrt_special_fast_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     t
 }
 
-/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -275,7 +270,6 @@ pub fn cbrt_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(cbrt_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_f32x8(x: F32x8) -> F32x8 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -291,7 +285,6 @@ pub fn cbrt_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_f64x4(x: F64x4) -> F64x4 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -310,7 +303,6 @@ pub fn cbrt_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_f64x8(x: F64x8) -> F64x8 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -330,13 +322,11 @@ pub fn cbrt_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(cbrt_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_fast_f32x8(x: F32x8) -> F32x8 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -356,7 +346,6 @@ pub fn cbrt_fast_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_fast_f64x4(x: F64x4) -> F64x4 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -379,7 +368,6 @@ pub fn cbrt_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_fast_f64x8(x: F64x8) -> F64x8 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -403,13 +391,11 @@ pub fn cbrt_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(cbrt_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = cbrt_fast_f64x8(op::cast_f64_f32x8(x));
@@ -423,7 +409,6 @@ pub fn rsqrt_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(rsqrt_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_f32x8(x: F32x8) -> F32x8 {
     // The two roundings cost 1.5 ULP at most.
@@ -434,7 +419,6 @@ pub fn rsqrt_f32x8(x: F32x8) -> F32x8 {
     op::select_f32x8(op::eq_f32x8(e, e), op::fma_f32x8(F32x8::splat(0.5) * r, e, r), r)
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_f64x4(x: F64x4) -> F64x4 {
     // The two roundings cost 1.5 ULP at most.
@@ -445,7 +429,6 @@ pub fn rsqrt_f64x4(x: F64x4) -> F64x4 {
     op::select_f64x4(op::eq_f64x4(e, e), op::fma_f64x4(F64x4::splat(0.5) * r, e, r), r)
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_f64x8(x: F64x8) -> F64x8 {
     // The two roundings cost 1.5 ULP at most.
@@ -457,13 +440,11 @@ pub fn rsqrt_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(rsqrt_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_fast_f32x8(x: F32x8) -> F32x8 {
     // The two roundings cost 1.5 ULP at most.
@@ -471,7 +452,6 @@ pub fn rsqrt_fast_f32x8(x: F32x8) -> F32x8 {
     r
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_fast_f64x4(x: F64x4) -> F64x4 {
     // The two roundings cost 1.5 ULP at most.
@@ -479,7 +459,6 @@ pub fn rsqrt_fast_f64x4(x: F64x4) -> F64x4 {
     r
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_fast_f64x8(x: F64x8) -> F64x8 {
     // The two roundings cost 1.5 ULP at most.
@@ -488,13 +467,11 @@ pub fn rsqrt_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(rsqrt_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = rsqrt_fast_f64x8(op::cast_f64_f32x8(x));

@@ -37,7 +37,6 @@ pub fn rounded_nan_f16x8(y: F16x8) -> F16x8 {
     op::select_f16x8(op::eq_f32x8(t, t), y, F16x8::splat(F16::from_bits(0x7e00)))
 }
 
-/// Processors differ in the NaN that they make.
 #[inline(always)]
 pub fn rounded_nan_f32x8(y: F32x8) -> F32x8 {
     op::select_f32x8(op::eq_f32x8(y, y), y, F32x8::splat(f32::from_bits(0x7fc00000)))

@@ -21,7 +21,6 @@ pub fn fract_f16x8(x: F16x8) -> (F16x8, F16x8) {
     (op::select_f16x8(is_zero | is_infinite, op::copysign_f16x8(part, x), part), whole)
 }
 
-/// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 #[inline(always)]
 pub fn fract_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let whole = op::floor_f32x8(x);
@@ -37,7 +36,6 @@ pub fn fract_f32x8(x: F32x8) -> (F32x8, F32x8) {
     (op::select_f32x8(is_zero | is_infinite, op::copysign_f32x8(part, x), part), whole)
 }
 
-/// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 #[inline(always)]
 pub fn fract_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let whole = op::floor_f64x4(x);
@@ -74,7 +72,6 @@ pub fn modf_f16x8(x: F16x8) -> (F16x8, F16x8) {
     )
 }
 
-/// The fraction and the integer part of x, both with its sign.
 #[inline(always)]
 pub fn modf_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let whole = op::trunc_f32x8(x);
@@ -88,7 +85,6 @@ pub fn modf_f32x8(x: F32x8) -> (F32x8, F32x8) {
     )
 }
 
-/// The fraction and the integer part of x, both with its sign.
 #[inline(always)]
 pub fn modf_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let whole = op::trunc_f64x4(x);
@@ -118,14 +114,12 @@ pub fn round_f16x8(x: F16x8) -> F16x8 {
     t
 }
 
-/// The nearest integer, ties away from zero.
 #[inline(always)]
 pub fn round_f32x8(x: F32x8) -> F32x8 {
     // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     op::trunc_f32x8(x + op::copysign_f32x8(F32x8::splat(0.49999997), x))
 }
 
-/// The nearest integer, ties away from zero.
 #[inline(always)]
 pub fn round_f64x4(x: F64x4) -> F64x4 {
     // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.

@@ -40,7 +40,6 @@ pub fn sin_by_half_turns_phase0_f32x8(x: F32x8) -> F32x8 {
     t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase0_f64x4(x: F64x4) -> F64x4 {
     let first = F64x4::splat(-3.141592653589793);
@@ -78,7 +77,6 @@ pub fn sin_by_half_turns_phase0_f64x4(x: F64x4) -> F64x4 {
     t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase0_f64x8(x: F64x8) -> F64x8 {
     let first = F64x8::splat(-3.141592653589793);
@@ -116,7 +114,6 @@ pub fn sin_by_half_turns_phase0_f64x8(x: F64x8) -> F64x8 {
     t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase1_f32x8(x: F32x8) -> F32x8 {
     let first = F32x8::splat(-3.1415927);
@@ -154,7 +151,6 @@ pub fn sin_by_half_turns_phase1_f32x8(x: F32x8) -> F32x8 {
     t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase1_f64x4(x: F64x4) -> F64x4 {
     let first = F64x4::splat(-3.141592653589793);
@@ -196,7 +192,6 @@ pub fn sin_by_half_turns_phase1_f64x4(x: F64x4) -> F64x4 {
     t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase1_f64x8(x: F64x8) -> F64x8 {
     let first = F64x8::splat(-3.141592653589793);
@@ -258,7 +253,6 @@ pub fn sin_cos_reduced_f32x8(r0: F32x8, r1: F32x8) -> (F32x8, F32x8) {
     )
 }
 
-/// The sine and cosine of a double word of about π/4 at most.
 #[inline(always)]
 pub fn sin_cos_reduced_f64x4(r0: F64x4, r1: F64x4) -> (F64x4, F64x4) {
     let z = r0 * r0;
@@ -292,7 +286,6 @@ pub fn sin_cos_reduced_f64x4(r0: F64x4, r1: F64x4) -> (F64x4, F64x4) {
     )
 }
 
-/// The sine and cosine of a double word of about π/4 at most.
 #[inline(always)]
 pub fn sin_cos_reduced_f64x8(r0: F64x8, r1: F64x8) -> (F64x8, F64x8) {
     let z = r0 * r0;
@@ -337,7 +330,6 @@ pub fn sin_cos_short_f32x8(r: F32x8) -> (F32x8, F32x8) {
     (op::fma_f32x8(r * z, s, r), op::fma_f32x8(z, c, F32x8::splat(1.0)))
 }
 
-/// The sine and cosine of one word of about π/4 at most.
 #[inline(always)]
 pub fn sin_cos_short_f64x4(r: F64x4) -> (F64x4, F64x4) {
     let z = r * r;
@@ -362,7 +354,6 @@ pub fn sin_cos_short_f64x4(r: F64x4) -> (F64x4, F64x4) {
     (op::fma_f64x4(r * z, s, r), op::fma_f64x4(z, c, F64x4::splat(1.0)))
 }
 
-/// The sine and cosine of one word of about π/4 at most.
 #[inline(always)]
 pub fn sin_cos_short_f64x8(r: F64x8) -> (F64x8, F64x8) {
     let z = r * r;
@@ -572,7 +563,6 @@ pub fn sin_of_turns_f32x8(k: U32x8, both0: F32x8, both1: F32x8) -> F32x8 {
     op::bitcast_f32_u32x8(t)
 }
 
-/// sin(k·π/2 + r), from the sine and cosine of r.
 #[inline(always)]
 pub fn sin_of_turns_f64x4(k: U64x4, both0: F64x4, both1: F64x4) -> F64x4 {
     let t = op::bitcast_u64_f64x4(
@@ -587,7 +577,6 @@ pub fn sin_of_turns_f64x4(k: U64x4, both0: F64x4, both1: F64x4) -> F64x4 {
     op::bitcast_f64_u64x4(t)
 }
 
-/// sin(k·π/2 + r), from the sine and cosine of r.
 #[inline(always)]
 pub fn sin_of_turns_f64x8(k: U64x8, both0: F64x8, both1: F64x8) -> F64x8 {
     let t = op::bitcast_u64_f64x8(
@@ -613,7 +602,6 @@ pub fn sin_size_f32x8(r: F32x8) -> F32x8 {
     op::min_f32x8(F32x8::splat(1.0), op::fma_f32x8(a * z, s, a))
 }
 
-/// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
 #[inline(always)]
 pub fn sin_size_f64x4(r: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(r);
@@ -645,7 +633,6 @@ pub fn sin_size_f64x4(r: F64x4) -> F64x4 {
     op::min_f64x4(F64x4::splat(1.0), op::fma_f64x4(a * z, s, a))
 }
 
-/// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
 #[inline(always)]
 pub fn sin_size_f64x8(r: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(r);
@@ -684,7 +671,6 @@ pub fn cos_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(cos_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_f32x8(x: F32x8) -> F32x8 {
     let (k, r0, r1) = quarter_turns_f32x8(op::fabs_f32x8(x));
@@ -692,7 +678,6 @@ pub fn cos_f32x8(x: F32x8) -> F32x8 {
     sin_of_turns_f32x8(k + U32x8::splat(1), t, t_2)
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_f64x4(x: F64x4) -> F64x4 {
     let (k, r0, r1) = quarter_turns_f64x4(op::fabs_f64x4(x));
@@ -700,7 +685,6 @@ pub fn cos_f64x4(x: F64x4) -> F64x4 {
     sin_of_turns_f64x4(k + U64x4::splat(1), t, t_2)
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_f64x8(x: F64x8) -> F64x8 {
     let (k, r0, r1) = quarter_turns_f64x8(op::fabs_f64x8(x));
@@ -709,38 +693,32 @@ pub fn cos_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(cos_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_fast_f32x8(x: F32x8) -> F32x8 {
     sin_by_half_turns_phase1_f32x8(x)
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_fast_f64x4(x: F64x4) -> F64x4 {
     sin_by_half_turns_phase1_f64x4(x)
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_fast_f64x8(x: F64x8) -> F64x8 {
     sin_by_half_turns_phase1_f64x8(x)
 }
 
 #[cfg(feature = "half")]
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(cos_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = cos_fast_f64x8(op::cast_f64_f32x8(x));
@@ -800,7 +778,6 @@ pub fn sin_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(sin_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_f32x8(x: F32x8) -> F32x8 {
     let (k, r0, r1) = quarter_turns_f32x8(op::fabs_f32x8(x));
@@ -812,7 +789,6 @@ pub fn sin_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_f64x4(x: F64x4) -> F64x4 {
     let (k, r0, r1) = quarter_turns_f64x4(op::fabs_f64x4(x));
@@ -824,7 +800,6 @@ pub fn sin_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_f64x8(x: F64x8) -> F64x8 {
     let (k, r0, r1) = quarter_turns_f64x8(op::fabs_f64x8(x));
@@ -837,38 +812,32 @@ pub fn sin_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(sin_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_fast_f32x8(x: F32x8) -> F32x8 {
     sin_by_half_turns_phase0_f32x8(x)
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_fast_f64x4(x: F64x4) -> F64x4 {
     sin_by_half_turns_phase0_f64x4(x)
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_fast_f64x8(x: F64x8) -> F64x8 {
     sin_by_half_turns_phase0_f64x8(x)
 }
 
 #[cfg(feature = "half")]
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(sin_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = sin_fast_f64x8(op::cast_f64_f32x8(x));
@@ -929,7 +898,6 @@ pub fn sincos_f16x8(x: F16x8) -> (F16x8, F16x8) {
     (op::cast_f16_f32x8(t), op::cast_f16_f32x8(t_2))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let size = op::fabs_f32x8(x);
@@ -942,7 +910,6 @@ pub fn sincos_f32x8(x: F32x8) -> (F32x8, F32x8) {
     (t, sin_of_turns_f32x8(k + U32x8::splat(1), both0, both1))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let size = op::fabs_f64x4(x);
@@ -955,7 +922,6 @@ pub fn sincos_f64x4(x: F64x4) -> (F64x4, F64x4) {
     (t, sin_of_turns_f64x4(k + U64x4::splat(1), both0, both1))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let size = op::fabs_f64x8(x);
@@ -969,14 +935,12 @@ pub fn sincos_f64x8(x: F64x8) -> (F64x8, F64x8) {
 }
 
 #[cfg(feature = "half")]
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_fast_f16x8(x: F16x8) -> (F16x8, F16x8) {
     let (t, t_2) = sincos_fast_f32x8(op::cast_f32_f16x8(x));
     (op::cast_f16_f32x8(t), op::cast_f16_f32x8(t_2))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_fast_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let size = op::fabs_f32x8(x);
@@ -989,7 +953,6 @@ pub fn sincos_fast_f32x8(x: F32x8) -> (F32x8, F32x8) {
     (t, sin_of_turns_f32x8(k + U32x8::splat(1), both0, both1))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_fast_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let size = op::fabs_f64x4(x);
@@ -1002,7 +965,6 @@ pub fn sincos_fast_f64x4(x: F64x4) -> (F64x4, F64x4) {
     (t, sin_of_turns_f64x4(k + U64x4::splat(1), both0, both1))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_fast_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let size = op::fabs_f64x8(x);
@@ -1016,14 +978,12 @@ pub fn sincos_fast_f64x8(x: F64x8) -> (F64x8, F64x8) {
 }
 
 #[cfg(feature = "half")]
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_rounded_f16x8(x: F16x8) -> (F16x8, F16x8) {
     let (t, t_2) = sincos_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x)));
     (rounded_half_x8(t), rounded_half_x8(t_2))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_rounded_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let (y, y_2) = sincos_fast_f64x8(op::cast_f64_f32x8(x));

@@ -10,7 +10,6 @@ pub fn nearest_half_f32x8(x: F32x8) -> (U32x8, F32x8) {
     (op::bitcast_u32_f32x8(shifted), u - (shifted - F32x8::splat(6291456.0)))
 }
 
-/// The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 #[inline(always)]
 pub fn nearest_half_f64x4(x: F64x4) -> (U64x4, F64x4) {
     let u = op::fma_f64x4(op::rint_f64x4(x * F64x4::splat(0.5)), F64x4::splat(-2.0), x);
@@ -18,7 +17,6 @@ pub fn nearest_half_f64x4(x: F64x4) -> (U64x4, F64x4) {
     (op::bitcast_u64_f64x4(shifted), u - (shifted - F64x4::splat(3377699720527872.0)))
 }
 
-/// The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 #[inline(always)]
 pub fn nearest_half_f64x8(x: F64x8) -> (U64x8, F64x8) {
     let u = op::fma_f64x8(op::rint_f64x8(x * F64x8::splat(0.5)), F64x8::splat(-2.0), x);
@@ -49,7 +47,6 @@ pub fn sinpi_of_halves_f32x8(k: U32x8, r: F32x8) -> F32x8 {
     sin_of_turns_f32x8(k, sine, cosine) + F32x8::splat(0.0)
 }
 
-/// sin(π·(k/2 + r)) for \|r\| ≤ 1/4. Its zeros are +0.
 #[inline(always)]
 pub fn sinpi_of_halves_f64x4(k: U64x4, r: F64x4) -> F64x4 {
     let pi_low = F64x4::splat(1.2246467991473532e-16);
@@ -86,7 +83,6 @@ pub fn sinpi_of_halves_f64x4(k: U64x4, r: F64x4) -> F64x4 {
     sin_of_turns_f64x4(k, sine, cosine) + F64x4::splat(0.0)
 }
 
-/// sin(π·(k/2 + r)) for \|r\| ≤ 1/4. Its zeros are +0.
 #[inline(always)]
 pub fn sinpi_of_halves_f64x8(k: U64x8, r: F64x8) -> F64x8 {
     let pi_low = F64x8::splat(1.2246467991473532e-16);
@@ -134,7 +130,6 @@ pub fn sinpi_short_f32x8(r: F32x8) -> F32x8 {
     op::min_f32x8(F32x8::splat(1.0), op::max_f32x8(F32x8::splat(-1.0), r * p_4))
 }
 
-/// sin(πr) for \|r\| ≤ 1/2.
 #[inline(always)]
 pub fn sinpi_short_f64x4(r: F64x4) -> F64x4 {
     let z = r * r;
@@ -153,7 +148,6 @@ pub fn sinpi_short_f64x4(r: F64x4) -> F64x4 {
     op::min_f64x4(F64x4::splat(1.0), op::max_f64x4(F64x4::splat(-1.0), r * p_8))
 }
 
-/// sin(πr) for \|r\| ≤ 1/2.
 #[inline(always)]
 pub fn sinpi_short_f64x8(r: F64x8) -> F64x8 {
     let z = r * r;
@@ -179,21 +173,18 @@ pub fn cospi_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(cospi_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_f32x8(x: F32x8) -> F32x8 {
     let (k, r) = nearest_half_f32x8(x);
     sinpi_of_halves_f32x8(k + U32x8::splat(1), r)
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_f64x4(x: F64x4) -> F64x4 {
     let (k, r) = nearest_half_f64x4(x);
     sinpi_of_halves_f64x4(k + U64x4::splat(1), r)
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_f64x8(x: F64x8) -> F64x8 {
     let (k, r) = nearest_half_f64x8(x);
@@ -201,13 +192,11 @@ pub fn cospi_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(cospi_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_fast_f32x8(x: F32x8) -> F32x8 {
     // The difference is exact except where the cosine is above √½, and flat enough.
@@ -224,7 +213,6 @@ pub fn cospi_fast_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_fast_f64x4(x: F64x4) -> F64x4 {
     // The difference is exact except where the cosine is above √½, and flat enough.
@@ -241,7 +229,6 @@ pub fn cospi_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_fast_f64x8(x: F64x8) -> F64x8 {
     // The difference is exact except where the cosine is above √½, and flat enough.
@@ -259,13 +246,11 @@ pub fn cospi_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(cospi_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = cospi_fast_f64x8(op::cast_f64_f32x8(x));
@@ -325,7 +310,6 @@ pub fn sinpi_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(sinpi_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
@@ -336,7 +320,6 @@ pub fn sinpi_f32x8(x: F32x8) -> F32x8 {
     )
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
@@ -348,7 +331,6 @@ pub fn sinpi_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -361,13 +343,11 @@ pub fn sinpi_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(sinpi_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_fast_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
@@ -377,7 +357,6 @@ pub fn sinpi_fast_f32x8(x: F32x8) -> F32x8 {
     )
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
@@ -388,7 +367,6 @@ pub fn sinpi_fast_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -400,13 +378,11 @@ pub fn sinpi_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(sinpi_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = sinpi_fast_f64x8(op::cast_f64_f32x8(x));

@@ -57,7 +57,6 @@ pub fn tan_of_turns_f32x8(k: U32x8, r0: F32x8, r1: F32x8) -> F32x8 {
     op::bitcast_f32_u32x8(t)
 }
 
-/// tan(k·π/2 + r) for a double word r of about π/4 at most.
 #[inline(always)]
 pub fn tan_of_turns_f64x4(k: U64x4, r0: F64x4, r1: F64x4) -> F64x4 {
     let (z, z_error) = two_product_f64x4(r0, r0);
@@ -94,7 +93,6 @@ pub fn tan_of_turns_f64x4(k: U64x4, r0: F64x4, r1: F64x4) -> F64x4 {
     op::bitcast_f64_u64x4(t)
 }
 
-/// tan(k·π/2 + r) for a double word r of about π/4 at most.
 #[inline(always)]
 pub fn tan_of_turns_f64x8(k: U64x8, r0: F64x8, r1: F64x8) -> F64x8 {
     let (z, z_error) = two_product_f64x8(r0, r0);
@@ -147,7 +145,6 @@ pub fn tan_short_fast_f32x8(k: U32x8, r: F32x8) -> F32x8 {
     op::select_f32x8(even, r, -c) / op::select_f32x8(even, c, r)
 }
 
-/// tan(k·π/2 + r) for one word r of about π/4 at most.
 #[inline(always)]
 pub fn tan_short_fast_f64x4(k: U64x4, r: F64x4) -> F64x4 {
     let z = r * r;
@@ -180,7 +177,6 @@ pub fn tan_short_fast_f64x4(k: U64x4, r: F64x4) -> F64x4 {
     op::select_f64x4(even, r, -c) / op::select_f64x4(even, c, r)
 }
 
-/// tan(k·π/2 + r) for one word r of about π/4 at most.
 #[inline(always)]
 pub fn tan_short_fast_f64x8(k: U64x8, r: F64x8) -> F64x8 {
     let z = r * r;
@@ -220,7 +216,6 @@ pub fn tan_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(tan_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
@@ -232,7 +227,6 @@ pub fn tan_f32x8(x: F32x8) -> F32x8 {
     )
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
@@ -245,7 +239,6 @@ pub fn tan_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -259,13 +252,11 @@ pub fn tan_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(tan_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_fast_f32x8(x: F32x8) -> F32x8 {
     let first = F32x8::splat(-1.5707964);
@@ -302,7 +293,6 @@ pub fn tan_fast_f32x8(x: F32x8) -> F32x8 {
     )
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_fast_f64x4(x: F64x4) -> F64x4 {
     let first = F64x4::splat(-1.5707963267948966);
@@ -340,7 +330,6 @@ pub fn tan_fast_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_fast_f64x8(x: F64x8) -> F64x8 {
     let first = F64x8::splat(-1.5707963267948966);
@@ -379,13 +368,11 @@ pub fn tan_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(tan_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = tan_fast_f64x8(op::cast_f64_f32x8(x));
@@ -445,7 +432,6 @@ pub fn tanpi_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(tanpi_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_f32x8(x: F32x8) -> F32x8 {
     let pi_low = F32x8::splat(-8.742278e-8);
@@ -478,7 +464,6 @@ pub fn tanpi_f32x8(x: F32x8) -> F32x8 {
     )
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_f64x4(x: F64x4) -> F64x4 {
     let pi_low = F64x4::splat(1.2246467991473532e-16);
@@ -512,7 +497,6 @@ pub fn tanpi_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_f64x8(x: F64x8) -> F64x8 {
     let pi_low = F64x8::splat(1.2246467991473532e-16);
@@ -547,13 +531,11 @@ pub fn tanpi_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(tanpi_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_fast_f32x8(x: F32x8) -> F32x8 {
     let pi_low = F32x8::splat(-8.742278e-8);
@@ -585,7 +567,6 @@ pub fn tanpi_fast_f32x8(x: F32x8) -> F32x8 {
     )
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_fast_f64x4(x: F64x4) -> F64x4 {
     let pi_low = F64x4::splat(1.2246467991473532e-16);
@@ -618,7 +599,6 @@ pub fn tanpi_fast_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_fast_f64x8(x: F64x8) -> F64x8 {
     let pi_low = F64x8::splat(1.2246467991473532e-16);
@@ -652,13 +632,11 @@ pub fn tanpi_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(tanpi_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = tanpi_fast_f64x8(op::cast_f64_f32x8(x));

@@ -9,7 +9,6 @@ pub fn tanh_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(tanh_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
@@ -23,7 +22,6 @@ pub fn tanh_f32x8(x: F32x8) -> F32x8 {
     op::copysign_f32x8(size, x)
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
@@ -37,7 +35,6 @@ pub fn tanh_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -52,13 +49,11 @@ pub fn tanh_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(tanh_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_fast_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
@@ -69,7 +64,6 @@ pub fn tanh_fast_f32x8(x: F32x8) -> F32x8 {
     op::copysign_f32x8(size, x)
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
@@ -80,7 +74,6 @@ pub fn tanh_fast_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -92,13 +85,11 @@ pub fn tanh_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(tanh_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = tanh_fast_f64x8(op::cast_f64_f32x8(x));

@@ -14,7 +14,6 @@ pub fn integer_halves_i32x8(x: I32x8) -> (F32x8, F32x8) {
 }
 
 #[cfg(feature = "convert")]
-/// Two floats of an integer's size whose sum it is: the values of its upper and its lower half.
 #[inline(always)]
 pub fn integer_halves_u32x8(x: U32x8) -> (F32x8, F32x8) {
     let low = x & U32x8::splat(65535);
@@ -25,7 +24,6 @@ pub fn integer_halves_u32x8(x: U32x8) -> (F32x8, F32x8) {
     )
 }
 
-/// Two floats of an integer's size whose sum it is: the values of its upper and its lower half.
 #[inline(always)]
 pub fn integer_halves_i64x4(x: I64x4) -> (F64x4, F64x4) {
     let low = x & I64x4::splat(0xffffffff);
@@ -41,7 +39,6 @@ pub fn integer_halves_i64x4(x: I64x4) -> (F64x4, F64x4) {
     )
 }
 
-/// Two floats of an integer's size whose sum it is: the values of its upper and its lower half.
 #[inline(always)]
 pub fn integer_halves_i64x8(x: I64x8) -> (F64x8, F64x8) {
     let low = x & I64x8::splat(0xffffffff);
@@ -58,7 +55,6 @@ pub fn integer_halves_i64x8(x: I64x8) -> (F64x8, F64x8) {
 }
 
 #[cfg(feature = "convert")]
-/// Two floats of an integer's size whose sum it is: the values of its upper and its lower half.
 #[inline(always)]
 pub fn integer_halves_u64x4(x: U64x4) -> (F64x4, F64x4) {
     let low = x & U64x4::splat(0xffffffff);
@@ -87,7 +83,6 @@ pub fn sticky_double_i64x4(x: I64x4) -> F64x4 {
 }
 
 #[cfg(feature = "convert")]
-/// A 64-bit integer as a double that rounds to the same float.
 #[inline(always)]
 pub fn sticky_double_u64x4(x: U64x4) -> F64x4 {
     // If x is too long for a double, its last 11 bits are rounded to odd, which leaves over 40.

@@ -20,7 +20,6 @@ pub fn normalised_f16x8(x: F16x8) -> (F16x8, I16x8) {
     )
 }
 
-/// A normal number with the significand of x, and the power of two that scaled it.
 #[inline(always)]
 pub fn normalised_f32x8(x: F32x8) -> (F32x8, I32x8) {
     let subnormal = op::eq_u32x8(
@@ -33,7 +32,6 @@ pub fn normalised_f32x8(x: F32x8) -> (F32x8, I32x8) {
     )
 }
 
-/// A normal number with the significand of x, and the power of two that scaled it.
 #[inline(always)]
 pub fn normalised_f64x4(x: F64x4) -> (F64x4, I64x4) {
     let subnormal = op::eq_u64x4(
@@ -46,7 +44,6 @@ pub fn normalised_f64x4(x: F64x4) -> (F64x4, I64x4) {
     )
 }
 
-/// A normal number with the significand of x, and the power of two that scaled it.
 #[inline(always)]
 pub fn normalised_f64x8(x: F64x8) -> (F64x8, I64x8) {
     let subnormal = op::eq_u64x8(

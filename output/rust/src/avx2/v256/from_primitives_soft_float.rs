@@ -11,7 +11,6 @@ pub fn odd_float_x4(x: F64x4) -> F32x4 {
 }
 
 #[cfg(feature = "half")]
-/// A double rounded to odd as a float.
 #[inline(always)]
 pub fn odd_float_x8(x: F64x8) -> F32x8 {
     let nearest = op::cast_f32_f64x8(x);
@@ -35,8 +34,6 @@ pub fn to_odd_f64_f32x4(nearest: F32x4, error: F64x4) -> F32x4 {
 }
 
 #[cfg(feature = "half")]
-/// Rounds to odd: of the two floats around an inexact value, the one whose last bit is set.
-/// Rounding that to at least two bits fewer is the same as rounding the value.
 #[inline(always)]
 pub fn to_odd_f64_f32x8(nearest: F32x8, error: F64x8) -> F32x8 {
     let bits = op::bitcast_u32_f32x8(nearest);
@@ -51,8 +48,6 @@ pub fn to_odd_f64_f32x8(nearest: F32x8, error: F64x8) -> F32x8 {
 }
 
 #[cfg(feature = "half")]
-/// Rounds to odd: of the two floats around an inexact value, the one whose last bit is set.
-/// Rounding that to at least two bits fewer is the same as rounding the value.
 #[inline(always)]
 pub fn to_odd_f64_f64x8(nearest: F64x8, error: F64x8) -> F64x8 {
     let bits = op::bitcast_u64_f64x8(nearest);
@@ -74,7 +69,6 @@ pub fn two_sum_f32x8(a: F32x8, b: F32x8) -> (F32x8, F32x8) {
     (sum, a - (sum - b_part) + (b - b_part))
 }
 
-/// The sum and its rounding error, whatever the sizes of a and b (Knuth).
 #[inline(always)]
 pub fn two_sum_f64x4(a: F64x4, b: F64x4) -> (F64x4, F64x4) {
     let sum = a + b;
@@ -82,7 +76,6 @@ pub fn two_sum_f64x4(a: F64x4, b: F64x4) -> (F64x4, F64x4) {
     (sum, a - (sum - b_part) + (b - b_part))
 }
 
-/// The sum and its rounding error, whatever the sizes of a and b (Knuth).
 #[inline(always)]
 pub fn two_sum_f64x8(a: F64x8, b: F64x8) -> (F64x8, F64x8) {
     let sum = a + b;

@@ -381,7 +381,6 @@ pub fn add_sat_i32x8(a: I32x8, b: I32x8) -> I32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 #[inline(always)]
 pub fn add_sat_u32x8(a: U32x8, b: U32x8) -> U32x8 {
     // !b is the room above b.
@@ -389,7 +388,6 @@ pub fn add_sat_u32x8(a: U32x8, b: U32x8) -> U32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 #[inline(always)]
 pub fn add_sat_i64x4(a: I64x4, b: I64x4) -> I64x4 {
     // The sum has overflowed if its sign differs from that of both operands.
@@ -403,7 +401,6 @@ pub fn add_sat_i64x4(a: I64x4, b: I64x4) -> I64x4 {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 #[inline(always)]
 pub fn add_sat_u64x4(a: U64x4, b: U64x4) -> U64x4 {
     // !b is the room above b.
@@ -1005,7 +1002,6 @@ pub fn bit_reverse_i8x32(x: I8x32) -> I8x32 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline(always)]
 pub fn bit_reverse_u8x32(x: U8x32) -> U8x32 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -1019,7 +1015,6 @@ pub fn bit_reverse_u8x32(x: U8x32) -> U8x32 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline(always)]
 pub fn bit_reverse_i16x16(x: I16x16) -> I16x16 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -1036,7 +1031,6 @@ pub fn bit_reverse_i16x16(x: I16x16) -> I16x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline(always)]
 pub fn bit_reverse_u16x16(x: U16x16) -> U16x16 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -1052,7 +1046,6 @@ pub fn bit_reverse_u16x16(x: U16x16) -> U16x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline(always)]
 pub fn bit_reverse_i32x8(x: I32x8) -> I32x8 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -1071,7 +1064,6 @@ pub fn bit_reverse_i32x8(x: I32x8) -> I32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline(always)]
 pub fn bit_reverse_u32x8(x: U32x8) -> U32x8 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -1089,7 +1081,6 @@ pub fn bit_reverse_u32x8(x: U32x8) -> U32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline(always)]
 pub fn bit_reverse_i64x4(x: I64x4) -> I64x4 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -1110,7 +1101,6 @@ pub fn bit_reverse_i64x4(x: I64x4) -> I64x4 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline(always)]
 pub fn bit_reverse_u64x4(x: U64x4) -> U64x4 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -2455,7 +2445,6 @@ pub fn clz_i8x32(x: I8x32) -> I8x32 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn clz_u8x32(x: U8x32) -> U8x32 {
     // Copy the leading one into every bit below it. Only the leading zeros stay clear.
@@ -2466,7 +2455,6 @@ pub fn clz_u8x32(x: U8x32) -> U8x32 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn clz_i16x16(x: I16x16) -> I16x16 {
     // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
@@ -2484,7 +2472,6 @@ pub fn clz_i16x16(x: I16x16) -> I16x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn clz_u16x16(x: U16x16) -> U16x16 {
     // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
@@ -2502,7 +2489,6 @@ pub fn clz_u16x16(x: U16x16) -> U16x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn clz_i32x8(x: I32x8) -> I32x8 {
     // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
@@ -2518,7 +2504,6 @@ pub fn clz_i32x8(x: I32x8) -> I32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn clz_u32x8(x: U32x8) -> U32x8 {
     // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
@@ -2535,7 +2520,6 @@ pub fn clz_u32x8(x: U32x8) -> U32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn clz_i64x4(x: I64x4) -> I64x4 {
     // A half fits in the last bits of a large double. The lower one counts if the upper is zero.
@@ -2552,7 +2536,6 @@ pub fn clz_i64x4(x: I64x4) -> I64x4 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn clz_u64x4(x: U64x4) -> U64x4 {
     // A half fits in the last bits of a large double. The lower one counts if the upper is zero.
@@ -2576,7 +2559,6 @@ pub fn copysign_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     t
 }
 
-/// x with the sign of y.
 #[inline(always)]
 pub fn copysign_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     let t = op::bitcast_f32_u32x8(
@@ -2586,7 +2568,6 @@ pub fn copysign_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     t
 }
 
-/// x with the sign of y.
 #[inline(always)]
 pub fn copysign_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let t = op::bitcast_f64_u64x4(
@@ -2596,7 +2577,6 @@ pub fn copysign_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     t
 }
 
-/// x with the sign of y.
 #[inline(always)]
 pub fn copysign_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let t = op::bitcast_f64_u64x8(
@@ -2687,7 +2667,6 @@ pub fn ctz_i8x32(x: I8x32) -> I8x32 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn ctz_u8x32(x: U8x32) -> U8x32 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -2695,7 +2674,6 @@ pub fn ctz_u8x32(x: U8x32) -> U8x32 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn ctz_i16x16(x: I16x16) -> I16x16 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -2703,7 +2681,6 @@ pub fn ctz_i16x16(x: I16x16) -> I16x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn ctz_u16x16(x: U16x16) -> U16x16 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -2711,7 +2688,6 @@ pub fn ctz_u16x16(x: U16x16) -> U16x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn ctz_i32x8(x: I32x8) -> I32x8 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -2719,7 +2695,6 @@ pub fn ctz_i32x8(x: I32x8) -> I32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn ctz_u32x8(x: U32x8) -> U32x8 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -2727,7 +2702,6 @@ pub fn ctz_u32x8(x: U32x8) -> U32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn ctz_i64x4(x: I64x4) -> I64x4 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -2735,7 +2709,6 @@ pub fn ctz_i64x4(x: I64x4) -> I64x4 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn ctz_u64x4(x: U64x4) -> U64x4 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -2751,7 +2724,6 @@ pub fn directed_cast_f16_rtn_i16x8(x: I16x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtn_u16x8(x: U16x8) -> F16x8 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2759,7 +2731,6 @@ pub fn directed_cast_f16_rtn_u16x8(x: U16x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtn_i32x8(x: I32x8) -> F16x8 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2767,7 +2738,6 @@ pub fn directed_cast_f16_rtn_i32x8(x: I32x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtn_u32x8(x: U32x8) -> F16x8 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2775,7 +2745,6 @@ pub fn directed_cast_f16_rtn_u32x8(x: U32x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtn_i64x4(x: I64x4) -> F16x4 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2785,7 +2754,6 @@ pub fn directed_cast_f16_rtn_i64x4(x: I64x4) -> F16x4 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtn_u64x4(x: U64x4) -> F16x4 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2795,21 +2763,18 @@ pub fn directed_cast_f16_rtn_u64x4(x: U64x4) -> F16x4 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtn_f32x4(x: F32x4) -> F16x4 {
     op::bitcast_f16_u16x4(op::half_bits_rtn_x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtn_f32x8(x: F32x8) -> F16x8 {
     op::bitcast_f16_u16x8(op::half_bits_rtn_x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtn_f64x4(x: F64x4) -> F16x4 {
     // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
@@ -2823,7 +2788,6 @@ pub fn directed_cast_f16_rtn_f64x4(x: F64x4) -> F16x4 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtp_i16x8(x: I16x8) -> F16x8 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2831,7 +2795,6 @@ pub fn directed_cast_f16_rtp_i16x8(x: I16x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtp_u16x8(x: U16x8) -> F16x8 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2839,7 +2802,6 @@ pub fn directed_cast_f16_rtp_u16x8(x: U16x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtp_i32x8(x: I32x8) -> F16x8 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2847,7 +2809,6 @@ pub fn directed_cast_f16_rtp_i32x8(x: I32x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtp_u32x8(x: U32x8) -> F16x8 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2855,7 +2816,6 @@ pub fn directed_cast_f16_rtp_u32x8(x: U32x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtp_i64x4(x: I64x4) -> F16x4 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2865,7 +2825,6 @@ pub fn directed_cast_f16_rtp_i64x4(x: I64x4) -> F16x4 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtp_u64x4(x: U64x4) -> F16x4 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2875,21 +2834,18 @@ pub fn directed_cast_f16_rtp_u64x4(x: U64x4) -> F16x4 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtp_f32x4(x: F32x4) -> F16x4 {
     op::bitcast_f16_u16x4(op::half_bits_rtp_x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtp_f32x8(x: F32x8) -> F16x8 {
     op::bitcast_f16_u16x8(op::half_bits_rtp_x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtp_f64x4(x: F64x4) -> F16x4 {
     // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
@@ -2903,7 +2859,6 @@ pub fn directed_cast_f16_rtp_f64x4(x: F64x4) -> F16x4 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtz_i16x8(x: I16x8) -> F16x8 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2911,7 +2866,6 @@ pub fn directed_cast_f16_rtz_i16x8(x: I16x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtz_u16x8(x: U16x8) -> F16x8 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2919,7 +2873,6 @@ pub fn directed_cast_f16_rtz_u16x8(x: U16x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtz_i32x8(x: I32x8) -> F16x8 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2927,7 +2880,6 @@ pub fn directed_cast_f16_rtz_i32x8(x: I32x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtz_u32x8(x: U32x8) -> F16x8 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2935,7 +2887,6 @@ pub fn directed_cast_f16_rtz_u32x8(x: U32x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtz_i64x4(x: I64x4) -> F16x4 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2945,7 +2896,6 @@ pub fn directed_cast_f16_rtz_i64x4(x: I64x4) -> F16x4 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtz_u64x4(x: U64x4) -> F16x4 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2955,21 +2905,18 @@ pub fn directed_cast_f16_rtz_u64x4(x: U64x4) -> F16x4 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtz_f32x4(x: F32x4) -> F16x4 {
     op::bitcast_f16_u16x4(op::half_bits_rtz_x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtz_f32x8(x: F32x8) -> F16x8 {
     op::bitcast_f16_u16x8(op::half_bits_rtz_x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtz_f64x4(x: F64x4) -> F16x4 {
     // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
@@ -2978,7 +2925,6 @@ pub fn directed_cast_f16_rtz_f64x4(x: F64x4) -> F16x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f32_rtn_i32x8(x: I32x8) -> F32x8 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -2994,7 +2940,6 @@ pub fn directed_cast_f32_rtn_i32x8(x: I32x8) -> F32x8 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f32_rtn_u32x8(x: U32x8) -> F32x8 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -3013,7 +2958,6 @@ pub fn directed_cast_f32_rtn_u32x8(x: U32x8) -> F32x8 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f32_rtn_i64x4(x: I64x4) -> F32x4 {
     // Likewise, each float is a double.
@@ -3047,7 +2991,6 @@ pub fn directed_cast_f32_rtn_i64x4(x: I64x4) -> F32x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f32_rtn_u64x4(x: U64x4) -> F32x4 {
     // Likewise, each float is a double.
@@ -3084,7 +3027,6 @@ pub fn directed_cast_f32_rtn_u64x4(x: U64x4) -> F32x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f32_rtn_f64x4(x: F64x4) -> F32x4 {
     // Around x, the values of D are the multiples of this power of two.
@@ -3107,7 +3049,6 @@ pub fn directed_cast_f32_rtn_f64x4(x: F64x4) -> F32x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f32_rtp_i32x8(x: I32x8) -> F32x8 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -3123,7 +3064,6 @@ pub fn directed_cast_f32_rtp_i32x8(x: I32x8) -> F32x8 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f32_rtp_u32x8(x: U32x8) -> F32x8 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -3142,7 +3082,6 @@ pub fn directed_cast_f32_rtp_u32x8(x: U32x8) -> F32x8 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f32_rtp_i64x4(x: I64x4) -> F32x4 {
     // Likewise, each float is a double.
@@ -3177,7 +3116,6 @@ pub fn directed_cast_f32_rtp_i64x4(x: I64x4) -> F32x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f32_rtp_u64x4(x: U64x4) -> F32x4 {
     // Likewise, each float is a double.
@@ -3215,7 +3153,6 @@ pub fn directed_cast_f32_rtp_u64x4(x: U64x4) -> F32x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f32_rtp_f64x4(x: F64x4) -> F32x4 {
     // Around x, the values of D are the multiples of this power of two.
@@ -3239,7 +3176,6 @@ pub fn directed_cast_f32_rtp_f64x4(x: F64x4) -> F32x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f32_rtz_i32x8(x: I32x8) -> F32x8 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -3258,7 +3194,6 @@ pub fn directed_cast_f32_rtz_i32x8(x: I32x8) -> F32x8 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f32_rtz_u32x8(x: U32x8) -> F32x8 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -3277,7 +3212,6 @@ pub fn directed_cast_f32_rtz_u32x8(x: U32x8) -> F32x8 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f32_rtz_i64x4(x: I64x4) -> F32x4 {
     // Likewise, each float is a double.
@@ -3320,7 +3254,6 @@ pub fn directed_cast_f32_rtz_i64x4(x: I64x4) -> F32x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f32_rtz_u64x4(x: U64x4) -> F32x4 {
     // Likewise, each float is a double.
@@ -3363,7 +3296,6 @@ pub fn directed_cast_f32_rtz_u64x4(x: U64x4) -> F32x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f32_rtz_f64x4(x: F64x4) -> F32x4 {
     // Around x, the values of D are the multiples of this power of two.
@@ -3392,7 +3324,6 @@ pub fn directed_cast_f32_rtz_f64x4(x: F64x4) -> F32x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f64_rtn_i64x4(x: I64x4) -> F64x4 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -3408,7 +3339,6 @@ pub fn directed_cast_f64_rtn_i64x4(x: I64x4) -> F64x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f64_rtn_u64x4(x: U64x4) -> F64x4 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -3427,7 +3357,6 @@ pub fn directed_cast_f64_rtn_u64x4(x: U64x4) -> F64x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f64_rtp_i64x4(x: I64x4) -> F64x4 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -3443,7 +3372,6 @@ pub fn directed_cast_f64_rtp_i64x4(x: I64x4) -> F64x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f64_rtp_u64x4(x: U64x4) -> F64x4 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -3462,7 +3390,6 @@ pub fn directed_cast_f64_rtp_u64x4(x: U64x4) -> F64x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f64_rtz_i64x4(x: I64x4) -> F64x4 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -3481,7 +3408,6 @@ pub fn directed_cast_f64_rtz_i64x4(x: I64x4) -> F64x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f64_rtz_u64x4(x: U64x4) -> F64x4 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -3551,7 +3477,6 @@ pub fn dot4_i32_i32x8(a: I32x8, b: I32x8) -> I32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 #[inline(always)]
 pub fn dot4_i32_u32x8(a: U32x8, b: I32x8) -> I32x8 {
     let t = op::bitcast_i32_u32x8((a << U32x8::splat(24)) >> U32x8::splat(24))
@@ -3570,7 +3495,6 @@ pub fn dot4_i32_u32x8(a: U32x8, b: I32x8) -> I32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 #[inline(always)]
 pub fn dot4_u32_i32x8(a: I32x8, b: U32x8) -> I32x8 {
     let t = ((a << I32x8::splat(24)) >> I32x8::splat(24))
@@ -3589,7 +3513,6 @@ pub fn dot4_u32_i32x8(a: I32x8, b: U32x8) -> I32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 #[inline(always)]
 pub fn dot4_u32_u32x8(a: U32x8, b: U32x8) -> I32x8 {
     let t = op::bitcast_i32_u32x8((a << U32x8::splat(24)) >> U32x8::splat(24))
@@ -4092,32 +4015,12 @@ pub fn erfc_table2_f32_x8(i: I32x8) -> F32x8 {
 }
 
 #[inline(always)]
-pub fn erfc_table2_f32_b_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table2_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table3_f32_x8(i: I32x8) -> F32x8 {
     unsafe {
         F32x8::join::<
             8,
             1,
         >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table3_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table3_f32_b_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table3_f32_b_entries, 0), i.part(0))])
     }
 }
 
@@ -4132,32 +4035,12 @@ pub fn erfc_table4_f32_x8(i: I32x8) -> F32x8 {
 }
 
 #[inline(always)]
-pub fn erfc_table4_f32_b_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table4_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table5_f32_x8(i: I32x8) -> F32x8 {
     unsafe {
         F32x8::join::<
             8,
             1,
         >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table5_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table5_f32_b_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table5_f32_b_entries, 0), i.part(0))])
     }
 }
 
@@ -4172,32 +4055,12 @@ pub fn erfc_table6_f32_x8(i: I32x8) -> F32x8 {
 }
 
 #[inline(always)]
-pub fn erfc_table6_f32_b_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table6_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table7_f32_x8(i: I32x8) -> F32x8 {
     unsafe {
         F32x8::join::<
             8,
             1,
         >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table7_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table7_f32_b_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table7_f32_b_entries, 0), i.part(0))])
     }
 }
 
@@ -4212,32 +4075,12 @@ pub fn erfc_table8_f32_x8(i: I32x8) -> F32x8 {
 }
 
 #[inline(always)]
-pub fn erfc_table8_f32_b_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table8_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
 pub fn erfc_table9_f32_x8(i: I32x8) -> F32x8 {
     unsafe {
         F32x8::join::<
             8,
             1,
         >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table9_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table9_f32_b_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table9_f32_b_entries, 0), i.part(0))])
     }
 }
 
@@ -4361,7 +4204,6 @@ pub fn exponent_f16x8(x: F16x8) -> I32x8 {
     op::cast_i32_i16x8(t_2)
 }
 
-/// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
 #[inline(always)]
 pub fn exponent_f32x8(x: F32x8) -> I32x8 {
     let (normal, shift) = normalised_f32x8(x);
@@ -4376,7 +4218,6 @@ pub fn exponent_f32x8(x: F32x8) -> I32x8 {
     )
 }
 
-/// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
 #[inline(always)]
 pub fn exponent_f64x4(x: F64x4) -> I32x4 {
     let (normal, shift) = normalised_f64x4(x);
@@ -4395,7 +4236,6 @@ pub fn exponent_f64x4(x: F64x4) -> I32x4 {
     t
 }
 
-/// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
 #[inline(always)]
 pub fn exponent_f64x8(x: F64x8) -> I32x8 {
     let (normal, shift) = normalised_f64x8(x);
@@ -4421,19 +4261,16 @@ pub fn fabs_f16x8(x: F16x8) -> F16x8 {
     op::bitcast_f16_u16x8(op::bitcast_u16_f16x8(x) & U16x8::splat(32767))
 }
 
-/// x without its sign.
 #[inline(always)]
 pub fn fabs_f32x8(x: F32x8) -> F32x8 {
     op::bitcast_f32_u32x8(op::bitcast_u32_f32x8(x) & U32x8::splat(0x7fffffff))
 }
 
-/// x without its sign.
 #[inline(always)]
 pub fn fabs_f64x4(x: F64x4) -> F64x4 {
     op::bitcast_f64_u64x4(op::bitcast_u64_f64x4(x) & U64x4::splat(0x7fffffffffffffff))
 }
 
-/// x without its sign.
 #[inline(always)]
 pub fn fabs_f64x8(x: F64x8) -> F64x8 {
     op::bitcast_f64_u64x8(op::bitcast_u64_f64x8(x) & U64x8::splat(0x7fffffffffffffff))
@@ -4512,7 +4349,6 @@ pub fn fraction_f16x8(x: F16x8) -> F16x8 {
     )
 }
 
-/// x / 2^exponent(x).
 #[inline(always)]
 pub fn fraction_f32x8(x: F32x8) -> F32x8 {
     let (normal, _) = normalised_f32x8(x);
@@ -4524,7 +4360,6 @@ pub fn fraction_f32x8(x: F32x8) -> F32x8 {
     op::select_f32x8(op::gt_f32x8(size + size, size), scaled, normal)
 }
 
-/// x / 2^exponent(x).
 #[inline(always)]
 pub fn fraction_f64x4(x: F64x4) -> F64x4 {
     let (normal, _) = normalised_f64x4(x);
@@ -4536,7 +4371,6 @@ pub fn fraction_f64x4(x: F64x4) -> F64x4 {
     op::select_f64x4(op::gt_f64x4(size + size, size), scaled, normal)
 }
 
-/// x / 2^exponent(x).
 #[inline(always)]
 pub fn fraction_f64x8(x: F64x8) -> F64x8 {
     let (normal, _) = normalised_f64x8(x);
@@ -4819,7 +4653,6 @@ pub fn ldexp_f16x8(x: F16x8, n: I32x8) -> F16x8 {
     op::cast_f16_f32x8(t_2)
 }
 
-/// x \* 2^n, rounded once.
 #[inline(always)]
 pub fn ldexp_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     // Past these exponents the result is 0 or ∞ already.
@@ -4836,7 +4669,6 @@ pub fn ldexp_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     t
 }
 
-/// x \* 2^n, rounded once.
 #[inline(always)]
 pub fn ldexp_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     // Past these exponents the result is 0 or ∞ already.
@@ -4855,7 +4687,6 @@ pub fn ldexp_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     t
 }
 
-/// x \* 2^n, rounded once.
 #[inline(always)]
 pub fn ldexp_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     // Past these exponents the result is 0 or ∞ already.
@@ -5126,7 +4957,6 @@ pub fn logb_f16x8(x: F16x8) -> F16x8 {
     t_2
 }
 
-/// floor(log2(\|x\|)), as a float.
 #[inline(always)]
 pub fn logb_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
@@ -5142,7 +4972,6 @@ pub fn logb_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-/// floor(log2(\|x\|)), as a float.
 #[inline(always)]
 pub fn logb_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
@@ -5439,21 +5268,18 @@ pub fn max_i64x4(a: I64x4, b: I64x4) -> I64x4 {
 }
 
 #[cfg(feature = "integer")]
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 #[inline(always)]
 pub fn max_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     op::select_i64x8(op::gt_i64x8(a, b), a, b)
 }
 
 #[cfg(feature = "integer")]
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 #[inline(always)]
 pub fn max_u64x4(a: U64x4, b: U64x4) -> U64x4 {
     op::select_u64x4(op::gt_u64x4(a, b), a, b)
 }
 
 #[cfg(feature = "half")]
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 #[inline(always)]
 pub fn max_f16x8(a: F16x8, b: F16x8) -> F16x8 {
     op::select_f16x8(op::gt_f32x8(op::cast_f32_f16x8(a), op::cast_f32_f16x8(b)), a, b)
@@ -5493,13 +5319,11 @@ pub fn max_number_f16x8(a: F16x8, b: F16x8) -> F16x8 {
     op::select_f16x8(op::eq_f32x8(t, t), op::max_f16x8(b, a), b)
 }
 
-/// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 #[inline(always)]
 pub fn max_number_f32x8(a: F32x8, b: F32x8) -> F32x8 {
     op::select_f32x8(op::eq_f32x8(a, a), op::max_f32x8(b, a), b)
 }
 
-/// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 #[inline(always)]
 pub fn max_number_f64x4(a: F64x4, b: F64x4) -> F64x4 {
     op::select_f64x4(op::eq_f64x4(a, a), op::max_f64x4(b, a), b)
@@ -5608,28 +5432,24 @@ pub fn min_i64x4(a: I64x4, b: I64x4) -> I64x4 {
 }
 
 #[cfg(feature = "integer")]
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 #[inline(always)]
 pub fn min_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     op::select_i64x8(op::lt_i64x8(a, b), a, b)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 #[inline(always)]
 pub fn min_u64x4(a: U64x4, b: U64x4) -> U64x4 {
     op::select_u64x4(op::lt_u64x4(a, b), a, b)
 }
 
 #[cfg(feature = "integer")]
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 #[inline(always)]
 pub fn min_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     op::select_u64x8(op::lt_u64x8(a, b), a, b)
 }
 
 #[cfg(feature = "half")]
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 #[inline(always)]
 pub fn min_f16x8(a: F16x8, b: F16x8) -> F16x8 {
     op::select_f16x8(op::lt_f32x8(op::cast_f32_f16x8(a), op::cast_f32_f16x8(b)), a, b)
@@ -5669,13 +5489,11 @@ pub fn min_number_f16x8(a: F16x8, b: F16x8) -> F16x8 {
     op::select_f16x8(op::eq_f32x8(t, t), op::min_f16x8(b, a), b)
 }
 
-/// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 #[inline(always)]
 pub fn min_number_f32x8(a: F32x8, b: F32x8) -> F32x8 {
     op::select_f32x8(op::eq_f32x8(a, a), op::min_f32x8(b, a), b)
 }
 
-/// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 #[inline(always)]
 pub fn min_number_f64x4(a: F64x4, b: F64x4) -> F64x4 {
     op::select_f64x4(op::eq_f64x4(a, a), op::min_f64x4(b, a), b)
@@ -5922,7 +5740,6 @@ pub fn mul_hi_i32x8(a: I32x8, b: I32x8) -> I32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The upper half of the full product.
 #[inline(always)]
 pub fn mul_hi_u32x8(a: U32x8, b: U32x8) -> U32x8 {
     op::cast_u32_u64x8(
@@ -5931,7 +5748,6 @@ pub fn mul_hi_u32x8(a: U32x8, b: U32x8) -> U32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The upper half of the full product.
 #[inline(always)]
 pub fn mul_hi_i64x4(a: I64x4, b: I64x4) -> I64x4 {
     // Read as unsigned, a negative operand is 2^BITS too large, which adds the other to the upper half.
@@ -5942,7 +5758,6 @@ pub fn mul_hi_i64x4(a: I64x4, b: I64x4) -> I64x4 {
     t
 }
 
-/// The upper half of the full product.
 #[inline(always)]
 pub fn mul_hi_u64x4(a: U64x4, b: U64x4) -> U64x4 {
     let a0 = a & U64x4::splat(0xffffffff);
@@ -5957,7 +5772,6 @@ pub fn mul_hi_u64x4(a: U64x4, b: U64x4) -> U64x4 {
     t
 }
 
-/// The upper half of the full product.
 #[inline(always)]
 pub fn mul_hi_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     let a0 = a & U64x8::splat(0xffffffff);
@@ -6436,7 +6250,6 @@ pub fn popcount_i8x32(x: I8x32) -> I8x32 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline(always)]
 pub fn popcount_u8x32(x: U8x32) -> U8x32 {
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -6449,7 +6262,6 @@ pub fn popcount_u8x32(x: U8x32) -> U8x32 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline(always)]
 pub fn popcount_i16x16(x: I16x16) -> I16x16 {
     let x_2 = op::bitcast_u16_i16x16(x);
@@ -6464,7 +6276,6 @@ pub fn popcount_i16x16(x: I16x16) -> I16x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline(always)]
 pub fn popcount_u16x16(x: U16x16) -> U16x16 {
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -6478,7 +6289,6 @@ pub fn popcount_u16x16(x: U16x16) -> U16x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline(always)]
 pub fn popcount_i32x8(x: I32x8) -> I32x8 {
     let x_2 = op::bitcast_u32_i32x8(x);
@@ -6494,7 +6304,6 @@ pub fn popcount_i32x8(x: I32x8) -> I32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline(always)]
 pub fn popcount_u32x8(x: U32x8) -> U32x8 {
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -6509,7 +6318,6 @@ pub fn popcount_u32x8(x: U32x8) -> U32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline(always)]
 pub fn popcount_i64x4(x: I64x4) -> I64x4 {
     let x_2 = op::bitcast_u64_i64x4(x);
@@ -6527,7 +6335,6 @@ pub fn popcount_i64x4(x: I64x4) -> I64x4 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline(always)]
 pub fn popcount_u64x4(x: U64x4) -> U64x4 {
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -6732,7 +6539,6 @@ pub fn rhadd_u8x32(a: U8x32, b: U8x32) -> U8x32 {
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 #[inline(always)]
 pub fn rhadd_i16x16(a: I16x16, b: I16x16) -> I16x16 {
     // a + b = 2 (a | b) - (a ^ b).
@@ -6746,7 +6552,6 @@ pub fn rhadd_u16x16(a: U16x16, b: U16x16) -> U16x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 #[inline(always)]
 pub fn rhadd_i32x8(a: I32x8, b: I32x8) -> I32x8 {
     // a + b = 2 (a | b) - (a ^ b).
@@ -6754,7 +6559,6 @@ pub fn rhadd_i32x8(a: I32x8, b: I32x8) -> I32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 #[inline(always)]
 pub fn rhadd_u32x8(a: U32x8, b: U32x8) -> U32x8 {
     // a + b = 2 (a | b) - (a ^ b).
@@ -6762,7 +6566,6 @@ pub fn rhadd_u32x8(a: U32x8, b: U32x8) -> U32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 #[inline(always)]
 pub fn rhadd_i64x4(a: I64x4, b: I64x4) -> I64x4 {
     // a + b = 2 (a | b) - (a ^ b).
@@ -6770,7 +6573,6 @@ pub fn rhadd_i64x4(a: I64x4, b: I64x4) -> I64x4 {
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 #[inline(always)]
 pub fn rhadd_u64x4(a: U64x4, b: U64x4) -> U64x4 {
     // a + b = 2 (a | b) - (a ^ b).
@@ -6822,7 +6624,6 @@ pub fn rotate_i8x32(x: I8x32, n: I8x32) -> I8x32 {
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 #[inline(always)]
 pub fn rotate_u8x32(x: U8x32, n: U8x32) -> U8x32 {
     // Counts are modulo the size, so -n is the rest of the turn.
@@ -6831,7 +6632,6 @@ pub fn rotate_u8x32(x: U8x32, n: U8x32) -> U8x32 {
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 #[inline(always)]
 pub fn rotate_i16x16(x: I16x16, n: I16x16) -> I16x16 {
     // Counts are modulo the size, so -n is the rest of the turn.
@@ -6842,7 +6642,6 @@ pub fn rotate_i16x16(x: I16x16, n: I16x16) -> I16x16 {
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 #[inline(always)]
 pub fn rotate_u16x16(x: U16x16, n: U16x16) -> U16x16 {
     // Counts are modulo the size, so -n is the rest of the turn.
@@ -6851,7 +6650,6 @@ pub fn rotate_u16x16(x: U16x16, n: U16x16) -> U16x16 {
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 #[inline(always)]
 pub fn rotate_i32x8(x: I32x8, n: I32x8) -> I32x8 {
     // Counts are modulo the size, so -n is the rest of the turn.
@@ -6862,7 +6660,6 @@ pub fn rotate_i32x8(x: I32x8, n: I32x8) -> I32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 #[inline(always)]
 pub fn rotate_u32x8(x: U32x8, n: U32x8) -> U32x8 {
     // Counts are modulo the size, so -n is the rest of the turn.
@@ -6871,7 +6668,6 @@ pub fn rotate_u32x8(x: U32x8, n: U32x8) -> U32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 #[inline(always)]
 pub fn rotate_i64x4(x: I64x4, n: I64x4) -> I64x4 {
     // Counts are modulo the size, so -n is the rest of the turn.
@@ -6882,7 +6678,6 @@ pub fn rotate_i64x4(x: I64x4, n: I64x4) -> I64x4 {
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 #[inline(always)]
 pub fn rotate_u64x4(x: U64x4, n: U64x4) -> U64x4 {
     // Counts are modulo the size, so -n is the rest of the turn.
@@ -6898,497 +6693,426 @@ pub fn rounding_cast_i16_rte_f16x8(x: F16x8) -> I16x8 {
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i16_rte_f32x8(x: F32x8) -> I16x8 {
     op::saturating_cast_i16_f32x8(op::rint_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i16_rte_f64x4(x: F64x4) -> I16x4 {
     op::saturating_cast_i16_f64x4(op::rint_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i16_rtn_f16x8(x: F16x8) -> I16x8 {
     op::rounding_cast_i16_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i16_rtn_f32x8(x: F32x8) -> I16x8 {
     op::saturating_cast_i16_f32x8(op::floor_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i16_rtn_f64x4(x: F64x4) -> I16x4 {
     op::saturating_cast_i16_f64x4(op::floor_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i16_rtp_f16x8(x: F16x8) -> I16x8 {
     op::rounding_cast_i16_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i16_rtp_f32x8(x: F32x8) -> I16x8 {
     op::saturating_cast_i16_f32x8(op::ceil_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i16_rtp_f64x4(x: F64x4) -> I16x4 {
     op::saturating_cast_i16_f64x4(op::ceil_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i32_rte_f16x8(x: F16x8) -> I32x8 {
     op::rounding_cast_i32_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i32_rte_f32x8(x: F32x8) -> I32x8 {
     op::saturating_cast_i32_f32x8(op::rint_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i32_rte_f64x4(x: F64x4) -> I32x4 {
     op::saturating_cast_i32_f64x4(op::rint_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i32_rtn_f16x8(x: F16x8) -> I32x8 {
     op::rounding_cast_i32_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i32_rtn_f32x8(x: F32x8) -> I32x8 {
     op::saturating_cast_i32_f32x8(op::floor_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i32_rtn_f64x4(x: F64x4) -> I32x4 {
     op::saturating_cast_i32_f64x4(op::floor_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i32_rtp_f16x8(x: F16x8) -> I32x8 {
     op::rounding_cast_i32_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i32_rtp_f32x8(x: F32x8) -> I32x8 {
     op::saturating_cast_i32_f32x8(op::ceil_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i32_rtp_f64x4(x: F64x4) -> I32x4 {
     op::saturating_cast_i32_f64x4(op::ceil_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i64_rte_f16x4(x: F16x4) -> I64x4 {
     op::rounding_cast_i64_rte_f32x4(op::cast_f32_f16x4(x) + F32x4::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i64_rte_f32x4(x: F32x4) -> I64x4 {
     op::saturating_cast_i64_f32x4(op::rint_f32x4(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i64_rte_f64x4(x: F64x4) -> I64x4 {
     op::saturating_cast_i64_f64x4(op::rint_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i64_rtn_f16x4(x: F16x4) -> I64x4 {
     op::rounding_cast_i64_rtn_f32x4(op::cast_f32_f16x4(x) + F32x4::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i64_rtn_f32x4(x: F32x4) -> I64x4 {
     op::saturating_cast_i64_f32x4(op::floor_f32x4(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i64_rtn_f64x4(x: F64x4) -> I64x4 {
     op::saturating_cast_i64_f64x4(op::floor_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i64_rtp_f16x4(x: F16x4) -> I64x4 {
     op::rounding_cast_i64_rtp_f32x4(op::cast_f32_f16x4(x) + F32x4::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i64_rtp_f32x4(x: F32x4) -> I64x4 {
     op::saturating_cast_i64_f32x4(op::ceil_f32x4(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i64_rtp_f64x4(x: F64x4) -> I64x4 {
     op::saturating_cast_i64_f64x4(op::ceil_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i8_rte_f16x8(x: F16x8) -> I8x8 {
     op::rounding_cast_i8_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i8_rte_f32x8(x: F32x8) -> I8x8 {
     op::saturating_cast_i8_f32x8(op::rint_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i8_rte_f64x4(x: F64x4) -> I8x4 {
     op::saturating_cast_i8_f64x4(op::rint_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i8_rtn_f16x8(x: F16x8) -> I8x8 {
     op::rounding_cast_i8_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i8_rtn_f32x8(x: F32x8) -> I8x8 {
     op::saturating_cast_i8_f32x8(op::floor_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i8_rtn_f64x4(x: F64x4) -> I8x4 {
     op::saturating_cast_i8_f64x4(op::floor_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i8_rtp_f16x8(x: F16x8) -> I8x8 {
     op::rounding_cast_i8_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i8_rtp_f32x8(x: F32x8) -> I8x8 {
     op::saturating_cast_i8_f32x8(op::ceil_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i8_rtp_f64x4(x: F64x4) -> I8x4 {
     op::saturating_cast_i8_f64x4(op::ceil_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u16_rte_f16x8(x: F16x8) -> U16x8 {
     op::rounding_cast_u16_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u16_rte_f32x8(x: F32x8) -> U16x8 {
     op::saturating_cast_u16_f32x8(op::rint_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u16_rte_f64x4(x: F64x4) -> U16x4 {
     op::saturating_cast_u16_f64x4(op::rint_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u16_rtn_f16x8(x: F16x8) -> U16x8 {
     op::rounding_cast_u16_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u16_rtn_f32x8(x: F32x8) -> U16x8 {
     op::saturating_cast_u16_f32x8(op::floor_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u16_rtn_f64x4(x: F64x4) -> U16x4 {
     op::saturating_cast_u16_f64x4(op::floor_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u16_rtp_f16x8(x: F16x8) -> U16x8 {
     op::rounding_cast_u16_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u16_rtp_f32x8(x: F32x8) -> U16x8 {
     op::saturating_cast_u16_f32x8(op::ceil_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u16_rtp_f64x4(x: F64x4) -> U16x4 {
     op::saturating_cast_u16_f64x4(op::ceil_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u32_rte_f16x8(x: F16x8) -> U32x8 {
     op::rounding_cast_u32_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u32_rte_f32x8(x: F32x8) -> U32x8 {
     op::saturating_cast_u32_f32x8(op::rint_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u32_rte_f64x4(x: F64x4) -> U32x4 {
     op::saturating_cast_u32_f64x4(op::rint_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u32_rtn_f16x8(x: F16x8) -> U32x8 {
     op::rounding_cast_u32_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u32_rtn_f32x8(x: F32x8) -> U32x8 {
     op::saturating_cast_u32_f32x8(op::floor_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u32_rtn_f64x4(x: F64x4) -> U32x4 {
     op::saturating_cast_u32_f64x4(op::floor_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u32_rtp_f16x8(x: F16x8) -> U32x8 {
     op::rounding_cast_u32_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u32_rtp_f32x8(x: F32x8) -> U32x8 {
     op::saturating_cast_u32_f32x8(op::ceil_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u32_rtp_f64x4(x: F64x4) -> U32x4 {
     op::saturating_cast_u32_f64x4(op::ceil_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u64_rte_f16x4(x: F16x4) -> U64x4 {
     op::rounding_cast_u64_rte_f32x4(op::cast_f32_f16x4(x) + F32x4::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u64_rte_f32x4(x: F32x4) -> U64x4 {
     op::saturating_cast_u64_f32x4(op::rint_f32x4(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u64_rte_f64x4(x: F64x4) -> U64x4 {
     op::saturating_cast_u64_f64x4(op::rint_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u64_rtn_f16x4(x: F16x4) -> U64x4 {
     op::rounding_cast_u64_rtn_f32x4(op::cast_f32_f16x4(x) + F32x4::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u64_rtn_f32x4(x: F32x4) -> U64x4 {
     op::saturating_cast_u64_f32x4(op::floor_f32x4(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u64_rtn_f64x4(x: F64x4) -> U64x4 {
     op::saturating_cast_u64_f64x4(op::floor_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u64_rtp_f16x4(x: F16x4) -> U64x4 {
     op::rounding_cast_u64_rtp_f32x4(op::cast_f32_f16x4(x) + F32x4::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u64_rtp_f32x4(x: F32x4) -> U64x4 {
     op::saturating_cast_u64_f32x4(op::ceil_f32x4(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u64_rtp_f64x4(x: F64x4) -> U64x4 {
     op::saturating_cast_u64_f64x4(op::ceil_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u8_rte_f16x8(x: F16x8) -> U8x8 {
     op::rounding_cast_u8_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u8_rte_f32x8(x: F32x8) -> U8x8 {
     op::saturating_cast_u8_f32x8(op::rint_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u8_rte_f64x4(x: F64x4) -> U8x4 {
     op::saturating_cast_u8_f64x4(op::rint_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u8_rtn_f16x8(x: F16x8) -> U8x8 {
     op::rounding_cast_u8_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u8_rtn_f32x8(x: F32x8) -> U8x8 {
     op::saturating_cast_u8_f32x8(op::floor_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u8_rtn_f64x4(x: F64x4) -> U8x4 {
     op::saturating_cast_u8_f64x4(op::floor_f64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u8_rtp_f16x8(x: F16x8) -> U8x8 {
     op::rounding_cast_u8_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u8_rtp_f32x8(x: F32x8) -> U8x8 {
     op::saturating_cast_u8_f32x8(op::ceil_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u8_rtp_f64x4(x: F64x4) -> U8x4 {
     op::saturating_cast_u8_f64x4(op::ceil_f64x4(x))
@@ -7414,7 +7138,6 @@ pub fn saturating_cast_i16_f16x8(x: F16x8) -> I16x8 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i16_f32x8(x: F32x8) -> I16x8 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -7428,7 +7151,6 @@ pub fn saturating_cast_i16_f32x8(x: F32x8) -> I16x8 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i16_f64x4(x: F64x4) -> I16x4 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -7442,14 +7164,12 @@ pub fn saturating_cast_i16_f64x4(x: F64x4) -> I16x4 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i32_f16x8(x: F16x8) -> I32x8 {
     op::saturating_cast_i32_f32x8(op::cast_f32_f16x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i32_f32x8(x: F32x8) -> I32x8 {
     // D::MAX is not a float, but the integer after it is.
@@ -7468,7 +7188,6 @@ pub fn saturating_cast_i32_f32x8(x: F32x8) -> I32x8 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i32_f64x4(x: F64x4) -> I32x4 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -7482,7 +7201,6 @@ pub fn saturating_cast_i32_f64x4(x: F64x4) -> I32x4 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i64_f16x4(x: F16x4) -> I64x4 {
     let wide = op::cast_f32_f16x4(x);
@@ -7512,7 +7230,6 @@ pub fn saturating_cast_i64_f16x4(x: F16x4) -> I64x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i64_f32x4(x: F32x4) -> I64x4 {
     // D::MAX is not a float, but the integer after it is.
@@ -7531,7 +7248,6 @@ pub fn saturating_cast_i64_f32x4(x: F32x4) -> I64x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i64_f64x4(x: F64x4) -> I64x4 {
     // D::MAX is not a float, but the integer after it is.
@@ -7550,14 +7266,12 @@ pub fn saturating_cast_i64_f64x4(x: F64x4) -> I64x4 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i8_f16x8(x: F16x8) -> I8x8 {
     op::saturating_cast_i8_f32x8(op::cast_f32_f16x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i8_f32x8(x: F32x8) -> I8x8 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -7568,7 +7282,6 @@ pub fn saturating_cast_i8_f32x8(x: F32x8) -> I8x8 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i8_f64x4(x: F64x4) -> I8x4 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -7579,14 +7292,12 @@ pub fn saturating_cast_i8_f64x4(x: F64x4) -> I8x4 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u16_f16x8(x: F16x8) -> U16x8 {
     op::saturating_cast_u16_f32x8(op::cast_f32_f16x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u16_f32x8(x: F32x8) -> U16x8 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -7596,7 +7307,6 @@ pub fn saturating_cast_u16_f32x8(x: F32x8) -> U16x8 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u16_f64x4(x: F64x4) -> U16x4 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -7606,14 +7316,12 @@ pub fn saturating_cast_u16_f64x4(x: F64x4) -> U16x4 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u32_f16x8(x: F16x8) -> U32x8 {
     op::saturating_cast_u32_f32x8(op::cast_f32_f16x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u32_f32x8(x: F32x8) -> U32x8 {
     // D::MAX is not a float, but the integer after it is.
@@ -7632,7 +7340,6 @@ pub fn saturating_cast_u32_f32x8(x: F32x8) -> U32x8 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u32_f64x4(x: F64x4) -> U32x4 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -7642,7 +7349,6 @@ pub fn saturating_cast_u32_f64x4(x: F64x4) -> U32x4 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u64_f16x4(x: F16x4) -> U64x4 {
     let wide = op::cast_f32_f16x4(x);
@@ -7661,7 +7367,6 @@ pub fn saturating_cast_u64_f16x4(x: F16x4) -> U64x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u64_f32x4(x: F32x4) -> U64x4 {
     // D::MAX is not a float, but the integer after it is.
@@ -7680,7 +7385,6 @@ pub fn saturating_cast_u64_f32x4(x: F32x4) -> U64x4 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u64_f64x4(x: F64x4) -> U64x4 {
     // D::MAX is not a float, but the integer after it is.
@@ -7699,14 +7403,12 @@ pub fn saturating_cast_u64_f64x4(x: F64x4) -> U64x4 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u8_f16x8(x: F16x8) -> U8x8 {
     op::saturating_cast_u8_f32x8(op::cast_f32_f16x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u8_f32x8(x: F32x8) -> U8x8 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -7716,7 +7418,6 @@ pub fn saturating_cast_u8_f32x8(x: F32x8) -> U8x8 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u8_f64x4(x: F64x4) -> U8x4 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -7734,14 +7435,12 @@ pub fn saturating_narrow_i16_i32x8(x: I32x8) -> I16x8 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i16_u32x8(x: U32x8) -> I16x8 {
     op::cast_i16_u32x8(op::min_u32x8(x, U32x8::splat(32767)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i16_i64x4(x: I64x4) -> I16x4 {
     let raised = op::max_i64x4(x, I64x4::splat(-32768));
@@ -7749,14 +7448,12 @@ pub fn saturating_narrow_i16_i64x4(x: I64x4) -> I16x4 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i16_u64x4(x: U64x4) -> I16x4 {
     op::cast_i16_u64x4(op::min_u64x4(x, U64x4::splat(32767)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i32_i64x4(x: I64x4) -> I32x4 {
     let raised = op::max_i64x4(x, I64x4::splat(-2147483648));
@@ -7764,14 +7461,12 @@ pub fn saturating_narrow_i32_i64x4(x: I64x4) -> I32x4 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i32_u64x4(x: U64x4) -> I32x4 {
     op::cast_i32_u64x4(op::min_u64x4(x, U64x4::splat(0x7fffffff)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i8_i16x16(x: I16x16) -> I8x16 {
     let raised = op::max_i16x16(x, I16x16::splat(-128));
@@ -7779,14 +7474,12 @@ pub fn saturating_narrow_i8_i16x16(x: I16x16) -> I8x16 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i8_u16x16(x: U16x16) -> I8x16 {
     op::cast_i8_u16x16(op::min_u16x16(x, U16x16::splat(127)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i8_i32x8(x: I32x8) -> I8x8 {
     let raised = op::max_i32x8(x, I32x8::splat(-128));
@@ -7794,14 +7487,12 @@ pub fn saturating_narrow_i8_i32x8(x: I32x8) -> I8x8 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i8_u32x8(x: U32x8) -> I8x8 {
     op::cast_i8_u32x8(op::min_u32x8(x, U32x8::splat(127)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i8_i64x4(x: I64x4) -> I8x4 {
     let raised = op::max_i64x4(x, I64x4::splat(-128));
@@ -7809,14 +7500,12 @@ pub fn saturating_narrow_i8_i64x4(x: I64x4) -> I8x4 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i8_u64x4(x: U64x4) -> I8x4 {
     op::cast_i8_u64x4(op::min_u64x4(x, U64x4::splat(127)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u16_i32x8(x: I32x8) -> U16x8 {
     let raised = op::max_i32x8(x, I32x8::splat(0));
@@ -7824,14 +7513,12 @@ pub fn saturating_narrow_u16_i32x8(x: I32x8) -> U16x8 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u16_u32x8(x: U32x8) -> U16x8 {
     op::cast_u16_u32x8(op::min_u32x8(x, U32x8::splat(65535)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u16_i64x4(x: I64x4) -> U16x4 {
     let raised = op::max_i64x4(x, I64x4::splat(0));
@@ -7839,14 +7526,12 @@ pub fn saturating_narrow_u16_i64x4(x: I64x4) -> U16x4 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u16_u64x4(x: U64x4) -> U16x4 {
     op::cast_u16_u64x4(op::min_u64x4(x, U64x4::splat(65535)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u32_i64x4(x: I64x4) -> U32x4 {
     let raised = op::max_i64x4(x, I64x4::splat(0));
@@ -7854,14 +7539,12 @@ pub fn saturating_narrow_u32_i64x4(x: I64x4) -> U32x4 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u32_u64x4(x: U64x4) -> U32x4 {
     op::cast_u32_u64x4(op::min_u64x4(x, U64x4::splat(0xffffffff)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u8_i16x16(x: I16x16) -> U8x16 {
     let raised = op::max_i16x16(x, I16x16::splat(0));
@@ -7869,14 +7552,12 @@ pub fn saturating_narrow_u8_i16x16(x: I16x16) -> U8x16 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u8_u16x16(x: U16x16) -> U8x16 {
     op::cast_u8_u16x16(op::min_u16x16(x, U16x16::splat(255)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u8_i32x8(x: I32x8) -> U8x8 {
     let raised = op::max_i32x8(x, I32x8::splat(0));
@@ -7884,14 +7565,12 @@ pub fn saturating_narrow_u8_i32x8(x: I32x8) -> U8x8 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u8_u32x8(x: U32x8) -> U8x8 {
     op::cast_u8_u32x8(op::min_u32x8(x, U32x8::splat(255)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u8_i64x4(x: I64x4) -> U8x4 {
     let raised = op::max_i64x4(x, I64x4::splat(0));
@@ -7899,7 +7578,6 @@ pub fn saturating_narrow_u8_i64x4(x: I64x4) -> U8x4 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u8_u64x4(x: U64x4) -> U8x4 {
     op::cast_u8_u64x4(op::min_u64x4(x, U64x4::splat(255)))
@@ -9141,14 +8819,12 @@ pub fn sub_sat_i32x8(a: I32x8, b: I32x8) -> I32x8 {
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 #[inline(always)]
 pub fn sub_sat_u32x8(a: U32x8, b: U32x8) -> U32x8 {
     op::max_u32x8(a, b) - b
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 #[inline(always)]
 pub fn sub_sat_i64x4(a: I64x4, b: I64x4) -> I64x4 {
     // The difference has overflowed if the sign of a differs from both its sign and that of b.
@@ -9162,7 +8838,6 @@ pub fn sub_sat_i64x4(a: I64x4, b: I64x4) -> I64x4 {
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 #[inline(always)]
 pub fn sub_sat_u64x4(a: U64x4, b: U64x4) -> U64x4 {
     op::max_u64x4(a, b) - b
@@ -10803,19 +10478,9 @@ const erfc_table2_f32_entries: [f32; 8] = [
     0.0019043597, 0.0017332196, -0.00040487622, 0.0016504994,
 ];
 
-const erfc_table2_f32_b_entries: [f32; 8] = [
-    -0.74320585, -0.36797267, -0.16362293, -0.07434735,
-    -0.03238351, -0.015060353, -0.0068401345, -0.0033091987,
-];
-
 const erfc_table3_f32_entries: [f32; 8] = [
     -0.00017261588, -0.0016328857, -0.0016795895, 0.0017784772,
     0.0005029353, 0.0013450765, 0.0016738664, 0.00037368963,
-];
-
-const erfc_table3_f32_b_entries: [f32; 8] = [
-    0.7703465, 0.5069376, 0.32158542, 0.21080637,
-    0.13699946, 0.09277657, 0.062307723, 0.04327192,
 ];
 
 const erfc_table4_f32_entries: [f32; 8] = [
@@ -10823,19 +10488,9 @@ const erfc_table4_f32_entries: [f32; 8] = [
     -0.003793172, -0.001323576, -0.00042579498, -0.00014652715,
 ];
 
-const erfc_table4_f32_b_entries: [f32; 8] = [
-    -0.3980564, -0.12984179, -0.03293074, -0.008001481,
-    -0.0016811906, -0.0003824538, -8.100528e-5, -1.9186964e-5,
-];
-
 const erfc_table5_f32_entries: [f32; 8] = [
     0.29341903, 0.19214845, 0.10735966, 0.056106273,
     0.026555492, 0.012848929, 0.005955309, 0.0029073192,
-];
-
-const erfc_table5_f32_b_entries: [f32; 8] = [
-    0.5845532, 0.23096615, 0.07615168, 0.024937633,
-    0.007465568, 0.0024144715, 0.0007465311, 0.00025234165,
 ];
 
 const erfc_table6_f32_entries: [f32; 8] = [
@@ -10843,19 +10498,9 @@ const erfc_table6_f32_entries: [f32; 8] = [
     -9.093306e-5, -1.7657829e-5, -2.833066e-6, -4.93695e-7,
 ];
 
-const erfc_table6_f32_b_entries: [f32; 8] = [
-    -0.1345589, -0.031648856, -0.0051436997, -0.000734525,
-    -7.977541e-5, -9.253022e-6, -9.354822e-7, -1.099195e-7,
-];
-
 const erfc_table7_f32_entries: [f32; 8] = [
     0.01810972, 0.012706269, 0.0060069277, 0.0021653424,
     0.00058174686, 0.00014974397, 3.3817523e-5, 8.2582355e-6,
-];
-
-const erfc_table7_f32_b_entries: [f32; 8] = [
-    0.24212691, 0.06644054, 0.0133614605, 0.002470223,
-    0.00036951457, 5.979056e-5, 8.717061e-6, 1.4530578e-6,
 ];
 
 const erfc_table8_f32_entries: [f32; 8] = [
@@ -10863,19 +10508,9 @@ const erfc_table8_f32_entries: [f32; 8] = [
     -2.2563129e-6, -2.5988845e-7, -2.331947e-8, -2.0170676e-9,
 ];
 
-const erfc_table8_f32_b_entries: [f32; 8] = [
-    -0.03828421, -0.00878207, -0.0006911138, -5.746779e-5,
-    -3.7799846e-6, -2.3195305e-7, -1.1581961e-8, -6.5456823e-10,
-];
-
 const erfc_table9_f32_entries: [f32; 8] = [
     -0.000787478, 0.00011851145, 0.00021463927, 7.7903904e-5,
     1.477983e-5, 2.1810652e-6, 2.6114876e-7, 3.1599928e-8,
-];
-
-const erfc_table9_f32_b_entries: [f32; 8] = [
-    0.07493372, 0.0182163, 0.001996166, 0.00020741092,
-    1.8346343e-5, 1.5183463e-6, 1.0939755e-7, 8.8090415e-9,
 ];
 
 const exp10_hard_inputs_f32_entries: [f32; 8] = [

@@ -15,14 +15,12 @@ pub fn mix_f16x16(x: F16x16, y: F16x16, a: F16x16) -> F16x16 {
     )
 }
 
-/// x + (y - x) \* a, for a in \[0, 1\]. Of finite x and y it is finite, and exact at both ends.
 #[inline(always)]
 pub fn mix_f32x16(x: F32x16, y: F32x16, a: F32x16) -> F32x16 {
     // y·a + x·(1 - a). Unlike y - x, neither term can overflow.
     op::fma_f32x16(y, a, op::fma_f32x16(-x, a, x))
 }
 
-/// x + (y - x) \* a, for a in \[0, 1\]. Of finite x and y it is finite, and exact at both ends.
 #[inline(always)]
 pub fn mix_f64x8(x: F64x8, y: F64x8, a: F64x8) -> F64x8 {
     // y·a + x·(1 - a). Unlike y - x, neither term can overflow.
@@ -42,7 +40,6 @@ pub fn smoothstep_f16x16(edge0: F16x16, edge1: F16x16, x: F16x16) -> F16x16 {
     )
 }
 
-/// 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 \< edge1, or for NaN.
 #[inline(always)]
 pub fn smoothstep_f32x16(edge0: F32x16, edge1: F32x16, x: F32x16) -> F32x16 {
     // On this scale the distance between the edges neither overflows nor is subnormal.
@@ -64,7 +61,6 @@ pub fn smoothstep_f32x16(edge0: F32x16, edge1: F32x16, x: F32x16) -> F32x16 {
     )
 }
 
-/// 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 \< edge1, or for NaN.
 #[inline(always)]
 pub fn smoothstep_f64x8(edge0: F64x8, edge1: F64x8, x: F64x8) -> F64x8 {
     // On this scale the distance between the edges neither overflows nor is subnormal.

@@ -12,7 +12,6 @@ pub fn bitfield_ones_u32x16(count: U32x16) -> U32x16 {
     )
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline(always)]
 pub fn bitfield_ones_i16_x16(count: U32x16) -> I16x16 {
     let t = op::select_i16x16(
@@ -26,7 +25,6 @@ pub fn bitfield_ones_i16_x16(count: U32x16) -> I16x16 {
     t
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline(always)]
 pub fn bitfield_ones_i32_x16(count: U32x16) -> I32x16 {
     let t = op::select_i32x16(
@@ -40,7 +38,6 @@ pub fn bitfield_ones_i32_x16(count: U32x16) -> I32x16 {
     t
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline(always)]
 pub fn bitfield_ones_i64_x8(count: U32x8) -> I64x8 {
     let t = op::select_i64x8(
@@ -54,7 +51,6 @@ pub fn bitfield_ones_i64_x8(count: U32x8) -> I64x8 {
     t
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline(always)]
 pub fn bitfield_ones_i8_x16(count: U32x16) -> I8x16 {
     let t = op::select_i8x16(
@@ -68,7 +64,6 @@ pub fn bitfield_ones_i8_x16(count: U32x16) -> I8x16 {
     t
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline(always)]
 pub fn bitfield_ones_u16_x16(count: U32x16) -> U16x16 {
     let t = op::select_u16x16(
@@ -80,7 +75,6 @@ pub fn bitfield_ones_u16_x16(count: U32x16) -> U16x16 {
     t
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline(always)]
 pub fn bitfield_ones_u64_x8(count: U32x8) -> U64x8 {
     let t = op::select_u64x8(
@@ -92,7 +86,6 @@ pub fn bitfield_ones_u64_x8(count: U32x8) -> U64x8 {
     t
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline(always)]
 pub fn bitfield_ones_u8_x16(count: U32x16) -> U8x16 {
     let t = op::select_u8x16(
@@ -118,7 +111,6 @@ pub fn bitfield_extract_signed_i8x16(
     op::select_i8x16(op::eq_u32x16(count, U32x16::splat(0)), I8x16::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_signed_u8x16(
     base: U8x16,
@@ -133,7 +125,6 @@ pub fn bitfield_extract_signed_u8x16(
     op::select_i8x16(op::eq_u32x16(count, U32x16::splat(0)), I8x16::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_signed_i16x16(
     base: I16x16,
@@ -147,7 +138,6 @@ pub fn bitfield_extract_signed_i16x16(
     op::select_i16x16(op::eq_u32x16(count, U32x16::splat(0)), I16x16::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_signed_u16x16(
     base: U16x16,
@@ -162,7 +152,6 @@ pub fn bitfield_extract_signed_u16x16(
     op::select_i16x16(op::eq_u32x16(count, U32x16::splat(0)), I16x16::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_signed_i32x16(
     base: I32x16,
@@ -176,7 +165,6 @@ pub fn bitfield_extract_signed_i32x16(
     op::select_i32x16(op::eq_u32x16(count, U32x16::splat(0)), I32x16::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_signed_u32x16(
     base: U32x16,
@@ -191,7 +179,6 @@ pub fn bitfield_extract_signed_u32x16(
     op::select_i32x16(op::eq_u32x16(count, U32x16::splat(0)), I32x16::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_signed_i64x8(base: I64x8, offset: U32x8, count: U32x8) -> I64x8 {
     // Move the field to the top of the word, and bring it down with its sign.
@@ -201,7 +188,6 @@ pub fn bitfield_extract_signed_i64x8(base: I64x8, offset: U32x8, count: U32x8) -
     op::select_i64x8(op::eq_u32x8(count, U32x8::splat(0)), I64x8::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_signed_u64x8(base: U64x8, offset: U32x8, count: U32x8) -> I64x8 {
     // Move the field to the top of the word, and bring it down with its sign.
@@ -224,7 +210,6 @@ pub fn bitfield_extract_unsigned_i8x16(
     t
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_unsigned_u8x16(
     base: U8x16,
@@ -235,7 +220,6 @@ pub fn bitfield_extract_unsigned_u8x16(
         & bitfield_ones_u8_x16(count)
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_unsigned_i16x16(
     base: I16x16,
@@ -248,7 +232,6 @@ pub fn bitfield_extract_unsigned_i16x16(
     t
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_unsigned_u16x16(
     base: U16x16,
@@ -259,7 +242,6 @@ pub fn bitfield_extract_unsigned_u16x16(
         & bitfield_ones_u16_x16(count)
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_unsigned_i32x16(
     base: I32x16,
@@ -270,7 +252,6 @@ pub fn bitfield_extract_unsigned_i32x16(
         & bitfield_ones_u32x16(count)
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_unsigned_u32x16(
     base: U32x16,
@@ -280,7 +261,6 @@ pub fn bitfield_extract_unsigned_u32x16(
     (base >> (offset & U32x16::splat(31))) & bitfield_ones_u32x16(count)
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_unsigned_i64x8(
     base: I64x8,
@@ -293,7 +273,6 @@ pub fn bitfield_extract_unsigned_i64x8(
     t
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline(always)]
 pub fn bitfield_extract_unsigned_u64x8(
     base: U64x8,
@@ -317,7 +296,6 @@ pub fn bitfield_insert_i8x16(
     bitselect_i8x16(base, insert << t, bitfield_ones_i8_x16(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline(always)]
 pub fn bitfield_insert_u8x16(
     base: U8x16,
@@ -330,7 +308,6 @@ pub fn bitfield_insert_u8x16(
     bitselect_u8x16(base, insert << t, bitfield_ones_u8_x16(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline(always)]
 pub fn bitfield_insert_i16x16(
     base: I16x16,
@@ -343,7 +320,6 @@ pub fn bitfield_insert_i16x16(
     bitselect_i16x16(base, insert << t, bitfield_ones_i16_x16(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline(always)]
 pub fn bitfield_insert_u16x16(
     base: U16x16,
@@ -356,7 +332,6 @@ pub fn bitfield_insert_u16x16(
     bitselect_u16x16(base, insert << t, bitfield_ones_u16_x16(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline(always)]
 pub fn bitfield_insert_i32x16(
     base: I32x16,
@@ -369,7 +344,6 @@ pub fn bitfield_insert_i32x16(
     bitselect_i32x16(base, insert << t, bitfield_ones_i32_x16(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline(always)]
 pub fn bitfield_insert_u32x16(
     base: U32x16,
@@ -381,7 +355,6 @@ pub fn bitfield_insert_u32x16(
     bitselect_u32x16(base, insert << t, bitfield_ones_u32x16(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline(always)]
 pub fn bitfield_insert_i64x8(
     base: I64x8,
@@ -394,7 +367,6 @@ pub fn bitfield_insert_i64x8(
     bitselect_i64x8(base, insert << t, bitfield_ones_i64_x8(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline(always)]
 pub fn bitfield_insert_u64x8(
     base: U64x8,

@@ -9,13 +9,11 @@ pub fn ceil_f16x16(x: F16x16) -> F16x16 {
     op::ceil_f16x16(x)
 }
 
-/// The least integer that is not below x.
 #[inline(always)]
 pub fn ceil_f32x16(x: F32x16) -> F32x16 {
     op::ceil_f32x16(x)
 }
 
-/// The least integer that is not below x.
 #[inline(always)]
 pub fn ceil_f64x8(x: F64x8) -> F64x8 {
     op::ceil_f64x8(x)
@@ -28,13 +26,11 @@ pub fn copysign_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::copysign_f16x16(x, y)
 }
 
-/// x with the sign of y, even if y is a NaN.
 #[inline(always)]
 pub fn copysign_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     op::copysign_f32x16(x, y)
 }
 
-/// x with the sign of y, even if y is a NaN.
 #[inline(always)]
 pub fn copysign_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     op::copysign_f64x8(x, y)
@@ -47,13 +43,11 @@ pub fn fabs_f16x16(x: F16x16) -> F16x16 {
     op::fabs_f16x16(x)
 }
 
-/// x without its sign.
 #[inline(always)]
 pub fn fabs_f32x16(x: F32x16) -> F32x16 {
     op::fabs_f32x16(x)
 }
 
-/// x without its sign.
 #[inline(always)]
 pub fn fabs_f64x8(x: F64x8) -> F64x8 {
     op::fabs_f64x8(x)
@@ -72,13 +66,11 @@ pub fn fdim_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     )
 }
 
-/// x - y if that is positive, or else +0. NaN if either is.
 #[inline(always)]
 pub fn fdim_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     op::select_f32x16(op::le_f32x16(x, y), F32x16::splat(0.0), x - y)
 }
 
-/// x - y if that is positive, or else +0. NaN if either is.
 #[inline(always)]
 pub fn fdim_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     op::select_f64x8(op::le_f64x8(x, y), F64x8::splat(0.0), x - y)
@@ -91,13 +83,11 @@ pub fn floor_f16x16(x: F16x16) -> F16x16 {
     op::floor_f16x16(x)
 }
 
-/// The greatest integer that is not above x.
 #[inline(always)]
 pub fn floor_f32x16(x: F32x16) -> F32x16 {
     op::floor_f32x16(x)
 }
 
-/// The greatest integer that is not above x.
 #[inline(always)]
 pub fn floor_f64x8(x: F64x8) -> F64x8 {
     op::floor_f64x8(x)
@@ -110,13 +100,11 @@ pub fn fma_f16x16(a: F16x16, b: F16x16, c: F16x16) -> F16x16 {
     widened_fma_f16x16(a, b, c)
 }
 
-/// a \* b + c, rounded once.
 #[inline(always)]
 pub fn fma_f32x16(a: F32x16, b: F32x16, c: F32x16) -> F32x16 {
     op::fma_f32x16(a, b, c)
 }
 
-/// a \* b + c, rounded once.
 #[inline(always)]
 pub fn fma_f64x8(a: F64x8, b: F64x8, c: F64x8) -> F64x8 {
     op::fma_f64x8(a, b, c)
@@ -129,13 +117,11 @@ pub fn fmax_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::max_number_f16x16(x, y)
 }
 
-/// The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 #[inline(always)]
 pub fn fmax_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     op::max_number_f32x16(x, y)
 }
 
-/// The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 #[inline(always)]
 pub fn fmax_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     op::max_number_f64x8(x, y)
@@ -148,13 +134,11 @@ pub fn fmin_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::min_number_f16x16(x, y)
 }
 
-/// The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 #[inline(always)]
 pub fn fmin_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     op::min_number_f32x16(x, y)
 }
 
-/// The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 #[inline(always)]
 pub fn fmin_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     op::min_number_f64x8(x, y)
@@ -167,13 +151,11 @@ pub fn frexp_f16x16(x: F16x16) -> (F16x16, I32x16) {
     (op::fraction_f16x16(x), op::exponent_f16x16(x))
 }
 
-/// The fraction in \[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 #[inline(always)]
 pub fn frexp_f32x16(x: F32x16) -> (F32x16, I32x16) {
     (op::fraction_f32x16(x), op::exponent_f32x16(x))
 }
 
-/// The fraction in \[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 #[inline(always)]
 pub fn frexp_f64x8(x: F64x8) -> (F64x8, I32x8) {
     (op::fraction_f64x8(x), op::exponent_f64x8(x))
@@ -281,7 +263,6 @@ pub fn ilogb_f16x16(x: F16x16) -> I32x16 {
     t_2
 }
 
-/// The exponent of x, as an integer. Zero gives INT\_MIN; infinities and NaN give INT\_MAX.
 #[inline(always)]
 pub fn ilogb_f32x16(x: F32x16) -> I32x16 {
     let size = op::fabs_f32x16(x);
@@ -297,7 +278,6 @@ pub fn ilogb_f32x16(x: F32x16) -> I32x16 {
     t
 }
 
-/// The exponent of x, as an integer. Zero gives INT\_MIN; infinities and NaN give INT\_MAX.
 #[inline(always)]
 pub fn ilogb_f64x8(x: F64x8) -> I32x8 {
     let size = op::fabs_f64x8(x);
@@ -320,13 +300,11 @@ pub fn ldexp_f16x16(x: F16x16, n: I32x16) -> F16x16 {
     op::ldexp_f16x16(x, n)
 }
 
-/// x \* 2^n, rounded once.
 #[inline(always)]
 pub fn ldexp_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     op::ldexp_f32x16(x, n)
 }
 
-/// x \* 2^n, rounded once.
 #[inline(always)]
 pub fn ldexp_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     op::ldexp_f64x8(x, n)
@@ -339,13 +317,11 @@ pub fn logb_f16x16(x: F16x16) -> F16x16 {
     op::logb_f16x16(x)
 }
 
-/// The exponent of x, as a float: floor(log2(\|x\|)).
 #[inline(always)]
 pub fn logb_f32x16(x: F32x16) -> F32x16 {
     op::logb_f32x16(x)
 }
 
-/// The exponent of x, as a float: floor(log2(\|x\|)).
 #[inline(always)]
 pub fn logb_f64x8(x: F64x8) -> F64x8 {
     op::logb_f64x8(x)
@@ -361,13 +337,11 @@ pub fn mad_f16x16(a: F16x16, b: F16x16, c: F16x16) -> F16x16 {
     op::cast_f16_f32x16(t)
 }
 
-/// a \* b + c, fused where that is an instruction.
 #[inline(always)]
 pub fn mad_f32x16(a: F32x16, b: F32x16, c: F32x16) -> F32x16 {
     op::fma_f32x16(a, b, c)
 }
 
-/// a \* b + c, fused where that is an instruction.
 #[inline(always)]
 pub fn mad_f64x8(a: F64x8, b: F64x8, c: F64x8) -> F64x8 {
     op::fma_f64x8(a, b, c)
@@ -388,7 +362,6 @@ pub fn maxmag_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     )
 }
 
-/// Whichever of x and y has the greater magnitude, or else fmax(x, y).
 #[inline(always)]
 pub fn maxmag_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
@@ -400,7 +373,6 @@ pub fn maxmag_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     )
 }
 
-/// Whichever of x and y has the greater magnitude, or else fmax(x, y).
 #[inline(always)]
 pub fn maxmag_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -427,7 +399,6 @@ pub fn minmag_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     )
 }
 
-/// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 #[inline(always)]
 pub fn minmag_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
@@ -439,7 +410,6 @@ pub fn minmag_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     )
 }
 
-/// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 #[inline(always)]
 pub fn minmag_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -542,13 +512,11 @@ pub fn rint_f16x16(x: F16x16) -> F16x16 {
     op::rint_f16x16(x)
 }
 
-/// The nearest integer, ties to even.
 #[inline(always)]
 pub fn rint_f32x16(x: F32x16) -> F32x16 {
     op::rint_f32x16(x)
 }
 
-/// The nearest integer, ties to even.
 #[inline(always)]
 pub fn rint_f64x8(x: F64x8) -> F64x8 {
     op::rint_f64x8(x)
@@ -561,13 +529,11 @@ pub fn sqrt_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(op::sqrt_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The square root, correctly rounded.
 #[inline(always)]
 pub fn sqrt_f32x16(x: F32x16) -> F32x16 {
     op::sqrt_f32x16(x)
 }
 
-/// The square root, correctly rounded.
 #[inline(always)]
 pub fn sqrt_f64x8(x: F64x8) -> F64x8 {
     op::sqrt_f64x8(x)
@@ -580,13 +546,11 @@ pub fn trunc_f16x16(x: F16x16) -> F16x16 {
     op::trunc_f16x16(x)
 }
 
-/// x without its fraction.
 #[inline(always)]
 pub fn trunc_f32x16(x: F32x16) -> F32x16 {
     op::trunc_f32x16(x)
 }
 
-/// x without its fraction.
 #[inline(always)]
 pub fn trunc_f64x8(x: F64x8) -> F64x8 {
     op::trunc_f64x8(x)

@@ -13,7 +13,6 @@ pub fn right_angles_plus_f32x16(n: F32x16, rest0: F32x16, rest1: F32x16) -> F32x
     high + (op::fma_f32x16(n, right_low, error) + rest1)
 }
 
-/// For a rest that is a double word, which need not be normalised.
 #[inline(always)]
 pub fn right_angles_plus_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> F64x8 {
     let right_high = F64x8::splat(1.5707963267948966);
@@ -24,7 +23,6 @@ pub fn right_angles_plus_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> F64x8 {
     high + (op::fma_f64x8(n, right_low, error) + rest1)
 }
 
-/// For a rest that is a double word, which need not be normalised.
 #[inline(always)]
 pub fn right_angles_plus_f64x16(n: F64x16, rest0: F64x16, rest1: F64x16) -> F64x16 {
     let right_high = F64x16::splat(1.5707963267948966);
@@ -35,7 +33,6 @@ pub fn right_angles_plus_f64x16(n: F64x16, rest0: F64x16, rest1: F64x16) -> F64x
     high + (op::fma_f64x16(n, right_low, error) + rest1)
 }
 
-/// For a rest that is a double word, which need not be normalised.
 #[inline(always)]
 pub fn right_angles_plus_over_pi_f32x16(
     n: F32x16,
@@ -56,7 +53,6 @@ pub fn right_angles_plus_over_pi_f32x16(
     (high + (error + product_error)) * F32x16::splat(1.4210855e-14)
 }
 
-/// For a rest that is a double word, which need not be normalised.
 #[inline(always)]
 pub fn right_angles_plus_over_pi_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> F64x8 {
     // On a larger scale, no low part that matters underflows.
@@ -73,7 +69,6 @@ pub fn right_angles_plus_over_pi_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> 
     (high + (error + product_error)) * F64x8::splat(4.930380657631324e-32)
 }
 
-/// For a rest that is a double word, which need not be normalised.
 #[inline(always)]
 pub fn right_angles_plus_over_pi_f64x16(
     n: F64x16,

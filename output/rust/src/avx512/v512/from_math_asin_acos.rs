@@ -37,7 +37,6 @@ pub fn asin_combined_f32x16(
     right_angles_plus_f32x16(n, high, op::fma_f32x16(high * z, p_4, low))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_f64x8(size: F64x8, outer: Boolx8, n: F64x8, m: F64x8) -> F64x8 {
     // asin s = s + s·z·p(z), with z = s². The outer z is exact.
@@ -99,7 +98,6 @@ pub fn asin_combined_f64x8(size: F64x8, outer: Boolx8, n: F64x8, m: F64x8) -> F6
     right_angles_plus_f64x8(n, high, op::fma_f64x8(high * z, p_12, low))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_f64x16(
     size: F64x16,
@@ -166,7 +164,6 @@ pub fn asin_combined_f64x16(
     right_angles_plus_f64x16(n, high, op::fma_f64x16(high * z, p_12, low))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_fast_f32x16(
     size: F32x16,
@@ -191,7 +188,6 @@ pub fn asin_combined_fast_f32x16(
     op::fma_f32x16(n, F32x16::splat(1.5707964), op::fma_f32x16(high * z, p_4, high))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_fast_f64x8(
     size: F64x8,
@@ -251,7 +247,6 @@ pub fn asin_combined_fast_f64x8(
     )
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_fast_f64x16(
     size: F64x16,
@@ -311,7 +306,6 @@ pub fn asin_combined_fast_f64x16(
     )
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_fast_over_pi_f32x16(
     size: F32x16,
@@ -340,7 +334,6 @@ pub fn asin_combined_fast_over_pi_f32x16(
     )
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_fast_over_pi_f64x8(
     size: F64x8,
@@ -400,7 +393,6 @@ pub fn asin_combined_fast_over_pi_f64x8(
     )
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_fast_over_pi_f64x16(
     size: F64x16,
@@ -460,7 +452,6 @@ pub fn asin_combined_fast_over_pi_f64x16(
     )
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_over_pi_f32x16(
     size: F32x16,
@@ -495,7 +486,6 @@ pub fn asin_combined_over_pi_f32x16(
     right_angles_plus_over_pi_f32x16(n, high, op::fma_f32x16(high * z, p_4, low))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_over_pi_f64x8(
     size: F64x8,
@@ -562,7 +552,6 @@ pub fn asin_combined_over_pi_f64x8(
     right_angles_plus_over_pi_f64x8(n, high, op::fma_f64x8(high * z, p_12, low))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline(always)]
 pub fn asin_combined_over_pi_f64x16(
     size: F64x16,
@@ -636,7 +625,6 @@ pub fn acos_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(acos_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
@@ -663,7 +651,6 @@ pub fn acos_f32x16(x: F32x16) -> F32x16 {
     t
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -690,7 +677,6 @@ pub fn acos_f64x8(x: F64x8) -> F64x8 {
     t
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
@@ -718,13 +704,11 @@ pub fn acos_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(acos_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_fast_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
@@ -751,7 +735,6 @@ pub fn acos_fast_f32x16(x: F32x16) -> F32x16 {
     t
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -778,7 +761,6 @@ pub fn acos_fast_f64x8(x: F64x8) -> F64x8 {
     t
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_fast_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
@@ -806,13 +788,11 @@ pub fn acos_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(acos_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline(always)]
 pub fn acos_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = acos_fast_f64x16(op::cast_f64_f32x16(x));
@@ -875,7 +855,6 @@ pub fn acospi_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(acospi_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
@@ -902,7 +881,6 @@ pub fn acospi_f32x16(x: F32x16) -> F32x16 {
     t
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -929,7 +907,6 @@ pub fn acospi_f64x8(x: F64x8) -> F64x8 {
     t
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
@@ -957,13 +934,11 @@ pub fn acospi_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(acospi_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_fast_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
@@ -990,7 +965,6 @@ pub fn acospi_fast_f32x16(x: F32x16) -> F32x16 {
     t
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -1017,7 +991,6 @@ pub fn acospi_fast_f64x8(x: F64x8) -> F64x8 {
     t
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_fast_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
@@ -1045,13 +1018,11 @@ pub fn acospi_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(acospi_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// acos(x) / π.
 #[inline(always)]
 pub fn acospi_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = acospi_fast_f64x16(op::cast_f64_f32x16(x));
@@ -1114,7 +1085,6 @@ pub fn asin_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(asin_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
@@ -1128,7 +1098,6 @@ pub fn asin_f32x16(x: F32x16) -> F32x16 {
     t
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -1142,7 +1111,6 @@ pub fn asin_f64x8(x: F64x8) -> F64x8 {
     t
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
@@ -1157,13 +1125,11 @@ pub fn asin_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(asin_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_fast_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
@@ -1177,7 +1143,6 @@ pub fn asin_fast_f32x16(x: F32x16) -> F32x16 {
     t
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -1191,7 +1156,6 @@ pub fn asin_fast_f64x8(x: F64x8) -> F64x8 {
     t
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_fast_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
@@ -1206,13 +1170,11 @@ pub fn asin_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(asin_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline(always)]
 pub fn asin_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = asin_fast_f64x16(op::cast_f64_f32x16(x));
@@ -1275,7 +1237,6 @@ pub fn asinpi_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(asinpi_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
@@ -1289,7 +1250,6 @@ pub fn asinpi_f32x16(x: F32x16) -> F32x16 {
     t
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -1303,7 +1263,6 @@ pub fn asinpi_f64x8(x: F64x8) -> F64x8 {
     t
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
@@ -1318,13 +1277,11 @@ pub fn asinpi_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(asinpi_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_fast_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
@@ -1338,7 +1295,6 @@ pub fn asinpi_fast_f32x16(x: F32x16) -> F32x16 {
     t
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -1352,7 +1308,6 @@ pub fn asinpi_fast_f64x8(x: F64x8) -> F64x8 {
     t
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_fast_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
@@ -1367,13 +1322,11 @@ pub fn asinpi_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(asinpi_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// asin(x) / π.
 #[inline(always)]
 pub fn asinpi_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = asinpi_fast_f64x16(op::cast_f64_f32x16(x));

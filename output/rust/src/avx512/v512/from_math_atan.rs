@@ -45,7 +45,6 @@ pub fn atan_of_extreme_ratio_f32x16<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -87,7 +86,6 @@ pub fn atan_of_extreme_ratio_f64x8<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -132,7 +130,6 @@ pub fn atan_of_extreme_ratio_f64x16<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -175,7 +172,6 @@ pub fn atan_of_extreme_ratio_over_pi_f32x16<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -217,7 +213,6 @@ pub fn atan_of_extreme_ratio_over_pi_f64x8<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -300,7 +295,6 @@ pub fn atan_of_ratio_f32x16(a: F32x16, b: F32x16, left: Boolx16) -> F32x16 {
     )
 }
 
-/// The angle of (b, a), or of (-b, a) if left.
 #[inline(always)]
 pub fn atan_of_ratio_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     let steep = op::gt_f64x8(a, b);
@@ -349,7 +343,6 @@ pub fn atan_of_ratio_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     )
 }
 
-/// The angle of (b, a), or of (-b, a) if left.
 #[inline(always)]
 pub fn atan_of_ratio_f64x16(a: F64x16, b: F64x16, left: Boolx16) -> F64x16 {
     let steep = op::gt_f64x16(a, b);
@@ -398,7 +391,6 @@ pub fn atan_of_ratio_f64x16(a: F64x16, b: F64x16, left: Boolx16) -> F64x16 {
     )
 }
 
-/// The angle of (b, a), or of (-b, a) if left.
 #[inline(always)]
 pub fn atan_of_ratio_over_pi_f32x16(a: F32x16, b: F32x16, left: Boolx16) -> F32x16 {
     let steep = op::gt_f32x16(a, b);
@@ -436,7 +428,6 @@ pub fn atan_of_ratio_over_pi_f32x16(a: F32x16, b: F32x16, left: Boolx16) -> F32x
     )
 }
 
-/// The angle of (b, a), or of (-b, a) if left.
 #[inline(always)]
 pub fn atan_of_ratio_over_pi_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     let steep = op::gt_f64x8(a, b);
@@ -485,7 +476,6 @@ pub fn atan_of_ratio_over_pi_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     )
 }
 
-/// The angle of (b, a), or of (-b, a) if left.
 #[inline(always)]
 pub fn atan_of_ratio_over_pi_f64x16(a: F64x16, b: F64x16, left: Boolx16) -> F64x16 {
     let steep = op::gt_f64x16(a, b);
@@ -557,7 +547,6 @@ pub fn atan_operand_f32x16(
     )
 }
 
-/// The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
 #[inline(always)]
 pub fn atan_operand_f64x8(
     size: F64x8,
@@ -580,7 +569,6 @@ pub fn atan_operand_f64x8(
     )
 }
 
-/// The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
 #[inline(always)]
 pub fn atan_operand_f64x16(
     size: F64x16,
@@ -618,7 +606,6 @@ pub fn atan_short_f32x16(n: F32x16, t: F32x16) -> F32x16 {
     op::fma_f32x16(n, F32x16::splat(1.5707964), op::fma_f32x16(t * z, p_7, t))
 }
 
-/// n·π/2 + atan t for \|t\| ≤ 1.
 #[inline(always)]
 pub fn atan_short_f64x8(n: F64x8, t: F64x8) -> F64x8 {
     let z = t * t;
@@ -680,7 +667,6 @@ pub fn atan_short_f64x8(n: F64x8, t: F64x8) -> F64x8 {
     op::fma_f64x8(n, F64x8::splat(1.5707963267948966), op::fma_f64x8(t * z, p_18, t))
 }
 
-/// n·π/2 + atan t for \|t\| ≤ 1.
 #[inline(always)]
 pub fn atan_short_f64x16(n: F64x16, t: F64x16) -> F64x16 {
     let z = t * t;
@@ -742,7 +728,6 @@ pub fn atan_short_f64x16(n: F64x16, t: F64x16) -> F64x16 {
     op::fma_f64x16(n, F64x16::splat(1.5707963267948966), op::fma_f64x16(t * z, p_18, t))
 }
 
-/// n·π/2 + atan t for \|t\| ≤ 1.
 #[inline(always)]
 pub fn atan_short_over_pi_f32x16(n: F32x16, t: F32x16) -> F32x16 {
     let z = t * t;
@@ -761,7 +746,6 @@ pub fn atan_short_over_pi_f32x16(n: F32x16, t: F32x16) -> F32x16 {
     )
 }
 
-/// n·π/2 + atan t for \|t\| ≤ 1.
 #[inline(always)]
 pub fn atan_short_over_pi_f64x8(n: F64x8, t: F64x8) -> F64x8 {
     let z = t * t;
@@ -827,7 +811,6 @@ pub fn atan_short_over_pi_f64x8(n: F64x8, t: F64x8) -> F64x8 {
     )
 }
 
-/// n·π/2 + atan t for \|t\| ≤ 1.
 #[inline(always)]
 pub fn atan_short_over_pi_f64x16(n: F64x16, t: F64x16) -> F64x16 {
     let z = t * t;
@@ -900,7 +883,6 @@ pub fn atan_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(atan_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_f32x16(x: F32x16) -> F32x16 {
     let t = op::bitcast_u32_f32x16(atan_by_pieces_f32x16(op::fabs_f32x16(x)))
@@ -908,7 +890,6 @@ pub fn atan_f32x16(x: F32x16) -> F32x16 {
     op::bitcast_f32_u32x16(t)
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_f64x8(x: F64x8) -> F64x8 {
     let t = op::bitcast_u64_f64x8(atan_by_pieces_f64x8(op::fabs_f64x8(x)))
@@ -916,7 +897,6 @@ pub fn atan_f64x8(x: F64x8) -> F64x8 {
     op::bitcast_f64_u64x8(t)
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_f64x16(x: F64x16) -> F64x16 {
     let t = op::bitcast_u64_f64x16(atan_by_pieces_f64x16(op::fabs_f64x16(x)))
@@ -931,7 +911,6 @@ pub fn atan2_f16x16(y: F16x16, x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(atan2_f32x16(op::cast_f32_f16x16(y), op::cast_f32_f16x16(x)))
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_f32x16(y: F32x16, x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(y);
@@ -963,7 +942,6 @@ pub fn atan2_f32x16(y: F32x16, x: F32x16) -> F32x16 {
     )
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
@@ -995,7 +973,6 @@ pub fn atan2_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     )
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_f64x16(y: F64x16, x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(y);
@@ -1028,7 +1005,6 @@ pub fn atan2_f64x16(y: F64x16, x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_fast_f16x16(y: F16x16, x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(
@@ -1036,7 +1012,6 @@ pub fn atan2_fast_f16x16(y: F16x16, x: F16x16) -> F16x16 {
     )
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_fast_f32x16(y: F32x16, x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(y);
@@ -1073,7 +1048,6 @@ pub fn atan2_fast_f32x16(y: F32x16, x: F32x16) -> F32x16 {
     )
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
@@ -1110,7 +1084,6 @@ pub fn atan2_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     )
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_fast_f64x16(y: F64x16, x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(y);
@@ -1148,7 +1121,6 @@ pub fn atan2_fast_f64x16(y: F64x16, x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline(always)]
 pub fn atan2_rounded_f16x16(y: F16x16, x: F16x16) -> F16x16 {
     let t = rounded_half_x16(
@@ -1167,7 +1139,6 @@ pub fn atan2pi_f16x16(y: F16x16, x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(atan2pi_f32x16(op::cast_f32_f16x16(y), op::cast_f32_f16x16(x)))
 }
 
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_f32x16(y: F32x16, x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(y);
@@ -1199,7 +1170,6 @@ pub fn atan2pi_f32x16(y: F32x16, x: F32x16) -> F32x16 {
     )
 }
 
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
@@ -1231,7 +1201,6 @@ pub fn atan2pi_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     )
 }
 
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_f64x16(y: F64x16, x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(y);
@@ -1264,7 +1233,6 @@ pub fn atan2pi_f64x16(y: F64x16, x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_fast_f16x16(y: F16x16, x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(
@@ -1272,7 +1240,6 @@ pub fn atan2pi_fast_f16x16(y: F16x16, x: F16x16) -> F16x16 {
     )
 }
 
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_fast_f32x16(y: F32x16, x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(y);
@@ -1309,7 +1276,6 @@ pub fn atan2pi_fast_f32x16(y: F32x16, x: F32x16) -> F32x16 {
     )
 }
 
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
@@ -1346,7 +1312,6 @@ pub fn atan2pi_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     )
 }
 
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_fast_f64x16(y: F64x16, x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(y);
@@ -1384,7 +1349,6 @@ pub fn atan2pi_fast_f64x16(y: F64x16, x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// atan2(y, x) / π.
 #[inline(always)]
 pub fn atan2pi_rounded_f16x16(y: F16x16, x: F16x16) -> F16x16 {
     let t = rounded_half_x16(
@@ -1403,7 +1367,6 @@ pub fn atan_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(atan_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_fast_f32x16(x: F32x16) -> F32x16 {
     let t = op::bitcast_u32_f32x16(atan_by_pieces_fast_f32x16(op::fabs_f32x16(x)))
@@ -1411,7 +1374,6 @@ pub fn atan_fast_f32x16(x: F32x16) -> F32x16 {
     op::bitcast_f32_u32x16(t)
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_fast_f64x8(x: F64x8) -> F64x8 {
     let t = op::bitcast_u64_f64x8(atan_by_pieces_fast_f64x8(op::fabs_f64x8(x)))
@@ -1419,7 +1381,6 @@ pub fn atan_fast_f64x8(x: F64x8) -> F64x8 {
     op::bitcast_f64_u64x8(t)
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_fast_f64x16(x: F64x16) -> F64x16 {
     let t = op::bitcast_u64_f64x16(atan_by_pieces_fast_f64x16(op::fabs_f64x16(x)))
@@ -1428,13 +1389,11 @@ pub fn atan_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(atan_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline(always)]
 pub fn atan_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = atan_fast_f64x16(op::cast_f64_f32x16(x));
@@ -1497,7 +1456,6 @@ pub fn atanpi_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(atanpi_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
@@ -1513,7 +1471,6 @@ pub fn atanpi_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -1529,7 +1486,6 @@ pub fn atanpi_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
@@ -1546,13 +1502,11 @@ pub fn atanpi_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(atanpi_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_fast_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
@@ -1567,7 +1521,6 @@ pub fn atanpi_fast_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -1582,7 +1535,6 @@ pub fn atanpi_fast_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_fast_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
@@ -1598,13 +1550,11 @@ pub fn atanpi_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(atanpi_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// atan(x) / π.
 #[inline(always)]
 pub fn atanpi_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = atanpi_fast_f64x16(op::cast_f64_f32x16(x));

@@ -35,7 +35,6 @@ pub fn atan_by_pieces_f32x16(a: F32x16) -> F32x16 {
     high + (t_2 + op::fma_f32x16(t_2 * z, p_2, op::fma_f32x16(residual, inverse, low)))
 }
 
-/// For an a without a sign.
 #[inline(always)]
 pub fn atan_by_pieces_f64x8(a: F64x8) -> F64x8 {
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
@@ -83,7 +82,6 @@ pub fn atan_by_pieces_f64x8(a: F64x8) -> F64x8 {
     high + (t_2 + op::fma_f64x8(t_2 * z, p_5, op::fma_f64x8(residual, inverse, low)))
 }
 
-/// For an a without a sign.
 #[inline(always)]
 pub fn atan_by_pieces_f64x16(a: F64x16) -> F64x16 {
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
@@ -131,7 +129,6 @@ pub fn atan_by_pieces_f64x16(a: F64x16) -> F64x16 {
     high + (t_2 + op::fma_f64x16(t_2 * z, p_5, op::fma_f64x16(residual, inverse, low)))
 }
 
-/// For an a without a sign.
 #[inline(always)]
 pub fn atan_by_pieces_fast_f32x16(a: F32x16) -> F32x16 {
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
@@ -152,7 +149,6 @@ pub fn atan_by_pieces_fast_f32x16(a: F32x16) -> F32x16 {
     op::atan_by_pieces_table1_f32_x16(t) + op::fma_f32x16(t_2 * z, p, t_2)
 }
 
-/// For an a without a sign.
 #[inline(always)]
 pub fn atan_by_pieces_fast_f64x8(a: F64x8) -> F64x8 {
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
@@ -190,7 +186,6 @@ pub fn atan_by_pieces_fast_f64x8(a: F64x8) -> F64x8 {
     op::atan_by_pieces_table1_f64_x8(t) + op::fma_f64x8(t_2 * z, p_5, t_2)
 }
 
-/// For an a without a sign.
 #[inline(always)]
 pub fn atan_by_pieces_fast_f64x16(a: F64x16) -> F64x16 {
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.

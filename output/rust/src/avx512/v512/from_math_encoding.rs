@@ -14,7 +14,6 @@ pub fn float_rank_f16x16(x: F16x16) -> I16x16 {
     )
 }
 
-/// How many floats x is above zero. Both zeros have rank 0.
 #[inline(always)]
 pub fn float_rank_f32x16(x: F32x16) -> I32x16 {
     let bits = op::bitcast_i32_f32x16(x);
@@ -25,7 +24,6 @@ pub fn float_rank_f32x16(x: F32x16) -> I32x16 {
     )
 }
 
-/// How many floats x is above zero. Both zeros have rank 0.
 #[inline(always)]
 pub fn float_rank_f64x8(x: F64x8) -> I64x8 {
     let bits = op::bitcast_i64_f64x8(x);
@@ -43,7 +41,6 @@ pub fn nan_f16_x16(nancode: U16x16) -> F16x16 {
     op::bitcast_f16_u16x16((nancode & U16x16::splat(1023)) | U16x16::splat(32256))
 }
 
-/// A quiet NaN whose payload is the last bits of nancode.
 #[inline(always)]
 pub fn nan_f32_x16(nancode: U32x16) -> F32x16 {
     op::bitcast_f32_u32x16(
@@ -51,7 +48,6 @@ pub fn nan_f32_x16(nancode: U32x16) -> F32x16 {
     )
 }
 
-/// A quiet NaN whose payload is the last bits of nancode.
 #[inline(always)]
 pub fn nan_f64_x8(nancode: U64x8) -> F64x8 {
     op::bitcast_f64_u64x8(
@@ -86,7 +82,6 @@ pub fn nextafter_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     t_3
 }
 
-/// The number next to x in the direction of y, or y if they are equal.
 #[inline(always)]
 pub fn nextafter_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     let here = float_rank_f32x16(x);
@@ -110,7 +105,6 @@ pub fn nextafter_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     t
 }
 
-/// The number next to x in the direction of y, or y if they are equal.
 #[inline(always)]
 pub fn nextafter_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let here = float_rank_f64x8(x);

@@ -9,7 +9,6 @@ pub fn erf_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(erf_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
@@ -39,7 +38,6 @@ pub fn erf_f32x16(x: F32x16) -> F32x16 {
     op::copysign_f32x16(size, x)
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -75,7 +73,6 @@ pub fn erf_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(size, x)
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
@@ -120,13 +117,11 @@ pub fn erf_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The error function.
 #[inline(always)]
 pub fn erf_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(erf_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_fast_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
@@ -163,7 +158,6 @@ pub fn erf_fast_f32x16(x: F32x16) -> F32x16 {
     op::copysign_f32x16(size, x)
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -199,7 +193,6 @@ pub fn erf_fast_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(size, x)
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_fast_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
@@ -244,13 +237,11 @@ pub fn erf_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The error function.
 #[inline(always)]
 pub fn erf_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(erf_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The error function.
 #[inline(always)]
 pub fn erf_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = erf_fast_f64x16(op::cast_f64_f32x16(x));

@@ -124,7 +124,6 @@ pub fn erfc_decay_f32x16(h: F32x16) -> (F32x16, F32x16, F32x16) {
     (t, t_2, t_3)
 }
 
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
 #[inline(always)]
 pub fn erfc_decay_f64x8(h: F64x8) -> (F64x8, F64x8, F64x8) {
     let (exponent0, exponent1) = two_product_f64x8(-h, h);
@@ -132,7 +131,6 @@ pub fn erfc_decay_f64x8(h: F64x8) -> (F64x8, F64x8, F64x8) {
     (t, t_2, t_3)
 }
 
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
 #[inline(always)]
 pub fn erfc_decay_f64x16(h: F64x16) -> (F64x16, F64x16, F64x16) {
     let (exponent0, exponent1) = two_product_f64x16(-h, h);
@@ -140,7 +138,6 @@ pub fn erfc_decay_f64x16(h: F64x16) -> (F64x16, F64x16, F64x16) {
     (t, t_2, t_3)
 }
 
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
 #[inline(always)]
 pub fn erfc_decay_fast_f32x16(h: F32x16) -> (F32x16, F32x16, F32x16) {
     let (exponent0, exponent1) = two_product_f32x16(-h, h);
@@ -148,7 +145,6 @@ pub fn erfc_decay_fast_f32x16(h: F32x16) -> (F32x16, F32x16, F32x16) {
     (y, y * exponent1, shifted)
 }
 
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
 #[inline(always)]
 pub fn erfc_decay_fast_f64x8(h: F64x8) -> (F64x8, F64x8, F64x8) {
     let (exponent0, exponent1) = two_product_f64x8(-h, h);
@@ -156,7 +152,6 @@ pub fn erfc_decay_fast_f64x8(h: F64x8) -> (F64x8, F64x8, F64x8) {
     (y, y * exponent1, shifted)
 }
 
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
 #[inline(always)]
 pub fn erfc_decay_fast_f64x16(h: F64x16) -> (F64x16, F64x16, F64x16) {
     let (exponent0, exponent1) = two_product_f64x16(-h, h);
@@ -275,8 +270,6 @@ pub fn erfc_scaled_f32x16(h: F32x16) -> (F32x16, F32x16) {
     (g, (op::fma_f32x16(-g, divisor, f_10) + (f_low_4 + correction)) * inverse)
 }
 
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 #[inline(always)]
 pub fn erfc_scaled_f64x8(h: F64x8) -> (F64x8, F64x8) {
     let c23 = F64x8::splat(-1.456298288610437e-8);
@@ -362,8 +355,6 @@ pub fn erfc_scaled_f64x8(h: F64x8) -> (F64x8, F64x8) {
     (g, (op::fma_f64x8(-g, divisor, f_23) + (f_low_4 + correction)) * inverse)
 }
 
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 #[inline(always)]
 pub fn erfc_scaled_f64x16(h: F64x16) -> (F64x16, F64x16) {
     let c23 = F64x16::splat(-1.456298288610437e-8);
@@ -449,8 +440,6 @@ pub fn erfc_scaled_f64x16(h: F64x16) -> (F64x16, F64x16) {
     (g, (op::fma_f64x16(-g, divisor, f_23) + (f_low_4 + correction)) * inverse)
 }
 
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 #[inline(always)]
 pub fn erfc_scaled_fast_f32x16(h: F32x16) -> (F32x16, F32x16) {
     let c9 = F32x16::splat(-0.00727011);
@@ -481,8 +470,6 @@ pub fn erfc_scaled_fast_f32x16(h: F32x16) -> (F32x16, F32x16) {
     (g, (op::fma_f32x16(-g, divisor, f_9) + (f_low + c10)) * inverse)
 }
 
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 #[inline(always)]
 pub fn erfc_scaled_fast_f64x8(h: F64x8) -> (F64x8, F64x8) {
     let c21 = F64x8::splat(1.0839256975417639e-7);
@@ -537,8 +524,6 @@ pub fn erfc_scaled_fast_f64x8(h: F64x8) -> (F64x8, F64x8) {
     (g, (op::fma_f64x8(-g, divisor, f_21) + (f_low + c22)) * inverse)
 }
 
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 #[inline(always)]
 pub fn erfc_scaled_fast_f64x16(h: F64x16) -> (F64x16, F64x16) {
     let c21 = F64x16::splat(1.0839256975417639e-7);
@@ -599,13 +584,11 @@ pub fn erfc_times_power_f32x16(y: F32x16, shifted: F32x16) -> F32x16 {
     op::scalef_f32x16(y, shifted - F32x16::splat(12582912.0))
 }
 
-/// y·2^k, rounded once, for the k in the last bits of \`shifted\`. 2^k may be below the normal numbers.
 #[inline(always)]
 pub fn erfc_times_power_f64x8(y: F64x8, shifted: F64x8) -> F64x8 {
     op::scalef_f64x8(y, shifted - F64x8::splat(6755399441055744.0))
 }
 
-/// y·2^k, rounded once, for the k in the last bits of \`shifted\`. 2^k may be below the normal numbers.
 #[inline(always)]
 pub fn erfc_times_power_f64x16(y: F64x16, shifted: F64x16) -> F64x16 {
     op::scalef_f64x16(y, shifted - F64x16::splat(6755399441055744.0))
@@ -618,7 +601,6 @@ pub fn erfc_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(erfc_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The complementary error function, 1 - erf(x).
 #[inline(always)]
 pub fn erfc_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
@@ -684,7 +666,6 @@ pub fn erfc_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-/// The complementary error function, 1 - erf(x).
 #[inline(always)]
 pub fn erfc_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -775,7 +756,6 @@ pub fn erfc_f64x8(x: F64x8) -> F64x8 {
     op::select_f64x8(op::lt_f64x8(x, F64x8::splat(0.0)), F64x8::splat(2.0) - size, size)
 }
 
-/// The complementary error function, 1 - erf(x).
 #[inline(always)]
 pub fn erfc_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
@@ -875,13 +855,11 @@ pub fn erfc_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The complementary error function, 1 - erf(x).
 #[inline(always)]
 pub fn erfc_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(erfc_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The complementary error function, 1 - erf(x).
 #[inline(always)]
 pub fn erfc_fast_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
@@ -949,7 +927,6 @@ pub fn erfc_fast_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-/// The complementary error function, 1 - erf(x).
 #[inline(always)]
 pub fn erfc_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -1043,7 +1020,6 @@ pub fn erfc_fast_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-/// The complementary error function, 1 - erf(x).
 #[inline(always)]
 pub fn erfc_fast_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
@@ -1142,13 +1118,11 @@ pub fn erfc_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The complementary error function, 1 - erf(x).
 #[inline(always)]
 pub fn erfc_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(erfc_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The complementary error function, 1 - erf(x).
 #[inline(always)]
 pub fn erfc_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = erfc_fast_f64x16(op::cast_f64_f32x16(x));

@@ -20,7 +20,6 @@ pub fn exp_extreme_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -38,7 +37,6 @@ pub fn exp_extreme_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -79,7 +77,6 @@ pub fn exp_reduced_f32x16(x: F32x16) -> (F32x16, F32x16) {
     )
 }
 
-/// e^r for an integer k and \|r\| ≤ ln2/2, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_reduced_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let ln2_high = F64x8::splat(-0.6931471805599453);
@@ -127,7 +124,6 @@ pub fn exp_reduced_f64x8(x: F64x8) -> (F64x8, F64x8) {
     )
 }
 
-/// e^r for an integer k and \|r\| ≤ ln2/2, and a float whose last bits are k.
 #[inline(always)]
 pub fn exp_reduced_f64x16(x: F64x16) -> (F64x16, F64x16) {
     let ln2_high = F64x16::splat(-0.6931471805599453);
@@ -186,7 +182,6 @@ pub fn exp_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(exp_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_f32x16(x: F32x16) -> F32x16 {
     exp_by_table_f32x16(
@@ -194,7 +189,6 @@ pub fn exp_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_f64x8(x: F64x8) -> F64x8 {
     exp_by_table_f64x8(
@@ -202,7 +196,6 @@ pub fn exp_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_f64x16(x: F64x16) -> F64x16 {
     exp_by_table_f64x16(
@@ -211,13 +204,11 @@ pub fn exp_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// e to the power x.
 #[inline(always)]
 pub fn exp_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(exp_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_fast_f32x16(x: F32x16) -> F32x16 {
     exp_by_table_fast_f32x16(
@@ -225,7 +216,6 @@ pub fn exp_fast_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_fast_f64x8(x: F64x8) -> F64x8 {
     exp_by_table_fast_f64x8(
@@ -233,7 +223,6 @@ pub fn exp_fast_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_fast_f64x16(x: F64x16) -> F64x16 {
     exp_by_table_fast_f64x16(
@@ -242,13 +231,11 @@ pub fn exp_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// e to the power x.
 #[inline(always)]
 pub fn exp_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(exp_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// e to the power x.
 #[inline(always)]
 pub fn exp_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = exp_fast_f64x16(op::cast_f64_f32x16(x));

@@ -20,7 +20,6 @@ pub fn exp_base_by_table_base10_f32x16(x: F32x16) -> F32x16 {
     op::scalef_f32x16(y, k)
 }
 
-/// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 #[inline(always)]
 pub fn exp_base_by_table_base10_f64x8(x: F64x8) -> F64x8 {
     let high = F64x8::splat(-0.3010299956639812);
@@ -49,7 +48,6 @@ pub fn exp_base_by_table_base10_f64x8(x: F64x8) -> F64x8 {
     op::scalef_f64x8(y, k)
 }
 
-/// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 #[inline(always)]
 pub fn exp_base_by_table_base10_f64x16(x: F64x16) -> F64x16 {
     let high = F64x16::splat(-0.3010299956639812);
@@ -78,7 +76,6 @@ pub fn exp_base_by_table_base10_f64x16(x: F64x16) -> F64x16 {
     op::scalef_f64x16(y, k)
 }
 
-/// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 #[inline(always)]
 pub fn exp_base_by_table_base2_f32x16(x: F32x16) -> F32x16 {
     let shifted = x + F32x16::splat(786432.0);
@@ -94,7 +91,6 @@ pub fn exp_base_by_table_base2_f32x16(x: F32x16) -> F32x16 {
     op::scalef_f32x16(y, k)
 }
 
-/// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 #[inline(always)]
 pub fn exp_base_by_table_base2_f64x8(x: F64x8) -> F64x8 {
     let shifted = x + F64x8::splat(422212465065984.0);
@@ -117,7 +113,6 @@ pub fn exp_base_by_table_base2_f64x8(x: F64x8) -> F64x8 {
     op::scalef_f64x8(y, k)
 }
 
-/// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 #[inline(always)]
 pub fn exp_base_by_table_base2_f64x16(x: F64x16) -> F64x16 {
     let shifted = x + F64x16::splat(422212465065984.0);
@@ -140,7 +135,6 @@ pub fn exp_base_by_table_base2_f64x16(x: F64x16) -> F64x16 {
     op::scalef_f64x16(y, k)
 }
 
-/// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 #[inline(always)]
 pub fn exp_base_by_table_fast_base10_f32x16(x: F32x16) -> F32x16 {
     let high = F32x16::splat(-0.30103);
@@ -156,7 +150,6 @@ pub fn exp_base_by_table_fast_base10_f32x16(x: F32x16) -> F32x16 {
     op::scalef_f32x16(y, k)
 }
 
-/// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 #[inline(always)]
 pub fn exp_base_by_table_fast_base10_f64x8(x: F64x8) -> F64x8 {
     let high = F64x8::splat(-0.3010299956639812);
@@ -184,7 +177,6 @@ pub fn exp_base_by_table_fast_base10_f64x8(x: F64x8) -> F64x8 {
     op::scalef_f64x8(y, k)
 }
 
-/// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 #[inline(always)]
 pub fn exp_base_by_table_fast_base10_f64x16(x: F64x16) -> F64x16 {
     let high = F64x16::splat(-0.3010299956639812);
@@ -212,7 +204,6 @@ pub fn exp_base_by_table_fast_base10_f64x16(x: F64x16) -> F64x16 {
     op::scalef_f64x16(y, k)
 }
 
-/// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 #[inline(always)]
 pub fn exp_base_by_table_fast_base2_f32x16(x: F32x16) -> F32x16 {
     let shifted = x + F32x16::splat(393216.0);
@@ -226,7 +217,6 @@ pub fn exp_base_by_table_fast_base2_f32x16(x: F32x16) -> F32x16 {
     op::scalef_f32x16(y, k)
 }
 
-/// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 #[inline(always)]
 pub fn exp_base_by_table_fast_base2_f64x8(x: F64x8) -> F64x8 {
     let shifted = x + F64x8::splat(422212465065984.0);
@@ -248,7 +238,6 @@ pub fn exp_base_by_table_fast_base2_f64x8(x: F64x8) -> F64x8 {
     op::scalef_f64x8(y, k)
 }
 
-/// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
 #[inline(always)]
 pub fn exp_base_by_table_fast_base2_f64x16(x: F64x16) -> F64x16 {
     let shifted = x + F64x16::splat(422212465065984.0);
@@ -277,7 +266,6 @@ pub fn exp10_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(exp10_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_f32x16(x: F32x16) -> F32x16 {
     exp_base_by_table_base10_f32x16(
@@ -285,7 +273,6 @@ pub fn exp10_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_f64x8(x: F64x8) -> F64x8 {
     exp_base_by_table_base10_f64x8(
@@ -293,7 +280,6 @@ pub fn exp10_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_f64x16(x: F64x16) -> F64x16 {
     exp_base_by_table_base10_f64x16(
@@ -302,13 +288,11 @@ pub fn exp10_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(exp10_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_fast_f32x16(x: F32x16) -> F32x16 {
     exp_base_by_table_fast_base10_f32x16(
@@ -316,7 +300,6 @@ pub fn exp10_fast_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_fast_f64x8(x: F64x8) -> F64x8 {
     exp_base_by_table_fast_base10_f64x8(
@@ -324,7 +307,6 @@ pub fn exp10_fast_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_fast_f64x16(x: F64x16) -> F64x16 {
     exp_base_by_table_fast_base10_f64x16(
@@ -333,13 +315,11 @@ pub fn exp10_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(exp10_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// 10 to the power x.
 #[inline(always)]
 pub fn exp10_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = exp10_fast_f64x16(op::cast_f64_f32x16(x));
@@ -402,7 +382,6 @@ pub fn exp2_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(exp2_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_f32x16(x: F32x16) -> F32x16 {
     exp_base_by_table_base2_f32x16(
@@ -410,7 +389,6 @@ pub fn exp2_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_f64x8(x: F64x8) -> F64x8 {
     exp_base_by_table_base2_f64x8(
@@ -418,7 +396,6 @@ pub fn exp2_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_f64x16(x: F64x16) -> F64x16 {
     exp_base_by_table_base2_f64x16(
@@ -427,13 +404,11 @@ pub fn exp2_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(exp2_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_fast_f32x16(x: F32x16) -> F32x16 {
     exp_base_by_table_fast_base2_f32x16(
@@ -441,7 +416,6 @@ pub fn exp2_fast_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_fast_f64x8(x: F64x8) -> F64x8 {
     exp_base_by_table_fast_base2_f64x8(
@@ -449,7 +423,6 @@ pub fn exp2_fast_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_fast_f64x16(x: F64x16) -> F64x16 {
     exp_base_by_table_fast_base2_f64x16(
@@ -458,13 +431,11 @@ pub fn exp2_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(exp2_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// 2 to the power x.
 #[inline(always)]
 pub fn exp2_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = exp2_fast_f64x16(op::cast_f64_f32x16(x));

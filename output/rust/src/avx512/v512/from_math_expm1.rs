@@ -39,7 +39,6 @@ pub fn expm1_parts_f32x16(x: F32x16) -> (F32x16, F32x16) {
     )
 }
 
-/// e^x - 1 as a sum whose second part is a few hundredths of the first at most, where 2^k is normal.
 #[inline(always)]
 pub fn expm1_parts_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let ln2_high = F64x8::splat(-0.6931471805599453);
@@ -105,7 +104,6 @@ pub fn expm1_parts_f64x8(x: F64x8) -> (F64x8, F64x8) {
     )
 }
 
-/// e^x - 1 as a sum whose second part is a few hundredths of the first at most, where 2^k is normal.
 #[inline(always)]
 pub fn expm1_parts_f64x16(x: F64x16) -> (F64x16, F64x16) {
     let ln2_high = F64x16::splat(-0.6931471805599453);
@@ -191,7 +189,6 @@ pub fn expm1_short_f32x16(x: F32x16) -> F32x16 {
     op::fma_f32x16(scale, op::fma_f32x16(r2, p_4, r), scale - F32x16::splat(1.0))
 }
 
-/// e^x - 1 in single words, where 2^k is normal.
 #[inline(always)]
 pub fn expm1_short_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
@@ -240,7 +237,6 @@ pub fn expm1_short_f64x8(x: F64x8) -> F64x8 {
     op::fma_f64x8(scale, op::fma_f64x8(r2, p_9, r), scale - F64x8::splat(1.0))
 }
 
-/// e^x - 1 in single words, where 2^k is normal.
 #[inline(always)]
 pub fn expm1_short_f64x16(x: F64x16) -> F64x16 {
     let ln2_high = F64x16::splat(-0.6931471805599453);
@@ -296,7 +292,6 @@ pub fn expm1_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(expm1_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_f32x16(x: F32x16) -> F32x16 {
     let t = !op::lt_f32x16(op::fabs_f32x16(x), F32x16::splat(86.643394));
@@ -316,7 +311,6 @@ pub fn expm1_f32x16(x: F32x16) -> F32x16 {
     t_3
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(707.7032713517042));
@@ -336,7 +330,6 @@ pub fn expm1_f64x8(x: F64x8) -> F64x8 {
     t_3
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_f64x16(x: F64x16) -> F64x16 {
     let t = !op::lt_f64x16(op::fabs_f64x16(x), F64x16::splat(707.7032713517042));
@@ -357,13 +350,11 @@ pub fn expm1_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(expm1_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_fast_f32x16(x: F32x16) -> F32x16 {
     let t = !op::lt_f32x16(op::fabs_f32x16(x), F32x16::splat(86.643394));
@@ -382,7 +373,6 @@ pub fn expm1_fast_f32x16(x: F32x16) -> F32x16 {
     t_3
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_fast_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(707.7032713517042));
@@ -401,7 +391,6 @@ pub fn expm1_fast_f64x8(x: F64x8) -> F64x8 {
     t_3
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_fast_f64x16(x: F64x16) -> F64x16 {
     let t = !op::lt_f64x16(op::fabs_f64x16(x), F64x16::splat(707.7032713517042));
@@ -421,13 +410,11 @@ pub fn expm1_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(expm1_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// e^x - 1, accurate near 0.
 #[inline(always)]
 pub fn expm1_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = expm1_fast_f64x16(op::cast_f64_f32x16(x));

@@ -65,7 +65,6 @@ pub fn long_division_f32x16<const LAZY: bool>(a: F32x16, b: F32x16) -> (F32x16, 
     )
 }
 
-/// The same for any a and b: long division of their fractions, many bits at a time.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -127,7 +126,6 @@ pub fn long_division_f64x8<const LAZY: bool>(a: F64x8, b: F64x8) -> (F64x8, I64x
     )
 }
 
-/// The same for any a and b: long division of their fractions, many bits at a time.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -193,7 +191,6 @@ pub fn long_division_nearest_f32x16<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b: long division of their fractions, many bits at a time.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -273,7 +270,6 @@ pub fn short_division_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     )
 }
 
-/// The same for \|a / b\| \< 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 #[inline(always)]
 pub fn short_division_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     let shifted = a / b + F64x8::splat(6755399441055744.0);
@@ -288,7 +284,6 @@ pub fn short_division_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     )
 }
 
-/// The same for \|a / b\| \< 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 #[inline(always)]
 pub fn short_division_nearest_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     let shifted = a / b + F32x16::splat(12582912.0);
@@ -308,7 +303,6 @@ pub fn short_division_nearest_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     )
 }
 
-/// The same for \|a / b\| \< 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 #[inline(always)]
 pub fn short_division_nearest_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     let shifted = a / b + F64x8::splat(6755399441055744.0);
@@ -349,7 +343,6 @@ pub fn whole_division_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     (t_7, t_8)
 }
 
-/// a - q·b and the last bits of q, for a and b without a sign.
 #[inline(always)]
 pub fn whole_division_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     // From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -370,7 +363,6 @@ pub fn whole_division_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     (t_7, t_8)
 }
 
-/// a - q·b and the last bits of q, for a and b without a sign.
 #[inline(always)]
 pub fn whole_division_nearest_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     // From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -391,7 +383,6 @@ pub fn whole_division_nearest_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     (t_7, t_8)
 }
 
-/// a - q·b and the last bits of q, for a and b without a sign.
 #[inline(always)]
 pub fn whole_division_nearest_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     // From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -419,7 +410,6 @@ pub fn fmod_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::cast_f16_f32x16(fmod_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)))
 }
 
-/// x - y \* trunc(x / y), exactly, with the sign of x.
 #[inline(always)]
 pub fn fmod_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     let (rest, _) = whole_division_f32x16(op::fabs_f32x16(x), op::fabs_f32x16(y));
@@ -429,7 +419,6 @@ pub fn fmod_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     )
 }
 
-/// x - y \* trunc(x / y), exactly, with the sign of x.
 #[inline(always)]
 pub fn fmod_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (rest, _) = whole_division_f64x8(op::fabs_f64x8(x), op::fabs_f64x8(y));
@@ -446,7 +435,6 @@ pub fn remainder_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::cast_f16_f32x16(remainder_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)))
 }
 
-/// x - y \* rint(x / y), exactly. A zero has the sign of x.
 #[inline(always)]
 pub fn remainder_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     let (rest, _) = whole_division_nearest_f32x16(
@@ -459,7 +447,6 @@ pub fn remainder_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     )
 }
 
-/// x - y \* rint(x / y), exactly. A zero has the sign of x.
 #[inline(always)]
 pub fn remainder_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (rest, _) = whole_division_nearest_f64x8(op::fabs_f64x8(x), op::fabs_f64x8(y));
@@ -477,7 +464,6 @@ pub fn remquo_f16x16(x: F16x16, y: F16x16) -> (F16x16, I32x16) {
     (op::cast_f16_f32x16(t), t_2)
 }
 
-/// remainder(x, y), and the last 7 bits of \|rint(x / y)\| with the sign of x / y. A NaN comes with 0.
 #[inline(always)]
 pub fn remquo_f32x16(x: F32x16, y: F32x16) -> (F32x16, I32x16) {
     let (rest, quotient) = whole_division_nearest_f32x16(
@@ -498,7 +484,6 @@ pub fn remquo_f32x16(x: F32x16, y: F32x16) -> (F32x16, I32x16) {
     )
 }
 
-/// remainder(x, y), and the last 7 bits of \|rint(x / y)\| with the sign of x / y. A NaN comes with 0.
 #[inline(always)]
 pub fn remquo_f64x8(x: F64x8, y: F64x8) -> (F64x8, I32x8) {
     let (rest, quotient) = whole_division_nearest_f64x8(

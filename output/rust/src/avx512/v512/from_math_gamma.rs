@@ -10,7 +10,6 @@ pub fn gamma_reflector_x8(a: F64x8, x: F64x8) -> (F64x8, F64x8) {
     (high, op::fma_f64x8(a, sine_low, error))
 }
 
-/// a·sin(πx), as a double word.
 #[inline(always)]
 pub fn gamma_reflector_x16(a: F64x16, x: F64x16) -> (F64x16, F64x16) {
     let (sine, sine_low) = wide_sinpi_x16(x);
@@ -33,7 +32,6 @@ pub fn gamma_wide_x8(a: F64x8) -> (F64x8, F64x8, I32x8) {
     )
 }
 
-/// Γ(a) / 2^k as a double word, and k.
 #[inline(always)]
 pub fn gamma_wide_x16(a: F64x16) -> (F64x16, F64x16, I32x16) {
     let (high, low) = log_gamma_wide_x16(a);
@@ -48,7 +46,6 @@ pub fn gamma_wide_x16(a: F64x16) -> (F64x16, F64x16, I32x16) {
     )
 }
 
-/// Γ(a) / 2^k as a double word, and k.
 #[inline(always)]
 pub fn gamma_wide_fast_x8(a: F64x8) -> (F64x8, F64x8, I32x8) {
     let (high, low) = log_gamma_wide_fast_x8(a);
@@ -64,7 +61,6 @@ pub fn gamma_wide_fast_x8(a: F64x8) -> (F64x8, F64x8, I32x8) {
     )
 }
 
-/// Γ(a) / 2^k as a double word, and k.
 #[inline(always)]
 pub fn gamma_wide_fast_x16(a: F64x16) -> (F64x16, F64x16, I32x16) {
     let (high, low) = log_gamma_wide_fast_x16(a);
@@ -109,7 +105,6 @@ pub fn lgamma_extreme_x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     t
 }
 
-/// For an x that is tiny, or so large that it is an integer, or NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -149,7 +144,6 @@ pub fn lgamma_or_pole_f32x16(x: F32x16, value: F32x16) -> F32x16 {
     t
 }
 
-/// \`value\`, unless x is a pole or is not finite.
 #[inline(always)]
 pub fn lgamma_or_pole_f64x8(x: F64x8, value: F64x8) -> F64x8 {
     let t = op::select_f64x8(
@@ -160,7 +154,6 @@ pub fn lgamma_or_pole_f64x8(x: F64x8, value: F64x8) -> F64x8 {
     t
 }
 
-/// \`value\`, unless x is a pole or is not finite.
 #[inline(always)]
 pub fn lgamma_or_pole_f64x16(x: F64x16, value: F64x16) -> F64x16 {
     let t = op::select_f64x16(
@@ -186,7 +179,6 @@ pub fn tgamma_or_pole_f32x16(x: F32x16, reflected: F32x16) -> F32x16 {
     t
 }
 
-/// \`reflected\`, unless x is tiny, a negative integer or -∞.
 #[inline(always)]
 pub fn tgamma_or_pole_f64x8(x: F64x8, reflected: F64x8) -> F64x8 {
     let t = op::select_f64x8(
@@ -201,7 +193,6 @@ pub fn tgamma_or_pole_f64x8(x: F64x8, reflected: F64x8) -> F64x8 {
     t
 }
 
-/// \`reflected\`, unless x is tiny, a negative integer or -∞.
 #[inline(always)]
 pub fn tgamma_or_pole_f64x16(x: F64x16, reflected: F64x16) -> F64x16 {
     let t = op::select_f64x16(
@@ -223,7 +214,6 @@ pub fn lgamma_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(lgamma_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_f32x16(x: F32x16) -> F32x16 {
     let a = op::cast_f64_f32x16(op::fabs_f32x16(x));
@@ -252,7 +242,6 @@ pub fn lgamma_f32x16(x: F32x16) -> F32x16 {
     t_4
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -291,7 +280,6 @@ pub fn lgamma_f64x8(x: F64x8) -> F64x8 {
     t_5
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
@@ -331,13 +319,11 @@ pub fn lgamma_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(lgamma_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_fast_f32x16(x: F32x16) -> F32x16 {
     let a = op::cast_f64_f32x16(op::fabs_f32x16(x));
@@ -366,7 +352,6 @@ pub fn lgamma_fast_f32x16(x: F32x16) -> F32x16 {
     t_4
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -405,7 +390,6 @@ pub fn lgamma_fast_f64x8(x: F64x8) -> F64x8 {
     t_5
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_fast_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
@@ -452,7 +436,6 @@ pub fn lgamma_r_f16x16(x: F16x16) -> (F16x16, I32x16) {
     (op::cast_f16_f32x16(t), t_2)
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_f32x16(x: F32x16) -> (F32x16, I32x16) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -473,7 +456,6 @@ pub fn lgamma_r_f32x16(x: F32x16) -> (F32x16, I32x16) {
     )
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_f64x8(x: F64x8) -> (F64x8, I32x8) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -494,7 +476,6 @@ pub fn lgamma_r_f64x8(x: F64x8) -> (F64x8, I32x8) {
     )
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_f64x16(x: F64x16) -> (F64x16, I32x16) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -516,14 +497,12 @@ pub fn lgamma_r_f64x16(x: F64x16) -> (F64x16, I32x16) {
 }
 
 #[cfg(feature = "half")]
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_fast_f16x16(x: F16x16) -> (F16x16, I32x16) {
     let (t, t_2) = lgamma_r_fast_f32x16(op::cast_f32_f16x16(x));
     (op::cast_f16_f32x16(t), t_2)
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_fast_f32x16(x: F32x16) -> (F32x16, I32x16) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -544,7 +523,6 @@ pub fn lgamma_r_fast_f32x16(x: F32x16) -> (F32x16, I32x16) {
     )
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_fast_f64x8(x: F64x8) -> (F64x8, I32x8) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -565,7 +543,6 @@ pub fn lgamma_r_fast_f64x8(x: F64x8) -> (F64x8, I32x8) {
     )
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_fast_f64x16(x: F64x16) -> (F64x16, I32x16) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -587,14 +564,12 @@ pub fn lgamma_r_fast_f64x16(x: F64x16) -> (F64x16, I32x16) {
 }
 
 #[cfg(feature = "half")]
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_rounded_f16x16(x: F16x16) -> (F16x16, I32x16) {
     let (t, t_2) = lgamma_r_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x)));
     (rounded_half_x16(t), t_2)
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline(always)]
 pub fn lgamma_r_rounded_f32x16(x: F32x16) -> (F32x16, I32x16) {
     let t = op::cast_f64_f32x16(x);
@@ -667,7 +642,6 @@ pub fn lgamma_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(lgamma_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline(always)]
 pub fn lgamma_rounded_f32x16(x: F32x16) -> F32x16 {
     let t = op::cast_f64_f32x16(x);
@@ -738,7 +712,6 @@ pub fn tgamma_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(tgamma_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_f32x16(x: F32x16) -> F32x16 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -762,7 +735,6 @@ pub fn tgamma_f32x16(x: F32x16) -> F32x16 {
     t_4
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_f64x8(x: F64x8) -> F64x8 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -798,7 +770,6 @@ pub fn tgamma_f64x8(x: F64x8) -> F64x8 {
     op::ldexp_f64x8(y, k_2)
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_f64x16(x: F64x16) -> F64x16 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -835,13 +806,11 @@ pub fn tgamma_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(tgamma_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_fast_f32x16(x: F32x16) -> F32x16 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -865,7 +834,6 @@ pub fn tgamma_fast_f32x16(x: F32x16) -> F32x16 {
     t_4
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_fast_f64x8(x: F64x8) -> F64x8 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -901,7 +869,6 @@ pub fn tgamma_fast_f64x8(x: F64x8) -> F64x8 {
     op::ldexp_f64x8(y, k_2)
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_fast_f64x16(x: F64x16) -> F64x16 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -938,13 +905,11 @@ pub fn tgamma_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(tgamma_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The gamma function.
 #[inline(always)]
 pub fn tgamma_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = tgamma_fast_f64x16(op::cast_f64_f32x16(x));

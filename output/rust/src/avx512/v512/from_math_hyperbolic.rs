@@ -20,7 +20,6 @@ pub fn half_exp_huge_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     )
 }
 
-/// e^x / 2, which is finite for a while after e^x is not.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -38,7 +37,6 @@ pub fn half_exp_huge_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     )
 }
 
-/// e^x / 2, which is finite for a while after e^x is not.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -63,7 +61,6 @@ pub fn cosh_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(cosh_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_f32x16(x: F32x16) -> F32x16 {
     let ln2_high = F32x16::splat(-0.6931472);
@@ -111,7 +108,6 @@ pub fn cosh_f32x16(x: F32x16) -> F32x16 {
     t_4
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
@@ -167,7 +163,6 @@ pub fn cosh_f64x8(x: F64x8) -> F64x8 {
     t_4
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_f64x16(x: F64x16) -> F64x16 {
     let ln2_high = F64x16::splat(-0.6931471805599453);
@@ -228,13 +223,11 @@ pub fn cosh_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(cosh_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_fast_f32x16(x: F32x16) -> F32x16 {
     let ln2_high = F32x16::splat(-0.6931472);
@@ -272,7 +265,6 @@ pub fn cosh_fast_f32x16(x: F32x16) -> F32x16 {
     t_4
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_fast_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
@@ -323,7 +315,6 @@ pub fn cosh_fast_f64x8(x: F64x8) -> F64x8 {
     t_4
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_fast_f64x16(x: F64x16) -> F64x16 {
     let ln2_high = F64x16::splat(-0.6931471805599453);
@@ -379,13 +370,11 @@ pub fn cosh_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(cosh_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The hyperbolic cosine.
 #[inline(always)]
 pub fn cosh_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = cosh_fast_f64x16(op::cast_f64_f32x16(x));
@@ -448,7 +437,6 @@ pub fn sinh_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(sinh_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_f32x16(x: F32x16) -> F32x16 {
     let ln2_high = F32x16::splat(-0.6931472);
@@ -496,7 +484,6 @@ pub fn sinh_f32x16(x: F32x16) -> F32x16 {
     op::copysign_f32x16(t_4, x)
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
@@ -552,7 +539,6 @@ pub fn sinh_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(t_4, x)
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_f64x16(x: F64x16) -> F64x16 {
     let ln2_high = F64x16::splat(-0.6931471805599453);
@@ -613,13 +599,11 @@ pub fn sinh_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(sinh_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_fast_f32x16(x: F32x16) -> F32x16 {
     let ln2_high = F32x16::splat(-0.6931472);
@@ -657,7 +641,6 @@ pub fn sinh_fast_f32x16(x: F32x16) -> F32x16 {
     op::copysign_f32x16(t_4, x)
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_fast_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
@@ -708,7 +691,6 @@ pub fn sinh_fast_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(t_4, x)
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_fast_f64x16(x: F64x16) -> F64x16 {
     let ln2_high = F64x16::splat(-0.6931471805599453);
@@ -764,13 +746,11 @@ pub fn sinh_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(sinh_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The hyperbolic sine.
 #[inline(always)]
 pub fn sinh_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = sinh_fast_f64x16(op::cast_f64_f32x16(x));

@@ -11,7 +11,6 @@ pub fn hypot_moderate_f32x16(large: F32x16, small: F32x16) -> F32x16 {
     op::sqrt_f32x16(sum + error)
 }
 
-/// The sum of the squares is rounded once, which costs √2/4 ULP of its root.
 #[inline(always)]
 pub fn hypot_moderate_f64x8(large: F64x8, small: F64x8) -> F64x8 {
     let (t, t_2) = two_product_f64x8(large, large);
@@ -20,7 +19,6 @@ pub fn hypot_moderate_f64x8(large: F64x8, small: F64x8) -> F64x8 {
     op::sqrt_f64x8(sum + error)
 }
 
-/// The sum of the squares is rounded once, which costs √2/4 ULP of its root.
 #[inline(always)]
 pub fn hypot_moderate_f64x16(large: F64x16, small: F64x16) -> F64x16 {
     let (t, t_2) = two_product_f64x16(large, large);
@@ -59,7 +57,6 @@ pub fn hypot_scaled_f32x16<const LAZY: bool>(large: F32x16, small: F32x16) -> F3
     t_9
 }
 
-/// For arguments of any size. An infinity wins over NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -89,7 +86,6 @@ pub fn hypot_scaled_f64x8<const LAZY: bool>(large: F64x8, small: F64x8) -> F64x8
     t_9
 }
 
-/// For arguments of any size. An infinity wins over NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -126,7 +122,6 @@ pub fn hypot_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::cast_f16_f32x16(hypot_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)))
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -150,7 +145,6 @@ pub fn hypot_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     t_3
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -195,7 +189,6 @@ pub fn hypot_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     t_7
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -241,7 +234,6 @@ pub fn hypot_f64x16(x: F64x16, y: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_fast_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::cast_f16_f32x16(
@@ -249,7 +241,6 @@ pub fn hypot_fast_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     )
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -283,7 +274,6 @@ pub fn hypot_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     t_3
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -326,7 +316,6 @@ pub fn hypot_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     t_3
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -370,7 +359,6 @@ pub fn hypot_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline(always)]
 pub fn hypot_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     let t = rounded_half_x16(

@@ -16,7 +16,6 @@ pub fn log_of_twice_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     )
 }
 
-/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -30,7 +29,6 @@ pub fn log_of_twice_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     )
 }
 
-/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -44,7 +42,6 @@ pub fn log_of_twice_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
     )
 }
 
-/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -58,7 +55,6 @@ pub fn log_of_twice_fast_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     )
 }
 
-/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -72,7 +68,6 @@ pub fn log_of_twice_fast_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     )
 }
 
-/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -93,7 +88,6 @@ pub fn acosh_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(acosh_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_f32x16(x: F32x16) -> F32x16 {
     let t = !(op::gt_f32x16(x, F32x16::splat(1.0))
@@ -155,7 +149,6 @@ pub fn acosh_f32x16(x: F32x16) -> F32x16 {
     t_7
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_f64x8(x: F64x8) -> F64x8 {
     let t = !(op::gt_f64x8(x, F64x8::splat(1.0))
@@ -220,7 +213,6 @@ pub fn acosh_f64x8(x: F64x8) -> F64x8 {
     t_7
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_f64x16(x: F64x16) -> F64x16 {
     let t = !(op::gt_f64x16(x, F64x16::splat(1.0))
@@ -286,13 +278,11 @@ pub fn acosh_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(acosh_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_fast_f32x16(x: F32x16) -> F32x16 {
     let t = !(op::gt_f32x16(x, F32x16::splat(1.0))
@@ -321,7 +311,6 @@ pub fn acosh_fast_f32x16(x: F32x16) -> F32x16 {
     t_4
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_fast_f64x8(x: F64x8) -> F64x8 {
     let t = !(op::gt_f64x8(x, F64x8::splat(1.0))
@@ -350,7 +339,6 @@ pub fn acosh_fast_f64x8(x: F64x8) -> F64x8 {
     t_4
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_fast_f64x16(x: F64x16) -> F64x16 {
     let t = !(op::gt_f64x16(x, F64x16::splat(1.0))
@@ -380,13 +368,11 @@ pub fn acosh_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(acosh_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The inverse hyperbolic cosine.
 #[inline(always)]
 pub fn acosh_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = acosh_fast_f64x16(op::cast_f64_f32x16(x));
@@ -449,7 +435,6 @@ pub fn asinh_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(asinh_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
@@ -497,7 +482,6 @@ pub fn asinh_f32x16(x: F32x16) -> F32x16 {
     op::copysign_f32x16(size, x)
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -548,7 +532,6 @@ pub fn asinh_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(size, x)
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
@@ -600,13 +583,11 @@ pub fn asinh_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(asinh_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_fast_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
@@ -629,7 +610,6 @@ pub fn asinh_fast_f32x16(x: F32x16) -> F32x16 {
     op::copysign_f32x16(size, x)
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -652,7 +632,6 @@ pub fn asinh_fast_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(size, x)
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_fast_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
@@ -676,13 +655,11 @@ pub fn asinh_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(asinh_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The inverse hyperbolic sine.
 #[inline(always)]
 pub fn asinh_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = asinh_fast_f64x16(op::cast_f64_f32x16(x));
@@ -745,7 +722,6 @@ pub fn atanh_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(atanh_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
@@ -793,7 +769,6 @@ pub fn atanh_f32x16(x: F32x16) -> F32x16 {
     op::copysign_f32x16(size, x)
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -841,7 +816,6 @@ pub fn atanh_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(size, x)
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
@@ -893,13 +867,11 @@ pub fn atanh_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(atanh_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_fast_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
@@ -923,7 +895,6 @@ pub fn atanh_fast_f32x16(x: F32x16) -> F32x16 {
     op::copysign_f32x16(size, x)
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -946,7 +917,6 @@ pub fn atanh_fast_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(size, x)
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_fast_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
@@ -971,13 +941,11 @@ pub fn atanh_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(atanh_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The inverse hyperbolic tangent.
 #[inline(always)]
 pub fn atanh_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = atanh_fast_f64x16(op::cast_f64_f32x16(x));

@@ -269,7 +269,6 @@ pub fn log_near_one_f32x16(f: F32x16) -> F32x16 {
     op::fma_f32x16(f2, p_7, f)
 }
 
-/// ln(1 + f) in single words, for 1 + f in \[√½, √2\].
 #[inline(always)]
 pub fn log_near_one_f64x8(f: F64x8) -> F64x8 {
     // 2s = f - s·f, which leaves the error of s in the smaller term.
@@ -297,7 +296,6 @@ pub fn log_near_one_f64x8(f: F64x8) -> F64x8 {
     op::fma_f64x8(s, op::fma_f64x8(z, p_6, -f), f)
 }
 
-/// ln(1 + f) in single words, for 1 + f in \[√½, √2\].
 #[inline(always)]
 pub fn log_near_one_f64x16(f: F64x16) -> F64x16 {
     // 2s = f - s·f, which leaves the error of s in the smaller term.
@@ -348,7 +346,6 @@ pub fn log_near_one_parts_f32x16(f: F32x16) -> (F32x16, F32x16) {
     )
 }
 
-/// ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 #[inline(always)]
 pub fn log_near_one_parts_f64x8(f: F64x8) -> (F64x8, F64x8) {
     let s = f / (f + F64x8::splat(2.0));
@@ -376,7 +373,6 @@ pub fn log_near_one_parts_f64x8(f: F64x8) -> (F64x8, F64x8) {
     (s + s, op::fma_f64x8(s, op::fma_f64x8(z, p_6, -residual), residual))
 }
 
-/// ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 #[inline(always)]
 pub fn log_near_one_parts_f64x16(f: F64x16) -> (F64x16, F64x16) {
     let s = f / (f + F64x16::splat(2.0));
@@ -426,7 +422,6 @@ pub fn log_normal_f32x16(x: F32x16, shift: F32x16) -> F32x16 {
     op::fma_f32x16(k, F32x16::splat(0.69314575), log_m)
 }
 
-/// ln(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_normal_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
     let (k, f) = log_reduced_f64x8(x, shift);
@@ -465,7 +460,6 @@ pub fn log_normal_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
     op::fma_f64x8(k, F64x8::splat(0.6931471805598903), log_m)
 }
 
-/// ln(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_normal_f64x16(x: F64x16, shift: F64x16) -> F64x16 {
     let (k, f) = log_reduced_f64x16(x, shift);
@@ -504,21 +498,18 @@ pub fn log_normal_f64x16(x: F64x16, shift: F64x16) -> F64x16 {
     op::fma_f64x16(k, F64x16::splat(0.6931471805598903), log_m)
 }
 
-/// ln(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_normal_fast_f32x16(x: F32x16, shift: F32x16) -> F32x16 {
     let (k, f) = log_reduced_f32x16(x, shift);
     op::fma_f32x16(k, F32x16::splat(0.6931472), log_near_one_f32x16(f))
 }
 
-/// ln(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_normal_fast_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
     let (k, f) = log_reduced_f64x8(x, shift);
     op::fma_f64x8(k, F64x8::splat(0.6931471805599453), log_near_one_f64x8(f))
 }
 
-/// ln(x / 2^shift) for a positive normal x.
 #[inline(always)]
 pub fn log_normal_fast_f64x16(x: F64x16, shift: F64x16) -> F64x16 {
     let (k, f) = log_reduced_f64x16(x, shift);
@@ -538,7 +529,6 @@ pub fn log_reduced_f32x16(x: F32x16, shift: F32x16) -> (F32x16, F32x16) {
     (k, m - F32x16::splat(1.0))
 }
 
-/// k and m - 1 for a positive normal x, with m in \[√½, √2). Both are exact.
 #[inline(always)]
 pub fn log_reduced_f64x8(x: F64x8, shift: F64x8) -> (F64x8, F64x8) {
     // Counted from √½, the bits of x carry into the exponent field where m passes √2.
@@ -553,7 +543,6 @@ pub fn log_reduced_f64x8(x: F64x8, shift: F64x8) -> (F64x8, F64x8) {
     (k, m - F64x8::splat(1.0))
 }
 
-/// k and m - 1 for a positive normal x, with m in \[√½, √2). Both are exact.
 #[inline(always)]
 pub fn log_reduced_f64x16(x: F64x16, shift: F64x16) -> (F64x16, F64x16) {
     // Counted from √½, the bits of x carry into the exponent field where m passes √2.
@@ -575,57 +564,48 @@ pub fn log_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(log_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_f32x16(x: F32x16) -> F32x16 {
     log_by_table_f32x16(x)
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_f64x8(x: F64x8) -> F64x8 {
     log_by_table_f64x8(x)
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_f64x16(x: F64x16) -> F64x16 {
     log_by_table_f64x16(x)
 }
 
 #[cfg(feature = "half")]
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(log_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_fast_f32x16(x: F32x16) -> F32x16 {
     log_by_table_fast_f32x16(x)
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_fast_f64x8(x: F64x8) -> F64x8 {
     log_by_table_fast_f64x8(x)
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_fast_f64x16(x: F64x16) -> F64x16 {
     log_by_table_fast_f64x16(x)
 }
 
 #[cfg(feature = "half")]
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(log_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The natural logarithm.
 #[inline(always)]
 pub fn log_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = log_fast_f64x16(op::cast_f64_f32x16(x));

@@ -14,7 +14,6 @@ pub fn log1p_short_f32x16(t: F32x16) -> F32x16 {
     op::fma_f32x16(k, F32x16::splat(0.6931472), log_near_one_f32x16(f))
 }
 
-/// ln(1 + t) in single words, where 2^-k is normal.
 #[inline(always)]
 pub fn log1p_short_f64x8(t: F64x8) -> F64x8 {
     let sum = F64x8::splat(1.0) + t;
@@ -26,7 +25,6 @@ pub fn log1p_short_f64x8(t: F64x8) -> F64x8 {
     op::fma_f64x8(k, F64x8::splat(0.6931471805599453), log_near_one_f64x8(f))
 }
 
-/// ln(1 + t) in single words, where 2^-k is normal.
 #[inline(always)]
 pub fn log1p_short_f64x16(t: F64x16) -> F64x16 {
     let sum = F64x16::splat(1.0) + t;
@@ -48,7 +46,6 @@ pub fn log1p_special_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     log_f32x16(F32x16::splat(1.0) + x)
 }
 
-/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -58,7 +55,6 @@ pub fn log1p_special_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     log_f64x8(F64x8::splat(1.0) + x)
 }
 
-/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -68,7 +64,6 @@ pub fn log1p_special_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
     log_f64x16(F64x16::splat(1.0) + x)
 }
 
-/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -78,7 +73,6 @@ pub fn log1p_special_fast_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     log_fast_f32x16(F32x16::splat(1.0) + x)
 }
 
-/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -88,7 +82,6 @@ pub fn log1p_special_fast_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     log_fast_f64x8(F64x8::splat(1.0) + x)
 }
 
-/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -105,7 +98,6 @@ pub fn log1p_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(log1p_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_f32x16(x: F32x16) -> F32x16 {
     let t = !(op::gt_f32x16(x, F32x16::splat(-1.0))
@@ -149,7 +141,6 @@ pub fn log1p_f32x16(x: F32x16) -> F32x16 {
     t_5
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_f64x8(x: F64x8) -> F64x8 {
     let t = !(op::gt_f64x8(x, F64x8::splat(-1.0))
@@ -193,7 +184,6 @@ pub fn log1p_f64x8(x: F64x8) -> F64x8 {
     t_5
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_f64x16(x: F64x16) -> F64x16 {
     let t = !(op::gt_f64x16(x, F64x16::splat(-1.0))
@@ -241,13 +231,11 @@ pub fn log1p_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(log1p_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_fast_f32x16(x: F32x16) -> F32x16 {
     let t = !(op::gt_f32x16(x, F32x16::splat(-1.0))
@@ -266,7 +254,6 @@ pub fn log1p_fast_f32x16(x: F32x16) -> F32x16 {
     t_3
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_fast_f64x8(x: F64x8) -> F64x8 {
     let t = !(op::gt_f64x8(x, F64x8::splat(-1.0))
@@ -285,7 +272,6 @@ pub fn log1p_fast_f64x8(x: F64x8) -> F64x8 {
     t_3
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_fast_f64x16(x: F64x16) -> F64x16 {
     let t = !(op::gt_f64x16(x, F64x16::splat(-1.0))
@@ -305,13 +291,11 @@ pub fn log1p_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(log1p_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline(always)]
 pub fn log1p_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = log1p_fast_f64x16(op::cast_f64_f32x16(x));

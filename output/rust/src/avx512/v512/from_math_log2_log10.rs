@@ -33,7 +33,6 @@ pub fn log_base_by_table_base10_f32x16(x: F32x16) -> F32x16 {
         )
 }
 
-/// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
 #[inline(always)]
 pub fn log_base_by_table_base10_f64x8(x: F64x8) -> F64x8 {
     let scale_low = F64x8::splat(1.098319650216765e-17);
@@ -90,7 +89,6 @@ pub fn log_base_by_table_base10_f64x8(x: F64x8) -> F64x8 {
         )
 }
 
-/// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
 #[inline(always)]
 pub fn log_base_by_table_base10_f64x16(x: F64x16) -> F64x16 {
     let scale_low = F64x16::splat(1.098319650216765e-17);
@@ -147,7 +145,6 @@ pub fn log_base_by_table_base10_f64x16(x: F64x16) -> F64x16 {
         )
 }
 
-/// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
 #[inline(always)]
 pub fn log_base_by_table_base2_f32x16(x: F32x16) -> F32x16 {
     let scale_low = F32x16::splat(1.925963e-8);
@@ -177,7 +174,6 @@ pub fn log_base_by_table_base2_f32x16(x: F32x16) -> F32x16 {
         )
 }
 
-/// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
 #[inline(always)]
 pub fn log_base_by_table_base2_f64x8(x: F64x8) -> F64x8 {
     let scale_low = F64x8::splat(2.0355273740931033e-17);
@@ -233,7 +229,6 @@ pub fn log_base_by_table_base2_f64x8(x: F64x8) -> F64x8 {
         )
 }
 
-/// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
 #[inline(always)]
 pub fn log_base_by_table_base2_f64x16(x: F64x16) -> F64x16 {
     let scale_low = F64x16::splat(2.0355273740931033e-17);
@@ -289,7 +284,6 @@ pub fn log_base_by_table_base2_f64x16(x: F64x16) -> F64x16 {
         )
 }
 
-/// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
 #[inline(always)]
 pub fn log_base_by_table_fast_base10_f32x16(x: F32x16) -> F32x16 {
     let k = op::logb_f32x16(x);
@@ -313,7 +307,6 @@ pub fn log_base_by_table_fast_base10_f32x16(x: F32x16) -> F32x16 {
     op::fma_f32x16(r, p_4, op::fma_f32x16(k_2, F32x16::splat(0.30103), entry))
 }
 
-/// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
 #[inline(always)]
 pub fn log_base_by_table_fast_base10_f64x8(x: F64x8) -> F64x8 {
     let k = op::logb_f64x8(x);
@@ -346,7 +339,6 @@ pub fn log_base_by_table_fast_base10_f64x8(x: F64x8) -> F64x8 {
     op::fma_f64x8(r, p_9, op::fma_f64x8(k_2, F64x8::splat(0.3010299956639812), entry))
 }
 
-/// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
 #[inline(always)]
 pub fn log_base_by_table_fast_base10_f64x16(x: F64x16) -> F64x16 {
     let k = op::logb_f64x16(x);
@@ -379,7 +371,6 @@ pub fn log_base_by_table_fast_base10_f64x16(x: F64x16) -> F64x16 {
     op::fma_f64x16(r, p_9, op::fma_f64x16(k_2, F64x16::splat(0.3010299956639812), entry))
 }
 
-/// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
 #[inline(always)]
 pub fn log_base_by_table_fast_base2_f32x16(x: F32x16) -> F32x16 {
     let k = op::logb_f32x16(x);
@@ -403,7 +394,6 @@ pub fn log_base_by_table_fast_base2_f32x16(x: F32x16) -> F32x16 {
     op::fma_f32x16(r, p_4, k_2 + entry)
 }
 
-/// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
 #[inline(always)]
 pub fn log_base_by_table_fast_base2_f64x8(x: F64x8) -> F64x8 {
     let k = op::logb_f64x8(x);
@@ -436,7 +426,6 @@ pub fn log_base_by_table_fast_base2_f64x8(x: F64x8) -> F64x8 {
     op::fma_f64x8(r, p_9, k_2 + entry)
 }
 
-/// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
 #[inline(always)]
 pub fn log_base_by_table_fast_base2_f64x16(x: F64x16) -> F64x16 {
     let k = op::logb_f64x16(x);
@@ -476,57 +465,48 @@ pub fn log10_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(log10_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_f32x16(x: F32x16) -> F32x16 {
     log_base_by_table_base10_f32x16(x)
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_f64x8(x: F64x8) -> F64x8 {
     log_base_by_table_base10_f64x8(x)
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_f64x16(x: F64x16) -> F64x16 {
     log_base_by_table_base10_f64x16(x)
 }
 
 #[cfg(feature = "half")]
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(log10_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_fast_f32x16(x: F32x16) -> F32x16 {
     log_base_by_table_fast_base10_f32x16(x)
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_fast_f64x8(x: F64x8) -> F64x8 {
     log_base_by_table_fast_base10_f64x8(x)
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_fast_f64x16(x: F64x16) -> F64x16 {
     log_base_by_table_fast_base10_f64x16(x)
 }
 
 #[cfg(feature = "half")]
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(log10_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The logarithm to base 10.
 #[inline(always)]
 pub fn log10_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = log10_fast_f64x16(op::cast_f64_f32x16(x));
@@ -589,57 +569,48 @@ pub fn log2_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(log2_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_f32x16(x: F32x16) -> F32x16 {
     log_base_by_table_base2_f32x16(x)
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_f64x8(x: F64x8) -> F64x8 {
     log_base_by_table_base2_f64x8(x)
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_f64x16(x: F64x16) -> F64x16 {
     log_base_by_table_base2_f64x16(x)
 }
 
 #[cfg(feature = "half")]
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(log2_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_fast_f32x16(x: F32x16) -> F32x16 {
     log_base_by_table_fast_base2_f32x16(x)
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_fast_f64x8(x: F64x8) -> F64x8 {
     log_base_by_table_fast_base2_f64x8(x)
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_fast_f64x16(x: F64x16) -> F64x16 {
     log_base_by_table_fast_base2_f64x16(x)
 }
 
 #[cfg(feature = "half")]
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(log2_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The logarithm to base 2.
 #[inline(always)]
 pub fn log2_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = log2_fast_f64x16(op::cast_f64_f32x16(x));

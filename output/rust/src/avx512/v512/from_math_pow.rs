@@ -13,13 +13,11 @@ pub fn integer_as_double_word_f32_x16(n: I32x16) -> (F32x16, F32x16) {
     (t, t_2)
 }
 
-/// n, exactly. A float holds its last byte, and the rest.
 #[inline(always)]
 pub fn integer_as_double_word_f64_x8(n: I32x8) -> (F64x8, F64x8) {
     (op::cast_f64_i32x8(n), F64x8::splat(0.0))
 }
 
-/// n, exactly. A float holds its last byte, and the rest.
 #[inline(always)]
 pub fn integer_as_double_word_f64_x16(n: I32x16) -> (F64x16, F64x16) {
     (op::cast_f64_i32x16(n), F64x16::splat(0.0))
@@ -47,7 +45,6 @@ pub fn pow_by_tables_f32x16(x: F32x16, y: F32x16) -> (F32x16, Boolx16) {
     (op::scalef_f32x16(y_2, k), t_3)
 }
 
-/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
 #[inline(always)]
 pub fn pow_by_tables_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
     let (log_high, log_low, has_log) = log_by_pieces_f64x8(x);
@@ -85,7 +82,6 @@ pub fn pow_by_tables_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
     (op::scalef_f64x8(y_2, k), t_3)
 }
 
-/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
 #[inline(always)]
 pub fn pow_by_tables_f64x16(x: F64x16, y: F64x16) -> (F64x16, Boolx16) {
     let (log_high, log_low, has_log) = log_by_pieces_f64x16(x);
@@ -123,7 +119,6 @@ pub fn pow_by_tables_f64x16(x: F64x16, y: F64x16) -> (F64x16, Boolx16) {
     (op::scalef_f64x16(y_2, k), t_3)
 }
 
-/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
 #[inline(always)]
 pub fn pow_by_tables_fast_f32x16(x: F32x16, y: F32x16) -> (F32x16, Boolx16) {
     let (log_high, log_low, has_log) = log_by_pieces_f32x16(x);
@@ -147,7 +142,6 @@ pub fn pow_by_tables_fast_f32x16(x: F32x16, y: F32x16) -> (F32x16, Boolx16) {
     (op::scalef_f32x16(y_2, k), t_2)
 }
 
-/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
 #[inline(always)]
 pub fn pow_by_tables_fast_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
     let (log_high, log_low, has_log) = log_by_pieces_f64x8(x);
@@ -184,7 +178,6 @@ pub fn pow_by_tables_fast_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
     (op::scalef_f64x8(y_2, k), t_2)
 }
 
-/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
 #[inline(always)]
 pub fn pow_by_tables_fast_f64x16(x: F64x16, y: F64x16) -> (F64x16, Boolx16) {
     let (log_high, log_low, has_log) = log_by_pieces_f64x16(x);
@@ -240,7 +233,6 @@ pub fn pow_ordinary_f32x16(x: F32x16, y0: F32x16, y1: F32x16) -> (F32x16, Boolx1
     (power, t_3)
 }
 
-/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline(always)]
 pub fn pow_ordinary_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> (F64x8, Boolx8) {
     let (k, f) = log_reduced_f64x8(x, F64x8::splat(0.0));
@@ -259,7 +251,6 @@ pub fn pow_ordinary_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> (F64x8, Boolx8) {
     (power, t_3)
 }
 
-/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline(always)]
 pub fn pow_ordinary_f64x16(x: F64x16, y0: F64x16, y1: F64x16) -> (F64x16, Boolx16) {
     let (k, f) = log_reduced_f64x16(x, F64x16::splat(0.0));
@@ -278,7 +269,6 @@ pub fn pow_ordinary_f64x16(x: F64x16, y0: F64x16, y1: F64x16) -> (F64x16, Boolx1
     (power, t_3)
 }
 
-/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline(always)]
 pub fn pow_ordinary_fast_f32x16(x: F32x16, y0: F32x16, y1: F32x16) -> (F32x16, Boolx16) {
     let (k, f) = log_reduced_f32x16(x, F32x16::splat(0.0));
@@ -293,7 +283,6 @@ pub fn pow_ordinary_fast_f32x16(x: F32x16, y0: F32x16, y1: F32x16) -> (F32x16, B
     (power, t_3)
 }
 
-/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline(always)]
 pub fn pow_ordinary_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> (F64x8, Boolx8) {
     let (k, f) = log_reduced_f64x8(x, F64x8::splat(0.0));
@@ -308,7 +297,6 @@ pub fn pow_ordinary_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> (F64x8, Boolx8
     (power, t_3)
 }
 
-/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline(always)]
 pub fn pow_ordinary_fast_f64x16(x: F64x16, y0: F64x16, y1: F64x16) -> (F64x16, Boolx16) {
     let (k, f) = log_reduced_f64x16(x, F64x16::splat(0.0));
@@ -361,7 +349,6 @@ pub fn pow_special_x8<const LAZY: bool>(x: F64x8, y: F64x8) -> F64x8 {
     op::select_f64x8(op::eq_f64x8(y, F64x8::splat(0.0)), F64x8::splat(1.0), t_2)
 }
 
-/// pow of any arguments. An infinite y counts as an even integer.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -421,7 +408,6 @@ pub fn powr_special_x8<const LAZY: bool>(x: F64x8, y0: F64x8, y1: F64x8) -> F64x
     op::ldexp_f64x8(fraction, k)
 }
 
-/// powr of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -470,7 +456,6 @@ pub fn powr_wide_f32x16(x: F32x16, y0: F32x16, y1: F32x16) -> F32x16 {
     t_2
 }
 
-/// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 #[inline(always)]
 pub fn powr_wide_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_ordinary_f64x8(x, y0, y1);
@@ -490,7 +475,6 @@ pub fn powr_wide_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
     t_2
 }
 
-/// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 #[inline(always)]
 pub fn powr_wide_f64x16(x: F64x16, y0: F64x16, y1: F64x16) -> F64x16 {
     let (power, is_ordinary) = pow_ordinary_f64x16(x, y0, y1);
@@ -510,7 +494,6 @@ pub fn powr_wide_f64x16(x: F64x16, y0: F64x16, y1: F64x16) -> F64x16 {
     t_2
 }
 
-/// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 #[inline(always)]
 pub fn powr_wide_fast_f32x16(x: F32x16, y0: F32x16, y1: F32x16) -> F32x16 {
     let (power, is_ordinary) = pow_ordinary_fast_f32x16(x, y0, y1);
@@ -537,7 +520,6 @@ pub fn powr_wide_fast_f32x16(x: F32x16, y0: F32x16, y1: F32x16) -> F32x16 {
     t_2
 }
 
-/// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 #[inline(always)]
 pub fn powr_wide_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_ordinary_fast_f64x8(x, y0, y1);
@@ -557,7 +539,6 @@ pub fn powr_wide_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
     t_2
 }
 
-/// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 #[inline(always)]
 pub fn powr_wide_fast_f64x16(x: F64x16, y0: F64x16, y1: F64x16) -> F64x16 {
     let (power, is_ordinary) = pow_ordinary_fast_f64x16(x, y0, y1);
@@ -584,7 +565,6 @@ pub fn pow_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::cast_f16_f32x16(pow_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)))
 }
 
-/// x to the power y.
 #[inline(always)]
 pub fn pow_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     let (power, is_ordinary) = pow_by_tables_f32x16(x, y);
@@ -606,7 +586,6 @@ pub fn pow_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     t_2
 }
 
-/// x to the power y.
 #[inline(always)]
 pub fn pow_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_by_tables_f64x8(x, y);
@@ -624,7 +603,6 @@ pub fn pow_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     t_2
 }
 
-/// x to the power y.
 #[inline(always)]
 pub fn pow_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     let (power, is_ordinary) = pow_by_tables_f64x16(x, y);
@@ -643,13 +621,11 @@ pub fn pow_f64x16(x: F64x16, y: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// x to the power y.
 #[inline(always)]
 pub fn pow_fast_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::cast_f16_f32x16(pow_fast_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)))
 }
 
-/// x to the power y.
 #[inline(always)]
 pub fn pow_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     let (power, is_ordinary) = pow_by_tables_fast_f32x16(x, y);
@@ -671,7 +647,6 @@ pub fn pow_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     t_2
 }
 
-/// x to the power y.
 #[inline(always)]
 pub fn pow_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_by_tables_fast_f64x8(x, y);
@@ -689,7 +664,6 @@ pub fn pow_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     t_2
 }
 
-/// x to the power y.
 #[inline(always)]
 pub fn pow_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     let (power, is_ordinary) = pow_by_tables_fast_f64x16(x, y);
@@ -708,7 +682,6 @@ pub fn pow_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// x to the power y.
 #[inline(always)]
 pub fn pow_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     let t = rounded_half_x16(
@@ -727,7 +700,6 @@ pub fn pown_f16x16(x: F16x16, n: I32x16) -> F16x16 {
     op::cast_f16_f32x16(pown_f32x16(op::cast_f32_f16x16(x), n))
 }
 
-/// x to the integer power n.
 #[inline(always)]
 pub fn pown_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     let (t, t_2) = integer_as_double_word_f32_x16(n);
@@ -743,7 +715,6 @@ pub fn pown_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     op::select_f32x16(op::eq_i32x16(n, I32x16::splat(0)), F32x16::splat(1.0), t_3)
 }
 
-/// x to the integer power n.
 #[inline(always)]
 pub fn pown_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     let (t, t_2) = integer_as_double_word_f64_x8(n);
@@ -759,7 +730,6 @@ pub fn pown_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     op::select_f64x8(op::eq_i32x8(n, I32x8::splat(0)), F64x8::splat(1.0), t_3)
 }
 
-/// x to the integer power n.
 #[inline(always)]
 pub fn pown_f64x16(x: F64x16, n: I32x16) -> F64x16 {
     let (t, t_2) = integer_as_double_word_f64_x16(n);
@@ -776,13 +746,11 @@ pub fn pown_f64x16(x: F64x16, n: I32x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// x to the integer power n.
 #[inline(always)]
 pub fn pown_fast_f16x16(x: F16x16, n: I32x16) -> F16x16 {
     op::cast_f16_f32x16(pown_fast_f32x16(op::cast_f32_f16x16(x), n))
 }
 
-/// x to the integer power n.
 #[inline(always)]
 pub fn pown_fast_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     let (t, t_2) = integer_as_double_word_f32_x16(n);
@@ -798,7 +766,6 @@ pub fn pown_fast_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     op::select_f32x16(op::eq_i32x16(n, I32x16::splat(0)), F32x16::splat(1.0), t_3)
 }
 
-/// x to the integer power n.
 #[inline(always)]
 pub fn pown_fast_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     let (t, t_2) = integer_as_double_word_f64_x8(n);
@@ -814,7 +781,6 @@ pub fn pown_fast_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     op::select_f64x8(op::eq_i32x8(n, I32x8::splat(0)), F64x8::splat(1.0), t_3)
 }
 
-/// x to the integer power n.
 #[inline(always)]
 pub fn pown_fast_f64x16(x: F64x16, n: I32x16) -> F64x16 {
     let (t, t_2) = integer_as_double_word_f64_x16(n);
@@ -837,7 +803,6 @@ pub fn powr_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::cast_f16_f32x16(powr_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)))
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     let (power, is_ordinary) = pow_by_tables_f32x16(x, y);
@@ -863,7 +828,6 @@ pub fn powr_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     t_2
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_by_tables_f64x8(x, y);
@@ -885,7 +849,6 @@ pub fn powr_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     t_2
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     let (power, is_ordinary) = pow_by_tables_f64x16(x, y);
@@ -908,13 +871,11 @@ pub fn powr_f64x16(x: F64x16, y: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_fast_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::cast_f16_f32x16(powr_fast_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)))
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     let (power, is_ordinary) = pow_by_tables_fast_f32x16(x, y);
@@ -940,7 +901,6 @@ pub fn powr_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     t_2
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_by_tables_fast_f64x8(x, y);
@@ -962,7 +922,6 @@ pub fn powr_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     t_2
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     let (power, is_ordinary) = pow_by_tables_fast_f64x16(x, y);
@@ -985,7 +944,6 @@ pub fn powr_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline(always)]
 pub fn powr_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     let t = rounded_half_x16(
@@ -1004,7 +962,6 @@ pub fn rootn_f16x16(x: F16x16, n: I32x16) -> F16x16 {
     op::cast_f16_f32x16(rootn_f32x16(op::cast_f32_f16x16(x), n))
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline(always)]
 pub fn rootn_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     let (t, t_2) = integer_as_double_word_f32_x16(n);
@@ -1025,7 +982,6 @@ pub fn rootn_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     t_5
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline(always)]
 pub fn rootn_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     let (t, t_2) = integer_as_double_word_f64_x8(n);
@@ -1046,7 +1002,6 @@ pub fn rootn_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     t_5
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline(always)]
 pub fn rootn_f64x16(x: F64x16, n: I32x16) -> F64x16 {
     let (t, t_2) = integer_as_double_word_f64_x16(n);
@@ -1068,13 +1023,11 @@ pub fn rootn_f64x16(x: F64x16, n: I32x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline(always)]
 pub fn rootn_fast_f16x16(x: F16x16, n: I32x16) -> F16x16 {
     op::cast_f16_f32x16(rootn_fast_f32x16(op::cast_f32_f16x16(x), n))
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline(always)]
 pub fn rootn_fast_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     let (t, t_2) = integer_as_double_word_f32_x16(n);
@@ -1095,7 +1048,6 @@ pub fn rootn_fast_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     t_5
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline(always)]
 pub fn rootn_fast_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     let (t, t_2) = integer_as_double_word_f64_x8(n);
@@ -1116,7 +1068,6 @@ pub fn rootn_fast_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     t_5
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline(always)]
 pub fn rootn_fast_f64x16(x: F64x16, n: I32x16) -> F64x16 {
     let (t, t_2) = integer_as_double_word_f64_x16(n);

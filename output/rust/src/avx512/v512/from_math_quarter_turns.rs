@@ -45,7 +45,6 @@ pub fn quarter_turns_f32x16(x: F32x16) -> (U32x16, F32x16, F32x16) {
     (t_4, t_5, t_6)
 }
 
-/// k, and r of about π/4 at most as a double word. Next to a multiple of π/2 it is not normalised.
 #[inline(always)]
 pub fn quarter_turns_f64x8(x: F64x8) -> (U64x8, F64x8, F64x8) {
     let second = F64x8::splat(-6.123233995736766e-17);
@@ -78,7 +77,6 @@ pub fn quarter_turns_f64x8(x: F64x8) -> (U64x8, F64x8, F64x8) {
     (t_4, t_5, t_6)
 }
 
-/// k, and r of about π/4 at most as a double word. Next to a multiple of π/2 it is not normalised.
 #[inline(always)]
 pub fn quarter_turns_f64x16(x: F64x16) -> (U64x16, F64x16, F64x16) {
     let second = F64x16::splat(-6.123233995736766e-17);
@@ -179,8 +177,6 @@ pub fn quarter_turns_huge_x8<const LAZY: bool>(x: F64x8) -> (U64x8, F64x8, F64x8
     )
 }
 
-/// Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
-/// so the 192 bits from 2^(1-e) down give it modulo 4, to 2^-126. No double is within 2^-62 of a multiple.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -278,7 +274,6 @@ pub fn quarter_turns_short_f32x16(x: F32x16) -> (U32x16, F32x16) {
     (t_5, t_6)
 }
 
-/// k, and r of about π/4 at most in one word, within 1 ULP.
 #[inline(always)]
 pub fn quarter_turns_short_f64x8(x: F64x8) -> (U64x8, F64x8) {
     let first = F64x8::splat(-1.5707963267948966);
@@ -307,7 +302,6 @@ pub fn quarter_turns_short_f64x8(x: F64x8) -> (U64x8, F64x8) {
     (t_5, t_6)
 }
 
-/// k, and r of about π/4 at most in one word, within 1 ULP.
 #[inline(always)]
 pub fn quarter_turns_short_f64x16(x: F64x16) -> (U64x16, F64x16) {
     let first = F64x16::splat(-1.5707963267948966);
@@ -342,7 +336,6 @@ pub fn two_over_pi_word_x8(j: U64x8) -> U64x8 {
     op::two_over_pi_word_table1_u64_x8(op::bitcast_i64_u64x8(j))
 }
 
-/// The j-th 64 bits of 2/π, where word 0 is its integer part.
 #[inline(always)]
 pub fn two_over_pi_word_x16(j: U64x16) -> U64x16 {
     op::two_over_pi_word_table1_u64_x16(op::bitcast_i64_u64x16(j))

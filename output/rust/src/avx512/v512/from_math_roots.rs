@@ -195,7 +195,6 @@ pub fn cbrt_special_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     t
 }
 
-/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -212,7 +211,6 @@ pub fn cbrt_special_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     t
 }
 
-/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -229,7 +227,6 @@ pub fn cbrt_special_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
     t
 }
 
-/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -246,7 +243,6 @@ pub fn cbrt_special_fast_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     t
 }
 
-/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -263,7 +259,6 @@ pub fn cbrt_special_fast_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     t
 }
 
-/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -287,7 +282,6 @@ pub fn cbrt_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(cbrt_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_f32x16(x: F32x16) -> F32x16 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -303,7 +297,6 @@ pub fn cbrt_f32x16(x: F32x16) -> F32x16 {
     t_3
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_f64x8(x: F64x8) -> F64x8 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -322,7 +315,6 @@ pub fn cbrt_f64x8(x: F64x8) -> F64x8 {
     t_3
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_f64x16(x: F64x16) -> F64x16 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -342,13 +334,11 @@ pub fn cbrt_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(cbrt_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_fast_f32x16(x: F32x16) -> F32x16 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -368,7 +358,6 @@ pub fn cbrt_fast_f32x16(x: F32x16) -> F32x16 {
     t_3
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_fast_f64x8(x: F64x8) -> F64x8 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -391,7 +380,6 @@ pub fn cbrt_fast_f64x8(x: F64x8) -> F64x8 {
     t_3
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_fast_f64x16(x: F64x16) -> F64x16 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -415,13 +403,11 @@ pub fn cbrt_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(cbrt_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The cube root.
 #[inline(always)]
 pub fn cbrt_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = cbrt_fast_f64x16(op::cast_f64_f32x16(x));
@@ -435,7 +421,6 @@ pub fn rsqrt_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(rsqrt_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_f32x16(x: F32x16) -> F32x16 {
     // The two roundings cost 1.5 ULP at most.
@@ -450,7 +435,6 @@ pub fn rsqrt_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_f64x8(x: F64x8) -> F64x8 {
     // The two roundings cost 1.5 ULP at most.
@@ -461,7 +445,6 @@ pub fn rsqrt_f64x8(x: F64x8) -> F64x8 {
     op::select_f64x8(op::eq_f64x8(e, e), op::fma_f64x8(F64x8::splat(0.5) * r, e, r), r)
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_f64x16(x: F64x16) -> F64x16 {
     // The two roundings cost 1.5 ULP at most.
@@ -477,13 +460,11 @@ pub fn rsqrt_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(rsqrt_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_fast_f32x16(x: F32x16) -> F32x16 {
     // The two roundings cost 1.5 ULP at most.
@@ -491,7 +472,6 @@ pub fn rsqrt_fast_f32x16(x: F32x16) -> F32x16 {
     r
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_fast_f64x8(x: F64x8) -> F64x8 {
     // The two roundings cost 1.5 ULP at most.
@@ -499,7 +479,6 @@ pub fn rsqrt_fast_f64x8(x: F64x8) -> F64x8 {
     r
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_fast_f64x16(x: F64x16) -> F64x16 {
     // The two roundings cost 1.5 ULP at most.
@@ -508,13 +487,11 @@ pub fn rsqrt_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(rsqrt_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// 1 / sqrt(x).
 #[inline(always)]
 pub fn rsqrt_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = rsqrt_fast_f64x16(op::cast_f64_f32x16(x));

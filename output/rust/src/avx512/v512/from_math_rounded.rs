@@ -37,7 +37,6 @@ pub fn rounded_nan_f16x16(y: F16x16) -> F16x16 {
     op::select_f16x16(op::eq_f32x16(t, t), y, F16x16::splat(F16::from_bits(0x7e00)))
 }
 
-/// Processors differ in the NaN that they make.
 #[inline(always)]
 pub fn rounded_nan_f32x16(y: F32x16) -> F32x16 {
     op::select_f32x16(op::eq_f32x16(y, y), y, F32x16::splat(f32::from_bits(0x7fc00000)))

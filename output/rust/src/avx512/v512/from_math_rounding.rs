@@ -24,7 +24,6 @@ pub fn fract_f16x16(x: F16x16) -> (F16x16, F16x16) {
     (op::select_f16x16(is_zero | is_infinite, op::copysign_f16x16(part, x), part), whole)
 }
 
-/// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 #[inline(always)]
 pub fn fract_f32x16(x: F32x16) -> (F32x16, F32x16) {
     let whole = op::floor_f32x16(x);
@@ -40,7 +39,6 @@ pub fn fract_f32x16(x: F32x16) -> (F32x16, F32x16) {
     (op::select_f32x16(is_zero | is_infinite, op::copysign_f32x16(part, x), part), whole)
 }
 
-/// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 #[inline(always)]
 pub fn fract_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let whole = op::floor_f64x8(x);
@@ -77,7 +75,6 @@ pub fn modf_f16x16(x: F16x16) -> (F16x16, F16x16) {
     )
 }
 
-/// The fraction and the integer part of x, both with its sign.
 #[inline(always)]
 pub fn modf_f32x16(x: F32x16) -> (F32x16, F32x16) {
     let whole = op::trunc_f32x16(x);
@@ -91,7 +88,6 @@ pub fn modf_f32x16(x: F32x16) -> (F32x16, F32x16) {
     )
 }
 
-/// The fraction and the integer part of x, both with its sign.
 #[inline(always)]
 pub fn modf_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let whole = op::trunc_f64x8(x);
@@ -121,14 +117,12 @@ pub fn round_f16x16(x: F16x16) -> F16x16 {
     t
 }
 
-/// The nearest integer, ties away from zero.
 #[inline(always)]
 pub fn round_f32x16(x: F32x16) -> F32x16 {
     // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     op::trunc_f32x16(x + op::copysign_f32x16(F32x16::splat(0.49999997), x))
 }
 
-/// The nearest integer, ties away from zero.
 #[inline(always)]
 pub fn round_f64x8(x: F64x8) -> F64x8 {
     // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.

@@ -40,7 +40,6 @@ pub fn sin_by_half_turns_phase0_f32x16(x: F32x16) -> F32x16 {
     t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase0_f64x8(x: F64x8) -> F64x8 {
     let first = F64x8::splat(-3.141592653589793);
@@ -78,7 +77,6 @@ pub fn sin_by_half_turns_phase0_f64x8(x: F64x8) -> F64x8 {
     t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase0_f64x16(x: F64x16) -> F64x16 {
     let first = F64x16::splat(-3.141592653589793);
@@ -116,7 +114,6 @@ pub fn sin_by_half_turns_phase0_f64x16(x: F64x16) -> F64x16 {
     t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase1_f32x16(x: F32x16) -> F32x16 {
     let first = F32x16::splat(-3.1415927);
@@ -154,7 +151,6 @@ pub fn sin_by_half_turns_phase1_f32x16(x: F32x16) -> F32x16 {
     t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase1_f64x8(x: F64x8) -> F64x8 {
     let first = F64x8::splat(-3.141592653589793);
@@ -196,7 +192,6 @@ pub fn sin_by_half_turns_phase1_f64x8(x: F64x8) -> F64x8 {
     t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline(always)]
 pub fn sin_by_half_turns_phase1_f64x16(x: F64x16) -> F64x16 {
     let first = F64x16::splat(-3.141592653589793);
@@ -266,7 +261,6 @@ pub fn sin_cos_reduced_f32x16(r0: F32x16, r1: F32x16) -> (F32x16, F32x16) {
     )
 }
 
-/// The sine and cosine of a double word of about π/4 at most.
 #[inline(always)]
 pub fn sin_cos_reduced_f64x8(r0: F64x8, r1: F64x8) -> (F64x8, F64x8) {
     let z = r0 * r0;
@@ -300,7 +294,6 @@ pub fn sin_cos_reduced_f64x8(r0: F64x8, r1: F64x8) -> (F64x8, F64x8) {
     )
 }
 
-/// The sine and cosine of a double word of about π/4 at most.
 #[inline(always)]
 pub fn sin_cos_reduced_f64x16(r0: F64x16, r1: F64x16) -> (F64x16, F64x16) {
     let z = r0 * r0;
@@ -349,7 +342,6 @@ pub fn sin_cos_short_f32x16(r: F32x16) -> (F32x16, F32x16) {
     (op::fma_f32x16(r * z, s, r), op::fma_f32x16(z, c, F32x16::splat(1.0)))
 }
 
-/// The sine and cosine of one word of about π/4 at most.
 #[inline(always)]
 pub fn sin_cos_short_f64x8(r: F64x8) -> (F64x8, F64x8) {
     let z = r * r;
@@ -374,7 +366,6 @@ pub fn sin_cos_short_f64x8(r: F64x8) -> (F64x8, F64x8) {
     (op::fma_f64x8(r * z, s, r), op::fma_f64x8(z, c, F64x8::splat(1.0)))
 }
 
-/// The sine and cosine of one word of about π/4 at most.
 #[inline(always)]
 pub fn sin_cos_short_f64x16(r: F64x16) -> (F64x16, F64x16) {
     let z = r * r;
@@ -601,7 +592,6 @@ pub fn sin_of_turns_f32x16(k: U32x16, both0: F32x16, both1: F32x16) -> F32x16 {
     op::bitcast_f32_u32x16(t)
 }
 
-/// sin(k·π/2 + r), from the sine and cosine of r.
 #[inline(always)]
 pub fn sin_of_turns_f64x8(k: U64x8, both0: F64x8, both1: F64x8) -> F64x8 {
     let t = op::bitcast_u64_f64x8(
@@ -616,7 +606,6 @@ pub fn sin_of_turns_f64x8(k: U64x8, both0: F64x8, both1: F64x8) -> F64x8 {
     op::bitcast_f64_u64x8(t)
 }
 
-/// sin(k·π/2 + r), from the sine and cosine of r.
 #[inline(always)]
 pub fn sin_of_turns_f64x16(k: U64x16, both0: F64x16, both1: F64x16) -> F64x16 {
     let t = op::bitcast_u64_f64x16(
@@ -642,7 +631,6 @@ pub fn sin_size_f32x16(r: F32x16) -> F32x16 {
     op::min_f32x16(F32x16::splat(1.0), op::fma_f32x16(a * z, s, a))
 }
 
-/// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
 #[inline(always)]
 pub fn sin_size_f64x8(r: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(r);
@@ -661,7 +649,6 @@ pub fn sin_size_f64x8(r: F64x8) -> F64x8 {
     op::min_f64x8(F64x8::splat(1.0), op::fma_f64x8(a * z, s, a))
 }
 
-/// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
 #[inline(always)]
 pub fn sin_size_f64x16(r: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(r);
@@ -687,7 +674,6 @@ pub fn cos_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(cos_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_f32x16(x: F32x16) -> F32x16 {
     let (k, r0, r1) = quarter_turns_f32x16(op::fabs_f32x16(x));
@@ -695,7 +681,6 @@ pub fn cos_f32x16(x: F32x16) -> F32x16 {
     sin_of_turns_f32x16(k + U32x16::splat(1), t, t_2)
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_f64x8(x: F64x8) -> F64x8 {
     let (k, r0, r1) = quarter_turns_f64x8(op::fabs_f64x8(x));
@@ -703,7 +688,6 @@ pub fn cos_f64x8(x: F64x8) -> F64x8 {
     sin_of_turns_f64x8(k + U64x8::splat(1), t, t_2)
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_f64x16(x: F64x16) -> F64x16 {
     let (k, r0, r1) = quarter_turns_f64x16(op::fabs_f64x16(x));
@@ -712,38 +696,32 @@ pub fn cos_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(cos_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_fast_f32x16(x: F32x16) -> F32x16 {
     sin_by_half_turns_phase1_f32x16(x)
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_fast_f64x8(x: F64x8) -> F64x8 {
     sin_by_half_turns_phase1_f64x8(x)
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_fast_f64x16(x: F64x16) -> F64x16 {
     sin_by_half_turns_phase1_f64x16(x)
 }
 
 #[cfg(feature = "half")]
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(cos_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The cosine of x radians.
 #[inline(always)]
 pub fn cos_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = cos_fast_f64x16(op::cast_f64_f32x16(x));
@@ -806,7 +784,6 @@ pub fn sin_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(sin_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_f32x16(x: F32x16) -> F32x16 {
     let (k, r0, r1) = quarter_turns_f32x16(op::fabs_f32x16(x));
@@ -818,7 +795,6 @@ pub fn sin_f32x16(x: F32x16) -> F32x16 {
     t_3
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_f64x8(x: F64x8) -> F64x8 {
     let (k, r0, r1) = quarter_turns_f64x8(op::fabs_f64x8(x));
@@ -830,7 +806,6 @@ pub fn sin_f64x8(x: F64x8) -> F64x8 {
     t_3
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_f64x16(x: F64x16) -> F64x16 {
     let (k, r0, r1) = quarter_turns_f64x16(op::fabs_f64x16(x));
@@ -843,38 +818,32 @@ pub fn sin_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(sin_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_fast_f32x16(x: F32x16) -> F32x16 {
     sin_by_half_turns_phase0_f32x16(x)
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_fast_f64x8(x: F64x8) -> F64x8 {
     sin_by_half_turns_phase0_f64x8(x)
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_fast_f64x16(x: F64x16) -> F64x16 {
     sin_by_half_turns_phase0_f64x16(x)
 }
 
 #[cfg(feature = "half")]
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(sin_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The sine of x radians.
 #[inline(always)]
 pub fn sin_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = sin_fast_f64x16(op::cast_f64_f32x16(x));
@@ -938,7 +907,6 @@ pub fn sincos_f16x16(x: F16x16) -> (F16x16, F16x16) {
     (op::cast_f16_f32x16(t), op::cast_f16_f32x16(t_2))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_f32x16(x: F32x16) -> (F32x16, F32x16) {
     let size = op::fabs_f32x16(x);
@@ -951,7 +919,6 @@ pub fn sincos_f32x16(x: F32x16) -> (F32x16, F32x16) {
     (t, sin_of_turns_f32x16(k + U32x16::splat(1), both0, both1))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let size = op::fabs_f64x8(x);
@@ -964,7 +931,6 @@ pub fn sincos_f64x8(x: F64x8) -> (F64x8, F64x8) {
     (t, sin_of_turns_f64x8(k + U64x8::splat(1), both0, both1))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_f64x16(x: F64x16) -> (F64x16, F64x16) {
     let size = op::fabs_f64x16(x);
@@ -978,14 +944,12 @@ pub fn sincos_f64x16(x: F64x16) -> (F64x16, F64x16) {
 }
 
 #[cfg(feature = "half")]
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_fast_f16x16(x: F16x16) -> (F16x16, F16x16) {
     let (t, t_2) = sincos_fast_f32x16(op::cast_f32_f16x16(x));
     (op::cast_f16_f32x16(t), op::cast_f16_f32x16(t_2))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_fast_f32x16(x: F32x16) -> (F32x16, F32x16) {
     let size = op::fabs_f32x16(x);
@@ -998,7 +962,6 @@ pub fn sincos_fast_f32x16(x: F32x16) -> (F32x16, F32x16) {
     (t, sin_of_turns_f32x16(k + U32x16::splat(1), both0, both1))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_fast_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let size = op::fabs_f64x8(x);
@@ -1011,7 +974,6 @@ pub fn sincos_fast_f64x8(x: F64x8) -> (F64x8, F64x8) {
     (t, sin_of_turns_f64x8(k + U64x8::splat(1), both0, both1))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_fast_f64x16(x: F64x16) -> (F64x16, F64x16) {
     let size = op::fabs_f64x16(x);
@@ -1025,14 +987,12 @@ pub fn sincos_fast_f64x16(x: F64x16) -> (F64x16, F64x16) {
 }
 
 #[cfg(feature = "half")]
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_rounded_f16x16(x: F16x16) -> (F16x16, F16x16) {
     let (t, t_2) = sincos_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x)));
     (rounded_half_x16(t), rounded_half_x16(t_2))
 }
 
-/// The sine and the cosine of x radians.
 #[inline(always)]
 pub fn sincos_rounded_f32x16(x: F32x16) -> (F32x16, F32x16) {
     let (y, y_2) = sincos_fast_f64x16(op::cast_f64_f32x16(x));

@@ -14,7 +14,6 @@ pub fn nearest_half_f32x16(x: F32x16) -> (U32x16, F32x16) {
     (op::bitcast_u32_f32x16(shifted), u - (shifted - F32x16::splat(6291456.0)))
 }
 
-/// The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 #[inline(always)]
 pub fn nearest_half_f64x8(x: F64x8) -> (U64x8, F64x8) {
     let u = op::fma_f64x8(op::rint_f64x8(x * F64x8::splat(0.5)), F64x8::splat(-2.0), x);
@@ -22,7 +21,6 @@ pub fn nearest_half_f64x8(x: F64x8) -> (U64x8, F64x8) {
     (op::bitcast_u64_f64x8(shifted), u - (shifted - F64x8::splat(3377699720527872.0)))
 }
 
-/// The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 #[inline(always)]
 pub fn nearest_half_f64x16(x: F64x16) -> (U64x16, F64x16) {
     let u = op::fma_f64x16(
@@ -57,7 +55,6 @@ pub fn sinpi_of_halves_f32x16(k: U32x16, r: F32x16) -> F32x16 {
     sin_of_turns_f32x16(k, sine, cosine) + F32x16::splat(0.0)
 }
 
-/// sin(π·(k/2 + r)) for \|r\| ≤ 1/4. Its zeros are +0.
 #[inline(always)]
 pub fn sinpi_of_halves_f64x8(k: U64x8, r: F64x8) -> F64x8 {
     let pi_low = F64x8::splat(1.2246467991473532e-16);
@@ -94,7 +91,6 @@ pub fn sinpi_of_halves_f64x8(k: U64x8, r: F64x8) -> F64x8 {
     sin_of_turns_f64x8(k, sine, cosine) + F64x8::splat(0.0)
 }
 
-/// sin(π·(k/2 + r)) for \|r\| ≤ 1/4. Its zeros are +0.
 #[inline(always)]
 pub fn sinpi_of_halves_f64x16(k: U64x16, r: F64x16) -> F64x16 {
     let pi_low = F64x16::splat(1.2246467991473532e-16);
@@ -142,7 +138,6 @@ pub fn sinpi_short_f32x16(r: F32x16) -> F32x16 {
     op::min_f32x16(F32x16::splat(1.0), op::max_f32x16(F32x16::splat(-1.0), r * p_4))
 }
 
-/// sin(πr) for \|r\| ≤ 1/2.
 #[inline(always)]
 pub fn sinpi_short_f64x8(r: F64x8) -> F64x8 {
     let z = r * r;
@@ -161,7 +156,6 @@ pub fn sinpi_short_f64x8(r: F64x8) -> F64x8 {
     op::min_f64x8(F64x8::splat(1.0), op::max_f64x8(F64x8::splat(-1.0), r * p_8))
 }
 
-/// sin(πr) for \|r\| ≤ 1/2.
 #[inline(always)]
 pub fn sinpi_short_f64x16(r: F64x16) -> F64x16 {
     let z = r * r;
@@ -187,21 +181,18 @@ pub fn cospi_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(cospi_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_f32x16(x: F32x16) -> F32x16 {
     let (k, r) = nearest_half_f32x16(x);
     sinpi_of_halves_f32x16(k + U32x16::splat(1), r)
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_f64x8(x: F64x8) -> F64x8 {
     let (k, r) = nearest_half_f64x8(x);
     sinpi_of_halves_f64x8(k + U64x8::splat(1), r)
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_f64x16(x: F64x16) -> F64x16 {
     let (k, r) = nearest_half_f64x16(x);
@@ -209,13 +200,11 @@ pub fn cospi_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(cospi_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_fast_f32x16(x: F32x16) -> F32x16 {
     // The difference is exact except where the cosine is above √½, and flat enough.
@@ -232,7 +221,6 @@ pub fn cospi_fast_f32x16(x: F32x16) -> F32x16 {
     t
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_fast_f64x8(x: F64x8) -> F64x8 {
     // The difference is exact except where the cosine is above √½, and flat enough.
@@ -249,7 +237,6 @@ pub fn cospi_fast_f64x8(x: F64x8) -> F64x8 {
     t
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_fast_f64x16(x: F64x16) -> F64x16 {
     // The difference is exact except where the cosine is above √½, and flat enough.
@@ -267,13 +254,11 @@ pub fn cospi_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(cospi_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline(always)]
 pub fn cospi_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = cospi_fast_f64x16(op::cast_f64_f32x16(x));
@@ -336,7 +321,6 @@ pub fn sinpi_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(sinpi_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
@@ -348,7 +332,6 @@ pub fn sinpi_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -360,7 +343,6 @@ pub fn sinpi_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
@@ -373,13 +355,11 @@ pub fn sinpi_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(sinpi_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_fast_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
@@ -390,7 +370,6 @@ pub fn sinpi_fast_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -401,7 +380,6 @@ pub fn sinpi_fast_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_fast_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
@@ -413,13 +391,11 @@ pub fn sinpi_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(sinpi_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline(always)]
 pub fn sinpi_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = sinpi_fast_f64x16(op::cast_f64_f32x16(x));

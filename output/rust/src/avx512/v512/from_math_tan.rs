@@ -67,7 +67,6 @@ pub fn tan_of_turns_f32x16(k: U32x16, r0: F32x16, r1: F32x16) -> F32x16 {
     op::bitcast_f32_u32x16(t)
 }
 
-/// tan(k·π/2 + r) for a double word r of about π/4 at most.
 #[inline(always)]
 pub fn tan_of_turns_f64x8(k: U64x8, r0: F64x8, r1: F64x8) -> F64x8 {
     let (z, z_error) = two_product_f64x8(r0, r0);
@@ -104,7 +103,6 @@ pub fn tan_of_turns_f64x8(k: U64x8, r0: F64x8, r1: F64x8) -> F64x8 {
     op::bitcast_f64_u64x8(t)
 }
 
-/// tan(k·π/2 + r) for a double word r of about π/4 at most.
 #[inline(always)]
 pub fn tan_of_turns_f64x16(k: U64x16, r0: F64x16, r1: F64x16) -> F64x16 {
     let (z, z_error) = two_product_f64x16(r0, r0);
@@ -157,7 +155,6 @@ pub fn tan_short_fast_f32x16(k: U32x16, r: F32x16) -> F32x16 {
     op::select_f32x16(even, r, -c) / op::select_f32x16(even, c, r)
 }
 
-/// tan(k·π/2 + r) for one word r of about π/4 at most.
 #[inline(always)]
 pub fn tan_short_fast_f64x8(k: U64x8, r: F64x8) -> F64x8 {
     let z = r * r;
@@ -190,7 +187,6 @@ pub fn tan_short_fast_f64x8(k: U64x8, r: F64x8) -> F64x8 {
     op::select_f64x8(even, r, -c) / op::select_f64x8(even, c, r)
 }
 
-/// tan(k·π/2 + r) for one word r of about π/4 at most.
 #[inline(always)]
 pub fn tan_short_fast_f64x16(k: U64x16, r: F64x16) -> F64x16 {
     let z = r * r;
@@ -230,7 +226,6 @@ pub fn tan_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(tan_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
@@ -243,7 +238,6 @@ pub fn tan_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
@@ -256,7 +250,6 @@ pub fn tan_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
@@ -270,13 +263,11 @@ pub fn tan_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(tan_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_fast_f32x16(x: F32x16) -> F32x16 {
     let first = F32x16::splat(-1.5707964);
@@ -314,7 +305,6 @@ pub fn tan_fast_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_fast_f64x8(x: F64x8) -> F64x8 {
     let first = F64x8::splat(-1.5707963267948966);
@@ -352,7 +342,6 @@ pub fn tan_fast_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_fast_f64x16(x: F64x16) -> F64x16 {
     let first = F64x16::splat(-1.5707963267948966);
@@ -391,13 +380,11 @@ pub fn tan_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(tan_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The tangent of x radians.
 #[inline(always)]
 pub fn tan_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = tan_fast_f64x16(op::cast_f64_f32x16(x));
@@ -460,7 +447,6 @@ pub fn tanpi_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(tanpi_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_f32x16(x: F32x16) -> F32x16 {
     let pi_low = F32x16::splat(-8.742278e-8);
@@ -494,7 +480,6 @@ pub fn tanpi_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_f64x8(x: F64x8) -> F64x8 {
     let pi_low = F64x8::splat(1.2246467991473532e-16);
@@ -528,7 +513,6 @@ pub fn tanpi_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_f64x16(x: F64x16) -> F64x16 {
     let pi_low = F64x16::splat(1.2246467991473532e-16);
@@ -563,13 +547,11 @@ pub fn tanpi_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(tanpi_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_fast_f32x16(x: F32x16) -> F32x16 {
     let pi_low = F32x16::splat(-8.742278e-8);
@@ -602,7 +584,6 @@ pub fn tanpi_fast_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_fast_f64x8(x: F64x8) -> F64x8 {
     let pi_low = F64x8::splat(1.2246467991473532e-16);
@@ -635,7 +616,6 @@ pub fn tanpi_fast_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_fast_f64x16(x: F64x16) -> F64x16 {
     let pi_low = F64x16::splat(1.2246467991473532e-16);
@@ -669,13 +649,11 @@ pub fn tanpi_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(tanpi_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline(always)]
 pub fn tanpi_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = tanpi_fast_f64x16(op::cast_f64_f32x16(x));

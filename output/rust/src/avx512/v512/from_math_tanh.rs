@@ -9,7 +9,6 @@ pub fn tanh_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(tanh_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
@@ -32,7 +31,6 @@ pub fn tanh_f32x16(x: F32x16) -> F32x16 {
     op::copysign_f32x16(size, x)
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -46,7 +44,6 @@ pub fn tanh_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(size, x)
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
@@ -64,13 +61,11 @@ pub fn tanh_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(tanh_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_fast_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
@@ -81,7 +76,6 @@ pub fn tanh_fast_f32x16(x: F32x16) -> F32x16 {
     op::copysign_f32x16(size, x)
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
@@ -92,7 +86,6 @@ pub fn tanh_fast_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(size, x)
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_fast_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
@@ -107,13 +100,11 @@ pub fn tanh_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(tanh_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-/// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = tanh_fast_f64x16(op::cast_f64_f32x16(x));

@@ -20,7 +20,6 @@ pub fn normalised_f16x16(x: F16x16) -> (F16x16, I16x16) {
     )
 }
 
-/// A normal number with the significand of x, and the power of two that scaled it.
 #[inline(always)]
 pub fn normalised_f64x8(x: F64x8) -> (F64x8, I64x8) {
     let subnormal = op::eq_u64x8(
@@ -33,7 +32,6 @@ pub fn normalised_f64x8(x: F64x8) -> (F64x8, I64x8) {
     )
 }
 
-/// A normal number with the significand of x, and the power of two that scaled it.
 #[inline(always)]
 pub fn normalised_f64x16(x: F64x16) -> (F64x16, I64x16) {
     let subnormal = op::eq_u64x16(

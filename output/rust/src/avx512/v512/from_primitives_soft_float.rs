@@ -11,7 +11,6 @@ pub fn odd_float_x8(x: F64x8) -> F32x8 {
 }
 
 #[cfg(feature = "half")]
-/// A double rounded to odd as a float.
 #[inline(always)]
 pub fn odd_float_x16(x: F64x16) -> F32x16 {
     let nearest = op::cast_f32_f64x16(x);
@@ -35,8 +34,6 @@ pub fn to_odd_f64_f32x8(nearest: F32x8, error: F64x8) -> F32x8 {
 }
 
 #[cfg(feature = "half")]
-/// Rounds to odd: of the two floats around an inexact value, the one whose last bit is set.
-/// Rounding that to at least two bits fewer is the same as rounding the value.
 #[inline(always)]
 pub fn to_odd_f64_f32x16(nearest: F32x16, error: F64x16) -> F32x16 {
     let bits = op::bitcast_u32_f32x16(nearest);
@@ -52,8 +49,6 @@ pub fn to_odd_f64_f32x16(nearest: F32x16, error: F64x16) -> F32x16 {
 }
 
 #[cfg(feature = "half")]
-/// Rounds to odd: of the two floats around an inexact value, the one whose last bit is set.
-/// Rounding that to at least two bits fewer is the same as rounding the value.
 #[inline(always)]
 pub fn to_odd_f64_f64x16(nearest: F64x16, error: F64x16) -> F64x16 {
     let bits = op::bitcast_u64_f64x16(nearest);
@@ -76,7 +71,6 @@ pub fn two_sum_f32x16(a: F32x16, b: F32x16) -> (F32x16, F32x16) {
     (sum, a - (sum - b_part) + (b - b_part))
 }
 
-/// The sum and its rounding error, whatever the sizes of a and b (Knuth).
 #[inline(always)]
 pub fn two_sum_f64x8(a: F64x8, b: F64x8) -> (F64x8, F64x8) {
     let sum = a + b;
@@ -84,7 +78,6 @@ pub fn two_sum_f64x8(a: F64x8, b: F64x8) -> (F64x8, F64x8) {
     (sum, a - (sum - b_part) + (b - b_part))
 }
 
-/// The sum and its rounding error, whatever the sizes of a and b (Knuth).
 #[inline(always)]
 pub fn two_sum_f64x16(a: F64x16, b: F64x16) -> (F64x16, F64x16) {
     let sum = a + b;

@@ -383,7 +383,6 @@ pub fn add_sat_i32x16(a: I32x16, b: I32x16) -> I32x16 {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 #[inline(always)]
 pub fn add_sat_u32x16(a: U32x16, b: U32x16) -> U32x16 {
     // !b is the room above b.
@@ -391,7 +390,6 @@ pub fn add_sat_u32x16(a: U32x16, b: U32x16) -> U32x16 {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 #[inline(always)]
 pub fn add_sat_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     // The sum has overflowed if its sign differs from that of both operands.
@@ -405,7 +403,6 @@ pub fn add_sat_i64x8(a: I64x8, b: I64x8) -> I64x8 {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 #[inline(always)]
 pub fn add_sat_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     // !b is the room above b.
@@ -960,7 +957,6 @@ pub fn bit_reverse_i8x64(x: I8x64) -> I8x64 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline(always)]
 pub fn bit_reverse_u8x64(x: U8x64) -> U8x64 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -974,7 +970,6 @@ pub fn bit_reverse_u8x64(x: U8x64) -> U8x64 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline(always)]
 pub fn bit_reverse_i16x32(x: I16x32) -> I16x32 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -991,7 +986,6 @@ pub fn bit_reverse_i16x32(x: I16x32) -> I16x32 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline(always)]
 pub fn bit_reverse_u16x32(x: U16x32) -> U16x32 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -1007,7 +1001,6 @@ pub fn bit_reverse_u16x32(x: U16x32) -> U16x32 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline(always)]
 pub fn bit_reverse_i32x16(x: I32x16) -> I32x16 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -1026,7 +1019,6 @@ pub fn bit_reverse_i32x16(x: I32x16) -> I32x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline(always)]
 pub fn bit_reverse_u32x16(x: U32x16) -> U32x16 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -1044,7 +1036,6 @@ pub fn bit_reverse_u32x16(x: U32x16) -> U32x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline(always)]
 pub fn bit_reverse_i64x8(x: I64x8) -> I64x8 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -1065,7 +1056,6 @@ pub fn bit_reverse_i64x8(x: I64x8) -> I64x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline(always)]
 pub fn bit_reverse_u64x8(x: U64x8) -> U64x8 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -2087,7 +2077,6 @@ pub fn clz_i8x64(x: I8x64) -> I8x64 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn clz_u8x64(x: U8x64) -> U8x64 {
     // Copy the leading one into every bit below it. Only the leading zeros stay clear.
@@ -2098,7 +2087,6 @@ pub fn clz_u8x64(x: U8x64) -> U8x64 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn clz_i16x32(x: I16x32) -> I16x32 {
     // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
@@ -2116,7 +2104,6 @@ pub fn clz_i16x32(x: I16x32) -> I16x32 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn clz_u16x32(x: U16x32) -> U16x32 {
     // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
@@ -2168,7 +2155,6 @@ pub fn copysign_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     t
 }
 
-/// x with the sign of y.
 #[inline(always)]
 pub fn copysign_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     let t = op::bitcast_f32_u32x16(
@@ -2178,7 +2164,6 @@ pub fn copysign_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     t
 }
 
-/// x with the sign of y.
 #[inline(always)]
 pub fn copysign_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let t = op::bitcast_f64_u64x8(
@@ -2188,7 +2173,6 @@ pub fn copysign_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     t
 }
 
-/// x with the sign of y.
 #[inline(always)]
 pub fn copysign_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     let t = op::bitcast_f64_u64x16(
@@ -2268,7 +2252,6 @@ pub fn ctz_i8x64(x: I8x64) -> I8x64 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn ctz_u8x64(x: U8x64) -> U8x64 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -2276,7 +2259,6 @@ pub fn ctz_u8x64(x: U8x64) -> U8x64 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn ctz_i16x32(x: I16x32) -> I16x32 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -2284,7 +2266,6 @@ pub fn ctz_i16x32(x: I16x32) -> I16x32 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn ctz_u16x32(x: U16x32) -> U16x32 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -2292,7 +2273,6 @@ pub fn ctz_u16x32(x: U16x32) -> U16x32 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn ctz_i32x16(x: I32x16) -> I32x16 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -2300,7 +2280,6 @@ pub fn ctz_i32x16(x: I32x16) -> I32x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn ctz_u32x16(x: U32x16) -> U32x16 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -2308,7 +2287,6 @@ pub fn ctz_u32x16(x: U32x16) -> U32x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn ctz_i64x8(x: I64x8) -> I64x8 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -2316,7 +2294,6 @@ pub fn ctz_i64x8(x: I64x8) -> I64x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline(always)]
 pub fn ctz_u64x8(x: U64x8) -> U64x8 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -2332,7 +2309,6 @@ pub fn directed_cast_f16_rtn_i16x16(x: I16x16) -> F16x16 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtn_u16x16(x: U16x16) -> F16x16 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2340,7 +2316,6 @@ pub fn directed_cast_f16_rtn_u16x16(x: U16x16) -> F16x16 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtn_i32x16(x: I32x16) -> F16x16 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2348,7 +2323,6 @@ pub fn directed_cast_f16_rtn_i32x16(x: I32x16) -> F16x16 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtn_u32x16(x: U32x16) -> F16x16 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2356,7 +2330,6 @@ pub fn directed_cast_f16_rtn_u32x16(x: U32x16) -> F16x16 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtn_i64x8(x: I64x8) -> F16x8 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2366,7 +2339,6 @@ pub fn directed_cast_f16_rtn_i64x8(x: I64x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtn_u64x8(x: U64x8) -> F16x8 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2376,21 +2348,18 @@ pub fn directed_cast_f16_rtn_u64x8(x: U64x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtn_f32x8(x: F32x8) -> F16x8 {
     op::bitcast_f16_u16x8(op::half_bits_rtn_x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtn_f32x16(x: F32x16) -> F16x16 {
     op::bitcast_f16_u16x16(op::half_bits_rtn_x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtn_f64x8(x: F64x8) -> F16x8 {
     // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
@@ -2404,7 +2373,6 @@ pub fn directed_cast_f16_rtn_f64x8(x: F64x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtp_i16x16(x: I16x16) -> F16x16 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2412,7 +2380,6 @@ pub fn directed_cast_f16_rtp_i16x16(x: I16x16) -> F16x16 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtp_u16x16(x: U16x16) -> F16x16 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2420,7 +2387,6 @@ pub fn directed_cast_f16_rtp_u16x16(x: U16x16) -> F16x16 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtp_i32x16(x: I32x16) -> F16x16 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2428,7 +2394,6 @@ pub fn directed_cast_f16_rtp_i32x16(x: I32x16) -> F16x16 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtp_u32x16(x: U32x16) -> F16x16 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2436,7 +2401,6 @@ pub fn directed_cast_f16_rtp_u32x16(x: U32x16) -> F16x16 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtp_i64x8(x: I64x8) -> F16x8 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2446,7 +2410,6 @@ pub fn directed_cast_f16_rtp_i64x8(x: I64x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtp_u64x8(x: U64x8) -> F16x8 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2456,21 +2419,18 @@ pub fn directed_cast_f16_rtp_u64x8(x: U64x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtp_f32x8(x: F32x8) -> F16x8 {
     op::bitcast_f16_u16x8(op::half_bits_rtp_x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtp_f32x16(x: F32x16) -> F16x16 {
     op::bitcast_f16_u16x16(op::half_bits_rtp_x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtp_f64x8(x: F64x8) -> F16x8 {
     // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
@@ -2484,7 +2444,6 @@ pub fn directed_cast_f16_rtp_f64x8(x: F64x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtz_i16x16(x: I16x16) -> F16x16 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2492,7 +2451,6 @@ pub fn directed_cast_f16_rtz_i16x16(x: I16x16) -> F16x16 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtz_u16x16(x: U16x16) -> F16x16 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2500,7 +2458,6 @@ pub fn directed_cast_f16_rtz_u16x16(x: U16x16) -> F16x16 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtz_i32x16(x: I32x16) -> F16x16 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2508,7 +2465,6 @@ pub fn directed_cast_f16_rtz_i32x16(x: I32x16) -> F16x16 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtz_u32x16(x: U32x16) -> F16x16 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2516,7 +2472,6 @@ pub fn directed_cast_f16_rtz_u32x16(x: U32x16) -> F16x16 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtz_i64x8(x: I64x8) -> F16x8 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2526,7 +2481,6 @@ pub fn directed_cast_f16_rtz_i64x8(x: I64x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtz_u64x8(x: U64x8) -> F16x8 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -2536,21 +2490,18 @@ pub fn directed_cast_f16_rtz_u64x8(x: U64x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtz_f32x8(x: F32x8) -> F16x8 {
     op::bitcast_f16_u16x8(op::half_bits_rtz_x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtz_f32x16(x: F32x16) -> F16x16 {
     op::bitcast_f16_u16x16(op::half_bits_rtz_x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline(always)]
 pub fn directed_cast_f16_rtz_f64x8(x: F64x8) -> F16x8 {
     // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
@@ -2736,7 +2687,6 @@ pub fn dot4_i32_i32x16(a: I32x16, b: I32x16) -> I32x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 #[inline(always)]
 pub fn dot4_i32_u32x16(a: U32x16, b: I32x16) -> I32x16 {
     let t = op::bitcast_i32_u32x16((a << U32x16::splat(24)) >> U32x16::splat(24))
@@ -2755,7 +2705,6 @@ pub fn dot4_i32_u32x16(a: U32x16, b: I32x16) -> I32x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 #[inline(always)]
 pub fn dot4_u32_i32x16(a: I32x16, b: U32x16) -> I32x16 {
     let t = ((a << I32x16::splat(24)) >> I32x16::splat(24))
@@ -2774,7 +2723,6 @@ pub fn dot4_u32_i32x16(a: I32x16, b: U32x16) -> I32x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 #[inline(always)]
 pub fn dot4_u32_u32x16(a: U32x16, b: U32x16) -> I32x16 {
     let t = op::bitcast_i32_u32x16((a << U32x16::splat(24)) >> U32x16::splat(24))
@@ -4793,7 +4741,6 @@ pub fn exponent_f16x16(x: F16x16) -> I32x16 {
     op::cast_i32_i16x16(t_2)
 }
 
-/// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
 #[inline(always)]
 pub fn exponent_f32x16(x: F32x16) -> I32x16 {
     let e = op::logb_f32x16(x);
@@ -4806,7 +4753,6 @@ pub fn exponent_f32x16(x: F32x16) -> I32x16 {
     )
 }
 
-/// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
 #[inline(always)]
 pub fn exponent_f64x8(x: F64x8) -> I32x8 {
     let e = op::logb_f64x8(x);
@@ -4819,7 +4765,6 @@ pub fn exponent_f64x8(x: F64x8) -> I32x8 {
     )
 }
 
-/// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
 #[inline(always)]
 pub fn exponent_f64x16(x: F64x16) -> I32x16 {
     let e = op::logb_f64x16(x);
@@ -4839,19 +4784,16 @@ pub fn fabs_f16x16(x: F16x16) -> F16x16 {
     op::bitcast_f16_u16x16(op::bitcast_u16_f16x16(x) & U16x16::splat(32767))
 }
 
-/// x without its sign.
 #[inline(always)]
 pub fn fabs_f32x16(x: F32x16) -> F32x16 {
     op::bitcast_f32_u32x16(op::bitcast_u32_f32x16(x) & U32x16::splat(0x7fffffff))
 }
 
-/// x without its sign.
 #[inline(always)]
 pub fn fabs_f64x8(x: F64x8) -> F64x8 {
     op::bitcast_f64_u64x8(op::bitcast_u64_f64x8(x) & U64x8::splat(0x7fffffffffffffff))
 }
 
-/// x without its sign.
 #[inline(always)]
 pub fn fabs_f64x16(x: F64x16) -> F64x16 {
     op::bitcast_f64_u64x16(op::bitcast_u64_f64x16(x) & U64x16::splat(0x7fffffffffffffff))
@@ -4930,7 +4872,6 @@ pub fn fraction_f16x16(x: F16x16) -> F16x16 {
     )
 }
 
-/// x / 2^exponent(x).
 #[inline(always)]
 pub fn fraction_f32x16(x: F32x16) -> F32x16 {
     let e = op::logb_f32x16(x);
@@ -4944,7 +4885,6 @@ pub fn fraction_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-/// x / 2^exponent(x).
 #[inline(always)]
 pub fn fraction_f64x8(x: F64x8) -> F64x8 {
     let e = op::logb_f64x8(x);
@@ -4958,7 +4898,6 @@ pub fn fraction_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-/// x / 2^exponent(x).
 #[inline(always)]
 pub fn fraction_f64x16(x: F64x16) -> F64x16 {
     let e = op::logb_f64x16(x);
@@ -5146,19 +5085,16 @@ pub fn ldexp_f16x16(x: F16x16, n: I32x16) -> F16x16 {
     op::cast_f16_f32x16(t_2)
 }
 
-/// x \* 2^n, rounded once.
 #[inline(always)]
 pub fn ldexp_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     op::scalef_f32x16(x, op::cast_f32_i32x16(n))
 }
 
-/// x \* 2^n, rounded once.
 #[inline(always)]
 pub fn ldexp_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     op::scalef_f64x8(x, op::cast_f64_i32x8(n))
 }
 
-/// x \* 2^n, rounded once.
 #[inline(always)]
 pub fn ldexp_f64x16(x: F64x16, n: I32x16) -> F64x16 {
     op::scalef_f64x16(x, op::cast_f64_i32x16(n))
@@ -6316,13 +6252,11 @@ pub fn max_number_f16x16(a: F16x16, b: F16x16) -> F16x16 {
     op::select_f16x16(op::eq_f32x16(t, t), op::max_f16x16(b, a), b)
 }
 
-/// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 #[inline(always)]
 pub fn max_number_f32x16(a: F32x16, b: F32x16) -> F32x16 {
     op::select_f32x16(op::eq_f32x16(a, a), op::max_f32x16(b, a), b)
 }
 
-/// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 #[inline(always)]
 pub fn max_number_f64x8(a: F64x8, b: F64x8) -> F64x8 {
     op::select_f64x8(op::eq_f64x8(a, a), op::max_f64x8(b, a), b)
@@ -6502,13 +6436,11 @@ pub fn min_number_f16x16(a: F16x16, b: F16x16) -> F16x16 {
     op::select_f16x16(op::eq_f32x16(t, t), op::min_f16x16(b, a), b)
 }
 
-/// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 #[inline(always)]
 pub fn min_number_f32x16(a: F32x16, b: F32x16) -> F32x16 {
     op::select_f32x16(op::eq_f32x16(a, a), op::min_f32x16(b, a), b)
 }
 
-/// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 #[inline(always)]
 pub fn min_number_f64x8(a: F64x8, b: F64x8) -> F64x8 {
     op::select_f64x8(op::eq_f64x8(a, a), op::min_f64x8(b, a), b)
@@ -6771,7 +6703,6 @@ pub fn mul_hi_i32x16(a: I32x16, b: I32x16) -> I32x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The upper half of the full product.
 #[inline(always)]
 pub fn mul_hi_u32x16(a: U32x16, b: U32x16) -> U32x16 {
     op::cast_u32_u64x16(
@@ -6780,7 +6711,6 @@ pub fn mul_hi_u32x16(a: U32x16, b: U32x16) -> U32x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The upper half of the full product.
 #[inline(always)]
 pub fn mul_hi_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     // Read as unsigned, a negative operand is 2^BITS too large, which adds the other to the upper half.
@@ -6791,7 +6721,6 @@ pub fn mul_hi_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     t
 }
 
-/// The upper half of the full product.
 #[inline(always)]
 pub fn mul_hi_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     let a0 = a & U64x8::splat(0xffffffff);
@@ -6806,7 +6735,6 @@ pub fn mul_hi_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     t
 }
 
-/// The upper half of the full product.
 #[inline(always)]
 pub fn mul_hi_u64x16(a: U64x16, b: U64x16) -> U64x16 {
     let a0 = a & U64x16::splat(0xffffffff);
@@ -7245,7 +7173,6 @@ pub fn popcount_i8x64(x: I8x64) -> I8x64 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline(always)]
 pub fn popcount_u8x64(x: U8x64) -> U8x64 {
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -7258,7 +7185,6 @@ pub fn popcount_u8x64(x: U8x64) -> U8x64 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline(always)]
 pub fn popcount_i16x32(x: I16x32) -> I16x32 {
     let x_2 = op::bitcast_u16_i16x32(x);
@@ -7273,7 +7199,6 @@ pub fn popcount_i16x32(x: I16x32) -> I16x32 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline(always)]
 pub fn popcount_u16x32(x: U16x32) -> U16x32 {
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -7287,7 +7212,6 @@ pub fn popcount_u16x32(x: U16x32) -> U16x32 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline(always)]
 pub fn popcount_i32x16(x: I32x16) -> I32x16 {
     let x_2 = op::bitcast_u32_i32x16(x);
@@ -7303,7 +7227,6 @@ pub fn popcount_i32x16(x: I32x16) -> I32x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline(always)]
 pub fn popcount_u32x16(x: U32x16) -> U32x16 {
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -7318,7 +7241,6 @@ pub fn popcount_u32x16(x: U32x16) -> U32x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline(always)]
 pub fn popcount_i64x8(x: I64x8) -> I64x8 {
     let x_2 = op::bitcast_u64_i64x8(x);
@@ -7336,7 +7258,6 @@ pub fn popcount_i64x8(x: I64x8) -> I64x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline(always)]
 pub fn popcount_u64x8(x: U64x8) -> U64x8 {
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -7521,7 +7442,6 @@ pub fn rhadd_u8x64(a: U8x64, b: U8x64) -> U8x64 {
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 #[inline(always)]
 pub fn rhadd_i16x32(a: I16x32, b: I16x32) -> I16x32 {
     // a + b = 2 (a | b) - (a ^ b).
@@ -7535,7 +7455,6 @@ pub fn rhadd_u16x32(a: U16x32, b: U16x32) -> U16x32 {
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 #[inline(always)]
 pub fn rhadd_i32x16(a: I32x16, b: I32x16) -> I32x16 {
     // a + b = 2 (a | b) - (a ^ b).
@@ -7543,7 +7462,6 @@ pub fn rhadd_i32x16(a: I32x16, b: I32x16) -> I32x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 #[inline(always)]
 pub fn rhadd_u32x16(a: U32x16, b: U32x16) -> U32x16 {
     // a + b = 2 (a | b) - (a ^ b).
@@ -7551,7 +7469,6 @@ pub fn rhadd_u32x16(a: U32x16, b: U32x16) -> U32x16 {
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 #[inline(always)]
 pub fn rhadd_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     // a + b = 2 (a | b) - (a ^ b).
@@ -7559,7 +7476,6 @@ pub fn rhadd_i64x8(a: I64x8, b: I64x8) -> I64x8 {
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 #[inline(always)]
 pub fn rhadd_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     // a + b = 2 (a | b) - (a ^ b).
@@ -7611,7 +7527,6 @@ pub fn rotate_i8x64(x: I8x64, n: I8x64) -> I8x64 {
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 #[inline(always)]
 pub fn rotate_u8x64(x: U8x64, n: U8x64) -> U8x64 {
     // Counts are modulo the size, so -n is the rest of the turn.
@@ -7620,7 +7535,6 @@ pub fn rotate_u8x64(x: U8x64, n: U8x64) -> U8x64 {
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 #[inline(always)]
 pub fn rotate_i16x32(x: I16x32, n: I16x32) -> I16x32 {
     // Counts are modulo the size, so -n is the rest of the turn.
@@ -7631,7 +7545,6 @@ pub fn rotate_i16x32(x: I16x32, n: I16x32) -> I16x32 {
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 #[inline(always)]
 pub fn rotate_u16x32(x: U16x32, n: U16x32) -> U16x32 {
     // Counts are modulo the size, so -n is the rest of the turn.
@@ -7671,497 +7584,426 @@ pub fn rounding_cast_i16_rte_f16x16(x: F16x16) -> I16x16 {
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i16_rte_f32x16(x: F32x16) -> I16x16 {
     op::saturating_cast_i16_f32x16(op::rint_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i16_rte_f64x8(x: F64x8) -> I16x8 {
     op::saturating_cast_i16_f64x8(op::rint_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i16_rtn_f16x16(x: F16x16) -> I16x16 {
     op::rounding_cast_i16_rtn_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i16_rtn_f32x16(x: F32x16) -> I16x16 {
     op::saturating_cast_i16_f32x16(op::floor_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i16_rtn_f64x8(x: F64x8) -> I16x8 {
     op::saturating_cast_i16_f64x8(op::floor_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i16_rtp_f16x16(x: F16x16) -> I16x16 {
     op::rounding_cast_i16_rtp_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i16_rtp_f32x16(x: F32x16) -> I16x16 {
     op::saturating_cast_i16_f32x16(op::ceil_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i16_rtp_f64x8(x: F64x8) -> I16x8 {
     op::saturating_cast_i16_f64x8(op::ceil_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i32_rte_f16x16(x: F16x16) -> I32x16 {
     op::rounding_cast_i32_rte_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i32_rte_f32x16(x: F32x16) -> I32x16 {
     op::saturating_cast_i32_f32x16(op::rint_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i32_rte_f64x8(x: F64x8) -> I32x8 {
     op::saturating_cast_i32_f64x8(op::rint_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i32_rtn_f16x16(x: F16x16) -> I32x16 {
     op::rounding_cast_i32_rtn_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i32_rtn_f32x16(x: F32x16) -> I32x16 {
     op::saturating_cast_i32_f32x16(op::floor_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i32_rtn_f64x8(x: F64x8) -> I32x8 {
     op::saturating_cast_i32_f64x8(op::floor_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i32_rtp_f16x16(x: F16x16) -> I32x16 {
     op::rounding_cast_i32_rtp_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i32_rtp_f32x16(x: F32x16) -> I32x16 {
     op::saturating_cast_i32_f32x16(op::ceil_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i32_rtp_f64x8(x: F64x8) -> I32x8 {
     op::saturating_cast_i32_f64x8(op::ceil_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i64_rte_f16x8(x: F16x8) -> I64x8 {
     op::rounding_cast_i64_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i64_rte_f32x8(x: F32x8) -> I64x8 {
     op::saturating_cast_i64_f32x8(op::rint_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i64_rte_f64x8(x: F64x8) -> I64x8 {
     op::saturating_cast_i64_f64x8(op::rint_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i64_rtn_f16x8(x: F16x8) -> I64x8 {
     op::rounding_cast_i64_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i64_rtn_f32x8(x: F32x8) -> I64x8 {
     op::saturating_cast_i64_f32x8(op::floor_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i64_rtn_f64x8(x: F64x8) -> I64x8 {
     op::saturating_cast_i64_f64x8(op::floor_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i64_rtp_f16x8(x: F16x8) -> I64x8 {
     op::rounding_cast_i64_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i64_rtp_f32x8(x: F32x8) -> I64x8 {
     op::saturating_cast_i64_f32x8(op::ceil_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i64_rtp_f64x8(x: F64x8) -> I64x8 {
     op::saturating_cast_i64_f64x8(op::ceil_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i8_rte_f16x16(x: F16x16) -> I8x16 {
     op::rounding_cast_i8_rte_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i8_rte_f32x16(x: F32x16) -> I8x16 {
     op::saturating_cast_i8_f32x16(op::rint_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i8_rte_f64x8(x: F64x8) -> I8x8 {
     op::saturating_cast_i8_f64x8(op::rint_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i8_rtn_f16x16(x: F16x16) -> I8x16 {
     op::rounding_cast_i8_rtn_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i8_rtn_f32x16(x: F32x16) -> I8x16 {
     op::saturating_cast_i8_f32x16(op::floor_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i8_rtn_f64x8(x: F64x8) -> I8x8 {
     op::saturating_cast_i8_f64x8(op::floor_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i8_rtp_f16x16(x: F16x16) -> I8x16 {
     op::rounding_cast_i8_rtp_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i8_rtp_f32x16(x: F32x16) -> I8x16 {
     op::saturating_cast_i8_f32x16(op::ceil_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_i8_rtp_f64x8(x: F64x8) -> I8x8 {
     op::saturating_cast_i8_f64x8(op::ceil_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u16_rte_f16x16(x: F16x16) -> U16x16 {
     op::rounding_cast_u16_rte_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u16_rte_f32x16(x: F32x16) -> U16x16 {
     op::saturating_cast_u16_f32x16(op::rint_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u16_rte_f64x8(x: F64x8) -> U16x8 {
     op::saturating_cast_u16_f64x8(op::rint_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u16_rtn_f16x16(x: F16x16) -> U16x16 {
     op::rounding_cast_u16_rtn_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u16_rtn_f32x16(x: F32x16) -> U16x16 {
     op::saturating_cast_u16_f32x16(op::floor_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u16_rtn_f64x8(x: F64x8) -> U16x8 {
     op::saturating_cast_u16_f64x8(op::floor_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u16_rtp_f16x16(x: F16x16) -> U16x16 {
     op::rounding_cast_u16_rtp_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u16_rtp_f32x16(x: F32x16) -> U16x16 {
     op::saturating_cast_u16_f32x16(op::ceil_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u16_rtp_f64x8(x: F64x8) -> U16x8 {
     op::saturating_cast_u16_f64x8(op::ceil_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u32_rte_f16x16(x: F16x16) -> U32x16 {
     op::rounding_cast_u32_rte_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u32_rte_f32x16(x: F32x16) -> U32x16 {
     op::saturating_cast_u32_f32x16(op::rint_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u32_rte_f64x8(x: F64x8) -> U32x8 {
     op::saturating_cast_u32_f64x8(op::rint_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u32_rtn_f16x16(x: F16x16) -> U32x16 {
     op::rounding_cast_u32_rtn_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u32_rtn_f32x16(x: F32x16) -> U32x16 {
     op::saturating_cast_u32_f32x16(op::floor_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u32_rtn_f64x8(x: F64x8) -> U32x8 {
     op::saturating_cast_u32_f64x8(op::floor_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u32_rtp_f16x16(x: F16x16) -> U32x16 {
     op::rounding_cast_u32_rtp_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u32_rtp_f32x16(x: F32x16) -> U32x16 {
     op::saturating_cast_u32_f32x16(op::ceil_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u32_rtp_f64x8(x: F64x8) -> U32x8 {
     op::saturating_cast_u32_f64x8(op::ceil_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u64_rte_f16x8(x: F16x8) -> U64x8 {
     op::rounding_cast_u64_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u64_rte_f32x8(x: F32x8) -> U64x8 {
     op::saturating_cast_u64_f32x8(op::rint_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u64_rte_f64x8(x: F64x8) -> U64x8 {
     op::saturating_cast_u64_f64x8(op::rint_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u64_rtn_f16x8(x: F16x8) -> U64x8 {
     op::rounding_cast_u64_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u64_rtn_f32x8(x: F32x8) -> U64x8 {
     op::saturating_cast_u64_f32x8(op::floor_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u64_rtn_f64x8(x: F64x8) -> U64x8 {
     op::saturating_cast_u64_f64x8(op::floor_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u64_rtp_f16x8(x: F16x8) -> U64x8 {
     op::rounding_cast_u64_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u64_rtp_f32x8(x: F32x8) -> U64x8 {
     op::saturating_cast_u64_f32x8(op::ceil_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u64_rtp_f64x8(x: F64x8) -> U64x8 {
     op::saturating_cast_u64_f64x8(op::ceil_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u8_rte_f16x16(x: F16x16) -> U8x16 {
     op::rounding_cast_u8_rte_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u8_rte_f32x16(x: F32x16) -> U8x16 {
     op::saturating_cast_u8_f32x16(op::rint_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u8_rte_f64x8(x: F64x8) -> U8x8 {
     op::saturating_cast_u8_f64x8(op::rint_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u8_rtn_f16x16(x: F16x16) -> U8x16 {
     op::rounding_cast_u8_rtn_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u8_rtn_f32x16(x: F32x16) -> U8x16 {
     op::saturating_cast_u8_f32x16(op::floor_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u8_rtn_f64x8(x: F64x8) -> U8x8 {
     op::saturating_cast_u8_f64x8(op::floor_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u8_rtp_f16x16(x: F16x16) -> U8x16 {
     op::rounding_cast_u8_rtp_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u8_rtp_f32x16(x: F32x16) -> U8x16 {
     op::saturating_cast_u8_f32x16(op::ceil_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn rounding_cast_u8_rtp_f64x8(x: F64x8) -> U8x8 {
     op::saturating_cast_u8_f64x8(op::ceil_f64x8(x))
@@ -8187,7 +8029,6 @@ pub fn saturating_cast_i16_f16x16(x: F16x16) -> I16x16 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i16_f32x16(x: F32x16) -> I16x16 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -8201,7 +8042,6 @@ pub fn saturating_cast_i16_f32x16(x: F32x16) -> I16x16 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i16_f64x8(x: F64x8) -> I16x8 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -8215,14 +8055,12 @@ pub fn saturating_cast_i16_f64x8(x: F64x8) -> I16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i32_f16x16(x: F16x16) -> I32x16 {
     op::saturating_cast_i32_f32x16(op::cast_f32_f16x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i32_f32x16(x: F32x16) -> I32x16 {
     // D::MAX is not a float, but the integer after it is.
@@ -8241,7 +8079,6 @@ pub fn saturating_cast_i32_f32x16(x: F32x16) -> I32x16 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i32_f64x8(x: F64x8) -> I32x8 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -8255,14 +8092,12 @@ pub fn saturating_cast_i32_f64x8(x: F64x8) -> I32x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i64_f16x8(x: F16x8) -> I64x8 {
     op::saturating_cast_i64_f32x8(op::cast_f32_f16x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i64_f32x8(x: F32x8) -> I64x8 {
     // D::MAX is not a float, but the integer after it is.
@@ -8281,7 +8116,6 @@ pub fn saturating_cast_i64_f32x8(x: F32x8) -> I64x8 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i64_f64x8(x: F64x8) -> I64x8 {
     // D::MAX is not a float, but the integer after it is.
@@ -8300,14 +8134,12 @@ pub fn saturating_cast_i64_f64x8(x: F64x8) -> I64x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i8_f16x16(x: F16x16) -> I8x16 {
     op::saturating_cast_i8_f32x16(op::cast_f32_f16x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i8_f32x16(x: F32x16) -> I8x16 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -8321,7 +8153,6 @@ pub fn saturating_cast_i8_f32x16(x: F32x16) -> I8x16 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_i8_f64x8(x: F64x8) -> I8x8 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -8332,14 +8163,12 @@ pub fn saturating_cast_i8_f64x8(x: F64x8) -> I8x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u16_f16x16(x: F16x16) -> U16x16 {
     op::saturating_cast_u16_f32x16(op::cast_f32_f16x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u16_f32x16(x: F32x16) -> U16x16 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -8349,7 +8178,6 @@ pub fn saturating_cast_u16_f32x16(x: F32x16) -> U16x16 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u16_f64x8(x: F64x8) -> U16x8 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -8359,14 +8187,12 @@ pub fn saturating_cast_u16_f64x8(x: F64x8) -> U16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u32_f16x16(x: F16x16) -> U32x16 {
     op::saturating_cast_u32_f32x16(op::cast_f32_f16x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u32_f32x16(x: F32x16) -> U32x16 {
     // D::MAX is not a float, but the integer after it is.
@@ -8385,7 +8211,6 @@ pub fn saturating_cast_u32_f32x16(x: F32x16) -> U32x16 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u32_f64x8(x: F64x8) -> U32x8 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -8395,14 +8220,12 @@ pub fn saturating_cast_u32_f64x8(x: F64x8) -> U32x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u64_f16x8(x: F16x8) -> U64x8 {
     op::saturating_cast_u64_f32x8(op::cast_f32_f16x8(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u64_f32x8(x: F32x8) -> U64x8 {
     // D::MAX is not a float, but the integer after it is.
@@ -8421,7 +8244,6 @@ pub fn saturating_cast_u64_f32x8(x: F32x8) -> U64x8 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u64_f64x8(x: F64x8) -> U64x8 {
     // D::MAX is not a float, but the integer after it is.
@@ -8440,14 +8262,12 @@ pub fn saturating_cast_u64_f64x8(x: F64x8) -> U64x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u8_f16x16(x: F16x16) -> U8x16 {
     op::saturating_cast_u8_f32x16(op::cast_f32_f16x16(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u8_f32x16(x: F32x16) -> U8x16 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -8457,7 +8277,6 @@ pub fn saturating_cast_u8_f32x16(x: F32x16) -> U8x16 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline(always)]
 pub fn saturating_cast_u8_f64x8(x: F64x8) -> U8x8 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -8475,14 +8294,12 @@ pub fn saturating_narrow_i16_i32x16(x: I32x16) -> I16x16 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i16_u32x16(x: U32x16) -> I16x16 {
     op::cast_i16_u32x16(op::min_u32x16(x, U32x16::splat(32767)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i16_i64x8(x: I64x8) -> I16x8 {
     let raised = op::max_i64x8(x, I64x8::splat(-32768));
@@ -8490,14 +8307,12 @@ pub fn saturating_narrow_i16_i64x8(x: I64x8) -> I16x8 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i16_u64x8(x: U64x8) -> I16x8 {
     op::cast_i16_u64x8(op::min_u64x8(x, U64x8::splat(32767)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i32_i64x8(x: I64x8) -> I32x8 {
     let raised = op::max_i64x8(x, I64x8::splat(-2147483648));
@@ -8505,14 +8320,12 @@ pub fn saturating_narrow_i32_i64x8(x: I64x8) -> I32x8 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i32_u64x8(x: U64x8) -> I32x8 {
     op::cast_i32_u64x8(op::min_u64x8(x, U64x8::splat(0x7fffffff)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i8_i16x32(x: I16x32) -> I8x32 {
     let raised = op::max_i16x32(x, I16x32::splat(-128));
@@ -8520,14 +8333,12 @@ pub fn saturating_narrow_i8_i16x32(x: I16x32) -> I8x32 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i8_u16x32(x: U16x32) -> I8x32 {
     op::cast_i8_u16x32(op::min_u16x32(x, U16x32::splat(127)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i8_i32x16(x: I32x16) -> I8x16 {
     let raised = op::max_i32x16(x, I32x16::splat(-128));
@@ -8535,14 +8346,12 @@ pub fn saturating_narrow_i8_i32x16(x: I32x16) -> I8x16 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i8_u32x16(x: U32x16) -> I8x16 {
     op::cast_i8_u32x16(op::min_u32x16(x, U32x16::splat(127)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i8_i64x8(x: I64x8) -> I8x8 {
     let raised = op::max_i64x8(x, I64x8::splat(-128));
@@ -8550,14 +8359,12 @@ pub fn saturating_narrow_i8_i64x8(x: I64x8) -> I8x8 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_i8_u64x8(x: U64x8) -> I8x8 {
     op::cast_i8_u64x8(op::min_u64x8(x, U64x8::splat(127)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u16_i32x16(x: I32x16) -> U16x16 {
     let raised = op::max_i32x16(x, I32x16::splat(0));
@@ -8565,14 +8372,12 @@ pub fn saturating_narrow_u16_i32x16(x: I32x16) -> U16x16 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u16_u32x16(x: U32x16) -> U16x16 {
     op::cast_u16_u32x16(op::min_u32x16(x, U32x16::splat(65535)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u16_i64x8(x: I64x8) -> U16x8 {
     let raised = op::max_i64x8(x, I64x8::splat(0));
@@ -8580,14 +8385,12 @@ pub fn saturating_narrow_u16_i64x8(x: I64x8) -> U16x8 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u16_u64x8(x: U64x8) -> U16x8 {
     op::cast_u16_u64x8(op::min_u64x8(x, U64x8::splat(65535)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u32_i64x8(x: I64x8) -> U32x8 {
     let raised = op::max_i64x8(x, I64x8::splat(0));
@@ -8595,14 +8398,12 @@ pub fn saturating_narrow_u32_i64x8(x: I64x8) -> U32x8 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u32_u64x8(x: U64x8) -> U32x8 {
     op::cast_u32_u64x8(op::min_u64x8(x, U64x8::splat(0xffffffff)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u8_i16x32(x: I16x32) -> U8x32 {
     let raised = op::max_i16x32(x, I16x32::splat(0));
@@ -8610,14 +8411,12 @@ pub fn saturating_narrow_u8_i16x32(x: I16x32) -> U8x32 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u8_u16x32(x: U16x32) -> U8x32 {
     op::cast_u8_u16x32(op::min_u16x32(x, U16x32::splat(255)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u8_i32x16(x: I32x16) -> U8x16 {
     let raised = op::max_i32x16(x, I32x16::splat(0));
@@ -8625,14 +8424,12 @@ pub fn saturating_narrow_u8_i32x16(x: I32x16) -> U8x16 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u8_u32x16(x: U32x16) -> U8x16 {
     op::cast_u8_u32x16(op::min_u32x16(x, U32x16::splat(255)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u8_i64x8(x: I64x8) -> U8x8 {
     let raised = op::max_i64x8(x, I64x8::splat(0));
@@ -8640,7 +8437,6 @@ pub fn saturating_narrow_u8_i64x8(x: I64x8) -> U8x8 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline(always)]
 pub fn saturating_narrow_u8_u64x8(x: U64x8) -> U8x8 {
     op::cast_u8_u64x8(op::min_u64x8(x, U64x8::splat(255)))
@@ -9702,14 +9498,12 @@ pub fn sub_sat_i32x16(a: I32x16, b: I32x16) -> I32x16 {
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 #[inline(always)]
 pub fn sub_sat_u32x16(a: U32x16, b: U32x16) -> U32x16 {
     op::max_u32x16(a, b) - b
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 #[inline(always)]
 pub fn sub_sat_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     // The difference has overflowed if the sign of a differs from both its sign and that of b.
@@ -9723,7 +9517,6 @@ pub fn sub_sat_i64x8(a: I64x8, b: I64x8) -> I64x8 {
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 #[inline(always)]
 pub fn sub_sat_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     op::max_u64x8(a, b) - b

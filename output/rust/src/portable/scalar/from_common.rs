@@ -9,13 +9,11 @@ pub fn degrees_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(degrees_f32x1(op::widen_half_x1(x)))
 }
 
-/// x radians in degrees.
 #[inline]
 pub fn degrees_f32x1(x: F32x1) -> F32x1 {
     x * F32x1::splat(57.29578)
 }
 
-/// x radians in degrees.
 #[inline]
 pub fn degrees_f64x1(x: F64x1) -> F64x1 {
     x * F64x1::splat(57.29577951308232)
@@ -28,13 +26,11 @@ pub fn float_clamp_f16x1(x: F16x1, low: F16x1, high: F16x1) -> F16x1 {
     op::min_number_f16x1(op::max_number_f16x1(x, low), high)
 }
 
-/// fmin(fmax(x, low), high). Undefined if low \> high.
 #[inline]
 pub fn float_clamp_f32x1(x: F32x1, low: F32x1, high: F32x1) -> F32x1 {
     op::min_number_f32x1(op::max_number_f32x1(x, low), high)
 }
 
-/// fmin(fmax(x, low), high). Undefined if low \> high.
 #[inline]
 pub fn float_clamp_f64x1(x: F64x1, low: F64x1, high: F64x1) -> F64x1 {
     op::min_number_f64x1(op::max_number_f64x1(x, low), high)
@@ -47,13 +43,11 @@ pub fn float_max_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     op::max_f16x1(y, x)
 }
 
-/// y if it is greater than x, or else x.
 #[inline]
 pub fn float_max_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     op::max_f32x1(y, x)
 }
 
-/// y if it is greater than x, or else x.
 #[inline]
 pub fn float_max_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     op::max_f64x1(y, x)
@@ -66,13 +60,11 @@ pub fn float_min_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     op::min_f16x1(y, x)
 }
 
-/// y if it is less than x, or else x.
 #[inline]
 pub fn float_min_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     op::min_f32x1(y, x)
 }
 
-/// y if it is less than x, or else x.
 #[inline]
 pub fn float_min_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     op::min_f64x1(y, x)
@@ -85,13 +77,11 @@ pub fn radians_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(radians_f32x1(op::widen_half_x1(x)))
 }
 
-/// x degrees in radians.
 #[inline]
 pub fn radians_f32x1(x: F32x1) -> F32x1 {
     x * F32x1::splat(0.017453292)
 }
 
-/// x degrees in radians.
 #[inline]
 pub fn radians_f64x1(x: F64x1) -> F64x1 {
     x * F64x1::splat(0.017453292519943295)
@@ -117,7 +107,6 @@ pub fn sign_f16x1(x: F16x1) -> F16x1 {
     t_2
 }
 
-/// 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
 #[inline]
 pub fn sign_f32x1(x: F32x1) -> F32x1 {
     op::select_f32x1(
@@ -134,7 +123,6 @@ pub fn sign_f32x1(x: F32x1) -> F32x1 {
     )
 }
 
-/// 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
 #[inline]
 pub fn sign_f64x1(x: F64x1) -> F64x1 {
     op::select_f64x1(
@@ -162,13 +150,11 @@ pub fn step_f16x1(edge: F16x1, x: F16x1) -> F16x1 {
     )
 }
 
-/// 0 if x \< edge, or else 1.
 #[inline]
 pub fn step_f32x1(edge: F32x1, x: F32x1) -> F32x1 {
     op::select_f32x1(op::lt_f32x1(x, edge), F32x1::splat(0.0), F32x1::splat(1.0))
 }
 
-/// 0 if x \< edge, or else 1.
 #[inline]
 pub fn step_f64x1(edge: F64x1, x: F64x1) -> F64x1 {
     op::select_f64x1(op::lt_f64x1(x, edge), F64x1::splat(0.0), F64x1::splat(1.0))

@@ -11,14 +11,12 @@ pub fn mix_f16x1(x: F16x1, y: F16x1, a: F16x1) -> F16x1 {
     )
 }
 
-/// x + (y - x) \* a, for a in \[0, 1\]. Of finite x and y it is finite, and exact at both ends.
 #[inline]
 pub fn mix_f32x1(x: F32x1, y: F32x1, a: F32x1) -> F32x1 {
     // y·a + x·(1 - a). Unlike y - x, neither term can overflow.
     fma_f32x1(y, a, fma_f32x1(-x, a, x))
 }
 
-/// x + (y - x) \* a, for a in \[0, 1\]. Of finite x and y it is finite, and exact at both ends.
 #[inline]
 pub fn mix_f64x1(x: F64x1, y: F64x1, a: F64x1) -> F64x1 {
     // y·a + x·(1 - a). Unlike y - x, neither term can overflow.
@@ -38,7 +36,6 @@ pub fn smoothstep_f16x1(edge0: F16x1, edge1: F16x1, x: F16x1) -> F16x1 {
     )
 }
 
-/// 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 \< edge1, or for NaN.
 #[inline]
 pub fn smoothstep_f32x1(edge0: F32x1, edge1: F32x1, x: F32x1) -> F32x1 {
     // On this scale the distance between the edges neither overflows nor is subnormal.
@@ -60,7 +57,6 @@ pub fn smoothstep_f32x1(edge0: F32x1, edge1: F32x1, x: F32x1) -> F32x1 {
     )
 }
 
-/// 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 \< edge1, or for NaN.
 #[inline]
 pub fn smoothstep_f64x1(edge0: F64x1, edge1: F64x1, x: F64x1) -> F64x1 {
     // On this scale the distance between the edges neither overflows nor is subnormal.

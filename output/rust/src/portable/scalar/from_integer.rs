@@ -8,43 +8,36 @@ pub fn abs_i8x1(x: I8x1) -> U8x1 {
     op::bitcast_u8_i8x1(op::abs_i8x1(x))
 }
 
-/// \|x\|, which always fits in the unsigned type.
 #[inline]
 pub fn abs_u8x1(x: U8x1) -> U8x1 {
     x
 }
 
-/// \|x\|, which always fits in the unsigned type.
 #[inline]
 pub fn abs_i16x1(x: I16x1) -> U16x1 {
     op::bitcast_u16_i16x1(op::abs_i16x1(x))
 }
 
-/// \|x\|, which always fits in the unsigned type.
 #[inline]
 pub fn abs_u16x1(x: U16x1) -> U16x1 {
     x
 }
 
-/// \|x\|, which always fits in the unsigned type.
 #[inline]
 pub fn abs_i32x1(x: I32x1) -> U32x1 {
     op::bitcast_u32_i32x1(op::abs_i32x1(x))
 }
 
-/// \|x\|, which always fits in the unsigned type.
 #[inline]
 pub fn abs_u32x1(x: U32x1) -> U32x1 {
     x
 }
 
-/// \|x\|, which always fits in the unsigned type.
 #[inline]
 pub fn abs_i64x1(x: I64x1) -> U64x1 {
     op::bitcast_u64_i64x1(op::abs_i64x1(x))
 }
 
-/// \|x\|, which always fits in the unsigned type.
 #[inline]
 pub fn abs_u64x1(x: U64x1) -> U64x1 {
     x
@@ -56,43 +49,36 @@ pub fn abs_diff_i8x1(a: I8x1, b: I8x1) -> U8x1 {
     op::bitcast_u8_i8x1(op::max_i8x1(a, b) - op::min_i8x1(a, b))
 }
 
-/// \|a - b\|, which always fits in the unsigned type.
 #[inline]
 pub fn abs_diff_u8x1(a: U8x1, b: U8x1) -> U8x1 {
     op::max_u8x1(a, b) - op::min_u8x1(a, b)
 }
 
-/// \|a - b\|, which always fits in the unsigned type.
 #[inline]
 pub fn abs_diff_i16x1(a: I16x1, b: I16x1) -> U16x1 {
     op::bitcast_u16_i16x1(op::max_i16x1(a, b) - op::min_i16x1(a, b))
 }
 
-/// \|a - b\|, which always fits in the unsigned type.
 #[inline]
 pub fn abs_diff_u16x1(a: U16x1, b: U16x1) -> U16x1 {
     op::max_u16x1(a, b) - op::min_u16x1(a, b)
 }
 
-/// \|a - b\|, which always fits in the unsigned type.
 #[inline]
 pub fn abs_diff_i32x1(a: I32x1, b: I32x1) -> U32x1 {
     op::bitcast_u32_i32x1(op::max_i32x1(a, b) - op::min_i32x1(a, b))
 }
 
-/// \|a - b\|, which always fits in the unsigned type.
 #[inline]
 pub fn abs_diff_u32x1(a: U32x1, b: U32x1) -> U32x1 {
     op::max_u32x1(a, b) - op::min_u32x1(a, b)
 }
 
-/// \|a - b\|, which always fits in the unsigned type.
 #[inline]
 pub fn abs_diff_i64x1(a: I64x1, b: I64x1) -> U64x1 {
     op::bitcast_u64_i64x1(op::max_i64x1(a, b) - op::min_i64x1(a, b))
 }
 
-/// \|a - b\|, which always fits in the unsigned type.
 #[inline]
 pub fn abs_diff_u64x1(a: U64x1, b: U64x1) -> U64x1 {
     op::max_u64x1(a, b) - op::min_u64x1(a, b)
@@ -104,43 +90,36 @@ pub fn add_sat_i8x1(a: I8x1, b: I8x1) -> I8x1 {
     op::add_sat_i8x1(a, b)
 }
 
-/// a + b, clamped to the range of the type.
 #[inline]
 pub fn add_sat_u8x1(a: U8x1, b: U8x1) -> U8x1 {
     op::add_sat_u8x1(a, b)
 }
 
-/// a + b, clamped to the range of the type.
 #[inline]
 pub fn add_sat_i16x1(a: I16x1, b: I16x1) -> I16x1 {
     op::add_sat_i16x1(a, b)
 }
 
-/// a + b, clamped to the range of the type.
 #[inline]
 pub fn add_sat_u16x1(a: U16x1, b: U16x1) -> U16x1 {
     op::add_sat_u16x1(a, b)
 }
 
-/// a + b, clamped to the range of the type.
 #[inline]
 pub fn add_sat_i32x1(a: I32x1, b: I32x1) -> I32x1 {
     op::add_sat_i32x1(a, b)
 }
 
-/// a + b, clamped to the range of the type.
 #[inline]
 pub fn add_sat_u32x1(a: U32x1, b: U32x1) -> U32x1 {
     op::add_sat_u32x1(a, b)
 }
 
-/// a + b, clamped to the range of the type.
 #[inline]
 pub fn add_sat_i64x1(a: I64x1, b: I64x1) -> I64x1 {
     op::add_sat_i64x1(a, b)
 }
 
-/// a + b, clamped to the range of the type.
 #[inline]
 pub fn add_sat_u64x1(a: U64x1, b: U64x1) -> U64x1 {
     op::add_sat_u64x1(a, b)
@@ -152,43 +131,36 @@ pub fn bit_reverse_i8x1(x: I8x1) -> I8x1 {
     op::bit_reverse_i8x1(x)
 }
 
-/// The bits of x in the opposite order.
 #[inline]
 pub fn bit_reverse_u8x1(x: U8x1) -> U8x1 {
     op::bit_reverse_u8x1(x)
 }
 
-/// The bits of x in the opposite order.
 #[inline]
 pub fn bit_reverse_i16x1(x: I16x1) -> I16x1 {
     op::bit_reverse_i16x1(x)
 }
 
-/// The bits of x in the opposite order.
 #[inline]
 pub fn bit_reverse_u16x1(x: U16x1) -> U16x1 {
     op::bit_reverse_u16x1(x)
 }
 
-/// The bits of x in the opposite order.
 #[inline]
 pub fn bit_reverse_i32x1(x: I32x1) -> I32x1 {
     op::bit_reverse_i32x1(x)
 }
 
-/// The bits of x in the opposite order.
 #[inline]
 pub fn bit_reverse_u32x1(x: U32x1) -> U32x1 {
     op::bit_reverse_u32x1(x)
 }
 
-/// The bits of x in the opposite order.
 #[inline]
 pub fn bit_reverse_i64x1(x: I64x1) -> I64x1 {
     op::bit_reverse_i64x1(x)
 }
 
-/// The bits of x in the opposite order.
 #[inline]
 pub fn bit_reverse_u64x1(x: U64x1) -> U64x1 {
     op::bit_reverse_u64x1(x)
@@ -200,43 +172,36 @@ pub fn clamp_i8x1(x: I8x1, low: I8x1, high: I8x1) -> I8x1 {
     op::min_i8x1(op::max_i8x1(x, low), high)
 }
 
-/// min(max(x, low), high).
 #[inline]
 pub fn clamp_u8x1(x: U8x1, low: U8x1, high: U8x1) -> U8x1 {
     op::min_u8x1(op::max_u8x1(x, low), high)
 }
 
-/// min(max(x, low), high).
 #[inline]
 pub fn clamp_i16x1(x: I16x1, low: I16x1, high: I16x1) -> I16x1 {
     op::min_i16x1(op::max_i16x1(x, low), high)
 }
 
-/// min(max(x, low), high).
 #[inline]
 pub fn clamp_u16x1(x: U16x1, low: U16x1, high: U16x1) -> U16x1 {
     op::min_u16x1(op::max_u16x1(x, low), high)
 }
 
-/// min(max(x, low), high).
 #[inline]
 pub fn clamp_i32x1(x: I32x1, low: I32x1, high: I32x1) -> I32x1 {
     op::min_i32x1(op::max_i32x1(x, low), high)
 }
 
-/// min(max(x, low), high).
 #[inline]
 pub fn clamp_u32x1(x: U32x1, low: U32x1, high: U32x1) -> U32x1 {
     op::min_u32x1(op::max_u32x1(x, low), high)
 }
 
-/// min(max(x, low), high).
 #[inline]
 pub fn clamp_i64x1(x: I64x1, low: I64x1, high: I64x1) -> I64x1 {
     op::min_i64x1(op::max_i64x1(x, low), high)
 }
 
-/// min(max(x, low), high).
 #[inline]
 pub fn clamp_u64x1(x: U64x1, low: U64x1, high: U64x1) -> U64x1 {
     op::min_u64x1(op::max_u64x1(x, low), high)
@@ -248,43 +213,36 @@ pub fn clz_i8x1(x: I8x1) -> I8x1 {
     op::clz_i8x1(x)
 }
 
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline]
 pub fn clz_u8x1(x: U8x1) -> U8x1 {
     op::clz_u8x1(x)
 }
 
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline]
 pub fn clz_i16x1(x: I16x1) -> I16x1 {
     op::clz_i16x1(x)
 }
 
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline]
 pub fn clz_u16x1(x: U16x1) -> U16x1 {
     op::clz_u16x1(x)
 }
 
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline]
 pub fn clz_i32x1(x: I32x1) -> I32x1 {
     op::clz_i32x1(x)
 }
 
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline]
 pub fn clz_u32x1(x: U32x1) -> U32x1 {
     op::clz_u32x1(x)
 }
 
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline]
 pub fn clz_i64x1(x: I64x1) -> I64x1 {
     op::clz_i64x1(x)
 }
 
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline]
 pub fn clz_u64x1(x: U64x1) -> U64x1 {
     op::clz_u64x1(x)
@@ -296,43 +254,36 @@ pub fn ctz_i8x1(x: I8x1) -> I8x1 {
     op::ctz_i8x1(x)
 }
 
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline]
 pub fn ctz_u8x1(x: U8x1) -> U8x1 {
     op::ctz_u8x1(x)
 }
 
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline]
 pub fn ctz_i16x1(x: I16x1) -> I16x1 {
     op::ctz_i16x1(x)
 }
 
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline]
 pub fn ctz_u16x1(x: U16x1) -> U16x1 {
     op::ctz_u16x1(x)
 }
 
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline]
 pub fn ctz_i32x1(x: I32x1) -> I32x1 {
     op::ctz_i32x1(x)
 }
 
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline]
 pub fn ctz_u32x1(x: U32x1) -> U32x1 {
     op::ctz_u32x1(x)
 }
 
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline]
 pub fn ctz_i64x1(x: I64x1) -> I64x1 {
     op::ctz_i64x1(x)
 }
 
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline]
 pub fn ctz_u64x1(x: U64x1) -> U64x1 {
     op::ctz_u64x1(x)
@@ -393,49 +344,42 @@ pub fn hadd_i8x1(a: I8x1, b: I8x1) -> I8x1 {
     (a & b) + ((a ^ b) >> I8x1::splat(1))
 }
 
-/// The mean of a and b, rounded down.
 #[inline]
 pub fn hadd_u8x1(a: U8x1, b: U8x1) -> U8x1 {
     // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> U8x1::splat(1))
 }
 
-/// The mean of a and b, rounded down.
 #[inline]
 pub fn hadd_i16x1(a: I16x1, b: I16x1) -> I16x1 {
     // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> I16x1::splat(1))
 }
 
-/// The mean of a and b, rounded down.
 #[inline]
 pub fn hadd_u16x1(a: U16x1, b: U16x1) -> U16x1 {
     // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> U16x1::splat(1))
 }
 
-/// The mean of a and b, rounded down.
 #[inline]
 pub fn hadd_i32x1(a: I32x1, b: I32x1) -> I32x1 {
     // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> I32x1::splat(1))
 }
 
-/// The mean of a and b, rounded down.
 #[inline]
 pub fn hadd_u32x1(a: U32x1, b: U32x1) -> U32x1 {
     // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> U32x1::splat(1))
 }
 
-/// The mean of a and b, rounded down.
 #[inline]
 pub fn hadd_i64x1(a: I64x1, b: I64x1) -> I64x1 {
     // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> I64x1::splat(1))
 }
 
-/// The mean of a and b, rounded down.
 #[inline]
 pub fn hadd_u64x1(a: U64x1, b: U64x1) -> U64x1 {
     // a + b = 2 (a & b) + (a ^ b).
@@ -448,7 +392,6 @@ pub fn mad24_i32x1(a: I32x1, b: I32x1, c: I32x1) -> I32x1 {
     a * b + c
 }
 
-/// mul24(a, b) + c. The sum wraps.
 #[inline]
 pub fn mad24_u32x1(a: U32x1, b: U32x1, c: U32x1) -> U32x1 {
     a * b + c
@@ -460,43 +403,36 @@ pub fn mad_hi_i8x1(a: I8x1, b: I8x1, c: I8x1) -> I8x1 {
     op::mul_hi_i8x1(a, b) + c
 }
 
-/// mul\_hi(a, b) + c. The sum wraps.
 #[inline]
 pub fn mad_hi_u8x1(a: U8x1, b: U8x1, c: U8x1) -> U8x1 {
     op::mul_hi_u8x1(a, b) + c
 }
 
-/// mul\_hi(a, b) + c. The sum wraps.
 #[inline]
 pub fn mad_hi_i16x1(a: I16x1, b: I16x1, c: I16x1) -> I16x1 {
     op::mul_hi_i16x1(a, b) + c
 }
 
-/// mul\_hi(a, b) + c. The sum wraps.
 #[inline]
 pub fn mad_hi_u16x1(a: U16x1, b: U16x1, c: U16x1) -> U16x1 {
     op::mul_hi_u16x1(a, b) + c
 }
 
-/// mul\_hi(a, b) + c. The sum wraps.
 #[inline]
 pub fn mad_hi_i32x1(a: I32x1, b: I32x1, c: I32x1) -> I32x1 {
     op::mul_hi_i32x1(a, b) + c
 }
 
-/// mul\_hi(a, b) + c. The sum wraps.
 #[inline]
 pub fn mad_hi_u32x1(a: U32x1, b: U32x1, c: U32x1) -> U32x1 {
     op::mul_hi_u32x1(a, b) + c
 }
 
-/// mul\_hi(a, b) + c. The sum wraps.
 #[inline]
 pub fn mad_hi_i64x1(a: I64x1, b: I64x1, c: I64x1) -> I64x1 {
     op::mul_hi_i64x1(a, b) + c
 }
 
-/// mul\_hi(a, b) + c. The sum wraps.
 #[inline]
 pub fn mad_hi_u64x1(a: U64x1, b: U64x1, c: U64x1) -> U64x1 {
     op::mul_hi_u64x1(a, b) + c
@@ -508,43 +444,36 @@ pub fn max_i8x1(a: I8x1, b: I8x1) -> I8x1 {
     op::max_i8x1(a, b)
 }
 
-/// The greater of a and b.
 #[inline]
 pub fn max_u8x1(a: U8x1, b: U8x1) -> U8x1 {
     op::max_u8x1(a, b)
 }
 
-/// The greater of a and b.
 #[inline]
 pub fn max_i16x1(a: I16x1, b: I16x1) -> I16x1 {
     op::max_i16x1(a, b)
 }
 
-/// The greater of a and b.
 #[inline]
 pub fn max_u16x1(a: U16x1, b: U16x1) -> U16x1 {
     op::max_u16x1(a, b)
 }
 
-/// The greater of a and b.
 #[inline]
 pub fn max_i32x1(a: I32x1, b: I32x1) -> I32x1 {
     op::max_i32x1(a, b)
 }
 
-/// The greater of a and b.
 #[inline]
 pub fn max_u32x1(a: U32x1, b: U32x1) -> U32x1 {
     op::max_u32x1(a, b)
 }
 
-/// The greater of a and b.
 #[inline]
 pub fn max_i64x1(a: I64x1, b: I64x1) -> I64x1 {
     op::max_i64x1(a, b)
 }
 
-/// The greater of a and b.
 #[inline]
 pub fn max_u64x1(a: U64x1, b: U64x1) -> U64x1 {
     op::max_u64x1(a, b)
@@ -556,43 +485,36 @@ pub fn min_i8x1(a: I8x1, b: I8x1) -> I8x1 {
     op::min_i8x1(a, b)
 }
 
-/// The lesser of a and b.
 #[inline]
 pub fn min_u8x1(a: U8x1, b: U8x1) -> U8x1 {
     op::min_u8x1(a, b)
 }
 
-/// The lesser of a and b.
 #[inline]
 pub fn min_i16x1(a: I16x1, b: I16x1) -> I16x1 {
     op::min_i16x1(a, b)
 }
 
-/// The lesser of a and b.
 #[inline]
 pub fn min_u16x1(a: U16x1, b: U16x1) -> U16x1 {
     op::min_u16x1(a, b)
 }
 
-/// The lesser of a and b.
 #[inline]
 pub fn min_i32x1(a: I32x1, b: I32x1) -> I32x1 {
     op::min_i32x1(a, b)
 }
 
-/// The lesser of a and b.
 #[inline]
 pub fn min_u32x1(a: U32x1, b: U32x1) -> U32x1 {
     op::min_u32x1(a, b)
 }
 
-/// The lesser of a and b.
 #[inline]
 pub fn min_i64x1(a: I64x1, b: I64x1) -> I64x1 {
     op::min_i64x1(a, b)
 }
 
-/// The lesser of a and b.
 #[inline]
 pub fn min_u64x1(a: U64x1, b: U64x1) -> U64x1 {
     op::min_u64x1(a, b)
@@ -604,7 +526,6 @@ pub fn mul24_i32x1(a: I32x1, b: I32x1) -> I32x1 {
     a * b
 }
 
-/// The low 32 bits of a \* b, for factors that fit in 24 bits. With others the result depends on the target.
 #[inline]
 pub fn mul24_u32x1(a: U32x1, b: U32x1) -> U32x1 {
     a * b
@@ -616,43 +537,36 @@ pub fn mul_hi_i8x1(a: I8x1, b: I8x1) -> I8x1 {
     op::mul_hi_i8x1(a, b)
 }
 
-/// The upper half of the full product.
 #[inline]
 pub fn mul_hi_u8x1(a: U8x1, b: U8x1) -> U8x1 {
     op::mul_hi_u8x1(a, b)
 }
 
-/// The upper half of the full product.
 #[inline]
 pub fn mul_hi_i16x1(a: I16x1, b: I16x1) -> I16x1 {
     op::mul_hi_i16x1(a, b)
 }
 
-/// The upper half of the full product.
 #[inline]
 pub fn mul_hi_u16x1(a: U16x1, b: U16x1) -> U16x1 {
     op::mul_hi_u16x1(a, b)
 }
 
-/// The upper half of the full product.
 #[inline]
 pub fn mul_hi_i32x1(a: I32x1, b: I32x1) -> I32x1 {
     op::mul_hi_i32x1(a, b)
 }
 
-/// The upper half of the full product.
 #[inline]
 pub fn mul_hi_u32x1(a: U32x1, b: U32x1) -> U32x1 {
     op::mul_hi_u32x1(a, b)
 }
 
-/// The upper half of the full product.
 #[inline]
 pub fn mul_hi_i64x1(a: I64x1, b: I64x1) -> I64x1 {
     op::mul_hi_i64x1(a, b)
 }
 
-/// The upper half of the full product.
 #[inline]
 pub fn mul_hi_u64x1(a: U64x1, b: U64x1) -> U64x1 {
     op::mul_hi_u64x1(a, b)
@@ -664,43 +578,36 @@ pub fn popcount_i8x1(x: I8x1) -> I8x1 {
     op::popcount_i8x1(x)
 }
 
-/// The number of bits that are set.
 #[inline]
 pub fn popcount_u8x1(x: U8x1) -> U8x1 {
     op::popcount_u8x1(x)
 }
 
-/// The number of bits that are set.
 #[inline]
 pub fn popcount_i16x1(x: I16x1) -> I16x1 {
     op::popcount_i16x1(x)
 }
 
-/// The number of bits that are set.
 #[inline]
 pub fn popcount_u16x1(x: U16x1) -> U16x1 {
     op::popcount_u16x1(x)
 }
 
-/// The number of bits that are set.
 #[inline]
 pub fn popcount_i32x1(x: I32x1) -> I32x1 {
     op::popcount_i32x1(x)
 }
 
-/// The number of bits that are set.
 #[inline]
 pub fn popcount_u32x1(x: U32x1) -> U32x1 {
     op::popcount_u32x1(x)
 }
 
-/// The number of bits that are set.
 #[inline]
 pub fn popcount_i64x1(x: I64x1) -> I64x1 {
     op::popcount_i64x1(x)
 }
 
-/// The number of bits that are set.
 #[inline]
 pub fn popcount_u64x1(x: U64x1) -> U64x1 {
     op::popcount_u64x1(x)
@@ -712,43 +619,36 @@ pub fn rhadd_i8x1(a: I8x1, b: I8x1) -> I8x1 {
     op::rhadd_i8x1(a, b)
 }
 
-/// The mean of a and b, rounded up.
 #[inline]
 pub fn rhadd_u8x1(a: U8x1, b: U8x1) -> U8x1 {
     op::rhadd_u8x1(a, b)
 }
 
-/// The mean of a and b, rounded up.
 #[inline]
 pub fn rhadd_i16x1(a: I16x1, b: I16x1) -> I16x1 {
     op::rhadd_i16x1(a, b)
 }
 
-/// The mean of a and b, rounded up.
 #[inline]
 pub fn rhadd_u16x1(a: U16x1, b: U16x1) -> U16x1 {
     op::rhadd_u16x1(a, b)
 }
 
-/// The mean of a and b, rounded up.
 #[inline]
 pub fn rhadd_i32x1(a: I32x1, b: I32x1) -> I32x1 {
     op::rhadd_i32x1(a, b)
 }
 
-/// The mean of a and b, rounded up.
 #[inline]
 pub fn rhadd_u32x1(a: U32x1, b: U32x1) -> U32x1 {
     op::rhadd_u32x1(a, b)
 }
 
-/// The mean of a and b, rounded up.
 #[inline]
 pub fn rhadd_i64x1(a: I64x1, b: I64x1) -> I64x1 {
     op::rhadd_i64x1(a, b)
 }
 
-/// The mean of a and b, rounded up.
 #[inline]
 pub fn rhadd_u64x1(a: U64x1, b: U64x1) -> U64x1 {
     op::rhadd_u64x1(a, b)
@@ -760,43 +660,36 @@ pub fn rotate_i8x1(x: I8x1, n: I8x1) -> I8x1 {
     op::rotate_i8x1(x, n)
 }
 
-/// x rotated left by n bits, with n modulo the size.
 #[inline]
 pub fn rotate_u8x1(x: U8x1, n: U8x1) -> U8x1 {
     op::rotate_u8x1(x, n)
 }
 
-/// x rotated left by n bits, with n modulo the size.
 #[inline]
 pub fn rotate_i16x1(x: I16x1, n: I16x1) -> I16x1 {
     op::rotate_i16x1(x, n)
 }
 
-/// x rotated left by n bits, with n modulo the size.
 #[inline]
 pub fn rotate_u16x1(x: U16x1, n: U16x1) -> U16x1 {
     op::rotate_u16x1(x, n)
 }
 
-/// x rotated left by n bits, with n modulo the size.
 #[inline]
 pub fn rotate_i32x1(x: I32x1, n: I32x1) -> I32x1 {
     op::rotate_i32x1(x, n)
 }
 
-/// x rotated left by n bits, with n modulo the size.
 #[inline]
 pub fn rotate_u32x1(x: U32x1, n: U32x1) -> U32x1 {
     op::rotate_u32x1(x, n)
 }
 
-/// x rotated left by n bits, with n modulo the size.
 #[inline]
 pub fn rotate_i64x1(x: I64x1, n: I64x1) -> I64x1 {
     op::rotate_i64x1(x, n)
 }
 
-/// x rotated left by n bits, with n modulo the size.
 #[inline]
 pub fn rotate_u64x1(x: U64x1, n: U64x1) -> U64x1 {
     op::rotate_u64x1(x, n)
@@ -808,43 +701,36 @@ pub fn sub_sat_i8x1(a: I8x1, b: I8x1) -> I8x1 {
     op::sub_sat_i8x1(a, b)
 }
 
-/// a - b, clamped to the range of the type.
 #[inline]
 pub fn sub_sat_u8x1(a: U8x1, b: U8x1) -> U8x1 {
     op::sub_sat_u8x1(a, b)
 }
 
-/// a - b, clamped to the range of the type.
 #[inline]
 pub fn sub_sat_i16x1(a: I16x1, b: I16x1) -> I16x1 {
     op::sub_sat_i16x1(a, b)
 }
 
-/// a - b, clamped to the range of the type.
 #[inline]
 pub fn sub_sat_u16x1(a: U16x1, b: U16x1) -> U16x1 {
     op::sub_sat_u16x1(a, b)
 }
 
-/// a - b, clamped to the range of the type.
 #[inline]
 pub fn sub_sat_i32x1(a: I32x1, b: I32x1) -> I32x1 {
     op::sub_sat_i32x1(a, b)
 }
 
-/// a - b, clamped to the range of the type.
 #[inline]
 pub fn sub_sat_u32x1(a: U32x1, b: U32x1) -> U32x1 {
     op::sub_sat_u32x1(a, b)
 }
 
-/// a - b, clamped to the range of the type.
 #[inline]
 pub fn sub_sat_i64x1(a: I64x1, b: I64x1) -> I64x1 {
     op::sub_sat_i64x1(a, b)
 }
 
-/// a - b, clamped to the range of the type.
 #[inline]
 pub fn sub_sat_u64x1(a: U64x1, b: U64x1) -> U64x1 {
     op::sub_sat_u64x1(a, b)
@@ -856,31 +742,26 @@ pub fn upsample_i8x1(high: I8x1, low: U8x1) -> I16x1 {
     (op::cast_i16_i8x1(high) << I16x1::splat(8)) | op::cast_i16_u8x1(low)
 }
 
-/// The integer of twice the size that has these halves.
 #[inline]
 pub fn upsample_u8x1(high: U8x1, low: U8x1) -> U16x1 {
     (op::cast_u16_u8x1(high) << U16x1::splat(8)) | op::cast_u16_u8x1(low)
 }
 
-/// The integer of twice the size that has these halves.
 #[inline]
 pub fn upsample_i16x1(high: I16x1, low: U16x1) -> I32x1 {
     (op::cast_i32_i16x1(high) << I32x1::splat(16)) | op::cast_i32_u16x1(low)
 }
 
-/// The integer of twice the size that has these halves.
 #[inline]
 pub fn upsample_u16x1(high: U16x1, low: U16x1) -> U32x1 {
     (op::cast_u32_u16x1(high) << U32x1::splat(16)) | op::cast_u32_u16x1(low)
 }
 
-/// The integer of twice the size that has these halves.
 #[inline]
 pub fn upsample_i32x1(high: I32x1, low: U32x1) -> I64x1 {
     (op::cast_i64_i32x1(high) << I64x1::splat(32)) | op::cast_i64_u32x1(low)
 }
 
-/// The integer of twice the size that has these halves.
 #[inline]
 pub fn upsample_u32x1(high: U32x1, low: U32x1) -> U64x1 {
     (op::cast_u64_u32x1(high) << U64x1::splat(32)) | op::cast_u64_u32x1(low)

@@ -12,7 +12,6 @@ pub fn bitfield_ones_u32x1(count: U32x1) -> U32x1 {
     )
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline]
 pub fn bitfield_ones_i16_x1(count: U32x1) -> I16x1 {
     let t = op::select_i16x1(
@@ -26,7 +25,6 @@ pub fn bitfield_ones_i16_x1(count: U32x1) -> I16x1 {
     t
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline]
 pub fn bitfield_ones_i32_x1(count: U32x1) -> I32x1 {
     let t = op::select_i32x1(
@@ -39,7 +37,6 @@ pub fn bitfield_ones_i32_x1(count: U32x1) -> I32x1 {
     t
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline]
 pub fn bitfield_ones_i64_x1(count: U32x1) -> I64x1 {
     let t = op::select_i64x1(
@@ -53,7 +50,6 @@ pub fn bitfield_ones_i64_x1(count: U32x1) -> I64x1 {
     t
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline]
 pub fn bitfield_ones_i8_x1(count: U32x1) -> I8x1 {
     let t = op::select_i8x1(
@@ -67,7 +63,6 @@ pub fn bitfield_ones_i8_x1(count: U32x1) -> I8x1 {
     t
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline]
 pub fn bitfield_ones_u16_x1(count: U32x1) -> U16x1 {
     let t = op::select_u16x1(
@@ -79,7 +74,6 @@ pub fn bitfield_ones_u16_x1(count: U32x1) -> U16x1 {
     t
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline]
 pub fn bitfield_ones_u64_x1(count: U32x1) -> U64x1 {
     let t = op::select_u64x1(
@@ -91,7 +85,6 @@ pub fn bitfield_ones_u64_x1(count: U32x1) -> U64x1 {
     t
 }
 
-/// A word with its low \`count\` bits set, for a count from 0 to its size.
 #[inline]
 pub fn bitfield_ones_u8_x1(count: U32x1) -> U8x1 {
     let t = op::select_u8x1(
@@ -112,7 +105,6 @@ pub fn bitfield_extract_signed_i8x1(base: I8x1, offset: U32x1, count: U32x1) -> 
     op::select_i8x1(op::eq_u32x1(count, U32x1::splat(0)), I8x1::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline]
 pub fn bitfield_extract_signed_u8x1(base: U8x1, offset: U32x1, count: U32x1) -> I8x1 {
     // Move the field to the top of the word, and bring it down with its sign.
@@ -123,7 +115,6 @@ pub fn bitfield_extract_signed_u8x1(base: U8x1, offset: U32x1, count: U32x1) -> 
     op::select_i8x1(op::eq_u32x1(count, U32x1::splat(0)), I8x1::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline]
 pub fn bitfield_extract_signed_i16x1(base: I16x1, offset: U32x1, count: U32x1) -> I16x1 {
     // Move the field to the top of the word, and bring it down with its sign.
@@ -133,7 +124,6 @@ pub fn bitfield_extract_signed_i16x1(base: I16x1, offset: U32x1, count: U32x1) -
     op::select_i16x1(op::eq_u32x1(count, U32x1::splat(0)), I16x1::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline]
 pub fn bitfield_extract_signed_u16x1(base: U16x1, offset: U32x1, count: U32x1) -> I16x1 {
     // Move the field to the top of the word, and bring it down with its sign.
@@ -144,7 +134,6 @@ pub fn bitfield_extract_signed_u16x1(base: U16x1, offset: U32x1, count: U32x1) -
     op::select_i16x1(op::eq_u32x1(count, U32x1::splat(0)), I16x1::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline]
 pub fn bitfield_extract_signed_i32x1(base: I32x1, offset: U32x1, count: U32x1) -> I32x1 {
     // Move the field to the top of the word, and bring it down with its sign.
@@ -154,7 +143,6 @@ pub fn bitfield_extract_signed_i32x1(base: I32x1, offset: U32x1, count: U32x1) -
     op::select_i32x1(op::eq_u32x1(count, U32x1::splat(0)), I32x1::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline]
 pub fn bitfield_extract_signed_u32x1(base: U32x1, offset: U32x1, count: U32x1) -> I32x1 {
     // Move the field to the top of the word, and bring it down with its sign.
@@ -165,7 +153,6 @@ pub fn bitfield_extract_signed_u32x1(base: U32x1, offset: U32x1, count: U32x1) -
     op::select_i32x1(op::eq_u32x1(count, U32x1::splat(0)), I32x1::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline]
 pub fn bitfield_extract_signed_i64x1(base: I64x1, offset: U32x1, count: U32x1) -> I64x1 {
     // Move the field to the top of the word, and bring it down with its sign.
@@ -175,7 +162,6 @@ pub fn bitfield_extract_signed_i64x1(base: I64x1, offset: U32x1, count: U32x1) -
     op::select_i64x1(op::eq_u32x1(count, U32x1::splat(0)), I64x1::splat(0), t)
 }
 
-/// The field, as a number whose sign is its top bit. An empty field gives 0.
 #[inline]
 pub fn bitfield_extract_signed_u64x1(base: U64x1, offset: U32x1, count: U32x1) -> I64x1 {
     // Move the field to the top of the word, and bring it down with its sign.
@@ -194,13 +180,11 @@ pub fn bitfield_extract_unsigned_i8x1(base: I8x1, offset: U32x1, count: U32x1) -
     t
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline]
 pub fn bitfield_extract_unsigned_u8x1(base: U8x1, offset: U32x1, count: U32x1) -> U8x1 {
     (base >> (op::cast_u8_u32x1(offset) & U8x1::splat(7))) & bitfield_ones_u8_x1(count)
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline]
 pub fn bitfield_extract_unsigned_i16x1(
     base: I16x1,
@@ -213,7 +197,6 @@ pub fn bitfield_extract_unsigned_i16x1(
     t
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline]
 pub fn bitfield_extract_unsigned_u16x1(
     base: U16x1,
@@ -224,7 +207,6 @@ pub fn bitfield_extract_unsigned_u16x1(
         & bitfield_ones_u16_x1(count)
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline]
 pub fn bitfield_extract_unsigned_i32x1(
     base: I32x1,
@@ -235,7 +217,6 @@ pub fn bitfield_extract_unsigned_i32x1(
         & bitfield_ones_u32x1(count)
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline]
 pub fn bitfield_extract_unsigned_u32x1(
     base: U32x1,
@@ -245,7 +226,6 @@ pub fn bitfield_extract_unsigned_u32x1(
     (base >> (offset & U32x1::splat(31))) & bitfield_ones_u32x1(count)
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline]
 pub fn bitfield_extract_unsigned_i64x1(
     base: I64x1,
@@ -258,7 +238,6 @@ pub fn bitfield_extract_unsigned_i64x1(
     t
 }
 
-/// The field, as an unsigned number. An empty field gives 0.
 #[inline]
 pub fn bitfield_extract_unsigned_u64x1(
     base: U64x1,
@@ -282,7 +261,6 @@ pub fn bitfield_insert_i8x1(
     bitselect_i8x1(base, insert << t, bitfield_ones_i8_x1(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline]
 pub fn bitfield_insert_u8x1(
     base: U8x1,
@@ -295,7 +273,6 @@ pub fn bitfield_insert_u8x1(
     bitselect_u8x1(base, insert << t, bitfield_ones_u8_x1(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline]
 pub fn bitfield_insert_i16x1(
     base: I16x1,
@@ -308,7 +285,6 @@ pub fn bitfield_insert_i16x1(
     bitselect_i16x1(base, insert << t, bitfield_ones_i16_x1(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline]
 pub fn bitfield_insert_u16x1(
     base: U16x1,
@@ -321,7 +297,6 @@ pub fn bitfield_insert_u16x1(
     bitselect_u16x1(base, insert << t, bitfield_ones_u16_x1(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline]
 pub fn bitfield_insert_i32x1(
     base: I32x1,
@@ -334,7 +309,6 @@ pub fn bitfield_insert_i32x1(
     bitselect_i32x1(base, insert << t, bitfield_ones_i32_x1(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline]
 pub fn bitfield_insert_u32x1(
     base: U32x1,
@@ -346,7 +320,6 @@ pub fn bitfield_insert_u32x1(
     bitselect_u32x1(base, insert << t, bitfield_ones_u32x1(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline]
 pub fn bitfield_insert_i64x1(
     base: I64x1,
@@ -359,7 +332,6 @@ pub fn bitfield_insert_i64x1(
     bitselect_i64x1(base, insert << t, bitfield_ones_i64_x1(count) << t)
 }
 
-/// base, with the field replaced by the low bits of insert.
 #[inline]
 pub fn bitfield_insert_u64x1(
     base: U64x1,

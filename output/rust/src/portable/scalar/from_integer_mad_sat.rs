@@ -11,14 +11,12 @@ pub fn mad_sat_i8x1(a: I8x1, b: I8x1, c: I8x1) -> I8x1 {
     )
 }
 
-/// a \* b + c, clamped to the range of the type.
 #[inline]
 pub fn mad_sat_u8x1(a: U8x1, b: U8x1, c: U8x1) -> U8x1 {
     let exact = op::cast_u16_u8x1(a) * op::cast_u16_u8x1(b) + op::cast_u16_u8x1(c);
     op::cast_u8_u16x1(op::min_u16x1(exact, U16x1::splat(255)))
 }
 
-/// a \* b + c, clamped to the range of the type.
 #[inline]
 pub fn mad_sat_i16x1(a: I16x1, b: I16x1, c: I16x1) -> I16x1 {
     let exact = op::cast_i32_i16x1(a) * op::cast_i32_i16x1(b) + op::cast_i32_i16x1(c);
@@ -27,14 +25,12 @@ pub fn mad_sat_i16x1(a: I16x1, b: I16x1, c: I16x1) -> I16x1 {
     )
 }
 
-/// a \* b + c, clamped to the range of the type.
 #[inline]
 pub fn mad_sat_u16x1(a: U16x1, b: U16x1, c: U16x1) -> U16x1 {
     let exact = op::cast_u32_u16x1(a) * op::cast_u32_u16x1(b) + op::cast_u32_u16x1(c);
     op::cast_u16_u32x1(op::min_u32x1(exact, U32x1::splat(65535)))
 }
 
-/// a \* b + c, clamped to the range of the type.
 #[inline]
 pub fn mad_sat_i32x1(a: I32x1, b: I32x1, c: I32x1) -> I32x1 {
     let exact = op::cast_i64_i32x1(a) * op::cast_i64_i32x1(b) + op::cast_i64_i32x1(c);
@@ -46,14 +42,12 @@ pub fn mad_sat_i32x1(a: I32x1, b: I32x1, c: I32x1) -> I32x1 {
     )
 }
 
-/// a \* b + c, clamped to the range of the type.
 #[inline]
 pub fn mad_sat_u32x1(a: U32x1, b: U32x1, c: U32x1) -> U32x1 {
     let exact = op::cast_u64_u32x1(a) * op::cast_u64_u32x1(b) + op::cast_u64_u32x1(c);
     op::cast_u32_u64x1(op::min_u64x1(exact, U64x1::splat(0xffffffff)))
 }
 
-/// a \* b + c, clamped to the range of the type.
 #[inline]
 pub fn mad_sat_i64x1(a: I64x1, b: I64x1, c: I64x1) -> I64x1 {
     let low = a * b + c;
@@ -69,7 +63,6 @@ pub fn mad_sat_i64x1(a: I64x1, b: I64x1, c: I64x1) -> I64x1 {
     )
 }
 
-/// a \* b + c, clamped to the range of the type.
 #[inline]
 pub fn mad_sat_u64x1(a: U64x1, b: U64x1, c: U64x1) -> U64x1 {
     op::select_u64x1(

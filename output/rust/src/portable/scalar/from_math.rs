@@ -9,13 +9,11 @@ pub fn ceil_f16x1(x: F16x1) -> F16x1 {
     op::ceil_f16x1(x)
 }
 
-/// The least integer that is not below x.
 #[inline]
 pub fn ceil_f32x1(x: F32x1) -> F32x1 {
     op::ceil_f32x1(x)
 }
 
-/// The least integer that is not below x.
 #[inline]
 pub fn ceil_f64x1(x: F64x1) -> F64x1 {
     op::ceil_f64x1(x)
@@ -28,13 +26,11 @@ pub fn copysign_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     op::copysign_f16x1(x, y)
 }
 
-/// x with the sign of y, even if y is a NaN.
 #[inline]
 pub fn copysign_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     op::copysign_f32x1(x, y)
 }
 
-/// x with the sign of y, even if y is a NaN.
 #[inline]
 pub fn copysign_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     op::copysign_f64x1(x, y)
@@ -47,13 +43,11 @@ pub fn fabs_f16x1(x: F16x1) -> F16x1 {
     op::fabs_f16x1(x)
 }
 
-/// x without its sign.
 #[inline]
 pub fn fabs_f32x1(x: F32x1) -> F32x1 {
     op::fabs_f32x1(x)
 }
 
-/// x without its sign.
 #[inline]
 pub fn fabs_f64x1(x: F64x1) -> F64x1 {
     op::fabs_f64x1(x)
@@ -72,13 +66,11 @@ pub fn fdim_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     )
 }
 
-/// x - y if that is positive, or else +0. NaN if either is.
 #[inline]
 pub fn fdim_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     op::select_f32x1(op::le_f32x1(x, y), F32x1::splat(0.0), x - y)
 }
 
-/// x - y if that is positive, or else +0. NaN if either is.
 #[inline]
 pub fn fdim_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     op::select_f64x1(op::le_f64x1(x, y), F64x1::splat(0.0), x - y)
@@ -91,13 +83,11 @@ pub fn floor_f16x1(x: F16x1) -> F16x1 {
     op::floor_f16x1(x)
 }
 
-/// The greatest integer that is not above x.
 #[inline]
 pub fn floor_f32x1(x: F32x1) -> F32x1 {
     op::floor_f32x1(x)
 }
 
-/// The greatest integer that is not above x.
 #[inline]
 pub fn floor_f64x1(x: F64x1) -> F64x1 {
     op::floor_f64x1(x)
@@ -110,13 +100,11 @@ pub fn fma_f16x1(a: F16x1, b: F16x1, c: F16x1) -> F16x1 {
     widened_fma_f16x1(a, b, c)
 }
 
-/// a \* b + c, rounded once.
 #[inline]
 pub fn fma_f32x1(a: F32x1, b: F32x1, c: F32x1) -> F32x1 {
     widened_fma_f32x1(a, b, c)
 }
 
-/// a \* b + c, rounded once.
 #[inline]
 pub fn fma_f64x1(a: F64x1, b: F64x1, c: F64x1) -> F64x1 {
     soft_fma_x1::<true>(a, b, c)
@@ -129,13 +117,11 @@ pub fn fmax_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     op::max_number_f16x1(x, y)
 }
 
-/// The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 #[inline]
 pub fn fmax_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     op::max_number_f32x1(x, y)
 }
 
-/// The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 #[inline]
 pub fn fmax_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     op::max_number_f64x1(x, y)
@@ -148,13 +134,11 @@ pub fn fmin_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     op::min_number_f16x1(x, y)
 }
 
-/// The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 #[inline]
 pub fn fmin_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     op::min_number_f32x1(x, y)
 }
 
-/// The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 #[inline]
 pub fn fmin_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     op::min_number_f64x1(x, y)
@@ -167,13 +151,11 @@ pub fn frexp_f16x1(x: F16x1) -> (F16x1, I32x1) {
     (op::fraction_f16x1(x), op::exponent_f16x1(x))
 }
 
-/// The fraction in \[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 #[inline]
 pub fn frexp_f32x1(x: F32x1) -> (F32x1, I32x1) {
     (op::fraction_f32x1(x), op::exponent_f32x1(x))
 }
 
-/// The fraction in \[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 #[inline]
 pub fn frexp_f64x1(x: F64x1) -> (F64x1, I32x1) {
     (op::fraction_f64x1(x), op::exponent_f64x1(x))
@@ -284,7 +266,6 @@ pub fn ilogb_f16x1(x: F16x1) -> I32x1 {
     t_2
 }
 
-/// The exponent of x, as an integer. Zero gives INT\_MIN; infinities and NaN give INT\_MAX.
 #[inline]
 pub fn ilogb_f32x1(x: F32x1) -> I32x1 {
     let size = op::fabs_f32x1(x);
@@ -300,7 +281,6 @@ pub fn ilogb_f32x1(x: F32x1) -> I32x1 {
     t
 }
 
-/// The exponent of x, as an integer. Zero gives INT\_MIN; infinities and NaN give INT\_MAX.
 #[inline]
 pub fn ilogb_f64x1(x: F64x1) -> I32x1 {
     let size = op::fabs_f64x1(x);
@@ -323,13 +303,11 @@ pub fn ldexp_f16x1(x: F16x1, n: I32x1) -> F16x1 {
     op::ldexp_f16x1(x, n)
 }
 
-/// x \* 2^n, rounded once.
 #[inline]
 pub fn ldexp_f32x1(x: F32x1, n: I32x1) -> F32x1 {
     op::ldexp_f32x1(x, n)
 }
 
-/// x \* 2^n, rounded once.
 #[inline]
 pub fn ldexp_f64x1(x: F64x1, n: I32x1) -> F64x1 {
     op::ldexp_f64x1(x, n)
@@ -342,13 +320,11 @@ pub fn logb_f16x1(x: F16x1) -> F16x1 {
     op::logb_f16x1(x)
 }
 
-/// The exponent of x, as a float: floor(log2(\|x\|)).
 #[inline]
 pub fn logb_f32x1(x: F32x1) -> F32x1 {
     op::logb_f32x1(x)
 }
 
-/// The exponent of x, as a float: floor(log2(\|x\|)).
 #[inline]
 pub fn logb_f64x1(x: F64x1) -> F64x1 {
     op::logb_f64x1(x)
@@ -364,13 +340,11 @@ pub fn mad_f16x1(a: F16x1, b: F16x1, c: F16x1) -> F16x1 {
     op::narrow_half_x1(t)
 }
 
-/// a \* b + c, fused where that is an instruction.
 #[inline]
 pub fn mad_f32x1(a: F32x1, b: F32x1, c: F32x1) -> F32x1 {
     a * b + c
 }
 
-/// a \* b + c, fused where that is an instruction.
 #[inline]
 pub fn mad_f64x1(a: F64x1, b: F64x1, c: F64x1) -> F64x1 {
     a * b + c
@@ -391,7 +365,6 @@ pub fn maxmag_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     )
 }
 
-/// Whichever of x and y has the greater magnitude, or else fmax(x, y).
 #[inline]
 pub fn maxmag_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(x);
@@ -403,7 +376,6 @@ pub fn maxmag_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     )
 }
 
-/// Whichever of x and y has the greater magnitude, or else fmax(x, y).
 #[inline]
 pub fn maxmag_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
@@ -430,7 +402,6 @@ pub fn minmag_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     )
 }
 
-/// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 #[inline]
 pub fn minmag_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(x);
@@ -442,7 +413,6 @@ pub fn minmag_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     )
 }
 
-/// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 #[inline]
 pub fn minmag_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
@@ -545,13 +515,11 @@ pub fn rint_f16x1(x: F16x1) -> F16x1 {
     op::rint_f16x1(x)
 }
 
-/// The nearest integer, ties to even.
 #[inline]
 pub fn rint_f32x1(x: F32x1) -> F32x1 {
     op::rint_f32x1(x)
 }
 
-/// The nearest integer, ties to even.
 #[inline]
 pub fn rint_f64x1(x: F64x1) -> F64x1 {
     op::rint_f64x1(x)
@@ -564,13 +532,11 @@ pub fn sqrt_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(op::sqrt_f32x1(op::widen_half_x1(x)))
 }
 
-/// The square root, correctly rounded.
 #[inline]
 pub fn sqrt_f32x1(x: F32x1) -> F32x1 {
     op::sqrt_f32x1(x)
 }
 
-/// The square root, correctly rounded.
 #[inline]
 pub fn sqrt_f64x1(x: F64x1) -> F64x1 {
     op::sqrt_f64x1(x)
@@ -583,13 +549,11 @@ pub fn trunc_f16x1(x: F16x1) -> F16x1 {
     op::trunc_f16x1(x)
 }
 
-/// x without its fraction.
 #[inline]
 pub fn trunc_f32x1(x: F32x1) -> F32x1 {
     op::trunc_f32x1(x)
 }
 
-/// x without its fraction.
 #[inline]
 pub fn trunc_f64x1(x: F64x1) -> F64x1 {
     op::trunc_f64x1(x)

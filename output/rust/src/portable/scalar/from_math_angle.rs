@@ -13,7 +13,6 @@ pub fn right_angles_plus_f32x1(n: F32x1, rest0: F32x1, rest1: F32x1) -> F32x1 {
     high + (fma_f32x1(n, right_low, error) + rest1)
 }
 
-/// For a rest that is a double word, which need not be normalised.
 #[inline]
 pub fn right_angles_plus_f64x1(n: F64x1, rest0: F64x1, rest1: F64x1) -> F64x1 {
     let right_high = F64x1::splat(1.5707963267948966);
@@ -24,7 +23,6 @@ pub fn right_angles_plus_f64x1(n: F64x1, rest0: F64x1, rest1: F64x1) -> F64x1 {
     high + (fma_f64x1(n, right_low, error) + rest1)
 }
 
-/// For a rest that is a double word, which need not be normalised.
 #[inline]
 pub fn right_angles_plus_over_pi_f32x1(n: F32x1, rest0: F32x1, rest1: F32x1) -> F32x1 {
     // On a larger scale, no low part that matters underflows.
@@ -38,7 +36,6 @@ pub fn right_angles_plus_over_pi_f32x1(n: F32x1, rest0: F32x1, rest1: F32x1) -> 
     (high + (error + product_error)) * F32x1::splat(1.4210855e-14)
 }
 
-/// For a rest that is a double word, which need not be normalised.
 #[inline]
 pub fn right_angles_plus_over_pi_f64x1(n: F64x1, rest0: F64x1, rest1: F64x1) -> F64x1 {
     // On a larger scale, no low part that matters underflows.

@@ -32,7 +32,6 @@ pub fn asin_combined_f32x1(size: F32x1, outer: Boolx1, n: F32x1, m: F32x1) -> F3
     right_angles_plus_f32x1(n, high, fma_f32x1(high * z, p_4, low))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline]
 pub fn asin_combined_f64x1(size: F64x1, outer: Boolx1, n: F64x1, m: F64x1) -> F64x1 {
     // asin s = s + s·z·p(z), with z = s². The outer z is exact.
@@ -82,7 +81,6 @@ pub fn asin_combined_f64x1(size: F64x1, outer: Boolx1, n: F64x1, m: F64x1) -> F6
     right_angles_plus_f64x1(n, high, fma_f64x1(high * z, p_12, low))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline]
 pub fn asin_combined_fast_f32x1(
     size: F32x1,
@@ -107,7 +105,6 @@ pub fn asin_combined_fast_f32x1(
     fma_f32x1(n, F32x1::splat(1.5707964), fma_f32x1(high * z, p_4, high))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline]
 pub fn asin_combined_fast_f64x1(
     size: F64x1,
@@ -151,7 +148,6 @@ pub fn asin_combined_fast_f64x1(
     fma_f64x1(n, F64x1::splat(1.5707963267948966), fma_f64x1(high * z, p_11, high))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline]
 pub fn asin_combined_fast_over_pi_f32x1(
     size: F32x1,
@@ -180,7 +176,6 @@ pub fn asin_combined_fast_over_pi_f32x1(
     )
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline]
 pub fn asin_combined_fast_over_pi_f64x1(
     size: F64x1,
@@ -228,7 +223,6 @@ pub fn asin_combined_fast_over_pi_f64x1(
     )
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline]
 pub fn asin_combined_over_pi_f32x1(
     size: F32x1,
@@ -263,7 +257,6 @@ pub fn asin_combined_over_pi_f32x1(
     right_angles_plus_over_pi_f32x1(n, high, fma_f32x1(high * z, p_4, low))
 }
 
-/// n·π/2 + m·asin s. Past 1, the root is NaN.
 #[inline]
 pub fn asin_combined_over_pi_f64x1(
     size: F64x1,
@@ -325,7 +318,6 @@ pub fn acos_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(acos_f32x1(op::widen_half_x1(x)))
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline]
 pub fn acos_f32x1(x: F32x1) -> F32x1 {
     let size = op::fabs_f32x1(x);
@@ -352,7 +344,6 @@ pub fn acos_f32x1(x: F32x1) -> F32x1 {
     t
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline]
 pub fn acos_f64x1(x: F64x1) -> F64x1 {
     let size = op::fabs_f64x1(x);
@@ -380,13 +371,11 @@ pub fn acos_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The angle in \[0, π\] whose cosine is x.
 #[inline]
 pub fn acos_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(acos_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline]
 pub fn acos_fast_f32x1(x: F32x1) -> F32x1 {
     let size = op::fabs_f32x1(x);
@@ -413,7 +402,6 @@ pub fn acos_fast_f32x1(x: F32x1) -> F32x1 {
     t
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline]
 pub fn acos_fast_f64x1(x: F64x1) -> F64x1 {
     let size = op::fabs_f64x1(x);
@@ -441,13 +429,11 @@ pub fn acos_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The angle in \[0, π\] whose cosine is x.
 #[inline]
 pub fn acos_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(acos_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The angle in \[0, π\] whose cosine is x.
 #[inline]
 pub fn acos_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = acos_fast_f64x1(op::cast_f64_f32x1(x));
@@ -507,7 +493,6 @@ pub fn acospi_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(acospi_f32x1(op::widen_half_x1(x)))
 }
 
-/// acos(x) / π.
 #[inline]
 pub fn acospi_f32x1(x: F32x1) -> F32x1 {
     let size = op::fabs_f32x1(x);
@@ -534,7 +519,6 @@ pub fn acospi_f32x1(x: F32x1) -> F32x1 {
     t
 }
 
-/// acos(x) / π.
 #[inline]
 pub fn acospi_f64x1(x: F64x1) -> F64x1 {
     let size = op::fabs_f64x1(x);
@@ -562,13 +546,11 @@ pub fn acospi_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// acos(x) / π.
 #[inline]
 pub fn acospi_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(acospi_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// acos(x) / π.
 #[inline]
 pub fn acospi_fast_f32x1(x: F32x1) -> F32x1 {
     let size = op::fabs_f32x1(x);
@@ -595,7 +577,6 @@ pub fn acospi_fast_f32x1(x: F32x1) -> F32x1 {
     t
 }
 
-/// acos(x) / π.
 #[inline]
 pub fn acospi_fast_f64x1(x: F64x1) -> F64x1 {
     let size = op::fabs_f64x1(x);
@@ -623,13 +604,11 @@ pub fn acospi_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// acos(x) / π.
 #[inline]
 pub fn acospi_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(acospi_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// acos(x) / π.
 #[inline]
 pub fn acospi_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = acospi_fast_f64x1(op::cast_f64_f32x1(x));
@@ -689,7 +668,6 @@ pub fn asin_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(asin_f32x1(op::widen_half_x1(x)))
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline]
 pub fn asin_f32x1(x: F32x1) -> F32x1 {
     let size = op::fabs_f32x1(x);
@@ -703,7 +681,6 @@ pub fn asin_f32x1(x: F32x1) -> F32x1 {
     t
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline]
 pub fn asin_f64x1(x: F64x1) -> F64x1 {
     let size = op::fabs_f64x1(x);
@@ -718,13 +695,11 @@ pub fn asin_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline]
 pub fn asin_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(asin_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline]
 pub fn asin_fast_f32x1(x: F32x1) -> F32x1 {
     let size = op::fabs_f32x1(x);
@@ -738,7 +713,6 @@ pub fn asin_fast_f32x1(x: F32x1) -> F32x1 {
     t
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline]
 pub fn asin_fast_f64x1(x: F64x1) -> F64x1 {
     let size = op::fabs_f64x1(x);
@@ -753,13 +727,11 @@ pub fn asin_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline]
 pub fn asin_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(asin_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The angle in \[-π/2, π/2\] whose sine is x.
 #[inline]
 pub fn asin_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = asin_fast_f64x1(op::cast_f64_f32x1(x));
@@ -819,7 +791,6 @@ pub fn asinpi_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(asinpi_f32x1(op::widen_half_x1(x)))
 }
 
-/// asin(x) / π.
 #[inline]
 pub fn asinpi_f32x1(x: F32x1) -> F32x1 {
     let size = op::fabs_f32x1(x);
@@ -833,7 +804,6 @@ pub fn asinpi_f32x1(x: F32x1) -> F32x1 {
     t
 }
 
-/// asin(x) / π.
 #[inline]
 pub fn asinpi_f64x1(x: F64x1) -> F64x1 {
     let size = op::fabs_f64x1(x);
@@ -848,13 +818,11 @@ pub fn asinpi_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// asin(x) / π.
 #[inline]
 pub fn asinpi_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(asinpi_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// asin(x) / π.
 #[inline]
 pub fn asinpi_fast_f32x1(x: F32x1) -> F32x1 {
     let size = op::fabs_f32x1(x);
@@ -868,7 +836,6 @@ pub fn asinpi_fast_f32x1(x: F32x1) -> F32x1 {
     t
 }
 
-/// asin(x) / π.
 #[inline]
 pub fn asinpi_fast_f64x1(x: F64x1) -> F64x1 {
     let size = op::fabs_f64x1(x);
@@ -883,13 +850,11 @@ pub fn asinpi_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// asin(x) / π.
 #[inline]
 pub fn asinpi_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(asinpi_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// asin(x) / π.
 #[inline]
 pub fn asinpi_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = asinpi_fast_f64x1(op::cast_f64_f32x1(x));

@@ -39,7 +39,6 @@ pub fn atan_of_extreme_ratio_f32x1<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
 pub fn atan_of_extreme_ratio_f64x1<const LAZY: bool>(
@@ -78,7 +77,6 @@ pub fn atan_of_extreme_ratio_f64x1<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
 pub fn atan_of_extreme_ratio_over_pi_f32x1<const LAZY: bool>(
@@ -115,7 +113,6 @@ pub fn atan_of_extreme_ratio_over_pi_f32x1<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b, which it brings near 1. Only a flat angle on the right depends on how flat it is.
 #[cold]
 #[inline(never)]
 pub fn atan_of_extreme_ratio_over_pi_f64x1<const LAZY: bool>(
@@ -187,7 +184,6 @@ pub fn atan_of_ratio_f32x1(a: F32x1, b: F32x1, left: Boolx1) -> F32x1 {
     right_angles_plus_f32x1(n_2, t, fma_f32x1(z, fma_f32x1(t, p_5, -t_low), t_low))
 }
 
-/// The angle of (b, a), or of (-b, a) if left.
 #[inline]
 pub fn atan_of_ratio_f64x1(a: F64x1, b: F64x1, left: Boolx1) -> F64x1 {
     let steep = op::gt_f64x1(a, b);
@@ -229,7 +225,6 @@ pub fn atan_of_ratio_f64x1(a: F64x1, b: F64x1, left: Boolx1) -> F64x1 {
     right_angles_plus_f64x1(n_2, t, fma_f64x1(z, fma_f64x1(t, p_12, -t_low), t_low))
 }
 
-/// The angle of (b, a), or of (-b, a) if left.
 #[inline]
 pub fn atan_of_ratio_over_pi_f32x1(a: F32x1, b: F32x1, left: Boolx1) -> F32x1 {
     let steep = op::gt_f32x1(a, b);
@@ -266,7 +261,6 @@ pub fn atan_of_ratio_over_pi_f32x1(a: F32x1, b: F32x1, left: Boolx1) -> F32x1 {
     )
 }
 
-/// The angle of (b, a), or of (-b, a) if left.
 #[inline]
 pub fn atan_of_ratio_over_pi_f64x1(a: F64x1, b: F64x1, left: Boolx1) -> F64x1 {
     let steep = op::gt_f64x1(a, b);
@@ -335,7 +329,6 @@ pub fn atan_operand_f32x1(
     )
 }
 
-/// The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
 #[inline]
 pub fn atan_operand_f64x1(
     size: F64x1,
@@ -377,7 +370,6 @@ pub fn atan_short_f32x1(n: F32x1, t: F32x1) -> F32x1 {
     fma_f32x1(n, F32x1::splat(1.5707964), fma_f32x1(t * z, p_7, t))
 }
 
-/// n·π/2 + atan t for \|t\| ≤ 1.
 #[inline]
 pub fn atan_short_f64x1(n: F64x1, t: F64x1) -> F64x1 {
     let z = t * t;
@@ -421,7 +413,6 @@ pub fn atan_short_f64x1(n: F64x1, t: F64x1) -> F64x1 {
     fma_f64x1(n, F64x1::splat(1.5707963267948966), fma_f64x1(t * z, p_18, t))
 }
 
-/// n·π/2 + atan t for \|t\| ≤ 1.
 #[inline]
 pub fn atan_short_over_pi_f32x1(n: F32x1, t: F32x1) -> F32x1 {
     let z = t * t;
@@ -440,7 +431,6 @@ pub fn atan_short_over_pi_f32x1(n: F32x1, t: F32x1) -> F32x1 {
     fma_f32x1(fma_f32x1(t * z, p_7, t), F32x1::splat(0.31830987), n * F32x1::splat(0.5))
 }
 
-/// n·π/2 + atan t for \|t\| ≤ 1.
 #[inline]
 pub fn atan_short_over_pi_f64x1(n: F64x1, t: F64x1) -> F64x1 {
     let z = t * t;
@@ -495,7 +485,6 @@ pub fn atan_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(atan_f32x1(op::widen_half_x1(x)))
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline]
 pub fn atan_f32x1(x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(x);
@@ -511,7 +500,6 @@ pub fn atan_f32x1(x: F32x1) -> F32x1 {
     )
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline]
 pub fn atan_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
@@ -534,7 +522,6 @@ pub fn atan2_f16x1(y: F16x1, x: F16x1) -> F16x1 {
     op::narrow_half_x1(atan2_f32x1(op::widen_half_x1(y), op::widen_half_x1(x)))
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline]
 pub fn atan2_f32x1(y: F32x1, x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(y);
@@ -558,7 +545,6 @@ pub fn atan2_f32x1(y: F32x1, x: F32x1) -> F32x1 {
     )
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline]
 pub fn atan2_f64x1(y: F64x1, x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(y);
@@ -583,13 +569,11 @@ pub fn atan2_f64x1(y: F64x1, x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline]
 pub fn atan2_fast_f16x1(y: F16x1, x: F16x1) -> F16x1 {
     op::narrow_half_x1(atan2_fast_f32x1(op::widen_half_x1(y), op::widen_half_x1(x)))
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline]
 pub fn atan2_fast_f32x1(y: F32x1, x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(y);
@@ -626,7 +610,6 @@ pub fn atan2_fast_f32x1(y: F32x1, x: F32x1) -> F32x1 {
     )
 }
 
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline]
 pub fn atan2_fast_f64x1(y: F64x1, x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(y);
@@ -664,7 +647,6 @@ pub fn atan2_fast_f64x1(y: F64x1, x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The angle of the point (x, y), in \[-π, π\], with the sign of y.
 #[inline]
 pub fn atan2_rounded_f16x1(y: F16x1, x: F16x1) -> F16x1 {
     let t = rounded_half_x1(
@@ -683,7 +665,6 @@ pub fn atan2pi_f16x1(y: F16x1, x: F16x1) -> F16x1 {
     op::narrow_half_x1(atan2pi_f32x1(op::widen_half_x1(y), op::widen_half_x1(x)))
 }
 
-/// atan2(y, x) / π.
 #[inline]
 pub fn atan2pi_f32x1(y: F32x1, x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(y);
@@ -707,7 +688,6 @@ pub fn atan2pi_f32x1(y: F32x1, x: F32x1) -> F32x1 {
     )
 }
 
-/// atan2(y, x) / π.
 #[inline]
 pub fn atan2pi_f64x1(y: F64x1, x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(y);
@@ -732,13 +712,11 @@ pub fn atan2pi_f64x1(y: F64x1, x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// atan2(y, x) / π.
 #[inline]
 pub fn atan2pi_fast_f16x1(y: F16x1, x: F16x1) -> F16x1 {
     op::narrow_half_x1(atan2pi_fast_f32x1(op::widen_half_x1(y), op::widen_half_x1(x)))
 }
 
-/// atan2(y, x) / π.
 #[inline]
 pub fn atan2pi_fast_f32x1(y: F32x1, x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(y);
@@ -775,7 +753,6 @@ pub fn atan2pi_fast_f32x1(y: F32x1, x: F32x1) -> F32x1 {
     )
 }
 
-/// atan2(y, x) / π.
 #[inline]
 pub fn atan2pi_fast_f64x1(y: F64x1, x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(y);
@@ -813,7 +790,6 @@ pub fn atan2pi_fast_f64x1(y: F64x1, x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// atan2(y, x) / π.
 #[inline]
 pub fn atan2pi_rounded_f16x1(y: F16x1, x: F16x1) -> F16x1 {
     let t = rounded_half_x1(
@@ -832,7 +808,6 @@ pub fn atan_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(atan_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline]
 pub fn atan_fast_f32x1(x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(x);
@@ -847,7 +822,6 @@ pub fn atan_fast_f32x1(x: F32x1) -> F32x1 {
     )
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline]
 pub fn atan_fast_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
@@ -863,13 +837,11 @@ pub fn atan_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline]
 pub fn atan_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(atan_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The angle in \[-π/2, π/2\] whose tangent is x.
 #[inline]
 pub fn atan_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = atan_fast_f64x1(op::cast_f64_f32x1(x));
@@ -929,7 +901,6 @@ pub fn atanpi_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(atanpi_f32x1(op::widen_half_x1(x)))
 }
 
-/// atan(x) / π.
 #[inline]
 pub fn atanpi_f32x1(x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(x);
@@ -945,7 +916,6 @@ pub fn atanpi_f32x1(x: F32x1) -> F32x1 {
     )
 }
 
-/// atan(x) / π.
 #[inline]
 pub fn atanpi_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
@@ -962,13 +932,11 @@ pub fn atanpi_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// atan(x) / π.
 #[inline]
 pub fn atanpi_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(atanpi_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// atan(x) / π.
 #[inline]
 pub fn atanpi_fast_f32x1(x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(x);
@@ -983,7 +951,6 @@ pub fn atanpi_fast_f32x1(x: F32x1) -> F32x1 {
     )
 }
 
-/// atan(x) / π.
 #[inline]
 pub fn atanpi_fast_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
@@ -999,13 +966,11 @@ pub fn atanpi_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// atan(x) / π.
 #[inline]
 pub fn atanpi_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(atanpi_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// atan(x) / π.
 #[inline]
 pub fn atanpi_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = atanpi_fast_f64x1(op::cast_f64_f32x1(x));

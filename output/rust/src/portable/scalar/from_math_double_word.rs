@@ -9,7 +9,6 @@ pub fn dw_add_f32x1(a0: F32x1, a1: F32x1, b0: F32x1, b1: F32x1) -> (F32x1, F32x1
     (high, error + (a1 + b1))
 }
 
-/// The sum of any two double words. It is not renormalised.
 #[inline]
 pub fn dw_add_f64x1(a0: F64x1, a1: F64x1, b0: F64x1, b1: F64x1) -> (F64x1, F64x1) {
     let (high, error) = two_sum_f64x1(a0, b0);
@@ -25,7 +24,6 @@ pub fn dw_div_f32x1(a0: F32x1, a1: F32x1, b0: F32x1, b1: F32x1) -> (F32x1, F32x1
     (high, (fma_f32x1(t, b0, a0) + fma_f32x1(t, b1, a1)) * inverse)
 }
 
-/// The quotient of two double words whose low parts are small, with one division.
 #[inline]
 pub fn dw_div_f64x1(a0: F64x1, a1: F64x1, b0: F64x1, b1: F64x1) -> (F64x1, F64x1) {
     let inverse = F64x1::splat(1.0) / b0;
@@ -41,7 +39,6 @@ pub fn dw_fast_add_f32x1(a0: F32x1, a1: F32x1, b0: F32x1, b1: F32x1) -> (F32x1, 
     (high, error + (a1 + b1))
 }
 
-/// The sum of two double words of which the first is the larger, or 0. It is not renormalised.
 #[inline]
 pub fn dw_fast_add_f64x1(a0: F64x1, a1: F64x1, b0: F64x1, b1: F64x1) -> (F64x1, F64x1) {
     let (high, error) = fast_two_sum_f64x1(a0, b0);
@@ -55,7 +52,6 @@ pub fn dw_mul_f32x1(a0: F32x1, a1: F32x1, b0: F32x1, b1: F32x1) -> (F32x1, F32x1
     (high, fma_f32x1(a0, b1, fma_f32x1(a1, b0, error)))
 }
 
-/// The product of two double words, without the product of their low parts.
 #[inline]
 pub fn dw_mul_f64x1(a0: F64x1, a1: F64x1, b0: F64x1, b1: F64x1) -> (F64x1, F64x1) {
     let (high, error) = two_product_f64x1(a0, b0);
@@ -69,7 +65,6 @@ pub fn dw_sqrt_f32x1(a0: F32x1, a1: F32x1) -> (F32x1, F32x1) {
     (high, (fma_f32x1(-high, high, a0) + a1) / (high + high))
 }
 
-/// The square root of a double word whose high part is positive and normal.
 #[inline]
 pub fn dw_sqrt_f64x1(a0: F64x1, a1: F64x1) -> (F64x1, F64x1) {
     let high = op::sqrt_f64x1(a0);
@@ -83,7 +78,6 @@ pub fn fast_two_sum_f32x1(a: F32x1, b: F32x1) -> (F32x1, F32x1) {
     (sum, a - sum + b)
 }
 
-/// The sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if \|a\| ≥ \|b\|.
 #[inline]
 pub fn fast_two_sum_f64x1(a: F64x1, b: F64x1) -> (F64x1, F64x1) {
     let sum = a + b;
@@ -97,7 +91,6 @@ pub fn two_product_f32x1(a: F32x1, b: F32x1) -> (F32x1, F32x1) {
     (product, fma_f32x1(a, b, -product))
 }
 
-/// The product and its rounding error, if that does not underflow.
 #[inline]
 pub fn two_product_f64x1(a: F64x1, b: F64x1) -> (F64x1, F64x1) {
     let product = a * b;

@@ -14,7 +14,6 @@ pub fn float_rank_f16x1(x: F16x1) -> I16x1 {
     )
 }
 
-/// How many floats x is above zero. Both zeros have rank 0.
 #[inline]
 pub fn float_rank_f32x1(x: F32x1) -> I32x1 {
     let bits = op::bitcast_i32_f32x1(x);
@@ -25,7 +24,6 @@ pub fn float_rank_f32x1(x: F32x1) -> I32x1 {
     )
 }
 
-/// How many floats x is above zero. Both zeros have rank 0.
 #[inline]
 pub fn float_rank_f64x1(x: F64x1) -> I64x1 {
     let bits = op::bitcast_i64_f64x1(x);
@@ -43,13 +41,11 @@ pub fn nan_f16_x1(nancode: U16x1) -> F16x1 {
     op::bitcast_f16_u16x1((nancode & U16x1::splat(1023)) | U16x1::splat(32256))
 }
 
-/// A quiet NaN whose payload is the last bits of nancode.
 #[inline]
 pub fn nan_f32_x1(nancode: U32x1) -> F32x1 {
     op::bitcast_f32_u32x1((nancode & U32x1::splat(0x7fffff)) | U32x1::splat(0x7fc00000))
 }
 
-/// A quiet NaN whose payload is the last bits of nancode.
 #[inline]
 pub fn nan_f64_x1(nancode: U64x1) -> F64x1 {
     op::bitcast_f64_u64x1(
@@ -84,7 +80,6 @@ pub fn nextafter_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     t_3
 }
 
-/// The number next to x in the direction of y, or y if they are equal.
 #[inline]
 pub fn nextafter_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     let here = float_rank_f32x1(x);
@@ -108,7 +103,6 @@ pub fn nextafter_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     t
 }
 
-/// The number next to x in the direction of y, or y if they are equal.
 #[inline]
 pub fn nextafter_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     let here = float_rank_f64x1(x);

@@ -15,7 +15,6 @@ pub fn erf_below_one_f32x1(a: F32x1) -> F32x1 {
     fma_f32x1(a, p_6, a)
 }
 
-/// erf a = a + a·p, with \|p\| \< 0.16. Centred on a² = 1/2, every step of p rounds by u/4 at most.
 #[inline]
 pub fn erf_below_one_f64x1(a: F64x1) -> F64x1 {
     let w = fma_f64x1(a, a, F64x1::splat(-0.5));
@@ -36,7 +35,6 @@ pub fn erf_below_one_f64x1(a: F64x1) -> F64x1 {
     fma_f64x1(a, p_12, a)
 }
 
-/// erf a = a + a·p, with \|p\| \< 0.16. Centred on a² = 1/2, every step of p rounds by u/4 at most.
 #[inline]
 pub fn erf_below_one_fast_f32x1(a: F32x1) -> F32x1 {
     let w = fma_f32x1(a, a, F32x1::splat(-0.5));
@@ -52,7 +50,6 @@ pub fn erf_below_one_fast_f32x1(a: F32x1) -> F32x1 {
     fma_f32x1(a, p_5, a)
 }
 
-/// erf a = a + a·p, with \|p\| \< 0.16. Centred on a² = 1/2, every step of p rounds by u/4 at most.
 #[inline]
 pub fn erf_below_one_fast_f64x1(a: F64x1) -> F64x1 {
     let w = fma_f64x1(a, a, F64x1::splat(-0.5));
@@ -90,8 +87,6 @@ pub fn erf_from_one_f32x1(a: F32x1) -> F32x1 {
     fma_f32x1(-decay, q, F32x1::splat(1.0))
 }
 
-/// erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
-/// The product is under 0.16, which damps the errors of both factors.
 #[inline]
 pub fn erf_from_one_f64x1(a: F64x1) -> F64x1 {
     let a_2 = op::min_f64x1(F64x1::splat(6.0), a);
@@ -117,8 +112,6 @@ pub fn erf_from_one_f64x1(a: F64x1) -> F64x1 {
     fma_f64x1(-decay, q, F64x1::splat(1.0))
 }
 
-/// erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
-/// The product is under 0.16, which damps the errors of both factors.
 #[inline]
 pub fn erf_from_one_fast_f32x1(a: F32x1) -> F32x1 {
     let a_2 = op::min_f32x1(F32x1::splat(4.0), a);
@@ -134,8 +127,6 @@ pub fn erf_from_one_fast_f32x1(a: F32x1) -> F32x1 {
     fma_f32x1(-decay, q, F32x1::splat(1.0))
 }
 
-/// erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
-/// The product is under 0.16, which damps the errors of both factors.
 #[inline]
 pub fn erf_from_one_fast_f64x1(a: F64x1) -> F64x1 {
     let a_2 = op::min_f64x1(F64x1::splat(6.0), a);
@@ -166,7 +157,6 @@ pub fn erf_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(erf_f32x1(op::widen_half_x1(x)))
 }
 
-/// The error function.
 #[inline]
 pub fn erf_f32x1(x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(x);
@@ -178,7 +168,6 @@ pub fn erf_f32x1(x: F32x1) -> F32x1 {
     op::copysign_f32x1(size, x)
 }
 
-/// The error function.
 #[inline]
 pub fn erf_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
@@ -191,13 +180,11 @@ pub fn erf_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The error function.
 #[inline]
 pub fn erf_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(erf_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The error function.
 #[inline]
 pub fn erf_fast_f32x1(x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(x);
@@ -209,7 +196,6 @@ pub fn erf_fast_f32x1(x: F32x1) -> F32x1 {
     op::copysign_f32x1(size, x)
 }
 
-/// The error function.
 #[inline]
 pub fn erf_fast_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
@@ -222,13 +208,11 @@ pub fn erf_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The error function.
 #[inline]
 pub fn erf_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(erf_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The error function.
 #[inline]
 pub fn erf_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = erf_fast_f64x1(op::cast_f64_f32x1(x));

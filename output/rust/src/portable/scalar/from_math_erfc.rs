@@ -86,7 +86,6 @@ pub fn erfc_decay_f32x1(h: F32x1) -> (F32x1, F32x1, F32x1) {
     (t, t_2, t_3)
 }
 
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
 #[inline]
 pub fn erfc_decay_f64x1(h: F64x1) -> (F64x1, F64x1, F64x1) {
     let (exponent0, exponent1) = two_product_f64x1(-h, h);
@@ -94,7 +93,6 @@ pub fn erfc_decay_f64x1(h: F64x1) -> (F64x1, F64x1, F64x1) {
     (t, t_2, t_3)
 }
 
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
 #[inline]
 pub fn erfc_decay_fast_f32x1(h: F32x1) -> (F32x1, F32x1, F32x1) {
     let (exponent0, exponent1) = two_product_f32x1(-h, h);
@@ -102,7 +100,6 @@ pub fn erfc_decay_fast_f32x1(h: F32x1) -> (F32x1, F32x1, F32x1) {
     (y, y * exponent1, shifted)
 }
 
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
 #[inline]
 pub fn erfc_decay_fast_f64x1(h: F64x1) -> (F64x1, F64x1, F64x1) {
     let (exponent0, exponent1) = two_product_f64x1(-h, h);
@@ -167,8 +164,6 @@ pub fn erfc_scaled_f32x1(h: F32x1) -> (F32x1, F32x1) {
     (g, (fma_f32x1(-g, divisor, f_10) + (f_low_4 + correction)) * inverse)
 }
 
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 #[inline]
 pub fn erfc_scaled_f64x1(h: F64x1) -> (F64x1, F64x1) {
     let c23 = F64x1::splat(-1.456298288610437e-8);
@@ -252,8 +247,6 @@ pub fn erfc_scaled_f64x1(h: F64x1) -> (F64x1, F64x1) {
     (g, (fma_f64x1(-g, divisor, f_23) + (f_low_4 + correction)) * inverse)
 }
 
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 #[inline]
 pub fn erfc_scaled_fast_f32x1(h: F32x1) -> (F32x1, F32x1) {
     let c9 = F32x1::splat(-0.00727011);
@@ -284,8 +277,6 @@ pub fn erfc_scaled_fast_f32x1(h: F32x1) -> (F32x1, F32x1) {
     (g, (fma_f32x1(-g, divisor, f_9) + (f_low + c10)) * inverse)
 }
 
-/// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-/// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 #[inline]
 pub fn erfc_scaled_fast_f64x1(h: F64x1) -> (F64x1, F64x1) {
     let c21 = F64x1::splat(1.0839256975417639e-7);
@@ -350,7 +341,6 @@ pub fn erfc_times_power_f32x1(y: F32x1, shifted: F32x1) -> F32x1 {
     t
 }
 
-/// y·2^k, rounded once, for the k in the last bits of \`shifted\`. 2^k may be below the normal numbers.
 #[inline]
 pub fn erfc_times_power_f64x1(y: F64x1, shifted: F64x1) -> F64x1 {
     let t = (y
@@ -367,7 +357,6 @@ pub fn erfc_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(erfc_f32x1(op::widen_half_x1(x)))
 }
 
-/// The complementary error function, 1 - erf(x).
 #[inline]
 pub fn erfc_f32x1(x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(x);
@@ -375,7 +364,6 @@ pub fn erfc_f32x1(x: F32x1) -> F32x1 {
     op::select_f32x1(op::lt_f32x1(x, F32x1::splat(0.0)), F32x1::splat(2.0) - size, size)
 }
 
-/// The complementary error function, 1 - erf(x).
 #[inline]
 pub fn erfc_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
@@ -384,13 +372,11 @@ pub fn erfc_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The complementary error function, 1 - erf(x).
 #[inline]
 pub fn erfc_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(erfc_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The complementary error function, 1 - erf(x).
 #[inline]
 pub fn erfc_fast_f32x1(x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(x);
@@ -402,7 +388,6 @@ pub fn erfc_fast_f32x1(x: F32x1) -> F32x1 {
     )
 }
 
-/// The complementary error function, 1 - erf(x).
 #[inline]
 pub fn erfc_fast_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
@@ -415,13 +400,11 @@ pub fn erfc_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The complementary error function, 1 - erf(x).
 #[inline]
 pub fn erfc_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(erfc_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The complementary error function, 1 - erf(x).
 #[inline]
 pub fn erfc_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = erfc_fast_f64x1(op::cast_f64_f32x1(x));

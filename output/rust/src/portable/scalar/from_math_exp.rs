@@ -15,7 +15,6 @@ pub fn exp_extreme_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 pub fn exp_extreme_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
@@ -46,7 +45,6 @@ pub fn exp_reduced_f32x1(x: F32x1) -> (F32x1, F32x1) {
     (fma_f32x1(t, fma_f32x1(t, p_4, F32x1::splat(1.0)), F32x1::splat(1.0)), shifted)
 }
 
-/// e^r for an integer k and \|r\| ≤ ln2/2, and a float whose last bits are k.
 #[inline]
 pub fn exp_reduced_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let ln2_high = F64x1::splat(-0.6931471805599453);
@@ -96,7 +94,6 @@ pub fn exp_reduced_short_f32x1(x: F32x1) -> (F32x1, F32x1) {
     (fma_f32x1(r, fma_f32x1(r, p_3, F32x1::splat(1.0)), F32x1::splat(1.0)), shifted)
 }
 
-/// exp\_reduced with one degree fewer. The weight counts in ULPs, which are twice as large above 1.
 #[inline]
 pub fn exp_reduced_short_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let ln2_high = F64x1::splat(-0.6931471805599453);
@@ -135,7 +132,6 @@ pub fn exp_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(exp_f32x1(op::widen_half_x1(x)))
 }
 
-/// e to the power x.
 #[inline]
 pub fn exp_f32x1(x: F32x1) -> F32x1 {
     let t = !op::lt_f32x1(op::fabs_f32x1(x), F32x1::splat(86.643394));
@@ -152,7 +148,6 @@ pub fn exp_f32x1(x: F32x1) -> F32x1 {
     t_3
 }
 
-/// e to the power x.
 #[inline]
 pub fn exp_f64x1(x: F64x1) -> F64x1 {
     let t = !op::lt_f64x1(op::fabs_f64x1(x), F64x1::splat(707.7032713517042));
@@ -170,13 +165,11 @@ pub fn exp_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// e to the power x.
 #[inline]
 pub fn exp_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(exp_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// e to the power x.
 #[inline]
 pub fn exp_fast_f32x1(x: F32x1) -> F32x1 {
     let t = !op::lt_f32x1(op::fabs_f32x1(x), F32x1::splat(86.643394));
@@ -193,7 +186,6 @@ pub fn exp_fast_f32x1(x: F32x1) -> F32x1 {
     t_3
 }
 
-/// e to the power x.
 #[inline]
 pub fn exp_fast_f64x1(x: F64x1) -> F64x1 {
     let t = !op::lt_f64x1(op::fabs_f64x1(x), F64x1::splat(707.7032713517042));
@@ -211,13 +203,11 @@ pub fn exp_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// e to the power x.
 #[inline]
 pub fn exp_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(exp_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// e to the power x.
 #[inline]
 pub fn exp_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = exp_fast_f64x1(op::cast_f64_f32x1(x));

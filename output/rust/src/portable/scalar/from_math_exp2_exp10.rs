@@ -15,7 +15,6 @@ pub fn exp_base_extreme_base10_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 pub fn exp_base_extreme_base10_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
@@ -30,7 +29,6 @@ pub fn exp_base_extreme_base10_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 pub fn exp_base_extreme_base2_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
@@ -43,7 +41,6 @@ pub fn exp_base_extreme_base2_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 pub fn exp_base_extreme_base2_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
@@ -58,7 +55,6 @@ pub fn exp_base_extreme_base2_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 pub fn exp_base_extreme_fast_base10_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
@@ -71,7 +67,6 @@ pub fn exp_base_extreme_fast_base10_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 pub fn exp_base_extreme_fast_base10_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
@@ -86,7 +81,6 @@ pub fn exp_base_extreme_fast_base10_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 pub fn exp_base_extreme_fast_base2_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
@@ -99,7 +93,6 @@ pub fn exp_base_extreme_fast_base2_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     )
 }
 
-/// For results that overflow, are subnormal or are NaN.
 #[cold]
 #[inline(never)]
 pub fn exp_base_extreme_fast_base2_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
@@ -135,7 +128,6 @@ pub fn exp_base_reduced_base10_f32x1(x: F32x1) -> (F32x1, F32x1) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline]
 pub fn exp_base_reduced_base10_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let rest = F64x1::splat(6.455822591846238e-18);
@@ -175,7 +167,6 @@ pub fn exp_base_reduced_base10_f64x1(x: F64x1) -> (F64x1, F64x1) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline]
 pub fn exp_base_reduced_base2_f32x1(x: F32x1) -> (F32x1, F32x1) {
     let shifted = x + F32x1::splat(12582912.0);
@@ -195,7 +186,6 @@ pub fn exp_base_reduced_base2_f32x1(x: F32x1) -> (F32x1, F32x1) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline]
 pub fn exp_base_reduced_base2_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let shifted = x + F64x1::splat(6755399441055744.0);
@@ -231,7 +221,6 @@ pub fn exp_base_reduced_base2_f64x1(x: F64x1) -> (F64x1, F64x1) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline]
 pub fn exp_base_reduced_fast_base10_f32x1(x: F32x1) -> (F32x1, F32x1) {
     let high = F32x1::splat(-0.30103);
@@ -248,7 +237,6 @@ pub fn exp_base_reduced_fast_base10_f32x1(x: F32x1) -> (F32x1, F32x1) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline]
 pub fn exp_base_reduced_fast_base10_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let high = F64x1::splat(-0.3010299956639812);
@@ -276,7 +264,6 @@ pub fn exp_base_reduced_fast_base10_f64x1(x: F64x1) -> (F64x1, F64x1) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline]
 pub fn exp_base_reduced_fast_base2_f32x1(x: F32x1) -> (F32x1, F32x1) {
     let shifted = x + F32x1::splat(12582912.0);
@@ -291,7 +278,6 @@ pub fn exp_base_reduced_fast_base2_f32x1(x: F32x1) -> (F32x1, F32x1) {
     (y, shifted)
 }
 
-/// b^r for an integer k, and a float whose last bits are k.
 #[inline]
 pub fn exp_base_reduced_fast_base2_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let shifted = x + F64x1::splat(6755399441055744.0);
@@ -331,7 +317,6 @@ pub fn exp10_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(exp10_f32x1(op::widen_half_x1(x)))
 }
 
-/// 10 to the power x.
 #[inline]
 pub fn exp10_f32x1(x: F32x1) -> F32x1 {
     let t = !op::lt_f32x1(op::fabs_f32x1(x), F32x1::splat(37.62875));
@@ -348,7 +333,6 @@ pub fn exp10_f32x1(x: F32x1) -> F32x1 {
     t_3
 }
 
-/// 10 to the power x.
 #[inline]
 pub fn exp10_f64x1(x: F64x1) -> F64x1 {
     let t = !op::lt_f64x1(op::fabs_f64x1(x), F64x1::splat(307.3516255729248));
@@ -366,13 +350,11 @@ pub fn exp10_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// 10 to the power x.
 #[inline]
 pub fn exp10_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(exp10_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// 10 to the power x.
 #[inline]
 pub fn exp10_fast_f32x1(x: F32x1) -> F32x1 {
     let t = !op::lt_f32x1(op::fabs_f32x1(x), F32x1::splat(37.62875));
@@ -389,7 +371,6 @@ pub fn exp10_fast_f32x1(x: F32x1) -> F32x1 {
     t_3
 }
 
-/// 10 to the power x.
 #[inline]
 pub fn exp10_fast_f64x1(x: F64x1) -> F64x1 {
     let t = !op::lt_f64x1(op::fabs_f64x1(x), F64x1::splat(307.3516255729248));
@@ -407,13 +388,11 @@ pub fn exp10_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// 10 to the power x.
 #[inline]
 pub fn exp10_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(exp10_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// 10 to the power x.
 #[inline]
 pub fn exp10_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = exp10_fast_f64x1(op::cast_f64_f32x1(x));
@@ -473,7 +452,6 @@ pub fn exp2_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(exp2_f32x1(op::widen_half_x1(x)))
 }
 
-/// 2 to the power x.
 #[inline]
 pub fn exp2_f32x1(x: F32x1) -> F32x1 {
     let t = !op::lt_f32x1(op::fabs_f32x1(x), F32x1::splat(125.0));
@@ -490,7 +468,6 @@ pub fn exp2_f32x1(x: F32x1) -> F32x1 {
     t_3
 }
 
-/// 2 to the power x.
 #[inline]
 pub fn exp2_f64x1(x: F64x1) -> F64x1 {
     let t = !op::lt_f64x1(op::fabs_f64x1(x), F64x1::splat(1021.0));
@@ -508,13 +485,11 @@ pub fn exp2_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// 2 to the power x.
 #[inline]
 pub fn exp2_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(exp2_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// 2 to the power x.
 #[inline]
 pub fn exp2_fast_f32x1(x: F32x1) -> F32x1 {
     let t = !op::lt_f32x1(op::fabs_f32x1(x), F32x1::splat(125.0));
@@ -531,7 +506,6 @@ pub fn exp2_fast_f32x1(x: F32x1) -> F32x1 {
     t_3
 }
 
-/// 2 to the power x.
 #[inline]
 pub fn exp2_fast_f64x1(x: F64x1) -> F64x1 {
     let t = !op::lt_f64x1(op::fabs_f64x1(x), F64x1::splat(1021.0));
@@ -549,13 +523,11 @@ pub fn exp2_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// 2 to the power x.
 #[inline]
 pub fn exp2_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(exp2_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// 2 to the power x.
 #[inline]
 pub fn exp2_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = exp2_fast_f64x1(op::cast_f64_f32x1(x));

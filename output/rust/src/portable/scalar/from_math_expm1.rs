@@ -35,7 +35,6 @@ pub fn expm1_parts_f32x1(x: F32x1) -> (F32x1, F32x1) {
     (high, fma_f32x1(scale, tail_2, fma_f32x1(scale, head, base - high) + base_error))
 }
 
-/// e^x - 1 as a sum whose second part is a few hundredths of the first at most, where 2^k is normal.
 #[inline]
 pub fn expm1_parts_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let ln2_high = F64x1::splat(-0.6931471805599453);
@@ -103,7 +102,6 @@ pub fn expm1_short_f32x1(x: F32x1) -> F32x1 {
     fma_f32x1(scale, fma_f32x1(r2, p_4, r), scale - F32x1::splat(1.0))
 }
 
-/// e^x - 1 in single words, where 2^k is normal.
 #[inline]
 pub fn expm1_short_f64x1(x: F64x1) -> F64x1 {
     let ln2_high = F64x1::splat(-0.6931471805599453);
@@ -149,7 +147,6 @@ pub fn expm1_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(expm1_f32x1(op::widen_half_x1(x)))
 }
 
-/// e^x - 1, accurate near 0.
 #[inline]
 pub fn expm1_f32x1(x: F32x1) -> F32x1 {
     let t = !op::lt_f32x1(op::fabs_f32x1(x), F32x1::splat(86.643394));
@@ -165,7 +162,6 @@ pub fn expm1_f32x1(x: F32x1) -> F32x1 {
     t_3
 }
 
-/// e^x - 1, accurate near 0.
 #[inline]
 pub fn expm1_f64x1(x: F64x1) -> F64x1 {
     let t = !op::lt_f64x1(op::fabs_f64x1(x), F64x1::splat(707.7032713517042));
@@ -182,13 +178,11 @@ pub fn expm1_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// e^x - 1, accurate near 0.
 #[inline]
 pub fn expm1_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(expm1_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// e^x - 1, accurate near 0.
 #[inline]
 pub fn expm1_fast_f32x1(x: F32x1) -> F32x1 {
     let t = !op::lt_f32x1(op::fabs_f32x1(x), F32x1::splat(86.643394));
@@ -203,7 +197,6 @@ pub fn expm1_fast_f32x1(x: F32x1) -> F32x1 {
     t_3
 }
 
-/// e^x - 1, accurate near 0.
 #[inline]
 pub fn expm1_fast_f64x1(x: F64x1) -> F64x1 {
     let t = !op::lt_f64x1(op::fabs_f64x1(x), F64x1::splat(707.7032713517042));
@@ -219,13 +212,11 @@ pub fn expm1_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// e^x - 1, accurate near 0.
 #[inline]
 pub fn expm1_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(expm1_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// e^x - 1, accurate near 0.
 #[inline]
 pub fn expm1_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = expm1_fast_f64x1(op::cast_f64_f32x1(x));

@@ -61,7 +61,6 @@ pub fn long_division_f32x1<const LAZY: bool>(a: F32x1, b: F32x1) -> (F32x1, I32x
     )
 }
 
-/// The same for any a and b: long division of their fractions, many bits at a time.
 #[cold]
 #[inline(never)]
 pub fn long_division_f64x1<const LAZY: bool>(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
@@ -120,7 +119,6 @@ pub fn long_division_f64x1<const LAZY: bool>(a: F64x1, b: F64x1) -> (F64x1, I64x
     )
 }
 
-/// The same for any a and b: long division of their fractions, many bits at a time.
 #[cold]
 #[inline(never)]
 pub fn long_division_nearest_f32x1<const LAZY: bool>(
@@ -182,7 +180,6 @@ pub fn long_division_nearest_f32x1<const LAZY: bool>(
     )
 }
 
-/// The same for any a and b: long division of their fractions, many bits at a time.
 #[cold]
 #[inline(never)]
 pub fn long_division_nearest_f64x1<const LAZY: bool>(
@@ -259,7 +256,6 @@ pub fn short_division_f32x1(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
     )
 }
 
-/// The same for \|a / b\| \< 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 #[inline]
 pub fn short_division_f64x1(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
     let shifted = a / b + F64x1::splat(6755399441055744.0);
@@ -274,7 +270,6 @@ pub fn short_division_f64x1(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
     )
 }
 
-/// The same for \|a / b\| \< 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 #[inline]
 pub fn short_division_nearest_f32x1(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
     let shifted = a / b + F32x1::splat(12582912.0);
@@ -294,7 +289,6 @@ pub fn short_division_nearest_f32x1(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
     )
 }
 
-/// The same for \|a / b\| \< 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 #[inline]
 pub fn short_division_nearest_f64x1(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
     let shifted = a / b + F64x1::splat(6755399441055744.0);
@@ -333,7 +327,6 @@ pub fn whole_division_f32x1(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
     (t_7, t_8)
 }
 
-/// a - q·b and the last bits of q, for a and b without a sign.
 #[inline]
 pub fn whole_division_f64x1(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
     // From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -352,7 +345,6 @@ pub fn whole_division_f64x1(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
     (t_7, t_8)
 }
 
-/// a - q·b and the last bits of q, for a and b without a sign.
 #[inline]
 pub fn whole_division_nearest_f32x1(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
     // From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -371,7 +363,6 @@ pub fn whole_division_nearest_f32x1(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
     (t_7, t_8)
 }
 
-/// a - q·b and the last bits of q, for a and b without a sign.
 #[inline]
 pub fn whole_division_nearest_f64x1(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
     // From here on, a rest that still needs correcting is normal, and so safe from flushing.
@@ -397,7 +388,6 @@ pub fn fmod_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     op::narrow_half_x1(fmod_f32x1(op::widen_half_x1(x), op::widen_half_x1(y)))
 }
 
-/// x - y \* trunc(x / y), exactly, with the sign of x.
 #[inline]
 pub fn fmod_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     let (rest, _) = whole_division_f32x1(op::fabs_f32x1(x), op::fabs_f32x1(y));
@@ -407,7 +397,6 @@ pub fn fmod_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     )
 }
 
-/// x - y \* trunc(x / y), exactly, with the sign of x.
 #[inline]
 pub fn fmod_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     let (rest, _) = whole_division_f64x1(op::fabs_f64x1(x), op::fabs_f64x1(y));
@@ -424,7 +413,6 @@ pub fn remainder_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     op::narrow_half_x1(remainder_f32x1(op::widen_half_x1(x), op::widen_half_x1(y)))
 }
 
-/// x - y \* rint(x / y), exactly. A zero has the sign of x.
 #[inline]
 pub fn remainder_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     let (rest, _) = whole_division_nearest_f32x1(op::fabs_f32x1(x), op::fabs_f32x1(y));
@@ -434,7 +422,6 @@ pub fn remainder_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     )
 }
 
-/// x - y \* rint(x / y), exactly. A zero has the sign of x.
 #[inline]
 pub fn remainder_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     let (rest, _) = whole_division_nearest_f64x1(op::fabs_f64x1(x), op::fabs_f64x1(y));
@@ -452,7 +439,6 @@ pub fn remquo_f16x1(x: F16x1, y: F16x1) -> (F16x1, I32x1) {
     (op::narrow_half_x1(t), t_2)
 }
 
-/// remainder(x, y), and the last 7 bits of \|rint(x / y)\| with the sign of x / y. A NaN comes with 0.
 #[inline]
 pub fn remquo_f32x1(x: F32x1, y: F32x1) -> (F32x1, I32x1) {
     let (rest, quotient) = whole_division_nearest_f32x1(
@@ -473,7 +459,6 @@ pub fn remquo_f32x1(x: F32x1, y: F32x1) -> (F32x1, I32x1) {
     )
 }
 
-/// remainder(x, y), and the last 7 bits of \|rint(x / y)\| with the sign of x / y. A NaN comes with 0.
 #[inline]
 pub fn remquo_f64x1(x: F64x1, y: F64x1) -> (F64x1, I32x1) {
     let (rest, quotient) = whole_division_nearest_f64x1(

@@ -25,7 +25,6 @@ pub fn gamma_wide_x1(a: F64x1) -> (F64x1, F64x1, I32x1) {
     )
 }
 
-/// Γ(a) / 2^k as a double word, and k.
 #[inline]
 pub fn gamma_wide_fast_x1(a: F64x1) -> (F64x1, F64x1, I32x1) {
     let (high, low) = log_gamma_wide_fast_x1(a);
@@ -78,7 +77,6 @@ pub fn lgamma_or_pole_f32x1(x: F32x1, value: F32x1) -> F32x1 {
     t
 }
 
-/// \`value\`, unless x is a pole or is not finite.
 #[inline]
 pub fn lgamma_or_pole_f64x1(x: F64x1, value: F64x1) -> F64x1 {
     let t = op::select_f64x1(
@@ -104,7 +102,6 @@ pub fn tgamma_or_pole_f32x1(x: F32x1, reflected: F32x1) -> F32x1 {
     t
 }
 
-/// \`reflected\`, unless x is tiny, a negative integer or -∞.
 #[inline]
 pub fn tgamma_or_pole_f64x1(x: F64x1, reflected: F64x1) -> F64x1 {
     let t = op::select_f64x1(
@@ -126,7 +123,6 @@ pub fn lgamma_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(lgamma_f32x1(op::widen_half_x1(x)))
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline]
 pub fn lgamma_f32x1(x: F32x1) -> F32x1 {
     let a = op::cast_f64_f32x1(op::fabs_f32x1(x));
@@ -155,7 +151,6 @@ pub fn lgamma_f32x1(x: F32x1) -> F32x1 {
     t_4
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline]
 pub fn lgamma_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
@@ -195,13 +190,11 @@ pub fn lgamma_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline]
 pub fn lgamma_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(lgamma_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline]
 pub fn lgamma_fast_f32x1(x: F32x1) -> F32x1 {
     let a = op::cast_f64_f32x1(op::fabs_f32x1(x));
@@ -230,7 +223,6 @@ pub fn lgamma_fast_f32x1(x: F32x1) -> F32x1 {
     t_4
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline]
 pub fn lgamma_fast_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
@@ -277,7 +269,6 @@ pub fn lgamma_r_f16x1(x: F16x1) -> (F16x1, I32x1) {
     (op::narrow_half_x1(t), t_2)
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline]
 pub fn lgamma_r_f32x1(x: F32x1) -> (F32x1, I32x1) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -298,7 +289,6 @@ pub fn lgamma_r_f32x1(x: F32x1) -> (F32x1, I32x1) {
     )
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline]
 pub fn lgamma_r_f64x1(x: F64x1) -> (F64x1, I32x1) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -320,14 +310,12 @@ pub fn lgamma_r_f64x1(x: F64x1) -> (F64x1, I32x1) {
 }
 
 #[cfg(feature = "half")]
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline]
 pub fn lgamma_r_fast_f16x1(x: F16x1) -> (F16x1, I32x1) {
     let (t, t_2) = lgamma_r_fast_f32x1(op::widen_half_x1(x));
     (op::narrow_half_x1(t), t_2)
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline]
 pub fn lgamma_r_fast_f32x1(x: F32x1) -> (F32x1, I32x1) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -348,7 +336,6 @@ pub fn lgamma_r_fast_f32x1(x: F32x1) -> (F32x1, I32x1) {
     )
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline]
 pub fn lgamma_r_fast_f64x1(x: F64x1) -> (F64x1, I32x1) {
     // Below zero, Γ is negative where floor(x) is odd.
@@ -370,14 +357,12 @@ pub fn lgamma_r_fast_f64x1(x: F64x1) -> (F64x1, I32x1) {
 }
 
 #[cfg(feature = "half")]
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline]
 pub fn lgamma_r_rounded_f16x1(x: F16x1) -> (F16x1, I32x1) {
     let (t, t_2) = lgamma_r_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x)));
     (rounded_half_x1(t), t_2)
 }
 
-/// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 #[inline]
 pub fn lgamma_r_rounded_f32x1(x: F32x1) -> (F32x1, I32x1) {
     let t = op::cast_f64_f32x1(x);
@@ -445,7 +430,6 @@ pub fn lgamma_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(lgamma_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
 #[inline]
 pub fn lgamma_rounded_f32x1(x: F32x1) -> F32x1 {
     let t = op::cast_f64_f32x1(x);
@@ -513,7 +497,6 @@ pub fn tgamma_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(tgamma_f32x1(op::widen_half_x1(x)))
 }
 
-/// The gamma function.
 #[inline]
 pub fn tgamma_f32x1(x: F32x1) -> F32x1 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -536,7 +519,6 @@ pub fn tgamma_f32x1(x: F32x1) -> F32x1 {
     t_4
 }
 
-/// The gamma function.
 #[inline]
 pub fn tgamma_f64x1(x: F64x1) -> F64x1 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -573,13 +555,11 @@ pub fn tgamma_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The gamma function.
 #[inline]
 pub fn tgamma_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(tgamma_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The gamma function.
 #[inline]
 pub fn tgamma_fast_f32x1(x: F32x1) -> F32x1 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -603,7 +583,6 @@ pub fn tgamma_fast_f32x1(x: F32x1) -> F32x1 {
     t_4
 }
 
-/// The gamma function.
 #[inline]
 pub fn tgamma_fast_f64x1(x: F64x1) -> F64x1 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
@@ -640,13 +619,11 @@ pub fn tgamma_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The gamma function.
 #[inline]
 pub fn tgamma_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(tgamma_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The gamma function.
 #[inline]
 pub fn tgamma_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = tgamma_fast_f64x1(op::cast_f64_f32x1(x));

@@ -16,7 +16,6 @@ pub fn half_exp_huge_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     )
 }
 
-/// e^x / 2, which is finite for a while after e^x is not.
 #[cold]
 #[inline(never)]
 pub fn half_exp_huge_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
@@ -38,7 +37,6 @@ pub fn cosh_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(cosh_f32x1(op::widen_half_x1(x)))
 }
 
-/// The hyperbolic cosine.
 #[inline]
 pub fn cosh_f32x1(x: F32x1) -> F32x1 {
     let ln2_high = F32x1::splat(-0.6931472);
@@ -82,7 +80,6 @@ pub fn cosh_f32x1(x: F32x1) -> F32x1 {
     t_4
 }
 
-/// The hyperbolic cosine.
 #[inline]
 pub fn cosh_f64x1(x: F64x1) -> F64x1 {
     let ln2_high = F64x1::splat(-0.6931471805599453);
@@ -135,13 +132,11 @@ pub fn cosh_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The hyperbolic cosine.
 #[inline]
 pub fn cosh_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(cosh_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The hyperbolic cosine.
 #[inline]
 pub fn cosh_fast_f32x1(x: F32x1) -> F32x1 {
     let ln2_high = F32x1::splat(-0.6931472);
@@ -171,7 +166,6 @@ pub fn cosh_fast_f32x1(x: F32x1) -> F32x1 {
     t_4
 }
 
-/// The hyperbolic cosine.
 #[inline]
 pub fn cosh_fast_f64x1(x: F64x1) -> F64x1 {
     let ln2_high = F64x1::splat(-0.6931471805599453);
@@ -215,13 +209,11 @@ pub fn cosh_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The hyperbolic cosine.
 #[inline]
 pub fn cosh_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(cosh_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The hyperbolic cosine.
 #[inline]
 pub fn cosh_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = cosh_fast_f64x1(op::cast_f64_f32x1(x));
@@ -281,7 +273,6 @@ pub fn sinh_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(sinh_f32x1(op::widen_half_x1(x)))
 }
 
-/// The hyperbolic sine.
 #[inline]
 pub fn sinh_f32x1(x: F32x1) -> F32x1 {
     let ln2_high = F32x1::splat(-0.6931472);
@@ -325,7 +316,6 @@ pub fn sinh_f32x1(x: F32x1) -> F32x1 {
     op::copysign_f32x1(t_4, x)
 }
 
-/// The hyperbolic sine.
 #[inline]
 pub fn sinh_f64x1(x: F64x1) -> F64x1 {
     let ln2_high = F64x1::splat(-0.6931471805599453);
@@ -378,13 +368,11 @@ pub fn sinh_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The hyperbolic sine.
 #[inline]
 pub fn sinh_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(sinh_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The hyperbolic sine.
 #[inline]
 pub fn sinh_fast_f32x1(x: F32x1) -> F32x1 {
     let ln2_high = F32x1::splat(-0.6931472);
@@ -414,7 +402,6 @@ pub fn sinh_fast_f32x1(x: F32x1) -> F32x1 {
     op::copysign_f32x1(t_4, x)
 }
 
-/// The hyperbolic sine.
 #[inline]
 pub fn sinh_fast_f64x1(x: F64x1) -> F64x1 {
     let ln2_high = F64x1::splat(-0.6931471805599453);
@@ -458,13 +445,11 @@ pub fn sinh_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The hyperbolic sine.
 #[inline]
 pub fn sinh_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(sinh_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The hyperbolic sine.
 #[inline]
 pub fn sinh_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = sinh_fast_f64x1(op::cast_f64_f32x1(x));

@@ -11,7 +11,6 @@ pub fn hypot_moderate_f32x1(large: F32x1, small: F32x1) -> F32x1 {
     op::sqrt_f32x1(sum + error)
 }
 
-/// The sum of the squares is rounded once, which costs √2/4 ULP of its root.
 #[inline]
 pub fn hypot_moderate_f64x1(large: F64x1, small: F64x1) -> F64x1 {
     let (t, t_2) = two_product_f64x1(large, large);
@@ -47,7 +46,6 @@ pub fn hypot_scaled_f32x1<const LAZY: bool>(large: F32x1, small: F32x1) -> F32x1
     t_9
 }
 
-/// For arguments of any size. An infinity wins over NaN.
 #[cold]
 #[inline(never)]
 pub fn hypot_scaled_f64x1<const LAZY: bool>(large: F64x1, small: F64x1) -> F64x1 {
@@ -81,7 +79,6 @@ pub fn hypot_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     op::narrow_half_x1(hypot_f32x1(op::widen_half_x1(x), op::widen_half_x1(y)))
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline]
 pub fn hypot_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -101,7 +98,6 @@ pub fn hypot_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     t_3
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline]
 pub fn hypot_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -122,13 +118,11 @@ pub fn hypot_f64x1(x: F64x1, y: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline]
 pub fn hypot_fast_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     op::narrow_half_x1(hypot_fast_f32x1(op::widen_half_x1(x), op::widen_half_x1(y)))
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline]
 pub fn hypot_fast_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -154,7 +148,6 @@ pub fn hypot_fast_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     t_3
 }
 
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline]
 pub fn hypot_fast_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
@@ -181,7 +174,6 @@ pub fn hypot_fast_f64x1(x: F64x1, y: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// sqrt(x² + y²), without overflow or underflow on the way.
 #[inline]
 pub fn hypot_rounded_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     let t = rounded_half_x1(

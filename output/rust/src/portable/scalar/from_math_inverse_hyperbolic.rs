@@ -13,7 +13,6 @@ pub fn log_of_twice_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     )
 }
 
-/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
 pub fn log_of_twice_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
@@ -24,7 +23,6 @@ pub fn log_of_twice_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     )
 }
 
-/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
 pub fn log_of_twice_fast_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
@@ -35,7 +33,6 @@ pub fn log_of_twice_fast_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     )
 }
 
-/// ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 #[cold]
 #[inline(never)]
 pub fn log_of_twice_fast_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
@@ -53,7 +50,6 @@ pub fn acosh_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(acosh_f32x1(op::widen_half_x1(x)))
 }
 
-/// The inverse hyperbolic cosine.
 #[inline]
 pub fn acosh_f32x1(x: F32x1) -> F32x1 {
     let t = !(op::gt_f32x1(x, F32x1::splat(1.0))
@@ -107,7 +103,6 @@ pub fn acosh_f32x1(x: F32x1) -> F32x1 {
     t_7
 }
 
-/// The inverse hyperbolic cosine.
 #[inline]
 pub fn acosh_f64x1(x: F64x1) -> F64x1 {
     let t = !(op::gt_f64x1(x, F64x1::splat(1.0))
@@ -169,13 +164,11 @@ pub fn acosh_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The inverse hyperbolic cosine.
 #[inline]
 pub fn acosh_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(acosh_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The inverse hyperbolic cosine.
 #[inline]
 pub fn acosh_fast_f32x1(x: F32x1) -> F32x1 {
     let t = !(op::gt_f32x1(x, F32x1::splat(1.0))
@@ -204,7 +197,6 @@ pub fn acosh_fast_f32x1(x: F32x1) -> F32x1 {
     t_4
 }
 
-/// The inverse hyperbolic cosine.
 #[inline]
 pub fn acosh_fast_f64x1(x: F64x1) -> F64x1 {
     let t = !(op::gt_f64x1(x, F64x1::splat(1.0))
@@ -234,13 +226,11 @@ pub fn acosh_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The inverse hyperbolic cosine.
 #[inline]
 pub fn acosh_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(acosh_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The inverse hyperbolic cosine.
 #[inline]
 pub fn acosh_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = acosh_fast_f64x1(op::cast_f64_f32x1(x));
@@ -300,7 +290,6 @@ pub fn asinh_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(asinh_f32x1(op::widen_half_x1(x)))
 }
 
-/// The inverse hyperbolic sine.
 #[inline]
 pub fn asinh_f32x1(x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(x);
@@ -340,7 +329,6 @@ pub fn asinh_f32x1(x: F32x1) -> F32x1 {
     op::copysign_f32x1(size, x)
 }
 
-/// The inverse hyperbolic sine.
 #[inline]
 pub fn asinh_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
@@ -388,13 +376,11 @@ pub fn asinh_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The inverse hyperbolic sine.
 #[inline]
 pub fn asinh_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(asinh_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The inverse hyperbolic sine.
 #[inline]
 pub fn asinh_fast_f32x1(x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(x);
@@ -413,7 +399,6 @@ pub fn asinh_fast_f32x1(x: F32x1) -> F32x1 {
     op::copysign_f32x1(size, x)
 }
 
-/// The inverse hyperbolic sine.
 #[inline]
 pub fn asinh_fast_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
@@ -433,13 +418,11 @@ pub fn asinh_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The inverse hyperbolic sine.
 #[inline]
 pub fn asinh_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(asinh_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The inverse hyperbolic sine.
 #[inline]
 pub fn asinh_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = asinh_fast_f64x1(op::cast_f64_f32x1(x));
@@ -499,7 +482,6 @@ pub fn atanh_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(atanh_f32x1(op::widen_half_x1(x)))
 }
 
-/// The inverse hyperbolic tangent.
 #[inline]
 pub fn atanh_f32x1(x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(x);
@@ -547,7 +529,6 @@ pub fn atanh_f32x1(x: F32x1) -> F32x1 {
     op::copysign_f32x1(size, x)
 }
 
-/// The inverse hyperbolic tangent.
 #[inline]
 pub fn atanh_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
@@ -596,13 +577,11 @@ pub fn atanh_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The inverse hyperbolic tangent.
 #[inline]
 pub fn atanh_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(atanh_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The inverse hyperbolic tangent.
 #[inline]
 pub fn atanh_fast_f32x1(x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(x);
@@ -625,7 +604,6 @@ pub fn atanh_fast_f32x1(x: F32x1) -> F32x1 {
     op::copysign_f32x1(size, x)
 }
 
-/// The inverse hyperbolic tangent.
 #[inline]
 pub fn atanh_fast_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
@@ -649,13 +627,11 @@ pub fn atanh_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The inverse hyperbolic tangent.
 #[inline]
 pub fn atanh_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(atanh_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The inverse hyperbolic tangent.
 #[inline]
 pub fn atanh_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = atanh_fast_f64x1(op::cast_f64_f32x1(x));

@@ -16,7 +16,6 @@ pub fn log_near_one_f32x1(f: F32x1) -> F32x1 {
     fma_f32x1(f2, p_7, f)
 }
 
-/// ln(1 + f) in single words, for 1 + f in \[√½, √2\].
 #[inline]
 pub fn log_near_one_f64x1(f: F64x1) -> F64x1 {
     // 2s = f - s·f, which leaves the error of s in the smaller term.
@@ -61,7 +60,6 @@ pub fn log_near_one_parts_f32x1(f: F32x1) -> (F32x1, F32x1) {
     )
 }
 
-/// ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 #[inline]
 pub fn log_near_one_parts_f64x1(f: F64x1) -> (F64x1, F64x1) {
     let s = f / (f + F64x1::splat(2.0));
@@ -105,7 +103,6 @@ pub fn log_normal_f32x1(x: F32x1, shift: F32x1) -> F32x1 {
     fma_f32x1(k, F32x1::splat(0.69314575), log_m)
 }
 
-/// ln(x / 2^shift) for a positive normal x.
 #[inline]
 pub fn log_normal_f64x1(x: F64x1, shift: F64x1) -> F64x1 {
     let (k, f) = log_reduced_f64x1(x, shift);
@@ -138,14 +135,12 @@ pub fn log_normal_f64x1(x: F64x1, shift: F64x1) -> F64x1 {
     fma_f64x1(k, F64x1::splat(0.6931471805598903), log_m)
 }
 
-/// ln(x / 2^shift) for a positive normal x.
 #[inline]
 pub fn log_normal_fast_f32x1(x: F32x1, shift: F32x1) -> F32x1 {
     let (k, f) = log_reduced_f32x1(x, shift);
     fma_f32x1(k, F32x1::splat(0.6931472), log_near_one_f32x1(f))
 }
 
-/// ln(x / 2^shift) for a positive normal x.
 #[inline]
 pub fn log_normal_fast_f64x1(x: F64x1, shift: F64x1) -> F64x1 {
     let (k, f) = log_reduced_f64x1(x, shift);
@@ -164,7 +159,6 @@ pub fn log_reduced_f32x1(x: F32x1, shift: F32x1) -> (F32x1, F32x1) {
     (k, m - F32x1::splat(1.0))
 }
 
-/// k and m - 1 for a positive normal x, with m in \[√½, √2). Both are exact.
 #[inline]
 pub fn log_reduced_f64x1(x: F64x1, shift: F64x1) -> (F64x1, F64x1) {
     // Counted from √½, the bits of x carry into the exponent field where m passes √2.
@@ -199,7 +193,6 @@ pub fn log_special_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 pub fn log_special_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
@@ -219,7 +212,6 @@ pub fn log_special_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 pub fn log_special_fast_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
@@ -239,7 +231,6 @@ pub fn log_special_fast_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 pub fn log_special_fast_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
@@ -269,7 +260,6 @@ pub fn log_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(log_f32x1(op::widen_half_x1(x)))
 }
 
-/// The natural logarithm.
 #[inline]
 pub fn log_f32x1(x: F32x1) -> F32x1 {
     let t = op::lt_i32x1(
@@ -286,7 +276,6 @@ pub fn log_f32x1(x: F32x1) -> F32x1 {
     t_3
 }
 
-/// The natural logarithm.
 #[inline]
 pub fn log_f64x1(x: F64x1) -> F64x1 {
     let t = op::lt_i64x1(
@@ -304,13 +293,11 @@ pub fn log_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The natural logarithm.
 #[inline]
 pub fn log_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(log_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The natural logarithm.
 #[inline]
 pub fn log_fast_f32x1(x: F32x1) -> F32x1 {
     let t = op::lt_i32x1(
@@ -327,7 +314,6 @@ pub fn log_fast_f32x1(x: F32x1) -> F32x1 {
     t_3
 }
 
-/// The natural logarithm.
 #[inline]
 pub fn log_fast_f64x1(x: F64x1) -> F64x1 {
     let t = op::lt_i64x1(
@@ -345,13 +331,11 @@ pub fn log_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The natural logarithm.
 #[inline]
 pub fn log_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(log_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The natural logarithm.
 #[inline]
 pub fn log_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = log_fast_f64x1(op::cast_f64_f32x1(x));

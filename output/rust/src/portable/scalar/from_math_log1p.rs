@@ -14,7 +14,6 @@ pub fn log1p_short_f32x1(t: F32x1) -> F32x1 {
     fma_f32x1(k, F32x1::splat(0.6931472), log_near_one_f32x1(f))
 }
 
-/// ln(1 + t) in single words, where 2^-k is normal.
 #[inline]
 pub fn log1p_short_f64x1(t: F64x1) -> F64x1 {
     let sum = F64x1::splat(1.0) + t;
@@ -33,21 +32,18 @@ pub fn log1p_special_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     log_f32x1(F32x1::splat(1.0) + x)
 }
 
-/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
 pub fn log1p_special_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     log_f64x1(F64x1::splat(1.0) + x)
 }
 
-/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
 pub fn log1p_special_fast_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     log_fast_f32x1(F32x1::splat(1.0) + x)
 }
 
-/// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
 pub fn log1p_special_fast_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
@@ -61,7 +57,6 @@ pub fn log1p_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(log1p_f32x1(op::widen_half_x1(x)))
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline]
 pub fn log1p_f32x1(x: F32x1) -> F32x1 {
     let t = !(op::gt_f32x1(x, F32x1::splat(-1.0))
@@ -101,7 +96,6 @@ pub fn log1p_f32x1(x: F32x1) -> F32x1 {
     t_5
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline]
 pub fn log1p_f64x1(x: F64x1) -> F64x1 {
     let t = !(op::gt_f64x1(x, F64x1::splat(-1.0))
@@ -142,13 +136,11 @@ pub fn log1p_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// ln(1 + x), accurate near 0.
 #[inline]
 pub fn log1p_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(log1p_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline]
 pub fn log1p_fast_f32x1(x: F32x1) -> F32x1 {
     let t = !(op::gt_f32x1(x, F32x1::splat(-1.0))
@@ -163,7 +155,6 @@ pub fn log1p_fast_f32x1(x: F32x1) -> F32x1 {
     t_3
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline]
 pub fn log1p_fast_f64x1(x: F64x1) -> F64x1 {
     let t = !(op::gt_f64x1(x, F64x1::splat(-1.0))
@@ -179,13 +170,11 @@ pub fn log1p_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// ln(1 + x), accurate near 0.
 #[inline]
 pub fn log1p_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(log1p_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// ln(1 + x), accurate near 0.
 #[inline]
 pub fn log1p_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = log1p_fast_f64x1(op::cast_f64_f32x1(x));

@@ -16,7 +16,6 @@ pub fn log_base_normal_base10_f32x1(x: F32x1, shift: F32x1) -> F32x1 {
     sum + fma_f32x1(tail, scale_high, fma_f32x1(k, F32x1::splat(4.605039e-6), error))
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline]
 pub fn log_base_normal_base10_f64x1(x: F64x1, shift: F64x1) -> F64x1 {
     let scale_high = F64x1::splat(0.4342944819032518);
@@ -35,7 +34,6 @@ pub fn log_base_normal_base10_f64x1(x: F64x1, shift: F64x1) -> F64x1 {
         )
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline]
 pub fn log_base_normal_base2_f32x1(x: F32x1, shift: F32x1) -> F32x1 {
     let scale_high = F32x1::splat(1.442695);
@@ -48,7 +46,6 @@ pub fn log_base_normal_base2_f32x1(x: F32x1, shift: F32x1) -> F32x1 {
     sum + fma_f32x1(tail, scale_high, error)
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline]
 pub fn log_base_normal_base2_f64x1(x: F64x1, shift: F64x1) -> F64x1 {
     let scale_high = F64x1::splat(1.4426950408889634);
@@ -61,14 +58,12 @@ pub fn log_base_normal_base2_f64x1(x: F64x1, shift: F64x1) -> F64x1 {
     sum + fma_f64x1(tail, scale_high, error)
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline]
 pub fn log_base_normal_fast_base10_f32x1(x: F32x1, shift: F32x1) -> F32x1 {
     let (k, f) = log_reduced_f32x1(x, shift);
     fma_f32x1(log_near_one_f32x1(f), F32x1::splat(0.4342945), k * F32x1::splat(0.30103))
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline]
 pub fn log_base_normal_fast_base10_f64x1(x: F64x1, shift: F64x1) -> F64x1 {
     let (k, f) = log_reduced_f64x1(x, shift);
@@ -79,14 +74,12 @@ pub fn log_base_normal_fast_base10_f64x1(x: F64x1, shift: F64x1) -> F64x1 {
     )
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline]
 pub fn log_base_normal_fast_base2_f32x1(x: F32x1, shift: F32x1) -> F32x1 {
     let (k, f) = log_reduced_f32x1(x, shift);
     fma_f32x1(log_near_one_f32x1(f), F32x1::splat(1.442695), k)
 }
 
-/// log\_b(x / 2^shift) for a positive normal x.
 #[inline]
 pub fn log_base_normal_fast_base2_f64x1(x: F64x1, shift: F64x1) -> F64x1 {
     let (k, f) = log_reduced_f64x1(x, shift);
@@ -116,7 +109,6 @@ pub fn log_base_special_base10_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 pub fn log_base_special_base10_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
@@ -139,7 +131,6 @@ pub fn log_base_special_base10_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 pub fn log_base_special_base2_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
@@ -162,7 +153,6 @@ pub fn log_base_special_base2_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 pub fn log_base_special_base2_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
@@ -185,7 +175,6 @@ pub fn log_base_special_base2_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 pub fn log_base_special_fast_base10_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
@@ -208,7 +197,6 @@ pub fn log_base_special_fast_base10_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 pub fn log_base_special_fast_base10_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
@@ -231,7 +219,6 @@ pub fn log_base_special_fast_base10_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 pub fn log_base_special_fast_base2_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
@@ -254,7 +241,6 @@ pub fn log_base_special_fast_base2_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     )
 }
 
-/// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
 pub fn log_base_special_fast_base2_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
@@ -284,7 +270,6 @@ pub fn log10_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(log10_f32x1(op::widen_half_x1(x)))
 }
 
-/// The logarithm to base 10.
 #[inline]
 pub fn log10_f32x1(x: F32x1) -> F32x1 {
     let t = op::lt_i32x1(
@@ -301,7 +286,6 @@ pub fn log10_f32x1(x: F32x1) -> F32x1 {
     t_3
 }
 
-/// The logarithm to base 10.
 #[inline]
 pub fn log10_f64x1(x: F64x1) -> F64x1 {
     let t = op::lt_i64x1(
@@ -319,13 +303,11 @@ pub fn log10_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The logarithm to base 10.
 #[inline]
 pub fn log10_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(log10_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The logarithm to base 10.
 #[inline]
 pub fn log10_fast_f32x1(x: F32x1) -> F32x1 {
     let t = op::lt_i32x1(
@@ -342,7 +324,6 @@ pub fn log10_fast_f32x1(x: F32x1) -> F32x1 {
     t_3
 }
 
-/// The logarithm to base 10.
 #[inline]
 pub fn log10_fast_f64x1(x: F64x1) -> F64x1 {
     let t = op::lt_i64x1(
@@ -360,13 +341,11 @@ pub fn log10_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The logarithm to base 10.
 #[inline]
 pub fn log10_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(log10_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The logarithm to base 10.
 #[inline]
 pub fn log10_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = log10_fast_f64x1(op::cast_f64_f32x1(x));
@@ -426,7 +405,6 @@ pub fn log2_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(log2_f32x1(op::widen_half_x1(x)))
 }
 
-/// The logarithm to base 2.
 #[inline]
 pub fn log2_f32x1(x: F32x1) -> F32x1 {
     let t = op::lt_i32x1(
@@ -443,7 +421,6 @@ pub fn log2_f32x1(x: F32x1) -> F32x1 {
     t_3
 }
 
-/// The logarithm to base 2.
 #[inline]
 pub fn log2_f64x1(x: F64x1) -> F64x1 {
     let t = op::lt_i64x1(
@@ -461,13 +438,11 @@ pub fn log2_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The logarithm to base 2.
 #[inline]
 pub fn log2_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(log2_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The logarithm to base 2.
 #[inline]
 pub fn log2_fast_f32x1(x: F32x1) -> F32x1 {
     let t = op::lt_i32x1(
@@ -484,7 +459,6 @@ pub fn log2_fast_f32x1(x: F32x1) -> F32x1 {
     t_3
 }
 
-/// The logarithm to base 2.
 #[inline]
 pub fn log2_fast_f64x1(x: F64x1) -> F64x1 {
     let t = op::lt_i64x1(
@@ -502,13 +476,11 @@ pub fn log2_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The logarithm to base 2.
 #[inline]
 pub fn log2_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(log2_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The logarithm to base 2.
 #[inline]
 pub fn log2_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = log2_fast_f64x1(op::cast_f64_f32x1(x));

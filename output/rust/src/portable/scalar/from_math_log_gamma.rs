@@ -34,7 +34,6 @@ pub fn gamma_plain_exp_x1(x: F64x1) -> F64x1 {
     t
 }
 
-/// e^x = 2^k · e^r, for an x whose result is a normal double.
 #[inline]
 pub fn gamma_plain_exp_fast_x1(x: F64x1) -> F64x1 {
     let shifted = fma_f64x1(
@@ -78,7 +77,6 @@ pub fn gamma_plain_log_x1(x: F64x1) -> F64x1 {
     fma_f64x1(s, p_4, k * F64x1::splat(0.6931471805599453))
 }
 
-/// ln x = k·ln2 + 2·atanh(s), with s = f / (2 + f), for a positive normal x.
 #[inline]
 pub fn gamma_plain_log_fast_x1(x: F64x1) -> F64x1 {
     let (k, f) = log_reduced_f64x1(x, F64x1::splat(0.0));
@@ -106,7 +104,6 @@ pub fn gamma_plain_sinpi_x1(x: F32x1) -> F64x1 {
     r * soft_fma_x1::<true>(p_4, z, F64x1::splat(3.1415926535233285))
 }
 
-/// sin(πx) = r·p(r²).
 #[inline]
 pub fn gamma_plain_sinpi_fast_x1(x: F32x1) -> F64x1 {
     let r = op::cast_f64_f32x1(sinpi_folded_f32x1(x));
@@ -174,7 +171,6 @@ pub fn log_gamma_near_two_wide_x1(t: F64x1) -> (F64x1, F64x1) {
     (high, fma_f64x1(t, outer_low + c_low, error))
 }
 
-/// ln Γ(2 + t) = t·(c + t·(d + t·p)) for \|t\| ≤ 1/2, where c and d are Taylor's coefficients.
 #[inline]
 pub fn log_gamma_near_two_wide_fast_x1(t: F64x1) -> (F64x1, F64x1) {
     let d = F64x1::splat(0.3224670334241132);
@@ -253,7 +249,6 @@ pub fn log_gamma_plain_x1(a: F64x1) -> F64x1 {
     fma_f64x1(factor, gamma_plain_log_x1(argument), rest)
 }
 
-/// ln Γ(a) for a positive float a, with a few more bits than a float has.
 #[inline]
 pub fn log_gamma_plain_fast_x1(a: F64x1) -> F64x1 {
     let n = op::rint_f64x1(a);
@@ -346,8 +341,6 @@ pub fn log_gamma_wide_x1(a: F64x1) -> (F64x1, F64x1) {
     (t_6, t_7)
 }
 
-/// ln Γ(a) for an a from \`gamma\_tiny\` to 2^52, as a double word whose low part may reach 0.03.
-/// Up to a = 200 the error is about 2^-56, so that the exponential can take it.
 #[inline]
 pub fn log_gamma_wide_fast_x1(a: F64x1) -> (F64x1, F64x1) {
     let n = op::rint_f64x1(a);
@@ -396,7 +389,6 @@ pub fn stirling_rest_wide_x1(a: F64x1, inverse: F64x1) -> (F64x1, F64x1) {
     (high, fma_f64x1(inverse, p_9, error + constant_low))
 }
 
-/// ln Γ(a) - (a - 1/2)·ln a for a ≥ 7/2. Stirling's remainder is near 1/(12a), and so small that one word holds it.
 #[inline]
 pub fn stirling_rest_wide_fast_x1(a: F64x1, inverse: F64x1) -> (F64x1, F64x1) {
     let constant_ = F64x1::splat(0.9189385332046728);

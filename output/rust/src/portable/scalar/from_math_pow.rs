@@ -13,7 +13,6 @@ pub fn integer_as_double_word_f32_x1(n: I32x1) -> (F32x1, F32x1) {
     (t, t_2)
 }
 
-/// n, exactly. A float holds its last byte, and the rest.
 #[inline]
 pub fn integer_as_double_word_f64_x1(n: I32x1) -> (F64x1, F64x1) {
     (op::cast_f64_i32x1(n), F64x1::splat(0.0))
@@ -38,7 +37,6 @@ pub fn pow_ordinary_f32x1(x: F32x1, y0: F32x1, y1: F32x1) -> (F32x1, Boolx1) {
     (power, t_3)
 }
 
-/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline]
 pub fn pow_ordinary_f64x1(x: F64x1, y0: F64x1, y1: F64x1) -> (F64x1, Boolx1) {
     let (k, f) = log_reduced_f64x1(x, F64x1::splat(0.0));
@@ -57,7 +55,6 @@ pub fn pow_ordinary_f64x1(x: F64x1, y0: F64x1, y1: F64x1) -> (F64x1, Boolx1) {
     (power, t_3)
 }
 
-/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline]
 pub fn pow_ordinary_fast_f32x1(x: F32x1, y0: F32x1, y1: F32x1) -> (F32x1, Boolx1) {
     let (k, f) = log_reduced_f32x1(x, F32x1::splat(0.0));
@@ -76,7 +73,6 @@ pub fn pow_ordinary_fast_f32x1(x: F32x1, y0: F32x1, y1: F32x1) -> (F32x1, Boolx1
     (power, t_3)
 }
 
-/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
 #[inline]
 pub fn pow_ordinary_fast_f64x1(x: F64x1, y0: F64x1, y1: F64x1) -> (F64x1, Boolx1) {
     let (k, f) = log_reduced_f64x1(x, F64x1::splat(0.0));
@@ -168,7 +164,6 @@ pub fn powr_wide_f32x1(x: F32x1, y0: F32x1, y1: F32x1) -> F32x1 {
     t_2
 }
 
-/// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 #[inline]
 pub fn powr_wide_f64x1(x: F64x1, y0: F64x1, y1: F64x1) -> F64x1 {
     let (power, is_ordinary) = pow_ordinary_f64x1(x, y0, y1);
@@ -182,7 +177,6 @@ pub fn powr_wide_f64x1(x: F64x1, y0: F64x1, y1: F64x1) -> F64x1 {
     t_2
 }
 
-/// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 #[inline]
 pub fn powr_wide_fast_f32x1(x: F32x1, y0: F32x1, y1: F32x1) -> F32x1 {
     let (power, is_ordinary) = pow_ordinary_fast_f32x1(x, y0, y1);
@@ -205,7 +199,6 @@ pub fn powr_wide_fast_f32x1(x: F32x1, y0: F32x1, y1: F32x1) -> F32x1 {
     t_2
 }
 
-/// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 #[inline]
 pub fn powr_wide_fast_f64x1(x: F64x1, y0: F64x1, y1: F64x1) -> F64x1 {
     let (power, is_ordinary) = pow_ordinary_fast_f64x1(x, y0, y1);
@@ -226,7 +219,6 @@ pub fn pow_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     op::narrow_half_x1(pow_f32x1(op::widen_half_x1(x), op::widen_half_x1(y)))
 }
 
-/// x to the power y.
 #[inline]
 pub fn pow_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     let (power, is_ordinary) = pow_ordinary_f32x1(x, y, F32x1::splat(0.0));
@@ -246,7 +238,6 @@ pub fn pow_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     t_2
 }
 
-/// x to the power y.
 #[inline]
 pub fn pow_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     let (power, is_ordinary) = pow_ordinary_f64x1(x, y, F64x1::splat(0.0));
@@ -261,13 +252,11 @@ pub fn pow_f64x1(x: F64x1, y: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// x to the power y.
 #[inline]
 pub fn pow_fast_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     op::narrow_half_x1(pow_fast_f32x1(op::widen_half_x1(x), op::widen_half_x1(y)))
 }
 
-/// x to the power y.
 #[inline]
 pub fn pow_fast_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     let (power, is_ordinary) = pow_ordinary_fast_f32x1(x, y, F32x1::splat(0.0));
@@ -287,7 +276,6 @@ pub fn pow_fast_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     t_2
 }
 
-/// x to the power y.
 #[inline]
 pub fn pow_fast_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     let (power, is_ordinary) = pow_ordinary_fast_f64x1(x, y, F64x1::splat(0.0));
@@ -302,7 +290,6 @@ pub fn pow_fast_f64x1(x: F64x1, y: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// x to the power y.
 #[inline]
 pub fn pow_rounded_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     let t = rounded_half_x1(
@@ -321,7 +308,6 @@ pub fn pown_f16x1(x: F16x1, n: I32x1) -> F16x1 {
     op::narrow_half_x1(pown_f32x1(op::widen_half_x1(x), n))
 }
 
-/// x to the integer power n.
 #[inline]
 pub fn pown_f32x1(x: F32x1, n: I32x1) -> F32x1 {
     let (t, t_2) = integer_as_double_word_f32_x1(n);
@@ -337,7 +323,6 @@ pub fn pown_f32x1(x: F32x1, n: I32x1) -> F32x1 {
     op::select_f32x1(op::eq_i32x1(n, I32x1::splat(0)), F32x1::splat(1.0), t_3)
 }
 
-/// x to the integer power n.
 #[inline]
 pub fn pown_f64x1(x: F64x1, n: I32x1) -> F64x1 {
     let (t, t_2) = integer_as_double_word_f64_x1(n);
@@ -354,13 +339,11 @@ pub fn pown_f64x1(x: F64x1, n: I32x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// x to the integer power n.
 #[inline]
 pub fn pown_fast_f16x1(x: F16x1, n: I32x1) -> F16x1 {
     op::narrow_half_x1(pown_fast_f32x1(op::widen_half_x1(x), n))
 }
 
-/// x to the integer power n.
 #[inline]
 pub fn pown_fast_f32x1(x: F32x1, n: I32x1) -> F32x1 {
     let (t, t_2) = integer_as_double_word_f32_x1(n);
@@ -376,7 +359,6 @@ pub fn pown_fast_f32x1(x: F32x1, n: I32x1) -> F32x1 {
     op::select_f32x1(op::eq_i32x1(n, I32x1::splat(0)), F32x1::splat(1.0), t_3)
 }
 
-/// x to the integer power n.
 #[inline]
 pub fn pown_fast_f64x1(x: F64x1, n: I32x1) -> F64x1 {
     let (t, t_2) = integer_as_double_word_f64_x1(n);
@@ -399,39 +381,33 @@ pub fn powr_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     op::narrow_half_x1(powr_f32x1(op::widen_half_x1(x), op::widen_half_x1(y)))
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline]
 pub fn powr_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     powr_wide_f32x1(x, y, F32x1::splat(0.0))
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline]
 pub fn powr_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     powr_wide_f64x1(x, y, F64x1::splat(0.0))
 }
 
 #[cfg(feature = "half")]
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline]
 pub fn powr_fast_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     op::narrow_half_x1(powr_fast_f32x1(op::widen_half_x1(x), op::widen_half_x1(y)))
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline]
 pub fn powr_fast_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     powr_wide_fast_f32x1(x, y, F32x1::splat(0.0))
 }
 
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline]
 pub fn powr_fast_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     powr_wide_fast_f64x1(x, y, F64x1::splat(0.0))
 }
 
 #[cfg(feature = "half")]
-/// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 #[inline]
 pub fn powr_rounded_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     let t = rounded_half_x1(
@@ -450,7 +426,6 @@ pub fn rootn_f16x1(x: F16x1, n: I32x1) -> F16x1 {
     op::narrow_half_x1(rootn_f32x1(op::widen_half_x1(x), n))
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline]
 pub fn rootn_f32x1(x: F32x1, n: I32x1) -> F32x1 {
     let (t, t_2) = integer_as_double_word_f32_x1(n);
@@ -471,7 +446,6 @@ pub fn rootn_f32x1(x: F32x1, n: I32x1) -> F32x1 {
     t_5
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline]
 pub fn rootn_f64x1(x: F64x1, n: I32x1) -> F64x1 {
     let (t, t_2) = integer_as_double_word_f64_x1(n);
@@ -493,13 +467,11 @@ pub fn rootn_f64x1(x: F64x1, n: I32x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline]
 pub fn rootn_fast_f16x1(x: F16x1, n: I32x1) -> F16x1 {
     op::narrow_half_x1(rootn_fast_f32x1(op::widen_half_x1(x), n))
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline]
 pub fn rootn_fast_f32x1(x: F32x1, n: I32x1) -> F32x1 {
     let (t, t_2) = integer_as_double_word_f32_x1(n);
@@ -520,7 +492,6 @@ pub fn rootn_fast_f32x1(x: F32x1, n: I32x1) -> F32x1 {
     t_5
 }
 
-/// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 #[inline]
 pub fn rootn_fast_f64x1(x: F64x1, n: I32x1) -> F64x1 {
     let (t, t_2) = integer_as_double_word_f64_x1(n);

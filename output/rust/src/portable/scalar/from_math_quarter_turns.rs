@@ -36,7 +36,6 @@ pub fn quarter_turns_f32x1(x: F32x1) -> (U32x1, F32x1, F32x1) {
     (t_4, t_5, t_6)
 }
 
-/// k, and r of about π/4 at most as a double word. Next to a multiple of π/2 it is not normalised.
 #[inline]
 pub fn quarter_turns_f64x1(x: F64x1) -> (U64x1, F64x1, F64x1) {
     let second = F64x1::splat(-6.123233995736766e-17);
@@ -155,7 +154,6 @@ pub fn quarter_turns_short_f32x1(x: F32x1) -> (U32x1, F32x1) {
     (t_5, t_6)
 }
 
-/// k, and r of about π/4 at most in one word, within 1 ULP.
 #[inline]
 pub fn quarter_turns_short_f64x1(x: F64x1) -> (U64x1, F64x1) {
     let first = F64x1::splat(-1.5707963267948966);

@@ -111,7 +111,6 @@ pub fn cbrt_special_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     t
 }
 
-/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 pub fn cbrt_special_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
@@ -125,7 +124,6 @@ pub fn cbrt_special_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     t
 }
 
-/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 pub fn cbrt_special_fast_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
@@ -139,7 +137,6 @@ pub fn cbrt_special_fast_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
     t
 }
 
-/// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
 pub fn cbrt_special_fast_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
@@ -160,7 +157,6 @@ pub fn cbrt_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(cbrt_f32x1(op::widen_half_x1(x)))
 }
 
-/// The cube root.
 #[inline]
 pub fn cbrt_f32x1(x: F32x1) -> F32x1 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -176,7 +172,6 @@ pub fn cbrt_f32x1(x: F32x1) -> F32x1 {
     t_3
 }
 
-/// The cube root.
 #[inline]
 pub fn cbrt_f64x1(x: F64x1) -> F64x1 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -196,13 +191,11 @@ pub fn cbrt_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The cube root.
 #[inline]
 pub fn cbrt_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(cbrt_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The cube root.
 #[inline]
 pub fn cbrt_fast_f32x1(x: F32x1) -> F32x1 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -218,7 +211,6 @@ pub fn cbrt_fast_f32x1(x: F32x1) -> F32x1 {
     t_3
 }
 
-/// The cube root.
 #[inline]
 pub fn cbrt_fast_f64x1(x: F64x1) -> F64x1 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
@@ -238,13 +230,11 @@ pub fn cbrt_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The cube root.
 #[inline]
 pub fn cbrt_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(cbrt_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The cube root.
 #[inline]
 pub fn cbrt_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = cbrt_fast_f64x1(op::cast_f64_f32x1(x));
@@ -258,7 +248,6 @@ pub fn rsqrt_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(rsqrt_f32x1(op::widen_half_x1(x)))
 }
 
-/// 1 / sqrt(x).
 #[inline]
 pub fn rsqrt_f32x1(x: F32x1) -> F32x1 {
     // The two roundings cost 1.5 ULP at most.
@@ -269,7 +258,6 @@ pub fn rsqrt_f32x1(x: F32x1) -> F32x1 {
     op::select_f32x1(op::eq_f32x1(e, e), fma_f32x1(F32x1::splat(0.5) * r, e, r), r)
 }
 
-/// 1 / sqrt(x).
 #[inline]
 pub fn rsqrt_f64x1(x: F64x1) -> F64x1 {
     // The two roundings cost 1.5 ULP at most.
@@ -281,13 +269,11 @@ pub fn rsqrt_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// 1 / sqrt(x).
 #[inline]
 pub fn rsqrt_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(rsqrt_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// 1 / sqrt(x).
 #[inline]
 pub fn rsqrt_fast_f32x1(x: F32x1) -> F32x1 {
     // The two roundings cost 1.5 ULP at most.
@@ -295,7 +281,6 @@ pub fn rsqrt_fast_f32x1(x: F32x1) -> F32x1 {
     r
 }
 
-/// 1 / sqrt(x).
 #[inline]
 pub fn rsqrt_fast_f64x1(x: F64x1) -> F64x1 {
     // The two roundings cost 1.5 ULP at most.
@@ -304,13 +289,11 @@ pub fn rsqrt_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// 1 / sqrt(x).
 #[inline]
 pub fn rsqrt_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(rsqrt_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// 1 / sqrt(x).
 #[inline]
 pub fn rsqrt_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = rsqrt_fast_f64x1(op::cast_f64_f32x1(x));

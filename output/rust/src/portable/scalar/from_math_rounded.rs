@@ -37,7 +37,6 @@ pub fn rounded_nan_f16x1(y: F16x1) -> F16x1 {
     op::select_f16x1(op::eq_f32x1(t, t), y, F16x1::splat(F16::from_bits(0x7e00)))
 }
 
-/// Processors differ in the NaN that they make.
 #[inline]
 pub fn rounded_nan_f32x1(y: F32x1) -> F32x1 {
     op::select_f32x1(op::eq_f32x1(y, y), y, F32x1::splat(f32::from_bits(0x7fc00000)))

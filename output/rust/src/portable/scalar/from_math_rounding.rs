@@ -27,7 +27,6 @@ pub fn fract_f16x1(x: F16x1) -> (F16x1, F16x1) {
     (op::select_f16x1(is_zero | is_infinite, op::copysign_f16x1(part, x), part), whole)
 }
 
-/// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 #[inline]
 pub fn fract_f32x1(x: F32x1) -> (F32x1, F32x1) {
     let whole = op::floor_f32x1(x);
@@ -43,7 +42,6 @@ pub fn fract_f32x1(x: F32x1) -> (F32x1, F32x1) {
     (op::select_f32x1(is_zero | is_infinite, op::copysign_f32x1(part, x), part), whole)
 }
 
-/// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 #[inline]
 pub fn fract_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let whole = op::floor_f64x1(x);
@@ -80,7 +78,6 @@ pub fn modf_f16x1(x: F16x1) -> (F16x1, F16x1) {
     )
 }
 
-/// The fraction and the integer part of x, both with its sign.
 #[inline]
 pub fn modf_f32x1(x: F32x1) -> (F32x1, F32x1) {
     let whole = op::trunc_f32x1(x);
@@ -94,7 +91,6 @@ pub fn modf_f32x1(x: F32x1) -> (F32x1, F32x1) {
     )
 }
 
-/// The fraction and the integer part of x, both with its sign.
 #[inline]
 pub fn modf_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let whole = op::trunc_f64x1(x);
@@ -124,14 +120,12 @@ pub fn round_f16x1(x: F16x1) -> F16x1 {
     t
 }
 
-/// The nearest integer, ties away from zero.
 #[inline]
 pub fn round_f32x1(x: F32x1) -> F32x1 {
     // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     op::trunc_f32x1(x + op::copysign_f32x1(F32x1::splat(0.49999997), x))
 }
 
-/// The nearest integer, ties away from zero.
 #[inline]
 pub fn round_f64x1(x: F64x1) -> F64x1 {
     // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.

@@ -28,7 +28,6 @@ pub fn sin_by_half_turns_phase0_f32x1(x: F32x1) -> F32x1 {
     t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline]
 pub fn sin_by_half_turns_phase0_f64x1(x: F64x1) -> F64x1 {
     let first = F64x1::splat(-3.141592653589793);
@@ -58,7 +57,6 @@ pub fn sin_by_half_turns_phase0_f64x1(x: F64x1) -> F64x1 {
     t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline]
 pub fn sin_by_half_turns_phase1_f32x1(x: F32x1) -> F32x1 {
     let first = F32x1::splat(-3.1415927);
@@ -88,7 +86,6 @@ pub fn sin_by_half_turns_phase1_f32x1(x: F32x1) -> F32x1 {
     t_5
 }
 
-/// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 #[inline]
 pub fn sin_by_half_turns_phase1_f64x1(x: F64x1) -> F64x1 {
     let first = F64x1::splat(-3.141592653589793);
@@ -150,7 +147,6 @@ pub fn sin_cos_reduced_f32x1(r0: F32x1, r1: F32x1) -> (F32x1, F32x1) {
     )
 }
 
-/// The sine and cosine of a double word of about π/4 at most.
 #[inline]
 pub fn sin_cos_reduced_f64x1(r0: F64x1, r1: F64x1) -> (F64x1, F64x1) {
     let z = r0 * r0;
@@ -199,7 +195,6 @@ pub fn sin_cos_short_f32x1(r: F32x1) -> (F32x1, F32x1) {
     (fma_f32x1(r * z, s, r), fma_f32x1(z, c, F32x1::splat(1.0)))
 }
 
-/// The sine and cosine of one word of about π/4 at most.
 #[inline]
 pub fn sin_cos_short_f64x1(r: F64x1) -> (F64x1, F64x1) {
     let z = r * r;
@@ -342,7 +337,6 @@ pub fn sin_of_turns_f32x1(k: U32x1, both0: F32x1, both1: F32x1) -> F32x1 {
     op::bitcast_f32_u32x1(t)
 }
 
-/// sin(k·π/2 + r), from the sine and cosine of r.
 #[inline]
 pub fn sin_of_turns_f64x1(k: U64x1, both0: F64x1, both1: F64x1) -> F64x1 {
     let t = op::bitcast_u64_f64x1(
@@ -372,7 +366,6 @@ pub fn sin_size_f32x1(r: F32x1) -> F32x1 {
     op::min_f32x1(F32x1::splat(1.0), fma_f32x1(a * z, s, a))
 }
 
-/// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
 #[inline]
 pub fn sin_size_f64x1(r: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(r);
@@ -403,7 +396,6 @@ pub fn cos_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(cos_f32x1(op::widen_half_x1(x)))
 }
 
-/// The cosine of x radians.
 #[inline]
 pub fn cos_f32x1(x: F32x1) -> F32x1 {
     let (k, r0, r1) = quarter_turns_f32x1(op::fabs_f32x1(x));
@@ -411,7 +403,6 @@ pub fn cos_f32x1(x: F32x1) -> F32x1 {
     sin_of_turns_f32x1(k + U32x1::splat(1), t, t_2)
 }
 
-/// The cosine of x radians.
 #[inline]
 pub fn cos_f64x1(x: F64x1) -> F64x1 {
     let (k, r0, r1) = quarter_turns_f64x1(op::fabs_f64x1(x));
@@ -420,32 +411,27 @@ pub fn cos_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The cosine of x radians.
 #[inline]
 pub fn cos_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(cos_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The cosine of x radians.
 #[inline]
 pub fn cos_fast_f32x1(x: F32x1) -> F32x1 {
     sin_by_half_turns_phase1_f32x1(x)
 }
 
-/// The cosine of x radians.
 #[inline]
 pub fn cos_fast_f64x1(x: F64x1) -> F64x1 {
     sin_by_half_turns_phase1_f64x1(x)
 }
 
 #[cfg(feature = "half")]
-/// The cosine of x radians.
 #[inline]
 pub fn cos_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(cos_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The cosine of x radians.
 #[inline]
 pub fn cos_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = cos_fast_f64x1(op::cast_f64_f32x1(x));
@@ -505,7 +491,6 @@ pub fn sin_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(sin_f32x1(op::widen_half_x1(x)))
 }
 
-/// The sine of x radians.
 #[inline]
 pub fn sin_f32x1(x: F32x1) -> F32x1 {
     let (k, r0, r1) = quarter_turns_f32x1(op::fabs_f32x1(x));
@@ -517,7 +502,6 @@ pub fn sin_f32x1(x: F32x1) -> F32x1 {
     t_3
 }
 
-/// The sine of x radians.
 #[inline]
 pub fn sin_f64x1(x: F64x1) -> F64x1 {
     let (k, r0, r1) = quarter_turns_f64x1(op::fabs_f64x1(x));
@@ -530,32 +514,27 @@ pub fn sin_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The sine of x radians.
 #[inline]
 pub fn sin_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(sin_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The sine of x radians.
 #[inline]
 pub fn sin_fast_f32x1(x: F32x1) -> F32x1 {
     sin_by_half_turns_phase0_f32x1(x)
 }
 
-/// The sine of x radians.
 #[inline]
 pub fn sin_fast_f64x1(x: F64x1) -> F64x1 {
     sin_by_half_turns_phase0_f64x1(x)
 }
 
 #[cfg(feature = "half")]
-/// The sine of x radians.
 #[inline]
 pub fn sin_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(sin_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The sine of x radians.
 #[inline]
 pub fn sin_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = sin_fast_f64x1(op::cast_f64_f32x1(x));
@@ -616,7 +595,6 @@ pub fn sincos_f16x1(x: F16x1) -> (F16x1, F16x1) {
     (op::narrow_half_x1(t), op::narrow_half_x1(t_2))
 }
 
-/// The sine and the cosine of x radians.
 #[inline]
 pub fn sincos_f32x1(x: F32x1) -> (F32x1, F32x1) {
     let size = op::fabs_f32x1(x);
@@ -629,7 +607,6 @@ pub fn sincos_f32x1(x: F32x1) -> (F32x1, F32x1) {
     (t, sin_of_turns_f32x1(k + U32x1::splat(1), both0, both1))
 }
 
-/// The sine and the cosine of x radians.
 #[inline]
 pub fn sincos_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let size = op::fabs_f64x1(x);
@@ -643,14 +620,12 @@ pub fn sincos_f64x1(x: F64x1) -> (F64x1, F64x1) {
 }
 
 #[cfg(feature = "half")]
-/// The sine and the cosine of x radians.
 #[inline]
 pub fn sincos_fast_f16x1(x: F16x1) -> (F16x1, F16x1) {
     let (t, t_2) = sincos_fast_f32x1(op::widen_half_x1(x));
     (op::narrow_half_x1(t), op::narrow_half_x1(t_2))
 }
 
-/// The sine and the cosine of x radians.
 #[inline]
 pub fn sincos_fast_f32x1(x: F32x1) -> (F32x1, F32x1) {
     let size = op::fabs_f32x1(x);
@@ -663,7 +638,6 @@ pub fn sincos_fast_f32x1(x: F32x1) -> (F32x1, F32x1) {
     (t, sin_of_turns_f32x1(k + U32x1::splat(1), both0, both1))
 }
 
-/// The sine and the cosine of x radians.
 #[inline]
 pub fn sincos_fast_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let size = op::fabs_f64x1(x);
@@ -677,14 +651,12 @@ pub fn sincos_fast_f64x1(x: F64x1) -> (F64x1, F64x1) {
 }
 
 #[cfg(feature = "half")]
-/// The sine and the cosine of x radians.
 #[inline]
 pub fn sincos_rounded_f16x1(x: F16x1) -> (F16x1, F16x1) {
     let (t, t_2) = sincos_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x)));
     (rounded_half_x1(t), rounded_half_x1(t_2))
 }
 
-/// The sine and the cosine of x radians.
 #[inline]
 pub fn sincos_rounded_f32x1(x: F32x1) -> (F32x1, F32x1) {
     let (y, y_2) = sincos_fast_f64x1(op::cast_f64_f32x1(x));

@@ -10,7 +10,6 @@ pub fn nearest_half_f32x1(x: F32x1) -> (U32x1, F32x1) {
     (op::bitcast_u32_f32x1(shifted), u - (shifted - F32x1::splat(6291456.0)))
 }
 
-/// The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 #[inline]
 pub fn nearest_half_f64x1(x: F64x1) -> (U64x1, F64x1) {
     let u = fma_f64x1(op::rint_f64x1(x * F64x1::splat(0.5)), F64x1::splat(-2.0), x);
@@ -41,7 +40,6 @@ pub fn sinpi_of_halves_f32x1(k: U32x1, r: F32x1) -> F32x1 {
     sin_of_turns_f32x1(k, sine, cosine) + F32x1::splat(0.0)
 }
 
-/// sin(π·(k/2 + r)) for \|r\| ≤ 1/4. Its zeros are +0.
 #[inline]
 pub fn sinpi_of_halves_f64x1(k: U64x1, r: F64x1) -> F64x1 {
     let pi_low = F64x1::splat(1.2246467991473532e-16);
@@ -85,7 +83,6 @@ pub fn sinpi_short_f32x1(r: F32x1) -> F32x1 {
     op::min_f32x1(F32x1::splat(1.0), op::max_f32x1(F32x1::splat(-1.0), r * p_4))
 }
 
-/// sin(πr) for \|r\| ≤ 1/2.
 #[inline]
 pub fn sinpi_short_f64x1(r: F64x1) -> F64x1 {
     let z = r * r;
@@ -109,14 +106,12 @@ pub fn cospi_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(cospi_f32x1(op::widen_half_x1(x)))
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline]
 pub fn cospi_f32x1(x: F32x1) -> F32x1 {
     let (k, r) = nearest_half_f32x1(x);
     sinpi_of_halves_f32x1(k + U32x1::splat(1), r)
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline]
 pub fn cospi_f64x1(x: F64x1) -> F64x1 {
     let (k, r) = nearest_half_f64x1(x);
@@ -124,13 +119,11 @@ pub fn cospi_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// cos(πx). Its zeros are +0.
 #[inline]
 pub fn cospi_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(cospi_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline]
 pub fn cospi_fast_f32x1(x: F32x1) -> F32x1 {
     // The difference is exact except where the cosine is above √½, and flat enough.
@@ -143,7 +136,6 @@ pub fn cospi_fast_f32x1(x: F32x1) -> F32x1 {
     t
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline]
 pub fn cospi_fast_f64x1(x: F64x1) -> F64x1 {
     // The difference is exact except where the cosine is above √½, and flat enough.
@@ -157,13 +149,11 @@ pub fn cospi_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// cos(πx). Its zeros are +0.
 #[inline]
 pub fn cospi_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(cospi_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// cos(πx). Its zeros are +0.
 #[inline]
 pub fn cospi_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = cospi_fast_f64x1(op::cast_f64_f32x1(x));
@@ -223,7 +213,6 @@ pub fn sinpi_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(sinpi_f32x1(op::widen_half_x1(x)))
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline]
 pub fn sinpi_f32x1(x: F32x1) -> F32x1 {
     let size = op::fabs_f32x1(x);
@@ -234,7 +223,6 @@ pub fn sinpi_f32x1(x: F32x1) -> F32x1 {
     )
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline]
 pub fn sinpi_f64x1(x: F64x1) -> F64x1 {
     let size = op::fabs_f64x1(x);
@@ -247,13 +235,11 @@ pub fn sinpi_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline]
 pub fn sinpi_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(sinpi_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline]
 pub fn sinpi_fast_f32x1(x: F32x1) -> F32x1 {
     let size = op::fabs_f32x1(x);
@@ -263,7 +249,6 @@ pub fn sinpi_fast_f32x1(x: F32x1) -> F32x1 {
     )
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline]
 pub fn sinpi_fast_f64x1(x: F64x1) -> F64x1 {
     let size = op::fabs_f64x1(x);
@@ -275,13 +260,11 @@ pub fn sinpi_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline]
 pub fn sinpi_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(sinpi_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// sin(πx). An integer gives a zero with the sign of x.
 #[inline]
 pub fn sinpi_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = sinpi_fast_f64x1(op::cast_f64_f32x1(x));

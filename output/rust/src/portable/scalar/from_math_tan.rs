@@ -49,7 +49,6 @@ pub fn tan_of_turns_f32x1(k: U32x1, r0: F32x1, r1: F32x1) -> F32x1 {
     op::bitcast_f32_u32x1(t)
 }
 
-/// tan(k·π/2 + r) for a double word r of about π/4 at most.
 #[inline]
 pub fn tan_of_turns_f64x1(k: U64x1, r0: F64x1, r1: F64x1) -> F64x1 {
     let (z, z_error) = two_product_f64x1(r0, r0);
@@ -100,7 +99,6 @@ pub fn tan_short_fast_f32x1(k: U32x1, r: F32x1) -> F32x1 {
     op::select_f32x1(even, r, -c) / op::select_f32x1(even, c, r)
 }
 
-/// tan(k·π/2 + r) for one word r of about π/4 at most.
 #[inline]
 pub fn tan_short_fast_f64x1(k: U64x1, r: F64x1) -> F64x1 {
     let z = r * r;
@@ -132,7 +130,6 @@ pub fn tan_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(tan_f32x1(op::widen_half_x1(x)))
 }
 
-/// The tangent of x radians.
 #[inline]
 pub fn tan_f32x1(x: F32x1) -> F32x1 {
     let size = op::fabs_f32x1(x);
@@ -144,7 +141,6 @@ pub fn tan_f32x1(x: F32x1) -> F32x1 {
     )
 }
 
-/// The tangent of x radians.
 #[inline]
 pub fn tan_f64x1(x: F64x1) -> F64x1 {
     let size = op::fabs_f64x1(x);
@@ -158,13 +154,11 @@ pub fn tan_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The tangent of x radians.
 #[inline]
 pub fn tan_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(tan_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The tangent of x radians.
 #[inline]
 pub fn tan_fast_f32x1(x: F32x1) -> F32x1 {
     let first = F32x1::splat(-1.5707964);
@@ -189,7 +183,6 @@ pub fn tan_fast_f32x1(x: F32x1) -> F32x1 {
     )
 }
 
-/// The tangent of x radians.
 #[inline]
 pub fn tan_fast_f64x1(x: F64x1) -> F64x1 {
     let first = F64x1::splat(-1.5707963267948966);
@@ -220,13 +213,11 @@ pub fn tan_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The tangent of x radians.
 #[inline]
 pub fn tan_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(tan_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The tangent of x radians.
 #[inline]
 pub fn tan_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = tan_fast_f64x1(op::cast_f64_f32x1(x));
@@ -286,7 +277,6 @@ pub fn tanpi_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(tanpi_f32x1(op::widen_half_x1(x)))
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline]
 pub fn tanpi_f32x1(x: F32x1) -> F32x1 {
     let pi_low = F32x1::splat(-8.742278e-8);
@@ -319,7 +309,6 @@ pub fn tanpi_f32x1(x: F32x1) -> F32x1 {
     )
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline]
 pub fn tanpi_f64x1(x: F64x1) -> F64x1 {
     let pi_low = F64x1::splat(1.2246467991473532e-16);
@@ -354,13 +343,11 @@ pub fn tanpi_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline]
 pub fn tanpi_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(tanpi_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline]
 pub fn tanpi_fast_f32x1(x: F32x1) -> F32x1 {
     let pi_low = F32x1::splat(-8.742278e-8);
@@ -392,7 +379,6 @@ pub fn tanpi_fast_f32x1(x: F32x1) -> F32x1 {
     )
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline]
 pub fn tanpi_fast_f64x1(x: F64x1) -> F64x1 {
     let pi_low = F64x1::splat(1.2246467991473532e-16);
@@ -426,13 +412,11 @@ pub fn tanpi_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline]
 pub fn tanpi_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(tanpi_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 #[inline]
 pub fn tanpi_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = tanpi_fast_f64x1(op::cast_f64_f32x1(x));

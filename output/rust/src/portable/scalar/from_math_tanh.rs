@@ -9,7 +9,6 @@ pub fn tanh_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(tanh_f32x1(op::widen_half_x1(x)))
 }
 
-/// The hyperbolic tangent.
 #[inline]
 pub fn tanh_f32x1(x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(x);
@@ -23,7 +22,6 @@ pub fn tanh_f32x1(x: F32x1) -> F32x1 {
     op::copysign_f32x1(size, x)
 }
 
-/// The hyperbolic tangent.
 #[inline]
 pub fn tanh_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
@@ -38,13 +36,11 @@ pub fn tanh_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The hyperbolic tangent.
 #[inline]
 pub fn tanh_fast_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(tanh_fast_f32x1(op::widen_half_x1(x)))
 }
 
-/// The hyperbolic tangent.
 #[inline]
 pub fn tanh_fast_f32x1(x: F32x1) -> F32x1 {
     let a = op::fabs_f32x1(x);
@@ -55,7 +51,6 @@ pub fn tanh_fast_f32x1(x: F32x1) -> F32x1 {
     op::copysign_f32x1(size, x)
 }
 
-/// The hyperbolic tangent.
 #[inline]
 pub fn tanh_fast_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
@@ -67,13 +62,11 @@ pub fn tanh_fast_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// The hyperbolic tangent.
 #[inline]
 pub fn tanh_rounded_f16x1(x: F16x1) -> F16x1 {
     rounded_half_x1(tanh_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
 }
 
-/// The hyperbolic tangent.
 #[inline]
 pub fn tanh_rounded_f32x1(x: F32x1) -> F32x1 {
     let y = tanh_fast_f64x1(op::cast_f64_f32x1(x));

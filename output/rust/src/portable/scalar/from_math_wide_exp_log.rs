@@ -56,8 +56,6 @@ pub fn wide_exp_reduced_f32x1(x0: F32x1, x1: F32x1) -> (F32x1, F32x1, F32x1) {
     (high, fma_f32x1(high, r_low, low), shifted)
 }
 
-/// e^(x - k·ln2), not normalised, for the integer k nearest to x / ln2; and a float whose last bits are k.
-/// The square of the low part of x must be negligible.
 #[inline]
 pub fn wide_exp_reduced_f64x1(x0: F64x1, x1: F64x1) -> (F64x1, F64x1, F64x1) {
     let ln2_high = F64x1::splat(-0.6931471805599453);
@@ -107,8 +105,6 @@ pub fn wide_horner_step_f32x1(
     (high, fma_f32x1(a, b1, fma_f32x1(a, b0, c - high)))
 }
 
-/// c + a·b for a double word b. The high part of the result must be within a factor of 2 of c,
-/// so that their difference is exact.
 #[inline]
 pub fn wide_horner_step_f64x1(
     a: F64x1,
@@ -171,7 +167,6 @@ pub fn wide_log_reduced_f32x1(k: F32x1, f: F32x1) -> (F32x1, F32x1) {
     (t, t_2)
 }
 
-/// k·ln2 + ln(1 + f), for the results of \`log\_reduced\`. The low part holds k times that of \`ln2\_parts\`.
 #[inline]
 pub fn wide_log_reduced_f64x1(k: F64x1, f: F64x1) -> (F64x1, F64x1) {
     let third_high = F64x1::splat(0.6666666666666666);

@@ -9,7 +9,6 @@ pub fn sinpi_folded_f32x1(x: F32x1) -> F32x1 {
     op::max_f32x1(op::min_f32x1(u, F32x1::splat(1.0) - u), F32x1::splat(-1.0) - u)
 }
 
-/// The r in \[-1/2, 1/2\] with sin(πr) = sin(πx), exactly. It is +0 for an integer.
 #[inline]
 pub fn sinpi_folded_f64x1(x: F64x1) -> F64x1 {
     let u = fma_f64x1(op::rint_f64x1(x * F64x1::splat(0.5)), F64x1::splat(-2.0), x);

@@ -12,7 +12,6 @@ pub fn integer_halves_i32x1(x: I32x1) -> (F32x1, F32x1) {
     )
 }
 
-/// Two floats of an integer's size whose sum it is: the values of its upper and its lower half.
 #[inline]
 pub fn integer_halves_u32x1(x: U32x1) -> (F32x1, F32x1) {
     let low = x & U32x1::splat(65535);
@@ -23,7 +22,6 @@ pub fn integer_halves_u32x1(x: U32x1) -> (F32x1, F32x1) {
     )
 }
 
-/// Two floats of an integer's size whose sum it is: the values of its upper and its lower half.
 #[inline]
 pub fn integer_halves_i64x1(x: I64x1) -> (F64x1, F64x1) {
     let low = x & I64x1::splat(0xffffffff);
@@ -39,7 +37,6 @@ pub fn integer_halves_i64x1(x: I64x1) -> (F64x1, F64x1) {
     )
 }
 
-/// Two floats of an integer's size whose sum it is: the values of its upper and its lower half.
 #[inline]
 pub fn integer_halves_u64x1(x: U64x1) -> (F64x1, F64x1) {
     let low = x & U64x1::splat(0xffffffff);

@@ -23,7 +23,6 @@ pub fn normalised_f16x1(x: F16x1) -> (F16x1, I16x1) {
     )
 }
 
-/// A normal number with the significand of x, and the power of two that scaled it.
 #[inline]
 pub fn normalised_f32x1(x: F32x1) -> (F32x1, I32x1) {
     let subnormal = op::eq_u32x1(
@@ -36,7 +35,6 @@ pub fn normalised_f32x1(x: F32x1) -> (F32x1, I32x1) {
     )
 }
 
-/// A normal number with the significand of x, and the power of two that scaled it.
 #[inline]
 pub fn normalised_f64x1(x: F64x1) -> (F64x1, I64x1) {
     let subnormal = op::eq_u64x1(

@@ -119,8 +119,6 @@ pub fn to_odd_f64_f32x1(nearest: F32x1, error: F64x1) -> F32x1 {
     )
 }
 
-/// Rounds to odd: of the two floats around an inexact value, the one whose last bit is set.
-/// Rounding that to at least two bits fewer is the same as rounding the value.
 #[inline]
 pub fn to_odd_f64_f64x1(nearest: F64x1, error: F64x1) -> F64x1 {
     let bits = op::bitcast_u64_f64x1(nearest);
@@ -142,7 +140,6 @@ pub fn two_sum_f32x1(a: F32x1, b: F32x1) -> (F32x1, F32x1) {
     (sum, a - (sum - b_part) + (b - b_part))
 }
 
-/// The sum and its rounding error, whatever the sizes of a and b (Knuth).
 #[inline]
 pub fn two_sum_f64x1(a: F64x1, b: F64x1) -> (F64x1, F64x1) {
     let sum = a + b;
@@ -162,7 +159,6 @@ pub fn widened_fma_f16x1(a: F16x1, b: F16x1, c: F16x1) -> F16x1 {
     op::narrow_half_x1(odd_float_x1(to_odd_f64_f64x1(sum, error)))
 }
 
-/// The fma of halves or floats: their product is exact in a double.
 #[inline]
 pub fn widened_fma_f32x1(a: F32x1, b: F32x1, c: F32x1) -> F32x1 {
     let (sum, error) = two_sum_f64x1(

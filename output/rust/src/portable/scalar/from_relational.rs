@@ -12,13 +12,11 @@ pub fn bitselect_i8x1(a: I8x1, b: I8x1, c: I8x1) -> I8x1 {
     t_2
 }
 
-/// Each bit from b where that of c is set, and else from a.
 #[inline]
 pub fn bitselect_u8x1(a: U8x1, b: U8x1, c: U8x1) -> U8x1 {
     a ^ ((a ^ b) & c)
 }
 
-/// Each bit from b where that of c is set, and else from a.
 #[inline]
 pub fn bitselect_i16x1(a: I16x1, b: I16x1, c: I16x1) -> I16x1 {
     let t = op::bitcast_u16_i16x1(a);
@@ -28,13 +26,11 @@ pub fn bitselect_i16x1(a: I16x1, b: I16x1, c: I16x1) -> I16x1 {
     t_2
 }
 
-/// Each bit from b where that of c is set, and else from a.
 #[inline]
 pub fn bitselect_u16x1(a: U16x1, b: U16x1, c: U16x1) -> U16x1 {
     a ^ ((a ^ b) & c)
 }
 
-/// Each bit from b where that of c is set, and else from a.
 #[inline]
 pub fn bitselect_i32x1(a: I32x1, b: I32x1, c: I32x1) -> I32x1 {
     let t = op::bitcast_u32_i32x1(a);
@@ -44,13 +40,11 @@ pub fn bitselect_i32x1(a: I32x1, b: I32x1, c: I32x1) -> I32x1 {
     t_2
 }
 
-/// Each bit from b where that of c is set, and else from a.
 #[inline]
 pub fn bitselect_u32x1(a: U32x1, b: U32x1, c: U32x1) -> U32x1 {
     a ^ ((a ^ b) & c)
 }
 
-/// Each bit from b where that of c is set, and else from a.
 #[inline]
 pub fn bitselect_i64x1(a: I64x1, b: I64x1, c: I64x1) -> I64x1 {
     let t = op::bitcast_u64_i64x1(a);
@@ -60,14 +54,12 @@ pub fn bitselect_i64x1(a: I64x1, b: I64x1, c: I64x1) -> I64x1 {
     t_2
 }
 
-/// Each bit from b where that of c is set, and else from a.
 #[inline]
 pub fn bitselect_u64x1(a: U64x1, b: U64x1, c: U64x1) -> U64x1 {
     a ^ ((a ^ b) & c)
 }
 
 #[cfg(all(feature = "half", feature = "relational"))]
-/// Each bit from b where that of c is set, and else from a.
 #[inline]
 pub fn bitselect_f16x1(a: F16x1, b: F16x1, c: F16x1) -> F16x1 {
     let t = op::bitcast_u16_f16x1(a);
@@ -78,7 +70,6 @@ pub fn bitselect_f16x1(a: F16x1, b: F16x1, c: F16x1) -> F16x1 {
 }
 
 #[cfg(feature = "relational")]
-/// Each bit from b where that of c is set, and else from a.
 #[inline]
 pub fn bitselect_f32x1(a: F32x1, b: F32x1, c: F32x1) -> F32x1 {
     let t = op::bitcast_u32_f32x1(a);
@@ -89,7 +80,6 @@ pub fn bitselect_f32x1(a: F32x1, b: F32x1, c: F32x1) -> F32x1 {
 }
 
 #[cfg(feature = "relational")]
-/// Each bit from b where that of c is set, and else from a.
 #[inline]
 pub fn bitselect_f64x1(a: F64x1, b: F64x1, c: F64x1) -> F64x1 {
     let t = op::bitcast_u64_f64x1(a);
@@ -107,14 +97,12 @@ pub fn isequal_f16x1(a: F16x1, b: F16x1) -> Boolx1 {
 }
 
 #[cfg(feature = "relational")]
-/// a == b.
 #[inline]
 pub fn isequal_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
     op::eq_f32x1(a, b)
 }
 
 #[cfg(feature = "relational")]
-/// a == b.
 #[inline]
 pub fn isequal_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
     op::eq_f64x1(a, b)
@@ -128,7 +116,6 @@ pub fn isfinite_f16x1(x: F16x1) -> Boolx1 {
 }
 
 #[cfg(feature = "relational")]
-/// Whether x is neither infinite nor a NaN.
 #[inline]
 pub fn isfinite_f32x1(x: F32x1) -> Boolx1 {
     op::lt_i32x1(
@@ -138,7 +125,6 @@ pub fn isfinite_f32x1(x: F32x1) -> Boolx1 {
 }
 
 #[cfg(feature = "relational")]
-/// Whether x is neither infinite nor a NaN.
 #[inline]
 pub fn isfinite_f64x1(x: F64x1) -> Boolx1 {
     op::lt_i64x1(
@@ -155,14 +141,12 @@ pub fn isgreater_f16x1(a: F16x1, b: F16x1) -> Boolx1 {
 }
 
 #[cfg(feature = "relational")]
-/// a \> b.
 #[inline]
 pub fn isgreater_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
     op::gt_f32x1(a, b)
 }
 
 #[cfg(feature = "relational")]
-/// a \> b.
 #[inline]
 pub fn isgreater_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
     op::gt_f64x1(a, b)
@@ -176,14 +160,12 @@ pub fn isgreaterequal_f16x1(a: F16x1, b: F16x1) -> Boolx1 {
 }
 
 #[cfg(feature = "relational")]
-/// a \>= b.
 #[inline]
 pub fn isgreaterequal_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
     op::ge_f32x1(a, b)
 }
 
 #[cfg(feature = "relational")]
-/// a \>= b.
 #[inline]
 pub fn isgreaterequal_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
     op::ge_f64x1(a, b)
@@ -197,7 +179,6 @@ pub fn isinf_f16x1(x: F16x1) -> Boolx1 {
 }
 
 #[cfg(feature = "relational")]
-/// Whether x is infinite.
 #[inline]
 pub fn isinf_f32x1(x: F32x1) -> Boolx1 {
     op::eq_i32x1(
@@ -207,7 +188,6 @@ pub fn isinf_f32x1(x: F32x1) -> Boolx1 {
 }
 
 #[cfg(feature = "relational")]
-/// Whether x is infinite.
 #[inline]
 pub fn isinf_f64x1(x: F64x1) -> Boolx1 {
     op::eq_i64x1(
@@ -224,14 +204,12 @@ pub fn isless_f16x1(a: F16x1, b: F16x1) -> Boolx1 {
 }
 
 #[cfg(feature = "relational")]
-/// a \< b.
 #[inline]
 pub fn isless_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
     op::lt_f32x1(a, b)
 }
 
 #[cfg(feature = "relational")]
-/// a \< b.
 #[inline]
 pub fn isless_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
     op::lt_f64x1(a, b)
@@ -245,14 +223,12 @@ pub fn islessequal_f16x1(a: F16x1, b: F16x1) -> Boolx1 {
 }
 
 #[cfg(feature = "relational")]
-/// a \<= b.
 #[inline]
 pub fn islessequal_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
     op::le_f32x1(a, b)
 }
 
 #[cfg(feature = "relational")]
-/// a \<= b.
 #[inline]
 pub fn islessequal_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
     op::le_f64x1(a, b)
@@ -268,14 +244,12 @@ pub fn islessgreater_f16x1(a: F16x1, b: F16x1) -> Boolx1 {
 }
 
 #[cfg(feature = "relational")]
-/// a \< b or a \> b.
 #[inline]
 pub fn islessgreater_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
     op::lt_f32x1(a, b) | op::gt_f32x1(a, b)
 }
 
 #[cfg(feature = "relational")]
-/// a \< b or a \> b.
 #[inline]
 pub fn islessgreater_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
     op::lt_f64x1(a, b) | op::gt_f64x1(a, b)
@@ -289,14 +263,12 @@ pub fn isnan_f16x1(x: F16x1) -> Boolx1 {
 }
 
 #[cfg(feature = "relational")]
-/// Whether x is a NaN.
 #[inline]
 pub fn isnan_f32x1(x: F32x1) -> Boolx1 {
     op::ne_f32x1(x, x)
 }
 
 #[cfg(feature = "relational")]
-/// Whether x is a NaN.
 #[inline]
 pub fn isnan_f64x1(x: F64x1) -> Boolx1 {
     op::ne_f64x1(x, x)
@@ -316,7 +288,6 @@ pub fn isnormal_f16x1(x: F16x1) -> Boolx1 {
 }
 
 #[cfg(feature = "relational")]
-/// Whether x is finite, and neither zero nor subnormal.
 #[inline]
 pub fn isnormal_f32x1(x: F32x1) -> Boolx1 {
     // Below the least normal number, the difference wraps.
@@ -330,7 +301,6 @@ pub fn isnormal_f32x1(x: F32x1) -> Boolx1 {
 }
 
 #[cfg(feature = "relational")]
-/// Whether x is finite, and neither zero nor subnormal.
 #[inline]
 pub fn isnormal_f64x1(x: F64x1) -> Boolx1 {
     // Below the least normal number, the difference wraps.
@@ -351,14 +321,12 @@ pub fn isnotequal_f16x1(a: F16x1, b: F16x1) -> Boolx1 {
 }
 
 #[cfg(feature = "relational")]
-/// a != b.
 #[inline]
 pub fn isnotequal_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
     op::ne_f32x1(a, b)
 }
 
 #[cfg(feature = "relational")]
-/// a != b.
 #[inline]
 pub fn isnotequal_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
     op::ne_f64x1(a, b)
@@ -372,14 +340,12 @@ pub fn isordered_f16x1(a: F16x1, b: F16x1) -> Boolx1 {
 }
 
 #[cfg(feature = "relational")]
-/// Whether neither is a NaN.
 #[inline]
 pub fn isordered_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
     !isunordered_f32x1(a, b)
 }
 
 #[cfg(feature = "relational")]
-/// Whether neither is a NaN.
 #[inline]
 pub fn isordered_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
     !isunordered_f64x1(a, b)
@@ -393,14 +359,12 @@ pub fn isunordered_f16x1(a: F16x1, b: F16x1) -> Boolx1 {
 }
 
 #[cfg(feature = "relational")]
-/// Whether either is a NaN.
 #[inline]
 pub fn isunordered_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
     isnan_f32x1(a) | isnan_f32x1(b)
 }
 
 #[cfg(feature = "relational")]
-/// Whether either is a NaN.
 #[inline]
 pub fn isunordered_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
     isnan_f64x1(a) | isnan_f64x1(b)
@@ -414,147 +378,126 @@ pub fn select_i16_i16x1(a: I16x1, b: I16x1, c: I16x1) -> I16x1 {
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_i16_u16x1(a: U16x1, b: U16x1, c: I16x1) -> U16x1 {
     op::select_u16x1(op::lt_i16x1(c, I16x1::splat(0)), b, a)
 }
 
 #[cfg(all(feature = "half", feature = "relational"))]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_i16_f16x1(a: F16x1, b: F16x1, c: I16x1) -> F16x1 {
     op::select_f16x1(op::lt_i16x1(c, I16x1::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_i32_i32x1(a: I32x1, b: I32x1, c: I32x1) -> I32x1 {
     op::select_i32x1(op::lt_i32x1(c, I32x1::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_i32_u32x1(a: U32x1, b: U32x1, c: I32x1) -> U32x1 {
     op::select_u32x1(op::lt_i32x1(c, I32x1::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_i32_f32x1(a: F32x1, b: F32x1, c: I32x1) -> F32x1 {
     op::select_f32x1(op::lt_i32x1(c, I32x1::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_i64_i64x1(a: I64x1, b: I64x1, c: I64x1) -> I64x1 {
     op::select_i64x1(op::lt_i64x1(c, I64x1::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_i64_u64x1(a: U64x1, b: U64x1, c: I64x1) -> U64x1 {
     op::select_u64x1(op::lt_i64x1(c, I64x1::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_i64_f64x1(a: F64x1, b: F64x1, c: I64x1) -> F64x1 {
     op::select_f64x1(op::lt_i64x1(c, I64x1::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_i8_i8x1(a: I8x1, b: I8x1, c: I8x1) -> I8x1 {
     op::select_i8x1(op::lt_i8x1(c, I8x1::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_i8_u8x1(a: U8x1, b: U8x1, c: I8x1) -> U8x1 {
     op::select_u8x1(op::lt_i8x1(c, I8x1::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_u16_i16x1(a: I16x1, b: I16x1, c: U16x1) -> I16x1 {
     op::select_i16x1(op::lt_i16x1(op::bitcast_i16_u16x1(c), I16x1::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_u16_u16x1(a: U16x1, b: U16x1, c: U16x1) -> U16x1 {
     op::select_u16x1(op::lt_i16x1(op::bitcast_i16_u16x1(c), I16x1::splat(0)), b, a)
 }
 
 #[cfg(all(feature = "half", feature = "relational"))]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_u16_f16x1(a: F16x1, b: F16x1, c: U16x1) -> F16x1 {
     op::select_f16x1(op::lt_i16x1(op::bitcast_i16_u16x1(c), I16x1::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_u32_i32x1(a: I32x1, b: I32x1, c: U32x1) -> I32x1 {
     op::select_i32x1(op::lt_i32x1(op::bitcast_i32_u32x1(c), I32x1::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_u32_u32x1(a: U32x1, b: U32x1, c: U32x1) -> U32x1 {
     op::select_u32x1(op::lt_i32x1(op::bitcast_i32_u32x1(c), I32x1::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_u32_f32x1(a: F32x1, b: F32x1, c: U32x1) -> F32x1 {
     op::select_f32x1(op::lt_i32x1(op::bitcast_i32_u32x1(c), I32x1::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_u64_i64x1(a: I64x1, b: I64x1, c: U64x1) -> I64x1 {
     op::select_i64x1(op::lt_i64x1(op::bitcast_i64_u64x1(c), I64x1::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_u64_u64x1(a: U64x1, b: U64x1, c: U64x1) -> U64x1 {
     op::select_u64x1(op::lt_i64x1(op::bitcast_i64_u64x1(c), I64x1::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_u64_f64x1(a: F64x1, b: F64x1, c: U64x1) -> F64x1 {
     op::select_f64x1(op::lt_i64x1(op::bitcast_i64_u64x1(c), I64x1::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_u8_i8x1(a: I8x1, b: I8x1, c: U8x1) -> I8x1 {
     op::select_i8x1(op::lt_i8x1(op::bitcast_i8_u8x1(c), I8x1::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-/// b in the lanes where the top bit of c is set, and a in the others.
 #[inline]
 pub fn select_u8_u8x1(a: U8x1, b: U8x1, c: U8x1) -> U8x1 {
     op::select_u8x1(op::lt_i8x1(op::bitcast_i8_u8x1(c), I8x1::splat(0)), b, a)
@@ -568,14 +511,12 @@ pub fn signbit_f16x1(x: F16x1) -> Boolx1 {
 }
 
 #[cfg(feature = "relational")]
-/// Whether the sign bit is set, also in a zero or a NaN.
 #[inline]
 pub fn signbit_f32x1(x: F32x1) -> Boolx1 {
     op::lt_i32x1(op::bitcast_i32_f32x1(x), I32x1::splat(0))
 }
 
 #[cfg(feature = "relational")]
-/// Whether the sign bit is set, also in a zero or a NaN.
 #[inline]
 pub fn signbit_f64x1(x: F64x1) -> Boolx1 {
     op::lt_i64x1(op::bitcast_i64_f64x1(x), I64x1::splat(0))

@@ -10,21 +10,18 @@ pub fn abs_i8x1(x: I8x1) -> I8x1 {
 }
 
 #[cfg(feature = "integer")]
-/// \|x\|. The least value stays as it is.
 #[inline]
 pub fn abs_i16x1(x: I16x1) -> I16x1 {
     op::max_i16x1(x, -x)
 }
 
 #[cfg(feature = "integer")]
-/// \|x\|. The least value stays as it is.
 #[inline]
 pub fn abs_i32x1(x: I32x1) -> I32x1 {
     op::max_i32x1(x, -x)
 }
 
 #[cfg(feature = "integer")]
-/// \|x\|. The least value stays as it is.
 #[inline]
 pub fn abs_i64x1(x: I64x1) -> I64x1 {
     op::max_i64x1(x, -x)
@@ -175,7 +172,6 @@ pub fn add_sat_i8x1(a: I8x1, b: I8x1) -> I8x1 {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 #[inline]
 pub fn add_sat_u8x1(a: U8x1, b: U8x1) -> U8x1 {
     // !b is the room above b.
@@ -183,7 +179,6 @@ pub fn add_sat_u8x1(a: U8x1, b: U8x1) -> U8x1 {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 #[inline]
 pub fn add_sat_i16x1(a: I16x1, b: I16x1) -> I16x1 {
     // The sum has overflowed if its sign differs from that of both operands.
@@ -197,7 +192,6 @@ pub fn add_sat_i16x1(a: I16x1, b: I16x1) -> I16x1 {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 #[inline]
 pub fn add_sat_u16x1(a: U16x1, b: U16x1) -> U16x1 {
     // !b is the room above b.
@@ -205,7 +199,6 @@ pub fn add_sat_u16x1(a: U16x1, b: U16x1) -> U16x1 {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 #[inline]
 pub fn add_sat_i32x1(a: I32x1, b: I32x1) -> I32x1 {
     // The sum has overflowed if its sign differs from that of both operands.
@@ -219,7 +212,6 @@ pub fn add_sat_i32x1(a: I32x1, b: I32x1) -> I32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 #[inline]
 pub fn add_sat_u32x1(a: U32x1, b: U32x1) -> U32x1 {
     // !b is the room above b.
@@ -227,7 +219,6 @@ pub fn add_sat_u32x1(a: U32x1, b: U32x1) -> U32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 #[inline]
 pub fn add_sat_i64x1(a: I64x1, b: I64x1) -> I64x1 {
     // The sum has overflowed if its sign differs from that of both operands.
@@ -241,7 +232,6 @@ pub fn add_sat_i64x1(a: I64x1, b: I64x1) -> I64x1 {
 }
 
 #[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
 #[inline]
 pub fn add_sat_u64x1(a: U64x1, b: U64x1) -> U64x1 {
     // !b is the room above b.
@@ -457,7 +447,6 @@ pub fn bit_reverse_i8x1(x: I8x1) -> I8x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline]
 pub fn bit_reverse_u8x1(x: U8x1) -> U8x1 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -471,7 +460,6 @@ pub fn bit_reverse_u8x1(x: U8x1) -> U8x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline]
 pub fn bit_reverse_i16x1(x: I16x1) -> I16x1 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -488,7 +476,6 @@ pub fn bit_reverse_i16x1(x: I16x1) -> I16x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline]
 pub fn bit_reverse_u16x1(x: U16x1) -> U16x1 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -504,7 +491,6 @@ pub fn bit_reverse_u16x1(x: U16x1) -> U16x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline]
 pub fn bit_reverse_i32x1(x: I32x1) -> I32x1 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -523,7 +509,6 @@ pub fn bit_reverse_i32x1(x: I32x1) -> I32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline]
 pub fn bit_reverse_u32x1(x: U32x1) -> U32x1 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -541,7 +526,6 @@ pub fn bit_reverse_u32x1(x: U32x1) -> U32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline]
 pub fn bit_reverse_i64x1(x: I64x1) -> I64x1 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -562,7 +546,6 @@ pub fn bit_reverse_i64x1(x: I64x1) -> I64x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
 #[inline]
 pub fn bit_reverse_u64x1(x: U64x1) -> U64x1 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
@@ -1186,13 +1169,11 @@ pub fn ceil_f16x1(x: F16x1) -> F16x1 {
     op::bitcast_f16_u16x1(t)
 }
 
-/// The least integer that is not below x, with the sign of x.
 #[inline]
 pub fn ceil_f32x1(x: F32x1) -> F32x1 {
     -op::floor_f32x1(-x)
 }
 
-/// The least integer that is not below x, with the sign of x.
 #[inline]
 pub fn ceil_f64x1(x: F64x1) -> F64x1 {
     -op::floor_f64x1(-x)
@@ -1211,7 +1192,6 @@ pub fn clz_i8x1(x: I8x1) -> I8x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline]
 pub fn clz_u8x1(x: U8x1) -> U8x1 {
     // Copy the leading one into every bit below it. Only the leading zeros stay clear.
@@ -1222,7 +1202,6 @@ pub fn clz_u8x1(x: U8x1) -> U8x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline]
 pub fn clz_i16x1(x: I16x1) -> I16x1 {
     // Copy the leading one into every bit below it. Only the leading zeros stay clear.
@@ -1235,7 +1214,6 @@ pub fn clz_i16x1(x: I16x1) -> I16x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline]
 pub fn clz_u16x1(x: U16x1) -> U16x1 {
     // Copy the leading one into every bit below it. Only the leading zeros stay clear.
@@ -1247,7 +1225,6 @@ pub fn clz_u16x1(x: U16x1) -> U16x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline]
 pub fn clz_i32x1(x: I32x1) -> I32x1 {
     // Copy the leading one into every bit below it. Only the leading zeros stay clear.
@@ -1261,7 +1238,6 @@ pub fn clz_i32x1(x: I32x1) -> I32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline]
 pub fn clz_u32x1(x: U32x1) -> U32x1 {
     // Copy the leading one into every bit below it. Only the leading zeros stay clear.
@@ -1274,7 +1250,6 @@ pub fn clz_u32x1(x: U32x1) -> U32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline]
 pub fn clz_i64x1(x: I64x1) -> I64x1 {
     // Copy the leading one into every bit below it. Only the leading zeros stay clear.
@@ -1289,7 +1264,6 @@ pub fn clz_i64x1(x: I64x1) -> I64x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
 #[inline]
 pub fn clz_u64x1(x: U64x1) -> U64x1 {
     // Copy the leading one into every bit below it. Only the leading zeros stay clear.
@@ -1313,7 +1287,6 @@ pub fn copysign_f16x1(x: F16x1, y: F16x1) -> F16x1 {
     t
 }
 
-/// x with the sign of y.
 #[inline]
 pub fn copysign_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     let t = op::bitcast_f32_u32x1(
@@ -1323,7 +1296,6 @@ pub fn copysign_f32x1(x: F32x1, y: F32x1) -> F32x1 {
     t
 }
 
-/// x with the sign of y.
 #[inline]
 pub fn copysign_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     let t = op::bitcast_f64_u64x1(
@@ -1378,7 +1350,6 @@ pub fn ctz_i8x1(x: I8x1) -> I8x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline]
 pub fn ctz_u8x1(x: U8x1) -> U8x1 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -1386,7 +1357,6 @@ pub fn ctz_u8x1(x: U8x1) -> U8x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline]
 pub fn ctz_i16x1(x: I16x1) -> I16x1 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -1394,7 +1364,6 @@ pub fn ctz_i16x1(x: I16x1) -> I16x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline]
 pub fn ctz_u16x1(x: U16x1) -> U16x1 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -1402,7 +1371,6 @@ pub fn ctz_u16x1(x: U16x1) -> U16x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline]
 pub fn ctz_i32x1(x: I32x1) -> I32x1 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -1410,7 +1378,6 @@ pub fn ctz_i32x1(x: I32x1) -> I32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline]
 pub fn ctz_u32x1(x: U32x1) -> U32x1 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -1418,7 +1385,6 @@ pub fn ctz_u32x1(x: U32x1) -> U32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline]
 pub fn ctz_i64x1(x: I64x1) -> I64x1 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -1426,7 +1392,6 @@ pub fn ctz_i64x1(x: I64x1) -> I64x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
 #[inline]
 pub fn ctz_u64x1(x: U64x1) -> U64x1 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
@@ -1442,7 +1407,6 @@ pub fn directed_cast_f16_rtn_i16x1(x: I16x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtn_u16x1(x: U16x1) -> F16x1 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -1450,7 +1414,6 @@ pub fn directed_cast_f16_rtn_u16x1(x: U16x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtn_i32x1(x: I32x1) -> F16x1 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -1458,7 +1421,6 @@ pub fn directed_cast_f16_rtn_i32x1(x: I32x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtn_u32x1(x: U32x1) -> F16x1 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -1466,7 +1428,6 @@ pub fn directed_cast_f16_rtn_u32x1(x: U32x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtn_i64x1(x: I64x1) -> F16x1 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -1476,7 +1437,6 @@ pub fn directed_cast_f16_rtn_i64x1(x: I64x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtn_u64x1(x: U64x1) -> F16x1 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -1486,7 +1446,6 @@ pub fn directed_cast_f16_rtn_u64x1(x: U64x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtn_f32x1(x: F32x1) -> F16x1 {
     // Around x, the values of D are the multiples of this power of two.
@@ -1507,7 +1466,6 @@ pub fn directed_cast_f16_rtn_f32x1(x: F32x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtn_f64x1(x: F64x1) -> F16x1 {
     // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
@@ -1521,7 +1479,6 @@ pub fn directed_cast_f16_rtn_f64x1(x: F64x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtp_i16x1(x: I16x1) -> F16x1 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -1529,7 +1486,6 @@ pub fn directed_cast_f16_rtp_i16x1(x: I16x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtp_u16x1(x: U16x1) -> F16x1 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -1537,7 +1493,6 @@ pub fn directed_cast_f16_rtp_u16x1(x: U16x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtp_i32x1(x: I32x1) -> F16x1 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -1545,7 +1500,6 @@ pub fn directed_cast_f16_rtp_i32x1(x: I32x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtp_u32x1(x: U32x1) -> F16x1 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -1553,7 +1507,6 @@ pub fn directed_cast_f16_rtp_u32x1(x: U32x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtp_i64x1(x: I64x1) -> F16x1 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -1563,7 +1516,6 @@ pub fn directed_cast_f16_rtp_i64x1(x: I64x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtp_u64x1(x: U64x1) -> F16x1 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -1573,7 +1525,6 @@ pub fn directed_cast_f16_rtp_u64x1(x: U64x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtp_f32x1(x: F32x1) -> F16x1 {
     // Around x, the values of D are the multiples of this power of two.
@@ -1595,7 +1546,6 @@ pub fn directed_cast_f16_rtp_f32x1(x: F32x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtp_f64x1(x: F64x1) -> F16x1 {
     // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
@@ -1609,7 +1559,6 @@ pub fn directed_cast_f16_rtp_f64x1(x: F64x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtz_i16x1(x: I16x1) -> F16x1 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -1617,7 +1566,6 @@ pub fn directed_cast_f16_rtz_i16x1(x: I16x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtz_u16x1(x: U16x1) -> F16x1 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -1625,7 +1573,6 @@ pub fn directed_cast_f16_rtz_u16x1(x: U16x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtz_i32x1(x: I32x1) -> F16x1 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -1633,7 +1580,6 @@ pub fn directed_cast_f16_rtz_i32x1(x: I32x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtz_u32x1(x: U32x1) -> F16x1 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -1641,7 +1587,6 @@ pub fn directed_cast_f16_rtz_u32x1(x: U32x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtz_i64x1(x: I64x1) -> F16x1 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -1651,7 +1596,6 @@ pub fn directed_cast_f16_rtz_i64x1(x: I64x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtz_u64x1(x: U64x1) -> F16x1 {
     // An integer that this clamps or rounds is far past the greatest half.
@@ -1661,7 +1605,6 @@ pub fn directed_cast_f16_rtz_u64x1(x: U64x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtz_f32x1(x: F32x1) -> F16x1 {
     // Around x, the values of D are the multiples of this power of two.
@@ -1688,7 +1631,6 @@ pub fn directed_cast_f16_rtz_f32x1(x: F32x1) -> F16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f16_rtz_f64x1(x: F64x1) -> F16x1 {
     // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
@@ -1697,7 +1639,6 @@ pub fn directed_cast_f16_rtz_f64x1(x: F64x1) -> F16x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f32_rtn_i32x1(x: I32x1) -> F32x1 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -1713,7 +1654,6 @@ pub fn directed_cast_f32_rtn_i32x1(x: I32x1) -> F32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f32_rtn_u32x1(x: U32x1) -> F32x1 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -1732,7 +1672,6 @@ pub fn directed_cast_f32_rtn_u32x1(x: U32x1) -> F32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f32_rtn_i64x1(x: I64x1) -> F32x1 {
     // Likewise, each float is a double.
@@ -1766,7 +1705,6 @@ pub fn directed_cast_f32_rtn_i64x1(x: I64x1) -> F32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f32_rtn_u64x1(x: U64x1) -> F32x1 {
     // Likewise, each float is a double.
@@ -1803,7 +1741,6 @@ pub fn directed_cast_f32_rtn_u64x1(x: U64x1) -> F32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f32_rtn_f64x1(x: F64x1) -> F32x1 {
     // Around x, the values of D are the multiples of this power of two.
@@ -1826,7 +1763,6 @@ pub fn directed_cast_f32_rtn_f64x1(x: F64x1) -> F32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f32_rtp_i32x1(x: I32x1) -> F32x1 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -1842,7 +1778,6 @@ pub fn directed_cast_f32_rtp_i32x1(x: I32x1) -> F32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f32_rtp_u32x1(x: U32x1) -> F32x1 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -1861,7 +1796,6 @@ pub fn directed_cast_f32_rtp_u32x1(x: U32x1) -> F32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f32_rtp_i64x1(x: I64x1) -> F32x1 {
     // Likewise, each float is a double.
@@ -1896,7 +1830,6 @@ pub fn directed_cast_f32_rtp_i64x1(x: I64x1) -> F32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f32_rtp_u64x1(x: U64x1) -> F32x1 {
     // Likewise, each float is a double.
@@ -1934,7 +1867,6 @@ pub fn directed_cast_f32_rtp_u64x1(x: U64x1) -> F32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f32_rtp_f64x1(x: F64x1) -> F32x1 {
     // Around x, the values of D are the multiples of this power of two.
@@ -1958,7 +1890,6 @@ pub fn directed_cast_f32_rtp_f64x1(x: F64x1) -> F32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f32_rtz_i32x1(x: I32x1) -> F32x1 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -1977,7 +1908,6 @@ pub fn directed_cast_f32_rtz_i32x1(x: I32x1) -> F32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f32_rtz_u32x1(x: U32x1) -> F32x1 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -1996,7 +1926,6 @@ pub fn directed_cast_f32_rtz_u32x1(x: U32x1) -> F32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f32_rtz_i64x1(x: I64x1) -> F32x1 {
     // Likewise, each float is a double.
@@ -2039,7 +1968,6 @@ pub fn directed_cast_f32_rtz_i64x1(x: I64x1) -> F32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f32_rtz_u64x1(x: U64x1) -> F32x1 {
     // Likewise, each float is a double.
@@ -2082,7 +2010,6 @@ pub fn directed_cast_f32_rtz_u64x1(x: U64x1) -> F32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f32_rtz_f64x1(x: F64x1) -> F32x1 {
     // Around x, the values of D are the multiples of this power of two.
@@ -2111,7 +2038,6 @@ pub fn directed_cast_f32_rtz_f64x1(x: F64x1) -> F32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f64_rtn_i64x1(x: I64x1) -> F64x1 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -2127,7 +2053,6 @@ pub fn directed_cast_f64_rtn_i64x1(x: I64x1) -> F64x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f64_rtn_u64x1(x: U64x1) -> F64x1 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -2146,7 +2071,6 @@ pub fn directed_cast_f64_rtn_u64x1(x: U64x1) -> F64x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f64_rtp_i64x1(x: I64x1) -> F64x1 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -2162,7 +2086,6 @@ pub fn directed_cast_f64_rtp_i64x1(x: I64x1) -> F64x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f64_rtp_u64x1(x: U64x1) -> F64x1 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -2181,7 +2104,6 @@ pub fn directed_cast_f64_rtp_u64x1(x: U64x1) -> F64x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f64_rtz_i64x1(x: I64x1) -> F64x1 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -2200,7 +2122,6 @@ pub fn directed_cast_f64_rtz_i64x1(x: I64x1) -> F64x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x as a float that has fewer digits, rounded in one direction.
 #[inline]
 pub fn directed_cast_f64_rtz_u64x1(x: U64x1) -> F64x1 {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
@@ -2256,7 +2177,6 @@ pub fn dot4_i32_i32x1(a: I32x1, b: I32x1) -> I32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 #[inline]
 pub fn dot4_i32_u32x1(a: U32x1, b: I32x1) -> I32x1 {
     let t = op::bitcast_i32_u32x1((a << U32x1::splat(24)) >> U32x1::splat(24))
@@ -2275,7 +2195,6 @@ pub fn dot4_i32_u32x1(a: U32x1, b: I32x1) -> I32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 #[inline]
 pub fn dot4_u32_i32x1(a: I32x1, b: U32x1) -> I32x1 {
     let t = ((a << I32x1::splat(24)) >> I32x1::splat(24))
@@ -2294,7 +2213,6 @@ pub fn dot4_u32_i32x1(a: I32x1, b: U32x1) -> I32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 #[inline]
 pub fn dot4_u32_u32x1(a: U32x1, b: U32x1) -> I32x1 {
     let t = op::bitcast_i32_u32x1((a << U32x1::splat(24)) >> U32x1::splat(24))
@@ -2444,7 +2362,6 @@ pub fn exponent_f16x1(x: F16x1) -> I32x1 {
     op::cast_i32_i16x1(t_2)
 }
 
-/// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
 #[inline]
 pub fn exponent_f32x1(x: F32x1) -> I32x1 {
     let (normal, shift) = normalised_f32x1(x);
@@ -2459,7 +2376,6 @@ pub fn exponent_f32x1(x: F32x1) -> I32x1 {
     )
 }
 
-/// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
 #[inline]
 pub fn exponent_f64x1(x: F64x1) -> I32x1 {
     let (normal, shift) = normalised_f64x1(x);
@@ -2485,13 +2401,11 @@ pub fn fabs_f16x1(x: F16x1) -> F16x1 {
     op::bitcast_f16_u16x1(op::bitcast_u16_f16x1(x) & U16x1::splat(32767))
 }
 
-/// x without its sign.
 #[inline]
 pub fn fabs_f32x1(x: F32x1) -> F32x1 {
     op::bitcast_f32_u32x1(op::bitcast_u32_f32x1(x) & U32x1::splat(0x7fffffff))
 }
 
-/// x without its sign.
 #[inline]
 pub fn fabs_f64x1(x: F64x1) -> F64x1 {
     op::bitcast_f64_u64x1(op::bitcast_u64_f64x1(x) & U64x1::splat(0x7fffffffffffffff))
@@ -2511,14 +2425,12 @@ pub fn floor_f16x1(x: F16x1) -> F16x1 {
     t_2
 }
 
-/// The greatest integer that is not above x.
 #[inline]
 pub fn floor_f32x1(x: F32x1) -> F32x1 {
     let n = op::rint_f32x1(x);
     op::select_f32x1(op::gt_f32x1(n, x), n - F32x1::splat(1.0), n)
 }
 
-/// The greatest integer that is not above x.
 #[inline]
 pub fn floor_f64x1(x: F64x1) -> F64x1 {
     let n = op::rint_f64x1(x);
@@ -2542,7 +2454,6 @@ pub fn fraction_f16x1(x: F16x1) -> F16x1 {
     )
 }
 
-/// x / 2^exponent(x).
 #[inline]
 pub fn fraction_f32x1(x: F32x1) -> F32x1 {
     let (normal, _) = normalised_f32x1(x);
@@ -2554,7 +2465,6 @@ pub fn fraction_f32x1(x: F32x1) -> F32x1 {
     op::select_f32x1(op::gt_f32x1(size + size, size), scaled, normal)
 }
 
-/// x / 2^exponent(x).
 #[inline]
 pub fn fraction_f64x1(x: F64x1) -> F64x1 {
     let (normal, _) = normalised_f64x1(x);
@@ -2667,7 +2577,6 @@ pub fn ldexp_f16x1(x: F16x1, n: I32x1) -> F16x1 {
     op::narrow_half_x1(t_2)
 }
 
-/// x \* 2^n, rounded once.
 #[inline]
 pub fn ldexp_f32x1(x: F32x1, n: I32x1) -> F32x1 {
     // Past these exponents the result is 0 or ∞ already.
@@ -2684,7 +2593,6 @@ pub fn ldexp_f32x1(x: F32x1, n: I32x1) -> F32x1 {
     t
 }
 
-/// x \* 2^n, rounded once.
 #[inline]
 pub fn ldexp_f64x1(x: F64x1, n: I32x1) -> F64x1 {
     // Past these exponents the result is 0 or ∞ already.
@@ -2811,7 +2719,6 @@ pub fn logb_f16x1(x: F16x1) -> F16x1 {
     t_2
 }
 
-/// floor(log2(\|x\|)), as a float.
 #[inline]
 pub fn logb_f32x1(x: F32x1) -> F32x1 {
     let size = op::fabs_f32x1(x);
@@ -2827,7 +2734,6 @@ pub fn logb_f32x1(x: F32x1) -> F32x1 {
     t
 }
 
-/// floor(log2(\|x\|)), as a float.
 #[inline]
 pub fn logb_f64x1(x: F64x1) -> F64x1 {
     let size = op::fabs_f64x1(x);
@@ -2906,67 +2812,57 @@ pub fn max_i8x1(a: I8x1, b: I8x1) -> I8x1 {
 }
 
 #[cfg(feature = "integer")]
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn max_u8x1(a: U8x1, b: U8x1) -> U8x1 {
     op::select_u8x1(op::gt_u8x1(a, b), a, b)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn max_i16x1(a: I16x1, b: I16x1) -> I16x1 {
     op::select_i16x1(op::gt_i16x1(a, b), a, b)
 }
 
 #[cfg(feature = "integer")]
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn max_u16x1(a: U16x1, b: U16x1) -> U16x1 {
     op::select_u16x1(op::gt_u16x1(a, b), a, b)
 }
 
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn max_i32x1(a: I32x1, b: I32x1) -> I32x1 {
     op::select_i32x1(op::gt_i32x1(a, b), a, b)
 }
 
 #[cfg(feature = "integer")]
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn max_u32x1(a: U32x1, b: U32x1) -> U32x1 {
     op::select_u32x1(op::gt_u32x1(a, b), a, b)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn max_i64x1(a: I64x1, b: I64x1) -> I64x1 {
     op::select_i64x1(op::gt_i64x1(a, b), a, b)
 }
 
 #[cfg(feature = "integer")]
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn max_u64x1(a: U64x1, b: U64x1) -> U64x1 {
     op::select_u64x1(op::gt_u64x1(a, b), a, b)
 }
 
 #[cfg(feature = "half")]
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn max_f16x1(a: F16x1, b: F16x1) -> F16x1 {
     op::select_f16x1(op::gt_f32x1(op::widen_half_x1(a), op::widen_half_x1(b)), a, b)
 }
 
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn max_f32x1(a: F32x1, b: F32x1) -> F32x1 {
     op::select_f32x1(op::gt_f32x1(a, b), a, b)
 }
 
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn max_f64x1(a: F64x1, b: F64x1) -> F64x1 {
     op::select_f64x1(op::gt_f64x1(a, b), a, b)
@@ -2980,13 +2876,11 @@ pub fn max_number_f16x1(a: F16x1, b: F16x1) -> F16x1 {
     op::select_f16x1(op::eq_f32x1(t, t), op::max_f16x1(b, a), b)
 }
 
-/// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 #[inline]
 pub fn max_number_f32x1(a: F32x1, b: F32x1) -> F32x1 {
     op::select_f32x1(op::eq_f32x1(a, a), op::max_f32x1(b, a), b)
 }
 
-/// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 #[inline]
 pub fn max_number_f64x1(a: F64x1, b: F64x1) -> F64x1 {
     op::select_f64x1(op::eq_f64x1(a, a), op::max_f64x1(b, a), b)
@@ -3000,66 +2894,56 @@ pub fn min_i8x1(a: I8x1, b: I8x1) -> I8x1 {
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn min_u8x1(a: U8x1, b: U8x1) -> U8x1 {
     op::select_u8x1(op::lt_u8x1(a, b), a, b)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn min_i16x1(a: I16x1, b: I16x1) -> I16x1 {
     op::select_i16x1(op::lt_i16x1(a, b), a, b)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn min_u16x1(a: U16x1, b: U16x1) -> U16x1 {
     op::select_u16x1(op::lt_u16x1(a, b), a, b)
 }
 
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn min_i32x1(a: I32x1, b: I32x1) -> I32x1 {
     op::select_i32x1(op::lt_i32x1(a, b), a, b)
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn min_u32x1(a: U32x1, b: U32x1) -> U32x1 {
     op::select_u32x1(op::lt_u32x1(a, b), a, b)
 }
 
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn min_i64x1(a: I64x1, b: I64x1) -> I64x1 {
     op::select_i64x1(op::lt_i64x1(a, b), a, b)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn min_u64x1(a: U64x1, b: U64x1) -> U64x1 {
     op::select_u64x1(op::lt_u64x1(a, b), a, b)
 }
 
 #[cfg(feature = "half")]
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn min_f16x1(a: F16x1, b: F16x1) -> F16x1 {
     op::select_f16x1(op::lt_f32x1(op::widen_half_x1(a), op::widen_half_x1(b)), a, b)
 }
 
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn min_f32x1(a: F32x1, b: F32x1) -> F32x1 {
     op::select_f32x1(op::lt_f32x1(a, b), a, b)
 }
 
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 #[inline]
 pub fn min_f64x1(a: F64x1, b: F64x1) -> F64x1 {
     op::select_f64x1(op::lt_f64x1(a, b), a, b)
@@ -3073,13 +2957,11 @@ pub fn min_number_f16x1(a: F16x1, b: F16x1) -> F16x1 {
     op::select_f16x1(op::eq_f32x1(t, t), op::min_f16x1(b, a), b)
 }
 
-/// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 #[inline]
 pub fn min_number_f32x1(a: F32x1, b: F32x1) -> F32x1 {
     op::select_f32x1(op::eq_f32x1(a, a), op::min_f32x1(b, a), b)
 }
 
-/// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 #[inline]
 pub fn min_number_f64x1(a: F64x1, b: F64x1) -> F64x1 {
     op::select_f64x1(op::eq_f64x1(a, a), op::min_f64x1(b, a), b)
@@ -3169,14 +3051,12 @@ pub fn mul_hi_i8x1(a: I8x1, b: I8x1) -> I8x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The upper half of the full product.
 #[inline]
 pub fn mul_hi_u8x1(a: U8x1, b: U8x1) -> U8x1 {
     op::cast_u8_u16x1((op::cast_u16_u8x1(a) * op::cast_u16_u8x1(b)) >> U16x1::splat(8))
 }
 
 #[cfg(feature = "integer")]
-/// The upper half of the full product.
 #[inline]
 pub fn mul_hi_i16x1(a: I16x1, b: I16x1) -> I16x1 {
     op::cast_i16_i32x1(
@@ -3185,7 +3065,6 @@ pub fn mul_hi_i16x1(a: I16x1, b: I16x1) -> I16x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The upper half of the full product.
 #[inline]
 pub fn mul_hi_u16x1(a: U16x1, b: U16x1) -> U16x1 {
     op::cast_u16_u32x1(
@@ -3194,7 +3073,6 @@ pub fn mul_hi_u16x1(a: U16x1, b: U16x1) -> U16x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The upper half of the full product.
 #[inline]
 pub fn mul_hi_i32x1(a: I32x1, b: I32x1) -> I32x1 {
     op::cast_i32_i64x1(
@@ -3203,7 +3081,6 @@ pub fn mul_hi_i32x1(a: I32x1, b: I32x1) -> I32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The upper half of the full product.
 #[inline]
 pub fn mul_hi_u32x1(a: U32x1, b: U32x1) -> U32x1 {
     op::cast_u32_u64x1(
@@ -3212,7 +3089,6 @@ pub fn mul_hi_u32x1(a: U32x1, b: U32x1) -> U32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The upper half of the full product.
 #[inline]
 pub fn mul_hi_i64x1(a: I64x1, b: I64x1) -> I64x1 {
     // Read as unsigned, a negative operand is 2^BITS too large, which adds the other to the upper half.
@@ -3223,7 +3099,6 @@ pub fn mul_hi_i64x1(a: I64x1, b: I64x1) -> I64x1 {
     t
 }
 
-/// The upper half of the full product.
 #[inline]
 pub fn mul_hi_u64x1(a: U64x1, b: U64x1) -> U64x1 {
     // Long multiplication in half words. A product and one half word always fit in a word.
@@ -3567,7 +3442,6 @@ pub fn popcount_i8x1(x: I8x1) -> I8x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline]
 pub fn popcount_u8x1(x: U8x1) -> U8x1 {
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -3580,7 +3454,6 @@ pub fn popcount_u8x1(x: U8x1) -> U8x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline]
 pub fn popcount_i16x1(x: I16x1) -> I16x1 {
     let x_2 = op::bitcast_u16_i16x1(x);
@@ -3595,7 +3468,6 @@ pub fn popcount_i16x1(x: I16x1) -> I16x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline]
 pub fn popcount_u16x1(x: U16x1) -> U16x1 {
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -3609,7 +3481,6 @@ pub fn popcount_u16x1(x: U16x1) -> U16x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline]
 pub fn popcount_i32x1(x: I32x1) -> I32x1 {
     let x_2 = op::bitcast_u32_i32x1(x);
@@ -3625,7 +3496,6 @@ pub fn popcount_i32x1(x: I32x1) -> I32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline]
 pub fn popcount_u32x1(x: U32x1) -> U32x1 {
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -3640,7 +3510,6 @@ pub fn popcount_u32x1(x: U32x1) -> U32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline]
 pub fn popcount_i64x1(x: I64x1) -> I64x1 {
     let x_2 = op::bitcast_u64_i64x1(x);
@@ -3658,7 +3527,6 @@ pub fn popcount_i64x1(x: I64x1) -> I64x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The number of bits that are set.
 #[inline]
 pub fn popcount_u64x1(x: U64x1) -> U64x1 {
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -3683,7 +3551,6 @@ pub fn rhadd_i8x1(a: I8x1, b: I8x1) -> I8x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 #[inline]
 pub fn rhadd_u8x1(a: U8x1, b: U8x1) -> U8x1 {
     // a + b = 2 (a | b) - (a ^ b).
@@ -3691,7 +3558,6 @@ pub fn rhadd_u8x1(a: U8x1, b: U8x1) -> U8x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 #[inline]
 pub fn rhadd_i16x1(a: I16x1, b: I16x1) -> I16x1 {
     // a + b = 2 (a | b) - (a ^ b).
@@ -3699,7 +3565,6 @@ pub fn rhadd_i16x1(a: I16x1, b: I16x1) -> I16x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 #[inline]
 pub fn rhadd_u16x1(a: U16x1, b: U16x1) -> U16x1 {
     // a + b = 2 (a | b) - (a ^ b).
@@ -3707,7 +3572,6 @@ pub fn rhadd_u16x1(a: U16x1, b: U16x1) -> U16x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 #[inline]
 pub fn rhadd_i32x1(a: I32x1, b: I32x1) -> I32x1 {
     // a + b = 2 (a | b) - (a ^ b).
@@ -3715,7 +3579,6 @@ pub fn rhadd_i32x1(a: I32x1, b: I32x1) -> I32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 #[inline]
 pub fn rhadd_u32x1(a: U32x1, b: U32x1) -> U32x1 {
     // a + b = 2 (a | b) - (a ^ b).
@@ -3723,7 +3586,6 @@ pub fn rhadd_u32x1(a: U32x1, b: U32x1) -> U32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 #[inline]
 pub fn rhadd_i64x1(a: I64x1, b: I64x1) -> I64x1 {
     // a + b = 2 (a | b) - (a ^ b).
@@ -3731,7 +3593,6 @@ pub fn rhadd_i64x1(a: I64x1, b: I64x1) -> I64x1 {
 }
 
 #[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
 #[inline]
 pub fn rhadd_u64x1(a: U64x1, b: U64x1) -> U64x1 {
     // a + b = 2 (a | b) - (a ^ b).
@@ -3753,7 +3614,6 @@ pub fn rint_f16x1(x: F16x1) -> F16x1 {
     op::select_f16x1(op::lt_f32x1(t, t_2), t_3, x)
 }
 
-/// The nearest integer, ties to even, with the sign of x.
 #[inline]
 pub fn rint_f32x1(x: F32x1) -> F32x1 {
     // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
@@ -3765,7 +3625,6 @@ pub fn rint_f32x1(x: F32x1) -> F32x1 {
     )
 }
 
-/// The nearest integer, ties to even, with the sign of x.
 #[inline]
 pub fn rint_f64x1(x: F64x1) -> F64x1 {
     // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
@@ -3792,7 +3651,6 @@ pub fn rotate_i8x1(x: I8x1, n: I8x1) -> I8x1 {
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 #[inline]
 pub fn rotate_u8x1(x: U8x1, n: U8x1) -> U8x1 {
     // Counts are modulo the size, so -n is the rest of the turn.
@@ -3801,7 +3659,6 @@ pub fn rotate_u8x1(x: U8x1, n: U8x1) -> U8x1 {
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 #[inline]
 pub fn rotate_i16x1(x: I16x1, n: I16x1) -> I16x1 {
     // Counts are modulo the size, so -n is the rest of the turn.
@@ -3812,7 +3669,6 @@ pub fn rotate_i16x1(x: I16x1, n: I16x1) -> I16x1 {
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 #[inline]
 pub fn rotate_u16x1(x: U16x1, n: U16x1) -> U16x1 {
     // Counts are modulo the size, so -n is the rest of the turn.
@@ -3821,7 +3677,6 @@ pub fn rotate_u16x1(x: U16x1, n: U16x1) -> U16x1 {
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 #[inline]
 pub fn rotate_i32x1(x: I32x1, n: I32x1) -> I32x1 {
     // Counts are modulo the size, so -n is the rest of the turn.
@@ -3832,7 +3687,6 @@ pub fn rotate_i32x1(x: I32x1, n: I32x1) -> I32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 #[inline]
 pub fn rotate_u32x1(x: U32x1, n: U32x1) -> U32x1 {
     // Counts are modulo the size, so -n is the rest of the turn.
@@ -3841,7 +3695,6 @@ pub fn rotate_u32x1(x: U32x1, n: U32x1) -> U32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 #[inline]
 pub fn rotate_i64x1(x: I64x1, n: I64x1) -> I64x1 {
     // Counts are modulo the size, so -n is the rest of the turn.
@@ -3852,7 +3705,6 @@ pub fn rotate_i64x1(x: I64x1, n: I64x1) -> I64x1 {
 }
 
 #[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
 #[inline]
 pub fn rotate_u64x1(x: U64x1, n: U64x1) -> U64x1 {
     // Counts are modulo the size, so -n is the rest of the turn.
@@ -3868,497 +3720,426 @@ pub fn rounding_cast_i16_rte_f16x1(x: F16x1) -> I16x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i16_rte_f32x1(x: F32x1) -> I16x1 {
     op::saturating_cast_i16_f32x1(op::rint_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i16_rte_f64x1(x: F64x1) -> I16x1 {
     op::saturating_cast_i16_f64x1(op::rint_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i16_rtn_f16x1(x: F16x1) -> I16x1 {
     op::rounding_cast_i16_rtn_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i16_rtn_f32x1(x: F32x1) -> I16x1 {
     op::saturating_cast_i16_f32x1(op::floor_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i16_rtn_f64x1(x: F64x1) -> I16x1 {
     op::saturating_cast_i16_f64x1(op::floor_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i16_rtp_f16x1(x: F16x1) -> I16x1 {
     op::rounding_cast_i16_rtp_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i16_rtp_f32x1(x: F32x1) -> I16x1 {
     op::saturating_cast_i16_f32x1(op::ceil_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i16_rtp_f64x1(x: F64x1) -> I16x1 {
     op::saturating_cast_i16_f64x1(op::ceil_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i32_rte_f16x1(x: F16x1) -> I32x1 {
     op::rounding_cast_i32_rte_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i32_rte_f32x1(x: F32x1) -> I32x1 {
     op::saturating_cast_i32_f32x1(op::rint_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i32_rte_f64x1(x: F64x1) -> I32x1 {
     op::saturating_cast_i32_f64x1(op::rint_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i32_rtn_f16x1(x: F16x1) -> I32x1 {
     op::rounding_cast_i32_rtn_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i32_rtn_f32x1(x: F32x1) -> I32x1 {
     op::saturating_cast_i32_f32x1(op::floor_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i32_rtn_f64x1(x: F64x1) -> I32x1 {
     op::saturating_cast_i32_f64x1(op::floor_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i32_rtp_f16x1(x: F16x1) -> I32x1 {
     op::rounding_cast_i32_rtp_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i32_rtp_f32x1(x: F32x1) -> I32x1 {
     op::saturating_cast_i32_f32x1(op::ceil_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i32_rtp_f64x1(x: F64x1) -> I32x1 {
     op::saturating_cast_i32_f64x1(op::ceil_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i64_rte_f16x1(x: F16x1) -> I64x1 {
     op::rounding_cast_i64_rte_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i64_rte_f32x1(x: F32x1) -> I64x1 {
     op::saturating_cast_i64_f32x1(op::rint_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i64_rte_f64x1(x: F64x1) -> I64x1 {
     op::saturating_cast_i64_f64x1(op::rint_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i64_rtn_f16x1(x: F16x1) -> I64x1 {
     op::rounding_cast_i64_rtn_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i64_rtn_f32x1(x: F32x1) -> I64x1 {
     op::saturating_cast_i64_f32x1(op::floor_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i64_rtn_f64x1(x: F64x1) -> I64x1 {
     op::saturating_cast_i64_f64x1(op::floor_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i64_rtp_f16x1(x: F16x1) -> I64x1 {
     op::rounding_cast_i64_rtp_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i64_rtp_f32x1(x: F32x1) -> I64x1 {
     op::saturating_cast_i64_f32x1(op::ceil_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i64_rtp_f64x1(x: F64x1) -> I64x1 {
     op::saturating_cast_i64_f64x1(op::ceil_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i8_rte_f16x1(x: F16x1) -> I8x1 {
     op::rounding_cast_i8_rte_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i8_rte_f32x1(x: F32x1) -> I8x1 {
     op::saturating_cast_i8_f32x1(op::rint_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i8_rte_f64x1(x: F64x1) -> I8x1 {
     op::saturating_cast_i8_f64x1(op::rint_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i8_rtn_f16x1(x: F16x1) -> I8x1 {
     op::rounding_cast_i8_rtn_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i8_rtn_f32x1(x: F32x1) -> I8x1 {
     op::saturating_cast_i8_f32x1(op::floor_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i8_rtn_f64x1(x: F64x1) -> I8x1 {
     op::saturating_cast_i8_f64x1(op::floor_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i8_rtp_f16x1(x: F16x1) -> I8x1 {
     op::rounding_cast_i8_rtp_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i8_rtp_f32x1(x: F32x1) -> I8x1 {
     op::saturating_cast_i8_f32x1(op::ceil_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_i8_rtp_f64x1(x: F64x1) -> I8x1 {
     op::saturating_cast_i8_f64x1(op::ceil_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u16_rte_f16x1(x: F16x1) -> U16x1 {
     op::rounding_cast_u16_rte_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u16_rte_f32x1(x: F32x1) -> U16x1 {
     op::saturating_cast_u16_f32x1(op::rint_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u16_rte_f64x1(x: F64x1) -> U16x1 {
     op::saturating_cast_u16_f64x1(op::rint_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u16_rtn_f16x1(x: F16x1) -> U16x1 {
     op::rounding_cast_u16_rtn_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u16_rtn_f32x1(x: F32x1) -> U16x1 {
     op::saturating_cast_u16_f32x1(op::floor_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u16_rtn_f64x1(x: F64x1) -> U16x1 {
     op::saturating_cast_u16_f64x1(op::floor_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u16_rtp_f16x1(x: F16x1) -> U16x1 {
     op::rounding_cast_u16_rtp_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u16_rtp_f32x1(x: F32x1) -> U16x1 {
     op::saturating_cast_u16_f32x1(op::ceil_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u16_rtp_f64x1(x: F64x1) -> U16x1 {
     op::saturating_cast_u16_f64x1(op::ceil_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u32_rte_f16x1(x: F16x1) -> U32x1 {
     op::rounding_cast_u32_rte_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u32_rte_f32x1(x: F32x1) -> U32x1 {
     op::saturating_cast_u32_f32x1(op::rint_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u32_rte_f64x1(x: F64x1) -> U32x1 {
     op::saturating_cast_u32_f64x1(op::rint_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u32_rtn_f16x1(x: F16x1) -> U32x1 {
     op::rounding_cast_u32_rtn_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u32_rtn_f32x1(x: F32x1) -> U32x1 {
     op::saturating_cast_u32_f32x1(op::floor_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u32_rtn_f64x1(x: F64x1) -> U32x1 {
     op::saturating_cast_u32_f64x1(op::floor_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u32_rtp_f16x1(x: F16x1) -> U32x1 {
     op::rounding_cast_u32_rtp_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u32_rtp_f32x1(x: F32x1) -> U32x1 {
     op::saturating_cast_u32_f32x1(op::ceil_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u32_rtp_f64x1(x: F64x1) -> U32x1 {
     op::saturating_cast_u32_f64x1(op::ceil_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u64_rte_f16x1(x: F16x1) -> U64x1 {
     op::rounding_cast_u64_rte_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u64_rte_f32x1(x: F32x1) -> U64x1 {
     op::saturating_cast_u64_f32x1(op::rint_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u64_rte_f64x1(x: F64x1) -> U64x1 {
     op::saturating_cast_u64_f64x1(op::rint_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u64_rtn_f16x1(x: F16x1) -> U64x1 {
     op::rounding_cast_u64_rtn_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u64_rtn_f32x1(x: F32x1) -> U64x1 {
     op::saturating_cast_u64_f32x1(op::floor_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u64_rtn_f64x1(x: F64x1) -> U64x1 {
     op::saturating_cast_u64_f64x1(op::floor_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u64_rtp_f16x1(x: F16x1) -> U64x1 {
     op::rounding_cast_u64_rtp_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u64_rtp_f32x1(x: F32x1) -> U64x1 {
     op::saturating_cast_u64_f32x1(op::ceil_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u64_rtp_f64x1(x: F64x1) -> U64x1 {
     op::saturating_cast_u64_f64x1(op::ceil_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u8_rte_f16x1(x: F16x1) -> U8x1 {
     op::rounding_cast_u8_rte_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u8_rte_f32x1(x: F32x1) -> U8x1 {
     op::saturating_cast_u8_f32x1(op::rint_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u8_rte_f64x1(x: F64x1) -> U8x1 {
     op::saturating_cast_u8_f64x1(op::rint_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u8_rtn_f16x1(x: F16x1) -> U8x1 {
     op::rounding_cast_u8_rtn_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u8_rtn_f32x1(x: F32x1) -> U8x1 {
     op::saturating_cast_u8_f32x1(op::floor_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u8_rtn_f64x1(x: F64x1) -> U8x1 {
     op::saturating_cast_u8_f64x1(op::floor_f64x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u8_rtp_f16x1(x: F16x1) -> U8x1 {
     op::rounding_cast_u8_rtp_f32x1(op::widen_half_x1(x) + F32x1::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u8_rtp_f32x1(x: F32x1) -> U8x1 {
     op::saturating_cast_u8_f32x1(op::ceil_f32x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn rounding_cast_u8_rtp_f64x1(x: F64x1) -> U8x1 {
     op::saturating_cast_u8_f64x1(op::ceil_f64x1(x))
@@ -4384,7 +4165,6 @@ pub fn saturating_cast_i16_f16x1(x: F16x1) -> I16x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_i16_f32x1(x: F32x1) -> I16x1 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -4398,7 +4178,6 @@ pub fn saturating_cast_i16_f32x1(x: F32x1) -> I16x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_i16_f64x1(x: F64x1) -> I16x1 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -4412,14 +4191,12 @@ pub fn saturating_cast_i16_f64x1(x: F64x1) -> I16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_i32_f16x1(x: F16x1) -> I32x1 {
     op::saturating_cast_i32_f32x1(op::widen_half_x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_i32_f32x1(x: F32x1) -> I32x1 {
     // D::MAX is not a float, but the integer after it is.
@@ -4438,7 +4215,6 @@ pub fn saturating_cast_i32_f32x1(x: F32x1) -> I32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_i32_f64x1(x: F64x1) -> I32x1 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -4452,14 +4228,12 @@ pub fn saturating_cast_i32_f64x1(x: F64x1) -> I32x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_i64_f16x1(x: F16x1) -> I64x1 {
     op::saturating_cast_i64_f32x1(op::widen_half_x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_i64_f32x1(x: F32x1) -> I64x1 {
     // D::MAX is not a float, but the integer after it is.
@@ -4478,7 +4252,6 @@ pub fn saturating_cast_i64_f32x1(x: F32x1) -> I64x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_i64_f64x1(x: F64x1) -> I64x1 {
     // D::MAX is not a float, but the integer after it is.
@@ -4497,14 +4270,12 @@ pub fn saturating_cast_i64_f64x1(x: F64x1) -> I64x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_i8_f16x1(x: F16x1) -> I8x1 {
     op::saturating_cast_i8_f32x1(op::widen_half_x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_i8_f32x1(x: F32x1) -> I8x1 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -4515,7 +4286,6 @@ pub fn saturating_cast_i8_f32x1(x: F32x1) -> I8x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_i8_f64x1(x: F64x1) -> I8x1 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -4526,14 +4296,12 @@ pub fn saturating_cast_i8_f64x1(x: F64x1) -> I8x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_u16_f16x1(x: F16x1) -> U16x1 {
     op::saturating_cast_u16_f32x1(op::widen_half_x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_u16_f32x1(x: F32x1) -> U16x1 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -4543,7 +4311,6 @@ pub fn saturating_cast_u16_f32x1(x: F32x1) -> U16x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_u16_f64x1(x: F64x1) -> U16x1 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -4553,14 +4320,12 @@ pub fn saturating_cast_u16_f64x1(x: F64x1) -> U16x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_u32_f16x1(x: F16x1) -> U32x1 {
     op::saturating_cast_u32_f32x1(op::widen_half_x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_u32_f32x1(x: F32x1) -> U32x1 {
     // D::MAX is not a float, but the integer after it is.
@@ -4579,7 +4344,6 @@ pub fn saturating_cast_u32_f32x1(x: F32x1) -> U32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_u32_f64x1(x: F64x1) -> U32x1 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -4589,14 +4353,12 @@ pub fn saturating_cast_u32_f64x1(x: F64x1) -> U32x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_u64_f16x1(x: F16x1) -> U64x1 {
     op::saturating_cast_u64_f32x1(op::widen_half_x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_u64_f32x1(x: F32x1) -> U64x1 {
     // D::MAX is not a float, but the integer after it is.
@@ -4615,7 +4377,6 @@ pub fn saturating_cast_u64_f32x1(x: F32x1) -> U64x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_u64_f64x1(x: F64x1) -> U64x1 {
     // D::MAX is not a float, but the integer after it is.
@@ -4634,14 +4395,12 @@ pub fn saturating_cast_u64_f64x1(x: F64x1) -> U64x1 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_u8_f16x1(x: F16x1) -> U8x1 {
     op::saturating_cast_u8_f32x1(op::widen_half_x1(x))
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_u8_f32x1(x: F32x1) -> U8x1 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -4651,7 +4410,6 @@ pub fn saturating_cast_u8_f32x1(x: F32x1) -> U8x1 {
 }
 
 #[cfg(feature = "convert")]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
 pub fn saturating_cast_u8_f64x1(x: F64x1) -> U8x1 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
@@ -4669,14 +4427,12 @@ pub fn saturating_narrow_i16_i32x1(x: I32x1) -> I16x1 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_i16_u32x1(x: U32x1) -> I16x1 {
     op::cast_i16_u32x1(op::min_u32x1(x, U32x1::splat(32767)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_i16_i64x1(x: I64x1) -> I16x1 {
     let raised = op::max_i64x1(x, I64x1::splat(-32768));
@@ -4684,14 +4440,12 @@ pub fn saturating_narrow_i16_i64x1(x: I64x1) -> I16x1 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_i16_u64x1(x: U64x1) -> I16x1 {
     op::cast_i16_u64x1(op::min_u64x1(x, U64x1::splat(32767)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_i32_i64x1(x: I64x1) -> I32x1 {
     let raised = op::max_i64x1(x, I64x1::splat(-2147483648));
@@ -4699,14 +4453,12 @@ pub fn saturating_narrow_i32_i64x1(x: I64x1) -> I32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_i32_u64x1(x: U64x1) -> I32x1 {
     op::cast_i32_u64x1(op::min_u64x1(x, U64x1::splat(0x7fffffff)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_i8_i16x1(x: I16x1) -> I8x1 {
     let raised = op::max_i16x1(x, I16x1::splat(-128));
@@ -4714,14 +4466,12 @@ pub fn saturating_narrow_i8_i16x1(x: I16x1) -> I8x1 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_i8_u16x1(x: U16x1) -> I8x1 {
     op::cast_i8_u16x1(op::min_u16x1(x, U16x1::splat(127)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_i8_i32x1(x: I32x1) -> I8x1 {
     let raised = op::max_i32x1(x, I32x1::splat(-128));
@@ -4729,14 +4479,12 @@ pub fn saturating_narrow_i8_i32x1(x: I32x1) -> I8x1 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_i8_u32x1(x: U32x1) -> I8x1 {
     op::cast_i8_u32x1(op::min_u32x1(x, U32x1::splat(127)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_i8_i64x1(x: I64x1) -> I8x1 {
     let raised = op::max_i64x1(x, I64x1::splat(-128));
@@ -4744,14 +4492,12 @@ pub fn saturating_narrow_i8_i64x1(x: I64x1) -> I8x1 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_i8_u64x1(x: U64x1) -> I8x1 {
     op::cast_i8_u64x1(op::min_u64x1(x, U64x1::splat(127)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_u16_i32x1(x: I32x1) -> U16x1 {
     let raised = op::max_i32x1(x, I32x1::splat(0));
@@ -4759,14 +4505,12 @@ pub fn saturating_narrow_u16_i32x1(x: I32x1) -> U16x1 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_u16_u32x1(x: U32x1) -> U16x1 {
     op::cast_u16_u32x1(op::min_u32x1(x, U32x1::splat(65535)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_u16_i64x1(x: I64x1) -> U16x1 {
     let raised = op::max_i64x1(x, I64x1::splat(0));
@@ -4774,14 +4518,12 @@ pub fn saturating_narrow_u16_i64x1(x: I64x1) -> U16x1 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_u16_u64x1(x: U64x1) -> U16x1 {
     op::cast_u16_u64x1(op::min_u64x1(x, U64x1::splat(65535)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_u32_i64x1(x: I64x1) -> U32x1 {
     let raised = op::max_i64x1(x, I64x1::splat(0));
@@ -4789,14 +4531,12 @@ pub fn saturating_narrow_u32_i64x1(x: I64x1) -> U32x1 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_u32_u64x1(x: U64x1) -> U32x1 {
     op::cast_u32_u64x1(op::min_u64x1(x, U64x1::splat(0xffffffff)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_u8_i16x1(x: I16x1) -> U8x1 {
     let raised = op::max_i16x1(x, I16x1::splat(0));
@@ -4804,14 +4544,12 @@ pub fn saturating_narrow_u8_i16x1(x: I16x1) -> U8x1 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_u8_u16x1(x: U16x1) -> U8x1 {
     op::cast_u8_u16x1(op::min_u16x1(x, U16x1::splat(255)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_u8_i32x1(x: I32x1) -> U8x1 {
     let raised = op::max_i32x1(x, I32x1::splat(0));
@@ -4819,14 +4557,12 @@ pub fn saturating_narrow_u8_i32x1(x: I32x1) -> U8x1 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_u8_u32x1(x: U32x1) -> U8x1 {
     op::cast_u8_u32x1(op::min_u32x1(x, U32x1::splat(255)))
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_u8_i64x1(x: I64x1) -> U8x1 {
     let raised = op::max_i64x1(x, I64x1::splat(0));
@@ -4834,7 +4570,6 @@ pub fn saturating_narrow_u8_i64x1(x: I64x1) -> U8x1 {
 }
 
 #[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
 #[inline]
 pub fn saturating_narrow_u8_u64x1(x: U64x1) -> U8x1 {
     op::cast_u8_u64x1(op::min_u64x1(x, U64x1::splat(255)))
@@ -5231,14 +4966,12 @@ pub fn sub_sat_i8x1(a: I8x1, b: I8x1) -> I8x1 {
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 #[inline]
 pub fn sub_sat_u8x1(a: U8x1, b: U8x1) -> U8x1 {
     op::max_u8x1(a, b) - b
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 #[inline]
 pub fn sub_sat_i16x1(a: I16x1, b: I16x1) -> I16x1 {
     // The difference has overflowed if the sign of a differs from both its sign and that of b.
@@ -5252,14 +4985,12 @@ pub fn sub_sat_i16x1(a: I16x1, b: I16x1) -> I16x1 {
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 #[inline]
 pub fn sub_sat_u16x1(a: U16x1, b: U16x1) -> U16x1 {
     op::max_u16x1(a, b) - b
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 #[inline]
 pub fn sub_sat_i32x1(a: I32x1, b: I32x1) -> I32x1 {
     // The difference has overflowed if the sign of a differs from both its sign and that of b.
@@ -5273,14 +5004,12 @@ pub fn sub_sat_i32x1(a: I32x1, b: I32x1) -> I32x1 {
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 #[inline]
 pub fn sub_sat_u32x1(a: U32x1, b: U32x1) -> U32x1 {
     op::max_u32x1(a, b) - b
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 #[inline]
 pub fn sub_sat_i64x1(a: I64x1, b: I64x1) -> I64x1 {
     // The difference has overflowed if the sign of a differs from both its sign and that of b.
@@ -5294,7 +5023,6 @@ pub fn sub_sat_i64x1(a: I64x1, b: I64x1) -> I64x1 {
 }
 
 #[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
 #[inline]
 pub fn sub_sat_u64x1(a: U64x1, b: U64x1) -> U64x1 {
     op::max_u64x1(a, b) - b
@@ -5343,13 +5071,11 @@ pub fn trunc_f16x1(x: F16x1) -> F16x1 {
     op::copysign_f16x1(op::floor_f16x1(op::fabs_f16x1(x)), x)
 }
 
-/// x without its fraction.
 #[inline]
 pub fn trunc_f32x1(x: F32x1) -> F32x1 {
     op::copysign_f32x1(op::floor_f32x1(op::fabs_f32x1(x)), x)
 }
 
-/// x without its fraction.
 #[inline]
 pub fn trunc_f64x1(x: F64x1) -> F64x1 {
     op::copysign_f64x1(op::floor_f64x1(op::fabs_f64x1(x)), x)
