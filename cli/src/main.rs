@@ -42,7 +42,11 @@ enum Verdict {
 /// Ctrl-C, or a scheduler's time limit, ends the run with the status that a shell would report.
 fn end_on_signals() -> std::io::Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
-    std::thread::spawn(move || signals.forever().for_each(|it| lanesmith_runner::exit_between_writes(128 + it)));
+    std::thread::spawn(move || {
+        if let Some(signal) = signals.forever().next() {
+            lanesmith_runner::exit_between_writes(128 + signal)
+        }
+    });
     Ok(())
 }
 

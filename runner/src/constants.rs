@@ -4,7 +4,7 @@
 //! instruction more for each constant and each call. A load of a whole vector folds into the arithmetic that uses it.
 
 use regex::{Captures, Regex};
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 /// Comparisons, selections and shifts keep their constants, from which LLVM chooses better instructions.
@@ -18,22 +18,25 @@ static CONSTANT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"splat \([^()]+\
 
 /// No pass may run on the result but those of `llc`: it would fold the loads back.
 pub fn as_whole_vectors(module: &str) -> String {
-    let (mut text, mut constants, mut loads) = (String::new(), BTreeMap::new(), 0..);
+    let (mut text, mut globals, mut numbers, mut loads) = (String::new(), String::new(), HashMap::new(), 0);
     for line in module.lines() {
         let line = match ARITHMETIC.captures(line).and_then(|it| it.get(1).or(it.get(2))) {
             None => line.into(),
             Some(ty) => CONSTANT.replace_all(line, |constant: &Captures| {
-                let (ty, next) = (ty.as_str(), constants.len());
-                let number = *constants.entry(format!("{ty} {}", &constant[0])).or_insert(next);
-                let value = format!("%.whole.{}", loads.next().unwrap_or_default());
+                let (ty, next) = (ty.as_str(), numbers.len());
+                let number = *numbers.entry(format!("{ty} {}", &constant[0])).or_insert_with_key(|typed| {
+                    globals += &format!("@.whole.{next} = private constant {typed}\n");
+                    next
+                });
+                let value = format!("%.whole.{loads}");
+                loads += 1;
                 text += &format!("  {value} = load {ty}, ptr @.whole.{number}\n");
                 value
             }),
         };
         text.extend([&line, "\n"]);
     }
-    text.extend(constants.iter().map(|(value, number)| format!("@.whole.{number} = private constant {value}\n")));
-    text
+    text + &globals
 }
 
 #[cfg(test)]
