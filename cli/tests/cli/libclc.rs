@@ -149,7 +149,9 @@ fn llvm_19_builds_each_target_and_gets_the_same_results() {
             run(&format!("build --target {target} --from {from} -o lib.bc"));
         }
     }
-    run("verify --primitives --target x86-simd --backend clc,llvm --widths all");
+    run("build --abi vector --target x86-simd:avx2 --only exp,pow -o libours.so");
+    let variant = if is_x86_feature_detected!("avx512vl") { "avx512" } else { "avx2" };
+    run(&format!("verify --primitives --target x86-simd:{variant} --backend clc,llvm --widths all"));
 }
 
 #[test]
