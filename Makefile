@@ -45,7 +45,7 @@ test-full: test
 	$(LANESMITH) verify --primitives --widths all
 	$(LANESMITH) verify --tier precise,fast,rounded --widths all
 	$(LANESMITH) verify --tier precise,fast,rounded --flush
-	$(LANESMITH) verify --spec std:lanes --only 'lane_*' $(ON_HOST) --effort thorough --backend llvm,rust
+	$(LANESMITH) verify --spec std:lanes --only 'lane_*' --effort thorough --backend llvm,rust
 	$(LANESMITH) verify $(ON_ARM) --target aarch64-neon:armv8-fp16 --tier precise,fast
 	scripts/test-packages.sh
 
