@@ -40,6 +40,7 @@ test: build
 test-full: test
 	@scripts/setup.sh clang-15 clang-19 llvm-19 lld-19 libclc-22
 	cargo clippy --locked -p lanesmith-bench-crates --features core-math -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p lanesmith -p lanesmith-runner -p lanesmith-verify -p lanesmith-simd
 	$(CARGO_TEST) -- --ignored --skip conformance --skip on_a_gpu
 	$(LANESMITH) verify --target amdgcn:gfx90a
 	$(LANESMITH) verify --primitives --widths all

@@ -2,7 +2,7 @@
 //!
 //! | module | knows | must not know |
 //! |---|---|---|
-//! | [`reference`] | what a formula's exact value is | bodies, lock files |
+//! | [`mod@reference`] | what a formula's exact value is | bodies, lock files |
 //! | [`inputs`] | where functions go wrong | any back end |
 //! | [`judge`] | how far a result is from the exact value | who computed it |
 //! | [`backend`] | how to compile and call a builtin | what is right |
