@@ -98,6 +98,25 @@ fn users_text_and_names_stay_what_they_are() {
 }
 
 #[test]
+fn a_body_that_clang_would_warn_of_is_built_and_right() {
+    let spec = r#"
+        [builtin.twice]
+        signature = "(x: f32) -> f32"
+        reference = "2 * x"
+        body = """
+        let mut kept = x;
+        #[bound(2)]
+        while (1.0 as f64) < (0.5 as f64) { kept = 0.0; }
+        if x as f64 == 0.1 { x } else { kept + x }
+        """
+    "#;
+    let text = Sandbox::new()
+        .write("mine.toml", spec)
+        .run(0, "verify --spec mine.toml --only twice --target generic --widths all");
+    assert_has(&text, "4 passed, 0 failed");
+}
+
+#[test]
 fn build_writes_bitcode_from_either_language() {
     let sandbox = Sandbox::new();
     for from in ["llvm", "clc"] {

@@ -17,6 +17,8 @@
 
 // One body serves scalars and vectors, and all types: conditions join by & and |, and some are constant.
 #pragma clang diagnostic ignored "-Wbitwise-instead-of-logical"
+#pragma clang diagnostic ignored "-Wliteral-range"
+#pragma clang diagnostic ignored "-Wlogical-not-parentheses"
 #pragma clang diagnostic ignored "-Wtautological-compare"
 
 // A runtime may have read its own header first.
@@ -96,6 +98,23 @@ CLC_VECTORS(double)
 #define CLC_WRAP32(a, op, b, T) CLC_CONVERT(CLC_CONVERT(a, uintN) op CLC_CONVERT(b, uintN), T)
 #define CLC_WRAP64(a, op, b, T) CLC_CONVERT(CLC_CONVERT(a, ulongN) op CLC_CONVERT(b, ulongN), T)
 
+// Up to version 20, clang promotes a scalar char or short to int in an elementwise builtin, so a scalar goes as a pair.
+#if __clang_major__ < 21
+#define CLC_IF_SCALAR_1(then, otherwise) then
+#define CLC_IF_SCALAR_2(then, otherwise) otherwise
+#define CLC_IF_SCALAR_3(then, otherwise) otherwise
+#define CLC_IF_SCALAR_4(then, otherwise) otherwise
+#define CLC_IF_SCALAR_8(then, otherwise) otherwise
+#define CLC_IF_SCALAR_16(then, otherwise) otherwise
+#define CLC_IF_SCALAR(then, otherwise) CLC_PASTE(CLC_IF_SCALAR_, CLC_WIDTH, )(then, otherwise)
+#define CLC_PAIR(x) ({ typedef __typeof__(x) clc_pair __attribute__((ext_vector_type(2))); (clc_pair)(x); })
+#define CLC_UNPROMOTED(f, a) CLC_IF_SCALAR(f(CLC_PAIR(a)).s0, f(a))
+#define CLC_UNPROMOTED2(f, a, b) CLC_IF_SCALAR(f(CLC_PAIR(a), CLC_PAIR(b)).s0, f(a, b))
+#define __builtin_elementwise_add_sat(a, b) CLC_UNPROMOTED2(__builtin_elementwise_add_sat, a, b)
+#define __builtin_elementwise_sub_sat(a, b) CLC_UNPROMOTED2(__builtin_elementwise_sub_sat, a, b)
+#define __builtin_elementwise_bitreverse(x) CLC_UNPROMOTED(__builtin_elementwise_bitreverse, x)
+#endif
+
 // The elementwise builtins that older clangs lack.
 #define CLC_BY_LANE(x, value) ({ __typeof__(x) each; CLC_EACH_LANE CLC_LANE(each) = (value); each; })
 #define CLC_LANE_SIZE(x) (8 * (int)sizeof(CLC_LANE(x)))
@@ -117,6 +136,8 @@ CLC_ROOTS(double, __builtin_sqrt)
 
 #if !__has_builtin(__builtin_elementwise_popcount)
 #define __builtin_elementwise_popcount(x) CLC_BY_LANE(x, __builtin_popcountl(CLC_LANE_BITS(x)))
+#elif __clang_major__ < 21
+#define __builtin_elementwise_popcount(x) CLC_UNPROMOTED(__builtin_elementwise_popcount, x)
 #endif
 
 #if !__has_builtin(__builtin_elementwise_clzg)

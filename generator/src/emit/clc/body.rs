@@ -110,7 +110,7 @@ impl Writer<'_> {
     fn arm(&mut self, block: &Block, targets: &[Value]) {
         self.depth += 1;
         self.stmts(block);
-        for (&target, &value) in targets.iter().zip(&block.yields) {
+        for (&target, &value) in targets.iter().zip(&block.yields).filter(|(target, value)| target != value) {
             self.line(format!("{} = {};", self.names.of(target), self.plain(value)));
         }
         self.depth -= 1;
