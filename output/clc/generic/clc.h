@@ -18,7 +18,6 @@
 // One body serves scalars and vectors, and all types: conditions join by & and |, and some are constant.
 #pragma clang diagnostic ignored "-Wbitwise-instead-of-logical"
 #pragma clang diagnostic ignored "-Wliteral-range"
-#pragma clang diagnostic ignored "-Wlogical-not-parentheses"
 #pragma clang diagnostic ignored "-Wtautological-compare"
 
 // A runtime may have read its own header first.

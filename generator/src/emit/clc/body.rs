@@ -18,6 +18,9 @@ enum Rank {
     Atom,
 }
 
+/// Compilers warn of `!a & b`.
+const LOGICAL_NOT: Rank = Rank::Loose;
+
 struct Expr {
     text: String,
     rank: Rank,
@@ -165,9 +168,8 @@ impl Writer<'_> {
         let (text, rank) = match (self.names.variable(value), self.names.nested[value.0], self.code[value].constant) {
             (Some(name), ..) => (name.into(), Rank::Atom),
             (_, Some(inst), _) => return self.inst(inst, &[value]),
-            (_, _, bits) if ty.scalar == Scalar::Bool => {
-                (format!("{}({})0", if bits == Some(1) { "!" } else { "" }, self.style.ty(ty)), Rank::Unary)
-            }
+            (_, _, Some(1)) if ty.scalar == Scalar::Bool => (format!("!({})0", self.style.ty(ty)), LOGICAL_NOT),
+            _ if ty.scalar == Scalar::Bool => (format!("({})0", self.style.ty(ty)), Rank::Unary),
             (_, _, bits) if self.style == Style::Fixed && ty.lanes == 1 => {
                 (literal(ty.scalar, bits.unwrap_or(0)), Rank::Unary)
             }
@@ -255,8 +257,7 @@ impl Writer<'_> {
                 held_as = operand.held_as;
                 (
                     format!("{}{}", if op == Core::Not && !is_bool { "~" } else { symbol }, operand.at(Rank::Atom)),
-                    // Compilers warn of `!a & b`.
-                    if is_bool { Rank::Loose } else { Rank::Unary },
+                    if is_bool { LOGICAL_NOT } else { Rank::Unary },
                 )
             }
             Core::Select => {
