@@ -44,11 +44,12 @@ impl Expected {
         Self { unit, offset: self.offset * (self.unit / unit), absolute: true, ..self }
     }
 
-    /// For the `rounded` tier, which has no absolute bound, and only one NaN.
+    /// For the `rounded` tier, which has no absolute bound, no choice of two results, and only one NaN.
     pub fn exactly(self, ty: Scalar) -> Self {
         let is_nan = ty.is_float() && self.bits.is_some_and(|bits| ty.decode(bits).is_nan());
         Self {
             absolute: false,
+            other: None,
             ..if is_nan { Self { bits: Some(ty.encode(f64::NAN)), strict: true, ..self } } else { self }
         }
     }

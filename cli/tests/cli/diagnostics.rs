@@ -82,6 +82,7 @@ snapshots! {
     unknown_name_in_a_template: refuse(Sandbox::new().write("layout/unit.ll.tera", "; {{ heading }}\n"), "--templates layout --only clz");
     several_unknown_keys: spec(&format!("{HEAD}boddy = \"x\"\nhalf = \"promotd\"\n[builtin.other]\nsignture = \"()\"\n"));
     rounded_without_doubles: spec(&format!("{HEAD}reference = \"x\"\ntiered = true\nrounded = [\"f32\"]\nbody = \"x\"\n"));
+    rounded_but_inexact: spec(&format!("{HEAD}reference = \"x\"\nulp = 2\nrounded = [\"f32\"]\nbody = \"x\"\n"));
     rounded_doubles: spec(&format!("{}reference = \"x\"\ntiered = true\nrounded = [\"f64\"]\nbody = \"x\"\n", HEAD.replace("f32", "f64")));
     unknown_scheme: body("poly!(exp(x), x in 0..1, degree = 3, scheme = nativ)");
     unknown_formula: body("x * real!(formula::curve(2))");

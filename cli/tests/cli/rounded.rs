@@ -58,6 +58,21 @@ fn a_sweep_of_two_halves_finds_one_wrong_pair() {
 }
 
 #[test]
+fn an_exact_builtin_has_one_nan_and_the_first_of_two_results() {
+    let sandbox = Sandbox::new();
+    let spec = |body: &str| {
+        format!(
+            "[builtin.negated]\nsignature = \"(x: T) -> T\"\ntypes = [\"f16\"]\nhalf = \"native\"\n\
+             reference = \"if x == 0 {{ either(-x, x) }} else {{ -x }}\"\nrounded = [\"f16\"]\nbody = \"{body}\"\n"
+        )
+    };
+    let verify = "verify --spec mine.toml --only negated --target generic --backend llvm --tier";
+    assert_has(&sandbox.write("mine.toml", spec("-x")).run(0, &format!("{verify} rounded")), "ok, digest ");
+    sandbox.write("mine.toml", spec("0.0 - x")).run(0, &format!("{verify} precise"));
+    assert_has(&sandbox.run(1, &format!("{verify} rounded")), "negated(0x0p+0) gave 0x0p+0, not -0x0p+0");
+}
+
+#[test]
 fn a_kernel_calls_the_rounded_functions() {
     let sandbox = Sandbox::new();
     sandbox.write("mine.toml", "[kernel.grow]\nsignature = \"(a: f32)\"\nbody = \"exp(a)\"\n");

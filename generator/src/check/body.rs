@@ -63,15 +63,7 @@ impl<'s, 'a> Checker<'s, 'a> {
         source: Source,
     ) -> Result<(Code, Traits)> {
         let mut this = Self::new(specialiser, header);
-
-        let (val, at) = match source {
-            Source::Body(body) => (this.expr(body)?, result_span(body)),
-            Source::Promoted(wide, at) => (this.promoted(wide, at)?, at),
-            Source::Rounded(own, wide, at) => (this.rounded(own, wide, at)?, at),
-            Source::Parts(name, form, parts) => {
-                (this.in_parts(name, form.lanes.unwrap_or(1), parts, &form.row)?, &form.row)
-            }
-        };
+        let (val, at) = this.source(source)?;
         let values = this.conform(&val, &header.result, at)?;
         let yields = values
             .into_iter()
@@ -80,6 +72,22 @@ impl<'s, 'a> Checker<'s, 'a> {
             .collect::<Result<_>>()?;
         this.traits.whole |= this.builder.values.iter().any(|it| !it.ty.is_scalar());
         Ok((this.builder.finish(yields, &this.specialiser.program), this.traits))
+    }
+
+    /// Its value, and the place to blame for that.
+    fn source<'e>(&mut self, source: Source<'e>) -> Result<(Val, &'e Span)> {
+        Ok(match source {
+            Source::Body(body) => (self.expr(body)?, result_span(body)),
+            Source::Promoted(wide, at) => (self.promoted(wide, at)?, at),
+            Source::Rounded(own, wide, at) => (self.rounded(own, wide, at)?, at),
+            Source::WithOneNan(exact) => {
+                let (val, at) = self.source(*exact)?;
+                (self.with_one_nan(&val, at)?, at)
+            }
+            Source::Parts(name, form, parts) => {
+                (self.in_parts(name, form.lanes.unwrap_or(1), parts, &form.row)?, &form.row)
+            }
+        })
     }
 
     /// The arguments, as another instance of the same entry takes them.

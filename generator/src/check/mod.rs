@@ -77,6 +77,8 @@ enum Source<'a> {
     /// Makes the first instance correctly rounded, from the second, which is of doubles.
     Rounded(InstanceId, InstanceId, &'a Span),
     /// Calls the same primitive at the width of this form, on each of these ranges of lanes.
+    /// An exact builtin in the `rounded` tier.
+    WithOneNan(Box<Self>),
     Parts(&'a str, &'a Form, &'a [Range<u32>]),
 }
 
@@ -140,7 +142,7 @@ impl<'a> Specialiser<'a> {
         Ok(id)
     }
 
-    /// An entry that is not `tiered` is the same in each tier, and calls `precise` functions.
+    /// An entry that is not `tiered` is the same in each tier, and calls `precise` functions, unless it is `rounded`.
     pub fn entry(&mut self, id: InstanceId, tier: Tier, at: &Span) -> Result<FunctionId> {
         let catalog = &self.project.catalog;
         let (entry, instance) = catalog.get(id);
@@ -152,12 +154,16 @@ impl<'a> Specialiser<'a> {
             let role = if entry.kind == Kind::Builtin { Role::Builtin } else { Role::Operation };
             let header =
                 Header::new(&entry.key.text, &entry.signature, instance.bindings.clone(), &entry.unit, tier, role)?;
+            let own = |source| if is_rounded { Source::WithOneNan(Box::new(source)) } else { source };
             let mut function = match (role, &entry.body) {
-                _ if is_rounded && let Some(wide) = retyped(Scalar::F64) => {
+                _ if is_rounded
+                    && entry.bound.tiered
+                    && let Some(wide) = retyped(Scalar::F64) =>
+                {
                     this.check(&header, Source::Rounded(id, wide, &entry.key.span))?
                 }
                 _ if let Some(other) = catalog.override_of(id, variant) => {
-                    this.check(&Header { unit: &other.unit, ..header }, Source::Body(&other.body))?
+                    this.check(&Header { unit: &other.unit, ..header }, own(Source::Body(&other.body)))?
                 }
                 (Role::Builtin, Some(body))
                     if let Some(language) = this.lowering
@@ -170,9 +176,11 @@ impl<'a> Specialiser<'a> {
                 {
                     let wide = retyped(Scalar::F32)
                         .ok_or_else(|| entry.key.span.error("`half = \"promoted\"` needs `f32` among the types"))?;
-                    this.check(&header, Source::Promoted(wide, &entry.key.span))?
+                    this.check(&header, own(Source::Promoted(wide, &entry.key.span)))?
                 }
-                (_, Some(body)) if role == Role::Builtin || entry.inline => this.check(&header, Source::Body(body))?,
+                (_, Some(body)) if role == Role::Builtin || entry.inline => {
+                    this.check(&header, own(Source::Body(body)))?
+                }
                 (_, body) => {
                     let generic = |this: &mut Self| match body {
                         // The body of an effect only tells the interpreter what it means.
@@ -193,7 +201,7 @@ impl<'a> Specialiser<'a> {
                     function
                 }
             };
-            function.traits.reads_tier &= entry.bound.tiered;
+            function.traits.reads_tier &= entry.bound.tiered || is_rounded;
             function.origin = Some(id);
             function.doc = entry.doc.lines().map(String::from).collect();
             Ok(function)

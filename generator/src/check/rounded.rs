@@ -1,4 +1,4 @@
-//! Makes the `rounded` form of a builtin from its form in doubles, with the helpers of specs/math/rounded.lane.
+//! Makes the `rounded` form of a builtin with the helpers of specs/math/rounded.lane.
 
 use super::body::Checker;
 use super::value::Val;
@@ -10,8 +10,10 @@ use crate::types::{Scalar, Tier};
 
 const OF_HALVES: &str = "rounded_half";
 const OF_FLOATS: &str = "rounded_float";
+const OF_NANS: &str = "rounded_nan";
 
 impl<'a> Checker<'_, 'a> {
+    /// That of a `tiered` builtin, from its form in doubles.
     pub fn rounded(&mut self, own: InstanceId, wide: InstanceId, at: &Span) -> Result<Val> {
         let (types, args) = (&self.specialiser.project.catalog.get(own).1.results, self.widened(wide, at)?);
         let is_half = self.header.bindings.scalar("T") == Some(Scalar::F16);
@@ -26,6 +28,22 @@ impl<'a> Checker<'_, 'a> {
         }
         self.traits.reads_tier = true;
         Ok(doubles.with_leaves(&mut results.into_iter()))
+    }
+
+    /// That of an exact builtin, from the value of its own body.
+    pub fn with_one_nan(&mut self, exact: &Val, at: &Span) -> Result<Val> {
+        let (declared, mut results) = (&self.header.result, Vec::new());
+        let values = self.conform(exact, declared, at)?;
+        for (&value, ty) in values.iter().zip(declared.flatten()) {
+            let y = self.name(Val::Ir(value), "y");
+            results.push(if ty.scalar.is_float() {
+                self.call_helper(self.standard(OF_NANS, at)?, &[], vec![y], at)?
+            } else {
+                y
+            });
+        }
+        self.traits.reads_tier = true;
+        Ok(Val::from_flat(declared, &mut values.into_iter()).with_leaves(&mut results.into_iter()))
     }
 
     fn standard(&self, name: &str, at: &Span) -> Result<&'a Helper> {

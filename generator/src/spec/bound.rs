@@ -66,10 +66,15 @@ impl Bound {
         bindings.scalar("T").is_some_and(|ty| self.rounded.contains(&ty))
     }
 
+    /// Whether any of its types can have other code in one of these tiers than in the other.
+    pub fn differs(&self, one: Tier, other: Tier) -> bool {
+        one != other && (self.tiered || !self.rounded.is_empty() && [one, other].contains(&Tier::Rounded))
+    }
+
     /// The tier whose code these types have in a library of `tier`.
     pub fn tier(&self, bindings: &Bindings, tier: Tier) -> Tier {
-        let lacks_it = tier == Tier::Rounded && !self.passes_tiers && !self.is_rounded(bindings);
-        if !self.tiered || lacks_it { Tier::Precise } else { tier }
+        let has_it = if tier == Tier::Rounded { self.passes_tiers || self.is_rounded(bindings) } else { self.tiered };
+        if has_it { tier } else { Tier::Precise }
     }
 
     /// The bound in ULP. 0 asks for the correctly rounded result, and ∞ is an open bound.
@@ -102,14 +107,18 @@ fn rounded_types(table: &EntryTable, source: &Arc<Source>, instances: &[Instance
                 is_own && ty.is_float() && it.params.len() * ty.bits() as usize <= 32
             };
             let gives_own = |it: &&Instance| it.results.iter().all(|it| it.scalar == ty || it.scalar == Scalar::I32);
-            let mistake: String = if !table.tiered || table.reference.is_none() {
-                "`rounded` needs `tiered = true` and a `reference`".into()
+            let is_exact = table.ulp.is_none() && table.absolute.is_none() && !table.keeps_nans;
+            let mistake: String = if table.reference.is_none() {
+                "`rounded` needs a `reference`".into()
+            } else if !table.tiered && !is_exact {
+                "`rounded` needs `tiered = true`, or an exact entry: one without `ulp`, `absolute` or `keeps_nans`"
+                    .into()
             } else if own.is_empty() {
                 format!("`{ty}` is not among the `types`")
             } else if !own.iter().all(is_small) || !own.iter().all(gives_own) {
                 "only a function of one float, or of one or two halves, with results of `T` or `i32`, can be `rounded`"
                     .into()
-            } else if own.iter().any(|it| it.retyped(Scalar::F64, instances).is_none()) {
+            } else if table.tiered && own.iter().any(|it| it.retyped(Scalar::F64, instances).is_none()) {
                 "`rounded` computes in doubles, so it needs `f64` among the `types`".into()
             } else {
                 types.push(ty);

@@ -104,6 +104,8 @@ impl<'a> Writer<'a> {
             "is_negative" => format!("BITS({x}) < 0"),
             "to_bits" if x == "x" => "bits".into(),
             "from_bits" if ty == Scalar::F32 => format!("__uint_as_float((u32){x})"),
+            "above" if ty == Scalar::F16 => format!("to_half({x}, rtp)"),
+            "below" if ty == Scalar::F16 => format!("to_half({x}, rtn)"),
             "either" => x.clone(),
             "nearest" if ty == Scalar::F32 => format!("(float){x}"),
             "saturate" => format!("{x} != {x} ? 0 : fmin(fmax({x}, {}.0), {}.0)", ty.range().0, ty.range().1),

@@ -120,7 +120,8 @@ fn compile(targets: &[&str], languages: &[Language], tiers: &[Tier], widths: &[u
     for variant in targets.iter().map(|target| PROJECT.variant(target).unwrap()) {
         for (&from, &tier) in languages.iter().flat_map(|from| tiers.iter().map(move |tier| (from, tier))) {
             let is_new = |part: &&&[InstanceId]| {
-                tier == Tier::Precise || part.iter().any(|id| PROJECT.catalog.entries[id.entry].bound.tiered)
+                tier == Tier::Precise
+                    || part.iter().any(|id| PROJECT.catalog.entries[id.entry].bound.differs(Tier::Precise, tier))
             };
             parts.par_iter().filter(is_new).for_each(|part| {
                 let library = PROJECT.library(part, variant, Some(from), &[tier]).unwrap();

@@ -55,7 +55,7 @@ pub fn module(library: &Library, options: &Options) -> Result<Module> {
                 on_registers.push((tier, (&offer.gate, doc(), line)));
             }
         }
-        let is_own = |export: &&Export| export.tier == options.tiers[0] || library.describe(export).0.bound.tiered;
+        let is_own = |export: &&Export| options.defines(library.describe(export).0, export.tier);
         for export in gang_exports(library).filter(is_own).filter(|_| registers.is_widest()) {
             roots.push((export.function, 1, &open));
             on_gangs.push((export.tier, gangs::definition(library, export, registers)));

@@ -45,7 +45,12 @@ pub struct Options<'a> {
 }
 
 impl Options<'_> {
-    /// The tier that this one takes the builtins from that are not tiered.
+    /// Whether a tier's module has a builtin of its own.
+    fn defines(&self, entry: &Entry, tier: Tier) -> bool {
+        self.inherited(tier).is_none_or(|first| entry.bound.differs(first, tier))
+    }
+
+    /// The tier that this one takes the other builtins from.
     fn inherited(&self, tier: Tier) -> Option<Tier> {
         Some(self.tiers[0]).filter(|&first| first != tier)
     }

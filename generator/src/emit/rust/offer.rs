@@ -39,16 +39,15 @@ pub fn exports<'l>(library: &'l Library) -> Vec<&'l Export> {
     by_name.into_values().collect()
 }
 
-/// A tier after the first defines only the names that are tiered, and passes on the others.
+/// A tier after the first defines only the names whose code differs, and passes on the others.
 pub fn offers<'a>(library: &'a Library, options: &Options) -> Vec<Offer<'a>> {
     let catalog = &library.project.catalog;
     let offer = |export: &'a Export| {
         let (entry, instance) = library.describe(export);
-
-        let is_tiered = catalog.namesakes(export.id).iter().any(|&id| catalog.get(id).0.bound.tiered);
+        let is_own = catalog.namesakes(export.id).iter().any(|&id| options.defines(catalog.get(id).0, export.tier));
         let gate = if options.layout == Layout::Crate { Gate::of(entry, instance) } else { Gate::open() };
         let function = &library.program[export.function];
-        (is_tiered || export.tier == options.tiers[0]).then_some(Offer { export, entry, instance, function, gate })
+        is_own.then_some(Offer { export, entry, instance, function, gate })
     };
     exports(library).into_iter().filter_map(offer).collect()
 }
@@ -108,16 +107,16 @@ impl Offer<'_> {
         };
         let Some(reference) = &entry.reference else { return "Its spec states no bound.".into() };
         let has_floats = || entry.instances.iter().flat_map(|it| &it.results).any(|ty| ty.scalar.is_float());
+        let is_rounded = entry.bound.tier(&instance.bindings, tier) == Tier::Rounded;
         let mut text = match entry.bound.ulp(&instance.bindings, tier) {
             f64::INFINITY => "The error has no bound".into(),
-            0.0 if reference.span.text().contains("either(") => {
+            0.0 if !is_rounded && reference.span.text().contains("either(") => {
                 "Correctly rounded, within the freedom described".into()
             }
             0.0 if has_floats() => "Exact, or correctly rounded".into(),
             0.0 => "Exact".into(),
             ulp => format!("Within {ulp} ULP"),
         };
-        let is_rounded = entry.bound.tier(&instance.bindings, tier) == Tier::Rounded;
         if let Some(absolute) = entry.bound.absolute(&instance.bindings).filter(|_| !is_rounded) {
             let factor = entry.bound.ulp(&instance.bindings, tier) / entry.bound.ulp(&instance.bindings, Tier::Precise);
             let factor = if factor > 1.0 { format!("{factor} times ") } else { String::new() };

@@ -351,6 +351,18 @@ slice_functions! {
 
 #[cfg(feature = "half")]
 slice_functions! {
+    "The square root, correctly rounded.\n\nExact, or correctly rounded."
+    sqrt_f16(x: F16) -> (out: F16) = v256::sqrt_rounded_f16x8;
+}
+
+slice_functions! {
+    "The square root, correctly rounded.\n\nExact, or correctly rounded."
+    sqrt_f32(x: f32) -> (out: f32) = v256::sqrt_rounded_f32x8;
+    sqrt_f64(x: f64) -> (out: f64) = v256::sqrt_f64x4;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
     "The error function.\n\nExact, or correctly rounded."
     erf_f16(x: F16) -> (out: F16) = v256::erf_rounded_f16x8;
 }
@@ -661,6 +673,222 @@ slice_functions! {
     atan2pi_f64(y: f64, x: f64) -> (out: f64) = v256::atan2pi_f64x8;
 }
 
+#[cfg(feature = "half")]
+slice_functions! {
+    "The exponent of x, as a float: floor(log2(\\|x\\|)).\n\nExact, or correctly rounded."
+    logb_f16(x: F16) -> (out: F16) = v256::logb_rounded_f16x8;
+}
+
+slice_functions! {
+    "The exponent of x, as a float: floor(log2(\\|x\\|)).\n\nExact, or correctly rounded."
+    logb_f32(x: f32) -> (out: f32) = v256::logb_rounded_f32x8;
+    logb_f64(x: f64) -> (out: f64) = v256::logb_f64x4;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "The fraction in \\[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.\n\nExact, or correctly rounded."
+    frexp_f16(x: F16) -> (out: F16, out1: i32) = v256::frexp_rounded_f16x8;
+}
+
+slice_functions! {
+    "The fraction in \\[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.\n\nExact, or correctly rounded."
+    frexp_f32(x: f32) -> (out: f32, out1: i32) = v256::frexp_rounded_f32x8;
+    frexp_f64(x: f64) -> (out: f64, out1: i32) = v256::frexp_f64x4;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "x - y \\* trunc(x / y), exactly, with the sign of x.\n\nExact, or correctly rounded."
+    fmod_f16(x: F16, y: F16) -> (out: F16) = v256::fmod_rounded_f16x8;
+}
+
+slice_functions! {
+    "x - y \\* trunc(x / y), exactly, with the sign of x.\n\nExact, or correctly rounded."
+    fmod_f32(x: f32, y: f32) -> (out: f32) = v256::fmod_f32x8;
+    fmod_f64(x: f64, y: f64) -> (out: f64) = v256::fmod_f64x4;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "x - y \\* rint(x / y), exactly. A zero has the sign of x.\n\nExact, or correctly rounded."
+    remainder_f16(x: F16, y: F16) -> (out: F16) = v256::remainder_rounded_f16x8;
+}
+
+slice_functions! {
+    "x - y \\* rint(x / y), exactly. A zero has the sign of x.\n\nExact, or correctly rounded."
+    remainder_f32(x: f32, y: f32) -> (out: f32) = v256::remainder_f32x8;
+    remainder_f64(x: f64, y: f64) -> (out: f64) = v256::remainder_f64x4;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "remainder(x, y), and the last 7 bits of \\|rint(x / y)\\| with the sign of x / y. A NaN comes with 0.\n\nExact, or correctly rounded."
+    remquo_f16(x: F16, y: F16) -> (out: F16, out1: i32) = v256::remquo_rounded_f16x8;
+}
+
+slice_functions! {
+    "remainder(x, y), and the last 7 bits of \\|rint(x / y)\\| with the sign of x / y. A NaN comes with 0.\n\nExact, or correctly rounded."
+    remquo_f32(x: f32, y: f32) -> (out: f32, out1: i32) = v256::remquo_f32x8;
+    remquo_f64(x: f64, y: f64) -> (out: f64, out1: i32) = v256::remquo_f64x4;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "The number next to x in the direction of y, or y if they are equal.\n\nExact, or correctly rounded."
+    nextafter_f16(x: F16, y: F16) -> (out: F16) = v256::nextafter_rounded_f16x8;
+}
+
+slice_functions! {
+    "The number next to x in the direction of y, or y if they are equal.\n\nExact, or correctly rounded."
+    nextafter_f32(x: f32, y: f32) -> (out: f32) = v256::nextafter_f32x8;
+    nextafter_f64(x: f64, y: f64) -> (out: f64) = v256::nextafter_f64x4;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "The least integer that is not below x.\n\nExact, or correctly rounded."
+    ceil_f16(x: F16) -> (out: F16) = v256::ceil_rounded_f16x8;
+}
+
+slice_functions! {
+    "The least integer that is not below x.\n\nExact, or correctly rounded."
+    ceil_f32(x: f32) -> (out: f32) = v256::ceil_rounded_f32x8;
+    ceil_f64(x: f64) -> (out: f64) = v256::ceil_f64x4;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "The greatest integer that is not above x.\n\nExact, or correctly rounded."
+    floor_f16(x: F16) -> (out: F16) = v256::floor_rounded_f16x8;
+}
+
+slice_functions! {
+    "The greatest integer that is not above x.\n\nExact, or correctly rounded."
+    floor_f32(x: f32) -> (out: f32) = v256::floor_rounded_f32x8;
+    floor_f64(x: f64) -> (out: f64) = v256::floor_f64x4;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "x without its fraction.\n\nExact, or correctly rounded."
+    trunc_f16(x: F16) -> (out: F16) = v256::trunc_rounded_f16x8;
+}
+
+slice_functions! {
+    "x without its fraction.\n\nExact, or correctly rounded."
+    trunc_f32(x: f32) -> (out: f32) = v256::trunc_rounded_f32x8;
+    trunc_f64(x: f64) -> (out: f64) = v256::trunc_f64x4;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "The nearest integer, ties to even.\n\nExact, or correctly rounded."
+    rint_f16(x: F16) -> (out: F16) = v256::rint_rounded_f16x8;
+}
+
+slice_functions! {
+    "The nearest integer, ties to even.\n\nExact, or correctly rounded."
+    rint_f32(x: f32) -> (out: f32) = v256::rint_rounded_f32x8;
+    rint_f64(x: f64) -> (out: f64) = v256::rint_f64x4;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "The nearest integer, ties away from zero.\n\nExact, or correctly rounded."
+    round_f16(x: F16) -> (out: F16) = v256::round_rounded_f16x8;
+}
+
+slice_functions! {
+    "The nearest integer, ties away from zero.\n\nExact, or correctly rounded."
+    round_f32(x: f32) -> (out: f32) = v256::round_rounded_f32x8;
+    round_f64(x: f64) -> (out: f64) = v256::round_f64x4;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.\n\nExact, or correctly rounded."
+    fract_f16(x: F16) -> (out: F16, out1: F16) = v256::fract_rounded_f16x8;
+}
+
+slice_functions! {
+    "x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.\n\nExact, or correctly rounded."
+    fract_f32(x: f32) -> (out: f32, out1: f32) = v256::fract_rounded_f32x8;
+    fract_f64(x: f64) -> (out: f64, out1: f64) = v256::fract_f64x4;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "The fraction and the integer part of x, both with its sign.\n\nExact, or correctly rounded."
+    modf_f16(x: F16) -> (out: F16, out1: F16) = v256::modf_rounded_f16x8;
+}
+
+slice_functions! {
+    "The fraction and the integer part of x, both with its sign.\n\nExact, or correctly rounded."
+    modf_f32(x: f32) -> (out: f32, out1: f32) = v256::modf_rounded_f32x8;
+    modf_f64(x: f64) -> (out: f64, out1: f64) = v256::modf_f64x4;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "x - y if that is positive, or else +0. NaN if either is.\n\nExact, or correctly rounded."
+    fdim_f16(x: F16, y: F16) -> (out: F16) = v256::fdim_rounded_f16x8;
+}
+
+slice_functions! {
+    "x - y if that is positive, or else +0. NaN if either is.\n\nExact, or correctly rounded."
+    fdim_f32(x: f32, y: f32) -> (out: f32) = v256::fdim_f32x8;
+    fdim_f64(x: f64, y: f64) -> (out: f64) = v256::fdim_f64x4;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "The greater of x and y. A NaN is ignored, and of two zeros either is the result.\n\nExact, or correctly rounded."
+    fmax_f16(x: F16, y: F16) -> (out: F16) = v256::fmax_rounded_f16x8;
+}
+
+slice_functions! {
+    "The greater of x and y. A NaN is ignored, and of two zeros either is the result.\n\nCorrectly rounded, within the freedom described."
+    fmax_f32(x: f32, y: f32) -> (out: f32) = v256::fmax_f32x8;
+    fmax_f64(x: f64, y: f64) -> (out: f64) = v256::fmax_f64x4;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "The lesser of x and y. A NaN is ignored, and of two zeros either is the result.\n\nExact, or correctly rounded."
+    fmin_f16(x: F16, y: F16) -> (out: F16) = v256::fmin_rounded_f16x8;
+}
+
+slice_functions! {
+    "The lesser of x and y. A NaN is ignored, and of two zeros either is the result.\n\nCorrectly rounded, within the freedom described."
+    fmin_f32(x: f32, y: f32) -> (out: f32) = v256::fmin_f32x8;
+    fmin_f64(x: f64, y: f64) -> (out: f64) = v256::fmin_f64x4;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "Whichever of x and y has the greater magnitude, or else fmax(x, y).\n\nExact, or correctly rounded."
+    maxmag_f16(x: F16, y: F16) -> (out: F16) = v256::maxmag_rounded_f16x8;
+}
+
+slice_functions! {
+    "Whichever of x and y has the greater magnitude, or else fmax(x, y).\n\nCorrectly rounded, within the freedom described."
+    maxmag_f32(x: f32, y: f32) -> (out: f32) = v256::maxmag_f32x8;
+    maxmag_f64(x: f64, y: f64) -> (out: f64) = v256::maxmag_f64x4;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "Whichever of x and y has the lesser magnitude, or else fmin(x, y).\n\nExact, or correctly rounded."
+    minmag_f16(x: F16, y: F16) -> (out: F16) = v256::minmag_rounded_f16x8;
+}
+
+slice_functions! {
+    "Whichever of x and y has the lesser magnitude, or else fmin(x, y).\n\nCorrectly rounded, within the freedom described."
+    minmag_f32(x: f32, y: f32) -> (out: f32) = v256::minmag_f32x8;
+    minmag_f64(x: f64, y: f64) -> (out: f64) = v256::minmag_f64x4;
+}
+
 register_functions! {
     "e to the power x.\n\nExact, or correctly rounded."
     exp_f32x4(x: __m128) -> (out: __m128) = v128::exp_rounded_f32x4;
@@ -894,6 +1122,14 @@ register_functions! {
 }
 
 register_functions! {
+    "The square root, correctly rounded.\n\nExact, or correctly rounded."
+    sqrt_f32x4(x: __m128) -> (out: __m128) = v128::sqrt_rounded_f32x4;
+    sqrt_f64x2(x: __m128d) -> (out: __m128d) = v128::sqrt_f64x2;
+    sqrt_f32x8(x: __m256) -> (out: __m256) = v256::sqrt_rounded_f32x8;
+    sqrt_f64x4(x: __m256d) -> (out: __m256d) = v256::sqrt_f64x4;
+}
+
+register_functions! {
     "The error function.\n\nExact, or correctly rounded."
     erf_f32x4(x: __m128) -> (out: __m128) = v128::erf_rounded_f32x4;
     erf_f32x8(x: __m256) -> (out: __m256) = v256::erf_rounded_f32x8;
@@ -1123,4 +1359,148 @@ register_functions! {
     atan2pi_f64x2(y: __m128d, x: __m128d) -> (out: __m128d) = v128::atan2pi_f64x2;
     atan2pi_f32x8(y: __m256, x: __m256) -> (out: __m256) = v256::atan2pi_f32x8;
     atan2pi_f64x4(y: __m256d, x: __m256d) -> (out: __m256d) = v256::atan2pi_f64x4;
+}
+
+register_functions! {
+    "The exponent of x, as a float: floor(log2(\\|x\\|)).\n\nExact, or correctly rounded."
+    logb_f32x4(x: __m128) -> (out: __m128) = v128::logb_rounded_f32x4;
+    logb_f64x2(x: __m128d) -> (out: __m128d) = v128::logb_f64x2;
+    logb_f32x8(x: __m256) -> (out: __m256) = v256::logb_rounded_f32x8;
+    logb_f64x4(x: __m256d) -> (out: __m256d) = v256::logb_f64x4;
+}
+
+register_functions! {
+    "The fraction in \\[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.\n\nExact, or correctly rounded."
+    frexp_f32x4(x: __m128) -> (out: __m128, out1: __m128i) = v128::frexp_rounded_f32x4;
+    frexp_f64x2(x: __m128d) -> (out: __m128d, out1: __m128i) = v128::frexp_f64x2;
+    frexp_f32x8(x: __m256) -> (out: __m256, out1: __m256i) = v256::frexp_rounded_f32x8;
+    frexp_f64x4(x: __m256d) -> (out: __m256d, out1: __m128i) = v256::frexp_f64x4;
+}
+
+register_functions! {
+    "x - y \\* trunc(x / y), exactly, with the sign of x.\n\nExact, or correctly rounded."
+    fmod_f32x4(x: __m128, y: __m128) -> (out: __m128) = v128::fmod_f32x4;
+    fmod_f64x2(x: __m128d, y: __m128d) -> (out: __m128d) = v128::fmod_f64x2;
+    fmod_f32x8(x: __m256, y: __m256) -> (out: __m256) = v256::fmod_f32x8;
+    fmod_f64x4(x: __m256d, y: __m256d) -> (out: __m256d) = v256::fmod_f64x4;
+}
+
+register_functions! {
+    "x - y \\* rint(x / y), exactly. A zero has the sign of x.\n\nExact, or correctly rounded."
+    remainder_f32x4(x: __m128, y: __m128) -> (out: __m128) = v128::remainder_f32x4;
+    remainder_f64x2(x: __m128d, y: __m128d) -> (out: __m128d) = v128::remainder_f64x2;
+    remainder_f32x8(x: __m256, y: __m256) -> (out: __m256) = v256::remainder_f32x8;
+    remainder_f64x4(x: __m256d, y: __m256d) -> (out: __m256d) = v256::remainder_f64x4;
+}
+
+register_functions! {
+    "remainder(x, y), and the last 7 bits of \\|rint(x / y)\\| with the sign of x / y. A NaN comes with 0.\n\nExact, or correctly rounded."
+    remquo_f32x4(x: __m128, y: __m128) -> (out: __m128, out1: __m128i) = v128::remquo_f32x4;
+    remquo_f64x2(x: __m128d, y: __m128d) -> (out: __m128d, out1: __m128i) = v128::remquo_f64x2;
+    remquo_f32x8(x: __m256, y: __m256) -> (out: __m256, out1: __m256i) = v256::remquo_f32x8;
+    remquo_f64x4(x: __m256d, y: __m256d) -> (out: __m256d, out1: __m128i) = v256::remquo_f64x4;
+}
+
+register_functions! {
+    "The number next to x in the direction of y, or y if they are equal.\n\nExact, or correctly rounded."
+    nextafter_f32x4(x: __m128, y: __m128) -> (out: __m128) = v128::nextafter_f32x4;
+    nextafter_f64x2(x: __m128d, y: __m128d) -> (out: __m128d) = v128::nextafter_f64x2;
+    nextafter_f32x8(x: __m256, y: __m256) -> (out: __m256) = v256::nextafter_f32x8;
+    nextafter_f64x4(x: __m256d, y: __m256d) -> (out: __m256d) = v256::nextafter_f64x4;
+}
+
+register_functions! {
+    "The least integer that is not below x.\n\nExact, or correctly rounded."
+    ceil_f32x4(x: __m128) -> (out: __m128) = v128::ceil_rounded_f32x4;
+    ceil_f64x2(x: __m128d) -> (out: __m128d) = v128::ceil_f64x2;
+    ceil_f32x8(x: __m256) -> (out: __m256) = v256::ceil_rounded_f32x8;
+    ceil_f64x4(x: __m256d) -> (out: __m256d) = v256::ceil_f64x4;
+}
+
+register_functions! {
+    "The greatest integer that is not above x.\n\nExact, or correctly rounded."
+    floor_f32x4(x: __m128) -> (out: __m128) = v128::floor_rounded_f32x4;
+    floor_f64x2(x: __m128d) -> (out: __m128d) = v128::floor_f64x2;
+    floor_f32x8(x: __m256) -> (out: __m256) = v256::floor_rounded_f32x8;
+    floor_f64x4(x: __m256d) -> (out: __m256d) = v256::floor_f64x4;
+}
+
+register_functions! {
+    "x without its fraction.\n\nExact, or correctly rounded."
+    trunc_f32x4(x: __m128) -> (out: __m128) = v128::trunc_rounded_f32x4;
+    trunc_f64x2(x: __m128d) -> (out: __m128d) = v128::trunc_f64x2;
+    trunc_f32x8(x: __m256) -> (out: __m256) = v256::trunc_rounded_f32x8;
+    trunc_f64x4(x: __m256d) -> (out: __m256d) = v256::trunc_f64x4;
+}
+
+register_functions! {
+    "The nearest integer, ties to even.\n\nExact, or correctly rounded."
+    rint_f32x4(x: __m128) -> (out: __m128) = v128::rint_rounded_f32x4;
+    rint_f64x2(x: __m128d) -> (out: __m128d) = v128::rint_f64x2;
+    rint_f32x8(x: __m256) -> (out: __m256) = v256::rint_rounded_f32x8;
+    rint_f64x4(x: __m256d) -> (out: __m256d) = v256::rint_f64x4;
+}
+
+register_functions! {
+    "The nearest integer, ties away from zero.\n\nExact, or correctly rounded."
+    round_f32x4(x: __m128) -> (out: __m128) = v128::round_rounded_f32x4;
+    round_f64x2(x: __m128d) -> (out: __m128d) = v128::round_f64x2;
+    round_f32x8(x: __m256) -> (out: __m256) = v256::round_rounded_f32x8;
+    round_f64x4(x: __m256d) -> (out: __m256d) = v256::round_f64x4;
+}
+
+register_functions! {
+    "x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.\n\nExact, or correctly rounded."
+    fract_f32x4(x: __m128) -> (out: __m128, out1: __m128) = v128::fract_rounded_f32x4;
+    fract_f64x2(x: __m128d) -> (out: __m128d, out1: __m128d) = v128::fract_f64x2;
+    fract_f32x8(x: __m256) -> (out: __m256, out1: __m256) = v256::fract_rounded_f32x8;
+    fract_f64x4(x: __m256d) -> (out: __m256d, out1: __m256d) = v256::fract_f64x4;
+}
+
+register_functions! {
+    "The fraction and the integer part of x, both with its sign.\n\nExact, or correctly rounded."
+    modf_f32x4(x: __m128) -> (out: __m128, out1: __m128) = v128::modf_rounded_f32x4;
+    modf_f64x2(x: __m128d) -> (out: __m128d, out1: __m128d) = v128::modf_f64x2;
+    modf_f32x8(x: __m256) -> (out: __m256, out1: __m256) = v256::modf_rounded_f32x8;
+    modf_f64x4(x: __m256d) -> (out: __m256d, out1: __m256d) = v256::modf_f64x4;
+}
+
+register_functions! {
+    "x - y if that is positive, or else +0. NaN if either is.\n\nExact, or correctly rounded."
+    fdim_f32x4(x: __m128, y: __m128) -> (out: __m128) = v128::fdim_f32x4;
+    fdim_f64x2(x: __m128d, y: __m128d) -> (out: __m128d) = v128::fdim_f64x2;
+    fdim_f32x8(x: __m256, y: __m256) -> (out: __m256) = v256::fdim_f32x8;
+    fdim_f64x4(x: __m256d, y: __m256d) -> (out: __m256d) = v256::fdim_f64x4;
+}
+
+register_functions! {
+    "The greater of x and y. A NaN is ignored, and of two zeros either is the result.\n\nCorrectly rounded, within the freedom described."
+    fmax_f32x4(x: __m128, y: __m128) -> (out: __m128) = v128::fmax_f32x4;
+    fmax_f64x2(x: __m128d, y: __m128d) -> (out: __m128d) = v128::fmax_f64x2;
+    fmax_f32x8(x: __m256, y: __m256) -> (out: __m256) = v256::fmax_f32x8;
+    fmax_f64x4(x: __m256d, y: __m256d) -> (out: __m256d) = v256::fmax_f64x4;
+}
+
+register_functions! {
+    "The lesser of x and y. A NaN is ignored, and of two zeros either is the result.\n\nCorrectly rounded, within the freedom described."
+    fmin_f32x4(x: __m128, y: __m128) -> (out: __m128) = v128::fmin_f32x4;
+    fmin_f64x2(x: __m128d, y: __m128d) -> (out: __m128d) = v128::fmin_f64x2;
+    fmin_f32x8(x: __m256, y: __m256) -> (out: __m256) = v256::fmin_f32x8;
+    fmin_f64x4(x: __m256d, y: __m256d) -> (out: __m256d) = v256::fmin_f64x4;
+}
+
+register_functions! {
+    "Whichever of x and y has the greater magnitude, or else fmax(x, y).\n\nCorrectly rounded, within the freedom described."
+    maxmag_f32x4(x: __m128, y: __m128) -> (out: __m128) = v128::maxmag_f32x4;
+    maxmag_f64x2(x: __m128d, y: __m128d) -> (out: __m128d) = v128::maxmag_f64x2;
+    maxmag_f32x8(x: __m256, y: __m256) -> (out: __m256) = v256::maxmag_f32x8;
+    maxmag_f64x4(x: __m256d, y: __m256d) -> (out: __m256d) = v256::maxmag_f64x4;
+}
+
+register_functions! {
+    "Whichever of x and y has the lesser magnitude, or else fmin(x, y).\n\nCorrectly rounded, within the freedom described."
+    minmag_f32x4(x: __m128, y: __m128) -> (out: __m128) = v128::minmag_f32x4;
+    minmag_f64x2(x: __m128d, y: __m128d) -> (out: __m128d) = v128::minmag_f64x2;
+    minmag_f32x8(x: __m256, y: __m256) -> (out: __m256) = v256::minmag_f32x8;
+    minmag_f64x4(x: __m256d, y: __m256d) -> (out: __m256d) = v256::minmag_f64x4;
 }

@@ -350,6 +350,18 @@ slice_functions! {
 
 #[cfg(feature = "half")]
 slice_functions! {
+    "The square root, correctly rounded.\n\nExact, or correctly rounded."
+    sqrt_f16(x: F16) -> (out: F16) = scalar::sqrt_rounded_f16x1;
+}
+
+slice_functions! {
+    "The square root, correctly rounded.\n\nExact, or correctly rounded."
+    sqrt_f32(x: f32) -> (out: f32) = scalar::sqrt_rounded_f32x1;
+    sqrt_f64(x: f64) -> (out: f64) = scalar::sqrt_f64x1;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
     "The error function.\n\nExact, or correctly rounded."
     erf_f16(x: F16) -> (out: F16) = scalar::erf_rounded_f16x1;
 }
@@ -660,6 +672,222 @@ slice_functions! {
     atan2pi_f64(y: f64, x: f64) -> (out: f64) = scalar::atan2pi_f64x1;
 }
 
+#[cfg(feature = "half")]
+slice_functions! {
+    "The exponent of x, as a float: floor(log2(\\|x\\|)).\n\nExact, or correctly rounded."
+    logb_f16(x: F16) -> (out: F16) = scalar::logb_rounded_f16x1;
+}
+
+slice_functions! {
+    "The exponent of x, as a float: floor(log2(\\|x\\|)).\n\nExact, or correctly rounded."
+    logb_f32(x: f32) -> (out: f32) = scalar::logb_rounded_f32x1;
+    logb_f64(x: f64) -> (out: f64) = scalar::logb_f64x1;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "The fraction in \\[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.\n\nExact, or correctly rounded."
+    frexp_f16(x: F16) -> (out: F16, out1: i32) = scalar::frexp_rounded_f16x1;
+}
+
+slice_functions! {
+    "The fraction in \\[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.\n\nExact, or correctly rounded."
+    frexp_f32(x: f32) -> (out: f32, out1: i32) = scalar::frexp_rounded_f32x1;
+    frexp_f64(x: f64) -> (out: f64, out1: i32) = scalar::frexp_f64x1;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "x - y \\* trunc(x / y), exactly, with the sign of x.\n\nExact, or correctly rounded."
+    fmod_f16(x: F16, y: F16) -> (out: F16) = scalar::fmod_rounded_f16x1;
+}
+
+slice_functions! {
+    "x - y \\* trunc(x / y), exactly, with the sign of x.\n\nExact, or correctly rounded."
+    fmod_f32(x: f32, y: f32) -> (out: f32) = scalar::fmod_f32x1;
+    fmod_f64(x: f64, y: f64) -> (out: f64) = scalar::fmod_f64x1;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "x - y \\* rint(x / y), exactly. A zero has the sign of x.\n\nExact, or correctly rounded."
+    remainder_f16(x: F16, y: F16) -> (out: F16) = scalar::remainder_rounded_f16x1;
+}
+
+slice_functions! {
+    "x - y \\* rint(x / y), exactly. A zero has the sign of x.\n\nExact, or correctly rounded."
+    remainder_f32(x: f32, y: f32) -> (out: f32) = scalar::remainder_f32x1;
+    remainder_f64(x: f64, y: f64) -> (out: f64) = scalar::remainder_f64x1;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "remainder(x, y), and the last 7 bits of \\|rint(x / y)\\| with the sign of x / y. A NaN comes with 0.\n\nExact, or correctly rounded."
+    remquo_f16(x: F16, y: F16) -> (out: F16, out1: i32) = scalar::remquo_rounded_f16x1;
+}
+
+slice_functions! {
+    "remainder(x, y), and the last 7 bits of \\|rint(x / y)\\| with the sign of x / y. A NaN comes with 0.\n\nExact, or correctly rounded."
+    remquo_f32(x: f32, y: f32) -> (out: f32, out1: i32) = scalar::remquo_f32x1;
+    remquo_f64(x: f64, y: f64) -> (out: f64, out1: i32) = scalar::remquo_f64x1;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "The number next to x in the direction of y, or y if they are equal.\n\nExact, or correctly rounded."
+    nextafter_f16(x: F16, y: F16) -> (out: F16) = scalar::nextafter_rounded_f16x1;
+}
+
+slice_functions! {
+    "The number next to x in the direction of y, or y if they are equal.\n\nExact, or correctly rounded."
+    nextafter_f32(x: f32, y: f32) -> (out: f32) = scalar::nextafter_f32x1;
+    nextafter_f64(x: f64, y: f64) -> (out: f64) = scalar::nextafter_f64x1;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "The least integer that is not below x.\n\nExact, or correctly rounded."
+    ceil_f16(x: F16) -> (out: F16) = scalar::ceil_rounded_f16x1;
+}
+
+slice_functions! {
+    "The least integer that is not below x.\n\nExact, or correctly rounded."
+    ceil_f32(x: f32) -> (out: f32) = scalar::ceil_rounded_f32x1;
+    ceil_f64(x: f64) -> (out: f64) = scalar::ceil_f64x1;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "The greatest integer that is not above x.\n\nExact, or correctly rounded."
+    floor_f16(x: F16) -> (out: F16) = scalar::floor_rounded_f16x1;
+}
+
+slice_functions! {
+    "The greatest integer that is not above x.\n\nExact, or correctly rounded."
+    floor_f32(x: f32) -> (out: f32) = scalar::floor_rounded_f32x1;
+    floor_f64(x: f64) -> (out: f64) = scalar::floor_f64x1;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "x without its fraction.\n\nExact, or correctly rounded."
+    trunc_f16(x: F16) -> (out: F16) = scalar::trunc_rounded_f16x1;
+}
+
+slice_functions! {
+    "x without its fraction.\n\nExact, or correctly rounded."
+    trunc_f32(x: f32) -> (out: f32) = scalar::trunc_rounded_f32x1;
+    trunc_f64(x: f64) -> (out: f64) = scalar::trunc_f64x1;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "The nearest integer, ties to even.\n\nExact, or correctly rounded."
+    rint_f16(x: F16) -> (out: F16) = scalar::rint_rounded_f16x1;
+}
+
+slice_functions! {
+    "The nearest integer, ties to even.\n\nExact, or correctly rounded."
+    rint_f32(x: f32) -> (out: f32) = scalar::rint_rounded_f32x1;
+    rint_f64(x: f64) -> (out: f64) = scalar::rint_f64x1;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "The nearest integer, ties away from zero.\n\nExact, or correctly rounded."
+    round_f16(x: F16) -> (out: F16) = scalar::round_rounded_f16x1;
+}
+
+slice_functions! {
+    "The nearest integer, ties away from zero.\n\nExact, or correctly rounded."
+    round_f32(x: f32) -> (out: f32) = scalar::round_rounded_f32x1;
+    round_f64(x: f64) -> (out: f64) = scalar::round_f64x1;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.\n\nExact, or correctly rounded."
+    fract_f16(x: F16) -> (out: F16, out1: F16) = scalar::fract_rounded_f16x1;
+}
+
+slice_functions! {
+    "x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.\n\nExact, or correctly rounded."
+    fract_f32(x: f32) -> (out: f32, out1: f32) = scalar::fract_rounded_f32x1;
+    fract_f64(x: f64) -> (out: f64, out1: f64) = scalar::fract_f64x1;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "The fraction and the integer part of x, both with its sign.\n\nExact, or correctly rounded."
+    modf_f16(x: F16) -> (out: F16, out1: F16) = scalar::modf_rounded_f16x1;
+}
+
+slice_functions! {
+    "The fraction and the integer part of x, both with its sign.\n\nExact, or correctly rounded."
+    modf_f32(x: f32) -> (out: f32, out1: f32) = scalar::modf_rounded_f32x1;
+    modf_f64(x: f64) -> (out: f64, out1: f64) = scalar::modf_f64x1;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "x - y if that is positive, or else +0. NaN if either is.\n\nExact, or correctly rounded."
+    fdim_f16(x: F16, y: F16) -> (out: F16) = scalar::fdim_rounded_f16x1;
+}
+
+slice_functions! {
+    "x - y if that is positive, or else +0. NaN if either is.\n\nExact, or correctly rounded."
+    fdim_f32(x: f32, y: f32) -> (out: f32) = scalar::fdim_f32x1;
+    fdim_f64(x: f64, y: f64) -> (out: f64) = scalar::fdim_f64x1;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "The greater of x and y. A NaN is ignored, and of two zeros either is the result.\n\nExact, or correctly rounded."
+    fmax_f16(x: F16, y: F16) -> (out: F16) = scalar::fmax_rounded_f16x1;
+}
+
+slice_functions! {
+    "The greater of x and y. A NaN is ignored, and of two zeros either is the result.\n\nCorrectly rounded, within the freedom described."
+    fmax_f32(x: f32, y: f32) -> (out: f32) = scalar::fmax_f32x1;
+    fmax_f64(x: f64, y: f64) -> (out: f64) = scalar::fmax_f64x1;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "The lesser of x and y. A NaN is ignored, and of two zeros either is the result.\n\nExact, or correctly rounded."
+    fmin_f16(x: F16, y: F16) -> (out: F16) = scalar::fmin_rounded_f16x1;
+}
+
+slice_functions! {
+    "The lesser of x and y. A NaN is ignored, and of two zeros either is the result.\n\nCorrectly rounded, within the freedom described."
+    fmin_f32(x: f32, y: f32) -> (out: f32) = scalar::fmin_f32x1;
+    fmin_f64(x: f64, y: f64) -> (out: f64) = scalar::fmin_f64x1;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "Whichever of x and y has the greater magnitude, or else fmax(x, y).\n\nExact, or correctly rounded."
+    maxmag_f16(x: F16, y: F16) -> (out: F16) = scalar::maxmag_rounded_f16x1;
+}
+
+slice_functions! {
+    "Whichever of x and y has the greater magnitude, or else fmax(x, y).\n\nCorrectly rounded, within the freedom described."
+    maxmag_f32(x: f32, y: f32) -> (out: f32) = scalar::maxmag_f32x1;
+    maxmag_f64(x: f64, y: f64) -> (out: f64) = scalar::maxmag_f64x1;
+}
+
+#[cfg(feature = "half")]
+slice_functions! {
+    "Whichever of x and y has the lesser magnitude, or else fmin(x, y).\n\nExact, or correctly rounded."
+    minmag_f16(x: F16, y: F16) -> (out: F16) = scalar::minmag_rounded_f16x1;
+}
+
+slice_functions! {
+    "Whichever of x and y has the lesser magnitude, or else fmin(x, y).\n\nCorrectly rounded, within the freedom described."
+    minmag_f32(x: f32, y: f32) -> (out: f32) = scalar::minmag_f32x1;
+    minmag_f64(x: f64, y: f64) -> (out: f64) = scalar::minmag_f64x1;
+}
+
 register_functions! {
     "e to the power x.\n\nExact, or correctly rounded."
     exp_f32x1(x: f32) -> (out: f32) = scalar::exp_rounded_f32x1;
@@ -848,6 +1076,12 @@ register_functions! {
     "sqrt(x² + y²), without overflow or underflow on the way.\n\nWithin 1 ULP."
     hypot_f32x1(x: f32, y: f32) -> (out: f32) = scalar::hypot_f32x1;
     hypot_f64x1(x: f64, y: f64) -> (out: f64) = scalar::hypot_f64x1;
+}
+
+register_functions! {
+    "The square root, correctly rounded.\n\nExact, or correctly rounded."
+    sqrt_f32x1(x: f32) -> (out: f32) = scalar::sqrt_rounded_f32x1;
+    sqrt_f64x1(x: f64) -> (out: f64) = scalar::sqrt_f64x1;
 }
 
 register_functions! {
@@ -1040,4 +1274,112 @@ register_functions! {
     "atan2(y, x) / π.\n\nWithin 1 ULP."
     atan2pi_f32x1(y: f32, x: f32) -> (out: f32) = scalar::atan2pi_f32x1;
     atan2pi_f64x1(y: f64, x: f64) -> (out: f64) = scalar::atan2pi_f64x1;
+}
+
+register_functions! {
+    "The exponent of x, as a float: floor(log2(\\|x\\|)).\n\nExact, or correctly rounded."
+    logb_f32x1(x: f32) -> (out: f32) = scalar::logb_rounded_f32x1;
+    logb_f64x1(x: f64) -> (out: f64) = scalar::logb_f64x1;
+}
+
+register_functions! {
+    "The fraction in \\[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.\n\nExact, or correctly rounded."
+    frexp_f32x1(x: f32) -> (out: f32, out1: i32) = scalar::frexp_rounded_f32x1;
+    frexp_f64x1(x: f64) -> (out: f64, out1: i32) = scalar::frexp_f64x1;
+}
+
+register_functions! {
+    "x - y \\* trunc(x / y), exactly, with the sign of x.\n\nExact, or correctly rounded."
+    fmod_f32x1(x: f32, y: f32) -> (out: f32) = scalar::fmod_f32x1;
+    fmod_f64x1(x: f64, y: f64) -> (out: f64) = scalar::fmod_f64x1;
+}
+
+register_functions! {
+    "x - y \\* rint(x / y), exactly. A zero has the sign of x.\n\nExact, or correctly rounded."
+    remainder_f32x1(x: f32, y: f32) -> (out: f32) = scalar::remainder_f32x1;
+    remainder_f64x1(x: f64, y: f64) -> (out: f64) = scalar::remainder_f64x1;
+}
+
+register_functions! {
+    "remainder(x, y), and the last 7 bits of \\|rint(x / y)\\| with the sign of x / y. A NaN comes with 0.\n\nExact, or correctly rounded."
+    remquo_f32x1(x: f32, y: f32) -> (out: f32, out1: i32) = scalar::remquo_f32x1;
+    remquo_f64x1(x: f64, y: f64) -> (out: f64, out1: i32) = scalar::remquo_f64x1;
+}
+
+register_functions! {
+    "The number next to x in the direction of y, or y if they are equal.\n\nExact, or correctly rounded."
+    nextafter_f32x1(x: f32, y: f32) -> (out: f32) = scalar::nextafter_f32x1;
+    nextafter_f64x1(x: f64, y: f64) -> (out: f64) = scalar::nextafter_f64x1;
+}
+
+register_functions! {
+    "The least integer that is not below x.\n\nExact, or correctly rounded."
+    ceil_f32x1(x: f32) -> (out: f32) = scalar::ceil_rounded_f32x1;
+    ceil_f64x1(x: f64) -> (out: f64) = scalar::ceil_f64x1;
+}
+
+register_functions! {
+    "The greatest integer that is not above x.\n\nExact, or correctly rounded."
+    floor_f32x1(x: f32) -> (out: f32) = scalar::floor_rounded_f32x1;
+    floor_f64x1(x: f64) -> (out: f64) = scalar::floor_f64x1;
+}
+
+register_functions! {
+    "x without its fraction.\n\nExact, or correctly rounded."
+    trunc_f32x1(x: f32) -> (out: f32) = scalar::trunc_rounded_f32x1;
+    trunc_f64x1(x: f64) -> (out: f64) = scalar::trunc_f64x1;
+}
+
+register_functions! {
+    "The nearest integer, ties to even.\n\nExact, or correctly rounded."
+    rint_f32x1(x: f32) -> (out: f32) = scalar::rint_rounded_f32x1;
+    rint_f64x1(x: f64) -> (out: f64) = scalar::rint_f64x1;
+}
+
+register_functions! {
+    "The nearest integer, ties away from zero.\n\nExact, or correctly rounded."
+    round_f32x1(x: f32) -> (out: f32) = scalar::round_rounded_f32x1;
+    round_f64x1(x: f64) -> (out: f64) = scalar::round_f64x1;
+}
+
+register_functions! {
+    "x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.\n\nExact, or correctly rounded."
+    fract_f32x1(x: f32) -> (out: f32, out1: f32) = scalar::fract_rounded_f32x1;
+    fract_f64x1(x: f64) -> (out: f64, out1: f64) = scalar::fract_f64x1;
+}
+
+register_functions! {
+    "The fraction and the integer part of x, both with its sign.\n\nExact, or correctly rounded."
+    modf_f32x1(x: f32) -> (out: f32, out1: f32) = scalar::modf_rounded_f32x1;
+    modf_f64x1(x: f64) -> (out: f64, out1: f64) = scalar::modf_f64x1;
+}
+
+register_functions! {
+    "x - y if that is positive, or else +0. NaN if either is.\n\nExact, or correctly rounded."
+    fdim_f32x1(x: f32, y: f32) -> (out: f32) = scalar::fdim_f32x1;
+    fdim_f64x1(x: f64, y: f64) -> (out: f64) = scalar::fdim_f64x1;
+}
+
+register_functions! {
+    "The greater of x and y. A NaN is ignored, and of two zeros either is the result.\n\nCorrectly rounded, within the freedom described."
+    fmax_f32x1(x: f32, y: f32) -> (out: f32) = scalar::fmax_f32x1;
+    fmax_f64x1(x: f64, y: f64) -> (out: f64) = scalar::fmax_f64x1;
+}
+
+register_functions! {
+    "The lesser of x and y. A NaN is ignored, and of two zeros either is the result.\n\nCorrectly rounded, within the freedom described."
+    fmin_f32x1(x: f32, y: f32) -> (out: f32) = scalar::fmin_f32x1;
+    fmin_f64x1(x: f64, y: f64) -> (out: f64) = scalar::fmin_f64x1;
+}
+
+register_functions! {
+    "Whichever of x and y has the greater magnitude, or else fmax(x, y).\n\nCorrectly rounded, within the freedom described."
+    maxmag_f32x1(x: f32, y: f32) -> (out: f32) = scalar::maxmag_f32x1;
+    maxmag_f64x1(x: f64, y: f64) -> (out: f64) = scalar::maxmag_f64x1;
+}
+
+register_functions! {
+    "Whichever of x and y has the lesser magnitude, or else fmin(x, y).\n\nCorrectly rounded, within the freedom described."
+    minmag_f32x1(x: f32, y: f32) -> (out: f32) = scalar::minmag_f32x1;
+    minmag_f64x1(x: f64, y: f64) -> (out: f64) = scalar::minmag_f64x1;
 }

@@ -400,6 +400,22 @@ implement! {
     hypot = hypot_f64(x: f64, y: f64) -> (out: f64);
 }
 
+/// The types that `sqrt` takes.
+pub trait sqrt: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(x: *const [Self], out: *mut [Self]);
+}
+
+#[cfg(feature = "half")]
+implement! {
+    sqrt = sqrt_f16(x: F16) -> (out: F16);
+}
+
+implement! {
+    sqrt = sqrt_f32(x: f32) -> (out: f32);
+    sqrt = sqrt_f64(x: f64) -> (out: f64);
+}
+
 /// The types that `erf` takes.
 pub trait erf: Copy + Default {
     #[doc(hidden)]
@@ -718,4 +734,297 @@ implement! {
 implement! {
     atan2pi = atan2pi_f32(y: f32, x: f32) -> (out: f32);
     atan2pi = atan2pi_f64(y: f64, x: f64) -> (out: f64);
+}
+
+/// The types that `logb` takes.
+pub trait logb: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(x: *const [Self], out: *mut [Self]);
+}
+
+#[cfg(feature = "half")]
+implement! {
+    logb = logb_f16(x: F16) -> (out: F16);
+}
+
+implement! {
+    logb = logb_f32(x: f32) -> (out: f32);
+    logb = logb_f64(x: f64) -> (out: f64);
+}
+
+/// The types that `frexp` takes.
+pub trait frexp: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(x: *const [Self], out: *mut [Self], out1: *mut [i32]);
+}
+
+#[cfg(feature = "half")]
+implement! {
+    frexp = frexp_f16(x: F16) -> (out: F16, out1: i32);
+}
+
+implement! {
+    frexp = frexp_f32(x: f32) -> (out: f32, out1: i32);
+    frexp = frexp_f64(x: f64) -> (out: f64, out1: i32);
+}
+
+/// The types that `fmod` takes.
+pub trait fmod: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(x: *const [Self], y: *const [Self], out: *mut [Self]);
+}
+
+#[cfg(feature = "half")]
+implement! {
+    fmod = fmod_f16(x: F16, y: F16) -> (out: F16);
+}
+
+implement! {
+    fmod = fmod_f32(x: f32, y: f32) -> (out: f32);
+    fmod = fmod_f64(x: f64, y: f64) -> (out: f64);
+}
+
+/// The types that `remainder` takes.
+pub trait remainder: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(x: *const [Self], y: *const [Self], out: *mut [Self]);
+}
+
+#[cfg(feature = "half")]
+implement! {
+    remainder = remainder_f16(x: F16, y: F16) -> (out: F16);
+}
+
+implement! {
+    remainder = remainder_f32(x: f32, y: f32) -> (out: f32);
+    remainder = remainder_f64(x: f64, y: f64) -> (out: f64);
+}
+
+/// The types that `remquo` takes.
+pub trait remquo: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(
+        x: *const [Self],
+        y: *const [Self],
+        out: *mut [Self],
+        out1: *mut [i32],
+    );
+}
+
+#[cfg(feature = "half")]
+implement! {
+    remquo = remquo_f16(x: F16, y: F16) -> (out: F16, out1: i32);
+}
+
+implement! {
+    remquo = remquo_f32(x: f32, y: f32) -> (out: f32, out1: i32);
+    remquo = remquo_f64(x: f64, y: f64) -> (out: f64, out1: i32);
+}
+
+/// The types that `nextafter` takes.
+pub trait nextafter: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(x: *const [Self], y: *const [Self], out: *mut [Self]);
+}
+
+#[cfg(feature = "half")]
+implement! {
+    nextafter = nextafter_f16(x: F16, y: F16) -> (out: F16);
+}
+
+implement! {
+    nextafter = nextafter_f32(x: f32, y: f32) -> (out: f32);
+    nextafter = nextafter_f64(x: f64, y: f64) -> (out: f64);
+}
+
+/// The types that `ceil` takes.
+pub trait ceil: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(x: *const [Self], out: *mut [Self]);
+}
+
+#[cfg(feature = "half")]
+implement! {
+    ceil = ceil_f16(x: F16) -> (out: F16);
+}
+
+implement! {
+    ceil = ceil_f32(x: f32) -> (out: f32);
+    ceil = ceil_f64(x: f64) -> (out: f64);
+}
+
+/// The types that `floor` takes.
+pub trait floor: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(x: *const [Self], out: *mut [Self]);
+}
+
+#[cfg(feature = "half")]
+implement! {
+    floor = floor_f16(x: F16) -> (out: F16);
+}
+
+implement! {
+    floor = floor_f32(x: f32) -> (out: f32);
+    floor = floor_f64(x: f64) -> (out: f64);
+}
+
+/// The types that `trunc` takes.
+pub trait trunc: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(x: *const [Self], out: *mut [Self]);
+}
+
+#[cfg(feature = "half")]
+implement! {
+    trunc = trunc_f16(x: F16) -> (out: F16);
+}
+
+implement! {
+    trunc = trunc_f32(x: f32) -> (out: f32);
+    trunc = trunc_f64(x: f64) -> (out: f64);
+}
+
+/// The types that `rint` takes.
+pub trait rint: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(x: *const [Self], out: *mut [Self]);
+}
+
+#[cfg(feature = "half")]
+implement! {
+    rint = rint_f16(x: F16) -> (out: F16);
+}
+
+implement! {
+    rint = rint_f32(x: f32) -> (out: f32);
+    rint = rint_f64(x: f64) -> (out: f64);
+}
+
+/// The types that `round` takes.
+pub trait round: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(x: *const [Self], out: *mut [Self]);
+}
+
+#[cfg(feature = "half")]
+implement! {
+    round = round_f16(x: F16) -> (out: F16);
+}
+
+implement! {
+    round = round_f32(x: f32) -> (out: f32);
+    round = round_f64(x: f64) -> (out: f64);
+}
+
+/// The types that `fract` takes.
+pub trait fract: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(x: *const [Self], out: *mut [Self], out1: *mut [Self]);
+}
+
+#[cfg(feature = "half")]
+implement! {
+    fract = fract_f16(x: F16) -> (out: F16, out1: F16);
+}
+
+implement! {
+    fract = fract_f32(x: f32) -> (out: f32, out1: f32);
+    fract = fract_f64(x: f64) -> (out: f64, out1: f64);
+}
+
+/// The types that `modf` takes.
+pub trait modf: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(x: *const [Self], out: *mut [Self], out1: *mut [Self]);
+}
+
+#[cfg(feature = "half")]
+implement! {
+    modf = modf_f16(x: F16) -> (out: F16, out1: F16);
+}
+
+implement! {
+    modf = modf_f32(x: f32) -> (out: f32, out1: f32);
+    modf = modf_f64(x: f64) -> (out: f64, out1: f64);
+}
+
+/// The types that `fdim` takes.
+pub trait fdim: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(x: *const [Self], y: *const [Self], out: *mut [Self]);
+}
+
+#[cfg(feature = "half")]
+implement! {
+    fdim = fdim_f16(x: F16, y: F16) -> (out: F16);
+}
+
+implement! {
+    fdim = fdim_f32(x: f32, y: f32) -> (out: f32);
+    fdim = fdim_f64(x: f64, y: f64) -> (out: f64);
+}
+
+/// The types that `fmax` takes.
+pub trait fmax: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(x: *const [Self], y: *const [Self], out: *mut [Self]);
+}
+
+#[cfg(feature = "half")]
+implement! {
+    fmax = fmax_f16(x: F16, y: F16) -> (out: F16);
+}
+
+implement! {
+    fmax = fmax_f32(x: f32, y: f32) -> (out: f32);
+    fmax = fmax_f64(x: f64, y: f64) -> (out: f64);
+}
+
+/// The types that `fmin` takes.
+pub trait fmin: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(x: *const [Self], y: *const [Self], out: *mut [Self]);
+}
+
+#[cfg(feature = "half")]
+implement! {
+    fmin = fmin_f16(x: F16, y: F16) -> (out: F16);
+}
+
+implement! {
+    fmin = fmin_f32(x: f32, y: f32) -> (out: f32);
+    fmin = fmin_f64(x: f64, y: f64) -> (out: f64);
+}
+
+/// The types that `maxmag` takes.
+pub trait maxmag: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(x: *const [Self], y: *const [Self], out: *mut [Self]);
+}
+
+#[cfg(feature = "half")]
+implement! {
+    maxmag = maxmag_f16(x: F16, y: F16) -> (out: F16);
+}
+
+implement! {
+    maxmag = maxmag_f32(x: f32, y: f32) -> (out: f32);
+    maxmag = maxmag_f64(x: f64, y: f64) -> (out: f64);
+}
+
+/// The types that `minmag` takes.
+pub trait minmag: Copy + Default {
+    #[doc(hidden)]
+    unsafe fn run(x: *const [Self], y: *const [Self], out: *mut [Self]);
+}
+
+#[cfg(feature = "half")]
+implement! {
+    minmag = minmag_f16(x: F16, y: F16) -> (out: F16);
+}
+
+implement! {
+    minmag = minmag_f32(x: f32, y: f32) -> (out: f32);
+    minmag = minmag_f64(x: f64, y: f64) -> (out: f64);
 }

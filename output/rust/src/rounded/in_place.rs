@@ -266,6 +266,15 @@ pub fn hypot<T: elements::hypot>(x: &mut [T], y: &[T]) {
     unsafe { T::run(x, y, x) }
 }
 
+/// The square root, correctly rounded.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn sqrt<T: elements::sqrt>(x: &mut [T]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, x) }
+}
+
 /// The error function.
 ///
 /// For `f16`, `f32`: Exact, or correctly rounded.
@@ -496,4 +505,210 @@ pub fn atanpi<T: elements::atanpi>(x: &mut [T]) {
 pub fn atan2pi<T: elements::atan2pi>(y: &mut [T], x: &[T]) {
     let y: *mut [T] = y;
     unsafe { T::run(y, x, y) }
+}
+
+/// The exponent of x, as a float: floor(log2(\|x\|)).
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn logb<T: elements::logb>(x: &mut [T]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, x) }
+}
+
+/// The fraction in \[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn frexp<T: elements::frexp>(x: &mut [T], out1: &mut [i32]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, x, out1) }
+}
+
+/// x - y \* trunc(x / y), exactly, with the sign of x.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn fmod<T: elements::fmod>(x: &mut [T], y: &[T]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, y, x) }
+}
+
+/// x - y \* rint(x / y), exactly. A zero has the sign of x.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn remainder<T: elements::remainder>(x: &mut [T], y: &[T]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, y, x) }
+}
+
+/// remainder(x, y), and the last 7 bits of \|rint(x / y)\| with the sign of x / y. A NaN comes with 0.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn remquo<T: elements::remquo>(x: &mut [T], y: &[T], out1: &mut [i32]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, y, x, out1) }
+}
+
+/// The number next to x in the direction of y, or y if they are equal.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn nextafter<T: elements::nextafter>(x: &mut [T], y: &[T]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, y, x) }
+}
+
+/// The least integer that is not below x.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn ceil<T: elements::ceil>(x: &mut [T]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, x) }
+}
+
+/// The greatest integer that is not above x.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn floor<T: elements::floor>(x: &mut [T]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, x) }
+}
+
+/// x without its fraction.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn trunc<T: elements::trunc>(x: &mut [T]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, x) }
+}
+
+/// The nearest integer, ties to even.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn rint<T: elements::rint>(x: &mut [T]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, x) }
+}
+
+/// The nearest integer, ties away from zero.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn round<T: elements::round>(x: &mut [T]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, x) }
+}
+
+/// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn fract<T: elements::fract>(x: &mut [T], out1: &mut [T]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, x, out1) }
+}
+
+/// The fraction and the integer part of x, both with its sign.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn modf<T: elements::modf>(x: &mut [T], out1: &mut [T]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, x, out1) }
+}
+
+/// x - y if that is positive, or else +0. NaN if either is.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn fdim<T: elements::fdim>(x: &mut [T], y: &[T]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, y, x) }
+}
+
+/// The greater of x and y. A NaN is ignored, and of two zeros either is the result.
+///
+/// For `f16`: Exact, or correctly rounded.
+///
+/// For `f32`, `f64`: Correctly rounded, within the freedom described.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn fmax<T: elements::fmax>(x: &mut [T], y: &[T]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, y, x) }
+}
+
+/// The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
+///
+/// For `f16`: Exact, or correctly rounded.
+///
+/// For `f32`, `f64`: Correctly rounded, within the freedom described.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn fmin<T: elements::fmin>(x: &mut [T], y: &[T]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, y, x) }
+}
+
+/// Whichever of x and y has the greater magnitude, or else fmax(x, y).
+///
+/// For `f16`: Exact, or correctly rounded.
+///
+/// For `f32`, `f64`: Correctly rounded, within the freedom described.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn maxmag<T: elements::maxmag>(x: &mut [T], y: &[T]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, y, x) }
+}
+
+/// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
+///
+/// For `f16`: Exact, or correctly rounded.
+///
+/// For `f32`, `f64`: Correctly rounded, within the freedom described.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn minmag<T: elements::minmag>(x: &mut [T], y: &[T]) {
+    let x: *mut [T] = x;
+    unsafe { T::run(x, y, x) }
 }

@@ -303,6 +303,17 @@ pub fn hypot<T: elements::hypot>(x: &[T], y: &[T], out: &mut [T]) {
     unsafe { T::run(x, y, out) }
 }
 
+/// The square root, correctly rounded.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn sqrt<T: elements::sqrt>(x: &[T], out: &mut [T]) {
+    unsafe { T::run(x, out) }
+}
+
 /// The error function.
 ///
 /// For `f16`, `f32`: Exact, or correctly rounded.
@@ -561,4 +572,210 @@ pub fn atanpi<T: elements::atanpi>(x: &[T], out: &mut [T]) {
 #[inline]
 pub fn atan2pi<T: elements::atan2pi>(y: &[T], x: &[T], out: &mut [T]) {
     unsafe { T::run(y, x, out) }
+}
+
+/// The exponent of x, as a float: floor(log2(\|x\|)).
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn logb<T: elements::logb>(x: &[T], out: &mut [T]) {
+    unsafe { T::run(x, out) }
+}
+
+/// The fraction in \[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn frexp<T: elements::frexp>(x: &[T], out: &mut [T], out1: &mut [i32]) {
+    unsafe { T::run(x, out, out1) }
+}
+
+/// x - y \* trunc(x / y), exactly, with the sign of x.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn fmod<T: elements::fmod>(x: &[T], y: &[T], out: &mut [T]) {
+    unsafe { T::run(x, y, out) }
+}
+
+/// x - y \* rint(x / y), exactly. A zero has the sign of x.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn remainder<T: elements::remainder>(x: &[T], y: &[T], out: &mut [T]) {
+    unsafe { T::run(x, y, out) }
+}
+
+/// remainder(x, y), and the last 7 bits of \|rint(x / y)\| with the sign of x / y. A NaN comes with 0.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn remquo<T: elements::remquo>(x: &[T], y: &[T], out: &mut [T], out1: &mut [i32]) {
+    unsafe { T::run(x, y, out, out1) }
+}
+
+/// The number next to x in the direction of y, or y if they are equal.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn nextafter<T: elements::nextafter>(x: &[T], y: &[T], out: &mut [T]) {
+    unsafe { T::run(x, y, out) }
+}
+
+/// The least integer that is not below x.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn ceil<T: elements::ceil>(x: &[T], out: &mut [T]) {
+    unsafe { T::run(x, out) }
+}
+
+/// The greatest integer that is not above x.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn floor<T: elements::floor>(x: &[T], out: &mut [T]) {
+    unsafe { T::run(x, out) }
+}
+
+/// x without its fraction.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn trunc<T: elements::trunc>(x: &[T], out: &mut [T]) {
+    unsafe { T::run(x, out) }
+}
+
+/// The nearest integer, ties to even.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn rint<T: elements::rint>(x: &[T], out: &mut [T]) {
+    unsafe { T::run(x, out) }
+}
+
+/// The nearest integer, ties away from zero.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn round<T: elements::round>(x: &[T], out: &mut [T]) {
+    unsafe { T::run(x, out) }
+}
+
+/// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn fract<T: elements::fract>(x: &[T], out: &mut [T], out1: &mut [T]) {
+    unsafe { T::run(x, out, out1) }
+}
+
+/// The fraction and the integer part of x, both with its sign.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn modf<T: elements::modf>(x: &[T], out: &mut [T], out1: &mut [T]) {
+    unsafe { T::run(x, out, out1) }
+}
+
+/// x - y if that is positive, or else +0. NaN if either is.
+///
+/// Exact, or correctly rounded.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn fdim<T: elements::fdim>(x: &[T], y: &[T], out: &mut [T]) {
+    unsafe { T::run(x, y, out) }
+}
+
+/// The greater of x and y. A NaN is ignored, and of two zeros either is the result.
+///
+/// For `f16`: Exact, or correctly rounded.
+///
+/// For `f32`, `f64`: Correctly rounded, within the freedom described.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn fmax<T: elements::fmax>(x: &[T], y: &[T], out: &mut [T]) {
+    unsafe { T::run(x, y, out) }
+}
+
+/// The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
+///
+/// For `f16`: Exact, or correctly rounded.
+///
+/// For `f32`, `f64`: Correctly rounded, within the freedom described.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn fmin<T: elements::fmin>(x: &[T], y: &[T], out: &mut [T]) {
+    unsafe { T::run(x, y, out) }
+}
+
+/// Whichever of x and y has the greater magnitude, or else fmax(x, y).
+///
+/// For `f16`: Exact, or correctly rounded.
+///
+/// For `f32`, `f64`: Correctly rounded, within the freedom described.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn maxmag<T: elements::maxmag>(x: &[T], y: &[T], out: &mut [T]) {
+    unsafe { T::run(x, y, out) }
+}
+
+/// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
+///
+/// For `f16`: Exact, or correctly rounded.
+///
+/// For `f32`, `f64`: Correctly rounded, within the freedom described.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn minmag<T: elements::minmag>(x: &[T], y: &[T], out: &mut [T]) {
+    unsafe { T::run(x, y, out) }
 }

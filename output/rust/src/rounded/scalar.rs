@@ -274,6 +274,16 @@ pub fn hypot<T: elements::hypot>(x: T, y: T) -> T {
     out[0]
 }
 
+/// The square root, correctly rounded.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn sqrt<T: elements::sqrt>(x: T) -> T {
+    let mut out = [T::default()];
+    unsafe { T::run(&[x], &mut out) };
+    out[0]
+}
+
 /// The error function.
 ///
 /// For `f16`, `f32`: Exact, or correctly rounded.
@@ -513,5 +523,197 @@ pub fn atanpi<T: elements::atanpi>(x: T) -> T {
 pub fn atan2pi<T: elements::atan2pi>(y: T, x: T) -> T {
     let mut out = [T::default()];
     unsafe { T::run(&[y], &[x], &mut out) };
+    out[0]
+}
+
+/// The exponent of x, as a float: floor(log2(\|x\|)).
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn logb<T: elements::logb>(x: T) -> T {
+    let mut out = [T::default()];
+    unsafe { T::run(&[x], &mut out) };
+    out[0]
+}
+
+/// The fraction in \[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn frexp<T: elements::frexp>(x: T) -> (T, i32) {
+    let mut out = [T::default()];
+    let mut out1 = [i32::default()];
+    unsafe { T::run(&[x], &mut out, &mut out1) };
+    (out[0], out1[0])
+}
+
+/// x - y \* trunc(x / y), exactly, with the sign of x.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn fmod<T: elements::fmod>(x: T, y: T) -> T {
+    let mut out = [T::default()];
+    unsafe { T::run(&[x], &[y], &mut out) };
+    out[0]
+}
+
+/// x - y \* rint(x / y), exactly. A zero has the sign of x.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn remainder<T: elements::remainder>(x: T, y: T) -> T {
+    let mut out = [T::default()];
+    unsafe { T::run(&[x], &[y], &mut out) };
+    out[0]
+}
+
+/// remainder(x, y), and the last 7 bits of \|rint(x / y)\| with the sign of x / y. A NaN comes with 0.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn remquo<T: elements::remquo>(x: T, y: T) -> (T, i32) {
+    let mut out = [T::default()];
+    let mut out1 = [i32::default()];
+    unsafe { T::run(&[x], &[y], &mut out, &mut out1) };
+    (out[0], out1[0])
+}
+
+/// The number next to x in the direction of y, or y if they are equal.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn nextafter<T: elements::nextafter>(x: T, y: T) -> T {
+    let mut out = [T::default()];
+    unsafe { T::run(&[x], &[y], &mut out) };
+    out[0]
+}
+
+/// The least integer that is not below x.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn ceil<T: elements::ceil>(x: T) -> T {
+    let mut out = [T::default()];
+    unsafe { T::run(&[x], &mut out) };
+    out[0]
+}
+
+/// The greatest integer that is not above x.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn floor<T: elements::floor>(x: T) -> T {
+    let mut out = [T::default()];
+    unsafe { T::run(&[x], &mut out) };
+    out[0]
+}
+
+/// x without its fraction.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn trunc<T: elements::trunc>(x: T) -> T {
+    let mut out = [T::default()];
+    unsafe { T::run(&[x], &mut out) };
+    out[0]
+}
+
+/// The nearest integer, ties to even.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn rint<T: elements::rint>(x: T) -> T {
+    let mut out = [T::default()];
+    unsafe { T::run(&[x], &mut out) };
+    out[0]
+}
+
+/// The nearest integer, ties away from zero.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn round<T: elements::round>(x: T) -> T {
+    let mut out = [T::default()];
+    unsafe { T::run(&[x], &mut out) };
+    out[0]
+}
+
+/// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn fract<T: elements::fract>(x: T) -> (T, T) {
+    let mut out = [T::default()];
+    let mut out1 = [T::default()];
+    unsafe { T::run(&[x], &mut out, &mut out1) };
+    (out[0], out1[0])
+}
+
+/// The fraction and the integer part of x, both with its sign.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn modf<T: elements::modf>(x: T) -> (T, T) {
+    let mut out = [T::default()];
+    let mut out1 = [T::default()];
+    unsafe { T::run(&[x], &mut out, &mut out1) };
+    (out[0], out1[0])
+}
+
+/// x - y if that is positive, or else +0. NaN if either is.
+///
+/// Exact, or correctly rounded.
+#[inline]
+pub fn fdim<T: elements::fdim>(x: T, y: T) -> T {
+    let mut out = [T::default()];
+    unsafe { T::run(&[x], &[y], &mut out) };
+    out[0]
+}
+
+/// The greater of x and y. A NaN is ignored, and of two zeros either is the result.
+///
+/// For `f16`: Exact, or correctly rounded.
+///
+/// For `f32`, `f64`: Correctly rounded, within the freedom described.
+#[inline]
+pub fn fmax<T: elements::fmax>(x: T, y: T) -> T {
+    let mut out = [T::default()];
+    unsafe { T::run(&[x], &[y], &mut out) };
+    out[0]
+}
+
+/// The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
+///
+/// For `f16`: Exact, or correctly rounded.
+///
+/// For `f32`, `f64`: Correctly rounded, within the freedom described.
+#[inline]
+pub fn fmin<T: elements::fmin>(x: T, y: T) -> T {
+    let mut out = [T::default()];
+    unsafe { T::run(&[x], &[y], &mut out) };
+    out[0]
+}
+
+/// Whichever of x and y has the greater magnitude, or else fmax(x, y).
+///
+/// For `f16`: Exact, or correctly rounded.
+///
+/// For `f32`, `f64`: Correctly rounded, within the freedom described.
+#[inline]
+pub fn maxmag<T: elements::maxmag>(x: T, y: T) -> T {
+    let mut out = [T::default()];
+    unsafe { T::run(&[x], &[y], &mut out) };
+    out[0]
+}
+
+/// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
+///
+/// For `f16`: Exact, or correctly rounded.
+///
+/// For `f32`, `f64`: Correctly rounded, within the freedom described.
+#[inline]
+pub fn minmag<T: elements::minmag>(x: T, y: T) -> T {
+    let mut out = [T::default()];
+    unsafe { T::run(&[x], &[y], &mut out) };
     out[0]
 }

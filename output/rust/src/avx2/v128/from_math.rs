@@ -13,6 +13,12 @@ pub fn ceil_f64x2(x: F64x2) -> F64x2 {
     op::ceil_f64x2(x)
 }
 
+#[inline(always)]
+pub fn ceil_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = op::ceil_f32x4(x);
+    rounded_nan_f32x4(y)
+}
+
 /// x with the sign of y, even if y is a NaN.
 #[inline(always)]
 pub fn copysign_f32x4(x: F32x4, y: F32x4) -> F32x4 {
@@ -57,6 +63,12 @@ pub fn floor_f64x2(x: F64x2) -> F64x2 {
     op::floor_f64x2(x)
 }
 
+#[inline(always)]
+pub fn floor_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = op::floor_f32x4(x);
+    rounded_nan_f32x4(y)
+}
+
 /// a \* b + c, rounded once.
 #[inline(always)]
 pub fn fma_f32x4(a: F32x4, b: F32x4, c: F32x4) -> F32x4 {
@@ -99,6 +111,13 @@ pub fn frexp_f32x4(x: F32x4) -> (F32x4, I32x4) {
 #[inline(always)]
 pub fn frexp_f64x2(x: F64x2) -> (F64x2, I32x2) {
     (op::fraction_f64x2(x), op::exponent_f64x2(x))
+}
+
+#[inline(always)]
+pub fn frexp_rounded_f32x4(x: F32x4) -> (F32x4, I32x4) {
+    let y = op::fraction_f32x4(x);
+    let y_2 = op::exponent_f32x4(x);
+    (rounded_nan_f32x4(y), y_2)
 }
 
 /// The cosine of x radians, to at least 10 bits.
@@ -236,6 +255,12 @@ pub fn logb_f32x4(x: F32x4) -> F32x4 {
 #[inline(always)]
 pub fn logb_f64x2(x: F64x2) -> F64x2 {
     op::logb_f64x2(x)
+}
+
+#[inline(always)]
+pub fn logb_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = op::logb_f32x4(x);
+    rounded_nan_f32x4(y)
 }
 
 /// a \* b + c, fused where that is an instruction.
@@ -390,6 +415,12 @@ pub fn rint_f64x2(x: F64x2) -> F64x2 {
     op::rint_f64x2(x)
 }
 
+#[inline(always)]
+pub fn rint_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = op::rint_f32x4(x);
+    rounded_nan_f32x4(y)
+}
+
 /// The square root, correctly rounded.
 #[inline(always)]
 pub fn sqrt_f32x4(x: F32x4) -> F32x4 {
@@ -401,6 +432,12 @@ pub fn sqrt_f64x2(x: F64x2) -> F64x2 {
     op::sqrt_f64x2(x)
 }
 
+#[inline(always)]
+pub fn sqrt_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = op::sqrt_f32x4(x);
+    rounded_nan_f32x4(y)
+}
+
 /// x without its fraction.
 #[inline(always)]
 pub fn trunc_f32x4(x: F32x4) -> F32x4 {
@@ -410,4 +447,10 @@ pub fn trunc_f32x4(x: F32x4) -> F32x4 {
 #[inline(always)]
 pub fn trunc_f64x2(x: F64x2) -> F64x2 {
     op::trunc_f64x2(x)
+}
+
+#[inline(always)]
+pub fn trunc_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = op::trunc_f32x4(x);
+    rounded_nan_f32x4(y)
 }

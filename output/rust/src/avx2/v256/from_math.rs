@@ -20,6 +20,19 @@ pub fn ceil_f64x4(x: F64x4) -> F64x4 {
 }
 
 #[cfg(feature = "half")]
+#[inline(always)]
+pub fn ceil_rounded_f16x8(x: F16x8) -> F16x8 {
+    let y = op::ceil_f16x8(x);
+    rounded_nan_f16x8(y)
+}
+
+#[inline(always)]
+pub fn ceil_rounded_f32x8(x: F32x8) -> F32x8 {
+    let y = op::ceil_f32x8(x);
+    rounded_nan_f32x8(y)
+}
+
+#[cfg(feature = "half")]
 /// x with the sign of y, even if y is a NaN.
 #[inline(always)]
 pub fn copysign_f16x8(x: F16x8, y: F16x8) -> F16x8 {
@@ -77,6 +90,19 @@ pub fn fdim_f64x4(x: F64x4, y: F64x4) -> F64x4 {
 }
 
 #[cfg(feature = "half")]
+#[inline(always)]
+pub fn fdim_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
+    let t = op::cast_f32_f16x8(x);
+    let t_2 = op::cast_f32_f16x8(y);
+    let y_2 = op::select_f16x8(
+        op::le_f32x8(t, t_2),
+        F16x8::splat(F16::from_bits(0x0000)),
+        op::cast_f16_f32x8(t - t_2),
+    );
+    rounded_nan_f16x8(y_2)
+}
+
+#[cfg(feature = "half")]
 /// The greatest integer that is not above x.
 #[inline(always)]
 pub fn floor_f16x8(x: F16x8) -> F16x8 {
@@ -91,6 +117,19 @@ pub fn floor_f32x8(x: F32x8) -> F32x8 {
 #[inline(always)]
 pub fn floor_f64x4(x: F64x4) -> F64x4 {
     op::floor_f64x4(x)
+}
+
+#[cfg(feature = "half")]
+#[inline(always)]
+pub fn floor_rounded_f16x8(x: F16x8) -> F16x8 {
+    let y = op::floor_f16x8(x);
+    rounded_nan_f16x8(y)
+}
+
+#[inline(always)]
+pub fn floor_rounded_f32x8(x: F32x8) -> F32x8 {
+    let y = op::floor_f32x8(x);
+    rounded_nan_f32x8(y)
 }
 
 #[cfg(feature = "half")]
@@ -128,6 +167,17 @@ pub fn fmax_f64x4(x: F64x4, y: F64x4) -> F64x4 {
 }
 
 #[cfg(feature = "half")]
+#[inline(always)]
+pub fn fmax_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
+    let y_2 = op::select_f16x8(
+        op::eq_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)),
+        x,
+        op::max_number_f16x8(x, y),
+    );
+    rounded_nan_f16x8(y_2)
+}
+
+#[cfg(feature = "half")]
 /// The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 #[inline(always)]
 pub fn fmin_f16x8(x: F16x8, y: F16x8) -> F16x8 {
@@ -145,6 +195,17 @@ pub fn fmin_f64x4(x: F64x4, y: F64x4) -> F64x4 {
 }
 
 #[cfg(feature = "half")]
+#[inline(always)]
+pub fn fmin_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
+    let y_2 = op::select_f16x8(
+        op::eq_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)),
+        x,
+        op::min_number_f16x8(x, y),
+    );
+    rounded_nan_f16x8(y_2)
+}
+
+#[cfg(feature = "half")]
 /// The fraction in \[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 #[inline(always)]
 pub fn frexp_f16x8(x: F16x8) -> (F16x8, I32x8) {
@@ -159,6 +220,21 @@ pub fn frexp_f32x8(x: F32x8) -> (F32x8, I32x8) {
 #[inline(always)]
 pub fn frexp_f64x4(x: F64x4) -> (F64x4, I32x4) {
     (op::fraction_f64x4(x), op::exponent_f64x4(x))
+}
+
+#[cfg(feature = "half")]
+#[inline(always)]
+pub fn frexp_rounded_f16x8(x: F16x8) -> (F16x8, I32x8) {
+    let y = op::fraction_f16x8(x);
+    let y_2 = op::exponent_f16x8(x);
+    (rounded_nan_f16x8(y), y_2)
+}
+
+#[inline(always)]
+pub fn frexp_rounded_f32x8(x: F32x8) -> (F32x8, I32x8) {
+    let y = op::fraction_f32x8(x);
+    let y_2 = op::exponent_f32x8(x);
+    (rounded_nan_f32x8(y), y_2)
 }
 
 /// The cosine of x radians, to at least 10 bits.
@@ -328,6 +404,19 @@ pub fn logb_f64x4(x: F64x4) -> F64x4 {
 }
 
 #[cfg(feature = "half")]
+#[inline(always)]
+pub fn logb_rounded_f16x8(x: F16x8) -> F16x8 {
+    let y = op::logb_f16x8(x);
+    rounded_nan_f16x8(y)
+}
+
+#[inline(always)]
+pub fn logb_rounded_f32x8(x: F32x8) -> F32x8 {
+    let y = op::logb_f32x8(x);
+    rounded_nan_f32x8(y)
+}
+
+#[cfg(feature = "half")]
 /// a \* b + c, fused where that is an instruction.
 #[inline(always)]
 pub fn mad_f16x8(a: F16x8, b: F16x8, c: F16x8) -> F16x8 {
@@ -385,6 +474,21 @@ pub fn maxmag_f64x4(x: F64x4, y: F64x4) -> F64x4 {
 }
 
 #[cfg(feature = "half")]
+#[inline(always)]
+pub fn maxmag_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
+    let a = op::fabs_f16x8(x);
+    let b = op::fabs_f16x8(y);
+    let t = op::cast_f32_f16x8(a);
+    let t_2 = op::cast_f32_f16x8(b);
+    let y_2 = op::select_f16x8(
+        op::gt_f32x8(t, t_2),
+        x,
+        op::select_f16x8(op::gt_f32x8(t_2, t), y, fmax_rounded_f16x8(x, y)),
+    );
+    rounded_nan_f16x8(y_2)
+}
+
+#[cfg(feature = "half")]
 /// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 #[inline(always)]
 pub fn minmag_f16x8(x: F16x8, y: F16x8) -> F16x8 {
@@ -419,6 +523,21 @@ pub fn minmag_f64x4(x: F64x4, y: F64x4) -> F64x4 {
         x,
         op::select_f64x4(op::lt_f64x4(b, a), y, op::min_number_f64x4(x, y)),
     )
+}
+
+#[cfg(feature = "half")]
+#[inline(always)]
+pub fn minmag_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
+    let a = op::fabs_f16x8(x);
+    let b = op::fabs_f16x8(y);
+    let t = op::cast_f32_f16x8(a);
+    let t_2 = op::cast_f32_f16x8(b);
+    let y_2 = op::select_f16x8(
+        op::lt_f32x8(t, t_2),
+        x,
+        op::select_f16x8(op::lt_f32x8(t_2, t), y, fmin_rounded_f16x8(x, y)),
+    );
+    rounded_nan_f16x8(y_2)
 }
 
 /// The cosine of x radians, as the hardware approximates it.
@@ -523,6 +642,19 @@ pub fn rint_f64x4(x: F64x4) -> F64x4 {
 }
 
 #[cfg(feature = "half")]
+#[inline(always)]
+pub fn rint_rounded_f16x8(x: F16x8) -> F16x8 {
+    let y = op::rint_f16x8(x);
+    rounded_nan_f16x8(y)
+}
+
+#[inline(always)]
+pub fn rint_rounded_f32x8(x: F32x8) -> F32x8 {
+    let y = op::rint_f32x8(x);
+    rounded_nan_f32x8(y)
+}
+
+#[cfg(feature = "half")]
 /// The square root, correctly rounded.
 #[inline(always)]
 pub fn sqrt_f16x8(x: F16x8) -> F16x8 {
@@ -540,6 +672,19 @@ pub fn sqrt_f64x4(x: F64x4) -> F64x4 {
 }
 
 #[cfg(feature = "half")]
+#[inline(always)]
+pub fn sqrt_rounded_f16x8(x: F16x8) -> F16x8 {
+    let y = op::cast_f16_f32x8(op::sqrt_f32x8(op::cast_f32_f16x8(x)));
+    rounded_nan_f16x8(y)
+}
+
+#[inline(always)]
+pub fn sqrt_rounded_f32x8(x: F32x8) -> F32x8 {
+    let y = op::sqrt_f32x8(x);
+    rounded_nan_f32x8(y)
+}
+
+#[cfg(feature = "half")]
 /// x without its fraction.
 #[inline(always)]
 pub fn trunc_f16x8(x: F16x8) -> F16x8 {
@@ -554,4 +699,17 @@ pub fn trunc_f32x8(x: F32x8) -> F32x8 {
 #[inline(always)]
 pub fn trunc_f64x4(x: F64x4) -> F64x4 {
     op::trunc_f64x4(x)
+}
+
+#[cfg(feature = "half")]
+#[inline(always)]
+pub fn trunc_rounded_f16x8(x: F16x8) -> F16x8 {
+    let y = op::trunc_f16x8(x);
+    rounded_nan_f16x8(y)
+}
+
+#[inline(always)]
+pub fn trunc_rounded_f32x8(x: F32x8) -> F32x8 {
+    let y = op::trunc_f32x8(x);
+    rounded_nan_f32x8(y)
 }

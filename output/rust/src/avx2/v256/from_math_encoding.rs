@@ -125,3 +125,29 @@ pub fn nextafter_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     );
     t
 }
+
+#[cfg(feature = "half")]
+#[inline(always)]
+pub fn nextafter_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
+    let here = float_rank_f16x8(x);
+    let goal = float_rank_f16x8(y);
+    let next = op::select_i16x8(
+        op::lt_i16x8(here, goal),
+        here + I16x8::splat(1),
+        here - I16x8::splat(1),
+    );
+    // A step from below onto rank 0 gives -0.
+    let bits = op::select_i16x8(
+        op::lt_i16x8(here | next, I16x8::splat(0)),
+        I16x8::splat(-32768) - next,
+        next,
+    );
+    let t = op::cast_f32_f16x8(x);
+    let t_2 = op::cast_f32_f16x8(y);
+    let y_2 = op::select_f16x8(
+        op::ne_f32x8(t, t) | op::ne_f32x8(t_2, t_2),
+        F16x8::splat(F16::from_bits(0x7e00)),
+        op::select_f16x8(op::eq_i16x8(here, goal), y, op::bitcast_f16_i16x8(bits)),
+    );
+    rounded_nan_f16x8(y_2)
+}

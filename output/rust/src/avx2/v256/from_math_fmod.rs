@@ -419,6 +419,15 @@ pub fn fmod_f64x4(x: F64x4, y: F64x4) -> F64x4 {
 }
 
 #[cfg(feature = "half")]
+#[inline(always)]
+pub fn fmod_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
+    let y_2 = op::cast_f16_f32x8(
+        fmod_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)),
+    );
+    rounded_nan_f16x8(y_2)
+}
+
+#[cfg(feature = "half")]
 /// x - y \* rint(x / y), exactly. A zero has the sign of x.
 #[inline(always)]
 pub fn remainder_f16x8(x: F16x8, y: F16x8) -> F16x8 {
@@ -441,6 +450,15 @@ pub fn remainder_f64x4(x: F64x4, y: F64x4) -> F64x4 {
         op::bitcast_u64_f64x4(rest)
             ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
     )
+}
+
+#[cfg(feature = "half")]
+#[inline(always)]
+pub fn remainder_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
+    let y_2 = op::cast_f16_f32x8(
+        remainder_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)),
+    );
+    rounded_nan_f16x8(y_2)
 }
 
 #[cfg(feature = "half")]
@@ -489,4 +507,12 @@ pub fn remquo_f64x4(x: F64x4, y: F64x4) -> (F64x4, I32x4) {
         ),
         op::cast_i32_i64x4(op::select_i64x4(is_negative, -kept, kept)),
     )
+}
+
+#[cfg(feature = "half")]
+#[inline(always)]
+pub fn remquo_rounded_f16x8(x: F16x8, y: F16x8) -> (F16x8, I32x8) {
+    let (t, y_2) = remquo_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y));
+    let y_3 = op::cast_f16_f32x8(t);
+    (rounded_nan_f16x8(y_3), y_2)
 }

@@ -52,6 +52,41 @@ pub fn fract_f64x4(x: F64x4) -> (F64x4, F64x4) {
 }
 
 #[cfg(feature = "half")]
+#[inline(always)]
+pub fn fract_rounded_f16x8(x: F16x8) -> (F16x8, F16x8) {
+    let whole = op::floor_f16x8(x);
+    // For a small negative x the difference rounds to 1. NaN stays NaN.
+    let t = op::cast_f32_f16x8(x);
+    let t_2 = op::cast_f32_f16x8(whole);
+    let part = op::select_f16x8(
+        op::eq_f32x8(t, t_2),
+        F16x8::splat(F16::from_bits(0x0000)),
+        op::min_f16x8(F16x8::splat(F16::from_bits(0x3bff)), op::cast_f16_f32x8(t - t_2)),
+    );
+    // Of the negative numbers, only -0 and -∞ pass their sign on.
+    let is_zero = op::eq_f32x8(t_2, F32x8::splat(0.0));
+    let is_infinite = op::eq_f32x8(t_2, F32x8::splat(f32::NEG_INFINITY));
+    let y = op::select_f16x8(is_zero | is_infinite, op::copysign_f16x8(part, x), part);
+    (rounded_nan_f16x8(y), rounded_nan_f16x8(whole))
+}
+
+#[inline(always)]
+pub fn fract_rounded_f32x8(x: F32x8) -> (F32x8, F32x8) {
+    let whole = op::floor_f32x8(x);
+    // For a small negative x the difference rounds to 1. NaN stays NaN.
+    let part = op::select_f32x8(
+        op::eq_f32x8(x, whole),
+        F32x8::splat(0.0),
+        op::min_f32x8(F32x8::splat(0.99999994), x - whole),
+    );
+    // Of the negative numbers, only -0 and -∞ pass their sign on.
+    let is_zero = op::eq_f32x8(whole, F32x8::splat(0.0));
+    let is_infinite = op::eq_f32x8(whole, F32x8::splat(f32::NEG_INFINITY));
+    let y = op::select_f32x8(is_zero | is_infinite, op::copysign_f32x8(part, x), part);
+    (rounded_nan_f32x8(y), rounded_nan_f32x8(whole))
+}
+
+#[cfg(feature = "half")]
 /// The fraction and the integer part of x, both with its sign.
 #[inline(always)]
 pub fn modf_f16x8(x: F16x8) -> (F16x8, F16x8) {
@@ -99,6 +134,35 @@ pub fn modf_f64x4(x: F64x4) -> (F64x4, F64x4) {
 }
 
 #[cfg(feature = "half")]
+#[inline(always)]
+pub fn modf_rounded_f16x8(x: F16x8) -> (F16x8, F16x8) {
+    let whole = op::trunc_f16x8(x);
+    // The test keeps ∞ from being subtracted from itself.
+    let t = op::cast_f32_f16x8(x);
+    let t_2 = op::cast_f32_f16x8(whole);
+    let y = op::copysign_f16x8(
+        op::select_f16x8(
+            op::eq_f32x8(t, t_2),
+            F16x8::splat(F16::from_bits(0x0000)),
+            op::cast_f16_f32x8(t - t_2),
+        ),
+        x,
+    );
+    (rounded_nan_f16x8(y), rounded_nan_f16x8(whole))
+}
+
+#[inline(always)]
+pub fn modf_rounded_f32x8(x: F32x8) -> (F32x8, F32x8) {
+    let whole = op::trunc_f32x8(x);
+    // The test keeps ∞ from being subtracted from itself.
+    let y = op::copysign_f32x8(
+        op::select_f32x8(op::eq_f32x8(x, whole), F32x8::splat(0.0), x - whole),
+        x,
+    );
+    (rounded_nan_f32x8(y), rounded_nan_f32x8(whole))
+}
+
+#[cfg(feature = "half")]
 /// The nearest integer, ties away from zero.
 #[inline(always)]
 pub fn round_f16x8(x: F16x8) -> F16x8 {
@@ -124,4 +188,26 @@ pub fn round_f32x8(x: F32x8) -> F32x8 {
 pub fn round_f64x4(x: F64x4) -> F64x4 {
     // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     op::trunc_f64x4(x + op::copysign_f64x4(F64x4::splat(0.49999999999999994), x))
+}
+
+#[cfg(feature = "half")]
+#[inline(always)]
+pub fn round_rounded_f16x8(x: F16x8) -> F16x8 {
+    // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
+    let y = op::trunc_f16x8(
+        op::cast_f16_f32x8(
+            op::cast_f32_f16x8(x)
+                + op::cast_f32_f16x8(
+                    op::copysign_f16x8(F16x8::splat(F16::from_bits(0x37ff)), x),
+                ),
+        ),
+    );
+    rounded_nan_f16x8(y)
+}
+
+#[inline(always)]
+pub fn round_rounded_f32x8(x: F32x8) -> F32x8 {
+    // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
+    let y = op::trunc_f32x8(x + op::copysign_f32x8(F32x8::splat(0.49999997), x));
+    rounded_nan_f32x8(y)
 }

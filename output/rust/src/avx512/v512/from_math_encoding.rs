@@ -127,3 +127,29 @@ pub fn nextafter_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     );
     t
 }
+
+#[cfg(feature = "half")]
+#[inline(always)]
+pub fn nextafter_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
+    let here = float_rank_f16x16(x);
+    let goal = float_rank_f16x16(y);
+    let next = op::select_i16x16(
+        op::lt_i16x16(here, goal),
+        here + I16x16::splat(1),
+        here - I16x16::splat(1),
+    );
+    // A step from below onto rank 0 gives -0.
+    let bits = op::select_i16x16(
+        op::lt_i16x16(here | next, I16x16::splat(0)),
+        I16x16::splat(-32768) - next,
+        next,
+    );
+    let t = op::cast_f32_f16x16(x);
+    let t_2 = op::cast_f32_f16x16(y);
+    let y_2 = op::select_f16x16(
+        op::ne_f32x16(t, t) | op::ne_f32x16(t_2, t_2),
+        F16x16::splat(F16::from_bits(0x7e00)),
+        op::select_f16x16(op::eq_i16x16(here, goal), y, op::bitcast_f16_i16x16(bits)),
+    );
+    rounded_nan_f16x16(y_2)
+}

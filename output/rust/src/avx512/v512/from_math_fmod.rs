@@ -429,6 +429,15 @@ pub fn fmod_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
+#[inline(always)]
+pub fn fmod_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
+    let y_2 = op::cast_f16_f32x16(
+        fmod_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)),
+    );
+    rounded_nan_f16x16(y_2)
+}
+
+#[cfg(feature = "half")]
 /// x - y \* rint(x / y), exactly. A zero has the sign of x.
 #[inline(always)]
 pub fn remainder_f16x16(x: F16x16, y: F16x16) -> F16x16 {
@@ -454,6 +463,15 @@ pub fn remainder_f64x8(x: F64x8, y: F64x8) -> F64x8 {
         op::bitcast_u64_f64x8(rest)
             ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
     )
+}
+
+#[cfg(feature = "half")]
+#[inline(always)]
+pub fn remainder_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
+    let y_2 = op::cast_f16_f32x16(
+        remainder_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)),
+    );
+    rounded_nan_f16x16(y_2)
 }
 
 #[cfg(feature = "half")]
@@ -502,4 +520,12 @@ pub fn remquo_f64x8(x: F64x8, y: F64x8) -> (F64x8, I32x8) {
         ),
         op::cast_i32_i64x8(op::select_i64x8(is_negative, -kept, kept)),
     )
+}
+
+#[cfg(feature = "half")]
+#[inline(always)]
+pub fn remquo_rounded_f16x16(x: F16x16, y: F16x16) -> (F16x16, I32x16) {
+    let (t, y_2) = remquo_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y));
+    let y_3 = op::cast_f16_f32x16(t);
+    (rounded_nan_f16x16(y_3), y_2)
 }

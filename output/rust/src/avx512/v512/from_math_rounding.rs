@@ -55,6 +55,44 @@ pub fn fract_f64x8(x: F64x8) -> (F64x8, F64x8) {
 }
 
 #[cfg(feature = "half")]
+#[inline(always)]
+pub fn fract_rounded_f16x16(x: F16x16) -> (F16x16, F16x16) {
+    let whole = op::floor_f16x16(x);
+    // For a small negative x the difference rounds to 1. NaN stays NaN.
+    let t = op::cast_f32_f16x16(x);
+    let t_2 = op::cast_f32_f16x16(whole);
+    let part = op::select_f16x16(
+        op::eq_f32x16(t, t_2),
+        F16x16::splat(F16::from_bits(0x0000)),
+        op::min_f16x16(
+            F16x16::splat(F16::from_bits(0x3bff)),
+            op::cast_f16_f32x16(t - t_2),
+        ),
+    );
+    // Of the negative numbers, only -0 and -∞ pass their sign on.
+    let is_zero = op::eq_f32x16(t_2, F32x16::splat(0.0));
+    let is_infinite = op::eq_f32x16(t_2, F32x16::splat(f32::NEG_INFINITY));
+    let y = op::select_f16x16(is_zero | is_infinite, op::copysign_f16x16(part, x), part);
+    (rounded_nan_f16x16(y), rounded_nan_f16x16(whole))
+}
+
+#[inline(always)]
+pub fn fract_rounded_f32x16(x: F32x16) -> (F32x16, F32x16) {
+    let whole = op::floor_f32x16(x);
+    // For a small negative x the difference rounds to 1. NaN stays NaN.
+    let part = op::select_f32x16(
+        op::eq_f32x16(x, whole),
+        F32x16::splat(0.0),
+        op::min_f32x16(F32x16::splat(0.99999994), x - whole),
+    );
+    // Of the negative numbers, only -0 and -∞ pass their sign on.
+    let is_zero = op::eq_f32x16(whole, F32x16::splat(0.0));
+    let is_infinite = op::eq_f32x16(whole, F32x16::splat(f32::NEG_INFINITY));
+    let y = op::select_f32x16(is_zero | is_infinite, op::copysign_f32x16(part, x), part);
+    (rounded_nan_f32x16(y), rounded_nan_f32x16(whole))
+}
+
+#[cfg(feature = "half")]
 /// The fraction and the integer part of x, both with its sign.
 #[inline(always)]
 pub fn modf_f16x16(x: F16x16) -> (F16x16, F16x16) {
@@ -102,6 +140,35 @@ pub fn modf_f64x8(x: F64x8) -> (F64x8, F64x8) {
 }
 
 #[cfg(feature = "half")]
+#[inline(always)]
+pub fn modf_rounded_f16x16(x: F16x16) -> (F16x16, F16x16) {
+    let whole = op::trunc_f16x16(x);
+    // The test keeps ∞ from being subtracted from itself.
+    let t = op::cast_f32_f16x16(x);
+    let t_2 = op::cast_f32_f16x16(whole);
+    let y = op::copysign_f16x16(
+        op::select_f16x16(
+            op::eq_f32x16(t, t_2),
+            F16x16::splat(F16::from_bits(0x0000)),
+            op::cast_f16_f32x16(t - t_2),
+        ),
+        x,
+    );
+    (rounded_nan_f16x16(y), rounded_nan_f16x16(whole))
+}
+
+#[inline(always)]
+pub fn modf_rounded_f32x16(x: F32x16) -> (F32x16, F32x16) {
+    let whole = op::trunc_f32x16(x);
+    // The test keeps ∞ from being subtracted from itself.
+    let y = op::copysign_f32x16(
+        op::select_f32x16(op::eq_f32x16(x, whole), F32x16::splat(0.0), x - whole),
+        x,
+    );
+    (rounded_nan_f32x16(y), rounded_nan_f32x16(whole))
+}
+
+#[cfg(feature = "half")]
 /// The nearest integer, ties away from zero.
 #[inline(always)]
 pub fn round_f16x16(x: F16x16) -> F16x16 {
@@ -127,4 +194,26 @@ pub fn round_f32x16(x: F32x16) -> F32x16 {
 pub fn round_f64x8(x: F64x8) -> F64x8 {
     // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     op::trunc_f64x8(x + op::copysign_f64x8(F64x8::splat(0.49999999999999994), x))
+}
+
+#[cfg(feature = "half")]
+#[inline(always)]
+pub fn round_rounded_f16x16(x: F16x16) -> F16x16 {
+    // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
+    let y = op::trunc_f16x16(
+        op::cast_f16_f32x16(
+            op::cast_f32_f16x16(x)
+                + op::cast_f32_f16x16(
+                    op::copysign_f16x16(F16x16::splat(F16::from_bits(0x37ff)), x),
+                ),
+        ),
+    );
+    rounded_nan_f16x16(y)
+}
+
+#[inline(always)]
+pub fn round_rounded_f32x16(x: F32x16) -> F32x16 {
+    // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
+    let y = op::trunc_f32x16(x + op::copysign_f32x16(F32x16::splat(0.49999997), x));
+    rounded_nan_f32x16(y)
 }

@@ -20,6 +20,19 @@ pub fn ceil_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
+#[inline]
+pub fn ceil_rounded_f16x1(x: F16x1) -> F16x1 {
+    let y = op::ceil_f16x1(x);
+    rounded_nan_f16x1(y)
+}
+
+#[inline]
+pub fn ceil_rounded_f32x1(x: F32x1) -> F32x1 {
+    let y = op::ceil_f32x1(x);
+    rounded_nan_f32x1(y)
+}
+
+#[cfg(feature = "half")]
 /// x with the sign of y, even if y is a NaN.
 #[inline]
 pub fn copysign_f16x1(x: F16x1, y: F16x1) -> F16x1 {
@@ -77,6 +90,19 @@ pub fn fdim_f64x1(x: F64x1, y: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
+#[inline]
+pub fn fdim_rounded_f16x1(x: F16x1, y: F16x1) -> F16x1 {
+    let t = op::widen_half_x1(x);
+    let t_2 = op::widen_half_x1(y);
+    let y_2 = op::select_f16x1(
+        op::le_f32x1(t, t_2),
+        F16x1::splat(F16::from_bits(0x0000)),
+        op::narrow_half_x1(t - t_2),
+    );
+    rounded_nan_f16x1(y_2)
+}
+
+#[cfg(feature = "half")]
 /// The greatest integer that is not above x.
 #[inline]
 pub fn floor_f16x1(x: F16x1) -> F16x1 {
@@ -91,6 +117,19 @@ pub fn floor_f32x1(x: F32x1) -> F32x1 {
 #[inline]
 pub fn floor_f64x1(x: F64x1) -> F64x1 {
     op::floor_f64x1(x)
+}
+
+#[cfg(feature = "half")]
+#[inline]
+pub fn floor_rounded_f16x1(x: F16x1) -> F16x1 {
+    let y = op::floor_f16x1(x);
+    rounded_nan_f16x1(y)
+}
+
+#[inline]
+pub fn floor_rounded_f32x1(x: F32x1) -> F32x1 {
+    let y = op::floor_f32x1(x);
+    rounded_nan_f32x1(y)
 }
 
 #[cfg(feature = "half")]
@@ -128,6 +167,17 @@ pub fn fmax_f64x1(x: F64x1, y: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
+#[inline]
+pub fn fmax_rounded_f16x1(x: F16x1, y: F16x1) -> F16x1 {
+    let y_2 = op::select_f16x1(
+        op::eq_f32x1(op::widen_half_x1(x), op::widen_half_x1(y)),
+        x,
+        op::max_number_f16x1(x, y),
+    );
+    rounded_nan_f16x1(y_2)
+}
+
+#[cfg(feature = "half")]
 /// The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 #[inline]
 pub fn fmin_f16x1(x: F16x1, y: F16x1) -> F16x1 {
@@ -145,6 +195,17 @@ pub fn fmin_f64x1(x: F64x1, y: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
+#[inline]
+pub fn fmin_rounded_f16x1(x: F16x1, y: F16x1) -> F16x1 {
+    let y_2 = op::select_f16x1(
+        op::eq_f32x1(op::widen_half_x1(x), op::widen_half_x1(y)),
+        x,
+        op::min_number_f16x1(x, y),
+    );
+    rounded_nan_f16x1(y_2)
+}
+
+#[cfg(feature = "half")]
 /// The fraction in \[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 #[inline]
 pub fn frexp_f16x1(x: F16x1) -> (F16x1, I32x1) {
@@ -159,6 +220,21 @@ pub fn frexp_f32x1(x: F32x1) -> (F32x1, I32x1) {
 #[inline]
 pub fn frexp_f64x1(x: F64x1) -> (F64x1, I32x1) {
     (op::fraction_f64x1(x), op::exponent_f64x1(x))
+}
+
+#[cfg(feature = "half")]
+#[inline]
+pub fn frexp_rounded_f16x1(x: F16x1) -> (F16x1, I32x1) {
+    let y = op::fraction_f16x1(x);
+    let y_2 = op::exponent_f16x1(x);
+    (rounded_nan_f16x1(y), y_2)
+}
+
+#[inline]
+pub fn frexp_rounded_f32x1(x: F32x1) -> (F32x1, I32x1) {
+    let y = op::fraction_f32x1(x);
+    let y_2 = op::exponent_f32x1(x);
+    (rounded_nan_f32x1(y), y_2)
 }
 
 /// The cosine of x radians, to at least 10 bits.
@@ -331,6 +407,19 @@ pub fn logb_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
+#[inline]
+pub fn logb_rounded_f16x1(x: F16x1) -> F16x1 {
+    let y = op::logb_f16x1(x);
+    rounded_nan_f16x1(y)
+}
+
+#[inline]
+pub fn logb_rounded_f32x1(x: F32x1) -> F32x1 {
+    let y = op::logb_f32x1(x);
+    rounded_nan_f32x1(y)
+}
+
+#[cfg(feature = "half")]
 /// a \* b + c, fused where that is an instruction.
 #[inline]
 pub fn mad_f16x1(a: F16x1, b: F16x1, c: F16x1) -> F16x1 {
@@ -388,6 +477,21 @@ pub fn maxmag_f64x1(x: F64x1, y: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
+#[inline]
+pub fn maxmag_rounded_f16x1(x: F16x1, y: F16x1) -> F16x1 {
+    let a = op::fabs_f16x1(x);
+    let b = op::fabs_f16x1(y);
+    let t = op::widen_half_x1(a);
+    let t_2 = op::widen_half_x1(b);
+    let y_2 = op::select_f16x1(
+        op::gt_f32x1(t, t_2),
+        x,
+        op::select_f16x1(op::gt_f32x1(t_2, t), y, fmax_rounded_f16x1(x, y)),
+    );
+    rounded_nan_f16x1(y_2)
+}
+
+#[cfg(feature = "half")]
 /// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 #[inline]
 pub fn minmag_f16x1(x: F16x1, y: F16x1) -> F16x1 {
@@ -422,6 +526,21 @@ pub fn minmag_f64x1(x: F64x1, y: F64x1) -> F64x1 {
         x,
         op::select_f64x1(op::lt_f64x1(b, a), y, op::min_number_f64x1(x, y)),
     )
+}
+
+#[cfg(feature = "half")]
+#[inline]
+pub fn minmag_rounded_f16x1(x: F16x1, y: F16x1) -> F16x1 {
+    let a = op::fabs_f16x1(x);
+    let b = op::fabs_f16x1(y);
+    let t = op::widen_half_x1(a);
+    let t_2 = op::widen_half_x1(b);
+    let y_2 = op::select_f16x1(
+        op::lt_f32x1(t, t_2),
+        x,
+        op::select_f16x1(op::lt_f32x1(t_2, t), y, fmin_rounded_f16x1(x, y)),
+    );
+    rounded_nan_f16x1(y_2)
 }
 
 /// The cosine of x radians, as the hardware approximates it.
@@ -526,6 +645,19 @@ pub fn rint_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
+#[inline]
+pub fn rint_rounded_f16x1(x: F16x1) -> F16x1 {
+    let y = op::rint_f16x1(x);
+    rounded_nan_f16x1(y)
+}
+
+#[inline]
+pub fn rint_rounded_f32x1(x: F32x1) -> F32x1 {
+    let y = op::rint_f32x1(x);
+    rounded_nan_f32x1(y)
+}
+
+#[cfg(feature = "half")]
 /// The square root, correctly rounded.
 #[inline]
 pub fn sqrt_f16x1(x: F16x1) -> F16x1 {
@@ -543,6 +675,19 @@ pub fn sqrt_f64x1(x: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
+#[inline]
+pub fn sqrt_rounded_f16x1(x: F16x1) -> F16x1 {
+    let y = op::narrow_half_x1(op::sqrt_f32x1(op::widen_half_x1(x)));
+    rounded_nan_f16x1(y)
+}
+
+#[inline]
+pub fn sqrt_rounded_f32x1(x: F32x1) -> F32x1 {
+    let y = op::sqrt_f32x1(x);
+    rounded_nan_f32x1(y)
+}
+
+#[cfg(feature = "half")]
 /// x without its fraction.
 #[inline]
 pub fn trunc_f16x1(x: F16x1) -> F16x1 {
@@ -557,4 +702,17 @@ pub fn trunc_f32x1(x: F32x1) -> F32x1 {
 #[inline]
 pub fn trunc_f64x1(x: F64x1) -> F64x1 {
     op::trunc_f64x1(x)
+}
+
+#[cfg(feature = "half")]
+#[inline]
+pub fn trunc_rounded_f16x1(x: F16x1) -> F16x1 {
+    let y = op::trunc_f16x1(x);
+    rounded_nan_f16x1(y)
+}
+
+#[inline]
+pub fn trunc_rounded_f32x1(x: F32x1) -> F32x1 {
+    let y = op::trunc_f32x1(x);
+    rounded_nan_f32x1(y)
 }

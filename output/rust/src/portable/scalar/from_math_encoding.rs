@@ -125,3 +125,29 @@ pub fn nextafter_f64x1(x: F64x1, y: F64x1) -> F64x1 {
     );
     t
 }
+
+#[cfg(feature = "half")]
+#[inline]
+pub fn nextafter_rounded_f16x1(x: F16x1, y: F16x1) -> F16x1 {
+    let here = float_rank_f16x1(x);
+    let goal = float_rank_f16x1(y);
+    let next = op::select_i16x1(
+        op::lt_i16x1(here, goal),
+        here + I16x1::splat(1),
+        here - I16x1::splat(1),
+    );
+    // A step from below onto rank 0 gives -0.
+    let bits = op::select_i16x1(
+        op::lt_i16x1(here | next, I16x1::splat(0)),
+        I16x1::splat(-32768) - next,
+        next,
+    );
+    let t = op::widen_half_x1(x);
+    let t_2 = op::widen_half_x1(y);
+    let y_2 = op::select_f16x1(
+        op::ne_f32x1(t, t) | op::ne_f32x1(t_2, t_2),
+        F16x1::splat(F16::from_bits(0x7e00)),
+        op::select_f16x1(op::eq_i16x1(here, goal), y, op::bitcast_f16_i16x1(bits)),
+    );
+    rounded_nan_f16x1(y_2)
+}

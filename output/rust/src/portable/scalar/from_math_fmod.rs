@@ -407,6 +407,13 @@ pub fn fmod_f64x1(x: F64x1, y: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
+#[inline]
+pub fn fmod_rounded_f16x1(x: F16x1, y: F16x1) -> F16x1 {
+    let y_2 = op::narrow_half_x1(fmod_f32x1(op::widen_half_x1(x), op::widen_half_x1(y)));
+    rounded_nan_f16x1(y_2)
+}
+
+#[cfg(feature = "half")]
 /// x - y \* rint(x / y), exactly. A zero has the sign of x.
 #[inline]
 pub fn remainder_f16x1(x: F16x1, y: F16x1) -> F16x1 {
@@ -429,6 +436,15 @@ pub fn remainder_f64x1(x: F64x1, y: F64x1) -> F64x1 {
         op::bitcast_u64_f64x1(rest)
             ^ (op::bitcast_u64_f64x1(x) & U64x1::splat(0x8000000000000000)),
     )
+}
+
+#[cfg(feature = "half")]
+#[inline]
+pub fn remainder_rounded_f16x1(x: F16x1, y: F16x1) -> F16x1 {
+    let y_2 = op::narrow_half_x1(
+        remainder_f32x1(op::widen_half_x1(x), op::widen_half_x1(y)),
+    );
+    rounded_nan_f16x1(y_2)
 }
 
 #[cfg(feature = "half")]
@@ -477,4 +493,12 @@ pub fn remquo_f64x1(x: F64x1, y: F64x1) -> (F64x1, I32x1) {
         ),
         op::cast_i32_i64x1(op::select_i64x1(is_negative, -kept, kept)),
     )
+}
+
+#[cfg(feature = "half")]
+#[inline]
+pub fn remquo_rounded_f16x1(x: F16x1, y: F16x1) -> (F16x1, I32x1) {
+    let (t, y_2) = remquo_f32x1(op::widen_half_x1(x), op::widen_half_x1(y));
+    let y_3 = op::narrow_half_x1(t);
+    (rounded_nan_f16x1(y_3), y_2)
 }
