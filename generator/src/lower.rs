@@ -3,7 +3,7 @@
 use crate::constant::Bindings;
 use crate::diagnostic::{Errors, Result};
 use crate::ir::{Core, Form};
-use crate::spec::Catalog;
+use crate::spec::{Catalog, Kind};
 use crate::syntax::Expr;
 use crate::target::{Case, Lanes, Row, Target, Variant};
 use crate::types::{Language, Scalar, Type};
@@ -112,7 +112,7 @@ fn spell(row: &Row, operation: &Operation, variant: Variant, language: Language)
     cases.into_iter().map(form).collect()
 }
 
-/// Refuses rows for operations that do not exist.
+/// Refuses a target's names of operations and builtins that do not exist.
 pub fn check_names(targets: &[Target], catalog: &Catalog) -> Result<()> {
     let primitives =
         catalog.primitives.iter().filter(|(_, ids)| ids.iter().any(|id| !catalog.entries[id.entry].inline));
@@ -128,6 +128,12 @@ pub fn check_names(targets: &[Target], catalog: &Catalog) -> Result<()> {
                 .error(format!("no operation that a target can map is named `{}`", op.text))
                 .suggest(&op.text, &known),
         );
+    }
+    let builtins = || catalog.entries.iter().filter(|it| it.kind == Kind::Builtin).map(|it| &it.key.text);
+    for name in
+        targets.iter().flat_map(|it| &it.never_flushed.builtins).filter(|name| !builtins().any(|it| *it == name.text))
+    {
+        errors.push(name.span.error(format!("no builtin is named `{}`", name.text)).suggest(&name.text, builtins()));
     }
     errors.finish(())
 }

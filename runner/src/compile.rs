@@ -1,6 +1,7 @@
 //! The compilers' command lines: from generated text to bitcode, machine code or PTX.
 
 use crate::constants::as_whole_vectors;
+use crate::subnormals;
 use crate::toolchain::{Llvm, Rustc, run};
 use anyhow::{Result, ensure};
 use lanesmith::emit::vector_abi::{self, Symbol};
@@ -56,12 +57,29 @@ pub(crate) fn optimise(passes: &str) -> Vec<String> {
     ))
 }
 
+/// Those of the overloads that `wanted` accepts.
+fn symbols(library: &Library, wanted: &dyn Fn(&Export, &Overload) -> bool) -> Vec<String> {
+    let mut symbols = Vec::new();
+    for export in &library.exports {
+        let (entry, instance) = library.describe(export);
+        let all = overloads(entry, instance, library.variant);
+        symbols.extend(all.iter().filter(|it| wanted(export, it)).map(|it| it.symbol(library.variant)));
+    }
+    symbols
+}
+
 pub(crate) const OBJECT: &str = "-filetype=obj -relocation-model=pic -o library.o";
 
 impl Recipe {
     /// Optimised bitcode that exports the overloads that `wanted` accepts, and nothing else.
     pub fn bitcode(library: &Library, from: Language, wanted: &dyn Fn(&Export, &Overload) -> bool) -> Result<Self> {
-        Ok(Self::linked(library, from, wanted)?.then([optimise("default<O2>")], "library.bc"))
+        let unflushed = &library.variant.target.never_flushed;
+        let is_unflushed = |export: &Export, overload: &Overload| {
+            unflushed.builtins.iter().any(|it| it.text == library.describe(export).0.key.text)
+                && wanted(export, overload)
+        };
+        let recipe = Self::linked(library, from, wanted)?.then([optimise("default<O2>")], "library.bc");
+        Ok(recipe.keeping_subnormals(&symbols(library, &is_unflushed), &unflushed.types))
     }
 
     /// Machine code that exports these symbols of the vector function ABI: an archive, or a shared object of this name.
@@ -110,16 +128,7 @@ impl Recipe {
     pub fn linked(library: &Library, from: Language, wanted: &dyn Fn(&Export, &Overload) -> bool) -> Result<Self> {
         ensure!(from != Language::Rust, "bitcode is built from `llvm` or `clc`");
         let variant = library.variant;
-        let mut symbols = String::new();
-        for export in &library.exports {
-            let (entry, instance) = library.describe(export);
-            symbols.extend(
-                overloads(entry, instance, variant)
-                    .iter()
-                    .filter(|it| wanted(export, it))
-                    .map(|it| it.symbol(variant) + "\n"),
-            );
-        }
+        let symbols = String::from_iter(symbols(library, wanted).into_iter().map(|it| it + "\n"));
         ensure!(!symbols.is_empty(), "{variant} leaves all of the chosen builtins to its runtime");
         let (mut sources, steps) = match from {
             Language::Clc => (
@@ -224,6 +233,10 @@ impl Recipe {
             fs::write(path, text)?;
         }
         for step in &self.steps {
+            if step[0] == subnormals::BY_TYPE {
+                subnormals::add_by_type(folder.path(), &step[1..])?;
+                continue;
+            }
             let mut tool = if step[0] == "rustc" { Rustc::find()?.command() } else { Llvm::find()?.tool(&step[0]) };
             if let Err(error) = run(tool.args(&step[1..]), folder.path()) {
                 folder.disable_cleanup(true);

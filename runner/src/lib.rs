@@ -17,6 +17,7 @@ pub mod host;
 #[doc(hidden)]
 pub mod served;
 mod store;
+mod subnormals;
 mod toolchain;
 
 #[doc(hidden)]

@@ -70,6 +70,10 @@ snapshots! {
     mistake_in_a_helper: source("fn mine<T>(x: T) -> T {\n    twice(x)\n}\n\nfn twice<T>(x: T) -> T {\n    x << 1\n}\n");
     row_for_nothing: rows("[[op.clzz]]\nllvm = \"llvm.ctlz.{type}\"\n");
     row_for_no_variant: rows("[[op.clz]]\nvariants = [\"sm_9\"]\nexpand = \"x\"\n");
+    never_flushed_of_nothing: refuse(
+        Sandbox::with_root().edit("targets/nvptx/target.toml", "[\"frexp\"]", "[\"frexpp\"]"),
+        "--root . --target nvptx --only clz",
+    );
     override_of_nothing: spec("[[override.expp]]\nbody = \"x\"\n");
     link_name_of_an_intrinsic: spec("[builtin.mine]\nlink_name = \"llvm.nvvm.barrier0\"\nsignature = \"()\"\nbody = \"()\"\n");
     no_such_optional_spec: refuse(&Sandbox::new(), "--spec std:hip");

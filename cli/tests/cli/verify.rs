@@ -102,15 +102,33 @@ fn flushing_allows_a_zero_for_a_subnormal_and_nothing_else() {
     assert_has(&dips.run(1, &flush), "gave 0x0p+0");
 }
 
+/// What a GPU would run, from each language.
+fn saved_ptx(options: &str) -> [String; 2] {
+    let sandbox = Sandbox::new();
+    sandbox.run(0, &format!("verify {options} --target nvptx --backend cuda --save ptx"));
+    let files = std::fs::read_dir(sandbox.path("ptx")).unwrap();
+    Vec::from_iter(files.map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap())).try_into().unwrap()
+}
+
 #[test]
 fn flushing_reaches_the_library_on_a_gpu() {
-    let sandbox = Sandbox::new();
-    for (folder, option, instruction) in [("kept", "", "fma.rn.f32"), ("flushed", "--flush", "fma.rn.ftz.f32")] {
-        sandbox.run(0, &format!("verify --only 'fma(f32*' --target nvptx --backend cuda {option} --save {folder}"));
-        let files = Vec::from_iter(std::fs::read_dir(sandbox.path(folder)).unwrap().map(|it| it.unwrap().path()));
-        assert_eq!(files.len(), 2);
-        files.iter().for_each(|path| assert_has(&std::fs::read_to_string(path).unwrap(), instruction));
+    for (option, instruction) in [("", "fma.rn.f32"), ("--flush", "fma.rn.ftz.f32")] {
+        saved_ptx(&format!("--only 'fma(f32*' {option}")).iter().for_each(|ptx| assert_has(ptx, instruction));
     }
+}
+
+/// The wide forms of `lgamma_r` call a function that is not public.
+#[test]
+fn flushing_spares_halves_and_frexp_on_a_gpu() {
+    for ptx in saved_ptx("--only 'fma(f16*,fmax(f16*,lgamma_r(f16)' --widths all --flush") {
+        assert_has(&ptx, "fma.rn.f16x2");
+        assert_eq!(ptx.lines().find(|line| line.contains(".ftz.f16")), None);
+    }
+    for ptx in saved_ptx("--only 'frexp(f32)' --flush") {
+        assert_has(&ptx, "mul.rn.f32");
+        assert!(!ptx.contains(".ftz"));
+    }
+    assert!(saved_ptx("--only 'fma(f16*'").iter().all(|ptx| !ptx.contains("_Z3fma")), "it is not inlined");
 }
 
 #[test]

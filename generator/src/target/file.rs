@@ -39,9 +39,18 @@ pub struct TargetFile {
     #[serde(default)]
     pub rows_from: Vec<Text>,
     #[serde(default)]
+    pub(super) never_flushed: NeverFlushedTable,
+    #[serde(default)]
     pub abi: Abi,
     pub spaces: BTreeMap<Space, AddressSpace>,
     pub variant: IndexMap<Text, VariantTable>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct NeverFlushedTable {
+    pub types: Vec<Scalar>,
+    pub builtins: Vec<Text>,
 }
 
 /// The order in which a polynomial is evaluated.

@@ -13,9 +13,9 @@ pub(crate) use words::Case;
 
 use crate::diagnostic::{Error, Errors, Result, Span};
 use crate::files::Folder;
-use crate::syntax::is_identifier;
+use crate::syntax::{Name, is_identifier};
 use crate::toml_file::parse_toml;
-use crate::types::Space;
+use crate::types::{Scalar, Space};
 use row_file::{RowFile, Words};
 use std::{fmt, path::PathBuf};
 
@@ -27,6 +27,15 @@ pub struct Target {
     pub file: TargetFile,
     pub rows: Vec<Row>,
     pub(crate) words: Words,
+    pub never_flushed: NeverFlushed,
+}
+
+/// The functions that LLVM compiles for subnormals even in a program that flushes them.
+#[derive(Debug)]
+pub struct NeverFlushed {
+    /// Those that take or give a value of one of these types.
+    pub types: Vec<Scalar>,
+    pub builtins: Vec<Name>,
 }
 
 /// One chip or instruction set of a target.
@@ -112,7 +121,11 @@ impl Target {
                 rows.extend(tables.iter().filter_map(|table| errors.keep(Row::new(op, table, &source, &variants))));
             }
         }
-        errors.finish(Self { name, file, rows, words })
+        let builtins = file.never_flushed.builtins.iter();
+        let builtins =
+            builtins.map(|it| Name { text: it.get_ref().clone(), span: Span::new(&source, it.span()) }).collect();
+        let never_flushed = NeverFlushed { types: file.never_flushed.types.clone(), builtins };
+        errors.finish(Self { name, file, rows, words, never_flushed })
     }
 
     pub fn variants(&self) -> impl Iterator<Item = Variant<'_>> {
