@@ -90,7 +90,7 @@ impl Core {
     }
 
     /// The result's bits. Outside its domain a partial operation gives a pattern that no test expects.
-    #[inline]
+    #[inline(always)]
     pub fn apply(self, ty: Scalar, to: Scalar, [a, b, c]: [u64; 3]) -> u64 {
         let result = match self {
             Self::Select => Some(if a != 0 { b } else { c }),
@@ -103,8 +103,31 @@ impl Core {
         result.unwrap_or(0x5a5a_5a5a_5a5a_5a5a & to.mask())
     }
 
+    /// The same for columns of operands. The common operations and types get a loop each, in which nothing is left to choose.
+    pub(super) fn apply_to_all(self, ty: Scalar, to: Scalar, [a, b, c]: [&[u64]; 3], results: &mut [u64]) {
+        let cases = results.iter_mut().zip(a.iter().zip(b).zip(c));
+        macro_rules! choose {
+            (@type $op:ident [$($ty:ident)*]) => {
+                match ty {
+                    $(Scalar::$ty => choose!(@each Self::$op, Scalar::$ty),)*
+                    _ => choose!(@each Self::$op, ty),
+                }
+            };
+            (@each $op:expr, $ty:expr) => {
+                cases.for_each(|(result, ((&a, &b), &c))| *result = $op.apply($ty, to, [a, b, c]))
+            };
+            ($types:tt $($op:ident)*) => {
+                match self {
+                    $(Self::$op => choose!(@type $op $types),)*
+                    _ => choose!(@each self, ty),
+                }
+            };
+        }
+        choose!([U32 U64 F32 F64] Add Sub Mul Fma Neg And Or Xor Shl Shr Eq Lt Gt Select Bitcast)
+    }
+
     /// A double has over twice the bits of a float, so rounding its result again does no harm, but in fma.
-    #[inline]
+    #[inline(always)]
     fn on_floats(self, ty: Scalar, a: f64, b: f64, c: f64) -> Option<u64> {
         Some(ty.encode(match self {
             Self::Add => a + b,
@@ -118,7 +141,7 @@ impl Core {
         }))
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_integers(self, ty: Scalar, a: i128, b: i128) -> Option<i128> {
         let divides = || b != 0 && !(b == -1 && a == ty.range().0);
         let shifts = || (0..ty.bits().into()).contains(&b);
@@ -139,7 +162,7 @@ impl Core {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn compare<T: PartialOrd>(self, a: T, b: T) -> Option<bool> {
         Some(match self {
             Self::Eq => a == b,

@@ -77,8 +77,10 @@ impl<'a> Interpreter<'a> {
         match &function.body {
             Body::Core(op) => {
                 let (ty, to) = (function.params[args.len() - 1].1.scalar, function.results[0].scalar);
-                let [a, b, c] = [0, 1, 2].map(|at| &args[at.min(args.len() - 1)][..]);
-                Ok(vec![a.iter().zip(b).zip(c).map(|((&a, &b), &c)| op.apply(ty, to, [a, b, c])).collect()])
+                let operands = [0, 1, 2].map(|at| &args[at.min(args.len() - 1)][..]);
+                let mut results = Column::from(operands[0]);
+                op.apply_to_all(ty, to, operands, Rc::make_mut(&mut results));
+                Ok(vec![results])
             }
             Body::Table(entries) => {
                 Ok(vec![args[0].iter().map(|&index| entries[index as usize % entries.len()]).collect()])
