@@ -24,12 +24,12 @@ impl Recipe {
             return self;
         }
         self.sources.push(File { path: ATTRIBUTES.into(), text: symbols.iter().map(|it| row(it)).collect() });
-        let steps = [
-            words("opt -S library.bc -o library.ll"),
-            [BY_TYPE.into()].into_iter().chain(types.iter().map(|ty| ty.llvm())).collect(),
-            words(&format!("opt -passes=forceattrs -forceattrs-csv-path={ATTRIBUTES} library.bc -o library.bc")),
-        ];
-        self.then(steps, "library.bc")
+        if !types.is_empty() {
+            let by_type = [BY_TYPE.into()].into_iter().chain(types.iter().map(|ty| ty.llvm())).collect();
+            self.steps.extend([words("opt -S library.bc -o library.ll"), by_type]);
+        }
+        let force = format!("opt -passes=forceattrs -forceattrs-csv-path={ATTRIBUTES} library.bc -o library.bc");
+        self.then([words(&force)], "library.bc")
     }
 }
 

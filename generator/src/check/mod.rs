@@ -76,9 +76,9 @@ enum Source<'a> {
     Promoted(InstanceId, &'a Span),
     /// Makes the first instance correctly rounded, from the second, which is of doubles.
     Rounded(InstanceId, InstanceId, &'a Span),
-    /// Calls the same primitive at the width of this form, on each of these ranges of lanes.
     /// An exact builtin in the `rounded` tier.
     WithOneNan(Box<Self>),
+    /// Calls the same primitive at the width of this form, on each of these ranges of lanes.
     Parts(&'a str, &'a Form, &'a [Range<u32>]),
 }
 
