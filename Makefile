@@ -58,10 +58,11 @@ test-gpu: build
 fuzz: setup
 	scripts/fuzz.sh 600
 
-# piglit's tests of the builtins, on PoCL.
+# piglit's tests of the builtins on PoCL, and our own under Mesa.
 conformance: build
 	@scripts/setup.sh pocl-opencl-icd ocl-icd-libopencl1
 	@scripts/piglit.sh target/piglit
+	@scripts/mesa.sh target/mesa
 	$(CARGO_TEST) --test cli -- --ignored --nocapture conformance
 
 # What the record lacks for this machine's instruction sets and GPU. All of it is hours on two cores.

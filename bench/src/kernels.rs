@@ -41,7 +41,7 @@ pub fn with_ours(
 ) -> Result<String> {
     let library = project.library(&set::instances(project, functions)?, variant, Some(Language::Llvm), &[tier])?;
     let bitcode = Recipe::bitcode(&library, Language::Llvm, &|_, overload| overload.width == 1)?;
-    assembly(&bitcode.device_program(variant, text.into(), false))
+    assembly(&bitcode.device_program(variant, text.into(), &[]))
 }
 
 /// `None`, and a line that says so, if libclc is not there.

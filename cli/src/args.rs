@@ -128,6 +128,9 @@ pub enum Command {
         after_help = "Example: lanesmith completions bash > ~/.local/share/bash-completion/completions/lanesmith"
     )]
     Completions { shell: clap_complete::Shell },
+    /// Hold an OpenCL driver for `verify`
+    #[command(name = lanesmith_runner::opencl::WORKER_COMMAND, hide = true)]
+    OpenclWorker,
     #[cfg(not(feature = "verify"))]
     #[command(external_subcommand)]
     Other(Vec<String>),

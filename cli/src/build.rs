@@ -8,7 +8,7 @@ use lanesmith::Project;
 use lanesmith::emit::vector_abi;
 use lanesmith::target::{Device, Variant};
 use lanesmith::types::Language;
-use lanesmith_runner::{Staged, compile::Recipe, write_atomically};
+use lanesmith_runner::{Exactness, Staged, compile::Recipe, write_atomically};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -87,7 +87,11 @@ pub fn opencl_library(
             bail!("the assembly of {variant} is not PTX: name it .s")
         }
         Some("ptx" | "s") => Recipe::bitcode(&library(from)?, from, &|_, _| true)?.assembly(variant).compile(),
-        Some("spv") => Recipe::spirv(&library(from)?, from)?.compile(),
+        Some("spv") => {
+            let is_mesas = variant.target.file.libclc_file.as_ref().is_some_and(|name| file.ends_with(name.get_ref()));
+            Recipe::spirv(&library(from)?, from, if is_mesas { Exactness::ForMesa } else { Exactness::Standard })?
+                .compile()
+        }
         Some("cl") => Ok(lanesmith::emit::single::opencl(&library(Language::Clc)?)?.into()),
         _ => bail!("the name of the output says its format, so it must end in .bc, .spv, .ptx, .s or .cl"),
     }

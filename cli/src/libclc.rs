@@ -5,10 +5,12 @@ use crate::args::{Common, one_of};
 use crate::build::opencl_library;
 use anyhow::{Context, Result};
 use clap::Args;
+use lanesmith::emit::GENERATED;
+use lanesmith::target::Variant;
 use lanesmith::types::Language;
 use lanesmith_runner::write_atomically;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Args)]
 pub struct Libclc {
@@ -29,6 +31,16 @@ Version: 0.2.0
 Libs: -L${libexecdir}
 ";
 
+/// What `clang --config` reads, to compile a kernel and link it with the library that lies beside that file.
+fn clang_config(variant: Variant, library: &Path) -> String {
+    let (file, library) = (&variant.target.file, library.file_name().unwrap_or_default().display());
+    let flags = file.kernel_flags.join(" ").replace("{variant}", variant.name);
+    let (triple, extensions) = (&file.triple, include_str!("../extensions.cfg"));
+    format!(
+        "# {GENERATED} for {variant}.\n\n--target={triple} {flags}\n-Xclang -mlink-builtin-bitcode -Xclang <CFGDIR>/{library}\n\n{extensions}"
+    )
+}
+
 pub fn run(common: &Common, args: &Libclc, out: &mut dyn Write) -> Result<Verdict> {
     let project = common.project()?;
     common.variants(&project)?;
@@ -46,6 +58,9 @@ pub fn run(common: &Common, args: &Libclc, out: &mut dyn Write) -> Result<Verdic
     for (variant, file) in files {
         write_atomically(&file, &opencl_library(common, &project, variant, args.from, &file)?)?;
         write_atomically(&file.with_file_name("libclc.pc"), PACKAGE.as_bytes())?;
+        if !variant.target.file.kernel_flags.is_empty() {
+            write_atomically(&file.with_file_name("clang.cfg"), clang_config(variant, &file).as_bytes())?;
+        }
         writeln!(out, "built {} for {variant}", file.display())?;
     }
     Ok(Verdict::Fine)

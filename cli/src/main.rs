@@ -52,7 +52,10 @@ fn end_on_signals() -> std::io::Result<()> {
 
 fn run(Cli { command, mut common }: Cli, out: &mut dyn Write) -> anyhow::Result<Verdict> {
     end_on_signals()?;
-    if !matches!(command, Command::Init(_) | Command::Schema { .. } | Command::Completions { .. }) {
+    if !matches!(
+        command,
+        Command::Init(_) | Command::Schema { .. } | Command::Completions { .. } | Command::OpenclWorker
+    ) {
         common.configure()?;
     }
     match &command {
@@ -81,6 +84,7 @@ fn run(Cli { command, mut common }: Cli, out: &mut dyn Write) -> anyhow::Result<
         #[cfg(feature = "verify")]
         Command::Report(args) => report::run(args, out),
         Command::Reference => reference::run(&common, out),
+        Command::OpenclWorker => lanesmith_runner::opencl::serve().map(|()| Verdict::Fine),
         Command::List => commands::list(&common, out),
         #[cfg(not(feature = "verify"))]
         Command::Other(words) => Err(anyhow::anyhow!(

@@ -2,12 +2,12 @@
 
 use crate::Verdict;
 use crate::args::{Common, command_line, one_of};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use lanesmith::types::{Language, Tier};
 use lanesmith_runner::Store;
 use lanesmith_verify::backend::{Backend, Engine, Kind, Widths};
-use lanesmith_verify::foreign::{Foreign, Gaps};
+use lanesmith_verify::foreign::{self, Foreign, Gaps};
 use lanesmith_verify::inputs::Effort;
 use lanesmith_verify::record::Record;
 use lanesmith_verify::report::table;
@@ -20,7 +20,7 @@ use strum::VariantArray;
 
 #[derive(Args)]
 pub struct Verify {
-    /// The back ends to use [default: all that can run here]
+    /// The back ends to use [default: all that can run here, but opencl]
     #[arg(long, value_delimiter = ',', value_parser = one_of(Kind::VARIANTS))]
     pub backend: Vec<Kind>,
     /// How many inputs to try
@@ -38,6 +38,9 @@ pub struct Verify {
     /// Flush subnormals to zero, and accept the results that OpenCL then allows
     #[arg(long)]
     pub flush: bool,
+    /// Compile the library into a caller that has these flags. Unless they ask for less accuracy, no bit may change
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    pub cflags: Option<String>,
     /// Do only the I-th of N equal parts of the work, counting from 1
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
@@ -56,8 +59,8 @@ pub struct Verify {
     /// Run what --save left in this folder. Needs no compiler
     #[arg(long, value_name = "DIR")]
     pub load: Option<PathBuf>,
-    /// Judge this LLVM bitcode in place of the generated code, by each builtin's own bound unless --tier is given
-    #[arg(long, value_name = "FILE.bc", conflicts_with_all = ["from", "flush", "report", "primitives", "load"])]
+    /// Judge this LLVM bitcode, or this .spv under Mesa, in place of the generated code, by each builtin's own bound unless --tier is given
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["from", "flush", "cflags", "report", "primitives", "load"])]
     pub library: Option<PathBuf>,
 }
 
@@ -74,19 +77,33 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
     ensure!(!chosen.is_empty(), "--only matches only kernels, which have no reference; `lanesmith run` runs one");
     chosen.retain(|id| wrappers.as_ref().is_none_or(|wrappers| wrappers.contains(id)));
     ensure!(!chosen.is_empty(), "--only matches no primitive; their names start with `prim_` here");
-    let mut library = None;
-    if let Some(path) = &args.library {
+    if args.library.is_some() {
         let tier = common.one_tier()?;
         project.catalog.entries.iter_mut().for_each(|entry| entry.bound.ignores_tiers = tier.is_none());
-        let variants = common.variants(&project)?;
-        ensure!(variants.len() < 2, "--library takes one --target at most");
-        library =
-            Some(Foreign::open(path, &project, variants.first().copied(), &args.backend, tier.unwrap_or_default())?);
     }
+    let (mut variants, mut kinds) = (common.variants(&project)?, args.backend.clone());
+    let (mut library, mut spirv_library) = (None, None);
+    if let Some(path) = &args.library {
+        ensure!(variants.len() < 2, "--library takes one --target at most");
+        if path.extension().is_some_and(|it| it == "spv") {
+            ensure!(
+                kinds.iter().all(|&it| it == Kind::Opencl),
+                "a library in SPIR-V runs on the back end `opencl` only"
+            );
+            variants = vec![foreign::spirv_variant(path, &project, variants.first().copied())?];
+            (kinds, spirv_library) = (vec![Kind::Opencl], Some(path.clone()));
+        } else {
+            let tier = common.one_tier()?.unwrap_or_default();
+            library = Some(Foreign::open(path, &project, variants.first().copied(), &kinds, tier)?);
+        }
+    }
+    let cflags = shlex::split(args.cflags.as_deref().unwrap_or_default());
     let options = Options {
         library: library.as_ref(),
-        variants: common.variants(&project)?,
-        kinds: args.backend.clone(),
+        spirv_library,
+        variants,
+        kinds,
+        cflags: cflags.context("--cflags is a list of flags, quoted as in a shell")?,
         from: args.from,
         tiers: common.tiers(),
         flush: args.flush,
@@ -170,7 +187,7 @@ fn describe(Gaps { declared, missing, stuck }: &Gaps, out: &mut dyn Write) -> Re
 /// The command that makes the same calls of one builtin on one back end. What was saved is loaded whole.
 fn repeat(common: &Common, args: &Verify, options: &Options, subject: &Subject, backend: &Backend) -> String {
     let only = if args.load.is_some() { common.only.join(",") } else { subject.instance.name.at(1) };
-    let from = if let Engine::Cuda(from) = backend.engine { Some(from) } else { args.from };
+    let from = if let Engine::Cuda(from) | Engine::OpenCl(from, _) = backend.engine { Some(from) } else { args.from };
     let pairs = [
         ("--only", Some(only).filter(|only| !only.is_empty())),
         ("--target", Some(backend.variant.to_string())),
@@ -185,6 +202,7 @@ fn repeat(common: &Common, args: &Verify, options: &Options, subject: &Subject, 
         ("--shard", args.shard.filter(|_| common.only == [subject.instance.name.at(1)]).map(|shard| shard.to_string())),
         ("--effort", (options.effort != Effort::Quick).then(|| options.effort.to_string())),
         ("--widths", args.widths.map(|widths| widths.to_string())),
+        ("--cflags", args.cflags.clone()),
         ("--seed", (options.seed != 0).then(|| options.seed.to_string())),
         ("--lacking", args.load.as_ref().and(args.lacking.as_ref()).map(|path| path.display().to_string())),
         ("--load", args.load.as_ref().map(|folder| folder.display().to_string())),

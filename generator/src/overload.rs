@@ -50,6 +50,14 @@ pub fn overloads(entry: &Entry, instance: &Instance, variant: Variant) -> Vec<Ov
 }
 
 impl Overload {
+    pub fn is_event(&self, param: usize) -> bool {
+        self.dress[param].alias == Some(Alias::EventT) && self.params[param].is_scalar()
+    }
+
+    pub fn first_event(&self) -> Option<usize> {
+        (0..self.params.len()).find(|&param| self.is_event(param))
+    }
+
     fn new(entry: &Entry, instance: &Instance, width: u32, form: OverloadForm) -> Self {
         let stays_scalar = |at: &usize| entry.scalar_forms[form.scalars].contains(at);
         let inputs =

@@ -7,10 +7,11 @@ use std::sync::OnceLock;
 use tera::Tera;
 
 /// Each is named for its file, without `.tera`.
-const EMBEDDED: [(&str, &str); 6] = [
+const EMBEDDED: [(&str, &str); 7] = [
     ("clc.h", include_str!("../templates/clc.h.tera")),
     ("gentype.inc", include_str!("../templates/gentype.inc.tera")),
     ("library.cl", include_str!("../templates/library.cl.tera")),
+    ("rounding.h", include_str!("../templates/rounding.h.tera")),
     ("unit.cl", include_str!("../templates/unit.cl.tera")),
     ("unit.ll", include_str!("../templates/unit.ll.tera")),
     ("vector.h", include_str!("../templates/vector.h.tera")),

@@ -8,16 +8,22 @@ use std::{fmt, io, ptr, slice};
 /// Processor time for one call, which is of a hundred thousand cases at most.
 const PATIENCE_SECONDS: libc::rlim_t = 10;
 
-/// How the process ended.
+/// How the code that was run failed to give a result.
 #[derive(Debug)]
-pub struct Crash(ExitStatus);
+pub struct Crash(pub(crate) String);
+
+impl From<ExitStatus> for Crash {
+    fn from(status: ExitStatus) -> Self {
+        Self(match status.signal() {
+            Some(libc::SIGXCPU) => format!("did not return in {PATIENCE_SECONDS} s"),
+            _ => format!("crashed with {status}"),
+        })
+    }
+}
 
 impl fmt::Display for Crash {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.0.signal() {
-            Some(libc::SIGXCPU) => write!(f, "did not return in {PATIENCE_SECONDS} s"),
-            _ => write!(f, "crashed with {}", self.0),
-        }
+        f.write_str(&self.0)
     }
 }
 
@@ -78,5 +84,5 @@ pub(crate) unsafe fn run(buffers: &mut [Vec<u64>], function: impl FnOnce(&[*mut 
             .zip(&shared)
             .for_each(|(buffer, it)| buffer.copy_from_slice(slice::from_raw_parts(it.0, it.1)));
     }
-    if status == 0 { Ok(()) } else { Err(Crash(ExitStatus::from_raw(status)).into()) }
+    if status == 0 { Ok(()) } else { Err(Crash::from(ExitStatus::from_raw(status)).into()) }
 }

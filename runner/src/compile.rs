@@ -1,6 +1,7 @@
-//! The compilers' command lines: from generated text to bitcode, machine code or PTX.
+//! The compilers' command lines: from generated text to a library in bitcode, SPIR-V, machine code or PTX.
 
 use crate::constants::as_whole_vectors;
+use crate::spirv::{self, Exactness};
 use crate::subnormals;
 use crate::toolchain::{Llvm, Rustc, run};
 use anyhow::{Result, ensure};
@@ -26,17 +27,20 @@ pub(crate) fn words(text: &str) -> Vec<String> {
 
 /// clang, set up for a variant's OpenCL C.
 pub(crate) fn clang(variant: Variant, rest: &str) -> Vec<String> {
+    clang_for(variant, variant.table.cpu.as_ref(), rest)
+}
+
+pub(crate) fn clang_for(variant: Variant, cpu: Option<&String>, rest: &str) -> Vec<String> {
     let file = &variant.target.file;
-    let mut step = words(
-        "clang -x cl -cl-std=CL3.0 -cl-no-stdinc -cl-fp32-correctly-rounded-divide-sqrt -Wall -Werror -Wno-psabi -Wno-tautological-compare -fPIC",
-    );
+    let mut step =
+        words("clang -x cl -cl-std=CL3.0 -cl-no-stdinc -Wall -Werror -Wno-psabi -Wno-tautological-compare -fPIC");
     step.extend(["-target".into(), file.triple.clone()]);
     let generic = if file.spaces.contains_key(&lanesmith::types::Space::Generic) { '+' } else { '-' };
     let mut frontend = vec![format!(
         "-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,+__opencl_c_fp64,+__opencl_c_int64,\
          +cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,{generic}__opencl_c_generic_address_space"
     )];
-    frontend.extend(variant.table.cpu.iter().flat_map(|cpu| ["-target-cpu".into(), cpu.clone()]));
+    frontend.extend(cpu.into_iter().flat_map(|cpu| ["-target-cpu".into(), cpu.clone()]));
     frontend.extend(variant.table.llvm_features.iter().flat_map(|feature| ["-target-feature".into(), feature.clone()]));
     step.extend(frontend.into_iter().flat_map(|option| ["-Xclang".into(), option]));
     step.extend(file.clang_flags.iter().cloned().chain(words(rest)));
@@ -51,10 +55,13 @@ pub(crate) fn llc(variant: Variant, rest: &str) -> Vec<String> {
 }
 
 /// Keeps the functions that `symbols` lists and what they call, and runs these passes on them.
-pub(crate) fn optimise(passes: &str) -> Vec<String> {
-    words(&format!(
-        "opt -passes=internalize,globaldce,{passes} -internalize-public-api-file=symbols all.bc -o library.bc"
-    ))
+fn optimise(variant: Variant, passes: &str) -> Vec<String> {
+    opt(variant, &format!("-passes=internalize,globaldce,{passes} -internalize-public-api-file=symbols"))
+}
+
+/// opt, from `all.bc` to `library.bc`.
+pub(crate) fn opt(variant: Variant, rest: &str) -> Vec<String> {
+    [words(&format!("opt {rest} all.bc -o library.bc")), variant.target.file.opt_flags.clone()].concat()
 }
 
 /// Those of the overloads that `wanted` accepts.
@@ -78,7 +85,8 @@ impl Recipe {
             unflushed.builtins.iter().any(|it| it.text == library.describe(export).0.key.text)
                 && wanted(export, overload)
         };
-        let recipe = Self::linked(library, from, wanted)?.then([optimise("default<O2>")], "library.bc");
+        let recipe =
+            Self::linked(library, from, wanted)?.then([optimise(library.variant, "default<O2>")], "library.bc");
         Ok(recipe.keeping_subnormals(&symbols(library, &is_unflushed), &unflushed.types))
     }
 
@@ -103,7 +111,7 @@ impl Recipe {
             None => (words("llvm-ar rcs library.a library.o"), "library.a"),
         };
         let link = words("llvm-link all.bc vector-abi.ll -o all.bc");
-        let recipe = recipe.then([link, optimise("default<O2>")], "library.bc");
+        let recipe = recipe.then([link, optimise(library.variant, "default<O2>")], "library.bc");
         let recipe = if library.variant.table.whole_constants { recipe.with_whole_constants()? } else { recipe };
         Ok(recipe.then([llc(library.variant, &format!("-function-sections {OBJECT}")), last], product))
     }
@@ -117,11 +125,13 @@ impl Recipe {
 
     /// A SPIR-V module that exports every overload. The driver optimises it: LLVM's passes would make
     /// integers and vectors of sizes that SPIR-V does not have.
-    pub fn spirv(library: &Library, from: Language) -> Result<Self> {
+    pub fn spirv(library: &Library, from: Language, exactness: Exactness) -> Result<Self> {
         let variant = library.variant;
         ensure!(variant.target.file.triple.starts_with("spirv"), "{variant} is not a SPIR-V target");
         let translate = words("llc -O0 -filetype=obj library.bc -o library.spv");
-        Ok(Self::linked(library, from, &|_, _| true)?.then([optimise("function(mem2reg)"), translate], "library.spv"))
+        let steps =
+            [optimise(variant, "function(mem2reg)"), translate, vec![spirv::STEP.into(), exactness.to_string()]];
+        Ok(Self::linked(library, from, &|_, _| true)?.then(steps, "library.spv"))
     }
 
     /// Bitcode as the sources have it, with at least the overloads that `wanted` accepts.
@@ -133,8 +143,9 @@ impl Recipe {
         let (mut sources, steps) = match from {
             Language::Clc => (
                 clc::files(library)?,
-                vec![clang(
+                vec![clang_for(
                     variant,
+                    variant.table.library_cpu(),
                     &format!("-O2 -Xclang -disable-llvm-passes -emit-llvm -c {} -o all.bc", clc::MAIN_FILE),
                 )],
             ),
@@ -158,11 +169,6 @@ impl Recipe {
         Self { product, ..self }
     }
 
-    pub(crate) fn with_caller(mut self, text: String) -> Self {
-        self.sources.push(File { path: "caller.cl".into(), text });
-        self
-    }
-
     /// The bitcode as assembly text.
     pub fn assembly(self, variant: Variant) -> Self {
         self.then([llc(variant, "-o library.s")], "library.s")
@@ -171,28 +177,6 @@ impl Recipe {
     /// The bitcode as a shared object of its own target. Any undefined symbol is an error.
     pub fn machine_code(self, variant: Variant) -> Self {
         self.then([llc(variant, OBJECT), words("ld.lld -shared --no-undefined library.o -o library.so")], "library.so")
-    }
-
-    /// A shared object for this machine, of the bitcode and of OpenCL C that calls it. The two are
-    /// compiled apart, so they meet by the platform's calling convention. There is no libm to fall back on.
-    pub fn host_program(self, variant: Variant, caller: String) -> Self {
-        let steps = [
-            llc(variant, OBJECT),
-            clang(variant, "-O1 -c caller.cl -o caller.o"),
-            words("clang -shared -fuse-ld=lld -Wl,--no-undefined -Wl,-Bsymbolic library.o caller.o -o program.so"),
-        ];
-        self.with_caller(caller).then(steps, "program.so")
-    }
-
-    /// Assembly text (PTX) of OpenCL C kernels, into which clang has linked the bitcode.
-    pub fn device_program(self, variant: Variant, caller: String, flush: bool) -> Self {
-        // The driver does not pass `-cl-denorms-are-zero` on for this target.
-        let mode = if flush { "-Xclang -fdenormal-fp-math-f32=preserve-sign,preserve-sign" } else { "" };
-        let link = clang(
-            variant,
-            &format!("-O2 {mode} -Xclang -mlink-builtin-bitcode -Xclang library.bc -S caller.cl -o program.s"),
-        );
-        self.with_caller(caller).then([link], "program.s")
     }
 
     /// A shared object for this machine, of one Rust file.
@@ -235,6 +219,10 @@ impl Recipe {
         for step in &self.steps {
             if step[0] == subnormals::BY_TYPE {
                 subnormals::add_by_type(folder.path(), &step[1..])?;
+                continue;
+            } else if step[0] == spirv::STEP {
+                let path = folder.path().join(self.product);
+                fs::write(&path, spirv::marked_exact(&fs::read(&path)?, step[1].parse()?)?)?;
                 continue;
             }
             let mut tool = if step[0] == "rustc" { Rustc::find()?.command() } else { Llvm::find()?.tool(&step[0]) };

@@ -20,13 +20,28 @@ pub fn disassemble(path: &Path) -> Result<String> {
 }
 
 /// IR without its target, and with all address spaces made one.
-fn neutral(ir: &str) -> String {
+pub fn neutral(ir: &str) -> String {
     static OF_TARGET: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern =
-            r#"(?m)^target (triple|datalayout) .*|,? addrspace\(\d+\)|"target-(cpu|features)"="[^"]*"|\bspir_func\b"#;
+        let pattern = r#"(?m)^(target triple|target datalayout|module asm) .*|,? addrspace\(\d+\)|"target-(cpu|features)"="[^"]*"|\bspir_func\b"#;
         Regex::new(pattern).expect("the pattern is valid")
     });
-    OF_TARGET.replace_all(ir, "").replace("addrspacecast", "bitcast")
+    let ir = OF_TARGET.replace_all(ir, "").replace("addrspacecast", "bitcast");
+    rounded_arithmetic().fold(ir, |ir, (name, _)| ir.replace(&format!("@{name}("), &format!("@plain.{name}(")))
+}
+
+/// NVIDIA's intrinsics for IEEE arithmetic, each with a definition that any processor has.
+pub fn rounded_arithmetic() -> impl Iterator<Item = (String, String)> {
+    [("f", "float", "f32"), ("d", "double", "f64")].into_iter().flat_map(|(letter, ty, suffix)| {
+        ["add", "mul", "div", "sqrt"].map(|op| {
+            let (params, value) = match op {
+                "sqrt" => (format!("{ty} %a"), format!("call {ty} @llvm.sqrt.{suffix}({ty} %a)")),
+                _ => (format!("{ty} %a, {ty} %b"), format!("f{op} {ty} %a, %b")),
+            };
+            let name = format!("llvm.nvvm.{op}.rn.{letter}");
+            let definition = format!("define {ty} @plain.{name}({params}) {{\n%y = {value}\nret {ty} %y\n}}\n");
+            (name, definition)
+        })
+    })
 }
 
 impl Recipe {
@@ -37,7 +52,7 @@ impl Recipe {
 
     /// PTX of OpenCL C kernels that call into the IR.
     pub fn foreign_on_device(ir: String, variant: Variant, caller: String) -> Self {
-        Self::of_ir(ir).device_program(variant, caller, false)
+        Self::of_ir(ir).device_program(variant, caller, &[])
     }
 
     /// OpenCL C as the IR of its own target, before any optimisation could rely on the size of a pointer.
@@ -59,6 +74,7 @@ impl Recipe {
         let point =
             |space| format!("define ptr @point_{space}(i64 %a) {{\n%p = inttoptr i64 %a to ptr\nret ptr %p\n}}\n");
         let points = ["private", "global", "local", "constant", "generic"].map(point).concat();
+        let points = rounded_arithmetic().fold(points, |text, (_, definition)| text + &definition);
         let steps = vec![
             words("llvm-link caller.ll library.ll point.ll -o library.bc"),
             llc(host, &format!("-mtriple={} {OBJECT}", host.target.file.triple)),

@@ -15,7 +15,11 @@ pub mod fused;
 #[doc(hidden)]
 pub mod host;
 #[doc(hidden)]
+pub mod opencl;
+mod programs;
+#[doc(hidden)]
 pub mod served;
+mod spirv;
 mod store;
 mod subnormals;
 mod toolchain;
@@ -24,6 +28,8 @@ mod toolchain;
 pub use apart::Crash;
 #[doc(hidden)]
 pub use atomic::{Staged, exit_between_writes, write_atomically};
+#[doc(hidden)]
+pub use spirv::{Exactness, SPIRV_MAGIC};
 #[doc(hidden)]
 pub use store::Store;
 #[doc(hidden)]

@@ -1,6 +1,6 @@
 //! Runs code that this processor cannot, through a target's runner: an emulator, or a script that reaches a board.
 
-use crate::compile::{OBJECT, Recipe, clang, llc, words};
+use crate::compile::{Recipe, words};
 use anyhow::{Context, Result, bail};
 use bytemuck::{cast_slice, cast_slice_mut};
 use lanesmith::emit::File;
@@ -29,23 +29,19 @@ pub fn check(runner: &Runner) -> Result<()> {
 }
 
 impl Recipe {
-    /// As [`Recipe::host_program`], but an executable that serves calls of these functions. It links no library.
-    pub fn served_program(self, variant: Variant, runner: &Runner, caller: String, functions: &[String]) -> Self {
+    /// The object file as an executable that serves calls of these functions. It links no library.
+    pub fn served_program(mut self, variant: Variant, runner: &Runner, functions: &[String]) -> Self {
         let declarations: String = functions.iter().map(|name| format!("void {name}(const word *, word);\n")).collect();
         let table =
             format!("{declarations}void (*const functions[])(const word *, word) = {{{}}};\n", functions.join(", "));
-        let mut recipe = self.with_caller(caller);
-        recipe
-            .sources
+        self.sources
             .push(File { path: "serve.c".into(), text: [include_str!("serve.c"), &runner.system, &table].concat() });
         let target = vec!["clang".into(), "-target".into(), variant.target.file.triple.clone()];
         let steps = [
-            llc(variant, OBJECT),
-            clang(variant, "-O1 -c caller.cl -o caller.o"),
             [target, words("-O1 -ffreestanding -fno-stack-protector -c serve.c -o serve.o")].concat(),
-            words("ld.lld -static serve.o caller.o library.o -o program.elf"),
+            words("ld.lld -static serve.o program.o -o program.elf"),
         ];
-        recipe.then(steps, "program.elf")
+        self.then(steps, "program.elf")
     }
 }
 

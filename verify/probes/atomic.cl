@@ -17,7 +17,7 @@
 PROBE {
   local ulong shared[PROBE_GROUP_SIZE];
   shared[IN_GROUP] = 0;
-  __syncthreads();
+  SYNC();
 #if IS_local
   local ulong *memory = shared;
   uint me = IN_GROUP, all = PROBE_GROUP_SIZE;

@@ -19,9 +19,7 @@ PROBE {
 #if IS_sub
     // Sleeping lets the other lanes of a warp run ahead.
     uint partner = me ^ 31, scope = round;
-    if ((me + round) % 2) {
-      for (uint since = SREG(clock); SREG(clock) - since < 4000;) __asm__ volatile("nanosleep.u32 200;");
-    }
+    if ((me + round) % 2) NAP();
 #else
     uint partner = PROBE_GROUP_SIZE - 1 - me, scope = GROUP + round % 3;
     DAWDLE(500 * (round % 2 ? me / 32 : partner / 32));

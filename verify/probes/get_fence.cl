@@ -3,6 +3,6 @@ PROBE {
   local uint shared[PROBE_GROUP_SIZE];
   bool is_local = (IN_GROUP + scratch[0]) % 3 == 0;
   ulong address = (ulong)(scratch + IN_GROUP);
-  if (is_local) __asm__("cvta.shared.u64 %0, %1;" : "=l"(address) : "l"(shared + IN_GROUP));
+  if (is_local) address = GENERIC_ADDRESS(shared + IN_GROUP);
   VERDICT = BUILTIN((P0)address) == (is_local ? 1 : 2);
 }

@@ -8,14 +8,14 @@
 #define SPACE global
 #define SCOPE (DEVICE + round % 2)
 // While it waits, it keeps the count in its cache.
-#define WARM { ulong old; __asm__ volatile("ld.global.ca.u64 %0, [%1];" : "=l"(old) : "l"(count)); fine &= old != ~0UL; }
+#define WARM { fine &= CACHED(count) != ~0UL; }
 #endif
 #define ORDER(least) (round < 2 ? (least) : SEQ_CST)
 
 PROBE {
   local ulong shared[64];
   if (IN_GROUP < 64) shared[IN_GROUP] = 0;
-  __syncthreads();
+  SYNC();
 #if IS_local
   local ulong *memory = shared;
 #else
@@ -29,7 +29,7 @@ PROBE {
     while (BUILTIN((P0)(ulong)turn, (P1)ORDER(ACQUIRE), (P2)SCOPE)) WARM;
 #else
     while (RAW(exchange_n, (SPACE uint *)turn, 1)) {}
-    __nvvm_membar_gl();
+    DEVICE_FENCE();
 #endif
     ulong mine = RAW(fetch_add, tickets, 1);
 #else
@@ -46,7 +46,7 @@ PROBE {
 #elif IS_fence && !IS_write
     BUILTIN(2);
 #else
-    __nvvm_membar_gl();
+    DEVICE_FENCE();
 #endif
 #endif
 #endif
@@ -63,7 +63,7 @@ PROBE {
 #elif IS_fence && !IS_read
     BUILTIN(2);
 #else
-    __nvvm_membar_gl();
+    DEVICE_FENCE();
 #endif
 #if IS_flag
     RAW(store_n, turn, 0);

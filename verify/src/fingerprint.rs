@@ -3,7 +3,7 @@
 //! It is a sum over the inputs, so the pieces of a sweep can come in any order. screen.cu computes the same.
 
 use crate::reference::screen::in_vectors;
-use crate::subject::Column;
+use crate::subject::{Column, Subject};
 
 /// 2⁶⁴ over the golden ratio.
 pub const STIR: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -31,6 +31,20 @@ pub fn of_run<T: Copy + Into<u32>>(first: u32, column: usize, results: &[T]) -> 
 pub fn of_columns(outputs: &[Column], count: usize) -> u64 {
     let narrow = |column: &Column| Vec::from_iter(column[..count].iter().map(|&bits| bits as u32));
     outputs.iter().enumerate().map(|(at, column)| of_run(0, at, &narrow(column))).fold(0, u64::wrapping_add)
+}
+
+/// For results of any type at the inputs from `first` on. Each NaN counts as the positive quiet one.
+pub fn of_values(first: u32, outputs: &[Column], subject: &Subject) -> u64 {
+    let column = |(at, (column, ty)): (usize, (&Column, lanesmith::types::Type))| {
+        let (ty, folded) = (ty.scalar, |bits: u64| (bits ^ bits >> 32) as u32);
+        let is_nan = |bits: u64| ty.is_float() && bits & !ty.sign_mask() > ty.exponent_mask();
+        of_run(
+            first,
+            at,
+            &Vec::from_iter(column.iter().map(|&it| folded(if is_nan(it) { ty.encode(f64::NAN) } else { it }))),
+        )
+    };
+    outputs.iter().zip(subject.outputs()).enumerate().map(column).fold(0, u64::wrapping_add)
 }
 
 #[cfg(test)]

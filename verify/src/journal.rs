@@ -45,6 +45,9 @@ pub struct Run {
     pub backend: String,
     /// Of the code and of what it is held to.
     pub digest: String,
+    /// The caller's, if it was built with any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cflags: Vec<String>,
 }
 
 pub(crate) struct Journal {
@@ -103,10 +106,12 @@ impl Journal {
             target: backend.variant.to_string(),
             backend: match backend.engine {
                 Engine::Cuda(from) => format!("cuda-{from}"),
+                Engine::OpenCl(from, _) => format!("opencl-{from}"),
                 Engine::Interpreter(None) => "unlowered".into(),
                 engine => engine.kind().to_string(),
             },
             digest: digests.of(piece.subject.id).unwrap_or_default().into(),
+            cflags: backend.flags(piece.options).into(),
         };
         let Options { effort, widths, seed, flush, .. } = *piece.options;
         let sweep = Sweep {

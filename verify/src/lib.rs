@@ -15,6 +15,7 @@ pub mod exhaustive;
 mod expect;
 mod fingerprint;
 pub mod fit;
+pub mod flags;
 pub mod foreign;
 pub mod inputs;
 pub mod journal;

@@ -2,6 +2,7 @@
 
 use crate::backend::{Backend, Call, Engine, Program};
 use crate::fingerprint;
+use crate::flags::Leeway;
 use crate::inputs::{self, Effort};
 use crate::judge::Expected;
 use crate::report::{BANDS, Failure, Outcome, UNBOUNDED, band};
@@ -10,6 +11,7 @@ use crate::sweep::{Options, Piece};
 use anyhow::{Result, anyhow};
 use lanesmith::types::{Language, Scalar, Tier, Type};
 use std::cell::OnceCell;
+use std::collections::HashMap;
 
 /// Rounds of searching around the worst inputs, after each batch of a thorough sweep.
 const SEARCH_ROUNDS: u64 = 2;
@@ -23,7 +25,7 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
     let searches = options.effort != Effort::Quick && piece.count > 1 && subject.instance.is_lanewise();
     let mut outcomes = vec![Outcome::default(); piece.backends.len()];
     for round in 0..=if searches { SEARCH_ROUNDS } else { 0 } {
-        let batch = Batch::new(subject, expected(piece, &inputs)?, inputs, options.flush);
+        let batch = Batch::new(subject, expected(piece, &inputs)?, inputs);
         let worst = batch.run(piece, &mut outcomes)?;
         if worst.is_empty() {
             break;
@@ -43,7 +45,7 @@ fn expected(piece: &Piece, inputs: &[Column]) -> Result<Vec<Vec<Expected>>> {
     let Some(variant) = piece.options.meaning.filter(|_| subject.entry.reference.is_none()) else {
         return Ok(subject.expected(inputs)?);
     };
-    let backend = Backend { variant, engine: Engine::Interpreter(None), tier: Default::default() };
+    let backend = Backend::new(variant, Engine::Interpreter(None), Tier::default());
     let program = Program::new(piece.project, backend, &[*subject], &Options::default())?;
     let call =
         program.calls_of(subject.id).next().ok_or_else(|| anyhow!("{variant} lacks {}", subject.instance.label()))?;
@@ -59,7 +61,7 @@ pub struct Batch<'s> {
     pub inputs: Vec<Column>,
     expected: Expectation,
     /// When subnormals are flushed: for each case, what it gives with its subnormal inputs flushed in each way.
-    flushed: Option<Vec<OnceCell<Vec<Expectation>>>>,
+    flushed: OnceCell<Vec<OnceCell<Vec<Expectation>>>>,
     /// For each case, its place in a profile.
     bands: OnceCell<Vec<Option<usize>>>,
 }
@@ -79,9 +81,8 @@ fn mismatch(ty: Scalar, got: u64, expected: &Expected, which: &str) -> String {
 }
 
 impl<'s> Batch<'s> {
-    pub fn new(subject: &'s Subject, expected: Expectation, inputs: Vec<Column>, flush: bool) -> Self {
-        let flushed = flush.then(|| vec![OnceCell::new(); subject.cases(&inputs)]);
-        Self { subject, inputs, expected, flushed, bands: OnceCell::new() }
+    pub fn new(subject: &'s Subject, expected: Expectation, inputs: Vec<Column>) -> Self {
+        Self { subject, inputs, expected, flushed: OnceCell::new(), bands: OnceCell::new() }
     }
 
     /// That of the first element of the first argument.
@@ -101,13 +102,16 @@ impl<'s> Batch<'s> {
         };
         let shuffled: Vec<Column> = self.inputs.iter().zip(subject.inputs()).map(shuffle).collect();
 
-        let mut worst = Vec::new();
+        let (mut worst, mut unflagged) = (Vec::new(), Unflagged::default());
         for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(outcomes) {
             let calls: Vec<_> = program.calls_of(subject.id).collect();
             (outcome.calls, outcome.cases) = (calls.len(), outcome.cases + order.len() * calls.len().min(1));
             for (nth, call) in calls.into_iter().enumerate() {
-                let outputs = program.run(call, subject, &self.inputs)?;
-                worst.extend(self.judge(call, &outputs, backend.tier, outcome)?);
+                let Some(outputs) = outcome.unless_crashed(program.run(call, subject, &self.inputs))? else { break };
+                worst.extend(self.judge(call, &outputs, backend, outcome)?);
+                if piece.options.compares_flags() {
+                    unflagged.hold(self, backend, nth, call, &outputs, outcome);
+                }
                 if nth == 0 && subject.is_rounded(backend.tier) && piece.meets_each_input_once() {
                     outcome.add_results(fingerprint::of_columns(&outputs, 1 << inputs::input_bits(subject)));
                 }
@@ -115,8 +119,10 @@ impl<'s> Batch<'s> {
                     .overload
                     .as_ref()
                     .map_or(backend.engine == Engine::Host(Language::Rust), |overload| overload.width > 1);
-                if has_neighbours && subject.instance.is_lanewise() && outcome.failure.is_none() {
-                    self.compare(call, &order, &outputs, &program.run(call, subject, &shuffled)?, outcome);
+                let is_repeatable = subject.instance.is_lanewise() && backend.leeway != Leeway::Relaxed;
+                if has_neighbours && is_repeatable && outcome.failure.is_none() {
+                    let Some(again) = outcome.unless_crashed(program.run(call, subject, &shuffled))? else { break };
+                    self.compare(call, &outputs, (&again, "beside other lanes"), |place| order[place], outcome);
                 }
             }
         }
@@ -143,8 +149,14 @@ impl<'s> Batch<'s> {
     }
 
     /// Gives the case with the greatest error, if any has one.
-    pub fn judge(&self, call: &Call, outputs: &[Column], tier: Tier, outcome: &mut Outcome) -> Result<Option<usize>> {
-        let (bound, is_rounded) = (self.subject.bound(tier), self.subject.is_rounded(tier));
+    pub fn judge(
+        &self,
+        call: &Call,
+        outputs: &[Column],
+        backend: &Backend,
+        outcome: &mut Outcome,
+    ) -> Result<Option<usize>> {
+        let (bound, is_rounded) = (self.subject.bound(backend.tier), self.subject.is_rounded(backend.tier));
         let (mut worst, mut by_band) = ((0.0, None), [0.0; BANDS]);
         for (index, ((column, expected), ty)) in
             outputs.iter().zip(&self.expected).zip(self.subject.outputs()).enumerate()
@@ -159,7 +171,7 @@ impl<'s> Batch<'s> {
                     expected
                 };
                 let (error, passes) = expected.judge(ty.scalar, got, bound);
-                if !passes && self.flushing_allows(outputs, at / elements(ty), bound)? {
+                if !passes && self.allows(backend.leeway, outputs, at / elements(ty), bound)? {
                     continue;
                 }
                 outcome.wrong += usize::from(!passes);
@@ -210,9 +222,22 @@ impl<'s> Batch<'s> {
         Ok(worst.1)
     }
 
-    /// OpenCL's rule: any subnormal input may count as a zero, and a subnormal result may be a zero, each of either sign.
-    fn flushing_allows(&self, outputs: &[Column], case: usize, bound: f64) -> Result<bool> {
-        let Some(flushed) = &self.flushed else { return Ok(false) };
+    /// Whether a case whose results are not as they should be passes all the same.
+    fn allows(&self, leeway: Leeway, outputs: &[Column], case: usize, bound: f64) -> Result<bool> {
+        let is_finite = |ty: Scalar, bits: u64| !ty.is_float() || ty.decode(bits).is_finite();
+        let is_relaxed = leeway == Leeway::Relaxed;
+        let mut arguments = self.inputs.iter().zip(self.subject.inputs());
+        if leeway == Leeway::None {
+            return Ok(false);
+        } else if is_relaxed
+            && arguments.any(|(column, &ty)| case_of(column, ty, case).iter().any(|&it| !is_finite(ty.scalar, it)))
+        {
+            return Ok(true);
+        } else if self.subject.entry.team.is_some() {
+            // The arguments of the other members count too, so the draw leaves subnormals out.
+            return Ok(false);
+        }
+        let flushed = self.flushed.get_or_init(|| vec![OnceCell::new(); self.subject.cases(&self.inputs)]);
         let ways = match flushed[case].get() {
             Some(ways) => ways,
             None => {
@@ -227,11 +252,23 @@ impl<'s> Batch<'s> {
         let allows = |((expected, column), ty): ((&Vec<Expected>, &Column), Type)| {
             let is_zero = |bits: u64| flushes(ty.scalar) && bits & !ty.scalar.sign_mask() == 0;
             let passes = |(expected, &got): (&Expected, &u64)| {
-                expected.judge(ty.scalar, got, bound).1 || is_zero(got) && expected.may_flush(ty.scalar, bound)
+                let size = got & !ty.scalar.sign_mask();
+                let counts_as_zero =
+                    ty.scalar.is_float() && size <= if flushes(ty.scalar) { ty.scalar.mantissa_mask() } else { 0 };
+                let passes_as = |bits| expected.judge(ty.scalar, bits, bound).1;
+                expected.judge(ty.scalar, got, bound).1
+                    || is_zero(got) && expected.may_flush(ty.scalar, bound)
+                    || is_relaxed && counts_as_zero && [0, ty.scalar.sign_mask()].into_iter().any(passes_as)
             };
             expected.iter().zip(case_of(column, ty, case)).all(passes)
         };
-        Ok(ways.iter().any(|way| way.iter().zip(outputs).zip(self.subject.outputs()).all(allows)))
+        let is_open = |(expected, ty): (&Vec<Expected>, Type)| {
+            is_relaxed && expected.iter().filter_map(|it| it.bits).any(|bits| !is_finite(ty.scalar, bits))
+        };
+        Ok(ways.iter().any(|way| {
+            way.iter().zip(self.subject.outputs()).any(is_open)
+                || way.iter().zip(outputs).zip(self.subject.outputs()).all(allows)
+        }))
     }
 
     /// The case itself, then with its subnormals flushed: each in every way if they are few, or else all alike.
@@ -256,27 +293,52 @@ impl<'s> Batch<'s> {
         (0..3usize.pow(separate)).map(way).collect()
     }
 
-    /// A lane must give the same bits whatever its neighbours are. `order` has the case at each place of `shuffled`.
-    fn compare(&self, call: &Call, order: &[usize], outputs: &[Column], shuffled: &[Column], outcome: &mut Outcome) {
+    /// A call must give the same bits in another setting. `origin` gives the place in `outputs` of each element there.
+    fn compare(
+        &self,
+        call: &Call,
+        outputs: &[Column],
+        (others, setting): (&[Column], &str),
+        origin: impl Fn(usize) -> usize,
+        outcome: &mut Outcome,
+    ) {
         for (((column, other), expected), ty) in
-            outputs.iter().zip(shuffled).zip(&self.expected).zip(self.subject.outputs())
+            outputs.iter().zip(others).zip(&self.expected).zip(self.subject.outputs())
         {
             let show = |bits| ty.scalar.show(bits);
-            let differs = |&(place, &case): &(usize, &usize)| {
-                column[case] != other[place]
-                    && expected[case].bits.is_some()
-                    && show(column[case]) != show(other[place])
+            let differs = |&(at, &bits): &(usize, &u64)| {
+                column[at] != bits && expected[at].bits.is_some() && show(column[at]) != show(bits)
             };
-            if let Some((place, &case)) = order.iter().enumerate().find(differs) {
-                let text = format!(
-                    "{} gave {}, but {} beside other lanes",
-                    self.call_text(call, case),
-                    show(column[case]),
-                    show(other[place])
-                );
+            if let Some((at, &bits)) = other.iter().enumerate().map(|(place, bits)| (origin(place), bits)).find(differs)
+            {
+                let call = self.call_text(call, at / elements(ty));
+                let text = format!("{call} gave {}, but {} {setting}", show(column[at]), show(bits));
                 outcome.wrong += 1;
                 outcome.fail(Failure { error: UNBOUNDED, text });
             }
+        }
+    }
+}
+
+/// The outputs of the last back end that was built without the caller's flags. Its twin with them runs next.
+#[derive(Default)]
+pub(crate) struct Unflagged(HashMap<usize, Vec<Column>>);
+
+impl Unflagged {
+    /// Keeps the outputs of a back end's `nth` run, or holds them to those that were kept.
+    pub fn hold(
+        &mut self,
+        batch: &Batch,
+        backend: &Backend,
+        nth: usize,
+        call: &Call,
+        outputs: &[Column],
+        outcome: &mut Outcome,
+    ) {
+        if !backend.is_flagged {
+            self.0.insert(nth, outputs.into());
+        } else if let Some(plain) = self.0.remove(&nth) {
+            batch.compare(call, outputs, (&plain, "without the flags"), |place| place, outcome);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Plans a verification: compiles the back ends, cuts the work into pieces, and sums up their outcomes.
 
 use crate::backend::{self, Backend, Kind, Program, Widths, probe};
+use crate::flags::Leeway;
 use crate::foreign::Foreign;
 use crate::inputs::{self, Effort};
 use crate::journal::Journal;
@@ -33,6 +34,8 @@ pub struct Options<'a> {
     pub effort: Effort,
     pub widths: Widths,
     pub flush: bool,
+    /// The flags of a caller that compiles the library into its own code.
+    pub cflags: Vec<String>,
     pub seed: u64,
     pub shard: Shard,
     pub store: Store,
@@ -44,6 +47,19 @@ pub struct Options<'a> {
     pub cases: BTreeMap<InstanceId, Vec<Vec<u64>>>,
     /// Judged in place of the generated code, on its own back end.
     pub library: Option<&'a Foreign<'a>>,
+    /// A SPIR-V library that Mesa gets in place of the generated one.
+    pub spirv_library: Option<PathBuf>,
+}
+
+impl Options<'_> {
+    pub(crate) fn leeway(&self) -> Leeway {
+        Leeway::of_flags(&self.cflags).max(if self.flush { Leeway::Flushing } else { Leeway::None })
+    }
+
+    /// Whether each back end runs without the flags too, and must give the same bits with them.
+    pub fn compares_flags(&self) -> bool {
+        !self.cflags.is_empty() && self.leeway() == Leeway::None
+    }
 }
 
 impl Default for Options<'_> {
@@ -65,6 +81,8 @@ impl Default for Options<'_> {
             meaning,
             cases,
             library,
+            cflags: Vec::new(),
+            spirv_library: None,
         }
     }
 }
@@ -202,18 +220,26 @@ impl Piece<'_, '_> {
     /// An outcome for each back end.
     fn run(&self) -> Result<Vec<Outcome>> {
         let mut outcomes = match self.judge() {
-            // Only a library's one back end runs apart.
+            // A sweep of all inputs does not go on after one.
             Err(error) if error.is::<Crash>() => {
-                let failure = Some(Failure { error: UNBOUNDED, text: format!("{error:#}") });
-                vec![Outcome { calls: 1, cases: 1, wrong: 1, failure, ..Default::default() }]
+                let mut outcome = Outcome { calls: 1, cases: 1, ..Default::default() };
+                outcome.unless_crashed::<()>(Err(error))?;
+                vec![outcome; self.backends.len()]
             }
             outcomes => outcomes?,
         };
         for (program, outcome) in self.programs.iter().zip(&mut outcomes).filter(|_| self.number == 0) {
-            for (cases, wrong) in program.probe(self.subject.id)? {
+            for (cases, wrong) in outcome.unless_crashed(program.probe(self.subject.id))?.unwrap_or_default() {
                 let text = format!("{wrong} of {cases} work-items of its probe saw something wrong");
                 let failure = (wrong > 0).then_some(Failure { error: UNBOUNDED, text });
                 outcome.merge(Outcome { calls: 1, cases, wrong, failure, ..Default::default() });
+            }
+        }
+        for flagged in (0..outcomes.len()).filter(|&at| self.backends[at].is_flagged && self.options.compares_flags()) {
+            if outcomes[flagged].bits != outcomes[flagged - 1].bits {
+                let text = format!("the flags change the digest of the results in piece {}", self.number + 1);
+                outcomes[flagged].wrong += 1;
+                outcomes[flagged].fail(Failure { error: 0.0, text });
             }
         }
         Ok(outcomes)

@@ -36,7 +36,15 @@ fn a_forgotten_partial_group_is_caught() {
 
 #[test]
 fn a_scan_that_is_too_short_for_64_lanes_is_caught() {
-    planted("specs/group/wave.lane", "0..wave_bits()", "0..5", "amdgcn:gfx90a", "sub_group_reduce_add(f16)");
+    planted("specs/group/wave.lane", "0..6", "0..5", "amdgcn:gfx90a", "sub_group_reduce_add(f16)");
+}
+
+#[test]
+fn the_modes_that_a_program_can_choose_are_run_too() {
+    let text = planted("specs/work_item/hsa.lane", "{ 0 } else { 40 }", "{ 8 } else { 40 }", "amdgcn", "get_global_id");
+    assert_has(&text, "in a code object of version 4");
+    let text = planted("targets/amdgcn/wave.toml", "&& is_wide_wave()", "&& false", "amdgcn", "sub_group_shuffle(u32*");
+    assert_has(&text, "waves of 64");
 }
 
 #[test]
@@ -93,7 +101,7 @@ fn the_cuda_spec_is_right_on_amdgcn_and_has_nvidias_symbols() {
     assert_has(&sandbox.run(0, "verify --spec std:cuda --only 'cuda_*' --target amdgcn:gfx90a"), " 0 failed");
     for from in ["llvm", "clc"] {
         sandbox.run(0, &format!("build --spec std:cuda --only 'cuda_*' --target amdgcn --from {from} -o lib.bc"));
-        sandbox.llvm("llc", "-filetype=obj lib.bc -o lib.o");
+        sandbox.llvm("llc", "-mcpu=gfx1100 -filetype=obj lib.bc -o lib.o");
         let symbols = sandbox.llvm("llvm-nm", "--extern-only lib.o");
         for name in
             ["__syncthreads", "__nv_clzll", "__nv_ullmax", "__nvvm_read_ptx_sreg_tid_y", "__nvvm_read_ptx_sreg_clock64"]
@@ -169,34 +177,6 @@ fn a_barrier_is_convergent() {
 
 fn number_after(text: &str, key: &str) -> Option<u32> {
     text.split_once(key)?.1.trim_start().split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
-}
-
-/// The hidden arguments follow the kernel's one pointer.
-#[test]
-fn hidden_arguments_are_where_the_code_objects_metadata_has_them() {
-    let fields = [
-        ("full_groups", "block_count"),
-        ("group_size", "group_size"),
-        ("partial_group", "remainder"),
-        ("global_offset", "global_offset"),
-    ];
-    let along = |(primitive, field)| {
-        ["x", "y", "z"].map(|axis| (format!("{primitive}::<word::{axis}>()"), format!("{field}_{axis}")))
-    };
-    for (call, field) in fields.into_iter().flat_map(along).chain([("stated_dimensions()".into(), "grid_dims".into())])
-    {
-        for (ir, assembly) in kernels("amdgcn:gfx90a", &format!("{call} as u64")) {
-            let entry = assembly.split("\n      - ").find(|entry| entry.contains(&format!("hidden_{field}"))).unwrap();
-            let address = ir.lines().find(|line| line.contains("getelementptr"));
-            let offset = address.map_or(Some(0), |line| number_after(line, ", i64"));
-            assert_eq!(offset.map(|offset| offset + 8), number_after(entry, ".offset:"), "{field}\n{ir}");
-            assert_eq!(
-                number_after(&ir, "load i").map(|bits| bits / 8),
-                number_after(entry, ".size:"),
-                "{field}\n{ir}"
-            );
-        }
-    }
 }
 
 #[test]

@@ -119,16 +119,25 @@ fn flushing_reaches_the_library_on_a_gpu() {
 
 /// The wide forms of `lgamma_r` call a function that is not public.
 #[test]
-fn flushing_spares_halves_and_frexp_on_a_gpu() {
+fn flushing_spares_halves_on_a_gpu() {
     for ptx in saved_ptx("--only 'fma(f16*,fmax(f16*,lgamma_r(f16)' --widths all --flush") {
         assert_has(&ptx, "fma.rn.f16x2");
         assert_eq!(ptx.lines().find(|line| line.contains(".ftz.f16")), None);
     }
-    for ptx in saved_ptx("--only 'frexp(f32)' --flush") {
-        assert_has(&ptx, "mul.rn.f32");
-        assert!(!ptx.contains(".ftz"));
+}
+
+#[test]
+fn a_target_can_keep_builtins_and_types_from_flushing() {
+    let sandbox = Sandbox::with_root();
+    sandbox.edit(
+        "targets/nvptx/target.toml",
+        "[opencl]",
+        "[never_flushed]\ntypes = ['f64']\nbuiltins = ['frexp']\n[opencl]",
+    );
+    for (only, is_kept) in [("frexp(f32)", true), ("rint(f64)", true), ("rint(f32)", false)] {
+        sandbox.run(0, &format!("build --root . --target nvptx --only '{only}' -o lib.bc"));
+        assert_eq!(sandbox.llvm("llvm-dis", "lib.bc -o -").contains(r#""denormal-fp-math-f32"="ieee""#), is_kept);
     }
-    assert!(saved_ptx("--only 'fma(f16*'").iter().all(|ptx| !ptx.contains("_Z3fma")), "it is not inlined");
 }
 
 #[test]

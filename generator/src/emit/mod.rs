@@ -1,6 +1,7 @@
 //! Writes a lowered library as text. This file has what the three emitters share.
 
 pub mod clc;
+mod fences;
 pub mod llvm;
 mod names;
 pub mod rust;

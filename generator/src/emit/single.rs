@@ -3,11 +3,10 @@
 use super::{File, clc};
 use crate::diagnostic::{Error, Result};
 use crate::library::Library;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// Begins the part of a file that is read once. Its `#else` is read for each width.
 const ONCE: &str = "#ifndef CLC_WIDTH";
-const HEADER: &str = "clc.h";
 /// The library, a unit, gentype.inc and the unit again. Anything much deeper is a template that includes itself.
 const DEPTH: usize = 16;
 
@@ -15,7 +14,7 @@ const DEPTH: usize = 16;
 pub fn opencl(library: &Library) -> Result<String> {
     let files = clc::files(library)?;
     let files = files.iter().map(|File { path, text }| (path.as_str(), text.as_str())).collect();
-    let mut joiner = Joiner { files, text: String::new(), body: "", stamps: 0, has_header: false };
+    let mut joiner = Joiner { files, text: String::new(), body: "", stamps: 0, headers: HashSet::new() };
     joiner.include(clc::MAIN_FILE, false, 0)?;
     Ok(joiner.text)
 }
@@ -26,14 +25,15 @@ struct Joiner<'a> {
     /// The value of `CLC_BODY`, and how many widths of it are written.
     body: &'a str,
     stamps: usize,
-    has_header: bool,
+    /// Those that are written already.
+    headers: HashSet<String>,
 }
 
 impl<'a> Joiner<'a> {
     fn include(&mut self, path: &str, stamping: bool, depth: usize) -> Result<()> {
         let unknown = || Error::new(format!("a template includes `{path}`, which cannot go into a single file"));
         let text = *self.files.get(path).filter(|_| depth < DEPTH).ok_or_else(unknown)?;
-        if path == HEADER && std::mem::replace(&mut self.has_header, true) {
+        if path.ends_with(".h") && !self.headers.insert(path.into()) {
             return Ok(());
         }
         let quoted = |line: &'a str, start: &str| line.strip_prefix(start)?.trim().strip_prefix('"')?.strip_suffix('"');

@@ -26,6 +26,8 @@ pub struct TargetFile {
     pub scheme: Scheme,
     pub runs_on: Option<Device>,
     pub runner: Option<Runner>,
+    pub opencl: Option<OpenCl>,
+    pub fence: Option<Fence>,
     /// What libclc calls its library for this target.
     pub libclc_file: Option<Text>,
     /// Left out of the checked-in set.
@@ -35,6 +37,15 @@ pub struct TargetFile {
     pub capabilities: Vec<String>,
     #[serde(default)]
     pub clang_flags: Vec<String>,
+    /// For the bitcode's optimiser.
+    #[serde(default)]
+    pub opt_flags: Vec<String>,
+    /// What a program that links the library gives clang, with `{variant}` filled in.
+    #[serde(default)]
+    pub kernel_flags: Vec<String>,
+    /// What each file of the library has, with `{variant}` and `{fits}` filled in.
+    pub(super) llvm_preamble: Option<String>,
+    pub(super) clc_preamble: Option<String>,
     /// Files of rows in other targets' folders that hold for this one too.
     #[serde(default)]
     pub rows_from: Vec<Text>,
@@ -83,6 +94,35 @@ pub struct Runner {
     pub system: String,
 }
 
+/// Empty assembly that stands for `llvm.arithmetic.fence`, where that does not serve.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fence {
+    /// The letter of the registers that hold floats, and their size.
+    pub constraint: char,
+    pub bits: RegisterBits,
+}
+
+/// How an installed OpenCL driver runs the target's code.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OpenCl {
+    pub driver: Driver,
+    /// The builtins that the driver takes from the library, if it has the others itself.
+    pub builtins: Option<Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Driver {
+    /// It takes PTX.
+    Nvidia,
+    /// It takes code objects.
+    Amd,
+    /// It compiles the kernels itself, and links a library in SPIR-V.
+    Mesa,
+}
+
 /// Where clang departs from passing an OpenCL vector as an LLVM vector.
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -105,6 +145,8 @@ pub struct Abi {
     pub kernel_convention: Option<String>,
     /// The function attributes of a kernel in LLVM IR.
     pub kernel_attributes: Option<String>,
+    /// LLVM's type for `event_t`, if that is opaque. A body then sees 0, and the caller gets its own event back.
+    pub event: Option<String>,
     /// The classes of the vector function ABI, by their letters.
     #[serde(default)]
     pub vector: BTreeMap<char, VectorClass>,
@@ -147,6 +189,11 @@ pub struct AddressSpace {
 #[serde(deny_unknown_fields)]
 pub struct VariantTable {
     pub cpu: Option<String>,
+    /// The library's functions do not name the processor, so that the program's own decides what depends on it.
+    #[serde(default)]
+    pub late_cpu: bool,
+    /// For the target's preambles: the condition under which a processor can run this code.
+    pub(super) fits: Option<String>,
     #[serde(default)]
     pub llvm_features: Vec<String>,
     #[serde(default)]
@@ -165,6 +212,13 @@ pub struct VariantTable {
     pub rust: Option<RustIsa>,
 }
 
+impl VariantTable {
+    /// The processor that the library's functions are compiled for.
+    pub fn library_cpu(&self) -> Option<&String> {
+        self.cpu.as_ref().filter(|_| !self.late_cpu)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "u32")]
 pub struct RegisterBits(pub u32);
@@ -173,7 +227,10 @@ impl TryFrom<u32> for RegisterBits {
     type Error = &'static str;
 
     fn try_from(bits: u32) -> Result<Self, Self::Error> {
-        [64, 128, 256, 512].contains(&bits).then_some(Self(bits)).ok_or("a register has 64, 128, 256 or 512 bits")
+        [32, 64, 128, 256, 512]
+            .contains(&bits)
+            .then_some(Self(bits))
+            .ok_or("a register has 32, 64, 128, 256 or 512 bits")
     }
 }
 

@@ -6,7 +6,8 @@ mod row_file;
 mod words;
 
 pub use file::{
-    Abi, AddressSpace, Device, Masks, RegisterBits, Runner, RustIsa, Scheme, TargetFile, VariantTable, VectorClass,
+    Abi, AddressSpace, Device, Driver, Fence, Masks, OpenCl, RegisterBits, Runner, RustIsa, Scheme, TargetFile,
+    VariantTable, VectorClass,
 };
 pub use row::{Lanes, Row};
 pub(crate) use words::Case;
@@ -15,7 +16,7 @@ use crate::diagnostic::{Error, Errors, Result, Span};
 use crate::files::Folder;
 use crate::syntax::{Name, is_identifier};
 use crate::toml_file::parse_toml;
-use crate::types::{Scalar, Space};
+use crate::types::{Language, Scalar, Space};
 use row_file::{RowFile, Words};
 use std::{fmt, path::PathBuf};
 
@@ -160,6 +161,16 @@ impl<'a> Variant<'a> {
     pub fn space(self, space: Space) -> &'a AddressSpace {
         let spaces = &self.target.file.spaces;
         spaces.get(&space).unwrap_or(&spaces[&Space::Private])
+    }
+
+    /// What each file of its library has, in a language that has such a text.
+    pub(crate) fn preamble(self, language: Language) -> Option<String> {
+        let text = match language {
+            Language::Clc => self.target.file.clc_preamble.as_ref(),
+            Language::Llvm => self.target.file.llvm_preamble.as_ref(),
+            Language::Rust => None,
+        };
+        Some(text?.trim().replace("{variant}", self.name).replace("{fits}", self.table.fits.as_deref().unwrap_or("1")))
     }
 
     pub fn rows(self) -> impl Iterator<Item = &'a Row> {

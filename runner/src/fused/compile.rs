@@ -2,7 +2,7 @@
 
 use super::Request;
 use super::cache::Slot;
-use crate::compile::{OBJECT, Recipe, llc, words};
+use crate::compile::{OBJECT, Recipe, llc, opt, words};
 use crate::{Store, host};
 use anyhow::{Context, Result, bail, ensure};
 use lanesmith::emit::{File, llvm};
@@ -108,10 +108,13 @@ impl Compiler {
             Device::Cuda => (kernel.name.as_str(), vec![llc(variant, "-o library.s")], "library.s"),
         };
         let link = words("llvm-link -o all.bc").into_iter().chain(sources.iter().map(|it| it.path.clone())).collect();
-        let optimise = words(&format!(
-            "opt -mtriple={} -passes=internalize,globaldce,default<O2> -internalize-public-api-list={root} all.bc -o library.bc",
-            variant.target.file.triple
-        ));
+        let optimise = opt(
+            variant,
+            &format!(
+                "-mtriple={} -passes=internalize,globaldce,default<O2> -internalize-public-api-list={root}",
+                variant.target.file.triple
+            ),
+        );
         let path = Store::Cache.get(&Recipe { sources, steps: [vec![link, optimise], last].concat(), product })?;
         let lanes = kernel.loops(variant).lanes;
         let kernel::Kernel { name, inputs, indices, value, reduction, axis, .. } = kernel;

@@ -2,10 +2,10 @@
 
 use super::{caller, packing::unpack};
 use crate::subject::{Column, Subject, elements, is_written};
+use crate::team::Geometry;
 use lanesmith::overload::Overload;
 use lanesmith::spec::InstanceId;
 use lanesmith::types::{Scalar, Type};
-use lanesmith_runner::cuda::Launch;
 
 /// A result that is never written must not look like a zero, or like an earlier one.
 const UNWRITTEN: u64 = 0xa5a5_a5a5_a5a5_a5a5;
@@ -16,6 +16,8 @@ pub struct Call {
     pub overload: Option<Overload>,
     pub(super) symbol: String,
     pub(super) is_probe: bool,
+    /// The OpenCL C of its caller.
+    pub(super) text: String,
     /// The calling convention quiets a signalling NaN in each third element of the result.
     pub quiets_nans: bool,
 }
@@ -42,9 +44,9 @@ impl Call {
         1 + self.threads(cases) * self.overload.as_ref().map_or(0, |it| caller::scratch_bytes(subject, it)) / 8
     }
 
-    pub(super) fn launch(&self, subject: &Subject, cases: usize) -> Launch {
+    pub(super) fn launch(&self, subject: &Subject, cases: usize) -> Geometry {
         let group = caller::group_size(subject);
-        Launch { groups: ((self.threads(cases) as u32).div_ceil(group), 1, 1), group: (group, 1, 1) }
+        Geometry::plain(1, [(self.threads(cases) as u32).next_multiple_of(group), 1, 1], [group, 1, 1], 0)
     }
 
     /// Leaves the inputs, and after them a buffer for each result.

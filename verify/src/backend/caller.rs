@@ -7,7 +7,7 @@ use lanesmith::dress::{Alias, Dress};
 use lanesmith::emit::clc::{dressed, prototype, type_name};
 use lanesmith::overload::Overload;
 use lanesmith::spec::Team;
-use lanesmith::target::Device;
+use lanesmith::target::Driver;
 use lanesmith::types::{Scalar, Space, Type, WIDTHS};
 use strum::VariantArray;
 
@@ -17,12 +17,37 @@ pub const ROUNDS: usize = 2;
 /// Sets x86's flush-to-zero and denormals-are-zero bits. Only C ever runs with them: Rust must not.
 const FLUSH_ON_HOST: &str = "uint mode = __builtin_ia32_stmxcsr(); __builtin_ia32_ldmxcsr(mode | 1 << 15 | 1 << 6);\n";
 
+/// What runs a caller.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Platform {
+    Host,
+    /// NVIDIA's kernels are the same under CUDA.
+    Gpu(Driver),
+}
+
+impl Platform {
+    /// What stands before the callers. A program that includes the library's sources has their types.
+    pub(crate) fn prelude(self, includes_library: bool) -> String {
+        let types = if includes_library { POINT.into() } else { prelude() };
+        let Self::Gpu(driver) = self else { return types };
+        let (types, own) = match driver {
+            Driver::Nvidia => (types, include_str!("../../probes/nvptx.h")),
+            Driver::Amd => (types, include_str!("../../probes/amdgcn.h")),
+            Driver::Mesa => (String::new(), include_str!("../../probes/opencl.h")),
+        };
+        types + own + include_str!("../../probes/common.h")
+    }
+}
+
+const MESA: Platform = Platform::Gpu(Driver::Mesa);
+/// A caller makes its pointers with this, which may be defined before it.
+const POINT: &str = "#ifndef POINT\n#define POINT(space, address) (address)\n#endif\n";
+
 /// The types of OpenCL C. A caller declares the builtins itself, so users' own are called like any other.
-/// It makes its pointers with `POINT`, which may be defined before this.
 pub fn prelude() -> String {
     let mut text =
         String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
-    text += "#ifndef POINT\n#define POINT(space, address) (address)\n#endif\n";
+    text += POINT;
     text += "enum memory_order { ANY_ORDER };\nenum memory_scope { ANY_SCOPE };\n";
     for name in ["char", "short", "int", "long"] {
         text += &format!("typedef unsigned {name} u{name};\n");
@@ -38,12 +63,14 @@ pub fn prelude() -> String {
 }
 
 /// A GPU cannot point into constant memory by a cast, as this processor can. A team shares what it points to.
-pub(crate) fn is_callable(subject: &Subject, overload: &Overload, device: Device) -> bool {
+pub(crate) fn is_callable(subject: &Subject, overload: &Overload, platform: Platform) -> bool {
     let mut spaces = overload.params.iter().filter_map(|ty| Some(ty.pointer?.space));
-    match (device, subject.entry.team) {
-        (Device::Host, team) => team.is_none(),
-        (Device::Cuda, None | Some(Team::WorkGroup)) => spaces.all(|space| space != Space::Constant),
-        (Device::Cuda, _) => spaces.all(|space| space != Space::Constant && space != Space::Local),
+    match (platform, subject.entry.team) {
+        (Platform::Host, team) => team.is_none(),
+        // Its kernels are OpenCL C 1.2.
+        (MESA, _) => spaces.all(|space| space != Space::Constant && space != Space::Generic),
+        (Platform::Gpu(_), None | Some(Team::WorkGroup)) => spaces.all(|space| space != Space::Constant),
+        (Platform::Gpu(_), _) => spaces.all(|space| space != Space::Constant && space != Space::Local),
     }
 }
 
@@ -72,22 +99,22 @@ pub(crate) fn scratch_bytes(subject: &Subject, overload: &Overload) -> usize {
 }
 
 /// The text of a function, or a kernel, with this name.
-pub fn opencl(name: &str, subject: &Subject, overload: &Overload, device: Device, flush: bool) -> String {
+pub fn opencl(name: &str, subject: &Subject, overload: &Overload, platform: Platform, flush: bool) -> String {
     let columns = subject.inputs().iter().copied().chain(result_types(subject, Some(overload))).collect();
-    let caller = Caller { subject, overload, device, columns };
-    let text = match (device, subject.entry.team) {
-        (Device::Host, _) => caller.function(name, flush),
-        (Device::Cuda, None) => caller.kernel(name),
-        (Device::Cuda, Some(team)) => caller.team_kernel(name, team),
+    let caller = Caller { subject, overload, platform, columns };
+    let text = match (platform, subject.entry.team) {
+        (Platform::Host, _) => caller.function(name, flush),
+        (Platform::Gpu(_), None) => caller.kernel(name),
+        (Platform::Gpu(_), Some(team)) => caller.team_kernel(name, team),
     };
-    format!("{}\n{text}", prototype(overload))
+    if platform == MESA { text } else { format!("{}\n{text}", prototype(overload)) }
 }
 
 /// In its text, `i` is the case, and `home` the case whose memory it uses.
 struct Caller<'a> {
     subject: &'a Subject<'a>,
     overload: &'a Overload,
-    device: Device,
+    platform: Platform,
     columns: Vec<Type>,
 }
 
@@ -107,7 +134,7 @@ for (ulong i = 0; i < cases; i += {}) {{\n{}}}\n{end}}}\n",
     fn kernel(&self, name: &str) -> String {
         let group = group_size(self.subject);
         format!(
-            "{}ulong thread = (ulong)SREG(ctaid_x) * {group} + SREG(tid_x), i = thread * {};
+            "{}ulong thread = (ulong)GROUP_AT(x) * {group} + ITEM(x), i = thread * {};
 if (i < cases) {{\n{}{}{}}}\n}}\n",
             self.kernel_start(name, group),
             cases_per_call(self.overload),
@@ -121,7 +148,7 @@ if (i < cases) {{\n{}{}{}}}\n}}\n",
     fn team_kernel(&self, name: &str, team: Team) -> String {
         let stage = |back| match self.stage("home", "k = IN_GROUP; k < ELEMENTS; k += GROUP_SIZE", back) {
             copies if copies.is_empty() => copies,
-            copies => format!("__syncthreads();\n{copies}__syncthreads();\n"),
+            copies => format!("SYNC();\n{copies}SYNC();\n"),
         };
         format!(
             "{}for (ulong i = GROUP_START + IN_GROUP, round = 0; round < {ROUNDS}; ++round, i += cases) {{
@@ -129,7 +156,12 @@ long home = ((global long *)c{})[i];\n{}{}{{\n{}}}\n{}}}\n}}\n",
             self.kernel_start(name, 1),
             self.columns.len(),
             stage(false),
-            if team == Team::Active { "if (home >= 0) " } else { "" },
+            match team {
+                Team::Active => "if (home >= 0) ",
+                // The lanes of a wave need not run together again after a branch.
+                Team::SubGroup => "if (IN_GROUP % 3 == round) NAP();\n",
+                Team::WorkItem | Team::WorkGroup => "",
+            },
             self.call("home"),
             stage(true),
         )
@@ -143,10 +175,10 @@ long home = ((global long *)c{})[i];\n{}{}{{\n{}}}\n{}}}\n}}\n",
             let element = type_name(Type { pointer: None, ..ty });
             format!(
                 "local {element} all{at}[{copies}][{length}] __attribute__((aligned(128)));
-local {element} *shared{at} = all{at}[SREG(tid_x) % {copies}];\n"
+local {element} *shared{at} = all{at}[ITEM(x) % {copies}];\n"
             )
         });
-        format!("kernel void {name}({buffers}ulong cases) {{\n{}", String::from_iter(shared))
+        format!("KERNEL {name}({buffers}ulong cases) {{\n{}", String::from_iter(shared))
     }
 
     fn in_local_memory(&self) -> impl Iterator<Item = (usize, Type)> {
@@ -174,7 +206,8 @@ local {element} *shared{at} = all{at}[SREG(tid_x) % {copies}];\n"
     fn argument(&self, at: usize, ty: Type, dress: Dress, home: &str) -> String {
         let (own, inputs, width) = (dressed(ty, dress), self.subject.inputs().len(), self.overload.width);
         let (name, scratch) = (format!("{own} a{at}"), scratch_bytes(self.subject, self.overload));
-        match (ty.pointer.map(|pointer| pointer.space), self.device) {
+        match (ty.pointer.map(|pointer| pointer.space), self.platform) {
+            (None, MESA) if dress.alias == Some(Alias::EventT) => format!("{name} = 0;\n"),
             (None, _) if dress.alias == Some(Alias::EventT) => {
                 format!("{name}; __builtin_memcpy(&a{at}, {}, 8);\n", self.place(at, "i"))
             }
@@ -184,11 +217,15 @@ local {element} *shared{at} = all{at}[SREG(tid_x) % {copies}];\n"
                 let bytes = ty.scalar.bytes() * ty.lanes as usize;
                 format!("{name}; __builtin_memcpy(&a{at}, {}, {bytes});\n", self.place(at, &first))
             }
-            (Some(Space::Local), Device::Cuda) => format!("{name} = ({own})shared{at};\n"),
+            (Some(Space::Local), Platform::Gpu(_)) => format!("{name} = ({own})shared{at};\n"),
+            (Some(_), MESA) if at < inputs => format!("{name} = ({own})({});\n", self.place(at, home)),
+            (Some(Space::Private), MESA) => {
+                format!("{} out{at}; {name} = &out{at};\n", type_name(Type { pointer: None, ..ty }))
+            }
             (Some(space), _) if at < inputs => {
                 format!("{name} = ({own})POINT({space}, (ulong)({}));\n", self.place(at, home))
             }
-            (Some(Space::Global), Device::Cuda) => {
+            (Some(Space::Global), Platform::Gpu(_)) => {
                 let offset = (at - inputs) * scratch / (self.overload.params.len() - inputs);
                 format!("{name} = ({own})(c{} + thread * {scratch} + {offset});\n", self.columns.len())
             }
@@ -206,6 +243,13 @@ local {element} *shared{at} = all{at}[SREG(tid_x) % {copies}];\n"
         let mut text: String = (0..params.len()).map(|at| self.argument(at, params[at], dress[at], home)).collect();
         let call = format!("{name}({})", Vec::from_iter((0..params.len()).map(|at| format!("a{at}"))).join(", "));
         let returned = match self.overload.result_alias {
+            // The driver's events have no bits to compare.
+            Some(Alias::EventT)
+                if self.platform == MESA
+                    && let Some(given) = self.overload.first_event() =>
+            {
+                format!("({{ event_t event = {call}; wait_group_events(1, &event); *({}); }})", self.place(given, "i"))
+            }
             Some(Alias::EventT) => {
                 format!("({{ event_t event = {call}; ulong bits; __builtin_memcpy(&bits, &event, 8); bits; }})")
             }

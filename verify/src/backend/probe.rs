@@ -1,11 +1,9 @@
 //! Checks what a reference cannot say, with kernels whose result is wrong if the builtin is.
 
 use crate::subject::Subject;
-use anyhow::Result;
 use lanesmith::emit::clc::{dressed, prototype};
 use lanesmith::overload::Overload;
 use lanesmith::types::Scalar;
-use lanesmith_runner::cuda::{Launch, Program};
 use std::collections::BTreeMap;
 
 const PROBES: [(&str, &str); 5] = [
@@ -17,9 +15,9 @@ const PROBES: [(&str, &str); 5] = [
 ];
 
 /// The sizes that probes/common.h states.
-const LAUNCH: Launch = Launch { groups: (300, 1, 1), group: (16, 8, 4) };
+pub const GROUPS: u32 = 300;
+pub const GROUP: [u32; 3] = [16, 8, 4];
 pub const WORK_ITEMS: usize = 300 * 16 * 8 * 4;
-pub const COMMON: &str = include_str!("../../probes/common.h");
 
 /// The text of the probe that a subject names, if it names one.
 pub fn template(subject: &Subject) -> lanesmith::Result<Option<&'static str>> {
@@ -56,12 +54,4 @@ pub fn source(name: &str, template: &str, subject: &Subject, overload: &Overload
     let defined: String = macros.iter().map(|(name, text)| format!("#define {name} {text}\n")).collect();
     let undefined: String = macros.keys().map(|name| format!("#undef {name}\n")).collect();
     format!("{}\n{defined}{template}{undefined}", prototype(overload))
-}
-
-/// How many work-items saw something wrong.
-pub fn run(name: &str, program: &Program) -> Result<usize> {
-    let mut buffers = [vec![0; WORK_ITEMS], vec![0; WORK_ITEMS]];
-    // SAFETY: each probe takes a word of scratch and a word of verdict for each work-item.
-    unsafe { program.launch(name, LAUNCH, &mut buffers, 1, WORK_ITEMS) }?;
-    Ok(buffers[1].iter().filter(|&&verdict| verdict != 1).count())
 }

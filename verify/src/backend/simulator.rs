@@ -1,8 +1,9 @@
 //! Stands in for a GPU under the interpreter: one group in step, and instructions that are as wrong as they may be.
 
+use super::hsa;
 use crate::judge::Expected;
 use crate::subject::{Column, Subject};
-use crate::team::{Geometry, Group, wave_size};
+use crate::team::{Geometry, Group};
 use lanesmith::Library;
 use lanesmith::float::pow2;
 use lanesmith::ir::{Function, Machine};
@@ -92,7 +93,8 @@ impl Machine for Simulator<'_> {
             }
             return Some(Vec::new());
         }
-        let ((geometry, group), wave) = (self.place?, wave_size(self.library.variant));
+        let (geometry, group) = self.place?;
+        let wave = geometry.wave;
         let axis = ["x", "y", "z"].iter().position(|&axis| axis == word("AXIS")).unwrap_or(0);
         let lanes = |item: usize, holds: &dyn Fn(usize) -> bool| {
             let own = item - item % wave..active.len().min(item - item % wave + wave);
@@ -104,6 +106,10 @@ impl Machine for Simulator<'_> {
             let agree = items().all(|item| args[0][item] == lanes(item, &|_| true));
             self.require(agree, &format!("`{name}` is told of other members than those that call it"));
         }
+        let read = |words: &[u64], item: usize, source: u64, reach: usize| {
+            let source = item - item % reach + source as usize % reach;
+            if active.get(source) == Some(&true) { words[source] } else { GARBAGE >> 32 }
+        };
         let each = |value: &mut dyn FnMut(usize) -> u64| Some(vec![(0..active.len()).map(value).collect()]);
         match name {
             "local_id" => each(&mut |item| group.local_id(item)[axis].into()),
@@ -116,10 +122,24 @@ impl Machine for Simulator<'_> {
             "lane_id" => each(&mut |item| (item % wave) as u64),
             "active_lanes" => each(&mut |item| lanes(item, &|_| true)),
             "ballot" => each(&mut |item| lanes(item, &|other| args[1][other] != 0)),
-            "read_lane" => each(&mut |item| {
-                let source = item - item % wave + args[2][item] as usize % wave;
-                if active.get(source) == Some(&true) { args[1][source] } else { GARBAGE >> 32 }
-            }),
+            "wave_lanes" => each(&mut |_| wave as u64),
+            "read_lane" => each(&mut |item| read(&args[1], item, args[2][item], wave)),
+            "read_near_lane" => {
+                let reach = if self.library.variant.has("half_wave_permutes") { 32 } else { wave };
+                each(&mut |item| read(&args[0], item, args[1][item], reach))
+            }
+            "read_one_lane" => {
+                let agree = items().all(|item| lanes(item, &|other| args[1][other] != args[1][item]) == 0);
+                self.require(agree, "the lanes that call `read_one_lane` name different sources");
+                each(&mut |item| read(&args[0], item, args[1][item], wave))
+            }
+            "hidden_argument" | "dispatch_field" => {
+                let bytes = if name == "dispatch_field" { hsa::packet(geometry) } else { hsa::hidden(geometry) };
+                let size = function.results[0].scalar.bytes();
+                let field = |item: usize| bytes.get(args[0][item] as usize..)?.get(..size);
+                self.require(items().all(|item| field(item).is_some()), "it reads past what the runtime has written");
+                each(&mut |item| field(item).into_iter().flatten().rfold(0, |word, &byte| word << 8 | u64::from(byte)))
+            }
             "scratch_read" => {
                 each(&mut |item| if active[item] { self.access(args[0][item], item, None) } else { GARBAGE })
             }

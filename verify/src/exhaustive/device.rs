@@ -1,7 +1,7 @@
 //! Screens on the GPU that computes the results, with the doubles of NVIDIA's own library.
 
 use super::{ENOUGH_WRONG, PARTS, TRUST, arguments, audit, limit, rounding};
-use crate::backend::{Call, Program};
+use crate::backend::{Backend, Call, Program};
 use crate::fingerprint::STIR;
 use crate::inputs::{self, GRANULE};
 use crate::reference::cuda::Writer;
@@ -12,8 +12,9 @@ use crate::subject::Subject;
 use crate::sweep::Piece;
 use anyhow::{Result, anyhow};
 use lanesmith::types::{Scalar, Tier};
-use lanesmith_runner::cuda::{self, Gpu, Launch};
+use lanesmith_runner::cuda::{self, Buffer, Gpu, Launch};
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::{Arc, LazyLock, Mutex};
 
 /// Consecutive floats that one launch takes.
@@ -51,8 +52,10 @@ pub fn screen_source(subject: &Subject) -> Option<String> {
         _ => format!("error_of(exact[{at}], got{at}[i], {})", if at == 0 { "absolute" } else { "0" }),
     };
     let errors = results().map(error).reduce(|a, b| format!("fmax({a}, {b})"))?;
-    let digest =
-        results().map(|(at, _)| format!("digest_of(floats[i], {at}, got{at} + i)")).collect::<Vec<_>>().join(" + ");
+    let digest = results()
+        .map(|(at, _)| format!("digest_of(floats[i], {at}, got{at}[i], one_nan)"))
+        .collect::<Vec<_>>()
+        .join(" + ");
     let bound = Some(subject.bound(Tier::Precise)).filter(|bound| bound.is_finite())?;
     Some(format!(
         "#define CHUNK {CHUNK}u\n#define CASES {CASES}u\n#define TRUST {TRUST:e}\n#define UNSPECIFIED_BITS {UNSPECIFIED}LL
@@ -88,60 +91,72 @@ pub fn run(piece: &Piece, source: String) -> Result<Vec<Outcome>> {
         audit_chunk(subject, &screen, first)?;
         // SAFETY: `fill` writes CASES floats, and as many of both halves.
         unsafe { screen.start("fill", LAUNCH, &[&floats, &halves[0], &halves[1]], first) }?;
+        // Back ends mostly agree to the bit, and are then judged once.
+        let mut judged: HashMap<_, Outcome> = HashMap::new();
         for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(&mut outcomes) {
-            let (bound, calls) = (subject.bound(backend.tier), Vec::from_iter(program.calls_of(subject.id)));
+            let calls = Vec::from_iter(program.calls_of(subject.id));
             (outcome.calls, outcome.cases) = (calls.len(), outcome.cases + CHUNK * calls.len().min(1));
-            let is_rounded = subject.is_rounded(backend.tier);
             for (nth, call) in calls.into_iter().enumerate() {
-                let results = program.start_on_gpu(call, subject, &inputs, CASES)?;
-                let truth = if call.overload.as_ref().is_some_and(|it| it.width > 1) { -1f64 } else { 1.0 };
-                let tally = gpu.upload(&[0, 0, truth.to_bits(), is_rounded.into(), 0])?;
-                let buffers: Vec<_> = results.iter().chain([&doubtful, &tally]).collect();
-                // SAFETY: these are the parameters of `screen`, which lists CHUNK floats at most.
-                unsafe {
-                    screen.start(
-                        "screen",
-                        LAUNCH,
-                        &[&[&floats], &buffers[..]].concat(),
-                        limit(subject, bound).to_bits(),
-                    )
-                }?;
-                let tally = tally.download(5)?;
-                if is_rounded && nth == 0 {
-                    outcome.add_results(tally[4]);
+                let (results, sums) = (program.start_on_gpu(call, subject, &inputs, CASES)?, gpu.zeros(2)?);
+                let buffers = Vec::from_iter([&floats].into_iter().chain(&results));
+                // SAFETY: these are the parameters of `digest`.
+                unsafe { screen.start("digest", LAUNCH, &[&buffers[..], &[&sums]].concat(), 0) }?;
+                let digests = sums.download(2)?;
+                if subject.is_rounded(backend.tier) && nth == 0 {
+                    outcome.add_results(digests[0]);
                 }
-                let (count, worst) = (tally[0] as usize, tally[1] & 0xffff_ffff);
-                let listed =
-                    doubtful.download(count / 2 + 1)?.into_iter().flat_map(|pair| [pair & 0xffff_ffff, pair >> 32]);
-                let cases: Vec<_> =
-                    listed.take(count).chain([worst]).map(|bits| arguments(subject, bits as u32)).collect();
-                judge(piece, program, call, backend.tier, &cases, outcome)?;
+                if piece.options.compares_flags() {
+                    outcome.add_bits(digests[1]);
+                }
+                let is_vector = call.overload.as_ref().is_some_and(|it| it.width > 1);
+                let found = match judged.entry((backend.tier, is_vector, digests[0])) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(_) if outcome.wrong > ENOUGH_WRONG => continue,
+                    Entry::Vacant(new) => {
+                        let inputs = doubtful_inputs(&screen, subject, backend.tier, is_vector, &buffers, &doubtful)?;
+                        new.insert(judge(subject, program, call, backend, &inputs)?)
+                    }
+                };
+                outcome.merge(found.clone());
             }
         }
     }
     Ok(outcomes)
 }
 
-/// Makes these calls again, for MPFR.
-fn judge(
-    piece: &Piece,
-    program: &Program,
-    call: &Call,
+/// The cases that the doubles do not clear, and the worst of the others. `buffers` has the floats and their results.
+fn doubtful_inputs(
+    screen: &cuda::Program,
+    subject: &Subject,
     tier: Tier,
-    cases: &[Vec<u64>],
-    outcome: &mut Outcome,
-) -> Result<()> {
+    is_vector: bool,
+    buffers: &[&Buffer],
+    doubtful: &Buffer,
+) -> Result<Vec<Vec<u64>>> {
+    let truth = if is_vector { -1f64 } else { 1.0 };
+    let tally = Gpu::find()?.upload(&[0, 0, truth.to_bits(), subject.is_rounded(tier).into()])?;
+    let limit = limit(subject, subject.bound(tier)).to_bits();
+    // SAFETY: these are the parameters of `screen`, which lists CHUNK floats at most.
+    unsafe { screen.start("screen", LAUNCH, &[buffers, &[doubtful, &tally]].concat(), limit) }?;
+    let tally = tally.download(2)?;
+    let (count, worst) = (tally[0] as usize, tally[1] & 0xffff_ffff);
+    let listed = doubtful.download(count / 2 + 1)?.into_iter().flat_map(|pair| [pair & 0xffff_ffff, pair >> 32]);
+    Ok(listed.take(count).chain([worst]).map(|bits| arguments(subject, bits as u32)).collect())
+}
+
+/// Makes these calls again, for MPFR.
+fn judge(subject: &Subject, program: &Program, call: &Call, backend: &Backend, cases: &[Vec<u64>]) -> Result<Outcome> {
+    let mut found = Outcome::default();
     for cases in cases.chunks(256 * GRANULE) {
-        if outcome.wrong > ENOUGH_WRONG {
+        if found.wrong > ENOUGH_WRONG {
             break;
         }
-        let mut inputs = inputs::columns(piece.subject, cases);
-        let mut outputs = program.run(call, piece.subject, &inputs)?;
+        let mut inputs = inputs::columns(subject, cases);
+        let mut outputs = program.run(call, subject, &inputs)?;
         inputs.iter_mut().chain(&mut outputs).for_each(|column| column.truncate(cases.len()));
-        Batch::new(piece.subject, piece.subject.expected(&inputs)?, inputs, piece.options.flush)
-            .judge(call, &outputs, tier, outcome)?;
+        Batch::new(subject, subject.expected(&inputs)?, inputs).judge(call, &outputs, backend, &mut found)?;
     }
-    Ok(())
+    Ok(found)
 }
 
 fn audit_chunk(subject: &Subject, screen: &cuda::Program, first: u64) -> Result<()> {

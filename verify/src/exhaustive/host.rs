@@ -2,8 +2,9 @@
 
 use super::screened::{BLOCK, BLOCKS, Screened};
 use super::{ENOUGH_WRONG, PARTS, arguments, audit, columns, is_known_stable};
-use crate::backend::Call;
+use crate::backend::{Backend, Call};
 use crate::fingerprint;
+use crate::flags::Leeway;
 use crate::inputs::GRANULE;
 use crate::report::Outcome;
 use crate::sampled::Batch;
@@ -19,6 +20,7 @@ const CASES: usize = BLOCK.next_multiple_of(GRANULE);
 struct Judged {
     results: Vec<Vec<u64>>,
     tier: Tier,
+    leeway: Leeway,
     record: f64,
     found: Outcome,
 }
@@ -80,6 +82,9 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
                 if is_rounded && nth == 0 {
                     outcome.add_results(digest(subject, first, results));
                 }
+                if piece.options.compares_flags() {
+                    outcome.add_bits(fingerprint::of_values(first, &call.outputs(subject, &buffers, BLOCK), subject));
+                }
                 let is_news = arity == 1 && bound > 0.0 && (record < 0.5 || !outcome.profile.has(block.place));
                 let is_plain = block.screened.as_ref().is_some_and(|it| match is_rounded {
                     true => it.not_rounded(results, tier).is_empty(),
@@ -88,14 +93,16 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
                 if is_plain {
                     continue;
                 }
-                let known =
-                    judged.iter().position(|it| it.tier == tier && it.record <= record && it.results == results);
+                let known = judged.iter().position(|it| {
+                    (it.tier, it.leeway) == (tier, backend.leeway) && it.record <= record && it.results == results
+                });
                 if known.is_none() {
                     judged.push(Judged {
                         results: results.to_vec(),
                         tier,
+                        leeway: backend.leeway,
                         record,
-                        found: block.judge(call, &buffers, tier, record)?,
+                        found: block.judge(call, &buffers, backend, record)?,
                     });
                 }
                 outcome.merge(judged[known.unwrap_or(judged.len() - 1)].found.clone());
@@ -123,8 +130,8 @@ impl<'a> Block<'a> {
     }
 
     /// Leaves to MPFR what the doubles do not clear. Halves are so nearly always correctly rounded that it takes all others.
-    fn judge(&self, call: &Call, buffers: &[Vec<u64>], tier: Tier, record: f64) -> Result<Outcome> {
-        let (subject, mut found) = (self.piece.subject, Outcome::default());
+    fn judge(&self, call: &Call, buffers: &[Vec<u64>], backend: &Backend, record: f64) -> Result<Outcome> {
+        let (subject, tier, mut found) = (self.piece.subject, backend.tier, Outcome::default());
         let (bound, results) = (subject.bound(tier), &buffers[subject.inputs().len()..]);
         let seeks_rounded = subject.is_rounded(tier) || subject.inputs().len() > 1;
         let cleared =
@@ -141,8 +148,8 @@ impl<'a> Block<'a> {
             };
             let pick = |column: &Column| Column::from_iter(doubtful.iter().map(|&case| column[case]));
             let inputs = columns(subject, doubtful.iter().map(|&case| self.inputs[case]));
-            let batch = Batch::new(subject, subject.expected(&inputs)?, inputs, self.piece.options.flush);
-            batch.judge(call, &Vec::from_iter(outputs.iter().map(pick)), tier, &mut found)?;
+            let batch = Batch::new(subject, subject.expected(&inputs)?, inputs);
+            batch.judge(call, &Vec::from_iter(outputs.iter().map(pick)), backend, &mut found)?;
         }
         Ok(found)
     }

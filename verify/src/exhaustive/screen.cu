@@ -83,11 +83,27 @@ __device__ double error_of(double exact, u64 got, double) {
 
 template <typename Narrow> __device__ double error_of(double exact, Narrow got, double) { return error_of(exact, (i64)got, 0); }
 
-// As in fingerprint.rs. Only results of two and four bytes are `rounded`.
-template <typename T> __device__ u64 digest_of(u32 input, u64 column, const T *got) {
-  u64 result = sizeof(T) == 2 ? *(const u16 *)got : sizeof(T) == 4 ? *(const u32 *)got : 0;
-  u64 stirred = (((u64)input << 32 | result) ^ column) * STIR;
+__device__ u32 word_of(f16 got, bool one_nan) { return one_nan && (got.bits & 0x7fff) > 0x7c00 ? 0x7e00 : got.bits; }
+__device__ u32 word_of(f32 got, bool one_nan) { return one_nan && isnan(got) ? 0x7fc00000 : __float_as_uint(got); }
+__device__ u32 word_of(u64 got, bool) { return got ^ got >> 32; }
+__device__ u32 word_of(i64 got, bool) { return word_of((u64)got, false); }
+__device__ u32 word_of(f64 got, bool one_nan) { return word_of(one_nan && isnan(got) ? 0x7ff8LL << 48 : BITS(got), false); }
+template <typename Narrow> __device__ u32 word_of(Narrow got, bool) { return got & ~0u >> (32 - 8 * sizeof(Narrow)); }
+
+// As in fingerprint.rs.
+template <typename T> __device__ u64 digest_of(u32 input, u64 column, T got, bool one_nan) {
+  u64 stirred = (((u64)input << 32 | word_of(got, one_nan)) ^ column) * STIR;
   return (stirred ^ stirred >> 32) * STIR;
+}
+
+// Adds the digest of the results to `sums`, and then the one in which all NaNs are alike.
+extern "C" __global__ void digest(const u32 *floats, GOT u64 *sums, u64) {
+  u64 own[2] = {0, 0};
+  EACH(i, CHUNK) for (int one_nan = 0; one_nan < 2; ++one_nan) own[one_nan] += DIGEST;
+  for (int at = 0; at < 2; ++at) {
+    for (int step = 16; step > 0; step /= 2) own[at] += __shfl_xor_sync(~0u, own[at], step);
+    if (threadIdx.x % 32 == 0) atomicAdd(sums + at, own[at]);
+  }
 }
 
 extern "C" __global__ void fill(u32 *floats, u16 *upper, u16 *lower, u64 first) {
@@ -101,12 +117,12 @@ extern "C" __global__ void evaluate(const u64 *inputs, double *exact, u64 count)
   EACH(i, count) reference(inputs[i], exact + i * RESULTS);
 }
 
-// `tally` has the number of doubtful inputs, the worst of the others under its error, what stands for true, whether the
-// tier is `rounded`, and the digest.
+// `tally` has the number of doubtful inputs, the worst of the others under its error, what stands for true, and whether
+// the tier is `rounded`.
 extern "C" __global__ void screen(const u32 *floats, GOT u32 *doubtful, u64 *tally, u64 limit) {
   const double truth = OF_BITS(tally[2]);
   const bool is_rounded = tally[3];
-  u64 worst = 0, digest = 0;
+  u64 worst = 0;
   EACH(i, CHUNK) {
     double exact[RESULTS], absolute = reference(floats[i], exact), error = 0;
     // That tier has no absolute bound. Where the others need one, these doubles cancel too.
@@ -115,13 +131,9 @@ extern "C" __global__ void screen(const u32 *floats, GOT u32 *doubtful, u64 *tal
       absolute = 0, exact[0] -= slack, error = ERROR, exact[0] += 2 * slack;
     }
     error = fmax(error, ERROR);
-    digest += DIGEST;
     if (error <= OF_BITS(limit)) worst = max(worst, (u64)__float_as_uint(error) << 32 | floats[i]);
     else doubtful[atomicAdd(tally, 1ULL)] = floats[i];
   }
-  for (int step = 16; step > 0; step /= 2) {
-    worst = max(worst, __shfl_xor_sync(~0u, worst, step));
-    digest += __shfl_xor_sync(~0u, digest, step);
-  }
-  if (threadIdx.x % 32 == 0) atomicMax(tally + 1, worst), atomicAdd(tally + 4, digest);
+  for (int step = 16; step > 0; step /= 2) worst = max(worst, __shfl_xor_sync(~0u, worst, step));
+  if (threadIdx.x % 32 == 0) atomicMax(tally + 1, worst);
 }

@@ -6,7 +6,7 @@ use crate::backend::{Backend, Engine, Kind};
 use anyhow::{Context, Result, ensure};
 use lanesmith::overload::overloads;
 use lanesmith::spec::InstanceId;
-use lanesmith::target::{Device, Variant};
+use lanesmith::target::{Device, Driver, Variant};
 use lanesmith::types::{Language, Tier};
 use lanesmith::{Project, provides};
 use lanesmith_runner::cuda::Gpu;
@@ -38,6 +38,19 @@ pub struct Gaps {
 
 fn architecture(triple: &str) -> &str {
     triple.split('-').next().unwrap_or_default()
+}
+
+/// The variant as which Mesa runs a file of SPIR-V: the chosen one, or else the default of Mesa's target.
+pub fn spirv_variant<'a>(path: &Path, project: &'a Project, chosen: Option<Variant<'a>>) -> Result<Variant<'a>> {
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(bytes.starts_with(&lanesmith_runner::SPIRV_MAGIC.to_le_bytes()), "{} is not SPIR-V", path.display());
+    let is_for_mesa = |it: &Variant| it.target.file.opencl.as_ref().is_some_and(|it| it.driver == Driver::Mesa);
+    let defaults = project.targets.iter().map(|it| it.default_variant()).filter(|_| chosen.is_none());
+    chosen
+        .into_iter()
+        .chain(defaults)
+        .find(is_for_mesa)
+        .context("only Mesa runs a library in SPIR-V, and no chosen target is for it")
 }
 
 impl<'a> Foreign<'a> {
@@ -76,7 +89,7 @@ impl<'a> Foreign<'a> {
             Engine::Host(_) => host::check(variant).map(|()| variant)?,
             _ => variant,
         };
-        Ok(Self { module, backend: Backend { variant, engine, tier }, host })
+        Ok(Self { module, backend: Backend::new(variant, engine, tier), host })
     }
 
     fn defines(&self, symbol: &str) -> bool {
@@ -91,8 +104,9 @@ impl<'a> Foreign<'a> {
             None => (is_retargeted && item.text.contains(" asm ")).then(|| "inline assembly".into()),
             Some(rest) => {
                 let is_inexact = INEXACT.split(' ').any(|it| rest.split('.').next() == Some(it));
-                (is_retargeted && (is_inexact || OF_A_GPU.iter().any(|it| name.starts_with(it))))
-                    .then(|| format!("`{name}`"))
+                let is_special = OF_A_GPU.iter().any(|it| name.starts_with(it))
+                    && foreign::rounded_arithmetic().all(|(plain, _)| plain != name);
+                (is_retargeted && (is_inexact || is_special)).then(|| format!("`{name}`"))
             }
         })
     }

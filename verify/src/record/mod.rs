@@ -98,7 +98,7 @@ impl Record {
 }
 
 /// The measurements in these folders of logs, or the reason to refuse them: a gap, or a wrong result.
-/// Sweeps with subnormals flushed are checked too, but measure nothing.
+/// Runs with subnormals flushed or with a caller's flags are checked too, but measure nothing.
 pub fn merge(folders: &[PathBuf]) -> Result<Result<Vec<Measurement>, String>> {
     let mut sweeps: BTreeMap<Sweep, BTreeMap<usize, Vec<Outcome>>> = BTreeMap::new();
     for folder in folders {
@@ -131,7 +131,9 @@ pub fn merge(folders: &[PathBuf]) -> Result<Result<Vec<Measurement>, String>> {
                     sweep.builtin, run.target, run.backend, failure.text
                 )));
             }
-            by_target.entry((&run.tier, &run.target)).or_default().push((run, total));
+            if run.cflags.is_empty() {
+                by_target.entry((&run.tier, &run.target)).or_default().push((run, total));
+            }
         }
         let digests = by_target.values().flatten().filter_map(|(_, total)| total.results);
         if !sweep.flush && BTreeSet::from_iter(digests).len() > 1 {

@@ -65,6 +65,7 @@ pub const UNARY: &[(&str, Unary)] = &[
     ("erfc", rounded!(erfc_round)),
     ("gamma", rounded!(gamma_round)),
     ("lgamma", |x| x.ln_abs_gamma_round(Nearest).1),
+    ("lgamma_zero", |j| j.assign_round(super::lgamma_zero::nth(j), Nearest)),
     ("digamma", rounded!(digamma_round)),
     ("gamma_sign", |x| {
         let sign = x.clone().ln_abs_gamma().1;
@@ -98,8 +99,20 @@ pub const TESTS: &[(&str, Test)] = &[
 ];
 
 pub fn course(name: &str) -> Course {
-    const WAVY: [&str; 11] =
-        ["sin", "cos", "tan", "sinpi", "cospi", "tanpi", "gamma", "lgamma", "digamma", "gamma_sign", "remainder"];
+    const WAVY: [&str; 12] = [
+        "sin",
+        "cos",
+        "tan",
+        "sinpi",
+        "cospi",
+        "tanpi",
+        "gamma",
+        "lgamma",
+        "lgamma_zero",
+        "digamma",
+        "gamma_sign",
+        "remainder",
+    ];
     if WAVY.contains(&name) { Course::Wavy } else { Course::Steady }
 }
 

@@ -5,6 +5,7 @@ pub mod cuda;
 mod enclose;
 mod fold;
 mod functions;
+mod lgamma_zero;
 pub mod number;
 pub mod screen;
 

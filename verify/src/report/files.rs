@@ -21,6 +21,8 @@ pub struct ReportFile {
     seed: u64,
     shard: String,
     flush: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    cflags: Vec<String>,
     backends: Vec<Backend>,
     /// Each with the reason.
     skipped: Vec<(String, String)>,
@@ -100,6 +102,7 @@ impl Report<'_> {
             seed: options.seed,
             shard,
             flush: options.flush,
+            cflags: options.cflags.clone(),
             backends: self.backends.iter().map(|it| Backend { name: it.to_string(), how: it.how() }).collect(),
             skipped: self.skipped.clone(),
             results: rows.collect(),

@@ -12,6 +12,7 @@ use crate::inputs;
 use crate::subject::Subject;
 use comfy_table::{Table, presets};
 use lanesmith::types::Tier;
+use lanesmith_runner::Crash;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -37,6 +38,9 @@ pub struct Outcome {
     /// The digest of all results of a `rounded` function, or of this piece's part of them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub results: Option<u64>,
+    /// The same of any function on all its inputs, with all NaNs alike, where a caller's flags must not change it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bits: Option<u64>,
 }
 
 /// The worst of the wrong results.
@@ -70,12 +74,29 @@ impl Outcome {
         self.results = Some(self.results.unwrap_or(0).wrapping_add(digest));
     }
 
+    pub(crate) fn add_bits(&mut self, digest: u64) {
+        self.bits = Some(self.bits.unwrap_or(0).wrapping_add(digest));
+    }
+
+    /// Takes a crash of the code under test as its failure.
+    pub(crate) fn unless_crashed<T>(&mut self, result: anyhow::Result<T>) -> anyhow::Result<Option<T>> {
+        match result {
+            Err(error) if error.is::<Crash>() => {
+                (self.calls, self.cases, self.wrong) = (self.calls.max(1), self.cases.max(1), self.wrong + 1);
+                self.fail(Failure { error: UNBOUNDED, text: format!("{error:#}") });
+                Ok(None)
+            }
+            other => other.map(Some),
+        }
+    }
+
     pub(crate) fn results_text(&self) -> String {
         self.results.map_or(String::new(), |digest| format!("{digest:016x}"))
     }
 
     pub fn merge(&mut self, other: Self) {
         other.results.into_iter().for_each(|digest| self.add_results(digest));
+        other.bits.into_iter().for_each(|digest| self.add_bits(digest));
         self.calls = self.calls.max(other.calls);
         self.cases += other.cases;
         self.wrong += other.wrong;
@@ -108,8 +129,10 @@ impl<'a> Report<'a> {
 
     /// A row for each subject that may be inexact, and one for all of an entry's that must be exact.
     pub fn builtins_table(&self, tier: Tier) -> String {
-        let together = |a: &(Subject, _), b: &(Subject, _)| {
+        let ran = |outcomes: &[Outcome]| outcomes.iter().any(|it| it.calls > 0);
+        let together = |a: &(Subject, Vec<Outcome>), b: &(Subject, Vec<Outcome>)| {
             a.0.id.entry == b.0.id.entry
+                && ran(&a.1) == ran(&b.1)
                 && !a.0.is_rounded(tier)
                 && (a.0.bound(tier) == 0.0 && b.0.bound(tier) == 0.0 || !a.0.instance.is_lanewise())
         };
@@ -161,8 +184,9 @@ impl<'a> Report<'a> {
                 UNBOUNDED => "inf".into(),
                 error => format!("{error:.3}"),
             };
-            let digests = BTreeSet::from_iter(outcomes().filter(|it| it.results.is_some()).map(Outcome::results_text));
-            let result = digests.iter().fold(result, |text: String, digest| format!("{text}, digest {digest}"));
+            let digests =
+                BTreeSet::from_iter(outcomes().filter_map(|it| it.results.or(it.bits)).filter(|_| group.len() == 1));
+            let result = digests.iter().fold(result, |text: String, digest| format!("{text}, digest {digest:016x}"));
             [name, bound, error, worst.worst.chars().take(64).collect(), inputs, result]
         };
         table(

@@ -3,20 +3,21 @@
 mod draw;
 mod geometry;
 
-pub use geometry::{Geometry, Group, wave_size};
+pub use geometry::{Geometry, Group};
 
 use crate::backend::caller::ROUNDS;
+use crate::flags::Leeway;
 use crate::inputs::Effort;
 use crate::judge::Expected;
 use crate::reference::{Value, number};
 use crate::report::{Failure, Outcome, UNBOUNDED};
-use crate::sampled::Batch;
+use crate::sampled::{Batch, Unflagged};
 use crate::subject::{Column, Context, MEMORY_ELEMENTS, Subject, elements};
 use crate::sweep::Piece;
 use anyhow::{Result, ensure};
 use fastrand::Rng;
+use geometry::Launcher;
 use lanesmith::spec::Team;
-use lanesmith::target::Variant;
 use lanesmith::types::{Scalar, Type};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -38,7 +39,6 @@ struct Trial<'s> {
 struct Members<'a> {
     geometry: &'a Geometry,
     group: &'a Group,
-    wave: usize,
     /// The case of the first, and its place in the group.
     case: usize,
     item: usize,
@@ -49,19 +49,27 @@ struct Members<'a> {
 
 pub(crate) fn run(piece: &Piece, team: Team) -> Result<Vec<Outcome>> {
     let (subject, mut by_shape) = (piece.subject, HashMap::new());
-    let mut outcomes = vec![Outcome::default(); piece.backends.len()];
+    let (mut outcomes, mut unflagged) = (vec![Outcome::default(); piece.backends.len()], Unflagged::default());
     for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(&mut outcomes) {
-        for call in program.calls_of(subject.id) {
-            let trials = match by_shape.entry((wave_size(backend.variant), backend.variant.has("partial_groups"))) {
+        for (nth, call) in program.calls_of(subject.id).enumerate() {
+            let launcher = Launcher::of(backend, piece.options);
+            let trials = match by_shape.entry((launcher, backend.leeway)) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(trials(piece, team, backend.variant)?),
+                Entry::Vacant(new) => new.insert(trials(piece, team, launcher, backend.leeway)?),
             };
             (outcome.calls, outcome.cases) = (outcome.calls + 1, trials.iter().map(|trial| trial.judged).sum());
-            for Trial { geometry, homes, batch, .. } in trials {
+            for (run, Trial { geometry, homes, batch, .. }) in (nth * trials.len()..).zip(&*trials) {
                 let mut found = Outcome::default();
-                match program.run_teams(call, subject, geometry, &batch.inputs, homes)? {
-                    Ok(outputs) => drop(batch.judge(call, &outputs, backend.tier, &mut found)?),
-                    Err(text) => (found.wrong, found.failure) = (1, Some(Failure { error: UNBOUNDED, text })),
+                match outcome.unless_crashed(program.run_teams(call, subject, geometry, &batch.inputs, homes))? {
+                    None => break,
+                    Some(Ok(outputs)) => {
+                        batch.judge(call, &outputs, backend, &mut found)?;
+                        // The flags may choose another size of wave.
+                        if piece.options.compares_flags() && !backend.variant.has("either_wave") {
+                            unflagged.hold(batch, backend, run, call, &outputs, &mut found);
+                        }
+                    }
+                    Some(Err(text)) => (found.wrong, found.failure) = (1, Some(Failure { error: UNBOUNDED, text })),
                 }
                 found.failure.iter_mut().for_each(|failure| failure.text += &format!(", among {geometry}"));
                 outcome.merge(found);
@@ -71,11 +79,11 @@ pub(crate) fn run(piece: &Piece, team: Team) -> Result<Vec<Outcome>> {
     Ok(outcomes)
 }
 
-fn trials<'s>(piece: &Piece<'s, '_>, team: Team, variant: Variant) -> Result<Vec<Trial<'s>>> {
+fn trials<'s>(piece: &Piece<'s, '_>, team: Team, launcher: Launcher, leeway: Leeway) -> Result<Vec<Trial<'s>>> {
     let (subject, is_quick) = (piece.subject, piece.options.effort == Effort::Quick);
     let mut rng = crate::inputs::generator(subject, piece.number, piece.options.seed);
-    let trial = |geometry| Trial::new(subject, team, geometry, wave_size(variant), is_quick, &mut rng);
-    let trials = Geometry::all(team, variant).into_iter().map(trial).collect::<Result<Vec<_>>>()?;
+    let trial = |geometry| Trial::new(subject, team, geometry, leeway, is_quick, &mut rng);
+    let trials = Geometry::all(team, launcher).into_iter().map(trial).collect::<Result<Vec<_>>>()?;
     ensure!(
         trials.iter().any(|trial| trial.judged > 0),
         "no call of {} that was tried has a specified result",
@@ -86,11 +94,10 @@ fn trials<'s>(piece: &Piece<'s, '_>, team: Team, variant: Variant) -> Result<Vec
 
 /// What the first of two work-items should get, if they are a whole launch and both have these arguments.
 pub fn expected_of_a_pair(subject: &Subject, case: &[Column]) -> lanesmith::Result<Vec<Expected>> {
-    let geometry = Geometry { dimensions: 1, is_stated: true, offset: [0; 3], global: [2, 1, 1], enqueued: [2, 1, 1] };
+    let geometry = Geometry { is_stated: true, ..Geometry::plain(1, [2, 1, 1], [2, 1, 1], 32) };
     let members = Members {
         geometry: &geometry,
         group: &geometry.groups()[0],
-        wave: 32,
         case: 0,
         item: 0,
         size: 32,
@@ -105,7 +112,7 @@ impl<'s> Trial<'s> {
         subject: &'s Subject,
         team: Team,
         geometry: Geometry,
-        wave: usize,
+        leeway: Leeway,
         is_quick: bool,
         rng: &mut Rng,
     ) -> Result<Self> {
@@ -116,7 +123,7 @@ impl<'s> Trial<'s> {
         for (round, group) in (0..ROUNDS).flat_map(|round| groups.iter().map(move |group| (round, group))) {
             let size = match team {
                 Team::WorkItem => 1,
-                Team::Active | Team::SubGroup => wave,
+                Team::Active | Team::SubGroup => geometry.wave,
                 Team::WorkGroup => group.items(),
             };
             for item in (0..group.items()).step_by(size) {
@@ -125,13 +132,12 @@ impl<'s> Trial<'s> {
                 let members = Members {
                     geometry: &geometry,
                     group,
-                    wave,
                     case: round * geometry.items() + group.first + item,
                     item,
                     size,
                     active,
                 };
-                members.draw(subject, &mut inputs, rng)?;
+                members.draw(subject, &mut inputs, leeway, rng)?;
                 for (nth, me) in members.callers().enumerate() {
                     homes[members.case + me] = Some(members.case);
                     if is_quick && nth > 0 && rng.usize(..cases * size) >= QUICK_WORK {
@@ -151,7 +157,7 @@ impl<'s> Trial<'s> {
                 }
             }
         }
-        Ok(Self { geometry, homes, batch: Batch::new(subject, expected, inputs, false), judged })
+        Ok(Self { geometry, homes, batch: Batch::new(subject, expected, inputs), judged })
     }
 }
 
@@ -161,7 +167,7 @@ impl Members<'_> {
     }
 
     /// The first argument differs from member to member. The first caller chooses the uniform ones, and the memory.
-    fn draw(&self, subject: &Subject, inputs: &mut [Column], rng: &mut Rng) -> Result<()> {
+    fn draw(&self, subject: &Subject, inputs: &mut [Column], leeway: Leeway, rng: &mut Rng) -> Result<()> {
         let (count, types) = (self.active.len(), subject.inputs());
         let is_shared = |at: usize| subject.entry.uniform.contains(&at) || types[at].pointer.is_some();
         let set = |inputs: &mut [Column], at: usize, me: usize, value: &mut dyn FnMut() -> u64| {
@@ -174,7 +180,7 @@ impl Members<'_> {
             if ty.pointer.is_some() {
                 set(inputs, at, 0, &mut || rng.u64(..) & ty.scalar.mask());
             } else if at == 0 && !is_shared(at) {
-                let lanes: Vec<_> = (0..ty.lanes).map(|_| draw::values(ty.scalar, count, rng)).collect();
+                let lanes: Vec<_> = (0..ty.lanes).map(|_| draw::values(ty.scalar, count, leeway, rng)).collect();
                 let values = (0..count).flat_map(|me| lanes.iter().map(move |lane| lane[me]));
                 inputs[0][self.case * lanes.len()..].iter_mut().zip(values).for_each(|(place, bits)| *place = bits);
             } else {
@@ -212,7 +218,7 @@ impl Members<'_> {
             ("me", whole(me)),
             ("count", whole(self.active.len())),
             ("active", Value::Number(number::from_integer(active))),
-            ("wave", whole(self.wave)),
+            ("wave", whole(geometry.wave)),
             ("rank", whole(self.item / self.size)),
             ("teams", whole(group.items().div_ceil(self.size))),
             ("memory", whole(MEMORY_ELEMENTS)),

@@ -54,7 +54,8 @@ fn three_lanes_touch_three_elements() {
             let library = PROJECT.library(&chosen, variant, Some(from), &[Tier::Precise]).unwrap();
             let recipe = Recipe::bitcode(&library, from, &|_, overload| is_global(overload))
                 .unwrap()
-                .host_program(variant, text.clone());
+                .object_beside(variant, text.clone())
+                .shared_object("");
             // SAFETY: it was just compiled.
             let program = unsafe { host::Program::load(&Store::Cache.get(&recipe).unwrap()) }.unwrap();
             for (index, overload) in overloads.iter().enumerate() {

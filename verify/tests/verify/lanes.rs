@@ -19,7 +19,7 @@ fn each(globs: &[&str], check: impl Fn(&Compiled) + Sync) {
     let subjects: Vec<_> = chosen.iter().map(|&id| Subject::new(&LANES, id)).collect();
     let variants = LANES.variants().filter(|&variant| host::check(variant).is_ok());
     let backends = variants.flat_map(|variant| {
-        [Language::Llvm, Language::Rust].map(|it| Backend { variant, engine: Engine::Host(it), tier: Tier::Precise })
+        [Language::Llvm, Language::Rust].map(|it| Backend::new(variant, Engine::Host(it), Tier::Precise))
     });
     Vec::from_iter(backends).par_iter().for_each(|&backend| {
         let program = Program::new(&LANES, backend, &subjects, &Options::default()).unwrap();

@@ -2,7 +2,7 @@
 
 use super::symbol;
 use super::syntax::{Style, literal};
-use crate::emit::{comment, names::Names};
+use crate::emit::{comment, fences, names::Names};
 use crate::ir::{Block, Code, Core, Function, Inst, Op, Stmt, Value};
 use crate::library::Library;
 use crate::types::{Class, Scalar, Type};
@@ -31,6 +31,10 @@ struct Expr {
 impl Expr {
     fn at(&self, rank: Rank) -> String {
         if self.rank < rank { format!("({})", self.text) } else { self.text.clone() }
+    }
+
+    fn fenced(self) -> Self {
+        Self { text: format!("CLC_FENCE({})", self.text), rank: Rank::Atom, ..self }
     }
 }
 
@@ -170,7 +174,7 @@ impl Writer<'_> {
             (_, Some(inst), _) => return self.inst(inst, &[value]),
             (_, _, Some(1)) if ty.scalar == Scalar::Bool => (format!("!({})0", self.style.ty(ty)), LOGICAL_NOT),
             _ if ty.scalar == Scalar::Bool => (format!("({})0", self.style.ty(ty)), Rank::Unary),
-            (_, _, bits) if self.style == Style::Fixed && ty.lanes == 1 => {
+            (_, _, bits) if self.style == Style::Fixed && ty.lanes == 1 && ty.scalar != Scalar::F64 => {
                 (literal(ty.scalar, bits.unwrap_or(0)), Rank::Unary)
             }
             (_, _, bits) => {
@@ -261,16 +265,11 @@ impl Writer<'_> {
                 )
             }
             Core::Select => {
-                let mask = self.held_as(args[0], ty.scalar.signed());
-                (
-                    format!(
-                        "{} ? {} : {}",
-                        mask.at(Rank::Sum),
-                        self.expr(args[1]).at(Rank::Sum),
-                        self.expr(args[2]).at(Rank::Sum)
-                    ),
-                    Rank::Loose,
-                )
+                let (mask, then, otherwise) =
+                    (self.held_as(args[0], ty.scalar.signed()), self.expr(args[1]), self.expr(args[2]));
+                let otherwise =
+                    if fences::in_selection(self.library, ty.scalar) { otherwise.fenced() } else { otherwise };
+                (format!("{} ? {} : {}", mask.at(Rank::Sum), then.at(Rank::Sum), otherwise.at(Rank::Sum)), Rank::Loose)
             }
             _ => {
                 let a = if matches!(op, Core::Shl | Core::Shr) { self.expr(args[0]) } else { self.operand(args[0]) };
@@ -289,7 +288,8 @@ impl Writer<'_> {
         if result.scalar.is_integer() && result.scalar.bits() < 32 {
             return Expr { text: format!("({})({text})", self.style.ty(result)), rank: Rank::Unary, held_as };
         }
-        Expr { text, rank, held_as }
+        let expr = Expr { text, rank, held_as };
+        if fences::follows(op, self.code, args) { expr.fenced() } else { expr }
     }
 
     fn wrapping(&self, symbol: &str, args: &[Value], ty: Type) -> Expr {

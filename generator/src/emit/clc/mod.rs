@@ -15,7 +15,7 @@ use crate::ir::{Body, Function, FunctionId};
 use crate::library::{Export, Library};
 use crate::spec::Unit;
 use crate::syntax::Inlining;
-use crate::types::{Scalar, Space, WIDTHS};
+use crate::types::{Language, Scalar, Space, WIDTHS};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 use strum::VariantArray;
@@ -23,6 +23,9 @@ use syntax::Style;
 
 /// The file that includes all others.
 pub const MAIN_FILE: &str = "lanesmith.cl";
+const ROUNDING_HEADER: &str = "rounding.h";
+/// Holds the target's preamble.
+const TARGET_HEADER: &str = "target.h";
 
 #[derive(Default, Serialize)]
 struct UnitFile {
@@ -90,9 +93,17 @@ pub fn files(library: &Library) -> Result<Vec<File>> {
     let types = Scalar::VARIANTS[1..].iter().map(|ty| ty.opencl()).collect();
     let units = files.iter().map(|file| file.path.clone()).collect();
     let support = Support { header: header(library, "the specs"), types, widths: WIDTHS, units };
-    for (path, template) in [("clc.h", "clc.h"), ("gentype.inc", "gentype.inc"), (MAIN_FILE, "library.cl")] {
+    let same = ["clc.h", ROUNDING_HEADER, "gentype.inc"].map(|name| (name, name));
+    for (path, template) in same.into_iter().chain([(MAIN_FILE, "library.cl")]) {
         files.push(File { path: path.into(), text: library.project.templates.render(template, &support)? });
     }
+    files.extend(library.variant.preamble(Language::Clc).map(|text| File {
+        path: TARGET_HEADER.into(),
+        text: format!(
+            "// {}\n\n#ifndef LANESMITH_TARGET_H\n#define LANESMITH_TARGET_H\n\n{text}\n\n#endif\n",
+            header(library, "target.toml")
+        ),
+    }));
     Ok(files)
 }
 
@@ -104,7 +115,10 @@ fn unit_file(
 ) -> UnitFile {
     let program = &library.program;
     let (path, root) = (format!("{}.cl", unit.stem), "../".repeat(unit.stem.matches('/').count()));
-    let mut file = UnitFile { header: header(library, &unit.file), path, root, ..Default::default() };
+    let headers = [ROUNDING_HEADER].into_iter().chain(library.variant.preamble(Language::Clc).map(|_| TARGET_HEADER));
+    let includes = Vec::from_iter(headers.map(|name| format!("#include \"{root}{name}\""))).join("\n");
+    let preambles = BTreeSet::from([includes]);
+    let mut file = UnitFile { header: header(library, &unit.file), path, root, preambles, ..Default::default() };
     let (mut declared, mut prototypes) = (BTreeSet::new(), Vec::new());
     let mut docs: [Docs; 2] = Default::default();
     for &id in ids {

@@ -4,7 +4,7 @@ use super::declare::{dressed, prototype};
 use super::syntax::Style;
 use super::{Definition, GENERIC_GUARD, symbol};
 use crate::dress::{Alias, Dress, Qualifier};
-use crate::emit::names::param_names;
+use crate::emit::{fences, names::param_names};
 use crate::library::{Export, Library};
 use crate::overload::{Overload, overloads};
 use crate::types::{Scalar, Space, Type, WIDTHS};
@@ -39,6 +39,7 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
         .collect();
     let stays_scalar = |ty: &Type| ty.lanes < overload.width;
 
+    let has_opaque_events = library.variant.target.file.abi.event.is_some();
     let is_dressed = |index: usize| overload.dress[index] != Dress::default();
     let declare = |(index, (ty, name)): (usize, (&Type, &String))| match () {
         () if is_dressed(index) => format!("{} {name}", dressed(*ty, overload.dress[index])).replace("* ", "*"),
@@ -48,11 +49,13 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
     let params = overload.params.iter().zip(&names).enumerate().map(declare).collect::<Vec<_>>().join(", ");
     let arg = |(index, (ty, name)): (usize, (&Type, &String))| match index.checked_sub(inputs) {
         Some(output) => format!("&result{}", output + 1),
-        None if overload.dress[index].alias == Some(Alias::EventT) && ty.is_scalar() => {
-            format!("CLC_COPY_AS({name}, ulong)")
+        None if overload.is_event(index) && has_opaque_events => "0UL".into(),
+        None if overload.is_event(index) => format!("CLC_COPY_AS({name}, ulong)"),
+        None => {
+            let is_fenced = fences::on_argument(library, export.function, *ty);
+            let value = if is_fenced { format!("CLC_FENCE({name})") } else { name.clone() };
+            if stays_scalar(ty) || is_dressed(index) { format!("({})({value})", style.ty(*ty)) } else { value }
         }
-        None if stays_scalar(ty) || is_dressed(index) => format!("({})({name})", style.ty(*ty)),
-        None => name.clone(),
     };
     let args: Vec<_> = overload.params.iter().zip(&names).enumerate().map(arg).collect();
     let mut call = format!("{}({})", symbol(function), args.join(", "));
@@ -68,8 +71,13 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
     }
     if let Some((ty, alias)) = overload.result.zip(overload.result_alias) {
         result = dressed(ty, Dress { alias: Some(alias), ..Dress::default() });
-        call =
-            if alias == Alias::EventT { format!("CLC_COPY_AS({call}, {result})") } else { format!("({result}){call}") };
+        call = match alias {
+            Alias::EventT if has_opaque_events => {
+                format!("({call}, {})", overload.first_event().map_or("(event_t)0", |index| &names[index]))
+            }
+            Alias::EventT => format!("CLC_COPY_AS({call}, {result})"),
+            _ => format!("({result}){call}"),
+        };
     }
     let others = || function.results.iter().enumerate().skip(1);
     let lines = match function.results.len() {

@@ -50,7 +50,7 @@ impl Style {
     }
 }
 
-/// A number of exactly the type `ty`.
+/// A number of the type `ty`. A double that is a short decimal may become a float of the same value.
 pub fn literal(ty: Scalar, bits: u64) -> String {
     let name = ty.opencl();
     if ty.class() == Class::Float {
@@ -59,6 +59,8 @@ pub fn literal(ty: Scalar, bits: u64) -> String {
             _ if value.is_nan() => format!("CLC_AS({}, {name})", literal(ty.signed(), bits)),
             _ if value.is_infinite() => format!("({name}){}CLC_INFINITY", if value < 0.0 { "-" } else { "" }),
             _ if value.abs() < 65536.0 && (value * 256.0).fract() == 0.0 => format!("{value:?}{suffix}"),
+            // -cl-single-precision-constant would round it to a float, but leaves a `long double` alone.
+            _ if ty == Scalar::F64 => format!("(double){}L", float::hex(value)),
             _ => format!("{}{suffix}", float::hex(value)),
         };
     }

@@ -2,7 +2,7 @@
 
 use super::instruction;
 use super::syntax::{Operand, Writer, suffix};
-use crate::emit::{comment, names::Names};
+use crate::emit::{comment, fences, names::Names};
 use crate::ir::{Block, Code, Core, Function, Inst, Op, Stmt, Value};
 use crate::types::{Class, Scalar, Type};
 
@@ -121,7 +121,10 @@ impl Body<'_, '_> {
             (Op::Call(id), _) => {
                 let (callee, width) = (&program[id], self.width * program.call_width(self.code, id, &inst.args));
                 return match callee.native().zip(ty) {
-                    Some((op, ty)) => vec![core(out, op, &args, ty)],
+                    Some((op, ty)) => {
+                        let value = core(out, op, &args, ty);
+                        vec![if fences::follows(op, self.code, &inst.args) { out.fence(&value) } else { value }]
+                    }
                     None if callee.forms.is_empty() => out.call(callee, width, &args),
                     None => instruction::apply(out, callee, width, &args).into_iter().collect(),
                 };
@@ -155,6 +158,10 @@ fn core(out: &mut Writer, op: Core, args: &[Operand], result: Type) -> Operand {
         Core::Neg if to.is_float() => return out.emit(result, format!("fneg {}", out.typed(&args[0]))),
         Core::Neg => return core(out, Core::Sub, &[Operand::constant(ty, 0), args[0].clone()], result),
         Core::Not => return core(out, Core::Xor, &[args[0].clone(), Operand::constant(ty, to.mask())], result),
+        Core::Select if fences::in_selection(out.library, to) => {
+            let args = [args[0].clone(), args[1].clone(), out.fence(&args[2])];
+            return out.emit(result, format!("select {}", out.list(&args)));
+        }
         Core::Select => return out.emit(result, format!("select {}", out.list(args))),
         Core::Fma | Core::Sqrt => {
             let args: Vec<_> = args.iter().map(|arg| (out.ty(arg.ty), arg.text.clone())).collect();

@@ -14,7 +14,7 @@ use crate::overload::{Overload, overloads};
 use crate::spec::Effect;
 use crate::syntax::Inlining;
 use crate::target::Variant;
-use crate::types::{Scalar, Space, WIDTHS};
+use crate::types::{Language, Scalar, Space, WIDTHS};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 use syntax::{Operand, Writer};
@@ -64,7 +64,7 @@ pub fn kernels(library: &Library) -> Result<Vec<File>> {
 pub(super) fn attributes(variant: Variant) -> String {
     let table = variant.table;
     let mut attributes = vec!["nounwind".to_owned()];
-    attributes.extend(table.cpu.iter().map(|cpu| format!("\"target-cpu\"={cpu:?}")));
+    attributes.extend(table.library_cpu().map(|cpu| format!("\"target-cpu\"={cpu:?}")));
     attributes.extend(
         (!table.llvm_features.is_empty()).then(|| format!("\"target-features\"={:?}", table.llvm_features.join(","))),
     );
@@ -92,6 +92,7 @@ fn modules(
             header: header(library, &program[own[0].0].unit.file),
             triple: triple.clone(),
             attributes: attributes(library.variant),
+            declarations: library.variant.preamble(Language::Llvm).into_iter().collect(),
             ..Default::default()
         };
         let mut docs = Docs::default();
@@ -102,7 +103,7 @@ fn modules(
         }
         for (export, overload) in public {
             let writer = Writer::new(library, stem, &mut module.declarations);
-            module.functions.push(public::define(writer, &program[export.function], overload));
+            module.functions.push(public::define(writer, export.function, overload));
         }
         Ok(File { path: format!("{stem}.ll"), text: library.project.templates.render("unit.ll", &module)? })
     });

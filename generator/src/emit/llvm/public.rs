@@ -3,8 +3,8 @@
 use super::syntax::{Operand, Writer};
 use super::{Definition, effect_attribute};
 use crate::dress::Alias;
-use crate::emit::names::param_names;
-use crate::ir::Function;
+use crate::emit::{fences, names::param_names};
+use crate::ir::FunctionId;
 use crate::kernel::Start;
 use crate::overload::Overload;
 use crate::target::Variant;
@@ -44,16 +44,18 @@ fn alignment(ty: Type, variant: Variant) -> usize {
     ty.bytes().min(variant.target.file.abi.greatest_alignment.unwrap_or(usize::MAX))
 }
 
-pub fn define(mut out: Writer, function: &Function, overload: &Overload) -> Definition {
-    let variant = out.library.variant;
-    let names = param_names(function).into_iter().chain((1..).map(|index| format!("out{index}")));
+pub fn define(mut out: Writer, id: FunctionId, overload: &Overload) -> Definition {
+    let (variant, function) = (out.library.variant, &out.library.program[id]);
+    let (abi, own_names) = (&variant.target.file.abi, param_names(function));
+    let names = own_names.iter().cloned().chain((1..).map(|index| format!("out{index}")));
     let (mut params, mut args) = (Vec::new(), Vec::new());
-    for ((&ty, dress), name) in overload.params.iter().zip(&overload.dress).zip(names) {
+    for ((index, &ty), name) in overload.params.iter().enumerate().zip(names) {
         let (own, bytes) = (out.ty(ty), alignment(ty, variant));
         let (param, arg) = match passing(ty, variant) {
-            _ if dress.alias == Some(Alias::EventT) && ty.is_scalar() => {
-                ("ptr ".into(), out.emit(ty, format!("ptrtoint ptr %{name} to {own}")))
-            }
+            _ if overload.is_event(index) => match &abi.event {
+                Some(opaque) => (format!("{opaque} "), Operand::constant(ty, 0)),
+                None => ("ptr ".into(), out.emit(ty, format!("ptrtoint ptr %{name} to {own}"))),
+            },
             Passing::Direct(attributes) => (format!("{own} {attributes}"), Operand::new(ty, format!("%{name}"))),
             Passing::InMemory => (
                 format!("ptr byval({own}) align {bytes} "),
@@ -66,6 +68,7 @@ pub fn define(mut out: Writer, function: &Function, overload: &Overload) -> Defi
             }
         };
         params.push(format!("{param}%{name}"));
+        let arg = if fences::on_argument(out.library, id, ty) { out.fence(&arg) } else { arg };
         args.push(if ty.lanes < overload.width { out.lanes(&arg, &vec![0; overload.width as usize]) } else { arg });
     }
 
@@ -84,9 +87,13 @@ pub fn define(mut out: Writer, function: &Function, overload: &Overload) -> Defi
         Some((result, _)) if overload.result_alias == Some(Alias::CBool) => {
             ("zeroext ", "i1".into(), result.text.clone())
         }
-        Some((result, ty)) if overload.result_alias == Some(Alias::EventT) => {
-            ("", "ptr".into(), out.emit(ty, format!("inttoptr {} to ptr", out.typed(result))).text)
-        }
+        Some((result, ty)) if overload.result_alias == Some(Alias::EventT) => match &abi.event {
+            Some(opaque) => {
+                let given = overload.first_event().map(|index| format!("%{}", own_names[index]));
+                ("", opaque.clone(), given.unwrap_or("zeroinitializer".into()))
+            }
+            None => ("", "ptr".into(), out.emit(ty, format!("inttoptr {} to ptr", out.typed(result))).text),
+        },
         Some((result, ty)) => {
             let result = if result.ty.scalar == Scalar::Bool {
                 out.resize(result, ty.scalar, ty.lanes > 1)
@@ -102,7 +109,7 @@ pub fn define(mut out: Writer, function: &Function, overload: &Overload) -> Defi
                     ("", "void".into(), String::new())
                 }
                 Passing::InMemory => ("", out.ty(ty), result.text),
-                Passing::Coerced(..) if variant.target.file.abi.plain_results => ("", out.ty(ty), result.text),
+                Passing::Coerced(..) if abi.plain_results => ("", out.ty(ty), result.text),
                 Passing::Coerced(carrier, room) => {
                     let whole = out.lanes(&result, &Vec::from_iter((0..room.lanes).map(|lane| lane % ty.lanes)));
                     ("", carrier.into(), out.emit(ty, format!("bitcast {} to {carrier}", out.typed(&whole))).text)
@@ -113,11 +120,11 @@ pub fn define(mut out: Writer, function: &Function, overload: &Overload) -> Defi
     out.line(format!("ret {returns} {value}"));
     let is_kernel =
         function.origin.is_some_and(|id| out.library.project.catalog.get(id).0.start == Some(Start::Launched));
-    let abi = &variant.target.file.abi;
     let [of_kernels, more] =
         [&abi.kernel_convention, &abi.kernel_attributes].map(|it| it.as_ref().filter(|_| is_kernel));
+    // Without `nobuiltin`, LLVM's AMDGPU back end knows OpenCL's names, and puts code of its own in their place.
     let signature = format!(
-        "{}{attributes}{returns} @{}({}){}{}",
+        "{}{attributes}{returns} @{}({}) nobuiltin{}{}",
         of_kernels.map_or(out.convention(), |name| format!("{name} ")),
         overload.symbol(variant),
         params.join(", "),

@@ -1,8 +1,10 @@
 //! Writes LLVM instructions: types, constants, calls, and moving lanes about.
 
 use super::{effect_attribute, symbol};
+use crate::emit::padded;
 use crate::ir::Function;
 use crate::library::Library;
+use crate::target::Fence;
 use crate::types::{Class, Scalar, Space, Type};
 use std::collections::BTreeSet;
 
@@ -146,6 +148,26 @@ impl<'a> Writer<'a> {
             args.iter().map(|(ty, value)| (ty.as_str(), format!("{ty} {value}"))).unzip();
         self.declarations.insert(format!("declare {returns} @{name}({})", types.join(", ")));
         self.perform(result, format!("call {returns} @{name}({})", args.join(", ")))
+    }
+
+    pub fn fence(&mut self, value: &Operand) -> Operand {
+        let Some(Fence { constraint, bits }) = self.library.variant.target.file.fence else {
+            let arg = (self.ty(value.ty), value.text.clone());
+            let name = format!("llvm.arithmetic.fence.{}", suffix(value.ty));
+            return self.call_external(Some(value.ty), &name, &[arg]).expect("it has a result");
+        };
+        let width = value.ty.lanes;
+        let lanes = if width == 1 { 1 } else { (bits.0 / value.ty.scalar.bits()).max(1) };
+        let register = |first| {
+            let part = self.lanes(value, &padded(&(first..width.min(first + lanes)), lanes));
+            let (ty, operand) = (self.ty(part.ty), self.typed(&part));
+            self.emit(
+                part.ty,
+                format!("call {ty} asm \"\", \"={constraint},0\"({operand}) nounwind willreturn memory(none)"),
+            )
+        };
+        let parts = Vec::from_iter((0..width).step_by(lanes as usize).map(register));
+        self.join(&parts, width)
     }
 
     pub fn perform(&mut self, result: Option<Type>, instruction: String) -> Option<Operand> {

@@ -62,7 +62,10 @@ fn the_opencl_kernel_agrees_with_the_model() {
         let variant = project.variant("generic").unwrap();
         let library = project.library(&kernel.entries, variant, Some(Language::Clc), &[Tier::Precise]).unwrap();
         let caller = caller(kernel.inputs.len() + 2 + usize::from(reduction.is_some()), reduction.is_some());
-        let recipe = Recipe::bitcode(&library, Language::Clc, &|_, _| true).unwrap().host_program(variant, caller);
+        let recipe = Recipe::bitcode(&library, Language::Clc, &|_, _| true)
+            .unwrap()
+            .object_beside(variant, caller)
+            .shared_object("");
         // SAFETY: the file was compiled just now, for any x86-64.
         let program = unsafe { host::Program::load(&Store::Cache.get(&recipe).unwrap()) }.unwrap();
         cases(model).iter().for_each(|case| model.check(case, run(&program, &kernel, variant, case)));

@@ -1,0 +1,244 @@
+//! Writes the callers of some subjects, and builds them with the library for one back end.
+
+use super::caller::{self, Platform};
+use super::program::{Code, Kernels, Program};
+use super::{Backend, Call, Engine, probe, rust};
+use crate::Options;
+use crate::flags::Leeway;
+use crate::subject::Subject;
+use anyhow::Result;
+use lanesmith::overload::{Overload, overloads};
+use lanesmith::target::Driver;
+use lanesmith::types::{Language, Scalar, Type};
+use lanesmith::{Library, Project, provides};
+use lanesmith_runner::cuda::Gpu;
+use lanesmith_runner::opencl::{self, Queue, Replacement};
+use lanesmith_runner::{Crash, Exactness, Store, compile::Recipe, host, served};
+use std::collections::BTreeSet;
+
+/// clang's driver does not pass `-cl-denorms-are-zero` on for NVIDIA's GPUs.
+const FLUSH_ON_A_GPU: [&str; 2] = ["-Xclang", "-fdenormal-fp-math-f32=preserve-sign,preserve-sign"];
+
+/// Which widths of each builtin are compiled and called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum Widths {
+    /// Two for each set of types, and other ones for the next set.
+    Sample,
+    All,
+    /// The one that fills a register.
+    Native,
+}
+
+impl Widths {
+    fn includes(self, subject: &Subject, width: u32, native: u32) -> bool {
+        let widths = &subject.entry.widths;
+        let turn = subject.id.instance + subject.entry.key.text.bytes().map(usize::from).sum::<usize>();
+        match self {
+            Self::All => true,
+            Self::Sample => [turn, turn + widths.len() / 2].iter().any(|turn| widths[turn % widths.len()] == width),
+            Self::Native => widths.iter().rfind(|&&it| it <= native).unwrap_or(&widths[0]) == &width,
+        }
+    }
+}
+
+struct Builder<'o, 'a> {
+    backend: Backend<'a>,
+    options: &'o Options<'o>,
+    calls: Vec<Call>,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(project: &'a Project, backend: Backend<'a>, subjects: &[Subject], options: &Options) -> Result<Self> {
+        let Backend { variant, engine, tier, .. } = backend;
+        let mut builder = Builder { backend, options, calls: Vec::new() };
+        let subjects = Vec::from_iter(subjects.iter().filter(|it| builder.takes(it)));
+        let ids = Vec::from_iter(subjects.iter().map(|subject| subject.id));
+        let library = project.library(&ids, variant, engine.language(), &[tier])?;
+        let code = match engine {
+            Engine::Interpreter(_) => {
+                subjects.iter().for_each(|subject| drop(builder.add(subject, None, false, |_| String::new())));
+                Code::Interpreted(library.into())
+            }
+            Engine::Host(Language::Rust) => {
+                let add = |subject: &Subject| builder.add(subject, None, false, |_| String::new());
+                let recipe = rust::program(&library, &subjects, tier, options.widths, add)?;
+                recipe.map_or(Ok(Code::Absent), |recipe| builder.load(&recipe))?
+            }
+            _ => {
+                builder.write_callers(&library, &subjects)?;
+                match backend.platform() {
+                    Platform::Gpu(Driver::Mesa) if !subjects.is_empty() => builder.under_mesa(&library, &subjects)?,
+                    _ if builder.calls.is_empty() => Code::Absent,
+                    _ => builder.load(&builder.recipe(&library)?)?,
+                }
+            }
+        };
+        Ok(Self { calls: builder.calls, code })
+    }
+}
+
+impl<'a> Builder<'_, 'a> {
+    fn takes(&self, subject: &Subject) -> bool {
+        let (Backend { variant, tier, .. }, tiers) = (self.backend, &self.options.tiers);
+        let listed = variant.target.file.opencl.as_ref().and_then(|it| it.builtins.as_ref());
+        let is_linked = match listed.filter(|_| matches!(self.backend.engine, Engine::OpenCl(..))) {
+            Some(names) => names.contains(&subject.entry.key.text),
+            None => true,
+        };
+        (tier == tiers[0] || subject.runs_in(tier, tiers))
+            && provides(variant, (subject.entry, subject.instance))
+            && (self.has_probes() || !subject.is_only_probed())
+            && is_linked
+    }
+
+    fn has_probes(&self) -> bool {
+        matches!(self.backend.platform(), Platform::Gpu(Driver::Nvidia | Driver::Amd))
+    }
+
+    /// Gives the name of the call's function, whose text `write` makes from that name.
+    fn add(
+        &mut self,
+        subject: &Subject,
+        overload: Option<&Overload>,
+        is_probe: bool,
+        write: impl FnOnce(&str) -> String,
+    ) -> String {
+        let symbol = format!("call_{}", self.calls.len());
+        let returns_double3 = overload.is_some_and(|it| it.result == Some(Type::vector(Scalar::F64, 3)));
+        self.calls.push(Call {
+            subject: subject.id,
+            overload: overload.cloned(),
+            symbol: symbol.clone(),
+            is_probe,
+            text: write(&symbol),
+            quiets_nans: returns_double3 && self.backend.variant.table.returns_on_x87,
+        });
+        symbol
+    }
+
+    fn write_callers(&mut self, library: &Library, subjects: &[&Subject]) -> Result<()> {
+        let (Options { widths, flush, .. }, variant, platform) =
+            (self.options, self.backend.variant, self.backend.platform());
+        let is_x86 = variant.target.file.triple.starts_with("x86_64");
+        let flush = *flush || is_x86 && self.backend.leeway >= Leeway::Flushing;
+        for (subject, export) in subjects.iter().zip(&library.exports) {
+            for overload in overloads(subject.entry, subject.instance, variant) {
+                if !self.can_run(&overload) {
+                    continue;
+                }
+                if let Some(template) = probe::template(subject)?.filter(|_| self.has_probes()) {
+                    self.add(subject, Some(&overload), true, |name| probe::source(name, template, subject, &overload));
+                }
+                if !subject.is_only_probed()
+                    && widths.includes(subject, overload.width, library.native_width(export))
+                    && caller::is_callable(subject, &overload, platform)
+                {
+                    self.add(subject, Some(&overload), false, |name| {
+                        caller::opencl(name, subject, &overload, platform, flush)
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn can_run(&self, overload: &Overload) -> bool {
+        let uses = |scalar| overload.params.iter().chain(&overload.result).any(|ty| ty.scalar == scalar);
+        match (self.backend.engine, self.backend.platform()) {
+            (Engine::OpenCl(_, Some(device)), Platform::Gpu(Driver::Mesa)) => {
+                (device.has_half || !uses(Scalar::F16)) && (device.has_double || !uses(Scalar::F64))
+            }
+            _ => self.options.library.is_none_or(|it| it.can_run(&overload.symbol(self.backend.variant))),
+        }
+    }
+
+    /// A caller with flags of its own compiles the library into its code, as every caller on a GPU does.
+    fn recipe(&self, library: &Library) -> Result<Recipe> {
+        let (Backend { variant, engine, is_flagged, .. }, platform) = (self.backend, self.backend.platform());
+        let from = engine.language().unwrap_or(Language::Llvm);
+        let mut flags = self.backend.flags(self.options).to_vec();
+        if platform != Platform::Host && self.options.leeway() >= Leeway::Flushing {
+            flags.extend(FLUSH_ON_A_GPU.map(String::from));
+        }
+        let is_included = from == Language::Clc && !flags.is_empty();
+        let text = self.calls.iter().fold(platform.prelude(is_included), |text, call| text + &call.text);
+        let called =
+            BTreeSet::from_iter(self.calls.iter().filter_map(|it| Some(it.overload.as_ref()?.symbol(variant))));
+        let code = match self.options.library {
+            Some(foreign) => return foreign.program(&called, text, &self.options.store),
+            None if is_included => Recipe::included(library)?,
+            None => Recipe::bitcode(library, from, &|_, overload| called.contains(&overload.symbol(variant)))?,
+        };
+        Ok(match platform {
+            Platform::Gpu(Driver::Amd) => {
+                // A code object is for one chip, which may be a relative of the variant's.
+                if let Engine::OpenCl(_, Some(opencl::Device { chip: Some(chip), .. })) = engine
+                    && variant.table.cpu.as_ref() != Some(chip)
+                {
+                    flags.extend(["-Xclang", "-target-cpu", "-Xclang", chip].map(String::from));
+                }
+                code.object(variant, text, &flags).code_object()
+            }
+            Platform::Gpu(_) => code.device_program(variant, text, &flags),
+            Platform::Host => {
+                let object =
+                    if is_flagged { code.object(variant, text, &flags) } else { code.object_beside(variant, text) };
+                match self.backend.runner() {
+                    Some(runner) => object.served_program(variant, runner, &self.symbols()),
+                    // Under relaxed flags, LLVM makes `fminf` of a selection between halves.
+                    None => object.shared_object(if self.backend.leeway == Leeway::Relaxed { "-lm" } else { "" }),
+                }
+            }
+        })
+    }
+
+    fn symbols(&self) -> Vec<String> {
+        self.calls.iter().map(|call| call.symbol.clone()).collect()
+    }
+
+    fn load(&self, recipe: &Recipe) -> Result<Code<'a>> {
+        let (path, is_foreign) = (self.options.store.get(recipe)?, self.options.library.is_some());
+        Ok(match self.backend.engine {
+            _ if matches!(self.options.store, Store::Save(_)) => Code::Absent,
+            Engine::Cuda(_) => Code::Cuda(Gpu::find()?.load(&path)?),
+            Engine::OpenCl(_, Some(device)) => {
+                let (queue, code) = (Queue::new(device, None), opencl::Code::Binary(path));
+                // Each launch reports such a failure again, as that of its own builtin.
+                queue.build(&code).or_else(|error| if error.is::<Crash>() { Ok(()) } else { Err(error) })?;
+                Code::OpenCl(queue, Kernels::Built(code))
+            }
+            // SAFETY: it has only the functions that the caller needs, and so no initialisers.
+            _ if is_foreign => Code::Untrusted(unsafe { host::Program::load(&path) }?),
+            _ if let Some(runner) = self.backend.runner() => {
+                Code::Served(served::Program::new(runner, path, self.symbols())?)
+            }
+            // SAFETY: the file was compiled from the text of the calls.
+            _ => Code::Host(unsafe { host::Program::load(&path) }?),
+        })
+    }
+
+    /// Mesa compiles each caller itself, and links what that needs from the library.
+    fn under_mesa(&self, library: &Library, subjects: &[&Subject]) -> Result<Code<'a>> {
+        let (Backend { variant, engine, tier, .. }, store) = (self.backend, &self.options.store);
+        let spirv = |library: &Library| {
+            store.get(&Recipe::spirv(library, engine.language().unwrap_or(Language::Llvm), Exactness::ForMesa)?)
+        };
+        let path = match &self.options.spirv_library {
+            Some(path) => path.clone(),
+            // It turns one copy into another, and one element type into another.
+            None if subjects[0].entry.team.is_some() => {
+                let family = library.project.catalog.select(&[subjects[0].entry.family.to_string()])?;
+                spirv(&library.project.library(&family, variant, engine.language(), &[tier])?)?
+            }
+            None => spirv(library)?,
+        };
+        let replacement = Replacement::new(variant.target, path, store)?;
+        let Engine::OpenCl(_, Some(device)) = engine else { return Ok(Code::Absent) };
+        let flush = self.options.flush.then_some("-cl-denorms-are-zero");
+        let options =
+            Vec::from_iter(self.backend.flags(self.options).iter().map(String::as_str).chain(flush)).join(" ");
+        let prelude = self.backend.platform().prelude(false);
+        Ok(Code::OpenCl(Queue::new(device, Some(replacement)), Kernels::Source { prelude, options }))
+    }
+}

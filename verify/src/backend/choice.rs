@@ -1,0 +1,176 @@
+//! Chooses the back ends of a run, and says why the others cannot be used.
+
+use super::{Backend, Engine, Kind};
+use crate::Options;
+use crate::flags::Leeway;
+use crate::inputs::Effort;
+use anyhow::{Context, Result, bail, ensure};
+use lanesmith::Project;
+use lanesmith::target::{Device, Driver, Target, Variant};
+use lanesmith::types::{Language, Tier};
+use lanesmith_runner::opencl::{self, Replacement};
+use lanesmith_runner::{Llvm, Rustc, Store, cuda::Gpu, host, served};
+use strum::VariantArray;
+
+/// The back ends to use, and those that cannot run here, each with the reason.
+pub struct Choice<'a> {
+    pub usable: Vec<Backend<'a>>,
+    pub skipped: Vec<(String, String)>,
+}
+
+/// Without variants: all that this kind of processor has, and the default of each other target that is not `on_demand`.
+/// Without kinds: all that can run but `opencl`. A kind asked for by name must be able to.
+/// Unless asked for, an exhaustive sweep leaves out the interpreter and scalar code, which would take hours.
+pub fn choose<'a>(project: &'a Project, options: &Options<'a>) -> Result<Choice<'a>> {
+    let Options { variants, kinds, .. } = options;
+    if let Some(library) = options.library {
+        return Ok(Choice { usable: vec![library.backend], skipped: Vec::new() });
+    }
+    ensure!(
+        is_plain(options) || !kinds.iter().any(|kind| matches!(kind, Kind::Interp | Kind::Rust)),
+        "only clc, llvm, cuda and opencl can flush subnormals or take a caller's flags"
+    );
+    let is_usual = |it: &Variant| match it.target.file.runs_on {
+        _ if it.target.file.on_demand => false,
+        _ if options.effort == Effort::Exhaustive => it.register_bits().is_some(),
+        Some(Device::Host) => true,
+        _ => it.name == it.target.default_variant().name,
+    };
+    let mut choice = Choice { usable: Vec::new(), skipped: Vec::new() };
+    for variant in if variants.is_empty() { project.variants().filter(is_usual).collect() } else { variants.to_vec() } {
+        if variant.target.file.runs_on.is_none() && kinds.is_empty() {
+            let reason = match variant.target.file.opencl {
+                Some(_) => "`--backend opencl` runs it where there is a driver",
+                None => "nothing here can launch code of this target",
+            };
+            choice.skipped.push((format!("{variant} hardware"), reason.into()));
+        }
+        for engine in engines(variant, options) {
+            choice.add(Backend::new(variant, engine, Tier::default()), Ok(()), options)?;
+        }
+    }
+    if kinds.contains(&Kind::Opencl) {
+        for target in project.targets.iter().filter(|it| it.file.opencl.is_some()) {
+            choice.add_opencl(target, options)?;
+        }
+    }
+    for kind in kinds {
+        let reasons = choice.skipped.iter().filter(|(name, _)| name.contains(&format!(" {kind}")));
+        let mut reasons = Vec::from_iter(reasons.map(|(_, reason)| reason.as_str()));
+        reasons.dedup();
+        ensure!(
+            choice.usable.iter().any(|backend| backend.engine.kind() == *kind),
+            "the back end `{kind}` cannot run here: {}",
+            if reasons.is_empty() { "no chosen target has it".into() } else { reasons.join("; ") }
+        );
+    }
+    Ok(choice)
+}
+
+fn is_plain(options: &Options) -> bool {
+    !options.flush && options.cflags.is_empty()
+}
+
+/// Those that a GPU's code is compiled from.
+fn sources(options: &Options) -> Vec<Language> {
+    let one = options.from.or(options.spirv_library.as_ref().map(|_| Language::Llvm));
+    one.map_or(vec![Language::Clc, Language::Llvm], |from| vec![from])
+}
+
+/// Those of a variant that are wanted, but for OpenCL's.
+fn engines(variant: Variant, options: &Options) -> Vec<Engine> {
+    let mut engines = vec![Engine::Interpreter(Some(options.from.unwrap_or(Language::Llvm)))];
+    engines.extend(options.kinds.contains(&Kind::Interp).then_some(Engine::Interpreter(None)));
+    match variant.target.file.runs_on {
+        Some(Device::Host) => {
+            let languages =
+                Language::VARIANTS.iter().filter(|&&it| it != Language::Rust || variant.table.rust.is_some());
+            engines.extend(languages.copied().map(Engine::Host));
+        }
+        Some(Device::Cuda) => engines.extend(sources(options).into_iter().map(Engine::Cuda)),
+        None => {}
+    }
+    engines.retain(|engine| match engine.kind() {
+        Kind::Interp | Kind::Rust if !is_plain(options) => false,
+        kind if options.kinds.is_empty() => kind != Kind::Interp || options.effort != Effort::Exhaustive,
+        kind => options.kinds.contains(&kind),
+    });
+    engines
+}
+
+impl<'a> Choice<'a> {
+    /// In each tier. Where the flags must change no bit, the back end without them comes just before the one with them.
+    fn add(&mut self, backend: Backend<'a>, found: Result<()>, options: &Options) -> Result<()> {
+        match found.and_then(|()| check(&backend, options)) {
+            Ok(()) => {}
+            Err(reason) if !options.variants.is_empty() && !options.kinds.is_empty() => {
+                bail!("{backend} cannot run here: {reason:#}")
+            }
+            Err(reason) => {
+                self.skipped.push((backend.to_string(), format!("{reason:#}")));
+                return Ok(());
+            }
+        }
+        let leeway = options.leeway().max(backend.leeway);
+        for &tier in &options.tiers {
+            let flagged = Backend { tier, leeway, is_flagged: !options.cflags.is_empty(), ..backend };
+            self.usable.extend(options.compares_flags().then_some(Backend { is_flagged: false, ..flagged }));
+            self.usable.push(flagged);
+        }
+        Ok(())
+    }
+
+    /// For the chosen variants of a target, or without any, for the one that suits the driver's device.
+    fn add_opencl(&mut self, target: &'a Target, options: &Options<'a>) -> Result<()> {
+        let mut variants = Vec::from_iter(options.variants.iter().copied().filter(|it| it.target.name == target.name));
+        if variants.is_empty() && !options.variants.is_empty() {
+            return Ok(());
+        }
+        let found = device_of(target, &options.store);
+        let device = found.as_ref().ok().copied().flatten();
+        variants.extend(variants.is_empty().then(|| suited(target, device.and_then(|it| it.chip.as_deref()))));
+        let leeway = if device.is_some_and(|it| !it.keeps_subnormals) { Leeway::Flushing } else { Leeway::None };
+        for (variant, from) in
+            variants.into_iter().flat_map(|it| sources(options).into_iter().map(move |from| (it, from)))
+        {
+            let backend = Backend { leeway, ..Backend::new(variant, Engine::OpenCl(from, device), Tier::default()) };
+            self.add(backend, found.as_ref().map(drop).map_err(|error| anyhow::anyhow!("{error:#}")), options)?;
+        }
+        Ok(())
+    }
+}
+
+fn device_of(target: &Target, store: &Store) -> Result<Option<&'static opencl::Device>> {
+    let driver = target.file.opencl.as_ref().context("the target names no OpenCL driver")?.driver;
+    let replacement = (driver == Driver::Mesa).then(|| Replacement::empty(target, store)).transpose()?;
+    if matches!(store, Store::Save(_)) {
+        return Ok(None);
+    }
+    Ok(Some(Box::leak(opencl::Device::find(driver, replacement)?.into())))
+}
+
+/// The newest variant that is no newer than a chip.
+fn suited<'a>(target: &'a Target, chip: Option<&str>) -> Variant<'a> {
+    let older = |variant: &Variant| chip.is_some_and(|chip| (variant.name.len(), variant.name) <= (chip.len(), chip));
+    target.variants().filter(older).max_by_key(|it| (it.name.len(), it.name)).unwrap_or(target.default_variant())
+}
+
+/// Says why a back end cannot be used here, if it cannot.
+fn check(backend: &Backend, Options { store, flush, .. }: &Options) -> Result<()> {
+    let (compiles, runs) = (!matches!(store, Store::Load(_)), !matches!(store, Store::Save(_)));
+    match backend.engine {
+        Engine::Interpreter(_) => return Ok(()),
+        Engine::Host(_) if *flush && !backend.variant.target.file.triple.starts_with("x86_64") => {
+            bail!("only code for x86 and for GPUs can be run with subnormals flushed")
+        }
+        Engine::Host(_) if runs && let Some(runner) = backend.runner() => served::check(runner)?,
+        Engine::Host(_) if runs => host::check(backend.variant)?,
+        Engine::Cuda(_) if runs => drop(Gpu::find()?),
+        _ => {}
+    }
+    match backend.engine {
+        Engine::Host(Language::Rust) if compiles => Rustc::find().map(drop),
+        _ if compiles => Llvm::find().map(drop),
+        _ => Ok(()),
+    }
+}
