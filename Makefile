@@ -2,6 +2,8 @@ LANESMITH := target/release/lanesmith --root .
 CARGO_TEST := cargo test --release --locked -p lanesmith -p lanesmith-runner -p lanesmith-verify -p lanesmith-cli -p lanesmith-bench
 ON_HOST := --target generic,x86-simd:avx2,x86-simd:avx512
 ON_ARM := --target aarch64-neon --backend clc,llvm
+FLOATS := --only math,common,geometric
+HARMLESS := -ffp-contract=fast -cl-single-precision-constant
 PEERS := target/peers
 BENCH := cargo run --release --locked -p lanesmith-bench --
 
@@ -31,7 +33,8 @@ test: build
 	cargo test --locked -p lanesmith-simd -p lanesmith-simd-tests -p lanesmith-example-activation
 	$(LANESMITH) verify --primitives
 	$(LANESMITH) verify --tier precise,fast
-	$(LANESMITH) verify --tier precise,fast --only math --flush --target x86-simd:avx2,x86-simd:avx512
+	$(LANESMITH) verify --tier precise,fast --only math,common --flush --target x86-simd:avx2,x86-simd:avx512
+	$(LANESMITH) verify --only common,fmin,fmax,minmag,maxmag --flush --target generic
 	$(LANESMITH) verify --spec std:lanes --only 'lane_*' $(ON_HOST)
 	$(LANESMITH) verify $(ON_ARM) --primitives
 	$(LANESMITH) verify $(ON_ARM) --only math,relational
@@ -46,13 +49,19 @@ test-full: test
 	$(LANESMITH) verify --primitives --widths all
 	$(LANESMITH) verify --tier precise,fast,rounded --widths all
 	$(LANESMITH) verify --tier precise,fast,rounded --flush
+	$(LANESMITH) verify --tier precise,fast,rounded $(FLOATS) --cflags '$(HARMLESS)'
+	$(LANESMITH) verify --tier precise,fast $(FLOATS) --cflags -cl-fast-relaxed-math
 	$(LANESMITH) verify --spec std:lanes --only 'lane_*' --effort thorough --backend llvm,rust
 	$(LANESMITH) verify $(ON_ARM) --target aarch64-neon:armv8-fp16 --tier precise,fast
 	scripts/test-packages.sh
 
-# What needs an NVIDIA GPU.
+# What needs an NVIDIA GPU, with its CUDA and OpenCL drivers.
 test-gpu: build
-	$(LANESMITH) verify --tier precise,fast,rounded --backend cuda
+	@scripts/setup.sh ocl-icd-libopencl1
+	$(LANESMITH) verify --tier precise,fast,rounded --backend cuda,opencl --target nvptx
+	$(LANESMITH) verify --tier precise,fast --backend opencl --target nvptx --flush
+	$(LANESMITH) verify --tier precise,fast,rounded --backend cuda $(FLOATS) --cflags '$(HARMLESS)'
+	$(LANESMITH) verify --tier precise,fast --backend cuda $(FLOATS) --cflags -cl-fast-relaxed-math
 	$(CARGO_TEST) --test verify -- --ignored on_a_gpu
 
 fuzz: setup

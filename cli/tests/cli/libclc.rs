@@ -10,8 +10,7 @@ const KERNEL: &str = "kernel void scale(global float4 *p, global int *n) {
     p[i] = exp(p[i]) + convert_float4(add_sat(n[0], n[1]) * (int4)(1, 2, 3, 4));
 }";
 const CALLED: &str = "get_local_id,barrier,exp,convert_float4,add_sat";
-const OPENCL: &str =
-    "-x cl -cl-std=CL3.0 -cl-no-stdinc -cl-fp32-correctly-rounded-divide-sqrt -Wall -Werror -Wno-psabi";
+const OPENCL: &str = "-x cl -cl-std=CL3.0 -cl-no-stdinc -Wall -Werror -Wno-psabi";
 
 #[test]
 fn clang_takes_the_folder_of_a_chip_in_place_of_libclcs() {
@@ -38,6 +37,41 @@ fn clang_takes_the_folder_of_a_chip_in_place_of_libclcs() {
     sandbox.llvm("clang", &format!("-target amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -O2 {link} -c kernel.cl"));
     sandbox.llvm("ld.lld", "-shared --no-undefined kernel.o -o kernel.hsaco");
     assert_has(&sandbox.llvm("llvm-objdump", "-d kernel.hsaco"), "s_barrier");
+}
+
+/// A statement for each group of builtins that clang declares only if it is told of an extension.
+const WITH_EXTENSIONS: &str = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+kernel void k(global half *h, global double *d, global long *l, global uint *u) {
+    local uint shared[4];
+    h[0] = fma(h[1], h[2], (half)sqrt(d[0]));
+    atom_max(l, atom_add(l + 1, 2));
+    u[0] = atom_inc(shared) + atom_xor(u + 1, 1) + bit_reverse(u[2]) + dot_4x8packed_uu_uint(u[3], u[4]);
+    l[2] = clock_read_device();
+#if __OPENCL_C_VERSION__ >= 200
+    atomic_fetch_add((global atomic_uint *)u, work_group_reduce_add(u[5]));
+    u[6] = sub_group_ballot(u[6] > 1).x + sub_group_shuffle_xor(u[7], 1) + sub_group_reduce_add((uchar)u[8]);
+    u[9] = sub_group_non_uniform_reduce_mul(u[9]) + sub_group_elect() + sub_group_rotate(u[10], 1);
+    u[11] = sub_group_clustered_reduce_max(u[11], 4) + sub_group_shuffle_up(u[12], 1);
+#endif
+}";
+
+#[test]
+fn the_configuration_of_a_chip_declares_and_links_each_extension() {
+    let sandbox = Sandbox::new();
+    let called = WITH_EXTENSIONS.split('(').filter_map(|it| it.rsplit([' ', ')']).next()).filter(|it| it.len() > 2);
+    let only = Vec::from_iter(called).join(",");
+    sandbox.write("kernel.cl", WITH_EXTENSIONS);
+    sandbox.run(0, &format!("libclc --target nvptx:sm_80,amdgcn:gfx1100 --only {only} --out 'a folder'"));
+    for version in ["", "-cl-std=CL1.2", "-cl-std=CL2.0"] {
+        let compile = |chip| format!("--config 'a folder/{chip}/clang.cfg' {version} -O2 kernel.cl");
+        let ptx = sandbox.llvm("clang", &format!("{} -S -o -", compile("sm_80")));
+        assert!(ptx.contains(".target sm_80") && !ptx.contains(".extern"), "{ptx}");
+        assert_eq!(ptx.contains("vote.sync.ballot"), version != "-cl-std=CL1.2");
+        sandbox.llvm("clang", &format!("{} -c", compile("gfx1100")));
+        sandbox.llvm("ld.lld", "-shared --no-undefined kernel.o -o kernel.hsaco");
+    }
 }
 
 #[test]
@@ -92,7 +126,7 @@ fn each_family_is_valid_spirv() {
     let families = ["integer", "relational", "common", "geometric", "vector", "memory", "math"].map(String::from);
     let conversions = ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"];
     let parts: Vec<_> = families.into_iter().chain(conversions.map(|ty| format!("convert_{ty}*"))).collect();
-    for options in ["spirv --from llvm", "spirv --from clc", "spirv:spirv64-soft-fma"] {
+    for options in ["spirv --from llvm", "spirv --from clc", "spirv:spirv64-fma"] {
         let exports = |part| valid_spirv(&format!("--target {options} --only {part}")).matches(" Export\n").count();
         assert!(parts.par_iter().map(exports).sum::<usize>() > 10_000);
     }

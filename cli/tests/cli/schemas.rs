@@ -51,6 +51,8 @@ fn the_schemas_have_the_loaders_keys() {
         ("target", "variant", "[variant.v]"),
         ("target", "rust", "[variant.v.rust]"),
         ("target", "runner", "[runner]"),
+        ("target", "opencl", "[opencl]"),
+        ("target", "fence", "[fence]"),
         ("rows", "", ""),
         ("rows", "row", "[[op.clz]]"),
         ("config", "", ""),

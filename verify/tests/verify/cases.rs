@@ -6,6 +6,7 @@ use lanesmith::types::{Scalar, Tier};
 use lanesmith_verify::backend::{Kind, Widths};
 use lanesmith_verify::subject::{Subject, elements};
 use lanesmith_verify::{Options, team, verify};
+use rug::Float;
 use std::collections::BTreeMap;
 use strum::VariantArray;
 
@@ -78,6 +79,38 @@ fn each_back_end_gets_them_right_in_each_tier() {
             subject.instance.label()
         );
     }
+}
+
+/// Below -2 it has a zero on either side of each half-integer, where the terms of the reflection formula cancel.
+#[test]
+fn lgamma_keeps_its_relative_bound_at_each_negative_zero() {
+    let height = |x: f64| Float::with_val(200, x).ln_abs_gamma().0;
+    let zero = |half: u32| {
+        let (pole, middle) = (-f64::from((half + 1) / 2), -f64::from(half / 2) - 0.5);
+        let (mut above, mut below) = (pole, middle);
+        for _ in 0..64 {
+            let x = above.midpoint(below);
+            *if height(x) > 0 { &mut above } else { &mut below } = x;
+        }
+        below
+    };
+    let zeros = Vec::from_iter((4..40).map(zero));
+    assert!((zeros[0] + 2.457_024_738).abs() < 1e-9);
+    let around = |id| {
+        let ty = Subject::new(&PROJECT, id).inputs()[0].scalar;
+        let steps = (0..ty.mantissa_bits()).flat_map(|shift| [1 << shift, 3 << shift]).chain([0]);
+        let pairs = steps.flat_map(|step| zeros.iter().map(move |&zero| (ty.encode(zero), step)));
+        (id, pairs.flat_map(|(zero, step)| [vec![zero - step], vec![zero + step]]).collect())
+    };
+    let chosen = select(&["lgamma(f32)", "lgamma(f64)", "lgamma_r(f32)", "lgamma_r(f64)"]);
+    let mut entries = chosen.iter().map(|&id| PROJECT.catalog.get(id));
+    assert!(entries.all(|(entry, instance)| entry.bound.absolute(&instance.bindings).is_none()));
+    let cases = chosen.iter().copied().map(around).collect();
+    let report = verify(&PROJECT, &chosen, &Options { cases, tiers: Tier::VARIANTS.to_vec(), ..Default::default() });
+    let report = report.unwrap();
+    let failures = Vec::from_iter(report.failures().map(|(_, _, outcome)| &outcome.failure));
+    assert!(failures.is_empty(), "{failures:#?}");
+    assert!(report.results.iter().all(|(_, outcomes)| outcomes[0].cases > 3000));
 }
 
 /// A short vector is padded for a table's permutation. With one way of padding, LLVM 22 gave lane 1 the entry of lane 0.
