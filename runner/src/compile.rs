@@ -1,9 +1,8 @@
-//! The compilers' command lines: from generated text to a library in bitcode, SPIR-V, machine code or PTX.
+//! The compilers' command lines: from generated text to a library in bitcode, machine code or PTX.
 
 use crate::constants::as_whole_vectors;
-use crate::spirv::{self, Exactness};
-use crate::subnormals;
 use crate::toolchain::{Llvm, Rustc, run};
+use crate::{spirv, subnormals};
 use anyhow::{Result, ensure};
 use lanesmith::emit::vector_abi::{self, Symbol};
 use lanesmith::emit::{File, clc, llvm};
@@ -55,7 +54,7 @@ pub(crate) fn llc(variant: Variant, rest: &str) -> Vec<String> {
 }
 
 /// Keeps the functions that `symbols` lists and what they call, and runs these passes on them.
-fn optimise(variant: Variant, passes: &str) -> Vec<String> {
+pub(crate) fn optimise(variant: Variant, passes: &str) -> Vec<String> {
     opt(variant, &format!("-passes=internalize,globaldce,{passes} -internalize-public-api-file=symbols"))
 }
 
@@ -121,17 +120,6 @@ impl Recipe {
         let text = self.then([words("opt -S library.bc -o library.ll")], "library.ll").compile()?;
         let sources = vec![File { path: "library.ll".into(), text: as_whole_vectors(std::str::from_utf8(&text)?) }];
         Ok(Self { sources, steps: vec![words("llvm-link library.ll -o library.bc")], product: "library.bc" })
-    }
-
-    /// A SPIR-V module that exports every overload. The driver optimises it: LLVM's passes would make
-    /// integers and vectors of sizes that SPIR-V does not have.
-    pub fn spirv(library: &Library, from: Language, exactness: Exactness) -> Result<Self> {
-        let variant = library.variant;
-        ensure!(variant.target.file.triple.starts_with("spirv"), "{variant} is not a SPIR-V target");
-        let translate = words("llc -O0 -filetype=obj library.bc -o library.spv");
-        let steps =
-            [optimise(variant, "function(mem2reg)"), translate, vec![spirv::STEP.into(), exactness.to_string()]];
-        Ok(Self::linked(library, from, &|_, _| true)?.then(steps, "library.spv"))
     }
 
     /// Bitcode as the sources have it, with at least the overloads that `wanted` accepts.
@@ -221,8 +209,7 @@ impl Recipe {
                 subnormals::add_by_type(folder.path(), &step[1..])?;
                 continue;
             } else if step[0] == spirv::STEP {
-                let path = folder.path().join(self.product);
-                fs::write(&path, spirv::marked_exact(&fs::read(&path)?, step[1].parse()?)?)?;
+                spirv::finish(folder.path(), step[1].parse()?)?;
                 continue;
             }
             let mut tool = if step[0] == "rustc" { Rustc::find()?.command() } else { Llvm::find()?.tool(&step[0]) };

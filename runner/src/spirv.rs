@@ -1,10 +1,20 @@
-//! Marks the float arithmetic of a SPIR-V module as exact, which LLVM's back end has no way to say.
-//!
-//! Without a mark, Mesa simplifies `(x + c) - c` to `x`.
+//! Builds a library in SPIR-V, and adds to LLVM's module what its back end cannot write.
 
+use crate::compile::{Recipe, optimise, words};
 use anyhow::{Context, Result, ensure};
+use lanesmith::Library;
+use lanesmith::emit::{File, clc};
+use lanesmith::ir::Body;
+use lanesmith::types::Language;
+use rspirv::binary::Assemble;
+use rspirv::dr::{Instruction, Module, Operand};
+use rspirv::spirv::{Decoration, FPFastMathMode, Op, Word};
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 
-/// The two ways to say it.
+pub use rspirv::spirv::MAGIC_NUMBER as SPIRV_MAGIC;
+
+/// The two ways to mark float arithmetic as exact. Without a mark, Mesa simplifies `(x + c) - c` to `x`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
 pub enum Exactness {
     /// `FPFastMathMode None`, which SPIR-V defines for kernels.
@@ -13,34 +23,86 @@ pub enum Exactness {
     ForMesa,
 }
 
-/// The tool of the step that marks the product. Its argument is an [`Exactness`].
-pub(crate) const STEP: &str = "mark-exact";
+/// The tool of the step that runs [`finish`]. Its argument is an [`Exactness`].
+pub(crate) const STEP: &str = "finish-spirv";
+const PRODUCT: &str = "library.spv";
+const TABLES: &str = "tables.json";
 
-pub const SPIRV_MAGIC: u32 = 0x0723_0203;
-const HEADER_WORDS: usize = 5;
-const DECORATE: u32 = 71;
-/// `OpFNegate`, `OpFAdd`, `OpFSub`, `OpFMul` and `OpFDiv`.
-const ARITHMETIC: [u32; 5] = [127, 129, 131, 133, 136];
-const NO_CONTRACTION: u32 = 42;
-const FP_FAST_MATH_MODE: u32 = 40;
+/// The bits of each table's entries, by its symbol.
+type Tables = BTreeMap<String, Vec<u64>>;
 
-pub(crate) fn marked_exact(module: &[u8], exactness: Exactness) -> Result<Vec<u8>> {
-    let words: Vec<u32> = bytemuck::pod_collect_to_vec(module);
-    ensure!(words.len() > HEADER_WORDS && words[0] == SPIRV_MAGIC, "llc wrote no SPIR-V");
-    let (mut at, mut annotations, mut marks) = (HEADER_WORDS, None, Vec::new());
-    while at < words.len() {
-        let (length, opcode) = ((words[at] >> 16) as usize, words[at] & 0xffff);
-        let instruction = words.get(at..at + length).filter(|_| length > 0).context("llc wrote broken SPIR-V")?;
-        if opcode == DECORATE {
-            annotations.get_or_insert(at);
-        } else if ARITHMETIC.contains(&opcode) {
-            marks.extend(match exactness {
-                Exactness::Standard => vec![4 << 16 | DECORATE, instruction[2], FP_FAST_MATH_MODE, 0],
-                Exactness::ForMesa => vec![3 << 16 | DECORATE, instruction[2], NO_CONTRACTION],
-            });
-        }
-        at += length;
+impl Recipe {
+    /// A SPIR-V module that exports every overload. The driver optimises it: LLVM's passes would make
+    /// integers and vectors of sizes that SPIR-V does not have.
+    pub fn spirv(library: &Library, from: Language, exactness: Exactness) -> Result<Self> {
+        let (variant, tables) = (library.variant, tables(library));
+        ensure!(variant.target.file.triple.starts_with("spirv"), "{variant} is not a SPIR-V target");
+        // llc copies each initialiser into each function, which for the whole library takes over 20 GB.
+        let declare_tables = (!tables.is_empty()).then(|| words("llvm-extract --delete --rglob=. all.bc -o all.bc"));
+        let steps = declare_tables.into_iter().chain([
+            optimise(variant, "function(mem2reg)"),
+            words(&format!("llc -O0 -filetype=obj library.bc -o {PRODUCT}")),
+            vec![STEP.into(), exactness.to_string()],
+        ]);
+        let mut recipe = Self::linked(library, from, &|_, _| true)?.then(steps, PRODUCT);
+        recipe.sources.push(File { path: TABLES.into(), text: serde_json::to_string(&tables)? });
+        Ok(recipe)
     }
-    let (before, after) = words.split_at(annotations.context("the SPIR-V exports nothing")?);
-    Ok(bytemuck::cast_slice(&[before, &marks, after].concat()).into())
+}
+
+fn tables(library: &Library) -> Tables {
+    let used = library.program.reachable(library.exports.iter().map(|export| export.function));
+    let table = |id| match &library.program[id].body {
+        Body::Table(entries) => Some((clc::table_name(&library.program[id]), entries.clone())),
+        _ => None,
+    };
+    used.into_iter().filter_map(table).collect()
+}
+
+/// Rewrites the product in a recipe's folder.
+pub(crate) fn finish(folder: &Path, exactness: Exactness) -> Result<()> {
+    let mut module = rspirv::dr::load_bytes(std::fs::read(folder.join(PRODUCT))?).context("llc wrote broken SPIR-V")?;
+    fill_tables(&mut module, &serde_json::from_slice(&std::fs::read(folder.join(TABLES))?)?)?;
+    mark_exact(&mut module, exactness);
+    Ok(std::fs::write(folder.join(PRODUCT), bytemuck::cast_slice(&module.assemble()))?)
+}
+
+/// Gives each table's variable its initialiser.
+fn fill_tables(module: &mut Module, tables: &Tables) -> Result<()> {
+    let named = module.debug_names.iter().filter_map(|it| match &it.operands[..] {
+        [Operand::IdRef(id), Operand::LiteralString(name)] => Some((*id, tables.get(name)?)),
+        _ => None,
+    });
+    let (variables, globals) = (HashMap::<Word, _>::from_iter(named), std::mem::take(&mut module.types_global_values));
+    let by_id = HashMap::<Word, _>::from_iter(globals.iter().filter_map(|it| Some((it.result_id?, it))));
+    let bound = &mut module.header.as_mut().context("the SPIR-V has no header")?.bound;
+    for mut global in globals.iter().cloned() {
+        if let Some((entries, pointer)) = global.result_id.and_then(|id| variables.get(&id)).zip(global.result_type) {
+            let array = by_id[&pointer].operands[1].unwrap_id_ref();
+            let element = by_id[&array].operands[0].unwrap_id_ref();
+            let is_wide = by_id[&element].operands[0] == Operand::LiteralBit32(64);
+            let literal = |bits| if is_wide { Operand::LiteralBit64(bits) } else { Operand::LiteralBit32(bits as u32) };
+            let mut define = |op, ty, operands| {
+                module.types_global_values.push(Instruction::new(op, Some(ty), Some(*bound), operands));
+                *bound += 1;
+                Operand::IdRef(*bound - 1)
+            };
+            let parts = entries.iter().map(|&bits| define(Op::Constant, element, vec![literal(bits)])).collect();
+            global.operands.push(define(Op::ConstantComposite, array, parts));
+        }
+        module.types_global_values.push(global);
+    }
+    Ok(())
+}
+
+fn mark_exact(module: &mut Module, exactness: Exactness) {
+    let mark = match exactness {
+        Exactness::Standard => vec![Decoration::FPFastMathMode.into(), FPFastMathMode::NONE.into()],
+        Exactness::ForMesa => vec![Operand::Decoration(Decoration::NoContraction)],
+    };
+    let rounds = |it: &&Instruction| matches!(it.class.opcode, Op::FNegate | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv);
+    let results =
+        module.functions.iter().flat_map(|it| it.all_inst_iter()).filter(rounds).filter_map(|it| it.result_id);
+    let decorate = |id| Instruction::new(Op::Decorate, None, None, [&[Operand::IdRef(id)], &mark[..]].concat());
+    module.annotations.extend(results.map(decorate));
 }

@@ -71,7 +71,7 @@ snapshots! {
     row_for_nothing: rows("[[op.clzz]]\nllvm = \"llvm.ctlz.{type}\"\n");
     row_for_no_variant: rows("[[op.clz]]\nvariants = [\"sm_9\"]\nexpand = \"x\"\n");
     never_flushed_of_nothing: refuse(
-        Sandbox::with_root().edit("targets/nvptx/target.toml", "[\"frexp\"]", "[\"frexpp\"]"),
+        Sandbox::with_root().edit("targets/nvptx/target.toml", "[opencl]", "[never_flushed]\nbuiltins = [\"frexpp\"]\n[opencl]"),
         "--root . --target nvptx --only clz",
     );
     override_of_nothing: spec("[[override.expp]]\nbody = \"x\"\n");
@@ -103,7 +103,7 @@ fn two_rows_that_match_equally() {
 #[test]
 fn a_missing_row() {
     let sandbox = Sandbox::with_root();
-    sandbox.edit("targets/generic/target.toml", "[\"atomics\"]", "[\"atomics\", \"work_items\"]");
+    sandbox.edit("targets/generic/target.toml", "[\"atomics\"", "[\"atomics\", \"work_items\"");
     let text = refuse(&sandbox, "--root . --target generic --only barrier");
     assert_has(&text, "generic:x86-64 has no row for `wait_for_group`");
     assert_snapshot!(text);

@@ -13,7 +13,7 @@ const GPUS: [(&str, &str); 3] = [
 const WAYS: [&str; 3] = [
     "-Xclang -mlink-builtin-bitcode -Xclang llvm.bc",
     "-Xclang -mlink-builtin-bitcode -Xclang clc.bc",
-    "-cl-no-stdinc -Xclang -cl-ext=+cl_khr_fp16 '-DCLC_LINKAGE=static inline' -include lib.cl",
+    "-cl-no-stdinc '-DCLC_LINKAGE=static inline' -include lib.cl",
 ];
 
 fn with_library(target: &str, only: &str, kernels: &str) -> Sandbox {
@@ -26,8 +26,8 @@ fn with_library(target: &str, only: &str, kernels: &str) -> Sandbox {
 }
 
 fn assembly(sandbox: &Sandbox, flags: &[&str]) -> String {
-    sandbox
-        .llvm("clang", &format!("-cl-std=CL3.0 -Xclang -cl-ext=+cl_khr_fp16 -O2 {} -S kernel.cl -o -", flags.join(" ")))
+    let extensions = "-Xclang -cl-ext=+cl_khr_fp16,+cl_khr_fp64,+__opencl_c_fp64";
+    sandbox.llvm("clang", &format!("-cl-std=CL3.0 {extensions} -O2 {} -S kernel.cl -o -", flags.join(" ")))
 }
 
 /// The instructions that round, each without its operands, in the order of their names.

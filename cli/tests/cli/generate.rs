@@ -14,7 +14,7 @@ fn check_prints_a_diff_and_its_cure_and_writes_nothing() {
     let before = sandbox.read(FILE);
 
     let text = sandbox.edit("mine.toml", "x + x", "x * 2").run(1, &format!("{GENERATE} --check"));
-    assert_has(&text, "-  return x + x;\n+  return x * 2.0f;");
+    assert_has(&text, "-  return (ucharN)(x + x);\n+  return (ucharN)(x * (uchar)2);");
     assert_eq!(sandbox.read(FILE), before);
     sandbox.run(0, text.trim().rsplit_once("run: lanesmith ").unwrap().1);
     sandbox.run(0, &format!("{GENERATE} --check"));

@@ -60,8 +60,7 @@ kernel void k(global half *h, global double *d, global long *l, global uint *u) 
 #[test]
 fn the_configuration_of_a_chip_declares_and_links_each_extension() {
     let sandbox = Sandbox::new();
-    let called = WITH_EXTENSIONS.split('(').filter_map(|it| it.rsplit([' ', ')']).next()).filter(|it| it.len() > 2);
-    let only = Vec::from_iter(called).join(",");
+    let only = "fma,sqrt,atom,atomic_fetch_add,bit_reverse,dot_4x8packed_uu_uint,clock,work_group_reduce_add,sub_group";
     sandbox.write("kernel.cl", WITH_EXTENSIONS);
     sandbox.run(0, &format!("libclc --target nvptx:sm_80,amdgcn:gfx1100 --only {only} --out 'a folder'"));
     for version in ["", "-cl-std=CL1.2", "-cl-std=CL2.0"] {

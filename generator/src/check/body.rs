@@ -18,6 +18,8 @@ pub struct Checker<'s, 'a> {
     pub traits: Traits,
     /// How many tables the function has read.
     pub tables: usize,
+    /// An `fma` is a product and a sum here: it is inside `loose(…)`, on a target without the instruction.
+    pub is_loose: bool,
 }
 
 /// The names that a piece of source sees. An inlined function has a scope of its own.
@@ -54,7 +56,7 @@ impl<'s, 'a> Checker<'s, 'a> {
             in_primitive: header.role == Role::Operation,
             inline_depth: 0,
         };
-        Self { specialiser, header, builder, scope, traits: Traits::default(), tables: 0 }
+        Self { specialiser, header, builder, scope, traits: Traits::default(), tables: 0, is_loose: header.is_loose }
     }
 
     pub fn function(

@@ -11,6 +11,9 @@ use crate::spec::{Effect, Helper, InstanceId, Kind, Unit};
 use crate::syntax::{Call, Expr, ExprKind, Inlining, Signature};
 use crate::types::{Scalar, Tier, Type};
 
+/// The operation, and the capability of a target that has it as an instruction.
+const FMA: &str = "fma";
+
 impl<'a> Checker<'_, 'a> {
     pub fn call(&mut self, call: &Call, at: &Span) -> Result<Val> {
         let catalog = &self.specialiser.project.catalog;
@@ -77,6 +80,12 @@ impl<'a> Checker<'_, 'a> {
             ("register_lanes", [bits]) if !self.specialiser.project.catalog.defines(&call.name) => self
                 .count(bits, "the size", 1..=64)
                 .map(|bits| Val::Const(Const::Int(self.specialiser.variant.loop_lanes(bits as u32).into()))),
+            ("loose", [inner]) if !self.specialiser.project.catalog.defines(&call.name) => {
+                let outside = std::mem::replace(&mut self.is_loose, !self.specialiser.variant.has(FMA));
+                let val = self.expr(inner);
+                self.is_loose = outside;
+                val
+            }
             ("store", [pointer, index, value]) => self.store(pointer, index, value),
             ("offset", [pointer, distance]) => self.moved(pointer, distance),
             ("unlikely", _) => Err(call.name_span.error("`unlikely(…)` must be the whole condition of an `if`")),
@@ -142,6 +151,10 @@ impl<'a> Checker<'_, 'a> {
         let result = instance.bindings.declared(&entry.signature.result)?;
         let args = self.arguments(&entry.signature, &instance.bindings, &args, at)?;
         match &entry.body {
+            _ if self.is_loose && entry.key.text == FMA => {
+                let product = self.primitive("mul", &[], args[..2].into(), at)?;
+                self.primitive("add", &[], vec![product, args[2].clone()], at)
+            }
             Some(body) if entry.inline => {
                 let val =
                     self.inline(&entry.signature, body, instance.bindings.clone(), &entry.unit, true, args, at)?;
@@ -198,7 +211,7 @@ impl<'a> Checker<'_, 'a> {
                 },
             );
         }
-        let id = self.specialiser.helper(helper, bindings, self.header.tier, at)?;
+        let id = self.specialiser.helper(helper, bindings, self.header.tier, self.is_loose, at)?;
         self.call_function(id, &args, &result, at)
     }
 

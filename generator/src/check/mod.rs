@@ -33,7 +33,8 @@ use std::ops::Range;
 enum Subject {
     Entry(InstanceId),
     Rounded(InstanceId),
-    Helper(String, String),
+    /// Its name, its bindings, and whether it is called inside `loose(…)`.
+    Helper(String, String, bool),
     Core(Core, Scalar, Scalar),
     Table(String, Scalar, Vec<u64>),
 }
@@ -68,6 +69,8 @@ struct Header<'a> {
     unit: &'a Unit,
     tier: Tier,
     role: Role,
+    /// It is called inside `loose(…)`.
+    is_loose: bool,
 }
 
 enum Source<'a> {
@@ -209,10 +212,18 @@ impl<'a> Specialiser<'a> {
         made.map_err(|error| error.note(|| format!("in `{}` for {variant}", instance.label())))
     }
 
-    fn helper(&mut self, helper: &'a Helper, bindings: Bindings, tier: Tier, at: &Span) -> Result<FunctionId> {
+    fn helper(
+        &mut self,
+        helper: &'a Helper,
+        bindings: Bindings,
+        tier: Tier,
+        is_loose: bool,
+        at: &Span,
+    ) -> Result<FunctionId> {
         let Helper { function: syntax, unit } = helper;
-        self.once(Subject::Helper(syntax.name.text.clone(), bindings.to_string()), tier, at, |this| {
+        self.once(Subject::Helper(syntax.name.text.clone(), bindings.to_string(), is_loose), tier, at, |this| {
             let header = Header::new(&syntax.name.text, &syntax.signature, bindings, unit, tier, Role::Helper)?;
+            let header = Header { is_loose, ..header };
             let function = this.check(&header, Source::Body(&syntax.body))?;
             Ok(Function { doc: syntax.doc.clone(), inlining: syntax.inlining, ..function })
         })
@@ -234,6 +245,7 @@ impl<'a> Specialiser<'a> {
                 unit,
                 tier: Tier::Precise,
                 role: Role::Operation,
+                is_loose: false,
             };
             this.operation(&header.name, &header, 0, |_| Ok(header.function(ir::Body::Core(op), Traits::default())))
         })
@@ -255,6 +267,7 @@ impl<'a> Specialiser<'a> {
                 params: vec![("i".into(), Declared::One(ty.signed().into()))],
                 result: Declared::One(ty.into()),
                 role: Role::Operation,
+                is_loose: false,
                 ..*owner
             };
             let function = |_: &mut Self| Ok(header.function(ir::Body::Table(entries.clone()), Traits::default()));
@@ -338,6 +351,7 @@ impl<'a> Header<'a> {
             unit,
             tier,
             role,
+            is_loose: false,
         })
     }
 
@@ -358,6 +372,9 @@ impl<'a> Header<'a> {
         let (mut name, mut type_suffix) = (self.name.clone(), Vec::new());
         if traits.reads_tier && self.tier != Tier::Precise {
             name += &format!("_{}", self.tier);
+        }
+        if self.is_loose {
+            name += "_loose";
         }
         for (at, (generic, value)) in self.bindings.0.iter().enumerate() {
             match value {

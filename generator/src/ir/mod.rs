@@ -243,7 +243,7 @@ impl Program {
     }
 
     /// The roots and all that their emitted code needs, callees first.
-    pub(crate) fn reachable(&self, roots: impl IntoIterator<Item = FunctionId>) -> BTreeSet<FunctionId> {
+    pub fn reachable(&self, roots: impl IntoIterator<Item = FunctionId>) -> BTreeSet<FunctionId> {
         let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(roots));
         while let Some(id) = pending.pop() {
             if found.insert(id) {

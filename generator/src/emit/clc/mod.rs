@@ -166,7 +166,8 @@ fn symbol(function: &Function) -> String {
     format!("{}{}", internal_prefix(function), function.name)
 }
 
-fn table_name(function: &Function) -> String {
+/// Its symbol, which is the same in the IR.
+pub fn table_name(function: &Function) -> String {
     format!("__clc_table_{}", function.name)
 }
 

@@ -134,7 +134,7 @@ fn define(mut writer: Writer, function: &Function, width: u32, tables: &mut BTre
         }
         (_, Some(code)) => body::write(&mut writer, function, code, width),
         (Body::Table(entries), _) => {
-            let (ty, name) = (function.results[0], format!("@__clc_table_{}", function.name));
+            let (ty, name) = (function.results[0], format!("@{}", super::clc::table_name(function)));
             let space = writer.address_space(Space::Constant);
             let values: Vec<_> = entries.iter().map(|&bits| writer.typed(&Operand::constant(ty, bits))).collect();
             let (element, rows) =
