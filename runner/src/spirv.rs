@@ -96,11 +96,13 @@ fn fill_tables(module: &mut Module, tables: &Tables) -> Result<()> {
 }
 
 fn mark_exact(module: &mut Module, exactness: Exactness) {
-    let mark = match exactness {
-        Exactness::Standard => vec![Decoration::FPFastMathMode.into(), FPFastMathMode::NONE.into()],
-        Exactness::ForMesa => vec![Operand::Decoration(Decoration::NoContraction)],
+    let (mark, also) = match exactness {
+        Exactness::Standard => (vec![Decoration::FPFastMathMode.into(), FPFastMathMode::NONE.into()], &[][..]),
+        // Mesa would skip the rounding of a double that becomes a float and then a double again.
+        Exactness::ForMesa => (vec![Decoration::NoContraction.into()], &[Op::FNegate, Op::FConvert][..]),
     };
-    let rounds = |it: &&Instruction| matches!(it.class.opcode, Op::FNegate | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv);
+    let marked = [&[Op::FAdd, Op::FSub, Op::FMul, Op::FDiv], also].concat();
+    let rounds = |it: &&Instruction| marked.contains(&it.class.opcode);
     let results =
         module.functions.iter().flat_map(|it| it.all_inst_iter()).filter(rounds).filter_map(|it| it.result_id);
     let decorate = |id| Instruction::new(Op::Decorate, None, None, [&[Operand::IdRef(id)], &mark[..]].concat());

@@ -68,7 +68,8 @@ fn the_configuration_of_a_chip_declares_and_links_each_extension() {
         let ptx = sandbox.llvm("clang", &format!("{} -S -o -", compile("sm_80")));
         assert!(ptx.contains(".target sm_80") && !ptx.contains(".extern"), "{ptx}");
         assert_eq!(ptx.contains("vote.sync.ballot"), version != "-cl-std=CL1.2");
-        sandbox.llvm("clang", &format!("{} -c", compile("gfx1100")));
+        // clang 22 warns of any kernel with local memory, because it keeps an unused copy that is no kernel.
+        sandbox.llvm("clang", &format!("{} -w -c", compile("gfx1100")));
         sandbox.llvm("ld.lld", "-shared --no-undefined kernel.o -o kernel.hsaco");
     }
 }
@@ -112,10 +113,25 @@ fn valid_spirv(options: &str) -> String {
 #[test]
 fn spirv_is_valid_and_has_spirs_names() {
     for from in ["llvm", "clc"] {
-        let text = valid_spirv(&format!("--target spirv --from {from} --only frexp,ldexp,sin,mul_hi,vload_half,isnan"));
+        let text =
+            valid_spirv(&format!("--target spirv --from {from} --only frexp,ldexp,sin,lgamma,mul_hi,vload_half,isnan"));
         assert_has(&text, "\"_Z5frexpDv3_fPU3AS4Dv3_i\" Export");
         assert_has(&text, "\"_Z10vload_halfmPU3AS2KDh\" Export");
     }
+}
+
+#[test]
+fn the_file_for_mesa_is_whole_and_exact() {
+    let sandbox = Sandbox::new();
+    sandbox.run(0, "libclc --target spirv:spirv64 --out clc");
+    let text = sandbox.tool(Command::new("spirv-dis"), "--raw-id clc/spirv64/spirv64-mesa3d-.spv");
+    let count = |parts: &[&str]| parts.iter().map(|part| text.matches(part).count()).sum::<usize>();
+    assert!(count(&[" Export\n"]) > 10_000);
+    assert_has(&text, "_Z29async_work_group_strided_copyPU3AS3fPU3AS1Kfmm9ocl_event");
+    assert_eq!(count(&["NoContraction"]), count(&["OpFAdd", "OpFSub", "OpFMul", "OpFDiv", "OpFNegate", "OpFConvert"]));
+    assert_eq!(count(&[" fma "]), 0, "Mesa may lower that instruction to a call of the library's `fma`");
+    let is_empty_table = |line: &&str| line.contains("OpVariable") && line.ends_with("UniformConstant");
+    assert_eq!(text.lines().find(is_empty_table), None);
 }
 
 #[test]

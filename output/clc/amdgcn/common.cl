@@ -4,6 +4,9 @@
 
 #include "clc.h"
 
+#include "rounding.h"
+#include "target.h"
+
 #define CLC_BODY "common.cl"
 #include "gentype.inc"
 
@@ -12,6 +15,8 @@
 CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL floatN __clc_op_flushed(floatN x);
+CLC_INTERNAL doubleN __clc_op_flushed(doubleN x);
 CLC_INTERNAL halfN __clc_op_max(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
@@ -57,7 +62,7 @@ CLC_PUBLIC halfN degrees(halfN x) {
 }
 
 CLC_INTERNAL floatN __clc_degrees(floatN x) {
-  return x * 0x1.ca5dc2p+5f;
+  return CLC_FENCE(x * 0x1.ca5dc2p+5f);
 }
 
 CLC_PUBLIC floatN degrees(floatN x) {
@@ -65,7 +70,7 @@ CLC_PUBLIC floatN degrees(floatN x) {
 }
 
 CLC_INTERNAL doubleN __clc_degrees(doubleN x) {
-  return x * 0x1.ca5dc1a63c1f8p+5;
+  return CLC_FENCE(x * (double)0x1.ca5dc1a63c1f8p+5L);
 }
 
 CLC_PUBLIC doubleN degrees(doubleN x) {
@@ -131,7 +136,7 @@ CLC_PUBLIC halfN max(halfN x, half y) {
 #endif
 
 CLC_INTERNAL floatN __clc_float_max(floatN x, floatN y) {
-  return __clc_op_max(y, x);
+  return __clc_op_flushed(__clc_op_max(y, x));
 }
 
 CLC_PUBLIC floatN max(floatN x, floatN y) {
@@ -145,7 +150,7 @@ CLC_PUBLIC floatN max(floatN x, float y) {
 #endif
 
 CLC_INTERNAL doubleN __clc_float_max(doubleN x, doubleN y) {
-  return __clc_op_max(y, x);
+  return __clc_op_flushed(__clc_op_max(y, x));
 }
 
 CLC_PUBLIC doubleN max(doubleN x, doubleN y) {
@@ -174,7 +179,7 @@ CLC_PUBLIC halfN min(halfN x, half y) {
 #endif
 
 CLC_INTERNAL floatN __clc_float_min(floatN x, floatN y) {
-  return __clc_op_min(y, x);
+  return __clc_op_flushed(__clc_op_min(y, x));
 }
 
 CLC_PUBLIC floatN min(floatN x, floatN y) {
@@ -188,7 +193,7 @@ CLC_PUBLIC floatN min(floatN x, float y) {
 #endif
 
 CLC_INTERNAL doubleN __clc_float_min(doubleN x, doubleN y) {
-  return __clc_op_min(y, x);
+  return __clc_op_flushed(__clc_op_min(y, x));
 }
 
 CLC_PUBLIC doubleN min(doubleN x, doubleN y) {
@@ -211,7 +216,7 @@ CLC_PUBLIC halfN radians(halfN x) {
 }
 
 CLC_INTERNAL floatN __clc_radians(floatN x) {
-  return x * 0x1.1df46ap-6f;
+  return CLC_FENCE(x * 0x1.1df46ap-6f);
 }
 
 CLC_PUBLIC floatN radians(floatN x) {
@@ -219,7 +224,7 @@ CLC_PUBLIC floatN radians(floatN x) {
 }
 
 CLC_INTERNAL doubleN __clc_radians(doubleN x) {
-  return x * 0x1.1df46a2529d39p-6;
+  return CLC_FENCE(x * (double)0x1.1df46a2529d39p-6L);
 }
 
 CLC_PUBLIC doubleN radians(doubleN x) {

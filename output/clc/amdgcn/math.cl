@@ -4,6 +4,9 @@
 
 #include "clc.h"
 
+#include "rounding.h"
+#include "target.h"
+
 #define CLC_BODY "math.cl"
 #include "gentype.inc"
 
@@ -22,6 +25,7 @@ CLC_INTERNAL doubleN __clc_op_ceil(doubleN x);
 CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL intN __clc_op_exponent(halfN x);
 CLC_INTERNAL intN __clc_op_exponent(floatN x);
 CLC_INTERNAL intN __clc_op_exponent(doubleN x);
@@ -49,6 +53,7 @@ CLC_INTERNAL doubleN __clc_op_min_number(doubleN a, doubleN b);
 CLC_INTERNAL halfN __clc_op_rint(halfN x);
 CLC_INTERNAL floatN __clc_op_rint(floatN x);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
+CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
 CLC_INTERNAL halfN __clc_op_trunc(halfN x);
 CLC_INTERNAL floatN __clc_op_trunc(floatN x);
 CLC_INTERNAL doubleN __clc_op_trunc(doubleN x);
@@ -145,7 +150,7 @@ CLC_INTERNAL halfN __clc_fdim(halfN x, halfN y) {
 }
 
 CLC_PUBLIC halfN fdim(halfN x, halfN y) {
-  return __clc_fdim(x, y);
+  return __clc_fdim(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL floatN __clc_fdim(floatN x, floatN y) {
@@ -153,7 +158,7 @@ CLC_INTERNAL floatN __clc_fdim(floatN x, floatN y) {
 }
 
 CLC_PUBLIC floatN fdim(floatN x, floatN y) {
-  return __clc_fdim(x, y);
+  return __clc_fdim(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL doubleN __clc_fdim(doubleN x, doubleN y) {
@@ -161,7 +166,7 @@ CLC_INTERNAL doubleN __clc_fdim(doubleN x, doubleN y) {
 }
 
 CLC_PUBLIC doubleN fdim(doubleN x, doubleN y) {
-  return __clc_fdim(x, y);
+  return __clc_fdim(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 // The greatest integer that is not above x.
@@ -302,8 +307,10 @@ CLC_PUBLIC doubleN fmin(doubleN x, double y) {
 
 // The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 CLC_INTERNAL halfN __clc_frexp(halfN x, private intN *out1) {
+  // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+  ushortN fraction = CLC_AS(__clc_op_fraction(x), ushortN);
   *out1 = __clc_op_exponent(x);
-  return __clc_op_fraction(x);
+  return CLC_AS((ushortN)(((ushortN)(fraction & (ushort)31744) == (ushort)0) ? (ushortN)(fraction & (ushort)32768) : fraction), halfN);
 }
 
 CLC_PUBLIC halfN frexp(halfN x, private intN *out1) {
@@ -337,8 +344,10 @@ CLC_PUBLIC halfN frexp(halfN x, generic intN *out1) {
 #endif
 
 CLC_INTERNAL floatN __clc_frexp(floatN x, private intN *out1) {
+  // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+  uintN fraction = CLC_AS(__clc_op_fraction(x), uintN);
   *out1 = __clc_op_exponent(x);
-  return __clc_op_fraction(x);
+  return CLC_AS(((fraction & 0x7f800000u) == 0u) ? (fraction & 0x80000000u) : fraction, floatN);
 }
 
 CLC_PUBLIC floatN frexp(floatN x, private intN *out1) {
@@ -372,8 +381,10 @@ CLC_PUBLIC floatN frexp(floatN x, generic intN *out1) {
 #endif
 
 CLC_INTERNAL doubleN __clc_frexp(doubleN x, private intN *out1) {
+  // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+  ulongN fraction = CLC_AS(__clc_op_fraction(x), ulongN);
   *out1 = __clc_op_exponent(x);
-  return __clc_op_fraction(x);
+  return CLC_AS(((fraction & 0x7ff0000000000000UL) == 0UL) ? (fraction & 0x8000000000000000UL) : fraction, doubleN);
 }
 
 CLC_PUBLIC doubleN frexp(doubleN x, private intN *out1) {
@@ -420,12 +431,12 @@ CLC_INTERNAL floatN __clc_half_cos(floatN x) {
 }
 
 CLC_PUBLIC floatN half_cos(floatN x) {
-  return __clc_half_cos(x);
+  return __clc_half_cos(CLC_FENCE(x));
 }
 
 // x / y, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_divide(floatN x, floatN y) {
-  return x / y;
+  return __clc_op_div(x, y);
 }
 
 CLC_PUBLIC floatN half_divide(floatN x, floatN y) {
@@ -446,7 +457,7 @@ CLC_INTERNAL floatN __clc_half_exp(floatN x) {
 }
 
 CLC_PUBLIC floatN half_exp(floatN x) {
-  return __clc_half_exp(x);
+  return __clc_half_exp(CLC_FENCE(x));
 }
 
 // 10 to the power x, to at least 10 bits.
@@ -463,7 +474,7 @@ CLC_INTERNAL floatN __clc_half_exp10(floatN x) {
 }
 
 CLC_PUBLIC floatN half_exp10(floatN x) {
-  return __clc_half_exp10(x);
+  return __clc_half_exp10(CLC_FENCE(x));
 }
 
 // 2 to the power x, to at least 10 bits.
@@ -472,7 +483,7 @@ CLC_INTERNAL floatN __clc_half_exp2(floatN x) {
 }
 
 CLC_PUBLIC floatN half_exp2(floatN x) {
-  return __clc_half_exp2(x);
+  return __clc_half_exp2(CLC_FENCE(x));
 }
 
 // The natural logarithm, to at least 10 bits.
@@ -489,7 +500,7 @@ CLC_INTERNAL floatN __clc_half_log(floatN x) {
 }
 
 CLC_PUBLIC floatN half_log(floatN x) {
-  return __clc_half_log(x);
+  return __clc_half_log(CLC_FENCE(x));
 }
 
 // The logarithm to base 10, to at least 10 bits.
@@ -506,7 +517,7 @@ CLC_INTERNAL floatN __clc_half_log10(floatN x) {
 }
 
 CLC_PUBLIC floatN half_log10(floatN x) {
-  return __clc_half_log10(x);
+  return __clc_half_log10(CLC_FENCE(x));
 }
 
 // The logarithm to base 2, to at least 10 bits.
@@ -523,7 +534,7 @@ CLC_INTERNAL floatN __clc_half_log2(floatN x) {
 }
 
 CLC_PUBLIC floatN half_log2(floatN x) {
-  return __clc_half_log2(x);
+  return __clc_half_log2(CLC_FENCE(x));
 }
 
 // x to the power y, for an x that is not negative, to at least 10 bits.
@@ -540,12 +551,12 @@ CLC_INTERNAL floatN __clc_half_powr(floatN x, floatN y) {
 }
 
 CLC_PUBLIC floatN half_powr(floatN x, floatN y) {
-  return __clc_half_powr(x, y);
+  return __clc_half_powr(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 // 1 / x, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_recip(floatN x) {
-  return 1.0f / x;
+  return __clc_op_div((floatN)(1.0f), x);
 }
 
 CLC_PUBLIC floatN half_recip(floatN x) {
@@ -575,12 +586,12 @@ CLC_INTERNAL floatN __clc_half_sin(floatN x) {
 }
 
 CLC_PUBLIC floatN half_sin(floatN x) {
-  return __clc_half_sin(x);
+  return __clc_half_sin(CLC_FENCE(x));
 }
 
 // The square root, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_sqrt(floatN x) {
-  return __builtin_elementwise_sqrt(x);
+  return __clc_op_sqrt(x);
 }
 
 CLC_PUBLIC floatN half_sqrt(floatN x) {
@@ -601,38 +612,38 @@ CLC_INTERNAL floatN __clc_half_tan(floatN x) {
 }
 
 CLC_PUBLIC floatN half_tan(floatN x) {
-  return __clc_half_tan(x);
+  return __clc_half_tan(CLC_FENCE(x));
 }
 
 // The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 CLC_INTERNAL intN __clc_ilogb(halfN x) {
   halfN size = __clc_op_fabs(x);
-  intN t = CLC_CONVERT(size + size > size, intN) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (CLC_CONVERT(x == 0.0h, intN) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
+  intN t = CLC_CONVERT(CLC_FENCE(size + size) > size, intN) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (CLC_CONVERT(x == 0.0h, intN) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
   return t;
 }
 
 CLC_PUBLIC intN ilogb(halfN x) {
-  return __clc_ilogb(x);
+  return __clc_ilogb(CLC_FENCE(x));
 }
 
 CLC_INTERNAL intN __clc_ilogb(floatN x) {
   floatN size = __clc_op_fabs(x);
-  intN t = (size + size > size) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : ((x == 0.0f) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
+  intN t = (CLC_FENCE(size + size) > size) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : ((x == 0.0f) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
   return t;
 }
 
 CLC_PUBLIC intN ilogb(floatN x) {
-  return __clc_ilogb(x);
+  return __clc_ilogb(CLC_FENCE(x));
 }
 
 CLC_INTERNAL intN __clc_ilogb(doubleN x) {
   doubleN size = __clc_op_fabs(x);
-  intN t = CLC_CONVERT(size + size > size, intN) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (CLC_CONVERT(x == 0.0, intN) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
+  intN t = CLC_CONVERT(CLC_FENCE(size + size) > size, intN) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (CLC_CONVERT(x == 0.0, intN) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
   return t;
 }
 
 CLC_PUBLIC intN ilogb(doubleN x) {
-  return __clc_ilogb(x);
+  return __clc_ilogb(CLC_FENCE(x));
 }
 
 // x * 2^n, rounded once.
@@ -684,7 +695,7 @@ CLC_INTERNAL halfN __clc_logb(halfN x) {
 }
 
 CLC_PUBLIC halfN logb(halfN x) {
-  return __clc_logb(x);
+  return __clc_logb(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_logb(floatN x) {
@@ -692,7 +703,7 @@ CLC_INTERNAL floatN __clc_logb(floatN x) {
 }
 
 CLC_PUBLIC floatN logb(floatN x) {
-  return __clc_logb(x);
+  return __clc_logb(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_logb(doubleN x) {
@@ -700,7 +711,7 @@ CLC_INTERNAL doubleN __clc_logb(doubleN x) {
 }
 
 CLC_PUBLIC doubleN logb(doubleN x) {
-  return __clc_logb(x);
+  return __clc_logb(CLC_FENCE(x));
 }
 
 // a * b + c, fused where that is an instruction.
@@ -801,7 +812,7 @@ CLC_PUBLIC floatN native_cos(floatN x) {
 
 // x / y, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_divide(floatN x, floatN y) {
-  return x * __clc_op_approx_recip(y);
+  return CLC_FENCE(x * __clc_op_approx_recip(y));
 }
 
 CLC_PUBLIC floatN native_divide(floatN x, floatN y) {
@@ -810,7 +821,7 @@ CLC_PUBLIC floatN native_divide(floatN x, floatN y) {
 
 // e to the power x, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_exp(floatN x) {
-  return __clc_op_approx_exp2(x * 0x1.715476p+0f);
+  return __clc_op_approx_exp2(CLC_FENCE(x * 0x1.715476p+0f));
 }
 
 CLC_PUBLIC floatN native_exp(floatN x) {
@@ -819,7 +830,7 @@ CLC_PUBLIC floatN native_exp(floatN x) {
 
 // 10 to the power x, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_exp10(floatN x) {
-  return __clc_op_approx_exp2(x * 0x1.a934fp+1f);
+  return __clc_op_approx_exp2(CLC_FENCE(x * 0x1.a934fp+1f));
 }
 
 CLC_PUBLIC floatN native_exp10(floatN x) {
@@ -837,7 +848,7 @@ CLC_PUBLIC floatN native_exp2(floatN x) {
 
 // The natural logarithm, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_log(floatN x) {
-  return __clc_op_approx_log2(x) * 0x1.62e43p-1f;
+  return CLC_FENCE(__clc_op_approx_log2(x) * 0x1.62e43p-1f);
 }
 
 CLC_PUBLIC floatN native_log(floatN x) {
@@ -846,7 +857,7 @@ CLC_PUBLIC floatN native_log(floatN x) {
 
 // The logarithm to base 10, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_log10(floatN x) {
-  return __clc_op_approx_log2(x) * 0x1.344136p-2f;
+  return CLC_FENCE(__clc_op_approx_log2(x) * 0x1.344136p-2f);
 }
 
 CLC_PUBLIC floatN native_log10(floatN x) {
@@ -864,7 +875,7 @@ CLC_PUBLIC floatN native_log2(floatN x) {
 
 // x to the power y, for an x that is not negative, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_powr(floatN x, floatN y) {
-  return __clc_op_approx_exp2(y * __clc_op_approx_log2(x));
+  return __clc_op_approx_exp2(CLC_FENCE(y * __clc_op_approx_log2(x)));
 }
 
 CLC_PUBLIC floatN native_powr(floatN x, floatN y) {
@@ -909,7 +920,7 @@ CLC_PUBLIC floatN native_sqrt(floatN x) {
 
 // The tangent of x radians, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_tan(floatN x) {
-  return __clc_op_approx_sin(x) * __clc_op_approx_recip(__clc_op_approx_cos(x));
+  return CLC_FENCE(__clc_op_approx_sin(x) * __clc_op_approx_recip(__clc_op_approx_cos(x)));
 }
 
 CLC_PUBLIC floatN native_tan(floatN x) {
@@ -951,7 +962,7 @@ CLC_PUBLIC halfN sqrt(halfN x) {
 }
 
 CLC_INTERNAL floatN __clc_sqrt(floatN x) {
-  return __builtin_elementwise_sqrt(x);
+  return __clc_op_sqrt(x);
 }
 
 CLC_PUBLIC floatN sqrt(floatN x) {

@@ -4,10 +4,18 @@
 
 #include "clc.h"
 
+#include "rounding.h"
+#include "target.h"
+
+__attribute__((const)) float __clc_rounded_root(float) __asm__("llvm.sqrt.f32");
+
 #define CLC_BODY "primitives.cl"
 #include "gentype.inc"
 
 #else // What follows is read once for each width.
+
+CLC_INTERNAL doubleN __clc_op_trunc(doubleN x);
+CLC_INTERNAL intN __clc_op_word_cast_i32(doubleN x);
 
 // |x|. The least value stays as it is.
 CLC_INLINE charN __clc_op_abs(charN x) {
@@ -52,6 +60,18 @@ CLC_INLINE doubleN __clc_op_copysign(doubleN x, doubleN y) {
   return __builtin_elementwise_copysign(x, y);
 }
 
+CLC_INLINE floatN __clc_op_div(floatN a, floatN b) {
+#if CLC_WIDTH == 1
+  return CLC_FENCE((float)((double)a / (double)b));
+#else
+  floatN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_div(a[lane], b[lane]);
+  }
+  return result;
+#endif
+}
+
 // x without its sign.
 CLC_INLINE halfN __clc_op_fabs(halfN x) {
   return __builtin_elementwise_abs(x);
@@ -76,6 +96,31 @@ CLC_INLINE floatN __clc_op_floor(floatN x) {
 
 CLC_INLINE doubleN __clc_op_floor(doubleN x) {
   return __builtin_elementwise_floor(x);
+}
+
+// x, or a zero of its sign if x is subnormal and the program flushes those. A NaN gives any NaN.
+CLC_INLINE floatN __clc_op_flushed(floatN x) {
+#if CLC_WIDTH == 1
+  return __builtin_canonicalizef(x);
+#else
+  floatN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_flushed(x[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_flushed(doubleN x) {
+#if CLC_WIDTH == 1
+  return __builtin_canonicalize(x);
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_flushed(x[lane]);
+  }
+  return result;
+#endif
 }
 
 // a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
@@ -190,6 +235,23 @@ CLC_INLINE doubleN __clc_op_rint(doubleN x) {
   return __builtin_elementwise_roundeven(x);
 }
 
+// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
+CLC_INLINE intN __clc_op_rounding_cast_i32_rtz(doubleN x) {
+  return __clc_op_word_cast_i32(__clc_op_trunc(x));
+}
+
+CLC_INLINE floatN __clc_op_sqrt(floatN a) {
+#if CLC_WIDTH == 1
+  return __clc_rounded_root(a);
+#else
+  floatN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_sqrt(a[lane]);
+  }
+  return result;
+#endif
+}
+
 // x without its fraction.
 CLC_INLINE halfN __clc_op_trunc(halfN x) {
   return __builtin_elementwise_trunc(x);
@@ -201,6 +263,19 @@ CLC_INLINE floatN __clc_op_trunc(floatN x) {
 
 CLC_INLINE doubleN __clc_op_trunc(doubleN x) {
   return __builtin_elementwise_trunc(x);
+}
+
+// As saturating_cast, for a target that builds that from this instruction and others.
+CLC_INLINE intN __clc_op_word_cast_i32(doubleN x) {
+#if CLC_WIDTH == 1
+  return ({ int n; __asm__("v_cvt_i32_f64 %0, %1" : "=v"(n) : "v"(x)); n; });
+#else
+  intN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_word_cast_i32(x[lane]);
+  }
+  return result;
+#endif
 }
 
 #endif

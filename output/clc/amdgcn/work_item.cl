@@ -4,35 +4,77 @@
 
 #include "clc.h"
 
+#include "rounding.h"
+#include "target.h"
+
 #define CLC_BODY "work_item.cl"
 #include "gentype.inc"
 
+CLC_INTERNAL uint __clc_op_hidden_argument(uint at);
+CLC_INTERNAL ushort __clc_op_hidden_argument_u16(uint at);
+CLC_INTERNAL ulong __clc_op_hidden_argument_u64(uint at);
 CLC_INTERNAL ulong __clc_get_global_offset(uint d);
+
+// The word so many bytes into the HSA dispatch packet.
+CLC_INLINE uint __clc_op_dispatch_field(uint at) {
+  return *(constant uint *)((constant char *)__builtin_amdgcn_dispatch_ptr() + at);
+}
+
+CLC_INLINE ushort __clc_op_dispatch_field_u16(uint at) {
+  return *(constant ushort *)((constant char *)__builtin_amdgcn_dispatch_ptr() + at);
+}
 
 // The number of full groups.
 CLC_INLINE uint __clc_op_full_groups_x(void) {
-  return *(constant uint *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 0);
+  short t = __clc_op_hidden_argument_u16(14u) == (ushort)0;
+  uint t_2 = __clc_op_hidden_argument(0u);
+  uint t_3 = t_2;
+  if (CLC_UNLIKELY(t)) {
+    uint grid = __clc_op_dispatch_field(12u);
+    uint group = ((uint)(__clc_op_dispatch_field_u16(4u)));
+    t_3 = ((int)(t)) ? grid / ((group == 0u) ? 1u : group) : t_2;
+  }
+  return t_3;
 }
 
 CLC_INLINE uint __clc_op_full_groups_y(void) {
-  return *(constant uint *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 4);
+  short t = __clc_op_hidden_argument_u16(14u) == (ushort)0;
+  uint t_2 = __clc_op_hidden_argument(4u);
+  uint t_3 = t_2;
+  if (CLC_UNLIKELY(t)) {
+    uint grid = __clc_op_dispatch_field(16u);
+    uint group = ((uint)(__clc_op_dispatch_field_u16(6u)));
+    t_3 = ((int)(t)) ? grid / ((group == 0u) ? 1u : group) : t_2;
+  }
+  return t_3;
 }
 
 CLC_INLINE uint __clc_op_full_groups_z(void) {
-  return *(constant uint *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 8);
+  short t = __clc_op_hidden_argument_u16(14u) == (ushort)0;
+  uint t_2 = __clc_op_hidden_argument(8u);
+  uint t_3 = t_2;
+  if (CLC_UNLIKELY(t)) {
+    uint grid = __clc_op_dispatch_field(20u);
+    uint group = ((uint)(__clc_op_dispatch_field_u16(8u)));
+    t_3 = ((int)(t)) ? grid / ((group == 0u) ? 1u : group) : t_2;
+  }
+  return t_3;
 }
 
 // The first global id.
 CLC_INLINE ulong __clc_op_global_offset_x(void) {
-  return *(constant ulong *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 40);
+  uint first = ((int)(__clc_op_hidden_argument_u16(14u) == (ushort)0)) ? 0u : 40u;
+  return __clc_op_hidden_argument_u64(first + 0u);
 }
 
 CLC_INLINE ulong __clc_op_global_offset_y(void) {
-  return *(constant ulong *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 48);
+  uint first = ((int)(__clc_op_hidden_argument_u16(14u) == (ushort)0)) ? 0u : 40u;
+  return __clc_op_hidden_argument_u64(first + 8u);
 }
 
 CLC_INLINE ulong __clc_op_global_offset_z(void) {
-  return *(constant ulong *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 56);
+  uint first = ((int)(__clc_op_hidden_argument_u16(14u) == (ushort)0)) ? 0u : 40u;
+  return __clc_op_hidden_argument_u64(first + 16u);
 }
 
 // The group's position in the launch.
@@ -50,15 +92,47 @@ CLC_INLINE uint __clc_op_group_id_z(void) {
 
 // The size of a full group.
 CLC_INLINE uint __clc_op_group_size_x(void) {
-  return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 12);
+  short t = __clc_op_hidden_argument_u16(14u) == (ushort)0;
+  uint t_2 = ((uint)(__clc_op_hidden_argument_u16(12u)));
+  uint t_3 = t_2;
+  if (CLC_UNLIKELY(t)) {
+    t_3 = ((int)(t)) ? ((uint)(__clc_op_dispatch_field_u16(4u))) : t_2;
+  }
+  return t_3;
 }
 
 CLC_INLINE uint __clc_op_group_size_y(void) {
-  return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 14);
+  ushort t = __clc_op_hidden_argument_u16(14u);
+  short t_2 = t == (ushort)0;
+  uint t_3 = ((uint)(t));
+  uint t_4 = t_3;
+  if (CLC_UNLIKELY(t_2)) {
+    t_4 = ((int)(t_2)) ? ((uint)(__clc_op_dispatch_field_u16(6u))) : t_3;
+  }
+  return t_4;
 }
 
 CLC_INLINE uint __clc_op_group_size_z(void) {
-  return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 16);
+  short t = __clc_op_hidden_argument_u16(14u) == (ushort)0;
+  uint t_2 = ((uint)(__clc_op_hidden_argument_u16(16u)));
+  uint t_3 = t_2;
+  if (CLC_UNLIKELY(t)) {
+    t_3 = ((int)(t)) ? ((uint)(__clc_op_dispatch_field_u16(8u))) : t_2;
+  }
+  return t_3;
+}
+
+// The word so many bytes into the arguments that an HSA runtime adds to the kernel's own.
+CLC_INLINE uint __clc_op_hidden_argument(uint at) {
+  return *(constant uint *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + at);
+}
+
+CLC_INLINE ushort __clc_op_hidden_argument_u16(uint at) {
+  return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + at);
+}
+
+CLC_INLINE ulong __clc_op_hidden_argument_u64(uint at) {
+  return *(constant ulong *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + at);
 }
 
 // The work-item's position in its group.
@@ -76,20 +150,44 @@ CLC_INLINE uint __clc_op_local_id_z(void) {
 
 // The size of the group that follows the full ones, or 0 if there is none.
 CLC_INLINE uint __clc_op_partial_group_x(void) {
-  return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 18);
+  short t = __clc_op_hidden_argument_u16(14u) == (ushort)0;
+  uint t_2 = ((uint)(__clc_op_hidden_argument_u16(18u)));
+  uint t_3 = t_2;
+  if (CLC_UNLIKELY(t)) {
+    uint grid = __clc_op_dispatch_field(12u);
+    uint group = ((uint)(__clc_op_dispatch_field_u16(4u)));
+    t_3 = ((int)(t)) ? grid % ((group == 0u) ? 1u : group) : t_2;
+  }
+  return t_3;
 }
 
 CLC_INLINE uint __clc_op_partial_group_y(void) {
-  return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 20);
+  short t = __clc_op_hidden_argument_u16(14u) == (ushort)0;
+  uint t_2 = ((uint)(__clc_op_hidden_argument_u16(20u)));
+  uint t_3 = t_2;
+  if (CLC_UNLIKELY(t)) {
+    uint grid = __clc_op_dispatch_field(16u);
+    uint group = ((uint)(__clc_op_dispatch_field_u16(6u)));
+    t_3 = ((int)(t)) ? grid % ((group == 0u) ? 1u : group) : t_2;
+  }
+  return t_3;
 }
 
 CLC_INLINE uint __clc_op_partial_group_z(void) {
-  return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 22);
+  short t = __clc_op_hidden_argument_u16(14u) == (ushort)0;
+  uint t_2 = ((uint)(__clc_op_hidden_argument_u16(22u)));
+  uint t_3 = t_2;
+  if (CLC_UNLIKELY(t)) {
+    uint grid = __clc_op_dispatch_field(20u);
+    uint group = ((uint)(__clc_op_dispatch_field_u16(8u)));
+    t_3 = ((int)(t)) ? grid % ((group == 0u) ? 1u : group) : t_2;
+  }
+  return t_3;
 }
 
 // The number of dimensions that the host has stated, or 0.
 CLC_INLINE uint __clc_op_stated_dimensions(void) {
-  return *(constant ushort *)((constant char *)__builtin_amdgcn_implicitarg_ptr() + 64);
+  return ((uint)(__clc_op_dispatch_field_u16(2u))) & 3u;
 }
 
 // The number of work-items in a full group along a dimension. 1 past the last.

@@ -4,6 +4,8 @@
 
 #include "clc.h"
 
+#include "rounding.h"
+
 #define CLC_BODY "approximate.cl"
 #include "gentype.inc"
 
@@ -31,12 +33,12 @@ CLC_INLINE floatN __clc_op_approx_log2(floatN x) {
 
 // Nearly 1 / x.
 CLC_INLINE floatN __clc_op_approx_recip(floatN x) {
-  return 1.0f / x;
+  return CLC_FENCE(1.0f / x);
 }
 
 // Nearly 1 / sqrt(x).
 CLC_INLINE floatN __clc_op_approx_rsqrt(floatN x) {
-  return 1.0f / __builtin_elementwise_sqrt(x);
+  return CLC_FENCE(1.0f / __builtin_elementwise_sqrt(x));
 }
 
 // Nearly the sine of x radians. The error is absolute, and grows with x.

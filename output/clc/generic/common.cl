@@ -4,6 +4,8 @@
 
 #include "clc.h"
 
+#include "rounding.h"
+
 #define CLC_BODY "common.cl"
 #include "gentype.inc"
 
@@ -12,6 +14,8 @@
 CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL floatN __clc_op_flushed(floatN x);
+CLC_INTERNAL doubleN __clc_op_flushed(doubleN x);
 CLC_INTERNAL halfN __clc_op_max(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
@@ -30,11 +34,11 @@ CLC_INLINE halfN __clc_op_max_number(halfN a, halfN b) {
 }
 
 CLC_INLINE floatN __clc_op_max_number(floatN a, floatN b) {
-  return (a == a) ? __clc_op_max(b, a) : b;
+  return (a == a) ? __clc_op_flushed(__clc_op_max(b, a)) : CLC_FENCE(b);
 }
 
 CLC_INLINE doubleN __clc_op_max_number(doubleN a, doubleN b) {
-  return (a == a) ? __clc_op_max(b, a) : b;
+  return (a == a) ? __clc_op_flushed(__clc_op_max(b, a)) : CLC_FENCE(b);
 }
 
 // The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
@@ -44,11 +48,11 @@ CLC_INLINE halfN __clc_op_min_number(halfN a, halfN b) {
 }
 
 CLC_INLINE floatN __clc_op_min_number(floatN a, floatN b) {
-  return (a == a) ? __clc_op_min(b, a) : b;
+  return (a == a) ? __clc_op_flushed(__clc_op_min(b, a)) : CLC_FENCE(b);
 }
 
 CLC_INLINE doubleN __clc_op_min_number(doubleN a, doubleN b) {
-  return (a == a) ? __clc_op_min(b, a) : b;
+  return (a == a) ? __clc_op_flushed(__clc_op_min(b, a)) : CLC_FENCE(b);
 }
 
 // x radians in degrees.
@@ -61,7 +65,7 @@ CLC_PUBLIC halfN degrees(halfN x) {
 }
 
 CLC_INTERNAL floatN __clc_degrees(floatN x) {
-  return x * 0x1.ca5dc2p+5f;
+  return CLC_FENCE(x * 0x1.ca5dc2p+5f);
 }
 
 CLC_PUBLIC floatN degrees(floatN x) {
@@ -69,7 +73,7 @@ CLC_PUBLIC floatN degrees(floatN x) {
 }
 
 CLC_INTERNAL doubleN __clc_degrees(doubleN x) {
-  return x * 0x1.ca5dc1a63c1f8p+5;
+  return CLC_FENCE(x * (double)0x1.ca5dc1a63c1f8p+5L);
 }
 
 CLC_PUBLIC doubleN degrees(doubleN x) {
@@ -135,7 +139,7 @@ CLC_PUBLIC halfN max(halfN x, half y) {
 #endif
 
 CLC_INTERNAL floatN __clc_float_max(floatN x, floatN y) {
-  return __clc_op_max(y, x);
+  return __clc_op_flushed(__clc_op_max(y, x));
 }
 
 CLC_PUBLIC floatN max(floatN x, floatN y) {
@@ -149,7 +153,7 @@ CLC_PUBLIC floatN max(floatN x, float y) {
 #endif
 
 CLC_INTERNAL doubleN __clc_float_max(doubleN x, doubleN y) {
-  return __clc_op_max(y, x);
+  return __clc_op_flushed(__clc_op_max(y, x));
 }
 
 CLC_PUBLIC doubleN max(doubleN x, doubleN y) {
@@ -178,7 +182,7 @@ CLC_PUBLIC halfN min(halfN x, half y) {
 #endif
 
 CLC_INTERNAL floatN __clc_float_min(floatN x, floatN y) {
-  return __clc_op_min(y, x);
+  return __clc_op_flushed(__clc_op_min(y, x));
 }
 
 CLC_PUBLIC floatN min(floatN x, floatN y) {
@@ -192,7 +196,7 @@ CLC_PUBLIC floatN min(floatN x, float y) {
 #endif
 
 CLC_INTERNAL doubleN __clc_float_min(doubleN x, doubleN y) {
-  return __clc_op_min(y, x);
+  return __clc_op_flushed(__clc_op_min(y, x));
 }
 
 CLC_PUBLIC doubleN min(doubleN x, doubleN y) {
@@ -215,7 +219,7 @@ CLC_PUBLIC halfN radians(halfN x) {
 }
 
 CLC_INTERNAL floatN __clc_radians(floatN x) {
-  return x * 0x1.1df46ap-6f;
+  return CLC_FENCE(x * 0x1.1df46ap-6f);
 }
 
 CLC_PUBLIC floatN radians(floatN x) {
@@ -223,7 +227,7 @@ CLC_PUBLIC floatN radians(floatN x) {
 }
 
 CLC_INTERNAL doubleN __clc_radians(doubleN x) {
-  return x * 0x1.1df46a2529d39p-6;
+  return CLC_FENCE(x * (double)0x1.1df46a2529d39p-6L);
 }
 
 CLC_PUBLIC doubleN radians(doubleN x) {
@@ -242,7 +246,7 @@ CLC_PUBLIC halfN sign(halfN x) {
 }
 
 CLC_INTERNAL floatN __clc_sign(floatN x) {
-  return (x == x) ? __clc_op_copysign((x == 0.0f) ? (floatN)(0.0f) : (floatN)(1.0f), x) : (floatN)(0.0f);
+  return (x == x) ? __clc_op_copysign((x == 0.0f) ? (floatN)(0.0f) : CLC_FENCE((floatN)(1.0f)), x) : CLC_FENCE((floatN)(0.0f));
 }
 
 CLC_PUBLIC floatN sign(floatN x) {
@@ -250,7 +254,7 @@ CLC_PUBLIC floatN sign(floatN x) {
 }
 
 CLC_INTERNAL doubleN __clc_sign(doubleN x) {
-  return (x == x) ? __clc_op_copysign((x == 0.0) ? (doubleN)(0.0) : (doubleN)(1.0), x) : (doubleN)(0.0);
+  return (x == x) ? __clc_op_copysign((x == 0.0) ? (doubleN)(0.0) : CLC_FENCE((doubleN)(1.0)), x) : CLC_FENCE((doubleN)(0.0));
 }
 
 CLC_PUBLIC doubleN sign(doubleN x) {
@@ -273,7 +277,7 @@ CLC_PUBLIC halfN step(half edge, halfN x) {
 #endif
 
 CLC_INTERNAL floatN __clc_step(floatN edge, floatN x) {
-  return (x < edge) ? (floatN)(0.0f) : (floatN)(1.0f);
+  return (x < edge) ? (floatN)(0.0f) : CLC_FENCE((floatN)(1.0f));
 }
 
 CLC_PUBLIC floatN step(floatN edge, floatN x) {
@@ -287,7 +291,7 @@ CLC_PUBLIC floatN step(float edge, floatN x) {
 #endif
 
 CLC_INTERNAL doubleN __clc_step(doubleN edge, doubleN x) {
-  return (x < edge) ? (doubleN)(0.0) : (doubleN)(1.0);
+  return (x < edge) ? (doubleN)(0.0) : CLC_FENCE((doubleN)(1.0));
 }
 
 CLC_PUBLIC doubleN step(doubleN edge, doubleN x) {

@@ -4,6 +4,8 @@
 
 #include "clc.h"
 
+#include "rounding.h"
+
 #define CLC_BODY "math.cl"
 #include "gentype.inc"
 
@@ -82,7 +84,7 @@ CLC_INTERNAL floatN __clc_ceil(floatN x) {
 }
 
 CLC_PUBLIC floatN ceil(floatN x) {
-  return __clc_ceil(x);
+  return __clc_ceil(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_ceil(doubleN x) {
@@ -90,7 +92,7 @@ CLC_INTERNAL doubleN __clc_ceil(doubleN x) {
 }
 
 CLC_PUBLIC doubleN ceil(doubleN x) {
-  return __clc_ceil(x);
+  return __clc_ceil(CLC_FENCE(x));
 }
 
 // x with the sign of y, even if y is a NaN.
@@ -155,19 +157,19 @@ CLC_PUBLIC halfN fdim(halfN x, halfN y) {
 }
 
 CLC_INTERNAL floatN __clc_fdim(floatN x, floatN y) {
-  return (x <= y) ? (floatN)(0.0f) : x - y;
+  return (x <= y) ? (floatN)(0.0f) : CLC_FENCE(x - y);
 }
 
 CLC_PUBLIC floatN fdim(floatN x, floatN y) {
-  return __clc_fdim(x, y);
+  return __clc_fdim(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL doubleN __clc_fdim(doubleN x, doubleN y) {
-  return (x <= y) ? (doubleN)(0.0) : x - y;
+  return (x <= y) ? (doubleN)(0.0) : CLC_FENCE(x - y);
 }
 
 CLC_PUBLIC doubleN fdim(doubleN x, doubleN y) {
-  return __clc_fdim(x, y);
+  return __clc_fdim(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 // The greatest integer that is not above x.
@@ -184,7 +186,7 @@ CLC_INTERNAL floatN __clc_floor(floatN x) {
 }
 
 CLC_PUBLIC floatN floor(floatN x) {
-  return __clc_floor(x);
+  return __clc_floor(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_floor(doubleN x) {
@@ -192,7 +194,7 @@ CLC_INTERNAL doubleN __clc_floor(doubleN x) {
 }
 
 CLC_PUBLIC doubleN floor(doubleN x) {
-  return __clc_floor(x);
+  return __clc_floor(CLC_FENCE(x));
 }
 
 // a * b + c, rounded once.
@@ -209,7 +211,7 @@ CLC_INTERNAL floatN __clc_fma(floatN a, floatN b, floatN c) {
 }
 
 CLC_PUBLIC floatN fma(floatN a, floatN b, floatN c) {
-  return __clc_fma(a, b, c);
+  return __clc_fma(CLC_FENCE(a), CLC_FENCE(b), CLC_FENCE(c));
 }
 
 CLC_INTERNAL doubleN __clc_fma(doubleN a, doubleN b, doubleN c) {
@@ -217,7 +219,7 @@ CLC_INTERNAL doubleN __clc_fma(doubleN a, doubleN b, doubleN c) {
 }
 
 CLC_PUBLIC doubleN fma(doubleN a, doubleN b, doubleN c) {
-  return __clc_fma(a, b, c);
+  return __clc_fma(CLC_FENCE(a), CLC_FENCE(b), CLC_FENCE(c));
 }
 
 // The greater of x and y. A NaN is ignored, and of two zeros either is the result.
@@ -308,8 +310,10 @@ CLC_PUBLIC doubleN fmin(doubleN x, double y) {
 
 // The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 CLC_INTERNAL halfN __clc_frexp(halfN x, private intN *out1) {
+  // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+  ushortN fraction = CLC_AS(__clc_op_fraction(x), ushortN);
   *out1 = __clc_op_exponent(x);
-  return __clc_op_fraction(x);
+  return CLC_AS((ushortN)(((ushortN)(fraction & (ushort)31744) == (ushort)0) ? (ushortN)(fraction & (ushort)32768) : fraction), halfN);
 }
 
 CLC_PUBLIC halfN frexp(halfN x, private intN *out1) {
@@ -343,27 +347,29 @@ CLC_PUBLIC halfN frexp(halfN x, generic intN *out1) {
 #endif
 
 CLC_INTERNAL floatN __clc_frexp(floatN x, private intN *out1) {
+  // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+  uintN fraction = CLC_AS(__clc_op_fraction(x), uintN);
   *out1 = __clc_op_exponent(x);
-  return __clc_op_fraction(x);
+  return CLC_AS(((fraction & 0x7f800000u) == 0u) ? (fraction & 0x80000000u) : fraction, floatN);
 }
 
 CLC_PUBLIC floatN frexp(floatN x, private intN *out1) {
   intN result1;
-  floatN result = __clc_frexp(x, &result1);
+  floatN result = __clc_frexp(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC floatN frexp(floatN x, global intN *out1) {
   intN result1;
-  floatN result = __clc_frexp(x, &result1);
+  floatN result = __clc_frexp(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC floatN frexp(floatN x, local intN *out1) {
   intN result1;
-  floatN result = __clc_frexp(x, &result1);
+  floatN result = __clc_frexp(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -371,34 +377,36 @@ CLC_PUBLIC floatN frexp(floatN x, local intN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC floatN frexp(floatN x, generic intN *out1) {
   intN result1;
-  floatN result = __clc_frexp(x, &result1);
+  floatN result = __clc_frexp(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 #endif
 
 CLC_INTERNAL doubleN __clc_frexp(doubleN x, private intN *out1) {
+  // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+  ulongN fraction = CLC_AS(__clc_op_fraction(x), ulongN);
   *out1 = __clc_op_exponent(x);
-  return __clc_op_fraction(x);
+  return CLC_AS(((fraction & 0x7ff0000000000000UL) == 0UL) ? (fraction & 0x8000000000000000UL) : fraction, doubleN);
 }
 
 CLC_PUBLIC doubleN frexp(doubleN x, private intN *out1) {
   intN result1;
-  doubleN result = __clc_frexp(x, &result1);
+  doubleN result = __clc_frexp(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC doubleN frexp(doubleN x, global intN *out1) {
   intN result1;
-  doubleN result = __clc_frexp(x, &result1);
+  doubleN result = __clc_frexp(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC doubleN frexp(doubleN x, local intN *out1) {
   intN result1;
-  doubleN result = __clc_frexp(x, &result1);
+  doubleN result = __clc_frexp(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -406,7 +414,7 @@ CLC_PUBLIC doubleN frexp(doubleN x, local intN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC doubleN frexp(doubleN x, generic intN *out1) {
   intN result1;
-  doubleN result = __clc_frexp(x, &result1);
+  doubleN result = __clc_frexp(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -418,12 +426,12 @@ CLC_INTERNAL floatN __clc_half_cos(floatN x) {
 }
 
 CLC_PUBLIC floatN half_cos(floatN x) {
-  return __clc_half_cos(x);
+  return __clc_half_cos(CLC_FENCE(x));
 }
 
 // x / y, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_divide(floatN x, floatN y) {
-  return x / y;
+  return CLC_FENCE(x / y);
 }
 
 CLC_PUBLIC floatN half_divide(floatN x, floatN y) {
@@ -436,7 +444,7 @@ CLC_INTERNAL floatN __clc_half_exp(floatN x) {
 }
 
 CLC_PUBLIC floatN half_exp(floatN x) {
-  return __clc_half_exp(x);
+  return __clc_half_exp(CLC_FENCE(x));
 }
 
 // 10 to the power x, to at least 10 bits.
@@ -445,7 +453,7 @@ CLC_INTERNAL floatN __clc_half_exp10(floatN x) {
 }
 
 CLC_PUBLIC floatN half_exp10(floatN x) {
-  return __clc_half_exp10(x);
+  return __clc_half_exp10(CLC_FENCE(x));
 }
 
 // 2 to the power x, to at least 10 bits.
@@ -454,7 +462,7 @@ CLC_INTERNAL floatN __clc_half_exp2(floatN x) {
 }
 
 CLC_PUBLIC floatN half_exp2(floatN x) {
-  return __clc_half_exp2(x);
+  return __clc_half_exp2(CLC_FENCE(x));
 }
 
 // The natural logarithm, to at least 10 bits.
@@ -463,7 +471,7 @@ CLC_INTERNAL floatN __clc_half_log(floatN x) {
 }
 
 CLC_PUBLIC floatN half_log(floatN x) {
-  return __clc_half_log(x);
+  return __clc_half_log(CLC_FENCE(x));
 }
 
 // The logarithm to base 10, to at least 10 bits.
@@ -472,7 +480,7 @@ CLC_INTERNAL floatN __clc_half_log10(floatN x) {
 }
 
 CLC_PUBLIC floatN half_log10(floatN x) {
-  return __clc_half_log10(x);
+  return __clc_half_log10(CLC_FENCE(x));
 }
 
 // The logarithm to base 2, to at least 10 bits.
@@ -481,7 +489,7 @@ CLC_INTERNAL floatN __clc_half_log2(floatN x) {
 }
 
 CLC_PUBLIC floatN half_log2(floatN x) {
-  return __clc_half_log2(x);
+  return __clc_half_log2(CLC_FENCE(x));
 }
 
 // x to the power y, for an x that is not negative, to at least 10 bits.
@@ -490,12 +498,12 @@ CLC_INTERNAL floatN __clc_half_powr(floatN x, floatN y) {
 }
 
 CLC_PUBLIC floatN half_powr(floatN x, floatN y) {
-  return __clc_half_powr(x, y);
+  return __clc_half_powr(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 // 1 / x, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_recip(floatN x) {
-  return 1.0f / x;
+  return CLC_FENCE(1.0f / x);
 }
 
 CLC_PUBLIC floatN half_recip(floatN x) {
@@ -517,7 +525,7 @@ CLC_INTERNAL floatN __clc_half_sin(floatN x) {
 }
 
 CLC_PUBLIC floatN half_sin(floatN x) {
-  return __clc_half_sin(x);
+  return __clc_half_sin(CLC_FENCE(x));
 }
 
 // The square root, to at least 10 bits.
@@ -535,14 +543,14 @@ CLC_INTERNAL floatN __clc_half_tan(floatN x) {
 }
 
 CLC_PUBLIC floatN half_tan(floatN x) {
-  return __clc_half_tan(x);
+  return __clc_half_tan(CLC_FENCE(x));
 }
 
 // The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 CLC_INTERNAL intN __clc_ilogb(halfN x) {
   halfN size = __clc_op_fabs(x);
   floatN t = __clc_op_widen_half(size);
-  intN t_2 = (__clc_op_widen_half(__clc_op_narrow_half(t + t)) > t) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : ((__clc_op_widen_half(x) == __clc_op_widen_half((halfN)(0.0h))) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
+  intN t_2 = (__clc_op_widen_half(__clc_op_narrow_half(CLC_FENCE(t + t))) > t) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : ((__clc_op_widen_half(x) == __clc_op_widen_half((halfN)(0.0h))) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
   return t_2;
 }
 
@@ -552,22 +560,22 @@ CLC_PUBLIC intN ilogb(halfN x) {
 
 CLC_INTERNAL intN __clc_ilogb(floatN x) {
   floatN size = __clc_op_fabs(x);
-  intN t = (size + size > size) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : ((x == 0.0f) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
+  intN t = (CLC_FENCE(size + size) > size) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : ((x == 0.0f) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
   return t;
 }
 
 CLC_PUBLIC intN ilogb(floatN x) {
-  return __clc_ilogb(x);
+  return __clc_ilogb(CLC_FENCE(x));
 }
 
 CLC_INTERNAL intN __clc_ilogb(doubleN x) {
   doubleN size = __clc_op_fabs(x);
-  intN t = CLC_CONVERT(size + size > size, intN) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (CLC_CONVERT(x == 0.0, intN) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
+  intN t = CLC_CONVERT(CLC_FENCE(size + size) > size, intN) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (CLC_CONVERT(x == 0.0, intN) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
   return t;
 }
 
 CLC_PUBLIC intN ilogb(doubleN x) {
-  return __clc_ilogb(x);
+  return __clc_ilogb(CLC_FENCE(x));
 }
 
 // x * 2^n, rounded once.
@@ -590,12 +598,12 @@ CLC_INTERNAL floatN __clc_ldexp(floatN x, intN n) {
 }
 
 CLC_PUBLIC floatN ldexp(floatN x, intN n) {
-  return __clc_ldexp(x, n);
+  return __clc_ldexp(CLC_FENCE(x), n);
 }
 
 #if CLC_WIDTH > 1
 CLC_PUBLIC floatN ldexp(floatN x, int n) {
-  return __clc_ldexp(x, (intN)(n));
+  return __clc_ldexp(CLC_FENCE(x), (intN)(n));
 }
 #endif
 
@@ -604,12 +612,12 @@ CLC_INTERNAL doubleN __clc_ldexp(doubleN x, intN n) {
 }
 
 CLC_PUBLIC doubleN ldexp(doubleN x, intN n) {
-  return __clc_ldexp(x, n);
+  return __clc_ldexp(CLC_FENCE(x), n);
 }
 
 #if CLC_WIDTH > 1
 CLC_PUBLIC doubleN ldexp(doubleN x, int n) {
-  return __clc_ldexp(x, (intN)(n));
+  return __clc_ldexp(CLC_FENCE(x), (intN)(n));
 }
 #endif
 
@@ -627,7 +635,7 @@ CLC_INTERNAL floatN __clc_logb(floatN x) {
 }
 
 CLC_PUBLIC floatN logb(floatN x) {
-  return __clc_logb(x);
+  return __clc_logb(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_logb(doubleN x) {
@@ -635,12 +643,12 @@ CLC_INTERNAL doubleN __clc_logb(doubleN x) {
 }
 
 CLC_PUBLIC doubleN logb(doubleN x) {
-  return __clc_logb(x);
+  return __clc_logb(CLC_FENCE(x));
 }
 
 // a * b + c, fused where that is an instruction.
 CLC_INTERNAL halfN __clc_mad(halfN a, halfN b, halfN c) {
-  floatN t = __clc_op_widen_half(__clc_op_narrow_half(__clc_op_widen_half(a) * __clc_op_widen_half(b))) + __clc_op_widen_half(c);
+  floatN t = __clc_op_widen_half(__clc_op_narrow_half(CLC_FENCE(__clc_op_widen_half(a) * __clc_op_widen_half(b)))) + __clc_op_widen_half(c);
   return __clc_op_narrow_half(t);
 }
 
@@ -649,19 +657,19 @@ CLC_PUBLIC halfN mad(halfN a, halfN b, halfN c) {
 }
 
 CLC_INTERNAL floatN __clc_mad(floatN a, floatN b, floatN c) {
-  return a * b + c;
+  return CLC_FENCE(a * b) + c;
 }
 
 CLC_PUBLIC floatN mad(floatN a, floatN b, floatN c) {
-  return __clc_mad(a, b, c);
+  return __clc_mad(CLC_FENCE(a), CLC_FENCE(b), CLC_FENCE(c));
 }
 
 CLC_INTERNAL doubleN __clc_mad(doubleN a, doubleN b, doubleN c) {
-  return a * b + c;
+  return CLC_FENCE(a * b) + c;
 }
 
 CLC_PUBLIC doubleN mad(doubleN a, doubleN b, doubleN c) {
-  return __clc_mad(a, b, c);
+  return __clc_mad(CLC_FENCE(a), CLC_FENCE(b), CLC_FENCE(c));
 }
 
 // Whichever of x and y has the greater magnitude, or else fmax(x, y).
@@ -680,7 +688,7 @@ CLC_PUBLIC halfN maxmag(halfN x, halfN y) {
 CLC_INTERNAL floatN __clc_maxmag(floatN x, floatN y) {
   floatN a = __clc_op_fabs(x);
   floatN b = __clc_op_fabs(y);
-  return (a > b) ? x : ((b > a) ? y : __clc_op_max_number(x, y));
+  return (a > b) ? x : CLC_FENCE((b > a) ? y : CLC_FENCE(__clc_op_max_number(x, y)));
 }
 
 CLC_PUBLIC floatN maxmag(floatN x, floatN y) {
@@ -690,7 +698,7 @@ CLC_PUBLIC floatN maxmag(floatN x, floatN y) {
 CLC_INTERNAL doubleN __clc_maxmag(doubleN x, doubleN y) {
   doubleN a = __clc_op_fabs(x);
   doubleN b = __clc_op_fabs(y);
-  return (a > b) ? x : ((b > a) ? y : __clc_op_max_number(x, y));
+  return (a > b) ? x : CLC_FENCE((b > a) ? y : CLC_FENCE(__clc_op_max_number(x, y)));
 }
 
 CLC_PUBLIC doubleN maxmag(doubleN x, doubleN y) {
@@ -713,7 +721,7 @@ CLC_PUBLIC halfN minmag(halfN x, halfN y) {
 CLC_INTERNAL floatN __clc_minmag(floatN x, floatN y) {
   floatN a = __clc_op_fabs(x);
   floatN b = __clc_op_fabs(y);
-  return (a < b) ? x : ((b < a) ? y : __clc_op_min_number(x, y));
+  return (a < b) ? x : CLC_FENCE((b < a) ? y : CLC_FENCE(__clc_op_min_number(x, y)));
 }
 
 CLC_PUBLIC floatN minmag(floatN x, floatN y) {
@@ -723,7 +731,7 @@ CLC_PUBLIC floatN minmag(floatN x, floatN y) {
 CLC_INTERNAL doubleN __clc_minmag(doubleN x, doubleN y) {
   doubleN a = __clc_op_fabs(x);
   doubleN b = __clc_op_fabs(y);
-  return (a < b) ? x : ((b < a) ? y : __clc_op_min_number(x, y));
+  return (a < b) ? x : CLC_FENCE((b < a) ? y : CLC_FENCE(__clc_op_min_number(x, y)));
 }
 
 CLC_PUBLIC doubleN minmag(doubleN x, doubleN y) {
@@ -736,12 +744,12 @@ CLC_INTERNAL floatN __clc_native_cos(floatN x) {
 }
 
 CLC_PUBLIC floatN native_cos(floatN x) {
-  return __clc_native_cos(x);
+  return __clc_native_cos(CLC_FENCE(x));
 }
 
 // x / y, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_divide(floatN x, floatN y) {
-  return x * __clc_op_approx_recip(y);
+  return CLC_FENCE(x * __clc_op_approx_recip(y));
 }
 
 CLC_PUBLIC floatN native_divide(floatN x, floatN y) {
@@ -750,20 +758,20 @@ CLC_PUBLIC floatN native_divide(floatN x, floatN y) {
 
 // e to the power x, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_exp(floatN x) {
-  return __clc_op_approx_exp2(x * 0x1.715476p+0f);
+  return __clc_op_approx_exp2(CLC_FENCE(x * 0x1.715476p+0f));
 }
 
 CLC_PUBLIC floatN native_exp(floatN x) {
-  return __clc_native_exp(x);
+  return __clc_native_exp(CLC_FENCE(x));
 }
 
 // 10 to the power x, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_exp10(floatN x) {
-  return __clc_op_approx_exp2(x * 0x1.a934fp+1f);
+  return __clc_op_approx_exp2(CLC_FENCE(x * 0x1.a934fp+1f));
 }
 
 CLC_PUBLIC floatN native_exp10(floatN x) {
-  return __clc_native_exp10(x);
+  return __clc_native_exp10(CLC_FENCE(x));
 }
 
 // 2 to the power x, as the hardware approximates it.
@@ -772,25 +780,25 @@ CLC_INTERNAL floatN __clc_native_exp2(floatN x) {
 }
 
 CLC_PUBLIC floatN native_exp2(floatN x) {
-  return __clc_native_exp2(x);
+  return __clc_native_exp2(CLC_FENCE(x));
 }
 
 // The natural logarithm, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_log(floatN x) {
-  return __clc_op_approx_log2(x) * 0x1.62e43p-1f;
+  return CLC_FENCE(__clc_op_approx_log2(x) * 0x1.62e43p-1f);
 }
 
 CLC_PUBLIC floatN native_log(floatN x) {
-  return __clc_native_log(x);
+  return __clc_native_log(CLC_FENCE(x));
 }
 
 // The logarithm to base 10, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_log10(floatN x) {
-  return __clc_op_approx_log2(x) * 0x1.344136p-2f;
+  return CLC_FENCE(__clc_op_approx_log2(x) * 0x1.344136p-2f);
 }
 
 CLC_PUBLIC floatN native_log10(floatN x) {
-  return __clc_native_log10(x);
+  return __clc_native_log10(CLC_FENCE(x));
 }
 
 // The logarithm to base 2, as the hardware approximates it.
@@ -799,16 +807,16 @@ CLC_INTERNAL floatN __clc_native_log2(floatN x) {
 }
 
 CLC_PUBLIC floatN native_log2(floatN x) {
-  return __clc_native_log2(x);
+  return __clc_native_log2(CLC_FENCE(x));
 }
 
 // x to the power y, for an x that is not negative, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_powr(floatN x, floatN y) {
-  return __clc_op_approx_exp2(y * __clc_op_approx_log2(x));
+  return __clc_op_approx_exp2(CLC_FENCE(y * __clc_op_approx_log2(x)));
 }
 
 CLC_PUBLIC floatN native_powr(floatN x, floatN y) {
-  return __clc_native_powr(x, y);
+  return __clc_native_powr(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 // 1 / x, as the hardware approximates it.
@@ -835,7 +843,7 @@ CLC_INTERNAL floatN __clc_native_sin(floatN x) {
 }
 
 CLC_PUBLIC floatN native_sin(floatN x) {
-  return __clc_native_sin(x);
+  return __clc_native_sin(CLC_FENCE(x));
 }
 
 // The square root, as the hardware approximates it.
@@ -849,11 +857,11 @@ CLC_PUBLIC floatN native_sqrt(floatN x) {
 
 // The tangent of x radians, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_tan(floatN x) {
-  return __clc_op_approx_sin(x) * __clc_op_approx_recip(__clc_op_approx_cos(x));
+  return CLC_FENCE(__clc_op_approx_sin(x) * __clc_op_approx_recip(__clc_op_approx_cos(x)));
 }
 
 CLC_PUBLIC floatN native_tan(floatN x) {
-  return __clc_native_tan(x);
+  return __clc_native_tan(CLC_FENCE(x));
 }
 
 // The nearest integer, ties to even.
@@ -870,7 +878,7 @@ CLC_INTERNAL floatN __clc_rint(floatN x) {
 }
 
 CLC_PUBLIC floatN rint(floatN x) {
-  return __clc_rint(x);
+  return __clc_rint(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_rint(doubleN x) {
@@ -878,7 +886,7 @@ CLC_INTERNAL doubleN __clc_rint(doubleN x) {
 }
 
 CLC_PUBLIC doubleN rint(doubleN x) {
-  return __clc_rint(x);
+  return __clc_rint(CLC_FENCE(x));
 }
 
 // The square root, correctly rounded.
@@ -920,7 +928,7 @@ CLC_INTERNAL floatN __clc_trunc(floatN x) {
 }
 
 CLC_PUBLIC floatN trunc(floatN x) {
-  return __clc_trunc(x);
+  return __clc_trunc(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_trunc(doubleN x) {
@@ -928,7 +936,7 @@ CLC_INTERNAL doubleN __clc_trunc(doubleN x) {
 }
 
 CLC_PUBLIC doubleN trunc(doubleN x) {
-  return __clc_trunc(x);
+  return __clc_trunc(CLC_FENCE(x));
 }
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "clc.h"
 
+#include "rounding.h"
+
 #define CLC_BODY "primitives.cl"
 #include "gentype.inc"
 
@@ -92,12 +94,23 @@ CLC_INLINE halfN __clc_op_floor(halfN x) {
 
 CLC_INLINE floatN __clc_op_floor(floatN x) {
   floatN n = __clc_op_rint(x);
-  return (n > x) ? n - 1.0f : n;
+  return (n > x) ? n - 1.0f : CLC_FENCE(n);
 }
 
 CLC_INLINE doubleN __clc_op_floor(doubleN x) {
   doubleN n = __clc_op_rint(x);
-  return (n > x) ? n - 1.0 : n;
+  return (n > x) ? n - 1.0 : CLC_FENCE(n);
+}
+
+// x, or a zero of its sign if x is subnormal and the program flushes those. A NaN gives any NaN.
+CLC_INLINE floatN __clc_op_flushed(floatN x) {
+  // A compiler that is not told of the mode drops a comparison with zero, or a single product by 1.
+  return (__clc_op_fabs(x) < 1.0f) ? CLC_FENCE(CLC_FENCE(x * 2.0f) * 0.5f) : CLC_FENCE(x);
+}
+
+CLC_INLINE doubleN __clc_op_flushed(doubleN x) {
+  // A compiler that is not told of the mode drops a comparison with zero, or a single product by 1.
+  return (__clc_op_fabs(x) < 1.0) ? CLC_FENCE(CLC_FENCE(x * 2.0) * 0.5) : CLC_FENCE(x);
 }
 
 // a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
@@ -138,11 +151,11 @@ CLC_INLINE halfN __clc_op_max(halfN a, halfN b) {
 }
 
 CLC_INLINE floatN __clc_op_max(floatN a, floatN b) {
-  return (a > b) ? a : b;
+  return (a > b) ? a : CLC_FENCE(b);
 }
 
 CLC_INLINE doubleN __clc_op_max(doubleN a, doubleN b) {
-  return (a > b) ? a : b;
+  return (a > b) ? a : CLC_FENCE(b);
 }
 
 // a if it is less than b, or else b: so b beside a NaN, and of two zeros.
@@ -183,11 +196,11 @@ CLC_INLINE halfN __clc_op_min(halfN a, halfN b) {
 }
 
 CLC_INLINE floatN __clc_op_min(floatN a, floatN b) {
-  return (a < b) ? a : b;
+  return (a < b) ? a : CLC_FENCE(b);
 }
 
 CLC_INLINE doubleN __clc_op_min(doubleN a, doubleN b) {
-  return (a < b) ? a : b;
+  return (a < b) ? a : CLC_FENCE(b);
 }
 
 // The nearest integer, ties to even, with the sign of x.
@@ -203,13 +216,13 @@ CLC_INLINE halfN __clc_op_rint(halfN x) {
 CLC_INLINE floatN __clc_op_rint(floatN x) {
   // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
   floatN size = __clc_op_fabs(x);
-  return (size < 0x1p+23f) ? __clc_op_copysign(size + 0x1p+23f - 0x1p+23f, x) : x;
+  return (size < 0x1p+23f) ? __clc_op_copysign(size + 0x1p+23f - 0x1p+23f, x) : CLC_FENCE(x);
 }
 
 CLC_INLINE doubleN __clc_op_rint(doubleN x) {
   // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
   doubleN size = __clc_op_fabs(x);
-  return (size < 0x1p+52) ? __clc_op_copysign(size + 0x1p+52 - 0x1p+52, x) : x;
+  return (size < (double)0x1p+52L) ? __clc_op_copysign(size + (double)0x1p+52L - (double)0x1p+52L, x) : CLC_FENCE(x);
 }
 
 // x without its fraction.

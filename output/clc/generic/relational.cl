@@ -4,6 +4,8 @@
 
 #include "clc.h"
 
+#include "rounding.h"
+
 #define CLC_BODY "relational.cl"
 #include "gentype.inc"
 
@@ -1084,7 +1086,7 @@ CLC_PUBLIC uintN select(uintN a, uintN b, intN c) {
 #endif
 
 CLC_INTERNAL floatN __clc_select_i32(floatN a, floatN b, intN c) {
-  return (c < 0) ? b : a;
+  return (c < 0) ? b : CLC_FENCE(a);
 }
 
 #if CLC_WIDTH > 1
@@ -1114,7 +1116,7 @@ CLC_PUBLIC ulongN select(ulongN a, ulongN b, longN c) {
 #endif
 
 CLC_INTERNAL doubleN __clc_select_i64(doubleN a, doubleN b, longN c) {
-  return (c < 0L) ? b : a;
+  return (c < 0L) ? b : CLC_FENCE(a);
 }
 
 #if CLC_WIDTH > 1
@@ -1195,7 +1197,7 @@ CLC_PUBLIC uintN select(uintN a, uintN b, intN c) {
 #endif
 
 CLC_INTERNAL floatN __clc_select_scalar_i32(floatN a, floatN b, intN c) {
-  return (c != 0) ? b : a;
+  return (c != 0) ? b : CLC_FENCE(a);
 }
 
 #if (CLC_WIDTH == 1)
@@ -1225,7 +1227,7 @@ CLC_PUBLIC ulongN select(ulongN a, ulongN b, longN c) {
 #endif
 
 CLC_INTERNAL doubleN __clc_select_scalar_i64(doubleN a, doubleN b, longN c) {
-  return (c != 0L) ? b : a;
+  return (c != 0L) ? b : CLC_FENCE(a);
 }
 
 #if (CLC_WIDTH == 1)
@@ -1305,7 +1307,7 @@ CLC_PUBLIC uintN select(uintN a, uintN b, uintN c) {
 #endif
 
 CLC_INTERNAL floatN __clc_select_scalar_u32(floatN a, floatN b, uintN c) {
-  return (c != 0u) ? b : a;
+  return (c != 0u) ? b : CLC_FENCE(a);
 }
 
 #if (CLC_WIDTH == 1)
@@ -1335,7 +1337,7 @@ CLC_PUBLIC ulongN select(ulongN a, ulongN b, ulongN c) {
 #endif
 
 CLC_INTERNAL doubleN __clc_select_scalar_u64(doubleN a, doubleN b, ulongN c) {
-  return (c != 0UL) ? b : a;
+  return (c != 0UL) ? b : CLC_FENCE(a);
 }
 
 #if (CLC_WIDTH == 1)
@@ -1416,7 +1418,7 @@ CLC_PUBLIC uintN select(uintN a, uintN b, uintN c) {
 #endif
 
 CLC_INTERNAL floatN __clc_select_u32(floatN a, floatN b, uintN c) {
-  return (CLC_AS(c, intN) < 0) ? b : a;
+  return (CLC_AS(c, intN) < 0) ? b : CLC_FENCE(a);
 }
 
 #if CLC_WIDTH > 1
@@ -1446,7 +1448,7 @@ CLC_PUBLIC ulongN select(ulongN a, ulongN b, ulongN c) {
 #endif
 
 CLC_INTERNAL doubleN __clc_select_u64(doubleN a, doubleN b, ulongN c) {
-  return (CLC_AS(c, longN) < 0L) ? b : a;
+  return (CLC_AS(c, longN) < 0L) ? b : CLC_FENCE(a);
 }
 
 #if CLC_WIDTH > 1

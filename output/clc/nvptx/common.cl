@@ -4,26 +4,39 @@
 
 #include "clc.h"
 
+#include "rounding.h"
+#include "target.h"
+
 #define CLC_BODY "common.cl"
 #include "gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL intN __clc_op_eq(halfN a, halfN b);
+CLC_INTERNAL floatN __clc_op_flushed(floatN x);
+CLC_INTERNAL doubleN __clc_op_flushed(doubleN x);
+CLC_INTERNAL intN __clc_op_lt(halfN a, halfN b);
 CLC_INTERNAL halfN __clc_op_max(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_max_number(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_min(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_min_number(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_degrees(floatN x);
 CLC_INTERNAL floatN __clc_radians(floatN x);
 
 // The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 CLC_INLINE halfN __clc_op_max_number(halfN a, halfN b) {
-  return __builtin_elementwise_maximumnum(a, b);
+  return __clc_op_cast_f16(__clc_op_max_number(__clc_op_cast_f32(a), __clc_op_cast_f32(b)));
 }
 
 CLC_INLINE floatN __clc_op_max_number(floatN a, floatN b) {
@@ -36,7 +49,7 @@ CLC_INLINE doubleN __clc_op_max_number(doubleN a, doubleN b) {
 
 // The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 CLC_INLINE halfN __clc_op_min_number(halfN a, halfN b) {
-  return __builtin_elementwise_minimumnum(a, b);
+  return __clc_op_cast_f16(__clc_op_min_number(__clc_op_cast_f32(a), __clc_op_cast_f32(b)));
 }
 
 CLC_INLINE floatN __clc_op_min_number(floatN a, floatN b) {
@@ -49,7 +62,7 @@ CLC_INLINE doubleN __clc_op_min_number(doubleN a, doubleN b) {
 
 // x radians in degrees.
 CLC_INTERNAL halfN __clc_degrees(halfN x) {
-  return CLC_CONVERT(__clc_degrees(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_degrees(__clc_op_cast_f32(x)));
 }
 
 CLC_PUBLIC halfN degrees(halfN x) {
@@ -57,7 +70,7 @@ CLC_PUBLIC halfN degrees(halfN x) {
 }
 
 CLC_INTERNAL floatN __clc_degrees(floatN x) {
-  return x * 0x1.ca5dc2p+5f;
+  return __clc_op_mul(x, (floatN)(0x1.ca5dc2p+5f));
 }
 
 CLC_PUBLIC floatN degrees(floatN x) {
@@ -65,7 +78,7 @@ CLC_PUBLIC floatN degrees(floatN x) {
 }
 
 CLC_INTERNAL doubleN __clc_degrees(doubleN x) {
-  return x * 0x1.ca5dc1a63c1f8p+5;
+  return __clc_op_mul(x, (doubleN)((double)0x1.ca5dc1a63c1f8p+5L));
 }
 
 CLC_PUBLIC doubleN degrees(doubleN x) {
@@ -131,7 +144,7 @@ CLC_PUBLIC halfN max(halfN x, half y) {
 #endif
 
 CLC_INTERNAL floatN __clc_float_max(floatN x, floatN y) {
-  return __clc_op_max(y, x);
+  return __clc_op_flushed(__clc_op_max(y, x));
 }
 
 CLC_PUBLIC floatN max(floatN x, floatN y) {
@@ -145,7 +158,7 @@ CLC_PUBLIC floatN max(floatN x, float y) {
 #endif
 
 CLC_INTERNAL doubleN __clc_float_max(doubleN x, doubleN y) {
-  return __clc_op_max(y, x);
+  return __clc_op_flushed(__clc_op_max(y, x));
 }
 
 CLC_PUBLIC doubleN max(doubleN x, doubleN y) {
@@ -174,7 +187,7 @@ CLC_PUBLIC halfN min(halfN x, half y) {
 #endif
 
 CLC_INTERNAL floatN __clc_float_min(floatN x, floatN y) {
-  return __clc_op_min(y, x);
+  return __clc_op_flushed(__clc_op_min(y, x));
 }
 
 CLC_PUBLIC floatN min(floatN x, floatN y) {
@@ -188,7 +201,7 @@ CLC_PUBLIC floatN min(floatN x, float y) {
 #endif
 
 CLC_INTERNAL doubleN __clc_float_min(doubleN x, doubleN y) {
-  return __clc_op_min(y, x);
+  return __clc_op_flushed(__clc_op_min(y, x));
 }
 
 CLC_PUBLIC doubleN min(doubleN x, doubleN y) {
@@ -203,7 +216,7 @@ CLC_PUBLIC doubleN min(doubleN x, double y) {
 
 // x degrees in radians.
 CLC_INTERNAL halfN __clc_radians(halfN x) {
-  return CLC_CONVERT(__clc_radians(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_radians(__clc_op_cast_f32(x)));
 }
 
 CLC_PUBLIC halfN radians(halfN x) {
@@ -211,7 +224,7 @@ CLC_PUBLIC halfN radians(halfN x) {
 }
 
 CLC_INTERNAL floatN __clc_radians(floatN x) {
-  return x * 0x1.1df46ap-6f;
+  return __clc_op_mul(x, (floatN)(0x1.1df46ap-6f));
 }
 
 CLC_PUBLIC floatN radians(floatN x) {
@@ -219,7 +232,7 @@ CLC_PUBLIC floatN radians(floatN x) {
 }
 
 CLC_INTERNAL doubleN __clc_radians(doubleN x) {
-  return x * 0x1.1df46a2529d39p-6;
+  return __clc_op_mul(x, (doubleN)((double)0x1.1df46a2529d39p-6L));
 }
 
 CLC_PUBLIC doubleN radians(doubleN x) {
@@ -228,7 +241,7 @@ CLC_PUBLIC doubleN radians(doubleN x) {
 
 // 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
 CLC_INTERNAL halfN __clc_sign(halfN x) {
-  return (x == x) ? __clc_op_copysign((x == 0.0h) ? (halfN)(0.0h) : (halfN)(1.0h), x) : (halfN)(0.0h);
+  return CLC_CONVERT(__clc_op_eq(x, x), shortN) ? __clc_op_copysign(CLC_CONVERT(__clc_op_eq(x, (halfN)(0.0h)), shortN) ? (halfN)(0.0h) : (halfN)(1.0h), x) : (halfN)(0.0h);
 }
 
 CLC_PUBLIC halfN sign(halfN x) {
@@ -253,7 +266,7 @@ CLC_PUBLIC doubleN sign(doubleN x) {
 
 // 0 if x < edge, or else 1.
 CLC_INTERNAL halfN __clc_step(halfN edge, halfN x) {
-  return (x < edge) ? (halfN)(0.0h) : (halfN)(1.0h);
+  return CLC_CONVERT(__clc_op_lt(x, edge), shortN) ? (halfN)(0.0h) : (halfN)(1.0h);
 }
 
 CLC_PUBLIC halfN step(halfN edge, halfN x) {

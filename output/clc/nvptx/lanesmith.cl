@@ -32,6 +32,7 @@
 #include "math/log1p.cl"
 #include "math/log2_log10.cl"
 #include "math/log_gamma.cl"
+#include "math/log_gamma_zeros.cl"
 #include "math/pow.cl"
 #include "math/quarter_turns.cl"
 #include "math/roots.cl"

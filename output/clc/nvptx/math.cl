@@ -4,11 +4,17 @@
 
 #include "clc.h"
 
+#include "rounding.h"
+#include "target.h"
+
 #define CLC_BODY "math.cl"
 #include "gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL halfN __clc_op_add(halfN a, halfN b);
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_approx_cos(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_log2(floatN x);
@@ -16,11 +22,15 @@ CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_sin(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_sqrt(floatN x);
+CLC_INTERNAL halfN __clc_op_bitcast_f16(ushortN a);
+CLC_INTERNAL ushortN __clc_op_bitcast_u16(halfN a);
 CLC_INTERNAL halfN __clc_op_ceil(halfN x);
 CLC_INTERNAL floatN __clc_op_ceil(floatN x);
 CLC_INTERNAL doubleN __clc_op_ceil(doubleN x);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
+CLC_INTERNAL intN __clc_op_eq(halfN a, halfN b);
 CLC_INTERNAL intN __clc_op_exponent(halfN x);
 CLC_INTERNAL intN __clc_op_exponent(floatN x);
 CLC_INTERNAL intN __clc_op_exponent(doubleN x);
@@ -30,27 +40,38 @@ CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL halfN __clc_op_floor(halfN x);
 CLC_INTERNAL floatN __clc_op_floor(floatN x);
 CLC_INTERNAL doubleN __clc_op_floor(doubleN x);
+CLC_INTERNAL halfN __clc_op_fma(halfN a, halfN b, halfN c);
 CLC_INTERNAL halfN __clc_op_fraction(halfN x);
 CLC_INTERNAL floatN __clc_op_fraction(floatN x);
 CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
+CLC_INTERNAL intN __clc_op_gt(halfN a, halfN b);
 CLC_INTERNAL halfN __clc_op_ldexp(halfN x, intN n);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
+CLC_INTERNAL intN __clc_op_le(halfN a, halfN b);
 CLC_INTERNAL halfN __clc_op_logb(halfN x);
 CLC_INTERNAL floatN __clc_op_logb(floatN x);
 CLC_INTERNAL doubleN __clc_op_logb(doubleN x);
+CLC_INTERNAL intN __clc_op_lt(halfN a, halfN b);
 CLC_INTERNAL halfN __clc_op_max_number(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_max_number(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_max_number(doubleN a, doubleN b);
 CLC_INTERNAL halfN __clc_op_min_number(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_min_number(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min_number(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL ushortN __clc_op_opaque(ushortN x);
 CLC_INTERNAL uintN __clc_op_opaque(uintN x);
 CLC_INTERNAL ulongN __clc_op_opaque(ulongN x);
 CLC_INTERNAL halfN __clc_op_rint(halfN x);
 CLC_INTERNAL floatN __clc_op_rint(floatN x);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
+CLC_INTERNAL halfN __clc_op_sqrt(halfN a);
+CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
+CLC_INTERNAL doubleN __clc_op_sqrt(doubleN a);
+CLC_INTERNAL halfN __clc_op_sub(halfN a, halfN b);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL halfN __clc_op_trunc(halfN x);
 CLC_INTERNAL floatN __clc_op_trunc(floatN x);
 CLC_INTERNAL doubleN __clc_op_trunc(doubleN x);
@@ -94,7 +115,7 @@ CLC_PUBLIC doubleN ceil(doubleN x) {
 
 // x with the sign of y, even if y is a NaN.
 CLC_INTERNAL halfN __clc_copysign(halfN x, halfN y) {
-  halfN t = CLC_AS((ushortN)(CLC_AS(__clc_fabs(x), ushortN) | (ushortN)(CLC_AS(y, ushortN) & (ushort)32768)), halfN);
+  halfN t = __clc_op_bitcast_f16((ushortN)(__clc_op_bitcast_u16(__clc_fabs(x)) | (ushortN)(__clc_op_bitcast_u16(y) & (ushort)32768)));
   return t;
 }
 
@@ -120,7 +141,7 @@ CLC_PUBLIC doubleN copysign(doubleN x, doubleN y) {
 
 // x without its sign.
 CLC_INTERNAL halfN __clc_fabs(halfN x) {
-  return CLC_AS((ushortN)(CLC_AS(x, ushortN) & __clc_op_opaque((ushortN)((ushort)32767))), halfN);
+  return __clc_op_bitcast_f16((ushortN)(__clc_op_bitcast_u16(x) & __clc_op_opaque((ushortN)((ushort)32767))));
 }
 
 CLC_PUBLIC halfN fabs(halfN x) {
@@ -145,7 +166,7 @@ CLC_PUBLIC doubleN fabs(doubleN x) {
 
 // x - y if that is positive, or else +0. NaN if either is.
 CLC_INTERNAL halfN __clc_fdim(halfN x, halfN y) {
-  return (x <= y) ? (halfN)(0.0h) : x - y;
+  return CLC_CONVERT(__clc_op_le(x, y), shortN) ? (halfN)(0.0h) : __clc_op_sub(x, y);
 }
 
 CLC_PUBLIC halfN fdim(halfN x, halfN y) {
@@ -153,7 +174,7 @@ CLC_PUBLIC halfN fdim(halfN x, halfN y) {
 }
 
 CLC_INTERNAL floatN __clc_fdim(floatN x, floatN y) {
-  return (x <= y) ? (floatN)(0.0f) : x - y;
+  return (x <= y) ? (floatN)(0.0f) : __clc_op_sub(x, y);
 }
 
 CLC_PUBLIC floatN fdim(floatN x, floatN y) {
@@ -161,7 +182,7 @@ CLC_PUBLIC floatN fdim(floatN x, floatN y) {
 }
 
 CLC_INTERNAL doubleN __clc_fdim(doubleN x, doubleN y) {
-  return (x <= y) ? (doubleN)(0.0) : x - y;
+  return (x <= y) ? (doubleN)(0.0) : __clc_op_sub(x, y);
 }
 
 CLC_PUBLIC doubleN fdim(doubleN x, doubleN y) {
@@ -195,7 +216,7 @@ CLC_PUBLIC doubleN floor(doubleN x) {
 
 // a * b + c, rounded once.
 CLC_INTERNAL halfN __clc_fma(halfN a, halfN b, halfN c) {
-  return __builtin_elementwise_fma(a, b, c);
+  return __clc_op_fma(a, b, c);
 }
 
 CLC_PUBLIC halfN fma(halfN a, halfN b, halfN c) {
@@ -306,8 +327,10 @@ CLC_PUBLIC doubleN fmin(doubleN x, double y) {
 
 // The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 CLC_INTERNAL halfN __clc_frexp(halfN x, private intN *out1) {
+  // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+  ushortN fraction = __clc_op_bitcast_u16(__clc_op_fraction(x));
   *out1 = __clc_op_exponent(x);
-  return __clc_op_fraction(x);
+  return __clc_op_bitcast_f16((ushortN)(((ushortN)(fraction & (ushort)31744) == (ushort)0) ? (ushortN)(fraction & (ushort)32768) : fraction));
 }
 
 CLC_PUBLIC halfN frexp(halfN x, private intN *out1) {
@@ -332,8 +355,10 @@ CLC_PUBLIC halfN frexp(halfN x, local intN *out1) {
 }
 
 CLC_INTERNAL floatN __clc_frexp(floatN x, private intN *out1) {
+  // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+  uintN fraction = CLC_AS(__clc_op_fraction(x), uintN);
   *out1 = __clc_op_exponent(x);
-  return __clc_op_fraction(x);
+  return CLC_AS(((fraction & 0x7f800000u) == 0u) ? (fraction & 0x80000000u) : fraction, floatN);
 }
 
 CLC_PUBLIC floatN frexp(floatN x, private intN *out1) {
@@ -358,8 +383,10 @@ CLC_PUBLIC floatN frexp(floatN x, local intN *out1) {
 }
 
 CLC_INTERNAL doubleN __clc_frexp(doubleN x, private intN *out1) {
+  // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+  ulongN fraction = CLC_AS(__clc_op_fraction(x), ulongN);
   *out1 = __clc_op_exponent(x);
-  return __clc_op_fraction(x);
+  return CLC_AS(((fraction & 0x7ff0000000000000UL) == 0UL) ? (fraction & 0x8000000000000000UL) : fraction, doubleN);
 }
 
 CLC_PUBLIC doubleN frexp(doubleN x, private intN *out1) {
@@ -402,7 +429,7 @@ CLC_PUBLIC floatN half_cos(floatN x) {
 
 // x / y, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_divide(floatN x, floatN y) {
-  return x / y;
+  return __clc_op_div(x, y);
 }
 
 CLC_PUBLIC floatN half_divide(floatN x, floatN y) {
@@ -522,7 +549,7 @@ CLC_PUBLIC floatN half_powr(floatN x, floatN y) {
 
 // 1 / x, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_recip(floatN x) {
-  return 1.0f / x;
+  return __clc_op_div((floatN)(1.0f), x);
 }
 
 CLC_PUBLIC floatN half_recip(floatN x) {
@@ -557,7 +584,7 @@ CLC_PUBLIC floatN half_sin(floatN x) {
 
 // The square root, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_sqrt(floatN x) {
-  return __builtin_elementwise_sqrt(x);
+  return __clc_op_sqrt(x);
 }
 
 CLC_PUBLIC floatN half_sqrt(floatN x) {
@@ -584,7 +611,7 @@ CLC_PUBLIC floatN half_tan(floatN x) {
 // The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 CLC_INTERNAL intN __clc_ilogb(halfN x) {
   halfN size = __clc_op_fabs(x);
-  intN t = CLC_CONVERT(size + size > size, intN) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (CLC_CONVERT(x == 0.0h, intN) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
+  intN t = __clc_op_gt(__clc_op_add(size, size), size) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (__clc_op_eq(x, (halfN)(0.0h)) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
   return t;
 }
 
@@ -594,7 +621,7 @@ CLC_PUBLIC intN ilogb(halfN x) {
 
 CLC_INTERNAL intN __clc_ilogb(floatN x) {
   floatN size = __clc_op_fabs(x);
-  intN t = (size + size > size) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : ((x == 0.0f) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
+  intN t = (__clc_op_add(size, size) > size) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : ((x == 0.0f) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
   return t;
 }
 
@@ -604,7 +631,7 @@ CLC_PUBLIC intN ilogb(floatN x) {
 
 CLC_INTERNAL intN __clc_ilogb(doubleN x) {
   doubleN size = __clc_op_fabs(x);
-  intN t = CLC_CONVERT(size + size > size, intN) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (CLC_CONVERT(x == 0.0, intN) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
+  intN t = CLC_CONVERT(__clc_op_add(size, size) > size, intN) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (CLC_CONVERT(x == 0.0, intN) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
   return t;
 }
 
@@ -682,7 +709,7 @@ CLC_PUBLIC doubleN logb(doubleN x) {
 
 // a * b + c, fused where that is an instruction.
 CLC_INTERNAL halfN __clc_mad(halfN a, halfN b, halfN c) {
-  return __builtin_elementwise_fma(a, b, c);
+  return __clc_op_fma(a, b, c);
 }
 
 CLC_PUBLIC halfN mad(halfN a, halfN b, halfN c) {
@@ -709,7 +736,7 @@ CLC_PUBLIC doubleN mad(doubleN a, doubleN b, doubleN c) {
 CLC_INTERNAL halfN __clc_maxmag(halfN x, halfN y) {
   halfN a = __clc_fabs(x);
   halfN b = __clc_fabs(y);
-  return (a > b) ? x : ((b > a) ? y : __clc_op_max_number(x, y));
+  return CLC_CONVERT(__clc_op_gt(a, b), shortN) ? x : (CLC_CONVERT(__clc_op_gt(b, a), shortN) ? y : __clc_op_max_number(x, y));
 }
 
 CLC_PUBLIC halfN maxmag(halfN x, halfN y) {
@@ -740,7 +767,7 @@ CLC_PUBLIC doubleN maxmag(doubleN x, doubleN y) {
 CLC_INTERNAL halfN __clc_minmag(halfN x, halfN y) {
   halfN a = __clc_fabs(x);
   halfN b = __clc_fabs(y);
-  return (a < b) ? x : ((b < a) ? y : __clc_op_min_number(x, y));
+  return CLC_CONVERT(__clc_op_lt(a, b), shortN) ? x : (CLC_CONVERT(__clc_op_lt(b, a), shortN) ? y : __clc_op_min_number(x, y));
 }
 
 CLC_PUBLIC halfN minmag(halfN x, halfN y) {
@@ -778,7 +805,7 @@ CLC_PUBLIC floatN native_cos(floatN x) {
 
 // x / y, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_divide(floatN x, floatN y) {
-  return x * __clc_op_approx_recip(y);
+  return __clc_op_mul(x, __clc_op_approx_recip(y));
 }
 
 CLC_PUBLIC floatN native_divide(floatN x, floatN y) {
@@ -787,7 +814,7 @@ CLC_PUBLIC floatN native_divide(floatN x, floatN y) {
 
 // e to the power x, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_exp(floatN x) {
-  return __clc_op_approx_exp2(x * 0x1.715476p+0f);
+  return __clc_op_approx_exp2(__clc_op_mul(x, (floatN)(0x1.715476p+0f)));
 }
 
 CLC_PUBLIC floatN native_exp(floatN x) {
@@ -796,7 +823,7 @@ CLC_PUBLIC floatN native_exp(floatN x) {
 
 // 10 to the power x, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_exp10(floatN x) {
-  return __clc_op_approx_exp2(x * 0x1.a934fp+1f);
+  return __clc_op_approx_exp2(__clc_op_mul(x, (floatN)(0x1.a934fp+1f)));
 }
 
 CLC_PUBLIC floatN native_exp10(floatN x) {
@@ -814,7 +841,7 @@ CLC_PUBLIC floatN native_exp2(floatN x) {
 
 // The natural logarithm, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_log(floatN x) {
-  return __clc_op_approx_log2(x) * 0x1.62e43p-1f;
+  return __clc_op_mul(__clc_op_approx_log2(x), (floatN)(0x1.62e43p-1f));
 }
 
 CLC_PUBLIC floatN native_log(floatN x) {
@@ -823,7 +850,7 @@ CLC_PUBLIC floatN native_log(floatN x) {
 
 // The logarithm to base 10, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_log10(floatN x) {
-  return __clc_op_approx_log2(x) * 0x1.344136p-2f;
+  return __clc_op_mul(__clc_op_approx_log2(x), (floatN)(0x1.344136p-2f));
 }
 
 CLC_PUBLIC floatN native_log10(floatN x) {
@@ -841,7 +868,7 @@ CLC_PUBLIC floatN native_log2(floatN x) {
 
 // x to the power y, for an x that is not negative, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_powr(floatN x, floatN y) {
-  return __clc_op_approx_exp2(y * __clc_op_approx_log2(x));
+  return __clc_op_approx_exp2(__clc_op_mul(y, __clc_op_approx_log2(x)));
 }
 
 CLC_PUBLIC floatN native_powr(floatN x, floatN y) {
@@ -886,7 +913,7 @@ CLC_PUBLIC floatN native_sqrt(floatN x) {
 
 // The tangent of x radians, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_tan(floatN x) {
-  return __clc_op_approx_sin(x) * __clc_op_approx_recip(__clc_op_approx_cos(x));
+  return __clc_op_mul(__clc_op_approx_sin(x), __clc_op_approx_recip(__clc_op_approx_cos(x)));
 }
 
 CLC_PUBLIC floatN native_tan(floatN x) {
@@ -920,7 +947,7 @@ CLC_PUBLIC doubleN rint(doubleN x) {
 
 // The square root, correctly rounded.
 CLC_INTERNAL halfN __clc_sqrt(halfN x) {
-  return __builtin_elementwise_sqrt(x);
+  return __clc_op_sqrt(x);
 }
 
 CLC_PUBLIC halfN sqrt(halfN x) {
@@ -928,7 +955,7 @@ CLC_PUBLIC halfN sqrt(halfN x) {
 }
 
 CLC_INTERNAL floatN __clc_sqrt(floatN x) {
-  return __builtin_elementwise_sqrt(x);
+  return __clc_op_sqrt(x);
 }
 
 CLC_PUBLIC floatN sqrt(floatN x) {
@@ -936,7 +963,7 @@ CLC_PUBLIC floatN sqrt(floatN x) {
 }
 
 CLC_INTERNAL doubleN __clc_sqrt(doubleN x) {
-  return __builtin_elementwise_sqrt(x);
+  return __clc_op_sqrt(x);
 }
 
 CLC_PUBLIC doubleN sqrt(doubleN x) {

@@ -4,10 +4,15 @@
 
 #include "clc.h"
 
+#include "rounding.h"
+#include "target.h"
+
 #define CLC_BODY "primitives.cl"
 #include "gentype.inc"
 
 #else // What follows is read once for each width.
+
+CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
 
 // |x|. The least value stays as it is.
 CLC_INLINE charN __clc_op_abs(charN x) {
@@ -26,6 +31,134 @@ CLC_INLINE longN __clc_op_abs(longN x) {
   return __builtin_elementwise_abs(x);
 }
 
+CLC_INLINE halfN __clc_op_add(halfN a, halfN b) {
+#if CLC_WIDTH == 1
+  return CLC_AS(({ ushort n; CLC_REQUIRE(530); __asm__("add.rn.f16 %0, %1, %2;" : "=h"(n) : "h"(CLC_AS(a, ushort)), "h"(CLC_AS(b, ushort))); n; }), half);
+#elif CLC_WIDTH == 2
+  return CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("add.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a, uint)), "r"(CLC_AS(b, uint))); n; }), half2);
+#elif CLC_WIDTH == 3
+  return (half3)(CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("add.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s01, uint)), "r"(CLC_AS(b.s01, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("add.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s22, uint)), "r"(CLC_AS(b.s22, uint))); n; }), half2).s0);
+#elif CLC_WIDTH == 4
+  return (half4)(CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("add.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s01, uint)), "r"(CLC_AS(b.s01, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("add.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s23, uint)), "r"(CLC_AS(b.s23, uint))); n; }), half2));
+#elif CLC_WIDTH == 8
+  return (half8)(CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("add.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s01, uint)), "r"(CLC_AS(b.s01, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("add.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s23, uint)), "r"(CLC_AS(b.s23, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("add.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s45, uint)), "r"(CLC_AS(b.s45, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("add.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s67, uint)), "r"(CLC_AS(b.s67, uint))); n; }), half2));
+#elif CLC_WIDTH == 16
+  return (half16)(CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("add.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s01, uint)), "r"(CLC_AS(b.s01, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("add.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s23, uint)), "r"(CLC_AS(b.s23, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("add.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s45, uint)), "r"(CLC_AS(b.s45, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("add.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s67, uint)), "r"(CLC_AS(b.s67, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("add.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s89, uint)), "r"(CLC_AS(b.s89, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("add.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.sab, uint)), "r"(CLC_AS(b.sab, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("add.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.scd, uint)), "r"(CLC_AS(b.scd, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("add.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.sef, uint)), "r"(CLC_AS(b.sef, uint))); n; }), half2));
+#endif
+}
+
+CLC_INLINE floatN __clc_op_add(floatN a, floatN b) {
+#if CLC_WIDTH == 1
+  return __nvvm_add_rn_f(a, b);
+#else
+  floatN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_add(a[lane], b[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_add(doubleN a, doubleN b) {
+#if CLC_WIDTH == 1
+  return __nvvm_add_rn_d(a, b);
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_add(a[lane], b[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE halfN __clc_op_bitcast_f16(shortN a) {
+#if CLC_WIDTH == 1
+  return ({ ushort n; __asm__("mov.b16 %0, %1;" : "=h"(n) : "h"(a)); CLC_AS(n, half); });
+#else
+  halfN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_bitcast_f16(a[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE halfN __clc_op_bitcast_f16(ushortN a) {
+#if CLC_WIDTH == 1
+  return ({ ushort n; __asm__("mov.b16 %0, %1;" : "=h"(n) : "h"(a)); CLC_AS(n, half); });
+#else
+  halfN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_bitcast_f16(a[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE shortN __clc_op_bitcast_i16(halfN a) {
+#if CLC_WIDTH == 1
+  return ({ ushort n; __asm__("mov.b16 %0, %1;" : "=h"(n) : "h"(CLC_AS(a, ushort))); n; });
+#else
+  shortN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_bitcast_i16(a[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE ushortN __clc_op_bitcast_u16(halfN a) {
+#if CLC_WIDTH == 1
+  return ({ ushort n; __asm__("mov.b16 %0, %1;" : "=h"(n) : "h"(CLC_AS(a, ushort))); n; });
+#else
+  ushortN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_bitcast_u16(a[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE halfN __clc_op_cast_f16(floatN a) {
+#if CLC_WIDTH == 1
+  return ({ ushort n; __asm__("cvt.rn.f16.f32 %0, %1;" : "=h"(n) : "f"(a)); CLC_AS(n, half); });
+#else
+  halfN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_cast_f16(a[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE halfN __clc_op_cast_f16(doubleN a) {
+#if CLC_WIDTH == 1
+  return ({ ushort n; __asm__("cvt.rn.f16.f64 %0, %1;" : "=h"(n) : "d"(a)); CLC_AS(n, half); });
+#else
+  halfN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_cast_f16(a[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE floatN __clc_op_cast_f32(halfN a) {
+#if CLC_WIDTH == 1
+  return ({ float wide; __asm__("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(CLC_AS(a, ushort))); wide; });
+#else
+  floatN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_cast_f32(a[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_cast_f64(halfN a) {
+  return CLC_CONVERT(__clc_op_cast_f32(a), doubleN);
+}
+
 // The least integer that is not below x, with the sign of x.
 CLC_INLINE halfN __clc_op_ceil(halfN x) {
   return __builtin_elementwise_ceil(x);
@@ -41,7 +174,8 @@ CLC_INLINE doubleN __clc_op_ceil(doubleN x) {
 
 // x with the sign of y.
 CLC_INLINE halfN __clc_op_copysign(halfN x, halfN y) {
-  return __builtin_elementwise_copysign(x, y);
+  halfN t = __clc_op_bitcast_f16((ushortN)((ushortN)(__clc_op_bitcast_u16(x) & (ushort)32767) | (ushortN)(__clc_op_bitcast_u16(y) & (ushort)32768)));
+  return t;
 }
 
 CLC_INLINE floatN __clc_op_copysign(floatN x, floatN y) {
@@ -52,9 +186,37 @@ CLC_INLINE doubleN __clc_op_copysign(doubleN x, doubleN y) {
   return __builtin_elementwise_copysign(x, y);
 }
 
+CLC_INLINE floatN __clc_op_div(floatN a, floatN b) {
+#if CLC_WIDTH == 1
+  return __nvvm_div_rn_f(a, b);
+#else
+  floatN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_div(a[lane], b[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_div(doubleN a, doubleN b) {
+#if CLC_WIDTH == 1
+  return __nvvm_div_rn_d(a, b);
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_div(a[lane], b[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE intN __clc_op_eq(halfN a, halfN b) {
+  return __clc_op_cast_f32(a) == __clc_op_cast_f32(b);
+}
+
 // x without its sign.
 CLC_INLINE halfN __clc_op_fabs(halfN x) {
-  return __builtin_elementwise_abs(x);
+  return __clc_op_bitcast_f16((ushortN)(__clc_op_bitcast_u16(x) & (ushort)32767));
 }
 
 CLC_INLINE floatN __clc_op_fabs(floatN x) {
@@ -76,6 +238,68 @@ CLC_INLINE floatN __clc_op_floor(floatN x) {
 
 CLC_INLINE doubleN __clc_op_floor(doubleN x) {
   return __builtin_elementwise_floor(x);
+}
+
+// x, or a zero of its sign if x is subnormal and the program flushes those. A NaN gives any NaN.
+CLC_INLINE floatN __clc_op_flushed(floatN x) {
+#if CLC_WIDTH == 1
+  return __builtin_elementwise_maximumnum(x, CLC_FENCE(x));
+#else
+  floatN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_flushed(x[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_flushed(doubleN x) {
+  return x;
+}
+
+CLC_INLINE halfN __clc_op_fma(halfN a, halfN b, halfN c) {
+#if CLC_WIDTH == 1
+  return CLC_AS(({ ushort n; CLC_REQUIRE(530); __asm__("fma.rn.f16 %0, %1, %2, %3;" : "=h"(n) : "h"(CLC_AS(a, ushort)), "h"(CLC_AS(b, ushort)), "h"(CLC_AS(c, ushort))); n; }), half);
+#elif CLC_WIDTH == 2
+  return CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(n) : "r"(CLC_AS(a, uint)), "r"(CLC_AS(b, uint)), "r"(CLC_AS(c, uint))); n; }), half2);
+#elif CLC_WIDTH == 3
+  return (half3)(CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(n) : "r"(CLC_AS(a.s01, uint)), "r"(CLC_AS(b.s01, uint)), "r"(CLC_AS(c.s01, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(n) : "r"(CLC_AS(a.s22, uint)), "r"(CLC_AS(b.s22, uint)), "r"(CLC_AS(c.s22, uint))); n; }), half2).s0);
+#elif CLC_WIDTH == 4
+  return (half4)(CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(n) : "r"(CLC_AS(a.s01, uint)), "r"(CLC_AS(b.s01, uint)), "r"(CLC_AS(c.s01, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(n) : "r"(CLC_AS(a.s23, uint)), "r"(CLC_AS(b.s23, uint)), "r"(CLC_AS(c.s23, uint))); n; }), half2));
+#elif CLC_WIDTH == 8
+  return (half8)(CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(n) : "r"(CLC_AS(a.s01, uint)), "r"(CLC_AS(b.s01, uint)), "r"(CLC_AS(c.s01, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(n) : "r"(CLC_AS(a.s23, uint)), "r"(CLC_AS(b.s23, uint)), "r"(CLC_AS(c.s23, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(n) : "r"(CLC_AS(a.s45, uint)), "r"(CLC_AS(b.s45, uint)), "r"(CLC_AS(c.s45, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(n) : "r"(CLC_AS(a.s67, uint)), "r"(CLC_AS(b.s67, uint)), "r"(CLC_AS(c.s67, uint))); n; }), half2));
+#elif CLC_WIDTH == 16
+  return (half16)(CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(n) : "r"(CLC_AS(a.s01, uint)), "r"(CLC_AS(b.s01, uint)), "r"(CLC_AS(c.s01, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(n) : "r"(CLC_AS(a.s23, uint)), "r"(CLC_AS(b.s23, uint)), "r"(CLC_AS(c.s23, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(n) : "r"(CLC_AS(a.s45, uint)), "r"(CLC_AS(b.s45, uint)), "r"(CLC_AS(c.s45, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(n) : "r"(CLC_AS(a.s67, uint)), "r"(CLC_AS(b.s67, uint)), "r"(CLC_AS(c.s67, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(n) : "r"(CLC_AS(a.s89, uint)), "r"(CLC_AS(b.s89, uint)), "r"(CLC_AS(c.s89, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(n) : "r"(CLC_AS(a.sab, uint)), "r"(CLC_AS(b.sab, uint)), "r"(CLC_AS(c.sab, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(n) : "r"(CLC_AS(a.scd, uint)), "r"(CLC_AS(b.scd, uint)), "r"(CLC_AS(c.scd, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(n) : "r"(CLC_AS(a.sef, uint)), "r"(CLC_AS(b.sef, uint)), "r"(CLC_AS(c.sef, uint))); n; }), half2));
+#endif
+}
+
+CLC_INLINE intN __clc_op_ge(halfN a, halfN b) {
+  return __clc_op_cast_f32(a) >= __clc_op_cast_f32(b);
+}
+
+CLC_INLINE intN __clc_op_gt(halfN a, halfN b) {
+  return __clc_op_cast_f32(a) > __clc_op_cast_f32(b);
+}
+
+CLC_INLINE intN __clc_op_le(halfN a, halfN b) {
+  return __clc_op_cast_f32(a) <= __clc_op_cast_f32(b);
+}
+
+CLC_INLINE intN __clc_op_lt(halfN a, halfN b) {
+  return __clc_op_cast_f32(a) < __clc_op_cast_f32(b);
+}
+
+// As rounding_cast, but if either type has 64 bits, NaN gives the top bit alone.
+CLC_INLINE intN __clc_op_marking_cast_i32_rtz(doubleN x) {
+#if CLC_WIDTH == 1
+  return ({ int n; __asm__("cvt.rzi.s32.f64 %0, %1;" : "=r"(n) : "d"(x)); n; });
+#else
+  intN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_marking_cast_i32_rtz(x[lane]);
+  }
+  return result;
+#endif
 }
 
 // a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
@@ -112,7 +336,7 @@ CLC_INLINE ulongN __clc_op_max(ulongN a, ulongN b) {
 }
 
 CLC_INLINE halfN __clc_op_max(halfN a, halfN b) {
-  return (a > b) ? a : b;
+  return CLC_CONVERT(__clc_op_gt(a, b), shortN) ? a : b;
 }
 
 CLC_INLINE floatN __clc_op_max(floatN a, floatN b) {
@@ -157,7 +381,7 @@ CLC_INLINE ulongN __clc_op_min(ulongN a, ulongN b) {
 }
 
 CLC_INLINE halfN __clc_op_min(halfN a, halfN b) {
-  return (a < b) ? a : b;
+  return CLC_CONVERT(__clc_op_lt(a, b), shortN) ? a : b;
 }
 
 CLC_INLINE floatN __clc_op_min(floatN a, floatN b) {
@@ -166,6 +390,46 @@ CLC_INLINE floatN __clc_op_min(floatN a, floatN b) {
 
 CLC_INLINE doubleN __clc_op_min(doubleN a, doubleN b) {
   return (a < b) ? a : b;
+}
+
+CLC_INLINE halfN __clc_op_mul(halfN a, halfN b) {
+#if CLC_WIDTH == 1
+  return CLC_AS(({ ushort n; CLC_REQUIRE(530); __asm__("mul.rn.f16 %0, %1, %2;" : "=h"(n) : "h"(CLC_AS(a, ushort)), "h"(CLC_AS(b, ushort))); n; }), half);
+#elif CLC_WIDTH == 2
+  return CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("mul.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a, uint)), "r"(CLC_AS(b, uint))); n; }), half2);
+#elif CLC_WIDTH == 3
+  return (half3)(CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("mul.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s01, uint)), "r"(CLC_AS(b.s01, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("mul.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s22, uint)), "r"(CLC_AS(b.s22, uint))); n; }), half2).s0);
+#elif CLC_WIDTH == 4
+  return (half4)(CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("mul.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s01, uint)), "r"(CLC_AS(b.s01, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("mul.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s23, uint)), "r"(CLC_AS(b.s23, uint))); n; }), half2));
+#elif CLC_WIDTH == 8
+  return (half8)(CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("mul.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s01, uint)), "r"(CLC_AS(b.s01, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("mul.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s23, uint)), "r"(CLC_AS(b.s23, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("mul.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s45, uint)), "r"(CLC_AS(b.s45, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("mul.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s67, uint)), "r"(CLC_AS(b.s67, uint))); n; }), half2));
+#elif CLC_WIDTH == 16
+  return (half16)(CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("mul.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s01, uint)), "r"(CLC_AS(b.s01, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("mul.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s23, uint)), "r"(CLC_AS(b.s23, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("mul.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s45, uint)), "r"(CLC_AS(b.s45, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("mul.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s67, uint)), "r"(CLC_AS(b.s67, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("mul.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s89, uint)), "r"(CLC_AS(b.s89, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("mul.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.sab, uint)), "r"(CLC_AS(b.sab, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("mul.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.scd, uint)), "r"(CLC_AS(b.scd, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("mul.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.sef, uint)), "r"(CLC_AS(b.sef, uint))); n; }), half2));
+#endif
+}
+
+CLC_INLINE floatN __clc_op_mul(floatN a, floatN b) {
+#if CLC_WIDTH == 1
+  return __nvvm_mul_rn_f(a, b);
+#else
+  floatN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_mul(a[lane], b[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_mul(doubleN a, doubleN b) {
+#if CLC_WIDTH == 1
+  return __nvvm_mul_rn_d(a, b);
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_mul(a[lane], b[lane]);
+  }
+  return result;
+#endif
 }
 
 // The product of the low 24 bits of a and of b, which have a sign if the type has. It wraps.
@@ -191,6 +455,14 @@ CLC_INLINE uintN __clc_op_mul24(uintN a, uintN b) {
   }
   return result;
 #endif
+}
+
+CLC_INLINE intN __clc_op_ne(halfN a, halfN b) {
+  return __clc_op_cast_f32(a) != __clc_op_cast_f32(b);
+}
+
+CLC_INLINE halfN __clc_op_neg(halfN a) {
+  return __clc_op_bitcast_f16((ushortN)(__clc_op_bitcast_u16(a) ^ (ushort)32768));
 }
 
 // x, in a way that keeps the compiler from turning a mask of it into a float instruction.
@@ -241,6 +513,80 @@ CLC_INLINE floatN __clc_op_rint(floatN x) {
 
 CLC_INLINE doubleN __clc_op_rint(doubleN x) {
   return __builtin_elementwise_roundeven(x);
+}
+
+// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
+CLC_INLINE intN __clc_op_rounding_cast_i32_rtz(doubleN x) {
+  intN n = __clc_op_marking_cast_i32_rtz(x);
+  return CLC_CONVERT(x == x, intN) ? n : (intN)(0);
+}
+
+CLC_INLINE halfN __clc_op_sqrt(halfN a) {
+  return __clc_op_cast_f16(__clc_op_sqrt(__clc_op_cast_f32(a)));
+}
+
+CLC_INLINE floatN __clc_op_sqrt(floatN a) {
+#if CLC_WIDTH == 1
+  return __nvvm_sqrt_rn_f(a);
+#else
+  floatN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_sqrt(a[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_sqrt(doubleN a) {
+#if CLC_WIDTH == 1
+  return __nvvm_sqrt_rn_d(a);
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_sqrt(a[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE halfN __clc_op_sub(halfN a, halfN b) {
+#if CLC_WIDTH == 1
+  return CLC_AS(({ ushort n; CLC_REQUIRE(530); __asm__("sub.rn.f16 %0, %1, %2;" : "=h"(n) : "h"(CLC_AS(a, ushort)), "h"(CLC_AS(b, ushort))); n; }), half);
+#elif CLC_WIDTH == 2
+  return CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("sub.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a, uint)), "r"(CLC_AS(b, uint))); n; }), half2);
+#elif CLC_WIDTH == 3
+  return (half3)(CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("sub.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s01, uint)), "r"(CLC_AS(b.s01, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("sub.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s22, uint)), "r"(CLC_AS(b.s22, uint))); n; }), half2).s0);
+#elif CLC_WIDTH == 4
+  return (half4)(CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("sub.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s01, uint)), "r"(CLC_AS(b.s01, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("sub.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s23, uint)), "r"(CLC_AS(b.s23, uint))); n; }), half2));
+#elif CLC_WIDTH == 8
+  return (half8)(CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("sub.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s01, uint)), "r"(CLC_AS(b.s01, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("sub.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s23, uint)), "r"(CLC_AS(b.s23, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("sub.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s45, uint)), "r"(CLC_AS(b.s45, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("sub.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s67, uint)), "r"(CLC_AS(b.s67, uint))); n; }), half2));
+#elif CLC_WIDTH == 16
+  return (half16)(CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("sub.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s01, uint)), "r"(CLC_AS(b.s01, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("sub.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s23, uint)), "r"(CLC_AS(b.s23, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("sub.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s45, uint)), "r"(CLC_AS(b.s45, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("sub.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s67, uint)), "r"(CLC_AS(b.s67, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("sub.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.s89, uint)), "r"(CLC_AS(b.s89, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("sub.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.sab, uint)), "r"(CLC_AS(b.sab, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("sub.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.scd, uint)), "r"(CLC_AS(b.scd, uint))); n; }), half2), CLC_AS(({ uint n; CLC_REQUIRE(530); __asm__("sub.rn.f16x2 %0, %1, %2;" : "=r"(n) : "r"(CLC_AS(a.sef, uint)), "r"(CLC_AS(b.sef, uint))); n; }), half2));
+#endif
+}
+
+CLC_INLINE floatN __clc_op_sub(floatN a, floatN b) {
+#if CLC_WIDTH == 1
+  return __nvvm_add_rn_f(a, -b);
+#else
+  floatN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_sub(a[lane], b[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_sub(doubleN a, doubleN b) {
+#if CLC_WIDTH == 1
+  return __nvvm_add_rn_d(a, -b);
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_op_sub(a[lane], b[lane]);
+  }
+  return result;
+#endif
 }
 
 // x without its fraction.

@@ -4,6 +4,9 @@
 
 #include "clc.h"
 
+#include "rounding.h"
+#include "target.h"
+
 #define CLC_BODY "relational.cl"
 #include "gentype.inc"
 
@@ -504,6 +507,15 @@ CLC_PUBLIC int any(long8 x) {
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL halfN __clc_op_bitcast_f16(ushortN a);
+CLC_INTERNAL shortN __clc_op_bitcast_i16(halfN a);
+CLC_INTERNAL ushortN __clc_op_bitcast_u16(halfN a);
+CLC_INTERNAL intN __clc_op_eq(halfN a, halfN b);
+CLC_INTERNAL intN __clc_op_ge(halfN a, halfN b);
+CLC_INTERNAL intN __clc_op_gt(halfN a, halfN b);
+CLC_INTERNAL intN __clc_op_le(halfN a, halfN b);
+CLC_INTERNAL intN __clc_op_lt(halfN a, halfN b);
+CLC_INTERNAL intN __clc_op_ne(halfN a, halfN b);
 CLC_INTERNAL intN __clc_any_n1(charN x);
 CLC_INTERNAL intN __clc_any_n1(shortN x);
 CLC_INTERNAL intN __clc_any_n1(intN x);
@@ -672,8 +684,8 @@ CLC_PUBLIC ulongN bitselect(ulongN a, ulongN b, ulongN c) {
 }
 
 CLC_INTERNAL halfN __clc_bitselect(halfN a, halfN b, halfN c) {
-  ushortN t = CLC_AS(a, ushortN);
-  halfN t_2 = CLC_AS((ushortN)(t ^ (ushortN)((ushortN)(t ^ CLC_AS(b, ushortN)) & CLC_AS(c, ushortN))), halfN);
+  ushortN t = __clc_op_bitcast_u16(a);
+  halfN t_2 = __clc_op_bitcast_f16((ushortN)(t ^ (ushortN)((ushortN)(t ^ __clc_op_bitcast_u16(b)) & __clc_op_bitcast_u16(c))));
   return t_2;
 }
 
@@ -703,7 +715,7 @@ CLC_PUBLIC doubleN bitselect(doubleN a, doubleN b, doubleN c) {
 
 // a == b.
 CLC_INTERNAL intN __clc_isequal(halfN a, halfN b) {
-  return CLC_CONVERT(a == b, intN);
+  return __clc_op_eq(a, b);
 }
 
 CLC_PUBLIC CLC_TRUTH(shortN) isequal(halfN a, halfN b) {
@@ -728,7 +740,7 @@ CLC_PUBLIC CLC_TRUTH(longN) isequal(doubleN a, doubleN b) {
 
 // Whether x is neither infinite nor a NaN.
 CLC_INTERNAL intN __clc_isfinite(halfN x) {
-  return CLC_CONVERT((shortN)(CLC_AS(x, shortN) & (short)32767) < (short)31744, intN);
+  return CLC_CONVERT((shortN)(__clc_op_bitcast_i16(x) & (short)32767) < (short)31744, intN);
 }
 
 CLC_PUBLIC CLC_TRUTH(shortN) isfinite(halfN x) {
@@ -753,7 +765,7 @@ CLC_PUBLIC CLC_TRUTH(longN) isfinite(doubleN x) {
 
 // a > b.
 CLC_INTERNAL intN __clc_isgreater(halfN a, halfN b) {
-  return CLC_CONVERT(a > b, intN);
+  return __clc_op_gt(a, b);
 }
 
 CLC_PUBLIC CLC_TRUTH(shortN) isgreater(halfN a, halfN b) {
@@ -778,7 +790,7 @@ CLC_PUBLIC CLC_TRUTH(longN) isgreater(doubleN a, doubleN b) {
 
 // a >= b.
 CLC_INTERNAL intN __clc_isgreaterequal(halfN a, halfN b) {
-  return CLC_CONVERT(a >= b, intN);
+  return __clc_op_ge(a, b);
 }
 
 CLC_PUBLIC CLC_TRUTH(shortN) isgreaterequal(halfN a, halfN b) {
@@ -803,7 +815,7 @@ CLC_PUBLIC CLC_TRUTH(longN) isgreaterequal(doubleN a, doubleN b) {
 
 // Whether x is infinite.
 CLC_INTERNAL intN __clc_isinf(halfN x) {
-  return CLC_CONVERT((shortN)(CLC_AS(x, shortN) & (short)32767) == (short)31744, intN);
+  return CLC_CONVERT((shortN)(__clc_op_bitcast_i16(x) & (short)32767) == (short)31744, intN);
 }
 
 CLC_PUBLIC CLC_TRUTH(shortN) isinf(halfN x) {
@@ -828,7 +840,7 @@ CLC_PUBLIC CLC_TRUTH(longN) isinf(doubleN x) {
 
 // a < b.
 CLC_INTERNAL intN __clc_isless(halfN a, halfN b) {
-  return CLC_CONVERT(a < b, intN);
+  return __clc_op_lt(a, b);
 }
 
 CLC_PUBLIC CLC_TRUTH(shortN) isless(halfN a, halfN b) {
@@ -853,7 +865,7 @@ CLC_PUBLIC CLC_TRUTH(longN) isless(doubleN a, doubleN b) {
 
 // a <= b.
 CLC_INTERNAL intN __clc_islessequal(halfN a, halfN b) {
-  return CLC_CONVERT(a <= b, intN);
+  return __clc_op_le(a, b);
 }
 
 CLC_PUBLIC CLC_TRUTH(shortN) islessequal(halfN a, halfN b) {
@@ -878,7 +890,7 @@ CLC_PUBLIC CLC_TRUTH(longN) islessequal(doubleN a, doubleN b) {
 
 // a < b or a > b.
 CLC_INTERNAL intN __clc_islessgreater(halfN a, halfN b) {
-  return CLC_CONVERT((a < b) | (a > b), intN);
+  return __clc_op_lt(a, b) | __clc_op_gt(a, b);
 }
 
 CLC_PUBLIC CLC_TRUTH(shortN) islessgreater(halfN a, halfN b) {
@@ -903,7 +915,7 @@ CLC_PUBLIC CLC_TRUTH(longN) islessgreater(doubleN a, doubleN b) {
 
 // Whether x is a NaN.
 CLC_INTERNAL intN __clc_isnan(halfN x) {
-  return CLC_CONVERT(x != x, intN);
+  return __clc_op_ne(x, x);
 }
 
 CLC_PUBLIC CLC_TRUTH(shortN) isnan(halfN x) {
@@ -929,7 +941,7 @@ CLC_PUBLIC CLC_TRUTH(longN) isnan(doubleN x) {
 // Whether x is finite, and neither zero nor subnormal.
 CLC_INTERNAL intN __clc_isnormal(halfN x) {
   // Below the least normal number, the difference wraps.
-  return CLC_CONVERT(CLC_AS(CLC_WRAP32((shortN)(CLC_AS(x, shortN) & (short)32767), -, (shortN)((short)1024), shortN), ushortN) < (ushort)30720, intN);
+  return CLC_CONVERT(CLC_AS(CLC_WRAP32((shortN)(__clc_op_bitcast_i16(x) & (short)32767), -, (shortN)((short)1024), shortN), ushortN) < (ushort)30720, intN);
 }
 
 CLC_PUBLIC CLC_TRUTH(shortN) isnormal(halfN x) {
@@ -956,7 +968,7 @@ CLC_PUBLIC CLC_TRUTH(longN) isnormal(doubleN x) {
 
 // a != b.
 CLC_INTERNAL intN __clc_isnotequal(halfN a, halfN b) {
-  return CLC_CONVERT(a != b, intN);
+  return __clc_op_ne(a, b);
 }
 
 CLC_PUBLIC CLC_TRUTH(shortN) isnotequal(halfN a, halfN b) {
@@ -1474,7 +1486,7 @@ CLC_PUBLIC ucharN select(ucharN a, ucharN b, ucharN c) {
 
 // Whether the sign bit is set, also in a zero or a NaN.
 CLC_INTERNAL intN __clc_signbit(halfN x) {
-  return CLC_CONVERT(CLC_AS(x, shortN) < (short)0, intN);
+  return CLC_CONVERT(__clc_op_bitcast_i16(x) < (short)0, intN);
 }
 
 CLC_PUBLIC CLC_TRUTH(shortN) signbit(halfN x) {

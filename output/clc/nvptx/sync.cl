@@ -4,6 +4,9 @@
 
 #include "clc.h"
 
+#include "rounding.h"
+#include "target.h"
+
 #define CLC_BODY "sync.cl"
 #include "gentype.inc"
 
@@ -16,67 +19,67 @@ CLC_INTERNAL void __clc_release_before(uint order, uint scope);
 
 // A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acq_rel_all(void) {
-  __asm__ volatile("fence.acq_rel.sys;" ::: "memory");
+  CLC_REQUIRE(700); __asm__ volatile("fence.acq_rel.sys;" ::: "memory");
 }
 
 CLC_INLINE void __clc_op_fence_acq_rel_device(void) {
-  __asm__ volatile("fence.acq_rel.gpu;" ::: "memory");
+  CLC_REQUIRE(700); __asm__ volatile("fence.acq_rel.gpu;" ::: "memory");
 }
 
 CLC_INLINE void __clc_op_fence_acq_rel_sub_group(void) {
-  __asm__ volatile("fence.acq_rel.cta;" ::: "memory");
+  CLC_REQUIRE(700); __asm__ volatile("fence.acq_rel.cta;" ::: "memory");
 }
 
 CLC_INLINE void __clc_op_fence_acq_rel_work_group(void) {
-  __asm__ volatile("fence.acq_rel.cta;" ::: "memory");
+  CLC_REQUIRE(700); __asm__ volatile("fence.acq_rel.cta;" ::: "memory");
 }
 
 CLC_INLINE void __clc_op_fence_acquire_all(void) {
-  __asm__ volatile("fence.acq_rel.sys;" ::: "memory");
+  CLC_REQUIRE(700); __asm__ volatile("fence.acq_rel.sys;" ::: "memory");
 }
 
 CLC_INLINE void __clc_op_fence_acquire_device(void) {
-  __asm__ volatile("fence.acq_rel.gpu;" ::: "memory");
+  CLC_REQUIRE(700); __asm__ volatile("fence.acq_rel.gpu;" ::: "memory");
 }
 
 CLC_INLINE void __clc_op_fence_acquire_sub_group(void) {
-  __asm__ volatile("fence.acq_rel.cta;" ::: "memory");
+  CLC_REQUIRE(700); __asm__ volatile("fence.acq_rel.cta;" ::: "memory");
 }
 
 CLC_INLINE void __clc_op_fence_acquire_work_group(void) {
-  __asm__ volatile("fence.acq_rel.cta;" ::: "memory");
+  CLC_REQUIRE(700); __asm__ volatile("fence.acq_rel.cta;" ::: "memory");
 }
 
 CLC_INLINE void __clc_op_fence_release_all(void) {
-  __asm__ volatile("fence.acq_rel.sys;" ::: "memory");
+  CLC_REQUIRE(700); __asm__ volatile("fence.acq_rel.sys;" ::: "memory");
 }
 
 CLC_INLINE void __clc_op_fence_release_device(void) {
-  __asm__ volatile("fence.acq_rel.gpu;" ::: "memory");
+  CLC_REQUIRE(700); __asm__ volatile("fence.acq_rel.gpu;" ::: "memory");
 }
 
 CLC_INLINE void __clc_op_fence_release_sub_group(void) {
-  __asm__ volatile("fence.acq_rel.cta;" ::: "memory");
+  CLC_REQUIRE(700); __asm__ volatile("fence.acq_rel.cta;" ::: "memory");
 }
 
 CLC_INLINE void __clc_op_fence_release_work_group(void) {
-  __asm__ volatile("fence.acq_rel.cta;" ::: "memory");
+  CLC_REQUIRE(700); __asm__ volatile("fence.acq_rel.cta;" ::: "memory");
 }
 
 CLC_INLINE void __clc_op_fence_seq_cst_all(void) {
-  __asm__ volatile("fence.sc.sys;" ::: "memory");
+  CLC_REQUIRE(700); __asm__ volatile("fence.sc.sys;" ::: "memory");
 }
 
 CLC_INLINE void __clc_op_fence_seq_cst_device(void) {
-  __asm__ volatile("fence.sc.gpu;" ::: "memory");
+  CLC_REQUIRE(700); __asm__ volatile("fence.sc.gpu;" ::: "memory");
 }
 
 CLC_INLINE void __clc_op_fence_seq_cst_sub_group(void) {
-  __asm__ volatile("fence.sc.cta;" ::: "memory");
+  CLC_REQUIRE(700); __asm__ volatile("fence.sc.cta;" ::: "memory");
 }
 
 CLC_INLINE void __clc_op_fence_seq_cst_work_group(void) {
-  __asm__ volatile("fence.sc.cta;" ::: "memory");
+  CLC_REQUIRE(700); __asm__ volatile("fence.sc.cta;" ::: "memory");
 }
 
 // Whether a generic address is in local memory.

@@ -4,6 +4,9 @@
 
 #include "clc.h"
 
+#include "rounding.h"
+#include "target.h"
+
 __attribute__((weak, used)) volatile constant ulong __clc_launch[4] = {0};
 
 #define CLC_BODY "work_item.cl"
@@ -13,41 +16,41 @@ CLC_INTERNAL ulong __clc_get_global_offset(uint d);
 
 // The number of full groups.
 CLC_INLINE uint __clc_op_full_groups_x(void) {
-  return __nvvm_read_ptx_sreg_nctaid_x();
+  return (CLC_UNDER_OPENCL ? CLC_ENVREG(6) : __nvvm_read_ptx_sreg_nctaid_x());
 }
 
 CLC_INLINE uint __clc_op_full_groups_y(void) {
-  return __nvvm_read_ptx_sreg_nctaid_y();
+  return (CLC_UNDER_OPENCL ? CLC_ENVREG(7) : __nvvm_read_ptx_sreg_nctaid_y());
 }
 
 CLC_INLINE uint __clc_op_full_groups_z(void) {
-  return __nvvm_read_ptx_sreg_nctaid_z();
+  return (CLC_UNDER_OPENCL ? CLC_ENVREG(8) : __nvvm_read_ptx_sreg_nctaid_z());
 }
 
 // The first global id.
 CLC_INLINE ulong __clc_op_global_offset_x(void) {
-  return (__clc_launch[0]);
+  return (CLC_UNDER_OPENCL ? CLC_ENVREG(3) - CLC_ENVREG(0) * __nvvm_read_ptx_sreg_ntid_x() : __clc_launch[0]);
 }
 
 CLC_INLINE ulong __clc_op_global_offset_y(void) {
-  return (__clc_launch[1]);
+  return (CLC_UNDER_OPENCL ? CLC_ENVREG(4) - CLC_ENVREG(1) * __nvvm_read_ptx_sreg_ntid_y() : __clc_launch[1]);
 }
 
 CLC_INLINE ulong __clc_op_global_offset_z(void) {
-  return (__clc_launch[2]);
+  return (CLC_UNDER_OPENCL ? CLC_ENVREG(5) - CLC_ENVREG(2) * __nvvm_read_ptx_sreg_ntid_z() : __clc_launch[2]);
 }
 
 // The group's position in the launch.
 CLC_INLINE uint __clc_op_group_id_x(void) {
-  return __nvvm_read_ptx_sreg_ctaid_x();
+  return ((CLC_UNDER_OPENCL ? CLC_ENVREG(0) : 0) + __nvvm_read_ptx_sreg_ctaid_x());
 }
 
 CLC_INLINE uint __clc_op_group_id_y(void) {
-  return __nvvm_read_ptx_sreg_ctaid_y();
+  return ((CLC_UNDER_OPENCL ? CLC_ENVREG(1) : 0) + __nvvm_read_ptx_sreg_ctaid_y());
 }
 
 CLC_INLINE uint __clc_op_group_id_z(void) {
-  return __nvvm_read_ptx_sreg_ctaid_z();
+  return ((CLC_UNDER_OPENCL ? CLC_ENVREG(2) : 0) + __nvvm_read_ptx_sreg_ctaid_z());
 }
 
 // The size of a full group.
@@ -91,7 +94,7 @@ CLC_INLINE uint __clc_op_partial_group_z(void) {
 
 // The number of dimensions that the host has stated, or 0.
 CLC_INLINE uint __clc_op_stated_dimensions(void) {
-  return (__clc_launch[3]);
+  return (CLC_UNDER_OPENCL ? CLC_ENVREG(9) : __clc_launch[3]);
 }
 
 // The number of work-items in a full group along a dimension. 1 past the last.

@@ -4,6 +4,8 @@
 
 #include "clc.h"
 
+#include "rounding.h"
+
 #define CLC_BODY "common.cl"
 #include "gentype.inc"
 
@@ -59,7 +61,7 @@ CLC_PUBLIC halfN degrees(halfN x) {
 }
 
 CLC_INTERNAL floatN __clc_degrees(floatN x) {
-  return x * 0x1.ca5dc2p+5f;
+  return CLC_FENCE(x * 0x1.ca5dc2p+5f);
 }
 
 CLC_PUBLIC floatN degrees(floatN x) {
@@ -67,7 +69,7 @@ CLC_PUBLIC floatN degrees(floatN x) {
 }
 
 CLC_INTERNAL doubleN __clc_degrees(doubleN x) {
-  return x * 0x1.ca5dc1a63c1f8p+5;
+  return CLC_FENCE(x * (double)0x1.ca5dc1a63c1f8p+5L);
 }
 
 CLC_PUBLIC doubleN degrees(doubleN x) {
@@ -213,7 +215,7 @@ CLC_PUBLIC halfN radians(halfN x) {
 }
 
 CLC_INTERNAL floatN __clc_radians(floatN x) {
-  return x * 0x1.1df46ap-6f;
+  return CLC_FENCE(x * 0x1.1df46ap-6f);
 }
 
 CLC_PUBLIC floatN radians(floatN x) {
@@ -221,7 +223,7 @@ CLC_PUBLIC floatN radians(floatN x) {
 }
 
 CLC_INTERNAL doubleN __clc_radians(doubleN x) {
-  return x * 0x1.1df46a2529d39p-6;
+  return CLC_FENCE(x * (double)0x1.1df46a2529d39p-6L);
 }
 
 CLC_PUBLIC doubleN radians(doubleN x) {

@@ -4,6 +4,8 @@
 
 #include "clc.h"
 
+#include "rounding.h"
+
 #define CLC_BODY "math.cl"
 #include "gentype.inc"
 
@@ -155,7 +157,7 @@ CLC_INTERNAL floatN __clc_fdim(floatN x, floatN y) {
 }
 
 CLC_PUBLIC floatN fdim(floatN x, floatN y) {
-  return __clc_fdim(x, y);
+  return __clc_fdim(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL doubleN __clc_fdim(doubleN x, doubleN y) {
@@ -163,7 +165,7 @@ CLC_INTERNAL doubleN __clc_fdim(doubleN x, doubleN y) {
 }
 
 CLC_PUBLIC doubleN fdim(doubleN x, doubleN y) {
-  return __clc_fdim(x, y);
+  return __clc_fdim(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 // The greatest integer that is not above x.
@@ -304,8 +306,10 @@ CLC_PUBLIC doubleN fmin(doubleN x, double y) {
 
 // The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 CLC_INTERNAL halfN __clc_frexp(halfN x, private intN *out1) {
+  // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+  ushortN fraction = CLC_AS(__clc_op_fraction(x), ushortN);
   *out1 = __clc_op_exponent(x);
-  return __clc_op_fraction(x);
+  return CLC_AS((ushortN)(((ushortN)(fraction & (ushort)31744) == (ushort)0) ? (ushortN)(fraction & (ushort)32768) : fraction), halfN);
 }
 
 CLC_PUBLIC halfN frexp(halfN x, private intN *out1) {
@@ -339,27 +343,29 @@ CLC_PUBLIC halfN frexp(halfN x, generic intN *out1) {
 #endif
 
 CLC_INTERNAL floatN __clc_frexp(floatN x, private intN *out1) {
+  // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+  uintN fraction = CLC_AS(__clc_op_fraction(x), uintN);
   *out1 = __clc_op_exponent(x);
-  return __clc_op_fraction(x);
+  return CLC_AS(((fraction & 0x7f800000u) == 0u) ? (fraction & 0x80000000u) : fraction, floatN);
 }
 
 CLC_PUBLIC floatN frexp(floatN x, private intN *out1) {
   intN result1;
-  floatN result = __clc_frexp(x, &result1);
+  floatN result = __clc_frexp(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC floatN frexp(floatN x, global intN *out1) {
   intN result1;
-  floatN result = __clc_frexp(x, &result1);
+  floatN result = __clc_frexp(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC floatN frexp(floatN x, local intN *out1) {
   intN result1;
-  floatN result = __clc_frexp(x, &result1);
+  floatN result = __clc_frexp(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -367,34 +373,36 @@ CLC_PUBLIC floatN frexp(floatN x, local intN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC floatN frexp(floatN x, generic intN *out1) {
   intN result1;
-  floatN result = __clc_frexp(x, &result1);
+  floatN result = __clc_frexp(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 #endif
 
 CLC_INTERNAL doubleN __clc_frexp(doubleN x, private intN *out1) {
+  // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+  ulongN fraction = CLC_AS(__clc_op_fraction(x), ulongN);
   *out1 = __clc_op_exponent(x);
-  return __clc_op_fraction(x);
+  return CLC_AS(((fraction & 0x7ff0000000000000UL) == 0UL) ? (fraction & 0x8000000000000000UL) : fraction, doubleN);
 }
 
 CLC_PUBLIC doubleN frexp(doubleN x, private intN *out1) {
   intN result1;
-  doubleN result = __clc_frexp(x, &result1);
+  doubleN result = __clc_frexp(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC doubleN frexp(doubleN x, global intN *out1) {
   intN result1;
-  doubleN result = __clc_frexp(x, &result1);
+  doubleN result = __clc_frexp(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC doubleN frexp(doubleN x, local intN *out1) {
   intN result1;
-  doubleN result = __clc_frexp(x, &result1);
+  doubleN result = __clc_frexp(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -402,7 +410,7 @@ CLC_PUBLIC doubleN frexp(doubleN x, local intN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC doubleN frexp(doubleN x, generic intN *out1) {
   intN result1;
-  doubleN result = __clc_frexp(x, &result1);
+  doubleN result = __clc_frexp(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -414,12 +422,12 @@ CLC_INTERNAL floatN __clc_half_cos(floatN x) {
 }
 
 CLC_PUBLIC floatN half_cos(floatN x) {
-  return __clc_half_cos(x);
+  return __clc_half_cos(CLC_FENCE(x));
 }
 
 // x / y, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_divide(floatN x, floatN y) {
-  return x / y;
+  return CLC_FENCE(x / y);
 }
 
 CLC_PUBLIC floatN half_divide(floatN x, floatN y) {
@@ -432,7 +440,7 @@ CLC_INTERNAL floatN __clc_half_exp(floatN x) {
 }
 
 CLC_PUBLIC floatN half_exp(floatN x) {
-  return __clc_half_exp(x);
+  return __clc_half_exp(CLC_FENCE(x));
 }
 
 // 10 to the power x, to at least 10 bits.
@@ -441,7 +449,7 @@ CLC_INTERNAL floatN __clc_half_exp10(floatN x) {
 }
 
 CLC_PUBLIC floatN half_exp10(floatN x) {
-  return __clc_half_exp10(x);
+  return __clc_half_exp10(CLC_FENCE(x));
 }
 
 // 2 to the power x, to at least 10 bits.
@@ -450,7 +458,7 @@ CLC_INTERNAL floatN __clc_half_exp2(floatN x) {
 }
 
 CLC_PUBLIC floatN half_exp2(floatN x) {
-  return __clc_half_exp2(x);
+  return __clc_half_exp2(CLC_FENCE(x));
 }
 
 // The natural logarithm, to at least 10 bits.
@@ -459,7 +467,7 @@ CLC_INTERNAL floatN __clc_half_log(floatN x) {
 }
 
 CLC_PUBLIC floatN half_log(floatN x) {
-  return __clc_half_log(x);
+  return __clc_half_log(CLC_FENCE(x));
 }
 
 // The logarithm to base 10, to at least 10 bits.
@@ -468,7 +476,7 @@ CLC_INTERNAL floatN __clc_half_log10(floatN x) {
 }
 
 CLC_PUBLIC floatN half_log10(floatN x) {
-  return __clc_half_log10(x);
+  return __clc_half_log10(CLC_FENCE(x));
 }
 
 // The logarithm to base 2, to at least 10 bits.
@@ -477,7 +485,7 @@ CLC_INTERNAL floatN __clc_half_log2(floatN x) {
 }
 
 CLC_PUBLIC floatN half_log2(floatN x) {
-  return __clc_half_log2(x);
+  return __clc_half_log2(CLC_FENCE(x));
 }
 
 // x to the power y, for an x that is not negative, to at least 10 bits.
@@ -486,12 +494,12 @@ CLC_INTERNAL floatN __clc_half_powr(floatN x, floatN y) {
 }
 
 CLC_PUBLIC floatN half_powr(floatN x, floatN y) {
-  return __clc_half_powr(x, y);
+  return __clc_half_powr(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 // 1 / x, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_recip(floatN x) {
-  return 1.0f / x;
+  return CLC_FENCE(1.0f / x);
 }
 
 CLC_PUBLIC floatN half_recip(floatN x) {
@@ -513,7 +521,7 @@ CLC_INTERNAL floatN __clc_half_sin(floatN x) {
 }
 
 CLC_PUBLIC floatN half_sin(floatN x) {
-  return __clc_half_sin(x);
+  return __clc_half_sin(CLC_FENCE(x));
 }
 
 // The square root, to at least 10 bits.
@@ -531,14 +539,14 @@ CLC_INTERNAL floatN __clc_half_tan(floatN x) {
 }
 
 CLC_PUBLIC floatN half_tan(floatN x) {
-  return __clc_half_tan(x);
+  return __clc_half_tan(CLC_FENCE(x));
 }
 
 // The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 CLC_INTERNAL intN __clc_ilogb(halfN x) {
   halfN size = __clc_op_fabs(x);
   floatN t = CLC_CONVERT(size, floatN);
-  intN t_2 = (CLC_CONVERT(CLC_CONVERT(t + t, halfN), floatN) > t) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : ((CLC_CONVERT(x, floatN) == 0.0f) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
+  intN t_2 = (CLC_CONVERT(CLC_CONVERT(CLC_FENCE(t + t), halfN), floatN) > t) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : ((CLC_CONVERT(x, floatN) == 0.0f) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
   return t_2;
 }
 
@@ -548,22 +556,22 @@ CLC_PUBLIC intN ilogb(halfN x) {
 
 CLC_INTERNAL intN __clc_ilogb(floatN x) {
   floatN size = __clc_op_fabs(x);
-  intN t = (size + size > size) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : ((x == 0.0f) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
+  intN t = (CLC_FENCE(size + size) > size) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : ((x == 0.0f) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
   return t;
 }
 
 CLC_PUBLIC intN ilogb(floatN x) {
-  return __clc_ilogb(x);
+  return __clc_ilogb(CLC_FENCE(x));
 }
 
 CLC_INTERNAL intN __clc_ilogb(doubleN x) {
   doubleN size = __clc_op_fabs(x);
-  intN t = CLC_CONVERT(size + size > size, intN) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (CLC_CONVERT(x == 0.0, intN) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
+  intN t = CLC_CONVERT(CLC_FENCE(size + size) > size, intN) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (CLC_CONVERT(x == 0.0, intN) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
   return t;
 }
 
 CLC_PUBLIC intN ilogb(doubleN x) {
-  return __clc_ilogb(x);
+  return __clc_ilogb(CLC_FENCE(x));
 }
 
 // x * 2^n, rounded once.
@@ -636,7 +644,7 @@ CLC_PUBLIC doubleN logb(doubleN x) {
 
 // a * b + c, fused where that is an instruction.
 CLC_INTERNAL halfN __clc_mad(halfN a, halfN b, halfN c) {
-  floatN t = CLC_CONVERT(CLC_CONVERT(CLC_CONVERT(a, floatN) * CLC_CONVERT(b, floatN), halfN), floatN) + CLC_CONVERT(c, floatN);
+  floatN t = CLC_CONVERT(CLC_CONVERT(CLC_FENCE(CLC_CONVERT(a, floatN) * CLC_CONVERT(b, floatN)), halfN), floatN) + CLC_CONVERT(c, floatN);
   return CLC_CONVERT(t, halfN);
 }
 
@@ -732,12 +740,12 @@ CLC_INTERNAL floatN __clc_native_cos(floatN x) {
 }
 
 CLC_PUBLIC floatN native_cos(floatN x) {
-  return __clc_native_cos(x);
+  return __clc_native_cos(CLC_FENCE(x));
 }
 
 // x / y, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_divide(floatN x, floatN y) {
-  return x * __clc_op_approx_recip(y);
+  return CLC_FENCE(x * __clc_op_approx_recip(y));
 }
 
 CLC_PUBLIC floatN native_divide(floatN x, floatN y) {
@@ -746,20 +754,20 @@ CLC_PUBLIC floatN native_divide(floatN x, floatN y) {
 
 // e to the power x, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_exp(floatN x) {
-  return __clc_op_approx_exp2(x * 0x1.715476p+0f);
+  return __clc_op_approx_exp2(CLC_FENCE(x * 0x1.715476p+0f));
 }
 
 CLC_PUBLIC floatN native_exp(floatN x) {
-  return __clc_native_exp(x);
+  return __clc_native_exp(CLC_FENCE(x));
 }
 
 // 10 to the power x, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_exp10(floatN x) {
-  return __clc_op_approx_exp2(x * 0x1.a934fp+1f);
+  return __clc_op_approx_exp2(CLC_FENCE(x * 0x1.a934fp+1f));
 }
 
 CLC_PUBLIC floatN native_exp10(floatN x) {
-  return __clc_native_exp10(x);
+  return __clc_native_exp10(CLC_FENCE(x));
 }
 
 // 2 to the power x, as the hardware approximates it.
@@ -768,25 +776,25 @@ CLC_INTERNAL floatN __clc_native_exp2(floatN x) {
 }
 
 CLC_PUBLIC floatN native_exp2(floatN x) {
-  return __clc_native_exp2(x);
+  return __clc_native_exp2(CLC_FENCE(x));
 }
 
 // The natural logarithm, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_log(floatN x) {
-  return __clc_op_approx_log2(x) * 0x1.62e43p-1f;
+  return CLC_FENCE(__clc_op_approx_log2(x) * 0x1.62e43p-1f);
 }
 
 CLC_PUBLIC floatN native_log(floatN x) {
-  return __clc_native_log(x);
+  return __clc_native_log(CLC_FENCE(x));
 }
 
 // The logarithm to base 10, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_log10(floatN x) {
-  return __clc_op_approx_log2(x) * 0x1.344136p-2f;
+  return CLC_FENCE(__clc_op_approx_log2(x) * 0x1.344136p-2f);
 }
 
 CLC_PUBLIC floatN native_log10(floatN x) {
-  return __clc_native_log10(x);
+  return __clc_native_log10(CLC_FENCE(x));
 }
 
 // The logarithm to base 2, as the hardware approximates it.
@@ -795,16 +803,16 @@ CLC_INTERNAL floatN __clc_native_log2(floatN x) {
 }
 
 CLC_PUBLIC floatN native_log2(floatN x) {
-  return __clc_native_log2(x);
+  return __clc_native_log2(CLC_FENCE(x));
 }
 
 // x to the power y, for an x that is not negative, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_powr(floatN x, floatN y) {
-  return __clc_op_approx_exp2(y * __clc_op_approx_log2(x));
+  return __clc_op_approx_exp2(CLC_FENCE(y * __clc_op_approx_log2(x)));
 }
 
 CLC_PUBLIC floatN native_powr(floatN x, floatN y) {
-  return __clc_native_powr(x, y);
+  return __clc_native_powr(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 // 1 / x, as the hardware approximates it.
@@ -831,7 +839,7 @@ CLC_INTERNAL floatN __clc_native_sin(floatN x) {
 }
 
 CLC_PUBLIC floatN native_sin(floatN x) {
-  return __clc_native_sin(x);
+  return __clc_native_sin(CLC_FENCE(x));
 }
 
 // The square root, as the hardware approximates it.
@@ -845,11 +853,11 @@ CLC_PUBLIC floatN native_sqrt(floatN x) {
 
 // The tangent of x radians, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_tan(floatN x) {
-  return __clc_op_approx_sin(x) * __clc_op_approx_recip(__clc_op_approx_cos(x));
+  return CLC_FENCE(__clc_op_approx_sin(x) * __clc_op_approx_recip(__clc_op_approx_cos(x)));
 }
 
 CLC_PUBLIC floatN native_tan(floatN x) {
-  return __clc_native_tan(x);
+  return __clc_native_tan(CLC_FENCE(x));
 }
 
 // The nearest integer, ties to even.

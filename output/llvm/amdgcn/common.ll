@@ -13,13 +13,15 @@ define hidden half @__clc_degrees_f16x1(half %x) #0 {
 
 define hidden float @__clc_degrees_f32x1(float %x) #0 {
 .entry:
-  %t = fmul float %x, 0x404CA5DC20000000
+  %.1 = fmul float %x, 0x404CA5DC20000000
+  %t = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   ret float %t
 }
 
 define hidden double @__clc_degrees_f64x1(double %x) #0 {
 .entry:
-  %t = fmul double %x, 0x404CA5DC1A63C1F8
+  %.1 = fmul double %x, 0x404CA5DC1A63C1F8
+  %t = call double asm "", "=v,0"(double %.1) nounwind willreturn memory(none)
   ret double %t
 }
 
@@ -55,13 +57,15 @@ define hidden half @__clc_float_max_f16x1(half %x, half %y) #0 {
 define hidden float @__clc_float_max_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @__clc_op_max_f32x1(float %y, float %x)
-  ret float %t
+  %t_2 = call float @llvm.canonicalize.f32(float %t)
+  ret float %t_2
 }
 
 define hidden double @__clc_float_max_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @__clc_op_max_f64x1(double %y, double %x)
-  ret double %t
+  %t_2 = call double @llvm.canonicalize.f64(double %t)
+  ret double %t_2
 }
 
 ; y if it is less than x, or else x.
@@ -74,13 +78,15 @@ define hidden half @__clc_float_min_f16x1(half %x, half %y) #0 {
 define hidden float @__clc_float_min_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @__clc_op_min_f32x1(float %y, float %x)
-  ret float %t
+  %t_2 = call float @llvm.canonicalize.f32(float %t)
+  ret float %t_2
 }
 
 define hidden double @__clc_float_min_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @__clc_op_min_f64x1(double %y, double %x)
-  ret double %t
+  %t_2 = call double @llvm.canonicalize.f64(double %t)
+  ret double %t_2
 }
 
 ; x degrees in radians.
@@ -94,13 +100,15 @@ define hidden half @__clc_radians_f16x1(half %x) #0 {
 
 define hidden float @__clc_radians_f32x1(float %x) #0 {
 .entry:
-  %t = fmul float %x, 0x3F91DF46A0000000
+  %.1 = fmul float %x, 0x3F91DF46A0000000
+  %t = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   ret float %t
 }
 
 define hidden double @__clc_radians_f64x1(double %x) #0 {
 .entry:
-  %t = fmul double %x, 0x3F91DF46A2529D39
+  %.1 = fmul double %x, 0x3F91DF46A2529D39
+  %t = call double asm "", "=v,0"(double %.1) nounwind willreturn memory(none)
   ret double %t
 }
 
@@ -157,9 +165,11 @@ define hidden double @__clc_step_f64x1(double %edge, double %x) #0 {
   ret double %t_2
 }
 
+declare double @llvm.canonicalize.f64(double)
 declare double @llvm.copysign.f64(double, double)
 declare double @llvm.maximumnum.f64(double, double)
 declare double @llvm.minimumnum.f64(double, double)
+declare float @llvm.canonicalize.f32(float)
 declare float @llvm.copysign.f32(float, float)
 declare float @llvm.maximumnum.f32(float, float)
 declare float @llvm.minimumnum.f32(float, float)
@@ -172,7 +182,16 @@ declare hidden float @__clc_op_max_f32x1(float, float)
 declare hidden float @__clc_op_min_f32x1(float, float)
 declare hidden half @__clc_op_max_f16x1(half, half)
 declare hidden half @__clc_op_min_f16x1(half, half)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

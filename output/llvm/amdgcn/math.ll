@@ -163,30 +163,51 @@ define hidden double @__clc_fmin_f64x1(double %x, double %y) #0 {
 ; The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 define hidden { half, i32 } @__clc_frexp_f16x1(half %x) #0 {
 .entry:
+  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call half @llvm.amdgcn.frexp.mant.f16(half %x)
-  %.2 = call i16 @llvm.amdgcn.frexp.exp.i16.f16(half %x)
-  %t_2 = sext i16 %.2 to i32
-  %.4 = insertvalue { half, i32 } poison, half %t, 0
-  %.5 = insertvalue { half, i32 } %.4, i32 %t_2, 1
-  ret { half, i32 } %.5
+  %fraction = bitcast half %t to i16
+  %t_2 = and i16 %fraction, 31744
+  %t_3 = icmp eq i16 %t_2, 0
+  %t_4 = and i16 %fraction, -32768
+  %t_5 = select i1 %t_3, i16 %t_4, i16 %fraction
+  %t_6 = bitcast i16 %t_5 to half
+  %.8 = call i16 @llvm.amdgcn.frexp.exp.i16.f16(half %x)
+  %t_7 = sext i16 %.8 to i32
+  %.10 = insertvalue { half, i32 } poison, half %t_6, 0
+  %.11 = insertvalue { half, i32 } %.10, i32 %t_7, 1
+  ret { half, i32 } %.11
 }
 
 define hidden { float, i32 } @__clc_frexp_f32x1(float %x) #0 {
 .entry:
+  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call float @llvm.amdgcn.frexp.mant.f32(float %x)
-  %t_2 = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %x)
-  %.3 = insertvalue { float, i32 } poison, float %t, 0
-  %.4 = insertvalue { float, i32 } %.3, i32 %t_2, 1
-  ret { float, i32 } %.4
+  %fraction = bitcast float %t to i32
+  %t_2 = and i32 %fraction, 2139095040
+  %t_3 = icmp eq i32 %t_2, 0
+  %t_4 = and i32 %fraction, -2147483648
+  %t_5 = select i1 %t_3, i32 %t_4, i32 %fraction
+  %t_6 = bitcast i32 %t_5 to float
+  %t_7 = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %x)
+  %.9 = insertvalue { float, i32 } poison, float %t_6, 0
+  %.10 = insertvalue { float, i32 } %.9, i32 %t_7, 1
+  ret { float, i32 } %.10
 }
 
 define hidden { double, i32 } @__clc_frexp_f64x1(double %x) #0 {
 .entry:
+  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call double @llvm.amdgcn.frexp.mant.f64(double %x)
-  %t_2 = call i32 @llvm.amdgcn.frexp.exp.i32.f64(double %x)
-  %.3 = insertvalue { double, i32 } poison, double %t, 0
-  %.4 = insertvalue { double, i32 } %.3, i32 %t_2, 1
-  ret { double, i32 } %.4
+  %fraction = bitcast double %t to i64
+  %t_2 = and i64 %fraction, 9218868437227405312
+  %t_3 = icmp eq i64 %t_2, 0
+  %t_4 = and i64 %fraction, -9223372036854775808
+  %t_5 = select i1 %t_3, i64 %t_4, i64 %fraction
+  %t_6 = bitcast i64 %t_5 to double
+  %t_7 = call i32 @llvm.amdgcn.frexp.exp.i32.f64(double %x)
+  %.9 = insertvalue { double, i32 } poison, double %t_6, 0
+  %.10 = insertvalue { double, i32 } %.9, i32 %t_7, 1
+  ret { double, i32 } %.10
 }
 
 ; The cosine of x radians, to at least 10 bits.
@@ -199,7 +220,8 @@ define hidden float @__clc_half_cos_f32x1(float %x) #0 {
 ; x / y, to at least 10 bits.
 define hidden float @__clc_half_divide_f32x1(float %x, float %y) #0 {
 .entry:
-  %t = fdiv float %x, %y
+  %.1 = fdiv float %x, %y
+  %t = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   ret float %t
 }
 
@@ -255,7 +277,8 @@ define hidden float @__clc_half_powr_f32x1(float %x, float %y) #0 {
 ; 1 / x, to at least 10 bits.
 define hidden float @__clc_half_recip_f32x1(float %x) #0 {
 .entry:
-  %t = fdiv float 1.0, %x
+  %.1 = fdiv float 1.0, %x
+  %t = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   ret float %t
 }
 
@@ -291,10 +314,11 @@ define hidden float @__clc_half_tan_f32x1(float %x) #0 {
 define hidden i32 @__clc_ilogb_f16x1(half %x) #0 {
 .entry:
   %size = call half @llvm.fabs.f16(half %x)
-  %t = fadd half %size, %size
+  %.2 = fadd half %size, %size
+  %t = call half asm "", "=v,0"(half %.2) nounwind willreturn memory(none)
   %t_2 = fcmp ogt half %t, %size
-  %.4 = call i16 @llvm.amdgcn.frexp.exp.i16.f16(half %x)
-  %t_3 = sext i16 %.4 to i32
+  %.5 = call i16 @llvm.amdgcn.frexp.exp.i16.f16(half %x)
+  %t_3 = sext i16 %.5 to i32
   %t_4 = sub i32 %t_3, 1
   %t_5 = fcmp oeq half %x, 0xH0000
   %t_6 = select i1 %t_5, i32 -2147483648, i32 2147483647
@@ -305,7 +329,8 @@ define hidden i32 @__clc_ilogb_f16x1(half %x) #0 {
 define hidden i32 @__clc_ilogb_f32x1(float %x) #0 {
 .entry:
   %size = call float @llvm.fabs.f32(float %x)
-  %t = fadd float %size, %size
+  %.2 = fadd float %size, %size
+  %t = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
   %t_2 = fcmp ogt float %t, %size
   %t_3 = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %x)
   %t_4 = sub i32 %t_3, 1
@@ -318,7 +343,8 @@ define hidden i32 @__clc_ilogb_f32x1(float %x) #0 {
 define hidden i32 @__clc_ilogb_f64x1(double %x) #0 {
 .entry:
   %size = call double @llvm.fabs.f64(double %x)
-  %t = fadd double %size, %size
+  %.2 = fadd double %size, %size
+  %t = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
   %t_2 = fcmp ogt double %t, %size
   %t_3 = call i32 @llvm.amdgcn.frexp.exp.i32.f64(double %x)
   %t_4 = sub i32 %t_3, 1
@@ -470,14 +496,16 @@ define hidden float @__clc_native_cos_f32x1(float %x) #0 {
 define hidden float @__clc_native_divide_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @llvm.amdgcn.rcp.f32(float %y)
-  %t_2 = fmul float %x, %t
+  %.2 = fmul float %x, %t
+  %t_2 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
   ret float %t_2
 }
 
 ; e to the power x, as the hardware approximates it.
 define hidden float @__clc_native_exp_f32x1(float %x) #0 {
 .entry:
-  %t = fmul float %x, 0x3FF7154760000000
+  %.1 = fmul float %x, 0x3FF7154760000000
+  %t = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   %t_2 = call float @llvm.amdgcn.exp2.f32(float %t)
   ret float %t_2
 }
@@ -485,7 +513,8 @@ define hidden float @__clc_native_exp_f32x1(float %x) #0 {
 ; 10 to the power x, as the hardware approximates it.
 define hidden float @__clc_native_exp10_f32x1(float %x) #0 {
 .entry:
-  %t = fmul float %x, 0x400A934F00000000
+  %.1 = fmul float %x, 0x400A934F00000000
+  %t = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   %t_2 = call float @llvm.amdgcn.exp2.f32(float %t)
   ret float %t_2
 }
@@ -501,7 +530,8 @@ define hidden float @__clc_native_exp2_f32x1(float %x) #0 {
 define hidden float @__clc_native_log_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.amdgcn.log.f32(float %x)
-  %t_2 = fmul float %t, 0x3FE62E4300000000
+  %.2 = fmul float %t, 0x3FE62E4300000000
+  %t_2 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
   ret float %t_2
 }
 
@@ -509,7 +539,8 @@ define hidden float @__clc_native_log_f32x1(float %x) #0 {
 define hidden float @__clc_native_log10_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.amdgcn.log.f32(float %x)
-  %t_2 = fmul float %t, 0x3FD3441360000000
+  %.2 = fmul float %t, 0x3FD3441360000000
+  %t_2 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
   ret float %t_2
 }
 
@@ -524,7 +555,8 @@ define hidden float @__clc_native_log2_f32x1(float %x) #0 {
 define hidden float @__clc_native_powr_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @llvm.amdgcn.log.f32(float %x)
-  %t_2 = fmul float %y, %t
+  %.2 = fmul float %y, %t
+  %t_2 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
   %t_3 = call float @llvm.amdgcn.exp2.f32(float %t_2)
   ret float %t_3
 }
@@ -563,7 +595,8 @@ define hidden float @__clc_native_tan_f32x1(float %x) #0 {
   %t = call float @llvm.sin.f32(float %x)
   %t_2 = call float @llvm.cos.f32(float %x)
   %t_3 = call float @llvm.amdgcn.rcp.f32(float %t_2)
-  %t_4 = fmul float %t, %t_3
+  %.4 = fmul float %t, %t_3
+  %t_4 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
   ret float %t_4
 }
 
@@ -684,7 +717,16 @@ declare hidden half @__clc_op_logb_f16x1(half)
 declare i16 @llvm.amdgcn.frexp.exp.i16.f16(half)
 declare i32 @llvm.amdgcn.frexp.exp.i32.f32(float)
 declare i32 @llvm.amdgcn.frexp.exp.i32.f64(double)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -67,6 +67,25 @@ define hidden i32 @__clc_op_mul24_u32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_5
 }
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+; x rounded to an integer, and clamped to the range of the result. NaN gives 0.
+define hidden i32 @__clc_op_rounding_cast_i32_rtz_f64x1(double %x) alwaysinline #0 {
+.entry:
+  %t = call double @llvm.trunc.f64(double %x)
+  %t_2 = call i32 asm "v_cvt_i32_f64 $0, $1", "=v,v"(double %t) nounwind memory(none)
+  ret i32 %t_2
+}
+
+declare double @llvm.trunc.f64(double)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
+
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

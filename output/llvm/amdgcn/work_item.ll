@@ -2,21 +2,324 @@
 
 target triple = "amdgcn-amd-amdhsa"
 
+; The number of full groups.
+define hidden i32 @__clc_op_full_groups_x_x1() alwaysinline #0 {
+.entry:
+  %start.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.2 = getelementptr i8, ptr addrspace(4) %start.1, i32 14
+  %t = load i16, ptr addrspace(4) %field.2, !invariant.load !{}
+  %t_2 = icmp eq i16 %t, 0
+  %start.5 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.6 = getelementptr i8, ptr addrspace(4) %start.5, i32 0
+  %t_7 = load i32, ptr addrspace(4) %field.6, !invariant.load !{}
+  br i1 %t_2, label %cold.8, label %else.9, !prof !0
+cold.8:
+  %start.11 = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %field.12 = getelementptr i8, ptr addrspace(4) %start.11, i32 12
+  %grid = load i32, ptr addrspace(4) %field.12, !invariant.load !{}
+  %start.14 = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %field.15 = getelementptr i8, ptr addrspace(4) %start.14, i32 4
+  %t_3 = load i16, ptr addrspace(4) %field.15, !invariant.load !{}
+  %group = zext i16 %t_3 to i32
+  %t_4 = icmp eq i32 %group, 0
+  %t_5 = select i1 %t_4, i32 1, i32 %group
+  %t_6 = udiv i32 %grid, %t_5
+  %t_8 = select i1 %t_2, i32 %t_6, i32 %t_7
+  br label %end.10
+else.9:
+  br label %end.10
+end.10:
+  %t_9 = phi i32 [ %t_8, %cold.8 ], [ %t_7, %else.9 ]
+  ret i32 %t_9
+}
+
+define hidden i32 @__clc_op_full_groups_y_x1() alwaysinline #0 {
+.entry:
+  %start.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.2 = getelementptr i8, ptr addrspace(4) %start.1, i32 14
+  %t = load i16, ptr addrspace(4) %field.2, !invariant.load !{}
+  %t_2 = icmp eq i16 %t, 0
+  %start.5 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.6 = getelementptr i8, ptr addrspace(4) %start.5, i32 4
+  %t_7 = load i32, ptr addrspace(4) %field.6, !invariant.load !{}
+  br i1 %t_2, label %cold.8, label %else.9, !prof !0
+cold.8:
+  %start.11 = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %field.12 = getelementptr i8, ptr addrspace(4) %start.11, i32 16
+  %grid = load i32, ptr addrspace(4) %field.12, !invariant.load !{}
+  %start.14 = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %field.15 = getelementptr i8, ptr addrspace(4) %start.14, i32 6
+  %t_3 = load i16, ptr addrspace(4) %field.15, !invariant.load !{}
+  %group = zext i16 %t_3 to i32
+  %t_4 = icmp eq i32 %group, 0
+  %t_5 = select i1 %t_4, i32 1, i32 %group
+  %t_6 = udiv i32 %grid, %t_5
+  %t_8 = select i1 %t_2, i32 %t_6, i32 %t_7
+  br label %end.10
+else.9:
+  br label %end.10
+end.10:
+  %t_9 = phi i32 [ %t_8, %cold.8 ], [ %t_7, %else.9 ]
+  ret i32 %t_9
+}
+
+define hidden i32 @__clc_op_full_groups_z_x1() alwaysinline #0 {
+.entry:
+  %start.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.2 = getelementptr i8, ptr addrspace(4) %start.1, i32 14
+  %t = load i16, ptr addrspace(4) %field.2, !invariant.load !{}
+  %t_2 = icmp eq i16 %t, 0
+  %start.5 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.6 = getelementptr i8, ptr addrspace(4) %start.5, i32 8
+  %t_7 = load i32, ptr addrspace(4) %field.6, !invariant.load !{}
+  br i1 %t_2, label %cold.8, label %else.9, !prof !0
+cold.8:
+  %start.11 = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %field.12 = getelementptr i8, ptr addrspace(4) %start.11, i32 20
+  %grid = load i32, ptr addrspace(4) %field.12, !invariant.load !{}
+  %start.14 = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %field.15 = getelementptr i8, ptr addrspace(4) %start.14, i32 8
+  %t_3 = load i16, ptr addrspace(4) %field.15, !invariant.load !{}
+  %group = zext i16 %t_3 to i32
+  %t_4 = icmp eq i32 %group, 0
+  %t_5 = select i1 %t_4, i32 1, i32 %group
+  %t_6 = udiv i32 %grid, %t_5
+  %t_8 = select i1 %t_2, i32 %t_6, i32 %t_7
+  br label %end.10
+else.9:
+  br label %end.10
+end.10:
+  %t_9 = phi i32 [ %t_8, %cold.8 ], [ %t_7, %else.9 ]
+  ret i32 %t_9
+}
+
+; The first global id.
+define hidden i64 @__clc_op_global_offset_x_x1() alwaysinline #0 {
+.entry:
+  %start.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.2 = getelementptr i8, ptr addrspace(4) %start.1, i32 14
+  %t = load i16, ptr addrspace(4) %field.2, !invariant.load !{}
+  %t_2 = icmp eq i16 %t, 0
+  %first = select i1 %t_2, i32 0, i32 40
+  %t_3 = add i32 %first, 0
+  %start.7 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.8 = getelementptr i8, ptr addrspace(4) %start.7, i32 %t_3
+  %t_4 = load i64, ptr addrspace(4) %field.8, !invariant.load !{}
+  ret i64 %t_4
+}
+
+define hidden i64 @__clc_op_global_offset_y_x1() alwaysinline #0 {
+.entry:
+  %start.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.2 = getelementptr i8, ptr addrspace(4) %start.1, i32 14
+  %t = load i16, ptr addrspace(4) %field.2, !invariant.load !{}
+  %t_2 = icmp eq i16 %t, 0
+  %first = select i1 %t_2, i32 0, i32 40
+  %t_3 = add i32 %first, 8
+  %start.7 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.8 = getelementptr i8, ptr addrspace(4) %start.7, i32 %t_3
+  %t_4 = load i64, ptr addrspace(4) %field.8, !invariant.load !{}
+  ret i64 %t_4
+}
+
+define hidden i64 @__clc_op_global_offset_z_x1() alwaysinline #0 {
+.entry:
+  %start.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.2 = getelementptr i8, ptr addrspace(4) %start.1, i32 14
+  %t = load i16, ptr addrspace(4) %field.2, !invariant.load !{}
+  %t_2 = icmp eq i16 %t, 0
+  %first = select i1 %t_2, i32 0, i32 40
+  %t_3 = add i32 %first, 16
+  %start.7 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.8 = getelementptr i8, ptr addrspace(4) %start.7, i32 %t_3
+  %t_4 = load i64, ptr addrspace(4) %field.8, !invariant.load !{}
+  ret i64 %t_4
+}
+
+; The size of a full group.
+define hidden i32 @__clc_op_group_size_x_x1() alwaysinline #0 {
+.entry:
+  %start.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.2 = getelementptr i8, ptr addrspace(4) %start.1, i32 14
+  %t = load i16, ptr addrspace(4) %field.2, !invariant.load !{}
+  %t_2 = icmp eq i16 %t, 0
+  %start.5 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.6 = getelementptr i8, ptr addrspace(4) %start.5, i32 12
+  %t_5 = load i16, ptr addrspace(4) %field.6, !invariant.load !{}
+  %t_6 = zext i16 %t_5 to i32
+  br i1 %t_2, label %cold.9, label %else.10, !prof !0
+cold.9:
+  %start.12 = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %field.13 = getelementptr i8, ptr addrspace(4) %start.12, i32 4
+  %t_3 = load i16, ptr addrspace(4) %field.13, !invariant.load !{}
+  %t_4 = zext i16 %t_3 to i32
+  %t_7 = select i1 %t_2, i32 %t_4, i32 %t_6
+  br label %end.11
+else.10:
+  br label %end.11
+end.11:
+  %t_8 = phi i32 [ %t_7, %cold.9 ], [ %t_6, %else.10 ]
+  ret i32 %t_8
+}
+
+define hidden i32 @__clc_op_group_size_y_x1() alwaysinline #0 {
+.entry:
+  %start.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.2 = getelementptr i8, ptr addrspace(4) %start.1, i32 14
+  %t = load i16, ptr addrspace(4) %field.2, !invariant.load !{}
+  %t_2 = icmp eq i16 %t, 0
+  %t_5 = zext i16 %t to i32
+  br i1 %t_2, label %cold.6, label %else.7, !prof !0
+cold.6:
+  %start.9 = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %field.10 = getelementptr i8, ptr addrspace(4) %start.9, i32 6
+  %t_3 = load i16, ptr addrspace(4) %field.10, !invariant.load !{}
+  %t_4 = zext i16 %t_3 to i32
+  %t_6 = select i1 %t_2, i32 %t_4, i32 %t_5
+  br label %end.8
+else.7:
+  br label %end.8
+end.8:
+  %t_7 = phi i32 [ %t_6, %cold.6 ], [ %t_5, %else.7 ]
+  ret i32 %t_7
+}
+
+define hidden i32 @__clc_op_group_size_z_x1() alwaysinline #0 {
+.entry:
+  %start.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.2 = getelementptr i8, ptr addrspace(4) %start.1, i32 14
+  %t = load i16, ptr addrspace(4) %field.2, !invariant.load !{}
+  %t_2 = icmp eq i16 %t, 0
+  %start.5 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.6 = getelementptr i8, ptr addrspace(4) %start.5, i32 16
+  %t_5 = load i16, ptr addrspace(4) %field.6, !invariant.load !{}
+  %t_6 = zext i16 %t_5 to i32
+  br i1 %t_2, label %cold.9, label %else.10, !prof !0
+cold.9:
+  %start.12 = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %field.13 = getelementptr i8, ptr addrspace(4) %start.12, i32 8
+  %t_3 = load i16, ptr addrspace(4) %field.13, !invariant.load !{}
+  %t_4 = zext i16 %t_3 to i32
+  %t_7 = select i1 %t_2, i32 %t_4, i32 %t_6
+  br label %end.11
+else.10:
+  br label %end.11
+end.11:
+  %t_8 = phi i32 [ %t_7, %cold.9 ], [ %t_6, %else.10 ]
+  ret i32 %t_8
+}
+
+; The size of the group that follows the full ones, or 0 if there is none.
+define hidden i32 @__clc_op_partial_group_x_x1() alwaysinline #0 {
+.entry:
+  %start.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.2 = getelementptr i8, ptr addrspace(4) %start.1, i32 14
+  %t = load i16, ptr addrspace(4) %field.2, !invariant.load !{}
+  %t_2 = icmp eq i16 %t, 0
+  %start.5 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.6 = getelementptr i8, ptr addrspace(4) %start.5, i32 18
+  %t_7 = load i16, ptr addrspace(4) %field.6, !invariant.load !{}
+  %t_8 = zext i16 %t_7 to i32
+  br i1 %t_2, label %cold.9, label %else.10, !prof !0
+cold.9:
+  %start.12 = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %field.13 = getelementptr i8, ptr addrspace(4) %start.12, i32 12
+  %grid = load i32, ptr addrspace(4) %field.13, !invariant.load !{}
+  %start.15 = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %field.16 = getelementptr i8, ptr addrspace(4) %start.15, i32 4
+  %t_3 = load i16, ptr addrspace(4) %field.16, !invariant.load !{}
+  %group = zext i16 %t_3 to i32
+  %t_4 = icmp eq i32 %group, 0
+  %t_5 = select i1 %t_4, i32 1, i32 %group
+  %t_6 = urem i32 %grid, %t_5
+  %t_9 = select i1 %t_2, i32 %t_6, i32 %t_8
+  br label %end.11
+else.10:
+  br label %end.11
+end.11:
+  %t_10 = phi i32 [ %t_9, %cold.9 ], [ %t_8, %else.10 ]
+  ret i32 %t_10
+}
+
+define hidden i32 @__clc_op_partial_group_y_x1() alwaysinline #0 {
+.entry:
+  %start.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.2 = getelementptr i8, ptr addrspace(4) %start.1, i32 14
+  %t = load i16, ptr addrspace(4) %field.2, !invariant.load !{}
+  %t_2 = icmp eq i16 %t, 0
+  %start.5 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.6 = getelementptr i8, ptr addrspace(4) %start.5, i32 20
+  %t_7 = load i16, ptr addrspace(4) %field.6, !invariant.load !{}
+  %t_8 = zext i16 %t_7 to i32
+  br i1 %t_2, label %cold.9, label %else.10, !prof !0
+cold.9:
+  %start.12 = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %field.13 = getelementptr i8, ptr addrspace(4) %start.12, i32 16
+  %grid = load i32, ptr addrspace(4) %field.13, !invariant.load !{}
+  %start.15 = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %field.16 = getelementptr i8, ptr addrspace(4) %start.15, i32 6
+  %t_3 = load i16, ptr addrspace(4) %field.16, !invariant.load !{}
+  %group = zext i16 %t_3 to i32
+  %t_4 = icmp eq i32 %group, 0
+  %t_5 = select i1 %t_4, i32 1, i32 %group
+  %t_6 = urem i32 %grid, %t_5
+  %t_9 = select i1 %t_2, i32 %t_6, i32 %t_8
+  br label %end.11
+else.10:
+  br label %end.11
+end.11:
+  %t_10 = phi i32 [ %t_9, %cold.9 ], [ %t_8, %else.10 ]
+  ret i32 %t_10
+}
+
+define hidden i32 @__clc_op_partial_group_z_x1() alwaysinline #0 {
+.entry:
+  %start.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.2 = getelementptr i8, ptr addrspace(4) %start.1, i32 14
+  %t = load i16, ptr addrspace(4) %field.2, !invariant.load !{}
+  %t_2 = icmp eq i16 %t, 0
+  %start.5 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %field.6 = getelementptr i8, ptr addrspace(4) %start.5, i32 22
+  %t_7 = load i16, ptr addrspace(4) %field.6, !invariant.load !{}
+  %t_8 = zext i16 %t_7 to i32
+  br i1 %t_2, label %cold.9, label %else.10, !prof !0
+cold.9:
+  %start.12 = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %field.13 = getelementptr i8, ptr addrspace(4) %start.12, i32 20
+  %grid = load i32, ptr addrspace(4) %field.13, !invariant.load !{}
+  %start.15 = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %field.16 = getelementptr i8, ptr addrspace(4) %start.15, i32 8
+  %t_3 = load i16, ptr addrspace(4) %field.16, !invariant.load !{}
+  %group = zext i16 %t_3 to i32
+  %t_4 = icmp eq i32 %group, 0
+  %t_5 = select i1 %t_4, i32 1, i32 %group
+  %t_6 = urem i32 %grid, %t_5
+  %t_9 = select i1 %t_2, i32 %t_6, i32 %t_8
+  br label %end.11
+else.10:
+  br label %end.11
+end.11:
+  %t_10 = phi i32 [ %t_9, %cold.9 ], [ %t_8, %else.10 ]
+  ret i32 %t_10
+}
+
+; The number of dimensions that the host has stated, or 0.
+define hidden i32 @__clc_op_stated_dimensions_x1() alwaysinline #0 {
+.entry:
+  %start.1 = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %field.2 = getelementptr i8, ptr addrspace(4) %start.1, i32 2
+  %t = load i16, ptr addrspace(4) %field.2, !invariant.load !{}
+  %t_2 = zext i16 %t to i32
+  %t_3 = and i32 %t_2, 3
+  ret i32 %t_3
+}
+
 ; The number of work-items in a full group along a dimension. 1 past the last.
 define hidden i64 @__clc_get_enqueued_local_size_x1(i32 %d) #0 {
 .entry:
-  %hidden.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.2 = getelementptr i8, ptr addrspace(4) %hidden.1, i64 12
-  %.3 = load i16, ptr addrspace(4) %field.2, !invariant.load !{}
-  %t = zext i16 %.3 to i32
-  %hidden.5 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.6 = getelementptr i8, ptr addrspace(4) %hidden.5, i64 14
-  %.7 = load i16, ptr addrspace(4) %field.6, !invariant.load !{}
-  %t_2 = zext i16 %.7 to i32
-  %hidden.9 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.10 = getelementptr i8, ptr addrspace(4) %hidden.9, i64 16
-  %.11 = load i16, ptr addrspace(4) %field.10, !invariant.load !{}
-  %t_3 = zext i16 %.11 to i32
+  %t = call i32 @__clc_op_group_size_x_x1()
+  %t_2 = call i32 @__clc_op_group_size_y_x1()
+  %t_3 = call i32 @__clc_op_group_size_z_x1()
   %t_4 = icmp eq i32 %d, 0
   %t_5 = icmp eq i32 %d, 1
   %t_6 = icmp eq i32 %d, 2
@@ -32,10 +335,7 @@ define hidden i64 @__clc_get_global_id_x1(i32 %d) #0 {
 .entry:
   %t = call i32 @llvm.amdgcn.workgroup.id.x()
   %t_2 = zext i32 %t to i64
-  %hidden.3 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.4 = getelementptr i8, ptr addrspace(4) %hidden.3, i64 12
-  %.5 = load i16, ptr addrspace(4) %field.4, !invariant.load !{}
-  %t_3 = zext i16 %.5 to i32
+  %t_3 = call i32 @__clc_op_group_size_x_x1()
   %t_4 = zext i32 %t_3 to i64
   %t_5 = mul i64 %t_2, %t_4
   %t_6 = call i32 @llvm.amdgcn.workitem.id.x()
@@ -43,10 +343,7 @@ define hidden i64 @__clc_get_global_id_x1(i32 %d) #0 {
   %t_8 = add i64 %t_5, %t_7
   %t_9 = call i32 @llvm.amdgcn.workgroup.id.y()
   %t_10 = zext i32 %t_9 to i64
-  %hidden.14 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.15 = getelementptr i8, ptr addrspace(4) %hidden.14, i64 14
-  %.16 = load i16, ptr addrspace(4) %field.15, !invariant.load !{}
-  %t_11 = zext i16 %.16 to i32
+  %t_11 = call i32 @__clc_op_group_size_y_x1()
   %t_12 = zext i32 %t_11 to i64
   %t_13 = mul i64 %t_10, %t_12
   %t_14 = call i32 @llvm.amdgcn.workitem.id.y()
@@ -54,10 +351,7 @@ define hidden i64 @__clc_get_global_id_x1(i32 %d) #0 {
   %t_16 = add i64 %t_13, %t_15
   %t_17 = call i32 @llvm.amdgcn.workgroup.id.z()
   %t_18 = zext i32 %t_17 to i64
-  %hidden.25 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.26 = getelementptr i8, ptr addrspace(4) %hidden.25, i64 16
-  %.27 = load i16, ptr addrspace(4) %field.26, !invariant.load !{}
-  %t_19 = zext i16 %.27 to i32
+  %t_19 = call i32 @__clc_op_group_size_z_x1()
   %t_20 = zext i32 %t_19 to i64
   %t_21 = mul i64 %t_18, %t_20
   %t_22 = call i32 @llvm.amdgcn.workitem.id.z()
@@ -79,29 +373,18 @@ define hidden i64 @__clc_get_global_linear_id_x1() #0 {
 .entry:
   %t = call i32 @llvm.amdgcn.workgroup.id.z()
   %t_2 = zext i32 %t to i64
-  %hidden.3 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.4 = getelementptr i8, ptr addrspace(4) %hidden.3, i64 16
-  %.5 = load i16, ptr addrspace(4) %field.4, !invariant.load !{}
-  %t_3 = zext i16 %.5 to i32
+  %t_3 = call i32 @__clc_op_group_size_z_x1()
   %t_4 = zext i32 %t_3 to i64
   %t_5 = mul i64 %t_2, %t_4
   %t_6 = call i32 @llvm.amdgcn.workitem.id.z()
   %t_7 = zext i32 %t_6 to i64
   %t_8 = add i64 %t_5, %t_7
-  %hidden.12 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.13 = getelementptr i8, ptr addrspace(4) %hidden.12, i64 4
-  %t_9 = load i32, ptr addrspace(4) %field.13, !invariant.load !{}
+  %t_9 = call i32 @__clc_op_full_groups_y_x1()
   %t_10 = zext i32 %t_9 to i64
-  %hidden.16 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.17 = getelementptr i8, ptr addrspace(4) %hidden.16, i64 14
-  %.18 = load i16, ptr addrspace(4) %field.17, !invariant.load !{}
-  %t_11 = zext i16 %.18 to i32
+  %t_11 = call i32 @__clc_op_group_size_y_x1()
   %t_12 = zext i32 %t_11 to i64
   %t_13 = mul i64 %t_10, %t_12
-  %hidden.22 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.23 = getelementptr i8, ptr addrspace(4) %hidden.22, i64 20
-  %.24 = load i16, ptr addrspace(4) %field.23, !invariant.load !{}
-  %t_14 = zext i16 %.24 to i32
+  %t_14 = call i32 @__clc_op_partial_group_y_x1()
   %t_15 = zext i32 %t_14 to i64
   %t_16 = add i64 %t_13, %t_15
   %t_17 = mul i64 %t_8, %t_16
@@ -112,20 +395,12 @@ define hidden i64 @__clc_get_global_linear_id_x1() #0 {
   %t_22 = zext i32 %t_21 to i64
   %t_23 = add i64 %t_20, %t_22
   %t_24 = add i64 %t_17, %t_23
-  %hidden.36 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.37 = getelementptr i8, ptr addrspace(4) %hidden.36, i64 0
-  %t_25 = load i32, ptr addrspace(4) %field.37, !invariant.load !{}
+  %t_25 = call i32 @__clc_op_full_groups_x_x1()
   %t_26 = zext i32 %t_25 to i64
-  %hidden.40 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.41 = getelementptr i8, ptr addrspace(4) %hidden.40, i64 12
-  %.42 = load i16, ptr addrspace(4) %field.41, !invariant.load !{}
-  %t_27 = zext i16 %.42 to i32
+  %t_27 = call i32 @__clc_op_group_size_x_x1()
   %t_28 = zext i32 %t_27 to i64
   %t_29 = mul i64 %t_26, %t_28
-  %hidden.46 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.47 = getelementptr i8, ptr addrspace(4) %hidden.46, i64 18
-  %.48 = load i16, ptr addrspace(4) %field.47, !invariant.load !{}
-  %t_30 = zext i16 %.48 to i32
+  %t_30 = call i32 @__clc_op_partial_group_x_x1()
   %t_31 = zext i32 %t_30 to i64
   %t_32 = add i64 %t_29, %t_31
   %t_33 = mul i64 %t_24, %t_32
@@ -142,15 +417,9 @@ define hidden i64 @__clc_get_global_linear_id_x1() #0 {
 ; Where global ids start along a dimension. 0 past the last.
 define hidden i64 @__clc_get_global_offset_x1(i32 %d) #0 {
 .entry:
-  %hidden.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.2 = getelementptr i8, ptr addrspace(4) %hidden.1, i64 40
-  %t = load i64, ptr addrspace(4) %field.2, !invariant.load !{}
-  %hidden.4 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.5 = getelementptr i8, ptr addrspace(4) %hidden.4, i64 48
-  %t_2 = load i64, ptr addrspace(4) %field.5, !invariant.load !{}
-  %hidden.7 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.8 = getelementptr i8, ptr addrspace(4) %hidden.7, i64 56
-  %t_3 = load i64, ptr addrspace(4) %field.8, !invariant.load !{}
+  %t = call i64 @__clc_op_global_offset_x_x1()
+  %t_2 = call i64 @__clc_op_global_offset_y_x1()
+  %t_3 = call i64 @__clc_op_global_offset_z_x1()
   %t_4 = icmp eq i32 %d, 0
   %t_5 = icmp eq i32 %d, 1
   %t_6 = icmp eq i32 %d, 2
@@ -163,52 +432,28 @@ define hidden i64 @__clc_get_global_offset_x1(i32 %d) #0 {
 ; The number of work-items along a dimension. 1 past the last.
 define hidden i64 @__clc_get_global_size_x1(i32 %d) #0 {
 .entry:
-  %hidden.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.2 = getelementptr i8, ptr addrspace(4) %hidden.1, i64 0
-  %t = load i32, ptr addrspace(4) %field.2, !invariant.load !{}
+  %t = call i32 @__clc_op_full_groups_x_x1()
   %t_2 = zext i32 %t to i64
-  %hidden.5 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.6 = getelementptr i8, ptr addrspace(4) %hidden.5, i64 12
-  %.7 = load i16, ptr addrspace(4) %field.6, !invariant.load !{}
-  %t_3 = zext i16 %.7 to i32
+  %t_3 = call i32 @__clc_op_group_size_x_x1()
   %t_4 = zext i32 %t_3 to i64
   %t_5 = mul i64 %t_2, %t_4
-  %hidden.11 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.12 = getelementptr i8, ptr addrspace(4) %hidden.11, i64 18
-  %.13 = load i16, ptr addrspace(4) %field.12, !invariant.load !{}
-  %t_6 = zext i16 %.13 to i32
+  %t_6 = call i32 @__clc_op_partial_group_x_x1()
   %t_7 = zext i32 %t_6 to i64
   %t_8 = add i64 %t_5, %t_7
-  %hidden.17 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.18 = getelementptr i8, ptr addrspace(4) %hidden.17, i64 4
-  %t_9 = load i32, ptr addrspace(4) %field.18, !invariant.load !{}
+  %t_9 = call i32 @__clc_op_full_groups_y_x1()
   %t_10 = zext i32 %t_9 to i64
-  %hidden.21 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.22 = getelementptr i8, ptr addrspace(4) %hidden.21, i64 14
-  %.23 = load i16, ptr addrspace(4) %field.22, !invariant.load !{}
-  %t_11 = zext i16 %.23 to i32
+  %t_11 = call i32 @__clc_op_group_size_y_x1()
   %t_12 = zext i32 %t_11 to i64
   %t_13 = mul i64 %t_10, %t_12
-  %hidden.27 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.28 = getelementptr i8, ptr addrspace(4) %hidden.27, i64 20
-  %.29 = load i16, ptr addrspace(4) %field.28, !invariant.load !{}
-  %t_14 = zext i16 %.29 to i32
+  %t_14 = call i32 @__clc_op_partial_group_y_x1()
   %t_15 = zext i32 %t_14 to i64
   %t_16 = add i64 %t_13, %t_15
-  %hidden.33 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.34 = getelementptr i8, ptr addrspace(4) %hidden.33, i64 8
-  %t_17 = load i32, ptr addrspace(4) %field.34, !invariant.load !{}
+  %t_17 = call i32 @__clc_op_full_groups_z_x1()
   %t_18 = zext i32 %t_17 to i64
-  %hidden.37 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.38 = getelementptr i8, ptr addrspace(4) %hidden.37, i64 16
-  %.39 = load i16, ptr addrspace(4) %field.38, !invariant.load !{}
-  %t_19 = zext i16 %.39 to i32
+  %t_19 = call i32 @__clc_op_group_size_z_x1()
   %t_20 = zext i32 %t_19 to i64
   %t_21 = mul i64 %t_18, %t_20
-  %hidden.43 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.44 = getelementptr i8, ptr addrspace(4) %hidden.43, i64 22
-  %.45 = load i16, ptr addrspace(4) %field.44, !invariant.load !{}
-  %t_22 = zext i16 %.45 to i32
+  %t_22 = call i32 @__clc_op_partial_group_z_x1()
   %t_23 = zext i32 %t_22 to i64
   %t_24 = add i64 %t_21, %t_23
   %t_25 = icmp eq i32 %d, 0
@@ -257,35 +502,19 @@ define hidden i64 @__clc_get_local_linear_id_x1() #0 {
 .entry:
   %t = call i32 @llvm.amdgcn.workitem.id.z()
   %t_2 = call i32 @llvm.amdgcn.workgroup.id.y()
-  %hidden.3 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.4 = getelementptr i8, ptr addrspace(4) %hidden.3, i64 4
-  %t_3 = load i32, ptr addrspace(4) %field.4, !invariant.load !{}
+  %t_3 = call i32 @__clc_op_full_groups_y_x1()
   %t_4 = icmp eq i32 %t_2, %t_3
-  %hidden.7 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.8 = getelementptr i8, ptr addrspace(4) %hidden.7, i64 20
-  %.9 = load i16, ptr addrspace(4) %field.8, !invariant.load !{}
-  %t_5 = zext i16 %.9 to i32
-  %hidden.11 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.12 = getelementptr i8, ptr addrspace(4) %hidden.11, i64 14
-  %.13 = load i16, ptr addrspace(4) %field.12, !invariant.load !{}
-  %t_6 = zext i16 %.13 to i32
+  %t_5 = call i32 @__clc_op_partial_group_y_x1()
+  %t_6 = call i32 @__clc_op_group_size_y_x1()
   %t_7 = select i1 %t_4, i32 %t_5, i32 %t_6
   %t_8 = mul i32 %t, %t_7
   %t_9 = call i32 @llvm.amdgcn.workitem.id.y()
   %t_10 = add i32 %t_8, %t_9
   %t_11 = call i32 @llvm.amdgcn.workgroup.id.x()
-  %hidden.20 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.21 = getelementptr i8, ptr addrspace(4) %hidden.20, i64 0
-  %t_12 = load i32, ptr addrspace(4) %field.21, !invariant.load !{}
+  %t_12 = call i32 @__clc_op_full_groups_x_x1()
   %t_13 = icmp eq i32 %t_11, %t_12
-  %hidden.24 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.25 = getelementptr i8, ptr addrspace(4) %hidden.24, i64 18
-  %.26 = load i16, ptr addrspace(4) %field.25, !invariant.load !{}
-  %t_14 = zext i16 %.26 to i32
-  %hidden.28 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.29 = getelementptr i8, ptr addrspace(4) %hidden.28, i64 12
-  %.30 = load i16, ptr addrspace(4) %field.29, !invariant.load !{}
-  %t_15 = zext i16 %.30 to i32
+  %t_14 = call i32 @__clc_op_partial_group_x_x1()
+  %t_15 = call i32 @__clc_op_group_size_x_x1()
   %t_16 = select i1 %t_13, i32 %t_14, i32 %t_15
   %t_17 = mul i32 %t_10, %t_16
   %t_18 = call i32 @llvm.amdgcn.workitem.id.x()
@@ -298,46 +527,22 @@ define hidden i64 @__clc_get_local_linear_id_x1() #0 {
 define hidden i64 @__clc_get_local_size_x1(i32 %d) #0 {
 .entry:
   %t = call i32 @llvm.amdgcn.workgroup.id.x()
-  %hidden.2 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.3 = getelementptr i8, ptr addrspace(4) %hidden.2, i64 0
-  %t_2 = load i32, ptr addrspace(4) %field.3, !invariant.load !{}
+  %t_2 = call i32 @__clc_op_full_groups_x_x1()
   %t_3 = icmp eq i32 %t, %t_2
-  %hidden.6 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.7 = getelementptr i8, ptr addrspace(4) %hidden.6, i64 18
-  %.8 = load i16, ptr addrspace(4) %field.7, !invariant.load !{}
-  %t_4 = zext i16 %.8 to i32
-  %hidden.10 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.11 = getelementptr i8, ptr addrspace(4) %hidden.10, i64 12
-  %.12 = load i16, ptr addrspace(4) %field.11, !invariant.load !{}
-  %t_5 = zext i16 %.12 to i32
+  %t_4 = call i32 @__clc_op_partial_group_x_x1()
+  %t_5 = call i32 @__clc_op_group_size_x_x1()
   %t_6 = select i1 %t_3, i32 %t_4, i32 %t_5
   %t_7 = call i32 @llvm.amdgcn.workgroup.id.y()
-  %hidden.16 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.17 = getelementptr i8, ptr addrspace(4) %hidden.16, i64 4
-  %t_8 = load i32, ptr addrspace(4) %field.17, !invariant.load !{}
+  %t_8 = call i32 @__clc_op_full_groups_y_x1()
   %t_9 = icmp eq i32 %t_7, %t_8
-  %hidden.20 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.21 = getelementptr i8, ptr addrspace(4) %hidden.20, i64 20
-  %.22 = load i16, ptr addrspace(4) %field.21, !invariant.load !{}
-  %t_10 = zext i16 %.22 to i32
-  %hidden.24 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.25 = getelementptr i8, ptr addrspace(4) %hidden.24, i64 14
-  %.26 = load i16, ptr addrspace(4) %field.25, !invariant.load !{}
-  %t_11 = zext i16 %.26 to i32
+  %t_10 = call i32 @__clc_op_partial_group_y_x1()
+  %t_11 = call i32 @__clc_op_group_size_y_x1()
   %t_12 = select i1 %t_9, i32 %t_10, i32 %t_11
   %t_13 = call i32 @llvm.amdgcn.workgroup.id.z()
-  %hidden.30 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.31 = getelementptr i8, ptr addrspace(4) %hidden.30, i64 8
-  %t_14 = load i32, ptr addrspace(4) %field.31, !invariant.load !{}
+  %t_14 = call i32 @__clc_op_full_groups_z_x1()
   %t_15 = icmp eq i32 %t_13, %t_14
-  %hidden.34 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.35 = getelementptr i8, ptr addrspace(4) %hidden.34, i64 22
-  %.36 = load i16, ptr addrspace(4) %field.35, !invariant.load !{}
-  %t_16 = zext i16 %.36 to i32
-  %hidden.38 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.39 = getelementptr i8, ptr addrspace(4) %hidden.38, i64 16
-  %.40 = load i16, ptr addrspace(4) %field.39, !invariant.load !{}
-  %t_17 = zext i16 %.40 to i32
+  %t_16 = call i32 @__clc_op_partial_group_z_x1()
+  %t_17 = call i32 @__clc_op_group_size_z_x1()
   %t_18 = select i1 %t_15, i32 %t_16, i32 %t_17
   %t_19 = icmp eq i32 %d, 0
   %t_20 = icmp eq i32 %d, 1
@@ -352,33 +557,18 @@ define hidden i64 @__clc_get_local_size_x1(i32 %d) #0 {
 ; The number of groups along a dimension. 1 past the last.
 define hidden i64 @__clc_get_num_groups_x1(i32 %d) #0 {
 .entry:
-  %hidden.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.2 = getelementptr i8, ptr addrspace(4) %hidden.1, i64 0
-  %t = load i32, ptr addrspace(4) %field.2, !invariant.load !{}
-  %hidden.4 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.5 = getelementptr i8, ptr addrspace(4) %hidden.4, i64 18
-  %.6 = load i16, ptr addrspace(4) %field.5, !invariant.load !{}
-  %t_2 = zext i16 %.6 to i32
+  %t = call i32 @__clc_op_full_groups_x_x1()
+  %t_2 = call i32 @__clc_op_partial_group_x_x1()
   %t_3 = icmp ne i32 %t_2, 0
   %t_4 = select i1 %t_3, i32 1, i32 0
   %t_5 = add i32 %t, %t_4
-  %hidden.11 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.12 = getelementptr i8, ptr addrspace(4) %hidden.11, i64 4
-  %t_6 = load i32, ptr addrspace(4) %field.12, !invariant.load !{}
-  %hidden.14 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.15 = getelementptr i8, ptr addrspace(4) %hidden.14, i64 20
-  %.16 = load i16, ptr addrspace(4) %field.15, !invariant.load !{}
-  %t_7 = zext i16 %.16 to i32
+  %t_6 = call i32 @__clc_op_full_groups_y_x1()
+  %t_7 = call i32 @__clc_op_partial_group_y_x1()
   %t_8 = icmp ne i32 %t_7, 0
   %t_9 = select i1 %t_8, i32 1, i32 0
   %t_10 = add i32 %t_6, %t_9
-  %hidden.21 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.22 = getelementptr i8, ptr addrspace(4) %hidden.21, i64 8
-  %t_11 = load i32, ptr addrspace(4) %field.22, !invariant.load !{}
-  %hidden.24 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.25 = getelementptr i8, ptr addrspace(4) %hidden.24, i64 22
-  %.26 = load i16, ptr addrspace(4) %field.25, !invariant.load !{}
-  %t_12 = zext i16 %.26 to i32
+  %t_11 = call i32 @__clc_op_full_groups_z_x1()
+  %t_12 = call i32 @__clc_op_partial_group_z_x1()
   %t_13 = icmp ne i32 %t_12, 0
   %t_14 = select i1 %t_13, i32 1, i32 0
   %t_15 = add i32 %t_11, %t_14
@@ -396,46 +586,27 @@ define hidden i64 @__clc_get_num_groups_x1(i32 %d) #0 {
 define hidden i32 @__clc_get_work_dim_x1() #0 {
 .entry:
   ; Unless the host says, it is the last dimension that has several work-items.
-  %hidden.1 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.2 = getelementptr i8, ptr addrspace(4) %hidden.1, i64 8
-  %t = load i32, ptr addrspace(4) %field.2, !invariant.load !{}
+  %t = call i32 @__clc_op_full_groups_z_x1()
   %t_2 = zext i32 %t to i64
-  %hidden.5 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.6 = getelementptr i8, ptr addrspace(4) %hidden.5, i64 16
-  %.7 = load i16, ptr addrspace(4) %field.6, !invariant.load !{}
-  %t_3 = zext i16 %.7 to i32
+  %t_3 = call i32 @__clc_op_group_size_z_x1()
   %t_4 = zext i32 %t_3 to i64
   %t_5 = mul i64 %t_2, %t_4
-  %hidden.11 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.12 = getelementptr i8, ptr addrspace(4) %hidden.11, i64 22
-  %.13 = load i16, ptr addrspace(4) %field.12, !invariant.load !{}
-  %t_6 = zext i16 %.13 to i32
+  %t_6 = call i32 @__clc_op_partial_group_z_x1()
   %t_7 = zext i32 %t_6 to i64
   %t_8 = add i64 %t_5, %t_7
   %t_9 = icmp ugt i64 %t_8, 1
-  %hidden.18 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.19 = getelementptr i8, ptr addrspace(4) %hidden.18, i64 4
-  %t_10 = load i32, ptr addrspace(4) %field.19, !invariant.load !{}
+  %t_10 = call i32 @__clc_op_full_groups_y_x1()
   %t_11 = zext i32 %t_10 to i64
-  %hidden.22 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.23 = getelementptr i8, ptr addrspace(4) %hidden.22, i64 14
-  %.24 = load i16, ptr addrspace(4) %field.23, !invariant.load !{}
-  %t_12 = zext i16 %.24 to i32
+  %t_12 = call i32 @__clc_op_group_size_y_x1()
   %t_13 = zext i32 %t_12 to i64
   %t_14 = mul i64 %t_11, %t_13
-  %hidden.28 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.29 = getelementptr i8, ptr addrspace(4) %hidden.28, i64 20
-  %.30 = load i16, ptr addrspace(4) %field.29, !invariant.load !{}
-  %t_15 = zext i16 %.30 to i32
+  %t_15 = call i32 @__clc_op_partial_group_y_x1()
   %t_16 = zext i32 %t_15 to i64
   %t_17 = add i64 %t_14, %t_16
   %t_18 = icmp ugt i64 %t_17, 1
   %t_19 = select i1 %t_18, i32 2, i32 1
   %used = select i1 %t_9, i32 3, i32 %t_19
-  %hidden.37 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.38 = getelementptr i8, ptr addrspace(4) %hidden.37, i64 64
-  %.39 = load i16, ptr addrspace(4) %field.38, !invariant.load !{}
-  %t_20 = zext i16 %.39 to i32
+  %t_20 = call i32 @__clc_op_stated_dimensions_x1()
   %t_21 = icmp ne i32 %t_20, 0
   %t_22 = select i1 %t_21, i32 %t_20, i32 %used
   ret i32 %t_22
@@ -447,7 +618,16 @@ declare i32 @llvm.amdgcn.workgroup.id.z()
 declare i32 @llvm.amdgcn.workitem.id.x()
 declare i32 @llvm.amdgcn.workitem.id.y()
 declare i32 @llvm.amdgcn.workitem.id.z()
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -24,7 +24,8 @@ define hidden float @__clc_op_approx_log2_f32x1(float %x) alwaysinline #0 {
 ; Nearly 1 / x.
 define hidden float @__clc_op_approx_recip_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %t = fdiv float 1.0, %x
+  %.1 = fdiv float 1.0, %x
+  %t = call float @llvm.arithmetic.fence.f32(float %.1)
   ret float %t
 }
 
@@ -32,7 +33,8 @@ define hidden float @__clc_op_approx_recip_f32x1(float %x) alwaysinline #0 {
 define hidden float @__clc_op_approx_rsqrt_f32x1(float %x) alwaysinline #0 {
 .entry:
   %t = call float @llvm.sqrt.f32(float %x)
-  %t_2 = fdiv float 1.0, %t
+  %.2 = fdiv float 1.0, %t
+  %t_2 = call float @llvm.arithmetic.fence.f32(float %.2)
   ret float %t_2
 }
 
@@ -43,6 +45,7 @@ define hidden float @__clc_op_approx_sin_f32x1(float %x) alwaysinline #0 {
   ret float %t
 }
 
+declare float @llvm.arithmetic.fence.f32(float)
 declare float @llvm.sqrt.f32(float)
 declare hidden float @__clc_cos_fast_f32x1(float)
 declare hidden float @__clc_exp2_fast_f32x1(float)

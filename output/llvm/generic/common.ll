@@ -14,16 +14,20 @@ define hidden float @__clc_op_max_number_f32x1(float %a, float %b) alwaysinline 
 .entry:
   %t = fcmp oeq float %a, %a
   %t_2 = call float @__clc_op_max_f32x1(float %b, float %a)
-  %t_3 = select i1 %t, float %t_2, float %b
-  ret float %t_3
+  %t_3 = call float @__clc_op_flushed_f32x1(float %t_2)
+  %.4 = call float @llvm.arithmetic.fence.f32(float %b)
+  %t_4 = select i1 %t, float %t_3, float %.4
+  ret float %t_4
 }
 
 define hidden double @__clc_op_max_number_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %t = fcmp oeq double %a, %a
   %t_2 = call double @__clc_op_max_f64x1(double %b, double %a)
-  %t_3 = select i1 %t, double %t_2, double %b
-  ret double %t_3
+  %t_3 = call double @__clc_op_flushed_f64x1(double %t_2)
+  %.4 = call double @llvm.arithmetic.fence.f64(double %b)
+  %t_4 = select i1 %t, double %t_3, double %.4
+  ret double %t_4
 }
 
 ; The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
@@ -40,16 +44,20 @@ define hidden float @__clc_op_min_number_f32x1(float %a, float %b) alwaysinline 
 .entry:
   %t = fcmp oeq float %a, %a
   %t_2 = call float @__clc_op_min_f32x1(float %b, float %a)
-  %t_3 = select i1 %t, float %t_2, float %b
-  ret float %t_3
+  %t_3 = call float @__clc_op_flushed_f32x1(float %t_2)
+  %.4 = call float @llvm.arithmetic.fence.f32(float %b)
+  %t_4 = select i1 %t, float %t_3, float %.4
+  ret float %t_4
 }
 
 define hidden double @__clc_op_min_number_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %t = fcmp oeq double %a, %a
   %t_2 = call double @__clc_op_min_f64x1(double %b, double %a)
-  %t_3 = select i1 %t, double %t_2, double %b
-  ret double %t_3
+  %t_3 = call double @__clc_op_flushed_f64x1(double %t_2)
+  %.4 = call double @llvm.arithmetic.fence.f64(double %b)
+  %t_4 = select i1 %t, double %t_3, double %.4
+  ret double %t_4
 }
 
 ; x radians in degrees.
@@ -63,13 +71,15 @@ define hidden half @__clc_degrees_f16x1(half %x) #0 {
 
 define hidden float @__clc_degrees_f32x1(float %x) #0 {
 .entry:
-  %t = fmul float %x, 0x404CA5DC20000000
+  %.1 = fmul float %x, 0x404CA5DC20000000
+  %t = call float @llvm.arithmetic.fence.f32(float %.1)
   ret float %t
 }
 
 define hidden double @__clc_degrees_f64x1(double %x) #0 {
 .entry:
-  %t = fmul double %x, 0x404CA5DC1A63C1F8
+  %.1 = fmul double %x, 0x404CA5DC1A63C1F8
+  %t = call double @llvm.arithmetic.fence.f64(double %.1)
   ret double %t
 }
 
@@ -105,13 +115,15 @@ define hidden half @__clc_float_max_f16x1(half %x, half %y) #0 {
 define hidden float @__clc_float_max_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @__clc_op_max_f32x1(float %y, float %x)
-  ret float %t
+  %t_2 = call float @__clc_op_flushed_f32x1(float %t)
+  ret float %t_2
 }
 
 define hidden double @__clc_float_max_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @__clc_op_max_f64x1(double %y, double %x)
-  ret double %t
+  %t_2 = call double @__clc_op_flushed_f64x1(double %t)
+  ret double %t_2
 }
 
 ; y if it is less than x, or else x.
@@ -124,13 +136,15 @@ define hidden half @__clc_float_min_f16x1(half %x, half %y) #0 {
 define hidden float @__clc_float_min_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @__clc_op_min_f32x1(float %y, float %x)
-  ret float %t
+  %t_2 = call float @__clc_op_flushed_f32x1(float %t)
+  ret float %t_2
 }
 
 define hidden double @__clc_float_min_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @__clc_op_min_f64x1(double %y, double %x)
-  ret double %t
+  %t_2 = call double @__clc_op_flushed_f64x1(double %t)
+  ret double %t_2
 }
 
 ; x degrees in radians.
@@ -144,13 +158,15 @@ define hidden half @__clc_radians_f16x1(half %x) #0 {
 
 define hidden float @__clc_radians_f32x1(float %x) #0 {
 .entry:
-  %t = fmul float %x, 0x3F91DF46A0000000
+  %.1 = fmul float %x, 0x3F91DF46A0000000
+  %t = call float @llvm.arithmetic.fence.f32(float %.1)
   ret float %t
 }
 
 define hidden double @__clc_radians_f64x1(double %x) #0 {
 .entry:
-  %t = fmul double %x, 0x3F91DF46A2529D39
+  %.1 = fmul double %x, 0x3F91DF46A2529D39
+  %t = call double @llvm.arithmetic.fence.f64(double %.1)
   ret double %t
 }
 
@@ -171,9 +187,11 @@ define hidden float @__clc_sign_f32x1(float %x) #0 {
 .entry:
   %t = fcmp oeq float %x, %x
   %t_2 = fcmp oeq float %x, 0.0
-  %t_3 = select i1 %t_2, float 0.0, float 1.0
+  %.3 = call float @llvm.arithmetic.fence.f32(float 1.0)
+  %t_3 = select i1 %t_2, float 0.0, float %.3
   %t_4 = call float @__clc_op_copysign_f32x1(float %t_3, float %x)
-  %t_5 = select i1 %t, float %t_4, float 0.0
+  %.6 = call float @llvm.arithmetic.fence.f32(float 0.0)
+  %t_5 = select i1 %t, float %t_4, float %.6
   ret float %t_5
 }
 
@@ -181,9 +199,11 @@ define hidden double @__clc_sign_f64x1(double %x) #0 {
 .entry:
   %t = fcmp oeq double %x, %x
   %t_2 = fcmp oeq double %x, 0.0
-  %t_3 = select i1 %t_2, double 0.0, double 1.0
+  %.3 = call double @llvm.arithmetic.fence.f64(double 1.0)
+  %t_3 = select i1 %t_2, double 0.0, double %.3
   %t_4 = call double @__clc_op_copysign_f64x1(double %t_3, double %x)
-  %t_5 = select i1 %t, double %t_4, double 0.0
+  %.6 = call double @llvm.arithmetic.fence.f64(double 0.0)
+  %t_5 = select i1 %t, double %t_4, double %.6
   ret double %t_5
 }
 
@@ -200,21 +220,27 @@ define hidden half @__clc_step_f16x1(half %edge, half %x) #0 {
 define hidden float @__clc_step_f32x1(float %edge, float %x) #0 {
 .entry:
   %t = fcmp olt float %x, %edge
-  %t_2 = select i1 %t, float 0.0, float 1.0
+  %.2 = call float @llvm.arithmetic.fence.f32(float 1.0)
+  %t_2 = select i1 %t, float 0.0, float %.2
   ret float %t_2
 }
 
 define hidden double @__clc_step_f64x1(double %edge, double %x) #0 {
 .entry:
   %t = fcmp olt double %x, %edge
-  %t_2 = select i1 %t, double 0.0, double 1.0
+  %.2 = call double @llvm.arithmetic.fence.f64(double 1.0)
+  %t_2 = select i1 %t, double 0.0, double %.2
   ret double %t_2
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_op_copysign_f64x1(double, double)
+declare hidden double @__clc_op_flushed_f64x1(double)
 declare hidden double @__clc_op_max_f64x1(double, double)
 declare hidden double @__clc_op_min_f64x1(double, double)
 declare hidden float @__clc_op_copysign_f32x1(float, float)
+declare hidden float @__clc_op_flushed_f32x1(float)
 declare hidden float @__clc_op_max_f32x1(float, float)
 declare hidden float @__clc_op_min_f32x1(float, float)
 declare hidden float @__clc_op_widen_half_x1(half)

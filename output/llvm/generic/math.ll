@@ -73,7 +73,8 @@ define hidden float @__clc_fdim_f32x1(float %x, float %y) #0 {
 .entry:
   %t = fcmp ole float %x, %y
   %t_2 = fsub float %x, %y
-  %t_3 = select i1 %t, float 0.0, float %t_2
+  %.3 = call float @llvm.arithmetic.fence.f32(float %t_2)
+  %t_3 = select i1 %t, float 0.0, float %.3
   ret float %t_3
 }
 
@@ -81,7 +82,8 @@ define hidden double @__clc_fdim_f64x1(double %x, double %y) #0 {
 .entry:
   %t = fcmp ole double %x, %y
   %t_2 = fsub double %x, %y
-  %t_3 = select i1 %t, double 0.0, double %t_2
+  %.3 = call double @llvm.arithmetic.fence.f64(double %t_2)
+  %t_3 = select i1 %t, double 0.0, double %.3
   ret double %t_3
 }
 
@@ -200,29 +202,50 @@ define hidden double @__clc_fmin_f64x1(double %x, double %y) #0 {
 ; The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 define hidden { half, i32 } @__clc_frexp_f16x1(half %x) #0 {
 .entry:
+  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call half @__clc_op_fraction_f16x1(half %x)
-  %t_2 = call i32 @__clc_op_exponent_f16x1(half %x)
-  %.3 = insertvalue { half, i32 } poison, half %t, 0
-  %.4 = insertvalue { half, i32 } %.3, i32 %t_2, 1
-  ret { half, i32 } %.4
+  %fraction = bitcast half %t to i16
+  %t_2 = and i16 %fraction, 31744
+  %t_3 = icmp eq i16 %t_2, 0
+  %t_4 = and i16 %fraction, -32768
+  %t_5 = select i1 %t_3, i16 %t_4, i16 %fraction
+  %t_6 = bitcast i16 %t_5 to half
+  %t_7 = call i32 @__clc_op_exponent_f16x1(half %x)
+  %.9 = insertvalue { half, i32 } poison, half %t_6, 0
+  %.10 = insertvalue { half, i32 } %.9, i32 %t_7, 1
+  ret { half, i32 } %.10
 }
 
 define hidden { float, i32 } @__clc_frexp_f32x1(float %x) #0 {
 .entry:
+  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call float @__clc_op_fraction_f32x1(float %x)
-  %t_2 = call i32 @__clc_op_exponent_f32x1(float %x)
-  %.3 = insertvalue { float, i32 } poison, float %t, 0
-  %.4 = insertvalue { float, i32 } %.3, i32 %t_2, 1
-  ret { float, i32 } %.4
+  %fraction = bitcast float %t to i32
+  %t_2 = and i32 %fraction, 2139095040
+  %t_3 = icmp eq i32 %t_2, 0
+  %t_4 = and i32 %fraction, -2147483648
+  %t_5 = select i1 %t_3, i32 %t_4, i32 %fraction
+  %t_6 = bitcast i32 %t_5 to float
+  %t_7 = call i32 @__clc_op_exponent_f32x1(float %x)
+  %.9 = insertvalue { float, i32 } poison, float %t_6, 0
+  %.10 = insertvalue { float, i32 } %.9, i32 %t_7, 1
+  ret { float, i32 } %.10
 }
 
 define hidden { double, i32 } @__clc_frexp_f64x1(double %x) #0 {
 .entry:
+  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call double @__clc_op_fraction_f64x1(double %x)
-  %t_2 = call i32 @__clc_op_exponent_f64x1(double %x)
-  %.3 = insertvalue { double, i32 } poison, double %t, 0
-  %.4 = insertvalue { double, i32 } %.3, i32 %t_2, 1
-  ret { double, i32 } %.4
+  %fraction = bitcast double %t to i64
+  %t_2 = and i64 %fraction, 9218868437227405312
+  %t_3 = icmp eq i64 %t_2, 0
+  %t_4 = and i64 %fraction, -9223372036854775808
+  %t_5 = select i1 %t_3, i64 %t_4, i64 %fraction
+  %t_6 = bitcast i64 %t_5 to double
+  %t_7 = call i32 @__clc_op_exponent_f64x1(double %x)
+  %.9 = insertvalue { double, i32 } poison, double %t_6, 0
+  %.10 = insertvalue { double, i32 } %.9, i32 %t_7, 1
+  ret { double, i32 } %.10
 }
 
 ; The cosine of x radians, to at least 10 bits.
@@ -235,7 +258,8 @@ define hidden float @__clc_half_cos_f32x1(float %x) #0 {
 ; x / y, to at least 10 bits.
 define hidden float @__clc_half_divide_f32x1(float %x, float %y) #0 {
 .entry:
-  %t = fdiv float %x, %y
+  %.1 = fdiv float %x, %y
+  %t = call float @llvm.arithmetic.fence.f32(float %.1)
   ret float %t
 }
 
@@ -291,7 +315,8 @@ define hidden float @__clc_half_powr_f32x1(float %x, float %y) #0 {
 ; 1 / x, to at least 10 bits.
 define hidden float @__clc_half_recip_f32x1(float %x) #0 {
 .entry:
-  %t = fdiv float 1.0, %x
+  %.1 = fdiv float 1.0, %x
+  %t = call float @llvm.arithmetic.fence.f32(float %.1)
   ret float %t
 }
 
@@ -328,7 +353,8 @@ define hidden i32 @__clc_ilogb_f16x1(half %x) #0 {
 .entry:
   %size = call half @__clc_op_fabs_f16x1(half %x)
   %t = call float @__clc_op_widen_half_x1(half %size)
-  %t_2 = fadd float %t, %t
+  %.3 = fadd float %t, %t
+  %t_2 = call float @llvm.arithmetic.fence.f32(float %.3)
   %t_3 = call half @__clc_op_narrow_half_x1(float %t_2)
   %t_4 = call float @__clc_op_widen_half_x1(half %t_3)
   %t_5 = fcmp ogt float %t_4, %t
@@ -345,7 +371,8 @@ define hidden i32 @__clc_ilogb_f16x1(half %x) #0 {
 define hidden i32 @__clc_ilogb_f32x1(float %x) #0 {
 .entry:
   %size = call float @__clc_op_fabs_f32x1(float %x)
-  %t = fadd float %size, %size
+  %.2 = fadd float %size, %size
+  %t = call float @llvm.arithmetic.fence.f32(float %.2)
   %t_2 = fcmp ogt float %t, %size
   %t_3 = call i32 @__clc_op_exponent_f32x1(float %x)
   %t_4 = sub i32 %t_3, 1
@@ -358,7 +385,8 @@ define hidden i32 @__clc_ilogb_f32x1(float %x) #0 {
 define hidden i32 @__clc_ilogb_f64x1(double %x) #0 {
 .entry:
   %size = call double @__clc_op_fabs_f64x1(double %x)
-  %t = fadd double %size, %size
+  %.2 = fadd double %size, %size
+  %t = call double @llvm.arithmetic.fence.f64(double %.2)
   %t_2 = fcmp ogt double %t, %size
   %t_3 = call i32 @__clc_op_exponent_f64x1(double %x)
   %t_4 = sub i32 %t_3, 1
@@ -411,7 +439,8 @@ define hidden half @__clc_mad_f16x1(half %a, half %b, half %c) #0 {
 .entry:
   %t = call float @__clc_op_widen_half_x1(half %a)
   %t_2 = call float @__clc_op_widen_half_x1(half %b)
-  %t_3 = fmul float %t, %t_2
+  %.3 = fmul float %t, %t_2
+  %t_3 = call float @llvm.arithmetic.fence.f32(float %.3)
   %t_4 = call half @__clc_op_narrow_half_x1(float %t_3)
   %t_5 = call float @__clc_op_widen_half_x1(half %t_4)
   %t_6 = call float @__clc_op_widen_half_x1(half %c)
@@ -422,14 +451,16 @@ define hidden half @__clc_mad_f16x1(half %a, half %b, half %c) #0 {
 
 define hidden float @__clc_mad_f32x1(float %a, float %b, float %c) #0 {
 .entry:
-  %t = fmul float %a, %b
+  %.1 = fmul float %a, %b
+  %t = call float @llvm.arithmetic.fence.f32(float %.1)
   %t_2 = fadd float %t, %c
   ret float %t_2
 }
 
 define hidden double @__clc_mad_f64x1(double %a, double %b, double %c) #0 {
 .entry:
-  %t = fmul double %a, %b
+  %.1 = fmul double %a, %b
+  %t = call double @llvm.arithmetic.fence.f64(double %.1)
   %t_2 = fadd double %t, %c
   ret double %t_2
 }
@@ -456,8 +487,10 @@ define hidden float @__clc_maxmag_f32x1(float %x, float %y) #0 {
   %t = fcmp ogt float %a, %b
   %t_2 = fcmp ogt float %b, %a
   %t_3 = call float @__clc_op_max_number_f32x1(float %x, float %y)
-  %t_4 = select i1 %t_2, float %y, float %t_3
-  %t_5 = select i1 %t, float %x, float %t_4
+  %.6 = call float @llvm.arithmetic.fence.f32(float %t_3)
+  %t_4 = select i1 %t_2, float %y, float %.6
+  %.8 = call float @llvm.arithmetic.fence.f32(float %t_4)
+  %t_5 = select i1 %t, float %x, float %.8
   ret float %t_5
 }
 
@@ -468,8 +501,10 @@ define hidden double @__clc_maxmag_f64x1(double %x, double %y) #0 {
   %t = fcmp ogt double %a, %b
   %t_2 = fcmp ogt double %b, %a
   %t_3 = call double @__clc_op_max_number_f64x1(double %x, double %y)
-  %t_4 = select i1 %t_2, double %y, double %t_3
-  %t_5 = select i1 %t, double %x, double %t_4
+  %.6 = call double @llvm.arithmetic.fence.f64(double %t_3)
+  %t_4 = select i1 %t_2, double %y, double %.6
+  %.8 = call double @llvm.arithmetic.fence.f64(double %t_4)
+  %t_5 = select i1 %t, double %x, double %.8
   ret double %t_5
 }
 
@@ -495,8 +530,10 @@ define hidden float @__clc_minmag_f32x1(float %x, float %y) #0 {
   %t = fcmp olt float %a, %b
   %t_2 = fcmp olt float %b, %a
   %t_3 = call float @__clc_op_min_number_f32x1(float %x, float %y)
-  %t_4 = select i1 %t_2, float %y, float %t_3
-  %t_5 = select i1 %t, float %x, float %t_4
+  %.6 = call float @llvm.arithmetic.fence.f32(float %t_3)
+  %t_4 = select i1 %t_2, float %y, float %.6
+  %.8 = call float @llvm.arithmetic.fence.f32(float %t_4)
+  %t_5 = select i1 %t, float %x, float %.8
   ret float %t_5
 }
 
@@ -507,8 +544,10 @@ define hidden double @__clc_minmag_f64x1(double %x, double %y) #0 {
   %t = fcmp olt double %a, %b
   %t_2 = fcmp olt double %b, %a
   %t_3 = call double @__clc_op_min_number_f64x1(double %x, double %y)
-  %t_4 = select i1 %t_2, double %y, double %t_3
-  %t_5 = select i1 %t, double %x, double %t_4
+  %.6 = call double @llvm.arithmetic.fence.f64(double %t_3)
+  %t_4 = select i1 %t_2, double %y, double %.6
+  %.8 = call double @llvm.arithmetic.fence.f64(double %t_4)
+  %t_5 = select i1 %t, double %x, double %.8
   ret double %t_5
 }
 
@@ -523,14 +562,16 @@ define hidden float @__clc_native_cos_f32x1(float %x) #0 {
 define hidden float @__clc_native_divide_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @__clc_op_approx_recip_f32x1(float %y)
-  %t_2 = fmul float %x, %t
+  %.2 = fmul float %x, %t
+  %t_2 = call float @llvm.arithmetic.fence.f32(float %.2)
   ret float %t_2
 }
 
 ; e to the power x, as the hardware approximates it.
 define hidden float @__clc_native_exp_f32x1(float %x) #0 {
 .entry:
-  %t = fmul float %x, 0x3FF7154760000000
+  %.1 = fmul float %x, 0x3FF7154760000000
+  %t = call float @llvm.arithmetic.fence.f32(float %.1)
   %t_2 = call float @__clc_op_approx_exp2_f32x1(float %t)
   ret float %t_2
 }
@@ -538,7 +579,8 @@ define hidden float @__clc_native_exp_f32x1(float %x) #0 {
 ; 10 to the power x, as the hardware approximates it.
 define hidden float @__clc_native_exp10_f32x1(float %x) #0 {
 .entry:
-  %t = fmul float %x, 0x400A934F00000000
+  %.1 = fmul float %x, 0x400A934F00000000
+  %t = call float @llvm.arithmetic.fence.f32(float %.1)
   %t_2 = call float @__clc_op_approx_exp2_f32x1(float %t)
   ret float %t_2
 }
@@ -554,7 +596,8 @@ define hidden float @__clc_native_exp2_f32x1(float %x) #0 {
 define hidden float @__clc_native_log_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_op_approx_log2_f32x1(float %x)
-  %t_2 = fmul float %t, 0x3FE62E4300000000
+  %.2 = fmul float %t, 0x3FE62E4300000000
+  %t_2 = call float @llvm.arithmetic.fence.f32(float %.2)
   ret float %t_2
 }
 
@@ -562,7 +605,8 @@ define hidden float @__clc_native_log_f32x1(float %x) #0 {
 define hidden float @__clc_native_log10_f32x1(float %x) #0 {
 .entry:
   %t = call float @__clc_op_approx_log2_f32x1(float %x)
-  %t_2 = fmul float %t, 0x3FD3441360000000
+  %.2 = fmul float %t, 0x3FD3441360000000
+  %t_2 = call float @llvm.arithmetic.fence.f32(float %.2)
   ret float %t_2
 }
 
@@ -577,7 +621,8 @@ define hidden float @__clc_native_log2_f32x1(float %x) #0 {
 define hidden float @__clc_native_powr_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @__clc_op_approx_log2_f32x1(float %x)
-  %t_2 = fmul float %y, %t
+  %.2 = fmul float %y, %t
+  %t_2 = call float @llvm.arithmetic.fence.f32(float %.2)
   %t_3 = call float @__clc_op_approx_exp2_f32x1(float %t_2)
   ret float %t_3
 }
@@ -616,7 +661,8 @@ define hidden float @__clc_native_tan_f32x1(float %x) #0 {
   %t = call float @__clc_op_approx_sin_f32x1(float %x)
   %t_2 = call float @__clc_op_approx_cos_f32x1(float %x)
   %t_3 = call float @__clc_op_approx_recip_f32x1(float %t_2)
-  %t_4 = fmul float %t, %t_3
+  %.4 = fmul float %t, %t_3
+  %t_4 = call float @llvm.arithmetic.fence.f32(float %.4)
   ret float %t_4
 }
 
@@ -679,7 +725,9 @@ define hidden double @__clc_trunc_f64x1(double %x) #0 {
   ret double %t
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
 declare double @llvm.sqrt.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare float @llvm.sqrt.f32(float)
 declare hidden <2 x double> @__clc_soft_fma_x2(<2 x double>, <2 x double>, <2 x double>)
 declare hidden <2 x float> @__clc_widened_fma_f32x2(<2 x float>, <2 x float>, <2 x float>)

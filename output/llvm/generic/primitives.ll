@@ -250,7 +250,8 @@ define hidden float @__clc_op_floor_f32x1(float %x) alwaysinline #0 {
   %n = call float @__clc_op_rint_f32x1(float %x)
   %t = fcmp ogt float %n, %x
   %t_2 = fsub float %n, 1.0
-  %t_3 = select i1 %t, float %t_2, float %n
+  %.4 = call float @llvm.arithmetic.fence.f32(float %n)
+  %t_3 = select i1 %t, float %t_2, float %.4
   ret float %t_3
 }
 
@@ -259,8 +260,38 @@ define hidden double @__clc_op_floor_f64x1(double %x) alwaysinline #0 {
   %n = call double @__clc_op_rint_f64x1(double %x)
   %t = fcmp ogt double %n, %x
   %t_2 = fsub double %n, 1.0
-  %t_3 = select i1 %t, double %t_2, double %n
+  %.4 = call double @llvm.arithmetic.fence.f64(double %n)
+  %t_3 = select i1 %t, double %t_2, double %.4
   ret double %t_3
+}
+
+; x, or a zero of its sign if x is subnormal and the program flushes those. A NaN gives any NaN.
+define hidden float @__clc_op_flushed_f32x1(float %x) alwaysinline #0 {
+.entry:
+  ; A compiler that is not told of the mode drops a comparison with zero, or a single product by 1.
+  %t = call float @__clc_op_fabs_f32x1(float %x)
+  %t_2 = fcmp olt float %t, 1.0
+  %.3 = fmul float %x, 2.0
+  %t_3 = call float @llvm.arithmetic.fence.f32(float %.3)
+  %.5 = fmul float %t_3, 0.5
+  %t_4 = call float @llvm.arithmetic.fence.f32(float %.5)
+  %.7 = call float @llvm.arithmetic.fence.f32(float %x)
+  %t_5 = select i1 %t_2, float %t_4, float %.7
+  ret float %t_5
+}
+
+define hidden double @__clc_op_flushed_f64x1(double %x) alwaysinline #0 {
+.entry:
+  ; A compiler that is not told of the mode drops a comparison with zero, or a single product by 1.
+  %t = call double @__clc_op_fabs_f64x1(double %x)
+  %t_2 = fcmp olt double %t, 1.0
+  %.3 = fmul double %x, 2.0
+  %t_3 = call double @llvm.arithmetic.fence.f64(double %.3)
+  %.5 = fmul double %t_3, 0.5
+  %t_4 = call double @llvm.arithmetic.fence.f64(double %.5)
+  %.7 = call double @llvm.arithmetic.fence.f64(double %x)
+  %t_5 = select i1 %t_2, double %t_4, double %.7
+  ret double %t_5
 }
 
 ; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
@@ -353,14 +384,16 @@ define hidden half @__clc_op_max_f16x1(half %a, half %b) alwaysinline #0 {
 define hidden float @__clc_op_max_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   %t = fcmp ogt float %a, %b
-  %t_2 = select i1 %t, float %a, float %b
+  %.2 = call float @llvm.arithmetic.fence.f32(float %b)
+  %t_2 = select i1 %t, float %a, float %.2
   ret float %t_2
 }
 
 define hidden double @__clc_op_max_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %t = fcmp ogt double %a, %b
-  %t_2 = select i1 %t, double %a, double %b
+  %.2 = call double @llvm.arithmetic.fence.f64(double %b)
+  %t_2 = select i1 %t, double %a, double %.2
   ret double %t_2
 }
 
@@ -475,14 +508,16 @@ define hidden half @__clc_op_min_f16x1(half %a, half %b) alwaysinline #0 {
 define hidden float @__clc_op_min_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   %t = fcmp olt float %a, %b
-  %t_2 = select i1 %t, float %a, float %b
+  %.2 = call float @llvm.arithmetic.fence.f32(float %b)
+  %t_2 = select i1 %t, float %a, float %.2
   ret float %t_2
 }
 
 define hidden double @__clc_op_min_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %t = fcmp olt double %a, %b
-  %t_2 = select i1 %t, double %a, double %b
+  %.2 = call double @llvm.arithmetic.fence.f64(double %b)
+  %t_2 = select i1 %t, double %a, double %.2
   ret double %t_2
 }
 
@@ -512,7 +547,8 @@ define hidden float @__clc_op_rint_f32x1(float %x) alwaysinline #0 {
   %t_2 = fadd float %size, 0x4160000000000000
   %t_3 = fsub float %t_2, 0x4160000000000000
   %t_4 = call float @__clc_op_copysign_f32x1(float %t_3, float %x)
-  %t_5 = select i1 %t, float %t_4, float %x
+  %.6 = call float @llvm.arithmetic.fence.f32(float %x)
+  %t_5 = select i1 %t, float %t_4, float %.6
   ret float %t_5
 }
 
@@ -524,7 +560,8 @@ define hidden double @__clc_op_rint_f64x1(double %x) alwaysinline #0 {
   %t_2 = fadd double %size, 0x4330000000000000
   %t_3 = fsub double %t_2, 0x4330000000000000
   %t_4 = call double @__clc_op_copysign_f64x1(double %t_3, double %x)
-  %t_5 = select i1 %t, double %t_4, double %x
+  %.6 = call double @llvm.arithmetic.fence.f64(double %x)
+  %t_5 = select i1 %t, double %t_4, double %.6
   ret double %t_5
 }
 
@@ -553,6 +590,8 @@ define hidden double @__clc_op_trunc_f64x1(double %x) alwaysinline #0 {
   ret double %t_3
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden float @__clc_op_widen_half_x1(half)
 declare hidden half @__clc_op_narrow_half_x1(float)
 

@@ -1024,7 +1024,8 @@ define hidden i32 @__clc_select_i32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
 define hidden float @__clc_select_i32_f32x1(float %a, float %b, i32 %c) #0 {
 .entry:
   %t = icmp slt i32 %c, 0
-  %t_2 = select i1 %t, float %b, float %a
+  %.2 = call float @llvm.arithmetic.fence.f32(float %a)
+  %t_2 = select i1 %t, float %b, float %.2
   ret float %t_2
 }
 
@@ -1045,7 +1046,8 @@ define hidden i64 @__clc_select_i64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
 define hidden double @__clc_select_i64_f64x1(double %a, double %b, i64 %c) #0 {
 .entry:
   %t = icmp slt i64 %c, 0
-  %t_2 = select i1 %t, double %b, double %a
+  %.2 = call double @llvm.arithmetic.fence.f64(double %a)
+  %t_2 = select i1 %t, double %b, double %.2
   ret double %t_2
 }
 
@@ -1102,7 +1104,8 @@ define hidden i32 @__clc_select_scalar_i32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
 define hidden float @__clc_select_scalar_i32_f32x1(float %a, float %b, i32 %c) #0 {
 .entry:
   %t = icmp ne i32 %c, 0
-  %t_2 = select i1 %t, float %b, float %a
+  %.2 = call float @llvm.arithmetic.fence.f32(float %a)
+  %t_2 = select i1 %t, float %b, float %.2
   ret float %t_2
 }
 
@@ -1123,7 +1126,8 @@ define hidden i64 @__clc_select_scalar_i64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
 define hidden double @__clc_select_scalar_i64_f64x1(double %a, double %b, i64 %c) #0 {
 .entry:
   %t = icmp ne i64 %c, 0
-  %t_2 = select i1 %t, double %b, double %a
+  %.2 = call double @llvm.arithmetic.fence.f64(double %a)
+  %t_2 = select i1 %t, double %b, double %.2
   ret double %t_2
 }
 
@@ -1179,7 +1183,8 @@ define hidden i32 @__clc_select_scalar_u32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
 define hidden float @__clc_select_scalar_u32_f32x1(float %a, float %b, i32 %c) #0 {
 .entry:
   %t = icmp ne i32 %c, 0
-  %t_2 = select i1 %t, float %b, float %a
+  %.2 = call float @llvm.arithmetic.fence.f32(float %a)
+  %t_2 = select i1 %t, float %b, float %.2
   ret float %t_2
 }
 
@@ -1200,7 +1205,8 @@ define hidden i64 @__clc_select_scalar_u64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
 define hidden double @__clc_select_scalar_u64_f64x1(double %a, double %b, i64 %c) #0 {
 .entry:
   %t = icmp ne i64 %c, 0
-  %t_2 = select i1 %t, double %b, double %a
+  %.2 = call double @llvm.arithmetic.fence.f64(double %a)
+  %t_2 = select i1 %t, double %b, double %.2
   ret double %t_2
 }
 
@@ -1257,7 +1263,8 @@ define hidden i32 @__clc_select_u32_u32x1(i32 %a, i32 %b, i32 %c) #0 {
 define hidden float @__clc_select_u32_f32x1(float %a, float %b, i32 %c) #0 {
 .entry:
   %t_2 = icmp slt i32 %c, 0
-  %t_3 = select i1 %t_2, float %b, float %a
+  %.2 = call float @llvm.arithmetic.fence.f32(float %a)
+  %t_3 = select i1 %t_2, float %b, float %.2
   ret float %t_3
 }
 
@@ -1278,7 +1285,8 @@ define hidden i64 @__clc_select_u64_u64x1(i64 %a, i64 %b, i64 %c) #0 {
 define hidden double @__clc_select_u64_f64x1(double %a, double %b, i64 %c) #0 {
 .entry:
   %t_2 = icmp slt i64 %c, 0
-  %t_3 = select i1 %t_2, double %b, double %a
+  %.2 = call double @llvm.arithmetic.fence.f64(double %a)
+  %t_3 = select i1 %t_2, double %b, double %.2
   ret double %t_3
 }
 
@@ -1318,6 +1326,8 @@ define hidden i1 @__clc_signbit_f64x1(double %x) #0 {
   ret i1 %t_2
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden float @__clc_op_widen_half_x1(half)
 
 attributes #0 = { nounwind }

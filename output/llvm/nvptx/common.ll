@@ -2,32 +2,52 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
+; The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
+define hidden half @__clc_op_max_number_f16x1(half %a, half %b) alwaysinline #0 {
+.entry:
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %a) nounwind memory(none)
+  %t_2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %b) nounwind memory(none)
+  %t_3 = call float @llvm.maximumnum.f32(float %t, float %t_2)
+  %t_4 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_3) nounwind memory(none)
+  ret half %t_4
+}
+
+; The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
+define hidden half @__clc_op_min_number_f16x1(half %a, half %b) alwaysinline #0 {
+.entry:
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %a) nounwind memory(none)
+  %t_2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %b) nounwind memory(none)
+  %t_3 = call float @llvm.minimumnum.f32(float %t, float %t_2)
+  %t_4 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_3) nounwind memory(none)
+  ret half %t_4
+}
+
 ; x radians in degrees.
 define hidden half @__clc_degrees_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_degrees_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
 define hidden float @__clc_degrees_f32x1(float %x) #0 {
 .entry:
-  %t = fmul float %x, 0x404CA5DC20000000
+  %t = call float @llvm.nvvm.mul.rn.f(float %x, float 0x404CA5DC20000000)
   ret float %t
 }
 
 define hidden double @__clc_degrees_f64x1(double %x) #0 {
 .entry:
-  %t = fmul double %x, 0x404CA5DC1A63C1F8
+  %t = call double @llvm.nvvm.mul.rn.d(double %x, double 0x404CA5DC1A63C1F8)
   ret double %t
 }
 
 ; fmin(fmax(x, low), high). Undefined if low > high.
 define hidden half @__clc_float_clamp_f16x1(half %x, half %low, half %high) #0 {
 .entry:
-  %t = call half @llvm.maximumnum.f16(half %x, half %low)
-  %t_2 = call half @llvm.minimumnum.f16(half %t, half %high)
+  %t = call half @__clc_op_max_number_f16x1(half %x, half %low)
+  %t_2 = call half @__clc_op_min_number_f16x1(half %t, half %high)
   ret half %t_2
 }
 
@@ -55,13 +75,16 @@ define hidden half @__clc_float_max_f16x1(half %x, half %y) #0 {
 define hidden float @__clc_float_max_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @__clc_op_max_f32x1(float %y, float %x)
-  ret float %t
+  %same.2 = call float @llvm.arithmetic.fence.f32(float %t)
+  %t_2 = call float @llvm.maximumnum.f32(float %t, float %same.2)
+  ret float %t_2
 }
 
 define hidden double @__clc_float_max_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @__clc_op_max_f64x1(double %y, double %x)
-  ret double %t
+  %t_2 = call double @__clc_op_flushed_f64x1(double %t)
+  ret double %t_2
 }
 
 ; y if it is less than x, or else x.
@@ -74,43 +97,46 @@ define hidden half @__clc_float_min_f16x1(half %x, half %y) #0 {
 define hidden float @__clc_float_min_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @__clc_op_min_f32x1(float %y, float %x)
-  ret float %t
+  %same.2 = call float @llvm.arithmetic.fence.f32(float %t)
+  %t_2 = call float @llvm.maximumnum.f32(float %t, float %same.2)
+  ret float %t_2
 }
 
 define hidden double @__clc_float_min_f64x1(double %x, double %y) #0 {
 .entry:
   %t = call double @__clc_op_min_f64x1(double %y, double %x)
-  ret double %t
+  %t_2 = call double @__clc_op_flushed_f64x1(double %t)
+  ret double %t_2
 }
 
 ; x degrees in radians.
 define hidden half @__clc_radians_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_radians_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
 define hidden float @__clc_radians_f32x1(float %x) #0 {
 .entry:
-  %t = fmul float %x, 0x3F91DF46A0000000
+  %t = call float @llvm.nvvm.mul.rn.f(float %x, float 0x3F91DF46A0000000)
   ret float %t
 }
 
 define hidden double @__clc_radians_f64x1(double %x) #0 {
 .entry:
-  %t = fmul double %x, 0x3F91DF46A2529D39
+  %t = call double @llvm.nvvm.mul.rn.d(double %x, double 0x3F91DF46A2529D39)
   ret double %t
 }
 
 ; 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
 define hidden half @__clc_sign_f16x1(half %x) #0 {
 .entry:
-  %t = fcmp oeq half %x, %x
-  %t_2 = fcmp oeq half %x, 0xH0000
+  %t = call i1 @__clc_op_eq_f16x1(half %x, half %x)
+  %t_2 = call i1 @__clc_op_eq_f16x1(half %x, half 0xH0000)
   %t_3 = select i1 %t_2, half 0xH0000, half 0xH3C00
-  %t_4 = call half @llvm.copysign.f16(half %t_3, half %x)
+  %t_4 = call half @__clc_op_copysign_f16x1(half %t_3, half %x)
   %t_5 = select i1 %t, half %t_4, half 0xH0000
   ret half %t_5
 }
@@ -138,7 +164,7 @@ define hidden double @__clc_sign_f64x1(double %x) #0 {
 ; 0 if x < edge, or else 1.
 define hidden half @__clc_step_f16x1(half %edge, half %x) #0 {
 .entry:
-  %t = fcmp olt half %x, %edge
+  %t = call i1 @__clc_op_lt_f16x1(half %x, half %edge)
   %t_2 = select i1 %t, half 0xH0000, half 0xH3C00
   ret half %t_2
 }
@@ -157,21 +183,43 @@ define hidden double @__clc_step_f64x1(double %edge, double %x) #0 {
   ret double %t_2
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.copysign.f64(double, double)
 declare double @llvm.maximumnum.f64(double, double)
 declare double @llvm.minimumnum.f64(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.copysign.f32(float, float)
 declare float @llvm.maximumnum.f32(float, float)
 declare float @llvm.minimumnum.f32(float, float)
-declare half @llvm.copysign.f16(half, half)
-declare half @llvm.maximumnum.f16(half, half)
-declare half @llvm.minimumnum.f16(half, half)
+declare float @llvm.nvvm.mul.rn.f(float, float)
+declare hidden double @__clc_op_flushed_f64x1(double)
 declare hidden double @__clc_op_max_f64x1(double, double)
 declare hidden double @__clc_op_min_f64x1(double, double)
 declare hidden float @__clc_op_max_f32x1(float, float)
 declare hidden float @__clc_op_min_f32x1(float, float)
+declare hidden half @__clc_op_copysign_f16x1(half, half)
 declare hidden half @__clc_op_max_f16x1(half, half)
 declare hidden half @__clc_op_min_f16x1(half, half)
+declare hidden i1 @__clc_op_eq_f16x1(half, half)
+declare hidden i1 @__clc_op_lt_f16x1(half, half)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

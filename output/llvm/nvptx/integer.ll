@@ -368,28 +368,32 @@ define hidden i64 @__clc_ctz_u64x1(i64 %x) #0 {
 ; The dot product of the signed bytes of a and the signed bytes of b.
 define hidden i32 @__clc_dot_4x8packed_ss_int_x1(i32 %a, i32 %b) #0 {
 .entry:
-  %t_3 = call i32 @llvm.nvvm.idp4a.s.s(i32 %a, i32 %b, i32 0)
+  call void @__clc_require(i32 610)
+  %t_3 = call i32 asm "dp4a.s32.s32 $0, $1, $2, 0;", "=r,r,r"(i32 %a, i32 %b) nounwind memory(none)
   ret i32 %t_3
 }
 
 ; The dot product of the signed bytes of a and the unsigned bytes of b.
 define hidden i32 @__clc_dot_4x8packed_su_int_x1(i32 %a, i32 %b) #0 {
 .entry:
-  %t_2 = call i32 @llvm.nvvm.idp4a.s.u(i32 %a, i32 %b, i32 0)
+  call void @__clc_require(i32 610)
+  %t_2 = call i32 asm "dp4a.s32.u32 $0, $1, $2, 0;", "=r,r,r"(i32 %a, i32 %b) nounwind memory(none)
   ret i32 %t_2
 }
 
 ; The dot product of the unsigned bytes of a and the signed bytes of b.
 define hidden i32 @__clc_dot_4x8packed_us_int_x1(i32 %a, i32 %b) #0 {
 .entry:
-  %t_2 = call i32 @llvm.nvvm.idp4a.u.s(i32 %a, i32 %b, i32 0)
+  call void @__clc_require(i32 610)
+  %t_2 = call i32 asm "dp4a.u32.s32 $0, $1, $2, 0;", "=r,r,r"(i32 %a, i32 %b) nounwind memory(none)
   ret i32 %t_2
 }
 
 ; The dot product of the unsigned bytes of a and the unsigned bytes of b.
 define hidden i32 @__clc_dot_4x8packed_uu_uint_x1(i32 %a, i32 %b) #0 {
 .entry:
-  %t = call i32 @llvm.nvvm.idp4a.u.u(i32 %a, i32 %b, i32 0)
+  call void @__clc_require(i32 610)
+  %t = call i32 asm "dp4a.u32.u32 $0, $1, $2, 0;", "=r,r,r"(i32 %a, i32 %b) nounwind memory(none)
   ret i32 %t
 }
 
@@ -1018,6 +1022,25 @@ define hidden i64 @__clc_upsample_u32x1(i32 %high, i32 %low) #0 {
   ret i64 %t_4
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare hidden i16 @__clc_op_mul_hi_i16x1(i16, i16)
 declare hidden i16 @__clc_op_mul_hi_u16x1(i16, i16)
 declare hidden i16 @__clc_op_rhadd_i16x1(i16, i16)
@@ -1054,10 +1077,6 @@ declare i32 @llvm.ctlz.i32(i32, i1)
 declare i32 @llvm.ctpop.i32(i32)
 declare i32 @llvm.cttz.i32(i32, i1)
 declare i32 @llvm.fshl.i32(i32, i32, i32)
-declare i32 @llvm.nvvm.idp4a.s.s(i32, i32, i32)
-declare i32 @llvm.nvvm.idp4a.s.u(i32, i32, i32)
-declare i32 @llvm.nvvm.idp4a.u.s(i32, i32, i32)
-declare i32 @llvm.nvvm.idp4a.u.u(i32, i32, i32)
 declare i32 @llvm.nvvm.mul24.i(i32, i32)
 declare i32 @llvm.nvvm.mul24.ui(i32, i32)
 declare i32 @llvm.nvvm.mulhi.i(i32, i32)

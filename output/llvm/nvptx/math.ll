@@ -25,11 +25,11 @@ define hidden double @__clc_ceil_f64x1(double %x) #0 {
 define hidden half @__clc_copysign_f16x1(half %x, half %y) #0 {
 .entry:
   %t = call half @__clc_fabs_f16x1(half %x)
-  %t_2 = bitcast half %t to i16
-  %t_3 = bitcast half %y to i16
+  %t_2 = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %t) nounwind memory(none)
+  %t_3 = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %y) nounwind memory(none)
   %t_4 = and i16 %t_3, -32768
   %t_5 = or i16 %t_2, %t_4
-  %t_6 = bitcast i16 %t_5 to half
+  %t_6 = call half asm "mov.b16 $0, $1;", "=h,h"(i16 %t_5) nounwind memory(none)
   ret half %t_6
 }
 
@@ -48,10 +48,10 @@ define hidden double @__clc_copysign_f64x1(double %x, double %y) #0 {
 ; x without its sign.
 define hidden half @__clc_fabs_f16x1(half %x) #0 {
 .entry:
-  %t = bitcast half %x to i16
+  %t = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %x) nounwind memory(none)
   %t_2 = call i16 asm "mov.b16 $0, $1;", "=h,h"(i16 32767)
   %t_3 = and i16 %t, %t_2
-  %t_4 = bitcast i16 %t_3 to half
+  %t_4 = call half asm "mov.b16 $0, $1;", "=h,h"(i16 %t_3) nounwind memory(none)
   ret half %t_4
 }
 
@@ -76,8 +76,9 @@ define hidden double @__clc_fabs_f64x1(double %x) #0 {
 ; x - y if that is positive, or else +0. NaN if either is.
 define hidden half @__clc_fdim_f16x1(half %x, half %y) #0 {
 .entry:
-  %t = fcmp ole half %x, %y
-  %t_2 = fsub half %x, %y
+  %t = call i1 @__clc_op_le_f16x1(half %x, half %y)
+  call void @__clc_require(i32 530)
+  %t_2 = call half asm "sub.rn.f16 $0, $1, $2;", "=h,h,h"(half %x, half %y) nounwind memory(none)
   %t_3 = select i1 %t, half 0xH0000, half %t_2
   ret half %t_3
 }
@@ -85,7 +86,8 @@ define hidden half @__clc_fdim_f16x1(half %x, half %y) #0 {
 define hidden float @__clc_fdim_f32x1(float %x, float %y) #0 {
 .entry:
   %t = fcmp ole float %x, %y
-  %t_2 = fsub float %x, %y
+  %minus.2 = fneg float %y
+  %t_2 = call float @llvm.nvvm.add.rn.f(float %x, float %minus.2)
   %t_3 = select i1 %t, float 0.0, float %t_2
   ret float %t_3
 }
@@ -93,7 +95,8 @@ define hidden float @__clc_fdim_f32x1(float %x, float %y) #0 {
 define hidden double @__clc_fdim_f64x1(double %x, double %y) #0 {
 .entry:
   %t = fcmp ole double %x, %y
-  %t_2 = fsub double %x, %y
+  %minus.2 = fneg double %y
+  %t_2 = call double @llvm.nvvm.add.rn.d(double %x, double %minus.2)
   %t_3 = select i1 %t, double 0.0, double %t_2
   ret double %t_3
 }
@@ -120,7 +123,8 @@ define hidden double @__clc_floor_f64x1(double %x) #0 {
 ; a * b + c, rounded once.
 define hidden half @__clc_fma_f16x1(half %a, half %b, half %c) #0 {
 .entry:
-  %t = call half @llvm.fma.f16(half %a, half %b, half %c)
+  call void @__clc_require(i32 530)
+  %t = call half asm "fma.rn.f16 $0, $1, $2, $3;", "=h,h,h,h"(half %a, half %b, half %c) nounwind memory(none)
   ret half %t
 }
 
@@ -139,7 +143,7 @@ define hidden double @__clc_fma_f64x1(double %a, double %b, double %c) #0 {
 ; The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 define hidden half @__clc_fmax_f16x1(half %x, half %y) #0 {
 .entry:
-  %t = call half @llvm.maximumnum.f16(half %x, half %y)
+  %t = call half @__clc_op_max_number_f16x1(half %x, half %y)
   ret half %t
 }
 
@@ -158,7 +162,7 @@ define hidden double @__clc_fmax_f64x1(double %x, double %y) #0 {
 ; The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 define hidden half @__clc_fmin_f16x1(half %x, half %y) #0 {
 .entry:
-  %t = call half @llvm.minimumnum.f16(half %x, half %y)
+  %t = call half @__clc_op_min_number_f16x1(half %x, half %y)
   ret half %t
 }
 
@@ -177,29 +181,50 @@ define hidden double @__clc_fmin_f64x1(double %x, double %y) #0 {
 ; The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 define hidden { half, i32 } @__clc_frexp_f16x1(half %x) #0 {
 .entry:
+  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call half @__clc_op_fraction_f16x1(half %x)
-  %t_2 = call i32 @__clc_op_exponent_f16x1(half %x)
-  %.3 = insertvalue { half, i32 } poison, half %t, 0
-  %.4 = insertvalue { half, i32 } %.3, i32 %t_2, 1
-  ret { half, i32 } %.4
+  %fraction = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %t) nounwind memory(none)
+  %t_2 = and i16 %fraction, 31744
+  %t_3 = icmp eq i16 %t_2, 0
+  %t_4 = and i16 %fraction, -32768
+  %t_5 = select i1 %t_3, i16 %t_4, i16 %fraction
+  %t_6 = call half asm "mov.b16 $0, $1;", "=h,h"(i16 %t_5) nounwind memory(none)
+  %t_7 = call i32 @__clc_op_exponent_f16x1(half %x)
+  %.9 = insertvalue { half, i32 } poison, half %t_6, 0
+  %.10 = insertvalue { half, i32 } %.9, i32 %t_7, 1
+  ret { half, i32 } %.10
 }
 
 define hidden { float, i32 } @__clc_frexp_f32x1(float %x) #0 {
 .entry:
+  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call float @__clc_op_fraction_f32x1(float %x)
-  %t_2 = call i32 @__clc_op_exponent_f32x1(float %x)
-  %.3 = insertvalue { float, i32 } poison, float %t, 0
-  %.4 = insertvalue { float, i32 } %.3, i32 %t_2, 1
-  ret { float, i32 } %.4
+  %fraction = bitcast float %t to i32
+  %t_2 = and i32 %fraction, 2139095040
+  %t_3 = icmp eq i32 %t_2, 0
+  %t_4 = and i32 %fraction, -2147483648
+  %t_5 = select i1 %t_3, i32 %t_4, i32 %fraction
+  %t_6 = bitcast i32 %t_5 to float
+  %t_7 = call i32 @__clc_op_exponent_f32x1(float %x)
+  %.9 = insertvalue { float, i32 } poison, float %t_6, 0
+  %.10 = insertvalue { float, i32 } %.9, i32 %t_7, 1
+  ret { float, i32 } %.10
 }
 
 define hidden { double, i32 } @__clc_frexp_f64x1(double %x) #0 {
 .entry:
+  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call double @__clc_op_fraction_f64x1(double %x)
-  %t_2 = call i32 @__clc_op_exponent_f64x1(double %x)
-  %.3 = insertvalue { double, i32 } poison, double %t, 0
-  %.4 = insertvalue { double, i32 } %.3, i32 %t_2, 1
-  ret { double, i32 } %.4
+  %fraction = bitcast double %t to i64
+  %t_2 = and i64 %fraction, 9218868437227405312
+  %t_3 = icmp eq i64 %t_2, 0
+  %t_4 = and i64 %fraction, -9223372036854775808
+  %t_5 = select i1 %t_3, i64 %t_4, i64 %fraction
+  %t_6 = bitcast i64 %t_5 to double
+  %t_7 = call i32 @__clc_op_exponent_f64x1(double %x)
+  %.9 = insertvalue { double, i32 } poison, double %t_6, 0
+  %.10 = insertvalue { double, i32 } %.9, i32 %t_7, 1
+  ret { double, i32 } %.10
 }
 
 ; The cosine of x radians, to at least 10 bits.
@@ -212,7 +237,7 @@ define hidden float @__clc_half_cos_f32x1(float %x) #0 {
 ; x / y, to at least 10 bits.
 define hidden float @__clc_half_divide_f32x1(float %x, float %y) #0 {
 .entry:
-  %t = fdiv float %x, %y
+  %t = call float @llvm.nvvm.div.rn.f(float %x, float %y)
   ret float %t
 }
 
@@ -268,7 +293,7 @@ define hidden float @__clc_half_powr_f32x1(float %x, float %y) #0 {
 ; 1 / x, to at least 10 bits.
 define hidden float @__clc_half_recip_f32x1(float %x) #0 {
 .entry:
-  %t = fdiv float 1.0, %x
+  %t = call float @llvm.nvvm.div.rn.f(float 1.0, float %x)
   ret float %t
 }
 
@@ -289,7 +314,7 @@ define hidden float @__clc_half_sin_f32x1(float %x) #0 {
 ; The square root, to at least 10 bits.
 define hidden float @__clc_half_sqrt_f32x1(float %x) #0 {
 .entry:
-  %t = call float @llvm.sqrt.f32(float %x)
+  %t = call float @llvm.nvvm.sqrt.rn.f(float %x)
   ret float %t
 }
 
@@ -303,12 +328,13 @@ define hidden float @__clc_half_tan_f32x1(float %x) #0 {
 ; The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 define hidden i32 @__clc_ilogb_f16x1(half %x) #0 {
 .entry:
-  %size = call half @llvm.fabs.f16(half %x)
-  %t = fadd half %size, %size
-  %t_2 = fcmp ogt half %t, %size
+  %size = call half @__clc_op_fabs_f16x1(half %x)
+  call void @__clc_require(i32 530)
+  %t = call half asm "add.rn.f16 $0, $1, $2;", "=h,h,h"(half %size, half %size) nounwind memory(none)
+  %t_2 = call i1 @__clc_op_gt_f16x1(half %t, half %size)
   %t_3 = call i32 @__clc_op_exponent_f16x1(half %x)
   %t_4 = sub i32 %t_3, 1
-  %t_5 = fcmp oeq half %x, 0xH0000
+  %t_5 = call i1 @__clc_op_eq_f16x1(half %x, half 0xH0000)
   %t_6 = select i1 %t_5, i32 -2147483648, i32 2147483647
   %t_7 = select i1 %t_2, i32 %t_4, i32 %t_6
   ret i32 %t_7
@@ -317,7 +343,7 @@ define hidden i32 @__clc_ilogb_f16x1(half %x) #0 {
 define hidden i32 @__clc_ilogb_f32x1(float %x) #0 {
 .entry:
   %size = call float @llvm.fabs.f32(float %x)
-  %t = fadd float %size, %size
+  %t = call float @llvm.nvvm.add.rn.f(float %size, float %size)
   %t_2 = fcmp ogt float %t, %size
   %t_3 = call i32 @__clc_op_exponent_f32x1(float %x)
   %t_4 = sub i32 %t_3, 1
@@ -330,7 +356,7 @@ define hidden i32 @__clc_ilogb_f32x1(float %x) #0 {
 define hidden i32 @__clc_ilogb_f64x1(double %x) #0 {
 .entry:
   %size = call double @llvm.fabs.f64(double %x)
-  %t = fadd double %size, %size
+  %t = call double @llvm.nvvm.add.rn.d(double %size, double %size)
   %t_2 = fcmp ogt double %t, %size
   %t_3 = call i32 @__clc_op_exponent_f64x1(double %x)
   %t_4 = sub i32 %t_3, 1
@@ -381,7 +407,8 @@ define hidden double @__clc_logb_f64x1(double %x) #0 {
 ; a * b + c, fused where that is an instruction.
 define hidden half @__clc_mad_f16x1(half %a, half %b, half %c) #0 {
 .entry:
-  %t = call half @llvm.fma.f16(half %a, half %b, half %c)
+  call void @__clc_require(i32 530)
+  %t = call half asm "fma.rn.f16 $0, $1, $2, $3;", "=h,h,h,h"(half %a, half %b, half %c) nounwind memory(none)
   ret half %t
 }
 
@@ -402,9 +429,9 @@ define hidden half @__clc_maxmag_f16x1(half %x, half %y) #0 {
 .entry:
   %a = call half @__clc_fabs_f16x1(half %x)
   %b = call half @__clc_fabs_f16x1(half %y)
-  %t = fcmp ogt half %a, %b
-  %t_2 = fcmp ogt half %b, %a
-  %t_3 = call half @llvm.maximumnum.f16(half %x, half %y)
+  %t = call i1 @__clc_op_gt_f16x1(half %a, half %b)
+  %t_2 = call i1 @__clc_op_gt_f16x1(half %b, half %a)
+  %t_3 = call half @__clc_op_max_number_f16x1(half %x, half %y)
   %t_4 = select i1 %t_2, half %y, half %t_3
   %t_5 = select i1 %t, half %x, half %t_4
   ret half %t_5
@@ -439,9 +466,9 @@ define hidden half @__clc_minmag_f16x1(half %x, half %y) #0 {
 .entry:
   %a = call half @__clc_fabs_f16x1(half %x)
   %b = call half @__clc_fabs_f16x1(half %y)
-  %t = fcmp olt half %a, %b
-  %t_2 = fcmp olt half %b, %a
-  %t_3 = call half @llvm.minimumnum.f16(half %x, half %y)
+  %t = call i1 @__clc_op_lt_f16x1(half %a, half %b)
+  %t_2 = call i1 @__clc_op_lt_f16x1(half %b, half %a)
+  %t_3 = call half @__clc_op_min_number_f16x1(half %x, half %y)
   %t_4 = select i1 %t_2, half %y, half %t_3
   %t_5 = select i1 %t, half %x, half %t_4
   ret half %t_5
@@ -482,14 +509,14 @@ define hidden float @__clc_native_cos_f32x1(float %x) #0 {
 define hidden float @__clc_native_divide_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @llvm.nvvm.rcp.approx.ftz.f(float %y)
-  %t_2 = fmul float %x, %t
+  %t_2 = call float @llvm.nvvm.mul.rn.f(float %x, float %t)
   ret float %t_2
 }
 
 ; e to the power x, as the hardware approximates it.
 define hidden float @__clc_native_exp_f32x1(float %x) #0 {
 .entry:
-  %t = fmul float %x, 0x3FF7154760000000
+  %t = call float @llvm.nvvm.mul.rn.f(float %x, float 0x3FF7154760000000)
   %t_2 = call float @llvm.nvvm.ex2.approx.ftz.f32(float %t)
   ret float %t_2
 }
@@ -497,7 +524,7 @@ define hidden float @__clc_native_exp_f32x1(float %x) #0 {
 ; 10 to the power x, as the hardware approximates it.
 define hidden float @__clc_native_exp10_f32x1(float %x) #0 {
 .entry:
-  %t = fmul float %x, 0x400A934F00000000
+  %t = call float @llvm.nvvm.mul.rn.f(float %x, float 0x400A934F00000000)
   %t_2 = call float @llvm.nvvm.ex2.approx.ftz.f32(float %t)
   ret float %t_2
 }
@@ -513,7 +540,7 @@ define hidden float @__clc_native_exp2_f32x1(float %x) #0 {
 define hidden float @__clc_native_log_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.nvvm.lg2.approx.ftz.f(float %x)
-  %t_2 = fmul float %t, 0x3FE62E4300000000
+  %t_2 = call float @llvm.nvvm.mul.rn.f(float %t, float 0x3FE62E4300000000)
   ret float %t_2
 }
 
@@ -521,7 +548,7 @@ define hidden float @__clc_native_log_f32x1(float %x) #0 {
 define hidden float @__clc_native_log10_f32x1(float %x) #0 {
 .entry:
   %t = call float @llvm.nvvm.lg2.approx.ftz.f(float %x)
-  %t_2 = fmul float %t, 0x3FD3441360000000
+  %t_2 = call float @llvm.nvvm.mul.rn.f(float %t, float 0x3FD3441360000000)
   ret float %t_2
 }
 
@@ -536,7 +563,7 @@ define hidden float @__clc_native_log2_f32x1(float %x) #0 {
 define hidden float @__clc_native_powr_f32x1(float %x, float %y) #0 {
 .entry:
   %t = call float @llvm.nvvm.lg2.approx.ftz.f(float %x)
-  %t_2 = fmul float %y, %t
+  %t_2 = call float @llvm.nvvm.mul.rn.f(float %y, float %t)
   %t_3 = call float @llvm.nvvm.ex2.approx.ftz.f32(float %t_2)
   ret float %t_3
 }
@@ -575,7 +602,7 @@ define hidden float @__clc_native_tan_f32x1(float %x) #0 {
   %t = call float @llvm.nvvm.sin.approx.ftz.f(float %x)
   %t_2 = call float @llvm.nvvm.cos.approx.ftz.f(float %x)
   %t_3 = call float @llvm.nvvm.rcp.approx.ftz.f(float %t_2)
-  %t_4 = fmul float %t, %t_3
+  %t_4 = call float @llvm.nvvm.mul.rn.f(float %t, float %t_3)
   ret float %t_4
 }
 
@@ -601,19 +628,19 @@ define hidden double @__clc_rint_f64x1(double %x) #0 {
 ; The square root, correctly rounded.
 define hidden half @__clc_sqrt_f16x1(half %x) #0 {
 .entry:
-  %t = call half @llvm.sqrt.f16(half %x)
+  %t = call half @__clc_op_sqrt_f16x1(half %x)
   ret half %t
 }
 
 define hidden float @__clc_sqrt_f32x1(float %x) #0 {
 .entry:
-  %t = call float @llvm.sqrt.f32(float %x)
+  %t = call float @llvm.nvvm.sqrt.rn.f(float %x)
   ret float %t
 }
 
 define hidden double @__clc_sqrt_f64x1(double %x) #0 {
 .entry:
-  %t = call double @llvm.sqrt.f64(double %x)
+  %t = call double @llvm.nvvm.sqrt.rn.d(double %x)
   ret double %t
 }
 
@@ -636,6 +663,25 @@ define hidden double @__clc_trunc_f64x1(double %x) #0 {
   ret double %t
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.ceil.f64(double)
 declare double @llvm.copysign.f64(double, double)
 declare double @llvm.fabs.f64(double)
@@ -643,8 +689,9 @@ declare double @llvm.floor.f64(double)
 declare double @llvm.fma.f64(double, double, double)
 declare double @llvm.maximumnum.f64(double, double)
 declare double @llvm.minimumnum.f64(double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.sqrt.rn.d(double)
 declare double @llvm.roundeven.f64(double)
-declare double @llvm.sqrt.f64(double)
 declare double @llvm.trunc.f64(double)
 declare float @llvm.ceil.f32(float)
 declare float @llvm.copysign.f32(float, float)
@@ -653,24 +700,22 @@ declare float @llvm.floor.f32(float)
 declare float @llvm.fma.f32(float, float, float)
 declare float @llvm.maximumnum.f32(float, float)
 declare float @llvm.minimumnum.f32(float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
 declare float @llvm.nvvm.cos.approx.ftz.f(float)
+declare float @llvm.nvvm.div.rn.f(float, float)
 declare float @llvm.nvvm.ex2.approx.ftz.f32(float)
 declare float @llvm.nvvm.lg2.approx.ftz.f(float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare float @llvm.nvvm.rcp.approx.ftz.f(float)
 declare float @llvm.nvvm.rsqrt.approx.ftz.f(float)
 declare float @llvm.nvvm.sin.approx.ftz.f(float)
 declare float @llvm.nvvm.sqrt.approx.ftz.f(float)
+declare float @llvm.nvvm.sqrt.rn.f(float)
 declare float @llvm.roundeven.f32(float)
-declare float @llvm.sqrt.f32(float)
 declare float @llvm.trunc.f32(float)
 declare half @llvm.ceil.f16(half)
-declare half @llvm.fabs.f16(half)
 declare half @llvm.floor.f16(half)
-declare half @llvm.fma.f16(half, half, half)
-declare half @llvm.maximumnum.f16(half, half)
-declare half @llvm.minimumnum.f16(half, half)
 declare half @llvm.roundeven.f16(half)
-declare half @llvm.sqrt.f16(half)
 declare half @llvm.trunc.f16(half)
 declare hidden double @__clc_op_fraction_f64x1(double)
 declare hidden double @__clc_op_ldexp_f64x1(double, i32)
@@ -689,9 +734,17 @@ declare hidden float @__clc_powr_fast_f32x1(float, float)
 declare hidden float @__clc_rsqrt_fast_f32x1(float)
 declare hidden float @__clc_sin_fast_f32x1(float)
 declare hidden float @__clc_tan_fast_f32x1(float)
+declare hidden half @__clc_op_fabs_f16x1(half)
 declare hidden half @__clc_op_fraction_f16x1(half)
 declare hidden half @__clc_op_ldexp_f16x1(half, i32)
 declare hidden half @__clc_op_logb_f16x1(half)
+declare hidden half @__clc_op_max_number_f16x1(half, half)
+declare hidden half @__clc_op_min_number_f16x1(half, half)
+declare hidden half @__clc_op_sqrt_f16x1(half)
+declare hidden i1 @__clc_op_eq_f16x1(half, half)
+declare hidden i1 @__clc_op_gt_f16x1(half, half)
+declare hidden i1 @__clc_op_le_f16x1(half, half)
+declare hidden i1 @__clc_op_lt_f16x1(half, half)
 declare hidden i32 @__clc_op_exponent_f16x1(half)
 declare hidden i32 @__clc_op_exponent_f32x1(float)
 declare hidden i32 @__clc_op_exponent_f64x1(double)

@@ -2,10 +2,122 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
+define hidden <2 x double> @__clc_op_cast_f64_f16x2(<2 x half> %a) alwaysinline #0 {
+.entry:
+  %.1 = extractelement <2 x half> %a, i32 0
+  %.2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.1) nounwind memory(none)
+  %.3 = extractelement <2 x half> %a, i32 1
+  %.4 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.3) nounwind memory(none)
+  %.5 = insertelement <2 x float> poison, float %.2, i32 0
+  %t = insertelement <2 x float> %.5, float %.4, i32 1
+  %t_2 = fpext <2 x float> %t to <2 x double>
+  ret <2 x double> %t_2
+}
+
+define hidden <3 x double> @__clc_op_cast_f64_f16x3(<3 x half> %a) alwaysinline #0 {
+.entry:
+  %.1 = extractelement <3 x half> %a, i32 0
+  %.2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.1) nounwind memory(none)
+  %.3 = extractelement <3 x half> %a, i32 1
+  %.4 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.3) nounwind memory(none)
+  %.5 = extractelement <3 x half> %a, i32 2
+  %.6 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.5) nounwind memory(none)
+  %.7 = insertelement <3 x float> poison, float %.2, i32 0
+  %.8 = insertelement <3 x float> %.7, float %.4, i32 1
+  %t = insertelement <3 x float> %.8, float %.6, i32 2
+  %t_2 = fpext <3 x float> %t to <3 x double>
+  ret <3 x double> %t_2
+}
+
+define hidden <4 x double> @__clc_op_cast_f64_f16x4(<4 x half> %a) alwaysinline #0 {
+.entry:
+  %.1 = extractelement <4 x half> %a, i32 0
+  %.2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.1) nounwind memory(none)
+  %.3 = extractelement <4 x half> %a, i32 1
+  %.4 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.3) nounwind memory(none)
+  %.5 = extractelement <4 x half> %a, i32 2
+  %.6 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.5) nounwind memory(none)
+  %.7 = extractelement <4 x half> %a, i32 3
+  %.8 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.7) nounwind memory(none)
+  %.9 = insertelement <4 x float> poison, float %.2, i32 0
+  %.10 = insertelement <4 x float> %.9, float %.4, i32 1
+  %.11 = insertelement <4 x float> %.10, float %.6, i32 2
+  %t = insertelement <4 x float> %.11, float %.8, i32 3
+  %t_2 = fpext <4 x float> %t to <4 x double>
+  ret <4 x double> %t_2
+}
+
+; x with the sign of y.
+define hidden half @__clc_op_copysign_f16x1(half %x, half %y) alwaysinline #0 {
+.entry:
+  %t = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %x) nounwind memory(none)
+  %t_2 = and i16 %t, 32767
+  %t_3 = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %y) nounwind memory(none)
+  %t_4 = and i16 %t_3, -32768
+  %t_5 = or i16 %t_2, %t_4
+  %t_6 = call half asm "mov.b16 $0, $1;", "=h,h"(i16 %t_5) nounwind memory(none)
+  ret half %t_6
+}
+
+define hidden i1 @__clc_op_eq_f16x1(half %a, half %b) alwaysinline #0 {
+.entry:
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %a) nounwind memory(none)
+  %t_2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %b) nounwind memory(none)
+  %t_3 = fcmp oeq float %t, %t_2
+  ret i1 %t_3
+}
+
+; x without its sign.
+define hidden half @__clc_op_fabs_f16x1(half %x) alwaysinline #0 {
+.entry:
+  %t = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %x) nounwind memory(none)
+  %t_2 = and i16 %t, 32767
+  %t_3 = call half asm "mov.b16 $0, $1;", "=h,h"(i16 %t_2) nounwind memory(none)
+  ret half %t_3
+}
+
+; x, or a zero of its sign if x is subnormal and the program flushes those. A NaN gives any NaN.
+define hidden double @__clc_op_flushed_f64x1(double %x) alwaysinline #0 {
+.entry:
+  ret double %x
+}
+
+define hidden i1 @__clc_op_ge_f16x1(half %a, half %b) alwaysinline #0 {
+.entry:
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %a) nounwind memory(none)
+  %t_2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %b) nounwind memory(none)
+  %t_3 = fcmp oge float %t, %t_2
+  ret i1 %t_3
+}
+
+define hidden i1 @__clc_op_gt_f16x1(half %a, half %b) alwaysinline #0 {
+.entry:
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %a) nounwind memory(none)
+  %t_2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %b) nounwind memory(none)
+  %t_3 = fcmp ogt float %t, %t_2
+  ret i1 %t_3
+}
+
+define hidden i1 @__clc_op_le_f16x1(half %a, half %b) alwaysinline #0 {
+.entry:
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %a) nounwind memory(none)
+  %t_2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %b) nounwind memory(none)
+  %t_3 = fcmp ole float %t, %t_2
+  ret i1 %t_3
+}
+
+define hidden i1 @__clc_op_lt_f16x1(half %a, half %b) alwaysinline #0 {
+.entry:
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %a) nounwind memory(none)
+  %t_2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %b) nounwind memory(none)
+  %t_3 = fcmp olt float %t, %t_2
+  ret i1 %t_3
+}
+
 ; a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 define hidden half @__clc_op_max_f16x1(half %a, half %b) alwaysinline #0 {
 .entry:
-  %t = fcmp ogt half %a, %b
+  %t = call i1 @__clc_op_gt_f16x1(half %a, half %b)
   %t_2 = select i1 %t, half %a, half %b
   ret half %t_2
 }
@@ -27,7 +139,7 @@ define hidden double @__clc_op_max_f64x1(double %a, double %b) alwaysinline #0 {
 ; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden half @__clc_op_min_f16x1(half %a, half %b) alwaysinline #0 {
 .entry:
-  %t = fcmp olt half %a, %b
+  %t = call i1 @__clc_op_lt_f16x1(half %a, half %b)
   %t_2 = select i1 %t, half %a, half %b
   ret half %t_2
 }
@@ -45,6 +157,61 @@ define hidden double @__clc_op_min_f64x1(double %a, double %b) alwaysinline #0 {
   %t_2 = select i1 %t, double %a, double %b
   ret double %t_2
 }
+
+define hidden i1 @__clc_op_ne_f16x1(half %a, half %b) alwaysinline #0 {
+.entry:
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %a) nounwind memory(none)
+  %t_2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %b) nounwind memory(none)
+  %t_3 = fcmp une float %t, %t_2
+  ret i1 %t_3
+}
+
+define hidden half @__clc_op_neg_f16x1(half %a) alwaysinline #0 {
+.entry:
+  %t = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %a) nounwind memory(none)
+  %t_2 = xor i16 %t, -32768
+  %t_3 = call half asm "mov.b16 $0, $1;", "=h,h"(i16 %t_2) nounwind memory(none)
+  ret half %t_3
+}
+
+; x rounded to an integer, and clamped to the range of the result. NaN gives 0.
+define hidden i32 @__clc_op_rounding_cast_i32_rtz_f64x1(double %x) alwaysinline #0 {
+.entry:
+  %n = call i32 @llvm.nvvm.d2i.rz(double %x)
+  %t = fcmp oeq double %x, %x
+  %t_2 = select i1 %t, i32 %n, i32 0
+  ret i32 %t_2
+}
+
+define hidden half @__clc_op_sqrt_f16x1(half %a) alwaysinline #0 {
+.entry:
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %a) nounwind memory(none)
+  %t_2 = call float @llvm.nvvm.sqrt.rn.f(float %t)
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
+  ret half %t_3
+}
+
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
+declare float @llvm.nvvm.sqrt.rn.f(float)
+declare i32 @llvm.nvvm.d2i.rz(double)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

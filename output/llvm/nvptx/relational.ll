@@ -651,13 +651,13 @@ define hidden i64 @__clc_bitselect_u64x1(i64 %a, i64 %b, i64 %c) #0 {
 
 define hidden half @__clc_bitselect_f16x1(half %a, half %b, half %c) #0 {
 .entry:
-  %t = bitcast half %a to i16
-  %t_2 = bitcast half %b to i16
+  %t = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %a) nounwind memory(none)
+  %t_2 = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %b) nounwind memory(none)
   %t_3 = xor i16 %t, %t_2
-  %t_4 = bitcast half %c to i16
+  %t_4 = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %c) nounwind memory(none)
   %t_5 = and i16 %t_3, %t_4
   %t_6 = xor i16 %t, %t_5
-  %t_7 = bitcast i16 %t_6 to half
+  %t_7 = call half asm "mov.b16 $0, $1;", "=h,h"(i16 %t_6) nounwind memory(none)
   ret half %t_7
 }
 
@@ -688,7 +688,7 @@ define hidden double @__clc_bitselect_f64x1(double %a, double %b, double %c) #0 
 ; a == b.
 define hidden i1 @__clc_isequal_f16x1(half %a, half %b) #0 {
 .entry:
-  %t = fcmp oeq half %a, %b
+  %t = call i1 @__clc_op_eq_f16x1(half %a, half %b)
   ret i1 %t
 }
 
@@ -707,7 +707,7 @@ define hidden i1 @__clc_isequal_f64x1(double %a, double %b) #0 {
 ; Whether x is neither infinite nor a NaN.
 define hidden i1 @__clc_isfinite_f16x1(half %x) #0 {
 .entry:
-  %t = bitcast half %x to i16
+  %t = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %x) nounwind memory(none)
   %t_2 = and i16 %t, 32767
   %t_3 = icmp slt i16 %t_2, 31744
   ret i1 %t_3
@@ -732,7 +732,7 @@ define hidden i1 @__clc_isfinite_f64x1(double %x) #0 {
 ; a > b.
 define hidden i1 @__clc_isgreater_f16x1(half %a, half %b) #0 {
 .entry:
-  %t = fcmp ogt half %a, %b
+  %t = call i1 @__clc_op_gt_f16x1(half %a, half %b)
   ret i1 %t
 }
 
@@ -751,7 +751,7 @@ define hidden i1 @__clc_isgreater_f64x1(double %a, double %b) #0 {
 ; a >= b.
 define hidden i1 @__clc_isgreaterequal_f16x1(half %a, half %b) #0 {
 .entry:
-  %t = fcmp oge half %a, %b
+  %t = call i1 @__clc_op_ge_f16x1(half %a, half %b)
   ret i1 %t
 }
 
@@ -770,7 +770,7 @@ define hidden i1 @__clc_isgreaterequal_f64x1(double %a, double %b) #0 {
 ; Whether x is infinite.
 define hidden i1 @__clc_isinf_f16x1(half %x) #0 {
 .entry:
-  %t = bitcast half %x to i16
+  %t = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %x) nounwind memory(none)
   %t_2 = and i16 %t, 32767
   %t_3 = icmp eq i16 %t_2, 31744
   ret i1 %t_3
@@ -795,7 +795,7 @@ define hidden i1 @__clc_isinf_f64x1(double %x) #0 {
 ; a < b.
 define hidden i1 @__clc_isless_f16x1(half %a, half %b) #0 {
 .entry:
-  %t = fcmp olt half %a, %b
+  %t = call i1 @__clc_op_lt_f16x1(half %a, half %b)
   ret i1 %t
 }
 
@@ -814,7 +814,7 @@ define hidden i1 @__clc_isless_f64x1(double %a, double %b) #0 {
 ; a <= b.
 define hidden i1 @__clc_islessequal_f16x1(half %a, half %b) #0 {
 .entry:
-  %t = fcmp ole half %a, %b
+  %t = call i1 @__clc_op_le_f16x1(half %a, half %b)
   ret i1 %t
 }
 
@@ -833,8 +833,8 @@ define hidden i1 @__clc_islessequal_f64x1(double %a, double %b) #0 {
 ; a < b or a > b.
 define hidden i1 @__clc_islessgreater_f16x1(half %a, half %b) #0 {
 .entry:
-  %t = fcmp olt half %a, %b
-  %t_2 = fcmp ogt half %a, %b
+  %t = call i1 @__clc_op_lt_f16x1(half %a, half %b)
+  %t_2 = call i1 @__clc_op_gt_f16x1(half %a, half %b)
   %t_3 = or i1 %t, %t_2
   ret i1 %t_3
 }
@@ -858,7 +858,7 @@ define hidden i1 @__clc_islessgreater_f64x1(double %a, double %b) #0 {
 ; Whether x is a NaN.
 define hidden i1 @__clc_isnan_f16x1(half %x) #0 {
 .entry:
-  %t = fcmp une half %x, %x
+  %t = call i1 @__clc_op_ne_f16x1(half %x, half %x)
   ret i1 %t
 }
 
@@ -878,7 +878,7 @@ define hidden i1 @__clc_isnan_f64x1(double %x) #0 {
 define hidden i1 @__clc_isnormal_f16x1(half %x) #0 {
 .entry:
   ; Below the least normal number, the difference wraps.
-  %t = bitcast half %x to i16
+  %t = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %x) nounwind memory(none)
   %t_2 = and i16 %t, 32767
   %t_3 = sub i16 %t_2, 1024
   %t_5 = icmp ult i16 %t_3, 30720
@@ -908,7 +908,7 @@ define hidden i1 @__clc_isnormal_f64x1(double %x) #0 {
 ; a != b.
 define hidden i1 @__clc_isnotequal_f16x1(half %a, half %b) #0 {
 .entry:
-  %t = fcmp une half %a, %b
+  %t = call i1 @__clc_op_ne_f16x1(half %a, half %b)
   ret i1 %t
 }
 
@@ -1285,7 +1285,7 @@ define hidden i8 @__clc_select_u8_u8x1(i8 %a, i8 %b, i8 %c) #0 {
 ; Whether the sign bit is set, also in a zero or a NaN.
 define hidden i1 @__clc_signbit_f16x1(half %x) #0 {
 .entry:
-  %t = bitcast half %x to i16
+  %t = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %x) nounwind memory(none)
   %t_2 = icmp slt i16 %t, 0
   ret i1 %t_2
 }
@@ -1303,6 +1303,32 @@ define hidden i1 @__clc_signbit_f64x1(double %x) #0 {
   %t_2 = icmp slt i64 %t, 0
   ret i1 %t_2
 }
+
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
+declare hidden i1 @__clc_op_eq_f16x1(half, half)
+declare hidden i1 @__clc_op_ge_f16x1(half, half)
+declare hidden i1 @__clc_op_gt_f16x1(half, half)
+declare hidden i1 @__clc_op_le_f16x1(half, half)
+declare hidden i1 @__clc_op_lt_f16x1(half, half)
+declare hidden i1 @__clc_op_ne_f16x1(half, half)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

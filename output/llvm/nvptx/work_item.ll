@@ -37,7 +37,13 @@ define hidden i64 @__clc_get_enqueued_local_size_x1(i32 %d) #0 {
 ; The work-item's position in the launch along a dimension, counted from the offset. 0 past the last.
 define hidden i64 @__clc_get_global_id_x1(i32 %d) #0 {
 .entry:
-  %t = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %dimensions.1 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.2 = sub i32 %dimensions.1, 1
+  %opencl.3 = icmp ult i32 %less.2, 3
+  %first.4 = call i32 @llvm.nvvm.read.ptx.sreg.envreg0()
+  %before.5 = select i1 %opencl.3, i32 %first.4, i32 0
+  %in_grid.6 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %t = add i32 %before.5, %in_grid.6
   %t_2 = zext i32 %t to i64
   %t_3 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
   %t_4 = zext i32 %t_3 to i64
@@ -45,7 +51,13 @@ define hidden i64 @__clc_get_global_id_x1(i32 %d) #0 {
   %t_6 = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
   %t_7 = zext i32 %t_6 to i64
   %t_8 = add i64 %t_5, %t_7
-  %t_9 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
+  %dimensions.15 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.16 = sub i32 %dimensions.15, 1
+  %opencl.17 = icmp ult i32 %less.16, 3
+  %first.18 = call i32 @llvm.nvvm.read.ptx.sreg.envreg1()
+  %before.19 = select i1 %opencl.17, i32 %first.18, i32 0
+  %in_grid.20 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
+  %t_9 = add i32 %before.19, %in_grid.20
   %t_10 = zext i32 %t_9 to i64
   %t_11 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
   %t_12 = zext i32 %t_11 to i64
@@ -53,7 +65,13 @@ define hidden i64 @__clc_get_global_id_x1(i32 %d) #0 {
   %t_14 = call i32 @llvm.nvvm.read.ptx.sreg.tid.y()
   %t_15 = zext i32 %t_14 to i64
   %t_16 = add i64 %t_13, %t_15
-  %t_17 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
+  %dimensions.29 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.30 = sub i32 %dimensions.29, 1
+  %opencl.31 = icmp ult i32 %less.30, 3
+  %first.32 = call i32 @llvm.nvvm.read.ptx.sreg.envreg2()
+  %before.33 = select i1 %opencl.31, i32 %first.32, i32 0
+  %in_grid.34 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
+  %t_17 = add i32 %before.33, %in_grid.34
   %t_18 = zext i32 %t_17 to i64
   %t_19 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.z()
   %t_20 = zext i32 %t_19 to i64
@@ -75,7 +93,13 @@ define hidden i64 @__clc_get_global_id_x1(i32 %d) #0 {
 ; The work-item's position in the launch, counted from 0 with the first dimension fastest.
 define hidden i64 @__clc_get_global_linear_id_x1() #0 {
 .entry:
-  %t = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
+  %dimensions.1 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.2 = sub i32 %dimensions.1, 1
+  %opencl.3 = icmp ult i32 %less.2, 3
+  %first.4 = call i32 @llvm.nvvm.read.ptx.sreg.envreg2()
+  %before.5 = select i1 %opencl.3, i32 %first.4, i32 0
+  %in_grid.6 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
+  %t = add i32 %before.5, %in_grid.6
   %t_2 = zext i32 %t to i64
   %t_3 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.z()
   %t_4 = zext i32 %t_3 to i64
@@ -83,7 +107,12 @@ define hidden i64 @__clc_get_global_linear_id_x1() #0 {
   %t_6 = call i32 @llvm.nvvm.read.ptx.sreg.tid.z()
   %t_7 = zext i32 %t_6 to i64
   %t_8 = add i64 %t_5, %t_7
-  %t_9 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
+  %dimensions.15 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.16 = sub i32 %dimensions.15, 1
+  %opencl.17 = icmp ult i32 %less.16, 3
+  %in_launch.18 = call i32 @llvm.nvvm.read.ptx.sreg.envreg7()
+  %in_grid.19 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
+  %t_9 = select i1 %opencl.17, i32 %in_launch.18, i32 %in_grid.19
   %t_10 = zext i32 %t_9 to i64
   %t_11 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
   %t_12 = zext i32 %t_11 to i64
@@ -92,14 +121,25 @@ define hidden i64 @__clc_get_global_linear_id_x1() #0 {
   %t_15 = zext i32 %t_14 to i64
   %t_16 = add i64 %t_13, %t_15
   %t_17 = mul i64 %t_8, %t_16
-  %t_18 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
+  %dimensions.29 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.30 = sub i32 %dimensions.29, 1
+  %opencl.31 = icmp ult i32 %less.30, 3
+  %first.32 = call i32 @llvm.nvvm.read.ptx.sreg.envreg1()
+  %before.33 = select i1 %opencl.31, i32 %first.32, i32 0
+  %in_grid.34 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
+  %t_18 = add i32 %before.33, %in_grid.34
   %t_19 = zext i32 %t_18 to i64
   %t_20 = mul i64 %t_19, %t_12
   %t_21 = call i32 @llvm.nvvm.read.ptx.sreg.tid.y()
   %t_22 = zext i32 %t_21 to i64
   %t_23 = add i64 %t_20, %t_22
   %t_24 = add i64 %t_17, %t_23
-  %t_25 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
+  %dimensions.42 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.43 = sub i32 %dimensions.42, 1
+  %opencl.44 = icmp ult i32 %less.43, 3
+  %in_launch.45 = call i32 @llvm.nvvm.read.ptx.sreg.envreg6()
+  %in_grid.46 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
+  %t_25 = select i1 %opencl.44, i32 %in_launch.45, i32 %in_grid.46
   %t_26 = zext i32 %t_25 to i64
   %t_27 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
   %t_28 = zext i32 %t_27 to i64
@@ -108,7 +148,13 @@ define hidden i64 @__clc_get_global_linear_id_x1() #0 {
   %t_31 = zext i32 %t_30 to i64
   %t_32 = add i64 %t_29, %t_31
   %t_33 = mul i64 %t_24, %t_32
-  %t_34 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %dimensions.56 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.57 = sub i32 %dimensions.56, 1
+  %opencl.58 = icmp ult i32 %less.57, 3
+  %first.59 = call i32 @llvm.nvvm.read.ptx.sreg.envreg0()
+  %before.60 = select i1 %opencl.58, i32 %first.59, i32 0
+  %in_grid.61 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %t_34 = add i32 %before.60, %in_grid.61
   %t_35 = zext i32 %t_34 to i64
   %t_36 = mul i64 %t_35, %t_28
   %t_37 = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
@@ -121,9 +167,39 @@ define hidden i64 @__clc_get_global_linear_id_x1() #0 {
 ; Where global ids start along a dimension. 0 past the last.
 define hidden i64 @__clc_get_global_offset_x1(i32 %d) #0 {
 .entry:
-  %t = load volatile i64, ptr addrspace(4) getelementptr (i64, ptr addrspace(4) @__clc_launch, i64 0), align 8
-  %t_2 = load volatile i64, ptr addrspace(4) getelementptr (i64, ptr addrspace(4) @__clc_launch, i64 1), align 8
-  %t_3 = load volatile i64, ptr addrspace(4) getelementptr (i64, ptr addrspace(4) @__clc_launch, i64 2), align 8
+  %dimensions.1 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.2 = sub i32 %dimensions.1, 1
+  %opencl.3 = icmp ult i32 %less.2, 3
+  %item.4 = call i32 @llvm.nvvm.read.ptx.sreg.envreg3()
+  %group.5 = call i32 @llvm.nvvm.read.ptx.sreg.envreg0()
+  %size.6 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
+  %before.7 = mul i32 %group.5, %size.6
+  %offset.8 = sub i32 %item.4, %before.7
+  %of_driver.9 = zext i32 %offset.8 to i64
+  %of_host.10 = load volatile i64, ptr addrspace(4) getelementptr (i64, ptr addrspace(4) @__clc_launch, i64 0), align 8
+  %t = select i1 %opencl.3, i64 %of_driver.9, i64 %of_host.10
+  %dimensions.12 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.13 = sub i32 %dimensions.12, 1
+  %opencl.14 = icmp ult i32 %less.13, 3
+  %item.15 = call i32 @llvm.nvvm.read.ptx.sreg.envreg4()
+  %group.16 = call i32 @llvm.nvvm.read.ptx.sreg.envreg1()
+  %size.17 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
+  %before.18 = mul i32 %group.16, %size.17
+  %offset.19 = sub i32 %item.15, %before.18
+  %of_driver.20 = zext i32 %offset.19 to i64
+  %of_host.21 = load volatile i64, ptr addrspace(4) getelementptr (i64, ptr addrspace(4) @__clc_launch, i64 1), align 8
+  %t_2 = select i1 %opencl.14, i64 %of_driver.20, i64 %of_host.21
+  %dimensions.23 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.24 = sub i32 %dimensions.23, 1
+  %opencl.25 = icmp ult i32 %less.24, 3
+  %item.26 = call i32 @llvm.nvvm.read.ptx.sreg.envreg5()
+  %group.27 = call i32 @llvm.nvvm.read.ptx.sreg.envreg2()
+  %size.28 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.z()
+  %before.29 = mul i32 %group.27, %size.28
+  %offset.30 = sub i32 %item.26, %before.29
+  %of_driver.31 = zext i32 %offset.30 to i64
+  %of_host.32 = load volatile i64, ptr addrspace(4) getelementptr (i64, ptr addrspace(4) @__clc_launch, i64 2), align 8
+  %t_3 = select i1 %opencl.25, i64 %of_driver.31, i64 %of_host.32
   %t_4 = icmp eq i32 %d, 0
   %t_5 = icmp eq i32 %d, 1
   %t_6 = icmp eq i32 %d, 2
@@ -136,7 +212,12 @@ define hidden i64 @__clc_get_global_offset_x1(i32 %d) #0 {
 ; The number of work-items along a dimension. 1 past the last.
 define hidden i64 @__clc_get_global_size_x1(i32 %d) #0 {
 .entry:
-  %t = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
+  %dimensions.1 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.2 = sub i32 %dimensions.1, 1
+  %opencl.3 = icmp ult i32 %less.2, 3
+  %in_launch.4 = call i32 @llvm.nvvm.read.ptx.sreg.envreg6()
+  %in_grid.5 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
+  %t = select i1 %opencl.3, i32 %in_launch.4, i32 %in_grid.5
   %t_2 = zext i32 %t to i64
   %t_3 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
   %t_4 = zext i32 %t_3 to i64
@@ -144,7 +225,12 @@ define hidden i64 @__clc_get_global_size_x1(i32 %d) #0 {
   %t_6 = call i32 @__clc_op_partial_group_x_x1()
   %t_7 = zext i32 %t_6 to i64
   %t_8 = add i64 %t_5, %t_7
-  %t_9 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
+  %dimensions.14 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.15 = sub i32 %dimensions.14, 1
+  %opencl.16 = icmp ult i32 %less.15, 3
+  %in_launch.17 = call i32 @llvm.nvvm.read.ptx.sreg.envreg7()
+  %in_grid.18 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
+  %t_9 = select i1 %opencl.16, i32 %in_launch.17, i32 %in_grid.18
   %t_10 = zext i32 %t_9 to i64
   %t_11 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
   %t_12 = zext i32 %t_11 to i64
@@ -152,7 +238,12 @@ define hidden i64 @__clc_get_global_size_x1(i32 %d) #0 {
   %t_14 = call i32 @__clc_op_partial_group_y_x1()
   %t_15 = zext i32 %t_14 to i64
   %t_16 = add i64 %t_13, %t_15
-  %t_17 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.z()
+  %dimensions.27 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.28 = sub i32 %dimensions.27, 1
+  %opencl.29 = icmp ult i32 %less.28, 3
+  %in_launch.30 = call i32 @llvm.nvvm.read.ptx.sreg.envreg8()
+  %in_grid.31 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.z()
+  %t_17 = select i1 %opencl.29, i32 %in_launch.30, i32 %in_grid.31
   %t_18 = zext i32 %t_17 to i64
   %t_19 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.z()
   %t_20 = zext i32 %t_19 to i64
@@ -172,9 +263,27 @@ define hidden i64 @__clc_get_global_size_x1(i32 %d) #0 {
 ; The group's position along a dimension. 0 past the last.
 define hidden i64 @__clc_get_group_id_x1(i32 %d) #0 {
 .entry:
-  %t = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
-  %t_2 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
-  %t_3 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
+  %dimensions.1 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.2 = sub i32 %dimensions.1, 1
+  %opencl.3 = icmp ult i32 %less.2, 3
+  %first.4 = call i32 @llvm.nvvm.read.ptx.sreg.envreg0()
+  %before.5 = select i1 %opencl.3, i32 %first.4, i32 0
+  %in_grid.6 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %t = add i32 %before.5, %in_grid.6
+  %dimensions.8 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.9 = sub i32 %dimensions.8, 1
+  %opencl.10 = icmp ult i32 %less.9, 3
+  %first.11 = call i32 @llvm.nvvm.read.ptx.sreg.envreg1()
+  %before.12 = select i1 %opencl.10, i32 %first.11, i32 0
+  %in_grid.13 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
+  %t_2 = add i32 %before.12, %in_grid.13
+  %dimensions.15 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.16 = sub i32 %dimensions.15, 1
+  %opencl.17 = icmp ult i32 %less.16, 3
+  %first.18 = call i32 @llvm.nvvm.read.ptx.sreg.envreg2()
+  %before.19 = select i1 %opencl.17, i32 %first.18, i32 0
+  %in_grid.20 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
+  %t_3 = add i32 %before.19, %in_grid.20
   %t_4 = icmp eq i32 %d, 0
   %t_5 = icmp eq i32 %d, 1
   %t_6 = icmp eq i32 %d, 2
@@ -236,9 +345,24 @@ define hidden i64 @__clc_get_local_size_x1(i32 %d) #0 {
 ; The number of groups along a dimension. 1 past the last.
 define hidden i64 @__clc_get_num_groups_x1(i32 %d) #0 {
 .entry:
-  %t = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
-  %t_2 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
-  %t_3 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.z()
+  %dimensions.1 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.2 = sub i32 %dimensions.1, 1
+  %opencl.3 = icmp ult i32 %less.2, 3
+  %in_launch.4 = call i32 @llvm.nvvm.read.ptx.sreg.envreg6()
+  %in_grid.5 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
+  %t = select i1 %opencl.3, i32 %in_launch.4, i32 %in_grid.5
+  %dimensions.7 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.8 = sub i32 %dimensions.7, 1
+  %opencl.9 = icmp ult i32 %less.8, 3
+  %in_launch.10 = call i32 @llvm.nvvm.read.ptx.sreg.envreg7()
+  %in_grid.11 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
+  %t_2 = select i1 %opencl.9, i32 %in_launch.10, i32 %in_grid.11
+  %dimensions.13 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.14 = sub i32 %dimensions.13, 1
+  %opencl.15 = icmp ult i32 %less.14, 3
+  %in_launch.16 = call i32 @llvm.nvvm.read.ptx.sreg.envreg8()
+  %in_grid.17 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.z()
+  %t_3 = select i1 %opencl.15, i32 %in_launch.16, i32 %in_grid.17
   %t_4 = icmp eq i32 %d, 0
   %t_5 = icmp eq i32 %d, 1
   %t_6 = icmp eq i32 %d, 2
@@ -253,7 +377,12 @@ define hidden i64 @__clc_get_num_groups_x1(i32 %d) #0 {
 define hidden i32 @__clc_get_work_dim_x1() #0 {
 .entry:
   ; Unless the host says, it is the last dimension that has several work-items.
-  %t = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.z()
+  %dimensions.1 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.2 = sub i32 %dimensions.1, 1
+  %opencl.3 = icmp ult i32 %less.2, 3
+  %in_launch.4 = call i32 @llvm.nvvm.read.ptx.sreg.envreg8()
+  %in_grid.5 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.z()
+  %t = select i1 %opencl.3, i32 %in_launch.4, i32 %in_grid.5
   %t_2 = zext i32 %t to i64
   %t_3 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.z()
   %t_4 = zext i32 %t_3 to i64
@@ -262,7 +391,12 @@ define hidden i32 @__clc_get_work_dim_x1() #0 {
   %t_7 = zext i32 %t_6 to i64
   %t_8 = add i64 %t_5, %t_7
   %t_9 = icmp ugt i64 %t_8, 1
-  %t_10 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
+  %dimensions.15 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.16 = sub i32 %dimensions.15, 1
+  %opencl.17 = icmp ult i32 %less.16, 3
+  %in_launch.18 = call i32 @llvm.nvvm.read.ptx.sreg.envreg7()
+  %in_grid.19 = call i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
+  %t_10 = select i1 %opencl.17, i32 %in_launch.18, i32 %in_grid.19
   %t_11 = zext i32 %t_10 to i64
   %t_12 = call i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
   %t_13 = zext i32 %t_12 to i64
@@ -273,20 +407,38 @@ define hidden i32 @__clc_get_work_dim_x1() #0 {
   %t_18 = icmp ugt i64 %t_17, 1
   %t_19 = select i1 %t_18, i32 2, i32 1
   %used = select i1 %t_9, i32 3, i32 %t_19
-  %.21 = load volatile i64, ptr addrspace(4) getelementptr (i64, ptr addrspace(4) @__clc_launch, i64 3), align 8
-  %t_20 = trunc i64 %.21 to i32
+  %dimensions.31 = call i32 @llvm.nvvm.read.ptx.sreg.envreg9()
+  %less.32 = sub i32 %dimensions.31, 1
+  %opencl.33 = icmp ult i32 %less.32, 3
+  %of_driver.34 = zext i32 %dimensions.31 to i64
+  %of_host.35 = load volatile i64, ptr addrspace(4) getelementptr (i64, ptr addrspace(4) @__clc_launch, i64 3), align 8
+  %.36 = select i1 %opencl.33, i64 %of_driver.34, i64 %of_host.35
+  %t_20 = trunc i64 %.36 to i32
   %t_21 = icmp ne i32 %t_20, 0
   %t_22 = select i1 %t_21, i32 %t_20, i32 %used
   ret i32 %t_22
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 @__clc_launch = weak addrspace(4) externally_initialized global [4 x i64] zeroinitializer, align 8
-declare i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
-declare i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
-declare i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
-declare i32 @llvm.nvvm.read.ptx.sreg.nctaid.x()
-declare i32 @llvm.nvvm.read.ptx.sreg.nctaid.y()
-declare i32 @llvm.nvvm.read.ptx.sreg.nctaid.z()
 declare i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
 declare i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
 declare i32 @llvm.nvvm.read.ptx.sreg.ntid.z()

@@ -65,13 +65,15 @@ define hidden <16 x half> @__clc_degrees_f16x16(<16 x half> %x) #0 {
 
 define hidden <16 x float> @__clc_degrees_f32x16(<16 x float> %x) #0 {
 .entry:
-  %t = fmul <16 x float> %x, splat (float 0x404CA5DC20000000)
+  %.1 = fmul <16 x float> %x, splat (float 0x404CA5DC20000000)
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   ret <16 x float> %t
 }
 
 define hidden <8 x double> @__clc_degrees_f64x8(<8 x double> %x) #0 {
 .entry:
-  %t = fmul <8 x double> %x, splat (double 0x404CA5DC1A63C1F8)
+  %.1 = fmul <8 x double> %x, splat (double 0x404CA5DC1A63C1F8)
+  %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.1)
   ret <8 x double> %t
 }
 
@@ -146,13 +148,15 @@ define hidden <16 x half> @__clc_radians_f16x16(<16 x half> %x) #0 {
 
 define hidden <16 x float> @__clc_radians_f32x16(<16 x float> %x) #0 {
 .entry:
-  %t = fmul <16 x float> %x, splat (float 0x3F91DF46A0000000)
+  %.1 = fmul <16 x float> %x, splat (float 0x3F91DF46A0000000)
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   ret <16 x float> %t
 }
 
 define hidden <8 x double> @__clc_radians_f64x8(<8 x double> %x) #0 {
 .entry:
-  %t = fmul <8 x double> %x, splat (double 0x3F91DF46A2529D39)
+  %.1 = fmul <8 x double> %x, splat (double 0x3F91DF46A2529D39)
+  %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.1)
   ret <8 x double> %t
 }
 
@@ -212,7 +216,9 @@ define hidden <8 x double> @__clc_step_f64x8(<8 x double> %edge, <8 x double> %x
   ret <8 x double> %t_2
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.copysign.v16f32(<16 x float>, <16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.copysign.v8f64(<8 x double>, <8 x double>)
 declare hidden <16 x float> @__clc_op_max_f32x16(<16 x float>, <16 x float>)
 declare hidden <16 x float> @__clc_op_min_f32x16(<16 x float>, <16 x float>)

@@ -166,29 +166,50 @@ define hidden <8 x double> @__clc_fmin_f64x8(<8 x double> %x, <8 x double> %y) #
 ; The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 define hidden { <16 x half>, <16 x i32> } @__clc_frexp_f16x16(<16 x half> %x) #0 {
 .entry:
+  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call <16 x half> @__clc_op_fraction_f16x16(<16 x half> %x)
-  %t_2 = call <16 x i32> @__clc_op_exponent_f16x16(<16 x half> %x)
-  %.3 = insertvalue { <16 x half>, <16 x i32> } poison, <16 x half> %t, 0
-  %.4 = insertvalue { <16 x half>, <16 x i32> } %.3, <16 x i32> %t_2, 1
-  ret { <16 x half>, <16 x i32> } %.4
+  %fraction = bitcast <16 x half> %t to <16 x i16>
+  %t_2 = and <16 x i16> %fraction, splat (i16 31744)
+  %t_3 = icmp eq <16 x i16> %t_2, splat (i16 0)
+  %t_4 = and <16 x i16> %fraction, splat (i16 -32768)
+  %t_5 = select <16 x i1> %t_3, <16 x i16> %t_4, <16 x i16> %fraction
+  %t_6 = bitcast <16 x i16> %t_5 to <16 x half>
+  %t_7 = call <16 x i32> @__clc_op_exponent_f16x16(<16 x half> %x)
+  %.9 = insertvalue { <16 x half>, <16 x i32> } poison, <16 x half> %t_6, 0
+  %.10 = insertvalue { <16 x half>, <16 x i32> } %.9, <16 x i32> %t_7, 1
+  ret { <16 x half>, <16 x i32> } %.10
 }
 
 define hidden { <16 x float>, <16 x i32> } @__clc_frexp_f32x16(<16 x float> %x) #0 {
 .entry:
+  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call <16 x float> @__clc_op_fraction_f32x16(<16 x float> %x)
-  %t_2 = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %x)
-  %.3 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %t, 0
-  %.4 = insertvalue { <16 x float>, <16 x i32> } %.3, <16 x i32> %t_2, 1
-  ret { <16 x float>, <16 x i32> } %.4
+  %fraction = bitcast <16 x float> %t to <16 x i32>
+  %t_2 = and <16 x i32> %fraction, splat (i32 2139095040)
+  %t_3 = icmp eq <16 x i32> %t_2, splat (i32 0)
+  %t_4 = and <16 x i32> %fraction, splat (i32 -2147483648)
+  %t_5 = select <16 x i1> %t_3, <16 x i32> %t_4, <16 x i32> %fraction
+  %t_6 = bitcast <16 x i32> %t_5 to <16 x float>
+  %t_7 = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %x)
+  %.9 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %t_6, 0
+  %.10 = insertvalue { <16 x float>, <16 x i32> } %.9, <16 x i32> %t_7, 1
+  ret { <16 x float>, <16 x i32> } %.10
 }
 
 define hidden { <8 x double>, <8 x i32> } @__clc_frexp_f64x8(<8 x double> %x) #0 {
 .entry:
+  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call <8 x double> @__clc_op_fraction_f64x8(<8 x double> %x)
-  %t_2 = call <8 x i32> @__clc_op_exponent_f64x8(<8 x double> %x)
-  %.3 = insertvalue { <8 x double>, <8 x i32> } poison, <8 x double> %t, 0
-  %.4 = insertvalue { <8 x double>, <8 x i32> } %.3, <8 x i32> %t_2, 1
-  ret { <8 x double>, <8 x i32> } %.4
+  %fraction = bitcast <8 x double> %t to <8 x i64>
+  %t_2 = and <8 x i64> %fraction, splat (i64 9218868437227405312)
+  %t_3 = icmp eq <8 x i64> %t_2, splat (i64 0)
+  %t_4 = and <8 x i64> %fraction, splat (i64 -9223372036854775808)
+  %t_5 = select <8 x i1> %t_3, <8 x i64> %t_4, <8 x i64> %fraction
+  %t_6 = bitcast <8 x i64> %t_5 to <8 x double>
+  %t_7 = call <8 x i32> @__clc_op_exponent_f64x8(<8 x double> %x)
+  %.9 = insertvalue { <8 x double>, <8 x i32> } poison, <8 x double> %t_6, 0
+  %.10 = insertvalue { <8 x double>, <8 x i32> } %.9, <8 x i32> %t_7, 1
+  ret { <8 x double>, <8 x i32> } %.10
 }
 
 ; The cosine of x radians, to at least 10 bits.
@@ -201,7 +222,8 @@ define hidden <16 x float> @__clc_half_cos_f32x16(<16 x float> %x) #0 {
 ; x / y, to at least 10 bits.
 define hidden <16 x float> @__clc_half_divide_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
-  %t = fdiv <16 x float> %x, %y
+  %.1 = fdiv <16 x float> %x, %y
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   ret <16 x float> %t
 }
 
@@ -257,7 +279,8 @@ define hidden <16 x float> @__clc_half_powr_f32x16(<16 x float> %x, <16 x float>
 ; 1 / x, to at least 10 bits.
 define hidden <16 x float> @__clc_half_recip_f32x16(<16 x float> %x) #0 {
 .entry:
-  %t = fdiv <16 x float> splat (float 1.0), %x
+  %.1 = fdiv <16 x float> splat (float 1.0), %x
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   ret <16 x float> %t
 }
 
@@ -300,7 +323,8 @@ define hidden <16 x i32> @__clc_ilogb_f16x16(<16 x half> %x) #0 {
 .entry:
   %size = call <16 x half> @__clc_op_fabs_f16x16(<16 x half> %x)
   %t = fpext <16 x half> %size to <16 x float>
-  %t_2 = fadd <16 x float> %t, %t
+  %.3 = fadd <16 x float> %t, %t
+  %t_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.3)
   %t_3 = fptrunc <16 x float> %t_2 to <16 x half>
   %t_4 = fpext <16 x half> %t_3 to <16 x float>
   %t_5 = fcmp ogt <16 x float> %t_4, %t
@@ -316,7 +340,8 @@ define hidden <16 x i32> @__clc_ilogb_f16x16(<16 x half> %x) #0 {
 define hidden <16 x i32> @__clc_ilogb_f32x16(<16 x float> %x) #0 {
 .entry:
   %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %t = fadd <16 x float> %size, %size
+  %.2 = fadd <16 x float> %size, %size
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.2)
   %t_2 = fcmp ogt <16 x float> %t, %size
   %t_3 = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %x)
   %t_4 = sub <16 x i32> %t_3, splat (i32 1)
@@ -329,7 +354,8 @@ define hidden <16 x i32> @__clc_ilogb_f32x16(<16 x float> %x) #0 {
 define hidden <8 x i32> @__clc_ilogb_f64x8(<8 x double> %x) #0 {
 .entry:
   %size = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
-  %t = fadd <8 x double> %size, %size
+  %.2 = fadd <8 x double> %size, %size
+  %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.2)
   %t_2 = fcmp ogt <8 x double> %t, %size
   %t_3 = call <8 x i32> @__clc_op_exponent_f64x8(<8 x double> %x)
   %t_4 = sub <8 x i32> %t_3, splat (i32 1)
@@ -382,7 +408,8 @@ define hidden <16 x half> @__clc_mad_f16x16(<16 x half> %a, <16 x half> %b, <16 
 .entry:
   %t = fpext <16 x half> %a to <16 x float>
   %t_2 = fpext <16 x half> %b to <16 x float>
-  %t_3 = fmul <16 x float> %t, %t_2
+  %.3 = fmul <16 x float> %t, %t_2
+  %t_3 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.3)
   %t_4 = fptrunc <16 x float> %t_3 to <16 x half>
   %t_5 = fpext <16 x half> %t_4 to <16 x float>
   %t_6 = fpext <16 x half> %c to <16 x float>
@@ -492,14 +519,16 @@ define hidden <16 x float> @__clc_native_cos_f32x16(<16 x float> %x) #0 {
 define hidden <16 x float> @__clc_native_divide_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   %t = call <16 x float> @llvm.x86.avx512.rcp14.ps.512(<16 x float> %y, <16 x float> %y, i16 -1)
-  %t_2 = fmul <16 x float> %x, %t
+  %.2 = fmul <16 x float> %x, %t
+  %t_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.2)
   ret <16 x float> %t_2
 }
 
 ; e to the power x, as the hardware approximates it.
 define hidden <16 x float> @__clc_native_exp_f32x16(<16 x float> %x) #0 {
 .entry:
-  %t = fmul <16 x float> %x, splat (float 0x3FF7154760000000)
+  %.1 = fmul <16 x float> %x, splat (float 0x3FF7154760000000)
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   %t_2 = call <16 x float> @__clc_op_approx_exp2_f32x16(<16 x float> %t)
   ret <16 x float> %t_2
 }
@@ -507,7 +536,8 @@ define hidden <16 x float> @__clc_native_exp_f32x16(<16 x float> %x) #0 {
 ; 10 to the power x, as the hardware approximates it.
 define hidden <16 x float> @__clc_native_exp10_f32x16(<16 x float> %x) #0 {
 .entry:
-  %t = fmul <16 x float> %x, splat (float 0x400A934F00000000)
+  %.1 = fmul <16 x float> %x, splat (float 0x400A934F00000000)
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   %t_2 = call <16 x float> @__clc_op_approx_exp2_f32x16(<16 x float> %t)
   ret <16 x float> %t_2
 }
@@ -523,7 +553,8 @@ define hidden <16 x float> @__clc_native_exp2_f32x16(<16 x float> %x) #0 {
 define hidden <16 x float> @__clc_native_log_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_op_approx_log2_f32x16(<16 x float> %x)
-  %t_2 = fmul <16 x float> %t, splat (float 0x3FE62E4300000000)
+  %.2 = fmul <16 x float> %t, splat (float 0x3FE62E4300000000)
+  %t_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.2)
   ret <16 x float> %t_2
 }
 
@@ -531,7 +562,8 @@ define hidden <16 x float> @__clc_native_log_f32x16(<16 x float> %x) #0 {
 define hidden <16 x float> @__clc_native_log10_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_op_approx_log2_f32x16(<16 x float> %x)
-  %t_2 = fmul <16 x float> %t, splat (float 0x3FD3441360000000)
+  %.2 = fmul <16 x float> %t, splat (float 0x3FD3441360000000)
+  %t_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.2)
   ret <16 x float> %t_2
 }
 
@@ -546,7 +578,8 @@ define hidden <16 x float> @__clc_native_log2_f32x16(<16 x float> %x) #0 {
 define hidden <16 x float> @__clc_native_powr_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   %t = call <16 x float> @__clc_op_approx_log2_f32x16(<16 x float> %x)
-  %t_2 = fmul <16 x float> %y, %t
+  %.2 = fmul <16 x float> %y, %t
+  %t_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.2)
   %t_3 = call <16 x float> @__clc_op_approx_exp2_f32x16(<16 x float> %t_2)
   ret <16 x float> %t_3
 }
@@ -585,7 +618,8 @@ define hidden <16 x float> @__clc_native_tan_f32x16(<16 x float> %x) #0 {
   %t = call <16 x float> @__clc_op_approx_sin_f32x16(<16 x float> %x)
   %t_2 = call <16 x float> @__clc_op_approx_cos_f32x16(<16 x float> %x)
   %t_3 = call <16 x float> @llvm.x86.avx512.rcp14.ps.512(<16 x float> %t_2, <16 x float> %t_2, i16 -1)
-  %t_4 = fmul <16 x float> %t, %t_3
+  %.4 = fmul <16 x float> %t, %t_3
+  %t_4 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.4)
   ret <16 x float> %t_4
 }
 
@@ -648,6 +682,7 @@ define hidden <8 x double> @__clc_trunc_f64x8(<8 x double> %x) #0 {
   ret <8 x double> %t
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.ceil.v16f32(<16 x float>)
 declare <16 x float> @llvm.copysign.v16f32(<16 x float>, <16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
@@ -659,6 +694,7 @@ declare <16 x float> @llvm.trunc.v16f32(<16 x float>)
 declare <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float>, <16 x float>, i16, i32)
 declare <16 x float> @llvm.x86.avx512.rcp14.ps.512(<16 x float>, <16 x float>, i16)
 declare <16 x float> @llvm.x86.avx512.rsqrt14.ps.512(<16 x float>, <16 x float>, i16)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.ceil.v8f64(<8 x double>)
 declare <8 x double> @llvm.copysign.v8f64(<8 x double>, <8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)

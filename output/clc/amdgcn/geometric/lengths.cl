@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "geometric/lengths.cl"
 #include "../gentype.inc"
 
@@ -14,31 +17,31 @@ CLC_INTERNAL float4 __clc_normalize_n4(float4 p);
 // The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD half __clc_distance_extreme_n2(half2 a, half2 b) {
   double2 d = __builtin_convertvector(a, double2) - __builtin_convertvector(b, double2);
-  double2 t = d * d;
+  double2 t = CLC_FENCE(d * d);
   return ((half)(__builtin_elementwise_sqrt(t[0u] + t[1u])));
 }
 
 CLC_COLD float __clc_distance_extreme_n2(float2 a, float2 b) {
   double2 d = __builtin_convertvector(a, double2) - __builtin_convertvector(b, double2);
-  double2 t = d * d;
+  double2 t = CLC_FENCE(d * d);
   return ((float)(__builtin_elementwise_sqrt(t[0u] + t[1u])));
 }
 
 CLC_COLD double __clc_distance_extreme_n2(double2 a, double2 b) {
   double2 d_error;
   double2 d = __clc_two_sum(a, -b, &d_error);
-  double2 t = d * d;
+  double2 t = CLC_FENCE(d * d);
   long is_small = t[0u] + t[1u] < 1.0;
-  double scale = is_small ? 0x1p+767 : 0x1p-767;
+  double scale = is_small ? (double)((double)0x1p+767L) : (double)((double)0x1p-767L);
   // Small numbers are scaled first, since their difference could be flushed.
   long2 t_2 = __clc_op_fabs(a) + __clc_op_fabs(b) < 1.0;
   double2 t_3 = (double2)(scale);
   double2 t_4 = (double2)(scale);
-  double2 high = t_2 ? a * t_3 - b * t_3 : d * t_4;
-  double2 low = t_2 ? (double2)(0.0) : d_error * t_4;
+  double2 high = t_2 ? CLC_FENCE(a * t_3) - CLC_FENCE(b * t_3) : CLC_FENCE(d * t_4);
+  double2 low = t_2 ? (double2)(0.0) : CLC_FENCE(d_error * t_4);
   double2 errors;
   double2 squares = __clc_two_product(high, high, &errors);
-  double2 t_5 = errors + (high + high) * low;
+  double2 t_5 = errors + CLC_FENCE(CLC_FENCE(high + high) * low);
   double sum0 = squares[0u];
   double sum1 = t_5[0u];
   double sum1_2;
@@ -46,20 +49,20 @@ CLC_COLD double __clc_distance_extreme_n2(double2 a, double2 b) {
   double correction;
   double root = __clc_dw_sqrt(sum0_2, sum1_2, &correction);
   // 0, ∞ and NaN are their own roots.
-  double t_6 = (((sum0_2 > 0.0) & (sum0_2 < (double)CLC_INFINITY)) ? root + correction : sum0_2) * ((!is_small) ? 0x1p+767 : 0x1p-767);
+  double t_6 = CLC_FENCE((((sum0_2 > 0.0) & (sum0_2 < (double)CLC_INFINITY)) ? root + correction : sum0_2) * ((!is_small) ? (double)((double)0x1p+767L) : (double)((double)0x1p-767L)));
   return t_6;
 }
 
 CLC_COLD half __clc_distance_extreme_n3(half3 a, half3 b) {
   double3 d = __builtin_convertvector(a, double3) - __builtin_convertvector(b, double3);
-  double3 t = d * d;
+  double3 t = CLC_FENCE(d * d);
   double t_2 = __builtin_elementwise_sqrt(t[0u] + t[2u] + t[1u]);
   return ((half)(t_2));
 }
 
 CLC_COLD float __clc_distance_extreme_n3(float3 a, float3 b) {
   double3 d = __builtin_convertvector(a, double3) - __builtin_convertvector(b, double3);
-  double3 t = d * d;
+  double3 t = CLC_FENCE(d * d);
   double t_2 = __builtin_elementwise_sqrt(t[0u] + t[2u] + t[1u]);
   return ((float)(t_2));
 }
@@ -67,18 +70,18 @@ CLC_COLD float __clc_distance_extreme_n3(float3 a, float3 b) {
 CLC_COLD double __clc_distance_extreme_n3(double3 a, double3 b) {
   double3 d_error;
   double3 d = __clc_two_sum(a, -b, &d_error);
-  double3 t = d * d;
+  double3 t = CLC_FENCE(d * d);
   long is_small = t[0u] + t[2u] + t[1u] < 1.0;
-  double scale = is_small ? 0x1p+767 : 0x1p-767;
+  double scale = is_small ? (double)((double)0x1p+767L) : (double)((double)0x1p-767L);
   // Small numbers are scaled first, since their difference could be flushed.
   long3 t_2 = __clc_op_fabs(a) + __clc_op_fabs(b) < 1.0;
   double3 t_3 = (double3)(scale);
   double3 t_4 = (double3)(scale);
-  double3 high = t_2 ? a * t_3 - b * t_3 : d * t_4;
-  double3 low = t_2 ? (double3)(0.0) : d_error * t_4;
+  double3 high = t_2 ? CLC_FENCE(a * t_3) - CLC_FENCE(b * t_3) : CLC_FENCE(d * t_4);
+  double3 low = t_2 ? (double3)(0.0) : CLC_FENCE(d_error * t_4);
   double3 errors;
   double3 squares = __clc_two_product(high, high, &errors);
-  double3 t_5 = errors + (high + high) * low;
+  double3 t_5 = errors + CLC_FENCE(CLC_FENCE(high + high) * low);
   double sum0 = squares[0u];
   double sum1 = t_5[0u];
   double sum1_2;
@@ -88,20 +91,20 @@ CLC_COLD double __clc_distance_extreme_n3(double3 a, double3 b) {
   double correction;
   double root = __clc_dw_sqrt(sum0_3, sum1_3, &correction);
   // 0, ∞ and NaN are their own roots.
-  double t_6 = (((sum0_3 > 0.0) & (sum0_3 < (double)CLC_INFINITY)) ? root + correction : sum0_3) * ((!is_small) ? 0x1p+767 : 0x1p-767);
+  double t_6 = CLC_FENCE((((sum0_3 > 0.0) & (sum0_3 < (double)CLC_INFINITY)) ? root + correction : sum0_3) * ((!is_small) ? (double)((double)0x1p+767L) : (double)((double)0x1p-767L)));
   return t_6;
 }
 
 CLC_COLD half __clc_distance_extreme_n4(half4 a, half4 b) {
   double4 d = __builtin_convertvector(a, double4) - __builtin_convertvector(b, double4);
-  double4 t = d * d;
+  double4 t = CLC_FENCE(d * d);
   double t_2 = t[0u] + t[2u] + (t[1u] + t[3u]);
   return ((half)(__builtin_elementwise_sqrt(t_2)));
 }
 
 CLC_COLD float __clc_distance_extreme_n4(float4 a, float4 b) {
   double4 d = __builtin_convertvector(a, double4) - __builtin_convertvector(b, double4);
-  double4 t = d * d;
+  double4 t = CLC_FENCE(d * d);
   double t_2 = t[0u] + t[2u] + (t[1u] + t[3u]);
   return ((float)(__builtin_elementwise_sqrt(t_2)));
 }
@@ -109,19 +112,19 @@ CLC_COLD float __clc_distance_extreme_n4(float4 a, float4 b) {
 CLC_COLD double __clc_distance_extreme_n4(double4 a, double4 b) {
   double4 d_error;
   double4 d = __clc_two_sum(a, -b, &d_error);
-  double4 t = d * d;
+  double4 t = CLC_FENCE(d * d);
   double t_2 = t[0u] + t[2u] + (t[1u] + t[3u]);
   long is_small = t_2 < 1.0;
-  double scale = is_small ? 0x1p+767 : 0x1p-767;
+  double scale = is_small ? (double)((double)0x1p+767L) : (double)((double)0x1p-767L);
   // Small numbers are scaled first, since their difference could be flushed.
   long4 t_3 = __clc_op_fabs(a) + __clc_op_fabs(b) < 1.0;
   double4 t_4 = (double4)(scale);
   double4 t_5 = (double4)(scale);
-  double4 high = t_3 ? a * t_4 - b * t_4 : d * t_5;
-  double4 low = t_3 ? (double4)(0.0) : d_error * t_5;
+  double4 high = t_3 ? CLC_FENCE(a * t_4) - CLC_FENCE(b * t_4) : CLC_FENCE(d * t_5);
+  double4 low = t_3 ? (double4)(0.0) : CLC_FENCE(d_error * t_5);
   double4 errors;
   double4 squares = __clc_two_product(high, high, &errors);
-  double4 t_6 = errors + (high + high) * low;
+  double4 t_6 = errors + CLC_FENCE(CLC_FENCE(high + high) * low);
   double sum0 = squares[0u];
   double sum1 = t_6[0u];
   double sum1_2;
@@ -133,7 +136,7 @@ CLC_COLD double __clc_distance_extreme_n4(double4 a, double4 b) {
   double correction;
   double root = __clc_dw_sqrt(sum0_4, sum1_4, &correction);
   // 0, ∞ and NaN are their own roots.
-  double t_7 = (((sum0_4 > 0.0) & (sum0_4 < (double)CLC_INFINITY)) ? root + correction : sum0_4) * ((!is_small) ? 0x1p+767 : 0x1p-767);
+  double t_7 = CLC_FENCE((((sum0_4 > 0.0) & (sum0_4 < (double)CLC_INFINITY)) ? root + correction : sum0_4) * ((!is_small) ? (double)((double)0x1p+767L) : (double)((double)0x1p-767L)));
   return t_7;
 }
 
@@ -141,31 +144,31 @@ CLC_COLD float2 __clc_normalize_extreme_n2(float2 p, int is_small) {
   float scale = is_small ? 0x1p+95f : 0x1p-95f;
   float2 t = __clc_op_fabs(p);
   float2 t_2 = (float2)(scale);
-  float2 t_3 = t * t_2;
+  float2 t_3 = CLC_FENCE(t * t_2);
   int has_infinity = t_3[0u] + t_3[1u] == (float)CLC_INFINITY;
-  float2 v = (t == (float)CLC_INFINITY) ? __clc_op_copysign((float2)(0x1p+127f), p) : ((int2)(-(has_infinity)) ? 0.0f * p : p);
-  float2 scaled = v * t_2;
-  float2 t_4 = scaled * scaled;
+  float2 v = (t == (float)CLC_INFINITY) ? __clc_op_copysign((float2)(0x1p+127f), p) : ((int2)(-(has_infinity)) ? CLC_FENCE(0.0f * p) : p);
+  float2 scaled = CLC_FENCE(v * t_2);
+  float2 t_4 = CLC_FENCE(scaled * scaled);
   float squares = t_4[0u] + t_4[1u];
-  float inverse = 1.0f / __builtin_elementwise_sqrt(squares);
+  float inverse = __clc_op_div(1.0f, __clc_op_sqrt(squares));
   // Scaling down comes last, since it may lose a small lane that still counts in the result.
-  float2 t_5 = (int2)(-(is_small)) ? scaled * (float2)(inverse) : v * (float2)(inverse) * t_2;
+  float2 t_5 = (int2)(-(is_small)) ? CLC_FENCE(scaled * (float2)(inverse)) : CLC_FENCE(CLC_FENCE(v * (float2)(inverse)) * t_2);
   return (int2)(-(squares == 0.0f)) ? scaled : t_5;
 }
 
 CLC_COLD double2 __clc_normalize_extreme_n2(double2 p, int is_small) {
-  double scale = ((long)(is_small)) ? 0x1p+767 : 0x1p-767;
+  double scale = ((long)(is_small)) ? (double)((double)0x1p+767L) : (double)((double)0x1p-767L);
   double2 t = __clc_op_fabs(p);
   double2 t_2 = (double2)(scale);
-  double2 t_3 = t * t_2;
+  double2 t_3 = CLC_FENCE(t * t_2);
   long has_infinity = t_3[0u] + t_3[1u] == (double)CLC_INFINITY;
-  double2 v = (t == (double)CLC_INFINITY) ? __clc_op_copysign((double2)(0x1p+1023), p) : (__builtin_convertvector((int2)(-(((int)(has_infinity)))), long2) ? 0.0 * p : p);
-  double2 scaled = v * t_2;
-  double2 t_4 = scaled * scaled;
+  double2 v = (t == (double)CLC_INFINITY) ? __clc_op_copysign((double2)((double)0x1p+1023L), p) : (__builtin_convertvector((int2)(-(((int)(has_infinity)))), long2) ? CLC_FENCE(0.0 * p) : p);
+  double2 scaled = CLC_FENCE(v * t_2);
+  double2 t_4 = CLC_FENCE(scaled * scaled);
   double squares = t_4[0u] + t_4[1u];
-  double inverse = 1.0 / __builtin_elementwise_sqrt(squares);
+  double inverse = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(squares));
   // Scaling down comes last, since it may lose a small lane that still counts in the result.
-  double2 t_5 = __builtin_convertvector((int2)(-(is_small)), long2) ? scaled * (double2)(inverse) : v * (double2)(inverse) * t_2;
+  double2 t_5 = __builtin_convertvector((int2)(-(is_small)), long2) ? CLC_FENCE(scaled * (double2)(inverse)) : CLC_FENCE(CLC_FENCE(v * (double2)(inverse)) * t_2);
   return __builtin_convertvector((int2)(-(((int)(squares == 0.0)))), long2) ? scaled : t_5;
 }
 
@@ -173,31 +176,31 @@ CLC_COLD float3 __clc_normalize_extreme_n3(float3 p, int is_small) {
   float scale = is_small ? 0x1p+95f : 0x1p-95f;
   float3 t = __clc_op_fabs(p);
   float3 t_2 = (float3)(scale);
-  float3 t_3 = t * t_2;
+  float3 t_3 = CLC_FENCE(t * t_2);
   int has_infinity = t_3[0u] + t_3[2u] + t_3[1u] == (float)CLC_INFINITY;
-  float3 v = (t == (float)CLC_INFINITY) ? __clc_op_copysign((float3)(0x1p+127f), p) : ((int3)(-(has_infinity)) ? 0.0f * p : p);
-  float3 scaled = v * t_2;
-  float3 t_4 = scaled * scaled;
+  float3 v = (t == (float)CLC_INFINITY) ? __clc_op_copysign((float3)(0x1p+127f), p) : ((int3)(-(has_infinity)) ? CLC_FENCE(0.0f * p) : p);
+  float3 scaled = CLC_FENCE(v * t_2);
+  float3 t_4 = CLC_FENCE(scaled * scaled);
   float squares = t_4[0u] + t_4[2u] + t_4[1u];
-  float inverse = 1.0f / __builtin_elementwise_sqrt(squares);
+  float inverse = __clc_op_div(1.0f, __clc_op_sqrt(squares));
   // Scaling down comes last, since it may lose a small lane that still counts in the result.
-  float3 t_5 = (int3)(-(is_small)) ? scaled * (float3)(inverse) : v * (float3)(inverse) * t_2;
+  float3 t_5 = (int3)(-(is_small)) ? CLC_FENCE(scaled * (float3)(inverse)) : CLC_FENCE(CLC_FENCE(v * (float3)(inverse)) * t_2);
   return (int3)(-(squares == 0.0f)) ? scaled : t_5;
 }
 
 CLC_COLD double3 __clc_normalize_extreme_n3(double3 p, int is_small) {
-  double scale = ((long)(is_small)) ? 0x1p+767 : 0x1p-767;
+  double scale = ((long)(is_small)) ? (double)((double)0x1p+767L) : (double)((double)0x1p-767L);
   double3 t = __clc_op_fabs(p);
   double3 t_2 = (double3)(scale);
-  double3 t_3 = t * t_2;
+  double3 t_3 = CLC_FENCE(t * t_2);
   long has_infinity = t_3[0u] + t_3[2u] + t_3[1u] == (double)CLC_INFINITY;
-  double3 v = (t == (double)CLC_INFINITY) ? __clc_op_copysign((double3)(0x1p+1023), p) : (__builtin_convertvector((int3)(-(((int)(has_infinity)))), long3) ? 0.0 * p : p);
-  double3 scaled = v * t_2;
-  double3 t_4 = scaled * scaled;
+  double3 v = (t == (double)CLC_INFINITY) ? __clc_op_copysign((double3)((double)0x1p+1023L), p) : (__builtin_convertvector((int3)(-(((int)(has_infinity)))), long3) ? CLC_FENCE(0.0 * p) : p);
+  double3 scaled = CLC_FENCE(v * t_2);
+  double3 t_4 = CLC_FENCE(scaled * scaled);
   double squares = t_4[0u] + t_4[2u] + t_4[1u];
-  double inverse = 1.0 / __builtin_elementwise_sqrt(squares);
+  double inverse = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(squares));
   // Scaling down comes last, since it may lose a small lane that still counts in the result.
-  double3 t_5 = __builtin_convertvector((int3)(-(is_small)), long3) ? scaled * (double3)(inverse) : v * (double3)(inverse) * t_2;
+  double3 t_5 = __builtin_convertvector((int3)(-(is_small)), long3) ? CLC_FENCE(scaled * (double3)(inverse)) : CLC_FENCE(CLC_FENCE(v * (double3)(inverse)) * t_2);
   return __builtin_convertvector((int3)(-(((int)(squares == 0.0)))), long3) ? scaled : t_5;
 }
 
@@ -205,44 +208,44 @@ CLC_COLD float4 __clc_normalize_extreme_n4(float4 p, int is_small) {
   float scale = is_small ? 0x1p+95f : 0x1p-95f;
   float4 t = __clc_op_fabs(p);
   float4 t_2 = (float4)(scale);
-  float4 t_3 = t * t_2;
+  float4 t_3 = CLC_FENCE(t * t_2);
   float t_4 = t_3[0u] + t_3[2u] + (t_3[1u] + t_3[3u]);
   int has_infinity = t_4 == (float)CLC_INFINITY;
-  float4 v = (t == (float)CLC_INFINITY) ? __clc_op_copysign((float4)(0x1p+127f), p) : ((int4)(-(has_infinity)) ? 0.0f * p : p);
-  float4 scaled = v * t_2;
-  float4 t_5 = scaled * scaled;
+  float4 v = (t == (float)CLC_INFINITY) ? __clc_op_copysign((float4)(0x1p+127f), p) : ((int4)(-(has_infinity)) ? CLC_FENCE(0.0f * p) : p);
+  float4 scaled = CLC_FENCE(v * t_2);
+  float4 t_5 = CLC_FENCE(scaled * scaled);
   float squares = t_5[0u] + t_5[2u] + (t_5[1u] + t_5[3u]);
-  float inverse = 1.0f / __builtin_elementwise_sqrt(squares);
+  float inverse = __clc_op_div(1.0f, __clc_op_sqrt(squares));
   // Scaling down comes last, since it may lose a small lane that still counts in the result.
-  float4 t_6 = (int4)(-(is_small)) ? scaled * (float4)(inverse) : v * (float4)(inverse) * t_2;
+  float4 t_6 = (int4)(-(is_small)) ? CLC_FENCE(scaled * (float4)(inverse)) : CLC_FENCE(CLC_FENCE(v * (float4)(inverse)) * t_2);
   return (int4)(-(squares == 0.0f)) ? scaled : t_6;
 }
 
 CLC_COLD double4 __clc_normalize_extreme_n4(double4 p, int is_small) {
-  double scale = ((long)(is_small)) ? 0x1p+767 : 0x1p-767;
+  double scale = ((long)(is_small)) ? (double)((double)0x1p+767L) : (double)((double)0x1p-767L);
   double4 t = __clc_op_fabs(p);
   double4 t_2 = (double4)(scale);
-  double4 t_3 = t * t_2;
+  double4 t_3 = CLC_FENCE(t * t_2);
   double t_4 = t_3[0u] + t_3[2u] + (t_3[1u] + t_3[3u]);
   long has_infinity = t_4 == (double)CLC_INFINITY;
-  double4 v = (t == (double)CLC_INFINITY) ? __clc_op_copysign((double4)(0x1p+1023), p) : (__builtin_convertvector((int4)(-(((int)(has_infinity)))), long4) ? 0.0 * p : p);
-  double4 scaled = v * t_2;
-  double4 t_5 = scaled * scaled;
+  double4 v = (t == (double)CLC_INFINITY) ? __clc_op_copysign((double4)((double)0x1p+1023L), p) : (__builtin_convertvector((int4)(-(((int)(has_infinity)))), long4) ? CLC_FENCE(0.0 * p) : p);
+  double4 scaled = CLC_FENCE(v * t_2);
+  double4 t_5 = CLC_FENCE(scaled * scaled);
   double squares = t_5[0u] + t_5[2u] + (t_5[1u] + t_5[3u]);
-  double inverse = 1.0 / __builtin_elementwise_sqrt(squares);
+  double inverse = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(squares));
   // Scaling down comes last, since it may lose a small lane that still counts in the result.
-  double4 t_6 = __builtin_convertvector((int4)(-(is_small)), long4) ? scaled * (double4)(inverse) : v * (double4)(inverse) * t_2;
+  double4 t_6 = __builtin_convertvector((int4)(-(is_small)), long4) ? CLC_FENCE(scaled * (double4)(inverse)) : CLC_FENCE(CLC_FENCE(v * (double4)(inverse)) * t_2);
   return __builtin_convertvector((int4)(-(((int)(squares == 0.0)))), long4) ? scaled : t_6;
 }
 
 // The length of a - b.
 CLC_INTERNAL half __clc_distance_n2(half2 a, half2 b) {
   float2 d = __builtin_convertvector(a, float2) - __builtin_convertvector(b, float2);
-  float2 t = d * d;
+  float2 t = CLC_FENCE(d * d);
   float squares = t[0u] + t[1u];
   int is_safe = squares < 0x1.ff8008p+31f;
   int t_2 = !is_safe;
-  half t_3 = ((half)(__builtin_elementwise_sqrt(squares)));
+  half t_3 = ((half)(__clc_op_sqrt(squares)));
   half t_4 = t_3;
   if (CLC_UNLIKELY(t_2)) {
     t_4 = ((short)(t_2)) ? __clc_distance_extreme_n2(a, b) : t_3;
@@ -251,16 +254,16 @@ CLC_INTERNAL half __clc_distance_n2(half2 a, half2 b) {
 }
 
 CLC_PUBLIC half distance(half2 a, half2 b) {
-  return __clc_distance_n2(a, b);
+  return __clc_distance_n2(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL float __clc_distance_n2(float2 a, float2 b) {
   float2 d = a - b;
-  float2 t = d * d;
+  float2 t = CLC_FENCE(d * d);
   float squares = t[0u] + t[1u];
   int is_safe = (squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f);
   int t_2 = !is_safe;
-  float t_3 = __builtin_elementwise_sqrt(squares);
+  float t_3 = __clc_op_sqrt(squares);
   float t_4 = t_3;
   if (CLC_UNLIKELY(t_2)) {
     t_4 = t_2 ? __clc_distance_extreme_n2(a, b) : t_3;
@@ -269,14 +272,14 @@ CLC_INTERNAL float __clc_distance_n2(float2 a, float2 b) {
 }
 
 CLC_PUBLIC float distance(float2 a, float2 b) {
-  return __clc_distance_n2(a, b);
+  return __clc_distance_n2(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL double __clc_distance_n2(double2 a, double2 b) {
   double2 d = a - b;
-  double2 t = d * d;
+  double2 t = CLC_FENCE(d * d);
   double squares = t[0u] + t[1u];
-  long is_safe = (squares >= 0x1p-918) & (squares <= 0x1.fffffffffffffp+1023);
+  long is_safe = (squares >= (double)0x1p-918L) & (squares <= (double)0x1.fffffffffffffp+1023L);
   long t_2 = !is_safe;
   double t_3 = __builtin_elementwise_sqrt(squares);
   double t_4 = t_3;
@@ -287,16 +290,16 @@ CLC_INTERNAL double __clc_distance_n2(double2 a, double2 b) {
 }
 
 CLC_PUBLIC double distance(double2 a, double2 b) {
-  return __clc_distance_n2(a, b);
+  return __clc_distance_n2(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL half __clc_distance_n3(half3 a, half3 b) {
   float3 d = __builtin_convertvector(a, float3) - __builtin_convertvector(b, float3);
-  float3 t = d * d;
+  float3 t = CLC_FENCE(d * d);
   float squares = t[0u] + t[2u] + t[1u];
   int is_safe = squares < 0x1.ff8008p+31f;
   int t_2 = !is_safe;
-  half t_3 = ((half)(__builtin_elementwise_sqrt(squares)));
+  half t_3 = ((half)(__clc_op_sqrt(squares)));
   half t_4 = t_3;
   if (CLC_UNLIKELY(t_2)) {
     t_4 = ((short)(t_2)) ? __clc_distance_extreme_n3(a, b) : t_3;
@@ -305,16 +308,16 @@ CLC_INTERNAL half __clc_distance_n3(half3 a, half3 b) {
 }
 
 CLC_PUBLIC half distance(half3 a, half3 b) {
-  return __clc_distance_n3(a, b);
+  return __clc_distance_n3(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL float __clc_distance_n3(float3 a, float3 b) {
   float3 d = a - b;
-  float3 t = d * d;
+  float3 t = CLC_FENCE(d * d);
   float squares = t[0u] + t[2u] + t[1u];
   int is_safe = (squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f);
   int t_2 = !is_safe;
-  float t_3 = __builtin_elementwise_sqrt(squares);
+  float t_3 = __clc_op_sqrt(squares);
   float t_4 = t_3;
   if (CLC_UNLIKELY(t_2)) {
     t_4 = t_2 ? __clc_distance_extreme_n3(a, b) : t_3;
@@ -323,14 +326,14 @@ CLC_INTERNAL float __clc_distance_n3(float3 a, float3 b) {
 }
 
 CLC_PUBLIC float distance(float3 a, float3 b) {
-  return __clc_distance_n3(a, b);
+  return __clc_distance_n3(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL double __clc_distance_n3(double3 a, double3 b) {
   double3 d = a - b;
-  double3 t = d * d;
+  double3 t = CLC_FENCE(d * d);
   double squares = t[0u] + t[2u] + t[1u];
-  long is_safe = (squares >= 0x1p-918) & (squares <= 0x1.fffffffffffffp+1023);
+  long is_safe = (squares >= (double)0x1p-918L) & (squares <= (double)0x1.fffffffffffffp+1023L);
   long t_2 = !is_safe;
   double t_3 = __builtin_elementwise_sqrt(squares);
   double t_4 = t_3;
@@ -341,16 +344,16 @@ CLC_INTERNAL double __clc_distance_n3(double3 a, double3 b) {
 }
 
 CLC_PUBLIC double distance(double3 a, double3 b) {
-  return __clc_distance_n3(a, b);
+  return __clc_distance_n3(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL half __clc_distance_n4(half4 a, half4 b) {
   float4 d = __builtin_convertvector(a, float4) - __builtin_convertvector(b, float4);
-  float4 t = d * d;
+  float4 t = CLC_FENCE(d * d);
   float squares = t[0u] + t[2u] + (t[1u] + t[3u]);
   int is_safe = squares < 0x1.ff8008p+31f;
   int t_2 = !is_safe;
-  half t_3 = ((half)(__builtin_elementwise_sqrt(squares)));
+  half t_3 = ((half)(__clc_op_sqrt(squares)));
   half t_4 = t_3;
   if (CLC_UNLIKELY(t_2)) {
     t_4 = ((short)(t_2)) ? __clc_distance_extreme_n4(a, b) : t_3;
@@ -359,16 +362,16 @@ CLC_INTERNAL half __clc_distance_n4(half4 a, half4 b) {
 }
 
 CLC_PUBLIC half distance(half4 a, half4 b) {
-  return __clc_distance_n4(a, b);
+  return __clc_distance_n4(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL float __clc_distance_n4(float4 a, float4 b) {
   float4 d = a - b;
-  float4 t = d * d;
+  float4 t = CLC_FENCE(d * d);
   float squares = t[0u] + t[2u] + (t[1u] + t[3u]);
   int is_safe = (squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f);
   int t_2 = !is_safe;
-  float t_3 = __builtin_elementwise_sqrt(squares);
+  float t_3 = __clc_op_sqrt(squares);
   float t_4 = t_3;
   if (CLC_UNLIKELY(t_2)) {
     t_4 = t_2 ? __clc_distance_extreme_n4(a, b) : t_3;
@@ -377,14 +380,14 @@ CLC_INTERNAL float __clc_distance_n4(float4 a, float4 b) {
 }
 
 CLC_PUBLIC float distance(float4 a, float4 b) {
-  return __clc_distance_n4(a, b);
+  return __clc_distance_n4(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL double __clc_distance_n4(double4 a, double4 b) {
   double4 d = a - b;
-  double4 t = d * d;
+  double4 t = CLC_FENCE(d * d);
   double squares = t[0u] + t[2u] + (t[1u] + t[3u]);
-  long is_safe = (squares >= 0x1p-918) & (squares <= 0x1.fffffffffffffp+1023);
+  long is_safe = (squares >= (double)0x1p-918L) & (squares <= (double)0x1.fffffffffffffp+1023L);
   long t_2 = !is_safe;
   double t_3 = __builtin_elementwise_sqrt(squares);
   double t_4 = t_3;
@@ -395,16 +398,16 @@ CLC_INTERNAL double __clc_distance_n4(double4 a, double4 b) {
 }
 
 CLC_PUBLIC double distance(double4 a, double4 b) {
-  return __clc_distance_n4(a, b);
+  return __clc_distance_n4(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 // distance(a, b), by a root of reduced accuracy.
 CLC_INTERNAL float __clc_fast_distance_n2(float2 a, float2 b) {
   float2 d = a - b;
-  float2 t = d * d;
+  float2 t = CLC_FENCE(d * d);
   float squares = t[0u] + t[1u];
   int t_2 = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float t_3 = __builtin_elementwise_sqrt(squares);
+  float t_3 = __clc_op_sqrt(squares);
   float t_4 = t_3;
   if (CLC_UNLIKELY(t_2)) {
     t_4 = t_2 ? __clc_distance_extreme_n2(a, b) : t_3;
@@ -413,15 +416,15 @@ CLC_INTERNAL float __clc_fast_distance_n2(float2 a, float2 b) {
 }
 
 CLC_PUBLIC float fast_distance(float2 a, float2 b) {
-  return __clc_fast_distance_n2(a, b);
+  return __clc_fast_distance_n2(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL float __clc_fast_distance_n3(float3 a, float3 b) {
   float3 d = a - b;
-  float3 t = d * d;
+  float3 t = CLC_FENCE(d * d);
   float squares = t[0u] + t[2u] + t[1u];
   int t_2 = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float t_3 = __builtin_elementwise_sqrt(squares);
+  float t_3 = __clc_op_sqrt(squares);
   float t_4 = t_3;
   if (CLC_UNLIKELY(t_2)) {
     t_4 = t_2 ? __clc_distance_extreme_n3(a, b) : t_3;
@@ -430,15 +433,15 @@ CLC_INTERNAL float __clc_fast_distance_n3(float3 a, float3 b) {
 }
 
 CLC_PUBLIC float fast_distance(float3 a, float3 b) {
-  return __clc_fast_distance_n3(a, b);
+  return __clc_fast_distance_n3(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL float __clc_fast_distance_n4(float4 a, float4 b) {
   float4 d = a - b;
-  float4 t = d * d;
+  float4 t = CLC_FENCE(d * d);
   float squares = t[0u] + t[2u] + (t[1u] + t[3u]);
   int t_2 = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float t_3 = __builtin_elementwise_sqrt(squares);
+  float t_3 = __clc_op_sqrt(squares);
   float t_4 = t_3;
   if (CLC_UNLIKELY(t_2)) {
     t_4 = t_2 ? __clc_distance_extreme_n4(a, b) : t_3;
@@ -447,7 +450,7 @@ CLC_INTERNAL float __clc_fast_distance_n4(float4 a, float4 b) {
 }
 
 CLC_PUBLIC float fast_distance(float4 a, float4 b) {
-  return __clc_fast_distance_n4(a, b);
+  return __clc_fast_distance_n4(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 // length(p), by a root of reduced accuracy.
@@ -456,7 +459,7 @@ CLC_INTERNAL float __clc_fast_length_n2(float2 p) {
 }
 
 CLC_PUBLIC float fast_length(float2 p) {
-  return __clc_fast_length_n2(p);
+  return __clc_fast_length_n2(CLC_FENCE(p));
 }
 
 CLC_INTERNAL float __clc_fast_length_n3(float3 p) {
@@ -464,7 +467,7 @@ CLC_INTERNAL float __clc_fast_length_n3(float3 p) {
 }
 
 CLC_PUBLIC float fast_length(float3 p) {
-  return __clc_fast_length_n3(p);
+  return __clc_fast_length_n3(CLC_FENCE(p));
 }
 
 CLC_INTERNAL float __clc_fast_length_n4(float4 p) {
@@ -472,15 +475,15 @@ CLC_INTERNAL float __clc_fast_length_n4(float4 p) {
 }
 
 CLC_PUBLIC float fast_length(float4 p) {
-  return __clc_fast_length_n4(p);
+  return __clc_fast_length_n4(CLC_FENCE(p));
 }
 
 // normalize(p), by a root of reduced accuracy.
 CLC_INTERNAL float2 __clc_fast_normalize_n2(float2 p) {
-  float2 t = p * p;
+  float2 t = CLC_FENCE(p * p);
   float squares = t[0u] + t[1u];
   int t_2 = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float2 t_3 = p * (float2)(__clc_half_rsqrt(squares));
+  float2 t_3 = CLC_FENCE(p * (float2)(__clc_half_rsqrt(squares)));
   float2 t_4 = t_3;
   if (CLC_UNLIKELY(t_2)) {
     t_4 = (int2)(-(t_2)) ? __clc_normalize_extreme_n2(p, squares < 1.0f) : t_3;
@@ -489,14 +492,14 @@ CLC_INTERNAL float2 __clc_fast_normalize_n2(float2 p) {
 }
 
 CLC_PUBLIC float2 fast_normalize(float2 p) {
-  return __clc_fast_normalize_n2(p);
+  return __clc_fast_normalize_n2(CLC_FENCE(p));
 }
 
 CLC_INTERNAL float3 __clc_fast_normalize_n3(float3 p) {
-  float3 t = p * p;
+  float3 t = CLC_FENCE(p * p);
   float squares = t[0u] + t[2u] + t[1u];
   int t_2 = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float3 t_3 = p * (float3)(__clc_half_rsqrt(squares));
+  float3 t_3 = CLC_FENCE(p * (float3)(__clc_half_rsqrt(squares)));
   float3 t_4 = t_3;
   if (CLC_UNLIKELY(t_2)) {
     t_4 = (int3)(-(t_2)) ? __clc_normalize_extreme_n3(p, squares < 1.0f) : t_3;
@@ -505,14 +508,14 @@ CLC_INTERNAL float3 __clc_fast_normalize_n3(float3 p) {
 }
 
 CLC_PUBLIC float3 fast_normalize(float3 p) {
-  return __clc_fast_normalize_n3(p);
+  return __clc_fast_normalize_n3(CLC_FENCE(p));
 }
 
 CLC_INTERNAL float4 __clc_fast_normalize_n4(float4 p) {
-  float4 t = p * p;
+  float4 t = CLC_FENCE(p * p);
   float squares = t[0u] + t[2u] + (t[1u] + t[3u]);
   int t_2 = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float4 t_3 = p * (float4)(__clc_half_rsqrt(squares));
+  float4 t_3 = CLC_FENCE(p * (float4)(__clc_half_rsqrt(squares)));
   float4 t_4 = t_3;
   if (CLC_UNLIKELY(t_2)) {
     t_4 = (int4)(-(t_2)) ? __clc_normalize_extreme_n4(p, squares < 1.0f) : t_3;
@@ -521,7 +524,7 @@ CLC_INTERNAL float4 __clc_fast_normalize_n4(float4 p) {
 }
 
 CLC_PUBLIC float4 fast_normalize(float4 p) {
-  return __clc_fast_normalize_n4(p);
+  return __clc_fast_normalize_n4(CLC_FENCE(p));
 }
 
 // The Euclidean length.
@@ -530,7 +533,7 @@ CLC_INTERNAL half __clc_length_n2(half2 p) {
 }
 
 CLC_PUBLIC half length(half2 p) {
-  return __clc_length_n2(p);
+  return __clc_length_n2(CLC_FENCE(p));
 }
 
 CLC_INTERNAL float __clc_length_n2(float2 p) {
@@ -538,15 +541,15 @@ CLC_INTERNAL float __clc_length_n2(float2 p) {
 }
 
 CLC_PUBLIC float length(float2 p) {
-  return __clc_length_n2(p);
+  return __clc_length_n2(CLC_FENCE(p));
 }
 
 CLC_INTERNAL double __clc_length_n2(double2 p) {
-  return __clc_distance_n2(p, (double2)(0.0, 0.0));
+  return __clc_distance_n2(p, (double2)((double)(0.0), (double)(0.0)));
 }
 
 CLC_PUBLIC double length(double2 p) {
-  return __clc_length_n2(p);
+  return __clc_length_n2(CLC_FENCE(p));
 }
 
 CLC_INTERNAL half __clc_length_n3(half3 p) {
@@ -554,7 +557,7 @@ CLC_INTERNAL half __clc_length_n3(half3 p) {
 }
 
 CLC_PUBLIC half length(half3 p) {
-  return __clc_length_n3(p);
+  return __clc_length_n3(CLC_FENCE(p));
 }
 
 CLC_INTERNAL float __clc_length_n3(float3 p) {
@@ -562,15 +565,15 @@ CLC_INTERNAL float __clc_length_n3(float3 p) {
 }
 
 CLC_PUBLIC float length(float3 p) {
-  return __clc_length_n3(p);
+  return __clc_length_n3(CLC_FENCE(p));
 }
 
 CLC_INTERNAL double __clc_length_n3(double3 p) {
-  return __clc_distance_n3(p, (double3)(0.0, 0.0, 0.0));
+  return __clc_distance_n3(p, (double3)((double)(0.0), (double)(0.0), (double)(0.0)));
 }
 
 CLC_PUBLIC double length(double3 p) {
-  return __clc_length_n3(p);
+  return __clc_length_n3(CLC_FENCE(p));
 }
 
 CLC_INTERNAL half __clc_length_n4(half4 p) {
@@ -578,7 +581,7 @@ CLC_INTERNAL half __clc_length_n4(half4 p) {
 }
 
 CLC_PUBLIC half length(half4 p) {
-  return __clc_length_n4(p);
+  return __clc_length_n4(CLC_FENCE(p));
 }
 
 CLC_INTERNAL float __clc_length_n4(float4 p) {
@@ -586,15 +589,15 @@ CLC_INTERNAL float __clc_length_n4(float4 p) {
 }
 
 CLC_PUBLIC float length(float4 p) {
-  return __clc_length_n4(p);
+  return __clc_length_n4(CLC_FENCE(p));
 }
 
 CLC_INTERNAL double __clc_length_n4(double4 p) {
-  return __clc_distance_n4(p, (double4)(0.0, 0.0, 0.0, 0.0));
+  return __clc_distance_n4(p, (double4)((double)(0.0), (double)(0.0), (double)(0.0), (double)(0.0)));
 }
 
 CLC_PUBLIC double length(double4 p) {
-  return __clc_length_n4(p);
+  return __clc_length_n4(CLC_FENCE(p));
 }
 
 // p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
@@ -603,14 +606,14 @@ CLC_INTERNAL half2 __clc_normalize_n2(half2 p) {
 }
 
 CLC_PUBLIC half2 normalize(half2 p) {
-  return __clc_normalize_n2(p);
+  return __clc_normalize_n2(CLC_FENCE(p));
 }
 
 CLC_INTERNAL float2 __clc_normalize_n2(float2 p) {
-  float2 t = p * p;
+  float2 t = CLC_FENCE(p * p);
   float squares = t[0u] + t[1u];
   int t_2 = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float2 t_3 = p * (float2)(1.0f / __builtin_elementwise_sqrt(squares));
+  float2 t_3 = CLC_FENCE(p * (float2)(__clc_op_div(1.0f, __clc_op_sqrt(squares))));
   float2 t_4 = t_3;
   if (CLC_UNLIKELY(t_2)) {
     t_4 = (int2)(-(t_2)) ? __clc_normalize_extreme_n2(p, squares < 1.0f) : t_3;
@@ -619,14 +622,14 @@ CLC_INTERNAL float2 __clc_normalize_n2(float2 p) {
 }
 
 CLC_PUBLIC float2 normalize(float2 p) {
-  return __clc_normalize_n2(p);
+  return __clc_normalize_n2(CLC_FENCE(p));
 }
 
 CLC_INTERNAL double2 __clc_normalize_n2(double2 p) {
-  double2 t = p * p;
+  double2 t = CLC_FENCE(p * p);
   double squares = t[0u] + t[1u];
-  long t_2 = !((squares >= 0x1p-918) & (squares <= 0x1.fffffffffffffp+1023));
-  double2 t_3 = p * (double2)(1.0 / __builtin_elementwise_sqrt(squares));
+  long t_2 = !((squares >= (double)0x1p-918L) & (squares <= (double)0x1.fffffffffffffp+1023L));
+  double2 t_3 = CLC_FENCE(p * (double2)(CLC_FENCE(1.0 / __builtin_elementwise_sqrt(squares))));
   double2 t_4 = t_3;
   if (CLC_UNLIKELY(t_2)) {
     t_4 = __builtin_convertvector((int2)(-(((int)(t_2)))), long2) ? __clc_normalize_extreme_n2(p, ((int)(squares < 1.0))) : t_3;
@@ -635,7 +638,7 @@ CLC_INTERNAL double2 __clc_normalize_n2(double2 p) {
 }
 
 CLC_PUBLIC double2 normalize(double2 p) {
-  return __clc_normalize_n2(p);
+  return __clc_normalize_n2(CLC_FENCE(p));
 }
 
 CLC_INTERNAL half3 __clc_normalize_n3(half3 p) {
@@ -643,14 +646,14 @@ CLC_INTERNAL half3 __clc_normalize_n3(half3 p) {
 }
 
 CLC_PUBLIC half3 normalize(half3 p) {
-  return __clc_normalize_n3(p);
+  return __clc_normalize_n3(CLC_FENCE(p));
 }
 
 CLC_INTERNAL float3 __clc_normalize_n3(float3 p) {
-  float3 t = p * p;
+  float3 t = CLC_FENCE(p * p);
   float squares = t[0u] + t[2u] + t[1u];
   int t_2 = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float3 t_3 = p * (float3)(1.0f / __builtin_elementwise_sqrt(squares));
+  float3 t_3 = CLC_FENCE(p * (float3)(__clc_op_div(1.0f, __clc_op_sqrt(squares))));
   float3 t_4 = t_3;
   if (CLC_UNLIKELY(t_2)) {
     t_4 = (int3)(-(t_2)) ? __clc_normalize_extreme_n3(p, squares < 1.0f) : t_3;
@@ -659,14 +662,14 @@ CLC_INTERNAL float3 __clc_normalize_n3(float3 p) {
 }
 
 CLC_PUBLIC float3 normalize(float3 p) {
-  return __clc_normalize_n3(p);
+  return __clc_normalize_n3(CLC_FENCE(p));
 }
 
 CLC_INTERNAL double3 __clc_normalize_n3(double3 p) {
-  double3 t = p * p;
+  double3 t = CLC_FENCE(p * p);
   double squares = t[0u] + t[2u] + t[1u];
-  long t_2 = !((squares >= 0x1p-918) & (squares <= 0x1.fffffffffffffp+1023));
-  double3 t_3 = p * (double3)(1.0 / __builtin_elementwise_sqrt(squares));
+  long t_2 = !((squares >= (double)0x1p-918L) & (squares <= (double)0x1.fffffffffffffp+1023L));
+  double3 t_3 = CLC_FENCE(p * (double3)(CLC_FENCE(1.0 / __builtin_elementwise_sqrt(squares))));
   double3 t_4 = t_3;
   if (CLC_UNLIKELY(t_2)) {
     t_4 = __builtin_convertvector((int3)(-(((int)(t_2)))), long3) ? __clc_normalize_extreme_n3(p, ((int)(squares < 1.0))) : t_3;
@@ -675,7 +678,7 @@ CLC_INTERNAL double3 __clc_normalize_n3(double3 p) {
 }
 
 CLC_PUBLIC double3 normalize(double3 p) {
-  return __clc_normalize_n3(p);
+  return __clc_normalize_n3(CLC_FENCE(p));
 }
 
 CLC_INTERNAL half4 __clc_normalize_n4(half4 p) {
@@ -683,14 +686,14 @@ CLC_INTERNAL half4 __clc_normalize_n4(half4 p) {
 }
 
 CLC_PUBLIC half4 normalize(half4 p) {
-  return __clc_normalize_n4(p);
+  return __clc_normalize_n4(CLC_FENCE(p));
 }
 
 CLC_INTERNAL float4 __clc_normalize_n4(float4 p) {
-  float4 t = p * p;
+  float4 t = CLC_FENCE(p * p);
   float squares = t[0u] + t[2u] + (t[1u] + t[3u]);
   int t_2 = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float4 t_3 = p * (float4)(1.0f / __builtin_elementwise_sqrt(squares));
+  float4 t_3 = CLC_FENCE(p * (float4)(__clc_op_div(1.0f, __clc_op_sqrt(squares))));
   float4 t_4 = t_3;
   if (CLC_UNLIKELY(t_2)) {
     t_4 = (int4)(-(t_2)) ? __clc_normalize_extreme_n4(p, squares < 1.0f) : t_3;
@@ -699,14 +702,14 @@ CLC_INTERNAL float4 __clc_normalize_n4(float4 p) {
 }
 
 CLC_PUBLIC float4 normalize(float4 p) {
-  return __clc_normalize_n4(p);
+  return __clc_normalize_n4(CLC_FENCE(p));
 }
 
 CLC_INTERNAL double4 __clc_normalize_n4(double4 p) {
-  double4 t = p * p;
+  double4 t = CLC_FENCE(p * p);
   double squares = t[0u] + t[2u] + (t[1u] + t[3u]);
-  long t_2 = !((squares >= 0x1p-918) & (squares <= 0x1.fffffffffffffp+1023));
-  double4 t_3 = p * (double4)(1.0 / __builtin_elementwise_sqrt(squares));
+  long t_2 = !((squares >= (double)0x1p-918L) & (squares <= (double)0x1.fffffffffffffp+1023L));
+  double4 t_3 = CLC_FENCE(p * (double4)(CLC_FENCE(1.0 / __builtin_elementwise_sqrt(squares))));
   double4 t_4 = t_3;
   if (CLC_UNLIKELY(t_2)) {
     t_4 = __builtin_convertvector((int4)(-(((int)(t_2)))), long4) ? __clc_normalize_extreme_n4(p, ((int)(squares < 1.0))) : t_3;
@@ -715,7 +718,7 @@ CLC_INTERNAL double4 __clc_normalize_n4(double4 p) {
 }
 
 CLC_PUBLIC double4 normalize(double4 p) {
-  return __clc_normalize_n4(p);
+  return __clc_normalize_n4(CLC_FENCE(p));
 }
 
 #else // What follows is read once for each width.
@@ -723,9 +726,11 @@ CLC_PUBLIC double4 normalize(double4 p) {
 CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_fabs(halfN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
 CLC_INTERNAL doubleN __clc_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1);
@@ -740,7 +745,7 @@ CLC_INTERNAL halfN __clc_distance_n1(halfN a, halfN b) {
 
 #if (CLC_WIDTH == 1)
 CLC_PUBLIC halfN distance(halfN a, halfN b) {
-  return __clc_distance_n1(a, b);
+  return __clc_distance_n1(CLC_FENCE(a), CLC_FENCE(b));
 }
 #endif
 
@@ -750,7 +755,7 @@ CLC_INTERNAL floatN __clc_distance_n1(floatN a, floatN b) {
 
 #if (CLC_WIDTH == 1)
 CLC_PUBLIC floatN distance(floatN a, floatN b) {
-  return __clc_distance_n1(a, b);
+  return __clc_distance_n1(CLC_FENCE(a), CLC_FENCE(b));
 }
 #endif
 
@@ -760,7 +765,7 @@ CLC_INTERNAL doubleN __clc_distance_n1(doubleN a, doubleN b) {
 
 #if (CLC_WIDTH == 1)
 CLC_PUBLIC doubleN distance(doubleN a, doubleN b) {
-  return __clc_distance_n1(a, b);
+  return __clc_distance_n1(CLC_FENCE(a), CLC_FENCE(b));
 }
 #endif
 
@@ -771,7 +776,7 @@ CLC_INTERNAL floatN __clc_fast_distance_n1(floatN a, floatN b) {
 
 #if (CLC_WIDTH == 1)
 CLC_PUBLIC floatN fast_distance(floatN a, floatN b) {
-  return __clc_fast_distance_n1(a, b);
+  return __clc_fast_distance_n1(CLC_FENCE(a), CLC_FENCE(b));
 }
 #endif
 
@@ -782,7 +787,7 @@ CLC_INTERNAL floatN __clc_fast_length_n1(floatN p) {
 
 #if (CLC_WIDTH == 1)
 CLC_PUBLIC floatN fast_length(floatN p) {
-  return __clc_fast_length_n1(p);
+  return __clc_fast_length_n1(CLC_FENCE(p));
 }
 #endif
 
@@ -804,7 +809,7 @@ CLC_INTERNAL halfN __clc_length_n1(halfN p) {
 
 #if (CLC_WIDTH == 1)
 CLC_PUBLIC halfN length(halfN p) {
-  return __clc_length_n1(p);
+  return __clc_length_n1(CLC_FENCE(p));
 }
 #endif
 
@@ -814,7 +819,7 @@ CLC_INTERNAL floatN __clc_length_n1(floatN p) {
 
 #if (CLC_WIDTH == 1)
 CLC_PUBLIC floatN length(floatN p) {
-  return __clc_length_n1(p);
+  return __clc_length_n1(CLC_FENCE(p));
 }
 #endif
 
@@ -824,13 +829,13 @@ CLC_INTERNAL doubleN __clc_length_n1(doubleN p) {
 
 #if (CLC_WIDTH == 1)
 CLC_PUBLIC doubleN length(doubleN p) {
-  return __clc_length_n1(p);
+  return __clc_length_n1(CLC_FENCE(p));
 }
 #endif
 
 // p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL halfN __clc_normalize_n1(halfN p) {
-  return (__clc_op_fabs(p) > 0.0h) ? __clc_op_copysign((halfN)(1.0h), p) : 0.0h * p;
+  return (__clc_op_fabs(p) > 0.0h) ? __clc_op_copysign((halfN)(1.0h), p) : CLC_FENCE(0.0h * p);
 }
 
 #if (CLC_WIDTH == 1)
@@ -840,7 +845,7 @@ CLC_PUBLIC halfN normalize(halfN p) {
 #endif
 
 CLC_INTERNAL floatN __clc_normalize_n1(floatN p) {
-  return (__clc_op_fabs(p) > 0.0f) ? __clc_op_copysign((floatN)(1.0f), p) : 0.0f * p;
+  return (__clc_op_fabs(p) > 0.0f) ? __clc_op_copysign((floatN)(1.0f), p) : CLC_FENCE(0.0f * p);
 }
 
 #if (CLC_WIDTH == 1)
@@ -850,7 +855,7 @@ CLC_PUBLIC floatN normalize(floatN p) {
 #endif
 
 CLC_INTERNAL doubleN __clc_normalize_n1(doubleN p) {
-  return (__clc_op_fabs(p) > 0.0) ? __clc_op_copysign((doubleN)(1.0), p) : 0.0 * p;
+  return (__clc_op_fabs(p) > 0.0) ? __clc_op_copysign((doubleN)(1.0), p) : CLC_FENCE(0.0 * p);
 }
 
 #if (CLC_WIDTH == 1)

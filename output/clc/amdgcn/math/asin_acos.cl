@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/asin_acos.cl"
 #include "../gentype.inc"
 
@@ -25,10 +28,10 @@ CLC_INTERNAL floatN __clc_asinpi(floatN x);
 // n·π/2 + m·asin s. Past 1, the root is NaN.
 CLC_INLINE floatN __clc_asin_combined(floatN size, intN outer, floatN n, floatN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  floatN z = outer ? __builtin_elementwise_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : size * size;
+  floatN z = outer ? __builtin_elementwise_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : CLC_FENCE(size * size);
   floatN y = __clc_op_approx_rsqrt(z + 0x1p-126f);
-  floatN s = z * y;
-  floatN h = 0.5f * y;
+  floatN s = CLC_FENCE(z * y);
+  floatN h = CLC_FENCE(0.5f * y);
   // Each step of Newton's method multiplies the error by that of h.
   floatN root = __builtin_elementwise_fma(__builtin_elementwise_fma(-s, s, z), h, s);
   floatN s_2 = outer ? root : size;
@@ -36,50 +39,50 @@ CLC_INLINE floatN __clc_asin_combined(floatN size, intN outer, floatN n, floatN 
   floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.748a2ap-5f));
   floatN p_3 = __builtin_elementwise_fma(p_2, z, (floatN)(0x1.33016ap-4f));
   floatN p_4 = __builtin_elementwise_fma(p_3, z, (floatN)(0x1.5555cap-3f));
-  floatN high = m * s_2;
+  floatN high = CLC_FENCE(m * s_2);
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s_2, uintN), floatN);
-  floatN low = outer ? m * __builtin_elementwise_fma(-s_2, s_2, z) * inverse : (floatN)(0.0f);
-  return __clc_right_angles_plus(n, high, __builtin_elementwise_fma(high * z, p_4, low));
+  floatN low = outer ? CLC_FENCE(CLC_FENCE(m * __builtin_elementwise_fma(-s_2, s_2, z)) * inverse) : (floatN)(0.0f);
+  return __clc_right_angles_plus(n, high, __builtin_elementwise_fma(CLC_FENCE(high * z), p_4, low));
 }
 
 CLC_INLINE doubleN __clc_asin_combined(doubleN size, intN outer, doubleN n, doubleN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  doubleN z = CLC_CONVERT(outer, longN) ? __builtin_elementwise_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : size * size;
-  doubleN y = __clc_op_seed_rsqrt(z + 0x1p-1022);
-  doubleN s = z * y;
-  doubleN h = 0.5 * y;
+  doubleN z = CLC_CONVERT(outer, longN) ? __builtin_elementwise_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : CLC_FENCE(size * size);
+  doubleN y = __clc_op_seed_rsqrt(z + (double)0x1p-1022L);
+  doubleN s = CLC_FENCE(z * y);
+  doubleN h = CLC_FENCE(0.5 * y);
   doubleN s_2 = __builtin_elementwise_fma(s, __builtin_elementwise_fma(-s, h, (doubleN)(0.5)), s);
   // Each step of Newton's method multiplies the error by that of h.
   doubleN root = __builtin_elementwise_fma(__builtin_elementwise_fma(-s_2, s_2, z), h, s_2);
   doubleN s_3 = CLC_CONVERT(outer, longN) ? root : size;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.0bd9a9f092168p-5), z, (doubleN)(-0x1.59d561f504ca1p-6));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(0x1.64eb7d83c658ep-6));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.e1a2289c4bd75p-9));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(0x1.6186421c14b6dp-7));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.75784e52e62fp-7));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(0x1.ca212e2abb053p-7));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)(0x1.1c49dedbe75a9p-6));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)(0x1.6e8bdfdb99bedp-6));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)(0x1.f1c71a8bf3a29p-6));
-  doubleN p_10 = __builtin_elementwise_fma(p_9, z, (doubleN)(0x1.6db6db722aa9ep-5));
-  doubleN p_11 = __builtin_elementwise_fma(p_10, z, (doubleN)(0x1.333333332df2p-4));
-  doubleN p_12 = __builtin_elementwise_fma(p_11, z, (doubleN)(0x1.5555555555578p-3));
-  doubleN high = m * s_3;
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.0bd9a9f092168p-5L), z, (doubleN)((double)-0x1.59d561f504ca1p-6L));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)((double)0x1.64eb7d83c658ep-6L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)((double)0x1.e1a2289c4bd75p-9L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)((double)0x1.6186421c14b6dp-7L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)((double)0x1.75784e52e62fp-7L));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)((double)0x1.ca212e2abb053p-7L));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)((double)0x1.1c49dedbe75a9p-6L));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)((double)0x1.6e8bdfdb99bedp-6L));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)((double)0x1.f1c71a8bf3a29p-6L));
+  doubleN p_10 = __builtin_elementwise_fma(p_9, z, (doubleN)((double)0x1.6db6db722aa9ep-5L));
+  doubleN p_11 = __builtin_elementwise_fma(p_10, z, (doubleN)((double)0x1.333333332df2p-4L));
+  doubleN p_12 = __builtin_elementwise_fma(p_11, z, (doubleN)((double)0x1.5555555555578p-3L));
+  doubleN high = CLC_FENCE(m * s_3);
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
-  doubleN low = CLC_CONVERT(outer, longN) ? m * __builtin_elementwise_fma(-s_3, s_3, z) * inverse : (doubleN)(0.0);
-  return __clc_right_angles_plus(n, high, __builtin_elementwise_fma(high * z, p_12, low));
+  doubleN low = CLC_CONVERT(outer, longN) ? CLC_FENCE(CLC_FENCE(m * __builtin_elementwise_fma(-s_3, s_3, z)) * inverse) : (doubleN)(0.0);
+  return __clc_right_angles_plus(n, high, __builtin_elementwise_fma(CLC_FENCE(high * z), p_12, low));
 }
 
 CLC_INLINE floatN __clc_asin_combined_over_pi(floatN size, intN outer, floatN n, floatN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  floatN z = outer ? __builtin_elementwise_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : size * size;
+  floatN z = outer ? __builtin_elementwise_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : CLC_FENCE(size * size);
   floatN y = __clc_op_approx_rsqrt(z + 0x1p-126f);
-  floatN s = z * y;
-  floatN h = 0.5f * y;
+  floatN s = CLC_FENCE(z * y);
+  floatN h = CLC_FENCE(0.5f * y);
   // Each step of Newton's method multiplies the error by that of h.
   floatN root = __builtin_elementwise_fma(__builtin_elementwise_fma(-s, s, z), h, s);
   floatN s_2 = outer ? root : size;
@@ -87,42 +90,42 @@ CLC_INLINE floatN __clc_asin_combined_over_pi(floatN size, intN outer, floatN n,
   floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.748a2ap-5f));
   floatN p_3 = __builtin_elementwise_fma(p_2, z, (floatN)(0x1.33016ap-4f));
   floatN p_4 = __builtin_elementwise_fma(p_3, z, (floatN)(0x1.5555cap-3f));
-  floatN high = m * s_2;
+  floatN high = CLC_FENCE(m * s_2);
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s_2, uintN), floatN);
-  floatN low = outer ? m * __builtin_elementwise_fma(-s_2, s_2, z) * inverse : (floatN)(0.0f);
-  return __clc_right_angles_plus_over_pi(n, high, __builtin_elementwise_fma(high * z, p_4, low));
+  floatN low = outer ? CLC_FENCE(CLC_FENCE(m * __builtin_elementwise_fma(-s_2, s_2, z)) * inverse) : (floatN)(0.0f);
+  return __clc_right_angles_plus_over_pi(n, high, __builtin_elementwise_fma(CLC_FENCE(high * z), p_4, low));
 }
 
 CLC_INLINE doubleN __clc_asin_combined_over_pi(doubleN size, intN outer, doubleN n, doubleN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  doubleN z = CLC_CONVERT(outer, longN) ? __builtin_elementwise_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : size * size;
-  doubleN y = __clc_op_seed_rsqrt(z + 0x1p-1022);
-  doubleN s = z * y;
-  doubleN h = 0.5 * y;
+  doubleN z = CLC_CONVERT(outer, longN) ? __builtin_elementwise_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : CLC_FENCE(size * size);
+  doubleN y = __clc_op_seed_rsqrt(z + (double)0x1p-1022L);
+  doubleN s = CLC_FENCE(z * y);
+  doubleN h = CLC_FENCE(0.5 * y);
   doubleN s_2 = __builtin_elementwise_fma(s, __builtin_elementwise_fma(-s, h, (doubleN)(0.5)), s);
   // Each step of Newton's method multiplies the error by that of h.
   doubleN root = __builtin_elementwise_fma(__builtin_elementwise_fma(-s_2, s_2, z), h, s_2);
   doubleN s_3 = CLC_CONVERT(outer, longN) ? root : size;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.0bd9a9f092168p-5), z, (doubleN)(-0x1.59d561f504ca1p-6));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(0x1.64eb7d83c658ep-6));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.e1a2289c4bd75p-9));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(0x1.6186421c14b6dp-7));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.75784e52e62fp-7));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(0x1.ca212e2abb053p-7));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)(0x1.1c49dedbe75a9p-6));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)(0x1.6e8bdfdb99bedp-6));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)(0x1.f1c71a8bf3a29p-6));
-  doubleN p_10 = __builtin_elementwise_fma(p_9, z, (doubleN)(0x1.6db6db722aa9ep-5));
-  doubleN p_11 = __builtin_elementwise_fma(p_10, z, (doubleN)(0x1.333333332df2p-4));
-  doubleN p_12 = __builtin_elementwise_fma(p_11, z, (doubleN)(0x1.5555555555578p-3));
-  doubleN high = m * s_3;
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.0bd9a9f092168p-5L), z, (doubleN)((double)-0x1.59d561f504ca1p-6L));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)((double)0x1.64eb7d83c658ep-6L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)((double)0x1.e1a2289c4bd75p-9L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)((double)0x1.6186421c14b6dp-7L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)((double)0x1.75784e52e62fp-7L));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)((double)0x1.ca212e2abb053p-7L));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)((double)0x1.1c49dedbe75a9p-6L));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)((double)0x1.6e8bdfdb99bedp-6L));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)((double)0x1.f1c71a8bf3a29p-6L));
+  doubleN p_10 = __builtin_elementwise_fma(p_9, z, (doubleN)((double)0x1.6db6db722aa9ep-5L));
+  doubleN p_11 = __builtin_elementwise_fma(p_10, z, (doubleN)((double)0x1.333333332df2p-4L));
+  doubleN p_12 = __builtin_elementwise_fma(p_11, z, (doubleN)((double)0x1.5555555555578p-3L));
+  doubleN high = CLC_FENCE(m * s_3);
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
-  doubleN low = CLC_CONVERT(outer, longN) ? m * __builtin_elementwise_fma(-s_3, s_3, z) * inverse : (doubleN)(0.0);
-  return __clc_right_angles_plus_over_pi(n, high, __builtin_elementwise_fma(high * z, p_12, low));
+  doubleN low = CLC_CONVERT(outer, longN) ? CLC_FENCE(CLC_FENCE(m * __builtin_elementwise_fma(-s_3, s_3, z)) * inverse) : (doubleN)(0.0);
+  return __clc_right_angles_plus_over_pi(n, high, __builtin_elementwise_fma(CLC_FENCE(high * z), p_12, low));
 }
 
 // The angle in [0, π] whose cosine is x.
@@ -131,7 +134,7 @@ CLC_INTERNAL halfN __clc_acos(halfN x) {
 }
 
 CLC_PUBLIC halfN acos(halfN x) {
-  return __clc_acos(x);
+  return __clc_acos(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_acos(floatN x) {
@@ -144,7 +147,7 @@ CLC_INTERNAL floatN __clc_acos(floatN x) {
 }
 
 CLC_PUBLIC floatN acos(floatN x) {
-  return __clc_acos(x);
+  return __clc_acos(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_acos(doubleN x) {
@@ -157,7 +160,7 @@ CLC_INTERNAL doubleN __clc_acos(doubleN x) {
 }
 
 CLC_PUBLIC doubleN acos(doubleN x) {
-  return __clc_acos(x);
+  return __clc_acos(CLC_FENCE(x));
 }
 
 // acos(x) / π.
@@ -166,7 +169,7 @@ CLC_INTERNAL halfN __clc_acospi(halfN x) {
 }
 
 CLC_PUBLIC halfN acospi(halfN x) {
-  return __clc_acospi(x);
+  return __clc_acospi(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_acospi(floatN x) {
@@ -179,7 +182,7 @@ CLC_INTERNAL floatN __clc_acospi(floatN x) {
 }
 
 CLC_PUBLIC floatN acospi(floatN x) {
-  return __clc_acospi(x);
+  return __clc_acospi(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_acospi(doubleN x) {
@@ -192,7 +195,7 @@ CLC_INTERNAL doubleN __clc_acospi(doubleN x) {
 }
 
 CLC_PUBLIC doubleN acospi(doubleN x) {
-  return __clc_acospi(x);
+  return __clc_acospi(CLC_FENCE(x));
 }
 
 // The angle in [-π/2, π/2] whose sine is x.
@@ -201,7 +204,7 @@ CLC_INTERNAL halfN __clc_asin(halfN x) {
 }
 
 CLC_PUBLIC halfN asin(halfN x) {
-  return __clc_asin(x);
+  return __clc_asin(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_asin(floatN x) {
@@ -214,7 +217,7 @@ CLC_INTERNAL floatN __clc_asin(floatN x) {
 }
 
 CLC_PUBLIC floatN asin(floatN x) {
-  return __clc_asin(x);
+  return __clc_asin(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_asin(doubleN x) {
@@ -227,7 +230,7 @@ CLC_INTERNAL doubleN __clc_asin(doubleN x) {
 }
 
 CLC_PUBLIC doubleN asin(doubleN x) {
-  return __clc_asin(x);
+  return __clc_asin(CLC_FENCE(x));
 }
 
 // asin(x) / π.
@@ -236,7 +239,7 @@ CLC_INTERNAL halfN __clc_asinpi(halfN x) {
 }
 
 CLC_PUBLIC halfN asinpi(halfN x) {
-  return __clc_asinpi(x);
+  return __clc_asinpi(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_asinpi(floatN x) {
@@ -249,7 +252,7 @@ CLC_INTERNAL floatN __clc_asinpi(floatN x) {
 }
 
 CLC_PUBLIC floatN asinpi(floatN x) {
-  return __clc_asinpi(x);
+  return __clc_asinpi(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_asinpi(doubleN x) {
@@ -262,7 +265,7 @@ CLC_INTERNAL doubleN __clc_asinpi(doubleN x) {
 }
 
 CLC_PUBLIC doubleN asinpi(doubleN x) {
-  return __clc_asinpi(x);
+  return __clc_asinpi(CLC_FENCE(x));
 }
 
 #endif

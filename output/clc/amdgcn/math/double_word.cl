@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/double_word.cl"
 #include "../gentype.inc"
 
@@ -38,9 +41,9 @@ CLC_INLINE doubleN __clc_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, 
 // The quotient of two double words whose low parts are small, with one division.
 CLC_INLINE floatN __clc_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1) {
   floatN inverse = __clc_op_approx_recip(b0);
-  floatN high = a0 * inverse;
+  floatN high = CLC_FENCE(a0 * inverse);
   floatN t = -high;
-  *out1 = (__builtin_elementwise_fma(t, b0, a0) + __builtin_elementwise_fma(t, b1, a1)) * inverse;
+  *out1 = CLC_FENCE((__builtin_elementwise_fma(t, b0, a0) + __builtin_elementwise_fma(t, b1, a1)) * inverse);
   return high;
 }
 
@@ -49,9 +52,9 @@ CLC_INLINE doubleN __clc_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, 
   doubleN y = __clc_op_seed_recip(b0);
   doubleN e = __builtin_elementwise_fma(-b0, y, (doubleN)(1.0));
   doubleN inverse = __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
-  doubleN high = a0 * inverse;
+  doubleN high = CLC_FENCE(a0 * inverse);
   doubleN t = -high;
-  *out1 = (__builtin_elementwise_fma(t, b0, a0) + __builtin_elementwise_fma(t, b1, a1)) * inverse;
+  *out1 = CLC_FENCE((__builtin_elementwise_fma(t, b0, a0) + __builtin_elementwise_fma(t, b1, a1)) * inverse);
   return high;
 }
 
@@ -88,23 +91,23 @@ CLC_INLINE doubleN __clc_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, 
 // The square root of a double word whose high part is positive and normal.
 CLC_INLINE floatN __clc_dw_sqrt(floatN a0, floatN a1, private floatN *out1) {
   floatN y = __clc_op_approx_rsqrt(a0);
-  floatN s = a0 * y;
-  floatN h = 0.5f * y;
+  floatN s = CLC_FENCE(a0 * y);
+  floatN h = CLC_FENCE(0.5f * y);
   // Each step of Newton's method multiplies the error by that of h.
   floatN high = __builtin_elementwise_fma(__builtin_elementwise_fma(-s, s, a0), h, s);
-  *out1 = (__builtin_elementwise_fma(-high, high, a0) + a1) * h;
+  *out1 = CLC_FENCE((__builtin_elementwise_fma(-high, high, a0) + a1) * h);
   return high;
 }
 
 CLC_INLINE doubleN __clc_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1) {
   doubleN y = __clc_op_seed_rsqrt(a0);
-  doubleN s = a0 * y;
-  doubleN h = 0.5 * y;
+  doubleN s = CLC_FENCE(a0 * y);
+  doubleN h = CLC_FENCE(0.5 * y);
   doubleN s_2 = __builtin_elementwise_fma(s, __builtin_elementwise_fma(-s, h, (doubleN)(0.5)), s);
   // Each step of Newton's method multiplies the error by that of h.
   doubleN high = __builtin_elementwise_fma(__builtin_elementwise_fma(-s_2, s_2, a0), h, s_2);
-  doubleN slope = __builtin_elementwise_fma(h, __builtin_elementwise_fma(-2.0 * high, h, (doubleN)(1.0)), h);
-  *out1 = (__builtin_elementwise_fma(-high, high, a0) + a1) * slope;
+  doubleN slope = __builtin_elementwise_fma(h, __builtin_elementwise_fma(CLC_FENCE(-2.0 * high), h, (doubleN)(1.0)), h);
+  *out1 = CLC_FENCE((__builtin_elementwise_fma(-high, high, a0) + a1) * slope);
   return high;
 }
 
@@ -123,13 +126,13 @@ CLC_INLINE doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out
 
 // The product and its rounding error, if that does not underflow.
 CLC_INLINE floatN __clc_two_product(floatN a, floatN b, private floatN *out1) {
-  floatN product = a * b;
+  floatN product = CLC_FENCE(a * b);
   *out1 = __builtin_elementwise_fma(a, b, -product);
   return product;
 }
 
 CLC_INLINE doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1) {
-  doubleN product = a * b;
+  doubleN product = CLC_FENCE(a * b);
   *out1 = __builtin_elementwise_fma(a, b, -product);
   return product;
 }

@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/erf.cl"
 #include "../gentype.inc"
 
@@ -35,18 +38,18 @@ CLC_INLINE floatN __clc_erf_below_one(floatN a) {
 
 CLC_INLINE doubleN __clc_erf_below_one(doubleN a) {
   doubleN w = __builtin_elementwise_fma(a, a, (doubleN)(-0.5));
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.dcaeec3ebf095p-35), w, (doubleN)(-0x1.ae081fced30bp-31));
-  doubleN p_2 = __builtin_elementwise_fma(p, w, (doubleN)(0x1.42b3f94bd4ffdp-27));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, w, (doubleN)(-0x1.bf8b6c2c7ba59p-24));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, w, (doubleN)(0x1.1ad5d7b6602a7p-20));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, w, (doubleN)(-0x1.429e94c09ebdep-17));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, w, (doubleN)(0x1.486638c8e0becp-14));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, w, (doubleN)(-0x1.263991b7a6874p-11));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, w, (doubleN)(0x1.c82aa249d921dp-9));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, w, (doubleN)(-0x1.2b902b7b2f489p-6));
-  doubleN p_10 = __builtin_elementwise_fma(p_9, w, (doubleN)(0x1.454368017b054p-4));
-  doubleN p_11 = __builtin_elementwise_fma(p_10, w, (doubleN)(-0x1.1fd16292151fdp-2));
-  doubleN p_12 = __builtin_elementwise_fma(p_11, w, (doubleN)(-0x1.1ae14dc34815ap-5));
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.dcaeec3ebf095p-35L), w, (doubleN)((double)-0x1.ae081fced30bp-31L));
+  doubleN p_2 = __builtin_elementwise_fma(p, w, (doubleN)((double)0x1.42b3f94bd4ffdp-27L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, w, (doubleN)((double)-0x1.bf8b6c2c7ba59p-24L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, w, (doubleN)((double)0x1.1ad5d7b6602a7p-20L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, w, (doubleN)((double)-0x1.429e94c09ebdep-17L));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, w, (doubleN)((double)0x1.486638c8e0becp-14L));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, w, (doubleN)((double)-0x1.263991b7a6874p-11L));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, w, (doubleN)((double)0x1.c82aa249d921dp-9L));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, w, (doubleN)((double)-0x1.2b902b7b2f489p-6L));
+  doubleN p_10 = __builtin_elementwise_fma(p_9, w, (doubleN)((double)0x1.454368017b054p-4L));
+  doubleN p_11 = __builtin_elementwise_fma(p_10, w, (doubleN)((double)-0x1.1fd16292151fdp-2L));
+  doubleN p_12 = __builtin_elementwise_fma(p_11, w, (doubleN)((double)-0x1.1ae14dc34815ap-5L));
   return __builtin_elementwise_fma(a, p_12, a);
 }
 
@@ -57,7 +60,7 @@ CLC_INLINE floatN __clc_erf_from_one(floatN a) {
   floatN shifted;
   floatN y = __clc_exp_reduced(__builtin_elementwise_fma(-a_2, a_2, (floatN)(1.0f)), &shifted);
   floatN decay = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  floatN v = (a_2 - 1.0f) * __clc_op_approx_recip(a_2 + 3.0f);
+  floatN v = CLC_FENCE((a_2 - 1.0f) * __clc_op_approx_recip(a_2 + 3.0f));
   floatN p = __builtin_elementwise_fma((floatN)(-0x1.45036cp-4f), v, (floatN)(0x1.0e8518p-2f));
   floatN p_2 = __builtin_elementwise_fma(p, v, (floatN)(-0x1.cc85ecp-2f));
   floatN p_3 = __builtin_elementwise_fma(p_2, v, (floatN)(0x1.035ecap-1f));
@@ -75,19 +78,19 @@ CLC_INLINE doubleN __clc_erf_from_one(doubleN a) {
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y_2 = __clc_op_seed_recip(t);
   doubleN e = __builtin_elementwise_fma(-t, y_2, (doubleN)(1.0));
-  doubleN v = (a_2 - 1.0) * __builtin_elementwise_fma(y_2, __builtin_elementwise_fma(e, e, e), y_2);
-  doubleN p = __builtin_elementwise_fma((doubleN)(-0x1.76139110e7a4cp-13), v, (doubleN)(0x1.a55e8942633b2p-11));
-  doubleN p_2 = __builtin_elementwise_fma(p, v, (doubleN)(0x1.5532b52566e3p-13));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, v, (doubleN)(-0x1.9ae4bf0bb1b3p-9));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, v, (doubleN)(-0x1.9c12df4e1819ep-11));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, v, (doubleN)(0x1.00f6c9e021a2cp-6));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, v, (doubleN)(-0x1.0dab62df986d2p-7));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, v, (doubleN)(-0x1.51736bb8beddcp-4));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, v, (doubleN)(0x1.10b4a268f2d98p-2));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, v, (doubleN)(-0x1.cce59ca3b8647p-2));
-  doubleN p_10 = __builtin_elementwise_fma(p_9, v, (doubleN)(0x1.0361d0b68ddep-1));
-  doubleN p_11 = __builtin_elementwise_fma(p_10, v, (doubleN)(-0x1.9baf699cf798p-2));
-  doubleN q = __builtin_elementwise_fma(p_11, v, (doubleN)(0x1.4226162fbddd5p-3));
+  doubleN v = CLC_FENCE((a_2 - 1.0) * __builtin_elementwise_fma(y_2, __builtin_elementwise_fma(e, e, e), y_2));
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)-0x1.76139110e7a4cp-13L), v, (doubleN)((double)0x1.a55e8942633b2p-11L));
+  doubleN p_2 = __builtin_elementwise_fma(p, v, (doubleN)((double)0x1.5532b52566e3p-13L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, v, (doubleN)((double)-0x1.9ae4bf0bb1b3p-9L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, v, (doubleN)((double)-0x1.9c12df4e1819ep-11L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, v, (doubleN)((double)0x1.00f6c9e021a2cp-6L));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, v, (doubleN)((double)-0x1.0dab62df986d2p-7L));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, v, (doubleN)((double)-0x1.51736bb8beddcp-4L));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, v, (doubleN)((double)0x1.10b4a268f2d98p-2L));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, v, (doubleN)((double)-0x1.cce59ca3b8647p-2L));
+  doubleN p_10 = __builtin_elementwise_fma(p_9, v, (doubleN)((double)0x1.0361d0b68ddep-1L));
+  doubleN p_11 = __builtin_elementwise_fma(p_10, v, (doubleN)((double)-0x1.9baf699cf798p-2L));
+  doubleN q = __builtin_elementwise_fma(p_11, v, (doubleN)((double)0x1.4226162fbddd5p-3L));
   return __builtin_elementwise_fma(-decay, q, (doubleN)(1.0));
 }
 
@@ -97,7 +100,7 @@ CLC_INTERNAL halfN __clc_erf(halfN x) {
 }
 
 CLC_PUBLIC halfN erf(halfN x) {
-  return __clc_erf(x);
+  return __clc_erf(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_erf(floatN x) {
@@ -107,7 +110,7 @@ CLC_INTERNAL floatN __clc_erf(floatN x) {
 }
 
 CLC_PUBLIC floatN erf(floatN x) {
-  return __clc_erf(x);
+  return __clc_erf(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_erf(doubleN x) {
@@ -117,7 +120,7 @@ CLC_INTERNAL doubleN __clc_erf(doubleN x) {
 }
 
 CLC_PUBLIC doubleN erf(doubleN x) {
-  return __clc_erf(x);
+  return __clc_erf(CLC_FENCE(x));
 }
 
 #endif

@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/exp.cl"
 #include "../gentype.inc"
 
@@ -51,20 +54,20 @@ CLC_INLINE floatN __clc_exp_reduced(floatN x, private floatN *out1) {
 }
 
 CLC_INLINE doubleN __clc_exp_reduced(doubleN x, private doubleN *out1) {
-  const doubleN ln2_high = -0x1.62e42fefa39efp-1;
-  const doubleN ln2_low = -0x1.abc9e3b39803fp-56;
-  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+52));
-  doubleN k = shifted - 0x1.8p+52;
+  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
+  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
+  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
   doubleN t = __builtin_elementwise_fma(k, ln2_low, __builtin_elementwise_fma(k, ln2_high, x));
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.ad99e2e31d392p-26), t, (doubleN)(0x1.28b13d5457b86p-22));
-  doubleN p_2 = __builtin_elementwise_fma(p, t, (doubleN)(0x1.71df1605c1883p-19));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, t, (doubleN)(0x1.a01996074f1e5p-16));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, t, (doubleN)(0x1.a01a013191af2p-13));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, t, (doubleN)(0x1.6c16c185a2f1ap-10));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, t, (doubleN)(0x1.111111112601p-7));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, t, (doubleN)(0x1.5555555550182p-5));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, t, (doubleN)(0x1.5555555555505p-3));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, t, (doubleN)(0x1.000000000000bp-1));
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.ad99e2e31d392p-26L), t, (doubleN)((double)0x1.28b13d5457b86p-22L));
+  doubleN p_2 = __builtin_elementwise_fma(p, t, (doubleN)((double)0x1.71df1605c1883p-19L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, t, (doubleN)((double)0x1.a01996074f1e5p-16L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, t, (doubleN)((double)0x1.a01a013191af2p-13L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, t, (doubleN)((double)0x1.6c16c185a2f1ap-10L));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, t, (doubleN)((double)0x1.111111112601p-7L));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, t, (doubleN)((double)0x1.5555555550182p-5L));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, t, (doubleN)((double)0x1.5555555555505p-3L));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, t, (doubleN)((double)0x1.000000000000bp-1L));
   *out1 = shifted;
   return __builtin_elementwise_fma(t, __builtin_elementwise_fma(t, p_9, (doubleN)(1.0)), (doubleN)(1.0));
 }
@@ -83,7 +86,7 @@ CLC_INTERNAL halfN __clc_exp(halfN x) {
 }
 
 CLC_PUBLIC halfN exp(halfN x) {
-  return __clc_exp(x);
+  return __clc_exp(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_exp(floatN x) {
@@ -107,12 +110,12 @@ CLC_INTERNAL floatN __clc_exp(floatN x) {
 }
 
 CLC_PUBLIC floatN exp(floatN x) {
-  return __clc_exp(x);
+  return __clc_exp(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_exp(doubleN x) {
 #if CLC_WIDTH == 1
-  longN t = !(__clc_op_fabs(x) < 0x1.61da04cbafe44p+9);
+  longN t = !(__clc_op_fabs(x) < (double)0x1.61da04cbafe44p+9L);
   doubleN shifted;
   doubleN y = __clc_exp_reduced(x, &shifted);
   doubleN t_2 = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
@@ -131,7 +134,7 @@ CLC_INTERNAL doubleN __clc_exp(doubleN x) {
 }
 
 CLC_PUBLIC doubleN exp(doubleN x) {
-  return __clc_exp(x);
+  return __clc_exp(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_exp_fast(floatN x) {
@@ -139,7 +142,7 @@ CLC_INTERNAL floatN __clc_exp_fast(floatN x) {
   const floatN ln2_high = -0x1.62e43p-1f;
   const floatN ln2_low = 0x1.05c61p-29f;
   intN t = !(__clc_op_fabs(x) < 0x1.5a92d6p+6f);
-  floatN t_2 = x * 0x1.715476p+0f;
+  floatN t_2 = CLC_FENCE(x * 0x1.715476p+0f);
   floatN y = __clc_op_approx_exp2(t_2);
   floatN t_3 = __builtin_elementwise_fma(y, __builtin_elementwise_fma(t_2, ln2_low, __builtin_elementwise_fma(t_2, ln2_high, x)), y);
   floatN t_4 = t_3;

@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/exp2_exp10.cl"
 #include "../gentype.inc"
 
@@ -67,7 +70,7 @@ CLC_INLINE floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1) 
   // ln10 is just above 2, so as a coefficient it would round badly. 10^r = e^(r·ln10) instead,
   // where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
   floatN exact = __builtin_elementwise_fma(k, (floatN)(-0x1.344136p-2f), x);
-  floatN t = __builtin_elementwise_fma(exact, ln10_high, __builtin_elementwise_fma(exact, ln10_low, k * rest));
+  floatN t = __builtin_elementwise_fma(exact, ln10_high, __builtin_elementwise_fma(exact, ln10_low, CLC_FENCE(k * rest)));
   floatN p = __builtin_elementwise_fma((floatN)(0x1.6a4edap-10f), t, (floatN)(0x1.123e64p-7f));
   floatN p_2 = __builtin_elementwise_fma(p, t, (floatN)(0x1.5558b8p-5f));
   floatN p_3 = __builtin_elementwise_fma(p_2, t, (floatN)(0x1.55548cp-3f));
@@ -78,24 +81,24 @@ CLC_INLINE floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1) 
 }
 
 CLC_INLINE doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out1) {
-  const doubleN rest = 0x1.dc5b0a78f8364p-58;
-  const doubleN ln10_low = -0x1.f48ad494ea3e9p-53;
-  const doubleN ln10_high = 0x1.26bb1bbb55516p+1;
-  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)(0x1.a934f0979a371p+1), (doubleN)(0x1.8p+52));
-  doubleN k = shifted - 0x1.8p+52;
+  const doubleN rest = (double)0x1.dc5b0a78f8364p-58L;
+  const doubleN ln10_low = (double)-0x1.f48ad494ea3e9p-53L;
+  const doubleN ln10_high = (double)0x1.26bb1bbb55516p+1L;
+  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)((double)0x1.a934f0979a371p+1L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
   // ln10 is just above 2, so as a coefficient it would round badly. 10^r = e^(r·ln10) instead,
   // where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
-  doubleN exact = __builtin_elementwise_fma(k, (doubleN)(-0x1.34413509f79ffp-2), x);
-  doubleN t = __builtin_elementwise_fma(exact, ln10_high, __builtin_elementwise_fma(exact, ln10_low, k * rest));
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.ad99e2e31d392p-26), t, (doubleN)(0x1.28b13d5457b86p-22));
-  doubleN p_2 = __builtin_elementwise_fma(p, t, (doubleN)(0x1.71df1605c1883p-19));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, t, (doubleN)(0x1.a01996074f1e5p-16));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, t, (doubleN)(0x1.a01a013191af2p-13));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, t, (doubleN)(0x1.6c16c185a2f1ap-10));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, t, (doubleN)(0x1.111111112601p-7));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, t, (doubleN)(0x1.5555555550182p-5));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, t, (doubleN)(0x1.5555555555505p-3));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, t, (doubleN)(0x1.000000000000bp-1));
+  doubleN exact = __builtin_elementwise_fma(k, (doubleN)((double)-0x1.34413509f79ffp-2L), x);
+  doubleN t = __builtin_elementwise_fma(exact, ln10_high, __builtin_elementwise_fma(exact, ln10_low, CLC_FENCE(k * rest)));
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.ad99e2e31d392p-26L), t, (doubleN)((double)0x1.28b13d5457b86p-22L));
+  doubleN p_2 = __builtin_elementwise_fma(p, t, (doubleN)((double)0x1.71df1605c1883p-19L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, t, (doubleN)((double)0x1.a01996074f1e5p-16L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, t, (doubleN)((double)0x1.a01a013191af2p-13L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, t, (doubleN)((double)0x1.6c16c185a2f1ap-10L));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, t, (doubleN)((double)0x1.111111112601p-7L));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, t, (doubleN)((double)0x1.5555555550182p-5L));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, t, (doubleN)((double)0x1.5555555555505p-3L));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, t, (doubleN)((double)0x1.000000000000bp-1L));
   doubleN y = __builtin_elementwise_fma(t, __builtin_elementwise_fma(t, p_9, (doubleN)(1.0)), (doubleN)(1.0));
   *out1 = shifted;
   return y;
@@ -117,21 +120,21 @@ CLC_INLINE floatN __clc_exp_base_reduced_base2(floatN x, private floatN *out1) {
 }
 
 CLC_INLINE doubleN __clc_exp_base_reduced_base2(doubleN x, private doubleN *out1) {
-  doubleN shifted = x + 0x1.8p+52;
-  doubleN k = shifted - 0x1.8p+52;
+  doubleN shifted = x + (double)0x1.8p+52L;
+  doubleN k = shifted - (double)0x1.8p+52L;
   doubleN r = x - k;
   // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
   // The two steps that round the most are left to Horner's rule.
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.e73843169907ep-32), r, (doubleN)(0x1.e6137b26eb198p-28));
-  doubleN p_2 = __builtin_elementwise_fma(p, r, (doubleN)(0x1.b526b74352627p-24));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, r, (doubleN)(0x1.62bfccbfbfc3fp-20));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, r, (doubleN)(0x1.ffcbfb9523d4fp-17));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, r, (doubleN)(0x1.4309130c7880dp-13));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, r, (doubleN)(0x1.5d87fe78ce22ep-10));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, r, (doubleN)(0x1.3b2ab6fba0f82p-7));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, r, (doubleN)(0x1.c6b08d704a014p-5));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, r, (doubleN)(0x1.ebfbdff82c59dp-3));
-  doubleN y = __builtin_elementwise_fma(r, __builtin_elementwise_fma(r, p_9, (doubleN)(0x1.62e42fefa39efp-1)), (doubleN)(1.0));
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.e73843169907ep-32L), r, (doubleN)((double)0x1.e6137b26eb198p-28L));
+  doubleN p_2 = __builtin_elementwise_fma(p, r, (doubleN)((double)0x1.b526b74352627p-24L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, r, (doubleN)((double)0x1.62bfccbfbfc3fp-20L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, r, (doubleN)((double)0x1.ffcbfb9523d4fp-17L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, r, (doubleN)((double)0x1.4309130c7880dp-13L));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, r, (doubleN)((double)0x1.5d87fe78ce22ep-10L));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, r, (doubleN)((double)0x1.3b2ab6fba0f82p-7L));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, r, (doubleN)((double)0x1.c6b08d704a014p-5L));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, r, (doubleN)((double)0x1.ebfbdff82c59dp-3L));
+  doubleN y = __builtin_elementwise_fma(r, __builtin_elementwise_fma(r, p_9, (doubleN)((double)0x1.62e42fefa39efp-1L)), (doubleN)(1.0));
   *out1 = shifted;
   return y;
 }
@@ -166,7 +169,7 @@ CLC_INTERNAL halfN __clc_exp10(halfN x) {
 }
 
 CLC_PUBLIC halfN exp10(halfN x) {
-  return __clc_exp10(x);
+  return __clc_exp10(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_exp10(floatN x) {
@@ -190,12 +193,12 @@ CLC_INTERNAL floatN __clc_exp10(floatN x) {
 }
 
 CLC_PUBLIC floatN exp10(floatN x) {
-  return __clc_exp10(x);
+  return __clc_exp10(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_exp10(doubleN x) {
 #if CLC_WIDTH == 1
-  longN t = !(__clc_op_fabs(x) < 0x1.335a042230263p+8);
+  longN t = !(__clc_op_fabs(x) < (double)0x1.335a042230263p+8L);
   doubleN shifted;
   doubleN y = __clc_exp_base_reduced_base10(x, &shifted);
   doubleN t_2 = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
@@ -214,7 +217,7 @@ CLC_INTERNAL doubleN __clc_exp10(doubleN x) {
 }
 
 CLC_PUBLIC doubleN exp10(doubleN x) {
-  return __clc_exp10(x);
+  return __clc_exp10(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_exp10_fast(floatN x) {
@@ -251,7 +254,7 @@ CLC_INTERNAL halfN __clc_exp2(halfN x) {
 }
 
 CLC_PUBLIC halfN exp2(halfN x) {
-  return __clc_exp2(x);
+  return __clc_exp2(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_exp2(floatN x) {
@@ -275,7 +278,7 @@ CLC_INTERNAL floatN __clc_exp2(floatN x) {
 }
 
 CLC_PUBLIC floatN exp2(floatN x) {
-  return __clc_exp2(x);
+  return __clc_exp2(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_exp2(doubleN x) {
@@ -299,14 +302,14 @@ CLC_INTERNAL doubleN __clc_exp2(doubleN x) {
 }
 
 CLC_PUBLIC doubleN exp2(doubleN x) {
-  return __clc_exp2(x);
+  return __clc_exp2(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_exp2_fast(floatN x) {
   // The instruction flushes subnormal results, so those are scaled.
   intN is_tiny = x < -126.0f;
   floatN y = __clc_op_approx_exp2(is_tiny ? x + 46.0f : x);
-  return is_tiny ? y * 0x1p-46f : y;
+  return is_tiny ? CLC_FENCE(y * 0x1p-46f) : y;
 }
 
 #endif

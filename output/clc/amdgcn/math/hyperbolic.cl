@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/hyperbolic.cl"
 #include "../gentype.inc"
 
@@ -51,7 +54,7 @@ CLC_INTERNAL halfN __clc_cosh(halfN x) {
 }
 
 CLC_PUBLIC halfN cosh(halfN x) {
-  return __clc_cosh(x);
+  return __clc_cosh(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_cosh(floatN x) {
@@ -70,13 +73,13 @@ CLC_INTERNAL floatN __clc_cosh(floatN x) {
   floatN kept = sum - large;
   floatN b = large - kept;
   floatN r = __builtin_elementwise_fma(k, ln2_high, t);
-  floatN rest = k * ln2_low;
-  floatN z = r * r;
+  floatN rest = CLC_FENCE(k * ln2_low);
+  floatN z = CLC_FENCE(r * r);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.6d4f1p-10f), z, (floatN)(0x1.5554e6p-5f));
   floatN c = __builtin_elementwise_fma(p, z, (floatN)(0.5f));
   floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.a2e328p-13f), z, (floatN)(0x1.110fbep-7f));
   floatN s = __builtin_elementwise_fma(p_2, z, (floatN)(0x1.555556p-3f));
-  floatN w = __builtin_elementwise_fma(sum, c, b * r * s);
+  floatN w = __builtin_elementwise_fma(sum, c, CLC_FENCE(CLC_FENCE(b * r) * s));
   floatN head = __builtin_elementwise_fma(b, r, sum);
   // What was left out counts with e^-r, which is nearly 1 - r.
   floatN lost = small - kept;
@@ -99,17 +102,17 @@ CLC_INTERNAL floatN __clc_cosh(floatN x) {
 }
 
 CLC_PUBLIC floatN cosh(floatN x) {
-  return __clc_cosh(x);
+  return __clc_cosh(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
 #if CLC_WIDTH == 1
-  const doubleN ln2_high = -0x1.62e42fefa39efp-1;
-  const doubleN ln2_low = -0x1.abc9e3b39803fp-56;
+  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
+  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
   doubleN t = __clc_op_fabs(x);
-  longN t_2 = !(__clc_op_fabs(t) < 0x1.61da04cbafe44p+9);
-  doubleN shifted = __builtin_elementwise_fma(t, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+52));
-  doubleN k = shifted - 0x1.8p+52;
+  longN t_2 = !(__clc_op_fabs(t) < (double)0x1.61da04cbafe44p+9L);
+  doubleN shifted = __builtin_elementwise_fma(t, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
   ulongN field = CLC_AS(shifted, ulongN) << 52UL;
   doubleN large = CLC_AS(0x3fe0000000000000UL + field, doubleN);
   doubleN small = CLC_AS(0x3fe0000000000000UL - field, doubleN);
@@ -118,17 +121,17 @@ CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
   doubleN kept = sum - large;
   doubleN b = large - kept;
   doubleN r = __builtin_elementwise_fma(k, ln2_high, t);
-  doubleN rest = k * ln2_low;
-  doubleN z = r * r;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.28b1bc994cfacp-22), z, (doubleN)(0x1.a01995006e57fp-16));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(0x1.6c16c1863e018p-10));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.555555554fd67p-5));
-  doubleN c = __builtin_elementwise_fma(p_3, z, (doubleN)(0x1.000000000000cp-1));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.af5ffb55c7acep-26), z, (doubleN)(0x1.71ddf7acaa727p-19));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.a01a01b0211e9p-13));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(0x1.111111110f629p-7));
-  doubleN s = __builtin_elementwise_fma(p_6, z, (doubleN)(0x1.5555555555559p-3));
-  doubleN w = __builtin_elementwise_fma(sum, c, b * r * s);
+  doubleN rest = CLC_FENCE(k * ln2_low);
+  doubleN z = CLC_FENCE(r * r);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.28b1bc994cfacp-22L), z, (doubleN)((double)0x1.a01995006e57fp-16L));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)((double)0x1.6c16c1863e018p-10L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)((double)0x1.555555554fd67p-5L));
+  doubleN c = __builtin_elementwise_fma(p_3, z, (doubleN)((double)0x1.000000000000cp-1L));
+  doubleN p_4 = __builtin_elementwise_fma((doubleN)((double)0x1.af5ffb55c7acep-26L), z, (doubleN)((double)0x1.71ddf7acaa727p-19L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)((double)0x1.a01a01b0211e9p-13L));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)((double)0x1.111111110f629p-7L));
+  doubleN s = __builtin_elementwise_fma(p_6, z, (doubleN)((double)0x1.5555555555559p-3L));
+  doubleN w = __builtin_elementwise_fma(sum, c, CLC_FENCE(CLC_FENCE(b * r) * s));
   doubleN head = __builtin_elementwise_fma(b, r, sum);
   // What was left out counts with e^-r, which is nearly 1 - r.
   doubleN lost = small - kept;
@@ -151,7 +154,7 @@ CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
 }
 
 CLC_PUBLIC doubleN cosh(doubleN x) {
-  return __clc_cosh(x);
+  return __clc_cosh(CLC_FENCE(x));
 }
 
 // The hyperbolic sine.
@@ -168,7 +171,7 @@ CLC_INTERNAL halfN __clc_sinh(halfN x) {
 }
 
 CLC_PUBLIC halfN sinh(halfN x) {
-  return __clc_sinh(x);
+  return __clc_sinh(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_sinh(floatN x) {
@@ -187,13 +190,13 @@ CLC_INTERNAL floatN __clc_sinh(floatN x) {
   floatN kept = sum - large;
   floatN a = large - kept;
   floatN r = __builtin_elementwise_fma(k, ln2_high, t);
-  floatN rest = k * ln2_low;
-  floatN z = r * r;
+  floatN rest = CLC_FENCE(k * ln2_low);
+  floatN z = CLC_FENCE(r * r);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.6d4f1p-10f), z, (floatN)(0x1.5554e6p-5f));
   floatN c = __builtin_elementwise_fma(p, z, (floatN)(0.5f));
   floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.a2e328p-13f), z, (floatN)(0x1.110fbep-7f));
   floatN s = __builtin_elementwise_fma(p_2, z, (floatN)(0x1.555556p-3f));
-  floatN w = __builtin_elementwise_fma(a, c, sum * r * s);
+  floatN w = __builtin_elementwise_fma(a, c, CLC_FENCE(CLC_FENCE(sum * r) * s));
   floatN head = __builtin_elementwise_fma(sum, r, a);
   // What was left out counts with e^-r, which is nearly 1 - r.
   floatN lost = kept - small;
@@ -216,17 +219,17 @@ CLC_INTERNAL floatN __clc_sinh(floatN x) {
 }
 
 CLC_PUBLIC floatN sinh(floatN x) {
-  return __clc_sinh(x);
+  return __clc_sinh(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
 #if CLC_WIDTH == 1
-  const doubleN ln2_high = -0x1.62e42fefa39efp-1;
-  const doubleN ln2_low = -0x1.abc9e3b39803fp-56;
+  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
+  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
   doubleN t = __clc_op_fabs(x);
-  longN t_2 = !(__clc_op_fabs(t) < 0x1.61da04cbafe44p+9);
-  doubleN shifted = __builtin_elementwise_fma(t, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+52));
-  doubleN k = shifted - 0x1.8p+52;
+  longN t_2 = !(__clc_op_fabs(t) < (double)0x1.61da04cbafe44p+9L);
+  doubleN shifted = __builtin_elementwise_fma(t, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
   ulongN field = CLC_AS(shifted, ulongN) << 52UL;
   doubleN large = CLC_AS(0x3fe0000000000000UL + field, doubleN);
   doubleN small = CLC_AS(0x3fe0000000000000UL - field, doubleN);
@@ -235,17 +238,17 @@ CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
   doubleN kept = sum - large;
   doubleN a = large - kept;
   doubleN r = __builtin_elementwise_fma(k, ln2_high, t);
-  doubleN rest = k * ln2_low;
-  doubleN z = r * r;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.28b1bc994cfacp-22), z, (doubleN)(0x1.a01995006e57fp-16));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(0x1.6c16c1863e018p-10));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.555555554fd67p-5));
-  doubleN c = __builtin_elementwise_fma(p_3, z, (doubleN)(0x1.000000000000cp-1));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.af5ffb55c7acep-26), z, (doubleN)(0x1.71ddf7acaa727p-19));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.a01a01b0211e9p-13));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(0x1.111111110f629p-7));
-  doubleN s = __builtin_elementwise_fma(p_6, z, (doubleN)(0x1.5555555555559p-3));
-  doubleN w = __builtin_elementwise_fma(a, c, sum * r * s);
+  doubleN rest = CLC_FENCE(k * ln2_low);
+  doubleN z = CLC_FENCE(r * r);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.28b1bc994cfacp-22L), z, (doubleN)((double)0x1.a01995006e57fp-16L));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)((double)0x1.6c16c1863e018p-10L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)((double)0x1.555555554fd67p-5L));
+  doubleN c = __builtin_elementwise_fma(p_3, z, (doubleN)((double)0x1.000000000000cp-1L));
+  doubleN p_4 = __builtin_elementwise_fma((doubleN)((double)0x1.af5ffb55c7acep-26L), z, (doubleN)((double)0x1.71ddf7acaa727p-19L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)((double)0x1.a01a01b0211e9p-13L));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)((double)0x1.111111110f629p-7L));
+  doubleN s = __builtin_elementwise_fma(p_6, z, (doubleN)((double)0x1.5555555555559p-3L));
+  doubleN w = __builtin_elementwise_fma(a, c, CLC_FENCE(CLC_FENCE(sum * r) * s));
   doubleN head = __builtin_elementwise_fma(sum, r, a);
   // What was left out counts with e^-r, which is nearly 1 - r.
   doubleN lost = kept - small;
@@ -268,7 +271,7 @@ CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
 }
 
 CLC_PUBLIC doubleN sinh(doubleN x) {
-  return __clc_sinh(x);
+  return __clc_sinh(CLC_FENCE(x));
 }
 
 #endif

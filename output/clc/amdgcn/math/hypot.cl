@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/hypot.cl"
 #include "../gentype.inc"
 
@@ -21,6 +24,7 @@ CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
 CLC_INTERNAL floatN __clc_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL doubleN __clc_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL floatN __clc_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
@@ -37,7 +41,7 @@ CLC_INLINE floatN __clc_hypot_moderate(floatN large, floatN small) {
   floatN t_3 = __clc_two_product(small, small, &t_4);
   floatN error;
   floatN sum = __clc_dw_fast_add(t, t_2, t_3, t_4, &error);
-  return __builtin_elementwise_sqrt(sum + error);
+  return __clc_op_sqrt(sum + error);
 }
 
 CLC_INLINE doubleN __clc_hypot_moderate(doubleN large, doubleN small) {
@@ -62,7 +66,7 @@ CLC_COLD floatN __clc_hypot_scaled(floatN large, floatN small) {
   floatN t_2;
   floatN t = __clc_two_product(b, b, &t_2);
   floatN t_4;
-  floatN t_3 = __clc_two_product(-2.0f * a, d, &t_4);
+  floatN t_3 = __clc_two_product(CLC_FENCE(-2.0f * a), d, &t_4);
   floatN t_6;
   floatN t_5 = __clc_dw_add(t, t_2, t_3, t_4, &t_6);
   floatN t_8;
@@ -81,11 +85,11 @@ CLC_COLD doubleN __clc_hypot_scaled(doubleN large, doubleN small) {
   doubleN length = __clc_op_ldexp(__clc_hypot_moderate(a, b), e);
   // In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
   // which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
-  doubleN d = 1.0 - a - 0x1p-54;
+  doubleN d = 1.0 - a - (double)0x1p-54L;
   doubleN t_2;
   doubleN t = __clc_two_product(b, b, &t_2);
   doubleN t_4;
-  doubleN t_3 = __clc_two_product(-2.0 * a, d, &t_4);
+  doubleN t_3 = __clc_two_product(CLC_FENCE(-2.0 * a), d, &t_4);
   doubleN t_6;
   doubleN t_5 = __clc_dw_add(t, t_2, t_3, t_4, &t_6);
   doubleN t_8;
@@ -93,7 +97,7 @@ CLC_COLD doubleN __clc_hypot_scaled(doubleN large, doubleN small) {
   doubleN excess1;
   doubleN excess0 = __clc_dw_add(t_5, t_6, t_7, t_8, &excess1);
   intN overflows = (e > 1023) & CLC_CONVERT(excess0 + excess1 >= 0.0, intN);
-  doubleN t_9 = CLC_CONVERT((overflows | CLC_CONVERT(large == (double)CLC_INFINITY, intN)) | CLC_CONVERT(small == (double)CLC_INFINITY, intN), longN) ? (doubleN)((double)CLC_INFINITY) : __clc_op_min((doubleN)(0x1.fffffffffffffp+1023), length);
+  doubleN t_9 = CLC_CONVERT((overflows | CLC_CONVERT(large == (double)CLC_INFINITY, intN)) | CLC_CONVERT(small == (double)CLC_INFINITY, intN), longN) ? (doubleN)((double)CLC_INFINITY) : __clc_op_min((doubleN)((double)0x1.fffffffffffffp+1023L), length);
   return t_9;
 }
 
@@ -111,7 +115,7 @@ CLC_INTERNAL halfN __clc_hypot(halfN x, halfN y) {
 }
 
 CLC_PUBLIC halfN hypot(halfN x, halfN y) {
-  return __clc_hypot(x, y);
+  return __clc_hypot(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y) {
@@ -138,7 +142,7 @@ CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y) {
 }
 
 CLC_PUBLIC floatN hypot(floatN x, floatN y) {
-  return __clc_hypot(x, y);
+  return __clc_hypot(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
@@ -148,7 +152,7 @@ CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
   doubleN b = __clc_op_fabs(y);
   doubleN large = __clc_op_max(a, b);
   doubleN small = __clc_op_min(b, a);
-  longN t = !((large > 0x1p-459) & (large < 0x1p+511));
+  longN t = !((large > (double)0x1p-459L) & (large < (double)0x1p+511L));
   doubleN t_2 = __clc_hypot_moderate(large, small);
   doubleN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
@@ -165,7 +169,7 @@ CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
 }
 
 CLC_PUBLIC doubleN hypot(doubleN x, doubleN y) {
-  return __clc_hypot(x, y);
+  return __clc_hypot(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 #endif

@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/log.cl"
 #include "../gentype.inc"
 
@@ -23,12 +26,12 @@ CLC_INLINE floatN __clc_log_near_one(floatN f) {
   floatN p_5 = __builtin_elementwise_fma(p_4, f, (floatN)(-0x1.0004a8p-2f));
   floatN p_6 = __builtin_elementwise_fma(p_5, f, (floatN)(0x1.5556fp-2f));
   floatN p_7 = __builtin_elementwise_fma(p_6, f, (floatN)(-0x1.fffffap-2f));
-  return __builtin_elementwise_fma(f * f, p_7, f);
+  return __builtin_elementwise_fma(CLC_FENCE(f * f), p_7, f);
 }
 
 // ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
-  floatN minus_half = f * -0.5f;
+  floatN minus_half = CLC_FENCE(f * -0.5f);
   floatN head = __builtin_elementwise_fma(minus_half, f, f);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.147386p-4f), f, (floatN)(-0x1.de02p-4f));
   floatN p_2 = __builtin_elementwise_fma(p, f, (floatN)(0x1.e6c008p-4f));
@@ -37,7 +40,7 @@ CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
   floatN p_5 = __builtin_elementwise_fma(p_4, f, (floatN)(-0x1.555c44p-3f));
   floatN p_6 = __builtin_elementwise_fma(p_5, f, (floatN)(0x1.99a476p-3f));
   floatN p_7 = __builtin_elementwise_fma(p_6, f, (floatN)(-0x1.000006p-2f));
-  floatN t = __builtin_elementwise_fma(f * f * f, __builtin_elementwise_fma(p_7, f, (floatN)(0x1.555548p-2f)), __builtin_elementwise_fma(minus_half, f, f - head));
+  floatN t = __builtin_elementwise_fma(CLC_FENCE(CLC_FENCE(f * f) * f), __builtin_elementwise_fma(p_7, f, (floatN)(0x1.555548p-2f)), __builtin_elementwise_fma(minus_half, f, f - head));
   *out1 = t;
   return head;
 }
@@ -47,17 +50,17 @@ CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y = __clc_op_seed_recip(t);
   doubleN e = __builtin_elementwise_fma(-t, y, (doubleN)(1.0));
-  doubleN s = f * __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
-  doubleN z = s * s;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.2f03a907f6202p-3), z, (doubleN)(0x1.39a1ea62f5904p-3));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(0x1.74663cdec9b34p-3));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.c71c521490786p-3));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(0x1.24924941e1151p-2));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.999999997ff1cp-2));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(0x1.5555555555592p-1));
+  doubleN s = CLC_FENCE(f * __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y));
+  doubleN z = CLC_FENCE(s * s);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.2f03a907f6202p-3L), z, (doubleN)((double)0x1.39a1ea62f5904p-3L));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)((double)0x1.74663cdec9b34p-3L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)((double)0x1.c71c521490786p-3L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)((double)0x1.24924941e1151p-2L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)((double)0x1.999999997ff1cp-2L));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)((double)0x1.5555555555592p-1L));
   doubleN residual = __builtin_elementwise_fma(-s, f, __builtin_elementwise_fma(s, (doubleN)(-2.0), f));
   *out1 = __builtin_elementwise_fma(s, __builtin_elementwise_fma(z, p_6, -residual), residual);
-  return s + s;
+  return CLC_FENCE(s + s);
 }
 
 // ln(x / 2^shift) for a positive normal x.
@@ -71,7 +74,7 @@ CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   floatN p_5 = __builtin_elementwise_fma(p_4, f, (floatN)(-0x1.555c44p-3f));
   floatN p_6 = __builtin_elementwise_fma(p_5, f, (floatN)(0x1.99a476p-3f));
   floatN p_7 = __builtin_elementwise_fma(p_6, f, (floatN)(-0x1.000006p-2f));
-  floatN log_m = f + __builtin_elementwise_fma(f * f, __builtin_elementwise_fma(f, __builtin_elementwise_fma(p_7, f, (floatN)(0x1.555548p-2f)), (floatN)(-0.5f)), k * 0x1.7f7d1cp-20f);
+  floatN log_m = f + __builtin_elementwise_fma(CLC_FENCE(f * f), __builtin_elementwise_fma(f, __builtin_elementwise_fma(p_7, f, (floatN)(0x1.555548p-2f)), (floatN)(-0.5f)), CLC_FENCE(k * 0x1.7f7d1cp-20f));
   // The sum is at least as large as ln m, and is exact if it is in the same binade.
   return __builtin_elementwise_fma(k, (floatN)(0x1.62e4p-1f), log_m);
 }
@@ -83,18 +86,18 @@ CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y = __clc_op_seed_recip(t);
   doubleN e = __builtin_elementwise_fma(-t, y, (doubleN)(1.0));
-  doubleN s = f * __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
-  doubleN z = s * s;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.2f03a907f6202p-3), z, (doubleN)(0x1.39a1ea62f5904p-3));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(0x1.74663cdec9b34p-3));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.c71c521490786p-3));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(0x1.24924941e1151p-2));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.999999997ff1cp-2));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(0x1.5555555555592p-1));
+  doubleN s = CLC_FENCE(f * __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y));
+  doubleN z = CLC_FENCE(s * s);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.2f03a907f6202p-3L), z, (doubleN)((double)0x1.39a1ea62f5904p-3L));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)((double)0x1.74663cdec9b34p-3L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)((double)0x1.c71c521490786p-3L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)((double)0x1.24924941e1151p-2L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)((double)0x1.999999997ff1cp-2L));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)((double)0x1.5555555555592p-1L));
   doubleN residual = __builtin_elementwise_fma(-s, f, __builtin_elementwise_fma(s, (doubleN)(-2.0), f));
-  doubleN log_m = __builtin_elementwise_fma(s, (doubleN)(2.0), __builtin_elementwise_fma(s, __builtin_elementwise_fma(z, p_6, -residual), __builtin_elementwise_fma(k, (doubleN)(0x1.ef35793c7673p-45), residual)));
+  doubleN log_m = __builtin_elementwise_fma(s, (doubleN)(2.0), __builtin_elementwise_fma(s, __builtin_elementwise_fma(z, p_6, -residual), __builtin_elementwise_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), residual)));
   // The sum is at least as large as ln m, and is exact if it is in the same binade.
-  return __builtin_elementwise_fma(k, (doubleN)(0x1.62e42fefa38p-1), log_m);
+  return __builtin_elementwise_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), log_m);
 }
 
 CLC_INLINE floatN __clc_log_normal_fast(floatN x, floatN shift) {
@@ -118,24 +121,24 @@ CLC_INLINE doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *
   ulongN moved = CLC_AS(x, ulongN) + 0x95f619980c433UL;
   doubleN m = CLC_AS((moved & 0xfffffffffffffUL) + 0x3fe6a09e667f3bcdUL, doubleN);
   // As the last bits of a large float, the biased field needs no conversion from 64 bits.
-  doubleN k = CLC_AS((moved >> 52UL) | 0x4330000000000000UL, doubleN) - (0x1.00000000003ffp+52 + shift);
+  doubleN k = CLC_AS((moved >> 52UL) | 0x4330000000000000UL, doubleN) - ((double)0x1.00000000003ffp+52L + shift);
   *out1 = m - 1.0;
   return k;
 }
 
 // For subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD floatN __clc_log_special(floatN x) {
-  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_normal(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
+  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_normal(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(x + x));
   return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
 }
 
 CLC_COLD doubleN __clc_log_special(doubleN x) {
-  doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < 0x1p-1022) ? __clc_log_normal(x * 0x1p+53, (doubleN)(53.0)) : x + x);
+  doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < (double)0x1p-1022L) ? __clc_log_normal(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)) : CLC_FENCE(x + x));
   return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : t;
 }
 
 CLC_COLD floatN __clc_log_special_fast(floatN x) {
-  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_normal_fast(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
+  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_normal_fast(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(x + x));
   return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
 }
 
@@ -153,7 +156,7 @@ CLC_INTERNAL halfN __clc_log(halfN x) {
 }
 
 CLC_PUBLIC halfN log(halfN x) {
-  return __clc_log(x);
+  return __clc_log(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_log(floatN x) {
@@ -175,7 +178,7 @@ CLC_INTERNAL floatN __clc_log(floatN x) {
 }
 
 CLC_PUBLIC floatN log(floatN x) {
-  return __clc_log(x);
+  return __clc_log(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_log(doubleN x) {
@@ -197,7 +200,7 @@ CLC_INTERNAL doubleN __clc_log(doubleN x) {
 }
 
 CLC_PUBLIC doubleN log(doubleN x) {
-  return __clc_log(x);
+  return __clc_log(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_log_fast(floatN x) {

@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/log1p.cl"
 #include "../gentype.inc"
 
@@ -60,7 +63,7 @@ CLC_INTERNAL halfN __clc_log1p(halfN x) {
 }
 
 CLC_PUBLIC halfN log1p(halfN x) {
-  return __clc_log1p(x);
+  return __clc_log1p(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_log1p(floatN x) {
@@ -79,7 +82,7 @@ CLC_INTERNAL floatN __clc_log1p(floatN x) {
   floatN lack = __builtin_elementwise_fma((floatN)(-0.0f), scale, __builtin_elementwise_fma(x, scale, t_3 - f));
   floatN slope = __builtin_elementwise_fma(head, __builtin_elementwise_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error;
-  floatN sum_2 = __clc_fast_two_sum(k * 0x1.62e4p-1f, head, &error);
+  floatN sum_2 = __clc_fast_two_sum(CLC_FENCE(k * 0x1.62e4p-1f), head, &error);
   floatN t_4 = __clc_op_copysign(sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (floatN)(0x1.7f7d1cp-20f), error))), x);
   floatN t_5 = t_4;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
@@ -96,12 +99,12 @@ CLC_INTERNAL floatN __clc_log1p(floatN x) {
 }
 
 CLC_PUBLIC floatN log1p(floatN x) {
-  return __clc_log1p(x);
+  return __clc_log1p(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_log1p(doubleN x) {
 #if CLC_WIDTH == 1
-  longN t = !((x > -1.0) & (x < 0x1p+1022));
+  longN t = !((x > -1.0) & (x < (double)0x1p+1022L));
   doubleN sum = 1.0 + x;
   doubleN t_2;
   doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &t_2);
@@ -115,8 +118,8 @@ CLC_INTERNAL doubleN __clc_log1p(doubleN x) {
   doubleN lack = __builtin_elementwise_fma((doubleN)(-0.0), scale, __builtin_elementwise_fma(x, scale, t_3 - f));
   doubleN slope = __builtin_elementwise_fma(head, __builtin_elementwise_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error;
-  doubleN sum_2 = __clc_fast_two_sum(k * 0x1.62e42fefa38p-1, head, &error);
-  doubleN t_4 = __clc_op_copysign(sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (doubleN)(0x1.ef35793c7673p-45), error))), x);
+  doubleN sum_2 = __clc_fast_two_sum(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), head, &error);
+  doubleN t_4 = __clc_op_copysign(sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error))), x);
   doubleN t_5 = t_4;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     t_5 = t ? __clc_log1p_special(x) : t_4;
@@ -132,7 +135,7 @@ CLC_INTERNAL doubleN __clc_log1p(doubleN x) {
 }
 
 CLC_PUBLIC doubleN log1p(doubleN x) {
-  return __clc_log1p(x);
+  return __clc_log1p(CLC_FENCE(x));
 }
 
 #endif

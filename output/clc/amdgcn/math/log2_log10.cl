@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/log2_log10.cl"
 #include "../gentype.inc"
 
@@ -25,7 +28,7 @@ CLC_INLINE floatN __clc_log_base_normal_base10(floatN x, floatN shift) {
   floatN k = __clc_log_reduced(x, shift, &f);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
-  floatN whole = k * 0x1.344p-2f;
+  floatN whole = CLC_FENCE(k * 0x1.344p-2f);
   // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   floatN sum = __builtin_elementwise_fma(head, scale_high, whole);
   floatN error = __builtin_elementwise_fma(head, scale_low, __builtin_elementwise_fma(head, scale_high, whole - sum));
@@ -33,17 +36,17 @@ CLC_INLINE floatN __clc_log_base_normal_base10(floatN x, floatN shift) {
 }
 
 CLC_INLINE doubleN __clc_log_base_normal_base10(doubleN x, doubleN shift) {
-  const doubleN scale_high = 0x1.bcb7b1526e50ep-2;
-  const doubleN scale_low = 0x1.95355baaafad3p-57;
+  const doubleN scale_high = (double)0x1.bcb7b1526e50ep-2L;
+  const doubleN scale_low = (double)0x1.95355baaafad3p-57L;
   doubleN f;
   doubleN k = __clc_log_reduced(x, shift, &f);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  doubleN whole = k * 0x1.34413509f7p-2;
+  doubleN whole = CLC_FENCE(k * (double)0x1.34413509f7p-2L);
   // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   doubleN sum = __builtin_elementwise_fma(head, scale_high, whole);
   doubleN error = __builtin_elementwise_fma(head, scale_low, __builtin_elementwise_fma(head, scale_high, whole - sum));
-  return sum + __builtin_elementwise_fma(tail, scale_high, __builtin_elementwise_fma(k, (doubleN)(0x1.3fde623e2566bp-43), error));
+  return sum + __builtin_elementwise_fma(tail, scale_high, __builtin_elementwise_fma(k, (doubleN)((double)0x1.3fde623e2566bp-43L), error));
 }
 
 CLC_INLINE floatN __clc_log_base_normal_base2(floatN x, floatN shift) {
@@ -60,8 +63,8 @@ CLC_INLINE floatN __clc_log_base_normal_base2(floatN x, floatN shift) {
 }
 
 CLC_INLINE doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift) {
-  const doubleN scale_high = 0x1.71547652b82fep+0;
-  const doubleN scale_low = 0x1.777d0ffda0d24p-56;
+  const doubleN scale_high = (double)0x1.71547652b82fep+0L;
+  const doubleN scale_low = (double)0x1.777d0ffda0d24p-56L;
   doubleN f;
   doubleN k = __clc_log_reduced(x, shift, &f);
   doubleN tail;
@@ -75,7 +78,7 @@ CLC_INLINE doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift) {
 CLC_INLINE floatN __clc_log_base_normal_fast_base10(floatN x, floatN shift) {
   floatN f;
   floatN k = __clc_log_reduced(x, shift, &f);
-  return __builtin_elementwise_fma(__clc_log_near_one(f), (floatN)(0x1.bcb7b2p-2f), k * 0x1.344136p-2f);
+  return __builtin_elementwise_fma(__clc_log_near_one(f), (floatN)(0x1.bcb7b2p-2f), CLC_FENCE(k * 0x1.344136p-2f));
 }
 
 CLC_INLINE floatN __clc_log_base_normal_fast_base2(floatN x, floatN shift) {
@@ -86,32 +89,32 @@ CLC_INLINE floatN __clc_log_base_normal_fast_base2(floatN x, floatN shift) {
 
 // For subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD floatN __clc_log_base_special_base10(floatN x) {
-  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_base10(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
+  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_base10(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(x + x));
   return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
 }
 
 CLC_COLD doubleN __clc_log_base_special_base10(doubleN x) {
-  doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < 0x1p-1022) ? __clc_log_base_normal_base10(x * 0x1p+53, (doubleN)(53.0)) : x + x);
+  doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < (double)0x1p-1022L) ? __clc_log_base_normal_base10(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)) : CLC_FENCE(x + x));
   return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : t;
 }
 
 CLC_COLD floatN __clc_log_base_special_base2(floatN x) {
-  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_base2(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
+  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_base2(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(x + x));
   return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
 }
 
 CLC_COLD doubleN __clc_log_base_special_base2(doubleN x) {
-  doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < 0x1p-1022) ? __clc_log_base_normal_base2(x * 0x1p+53, (doubleN)(53.0)) : x + x);
+  doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < (double)0x1p-1022L) ? __clc_log_base_normal_base2(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)) : CLC_FENCE(x + x));
   return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : t;
 }
 
 CLC_COLD floatN __clc_log_base_special_fast_base10(floatN x) {
-  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_fast_base10(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
+  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_fast_base10(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(x + x));
   return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
 }
 
 CLC_COLD floatN __clc_log_base_special_fast_base2(floatN x) {
-  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_fast_base2(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
+  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_fast_base2(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(x + x));
   return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
 }
 
@@ -129,7 +132,7 @@ CLC_INTERNAL halfN __clc_log10(halfN x) {
 }
 
 CLC_PUBLIC halfN log10(halfN x) {
-  return __clc_log10(x);
+  return __clc_log10(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_log10(floatN x) {
@@ -151,7 +154,7 @@ CLC_INTERNAL floatN __clc_log10(floatN x) {
 }
 
 CLC_PUBLIC floatN log10(floatN x) {
-  return __clc_log10(x);
+  return __clc_log10(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_log10(doubleN x) {
@@ -173,7 +176,7 @@ CLC_INTERNAL doubleN __clc_log10(doubleN x) {
 }
 
 CLC_PUBLIC doubleN log10(doubleN x) {
-  return __clc_log10(x);
+  return __clc_log10(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_log10_fast(floatN x) {
@@ -208,7 +211,7 @@ CLC_INTERNAL halfN __clc_log2(halfN x) {
 }
 
 CLC_PUBLIC halfN log2(halfN x) {
-  return __clc_log2(x);
+  return __clc_log2(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_log2(floatN x) {
@@ -230,7 +233,7 @@ CLC_INTERNAL floatN __clc_log2(floatN x) {
 }
 
 CLC_PUBLIC floatN log2(floatN x) {
-  return __clc_log2(x);
+  return __clc_log2(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_log2(doubleN x) {
@@ -252,7 +255,7 @@ CLC_INTERNAL doubleN __clc_log2(doubleN x) {
 }
 
 CLC_PUBLIC doubleN log2(doubleN x) {
-  return __clc_log2(x);
+  return __clc_log2(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_log2_fast(floatN x) {

@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/pow.cl"
 #include "../gentype.inc"
 
@@ -82,7 +85,7 @@ CLC_INLINE doubleN __clc_pow_ordinary(doubleN x, doubleN y0, doubleN y1, private
   doubleN high = __clc_wide_exp_reduced(t0, t1, &low, &shifted);
   doubleN fraction = high + low;
   doubleN power = CLC_AS(CLC_AS(fraction, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
-  longN t_3 = ((x >= 0x1p-1022) & (x < (double)CLC_INFINITY)) & (__clc_op_fabs(t0) < 0x1.61da04cbafe44p+9);
+  longN t_3 = ((x >= (double)0x1p-1022L) & (x < (double)CLC_INFINITY)) & (__clc_op_fabs(t0) < (double)0x1.61da04cbafe44p+9L);
   *out1 = CLC_CONVERT(t_3, intN);
   return power;
 }
@@ -109,9 +112,9 @@ CLC_INLINE floatN __clc_pow_ordinary_fast(floatN x, floatN y0, floatN y1, privat
 CLC_COLD doubleN __clc_pow_special(doubleN x, doubleN y) {
   doubleN base = __clc_op_fabs(x);
   doubleN size = (base == 1.0) ? (doubleN)(1.0) : __clc_powr_special(base, y, (doubleN)(0.0));
-  doubleN half_y = 0.5 * y;
+  doubleN half_y = CLC_FENCE(0.5 * y);
   doubleN t = (__clc_op_rint(half_y) != half_y) ? CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN) : size;
-  doubleN t_2 = (__clc_op_rint(y) != y) ? (((x < 0.0) & (base + base > base)) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : size) : t;
+  doubleN t_2 = (__clc_op_rint(y) != y) ? (((x < 0.0) & (CLC_FENCE(base + base) > base)) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : size) : t;
   return (y == 0.0) ? (doubleN)(1.0) : t_2;
 }
 
@@ -202,7 +205,7 @@ CLC_INTERNAL halfN __clc_pow(halfN x, halfN y) {
 }
 
 CLC_PUBLIC halfN pow(halfN x, halfN y) {
-  return __clc_pow(x, y);
+  return __clc_pow(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
@@ -225,7 +228,7 @@ CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
 }
 
 CLC_PUBLIC floatN pow(floatN x, floatN y) {
-  return __clc_pow(x, y);
+  return __clc_pow(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y) {
@@ -248,7 +251,7 @@ CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y) {
 }
 
 CLC_PUBLIC doubleN pow(doubleN x, doubleN y) {
-  return __clc_pow(x, y);
+  return __clc_pow(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 // x to the integer power n.
@@ -265,7 +268,7 @@ CLC_INTERNAL halfN __clc_pown(halfN x, intN n) {
 }
 
 CLC_PUBLIC halfN pown(halfN x, intN n) {
-  return __clc_pown(x, n);
+  return __clc_pown(CLC_FENCE(x), n);
 }
 
 CLC_INTERNAL floatN __clc_pown(floatN x, intN n) {
@@ -285,7 +288,7 @@ CLC_INTERNAL floatN __clc_pown(floatN x, intN n) {
 }
 
 CLC_PUBLIC floatN pown(floatN x, intN n) {
-  return __clc_pown(x, n);
+  return __clc_pown(CLC_FENCE(x), n);
 }
 
 CLC_INTERNAL doubleN __clc_pown(doubleN x, intN n) {
@@ -305,7 +308,7 @@ CLC_INTERNAL doubleN __clc_pown(doubleN x, intN n) {
 }
 
 CLC_PUBLIC doubleN pown(doubleN x, intN n) {
-  return __clc_pown(x, n);
+  return __clc_pown(CLC_FENCE(x), n);
 }
 
 // x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
@@ -322,7 +325,7 @@ CLC_INTERNAL halfN __clc_powr(halfN x, halfN y) {
 }
 
 CLC_PUBLIC halfN powr(halfN x, halfN y) {
-  return __clc_powr(x, y);
+  return __clc_powr(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL floatN __clc_powr(floatN x, floatN y) {
@@ -338,7 +341,7 @@ CLC_INTERNAL floatN __clc_powr(floatN x, floatN y) {
 }
 
 CLC_PUBLIC floatN powr(floatN x, floatN y) {
-  return __clc_powr(x, y);
+  return __clc_powr(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL doubleN __clc_powr(doubleN x, doubleN y) {
@@ -354,7 +357,7 @@ CLC_INTERNAL doubleN __clc_powr(doubleN x, doubleN y) {
 }
 
 CLC_PUBLIC doubleN powr(doubleN x, doubleN y) {
-  return __clc_powr(x, y);
+  return __clc_powr(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL floatN __clc_powr_fast(floatN x, floatN y) {
@@ -383,7 +386,7 @@ CLC_INTERNAL halfN __clc_rootn(halfN x, intN n) {
 }
 
 CLC_PUBLIC halfN rootn(halfN x, intN n) {
-  return __clc_rootn(x, n);
+  return __clc_rootn(CLC_FENCE(x), n);
 }
 
 CLC_INTERNAL floatN __clc_rootn(floatN x, intN n) {
@@ -405,7 +408,7 @@ CLC_INTERNAL floatN __clc_rootn(floatN x, intN n) {
 }
 
 CLC_PUBLIC floatN rootn(floatN x, intN n) {
-  return __clc_rootn(x, n);
+  return __clc_rootn(CLC_FENCE(x), n);
 }
 
 CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n) {
@@ -427,7 +430,7 @@ CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n) {
 }
 
 CLC_PUBLIC doubleN rootn(doubleN x, intN n) {
-  return __clc_rootn(x, n);
+  return __clc_rootn(CLC_FENCE(x), n);
 }
 
 #endif

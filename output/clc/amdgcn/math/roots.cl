@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/roots.cl"
 #include "../gentype.inc"
 
@@ -11,8 +14,10 @@
 
 CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_log2(floatN x);
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
 CLC_INTERNAL floatN __clc_two_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL floatN __clc_cbrt(floatN x);
@@ -20,47 +25,47 @@ CLC_INTERNAL floatN __clc_rsqrt(floatN x);
 
 CLC_INLINE floatN __clc_cbrt_normal(floatN x) {
   // w is |x|^(-2/3), with a relative error ε.
-  floatN w = __clc_op_approx_exp2(__clc_op_approx_log2(__clc_op_fabs(x)) * -0x1.555556p-1f);
+  floatN w = __clc_op_approx_exp2(CLC_FENCE(__clc_op_approx_log2(__clc_op_fabs(x)) * -0x1.555556p-1f));
   // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-  floatN y = x * w;
+  floatN y = CLC_FENCE(x * w);
   floatN square_error;
   floatN square = __clc_two_product(y, y, &square_error);
   floatN rough = __builtin_elementwise_fma(-square, y, x);
   floatN residual = __builtin_elementwise_fma(-square_error, y, rough);
-  return __builtin_elementwise_fma(residual, w * 0x1.555556p-2f, y);
+  return __builtin_elementwise_fma(residual, CLC_FENCE(w * 0x1.555556p-2f), y);
 }
 
 CLC_INLINE doubleN __clc_cbrt_normal(doubleN x) {
   // w is |x|^(-2/3), with a relative error ε.
   ulongN two_thirds = (CLC_AS(__clc_op_fabs(x), ulongN) >> 32UL) * 0xaaaaaaabUL;
   doubleN seed = CLC_AS(0x6a8eaaaaaaaaaaabUL - two_thirds, doubleN);
-  doubleN y = x * seed;
-  doubleN e = __builtin_elementwise_fma(y * seed, y, (doubleN)(-1.0));
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.0c3ae7df75659p-3), e, (doubleN)(-0x1.0588757f2b489p-3));
-  doubleN p_2 = __builtin_elementwise_fma(p, e, (doubleN)(0x1.261109a256d5fp-3));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, e, (doubleN)(-0x1.61ec974f7948ap-3));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, e, (doubleN)(0x1.c71dced3ca29dp-3));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, e, (doubleN)(-0x1.555559612293dp-2));
-  doubleN w = seed * __builtin_elementwise_fma(p_5, e, (doubleN)(0x1.ffffffed0cf95p-1));
+  doubleN y = CLC_FENCE(x * seed);
+  doubleN e = __builtin_elementwise_fma(CLC_FENCE(y * seed), y, (doubleN)(-1.0));
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.0c3ae7df75659p-3L), e, (doubleN)((double)-0x1.0588757f2b489p-3L));
+  doubleN p_2 = __builtin_elementwise_fma(p, e, (doubleN)((double)0x1.261109a256d5fp-3L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, e, (doubleN)((double)-0x1.61ec974f7948ap-3L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, e, (doubleN)((double)0x1.c71dced3ca29dp-3L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, e, (doubleN)((double)-0x1.555559612293dp-2L));
+  doubleN w = CLC_FENCE(seed * __builtin_elementwise_fma(p_5, e, (doubleN)((double)0x1.ffffffed0cf95p-1L)));
   // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-  doubleN y_2 = x * w;
+  doubleN y_2 = CLC_FENCE(x * w);
   doubleN square_error;
   doubleN square = __clc_two_product(y_2, y_2, &square_error);
   doubleN rough = __builtin_elementwise_fma(-square, y_2, x);
   doubleN residual = __builtin_elementwise_fma(-square_error, y_2, rough);
-  return __builtin_elementwise_fma(residual, w * 0x1.5555555555555p-2, y_2);
+  return __builtin_elementwise_fma(residual, CLC_FENCE(w * (double)0x1.5555555555555p-2L), y_2);
 }
 
 // For tiny numbers, zeros, infinities and NaN.
 CLC_COLD floatN __clc_cbrt_special(floatN x) {
   floatN size = __clc_op_fabs(x);
-  floatN t = (size + size > size) ? __clc_cbrt_normal(x * 0x1p+69f) * 0x1p-23f : x + x;
+  floatN t = (CLC_FENCE(size + size) > size) ? CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * 0x1p+69f)) * 0x1p-23f) : CLC_FENCE(x + x);
   return t;
 }
 
 CLC_COLD doubleN __clc_cbrt_special(doubleN x) {
   doubleN size = __clc_op_fabs(x);
-  doubleN t = (size + size > size) ? __clc_cbrt_normal(x * 0x1p+156) * 0x1p-52 : x + x;
+  doubleN t = (CLC_FENCE(size + size) > size) ? CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * (double)0x1p+156L)) * (double)0x1p-52L) : CLC_FENCE(x + x);
   return t;
 }
 
@@ -78,7 +83,7 @@ CLC_INTERNAL halfN __clc_cbrt(halfN x) {
 }
 
 CLC_PUBLIC halfN cbrt(halfN x) {
-  return __clc_cbrt(x);
+  return __clc_cbrt(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_cbrt(floatN x) {
@@ -102,7 +107,7 @@ CLC_INTERNAL floatN __clc_cbrt(floatN x) {
 }
 
 CLC_PUBLIC floatN cbrt(floatN x) {
-  return __clc_cbrt(x);
+  return __clc_cbrt(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_cbrt(doubleN x) {
@@ -126,7 +131,7 @@ CLC_INTERNAL doubleN __clc_cbrt(doubleN x) {
 }
 
 CLC_PUBLIC doubleN cbrt(doubleN x) {
-  return __clc_cbrt(x);
+  return __clc_cbrt(CLC_FENCE(x));
 }
 
 // 1 / sqrt(x).
@@ -140,12 +145,12 @@ CLC_PUBLIC halfN rsqrt(halfN x) {
 
 CLC_INTERNAL floatN __clc_rsqrt(floatN x) {
   // The two roundings cost 1.5 ULP at most.
-  floatN r = 1.0f / __builtin_elementwise_sqrt(x);
+  floatN r = __clc_op_div((floatN)(1.0f), __clc_op_sqrt(x));
   // 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
   floatN root_error;
   floatN root = __clc_two_product(x, r, &root_error);
   floatN e = __builtin_elementwise_fma(-root_error, r, __builtin_elementwise_fma(-root, r, (floatN)(1.0f)));
-  return (e == e) ? __builtin_elementwise_fma(0.5f * r, e, r) : r;
+  return (e == e) ? __builtin_elementwise_fma(CLC_FENCE(0.5f * r), e, r) : r;
 }
 
 CLC_PUBLIC floatN rsqrt(floatN x) {
@@ -154,12 +159,12 @@ CLC_PUBLIC floatN rsqrt(floatN x) {
 
 CLC_INTERNAL doubleN __clc_rsqrt(doubleN x) {
   // The two roundings cost 1.5 ULP at most.
-  doubleN r = 1.0 / __builtin_elementwise_sqrt(x);
+  doubleN r = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(x));
   // 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
   doubleN root_error;
   doubleN root = __clc_two_product(x, r, &root_error);
   doubleN e = __builtin_elementwise_fma(-root_error, r, __builtin_elementwise_fma(-root, r, (doubleN)(1.0)));
-  return (e == e) ? __builtin_elementwise_fma(0.5 * r, e, r) : r;
+  return (e == e) ? __builtin_elementwise_fma(CLC_FENCE(0.5 * r), e, r) : r;
 }
 
 CLC_PUBLIC doubleN rsqrt(doubleN x) {
@@ -168,7 +173,7 @@ CLC_PUBLIC doubleN rsqrt(doubleN x) {
 
 CLC_INTERNAL floatN __clc_rsqrt_fast(floatN x) {
   // The two roundings cost 1.5 ULP at most.
-  floatN r = 1.0f / __builtin_elementwise_sqrt(x);
+  floatN r = __clc_op_div((floatN)(1.0f), __clc_op_sqrt(x));
   return r;
 }
 

@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/rounding.cl"
 #include "../gentype.inc"
 
@@ -36,21 +39,21 @@ CLC_INTERNAL halfN __clc_fract(halfN x, private halfN *out1) {
 
 CLC_PUBLIC halfN fract(halfN x, private halfN *out1) {
   halfN result1;
-  halfN result = __clc_fract(x, &result1);
+  halfN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC halfN fract(halfN x, global halfN *out1) {
   halfN result1;
-  halfN result = __clc_fract(x, &result1);
+  halfN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC halfN fract(halfN x, local halfN *out1) {
   halfN result1;
-  halfN result = __clc_fract(x, &result1);
+  halfN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -58,7 +61,7 @@ CLC_PUBLIC halfN fract(halfN x, local halfN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC halfN fract(halfN x, generic halfN *out1) {
   halfN result1;
-  halfN result = __clc_fract(x, &result1);
+  halfN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -77,21 +80,21 @@ CLC_INTERNAL floatN __clc_fract(floatN x, private floatN *out1) {
 
 CLC_PUBLIC floatN fract(floatN x, private floatN *out1) {
   floatN result1;
-  floatN result = __clc_fract(x, &result1);
+  floatN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC floatN fract(floatN x, global floatN *out1) {
   floatN result1;
-  floatN result = __clc_fract(x, &result1);
+  floatN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC floatN fract(floatN x, local floatN *out1) {
   floatN result1;
-  floatN result = __clc_fract(x, &result1);
+  floatN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -99,7 +102,7 @@ CLC_PUBLIC floatN fract(floatN x, local floatN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC floatN fract(floatN x, generic floatN *out1) {
   floatN result1;
-  floatN result = __clc_fract(x, &result1);
+  floatN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -108,7 +111,7 @@ CLC_PUBLIC floatN fract(floatN x, generic floatN *out1) {
 CLC_INTERNAL doubleN __clc_fract(doubleN x, private doubleN *out1) {
   doubleN whole = __clc_op_floor(x);
   // For a small negative x the difference rounds to 1. NaN stays NaN.
-  doubleN part = (x == whole) ? (doubleN)(0.0) : __clc_op_min((doubleN)(0x1.fffffffffffffp-1), x - whole);
+  doubleN part = (x == whole) ? (doubleN)(0.0) : __clc_op_min((doubleN)((double)0x1.fffffffffffffp-1L), x - whole);
   // Of the negative numbers, only -0 and -∞ pass their sign on.
   longN is_zero = whole == 0.0;
   longN is_infinite = whole == (double)-CLC_INFINITY;
@@ -118,21 +121,21 @@ CLC_INTERNAL doubleN __clc_fract(doubleN x, private doubleN *out1) {
 
 CLC_PUBLIC doubleN fract(doubleN x, private doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_fract(x, &result1);
+  doubleN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC doubleN fract(doubleN x, global doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_fract(x, &result1);
+  doubleN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC doubleN fract(doubleN x, local doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_fract(x, &result1);
+  doubleN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -140,7 +143,7 @@ CLC_PUBLIC doubleN fract(doubleN x, local doubleN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC doubleN fract(doubleN x, generic doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_fract(x, &result1);
+  doubleN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -156,21 +159,21 @@ CLC_INTERNAL halfN __clc_modf(halfN x, private halfN *out1) {
 
 CLC_PUBLIC halfN modf(halfN x, private halfN *out1) {
   halfN result1;
-  halfN result = __clc_modf(x, &result1);
+  halfN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC halfN modf(halfN x, global halfN *out1) {
   halfN result1;
-  halfN result = __clc_modf(x, &result1);
+  halfN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC halfN modf(halfN x, local halfN *out1) {
   halfN result1;
-  halfN result = __clc_modf(x, &result1);
+  halfN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -178,7 +181,7 @@ CLC_PUBLIC halfN modf(halfN x, local halfN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC halfN modf(halfN x, generic halfN *out1) {
   halfN result1;
-  halfN result = __clc_modf(x, &result1);
+  halfN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -193,21 +196,21 @@ CLC_INTERNAL floatN __clc_modf(floatN x, private floatN *out1) {
 
 CLC_PUBLIC floatN modf(floatN x, private floatN *out1) {
   floatN result1;
-  floatN result = __clc_modf(x, &result1);
+  floatN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC floatN modf(floatN x, global floatN *out1) {
   floatN result1;
-  floatN result = __clc_modf(x, &result1);
+  floatN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC floatN modf(floatN x, local floatN *out1) {
   floatN result1;
-  floatN result = __clc_modf(x, &result1);
+  floatN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -215,7 +218,7 @@ CLC_PUBLIC floatN modf(floatN x, local floatN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC floatN modf(floatN x, generic floatN *out1) {
   floatN result1;
-  floatN result = __clc_modf(x, &result1);
+  floatN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -230,21 +233,21 @@ CLC_INTERNAL doubleN __clc_modf(doubleN x, private doubleN *out1) {
 
 CLC_PUBLIC doubleN modf(doubleN x, private doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_modf(x, &result1);
+  doubleN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC doubleN modf(doubleN x, global doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_modf(x, &result1);
+  doubleN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC doubleN modf(doubleN x, local doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_modf(x, &result1);
+  doubleN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -252,7 +255,7 @@ CLC_PUBLIC doubleN modf(doubleN x, local doubleN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC doubleN modf(doubleN x, generic doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_modf(x, &result1);
+  doubleN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -265,7 +268,7 @@ CLC_INTERNAL halfN __clc_round(halfN x) {
 }
 
 CLC_PUBLIC halfN round(halfN x) {
-  return __clc_round(x);
+  return __clc_round(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_round(floatN x) {
@@ -274,16 +277,16 @@ CLC_INTERNAL floatN __clc_round(floatN x) {
 }
 
 CLC_PUBLIC floatN round(floatN x) {
-  return __clc_round(x);
+  return __clc_round(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_round(doubleN x) {
   // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
-  return __clc_op_trunc(x + __clc_op_copysign((doubleN)(0x1.fffffffffffffp-2), x));
+  return __clc_op_trunc(x + __clc_op_copysign((doubleN)((double)0x1.fffffffffffffp-2L), x));
 }
 
 CLC_PUBLIC doubleN round(doubleN x) {
-  return __clc_round(x);
+  return __clc_round(CLC_FENCE(x));
 }
 
 #endif

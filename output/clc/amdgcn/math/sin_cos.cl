@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/sin_cos.cl"
 #include "../gentype.inc"
 
@@ -81,41 +84,41 @@ CLC_INLINE floatN __clc_sin_by_half_turns_phase1(floatN x) {
 
 // The sine and cosine of a double word of about π/4 at most.
 CLC_INLINE floatN __clc_sin_cos_reduced(floatN r0, floatN r1, private floatN *out1) {
-  floatN z = r0 * r0;
+  floatN z = CLC_FENCE(r0 * r0);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.7c00b2p-19f), z, (floatN)(-0x1.a05902p-13f));
   floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.111174p-7f));
   floatN s = __builtin_elementwise_fma(p_2, z, (floatN)(-0x1.555556p-3f));
   floatN p_3 = __builtin_elementwise_fma((floatN)(0x1.99e0eep-16f), z, (floatN)(-0x1.6c0c1ap-10f));
   floatN c = __builtin_elementwise_fma(p_3, z, (floatN)(0x1.55554ap-5f));
   // w + w_error = 1 - high²/2.
-  floatN minus_half = r0 * -0.5f;
+  floatN minus_half = CLC_FENCE(r0 * -0.5f);
   floatN w = __builtin_elementwise_fma(minus_half, r0, (floatN)(1.0f));
   floatN w_error = __builtin_elementwise_fma(minus_half, r0, 1.0f - w);
   // The low part of r counts with the derivatives, which are nearly w and -high.
-  *out1 = w + __builtin_elementwise_fma(z * z, c, __builtin_elementwise_fma(-r0, r1, w_error));
-  return r0 + __builtin_elementwise_fma(r0 * z, s, r1 * w);
+  *out1 = w + __builtin_elementwise_fma(CLC_FENCE(z * z), c, __builtin_elementwise_fma(-r0, r1, w_error));
+  return r0 + __builtin_elementwise_fma(CLC_FENCE(r0 * z), s, CLC_FENCE(r1 * w));
 }
 
 CLC_INLINE doubleN __clc_sin_cos_reduced(doubleN r0, doubleN r1, private doubleN *out1) {
-  doubleN z = r0 * r0;
-  doubleN p = __builtin_elementwise_fma((doubleN)(-0x1.a03f1d8e04e3dp-41), z, (doubleN)(0x1.610a237579fd7p-33));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(-0x1.ae642cc209416p-26));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.71de3a33d8aa9p-19));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(-0x1.a01a019ffe621p-13));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.1111111111069p-7));
-  doubleN s = __builtin_elementwise_fma(p_5, z, (doubleN)(-0x1.5555555555555p-3));
-  doubleN p_6 = __builtin_elementwise_fma((doubleN)(-0x1.8fa27f0b581c2p-37), z, (doubleN)(0x1.1ee9d56a3e80cp-29));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)(-0x1.27e4f7ea55369p-22));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)(0x1.a01a019c88583p-16));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)(-0x1.6c16c16c14ff2p-10));
-  doubleN c = __builtin_elementwise_fma(p_9, z, (doubleN)(0x1.555555555554bp-5));
+  doubleN z = CLC_FENCE(r0 * r0);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)-0x1.a03f1d8e04e3dp-41L), z, (doubleN)((double)0x1.610a237579fd7p-33L));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)((double)-0x1.ae642cc209416p-26L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)((double)0x1.71de3a33d8aa9p-19L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)((double)-0x1.a01a019ffe621p-13L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)((double)0x1.1111111111069p-7L));
+  doubleN s = __builtin_elementwise_fma(p_5, z, (doubleN)((double)-0x1.5555555555555p-3L));
+  doubleN p_6 = __builtin_elementwise_fma((doubleN)((double)-0x1.8fa27f0b581c2p-37L), z, (doubleN)((double)0x1.1ee9d56a3e80cp-29L));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)((double)-0x1.27e4f7ea55369p-22L));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)((double)0x1.a01a019c88583p-16L));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)((double)-0x1.6c16c16c14ff2p-10L));
+  doubleN c = __builtin_elementwise_fma(p_9, z, (doubleN)((double)0x1.555555555554bp-5L));
   // w + w_error = 1 - high²/2.
-  doubleN minus_half = r0 * -0.5;
+  doubleN minus_half = CLC_FENCE(r0 * -0.5);
   doubleN w = __builtin_elementwise_fma(minus_half, r0, (doubleN)(1.0));
   doubleN w_error = __builtin_elementwise_fma(minus_half, r0, 1.0 - w);
   // The low part of r counts with the derivatives, which are nearly w and -high.
-  *out1 = w + __builtin_elementwise_fma(z * z, c, __builtin_elementwise_fma(-r0, r1, w_error));
-  return r0 + __builtin_elementwise_fma(r0 * z, s, r1 * w);
+  *out1 = w + __builtin_elementwise_fma(CLC_FENCE(z * z), c, __builtin_elementwise_fma(-r0, r1, w_error));
+  return r0 + __builtin_elementwise_fma(CLC_FENCE(r0 * z), s, CLC_FENCE(r1 * w));
 }
 
 CLC_COLD floatN __clc_sin_of_huge_phase0(floatN x) {
@@ -125,7 +128,7 @@ CLC_COLD floatN __clc_sin_of_huge_phase0(floatN x) {
   ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
   ulongN k = quarters + 0UL;
   doubleN r = high + low;
-  floatN r_2 = CLC_CONVERT(((k & 1UL) == 0UL) ? r : 0x1.921fb54442d18p+0 - __clc_op_fabs(r), floatN);
+  floatN r_2 = CLC_CONVERT(((k & 1UL) == 0UL) ? r : (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r), floatN);
   floatN t = CLC_AS(CLC_AS(__clc_sin_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN);
   uintN t_2 = CLC_AS(t, uintN) ^ (CLC_AS(CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN), uintN) & 0x80000000u);
   floatN y = CLC_AS(t_2, floatN);
@@ -139,7 +142,7 @@ CLC_COLD floatN __clc_sin_of_huge_phase1(floatN x) {
   ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
   ulongN k = quarters + 1UL;
   doubleN r = high + low;
-  floatN r_2 = CLC_CONVERT(((k & 1UL) == 0UL) ? r : 0x1.921fb54442d18p+0 - __clc_op_fabs(r), floatN);
+  floatN r_2 = CLC_CONVERT(((k & 1UL) == 0UL) ? r : (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r), floatN);
   floatN t = CLC_AS(CLC_AS(__clc_sin_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN);
   uintN t_2 = CLC_AS(t, uintN) ^ (CLC_AS(CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN), uintN) & 0x80000000u);
   floatN y = CLC_AS(t_2, floatN);
@@ -160,11 +163,11 @@ CLC_INLINE doubleN __clc_sin_of_turns(ulongN k, doubleN both0, doubleN both1) {
 // |sin r| for an r of about π/2 at most. Rounding must not carry it past 1.
 CLC_INLINE floatN __clc_sin_size(floatN r) {
   floatN a = __clc_op_fabs(r);
-  floatN z = r * r;
+  floatN z = CLC_FENCE(r * r);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.5da686p-19f), z, (floatN)(-0x1.9f6f14p-13f));
   floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.110ed4p-7f));
   floatN s = __builtin_elementwise_fma(p_2, z, (floatN)(-0x1.55554cp-3f));
-  return __clc_op_min((floatN)(1.0f), __builtin_elementwise_fma(a * z, s, a));
+  return __clc_op_min((floatN)(1.0f), __builtin_elementwise_fma(CLC_FENCE(a * z), s, a));
 }
 
 // The cosine of x radians.
@@ -181,7 +184,7 @@ CLC_INTERNAL halfN __clc_cos(halfN x) {
 }
 
 CLC_PUBLIC halfN cos(halfN x) {
-  return __clc_cos(x);
+  return __clc_cos(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_cos(floatN x) {
@@ -202,7 +205,7 @@ CLC_INTERNAL floatN __clc_cos(floatN x) {
 }
 
 CLC_PUBLIC floatN cos(floatN x) {
-  return __clc_cos(x);
+  return __clc_cos(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_cos(doubleN x) {
@@ -223,7 +226,7 @@ CLC_INTERNAL doubleN __clc_cos(doubleN x) {
 }
 
 CLC_PUBLIC doubleN cos(doubleN x) {
-  return __clc_cos(x);
+  return __clc_cos(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_cos_fast(floatN x) {
@@ -252,7 +255,7 @@ CLC_INTERNAL halfN __clc_sin(halfN x) {
 }
 
 CLC_PUBLIC halfN sin(halfN x) {
-  return __clc_sin(x);
+  return __clc_sin(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_sin(floatN x) {
@@ -274,7 +277,7 @@ CLC_INTERNAL floatN __clc_sin(floatN x) {
 }
 
 CLC_PUBLIC floatN sin(floatN x) {
-  return __clc_sin(x);
+  return __clc_sin(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_sin(doubleN x) {
@@ -296,7 +299,7 @@ CLC_INTERNAL doubleN __clc_sin(doubleN x) {
 }
 
 CLC_PUBLIC doubleN sin(doubleN x) {
-  return __clc_sin(x);
+  return __clc_sin(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_sin_fast(floatN x) {
@@ -331,21 +334,21 @@ CLC_INTERNAL halfN __clc_sincos(halfN x, private halfN *out1) {
 
 CLC_PUBLIC halfN sincos(halfN x, private halfN *out1) {
   halfN result1;
-  halfN result = __clc_sincos(x, &result1);
+  halfN result = __clc_sincos(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC halfN sincos(halfN x, global halfN *out1) {
   halfN result1;
-  halfN result = __clc_sincos(x, &result1);
+  halfN result = __clc_sincos(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC halfN sincos(halfN x, local halfN *out1) {
   halfN result1;
-  halfN result = __clc_sincos(x, &result1);
+  halfN result = __clc_sincos(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -353,7 +356,7 @@ CLC_PUBLIC halfN sincos(halfN x, local halfN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC halfN sincos(halfN x, generic halfN *out1) {
   halfN result1;
-  halfN result = __clc_sincos(x, &result1);
+  halfN result = __clc_sincos(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -383,21 +386,21 @@ CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1) {
 
 CLC_PUBLIC floatN sincos(floatN x, private floatN *out1) {
   floatN result1;
-  floatN result = __clc_sincos(x, &result1);
+  floatN result = __clc_sincos(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC floatN sincos(floatN x, global floatN *out1) {
   floatN result1;
-  floatN result = __clc_sincos(x, &result1);
+  floatN result = __clc_sincos(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC floatN sincos(floatN x, local floatN *out1) {
   floatN result1;
-  floatN result = __clc_sincos(x, &result1);
+  floatN result = __clc_sincos(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -405,7 +408,7 @@ CLC_PUBLIC floatN sincos(floatN x, local floatN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC floatN sincos(floatN x, generic floatN *out1) {
   floatN result1;
-  floatN result = __clc_sincos(x, &result1);
+  floatN result = __clc_sincos(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -435,21 +438,21 @@ CLC_INTERNAL doubleN __clc_sincos(doubleN x, private doubleN *out1) {
 
 CLC_PUBLIC doubleN sincos(doubleN x, private doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_sincos(x, &result1);
+  doubleN result = __clc_sincos(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC doubleN sincos(doubleN x, global doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_sincos(x, &result1);
+  doubleN result = __clc_sincos(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC doubleN sincos(doubleN x, local doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_sincos(x, &result1);
+  doubleN result = __clc_sincos(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -457,7 +460,7 @@ CLC_PUBLIC doubleN sincos(doubleN x, local doubleN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC doubleN sincos(doubleN x, generic doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_sincos(x, &result1);
+  doubleN result = __clc_sincos(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }

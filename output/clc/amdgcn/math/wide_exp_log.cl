@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/wide_exp_log.cl"
 #include "../gentype.inc"
 
@@ -66,23 +69,23 @@ CLC_INLINE floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *o
 }
 
 CLC_INLINE doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2) {
-  const doubleN ln2_high = -0x1.62e42fefa39efp-1;
-  const doubleN ln2_low = -0x1.abc9e3b39803fp-56;
-  doubleN shifted = __builtin_elementwise_fma(x0, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+52));
-  doubleN k = shifted - 0x1.8p+52;
+  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
+  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
+  doubleN shifted = __builtin_elementwise_fma(x0, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
   // r is exact: it is small, and a multiple of the last bit of x or of k·high.
   doubleN r = __builtin_elementwise_fma(k, ln2_high, x0);
   doubleN r_low = __builtin_elementwise_fma(k, ln2_low, x1);
   // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.1e67c95cd745dp-29), r, (doubleN)(0x1.af6d7de0d5e5ap-26));
-  doubleN p_2 = __builtin_elementwise_fma(p, r, (doubleN)(0x1.27e59006462c4p-22));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, r, (doubleN)(0x1.71ddef93cfedfp-19));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, r, (doubleN)(0x1.a01a014f6a69bp-16));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, r, (doubleN)(0x1.a01a01b38519ep-13));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, r, (doubleN)(0x1.6c16c16c27e55p-10));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, r, (doubleN)(0x1.111111110ed02p-7));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, r, (doubleN)(0x1.555555555552ep-5));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, r, (doubleN)(0x1.555555555555bp-3));
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.1e67c95cd745dp-29L), r, (doubleN)((double)0x1.af6d7de0d5e5ap-26L));
+  doubleN p_2 = __builtin_elementwise_fma(p, r, (doubleN)((double)0x1.27e59006462c4p-22L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, r, (doubleN)((double)0x1.71ddef93cfedfp-19L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, r, (doubleN)((double)0x1.a01a014f6a69bp-16L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, r, (doubleN)((double)0x1.a01a01b38519ep-13L));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, r, (doubleN)((double)0x1.6c16c16c27e55p-10L));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, r, (doubleN)((double)0x1.111111110ed02p-7L));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, r, (doubleN)((double)0x1.555555555552ep-5L));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, r, (doubleN)((double)0x1.555555555555bp-3L));
   doubleN inner = __builtin_elementwise_fma(r, p_9, (doubleN)(0.5));
   doubleN t_2;
   doubleN t = __clc_wide_horner_step(r, inner, __builtin_elementwise_fma(r, p_9, 0.5 - inner), (doubleN)(1.0), &t_2);
@@ -126,7 +129,7 @@ CLC_INLINE floatN __clc_wide_log_reduced(floatN k, floatN f, private floatN *out
   const floatN third_high = 0x1.555556p-1f;
   const floatN third_low = -0x1.555556p-26f;
   // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
-  floatN s = f * __clc_op_approx_recip(f + 2.0f);
+  floatN s = CLC_FENCE(f * __clc_op_approx_recip(f + 2.0f));
   floatN residual = __builtin_elementwise_fma(-s, f, __builtin_elementwise_fma(s, (floatN)(-2.0f), f));
   floatN p = __builtin_elementwise_fma((floatN)(-0x1.07c4eep+0f), s, (floatN)(0x1.07c636p+0f));
   floatN p_2 = __builtin_elementwise_fma(p, s, (floatN)(-0x1.fff146p-1f));
@@ -142,48 +145,48 @@ CLC_INLINE floatN __clc_wide_log_reduced(floatN k, floatN f, private floatN *out
   floatN cube_error;
   floatN cube = __clc_two_product(s, z, &cube_error);
   floatN error;
-  floatN log_m = __clc_wide_horner_step(cube, b, b_low, s + s, &error);
+  floatN log_m = __clc_wide_horner_step(cube, b, b_low, CLC_FENCE(s + s), &error);
   floatN log_m_low = __builtin_elementwise_fma(__builtin_elementwise_fma(s, z_low, cube_error), b, __builtin_elementwise_fma(residual, slope, error));
   floatN t_2;
-  floatN t = __clc_dw_fast_add(k * 0x1.62e4p-1f, k * 0x1.7f7d1cp-20f, log_m, log_m_low, &t_2);
+  floatN t = __clc_dw_fast_add(CLC_FENCE(k * 0x1.62e4p-1f), CLC_FENCE(k * 0x1.7f7d1cp-20f), log_m, log_m_low, &t_2);
   *out1 = t_2;
   return t;
 }
 
 CLC_INLINE doubleN __clc_wide_log_reduced(doubleN k, doubleN f, private doubleN *out1) {
-  const doubleN third_high = 0x1.5555555555555p-1;
-  const doubleN third_low = 0x1.5555555555555p-55;
+  const doubleN third_high = (double)0x1.5555555555555p-1L;
+  const doubleN third_low = (double)0x1.5555555555555p-55L;
   // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   doubleN t = f + 2.0;
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y = __clc_op_seed_recip(t);
   doubleN e = __builtin_elementwise_fma(-t, y, (doubleN)(1.0));
-  doubleN s = f * __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
+  doubleN s = CLC_FENCE(f * __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y));
   doubleN residual = __builtin_elementwise_fma(-s, f, __builtin_elementwise_fma(s, (doubleN)(-2.0), f));
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.09c1433eed753p+0), s, (doubleN)(-0x1.09c1433eed78bp+0));
-  doubleN p_2 = __builtin_elementwise_fma(p, s, (doubleN)(0x1.ffdac906279a1p-1));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, s, (doubleN)(-0x1.ffdac906279a1p-1));
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.09c1433eed753p+0L), s, (doubleN)((double)-0x1.09c1433eed78bp+0L));
+  doubleN p_2 = __builtin_elementwise_fma(p, s, (doubleN)((double)0x1.ffdac906279a1p-1L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, s, (doubleN)((double)-0x1.ffdac906279a1p-1L));
   doubleN slope = __builtin_elementwise_fma(p_3, s, (doubleN)(1.0));
   // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
   doubleN z_low;
   doubleN z = __clc_two_product(s, s, &z_low);
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.eac5a7e15549ap-4), z, (doubleN)(0x1.de3d72ce4fdaep-4));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.11206f231f74dp-3));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(0x1.3b1364c97cdb8p-3));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)(0x1.745d18295611cp-3));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)(0x1.c71c71c5968ffp-3));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)(0x1.2492492492f51p-2));
-  doubleN q = __builtin_elementwise_fma(p_9, z, (doubleN)(0x1.9999999999996p-2));
+  doubleN p_4 = __builtin_elementwise_fma((doubleN)((double)0x1.eac5a7e15549ap-4L), z, (doubleN)((double)0x1.de3d72ce4fdaep-4L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)((double)0x1.11206f231f74dp-3L));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)((double)0x1.3b1364c97cdb8p-3L));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)((double)0x1.745d18295611cp-3L));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)((double)0x1.c71c71c5968ffp-3L));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)((double)0x1.2492492492f51p-2L));
+  doubleN q = __builtin_elementwise_fma(p_9, z, (doubleN)((double)0x1.9999999999996p-2L));
   doubleN b = __builtin_elementwise_fma(z, q, third_high);
   doubleN b_low = __builtin_elementwise_fma(z, q, third_high - b) + __builtin_elementwise_fma(z_low, q, third_low);
   doubleN cube_error;
   doubleN cube = __clc_two_product(s, z, &cube_error);
   doubleN error;
-  doubleN log_m = __clc_wide_horner_step(cube, b, b_low, s + s, &error);
+  doubleN log_m = __clc_wide_horner_step(cube, b, b_low, CLC_FENCE(s + s), &error);
   doubleN log_m_low = __builtin_elementwise_fma(__builtin_elementwise_fma(s, z_low, cube_error), b, __builtin_elementwise_fma(residual, slope, error));
   doubleN t_3;
-  doubleN t_2 = __clc_dw_fast_add(k * 0x1.62e42fefa38p-1, k * 0x1.ef35793c7673p-45, log_m, log_m_low, &t_3);
+  doubleN t_2 = __clc_dw_fast_add(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), CLC_FENCE(k * (double)0x1.ef35793c7673p-45L), log_m, log_m_low, &t_3);
   *out1 = t_3;
   return t_2;
 }

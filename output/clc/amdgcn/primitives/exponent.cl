@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "primitives/exponent.cl"
 #include "../gentype.inc"
 
@@ -127,19 +130,19 @@ CLC_INLINE doubleN __clc_op_ldexp(doubleN x, intN n) {
 // floor(log2(|x|)), as a float.
 CLC_INLINE halfN __clc_op_logb(halfN x) {
   halfN size = __clc_op_fabs(x);
-  halfN t = (size + size > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), halfN) : ((x == 0.0h) ? (halfN)((half)-CLC_INFINITY) : size);
+  halfN t = (CLC_FENCE(size + size) > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), halfN) : ((x == 0.0h) ? (halfN)((half)-CLC_INFINITY) : size);
   return t;
 }
 
 CLC_INLINE floatN __clc_op_logb(floatN x) {
   floatN size = __clc_op_fabs(x);
-  floatN t = (size + size > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), floatN) : ((x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : size);
+  floatN t = (CLC_FENCE(size + size) > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), floatN) : ((x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : size);
   return t;
 }
 
 CLC_INLINE doubleN __clc_op_logb(doubleN x) {
   doubleN size = __clc_op_fabs(x);
-  doubleN t = (size + size > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), doubleN) : ((x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : size);
+  doubleN t = (CLC_FENCE(size + size) > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), doubleN) : ((x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : size);
   return t;
 }
 
@@ -147,7 +150,7 @@ CLC_INLINE doubleN __clc_op_logb(doubleN x) {
 CLC_INLINE doubleN __clc_normalised(doubleN x, private longN *out1) {
   longN subnormal = (CLC_AS(x, ulongN) & 0x7ff0000000000000UL) == 0UL;
   *out1 = subnormal ? (longN)(53L) : (longN)(0L);
-  return subnormal ? x * 0x1p+53 : x;
+  return subnormal ? CLC_FENCE(x * (double)0x1p+53L) : x;
 }
 
 #endif

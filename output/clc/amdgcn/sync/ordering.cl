@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "sync/ordering.cl"
 #include "../gentype.inc"
 
@@ -40,6 +43,7 @@ CLC_INTERNAL uint __clc_op_partial_group_y(void);
 CLC_INTERNAL uint __clc_op_partial_group_z(void);
 CLC_INTERNAL void __clc_op_wait_for_group(void);
 CLC_INTERNAL void __clc_op_wait_for_lanes(ulong members);
+CLC_INTERNAL uint __clc_op_wave_lanes(void);
 
 CLC_INLINE void __clc_fence_to_acq_rel(uint scope) {
   if (scope == 3u) {
@@ -127,9 +131,13 @@ CLC_INLINE void __clc_meet_wave(uint flags, uint scope) {
   uint t_2 = (__clc_op_group_id_y() == __clc_op_full_groups_y()) ? __clc_op_partial_group_y() : __clc_op_group_size_y();
   uint t_3 = (__clc_op_group_id_z() == __clc_op_full_groups_z()) ? __clc_op_partial_group_z() : __clc_op_group_size_z();
   uint t_4 = (__clc_op_local_id_z() * t_2 + __clc_op_local_id_y()) * t + __clc_op_local_id_x();
-  uint t_5 = __clc_op_min(t * t_2 * t_3 - t_4 / 32u * 32u, 32u);
-  ulong t_6 = ((ulong)((t_5 < 32u) ? (1u << (t_5 & 31u)) - 1u : 0xffffffffu));
-  __clc_op_wait_for_lanes(t_6);
+  int t_5 = __clc_op_wave_lanes() == 64u;
+  uint t_6 = t_5 ? 64u : 32u;
+  uint t_7 = t * t_2 * t_3 - t_4 / ((t_6 == 0u) ? 1u : t_6) * t_6;
+  uint t_8 = __clc_op_min(t_7, t_6);
+  ulong t_9 = ((long)(t_8 < 64u)) ? (1UL << (((ulong)(t_8)) & 63UL)) - 1UL : 0xffffffffffffffffUL;
+  ulong t_10 = ((ulong)((t_8 < 32u) ? (1u << (t_8 & 31u)) - 1u : 0xffffffffu));
+  __clc_op_wait_for_lanes(((long)(t_5)) ? t_9 : t_10);
   if (fenced) {
     __clc_fence_to_acquire(far);
   }

@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "common/blend.cl"
 #include "../gentype.inc"
 
@@ -41,12 +43,12 @@ CLC_INTERNAL floatN __clc_mix(floatN x, floatN y, floatN a) {
 }
 
 CLC_PUBLIC floatN mix(floatN x, floatN y, floatN a) {
-  return __clc_mix(x, y, a);
+  return __clc_mix(CLC_FENCE(x), CLC_FENCE(y), CLC_FENCE(a));
 }
 
 #if CLC_WIDTH > 1
 CLC_PUBLIC floatN mix(floatN x, floatN y, float a) {
-  return __clc_mix(x, y, (floatN)(a));
+  return __clc_mix(CLC_FENCE(x), CLC_FENCE(y), (floatN)(CLC_FENCE(a)));
 }
 #endif
 
@@ -56,12 +58,12 @@ CLC_INTERNAL doubleN __clc_mix(doubleN x, doubleN y, doubleN a) {
 }
 
 CLC_PUBLIC doubleN mix(doubleN x, doubleN y, doubleN a) {
-  return __clc_mix(x, y, a);
+  return __clc_mix(CLC_FENCE(x), CLC_FENCE(y), CLC_FENCE(a));
 }
 
 #if CLC_WIDTH > 1
 CLC_PUBLIC doubleN mix(doubleN x, doubleN y, double a) {
-  return __clc_mix(x, y, (doubleN)(a));
+  return __clc_mix(CLC_FENCE(x), CLC_FENCE(y), (doubleN)(CLC_FENCE(a)));
 }
 #endif
 
@@ -82,39 +84,39 @@ CLC_PUBLIC halfN smoothstep(half edge0, half edge1, halfN x) {
 
 CLC_INTERNAL floatN __clc_smoothstep(floatN edge0, floatN edge1, floatN x) {
   // On this scale the distance between the edges neither overflows nor is subnormal.
-  floatN scale = (__clc_op_max(-edge0, edge1) < 1.0f) ? (floatN)(0x1p+23f) : (floatN)(0.5f);
-  floatN start = edge0 * scale;
+  floatN scale = (__clc_op_max(-edge0, edge1) < 1.0f) ? (floatN)(0x1p+23f) : CLC_FENCE((floatN)(0.5f));
+  floatN start = CLC_FENCE(edge0 * scale);
   // Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
-  floatN t = __clc_op_max((x * scale - start) / (edge1 * scale - start), (floatN)(0.0f));
-  return (x >= edge1) ? (floatN)(1.0f) : t * t * __clc_mad(t, (floatN)(-2.0f), (floatN)(3.0f));
+  floatN t = __clc_op_max(CLC_FENCE((CLC_FENCE(x * scale) - start) / (CLC_FENCE(edge1 * scale) - start)), (floatN)(0.0f));
+  return (x >= edge1) ? (floatN)(1.0f) : CLC_FENCE(CLC_FENCE(CLC_FENCE(t * t) * __clc_mad(t, (floatN)(-2.0f), (floatN)(3.0f))));
 }
 
 CLC_PUBLIC floatN smoothstep(floatN edge0, floatN edge1, floatN x) {
-  return __clc_smoothstep(edge0, edge1, x);
+  return __clc_smoothstep(CLC_FENCE(edge0), CLC_FENCE(edge1), CLC_FENCE(x));
 }
 
 #if CLC_WIDTH > 1
 CLC_PUBLIC floatN smoothstep(float edge0, float edge1, floatN x) {
-  return __clc_smoothstep((floatN)(edge0), (floatN)(edge1), x);
+  return __clc_smoothstep((floatN)(CLC_FENCE(edge0)), (floatN)(CLC_FENCE(edge1)), CLC_FENCE(x));
 }
 #endif
 
 CLC_INTERNAL doubleN __clc_smoothstep(doubleN edge0, doubleN edge1, doubleN x) {
   // On this scale the distance between the edges neither overflows nor is subnormal.
-  doubleN scale = (__clc_op_max(-edge0, edge1) < 1.0) ? (doubleN)(0x1p+52) : (doubleN)(0.5);
-  doubleN start = edge0 * scale;
+  doubleN scale = (__clc_op_max(-edge0, edge1) < 1.0) ? (doubleN)((double)0x1p+52L) : CLC_FENCE((doubleN)(0.5));
+  doubleN start = CLC_FENCE(edge0 * scale);
   // Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
-  doubleN t = __clc_op_max((x * scale - start) / (edge1 * scale - start), (doubleN)(0.0));
-  return (x >= edge1) ? (doubleN)(1.0) : t * t * __clc_mad(t, (doubleN)(-2.0), (doubleN)(3.0));
+  doubleN t = __clc_op_max(CLC_FENCE((CLC_FENCE(x * scale) - start) / (CLC_FENCE(edge1 * scale) - start)), (doubleN)(0.0));
+  return (x >= edge1) ? (doubleN)(1.0) : CLC_FENCE(CLC_FENCE(CLC_FENCE(t * t) * __clc_mad(t, (doubleN)(-2.0), (doubleN)(3.0))));
 }
 
 CLC_PUBLIC doubleN smoothstep(doubleN edge0, doubleN edge1, doubleN x) {
-  return __clc_smoothstep(edge0, edge1, x);
+  return __clc_smoothstep(CLC_FENCE(edge0), CLC_FENCE(edge1), CLC_FENCE(x));
 }
 
 #if CLC_WIDTH > 1
 CLC_PUBLIC doubleN smoothstep(double edge0, double edge1, doubleN x) {
-  return __clc_smoothstep((doubleN)(edge0), (doubleN)(edge1), x);
+  return __clc_smoothstep((doubleN)(CLC_FENCE(edge0)), (doubleN)(CLC_FENCE(edge1)), CLC_FENCE(x));
 }
 #endif
 

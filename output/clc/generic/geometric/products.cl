@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "geometric/products.cl"
 #include "../gentype.inc"
 
@@ -11,81 +13,81 @@
 CLC_COLD float __clc_dot_rescaled_n2(float2 a, float2 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   int2 t = __clc_op_fabs(a) < __clc_op_fabs(b);
-  float2 large = t ? b : a;
-  float2 small = t ? a : b;
-  float2 t_2 = __clc_op_fabs(a * b);
+  float2 large = t ? b : CLC_FENCE(a);
+  float2 small = t ? a : CLC_FENCE(b);
+  float2 t_2 = __clc_op_fabs(CLC_FENCE(a * b));
   float size = t_2[0u] + t_2[1u];
   int t_3 = size < 1.0f;
-  float up = t_3 ? 0x1p+125f : 1.0f;
-  float back_down = t_3 ? 0x1p-125f : 1.0f;
+  float up = t_3 ? 0x1p+125f : CLC_FENCE(1.0f);
+  float back_down = t_3 ? 0x1p-125f : CLC_FENCE(1.0f);
   int t_4 = size < 0x1p+125f;
-  float down = t_4 ? 1.0f : 0x1p-67f;
-  float back_up = t_4 ? 1.0f : 0x1p+67f;
+  float down = t_4 ? 1.0f : CLC_FENCE(0x1p-67f);
+  float back_up = t_4 ? 1.0f : CLC_FENCE(0x1p+67f);
   float2 t_5 = (float2)(down);
   float2 errors;
-  float2 products = __clc_two_product(large * t_5 * t_5, small * (float2)(up), &errors);
+  float2 products = __clc_two_product(CLC_FENCE(CLC_FENCE(large * t_5) * t_5), CLC_FENCE(small * (float2)(up)), &errors);
   float sum0 = products[0u];
   float sum1 = errors[0u];
   float sum1_2;
   float sum0_2 = __clc_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
   // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  float sum = (__clc_op_fabs(sum1_2) > 0.0f) ? sum0_2 + sum1_2 : sum0_2;
-  float result_ = sum * back_up * back_up * back_down;
+  float sum = (__clc_op_fabs(sum1_2) > 0.0f) ? sum0_2 + sum1_2 : CLC_FENCE(sum0_2);
+  float result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   float2 t_6 = __clc_op_fabs(products);
-  float noise = (t_6[0u] + t_6[1u]) * 0x1p-42f;
+  float noise = CLC_FENCE((t_6[0u] + t_6[1u]) * 0x1p-42f);
   int is_noise = __clc_op_fabs(sum) < noise;
   int overflows = __clc_op_fabs(result_) == (float)CLC_INFINITY;
-  return (is_noise & overflows) ? 0.0f : result_;
+  return (is_noise & overflows) ? 0.0f : CLC_FENCE(result_);
 }
 
 CLC_COLD double __clc_dot_rescaled_n2(double2 a, double2 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   long2 t = __clc_op_fabs(a) < __clc_op_fabs(b);
-  double2 large = t ? b : a;
-  double2 small = t ? a : b;
-  double2 t_2 = __clc_op_fabs(a * b);
+  double2 large = t ? b : CLC_FENCE(a);
+  double2 small = t ? a : CLC_FENCE(b);
+  double2 t_2 = __clc_op_fabs(CLC_FENCE(a * b));
   double size = t_2[0u] + t_2[1u];
   long t_3 = size < 1.0;
-  double up = t_3 ? 0x1p+1021 : 1.0;
-  double back_down = t_3 ? 0x1p-1021 : 1.0;
-  long t_4 = size < 0x1p+1021;
-  double down = t_4 ? 1.0 : 0x1p-515;
-  double back_up = t_4 ? 1.0 : 0x1p+515;
+  double up = t_3 ? (double)((double)0x1p+1021L) : CLC_FENCE((double)(1.0));
+  double back_down = t_3 ? (double)((double)0x1p-1021L) : CLC_FENCE((double)(1.0));
+  long t_4 = size < (double)0x1p+1021L;
+  double down = t_4 ? (double)(1.0) : CLC_FENCE((double)((double)0x1p-515L));
+  double back_up = t_4 ? (double)(1.0) : CLC_FENCE((double)((double)0x1p+515L));
   double2 t_5 = (double2)(down);
   double2 errors;
-  double2 products = __clc_two_product(large * t_5 * t_5, small * (double2)(up), &errors);
+  double2 products = __clc_two_product(CLC_FENCE(CLC_FENCE(large * t_5) * t_5), CLC_FENCE(small * (double2)(up)), &errors);
   double sum0 = products[0u];
   double sum1 = errors[0u];
   double sum1_2;
   double sum0_2 = __clc_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
   // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  double sum = (__clc_op_fabs(sum1_2) > 0.0) ? sum0_2 + sum1_2 : sum0_2;
-  double result_ = sum * back_up * back_up * back_down;
+  double sum = (__clc_op_fabs(sum1_2) > 0.0) ? sum0_2 + sum1_2 : CLC_FENCE(sum0_2);
+  double result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double2 t_6 = __clc_op_fabs(products);
-  double noise = (t_6[0u] + t_6[1u]) * 0x1p-100;
+  double noise = CLC_FENCE((t_6[0u] + t_6[1u]) * (double)0x1p-100L);
   long is_noise = __clc_op_fabs(sum) < noise;
   long overflows = __clc_op_fabs(result_) == (double)CLC_INFINITY;
-  return (is_noise & overflows) ? 0.0 : result_;
+  return (is_noise & overflows) ? (double)(0.0) : CLC_FENCE(result_);
 }
 
 CLC_COLD float __clc_dot_rescaled_n3(float3 a, float3 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   int3 t = __clc_op_fabs(a) < __clc_op_fabs(b);
-  float3 large = t ? b : a;
-  float3 small = t ? a : b;
-  float3 t_2 = __clc_op_fabs(a * b);
+  float3 large = t ? b : CLC_FENCE(a);
+  float3 small = t ? a : CLC_FENCE(b);
+  float3 t_2 = __clc_op_fabs(CLC_FENCE(a * b));
   float size = t_2[0u] + t_2[2u] + t_2[1u];
   int t_3 = size < 1.0f;
-  float up = t_3 ? 0x1p+125f : 1.0f;
-  float back_down = t_3 ? 0x1p-125f : 1.0f;
+  float up = t_3 ? 0x1p+125f : CLC_FENCE(1.0f);
+  float back_down = t_3 ? 0x1p-125f : CLC_FENCE(1.0f);
   int t_4 = size < 0x1p+125f;
-  float down = t_4 ? 1.0f : 0x1p-67f;
-  float back_up = t_4 ? 1.0f : 0x1p+67f;
+  float down = t_4 ? 1.0f : CLC_FENCE(0x1p-67f);
+  float back_up = t_4 ? 1.0f : CLC_FENCE(0x1p+67f);
   float3 t_5 = (float3)(down);
   float3 errors;
-  float3 products = __clc_two_product(large * t_5 * t_5, small * (float3)(up), &errors);
+  float3 products = __clc_two_product(CLC_FENCE(CLC_FENCE(large * t_5) * t_5), CLC_FENCE(small * (float3)(up)), &errors);
   float sum0 = products[0u];
   float sum1 = errors[0u];
   float sum1_2;
@@ -93,32 +95,32 @@ CLC_COLD float __clc_dot_rescaled_n3(float3 a, float3 b) {
   float sum1_3;
   float sum0_3 = __clc_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
   // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  float sum = (__clc_op_fabs(sum1_3) > 0.0f) ? sum0_3 + sum1_3 : sum0_3;
-  float result_ = sum * back_up * back_up * back_down;
+  float sum = (__clc_op_fabs(sum1_3) > 0.0f) ? sum0_3 + sum1_3 : CLC_FENCE(sum0_3);
+  float result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   float3 t_6 = __clc_op_fabs(products);
-  float noise = (t_6[0u] + t_6[2u] + t_6[1u]) * 0x1p-42f;
+  float noise = CLC_FENCE((t_6[0u] + t_6[2u] + t_6[1u]) * 0x1p-42f);
   int is_noise = __clc_op_fabs(sum) < noise;
   int overflows = __clc_op_fabs(result_) == (float)CLC_INFINITY;
-  return (is_noise & overflows) ? 0.0f : result_;
+  return (is_noise & overflows) ? 0.0f : CLC_FENCE(result_);
 }
 
 CLC_COLD double __clc_dot_rescaled_n3(double3 a, double3 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   long3 t = __clc_op_fabs(a) < __clc_op_fabs(b);
-  double3 large = t ? b : a;
-  double3 small = t ? a : b;
-  double3 t_2 = __clc_op_fabs(a * b);
+  double3 large = t ? b : CLC_FENCE(a);
+  double3 small = t ? a : CLC_FENCE(b);
+  double3 t_2 = __clc_op_fabs(CLC_FENCE(a * b));
   double size = t_2[0u] + t_2[2u] + t_2[1u];
   long t_3 = size < 1.0;
-  double up = t_3 ? 0x1p+1021 : 1.0;
-  double back_down = t_3 ? 0x1p-1021 : 1.0;
-  long t_4 = size < 0x1p+1021;
-  double down = t_4 ? 1.0 : 0x1p-515;
-  double back_up = t_4 ? 1.0 : 0x1p+515;
+  double up = t_3 ? (double)((double)0x1p+1021L) : CLC_FENCE((double)(1.0));
+  double back_down = t_3 ? (double)((double)0x1p-1021L) : CLC_FENCE((double)(1.0));
+  long t_4 = size < (double)0x1p+1021L;
+  double down = t_4 ? (double)(1.0) : CLC_FENCE((double)((double)0x1p-515L));
+  double back_up = t_4 ? (double)(1.0) : CLC_FENCE((double)((double)0x1p+515L));
   double3 t_5 = (double3)(down);
   double3 errors;
-  double3 products = __clc_two_product(large * t_5 * t_5, small * (double3)(up), &errors);
+  double3 products = __clc_two_product(CLC_FENCE(CLC_FENCE(large * t_5) * t_5), CLC_FENCE(small * (double3)(up)), &errors);
   double sum0 = products[0u];
   double sum1 = errors[0u];
   double sum1_2;
@@ -126,32 +128,32 @@ CLC_COLD double __clc_dot_rescaled_n3(double3 a, double3 b) {
   double sum1_3;
   double sum0_3 = __clc_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
   // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  double sum = (__clc_op_fabs(sum1_3) > 0.0) ? sum0_3 + sum1_3 : sum0_3;
-  double result_ = sum * back_up * back_up * back_down;
+  double sum = (__clc_op_fabs(sum1_3) > 0.0) ? sum0_3 + sum1_3 : CLC_FENCE(sum0_3);
+  double result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double3 t_6 = __clc_op_fabs(products);
-  double noise = (t_6[0u] + t_6[2u] + t_6[1u]) * 0x1p-100;
+  double noise = CLC_FENCE((t_6[0u] + t_6[2u] + t_6[1u]) * (double)0x1p-100L);
   long is_noise = __clc_op_fabs(sum) < noise;
   long overflows = __clc_op_fabs(result_) == (double)CLC_INFINITY;
-  return (is_noise & overflows) ? 0.0 : result_;
+  return (is_noise & overflows) ? (double)(0.0) : CLC_FENCE(result_);
 }
 
 CLC_COLD float __clc_dot_rescaled_n4(float4 a, float4 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   int4 t = __clc_op_fabs(a) < __clc_op_fabs(b);
-  float4 large = t ? b : a;
-  float4 small = t ? a : b;
-  float4 t_2 = __clc_op_fabs(a * b);
+  float4 large = t ? b : CLC_FENCE(a);
+  float4 small = t ? a : CLC_FENCE(b);
+  float4 t_2 = __clc_op_fabs(CLC_FENCE(a * b));
   float size = t_2[0u] + t_2[2u] + (t_2[1u] + t_2[3u]);
   int t_3 = size < 1.0f;
-  float up = t_3 ? 0x1p+125f : 1.0f;
-  float back_down = t_3 ? 0x1p-125f : 1.0f;
+  float up = t_3 ? 0x1p+125f : CLC_FENCE(1.0f);
+  float back_down = t_3 ? 0x1p-125f : CLC_FENCE(1.0f);
   int t_4 = size < 0x1p+125f;
-  float down = t_4 ? 1.0f : 0x1p-67f;
-  float back_up = t_4 ? 1.0f : 0x1p+67f;
+  float down = t_4 ? 1.0f : CLC_FENCE(0x1p-67f);
+  float back_up = t_4 ? 1.0f : CLC_FENCE(0x1p+67f);
   float4 t_5 = (float4)(down);
   float4 errors;
-  float4 products = __clc_two_product(large * t_5 * t_5, small * (float4)(up), &errors);
+  float4 products = __clc_two_product(CLC_FENCE(CLC_FENCE(large * t_5) * t_5), CLC_FENCE(small * (float4)(up)), &errors);
   float sum0 = products[0u];
   float sum1 = errors[0u];
   float sum1_2;
@@ -161,33 +163,33 @@ CLC_COLD float __clc_dot_rescaled_n4(float4 a, float4 b) {
   float sum1_4;
   float sum0_4 = __clc_dw_add(sum0_3, sum1_3, products[3u], errors[3u], &sum1_4);
   // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  float sum = (__clc_op_fabs(sum1_4) > 0.0f) ? sum0_4 + sum1_4 : sum0_4;
-  float result_ = sum * back_up * back_up * back_down;
+  float sum = (__clc_op_fabs(sum1_4) > 0.0f) ? sum0_4 + sum1_4 : CLC_FENCE(sum0_4);
+  float result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   float4 t_6 = __clc_op_fabs(products);
   float t_7 = t_6[0u] + t_6[2u] + (t_6[1u] + t_6[3u]);
-  float noise = t_7 * 0x1p-42f;
+  float noise = CLC_FENCE(t_7 * 0x1p-42f);
   int is_noise = __clc_op_fabs(sum) < noise;
   int overflows = __clc_op_fabs(result_) == (float)CLC_INFINITY;
-  return (is_noise & overflows) ? 0.0f : result_;
+  return (is_noise & overflows) ? 0.0f : CLC_FENCE(result_);
 }
 
 CLC_COLD double __clc_dot_rescaled_n4(double4 a, double4 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   long4 t = __clc_op_fabs(a) < __clc_op_fabs(b);
-  double4 large = t ? b : a;
-  double4 small = t ? a : b;
-  double4 t_2 = __clc_op_fabs(a * b);
+  double4 large = t ? b : CLC_FENCE(a);
+  double4 small = t ? a : CLC_FENCE(b);
+  double4 t_2 = __clc_op_fabs(CLC_FENCE(a * b));
   double size = t_2[0u] + t_2[2u] + (t_2[1u] + t_2[3u]);
   long t_3 = size < 1.0;
-  double up = t_3 ? 0x1p+1021 : 1.0;
-  double back_down = t_3 ? 0x1p-1021 : 1.0;
-  long t_4 = size < 0x1p+1021;
-  double down = t_4 ? 1.0 : 0x1p-515;
-  double back_up = t_4 ? 1.0 : 0x1p+515;
+  double up = t_3 ? (double)((double)0x1p+1021L) : CLC_FENCE((double)(1.0));
+  double back_down = t_3 ? (double)((double)0x1p-1021L) : CLC_FENCE((double)(1.0));
+  long t_4 = size < (double)0x1p+1021L;
+  double down = t_4 ? (double)(1.0) : CLC_FENCE((double)((double)0x1p-515L));
+  double back_up = t_4 ? (double)(1.0) : CLC_FENCE((double)((double)0x1p+515L));
   double4 t_5 = (double4)(down);
   double4 errors;
-  double4 products = __clc_two_product(large * t_5 * t_5, small * (double4)(up), &errors);
+  double4 products = __clc_two_product(CLC_FENCE(CLC_FENCE(large * t_5) * t_5), CLC_FENCE(small * (double4)(up)), &errors);
   double sum0 = products[0u];
   double sum1 = errors[0u];
   double sum1_2;
@@ -197,15 +199,15 @@ CLC_COLD double __clc_dot_rescaled_n4(double4 a, double4 b) {
   double sum1_4;
   double sum0_4 = __clc_dw_add(sum0_3, sum1_3, products[3u], errors[3u], &sum1_4);
   // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  double sum = (__clc_op_fabs(sum1_4) > 0.0) ? sum0_4 + sum1_4 : sum0_4;
-  double result_ = sum * back_up * back_up * back_down;
+  double sum = (__clc_op_fabs(sum1_4) > 0.0) ? sum0_4 + sum1_4 : CLC_FENCE(sum0_4);
+  double result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double4 t_6 = __clc_op_fabs(products);
   double t_7 = t_6[0u] + t_6[2u] + (t_6[1u] + t_6[3u]);
-  double noise = t_7 * 0x1p-100;
+  double noise = CLC_FENCE(t_7 * (double)0x1p-100L);
   long is_noise = __clc_op_fabs(sum) < noise;
   long overflows = __clc_op_fabs(result_) == (double)CLC_INFINITY;
-  return (is_noise & overflows) ? 0.0 : result_;
+  return (is_noise & overflows) ? (double)(0.0) : CLC_FENCE(result_);
 }
 
 // The cross product of the first three lanes. A fourth lane is 0.
@@ -218,7 +220,7 @@ CLC_INTERNAL half3 __clc_cross_n3(half3 a, half3 b) {
   float t_6 = t_2[2u];
   float t_7 = t_2[0u];
   float t_8 = t_2[1u];
-  float3 t_9 = (float3)(t_3, t_4, t_5) * (float3)(t_6, t_7, t_8) - (float3)(t_4, t_5, t_3) * (float3)(t_8, t_6, t_7);
+  float3 t_9 = CLC_FENCE((float3)(t_3, t_4, t_5) * (float3)(t_6, t_7, t_8)) - CLC_FENCE((float3)(t_4, t_5, t_3) * (float3)(t_8, t_6, t_7));
   return __clc_op_narrow_half(t_9);
 }
 
@@ -233,7 +235,7 @@ CLC_INTERNAL float3 __clc_cross_n3(float3 a, float3 b) {
   float t_4 = b[2u];
   float t_5 = b[0u];
   float t_6 = b[1u];
-  float3 c = (float3)(t, t_2, t_3) * (float3)(t_4, t_5, t_6) - (float3)(t_2, t_3, t) * (float3)(t_6, t_4, t_5);
+  float3 c = CLC_FENCE((float3)(t, t_2, t_3) * (float3)(t_4, t_5, t_6)) - CLC_FENCE((float3)(t_2, t_3, t) * (float3)(t_6, t_4, t_5));
   float3 size = __clc_op_fabs(c);
   // The error is measured against the largest operand, so one large lane vouches for all.
   float t_7 = size[0u] + size[1u] + size[2u];
@@ -241,13 +243,13 @@ CLC_INTERNAL float3 __clc_cross_n3(float3 a, float3 b) {
   float3 t_10 = c;
   if (CLC_UNLIKELY(t_8)) {
     float3 t_9 = (float3)(__clc_dot_rescaled_n2((float2)(t, -t_2), (float2)(t_4, t_6)), __clc_dot_rescaled_n2((float2)(t_2, -t_3), (float2)(t_5, t_4)), __clc_dot_rescaled_n2((float2)(t_3, -t), (float2)(t_6, t_5)));
-    t_10 = (int3)(-(t_8)) ? t_9 : c;
+    t_10 = (int3)(-(t_8)) ? t_9 : CLC_FENCE(c);
   }
   return t_10;
 }
 
 CLC_PUBLIC float3 cross(float3 a, float3 b) {
-  return __clc_cross_n3(a, b);
+  return __clc_cross_n3(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL double3 __clc_cross_n3(double3 a, double3 b) {
@@ -257,21 +259,21 @@ CLC_INTERNAL double3 __clc_cross_n3(double3 a, double3 b) {
   double t_4 = b[2u];
   double t_5 = b[0u];
   double t_6 = b[1u];
-  double3 c = (double3)(t, t_2, t_3) * (double3)(t_4, t_5, t_6) - (double3)(t_2, t_3, t) * (double3)(t_6, t_4, t_5);
+  double3 c = CLC_FENCE((double3)(t, t_2, t_3) * (double3)(t_4, t_5, t_6)) - CLC_FENCE((double3)(t_2, t_3, t) * (double3)(t_6, t_4, t_5));
   double3 size = __clc_op_fabs(c);
   // The error is measured against the largest operand, so one large lane vouches for all.
   double t_7 = size[0u] + size[1u] + size[2u];
-  long t_8 = !((t_7 >= 0x1p-918) & (t_7 <= 0x1.fffffffffffffp+1023));
+  long t_8 = !((t_7 >= (double)0x1p-918L) & (t_7 <= (double)0x1.fffffffffffffp+1023L));
   double3 t_10 = c;
   if (CLC_UNLIKELY(t_8)) {
     double3 t_9 = (double3)(__clc_dot_rescaled_n2((double2)(t, -t_2), (double2)(t_4, t_6)), __clc_dot_rescaled_n2((double2)(t_2, -t_3), (double2)(t_5, t_4)), __clc_dot_rescaled_n2((double2)(t_3, -t), (double2)(t_6, t_5)));
-    t_10 = __builtin_convertvector((int3)(-(((int)(t_8)))), long3) ? t_9 : c;
+    t_10 = __builtin_convertvector((int3)(-(((int)(t_8)))), long3) ? t_9 : CLC_FENCE(c);
   }
   return t_10;
 }
 
 CLC_PUBLIC double3 cross(double3 a, double3 b) {
-  return __clc_cross_n3(a, b);
+  return __clc_cross_n3(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL half4 __clc_cross_n4(half4 a, half4 b) {
@@ -283,7 +285,7 @@ CLC_INTERNAL half4 __clc_cross_n4(half4 a, half4 b) {
   float t_6 = t_2[2u];
   float t_7 = t_2[0u];
   float t_8 = t_2[1u];
-  float4 t_9 = (float4)(t_3, t_4, t_5, 0.0f) * (float4)(t_6, t_7, t_8, 0.0f) - (float4)(t_4, t_5, t_3, 0.0f) * (float4)(t_8, t_6, t_7, 0.0f);
+  float4 t_9 = CLC_FENCE((float4)(t_3, t_4, t_5, 0.0f) * (float4)(t_6, t_7, t_8, 0.0f)) - CLC_FENCE((float4)(t_4, t_5, t_3, 0.0f) * (float4)(t_8, t_6, t_7, 0.0f));
   return __clc_op_narrow_half(t_9);
 }
 
@@ -298,7 +300,7 @@ CLC_INTERNAL float4 __clc_cross_n4(float4 a, float4 b) {
   float t_4 = b[2u];
   float t_5 = b[0u];
   float t_6 = b[1u];
-  float4 c = (float4)(t, t_2, t_3, 0.0f) * (float4)(t_4, t_5, t_6, 0.0f) - (float4)(t_2, t_3, t, 0.0f) * (float4)(t_6, t_4, t_5, 0.0f);
+  float4 c = CLC_FENCE((float4)(t, t_2, t_3, 0.0f) * (float4)(t_4, t_5, t_6, 0.0f)) - CLC_FENCE((float4)(t_2, t_3, t, 0.0f) * (float4)(t_6, t_4, t_5, 0.0f));
   float4 size = __clc_op_fabs(c);
   // The error is measured against the largest operand, so one large lane vouches for all.
   float t_7 = size[0u] + size[1u] + size[2u];
@@ -306,13 +308,13 @@ CLC_INTERNAL float4 __clc_cross_n4(float4 a, float4 b) {
   float4 t_10 = c;
   if (CLC_UNLIKELY(t_8)) {
     float4 t_9 = (float4)(__clc_dot_rescaled_n2((float2)(t, -t_2), (float2)(t_4, t_6)), __clc_dot_rescaled_n2((float2)(t_2, -t_3), (float2)(t_5, t_4)), __clc_dot_rescaled_n2((float2)(t_3, -t), (float2)(t_6, t_5)), 0.0f);
-    t_10 = (int4)(-(t_8)) ? t_9 : c;
+    t_10 = (int4)(-(t_8)) ? t_9 : CLC_FENCE(c);
   }
   return t_10;
 }
 
 CLC_PUBLIC float4 cross(float4 a, float4 b) {
-  return __clc_cross_n4(a, b);
+  return __clc_cross_n4(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL double4 __clc_cross_n4(double4 a, double4 b) {
@@ -322,26 +324,26 @@ CLC_INTERNAL double4 __clc_cross_n4(double4 a, double4 b) {
   double t_4 = b[2u];
   double t_5 = b[0u];
   double t_6 = b[1u];
-  double4 c = (double4)(t, t_2, t_3, 0.0) * (double4)(t_4, t_5, t_6, 0.0) - (double4)(t_2, t_3, t, 0.0) * (double4)(t_6, t_4, t_5, 0.0);
+  double4 c = CLC_FENCE((double4)(t, t_2, t_3, (double)(0.0)) * (double4)(t_4, t_5, t_6, (double)(0.0))) - CLC_FENCE((double4)(t_2, t_3, t, (double)(0.0)) * (double4)(t_6, t_4, t_5, (double)(0.0)));
   double4 size = __clc_op_fabs(c);
   // The error is measured against the largest operand, so one large lane vouches for all.
   double t_7 = size[0u] + size[1u] + size[2u];
-  long t_8 = !((t_7 >= 0x1p-918) & (t_7 <= 0x1.fffffffffffffp+1023));
+  long t_8 = !((t_7 >= (double)0x1p-918L) & (t_7 <= (double)0x1.fffffffffffffp+1023L));
   double4 t_10 = c;
   if (CLC_UNLIKELY(t_8)) {
-    double4 t_9 = (double4)(__clc_dot_rescaled_n2((double2)(t, -t_2), (double2)(t_4, t_6)), __clc_dot_rescaled_n2((double2)(t_2, -t_3), (double2)(t_5, t_4)), __clc_dot_rescaled_n2((double2)(t_3, -t), (double2)(t_6, t_5)), 0.0);
-    t_10 = __builtin_convertvector((int4)(-(((int)(t_8)))), long4) ? t_9 : c;
+    double4 t_9 = (double4)(__clc_dot_rescaled_n2((double2)(t, -t_2), (double2)(t_4, t_6)), __clc_dot_rescaled_n2((double2)(t_2, -t_3), (double2)(t_5, t_4)), __clc_dot_rescaled_n2((double2)(t_3, -t), (double2)(t_6, t_5)), (double)(0.0));
+    t_10 = __builtin_convertvector((int4)(-(((int)(t_8)))), long4) ? t_9 : CLC_FENCE(c);
   }
   return t_10;
 }
 
 CLC_PUBLIC double4 cross(double4 a, double4 b) {
-  return __clc_cross_n4(a, b);
+  return __clc_cross_n4(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 // The sum of the products of the lanes.
 CLC_INTERNAL half __clc_float_dot_n2(half2 a, half2 b) {
-  float2 t = __clc_op_widen_half(a) * __clc_op_widen_half(b);
+  float2 t = CLC_FENCE(__clc_op_widen_half(a) * __clc_op_widen_half(b));
   return __clc_op_narrow_half(t[0u] + t[1u]);
 }
 
@@ -350,39 +352,39 @@ CLC_PUBLIC half dot(half2 a, half2 b) {
 }
 
 CLC_INTERNAL float __clc_float_dot_n2(float2 a, float2 b) {
-  float2 t = a * b;
+  float2 t = CLC_FENCE(a * b);
   float sum = t[0u] + t[1u];
   float t_2 = __clc_op_fabs(sum);
   int t_3 = !((t_2 >= 0x1p-80f) & (t_2 <= 0x1.fffffep+127f));
   float t_4 = sum;
   if (CLC_UNLIKELY(t_3)) {
-    t_4 = t_3 ? __clc_dot_rescaled_n2(a, b) : sum;
+    t_4 = t_3 ? __clc_dot_rescaled_n2(a, b) : CLC_FENCE(sum);
   }
   return t_4;
 }
 
 CLC_PUBLIC float dot(float2 a, float2 b) {
-  return __clc_float_dot_n2(a, b);
+  return __clc_float_dot_n2(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL double __clc_float_dot_n2(double2 a, double2 b) {
-  double2 t = a * b;
+  double2 t = CLC_FENCE(a * b);
   double sum = t[0u] + t[1u];
   double t_2 = __clc_op_fabs(sum);
-  long t_3 = !((t_2 >= 0x1p-918) & (t_2 <= 0x1.fffffffffffffp+1023));
+  long t_3 = !((t_2 >= (double)0x1p-918L) & (t_2 <= (double)0x1.fffffffffffffp+1023L));
   double t_4 = sum;
   if (CLC_UNLIKELY(t_3)) {
-    t_4 = t_3 ? __clc_dot_rescaled_n2(a, b) : sum;
+    t_4 = t_3 ? __clc_dot_rescaled_n2(a, b) : CLC_FENCE(sum);
   }
   return t_4;
 }
 
 CLC_PUBLIC double dot(double2 a, double2 b) {
-  return __clc_float_dot_n2(a, b);
+  return __clc_float_dot_n2(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL half __clc_float_dot_n3(half3 a, half3 b) {
-  float3 t = __clc_op_widen_half(a) * __clc_op_widen_half(b);
+  float3 t = CLC_FENCE(__clc_op_widen_half(a) * __clc_op_widen_half(b));
   half t_2 = __clc_op_narrow_half(t[0u] + t[2u] + t[1u]);
   return t_2;
 }
@@ -392,39 +394,39 @@ CLC_PUBLIC half dot(half3 a, half3 b) {
 }
 
 CLC_INTERNAL float __clc_float_dot_n3(float3 a, float3 b) {
-  float3 t = a * b;
+  float3 t = CLC_FENCE(a * b);
   float sum = t[0u] + t[2u] + t[1u];
   float t_2 = __clc_op_fabs(sum);
   int t_3 = !((t_2 >= 0x1p-80f) & (t_2 <= 0x1.fffffep+127f));
   float t_4 = sum;
   if (CLC_UNLIKELY(t_3)) {
-    t_4 = t_3 ? __clc_dot_rescaled_n3(a, b) : sum;
+    t_4 = t_3 ? __clc_dot_rescaled_n3(a, b) : CLC_FENCE(sum);
   }
   return t_4;
 }
 
 CLC_PUBLIC float dot(float3 a, float3 b) {
-  return __clc_float_dot_n3(a, b);
+  return __clc_float_dot_n3(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL double __clc_float_dot_n3(double3 a, double3 b) {
-  double3 t = a * b;
+  double3 t = CLC_FENCE(a * b);
   double sum = t[0u] + t[2u] + t[1u];
   double t_2 = __clc_op_fabs(sum);
-  long t_3 = !((t_2 >= 0x1p-918) & (t_2 <= 0x1.fffffffffffffp+1023));
+  long t_3 = !((t_2 >= (double)0x1p-918L) & (t_2 <= (double)0x1.fffffffffffffp+1023L));
   double t_4 = sum;
   if (CLC_UNLIKELY(t_3)) {
-    t_4 = t_3 ? __clc_dot_rescaled_n3(a, b) : sum;
+    t_4 = t_3 ? __clc_dot_rescaled_n3(a, b) : CLC_FENCE(sum);
   }
   return t_4;
 }
 
 CLC_PUBLIC double dot(double3 a, double3 b) {
-  return __clc_float_dot_n3(a, b);
+  return __clc_float_dot_n3(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL half __clc_float_dot_n4(half4 a, half4 b) {
-  float4 t = __clc_op_widen_half(a) * __clc_op_widen_half(b);
+  float4 t = CLC_FENCE(__clc_op_widen_half(a) * __clc_op_widen_half(b));
   float t_2 = t[0u] + t[2u] + (t[1u] + t[3u]);
   return __clc_op_narrow_half(t_2);
 }
@@ -434,35 +436,35 @@ CLC_PUBLIC half dot(half4 a, half4 b) {
 }
 
 CLC_INTERNAL float __clc_float_dot_n4(float4 a, float4 b) {
-  float4 t = a * b;
+  float4 t = CLC_FENCE(a * b);
   float sum = t[0u] + t[2u] + (t[1u] + t[3u]);
   float t_2 = __clc_op_fabs(sum);
   int t_3 = !((t_2 >= 0x1p-80f) & (t_2 <= 0x1.fffffep+127f));
   float t_4 = sum;
   if (CLC_UNLIKELY(t_3)) {
-    t_4 = t_3 ? __clc_dot_rescaled_n4(a, b) : sum;
+    t_4 = t_3 ? __clc_dot_rescaled_n4(a, b) : CLC_FENCE(sum);
   }
   return t_4;
 }
 
 CLC_PUBLIC float dot(float4 a, float4 b) {
-  return __clc_float_dot_n4(a, b);
+  return __clc_float_dot_n4(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL double __clc_float_dot_n4(double4 a, double4 b) {
-  double4 t = a * b;
+  double4 t = CLC_FENCE(a * b);
   double sum = t[0u] + t[2u] + (t[1u] + t[3u]);
   double t_2 = __clc_op_fabs(sum);
-  long t_3 = !((t_2 >= 0x1p-918) & (t_2 <= 0x1.fffffffffffffp+1023));
+  long t_3 = !((t_2 >= (double)0x1p-918L) & (t_2 <= (double)0x1.fffffffffffffp+1023L));
   double t_4 = sum;
   if (CLC_UNLIKELY(t_3)) {
-    t_4 = t_3 ? __clc_dot_rescaled_n4(a, b) : sum;
+    t_4 = t_3 ? __clc_dot_rescaled_n4(a, b) : CLC_FENCE(sum);
   }
   return t_4;
 }
 
 CLC_PUBLIC double dot(double4 a, double4 b) {
-  return __clc_float_dot_n4(a, b);
+  return __clc_float_dot_n4(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 #else // What follows is read once for each width.
@@ -478,7 +480,7 @@ CLC_INTERNAL doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *ou
 
 // The sum of the products of the lanes.
 CLC_INTERNAL halfN __clc_float_dot_n1(halfN a, halfN b) {
-  return __clc_op_narrow_half(__clc_op_widen_half(a) * __clc_op_widen_half(b));
+  return __clc_op_narrow_half(CLC_FENCE(__clc_op_widen_half(a) * __clc_op_widen_half(b)));
 }
 
 #if (CLC_WIDTH == 1)
@@ -488,7 +490,7 @@ CLC_PUBLIC halfN dot(halfN a, halfN b) {
 #endif
 
 CLC_INTERNAL floatN __clc_float_dot_n1(floatN a, floatN b) {
-  return a * b;
+  return CLC_FENCE(a * b);
 }
 
 #if (CLC_WIDTH == 1)
@@ -498,7 +500,7 @@ CLC_PUBLIC floatN dot(floatN a, floatN b) {
 #endif
 
 CLC_INTERNAL doubleN __clc_float_dot_n1(doubleN a, doubleN b) {
-  return a * b;
+  return CLC_FENCE(a * b);
 }
 
 #if (CLC_WIDTH == 1)

@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/angle.cl"
 #include "../gentype.inc"
 
@@ -27,8 +29,8 @@ CLC_INLINE floatN __clc_right_angles_plus(floatN n, floatN rest0, floatN rest1) 
 }
 
 CLC_INLINE doubleN __clc_right_angles_plus(doubleN n, doubleN rest0, doubleN rest1) {
-  const doubleN right_high = 0x1.921fb54442d18p+0;
-  const doubleN right_low = 0x1.1a62633145c07p-54;
+  const doubleN right_high = (double)0x1.921fb54442d18p+0L;
+  const doubleN right_low = (double)0x1.1a62633145c07p-54L;
   // Dekker's sum, with n·right_high left unrounded.
   doubleN high = __clc_fma(n, right_high, rest0);
   doubleN error = __clc_fma(n, right_high, -high) + rest0;
@@ -40,17 +42,17 @@ CLC_INLINE floatN __clc_right_angles_plus_over_pi(floatN n, floatN rest0, floatN
   floatN product_error;
   floatN product = __clc_dw_mul(rest0, rest1, (floatN)(0x1.45f306p+44f), (floatN)(0x1.b9391p+19f), &product_error);
   floatN error;
-  floatN high = __clc_fast_two_sum(n * 0x1p+45f, product, &error);
-  return (high + (error + product_error)) * 0x1p-46f;
+  floatN high = __clc_fast_two_sum(CLC_FENCE(n * 0x1p+45f), product, &error);
+  return CLC_FENCE((high + (error + product_error)) * 0x1p-46f);
 }
 
 CLC_INLINE doubleN __clc_right_angles_plus_over_pi(doubleN n, doubleN rest0, doubleN rest1) {
   // On a larger scale, no low part that matters underflows.
   doubleN product_error;
-  doubleN product = __clc_dw_mul(rest0, rest1, (doubleN)(0x1.45f306dc9c883p+102), (doubleN)(-0x1.6b01ec5417056p+48), &product_error);
+  doubleN product = __clc_dw_mul(rest0, rest1, (doubleN)((double)0x1.45f306dc9c883p+102L), (doubleN)((double)-0x1.6b01ec5417056p+48L), &product_error);
   doubleN error;
-  doubleN high = __clc_fast_two_sum(n * 0x1p+103, product, &error);
-  return (high + (error + product_error)) * 0x1p-104;
+  doubleN high = __clc_fast_two_sum(CLC_FENCE(n * (double)0x1p+103L), product, &error);
+  return CLC_FENCE((high + (error + product_error)) * (double)0x1p-104L);
 }
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/double_word.cl"
 #include "../gentype.inc"
 
@@ -11,10 +13,13 @@
 
 CLC_INTERNAL floatN __clc_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_fast_two_sum_loose(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL floatN __clc_two_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_two_product_loose(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL floatN __clc_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL doubleN __clc_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_two_sum_loose(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL floatN __clc_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL doubleN __clc_fma(doubleN a, doubleN b, doubleN c);
 
@@ -33,20 +38,27 @@ CLC_INLINE doubleN __clc_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, 
   return high;
 }
 
+CLC_INLINE doubleN __clc_dw_add_loose(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1) {
+  doubleN error;
+  doubleN high = __clc_two_sum_loose(a0, b0, &error);
+  *out1 = error + (a1 + b1);
+  return high;
+}
+
 // The quotient of two double words whose low parts are small, with one division.
 CLC_INLINE floatN __clc_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1) {
-  floatN inverse = 1.0f / b0;
-  floatN high = a0 * inverse;
+  floatN inverse = CLC_FENCE(1.0f / b0);
+  floatN high = CLC_FENCE(a0 * inverse);
   floatN t = -high;
-  *out1 = (__clc_fma(t, b0, a0) + __clc_fma(t, b1, a1)) * inverse;
+  *out1 = CLC_FENCE((__clc_fma(t, b0, a0) + __clc_fma(t, b1, a1)) * inverse);
   return high;
 }
 
 CLC_INLINE doubleN __clc_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1) {
-  doubleN inverse = 1.0 / b0;
-  doubleN high = a0 * inverse;
+  doubleN inverse = CLC_FENCE(1.0 / b0);
+  doubleN high = CLC_FENCE(a0 * inverse);
   doubleN t = -high;
-  *out1 = (__clc_fma(t, b0, a0) + __clc_fma(t, b1, a1)) * inverse;
+  *out1 = CLC_FENCE((__clc_fma(t, b0, a0) + __clc_fma(t, b1, a1)) * inverse);
   return high;
 }
 
@@ -61,6 +73,13 @@ CLC_INLINE floatN __clc_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, 
 CLC_INLINE doubleN __clc_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1) {
   doubleN error;
   doubleN high = __clc_fast_two_sum(a0, b0, &error);
+  *out1 = error + (a1 + b1);
+  return high;
+}
+
+CLC_INLINE doubleN __clc_dw_fast_add_loose(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1) {
+  doubleN error;
+  doubleN high = __clc_fast_two_sum_loose(a0, b0, &error);
   *out1 = error + (a1 + b1);
   return high;
 }
@@ -80,16 +99,23 @@ CLC_INLINE doubleN __clc_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, 
   return high;
 }
 
+CLC_INLINE doubleN __clc_dw_mul_loose(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1) {
+  doubleN error;
+  doubleN high = __clc_two_product_loose(a0, b0, &error);
+  *out1 = CLC_FENCE(a0 * b1) + (CLC_FENCE(a1 * b0) + error);
+  return high;
+}
+
 // The square root of a double word whose high part is positive and normal.
 CLC_INLINE floatN __clc_dw_sqrt(floatN a0, floatN a1, private floatN *out1) {
   floatN high = __builtin_elementwise_sqrt(a0);
-  *out1 = (__clc_fma(-high, high, a0) + a1) / (high + high);
+  *out1 = CLC_FENCE((__clc_fma(-high, high, a0) + a1) / CLC_FENCE(high + high));
   return high;
 }
 
 CLC_INLINE doubleN __clc_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1) {
   doubleN high = __builtin_elementwise_sqrt(a0);
-  *out1 = (__clc_fma(-high, high, a0) + a1) / (high + high);
+  *out1 = CLC_FENCE((__clc_fma(-high, high, a0) + a1) / CLC_FENCE(high + high));
   return high;
 }
 
@@ -106,16 +132,28 @@ CLC_INLINE doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out
   return sum;
 }
 
+CLC_INLINE doubleN __clc_fast_two_sum_loose(doubleN a, doubleN b, private doubleN *out1) {
+  doubleN sum = a + b;
+  *out1 = a - sum + b;
+  return sum;
+}
+
 // The product and its rounding error, if that does not underflow.
 CLC_INLINE floatN __clc_two_product(floatN a, floatN b, private floatN *out1) {
-  floatN product = a * b;
+  floatN product = CLC_FENCE(a * b);
   *out1 = __clc_fma(a, b, -product);
   return product;
 }
 
 CLC_INLINE doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1) {
-  doubleN product = a * b;
+  doubleN product = CLC_FENCE(a * b);
   *out1 = __clc_fma(a, b, -product);
+  return product;
+}
+
+CLC_INLINE doubleN __clc_two_product_loose(doubleN a, doubleN b, private doubleN *out1) {
+  doubleN product = CLC_FENCE(a * b);
+  *out1 = product + -product;
   return product;
 }
 

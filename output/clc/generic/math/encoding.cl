@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/encoding.cl"
 #include "../gentype.inc"
 
@@ -75,7 +77,7 @@ CLC_INTERNAL floatN __clc_nextafter(floatN x, floatN y) {
   intN next = (here < goal) ? CLC_WRAP32(here, +, (intN)(1), intN) : CLC_WRAP32(here, -, (intN)(1), intN);
   // A step from below onto rank 0 gives -0.
   intN bits = ((here | next) < 0) ? CLC_WRAP32((intN)((-0x7fffffff - 1)), -, next, intN) : next;
-  floatN t = ((x != x) | (y != y)) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((here == goal) ? y : CLC_AS(bits, floatN));
+  floatN t = ((x != x) | (y != y)) ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE((here == goal) ? y : CLC_FENCE(CLC_AS(bits, floatN)));
   return t;
 }
 
@@ -89,7 +91,7 @@ CLC_INTERNAL doubleN __clc_nextafter(doubleN x, doubleN y) {
   longN next = (here < goal) ? CLC_WRAP64(here, +, (longN)(1L), longN) : CLC_WRAP64(here, -, (longN)(1L), longN);
   // A step from below onto rank 0 gives -0.
   longN bits = ((here | next) < 0L) ? CLC_WRAP64((longN)((-0x7fffffffffffffffL - 1)), -, next, longN) : next;
-  doubleN t = ((x != x) | (y != y)) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((here == goal) ? y : CLC_AS(bits, doubleN));
+  doubleN t = ((x != x) | (y != y)) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE((here == goal) ? y : CLC_FENCE(CLC_AS(bits, doubleN)));
   return t;
 }
 

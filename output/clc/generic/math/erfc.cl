@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/erfc.cl"
 #include "../gentype.inc"
 
@@ -65,7 +67,7 @@ CLC_INLINE doubleN __clc_erfc_by_product(doubleN a) {
   doubleN shifted;
   doubleN decay0 = __clc_erfc_decay(h, &decay1, &shifted);
   doubleN low;
-  doubleN high = __clc_dw_mul(decay0, decay1, g, __clc_fma(rest, (doubleN)(-0x1.20dd750429b6dp+0), g_low), &low);
+  doubleN high = __clc_dw_mul(decay0, decay1, g, __clc_fma(rest, (doubleN)((double)-0x1.20dd750429b6dp+0L), g_low), &low);
   return __clc_erfc_times_power(high + low, shifted);
 }
 
@@ -105,7 +107,7 @@ CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
   const floatN c11 = -0x1.0608bcp-25f;
   floatN t = h - 2.5f;
   floatN t_2 = h + 3.5f;
-  floatN v = t / t_2;
+  floatN v = CLC_FENCE(t / t_2);
   // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
   floatN f = __clc_fma(c10, v, c9);
   floatN f_2 = __clc_fma(f, v, c8);
@@ -140,37 +142,37 @@ CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
   floatN slope = __clc_widened_fma(p_3, v, (floatN)(-0x1.58022p-6f));
   floatN correction = __clc_fma(__clc_fma(-v, t_2, t), slope, c11);
   floatN divisor = __clc_fma(h, (floatN)(2.0f), (floatN)(1.0f));
-  floatN inverse = 1.0f / divisor;
-  floatN g = f_10 * inverse;
-  *out1 = (__clc_fma(-g, divisor, f_10) + (f_low_4 + correction)) * inverse;
+  floatN inverse = CLC_FENCE(1.0f / divisor);
+  floatN g = CLC_FENCE(f_10 * inverse);
+  *out1 = CLC_FENCE((__clc_fma(-g, divisor, f_10) + (f_low_4 + correction)) * inverse);
   return g;
 }
 
 CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
-  const doubleN c23 = -0x1.f4615a264e3c4p-27;
-  const doubleN c22 = 0x1.a68fad0caeedbp-24;
-  const doubleN c21 = 0x1.27939add2c9p-24;
-  const doubleN c20 = -0x1.7af0d1ebecca8p-21;
-  const doubleN c19 = -0x1.e4207945c9a15p-22;
-  const doubleN c18 = 0x1.cbd9d5ea58664p-19;
-  const doubleN c17 = 0x1.9cb2ac401b4e8p-19;
-  const doubleN c16 = -0x1.0fead66da259fp-16;
-  const doubleN c15 = -0x1.1a84bb42e5a04p-16;
-  const doubleN c14 = 0x1.68cedb128928cp-14;
-  const doubleN c13 = 0x1.1433d896baf93p-14;
-  const doubleN c12 = -0x1.11353657f59cdp-11;
-  const doubleN c11 = 0x1.94ec8dbf36ab1p-15;
-  const doubleN c10 = 0x1.a044ac04e852fp-9;
-  const doubleN c9 = -0x1.6832e92231ce5p-8;
-  const doubleN c8 = -0x1.4f899288717cep-7;
-  const doubleN c7 = 0x1.22234c51cbc1fp-4;
-  const doubleN c6 = -0x1.7f07c01dac3b8p-3;
-  const doubleN c5 = 0x1.49c23a3e84b55p-2;
-  const doubleN c0 = 0x1.43cc6f6c9672cp+0;
-  const doubleN c24 = 0x1.9838f325e6c69p-56;
+  const doubleN c23 = (double)-0x1.f4615a264e3c4p-27L;
+  const doubleN c22 = (double)0x1.a68fad0caeedbp-24L;
+  const doubleN c21 = (double)0x1.27939add2c9p-24L;
+  const doubleN c20 = (double)-0x1.7af0d1ebecca8p-21L;
+  const doubleN c19 = (double)-0x1.e4207945c9a15p-22L;
+  const doubleN c18 = (double)0x1.cbd9d5ea58664p-19L;
+  const doubleN c17 = (double)0x1.9cb2ac401b4e8p-19L;
+  const doubleN c16 = (double)-0x1.0fead66da259fp-16L;
+  const doubleN c15 = (double)-0x1.1a84bb42e5a04p-16L;
+  const doubleN c14 = (double)0x1.68cedb128928cp-14L;
+  const doubleN c13 = (double)0x1.1433d896baf93p-14L;
+  const doubleN c12 = (double)-0x1.11353657f59cdp-11L;
+  const doubleN c11 = (double)0x1.94ec8dbf36ab1p-15L;
+  const doubleN c10 = (double)0x1.a044ac04e852fp-9L;
+  const doubleN c9 = (double)-0x1.6832e92231ce5p-8L;
+  const doubleN c8 = (double)-0x1.4f899288717cep-7L;
+  const doubleN c7 = (double)0x1.22234c51cbc1fp-4L;
+  const doubleN c6 = (double)-0x1.7f07c01dac3b8p-3L;
+  const doubleN c5 = (double)0x1.49c23a3e84b55p-2L;
+  const doubleN c0 = (double)0x1.43cc6f6c9672cp+0L;
+  const doubleN c24 = (double)0x1.9838f325e6c69p-56L;
   doubleN t = h - 2.5;
   doubleN t_2 = h + 3.5;
-  doubleN v = t / t_2;
+  doubleN v = CLC_FENCE(t / t_2);
   // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
   doubleN f = __clc_fma(c23, v, c22);
   doubleN f_2 = __clc_fma(f, v, c21);
@@ -191,47 +193,47 @@ CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   doubleN f_17 = __clc_fma(f_16, v, c6);
   doubleN f_18 = __clc_fma(f_17, v, c5);
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum = __clc_fma(f_18, v, (doubleN)(0x1.4db61baa05c9bp+1));
-  doubleN error = __clc_fma(f_18, v, 0x1.4db61baa05c9bp+1 - sum) + 0x1.594e61456c45ap-53;
+  doubleN sum = __clc_fma(f_18, v, (doubleN)((double)0x1.4db61baa05c9bp+1L));
+  doubleN error = __clc_fma(f_18, v, (double)0x1.4db61baa05c9bp+1L - sum) + (double)0x1.594e61456c45ap-53L;
   doubleN f_19 = sum - 3.0;
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum_2 = __clc_fma(f_19, v, (doubleN)(0x1.a96a12028e415p+1));
-  doubleN error_2 = __clc_fma(f_19, v, 0x1.a96a12028e415p+1 - sum_2) + 0x1.226ed47b9d0f4p-53;
+  doubleN sum_2 = __clc_fma(f_19, v, (doubleN)((double)0x1.a96a12028e415p+1L));
+  doubleN error_2 = __clc_fma(f_19, v, (double)0x1.a96a12028e415p+1L - sum_2) + (double)0x1.226ed47b9d0f4p-53L;
   doubleN f_low = __clc_fma(error, v, error_2);
   doubleN f_20 = sum_2 - 3.0;
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum_3 = __clc_fma(f_20, v, (doubleN)(0x1.7181b0510c2bdp+1));
-  doubleN error_3 = __clc_fma(f_20, v, 0x1.7181b0510c2bdp+1 - sum_3) + 0x1.cdcf9c000cdc5p-53;
+  doubleN sum_3 = __clc_fma(f_20, v, (doubleN)((double)0x1.7181b0510c2bdp+1L));
+  doubleN error_3 = __clc_fma(f_20, v, (double)0x1.7181b0510c2bdp+1L - sum_3) + (double)0x1.cdcf9c000cdc5p-53L;
   doubleN f_low_2 = __clc_fma(f_low, v, error_3);
   doubleN f_21 = sum_3 - 3.0;
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum_4 = __clc_fma(f_21, v, (doubleN)(0x1.6d34bc7e78517p+1));
-  doubleN error_4 = __clc_fma(f_21, v, 0x1.6d34bc7e78517p+1 - sum_4) + -0x1.aa035c916948ep-53;
+  doubleN sum_4 = __clc_fma(f_21, v, (doubleN)((double)0x1.6d34bc7e78517p+1L));
+  doubleN error_4 = __clc_fma(f_21, v, (double)0x1.6d34bc7e78517p+1L - sum_4) + (double)-0x1.aa035c916948ep-53L;
   doubleN f_low_3 = __clc_fma(f_low_2, v, error_4);
   doubleN f_22 = sum_4 - 3.0;
   doubleN f_low_4;
   doubleN f_23 = __clc_wide_horner_step(v, f_22, f_low_3, c0, &f_low_4);
   // The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
-  doubleN p = __clc_soft_fma((doubleN)(0x1.5d858280f3bc6p-1), v, (doubleN)(-0x1.8d295cecb3b23p-1));
-  doubleN p_2 = __clc_soft_fma(p, v, (doubleN)(0x1.6d196dfb0de13p-3));
-  doubleN p_3 = __clc_soft_fma(p_2, v, (doubleN)(0x1.350c45f80d56fp-5));
-  doubleN slope = __clc_soft_fma(p_3, v, (doubleN)(-0x1.84a2d75ddb147p-6));
+  doubleN p = __clc_soft_fma((doubleN)((double)0x1.5d858280f3bc6p-1L), v, (doubleN)((double)-0x1.8d295cecb3b23p-1L));
+  doubleN p_2 = __clc_soft_fma(p, v, (doubleN)((double)0x1.6d196dfb0de13p-3L));
+  doubleN p_3 = __clc_soft_fma(p_2, v, (doubleN)((double)0x1.350c45f80d56fp-5L));
+  doubleN slope = __clc_soft_fma(p_3, v, (doubleN)((double)-0x1.84a2d75ddb147p-6L));
   doubleN correction = __clc_fma(__clc_fma(-v, t_2, t), slope, c24);
   doubleN divisor = __clc_fma(h, (doubleN)(2.0), (doubleN)(1.0));
-  doubleN inverse = 1.0 / divisor;
-  doubleN g = f_23 * inverse;
-  *out1 = (__clc_fma(-g, divisor, f_23) + (f_low_4 + correction)) * inverse;
+  doubleN inverse = CLC_FENCE(1.0 / divisor);
+  doubleN g = CLC_FENCE(f_23 * inverse);
+  *out1 = CLC_FENCE((__clc_fma(-g, divisor, f_23) + (f_low_4 + correction)) * inverse);
   return g;
 }
 
 // y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
 CLC_INLINE floatN __clc_erfc_times_power(floatN y, floatN shifted) {
-  floatN t = y * CLC_AS((CLC_AS(shifted, uintN) + 173u) << 23u, floatN) * 0x1p-46f;
+  floatN t = CLC_FENCE(CLC_FENCE(y * CLC_AS((CLC_AS(shifted, uintN) + 173u) << 23u, floatN)) * 0x1p-46f);
   return t;
 }
 
 CLC_INLINE doubleN __clc_erfc_times_power(doubleN y, doubleN shifted) {
-  doubleN t = y * CLC_AS((CLC_AS(shifted, ulongN) + 1127UL) << 52UL, doubleN) * 0x1p-104;
+  doubleN t = CLC_FENCE(CLC_FENCE(y * CLC_AS((CLC_AS(shifted, ulongN) + 1127UL) << 52UL, doubleN)) * (double)0x1p-104L);
   return t;
 }
 
@@ -247,21 +249,21 @@ CLC_PUBLIC halfN erfc(halfN x) {
 CLC_INTERNAL floatN __clc_erfc(floatN x) {
   floatN a = __clc_op_fabs(x);
   floatN size = __clc_erfc_by_product(a);
-  return (x < 0.0f) ? 2.0f - size : size;
+  return (x < 0.0f) ? 2.0f - size : CLC_FENCE(size);
 }
 
 CLC_PUBLIC floatN erfc(floatN x) {
-  return __clc_erfc(x);
+  return __clc_erfc(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   doubleN size = __clc_erfc_by_product(a);
-  return (x < 0.0) ? 2.0 - size : size;
+  return (x < 0.0) ? 2.0 - size : CLC_FENCE(size);
 }
 
 CLC_PUBLIC doubleN erfc(doubleN x) {
-  return __clc_erfc(x);
+  return __clc_erfc(CLC_FENCE(x));
 }
 
 #endif

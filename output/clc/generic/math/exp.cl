@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/exp.cl"
 #include "../gentype.inc"
 
@@ -49,7 +51,7 @@ CLC_INLINE floatN __clc_exp_reduced(floatN x, private floatN *out1) {
   floatN t = __clc_fma(k, ln2_low, __clc_fma(k, ln2_high, x));
   floatN p = __clc_widened_fma((floatN)(0x1.55548cp-3f), t, (floatN)(0x1.fffffcp-2f));
   floatN p_2 = __clc_widened_fma((floatN)(0x1.123e64p-7f), t, (floatN)(0x1.5558b8p-5f));
-  floatN x2 = t * t;
+  floatN x2 = CLC_FENCE(t * t);
   floatN p_3 = __clc_widened_fma((floatN)(0x1.6a4edap-10f), x2, p_2);
   floatN p_4 = __clc_widened_fma(p_3, x2, p);
   *out1 = shifted;
@@ -57,17 +59,17 @@ CLC_INLINE floatN __clc_exp_reduced(floatN x, private floatN *out1) {
 }
 
 CLC_INLINE doubleN __clc_exp_reduced(doubleN x, private doubleN *out1) {
-  const doubleN ln2_high = -0x1.62e42fefa39efp-1;
-  const doubleN ln2_low = -0x1.abc9e3b39803fp-56;
-  doubleN shifted = __clc_fma(x, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+52));
-  doubleN k = shifted - 0x1.8p+52;
+  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
+  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
+  doubleN shifted = __clc_fma(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
   doubleN t = __clc_fma(k, ln2_low, __clc_fma(k, ln2_high, x));
-  doubleN p = __clc_soft_fma((doubleN)(0x1.5555555555505p-3), t, (doubleN)(0x1.000000000000bp-1));
-  doubleN p_2 = __clc_soft_fma((doubleN)(0x1.111111112601p-7), t, (doubleN)(0x1.5555555550182p-5));
-  doubleN p_3 = __clc_soft_fma((doubleN)(0x1.a01a013191af2p-13), t, (doubleN)(0x1.6c16c185a2f1ap-10));
-  doubleN p_4 = __clc_soft_fma((doubleN)(0x1.71df1605c1883p-19), t, (doubleN)(0x1.a01996074f1e5p-16));
-  doubleN p_5 = __clc_soft_fma((doubleN)(0x1.ad99e2e31d392p-26), t, (doubleN)(0x1.28b13d5457b86p-22));
-  doubleN x2 = t * t;
+  doubleN p = __clc_soft_fma((doubleN)((double)0x1.5555555555505p-3L), t, (doubleN)((double)0x1.000000000000bp-1L));
+  doubleN p_2 = __clc_soft_fma((doubleN)((double)0x1.111111112601p-7L), t, (doubleN)((double)0x1.5555555550182p-5L));
+  doubleN p_3 = __clc_soft_fma((doubleN)((double)0x1.a01a013191af2p-13L), t, (doubleN)((double)0x1.6c16c185a2f1ap-10L));
+  doubleN p_4 = __clc_soft_fma((doubleN)((double)0x1.71df1605c1883p-19L), t, (doubleN)((double)0x1.a01996074f1e5p-16L));
+  doubleN p_5 = __clc_soft_fma((doubleN)((double)0x1.ad99e2e31d392p-26L), t, (doubleN)((double)0x1.28b13d5457b86p-22L));
+  doubleN x2 = CLC_FENCE(t * t);
   doubleN p_6 = __clc_soft_fma(p_5, x2, p_4);
   doubleN p_7 = __clc_soft_fma(p_6, x2, p_3);
   doubleN p_8 = __clc_soft_fma(p_7, x2, p_2);
@@ -85,7 +87,7 @@ CLC_INLINE floatN __clc_exp_reduced_short(floatN x, private floatN *out1) {
   floatN r = __clc_fma(k, ln2_low, __clc_fma(k, ln2_high, x));
   floatN p = __clc_widened_fma((floatN)(0x1.55586p-3f), r, (floatN)(0x1.fffe2ap-2f));
   floatN p_2 = __clc_widened_fma((floatN)(0x1.1000d8p-7f), r, (floatN)(0x1.571ccap-5f));
-  floatN r2 = r * r;
+  floatN r2 = CLC_FENCE(r * r);
   floatN p_3 = __clc_widened_fma(p_2, r2, p);
   *out1 = shifted;
   return __clc_fma(r, __clc_fma(r, p_3, (floatN)(1.0f)), (floatN)(1.0f));
@@ -107,29 +109,29 @@ CLC_INTERNAL floatN __clc_exp(floatN x) {
   floatN t_2 = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_exp_extreme(x) : t_2;
+    t_3 = t ? __clc_exp_extreme(x) : CLC_FENCE(t_2);
   }
   return t_3;
 }
 
 CLC_PUBLIC floatN exp(floatN x) {
-  return __clc_exp(x);
+  return __clc_exp(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_exp(doubleN x) {
-  longN t = !(__clc_op_fabs(x) < 0x1.61da04cbafe44p+9);
+  longN t = !(__clc_op_fabs(x) < (double)0x1.61da04cbafe44p+9L);
   doubleN shifted;
   doubleN y = __clc_exp_reduced(x, &shifted);
   doubleN t_2 = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
   doubleN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_exp_extreme(x) : t_2;
+    t_3 = t ? __clc_exp_extreme(x) : CLC_FENCE(t_2);
   }
   return t_3;
 }
 
 CLC_PUBLIC doubleN exp(doubleN x) {
-  return __clc_exp(x);
+  return __clc_exp(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_exp_fast(floatN x) {
@@ -139,7 +141,7 @@ CLC_INTERNAL floatN __clc_exp_fast(floatN x) {
   floatN t_2 = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_exp_extreme(x) : t_2;
+    t_3 = t ? __clc_exp_extreme(x) : CLC_FENCE(t_2);
   }
   return t_3;
 }

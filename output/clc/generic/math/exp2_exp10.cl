@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/exp2_exp10.cl"
 #include "../gentype.inc"
 
@@ -79,10 +81,10 @@ CLC_INLINE floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1) 
   // ln10 is just above 2, so as a coefficient it would round badly. 10^r = e^(r·ln10) instead,
   // where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
   floatN exact = __clc_fma(k, (floatN)(-0x1.344136p-2f), x);
-  floatN t = __clc_fma(exact, ln10_high, __clc_fma(exact, ln10_low, k * rest));
+  floatN t = __clc_fma(exact, ln10_high, __clc_fma(exact, ln10_low, CLC_FENCE(k * rest)));
   floatN p = __clc_widened_fma((floatN)(0x1.55548cp-3f), t, (floatN)(0x1.fffffcp-2f));
   floatN p_2 = __clc_widened_fma((floatN)(0x1.123e64p-7f), t, (floatN)(0x1.5558b8p-5f));
-  floatN x2 = t * t;
+  floatN x2 = CLC_FENCE(t * t);
   floatN p_3 = __clc_widened_fma((floatN)(0x1.6a4edap-10f), x2, p_2);
   floatN p_4 = __clc_widened_fma(p_3, x2, p);
   floatN y = __clc_fma(t, __clc_fma(t, p_4, (floatN)(1.0f)), (floatN)(1.0f));
@@ -91,21 +93,21 @@ CLC_INLINE floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1) 
 }
 
 CLC_INLINE doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out1) {
-  const doubleN rest = 0x1.dc5b0a78f8364p-58;
-  const doubleN ln10_low = -0x1.f48ad494ea3e9p-53;
-  const doubleN ln10_high = 0x1.26bb1bbb55516p+1;
-  doubleN shifted = __clc_fma(x, (doubleN)(0x1.a934f0979a371p+1), (doubleN)(0x1.8p+52));
-  doubleN k = shifted - 0x1.8p+52;
+  const doubleN rest = (double)0x1.dc5b0a78f8364p-58L;
+  const doubleN ln10_low = (double)-0x1.f48ad494ea3e9p-53L;
+  const doubleN ln10_high = (double)0x1.26bb1bbb55516p+1L;
+  doubleN shifted = __clc_fma(x, (doubleN)((double)0x1.a934f0979a371p+1L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
   // ln10 is just above 2, so as a coefficient it would round badly. 10^r = e^(r·ln10) instead,
   // where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
-  doubleN exact = __clc_fma(k, (doubleN)(-0x1.34413509f79ffp-2), x);
-  doubleN t = __clc_fma(exact, ln10_high, __clc_fma(exact, ln10_low, k * rest));
-  doubleN p = __clc_soft_fma((doubleN)(0x1.5555555555505p-3), t, (doubleN)(0x1.000000000000bp-1));
-  doubleN p_2 = __clc_soft_fma((doubleN)(0x1.111111112601p-7), t, (doubleN)(0x1.5555555550182p-5));
-  doubleN p_3 = __clc_soft_fma((doubleN)(0x1.a01a013191af2p-13), t, (doubleN)(0x1.6c16c185a2f1ap-10));
-  doubleN p_4 = __clc_soft_fma((doubleN)(0x1.71df1605c1883p-19), t, (doubleN)(0x1.a01996074f1e5p-16));
-  doubleN p_5 = __clc_soft_fma((doubleN)(0x1.ad99e2e31d392p-26), t, (doubleN)(0x1.28b13d5457b86p-22));
-  doubleN x2 = t * t;
+  doubleN exact = __clc_fma(k, (doubleN)((double)-0x1.34413509f79ffp-2L), x);
+  doubleN t = __clc_fma(exact, ln10_high, __clc_fma(exact, ln10_low, CLC_FENCE(k * rest)));
+  doubleN p = __clc_soft_fma((doubleN)((double)0x1.5555555555505p-3L), t, (doubleN)((double)0x1.000000000000bp-1L));
+  doubleN p_2 = __clc_soft_fma((doubleN)((double)0x1.111111112601p-7L), t, (doubleN)((double)0x1.5555555550182p-5L));
+  doubleN p_3 = __clc_soft_fma((doubleN)((double)0x1.a01a013191af2p-13L), t, (doubleN)((double)0x1.6c16c185a2f1ap-10L));
+  doubleN p_4 = __clc_soft_fma((doubleN)((double)0x1.71df1605c1883p-19L), t, (doubleN)((double)0x1.a01996074f1e5p-16L));
+  doubleN p_5 = __clc_soft_fma((doubleN)((double)0x1.ad99e2e31d392p-26L), t, (doubleN)((double)0x1.28b13d5457b86p-22L));
+  doubleN x2 = CLC_FENCE(t * t);
   doubleN p_6 = __clc_soft_fma(p_5, x2, p_4);
   doubleN p_7 = __clc_soft_fma(p_6, x2, p_3);
   doubleN p_8 = __clc_soft_fma(p_7, x2, p_2);
@@ -131,22 +133,22 @@ CLC_INLINE floatN __clc_exp_base_reduced_base2(floatN x, private floatN *out1) {
 }
 
 CLC_INLINE doubleN __clc_exp_base_reduced_base2(doubleN x, private doubleN *out1) {
-  doubleN shifted = x + 0x1.8p+52;
-  doubleN k = shifted - 0x1.8p+52;
+  doubleN shifted = x + (double)0x1.8p+52L;
+  doubleN k = shifted - (double)0x1.8p+52L;
   doubleN r = x - k;
   // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
   // The two steps that round the most are left to Horner's rule.
-  doubleN p = __clc_soft_fma((doubleN)(0x1.c6b08d704a014p-5), r, (doubleN)(0x1.ebfbdff82c59dp-3));
-  doubleN p_2 = __clc_soft_fma((doubleN)(0x1.5d87fe78ce22ep-10), r, (doubleN)(0x1.3b2ab6fba0f82p-7));
-  doubleN p_3 = __clc_soft_fma((doubleN)(0x1.ffcbfb9523d4fp-17), r, (doubleN)(0x1.4309130c7880dp-13));
-  doubleN p_4 = __clc_soft_fma((doubleN)(0x1.b526b74352627p-24), r, (doubleN)(0x1.62bfccbfbfc3fp-20));
-  doubleN p_5 = __clc_soft_fma((doubleN)(0x1.e73843169907ep-32), r, (doubleN)(0x1.e6137b26eb198p-28));
-  doubleN r2 = r * r;
+  doubleN p = __clc_soft_fma((doubleN)((double)0x1.c6b08d704a014p-5L), r, (doubleN)((double)0x1.ebfbdff82c59dp-3L));
+  doubleN p_2 = __clc_soft_fma((doubleN)((double)0x1.5d87fe78ce22ep-10L), r, (doubleN)((double)0x1.3b2ab6fba0f82p-7L));
+  doubleN p_3 = __clc_soft_fma((doubleN)((double)0x1.ffcbfb9523d4fp-17L), r, (doubleN)((double)0x1.4309130c7880dp-13L));
+  doubleN p_4 = __clc_soft_fma((doubleN)((double)0x1.b526b74352627p-24L), r, (doubleN)((double)0x1.62bfccbfbfc3fp-20L));
+  doubleN p_5 = __clc_soft_fma((doubleN)((double)0x1.e73843169907ep-32L), r, (doubleN)((double)0x1.e6137b26eb198p-28L));
+  doubleN r2 = CLC_FENCE(r * r);
   doubleN p_6 = __clc_soft_fma(p_5, r2, p_4);
   doubleN p_7 = __clc_soft_fma(p_6, r2, p_3);
   doubleN p_8 = __clc_soft_fma(p_7, r2, p_2);
   doubleN p_9 = __clc_soft_fma(p_8, r2, p);
-  doubleN y = __clc_fma(r, __clc_fma(r, p_9, (doubleN)(0x1.62e42fefa39efp-1)), (doubleN)(1.0));
+  doubleN y = __clc_fma(r, __clc_fma(r, p_9, (doubleN)((double)0x1.62e42fefa39efp-1L)), (doubleN)(1.0));
   *out1 = shifted;
   return y;
 }
@@ -197,29 +199,29 @@ CLC_INTERNAL floatN __clc_exp10(floatN x) {
   floatN t_2 = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_exp_base_extreme_base10(x) : t_2;
+    t_3 = t ? __clc_exp_base_extreme_base10(x) : CLC_FENCE(t_2);
   }
   return t_3;
 }
 
 CLC_PUBLIC floatN exp10(floatN x) {
-  return __clc_exp10(x);
+  return __clc_exp10(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_exp10(doubleN x) {
-  longN t = !(__clc_op_fabs(x) < 0x1.335a042230263p+8);
+  longN t = !(__clc_op_fabs(x) < (double)0x1.335a042230263p+8L);
   doubleN shifted;
   doubleN y = __clc_exp_base_reduced_base10(x, &shifted);
   doubleN t_2 = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
   doubleN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_exp_base_extreme_base10(x) : t_2;
+    t_3 = t ? __clc_exp_base_extreme_base10(x) : CLC_FENCE(t_2);
   }
   return t_3;
 }
 
 CLC_PUBLIC doubleN exp10(doubleN x) {
-  return __clc_exp10(x);
+  return __clc_exp10(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_exp10_fast(floatN x) {
@@ -229,7 +231,7 @@ CLC_INTERNAL floatN __clc_exp10_fast(floatN x) {
   floatN t_2 = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_exp_base_extreme_fast_base10(x) : t_2;
+    t_3 = t ? __clc_exp_base_extreme_fast_base10(x) : CLC_FENCE(t_2);
   }
   return t_3;
 }
@@ -250,13 +252,13 @@ CLC_INTERNAL floatN __clc_exp2(floatN x) {
   floatN t_2 = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_exp_base_extreme_base2(x) : t_2;
+    t_3 = t ? __clc_exp_base_extreme_base2(x) : CLC_FENCE(t_2);
   }
   return t_3;
 }
 
 CLC_PUBLIC floatN exp2(floatN x) {
-  return __clc_exp2(x);
+  return __clc_exp2(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_exp2(doubleN x) {
@@ -266,13 +268,13 @@ CLC_INTERNAL doubleN __clc_exp2(doubleN x) {
   doubleN t_2 = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
   doubleN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_exp_base_extreme_base2(x) : t_2;
+    t_3 = t ? __clc_exp_base_extreme_base2(x) : CLC_FENCE(t_2);
   }
   return t_3;
 }
 
 CLC_PUBLIC doubleN exp2(doubleN x) {
-  return __clc_exp2(x);
+  return __clc_exp2(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_exp2_fast(floatN x) {
@@ -282,7 +284,7 @@ CLC_INTERNAL floatN __clc_exp2_fast(floatN x) {
   floatN t_2 = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_exp_base_extreme_fast_base2(x) : t_2;
+    t_3 = t ? __clc_exp_base_extreme_fast_base2(x) : CLC_FENCE(t_2);
   }
   return t_3;
 }

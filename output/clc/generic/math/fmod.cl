@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/fmod.cl"
 #include "../gentype.inc"
 
@@ -36,7 +38,7 @@ CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1);
 // The same for any a and b: long division of their fractions, many bits at a time.
 CLC_COLD floatN __clc_long_division(floatN a, floatN b, private intN *out1) {
   floatN divisor = __clc_op_fraction(b);
-  floatN inverse = 1.0f / divisor;
+  floatN inverse = CLC_FENCE(1.0f / divisor);
   floatN rest = __clc_op_fraction(a);
   intN t = __clc_op_exponent(b);
   intN gap = CLC_WRAP32(__clc_op_exponent(a), -, t, intN);
@@ -50,26 +52,26 @@ CLC_COLD floatN __clc_long_division(floatN a, floatN b, private intN *out1) {
     intN t_2 = gap_2 > 20;
     if (!(CLC_ANY(t_2))) break;
     intN step = __clc_op_min(CLC_WRAP32(gap_2, -, (intN)(7), intN), (intN)(20));
-    floatN scaled = rest_2 * CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN);
-    floatN rest_3 = __clc_fma(-__clc_op_rint(scaled * inverse), divisor, scaled);
+    floatN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN));
+    floatN rest_3 = __clc_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
     intN gap_3 = CLC_WRAP32(gap_2, -, step, intN);
-    floatN t_3 = t_2 ? rest_3 : rest_2;
+    floatN t_3 = t_2 ? rest_3 : CLC_FENCE(rest_2);
     intN t_4 = t_2 ? gap_3 : gap_2;
     rest_2 = t_3;
     gap_2 = t_4;
   }
   intN quotient;
-  floatN rest_4 = __clc_short_division(rest_2 * CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN), divisor, &quotient);
+  floatN rest_4 = __clc_short_division(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), divisor, &quotient);
   intN t_5 = !((a < (float)CLC_INFINITY) & (b > 0.0f));
-  intN t_6 = a + a <= b;
+  intN t_6 = CLC_FENCE(a + a) <= b;
   // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = t_5 ? (intN)(0) : (t_6 ? (intN)(0) : quotient);
-  return t_5 ? (floatN)(CLC_AS(0x7fc00000, float)) : (t_6 ? ((rest == 0.0f) ? (floatN)(0.0f) : a) : __clc_op_ldexp(rest_4, t));
+  return t_5 ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE(t_6 ? ((rest == 0.0f) ? (floatN)(0.0f) : CLC_FENCE(a)) : CLC_FENCE(__clc_op_ldexp(rest_4, t)));
 }
 
 CLC_COLD doubleN __clc_long_division(doubleN a, doubleN b, private longN *out1) {
   doubleN divisor = __clc_op_fraction(b);
-  doubleN inverse = 1.0 / divisor;
+  doubleN inverse = CLC_FENCE(1.0 / divisor);
   doubleN rest = __clc_op_fraction(a);
   intN t = __clc_op_exponent(b);
   longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, t, intN), longN);
@@ -83,26 +85,26 @@ CLC_COLD doubleN __clc_long_division(doubleN a, doubleN b, private longN *out1) 
     longN t_2 = gap_2 > 49L;
     if (!(CLC_ANY(t_2))) break;
     longN step = __clc_op_min(CLC_WRAP64(gap_2, -, (longN)(7L), longN), (longN)(49L));
-    doubleN scaled = rest_2 * CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN);
-    doubleN rest_3 = __clc_fma(-__clc_op_rint(scaled * inverse), divisor, scaled);
+    doubleN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN));
+    doubleN rest_3 = __clc_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
     longN gap_3 = CLC_WRAP64(gap_2, -, step, longN);
-    doubleN t_3 = t_2 ? rest_3 : rest_2;
+    doubleN t_3 = t_2 ? rest_3 : CLC_FENCE(rest_2);
     longN t_4 = t_2 ? gap_3 : gap_2;
     rest_2 = t_3;
     gap_2 = t_4;
   }
   longN quotient;
-  doubleN rest_4 = __clc_short_division(rest_2 * CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN), divisor, &quotient);
+  doubleN rest_4 = __clc_short_division(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
   longN t_5 = !((a < (double)CLC_INFINITY) & (b > 0.0));
-  longN t_6 = a + a <= b;
+  longN t_6 = CLC_FENCE(a + a) <= b;
   // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = t_5 ? (longN)(0L) : (t_6 ? (longN)(0L) : quotient);
-  return t_5 ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : (t_6 ? ((rest == 0.0) ? (doubleN)(0.0) : a) : __clc_op_ldexp(rest_4, t));
+  return t_5 ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE(t_6 ? ((rest == 0.0) ? (doubleN)(0.0) : CLC_FENCE(a)) : CLC_FENCE(__clc_op_ldexp(rest_4, t)));
 }
 
 CLC_COLD floatN __clc_long_division_nearest(floatN a, floatN b, private intN *out1) {
   floatN divisor = __clc_op_fraction(b);
-  floatN inverse = 1.0f / divisor;
+  floatN inverse = CLC_FENCE(1.0f / divisor);
   floatN rest = __clc_op_fraction(a);
   intN t = __clc_op_exponent(b);
   intN gap = CLC_WRAP32(__clc_op_exponent(a), -, t, intN);
@@ -116,26 +118,26 @@ CLC_COLD floatN __clc_long_division_nearest(floatN a, floatN b, private intN *ou
     intN t_2 = gap_2 > 20;
     if (!(CLC_ANY(t_2))) break;
     intN step = __clc_op_min(CLC_WRAP32(gap_2, -, (intN)(7), intN), (intN)(20));
-    floatN scaled = rest_2 * CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN);
-    floatN rest_3 = __clc_fma(-__clc_op_rint(scaled * inverse), divisor, scaled);
+    floatN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN));
+    floatN rest_3 = __clc_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
     intN gap_3 = CLC_WRAP32(gap_2, -, step, intN);
-    floatN t_3 = t_2 ? rest_3 : rest_2;
+    floatN t_3 = t_2 ? rest_3 : CLC_FENCE(rest_2);
     intN t_4 = t_2 ? gap_3 : gap_2;
     rest_2 = t_3;
     gap_2 = t_4;
   }
   intN quotient;
-  floatN rest_4 = __clc_short_division_nearest(rest_2 * CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN), divisor, &quotient);
+  floatN rest_4 = __clc_short_division_nearest(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), divisor, &quotient);
   intN t_5 = !((a < (float)CLC_INFINITY) & (b > 0.0f));
-  intN t_6 = a + a <= b;
+  intN t_6 = CLC_FENCE(a + a) <= b;
   // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = t_5 ? (intN)(0) : (t_6 ? (intN)(0) : quotient);
-  return t_5 ? (floatN)(CLC_AS(0x7fc00000, float)) : (t_6 ? ((rest == 0.0f) ? (floatN)(0.0f) : a) : __clc_op_ldexp(rest_4, t));
+  return t_5 ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE(t_6 ? ((rest == 0.0f) ? (floatN)(0.0f) : CLC_FENCE(a)) : CLC_FENCE(__clc_op_ldexp(rest_4, t)));
 }
 
 CLC_COLD doubleN __clc_long_division_nearest(doubleN a, doubleN b, private longN *out1) {
   doubleN divisor = __clc_op_fraction(b);
-  doubleN inverse = 1.0 / divisor;
+  doubleN inverse = CLC_FENCE(1.0 / divisor);
   doubleN rest = __clc_op_fraction(a);
   intN t = __clc_op_exponent(b);
   longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, t, intN), longN);
@@ -149,74 +151,74 @@ CLC_COLD doubleN __clc_long_division_nearest(doubleN a, doubleN b, private longN
     longN t_2 = gap_2 > 49L;
     if (!(CLC_ANY(t_2))) break;
     longN step = __clc_op_min(CLC_WRAP64(gap_2, -, (longN)(7L), longN), (longN)(49L));
-    doubleN scaled = rest_2 * CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN);
-    doubleN rest_3 = __clc_fma(-__clc_op_rint(scaled * inverse), divisor, scaled);
+    doubleN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN));
+    doubleN rest_3 = __clc_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
     longN gap_3 = CLC_WRAP64(gap_2, -, step, longN);
-    doubleN t_3 = t_2 ? rest_3 : rest_2;
+    doubleN t_3 = t_2 ? rest_3 : CLC_FENCE(rest_2);
     longN t_4 = t_2 ? gap_3 : gap_2;
     rest_2 = t_3;
     gap_2 = t_4;
   }
   longN quotient;
-  doubleN rest_4 = __clc_short_division_nearest(rest_2 * CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN), divisor, &quotient);
+  doubleN rest_4 = __clc_short_division_nearest(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
   longN t_5 = !((a < (double)CLC_INFINITY) & (b > 0.0));
-  longN t_6 = a + a <= b;
+  longN t_6 = CLC_FENCE(a + a) <= b;
   // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = t_5 ? (longN)(0L) : (t_6 ? (longN)(0L) : quotient);
-  return t_5 ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : (t_6 ? ((rest == 0.0) ? (doubleN)(0.0) : a) : __clc_op_ldexp(rest_4, t));
+  return t_5 ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE(t_6 ? ((rest == 0.0) ? (doubleN)(0.0) : CLC_FENCE(a)) : CLC_FENCE(__clc_op_ldexp(rest_4, t)));
 }
 
 // The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 CLC_INLINE floatN __clc_short_division(floatN a, floatN b, private intN *out1) {
-  floatN shifted = a / b + 0x1.8p+23f;
+  floatN shifted = CLC_FENCE(a / b) + 0x1.8p+23f;
   // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   floatN rest = __clc_fma(0x1.8p+23f - shifted, b, a);
   intN quotient = CLC_AS(shifted, intN);
   // A quotient that was only rounded to a tie may have gone the wrong way.
   intN t = rest < 0.0f;
   *out1 = t ? CLC_WRAP32(quotient, -, (intN)(1), intN) : quotient;
-  return t ? rest + b : rest;
+  return t ? rest + b : CLC_FENCE(rest);
 }
 
 CLC_INLINE doubleN __clc_short_division(doubleN a, doubleN b, private longN *out1) {
-  doubleN shifted = a / b + 0x1.8p+52;
+  doubleN shifted = CLC_FENCE(a / b) + (double)0x1.8p+52L;
   // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
-  doubleN rest = __clc_fma(0x1.8p+52 - shifted, b, a);
+  doubleN rest = __clc_fma((double)0x1.8p+52L - shifted, b, a);
   longN quotient = CLC_AS(shifted, longN);
   // A quotient that was only rounded to a tie may have gone the wrong way.
   longN t = rest < 0.0;
   *out1 = t ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient;
-  return t ? rest + b : rest;
+  return t ? rest + b : CLC_FENCE(rest);
 }
 
 CLC_INLINE floatN __clc_short_division_nearest(floatN a, floatN b, private intN *out1) {
-  floatN shifted = a / b + 0x1.8p+23f;
+  floatN shifted = CLC_FENCE(a / b) + 0x1.8p+23f;
   // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   floatN rest = __clc_fma(0x1.8p+23f - shifted, b, a);
   intN quotient = CLC_AS(shifted, intN);
   // A quotient that was only rounded to a tie may have gone the wrong way.
-  intN t = rest > 0.5f * b;
-  intN t_2 = rest < -0.5f * b;
+  intN t = rest > CLC_FENCE(0.5f * b);
+  intN t_2 = rest < CLC_FENCE(-0.5f * b);
   *out1 = t ? CLC_WRAP32(quotient, +, (intN)(1), intN) : (t_2 ? CLC_WRAP32(quotient, -, (intN)(1), intN) : quotient);
-  return t ? rest - b : (t_2 ? rest + b : rest);
+  return t ? rest - b : CLC_FENCE(t_2 ? rest + b : CLC_FENCE(rest));
 }
 
 CLC_INLINE doubleN __clc_short_division_nearest(doubleN a, doubleN b, private longN *out1) {
-  doubleN shifted = a / b + 0x1.8p+52;
+  doubleN shifted = CLC_FENCE(a / b) + (double)0x1.8p+52L;
   // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
-  doubleN rest = __clc_fma(0x1.8p+52 - shifted, b, a);
+  doubleN rest = __clc_fma((double)0x1.8p+52L - shifted, b, a);
   longN quotient = CLC_AS(shifted, longN);
   // A quotient that was only rounded to a tie may have gone the wrong way.
-  longN t = rest > 0.5 * b;
-  longN t_2 = rest < -0.5 * b;
+  longN t = rest > CLC_FENCE(0.5 * b);
+  longN t_2 = rest < CLC_FENCE(-0.5 * b);
   *out1 = t ? CLC_WRAP64(quotient, +, (longN)(1L), longN) : (t_2 ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient);
-  return t ? rest - b : (t_2 ? rest + b : rest);
+  return t ? rest - b : CLC_FENCE(t_2 ? rest + b : CLC_FENCE(rest));
 }
 
 // a - q·b and the last bits of q, for a and b without a sign.
 CLC_INLINE floatN __clc_whole_division(floatN a, floatN b, private intN *out1) {
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  intN t = ((a < b * 0x1p+20f) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY);
+  intN t = ((a < CLC_FENCE(b * 0x1p+20f)) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY);
   intN t_2 = !t;
   intN t_6;
   floatN t_5 = __clc_short_division(a, b, &t_6);
@@ -225,7 +227,7 @@ CLC_INLINE floatN __clc_whole_division(floatN a, floatN b, private intN *out1) {
   if (CLC_UNLIKELY(CLC_ANY(t_2))) {
     intN t_4;
     floatN t_3 = __clc_long_division(a, b, &t_4);
-    t_7 = t_2 ? t_3 : t_5;
+    t_7 = t_2 ? t_3 : CLC_FENCE(t_5);
     t_8 = t_2 ? t_4 : t_6;
   }
   *out1 = t_8;
@@ -234,7 +236,7 @@ CLC_INLINE floatN __clc_whole_division(floatN a, floatN b, private intN *out1) {
 
 CLC_INLINE doubleN __clc_whole_division(doubleN a, doubleN b, private longN *out1) {
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  longN t = ((a < b * 0x1p+49) & (b >= 0x1p-968)) & (b < (double)CLC_INFINITY);
+  longN t = ((a < CLC_FENCE(b * (double)0x1p+49L)) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY);
   longN t_2 = !t;
   longN t_6;
   doubleN t_5 = __clc_short_division(a, b, &t_6);
@@ -243,7 +245,7 @@ CLC_INLINE doubleN __clc_whole_division(doubleN a, doubleN b, private longN *out
   if (CLC_UNLIKELY(CLC_ANY(t_2))) {
     longN t_4;
     doubleN t_3 = __clc_long_division(a, b, &t_4);
-    t_7 = t_2 ? t_3 : t_5;
+    t_7 = t_2 ? t_3 : CLC_FENCE(t_5);
     t_8 = t_2 ? t_4 : t_6;
   }
   *out1 = t_8;
@@ -252,7 +254,7 @@ CLC_INLINE doubleN __clc_whole_division(doubleN a, doubleN b, private longN *out
 
 CLC_INLINE floatN __clc_whole_division_nearest(floatN a, floatN b, private intN *out1) {
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  intN t = ((a < b * 0x1p+20f) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY);
+  intN t = ((a < CLC_FENCE(b * 0x1p+20f)) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY);
   intN t_2 = !t;
   intN t_6;
   floatN t_5 = __clc_short_division_nearest(a, b, &t_6);
@@ -261,7 +263,7 @@ CLC_INLINE floatN __clc_whole_division_nearest(floatN a, floatN b, private intN 
   if (CLC_UNLIKELY(CLC_ANY(t_2))) {
     intN t_4;
     floatN t_3 = __clc_long_division_nearest(a, b, &t_4);
-    t_7 = t_2 ? t_3 : t_5;
+    t_7 = t_2 ? t_3 : CLC_FENCE(t_5);
     t_8 = t_2 ? t_4 : t_6;
   }
   *out1 = t_8;
@@ -270,7 +272,7 @@ CLC_INLINE floatN __clc_whole_division_nearest(floatN a, floatN b, private intN 
 
 CLC_INLINE doubleN __clc_whole_division_nearest(doubleN a, doubleN b, private longN *out1) {
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  longN t = ((a < b * 0x1p+49) & (b >= 0x1p-968)) & (b < (double)CLC_INFINITY);
+  longN t = ((a < CLC_FENCE(b * (double)0x1p+49L)) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY);
   longN t_2 = !t;
   longN t_6;
   doubleN t_5 = __clc_short_division_nearest(a, b, &t_6);
@@ -279,7 +281,7 @@ CLC_INLINE doubleN __clc_whole_division_nearest(doubleN a, doubleN b, private lo
   if (CLC_UNLIKELY(CLC_ANY(t_2))) {
     longN t_4;
     doubleN t_3 = __clc_long_division_nearest(a, b, &t_4);
-    t_7 = t_2 ? t_3 : t_5;
+    t_7 = t_2 ? t_3 : CLC_FENCE(t_5);
     t_8 = t_2 ? t_4 : t_6;
   }
   *out1 = t_8;
@@ -302,7 +304,7 @@ CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y) {
 }
 
 CLC_PUBLIC floatN fmod(floatN x, floatN y) {
-  return __clc_fmod(x, y);
+  return __clc_fmod(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL doubleN __clc_fmod(doubleN x, doubleN y) {
@@ -312,7 +314,7 @@ CLC_INTERNAL doubleN __clc_fmod(doubleN x, doubleN y) {
 }
 
 CLC_PUBLIC doubleN fmod(doubleN x, doubleN y) {
-  return __clc_fmod(x, y);
+  return __clc_fmod(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 // x - y * rint(x / y), exactly. A zero has the sign of x.
@@ -331,7 +333,7 @@ CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y) {
 }
 
 CLC_PUBLIC floatN remainder(floatN x, floatN y) {
-  return __clc_remainder(x, y);
+  return __clc_remainder(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL doubleN __clc_remainder(doubleN x, doubleN y) {
@@ -341,7 +343,7 @@ CLC_INTERNAL doubleN __clc_remainder(doubleN x, doubleN y) {
 }
 
 CLC_PUBLIC doubleN remainder(doubleN x, doubleN y) {
-  return __clc_remainder(x, y);
+  return __clc_remainder(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 // remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
@@ -393,21 +395,21 @@ CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1) {
 
 CLC_PUBLIC floatN remquo(floatN x, floatN y, private intN *out1) {
   intN result1;
-  floatN result = __clc_remquo(x, y, &result1);
+  floatN result = __clc_remquo(CLC_FENCE(x), CLC_FENCE(y), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC floatN remquo(floatN x, floatN y, global intN *out1) {
   intN result1;
-  floatN result = __clc_remquo(x, y, &result1);
+  floatN result = __clc_remquo(CLC_FENCE(x), CLC_FENCE(y), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC floatN remquo(floatN x, floatN y, local intN *out1) {
   intN result1;
-  floatN result = __clc_remquo(x, y, &result1);
+  floatN result = __clc_remquo(CLC_FENCE(x), CLC_FENCE(y), &result1);
   *out1 = result1;
   return result;
 }
@@ -415,7 +417,7 @@ CLC_PUBLIC floatN remquo(floatN x, floatN y, local intN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC floatN remquo(floatN x, floatN y, generic intN *out1) {
   intN result1;
-  floatN result = __clc_remquo(x, y, &result1);
+  floatN result = __clc_remquo(CLC_FENCE(x), CLC_FENCE(y), &result1);
   *out1 = result1;
   return result;
 }
@@ -432,21 +434,21 @@ CLC_INTERNAL doubleN __clc_remquo(doubleN x, doubleN y, private intN *out1) {
 
 CLC_PUBLIC doubleN remquo(doubleN x, doubleN y, private intN *out1) {
   intN result1;
-  doubleN result = __clc_remquo(x, y, &result1);
+  doubleN result = __clc_remquo(CLC_FENCE(x), CLC_FENCE(y), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC doubleN remquo(doubleN x, doubleN y, global intN *out1) {
   intN result1;
-  doubleN result = __clc_remquo(x, y, &result1);
+  doubleN result = __clc_remquo(CLC_FENCE(x), CLC_FENCE(y), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC doubleN remquo(doubleN x, doubleN y, local intN *out1) {
   intN result1;
-  doubleN result = __clc_remquo(x, y, &result1);
+  doubleN result = __clc_remquo(CLC_FENCE(x), CLC_FENCE(y), &result1);
   *out1 = result1;
   return result;
 }
@@ -454,7 +456,7 @@ CLC_PUBLIC doubleN remquo(doubleN x, doubleN y, local intN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC doubleN remquo(doubleN x, doubleN y, generic intN *out1) {
   intN result1;
-  doubleN result = __clc_remquo(x, y, &result1);
+  doubleN result = __clc_remquo(CLC_FENCE(x), CLC_FENCE(y), &result1);
   *out1 = result1;
   return result;
 }

@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/hypot.cl"
 #include "../gentype.inc"
 
@@ -64,7 +66,7 @@ CLC_COLD floatN __clc_hypot_scaled(floatN large, floatN small) {
   floatN t_2;
   floatN t = __clc_two_product(b, b, &t_2);
   floatN t_4;
-  floatN t_3 = __clc_two_product(-2.0f * a, d, &t_4);
+  floatN t_3 = __clc_two_product(CLC_FENCE(-2.0f * a), d, &t_4);
   floatN t_6;
   floatN t_5 = __clc_dw_add(t, t_2, t_3, t_4, &t_6);
   floatN t_8;
@@ -72,7 +74,7 @@ CLC_COLD floatN __clc_hypot_scaled(floatN large, floatN small) {
   floatN excess1;
   floatN excess0 = __clc_dw_add(t_5, t_6, t_7, t_8, &excess1);
   intN overflows = (e > 127) & (excess0 + excess1 >= 0.0f);
-  floatN t_9 = ((overflows | (large == (float)CLC_INFINITY)) | (small == (float)CLC_INFINITY)) ? (floatN)((float)CLC_INFINITY) : __clc_op_min((floatN)(0x1.fffffep+127f), length);
+  floatN t_9 = ((overflows | (large == (float)CLC_INFINITY)) | (small == (float)CLC_INFINITY)) ? (floatN)((float)CLC_INFINITY) : CLC_FENCE(__clc_op_min((floatN)(0x1.fffffep+127f), length));
   return t_9;
 }
 
@@ -83,11 +85,11 @@ CLC_COLD doubleN __clc_hypot_scaled(doubleN large, doubleN small) {
   doubleN length = __clc_op_ldexp(__clc_hypot_moderate(a, b), e);
   // In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
   // which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
-  doubleN d = 1.0 - a - 0x1p-54;
+  doubleN d = 1.0 - a - (double)0x1p-54L;
   doubleN t_2;
   doubleN t = __clc_two_product(b, b, &t_2);
   doubleN t_4;
-  doubleN t_3 = __clc_two_product(-2.0 * a, d, &t_4);
+  doubleN t_3 = __clc_two_product(CLC_FENCE(-2.0 * a), d, &t_4);
   doubleN t_6;
   doubleN t_5 = __clc_dw_add(t, t_2, t_3, t_4, &t_6);
   doubleN t_8;
@@ -95,7 +97,7 @@ CLC_COLD doubleN __clc_hypot_scaled(doubleN large, doubleN small) {
   doubleN excess1;
   doubleN excess0 = __clc_dw_add(t_5, t_6, t_7, t_8, &excess1);
   intN overflows = (e > 1023) & CLC_CONVERT(excess0 + excess1 >= 0.0, intN);
-  doubleN t_9 = CLC_CONVERT((overflows | CLC_CONVERT(large == (double)CLC_INFINITY, intN)) | CLC_CONVERT(small == (double)CLC_INFINITY, intN), longN) ? (doubleN)((double)CLC_INFINITY) : __clc_op_min((doubleN)(0x1.fffffffffffffp+1023), length);
+  doubleN t_9 = CLC_CONVERT((overflows | CLC_CONVERT(large == (double)CLC_INFINITY, intN)) | CLC_CONVERT(small == (double)CLC_INFINITY, intN), longN) ? (doubleN)((double)CLC_INFINITY) : CLC_FENCE(__clc_op_min((doubleN)((double)0x1.fffffffffffffp+1023L), length));
   return t_9;
 }
 
@@ -118,13 +120,13 @@ CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y) {
   floatN t_2 = __clc_hypot_moderate(large, small);
   floatN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_hypot_scaled(large, small) : t_2;
+    t_3 = t ? __clc_hypot_scaled(large, small) : CLC_FENCE(t_2);
   }
   return t_3;
 }
 
 CLC_PUBLIC floatN hypot(floatN x, floatN y) {
-  return __clc_hypot(x, y);
+  return __clc_hypot(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
@@ -133,17 +135,17 @@ CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
   doubleN b = __clc_op_fabs(y);
   doubleN large = __clc_op_max(a, b);
   doubleN small = __clc_op_min(b, a);
-  longN t = !((large > 0x1p-459) & (large < 0x1p+511));
+  longN t = !((large > (double)0x1p-459L) & (large < (double)0x1p+511L));
   doubleN t_2 = __clc_hypot_moderate(large, small);
   doubleN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_hypot_scaled(large, small) : t_2;
+    t_3 = t ? __clc_hypot_scaled(large, small) : CLC_FENCE(t_2);
   }
   return t_3;
 }
 
 CLC_PUBLIC doubleN hypot(doubleN x, doubleN y) {
-  return __clc_hypot(x, y);
+  return __clc_hypot(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 #endif

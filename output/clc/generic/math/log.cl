@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/log.cl"
 #include "../gentype.inc"
 
@@ -25,7 +27,7 @@ CLC_INLINE floatN __clc_log_near_one(floatN f) {
   floatN p_2 = __clc_widened_fma((floatN)(0x1.98d3a2p-3f), f, (floatN)(-0x1.0004a8p-2f));
   floatN p_3 = __clc_widened_fma((floatN)(0x1.317c98p-3f), f, (floatN)(-0x1.535c32p-3f));
   floatN p_4 = __clc_widened_fma((floatN)(0x1.65f026p-4f), f, (floatN)(-0x1.25054ap-3f));
-  floatN f2 = f * f;
+  floatN f2 = CLC_FENCE(f * f);
   floatN p_5 = __clc_widened_fma(p_4, f2, p_3);
   floatN p_6 = __clc_widened_fma(p_5, f2, p_2);
   floatN p_7 = __clc_widened_fma(p_6, f2, p);
@@ -34,9 +36,9 @@ CLC_INLINE floatN __clc_log_near_one(floatN f) {
 
 // ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
-  floatN minus_half = f * -0.5f;
+  floatN minus_half = CLC_FENCE(f * -0.5f);
   floatN head = __clc_fma(minus_half, f, f);
-  floatN f2 = f * f;
+  floatN f2 = CLC_FENCE(f * f);
   floatN p = __clc_widened_fma((floatN)(-0x1.000006p-2f), f, (floatN)(0x1.555548p-2f));
   floatN p_2 = __clc_widened_fma((floatN)(-0x1.555c44p-3f), f, (floatN)(0x1.99a476p-3f));
   floatN p_3 = __clc_widened_fma((floatN)(-0x1.fc28c8p-4f), f, (floatN)(0x1.233ba2p-3f));
@@ -44,30 +46,30 @@ CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
   floatN p_5 = __clc_widened_fma((floatN)(0x1.147386p-4f), f2, p_4);
   floatN p_6 = __clc_widened_fma(p_5, f2, p_3);
   floatN p_7 = __clc_widened_fma(p_6, f2, p_2);
-  *out1 = __clc_fma(f2 * f, __clc_widened_fma(p_7, f2, p), __clc_fma(minus_half, f, f - head));
+  *out1 = __clc_fma(CLC_FENCE(f2 * f), __clc_widened_fma(p_7, f2, p), __clc_fma(minus_half, f, f - head));
   return head;
 }
 
 CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
-  doubleN s = f / (f + 2.0);
-  doubleN z = s * s;
-  doubleN p = __clc_soft_fma((doubleN)(0x1.999999997ff1cp-2), z, (doubleN)(0x1.5555555555592p-1));
-  doubleN p_2 = __clc_soft_fma((doubleN)(0x1.c71c521490786p-3), z, (doubleN)(0x1.24924941e1151p-2));
-  doubleN p_3 = __clc_soft_fma((doubleN)(0x1.39a1ea62f5904p-3), z, (doubleN)(0x1.74663cdec9b34p-3));
-  doubleN z2 = z * z;
-  doubleN p_4 = __clc_soft_fma((doubleN)(0x1.2f03a907f6202p-3), z2, p_3);
+  doubleN s = CLC_FENCE(f / (f + 2.0));
+  doubleN z = CLC_FENCE(s * s);
+  doubleN p = __clc_soft_fma((doubleN)((double)0x1.999999997ff1cp-2L), z, (doubleN)((double)0x1.5555555555592p-1L));
+  doubleN p_2 = __clc_soft_fma((doubleN)((double)0x1.c71c521490786p-3L), z, (doubleN)((double)0x1.24924941e1151p-2L));
+  doubleN p_3 = __clc_soft_fma((doubleN)((double)0x1.39a1ea62f5904p-3L), z, (doubleN)((double)0x1.74663cdec9b34p-3L));
+  doubleN z2 = CLC_FENCE(z * z);
+  doubleN p_4 = __clc_soft_fma((doubleN)((double)0x1.2f03a907f6202p-3L), z2, p_3);
   doubleN p_5 = __clc_soft_fma(p_4, z2, p_2);
   doubleN p_6 = __clc_soft_fma(p_5, z2, p);
   doubleN residual = __clc_fma(-s, f, __clc_fma(s, (doubleN)(-2.0), f));
   *out1 = __clc_fma(s, __clc_fma(z, p_6, -residual), residual);
-  return s + s;
+  return CLC_FENCE(s + s);
 }
 
 // ln(x / 2^shift) for a positive normal x.
 CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   floatN f;
   floatN k = __clc_log_reduced(x, shift, &f);
-  floatN f2 = f * f;
+  floatN f2 = CLC_FENCE(f * f);
   floatN p = __clc_widened_fma((floatN)(-0x1.000006p-2f), f, (floatN)(0x1.555548p-2f));
   floatN p_2 = __clc_widened_fma((floatN)(-0x1.555c44p-3f), f, (floatN)(0x1.99a476p-3f));
   floatN p_3 = __clc_widened_fma((floatN)(-0x1.fc28c8p-4f), f, (floatN)(0x1.233ba2p-3f));
@@ -75,7 +77,7 @@ CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   floatN p_5 = __clc_widened_fma((floatN)(0x1.147386p-4f), f2, p_4);
   floatN p_6 = __clc_widened_fma(p_5, f2, p_3);
   floatN p_7 = __clc_widened_fma(p_6, f2, p_2);
-  floatN log_m = f + __clc_fma(f2, __clc_fma(f, __clc_widened_fma(p_7, f2, p), (floatN)(-0.5f)), k * 0x1.7f7d1cp-20f);
+  floatN log_m = f + __clc_fma(f2, __clc_fma(f, __clc_widened_fma(p_7, f2, p), (floatN)(-0.5f)), CLC_FENCE(k * 0x1.7f7d1cp-20f));
   // The sum is at least as large as ln m, and is exact if it is in the same binade.
   return __clc_fma(k, (floatN)(0x1.62e4p-1f), log_m);
 }
@@ -83,19 +85,19 @@ CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
 CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
   doubleN f;
   doubleN k = __clc_log_reduced(x, shift, &f);
-  doubleN s = f / (f + 2.0);
-  doubleN z = s * s;
-  doubleN p = __clc_soft_fma((doubleN)(0x1.999999997ff1cp-2), z, (doubleN)(0x1.5555555555592p-1));
-  doubleN p_2 = __clc_soft_fma((doubleN)(0x1.c71c521490786p-3), z, (doubleN)(0x1.24924941e1151p-2));
-  doubleN p_3 = __clc_soft_fma((doubleN)(0x1.39a1ea62f5904p-3), z, (doubleN)(0x1.74663cdec9b34p-3));
-  doubleN z2 = z * z;
-  doubleN p_4 = __clc_soft_fma((doubleN)(0x1.2f03a907f6202p-3), z2, p_3);
+  doubleN s = CLC_FENCE(f / (f + 2.0));
+  doubleN z = CLC_FENCE(s * s);
+  doubleN p = __clc_soft_fma((doubleN)((double)0x1.999999997ff1cp-2L), z, (doubleN)((double)0x1.5555555555592p-1L));
+  doubleN p_2 = __clc_soft_fma((doubleN)((double)0x1.c71c521490786p-3L), z, (doubleN)((double)0x1.24924941e1151p-2L));
+  doubleN p_3 = __clc_soft_fma((doubleN)((double)0x1.39a1ea62f5904p-3L), z, (doubleN)((double)0x1.74663cdec9b34p-3L));
+  doubleN z2 = CLC_FENCE(z * z);
+  doubleN p_4 = __clc_soft_fma((doubleN)((double)0x1.2f03a907f6202p-3L), z2, p_3);
   doubleN p_5 = __clc_soft_fma(p_4, z2, p_2);
   doubleN p_6 = __clc_soft_fma(p_5, z2, p);
   doubleN residual = __clc_fma(-s, f, __clc_fma(s, (doubleN)(-2.0), f));
-  doubleN log_m = __clc_fma(s, (doubleN)(2.0), __clc_fma(s, __clc_fma(z, p_6, -residual), __clc_fma(k, (doubleN)(0x1.ef35793c7673p-45), residual)));
+  doubleN log_m = __clc_fma(s, (doubleN)(2.0), __clc_fma(s, __clc_fma(z, p_6, -residual), __clc_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), residual)));
   // The sum is at least as large as ln m, and is exact if it is in the same binade.
-  return __clc_fma(k, (doubleN)(0x1.62e42fefa38p-1), log_m);
+  return __clc_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), log_m);
 }
 
 CLC_INLINE floatN __clc_log_normal_fast(floatN x, floatN shift) {
@@ -119,25 +121,35 @@ CLC_INLINE doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *
   ulongN moved = CLC_AS(x, ulongN) + 0x95f619980c433UL;
   doubleN m = CLC_AS((moved & 0xfffffffffffffUL) + 0x3fe6a09e667f3bcdUL, doubleN);
   // As the last bits of a large float, the biased field needs no conversion from 64 bits.
-  doubleN k = CLC_AS((moved >> 52UL) | 0x4330000000000000UL, doubleN) - (0x1.00000000003ffp+52 + shift);
+  doubleN k = CLC_AS((moved >> 52UL) | 0x4330000000000000UL, doubleN) - ((double)0x1.00000000003ffp+52L + shift);
+  *out1 = m - 1.0;
+  return k;
+}
+
+CLC_INLINE doubleN __clc_log_reduced_loose(doubleN x, doubleN shift, private doubleN *out1) {
+  // Counted from √½, the bits of x carry into the exponent field where m passes √2.
+  ulongN moved = CLC_AS(x, ulongN) + 0x95f619980c433UL;
+  doubleN m = CLC_AS((moved & 0xfffffffffffffUL) + 0x3fe6a09e667f3bcdUL, doubleN);
+  // As the last bits of a large float, the biased field needs no conversion from 64 bits.
+  doubleN k = CLC_AS((moved >> 52UL) | 0x4330000000000000UL, doubleN) - ((double)0x1.00000000003ffp+52L + shift);
   *out1 = m - 1.0;
   return k;
 }
 
 // For subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD floatN __clc_log_special(floatN x) {
-  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_normal(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
+  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE((x < 0x1p-126f) ? __clc_log_normal(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(CLC_FENCE(x + x)));
+  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : CLC_FENCE(t);
 }
 
 CLC_COLD doubleN __clc_log_special(doubleN x) {
-  doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < 0x1p-1022) ? __clc_log_normal(x * 0x1p+53, (doubleN)(53.0)) : x + x);
-  return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : t;
+  doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE((x < (double)0x1p-1022L) ? __clc_log_normal(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)) : CLC_FENCE(CLC_FENCE(x + x)));
+  return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : CLC_FENCE(t);
 }
 
 CLC_COLD floatN __clc_log_special_fast(floatN x) {
-  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_normal_fast(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
+  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE((x < 0x1p-126f) ? __clc_log_normal_fast(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(CLC_FENCE(x + x)));
+  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : CLC_FENCE(t);
 }
 
 // The natural logarithm.
@@ -154,13 +166,13 @@ CLC_INTERNAL floatN __clc_log(floatN x) {
   floatN t_2 = __clc_log_normal(x, (floatN)(0.0f));
   floatN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_log_special(x) : t_2;
+    t_3 = t ? __clc_log_special(x) : CLC_FENCE(t_2);
   }
   return t_3;
 }
 
 CLC_PUBLIC floatN log(floatN x) {
-  return __clc_log(x);
+  return __clc_log(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_log(doubleN x) {
@@ -168,13 +180,13 @@ CLC_INTERNAL doubleN __clc_log(doubleN x) {
   doubleN t_2 = __clc_log_normal(x, (doubleN)(0.0));
   doubleN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_log_special(x) : t_2;
+    t_3 = t ? __clc_log_special(x) : CLC_FENCE(t_2);
   }
   return t_3;
 }
 
 CLC_PUBLIC doubleN log(doubleN x) {
-  return __clc_log(x);
+  return __clc_log(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_log_fast(floatN x) {
@@ -182,7 +194,7 @@ CLC_INTERNAL floatN __clc_log_fast(floatN x) {
   floatN t_2 = __clc_log_normal_fast(x, (floatN)(0.0f));
   floatN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_log_special_fast(x) : t_2;
+    t_3 = t ? __clc_log_special_fast(x) : CLC_FENCE(t_2);
   }
   return t_3;
 }

@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/log2_log10.cl"
 #include "../gentype.inc"
 
@@ -29,7 +31,7 @@ CLC_INLINE floatN __clc_log_base_normal_base10(floatN x, floatN shift) {
   floatN k = __clc_log_reduced(x, shift, &f);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
-  floatN whole = k * 0x1.344p-2f;
+  floatN whole = CLC_FENCE(k * 0x1.344p-2f);
   // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   floatN sum = __clc_fma(head, scale_high, whole);
   floatN error = __clc_fma(head, scale_low, __clc_fma(head, scale_high, whole - sum));
@@ -37,17 +39,17 @@ CLC_INLINE floatN __clc_log_base_normal_base10(floatN x, floatN shift) {
 }
 
 CLC_INLINE doubleN __clc_log_base_normal_base10(doubleN x, doubleN shift) {
-  const doubleN scale_high = 0x1.bcb7b1526e50ep-2;
-  const doubleN scale_low = 0x1.95355baaafad3p-57;
+  const doubleN scale_high = (double)0x1.bcb7b1526e50ep-2L;
+  const doubleN scale_low = (double)0x1.95355baaafad3p-57L;
   doubleN f;
   doubleN k = __clc_log_reduced(x, shift, &f);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  doubleN whole = k * 0x1.34413509f7p-2;
+  doubleN whole = CLC_FENCE(k * (double)0x1.34413509f7p-2L);
   // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   doubleN sum = __clc_fma(head, scale_high, whole);
   doubleN error = __clc_fma(head, scale_low, __clc_fma(head, scale_high, whole - sum));
-  return sum + __clc_fma(tail, scale_high, __clc_fma(k, (doubleN)(0x1.3fde623e2566bp-43), error));
+  return sum + __clc_fma(tail, scale_high, __clc_fma(k, (doubleN)((double)0x1.3fde623e2566bp-43L), error));
 }
 
 CLC_INLINE floatN __clc_log_base_normal_base2(floatN x, floatN shift) {
@@ -64,8 +66,8 @@ CLC_INLINE floatN __clc_log_base_normal_base2(floatN x, floatN shift) {
 }
 
 CLC_INLINE doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift) {
-  const doubleN scale_high = 0x1.71547652b82fep+0;
-  const doubleN scale_low = 0x1.777d0ffda0d24p-56;
+  const doubleN scale_high = (double)0x1.71547652b82fep+0L;
+  const doubleN scale_low = (double)0x1.777d0ffda0d24p-56L;
   doubleN f;
   doubleN k = __clc_log_reduced(x, shift, &f);
   doubleN tail;
@@ -79,7 +81,7 @@ CLC_INLINE doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift) {
 CLC_INLINE floatN __clc_log_base_normal_fast_base10(floatN x, floatN shift) {
   floatN f;
   floatN k = __clc_log_reduced(x, shift, &f);
-  return __clc_fma(__clc_log_near_one(f), (floatN)(0x1.bcb7b2p-2f), k * 0x1.344136p-2f);
+  return __clc_fma(__clc_log_near_one(f), (floatN)(0x1.bcb7b2p-2f), CLC_FENCE(k * 0x1.344136p-2f));
 }
 
 CLC_INLINE floatN __clc_log_base_normal_fast_base2(floatN x, floatN shift) {
@@ -90,33 +92,33 @@ CLC_INLINE floatN __clc_log_base_normal_fast_base2(floatN x, floatN shift) {
 
 // For subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD floatN __clc_log_base_special_base10(floatN x) {
-  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_base10(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
+  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE((x < 0x1p-126f) ? __clc_log_base_normal_base10(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(CLC_FENCE(x + x)));
+  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : CLC_FENCE(t);
 }
 
 CLC_COLD doubleN __clc_log_base_special_base10(doubleN x) {
-  doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < 0x1p-1022) ? __clc_log_base_normal_base10(x * 0x1p+53, (doubleN)(53.0)) : x + x);
-  return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : t;
+  doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE((x < (double)0x1p-1022L) ? __clc_log_base_normal_base10(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)) : CLC_FENCE(CLC_FENCE(x + x)));
+  return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : CLC_FENCE(t);
 }
 
 CLC_COLD floatN __clc_log_base_special_base2(floatN x) {
-  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_base2(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
+  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE((x < 0x1p-126f) ? __clc_log_base_normal_base2(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(CLC_FENCE(x + x)));
+  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : CLC_FENCE(t);
 }
 
 CLC_COLD doubleN __clc_log_base_special_base2(doubleN x) {
-  doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < 0x1p-1022) ? __clc_log_base_normal_base2(x * 0x1p+53, (doubleN)(53.0)) : x + x);
-  return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : t;
+  doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE((x < (double)0x1p-1022L) ? __clc_log_base_normal_base2(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)) : CLC_FENCE(CLC_FENCE(x + x)));
+  return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : CLC_FENCE(t);
 }
 
 CLC_COLD floatN __clc_log_base_special_fast_base10(floatN x) {
-  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_fast_base10(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
+  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE((x < 0x1p-126f) ? __clc_log_base_normal_fast_base10(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(CLC_FENCE(x + x)));
+  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : CLC_FENCE(t);
 }
 
 CLC_COLD floatN __clc_log_base_special_fast_base2(floatN x) {
-  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_fast_base2(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
+  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE((x < 0x1p-126f) ? __clc_log_base_normal_fast_base2(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(CLC_FENCE(x + x)));
+  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : CLC_FENCE(t);
 }
 
 // The logarithm to base 10.
@@ -133,13 +135,13 @@ CLC_INTERNAL floatN __clc_log10(floatN x) {
   floatN t_2 = __clc_log_base_normal_base10(x, (floatN)(0.0f));
   floatN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_log_base_special_base10(x) : t_2;
+    t_3 = t ? __clc_log_base_special_base10(x) : CLC_FENCE(t_2);
   }
   return t_3;
 }
 
 CLC_PUBLIC floatN log10(floatN x) {
-  return __clc_log10(x);
+  return __clc_log10(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_log10(doubleN x) {
@@ -147,13 +149,13 @@ CLC_INTERNAL doubleN __clc_log10(doubleN x) {
   doubleN t_2 = __clc_log_base_normal_base10(x, (doubleN)(0.0));
   doubleN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_log_base_special_base10(x) : t_2;
+    t_3 = t ? __clc_log_base_special_base10(x) : CLC_FENCE(t_2);
   }
   return t_3;
 }
 
 CLC_PUBLIC doubleN log10(doubleN x) {
-  return __clc_log10(x);
+  return __clc_log10(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_log10_fast(floatN x) {
@@ -161,7 +163,7 @@ CLC_INTERNAL floatN __clc_log10_fast(floatN x) {
   floatN t_2 = __clc_log_base_normal_fast_base10(x, (floatN)(0.0f));
   floatN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_log_base_special_fast_base10(x) : t_2;
+    t_3 = t ? __clc_log_base_special_fast_base10(x) : CLC_FENCE(t_2);
   }
   return t_3;
 }
@@ -180,13 +182,13 @@ CLC_INTERNAL floatN __clc_log2(floatN x) {
   floatN t_2 = __clc_log_base_normal_base2(x, (floatN)(0.0f));
   floatN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_log_base_special_base2(x) : t_2;
+    t_3 = t ? __clc_log_base_special_base2(x) : CLC_FENCE(t_2);
   }
   return t_3;
 }
 
 CLC_PUBLIC floatN log2(floatN x) {
-  return __clc_log2(x);
+  return __clc_log2(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_log2(doubleN x) {
@@ -194,13 +196,13 @@ CLC_INTERNAL doubleN __clc_log2(doubleN x) {
   doubleN t_2 = __clc_log_base_normal_base2(x, (doubleN)(0.0));
   doubleN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_log_base_special_base2(x) : t_2;
+    t_3 = t ? __clc_log_base_special_base2(x) : CLC_FENCE(t_2);
   }
   return t_3;
 }
 
 CLC_PUBLIC doubleN log2(doubleN x) {
-  return __clc_log2(x);
+  return __clc_log2(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_log2_fast(floatN x) {
@@ -208,7 +210,7 @@ CLC_INTERNAL floatN __clc_log2_fast(floatN x) {
   floatN t_2 = __clc_log_base_normal_fast_base2(x, (floatN)(0.0f));
   floatN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_log_base_special_fast_base2(x) : t_2;
+    t_3 = t ? __clc_log_base_special_fast_base2(x) : CLC_FENCE(t_2);
   }
   return t_3;
 }

@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/pow.cl"
 #include "../gentype.inc"
 
@@ -19,16 +21,20 @@ CLC_INTERNAL floatN __clc_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, pri
 CLC_INTERNAL doubleN __clc_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL floatN __clc_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL doubleN __clc_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_dw_mul_loose(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_powr_special(doubleN x, doubleN y0, doubleN y1);
+CLC_INTERNAL doubleN __clc_powr_special_loose(doubleN x, doubleN y0, doubleN y1);
 CLC_INTERNAL doubleN __clc_wide_exp(doubleN x0, doubleN x1, private doubleN *out1, private intN *out2);
+CLC_INTERNAL doubleN __clc_wide_exp_loose(doubleN x0, doubleN x1, private doubleN *out1, private intN *out2);
 CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
 CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_wide_log_loose(doubleN x, private doubleN *out1);
 CLC_INTERNAL floatN __clc_wide_log_reduced(floatN k, floatN f, private floatN *out1);
 CLC_INTERNAL doubleN __clc_wide_log_reduced(doubleN k, doubleN f, private doubleN *out1);
 CLC_INTERNAL floatN __clc_fma(floatN a, floatN b, floatN c);
@@ -85,7 +91,7 @@ CLC_INLINE doubleN __clc_pow_ordinary(doubleN x, doubleN y0, doubleN y1, private
   doubleN high = __clc_wide_exp_reduced(t0, t1, &low, &shifted);
   doubleN fraction = high + low;
   doubleN power = CLC_AS(CLC_AS(fraction, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
-  longN t_3 = ((x >= 0x1p-1022) & (x < (double)CLC_INFINITY)) & (__clc_op_fabs(t0) < 0x1.61da04cbafe44p+9);
+  longN t_3 = ((x >= (double)0x1p-1022L) & (x < (double)CLC_INFINITY)) & (__clc_op_fabs(t0) < (double)0x1.61da04cbafe44p+9L);
   *out1 = CLC_CONVERT(t_3, intN);
   return power;
 }
@@ -111,23 +117,44 @@ CLC_INLINE floatN __clc_pow_ordinary_fast(floatN x, floatN y0, floatN y1, privat
 // pow of any arguments. An infinite y counts as an even integer.
 CLC_COLD doubleN __clc_pow_special(doubleN x, doubleN y) {
   doubleN base = __clc_op_fabs(x);
-  doubleN size = (base == 1.0) ? (doubleN)(1.0) : __clc_powr_special(base, y, (doubleN)(0.0));
-  doubleN half_y = 0.5 * y;
-  doubleN t = (__clc_op_rint(half_y) != half_y) ? CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN) : size;
-  doubleN t_2 = (__clc_op_rint(y) != y) ? (((x < 0.0) & (base + base > base)) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : size) : t;
-  return (y == 0.0) ? (doubleN)(1.0) : t_2;
+  doubleN size = (base == 1.0) ? (doubleN)(1.0) : CLC_FENCE(__clc_powr_special(base, y, (doubleN)(0.0)));
+  doubleN half_y = CLC_FENCE(0.5 * y);
+  doubleN t = (__clc_op_rint(half_y) != half_y) ? CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN) : CLC_FENCE(size);
+  doubleN t_2 = (__clc_op_rint(y) != y) ? (((x < 0.0) & (CLC_FENCE(base + base) > base)) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE(size)) : CLC_FENCE(t);
+  return (y == 0.0) ? (doubleN)(1.0) : CLC_FENCE(t_2);
+}
+
+CLC_COLD doubleN __clc_pow_special_loose(doubleN x, doubleN y) {
+  doubleN base = __clc_op_fabs(x);
+  doubleN size = (base == 1.0) ? (doubleN)(1.0) : CLC_FENCE(__clc_powr_special_loose(base, y, (doubleN)(0.0)));
+  doubleN half_y = CLC_FENCE(0.5 * y);
+  doubleN t = (__clc_op_rint(half_y) != half_y) ? CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN) : CLC_FENCE(size);
+  doubleN t_2 = (__clc_op_rint(y) != y) ? (((x < 0.0) & (CLC_FENCE(base + base) > base)) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE(size)) : CLC_FENCE(t);
+  return (y == 0.0) ? (doubleN)(1.0) : CLC_FENCE(t_2);
 }
 
 // powr of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
 CLC_COLD doubleN __clc_powr_special(doubleN x, doubleN y0, doubleN y1) {
   doubleN low;
   doubleN high = __clc_wide_log(x, &low);
-  doubleN log_x = (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : ((x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < (double)CLC_INFINITY) ? high : x));
+  doubleN log_x = (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : CLC_FENCE((x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE((x < (double)CLC_INFINITY) ? high : CLC_FENCE(x)));
   doubleN t_2;
   doubleN t = __clc_dw_mul(log_x, low, y0, y1, &t_2);
   doubleN t_3;
   intN k;
   doubleN fraction = __clc_wide_exp(t, t_2, &t_3, &k);
+  return __clc_op_ldexp(fraction, k);
+}
+
+CLC_COLD doubleN __clc_powr_special_loose(doubleN x, doubleN y0, doubleN y1) {
+  doubleN low;
+  doubleN high = __clc_wide_log_loose(x, &low);
+  doubleN log_x = (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : CLC_FENCE((x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE((x < (double)CLC_INFINITY) ? high : CLC_FENCE(x)));
+  doubleN t_2;
+  doubleN t = __clc_dw_mul_loose(log_x, low, y0, y1, &t_2);
+  doubleN t_3;
+  intN k;
+  doubleN fraction = __clc_wide_exp_loose(t, t_2, &t_3, &k);
   return __clc_op_ldexp(fraction, k);
 }
 
@@ -139,7 +166,7 @@ CLC_INLINE floatN __clc_powr_wide(floatN x, floatN y0, floatN y1) {
   floatN t_2 = power;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     doubleN wide_y0 = CLC_CONVERT(y0, doubleN) + CLC_CONVERT(y1, doubleN);
-    t_2 = t ? CLC_CONVERT(__clc_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN) : power;
+    t_2 = t ? CLC_CONVERT(__clc_powr_special_loose(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN) : CLC_FENCE(power);
   }
   return t_2;
 }
@@ -150,7 +177,7 @@ CLC_INLINE doubleN __clc_powr_wide(doubleN x, doubleN y0, doubleN y1) {
   intN t = !is_ordinary;
   doubleN t_2 = power;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_2 = CLC_CONVERT(t, longN) ? __clc_powr_special(x, y0, y1) : power;
+    t_2 = CLC_CONVERT(t, longN) ? __clc_powr_special(x, y0, y1) : CLC_FENCE(power);
   }
   return t_2;
 }
@@ -162,7 +189,7 @@ CLC_INLINE floatN __clc_powr_wide_fast(floatN x, floatN y0, floatN y1) {
   floatN t_2 = power;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     doubleN wide_y0 = CLC_CONVERT(y0, doubleN) + CLC_CONVERT(y1, doubleN);
-    t_2 = t ? CLC_CONVERT(__clc_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN) : power;
+    t_2 = t ? CLC_CONVERT(__clc_powr_special_loose(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN) : CLC_FENCE(power);
   }
   return t_2;
 }
@@ -182,13 +209,13 @@ CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
   intN t = !is_ordinary;
   floatN t_2 = power;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_2 = t ? CLC_CONVERT(__clc_pow_special(CLC_CONVERT(x, doubleN), CLC_CONVERT(y, doubleN)), floatN) : power;
+    t_2 = t ? CLC_CONVERT(__clc_pow_special_loose(CLC_CONVERT(x, doubleN), CLC_CONVERT(y, doubleN)), floatN) : CLC_FENCE(power);
   }
   return t_2;
 }
 
 CLC_PUBLIC floatN pow(floatN x, floatN y) {
-  return __clc_pow(x, y);
+  return __clc_pow(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y) {
@@ -197,13 +224,13 @@ CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y) {
   intN t = !is_ordinary;
   doubleN t_2 = power;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_2 = CLC_CONVERT(t, longN) ? __clc_pow_special(x, y) : power;
+    t_2 = CLC_CONVERT(t, longN) ? __clc_pow_special(x, y) : CLC_FENCE(power);
   }
   return t_2;
 }
 
 CLC_PUBLIC doubleN pow(doubleN x, doubleN y) {
-  return __clc_pow(x, y);
+  return __clc_pow(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 // x to the integer power n.
@@ -219,24 +246,24 @@ CLC_INTERNAL floatN __clc_pown(floatN x, intN n) {
   floatN t_2;
   floatN t = __clc_integer_as_double_word_f32(n, &t_2);
   floatN size = __clc_powr_wide(__clc_op_fabs(x), t, t_2);
-  floatN t_3 = ((n & 1) == 0) ? size : CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-  return (n == 0) ? (floatN)(1.0f) : t_3;
+  floatN t_3 = ((n & 1) == 0) ? size : CLC_FENCE(CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
+  return (n == 0) ? (floatN)(1.0f) : CLC_FENCE(t_3);
 }
 
 CLC_PUBLIC floatN pown(floatN x, intN n) {
-  return __clc_pown(x, n);
+  return __clc_pown(CLC_FENCE(x), n);
 }
 
 CLC_INTERNAL doubleN __clc_pown(doubleN x, intN n) {
   doubleN t_2;
   doubleN t = __clc_integer_as_double_word_f64(n, &t_2);
   doubleN size = __clc_powr_wide(__clc_op_fabs(x), t, t_2);
-  doubleN t_3 = CLC_CONVERT((n & 1) == 0, longN) ? size : CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
-  return CLC_CONVERT(n == 0, longN) ? (doubleN)(1.0) : t_3;
+  doubleN t_3 = CLC_CONVERT((n & 1) == 0, longN) ? size : CLC_FENCE(CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN));
+  return CLC_CONVERT(n == 0, longN) ? (doubleN)(1.0) : CLC_FENCE(t_3);
 }
 
 CLC_PUBLIC doubleN pown(doubleN x, intN n) {
-  return __clc_pown(x, n);
+  return __clc_pown(CLC_FENCE(x), n);
 }
 
 // x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
@@ -253,7 +280,7 @@ CLC_INTERNAL floatN __clc_powr(floatN x, floatN y) {
 }
 
 CLC_PUBLIC floatN powr(floatN x, floatN y) {
-  return __clc_powr(x, y);
+  return __clc_powr(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL doubleN __clc_powr(doubleN x, doubleN y) {
@@ -261,7 +288,7 @@ CLC_INTERNAL doubleN __clc_powr(doubleN x, doubleN y) {
 }
 
 CLC_PUBLIC doubleN powr(doubleN x, doubleN y) {
-  return __clc_powr(x, y);
+  return __clc_powr(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL floatN __clc_powr_fast(floatN x, floatN y) {
@@ -283,12 +310,12 @@ CLC_INTERNAL floatN __clc_rootn(floatN x, intN n) {
   floatN t_4;
   floatN t_3 = __clc_dw_div((floatN)(1.0f), (floatN)(0.0f), t, t_2, &t_4);
   floatN size = __clc_powr_wide(__clc_op_fabs(x), t_3, t_4);
-  floatN t_5 = ((n & 1) != 0) ? CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN) : (((n == 0) | (x < 0.0f)) ? (floatN)(CLC_AS(0x7fc00000, float)) : size);
+  floatN t_5 = ((n & 1) != 0) ? CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN) : CLC_FENCE(((n == 0) | (x < 0.0f)) ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE(size));
   return t_5;
 }
 
 CLC_PUBLIC floatN rootn(floatN x, intN n) {
-  return __clc_rootn(x, n);
+  return __clc_rootn(CLC_FENCE(x), n);
 }
 
 CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n) {
@@ -297,12 +324,12 @@ CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n) {
   doubleN t_4;
   doubleN t_3 = __clc_dw_div((doubleN)(1.0), (doubleN)(0.0), t, t_2, &t_4);
   doubleN size = __clc_powr_wide(__clc_op_fabs(x), t_3, t_4);
-  doubleN t_5 = CLC_CONVERT((n & 1) != 0, longN) ? CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN) : (CLC_CONVERT((n == 0) | CLC_CONVERT(x < 0.0, intN), longN) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : size);
+  doubleN t_5 = CLC_CONVERT((n & 1) != 0, longN) ? CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN) : CLC_FENCE(CLC_CONVERT((n == 0) | CLC_CONVERT(x < 0.0, intN), longN) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE(size));
   return t_5;
 }
 
 CLC_PUBLIC doubleN rootn(doubleN x, intN n) {
-  return __clc_rootn(x, n);
+  return __clc_rootn(CLC_FENCE(x), n);
 }
 
 #endif

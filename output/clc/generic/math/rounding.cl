@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/rounding.cl"
 #include "../gentype.inc"
 
@@ -71,31 +73,31 @@ CLC_PUBLIC halfN fract(halfN x, generic halfN *out1) {
 CLC_INTERNAL floatN __clc_fract(floatN x, private floatN *out1) {
   floatN whole = __clc_op_floor(x);
   // For a small negative x the difference rounds to 1. NaN stays NaN.
-  floatN part = (x == whole) ? (floatN)(0.0f) : __clc_op_min((floatN)(0x1.fffffep-1f), x - whole);
+  floatN part = (x == whole) ? (floatN)(0.0f) : CLC_FENCE(__clc_op_min((floatN)(0x1.fffffep-1f), x - whole));
   // Of the negative numbers, only -0 and -∞ pass their sign on.
   intN is_zero = whole == 0.0f;
   intN is_infinite = whole == (float)-CLC_INFINITY;
   *out1 = whole;
-  return (is_zero | is_infinite) ? __clc_op_copysign(part, x) : part;
+  return (is_zero | is_infinite) ? __clc_op_copysign(part, x) : CLC_FENCE(part);
 }
 
 CLC_PUBLIC floatN fract(floatN x, private floatN *out1) {
   floatN result1;
-  floatN result = __clc_fract(x, &result1);
+  floatN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC floatN fract(floatN x, global floatN *out1) {
   floatN result1;
-  floatN result = __clc_fract(x, &result1);
+  floatN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC floatN fract(floatN x, local floatN *out1) {
   floatN result1;
-  floatN result = __clc_fract(x, &result1);
+  floatN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -103,7 +105,7 @@ CLC_PUBLIC floatN fract(floatN x, local floatN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC floatN fract(floatN x, generic floatN *out1) {
   floatN result1;
-  floatN result = __clc_fract(x, &result1);
+  floatN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -112,31 +114,31 @@ CLC_PUBLIC floatN fract(floatN x, generic floatN *out1) {
 CLC_INTERNAL doubleN __clc_fract(doubleN x, private doubleN *out1) {
   doubleN whole = __clc_op_floor(x);
   // For a small negative x the difference rounds to 1. NaN stays NaN.
-  doubleN part = (x == whole) ? (doubleN)(0.0) : __clc_op_min((doubleN)(0x1.fffffffffffffp-1), x - whole);
+  doubleN part = (x == whole) ? (doubleN)(0.0) : CLC_FENCE(__clc_op_min((doubleN)((double)0x1.fffffffffffffp-1L), x - whole));
   // Of the negative numbers, only -0 and -∞ pass their sign on.
   longN is_zero = whole == 0.0;
   longN is_infinite = whole == (double)-CLC_INFINITY;
   *out1 = whole;
-  return (is_zero | is_infinite) ? __clc_op_copysign(part, x) : part;
+  return (is_zero | is_infinite) ? __clc_op_copysign(part, x) : CLC_FENCE(part);
 }
 
 CLC_PUBLIC doubleN fract(doubleN x, private doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_fract(x, &result1);
+  doubleN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC doubleN fract(doubleN x, global doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_fract(x, &result1);
+  doubleN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC doubleN fract(doubleN x, local doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_fract(x, &result1);
+  doubleN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -144,7 +146,7 @@ CLC_PUBLIC doubleN fract(doubleN x, local doubleN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC doubleN fract(doubleN x, generic doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_fract(x, &result1);
+  doubleN result = __clc_fract(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -194,26 +196,26 @@ CLC_INTERNAL floatN __clc_modf(floatN x, private floatN *out1) {
   floatN whole = __clc_op_trunc(x);
   // The test keeps ∞ from being subtracted from itself.
   *out1 = whole;
-  return __clc_op_copysign((x == whole) ? (floatN)(0.0f) : x - whole, x);
+  return __clc_op_copysign((x == whole) ? (floatN)(0.0f) : CLC_FENCE(x - whole), x);
 }
 
 CLC_PUBLIC floatN modf(floatN x, private floatN *out1) {
   floatN result1;
-  floatN result = __clc_modf(x, &result1);
+  floatN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC floatN modf(floatN x, global floatN *out1) {
   floatN result1;
-  floatN result = __clc_modf(x, &result1);
+  floatN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC floatN modf(floatN x, local floatN *out1) {
   floatN result1;
-  floatN result = __clc_modf(x, &result1);
+  floatN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -221,7 +223,7 @@ CLC_PUBLIC floatN modf(floatN x, local floatN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC floatN modf(floatN x, generic floatN *out1) {
   floatN result1;
-  floatN result = __clc_modf(x, &result1);
+  floatN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -231,26 +233,26 @@ CLC_INTERNAL doubleN __clc_modf(doubleN x, private doubleN *out1) {
   doubleN whole = __clc_op_trunc(x);
   // The test keeps ∞ from being subtracted from itself.
   *out1 = whole;
-  return __clc_op_copysign((x == whole) ? (doubleN)(0.0) : x - whole, x);
+  return __clc_op_copysign((x == whole) ? (doubleN)(0.0) : CLC_FENCE(x - whole), x);
 }
 
 CLC_PUBLIC doubleN modf(doubleN x, private doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_modf(x, &result1);
+  doubleN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC doubleN modf(doubleN x, global doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_modf(x, &result1);
+  doubleN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC doubleN modf(doubleN x, local doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_modf(x, &result1);
+  doubleN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -258,7 +260,7 @@ CLC_PUBLIC doubleN modf(doubleN x, local doubleN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC doubleN modf(doubleN x, generic doubleN *out1) {
   doubleN result1;
-  doubleN result = __clc_modf(x, &result1);
+  doubleN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -281,16 +283,16 @@ CLC_INTERNAL floatN __clc_round(floatN x) {
 }
 
 CLC_PUBLIC floatN round(floatN x) {
-  return __clc_round(x);
+  return __clc_round(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_round(doubleN x) {
   // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
-  return __clc_op_trunc(x + __clc_op_copysign((doubleN)(0x1.fffffffffffffp-2), x));
+  return __clc_op_trunc(x + __clc_op_copysign((doubleN)((double)0x1.fffffffffffffp-2L), x));
 }
 
 CLC_PUBLIC doubleN round(doubleN x) {
-  return __clc_round(x);
+  return __clc_round(CLC_FENCE(x));
 }
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/tan.cl"
 #include "../gentype.inc"
 
@@ -50,10 +52,10 @@ CLC_INLINE floatN __clc_tan_of_turns(uintN k, floatN r0, floatN r1) {
   // c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
   // Besides the last rounding, that of q costs 0.2 ULP.
   floatN w = __clc_fma(z, q, (floatN)(1.0f));
-  floatN c1 = __clc_fma(__clc_fma(r0 + r0, r1, z_error), q, __clc_fma(z, q, 1.0f - w));
+  floatN c1 = __clc_fma(__clc_fma(CLC_FENCE(r0 + r0), r1, z_error), q, __clc_fma(z, q, 1.0f - w));
   intN even = (k & 1u) == 0u;
   floatN low;
-  floatN high = __clc_dw_div(even ? r0 : w, even ? r1 : c1, even ? w : r0, even ? c1 : r1, &low);
+  floatN high = __clc_dw_div(even ? r0 : CLC_FENCE(w), even ? r1 : CLC_FENCE(c1), even ? w : CLC_FENCE(r0), even ? c1 : CLC_FENCE(r1), &low);
   uintN t = CLC_AS(high + low, uintN) ^ (CLC_AS(CLC_AS(k << 31u, floatN), uintN) & 0x80000000u);
   return CLC_AS(t, floatN);
 }
@@ -61,34 +63,34 @@ CLC_INLINE floatN __clc_tan_of_turns(uintN k, floatN r0, floatN r1) {
 CLC_INLINE doubleN __clc_tan_of_turns(ulongN k, doubleN r0, doubleN r1) {
   doubleN z_error;
   doubleN z = __clc_two_product(r0, r0, &z_error);
-  doubleN p = __clc_soft_fma((doubleN)(-0x1.ab3e357a89404p-29), z, (doubleN)(-0x1.69000e672233ep-26));
-  doubleN p_2 = __clc_soft_fma(p, z, (doubleN)(-0x1.d8cb38367793ap-23));
-  doubleN p_3 = __clc_soft_fma(p_2, z, (doubleN)(-0x1.2272816b1cdd5p-19));
-  doubleN p_4 = __clc_soft_fma(p_3, z, (doubleN)(-0x1.66a96c24dc103p-16));
-  doubleN p_5 = __clc_soft_fma(p_4, z, (doubleN)(-0x1.bbd776b35d54ap-13));
-  doubleN p_6 = __clc_soft_fma(p_5, z, (doubleN)(-0x1.1566abc3c94c8p-9));
-  doubleN p_7 = __clc_soft_fma(p_6, z, (doubleN)(-0x1.6c16c16c11577p-6));
-  doubleN q = __clc_soft_fma(p_7, z, (doubleN)(-0x1.555555555556bp-2));
+  doubleN p = __clc_soft_fma((doubleN)((double)-0x1.ab3e357a89404p-29L), z, (doubleN)((double)-0x1.69000e672233ep-26L));
+  doubleN p_2 = __clc_soft_fma(p, z, (doubleN)((double)-0x1.d8cb38367793ap-23L));
+  doubleN p_3 = __clc_soft_fma(p_2, z, (doubleN)((double)-0x1.2272816b1cdd5p-19L));
+  doubleN p_4 = __clc_soft_fma(p_3, z, (doubleN)((double)-0x1.66a96c24dc103p-16L));
+  doubleN p_5 = __clc_soft_fma(p_4, z, (doubleN)((double)-0x1.bbd776b35d54ap-13L));
+  doubleN p_6 = __clc_soft_fma(p_5, z, (doubleN)((double)-0x1.1566abc3c94c8p-9L));
+  doubleN p_7 = __clc_soft_fma(p_6, z, (doubleN)((double)-0x1.6c16c16c11577p-6L));
+  doubleN q = __clc_soft_fma(p_7, z, (doubleN)((double)-0x1.555555555556bp-2L));
   // c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
   // Besides the last rounding, that of q costs 0.2 ULP.
   doubleN w = __clc_fma(z, q, (doubleN)(1.0));
-  doubleN c1 = __clc_fma(__clc_fma(r0 + r0, r1, z_error), q, __clc_fma(z, q, 1.0 - w));
+  doubleN c1 = __clc_fma(__clc_fma(CLC_FENCE(r0 + r0), r1, z_error), q, __clc_fma(z, q, 1.0 - w));
   longN even = (k & 1UL) == 0UL;
   doubleN low;
-  doubleN high = __clc_dw_div(even ? r0 : w, even ? r1 : c1, even ? w : r0, even ? c1 : r1, &low);
+  doubleN high = __clc_dw_div(even ? r0 : CLC_FENCE(w), even ? r1 : CLC_FENCE(c1), even ? w : CLC_FENCE(r0), even ? c1 : CLC_FENCE(r1), &low);
   ulongN t = CLC_AS(high + low, ulongN) ^ (CLC_AS(CLC_AS(k << 63UL, doubleN), ulongN) & 0x8000000000000000UL);
   return CLC_AS(t, doubleN);
 }
 
 // tan(k·π/2 + r) for one word r of about π/4 at most.
 CLC_INLINE floatN __clc_tan_short_fast(uintN k, floatN r) {
-  floatN z = r * r;
+  floatN z = CLC_FENCE(r * r);
   floatN p = __clc_widened_fma((floatN)(-0x1.6c27cap-6f), z, (floatN)(-0x1.555544p-2f));
   floatN p_2 = __clc_widened_fma((floatN)(-0x1.03bf26p-12f), z, (floatN)(-0x1.12d8acp-9f));
-  floatN z2 = z * z;
+  floatN z2 = CLC_FENCE(z * z);
   floatN c = __clc_fma(z, __clc_widened_fma(p_2, z2, p), (floatN)(1.0f));
   intN even = (k & 1u) == 0u;
-  return (even ? r : -c) / (even ? c : r);
+  return CLC_FENCE((even ? r : CLC_FENCE(-c)) / (even ? c : CLC_FENCE(r)));
 }
 
 // The tangent of x radians.
@@ -112,7 +114,7 @@ CLC_INTERNAL floatN __clc_tan(floatN x) {
 }
 
 CLC_PUBLIC floatN tan(floatN x) {
-  return __clc_tan(x);
+  return __clc_tan(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_tan(doubleN x) {
@@ -127,7 +129,7 @@ CLC_INTERNAL doubleN __clc_tan(doubleN x) {
 }
 
 CLC_PUBLIC doubleN tan(doubleN x) {
-  return __clc_tan(x);
+  return __clc_tan(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_tan_fast(floatN x) {
@@ -141,7 +143,7 @@ CLC_INTERNAL floatN __clc_tan_fast(floatN x) {
   floatN t_3 = __clc_tan_short_fast(CLC_AS(shifted, uintN), __clc_fma(t_2, third, __clc_fma(t_2, second, __clc_fma(t_2, first, size))));
   floatN y = t_3;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    y = t ? __clc_tan_of_huge_fast(size) : t_3;
+    y = t ? __clc_tan_of_huge_fast(size) : CLC_FENCE(t_3);
   }
   return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 }
@@ -167,38 +169,38 @@ CLC_INTERNAL floatN __clc_tanpi(floatN x) {
   floatN y = t_4;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
-    uintN t_2 = CLC_AS(((k & 1u) == 0u) ? __clc_fma(r, pi_high, r * pi_low) : (floatN)((float)CLC_INFINITY), uintN);
+    uintN t_2 = CLC_AS(((k & 1u) == 0u) ? __clc_fma(r, pi_high, CLC_FENCE(r * pi_low)) : CLC_FENCE((floatN)((float)CLC_INFINITY)), uintN);
     floatN t_3 = CLC_AS(t_2 ^ (CLC_AS(CLC_AS(k << 30u, floatN), uintN) & 0x80000000u), floatN);
-    y = t ? t_3 : t_4;
+    y = t ? t_3 : CLC_FENCE(t_4);
   }
   return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 }
 
 CLC_PUBLIC floatN tanpi(floatN x) {
-  return __clc_tanpi(x);
+  return __clc_tanpi(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_tanpi(doubleN x) {
-  const doubleN pi_low = 0x1.1a62633145c07p-53;
-  const doubleN pi_high = 0x1.921fb54442d18p+1;
+  const doubleN pi_low = (double)0x1.1a62633145c07p-53L;
+  const doubleN pi_high = (double)0x1.921fb54442d18p+1L;
   doubleN r;
   ulongN k = __clc_nearest_half(__clc_op_fabs(x), &r);
-  longN t = __clc_op_fabs(r) < 0x1p-104;
+  longN t = __clc_op_fabs(r) < (double)0x1p-104L;
   doubleN error;
   doubleN high = __clc_two_product(r, pi_high, &error);
   doubleN t_4 = __clc_tan_of_turns(k, high, __clc_fma(r, pi_low, error));
   doubleN y = t_4;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
-    ulongN t_2 = CLC_AS(((k & 1UL) == 0UL) ? __clc_fma(r, pi_high, r * pi_low) : (doubleN)((double)CLC_INFINITY), ulongN);
+    ulongN t_2 = CLC_AS(((k & 1UL) == 0UL) ? __clc_fma(r, pi_high, CLC_FENCE(r * pi_low)) : CLC_FENCE((doubleN)((double)CLC_INFINITY)), ulongN);
     doubleN t_3 = CLC_AS(t_2 ^ (CLC_AS(CLC_AS(k << 62UL, doubleN), ulongN) & 0x8000000000000000UL), doubleN);
-    y = t ? t_3 : t_4;
+    y = t ? t_3 : CLC_FENCE(t_4);
   }
   return CLC_AS(CLC_AS(y, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 }
 
 CLC_PUBLIC doubleN tanpi(doubleN x) {
-  return __clc_tanpi(x);
+  return __clc_tanpi(CLC_FENCE(x));
 }
 
 #endif

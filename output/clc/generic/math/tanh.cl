@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/tanh.cl"
 #include "../gentype.inc"
 
@@ -39,7 +41,7 @@ CLC_PUBLIC halfN tanh(halfN x) {
 CLC_INTERNAL floatN __clc_tanh(floatN x) {
   floatN a = __clc_op_fabs(x);
   // From this limit on, the result rounds to 1. NaN stays NaN.
-  floatN twice = __clc_op_min((floatN)(0x1.2b7088p+4f), 2.0f * a);
+  floatN twice = __clc_op_min((floatN)(0x1.2b7088p+4f), CLC_FENCE(2.0f * a));
   floatN tail;
   floatN head = __clc_expm1_parts(twice, &tail);
   floatN t1;
@@ -53,13 +55,13 @@ CLC_INTERNAL floatN __clc_tanh(floatN x) {
 }
 
 CLC_PUBLIC floatN tanh(floatN x) {
-  return __clc_tanh(x);
+  return __clc_tanh(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_tanh(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   // From this limit on, the result rounds to 1. NaN stays NaN.
-  doubleN twice = __clc_op_min((doubleN)(0x1.3687a9f1af2b1p+5), 2.0 * a);
+  doubleN twice = __clc_op_min((doubleN)((double)0x1.3687a9f1af2b1p+5L), CLC_FENCE(2.0 * a));
   doubleN tail;
   doubleN head = __clc_expm1_parts(twice, &tail);
   doubleN t1;
@@ -73,7 +75,7 @@ CLC_INTERNAL doubleN __clc_tanh(doubleN x) {
 }
 
 CLC_PUBLIC doubleN tanh(doubleN x) {
-  return __clc_tanh(x);
+  return __clc_tanh(CLC_FENCE(x));
 }
 
 #endif

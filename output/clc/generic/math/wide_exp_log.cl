@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/wide_exp_log.cl"
 #include "../gentype.inc"
 
@@ -13,16 +15,24 @@ CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL doubleN __clc_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_dw_fast_add_loose(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_fast_two_sum_loose(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_log_reduced_loose(doubleN x, doubleN shift, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_normalised(doubleN x, private longN *out1);
+CLC_INTERNAL doubleN __clc_normalised_loose(doubleN x, private longN *out1);
 CLC_INTERNAL doubleN __clc_soft_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL floatN __clc_two_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_two_product_loose(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL doubleN __clc_wide_exp_reduced_loose(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL floatN __clc_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
 CLC_INTERNAL doubleN __clc_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_wide_horner_step_loose(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_wide_log_reduced(doubleN k, doubleN f, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_wide_log_reduced_loose(doubleN k, doubleN f, private doubleN *out1);
 CLC_INTERNAL floatN __clc_widened_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL doubleN __clc_fma(doubleN a, doubleN b, doubleN c);
@@ -34,9 +44,21 @@ CLC_INLINE doubleN __clc_wide_exp(doubleN x0, doubleN x1, private doubleN *out1,
   doubleN clamped = __clc_op_min((doubleN)(2046.0), __clc_op_max((doubleN)(-2046.0), x0));
   doubleN low;
   doubleN shifted;
-  doubleN high = __clc_wide_exp_reduced(clamped, (clamped == x0) ? x1 : (doubleN)(0.0), &low, &shifted);
+  doubleN high = __clc_wide_exp_reduced(clamped, (clamped == x0) ? x1 : CLC_FENCE((doubleN)(0.0)), &low, &shifted);
   doubleN t_2;
   doubleN t = __clc_fast_two_sum(high, low, &t_2);
+  *out1 = t_2;
+  *out2 = CLC_CONVERT(CLC_AS(shifted, ulongN) - 0x4338000000000000UL, intN);
+  return t;
+}
+
+CLC_INLINE doubleN __clc_wide_exp_loose(doubleN x0, doubleN x1, private doubleN *out1, private intN *out2) {
+  doubleN clamped = __clc_op_min((doubleN)(2046.0), __clc_op_max((doubleN)(-2046.0), x0));
+  doubleN low;
+  doubleN shifted;
+  doubleN high = __clc_wide_exp_reduced_loose(clamped, (clamped == x0) ? x1 : CLC_FENCE((doubleN)(0.0)), &low, &shifted);
+  doubleN t_2;
+  doubleN t = __clc_fast_two_sum_loose(high, low, &t_2);
   *out1 = t_2;
   *out2 = CLC_CONVERT(CLC_AS(shifted, ulongN) - 0x4338000000000000UL, intN);
   return t;
@@ -68,29 +90,58 @@ CLC_INLINE floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *o
 }
 
 CLC_INLINE doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2) {
-  const doubleN ln2_high = -0x1.62e42fefa39efp-1;
-  const doubleN ln2_low = -0x1.abc9e3b39803fp-56;
-  doubleN shifted = __clc_fma(x0, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+52));
-  doubleN k = shifted - 0x1.8p+52;
+  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
+  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
+  doubleN shifted = __clc_fma(x0, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
   // r is exact: it is small, and a multiple of the last bit of x or of k·high.
   doubleN r = __clc_fma(k, ln2_high, x0);
   doubleN r_low = __clc_fma(k, ln2_low, x1);
   // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
-  doubleN p = __clc_soft_fma((doubleN)(0x1.1e67c95cd745dp-29), r, (doubleN)(0x1.af6d7de0d5e5ap-26));
-  doubleN p_2 = __clc_soft_fma(p, r, (doubleN)(0x1.27e59006462c4p-22));
-  doubleN p_3 = __clc_soft_fma(p_2, r, (doubleN)(0x1.71ddef93cfedfp-19));
-  doubleN p_4 = __clc_soft_fma(p_3, r, (doubleN)(0x1.a01a014f6a69bp-16));
-  doubleN p_5 = __clc_soft_fma(p_4, r, (doubleN)(0x1.a01a01b38519ep-13));
-  doubleN p_6 = __clc_soft_fma(p_5, r, (doubleN)(0x1.6c16c16c27e55p-10));
-  doubleN p_7 = __clc_soft_fma(p_6, r, (doubleN)(0x1.111111110ed02p-7));
-  doubleN p_8 = __clc_soft_fma(p_7, r, (doubleN)(0x1.555555555552ep-5));
-  doubleN p_9 = __clc_soft_fma(p_8, r, (doubleN)(0x1.555555555555bp-3));
+  doubleN p = __clc_soft_fma((doubleN)((double)0x1.1e67c95cd745dp-29L), r, (doubleN)((double)0x1.af6d7de0d5e5ap-26L));
+  doubleN p_2 = __clc_soft_fma(p, r, (doubleN)((double)0x1.27e59006462c4p-22L));
+  doubleN p_3 = __clc_soft_fma(p_2, r, (doubleN)((double)0x1.71ddef93cfedfp-19L));
+  doubleN p_4 = __clc_soft_fma(p_3, r, (doubleN)((double)0x1.a01a014f6a69bp-16L));
+  doubleN p_5 = __clc_soft_fma(p_4, r, (doubleN)((double)0x1.a01a01b38519ep-13L));
+  doubleN p_6 = __clc_soft_fma(p_5, r, (doubleN)((double)0x1.6c16c16c27e55p-10L));
+  doubleN p_7 = __clc_soft_fma(p_6, r, (doubleN)((double)0x1.111111110ed02p-7L));
+  doubleN p_8 = __clc_soft_fma(p_7, r, (doubleN)((double)0x1.555555555552ep-5L));
+  doubleN p_9 = __clc_soft_fma(p_8, r, (doubleN)((double)0x1.555555555555bp-3L));
   doubleN inner = __clc_fma(r, p_9, (doubleN)(0.5));
   doubleN t_2;
   doubleN t = __clc_wide_horner_step(r, inner, __clc_fma(r, p_9, 0.5 - inner), (doubleN)(1.0), &t_2);
   doubleN low;
   doubleN high = __clc_wide_horner_step(r, t, t_2, (doubleN)(1.0), &low);
   *out1 = __clc_fma(high, r_low, low);
+  *out2 = shifted;
+  return high;
+}
+
+CLC_INLINE doubleN __clc_wide_exp_reduced_loose(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2) {
+  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
+  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
+  doubleN shifted = CLC_FENCE(x0 * (double)0x1.71547652b82fep+0L) + (double)0x1.8p+52L;
+  doubleN k = shifted - (double)0x1.8p+52L;
+  // r is exact: it is small, and a multiple of the last bit of x or of k·high.
+  doubleN r = CLC_FENCE(k * ln2_high) + x0;
+  doubleN r_low = CLC_FENCE(k * ln2_low) + x1;
+  // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
+  doubleN p = CLC_FENCE((double)0x1.1e67c95cd745dp-29L * r) + (double)0x1.af6d7de0d5e5ap-26L;
+  doubleN p_2 = CLC_FENCE(p * r) + (double)0x1.27e59006462c4p-22L;
+  doubleN p_3 = CLC_FENCE(p_2 * r) + (double)0x1.71ddef93cfedfp-19L;
+  doubleN p_4 = CLC_FENCE(p_3 * r) + (double)0x1.a01a014f6a69bp-16L;
+  doubleN p_5 = CLC_FENCE(p_4 * r) + (double)0x1.a01a01b38519ep-13L;
+  doubleN p_6 = CLC_FENCE(p_5 * r) + (double)0x1.6c16c16c27e55p-10L;
+  doubleN p_7 = CLC_FENCE(p_6 * r) + (double)0x1.111111110ed02p-7L;
+  doubleN p_8 = CLC_FENCE(p_7 * r) + (double)0x1.555555555552ep-5L;
+  doubleN p_9 = CLC_FENCE(p_8 * r) + (double)0x1.555555555555bp-3L;
+  doubleN t = CLC_FENCE(r * p_9);
+  doubleN inner = t + 0.5;
+  doubleN t_3;
+  doubleN t_2 = __clc_wide_horner_step_loose(r, inner, t + (0.5 - inner), (doubleN)(1.0), &t_3);
+  doubleN low;
+  doubleN high = __clc_wide_horner_step_loose(r, t_2, t_3, (doubleN)(1.0), &low);
+  *out1 = CLC_FENCE(high * r_low) + low;
   *out2 = shifted;
   return high;
 }
@@ -109,16 +160,36 @@ CLC_INLINE doubleN __clc_wide_horner_step(doubleN a, doubleN b0, doubleN b1, dou
   return high;
 }
 
+CLC_INLINE doubleN __clc_wide_horner_step_loose(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1) {
+  doubleN t = CLC_FENCE(a * b0);
+  doubleN high = t + c;
+  *out1 = CLC_FENCE(a * b1) + (t + (c - high));
+  return high;
+}
+
 // ln x as a normalised double word, for a positive finite x. The relative error of doubles is about 2^-66.
 CLC_INLINE doubleN __clc_wide_log(doubleN x, private doubleN *out1) {
   longN shift;
   doubleN normal = __clc_normalised(x, &shift);
   doubleN f;
-  doubleN k = __clc_log_reduced(normal, (shift == 0L) ? (doubleN)(0.0) : (doubleN)(53.0), &f);
+  doubleN k = __clc_log_reduced(normal, (shift == 0L) ? (doubleN)(0.0) : CLC_FENCE((doubleN)(53.0)), &f);
   doubleN low;
   doubleN high = __clc_wide_log_reduced(k, f, &low);
   doubleN t_2;
   doubleN t = __clc_fast_two_sum(high, low, &t_2);
+  *out1 = t_2;
+  return t;
+}
+
+CLC_INLINE doubleN __clc_wide_log_loose(doubleN x, private doubleN *out1) {
+  longN shift;
+  doubleN normal = __clc_normalised_loose(x, &shift);
+  doubleN f;
+  doubleN k = __clc_log_reduced_loose(normal, (shift == 0L) ? (doubleN)(0.0) : CLC_FENCE((doubleN)(53.0)), &f);
+  doubleN low;
+  doubleN high = __clc_wide_log_reduced_loose(k, f, &low);
+  doubleN t_2;
+  doubleN t = __clc_fast_two_sum_loose(high, low, &t_2);
   *out1 = t_2;
   return t;
 }
@@ -128,7 +199,7 @@ CLC_INLINE floatN __clc_wide_log_reduced(floatN k, floatN f, private floatN *out
   const floatN third_high = 0x1.555556p-1f;
   const floatN third_low = -0x1.555556p-26f;
   // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
-  floatN s = f / (f + 2.0f);
+  floatN s = CLC_FENCE(f / (f + 2.0f));
   floatN residual = __clc_fma(-s, f, __clc_fma(s, (floatN)(-2.0f), f));
   floatN p = __clc_widened_fma((floatN)(-0x1.07c4eep+0f), s, (floatN)(0x1.07c636p+0f));
   floatN p_2 = __clc_widened_fma(p, s, (floatN)(-0x1.fff146p-1f));
@@ -144,46 +215,81 @@ CLC_INLINE floatN __clc_wide_log_reduced(floatN k, floatN f, private floatN *out
   floatN cube_error;
   floatN cube = __clc_two_product(s, z, &cube_error);
   floatN error;
-  floatN log_m = __clc_wide_horner_step(cube, b, b_low, s + s, &error);
+  floatN log_m = __clc_wide_horner_step(cube, b, b_low, CLC_FENCE(s + s), &error);
   floatN log_m_low = __clc_fma(__clc_fma(s, z_low, cube_error), b, __clc_fma(residual, slope, error));
   floatN t_2;
-  floatN t = __clc_dw_fast_add(k * 0x1.62e4p-1f, k * 0x1.7f7d1cp-20f, log_m, log_m_low, &t_2);
+  floatN t = __clc_dw_fast_add(CLC_FENCE(k * 0x1.62e4p-1f), CLC_FENCE(k * 0x1.7f7d1cp-20f), log_m, log_m_low, &t_2);
   *out1 = t_2;
   return t;
 }
 
 CLC_INLINE doubleN __clc_wide_log_reduced(doubleN k, doubleN f, private doubleN *out1) {
-  const doubleN third_high = 0x1.5555555555555p-1;
-  const doubleN third_low = 0x1.5555555555555p-55;
+  const doubleN third_high = (double)0x1.5555555555555p-1L;
+  const doubleN third_low = (double)0x1.5555555555555p-55L;
   // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
-  doubleN s = f / (f + 2.0);
+  doubleN s = CLC_FENCE(f / (f + 2.0));
   doubleN residual = __clc_fma(-s, f, __clc_fma(s, (doubleN)(-2.0), f));
-  doubleN p = __clc_soft_fma((doubleN)(0x1.09c1433eed753p+0), s, (doubleN)(-0x1.09c1433eed78bp+0));
-  doubleN p_2 = __clc_soft_fma(p, s, (doubleN)(0x1.ffdac906279a1p-1));
-  doubleN p_3 = __clc_soft_fma(p_2, s, (doubleN)(-0x1.ffdac906279a1p-1));
+  doubleN p = __clc_soft_fma((doubleN)((double)0x1.09c1433eed753p+0L), s, (doubleN)((double)-0x1.09c1433eed78bp+0L));
+  doubleN p_2 = __clc_soft_fma(p, s, (doubleN)((double)0x1.ffdac906279a1p-1L));
+  doubleN p_3 = __clc_soft_fma(p_2, s, (doubleN)((double)-0x1.ffdac906279a1p-1L));
   doubleN slope = __clc_soft_fma(p_3, s, (doubleN)(1.0));
   // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
   doubleN z_low;
   doubleN z = __clc_two_product(s, s, &z_low);
-  doubleN p_4 = __clc_soft_fma((doubleN)(0x1.eac5a7e15549ap-4), z, (doubleN)(0x1.de3d72ce4fdaep-4));
-  doubleN p_5 = __clc_soft_fma(p_4, z, (doubleN)(0x1.11206f231f74dp-3));
-  doubleN p_6 = __clc_soft_fma(p_5, z, (doubleN)(0x1.3b1364c97cdb8p-3));
-  doubleN p_7 = __clc_soft_fma(p_6, z, (doubleN)(0x1.745d18295611cp-3));
-  doubleN p_8 = __clc_soft_fma(p_7, z, (doubleN)(0x1.c71c71c5968ffp-3));
-  doubleN p_9 = __clc_soft_fma(p_8, z, (doubleN)(0x1.2492492492f51p-2));
-  doubleN q = __clc_soft_fma(p_9, z, (doubleN)(0x1.9999999999996p-2));
+  doubleN p_4 = __clc_soft_fma((doubleN)((double)0x1.eac5a7e15549ap-4L), z, (doubleN)((double)0x1.de3d72ce4fdaep-4L));
+  doubleN p_5 = __clc_soft_fma(p_4, z, (doubleN)((double)0x1.11206f231f74dp-3L));
+  doubleN p_6 = __clc_soft_fma(p_5, z, (doubleN)((double)0x1.3b1364c97cdb8p-3L));
+  doubleN p_7 = __clc_soft_fma(p_6, z, (doubleN)((double)0x1.745d18295611cp-3L));
+  doubleN p_8 = __clc_soft_fma(p_7, z, (doubleN)((double)0x1.c71c71c5968ffp-3L));
+  doubleN p_9 = __clc_soft_fma(p_8, z, (doubleN)((double)0x1.2492492492f51p-2L));
+  doubleN q = __clc_soft_fma(p_9, z, (doubleN)((double)0x1.9999999999996p-2L));
   doubleN b = __clc_fma(z, q, third_high);
   doubleN b_low = __clc_fma(z, q, third_high - b) + __clc_fma(z_low, q, third_low);
   doubleN cube_error;
   doubleN cube = __clc_two_product(s, z, &cube_error);
   doubleN error;
-  doubleN log_m = __clc_wide_horner_step(cube, b, b_low, s + s, &error);
+  doubleN log_m = __clc_wide_horner_step(cube, b, b_low, CLC_FENCE(s + s), &error);
   doubleN log_m_low = __clc_fma(__clc_fma(s, z_low, cube_error), b, __clc_fma(residual, slope, error));
   doubleN t_2;
-  doubleN t = __clc_dw_fast_add(k * 0x1.62e42fefa38p-1, k * 0x1.ef35793c7673p-45, log_m, log_m_low, &t_2);
+  doubleN t = __clc_dw_fast_add(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), CLC_FENCE(k * (double)0x1.ef35793c7673p-45L), log_m, log_m_low, &t_2);
   *out1 = t_2;
   return t;
+}
+
+CLC_INLINE doubleN __clc_wide_log_reduced_loose(doubleN k, doubleN f, private doubleN *out1) {
+  const doubleN third_high = (double)0x1.5555555555555p-1L;
+  const doubleN third_low = (double)0x1.5555555555555p-55L;
+  // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
+  doubleN s = CLC_FENCE(f / (f + 2.0));
+  doubleN residual = CLC_FENCE(-s * f) + (CLC_FENCE(s * -2.0) + f);
+  doubleN p = CLC_FENCE((double)0x1.09c1433eed753p+0L * s) + (double)-0x1.09c1433eed78bp+0L;
+  doubleN p_2 = CLC_FENCE(p * s) + (double)0x1.ffdac906279a1p-1L;
+  doubleN p_3 = CLC_FENCE(p_2 * s) + (double)-0x1.ffdac906279a1p-1L;
+  doubleN slope = CLC_FENCE(p_3 * s) + 1.0;
+  // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
+  // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
+  doubleN z_low;
+  doubleN z = __clc_two_product_loose(s, s, &z_low);
+  doubleN p_4 = CLC_FENCE((double)0x1.eac5a7e15549ap-4L * z) + (double)0x1.de3d72ce4fdaep-4L;
+  doubleN p_5 = CLC_FENCE(p_4 * z) + (double)0x1.11206f231f74dp-3L;
+  doubleN p_6 = CLC_FENCE(p_5 * z) + (double)0x1.3b1364c97cdb8p-3L;
+  doubleN p_7 = CLC_FENCE(p_6 * z) + (double)0x1.745d18295611cp-3L;
+  doubleN p_8 = CLC_FENCE(p_7 * z) + (double)0x1.c71c71c5968ffp-3L;
+  doubleN p_9 = CLC_FENCE(p_8 * z) + (double)0x1.2492492492f51p-2L;
+  doubleN q = CLC_FENCE(p_9 * z) + (double)0x1.9999999999996p-2L;
+  doubleN t = CLC_FENCE(z * q);
+  doubleN b = t + third_high;
+  doubleN b_low = t + (third_high - b) + (CLC_FENCE(z_low * q) + third_low);
+  doubleN cube_error;
+  doubleN cube = __clc_two_product_loose(s, z, &cube_error);
+  doubleN error;
+  doubleN log_m = __clc_wide_horner_step_loose(cube, b, b_low, CLC_FENCE(s + s), &error);
+  doubleN log_m_low = CLC_FENCE((CLC_FENCE(s * z_low) + cube_error) * b) + (CLC_FENCE(residual * slope) + error);
+  doubleN t_3;
+  doubleN t_2 = __clc_dw_fast_add_loose(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), CLC_FENCE(k * (double)0x1.ef35793c7673p-45L), log_m, log_m_low, &t_3);
+  *out1 = t_3;
+  return t_2;
 }
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "primitives/exponent.cl"
 #include "../gentype.inc"
 
@@ -27,7 +29,7 @@ CLC_INLINE intN __clc_op_exponent(halfN x) {
   shortN field = CLC_AS((ushortN)((ushortN)(CLC_AS(normal, ushortN) & (ushort)31744) >> (ushort)10), shortN);
   halfN size = __clc_op_fabs(x);
   floatN t = __clc_op_widen_half(size);
-  shortN t_2 = (shortN)(CLC_CONVERT(__clc_op_widen_half(__clc_op_narrow_half(t + t)) > t, shortN) ? CLC_WRAP32(CLC_WRAP32(field, -, (shortN)((short)14), shortN), -, shift, shortN) : (shortN)((short)0));
+  shortN t_2 = (shortN)(CLC_CONVERT(__clc_op_widen_half(__clc_op_narrow_half(CLC_FENCE(t + t))) > t, shortN) ? CLC_WRAP32(CLC_WRAP32(field, -, (shortN)((short)14), shortN), -, shift, shortN) : (shortN)((short)0));
   return CLC_CONVERT(t_2, intN);
 }
 
@@ -36,7 +38,7 @@ CLC_INLINE intN __clc_op_exponent(floatN x) {
   floatN normal = __clc_normalised(x, &shift);
   intN field = CLC_AS((CLC_AS(normal, uintN) & 0x7f800000u) >> 23u, intN);
   floatN size = __clc_op_fabs(x);
-  return (size + size > size) ? CLC_WRAP32(CLC_WRAP32(field, -, (intN)(126), intN), -, shift, intN) : (intN)(0);
+  return (CLC_FENCE(size + size) > size) ? CLC_WRAP32(CLC_WRAP32(field, -, (intN)(126), intN), -, shift, intN) : (intN)(0);
 }
 
 CLC_INLINE intN __clc_op_exponent(doubleN x) {
@@ -44,7 +46,7 @@ CLC_INLINE intN __clc_op_exponent(doubleN x) {
   doubleN normal = __clc_normalised(x, &shift);
   longN field = CLC_AS((CLC_AS(normal, ulongN) & 0x7ff0000000000000UL) >> 52UL, longN);
   doubleN size = __clc_op_fabs(x);
-  intN t = CLC_CONVERT((size + size > size) ? CLC_WRAP64(CLC_WRAP64(field, -, (longN)(1022L), longN), -, shift, longN) : (longN)(0L), intN);
+  intN t = CLC_CONVERT((CLC_FENCE(size + size) > size) ? CLC_WRAP64(CLC_WRAP64(field, -, (longN)(1022L), longN), -, shift, longN) : (longN)(0L), intN);
   return t;
 }
 
@@ -55,7 +57,7 @@ CLC_INLINE halfN __clc_op_fraction(halfN x) {
   halfN scaled = CLC_AS((ushortN)((ushortN)(CLC_AS(normal, ushortN) & (ushort)33791) | (ushort)14336), halfN);
   halfN size = __clc_op_fabs(x);
   floatN t_2 = __clc_op_widen_half(size);
-  return CLC_CONVERT(__clc_op_widen_half(__clc_op_narrow_half(t_2 + t_2)) > t_2, shortN) ? scaled : normal;
+  return CLC_CONVERT(__clc_op_widen_half(__clc_op_narrow_half(CLC_FENCE(t_2 + t_2))) > t_2, shortN) ? scaled : normal;
 }
 
 CLC_INLINE floatN __clc_op_fraction(floatN x) {
@@ -63,7 +65,7 @@ CLC_INLINE floatN __clc_op_fraction(floatN x) {
   floatN normal = __clc_normalised(x, &t);
   floatN scaled = CLC_AS((CLC_AS(normal, uintN) & 0x807fffffu) | 0x3f000000u, floatN);
   floatN size = __clc_op_fabs(x);
-  return (size + size > size) ? scaled : normal;
+  return (CLC_FENCE(size + size) > size) ? scaled : CLC_FENCE(normal);
 }
 
 CLC_INLINE doubleN __clc_op_fraction(doubleN x) {
@@ -71,7 +73,7 @@ CLC_INLINE doubleN __clc_op_fraction(doubleN x) {
   doubleN normal = __clc_normalised(x, &t);
   doubleN scaled = CLC_AS((CLC_AS(normal, ulongN) & 0x800fffffffffffffUL) | 0x3fe0000000000000UL, doubleN);
   doubleN size = __clc_op_fabs(x);
-  return (size + size > size) ? scaled : normal;
+  return (CLC_FENCE(size + size) > size) ? scaled : CLC_FENCE(normal);
 }
 
 // x * 2^n, rounded once.
@@ -81,8 +83,8 @@ CLC_INLINE halfN __clc_op_ldexp(halfN x, intN n) {
   shortN e = CLC_CONVERT(__clc_op_min(__clc_op_max(CLC_WRAP32(__clc_op_exponent(x), +, n_2, intN), (intN)(-26)), (intN)(17)), shortN);
   // Half of e leaves the fraction normal, so only the second product rounds.
   shortN first = (shortN)(e >> (short)1);
-  floatN t = __clc_op_widen_half(__clc_op_fraction(x)) * __clc_op_widen_half(CLC_AS((shortN)(CLC_WRAP32(first, +, (shortN)((short)15), shortN) << (short)10), halfN));
-  floatN t_2 = __clc_op_widen_half(__clc_op_narrow_half(t)) * __clc_op_widen_half(CLC_AS((shortN)(CLC_WRAP32(CLC_WRAP32(e, -, first, shortN), +, (shortN)((short)15), shortN) << (short)10), halfN));
+  floatN t = CLC_FENCE(__clc_op_widen_half(__clc_op_fraction(x)) * __clc_op_widen_half(CLC_AS((shortN)(CLC_WRAP32(first, +, (shortN)((short)15), shortN) << (short)10), halfN)));
+  floatN t_2 = CLC_FENCE(__clc_op_widen_half(__clc_op_narrow_half(t)) * __clc_op_widen_half(CLC_AS((shortN)(CLC_WRAP32(CLC_WRAP32(e, -, first, shortN), +, (shortN)((short)15), shortN) << (short)10), halfN)));
   return __clc_op_narrow_half(t_2);
 }
 
@@ -92,7 +94,7 @@ CLC_INLINE floatN __clc_op_ldexp(floatN x, intN n) {
   intN e = __clc_op_min(__clc_op_max(CLC_WRAP32(__clc_op_exponent(x), +, n_2, intN), (intN)(-151)), (intN)(129));
   // Half of e leaves the fraction normal, so only the second product rounds.
   intN first = e >> 1;
-  floatN t = __clc_op_fraction(x) * CLC_AS(CLC_WRAP32(first, +, (intN)(127), intN) << 23, floatN) * CLC_AS(CLC_WRAP32(CLC_WRAP32(e, -, first, intN), +, (intN)(127), intN) << 23, floatN);
+  floatN t = CLC_FENCE(CLC_FENCE(__clc_op_fraction(x) * CLC_AS(CLC_WRAP32(first, +, (intN)(127), intN) << 23, floatN)) * CLC_AS(CLC_WRAP32(CLC_WRAP32(e, -, first, intN), +, (intN)(127), intN) << 23, floatN));
   return t;
 }
 
@@ -102,7 +104,7 @@ CLC_INLINE doubleN __clc_op_ldexp(doubleN x, intN n) {
   longN e = CLC_CONVERT(__clc_op_min(__clc_op_max(CLC_WRAP32(__clc_op_exponent(x), +, n_2, intN), (intN)(-1076)), (intN)(1025)), longN);
   // Half of e leaves the fraction normal, so only the second product rounds.
   longN first = e >> 1L;
-  doubleN t = __clc_op_fraction(x) * CLC_AS(CLC_WRAP64(first, +, (longN)(1023L), longN) << 52L, doubleN) * CLC_AS(CLC_WRAP64(CLC_WRAP64(e, -, first, longN), +, (longN)(1023L), longN) << 52L, doubleN);
+  doubleN t = CLC_FENCE(CLC_FENCE(__clc_op_fraction(x) * CLC_AS(CLC_WRAP64(first, +, (longN)(1023L), longN) << 52L, doubleN)) * CLC_AS(CLC_WRAP64(CLC_WRAP64(e, -, first, longN), +, (longN)(1023L), longN) << 52L, doubleN));
   return t;
 }
 
@@ -110,39 +112,45 @@ CLC_INLINE doubleN __clc_op_ldexp(doubleN x, intN n) {
 CLC_INLINE halfN __clc_op_logb(halfN x) {
   halfN size = __clc_op_fabs(x);
   floatN t = __clc_op_widen_half(size);
-  halfN t_2 = CLC_CONVERT(__clc_op_widen_half(__clc_op_narrow_half(t + t)) > t, shortN) ? __clc_op_narrow_half(CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), floatN)) : (CLC_CONVERT(__clc_op_widen_half(x) == __clc_op_widen_half((halfN)(0.0h)), shortN) ? (halfN)((half)-CLC_INFINITY) : size);
+  halfN t_2 = CLC_CONVERT(__clc_op_widen_half(__clc_op_narrow_half(CLC_FENCE(t + t))) > t, shortN) ? __clc_op_narrow_half(CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), floatN)) : (CLC_CONVERT(__clc_op_widen_half(x) == __clc_op_widen_half((halfN)(0.0h)), shortN) ? (halfN)((half)-CLC_INFINITY) : size);
   return t_2;
 }
 
 CLC_INLINE floatN __clc_op_logb(floatN x) {
   floatN size = __clc_op_fabs(x);
-  floatN t = (size + size > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), floatN) : ((x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : size);
+  floatN t = (CLC_FENCE(size + size) > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), floatN) : CLC_FENCE((x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : CLC_FENCE(size));
   return t;
 }
 
 CLC_INLINE doubleN __clc_op_logb(doubleN x) {
   doubleN size = __clc_op_fabs(x);
-  doubleN t = (size + size > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), doubleN) : ((x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : size);
+  doubleN t = (CLC_FENCE(size + size) > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), doubleN) : CLC_FENCE((x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : CLC_FENCE(size));
   return t;
 }
 
 // A normal number with the significand of x, and the power of two that scaled it.
 CLC_INLINE halfN __clc_normalised(halfN x, private shortN *out1) {
-  shortN subnormal = (ushortN)(CLC_AS(x, ushortN) & (ushort)31744) == (ushort)0;
+  shortN subnormal = (ushortN)(CLC_AS(x, ushortN) & (ushort)31744) <= (ushort)1024;
   *out1 = (shortN)(subnormal ? (shortN)((short)11) : (shortN)((short)0));
-  return subnormal ? __clc_op_narrow_half(__clc_op_widen_half(x) * __clc_op_widen_half((halfN)(2048.0h))) : x;
+  return subnormal ? __clc_op_narrow_half(CLC_FENCE(__clc_op_widen_half(x) * __clc_op_widen_half((halfN)(2048.0h)))) : x;
 }
 
 CLC_INLINE floatN __clc_normalised(floatN x, private intN *out1) {
   intN subnormal = (CLC_AS(x, uintN) & 0x7f800000u) == 0u;
   *out1 = subnormal ? (intN)(24) : (intN)(0);
-  return subnormal ? x * 0x1p+24f : x;
+  return subnormal ? CLC_FENCE(x * 0x1p+24f) : CLC_FENCE(x);
 }
 
 CLC_INLINE doubleN __clc_normalised(doubleN x, private longN *out1) {
   longN subnormal = (CLC_AS(x, ulongN) & 0x7ff0000000000000UL) == 0UL;
   *out1 = subnormal ? (longN)(53L) : (longN)(0L);
-  return subnormal ? x * 0x1p+53 : x;
+  return subnormal ? CLC_FENCE(x * (double)0x1p+53L) : CLC_FENCE(x);
+}
+
+CLC_INLINE doubleN __clc_normalised_loose(doubleN x, private longN *out1) {
+  longN subnormal = (CLC_AS(x, ulongN) & 0x7ff0000000000000UL) == 0UL;
+  *out1 = subnormal ? (longN)(53L) : (longN)(0L);
+  return subnormal ? CLC_FENCE(x * (double)0x1p+53L) : CLC_FENCE(x);
 }
 
 #endif

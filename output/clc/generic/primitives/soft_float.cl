@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "primitives/soft_float.cl"
 #include "../gentype.inc"
 
@@ -41,7 +43,7 @@ CLC_INLINE floatN __clc_op_widen_half(halfN x) {
   uintN bits = CLC_CONVERT(CLC_AS(x, ushortN), uintN);
   uintN size = bits & 32767u;
   uintN moved = size << 13u;
-  uintN t = (size > 1023u) ? moved + 0x38000000u : CLC_AS(CLC_CONVERT(CLC_AS(size, intN), floatN) * 0x1p-24f, uintN);
+  uintN t = (size > 1023u) ? moved + 0x38000000u : CLC_AS(CLC_FENCE(CLC_CONVERT(CLC_AS(size, intN), floatN) * 0x1p-24f), uintN);
   uintN wide = (size >= 31744u) ? (moved | 0x7f800000u) : t;
   return CLC_AS(wide | ((bits & 32768u) << 16u), floatN);
 }
@@ -52,9 +54,9 @@ CLC_INLINE doubleN __clc_fma_parts(doubleN a, doubleN b, doubleN c, private doub
   doubleN a1 = __clc_halves(a, &a0);
   doubleN b0;
   doubleN b1 = __clc_halves(b, &b0);
-  doubleN product = a * b;
-  doubleN t = a1 * b1 - product + a1 * b0 + a0 * b1;
-  doubleN product_error = t + a0 * b0;
+  doubleN product = CLC_FENCE(a * b);
+  doubleN t = CLC_FENCE(a1 * b1) - product + CLC_FENCE(a1 * b0) + CLC_FENCE(a0 * b1);
+  doubleN product_error = t + CLC_FENCE(a0 * b0);
   doubleN sum_error;
   doubleN sum = __clc_two_sum(product, c, &sum_error);
   doubleN error;
@@ -65,7 +67,7 @@ CLC_INLINE doubleN __clc_fma_parts(doubleN a, doubleN b, doubleN c, private doub
 
 // A double as the sum of two that have 26 bits each (Veltkamp).
 CLC_INLINE doubleN __clc_halves(doubleN x, private doubleN *out1) {
-  doubleN scaled = x * 0x1.0000002p+27;
+  doubleN scaled = CLC_FENCE(x * (double)0x1.0000002p+27L);
   doubleN high = scaled - (scaled - x);
   *out1 = x - high;
   return high;
@@ -92,28 +94,28 @@ CLC_COLD doubleN __clc_scaled_fma(doubleN a, doubleN b, doubleN c) {
   doubleN lost = z - __clc_op_ldexp(once, CLC_WRAP32((intN)0, -, e, intN));
   longN is_tie = __clc_op_ldexp(__clc_op_fabs(lost), CLC_WRAP32(e, +, (intN)(1075), intN)) == 1.0;
   longN is_past = (error != 0.0) & (!((error < 0.0) ^ (lost < 0.0)));
-  doubleN result_ = (is_tie & is_past) ? __clc_op_copysign(__clc_op_ldexp(z + lost, e), z) : once;
+  doubleN result_ = (is_tie & is_past) ? __clc_op_copysign(__clc_op_ldexp(z + lost, e), z) : CLC_FENCE(once);
   doubleN size = __clc_op_fabs(a);
   doubleN size_2 = __clc_op_fabs(b);
-  longN t = !((size + size > size) & (size_2 + size_2 > size_2));
+  longN t = !((CLC_FENCE(size + size) > size) & (CLC_FENCE(size_2 + size_2) > size_2));
   doubleN size_3 = __clc_op_fabs(c);
-  doubleN t_2 = ((!(size_3 + size_3 > size_3)) | CLC_CONVERT(gap > 55, longN)) ? c : result_;
-  doubleN t_3 = t ? a * b + c : ((c == 0.0) ? a * b : t_2);
+  doubleN t_2 = ((!(CLC_FENCE(size_3 + size_3) > size_3)) | CLC_CONVERT(gap > 55, longN)) ? c : CLC_FENCE(result_);
+  doubleN t_3 = t ? CLC_FENCE(a * b) + c : CLC_FENCE((c == 0.0) ? CLC_FENCE(a * b) : CLC_FENCE(t_2));
   return t_3;
 }
 
 CLC_OUTLINE doubleN __clc_soft_fma(doubleN a, doubleN b, doubleN c) {
   doubleN size = __clc_op_fabs(a);
   doubleN size_2 = __clc_op_fabs(b);
-  longN t = ((size < 0x1p+341) & ((size > 0x1p-341) | (a == 0.0))) & ((size_2 < 0x1p+341) & ((size_2 > 0x1p-341) | (b == 0.0)));
-  longN t_2 = !(t & (__clc_op_fabs(c) < 0x1p+1022));
+  longN t = ((size < (double)0x1p+341L) & ((size > (double)0x1p-341L) | (a == 0.0))) & ((size_2 < (double)0x1p+341L) & ((size_2 > (double)0x1p-341L) | (b == 0.0)));
+  longN t_2 = !(t & (__clc_op_fabs(c) < (double)0x1p+1022L));
   // Adding a zero could lose the sign of a zero sum.
   doubleN small;
   doubleN sum = __clc_fma_parts(a, b, c, &small);
-  doubleN t_3 = (small == 0.0) ? sum : sum + small;
+  doubleN t_3 = (small == 0.0) ? sum : CLC_FENCE(sum + small);
   doubleN t_4 = t_3;
   if (CLC_UNLIKELY(CLC_ANY(t_2))) {
-    t_4 = t_2 ? __clc_scaled_fma(a, b, c) : t_3;
+    t_4 = t_2 ? __clc_scaled_fma(a, b, c) : CLC_FENCE(t_3);
   }
   return t_4;
 }
@@ -124,14 +126,14 @@ CLC_INLINE floatN __clc_to_odd_f64(floatN nearest, doubleN error) {
   uintN bits = CLC_AS(nearest, uintN);
   intN inward = (CLC_AS(nearest, intN) < 0) ^ CLC_CONVERT(error < 0.0, intN);
   uintN odd = (inward ? bits - 1u : bits) | 1u;
-  return CLC_CONVERT(__clc_op_fabs(error) > 0.0, intN) ? CLC_AS(odd, floatN) : nearest;
+  return CLC_CONVERT(__clc_op_fabs(error) > 0.0, intN) ? CLC_AS(odd, floatN) : CLC_FENCE(nearest);
 }
 
 CLC_INLINE doubleN __clc_to_odd_f64(doubleN nearest, doubleN error) {
   ulongN bits = CLC_AS(nearest, ulongN);
   longN inward = (CLC_AS(nearest, longN) < 0L) ^ (error < 0.0);
   ulongN odd = (inward ? bits - 1UL : bits) | 1UL;
-  return (__clc_op_fabs(error) > 0.0) ? CLC_AS(odd, doubleN) : nearest;
+  return (__clc_op_fabs(error) > 0.0) ? CLC_AS(odd, doubleN) : CLC_FENCE(nearest);
 }
 
 // The sum and its rounding error, whatever the sizes of a and b (Knuth).
@@ -149,16 +151,23 @@ CLC_INLINE doubleN __clc_two_sum(doubleN a, doubleN b, private doubleN *out1) {
   return sum;
 }
 
+CLC_INLINE doubleN __clc_two_sum_loose(doubleN a, doubleN b, private doubleN *out1) {
+  doubleN sum = a + b;
+  doubleN b_part = sum - a;
+  *out1 = a - (sum - b_part) + (b - b_part);
+  return sum;
+}
+
 // The fma of halves or floats: their product is exact in a double.
 CLC_INLINE halfN __clc_widened_fma(halfN a, halfN b, halfN c) {
   doubleN error;
-  doubleN sum = __clc_two_sum(CLC_CONVERT(__clc_op_widen_half(a), doubleN) * CLC_CONVERT(__clc_op_widen_half(b), doubleN), CLC_CONVERT(__clc_op_widen_half(c), doubleN), &error);
+  doubleN sum = __clc_two_sum(CLC_FENCE(CLC_CONVERT(__clc_op_widen_half(a), doubleN) * CLC_CONVERT(__clc_op_widen_half(b), doubleN)), CLC_CONVERT(__clc_op_widen_half(c), doubleN), &error);
   return __clc_op_narrow_half(__clc_odd_float(__clc_to_odd_f64(sum, error)));
 }
 
 CLC_INLINE floatN __clc_widened_fma(floatN a, floatN b, floatN c) {
   doubleN error;
-  doubleN sum = __clc_two_sum(CLC_CONVERT(a, doubleN) * CLC_CONVERT(b, doubleN), CLC_CONVERT(c, doubleN), &error);
+  doubleN sum = __clc_two_sum(CLC_FENCE(CLC_CONVERT(a, doubleN) * CLC_CONVERT(b, doubleN)), CLC_CONVERT(c, doubleN), &error);
   return CLC_CONVERT(__clc_to_odd_f64(sum, error), floatN);
 }
 

@@ -4,19 +4,32 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "common/blend.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_div(doubleN a, doubleN b);
+CLC_INTERNAL halfN __clc_op_fma(halfN a, halfN b, halfN c);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
+CLC_INTERNAL halfN __clc_op_neg(halfN a);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_smoothstep(floatN edge0, floatN edge1, floatN x);
 
 // x + (y - x) * a, for a in [0, 1]. Of finite x and y it is finite, and exact at both ends.
 CLC_INTERNAL halfN __clc_mix(halfN x, halfN y, halfN a) {
   // y·a + x·(1 - a). Unlike y - x, neither term can overflow.
-  return __builtin_elementwise_fma(y, a, __builtin_elementwise_fma(-x, a, x));
+  return __clc_op_fma(y, a, __clc_op_fma(__clc_op_neg(x), a, x));
 }
 
 CLC_PUBLIC halfN mix(halfN x, halfN y, halfN a) {
@@ -61,7 +74,7 @@ CLC_PUBLIC doubleN mix(doubleN x, doubleN y, double a) {
 
 // 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 < edge1, or for NaN.
 CLC_INTERNAL halfN __clc_smoothstep(halfN edge0, halfN edge1, halfN x) {
-  return CLC_CONVERT(__clc_smoothstep(CLC_CONVERT(edge0, floatN), CLC_CONVERT(edge1, floatN), CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_smoothstep(__clc_op_cast_f32(edge0), __clc_op_cast_f32(edge1), __clc_op_cast_f32(x)));
 }
 
 CLC_PUBLIC halfN smoothstep(halfN edge0, halfN edge1, halfN x) {
@@ -77,10 +90,10 @@ CLC_PUBLIC halfN smoothstep(half edge0, half edge1, halfN x) {
 CLC_INTERNAL floatN __clc_smoothstep(floatN edge0, floatN edge1, floatN x) {
   // On this scale the distance between the edges neither overflows nor is subnormal.
   floatN scale = (__clc_op_max(-edge0, edge1) < 1.0f) ? (floatN)(0x1p+23f) : (floatN)(0.5f);
-  floatN start = edge0 * scale;
+  floatN start = __clc_op_mul(edge0, scale);
   // Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
-  floatN t = __clc_op_max((x * scale - start) / (edge1 * scale - start), (floatN)(0.0f));
-  return (x >= edge1) ? (floatN)(1.0f) : t * t * __builtin_elementwise_fma(t, (floatN)(-2.0f), (floatN)(3.0f));
+  floatN t = __clc_op_max(__clc_op_div(__clc_op_sub(__clc_op_mul(x, scale), start), __clc_op_sub(__clc_op_mul(edge1, scale), start)), (floatN)(0.0f));
+  return (x >= edge1) ? (floatN)(1.0f) : __clc_op_mul(__clc_op_mul(t, t), __builtin_elementwise_fma(t, (floatN)(-2.0f), (floatN)(3.0f)));
 }
 
 CLC_PUBLIC floatN smoothstep(floatN edge0, floatN edge1, floatN x) {
@@ -95,11 +108,11 @@ CLC_PUBLIC floatN smoothstep(float edge0, float edge1, floatN x) {
 
 CLC_INTERNAL doubleN __clc_smoothstep(doubleN edge0, doubleN edge1, doubleN x) {
   // On this scale the distance between the edges neither overflows nor is subnormal.
-  doubleN scale = (__clc_op_max(-edge0, edge1) < 1.0) ? (doubleN)(0x1p+52) : (doubleN)(0.5);
-  doubleN start = edge0 * scale;
+  doubleN scale = (__clc_op_max(-edge0, edge1) < 1.0) ? (doubleN)((double)0x1p+52L) : (doubleN)(0.5);
+  doubleN start = __clc_op_mul(edge0, scale);
   // Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
-  doubleN t = __clc_op_max((x * scale - start) / (edge1 * scale - start), (doubleN)(0.0));
-  return (x >= edge1) ? (doubleN)(1.0) : t * t * __builtin_elementwise_fma(t, (doubleN)(-2.0), (doubleN)(3.0));
+  doubleN t = __clc_op_max(__clc_op_div(__clc_op_sub(__clc_op_mul(x, scale), start), __clc_op_sub(__clc_op_mul(edge1, scale), start)), (doubleN)(0.0));
+  return (x >= edge1) ? (doubleN)(1.0) : __clc_op_mul(__clc_op_mul(t, t), __builtin_elementwise_fma(t, (doubleN)(-2.0), (doubleN)(3.0)));
 }
 
 CLC_PUBLIC doubleN smoothstep(doubleN edge0, doubleN edge1, doubleN x) {

@@ -4,11 +4,18 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/angle.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL doubleN __clc_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL floatN __clc_fast_two_sum(floatN a, floatN b, private floatN *out1);
@@ -20,17 +27,17 @@ CLC_INLINE floatN __clc_right_angles_plus(floatN n, floatN rest0, floatN rest1) 
   const floatN right_low = -0x1.777a5cp-25f;
   // Dekker's sum, with n·right_high left unrounded.
   floatN high = __builtin_elementwise_fma(n, right_high, rest0);
-  floatN error = __builtin_elementwise_fma(n, right_high, -high) + rest0;
-  return high + (__builtin_elementwise_fma(n, right_low, error) + rest1);
+  floatN error = __clc_op_add(__builtin_elementwise_fma(n, right_high, -high), rest0);
+  return __clc_op_add(high, __clc_op_add(__builtin_elementwise_fma(n, right_low, error), rest1));
 }
 
 CLC_INLINE doubleN __clc_right_angles_plus(doubleN n, doubleN rest0, doubleN rest1) {
-  const doubleN right_high = 0x1.921fb54442d18p+0;
-  const doubleN right_low = 0x1.1a62633145c07p-54;
+  const doubleN right_high = (double)0x1.921fb54442d18p+0L;
+  const doubleN right_low = (double)0x1.1a62633145c07p-54L;
   // Dekker's sum, with n·right_high left unrounded.
   doubleN high = __builtin_elementwise_fma(n, right_high, rest0);
-  doubleN error = __builtin_elementwise_fma(n, right_high, -high) + rest0;
-  return high + (__builtin_elementwise_fma(n, right_low, error) + rest1);
+  doubleN error = __clc_op_add(__builtin_elementwise_fma(n, right_high, -high), rest0);
+  return __clc_op_add(high, __clc_op_add(__builtin_elementwise_fma(n, right_low, error), rest1));
 }
 
 CLC_INLINE floatN __clc_right_angles_plus_over_pi(floatN n, floatN rest0, floatN rest1) {
@@ -38,17 +45,17 @@ CLC_INLINE floatN __clc_right_angles_plus_over_pi(floatN n, floatN rest0, floatN
   floatN product_error;
   floatN product = __clc_dw_mul(rest0, rest1, (floatN)(0x1.45f306p+44f), (floatN)(0x1.b9391p+19f), &product_error);
   floatN error;
-  floatN high = __clc_fast_two_sum(n * 0x1p+45f, product, &error);
-  return (high + (error + product_error)) * 0x1p-46f;
+  floatN high = __clc_fast_two_sum(__clc_op_mul(n, (floatN)(0x1p+45f)), product, &error);
+  return __clc_op_mul(__clc_op_add(high, __clc_op_add(error, product_error)), (floatN)(0x1p-46f));
 }
 
 CLC_INLINE doubleN __clc_right_angles_plus_over_pi(doubleN n, doubleN rest0, doubleN rest1) {
   // On a larger scale, no low part that matters underflows.
   doubleN product_error;
-  doubleN product = __clc_dw_mul(rest0, rest1, (doubleN)(0x1.45f306dc9c883p+102), (doubleN)(-0x1.6b01ec5417056p+48), &product_error);
+  doubleN product = __clc_dw_mul(rest0, rest1, (doubleN)((double)0x1.45f306dc9c883p+102L), (doubleN)((double)-0x1.6b01ec5417056p+48L), &product_error);
   doubleN error;
-  doubleN high = __clc_fast_two_sum(n * 0x1p+103, product, &error);
-  return (high + (error + product_error)) * 0x1p-104;
+  doubleN high = __clc_fast_two_sum(__clc_op_mul(n, (doubleN)((double)0x1p+103L)), product, &error);
+  return __clc_op_mul(__clc_op_add(high, __clc_op_add(error, product_error)), (doubleN)((double)0x1p-104L));
 }
 
 #endif

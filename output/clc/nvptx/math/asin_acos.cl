@@ -4,11 +4,14 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 static constant double __clc_table_asin_combined_coefficients_f64[] = {
-  0x1.5555555555578p-3, 0x1.333333332df2p-4, 0x1.6db6db722aa9ep-5, 0x1.f1c71a8bf3a29p-6,
-  0x1.6e8bdfdb99bedp-6, 0x1.1c49dedbe75a9p-6, 0x1.ca212e2abb053p-7, 0x1.75784e52e62fp-7,
-  0x1.6186421c14b6dp-7, 0x1.e1a2289c4bd75p-9, 0x1.64eb7d83c658ep-6, -0x1.59d561f504ca1p-6,
-  0x1.0bd9a9f092168p-5, 0.0, 0.0, 0.0,
+  (double)0x1.5555555555578p-3L, (double)0x1.333333332df2p-4L, (double)0x1.6db6db722aa9ep-5L, (double)0x1.f1c71a8bf3a29p-6L,
+  (double)0x1.6e8bdfdb99bedp-6L, (double)0x1.1c49dedbe75a9p-6L, (double)0x1.ca212e2abb053p-7L, (double)0x1.75784e52e62fp-7L,
+  (double)0x1.6186421c14b6dp-7L, (double)0x1.e1a2289c4bd75p-9L, (double)0x1.64eb7d83c658ep-6L, (double)-0x1.59d561f504ca1p-6L,
+  (double)0x1.0bd9a9f092168p-5L, 0.0, 0.0, 0.0,
 };
 
 #define CLC_BODY "math/asin_acos.cl"
@@ -16,9 +19,15 @@ static constant double __clc_table_asin_combined_coefficients_f64[] = {
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_rsqrt(doubleN x);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_right_angles_plus(floatN n, floatN rest0, floatN rest1);
@@ -45,10 +54,10 @@ CLC_INLINE doubleN __clc_op_asin_combined_coefficients_f64(longN i) {
 // n·π/2 + m·asin s. Past 1, the root is NaN.
 CLC_INLINE floatN __clc_asin_combined(floatN size, intN outer, floatN n, floatN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  floatN z = outer ? __builtin_elementwise_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : size * size;
-  floatN y = __clc_op_approx_rsqrt(z + 0x1p-126f);
-  floatN s = z * y;
-  floatN h = 0.5f * y;
+  floatN z = outer ? __builtin_elementwise_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : __clc_op_mul(size, size);
+  floatN y = __clc_op_approx_rsqrt(__clc_op_add(z, (floatN)(0x1p-126f)));
+  floatN s = __clc_op_mul(z, y);
+  floatN h = __clc_op_mul((floatN)(0.5f), y);
   // Each step of Newton's method multiplies the error by that of h.
   floatN root = __builtin_elementwise_fma(__builtin_elementwise_fma(-s, s, z), h, s);
   floatN s_2 = outer ? root : size;
@@ -56,20 +65,20 @@ CLC_INLINE floatN __clc_asin_combined(floatN size, intN outer, floatN n, floatN 
   floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.748a2ap-5f));
   floatN p_3 = __builtin_elementwise_fma(p_2, z, (floatN)(0x1.33016ap-4f));
   floatN p_4 = __builtin_elementwise_fma(p_3, z, (floatN)(0x1.5555cap-3f));
-  floatN high = m * s_2;
+  floatN high = __clc_op_mul(m, s_2);
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s_2, uintN), floatN);
-  floatN low = outer ? m * __builtin_elementwise_fma(-s_2, s_2, z) * inverse : (floatN)(0.0f);
-  return __clc_right_angles_plus(n, high, __builtin_elementwise_fma(high * z, p_4, low));
+  floatN low = outer ? __clc_op_mul(__clc_op_mul(m, __builtin_elementwise_fma(-s_2, s_2, z)), inverse) : (floatN)(0.0f);
+  return __clc_right_angles_plus(n, high, __builtin_elementwise_fma(__clc_op_mul(high, z), p_4, low));
 }
 
 CLC_INLINE doubleN __clc_asin_combined(doubleN size, intN outer, doubleN n, doubleN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  doubleN z = CLC_CONVERT(outer, longN) ? __builtin_elementwise_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : size * size;
-  doubleN y = __clc_op_seed_rsqrt(z + 0x1p-1022);
-  doubleN s = z * y;
-  doubleN h = 0.5 * y;
+  doubleN z = CLC_CONVERT(outer, longN) ? __builtin_elementwise_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : __clc_op_mul(size, size);
+  doubleN y = __clc_op_seed_rsqrt(__clc_op_add(z, (doubleN)((double)0x1p-1022L)));
+  doubleN s = __clc_op_mul(z, y);
+  doubleN h = __clc_op_mul((doubleN)(0.5), y);
   doubleN s_2 = __builtin_elementwise_fma(s, __builtin_elementwise_fma(-s, h, (doubleN)(0.5)), s);
   // Each step of Newton's method multiplies the error by that of h.
   doubleN root = __builtin_elementwise_fma(__builtin_elementwise_fma(-s_2, s_2, z), h, s_2);
@@ -86,20 +95,20 @@ CLC_INLINE doubleN __clc_asin_combined(doubleN size, intN outer, doubleN n, doub
   doubleN p_10 = __builtin_elementwise_fma(p_9, z, __clc_op_asin_combined_coefficients_f64(__clc_op_unfolded((longN)(2L))));
   doubleN p_11 = __builtin_elementwise_fma(p_10, z, __clc_op_asin_combined_coefficients_f64(__clc_op_unfolded((longN)(1L))));
   doubleN p_12 = __builtin_elementwise_fma(p_11, z, __clc_op_asin_combined_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  doubleN high = m * s_3;
+  doubleN high = __clc_op_mul(m, s_3);
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
-  doubleN low = CLC_CONVERT(outer, longN) ? m * __builtin_elementwise_fma(-s_3, s_3, z) * inverse : (doubleN)(0.0);
-  return __clc_right_angles_plus(n, high, __builtin_elementwise_fma(high * z, p_12, low));
+  doubleN low = CLC_CONVERT(outer, longN) ? __clc_op_mul(__clc_op_mul(m, __builtin_elementwise_fma(-s_3, s_3, z)), inverse) : (doubleN)(0.0);
+  return __clc_right_angles_plus(n, high, __builtin_elementwise_fma(__clc_op_mul(high, z), p_12, low));
 }
 
 CLC_INLINE floatN __clc_asin_combined_over_pi(floatN size, intN outer, floatN n, floatN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  floatN z = outer ? __builtin_elementwise_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : size * size;
-  floatN y = __clc_op_approx_rsqrt(z + 0x1p-126f);
-  floatN s = z * y;
-  floatN h = 0.5f * y;
+  floatN z = outer ? __builtin_elementwise_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : __clc_op_mul(size, size);
+  floatN y = __clc_op_approx_rsqrt(__clc_op_add(z, (floatN)(0x1p-126f)));
+  floatN s = __clc_op_mul(z, y);
+  floatN h = __clc_op_mul((floatN)(0.5f), y);
   // Each step of Newton's method multiplies the error by that of h.
   floatN root = __builtin_elementwise_fma(__builtin_elementwise_fma(-s, s, z), h, s);
   floatN s_2 = outer ? root : size;
@@ -107,20 +116,20 @@ CLC_INLINE floatN __clc_asin_combined_over_pi(floatN size, intN outer, floatN n,
   floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.748a2ap-5f));
   floatN p_3 = __builtin_elementwise_fma(p_2, z, (floatN)(0x1.33016ap-4f));
   floatN p_4 = __builtin_elementwise_fma(p_3, z, (floatN)(0x1.5555cap-3f));
-  floatN high = m * s_2;
+  floatN high = __clc_op_mul(m, s_2);
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s_2, uintN), floatN);
-  floatN low = outer ? m * __builtin_elementwise_fma(-s_2, s_2, z) * inverse : (floatN)(0.0f);
-  return __clc_right_angles_plus_over_pi(n, high, __builtin_elementwise_fma(high * z, p_4, low));
+  floatN low = outer ? __clc_op_mul(__clc_op_mul(m, __builtin_elementwise_fma(-s_2, s_2, z)), inverse) : (floatN)(0.0f);
+  return __clc_right_angles_plus_over_pi(n, high, __builtin_elementwise_fma(__clc_op_mul(high, z), p_4, low));
 }
 
 CLC_INLINE doubleN __clc_asin_combined_over_pi(doubleN size, intN outer, doubleN n, doubleN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  doubleN z = CLC_CONVERT(outer, longN) ? __builtin_elementwise_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : size * size;
-  doubleN y = __clc_op_seed_rsqrt(z + 0x1p-1022);
-  doubleN s = z * y;
-  doubleN h = 0.5 * y;
+  doubleN z = CLC_CONVERT(outer, longN) ? __builtin_elementwise_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : __clc_op_mul(size, size);
+  doubleN y = __clc_op_seed_rsqrt(__clc_op_add(z, (doubleN)((double)0x1p-1022L)));
+  doubleN s = __clc_op_mul(z, y);
+  doubleN h = __clc_op_mul((doubleN)(0.5), y);
   doubleN s_2 = __builtin_elementwise_fma(s, __builtin_elementwise_fma(-s, h, (doubleN)(0.5)), s);
   // Each step of Newton's method multiplies the error by that of h.
   doubleN root = __builtin_elementwise_fma(__builtin_elementwise_fma(-s_2, s_2, z), h, s_2);
@@ -137,17 +146,17 @@ CLC_INLINE doubleN __clc_asin_combined_over_pi(doubleN size, intN outer, doubleN
   doubleN p_10 = __builtin_elementwise_fma(p_9, z, __clc_op_asin_combined_coefficients_f64(__clc_op_unfolded((longN)(2L))));
   doubleN p_11 = __builtin_elementwise_fma(p_10, z, __clc_op_asin_combined_coefficients_f64(__clc_op_unfolded((longN)(1L))));
   doubleN p_12 = __builtin_elementwise_fma(p_11, z, __clc_op_asin_combined_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  doubleN high = m * s_3;
+  doubleN high = __clc_op_mul(m, s_3);
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
-  doubleN low = CLC_CONVERT(outer, longN) ? m * __builtin_elementwise_fma(-s_3, s_3, z) * inverse : (doubleN)(0.0);
-  return __clc_right_angles_plus_over_pi(n, high, __builtin_elementwise_fma(high * z, p_12, low));
+  doubleN low = CLC_CONVERT(outer, longN) ? __clc_op_mul(__clc_op_mul(m, __builtin_elementwise_fma(-s_3, s_3, z)), inverse) : (doubleN)(0.0);
+  return __clc_right_angles_plus_over_pi(n, high, __builtin_elementwise_fma(__clc_op_mul(high, z), p_12, low));
 }
 
 // The angle in [0, π] whose cosine is x.
 CLC_INTERNAL halfN __clc_acos(halfN x) {
-  return CLC_CONVERT(__clc_acos(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_acos(__clc_op_cast_f32(x)));
 }
 
 CLC_PUBLIC halfN acos(halfN x) {
@@ -182,7 +191,7 @@ CLC_PUBLIC doubleN acos(doubleN x) {
 
 // acos(x) / π.
 CLC_INTERNAL halfN __clc_acospi(halfN x) {
-  return CLC_CONVERT(__clc_acospi(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_acospi(__clc_op_cast_f32(x)));
 }
 
 CLC_PUBLIC halfN acospi(halfN x) {
@@ -217,7 +226,7 @@ CLC_PUBLIC doubleN acospi(doubleN x) {
 
 // The angle in [-π/2, π/2] whose sine is x.
 CLC_INTERNAL halfN __clc_asin(halfN x) {
-  return CLC_CONVERT(__clc_asin(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_asin(__clc_op_cast_f32(x)));
 }
 
 CLC_PUBLIC halfN asin(halfN x) {
@@ -252,7 +261,7 @@ CLC_PUBLIC doubleN asin(doubleN x) {
 
 // asin(x) / π.
 CLC_INTERNAL halfN __clc_asinpi(halfN x) {
-  return CLC_CONVERT(__clc_asinpi(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_asinpi(__clc_op_cast_f32(x)));
 }
 
 CLC_PUBLIC halfN asinpi(halfN x) {

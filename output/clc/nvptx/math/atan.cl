@@ -4,11 +4,14 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 static constant double __clc_table_atan_of_ratio_coefficients_f64[] = {
-  -0x1.5555555555552p-2, 0x1.99999999990e8p-3, -0x1.249249245408bp-3, 0x1.c71c71ab39b28p-4,
-  -0x1.745d139854dcbp-4, 0x1.3b13615d2c223p-4, -0x1.110c798f496aap-4, 0x1.e1836553d4166p-5,
-  -0x1.ac75dafec6168p-5, 0x1.780848a25abaap-5, -0x1.303b010e71151p-5, 0x1.83fdbc4b850ddp-6,
-  -0x1.12a75d09e01ebp-7, 0.0, 0.0, 0.0,
+  (double)-0x1.5555555555552p-2L, (double)0x1.99999999990e8p-3L, (double)-0x1.249249245408bp-3L, (double)0x1.c71c71ab39b28p-4L,
+  (double)-0x1.745d139854dcbp-4L, (double)0x1.3b13615d2c223p-4L, (double)-0x1.110c798f496aap-4L, (double)0x1.e1836553d4166p-5L,
+  (double)-0x1.ac75dafec6168p-5L, (double)0x1.780848a25abaap-5L, (double)-0x1.303b010e71151p-5L, (double)0x1.83fdbc4b850ddp-6L,
+  (double)-0x1.12a75d09e01ebp-7L, 0.0, 0.0, 0.0,
 };
 
 #define CLC_BODY "math/atan.cl"
@@ -16,7 +19,11 @@ static constant double __clc_table_atan_of_ratio_coefficients_f64[] = {
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL intN __clc_op_exponent(floatN x);
 CLC_INTERNAL intN __clc_op_exponent(doubleN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
@@ -31,7 +38,11 @@ CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL intN __clc_op_min(intN a, intN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_atan_of_ratio(floatN a, floatN b, intN left);
 CLC_INTERNAL doubleN __clc_atan_of_ratio(doubleN a, doubleN b, intN left);
@@ -71,7 +82,7 @@ CLC_COLD floatN __clc_atan_of_extreme_ratio(floatN a, floatN b, intN left) {
   floatN b_fraction = __clc_atan_operand(b, (intN)(-508), (intN)(508), &b_exponent);
   intN gap = CLC_WRAP32(a_exponent, -, b_exponent, intN);
   intN kept = __clc_op_min(__clc_op_max(gap, (intN)(-46)), (intN)(46));
-  floatN angle = __clc_atan_of_ratio(a_fraction * CLC_AS(CLC_WRAP32(kept, +, (intN)(127), intN) << 23, floatN), b_fraction, left);
+  floatN angle = __clc_atan_of_ratio(__clc_op_mul(a_fraction, CLC_AS(CLC_WRAP32(kept, +, (intN)(127), intN) << 23, floatN)), b_fraction, left);
   return __clc_op_ldexp(angle, left ? (intN)(0) : __clc_op_min(CLC_WRAP32(gap, -, kept, intN), (intN)(0)));
 }
 
@@ -83,7 +94,7 @@ CLC_COLD doubleN __clc_atan_of_extreme_ratio(doubleN a, doubleN b, intN left) {
   doubleN b_fraction = __clc_atan_operand(b, (intN)(-4092), (intN)(4092), &b_exponent);
   intN gap = CLC_WRAP32(a_exponent, -, b_exponent, intN);
   intN kept = __clc_op_min(__clc_op_max(gap, (intN)(-104)), (intN)(104));
-  doubleN angle = __clc_atan_of_ratio(a_fraction * CLC_AS(CLC_WRAP64(CLC_CONVERT(kept, longN), +, (longN)(1023L), longN) << 52L, doubleN), b_fraction, left);
+  doubleN angle = __clc_atan_of_ratio(__clc_op_mul(a_fraction, CLC_AS(CLC_WRAP64(CLC_CONVERT(kept, longN), +, (longN)(1023L), longN) << 52L, doubleN)), b_fraction, left);
   return __clc_op_ldexp(angle, left ? (intN)(0) : __clc_op_min(CLC_WRAP32(gap, -, kept, intN), (intN)(0)));
 }
 
@@ -95,7 +106,7 @@ CLC_COLD floatN __clc_atan_of_extreme_ratio_over_pi(floatN a, floatN b, intN lef
   floatN b_fraction = __clc_atan_operand(b, (intN)(-508), (intN)(508), &b_exponent);
   intN gap = CLC_WRAP32(a_exponent, -, b_exponent, intN);
   intN kept = __clc_op_min(__clc_op_max(gap, (intN)(-46)), (intN)(46));
-  floatN angle = __clc_atan_of_ratio_over_pi(a_fraction * CLC_AS(CLC_WRAP32(kept, +, (intN)(127), intN) << 23, floatN), b_fraction, left);
+  floatN angle = __clc_atan_of_ratio_over_pi(__clc_op_mul(a_fraction, CLC_AS(CLC_WRAP32(kept, +, (intN)(127), intN) << 23, floatN)), b_fraction, left);
   return __clc_op_ldexp(angle, left ? (intN)(0) : __clc_op_min(CLC_WRAP32(gap, -, kept, intN), (intN)(0)));
 }
 
@@ -107,7 +118,7 @@ CLC_COLD doubleN __clc_atan_of_extreme_ratio_over_pi(doubleN a, doubleN b, intN 
   doubleN b_fraction = __clc_atan_operand(b, (intN)(-4092), (intN)(4092), &b_exponent);
   intN gap = CLC_WRAP32(a_exponent, -, b_exponent, intN);
   intN kept = __clc_op_min(__clc_op_max(gap, (intN)(-104)), (intN)(104));
-  doubleN angle = __clc_atan_of_ratio_over_pi(a_fraction * CLC_AS(CLC_WRAP64(CLC_CONVERT(kept, longN), +, (longN)(1023L), longN) << 52L, doubleN), b_fraction, left);
+  doubleN angle = __clc_atan_of_ratio_over_pi(__clc_op_mul(a_fraction, CLC_AS(CLC_WRAP64(CLC_CONVERT(kept, longN), +, (longN)(1023L), longN) << 52L, doubleN)), b_fraction, left);
   return __clc_op_ldexp(angle, left ? (intN)(0) : __clc_op_min(CLC_WRAP32(gap, -, kept, intN), (intN)(0)));
 }
 
@@ -116,19 +127,19 @@ CLC_INLINE floatN __clc_atan_of_ratio(floatN a, floatN b, intN left) {
   intN steep = a > b;
   floatN small = steep ? b : a;
   floatN large = steep ? a : b;
-  intN middle = small + small > large;
+  intN middle = __clc_op_add(small, small) > large;
   floatN n = middle ? (floatN)(0.5f) : (steep ? (floatN)(1.0f) : (floatN)(0.0f));
-  floatN above = middle ? a - b : (steep ? -b : a);
+  floatN above = middle ? __clc_op_sub(a, b) : (steep ? -b : a);
   floatN sum_error;
   floatN sum = __clc_fast_two_sum(large, middle ? small : (floatN)(0.0f), &sum_error);
-  floatN n_2 = left ? 2.0f - n : n;
+  floatN n_2 = left ? __clc_op_sub((floatN)(2.0f), n) : n;
   floatN above_2 = left ? -above : above;
   floatN inverse = __clc_op_approx_recip(sum);
-  floatN t = above_2 * inverse;
+  floatN t = __clc_op_mul(above_2, inverse);
   floatN t_2 = -t;
-  floatN t_low = __builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse;
+  floatN t_low = __clc_op_mul(__builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)), inverse);
   // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  floatN z = t * t;
+  floatN z = __clc_op_mul(t, t);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.400ad2p-5f), z, (floatN)(-0x1.481f98p-4f));
   floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.c076e2p-4f));
   floatN p_3 = __builtin_elementwise_fma(p_2, z, (floatN)(-0x1.24506ap-3f));
@@ -141,22 +152,22 @@ CLC_INLINE doubleN __clc_atan_of_ratio(doubleN a, doubleN b, intN left) {
   longN steep = a > b;
   doubleN small = steep ? b : a;
   doubleN large = steep ? a : b;
-  longN middle = small + small > large;
+  longN middle = __clc_op_add(small, small) > large;
   doubleN n = middle ? (doubleN)(0.5) : (steep ? (doubleN)(1.0) : (doubleN)(0.0));
-  doubleN above = middle ? a - b : (steep ? -b : a);
+  doubleN above = middle ? __clc_op_sub(a, b) : (steep ? -b : a);
   doubleN sum_error;
   doubleN sum = __clc_fast_two_sum(large, middle ? small : (doubleN)(0.0), &sum_error);
-  doubleN n_2 = CLC_CONVERT(left, longN) ? 2.0 - n : n;
+  doubleN n_2 = CLC_CONVERT(left, longN) ? __clc_op_sub((doubleN)(2.0), n) : n;
   doubleN above_2 = CLC_CONVERT(left, longN) ? -above : above;
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y = __clc_op_seed_recip(sum);
   doubleN e = __builtin_elementwise_fma(-sum, y, (doubleN)(1.0));
   doubleN inverse = __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
-  doubleN t = above_2 * inverse;
+  doubleN t = __clc_op_mul(above_2, inverse);
   doubleN t_2 = -t;
-  doubleN t_low = __builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse;
+  doubleN t_low = __clc_op_mul(__builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)), inverse);
   // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  doubleN z = t * t;
+  doubleN z = __clc_op_mul(t, t);
   doubleN p = __builtin_elementwise_fma(__clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(12L))), z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(11L))));
   doubleN p_2 = __builtin_elementwise_fma(p, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(10L))));
   doubleN p_3 = __builtin_elementwise_fma(p_2, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(9L))));
@@ -176,19 +187,19 @@ CLC_INLINE floatN __clc_atan_of_ratio_over_pi(floatN a, floatN b, intN left) {
   intN steep = a > b;
   floatN small = steep ? b : a;
   floatN large = steep ? a : b;
-  intN middle = small + small > large;
+  intN middle = __clc_op_add(small, small) > large;
   floatN n = middle ? (floatN)(0.5f) : (steep ? (floatN)(1.0f) : (floatN)(0.0f));
-  floatN above = middle ? a - b : (steep ? -b : a);
+  floatN above = middle ? __clc_op_sub(a, b) : (steep ? -b : a);
   floatN sum_error;
   floatN sum = __clc_fast_two_sum(large, middle ? small : (floatN)(0.0f), &sum_error);
-  floatN n_2 = left ? 2.0f - n : n;
+  floatN n_2 = left ? __clc_op_sub((floatN)(2.0f), n) : n;
   floatN above_2 = left ? -above : above;
   floatN inverse = __clc_op_approx_recip(sum);
-  floatN t = above_2 * inverse;
+  floatN t = __clc_op_mul(above_2, inverse);
   floatN t_2 = -t;
-  floatN t_low = __builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse;
+  floatN t_low = __clc_op_mul(__builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)), inverse);
   // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  floatN z = t * t;
+  floatN z = __clc_op_mul(t, t);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.400ad2p-5f), z, (floatN)(-0x1.481f98p-4f));
   floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.c076e2p-4f));
   floatN p_3 = __builtin_elementwise_fma(p_2, z, (floatN)(-0x1.24506ap-3f));
@@ -201,22 +212,22 @@ CLC_INLINE doubleN __clc_atan_of_ratio_over_pi(doubleN a, doubleN b, intN left) 
   longN steep = a > b;
   doubleN small = steep ? b : a;
   doubleN large = steep ? a : b;
-  longN middle = small + small > large;
+  longN middle = __clc_op_add(small, small) > large;
   doubleN n = middle ? (doubleN)(0.5) : (steep ? (doubleN)(1.0) : (doubleN)(0.0));
-  doubleN above = middle ? a - b : (steep ? -b : a);
+  doubleN above = middle ? __clc_op_sub(a, b) : (steep ? -b : a);
   doubleN sum_error;
   doubleN sum = __clc_fast_two_sum(large, middle ? small : (doubleN)(0.0), &sum_error);
-  doubleN n_2 = CLC_CONVERT(left, longN) ? 2.0 - n : n;
+  doubleN n_2 = CLC_CONVERT(left, longN) ? __clc_op_sub((doubleN)(2.0), n) : n;
   doubleN above_2 = CLC_CONVERT(left, longN) ? -above : above;
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y = __clc_op_seed_recip(sum);
   doubleN e = __builtin_elementwise_fma(-sum, y, (doubleN)(1.0));
   doubleN inverse = __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
-  doubleN t = above_2 * inverse;
+  doubleN t = __clc_op_mul(above_2, inverse);
   doubleN t_2 = -t;
-  doubleN t_low = __builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse;
+  doubleN t_low = __clc_op_mul(__builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)), inverse);
   // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  doubleN z = t * t;
+  doubleN z = __clc_op_mul(t, t);
   doubleN p = __builtin_elementwise_fma(__clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(12L))), z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(11L))));
   doubleN p_2 = __builtin_elementwise_fma(p, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(10L))));
   doubleN p_3 = __builtin_elementwise_fma(p_2, z, __clc_op_atan_of_ratio_coefficients_f64(__clc_op_unfolded((longN)(9L))));
@@ -249,7 +260,7 @@ CLC_INLINE doubleN __clc_atan_operand(doubleN size, intN of_zero, intN of_infini
 
 // The angle in [-π/2, π/2] whose tangent is x.
 CLC_INTERNAL halfN __clc_atan(halfN x) {
-  return CLC_CONVERT(__clc_atan(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_atan(__clc_op_cast_f32(x)));
 }
 
 CLC_PUBLIC halfN atan(halfN x) {
@@ -270,7 +281,7 @@ CLC_PUBLIC floatN atan(floatN x) {
 CLC_INTERNAL doubleN __clc_atan(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
-  doubleN size = __clc_atan_of_ratio(__clc_op_min((doubleN)(0x1p+104), a), (doubleN)(1.0), (intN)0);
+  doubleN size = __clc_atan_of_ratio(__clc_op_min((doubleN)((double)0x1p+104L), a), (doubleN)(1.0), (intN)0);
   return CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 }
 
@@ -281,7 +292,7 @@ CLC_PUBLIC doubleN atan(doubleN x) {
 // The angle of the point (x, y), in [-π, π], with the sign of y.
 CLC_INTERNAL halfN __clc_atan2(halfN y, halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_atan2(CLC_CONVERT(y, floatN), CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_atan2(__clc_op_cast_f32(y), __clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -331,7 +342,7 @@ CLC_INTERNAL doubleN __clc_atan2(doubleN y, doubleN x) {
   // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
   doubleN small = __clc_op_min(a, b);
   doubleN large = __clc_op_max(a, b);
-  longN t = !((small > 0x1p-341) & (large < 0x1p+341));
+  longN t = !((small > (double)0x1p-341L) & (large < (double)0x1p+341L));
   doubleN t_2 = __clc_atan_of_ratio(a, b, CLC_CONVERT(left, intN));
   doubleN size = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
@@ -354,7 +365,7 @@ CLC_PUBLIC doubleN atan2(doubleN y, doubleN x) {
 // atan2(y, x) / π.
 CLC_INTERNAL halfN __clc_atan2pi(halfN y, halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_atan2pi(CLC_CONVERT(y, floatN), CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_atan2pi(__clc_op_cast_f32(y), __clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -404,7 +415,7 @@ CLC_INTERNAL doubleN __clc_atan2pi(doubleN y, doubleN x) {
   // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
   doubleN small = __clc_op_min(a, b);
   doubleN large = __clc_op_max(a, b);
-  longN t = !((small > 0x1p-341) & (large < 0x1p+341));
+  longN t = !((small > (double)0x1p-341L) & (large < (double)0x1p+341L));
   doubleN t_2 = __clc_atan_of_ratio_over_pi(a, b, CLC_CONVERT(left, intN));
   doubleN size = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
@@ -426,7 +437,7 @@ CLC_PUBLIC doubleN atan2pi(doubleN y, doubleN x) {
 
 // atan(x) / π.
 CLC_INTERNAL halfN __clc_atanpi(halfN x) {
-  return CLC_CONVERT(__clc_atanpi(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_atanpi(__clc_op_cast_f32(x)));
 }
 
 CLC_PUBLIC halfN atanpi(halfN x) {
@@ -447,7 +458,7 @@ CLC_PUBLIC floatN atanpi(floatN x) {
 CLC_INTERNAL doubleN __clc_atanpi(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
-  doubleN size = __clc_atan_of_ratio_over_pi(__clc_op_min((doubleN)(0x1p+104), a), (doubleN)(1.0), (intN)0);
+  doubleN size = __clc_atan_of_ratio_over_pi(__clc_op_min((doubleN)((double)0x1p+104L), a), (doubleN)(1.0), (intN)0);
   return CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 }
 

@@ -4,15 +4,24 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/double_word.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_seed_rsqrt(doubleN x);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL floatN __clc_two_product(floatN a, floatN b, private floatN *out1);
@@ -24,23 +33,23 @@ CLC_INTERNAL doubleN __clc_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INLINE floatN __clc_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1) {
   floatN error;
   floatN high = __clc_two_sum(a0, b0, &error);
-  *out1 = error + (a1 + b1);
+  *out1 = __clc_op_add(error, __clc_op_add(a1, b1));
   return high;
 }
 
 CLC_INLINE doubleN __clc_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1) {
   doubleN error;
   doubleN high = __clc_two_sum(a0, b0, &error);
-  *out1 = error + (a1 + b1);
+  *out1 = __clc_op_add(error, __clc_op_add(a1, b1));
   return high;
 }
 
 // The quotient of two double words whose low parts are small, with one division.
 CLC_INLINE floatN __clc_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1) {
   floatN inverse = __clc_op_approx_recip(b0);
-  floatN high = a0 * inverse;
+  floatN high = __clc_op_mul(a0, inverse);
   floatN t = -high;
-  *out1 = (__builtin_elementwise_fma(t, b0, a0) + __builtin_elementwise_fma(t, b1, a1)) * inverse;
+  *out1 = __clc_op_mul(__clc_op_add(__builtin_elementwise_fma(t, b0, a0), __builtin_elementwise_fma(t, b1, a1)), inverse);
   return high;
 }
 
@@ -49,9 +58,9 @@ CLC_INLINE doubleN __clc_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, 
   doubleN y = __clc_op_seed_recip(b0);
   doubleN e = __builtin_elementwise_fma(-b0, y, (doubleN)(1.0));
   doubleN inverse = __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
-  doubleN high = a0 * inverse;
+  doubleN high = __clc_op_mul(a0, inverse);
   doubleN t = -high;
-  *out1 = (__builtin_elementwise_fma(t, b0, a0) + __builtin_elementwise_fma(t, b1, a1)) * inverse;
+  *out1 = __clc_op_mul(__clc_op_add(__builtin_elementwise_fma(t, b0, a0), __builtin_elementwise_fma(t, b1, a1)), inverse);
   return high;
 }
 
@@ -59,14 +68,14 @@ CLC_INLINE doubleN __clc_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, 
 CLC_INLINE floatN __clc_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1) {
   floatN error;
   floatN high = __clc_fast_two_sum(a0, b0, &error);
-  *out1 = error + (a1 + b1);
+  *out1 = __clc_op_add(error, __clc_op_add(a1, b1));
   return high;
 }
 
 CLC_INLINE doubleN __clc_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1) {
   doubleN error;
   doubleN high = __clc_fast_two_sum(a0, b0, &error);
-  *out1 = error + (a1 + b1);
+  *out1 = __clc_op_add(error, __clc_op_add(a1, b1));
   return high;
 }
 
@@ -88,48 +97,48 @@ CLC_INLINE doubleN __clc_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, 
 // The square root of a double word whose high part is positive and normal.
 CLC_INLINE floatN __clc_dw_sqrt(floatN a0, floatN a1, private floatN *out1) {
   floatN y = __clc_op_approx_rsqrt(a0);
-  floatN s = a0 * y;
-  floatN h = 0.5f * y;
+  floatN s = __clc_op_mul(a0, y);
+  floatN h = __clc_op_mul((floatN)(0.5f), y);
   // Each step of Newton's method multiplies the error by that of h.
   floatN high = __builtin_elementwise_fma(__builtin_elementwise_fma(-s, s, a0), h, s);
-  *out1 = (__builtin_elementwise_fma(-high, high, a0) + a1) * h;
+  *out1 = __clc_op_mul(__clc_op_add(__builtin_elementwise_fma(-high, high, a0), a1), h);
   return high;
 }
 
 CLC_INLINE doubleN __clc_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1) {
   doubleN y = __clc_op_seed_rsqrt(a0);
-  doubleN s = a0 * y;
-  doubleN h = 0.5 * y;
+  doubleN s = __clc_op_mul(a0, y);
+  doubleN h = __clc_op_mul((doubleN)(0.5), y);
   doubleN s_2 = __builtin_elementwise_fma(s, __builtin_elementwise_fma(-s, h, (doubleN)(0.5)), s);
   // Each step of Newton's method multiplies the error by that of h.
   doubleN high = __builtin_elementwise_fma(__builtin_elementwise_fma(-s_2, s_2, a0), h, s_2);
-  doubleN slope = __builtin_elementwise_fma(h, __builtin_elementwise_fma(-2.0 * high, h, (doubleN)(1.0)), h);
-  *out1 = (__builtin_elementwise_fma(-high, high, a0) + a1) * slope;
+  doubleN slope = __builtin_elementwise_fma(h, __builtin_elementwise_fma(__clc_op_mul((doubleN)(-2.0), high), h, (doubleN)(1.0)), h);
+  *out1 = __clc_op_mul(__clc_op_add(__builtin_elementwise_fma(-high, high, a0), a1), slope);
   return high;
 }
 
 // The sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if |a| ≥ |b|.
 CLC_INLINE floatN __clc_fast_two_sum(floatN a, floatN b, private floatN *out1) {
-  floatN sum = a + b;
-  *out1 = a - sum + b;
+  floatN sum = __clc_op_add(a, b);
+  *out1 = __clc_op_add(__clc_op_sub(a, sum), b);
   return sum;
 }
 
 CLC_INLINE doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1) {
-  doubleN sum = a + b;
-  *out1 = a - sum + b;
+  doubleN sum = __clc_op_add(a, b);
+  *out1 = __clc_op_add(__clc_op_sub(a, sum), b);
   return sum;
 }
 
 // The product and its rounding error, if that does not underflow.
 CLC_INLINE floatN __clc_two_product(floatN a, floatN b, private floatN *out1) {
-  floatN product = a * b;
+  floatN product = __clc_op_mul(a, b);
   *out1 = __builtin_elementwise_fma(a, b, -product);
   return product;
 }
 
 CLC_INLINE doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1) {
-  doubleN product = a * b;
+  doubleN product = __clc_op_mul(a, b);
   *out1 = __builtin_elementwise_fma(a, b, -product);
   return product;
 }

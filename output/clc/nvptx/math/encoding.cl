@@ -4,14 +4,22 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/encoding.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL halfN __clc_op_bitcast_f16(shortN a);
+CLC_INTERNAL halfN __clc_op_bitcast_f16(ushortN a);
+CLC_INTERNAL shortN __clc_op_bitcast_i16(halfN a);
+CLC_INTERNAL intN __clc_op_ne(halfN a, halfN b);
+
 // How many floats x is above zero. Both zeros have rank 0.
 CLC_INLINE shortN __clc_float_rank(halfN x) {
-  shortN bits = CLC_AS(x, shortN);
+  shortN bits = __clc_op_bitcast_i16(x);
   return (shortN)((bits < (short)0) ? CLC_WRAP32((shortN)((short)-32768), -, bits, shortN) : bits);
 }
 
@@ -27,7 +35,7 @@ CLC_INLINE longN __clc_float_rank(doubleN x) {
 
 // A quiet NaN whose payload is the last bits of nancode.
 CLC_INTERNAL halfN __clc_nan_f16(ushortN nancode) {
-  return CLC_AS((ushortN)((ushortN)(nancode & (ushort)1023) | (ushort)32256), halfN);
+  return __clc_op_bitcast_f16((ushortN)((ushortN)(nancode & (ushort)1023) | (ushort)32256));
 }
 
 CLC_PUBLIC halfN nan(ushortN nancode) {
@@ -57,7 +65,7 @@ CLC_INTERNAL halfN __clc_nextafter(halfN x, halfN y) {
   shortN next = (shortN)((here < goal) ? CLC_WRAP32(here, +, (shortN)((short)1), shortN) : CLC_WRAP32(here, -, (shortN)((short)1), shortN));
   // A step from below onto rank 0 gives -0.
   shortN bits = (shortN)(((shortN)(here | next) < (short)0) ? CLC_WRAP32((shortN)((short)-32768), -, next, shortN) : next);
-  halfN t = ((x != x) | (y != y)) ? (halfN)(CLC_AS((short)32256, half)) : ((here == goal) ? y : CLC_AS(bits, halfN));
+  halfN t = CLC_CONVERT(__clc_op_ne(x, x) | __clc_op_ne(y, y), shortN) ? (halfN)(CLC_AS((short)32256, half)) : ((here == goal) ? y : __clc_op_bitcast_f16(bits));
   return t;
 }
 

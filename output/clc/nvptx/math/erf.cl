@@ -4,18 +4,21 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 static constant double __clc_table_erf_below_one_coefficients_f64[] = {
-  -0x1.1ae14dc34815ap-5, -0x1.1fd16292151fdp-2, 0x1.454368017b054p-4, -0x1.2b902b7b2f489p-6,
-  0x1.c82aa249d921dp-9, -0x1.263991b7a6874p-11, 0x1.486638c8e0becp-14, -0x1.429e94c09ebdep-17,
-  0x1.1ad5d7b6602a7p-20, -0x1.bf8b6c2c7ba59p-24, 0x1.42b3f94bd4ffdp-27, -0x1.ae081fced30bp-31,
-  0x1.dcaeec3ebf095p-35, 0.0, 0.0, 0.0,
+  (double)-0x1.1ae14dc34815ap-5L, (double)-0x1.1fd16292151fdp-2L, (double)0x1.454368017b054p-4L, (double)-0x1.2b902b7b2f489p-6L,
+  (double)0x1.c82aa249d921dp-9L, (double)-0x1.263991b7a6874p-11L, (double)0x1.486638c8e0becp-14L, (double)-0x1.429e94c09ebdep-17L,
+  (double)0x1.1ad5d7b6602a7p-20L, (double)-0x1.bf8b6c2c7ba59p-24L, (double)0x1.42b3f94bd4ffdp-27L, (double)-0x1.ae081fced30bp-31L,
+  (double)0x1.dcaeec3ebf095p-35L, 0.0, 0.0, 0.0,
 };
 
 static constant double __clc_table_erf_from_one_coefficients_f64[] = {
-  0x1.4226162fbddd5p-3, -0x1.9baf699cf798p-2, 0x1.0361d0b68ddep-1, -0x1.cce59ca3b8647p-2,
-  0x1.10b4a268f2d98p-2, -0x1.51736bb8beddcp-4, -0x1.0dab62df986d2p-7, 0x1.00f6c9e021a2cp-6,
-  -0x1.9c12df4e1819ep-11, -0x1.9ae4bf0bb1b3p-9, 0x1.5532b52566e3p-13, 0x1.a55e8942633b2p-11,
-  -0x1.76139110e7a4cp-13, 0.0, 0.0, 0.0,
+  (double)0x1.4226162fbddd5p-3L, (double)-0x1.9baf699cf798p-2L, (double)0x1.0361d0b68ddep-1L, (double)-0x1.cce59ca3b8647p-2L,
+  (double)0x1.10b4a268f2d98p-2L, (double)-0x1.51736bb8beddcp-4L, (double)-0x1.0dab62df986d2p-7L, (double)0x1.00f6c9e021a2cp-6L,
+  (double)-0x1.9c12df4e1819ep-11L, (double)-0x1.9ae4bf0bb1b3p-9L, (double)0x1.5532b52566e3p-13L, (double)0x1.a55e8942633b2p-11L,
+  (double)-0x1.76139110e7a4cp-13L, 0.0, 0.0, 0.0,
 };
 
 #define CLC_BODY "math/erf.cl"
@@ -23,14 +26,22 @@ static constant double __clc_table_erf_from_one_coefficients_f64[] = {
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
 CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
@@ -96,7 +107,7 @@ CLC_INLINE floatN __clc_erf_from_one(floatN a) {
   floatN shifted;
   floatN y = __clc_exp_reduced(__builtin_elementwise_fma(-a_2, a_2, (floatN)(1.0f)), &shifted);
   floatN decay = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  floatN v = (a_2 - 1.0f) * __clc_op_approx_recip(a_2 + 3.0f);
+  floatN v = __clc_op_mul(__clc_op_sub(a_2, (floatN)(1.0f)), __clc_op_approx_recip(__clc_op_add(a_2, (floatN)(3.0f))));
   floatN p = __builtin_elementwise_fma((floatN)(-0x1.45036cp-4f), v, (floatN)(0x1.0e8518p-2f));
   floatN p_2 = __builtin_elementwise_fma(p, v, (floatN)(-0x1.cc85ecp-2f));
   floatN p_3 = __builtin_elementwise_fma(p_2, v, (floatN)(0x1.035ecap-1f));
@@ -110,11 +121,11 @@ CLC_INLINE doubleN __clc_erf_from_one(doubleN a) {
   doubleN shifted;
   doubleN y = __clc_exp_reduced(__builtin_elementwise_fma(-a_2, a_2, (doubleN)(1.0)), &shifted);
   doubleN decay = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
-  doubleN t = a_2 + 3.0;
+  doubleN t = __clc_op_add(a_2, (doubleN)(3.0));
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y_2 = __clc_op_seed_recip(t);
   doubleN e = __builtin_elementwise_fma(-t, y_2, (doubleN)(1.0));
-  doubleN v = (a_2 - 1.0) * __builtin_elementwise_fma(y_2, __builtin_elementwise_fma(e, e, e), y_2);
+  doubleN v = __clc_op_mul(__clc_op_sub(a_2, (doubleN)(1.0)), __builtin_elementwise_fma(y_2, __builtin_elementwise_fma(e, e, e), y_2));
   doubleN p = __builtin_elementwise_fma(__clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(12L))), v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(11L))));
   doubleN p_2 = __builtin_elementwise_fma(p, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(10L))));
   doubleN p_3 = __builtin_elementwise_fma(p_2, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(9L))));
@@ -132,7 +143,7 @@ CLC_INLINE doubleN __clc_erf_from_one(doubleN a) {
 
 // The error function.
 CLC_INTERNAL halfN __clc_erf(halfN x) {
-  return CLC_CONVERT(__clc_erf(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_erf(__clc_op_cast_f32(x)));
 }
 
 CLC_PUBLIC halfN erf(halfN x) {

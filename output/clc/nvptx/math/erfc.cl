@@ -4,20 +4,23 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 static constant double __clc_table_erfc_scaled_coefficients_f64[] = {
-  0x1.43cc6f6c9672cp+0, -0x1.2cb438187ae97p-3, -0x1.cfc9f5de7a852p-4, 0x1.4b509014720aap-2,
-  -0x1.924f22afd1b25p-2, 0x1.49c23a3e84b55p-2, -0x1.7f07c01dac3b8p-3, 0x1.22234c51cbc1fp-4,
-  -0x1.4f899288717cep-7, -0x1.6832e92231ce5p-8, 0x1.a044ac04e852fp-9, 0x1.94ec8dbf36ab1p-15,
-  -0x1.11353657f59cdp-11, 0x1.1433d896baf93p-14, 0x1.68cedb128928cp-14, -0x1.1a84bb42e5a04p-16,
-  -0x1.0fead66da259fp-16, 0x1.9cb2ac401b4e8p-19, 0x1.cbd9d5ea58664p-19, -0x1.e4207945c9a15p-22,
-  -0x1.7af0d1ebecca8p-21, 0x1.27939add2c9p-24, 0x1.a68fad0caeedbp-24, -0x1.f4615a264e3c4p-27,
-  0x1.9838f325e6c69p-56, 0x1.5fca36e96b725p-57, 0x1.b9f380019b8adp-58, 0x1.1376a3dce87a4p-56,
-  -0x1.358cf5d49dd33p-56, 0.0, 0.0, 0.0,
+  (double)0x1.43cc6f6c9672cp+0L, (double)-0x1.2cb438187ae97p-3L, (double)-0x1.cfc9f5de7a852p-4L, (double)0x1.4b509014720aap-2L,
+  (double)-0x1.924f22afd1b25p-2L, (double)0x1.49c23a3e84b55p-2L, (double)-0x1.7f07c01dac3b8p-3L, (double)0x1.22234c51cbc1fp-4L,
+  (double)-0x1.4f899288717cep-7L, (double)-0x1.6832e92231ce5p-8L, (double)0x1.a044ac04e852fp-9L, (double)0x1.94ec8dbf36ab1p-15L,
+  (double)-0x1.11353657f59cdp-11L, (double)0x1.1433d896baf93p-14L, (double)0x1.68cedb128928cp-14L, (double)-0x1.1a84bb42e5a04p-16L,
+  (double)-0x1.0fead66da259fp-16L, (double)0x1.9cb2ac401b4e8p-19L, (double)0x1.cbd9d5ea58664p-19L, (double)-0x1.e4207945c9a15p-22L,
+  (double)-0x1.7af0d1ebecca8p-21L, (double)0x1.27939add2c9p-24L, (double)0x1.a68fad0caeedbp-24L, (double)-0x1.f4615a264e3c4p-27L,
+  (double)0x1.9838f325e6c69p-56L, (double)0x1.5fca36e96b725p-57L, (double)0x1.b9f380019b8adp-58L, (double)0x1.1376a3dce87a4p-56L,
+  (double)-0x1.358cf5d49dd33p-56L, 0.0, 0.0, 0.0,
 };
 
 static constant double __clc_table_erfc_scaled_coefficients_f64_b[] = {
-  -0x1.84a2d75ddb147p-6, 0x1.350c45f80d56fp-5, 0x1.6d196dfb0de13p-3, -0x1.8d295cecb3b23p-1,
-  0x1.5d858280f3bc6p-1, 0.0, 0.0, 0.0,
+  (double)-0x1.84a2d75ddb147p-6L, (double)0x1.350c45f80d56fp-5L, (double)0x1.6d196dfb0de13p-3L, (double)-0x1.8d295cecb3b23p-1L,
+  (double)0x1.5d858280f3bc6p-1L, 0.0, 0.0, 0.0,
 };
 
 #define CLC_BODY "math/erfc.cl"
@@ -25,12 +28,20 @@ static constant double __clc_table_erfc_scaled_coefficients_f64_b[] = {
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL doubleN __clc_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
@@ -76,8 +87,8 @@ CLC_INLINE floatN __clc_erfc_by_product(floatN a) {
   // From here on, erfc rounds to 0. NaN stays NaN.
   floatN a_2 = __clc_op_min((floatN)(10.125f), a);
   // a = h + rest, where h has so few bits that its sums with small constants are exact.
-  floatN h = a_2 + 16.0f - 16.0f;
-  floatN rest = a_2 - h;
+  floatN h = __clc_op_sub(__clc_op_add(a_2, (floatN)(16.0f)), (floatN)(16.0f));
+  floatN rest = __clc_op_sub(a_2, h);
   // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
   floatN g_low;
   floatN g = __clc_erfc_scaled(h, &g_low);
@@ -86,15 +97,15 @@ CLC_INLINE floatN __clc_erfc_by_product(floatN a) {
   floatN decay0 = __clc_erfc_decay(h, &decay1, &shifted);
   floatN low;
   floatN high = __clc_dw_mul(decay0, decay1, g, __builtin_elementwise_fma(rest, (floatN)(-0x1.20dd76p+0f), g_low), &low);
-  return __clc_erfc_times_power(high + low, shifted);
+  return __clc_erfc_times_power(__clc_op_add(high, low), shifted);
 }
 
 CLC_INLINE doubleN __clc_erfc_by_product(doubleN a) {
   // From here on, erfc rounds to 0. NaN stays NaN.
   doubleN a_2 = __clc_op_min((doubleN)(27.25), a);
   // a = h + rest, where h has so few bits that its sums with small constants are exact.
-  doubleN h = a_2 + 32.0 - 32.0;
-  doubleN rest = a_2 - h;
+  doubleN h = __clc_op_sub(__clc_op_add(a_2, (doubleN)(32.0)), (doubleN)(32.0));
+  doubleN rest = __clc_op_sub(a_2, h);
   // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
   doubleN g_low;
   doubleN g = __clc_erfc_scaled(h, &g_low);
@@ -102,8 +113,8 @@ CLC_INLINE doubleN __clc_erfc_by_product(doubleN a) {
   doubleN shifted;
   doubleN decay0 = __clc_erfc_decay(h, &decay1, &shifted);
   doubleN low;
-  doubleN high = __clc_dw_mul(decay0, decay1, g, __builtin_elementwise_fma(rest, (doubleN)(-0x1.20dd750429b6dp+0), g_low), &low);
-  return __clc_erfc_times_power(high + low, shifted);
+  doubleN high = __clc_dw_mul(decay0, decay1, g, __builtin_elementwise_fma(rest, (doubleN)((double)-0x1.20dd750429b6dp+0L), g_low), &low);
+  return __clc_erfc_times_power(__clc_op_add(high, low), shifted);
 }
 
 // e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
@@ -140,10 +151,10 @@ CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
   const floatN c5 = 0x1.49bf92p-2f;
   const floatN c0 = 0x1.43cc7p+0f;
   const floatN c11 = -0x1.0608bcp-25f;
-  floatN t = h - 2.5f;
-  floatN t_2 = h + 3.5f;
+  floatN t = __clc_op_sub(h, (floatN)(2.5f));
+  floatN t_2 = __clc_op_add(h, (floatN)(3.5f));
   floatN seed = __clc_op_approx_recip(t_2);
-  floatN q = t * seed;
+  floatN q = __clc_op_mul(t, seed);
   floatN v = __builtin_elementwise_fma(__builtin_elementwise_fma(-q, t_2, t), seed, q);
   // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
   floatN f = __builtin_elementwise_fma(c10, v, c9);
@@ -153,23 +164,23 @@ CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
   floatN f_5 = __builtin_elementwise_fma(f_4, v, c5);
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   floatN sum = __builtin_elementwise_fma(f_5, v, (floatN)(0x1.4db694p+1f));
-  floatN error = __builtin_elementwise_fma(f_5, v, 0x1.4db694p+1f - sum) + -0x1.469a24p-24f;
-  floatN f_6 = sum - 3.0f;
+  floatN error = __clc_op_add(__builtin_elementwise_fma(f_5, v, __clc_op_sub((floatN)(0x1.4db694p+1f), sum)), (floatN)(-0x1.469a24p-24f));
+  floatN f_6 = __clc_op_sub(sum, (floatN)(3.0f));
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   floatN sum_2 = __builtin_elementwise_fma(f_6, v, (floatN)(0x1.a96a1ap+1f));
-  floatN error_2 = __builtin_elementwise_fma(f_6, v, 0x1.a96a1ap+1f - sum_2) + -0x1.6a3232p-24f;
+  floatN error_2 = __clc_op_add(__builtin_elementwise_fma(f_6, v, __clc_op_sub((floatN)(0x1.a96a1ap+1f), sum_2)), (floatN)(-0x1.6a3232p-24f));
   floatN f_low = __builtin_elementwise_fma(error, v, error_2);
-  floatN f_7 = sum_2 - 3.0f;
+  floatN f_7 = __clc_op_sub(sum_2, (floatN)(3.0f));
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   floatN sum_3 = __builtin_elementwise_fma(f_7, v, (floatN)(0x1.7181acp+1f));
-  floatN error_3 = __builtin_elementwise_fma(f_7, v, 0x1.7181acp+1f - sum_3) + -0x1.0ed94ep-24f;
+  floatN error_3 = __clc_op_add(__builtin_elementwise_fma(f_7, v, __clc_op_sub((floatN)(0x1.7181acp+1f), sum_3)), (floatN)(-0x1.0ed94ep-24f));
   floatN f_low_2 = __builtin_elementwise_fma(f_low, v, error_3);
-  floatN f_8 = sum_3 - 3.0f;
+  floatN f_8 = __clc_op_sub(sum_3, (floatN)(3.0f));
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   floatN sum_4 = __builtin_elementwise_fma(f_8, v, (floatN)(0x1.6d34bcp+1f));
-  floatN error_4 = __builtin_elementwise_fma(f_8, v, 0x1.6d34bcp+1f - sum_4) + 0x1.5e4072p-25f;
+  floatN error_4 = __clc_op_add(__builtin_elementwise_fma(f_8, v, __clc_op_sub((floatN)(0x1.6d34bcp+1f), sum_4)), (floatN)(0x1.5e4072p-25f));
   floatN f_low_3 = __builtin_elementwise_fma(f_low_2, v, error_4);
-  floatN f_9 = sum_4 - 3.0f;
+  floatN f_9 = __clc_op_sub(sum_4, (floatN)(3.0f));
   floatN f_low_4;
   floatN f_10 = __clc_wide_horner_step(v, f_9, f_low_3, c0, &f_low_4);
   // The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
@@ -180,17 +191,17 @@ CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
   floatN correction = __builtin_elementwise_fma(__builtin_elementwise_fma(-v, t_2, t), slope, c11);
   floatN divisor = __builtin_elementwise_fma(h, (floatN)(2.0f), (floatN)(1.0f));
   floatN inverse = __clc_op_approx_recip(divisor);
-  floatN g = f_10 * inverse;
-  *out1 = (__builtin_elementwise_fma(-g, divisor, f_10) + (f_low_4 + correction)) * inverse;
+  floatN g = __clc_op_mul(f_10, inverse);
+  *out1 = __clc_op_mul(__clc_op_add(__builtin_elementwise_fma(-g, divisor, f_10), __clc_op_add(f_low_4, correction)), inverse);
   return g;
 }
 
 CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
-  doubleN t = h - 2.5;
-  doubleN t_2 = h + 3.5;
+  doubleN t = __clc_op_sub(h, (doubleN)(2.5));
+  doubleN t_2 = __clc_op_add(h, (doubleN)(3.5));
   doubleN seed = __clc_op_seed_recip(t_2);
   doubleN inverse = __builtin_elementwise_fma(seed, __builtin_elementwise_fma(-t_2, seed, (doubleN)(1.0)), seed);
-  doubleN q = t * inverse;
+  doubleN q = __clc_op_mul(t, inverse);
   doubleN v = __builtin_elementwise_fma(__builtin_elementwise_fma(-q, t_2, t), inverse, q);
   // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
   doubleN c23 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(23L)));
@@ -233,38 +244,38 @@ CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   longN t_3 = __clc_op_unfolded((longN)(4L));
   doubleN c4 = __clc_op_erfc_scaled_coefficients_f64(t_3);
-  doubleN raised = c4 + 3.0;
+  doubleN raised = __clc_op_add(c4, (doubleN)(3.0));
   doubleN sum = __builtin_elementwise_fma(f_18, v, raised);
   doubleN c28 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(28L)));
-  doubleN error = __builtin_elementwise_fma(f_18, v, raised - sum) + (c4 - (raised - 3.0) + c28);
-  doubleN f_19 = sum - 3.0;
+  doubleN error = __clc_op_add(__builtin_elementwise_fma(f_18, v, __clc_op_sub(raised, sum)), __clc_op_add(__clc_op_sub(c4, __clc_op_sub(raised, (doubleN)(3.0))), c28));
+  doubleN f_19 = __clc_op_sub(sum, (doubleN)(3.0));
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   longN t_4 = __clc_op_unfolded((longN)(3L));
   doubleN c3 = __clc_op_erfc_scaled_coefficients_f64(t_4);
-  doubleN raised_2 = c3 + 3.0;
+  doubleN raised_2 = __clc_op_add(c3, (doubleN)(3.0));
   doubleN sum_2 = __builtin_elementwise_fma(f_19, v, raised_2);
   doubleN c27 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(27L)));
-  doubleN error_2 = __builtin_elementwise_fma(f_19, v, raised_2 - sum_2) + (c3 - (raised_2 - 3.0) + c27);
+  doubleN error_2 = __clc_op_add(__builtin_elementwise_fma(f_19, v, __clc_op_sub(raised_2, sum_2)), __clc_op_add(__clc_op_sub(c3, __clc_op_sub(raised_2, (doubleN)(3.0))), c27));
   doubleN f_low = __builtin_elementwise_fma(error, v, error_2);
-  doubleN f_20 = sum_2 - 3.0;
+  doubleN f_20 = __clc_op_sub(sum_2, (doubleN)(3.0));
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   longN t_5 = __clc_op_unfolded((longN)(2L));
   doubleN c2 = __clc_op_erfc_scaled_coefficients_f64(t_5);
-  doubleN raised_3 = c2 + 3.0;
+  doubleN raised_3 = __clc_op_add(c2, (doubleN)(3.0));
   doubleN sum_3 = __builtin_elementwise_fma(f_20, v, raised_3);
   doubleN c26 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(26L)));
-  doubleN error_3 = __builtin_elementwise_fma(f_20, v, raised_3 - sum_3) + (c2 - (raised_3 - 3.0) + c26);
+  doubleN error_3 = __clc_op_add(__builtin_elementwise_fma(f_20, v, __clc_op_sub(raised_3, sum_3)), __clc_op_add(__clc_op_sub(c2, __clc_op_sub(raised_3, (doubleN)(3.0))), c26));
   doubleN f_low_2 = __builtin_elementwise_fma(f_low, v, error_3);
-  doubleN f_21 = sum_3 - 3.0;
+  doubleN f_21 = __clc_op_sub(sum_3, (doubleN)(3.0));
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   longN t_6 = __clc_op_unfolded((longN)(1L));
   doubleN c1 = __clc_op_erfc_scaled_coefficients_f64(t_6);
-  doubleN raised_4 = c1 + 3.0;
+  doubleN raised_4 = __clc_op_add(c1, (doubleN)(3.0));
   doubleN sum_4 = __builtin_elementwise_fma(f_21, v, raised_4);
   doubleN c25 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(25L)));
-  doubleN error_4 = __builtin_elementwise_fma(f_21, v, raised_4 - sum_4) + (c1 - (raised_4 - 3.0) + c25);
+  doubleN error_4 = __clc_op_add(__builtin_elementwise_fma(f_21, v, __clc_op_sub(raised_4, sum_4)), __clc_op_add(__clc_op_sub(c1, __clc_op_sub(raised_4, (doubleN)(3.0))), c25));
   doubleN f_low_3 = __builtin_elementwise_fma(f_low_2, v, error_4);
-  doubleN f_22 = sum_4 - 3.0;
+  doubleN f_22 = __clc_op_sub(sum_4, (doubleN)(3.0));
   longN t_7 = __clc_op_unfolded((longN)(0L));
   doubleN c0 = __clc_op_erfc_scaled_coefficients_f64(t_7);
   doubleN f_low_4;
@@ -281,25 +292,25 @@ CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   doubleN y = __clc_op_seed_recip(divisor);
   doubleN e = __builtin_elementwise_fma(-divisor, y, (doubleN)(1.0));
   doubleN inverse_2 = __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
-  doubleN g = f_23 * inverse_2;
-  *out1 = (__builtin_elementwise_fma(-g, divisor, f_23) + (f_low_4 + correction)) * inverse_2;
+  doubleN g = __clc_op_mul(f_23, inverse_2);
+  *out1 = __clc_op_mul(__clc_op_add(__builtin_elementwise_fma(-g, divisor, f_23), __clc_op_add(f_low_4, correction)), inverse_2);
   return g;
 }
 
 // y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
 CLC_INLINE floatN __clc_erfc_times_power(floatN y, floatN shifted) {
-  floatN t = y * CLC_AS((CLC_AS(shifted, uintN) + 173u) << 23u, floatN) * 0x1p-46f;
+  floatN t = __clc_op_mul(__clc_op_mul(y, CLC_AS((CLC_AS(shifted, uintN) + 173u) << 23u, floatN)), (floatN)(0x1p-46f));
   return t;
 }
 
 CLC_INLINE doubleN __clc_erfc_times_power(doubleN y, doubleN shifted) {
-  doubleN t = y * CLC_AS((CLC_AS(shifted, ulongN) + 1127UL) << 52UL, doubleN) * 0x1p-104;
+  doubleN t = __clc_op_mul(__clc_op_mul(y, CLC_AS((CLC_AS(shifted, ulongN) + 1127UL) << 52UL, doubleN)), (doubleN)((double)0x1p-104L));
   return t;
 }
 
 // The complementary error function, 1 - erf(x).
 CLC_INTERNAL halfN __clc_erfc(halfN x) {
-  return CLC_CONVERT(__clc_erfc(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_erfc(__clc_op_cast_f32(x)));
 }
 
 CLC_PUBLIC halfN erfc(halfN x) {
@@ -309,7 +320,7 @@ CLC_PUBLIC halfN erfc(halfN x) {
 CLC_INTERNAL floatN __clc_erfc(floatN x) {
   floatN a = __clc_op_fabs(x);
   floatN size = __clc_erfc_by_product(a);
-  return (x < 0.0f) ? 2.0f - size : size;
+  return (x < 0.0f) ? __clc_op_sub((floatN)(2.0f), size) : size;
 }
 
 CLC_PUBLIC floatN erfc(floatN x) {
@@ -319,7 +330,7 @@ CLC_PUBLIC floatN erfc(floatN x) {
 CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   doubleN size = __clc_erfc_by_product(a);
-  return (x < 0.0) ? 2.0 - size : size;
+  return (x < 0.0) ? __clc_op_sub((doubleN)(2.0), size) : size;
 }
 
 CLC_PUBLIC doubleN erfc(doubleN x) {

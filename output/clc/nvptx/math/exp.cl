@@ -4,10 +4,13 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 static constant double __clc_table_exp_reduced_coefficients_f64[] = {
-  0x1.000000000000bp-1, 0x1.5555555555505p-3, 0x1.5555555550182p-5, 0x1.111111112601p-7,
-  0x1.6c16c185a2f1ap-10, 0x1.a01a013191af2p-13, 0x1.a01996074f1e5p-16, 0x1.71df1605c1883p-19,
-  0x1.28b13d5457b86p-22, 0x1.ad99e2e31d392p-26, 0.0, 0.0,
+  (double)0x1.000000000000bp-1L, (double)0x1.5555555555505p-3L, (double)0x1.5555555550182p-5L, (double)0x1.111111112601p-7L,
+  (double)0x1.6c16c185a2f1ap-10L, (double)0x1.a01a013191af2p-13L, (double)0x1.a01996074f1e5p-16L, (double)0x1.71df1605c1883p-19L,
+  (double)0x1.28b13d5457b86p-22L, (double)0x1.ad99e2e31d392p-26L, 0.0, 0.0,
   0.0, 0.0, 0.0, 0.0,
 };
 
@@ -17,6 +20,8 @@ static constant double __clc_table_exp_reduced_coefficients_f64[] = {
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
@@ -25,6 +30,9 @@ CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
 CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
@@ -60,7 +68,7 @@ CLC_INLINE floatN __clc_exp_reduced(floatN x, private floatN *out1) {
   const floatN ln2_high = -0x1.62e43p-1f;
   const floatN ln2_low = 0x1.05c61p-29f;
   floatN shifted = __builtin_elementwise_fma(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
-  floatN k = shifted - 0x1.8p+23f;
+  floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
   floatN t = __builtin_elementwise_fma(k, ln2_low, __builtin_elementwise_fma(k, ln2_high, x));
   floatN p = __builtin_elementwise_fma((floatN)(0x1.6a4edap-10f), t, (floatN)(0x1.123e64p-7f));
   floatN p_2 = __builtin_elementwise_fma(p, t, (floatN)(0x1.5558b8p-5f));
@@ -71,10 +79,10 @@ CLC_INLINE floatN __clc_exp_reduced(floatN x, private floatN *out1) {
 }
 
 CLC_INLINE doubleN __clc_exp_reduced(doubleN x, private doubleN *out1) {
-  const doubleN ln2_high = -0x1.62e42fefa39efp-1;
-  const doubleN ln2_low = -0x1.abc9e3b39803fp-56;
-  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+52));
-  doubleN k = shifted - 0x1.8p+52;
+  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
+  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
+  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
   doubleN t = __builtin_elementwise_fma(k, ln2_low, __builtin_elementwise_fma(k, ln2_high, x));
   doubleN p = __builtin_elementwise_fma(__clc_op_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(9L))), t, __clc_op_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(8L))));
   doubleN p_2 = __builtin_elementwise_fma(p, t, __clc_op_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(7L))));
@@ -92,7 +100,7 @@ CLC_INLINE doubleN __clc_exp_reduced(doubleN x, private doubleN *out1) {
 // e to the power x.
 CLC_INTERNAL halfN __clc_exp(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_exp(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_exp(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -132,7 +140,7 @@ CLC_PUBLIC floatN exp(floatN x) {
 
 CLC_INTERNAL doubleN __clc_exp(doubleN x) {
 #if CLC_WIDTH == 1
-  longN t = !(__clc_op_fabs(x) < 0x1.61da04cbafe44p+9);
+  longN t = !(__clc_op_fabs(x) < (double)0x1.61da04cbafe44p+9L);
   doubleN shifted;
   doubleN y = __clc_exp_reduced(x, &shifted);
   doubleN t_2 = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
@@ -159,7 +167,7 @@ CLC_INTERNAL floatN __clc_exp_fast(floatN x) {
   const floatN ln2_high = -0x1.62e43p-1f;
   const floatN ln2_low = 0x1.05c61p-29f;
   intN t = !(__clc_op_fabs(x) < 0x1.5a92d6p+6f);
-  floatN t_2 = x * 0x1.715476p+0f;
+  floatN t_2 = __clc_op_mul(x, (floatN)(0x1.715476p+0f));
   floatN y = __clc_op_approx_exp2(t_2);
   floatN t_3 = __builtin_elementwise_fma(y, __builtin_elementwise_fma(t_2, ln2_low, __builtin_elementwise_fma(t_2, ln2_high, x)), y);
   floatN t_4 = t_3;

@@ -4,17 +4,20 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 static constant double __clc_table_exp_base_reduced_coefficients_f64[] = {
-  0x1.ebfbdff82c59dp-3, 0x1.c6b08d704a014p-5, 0x1.3b2ab6fba0f82p-7, 0x1.5d87fe78ce22ep-10,
-  0x1.4309130c7880dp-13, 0x1.ffcbfb9523d4fp-17, 0x1.62bfccbfbfc3fp-20, 0x1.b526b74352627p-24,
-  0x1.e6137b26eb198p-28, 0x1.e73843169907ep-32, 0.0, 0.0,
+  (double)0x1.ebfbdff82c59dp-3L, (double)0x1.c6b08d704a014p-5L, (double)0x1.3b2ab6fba0f82p-7L, (double)0x1.5d87fe78ce22ep-10L,
+  (double)0x1.4309130c7880dp-13L, (double)0x1.ffcbfb9523d4fp-17L, (double)0x1.62bfccbfbfc3fp-20L, (double)0x1.b526b74352627p-24L,
+  (double)0x1.e6137b26eb198p-28L, (double)0x1.e73843169907ep-32L, 0.0, 0.0,
   0.0, 0.0, 0.0, 0.0,
 };
 
 static constant double __clc_table_exp_base_reduced_coefficients_f64_b[] = {
-  0x1.000000000000bp-1, 0x1.5555555555505p-3, 0x1.5555555550182p-5, 0x1.111111112601p-7,
-  0x1.6c16c185a2f1ap-10, 0x1.a01a013191af2p-13, 0x1.a01996074f1e5p-16, 0x1.71df1605c1883p-19,
-  0x1.28b13d5457b86p-22, 0x1.ad99e2e31d392p-26, 0.0, 0.0,
+  (double)0x1.000000000000bp-1L, (double)0x1.5555555555505p-3L, (double)0x1.5555555550182p-5L, (double)0x1.111111112601p-7L,
+  (double)0x1.6c16c185a2f1ap-10L, (double)0x1.a01a013191af2p-13L, (double)0x1.a01996074f1e5p-16L, (double)0x1.71df1605c1883p-19L,
+  (double)0x1.28b13d5457b86p-22L, (double)0x1.ad99e2e31d392p-26L, 0.0, 0.0,
   0.0, 0.0, 0.0, 0.0,
 };
 
@@ -23,7 +26,11 @@ static constant double __clc_table_exp_base_reduced_coefficients_f64_b[] = {
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
@@ -32,6 +39,10 @@ CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1);
 CLC_INTERNAL doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out1);
@@ -102,11 +113,11 @@ CLC_INLINE floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1) 
   const floatN ln10_low = -0x1.12aabap-25f;
   const floatN ln10_high = 0x1.26bb1cp+1f;
   floatN shifted = __builtin_elementwise_fma(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+23f));
-  floatN k = shifted - 0x1.8p+23f;
+  floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
   // ln10 is just above 2, so as a coefficient it would round badly. 10^r = e^(r·ln10) instead,
   // where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
   floatN exact = __builtin_elementwise_fma(k, (floatN)(-0x1.344136p-2f), x);
-  floatN t = __builtin_elementwise_fma(exact, ln10_high, __builtin_elementwise_fma(exact, ln10_low, k * rest));
+  floatN t = __builtin_elementwise_fma(exact, ln10_high, __builtin_elementwise_fma(exact, ln10_low, __clc_op_mul(k, rest)));
   floatN p = __builtin_elementwise_fma((floatN)(0x1.6a4edap-10f), t, (floatN)(0x1.123e64p-7f));
   floatN p_2 = __builtin_elementwise_fma(p, t, (floatN)(0x1.5558b8p-5f));
   floatN p_3 = __builtin_elementwise_fma(p_2, t, (floatN)(0x1.55548cp-3f));
@@ -117,15 +128,15 @@ CLC_INLINE floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1) 
 }
 
 CLC_INLINE doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out1) {
-  const doubleN rest = 0x1.dc5b0a78f8364p-58;
-  const doubleN ln10_low = -0x1.f48ad494ea3e9p-53;
-  const doubleN ln10_high = 0x1.26bb1bbb55516p+1;
-  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)(0x1.a934f0979a371p+1), (doubleN)(0x1.8p+52));
-  doubleN k = shifted - 0x1.8p+52;
+  const doubleN rest = (double)0x1.dc5b0a78f8364p-58L;
+  const doubleN ln10_low = (double)-0x1.f48ad494ea3e9p-53L;
+  const doubleN ln10_high = (double)0x1.26bb1bbb55516p+1L;
+  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)((double)0x1.a934f0979a371p+1L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
   // ln10 is just above 2, so as a coefficient it would round badly. 10^r = e^(r·ln10) instead,
   // where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
-  doubleN exact = __builtin_elementwise_fma(k, (doubleN)(-0x1.34413509f79ffp-2), x);
-  doubleN t = __builtin_elementwise_fma(exact, ln10_high, __builtin_elementwise_fma(exact, ln10_low, k * rest));
+  doubleN exact = __builtin_elementwise_fma(k, (doubleN)((double)-0x1.34413509f79ffp-2L), x);
+  doubleN t = __builtin_elementwise_fma(exact, ln10_high, __builtin_elementwise_fma(exact, ln10_low, __clc_op_mul(k, rest)));
   doubleN p = __builtin_elementwise_fma(__clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(9L))), t, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(8L))));
   doubleN p_2 = __builtin_elementwise_fma(p, t, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(7L))));
   doubleN p_3 = __builtin_elementwise_fma(p_2, t, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(6L))));
@@ -141,9 +152,9 @@ CLC_INLINE doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out
 }
 
 CLC_INLINE floatN __clc_exp_base_reduced_base2(floatN x, private floatN *out1) {
-  floatN shifted = x + 0x1.8p+23f;
-  floatN k = shifted - 0x1.8p+23f;
-  floatN r = x - k;
+  floatN shifted = __clc_op_add(x, (floatN)(0x1.8p+23f));
+  floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
+  floatN r = __clc_op_sub(x, k);
   // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
   floatN p = __builtin_elementwise_fma((floatN)(0x1.40b076p-13f), r, (floatN)(0x1.5f0964p-10f));
   floatN p_2 = __builtin_elementwise_fma(p, r, (floatN)(0x1.3b2f1cp-7f));
@@ -156,9 +167,9 @@ CLC_INLINE floatN __clc_exp_base_reduced_base2(floatN x, private floatN *out1) {
 }
 
 CLC_INLINE doubleN __clc_exp_base_reduced_base2(doubleN x, private doubleN *out1) {
-  doubleN shifted = x + 0x1.8p+52;
-  doubleN k = shifted - 0x1.8p+52;
-  doubleN r = x - k;
+  doubleN shifted = __clc_op_add(x, (doubleN)((double)0x1.8p+52L));
+  doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
+  doubleN r = __clc_op_sub(x, k);
   // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
   // The two steps that round the most are left to Horner's rule.
   doubleN p = __builtin_elementwise_fma(__clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(9L))), r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(8L))));
@@ -170,7 +181,7 @@ CLC_INLINE doubleN __clc_exp_base_reduced_base2(doubleN x, private doubleN *out1
   doubleN p_7 = __builtin_elementwise_fma(p_6, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(2L))));
   doubleN p_8 = __builtin_elementwise_fma(p_7, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(1L))));
   doubleN p_9 = __builtin_elementwise_fma(p_8, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  doubleN y = __builtin_elementwise_fma(r, __builtin_elementwise_fma(r, p_9, (doubleN)(0x1.62e42fefa39efp-1)), (doubleN)(1.0));
+  doubleN y = __builtin_elementwise_fma(r, __builtin_elementwise_fma(r, p_9, (doubleN)((double)0x1.62e42fefa39efp-1L)), (doubleN)(1.0));
   *out1 = shifted;
   return y;
 }
@@ -179,7 +190,7 @@ CLC_INLINE floatN __clc_exp_base_reduced_fast_base10(floatN x, private floatN *o
   const floatN high = -0x1.344136p-2f;
   const floatN low = 0x1.ec10cp-27f;
   floatN shifted = __builtin_elementwise_fma(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+23f));
-  floatN k = shifted - 0x1.8p+23f;
+  floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
   floatN r = __builtin_elementwise_fma(k, low, __builtin_elementwise_fma(k, high, x));
   // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
   floatN p = __builtin_elementwise_fma((floatN)(0x1.11efe8p-1f), r, (floatN)(0x1.2d8348p+0f));
@@ -194,7 +205,7 @@ CLC_INLINE floatN __clc_exp_base_reduced_fast_base10(floatN x, private floatN *o
 // 10 to the power x.
 CLC_INTERNAL halfN __clc_exp10(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_exp10(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_exp10(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -234,7 +245,7 @@ CLC_PUBLIC floatN exp10(floatN x) {
 
 CLC_INTERNAL doubleN __clc_exp10(doubleN x) {
 #if CLC_WIDTH == 1
-  longN t = !(__clc_op_fabs(x) < 0x1.335a042230263p+8);
+  longN t = !(__clc_op_fabs(x) < (double)0x1.335a042230263p+8L);
   doubleN shifted;
   doubleN y = __clc_exp_base_reduced_base10(x, &shifted);
   doubleN t_2 = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
@@ -279,7 +290,7 @@ CLC_INTERNAL floatN __clc_exp10_fast(floatN x) {
 // 2 to the power x.
 CLC_INTERNAL halfN __clc_exp2(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_exp2(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_exp2(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -344,8 +355,8 @@ CLC_PUBLIC doubleN exp2(doubleN x) {
 CLC_INTERNAL floatN __clc_exp2_fast(floatN x) {
   // The instruction flushes subnormal results, so those are scaled.
   intN is_tiny = x < -126.0f;
-  floatN y = __clc_op_approx_exp2(is_tiny ? x + 46.0f : x);
-  return is_tiny ? y * 0x1p-46f : y;
+  floatN y = __clc_op_approx_exp2(is_tiny ? __clc_op_add(x, (floatN)(46.0f)) : x);
+  return is_tiny ? __clc_op_mul(y, (floatN)(0x1p-46f)) : y;
 }
 
 #endif

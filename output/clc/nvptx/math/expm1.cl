@@ -4,10 +4,13 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 static constant double __clc_table_expm1_parts_coefficients_f64[] = {
-  0x1.5555555555559p-3, 0x1.5555555555549p-5, 0x1.111111110f5bdp-7, 0x1.6c16c16c1c8eap-10,
-  0x1.a01a01b06bfedp-13, 0x1.a01a0184a1771p-16, 0x1.71ddf6ad96467p-19, 0x1.27e526a6a01f8p-22,
-  0x1.af621b638ba88p-26, 0x1.1efe2610c8a34p-29, 0.0, 0.0,
+  (double)0x1.5555555555559p-3L, (double)0x1.5555555555549p-5L, (double)0x1.111111110f5bdp-7L, (double)0x1.6c16c16c1c8eap-10L,
+  (double)0x1.a01a01b06bfedp-13L, (double)0x1.a01a0184a1771p-16L, (double)0x1.71ddf6ad96467p-19L, (double)0x1.27e526a6a01f8p-22L,
+  (double)0x1.af621b638ba88p-26L, (double)0x1.1efe2610c8a34p-29L, 0.0, 0.0,
   0.0, 0.0, 0.0, 0.0,
 };
 
@@ -16,10 +19,18 @@ static constant double __clc_table_expm1_parts_coefficients_f64[] = {
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_exp_extreme(floatN x);
 CLC_INTERNAL doubleN __clc_exp_extreme(doubleN x);
@@ -44,37 +55,37 @@ CLC_INLINE floatN __clc_expm1_parts(floatN x, private floatN *out1) {
   const floatN ln2_high = -0x1.62e43p-1f;
   const floatN ln2_low = 0x1.05c61p-29f;
   floatN shifted = __builtin_elementwise_fma(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
-  floatN k = shifted - 0x1.8p+23f;
+  floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
   floatN r = __builtin_elementwise_fma(k, ln2_high, x);
-  floatN rest = k * ln2_low;
+  floatN rest = __clc_op_mul(k, ln2_low);
   // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
-  floatN half_ = r * 0.5f;
+  floatN half_ = __clc_op_mul(r, (floatN)(0.5f));
   floatN head = __builtin_elementwise_fma(half_, r, r);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.9e849ap-13f), r, (floatN)(0x1.6d405ap-10f));
   floatN p_2 = __builtin_elementwise_fma(p, r, (floatN)(0x1.1112d2p-7f));
   floatN p_3 = __builtin_elementwise_fma(p_2, r, (floatN)(0x1.5554f4p-5f));
   floatN q = __builtin_elementwise_fma(p_3, r, (floatN)(0x1.555554p-3f));
-  floatN tail = __builtin_elementwise_fma(r * r * r, q, __builtin_elementwise_fma(half_, r, r - head));
+  floatN tail = __builtin_elementwise_fma(__clc_op_mul(__clc_op_mul(r, r), r), q, __builtin_elementwise_fma(half_, r, __clc_op_sub(r, head)));
   // The rest of the reduction adds rest·e^r.
-  floatN tail_2 = tail + __builtin_elementwise_fma(rest, head + tail, rest);
+  floatN tail_2 = __clc_op_add(tail, __builtin_elementwise_fma(rest, __clc_op_add(head, tail), rest));
   // 2^k - 1 is exact unless one of the two is below the last bit of the other.
   floatN scale = CLC_AS(0x3f800000u + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN base_error;
   floatN base = __clc_fast_two_sum(scale, (floatN)(-1.0f), &base_error);
   floatN high = __builtin_elementwise_fma(scale, head, base);
-  *out1 = __builtin_elementwise_fma(scale, tail_2, __builtin_elementwise_fma(scale, head, base - high) + base_error);
+  *out1 = __builtin_elementwise_fma(scale, tail_2, __clc_op_add(__builtin_elementwise_fma(scale, head, __clc_op_sub(base, high)), base_error));
   return high;
 }
 
 CLC_INLINE doubleN __clc_expm1_parts(doubleN x, private doubleN *out1) {
-  const doubleN ln2_high = -0x1.62e42fefa39efp-1;
-  const doubleN ln2_low = -0x1.abc9e3b39803fp-56;
-  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+52));
-  doubleN k = shifted - 0x1.8p+52;
+  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
+  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
+  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
   doubleN r = __builtin_elementwise_fma(k, ln2_high, x);
-  doubleN rest = k * ln2_low;
+  doubleN rest = __clc_op_mul(k, ln2_low);
   // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
-  doubleN half_ = r * 0.5;
+  doubleN half_ = __clc_op_mul(r, (doubleN)(0.5));
   doubleN head = __builtin_elementwise_fma(half_, r, r);
   doubleN p = __builtin_elementwise_fma(__clc_op_expm1_parts_coefficients_f64(__clc_op_unfolded((longN)(9L))), r, __clc_op_expm1_parts_coefficients_f64(__clc_op_unfolded((longN)(8L))));
   doubleN p_2 = __builtin_elementwise_fma(p, r, __clc_op_expm1_parts_coefficients_f64(__clc_op_unfolded((longN)(7L))));
@@ -85,22 +96,22 @@ CLC_INLINE doubleN __clc_expm1_parts(doubleN x, private doubleN *out1) {
   doubleN p_7 = __builtin_elementwise_fma(p_6, r, __clc_op_expm1_parts_coefficients_f64(__clc_op_unfolded((longN)(2L))));
   doubleN p_8 = __builtin_elementwise_fma(p_7, r, __clc_op_expm1_parts_coefficients_f64(__clc_op_unfolded((longN)(1L))));
   doubleN q = __builtin_elementwise_fma(p_8, r, __clc_op_expm1_parts_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  doubleN tail = __builtin_elementwise_fma(r * r * r, q, __builtin_elementwise_fma(half_, r, r - head));
+  doubleN tail = __builtin_elementwise_fma(__clc_op_mul(__clc_op_mul(r, r), r), q, __builtin_elementwise_fma(half_, r, __clc_op_sub(r, head)));
   // The rest of the reduction adds rest·e^r.
-  doubleN tail_2 = tail + __builtin_elementwise_fma(rest, head + tail, rest);
+  doubleN tail_2 = __clc_op_add(tail, __builtin_elementwise_fma(rest, __clc_op_add(head, tail), rest));
   // 2^k - 1 is exact unless one of the two is below the last bit of the other.
   doubleN scale = CLC_AS(0x3ff0000000000000UL + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
   doubleN base_error;
   doubleN base = __clc_fast_two_sum(scale, (doubleN)(-1.0), &base_error);
   doubleN high = __builtin_elementwise_fma(scale, head, base);
-  *out1 = __builtin_elementwise_fma(scale, tail_2, __builtin_elementwise_fma(scale, head, base - high) + base_error);
+  *out1 = __builtin_elementwise_fma(scale, tail_2, __clc_op_add(__builtin_elementwise_fma(scale, head, __clc_op_sub(base, high)), base_error));
   return high;
 }
 
 // e^x - 1, accurate near 0.
 CLC_INTERNAL halfN __clc_expm1(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_expm1(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_expm1(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -119,11 +130,11 @@ CLC_INTERNAL floatN __clc_expm1(floatN x) {
   intN t = !(__clc_op_fabs(x) < 0x1.5a92d6p+6f);
   floatN low;
   floatN high = __clc_expm1_parts(x, &low);
-  floatN y = high + low;
+  floatN y = __clc_op_add(high, low);
   floatN t_2 = __clc_op_copysign(y, x);
   floatN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_exp_extreme(x) - 1.0f : t_2;
+    t_3 = t ? __clc_op_sub(__clc_exp_extreme(x), (floatN)(1.0f)) : t_2;
   }
   return t_3;
 #else
@@ -141,14 +152,14 @@ CLC_PUBLIC floatN expm1(floatN x) {
 
 CLC_INTERNAL doubleN __clc_expm1(doubleN x) {
 #if CLC_WIDTH == 1
-  longN t = !(__clc_op_fabs(x) < 0x1.61da04cbafe44p+9);
+  longN t = !(__clc_op_fabs(x) < (double)0x1.61da04cbafe44p+9L);
   doubleN low;
   doubleN high = __clc_expm1_parts(x, &low);
-  doubleN y = high + low;
+  doubleN y = __clc_op_add(high, low);
   doubleN t_2 = __clc_op_copysign(y, x);
   doubleN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    t_3 = t ? __clc_exp_extreme(x) - 1.0 : t_2;
+    t_3 = t ? __clc_op_sub(__clc_exp_extreme(x), (doubleN)(1.0)) : t_2;
   }
   return t_3;
 #else

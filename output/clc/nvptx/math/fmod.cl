@@ -4,11 +4,20 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/fmod.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_div(doubleN a, doubleN b);
 CLC_INTERNAL intN __clc_op_exponent(floatN x);
 CLC_INTERNAL intN __clc_op_exponent(doubleN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
@@ -19,8 +28,12 @@ CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
 CLC_INTERNAL intN __clc_op_min(intN a, intN b);
 CLC_INTERNAL longN __clc_op_min(longN a, longN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_rint(floatN x);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_short_division(floatN a, floatN b, private intN *out1);
 CLC_INTERNAL doubleN __clc_short_division(doubleN a, doubleN b, private longN *out1);
 CLC_INTERNAL floatN __clc_short_division_nearest(floatN a, floatN b, private intN *out1);
@@ -33,7 +46,7 @@ CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1);
 CLC_COLD floatN __clc_long_division(floatN a, floatN b, private intN *out1) {
 #if CLC_WIDTH == 1
   floatN divisor = __clc_op_fraction(b);
-  floatN inverse = 1.0f / divisor;
+  floatN inverse = __clc_op_div((floatN)(1.0f), divisor);
   floatN rest = __clc_op_fraction(a);
   intN t = __clc_op_exponent(b);
   intN gap = CLC_WRAP32(__clc_op_exponent(a), -, t, intN);
@@ -47,8 +60,8 @@ CLC_COLD floatN __clc_long_division(floatN a, floatN b, private intN *out1) {
     intN t_2 = gap_2 > 20;
     if (!(CLC_ANY(t_2))) break;
     intN step = __clc_op_min(CLC_WRAP32(gap_2, -, (intN)(7), intN), (intN)(20));
-    floatN scaled = rest_2 * CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN);
-    floatN rest_3 = __builtin_elementwise_fma(-__clc_op_rint(scaled * inverse), divisor, scaled);
+    floatN scaled = __clc_op_mul(rest_2, CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN));
+    floatN rest_3 = __builtin_elementwise_fma(-__clc_op_rint(__clc_op_mul(scaled, inverse)), divisor, scaled);
     intN gap_3 = CLC_WRAP32(gap_2, -, step, intN);
     floatN t_3 = t_2 ? rest_3 : rest_2;
     intN t_4 = t_2 ? gap_3 : gap_2;
@@ -56,9 +69,9 @@ CLC_COLD floatN __clc_long_division(floatN a, floatN b, private intN *out1) {
     gap_2 = t_4;
   }
   intN quotient;
-  floatN rest_4 = __clc_short_division(rest_2 * CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN), divisor, &quotient);
+  floatN rest_4 = __clc_short_division(__clc_op_mul(rest_2, CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), divisor, &quotient);
   intN t_5 = !((a < (float)CLC_INFINITY) & (b > 0.0f));
-  intN t_6 = a + a <= b;
+  intN t_6 = __clc_op_add(a, a) <= b;
   // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = t_5 ? (intN)(0) : (t_6 ? (intN)(0) : quotient);
   return t_5 ? (floatN)(CLC_AS(0x7fc00000, float)) : (t_6 ? ((rest == 0.0f) ? (floatN)(0.0f) : a) : __clc_op_ldexp(rest_4, t));
@@ -76,7 +89,7 @@ CLC_COLD floatN __clc_long_division(floatN a, floatN b, private intN *out1) {
 CLC_COLD doubleN __clc_long_division(doubleN a, doubleN b, private longN *out1) {
 #if CLC_WIDTH == 1
   doubleN divisor = __clc_op_fraction(b);
-  doubleN inverse = 1.0 / divisor;
+  doubleN inverse = __clc_op_div((doubleN)(1.0), divisor);
   doubleN rest = __clc_op_fraction(a);
   intN t = __clc_op_exponent(b);
   longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, t, intN), longN);
@@ -90,8 +103,8 @@ CLC_COLD doubleN __clc_long_division(doubleN a, doubleN b, private longN *out1) 
     longN t_2 = gap_2 > 49L;
     if (!(CLC_ANY(t_2))) break;
     longN step = __clc_op_min(CLC_WRAP64(gap_2, -, (longN)(7L), longN), (longN)(49L));
-    doubleN scaled = rest_2 * CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN);
-    doubleN rest_3 = __builtin_elementwise_fma(-__clc_op_rint(scaled * inverse), divisor, scaled);
+    doubleN scaled = __clc_op_mul(rest_2, CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN));
+    doubleN rest_3 = __builtin_elementwise_fma(-__clc_op_rint(__clc_op_mul(scaled, inverse)), divisor, scaled);
     longN gap_3 = CLC_WRAP64(gap_2, -, step, longN);
     doubleN t_3 = t_2 ? rest_3 : rest_2;
     longN t_4 = t_2 ? gap_3 : gap_2;
@@ -99,9 +112,9 @@ CLC_COLD doubleN __clc_long_division(doubleN a, doubleN b, private longN *out1) 
     gap_2 = t_4;
   }
   longN quotient;
-  doubleN rest_4 = __clc_short_division(rest_2 * CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN), divisor, &quotient);
+  doubleN rest_4 = __clc_short_division(__clc_op_mul(rest_2, CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
   longN t_5 = !((a < (double)CLC_INFINITY) & (b > 0.0));
-  longN t_6 = a + a <= b;
+  longN t_6 = __clc_op_add(a, a) <= b;
   // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = t_5 ? (longN)(0L) : (t_6 ? (longN)(0L) : quotient);
   return t_5 ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : (t_6 ? ((rest == 0.0) ? (doubleN)(0.0) : a) : __clc_op_ldexp(rest_4, t));
@@ -119,7 +132,7 @@ CLC_COLD doubleN __clc_long_division(doubleN a, doubleN b, private longN *out1) 
 CLC_COLD floatN __clc_long_division_nearest(floatN a, floatN b, private intN *out1) {
 #if CLC_WIDTH == 1
   floatN divisor = __clc_op_fraction(b);
-  floatN inverse = 1.0f / divisor;
+  floatN inverse = __clc_op_div((floatN)(1.0f), divisor);
   floatN rest = __clc_op_fraction(a);
   intN t = __clc_op_exponent(b);
   intN gap = CLC_WRAP32(__clc_op_exponent(a), -, t, intN);
@@ -133,8 +146,8 @@ CLC_COLD floatN __clc_long_division_nearest(floatN a, floatN b, private intN *ou
     intN t_2 = gap_2 > 20;
     if (!(CLC_ANY(t_2))) break;
     intN step = __clc_op_min(CLC_WRAP32(gap_2, -, (intN)(7), intN), (intN)(20));
-    floatN scaled = rest_2 * CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN);
-    floatN rest_3 = __builtin_elementwise_fma(-__clc_op_rint(scaled * inverse), divisor, scaled);
+    floatN scaled = __clc_op_mul(rest_2, CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN));
+    floatN rest_3 = __builtin_elementwise_fma(-__clc_op_rint(__clc_op_mul(scaled, inverse)), divisor, scaled);
     intN gap_3 = CLC_WRAP32(gap_2, -, step, intN);
     floatN t_3 = t_2 ? rest_3 : rest_2;
     intN t_4 = t_2 ? gap_3 : gap_2;
@@ -142,9 +155,9 @@ CLC_COLD floatN __clc_long_division_nearest(floatN a, floatN b, private intN *ou
     gap_2 = t_4;
   }
   intN quotient;
-  floatN rest_4 = __clc_short_division_nearest(rest_2 * CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN), divisor, &quotient);
+  floatN rest_4 = __clc_short_division_nearest(__clc_op_mul(rest_2, CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), divisor, &quotient);
   intN t_5 = !((a < (float)CLC_INFINITY) & (b > 0.0f));
-  intN t_6 = a + a <= b;
+  intN t_6 = __clc_op_add(a, a) <= b;
   // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = t_5 ? (intN)(0) : (t_6 ? (intN)(0) : quotient);
   return t_5 ? (floatN)(CLC_AS(0x7fc00000, float)) : (t_6 ? ((rest == 0.0f) ? (floatN)(0.0f) : a) : __clc_op_ldexp(rest_4, t));
@@ -162,7 +175,7 @@ CLC_COLD floatN __clc_long_division_nearest(floatN a, floatN b, private intN *ou
 CLC_COLD doubleN __clc_long_division_nearest(doubleN a, doubleN b, private longN *out1) {
 #if CLC_WIDTH == 1
   doubleN divisor = __clc_op_fraction(b);
-  doubleN inverse = 1.0 / divisor;
+  doubleN inverse = __clc_op_div((doubleN)(1.0), divisor);
   doubleN rest = __clc_op_fraction(a);
   intN t = __clc_op_exponent(b);
   longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, t, intN), longN);
@@ -176,8 +189,8 @@ CLC_COLD doubleN __clc_long_division_nearest(doubleN a, doubleN b, private longN
     longN t_2 = gap_2 > 49L;
     if (!(CLC_ANY(t_2))) break;
     longN step = __clc_op_min(CLC_WRAP64(gap_2, -, (longN)(7L), longN), (longN)(49L));
-    doubleN scaled = rest_2 * CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN);
-    doubleN rest_3 = __builtin_elementwise_fma(-__clc_op_rint(scaled * inverse), divisor, scaled);
+    doubleN scaled = __clc_op_mul(rest_2, CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN));
+    doubleN rest_3 = __builtin_elementwise_fma(-__clc_op_rint(__clc_op_mul(scaled, inverse)), divisor, scaled);
     longN gap_3 = CLC_WRAP64(gap_2, -, step, longN);
     doubleN t_3 = t_2 ? rest_3 : rest_2;
     longN t_4 = t_2 ? gap_3 : gap_2;
@@ -185,9 +198,9 @@ CLC_COLD doubleN __clc_long_division_nearest(doubleN a, doubleN b, private longN
     gap_2 = t_4;
   }
   longN quotient;
-  doubleN rest_4 = __clc_short_division_nearest(rest_2 * CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN), divisor, &quotient);
+  doubleN rest_4 = __clc_short_division_nearest(__clc_op_mul(rest_2, CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
   longN t_5 = !((a < (double)CLC_INFINITY) & (b > 0.0));
-  longN t_6 = a + a <= b;
+  longN t_6 = __clc_op_add(a, a) <= b;
   // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = t_5 ? (longN)(0L) : (t_6 ? (longN)(0L) : quotient);
   return t_5 ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : (t_6 ? ((rest == 0.0) ? (doubleN)(0.0) : a) : __clc_op_ldexp(rest_4, t));
@@ -204,56 +217,56 @@ CLC_COLD doubleN __clc_long_division_nearest(doubleN a, doubleN b, private longN
 
 // The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 CLC_INLINE floatN __clc_short_division(floatN a, floatN b, private intN *out1) {
-  floatN shifted = a / b + 0x1.8p+23f;
+  floatN shifted = __clc_op_add(__clc_op_div(a, b), (floatN)(0x1.8p+23f));
   // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
-  floatN rest = __builtin_elementwise_fma(0x1.8p+23f - shifted, b, a);
+  floatN rest = __builtin_elementwise_fma(__clc_op_sub((floatN)(0x1.8p+23f), shifted), b, a);
   intN quotient = CLC_AS(shifted, intN);
   // A quotient that was only rounded to a tie may have gone the wrong way.
   intN t = rest < 0.0f;
   *out1 = t ? CLC_WRAP32(quotient, -, (intN)(1), intN) : quotient;
-  return t ? rest + b : rest;
+  return t ? __clc_op_add(rest, b) : rest;
 }
 
 CLC_INLINE doubleN __clc_short_division(doubleN a, doubleN b, private longN *out1) {
-  doubleN shifted = a / b + 0x1.8p+52;
+  doubleN shifted = __clc_op_add(__clc_op_div(a, b), (doubleN)((double)0x1.8p+52L));
   // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
-  doubleN rest = __builtin_elementwise_fma(0x1.8p+52 - shifted, b, a);
+  doubleN rest = __builtin_elementwise_fma(__clc_op_sub((doubleN)((double)0x1.8p+52L), shifted), b, a);
   longN quotient = CLC_AS(shifted, longN);
   // A quotient that was only rounded to a tie may have gone the wrong way.
   longN t = rest < 0.0;
   *out1 = t ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient;
-  return t ? rest + b : rest;
+  return t ? __clc_op_add(rest, b) : rest;
 }
 
 CLC_INLINE floatN __clc_short_division_nearest(floatN a, floatN b, private intN *out1) {
-  floatN shifted = a / b + 0x1.8p+23f;
+  floatN shifted = __clc_op_add(__clc_op_div(a, b), (floatN)(0x1.8p+23f));
   // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
-  floatN rest = __builtin_elementwise_fma(0x1.8p+23f - shifted, b, a);
+  floatN rest = __builtin_elementwise_fma(__clc_op_sub((floatN)(0x1.8p+23f), shifted), b, a);
   intN quotient = CLC_AS(shifted, intN);
   // A quotient that was only rounded to a tie may have gone the wrong way.
-  intN t = rest > 0.5f * b;
-  intN t_2 = rest < -0.5f * b;
+  intN t = rest > __clc_op_mul((floatN)(0.5f), b);
+  intN t_2 = rest < __clc_op_mul((floatN)(-0.5f), b);
   *out1 = t ? CLC_WRAP32(quotient, +, (intN)(1), intN) : (t_2 ? CLC_WRAP32(quotient, -, (intN)(1), intN) : quotient);
-  return t ? rest - b : (t_2 ? rest + b : rest);
+  return t ? __clc_op_sub(rest, b) : (t_2 ? __clc_op_add(rest, b) : rest);
 }
 
 CLC_INLINE doubleN __clc_short_division_nearest(doubleN a, doubleN b, private longN *out1) {
-  doubleN shifted = a / b + 0x1.8p+52;
+  doubleN shifted = __clc_op_add(__clc_op_div(a, b), (doubleN)((double)0x1.8p+52L));
   // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
-  doubleN rest = __builtin_elementwise_fma(0x1.8p+52 - shifted, b, a);
+  doubleN rest = __builtin_elementwise_fma(__clc_op_sub((doubleN)((double)0x1.8p+52L), shifted), b, a);
   longN quotient = CLC_AS(shifted, longN);
   // A quotient that was only rounded to a tie may have gone the wrong way.
-  longN t = rest > 0.5 * b;
-  longN t_2 = rest < -0.5 * b;
+  longN t = rest > __clc_op_mul((doubleN)(0.5), b);
+  longN t_2 = rest < __clc_op_mul((doubleN)(-0.5), b);
   *out1 = t ? CLC_WRAP64(quotient, +, (longN)(1L), longN) : (t_2 ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient);
-  return t ? rest - b : (t_2 ? rest + b : rest);
+  return t ? __clc_op_sub(rest, b) : (t_2 ? __clc_op_add(rest, b) : rest);
 }
 
 // a - q·b and the last bits of q, for a and b without a sign.
 CLC_INLINE floatN __clc_whole_division(floatN a, floatN b, private intN *out1) {
 #if CLC_WIDTH == 1
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  intN t = ((a < b * 0x1p+20f) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY);
+  intN t = ((a < __clc_op_mul(b, (floatN)(0x1p+20f))) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY);
   intN t_2 = !t;
   intN t_6;
   floatN t_5 = __clc_short_division(a, b, &t_6);
@@ -281,7 +294,7 @@ CLC_INLINE floatN __clc_whole_division(floatN a, floatN b, private intN *out1) {
 CLC_INLINE doubleN __clc_whole_division(doubleN a, doubleN b, private longN *out1) {
 #if CLC_WIDTH == 1
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  longN t = ((a < b * 0x1p+49) & (b >= 0x1p-968)) & (b < (double)CLC_INFINITY);
+  longN t = ((a < __clc_op_mul(b, (doubleN)((double)0x1p+49L))) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY);
   longN t_2 = !t;
   longN t_6;
   doubleN t_5 = __clc_short_division(a, b, &t_6);
@@ -309,7 +322,7 @@ CLC_INLINE doubleN __clc_whole_division(doubleN a, doubleN b, private longN *out
 CLC_INLINE floatN __clc_whole_division_nearest(floatN a, floatN b, private intN *out1) {
 #if CLC_WIDTH == 1
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  intN t = ((a < b * 0x1p+20f) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY);
+  intN t = ((a < __clc_op_mul(b, (floatN)(0x1p+20f))) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY);
   intN t_2 = !t;
   intN t_6;
   floatN t_5 = __clc_short_division_nearest(a, b, &t_6);
@@ -337,7 +350,7 @@ CLC_INLINE floatN __clc_whole_division_nearest(floatN a, floatN b, private intN 
 CLC_INLINE doubleN __clc_whole_division_nearest(doubleN a, doubleN b, private longN *out1) {
 #if CLC_WIDTH == 1
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  longN t = ((a < b * 0x1p+49) & (b >= 0x1p-968)) & (b < (double)CLC_INFINITY);
+  longN t = ((a < __clc_op_mul(b, (doubleN)((double)0x1p+49L))) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY);
   longN t_2 = !t;
   longN t_6;
   doubleN t_5 = __clc_short_division_nearest(a, b, &t_6);
@@ -365,7 +378,7 @@ CLC_INLINE doubleN __clc_whole_division_nearest(doubleN a, doubleN b, private lo
 // x - y * trunc(x / y), exactly, with the sign of x.
 CLC_INTERNAL halfN __clc_fmod(halfN x, halfN y) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_fmod(CLC_CONVERT(x, floatN), CLC_CONVERT(y, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_fmod(__clc_op_cast_f32(x), __clc_op_cast_f32(y)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -418,7 +431,7 @@ CLC_PUBLIC doubleN fmod(doubleN x, doubleN y) {
 // x - y * rint(x / y), exactly. A zero has the sign of x.
 CLC_INTERNAL halfN __clc_remainder(halfN x, halfN y) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_remainder(CLC_CONVERT(x, floatN), CLC_CONVERT(y, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_remainder(__clc_op_cast_f32(x), __clc_op_cast_f32(y)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -472,9 +485,9 @@ CLC_PUBLIC doubleN remainder(doubleN x, doubleN y) {
 CLC_INTERNAL halfN __clc_remquo(halfN x, halfN y, private intN *out1) {
 #if CLC_WIDTH == 1
   intN t_2;
-  floatN t = __clc_remquo(CLC_CONVERT(x, floatN), CLC_CONVERT(y, floatN), &t_2);
+  floatN t = __clc_remquo(__clc_op_cast_f32(x), __clc_op_cast_f32(y), &t_2);
   *out1 = t_2;
-  return CLC_CONVERT(t, halfN);
+  return __clc_op_cast_f16(t);
 #else
   halfN result;
   CLC_EACH_LANE {

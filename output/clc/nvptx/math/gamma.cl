@@ -4,11 +4,20 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/gamma.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_div(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL floatN __clc_op_floor(floatN x);
@@ -16,6 +25,9 @@ CLC_INTERNAL doubleN __clc_op_floor(doubleN x);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
@@ -25,6 +37,7 @@ CLC_INTERNAL doubleN __clc_gamma_plain_log(doubleN x);
 CLC_INTERNAL doubleN __clc_gamma_plain_sinpi(floatN x);
 CLC_INTERNAL doubleN __clc_gamma_wide_log(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_lgamma_or_pole(doubleN x, doubleN value);
+CLC_INTERNAL doubleN __clc_log_gamma_near_zero(doubleN x);
 CLC_INTERNAL doubleN __clc_log_gamma_plain(doubleN a);
 CLC_INTERNAL doubleN __clc_log_gamma_wide(doubleN a, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1);
@@ -64,38 +77,75 @@ CLC_COLD doubleN __clc_lgamma_extreme(doubleN x) {
   doubleN log_low;
   doubleN log_x = __clc_wide_log(__clc_op_fabs(x), &log_low);
   // ln Γ(x) = x·(ln x - 1) - (ln x)/2 + ln √(2π). It is scaled down, so that only the last product can overflow.
-  doubleN scaled = x * 0x1p-52;
-  doubleN low = __builtin_elementwise_fma(scaled, log_low, __builtin_elementwise_fma(log_x, (doubleN)(-0x1p-53), (doubleN)(0x1.d67f1c864beb5p-53)));
-  doubleN t = ((x > 1.0) & (x < (double)CLC_INFINITY)) ? __builtin_elementwise_fma(scaled, log_x - 1.0, low) * 0x1p+52 : __clc_lgamma_or_pole(x, -log_x);
+  doubleN scaled = __clc_op_mul(x, (doubleN)((double)0x1p-52L));
+  doubleN low = __builtin_elementwise_fma(scaled, log_low, __builtin_elementwise_fma(log_x, (doubleN)((double)-0x1p-53L), (doubleN)((double)0x1.d67f1c864beb5p-53L)));
+  doubleN t = ((x > 1.0) & (x < (double)CLC_INFINITY)) ? __clc_op_mul(__builtin_elementwise_fma(scaled, __clc_op_sub(log_x, (doubleN)(1.0)), low), (doubleN)((double)0x1p+52L)) : __clc_lgamma_or_pole(x, -log_x);
   return t;
 }
 
 // `value`, unless x is a pole or is not finite.
 CLC_INLINE floatN __clc_lgamma_or_pole(floatN x, floatN value) {
-  floatN t = (__clc_op_floor(x) < x) ? value : ((x == x) ? (floatN)((float)CLC_INFINITY) : x + x);
+  floatN t = (__clc_op_floor(x) < x) ? value : ((x == x) ? (floatN)((float)CLC_INFINITY) : __clc_op_add(x, x));
   return t;
 }
 
 CLC_INLINE doubleN __clc_lgamma_or_pole(doubleN x, doubleN value) {
-  doubleN t = (__clc_op_floor(x) < x) ? value : ((x == x) ? (doubleN)((double)CLC_INFINITY) : x + x);
+  doubleN t = (__clc_op_floor(x) < x) ? value : ((x == x) ? (doubleN)((double)CLC_INFINITY) : __clc_op_add(x, x));
   return t;
+}
+
+// The terms of the reflection cancel near a zero. That leaves their errors, which only a result of 1 or more can take.
+CLC_INLINE floatN __clc_lgamma_reflected(floatN x, floatN reflected) {
+#if CLC_WIDTH == 1
+  floatN y = __clc_lgamma_or_pole(x, reflected);
+  intN t = (x < -2.0f) & (__clc_op_fabs(y) < 1.0f);
+  floatN t_2 = y;
+  if (CLC_UNLIKELY(CLC_ANY(t))) {
+    t_2 = t ? CLC_CONVERT(__clc_log_gamma_near_zero(CLC_CONVERT(x, doubleN)), floatN) : y;
+  }
+  return t_2;
+#else
+  floatN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_lgamma_reflected(x[lane], reflected[lane]);
+  }
+  return result;
+#endif
+}
+
+CLC_INLINE doubleN __clc_lgamma_reflected(doubleN x, doubleN reflected) {
+#if CLC_WIDTH == 1
+  doubleN y = __clc_lgamma_or_pole(x, reflected);
+  longN t = (x < -2.0) & (__clc_op_fabs(y) < 1.0);
+  doubleN t_2 = y;
+  if (CLC_UNLIKELY(CLC_ANY(t))) {
+    t_2 = t ? __clc_log_gamma_near_zero(x) : y;
+  }
+  return t_2;
+#else
+  doubleN result;
+  CLC_EACH_LANE {
+    result[lane] = __clc_lgamma_reflected(x[lane], reflected[lane]);
+  }
+  return result;
+#endif
 }
 
 // `reflected`, unless x is tiny, a negative integer or -∞.
 CLC_INLINE floatN __clc_tgamma_or_pole(floatN x, floatN reflected) {
-  floatN t = (__clc_op_fabs(x) < 0x1p-34f) ? 1.0f / x : ((__clc_op_floor(x) < x) ? reflected : (floatN)(CLC_AS(0x7fc00000, float)));
+  floatN t = (__clc_op_fabs(x) < 0x1p-34f) ? __clc_op_div((floatN)(1.0f), x) : ((__clc_op_floor(x) < x) ? reflected : (floatN)(CLC_AS(0x7fc00000, float)));
   return t;
 }
 
 CLC_INLINE doubleN __clc_tgamma_or_pole(doubleN x, doubleN reflected) {
-  doubleN t = (__clc_op_fabs(x) < 0x1p-63) ? 1.0 / x : ((__clc_op_floor(x) < x) ? reflected : (doubleN)(CLC_AS(0x7ff8000000000000L, double)));
+  doubleN t = (__clc_op_fabs(x) < (double)0x1p-63L) ? __clc_op_div((doubleN)(1.0), x) : ((__clc_op_floor(x) < x) ? reflected : (doubleN)(CLC_AS(0x7ff8000000000000L, double)));
   return t;
 }
 
-// ln|Γ(x)|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+// ln|Γ(x)|.
 CLC_INTERNAL halfN __clc_lgamma(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_lgamma(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_lgamma(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -117,8 +167,8 @@ CLC_INTERNAL floatN __clc_lgamma(floatN x) {
   floatN t_2 = CLC_CONVERT(log_gamma, floatN);
   floatN t_4 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    doubleN size = a * __clc_op_fabs(__clc_gamma_plain_sinpi(x));
-    floatN t_3 = t ? __clc_lgamma_or_pole(x, CLC_CONVERT(0x1.250d048e7a1bdp+0 - __clc_gamma_plain_log(size) - log_gamma, floatN)) : t_2;
+    doubleN size = __clc_op_mul(a, __clc_op_fabs(__clc_gamma_plain_sinpi(x)));
+    floatN t_3 = t ? __clc_lgamma_reflected(x, CLC_CONVERT(__clc_op_sub(__clc_op_sub((doubleN)((double)0x1.250d048e7a1bdp+0L), __clc_gamma_plain_log(size)), log_gamma), floatN)) : t_2;
     t_4 = t_3;
   }
   return t_4;
@@ -138,23 +188,22 @@ CLC_PUBLIC floatN lgamma(floatN x) {
 CLC_INTERNAL doubleN __clc_lgamma(doubleN x) {
 #if CLC_WIDTH == 1
   doubleN a = __clc_op_fabs(x);
-  longN t = !((a >= 0x1p-63) & (a < 0x1p+52));
+  longN t = !((a >= (double)0x1p-63L) & (a < (double)0x1p+52L));
   doubleN log_gamma1;
   doubleN log_gamma0 = __clc_log_gamma_wide(a, &log_gamma1);
   longN t_2 = x < 0.0;
-  doubleN t_3 = log_gamma0 + log_gamma1;
+  doubleN t_3 = __clc_op_add(log_gamma0, log_gamma1);
   doubleN t_4 = t_3;
   if (CLC_UNLIKELY(CLC_ANY(t_2))) {
-    // The terms may cancel, which leaves their errors of about 2^-56.
     doubleN product_low;
     doubleN product = __clc_gamma_reflector(a, x, &product_low);
     doubleN log_low;
     doubleN log_size = __clc_gamma_wide_log(__clc_op_fabs(product), &log_low);
     doubleN sum1;
-    doubleN sum0 = __clc_dw_add(log_size, log_low + product_low / product, log_gamma0, log_gamma1, &sum1);
+    doubleN sum0 = __clc_dw_add(log_size, __clc_op_add(log_low, __clc_op_div(product_low, product)), log_gamma0, log_gamma1, &sum1);
     doubleN low;
-    doubleN high = __clc_dw_add((doubleN)(0x1.250d048e7a1bdp+0), (doubleN)(0x1.7abf2ad8d5088p-57), -sum0, -sum1, &low);
-    t_4 = t_2 ? __clc_lgamma_or_pole(x, high + low) : t_3;
+    doubleN high = __clc_dw_add((doubleN)((double)0x1.250d048e7a1bdp+0L), (doubleN)((double)0x1.7abf2ad8d5088p-57L), -sum0, -sum1, &low);
+    t_4 = t_2 ? __clc_lgamma_reflected(x, __clc_op_add(high, low)) : t_3;
   }
   doubleN t_5 = t_4;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
@@ -178,9 +227,9 @@ CLC_PUBLIC doubleN lgamma(doubleN x) {
 CLC_INTERNAL halfN __clc_lgamma_r(halfN x, private intN *out1) {
 #if CLC_WIDTH == 1
   intN t_2;
-  floatN t = __clc_lgamma_r(CLC_CONVERT(x, floatN), &t_2);
+  floatN t = __clc_lgamma_r(__clc_op_cast_f32(x), &t_2);
   *out1 = t_2;
-  return CLC_CONVERT(t, halfN);
+  return __clc_op_cast_f16(t);
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -217,7 +266,7 @@ CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1) {
 #if CLC_WIDTH == 1
   // Below zero, Γ is negative where floor(x) is odd.
   floatN whole = __clc_op_floor(x);
-  floatN half_ = whole * 0.5f;
+  floatN half_ = __clc_op_mul(whole, (floatN)(0.5f));
   intN t = (!(whole < x)) ? (intN)(0) : ((__clc_op_floor(half_) < half_) ? (intN)(-1) : (intN)(1));
   *out1 = (x > 0.0f) ? (intN)(1) : t;
   return __clc_lgamma(x);
@@ -257,7 +306,7 @@ CLC_INTERNAL doubleN __clc_lgamma_r(doubleN x, private intN *out1) {
 #if CLC_WIDTH == 1
   // Below zero, Γ is negative where floor(x) is odd.
   doubleN whole = __clc_op_floor(x);
-  doubleN half_ = whole * 0.5;
+  doubleN half_ = __clc_op_mul(whole, (doubleN)(0.5));
   intN t = CLC_CONVERT(!(whole < x), intN) ? (intN)(0) : (CLC_CONVERT(__clc_op_floor(half_) < half_, intN) ? (intN)(-1) : (intN)(1));
   *out1 = CLC_CONVERT(x > 0.0, intN) ? (intN)(1) : t;
   return __clc_lgamma(x);
@@ -296,7 +345,7 @@ CLC_PUBLIC doubleN lgamma_r(doubleN x, local intN *out1) {
 // The gamma function.
 CLC_INTERNAL halfN __clc_tgamma(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_tgamma(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_tgamma(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -319,7 +368,7 @@ CLC_INTERNAL floatN __clc_tgamma(floatN x) {
   floatN t_3 = CLC_CONVERT(gamma, floatN);
   floatN t_4 = t_3;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    floatN t_2 = __clc_tgamma_or_pole(x, CLC_CONVERT(0x1.921fb54442d18p+1 / (a * __clc_gamma_plain_sinpi(x) * gamma), floatN));
+    floatN t_2 = __clc_tgamma_or_pole(x, CLC_CONVERT(__clc_op_div((doubleN)((double)0x1.921fb54442d18p+1L), __clc_op_mul(__clc_op_mul(a, __clc_gamma_plain_sinpi(x)), gamma)), floatN));
     t_4 = t ? t_2 : t_3;
   }
   return t_4;
@@ -343,8 +392,8 @@ CLC_INTERNAL doubleN __clc_tgamma(doubleN x) {
   doubleN gamma1;
   intN k;
   doubleN gamma0 = __clc_gamma_wide(a, &gamma1, &k);
-  longN t = !(x >= 0x1p-63);
-  doubleN t_6 = gamma0 + gamma1;
+  longN t = !(x >= (double)0x1p-63L);
+  doubleN t_6 = __clc_op_add(gamma0, gamma1);
   doubleN y = t_6;
   intN k_2 = k;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
@@ -353,9 +402,9 @@ CLC_INTERNAL doubleN __clc_tgamma(doubleN x) {
     doubleN t_5;
     doubleN t_4 = __clc_dw_mul(t_2, t_3, gamma0, gamma1, &t_5);
     doubleN error;
-    doubleN quotient = __clc_dw_div((doubleN)(0x1.921fb54442d18p+1), (doubleN)(0x1.1a62633145c07p-53), t_4, t_5, &error);
-    y = t ? __clc_tgamma_or_pole(x, quotient + error) : t_6;
-    k_2 = CLC_CONVERT(t, intN) ? (CLC_CONVERT(a < 0x1p-63, intN) ? (intN)(0) : CLC_WRAP32((intN)0, -, k, intN)) : k;
+    doubleN quotient = __clc_dw_div((doubleN)((double)0x1.921fb54442d18p+1L), (doubleN)((double)0x1.1a62633145c07p-53L), t_4, t_5, &error);
+    y = t ? __clc_tgamma_or_pole(x, __clc_op_add(quotient, error)) : t_6;
+    k_2 = CLC_CONVERT(t, intN) ? (CLC_CONVERT(a < (double)0x1p-63L, intN) ? (intN)(0) : CLC_WRAP32((intN)0, -, k, intN)) : k;
   }
   return __clc_op_ldexp(y, k_2);
 #else

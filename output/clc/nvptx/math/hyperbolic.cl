@@ -4,24 +4,27 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 static constant double __clc_table_cosh_coefficients_f64[] = {
-  0x1.000000000000cp-1, 0x1.555555554fd67p-5, 0x1.6c16c1863e018p-10, 0x1.a01995006e57fp-16,
-  0x1.28b1bc994cfacp-22, 0.0, 0.0, 0.0,
+  (double)0x1.000000000000cp-1L, (double)0x1.555555554fd67p-5L, (double)0x1.6c16c1863e018p-10L, (double)0x1.a01995006e57fp-16L,
+  (double)0x1.28b1bc994cfacp-22L, 0.0, 0.0, 0.0,
 };
 
 static constant double __clc_table_cosh_coefficients_f64_b[] = {
-  0x1.5555555555559p-3, 0x1.111111110f629p-7, 0x1.a01a01b0211e9p-13, 0x1.71ddf7acaa727p-19,
-  0x1.af5ffb55c7acep-26, 0.0, 0.0, 0.0,
+  (double)0x1.5555555555559p-3L, (double)0x1.111111110f629p-7L, (double)0x1.a01a01b0211e9p-13L, (double)0x1.71ddf7acaa727p-19L,
+  (double)0x1.af5ffb55c7acep-26L, 0.0, 0.0, 0.0,
 };
 
 static constant double __clc_table_sinh_coefficients_f64[] = {
-  0x1.000000000000cp-1, 0x1.555555554fd67p-5, 0x1.6c16c1863e018p-10, 0x1.a01995006e57fp-16,
-  0x1.28b1bc994cfacp-22, 0.0, 0.0, 0.0,
+  (double)0x1.000000000000cp-1L, (double)0x1.555555554fd67p-5L, (double)0x1.6c16c1863e018p-10L, (double)0x1.a01995006e57fp-16L,
+  (double)0x1.28b1bc994cfacp-22L, 0.0, 0.0, 0.0,
 };
 
 static constant double __clc_table_sinh_coefficients_f64_b[] = {
-  0x1.5555555555559p-3, 0x1.111111110f629p-7, 0x1.a01a01b0211e9p-13, 0x1.71ddf7acaa727p-19,
-  0x1.af5ffb55c7acep-26, 0.0, 0.0, 0.0,
+  (double)0x1.5555555555559p-3L, (double)0x1.111111110f629p-7L, (double)0x1.a01a01b0211e9p-13L, (double)0x1.71ddf7acaa727p-19L,
+  (double)0x1.af5ffb55c7acep-26L, 0.0, 0.0, 0.0,
 };
 
 #define CLC_BODY "math/hyperbolic.cl"
@@ -29,6 +32,10 @@ static constant double __clc_table_sinh_coefficients_f64_b[] = {
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
@@ -39,6 +46,10 @@ CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
 CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
@@ -109,7 +120,7 @@ CLC_COLD doubleN __clc_half_exp_huge(doubleN x) {
 // The hyperbolic cosine.
 CLC_INTERNAL halfN __clc_cosh(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_cosh(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_cosh(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -130,29 +141,29 @@ CLC_INTERNAL floatN __clc_cosh(floatN x) {
   floatN t = __clc_op_fabs(x);
   intN t_2 = !(__clc_op_fabs(t) < 0x1.5a92d6p+6f);
   floatN shifted = __builtin_elementwise_fma(t, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
-  floatN k = shifted - 0x1.8p+23f;
+  floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
   uintN field = CLC_AS(shifted, uintN) << 23u;
   floatN large = CLC_AS(0x3f000000u + field, floatN);
   floatN small = CLC_AS(0x3f000000u - field, floatN);
   // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
-  floatN sum = large + small;
-  floatN kept = sum - large;
-  floatN b = large - kept;
+  floatN sum = __clc_op_add(large, small);
+  floatN kept = __clc_op_sub(sum, large);
+  floatN b = __clc_op_sub(large, kept);
   floatN r = __builtin_elementwise_fma(k, ln2_high, t);
-  floatN rest = k * ln2_low;
-  floatN z = r * r;
+  floatN rest = __clc_op_mul(k, ln2_low);
+  floatN z = __clc_op_mul(r, r);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.6d4f1p-10f), z, (floatN)(0x1.5554e6p-5f));
   floatN c = __builtin_elementwise_fma(p, z, (floatN)(0.5f));
   floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.a2e328p-13f), z, (floatN)(0x1.110fbep-7f));
   floatN s = __builtin_elementwise_fma(p_2, z, (floatN)(0x1.555556p-3f));
-  floatN w = __builtin_elementwise_fma(sum, c, b * r * s);
+  floatN w = __builtin_elementwise_fma(sum, c, __clc_op_mul(__clc_op_mul(b, r), s));
   floatN head = __builtin_elementwise_fma(b, r, sum);
   // What was left out counts with e^-r, which is nearly 1 - r.
-  floatN lost = small - kept;
-  floatN error = __builtin_elementwise_fma(b, r, sum - head) + __builtin_elementwise_fma(-lost, r, lost);
+  floatN lost = __clc_op_sub(small, kept);
+  floatN error = __clc_op_add(__builtin_elementwise_fma(b, r, __clc_op_sub(sum, head)), __builtin_elementwise_fma(-lost, r, lost));
   // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
   floatN slope = __builtin_elementwise_fma(z, w, __builtin_elementwise_fma(sum, r, b));
-  floatN t_3 = head + __builtin_elementwise_fma(z, w, __builtin_elementwise_fma(rest, slope, error));
+  floatN t_3 = __clc_op_add(head, __builtin_elementwise_fma(z, w, __builtin_elementwise_fma(rest, slope, error)));
   floatN t_4 = t_3;
   if (CLC_UNLIKELY(CLC_ANY(t_2))) {
     t_4 = t_2 ? __clc_half_exp_huge(t) : t_3;
@@ -173,22 +184,22 @@ CLC_PUBLIC floatN cosh(floatN x) {
 
 CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
 #if CLC_WIDTH == 1
-  const doubleN ln2_high = -0x1.62e42fefa39efp-1;
-  const doubleN ln2_low = -0x1.abc9e3b39803fp-56;
+  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
+  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
   doubleN t = __clc_op_fabs(x);
-  longN t_2 = !(__clc_op_fabs(t) < 0x1.61da04cbafe44p+9);
-  doubleN shifted = __builtin_elementwise_fma(t, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+52));
-  doubleN k = shifted - 0x1.8p+52;
+  longN t_2 = !(__clc_op_fabs(t) < (double)0x1.61da04cbafe44p+9L);
+  doubleN shifted = __builtin_elementwise_fma(t, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
   ulongN field = CLC_AS(shifted, ulongN) << 52UL;
   doubleN large = CLC_AS(0x3fe0000000000000UL + field, doubleN);
   doubleN small = CLC_AS(0x3fe0000000000000UL - field, doubleN);
   // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
-  doubleN sum = large + small;
-  doubleN kept = sum - large;
-  doubleN b = large - kept;
+  doubleN sum = __clc_op_add(large, small);
+  doubleN kept = __clc_op_sub(sum, large);
+  doubleN b = __clc_op_sub(large, kept);
   doubleN r = __builtin_elementwise_fma(k, ln2_high, t);
-  doubleN rest = k * ln2_low;
-  doubleN z = r * r;
+  doubleN rest = __clc_op_mul(k, ln2_low);
+  doubleN z = __clc_op_mul(r, r);
   longN t_3 = __clc_op_unfolded((longN)(4L));
   longN t_4 = __clc_op_unfolded((longN)(3L));
   doubleN p = __builtin_elementwise_fma(__clc_op_cosh_coefficients_f64(t_3), z, __clc_op_cosh_coefficients_f64(t_4));
@@ -202,14 +213,14 @@ CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
   doubleN p_5 = __builtin_elementwise_fma(p_4, z, __clc_op_cosh_coefficients_f64_b(t_5));
   doubleN p_6 = __builtin_elementwise_fma(p_5, z, __clc_op_cosh_coefficients_f64_b(t_6));
   doubleN s = __builtin_elementwise_fma(p_6, z, __clc_op_cosh_coefficients_f64_b(t_7));
-  doubleN w = __builtin_elementwise_fma(sum, c, b * r * s);
+  doubleN w = __builtin_elementwise_fma(sum, c, __clc_op_mul(__clc_op_mul(b, r), s));
   doubleN head = __builtin_elementwise_fma(b, r, sum);
   // What was left out counts with e^-r, which is nearly 1 - r.
-  doubleN lost = small - kept;
-  doubleN error = __builtin_elementwise_fma(b, r, sum - head) + __builtin_elementwise_fma(-lost, r, lost);
+  doubleN lost = __clc_op_sub(small, kept);
+  doubleN error = __clc_op_add(__builtin_elementwise_fma(b, r, __clc_op_sub(sum, head)), __builtin_elementwise_fma(-lost, r, lost));
   // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
   doubleN slope = __builtin_elementwise_fma(z, w, __builtin_elementwise_fma(sum, r, b));
-  doubleN t_8 = head + __builtin_elementwise_fma(z, w, __builtin_elementwise_fma(rest, slope, error));
+  doubleN t_8 = __clc_op_add(head, __builtin_elementwise_fma(z, w, __builtin_elementwise_fma(rest, slope, error)));
   doubleN t_9 = t_8;
   if (CLC_UNLIKELY(CLC_ANY(t_2))) {
     t_9 = t_2 ? __clc_half_exp_huge(t) : t_8;
@@ -231,7 +242,7 @@ CLC_PUBLIC doubleN cosh(doubleN x) {
 // The hyperbolic sine.
 CLC_INTERNAL halfN __clc_sinh(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_sinh(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_sinh(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -252,29 +263,29 @@ CLC_INTERNAL floatN __clc_sinh(floatN x) {
   floatN t = __clc_op_fabs(x);
   intN t_2 = !(__clc_op_fabs(t) < 0x1.5a92d6p+6f);
   floatN shifted = __builtin_elementwise_fma(t, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
-  floatN k = shifted - 0x1.8p+23f;
+  floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
   uintN field = CLC_AS(shifted, uintN) << 23u;
   floatN large = CLC_AS(0x3f000000u + field, floatN);
   floatN small = CLC_AS(0x3f000000u - field, floatN);
   // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
-  floatN sum = large + small;
-  floatN kept = sum - large;
-  floatN a = large - kept;
+  floatN sum = __clc_op_add(large, small);
+  floatN kept = __clc_op_sub(sum, large);
+  floatN a = __clc_op_sub(large, kept);
   floatN r = __builtin_elementwise_fma(k, ln2_high, t);
-  floatN rest = k * ln2_low;
-  floatN z = r * r;
+  floatN rest = __clc_op_mul(k, ln2_low);
+  floatN z = __clc_op_mul(r, r);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.6d4f1p-10f), z, (floatN)(0x1.5554e6p-5f));
   floatN c = __builtin_elementwise_fma(p, z, (floatN)(0.5f));
   floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.a2e328p-13f), z, (floatN)(0x1.110fbep-7f));
   floatN s = __builtin_elementwise_fma(p_2, z, (floatN)(0x1.555556p-3f));
-  floatN w = __builtin_elementwise_fma(a, c, sum * r * s);
+  floatN w = __builtin_elementwise_fma(a, c, __clc_op_mul(__clc_op_mul(sum, r), s));
   floatN head = __builtin_elementwise_fma(sum, r, a);
   // What was left out counts with e^-r, which is nearly 1 - r.
-  floatN lost = kept - small;
-  floatN error = __builtin_elementwise_fma(sum, r, a - head) + __builtin_elementwise_fma(-lost, r, lost);
+  floatN lost = __clc_op_sub(kept, small);
+  floatN error = __clc_op_add(__builtin_elementwise_fma(sum, r, __clc_op_sub(a, head)), __builtin_elementwise_fma(-lost, r, lost));
   // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
   floatN slope = __builtin_elementwise_fma(z, w, __builtin_elementwise_fma(a, r, sum));
-  floatN t_3 = head + __builtin_elementwise_fma(z, w, __builtin_elementwise_fma(rest, slope, error));
+  floatN t_3 = __clc_op_add(head, __builtin_elementwise_fma(z, w, __builtin_elementwise_fma(rest, slope, error)));
   floatN t_4 = t_3;
   if (CLC_UNLIKELY(CLC_ANY(t_2))) {
     t_4 = t_2 ? __clc_half_exp_huge(t) : t_3;
@@ -295,22 +306,22 @@ CLC_PUBLIC floatN sinh(floatN x) {
 
 CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
 #if CLC_WIDTH == 1
-  const doubleN ln2_high = -0x1.62e42fefa39efp-1;
-  const doubleN ln2_low = -0x1.abc9e3b39803fp-56;
+  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
+  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
   doubleN t = __clc_op_fabs(x);
-  longN t_2 = !(__clc_op_fabs(t) < 0x1.61da04cbafe44p+9);
-  doubleN shifted = __builtin_elementwise_fma(t, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+52));
-  doubleN k = shifted - 0x1.8p+52;
+  longN t_2 = !(__clc_op_fabs(t) < (double)0x1.61da04cbafe44p+9L);
+  doubleN shifted = __builtin_elementwise_fma(t, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
   ulongN field = CLC_AS(shifted, ulongN) << 52UL;
   doubleN large = CLC_AS(0x3fe0000000000000UL + field, doubleN);
   doubleN small = CLC_AS(0x3fe0000000000000UL - field, doubleN);
   // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
-  doubleN sum = large + small;
-  doubleN kept = sum - large;
-  doubleN a = large - kept;
+  doubleN sum = __clc_op_add(large, small);
+  doubleN kept = __clc_op_sub(sum, large);
+  doubleN a = __clc_op_sub(large, kept);
   doubleN r = __builtin_elementwise_fma(k, ln2_high, t);
-  doubleN rest = k * ln2_low;
-  doubleN z = r * r;
+  doubleN rest = __clc_op_mul(k, ln2_low);
+  doubleN z = __clc_op_mul(r, r);
   longN t_3 = __clc_op_unfolded((longN)(4L));
   longN t_4 = __clc_op_unfolded((longN)(3L));
   doubleN p = __builtin_elementwise_fma(__clc_op_sinh_coefficients_f64(t_3), z, __clc_op_sinh_coefficients_f64(t_4));
@@ -324,14 +335,14 @@ CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
   doubleN p_5 = __builtin_elementwise_fma(p_4, z, __clc_op_sinh_coefficients_f64_b(t_5));
   doubleN p_6 = __builtin_elementwise_fma(p_5, z, __clc_op_sinh_coefficients_f64_b(t_6));
   doubleN s = __builtin_elementwise_fma(p_6, z, __clc_op_sinh_coefficients_f64_b(t_7));
-  doubleN w = __builtin_elementwise_fma(a, c, sum * r * s);
+  doubleN w = __builtin_elementwise_fma(a, c, __clc_op_mul(__clc_op_mul(sum, r), s));
   doubleN head = __builtin_elementwise_fma(sum, r, a);
   // What was left out counts with e^-r, which is nearly 1 - r.
-  doubleN lost = kept - small;
-  doubleN error = __builtin_elementwise_fma(sum, r, a - head) + __builtin_elementwise_fma(-lost, r, lost);
+  doubleN lost = __clc_op_sub(kept, small);
+  doubleN error = __clc_op_add(__builtin_elementwise_fma(sum, r, __clc_op_sub(a, head)), __builtin_elementwise_fma(-lost, r, lost));
   // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
   doubleN slope = __builtin_elementwise_fma(z, w, __builtin_elementwise_fma(a, r, sum));
-  doubleN t_8 = head + __builtin_elementwise_fma(z, w, __builtin_elementwise_fma(rest, slope, error));
+  doubleN t_8 = __clc_op_add(head, __builtin_elementwise_fma(z, w, __builtin_elementwise_fma(rest, slope, error)));
   doubleN t_9 = t_8;
   if (CLC_UNLIKELY(CLC_ANY(t_2))) {
     t_9 = t_2 ? __clc_half_exp_huge(t) : t_8;

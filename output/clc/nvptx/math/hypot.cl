@@ -4,11 +4,18 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/hypot.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL intN __clc_op_exponent(floatN x);
 CLC_INTERNAL intN __clc_op_exponent(doubleN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
@@ -21,6 +28,12 @@ CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
+CLC_INTERNAL doubleN __clc_op_sqrt(doubleN a);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL doubleN __clc_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL floatN __clc_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
@@ -37,7 +50,7 @@ CLC_INLINE floatN __clc_hypot_moderate(floatN large, floatN small) {
   floatN t_3 = __clc_two_product(small, small, &t_4);
   floatN error;
   floatN sum = __clc_dw_fast_add(t, t_2, t_3, t_4, &error);
-  return __builtin_elementwise_sqrt(sum + error);
+  return __clc_op_sqrt(__clc_op_add(sum, error));
 }
 
 CLC_INLINE doubleN __clc_hypot_moderate(doubleN large, doubleN small) {
@@ -47,7 +60,7 @@ CLC_INLINE doubleN __clc_hypot_moderate(doubleN large, doubleN small) {
   doubleN t_3 = __clc_two_product(small, small, &t_4);
   doubleN error;
   doubleN sum = __clc_dw_fast_add(t, t_2, t_3, t_4, &error);
-  return __builtin_elementwise_sqrt(sum + error);
+  return __clc_op_sqrt(__clc_op_add(sum, error));
 }
 
 // For arguments of any size. An infinity wins over NaN.
@@ -58,18 +71,18 @@ CLC_COLD floatN __clc_hypot_scaled(floatN large, floatN small) {
   floatN length = __clc_op_ldexp(__clc_hypot_moderate(a, b), e);
   // In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
   // which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
-  floatN d = 1.0f - a - 0x1p-25f;
+  floatN d = __clc_op_sub(__clc_op_sub((floatN)(1.0f), a), (floatN)(0x1p-25f));
   floatN t_2;
   floatN t = __clc_two_product(b, b, &t_2);
   floatN t_4;
-  floatN t_3 = __clc_two_product(-2.0f * a, d, &t_4);
+  floatN t_3 = __clc_two_product(__clc_op_mul((floatN)(-2.0f), a), d, &t_4);
   floatN t_6;
   floatN t_5 = __clc_dw_add(t, t_2, t_3, t_4, &t_6);
   floatN t_8;
   floatN t_7 = __clc_two_product(-d, d, &t_8);
   floatN excess1;
   floatN excess0 = __clc_dw_add(t_5, t_6, t_7, t_8, &excess1);
-  intN overflows = (e > 127) & (excess0 + excess1 >= 0.0f);
+  intN overflows = (e > 127) & (__clc_op_add(excess0, excess1) >= 0.0f);
   floatN t_9 = ((overflows | (large == (float)CLC_INFINITY)) | (small == (float)CLC_INFINITY)) ? (floatN)((float)CLC_INFINITY) : __clc_op_min((floatN)(0x1.fffffep+127f), length);
   return t_9;
 }
@@ -81,26 +94,26 @@ CLC_COLD doubleN __clc_hypot_scaled(doubleN large, doubleN small) {
   doubleN length = __clc_op_ldexp(__clc_hypot_moderate(a, b), e);
   // In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
   // which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
-  doubleN d = 1.0 - a - 0x1p-54;
+  doubleN d = __clc_op_sub(__clc_op_sub((doubleN)(1.0), a), (doubleN)((double)0x1p-54L));
   doubleN t_2;
   doubleN t = __clc_two_product(b, b, &t_2);
   doubleN t_4;
-  doubleN t_3 = __clc_two_product(-2.0 * a, d, &t_4);
+  doubleN t_3 = __clc_two_product(__clc_op_mul((doubleN)(-2.0), a), d, &t_4);
   doubleN t_6;
   doubleN t_5 = __clc_dw_add(t, t_2, t_3, t_4, &t_6);
   doubleN t_8;
   doubleN t_7 = __clc_two_product(-d, d, &t_8);
   doubleN excess1;
   doubleN excess0 = __clc_dw_add(t_5, t_6, t_7, t_8, &excess1);
-  intN overflows = (e > 1023) & CLC_CONVERT(excess0 + excess1 >= 0.0, intN);
-  doubleN t_9 = CLC_CONVERT((overflows | CLC_CONVERT(large == (double)CLC_INFINITY, intN)) | CLC_CONVERT(small == (double)CLC_INFINITY, intN), longN) ? (doubleN)((double)CLC_INFINITY) : __clc_op_min((doubleN)(0x1.fffffffffffffp+1023), length);
+  intN overflows = (e > 1023) & CLC_CONVERT(__clc_op_add(excess0, excess1) >= 0.0, intN);
+  doubleN t_9 = CLC_CONVERT((overflows | CLC_CONVERT(large == (double)CLC_INFINITY, intN)) | CLC_CONVERT(small == (double)CLC_INFINITY, intN), longN) ? (doubleN)((double)CLC_INFINITY) : __clc_op_min((doubleN)((double)0x1.fffffffffffffp+1023L), length);
   return t_9;
 }
 
 // sqrt(x² + y²), without overflow or underflow on the way.
 CLC_INTERNAL halfN __clc_hypot(halfN x, halfN y) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_hypot(CLC_CONVERT(x, floatN), CLC_CONVERT(y, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_hypot(__clc_op_cast_f32(x), __clc_op_cast_f32(y)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -148,7 +161,7 @@ CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
   doubleN b = __clc_op_fabs(y);
   doubleN large = __clc_op_max(a, b);
   doubleN small = __clc_op_min(b, a);
-  longN t = !((large > 0x1p-459) & (large < 0x1p+511));
+  longN t = !((large > (double)0x1p-459L) & (large < (double)0x1p+511L));
   doubleN t_2 = __clc_hypot_moderate(large, small);
   doubleN t_3 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {

@@ -4,15 +4,26 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/inverse_hyperbolic.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL doubleN __clc_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL floatN __clc_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
@@ -33,17 +44,17 @@ CLC_INTERNAL floatN __clc_atanh(floatN x);
 
 // ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 CLC_COLD floatN __clc_log_of_twice(floatN x) {
-  return (x < (float)CLC_INFINITY) ? __clc_log_normal(x, (floatN)(-1.0f)) : x + x;
+  return (x < (float)CLC_INFINITY) ? __clc_log_normal(x, (floatN)(-1.0f)) : __clc_op_add(x, x);
 }
 
 CLC_COLD doubleN __clc_log_of_twice(doubleN x) {
-  return (x < (double)CLC_INFINITY) ? __clc_log_normal(x, (doubleN)(-1.0)) : x + x;
+  return (x < (double)CLC_INFINITY) ? __clc_log_normal(x, (doubleN)(-1.0)) : __clc_op_add(x, x);
 }
 
 // The inverse hyperbolic cosine.
 CLC_INTERNAL halfN __clc_acosh(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_acosh(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_acosh(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -65,24 +76,24 @@ CLC_INTERNAL floatN __clc_acosh(floatN x) {
   floatN product_error;
   floatN product = __clc_two_product(x, x, &product_error);
   floatN root_rest;
-  floatN root = __clc_dw_sqrt(square, product - 1.0f - square + product_error, &root_rest);
+  floatN root = __clc_dw_sqrt(square, __clc_op_add(__clc_op_sub(__clc_op_sub(product, (floatN)(1.0f)), square), product_error), &root_rest);
   floatN error;
-  floatN t_2 = __clc_fast_two_sum(root, x - 1.0f, &error);
-  floatN sum = 1.0f + t_2;
+  floatN t_2 = __clc_fast_two_sum(root, __clc_op_sub(x, (floatN)(1.0f)), &error);
+  floatN sum = __clc_op_add((floatN)(1.0f), t_2);
   floatN t_3;
   floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &t_3);
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
-  floatN t_4 = scale - 1.0f;
+  floatN t_4 = __clc_op_sub(scale, (floatN)(1.0f));
   floatN f = __builtin_elementwise_fma(t_2, scale, t_4);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
   // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  floatN lack = __builtin_elementwise_fma(error + root_rest, scale, __builtin_elementwise_fma(t_2, scale, t_4 - f));
+  floatN lack = __builtin_elementwise_fma(__clc_op_add(error, root_rest), scale, __builtin_elementwise_fma(t_2, scale, __clc_op_sub(t_4, f)));
   floatN slope = __builtin_elementwise_fma(head, __builtin_elementwise_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error_2;
-  floatN sum_2 = __clc_fast_two_sum(k * 0x1.62e4p-1f, head, &error_2);
-  floatN t_5 = sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (floatN)(0x1.7f7d1cp-20f), error_2)));
+  floatN sum_2 = __clc_fast_two_sum(__clc_op_mul(k, (floatN)(0x1.62e4p-1f)), head, &error_2);
+  floatN t_5 = __clc_op_add(sum_2, __clc_op_add(tail, __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (floatN)(0x1.7f7d1cp-20f), error_2))));
   floatN t_7 = t_5;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     floatN t_6 = t ? ((x == 1.0f) ? (floatN)(0.0f) : ((x < 1.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : __clc_log_of_twice(x))) : t_5;
@@ -104,30 +115,30 @@ CLC_PUBLIC floatN acosh(floatN x) {
 
 CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
 #if CLC_WIDTH == 1
-  longN t = !((x > 1.0) & (x < 0x1p+511));
+  longN t = !((x > 1.0) & (x < (double)0x1p+511L));
   doubleN square = __builtin_elementwise_fma(x, x, (doubleN)(-1.0));
   // Subtracting 1 is exact, until the logarithm is too large for that to matter.
   doubleN product_error;
   doubleN product = __clc_two_product(x, x, &product_error);
   doubleN root_rest;
-  doubleN root = __clc_dw_sqrt(square, product - 1.0 - square + product_error, &root_rest);
+  doubleN root = __clc_dw_sqrt(square, __clc_op_add(__clc_op_sub(__clc_op_sub(product, (doubleN)(1.0)), square), product_error), &root_rest);
   doubleN error;
-  doubleN t_2 = __clc_fast_two_sum(root, x - 1.0, &error);
-  doubleN sum = 1.0 + t_2;
+  doubleN t_2 = __clc_fast_two_sum(root, __clc_op_sub(x, (doubleN)(1.0)), &error);
+  doubleN sum = __clc_op_add((doubleN)(1.0), t_2);
   doubleN t_3;
   doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &t_3);
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
-  doubleN t_4 = scale - 1.0;
+  doubleN t_4 = __clc_op_sub(scale, (doubleN)(1.0));
   doubleN f = __builtin_elementwise_fma(t_2, scale, t_4);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
   // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  doubleN lack = __builtin_elementwise_fma(error + root_rest, scale, __builtin_elementwise_fma(t_2, scale, t_4 - f));
+  doubleN lack = __builtin_elementwise_fma(__clc_op_add(error, root_rest), scale, __builtin_elementwise_fma(t_2, scale, __clc_op_sub(t_4, f)));
   doubleN slope = __builtin_elementwise_fma(head, __builtin_elementwise_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error_2;
-  doubleN sum_2 = __clc_fast_two_sum(k * 0x1.62e42fefa38p-1, head, &error_2);
-  doubleN t_5 = sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (doubleN)(0x1.ef35793c7673p-45), error_2)));
+  doubleN sum_2 = __clc_fast_two_sum(__clc_op_mul(k, (doubleN)((double)0x1.62e42fefa38p-1L)), head, &error_2);
+  doubleN t_5 = __clc_op_add(sum_2, __clc_op_add(tail, __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2))));
   doubleN t_7 = t_5;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     doubleN t_6 = t ? ((x == 1.0) ? (doubleN)(0.0) : ((x < 1.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : __clc_log_of_twice(x))) : t_5;
@@ -150,7 +161,7 @@ CLC_PUBLIC doubleN acosh(doubleN x) {
 // The inverse hyperbolic sine.
 CLC_INTERNAL halfN __clc_asinh(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_asinh(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_asinh(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -171,24 +182,24 @@ CLC_INTERNAL floatN __clc_asinh(floatN x) {
   floatN square = __builtin_elementwise_fma(a, a, (floatN)(1.0f));
   // Subtracting 1 is exact, until the logarithm is too large for that to matter.
   floatN root_rest;
-  floatN root = __clc_dw_sqrt(square, __builtin_elementwise_fma(a, a, 1.0f - square), &root_rest);
+  floatN root = __clc_dw_sqrt(square, __builtin_elementwise_fma(a, a, __clc_op_sub((floatN)(1.0f), square)), &root_rest);
   floatN error;
-  floatN t_2 = __clc_fast_two_sum(a, root - 1.0f, &error);
-  floatN sum = 1.0f + t_2;
+  floatN t_2 = __clc_fast_two_sum(a, __clc_op_sub(root, (floatN)(1.0f)), &error);
+  floatN sum = __clc_op_add((floatN)(1.0f), t_2);
   floatN t_3;
   floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &t_3);
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
-  floatN t_4 = scale - 1.0f;
+  floatN t_4 = __clc_op_sub(scale, (floatN)(1.0f));
   floatN f = __builtin_elementwise_fma(t_2, scale, t_4);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
   // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  floatN lack = __builtin_elementwise_fma(error + root_rest, scale, __builtin_elementwise_fma(t_2, scale, t_4 - f));
+  floatN lack = __builtin_elementwise_fma(__clc_op_add(error, root_rest), scale, __builtin_elementwise_fma(t_2, scale, __clc_op_sub(t_4, f)));
   floatN slope = __builtin_elementwise_fma(head, __builtin_elementwise_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error_2;
-  floatN sum_2 = __clc_fast_two_sum(k * 0x1.62e4p-1f, head, &error_2);
-  floatN t_5 = sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (floatN)(0x1.7f7d1cp-20f), error_2)));
+  floatN sum_2 = __clc_fast_two_sum(__clc_op_mul(k, (floatN)(0x1.62e4p-1f)), head, &error_2);
+  floatN t_5 = __clc_op_add(sum_2, __clc_op_add(tail, __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (floatN)(0x1.7f7d1cp-20f), error_2))));
   floatN size = t_5;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     size = t ? __clc_log_of_twice(a) : t_5;
@@ -210,28 +221,28 @@ CLC_PUBLIC floatN asinh(floatN x) {
 CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
 #if CLC_WIDTH == 1
   doubleN a = __clc_op_fabs(x);
-  longN t = !(a < 0x1p+511);
+  longN t = !(a < (double)0x1p+511L);
   doubleN square = __builtin_elementwise_fma(a, a, (doubleN)(1.0));
   // Subtracting 1 is exact, until the logarithm is too large for that to matter.
   doubleN root_rest;
-  doubleN root = __clc_dw_sqrt(square, __builtin_elementwise_fma(a, a, 1.0 - square), &root_rest);
+  doubleN root = __clc_dw_sqrt(square, __builtin_elementwise_fma(a, a, __clc_op_sub((doubleN)(1.0), square)), &root_rest);
   doubleN error;
-  doubleN t_2 = __clc_fast_two_sum(a, root - 1.0, &error);
-  doubleN sum = 1.0 + t_2;
+  doubleN t_2 = __clc_fast_two_sum(a, __clc_op_sub(root, (doubleN)(1.0)), &error);
+  doubleN sum = __clc_op_add((doubleN)(1.0), t_2);
   doubleN t_3;
   doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &t_3);
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
-  doubleN t_4 = scale - 1.0;
+  doubleN t_4 = __clc_op_sub(scale, (doubleN)(1.0));
   doubleN f = __builtin_elementwise_fma(t_2, scale, t_4);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
   // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  doubleN lack = __builtin_elementwise_fma(error + root_rest, scale, __builtin_elementwise_fma(t_2, scale, t_4 - f));
+  doubleN lack = __builtin_elementwise_fma(__clc_op_add(error, root_rest), scale, __builtin_elementwise_fma(t_2, scale, __clc_op_sub(t_4, f)));
   doubleN slope = __builtin_elementwise_fma(head, __builtin_elementwise_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error_2;
-  doubleN sum_2 = __clc_fast_two_sum(k * 0x1.62e42fefa38p-1, head, &error_2);
-  doubleN t_5 = sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (doubleN)(0x1.ef35793c7673p-45), error_2)));
+  doubleN sum_2 = __clc_fast_two_sum(__clc_op_mul(k, (doubleN)((double)0x1.62e42fefa38p-1L)), head, &error_2);
+  doubleN t_5 = __clc_op_add(sum_2, __clc_op_add(tail, __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2))));
   doubleN size = t_5;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     size = t ? __clc_log_of_twice(a) : t_5;
@@ -253,7 +264,7 @@ CLC_PUBLIC doubleN asinh(doubleN x) {
 // The inverse hyperbolic tangent.
 CLC_INTERNAL halfN __clc_atanh(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_atanh(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_atanh(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -274,22 +285,22 @@ CLC_INTERNAL floatN __clc_atanh(floatN x) {
   floatN t_3;
   floatN t_2 = __clc_fast_two_sum((floatN)(1.0f), -a, &t_3);
   floatN rest;
-  floatN t_4 = __clc_dw_div(a + a, (floatN)(0.0f), t_2, t_3, &rest);
-  floatN sum = 1.0f + t_4;
+  floatN t_4 = __clc_dw_div(__clc_op_add(a, a), (floatN)(0.0f), t_2, t_3, &rest);
+  floatN sum = __clc_op_add((floatN)(1.0f), t_4);
   floatN t_5;
   floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &t_5);
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
-  floatN t_6 = scale - 1.0f;
+  floatN t_6 = __clc_op_sub(scale, (floatN)(1.0f));
   floatN f = __builtin_elementwise_fma(t_4, scale, t_6);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
   // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  floatN lack = __builtin_elementwise_fma(rest, scale, __builtin_elementwise_fma(t_4, scale, t_6 - f));
+  floatN lack = __builtin_elementwise_fma(rest, scale, __builtin_elementwise_fma(t_4, scale, __clc_op_sub(t_6, f)));
   floatN slope = __builtin_elementwise_fma(head, __builtin_elementwise_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error;
-  floatN sum_2 = __clc_fast_two_sum(k * 0x1.62e4p-1f, head, &error);
-  floatN t_7 = 0.5f * (sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (floatN)(0x1.7f7d1cp-20f), error))));
+  floatN sum_2 = __clc_fast_two_sum(__clc_op_mul(k, (floatN)(0x1.62e4p-1f)), head, &error);
+  floatN t_7 = __clc_op_mul((floatN)(0.5f), __clc_op_add(sum_2, __clc_op_add(tail, __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (floatN)(0x1.7f7d1cp-20f), error)))));
   floatN size = t_7;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     size = t ? ((a == 1.0f) ? (floatN)((float)CLC_INFINITY) : (floatN)(CLC_AS(0x7fc00000, float))) : t_7;
@@ -315,22 +326,22 @@ CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
   doubleN t_3;
   doubleN t_2 = __clc_fast_two_sum((doubleN)(1.0), -a, &t_3);
   doubleN rest;
-  doubleN t_4 = __clc_dw_div(a + a, (doubleN)(0.0), t_2, t_3, &rest);
-  doubleN sum = 1.0 + t_4;
+  doubleN t_4 = __clc_dw_div(__clc_op_add(a, a), (doubleN)(0.0), t_2, t_3, &rest);
+  doubleN sum = __clc_op_add((doubleN)(1.0), t_4);
   doubleN t_5;
   doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &t_5);
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
-  doubleN t_6 = scale - 1.0;
+  doubleN t_6 = __clc_op_sub(scale, (doubleN)(1.0));
   doubleN f = __builtin_elementwise_fma(t_4, scale, t_6);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
   // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  doubleN lack = __builtin_elementwise_fma(rest, scale, __builtin_elementwise_fma(t_4, scale, t_6 - f));
+  doubleN lack = __builtin_elementwise_fma(rest, scale, __builtin_elementwise_fma(t_4, scale, __clc_op_sub(t_6, f)));
   doubleN slope = __builtin_elementwise_fma(head, __builtin_elementwise_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error;
-  doubleN sum_2 = __clc_fast_two_sum(k * 0x1.62e42fefa38p-1, head, &error);
-  doubleN t_7 = 0.5 * (sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (doubleN)(0x1.ef35793c7673p-45), error))));
+  doubleN sum_2 = __clc_fast_two_sum(__clc_op_mul(k, (doubleN)((double)0x1.62e42fefa38p-1L)), head, &error);
+  doubleN t_7 = __clc_op_mul((doubleN)(0.5), __clc_op_add(sum_2, __clc_op_add(tail, __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error)))));
   doubleN size = t_7;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     size = t ? ((a == 1.0) ? (doubleN)((double)CLC_INFINITY) : (doubleN)(CLC_AS(0x7ff8000000000000L, double))) : t_7;

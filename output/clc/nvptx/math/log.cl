@@ -4,14 +4,17 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 static constant double __clc_table_log_near_one_parts_coefficients_f64[] = {
-  0x1.5555555555592p-1, 0x1.999999997ff1cp-2, 0x1.24924941e1151p-2, 0x1.c71c521490786p-3,
-  0x1.74663cdec9b34p-3, 0x1.39a1ea62f5904p-3, 0x1.2f03a907f6202p-3, 0.0,
+  (double)0x1.5555555555592p-1L, (double)0x1.999999997ff1cp-2L, (double)0x1.24924941e1151p-2L, (double)0x1.c71c521490786p-3L,
+  (double)0x1.74663cdec9b34p-3L, (double)0x1.39a1ea62f5904p-3L, (double)0x1.2f03a907f6202p-3L, 0.0,
 };
 
 static constant double __clc_table_log_normal_coefficients_f64[] = {
-  0x1.5555555555592p-1, 0x1.999999997ff1cp-2, 0x1.24924941e1151p-2, 0x1.c71c521490786p-3,
-  0x1.74663cdec9b34p-3, 0x1.39a1ea62f5904p-3, 0x1.2f03a907f6202p-3, 0.0,
+  (double)0x1.5555555555592p-1L, (double)0x1.999999997ff1cp-2L, (double)0x1.24924941e1151p-2L, (double)0x1.c71c521490786p-3L,
+  (double)0x1.74663cdec9b34p-3L, (double)0x1.39a1ea62f5904p-3L, (double)0x1.2f03a907f6202p-3L, 0.0,
 };
 
 #define CLC_BODY "math/log.cl"
@@ -19,7 +22,15 @@ static constant double __clc_table_log_normal_coefficients_f64[] = {
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
@@ -58,12 +69,12 @@ CLC_INLINE floatN __clc_log_near_one(floatN f) {
   floatN p_5 = __builtin_elementwise_fma(p_4, f, (floatN)(-0x1.0004a8p-2f));
   floatN p_6 = __builtin_elementwise_fma(p_5, f, (floatN)(0x1.5556fp-2f));
   floatN p_7 = __builtin_elementwise_fma(p_6, f, (floatN)(-0x1.fffffap-2f));
-  return __builtin_elementwise_fma(f * f, p_7, f);
+  return __builtin_elementwise_fma(__clc_op_mul(f, f), p_7, f);
 }
 
 // ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
-  floatN minus_half = f * -0.5f;
+  floatN minus_half = __clc_op_mul(f, (floatN)(-0.5f));
   floatN head = __builtin_elementwise_fma(minus_half, f, f);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.147386p-4f), f, (floatN)(-0x1.de02p-4f));
   floatN p_2 = __builtin_elementwise_fma(p, f, (floatN)(0x1.e6c008p-4f));
@@ -72,18 +83,18 @@ CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
   floatN p_5 = __builtin_elementwise_fma(p_4, f, (floatN)(-0x1.555c44p-3f));
   floatN p_6 = __builtin_elementwise_fma(p_5, f, (floatN)(0x1.99a476p-3f));
   floatN p_7 = __builtin_elementwise_fma(p_6, f, (floatN)(-0x1.000006p-2f));
-  floatN t = __builtin_elementwise_fma(f * f * f, __builtin_elementwise_fma(p_7, f, (floatN)(0x1.555548p-2f)), __builtin_elementwise_fma(minus_half, f, f - head));
+  floatN t = __builtin_elementwise_fma(__clc_op_mul(__clc_op_mul(f, f), f), __builtin_elementwise_fma(p_7, f, (floatN)(0x1.555548p-2f)), __builtin_elementwise_fma(minus_half, f, __clc_op_sub(f, head)));
   *out1 = t;
   return head;
 }
 
 CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
-  doubleN t = f + 2.0;
+  doubleN t = __clc_op_add(f, (doubleN)(2.0));
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y = __clc_op_seed_recip(t);
   doubleN e = __builtin_elementwise_fma(-t, y, (doubleN)(1.0));
-  doubleN s = f * __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
-  doubleN z = s * s;
+  doubleN s = __clc_op_mul(f, __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y));
+  doubleN z = __clc_op_mul(s, s);
   doubleN p = __builtin_elementwise_fma(__clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(5L))));
   doubleN p_2 = __builtin_elementwise_fma(p, z, __clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(4L))));
   doubleN p_3 = __builtin_elementwise_fma(p_2, z, __clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(3L))));
@@ -92,7 +103,7 @@ CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
   doubleN p_6 = __builtin_elementwise_fma(p_5, z, __clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(0L))));
   doubleN residual = __builtin_elementwise_fma(-s, f, __builtin_elementwise_fma(s, (doubleN)(-2.0), f));
   *out1 = __builtin_elementwise_fma(s, __builtin_elementwise_fma(z, p_6, -residual), residual);
-  return s + s;
+  return __clc_op_add(s, s);
 }
 
 // ln(x / 2^shift) for a positive normal x.
@@ -106,7 +117,7 @@ CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   floatN p_5 = __builtin_elementwise_fma(p_4, f, (floatN)(-0x1.555c44p-3f));
   floatN p_6 = __builtin_elementwise_fma(p_5, f, (floatN)(0x1.99a476p-3f));
   floatN p_7 = __builtin_elementwise_fma(p_6, f, (floatN)(-0x1.000006p-2f));
-  floatN log_m = f + __builtin_elementwise_fma(f * f, __builtin_elementwise_fma(f, __builtin_elementwise_fma(p_7, f, (floatN)(0x1.555548p-2f)), (floatN)(-0.5f)), k * 0x1.7f7d1cp-20f);
+  floatN log_m = __clc_op_add(f, __builtin_elementwise_fma(__clc_op_mul(f, f), __builtin_elementwise_fma(f, __builtin_elementwise_fma(p_7, f, (floatN)(0x1.555548p-2f)), (floatN)(-0.5f)), __clc_op_mul(k, (floatN)(0x1.7f7d1cp-20f))));
   // The sum is at least as large as ln m, and is exact if it is in the same binade.
   return __builtin_elementwise_fma(k, (floatN)(0x1.62e4p-1f), log_m);
 }
@@ -114,12 +125,12 @@ CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
 CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
   doubleN f;
   doubleN k = __clc_log_reduced(x, shift, &f);
-  doubleN t = f + 2.0;
+  doubleN t = __clc_op_add(f, (doubleN)(2.0));
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y = __clc_op_seed_recip(t);
   doubleN e = __builtin_elementwise_fma(-t, y, (doubleN)(1.0));
-  doubleN s = f * __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
-  doubleN z = s * s;
+  doubleN s = __clc_op_mul(f, __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y));
+  doubleN z = __clc_op_mul(s, s);
   doubleN p = __builtin_elementwise_fma(__clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(5L))));
   doubleN p_2 = __builtin_elementwise_fma(p, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(4L))));
   doubleN p_3 = __builtin_elementwise_fma(p_2, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(3L))));
@@ -127,9 +138,9 @@ CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
   doubleN p_5 = __builtin_elementwise_fma(p_4, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(1L))));
   doubleN p_6 = __builtin_elementwise_fma(p_5, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(0L))));
   doubleN residual = __builtin_elementwise_fma(-s, f, __builtin_elementwise_fma(s, (doubleN)(-2.0), f));
-  doubleN log_m = __builtin_elementwise_fma(s, (doubleN)(2.0), __builtin_elementwise_fma(s, __builtin_elementwise_fma(z, p_6, -residual), __builtin_elementwise_fma(k, (doubleN)(0x1.ef35793c7673p-45), residual)));
+  doubleN log_m = __builtin_elementwise_fma(s, (doubleN)(2.0), __builtin_elementwise_fma(s, __builtin_elementwise_fma(z, p_6, -residual), __builtin_elementwise_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), residual)));
   // The sum is at least as large as ln m, and is exact if it is in the same binade.
-  return __builtin_elementwise_fma(k, (doubleN)(0x1.62e42fefa38p-1), log_m);
+  return __builtin_elementwise_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), log_m);
 }
 
 CLC_INLINE floatN __clc_log_normal_fast(floatN x, floatN shift) {
@@ -143,8 +154,8 @@ CLC_INLINE floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1
   // Counted from √½, the bits of x carry into the exponent field where m passes √2.
   uintN moved = CLC_AS(x, uintN) + 0xc0cafb0du;
   floatN m = CLC_AS((moved & 0x7fffffu) + 0x3f3504f3u, floatN);
-  floatN k = CLC_CONVERT(CLC_AS(moved, intN) >> 23, floatN) - shift;
-  *out1 = m - 1.0f;
+  floatN k = __clc_op_sub(CLC_CONVERT(CLC_AS(moved, intN) >> 23, floatN), shift);
+  *out1 = __clc_op_sub(m, (floatN)(1.0f));
   return k;
 }
 
@@ -153,31 +164,31 @@ CLC_INLINE doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *
   ulongN moved = CLC_AS(x, ulongN) + 0x95f619980c433UL;
   doubleN m = CLC_AS((moved & 0xfffffffffffffUL) + 0x3fe6a09e667f3bcdUL, doubleN);
   // As the last bits of a large float, the biased field needs no conversion from 64 bits.
-  doubleN k = CLC_AS((moved >> 52UL) | 0x4330000000000000UL, doubleN) - (0x1.00000000003ffp+52 + shift);
-  *out1 = m - 1.0;
+  doubleN k = __clc_op_sub(CLC_AS((moved >> 52UL) | 0x4330000000000000UL, doubleN), __clc_op_add((doubleN)((double)0x1.00000000003ffp+52L), shift));
+  *out1 = __clc_op_sub(m, (doubleN)(1.0));
   return k;
 }
 
 // For subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD floatN __clc_log_special(floatN x) {
-  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_normal(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
+  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_normal(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)) : __clc_op_add(x, x));
   return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
 }
 
 CLC_COLD doubleN __clc_log_special(doubleN x) {
-  doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < 0x1p-1022) ? __clc_log_normal(x * 0x1p+53, (doubleN)(53.0)) : x + x);
+  doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < (double)0x1p-1022L) ? __clc_log_normal(__clc_op_mul(x, (doubleN)((double)0x1p+53L)), (doubleN)(53.0)) : __clc_op_add(x, x));
   return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : t;
 }
 
 CLC_COLD floatN __clc_log_special_fast(floatN x) {
-  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_normal_fast(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
+  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_normal_fast(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)) : __clc_op_add(x, x));
   return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
 }
 
 // The natural logarithm.
 CLC_INTERNAL halfN __clc_log(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_log(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_log(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {

@@ -4,13 +4,24 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/log1p.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL floatN __clc_log_near_one_parts(floatN f, private floatN *out1);
@@ -24,7 +35,7 @@ CLC_INTERNAL floatN __clc_log1p(floatN x);
 // From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 CLC_COLD floatN __clc_log1p_special(floatN x) {
 #if CLC_WIDTH == 1
-  return __clc_log(1.0f + x);
+  return __clc_log(__clc_op_add((floatN)(1.0f), x));
 #else
   floatN result;
   CLC_EACH_LANE {
@@ -36,7 +47,7 @@ CLC_COLD floatN __clc_log1p_special(floatN x) {
 
 CLC_COLD doubleN __clc_log1p_special(doubleN x) {
 #if CLC_WIDTH == 1
-  return __clc_log(1.0 + x);
+  return __clc_log(__clc_op_add((doubleN)(1.0), x));
 #else
   doubleN result;
   CLC_EACH_LANE {
@@ -49,7 +60,7 @@ CLC_COLD doubleN __clc_log1p_special(doubleN x) {
 // ln(1 + x), accurate near 0.
 CLC_INTERNAL halfN __clc_log1p(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_log1p(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_log1p(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -66,21 +77,21 @@ CLC_PUBLIC halfN log1p(halfN x) {
 CLC_INTERNAL floatN __clc_log1p(floatN x) {
 #if CLC_WIDTH == 1
   intN t = !((x > -1.0f) & (x < 0x1p+126f));
-  floatN sum = 1.0f + x;
+  floatN sum = __clc_op_add((floatN)(1.0f), x);
   floatN t_2;
   floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &t_2);
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
-  floatN t_3 = scale - 1.0f;
+  floatN t_3 = __clc_op_sub(scale, (floatN)(1.0f));
   floatN f = __builtin_elementwise_fma(x, scale, t_3);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
   // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  floatN lack = __builtin_elementwise_fma((floatN)(-0.0f), scale, __builtin_elementwise_fma(x, scale, t_3 - f));
+  floatN lack = __builtin_elementwise_fma((floatN)(-0.0f), scale, __builtin_elementwise_fma(x, scale, __clc_op_sub(t_3, f)));
   floatN slope = __builtin_elementwise_fma(head, __builtin_elementwise_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error;
-  floatN sum_2 = __clc_fast_two_sum(k * 0x1.62e4p-1f, head, &error);
-  floatN t_4 = __clc_op_copysign(sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (floatN)(0x1.7f7d1cp-20f), error))), x);
+  floatN sum_2 = __clc_fast_two_sum(__clc_op_mul(k, (floatN)(0x1.62e4p-1f)), head, &error);
+  floatN t_4 = __clc_op_copysign(__clc_op_add(sum_2, __clc_op_add(tail, __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (floatN)(0x1.7f7d1cp-20f), error)))), x);
   floatN t_5 = t_4;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     t_5 = t ? __clc_log1p_special(x) : t_4;
@@ -101,22 +112,22 @@ CLC_PUBLIC floatN log1p(floatN x) {
 
 CLC_INTERNAL doubleN __clc_log1p(doubleN x) {
 #if CLC_WIDTH == 1
-  longN t = !((x > -1.0) & (x < 0x1p+1022));
-  doubleN sum = 1.0 + x;
+  longN t = !((x > -1.0) & (x < (double)0x1p+1022L));
+  doubleN sum = __clc_op_add((doubleN)(1.0), x);
   doubleN t_2;
   doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &t_2);
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
-  doubleN t_3 = scale - 1.0;
+  doubleN t_3 = __clc_op_sub(scale, (doubleN)(1.0));
   doubleN f = __builtin_elementwise_fma(x, scale, t_3);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
   // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  doubleN lack = __builtin_elementwise_fma((doubleN)(-0.0), scale, __builtin_elementwise_fma(x, scale, t_3 - f));
+  doubleN lack = __builtin_elementwise_fma((doubleN)(-0.0), scale, __builtin_elementwise_fma(x, scale, __clc_op_sub(t_3, f)));
   doubleN slope = __builtin_elementwise_fma(head, __builtin_elementwise_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error;
-  doubleN sum_2 = __clc_fast_two_sum(k * 0x1.62e42fefa38p-1, head, &error);
-  doubleN t_4 = __clc_op_copysign(sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (doubleN)(0x1.ef35793c7673p-45), error))), x);
+  doubleN sum_2 = __clc_fast_two_sum(__clc_op_mul(k, (doubleN)((double)0x1.62e42fefa38p-1L)), head, &error);
+  doubleN t_4 = __clc_op_copysign(__clc_op_add(sum_2, __clc_op_add(tail, __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error)))), x);
   doubleN t_5 = t_4;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     t_5 = t ? __clc_log1p_special(x) : t_4;

@@ -4,11 +4,22 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/log2_log10.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_log_near_one(floatN f);
 CLC_INTERNAL floatN __clc_log_near_one_parts(floatN f, private floatN *out1);
 CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1);
@@ -25,25 +36,25 @@ CLC_INLINE floatN __clc_log_base_normal_base10(floatN x, floatN shift) {
   floatN k = __clc_log_reduced(x, shift, &f);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
-  floatN whole = k * 0x1.344p-2f;
+  floatN whole = __clc_op_mul(k, (floatN)(0x1.344p-2f));
   // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   floatN sum = __builtin_elementwise_fma(head, scale_high, whole);
-  floatN error = __builtin_elementwise_fma(head, scale_low, __builtin_elementwise_fma(head, scale_high, whole - sum));
-  return sum + __builtin_elementwise_fma(tail, scale_high, __builtin_elementwise_fma(k, (floatN)(0x1.3509f8p-18f), error));
+  floatN error = __builtin_elementwise_fma(head, scale_low, __builtin_elementwise_fma(head, scale_high, __clc_op_sub(whole, sum)));
+  return __clc_op_add(sum, __builtin_elementwise_fma(tail, scale_high, __builtin_elementwise_fma(k, (floatN)(0x1.3509f8p-18f), error)));
 }
 
 CLC_INLINE doubleN __clc_log_base_normal_base10(doubleN x, doubleN shift) {
-  const doubleN scale_high = 0x1.bcb7b1526e50ep-2;
-  const doubleN scale_low = 0x1.95355baaafad3p-57;
+  const doubleN scale_high = (double)0x1.bcb7b1526e50ep-2L;
+  const doubleN scale_low = (double)0x1.95355baaafad3p-57L;
   doubleN f;
   doubleN k = __clc_log_reduced(x, shift, &f);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  doubleN whole = k * 0x1.34413509f7p-2;
+  doubleN whole = __clc_op_mul(k, (doubleN)((double)0x1.34413509f7p-2L));
   // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   doubleN sum = __builtin_elementwise_fma(head, scale_high, whole);
-  doubleN error = __builtin_elementwise_fma(head, scale_low, __builtin_elementwise_fma(head, scale_high, whole - sum));
-  return sum + __builtin_elementwise_fma(tail, scale_high, __builtin_elementwise_fma(k, (doubleN)(0x1.3fde623e2566bp-43), error));
+  doubleN error = __builtin_elementwise_fma(head, scale_low, __builtin_elementwise_fma(head, scale_high, __clc_op_sub(whole, sum)));
+  return __clc_op_add(sum, __builtin_elementwise_fma(tail, scale_high, __builtin_elementwise_fma(k, (doubleN)((double)0x1.3fde623e2566bp-43L), error)));
 }
 
 CLC_INLINE floatN __clc_log_base_normal_base2(floatN x, floatN shift) {
@@ -55,27 +66,27 @@ CLC_INLINE floatN __clc_log_base_normal_base2(floatN x, floatN shift) {
   floatN head = __clc_log_near_one_parts(f, &tail);
   // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   floatN sum = __builtin_elementwise_fma(head, scale_high, k);
-  floatN error = __builtin_elementwise_fma(head, scale_low, __builtin_elementwise_fma(head, scale_high, k - sum));
-  return sum + __builtin_elementwise_fma(tail, scale_high, error);
+  floatN error = __builtin_elementwise_fma(head, scale_low, __builtin_elementwise_fma(head, scale_high, __clc_op_sub(k, sum)));
+  return __clc_op_add(sum, __builtin_elementwise_fma(tail, scale_high, error));
 }
 
 CLC_INLINE doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift) {
-  const doubleN scale_high = 0x1.71547652b82fep+0;
-  const doubleN scale_low = 0x1.777d0ffda0d24p-56;
+  const doubleN scale_high = (double)0x1.71547652b82fep+0L;
+  const doubleN scale_low = (double)0x1.777d0ffda0d24p-56L;
   doubleN f;
   doubleN k = __clc_log_reduced(x, shift, &f);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
   // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   doubleN sum = __builtin_elementwise_fma(head, scale_high, k);
-  doubleN error = __builtin_elementwise_fma(head, scale_low, __builtin_elementwise_fma(head, scale_high, k - sum));
-  return sum + __builtin_elementwise_fma(tail, scale_high, error);
+  doubleN error = __builtin_elementwise_fma(head, scale_low, __builtin_elementwise_fma(head, scale_high, __clc_op_sub(k, sum)));
+  return __clc_op_add(sum, __builtin_elementwise_fma(tail, scale_high, error));
 }
 
 CLC_INLINE floatN __clc_log_base_normal_fast_base10(floatN x, floatN shift) {
   floatN f;
   floatN k = __clc_log_reduced(x, shift, &f);
-  return __builtin_elementwise_fma(__clc_log_near_one(f), (floatN)(0x1.bcb7b2p-2f), k * 0x1.344136p-2f);
+  return __builtin_elementwise_fma(__clc_log_near_one(f), (floatN)(0x1.bcb7b2p-2f), __clc_op_mul(k, (floatN)(0x1.344136p-2f)));
 }
 
 CLC_INLINE floatN __clc_log_base_normal_fast_base2(floatN x, floatN shift) {
@@ -86,39 +97,39 @@ CLC_INLINE floatN __clc_log_base_normal_fast_base2(floatN x, floatN shift) {
 
 // For subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD floatN __clc_log_base_special_base10(floatN x) {
-  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_base10(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
+  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_base10(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)) : __clc_op_add(x, x));
   return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
 }
 
 CLC_COLD doubleN __clc_log_base_special_base10(doubleN x) {
-  doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < 0x1p-1022) ? __clc_log_base_normal_base10(x * 0x1p+53, (doubleN)(53.0)) : x + x);
+  doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < (double)0x1p-1022L) ? __clc_log_base_normal_base10(__clc_op_mul(x, (doubleN)((double)0x1p+53L)), (doubleN)(53.0)) : __clc_op_add(x, x));
   return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : t;
 }
 
 CLC_COLD floatN __clc_log_base_special_base2(floatN x) {
-  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_base2(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
+  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_base2(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)) : __clc_op_add(x, x));
   return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
 }
 
 CLC_COLD doubleN __clc_log_base_special_base2(doubleN x) {
-  doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < 0x1p-1022) ? __clc_log_base_normal_base2(x * 0x1p+53, (doubleN)(53.0)) : x + x);
+  doubleN t = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < (double)0x1p-1022L) ? __clc_log_base_normal_base2(__clc_op_mul(x, (doubleN)((double)0x1p+53L)), (doubleN)(53.0)) : __clc_op_add(x, x));
   return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : t;
 }
 
 CLC_COLD floatN __clc_log_base_special_fast_base10(floatN x) {
-  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_fast_base10(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
+  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_fast_base10(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)) : __clc_op_add(x, x));
   return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
 }
 
 CLC_COLD floatN __clc_log_base_special_fast_base2(floatN x) {
-  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_fast_base2(x * 0x1p+24f, (floatN)(24.0f)) : x + x);
+  floatN t = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_fast_base2(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)) : __clc_op_add(x, x));
   return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : t;
 }
 
 // The logarithm to base 10.
 CLC_INTERNAL halfN __clc_log10(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_log10(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_log10(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -197,7 +208,7 @@ CLC_INTERNAL floatN __clc_log10_fast(floatN x) {
 // The logarithm to base 2.
 CLC_INTERNAL halfN __clc_log2(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_log2(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_log2(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {

@@ -4,47 +4,50 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 static constant double __clc_table_gamma_plain_exp_coefficients_f64[] = {
-  0x1.0000009252326p+0, 0x1.fffffbe12ba0bp-2, 0x1.55540ce8191e4p-3, 0x1.55583ead10c14p-5,
-  0x1.126e3be1fd0e9p-7, 0x1.6ae15a162d4e6p-10, 0.0, 0.0,
+  (double)0x1.0000009252326p+0L, (double)0x1.fffffbe12ba0bp-2L, (double)0x1.55540ce8191e4p-3L, (double)0x1.55583ead10c14p-5L,
+  (double)0x1.126e3be1fd0e9p-7L, (double)0x1.6ae15a162d4e6p-10L, 0.0, 0.0,
 };
 
 static constant double __clc_table_gamma_plain_log_coefficients_f64[] = {
-  0x1.0000000004a17p+1, 0x1.555554dad38dep-1, 0x1.999a9c8c1a608p-2, 0x1.2432c13416112p-2,
-  0x1.e3af7e92a3d63p-3, 0.0, 0.0, 0.0,
+  (double)0x1.0000000004a17p+1L, (double)0x1.555554dad38dep-1L, (double)0x1.999a9c8c1a608p-2L, (double)0x1.2432c13416112p-2L,
+  (double)0x1.e3af7e92a3d63p-3L, 0.0, 0.0, 0.0,
 };
 
 static constant double __clc_table_gamma_plain_sinpi_coefficients_f64[] = {
-  0x1.921fb5441e477p+1, -0x1.4abbce4f1a1d4p+2, 0x1.466bbfc254531p+1, -0x1.32d1120368f2ap-1,
-  0x1.500ff84a17073p-4, -0x1.cc34654a1e79ep-8, 0.0, 0.0,
+  (double)0x1.921fb5441e477p+1L, (double)-0x1.4abbce4f1a1d4p+2L, (double)0x1.466bbfc254531p+1L, (double)-0x1.32d1120368f2ap-1L,
+  (double)0x1.500ff84a17073p-4L, (double)-0x1.cc34654a1e79ep-8L, 0.0, 0.0,
 };
 
 static constant double __clc_table_log_gamma_near_two_wide_coefficients_f64[] = {
-  -0x1.13e001a557609p-4, 0x1.51322ac7d826cp-6, -0x1.e404fc218da2dp-8, 0x1.7add6eae21465p-9,
-  -0x1.38ac5c2d7b9fep-10, 0x1.0b36af47c6c84p-11, -0x1.d3fd4b3780ee3p-13, 0x1.a127d5d6e8e49p-14,
-  -0x1.78dea54c2b51bp-15, 0x1.5807a183b8705p-16, -0x1.3cb278e0d6754p-17, 0x1.2633fbde15333p-18,
-  -0x1.128cd6da56a07p-19, 0x1.eecd7cd1f0354p-21, -0x1.cc88c9867dec7p-22, 0x1.29c44e34e721bp-22,
-  -0x1.22f198c19f322p-23, 0.0, 0.0, 0.0,
+  (double)-0x1.13e001a557609p-4L, (double)0x1.51322ac7d826cp-6L, (double)-0x1.e404fc218da2dp-8L, (double)0x1.7add6eae21465p-9L,
+  (double)-0x1.38ac5c2d7b9fep-10L, (double)0x1.0b36af47c6c84p-11L, (double)-0x1.d3fd4b3780ee3p-13L, (double)0x1.a127d5d6e8e49p-14L,
+  (double)-0x1.78dea54c2b51bp-15L, (double)0x1.5807a183b8705p-16L, (double)-0x1.3cb278e0d6754p-17L, (double)0x1.2633fbde15333p-18L,
+  (double)-0x1.128cd6da56a07p-19L, (double)0x1.eecd7cd1f0354p-21L, (double)-0x1.cc88c9867dec7p-22L, (double)0x1.29c44e34e721bp-22L,
+  (double)-0x1.22f198c19f322p-23L, 0.0, 0.0, 0.0,
   0.0, 0.0, 0.0, 0.0,
   0.0, 0.0, 0.0, 0.0,
   0.0, 0.0, 0.0, 0.0,
 };
 
 static constant double __clc_table_log_gamma_plain_coefficients_f64[] = {
-  0x1.b0ee6067f0b02p-2, 0x1.4a34cb4edf54ep-2, -0x1.13dfeb921cadep-4, 0x1.51357eaa79fcep-6,
-  -0x1.e424759467cc1p-8, 0x1.795d237393d61p-9, -0x1.34c3a6af6a3dfp-10, 0x1.2abff65c85655p-11,
-  -0x1.1af5db736a06ep-12, 0.0, 0.0, 0.0,
+  (double)0x1.b0ee6067f0b02p-2L, (double)0x1.4a34cb4edf54ep-2L, (double)-0x1.13dfeb921cadep-4L, (double)0x1.51357eaa79fcep-6L,
+  (double)-0x1.e424759467cc1p-8L, (double)0x1.795d237393d61p-9L, (double)-0x1.34c3a6af6a3dfp-10L, (double)0x1.2abff65c85655p-11L,
+  (double)-0x1.1af5db736a06ep-12L, 0.0, 0.0, 0.0,
   0.0, 0.0, 0.0, 0.0,
 };
 
 static constant double __clc_table_log_gamma_plain_coefficients_f64_b[] = {
-  0x1.55554da8c7e36p-4, -0x1.6bb5de57c53e5p-9, 0x1.7926ef019a3b6p-11, 0.0,
+  (double)0x1.55554da8c7e36p-4L, (double)-0x1.6bb5de57c53e5p-9L, (double)0x1.7926ef019a3b6p-11L, 0.0,
 };
 
 static constant double __clc_table_stirling_rest_wide_coefficients_f64[] = {
-  0x1.555555555554cp-4, -0x1.6c16c16bd0aebp-9, 0x1.a01a006c7066cp-11, -0x1.3812e5aea90c7p-11,
-  0x1.b9262163670eap-11, -0x1.f2e236a15b316p-10, 0x1.88bf762172732p-8, -0x1.5d5af0b56afcep-6,
-  0x1.03e812b97411ap-4, -0x1.a2db188cc281cp-4, 0.0, 0.0,
+  (double)0x1.555555555554cp-4L, (double)-0x1.6c16c16bd0aebp-9L, (double)0x1.a01a006c7066cp-11L, (double)-0x1.3812e5aea90c7p-11L,
+  (double)0x1.b9262163670eap-11L, (double)-0x1.f2e236a15b316p-10L, (double)0x1.88bf762172732p-8L, (double)-0x1.5d5af0b56afcep-6L,
+  (double)0x1.03e812b97411ap-4L, (double)-0x1.a2db188cc281cp-4L, 0.0, 0.0,
   0.0, 0.0, 0.0, 0.0,
 };
 
@@ -53,8 +56,11 @@ static constant double __clc_table_stirling_rest_wide_coefficients_f64[] = {
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL doubleN __clc_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
@@ -152,8 +158,8 @@ CLC_INLINE doubleN __clc_op_stirling_rest_wide_coefficients_f64(longN i) {
 
 // e^x = 2^k · e^r, for an x whose result is a normal double.
 CLC_INLINE doubleN __clc_gamma_plain_exp(doubleN x) {
-  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+52));
-  doubleN r = __builtin_elementwise_fma(shifted - 0x1.8p+52, (doubleN)(-0x1.62e42fefa39efp-1), x);
+  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN r = __builtin_elementwise_fma(__clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L)), (doubleN)((double)-0x1.62e42fefa39efp-1L), x);
   doubleN p = __builtin_elementwise_fma(__clc_op_gamma_plain_exp_coefficients_f64(__clc_op_unfolded((longN)(5L))), r, __clc_op_gamma_plain_exp_coefficients_f64(__clc_op_unfolded((longN)(4L))));
   doubleN p_2 = __builtin_elementwise_fma(p, r, __clc_op_gamma_plain_exp_coefficients_f64(__clc_op_unfolded((longN)(3L))));
   doubleN p_3 = __builtin_elementwise_fma(p_2, r, __clc_op_gamma_plain_exp_coefficients_f64(__clc_op_unfolded((longN)(2L))));
@@ -167,28 +173,28 @@ CLC_INLINE doubleN __clc_gamma_plain_exp(doubleN x) {
 CLC_INLINE doubleN __clc_gamma_plain_log(doubleN x) {
   doubleN f;
   doubleN k = __clc_log_reduced(x, (doubleN)(0.0), &f);
-  doubleN t = f + 2.0;
+  doubleN t = __clc_op_add(f, (doubleN)(2.0));
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y = __clc_op_seed_recip(t);
   doubleN e = __builtin_elementwise_fma(-t, y, (doubleN)(1.0));
-  doubleN s = f * __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
-  doubleN z = s * s;
+  doubleN s = __clc_op_mul(f, __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y));
+  doubleN z = __clc_op_mul(s, s);
   doubleN p = __builtin_elementwise_fma(__clc_op_gamma_plain_log_coefficients_f64(__clc_op_unfolded((longN)(4L))), z, __clc_op_gamma_plain_log_coefficients_f64(__clc_op_unfolded((longN)(3L))));
   doubleN p_2 = __builtin_elementwise_fma(p, z, __clc_op_gamma_plain_log_coefficients_f64(__clc_op_unfolded((longN)(2L))));
   doubleN p_3 = __builtin_elementwise_fma(p_2, z, __clc_op_gamma_plain_log_coefficients_f64(__clc_op_unfolded((longN)(1L))));
   doubleN p_4 = __builtin_elementwise_fma(p_3, z, __clc_op_gamma_plain_log_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  return __builtin_elementwise_fma(s, p_4, k * 0x1.62e42fefa39efp-1);
+  return __builtin_elementwise_fma(s, p_4, __clc_op_mul(k, (doubleN)((double)0x1.62e42fefa39efp-1L)));
 }
 
 // sin(πx) = r·p(r²).
 CLC_INLINE doubleN __clc_gamma_plain_sinpi(floatN x) {
   doubleN r = CLC_CONVERT(__clc_sinpi_folded(x), doubleN);
-  doubleN z = r * r;
+  doubleN z = __clc_op_mul(r, r);
   doubleN p = __builtin_elementwise_fma(__clc_op_gamma_plain_sinpi_coefficients_f64(__clc_op_unfolded((longN)(5L))), z, __clc_op_gamma_plain_sinpi_coefficients_f64(__clc_op_unfolded((longN)(4L))));
   doubleN p_2 = __builtin_elementwise_fma(p, z, __clc_op_gamma_plain_sinpi_coefficients_f64(__clc_op_unfolded((longN)(3L))));
   doubleN p_3 = __builtin_elementwise_fma(p_2, z, __clc_op_gamma_plain_sinpi_coefficients_f64(__clc_op_unfolded((longN)(2L))));
   doubleN p_4 = __builtin_elementwise_fma(p_3, z, __clc_op_gamma_plain_sinpi_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  return r * __builtin_elementwise_fma(p_4, z, __clc_op_gamma_plain_sinpi_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  return __clc_op_mul(r, __builtin_elementwise_fma(p_4, z, __clc_op_gamma_plain_sinpi_coefficients_f64(__clc_op_unfolded((longN)(0L)))));
 }
 
 // ln x for a positive normal x, as a double word that is not normalised.
@@ -203,10 +209,10 @@ CLC_INLINE doubleN __clc_gamma_wide_log(doubleN x, private doubleN *out1) {
 
 // ln Γ(2 + t) = t·(c + t·(d + t·p)) for |t| ≤ 1/2, where c and d are Taylor's coefficients.
 CLC_INLINE doubleN __clc_log_gamma_near_two_wide(doubleN t, private doubleN *out1) {
-  const doubleN d = 0x1.4a34cc4a60fa6p-2;
-  const doubleN d_low = 0x1.1873d8912200cp-56;
-  const doubleN c = 0x1.b0ee6072093cep-2;
-  const doubleN c_low = 0x1.6cb90701fbfabp-58;
+  const doubleN d = (double)0x1.4a34cc4a60fa6p-2L;
+  const doubleN d_low = (double)0x1.1873d8912200cp-56L;
+  const doubleN c = (double)0x1.b0ee6072093cep-2L;
+  const doubleN c_low = (double)0x1.6cb90701fbfabp-58L;
   doubleN p = __builtin_elementwise_fma(__clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(16L))), t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(15L))));
   doubleN p_2 = __builtin_elementwise_fma(p, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(14L))));
   doubleN p_3 = __builtin_elementwise_fma(p_2, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(13L))));
@@ -224,19 +230,19 @@ CLC_INLINE doubleN __clc_log_gamma_near_two_wide(doubleN t, private doubleN *out
   doubleN p_15 = __builtin_elementwise_fma(p_14, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(1L))));
   doubleN p_16 = __builtin_elementwise_fma(p_15, t, __clc_op_log_gamma_near_two_wide_coefficients_f64(__clc_op_unfolded((longN)(0L))));
   doubleN inner = __builtin_elementwise_fma(t, p_16, d);
-  doubleN inner_low = __builtin_elementwise_fma(t, p_16, d - inner) + d_low;
+  doubleN inner_low = __clc_op_add(__builtin_elementwise_fma(t, p_16, __clc_op_sub(d, inner)), d_low);
   doubleN outer_low;
   doubleN outer = __clc_wide_horner_step(t, inner, inner_low, c, &outer_low);
   doubleN error;
   doubleN high = __clc_two_product(t, outer, &error);
-  *out1 = __builtin_elementwise_fma(t, outer_low + c_low, error);
+  *out1 = __builtin_elementwise_fma(t, __clc_op_add(outer_low, c_low), error);
   return high;
 }
 
 // ln Γ(a) for a positive float a, with a few more bits than a float has.
 CLC_INLINE doubleN __clc_log_gamma_plain(doubleN a) {
   doubleN n = __clc_op_rint(a);
-  doubleN t = a - n;
+  doubleN t = __clc_op_sub(a, n);
   doubleN p = __builtin_elementwise_fma(__clc_op_log_gamma_plain_coefficients_f64(__clc_op_unfolded((longN)(8L))), t, __clc_op_log_gamma_plain_coefficients_f64(__clc_op_unfolded((longN)(7L))));
   doubleN p_2 = __builtin_elementwise_fma(p, t, __clc_op_log_gamma_plain_coefficients_f64(__clc_op_unfolded((longN)(6L))));
   doubleN p_3 = __builtin_elementwise_fma(p_2, t, __clc_op_log_gamma_plain_coefficients_f64(__clc_op_unfolded((longN)(5L))));
@@ -252,19 +258,19 @@ CLC_INLINE doubleN __clc_log_gamma_plain(doubleN a) {
   doubleN y = __clc_op_seed_recip(a);
   doubleN e = __builtin_elementwise_fma(-a, y, (doubleN)(1.0));
   doubleN inverse = __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
-  doubleN z = inverse * inverse;
+  doubleN z = __clc_op_mul(inverse, inverse);
   doubleN p_8 = __builtin_elementwise_fma(__clc_op_log_gamma_plain_coefficients_f64_b(t_2), z, __clc_op_log_gamma_plain_coefficients_f64_b(t_3));
   doubleN remainder = __builtin_elementwise_fma(p_8, z, __clc_op_log_gamma_plain_coefficients_f64_b(t_4));
   doubleN argument;
   doubleN factor = __clc_log_gamma_row(a, n, &argument);
-  doubleN rest = (n > 3.0) ? __builtin_elementwise_fma(inverse, remainder, 0x1.d67f1c864beb5p-1 - a) : t * near_two;
+  doubleN rest = (n > 3.0) ? __builtin_elementwise_fma(inverse, remainder, __clc_op_sub((doubleN)((double)0x1.d67f1c864beb5p-1L), a)) : __clc_op_mul(t, near_two);
   return __builtin_elementwise_fma(factor, __clc_gamma_plain_log(argument), rest);
 }
 
 // The factor and the rounded argument.
 CLC_INLINE doubleN __clc_log_gamma_row(doubleN a, doubleN n, private doubleN *out1) {
-  doubleN factor = (n > 3.0) ? a - 0.5 : ((n < 2.0) ? (doubleN)(-1.0) : (doubleN)(1.0));
-  doubleN t = (n == 0.0) ? __builtin_elementwise_fma(a, a, a) : ((n == 2.0) ? (doubleN)(1.0) : ((n == 3.0) ? a - 1.0 : a));
+  doubleN factor = (n > 3.0) ? __clc_op_sub(a, (doubleN)(0.5)) : ((n < 2.0) ? (doubleN)(-1.0) : (doubleN)(1.0));
+  doubleN t = (n == 0.0) ? __builtin_elementwise_fma(a, a, a) : ((n == 2.0) ? (doubleN)(1.0) : ((n == 3.0) ? __clc_op_sub(a, (doubleN)(1.0)) : a));
   *out1 = t;
   return factor;
 }
@@ -282,7 +288,7 @@ CLC_INLINE doubleN __clc_log_gamma_wide(doubleN a, private doubleN *out1) {
   doubleN log_low;
   doubleN log_high = __clc_gamma_wide_log(argument, &log_low);
   // Only the first row's argument is rounded.
-  doubleN argument_low = (n == 0.0) ? __builtin_elementwise_fma(a, a, a - argument) : (doubleN)(0.0);
+  doubleN argument_low = (n == 0.0) ? __builtin_elementwise_fma(a, a, __clc_op_sub(a, argument)) : (doubleN)(0.0);
   doubleN error;
   doubleN product = __clc_two_product(factor, log_high, &error);
   doubleN product_low = __builtin_elementwise_fma(factor, __builtin_elementwise_fma(argument_low, inverse, log_low), error);
@@ -290,7 +296,7 @@ CLC_INLINE doubleN __clc_log_gamma_wide(doubleN a, private doubleN *out1) {
   doubleN t_3;
   doubleN t_2 = __clc_stirling_rest_wide(a, inverse, &t_3);
   doubleN t_5;
-  doubleN t_4 = __clc_log_gamma_near_two_wide(a - n, &t_5);
+  doubleN t_4 = __clc_log_gamma_near_two_wide(__clc_op_sub(a, n), &t_5);
   doubleN rest0 = t ? t_2 : t_4;
   doubleN rest1 = t ? t_3 : t_5;
   doubleN t_7;
@@ -301,9 +307,9 @@ CLC_INLINE doubleN __clc_log_gamma_wide(doubleN a, private doubleN *out1) {
 
 // ln Γ(a) - (a - 1/2)·ln a for a ≥ 7/2. Stirling's remainder is near 1/(12a), and so small that one word holds it.
 CLC_INLINE doubleN __clc_stirling_rest_wide(doubleN a, doubleN inverse, private doubleN *out1) {
-  const doubleN constant_ = 0x1.d67f1c864beb5p-1;
-  const doubleN constant_low = -0x1.65b5a1b7ff5dfp-55;
-  doubleN z = inverse * inverse;
+  const doubleN constant_ = (double)0x1.d67f1c864beb5p-1L;
+  const doubleN constant_low = (double)-0x1.65b5a1b7ff5dfp-55L;
+  doubleN z = __clc_op_mul(inverse, inverse);
   doubleN p = __builtin_elementwise_fma(__clc_op_stirling_rest_wide_coefficients_f64(__clc_op_unfolded((longN)(9L))), z, __clc_op_stirling_rest_wide_coefficients_f64(__clc_op_unfolded((longN)(8L))));
   doubleN p_2 = __builtin_elementwise_fma(p, z, __clc_op_stirling_rest_wide_coefficients_f64(__clc_op_unfolded((longN)(7L))));
   doubleN p_3 = __builtin_elementwise_fma(p_2, z, __clc_op_stirling_rest_wide_coefficients_f64(__clc_op_unfolded((longN)(6L))));
@@ -315,7 +321,7 @@ CLC_INLINE doubleN __clc_stirling_rest_wide(doubleN a, doubleN inverse, private 
   doubleN p_9 = __builtin_elementwise_fma(p_8, z, __clc_op_stirling_rest_wide_coefficients_f64(__clc_op_unfolded((longN)(0L))));
   doubleN error;
   doubleN high = __clc_fast_two_sum(-a, constant_, &error);
-  *out1 = __builtin_elementwise_fma(inverse, p_9, error + constant_low);
+  *out1 = __builtin_elementwise_fma(inverse, p_9, __clc_op_add(error, constant_low));
   return high;
 }
 

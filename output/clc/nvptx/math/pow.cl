@@ -4,14 +4,22 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/pow.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
 CLC_INTERNAL floatN __clc_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL doubleN __clc_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
@@ -61,7 +69,7 @@ CLC_INLINE floatN __clc_pow_ordinary(floatN x, floatN y0, floatN y1, private int
   floatN low;
   floatN shifted;
   floatN high = __clc_wide_exp_reduced(t0, t1, &low, &shifted);
-  floatN fraction = high + low;
+  floatN fraction = __clc_op_add(high, low);
   floatN power = CLC_AS(CLC_AS(fraction, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
   intN t_3 = ((x >= 0x1p-126f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(t0) < 0x1.5a92d6p+6f);
   *out1 = t_3;
@@ -80,9 +88,9 @@ CLC_INLINE doubleN __clc_pow_ordinary(doubleN x, doubleN y0, doubleN y1, private
   doubleN low;
   doubleN shifted;
   doubleN high = __clc_wide_exp_reduced(t0, t1, &low, &shifted);
-  doubleN fraction = high + low;
+  doubleN fraction = __clc_op_add(high, low);
   doubleN power = CLC_AS(CLC_AS(fraction, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
-  longN t_3 = ((x >= 0x1p-1022) & (x < (double)CLC_INFINITY)) & (__clc_op_fabs(t0) < 0x1.61da04cbafe44p+9);
+  longN t_3 = ((x >= (double)0x1p-1022L) & (x < (double)CLC_INFINITY)) & (__clc_op_fabs(t0) < (double)0x1.61da04cbafe44p+9L);
   *out1 = CLC_CONVERT(t_3, intN);
   return power;
 }
@@ -109,9 +117,9 @@ CLC_INLINE floatN __clc_pow_ordinary_fast(floatN x, floatN y0, floatN y1, privat
 CLC_COLD doubleN __clc_pow_special(doubleN x, doubleN y) {
   doubleN base = __clc_op_fabs(x);
   doubleN size = (base == 1.0) ? (doubleN)(1.0) : __clc_powr_special(base, y, (doubleN)(0.0));
-  doubleN half_y = 0.5 * y;
+  doubleN half_y = __clc_op_mul((doubleN)(0.5), y);
   doubleN t = (__clc_op_rint(half_y) != half_y) ? CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN) : size;
-  doubleN t_2 = (__clc_op_rint(y) != y) ? (((x < 0.0) & (base + base > base)) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : size) : t;
+  doubleN t_2 = (__clc_op_rint(y) != y) ? (((x < 0.0) & (__clc_op_add(base, base) > base)) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : size) : t;
   return (y == 0.0) ? (doubleN)(1.0) : t_2;
 }
 
@@ -136,7 +144,7 @@ CLC_INLINE floatN __clc_powr_wide(floatN x, floatN y0, floatN y1) {
   intN t = !is_ordinary;
   floatN t_2 = power;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    doubleN wide_y0 = CLC_CONVERT(y0, doubleN) + CLC_CONVERT(y1, doubleN);
+    doubleN wide_y0 = __clc_op_add(CLC_CONVERT(y0, doubleN), CLC_CONVERT(y1, doubleN));
     t_2 = t ? CLC_CONVERT(__clc_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN) : power;
   }
   return t_2;
@@ -175,7 +183,7 @@ CLC_INLINE floatN __clc_powr_wide_fast(floatN x, floatN y0, floatN y1) {
   intN t = !is_ordinary;
   floatN t_2 = power;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    doubleN wide_y0 = CLC_CONVERT(y0, doubleN) + CLC_CONVERT(y1, doubleN);
+    doubleN wide_y0 = __clc_op_add(CLC_CONVERT(y0, doubleN), CLC_CONVERT(y1, doubleN));
     t_2 = t ? CLC_CONVERT(__clc_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN) : power;
   }
   return t_2;
@@ -191,7 +199,7 @@ CLC_INLINE floatN __clc_powr_wide_fast(floatN x, floatN y0, floatN y1) {
 // x to the power y.
 CLC_INTERNAL halfN __clc_pow(halfN x, halfN y) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_pow(CLC_CONVERT(x, floatN), CLC_CONVERT(y, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_pow(__clc_op_cast_f32(x), __clc_op_cast_f32(y)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -254,7 +262,7 @@ CLC_PUBLIC doubleN pow(doubleN x, doubleN y) {
 // x to the integer power n.
 CLC_INTERNAL halfN __clc_pown(halfN x, intN n) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_pown(CLC_CONVERT(x, floatN), n), halfN);
+  return __clc_op_cast_f16(__clc_pown(__clc_op_cast_f32(x), n));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -311,7 +319,7 @@ CLC_PUBLIC doubleN pown(doubleN x, intN n) {
 // x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 CLC_INTERNAL halfN __clc_powr(halfN x, halfN y) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_powr(CLC_CONVERT(x, floatN), CLC_CONVERT(y, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_powr(__clc_op_cast_f32(x), __clc_op_cast_f32(y)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -372,7 +380,7 @@ CLC_INTERNAL floatN __clc_powr_fast(floatN x, floatN y) {
 // The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 CLC_INTERNAL halfN __clc_rootn(halfN x, intN n) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_rootn(CLC_CONVERT(x, floatN), n), halfN);
+  return __clc_op_cast_f16(__clc_rootn(__clc_op_cast_f32(x), n));
 #else
   halfN result;
   CLC_EACH_LANE {

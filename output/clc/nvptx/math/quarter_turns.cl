@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 static constant ulong __clc_table_two_over_pi_word_table1_u64[] = {
   0UL, 0xa2f9836e4e441529UL, 0xfc2757d1f534ddc0UL, 0xdb6295993c439041UL,
   0xfe5163abdebbc561UL, 0xb7246e3a424dd2e0UL, 0x6492eea09d1921cUL, 0xfe1deb1cb129a73eUL,
@@ -20,7 +23,12 @@ static constant ulong __clc_table_two_over_pi_word_table1_u64[] = {
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN a, ulongN b);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL floatN __clc_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
@@ -49,7 +57,7 @@ CLC_INLINE uintN __clc_quarter_turns(floatN x, private floatN *out1, private flo
   const floatN third = 0x1.ee59dap-50f;
   intN t = x > 0x1p+16f;
   floatN shifted = __builtin_elementwise_fma(x, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
-  floatN k_2 = shifted - 0x1.8p+23f;
+  floatN k_2 = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
   // Cody and Waite's method, with π/2 in three parts. The first step is exact,
   // and leaves a multiple of the last bit of the second product.
   floatN product_error;
@@ -57,7 +65,7 @@ CLC_INLINE uintN __clc_quarter_turns(floatN x, private floatN *out1, private flo
   floatN sum_error;
   floatN high_2 = __clc_fast_two_sum(__builtin_elementwise_fma(k_2, first, x), product, &sum_error);
   uintN t_2 = CLC_AS(shifted, uintN);
-  floatN t_3 = sum_error + __builtin_elementwise_fma(k_2, third, product_error);
+  floatN t_3 = __clc_op_add(sum_error, __builtin_elementwise_fma(k_2, third, product_error));
   uintN t_4 = t_2;
   floatN t_5 = high_2;
   floatN t_6 = t_3;
@@ -68,7 +76,7 @@ CLC_INLINE uintN __clc_quarter_turns(floatN x, private floatN *out1, private flo
     floatN r = CLC_CONVERT(high, floatN);
     t_4 = t ? CLC_CONVERT(k, uintN) : t_2;
     t_5 = t ? r : high_2;
-    t_6 = t ? CLC_CONVERT(high - CLC_CONVERT(r, doubleN) + low, floatN) : t_3;
+    t_6 = t ? CLC_CONVERT(__clc_op_add(__clc_op_sub(high, CLC_CONVERT(r, doubleN)), low), floatN) : t_3;
   }
   *out1 = t_5;
   *out2 = t_6;
@@ -88,12 +96,12 @@ CLC_INLINE uintN __clc_quarter_turns(floatN x, private floatN *out1, private flo
 
 CLC_INLINE ulongN __clc_quarter_turns(doubleN x, private doubleN *out1, private doubleN *out2) {
 #if CLC_WIDTH == 1
-  const doubleN second = -0x1.1a62633145c07p-54;
-  const doubleN first = -0x1.921fb54442d18p+0;
-  const doubleN third = 0x1.f1976b7ed8fbcp-110;
-  longN t = x > 0x1p+32;
-  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)(0x1.45f306dc9c883p-1), (doubleN)(0x1.8p+52));
-  doubleN k_2 = shifted - 0x1.8p+52;
+  const doubleN second = (double)-0x1.1a62633145c07p-54L;
+  const doubleN first = (double)-0x1.921fb54442d18p+0L;
+  const doubleN third = (double)0x1.f1976b7ed8fbcp-110L;
+  longN t = x > (double)0x1p+32L;
+  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)((double)0x1.45f306dc9c883p-1L), (doubleN)((double)0x1.8p+52L));
+  doubleN k_2 = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
   // Cody and Waite's method, with π/2 in three parts. The first step is exact,
   // and leaves a multiple of the last bit of the second product.
   doubleN product_error;
@@ -101,7 +109,7 @@ CLC_INLINE ulongN __clc_quarter_turns(doubleN x, private doubleN *out1, private 
   doubleN sum_error;
   doubleN high_2 = __clc_fast_two_sum(__builtin_elementwise_fma(k_2, first, x), product, &sum_error);
   ulongN t_2 = CLC_AS(shifted, ulongN);
-  doubleN t_3 = sum_error + __builtin_elementwise_fma(k_2, third, product_error);
+  doubleN t_3 = __clc_op_add(sum_error, __builtin_elementwise_fma(k_2, third, product_error));
   ulongN t_4 = t_2;
   doubleN t_5 = high_2;
   doubleN t_6 = t_3;
@@ -153,14 +161,14 @@ CLC_COLD ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, priva
   ulongN k = (top + 0x2000000000000000UL) >> 62UL;
   // Read as signed, the bits after the point are what is left after rounding to k.
   // In three pieces of 42 bits, they convert exactly.
-  doubleN first = CLC_CONVERT(CLC_AS(top << 2UL, longN) >> 22L, doubleN) * 0x1p-42;
+  doubleN first = __clc_op_mul(CLC_CONVERT(CLC_AS(top << 2UL, longN) >> 22L, doubleN), (doubleN)((double)0x1p-42L));
   doubleN t_4 = CLC_CONVERT(CLC_AS(((top << 22UL) | (middle >> 42UL)) & 0x3ffffffffffUL, longN), doubleN);
-  doubleN second = t_4 * 0x1p-84;
-  doubleN third = CLC_CONVERT(CLC_AS(middle & 0x3ffffffffffUL, longN), doubleN) * 0x1p-126;
+  doubleN second = __clc_op_mul(t_4, (doubleN)((double)0x1p-84L));
+  doubleN third = __clc_op_mul(CLC_CONVERT(CLC_AS(middle & 0x3ffffffffffUL, longN), doubleN), (doubleN)((double)0x1p-126L));
   doubleN error;
   doubleN turns = __clc_fast_two_sum(first, second, &error);
   doubleN low;
-  doubleN high = __clc_dw_mul(turns, error + third, (doubleN)(0x1.921fb54442d18p+0), (doubleN)(0x1.1a62633145c07p-54), &low);
+  doubleN high = __clc_dw_mul(turns, __clc_op_add(error, third), (doubleN)((double)0x1.921fb54442d18p+0L), (doubleN)((double)0x1.1a62633145c07p-54L), &low);
   *out1 = (x < (double)CLC_INFINITY) ? high : (doubleN)(CLC_AS(0x7ff8000000000000L, double));
   *out2 = low;
   return k;

@@ -4,9 +4,12 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 static constant double __clc_table_cbrt_normal_coefficients_f64[] = {
-  0x1.ffffffed0cf95p-1, -0x1.555559612293dp-2, 0x1.c71dced3ca29dp-3, -0x1.61ec974f7948ap-3,
-  0x1.261109a256d5fp-3, -0x1.0588757f2b489p-3, 0x1.0c3ae7df75659p-3, 0.0,
+  (double)0x1.ffffffed0cf95p-1L, (double)-0x1.555559612293dp-2L, (double)0x1.c71dced3ca29dp-3L, (double)-0x1.61ec974f7948ap-3L,
+  (double)0x1.261109a256d5fp-3L, (double)-0x1.0588757f2b489p-3L, (double)0x1.0c3ae7df75659p-3L, 0.0,
 };
 
 #define CLC_BODY "math/roots.cl"
@@ -14,10 +17,21 @@ static constant double __clc_table_cbrt_normal_coefficients_f64[] = {
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_log2(floatN x);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_div(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL floatN __clc_op_flushed(floatN x);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
+CLC_INTERNAL doubleN __clc_op_sqrt(doubleN a);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_two_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1);
@@ -38,54 +52,55 @@ CLC_INLINE doubleN __clc_op_cbrt_normal_coefficients_f64(longN i) {
 
 CLC_INLINE floatN __clc_cbrt_normal(floatN x) {
   // w is |x|^(-2/3), with a relative error ε.
-  floatN w = __clc_op_approx_exp2(__clc_op_approx_log2(__clc_op_fabs(x)) * -0x1.555556p-1f);
+  floatN w = __clc_op_approx_exp2(__clc_op_mul(__clc_op_approx_log2(__clc_op_fabs(x)), (floatN)(-0x1.555556p-1f)));
   // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-  floatN y = x * w;
+  floatN y = __clc_op_mul(x, w);
   floatN square_error;
   floatN square = __clc_two_product(y, y, &square_error);
   floatN rough = __builtin_elementwise_fma(-square, y, x);
   floatN residual = __builtin_elementwise_fma(-square_error, y, rough);
-  return __builtin_elementwise_fma(residual, w * 0x1.555556p-2f, y);
+  return __builtin_elementwise_fma(residual, __clc_op_mul(w, (floatN)(0x1.555556p-2f)), y);
 }
 
 CLC_INLINE doubleN __clc_cbrt_normal(doubleN x) {
   // w is |x|^(-2/3), with a relative error ε.
   ulongN two_thirds = (CLC_AS(__clc_op_fabs(x), ulongN) >> 32UL) * 0xaaaaaaabUL;
   doubleN seed = CLC_AS(0x6a8eaaaaaaaaaaabUL - two_thirds, doubleN);
-  doubleN y = x * seed;
-  doubleN e = __builtin_elementwise_fma(y * seed, y, (doubleN)(-1.0));
+  doubleN y = __clc_op_mul(x, seed);
+  doubleN e = __builtin_elementwise_fma(__clc_op_mul(y, seed), y, (doubleN)(-1.0));
   doubleN p = __builtin_elementwise_fma(__clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(6L))), e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(5L))));
   doubleN p_2 = __builtin_elementwise_fma(p, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(4L))));
   doubleN p_3 = __builtin_elementwise_fma(p_2, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(3L))));
   doubleN p_4 = __builtin_elementwise_fma(p_3, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(2L))));
   doubleN p_5 = __builtin_elementwise_fma(p_4, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN w = seed * __builtin_elementwise_fma(p_5, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  doubleN w = __clc_op_mul(seed, __builtin_elementwise_fma(p_5, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(0L)))));
   // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-  doubleN y_2 = x * w;
+  doubleN y_2 = __clc_op_mul(x, w);
   doubleN square_error;
   doubleN square = __clc_two_product(y_2, y_2, &square_error);
   doubleN rough = __builtin_elementwise_fma(-square, y_2, x);
   doubleN residual = __builtin_elementwise_fma(-square_error, y_2, rough);
-  return __builtin_elementwise_fma(residual, w * 0x1.5555555555555p-2, y_2);
+  return __builtin_elementwise_fma(residual, __clc_op_mul(w, (doubleN)((double)0x1.5555555555555p-2L)), y_2);
 }
 
 // For tiny numbers, zeros, infinities and NaN.
 CLC_COLD floatN __clc_cbrt_special(floatN x) {
-  floatN size = __clc_op_fabs(x);
-  floatN t = (size + size > size) ? __clc_cbrt_normal(x * 0x1p+69f) * 0x1p-23f : x + x;
+  floatN x_2 = __clc_op_flushed(x);
+  floatN size = __clc_op_fabs(x_2);
+  floatN t = (__clc_op_add(size, size) > size) ? __clc_op_mul(__clc_cbrt_normal(__clc_op_mul(x_2, (floatN)(0x1p+69f))), (floatN)(0x1p-23f)) : __clc_op_add(x_2, x_2);
   return t;
 }
 
 CLC_COLD doubleN __clc_cbrt_special(doubleN x) {
   doubleN size = __clc_op_fabs(x);
-  doubleN t = (size + size > size) ? __clc_cbrt_normal(x * 0x1p+156) * 0x1p-52 : x + x;
+  doubleN t = (__clc_op_add(size, size) > size) ? __clc_op_mul(__clc_cbrt_normal(__clc_op_mul(x, (doubleN)((double)0x1p+156L))), (doubleN)((double)0x1p-52L)) : __clc_op_add(x, x);
   return t;
 }
 
 // The cube root.
 CLC_INTERNAL halfN __clc_cbrt(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_cbrt(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_cbrt(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -149,7 +164,7 @@ CLC_PUBLIC doubleN cbrt(doubleN x) {
 
 // 1 / sqrt(x).
 CLC_INTERNAL halfN __clc_rsqrt(halfN x) {
-  return CLC_CONVERT(__clc_rsqrt(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_rsqrt(__clc_op_cast_f32(x)));
 }
 
 CLC_PUBLIC halfN rsqrt(halfN x) {
@@ -157,13 +172,14 @@ CLC_PUBLIC halfN rsqrt(halfN x) {
 }
 
 CLC_INTERNAL floatN __clc_rsqrt(floatN x) {
+  floatN x_2 = __clc_op_flushed(x);
   // The two roundings cost 1.5 ULP at most.
-  floatN r = 1.0f / __builtin_elementwise_sqrt(x);
+  floatN r = __clc_op_div((floatN)(1.0f), __clc_op_sqrt(x_2));
   // 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
   floatN root_error;
-  floatN root = __clc_two_product(x, r, &root_error);
+  floatN root = __clc_two_product(x_2, r, &root_error);
   floatN e = __builtin_elementwise_fma(-root_error, r, __builtin_elementwise_fma(-root, r, (floatN)(1.0f)));
-  return (e == e) ? __builtin_elementwise_fma(0.5f * r, e, r) : r;
+  return (e == e) ? __builtin_elementwise_fma(__clc_op_mul((floatN)(0.5f), r), e, r) : r;
 }
 
 CLC_PUBLIC floatN rsqrt(floatN x) {
@@ -172,12 +188,12 @@ CLC_PUBLIC floatN rsqrt(floatN x) {
 
 CLC_INTERNAL doubleN __clc_rsqrt(doubleN x) {
   // The two roundings cost 1.5 ULP at most.
-  doubleN r = 1.0 / __builtin_elementwise_sqrt(x);
+  doubleN r = __clc_op_div((doubleN)(1.0), __clc_op_sqrt(x));
   // 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
   doubleN root_error;
   doubleN root = __clc_two_product(x, r, &root_error);
   doubleN e = __builtin_elementwise_fma(-root_error, r, __builtin_elementwise_fma(-root, r, (doubleN)(1.0)));
-  return (e == e) ? __builtin_elementwise_fma(0.5 * r, e, r) : r;
+  return (e == e) ? __builtin_elementwise_fma(__clc_op_mul((doubleN)(0.5), r), e, r) : r;
 }
 
 CLC_PUBLIC doubleN rsqrt(doubleN x) {
@@ -186,7 +202,7 @@ CLC_PUBLIC doubleN rsqrt(doubleN x) {
 
 CLC_INTERNAL floatN __clc_rsqrt_fast(floatN x) {
   // The two roundings cost 1.5 ULP at most.
-  floatN r = 1.0f / __builtin_elementwise_sqrt(x);
+  floatN r = __clc_op_div((floatN)(1.0f), __clc_op_sqrt(x));
   return r;
 }
 

@@ -4,20 +4,30 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/rounding.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL halfN __clc_op_add(halfN a, halfN b);
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL intN __clc_op_eq(halfN a, halfN b);
 CLC_INTERNAL halfN __clc_op_floor(halfN x);
 CLC_INTERNAL floatN __clc_op_floor(floatN x);
 CLC_INTERNAL doubleN __clc_op_floor(doubleN x);
 CLC_INTERNAL halfN __clc_op_min(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL halfN __clc_op_sub(halfN a, halfN b);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL halfN __clc_op_trunc(halfN x);
 CLC_INTERNAL floatN __clc_op_trunc(floatN x);
 CLC_INTERNAL doubleN __clc_op_trunc(doubleN x);
@@ -26,12 +36,12 @@ CLC_INTERNAL doubleN __clc_op_trunc(doubleN x);
 CLC_INTERNAL halfN __clc_fract(halfN x, private halfN *out1) {
   halfN whole = __clc_op_floor(x);
   // For a small negative x the difference rounds to 1. NaN stays NaN.
-  halfN part = (x == whole) ? (halfN)(0.0h) : __clc_op_min((halfN)(0x1.ffcp-1h), x - whole);
+  halfN part = CLC_CONVERT(__clc_op_eq(x, whole), shortN) ? (halfN)(0.0h) : __clc_op_min((halfN)(0x1.ffcp-1h), __clc_op_sub(x, whole));
   // Of the negative numbers, only -0 and -∞ pass their sign on.
-  shortN is_zero = whole == 0.0h;
-  shortN is_infinite = whole == (half)-CLC_INFINITY;
+  intN is_zero = __clc_op_eq(whole, (halfN)(0.0h));
+  intN is_infinite = __clc_op_eq(whole, (halfN)((half)-CLC_INFINITY));
   *out1 = whole;
-  return (is_zero | is_infinite) ? __clc_op_copysign(part, x) : part;
+  return CLC_CONVERT(is_zero | is_infinite, shortN) ? __clc_op_copysign(part, x) : part;
 }
 
 CLC_PUBLIC halfN fract(halfN x, private halfN *out1) {
@@ -58,7 +68,7 @@ CLC_PUBLIC halfN fract(halfN x, local halfN *out1) {
 CLC_INTERNAL floatN __clc_fract(floatN x, private floatN *out1) {
   floatN whole = __clc_op_floor(x);
   // For a small negative x the difference rounds to 1. NaN stays NaN.
-  floatN part = (x == whole) ? (floatN)(0.0f) : __clc_op_min((floatN)(0x1.fffffep-1f), x - whole);
+  floatN part = (x == whole) ? (floatN)(0.0f) : __clc_op_min((floatN)(0x1.fffffep-1f), __clc_op_sub(x, whole));
   // Of the negative numbers, only -0 and -∞ pass their sign on.
   intN is_zero = whole == 0.0f;
   intN is_infinite = whole == (float)-CLC_INFINITY;
@@ -90,7 +100,7 @@ CLC_PUBLIC floatN fract(floatN x, local floatN *out1) {
 CLC_INTERNAL doubleN __clc_fract(doubleN x, private doubleN *out1) {
   doubleN whole = __clc_op_floor(x);
   // For a small negative x the difference rounds to 1. NaN stays NaN.
-  doubleN part = (x == whole) ? (doubleN)(0.0) : __clc_op_min((doubleN)(0x1.fffffffffffffp-1), x - whole);
+  doubleN part = (x == whole) ? (doubleN)(0.0) : __clc_op_min((doubleN)((double)0x1.fffffffffffffp-1L), __clc_op_sub(x, whole));
   // Of the negative numbers, only -0 and -∞ pass their sign on.
   longN is_zero = whole == 0.0;
   longN is_infinite = whole == (double)-CLC_INFINITY;
@@ -124,7 +134,7 @@ CLC_INTERNAL halfN __clc_modf(halfN x, private halfN *out1) {
   halfN whole = __clc_op_trunc(x);
   // The test keeps ∞ from being subtracted from itself.
   *out1 = whole;
-  return __clc_op_copysign((x == whole) ? (halfN)(0.0h) : x - whole, x);
+  return __clc_op_copysign(CLC_CONVERT(__clc_op_eq(x, whole), shortN) ? (halfN)(0.0h) : __clc_op_sub(x, whole), x);
 }
 
 CLC_PUBLIC halfN modf(halfN x, private halfN *out1) {
@@ -152,7 +162,7 @@ CLC_INTERNAL floatN __clc_modf(floatN x, private floatN *out1) {
   floatN whole = __clc_op_trunc(x);
   // The test keeps ∞ from being subtracted from itself.
   *out1 = whole;
-  return __clc_op_copysign((x == whole) ? (floatN)(0.0f) : x - whole, x);
+  return __clc_op_copysign((x == whole) ? (floatN)(0.0f) : __clc_op_sub(x, whole), x);
 }
 
 CLC_PUBLIC floatN modf(floatN x, private floatN *out1) {
@@ -180,7 +190,7 @@ CLC_INTERNAL doubleN __clc_modf(doubleN x, private doubleN *out1) {
   doubleN whole = __clc_op_trunc(x);
   // The test keeps ∞ from being subtracted from itself.
   *out1 = whole;
-  return __clc_op_copysign((x == whole) ? (doubleN)(0.0) : x - whole, x);
+  return __clc_op_copysign((x == whole) ? (doubleN)(0.0) : __clc_op_sub(x, whole), x);
 }
 
 CLC_PUBLIC doubleN modf(doubleN x, private doubleN *out1) {
@@ -207,7 +217,7 @@ CLC_PUBLIC doubleN modf(doubleN x, local doubleN *out1) {
 // The nearest integer, ties away from zero.
 CLC_INTERNAL halfN __clc_round(halfN x) {
   // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
-  return __clc_op_trunc(x + __clc_op_copysign((halfN)(0x1.ffcp-2h), x));
+  return __clc_op_trunc(__clc_op_add(x, __clc_op_copysign((halfN)(0x1.ffcp-2h), x)));
 }
 
 CLC_PUBLIC halfN round(halfN x) {
@@ -216,7 +226,7 @@ CLC_PUBLIC halfN round(halfN x) {
 
 CLC_INTERNAL floatN __clc_round(floatN x) {
   // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
-  return __clc_op_trunc(x + __clc_op_copysign((floatN)(0x1.fffffep-2f), x));
+  return __clc_op_trunc(__clc_op_add(x, __clc_op_copysign((floatN)(0x1.fffffep-2f), x)));
 }
 
 CLC_PUBLIC floatN round(floatN x) {
@@ -225,7 +235,7 @@ CLC_PUBLIC floatN round(floatN x) {
 
 CLC_INTERNAL doubleN __clc_round(doubleN x) {
   // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
-  return __clc_op_trunc(x + __clc_op_copysign((doubleN)(0x1.fffffffffffffp-2), x));
+  return __clc_op_trunc(__clc_op_add(x, __clc_op_copysign((doubleN)((double)0x1.fffffffffffffp-2L), x)));
 }
 
 CLC_PUBLIC doubleN round(doubleN x) {

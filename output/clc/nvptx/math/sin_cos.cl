@@ -4,14 +4,17 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 static constant double __clc_table_sin_cos_reduced_coefficients_f64[] = {
-  -0x1.5555555555555p-3, 0x1.1111111111069p-7, -0x1.a01a019ffe621p-13, 0x1.71de3a33d8aa9p-19,
-  -0x1.ae642cc209416p-26, 0x1.610a237579fd7p-33, -0x1.a03f1d8e04e3dp-41, 0.0,
+  (double)-0x1.5555555555555p-3L, (double)0x1.1111111111069p-7L, (double)-0x1.a01a019ffe621p-13L, (double)0x1.71de3a33d8aa9p-19L,
+  (double)-0x1.ae642cc209416p-26L, (double)0x1.610a237579fd7p-33L, (double)-0x1.a03f1d8e04e3dp-41L, 0.0,
 };
 
 static constant double __clc_table_sin_cos_reduced_coefficients_f64_b[] = {
-  0x1.555555555554bp-5, -0x1.6c16c16c14ff2p-10, 0x1.a01a019c88583p-16, -0x1.27e4f7ea55369p-22,
-  0x1.1ee9d56a3e80cp-29, -0x1.8fa27f0b581c2p-37, 0.0, 0.0,
+  (double)0x1.555555555554bp-5L, (double)-0x1.6c16c16c14ff2p-10L, (double)0x1.a01a019c88583p-16L, (double)-0x1.27e4f7ea55369p-22L,
+  (double)0x1.1ee9d56a3e80cp-29L, (double)-0x1.8fa27f0b581c2p-37L, 0.0, 0.0,
 };
 
 #define CLC_BODY "math/sin_cos.cl"
@@ -19,10 +22,18 @@ static constant double __clc_table_sin_cos_reduced_coefficients_f64_b[] = {
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL uintN __clc_quarter_turns(floatN x, private floatN *out1, private floatN *out2);
 CLC_INTERNAL ulongN __clc_quarter_turns(doubleN x, private doubleN *out1, private doubleN *out2);
@@ -67,7 +78,7 @@ CLC_INLINE floatN __clc_sin_by_half_turns_phase0(floatN x) {
   floatN size = __clc_op_fabs(x);
   intN t = size > 0x1p+16f;
   floatN shifted = __builtin_elementwise_fma(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
-  floatN t_2 = shifted - 0x1.8p+23f;
+  floatN t_2 = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
   floatN r = __builtin_elementwise_fma(t_2, third, __builtin_elementwise_fma(t_2, second, __builtin_elementwise_fma(t_2, first, size)));
   uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ CLC_AS(x, uintN);
   uintN t_3 = CLC_AS(__clc_sin_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u);
@@ -95,7 +106,7 @@ CLC_INLINE floatN __clc_sin_by_half_turns_phase1(floatN x) {
   intN t = size > 0x1p+16f;
   // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
   floatN shifted = __clc_op_max((floatN)(0x1p+23f), __builtin_elementwise_fma(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.fffffep+22f)));
-  floatN t_2 = 0x1.fffffep+22f - shifted;
+  floatN t_2 = __clc_op_sub((floatN)(0x1.fffffep+22f), shifted);
   floatN r = __builtin_elementwise_fma(t_2, third, __builtin_elementwise_fma(t_2, second, __builtin_elementwise_fma(t_2, first, -size)));
   uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ 0u;
   uintN t_3 = CLC_AS(__clc_sin_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u);
@@ -116,23 +127,23 @@ CLC_INLINE floatN __clc_sin_by_half_turns_phase1(floatN x) {
 
 // The sine and cosine of a double word of about π/4 at most.
 CLC_INLINE floatN __clc_sin_cos_reduced(floatN r0, floatN r1, private floatN *out1) {
-  floatN z = r0 * r0;
+  floatN z = __clc_op_mul(r0, r0);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.7c00b2p-19f), z, (floatN)(-0x1.a05902p-13f));
   floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.111174p-7f));
   floatN s = __builtin_elementwise_fma(p_2, z, (floatN)(-0x1.555556p-3f));
   floatN p_3 = __builtin_elementwise_fma((floatN)(0x1.99e0eep-16f), z, (floatN)(-0x1.6c0c1ap-10f));
   floatN c = __builtin_elementwise_fma(p_3, z, (floatN)(0x1.55554ap-5f));
   // w + w_error = 1 - high²/2.
-  floatN minus_half = r0 * -0.5f;
+  floatN minus_half = __clc_op_mul(r0, (floatN)(-0.5f));
   floatN w = __builtin_elementwise_fma(minus_half, r0, (floatN)(1.0f));
-  floatN w_error = __builtin_elementwise_fma(minus_half, r0, 1.0f - w);
+  floatN w_error = __builtin_elementwise_fma(minus_half, r0, __clc_op_sub((floatN)(1.0f), w));
   // The low part of r counts with the derivatives, which are nearly w and -high.
-  *out1 = w + __builtin_elementwise_fma(z * z, c, __builtin_elementwise_fma(-r0, r1, w_error));
-  return r0 + __builtin_elementwise_fma(r0 * z, s, r1 * w);
+  *out1 = __clc_op_add(w, __builtin_elementwise_fma(__clc_op_mul(z, z), c, __builtin_elementwise_fma(-r0, r1, w_error)));
+  return __clc_op_add(r0, __builtin_elementwise_fma(__clc_op_mul(r0, z), s, __clc_op_mul(r1, w)));
 }
 
 CLC_INLINE doubleN __clc_sin_cos_reduced(doubleN r0, doubleN r1, private doubleN *out1) {
-  doubleN z = r0 * r0;
+  doubleN z = __clc_op_mul(r0, r0);
   longN t = __clc_op_unfolded((longN)(5L));
   doubleN p = __builtin_elementwise_fma(__clc_op_sin_cos_reduced_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_sin_cos_reduced_coefficients_f64(t));
   longN t_2 = __clc_op_unfolded((longN)(4L));
@@ -151,12 +162,12 @@ CLC_INLINE doubleN __clc_sin_cos_reduced(doubleN r0, doubleN r1, private doubleN
   doubleN p_9 = __builtin_elementwise_fma(p_8, z, __clc_op_sin_cos_reduced_coefficients_f64_b(t_5));
   doubleN c = __builtin_elementwise_fma(p_9, z, __clc_op_sin_cos_reduced_coefficients_f64_b(t_6));
   // w + w_error = 1 - high²/2.
-  doubleN minus_half = r0 * -0.5;
+  doubleN minus_half = __clc_op_mul(r0, (doubleN)(-0.5));
   doubleN w = __builtin_elementwise_fma(minus_half, r0, (doubleN)(1.0));
-  doubleN w_error = __builtin_elementwise_fma(minus_half, r0, 1.0 - w);
+  doubleN w_error = __builtin_elementwise_fma(minus_half, r0, __clc_op_sub((doubleN)(1.0), w));
   // The low part of r counts with the derivatives, which are nearly w and -high.
-  *out1 = w + __builtin_elementwise_fma(z * z, c, __builtin_elementwise_fma(-r0, r1, w_error));
-  return r0 + __builtin_elementwise_fma(r0 * z, s, r1 * w);
+  *out1 = __clc_op_add(w, __builtin_elementwise_fma(__clc_op_mul(z, z), c, __builtin_elementwise_fma(-r0, r1, w_error)));
+  return __clc_op_add(r0, __builtin_elementwise_fma(__clc_op_mul(r0, z), s, __clc_op_mul(r1, w)));
 }
 
 CLC_COLD floatN __clc_sin_of_huge_phase0(floatN x) {
@@ -165,8 +176,8 @@ CLC_COLD floatN __clc_sin_of_huge_phase0(floatN x) {
   doubleN low;
   ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
   ulongN k = quarters + 0UL;
-  doubleN r = high + low;
-  floatN r_2 = CLC_CONVERT(((k & 1UL) == 0UL) ? r : 0x1.921fb54442d18p+0 - __clc_op_fabs(r), floatN);
+  doubleN r = __clc_op_add(high, low);
+  floatN r_2 = CLC_CONVERT(((k & 1UL) == 0UL) ? r : __clc_op_sub((doubleN)((double)0x1.921fb54442d18p+0L), __clc_op_fabs(r)), floatN);
   floatN t = CLC_AS(CLC_AS(__clc_sin_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN);
   uintN t_2 = CLC_AS(t, uintN) ^ (CLC_AS(CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN), uintN) & 0x80000000u);
   floatN y = CLC_AS(t_2, floatN);
@@ -179,8 +190,8 @@ CLC_COLD floatN __clc_sin_of_huge_phase1(floatN x) {
   doubleN low;
   ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
   ulongN k = quarters + 1UL;
-  doubleN r = high + low;
-  floatN r_2 = CLC_CONVERT(((k & 1UL) == 0UL) ? r : 0x1.921fb54442d18p+0 - __clc_op_fabs(r), floatN);
+  doubleN r = __clc_op_add(high, low);
+  floatN r_2 = CLC_CONVERT(((k & 1UL) == 0UL) ? r : __clc_op_sub((doubleN)((double)0x1.921fb54442d18p+0L), __clc_op_fabs(r)), floatN);
   floatN t = CLC_AS(CLC_AS(__clc_sin_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN);
   uintN t_2 = CLC_AS(t, uintN) ^ (CLC_AS(CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN), uintN) & 0x80000000u);
   floatN y = CLC_AS(t_2, floatN);
@@ -201,17 +212,17 @@ CLC_INLINE doubleN __clc_sin_of_turns(ulongN k, doubleN both0, doubleN both1) {
 // |sin r| for an r of about π/2 at most. Rounding must not carry it past 1.
 CLC_INLINE floatN __clc_sin_size(floatN r) {
   floatN a = __clc_op_fabs(r);
-  floatN z = r * r;
+  floatN z = __clc_op_mul(r, r);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.5da686p-19f), z, (floatN)(-0x1.9f6f14p-13f));
   floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.110ed4p-7f));
   floatN s = __builtin_elementwise_fma(p_2, z, (floatN)(-0x1.55554cp-3f));
-  return __clc_op_min((floatN)(1.0f), __builtin_elementwise_fma(a * z, s, a));
+  return __clc_op_min((floatN)(1.0f), __builtin_elementwise_fma(__clc_op_mul(a, z), s, a));
 }
 
 // The cosine of x radians.
 CLC_INTERNAL halfN __clc_cos(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_cos(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_cos(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -282,7 +293,7 @@ CLC_INTERNAL floatN __clc_cos_fast(floatN x) {
 // The sine of x radians.
 CLC_INTERNAL halfN __clc_sin(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_sin(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_sin(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -356,9 +367,9 @@ CLC_INTERNAL floatN __clc_sin_fast(floatN x) {
 CLC_INTERNAL halfN __clc_sincos(halfN x, private halfN *out1) {
 #if CLC_WIDTH == 1
   floatN t_2;
-  floatN t = __clc_sincos(CLC_CONVERT(x, floatN), &t_2);
-  *out1 = CLC_CONVERT(t_2, halfN);
-  return CLC_CONVERT(t, halfN);
+  floatN t = __clc_sincos(__clc_op_cast_f32(x), &t_2);
+  *out1 = __clc_op_cast_f16(t_2);
+  return __clc_op_cast_f16(t);
 #else
   halfN result;
   CLC_EACH_LANE {

@@ -4,14 +4,17 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 static constant double __clc_table_sinpi_of_halves_coefficients_f64[] = {
-  -0x1.4abbce625be53p+2, 0x1.466bc6775ab7ep+1, -0x1.32d2cce63b54bp-1, 0x1.5078349e59ab8p-4,
-  -0x1.e30770227fe31p-8, 0x1.e909ffabdbe5ep-12, -0x1.7434deae60e5cp-16, 0.0,
+  (double)-0x1.4abbce625be53p+2L, (double)0x1.466bc6775ab7ep+1L, (double)-0x1.32d2cce63b54bp-1L, (double)0x1.5078349e59ab8p-4L,
+  (double)-0x1.e30770227fe31p-8L, (double)0x1.e909ffabdbe5ep-12L, (double)-0x1.7434deae60e5cp-16L, 0.0,
 };
 
 static constant double __clc_table_sinpi_of_halves_coefficients_f64_b[] = {
-  0x1.03c1f081b5abcp+2, -0x1.55d3c7e3ca612p+0, 0x1.e1f506850b31bp-3, -0x1.a6d1ed9ffb892p-6,
-  0x1.f9cd0878b8554p-10, -0x1.b29a18b9e41edp-14, 0.0, 0.0,
+  (double)0x1.03c1f081b5abcp+2L, (double)-0x1.55d3c7e3ca612p+0L, (double)0x1.e1f506850b31bp-3L, (double)-0x1.a6d1ed9ffb892p-6L,
+  (double)0x1.f9cd0878b8554p-10L, (double)-0x1.b29a18b9e41edp-14L, 0.0, 0.0,
 };
 
 #define CLC_BODY "math/sinpi_cospi.cl"
@@ -19,10 +22,18 @@ static constant double __clc_table_sinpi_of_halves_coefficients_f64_b[] = {
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_rint(floatN x);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_sin_of_turns(uintN k, floatN both0, floatN both1);
 CLC_INTERNAL doubleN __clc_sin_of_turns(ulongN k, doubleN both0, doubleN both1);
@@ -55,16 +66,16 @@ CLC_INLINE doubleN __clc_op_sinpi_of_halves_coefficients_f64_b(longN i) {
 
 // The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 CLC_INLINE uintN __clc_nearest_half(floatN x, private floatN *out1) {
-  floatN u = __builtin_elementwise_fma(__clc_op_rint(x * 0.5f), (floatN)(-2.0f), x);
-  floatN shifted = u + 0x1.8p+22f;
-  *out1 = u - (shifted - 0x1.8p+22f);
+  floatN u = __builtin_elementwise_fma(__clc_op_rint(__clc_op_mul(x, (floatN)(0.5f))), (floatN)(-2.0f), x);
+  floatN shifted = __clc_op_add(u, (floatN)(0x1.8p+22f));
+  *out1 = __clc_op_sub(u, __clc_op_sub(shifted, (floatN)(0x1.8p+22f)));
   return CLC_AS(shifted, uintN);
 }
 
 CLC_INLINE ulongN __clc_nearest_half(doubleN x, private doubleN *out1) {
-  doubleN u = __builtin_elementwise_fma(__clc_op_rint(x * 0.5), (doubleN)(-2.0), x);
-  doubleN shifted = u + 0x1.8p+51;
-  *out1 = u - (shifted - 0x1.8p+51);
+  doubleN u = __builtin_elementwise_fma(__clc_op_rint(__clc_op_mul(x, (doubleN)(0.5))), (doubleN)(-2.0), x);
+  doubleN shifted = __clc_op_add(u, (doubleN)((double)0x1.8p+51L));
+  *out1 = __clc_op_sub(u, __clc_op_sub(shifted, (doubleN)((double)0x1.8p+51L)));
   return CLC_AS(shifted, ulongN);
 }
 
@@ -74,28 +85,29 @@ CLC_INLINE floatN __clc_sinpi_of_halves(uintN k, floatN r) {
   const floatN pi_high = 0x1.921fb6p+1f;
   const floatN slope_high = -0x1.3bd3ccp+2f;
   const floatN slope_low = -0x1.37c8bcp-23f;
-  floatN z = r * r;
+  floatN z = __clc_op_mul(r, r);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.445116p-4f), z, (floatN)(-0x1.32adccp-1f));
   floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.466b78p+1f));
   floatN s = __builtin_elementwise_fma(p_2, z, (floatN)(-0x1.4abbcep+2f));
   // Where the second term underflows, it was less than half a unit of the result.
-  floatN sine = __builtin_elementwise_fma(r, pi_high, r * __builtin_elementwise_fma(z, s, pi_low));
+  floatN sine = __builtin_elementwise_fma(r, pi_high, __clc_op_mul(r, __builtin_elementwise_fma(z, s, pi_low)));
   floatN p_3 = __builtin_elementwise_fma((floatN)(0x1.dac7d4p-3f), z, (floatN)(-0x1.55c9dep+0f));
   floatN c = __builtin_elementwise_fma(p_3, z, (floatN)(0x1.03c1e8p+2f));
   // w + w_error = 1 + z·slope_high.
   floatN w = __builtin_elementwise_fma(z, slope_high, (floatN)(1.0f));
-  floatN w_error = __builtin_elementwise_fma(z, slope_high, 1.0f - w);
-  floatN cosine = w + __builtin_elementwise_fma(z, __builtin_elementwise_fma(z, c, slope_low), w_error);
+  floatN w_error = __builtin_elementwise_fma(z, slope_high, __clc_op_sub((floatN)(1.0f), w));
+  floatN cosine = __clc_op_add(w, __builtin_elementwise_fma(z, __builtin_elementwise_fma(z, c, slope_low), w_error));
   // Adding +0 changes nothing but -0.
-  return __clc_sin_of_turns(k, sine, cosine) + 0.0f;
+  floatN y = __clc_sin_of_turns(k, sine, cosine);
+  return __clc_op_add(y, (floatN)(0.0f));
 }
 
 CLC_INLINE doubleN __clc_sinpi_of_halves(ulongN k, doubleN r) {
-  const doubleN pi_low = 0x1.1a62633145c07p-53;
-  const doubleN pi_high = 0x1.921fb54442d18p+1;
-  const doubleN slope_high = -0x1.3bd3cc9be45dep+2;
-  const doubleN slope_low = -0x1.692b71366cc04p-52;
-  doubleN z = r * r;
+  const doubleN pi_low = (double)0x1.1a62633145c07p-53L;
+  const doubleN pi_high = (double)0x1.921fb54442d18p+1L;
+  const doubleN slope_high = (double)-0x1.3bd3cc9be45dep+2L;
+  const doubleN slope_low = (double)-0x1.692b71366cc04p-52L;
+  doubleN z = __clc_op_mul(r, r);
   longN t = __clc_op_unfolded((longN)(5L));
   doubleN p = __builtin_elementwise_fma(__clc_op_sinpi_of_halves_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_sinpi_of_halves_coefficients_f64(t));
   longN t_2 = __clc_op_unfolded((longN)(4L));
@@ -109,7 +121,7 @@ CLC_INLINE doubleN __clc_sinpi_of_halves(ulongN k, doubleN r) {
   longN t_6 = __clc_op_unfolded((longN)(0L));
   doubleN s = __builtin_elementwise_fma(p_5, z, __clc_op_sinpi_of_halves_coefficients_f64(t_6));
   // Where the second term underflows, it was less than half a unit of the result.
-  doubleN sine = __builtin_elementwise_fma(r, pi_high, r * __builtin_elementwise_fma(z, s, pi_low));
+  doubleN sine = __builtin_elementwise_fma(r, pi_high, __clc_op_mul(r, __builtin_elementwise_fma(z, s, pi_low)));
   doubleN p_6 = __builtin_elementwise_fma(__clc_op_sinpi_of_halves_coefficients_f64_b(t), z, __clc_op_sinpi_of_halves_coefficients_f64_b(t_2));
   doubleN p_7 = __builtin_elementwise_fma(p_6, z, __clc_op_sinpi_of_halves_coefficients_f64_b(t_3));
   doubleN p_8 = __builtin_elementwise_fma(p_7, z, __clc_op_sinpi_of_halves_coefficients_f64_b(t_4));
@@ -117,15 +129,16 @@ CLC_INLINE doubleN __clc_sinpi_of_halves(ulongN k, doubleN r) {
   doubleN c = __builtin_elementwise_fma(p_9, z, __clc_op_sinpi_of_halves_coefficients_f64_b(t_6));
   // w + w_error = 1 + z·slope_high.
   doubleN w = __builtin_elementwise_fma(z, slope_high, (doubleN)(1.0));
-  doubleN w_error = __builtin_elementwise_fma(z, slope_high, 1.0 - w);
-  doubleN cosine = w + __builtin_elementwise_fma(z, __builtin_elementwise_fma(z, c, slope_low), w_error);
+  doubleN w_error = __builtin_elementwise_fma(z, slope_high, __clc_op_sub((doubleN)(1.0), w));
+  doubleN cosine = __clc_op_add(w, __builtin_elementwise_fma(z, __builtin_elementwise_fma(z, c, slope_low), w_error));
   // Adding +0 changes nothing but -0.
-  return __clc_sin_of_turns(k, sine, cosine) + 0.0;
+  doubleN y = __clc_sin_of_turns(k, sine, cosine);
+  return __clc_op_add(y, (doubleN)(0.0));
 }
 
 // cos(πx). Its zeros are +0.
 CLC_INTERNAL halfN __clc_cospi(halfN x) {
-  return CLC_CONVERT(__clc_cospi(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_cospi(__clc_op_cast_f32(x)));
 }
 
 CLC_PUBLIC halfN cospi(halfN x) {
@@ -154,7 +167,7 @@ CLC_PUBLIC doubleN cospi(doubleN x) {
 
 // sin(πx). An integer gives a zero with the sign of x.
 CLC_INTERNAL halfN __clc_sinpi(halfN x) {
-  return CLC_CONVERT(__clc_sinpi(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_sinpi(__clc_op_cast_f32(x)));
 }
 
 CLC_PUBLIC halfN sinpi(halfN x) {

@@ -4,10 +4,13 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 static constant double __clc_table_tan_of_turns_coefficients_f64[] = {
-  -0x1.555555555556bp-2, -0x1.6c16c16c11577p-6, -0x1.1566abc3c94c8p-9, -0x1.bbd776b35d54ap-13,
-  -0x1.66a96c24dc103p-16, -0x1.2272816b1cdd5p-19, -0x1.d8cb38367793ap-23, -0x1.69000e672233ep-26,
-  -0x1.ab3e357a89404p-29, 0.0, 0.0, 0.0,
+  (double)-0x1.555555555556bp-2L, (double)-0x1.6c16c16c11577p-6L, (double)-0x1.1566abc3c94c8p-9L, (double)-0x1.bbd776b35d54ap-13L,
+  (double)-0x1.66a96c24dc103p-16L, (double)-0x1.2272816b1cdd5p-19L, (double)-0x1.d8cb38367793ap-23L, (double)-0x1.69000e672233ep-26L,
+  (double)-0x1.ab3e357a89404p-29L, 0.0, 0.0, 0.0,
   0.0, 0.0, 0.0, 0.0,
 };
 
@@ -16,9 +19,17 @@ static constant double __clc_table_tan_of_turns_coefficients_f64[] = {
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL doubleN __clc_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
@@ -51,7 +62,7 @@ CLC_COLD floatN __clc_tan_of_huge_fast(floatN size) {
   doubleN high;
   doubleN low;
   ulongN k = __clc_quarter_turns_huge(CLC_CONVERT(size, doubleN), &high, &low);
-  return __clc_tan_short_fast(CLC_CONVERT(k, uintN), CLC_CONVERT(high + low, floatN));
+  return __clc_tan_short_fast(CLC_CONVERT(k, uintN), CLC_CONVERT(__clc_op_add(high, low), floatN));
 }
 
 // tan(k·π/2 + r) for a double word r of about π/4 at most.
@@ -65,11 +76,11 @@ CLC_INLINE floatN __clc_tan_of_turns(uintN k, floatN r0, floatN r1) {
   // c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
   // Besides the last rounding, that of q costs 0.2 ULP.
   floatN w = __builtin_elementwise_fma(z, q, (floatN)(1.0f));
-  floatN c1 = __builtin_elementwise_fma(__builtin_elementwise_fma(r0 + r0, r1, z_error), q, __builtin_elementwise_fma(z, q, 1.0f - w));
+  floatN c1 = __builtin_elementwise_fma(__builtin_elementwise_fma(__clc_op_add(r0, r0), r1, z_error), q, __builtin_elementwise_fma(z, q, __clc_op_sub((floatN)(1.0f), w)));
   intN even = (k & 1u) == 0u;
   floatN low;
   floatN high = __clc_dw_div(even ? r0 : w, even ? r1 : c1, even ? w : r0, even ? c1 : r1, &low);
-  uintN t = CLC_AS(high + low, uintN) ^ (CLC_AS(CLC_AS(k << 31u, floatN), uintN) & 0x80000000u);
+  uintN t = CLC_AS(__clc_op_add(high, low), uintN) ^ (CLC_AS(CLC_AS(k << 31u, floatN), uintN) & 0x80000000u);
   return CLC_AS(t, floatN);
 }
 
@@ -87,17 +98,17 @@ CLC_INLINE doubleN __clc_tan_of_turns(ulongN k, doubleN r0, doubleN r1) {
   // c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
   // Besides the last rounding, that of q costs 0.2 ULP.
   doubleN w = __builtin_elementwise_fma(z, q, (doubleN)(1.0));
-  doubleN c1 = __builtin_elementwise_fma(__builtin_elementwise_fma(r0 + r0, r1, z_error), q, __builtin_elementwise_fma(z, q, 1.0 - w));
+  doubleN c1 = __builtin_elementwise_fma(__builtin_elementwise_fma(__clc_op_add(r0, r0), r1, z_error), q, __builtin_elementwise_fma(z, q, __clc_op_sub((doubleN)(1.0), w)));
   longN even = (k & 1UL) == 0UL;
   doubleN low;
   doubleN high = __clc_dw_div(even ? r0 : w, even ? r1 : c1, even ? w : r0, even ? c1 : r1, &low);
-  ulongN t = CLC_AS(high + low, ulongN) ^ (CLC_AS(CLC_AS(k << 63UL, doubleN), ulongN) & 0x8000000000000000UL);
+  ulongN t = CLC_AS(__clc_op_add(high, low), ulongN) ^ (CLC_AS(CLC_AS(k << 63UL, doubleN), ulongN) & 0x8000000000000000UL);
   return CLC_AS(t, doubleN);
 }
 
 // tan(k·π/2 + r) for one word r of about π/4 at most.
 CLC_INLINE floatN __clc_tan_short_fast(uintN k, floatN r) {
-  floatN z = r * r;
+  floatN z = __clc_op_mul(r, r);
   floatN p = __builtin_elementwise_fma((floatN)(-0x1.03bf26p-12f), z, (floatN)(-0x1.12d8acp-9f));
   floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(-0x1.6c27cap-6f));
   floatN c = __builtin_elementwise_fma(z, __builtin_elementwise_fma(p_2, z, (floatN)(-0x1.555544p-2f)), (floatN)(1.0f));
@@ -105,14 +116,14 @@ CLC_INLINE floatN __clc_tan_short_fast(uintN k, floatN r) {
   floatN t = even ? r : -c;
   floatN t_2 = even ? c : r;
   floatN seed = __clc_op_approx_recip(t_2);
-  floatN q = t * seed;
+  floatN q = __clc_op_mul(t, seed);
   return __builtin_elementwise_fma(__builtin_elementwise_fma(-q, t_2, t), seed, q);
 }
 
 // The tangent of x radians.
 CLC_INTERNAL halfN __clc_tan(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_tan(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_tan(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -180,7 +191,7 @@ CLC_INTERNAL floatN __clc_tan_fast(floatN x) {
   floatN size = __clc_op_fabs(x);
   intN t = size > 0x1p+16f;
   floatN shifted = __builtin_elementwise_fma(size, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
-  floatN t_2 = shifted - 0x1.8p+23f;
+  floatN t_2 = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
   floatN t_3 = __clc_tan_short_fast(CLC_AS(shifted, uintN), __builtin_elementwise_fma(t_2, third, __builtin_elementwise_fma(t_2, second, __builtin_elementwise_fma(t_2, first, size))));
   floatN y = t_3;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
@@ -199,7 +210,7 @@ CLC_INTERNAL floatN __clc_tan_fast(floatN x) {
 // tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 CLC_INTERNAL halfN __clc_tanpi(halfN x) {
 #if CLC_WIDTH == 1
-  return CLC_CONVERT(__clc_tanpi(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_tanpi(__clc_op_cast_f32(x)));
 #else
   halfN result;
   CLC_EACH_LANE {
@@ -226,7 +237,7 @@ CLC_INTERNAL floatN __clc_tanpi(floatN x) {
   floatN y = t_4;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
-    uintN t_2 = CLC_AS(((k & 1u) == 0u) ? __builtin_elementwise_fma(r, pi_high, r * pi_low) : (floatN)((float)CLC_INFINITY), uintN);
+    uintN t_2 = CLC_AS(((k & 1u) == 0u) ? __builtin_elementwise_fma(r, pi_high, __clc_op_mul(r, pi_low)) : (floatN)((float)CLC_INFINITY), uintN);
     floatN t_3 = CLC_AS(t_2 ^ (CLC_AS(CLC_AS(k << 30u, floatN), uintN) & 0x80000000u), floatN);
     y = t ? t_3 : t_4;
   }
@@ -246,18 +257,18 @@ CLC_PUBLIC floatN tanpi(floatN x) {
 
 CLC_INTERNAL doubleN __clc_tanpi(doubleN x) {
 #if CLC_WIDTH == 1
-  const doubleN pi_low = 0x1.1a62633145c07p-53;
-  const doubleN pi_high = 0x1.921fb54442d18p+1;
+  const doubleN pi_low = (double)0x1.1a62633145c07p-53L;
+  const doubleN pi_high = (double)0x1.921fb54442d18p+1L;
   doubleN r;
   ulongN k = __clc_nearest_half(__clc_op_fabs(x), &r);
-  longN t = __clc_op_fabs(r) < 0x1p-104;
+  longN t = __clc_op_fabs(r) < (double)0x1p-104L;
   doubleN error;
   doubleN high = __clc_two_product(r, pi_high, &error);
   doubleN t_4 = __clc_tan_of_turns(k, high, __builtin_elementwise_fma(r, pi_low, error));
   doubleN y = t_4;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
-    ulongN t_2 = CLC_AS(((k & 1UL) == 0UL) ? __builtin_elementwise_fma(r, pi_high, r * pi_low) : (doubleN)((double)CLC_INFINITY), ulongN);
+    ulongN t_2 = CLC_AS(((k & 1UL) == 0UL) ? __builtin_elementwise_fma(r, pi_high, __clc_op_mul(r, pi_low)) : (doubleN)((double)CLC_INFINITY), ulongN);
     doubleN t_3 = CLC_AS(t_2 ^ (CLC_AS(CLC_AS(k << 62UL, doubleN), ulongN) & 0x8000000000000000UL), doubleN);
     y = t ? t_3 : t_4;
   }

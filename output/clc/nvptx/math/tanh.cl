@@ -4,17 +4,26 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "math/tanh.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
+CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL doubleN __clc_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL floatN __clc_expm1_parts(floatN x, private floatN *out1);
@@ -27,7 +36,7 @@ CLC_INTERNAL floatN __clc_tanh(floatN x);
 
 // The hyperbolic tangent.
 CLC_INTERNAL halfN __clc_tanh(halfN x) {
-  return CLC_CONVERT(__clc_tanh(CLC_CONVERT(x, floatN)), halfN);
+  return __clc_op_cast_f16(__clc_tanh(__clc_op_cast_f32(x)));
 }
 
 CLC_PUBLIC halfN tanh(halfN x) {
@@ -37,7 +46,7 @@ CLC_PUBLIC halfN tanh(halfN x) {
 CLC_INTERNAL floatN __clc_tanh(floatN x) {
   floatN a = __clc_op_fabs(x);
   // From this limit on, the result rounds to 1. NaN stays NaN.
-  floatN twice = __clc_op_min((floatN)(0x1.2b7088p+4f), 2.0f * a);
+  floatN twice = __clc_op_min((floatN)(0x1.2b7088p+4f), __clc_op_mul((floatN)(2.0f), a));
   floatN tail;
   floatN head = __clc_expm1_parts(twice, &tail);
   floatN t1;
@@ -45,8 +54,8 @@ CLC_INTERNAL floatN __clc_tanh(floatN x) {
   floatN error;
   floatN sum = __clc_two_sum(t0, (floatN)(2.0f), &error);
   floatN low;
-  floatN high = __clc_dw_div(t0, t1, sum, error + t1, &low);
-  floatN size = high + low;
+  floatN high = __clc_dw_div(t0, t1, sum, __clc_op_add(error, t1), &low);
+  floatN size = __clc_op_add(high, low);
   return __clc_op_copysign(size, x);
 }
 
@@ -57,7 +66,7 @@ CLC_PUBLIC floatN tanh(floatN x) {
 CLC_INTERNAL doubleN __clc_tanh(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   // From this limit on, the result rounds to 1. NaN stays NaN.
-  doubleN twice = __clc_op_min((doubleN)(0x1.3687a9f1af2b1p+5), 2.0 * a);
+  doubleN twice = __clc_op_min((doubleN)((double)0x1.3687a9f1af2b1p+5L), __clc_op_mul((doubleN)(2.0), a));
   doubleN tail;
   doubleN head = __clc_expm1_parts(twice, &tail);
   doubleN t1;
@@ -65,8 +74,8 @@ CLC_INTERNAL doubleN __clc_tanh(doubleN x) {
   doubleN error;
   doubleN sum = __clc_two_sum(t0, (doubleN)(2.0), &error);
   doubleN low;
-  doubleN high = __clc_dw_div(t0, t1, sum, error + t1, &low);
-  doubleN size = high + low;
+  doubleN high = __clc_dw_div(t0, t1, sum, __clc_op_add(error, t1), &low);
+  doubleN size = __clc_op_add(high, low);
   return __clc_op_copysign(size, x);
 }
 

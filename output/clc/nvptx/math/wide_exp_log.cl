@@ -4,21 +4,24 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 static constant double __clc_table_wide_exp_reduced_coefficients_f64[] = {
-  0x1.555555555555bp-3, 0x1.555555555552ep-5, 0x1.111111110ed02p-7, 0x1.6c16c16c27e55p-10,
-  0x1.a01a01b38519ep-13, 0x1.a01a014f6a69bp-16, 0x1.71ddef93cfedfp-19, 0x1.27e59006462c4p-22,
-  0x1.af6d7de0d5e5ap-26, 0x1.1e67c95cd745dp-29, 0.0, 0.0,
+  (double)0x1.555555555555bp-3L, (double)0x1.555555555552ep-5L, (double)0x1.111111110ed02p-7L, (double)0x1.6c16c16c27e55p-10L,
+  (double)0x1.a01a01b38519ep-13L, (double)0x1.a01a014f6a69bp-16L, (double)0x1.71ddef93cfedfp-19L, (double)0x1.27e59006462c4p-22L,
+  (double)0x1.af6d7de0d5e5ap-26L, (double)0x1.1e67c95cd745dp-29L, 0.0, 0.0,
   0.0, 0.0, 0.0, 0.0,
 };
 
 static constant double __clc_table_wide_log_reduced_coefficients_f64[] = {
-  1.0, -0x1.ffdac906279a1p-1, 0x1.ffdac906279a1p-1, -0x1.09c1433eed78bp+0,
-  0x1.09c1433eed753p+0, 0.0, 0.0, 0.0,
+  1.0, (double)-0x1.ffdac906279a1p-1L, (double)0x1.ffdac906279a1p-1L, (double)-0x1.09c1433eed78bp+0L,
+  (double)0x1.09c1433eed753p+0L, 0.0, 0.0, 0.0,
 };
 
 static constant double __clc_table_wide_log_reduced_coefficients_f64_b[] = {
-  0x1.9999999999996p-2, 0x1.2492492492f51p-2, 0x1.c71c71c5968ffp-3, 0x1.745d18295611cp-3,
-  0x1.3b1364c97cdb8p-3, 0x1.11206f231f74dp-3, 0x1.de3d72ce4fdaep-4, 0x1.eac5a7e15549ap-4,
+  (double)0x1.9999999999996p-2L, (double)0x1.2492492492f51p-2L, (double)0x1.c71c71c5968ffp-3L, (double)0x1.745d18295611cp-3L,
+  (double)0x1.3b1364c97cdb8p-3L, (double)0x1.11206f231f74dp-3L, (double)0x1.de3d72ce4fdaep-4L, (double)0x1.eac5a7e15549ap-4L,
 };
 
 #define CLC_BODY "math/wide_exp_log.cl"
@@ -26,10 +29,16 @@ static constant double __clc_table_wide_log_reduced_coefficients_f64_b[] = {
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL doubleN __clc_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
@@ -100,7 +109,7 @@ CLC_INLINE floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *o
   const floatN ln2_high = -0x1.62e43p-1f;
   const floatN ln2_low = 0x1.05c61p-29f;
   floatN shifted = __builtin_elementwise_fma(x0, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
-  floatN k = shifted - 0x1.8p+23f;
+  floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
   // r is exact: it is small, and a multiple of the last bit of x or of k·high.
   floatN r = __builtin_elementwise_fma(k, ln2_high, x0);
   floatN r_low = __builtin_elementwise_fma(k, ln2_low, x1);
@@ -111,7 +120,7 @@ CLC_INLINE floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *o
   floatN p_4 = __builtin_elementwise_fma(p_3, r, (floatN)(0x1.555554p-3f));
   floatN inner = __builtin_elementwise_fma(r, p_4, (floatN)(0.5f));
   floatN t_2;
-  floatN t = __clc_wide_horner_step(r, inner, __builtin_elementwise_fma(r, p_4, 0.5f - inner), (floatN)(1.0f), &t_2);
+  floatN t = __clc_wide_horner_step(r, inner, __builtin_elementwise_fma(r, p_4, __clc_op_sub((floatN)(0.5f), inner)), (floatN)(1.0f), &t_2);
   floatN low;
   floatN high = __clc_wide_horner_step(r, t, t_2, (floatN)(1.0f), &low);
   *out1 = __builtin_elementwise_fma(high, r_low, low);
@@ -120,10 +129,10 @@ CLC_INLINE floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *o
 }
 
 CLC_INLINE doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2) {
-  const doubleN ln2_high = -0x1.62e42fefa39efp-1;
-  const doubleN ln2_low = -0x1.abc9e3b39803fp-56;
-  doubleN shifted = __builtin_elementwise_fma(x0, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+52));
-  doubleN k = shifted - 0x1.8p+52;
+  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
+  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
+  doubleN shifted = __builtin_elementwise_fma(x0, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
   // r is exact: it is small, and a multiple of the last bit of x or of k·high.
   doubleN r = __builtin_elementwise_fma(k, ln2_high, x0);
   doubleN r_low = __builtin_elementwise_fma(k, ln2_low, x1);
@@ -139,7 +148,7 @@ CLC_INLINE doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private double
   doubleN p_9 = __builtin_elementwise_fma(p_8, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(0L))));
   doubleN inner = __builtin_elementwise_fma(r, p_9, (doubleN)(0.5));
   doubleN t_2;
-  doubleN t = __clc_wide_horner_step(r, inner, __builtin_elementwise_fma(r, p_9, 0.5 - inner), (doubleN)(1.0), &t_2);
+  doubleN t = __clc_wide_horner_step(r, inner, __builtin_elementwise_fma(r, p_9, __clc_op_sub((doubleN)(0.5), inner)), (doubleN)(1.0), &t_2);
   doubleN low;
   doubleN high = __clc_wide_horner_step(r, t, t_2, (doubleN)(1.0), &low);
   *out1 = __builtin_elementwise_fma(high, r_low, low);
@@ -151,13 +160,13 @@ CLC_INLINE doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private double
 // so that their difference is exact.
 CLC_INLINE floatN __clc_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1) {
   floatN high = __builtin_elementwise_fma(a, b0, c);
-  *out1 = __builtin_elementwise_fma(a, b1, __builtin_elementwise_fma(a, b0, c - high));
+  *out1 = __builtin_elementwise_fma(a, b1, __builtin_elementwise_fma(a, b0, __clc_op_sub(c, high)));
   return high;
 }
 
 CLC_INLINE doubleN __clc_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1) {
   doubleN high = __builtin_elementwise_fma(a, b0, c);
-  *out1 = __builtin_elementwise_fma(a, b1, __builtin_elementwise_fma(a, b0, c - high));
+  *out1 = __builtin_elementwise_fma(a, b1, __builtin_elementwise_fma(a, b0, __clc_op_sub(c, high)));
   return high;
 }
 
@@ -180,7 +189,7 @@ CLC_INLINE floatN __clc_wide_log_reduced(floatN k, floatN f, private floatN *out
   const floatN third_high = 0x1.555556p-1f;
   const floatN third_low = -0x1.555556p-26f;
   // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
-  floatN s = f * __clc_op_approx_recip(f + 2.0f);
+  floatN s = __clc_op_mul(f, __clc_op_approx_recip(__clc_op_add(f, (floatN)(2.0f))));
   floatN residual = __builtin_elementwise_fma(-s, f, __builtin_elementwise_fma(s, (floatN)(-2.0f), f));
   floatN p = __builtin_elementwise_fma((floatN)(-0x1.07c4eep+0f), s, (floatN)(0x1.07c636p+0f));
   floatN p_2 = __builtin_elementwise_fma(p, s, (floatN)(-0x1.fff146p-1f));
@@ -192,27 +201,27 @@ CLC_INLINE floatN __clc_wide_log_reduced(floatN k, floatN f, private floatN *out
   floatN p_3 = __builtin_elementwise_fma((floatN)(0x1.dfa254p-3f), z, (floatN)(0x1.24527cp-2f));
   floatN q = __builtin_elementwise_fma(p_3, z, (floatN)(0x1.999ap-2f));
   floatN b = __builtin_elementwise_fma(z, q, third_high);
-  floatN b_low = __builtin_elementwise_fma(z, q, third_high - b) + __builtin_elementwise_fma(z_low, q, third_low);
+  floatN b_low = __clc_op_add(__builtin_elementwise_fma(z, q, __clc_op_sub(third_high, b)), __builtin_elementwise_fma(z_low, q, third_low));
   floatN cube_error;
   floatN cube = __clc_two_product(s, z, &cube_error);
   floatN error;
-  floatN log_m = __clc_wide_horner_step(cube, b, b_low, s + s, &error);
+  floatN log_m = __clc_wide_horner_step(cube, b, b_low, __clc_op_add(s, s), &error);
   floatN log_m_low = __builtin_elementwise_fma(__builtin_elementwise_fma(s, z_low, cube_error), b, __builtin_elementwise_fma(residual, slope, error));
   floatN t_2;
-  floatN t = __clc_dw_fast_add(k * 0x1.62e4p-1f, k * 0x1.7f7d1cp-20f, log_m, log_m_low, &t_2);
+  floatN t = __clc_dw_fast_add(__clc_op_mul(k, (floatN)(0x1.62e4p-1f)), __clc_op_mul(k, (floatN)(0x1.7f7d1cp-20f)), log_m, log_m_low, &t_2);
   *out1 = t_2;
   return t;
 }
 
 CLC_INLINE doubleN __clc_wide_log_reduced(doubleN k, doubleN f, private doubleN *out1) {
-  const doubleN third_high = 0x1.5555555555555p-1;
-  const doubleN third_low = 0x1.5555555555555p-55;
+  const doubleN third_high = (double)0x1.5555555555555p-1L;
+  const doubleN third_low = (double)0x1.5555555555555p-55L;
   // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
-  doubleN t = f + 2.0;
+  doubleN t = __clc_op_add(f, (doubleN)(2.0));
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y = __clc_op_seed_recip(t);
   doubleN e = __builtin_elementwise_fma(-t, y, (doubleN)(1.0));
-  doubleN s = f * __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y);
+  doubleN s = __clc_op_mul(f, __builtin_elementwise_fma(y, __builtin_elementwise_fma(e, e, e), y));
   doubleN residual = __builtin_elementwise_fma(-s, f, __builtin_elementwise_fma(s, (doubleN)(-2.0), f));
   longN t_2 = __clc_op_unfolded((longN)(4L));
   longN t_3 = __clc_op_unfolded((longN)(3L));
@@ -234,14 +243,14 @@ CLC_INLINE doubleN __clc_wide_log_reduced(doubleN k, doubleN f, private doubleN 
   doubleN p_9 = __builtin_elementwise_fma(p_8, z, __clc_op_wide_log_reduced_coefficients_f64_b(t_5));
   doubleN q = __builtin_elementwise_fma(p_9, z, __clc_op_wide_log_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(0L))));
   doubleN b = __builtin_elementwise_fma(z, q, third_high);
-  doubleN b_low = __builtin_elementwise_fma(z, q, third_high - b) + __builtin_elementwise_fma(z_low, q, third_low);
+  doubleN b_low = __clc_op_add(__builtin_elementwise_fma(z, q, __clc_op_sub(third_high, b)), __builtin_elementwise_fma(z_low, q, third_low));
   doubleN cube_error;
   doubleN cube = __clc_two_product(s, z, &cube_error);
   doubleN error;
-  doubleN log_m = __clc_wide_horner_step(cube, b, b_low, s + s, &error);
+  doubleN log_m = __clc_wide_horner_step(cube, b, b_low, __clc_op_add(s, s), &error);
   doubleN log_m_low = __builtin_elementwise_fma(__builtin_elementwise_fma(s, z_low, cube_error), b, __builtin_elementwise_fma(residual, slope, error));
   doubleN t_7;
-  doubleN t_6 = __clc_dw_fast_add(k * 0x1.62e42fefa38p-1, k * 0x1.ef35793c7673p-45, log_m, log_m_low, &t_7);
+  doubleN t_6 = __clc_dw_fast_add(__clc_op_mul(k, (doubleN)((double)0x1.62e42fefa38p-1L)), __clc_op_mul(k, (doubleN)((double)0x1.ef35793c7673p-45L)), log_m, log_m_low, &t_7);
   *out1 = t_7;
   return t_6;
 }

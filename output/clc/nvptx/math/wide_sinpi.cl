@@ -4,11 +4,14 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 static constant double __clc_table_wide_sinpi_coefficients_f64[] = {
-  0x1.921fb54442d18p+1, -0x1.4abbce625be53p+2, 0x1.466bc6775aae2p+1, -0x1.32d2cce62bd51p-1,
-  0x1.50783487ebdfcp-4, -0x1.e3074fdc28a55p-8, 0x1.e8f4337c94cd1p-12, -0x1.6fad4440506c1p-16,
-  0x1.aabac0f923e3ap-21, -0x1.7eb4b0ebf34b2p-26, 0x1.1a61af580a49ap-53, 0x1.065ed81c15729p-52,
-  -0x1.c3df5482a189ep-53, -0x1.b1d0c62079f9ap-55, 0.0, 0.0,
+  (double)0x1.921fb54442d18p+1L, (double)-0x1.4abbce625be53p+2L, (double)0x1.466bc6775aae2p+1L, (double)-0x1.32d2cce62bd51p-1L,
+  (double)0x1.50783487ebdfcp-4L, (double)-0x1.e3074fdc28a55p-8L, (double)0x1.e8f4337c94cd1p-12L, (double)-0x1.6fad4440506c1p-16L,
+  (double)0x1.aabac0f923e3ap-21L, (double)-0x1.7eb4b0ebf34b2p-26L, (double)0x1.1a61af580a49ap-53L, (double)0x1.065ed81c15729p-52L,
+  (double)-0x1.c3df5482a189ep-53L, (double)-0x1.b1d0c62079f9ap-55L, 0.0, 0.0,
 };
 
 #define CLC_BODY "math/wide_sinpi.cl"
@@ -20,8 +23,12 @@ CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL floatN __clc_op_rint(floatN x);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL doubleN __clc_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
@@ -42,13 +49,13 @@ CLC_INLINE doubleN __clc_op_wide_sinpi_coefficients_f64(longN i) {
 
 // The r in [-1/2, 1/2] with sin(πr) = sin(πx), exactly. It is +0 for an integer.
 CLC_INLINE floatN __clc_sinpi_folded(floatN x) {
-  floatN u = __builtin_elementwise_fma(__clc_op_rint(x * 0.5f), (floatN)(-2.0f), x);
-  return __clc_op_max(__clc_op_min(u, 1.0f - u), -1.0f - u);
+  floatN u = __builtin_elementwise_fma(__clc_op_rint(__clc_op_mul(x, (floatN)(0.5f))), (floatN)(-2.0f), x);
+  return __clc_op_max(__clc_op_min(u, __clc_op_sub((floatN)(1.0f), u)), __clc_op_sub((floatN)(-1.0f), u));
 }
 
 CLC_INLINE doubleN __clc_sinpi_folded(doubleN x) {
-  doubleN u = __builtin_elementwise_fma(__clc_op_rint(x * 0.5), (doubleN)(-2.0), x);
-  return __clc_op_max(__clc_op_min(u, 1.0 - u), -1.0 - u);
+  doubleN u = __builtin_elementwise_fma(__clc_op_rint(__clc_op_mul(x, (doubleN)(0.5))), (doubleN)(-2.0), x);
+  return __clc_op_max(__clc_op_min(u, __clc_op_sub((doubleN)(1.0), u)), __clc_op_sub((doubleN)(-1.0), u));
 }
 
 // sin(πx) as a normalised double word, within 2^-63 of its size if that is above 2^-960.

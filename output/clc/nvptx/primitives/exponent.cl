@@ -4,16 +4,31 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "primitives/exponent.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL halfN __clc_op_add(halfN a, halfN b);
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL halfN __clc_op_bitcast_f16(shortN a);
+CLC_INTERNAL halfN __clc_op_bitcast_f16(ushortN a);
+CLC_INTERNAL ushortN __clc_op_bitcast_u16(halfN a);
+CLC_INTERNAL intN __clc_op_eq(halfN a, halfN b);
 CLC_INTERNAL halfN __clc_op_fabs(halfN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL floatN __clc_op_flushed(floatN x);
+CLC_INTERNAL intN __clc_op_gt(halfN a, halfN b);
 CLC_INTERNAL intN __clc_op_max(intN a, intN b);
 CLC_INTERNAL intN __clc_op_min(intN a, intN b);
+CLC_INTERNAL halfN __clc_op_mul(halfN a, halfN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL halfN __clc_normalised(halfN x, private shortN *out1);
 CLC_INTERNAL floatN __clc_normalised(floatN x, private intN *out1);
 CLC_INTERNAL doubleN __clc_normalised(doubleN x, private longN *out1);
@@ -22,9 +37,9 @@ CLC_INTERNAL doubleN __clc_normalised(doubleN x, private longN *out1);
 CLC_INLINE intN __clc_op_exponent(halfN x) {
   shortN shift;
   halfN normal = __clc_normalised(x, &shift);
-  shortN field = CLC_AS((ushortN)((ushortN)(CLC_AS(normal, ushortN) & (ushort)31744) >> (ushort)10), shortN);
+  shortN field = CLC_AS((ushortN)((ushortN)(__clc_op_bitcast_u16(normal) & (ushort)31744) >> (ushort)10), shortN);
   halfN size = __clc_op_fabs(x);
-  intN t = CLC_CONVERT((shortN)((size + size > size) ? CLC_WRAP32(CLC_WRAP32(field, -, (shortN)((short)14), shortN), -, shift, shortN) : (shortN)((short)0)), intN);
+  intN t = CLC_CONVERT((shortN)(CLC_CONVERT(__clc_op_gt(__clc_op_add(size, size), size), shortN) ? CLC_WRAP32(CLC_WRAP32(field, -, (shortN)((short)14), shortN), -, shift, shortN) : (shortN)((short)0)), intN);
   return t;
 }
 
@@ -33,7 +48,7 @@ CLC_INLINE intN __clc_op_exponent(floatN x) {
   floatN normal = __clc_normalised(x, &shift);
   intN field = CLC_AS((CLC_AS(normal, uintN) & 0x7f800000u) >> 23u, intN);
   floatN size = __clc_op_fabs(x);
-  return (size + size > size) ? CLC_WRAP32(CLC_WRAP32(field, -, (intN)(126), intN), -, shift, intN) : (intN)(0);
+  return (__clc_op_add(size, size) > size) ? CLC_WRAP32(CLC_WRAP32(field, -, (intN)(126), intN), -, shift, intN) : (intN)(0);
 }
 
 CLC_INLINE intN __clc_op_exponent(doubleN x) {
@@ -41,7 +56,7 @@ CLC_INLINE intN __clc_op_exponent(doubleN x) {
   doubleN normal = __clc_normalised(x, &shift);
   longN field = CLC_AS((CLC_AS(normal, ulongN) & 0x7ff0000000000000UL) >> 52UL, longN);
   doubleN size = __clc_op_fabs(x);
-  intN t = CLC_CONVERT((size + size > size) ? CLC_WRAP64(CLC_WRAP64(field, -, (longN)(1022L), longN), -, shift, longN) : (longN)(0L), intN);
+  intN t = CLC_CONVERT((__clc_op_add(size, size) > size) ? CLC_WRAP64(CLC_WRAP64(field, -, (longN)(1022L), longN), -, shift, longN) : (longN)(0L), intN);
   return t;
 }
 
@@ -49,17 +64,17 @@ CLC_INLINE intN __clc_op_exponent(doubleN x) {
 CLC_INLINE halfN __clc_op_fraction(halfN x) {
   shortN t;
   halfN normal = __clc_normalised(x, &t);
-  halfN scaled = CLC_AS((ushortN)((ushortN)(CLC_AS(normal, ushortN) & (ushort)33791) | (ushort)14336), halfN);
+  halfN scaled = __clc_op_bitcast_f16((ushortN)((ushortN)(__clc_op_bitcast_u16(normal) & (ushort)33791) | (ushort)14336));
   halfN size = __clc_op_fabs(x);
-  return (size + size > size) ? scaled : normal;
+  return CLC_CONVERT(__clc_op_gt(__clc_op_add(size, size), size), shortN) ? scaled : normal;
 }
 
 CLC_INLINE floatN __clc_op_fraction(floatN x) {
   intN t;
-  floatN normal = __clc_normalised(x, &t);
+  floatN normal = __clc_normalised(__clc_op_flushed(x), &t);
   floatN scaled = CLC_AS((CLC_AS(normal, uintN) & 0x807fffffu) | 0x3f000000u, floatN);
   floatN size = __clc_op_fabs(x);
-  return (size + size > size) ? scaled : normal;
+  return (__clc_op_add(size, size) > size) ? scaled : normal;
 }
 
 CLC_INLINE doubleN __clc_op_fraction(doubleN x) {
@@ -67,7 +82,7 @@ CLC_INLINE doubleN __clc_op_fraction(doubleN x) {
   doubleN normal = __clc_normalised(x, &t);
   doubleN scaled = CLC_AS((CLC_AS(normal, ulongN) & 0x800fffffffffffffUL) | 0x3fe0000000000000UL, doubleN);
   doubleN size = __clc_op_fabs(x);
-  return (size + size > size) ? scaled : normal;
+  return (__clc_op_add(size, size) > size) ? scaled : normal;
 }
 
 // x * 2^n, rounded once.
@@ -77,7 +92,7 @@ CLC_INLINE halfN __clc_op_ldexp(halfN x, intN n) {
   shortN e = CLC_CONVERT(__clc_op_min(__clc_op_max(CLC_WRAP32(__clc_op_exponent(x), +, n_2, intN), (intN)(-26)), (intN)(17)), shortN);
   // Half of e leaves the fraction normal, so only the second product rounds.
   shortN first = (shortN)(e >> (short)1);
-  halfN t = __clc_op_fraction(x) * CLC_AS((shortN)(CLC_WRAP32(first, +, (shortN)((short)15), shortN) << (short)10), halfN) * CLC_AS((shortN)(CLC_WRAP32(CLC_WRAP32(e, -, first, shortN), +, (shortN)((short)15), shortN) << (short)10), halfN);
+  halfN t = __clc_op_mul(__clc_op_mul(__clc_op_fraction(x), __clc_op_bitcast_f16((shortN)(CLC_WRAP32(first, +, (shortN)((short)15), shortN) << (short)10))), __clc_op_bitcast_f16((shortN)(CLC_WRAP32(CLC_WRAP32(e, -, first, shortN), +, (shortN)((short)15), shortN) << (short)10)));
   return t;
 }
 
@@ -87,7 +102,7 @@ CLC_INLINE floatN __clc_op_ldexp(floatN x, intN n) {
   intN e = __clc_op_min(__clc_op_max(CLC_WRAP32(__clc_op_exponent(x), +, n_2, intN), (intN)(-151)), (intN)(129));
   // Half of e leaves the fraction normal, so only the second product rounds.
   intN first = e >> 1;
-  floatN t = __clc_op_fraction(x) * CLC_AS(CLC_WRAP32(first, +, (intN)(127), intN) << 23, floatN) * CLC_AS(CLC_WRAP32(CLC_WRAP32(e, -, first, intN), +, (intN)(127), intN) << 23, floatN);
+  floatN t = __clc_op_mul(__clc_op_mul(__clc_op_fraction(x), CLC_AS(CLC_WRAP32(first, +, (intN)(127), intN) << 23, floatN)), CLC_AS(CLC_WRAP32(CLC_WRAP32(e, -, first, intN), +, (intN)(127), intN) << 23, floatN));
   return t;
 }
 
@@ -97,46 +112,46 @@ CLC_INLINE doubleN __clc_op_ldexp(doubleN x, intN n) {
   longN e = CLC_CONVERT(__clc_op_min(__clc_op_max(CLC_WRAP32(__clc_op_exponent(x), +, n_2, intN), (intN)(-1076)), (intN)(1025)), longN);
   // Half of e leaves the fraction normal, so only the second product rounds.
   longN first = e >> 1L;
-  doubleN t = __clc_op_fraction(x) * CLC_AS(CLC_WRAP64(first, +, (longN)(1023L), longN) << 52L, doubleN) * CLC_AS(CLC_WRAP64(CLC_WRAP64(e, -, first, longN), +, (longN)(1023L), longN) << 52L, doubleN);
+  doubleN t = __clc_op_mul(__clc_op_mul(__clc_op_fraction(x), CLC_AS(CLC_WRAP64(first, +, (longN)(1023L), longN) << 52L, doubleN)), CLC_AS(CLC_WRAP64(CLC_WRAP64(e, -, first, longN), +, (longN)(1023L), longN) << 52L, doubleN));
   return t;
 }
 
 // floor(log2(|x|)), as a float.
 CLC_INLINE halfN __clc_op_logb(halfN x) {
   halfN size = __clc_op_fabs(x);
-  halfN t = (size + size > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), halfN) : ((x == 0.0h) ? (halfN)((half)-CLC_INFINITY) : size);
+  halfN t = CLC_CONVERT(__clc_op_gt(__clc_op_add(size, size), size), shortN) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), halfN) : (CLC_CONVERT(__clc_op_eq(x, (halfN)(0.0h)), shortN) ? (halfN)((half)-CLC_INFINITY) : size);
   return t;
 }
 
 CLC_INLINE floatN __clc_op_logb(floatN x) {
   floatN size = __clc_op_fabs(x);
-  floatN t = (size + size > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), floatN) : ((x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : size);
+  floatN t = (__clc_op_add(size, size) > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), floatN) : ((x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : size);
   return t;
 }
 
 CLC_INLINE doubleN __clc_op_logb(doubleN x) {
   doubleN size = __clc_op_fabs(x);
-  doubleN t = (size + size > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), doubleN) : ((x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : size);
+  doubleN t = (__clc_op_add(size, size) > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), doubleN) : ((x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : size);
   return t;
 }
 
 // A normal number with the significand of x, and the power of two that scaled it.
 CLC_INLINE halfN __clc_normalised(halfN x, private shortN *out1) {
-  shortN subnormal = (ushortN)(CLC_AS(x, ushortN) & (ushort)31744) == (ushort)0;
+  shortN subnormal = (ushortN)(__clc_op_bitcast_u16(x) & (ushort)31744) <= (ushort)1024;
   *out1 = (shortN)(subnormal ? (shortN)((short)11) : (shortN)((short)0));
-  return subnormal ? x * 2048.0h : x;
+  return subnormal ? __clc_op_mul(x, (halfN)(2048.0h)) : x;
 }
 
 CLC_INLINE floatN __clc_normalised(floatN x, private intN *out1) {
   intN subnormal = (CLC_AS(x, uintN) & 0x7f800000u) == 0u;
   *out1 = subnormal ? (intN)(24) : (intN)(0);
-  return subnormal ? x * 0x1p+24f : x;
+  return subnormal ? __clc_op_mul(x, (floatN)(0x1p+24f)) : x;
 }
 
 CLC_INLINE doubleN __clc_normalised(doubleN x, private longN *out1) {
   longN subnormal = (CLC_AS(x, ulongN) & 0x7ff0000000000000UL) == 0UL;
   *out1 = subnormal ? (longN)(53L) : (longN)(0L);
-  return subnormal ? x * 0x1p+53 : x;
+  return subnormal ? __clc_op_mul(x, (doubleN)((double)0x1p+53L)) : x;
 }
 
 #endif

@@ -4,6 +4,9 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "primitives/integer.cl"
 #include "../gentype.inc"
 
@@ -45,7 +48,7 @@ CLC_INLINE ulongN __clc_op_add_sat(ulongN a, ulongN b) {
 // The sum of the products of the bytes of a and b. A signed word has signed bytes.
 CLC_INLINE intN __clc_op_dot4_i32(intN a, intN b) {
 #if CLC_WIDTH == 1
-  return ({ int sum; __asm__("dp4a.s32.s32 %0, %1, %2, 0;" : "=r"(sum) : "r"(a), "r"(b)); sum; });
+  return ({ int sum; CLC_REQUIRE(610); __asm__("dp4a.s32.s32 %0, %1, %2, 0;" : "=r"(sum) : "r"(a), "r"(b)); sum; });
 #else
   intN result;
   CLC_EACH_LANE {
@@ -57,7 +60,7 @@ CLC_INLINE intN __clc_op_dot4_i32(intN a, intN b) {
 
 CLC_INLINE intN __clc_op_dot4_i32(uintN a, intN b) {
 #if CLC_WIDTH == 1
-  return ({ int sum; __asm__("dp4a.u32.s32 %0, %1, %2, 0;" : "=r"(sum) : "r"(a), "r"(b)); sum; });
+  return ({ int sum; CLC_REQUIRE(610); __asm__("dp4a.u32.s32 %0, %1, %2, 0;" : "=r"(sum) : "r"(a), "r"(b)); sum; });
 #else
   intN result;
   CLC_EACH_LANE {
@@ -69,7 +72,7 @@ CLC_INLINE intN __clc_op_dot4_i32(uintN a, intN b) {
 
 CLC_INLINE intN __clc_op_dot4_u32(intN a, uintN b) {
 #if CLC_WIDTH == 1
-  return ({ int sum; __asm__("dp4a.s32.u32 %0, %1, %2, 0;" : "=r"(sum) : "r"(a), "r"(b)); sum; });
+  return ({ int sum; CLC_REQUIRE(610); __asm__("dp4a.s32.u32 %0, %1, %2, 0;" : "=r"(sum) : "r"(a), "r"(b)); sum; });
 #else
   intN result;
   CLC_EACH_LANE {
@@ -81,7 +84,7 @@ CLC_INLINE intN __clc_op_dot4_u32(intN a, uintN b) {
 
 CLC_INLINE intN __clc_op_dot4_u32(uintN a, uintN b) {
 #if CLC_WIDTH == 1
-  return ({ int sum; __asm__("dp4a.u32.u32 %0, %1, %2, 0;" : "=r"(sum) : "r"(a), "r"(b)); sum; });
+  return ({ int sum; CLC_REQUIRE(610); __asm__("dp4a.u32.u32 %0, %1, %2, 0;" : "=r"(sum) : "r"(a), "r"(b)); sum; });
 #else
   intN result;
   CLC_EACH_LANE {

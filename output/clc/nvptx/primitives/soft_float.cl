@@ -4,23 +4,31 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+#include "../target.h"
+
 #define CLC_BODY "primitives/soft_float.cl"
 #include "../gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
+
 // The sum and its rounding error, whatever the sizes of a and b (Knuth).
 CLC_INLINE floatN __clc_two_sum(floatN a, floatN b, private floatN *out1) {
-  floatN sum = a + b;
-  floatN b_part = sum - a;
-  *out1 = a - (sum - b_part) + (b - b_part);
+  floatN sum = __clc_op_add(a, b);
+  floatN b_part = __clc_op_sub(sum, a);
+  *out1 = __clc_op_add(__clc_op_sub(a, __clc_op_sub(sum, b_part)), __clc_op_sub(b, b_part));
   return sum;
 }
 
 CLC_INLINE doubleN __clc_two_sum(doubleN a, doubleN b, private doubleN *out1) {
-  doubleN sum = a + b;
-  doubleN b_part = sum - a;
-  *out1 = a - (sum - b_part) + (b - b_part);
+  doubleN sum = __clc_op_add(a, b);
+  doubleN b_part = __clc_op_sub(sum, a);
+  *out1 = __clc_op_add(__clc_op_sub(a, __clc_op_sub(sum, b_part)), __clc_op_sub(b, b_part));
   return sum;
 }
 

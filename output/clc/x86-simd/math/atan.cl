@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/atan.cl"
 #include "../gentype.inc"
 
@@ -51,7 +53,7 @@ CLC_COLD floatN __clc_atan_of_extreme_ratio(floatN a, floatN b, intN left) {
   floatN b_fraction = __clc_atan_operand(b, (intN)(-508), (intN)(508), &b_exponent);
   intN gap = CLC_WRAP32(a_exponent, -, b_exponent, intN);
   intN kept = __clc_op_min(__clc_op_max(gap, (intN)(-46)), (intN)(46));
-  floatN angle = __clc_atan_of_ratio(a_fraction * CLC_AS(CLC_WRAP32(kept, +, (intN)(127), intN) << 23, floatN), b_fraction, left);
+  floatN angle = __clc_atan_of_ratio(CLC_FENCE(a_fraction * CLC_AS(CLC_WRAP32(kept, +, (intN)(127), intN) << 23, floatN)), b_fraction, left);
   return __clc_op_ldexp(angle, left ? (intN)(0) : __clc_op_min(CLC_WRAP32(gap, -, kept, intN), (intN)(0)));
 }
 
@@ -63,7 +65,7 @@ CLC_COLD doubleN __clc_atan_of_extreme_ratio(doubleN a, doubleN b, intN left) {
   doubleN b_fraction = __clc_atan_operand(b, (intN)(-4092), (intN)(4092), &b_exponent);
   intN gap = CLC_WRAP32(a_exponent, -, b_exponent, intN);
   intN kept = __clc_op_min(__clc_op_max(gap, (intN)(-104)), (intN)(104));
-  doubleN angle = __clc_atan_of_ratio(a_fraction * CLC_AS(CLC_WRAP64(CLC_CONVERT(kept, longN), +, (longN)(1023L), longN) << 52L, doubleN), b_fraction, left);
+  doubleN angle = __clc_atan_of_ratio(CLC_FENCE(a_fraction * CLC_AS(CLC_WRAP64(CLC_CONVERT(kept, longN), +, (longN)(1023L), longN) << 52L, doubleN)), b_fraction, left);
   return __clc_op_ldexp(angle, left ? (intN)(0) : __clc_op_min(CLC_WRAP32(gap, -, kept, intN), (intN)(0)));
 }
 
@@ -75,7 +77,7 @@ CLC_COLD floatN __clc_atan_of_extreme_ratio_over_pi(floatN a, floatN b, intN lef
   floatN b_fraction = __clc_atan_operand(b, (intN)(-508), (intN)(508), &b_exponent);
   intN gap = CLC_WRAP32(a_exponent, -, b_exponent, intN);
   intN kept = __clc_op_min(__clc_op_max(gap, (intN)(-46)), (intN)(46));
-  floatN angle = __clc_atan_of_ratio_over_pi(a_fraction * CLC_AS(CLC_WRAP32(kept, +, (intN)(127), intN) << 23, floatN), b_fraction, left);
+  floatN angle = __clc_atan_of_ratio_over_pi(CLC_FENCE(a_fraction * CLC_AS(CLC_WRAP32(kept, +, (intN)(127), intN) << 23, floatN)), b_fraction, left);
   return __clc_op_ldexp(angle, left ? (intN)(0) : __clc_op_min(CLC_WRAP32(gap, -, kept, intN), (intN)(0)));
 }
 
@@ -87,7 +89,7 @@ CLC_COLD doubleN __clc_atan_of_extreme_ratio_over_pi(doubleN a, doubleN b, intN 
   doubleN b_fraction = __clc_atan_operand(b, (intN)(-4092), (intN)(4092), &b_exponent);
   intN gap = CLC_WRAP32(a_exponent, -, b_exponent, intN);
   intN kept = __clc_op_min(__clc_op_max(gap, (intN)(-104)), (intN)(104));
-  doubleN angle = __clc_atan_of_ratio_over_pi(a_fraction * CLC_AS(CLC_WRAP64(CLC_CONVERT(kept, longN), +, (longN)(1023L), longN) << 52L, doubleN), b_fraction, left);
+  doubleN angle = __clc_atan_of_ratio_over_pi(CLC_FENCE(a_fraction * CLC_AS(CLC_WRAP64(CLC_CONVERT(kept, longN), +, (longN)(1023L), longN) << 52L, doubleN)), b_fraction, left);
   return __clc_op_ldexp(angle, left ? (intN)(0) : __clc_op_min(CLC_WRAP32(gap, -, kept, intN), (intN)(0)));
 }
 
@@ -96,19 +98,19 @@ CLC_INLINE floatN __clc_atan_of_ratio(floatN a, floatN b, intN left) {
   intN steep = a > b;
   floatN small = steep ? b : a;
   floatN large = steep ? a : b;
-  intN middle = small + small > large;
+  intN middle = CLC_FENCE(small + small) > large;
   floatN n = middle ? (floatN)(0.5f) : (steep ? (floatN)(1.0f) : (floatN)(0.0f));
   floatN above = middle ? a - b : (steep ? -b : a);
   floatN sum_error;
   floatN sum = __clc_fast_two_sum(large, middle ? small : (floatN)(0.0f), &sum_error);
   floatN n_2 = left ? 2.0f - n : n;
   floatN above_2 = left ? -above : above;
-  floatN inverse = 1.0f / sum;
-  floatN t = above_2 * inverse;
+  floatN inverse = CLC_FENCE(1.0f / sum);
+  floatN t = CLC_FENCE(above_2 * inverse);
   floatN t_2 = -t;
-  floatN t_low = __builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse;
+  floatN t_low = CLC_FENCE(__builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse);
   // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  floatN z = t * t;
+  floatN z = CLC_FENCE(t * t);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.400ad2p-5f), z, (floatN)(-0x1.481f98p-4f));
   floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.c076e2p-4f));
   floatN p_3 = __builtin_elementwise_fma(p_2, z, (floatN)(-0x1.24506ap-3f));
@@ -121,31 +123,31 @@ CLC_INLINE doubleN __clc_atan_of_ratio(doubleN a, doubleN b, intN left) {
   longN steep = a > b;
   doubleN small = steep ? b : a;
   doubleN large = steep ? a : b;
-  longN middle = small + small > large;
+  longN middle = CLC_FENCE(small + small) > large;
   doubleN n = middle ? (doubleN)(0.5) : (steep ? (doubleN)(1.0) : (doubleN)(0.0));
   doubleN above = middle ? a - b : (steep ? -b : a);
   doubleN sum_error;
   doubleN sum = __clc_fast_two_sum(large, middle ? small : (doubleN)(0.0), &sum_error);
   doubleN n_2 = CLC_CONVERT(left, longN) ? 2.0 - n : n;
   doubleN above_2 = CLC_CONVERT(left, longN) ? -above : above;
-  doubleN inverse = 1.0 / sum;
-  doubleN t = above_2 * inverse;
+  doubleN inverse = CLC_FENCE(1.0 / sum);
+  doubleN t = CLC_FENCE(above_2 * inverse);
   doubleN t_2 = -t;
-  doubleN t_low = __builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse;
+  doubleN t_low = CLC_FENCE(__builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse);
   // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  doubleN z = t * t;
-  doubleN p = __builtin_elementwise_fma((doubleN)(-0x1.12a75d09e01ebp-7), z, (doubleN)(0x1.83fdbc4b850ddp-6));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(-0x1.303b010e71151p-5));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.780848a25abaap-5));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(-0x1.ac75dafec6168p-5));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.e1836553d4166p-5));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(-0x1.110c798f496aap-4));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)(0x1.3b13615d2c223p-4));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)(-0x1.745d139854dcbp-4));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)(0x1.c71c71ab39b28p-4));
-  doubleN p_10 = __builtin_elementwise_fma(p_9, z, (doubleN)(-0x1.249249245408bp-3));
-  doubleN p_11 = __builtin_elementwise_fma(p_10, z, (doubleN)(0x1.99999999990e8p-3));
-  doubleN p_12 = __builtin_elementwise_fma(p_11, z, (doubleN)(-0x1.5555555555552p-2));
+  doubleN z = CLC_FENCE(t * t);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)-0x1.12a75d09e01ebp-7L), z, (doubleN)((double)0x1.83fdbc4b850ddp-6L));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)((double)-0x1.303b010e71151p-5L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)((double)0x1.780848a25abaap-5L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)((double)-0x1.ac75dafec6168p-5L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)((double)0x1.e1836553d4166p-5L));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)((double)-0x1.110c798f496aap-4L));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)((double)0x1.3b13615d2c223p-4L));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)((double)-0x1.745d139854dcbp-4L));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)((double)0x1.c71c71ab39b28p-4L));
+  doubleN p_10 = __builtin_elementwise_fma(p_9, z, (doubleN)((double)-0x1.249249245408bp-3L));
+  doubleN p_11 = __builtin_elementwise_fma(p_10, z, (doubleN)((double)0x1.99999999990e8p-3L));
+  doubleN p_12 = __builtin_elementwise_fma(p_11, z, (doubleN)((double)-0x1.5555555555552p-2L));
   return __clc_right_angles_plus(n_2, t, __builtin_elementwise_fma(z, __builtin_elementwise_fma(t, p_12, -t_low), t_low));
 }
 
@@ -153,19 +155,19 @@ CLC_INLINE floatN __clc_atan_of_ratio_over_pi(floatN a, floatN b, intN left) {
   intN steep = a > b;
   floatN small = steep ? b : a;
   floatN large = steep ? a : b;
-  intN middle = small + small > large;
+  intN middle = CLC_FENCE(small + small) > large;
   floatN n = middle ? (floatN)(0.5f) : (steep ? (floatN)(1.0f) : (floatN)(0.0f));
   floatN above = middle ? a - b : (steep ? -b : a);
   floatN sum_error;
   floatN sum = __clc_fast_two_sum(large, middle ? small : (floatN)(0.0f), &sum_error);
   floatN n_2 = left ? 2.0f - n : n;
   floatN above_2 = left ? -above : above;
-  floatN inverse = 1.0f / sum;
-  floatN t = above_2 * inverse;
+  floatN inverse = CLC_FENCE(1.0f / sum);
+  floatN t = CLC_FENCE(above_2 * inverse);
   floatN t_2 = -t;
-  floatN t_low = __builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse;
+  floatN t_low = CLC_FENCE(__builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse);
   // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  floatN z = t * t;
+  floatN z = CLC_FENCE(t * t);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.400ad2p-5f), z, (floatN)(-0x1.481f98p-4f));
   floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.c076e2p-4f));
   floatN p_3 = __builtin_elementwise_fma(p_2, z, (floatN)(-0x1.24506ap-3f));
@@ -178,31 +180,31 @@ CLC_INLINE doubleN __clc_atan_of_ratio_over_pi(doubleN a, doubleN b, intN left) 
   longN steep = a > b;
   doubleN small = steep ? b : a;
   doubleN large = steep ? a : b;
-  longN middle = small + small > large;
+  longN middle = CLC_FENCE(small + small) > large;
   doubleN n = middle ? (doubleN)(0.5) : (steep ? (doubleN)(1.0) : (doubleN)(0.0));
   doubleN above = middle ? a - b : (steep ? -b : a);
   doubleN sum_error;
   doubleN sum = __clc_fast_two_sum(large, middle ? small : (doubleN)(0.0), &sum_error);
   doubleN n_2 = CLC_CONVERT(left, longN) ? 2.0 - n : n;
   doubleN above_2 = CLC_CONVERT(left, longN) ? -above : above;
-  doubleN inverse = 1.0 / sum;
-  doubleN t = above_2 * inverse;
+  doubleN inverse = CLC_FENCE(1.0 / sum);
+  doubleN t = CLC_FENCE(above_2 * inverse);
   doubleN t_2 = -t;
-  doubleN t_low = __builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse;
+  doubleN t_low = CLC_FENCE(__builtin_elementwise_fma(t_2, sum_error, __builtin_elementwise_fma(t_2, sum, above_2)) * inverse);
   // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  doubleN z = t * t;
-  doubleN p = __builtin_elementwise_fma((doubleN)(-0x1.12a75d09e01ebp-7), z, (doubleN)(0x1.83fdbc4b850ddp-6));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(-0x1.303b010e71151p-5));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.780848a25abaap-5));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(-0x1.ac75dafec6168p-5));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.e1836553d4166p-5));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(-0x1.110c798f496aap-4));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)(0x1.3b13615d2c223p-4));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)(-0x1.745d139854dcbp-4));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)(0x1.c71c71ab39b28p-4));
-  doubleN p_10 = __builtin_elementwise_fma(p_9, z, (doubleN)(-0x1.249249245408bp-3));
-  doubleN p_11 = __builtin_elementwise_fma(p_10, z, (doubleN)(0x1.99999999990e8p-3));
-  doubleN p_12 = __builtin_elementwise_fma(p_11, z, (doubleN)(-0x1.5555555555552p-2));
+  doubleN z = CLC_FENCE(t * t);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)-0x1.12a75d09e01ebp-7L), z, (doubleN)((double)0x1.83fdbc4b850ddp-6L));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)((double)-0x1.303b010e71151p-5L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)((double)0x1.780848a25abaap-5L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)((double)-0x1.ac75dafec6168p-5L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)((double)0x1.e1836553d4166p-5L));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)((double)-0x1.110c798f496aap-4L));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)((double)0x1.3b13615d2c223p-4L));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)((double)-0x1.745d139854dcbp-4L));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)((double)0x1.c71c71ab39b28p-4L));
+  doubleN p_10 = __builtin_elementwise_fma(p_9, z, (doubleN)((double)-0x1.249249245408bp-3L));
+  doubleN p_11 = __builtin_elementwise_fma(p_10, z, (doubleN)((double)0x1.99999999990e8p-3L));
+  doubleN p_12 = __builtin_elementwise_fma(p_11, z, (doubleN)((double)-0x1.5555555555552p-2L));
   return __clc_right_angles_plus_over_pi(n_2, t, __builtin_elementwise_fma(z, __builtin_elementwise_fma(t, p_12, -t_low), t_low));
 }
 
@@ -236,7 +238,7 @@ CLC_INTERNAL floatN __clc_atan(floatN x) {
 }
 
 CLC_PUBLIC floatN atan(floatN x) {
-  return __clc_atan(x);
+  return __clc_atan(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_atan(doubleN x) {
@@ -245,7 +247,7 @@ CLC_INTERNAL doubleN __clc_atan(doubleN x) {
 }
 
 CLC_PUBLIC doubleN atan(doubleN x) {
-  return __clc_atan(x);
+  return __clc_atan(CLC_FENCE(x));
 }
 
 // The angle of the point (x, y), in [-π, π], with the sign of y.
@@ -274,7 +276,7 @@ CLC_INTERNAL floatN __clc_atan2(floatN y, floatN x) {
 }
 
 CLC_PUBLIC floatN atan2(floatN y, floatN x) {
-  return __clc_atan2(y, x);
+  return __clc_atan2(CLC_FENCE(y), CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_atan2(doubleN y, doubleN x) {
@@ -284,7 +286,7 @@ CLC_INTERNAL doubleN __clc_atan2(doubleN y, doubleN x) {
   // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
   doubleN small = __clc_op_min(a, b);
   doubleN large = __clc_op_max(a, b);
-  longN t = !((small > 0x1p-341) & (large < 0x1p+341));
+  longN t = !((small > (double)0x1p-341L) & (large < (double)0x1p+341L));
   doubleN t_2 = __clc_atan_of_ratio(a, b, CLC_CONVERT(left, intN));
   doubleN size = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
@@ -294,7 +296,7 @@ CLC_INTERNAL doubleN __clc_atan2(doubleN y, doubleN x) {
 }
 
 CLC_PUBLIC doubleN atan2(doubleN y, doubleN x) {
-  return __clc_atan2(y, x);
+  return __clc_atan2(CLC_FENCE(y), CLC_FENCE(x));
 }
 
 // atan2(y, x) / π.
@@ -323,7 +325,7 @@ CLC_INTERNAL floatN __clc_atan2pi(floatN y, floatN x) {
 }
 
 CLC_PUBLIC floatN atan2pi(floatN y, floatN x) {
-  return __clc_atan2pi(y, x);
+  return __clc_atan2pi(CLC_FENCE(y), CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_atan2pi(doubleN y, doubleN x) {
@@ -333,7 +335,7 @@ CLC_INTERNAL doubleN __clc_atan2pi(doubleN y, doubleN x) {
   // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
   doubleN small = __clc_op_min(a, b);
   doubleN large = __clc_op_max(a, b);
-  longN t = !((small > 0x1p-341) & (large < 0x1p+341));
+  longN t = !((small > (double)0x1p-341L) & (large < (double)0x1p+341L));
   doubleN t_2 = __clc_atan_of_ratio_over_pi(a, b, CLC_CONVERT(left, intN));
   doubleN size = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
@@ -343,7 +345,7 @@ CLC_INTERNAL doubleN __clc_atan2pi(doubleN y, doubleN x) {
 }
 
 CLC_PUBLIC doubleN atan2pi(doubleN y, doubleN x) {
-  return __clc_atan2pi(y, x);
+  return __clc_atan2pi(CLC_FENCE(y), CLC_FENCE(x));
 }
 
 // atan(x) / π.
@@ -363,18 +365,18 @@ CLC_INTERNAL floatN __clc_atanpi(floatN x) {
 }
 
 CLC_PUBLIC floatN atanpi(floatN x) {
-  return __clc_atanpi(x);
+  return __clc_atanpi(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_atanpi(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
-  doubleN size = __clc_atan_of_ratio_over_pi(__clc_op_min((doubleN)(0x1p+104), a), (doubleN)(1.0), (intN)0);
+  doubleN size = __clc_atan_of_ratio_over_pi(__clc_op_min((doubleN)((double)0x1p+104L), a), (doubleN)(1.0), (intN)0);
   return CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 }
 
 CLC_PUBLIC doubleN atanpi(doubleN x) {
-  return __clc_atanpi(x);
+  return __clc_atanpi(CLC_FENCE(x));
 }
 
 #endif

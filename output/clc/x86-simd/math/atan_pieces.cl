@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/atan_pieces.cl"
 #include "../gentype.inc"
 
@@ -82,12 +84,12 @@ CLC_INLINE floatN __clc_op_atan_by_pieces_high_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_atan_by_pieces_high_f64(longN i) {
   const double8 t0x8 = {
-    0.0, 0x1.1e1fafb043727p-3, 0x1.09dc597d86362p-2, 0x1.7d5604b63b3f7p-2,
-    0x1.0657e94db30dp-1, 0x1.5d58987169b18p-1, 0x1.a1a25f2c82506p-1, 0x1.d6e57cf4f0acap-1,
+    0.0, (double)0x1.1e1fafb043727p-3L, (double)0x1.09dc597d86362p-2L, (double)0x1.7d5604b63b3f7p-2L,
+    (double)0x1.0657e94db30dp-1L, (double)0x1.5d58987169b18p-1L, (double)0x1.a1a25f2c82506p-1L, (double)0x1.d6e57cf4f0acap-1L,
   };
   const double8 t1x8 = {
-    0x1.07113c6a93a21p+0, 0x1.22f5127ff70b5p+0, 0x1.35f2dc20141bbp+0, 0x1.43938a55b4f1dp+0,
-    0x1.50f7763d4a801p+0, 0x1.5e012698df7cap+0, 0x1.66bc931c7d912p+0, 0x1.7cd6f6dc59db4p+0,
+    (double)0x1.07113c6a93a21p+0L, (double)0x1.22f5127ff70b5p+0L, (double)0x1.35f2dc20141bbp+0L, (double)0x1.43938a55b4f1dp+0L,
+    (double)0x1.50f7763d4a801p+0L, (double)0x1.5e012698df7cap+0L, (double)0x1.66bc931c7d912p+0L, (double)0x1.7cd6f6dc59db4p+0L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -128,12 +130,12 @@ CLC_INLINE floatN __clc_op_atan_by_pieces_low_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_atan_by_pieces_low_f64(longN i) {
   const double8 t0x8 = {
-    0.0, -0x1.b485914dacf8cp-59, 0x1.62e47390cb865p-56, 0x1.69c885c2b249ap-56,
-    -0x1.d5b495f6349e6p-56, 0x1.0028e4bc5e7cap-57, -0x1.8b4c3611182fcp-57, -0x1.763b9456ae66ep-55,
+    0.0, (double)-0x1.b485914dacf8cp-59L, (double)0x1.62e47390cb865p-56L, (double)0x1.69c885c2b249ap-56L,
+    (double)-0x1.d5b495f6349e6p-56L, (double)0x1.0028e4bc5e7cap-57L, (double)-0x1.8b4c3611182fcp-57L, (double)-0x1.763b9456ae66ep-55L,
   };
   const double8 t1x8 = {
-    0x1.c2bc4d3a3e69fp-56, 0x1.4a430e2d0a41ep-55, -0x1.f41f13d3ea682p-54, 0x1.1ff9682e290acp-54,
-    -0x1.d0bda250c54e3p-54, -0x1.62814796a56e8p-54, -0x1.f888ca4d5e4e5p-55, 0x1.69c1fed612cfcp-54,
+    (double)0x1.c2bc4d3a3e69fp-56L, (double)0x1.4a430e2d0a41ep-55L, (double)-0x1.f41f13d3ea682p-54L, (double)0x1.1ff9682e290acp-54L,
+    (double)-0x1.d0bda250c54e3p-54L, (double)-0x1.62814796a56e8p-54L, (double)-0x1.f888ca4d5e4e5p-55L, (double)0x1.69c1fed612cfcp-54L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -159,35 +161,35 @@ CLC_INLINE floatN __clc_atan_by_pieces(floatN a) {
   floatN c = __clc_op_atan_by_pieces_c_f32(t);
   floatN above = a_2 - c;
   floatN below = __builtin_elementwise_fma(a_2, c, (floatN)(1.0f));
-  floatN inverse = 1.0f / below;
-  floatN t_2 = above * inverse;
-  floatN z = t_2 * t_2;
+  floatN inverse = CLC_FENCE(1.0f / below);
+  floatN t_2 = CLC_FENCE(above * inverse);
+  floatN z = CLC_FENCE(t_2 * t_2);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.998deap-3f), z, (floatN)(-0x1.555552p-2f));
-  floatN z2 = z * z;
+  floatN z2 = CLC_FENCE(z * z);
   floatN p_2 = __builtin_elementwise_fma((floatN)(-0x1.1ebbfcp-3f), z2, p);
   // The angle of c is 0, or else the result is in a higher binade than t.
   floatN t_3 = -t_2;
   floatN residual = __builtin_elementwise_fma(t_3, __builtin_elementwise_fma(a_2, c, 1.0f - below), __builtin_elementwise_fma(t_3, below, above));
   floatN low = __clc_op_atan_by_pieces_low_f32(t);
   floatN high = __clc_op_atan_by_pieces_high_f32(t);
-  return high + (t_2 + __builtin_elementwise_fma(t_2 * z, p_2, __builtin_elementwise_fma(residual, inverse, low)));
+  return high + (t_2 + __builtin_elementwise_fma(CLC_FENCE(t_2 * z), p_2, __builtin_elementwise_fma(residual, inverse, low)));
 }
 
 CLC_INLINE doubleN __clc_atan_by_pieces(doubleN a) {
   // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
-  doubleN a_2 = __clc_op_min((doubleN)(0x1p+56), a);
+  doubleN a_2 = __clc_op_min((doubleN)((double)0x1p+56L), a);
   ulongN j = CLC_AS(__clc_op_min((doubleN)(31.0), __builtin_elementwise_fma(a_2, (doubleN)(4.0), (doubleN)(2.125))), ulongN) >> 50UL;
   longN t = CLC_AS(j, longN);
   doubleN c = __clc_op_atan_by_pieces_c_f64(t);
   doubleN above = a_2 - c;
   doubleN below = __builtin_elementwise_fma(a_2, c, (doubleN)(1.0));
-  doubleN inverse = 1.0 / below;
-  doubleN t_2 = above * inverse;
-  doubleN z = t_2 * t_2;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.9999999974bcap-3), z, (doubleN)(-0x1.5555555555522p-2));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.c71bf59533034p-4), z, (doubleN)(-0x1.249248de08d3p-3));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.2ee3182f26d79p-4), z, (doubleN)(-0x1.7425ba2ea416ep-4));
-  doubleN z2 = z * z;
+  doubleN inverse = CLC_FENCE(1.0 / below);
+  doubleN t_2 = CLC_FENCE(above * inverse);
+  doubleN z = CLC_FENCE(t_2 * t_2);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.9999999974bcap-3L), z, (doubleN)((double)-0x1.5555555555522p-2L));
+  doubleN p_2 = __builtin_elementwise_fma((doubleN)((double)0x1.c71bf59533034p-4L), z, (doubleN)((double)-0x1.249248de08d3p-3L));
+  doubleN p_3 = __builtin_elementwise_fma((doubleN)((double)0x1.2ee3182f26d79p-4L), z, (doubleN)((double)-0x1.7425ba2ea416ep-4L));
+  doubleN z2 = CLC_FENCE(z * z);
   doubleN p_4 = __builtin_elementwise_fma(p_3, z2, p_2);
   doubleN p_5 = __builtin_elementwise_fma(p_4, z2, p);
   // The angle of c is 0, or else the result is in a higher binade than t.
@@ -195,7 +197,7 @@ CLC_INLINE doubleN __clc_atan_by_pieces(doubleN a) {
   doubleN residual = __builtin_elementwise_fma(t_3, __builtin_elementwise_fma(a_2, c, 1.0 - below), __builtin_elementwise_fma(t_3, below, above));
   doubleN low = __clc_op_atan_by_pieces_low_f64(t);
   doubleN high = __clc_op_atan_by_pieces_high_f64(t);
-  return high + (t_2 + __builtin_elementwise_fma(t_2 * z, p_5, __builtin_elementwise_fma(residual, inverse, low)));
+  return high + (t_2 + __builtin_elementwise_fma(CLC_FENCE(t_2 * z), p_5, __builtin_elementwise_fma(residual, inverse, low)));
 }
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/double_word.cl"
 #include "../gentype.inc"
 
@@ -33,18 +35,18 @@ CLC_INLINE doubleN __clc_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, 
 
 // The quotient of two double words whose low parts are small, with one division.
 CLC_INLINE floatN __clc_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1) {
-  floatN inverse = 1.0f / b0;
-  floatN high = a0 * inverse;
+  floatN inverse = CLC_FENCE(1.0f / b0);
+  floatN high = CLC_FENCE(a0 * inverse);
   floatN t = -high;
-  *out1 = (__builtin_elementwise_fma(t, b0, a0) + __builtin_elementwise_fma(t, b1, a1)) * inverse;
+  *out1 = CLC_FENCE((__builtin_elementwise_fma(t, b0, a0) + __builtin_elementwise_fma(t, b1, a1)) * inverse);
   return high;
 }
 
 CLC_INLINE doubleN __clc_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1) {
-  doubleN inverse = 1.0 / b0;
-  doubleN high = a0 * inverse;
+  doubleN inverse = CLC_FENCE(1.0 / b0);
+  doubleN high = CLC_FENCE(a0 * inverse);
   doubleN t = -high;
-  *out1 = (__builtin_elementwise_fma(t, b0, a0) + __builtin_elementwise_fma(t, b1, a1)) * inverse;
+  *out1 = CLC_FENCE((__builtin_elementwise_fma(t, b0, a0) + __builtin_elementwise_fma(t, b1, a1)) * inverse);
   return high;
 }
 
@@ -81,13 +83,13 @@ CLC_INLINE doubleN __clc_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, 
 // The square root of a double word whose high part is positive and normal.
 CLC_INLINE floatN __clc_dw_sqrt(floatN a0, floatN a1, private floatN *out1) {
   floatN high = __builtin_elementwise_sqrt(a0);
-  *out1 = (__builtin_elementwise_fma(-high, high, a0) + a1) / (high + high);
+  *out1 = CLC_FENCE((__builtin_elementwise_fma(-high, high, a0) + a1) / CLC_FENCE(high + high));
   return high;
 }
 
 CLC_INLINE doubleN __clc_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1) {
   doubleN high = __builtin_elementwise_sqrt(a0);
-  *out1 = (__builtin_elementwise_fma(-high, high, a0) + a1) / (high + high);
+  *out1 = CLC_FENCE((__builtin_elementwise_fma(-high, high, a0) + a1) / CLC_FENCE(high + high));
   return high;
 }
 
@@ -106,13 +108,13 @@ CLC_INLINE doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out
 
 // The product and its rounding error, if that does not underflow.
 CLC_INLINE floatN __clc_two_product(floatN a, floatN b, private floatN *out1) {
-  floatN product = a * b;
+  floatN product = CLC_FENCE(a * b);
   *out1 = __builtin_elementwise_fma(a, b, -product);
   return product;
 }
 
 CLC_INLINE doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1) {
-  doubleN product = a * b;
+  doubleN product = CLC_FENCE(a * b);
   *out1 = __builtin_elementwise_fma(a, b, -product);
   return product;
 }

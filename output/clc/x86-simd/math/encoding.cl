@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/encoding.cl"
 #include "../gentype.inc"
 

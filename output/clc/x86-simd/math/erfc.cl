@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/erfc.cl"
 #include "../gentype.inc"
 
@@ -101,12 +103,12 @@ CLC_INLINE floatN __clc_op_erfc_high_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_erfc_high_f64(longN i) {
   const double8 t0x8 = {
-    1.0, 0x1.0b5586cf9890fp+0, 0x1.172b83c7d517bp+0, 0x1.2387a6e756238p+0,
-    0x1.306fe0a31b715p+0, 0x1.3dea64c123422p+0, 0x1.4bfdad5362a27p+0, 0x1.5ab07dd485429p+0,
+    1.0, (double)0x1.0b5586cf9890fp+0L, (double)0x1.172b83c7d517bp+0L, (double)0x1.2387a6e756238p+0L,
+    (double)0x1.306fe0a31b715p+0L, (double)0x1.3dea64c123422p+0L, (double)0x1.4bfdad5362a27p+0L, (double)0x1.5ab07dd485429p+0L,
   };
   const double8 t1x8 = {
-    0x1.6a09e667f3bcdp+0, 0x1.7a11473eb0187p+0, 0x1.8ace5422aa0dbp+0, 0x1.9c49182a3f09p+0,
-    0x1.ae89f995ad3adp+0, 0x1.c199bdd85529cp+0, 0x1.d5818dcfba487p+0, 0x1.ea4afa2a490dap+0,
+    (double)0x1.6a09e667f3bcdp+0L, (double)0x1.7a11473eb0187p+0L, (double)0x1.8ace5422aa0dbp+0L, (double)0x1.9c49182a3f09p+0L,
+    (double)0x1.ae89f995ad3adp+0L, (double)0x1.c199bdd85529cp+0L, (double)0x1.d5818dcfba487p+0L, (double)0x1.ea4afa2a490dap+0L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -147,12 +149,12 @@ CLC_INLINE floatN __clc_op_erfc_low_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_erfc_low_f64(longN i) {
   const double8 t0x8 = {
-    0.0, 0x1.8a62e4adc610bp-54, -0x1.19041b9d78a76p-55, 0x1.9b07eb6c70573p-54,
-    0x1.6f46ad23182e4p-55, 0x1.ada0911f09ebcp-55, 0x1.d4397afec42e2p-56, 0x1.6324c054647adp-54,
+    0.0, (double)0x1.8a62e4adc610bp-54L, (double)-0x1.19041b9d78a76p-55L, (double)0x1.9b07eb6c70573p-54L,
+    (double)0x1.6f46ad23182e4p-55L, (double)0x1.ada0911f09ebcp-55L, (double)0x1.d4397afec42e2p-56L, (double)0x1.6324c054647adp-54L,
   };
   const double8 t1x8 = {
-    -0x1.bdd3413b26456p-54, -0x1.41577ee04992fp-55, 0x1.6e9f156864b27p-54, 0x1.c7c46b071f2bep-56,
-    0x1.7a1cd345dcc81p-54, 0x1.11065895048ddp-55, 0x1.2ed02d75b3707p-55, -0x1.e9c23179c2893p-54,
+    (double)-0x1.bdd3413b26456p-54L, (double)-0x1.41577ee04992fp-55L, (double)0x1.6e9f156864b27p-54L, (double)0x1.c7c46b071f2bep-56L,
+    (double)0x1.7a1cd345dcc81p-54L, (double)0x1.11065895048ddp-55L, (double)0x1.2ed02d75b3707p-55L, (double)-0x1.e9c23179c2893p-54L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -171,12 +173,12 @@ CLC_INLINE doubleN __clc_op_erfc_low_f64(longN i) {
 
 CLC_INLINE doubleN __clc_op_erfc_table10_f64(longN i) {
   const double8 t0x8 = {
-    -0x1.074b5f7095889p-15, 0x1.c40c46c53e2e7p-18, 0x1.f8b1856b04361p-17, 0x1.9393267a29a7dp-17,
-    0x1.5ac94a6209307p-18, 0x1.de161ed263f44p-21, -0x1.3732f0ebe535ap-24, -0x1.57b0686d9abfdp-23,
+    (double)-0x1.074b5f7095889p-15L, (double)0x1.c40c46c53e2e7p-18L, (double)0x1.f8b1856b04361p-17L, (double)0x1.9393267a29a7dp-17L,
+    (double)0x1.5ac94a6209307p-18L, (double)0x1.de161ed263f44p-21L, (double)-0x1.3732f0ebe535ap-24L, (double)-0x1.57b0686d9abfdp-23L,
   };
   const double8 t1x8 = {
-    -0x1.5a9c32db0ba28p-24, -0x1.8925968f351a4p-26, -0x1.c1b3833eeb6f8p-28, -0x1.18ffe2f0def06p-29,
-    -0x1.d828ecf34248cp-32, -0x1.3deddfd38c3ffp-34, -0x1.17ed5ae603b66p-36, -0x1.2e795c8abf2a9p-38,
+    (double)-0x1.5a9c32db0ba28p-24L, (double)-0x1.8925968f351a4p-26L, (double)-0x1.c1b3833eeb6f8p-28L, (double)-0x1.18ffe2f0def06p-29L,
+    (double)-0x1.d828ecf34248cp-32L, (double)-0x1.3deddfd38c3ffp-34L, (double)-0x1.17ed5ae603b66p-36L, (double)-0x1.2e795c8abf2a9p-38L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -195,12 +197,12 @@ CLC_INLINE doubleN __clc_op_erfc_table10_f64(longN i) {
 
 CLC_INLINE doubleN __clc_op_erfc_table11_f64(longN i) {
   const double8 t0x8 = {
-    -0x1.4af2f154e2e72p-14, -0x1.a100f8fbdb057p-14, -0x1.2a424169c3b08p-14, -0x1.4a0c3b7600ba6p-15,
-    -0x1.6b6c812f50345p-17, 0x1.bc47cbffb6c12p-21, 0x1.12eaa920f0578p-19, 0x1.79215307c9e36p-20,
+    (double)-0x1.4af2f154e2e72p-14L, (double)-0x1.a100f8fbdb057p-14L, (double)-0x1.2a424169c3b08p-14L, (double)-0x1.4a0c3b7600ba6p-15L,
+    (double)-0x1.6b6c812f50345p-17L, (double)0x1.bc47cbffb6c12p-21L, (double)0x1.12eaa920f0578p-19L, (double)0x1.79215307c9e36p-20L,
   };
   const double8 t1x8 = {
-    0x1.3a662746988d3p-21, 0x1.6bf8c691ef09p-23, 0x1.c48eda3a0de04p-25, 0x1.37cf4ddb1153ap-26,
-    0x1.2eee5755c99ep-28, 0x1.e74086a93b7c9p-31, 0x1.f5dee0022b9p-33, 0x1.37605a9740dfp-34,
+    (double)0x1.3a662746988d3p-21L, (double)0x1.6bf8c691ef09p-23L, (double)0x1.c48eda3a0de04p-25L, (double)0x1.37cf4ddb1153ap-26L,
+    (double)0x1.2eee5755c99ep-28L, (double)0x1.e74086a93b7c9p-31L, (double)0x1.f5dee0022b9p-33L, (double)0x1.37605a9740dfp-34L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -219,12 +221,12 @@ CLC_INLINE doubleN __clc_op_erfc_table11_f64(longN i) {
 
 CLC_INLINE doubleN __clc_op_erfc_table12_f64(longN i) {
   const double8 t0x8 = {
-    -0x1.8e10d07feee0dp-20, -0x1.b42c0fa541bd3p-18, 0x1.be52df5a7d853p-19, 0x1.133cf16f27f15p-19,
-    0x1.04e6e5eae61bdp-22, 0x1.efed4556a3db2p-24, 0x1.f06213725457p-26, 0x1.2fd9750f5e186p-28,
+    (double)-0x1.8e10d07feee0dp-20L, (double)-0x1.b42c0fa541bd3p-18L, (double)0x1.be52df5a7d853p-19L, (double)0x1.133cf16f27f15p-19L,
+    (double)0x1.04e6e5eae61bdp-22L, (double)0x1.efed4556a3db2p-24L, (double)0x1.f06213725457p-26L, (double)0x1.2fd9750f5e186p-28L,
   };
   const double8 t1x8 = {
-    -0x1.9b9a50967334bp-31, -0x1.804b53a26d633p-32, -0x1.9ac7d15b244a2p-34, -0x1.d0a399a579ef4p-36,
-    -0x1.2395394c0b2d1p-38, -0x1.1602d7882dfb4p-41, -0x1.68a6bda43ecc5p-44, -0x1.24d869f25a13ap-46,
+    (double)-0x1.9b9a50967334bp-31L, (double)-0x1.804b53a26d633p-32L, (double)-0x1.9ac7d15b244a2p-34L, (double)-0x1.d0a399a579ef4p-36L,
+    (double)-0x1.2395394c0b2d1p-38L, (double)-0x1.1602d7882dfb4p-41L, (double)-0x1.68a6bda43ecc5p-44L, (double)-0x1.24d869f25a13ap-46L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -243,12 +245,12 @@ CLC_INLINE doubleN __clc_op_erfc_table12_f64(longN i) {
 
 CLC_INLINE doubleN __clc_op_erfc_table13_f64(longN i) {
   const double8 t0x8 = {
-    0x1.7e207454da2f2p-16, 0x1.04a0f3ba01ab5p-17, 0x1.9f9e93aa0951ep-24, -0x1.32ff13789164fp-19,
-    -0x1.841f7db59e1d7p-20, -0x1.afd11af040656p-22, -0x1.08a1ac9cadf2dp-24, 0x1.b160ec0f170ffp-28,
+    (double)0x1.7e207454da2f2p-16L, (double)0x1.04a0f3ba01ab5p-17L, (double)0x1.9f9e93aa0951ep-24L, (double)-0x1.32ff13789164fp-19L,
+    (double)-0x1.841f7db59e1d7p-20L, (double)-0x1.afd11af040656p-22L, (double)-0x1.08a1ac9cadf2dp-24L, (double)0x1.b160ec0f170ffp-28L,
   };
   const double8 t1x8 = {
-    0x1.479aa40cbe07ap-27, 0x1.9323c40bf2028p-29, 0x1.b3f244f283ec8p-31, 0x1.f48a2aa790723p-33,
-    0x1.6ec88e312acccp-35, 0x1.9ff27f5c68868p-38, 0x1.3a1f9591580c4p-40, 0x1.27d0e743782d4p-42,
+    (double)0x1.479aa40cbe07ap-27L, (double)0x1.9323c40bf2028p-29L, (double)0x1.b3f244f283ec8p-31L, (double)0x1.f48a2aa790723p-33L,
+    (double)0x1.6ec88e312acccp-35L, (double)0x1.9ff27f5c68868p-38L, (double)0x1.3a1f9591580c4p-40L, (double)0x1.27d0e743782d4p-42L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -267,12 +269,12 @@ CLC_INLINE doubleN __clc_op_erfc_table13_f64(longN i) {
 
 CLC_INLINE doubleN __clc_op_erfc_table14_f64(longN i) {
   const double8 t0x8 = {
-    0x1.035f59c0cbcd9p-18, 0x1.a0cd07111ca44p-18, 0x1.5cbadee5ae061p-20, 0x1.9b2340e2794bcp-18,
-    -0x1.380d6f1ffd08fp-37, -0x1.782802169d7f2p-26, -0x1.ff63cf6c0a9ddp-28, -0x1.3d4c6216f2515p-29,
+    (double)0x1.035f59c0cbcd9p-18L, (double)0x1.a0cd07111ca44p-18L, (double)0x1.5cbadee5ae061p-20L, (double)0x1.9b2340e2794bcp-18L,
+    (double)-0x1.380d6f1ffd08fp-37L, (double)-0x1.782802169d7f2p-26L, (double)-0x1.ff63cf6c0a9ddp-28L, (double)-0x1.3d4c6216f2515p-29L,
   };
   const double8 t1x8 = {
-    -0x1.224c74c6f1c8bp-35, 0x1.3d364a5a31f64p-35, 0x1.70a1acfdf2531p-37, 0x1.7eec2b143e5ep-39,
-    0x1.bf2cbdb767c4p-42, 0x1.6bd6e25e4ba1fp-45, 0x1.8f281b3f3ff7p-48, 0x1.2eade439c792p-50,
+    (double)-0x1.224c74c6f1c8bp-35L, (double)0x1.3d364a5a31f64p-35L, (double)0x1.70a1acfdf2531p-37L, (double)0x1.7eec2b143e5ep-39L,
+    (double)0x1.bf2cbdb767c4p-42L, (double)0x1.6bd6e25e4ba1fp-45L, (double)0x1.8f281b3f3ff7p-48L, (double)0x1.2eade439c792p-50L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -359,12 +361,12 @@ CLC_INLINE floatN __clc_op_erfc_table2_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_erfc_table2_f64(longN i) {
   const double8 t0x8 = {
-    -0x1.0acdc2ff970b6p+0, -0x1.ca58f683a3829p-1, -0x1.8d906d9c22a73p-1, -0x1.5c45c2705ed3fp-1,
-    -0x1.22acb665404e1p-1, -0x1.d6a43d6f83cefp-2, -0x1.881a8ed5e7016p-2, -0x1.4e5f70ff33d7ap-2,
+    (double)-0x1.0acdc2ff970b6p+0L, (double)-0x1.ca58f683a3829p-1L, (double)-0x1.8d906d9c22a73p-1L, (double)-0x1.5c45c2705ed3fp-1L,
+    (double)-0x1.22acb665404e1p-1L, (double)-0x1.d6a43d6f83cefp-2L, (double)-0x1.881a8ed5e7016p-2L, (double)-0x1.4e5f70ff33d7ap-2L,
   };
   const double8 t1x8 = {
-    -0x1.107c691607bd1p-2, -0x1.b2ff7097dcafdp-3, -0x1.68f6a97c2df47p-3, -0x1.3406a4e159963p-3,
-    -0x1.f84bb10829987p-4, -0x1.959a4fee3f201p-4, -0x1.5300ca9b3420cp-4, -0x1.2318ef98dfe1cp-4,
+    (double)-0x1.107c691607bd1p-2L, (double)-0x1.b2ff7097dcafdp-3L, (double)-0x1.68f6a97c2df47p-3L, (double)-0x1.3406a4e159963p-3L,
+    (double)-0x1.f84bb10829987p-4L, (double)-0x1.959a4fee3f201p-4L, (double)-0x1.5300ca9b3420cp-4L, (double)-0x1.2318ef98dfe1cp-4L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -405,12 +407,12 @@ CLC_INLINE floatN __clc_op_erfc_table3_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_erfc_table3_f64(longN i) {
   const double8 t0x8 = {
-    0x1.2e48148870285p-10, 0x1.dd392440e3cf3p-10, 0x1.b1557da07a784p-12, -0x1.9cbaa6cd36f3p-10,
-    -0x1.42409dc3f4e4fp-13, -0x1.7e04194ecd71fp-10, -0x1.e72735ef6f1ep-14, -0x1.0a2f088a1bf68p-10,
+    (double)0x1.2e48148870285p-10L, (double)0x1.dd392440e3cf3p-10L, (double)0x1.b1557da07a784p-12L, (double)-0x1.9cbaa6cd36f3p-10L,
+    (double)-0x1.42409dc3f4e4fp-13L, (double)-0x1.7e04194ecd71fp-10L, (double)-0x1.e72735ef6f1ep-14L, (double)-0x1.0a2f088a1bf68p-10L,
   };
   const double8 t1x8 = {
-    0x1.ba6b57694108dp-11, 0x1.d6567e42cba86p-10, -0x1.50dd4f74a1a25p-15, 0x1.64cb38c5c8a72p-10,
-    0x1.66c2661af60dp-11, -0x1.01a0e745c3521p-10, 0x1.d4247c91af86fp-10, 0x1.d0cb668480e7bp-11,
+    (double)0x1.ba6b57694108dp-11L, (double)0x1.d6567e42cba86p-10L, (double)-0x1.50dd4f74a1a25p-15L, (double)0x1.64cb38c5c8a72p-10L,
+    (double)0x1.66c2661af60dp-11L, (double)-0x1.01a0e745c3521p-10L, (double)0x1.d4247c91af86fp-10L, (double)0x1.d0cb668480e7bp-11L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -451,12 +453,12 @@ CLC_INLINE floatN __clc_op_erfc_table4_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_erfc_table4_f64(longN i) {
   const double8 t0x8 = {
-    -0x1.7de60d0d6a36cp-4, -0x1.33f903c3eed15p-4, -0x1.e856a1066ff7bp-5, -0x1.802c2794adb09p-5,
-    -0x1.0bc5a02978ee1p-5, -0x1.508223ef28e07p-6, -0x1.b439bffd5f905p-7, -0x1.24b99770d2732p-7,
+    (double)-0x1.7de60d0d6a36cp-4L, (double)-0x1.33f903c3eed15p-4L, (double)-0x1.e856a1066ff7bp-5L, (double)-0x1.802c2794adb09p-5L,
+    (double)-0x1.0bc5a02978ee1p-5L, (double)-0x1.508223ef28e07p-6L, (double)-0x1.b439bffd5f905p-7L, (double)-0x1.24b99770d2732p-7L,
   };
   const double8 t1x8 = {
-    -0x1.5677ff29cd466p-8, -0x1.725005efb666dp-9, -0x1.b69ecbda7275fp-10, -0x1.16c166814b405p-10,
-    -0x1.382824f028ef9p-11, -0x1.49c7c8d10d79fp-12, -0x1.8462b10a1db48p-13, -0x1.ee65346ffaac7p-14,
+    (double)-0x1.5677ff29cd466p-8L, (double)-0x1.725005efb666dp-9L, (double)-0x1.b69ecbda7275fp-10L, (double)-0x1.16c166814b405p-10L,
+    (double)-0x1.382824f028ef9p-11L, (double)-0x1.49c7c8d10d79fp-12L, (double)-0x1.8462b10a1db48p-13L, (double)-0x1.ee65346ffaac7p-14L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -497,12 +499,12 @@ CLC_INLINE floatN __clc_op_erfc_table5_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_erfc_table5_f64(longN i) {
   const double8 t0x8 = {
-    0x1.4e78a14624f24p-2, 0x1.0dec0ea08ee55p-2, 0x1.b4ada887e74e4p-3, 0x1.633e1bd2ce07cp-3,
-    0x1.0894ae42bec62p-3, 0x1.70e294794689dp-4, 0x1.0ac84e62ada75p-4, 0x1.8f0f1ba290e96p-5,
+    (double)0x1.4e78a14624f24p-2L, (double)0x1.0dec0ea08ee55p-2L, (double)0x1.b4ada887e74e4p-3L, (double)0x1.633e1bd2ce07cp-3L,
+    (double)0x1.0894ae42bec62p-3L, (double)0x1.70e294794689dp-4L, (double)0x1.0ac84e62ada75p-4L, (double)0x1.8f0f1ba290e96p-5L,
   };
   const double8 t1x8 = {
-    0x1.105be5d25e673p-5, 0x1.62809e52c31ddp-6, 0x1.ee3f12f8c7dd5p-7, 0x1.6aad078936a61p-7,
-    0x1.e9726c3287014p-8, 0x1.3e3d3c2280449p-8, 0x1.bde4fe9a22713p-9, 0x1.495b0154db0d9p-9,
+    (double)0x1.105be5d25e673p-5L, (double)0x1.62809e52c31ddp-6L, (double)0x1.ee3f12f8c7dd5p-7L, (double)0x1.6aad078936a61p-7L,
+    (double)0x1.e9726c3287014p-8L, (double)0x1.3e3d3c2280449p-8L, (double)0x1.bde4fe9a22713p-9L, (double)0x1.495b0154db0d9p-9L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -543,12 +545,12 @@ CLC_INLINE floatN __clc_op_erfc_table6_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_erfc_table6_f64(longN i) {
   const double8 t0x8 = {
-    -0x1.ca2f459cbe06dp-11, -0x1.0cf855cf4dc81p-9, -0x1.30f1430e3e2f2p-9, -0x1.1904a09a8923fp-9,
-    -0x1.a540a748d3951p-10, -0x1.f977215cc1dd6p-11, -0x1.22e57c8485e6fp-11, -0x1.503c54f429d59p-12,
+    (double)-0x1.ca2f459cbe06dp-11L, (double)-0x1.0cf855cf4dc81p-9L, (double)-0x1.30f1430e3e2f2p-9L, (double)-0x1.1904a09a8923fp-9L,
+    (double)-0x1.a540a748d3951p-10L, (double)-0x1.f977215cc1dd6p-11L, (double)-0x1.22e57c8485e6fp-11L, (double)-0x1.503c54f429d59p-12L,
   };
   const double8 t1x8 = {
-    -0x1.34e7e40b8c466p-13, -0x1.e665701d7b8fdp-15, -0x1.ad6b09b16225dp-16, -0x1.a1f49c4d9bf9dp-17,
-    -0x1.48842a8d40395p-18, -0x1.d0cc358b3b9f1p-20, -0x1.85f1de2ba31c7p-21, -0x1.7274640dbb7dp-22,
+    (double)-0x1.34e7e40b8c466p-13L, (double)-0x1.e665701d7b8fdp-15L, (double)-0x1.ad6b09b16225dp-16L, (double)-0x1.a1f49c4d9bf9dp-17L,
+    (double)-0x1.48842a8d40395p-18L, (double)-0x1.d0cc358b3b9f1p-20L, (double)-0x1.85f1de2ba31c7p-21L, (double)-0x1.7274640dbb7dp-22L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -589,12 +591,12 @@ CLC_INLINE floatN __clc_op_erfc_table7_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_erfc_table7_f64(longN i) {
   const double8 t0x8 = {
-    0x1.35ade09decd2ep-6, 0x1.15bc6e6a12fe9p-6, 0x1.cf900d71b82bbp-7, 0x1.730b0ece93612p-7,
-    0x1.fea76c4b1f9efp-8, 0x1.2f19753d2e8e3p-8, 0x1.6b3ea21ef1b0fp-9, 0x1.bef5ac408bc93p-10,
+    (double)0x1.35ade09decd2ep-6L, (double)0x1.15bc6e6a12fe9p-6L, (double)0x1.cf900d71b82bbp-7L, (double)0x1.730b0ece93612p-7L,
+    (double)0x1.fea76c4b1f9efp-8L, (double)0x1.2f19753d2e8e3p-8L, (double)0x1.6b3ea21ef1b0fp-9L, (double)0x1.bef5ac408bc93p-10L,
   };
   const double8 t1x8 = {
-    0x1.ca1053db0e124p-11, 0x1.a2d6348f0fa46p-12, 0x1.aa0284570a6b7p-13, 0x1.d83694751a07ep-14,
-    0x1.b99cbeccad667p-15, 0x1.7cdbf7e69b1cp-16, 0x1.7a0ee158b9704p-17, 0x1.9f65003f9cd78p-18,
+    (double)0x1.ca1053db0e124p-11L, (double)0x1.a2d6348f0fa46p-12L, (double)0x1.aa0284570a6b7p-13L, (double)0x1.d83694751a07ep-14L,
+    (double)0x1.b99cbeccad667p-15L, (double)0x1.7cdbf7e69b1cp-16L, (double)0x1.7a0ee158b9704p-17L, (double)0x1.9f65003f9cd78p-18L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -635,12 +637,12 @@ CLC_INLINE floatN __clc_op_erfc_table8_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_erfc_table8_f64(longN i) {
   const double8 t0x8 = {
-    0x1.1849cf1fdb15ep-11, 0x1.66c52af5b94b1p-12, 0x1.6163318eba5fp-13, 0x1.f142fdc207f96p-15,
-    -0x1.50f1e7b88d8adp-17, -0x1.8e50b6e72f835p-16, -0x1.169117db7df53p-16, -0x1.4179f55f3bb79p-17,
+    (double)0x1.1849cf1fdb15ep-11L, (double)0x1.66c52af5b94b1p-12L, (double)0x1.6163318eba5fp-13L, (double)0x1.f142fdc207f96p-15L,
+    (double)-0x1.50f1e7b88d8adp-17L, (double)-0x1.8e50b6e72f835p-16L, (double)-0x1.169117db7df53p-16L, (double)-0x1.4179f55f3bb79p-17L,
   };
   const double8 t1x8 = {
-    -0x1.05060f853369bp-18, -0x1.44e2735c395dp-20, -0x1.bfa9be2bb6ec3p-22, -0x1.5749e9336f2d6p-23,
-    -0x1.84cabe0059cdfp-25, -0x1.778d8b07fae0cp-27, -0x1.c5dd2ac0be7e6p-29, -0x1.43ffb677e3ee7p-30,
+    (double)-0x1.05060f853369bp-18L, (double)-0x1.44e2735c395dp-20L, (double)-0x1.bfa9be2bb6ec3p-22L, (double)-0x1.5749e9336f2d6p-23L,
+    (double)-0x1.84cabe0059cdfp-25L, (double)-0x1.778d8b07fae0cp-27L, (double)-0x1.c5dd2ac0be7e6p-29L, (double)-0x1.43ffb677e3ee7p-30L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -659,12 +661,12 @@ CLC_INLINE doubleN __clc_op_erfc_table8_f64(longN i) {
 
 CLC_INLINE doubleN __clc_op_erfc_table9_f64(longN i) {
   const double8 t0x8 = {
-    -0x1.3aa58dd69a61dp-10, -0x1.c05270d9b384ep-12, 0x1.6a5324a7b7e0ap-17, 0x1.a5154b9efe0e9p-13,
-    0x1.02c592f1535a2p-12, 0x1.6e005b43d8061p-13, 0x1.ae7e7c5740f96p-14, 0x1.e31ff8314701bp-15,
+    (double)-0x1.3aa58dd69a61dp-10L, (double)-0x1.c05270d9b384ep-12L, (double)0x1.6a5324a7b7e0ap-17L, (double)0x1.a5154b9efe0e9p-13L,
+    (double)0x1.02c592f1535a2p-12L, (double)0x1.6e005b43d8061p-13L, (double)0x1.ae7e7c5740f96p-14L, (double)0x1.e31ff8314701bp-15L,
   };
   const double8 t1x8 = {
-    0x1.9922ad5031589p-16, 0x1.1aeea02e86188p-17, 0x1.b68d86903d413p-19, 0x1.797484f368956p-20,
-    0x1.f5f2b52d04617p-22, 0x1.24ad0a223657dp-23, 0x1.a03156f864a5ap-25, 0x1.5673064d4a459p-26,
+    (double)0x1.9922ad5031589p-16L, (double)0x1.1aeea02e86188p-17L, (double)0x1.b68d86903d413p-19L, (double)0x1.797484f368956p-20L,
+    (double)0x1.f5f2b52d04617p-22L, (double)0x1.24ad0a223657dp-23L, (double)0x1.a03156f864a5ap-25L, (double)0x1.5673064d4a459p-26L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -711,7 +713,7 @@ CLC_INLINE doubleN __clc_erfc_by_product(doubleN a) {
   doubleN shifted;
   doubleN decay0 = __clc_erfc_decay(h, &decay1, &shifted);
   doubleN low;
-  doubleN high = __clc_dw_mul(decay0, decay1, g, __builtin_elementwise_fma(rest, (doubleN)(-0x1.20dd750429b6dp+0), g_low), &low);
+  doubleN high = __clc_dw_mul(decay0, decay1, g, __builtin_elementwise_fma(rest, (doubleN)((double)-0x1.20dd750429b6dp+0L), g_low), &low);
   return __clc_erfc_times_power(high + low, shifted);
 }
 
@@ -759,7 +761,7 @@ CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
   const floatN c11 = -0x1.0608bcp-25f;
   floatN t = h - 2.5f;
   floatN t_2 = h + 3.5f;
-  floatN v = t / t_2;
+  floatN v = CLC_FENCE(t / t_2);
   // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
   floatN f = __builtin_elementwise_fma(c10, v, c9);
   floatN f_2 = __builtin_elementwise_fma(f, v, c8);
@@ -794,37 +796,37 @@ CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
   floatN slope = __builtin_elementwise_fma(p_3, v, (floatN)(-0x1.58022p-6f));
   floatN correction = __builtin_elementwise_fma(__builtin_elementwise_fma(-v, t_2, t), slope, c11);
   floatN divisor = __builtin_elementwise_fma(h, (floatN)(2.0f), (floatN)(1.0f));
-  floatN inverse = 1.0f / divisor;
-  floatN g = f_10 * inverse;
-  *out1 = (__builtin_elementwise_fma(-g, divisor, f_10) + (f_low_4 + correction)) * inverse;
+  floatN inverse = CLC_FENCE(1.0f / divisor);
+  floatN g = CLC_FENCE(f_10 * inverse);
+  *out1 = CLC_FENCE((__builtin_elementwise_fma(-g, divisor, f_10) + (f_low_4 + correction)) * inverse);
   return g;
 }
 
 CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
-  const doubleN c23 = -0x1.f4615a264e3c4p-27;
-  const doubleN c22 = 0x1.a68fad0caeedbp-24;
-  const doubleN c21 = 0x1.27939add2c9p-24;
-  const doubleN c20 = -0x1.7af0d1ebecca8p-21;
-  const doubleN c19 = -0x1.e4207945c9a15p-22;
-  const doubleN c18 = 0x1.cbd9d5ea58664p-19;
-  const doubleN c17 = 0x1.9cb2ac401b4e8p-19;
-  const doubleN c16 = -0x1.0fead66da259fp-16;
-  const doubleN c15 = -0x1.1a84bb42e5a04p-16;
-  const doubleN c14 = 0x1.68cedb128928cp-14;
-  const doubleN c13 = 0x1.1433d896baf93p-14;
-  const doubleN c12 = -0x1.11353657f59cdp-11;
-  const doubleN c11 = 0x1.94ec8dbf36ab1p-15;
-  const doubleN c10 = 0x1.a044ac04e852fp-9;
-  const doubleN c9 = -0x1.6832e92231ce5p-8;
-  const doubleN c8 = -0x1.4f899288717cep-7;
-  const doubleN c7 = 0x1.22234c51cbc1fp-4;
-  const doubleN c6 = -0x1.7f07c01dac3b8p-3;
-  const doubleN c5 = 0x1.49c23a3e84b55p-2;
-  const doubleN c0 = 0x1.43cc6f6c9672cp+0;
-  const doubleN c24 = 0x1.9838f325e6c69p-56;
+  const doubleN c23 = (double)-0x1.f4615a264e3c4p-27L;
+  const doubleN c22 = (double)0x1.a68fad0caeedbp-24L;
+  const doubleN c21 = (double)0x1.27939add2c9p-24L;
+  const doubleN c20 = (double)-0x1.7af0d1ebecca8p-21L;
+  const doubleN c19 = (double)-0x1.e4207945c9a15p-22L;
+  const doubleN c18 = (double)0x1.cbd9d5ea58664p-19L;
+  const doubleN c17 = (double)0x1.9cb2ac401b4e8p-19L;
+  const doubleN c16 = (double)-0x1.0fead66da259fp-16L;
+  const doubleN c15 = (double)-0x1.1a84bb42e5a04p-16L;
+  const doubleN c14 = (double)0x1.68cedb128928cp-14L;
+  const doubleN c13 = (double)0x1.1433d896baf93p-14L;
+  const doubleN c12 = (double)-0x1.11353657f59cdp-11L;
+  const doubleN c11 = (double)0x1.94ec8dbf36ab1p-15L;
+  const doubleN c10 = (double)0x1.a044ac04e852fp-9L;
+  const doubleN c9 = (double)-0x1.6832e92231ce5p-8L;
+  const doubleN c8 = (double)-0x1.4f899288717cep-7L;
+  const doubleN c7 = (double)0x1.22234c51cbc1fp-4L;
+  const doubleN c6 = (double)-0x1.7f07c01dac3b8p-3L;
+  const doubleN c5 = (double)0x1.49c23a3e84b55p-2L;
+  const doubleN c0 = (double)0x1.43cc6f6c9672cp+0L;
+  const doubleN c24 = (double)0x1.9838f325e6c69p-56L;
   doubleN t = h - 2.5;
   doubleN t_2 = h + 3.5;
-  doubleN v = t / t_2;
+  doubleN v = CLC_FENCE(t / t_2);
   // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
   doubleN f = __builtin_elementwise_fma(c23, v, c22);
   doubleN f_2 = __builtin_elementwise_fma(f, v, c21);
@@ -845,36 +847,36 @@ CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   doubleN f_17 = __builtin_elementwise_fma(f_16, v, c6);
   doubleN f_18 = __builtin_elementwise_fma(f_17, v, c5);
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum = __builtin_elementwise_fma(f_18, v, (doubleN)(0x1.4db61baa05c9bp+1));
-  doubleN error = __builtin_elementwise_fma(f_18, v, 0x1.4db61baa05c9bp+1 - sum) + 0x1.594e61456c45ap-53;
+  doubleN sum = __builtin_elementwise_fma(f_18, v, (doubleN)((double)0x1.4db61baa05c9bp+1L));
+  doubleN error = __builtin_elementwise_fma(f_18, v, (double)0x1.4db61baa05c9bp+1L - sum) + (double)0x1.594e61456c45ap-53L;
   doubleN f_19 = sum - 3.0;
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum_2 = __builtin_elementwise_fma(f_19, v, (doubleN)(0x1.a96a12028e415p+1));
-  doubleN error_2 = __builtin_elementwise_fma(f_19, v, 0x1.a96a12028e415p+1 - sum_2) + 0x1.226ed47b9d0f4p-53;
+  doubleN sum_2 = __builtin_elementwise_fma(f_19, v, (doubleN)((double)0x1.a96a12028e415p+1L));
+  doubleN error_2 = __builtin_elementwise_fma(f_19, v, (double)0x1.a96a12028e415p+1L - sum_2) + (double)0x1.226ed47b9d0f4p-53L;
   doubleN f_low = __builtin_elementwise_fma(error, v, error_2);
   doubleN f_20 = sum_2 - 3.0;
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum_3 = __builtin_elementwise_fma(f_20, v, (doubleN)(0x1.7181b0510c2bdp+1));
-  doubleN error_3 = __builtin_elementwise_fma(f_20, v, 0x1.7181b0510c2bdp+1 - sum_3) + 0x1.cdcf9c000cdc5p-53;
+  doubleN sum_3 = __builtin_elementwise_fma(f_20, v, (doubleN)((double)0x1.7181b0510c2bdp+1L));
+  doubleN error_3 = __builtin_elementwise_fma(f_20, v, (double)0x1.7181b0510c2bdp+1L - sum_3) + (double)0x1.cdcf9c000cdc5p-53L;
   doubleN f_low_2 = __builtin_elementwise_fma(f_low, v, error_3);
   doubleN f_21 = sum_3 - 3.0;
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum_4 = __builtin_elementwise_fma(f_21, v, (doubleN)(0x1.6d34bc7e78517p+1));
-  doubleN error_4 = __builtin_elementwise_fma(f_21, v, 0x1.6d34bc7e78517p+1 - sum_4) + -0x1.aa035c916948ep-53;
+  doubleN sum_4 = __builtin_elementwise_fma(f_21, v, (doubleN)((double)0x1.6d34bc7e78517p+1L));
+  doubleN error_4 = __builtin_elementwise_fma(f_21, v, (double)0x1.6d34bc7e78517p+1L - sum_4) + (double)-0x1.aa035c916948ep-53L;
   doubleN f_low_3 = __builtin_elementwise_fma(f_low_2, v, error_4);
   doubleN f_22 = sum_4 - 3.0;
   doubleN f_low_4;
   doubleN f_23 = __clc_wide_horner_step(v, f_22, f_low_3, c0, &f_low_4);
   // The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.5d858280f3bc6p-1), v, (doubleN)(-0x1.8d295cecb3b23p-1));
-  doubleN p_2 = __builtin_elementwise_fma(p, v, (doubleN)(0x1.6d196dfb0de13p-3));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, v, (doubleN)(0x1.350c45f80d56fp-5));
-  doubleN slope = __builtin_elementwise_fma(p_3, v, (doubleN)(-0x1.84a2d75ddb147p-6));
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.5d858280f3bc6p-1L), v, (doubleN)((double)-0x1.8d295cecb3b23p-1L));
+  doubleN p_2 = __builtin_elementwise_fma(p, v, (doubleN)((double)0x1.6d196dfb0de13p-3L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, v, (doubleN)((double)0x1.350c45f80d56fp-5L));
+  doubleN slope = __builtin_elementwise_fma(p_3, v, (doubleN)((double)-0x1.84a2d75ddb147p-6L));
   doubleN correction = __builtin_elementwise_fma(__builtin_elementwise_fma(-v, t_2, t), slope, c24);
   doubleN divisor = __builtin_elementwise_fma(h, (doubleN)(2.0), (doubleN)(1.0));
-  doubleN inverse = 1.0 / divisor;
-  doubleN g = f_23 * inverse;
-  *out1 = (__builtin_elementwise_fma(-g, divisor, f_23) + (f_low_4 + correction)) * inverse;
+  doubleN inverse = CLC_FENCE(1.0 / divisor);
+  doubleN g = CLC_FENCE(f_23 * inverse);
+  *out1 = CLC_FENCE((__builtin_elementwise_fma(-g, divisor, f_23) + (f_low_4 + correction)) * inverse);
   return g;
 }
 
@@ -884,7 +886,7 @@ CLC_INLINE floatN __clc_erfc_times_power(floatN y, floatN shifted) {
 }
 
 CLC_INLINE doubleN __clc_erfc_times_power(doubleN y, doubleN shifted) {
-  return __clc_op_scalef(y, shifted - 0x1.8p+52);
+  return __clc_op_scalef(y, shifted - (double)0x1.8p+52L);
 }
 
 // The complementary error function, 1 - erf(x).
@@ -909,7 +911,7 @@ CLC_INTERNAL floatN __clc_erfc(floatN x) {
   floatN p = __builtin_elementwise_fma(__clc_op_erfc_table2_f32(t_2), t_3, __clc_op_erfc_table3_f32(t_2));
   floatN p_2 = __builtin_elementwise_fma(__clc_op_erfc_table4_f32(t_2), t_3, __clc_op_erfc_table5_f32(t_2));
   floatN p_3 = __builtin_elementwise_fma(__clc_op_erfc_table6_f32(t_2), t_3, __clc_op_erfc_table7_f32(t_2));
-  floatN t2 = t_3 * t_3;
+  floatN t2 = CLC_FENCE(t_3 * t_3);
   floatN p_4 = __builtin_elementwise_fma(__clc_op_erfc_table8_f32(t_2), t2, p_3);
   floatN p_5 = __builtin_elementwise_fma(p_4, t2, p_2);
   floatN rest = __builtin_elementwise_fma(p_5, t2, p);
@@ -922,7 +924,7 @@ CLC_INTERNAL floatN __clc_erfc(floatN x) {
   intN t_5 = CLC_AS(CLC_AS(shifted, uintN), intN);
   floatN high = __clc_op_erfc_high_f32(t_5);
   floatN low = __clc_op_erfc_low_f32(t_5);
-  floatN y = high + __builtin_elementwise_fma(__builtin_elementwise_fma(r * r, p_6, r), high, low);
+  floatN y = high + __builtin_elementwise_fma(__builtin_elementwise_fma(CLC_FENCE(r * r), p_6, r), high, low);
   floatN t_6 = __clc_op_scalef(y, k);
   floatN size = t_6;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
@@ -932,7 +934,7 @@ CLC_INTERNAL floatN __clc_erfc(floatN x) {
 }
 
 CLC_PUBLIC floatN erfc(floatN x) {
-  return __clc_erfc(x);
+  return __clc_erfc(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
@@ -951,7 +953,7 @@ CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
   doubleN p_4 = __builtin_elementwise_fma(__clc_op_erfc_table8_f64(t_2), t_3, __clc_op_erfc_table9_f64(t_2));
   doubleN p_5 = __builtin_elementwise_fma(__clc_op_erfc_table10_f64(t_2), t_3, __clc_op_erfc_table11_f64(t_2));
   doubleN p_6 = __builtin_elementwise_fma(__clc_op_erfc_table12_f64(t_2), t_3, __clc_op_erfc_table13_f64(t_2));
-  doubleN t2 = t_3 * t_3;
+  doubleN t2 = CLC_FENCE(t_3 * t_3);
   doubleN p_7 = __builtin_elementwise_fma(__clc_op_erfc_table14_f64(t_2), t2, p_6);
   doubleN p_8 = __builtin_elementwise_fma(p_7, t2, p_5);
   doubleN p_9 = __builtin_elementwise_fma(p_8, t2, p_4);
@@ -959,13 +961,13 @@ CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
   doubleN p_11 = __builtin_elementwise_fma(p_10, t2, p_2);
   doubleN rest = __builtin_elementwise_fma(p_11, t2, p);
   doubleN t_4 = -a_2;
-  doubleN shifted = __builtin_elementwise_fma(__builtin_elementwise_fma(t_4, a_2, base) + rest, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+48));
-  doubleN k = shifted - 0x1.8p+48;
-  doubleN r = __builtin_elementwise_fma(k, (doubleN)(0x1.8432a1b0e2634p-43), __builtin_elementwise_fma(t_4, a_2, __builtin_elementwise_fma(k, (doubleN)(-0x1.62e42fefa4p-1), base)) + rest);
-  doubleN p_12 = __builtin_elementwise_fma((doubleN)(0x1.5555555482d7dp-3), r, (doubleN)(0x1.0000000000005p-1));
-  doubleN p_13 = __builtin_elementwise_fma((doubleN)(0x1.11124413e2ddap-7), r, (doubleN)(0x1.5555555459fc2p-5));
-  doubleN r2 = r * r;
-  doubleN p_14 = __builtin_elementwise_fma((doubleN)(0x1.6c186486cd5ddp-10), r2, p_13);
+  doubleN shifted = __builtin_elementwise_fma(__builtin_elementwise_fma(t_4, a_2, base) + rest, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+48L));
+  doubleN k = shifted - (double)0x1.8p+48L;
+  doubleN r = __builtin_elementwise_fma(k, (doubleN)((double)0x1.8432a1b0e2634p-43L), __builtin_elementwise_fma(t_4, a_2, __builtin_elementwise_fma(k, (doubleN)((double)-0x1.62e42fefa4p-1L), base)) + rest);
+  doubleN p_12 = __builtin_elementwise_fma((doubleN)((double)0x1.5555555482d7dp-3L), r, (doubleN)((double)0x1.0000000000005p-1L));
+  doubleN p_13 = __builtin_elementwise_fma((doubleN)((double)0x1.11124413e2ddap-7L), r, (doubleN)((double)0x1.5555555459fc2p-5L));
+  doubleN r2 = CLC_FENCE(r * r);
+  doubleN p_14 = __builtin_elementwise_fma((doubleN)((double)0x1.6c186486cd5ddp-10L), r2, p_13);
   doubleN p_15 = __builtin_elementwise_fma(p_14, r2, p_12);
   // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   longN t_5 = CLC_AS(CLC_AS(shifted, ulongN), longN);
@@ -981,7 +983,7 @@ CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
 }
 
 CLC_PUBLIC doubleN erfc(doubleN x) {
-  return __clc_erfc(x);
+  return __clc_erfc(CLC_FENCE(x));
 }
 
 #endif

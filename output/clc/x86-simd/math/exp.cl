@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/exp.cl"
 #include "../gentype.inc"
 
@@ -44,7 +46,7 @@ CLC_INLINE floatN __clc_exp_reduced(floatN x, private floatN *out1) {
   floatN t = __builtin_elementwise_fma(k, ln2_low, __builtin_elementwise_fma(k, ln2_high, x));
   floatN p = __builtin_elementwise_fma((floatN)(0x1.55548cp-3f), t, (floatN)(0x1.fffffcp-2f));
   floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.123e64p-7f), t, (floatN)(0x1.5558b8p-5f));
-  floatN x2 = t * t;
+  floatN x2 = CLC_FENCE(t * t);
   floatN p_3 = __builtin_elementwise_fma((floatN)(0x1.6a4edap-10f), x2, p_2);
   floatN p_4 = __builtin_elementwise_fma(p_3, x2, p);
   *out1 = shifted;
@@ -52,17 +54,17 @@ CLC_INLINE floatN __clc_exp_reduced(floatN x, private floatN *out1) {
 }
 
 CLC_INLINE doubleN __clc_exp_reduced(doubleN x, private doubleN *out1) {
-  const doubleN ln2_high = -0x1.62e42fefa39efp-1;
-  const doubleN ln2_low = -0x1.abc9e3b39803fp-56;
-  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+52));
-  doubleN k = shifted - 0x1.8p+52;
+  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
+  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
+  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
   doubleN t = __builtin_elementwise_fma(k, ln2_low, __builtin_elementwise_fma(k, ln2_high, x));
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.5555555555505p-3), t, (doubleN)(0x1.000000000000bp-1));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.111111112601p-7), t, (doubleN)(0x1.5555555550182p-5));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.a01a013191af2p-13), t, (doubleN)(0x1.6c16c185a2f1ap-10));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.71df1605c1883p-19), t, (doubleN)(0x1.a01996074f1e5p-16));
-  doubleN p_5 = __builtin_elementwise_fma((doubleN)(0x1.ad99e2e31d392p-26), t, (doubleN)(0x1.28b13d5457b86p-22));
-  doubleN x2 = t * t;
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.5555555555505p-3L), t, (doubleN)((double)0x1.000000000000bp-1L));
+  doubleN p_2 = __builtin_elementwise_fma((doubleN)((double)0x1.111111112601p-7L), t, (doubleN)((double)0x1.5555555550182p-5L));
+  doubleN p_3 = __builtin_elementwise_fma((doubleN)((double)0x1.a01a013191af2p-13L), t, (doubleN)((double)0x1.6c16c185a2f1ap-10L));
+  doubleN p_4 = __builtin_elementwise_fma((doubleN)((double)0x1.71df1605c1883p-19L), t, (doubleN)((double)0x1.a01996074f1e5p-16L));
+  doubleN p_5 = __builtin_elementwise_fma((doubleN)((double)0x1.ad99e2e31d392p-26L), t, (doubleN)((double)0x1.28b13d5457b86p-22L));
+  doubleN x2 = CLC_FENCE(t * t);
   doubleN p_6 = __builtin_elementwise_fma(p_5, x2, p_4);
   doubleN p_7 = __builtin_elementwise_fma(p_6, x2, p_3);
   doubleN p_8 = __builtin_elementwise_fma(p_7, x2, p_2);
@@ -85,7 +87,7 @@ CLC_INTERNAL floatN __clc_exp(floatN x) {
 }
 
 CLC_PUBLIC floatN exp(floatN x) {
-  return __clc_exp(x);
+  return __clc_exp(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_exp(doubleN x) {
@@ -93,7 +95,7 @@ CLC_INTERNAL doubleN __clc_exp(doubleN x) {
 }
 
 CLC_PUBLIC doubleN exp(doubleN x) {
-  return __clc_exp(x);
+  return __clc_exp(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_exp_fast(floatN x) {

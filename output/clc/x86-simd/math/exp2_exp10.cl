@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/exp2_exp10.cl"
 #include "../gentype.inc"
 
@@ -42,12 +44,12 @@ CLC_INLINE floatN __clc_op_exp_base_by_table_high_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_exp_base_by_table_high_f64(longN i) {
   const double8 t0x8 = {
-    1.0, 0x1.0b5586cf9890fp+0, 0x1.172b83c7d517bp+0, 0x1.2387a6e756238p+0,
-    0x1.306fe0a31b715p+0, 0x1.3dea64c123422p+0, 0x1.4bfdad5362a27p+0, 0x1.5ab07dd485429p+0,
+    1.0, (double)0x1.0b5586cf9890fp+0L, (double)0x1.172b83c7d517bp+0L, (double)0x1.2387a6e756238p+0L,
+    (double)0x1.306fe0a31b715p+0L, (double)0x1.3dea64c123422p+0L, (double)0x1.4bfdad5362a27p+0L, (double)0x1.5ab07dd485429p+0L,
   };
   const double8 t1x8 = {
-    0x1.6a09e667f3bcdp+0, 0x1.7a11473eb0187p+0, 0x1.8ace5422aa0dbp+0, 0x1.9c49182a3f09p+0,
-    0x1.ae89f995ad3adp+0, 0x1.c199bdd85529cp+0, 0x1.d5818dcfba487p+0, 0x1.ea4afa2a490dap+0,
+    (double)0x1.6a09e667f3bcdp+0L, (double)0x1.7a11473eb0187p+0L, (double)0x1.8ace5422aa0dbp+0L, (double)0x1.9c49182a3f09p+0L,
+    (double)0x1.ae89f995ad3adp+0L, (double)0x1.c199bdd85529cp+0L, (double)0x1.d5818dcfba487p+0L, (double)0x1.ea4afa2a490dap+0L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -88,12 +90,12 @@ CLC_INLINE floatN __clc_op_exp_base_by_table_low_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_exp_base_by_table_low_f64(longN i) {
   const double8 t0x8 = {
-    0.0, 0x1.8a62e4adc610bp-54, -0x1.19041b9d78a76p-55, 0x1.9b07eb6c70573p-54,
-    0x1.6f46ad23182e4p-55, 0x1.ada0911f09ebcp-55, 0x1.d4397afec42e2p-56, 0x1.6324c054647adp-54,
+    0.0, (double)0x1.8a62e4adc610bp-54L, (double)-0x1.19041b9d78a76p-55L, (double)0x1.9b07eb6c70573p-54L,
+    (double)0x1.6f46ad23182e4p-55L, (double)0x1.ada0911f09ebcp-55L, (double)0x1.d4397afec42e2p-56L, (double)0x1.6324c054647adp-54L,
   };
   const double8 t1x8 = {
-    -0x1.bdd3413b26456p-54, -0x1.41577ee04992fp-55, 0x1.6e9f156864b27p-54, 0x1.c7c46b071f2bep-56,
-    0x1.7a1cd345dcc81p-54, 0x1.11065895048ddp-55, 0x1.2ed02d75b3707p-55, -0x1.e9c23179c2893p-54,
+    (double)-0x1.bdd3413b26456p-54L, (double)-0x1.41577ee04992fp-55L, (double)0x1.6e9f156864b27p-54L, (double)0x1.c7c46b071f2bep-56L,
+    (double)0x1.7a1cd345dcc81p-54L, (double)0x1.11065895048ddp-55L, (double)0x1.2ed02d75b3707p-55L, (double)-0x1.e9c23179c2893p-54L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -151,26 +153,26 @@ CLC_INLINE floatN __clc_exp_base_by_table_base10(floatN x) {
   intN t = CLC_AS(CLC_AS(shifted, uintN), intN);
   floatN high_2 = __clc_op_exp_base_by_table_high_f32(t);
   floatN low_2 = __clc_op_exp_base_by_table_low_f32(t);
-  floatN y = high_2 + __builtin_elementwise_fma(r * p_2, high_2, low_2);
+  floatN y = high_2 + __builtin_elementwise_fma(CLC_FENCE(r * p_2), high_2, low_2);
   return __clc_op_scalef(y, k);
 }
 
 CLC_INLINE doubleN __clc_exp_base_by_table_base10(doubleN x) {
-  const doubleN high = -0x1.34413509f79ffp-2;
-  const doubleN low = 0x1.9dc1da994fd21p-59;
-  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)(0x1.a934f0979a371p+1), (doubleN)(0x1.8p+48));
-  doubleN k = shifted - 0x1.8p+48;
+  const doubleN high = (double)-0x1.34413509f79ffp-2L;
+  const doubleN low = (double)0x1.9dc1da994fd21p-59L;
+  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)((double)0x1.a934f0979a371p+1L), (doubleN)((double)0x1.8p+48L));
+  doubleN k = shifted - (double)0x1.8p+48L;
   doubleN r = __builtin_elementwise_fma(k, low, __builtin_elementwise_fma(k, high, x));
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.a7ee9a71aa571p-3), r, (doubleN)(0x1.142b6a3707d57p-1));
-  doubleN p_2 = __builtin_elementwise_fma(p, r, (doubleN)(0x1.2bd7609f97e55p+0));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, r, (doubleN)(0x1.0470591cd5b2dp+1));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, r, (doubleN)(0x1.53524c73cea69p+1));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, r, (doubleN)(0x1.26bb1bbb55522p+1));
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.a7ee9a71aa571p-3L), r, (doubleN)((double)0x1.142b6a3707d57p-1L));
+  doubleN p_2 = __builtin_elementwise_fma(p, r, (doubleN)((double)0x1.2bd7609f97e55p+0L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, r, (doubleN)((double)0x1.0470591cd5b2dp+1L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, r, (doubleN)((double)0x1.53524c73cea69p+1L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, r, (doubleN)((double)0x1.26bb1bbb55522p+1L));
   // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   longN t = CLC_AS(CLC_AS(shifted, ulongN), longN);
   doubleN high_2 = __clc_op_exp_base_by_table_high_f64(t);
   doubleN low_2 = __clc_op_exp_base_by_table_low_f64(t);
-  doubleN y = high_2 + __builtin_elementwise_fma(r * p_5, high_2, low_2);
+  doubleN y = high_2 + __builtin_elementwise_fma(CLC_FENCE(r * p_5), high_2, low_2);
   return __clc_op_scalef(y, k);
 }
 
@@ -184,24 +186,24 @@ CLC_INLINE floatN __clc_exp_base_by_table_base2(floatN x) {
   intN t = CLC_AS(CLC_AS(shifted, uintN), intN);
   floatN high = __clc_op_exp_base_by_table_high_f32(t);
   floatN low = __clc_op_exp_base_by_table_low_f32(t);
-  floatN y = high + __builtin_elementwise_fma(r * p_2, high, low);
+  floatN y = high + __builtin_elementwise_fma(CLC_FENCE(r * p_2), high, low);
   return __clc_op_scalef(y, k);
 }
 
 CLC_INLINE doubleN __clc_exp_base_by_table_base2(doubleN x) {
-  doubleN shifted = x + 0x1.8p+48;
-  doubleN k = shifted - 0x1.8p+48;
+  doubleN shifted = x + (double)0x1.8p+48L;
+  doubleN k = shifted - (double)0x1.8p+48L;
   doubleN r = x - k;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.430a9f1e345bbp-13), r, (doubleN)(0x1.5d89c706af4b3p-10));
-  doubleN p_2 = __builtin_elementwise_fma(p, r, (doubleN)(0x1.3b2ab6fa91288p-7));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, r, (doubleN)(0x1.c6b08d6e78d39p-5));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, r, (doubleN)(0x1.ebfbdff82c59dp-3));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, r, (doubleN)(0x1.62e42fefa39fep-1));
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.430a9f1e345bbp-13L), r, (doubleN)((double)0x1.5d89c706af4b3p-10L));
+  doubleN p_2 = __builtin_elementwise_fma(p, r, (doubleN)((double)0x1.3b2ab6fa91288p-7L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, r, (doubleN)((double)0x1.c6b08d6e78d39p-5L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, r, (doubleN)((double)0x1.ebfbdff82c59dp-3L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, r, (doubleN)((double)0x1.62e42fefa39fep-1L));
   // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   longN t = CLC_AS(CLC_AS(shifted, ulongN), longN);
   doubleN high = __clc_op_exp_base_by_table_high_f64(t);
   doubleN low = __clc_op_exp_base_by_table_low_f64(t);
-  doubleN y = high + __builtin_elementwise_fma(r * p_5, high, low);
+  doubleN y = high + __builtin_elementwise_fma(CLC_FENCE(r * p_5), high, low);
   return __clc_op_scalef(y, k);
 }
 
@@ -213,7 +215,7 @@ CLC_INLINE floatN __clc_exp_base_by_table_fast_base10(floatN x) {
   floatN r = __builtin_elementwise_fma(k, low, __builtin_elementwise_fma(k, high, x));
   floatN p = __builtin_elementwise_fma((floatN)(0x1.53532ap+1f), r, (floatN)(0x1.26bc3cp+1f));
   floatN power = __clc_op_exp_base_by_table_power_f32(CLC_AS(CLC_AS(shifted, uintN), intN));
-  floatN y = __builtin_elementwise_fma(r * p, power, power);
+  floatN y = __builtin_elementwise_fma(CLC_FENCE(r * p), power, power);
   return __clc_op_scalef(y, k);
 }
 
@@ -223,7 +225,7 @@ CLC_INLINE floatN __clc_exp_base_by_table_fast_base2(floatN x) {
   floatN r = x - k;
   floatN p = __builtin_elementwise_fma((floatN)(0x1.ebfcb8p-3f), r, (floatN)(0x1.62e58cp-1f));
   floatN power = __clc_op_exp_base_by_table_power_f32(CLC_AS(CLC_AS(shifted, uintN), intN));
-  floatN y = __builtin_elementwise_fma(r * p, power, power);
+  floatN y = __builtin_elementwise_fma(CLC_FENCE(r * p), power, power);
   return __clc_op_scalef(y, k);
 }
 
@@ -241,7 +243,7 @@ CLC_INTERNAL floatN __clc_exp10(floatN x) {
 }
 
 CLC_PUBLIC floatN exp10(floatN x) {
-  return __clc_exp10(x);
+  return __clc_exp10(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_exp10(doubleN x) {
@@ -249,7 +251,7 @@ CLC_INTERNAL doubleN __clc_exp10(doubleN x) {
 }
 
 CLC_PUBLIC doubleN exp10(doubleN x) {
-  return __clc_exp10(x);
+  return __clc_exp10(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_exp10_fast(floatN x) {
@@ -270,7 +272,7 @@ CLC_INTERNAL floatN __clc_exp2(floatN x) {
 }
 
 CLC_PUBLIC floatN exp2(floatN x) {
-  return __clc_exp2(x);
+  return __clc_exp2(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_exp2(doubleN x) {
@@ -278,7 +280,7 @@ CLC_INTERNAL doubleN __clc_exp2(doubleN x) {
 }
 
 CLC_PUBLIC doubleN exp2(doubleN x) {
-  return __clc_exp2(x);
+  return __clc_exp2(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_exp2_fast(floatN x) {

@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/exp_table.cl"
 #include "../gentype.inc"
 
@@ -36,12 +38,12 @@ CLC_INLINE floatN __clc_op_exp_by_table_high_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_exp_by_table_high_f64(longN i) {
   const double8 t0x8 = {
-    1.0, 0x1.0b5586cf9890fp+0, 0x1.172b83c7d517bp+0, 0x1.2387a6e756238p+0,
-    0x1.306fe0a31b715p+0, 0x1.3dea64c123422p+0, 0x1.4bfdad5362a27p+0, 0x1.5ab07dd485429p+0,
+    1.0, (double)0x1.0b5586cf9890fp+0L, (double)0x1.172b83c7d517bp+0L, (double)0x1.2387a6e756238p+0L,
+    (double)0x1.306fe0a31b715p+0L, (double)0x1.3dea64c123422p+0L, (double)0x1.4bfdad5362a27p+0L, (double)0x1.5ab07dd485429p+0L,
   };
   const double8 t1x8 = {
-    0x1.6a09e667f3bcdp+0, 0x1.7a11473eb0187p+0, 0x1.8ace5422aa0dbp+0, 0x1.9c49182a3f09p+0,
-    0x1.ae89f995ad3adp+0, 0x1.c199bdd85529cp+0, 0x1.d5818dcfba487p+0, 0x1.ea4afa2a490dap+0,
+    (double)0x1.6a09e667f3bcdp+0L, (double)0x1.7a11473eb0187p+0L, (double)0x1.8ace5422aa0dbp+0L, (double)0x1.9c49182a3f09p+0L,
+    (double)0x1.ae89f995ad3adp+0L, (double)0x1.c199bdd85529cp+0L, (double)0x1.d5818dcfba487p+0L, (double)0x1.ea4afa2a490dap+0L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -82,12 +84,12 @@ CLC_INLINE floatN __clc_op_exp_by_table_low_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_exp_by_table_low_f64(longN i) {
   const double8 t0x8 = {
-    0.0, 0x1.8a62e4adc610bp-54, -0x1.19041b9d78a76p-55, 0x1.9b07eb6c70573p-54,
-    0x1.6f46ad23182e4p-55, 0x1.ada0911f09ebcp-55, 0x1.d4397afec42e2p-56, 0x1.6324c054647adp-54,
+    0.0, (double)0x1.8a62e4adc610bp-54L, (double)-0x1.19041b9d78a76p-55L, (double)0x1.9b07eb6c70573p-54L,
+    (double)0x1.6f46ad23182e4p-55L, (double)0x1.ada0911f09ebcp-55L, (double)0x1.d4397afec42e2p-56L, (double)0x1.6324c054647adp-54L,
   };
   const double8 t1x8 = {
-    -0x1.bdd3413b26456p-54, -0x1.41577ee04992fp-55, 0x1.6e9f156864b27p-54, 0x1.c7c46b071f2bep-56,
-    0x1.7a1cd345dcc81p-54, 0x1.11065895048ddp-55, 0x1.2ed02d75b3707p-55, -0x1.e9c23179c2893p-54,
+    (double)-0x1.bdd3413b26456p-54L, (double)-0x1.41577ee04992fp-55L, (double)0x1.6e9f156864b27p-54L, (double)0x1.c7c46b071f2bep-56L,
+    (double)0x1.7a1cd345dcc81p-54L, (double)0x1.11065895048ddp-55L, (double)0x1.2ed02d75b3707p-55L, (double)-0x1.e9c23179c2893p-54L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -143,20 +145,20 @@ CLC_INLINE floatN __clc_exp_by_table(floatN x) {
   intN t_2 = CLC_AS(CLC_AS(shifted, uintN), intN);
   floatN high = __clc_op_exp_by_table_high_f32(t_2);
   floatN low = __clc_op_exp_by_table_low_f32(t_2);
-  floatN y = high + __builtin_elementwise_fma(__builtin_elementwise_fma(t * t, p, t), high, low);
+  floatN y = high + __builtin_elementwise_fma(__builtin_elementwise_fma(CLC_FENCE(t * t), p, t), high, low);
   return __clc_op_scalef(y, k);
 }
 
 CLC_INLINE doubleN __clc_exp_by_table(doubleN x) {
-  const doubleN ln2_high = -0x1.62e42fefa39efp-1;
-  const doubleN ln2_low = -0x1.abc9e3b39803fp-56;
-  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+48));
-  doubleN k = shifted - 0x1.8p+48;
+  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
+  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
+  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+48L));
+  doubleN k = shifted - (double)0x1.8p+48L;
   doubleN t = __builtin_elementwise_fma(k, ln2_low, __builtin_elementwise_fma(k, ln2_high, x));
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.5555555482d7dp-3), t, (doubleN)(0x1.0000000000005p-1));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.11124413e2ddap-7), t, (doubleN)(0x1.5555555459fc2p-5));
-  doubleN x2 = t * t;
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.6c186486cd5ddp-10), x2, p_2);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.5555555482d7dp-3L), t, (doubleN)((double)0x1.0000000000005p-1L));
+  doubleN p_2 = __builtin_elementwise_fma((doubleN)((double)0x1.11124413e2ddap-7L), t, (doubleN)((double)0x1.5555555459fc2p-5L));
+  doubleN x2 = CLC_FENCE(t * t);
+  doubleN p_3 = __builtin_elementwise_fma((doubleN)((double)0x1.6c186486cd5ddp-10L), x2, p_2);
   doubleN p_4 = __builtin_elementwise_fma(p_3, x2, p);
   // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   longN t_2 = CLC_AS(CLC_AS(shifted, ulongN), longN);
@@ -173,7 +175,7 @@ CLC_INLINE floatN __clc_exp_by_table_fast(floatN x) {
   floatN k = shifted - 0x1.8p+18f;
   floatN t = __builtin_elementwise_fma(k, ln2_low, __builtin_elementwise_fma(k, ln2_high, x));
   floatN power = __clc_op_exp_by_table_power_f32(CLC_AS(CLC_AS(shifted, uintN), intN));
-  floatN y = __builtin_elementwise_fma(t * __builtin_elementwise_fma((floatN)(0x1.00005ap-1f), t, (floatN)(0x1.0000fep+0f)), power, power);
+  floatN y = __builtin_elementwise_fma(CLC_FENCE(t * __builtin_elementwise_fma((floatN)(0x1.00005ap-1f), t, (floatN)(0x1.0000fep+0f))), power, power);
   return __clc_op_scalef(y, k);
 }
 

@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/expm1.cl"
 #include "../gentype.inc"
 
@@ -26,16 +28,16 @@ CLC_INLINE floatN __clc_expm1_parts(floatN x, private floatN *out1) {
   floatN shifted = __builtin_elementwise_fma(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
   floatN r = __builtin_elementwise_fma(k, ln2_high, x);
-  floatN rest = k * ln2_low;
+  floatN rest = CLC_FENCE(k * ln2_low);
   // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
-  floatN half_ = r * 0.5f;
+  floatN half_ = CLC_FENCE(r * 0.5f);
   floatN head = __builtin_elementwise_fma(half_, r, r);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.5554f4p-5f), r, (floatN)(0x1.555554p-3f));
   floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.6d405ap-10f), r, (floatN)(0x1.1112d2p-7f));
-  floatN r2 = r * r;
+  floatN r2 = CLC_FENCE(r * r);
   floatN p_3 = __builtin_elementwise_fma((floatN)(0x1.9e849ap-13f), r2, p_2);
   floatN q = __builtin_elementwise_fma(p_3, r2, p);
-  floatN tail = __builtin_elementwise_fma(r2 * r, q, __builtin_elementwise_fma(half_, r, r - head));
+  floatN tail = __builtin_elementwise_fma(CLC_FENCE(r2 * r), q, __builtin_elementwise_fma(half_, r, r - head));
   // The rest of the reduction adds rest·e^r.
   floatN tail_2 = tail + __builtin_elementwise_fma(rest, head + tail, rest);
   // 2^k - 1 is exact unless one of the two is below the last bit of the other.
@@ -48,26 +50,26 @@ CLC_INLINE floatN __clc_expm1_parts(floatN x, private floatN *out1) {
 }
 
 CLC_INLINE doubleN __clc_expm1_parts(doubleN x, private doubleN *out1) {
-  const doubleN ln2_high = -0x1.62e42fefa39efp-1;
-  const doubleN ln2_low = -0x1.abc9e3b39803fp-56;
-  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+52));
-  doubleN k = shifted - 0x1.8p+52;
+  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
+  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
+  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
   doubleN r = __builtin_elementwise_fma(k, ln2_high, x);
-  doubleN rest = k * ln2_low;
+  doubleN rest = CLC_FENCE(k * ln2_low);
   // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
-  doubleN half_ = r * 0.5;
+  doubleN half_ = CLC_FENCE(r * 0.5);
   doubleN head = __builtin_elementwise_fma(half_, r, r);
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.5555555555549p-5), r, (doubleN)(0x1.5555555555559p-3));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.6c16c16c1c8eap-10), r, (doubleN)(0x1.111111110f5bdp-7));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.a01a0184a1771p-16), r, (doubleN)(0x1.a01a01b06bfedp-13));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.27e526a6a01f8p-22), r, (doubleN)(0x1.71ddf6ad96467p-19));
-  doubleN p_5 = __builtin_elementwise_fma((doubleN)(0x1.1efe2610c8a34p-29), r, (doubleN)(0x1.af621b638ba88p-26));
-  doubleN r2 = r * r;
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.5555555555549p-5L), r, (doubleN)((double)0x1.5555555555559p-3L));
+  doubleN p_2 = __builtin_elementwise_fma((doubleN)((double)0x1.6c16c16c1c8eap-10L), r, (doubleN)((double)0x1.111111110f5bdp-7L));
+  doubleN p_3 = __builtin_elementwise_fma((doubleN)((double)0x1.a01a0184a1771p-16L), r, (doubleN)((double)0x1.a01a01b06bfedp-13L));
+  doubleN p_4 = __builtin_elementwise_fma((doubleN)((double)0x1.27e526a6a01f8p-22L), r, (doubleN)((double)0x1.71ddf6ad96467p-19L));
+  doubleN p_5 = __builtin_elementwise_fma((doubleN)((double)0x1.1efe2610c8a34p-29L), r, (doubleN)((double)0x1.af621b638ba88p-26L));
+  doubleN r2 = CLC_FENCE(r * r);
   doubleN p_6 = __builtin_elementwise_fma(p_5, r2, p_4);
   doubleN p_7 = __builtin_elementwise_fma(p_6, r2, p_3);
   doubleN p_8 = __builtin_elementwise_fma(p_7, r2, p_2);
   doubleN q = __builtin_elementwise_fma(p_8, r2, p);
-  doubleN tail = __builtin_elementwise_fma(r2 * r, q, __builtin_elementwise_fma(half_, r, r - head));
+  doubleN tail = __builtin_elementwise_fma(CLC_FENCE(r2 * r), q, __builtin_elementwise_fma(half_, r, r - head));
   // The rest of the reduction adds rest·e^r.
   doubleN tail_2 = tail + __builtin_elementwise_fma(rest, head + tail, rest);
   // 2^k - 1 is exact unless one of the two is below the last bit of the other.
@@ -102,11 +104,11 @@ CLC_INTERNAL floatN __clc_expm1(floatN x) {
 }
 
 CLC_PUBLIC floatN expm1(floatN x) {
-  return __clc_expm1(x);
+  return __clc_expm1(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_expm1(doubleN x) {
-  longN t = !(__clc_op_fabs(x) < 0x1.61da04cbafe44p+9);
+  longN t = !(__clc_op_fabs(x) < (double)0x1.61da04cbafe44p+9L);
   doubleN low;
   doubleN high = __clc_expm1_parts(x, &low);
   doubleN y = high + low;
@@ -119,7 +121,7 @@ CLC_INTERNAL doubleN __clc_expm1(doubleN x) {
 }
 
 CLC_PUBLIC doubleN expm1(doubleN x) {
-  return __clc_expm1(x);
+  return __clc_expm1(CLC_FENCE(x));
 }
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/gamma.cl"
 #include "../gentype.inc"
 
@@ -25,6 +27,7 @@ CLC_INTERNAL doubleN __clc_gamma_plain_log(doubleN x);
 CLC_INTERNAL doubleN __clc_gamma_plain_sinpi(floatN x);
 CLC_INTERNAL doubleN __clc_gamma_wide_log(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_lgamma_or_pole(doubleN x, doubleN value);
+CLC_INTERNAL doubleN __clc_log_gamma_near_zero(doubleN x);
 CLC_INTERNAL doubleN __clc_log_gamma_plain(doubleN a);
 CLC_INTERNAL doubleN __clc_log_gamma_wide(doubleN a, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1);
@@ -64,35 +67,56 @@ CLC_COLD doubleN __clc_lgamma_extreme(doubleN x) {
   doubleN log_low;
   doubleN log_x = __clc_wide_log(__clc_op_fabs(x), &log_low);
   // ln Γ(x) = x·(ln x - 1) - (ln x)/2 + ln √(2π). It is scaled down, so that only the last product can overflow.
-  doubleN scaled = x * 0x1p-52;
-  doubleN low = __builtin_elementwise_fma(scaled, log_low, __builtin_elementwise_fma(log_x, (doubleN)(-0x1p-53), (doubleN)(0x1.d67f1c864beb5p-53)));
-  doubleN t = ((x > 1.0) & (x < (double)CLC_INFINITY)) ? __builtin_elementwise_fma(scaled, log_x - 1.0, low) * 0x1p+52 : __clc_lgamma_or_pole(x, -log_x);
+  doubleN scaled = CLC_FENCE(x * (double)0x1p-52L);
+  doubleN low = __builtin_elementwise_fma(scaled, log_low, __builtin_elementwise_fma(log_x, (doubleN)((double)-0x1p-53L), (doubleN)((double)0x1.d67f1c864beb5p-53L)));
+  doubleN t = ((x > 1.0) & (x < (double)CLC_INFINITY)) ? CLC_FENCE(__builtin_elementwise_fma(scaled, log_x - 1.0, low) * (double)0x1p+52L) : __clc_lgamma_or_pole(x, -log_x);
   return t;
 }
 
 // `value`, unless x is a pole or is not finite.
 CLC_INLINE floatN __clc_lgamma_or_pole(floatN x, floatN value) {
-  floatN t = (__clc_op_floor(x) < x) ? value : ((x == x) ? (floatN)((float)CLC_INFINITY) : x + x);
+  floatN t = (__clc_op_floor(x) < x) ? value : ((x == x) ? (floatN)((float)CLC_INFINITY) : CLC_FENCE(x + x));
   return t;
 }
 
 CLC_INLINE doubleN __clc_lgamma_or_pole(doubleN x, doubleN value) {
-  doubleN t = (__clc_op_floor(x) < x) ? value : ((x == x) ? (doubleN)((double)CLC_INFINITY) : x + x);
+  doubleN t = (__clc_op_floor(x) < x) ? value : ((x == x) ? (doubleN)((double)CLC_INFINITY) : CLC_FENCE(x + x));
   return t;
+}
+
+// The terms of the reflection cancel near a zero. That leaves their errors, which only a result of 1 or more can take.
+CLC_INLINE floatN __clc_lgamma_reflected(floatN x, floatN reflected) {
+  floatN y = __clc_lgamma_or_pole(x, reflected);
+  intN t = (x < -2.0f) & (__clc_op_fabs(y) < 1.0f);
+  floatN t_2 = y;
+  if (CLC_UNLIKELY(CLC_ANY(t))) {
+    t_2 = t ? CLC_CONVERT(__clc_log_gamma_near_zero(CLC_CONVERT(x, doubleN)), floatN) : y;
+  }
+  return t_2;
+}
+
+CLC_INLINE doubleN __clc_lgamma_reflected(doubleN x, doubleN reflected) {
+  doubleN y = __clc_lgamma_or_pole(x, reflected);
+  longN t = (x < -2.0) & (__clc_op_fabs(y) < 1.0);
+  doubleN t_2 = y;
+  if (CLC_UNLIKELY(CLC_ANY(t))) {
+    t_2 = t ? __clc_log_gamma_near_zero(x) : y;
+  }
+  return t_2;
 }
 
 // `reflected`, unless x is tiny, a negative integer or -∞.
 CLC_INLINE floatN __clc_tgamma_or_pole(floatN x, floatN reflected) {
-  floatN t = (__clc_op_fabs(x) < 0x1p-34f) ? 1.0f / x : ((__clc_op_floor(x) < x) ? reflected : (floatN)(CLC_AS(0x7fc00000, float)));
+  floatN t = (__clc_op_fabs(x) < 0x1p-34f) ? CLC_FENCE(1.0f / x) : ((__clc_op_floor(x) < x) ? reflected : (floatN)(CLC_AS(0x7fc00000, float)));
   return t;
 }
 
 CLC_INLINE doubleN __clc_tgamma_or_pole(doubleN x, doubleN reflected) {
-  doubleN t = (__clc_op_fabs(x) < 0x1p-63) ? 1.0 / x : ((__clc_op_floor(x) < x) ? reflected : (doubleN)(CLC_AS(0x7ff8000000000000L, double)));
+  doubleN t = (__clc_op_fabs(x) < (double)0x1p-63L) ? CLC_FENCE(1.0 / x) : ((__clc_op_floor(x) < x) ? reflected : (doubleN)(CLC_AS(0x7ff8000000000000L, double)));
   return t;
 }
 
-// ln|Γ(x)|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+// ln|Γ(x)|.
 CLC_INTERNAL halfN __clc_lgamma(halfN x) {
   return CLC_CONVERT(__clc_lgamma(CLC_CONVERT(x, floatN)), halfN);
 }
@@ -108,36 +132,35 @@ CLC_INTERNAL floatN __clc_lgamma(floatN x) {
   floatN t_2 = CLC_CONVERT(log_gamma, floatN);
   floatN t_4 = t_2;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    doubleN size = a * __clc_op_fabs(__clc_gamma_plain_sinpi(x));
-    floatN t_3 = t ? __clc_lgamma_or_pole(x, CLC_CONVERT(0x1.250d048e7a1bdp+0 - __clc_gamma_plain_log(size) - log_gamma, floatN)) : t_2;
+    doubleN size = CLC_FENCE(a * __clc_op_fabs(__clc_gamma_plain_sinpi(x)));
+    floatN t_3 = t ? __clc_lgamma_reflected(x, CLC_CONVERT((double)0x1.250d048e7a1bdp+0L - __clc_gamma_plain_log(size) - log_gamma, floatN)) : t_2;
     t_4 = t_3;
   }
   return t_4;
 }
 
 CLC_PUBLIC floatN lgamma(floatN x) {
-  return __clc_lgamma(x);
+  return __clc_lgamma(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_lgamma(doubleN x) {
   doubleN a = __clc_op_fabs(x);
-  longN t = !((a >= 0x1p-63) & (a < 0x1p+52));
+  longN t = !((a >= (double)0x1p-63L) & (a < (double)0x1p+52L));
   doubleN log_gamma1;
   doubleN log_gamma0 = __clc_log_gamma_wide(a, &log_gamma1);
   longN t_2 = x < 0.0;
   doubleN t_3 = log_gamma0 + log_gamma1;
   doubleN t_4 = t_3;
   if (CLC_UNLIKELY(CLC_ANY(t_2))) {
-    // The terms may cancel, which leaves their errors of about 2^-56.
     doubleN product_low;
     doubleN product = __clc_gamma_reflector(a, x, &product_low);
     doubleN log_low;
     doubleN log_size = __clc_gamma_wide_log(__clc_op_fabs(product), &log_low);
     doubleN sum1;
-    doubleN sum0 = __clc_dw_add(log_size, log_low + product_low / product, log_gamma0, log_gamma1, &sum1);
+    doubleN sum0 = __clc_dw_add(log_size, log_low + CLC_FENCE(product_low / product), log_gamma0, log_gamma1, &sum1);
     doubleN low;
-    doubleN high = __clc_dw_add((doubleN)(0x1.250d048e7a1bdp+0), (doubleN)(0x1.7abf2ad8d5088p-57), -sum0, -sum1, &low);
-    t_4 = t_2 ? __clc_lgamma_or_pole(x, high + low) : t_3;
+    doubleN high = __clc_dw_add((doubleN)((double)0x1.250d048e7a1bdp+0L), (doubleN)((double)0x1.7abf2ad8d5088p-57L), -sum0, -sum1, &low);
+    t_4 = t_2 ? __clc_lgamma_reflected(x, high + low) : t_3;
   }
   doubleN t_5 = t_4;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
@@ -147,7 +170,7 @@ CLC_INTERNAL doubleN __clc_lgamma(doubleN x) {
 }
 
 CLC_PUBLIC doubleN lgamma(doubleN x) {
-  return __clc_lgamma(x);
+  return __clc_lgamma(CLC_FENCE(x));
 }
 
 // lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
@@ -191,7 +214,7 @@ CLC_PUBLIC halfN lgamma_r(halfN x, generic intN *out1) {
 CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1) {
   // Below zero, Γ is negative where floor(x) is odd.
   floatN whole = __clc_op_floor(x);
-  floatN half_ = whole * 0.5f;
+  floatN half_ = CLC_FENCE(whole * 0.5f);
   intN t = (!(whole < x)) ? (intN)(0) : ((__clc_op_floor(half_) < half_) ? (intN)(-1) : (intN)(1));
   *out1 = (x > 0.0f) ? (intN)(1) : t;
   return __clc_lgamma(x);
@@ -199,21 +222,21 @@ CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1) {
 
 CLC_PUBLIC floatN lgamma_r(floatN x, private intN *out1) {
   intN result1;
-  floatN result = __clc_lgamma_r(x, &result1);
+  floatN result = __clc_lgamma_r(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC floatN lgamma_r(floatN x, global intN *out1) {
   intN result1;
-  floatN result = __clc_lgamma_r(x, &result1);
+  floatN result = __clc_lgamma_r(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC floatN lgamma_r(floatN x, local intN *out1) {
   intN result1;
-  floatN result = __clc_lgamma_r(x, &result1);
+  floatN result = __clc_lgamma_r(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -221,7 +244,7 @@ CLC_PUBLIC floatN lgamma_r(floatN x, local intN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC floatN lgamma_r(floatN x, generic intN *out1) {
   intN result1;
-  floatN result = __clc_lgamma_r(x, &result1);
+  floatN result = __clc_lgamma_r(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -230,7 +253,7 @@ CLC_PUBLIC floatN lgamma_r(floatN x, generic intN *out1) {
 CLC_INTERNAL doubleN __clc_lgamma_r(doubleN x, private intN *out1) {
   // Below zero, Γ is negative where floor(x) is odd.
   doubleN whole = __clc_op_floor(x);
-  doubleN half_ = whole * 0.5;
+  doubleN half_ = CLC_FENCE(whole * 0.5);
   intN t = CLC_CONVERT(!(whole < x), intN) ? (intN)(0) : (CLC_CONVERT(__clc_op_floor(half_) < half_, intN) ? (intN)(-1) : (intN)(1));
   *out1 = CLC_CONVERT(x > 0.0, intN) ? (intN)(1) : t;
   return __clc_lgamma(x);
@@ -238,21 +261,21 @@ CLC_INTERNAL doubleN __clc_lgamma_r(doubleN x, private intN *out1) {
 
 CLC_PUBLIC doubleN lgamma_r(doubleN x, private intN *out1) {
   intN result1;
-  doubleN result = __clc_lgamma_r(x, &result1);
+  doubleN result = __clc_lgamma_r(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC doubleN lgamma_r(doubleN x, global intN *out1) {
   intN result1;
-  doubleN result = __clc_lgamma_r(x, &result1);
+  doubleN result = __clc_lgamma_r(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
 
 CLC_PUBLIC doubleN lgamma_r(doubleN x, local intN *out1) {
   intN result1;
-  doubleN result = __clc_lgamma_r(x, &result1);
+  doubleN result = __clc_lgamma_r(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -260,7 +283,7 @@ CLC_PUBLIC doubleN lgamma_r(doubleN x, local intN *out1) {
 #if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC doubleN lgamma_r(doubleN x, generic intN *out1) {
   intN result1;
-  doubleN result = __clc_lgamma_r(x, &result1);
+  doubleN result = __clc_lgamma_r(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }
@@ -283,14 +306,14 @@ CLC_INTERNAL floatN __clc_tgamma(floatN x) {
   floatN t_3 = CLC_CONVERT(gamma, floatN);
   floatN t_4 = t_3;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
-    floatN t_2 = __clc_tgamma_or_pole(x, CLC_CONVERT(0x1.921fb54442d18p+1 / (a * __clc_gamma_plain_sinpi(x) * gamma), floatN));
+    floatN t_2 = __clc_tgamma_or_pole(x, CLC_CONVERT(CLC_FENCE((double)0x1.921fb54442d18p+1L / CLC_FENCE(CLC_FENCE(a * __clc_gamma_plain_sinpi(x)) * gamma)), floatN));
     t_4 = t ? t_2 : t_3;
   }
   return t_4;
 }
 
 CLC_PUBLIC floatN tgamma(floatN x) {
-  return __clc_tgamma(x);
+  return __clc_tgamma(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_tgamma(doubleN x) {
@@ -299,7 +322,7 @@ CLC_INTERNAL doubleN __clc_tgamma(doubleN x) {
   doubleN gamma1;
   intN k;
   doubleN gamma0 = __clc_gamma_wide(a, &gamma1, &k);
-  longN t = !(x >= 0x1p-63);
+  longN t = !(x >= (double)0x1p-63L);
   doubleN t_6 = gamma0 + gamma1;
   doubleN y = t_6;
   intN k_2 = k;
@@ -309,15 +332,15 @@ CLC_INTERNAL doubleN __clc_tgamma(doubleN x) {
     doubleN t_5;
     doubleN t_4 = __clc_dw_mul(t_2, t_3, gamma0, gamma1, &t_5);
     doubleN error;
-    doubleN quotient = __clc_dw_div((doubleN)(0x1.921fb54442d18p+1), (doubleN)(0x1.1a62633145c07p-53), t_4, t_5, &error);
+    doubleN quotient = __clc_dw_div((doubleN)((double)0x1.921fb54442d18p+1L), (doubleN)((double)0x1.1a62633145c07p-53L), t_4, t_5, &error);
     y = t ? __clc_tgamma_or_pole(x, quotient + error) : t_6;
-    k_2 = CLC_CONVERT(t, intN) ? (CLC_CONVERT(a < 0x1p-63, intN) ? (intN)(0) : CLC_WRAP32((intN)0, -, k, intN)) : k;
+    k_2 = CLC_CONVERT(t, intN) ? (CLC_CONVERT(a < (double)0x1p-63L, intN) ? (intN)(0) : CLC_WRAP32((intN)0, -, k, intN)) : k;
   }
   return __clc_op_ldexp(y, k_2);
 }
 
 CLC_PUBLIC doubleN tgamma(doubleN x) {
-  return __clc_tgamma(x);
+  return __clc_tgamma(CLC_FENCE(x));
 }
 
 #endif

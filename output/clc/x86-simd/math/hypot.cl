@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/hypot.cl"
 #include "../gentype.inc"
 
@@ -63,7 +65,7 @@ CLC_COLD floatN __clc_hypot_scaled(floatN large, floatN small) {
   floatN t_2;
   floatN t = __clc_two_product(b, b, &t_2);
   floatN t_4;
-  floatN t_3 = __clc_two_product(-2.0f * a, d, &t_4);
+  floatN t_3 = __clc_two_product(CLC_FENCE(-2.0f * a), d, &t_4);
   floatN t_6;
   floatN t_5 = __clc_dw_add(t, t_2, t_3, t_4, &t_6);
   floatN t_8;
@@ -82,11 +84,11 @@ CLC_COLD doubleN __clc_hypot_scaled(doubleN large, doubleN small) {
   doubleN length = __clc_op_ldexp(__clc_hypot_moderate(a, b), e);
   // In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
   // which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
-  doubleN d = 1.0 - a - 0x1p-54;
+  doubleN d = 1.0 - a - (double)0x1p-54L;
   doubleN t_2;
   doubleN t = __clc_two_product(b, b, &t_2);
   doubleN t_4;
-  doubleN t_3 = __clc_two_product(-2.0 * a, d, &t_4);
+  doubleN t_3 = __clc_two_product(CLC_FENCE(-2.0 * a), d, &t_4);
   doubleN t_6;
   doubleN t_5 = __clc_dw_add(t, t_2, t_3, t_4, &t_6);
   doubleN t_8;
@@ -94,7 +96,7 @@ CLC_COLD doubleN __clc_hypot_scaled(doubleN large, doubleN small) {
   doubleN excess1;
   doubleN excess0 = __clc_dw_add(t_5, t_6, t_7, t_8, &excess1);
   intN overflows = (e > 1023) & CLC_CONVERT(excess0 + excess1 >= 0.0, intN);
-  doubleN t_9 = CLC_CONVERT((overflows | CLC_CONVERT(large == (double)CLC_INFINITY, intN)) | CLC_CONVERT(small == (double)CLC_INFINITY, intN), longN) ? (doubleN)((double)CLC_INFINITY) : __clc_op_min((doubleN)(0x1.fffffffffffffp+1023), length);
+  doubleN t_9 = CLC_CONVERT((overflows | CLC_CONVERT(large == (double)CLC_INFINITY, intN)) | CLC_CONVERT(small == (double)CLC_INFINITY, intN), longN) ? (doubleN)((double)CLC_INFINITY) : __clc_op_min((doubleN)((double)0x1.fffffffffffffp+1023L), length);
   return t_9;
 }
 
@@ -123,7 +125,7 @@ CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y) {
 }
 
 CLC_PUBLIC floatN hypot(floatN x, floatN y) {
-  return __clc_hypot(x, y);
+  return __clc_hypot(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
@@ -132,7 +134,7 @@ CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
   doubleN b = __clc_op_fabs(y);
   doubleN large = __clc_op_max(a, b);
   doubleN small = __clc_op_min(b, a);
-  longN t = !((large > 0x1p-459) & (large < 0x1p+511));
+  longN t = !((large > (double)0x1p-459L) & (large < (double)0x1p+511L));
   // The error of the sum adds half of itself over the root.
   doubleN t_3;
   doubleN t_2 = __clc_two_product(large, large, &t_3);
@@ -142,11 +144,11 @@ CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
   doubleN sum = __clc_dw_fast_add(t_2, t_3, t_4, t_5, &error);
   // √sum = sum·seed / √(1 - e), with e = 1 - sum·seed². The seed is cut so that its square is exact.
   doubleN seed = CLC_AS(CLC_AS(__clc_op_seed_rsqrt(sum), ulongN) & 0xffffffff00000000UL, doubleN);
-  doubleN e = __builtin_elementwise_fma(-sum, seed * seed, (doubleN)(1.0));
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.4000008014336p-2), e, (doubleN)(0x1.800000429b171p-2));
-  doubleN p_2 = __builtin_elementwise_fma(p, e, (doubleN)(0x1.fffffffffffffp-2));
-  doubleN rest = sum * seed * e * p_2;
-  doubleN t_6 = __builtin_elementwise_fma(sum, seed, __builtin_elementwise_fma(error, 0.5 * seed, rest));
+  doubleN e = __builtin_elementwise_fma(-sum, CLC_FENCE(seed * seed), (doubleN)(1.0));
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.4000008014336p-2L), e, (doubleN)((double)0x1.800000429b171p-2L));
+  doubleN p_2 = __builtin_elementwise_fma(p, e, (doubleN)((double)0x1.fffffffffffffp-2L));
+  doubleN rest = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * seed) * e) * p_2);
+  doubleN t_6 = __builtin_elementwise_fma(sum, seed, __builtin_elementwise_fma(error, CLC_FENCE(0.5 * seed), rest));
   doubleN t_7 = t_6;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     t_7 = t ? __clc_hypot_scaled(large, small) : t_6;
@@ -155,7 +157,7 @@ CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
 }
 
 CLC_PUBLIC doubleN hypot(doubleN x, doubleN y) {
-  return __clc_hypot(x, y);
+  return __clc_hypot(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 #endif

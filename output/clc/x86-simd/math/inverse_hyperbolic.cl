@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/inverse_hyperbolic.cl"
 #include "../gentype.inc"
 
@@ -33,11 +35,11 @@ CLC_INTERNAL floatN __clc_atanh(floatN x);
 
 // ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 CLC_COLD floatN __clc_log_of_twice(floatN x) {
-  return (x < (float)CLC_INFINITY) ? __clc_log_normal(x, (floatN)(-1.0f)) : x + x;
+  return (x < (float)CLC_INFINITY) ? __clc_log_normal(x, (floatN)(-1.0f)) : CLC_FENCE(x + x);
 }
 
 CLC_COLD doubleN __clc_log_of_twice(doubleN x) {
-  return (x < (double)CLC_INFINITY) ? __clc_log_normal(x, (doubleN)(-1.0)) : x + x;
+  return (x < (double)CLC_INFINITY) ? __clc_log_normal(x, (doubleN)(-1.0)) : CLC_FENCE(x + x);
 }
 
 // The inverse hyperbolic cosine.
@@ -72,7 +74,7 @@ CLC_INTERNAL floatN __clc_acosh(floatN x) {
   floatN lack = __builtin_elementwise_fma(error + root_rest, scale, __builtin_elementwise_fma(t_2, scale, t_4 - f));
   floatN slope = __builtin_elementwise_fma(head, __builtin_elementwise_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error_2;
-  floatN sum_2 = __clc_fast_two_sum(k * 0x1.62e4p-1f, head, &error_2);
+  floatN sum_2 = __clc_fast_two_sum(CLC_FENCE(k * 0x1.62e4p-1f), head, &error_2);
   floatN t_5 = sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (floatN)(0x1.7f7d1cp-20f), error_2)));
   floatN t_7 = t_5;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
@@ -83,11 +85,11 @@ CLC_INTERNAL floatN __clc_acosh(floatN x) {
 }
 
 CLC_PUBLIC floatN acosh(floatN x) {
-  return __clc_acosh(x);
+  return __clc_acosh(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
-  longN t = !((x > 1.0) & (x < 0x1p+511));
+  longN t = !((x > 1.0) & (x < (double)0x1p+511L));
   doubleN square = __builtin_elementwise_fma(x, x, (doubleN)(-1.0));
   // Subtracting 1 is exact, until the logarithm is too large for that to matter.
   doubleN product_error;
@@ -109,8 +111,8 @@ CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
   doubleN lack = __builtin_elementwise_fma(error + root_rest, scale, __builtin_elementwise_fma(t_2, scale, t_4 - f));
   doubleN slope = __builtin_elementwise_fma(head, __builtin_elementwise_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error_2;
-  doubleN sum_2 = __clc_fast_two_sum(k * 0x1.62e42fefa38p-1, head, &error_2);
-  doubleN t_5 = sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (doubleN)(0x1.ef35793c7673p-45), error_2)));
+  doubleN sum_2 = __clc_fast_two_sum(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), head, &error_2);
+  doubleN t_5 = sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2)));
   doubleN t_7 = t_5;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     doubleN t_6 = t ? ((x == 1.0) ? (doubleN)(0.0) : ((x < 1.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : __clc_log_of_twice(x))) : t_5;
@@ -120,7 +122,7 @@ CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
 }
 
 CLC_PUBLIC doubleN acosh(doubleN x) {
-  return __clc_acosh(x);
+  return __clc_acosh(CLC_FENCE(x));
 }
 
 // The inverse hyperbolic sine.
@@ -154,7 +156,7 @@ CLC_INTERNAL floatN __clc_asinh(floatN x) {
   floatN lack = __builtin_elementwise_fma(error + root_rest, scale, __builtin_elementwise_fma(t_2, scale, t_4 - f));
   floatN slope = __builtin_elementwise_fma(head, __builtin_elementwise_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error_2;
-  floatN sum_2 = __clc_fast_two_sum(k * 0x1.62e4p-1f, head, &error_2);
+  floatN sum_2 = __clc_fast_two_sum(CLC_FENCE(k * 0x1.62e4p-1f), head, &error_2);
   floatN t_5 = sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (floatN)(0x1.7f7d1cp-20f), error_2)));
   floatN size = t_5;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
@@ -164,12 +166,12 @@ CLC_INTERNAL floatN __clc_asinh(floatN x) {
 }
 
 CLC_PUBLIC floatN asinh(floatN x) {
-  return __clc_asinh(x);
+  return __clc_asinh(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
   doubleN a = __clc_op_fabs(x);
-  longN t = !(a < 0x1p+511);
+  longN t = !(a < (double)0x1p+511L);
   doubleN square = __builtin_elementwise_fma(a, a, (doubleN)(1.0));
   // Subtracting 1 is exact, until the logarithm is too large for that to matter.
   doubleN root_rest;
@@ -189,8 +191,8 @@ CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
   doubleN lack = __builtin_elementwise_fma(error + root_rest, scale, __builtin_elementwise_fma(t_2, scale, t_4 - f));
   doubleN slope = __builtin_elementwise_fma(head, __builtin_elementwise_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error_2;
-  doubleN sum_2 = __clc_fast_two_sum(k * 0x1.62e42fefa38p-1, head, &error_2);
-  doubleN t_5 = sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (doubleN)(0x1.ef35793c7673p-45), error_2)));
+  doubleN sum_2 = __clc_fast_two_sum(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), head, &error_2);
+  doubleN t_5 = sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2)));
   doubleN size = t_5;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     size = t ? __clc_log_of_twice(a) : t_5;
@@ -199,7 +201,7 @@ CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
 }
 
 CLC_PUBLIC doubleN asinh(doubleN x) {
-  return __clc_asinh(x);
+  return __clc_asinh(CLC_FENCE(x));
 }
 
 // The inverse hyperbolic tangent.
@@ -217,7 +219,7 @@ CLC_INTERNAL floatN __clc_atanh(floatN x) {
   floatN t_3;
   floatN t_2 = __clc_fast_two_sum((floatN)(1.0f), -a, &t_3);
   floatN rest;
-  floatN t_4 = __clc_dw_div(a + a, (floatN)(0.0f), t_2, t_3, &rest);
+  floatN t_4 = __clc_dw_div(CLC_FENCE(a + a), (floatN)(0.0f), t_2, t_3, &rest);
   floatN sum = 1.0f + t_4;
   floatN t_5;
   floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &t_5);
@@ -231,8 +233,8 @@ CLC_INTERNAL floatN __clc_atanh(floatN x) {
   floatN lack = __builtin_elementwise_fma(rest, scale, __builtin_elementwise_fma(t_4, scale, t_6 - f));
   floatN slope = __builtin_elementwise_fma(head, __builtin_elementwise_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error;
-  floatN sum_2 = __clc_fast_two_sum(k * 0x1.62e4p-1f, head, &error);
-  floatN t_7 = 0.5f * (sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (floatN)(0x1.7f7d1cp-20f), error))));
+  floatN sum_2 = __clc_fast_two_sum(CLC_FENCE(k * 0x1.62e4p-1f), head, &error);
+  floatN t_7 = CLC_FENCE(0.5f * (sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (floatN)(0x1.7f7d1cp-20f), error)))));
   floatN size = t_7;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     size = t ? ((a == 1.0f) ? (floatN)((float)CLC_INFINITY) : (floatN)(CLC_AS(0x7fc00000, float))) : t_7;
@@ -241,7 +243,7 @@ CLC_INTERNAL floatN __clc_atanh(floatN x) {
 }
 
 CLC_PUBLIC floatN atanh(floatN x) {
-  return __clc_atanh(x);
+  return __clc_atanh(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
@@ -250,7 +252,7 @@ CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
   doubleN t_3;
   doubleN t_2 = __clc_fast_two_sum((doubleN)(1.0), -a, &t_3);
   doubleN rest;
-  doubleN t_4 = __clc_dw_div(a + a, (doubleN)(0.0), t_2, t_3, &rest);
+  doubleN t_4 = __clc_dw_div(CLC_FENCE(a + a), (doubleN)(0.0), t_2, t_3, &rest);
   doubleN sum = 1.0 + t_4;
   doubleN t_5;
   doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &t_5);
@@ -264,8 +266,8 @@ CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
   doubleN lack = __builtin_elementwise_fma(rest, scale, __builtin_elementwise_fma(t_4, scale, t_6 - f));
   doubleN slope = __builtin_elementwise_fma(head, __builtin_elementwise_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error;
-  doubleN sum_2 = __clc_fast_two_sum(k * 0x1.62e42fefa38p-1, head, &error);
-  doubleN t_7 = 0.5 * (sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (doubleN)(0x1.ef35793c7673p-45), error))));
+  doubleN sum_2 = __clc_fast_two_sum(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), head, &error);
+  doubleN t_7 = CLC_FENCE(0.5 * (sum_2 + (tail + __builtin_elementwise_fma(lack, slope, __builtin_elementwise_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error)))));
   doubleN size = t_7;
   if (CLC_UNLIKELY(CLC_ANY(t))) {
     size = t ? ((a == 1.0) ? (doubleN)((double)CLC_INFINITY) : (doubleN)(CLC_AS(0x7ff8000000000000L, double))) : t_7;
@@ -274,7 +276,7 @@ CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
 }
 
 CLC_PUBLIC doubleN atanh(doubleN x) {
-  return __clc_atanh(x);
+  return __clc_atanh(CLC_FENCE(x));
 }
 
 #endif

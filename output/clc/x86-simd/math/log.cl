@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/log.cl"
 #include "../gentype.inc"
 
@@ -109,12 +111,12 @@ CLC_INLINE floatN __clc_op_log_by_table_high_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_log_by_table_high_f64(longN i) {
   const double8 t0x8 = {
-    0.0, 0x1.9335e5d594p-4, 0x1.1178e8227ep-3, 0x1.a93ed3c8acp-3,
-    0x1.f991c6cb3ap-3, 0x1.269621134dp-2, 0x1.522ae0738ap-2, 0x1.7fafa3bd81p-2,
+    0.0, (double)0x1.9335e5d594p-4L, (double)0x1.1178e8227ep-3L, (double)0x1.a93ed3c8acp-3L,
+    (double)0x1.f991c6cb3ap-3L, (double)0x1.269621134dp-2L, (double)0x1.522ae0738ap-2L, (double)0x1.7fafa3bd81p-2L,
   };
   const double8 t1x8 = {
-    0x1.af5295248cp-2, 0x1.e148a1a272p-2, 0x1.0ae76e2d05p-1, 0x1.0ae76e2d05p-1,
-    0x1.269621134d8p-1, 0x1.43d9ff2f92p-1, 0x1.43d9ff2f92p-1, 0x1.62e42fefa38p-1,
+    (double)0x1.af5295248cp-2L, (double)0x1.e148a1a272p-2L, (double)0x1.0ae76e2d05p-1L, (double)0x1.0ae76e2d05p-1L,
+    (double)0x1.269621134d8p-1L, (double)0x1.43d9ff2f92p-1L, (double)0x1.43d9ff2f92p-1L, (double)0x1.62e42fefa38p-1L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -155,12 +157,12 @@ CLC_INLINE floatN __clc_op_log_by_table_low_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_log_by_table_low_f64(longN i) {
   const double8 t0x8 = {
-    0.0, 0x1.3115c3abd47dap-45, 0x1.1ef78ce2d07f2p-45, 0x1.9e36f2bea77a6p-43,
-    0x1.3797d99419be6p-43, 0x1.724f077d6eceep-43, 0x1.ebe708164c759p-45, 0x1.46fb79bf6d4cbp-44,
+    0.0, (double)0x1.3115c3abd47dap-45L, (double)0x1.1ef78ce2d07f2p-45L, (double)0x1.9e36f2bea77a6p-43L,
+    (double)0x1.3797d99419be6p-43L, (double)0x1.724f077d6eceep-43L, (double)0x1.ebe708164c759p-45L, (double)0x1.46fb79bf6d4cbp-44L,
   };
   const double8 t1x8 = {
-    0x1.ba0ceab622eeap-43, 0x1.b36537e3375b2p-44, 0x1.3e90d710fcfc5p-43, 0x1.3e90d710fcfc5p-43,
-    0x1.c93c1df5bb3b6p-44, 0x1.e267b0b7efae1p-44, 0x1.e267b0b7efae1p-44, 0x1.ef35793c7673p-45,
+    (double)0x1.ba0ceab622eeap-43L, (double)0x1.b36537e3375b2p-44L, (double)0x1.3e90d710fcfc5p-43L, (double)0x1.3e90d710fcfc5p-43L,
+    (double)0x1.c93c1df5bb3b6p-44L, (double)0x1.e267b0b7efae1p-44L, (double)0x1.e267b0b7efae1p-44L, (double)0x1.ef35793c7673p-45L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -188,7 +190,7 @@ CLC_INLINE floatN __clc_log_by_table(floatN x) {
   floatN r = __builtin_elementwise_fma(m, c, (floatN)(-1.0f));
   floatN p = __builtin_elementwise_fma((floatN)(0x1.55585cp-2f), r, (floatN)(-0x1.fffff6p-2f));
   floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.896686p-3f), r, (floatN)(-0x1.00561ap-2f));
-  floatN r2 = r * r;
+  floatN r2 = CLC_FENCE(r * r);
   floatN p_3 = __builtin_elementwise_fma(p_2, r2, p);
   // Just below x = 1, ln c cancels k·ln2 exactly because both are split at the same bit.
   floatN high = __clc_op_log_by_table_high_f32(t);
@@ -205,12 +207,12 @@ CLC_INLINE doubleN __clc_log_by_table(doubleN x) {
   doubleN c = __clc_op_log_by_table_c_f64(t);
   // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
   doubleN r = __builtin_elementwise_fma(m, c, (doubleN)(-1.0));
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.55555555554edp-2), r, (doubleN)(-0x1.fffffffffffffp-2));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.9999999aa0b96p-3), r, (doubleN)(-0x1.00000000022cfp-2));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.24924236872f5p-3), r, (doubleN)(-0x1.555555339f89ep-3));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.c742e2f4f144bp-4), r, (doubleN)(-0x1.000049886f423p-3));
-  doubleN p_5 = __builtin_elementwise_fma((doubleN)(0x1.4f319a1bd8dfap-4), r, (doubleN)(-0x1.99da0c0d599b9p-4));
-  doubleN r2 = r * r;
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.55555555554edp-2L), r, (doubleN)((double)-0x1.fffffffffffffp-2L));
+  doubleN p_2 = __builtin_elementwise_fma((doubleN)((double)0x1.9999999aa0b96p-3L), r, (doubleN)((double)-0x1.00000000022cfp-2L));
+  doubleN p_3 = __builtin_elementwise_fma((doubleN)((double)0x1.24924236872f5p-3L), r, (doubleN)((double)-0x1.555555339f89ep-3L));
+  doubleN p_4 = __builtin_elementwise_fma((doubleN)((double)0x1.c742e2f4f144bp-4L), r, (doubleN)((double)-0x1.000049886f423p-3L));
+  doubleN p_5 = __builtin_elementwise_fma((doubleN)((double)0x1.4f319a1bd8dfap-4L), r, (doubleN)((double)-0x1.99da0c0d599b9p-4L));
+  doubleN r2 = CLC_FENCE(r * r);
   doubleN p_6 = __builtin_elementwise_fma(p_5, r2, p_4);
   doubleN p_7 = __builtin_elementwise_fma(p_6, r2, p_3);
   doubleN p_8 = __builtin_elementwise_fma(p_7, r2, p_2);
@@ -218,7 +220,7 @@ CLC_INLINE doubleN __clc_log_by_table(doubleN x) {
   // Just below x = 1, ln c cancels k·ln2 exactly because both are split at the same bit.
   doubleN high = __clc_op_log_by_table_high_f64(t);
   doubleN low = __clc_op_log_by_table_low_f64(t);
-  return __builtin_elementwise_fma(k, (doubleN)(0x1.62e42fefa38p-1), high) + (r + __builtin_elementwise_fma(r2, p_9, __builtin_elementwise_fma(k, (doubleN)(0x1.ef35793c7673p-45), low)));
+  return __builtin_elementwise_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high) + (r + __builtin_elementwise_fma(r2, p_9, __builtin_elementwise_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low)));
 }
 
 CLC_INLINE floatN __clc_log_by_table_fast(floatN x) {
@@ -233,7 +235,7 @@ CLC_INLINE floatN __clc_log_by_table_fast(floatN x) {
   floatN r = __builtin_elementwise_fma(m, c, (floatN)(-1.0f));
   floatN p = __builtin_elementwise_fma((floatN)(0x1.55585cp-2f), r, (floatN)(-0x1.fffff6p-2f));
   floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.896686p-3f), r, (floatN)(-0x1.00561ap-2f));
-  floatN r2 = r * r;
+  floatN r2 = CLC_FENCE(r * r);
   floatN p_3 = __builtin_elementwise_fma(p_2, r2, p);
   floatN entry = __clc_op_log_by_table_entry_f32(t);
   return __builtin_elementwise_fma(r, __builtin_elementwise_fma(r, p_3, (floatN)(1.0f)), __builtin_elementwise_fma(k_2, (floatN)(0x1.62e43p-1f), entry));
@@ -241,9 +243,9 @@ CLC_INLINE floatN __clc_log_by_table_fast(floatN x) {
 
 // ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
-  floatN minus_half = f * -0.5f;
+  floatN minus_half = CLC_FENCE(f * -0.5f);
   floatN head = __builtin_elementwise_fma(minus_half, f, f);
-  floatN f2 = f * f;
+  floatN f2 = CLC_FENCE(f * f);
   floatN p = __builtin_elementwise_fma((floatN)(-0x1.000006p-2f), f, (floatN)(0x1.555548p-2f));
   floatN p_2 = __builtin_elementwise_fma((floatN)(-0x1.555c44p-3f), f, (floatN)(0x1.99a476p-3f));
   floatN p_3 = __builtin_elementwise_fma((floatN)(-0x1.fc28c8p-4f), f, (floatN)(0x1.233ba2p-3f));
@@ -251,30 +253,30 @@ CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
   floatN p_5 = __builtin_elementwise_fma((floatN)(0x1.147386p-4f), f2, p_4);
   floatN p_6 = __builtin_elementwise_fma(p_5, f2, p_3);
   floatN p_7 = __builtin_elementwise_fma(p_6, f2, p_2);
-  *out1 = __builtin_elementwise_fma(f2 * f, __builtin_elementwise_fma(p_7, f2, p), __builtin_elementwise_fma(minus_half, f, f - head));
+  *out1 = __builtin_elementwise_fma(CLC_FENCE(f2 * f), __builtin_elementwise_fma(p_7, f2, p), __builtin_elementwise_fma(minus_half, f, f - head));
   return head;
 }
 
 CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
-  doubleN s = f / (f + 2.0);
-  doubleN z = s * s;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.999999997ff1cp-2), z, (doubleN)(0x1.5555555555592p-1));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.c71c521490786p-3), z, (doubleN)(0x1.24924941e1151p-2));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.39a1ea62f5904p-3), z, (doubleN)(0x1.74663cdec9b34p-3));
-  doubleN z2 = z * z;
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.2f03a907f6202p-3), z2, p_3);
+  doubleN s = CLC_FENCE(f / (f + 2.0));
+  doubleN z = CLC_FENCE(s * s);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.999999997ff1cp-2L), z, (doubleN)((double)0x1.5555555555592p-1L));
+  doubleN p_2 = __builtin_elementwise_fma((doubleN)((double)0x1.c71c521490786p-3L), z, (doubleN)((double)0x1.24924941e1151p-2L));
+  doubleN p_3 = __builtin_elementwise_fma((doubleN)((double)0x1.39a1ea62f5904p-3L), z, (doubleN)((double)0x1.74663cdec9b34p-3L));
+  doubleN z2 = CLC_FENCE(z * z);
+  doubleN p_4 = __builtin_elementwise_fma((doubleN)((double)0x1.2f03a907f6202p-3L), z2, p_3);
   doubleN p_5 = __builtin_elementwise_fma(p_4, z2, p_2);
   doubleN p_6 = __builtin_elementwise_fma(p_5, z2, p);
   doubleN residual = __builtin_elementwise_fma(-s, f, __builtin_elementwise_fma(s, (doubleN)(-2.0), f));
   *out1 = __builtin_elementwise_fma(s, __builtin_elementwise_fma(z, p_6, -residual), residual);
-  return s + s;
+  return CLC_FENCE(s + s);
 }
 
 // ln(x / 2^shift) for a positive normal x.
 CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   floatN f;
   floatN k = __clc_log_reduced(x, shift, &f);
-  floatN f2 = f * f;
+  floatN f2 = CLC_FENCE(f * f);
   floatN p = __builtin_elementwise_fma((floatN)(-0x1.000006p-2f), f, (floatN)(0x1.555548p-2f));
   floatN p_2 = __builtin_elementwise_fma((floatN)(-0x1.555c44p-3f), f, (floatN)(0x1.99a476p-3f));
   floatN p_3 = __builtin_elementwise_fma((floatN)(-0x1.fc28c8p-4f), f, (floatN)(0x1.233ba2p-3f));
@@ -282,7 +284,7 @@ CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   floatN p_5 = __builtin_elementwise_fma((floatN)(0x1.147386p-4f), f2, p_4);
   floatN p_6 = __builtin_elementwise_fma(p_5, f2, p_3);
   floatN p_7 = __builtin_elementwise_fma(p_6, f2, p_2);
-  floatN log_m = f + __builtin_elementwise_fma(f2, __builtin_elementwise_fma(f, __builtin_elementwise_fma(p_7, f2, p), (floatN)(-0.5f)), k * 0x1.7f7d1cp-20f);
+  floatN log_m = f + __builtin_elementwise_fma(f2, __builtin_elementwise_fma(f, __builtin_elementwise_fma(p_7, f2, p), (floatN)(-0.5f)), CLC_FENCE(k * 0x1.7f7d1cp-20f));
   // The sum is at least as large as ln m, and is exact if it is in the same binade.
   return __builtin_elementwise_fma(k, (floatN)(0x1.62e4p-1f), log_m);
 }
@@ -290,19 +292,19 @@ CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
 CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
   doubleN f;
   doubleN k = __clc_log_reduced(x, shift, &f);
-  doubleN s = f / (f + 2.0);
-  doubleN z = s * s;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.999999997ff1cp-2), z, (doubleN)(0x1.5555555555592p-1));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.c71c521490786p-3), z, (doubleN)(0x1.24924941e1151p-2));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.39a1ea62f5904p-3), z, (doubleN)(0x1.74663cdec9b34p-3));
-  doubleN z2 = z * z;
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.2f03a907f6202p-3), z2, p_3);
+  doubleN s = CLC_FENCE(f / (f + 2.0));
+  doubleN z = CLC_FENCE(s * s);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.999999997ff1cp-2L), z, (doubleN)((double)0x1.5555555555592p-1L));
+  doubleN p_2 = __builtin_elementwise_fma((doubleN)((double)0x1.c71c521490786p-3L), z, (doubleN)((double)0x1.24924941e1151p-2L));
+  doubleN p_3 = __builtin_elementwise_fma((doubleN)((double)0x1.39a1ea62f5904p-3L), z, (doubleN)((double)0x1.74663cdec9b34p-3L));
+  doubleN z2 = CLC_FENCE(z * z);
+  doubleN p_4 = __builtin_elementwise_fma((doubleN)((double)0x1.2f03a907f6202p-3L), z2, p_3);
   doubleN p_5 = __builtin_elementwise_fma(p_4, z2, p_2);
   doubleN p_6 = __builtin_elementwise_fma(p_5, z2, p);
   doubleN residual = __builtin_elementwise_fma(-s, f, __builtin_elementwise_fma(s, (doubleN)(-2.0), f));
-  doubleN log_m = __builtin_elementwise_fma(s, (doubleN)(2.0), __builtin_elementwise_fma(s, __builtin_elementwise_fma(z, p_6, -residual), __builtin_elementwise_fma(k, (doubleN)(0x1.ef35793c7673p-45), residual)));
+  doubleN log_m = __builtin_elementwise_fma(s, (doubleN)(2.0), __builtin_elementwise_fma(s, __builtin_elementwise_fma(z, p_6, -residual), __builtin_elementwise_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), residual)));
   // The sum is at least as large as ln m, and is exact if it is in the same binade.
-  return __builtin_elementwise_fma(k, (doubleN)(0x1.62e42fefa38p-1), log_m);
+  return __builtin_elementwise_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), log_m);
 }
 
 // k and m - 1 for a positive normal x, with m in [√½, √2). Both are exact.
@@ -320,7 +322,7 @@ CLC_INLINE doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *
   ulongN moved = CLC_AS(x, ulongN) + 0x95f619980c433UL;
   doubleN m = CLC_AS((moved & 0xfffffffffffffUL) + 0x3fe6a09e667f3bcdUL, doubleN);
   // As the last bits of a large float, the biased field needs no conversion from 64 bits.
-  doubleN k = CLC_AS((moved >> 52UL) | 0x4330000000000000UL, doubleN) - (0x1.00000000003ffp+52 + shift);
+  doubleN k = CLC_AS((moved >> 52UL) | 0x4330000000000000UL, doubleN) - ((double)0x1.00000000003ffp+52L + shift);
   *out1 = m - 1.0;
   return k;
 }
@@ -339,7 +341,7 @@ CLC_INTERNAL floatN __clc_log(floatN x) {
 }
 
 CLC_PUBLIC floatN log(floatN x) {
-  return __clc_log(x);
+  return __clc_log(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_log(doubleN x) {
@@ -347,7 +349,7 @@ CLC_INTERNAL doubleN __clc_log(doubleN x) {
 }
 
 CLC_PUBLIC doubleN log(doubleN x) {
-  return __clc_log(x);
+  return __clc_log(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_log_fast(floatN x) {

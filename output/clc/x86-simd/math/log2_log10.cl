@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/log2_log10.cl"
 #include "../gentype.inc"
 
@@ -152,12 +154,12 @@ CLC_INLINE floatN __clc_op_log_base_by_table_high_f32_b(intN i) {
 
 CLC_INLINE doubleN __clc_op_log_base_by_table_high_f64(longN i) {
   const double8 t0x8 = {
-    0.0, 0x1.22dadc2ab2p-3, 0x1.8a8980abfap-3, 0x1.32bfee370ep-2,
-    0x1.6cb0f6865cp-2, 0x1.a8ff97181p-2, 0x1.e7df5fe538p-2, 0x1.14c560fe688p-1,
+    0.0, (double)0x1.22dadc2ab2p-3L, (double)0x1.8a8980abfap-3L, (double)0x1.32bfee370ep-2L,
+    (double)0x1.6cb0f6865cp-2L, (double)0x1.a8ff97181p-2L, (double)0x1.e7df5fe538p-2L, (double)0x1.14c560fe688p-1L,
   };
   const double8 t1x8 = {
-    0x1.37222bb707p-1, 0x1.5b2c3da197p-1, 0x1.810fa51bf6p-1, 0x1.810fa51bf6p-1,
-    0x1.a8ff9718108p-1, 0x1.d338120a6d8p-1, 0x1.d338120a6d8p-1, 1.0,
+    (double)0x1.37222bb707p-1L, (double)0x1.5b2c3da197p-1L, (double)0x1.810fa51bf6p-1L, (double)0x1.810fa51bf6p-1L,
+    (double)0x1.a8ff9718108p-1L, (double)0x1.d338120a6d8p-1L, (double)0x1.d338120a6d8p-1L, 1.0,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -176,12 +178,12 @@ CLC_INLINE doubleN __clc_op_log_base_by_table_high_f64(longN i) {
 
 CLC_INLINE doubleN __clc_op_log_base_by_table_high_f64_b(longN i) {
   const double8 t0x8 = {
-    0.0, 0x1.5e3966b7e8p-5, 0x1.db11ed7668p-5, 0x1.715d0ce364p-4,
-    0x1.b721cd1714p-4, 0x1.ffbfc2bbc4p-4, 0x1.25ba8215aep-3, 0x1.4d43f8275ap-3,
+    0.0, (double)0x1.5e3966b7e8p-5L, (double)0x1.db11ed7668p-5L, (double)0x1.715d0ce364p-4L,
+    (double)0x1.b721cd1714p-4L, (double)0x1.ffbfc2bbc4p-4L, (double)0x1.25ba8215aep-3L, (double)0x1.4d43f8275ap-3L,
   };
   const double8 t1x8 = {
-    0x1.76a45cbb7ep-3, 0x1.a209a84fbcp-3, 0x1.cfa8e765cap-3, 0x1.cfa8e765cap-3,
-    0x1.ffbfc2bbc6p-3, 0x1.194b3bdef6p-2, 0x1.194b3bdef6p-2, 0x1.34413509f7p-2,
+    (double)0x1.76a45cbb7ep-3L, (double)0x1.a209a84fbcp-3L, (double)0x1.cfa8e765cap-3L, (double)0x1.cfa8e765cap-3L,
+    (double)0x1.ffbfc2bbc6p-3L, (double)0x1.194b3bdef6p-2L, (double)0x1.194b3bdef6p-2L, (double)0x1.34413509f7p-2L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -244,12 +246,12 @@ CLC_INLINE floatN __clc_op_log_base_by_table_low_f32_b(intN i) {
 
 CLC_INLINE doubleN __clc_op_log_base_by_table_low_f64(longN i) {
   const double8 t0x8 = {
-    0.0, 0x1.496d2d23af327p-43, 0x1.d32666a9b7e2ep-43, 0x1.cd0cb4492f1bcp-43,
-    0x1.1d406db502403p-43, 0x1.4bc302ffa76fbp-43, 0x1.5669df6a2b592p-43, 0x1.7c407050799bfp-44,
+    0.0, (double)0x1.496d2d23af327p-43L, (double)0x1.d32666a9b7e2ep-43L, (double)0x1.cd0cb4492f1bcp-43L,
+    (double)0x1.1d406db502403p-43L, (double)0x1.4bc302ffa76fbp-43L, (double)0x1.5669df6a2b592p-43L, (double)0x1.7c407050799bfp-44L,
   };
   const double8 t1x8 = {
-    0x1.1ee969a95f529p-43, 0x1.1d406db502403p-44, 0x1.7f5dc57266758p-43, 0x1.7f5dc57266758p-43,
-    0x1.2f0c0bfe9dbecp-44, 0x1.674c199d63ecfp-43, 0x1.674c199d63ecfp-43, 0.0,
+    (double)0x1.1ee969a95f529p-43L, (double)0x1.1d406db502403p-44L, (double)0x1.7f5dc57266758p-43L, (double)0x1.7f5dc57266758p-43L,
+    (double)0x1.2f0c0bfe9dbecp-44L, (double)0x1.674c199d63ecfp-43L, (double)0x1.674c199d63ecfp-43L, 0.0,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -268,12 +270,12 @@ CLC_INLINE doubleN __clc_op_log_base_by_table_low_f64(longN i) {
 
 CLC_INLINE doubleN __clc_op_log_base_by_table_low_f64_b(longN i) {
   const double8 t0x8 = {
-    0.0, 0x1.2951bb9cd2fb7p-45, 0x1.5fa196e1e0ddap-44, 0x1.d7dd6cf7e2ab3p-43,
-    0x1.7e295f660b9dap-44, 0x1.c01bac1be2586p-43, 0x1.7fc20693a07c3p-43, 0x1.20ca9a2bcc728p-45,
+    0.0, (double)0x1.2951bb9cd2fb7p-45L, (double)0x1.5fa196e1e0ddap-44L, (double)0x1.d7dd6cf7e2ab3p-43L,
+    (double)0x1.7e295f660b9dap-44L, (double)0x1.c01bac1be2586p-43L, (double)0x1.7fc20693a07c3p-43L, (double)0x1.20ca9a2bcc728p-45L,
   };
   const double8 t1x8 = {
-    0x1.bfb1de334b1cbp-45, 0x1.fef311f12b358p-44, 0x1.b71e549d1f992p-43, 0x1.b71e549d1f992p-43,
-    0x1.80375837c4b0cp-43, 0x1.73bf1482108b6p-43, 0x1.73bf1482108b6p-43, 0x1.3fde623e2566bp-43,
+    (double)0x1.bfb1de334b1cbp-45L, (double)0x1.fef311f12b358p-44L, (double)0x1.b71e549d1f992p-43L, (double)0x1.b71e549d1f992p-43L,
+    (double)0x1.80375837c4b0cp-43L, (double)0x1.73bf1482108b6p-43L, (double)0x1.73bf1482108b6p-43L, (double)0x1.3fde623e2566bp-43L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -309,15 +311,15 @@ CLC_INLINE floatN __clc_log_base_by_table_base10(floatN x) {
   // log_b(1 + r) = r / ln b + r²·p.
   floatN p = __builtin_elementwise_fma((floatN)(0x1.287d0ap-3f), r, (floatN)(-0x1.bcb7a8p-3f));
   floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.55ed8cp-4f), r, (floatN)(-0x1.bd505cp-4f));
-  floatN r2 = r * r;
+  floatN r2 = CLC_FENCE(r * r);
   floatN p_3 = __builtin_elementwise_fma(p_2, r2, p);
   // The sum is at least as large as its second term, and is exact if it is in the same binade.
   return whole + __builtin_elementwise_fma(r, scale_high, __builtin_elementwise_fma(r, __builtin_elementwise_fma(r, p_3, scale_low), low_2));
 }
 
 CLC_INLINE doubleN __clc_log_base_by_table_base10(doubleN x) {
-  const doubleN scale_low = 0x1.95355baaafad3p-57;
-  const doubleN scale_high = 0x1.bcb7b1526e50ep-2;
+  const doubleN scale_low = (double)0x1.95355baaafad3p-57L;
+  const doubleN scale_high = (double)0x1.bcb7b1526e50ep-2L;
   doubleN k = __clc_op_logb(x);
   doubleN m = __clc_op_significand(x);
   ulongN j = CLC_AS(m, ulongN) >> 48UL;
@@ -328,15 +330,15 @@ CLC_INLINE doubleN __clc_log_base_by_table_base10(doubleN x) {
   doubleN r = __builtin_elementwise_fma(m, c, (doubleN)(-1.0));
   doubleN high = __clc_op_log_base_by_table_high_f64_b(t);
   doubleN low = __clc_op_log_base_by_table_low_f64_b(t);
-  doubleN whole = __builtin_elementwise_fma(k, (doubleN)(0x1.34413509f7p-2), high);
-  doubleN low_2 = __builtin_elementwise_fma(k, (doubleN)(0x1.3fde623e2566bp-43), low);
+  doubleN whole = __builtin_elementwise_fma(k, (doubleN)((double)0x1.34413509f7p-2L), high);
+  doubleN low_2 = __builtin_elementwise_fma(k, (doubleN)((double)0x1.3fde623e2566bp-43L), low);
   // log_b(1 + r) = r / ln b + r²·p.
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.287a7636f431dp-3), r, (doubleN)(-0x1.bcb7b1526e50dp-3));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.63c62775edabfp-4), r, (doubleN)(-0x1.bcb7b15272842p-4));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.fc3f9aa87503ep-5), r, (doubleN)(-0x1.287a76177a0dbp-4));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.8b6ee212c7bc4p-5), r, (doubleN)(-0x1.bcb83d833bf32p-5));
-  doubleN p_5 = __builtin_elementwise_fma((doubleN)(0x1.22e46ccf5e9adp-5), r, (doubleN)(-0x1.63f0aec02fc07p-5));
-  doubleN r2 = r * r;
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.287a7636f431dp-3L), r, (doubleN)((double)-0x1.bcb7b1526e50dp-3L));
+  doubleN p_2 = __builtin_elementwise_fma((doubleN)((double)0x1.63c62775edabfp-4L), r, (doubleN)((double)-0x1.bcb7b15272842p-4L));
+  doubleN p_3 = __builtin_elementwise_fma((doubleN)((double)0x1.fc3f9aa87503ep-5L), r, (doubleN)((double)-0x1.287a76177a0dbp-4L));
+  doubleN p_4 = __builtin_elementwise_fma((doubleN)((double)0x1.8b6ee212c7bc4p-5L), r, (doubleN)((double)-0x1.bcb83d833bf32p-5L));
+  doubleN p_5 = __builtin_elementwise_fma((doubleN)((double)0x1.22e46ccf5e9adp-5L), r, (doubleN)((double)-0x1.63f0aec02fc07p-5L));
+  doubleN r2 = CLC_FENCE(r * r);
   doubleN p_6 = __builtin_elementwise_fma(p_5, r2, p_4);
   doubleN p_7 = __builtin_elementwise_fma(p_6, r2, p_3);
   doubleN p_8 = __builtin_elementwise_fma(p_7, r2, p_2);
@@ -362,15 +364,15 @@ CLC_INLINE floatN __clc_log_base_by_table_base2(floatN x) {
   // log_b(1 + r) = r / ln b + r²·p.
   floatN p = __builtin_elementwise_fma((floatN)(0x1.ec74f8p-2f), r, (floatN)(-0x1.71547p-1f));
   floatN p_2 = __builtin_elementwise_fma((floatN)(0x1.1badb2p-2f), r, (floatN)(-0x1.71ccep-2f));
-  floatN r2 = r * r;
+  floatN r2 = CLC_FENCE(r * r);
   floatN p_3 = __builtin_elementwise_fma(p_2, r2, p);
   // The sum is at least as large as its second term, and is exact if it is in the same binade.
   return whole + __builtin_elementwise_fma(r, scale_high, __builtin_elementwise_fma(r, __builtin_elementwise_fma(r, p_3, scale_low), low));
 }
 
 CLC_INLINE doubleN __clc_log_base_by_table_base2(doubleN x) {
-  const doubleN scale_low = 0x1.777d0ffda0d24p-56;
-  const doubleN scale_high = 0x1.71547652b82fep+0;
+  const doubleN scale_low = (double)0x1.777d0ffda0d24p-56L;
+  const doubleN scale_high = (double)0x1.71547652b82fep+0L;
   doubleN k = __clc_op_logb(x);
   doubleN m = __clc_op_significand(x);
   ulongN j = CLC_AS(m, ulongN) >> 48UL;
@@ -383,12 +385,12 @@ CLC_INLINE doubleN __clc_log_base_by_table_base2(doubleN x) {
   doubleN low = __clc_op_log_base_by_table_low_f64(t);
   doubleN whole = k + high;
   // log_b(1 + r) = r / ln b + r²·p.
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.ec709dc3a03ap-2), r, (doubleN)(-0x1.71547652b82fdp-1));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.2776c50f972d4p-2), r, (doubleN)(-0x1.71547652bbccfp-2));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.a617595fe25acp-3), r, (doubleN)(-0x1.ec709d8dfe13dp-3));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.486644921c5a9p-3), r, (doubleN)(-0x1.7154eeba667cbp-3));
-  doubleN p_5 = __builtin_elementwise_fma((doubleN)(0x1.e30050c50d2cfp-4), r, (doubleN)(-0x1.2795ab0603618p-3));
-  doubleN r2 = r * r;
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.ec709dc3a03ap-2L), r, (doubleN)((double)-0x1.71547652b82fdp-1L));
+  doubleN p_2 = __builtin_elementwise_fma((doubleN)((double)0x1.2776c50f972d4p-2L), r, (doubleN)((double)-0x1.71547652bbccfp-2L));
+  doubleN p_3 = __builtin_elementwise_fma((doubleN)((double)0x1.a617595fe25acp-3L), r, (doubleN)((double)-0x1.ec709d8dfe13dp-3L));
+  doubleN p_4 = __builtin_elementwise_fma((doubleN)((double)0x1.486644921c5a9p-3L), r, (doubleN)((double)-0x1.7154eeba667cbp-3L));
+  doubleN p_5 = __builtin_elementwise_fma((doubleN)((double)0x1.e30050c50d2cfp-4L), r, (doubleN)((double)-0x1.2795ab0603618p-3L));
+  doubleN r2 = CLC_FENCE(r * r);
   doubleN p_6 = __builtin_elementwise_fma(p_5, r2, p_4);
   doubleN p_7 = __builtin_elementwise_fma(p_6, r2, p_3);
   doubleN p_8 = __builtin_elementwise_fma(p_7, r2, p_2);
@@ -447,7 +449,7 @@ CLC_INTERNAL floatN __clc_log10(floatN x) {
 }
 
 CLC_PUBLIC floatN log10(floatN x) {
-  return __clc_log10(x);
+  return __clc_log10(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_log10(doubleN x) {
@@ -455,7 +457,7 @@ CLC_INTERNAL doubleN __clc_log10(doubleN x) {
 }
 
 CLC_PUBLIC doubleN log10(doubleN x) {
-  return __clc_log10(x);
+  return __clc_log10(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_log10_fast(floatN x) {
@@ -476,7 +478,7 @@ CLC_INTERNAL floatN __clc_log2(floatN x) {
 }
 
 CLC_PUBLIC floatN log2(floatN x) {
-  return __clc_log2(x);
+  return __clc_log2(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_log2(doubleN x) {
@@ -484,7 +486,7 @@ CLC_INTERNAL doubleN __clc_log2(doubleN x) {
 }
 
 CLC_PUBLIC doubleN log2(doubleN x) {
-  return __clc_log2(x);
+  return __clc_log2(CLC_FENCE(x));
 }
 
 CLC_INTERNAL floatN __clc_log2_fast(floatN x) {

@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/log_gamma.cl"
 #include "../gentype.inc"
 
@@ -22,12 +24,12 @@ CLC_INTERNAL doubleN __clc_wide_horner_step(doubleN a, doubleN b0, doubleN b1, d
 
 // e^x = 2^k · e^r, for an x whose result is a normal double.
 CLC_INLINE doubleN __clc_gamma_plain_exp(doubleN x) {
-  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+52));
-  doubleN r = __builtin_elementwise_fma(shifted - 0x1.8p+52, (doubleN)(-0x1.62e42fefa39efp-1), x);
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.fffffbe12ba0bp-2), r, (doubleN)(0x1.0000009252326p+0));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.55583ead10c14p-5), r, (doubleN)(0x1.55540ce8191e4p-3));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.6ae15a162d4e6p-10), r, (doubleN)(0x1.126e3be1fd0e9p-7));
-  doubleN r2 = r * r;
+  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN r = __builtin_elementwise_fma(shifted - (double)0x1.8p+52L, (doubleN)((double)-0x1.62e42fefa39efp-1L), x);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.fffffbe12ba0bp-2L), r, (doubleN)((double)0x1.0000009252326p+0L));
+  doubleN p_2 = __builtin_elementwise_fma((doubleN)((double)0x1.55583ead10c14p-5L), r, (doubleN)((double)0x1.55540ce8191e4p-3L));
+  doubleN p_3 = __builtin_elementwise_fma((doubleN)((double)0x1.6ae15a162d4e6p-10L), r, (doubleN)((double)0x1.126e3be1fd0e9p-7L));
+  doubleN r2 = CLC_FENCE(r * r);
   doubleN p_4 = __builtin_elementwise_fma(p_3, r2, p_2);
   doubleN p_5 = __builtin_elementwise_fma(p_4, r2, p);
   doubleN t = CLC_AS(CLC_AS(__builtin_elementwise_fma(r, p_5, (doubleN)(1.0)), ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
@@ -38,24 +40,24 @@ CLC_INLINE doubleN __clc_gamma_plain_exp(doubleN x) {
 CLC_INLINE doubleN __clc_gamma_plain_log(doubleN x) {
   doubleN f;
   doubleN k = __clc_log_reduced(x, (doubleN)(0.0), &f);
-  doubleN s = f / (f + 2.0);
-  doubleN z = s * s;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.e3af7e92a3d63p-3), z, (doubleN)(0x1.2432c13416112p-2));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(0x1.999a9c8c1a608p-2));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.555554dad38dep-1));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(0x1.0000000004a17p+1));
-  return __builtin_elementwise_fma(s, p_4, k * 0x1.62e42fefa39efp-1);
+  doubleN s = CLC_FENCE(f / (f + 2.0));
+  doubleN z = CLC_FENCE(s * s);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.e3af7e92a3d63p-3L), z, (doubleN)((double)0x1.2432c13416112p-2L));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)((double)0x1.999a9c8c1a608p-2L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)((double)0x1.555554dad38dep-1L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)((double)0x1.0000000004a17p+1L));
+  return __builtin_elementwise_fma(s, p_4, CLC_FENCE(k * (double)0x1.62e42fefa39efp-1L));
 }
 
 // sin(πx) = r·p(r²).
 CLC_INLINE doubleN __clc_gamma_plain_sinpi(floatN x) {
   doubleN r = CLC_CONVERT(__clc_sinpi_folded(x), doubleN);
-  doubleN z = r * r;
-  doubleN p = __builtin_elementwise_fma((doubleN)(-0x1.cc34654a1e79ep-8), z, (doubleN)(0x1.500ff84a17073p-4));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(-0x1.32d1120368f2ap-1));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.466bbfc254531p+1));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(-0x1.4abbce4f1a1d4p+2));
-  return r * __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.921fb5441e477p+1));
+  doubleN z = CLC_FENCE(r * r);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)-0x1.cc34654a1e79ep-8L), z, (doubleN)((double)0x1.500ff84a17073p-4L));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)((double)-0x1.32d1120368f2ap-1L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)((double)0x1.466bbfc254531p+1L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)((double)-0x1.4abbce4f1a1d4p+2L));
+  return CLC_FENCE(r * __builtin_elementwise_fma(p_4, z, (doubleN)((double)0x1.921fb5441e477p+1L)));
 }
 
 // ln x for a positive normal x, as a double word that is not normalised.
@@ -69,20 +71,20 @@ CLC_INLINE doubleN __clc_gamma_wide_log(doubleN x, private doubleN *out1) {
 
 // ln Γ(2 + t) = t·(c + t·(d + t·p)) for |t| ≤ 1/2, where c and d are Taylor's coefficients.
 CLC_INLINE doubleN __clc_log_gamma_near_two_wide(doubleN t, private doubleN *out1) {
-  const doubleN d = 0x1.4a34cc4a60fa6p-2;
-  const doubleN d_low = 0x1.1873d8912200cp-56;
-  const doubleN c = 0x1.b0ee6072093cep-2;
-  const doubleN c_low = 0x1.6cb90701fbfabp-58;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.51322ac7d826cp-6), t, (doubleN)(-0x1.13e001a557609p-4));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.7add6eae21465p-9), t, (doubleN)(-0x1.e404fc218da2dp-8));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.0b36af47c6c84p-11), t, (doubleN)(-0x1.38ac5c2d7b9fep-10));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.a127d5d6e8e49p-14), t, (doubleN)(-0x1.d3fd4b3780ee3p-13));
-  doubleN p_5 = __builtin_elementwise_fma((doubleN)(0x1.5807a183b8705p-16), t, (doubleN)(-0x1.78dea54c2b51bp-15));
-  doubleN p_6 = __builtin_elementwise_fma((doubleN)(0x1.2633fbde15333p-18), t, (doubleN)(-0x1.3cb278e0d6754p-17));
-  doubleN p_7 = __builtin_elementwise_fma((doubleN)(0x1.eecd7cd1f0354p-21), t, (doubleN)(-0x1.128cd6da56a07p-19));
-  doubleN p_8 = __builtin_elementwise_fma((doubleN)(0x1.29c44e34e721bp-22), t, (doubleN)(-0x1.cc88c9867dec7p-22));
-  doubleN t2 = t * t;
-  doubleN p_9 = __builtin_elementwise_fma((doubleN)(-0x1.22f198c19f322p-23), t2, p_8);
+  const doubleN d = (double)0x1.4a34cc4a60fa6p-2L;
+  const doubleN d_low = (double)0x1.1873d8912200cp-56L;
+  const doubleN c = (double)0x1.b0ee6072093cep-2L;
+  const doubleN c_low = (double)0x1.6cb90701fbfabp-58L;
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.51322ac7d826cp-6L), t, (doubleN)((double)-0x1.13e001a557609p-4L));
+  doubleN p_2 = __builtin_elementwise_fma((doubleN)((double)0x1.7add6eae21465p-9L), t, (doubleN)((double)-0x1.e404fc218da2dp-8L));
+  doubleN p_3 = __builtin_elementwise_fma((doubleN)((double)0x1.0b36af47c6c84p-11L), t, (doubleN)((double)-0x1.38ac5c2d7b9fep-10L));
+  doubleN p_4 = __builtin_elementwise_fma((doubleN)((double)0x1.a127d5d6e8e49p-14L), t, (doubleN)((double)-0x1.d3fd4b3780ee3p-13L));
+  doubleN p_5 = __builtin_elementwise_fma((doubleN)((double)0x1.5807a183b8705p-16L), t, (doubleN)((double)-0x1.78dea54c2b51bp-15L));
+  doubleN p_6 = __builtin_elementwise_fma((doubleN)((double)0x1.2633fbde15333p-18L), t, (doubleN)((double)-0x1.3cb278e0d6754p-17L));
+  doubleN p_7 = __builtin_elementwise_fma((doubleN)((double)0x1.eecd7cd1f0354p-21L), t, (doubleN)((double)-0x1.128cd6da56a07p-19L));
+  doubleN p_8 = __builtin_elementwise_fma((doubleN)((double)0x1.29c44e34e721bp-22L), t, (doubleN)((double)-0x1.cc88c9867dec7p-22L));
+  doubleN t2 = CLC_FENCE(t * t);
+  doubleN p_9 = __builtin_elementwise_fma((doubleN)((double)-0x1.22f198c19f322p-23L), t2, p_8);
   doubleN p_10 = __builtin_elementwise_fma(p_9, t2, p_7);
   doubleN p_11 = __builtin_elementwise_fma(p_10, t2, p_6);
   doubleN p_12 = __builtin_elementwise_fma(p_11, t2, p_5);
@@ -104,22 +106,22 @@ CLC_INLINE doubleN __clc_log_gamma_near_two_wide(doubleN t, private doubleN *out
 CLC_INLINE doubleN __clc_log_gamma_plain(doubleN a) {
   doubleN n = __clc_op_rint(a);
   doubleN t = a - n;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.4a34cb4edf54ep-2), t, (doubleN)(0x1.b0ee6067f0b02p-2));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.51357eaa79fcep-6), t, (doubleN)(-0x1.13dfeb921cadep-4));
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.795d237393d61p-9), t, (doubleN)(-0x1.e424759467cc1p-8));
-  doubleN p_4 = __builtin_elementwise_fma((doubleN)(0x1.2abff65c85655p-11), t, (doubleN)(-0x1.34c3a6af6a3dfp-10));
-  doubleN t2 = t * t;
-  doubleN p_5 = __builtin_elementwise_fma((doubleN)(-0x1.1af5db736a06ep-12), t2, p_4);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.4a34cb4edf54ep-2L), t, (doubleN)((double)0x1.b0ee6067f0b02p-2L));
+  doubleN p_2 = __builtin_elementwise_fma((doubleN)((double)0x1.51357eaa79fcep-6L), t, (doubleN)((double)-0x1.13dfeb921cadep-4L));
+  doubleN p_3 = __builtin_elementwise_fma((doubleN)((double)0x1.795d237393d61p-9L), t, (doubleN)((double)-0x1.e424759467cc1p-8L));
+  doubleN p_4 = __builtin_elementwise_fma((doubleN)((double)0x1.2abff65c85655p-11L), t, (doubleN)((double)-0x1.34c3a6af6a3dfp-10L));
+  doubleN t2 = CLC_FENCE(t * t);
+  doubleN p_5 = __builtin_elementwise_fma((doubleN)((double)-0x1.1af5db736a06ep-12L), t2, p_4);
   doubleN p_6 = __builtin_elementwise_fma(p_5, t2, p_3);
   doubleN p_7 = __builtin_elementwise_fma(p_6, t2, p_2);
   doubleN near_two = __builtin_elementwise_fma(p_7, t2, p);
-  doubleN inverse = 1.0 / a;
-  doubleN z = inverse * inverse;
-  doubleN p_8 = __builtin_elementwise_fma((doubleN)(0x1.7926ef019a3b6p-11), z, (doubleN)(-0x1.6bb5de57c53e5p-9));
-  doubleN remainder = __builtin_elementwise_fma(p_8, z, (doubleN)(0x1.55554da8c7e36p-4));
+  doubleN inverse = CLC_FENCE(1.0 / a);
+  doubleN z = CLC_FENCE(inverse * inverse);
+  doubleN p_8 = __builtin_elementwise_fma((doubleN)((double)0x1.7926ef019a3b6p-11L), z, (doubleN)((double)-0x1.6bb5de57c53e5p-9L));
+  doubleN remainder = __builtin_elementwise_fma(p_8, z, (doubleN)((double)0x1.55554da8c7e36p-4L));
   doubleN argument;
   doubleN factor = __clc_log_gamma_row(a, n, &argument);
-  doubleN rest = (n > 3.0) ? __builtin_elementwise_fma(inverse, remainder, 0x1.d67f1c864beb5p-1 - a) : t * near_two;
+  doubleN rest = (n > 3.0) ? __builtin_elementwise_fma(inverse, remainder, (double)0x1.d67f1c864beb5p-1L - a) : CLC_FENCE(t * near_two);
   return __builtin_elementwise_fma(factor, __clc_gamma_plain_log(argument), rest);
 }
 
@@ -137,7 +139,7 @@ CLC_INLINE doubleN __clc_log_gamma_wide(doubleN a, private doubleN *out1) {
   doubleN n = __clc_op_rint(a);
   doubleN argument;
   doubleN factor = __clc_log_gamma_row(a, n, &argument);
-  doubleN inverse = 1.0 / argument;
+  doubleN inverse = CLC_FENCE(1.0 / argument);
   doubleN log_low;
   doubleN log_high = __clc_gamma_wide_log(argument, &log_low);
   // Only the first row's argument is rounded.
@@ -160,18 +162,18 @@ CLC_INLINE doubleN __clc_log_gamma_wide(doubleN a, private doubleN *out1) {
 
 // ln Γ(a) - (a - 1/2)·ln a for a ≥ 7/2. Stirling's remainder is near 1/(12a), and so small that one word holds it.
 CLC_INLINE doubleN __clc_stirling_rest_wide(doubleN a, doubleN inverse, private doubleN *out1) {
-  const doubleN constant_ = 0x1.d67f1c864beb5p-1;
-  const doubleN constant_low = -0x1.65b5a1b7ff5dfp-55;
-  doubleN z = inverse * inverse;
-  doubleN p = __builtin_elementwise_fma((doubleN)(-0x1.a2db188cc281cp-4), z, (doubleN)(0x1.03e812b97411ap-4));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(-0x1.5d5af0b56afcep-6));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.88bf762172732p-8));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(-0x1.f2e236a15b316p-10));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.b9262163670eap-11));
-  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)(-0x1.3812e5aea90c7p-11));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)(0x1.a01a006c7066cp-11));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)(-0x1.6c16c16bd0aebp-9));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)(0x1.555555555554cp-4));
+  const doubleN constant_ = (double)0x1.d67f1c864beb5p-1L;
+  const doubleN constant_low = (double)-0x1.65b5a1b7ff5dfp-55L;
+  doubleN z = CLC_FENCE(inverse * inverse);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)-0x1.a2db188cc281cp-4L), z, (doubleN)((double)0x1.03e812b97411ap-4L));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)((double)-0x1.5d5af0b56afcep-6L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)((double)0x1.88bf762172732p-8L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)((double)-0x1.f2e236a15b316p-10L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)((double)0x1.b9262163670eap-11L));
+  doubleN p_6 = __builtin_elementwise_fma(p_5, z, (doubleN)((double)-0x1.3812e5aea90c7p-11L));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)((double)0x1.a01a006c7066cp-11L));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)((double)-0x1.6c16c16bd0aebp-9L));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)((double)0x1.555555555554cp-4L));
   doubleN error;
   doubleN high = __clc_fast_two_sum(-a, constant_, &error);
   *out1 = __builtin_elementwise_fma(inverse, p_9, error + constant_low);

@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/log_pieces.cl"
 #include "../gentype.inc"
 
@@ -38,12 +40,12 @@ CLC_INLINE floatN __clc_op_log_by_pieces_high_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_log_by_pieces_high_f64(longN i) {
   const double8 t0x8 = {
-    0.0, 0x1.f0a30c011p-5, 0x1.e27076e2acp-4, 0x1.5ff3070a78p-3,
-    0x1.c8ff7c79a8p-3, 0x1.1675cababap-2, 0x1.4618bc21c5p-2, 0x1.739d7f6bbdp-2,
+    0.0, (double)0x1.f0a30c011p-5L, (double)0x1.e27076e2acp-4L, (double)0x1.5ff3070a78p-3L,
+    (double)0x1.c8ff7c79a8p-3L, (double)0x1.1675cababap-2L, (double)0x1.4618bc21c5p-2L, (double)0x1.739d7f6bbdp-2L,
   };
   const double8 t1x8 = {
-    0x1.9f323ecbf9p-2, 0x1.c8ff7c79a9p-2, 0x1.f128f5fafp-2, 0x1.0be72e42528p-1,
-    0x1.1e85f5e704p-1, 0x1.307d7334f1p-1, 0x1.41d8fe8467p-1, 0x1.52a2d265bcp-1,
+    (double)0x1.9f323ecbf9p-2L, (double)0x1.c8ff7c79a9p-2L, (double)0x1.f128f5fafp-2L, (double)0x1.0be72e42528p-1L,
+    (double)0x1.1e85f5e704p-1L, (double)0x1.307d7334f1p-1L, (double)0x1.41d8fe8467p-1L, (double)0x1.52a2d265bcp-1L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -84,12 +86,12 @@ CLC_INLINE floatN __clc_op_log_by_pieces_low_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_log_by_pieces_low_f64(longN i) {
   const double8 t0x8 = {
-    0.0, 0x1.8a9985f325c5cp-43, 0x1.972f4f543fff1p-43, 0x1.3d3c873e20a07p-43,
-    0x1.a21ac25d81ef3p-43, 0x1.8380e731f55c4p-44, 0x1.d84fa16f66f66p-43, 0x1.a7389314feb5p-52,
+    0.0, (double)0x1.8a9985f325c5cp-43L, (double)0x1.972f4f543fff1p-43L, (double)0x1.3d3c873e20a07p-43L,
+    (double)0x1.a21ac25d81ef3p-43L, (double)0x1.8380e731f55c4p-44L, (double)0x1.d84fa16f66f66p-43L, (double)0x1.a7389314feb5p-52L,
   };
   const double8 t1x8 = {
-    0x1.097e56d1aecdfp-43, 0x1.443584bb03de6p-43, 0x1.bb2cd720ec44cp-44, 0x1.415b4c4bdd99fp-44,
-    0x1.a07bd8b34be7cp-46, 0x1.7c3f6b2143eadp-46, 0x1.5732325e617a3p-44, 0x1.6abb9df22bc57p-43,
+    (double)0x1.097e56d1aecdfp-43L, (double)0x1.443584bb03de6p-43L, (double)0x1.bb2cd720ec44cp-44L, (double)0x1.415b4c4bdd99fp-44L,
+    (double)0x1.a07bd8b34be7cp-46L, (double)0x1.7c3f6b2143eadp-46L, (double)0x1.5732325e617a3p-44L, (double)0x1.6abb9df22bc57p-43L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -116,13 +118,13 @@ CLC_INLINE floatN __clc_log_by_pieces(floatN x, private floatN *out1, private in
   floatN k = CLC_AS((raised >> 23u) | 0x4b000000u, floatN) - 0x1.0000fep+23f;
   // c has so few bits that the first step of the division's residual is exact.
   floatN f = x - c;
-  floatN half_ = 0.5f * f;
-  floatN inverse = 1.0f / (c + half_);
-  floatN w = f * inverse;
+  floatN half_ = CLC_FENCE(0.5f * f);
+  floatN inverse = CLC_FENCE(1.0f / (c + half_));
+  floatN w = CLC_FENCE(f * inverse);
   floatN t = -w;
   floatN residual = __builtin_elementwise_fma(t, half_, __builtin_elementwise_fma(t, c, f));
   // The rest of the series is below 2^(-3·bits) / 96, so one word holds it.
-  floatN z = w * w;
+  floatN z = CLC_FENCE(w * w);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.9991d6p-7f), z, (floatN)(0x1.555556p-4f));
   // Just below x = 1, the entry cancels k·ln2 exactly because both are split at the same bit.
   intN t_2 = CLC_AS(j, intN);
@@ -130,7 +132,7 @@ CLC_INLINE floatN __clc_log_by_pieces(floatN x, private floatN *out1, private in
   floatN low = __clc_op_log_by_pieces_low_f32(t_2);
   floatN error;
   floatN sum = __clc_fast_two_sum(__builtin_elementwise_fma(k, (floatN)(0x1.62e4p-1f), high), w, &error);
-  floatN rest = __builtin_elementwise_fma(w * z, p, __builtin_elementwise_fma(residual, inverse, __builtin_elementwise_fma(k, (floatN)(0x1.7f7d1cp-20f), low) + error));
+  floatN rest = __builtin_elementwise_fma(CLC_FENCE(w * z), p, __builtin_elementwise_fma(residual, inverse, __builtin_elementwise_fma(k, (floatN)(0x1.7f7d1cp-20f), low) + error));
   *out1 = rest;
   *out2 = __clc_op_fabs(k) < 100.0f;
   return sum;
@@ -141,27 +143,27 @@ CLC_INLINE doubleN __clc_log_by_pieces(doubleN x, private doubleN *out1, private
   ulongN j = raised >> 48UL;
   doubleN c = CLC_AS(j << 48UL, doubleN);
   // As the last bits of a large float, the exponent needs no conversion. A sign puts it out of range.
-  doubleN k = CLC_AS((raised >> 52UL) | 0x4330000000000000UL, doubleN) - 0x1.00000000003ffp+52;
+  doubleN k = CLC_AS((raised >> 52UL) | 0x4330000000000000UL, doubleN) - (double)0x1.00000000003ffp+52L;
   // c has so few bits that the first step of the division's residual is exact.
   doubleN f = x - c;
-  doubleN half_ = 0.5 * f;
-  doubleN inverse = 1.0 / (c + half_);
-  doubleN w = f * inverse;
+  doubleN half_ = CLC_FENCE(0.5 * f);
+  doubleN inverse = CLC_FENCE(1.0 / (c + half_));
+  doubleN w = CLC_FENCE(f * inverse);
   doubleN t = -w;
   doubleN residual = __builtin_elementwise_fma(t, half_, __builtin_elementwise_fma(t, c, f));
   // The rest of the series is below 2^(-3·bits) / 96, so one word holds it.
-  doubleN z = w * w;
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.99999999a10f4p-7), z, (doubleN)(0x1.5555555555555p-4));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.c7550a70d4f76p-12), z, (doubleN)(0x1.249247acfa1d4p-9));
-  doubleN z2 = z * z;
+  doubleN z = CLC_FENCE(w * w);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.99999999a10f4p-7L), z, (doubleN)((double)0x1.5555555555555p-4L));
+  doubleN p_2 = __builtin_elementwise_fma((doubleN)((double)0x1.c7550a70d4f76p-12L), z, (doubleN)((double)0x1.249247acfa1d4p-9L));
+  doubleN z2 = CLC_FENCE(z * z);
   doubleN p_3 = __builtin_elementwise_fma(p_2, z2, p);
   // Just below x = 1, the entry cancels k·ln2 exactly because both are split at the same bit.
   longN t_2 = CLC_AS(j, longN);
   doubleN high = __clc_op_log_by_pieces_high_f64(t_2);
   doubleN low = __clc_op_log_by_pieces_low_f64(t_2);
   doubleN error;
-  doubleN sum = __clc_fast_two_sum(__builtin_elementwise_fma(k, (doubleN)(0x1.62e42fefa38p-1), high), w, &error);
-  doubleN rest = __builtin_elementwise_fma(w * z, p_3, __builtin_elementwise_fma(residual, inverse, __builtin_elementwise_fma(k, (doubleN)(0x1.ef35793c7673p-45), low) + error));
+  doubleN sum = __clc_fast_two_sum(__builtin_elementwise_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high), w, &error);
+  doubleN rest = __builtin_elementwise_fma(CLC_FENCE(w * z), p_3, __builtin_elementwise_fma(residual, inverse, __builtin_elementwise_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low) + error));
   *out1 = rest;
   *out2 = CLC_CONVERT(__clc_op_fabs(k) < 967.0, intN);
   return sum;

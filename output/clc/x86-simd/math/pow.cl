@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/pow.cl"
 #include "../gentype.inc"
 
@@ -61,12 +63,12 @@ CLC_INLINE floatN __clc_op_pow_by_tables_high_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_pow_by_tables_high_f64(longN i) {
   const double8 t0x8 = {
-    1.0, 0x1.0b5586cf9890fp+0, 0x1.172b83c7d517bp+0, 0x1.2387a6e756238p+0,
-    0x1.306fe0a31b715p+0, 0x1.3dea64c123422p+0, 0x1.4bfdad5362a27p+0, 0x1.5ab07dd485429p+0,
+    1.0, (double)0x1.0b5586cf9890fp+0L, (double)0x1.172b83c7d517bp+0L, (double)0x1.2387a6e756238p+0L,
+    (double)0x1.306fe0a31b715p+0L, (double)0x1.3dea64c123422p+0L, (double)0x1.4bfdad5362a27p+0L, (double)0x1.5ab07dd485429p+0L,
   };
   const double8 t1x8 = {
-    0x1.6a09e667f3bcdp+0, 0x1.7a11473eb0187p+0, 0x1.8ace5422aa0dbp+0, 0x1.9c49182a3f09p+0,
-    0x1.ae89f995ad3adp+0, 0x1.c199bdd85529cp+0, 0x1.d5818dcfba487p+0, 0x1.ea4afa2a490dap+0,
+    (double)0x1.6a09e667f3bcdp+0L, (double)0x1.7a11473eb0187p+0L, (double)0x1.8ace5422aa0dbp+0L, (double)0x1.9c49182a3f09p+0L,
+    (double)0x1.ae89f995ad3adp+0L, (double)0x1.c199bdd85529cp+0L, (double)0x1.d5818dcfba487p+0L, (double)0x1.ea4afa2a490dap+0L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -107,12 +109,12 @@ CLC_INLINE floatN __clc_op_pow_by_tables_low_f32(intN i) {
 
 CLC_INLINE doubleN __clc_op_pow_by_tables_low_f64(longN i) {
   const double8 t0x8 = {
-    0.0, 0x1.8a62e4adc610bp-54, -0x1.19041b9d78a76p-55, 0x1.9b07eb6c70573p-54,
-    0x1.6f46ad23182e4p-55, 0x1.ada0911f09ebcp-55, 0x1.d4397afec42e2p-56, 0x1.6324c054647adp-54,
+    0.0, (double)0x1.8a62e4adc610bp-54L, (double)-0x1.19041b9d78a76p-55L, (double)0x1.9b07eb6c70573p-54L,
+    (double)0x1.6f46ad23182e4p-55L, (double)0x1.ada0911f09ebcp-55L, (double)0x1.d4397afec42e2p-56L, (double)0x1.6324c054647adp-54L,
   };
   const double8 t1x8 = {
-    -0x1.bdd3413b26456p-54, -0x1.41577ee04992fp-55, 0x1.6e9f156864b27p-54, 0x1.c7c46b071f2bep-56,
-    0x1.7a1cd345dcc81p-54, 0x1.11065895048ddp-55, 0x1.2ed02d75b3707p-55, -0x1.e9c23179c2893p-54,
+    (double)-0x1.bdd3413b26456p-54L, (double)-0x1.41577ee04992fp-55L, (double)0x1.6e9f156864b27p-54L, (double)0x1.c7c46b071f2bep-56L,
+    (double)0x1.7a1cd345dcc81p-54L, (double)0x1.11065895048ddp-55L, (double)0x1.2ed02d75b3707p-55L, (double)-0x1.e9c23179c2893p-54L,
   };
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_vpermi2varpd512(t0x8, (long8)(i), t1x8), double8).s0;
@@ -176,18 +178,18 @@ CLC_INLINE floatN __clc_pow_by_tables(floatN x, floatN y, private intN *out1) {
   floatN log_low;
   intN has_log;
   floatN log_high = __clc_log_by_pieces(x, &log_low, &has_log);
-  floatN t_low = y * log_low;
+  floatN t_low = CLC_FENCE(y * log_low);
   floatN t = __builtin_elementwise_fma(y, log_high, t_low);
   floatN shifted = __builtin_elementwise_fma(t, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+19f));
   floatN k = shifted - 0x1.8p+19f;
   // The two large products meet unrounded, and leave a small number.
-  floatN r = __builtin_elementwise_fma(y, log_high, k * -0x1.62ep-1f) + __builtin_elementwise_fma(k, (floatN)(-0x1.0bfbe8p-15f), t_low);
+  floatN r = __builtin_elementwise_fma(y, log_high, CLC_FENCE(k * -0x1.62ep-1f)) + __builtin_elementwise_fma(k, (floatN)(-0x1.0bfbe8p-15f), t_low);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.555772p-3f), r, (floatN)(0x1.00023p-1f));
   // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   intN t_2 = CLC_AS(CLC_AS(shifted, uintN), intN);
   floatN high = __clc_op_pow_by_tables_high_f32(t_2);
   floatN low = __clc_op_pow_by_tables_low_f32(t_2);
-  floatN y_2 = high + __builtin_elementwise_fma(__builtin_elementwise_fma(r * r, p, r), high, low);
+  floatN y_2 = high + __builtin_elementwise_fma(__builtin_elementwise_fma(CLC_FENCE(r * r), p, r), high, low);
   intN t_3 = (has_log & (__clc_op_fabs(y) < 2048.0f)) & (__clc_op_fabs(t) < 0x1.5a92d6p+6f);
   *out1 = t_3;
   return __clc_op_scalef(y_2, k);
@@ -197,23 +199,23 @@ CLC_INLINE doubleN __clc_pow_by_tables(doubleN x, doubleN y, private intN *out1)
   doubleN log_low;
   intN has_log;
   doubleN log_high = __clc_log_by_pieces(x, &log_low, &has_log);
-  doubleN t_low = y * log_low;
+  doubleN t_low = CLC_FENCE(y * log_low);
   doubleN t = __builtin_elementwise_fma(y, log_high, t_low);
-  doubleN shifted = __builtin_elementwise_fma(t, (doubleN)(0x1.71547652b82fep+0), (doubleN)(0x1.8p+48));
-  doubleN k = shifted - 0x1.8p+48;
+  doubleN shifted = __builtin_elementwise_fma(t, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+48L));
+  doubleN k = shifted - (double)0x1.8p+48L;
   // The two large products meet unrounded, and leave a small number.
-  doubleN r = __builtin_elementwise_fma(y, log_high, k * -0x1.62e42fefa4p-1) + __builtin_elementwise_fma(k, (doubleN)(0x1.8432a1b0e2634p-43), t_low);
-  doubleN p = __builtin_elementwise_fma((doubleN)(0x1.5555555482d7dp-3), r, (doubleN)(0x1.0000000000005p-1));
-  doubleN p_2 = __builtin_elementwise_fma((doubleN)(0x1.11124413e2ddap-7), r, (doubleN)(0x1.5555555459fc2p-5));
-  doubleN r2 = r * r;
-  doubleN p_3 = __builtin_elementwise_fma((doubleN)(0x1.6c186486cd5ddp-10), r2, p_2);
+  doubleN r = __builtin_elementwise_fma(y, log_high, CLC_FENCE(k * (double)-0x1.62e42fefa4p-1L)) + __builtin_elementwise_fma(k, (doubleN)((double)0x1.8432a1b0e2634p-43L), t_low);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)0x1.5555555482d7dp-3L), r, (doubleN)((double)0x1.0000000000005p-1L));
+  doubleN p_2 = __builtin_elementwise_fma((doubleN)((double)0x1.11124413e2ddap-7L), r, (doubleN)((double)0x1.5555555459fc2p-5L));
+  doubleN r2 = CLC_FENCE(r * r);
+  doubleN p_3 = __builtin_elementwise_fma((doubleN)((double)0x1.6c186486cd5ddp-10L), r2, p_2);
   doubleN p_4 = __builtin_elementwise_fma(p_3, r2, p);
   // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   longN t_2 = CLC_AS(CLC_AS(shifted, ulongN), longN);
   doubleN high = __clc_op_pow_by_tables_high_f64(t_2);
   doubleN low = __clc_op_pow_by_tables_low_f64(t_2);
   doubleN y_2 = high + __builtin_elementwise_fma(__builtin_elementwise_fma(r2, p_4, r), high, low);
-  intN t_3 = (has_log & CLC_CONVERT(__clc_op_fabs(y) < 2048.0, intN)) & CLC_CONVERT(__clc_op_fabs(t) < 0x1.61da04cbafe44p+9, intN);
+  intN t_3 = (has_log & CLC_CONVERT(__clc_op_fabs(y) < 2048.0, intN)) & CLC_CONVERT(__clc_op_fabs(t) < (double)0x1.61da04cbafe44p+9L, intN);
   *out1 = t_3;
   return __clc_op_scalef(y_2, k);
 }
@@ -222,14 +224,14 @@ CLC_INLINE floatN __clc_pow_by_tables_fast(floatN x, floatN y, private intN *out
   floatN log_low;
   intN has_log;
   floatN log_high = __clc_log_by_pieces(x, &log_low, &has_log);
-  floatN t_low = y * log_low;
+  floatN t_low = CLC_FENCE(y * log_low);
   floatN t = __builtin_elementwise_fma(y, log_high, t_low);
   floatN shifted = __builtin_elementwise_fma(t, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+18f));
   floatN k = shifted - 0x1.8p+18f;
   // The two large products meet unrounded, and leave a small number.
-  floatN r = __builtin_elementwise_fma(y, log_high, k * -0x1.62ep-1f) + __builtin_elementwise_fma(k, (floatN)(-0x1.0bfbe8p-15f), t_low);
+  floatN r = __builtin_elementwise_fma(y, log_high, CLC_FENCE(k * -0x1.62ep-1f)) + __builtin_elementwise_fma(k, (floatN)(-0x1.0bfbe8p-15f), t_low);
   floatN power = __clc_op_pow_by_tables_power_f32(CLC_AS(CLC_AS(shifted, uintN), intN));
-  floatN y_2 = __builtin_elementwise_fma(r * __builtin_elementwise_fma((floatN)(0x1.00005ap-1f), r, (floatN)(0x1.0000fep+0f)), power, power);
+  floatN y_2 = __builtin_elementwise_fma(CLC_FENCE(r * __builtin_elementwise_fma((floatN)(0x1.00005ap-1f), r, (floatN)(0x1.0000fep+0f))), power, power);
   intN t_2 = (has_log & (__clc_op_fabs(y) < 16384.0f)) & (__clc_op_fabs(t) < 0x1.5a92d6p+6f);
   *out1 = t_2;
   return __clc_op_scalef(y_2, k);
@@ -269,7 +271,7 @@ CLC_INLINE doubleN __clc_pow_ordinary(doubleN x, doubleN y0, doubleN y1, private
   doubleN high = __clc_wide_exp_reduced(t0, t1, &low, &shifted);
   doubleN fraction = high + low;
   doubleN power = CLC_AS(CLC_AS(fraction, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
-  longN t_3 = ((x >= 0x1p-1022) & (x < (double)CLC_INFINITY)) & (__clc_op_fabs(t0) < 0x1.61da04cbafe44p+9);
+  longN t_3 = ((x >= (double)0x1p-1022L) & (x < (double)CLC_INFINITY)) & (__clc_op_fabs(t0) < (double)0x1.61da04cbafe44p+9L);
   *out1 = CLC_CONVERT(t_3, intN);
   return power;
 }
@@ -278,9 +280,9 @@ CLC_INLINE doubleN __clc_pow_ordinary(doubleN x, doubleN y0, doubleN y1, private
 CLC_COLD doubleN __clc_pow_special(doubleN x, doubleN y) {
   doubleN base = __clc_op_fabs(x);
   doubleN size = (base == 1.0) ? (doubleN)(1.0) : __clc_powr_special(base, y, (doubleN)(0.0));
-  doubleN half_y = 0.5 * y;
+  doubleN half_y = CLC_FENCE(0.5 * y);
   doubleN t = (__clc_op_rint(half_y) != half_y) ? CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN) : size;
-  doubleN t_2 = (__clc_op_rint(y) != y) ? (((x < 0.0) & (base + base > base)) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : size) : t;
+  doubleN t_2 = (__clc_op_rint(y) != y) ? (((x < 0.0) & (CLC_FENCE(base + base) > base)) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : size) : t;
   return (y == 0.0) ? (doubleN)(1.0) : t_2;
 }
 
@@ -342,7 +344,7 @@ CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
 }
 
 CLC_PUBLIC floatN pow(floatN x, floatN y) {
-  return __clc_pow(x, y);
+  return __clc_pow(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y) {
@@ -357,7 +359,7 @@ CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y) {
 }
 
 CLC_PUBLIC doubleN pow(doubleN x, doubleN y) {
-  return __clc_pow(x, y);
+  return __clc_pow(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 // x to the integer power n.
@@ -378,7 +380,7 @@ CLC_INTERNAL floatN __clc_pown(floatN x, intN n) {
 }
 
 CLC_PUBLIC floatN pown(floatN x, intN n) {
-  return __clc_pown(x, n);
+  return __clc_pown(CLC_FENCE(x), n);
 }
 
 CLC_INTERNAL doubleN __clc_pown(doubleN x, intN n) {
@@ -390,7 +392,7 @@ CLC_INTERNAL doubleN __clc_pown(doubleN x, intN n) {
 }
 
 CLC_PUBLIC doubleN pown(doubleN x, intN n) {
-  return __clc_pown(x, n);
+  return __clc_pown(CLC_FENCE(x), n);
 }
 
 // x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
@@ -414,7 +416,7 @@ CLC_INTERNAL floatN __clc_powr(floatN x, floatN y) {
 }
 
 CLC_PUBLIC floatN powr(floatN x, floatN y) {
-  return __clc_powr(x, y);
+  return __clc_powr(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL doubleN __clc_powr(doubleN x, doubleN y) {
@@ -429,7 +431,7 @@ CLC_INTERNAL doubleN __clc_powr(doubleN x, doubleN y) {
 }
 
 CLC_PUBLIC doubleN powr(doubleN x, doubleN y) {
-  return __clc_powr(x, y);
+  return __clc_powr(CLC_FENCE(x), CLC_FENCE(y));
 }
 
 CLC_INTERNAL floatN __clc_powr_fast(floatN x, floatN y) {
@@ -463,7 +465,7 @@ CLC_INTERNAL floatN __clc_rootn(floatN x, intN n) {
 }
 
 CLC_PUBLIC floatN rootn(floatN x, intN n) {
-  return __clc_rootn(x, n);
+  return __clc_rootn(CLC_FENCE(x), n);
 }
 
 CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n) {
@@ -477,7 +479,7 @@ CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n) {
 }
 
 CLC_PUBLIC doubleN rootn(doubleN x, intN n) {
-  return __clc_rootn(x, n);
+  return __clc_rootn(CLC_FENCE(x), n);
 }
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 static constant ulong __clc_table_two_over_pi_word_table1_u64[] = {
   0UL, 0xa2f9836e4e441529UL, 0xfc2757d1f534ddc0UL, 0xdb6295993c439041UL,
   0xfe5163abdebbc561UL, 0xb7246e3a424dd2e0UL, 0x6492eea09d1921cUL, 0xfe1deb1cb129a73eUL,
@@ -75,12 +77,12 @@ CLC_INLINE uintN __clc_quarter_turns(floatN x, private floatN *out1, private flo
 }
 
 CLC_INLINE ulongN __clc_quarter_turns(doubleN x, private doubleN *out1, private doubleN *out2) {
-  const doubleN second = -0x1.1a62633145c07p-54;
-  const doubleN first = -0x1.921fb54442d18p+0;
-  const doubleN third = 0x1.f1976b7ed8fbcp-110;
-  longN t = x > 0x1p+32;
-  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)(0x1.45f306dc9c883p-1), (doubleN)(0x1.8p+52));
-  doubleN k_2 = shifted - 0x1.8p+52;
+  const doubleN second = (double)-0x1.1a62633145c07p-54L;
+  const doubleN first = (double)-0x1.921fb54442d18p+0L;
+  const doubleN third = (double)0x1.f1976b7ed8fbcp-110L;
+  longN t = x > (double)0x1p+32L;
+  doubleN shifted = __builtin_elementwise_fma(x, (doubleN)((double)0x1.45f306dc9c883p-1L), (doubleN)((double)0x1.8p+52L));
+  doubleN k_2 = shifted - (double)0x1.8p+52L;
   // Cody and Waite's method, with π/2 in three parts. The first step is exact,
   // and leaves a multiple of the last bit of the second product.
   doubleN product_error;
@@ -129,14 +131,14 @@ CLC_COLD ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, priva
   ulongN k = (top + 0x2000000000000000UL) >> 62UL;
   // Read as signed, the bits after the point are what is left after rounding to k.
   // In three pieces of 42 bits, they convert exactly.
-  doubleN first = CLC_CONVERT(CLC_AS(top << 2UL, longN) >> 22L, doubleN) * 0x1p-42;
+  doubleN first = CLC_FENCE(CLC_CONVERT(CLC_AS(top << 2UL, longN) >> 22L, doubleN) * (double)0x1p-42L);
   doubleN t_4 = CLC_CONVERT(CLC_AS(((top << 22UL) | (middle >> 42UL)) & 0x3ffffffffffUL, longN), doubleN);
-  doubleN second = t_4 * 0x1p-84;
-  doubleN third = CLC_CONVERT(CLC_AS(middle & 0x3ffffffffffUL, longN), doubleN) * 0x1p-126;
+  doubleN second = CLC_FENCE(t_4 * (double)0x1p-84L);
+  doubleN third = CLC_FENCE(CLC_CONVERT(CLC_AS(middle & 0x3ffffffffffUL, longN), doubleN) * (double)0x1p-126L);
   doubleN error;
   doubleN turns = __clc_fast_two_sum(first, second, &error);
   doubleN low;
-  doubleN high = __clc_dw_mul(turns, error + third, (doubleN)(0x1.921fb54442d18p+0), (doubleN)(0x1.1a62633145c07p-54), &low);
+  doubleN high = __clc_dw_mul(turns, error + third, (doubleN)((double)0x1.921fb54442d18p+0L), (doubleN)((double)0x1.1a62633145c07p-54L), &low);
   *out1 = (x < (double)CLC_INFINITY) ? high : (doubleN)(CLC_AS(0x7ff8000000000000L, double));
   *out2 = low;
   return k;

@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/sinpi_cospi.cl"
 #include "../gentype.inc"
 
@@ -20,16 +22,16 @@ CLC_INTERNAL floatN __clc_sinpi(floatN x);
 
 // The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 CLC_INLINE uintN __clc_nearest_half(floatN x, private floatN *out1) {
-  floatN u = __builtin_elementwise_fma(__clc_op_rint(x * 0.5f), (floatN)(-2.0f), x);
+  floatN u = __builtin_elementwise_fma(__clc_op_rint(CLC_FENCE(x * 0.5f)), (floatN)(-2.0f), x);
   floatN shifted = u + 0x1.8p+22f;
   *out1 = u - (shifted - 0x1.8p+22f);
   return CLC_AS(shifted, uintN);
 }
 
 CLC_INLINE ulongN __clc_nearest_half(doubleN x, private doubleN *out1) {
-  doubleN u = __builtin_elementwise_fma(__clc_op_rint(x * 0.5), (doubleN)(-2.0), x);
-  doubleN shifted = u + 0x1.8p+51;
-  *out1 = u - (shifted - 0x1.8p+51);
+  doubleN u = __builtin_elementwise_fma(__clc_op_rint(CLC_FENCE(x * 0.5)), (doubleN)(-2.0), x);
+  doubleN shifted = u + (double)0x1.8p+51L;
+  *out1 = u - (shifted - (double)0x1.8p+51L);
   return CLC_AS(shifted, ulongN);
 }
 
@@ -39,12 +41,12 @@ CLC_INLINE floatN __clc_sinpi_of_halves(uintN k, floatN r) {
   const floatN pi_high = 0x1.921fb6p+1f;
   const floatN slope_high = -0x1.3bd3ccp+2f;
   const floatN slope_low = -0x1.37c8bcp-23f;
-  floatN z = r * r;
+  floatN z = CLC_FENCE(r * r);
   floatN p = __builtin_elementwise_fma((floatN)(0x1.445116p-4f), z, (floatN)(-0x1.32adccp-1f));
   floatN p_2 = __builtin_elementwise_fma(p, z, (floatN)(0x1.466b78p+1f));
   floatN s = __builtin_elementwise_fma(p_2, z, (floatN)(-0x1.4abbcep+2f));
   // Where the second term underflows, it was less than half a unit of the result.
-  floatN sine = __builtin_elementwise_fma(r, pi_high, r * __builtin_elementwise_fma(z, s, pi_low));
+  floatN sine = __builtin_elementwise_fma(r, pi_high, CLC_FENCE(r * __builtin_elementwise_fma(z, s, pi_low)));
   floatN p_3 = __builtin_elementwise_fma((floatN)(0x1.dac7d4p-3f), z, (floatN)(-0x1.55c9dep+0f));
   floatN c = __builtin_elementwise_fma(p_3, z, (floatN)(0x1.03c1e8p+2f));
   // w + w_error = 1 + z·slope_high.
@@ -52,34 +54,36 @@ CLC_INLINE floatN __clc_sinpi_of_halves(uintN k, floatN r) {
   floatN w_error = __builtin_elementwise_fma(z, slope_high, 1.0f - w);
   floatN cosine = w + __builtin_elementwise_fma(z, __builtin_elementwise_fma(z, c, slope_low), w_error);
   // Adding +0 changes nothing but -0.
-  return __clc_sin_of_turns(k, sine, cosine) + 0.0f;
+  floatN y = __clc_sin_of_turns(k, sine, cosine);
+  return y + 0.0f;
 }
 
 CLC_INLINE doubleN __clc_sinpi_of_halves(ulongN k, doubleN r) {
-  const doubleN pi_low = 0x1.1a62633145c07p-53;
-  const doubleN pi_high = 0x1.921fb54442d18p+1;
-  const doubleN slope_high = -0x1.3bd3cc9be45dep+2;
-  const doubleN slope_low = -0x1.692b71366cc04p-52;
-  doubleN z = r * r;
-  doubleN p = __builtin_elementwise_fma((doubleN)(-0x1.7434deae60e5cp-16), z, (doubleN)(0x1.e909ffabdbe5ep-12));
-  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)(-0x1.e30770227fe31p-8));
-  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)(0x1.5078349e59ab8p-4));
-  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)(-0x1.32d2cce63b54bp-1));
-  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)(0x1.466bc6775ab7ep+1));
-  doubleN s = __builtin_elementwise_fma(p_5, z, (doubleN)(-0x1.4abbce625be53p+2));
+  const doubleN pi_low = (double)0x1.1a62633145c07p-53L;
+  const doubleN pi_high = (double)0x1.921fb54442d18p+1L;
+  const doubleN slope_high = (double)-0x1.3bd3cc9be45dep+2L;
+  const doubleN slope_low = (double)-0x1.692b71366cc04p-52L;
+  doubleN z = CLC_FENCE(r * r);
+  doubleN p = __builtin_elementwise_fma((doubleN)((double)-0x1.7434deae60e5cp-16L), z, (doubleN)((double)0x1.e909ffabdbe5ep-12L));
+  doubleN p_2 = __builtin_elementwise_fma(p, z, (doubleN)((double)-0x1.e30770227fe31p-8L));
+  doubleN p_3 = __builtin_elementwise_fma(p_2, z, (doubleN)((double)0x1.5078349e59ab8p-4L));
+  doubleN p_4 = __builtin_elementwise_fma(p_3, z, (doubleN)((double)-0x1.32d2cce63b54bp-1L));
+  doubleN p_5 = __builtin_elementwise_fma(p_4, z, (doubleN)((double)0x1.466bc6775ab7ep+1L));
+  doubleN s = __builtin_elementwise_fma(p_5, z, (doubleN)((double)-0x1.4abbce625be53p+2L));
   // Where the second term underflows, it was less than half a unit of the result.
-  doubleN sine = __builtin_elementwise_fma(r, pi_high, r * __builtin_elementwise_fma(z, s, pi_low));
-  doubleN p_6 = __builtin_elementwise_fma((doubleN)(-0x1.b29a18b9e41edp-14), z, (doubleN)(0x1.f9cd0878b8554p-10));
-  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)(-0x1.a6d1ed9ffb892p-6));
-  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)(0x1.e1f506850b31bp-3));
-  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)(-0x1.55d3c7e3ca612p+0));
-  doubleN c = __builtin_elementwise_fma(p_9, z, (doubleN)(0x1.03c1f081b5abcp+2));
+  doubleN sine = __builtin_elementwise_fma(r, pi_high, CLC_FENCE(r * __builtin_elementwise_fma(z, s, pi_low)));
+  doubleN p_6 = __builtin_elementwise_fma((doubleN)((double)-0x1.b29a18b9e41edp-14L), z, (doubleN)((double)0x1.f9cd0878b8554p-10L));
+  doubleN p_7 = __builtin_elementwise_fma(p_6, z, (doubleN)((double)-0x1.a6d1ed9ffb892p-6L));
+  doubleN p_8 = __builtin_elementwise_fma(p_7, z, (doubleN)((double)0x1.e1f506850b31bp-3L));
+  doubleN p_9 = __builtin_elementwise_fma(p_8, z, (doubleN)((double)-0x1.55d3c7e3ca612p+0L));
+  doubleN c = __builtin_elementwise_fma(p_9, z, (doubleN)((double)0x1.03c1f081b5abcp+2L));
   // w + w_error = 1 + z·slope_high.
   doubleN w = __builtin_elementwise_fma(z, slope_high, (doubleN)(1.0));
   doubleN w_error = __builtin_elementwise_fma(z, slope_high, 1.0 - w);
   doubleN cosine = w + __builtin_elementwise_fma(z, __builtin_elementwise_fma(z, c, slope_low), w_error);
   // Adding +0 changes nothing but -0.
-  return __clc_sin_of_turns(k, sine, cosine) + 0.0;
+  doubleN y = __clc_sin_of_turns(k, sine, cosine);
+  return y + 0.0;
 }
 
 // cos(πx). Its zeros are +0.
@@ -98,7 +102,7 @@ CLC_INTERNAL floatN __clc_cospi(floatN x) {
 }
 
 CLC_PUBLIC floatN cospi(floatN x) {
-  return __clc_cospi(x);
+  return __clc_cospi(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_cospi(doubleN x) {
@@ -108,7 +112,7 @@ CLC_INTERNAL doubleN __clc_cospi(doubleN x) {
 }
 
 CLC_PUBLIC doubleN cospi(doubleN x) {
-  return __clc_cospi(x);
+  return __clc_cospi(CLC_FENCE(x));
 }
 
 // sin(πx). An integer gives a zero with the sign of x.
@@ -129,7 +133,7 @@ CLC_INTERNAL floatN __clc_sinpi(floatN x) {
 }
 
 CLC_PUBLIC floatN sinpi(floatN x) {
-  return __clc_sinpi(x);
+  return __clc_sinpi(CLC_FENCE(x));
 }
 
 CLC_INTERNAL doubleN __clc_sinpi(doubleN x) {
@@ -141,7 +145,7 @@ CLC_INTERNAL doubleN __clc_sinpi(doubleN x) {
 }
 
 CLC_PUBLIC doubleN sinpi(doubleN x) {
-  return __clc_sinpi(x);
+  return __clc_sinpi(CLC_FENCE(x));
 }
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "math/wide_sinpi.cl"
 #include "../gentype.inc"
 
@@ -22,32 +24,32 @@ CLC_INTERNAL doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *ou
 
 // The r in [-1/2, 1/2] with sin(πr) = sin(πx), exactly. It is +0 for an integer.
 CLC_INLINE floatN __clc_sinpi_folded(floatN x) {
-  floatN u = __builtin_elementwise_fma(__clc_op_rint(x * 0.5f), (floatN)(-2.0f), x);
+  floatN u = __builtin_elementwise_fma(__clc_op_rint(CLC_FENCE(x * 0.5f)), (floatN)(-2.0f), x);
   return __clc_op_max(__clc_op_min(u, 1.0f - u), -1.0f - u);
 }
 
 CLC_INLINE doubleN __clc_sinpi_folded(doubleN x) {
-  doubleN u = __builtin_elementwise_fma(__clc_op_rint(x * 0.5), (doubleN)(-2.0), x);
+  doubleN u = __builtin_elementwise_fma(__clc_op_rint(CLC_FENCE(x * 0.5)), (doubleN)(-2.0), x);
   return __clc_op_max(__clc_op_min(u, 1.0 - u), -1.0 - u);
 }
 
 // sin(πx) as a normalised double word, within 2^-63 of its size if that is above 2^-960.
 // An integer gives a zero of either sign, and ∞ gives NaN.
 CLC_INLINE doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1) {
-  const doubleN c9 = -0x1.7eb4b0ebf34b2p-26;
-  const doubleN c8 = 0x1.aabac0f923e3ap-21;
-  const doubleN c7 = -0x1.6fad4440506c1p-16;
-  const doubleN c6 = 0x1.e8f4337c94cd1p-12;
-  const doubleN c5 = -0x1.e3074fdc28a55p-8;
-  const doubleN c4 = 0x1.50783487ebdfcp-4;
-  const doubleN c3 = -0x1.32d2cce62bd51p-1;
-  const doubleN low3 = -0x1.b1d0c62079f9ap-55;
-  const doubleN c2 = 0x1.466bc6775aae2p+1;
-  const doubleN low2 = -0x1.c3df5482a189ep-53;
-  const doubleN c1 = -0x1.4abbce625be53p+2;
-  const doubleN low1 = 0x1.065ed81c15729p-52;
-  const doubleN c0 = 0x1.921fb54442d18p+1;
-  const doubleN low0 = 0x1.1a61af580a49ap-53;
+  const doubleN c9 = (double)-0x1.7eb4b0ebf34b2p-26L;
+  const doubleN c8 = (double)0x1.aabac0f923e3ap-21L;
+  const doubleN c7 = (double)-0x1.6fad4440506c1p-16L;
+  const doubleN c6 = (double)0x1.e8f4337c94cd1p-12L;
+  const doubleN c5 = (double)-0x1.e3074fdc28a55p-8L;
+  const doubleN c4 = (double)0x1.50783487ebdfcp-4L;
+  const doubleN c3 = (double)-0x1.32d2cce62bd51p-1L;
+  const doubleN low3 = (double)-0x1.b1d0c62079f9ap-55L;
+  const doubleN c2 = (double)0x1.466bc6775aae2p+1L;
+  const doubleN low2 = (double)-0x1.c3df5482a189ep-53L;
+  const doubleN c1 = (double)-0x1.4abbce625be53p+2L;
+  const doubleN low1 = (double)0x1.065ed81c15729p-52L;
+  const doubleN c0 = (double)0x1.921fb54442d18p+1L;
+  const doubleN low0 = (double)0x1.1a61af580a49ap-53L;
   doubleN r = __clc_sinpi_folded(x);
   doubleN z1;
   doubleN z0 = __clc_two_product(r, r, &z1);

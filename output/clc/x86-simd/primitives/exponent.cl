@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "primitives/exponent.cl"
 #include "../gentype.inc"
 
@@ -27,7 +29,7 @@ CLC_INLINE intN __clc_op_exponent(halfN x) {
   shortN field = CLC_AS((ushortN)((ushortN)(CLC_AS(normal, ushortN) & (ushort)31744) >> (ushort)10), shortN);
   halfN size = __clc_op_fabs(x);
   floatN t = CLC_CONVERT(size, floatN);
-  shortN t_2 = (shortN)(CLC_CONVERT(CLC_CONVERT(CLC_CONVERT(t + t, halfN), floatN) > t, shortN) ? CLC_WRAP32(CLC_WRAP32(field, -, (shortN)((short)14), shortN), -, shift, shortN) : (shortN)((short)0));
+  shortN t_2 = (shortN)(CLC_CONVERT(CLC_CONVERT(CLC_CONVERT(CLC_FENCE(t + t), halfN), floatN) > t, shortN) ? CLC_WRAP32(CLC_WRAP32(field, -, (shortN)((short)14), shortN), -, shift, shortN) : (shortN)((short)0));
   return CLC_CONVERT(t_2, intN);
 }
 
@@ -48,7 +50,7 @@ CLC_INLINE halfN __clc_op_fraction(halfN x) {
   halfN scaled = CLC_AS((ushortN)((ushortN)(CLC_AS(normal, ushortN) & (ushort)33791) | (ushort)14336), halfN);
   halfN size = __clc_op_fabs(x);
   floatN t_2 = CLC_CONVERT(size, floatN);
-  return CLC_CONVERT(CLC_CONVERT(CLC_CONVERT(t_2 + t_2, halfN), floatN) > t_2, shortN) ? scaled : normal;
+  return CLC_CONVERT(CLC_CONVERT(CLC_CONVERT(CLC_FENCE(t_2 + t_2), halfN), floatN) > t_2, shortN) ? scaled : normal;
 }
 
 CLC_INLINE floatN __clc_op_fraction(floatN x) {
@@ -68,8 +70,8 @@ CLC_INLINE halfN __clc_op_ldexp(halfN x, intN n) {
   shortN e = CLC_CONVERT(__clc_op_min(__clc_op_max(CLC_WRAP32(__clc_op_exponent(x), +, n_2, intN), (intN)(-26)), (intN)(17)), shortN);
   // Half of e leaves the fraction normal, so only the second product rounds.
   shortN first = (shortN)(e >> (short)1);
-  floatN t = CLC_CONVERT(__clc_op_fraction(x), floatN) * CLC_CONVERT(CLC_AS((shortN)(CLC_WRAP32(first, +, (shortN)((short)15), shortN) << (short)10), halfN), floatN);
-  floatN t_2 = CLC_CONVERT(CLC_CONVERT(t, halfN), floatN) * CLC_CONVERT(CLC_AS((shortN)(CLC_WRAP32(CLC_WRAP32(e, -, first, shortN), +, (shortN)((short)15), shortN) << (short)10), halfN), floatN);
+  floatN t = CLC_FENCE(CLC_CONVERT(__clc_op_fraction(x), floatN) * CLC_CONVERT(CLC_AS((shortN)(CLC_WRAP32(first, +, (shortN)((short)15), shortN) << (short)10), halfN), floatN));
+  floatN t_2 = CLC_FENCE(CLC_CONVERT(CLC_CONVERT(t, halfN), floatN) * CLC_CONVERT(CLC_AS((shortN)(CLC_WRAP32(CLC_WRAP32(e, -, first, shortN), +, (shortN)((short)15), shortN) << (short)10), halfN), floatN));
   return CLC_CONVERT(t_2, halfN);
 }
 
@@ -85,7 +87,7 @@ CLC_INLINE doubleN __clc_op_ldexp(doubleN x, intN n) {
 CLC_INLINE halfN __clc_op_logb(halfN x) {
   halfN size = __clc_op_fabs(x);
   floatN t = CLC_CONVERT(size, floatN);
-  halfN t_2 = CLC_CONVERT(CLC_CONVERT(CLC_CONVERT(t + t, halfN), floatN) > t, shortN) ? CLC_CONVERT(CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), floatN), halfN) : (CLC_CONVERT(CLC_CONVERT(x, floatN) == 0.0f, shortN) ? (halfN)((half)-CLC_INFINITY) : size);
+  halfN t_2 = CLC_CONVERT(CLC_CONVERT(CLC_CONVERT(CLC_FENCE(t + t), halfN), floatN) > t, shortN) ? CLC_CONVERT(CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), floatN), halfN) : (CLC_CONVERT(CLC_CONVERT(x, floatN) == 0.0f, shortN) ? (halfN)((half)-CLC_INFINITY) : size);
   return t_2;
 }
 
@@ -189,15 +191,15 @@ CLC_INLINE doubleN __clc_op_significand(doubleN x) {
 
 // A normal number with the significand of x, and the power of two that scaled it.
 CLC_INLINE halfN __clc_normalised(halfN x, private shortN *out1) {
-  shortN subnormal = (ushortN)(CLC_AS(x, ushortN) & (ushort)31744) == (ushort)0;
+  shortN subnormal = (ushortN)(CLC_AS(x, ushortN) & (ushort)31744) <= (ushort)1024;
   *out1 = (shortN)(subnormal ? (shortN)((short)11) : (shortN)((short)0));
-  return subnormal ? CLC_CONVERT(CLC_CONVERT(x, floatN) * 2048.0f, halfN) : x;
+  return subnormal ? CLC_CONVERT(CLC_FENCE(CLC_CONVERT(x, floatN) * 2048.0f), halfN) : x;
 }
 
 CLC_INLINE doubleN __clc_normalised(doubleN x, private longN *out1) {
   longN subnormal = (CLC_AS(x, ulongN) & 0x7ff0000000000000UL) == 0UL;
   *out1 = subnormal ? (longN)(53L) : (longN)(0L);
-  return subnormal ? x * 0x1p+53 : x;
+  return subnormal ? CLC_FENCE(x * (double)0x1p+53L) : x;
 }
 
 #endif

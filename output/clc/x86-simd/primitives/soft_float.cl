@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "primitives/soft_float.cl"
 #include "../gentype.inc"
 
@@ -52,7 +54,7 @@ CLC_INLINE doubleN __clc_two_sum(doubleN a, doubleN b, private doubleN *out1) {
 // The fma of halves or floats: their product is exact in a double.
 CLC_INLINE halfN __clc_widened_fma(halfN a, halfN b, halfN c) {
   doubleN error;
-  doubleN sum = __clc_two_sum(CLC_CONVERT(CLC_CONVERT(a, floatN), doubleN) * CLC_CONVERT(CLC_CONVERT(b, floatN), doubleN), CLC_CONVERT(CLC_CONVERT(c, floatN), doubleN), &error);
+  doubleN sum = __clc_two_sum(CLC_FENCE(CLC_CONVERT(CLC_CONVERT(a, floatN), doubleN) * CLC_CONVERT(CLC_CONVERT(b, floatN), doubleN)), CLC_CONVERT(CLC_CONVERT(c, floatN), doubleN), &error);
   return CLC_CONVERT(__clc_odd_float(__clc_to_odd_f64(sum, error)), halfN);
 }
 

@@ -4,6 +4,8 @@
 
 #include "../clc.h"
 
+#include "../rounding.h"
+
 #define CLC_BODY "sync/ordering.cl"
 #include "../gentype.inc"
 

@@ -48,18 +48,24 @@ define hidden float @__clc_smoothstep_f32x1(float %edge0, float %edge1, float %x
   %t_2 = call float @__clc_op_max_f32x1(float %t, float %edge1)
   %t_3 = fcmp olt float %t_2, 1.0
   %scale = select i1 %t_3, float 0x4160000000000000, float 0.5
-  %start = fmul float %edge0, %scale
+  %.5 = fmul float %edge0, %scale
+  %start = call float asm "", "=v,0"(float %.5) nounwind willreturn memory(none)
   ; Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
-  %t_4 = fmul float %x, %scale
+  %.7 = fmul float %x, %scale
+  %t_4 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
   %t_5 = fsub float %t_4, %start
-  %t_6 = fmul float %edge1, %scale
+  %.10 = fmul float %edge1, %scale
+  %t_6 = call float asm "", "=v,0"(float %.10) nounwind willreturn memory(none)
   %t_7 = fsub float %t_6, %start
-  %t_8 = fdiv float %t_5, %t_7
+  %.13 = fdiv float %t_5, %t_7
+  %t_8 = call float asm "", "=v,0"(float %.13) nounwind willreturn memory(none)
   %t_9 = call float @__clc_op_max_f32x1(float %t_8, float 0.0)
   %t_10 = fcmp oge float %x, %edge1
-  %t_11 = fmul float %t_9, %t_9
+  %.17 = fmul float %t_9, %t_9
+  %t_11 = call float asm "", "=v,0"(float %.17) nounwind willreturn memory(none)
   %t_12 = call float @llvm.fma.f32(float %t_9, float -2.0, float 3.0)
-  %t_13 = fmul float %t_11, %t_12
+  %.20 = fmul float %t_11, %t_12
+  %t_13 = call float asm "", "=v,0"(float %.20) nounwind willreturn memory(none)
   %t_14 = select i1 %t_10, float 1.0, float %t_13
   ret float %t_14
 }
@@ -71,18 +77,24 @@ define hidden double @__clc_smoothstep_f64x1(double %edge0, double %edge1, doubl
   %t_2 = call double @__clc_op_max_f64x1(double %t, double %edge1)
   %t_3 = fcmp olt double %t_2, 1.0
   %scale = select i1 %t_3, double 0x4330000000000000, double 0.5
-  %start = fmul double %edge0, %scale
+  %.5 = fmul double %edge0, %scale
+  %start = call double asm "", "=v,0"(double %.5) nounwind willreturn memory(none)
   ; Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
-  %t_4 = fmul double %x, %scale
+  %.7 = fmul double %x, %scale
+  %t_4 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
   %t_5 = fsub double %t_4, %start
-  %t_6 = fmul double %edge1, %scale
+  %.10 = fmul double %edge1, %scale
+  %t_6 = call double asm "", "=v,0"(double %.10) nounwind willreturn memory(none)
   %t_7 = fsub double %t_6, %start
-  %t_8 = fdiv double %t_5, %t_7
+  %.13 = fdiv double %t_5, %t_7
+  %t_8 = call double asm "", "=v,0"(double %.13) nounwind willreturn memory(none)
   %t_9 = call double @__clc_op_max_f64x1(double %t_8, double 0.0)
   %t_10 = fcmp oge double %x, %edge1
-  %t_11 = fmul double %t_9, %t_9
+  %.17 = fmul double %t_9, %t_9
+  %t_11 = call double asm "", "=v,0"(double %.17) nounwind willreturn memory(none)
   %t_12 = call double @llvm.fma.f64(double %t_9, double -2.0, double 3.0)
-  %t_13 = fmul double %t_11, %t_12
+  %.20 = fmul double %t_11, %t_12
+  %t_13 = call double asm "", "=v,0"(double %.20) nounwind willreturn memory(none)
   %t_14 = select i1 %t_10, double 1.0, double %t_13
   ret double %t_14
 }
@@ -92,7 +104,16 @@ declare float @llvm.fma.f32(float, float, float)
 declare half @llvm.fma.f16(half, half, half)
 declare hidden double @__clc_op_max_f64x1(double, double)
 declare hidden float @__clc_op_max_f32x1(float, float)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

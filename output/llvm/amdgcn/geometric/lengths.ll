@@ -8,7 +8,13 @@ define hidden half @__clc_distance_extreme_n2_f16x1(<2 x half> %a, <2 x half> %b
   %t = fpext <2 x half> %a to <2 x double>
   %t_2 = fpext <2 x half> %b to <2 x double>
   %d = fsub <2 x double> %t, %t_2
-  %t_3 = fmul <2 x double> %d, %d
+  %.4 = fmul <2 x double> %d, %d
+  %.5 = extractelement <2 x double> %.4, i32 0
+  %.6 = call double asm "", "=v,0"(double %.5) nounwind willreturn memory(none)
+  %.7 = extractelement <2 x double> %.4, i32 1
+  %.8 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
+  %.9 = insertelement <2 x double> poison, double %.6, i32 0
+  %t_3 = insertelement <2 x double> %.9, double %.8, i32 1
   %t_4 = extractelement <2 x double> %t_3, i32 0
   %t_5 = extractelement <2 x double> %t_3, i32 1
   %t_6 = fadd double %t_4, %t_5
@@ -22,7 +28,13 @@ define hidden float @__clc_distance_extreme_n2_f32x1(<2 x float> %a, <2 x float>
   %t = fpext <2 x float> %a to <2 x double>
   %t_2 = fpext <2 x float> %b to <2 x double>
   %d = fsub <2 x double> %t, %t_2
-  %t_3 = fmul <2 x double> %d, %d
+  %.4 = fmul <2 x double> %d, %d
+  %.5 = extractelement <2 x double> %.4, i32 0
+  %.6 = call double asm "", "=v,0"(double %.5) nounwind willreturn memory(none)
+  %.7 = extractelement <2 x double> %.4, i32 1
+  %.8 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
+  %.9 = insertelement <2 x double> poison, double %.6, i32 0
+  %t_3 = insertelement <2 x double> %.9, double %.8, i32 1
   %t_4 = extractelement <2 x double> %t_3, i32 0
   %t_5 = extractelement <2 x double> %t_3, i32 1
   %t_6 = fadd double %t_4, %t_5
@@ -37,7 +49,13 @@ define hidden double @__clc_distance_extreme_n2_f64x1(<2 x double> %a, <2 x doub
   %.2 = call { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double> %a, <2 x double> %t)
   %d = extractvalue { <2 x double>, <2 x double> } %.2, 0
   %d_error = extractvalue { <2 x double>, <2 x double> } %.2, 1
-  %t_2 = fmul <2 x double> %d, %d
+  %.5 = fmul <2 x double> %d, %d
+  %.6 = extractelement <2 x double> %.5, i32 0
+  %.7 = call double asm "", "=v,0"(double %.6) nounwind willreturn memory(none)
+  %.8 = extractelement <2 x double> %.5, i32 1
+  %.9 = call double asm "", "=v,0"(double %.8) nounwind willreturn memory(none)
+  %.10 = insertelement <2 x double> poison, double %.7, i32 0
+  %t_2 = insertelement <2 x double> %.10, double %.9, i32 1
   %t_3 = extractelement <2 x double> %t_2, i32 0
   %t_4 = extractelement <2 x double> %t_2, i32 1
   %t_5 = fadd double %t_3, %t_4
@@ -48,33 +66,69 @@ define hidden double @__clc_distance_extreme_n2_f64x1(<2 x double> %a, <2 x doub
   %t_7 = call <2 x double> @llvm.fabs.v2f64(<2 x double> %b)
   %t_8 = fadd <2 x double> %t_6, %t_7
   %t_9 = fcmp olt <2 x double> %t_8, splat (double 1.0)
-  %.15 = insertelement <2 x double> poison, double %scale, i32 0
-  %t_10 = shufflevector <2 x double> %.15, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_11 = fmul <2 x double> %a, %t_10
-  %t_12 = fmul <2 x double> %b, %t_10
+  %.21 = insertelement <2 x double> poison, double %scale, i32 0
+  %t_10 = shufflevector <2 x double> %.21, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.23 = fmul <2 x double> %a, %t_10
+  %.24 = extractelement <2 x double> %.23, i32 0
+  %.25 = call double asm "", "=v,0"(double %.24) nounwind willreturn memory(none)
+  %.26 = extractelement <2 x double> %.23, i32 1
+  %.27 = call double asm "", "=v,0"(double %.26) nounwind willreturn memory(none)
+  %.28 = insertelement <2 x double> poison, double %.25, i32 0
+  %t_11 = insertelement <2 x double> %.28, double %.27, i32 1
+  %.30 = fmul <2 x double> %b, %t_10
+  %.31 = extractelement <2 x double> %.30, i32 0
+  %.32 = call double asm "", "=v,0"(double %.31) nounwind willreturn memory(none)
+  %.33 = extractelement <2 x double> %.30, i32 1
+  %.34 = call double asm "", "=v,0"(double %.33) nounwind willreturn memory(none)
+  %.35 = insertelement <2 x double> poison, double %.32, i32 0
+  %t_12 = insertelement <2 x double> %.35, double %.34, i32 1
   %t_13 = fsub <2 x double> %t_11, %t_12
-  %.20 = insertelement <2 x double> poison, double %scale, i32 0
-  %t_14 = shufflevector <2 x double> %.20, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_15 = fmul <2 x double> %d, %t_14
-  %t_16 = fmul <2 x double> %d_error, %t_14
+  %.38 = insertelement <2 x double> poison, double %scale, i32 0
+  %t_14 = shufflevector <2 x double> %.38, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.40 = fmul <2 x double> %d, %t_14
+  %.41 = extractelement <2 x double> %.40, i32 0
+  %.42 = call double asm "", "=v,0"(double %.41) nounwind willreturn memory(none)
+  %.43 = extractelement <2 x double> %.40, i32 1
+  %.44 = call double asm "", "=v,0"(double %.43) nounwind willreturn memory(none)
+  %.45 = insertelement <2 x double> poison, double %.42, i32 0
+  %t_15 = insertelement <2 x double> %.45, double %.44, i32 1
+  %.47 = fmul <2 x double> %d_error, %t_14
+  %.48 = extractelement <2 x double> %.47, i32 0
+  %.49 = call double asm "", "=v,0"(double %.48) nounwind willreturn memory(none)
+  %.50 = extractelement <2 x double> %.47, i32 1
+  %.51 = call double asm "", "=v,0"(double %.50) nounwind willreturn memory(none)
+  %.52 = insertelement <2 x double> poison, double %.49, i32 0
+  %t_16 = insertelement <2 x double> %.52, double %.51, i32 1
   %high = select <2 x i1> %t_9, <2 x double> %t_13, <2 x double> %t_15
   %low = select <2 x i1> %t_9, <2 x double> splat (double 0.0), <2 x double> %t_16
-  %.26 = call { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %high, <2 x double> %high)
-  %squares = extractvalue { <2 x double>, <2 x double> } %.26, 0
-  %errors = extractvalue { <2 x double>, <2 x double> } %.26, 1
-  %t_17 = fadd <2 x double> %high, %high
-  %t_18 = fmul <2 x double> %t_17, %low
+  %.56 = call { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %high, <2 x double> %high)
+  %squares = extractvalue { <2 x double>, <2 x double> } %.56, 0
+  %errors = extractvalue { <2 x double>, <2 x double> } %.56, 1
+  %.59 = fadd <2 x double> %high, %high
+  %.60 = extractelement <2 x double> %.59, i32 0
+  %.61 = call double asm "", "=v,0"(double %.60) nounwind willreturn memory(none)
+  %.62 = extractelement <2 x double> %.59, i32 1
+  %.63 = call double asm "", "=v,0"(double %.62) nounwind willreturn memory(none)
+  %.64 = insertelement <2 x double> poison, double %.61, i32 0
+  %t_17 = insertelement <2 x double> %.64, double %.63, i32 1
+  %.66 = fmul <2 x double> %t_17, %low
+  %.67 = extractelement <2 x double> %.66, i32 0
+  %.68 = call double asm "", "=v,0"(double %.67) nounwind willreturn memory(none)
+  %.69 = extractelement <2 x double> %.66, i32 1
+  %.70 = call double asm "", "=v,0"(double %.69) nounwind willreturn memory(none)
+  %.71 = insertelement <2 x double> poison, double %.68, i32 0
+  %t_18 = insertelement <2 x double> %.71, double %.70, i32 1
   %t_19 = fadd <2 x double> %errors, %t_18
   %sum0 = extractelement <2 x double> %squares, i32 0
   %sum1 = extractelement <2 x double> %t_19, i32 0
   %t_20 = extractelement <2 x double> %squares, i32 1
   %t_21 = extractelement <2 x double> %t_19, i32 1
-  %.36 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_20, double %t_21)
-  %sum0_2 = extractvalue { double, double } %.36, 0
-  %sum1_2 = extractvalue { double, double } %.36, 1
-  %.39 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_2, double %sum1_2)
-  %root = extractvalue { double, double } %.39, 0
-  %correction = extractvalue { double, double } %.39, 1
+  %.78 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_20, double %t_21)
+  %sum0_2 = extractvalue { double, double } %.78, 0
+  %sum1_2 = extractvalue { double, double } %.78, 1
+  %.81 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_2, double %sum1_2)
+  %root = extractvalue { double, double } %.81, 0
+  %correction = extractvalue { double, double } %.81, 1
   ; 0, ∞ and NaN are their own roots.
   %t_22 = fcmp ogt double %sum0_2, 0.0
   %t_23 = fcmp olt double %sum0_2, 0x7FF0000000000000
@@ -83,7 +137,8 @@ define hidden double @__clc_distance_extreme_n2_f64x1(<2 x double> %a, <2 x doub
   %t_26 = select i1 %t_24, double %t_25, double %sum0_2
   %t_27 = xor i1 %is_small, true
   %t_28 = select i1 %t_27, double 0x6FE0000000000000, double 0x1000000000000000
-  %t_29 = fmul double %t_26, %t_28
+  %.91 = fmul double %t_26, %t_28
+  %t_29 = call double asm "", "=v,0"(double %.91) nounwind willreturn memory(none)
   ret double %t_29
 }
 
@@ -92,7 +147,16 @@ define hidden half @__clc_distance_extreme_n3_f16x1(<3 x half> %a, <3 x half> %b
   %t = fpext <3 x half> %a to <3 x double>
   %t_2 = fpext <3 x half> %b to <3 x double>
   %d = fsub <3 x double> %t, %t_2
-  %t_3 = fmul <3 x double> %d, %d
+  %.4 = fmul <3 x double> %d, %d
+  %.5 = extractelement <3 x double> %.4, i32 0
+  %.6 = call double asm "", "=v,0"(double %.5) nounwind willreturn memory(none)
+  %.7 = extractelement <3 x double> %.4, i32 1
+  %.8 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
+  %.9 = extractelement <3 x double> %.4, i32 2
+  %.10 = call double asm "", "=v,0"(double %.9) nounwind willreturn memory(none)
+  %.11 = insertelement <3 x double> poison, double %.6, i32 0
+  %.12 = insertelement <3 x double> %.11, double %.8, i32 1
+  %t_3 = insertelement <3 x double> %.12, double %.10, i32 2
   %t_4 = extractelement <3 x double> %t_3, i32 0
   %t_5 = extractelement <3 x double> %t_3, i32 2
   %t_6 = fadd double %t_4, %t_5
@@ -108,7 +172,16 @@ define hidden float @__clc_distance_extreme_n3_f32x1(<3 x float> %a, <3 x float>
   %t = fpext <3 x float> %a to <3 x double>
   %t_2 = fpext <3 x float> %b to <3 x double>
   %d = fsub <3 x double> %t, %t_2
-  %t_3 = fmul <3 x double> %d, %d
+  %.4 = fmul <3 x double> %d, %d
+  %.5 = extractelement <3 x double> %.4, i32 0
+  %.6 = call double asm "", "=v,0"(double %.5) nounwind willreturn memory(none)
+  %.7 = extractelement <3 x double> %.4, i32 1
+  %.8 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
+  %.9 = extractelement <3 x double> %.4, i32 2
+  %.10 = call double asm "", "=v,0"(double %.9) nounwind willreturn memory(none)
+  %.11 = insertelement <3 x double> poison, double %.6, i32 0
+  %.12 = insertelement <3 x double> %.11, double %.8, i32 1
+  %t_3 = insertelement <3 x double> %.12, double %.10, i32 2
   %t_4 = extractelement <3 x double> %t_3, i32 0
   %t_5 = extractelement <3 x double> %t_3, i32 2
   %t_6 = fadd double %t_4, %t_5
@@ -125,7 +198,16 @@ define hidden double @__clc_distance_extreme_n3_f64x1(<3 x double> %a, <3 x doub
   %.2 = call { <3 x double>, <3 x double> } @__clc_two_sum_f64x3(<3 x double> %a, <3 x double> %t)
   %d = extractvalue { <3 x double>, <3 x double> } %.2, 0
   %d_error = extractvalue { <3 x double>, <3 x double> } %.2, 1
-  %t_2 = fmul <3 x double> %d, %d
+  %.5 = fmul <3 x double> %d, %d
+  %.6 = extractelement <3 x double> %.5, i32 0
+  %.7 = call double asm "", "=v,0"(double %.6) nounwind willreturn memory(none)
+  %.8 = extractelement <3 x double> %.5, i32 1
+  %.9 = call double asm "", "=v,0"(double %.8) nounwind willreturn memory(none)
+  %.10 = extractelement <3 x double> %.5, i32 2
+  %.11 = call double asm "", "=v,0"(double %.10) nounwind willreturn memory(none)
+  %.12 = insertelement <3 x double> poison, double %.7, i32 0
+  %.13 = insertelement <3 x double> %.12, double %.9, i32 1
+  %t_2 = insertelement <3 x double> %.13, double %.11, i32 2
   %t_3 = extractelement <3 x double> %t_2, i32 0
   %t_4 = extractelement <3 x double> %t_2, i32 2
   %t_5 = fadd double %t_3, %t_4
@@ -138,38 +220,92 @@ define hidden double @__clc_distance_extreme_n3_f64x1(<3 x double> %a, <3 x doub
   %t_9 = call <3 x double> @llvm.fabs.v3f64(<3 x double> %b)
   %t_10 = fadd <3 x double> %t_8, %t_9
   %t_11 = fcmp olt <3 x double> %t_10, splat (double 1.0)
-  %.17 = insertelement <3 x double> poison, double %scale, i32 0
-  %t_12 = shufflevector <3 x double> %.17, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_13 = fmul <3 x double> %a, %t_12
-  %t_14 = fmul <3 x double> %b, %t_12
+  %.26 = insertelement <3 x double> poison, double %scale, i32 0
+  %t_12 = shufflevector <3 x double> %.26, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.28 = fmul <3 x double> %a, %t_12
+  %.29 = extractelement <3 x double> %.28, i32 0
+  %.30 = call double asm "", "=v,0"(double %.29) nounwind willreturn memory(none)
+  %.31 = extractelement <3 x double> %.28, i32 1
+  %.32 = call double asm "", "=v,0"(double %.31) nounwind willreturn memory(none)
+  %.33 = extractelement <3 x double> %.28, i32 2
+  %.34 = call double asm "", "=v,0"(double %.33) nounwind willreturn memory(none)
+  %.35 = insertelement <3 x double> poison, double %.30, i32 0
+  %.36 = insertelement <3 x double> %.35, double %.32, i32 1
+  %t_13 = insertelement <3 x double> %.36, double %.34, i32 2
+  %.38 = fmul <3 x double> %b, %t_12
+  %.39 = extractelement <3 x double> %.38, i32 0
+  %.40 = call double asm "", "=v,0"(double %.39) nounwind willreturn memory(none)
+  %.41 = extractelement <3 x double> %.38, i32 1
+  %.42 = call double asm "", "=v,0"(double %.41) nounwind willreturn memory(none)
+  %.43 = extractelement <3 x double> %.38, i32 2
+  %.44 = call double asm "", "=v,0"(double %.43) nounwind willreturn memory(none)
+  %.45 = insertelement <3 x double> poison, double %.40, i32 0
+  %.46 = insertelement <3 x double> %.45, double %.42, i32 1
+  %t_14 = insertelement <3 x double> %.46, double %.44, i32 2
   %t_15 = fsub <3 x double> %t_13, %t_14
-  %.22 = insertelement <3 x double> poison, double %scale, i32 0
-  %t_16 = shufflevector <3 x double> %.22, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_17 = fmul <3 x double> %d, %t_16
-  %t_18 = fmul <3 x double> %d_error, %t_16
+  %.49 = insertelement <3 x double> poison, double %scale, i32 0
+  %t_16 = shufflevector <3 x double> %.49, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.51 = fmul <3 x double> %d, %t_16
+  %.52 = extractelement <3 x double> %.51, i32 0
+  %.53 = call double asm "", "=v,0"(double %.52) nounwind willreturn memory(none)
+  %.54 = extractelement <3 x double> %.51, i32 1
+  %.55 = call double asm "", "=v,0"(double %.54) nounwind willreturn memory(none)
+  %.56 = extractelement <3 x double> %.51, i32 2
+  %.57 = call double asm "", "=v,0"(double %.56) nounwind willreturn memory(none)
+  %.58 = insertelement <3 x double> poison, double %.53, i32 0
+  %.59 = insertelement <3 x double> %.58, double %.55, i32 1
+  %t_17 = insertelement <3 x double> %.59, double %.57, i32 2
+  %.61 = fmul <3 x double> %d_error, %t_16
+  %.62 = extractelement <3 x double> %.61, i32 0
+  %.63 = call double asm "", "=v,0"(double %.62) nounwind willreturn memory(none)
+  %.64 = extractelement <3 x double> %.61, i32 1
+  %.65 = call double asm "", "=v,0"(double %.64) nounwind willreturn memory(none)
+  %.66 = extractelement <3 x double> %.61, i32 2
+  %.67 = call double asm "", "=v,0"(double %.66) nounwind willreturn memory(none)
+  %.68 = insertelement <3 x double> poison, double %.63, i32 0
+  %.69 = insertelement <3 x double> %.68, double %.65, i32 1
+  %t_18 = insertelement <3 x double> %.69, double %.67, i32 2
   %high = select <3 x i1> %t_11, <3 x double> %t_15, <3 x double> %t_17
   %low = select <3 x i1> %t_11, <3 x double> splat (double 0.0), <3 x double> %t_18
-  %.28 = call { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %high, <3 x double> %high)
-  %squares = extractvalue { <3 x double>, <3 x double> } %.28, 0
-  %errors = extractvalue { <3 x double>, <3 x double> } %.28, 1
-  %t_19 = fadd <3 x double> %high, %high
-  %t_20 = fmul <3 x double> %t_19, %low
+  %.73 = call { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %high, <3 x double> %high)
+  %squares = extractvalue { <3 x double>, <3 x double> } %.73, 0
+  %errors = extractvalue { <3 x double>, <3 x double> } %.73, 1
+  %.76 = fadd <3 x double> %high, %high
+  %.77 = extractelement <3 x double> %.76, i32 0
+  %.78 = call double asm "", "=v,0"(double %.77) nounwind willreturn memory(none)
+  %.79 = extractelement <3 x double> %.76, i32 1
+  %.80 = call double asm "", "=v,0"(double %.79) nounwind willreturn memory(none)
+  %.81 = extractelement <3 x double> %.76, i32 2
+  %.82 = call double asm "", "=v,0"(double %.81) nounwind willreturn memory(none)
+  %.83 = insertelement <3 x double> poison, double %.78, i32 0
+  %.84 = insertelement <3 x double> %.83, double %.80, i32 1
+  %t_19 = insertelement <3 x double> %.84, double %.82, i32 2
+  %.86 = fmul <3 x double> %t_19, %low
+  %.87 = extractelement <3 x double> %.86, i32 0
+  %.88 = call double asm "", "=v,0"(double %.87) nounwind willreturn memory(none)
+  %.89 = extractelement <3 x double> %.86, i32 1
+  %.90 = call double asm "", "=v,0"(double %.89) nounwind willreturn memory(none)
+  %.91 = extractelement <3 x double> %.86, i32 2
+  %.92 = call double asm "", "=v,0"(double %.91) nounwind willreturn memory(none)
+  %.93 = insertelement <3 x double> poison, double %.88, i32 0
+  %.94 = insertelement <3 x double> %.93, double %.90, i32 1
+  %t_20 = insertelement <3 x double> %.94, double %.92, i32 2
   %t_21 = fadd <3 x double> %errors, %t_20
   %sum0 = extractelement <3 x double> %squares, i32 0
   %sum1 = extractelement <3 x double> %t_21, i32 0
   %t_22 = extractelement <3 x double> %squares, i32 1
   %t_23 = extractelement <3 x double> %t_21, i32 1
-  %.38 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_22, double %t_23)
-  %sum0_2 = extractvalue { double, double } %.38, 0
-  %sum1_2 = extractvalue { double, double } %.38, 1
+  %.101 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_22, double %t_23)
+  %sum0_2 = extractvalue { double, double } %.101, 0
+  %sum1_2 = extractvalue { double, double } %.101, 1
   %t_24 = extractelement <3 x double> %squares, i32 2
   %t_25 = extractelement <3 x double> %t_21, i32 2
-  %.43 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_24, double %t_25)
-  %sum0_3 = extractvalue { double, double } %.43, 0
-  %sum1_3 = extractvalue { double, double } %.43, 1
-  %.46 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_3, double %sum1_3)
-  %root = extractvalue { double, double } %.46, 0
-  %correction = extractvalue { double, double } %.46, 1
+  %.106 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_24, double %t_25)
+  %sum0_3 = extractvalue { double, double } %.106, 0
+  %sum1_3 = extractvalue { double, double } %.106, 1
+  %.109 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_3, double %sum1_3)
+  %root = extractvalue { double, double } %.109, 0
+  %correction = extractvalue { double, double } %.109, 1
   ; 0, ∞ and NaN are their own roots.
   %t_26 = fcmp ogt double %sum0_3, 0.0
   %t_27 = fcmp olt double %sum0_3, 0x7FF0000000000000
@@ -178,7 +314,8 @@ define hidden double @__clc_distance_extreme_n3_f64x1(<3 x double> %a, <3 x doub
   %t_30 = select i1 %t_28, double %t_29, double %sum0_3
   %t_31 = xor i1 %is_small, true
   %t_32 = select i1 %t_31, double 0x6FE0000000000000, double 0x1000000000000000
-  %t_33 = fmul double %t_30, %t_32
+  %.119 = fmul double %t_30, %t_32
+  %t_33 = call double asm "", "=v,0"(double %.119) nounwind willreturn memory(none)
   ret double %t_33
 }
 
@@ -187,7 +324,19 @@ define hidden half @__clc_distance_extreme_n4_f16x1(<4 x half> %a, <4 x half> %b
   %t = fpext <4 x half> %a to <4 x double>
   %t_2 = fpext <4 x half> %b to <4 x double>
   %d = fsub <4 x double> %t, %t_2
-  %t_3 = fmul <4 x double> %d, %d
+  %.4 = fmul <4 x double> %d, %d
+  %.5 = extractelement <4 x double> %.4, i32 0
+  %.6 = call double asm "", "=v,0"(double %.5) nounwind willreturn memory(none)
+  %.7 = extractelement <4 x double> %.4, i32 1
+  %.8 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
+  %.9 = extractelement <4 x double> %.4, i32 2
+  %.10 = call double asm "", "=v,0"(double %.9) nounwind willreturn memory(none)
+  %.11 = extractelement <4 x double> %.4, i32 3
+  %.12 = call double asm "", "=v,0"(double %.11) nounwind willreturn memory(none)
+  %.13 = insertelement <4 x double> poison, double %.6, i32 0
+  %.14 = insertelement <4 x double> %.13, double %.8, i32 1
+  %.15 = insertelement <4 x double> %.14, double %.10, i32 2
+  %t_3 = insertelement <4 x double> %.15, double %.12, i32 3
   %t_4 = extractelement <4 x double> %t_3, i32 0
   %t_5 = extractelement <4 x double> %t_3, i32 2
   %t_6 = fadd double %t_4, %t_5
@@ -205,7 +354,19 @@ define hidden float @__clc_distance_extreme_n4_f32x1(<4 x float> %a, <4 x float>
   %t = fpext <4 x float> %a to <4 x double>
   %t_2 = fpext <4 x float> %b to <4 x double>
   %d = fsub <4 x double> %t, %t_2
-  %t_3 = fmul <4 x double> %d, %d
+  %.4 = fmul <4 x double> %d, %d
+  %.5 = extractelement <4 x double> %.4, i32 0
+  %.6 = call double asm "", "=v,0"(double %.5) nounwind willreturn memory(none)
+  %.7 = extractelement <4 x double> %.4, i32 1
+  %.8 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
+  %.9 = extractelement <4 x double> %.4, i32 2
+  %.10 = call double asm "", "=v,0"(double %.9) nounwind willreturn memory(none)
+  %.11 = extractelement <4 x double> %.4, i32 3
+  %.12 = call double asm "", "=v,0"(double %.11) nounwind willreturn memory(none)
+  %.13 = insertelement <4 x double> poison, double %.6, i32 0
+  %.14 = insertelement <4 x double> %.13, double %.8, i32 1
+  %.15 = insertelement <4 x double> %.14, double %.10, i32 2
+  %t_3 = insertelement <4 x double> %.15, double %.12, i32 3
   %t_4 = extractelement <4 x double> %t_3, i32 0
   %t_5 = extractelement <4 x double> %t_3, i32 2
   %t_6 = fadd double %t_4, %t_5
@@ -224,7 +385,19 @@ define hidden double @__clc_distance_extreme_n4_f64x1(<4 x double> %a, <4 x doub
   %.2 = call { <4 x double>, <4 x double> } @__clc_two_sum_f64x4(<4 x double> %a, <4 x double> %t)
   %d = extractvalue { <4 x double>, <4 x double> } %.2, 0
   %d_error = extractvalue { <4 x double>, <4 x double> } %.2, 1
-  %t_2 = fmul <4 x double> %d, %d
+  %.5 = fmul <4 x double> %d, %d
+  %.6 = extractelement <4 x double> %.5, i32 0
+  %.7 = call double asm "", "=v,0"(double %.6) nounwind willreturn memory(none)
+  %.8 = extractelement <4 x double> %.5, i32 1
+  %.9 = call double asm "", "=v,0"(double %.8) nounwind willreturn memory(none)
+  %.10 = extractelement <4 x double> %.5, i32 2
+  %.11 = call double asm "", "=v,0"(double %.10) nounwind willreturn memory(none)
+  %.12 = extractelement <4 x double> %.5, i32 3
+  %.13 = call double asm "", "=v,0"(double %.12) nounwind willreturn memory(none)
+  %.14 = insertelement <4 x double> poison, double %.7, i32 0
+  %.15 = insertelement <4 x double> %.14, double %.9, i32 1
+  %.16 = insertelement <4 x double> %.15, double %.11, i32 2
+  %t_2 = insertelement <4 x double> %.16, double %.13, i32 3
   %t_3 = extractelement <4 x double> %t_2, i32 0
   %t_4 = extractelement <4 x double> %t_2, i32 2
   %t_5 = fadd double %t_3, %t_4
@@ -239,43 +412,115 @@ define hidden double @__clc_distance_extreme_n4_f64x1(<4 x double> %a, <4 x doub
   %t_11 = call <4 x double> @llvm.fabs.v4f64(<4 x double> %b)
   %t_12 = fadd <4 x double> %t_10, %t_11
   %t_13 = fcmp olt <4 x double> %t_12, splat (double 1.0)
-  %.19 = insertelement <4 x double> poison, double %scale, i32 0
-  %t_14 = shufflevector <4 x double> %.19, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_15 = fmul <4 x double> %a, %t_14
-  %t_16 = fmul <4 x double> %b, %t_14
+  %.31 = insertelement <4 x double> poison, double %scale, i32 0
+  %t_14 = shufflevector <4 x double> %.31, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.33 = fmul <4 x double> %a, %t_14
+  %.34 = extractelement <4 x double> %.33, i32 0
+  %.35 = call double asm "", "=v,0"(double %.34) nounwind willreturn memory(none)
+  %.36 = extractelement <4 x double> %.33, i32 1
+  %.37 = call double asm "", "=v,0"(double %.36) nounwind willreturn memory(none)
+  %.38 = extractelement <4 x double> %.33, i32 2
+  %.39 = call double asm "", "=v,0"(double %.38) nounwind willreturn memory(none)
+  %.40 = extractelement <4 x double> %.33, i32 3
+  %.41 = call double asm "", "=v,0"(double %.40) nounwind willreturn memory(none)
+  %.42 = insertelement <4 x double> poison, double %.35, i32 0
+  %.43 = insertelement <4 x double> %.42, double %.37, i32 1
+  %.44 = insertelement <4 x double> %.43, double %.39, i32 2
+  %t_15 = insertelement <4 x double> %.44, double %.41, i32 3
+  %.46 = fmul <4 x double> %b, %t_14
+  %.47 = extractelement <4 x double> %.46, i32 0
+  %.48 = call double asm "", "=v,0"(double %.47) nounwind willreturn memory(none)
+  %.49 = extractelement <4 x double> %.46, i32 1
+  %.50 = call double asm "", "=v,0"(double %.49) nounwind willreturn memory(none)
+  %.51 = extractelement <4 x double> %.46, i32 2
+  %.52 = call double asm "", "=v,0"(double %.51) nounwind willreturn memory(none)
+  %.53 = extractelement <4 x double> %.46, i32 3
+  %.54 = call double asm "", "=v,0"(double %.53) nounwind willreturn memory(none)
+  %.55 = insertelement <4 x double> poison, double %.48, i32 0
+  %.56 = insertelement <4 x double> %.55, double %.50, i32 1
+  %.57 = insertelement <4 x double> %.56, double %.52, i32 2
+  %t_16 = insertelement <4 x double> %.57, double %.54, i32 3
   %t_17 = fsub <4 x double> %t_15, %t_16
-  %.24 = insertelement <4 x double> poison, double %scale, i32 0
-  %t_18 = shufflevector <4 x double> %.24, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_19 = fmul <4 x double> %d, %t_18
-  %t_20 = fmul <4 x double> %d_error, %t_18
+  %.60 = insertelement <4 x double> poison, double %scale, i32 0
+  %t_18 = shufflevector <4 x double> %.60, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.62 = fmul <4 x double> %d, %t_18
+  %.63 = extractelement <4 x double> %.62, i32 0
+  %.64 = call double asm "", "=v,0"(double %.63) nounwind willreturn memory(none)
+  %.65 = extractelement <4 x double> %.62, i32 1
+  %.66 = call double asm "", "=v,0"(double %.65) nounwind willreturn memory(none)
+  %.67 = extractelement <4 x double> %.62, i32 2
+  %.68 = call double asm "", "=v,0"(double %.67) nounwind willreturn memory(none)
+  %.69 = extractelement <4 x double> %.62, i32 3
+  %.70 = call double asm "", "=v,0"(double %.69) nounwind willreturn memory(none)
+  %.71 = insertelement <4 x double> poison, double %.64, i32 0
+  %.72 = insertelement <4 x double> %.71, double %.66, i32 1
+  %.73 = insertelement <4 x double> %.72, double %.68, i32 2
+  %t_19 = insertelement <4 x double> %.73, double %.70, i32 3
+  %.75 = fmul <4 x double> %d_error, %t_18
+  %.76 = extractelement <4 x double> %.75, i32 0
+  %.77 = call double asm "", "=v,0"(double %.76) nounwind willreturn memory(none)
+  %.78 = extractelement <4 x double> %.75, i32 1
+  %.79 = call double asm "", "=v,0"(double %.78) nounwind willreturn memory(none)
+  %.80 = extractelement <4 x double> %.75, i32 2
+  %.81 = call double asm "", "=v,0"(double %.80) nounwind willreturn memory(none)
+  %.82 = extractelement <4 x double> %.75, i32 3
+  %.83 = call double asm "", "=v,0"(double %.82) nounwind willreturn memory(none)
+  %.84 = insertelement <4 x double> poison, double %.77, i32 0
+  %.85 = insertelement <4 x double> %.84, double %.79, i32 1
+  %.86 = insertelement <4 x double> %.85, double %.81, i32 2
+  %t_20 = insertelement <4 x double> %.86, double %.83, i32 3
   %high = select <4 x i1> %t_13, <4 x double> %t_17, <4 x double> %t_19
   %low = select <4 x i1> %t_13, <4 x double> splat (double 0.0), <4 x double> %t_20
-  %.30 = call { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %high, <4 x double> %high)
-  %squares = extractvalue { <4 x double>, <4 x double> } %.30, 0
-  %errors = extractvalue { <4 x double>, <4 x double> } %.30, 1
-  %t_21 = fadd <4 x double> %high, %high
-  %t_22 = fmul <4 x double> %t_21, %low
+  %.90 = call { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %high, <4 x double> %high)
+  %squares = extractvalue { <4 x double>, <4 x double> } %.90, 0
+  %errors = extractvalue { <4 x double>, <4 x double> } %.90, 1
+  %.93 = fadd <4 x double> %high, %high
+  %.94 = extractelement <4 x double> %.93, i32 0
+  %.95 = call double asm "", "=v,0"(double %.94) nounwind willreturn memory(none)
+  %.96 = extractelement <4 x double> %.93, i32 1
+  %.97 = call double asm "", "=v,0"(double %.96) nounwind willreturn memory(none)
+  %.98 = extractelement <4 x double> %.93, i32 2
+  %.99 = call double asm "", "=v,0"(double %.98) nounwind willreturn memory(none)
+  %.100 = extractelement <4 x double> %.93, i32 3
+  %.101 = call double asm "", "=v,0"(double %.100) nounwind willreturn memory(none)
+  %.102 = insertelement <4 x double> poison, double %.95, i32 0
+  %.103 = insertelement <4 x double> %.102, double %.97, i32 1
+  %.104 = insertelement <4 x double> %.103, double %.99, i32 2
+  %t_21 = insertelement <4 x double> %.104, double %.101, i32 3
+  %.106 = fmul <4 x double> %t_21, %low
+  %.107 = extractelement <4 x double> %.106, i32 0
+  %.108 = call double asm "", "=v,0"(double %.107) nounwind willreturn memory(none)
+  %.109 = extractelement <4 x double> %.106, i32 1
+  %.110 = call double asm "", "=v,0"(double %.109) nounwind willreturn memory(none)
+  %.111 = extractelement <4 x double> %.106, i32 2
+  %.112 = call double asm "", "=v,0"(double %.111) nounwind willreturn memory(none)
+  %.113 = extractelement <4 x double> %.106, i32 3
+  %.114 = call double asm "", "=v,0"(double %.113) nounwind willreturn memory(none)
+  %.115 = insertelement <4 x double> poison, double %.108, i32 0
+  %.116 = insertelement <4 x double> %.115, double %.110, i32 1
+  %.117 = insertelement <4 x double> %.116, double %.112, i32 2
+  %t_22 = insertelement <4 x double> %.117, double %.114, i32 3
   %t_23 = fadd <4 x double> %errors, %t_22
   %sum0 = extractelement <4 x double> %squares, i32 0
   %sum1 = extractelement <4 x double> %t_23, i32 0
   %t_24 = extractelement <4 x double> %squares, i32 1
   %t_25 = extractelement <4 x double> %t_23, i32 1
-  %.40 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_24, double %t_25)
-  %sum0_2 = extractvalue { double, double } %.40, 0
-  %sum1_2 = extractvalue { double, double } %.40, 1
+  %.124 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_24, double %t_25)
+  %sum0_2 = extractvalue { double, double } %.124, 0
+  %sum1_2 = extractvalue { double, double } %.124, 1
   %t_26 = extractelement <4 x double> %squares, i32 2
   %t_27 = extractelement <4 x double> %t_23, i32 2
-  %.45 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_26, double %t_27)
-  %sum0_3 = extractvalue { double, double } %.45, 0
-  %sum1_3 = extractvalue { double, double } %.45, 1
+  %.129 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_26, double %t_27)
+  %sum0_3 = extractvalue { double, double } %.129, 0
+  %sum1_3 = extractvalue { double, double } %.129, 1
   %t_28 = extractelement <4 x double> %squares, i32 3
   %t_29 = extractelement <4 x double> %t_23, i32 3
-  %.50 = call { double, double } @__clc_dw_add_f64x1(double %sum0_3, double %sum1_3, double %t_28, double %t_29)
-  %sum0_4 = extractvalue { double, double } %.50, 0
-  %sum1_4 = extractvalue { double, double } %.50, 1
-  %.53 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_4, double %sum1_4)
-  %root = extractvalue { double, double } %.53, 0
-  %correction = extractvalue { double, double } %.53, 1
+  %.134 = call { double, double } @__clc_dw_add_f64x1(double %sum0_3, double %sum1_3, double %t_28, double %t_29)
+  %sum0_4 = extractvalue { double, double } %.134, 0
+  %sum1_4 = extractvalue { double, double } %.134, 1
+  %.137 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_4, double %sum1_4)
+  %root = extractvalue { double, double } %.137, 0
+  %correction = extractvalue { double, double } %.137, 1
   ; 0, ∞ and NaN are their own roots.
   %t_30 = fcmp ogt double %sum0_4, 0.0
   %t_31 = fcmp olt double %sum0_4, 0x7FF0000000000000
@@ -284,7 +529,8 @@ define hidden double @__clc_distance_extreme_n4_f64x1(<4 x double> %a, <4 x doub
   %t_34 = select i1 %t_32, double %t_33, double %sum0_4
   %t_35 = xor i1 %is_small, true
   %t_36 = select i1 %t_35, double 0x6FE0000000000000, double 0x1000000000000000
-  %t_37 = fmul double %t_34, %t_36
+  %.147 = fmul double %t_34, %t_36
+  %t_37 = call double asm "", "=v,0"(double %.147) nounwind willreturn memory(none)
   ret double %t_37
 }
 
@@ -294,39 +540,82 @@ define hidden <2 x float> @__clc_normalize_extreme_n2_f32x1(<2 x float> %p, i1 %
   %t = call <2 x float> @llvm.fabs.v2f32(<2 x float> %p)
   %.3 = insertelement <2 x float> poison, float %scale, i32 0
   %t_2 = shufflevector <2 x float> %.3, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_3 = fmul <2 x float> %t, %t_2
+  %.5 = fmul <2 x float> %t, %t_2
+  %.6 = extractelement <2 x float> %.5, i32 0
+  %.7 = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
+  %.8 = extractelement <2 x float> %.5, i32 1
+  %.9 = call float asm "", "=v,0"(float %.8) nounwind willreturn memory(none)
+  %.10 = insertelement <2 x float> poison, float %.7, i32 0
+  %t_3 = insertelement <2 x float> %.10, float %.9, i32 1
   %t_4 = extractelement <2 x float> %t_3, i32 0
   %t_5 = extractelement <2 x float> %t_3, i32 1
   %t_6 = fadd float %t_4, %t_5
   %has_infinity = fcmp oeq float %t_6, 0x7FF0000000000000
   %t_7 = fcmp oeq <2 x float> %t, splat (float 0x7FF0000000000000)
   %t_8 = call <2 x float> @llvm.copysign.v2f32(<2 x float> splat (float 0x47E0000000000000), <2 x float> %p)
-  %t_9 = fmul <2 x float> splat (float 0.0), %p
-  %.13 = insertelement <2 x i1> poison, i1 %has_infinity, i32 0
-  %t_10 = shufflevector <2 x i1> %.13, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.18 = fmul <2 x float> splat (float 0.0), %p
+  %.19 = extractelement <2 x float> %.18, i32 0
+  %.20 = call float asm "", "=v,0"(float %.19) nounwind willreturn memory(none)
+  %.21 = extractelement <2 x float> %.18, i32 1
+  %.22 = call float asm "", "=v,0"(float %.21) nounwind willreturn memory(none)
+  %.23 = insertelement <2 x float> poison, float %.20, i32 0
+  %t_9 = insertelement <2 x float> %.23, float %.22, i32 1
+  %.25 = insertelement <2 x i1> poison, i1 %has_infinity, i32 0
+  %t_10 = shufflevector <2 x i1> %.25, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_11 = select <2 x i1> %t_10, <2 x float> %t_9, <2 x float> %p
   %v = select <2 x i1> %t_7, <2 x float> %t_8, <2 x float> %t_11
-  %scaled = fmul <2 x float> %v, %t_2
-  %t_12 = fmul <2 x float> %scaled, %scaled
+  %.29 = fmul <2 x float> %v, %t_2
+  %.30 = extractelement <2 x float> %.29, i32 0
+  %.31 = call float asm "", "=v,0"(float %.30) nounwind willreturn memory(none)
+  %.32 = extractelement <2 x float> %.29, i32 1
+  %.33 = call float asm "", "=v,0"(float %.32) nounwind willreturn memory(none)
+  %.34 = insertelement <2 x float> poison, float %.31, i32 0
+  %scaled = insertelement <2 x float> %.34, float %.33, i32 1
+  %.36 = fmul <2 x float> %scaled, %scaled
+  %.37 = extractelement <2 x float> %.36, i32 0
+  %.38 = call float asm "", "=v,0"(float %.37) nounwind willreturn memory(none)
+  %.39 = extractelement <2 x float> %.36, i32 1
+  %.40 = call float asm "", "=v,0"(float %.39) nounwind willreturn memory(none)
+  %.41 = insertelement <2 x float> poison, float %.38, i32 0
+  %t_12 = insertelement <2 x float> %.41, float %.40, i32 1
   %t_13 = extractelement <2 x float> %t_12, i32 0
   %t_14 = extractelement <2 x float> %t_12, i32 1
   %squares = fadd float %t_13, %t_14
   %t_15 = call float @llvm.sqrt.f32(float %squares)
-  %inverse = fdiv float 1.0, %t_15
+  %.47 = fdiv float 1.0, %t_15
+  %inverse = call float asm "", "=v,0"(float %.47) nounwind willreturn memory(none)
   ; Scaling down comes last, since it may lose a small lane that still counts in the result.
   %t_16 = fcmp oeq float %squares, 0.0
-  %.25 = insertelement <2 x float> poison, float %inverse, i32 0
-  %t_17 = shufflevector <2 x float> %.25, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_18 = fmul <2 x float> %scaled, %t_17
-  %.28 = insertelement <2 x float> poison, float %inverse, i32 0
-  %t_19 = shufflevector <2 x float> %.28, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_20 = fmul <2 x float> %v, %t_19
-  %t_21 = fmul <2 x float> %t_20, %t_2
-  %.32 = insertelement <2 x i1> poison, i1 %is_small, i32 0
-  %t_22 = shufflevector <2 x i1> %.32, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.50 = insertelement <2 x float> poison, float %inverse, i32 0
+  %t_17 = shufflevector <2 x float> %.50, <2 x float> poison, <2 x i32> <i32 0, i32 0>
+  %.52 = fmul <2 x float> %scaled, %t_17
+  %.53 = extractelement <2 x float> %.52, i32 0
+  %.54 = call float asm "", "=v,0"(float %.53) nounwind willreturn memory(none)
+  %.55 = extractelement <2 x float> %.52, i32 1
+  %.56 = call float asm "", "=v,0"(float %.55) nounwind willreturn memory(none)
+  %.57 = insertelement <2 x float> poison, float %.54, i32 0
+  %t_18 = insertelement <2 x float> %.57, float %.56, i32 1
+  %.59 = insertelement <2 x float> poison, float %inverse, i32 0
+  %t_19 = shufflevector <2 x float> %.59, <2 x float> poison, <2 x i32> <i32 0, i32 0>
+  %.61 = fmul <2 x float> %v, %t_19
+  %.62 = extractelement <2 x float> %.61, i32 0
+  %.63 = call float asm "", "=v,0"(float %.62) nounwind willreturn memory(none)
+  %.64 = extractelement <2 x float> %.61, i32 1
+  %.65 = call float asm "", "=v,0"(float %.64) nounwind willreturn memory(none)
+  %.66 = insertelement <2 x float> poison, float %.63, i32 0
+  %t_20 = insertelement <2 x float> %.66, float %.65, i32 1
+  %.68 = fmul <2 x float> %t_20, %t_2
+  %.69 = extractelement <2 x float> %.68, i32 0
+  %.70 = call float asm "", "=v,0"(float %.69) nounwind willreturn memory(none)
+  %.71 = extractelement <2 x float> %.68, i32 1
+  %.72 = call float asm "", "=v,0"(float %.71) nounwind willreturn memory(none)
+  %.73 = insertelement <2 x float> poison, float %.70, i32 0
+  %t_21 = insertelement <2 x float> %.73, float %.72, i32 1
+  %.75 = insertelement <2 x i1> poison, i1 %is_small, i32 0
+  %t_22 = shufflevector <2 x i1> %.75, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_23 = select <2 x i1> %t_22, <2 x float> %t_18, <2 x float> %t_21
-  %.35 = insertelement <2 x i1> poison, i1 %t_16, i32 0
-  %t_24 = shufflevector <2 x i1> %.35, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.78 = insertelement <2 x i1> poison, i1 %t_16, i32 0
+  %t_24 = shufflevector <2 x i1> %.78, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_25 = select <2 x i1> %t_24, <2 x float> %scaled, <2 x float> %t_23
   ret <2 x float> %t_25
 }
@@ -337,39 +626,82 @@ define hidden <2 x double> @__clc_normalize_extreme_n2_f64x1(<2 x double> %p, i1
   %t = call <2 x double> @llvm.fabs.v2f64(<2 x double> %p)
   %.3 = insertelement <2 x double> poison, double %scale, i32 0
   %t_2 = shufflevector <2 x double> %.3, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_3 = fmul <2 x double> %t, %t_2
+  %.5 = fmul <2 x double> %t, %t_2
+  %.6 = extractelement <2 x double> %.5, i32 0
+  %.7 = call double asm "", "=v,0"(double %.6) nounwind willreturn memory(none)
+  %.8 = extractelement <2 x double> %.5, i32 1
+  %.9 = call double asm "", "=v,0"(double %.8) nounwind willreturn memory(none)
+  %.10 = insertelement <2 x double> poison, double %.7, i32 0
+  %t_3 = insertelement <2 x double> %.10, double %.9, i32 1
   %t_4 = extractelement <2 x double> %t_3, i32 0
   %t_5 = extractelement <2 x double> %t_3, i32 1
   %t_6 = fadd double %t_4, %t_5
   %has_infinity = fcmp oeq double %t_6, 0x7FF0000000000000
   %t_7 = fcmp oeq <2 x double> %t, splat (double 0x7FF0000000000000)
   %t_8 = call <2 x double> @llvm.copysign.v2f64(<2 x double> splat (double 0x7FE0000000000000), <2 x double> %p)
-  %t_9 = fmul <2 x double> splat (double 0.0), %p
-  %.13 = insertelement <2 x i1> poison, i1 %has_infinity, i32 0
-  %t_10 = shufflevector <2 x i1> %.13, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.18 = fmul <2 x double> splat (double 0.0), %p
+  %.19 = extractelement <2 x double> %.18, i32 0
+  %.20 = call double asm "", "=v,0"(double %.19) nounwind willreturn memory(none)
+  %.21 = extractelement <2 x double> %.18, i32 1
+  %.22 = call double asm "", "=v,0"(double %.21) nounwind willreturn memory(none)
+  %.23 = insertelement <2 x double> poison, double %.20, i32 0
+  %t_9 = insertelement <2 x double> %.23, double %.22, i32 1
+  %.25 = insertelement <2 x i1> poison, i1 %has_infinity, i32 0
+  %t_10 = shufflevector <2 x i1> %.25, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_11 = select <2 x i1> %t_10, <2 x double> %t_9, <2 x double> %p
   %v = select <2 x i1> %t_7, <2 x double> %t_8, <2 x double> %t_11
-  %scaled = fmul <2 x double> %v, %t_2
-  %t_12 = fmul <2 x double> %scaled, %scaled
+  %.29 = fmul <2 x double> %v, %t_2
+  %.30 = extractelement <2 x double> %.29, i32 0
+  %.31 = call double asm "", "=v,0"(double %.30) nounwind willreturn memory(none)
+  %.32 = extractelement <2 x double> %.29, i32 1
+  %.33 = call double asm "", "=v,0"(double %.32) nounwind willreturn memory(none)
+  %.34 = insertelement <2 x double> poison, double %.31, i32 0
+  %scaled = insertelement <2 x double> %.34, double %.33, i32 1
+  %.36 = fmul <2 x double> %scaled, %scaled
+  %.37 = extractelement <2 x double> %.36, i32 0
+  %.38 = call double asm "", "=v,0"(double %.37) nounwind willreturn memory(none)
+  %.39 = extractelement <2 x double> %.36, i32 1
+  %.40 = call double asm "", "=v,0"(double %.39) nounwind willreturn memory(none)
+  %.41 = insertelement <2 x double> poison, double %.38, i32 0
+  %t_12 = insertelement <2 x double> %.41, double %.40, i32 1
   %t_13 = extractelement <2 x double> %t_12, i32 0
   %t_14 = extractelement <2 x double> %t_12, i32 1
   %squares = fadd double %t_13, %t_14
   %t_15 = call double @llvm.sqrt.f64(double %squares)
-  %inverse = fdiv double 1.0, %t_15
+  %.47 = fdiv double 1.0, %t_15
+  %inverse = call double asm "", "=v,0"(double %.47) nounwind willreturn memory(none)
   ; Scaling down comes last, since it may lose a small lane that still counts in the result.
   %t_16 = fcmp oeq double %squares, 0.0
-  %.25 = insertelement <2 x double> poison, double %inverse, i32 0
-  %t_17 = shufflevector <2 x double> %.25, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_18 = fmul <2 x double> %scaled, %t_17
-  %.28 = insertelement <2 x double> poison, double %inverse, i32 0
-  %t_19 = shufflevector <2 x double> %.28, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_20 = fmul <2 x double> %v, %t_19
-  %t_21 = fmul <2 x double> %t_20, %t_2
-  %.32 = insertelement <2 x i1> poison, i1 %is_small, i32 0
-  %t_22 = shufflevector <2 x i1> %.32, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.50 = insertelement <2 x double> poison, double %inverse, i32 0
+  %t_17 = shufflevector <2 x double> %.50, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.52 = fmul <2 x double> %scaled, %t_17
+  %.53 = extractelement <2 x double> %.52, i32 0
+  %.54 = call double asm "", "=v,0"(double %.53) nounwind willreturn memory(none)
+  %.55 = extractelement <2 x double> %.52, i32 1
+  %.56 = call double asm "", "=v,0"(double %.55) nounwind willreturn memory(none)
+  %.57 = insertelement <2 x double> poison, double %.54, i32 0
+  %t_18 = insertelement <2 x double> %.57, double %.56, i32 1
+  %.59 = insertelement <2 x double> poison, double %inverse, i32 0
+  %t_19 = shufflevector <2 x double> %.59, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.61 = fmul <2 x double> %v, %t_19
+  %.62 = extractelement <2 x double> %.61, i32 0
+  %.63 = call double asm "", "=v,0"(double %.62) nounwind willreturn memory(none)
+  %.64 = extractelement <2 x double> %.61, i32 1
+  %.65 = call double asm "", "=v,0"(double %.64) nounwind willreturn memory(none)
+  %.66 = insertelement <2 x double> poison, double %.63, i32 0
+  %t_20 = insertelement <2 x double> %.66, double %.65, i32 1
+  %.68 = fmul <2 x double> %t_20, %t_2
+  %.69 = extractelement <2 x double> %.68, i32 0
+  %.70 = call double asm "", "=v,0"(double %.69) nounwind willreturn memory(none)
+  %.71 = extractelement <2 x double> %.68, i32 1
+  %.72 = call double asm "", "=v,0"(double %.71) nounwind willreturn memory(none)
+  %.73 = insertelement <2 x double> poison, double %.70, i32 0
+  %t_21 = insertelement <2 x double> %.73, double %.72, i32 1
+  %.75 = insertelement <2 x i1> poison, i1 %is_small, i32 0
+  %t_22 = shufflevector <2 x i1> %.75, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_23 = select <2 x i1> %t_22, <2 x double> %t_18, <2 x double> %t_21
-  %.35 = insertelement <2 x i1> poison, i1 %t_16, i32 0
-  %t_24 = shufflevector <2 x i1> %.35, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.78 = insertelement <2 x i1> poison, i1 %t_16, i32 0
+  %t_24 = shufflevector <2 x i1> %.78, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_25 = select <2 x i1> %t_24, <2 x double> %scaled, <2 x double> %t_23
   ret <2 x double> %t_25
 }
@@ -380,7 +712,16 @@ define hidden <3 x float> @__clc_normalize_extreme_n3_f32x1(<3 x float> %p, i1 %
   %t = call <3 x float> @llvm.fabs.v3f32(<3 x float> %p)
   %.3 = insertelement <3 x float> poison, float %scale, i32 0
   %t_2 = shufflevector <3 x float> %.3, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_3 = fmul <3 x float> %t, %t_2
+  %.5 = fmul <3 x float> %t, %t_2
+  %.6 = extractelement <3 x float> %.5, i32 0
+  %.7 = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
+  %.8 = extractelement <3 x float> %.5, i32 1
+  %.9 = call float asm "", "=v,0"(float %.8) nounwind willreturn memory(none)
+  %.10 = extractelement <3 x float> %.5, i32 2
+  %.11 = call float asm "", "=v,0"(float %.10) nounwind willreturn memory(none)
+  %.12 = insertelement <3 x float> poison, float %.7, i32 0
+  %.13 = insertelement <3 x float> %.12, float %.9, i32 1
+  %t_3 = insertelement <3 x float> %.13, float %.11, i32 2
   %t_4 = extractelement <3 x float> %t_3, i32 0
   %t_5 = extractelement <3 x float> %t_3, i32 2
   %t_6 = fadd float %t_4, %t_5
@@ -389,34 +730,89 @@ define hidden <3 x float> @__clc_normalize_extreme_n3_f32x1(<3 x float> %p, i1 %
   %has_infinity = fcmp oeq float %t_8, 0x7FF0000000000000
   %t_9 = fcmp oeq <3 x float> %t, splat (float 0x7FF0000000000000)
   %t_10 = call <3 x float> @llvm.copysign.v3f32(<3 x float> splat (float 0x47E0000000000000), <3 x float> %p)
-  %t_11 = fmul <3 x float> splat (float 0.0), %p
-  %.15 = insertelement <3 x i1> poison, i1 %has_infinity, i32 0
-  %t_12 = shufflevector <3 x i1> %.15, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.23 = fmul <3 x float> splat (float 0.0), %p
+  %.24 = extractelement <3 x float> %.23, i32 0
+  %.25 = call float asm "", "=v,0"(float %.24) nounwind willreturn memory(none)
+  %.26 = extractelement <3 x float> %.23, i32 1
+  %.27 = call float asm "", "=v,0"(float %.26) nounwind willreturn memory(none)
+  %.28 = extractelement <3 x float> %.23, i32 2
+  %.29 = call float asm "", "=v,0"(float %.28) nounwind willreturn memory(none)
+  %.30 = insertelement <3 x float> poison, float %.25, i32 0
+  %.31 = insertelement <3 x float> %.30, float %.27, i32 1
+  %t_11 = insertelement <3 x float> %.31, float %.29, i32 2
+  %.33 = insertelement <3 x i1> poison, i1 %has_infinity, i32 0
+  %t_12 = shufflevector <3 x i1> %.33, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_13 = select <3 x i1> %t_12, <3 x float> %t_11, <3 x float> %p
   %v = select <3 x i1> %t_9, <3 x float> %t_10, <3 x float> %t_13
-  %scaled = fmul <3 x float> %v, %t_2
-  %t_14 = fmul <3 x float> %scaled, %scaled
+  %.37 = fmul <3 x float> %v, %t_2
+  %.38 = extractelement <3 x float> %.37, i32 0
+  %.39 = call float asm "", "=v,0"(float %.38) nounwind willreturn memory(none)
+  %.40 = extractelement <3 x float> %.37, i32 1
+  %.41 = call float asm "", "=v,0"(float %.40) nounwind willreturn memory(none)
+  %.42 = extractelement <3 x float> %.37, i32 2
+  %.43 = call float asm "", "=v,0"(float %.42) nounwind willreturn memory(none)
+  %.44 = insertelement <3 x float> poison, float %.39, i32 0
+  %.45 = insertelement <3 x float> %.44, float %.41, i32 1
+  %scaled = insertelement <3 x float> %.45, float %.43, i32 2
+  %.47 = fmul <3 x float> %scaled, %scaled
+  %.48 = extractelement <3 x float> %.47, i32 0
+  %.49 = call float asm "", "=v,0"(float %.48) nounwind willreturn memory(none)
+  %.50 = extractelement <3 x float> %.47, i32 1
+  %.51 = call float asm "", "=v,0"(float %.50) nounwind willreturn memory(none)
+  %.52 = extractelement <3 x float> %.47, i32 2
+  %.53 = call float asm "", "=v,0"(float %.52) nounwind willreturn memory(none)
+  %.54 = insertelement <3 x float> poison, float %.49, i32 0
+  %.55 = insertelement <3 x float> %.54, float %.51, i32 1
+  %t_14 = insertelement <3 x float> %.55, float %.53, i32 2
   %t_15 = extractelement <3 x float> %t_14, i32 0
   %t_16 = extractelement <3 x float> %t_14, i32 2
   %t_17 = fadd float %t_15, %t_16
   %t_18 = extractelement <3 x float> %t_14, i32 1
   %squares = fadd float %t_17, %t_18
   %t_19 = call float @llvm.sqrt.f32(float %squares)
-  %inverse = fdiv float 1.0, %t_19
+  %.63 = fdiv float 1.0, %t_19
+  %inverse = call float asm "", "=v,0"(float %.63) nounwind willreturn memory(none)
   ; Scaling down comes last, since it may lose a small lane that still counts in the result.
   %t_20 = fcmp oeq float %squares, 0.0
-  %.29 = insertelement <3 x float> poison, float %inverse, i32 0
-  %t_21 = shufflevector <3 x float> %.29, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_22 = fmul <3 x float> %scaled, %t_21
-  %.32 = insertelement <3 x float> poison, float %inverse, i32 0
-  %t_23 = shufflevector <3 x float> %.32, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_24 = fmul <3 x float> %v, %t_23
-  %t_25 = fmul <3 x float> %t_24, %t_2
-  %.36 = insertelement <3 x i1> poison, i1 %is_small, i32 0
-  %t_26 = shufflevector <3 x i1> %.36, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.66 = insertelement <3 x float> poison, float %inverse, i32 0
+  %t_21 = shufflevector <3 x float> %.66, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.68 = fmul <3 x float> %scaled, %t_21
+  %.69 = extractelement <3 x float> %.68, i32 0
+  %.70 = call float asm "", "=v,0"(float %.69) nounwind willreturn memory(none)
+  %.71 = extractelement <3 x float> %.68, i32 1
+  %.72 = call float asm "", "=v,0"(float %.71) nounwind willreturn memory(none)
+  %.73 = extractelement <3 x float> %.68, i32 2
+  %.74 = call float asm "", "=v,0"(float %.73) nounwind willreturn memory(none)
+  %.75 = insertelement <3 x float> poison, float %.70, i32 0
+  %.76 = insertelement <3 x float> %.75, float %.72, i32 1
+  %t_22 = insertelement <3 x float> %.76, float %.74, i32 2
+  %.78 = insertelement <3 x float> poison, float %inverse, i32 0
+  %t_23 = shufflevector <3 x float> %.78, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.80 = fmul <3 x float> %v, %t_23
+  %.81 = extractelement <3 x float> %.80, i32 0
+  %.82 = call float asm "", "=v,0"(float %.81) nounwind willreturn memory(none)
+  %.83 = extractelement <3 x float> %.80, i32 1
+  %.84 = call float asm "", "=v,0"(float %.83) nounwind willreturn memory(none)
+  %.85 = extractelement <3 x float> %.80, i32 2
+  %.86 = call float asm "", "=v,0"(float %.85) nounwind willreturn memory(none)
+  %.87 = insertelement <3 x float> poison, float %.82, i32 0
+  %.88 = insertelement <3 x float> %.87, float %.84, i32 1
+  %t_24 = insertelement <3 x float> %.88, float %.86, i32 2
+  %.90 = fmul <3 x float> %t_24, %t_2
+  %.91 = extractelement <3 x float> %.90, i32 0
+  %.92 = call float asm "", "=v,0"(float %.91) nounwind willreturn memory(none)
+  %.93 = extractelement <3 x float> %.90, i32 1
+  %.94 = call float asm "", "=v,0"(float %.93) nounwind willreturn memory(none)
+  %.95 = extractelement <3 x float> %.90, i32 2
+  %.96 = call float asm "", "=v,0"(float %.95) nounwind willreturn memory(none)
+  %.97 = insertelement <3 x float> poison, float %.92, i32 0
+  %.98 = insertelement <3 x float> %.97, float %.94, i32 1
+  %t_25 = insertelement <3 x float> %.98, float %.96, i32 2
+  %.100 = insertelement <3 x i1> poison, i1 %is_small, i32 0
+  %t_26 = shufflevector <3 x i1> %.100, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_27 = select <3 x i1> %t_26, <3 x float> %t_22, <3 x float> %t_25
-  %.39 = insertelement <3 x i1> poison, i1 %t_20, i32 0
-  %t_28 = shufflevector <3 x i1> %.39, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.103 = insertelement <3 x i1> poison, i1 %t_20, i32 0
+  %t_28 = shufflevector <3 x i1> %.103, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_29 = select <3 x i1> %t_28, <3 x float> %scaled, <3 x float> %t_27
   ret <3 x float> %t_29
 }
@@ -427,7 +823,16 @@ define hidden <3 x double> @__clc_normalize_extreme_n3_f64x1(<3 x double> %p, i1
   %t = call <3 x double> @llvm.fabs.v3f64(<3 x double> %p)
   %.3 = insertelement <3 x double> poison, double %scale, i32 0
   %t_2 = shufflevector <3 x double> %.3, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_3 = fmul <3 x double> %t, %t_2
+  %.5 = fmul <3 x double> %t, %t_2
+  %.6 = extractelement <3 x double> %.5, i32 0
+  %.7 = call double asm "", "=v,0"(double %.6) nounwind willreturn memory(none)
+  %.8 = extractelement <3 x double> %.5, i32 1
+  %.9 = call double asm "", "=v,0"(double %.8) nounwind willreturn memory(none)
+  %.10 = extractelement <3 x double> %.5, i32 2
+  %.11 = call double asm "", "=v,0"(double %.10) nounwind willreturn memory(none)
+  %.12 = insertelement <3 x double> poison, double %.7, i32 0
+  %.13 = insertelement <3 x double> %.12, double %.9, i32 1
+  %t_3 = insertelement <3 x double> %.13, double %.11, i32 2
   %t_4 = extractelement <3 x double> %t_3, i32 0
   %t_5 = extractelement <3 x double> %t_3, i32 2
   %t_6 = fadd double %t_4, %t_5
@@ -436,34 +841,89 @@ define hidden <3 x double> @__clc_normalize_extreme_n3_f64x1(<3 x double> %p, i1
   %has_infinity = fcmp oeq double %t_8, 0x7FF0000000000000
   %t_9 = fcmp oeq <3 x double> %t, splat (double 0x7FF0000000000000)
   %t_10 = call <3 x double> @llvm.copysign.v3f64(<3 x double> splat (double 0x7FE0000000000000), <3 x double> %p)
-  %t_11 = fmul <3 x double> splat (double 0.0), %p
-  %.15 = insertelement <3 x i1> poison, i1 %has_infinity, i32 0
-  %t_12 = shufflevector <3 x i1> %.15, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.23 = fmul <3 x double> splat (double 0.0), %p
+  %.24 = extractelement <3 x double> %.23, i32 0
+  %.25 = call double asm "", "=v,0"(double %.24) nounwind willreturn memory(none)
+  %.26 = extractelement <3 x double> %.23, i32 1
+  %.27 = call double asm "", "=v,0"(double %.26) nounwind willreturn memory(none)
+  %.28 = extractelement <3 x double> %.23, i32 2
+  %.29 = call double asm "", "=v,0"(double %.28) nounwind willreturn memory(none)
+  %.30 = insertelement <3 x double> poison, double %.25, i32 0
+  %.31 = insertelement <3 x double> %.30, double %.27, i32 1
+  %t_11 = insertelement <3 x double> %.31, double %.29, i32 2
+  %.33 = insertelement <3 x i1> poison, i1 %has_infinity, i32 0
+  %t_12 = shufflevector <3 x i1> %.33, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_13 = select <3 x i1> %t_12, <3 x double> %t_11, <3 x double> %p
   %v = select <3 x i1> %t_9, <3 x double> %t_10, <3 x double> %t_13
-  %scaled = fmul <3 x double> %v, %t_2
-  %t_14 = fmul <3 x double> %scaled, %scaled
+  %.37 = fmul <3 x double> %v, %t_2
+  %.38 = extractelement <3 x double> %.37, i32 0
+  %.39 = call double asm "", "=v,0"(double %.38) nounwind willreturn memory(none)
+  %.40 = extractelement <3 x double> %.37, i32 1
+  %.41 = call double asm "", "=v,0"(double %.40) nounwind willreturn memory(none)
+  %.42 = extractelement <3 x double> %.37, i32 2
+  %.43 = call double asm "", "=v,0"(double %.42) nounwind willreturn memory(none)
+  %.44 = insertelement <3 x double> poison, double %.39, i32 0
+  %.45 = insertelement <3 x double> %.44, double %.41, i32 1
+  %scaled = insertelement <3 x double> %.45, double %.43, i32 2
+  %.47 = fmul <3 x double> %scaled, %scaled
+  %.48 = extractelement <3 x double> %.47, i32 0
+  %.49 = call double asm "", "=v,0"(double %.48) nounwind willreturn memory(none)
+  %.50 = extractelement <3 x double> %.47, i32 1
+  %.51 = call double asm "", "=v,0"(double %.50) nounwind willreturn memory(none)
+  %.52 = extractelement <3 x double> %.47, i32 2
+  %.53 = call double asm "", "=v,0"(double %.52) nounwind willreturn memory(none)
+  %.54 = insertelement <3 x double> poison, double %.49, i32 0
+  %.55 = insertelement <3 x double> %.54, double %.51, i32 1
+  %t_14 = insertelement <3 x double> %.55, double %.53, i32 2
   %t_15 = extractelement <3 x double> %t_14, i32 0
   %t_16 = extractelement <3 x double> %t_14, i32 2
   %t_17 = fadd double %t_15, %t_16
   %t_18 = extractelement <3 x double> %t_14, i32 1
   %squares = fadd double %t_17, %t_18
   %t_19 = call double @llvm.sqrt.f64(double %squares)
-  %inverse = fdiv double 1.0, %t_19
+  %.63 = fdiv double 1.0, %t_19
+  %inverse = call double asm "", "=v,0"(double %.63) nounwind willreturn memory(none)
   ; Scaling down comes last, since it may lose a small lane that still counts in the result.
   %t_20 = fcmp oeq double %squares, 0.0
-  %.29 = insertelement <3 x double> poison, double %inverse, i32 0
-  %t_21 = shufflevector <3 x double> %.29, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_22 = fmul <3 x double> %scaled, %t_21
-  %.32 = insertelement <3 x double> poison, double %inverse, i32 0
-  %t_23 = shufflevector <3 x double> %.32, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_24 = fmul <3 x double> %v, %t_23
-  %t_25 = fmul <3 x double> %t_24, %t_2
-  %.36 = insertelement <3 x i1> poison, i1 %is_small, i32 0
-  %t_26 = shufflevector <3 x i1> %.36, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.66 = insertelement <3 x double> poison, double %inverse, i32 0
+  %t_21 = shufflevector <3 x double> %.66, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.68 = fmul <3 x double> %scaled, %t_21
+  %.69 = extractelement <3 x double> %.68, i32 0
+  %.70 = call double asm "", "=v,0"(double %.69) nounwind willreturn memory(none)
+  %.71 = extractelement <3 x double> %.68, i32 1
+  %.72 = call double asm "", "=v,0"(double %.71) nounwind willreturn memory(none)
+  %.73 = extractelement <3 x double> %.68, i32 2
+  %.74 = call double asm "", "=v,0"(double %.73) nounwind willreturn memory(none)
+  %.75 = insertelement <3 x double> poison, double %.70, i32 0
+  %.76 = insertelement <3 x double> %.75, double %.72, i32 1
+  %t_22 = insertelement <3 x double> %.76, double %.74, i32 2
+  %.78 = insertelement <3 x double> poison, double %inverse, i32 0
+  %t_23 = shufflevector <3 x double> %.78, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.80 = fmul <3 x double> %v, %t_23
+  %.81 = extractelement <3 x double> %.80, i32 0
+  %.82 = call double asm "", "=v,0"(double %.81) nounwind willreturn memory(none)
+  %.83 = extractelement <3 x double> %.80, i32 1
+  %.84 = call double asm "", "=v,0"(double %.83) nounwind willreturn memory(none)
+  %.85 = extractelement <3 x double> %.80, i32 2
+  %.86 = call double asm "", "=v,0"(double %.85) nounwind willreturn memory(none)
+  %.87 = insertelement <3 x double> poison, double %.82, i32 0
+  %.88 = insertelement <3 x double> %.87, double %.84, i32 1
+  %t_24 = insertelement <3 x double> %.88, double %.86, i32 2
+  %.90 = fmul <3 x double> %t_24, %t_2
+  %.91 = extractelement <3 x double> %.90, i32 0
+  %.92 = call double asm "", "=v,0"(double %.91) nounwind willreturn memory(none)
+  %.93 = extractelement <3 x double> %.90, i32 1
+  %.94 = call double asm "", "=v,0"(double %.93) nounwind willreturn memory(none)
+  %.95 = extractelement <3 x double> %.90, i32 2
+  %.96 = call double asm "", "=v,0"(double %.95) nounwind willreturn memory(none)
+  %.97 = insertelement <3 x double> poison, double %.92, i32 0
+  %.98 = insertelement <3 x double> %.97, double %.94, i32 1
+  %t_25 = insertelement <3 x double> %.98, double %.96, i32 2
+  %.100 = insertelement <3 x i1> poison, i1 %is_small, i32 0
+  %t_26 = shufflevector <3 x i1> %.100, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_27 = select <3 x i1> %t_26, <3 x double> %t_22, <3 x double> %t_25
-  %.39 = insertelement <3 x i1> poison, i1 %t_20, i32 0
-  %t_28 = shufflevector <3 x i1> %.39, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.103 = insertelement <3 x i1> poison, i1 %t_20, i32 0
+  %t_28 = shufflevector <3 x i1> %.103, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_29 = select <3 x i1> %t_28, <3 x double> %scaled, <3 x double> %t_27
   ret <3 x double> %t_29
 }
@@ -474,7 +934,19 @@ define hidden <4 x float> @__clc_normalize_extreme_n4_f32x1(<4 x float> %p, i1 %
   %t = call <4 x float> @llvm.fabs.v4f32(<4 x float> %p)
   %.3 = insertelement <4 x float> poison, float %scale, i32 0
   %t_2 = shufflevector <4 x float> %.3, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_3 = fmul <4 x float> %t, %t_2
+  %.5 = fmul <4 x float> %t, %t_2
+  %.6 = extractelement <4 x float> %.5, i32 0
+  %.7 = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
+  %.8 = extractelement <4 x float> %.5, i32 1
+  %.9 = call float asm "", "=v,0"(float %.8) nounwind willreturn memory(none)
+  %.10 = extractelement <4 x float> %.5, i32 2
+  %.11 = call float asm "", "=v,0"(float %.10) nounwind willreturn memory(none)
+  %.12 = extractelement <4 x float> %.5, i32 3
+  %.13 = call float asm "", "=v,0"(float %.12) nounwind willreturn memory(none)
+  %.14 = insertelement <4 x float> poison, float %.7, i32 0
+  %.15 = insertelement <4 x float> %.14, float %.9, i32 1
+  %.16 = insertelement <4 x float> %.15, float %.11, i32 2
+  %t_3 = insertelement <4 x float> %.16, float %.13, i32 3
   %t_4 = extractelement <4 x float> %t_3, i32 0
   %t_5 = extractelement <4 x float> %t_3, i32 2
   %t_6 = fadd float %t_4, %t_5
@@ -485,13 +957,49 @@ define hidden <4 x float> @__clc_normalize_extreme_n4_f32x1(<4 x float> %p, i1 %
   %has_infinity = fcmp oeq float %t_10, 0x7FF0000000000000
   %t_11 = fcmp oeq <4 x float> %t, splat (float 0x7FF0000000000000)
   %t_12 = call <4 x float> @llvm.copysign.v4f32(<4 x float> splat (float 0x47E0000000000000), <4 x float> %p)
-  %t_13 = fmul <4 x float> splat (float 0.0), %p
-  %.17 = insertelement <4 x i1> poison, i1 %has_infinity, i32 0
-  %t_14 = shufflevector <4 x i1> %.17, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.28 = fmul <4 x float> splat (float 0.0), %p
+  %.29 = extractelement <4 x float> %.28, i32 0
+  %.30 = call float asm "", "=v,0"(float %.29) nounwind willreturn memory(none)
+  %.31 = extractelement <4 x float> %.28, i32 1
+  %.32 = call float asm "", "=v,0"(float %.31) nounwind willreturn memory(none)
+  %.33 = extractelement <4 x float> %.28, i32 2
+  %.34 = call float asm "", "=v,0"(float %.33) nounwind willreturn memory(none)
+  %.35 = extractelement <4 x float> %.28, i32 3
+  %.36 = call float asm "", "=v,0"(float %.35) nounwind willreturn memory(none)
+  %.37 = insertelement <4 x float> poison, float %.30, i32 0
+  %.38 = insertelement <4 x float> %.37, float %.32, i32 1
+  %.39 = insertelement <4 x float> %.38, float %.34, i32 2
+  %t_13 = insertelement <4 x float> %.39, float %.36, i32 3
+  %.41 = insertelement <4 x i1> poison, i1 %has_infinity, i32 0
+  %t_14 = shufflevector <4 x i1> %.41, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_15 = select <4 x i1> %t_14, <4 x float> %t_13, <4 x float> %p
   %v = select <4 x i1> %t_11, <4 x float> %t_12, <4 x float> %t_15
-  %scaled = fmul <4 x float> %v, %t_2
-  %t_16 = fmul <4 x float> %scaled, %scaled
+  %.45 = fmul <4 x float> %v, %t_2
+  %.46 = extractelement <4 x float> %.45, i32 0
+  %.47 = call float asm "", "=v,0"(float %.46) nounwind willreturn memory(none)
+  %.48 = extractelement <4 x float> %.45, i32 1
+  %.49 = call float asm "", "=v,0"(float %.48) nounwind willreturn memory(none)
+  %.50 = extractelement <4 x float> %.45, i32 2
+  %.51 = call float asm "", "=v,0"(float %.50) nounwind willreturn memory(none)
+  %.52 = extractelement <4 x float> %.45, i32 3
+  %.53 = call float asm "", "=v,0"(float %.52) nounwind willreturn memory(none)
+  %.54 = insertelement <4 x float> poison, float %.47, i32 0
+  %.55 = insertelement <4 x float> %.54, float %.49, i32 1
+  %.56 = insertelement <4 x float> %.55, float %.51, i32 2
+  %scaled = insertelement <4 x float> %.56, float %.53, i32 3
+  %.58 = fmul <4 x float> %scaled, %scaled
+  %.59 = extractelement <4 x float> %.58, i32 0
+  %.60 = call float asm "", "=v,0"(float %.59) nounwind willreturn memory(none)
+  %.61 = extractelement <4 x float> %.58, i32 1
+  %.62 = call float asm "", "=v,0"(float %.61) nounwind willreturn memory(none)
+  %.63 = extractelement <4 x float> %.58, i32 2
+  %.64 = call float asm "", "=v,0"(float %.63) nounwind willreturn memory(none)
+  %.65 = extractelement <4 x float> %.58, i32 3
+  %.66 = call float asm "", "=v,0"(float %.65) nounwind willreturn memory(none)
+  %.67 = insertelement <4 x float> poison, float %.60, i32 0
+  %.68 = insertelement <4 x float> %.67, float %.62, i32 1
+  %.69 = insertelement <4 x float> %.68, float %.64, i32 2
+  %t_16 = insertelement <4 x float> %.69, float %.66, i32 3
   %t_17 = extractelement <4 x float> %t_16, i32 0
   %t_18 = extractelement <4 x float> %t_16, i32 2
   %t_19 = fadd float %t_17, %t_18
@@ -500,21 +1008,58 @@ define hidden <4 x float> @__clc_normalize_extreme_n4_f32x1(<4 x float> %p, i1 %
   %t_22 = fadd float %t_20, %t_21
   %squares = fadd float %t_19, %t_22
   %t_23 = call float @llvm.sqrt.f32(float %squares)
-  %inverse = fdiv float 1.0, %t_23
+  %.79 = fdiv float 1.0, %t_23
+  %inverse = call float asm "", "=v,0"(float %.79) nounwind willreturn memory(none)
   ; Scaling down comes last, since it may lose a small lane that still counts in the result.
   %t_24 = fcmp oeq float %squares, 0.0
-  %.33 = insertelement <4 x float> poison, float %inverse, i32 0
-  %t_25 = shufflevector <4 x float> %.33, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_26 = fmul <4 x float> %scaled, %t_25
-  %.36 = insertelement <4 x float> poison, float %inverse, i32 0
-  %t_27 = shufflevector <4 x float> %.36, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_28 = fmul <4 x float> %v, %t_27
-  %t_29 = fmul <4 x float> %t_28, %t_2
-  %.40 = insertelement <4 x i1> poison, i1 %is_small, i32 0
-  %t_30 = shufflevector <4 x i1> %.40, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.82 = insertelement <4 x float> poison, float %inverse, i32 0
+  %t_25 = shufflevector <4 x float> %.82, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.84 = fmul <4 x float> %scaled, %t_25
+  %.85 = extractelement <4 x float> %.84, i32 0
+  %.86 = call float asm "", "=v,0"(float %.85) nounwind willreturn memory(none)
+  %.87 = extractelement <4 x float> %.84, i32 1
+  %.88 = call float asm "", "=v,0"(float %.87) nounwind willreturn memory(none)
+  %.89 = extractelement <4 x float> %.84, i32 2
+  %.90 = call float asm "", "=v,0"(float %.89) nounwind willreturn memory(none)
+  %.91 = extractelement <4 x float> %.84, i32 3
+  %.92 = call float asm "", "=v,0"(float %.91) nounwind willreturn memory(none)
+  %.93 = insertelement <4 x float> poison, float %.86, i32 0
+  %.94 = insertelement <4 x float> %.93, float %.88, i32 1
+  %.95 = insertelement <4 x float> %.94, float %.90, i32 2
+  %t_26 = insertelement <4 x float> %.95, float %.92, i32 3
+  %.97 = insertelement <4 x float> poison, float %inverse, i32 0
+  %t_27 = shufflevector <4 x float> %.97, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.99 = fmul <4 x float> %v, %t_27
+  %.100 = extractelement <4 x float> %.99, i32 0
+  %.101 = call float asm "", "=v,0"(float %.100) nounwind willreturn memory(none)
+  %.102 = extractelement <4 x float> %.99, i32 1
+  %.103 = call float asm "", "=v,0"(float %.102) nounwind willreturn memory(none)
+  %.104 = extractelement <4 x float> %.99, i32 2
+  %.105 = call float asm "", "=v,0"(float %.104) nounwind willreturn memory(none)
+  %.106 = extractelement <4 x float> %.99, i32 3
+  %.107 = call float asm "", "=v,0"(float %.106) nounwind willreturn memory(none)
+  %.108 = insertelement <4 x float> poison, float %.101, i32 0
+  %.109 = insertelement <4 x float> %.108, float %.103, i32 1
+  %.110 = insertelement <4 x float> %.109, float %.105, i32 2
+  %t_28 = insertelement <4 x float> %.110, float %.107, i32 3
+  %.112 = fmul <4 x float> %t_28, %t_2
+  %.113 = extractelement <4 x float> %.112, i32 0
+  %.114 = call float asm "", "=v,0"(float %.113) nounwind willreturn memory(none)
+  %.115 = extractelement <4 x float> %.112, i32 1
+  %.116 = call float asm "", "=v,0"(float %.115) nounwind willreturn memory(none)
+  %.117 = extractelement <4 x float> %.112, i32 2
+  %.118 = call float asm "", "=v,0"(float %.117) nounwind willreturn memory(none)
+  %.119 = extractelement <4 x float> %.112, i32 3
+  %.120 = call float asm "", "=v,0"(float %.119) nounwind willreturn memory(none)
+  %.121 = insertelement <4 x float> poison, float %.114, i32 0
+  %.122 = insertelement <4 x float> %.121, float %.116, i32 1
+  %.123 = insertelement <4 x float> %.122, float %.118, i32 2
+  %t_29 = insertelement <4 x float> %.123, float %.120, i32 3
+  %.125 = insertelement <4 x i1> poison, i1 %is_small, i32 0
+  %t_30 = shufflevector <4 x i1> %.125, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_31 = select <4 x i1> %t_30, <4 x float> %t_26, <4 x float> %t_29
-  %.43 = insertelement <4 x i1> poison, i1 %t_24, i32 0
-  %t_32 = shufflevector <4 x i1> %.43, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.128 = insertelement <4 x i1> poison, i1 %t_24, i32 0
+  %t_32 = shufflevector <4 x i1> %.128, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_33 = select <4 x i1> %t_32, <4 x float> %scaled, <4 x float> %t_31
   ret <4 x float> %t_33
 }
@@ -525,7 +1070,19 @@ define hidden <4 x double> @__clc_normalize_extreme_n4_f64x1(<4 x double> %p, i1
   %t = call <4 x double> @llvm.fabs.v4f64(<4 x double> %p)
   %.3 = insertelement <4 x double> poison, double %scale, i32 0
   %t_2 = shufflevector <4 x double> %.3, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_3 = fmul <4 x double> %t, %t_2
+  %.5 = fmul <4 x double> %t, %t_2
+  %.6 = extractelement <4 x double> %.5, i32 0
+  %.7 = call double asm "", "=v,0"(double %.6) nounwind willreturn memory(none)
+  %.8 = extractelement <4 x double> %.5, i32 1
+  %.9 = call double asm "", "=v,0"(double %.8) nounwind willreturn memory(none)
+  %.10 = extractelement <4 x double> %.5, i32 2
+  %.11 = call double asm "", "=v,0"(double %.10) nounwind willreturn memory(none)
+  %.12 = extractelement <4 x double> %.5, i32 3
+  %.13 = call double asm "", "=v,0"(double %.12) nounwind willreturn memory(none)
+  %.14 = insertelement <4 x double> poison, double %.7, i32 0
+  %.15 = insertelement <4 x double> %.14, double %.9, i32 1
+  %.16 = insertelement <4 x double> %.15, double %.11, i32 2
+  %t_3 = insertelement <4 x double> %.16, double %.13, i32 3
   %t_4 = extractelement <4 x double> %t_3, i32 0
   %t_5 = extractelement <4 x double> %t_3, i32 2
   %t_6 = fadd double %t_4, %t_5
@@ -536,13 +1093,49 @@ define hidden <4 x double> @__clc_normalize_extreme_n4_f64x1(<4 x double> %p, i1
   %has_infinity = fcmp oeq double %t_10, 0x7FF0000000000000
   %t_11 = fcmp oeq <4 x double> %t, splat (double 0x7FF0000000000000)
   %t_12 = call <4 x double> @llvm.copysign.v4f64(<4 x double> splat (double 0x7FE0000000000000), <4 x double> %p)
-  %t_13 = fmul <4 x double> splat (double 0.0), %p
-  %.17 = insertelement <4 x i1> poison, i1 %has_infinity, i32 0
-  %t_14 = shufflevector <4 x i1> %.17, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.28 = fmul <4 x double> splat (double 0.0), %p
+  %.29 = extractelement <4 x double> %.28, i32 0
+  %.30 = call double asm "", "=v,0"(double %.29) nounwind willreturn memory(none)
+  %.31 = extractelement <4 x double> %.28, i32 1
+  %.32 = call double asm "", "=v,0"(double %.31) nounwind willreturn memory(none)
+  %.33 = extractelement <4 x double> %.28, i32 2
+  %.34 = call double asm "", "=v,0"(double %.33) nounwind willreturn memory(none)
+  %.35 = extractelement <4 x double> %.28, i32 3
+  %.36 = call double asm "", "=v,0"(double %.35) nounwind willreturn memory(none)
+  %.37 = insertelement <4 x double> poison, double %.30, i32 0
+  %.38 = insertelement <4 x double> %.37, double %.32, i32 1
+  %.39 = insertelement <4 x double> %.38, double %.34, i32 2
+  %t_13 = insertelement <4 x double> %.39, double %.36, i32 3
+  %.41 = insertelement <4 x i1> poison, i1 %has_infinity, i32 0
+  %t_14 = shufflevector <4 x i1> %.41, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_15 = select <4 x i1> %t_14, <4 x double> %t_13, <4 x double> %p
   %v = select <4 x i1> %t_11, <4 x double> %t_12, <4 x double> %t_15
-  %scaled = fmul <4 x double> %v, %t_2
-  %t_16 = fmul <4 x double> %scaled, %scaled
+  %.45 = fmul <4 x double> %v, %t_2
+  %.46 = extractelement <4 x double> %.45, i32 0
+  %.47 = call double asm "", "=v,0"(double %.46) nounwind willreturn memory(none)
+  %.48 = extractelement <4 x double> %.45, i32 1
+  %.49 = call double asm "", "=v,0"(double %.48) nounwind willreturn memory(none)
+  %.50 = extractelement <4 x double> %.45, i32 2
+  %.51 = call double asm "", "=v,0"(double %.50) nounwind willreturn memory(none)
+  %.52 = extractelement <4 x double> %.45, i32 3
+  %.53 = call double asm "", "=v,0"(double %.52) nounwind willreturn memory(none)
+  %.54 = insertelement <4 x double> poison, double %.47, i32 0
+  %.55 = insertelement <4 x double> %.54, double %.49, i32 1
+  %.56 = insertelement <4 x double> %.55, double %.51, i32 2
+  %scaled = insertelement <4 x double> %.56, double %.53, i32 3
+  %.58 = fmul <4 x double> %scaled, %scaled
+  %.59 = extractelement <4 x double> %.58, i32 0
+  %.60 = call double asm "", "=v,0"(double %.59) nounwind willreturn memory(none)
+  %.61 = extractelement <4 x double> %.58, i32 1
+  %.62 = call double asm "", "=v,0"(double %.61) nounwind willreturn memory(none)
+  %.63 = extractelement <4 x double> %.58, i32 2
+  %.64 = call double asm "", "=v,0"(double %.63) nounwind willreturn memory(none)
+  %.65 = extractelement <4 x double> %.58, i32 3
+  %.66 = call double asm "", "=v,0"(double %.65) nounwind willreturn memory(none)
+  %.67 = insertelement <4 x double> poison, double %.60, i32 0
+  %.68 = insertelement <4 x double> %.67, double %.62, i32 1
+  %.69 = insertelement <4 x double> %.68, double %.64, i32 2
+  %t_16 = insertelement <4 x double> %.69, double %.66, i32 3
   %t_17 = extractelement <4 x double> %t_16, i32 0
   %t_18 = extractelement <4 x double> %t_16, i32 2
   %t_19 = fadd double %t_17, %t_18
@@ -551,21 +1144,58 @@ define hidden <4 x double> @__clc_normalize_extreme_n4_f64x1(<4 x double> %p, i1
   %t_22 = fadd double %t_20, %t_21
   %squares = fadd double %t_19, %t_22
   %t_23 = call double @llvm.sqrt.f64(double %squares)
-  %inverse = fdiv double 1.0, %t_23
+  %.79 = fdiv double 1.0, %t_23
+  %inverse = call double asm "", "=v,0"(double %.79) nounwind willreturn memory(none)
   ; Scaling down comes last, since it may lose a small lane that still counts in the result.
   %t_24 = fcmp oeq double %squares, 0.0
-  %.33 = insertelement <4 x double> poison, double %inverse, i32 0
-  %t_25 = shufflevector <4 x double> %.33, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_26 = fmul <4 x double> %scaled, %t_25
-  %.36 = insertelement <4 x double> poison, double %inverse, i32 0
-  %t_27 = shufflevector <4 x double> %.36, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_28 = fmul <4 x double> %v, %t_27
-  %t_29 = fmul <4 x double> %t_28, %t_2
-  %.40 = insertelement <4 x i1> poison, i1 %is_small, i32 0
-  %t_30 = shufflevector <4 x i1> %.40, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.82 = insertelement <4 x double> poison, double %inverse, i32 0
+  %t_25 = shufflevector <4 x double> %.82, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.84 = fmul <4 x double> %scaled, %t_25
+  %.85 = extractelement <4 x double> %.84, i32 0
+  %.86 = call double asm "", "=v,0"(double %.85) nounwind willreturn memory(none)
+  %.87 = extractelement <4 x double> %.84, i32 1
+  %.88 = call double asm "", "=v,0"(double %.87) nounwind willreturn memory(none)
+  %.89 = extractelement <4 x double> %.84, i32 2
+  %.90 = call double asm "", "=v,0"(double %.89) nounwind willreturn memory(none)
+  %.91 = extractelement <4 x double> %.84, i32 3
+  %.92 = call double asm "", "=v,0"(double %.91) nounwind willreturn memory(none)
+  %.93 = insertelement <4 x double> poison, double %.86, i32 0
+  %.94 = insertelement <4 x double> %.93, double %.88, i32 1
+  %.95 = insertelement <4 x double> %.94, double %.90, i32 2
+  %t_26 = insertelement <4 x double> %.95, double %.92, i32 3
+  %.97 = insertelement <4 x double> poison, double %inverse, i32 0
+  %t_27 = shufflevector <4 x double> %.97, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.99 = fmul <4 x double> %v, %t_27
+  %.100 = extractelement <4 x double> %.99, i32 0
+  %.101 = call double asm "", "=v,0"(double %.100) nounwind willreturn memory(none)
+  %.102 = extractelement <4 x double> %.99, i32 1
+  %.103 = call double asm "", "=v,0"(double %.102) nounwind willreturn memory(none)
+  %.104 = extractelement <4 x double> %.99, i32 2
+  %.105 = call double asm "", "=v,0"(double %.104) nounwind willreturn memory(none)
+  %.106 = extractelement <4 x double> %.99, i32 3
+  %.107 = call double asm "", "=v,0"(double %.106) nounwind willreturn memory(none)
+  %.108 = insertelement <4 x double> poison, double %.101, i32 0
+  %.109 = insertelement <4 x double> %.108, double %.103, i32 1
+  %.110 = insertelement <4 x double> %.109, double %.105, i32 2
+  %t_28 = insertelement <4 x double> %.110, double %.107, i32 3
+  %.112 = fmul <4 x double> %t_28, %t_2
+  %.113 = extractelement <4 x double> %.112, i32 0
+  %.114 = call double asm "", "=v,0"(double %.113) nounwind willreturn memory(none)
+  %.115 = extractelement <4 x double> %.112, i32 1
+  %.116 = call double asm "", "=v,0"(double %.115) nounwind willreturn memory(none)
+  %.117 = extractelement <4 x double> %.112, i32 2
+  %.118 = call double asm "", "=v,0"(double %.117) nounwind willreturn memory(none)
+  %.119 = extractelement <4 x double> %.112, i32 3
+  %.120 = call double asm "", "=v,0"(double %.119) nounwind willreturn memory(none)
+  %.121 = insertelement <4 x double> poison, double %.114, i32 0
+  %.122 = insertelement <4 x double> %.121, double %.116, i32 1
+  %.123 = insertelement <4 x double> %.122, double %.118, i32 2
+  %t_29 = insertelement <4 x double> %.123, double %.120, i32 3
+  %.125 = insertelement <4 x i1> poison, i1 %is_small, i32 0
+  %t_30 = shufflevector <4 x i1> %.125, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_31 = select <4 x i1> %t_30, <4 x double> %t_26, <4 x double> %t_29
-  %.43 = insertelement <4 x i1> poison, i1 %t_24, i32 0
-  %t_32 = shufflevector <4 x i1> %.43, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.128 = insertelement <4 x i1> poison, i1 %t_24, i32 0
+  %t_32 = shufflevector <4 x i1> %.128, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_33 = select <4 x i1> %t_32, <4 x double> %scaled, <4 x double> %t_31
   ret <4 x double> %t_33
 }
@@ -597,7 +1227,13 @@ define hidden half @__clc_distance_n2_f16x1(<2 x half> %a, <2 x half> %b) #0 {
   %t = fpext <2 x half> %a to <2 x float>
   %t_2 = fpext <2 x half> %b to <2 x float>
   %d = fsub <2 x float> %t, %t_2
-  %t_3 = fmul <2 x float> %d, %d
+  %.4 = fmul <2 x float> %d, %d
+  %.5 = extractelement <2 x float> %.4, i32 0
+  %.6 = call float asm "", "=v,0"(float %.5) nounwind willreturn memory(none)
+  %.7 = extractelement <2 x float> %.4, i32 1
+  %.8 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
+  %.9 = insertelement <2 x float> poison, float %.6, i32 0
+  %t_3 = insertelement <2 x float> %.9, float %.8, i32 1
   %t_4 = extractelement <2 x float> %t_3, i32 0
   %t_5 = extractelement <2 x float> %t_3, i32 1
   %squares = fadd float %t_4, %t_5
@@ -605,22 +1241,28 @@ define hidden half @__clc_distance_n2_f16x1(<2 x half> %a, <2 x half> %b) #0 {
   %t_6 = xor i1 %is_safe, true
   %t_8 = call float @llvm.sqrt.f32(float %squares)
   %t_9 = fptrunc float %t_8 to half
-  br i1 %t_6, label %cold.12, label %else.13, !prof !0
-cold.12:
+  br i1 %t_6, label %cold.18, label %else.19, !prof !0
+cold.18:
   %t_7 = call half @__clc_distance_extreme_n2_f16x1(<2 x half> %a, <2 x half> %b)
   %t_10 = select i1 %t_6, half %t_7, half %t_9
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %t_11 = phi half [ %t_10, %cold.12 ], [ %t_9, %else.13 ]
+  br label %end.20
+else.19:
+  br label %end.20
+end.20:
+  %t_11 = phi half [ %t_10, %cold.18 ], [ %t_9, %else.19 ]
   ret half %t_11
 }
 
 define hidden float @__clc_distance_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 {
 .entry:
   %d = fsub <2 x float> %a, %b
-  %t = fmul <2 x float> %d, %d
+  %.2 = fmul <2 x float> %d, %d
+  %.3 = extractelement <2 x float> %.2, i32 0
+  %.4 = call float asm "", "=v,0"(float %.3) nounwind willreturn memory(none)
+  %.5 = extractelement <2 x float> %.2, i32 1
+  %.6 = call float asm "", "=v,0"(float %.5) nounwind willreturn memory(none)
+  %.7 = insertelement <2 x float> poison, float %.4, i32 0
+  %t = insertelement <2 x float> %.7, float %.6, i32 1
   %t_2 = extractelement <2 x float> %t, i32 0
   %t_3 = extractelement <2 x float> %t, i32 1
   %squares = fadd float %t_2, %t_3
@@ -629,22 +1271,28 @@ define hidden float @__clc_distance_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 
   %is_safe = and i1 %t_4, %t_5
   %t_6 = xor i1 %is_safe, true
   %t_8 = call float @llvm.sqrt.f32(float %squares)
-  br i1 %t_6, label %cold.11, label %else.12, !prof !0
-cold.11:
+  br i1 %t_6, label %cold.17, label %else.18, !prof !0
+cold.17:
   %t_7 = call float @__clc_distance_extreme_n2_f32x1(<2 x float> %a, <2 x float> %b)
   %t_9 = select i1 %t_6, float %t_7, float %t_8
-  br label %end.13
-else.12:
-  br label %end.13
-end.13:
-  %t_10 = phi float [ %t_9, %cold.11 ], [ %t_8, %else.12 ]
+  br label %end.19
+else.18:
+  br label %end.19
+end.19:
+  %t_10 = phi float [ %t_9, %cold.17 ], [ %t_8, %else.18 ]
   ret float %t_10
 }
 
 define hidden double @__clc_distance_n2_f64x1(<2 x double> %a, <2 x double> %b) #0 {
 .entry:
   %d = fsub <2 x double> %a, %b
-  %t = fmul <2 x double> %d, %d
+  %.2 = fmul <2 x double> %d, %d
+  %.3 = extractelement <2 x double> %.2, i32 0
+  %.4 = call double asm "", "=v,0"(double %.3) nounwind willreturn memory(none)
+  %.5 = extractelement <2 x double> %.2, i32 1
+  %.6 = call double asm "", "=v,0"(double %.5) nounwind willreturn memory(none)
+  %.7 = insertelement <2 x double> poison, double %.4, i32 0
+  %t = insertelement <2 x double> %.7, double %.6, i32 1
   %t_2 = extractelement <2 x double> %t, i32 0
   %t_3 = extractelement <2 x double> %t, i32 1
   %squares = fadd double %t_2, %t_3
@@ -653,15 +1301,15 @@ define hidden double @__clc_distance_n2_f64x1(<2 x double> %a, <2 x double> %b) 
   %is_safe = and i1 %t_4, %t_5
   %t_6 = xor i1 %is_safe, true
   %t_8 = call double @llvm.sqrt.f64(double %squares)
-  br i1 %t_6, label %cold.11, label %else.12, !prof !0
-cold.11:
+  br i1 %t_6, label %cold.17, label %else.18, !prof !0
+cold.17:
   %t_7 = call double @__clc_distance_extreme_n2_f64x1(<2 x double> %a, <2 x double> %b)
   %t_9 = select i1 %t_6, double %t_7, double %t_8
-  br label %end.13
-else.12:
-  br label %end.13
-end.13:
-  %t_10 = phi double [ %t_9, %cold.11 ], [ %t_8, %else.12 ]
+  br label %end.19
+else.18:
+  br label %end.19
+end.19:
+  %t_10 = phi double [ %t_9, %cold.17 ], [ %t_8, %else.18 ]
   ret double %t_10
 }
 
@@ -670,7 +1318,16 @@ define hidden half @__clc_distance_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 {
   %t = fpext <3 x half> %a to <3 x float>
   %t_2 = fpext <3 x half> %b to <3 x float>
   %d = fsub <3 x float> %t, %t_2
-  %t_3 = fmul <3 x float> %d, %d
+  %.4 = fmul <3 x float> %d, %d
+  %.5 = extractelement <3 x float> %.4, i32 0
+  %.6 = call float asm "", "=v,0"(float %.5) nounwind willreturn memory(none)
+  %.7 = extractelement <3 x float> %.4, i32 1
+  %.8 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
+  %.9 = extractelement <3 x float> %.4, i32 2
+  %.10 = call float asm "", "=v,0"(float %.9) nounwind willreturn memory(none)
+  %.11 = insertelement <3 x float> poison, float %.6, i32 0
+  %.12 = insertelement <3 x float> %.11, float %.8, i32 1
+  %t_3 = insertelement <3 x float> %.12, float %.10, i32 2
   %t_4 = extractelement <3 x float> %t_3, i32 0
   %t_5 = extractelement <3 x float> %t_3, i32 2
   %t_6 = fadd float %t_4, %t_5
@@ -680,22 +1337,31 @@ define hidden half @__clc_distance_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 {
   %t_8 = xor i1 %is_safe, true
   %t_10 = call float @llvm.sqrt.f32(float %squares)
   %t_11 = fptrunc float %t_10 to half
-  br i1 %t_8, label %cold.14, label %else.15, !prof !0
-cold.14:
+  br i1 %t_8, label %cold.23, label %else.24, !prof !0
+cold.23:
   %t_9 = call half @__clc_distance_extreme_n3_f16x1(<3 x half> %a, <3 x half> %b)
   %t_12 = select i1 %t_8, half %t_9, half %t_11
-  br label %end.16
-else.15:
-  br label %end.16
-end.16:
-  %t_13 = phi half [ %t_12, %cold.14 ], [ %t_11, %else.15 ]
+  br label %end.25
+else.24:
+  br label %end.25
+end.25:
+  %t_13 = phi half [ %t_12, %cold.23 ], [ %t_11, %else.24 ]
   ret half %t_13
 }
 
 define hidden float @__clc_distance_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
   %d = fsub <3 x float> %a, %b
-  %t = fmul <3 x float> %d, %d
+  %.2 = fmul <3 x float> %d, %d
+  %.3 = extractelement <3 x float> %.2, i32 0
+  %.4 = call float asm "", "=v,0"(float %.3) nounwind willreturn memory(none)
+  %.5 = extractelement <3 x float> %.2, i32 1
+  %.6 = call float asm "", "=v,0"(float %.5) nounwind willreturn memory(none)
+  %.7 = extractelement <3 x float> %.2, i32 2
+  %.8 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
+  %.9 = insertelement <3 x float> poison, float %.4, i32 0
+  %.10 = insertelement <3 x float> %.9, float %.6, i32 1
+  %t = insertelement <3 x float> %.10, float %.8, i32 2
   %t_2 = extractelement <3 x float> %t, i32 0
   %t_3 = extractelement <3 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -706,22 +1372,31 @@ define hidden float @__clc_distance_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 
   %is_safe = and i1 %t_6, %t_7
   %t_8 = xor i1 %is_safe, true
   %t_10 = call float @llvm.sqrt.f32(float %squares)
-  br i1 %t_8, label %cold.13, label %else.14, !prof !0
-cold.13:
+  br i1 %t_8, label %cold.22, label %else.23, !prof !0
+cold.22:
   %t_9 = call float @__clc_distance_extreme_n3_f32x1(<3 x float> %a, <3 x float> %b)
   %t_11 = select i1 %t_8, float %t_9, float %t_10
-  br label %end.15
-else.14:
-  br label %end.15
-end.15:
-  %t_12 = phi float [ %t_11, %cold.13 ], [ %t_10, %else.14 ]
+  br label %end.24
+else.23:
+  br label %end.24
+end.24:
+  %t_12 = phi float [ %t_11, %cold.22 ], [ %t_10, %else.23 ]
   ret float %t_12
 }
 
 define hidden double @__clc_distance_n3_f64x1(<3 x double> %a, <3 x double> %b) #0 {
 .entry:
   %d = fsub <3 x double> %a, %b
-  %t = fmul <3 x double> %d, %d
+  %.2 = fmul <3 x double> %d, %d
+  %.3 = extractelement <3 x double> %.2, i32 0
+  %.4 = call double asm "", "=v,0"(double %.3) nounwind willreturn memory(none)
+  %.5 = extractelement <3 x double> %.2, i32 1
+  %.6 = call double asm "", "=v,0"(double %.5) nounwind willreturn memory(none)
+  %.7 = extractelement <3 x double> %.2, i32 2
+  %.8 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
+  %.9 = insertelement <3 x double> poison, double %.4, i32 0
+  %.10 = insertelement <3 x double> %.9, double %.6, i32 1
+  %t = insertelement <3 x double> %.10, double %.8, i32 2
   %t_2 = extractelement <3 x double> %t, i32 0
   %t_3 = extractelement <3 x double> %t, i32 2
   %t_4 = fadd double %t_2, %t_3
@@ -732,15 +1407,15 @@ define hidden double @__clc_distance_n3_f64x1(<3 x double> %a, <3 x double> %b) 
   %is_safe = and i1 %t_6, %t_7
   %t_8 = xor i1 %is_safe, true
   %t_10 = call double @llvm.sqrt.f64(double %squares)
-  br i1 %t_8, label %cold.13, label %else.14, !prof !0
-cold.13:
+  br i1 %t_8, label %cold.22, label %else.23, !prof !0
+cold.22:
   %t_9 = call double @__clc_distance_extreme_n3_f64x1(<3 x double> %a, <3 x double> %b)
   %t_11 = select i1 %t_8, double %t_9, double %t_10
-  br label %end.15
-else.14:
-  br label %end.15
-end.15:
-  %t_12 = phi double [ %t_11, %cold.13 ], [ %t_10, %else.14 ]
+  br label %end.24
+else.23:
+  br label %end.24
+end.24:
+  %t_12 = phi double [ %t_11, %cold.22 ], [ %t_10, %else.23 ]
   ret double %t_12
 }
 
@@ -749,7 +1424,19 @@ define hidden half @__clc_distance_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
   %t = fpext <4 x half> %a to <4 x float>
   %t_2 = fpext <4 x half> %b to <4 x float>
   %d = fsub <4 x float> %t, %t_2
-  %t_3 = fmul <4 x float> %d, %d
+  %.4 = fmul <4 x float> %d, %d
+  %.5 = extractelement <4 x float> %.4, i32 0
+  %.6 = call float asm "", "=v,0"(float %.5) nounwind willreturn memory(none)
+  %.7 = extractelement <4 x float> %.4, i32 1
+  %.8 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
+  %.9 = extractelement <4 x float> %.4, i32 2
+  %.10 = call float asm "", "=v,0"(float %.9) nounwind willreturn memory(none)
+  %.11 = extractelement <4 x float> %.4, i32 3
+  %.12 = call float asm "", "=v,0"(float %.11) nounwind willreturn memory(none)
+  %.13 = insertelement <4 x float> poison, float %.6, i32 0
+  %.14 = insertelement <4 x float> %.13, float %.8, i32 1
+  %.15 = insertelement <4 x float> %.14, float %.10, i32 2
+  %t_3 = insertelement <4 x float> %.15, float %.12, i32 3
   %t_4 = extractelement <4 x float> %t_3, i32 0
   %t_5 = extractelement <4 x float> %t_3, i32 2
   %t_6 = fadd float %t_4, %t_5
@@ -761,22 +1448,34 @@ define hidden half @__clc_distance_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
   %t_10 = xor i1 %is_safe, true
   %t_12 = call float @llvm.sqrt.f32(float %squares)
   %t_13 = fptrunc float %t_12 to half
-  br i1 %t_10, label %cold.16, label %else.17, !prof !0
-cold.16:
+  br i1 %t_10, label %cold.28, label %else.29, !prof !0
+cold.28:
   %t_11 = call half @__clc_distance_extreme_n4_f16x1(<4 x half> %a, <4 x half> %b)
   %t_14 = select i1 %t_10, half %t_11, half %t_13
-  br label %end.18
-else.17:
-  br label %end.18
-end.18:
-  %t_15 = phi half [ %t_14, %cold.16 ], [ %t_13, %else.17 ]
+  br label %end.30
+else.29:
+  br label %end.30
+end.30:
+  %t_15 = phi half [ %t_14, %cold.28 ], [ %t_13, %else.29 ]
   ret half %t_15
 }
 
 define hidden float @__clc_distance_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
   %d = fsub <4 x float> %a, %b
-  %t = fmul <4 x float> %d, %d
+  %.2 = fmul <4 x float> %d, %d
+  %.3 = extractelement <4 x float> %.2, i32 0
+  %.4 = call float asm "", "=v,0"(float %.3) nounwind willreturn memory(none)
+  %.5 = extractelement <4 x float> %.2, i32 1
+  %.6 = call float asm "", "=v,0"(float %.5) nounwind willreturn memory(none)
+  %.7 = extractelement <4 x float> %.2, i32 2
+  %.8 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
+  %.9 = extractelement <4 x float> %.2, i32 3
+  %.10 = call float asm "", "=v,0"(float %.9) nounwind willreturn memory(none)
+  %.11 = insertelement <4 x float> poison, float %.4, i32 0
+  %.12 = insertelement <4 x float> %.11, float %.6, i32 1
+  %.13 = insertelement <4 x float> %.12, float %.8, i32 2
+  %t = insertelement <4 x float> %.13, float %.10, i32 3
   %t_2 = extractelement <4 x float> %t, i32 0
   %t_3 = extractelement <4 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -789,22 +1488,34 @@ define hidden float @__clc_distance_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 
   %is_safe = and i1 %t_8, %t_9
   %t_10 = xor i1 %is_safe, true
   %t_12 = call float @llvm.sqrt.f32(float %squares)
-  br i1 %t_10, label %cold.15, label %else.16, !prof !0
-cold.15:
+  br i1 %t_10, label %cold.27, label %else.28, !prof !0
+cold.27:
   %t_11 = call float @__clc_distance_extreme_n4_f32x1(<4 x float> %a, <4 x float> %b)
   %t_13 = select i1 %t_10, float %t_11, float %t_12
-  br label %end.17
-else.16:
-  br label %end.17
-end.17:
-  %t_14 = phi float [ %t_13, %cold.15 ], [ %t_12, %else.16 ]
+  br label %end.29
+else.28:
+  br label %end.29
+end.29:
+  %t_14 = phi float [ %t_13, %cold.27 ], [ %t_12, %else.28 ]
   ret float %t_14
 }
 
 define hidden double @__clc_distance_n4_f64x1(<4 x double> %a, <4 x double> %b) #0 {
 .entry:
   %d = fsub <4 x double> %a, %b
-  %t = fmul <4 x double> %d, %d
+  %.2 = fmul <4 x double> %d, %d
+  %.3 = extractelement <4 x double> %.2, i32 0
+  %.4 = call double asm "", "=v,0"(double %.3) nounwind willreturn memory(none)
+  %.5 = extractelement <4 x double> %.2, i32 1
+  %.6 = call double asm "", "=v,0"(double %.5) nounwind willreturn memory(none)
+  %.7 = extractelement <4 x double> %.2, i32 2
+  %.8 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
+  %.9 = extractelement <4 x double> %.2, i32 3
+  %.10 = call double asm "", "=v,0"(double %.9) nounwind willreturn memory(none)
+  %.11 = insertelement <4 x double> poison, double %.4, i32 0
+  %.12 = insertelement <4 x double> %.11, double %.6, i32 1
+  %.13 = insertelement <4 x double> %.12, double %.8, i32 2
+  %t = insertelement <4 x double> %.13, double %.10, i32 3
   %t_2 = extractelement <4 x double> %t, i32 0
   %t_3 = extractelement <4 x double> %t, i32 2
   %t_4 = fadd double %t_2, %t_3
@@ -817,15 +1528,15 @@ define hidden double @__clc_distance_n4_f64x1(<4 x double> %a, <4 x double> %b) 
   %is_safe = and i1 %t_8, %t_9
   %t_10 = xor i1 %is_safe, true
   %t_12 = call double @llvm.sqrt.f64(double %squares)
-  br i1 %t_10, label %cold.15, label %else.16, !prof !0
-cold.15:
+  br i1 %t_10, label %cold.27, label %else.28, !prof !0
+cold.27:
   %t_11 = call double @__clc_distance_extreme_n4_f64x1(<4 x double> %a, <4 x double> %b)
   %t_13 = select i1 %t_10, double %t_11, double %t_12
-  br label %end.17
-else.16:
-  br label %end.17
-end.17:
-  %t_14 = phi double [ %t_13, %cold.15 ], [ %t_12, %else.16 ]
+  br label %end.29
+else.28:
+  br label %end.29
+end.29:
+  %t_14 = phi double [ %t_13, %cold.27 ], [ %t_12, %else.28 ]
   ret double %t_14
 }
 
@@ -839,7 +1550,13 @@ define hidden float @__clc_fast_distance_n1_f32x1(float %a, float %b) #0 {
 define hidden float @__clc_fast_distance_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 {
 .entry:
   %d = fsub <2 x float> %a, %b
-  %t = fmul <2 x float> %d, %d
+  %.2 = fmul <2 x float> %d, %d
+  %.3 = extractelement <2 x float> %.2, i32 0
+  %.4 = call float asm "", "=v,0"(float %.3) nounwind willreturn memory(none)
+  %.5 = extractelement <2 x float> %.2, i32 1
+  %.6 = call float asm "", "=v,0"(float %.5) nounwind willreturn memory(none)
+  %.7 = insertelement <2 x float> poison, float %.4, i32 0
+  %t = insertelement <2 x float> %.7, float %.6, i32 1
   %t_2 = extractelement <2 x float> %t, i32 0
   %t_3 = extractelement <2 x float> %t, i32 1
   %squares = fadd float %t_2, %t_3
@@ -848,22 +1565,31 @@ define hidden float @__clc_fast_distance_n2_f32x1(<2 x float> %a, <2 x float> %b
   %t_6 = and i1 %t_4, %t_5
   %t_7 = xor i1 %t_6, true
   %t_9 = call float @llvm.sqrt.f32(float %squares)
-  br i1 %t_7, label %cold.11, label %else.12, !prof !0
-cold.11:
+  br i1 %t_7, label %cold.17, label %else.18, !prof !0
+cold.17:
   %t_8 = call float @__clc_distance_extreme_n2_f32x1(<2 x float> %a, <2 x float> %b)
   %t_10 = select i1 %t_7, float %t_8, float %t_9
-  br label %end.13
-else.12:
-  br label %end.13
-end.13:
-  %t_11 = phi float [ %t_10, %cold.11 ], [ %t_9, %else.12 ]
+  br label %end.19
+else.18:
+  br label %end.19
+end.19:
+  %t_11 = phi float [ %t_10, %cold.17 ], [ %t_9, %else.18 ]
   ret float %t_11
 }
 
 define hidden float @__clc_fast_distance_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
   %d = fsub <3 x float> %a, %b
-  %t = fmul <3 x float> %d, %d
+  %.2 = fmul <3 x float> %d, %d
+  %.3 = extractelement <3 x float> %.2, i32 0
+  %.4 = call float asm "", "=v,0"(float %.3) nounwind willreturn memory(none)
+  %.5 = extractelement <3 x float> %.2, i32 1
+  %.6 = call float asm "", "=v,0"(float %.5) nounwind willreturn memory(none)
+  %.7 = extractelement <3 x float> %.2, i32 2
+  %.8 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
+  %.9 = insertelement <3 x float> poison, float %.4, i32 0
+  %.10 = insertelement <3 x float> %.9, float %.6, i32 1
+  %t = insertelement <3 x float> %.10, float %.8, i32 2
   %t_2 = extractelement <3 x float> %t, i32 0
   %t_3 = extractelement <3 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -874,22 +1600,34 @@ define hidden float @__clc_fast_distance_n3_f32x1(<3 x float> %a, <3 x float> %b
   %t_8 = and i1 %t_6, %t_7
   %t_9 = xor i1 %t_8, true
   %t_11 = call float @llvm.sqrt.f32(float %squares)
-  br i1 %t_9, label %cold.13, label %else.14, !prof !0
-cold.13:
+  br i1 %t_9, label %cold.22, label %else.23, !prof !0
+cold.22:
   %t_10 = call float @__clc_distance_extreme_n3_f32x1(<3 x float> %a, <3 x float> %b)
   %t_12 = select i1 %t_9, float %t_10, float %t_11
-  br label %end.15
-else.14:
-  br label %end.15
-end.15:
-  %t_13 = phi float [ %t_12, %cold.13 ], [ %t_11, %else.14 ]
+  br label %end.24
+else.23:
+  br label %end.24
+end.24:
+  %t_13 = phi float [ %t_12, %cold.22 ], [ %t_11, %else.23 ]
   ret float %t_13
 }
 
 define hidden float @__clc_fast_distance_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
   %d = fsub <4 x float> %a, %b
-  %t = fmul <4 x float> %d, %d
+  %.2 = fmul <4 x float> %d, %d
+  %.3 = extractelement <4 x float> %.2, i32 0
+  %.4 = call float asm "", "=v,0"(float %.3) nounwind willreturn memory(none)
+  %.5 = extractelement <4 x float> %.2, i32 1
+  %.6 = call float asm "", "=v,0"(float %.5) nounwind willreturn memory(none)
+  %.7 = extractelement <4 x float> %.2, i32 2
+  %.8 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
+  %.9 = extractelement <4 x float> %.2, i32 3
+  %.10 = call float asm "", "=v,0"(float %.9) nounwind willreturn memory(none)
+  %.11 = insertelement <4 x float> poison, float %.4, i32 0
+  %.12 = insertelement <4 x float> %.11, float %.6, i32 1
+  %.13 = insertelement <4 x float> %.12, float %.8, i32 2
+  %t = insertelement <4 x float> %.13, float %.10, i32 3
   %t_2 = extractelement <4 x float> %t, i32 0
   %t_3 = extractelement <4 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -902,15 +1640,15 @@ define hidden float @__clc_fast_distance_n4_f32x1(<4 x float> %a, <4 x float> %b
   %t_10 = and i1 %t_8, %t_9
   %t_11 = xor i1 %t_10, true
   %t_13 = call float @llvm.sqrt.f32(float %squares)
-  br i1 %t_11, label %cold.15, label %else.16, !prof !0
-cold.15:
+  br i1 %t_11, label %cold.27, label %else.28, !prof !0
+cold.27:
   %t_12 = call float @__clc_distance_extreme_n4_f32x1(<4 x float> %a, <4 x float> %b)
   %t_14 = select i1 %t_11, float %t_12, float %t_13
-  br label %end.17
-else.16:
-  br label %end.17
-end.17:
-  %t_15 = phi float [ %t_14, %cold.15 ], [ %t_13, %else.16 ]
+  br label %end.29
+else.28:
+  br label %end.29
+end.29:
+  %t_15 = phi float [ %t_14, %cold.27 ], [ %t_13, %else.28 ]
   ret float %t_15
 }
 
@@ -957,7 +1695,13 @@ define hidden float @__clc_fast_normalize_n1_f32x1(float %p) #0 {
 
 define hidden <2 x float> @__clc_fast_normalize_n2_f32x1(<2 x float> %p) #0 {
 .entry:
-  %t = fmul <2 x float> %p, %p
+  %.1 = fmul <2 x float> %p, %p
+  %.2 = extractelement <2 x float> %.1, i32 0
+  %.3 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <2 x float> %.1, i32 1
+  %.5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
+  %.6 = insertelement <2 x float> poison, float %.3, i32 0
+  %t = insertelement <2 x float> %.6, float %.5, i32 1
   %t_2 = extractelement <2 x float> %t, i32 0
   %t_3 = extractelement <2 x float> %t, i32 1
   %squares = fadd float %t_2, %t_3
@@ -966,27 +1710,42 @@ define hidden <2 x float> @__clc_fast_normalize_n2_f32x1(<2 x float> %p) #0 {
   %t_6 = and i1 %t_4, %t_5
   %t_7 = xor i1 %t_6, true
   %t_10 = call float @__clc_half_rsqrt_f32x1(float %squares)
-  %.10 = insertelement <2 x float> poison, float %t_10, i32 0
-  %t_11 = shufflevector <2 x float> %.10, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_12 = fmul <2 x float> %p, %t_11
-  br i1 %t_7, label %cold.13, label %else.14, !prof !0
-cold.13:
+  %.16 = insertelement <2 x float> poison, float %t_10, i32 0
+  %t_11 = shufflevector <2 x float> %.16, <2 x float> poison, <2 x i32> <i32 0, i32 0>
+  %.18 = fmul <2 x float> %p, %t_11
+  %.19 = extractelement <2 x float> %.18, i32 0
+  %.20 = call float asm "", "=v,0"(float %.19) nounwind willreturn memory(none)
+  %.21 = extractelement <2 x float> %.18, i32 1
+  %.22 = call float asm "", "=v,0"(float %.21) nounwind willreturn memory(none)
+  %.23 = insertelement <2 x float> poison, float %.20, i32 0
+  %t_12 = insertelement <2 x float> %.23, float %.22, i32 1
+  br i1 %t_7, label %cold.25, label %else.26, !prof !0
+cold.25:
   %t_8 = fcmp olt float %squares, 1.0
   %t_9 = call <2 x float> @__clc_normalize_extreme_n2_f32x1(<2 x float> %p, i1 %t_8)
-  %.18 = insertelement <2 x i1> poison, i1 %t_7, i32 0
-  %t_13 = shufflevector <2 x i1> %.18, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.30 = insertelement <2 x i1> poison, i1 %t_7, i32 0
+  %t_13 = shufflevector <2 x i1> %.30, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_14 = select <2 x i1> %t_13, <2 x float> %t_9, <2 x float> %t_12
-  br label %end.15
-else.14:
-  br label %end.15
-end.15:
-  %t_15 = phi <2 x float> [ %t_14, %cold.13 ], [ %t_12, %else.14 ]
+  br label %end.27
+else.26:
+  br label %end.27
+end.27:
+  %t_15 = phi <2 x float> [ %t_14, %cold.25 ], [ %t_12, %else.26 ]
   ret <2 x float> %t_15
 }
 
 define hidden <3 x float> @__clc_fast_normalize_n3_f32x1(<3 x float> %p) #0 {
 .entry:
-  %t = fmul <3 x float> %p, %p
+  %.1 = fmul <3 x float> %p, %p
+  %.2 = extractelement <3 x float> %.1, i32 0
+  %.3 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <3 x float> %.1, i32 1
+  %.5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
+  %.6 = extractelement <3 x float> %.1, i32 2
+  %.7 = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
+  %.8 = insertelement <3 x float> poison, float %.3, i32 0
+  %.9 = insertelement <3 x float> %.8, float %.5, i32 1
+  %t = insertelement <3 x float> %.9, float %.7, i32 2
   %t_2 = extractelement <3 x float> %t, i32 0
   %t_3 = extractelement <3 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -997,27 +1756,48 @@ define hidden <3 x float> @__clc_fast_normalize_n3_f32x1(<3 x float> %p) #0 {
   %t_8 = and i1 %t_6, %t_7
   %t_9 = xor i1 %t_8, true
   %t_12 = call float @__clc_half_rsqrt_f32x1(float %squares)
-  %.12 = insertelement <3 x float> poison, float %t_12, i32 0
-  %t_13 = shufflevector <3 x float> %.12, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_14 = fmul <3 x float> %p, %t_13
-  br i1 %t_9, label %cold.15, label %else.16, !prof !0
-cold.15:
+  %.21 = insertelement <3 x float> poison, float %t_12, i32 0
+  %t_13 = shufflevector <3 x float> %.21, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.23 = fmul <3 x float> %p, %t_13
+  %.24 = extractelement <3 x float> %.23, i32 0
+  %.25 = call float asm "", "=v,0"(float %.24) nounwind willreturn memory(none)
+  %.26 = extractelement <3 x float> %.23, i32 1
+  %.27 = call float asm "", "=v,0"(float %.26) nounwind willreturn memory(none)
+  %.28 = extractelement <3 x float> %.23, i32 2
+  %.29 = call float asm "", "=v,0"(float %.28) nounwind willreturn memory(none)
+  %.30 = insertelement <3 x float> poison, float %.25, i32 0
+  %.31 = insertelement <3 x float> %.30, float %.27, i32 1
+  %t_14 = insertelement <3 x float> %.31, float %.29, i32 2
+  br i1 %t_9, label %cold.33, label %else.34, !prof !0
+cold.33:
   %t_10 = fcmp olt float %squares, 1.0
   %t_11 = call <3 x float> @__clc_normalize_extreme_n3_f32x1(<3 x float> %p, i1 %t_10)
-  %.20 = insertelement <3 x i1> poison, i1 %t_9, i32 0
-  %t_15 = shufflevector <3 x i1> %.20, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.38 = insertelement <3 x i1> poison, i1 %t_9, i32 0
+  %t_15 = shufflevector <3 x i1> %.38, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_16 = select <3 x i1> %t_15, <3 x float> %t_11, <3 x float> %t_14
-  br label %end.17
-else.16:
-  br label %end.17
-end.17:
-  %t_17 = phi <3 x float> [ %t_16, %cold.15 ], [ %t_14, %else.16 ]
+  br label %end.35
+else.34:
+  br label %end.35
+end.35:
+  %t_17 = phi <3 x float> [ %t_16, %cold.33 ], [ %t_14, %else.34 ]
   ret <3 x float> %t_17
 }
 
 define hidden <4 x float> @__clc_fast_normalize_n4_f32x1(<4 x float> %p) #0 {
 .entry:
-  %t = fmul <4 x float> %p, %p
+  %.1 = fmul <4 x float> %p, %p
+  %.2 = extractelement <4 x float> %.1, i32 0
+  %.3 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <4 x float> %.1, i32 1
+  %.5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
+  %.6 = extractelement <4 x float> %.1, i32 2
+  %.7 = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
+  %.8 = extractelement <4 x float> %.1, i32 3
+  %.9 = call float asm "", "=v,0"(float %.8) nounwind willreturn memory(none)
+  %.10 = insertelement <4 x float> poison, float %.3, i32 0
+  %.11 = insertelement <4 x float> %.10, float %.5, i32 1
+  %.12 = insertelement <4 x float> %.11, float %.7, i32 2
+  %t = insertelement <4 x float> %.12, float %.9, i32 3
   %t_2 = extractelement <4 x float> %t, i32 0
   %t_3 = extractelement <4 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -1030,21 +1810,33 @@ define hidden <4 x float> @__clc_fast_normalize_n4_f32x1(<4 x float> %p) #0 {
   %t_10 = and i1 %t_8, %t_9
   %t_11 = xor i1 %t_10, true
   %t_14 = call float @__clc_half_rsqrt_f32x1(float %squares)
-  %.14 = insertelement <4 x float> poison, float %t_14, i32 0
-  %t_15 = shufflevector <4 x float> %.14, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_16 = fmul <4 x float> %p, %t_15
-  br i1 %t_11, label %cold.17, label %else.18, !prof !0
-cold.17:
+  %.26 = insertelement <4 x float> poison, float %t_14, i32 0
+  %t_15 = shufflevector <4 x float> %.26, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.28 = fmul <4 x float> %p, %t_15
+  %.29 = extractelement <4 x float> %.28, i32 0
+  %.30 = call float asm "", "=v,0"(float %.29) nounwind willreturn memory(none)
+  %.31 = extractelement <4 x float> %.28, i32 1
+  %.32 = call float asm "", "=v,0"(float %.31) nounwind willreturn memory(none)
+  %.33 = extractelement <4 x float> %.28, i32 2
+  %.34 = call float asm "", "=v,0"(float %.33) nounwind willreturn memory(none)
+  %.35 = extractelement <4 x float> %.28, i32 3
+  %.36 = call float asm "", "=v,0"(float %.35) nounwind willreturn memory(none)
+  %.37 = insertelement <4 x float> poison, float %.30, i32 0
+  %.38 = insertelement <4 x float> %.37, float %.32, i32 1
+  %.39 = insertelement <4 x float> %.38, float %.34, i32 2
+  %t_16 = insertelement <4 x float> %.39, float %.36, i32 3
+  br i1 %t_11, label %cold.41, label %else.42, !prof !0
+cold.41:
   %t_12 = fcmp olt float %squares, 1.0
   %t_13 = call <4 x float> @__clc_normalize_extreme_n4_f32x1(<4 x float> %p, i1 %t_12)
-  %.22 = insertelement <4 x i1> poison, i1 %t_11, i32 0
-  %t_17 = shufflevector <4 x i1> %.22, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.46 = insertelement <4 x i1> poison, i1 %t_11, i32 0
+  %t_17 = shufflevector <4 x i1> %.46, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_18 = select <4 x i1> %t_17, <4 x float> %t_13, <4 x float> %t_16
-  br label %end.19
-else.18:
-  br label %end.19
-end.19:
-  %t_19 = phi <4 x float> [ %t_18, %cold.17 ], [ %t_16, %else.18 ]
+  br label %end.43
+else.42:
+  br label %end.43
+end.43:
+  %t_19 = phi <4 x float> [ %t_18, %cold.41 ], [ %t_16, %else.42 ]
   ret <4 x float> %t_19
 }
 
@@ -1154,7 +1946,8 @@ define hidden half @__clc_normalize_n1_f16x1(half %p) #0 {
   %t = call half @llvm.fabs.f16(half %p)
   %t_2 = fcmp ogt half %t, 0xH0000
   %t_3 = call half @llvm.copysign.f16(half 0xH3C00, half %p)
-  %t_4 = fmul half 0xH0000, %p
+  %.4 = fmul half 0xH0000, %p
+  %t_4 = call half asm "", "=v,0"(half %.4) nounwind willreturn memory(none)
   %t_5 = select i1 %t_2, half %t_3, half %t_4
   ret half %t_5
 }
@@ -1164,7 +1957,8 @@ define hidden float @__clc_normalize_n1_f32x1(float %p) #0 {
   %t = call float @llvm.fabs.f32(float %p)
   %t_2 = fcmp ogt float %t, 0.0
   %t_3 = call float @llvm.copysign.f32(float 1.0, float %p)
-  %t_4 = fmul float 0.0, %p
+  %.4 = fmul float 0.0, %p
+  %t_4 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
   %t_5 = select i1 %t_2, float %t_3, float %t_4
   ret float %t_5
 }
@@ -1174,7 +1968,8 @@ define hidden double @__clc_normalize_n1_f64x1(double %p) #0 {
   %t = call double @llvm.fabs.f64(double %p)
   %t_2 = fcmp ogt double %t, 0.0
   %t_3 = call double @llvm.copysign.f64(double 1.0, double %p)
-  %t_4 = fmul double 0.0, %p
+  %.4 = fmul double 0.0, %p
+  %t_4 = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
   %t_5 = select i1 %t_2, double %t_3, double %t_4
   ret double %t_5
 }
@@ -1189,7 +1984,13 @@ define hidden <2 x half> @__clc_normalize_n2_f16x1(<2 x half> %p) #0 {
 
 define hidden <2 x float> @__clc_normalize_n2_f32x1(<2 x float> %p) #0 {
 .entry:
-  %t = fmul <2 x float> %p, %p
+  %.1 = fmul <2 x float> %p, %p
+  %.2 = extractelement <2 x float> %.1, i32 0
+  %.3 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <2 x float> %.1, i32 1
+  %.5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
+  %.6 = insertelement <2 x float> poison, float %.3, i32 0
+  %t = insertelement <2 x float> %.6, float %.5, i32 1
   %t_2 = extractelement <2 x float> %t, i32 0
   %t_3 = extractelement <2 x float> %t, i32 1
   %squares = fadd float %t_2, %t_3
@@ -1198,28 +1999,41 @@ define hidden <2 x float> @__clc_normalize_n2_f32x1(<2 x float> %p) #0 {
   %t_6 = and i1 %t_4, %t_5
   %t_7 = xor i1 %t_6, true
   %t_10 = call float @llvm.sqrt.f32(float %squares)
-  %t_11 = fdiv float 1.0, %t_10
-  %.11 = insertelement <2 x float> poison, float %t_11, i32 0
-  %t_12 = shufflevector <2 x float> %.11, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_13 = fmul <2 x float> %p, %t_12
-  br i1 %t_7, label %cold.14, label %else.15, !prof !0
-cold.14:
+  %.16 = fdiv float 1.0, %t_10
+  %t_11 = call float asm "", "=v,0"(float %.16) nounwind willreturn memory(none)
+  %.18 = insertelement <2 x float> poison, float %t_11, i32 0
+  %t_12 = shufflevector <2 x float> %.18, <2 x float> poison, <2 x i32> <i32 0, i32 0>
+  %.20 = fmul <2 x float> %p, %t_12
+  %.21 = extractelement <2 x float> %.20, i32 0
+  %.22 = call float asm "", "=v,0"(float %.21) nounwind willreturn memory(none)
+  %.23 = extractelement <2 x float> %.20, i32 1
+  %.24 = call float asm "", "=v,0"(float %.23) nounwind willreturn memory(none)
+  %.25 = insertelement <2 x float> poison, float %.22, i32 0
+  %t_13 = insertelement <2 x float> %.25, float %.24, i32 1
+  br i1 %t_7, label %cold.27, label %else.28, !prof !0
+cold.27:
   %t_8 = fcmp olt float %squares, 1.0
   %t_9 = call <2 x float> @__clc_normalize_extreme_n2_f32x1(<2 x float> %p, i1 %t_8)
-  %.19 = insertelement <2 x i1> poison, i1 %t_7, i32 0
-  %t_14 = shufflevector <2 x i1> %.19, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.32 = insertelement <2 x i1> poison, i1 %t_7, i32 0
+  %t_14 = shufflevector <2 x i1> %.32, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_15 = select <2 x i1> %t_14, <2 x float> %t_9, <2 x float> %t_13
-  br label %end.16
-else.15:
-  br label %end.16
-end.16:
-  %t_16 = phi <2 x float> [ %t_15, %cold.14 ], [ %t_13, %else.15 ]
+  br label %end.29
+else.28:
+  br label %end.29
+end.29:
+  %t_16 = phi <2 x float> [ %t_15, %cold.27 ], [ %t_13, %else.28 ]
   ret <2 x float> %t_16
 }
 
 define hidden <2 x double> @__clc_normalize_n2_f64x1(<2 x double> %p) #0 {
 .entry:
-  %t = fmul <2 x double> %p, %p
+  %.1 = fmul <2 x double> %p, %p
+  %.2 = extractelement <2 x double> %.1, i32 0
+  %.3 = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <2 x double> %.1, i32 1
+  %.5 = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
+  %.6 = insertelement <2 x double> poison, double %.3, i32 0
+  %t = insertelement <2 x double> %.6, double %.5, i32 1
   %t_2 = extractelement <2 x double> %t, i32 0
   %t_3 = extractelement <2 x double> %t, i32 1
   %squares = fadd double %t_2, %t_3
@@ -1228,22 +2042,29 @@ define hidden <2 x double> @__clc_normalize_n2_f64x1(<2 x double> %p) #0 {
   %t_6 = and i1 %t_4, %t_5
   %t_7 = xor i1 %t_6, true
   %t_10 = call double @llvm.sqrt.f64(double %squares)
-  %t_11 = fdiv double 1.0, %t_10
-  %.11 = insertelement <2 x double> poison, double %t_11, i32 0
-  %t_12 = shufflevector <2 x double> %.11, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_13 = fmul <2 x double> %p, %t_12
-  br i1 %t_7, label %cold.14, label %else.15, !prof !0
-cold.14:
+  %.16 = fdiv double 1.0, %t_10
+  %t_11 = call double asm "", "=v,0"(double %.16) nounwind willreturn memory(none)
+  %.18 = insertelement <2 x double> poison, double %t_11, i32 0
+  %t_12 = shufflevector <2 x double> %.18, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.20 = fmul <2 x double> %p, %t_12
+  %.21 = extractelement <2 x double> %.20, i32 0
+  %.22 = call double asm "", "=v,0"(double %.21) nounwind willreturn memory(none)
+  %.23 = extractelement <2 x double> %.20, i32 1
+  %.24 = call double asm "", "=v,0"(double %.23) nounwind willreturn memory(none)
+  %.25 = insertelement <2 x double> poison, double %.22, i32 0
+  %t_13 = insertelement <2 x double> %.25, double %.24, i32 1
+  br i1 %t_7, label %cold.27, label %else.28, !prof !0
+cold.27:
   %t_8 = fcmp olt double %squares, 1.0
   %t_9 = call <2 x double> @__clc_normalize_extreme_n2_f64x1(<2 x double> %p, i1 %t_8)
-  %.19 = insertelement <2 x i1> poison, i1 %t_7, i32 0
-  %t_14 = shufflevector <2 x i1> %.19, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.32 = insertelement <2 x i1> poison, i1 %t_7, i32 0
+  %t_14 = shufflevector <2 x i1> %.32, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_15 = select <2 x i1> %t_14, <2 x double> %t_9, <2 x double> %t_13
-  br label %end.16
-else.15:
-  br label %end.16
-end.16:
-  %t_16 = phi <2 x double> [ %t_15, %cold.14 ], [ %t_13, %else.15 ]
+  br label %end.29
+else.28:
+  br label %end.29
+end.29:
+  %t_16 = phi <2 x double> [ %t_15, %cold.27 ], [ %t_13, %else.28 ]
   ret <2 x double> %t_16
 }
 
@@ -1257,7 +2078,16 @@ define hidden <3 x half> @__clc_normalize_n3_f16x1(<3 x half> %p) #0 {
 
 define hidden <3 x float> @__clc_normalize_n3_f32x1(<3 x float> %p) #0 {
 .entry:
-  %t = fmul <3 x float> %p, %p
+  %.1 = fmul <3 x float> %p, %p
+  %.2 = extractelement <3 x float> %.1, i32 0
+  %.3 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <3 x float> %.1, i32 1
+  %.5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
+  %.6 = extractelement <3 x float> %.1, i32 2
+  %.7 = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
+  %.8 = insertelement <3 x float> poison, float %.3, i32 0
+  %.9 = insertelement <3 x float> %.8, float %.5, i32 1
+  %t = insertelement <3 x float> %.9, float %.7, i32 2
   %t_2 = extractelement <3 x float> %t, i32 0
   %t_3 = extractelement <3 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -1268,28 +2098,47 @@ define hidden <3 x float> @__clc_normalize_n3_f32x1(<3 x float> %p) #0 {
   %t_8 = and i1 %t_6, %t_7
   %t_9 = xor i1 %t_8, true
   %t_12 = call float @llvm.sqrt.f32(float %squares)
-  %t_13 = fdiv float 1.0, %t_12
-  %.13 = insertelement <3 x float> poison, float %t_13, i32 0
-  %t_14 = shufflevector <3 x float> %.13, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_15 = fmul <3 x float> %p, %t_14
-  br i1 %t_9, label %cold.16, label %else.17, !prof !0
-cold.16:
+  %.21 = fdiv float 1.0, %t_12
+  %t_13 = call float asm "", "=v,0"(float %.21) nounwind willreturn memory(none)
+  %.23 = insertelement <3 x float> poison, float %t_13, i32 0
+  %t_14 = shufflevector <3 x float> %.23, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.25 = fmul <3 x float> %p, %t_14
+  %.26 = extractelement <3 x float> %.25, i32 0
+  %.27 = call float asm "", "=v,0"(float %.26) nounwind willreturn memory(none)
+  %.28 = extractelement <3 x float> %.25, i32 1
+  %.29 = call float asm "", "=v,0"(float %.28) nounwind willreturn memory(none)
+  %.30 = extractelement <3 x float> %.25, i32 2
+  %.31 = call float asm "", "=v,0"(float %.30) nounwind willreturn memory(none)
+  %.32 = insertelement <3 x float> poison, float %.27, i32 0
+  %.33 = insertelement <3 x float> %.32, float %.29, i32 1
+  %t_15 = insertelement <3 x float> %.33, float %.31, i32 2
+  br i1 %t_9, label %cold.35, label %else.36, !prof !0
+cold.35:
   %t_10 = fcmp olt float %squares, 1.0
   %t_11 = call <3 x float> @__clc_normalize_extreme_n3_f32x1(<3 x float> %p, i1 %t_10)
-  %.21 = insertelement <3 x i1> poison, i1 %t_9, i32 0
-  %t_16 = shufflevector <3 x i1> %.21, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.40 = insertelement <3 x i1> poison, i1 %t_9, i32 0
+  %t_16 = shufflevector <3 x i1> %.40, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_17 = select <3 x i1> %t_16, <3 x float> %t_11, <3 x float> %t_15
-  br label %end.18
-else.17:
-  br label %end.18
-end.18:
-  %t_18 = phi <3 x float> [ %t_17, %cold.16 ], [ %t_15, %else.17 ]
+  br label %end.37
+else.36:
+  br label %end.37
+end.37:
+  %t_18 = phi <3 x float> [ %t_17, %cold.35 ], [ %t_15, %else.36 ]
   ret <3 x float> %t_18
 }
 
 define hidden <3 x double> @__clc_normalize_n3_f64x1(<3 x double> %p) #0 {
 .entry:
-  %t = fmul <3 x double> %p, %p
+  %.1 = fmul <3 x double> %p, %p
+  %.2 = extractelement <3 x double> %.1, i32 0
+  %.3 = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <3 x double> %.1, i32 1
+  %.5 = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
+  %.6 = extractelement <3 x double> %.1, i32 2
+  %.7 = call double asm "", "=v,0"(double %.6) nounwind willreturn memory(none)
+  %.8 = insertelement <3 x double> poison, double %.3, i32 0
+  %.9 = insertelement <3 x double> %.8, double %.5, i32 1
+  %t = insertelement <3 x double> %.9, double %.7, i32 2
   %t_2 = extractelement <3 x double> %t, i32 0
   %t_3 = extractelement <3 x double> %t, i32 2
   %t_4 = fadd double %t_2, %t_3
@@ -1300,22 +2149,32 @@ define hidden <3 x double> @__clc_normalize_n3_f64x1(<3 x double> %p) #0 {
   %t_8 = and i1 %t_6, %t_7
   %t_9 = xor i1 %t_8, true
   %t_12 = call double @llvm.sqrt.f64(double %squares)
-  %t_13 = fdiv double 1.0, %t_12
-  %.13 = insertelement <3 x double> poison, double %t_13, i32 0
-  %t_14 = shufflevector <3 x double> %.13, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_15 = fmul <3 x double> %p, %t_14
-  br i1 %t_9, label %cold.16, label %else.17, !prof !0
-cold.16:
+  %.21 = fdiv double 1.0, %t_12
+  %t_13 = call double asm "", "=v,0"(double %.21) nounwind willreturn memory(none)
+  %.23 = insertelement <3 x double> poison, double %t_13, i32 0
+  %t_14 = shufflevector <3 x double> %.23, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.25 = fmul <3 x double> %p, %t_14
+  %.26 = extractelement <3 x double> %.25, i32 0
+  %.27 = call double asm "", "=v,0"(double %.26) nounwind willreturn memory(none)
+  %.28 = extractelement <3 x double> %.25, i32 1
+  %.29 = call double asm "", "=v,0"(double %.28) nounwind willreturn memory(none)
+  %.30 = extractelement <3 x double> %.25, i32 2
+  %.31 = call double asm "", "=v,0"(double %.30) nounwind willreturn memory(none)
+  %.32 = insertelement <3 x double> poison, double %.27, i32 0
+  %.33 = insertelement <3 x double> %.32, double %.29, i32 1
+  %t_15 = insertelement <3 x double> %.33, double %.31, i32 2
+  br i1 %t_9, label %cold.35, label %else.36, !prof !0
+cold.35:
   %t_10 = fcmp olt double %squares, 1.0
   %t_11 = call <3 x double> @__clc_normalize_extreme_n3_f64x1(<3 x double> %p, i1 %t_10)
-  %.21 = insertelement <3 x i1> poison, i1 %t_9, i32 0
-  %t_16 = shufflevector <3 x i1> %.21, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.40 = insertelement <3 x i1> poison, i1 %t_9, i32 0
+  %t_16 = shufflevector <3 x i1> %.40, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_17 = select <3 x i1> %t_16, <3 x double> %t_11, <3 x double> %t_15
-  br label %end.18
-else.17:
-  br label %end.18
-end.18:
-  %t_18 = phi <3 x double> [ %t_17, %cold.16 ], [ %t_15, %else.17 ]
+  br label %end.37
+else.36:
+  br label %end.37
+end.37:
+  %t_18 = phi <3 x double> [ %t_17, %cold.35 ], [ %t_15, %else.36 ]
   ret <3 x double> %t_18
 }
 
@@ -1329,7 +2188,19 @@ define hidden <4 x half> @__clc_normalize_n4_f16x1(<4 x half> %p) #0 {
 
 define hidden <4 x float> @__clc_normalize_n4_f32x1(<4 x float> %p) #0 {
 .entry:
-  %t = fmul <4 x float> %p, %p
+  %.1 = fmul <4 x float> %p, %p
+  %.2 = extractelement <4 x float> %.1, i32 0
+  %.3 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <4 x float> %.1, i32 1
+  %.5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
+  %.6 = extractelement <4 x float> %.1, i32 2
+  %.7 = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
+  %.8 = extractelement <4 x float> %.1, i32 3
+  %.9 = call float asm "", "=v,0"(float %.8) nounwind willreturn memory(none)
+  %.10 = insertelement <4 x float> poison, float %.3, i32 0
+  %.11 = insertelement <4 x float> %.10, float %.5, i32 1
+  %.12 = insertelement <4 x float> %.11, float %.7, i32 2
+  %t = insertelement <4 x float> %.12, float %.9, i32 3
   %t_2 = extractelement <4 x float> %t, i32 0
   %t_3 = extractelement <4 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -1342,28 +2213,53 @@ define hidden <4 x float> @__clc_normalize_n4_f32x1(<4 x float> %p) #0 {
   %t_10 = and i1 %t_8, %t_9
   %t_11 = xor i1 %t_10, true
   %t_14 = call float @llvm.sqrt.f32(float %squares)
-  %t_15 = fdiv float 1.0, %t_14
-  %.15 = insertelement <4 x float> poison, float %t_15, i32 0
-  %t_16 = shufflevector <4 x float> %.15, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_17 = fmul <4 x float> %p, %t_16
-  br i1 %t_11, label %cold.18, label %else.19, !prof !0
-cold.18:
+  %.26 = fdiv float 1.0, %t_14
+  %t_15 = call float asm "", "=v,0"(float %.26) nounwind willreturn memory(none)
+  %.28 = insertelement <4 x float> poison, float %t_15, i32 0
+  %t_16 = shufflevector <4 x float> %.28, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.30 = fmul <4 x float> %p, %t_16
+  %.31 = extractelement <4 x float> %.30, i32 0
+  %.32 = call float asm "", "=v,0"(float %.31) nounwind willreturn memory(none)
+  %.33 = extractelement <4 x float> %.30, i32 1
+  %.34 = call float asm "", "=v,0"(float %.33) nounwind willreturn memory(none)
+  %.35 = extractelement <4 x float> %.30, i32 2
+  %.36 = call float asm "", "=v,0"(float %.35) nounwind willreturn memory(none)
+  %.37 = extractelement <4 x float> %.30, i32 3
+  %.38 = call float asm "", "=v,0"(float %.37) nounwind willreturn memory(none)
+  %.39 = insertelement <4 x float> poison, float %.32, i32 0
+  %.40 = insertelement <4 x float> %.39, float %.34, i32 1
+  %.41 = insertelement <4 x float> %.40, float %.36, i32 2
+  %t_17 = insertelement <4 x float> %.41, float %.38, i32 3
+  br i1 %t_11, label %cold.43, label %else.44, !prof !0
+cold.43:
   %t_12 = fcmp olt float %squares, 1.0
   %t_13 = call <4 x float> @__clc_normalize_extreme_n4_f32x1(<4 x float> %p, i1 %t_12)
-  %.23 = insertelement <4 x i1> poison, i1 %t_11, i32 0
-  %t_18 = shufflevector <4 x i1> %.23, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.48 = insertelement <4 x i1> poison, i1 %t_11, i32 0
+  %t_18 = shufflevector <4 x i1> %.48, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_19 = select <4 x i1> %t_18, <4 x float> %t_13, <4 x float> %t_17
-  br label %end.20
-else.19:
-  br label %end.20
-end.20:
-  %t_20 = phi <4 x float> [ %t_19, %cold.18 ], [ %t_17, %else.19 ]
+  br label %end.45
+else.44:
+  br label %end.45
+end.45:
+  %t_20 = phi <4 x float> [ %t_19, %cold.43 ], [ %t_17, %else.44 ]
   ret <4 x float> %t_20
 }
 
 define hidden <4 x double> @__clc_normalize_n4_f64x1(<4 x double> %p) #0 {
 .entry:
-  %t = fmul <4 x double> %p, %p
+  %.1 = fmul <4 x double> %p, %p
+  %.2 = extractelement <4 x double> %.1, i32 0
+  %.3 = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <4 x double> %.1, i32 1
+  %.5 = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
+  %.6 = extractelement <4 x double> %.1, i32 2
+  %.7 = call double asm "", "=v,0"(double %.6) nounwind willreturn memory(none)
+  %.8 = extractelement <4 x double> %.1, i32 3
+  %.9 = call double asm "", "=v,0"(double %.8) nounwind willreturn memory(none)
+  %.10 = insertelement <4 x double> poison, double %.3, i32 0
+  %.11 = insertelement <4 x double> %.10, double %.5, i32 1
+  %.12 = insertelement <4 x double> %.11, double %.7, i32 2
+  %t = insertelement <4 x double> %.12, double %.9, i32 3
   %t_2 = extractelement <4 x double> %t, i32 0
   %t_3 = extractelement <4 x double> %t, i32 2
   %t_4 = fadd double %t_2, %t_3
@@ -1376,22 +2272,35 @@ define hidden <4 x double> @__clc_normalize_n4_f64x1(<4 x double> %p) #0 {
   %t_10 = and i1 %t_8, %t_9
   %t_11 = xor i1 %t_10, true
   %t_14 = call double @llvm.sqrt.f64(double %squares)
-  %t_15 = fdiv double 1.0, %t_14
-  %.15 = insertelement <4 x double> poison, double %t_15, i32 0
-  %t_16 = shufflevector <4 x double> %.15, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_17 = fmul <4 x double> %p, %t_16
-  br i1 %t_11, label %cold.18, label %else.19, !prof !0
-cold.18:
+  %.26 = fdiv double 1.0, %t_14
+  %t_15 = call double asm "", "=v,0"(double %.26) nounwind willreturn memory(none)
+  %.28 = insertelement <4 x double> poison, double %t_15, i32 0
+  %t_16 = shufflevector <4 x double> %.28, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.30 = fmul <4 x double> %p, %t_16
+  %.31 = extractelement <4 x double> %.30, i32 0
+  %.32 = call double asm "", "=v,0"(double %.31) nounwind willreturn memory(none)
+  %.33 = extractelement <4 x double> %.30, i32 1
+  %.34 = call double asm "", "=v,0"(double %.33) nounwind willreturn memory(none)
+  %.35 = extractelement <4 x double> %.30, i32 2
+  %.36 = call double asm "", "=v,0"(double %.35) nounwind willreturn memory(none)
+  %.37 = extractelement <4 x double> %.30, i32 3
+  %.38 = call double asm "", "=v,0"(double %.37) nounwind willreturn memory(none)
+  %.39 = insertelement <4 x double> poison, double %.32, i32 0
+  %.40 = insertelement <4 x double> %.39, double %.34, i32 1
+  %.41 = insertelement <4 x double> %.40, double %.36, i32 2
+  %t_17 = insertelement <4 x double> %.41, double %.38, i32 3
+  br i1 %t_11, label %cold.43, label %else.44, !prof !0
+cold.43:
   %t_12 = fcmp olt double %squares, 1.0
   %t_13 = call <4 x double> @__clc_normalize_extreme_n4_f64x1(<4 x double> %p, i1 %t_12)
-  %.23 = insertelement <4 x i1> poison, i1 %t_11, i32 0
-  %t_18 = shufflevector <4 x i1> %.23, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.48 = insertelement <4 x i1> poison, i1 %t_11, i32 0
+  %t_18 = shufflevector <4 x i1> %.48, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_19 = select <4 x i1> %t_18, <4 x double> %t_13, <4 x double> %t_17
-  br label %end.20
-else.19:
-  br label %end.20
-end.20:
-  %t_20 = phi <4 x double> [ %t_19, %cold.18 ], [ %t_17, %else.19 ]
+  br label %end.45
+else.44:
+  br label %end.45
+end.45:
+  %t_20 = phi <4 x double> [ %t_19, %cold.43 ], [ %t_17, %else.44 ]
   ret <4 x double> %t_20
 }
 
@@ -1424,7 +2333,16 @@ declare hidden { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x doub
 declare hidden { <4 x double>, <4 x double> } @__clc_two_sum_f64x4(<4 x double>, <4 x double>)
 declare hidden { double, double } @__clc_dw_add_f64x1(double, double, double, double)
 declare hidden { double, double } @__clc_dw_sqrt_f64x1(double, double)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -11,7 +11,13 @@ define hidden float @__clc_dot_rescaled_n2_f32x1(<2 x float> %a, <2 x float> %b)
   %t_3 = fcmp olt <2 x float> %t, %t_2
   %large = select <2 x i1> %t_3, <2 x float> %b, <2 x float> %a
   %small = select <2 x i1> %t_3, <2 x float> %a, <2 x float> %b
-  %t_4 = fmul <2 x float> %a, %b
+  %.6 = fmul <2 x float> %a, %b
+  %.7 = extractelement <2 x float> %.6, i32 0
+  %.8 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
+  %.9 = extractelement <2 x float> %.6, i32 1
+  %.10 = call float asm "", "=v,0"(float %.9) nounwind willreturn memory(none)
+  %.11 = insertelement <2 x float> poison, float %.8, i32 0
+  %t_4 = insertelement <2 x float> %.11, float %.10, i32 1
   %t_5 = call <2 x float> @llvm.fabs.v2f32(<2 x float> %t_4)
   %t_6 = extractelement <2 x float> %t_5, i32 0
   %t_7 = extractelement <2 x float> %t_5, i32 1
@@ -22,37 +28,59 @@ define hidden float @__clc_dot_rescaled_n2_f32x1(<2 x float> %a, <2 x float> %b)
   %t_9 = fcmp olt float %size, 0x47C0000000000000
   %down = select i1 %t_9, float 1.0, float 0x3BC0000000000000
   %back_up = select i1 %t_9, float 1.0, float 0x4420000000000000
-  %.17 = insertelement <2 x float> poison, float %down, i32 0
-  %t_10 = shufflevector <2 x float> %.17, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_11 = fmul <2 x float> %large, %t_10
-  %t_12 = fmul <2 x float> %t_11, %t_10
-  %.21 = insertelement <2 x float> poison, float %up, i32 0
-  %t_13 = shufflevector <2 x float> %.21, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_14 = fmul <2 x float> %small, %t_13
-  %.24 = call { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float> %t_12, <2 x float> %t_14)
-  %products = extractvalue { <2 x float>, <2 x float> } %.24, 0
-  %errors = extractvalue { <2 x float>, <2 x float> } %.24, 1
+  %.23 = insertelement <2 x float> poison, float %down, i32 0
+  %t_10 = shufflevector <2 x float> %.23, <2 x float> poison, <2 x i32> <i32 0, i32 0>
+  %.25 = fmul <2 x float> %large, %t_10
+  %.26 = extractelement <2 x float> %.25, i32 0
+  %.27 = call float asm "", "=v,0"(float %.26) nounwind willreturn memory(none)
+  %.28 = extractelement <2 x float> %.25, i32 1
+  %.29 = call float asm "", "=v,0"(float %.28) nounwind willreturn memory(none)
+  %.30 = insertelement <2 x float> poison, float %.27, i32 0
+  %t_11 = insertelement <2 x float> %.30, float %.29, i32 1
+  %.32 = fmul <2 x float> %t_11, %t_10
+  %.33 = extractelement <2 x float> %.32, i32 0
+  %.34 = call float asm "", "=v,0"(float %.33) nounwind willreturn memory(none)
+  %.35 = extractelement <2 x float> %.32, i32 1
+  %.36 = call float asm "", "=v,0"(float %.35) nounwind willreturn memory(none)
+  %.37 = insertelement <2 x float> poison, float %.34, i32 0
+  %t_12 = insertelement <2 x float> %.37, float %.36, i32 1
+  %.39 = insertelement <2 x float> poison, float %up, i32 0
+  %t_13 = shufflevector <2 x float> %.39, <2 x float> poison, <2 x i32> <i32 0, i32 0>
+  %.41 = fmul <2 x float> %small, %t_13
+  %.42 = extractelement <2 x float> %.41, i32 0
+  %.43 = call float asm "", "=v,0"(float %.42) nounwind willreturn memory(none)
+  %.44 = extractelement <2 x float> %.41, i32 1
+  %.45 = call float asm "", "=v,0"(float %.44) nounwind willreturn memory(none)
+  %.46 = insertelement <2 x float> poison, float %.43, i32 0
+  %t_14 = insertelement <2 x float> %.46, float %.45, i32 1
+  %.48 = call { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float> %t_12, <2 x float> %t_14)
+  %products = extractvalue { <2 x float>, <2 x float> } %.48, 0
+  %errors = extractvalue { <2 x float>, <2 x float> } %.48, 1
   %sum0 = extractelement <2 x float> %products, i32 0
   %sum1 = extractelement <2 x float> %errors, i32 0
   %t_15 = extractelement <2 x float> %products, i32 1
   %t_16 = extractelement <2 x float> %errors, i32 1
-  %.31 = call { float, float } @__clc_dw_add_f32x1(float %sum0, float %sum1, float %t_15, float %t_16)
-  %sum0_2 = extractvalue { float, float } %.31, 0
-  %sum1_2 = extractvalue { float, float } %.31, 1
+  %.55 = call { float, float } @__clc_dw_add_f32x1(float %sum0, float %sum1, float %t_15, float %t_16)
+  %sum0_2 = extractvalue { float, float } %.55, 0
+  %sum1_2 = extractvalue { float, float } %.55, 1
   ; The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   %t_17 = call float @llvm.fabs.f32(float %sum1_2)
   %t_18 = fcmp ogt float %t_17, 0.0
   %t_19 = fadd float %sum0_2, %sum1_2
   %sum = select i1 %t_18, float %t_19, float %sum0_2
-  %t_20 = fmul float %sum, %back_up
-  %t_21 = fmul float %t_20, %back_up
-  %result_ = fmul float %t_21, %back_down
+  %.62 = fmul float %sum, %back_up
+  %t_20 = call float asm "", "=v,0"(float %.62) nounwind willreturn memory(none)
+  %.64 = fmul float %t_20, %back_up
+  %t_21 = call float asm "", "=v,0"(float %.64) nounwind willreturn memory(none)
+  %.66 = fmul float %t_21, %back_down
+  %result_ = call float asm "", "=v,0"(float %.66) nounwind willreturn memory(none)
   ; If huge products cancel, rounding errors may be all that is left. They must not overflow.
   %t_22 = call <2 x float> @llvm.fabs.v2f32(<2 x float> %products)
   %t_23 = extractelement <2 x float> %t_22, i32 0
   %t_24 = extractelement <2 x float> %t_22, i32 1
   %t_25 = fadd float %t_23, %t_24
-  %noise = fmul float %t_25, 0x3D50000000000000
+  %.72 = fmul float %t_25, 0x3D50000000000000
+  %noise = call float asm "", "=v,0"(float %.72) nounwind willreturn memory(none)
   %t_26 = call float @llvm.fabs.f32(float %sum)
   %is_noise = fcmp olt float %t_26, %noise
   %t_27 = call float @llvm.fabs.f32(float %result_)
@@ -70,7 +98,13 @@ define hidden double @__clc_dot_rescaled_n2_f64x1(<2 x double> %a, <2 x double> 
   %t_3 = fcmp olt <2 x double> %t, %t_2
   %large = select <2 x i1> %t_3, <2 x double> %b, <2 x double> %a
   %small = select <2 x i1> %t_3, <2 x double> %a, <2 x double> %b
-  %t_4 = fmul <2 x double> %a, %b
+  %.6 = fmul <2 x double> %a, %b
+  %.7 = extractelement <2 x double> %.6, i32 0
+  %.8 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
+  %.9 = extractelement <2 x double> %.6, i32 1
+  %.10 = call double asm "", "=v,0"(double %.9) nounwind willreturn memory(none)
+  %.11 = insertelement <2 x double> poison, double %.8, i32 0
+  %t_4 = insertelement <2 x double> %.11, double %.10, i32 1
   %t_5 = call <2 x double> @llvm.fabs.v2f64(<2 x double> %t_4)
   %t_6 = extractelement <2 x double> %t_5, i32 0
   %t_7 = extractelement <2 x double> %t_5, i32 1
@@ -81,37 +115,59 @@ define hidden double @__clc_dot_rescaled_n2_f64x1(<2 x double> %a, <2 x double> 
   %t_9 = fcmp olt double %size, 0x7FC0000000000000
   %down = select i1 %t_9, double 1.0, double 0x1FC0000000000000
   %back_up = select i1 %t_9, double 1.0, double 0x6020000000000000
-  %.17 = insertelement <2 x double> poison, double %down, i32 0
-  %t_10 = shufflevector <2 x double> %.17, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_11 = fmul <2 x double> %large, %t_10
-  %t_12 = fmul <2 x double> %t_11, %t_10
-  %.21 = insertelement <2 x double> poison, double %up, i32 0
-  %t_13 = shufflevector <2 x double> %.21, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_14 = fmul <2 x double> %small, %t_13
-  %.24 = call { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %t_12, <2 x double> %t_14)
-  %products = extractvalue { <2 x double>, <2 x double> } %.24, 0
-  %errors = extractvalue { <2 x double>, <2 x double> } %.24, 1
+  %.23 = insertelement <2 x double> poison, double %down, i32 0
+  %t_10 = shufflevector <2 x double> %.23, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.25 = fmul <2 x double> %large, %t_10
+  %.26 = extractelement <2 x double> %.25, i32 0
+  %.27 = call double asm "", "=v,0"(double %.26) nounwind willreturn memory(none)
+  %.28 = extractelement <2 x double> %.25, i32 1
+  %.29 = call double asm "", "=v,0"(double %.28) nounwind willreturn memory(none)
+  %.30 = insertelement <2 x double> poison, double %.27, i32 0
+  %t_11 = insertelement <2 x double> %.30, double %.29, i32 1
+  %.32 = fmul <2 x double> %t_11, %t_10
+  %.33 = extractelement <2 x double> %.32, i32 0
+  %.34 = call double asm "", "=v,0"(double %.33) nounwind willreturn memory(none)
+  %.35 = extractelement <2 x double> %.32, i32 1
+  %.36 = call double asm "", "=v,0"(double %.35) nounwind willreturn memory(none)
+  %.37 = insertelement <2 x double> poison, double %.34, i32 0
+  %t_12 = insertelement <2 x double> %.37, double %.36, i32 1
+  %.39 = insertelement <2 x double> poison, double %up, i32 0
+  %t_13 = shufflevector <2 x double> %.39, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.41 = fmul <2 x double> %small, %t_13
+  %.42 = extractelement <2 x double> %.41, i32 0
+  %.43 = call double asm "", "=v,0"(double %.42) nounwind willreturn memory(none)
+  %.44 = extractelement <2 x double> %.41, i32 1
+  %.45 = call double asm "", "=v,0"(double %.44) nounwind willreturn memory(none)
+  %.46 = insertelement <2 x double> poison, double %.43, i32 0
+  %t_14 = insertelement <2 x double> %.46, double %.45, i32 1
+  %.48 = call { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %t_12, <2 x double> %t_14)
+  %products = extractvalue { <2 x double>, <2 x double> } %.48, 0
+  %errors = extractvalue { <2 x double>, <2 x double> } %.48, 1
   %sum0 = extractelement <2 x double> %products, i32 0
   %sum1 = extractelement <2 x double> %errors, i32 0
   %t_15 = extractelement <2 x double> %products, i32 1
   %t_16 = extractelement <2 x double> %errors, i32 1
-  %.31 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_15, double %t_16)
-  %sum0_2 = extractvalue { double, double } %.31, 0
-  %sum1_2 = extractvalue { double, double } %.31, 1
+  %.55 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_15, double %t_16)
+  %sum0_2 = extractvalue { double, double } %.55, 0
+  %sum1_2 = extractvalue { double, double } %.55, 1
   ; The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   %t_17 = call double @llvm.fabs.f64(double %sum1_2)
   %t_18 = fcmp ogt double %t_17, 0.0
   %t_19 = fadd double %sum0_2, %sum1_2
   %sum = select i1 %t_18, double %t_19, double %sum0_2
-  %t_20 = fmul double %sum, %back_up
-  %t_21 = fmul double %t_20, %back_up
-  %result_ = fmul double %t_21, %back_down
+  %.62 = fmul double %sum, %back_up
+  %t_20 = call double asm "", "=v,0"(double %.62) nounwind willreturn memory(none)
+  %.64 = fmul double %t_20, %back_up
+  %t_21 = call double asm "", "=v,0"(double %.64) nounwind willreturn memory(none)
+  %.66 = fmul double %t_21, %back_down
+  %result_ = call double asm "", "=v,0"(double %.66) nounwind willreturn memory(none)
   ; If huge products cancel, rounding errors may be all that is left. They must not overflow.
   %t_22 = call <2 x double> @llvm.fabs.v2f64(<2 x double> %products)
   %t_23 = extractelement <2 x double> %t_22, i32 0
   %t_24 = extractelement <2 x double> %t_22, i32 1
   %t_25 = fadd double %t_23, %t_24
-  %noise = fmul double %t_25, 0x39B0000000000000
+  %.72 = fmul double %t_25, 0x39B0000000000000
+  %noise = call double asm "", "=v,0"(double %.72) nounwind willreturn memory(none)
   %t_26 = call double @llvm.fabs.f64(double %sum)
   %is_noise = fcmp olt double %t_26, %noise
   %t_27 = call double @llvm.fabs.f64(double %result_)
@@ -129,7 +185,16 @@ define hidden float @__clc_dot_rescaled_n3_f32x1(<3 x float> %a, <3 x float> %b)
   %t_3 = fcmp olt <3 x float> %t, %t_2
   %large = select <3 x i1> %t_3, <3 x float> %b, <3 x float> %a
   %small = select <3 x i1> %t_3, <3 x float> %a, <3 x float> %b
-  %t_4 = fmul <3 x float> %a, %b
+  %.6 = fmul <3 x float> %a, %b
+  %.7 = extractelement <3 x float> %.6, i32 0
+  %.8 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
+  %.9 = extractelement <3 x float> %.6, i32 1
+  %.10 = call float asm "", "=v,0"(float %.9) nounwind willreturn memory(none)
+  %.11 = extractelement <3 x float> %.6, i32 2
+  %.12 = call float asm "", "=v,0"(float %.11) nounwind willreturn memory(none)
+  %.13 = insertelement <3 x float> poison, float %.8, i32 0
+  %.14 = insertelement <3 x float> %.13, float %.10, i32 1
+  %t_4 = insertelement <3 x float> %.14, float %.12, i32 2
   %t_5 = call <3 x float> @llvm.fabs.v3f32(<3 x float> %t_4)
   %t_6 = extractelement <3 x float> %t_5, i32 0
   %t_7 = extractelement <3 x float> %t_5, i32 2
@@ -142,36 +207,66 @@ define hidden float @__clc_dot_rescaled_n3_f32x1(<3 x float> %a, <3 x float> %b)
   %t_11 = fcmp olt float %size, 0x47C0000000000000
   %down = select i1 %t_11, float 1.0, float 0x3BC0000000000000
   %back_up = select i1 %t_11, float 1.0, float 0x4420000000000000
-  %.19 = insertelement <3 x float> poison, float %down, i32 0
-  %t_12 = shufflevector <3 x float> %.19, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_13 = fmul <3 x float> %large, %t_12
-  %t_14 = fmul <3 x float> %t_13, %t_12
-  %.23 = insertelement <3 x float> poison, float %up, i32 0
-  %t_15 = shufflevector <3 x float> %.23, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_16 = fmul <3 x float> %small, %t_15
-  %.26 = call { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> %t_14, <3 x float> %t_16)
-  %products = extractvalue { <3 x float>, <3 x float> } %.26, 0
-  %errors = extractvalue { <3 x float>, <3 x float> } %.26, 1
+  %.28 = insertelement <3 x float> poison, float %down, i32 0
+  %t_12 = shufflevector <3 x float> %.28, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.30 = fmul <3 x float> %large, %t_12
+  %.31 = extractelement <3 x float> %.30, i32 0
+  %.32 = call float asm "", "=v,0"(float %.31) nounwind willreturn memory(none)
+  %.33 = extractelement <3 x float> %.30, i32 1
+  %.34 = call float asm "", "=v,0"(float %.33) nounwind willreturn memory(none)
+  %.35 = extractelement <3 x float> %.30, i32 2
+  %.36 = call float asm "", "=v,0"(float %.35) nounwind willreturn memory(none)
+  %.37 = insertelement <3 x float> poison, float %.32, i32 0
+  %.38 = insertelement <3 x float> %.37, float %.34, i32 1
+  %t_13 = insertelement <3 x float> %.38, float %.36, i32 2
+  %.40 = fmul <3 x float> %t_13, %t_12
+  %.41 = extractelement <3 x float> %.40, i32 0
+  %.42 = call float asm "", "=v,0"(float %.41) nounwind willreturn memory(none)
+  %.43 = extractelement <3 x float> %.40, i32 1
+  %.44 = call float asm "", "=v,0"(float %.43) nounwind willreturn memory(none)
+  %.45 = extractelement <3 x float> %.40, i32 2
+  %.46 = call float asm "", "=v,0"(float %.45) nounwind willreturn memory(none)
+  %.47 = insertelement <3 x float> poison, float %.42, i32 0
+  %.48 = insertelement <3 x float> %.47, float %.44, i32 1
+  %t_14 = insertelement <3 x float> %.48, float %.46, i32 2
+  %.50 = insertelement <3 x float> poison, float %up, i32 0
+  %t_15 = shufflevector <3 x float> %.50, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.52 = fmul <3 x float> %small, %t_15
+  %.53 = extractelement <3 x float> %.52, i32 0
+  %.54 = call float asm "", "=v,0"(float %.53) nounwind willreturn memory(none)
+  %.55 = extractelement <3 x float> %.52, i32 1
+  %.56 = call float asm "", "=v,0"(float %.55) nounwind willreturn memory(none)
+  %.57 = extractelement <3 x float> %.52, i32 2
+  %.58 = call float asm "", "=v,0"(float %.57) nounwind willreturn memory(none)
+  %.59 = insertelement <3 x float> poison, float %.54, i32 0
+  %.60 = insertelement <3 x float> %.59, float %.56, i32 1
+  %t_16 = insertelement <3 x float> %.60, float %.58, i32 2
+  %.62 = call { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> %t_14, <3 x float> %t_16)
+  %products = extractvalue { <3 x float>, <3 x float> } %.62, 0
+  %errors = extractvalue { <3 x float>, <3 x float> } %.62, 1
   %sum0 = extractelement <3 x float> %products, i32 0
   %sum1 = extractelement <3 x float> %errors, i32 0
   %t_17 = extractelement <3 x float> %products, i32 1
   %t_18 = extractelement <3 x float> %errors, i32 1
-  %.33 = call { float, float } @__clc_dw_add_f32x1(float %sum0, float %sum1, float %t_17, float %t_18)
-  %sum0_2 = extractvalue { float, float } %.33, 0
-  %sum1_2 = extractvalue { float, float } %.33, 1
+  %.69 = call { float, float } @__clc_dw_add_f32x1(float %sum0, float %sum1, float %t_17, float %t_18)
+  %sum0_2 = extractvalue { float, float } %.69, 0
+  %sum1_2 = extractvalue { float, float } %.69, 1
   %t_19 = extractelement <3 x float> %products, i32 2
   %t_20 = extractelement <3 x float> %errors, i32 2
-  %.38 = call { float, float } @__clc_dw_add_f32x1(float %sum0_2, float %sum1_2, float %t_19, float %t_20)
-  %sum0_3 = extractvalue { float, float } %.38, 0
-  %sum1_3 = extractvalue { float, float } %.38, 1
+  %.74 = call { float, float } @__clc_dw_add_f32x1(float %sum0_2, float %sum1_2, float %t_19, float %t_20)
+  %sum0_3 = extractvalue { float, float } %.74, 0
+  %sum1_3 = extractvalue { float, float } %.74, 1
   ; The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   %t_21 = call float @llvm.fabs.f32(float %sum1_3)
   %t_22 = fcmp ogt float %t_21, 0.0
   %t_23 = fadd float %sum0_3, %sum1_3
   %sum = select i1 %t_22, float %t_23, float %sum0_3
-  %t_24 = fmul float %sum, %back_up
-  %t_25 = fmul float %t_24, %back_up
-  %result_ = fmul float %t_25, %back_down
+  %.81 = fmul float %sum, %back_up
+  %t_24 = call float asm "", "=v,0"(float %.81) nounwind willreturn memory(none)
+  %.83 = fmul float %t_24, %back_up
+  %t_25 = call float asm "", "=v,0"(float %.83) nounwind willreturn memory(none)
+  %.85 = fmul float %t_25, %back_down
+  %result_ = call float asm "", "=v,0"(float %.85) nounwind willreturn memory(none)
   ; If huge products cancel, rounding errors may be all that is left. They must not overflow.
   %t_26 = call <3 x float> @llvm.fabs.v3f32(<3 x float> %products)
   %t_27 = extractelement <3 x float> %t_26, i32 0
@@ -179,7 +274,8 @@ define hidden float @__clc_dot_rescaled_n3_f32x1(<3 x float> %a, <3 x float> %b)
   %t_29 = fadd float %t_27, %t_28
   %t_30 = extractelement <3 x float> %t_26, i32 1
   %t_31 = fadd float %t_29, %t_30
-  %noise = fmul float %t_31, 0x3D50000000000000
+  %.93 = fmul float %t_31, 0x3D50000000000000
+  %noise = call float asm "", "=v,0"(float %.93) nounwind willreturn memory(none)
   %t_32 = call float @llvm.fabs.f32(float %sum)
   %is_noise = fcmp olt float %t_32, %noise
   %t_33 = call float @llvm.fabs.f32(float %result_)
@@ -197,7 +293,16 @@ define hidden double @__clc_dot_rescaled_n3_f64x1(<3 x double> %a, <3 x double> 
   %t_3 = fcmp olt <3 x double> %t, %t_2
   %large = select <3 x i1> %t_3, <3 x double> %b, <3 x double> %a
   %small = select <3 x i1> %t_3, <3 x double> %a, <3 x double> %b
-  %t_4 = fmul <3 x double> %a, %b
+  %.6 = fmul <3 x double> %a, %b
+  %.7 = extractelement <3 x double> %.6, i32 0
+  %.8 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
+  %.9 = extractelement <3 x double> %.6, i32 1
+  %.10 = call double asm "", "=v,0"(double %.9) nounwind willreturn memory(none)
+  %.11 = extractelement <3 x double> %.6, i32 2
+  %.12 = call double asm "", "=v,0"(double %.11) nounwind willreturn memory(none)
+  %.13 = insertelement <3 x double> poison, double %.8, i32 0
+  %.14 = insertelement <3 x double> %.13, double %.10, i32 1
+  %t_4 = insertelement <3 x double> %.14, double %.12, i32 2
   %t_5 = call <3 x double> @llvm.fabs.v3f64(<3 x double> %t_4)
   %t_6 = extractelement <3 x double> %t_5, i32 0
   %t_7 = extractelement <3 x double> %t_5, i32 2
@@ -210,36 +315,66 @@ define hidden double @__clc_dot_rescaled_n3_f64x1(<3 x double> %a, <3 x double> 
   %t_11 = fcmp olt double %size, 0x7FC0000000000000
   %down = select i1 %t_11, double 1.0, double 0x1FC0000000000000
   %back_up = select i1 %t_11, double 1.0, double 0x6020000000000000
-  %.19 = insertelement <3 x double> poison, double %down, i32 0
-  %t_12 = shufflevector <3 x double> %.19, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_13 = fmul <3 x double> %large, %t_12
-  %t_14 = fmul <3 x double> %t_13, %t_12
-  %.23 = insertelement <3 x double> poison, double %up, i32 0
-  %t_15 = shufflevector <3 x double> %.23, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_16 = fmul <3 x double> %small, %t_15
-  %.26 = call { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %t_14, <3 x double> %t_16)
-  %products = extractvalue { <3 x double>, <3 x double> } %.26, 0
-  %errors = extractvalue { <3 x double>, <3 x double> } %.26, 1
+  %.28 = insertelement <3 x double> poison, double %down, i32 0
+  %t_12 = shufflevector <3 x double> %.28, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.30 = fmul <3 x double> %large, %t_12
+  %.31 = extractelement <3 x double> %.30, i32 0
+  %.32 = call double asm "", "=v,0"(double %.31) nounwind willreturn memory(none)
+  %.33 = extractelement <3 x double> %.30, i32 1
+  %.34 = call double asm "", "=v,0"(double %.33) nounwind willreturn memory(none)
+  %.35 = extractelement <3 x double> %.30, i32 2
+  %.36 = call double asm "", "=v,0"(double %.35) nounwind willreturn memory(none)
+  %.37 = insertelement <3 x double> poison, double %.32, i32 0
+  %.38 = insertelement <3 x double> %.37, double %.34, i32 1
+  %t_13 = insertelement <3 x double> %.38, double %.36, i32 2
+  %.40 = fmul <3 x double> %t_13, %t_12
+  %.41 = extractelement <3 x double> %.40, i32 0
+  %.42 = call double asm "", "=v,0"(double %.41) nounwind willreturn memory(none)
+  %.43 = extractelement <3 x double> %.40, i32 1
+  %.44 = call double asm "", "=v,0"(double %.43) nounwind willreturn memory(none)
+  %.45 = extractelement <3 x double> %.40, i32 2
+  %.46 = call double asm "", "=v,0"(double %.45) nounwind willreturn memory(none)
+  %.47 = insertelement <3 x double> poison, double %.42, i32 0
+  %.48 = insertelement <3 x double> %.47, double %.44, i32 1
+  %t_14 = insertelement <3 x double> %.48, double %.46, i32 2
+  %.50 = insertelement <3 x double> poison, double %up, i32 0
+  %t_15 = shufflevector <3 x double> %.50, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.52 = fmul <3 x double> %small, %t_15
+  %.53 = extractelement <3 x double> %.52, i32 0
+  %.54 = call double asm "", "=v,0"(double %.53) nounwind willreturn memory(none)
+  %.55 = extractelement <3 x double> %.52, i32 1
+  %.56 = call double asm "", "=v,0"(double %.55) nounwind willreturn memory(none)
+  %.57 = extractelement <3 x double> %.52, i32 2
+  %.58 = call double asm "", "=v,0"(double %.57) nounwind willreturn memory(none)
+  %.59 = insertelement <3 x double> poison, double %.54, i32 0
+  %.60 = insertelement <3 x double> %.59, double %.56, i32 1
+  %t_16 = insertelement <3 x double> %.60, double %.58, i32 2
+  %.62 = call { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %t_14, <3 x double> %t_16)
+  %products = extractvalue { <3 x double>, <3 x double> } %.62, 0
+  %errors = extractvalue { <3 x double>, <3 x double> } %.62, 1
   %sum0 = extractelement <3 x double> %products, i32 0
   %sum1 = extractelement <3 x double> %errors, i32 0
   %t_17 = extractelement <3 x double> %products, i32 1
   %t_18 = extractelement <3 x double> %errors, i32 1
-  %.33 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_17, double %t_18)
-  %sum0_2 = extractvalue { double, double } %.33, 0
-  %sum1_2 = extractvalue { double, double } %.33, 1
+  %.69 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_17, double %t_18)
+  %sum0_2 = extractvalue { double, double } %.69, 0
+  %sum1_2 = extractvalue { double, double } %.69, 1
   %t_19 = extractelement <3 x double> %products, i32 2
   %t_20 = extractelement <3 x double> %errors, i32 2
-  %.38 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_19, double %t_20)
-  %sum0_3 = extractvalue { double, double } %.38, 0
-  %sum1_3 = extractvalue { double, double } %.38, 1
+  %.74 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_19, double %t_20)
+  %sum0_3 = extractvalue { double, double } %.74, 0
+  %sum1_3 = extractvalue { double, double } %.74, 1
   ; The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   %t_21 = call double @llvm.fabs.f64(double %sum1_3)
   %t_22 = fcmp ogt double %t_21, 0.0
   %t_23 = fadd double %sum0_3, %sum1_3
   %sum = select i1 %t_22, double %t_23, double %sum0_3
-  %t_24 = fmul double %sum, %back_up
-  %t_25 = fmul double %t_24, %back_up
-  %result_ = fmul double %t_25, %back_down
+  %.81 = fmul double %sum, %back_up
+  %t_24 = call double asm "", "=v,0"(double %.81) nounwind willreturn memory(none)
+  %.83 = fmul double %t_24, %back_up
+  %t_25 = call double asm "", "=v,0"(double %.83) nounwind willreturn memory(none)
+  %.85 = fmul double %t_25, %back_down
+  %result_ = call double asm "", "=v,0"(double %.85) nounwind willreturn memory(none)
   ; If huge products cancel, rounding errors may be all that is left. They must not overflow.
   %t_26 = call <3 x double> @llvm.fabs.v3f64(<3 x double> %products)
   %t_27 = extractelement <3 x double> %t_26, i32 0
@@ -247,7 +382,8 @@ define hidden double @__clc_dot_rescaled_n3_f64x1(<3 x double> %a, <3 x double> 
   %t_29 = fadd double %t_27, %t_28
   %t_30 = extractelement <3 x double> %t_26, i32 1
   %t_31 = fadd double %t_29, %t_30
-  %noise = fmul double %t_31, 0x39B0000000000000
+  %.93 = fmul double %t_31, 0x39B0000000000000
+  %noise = call double asm "", "=v,0"(double %.93) nounwind willreturn memory(none)
   %t_32 = call double @llvm.fabs.f64(double %sum)
   %is_noise = fcmp olt double %t_32, %noise
   %t_33 = call double @llvm.fabs.f64(double %result_)
@@ -265,7 +401,19 @@ define hidden float @__clc_dot_rescaled_n4_f32x1(<4 x float> %a, <4 x float> %b)
   %t_3 = fcmp olt <4 x float> %t, %t_2
   %large = select <4 x i1> %t_3, <4 x float> %b, <4 x float> %a
   %small = select <4 x i1> %t_3, <4 x float> %a, <4 x float> %b
-  %t_4 = fmul <4 x float> %a, %b
+  %.6 = fmul <4 x float> %a, %b
+  %.7 = extractelement <4 x float> %.6, i32 0
+  %.8 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
+  %.9 = extractelement <4 x float> %.6, i32 1
+  %.10 = call float asm "", "=v,0"(float %.9) nounwind willreturn memory(none)
+  %.11 = extractelement <4 x float> %.6, i32 2
+  %.12 = call float asm "", "=v,0"(float %.11) nounwind willreturn memory(none)
+  %.13 = extractelement <4 x float> %.6, i32 3
+  %.14 = call float asm "", "=v,0"(float %.13) nounwind willreturn memory(none)
+  %.15 = insertelement <4 x float> poison, float %.8, i32 0
+  %.16 = insertelement <4 x float> %.15, float %.10, i32 1
+  %.17 = insertelement <4 x float> %.16, float %.12, i32 2
+  %t_4 = insertelement <4 x float> %.17, float %.14, i32 3
   %t_5 = call <4 x float> @llvm.fabs.v4f32(<4 x float> %t_4)
   %t_6 = extractelement <4 x float> %t_5, i32 0
   %t_7 = extractelement <4 x float> %t_5, i32 2
@@ -280,41 +428,80 @@ define hidden float @__clc_dot_rescaled_n4_f32x1(<4 x float> %a, <4 x float> %b)
   %t_13 = fcmp olt float %size, 0x47C0000000000000
   %down = select i1 %t_13, float 1.0, float 0x3BC0000000000000
   %back_up = select i1 %t_13, float 1.0, float 0x4420000000000000
-  %.21 = insertelement <4 x float> poison, float %down, i32 0
-  %t_14 = shufflevector <4 x float> %.21, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_15 = fmul <4 x float> %large, %t_14
-  %t_16 = fmul <4 x float> %t_15, %t_14
-  %.25 = insertelement <4 x float> poison, float %up, i32 0
-  %t_17 = shufflevector <4 x float> %.25, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_18 = fmul <4 x float> %small, %t_17
-  %.28 = call { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> %t_16, <4 x float> %t_18)
-  %products = extractvalue { <4 x float>, <4 x float> } %.28, 0
-  %errors = extractvalue { <4 x float>, <4 x float> } %.28, 1
+  %.33 = insertelement <4 x float> poison, float %down, i32 0
+  %t_14 = shufflevector <4 x float> %.33, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.35 = fmul <4 x float> %large, %t_14
+  %.36 = extractelement <4 x float> %.35, i32 0
+  %.37 = call float asm "", "=v,0"(float %.36) nounwind willreturn memory(none)
+  %.38 = extractelement <4 x float> %.35, i32 1
+  %.39 = call float asm "", "=v,0"(float %.38) nounwind willreturn memory(none)
+  %.40 = extractelement <4 x float> %.35, i32 2
+  %.41 = call float asm "", "=v,0"(float %.40) nounwind willreturn memory(none)
+  %.42 = extractelement <4 x float> %.35, i32 3
+  %.43 = call float asm "", "=v,0"(float %.42) nounwind willreturn memory(none)
+  %.44 = insertelement <4 x float> poison, float %.37, i32 0
+  %.45 = insertelement <4 x float> %.44, float %.39, i32 1
+  %.46 = insertelement <4 x float> %.45, float %.41, i32 2
+  %t_15 = insertelement <4 x float> %.46, float %.43, i32 3
+  %.48 = fmul <4 x float> %t_15, %t_14
+  %.49 = extractelement <4 x float> %.48, i32 0
+  %.50 = call float asm "", "=v,0"(float %.49) nounwind willreturn memory(none)
+  %.51 = extractelement <4 x float> %.48, i32 1
+  %.52 = call float asm "", "=v,0"(float %.51) nounwind willreturn memory(none)
+  %.53 = extractelement <4 x float> %.48, i32 2
+  %.54 = call float asm "", "=v,0"(float %.53) nounwind willreturn memory(none)
+  %.55 = extractelement <4 x float> %.48, i32 3
+  %.56 = call float asm "", "=v,0"(float %.55) nounwind willreturn memory(none)
+  %.57 = insertelement <4 x float> poison, float %.50, i32 0
+  %.58 = insertelement <4 x float> %.57, float %.52, i32 1
+  %.59 = insertelement <4 x float> %.58, float %.54, i32 2
+  %t_16 = insertelement <4 x float> %.59, float %.56, i32 3
+  %.61 = insertelement <4 x float> poison, float %up, i32 0
+  %t_17 = shufflevector <4 x float> %.61, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.63 = fmul <4 x float> %small, %t_17
+  %.64 = extractelement <4 x float> %.63, i32 0
+  %.65 = call float asm "", "=v,0"(float %.64) nounwind willreturn memory(none)
+  %.66 = extractelement <4 x float> %.63, i32 1
+  %.67 = call float asm "", "=v,0"(float %.66) nounwind willreturn memory(none)
+  %.68 = extractelement <4 x float> %.63, i32 2
+  %.69 = call float asm "", "=v,0"(float %.68) nounwind willreturn memory(none)
+  %.70 = extractelement <4 x float> %.63, i32 3
+  %.71 = call float asm "", "=v,0"(float %.70) nounwind willreturn memory(none)
+  %.72 = insertelement <4 x float> poison, float %.65, i32 0
+  %.73 = insertelement <4 x float> %.72, float %.67, i32 1
+  %.74 = insertelement <4 x float> %.73, float %.69, i32 2
+  %t_18 = insertelement <4 x float> %.74, float %.71, i32 3
+  %.76 = call { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> %t_16, <4 x float> %t_18)
+  %products = extractvalue { <4 x float>, <4 x float> } %.76, 0
+  %errors = extractvalue { <4 x float>, <4 x float> } %.76, 1
   %sum0 = extractelement <4 x float> %products, i32 0
   %sum1 = extractelement <4 x float> %errors, i32 0
   %t_19 = extractelement <4 x float> %products, i32 1
   %t_20 = extractelement <4 x float> %errors, i32 1
-  %.35 = call { float, float } @__clc_dw_add_f32x1(float %sum0, float %sum1, float %t_19, float %t_20)
-  %sum0_2 = extractvalue { float, float } %.35, 0
-  %sum1_2 = extractvalue { float, float } %.35, 1
+  %.83 = call { float, float } @__clc_dw_add_f32x1(float %sum0, float %sum1, float %t_19, float %t_20)
+  %sum0_2 = extractvalue { float, float } %.83, 0
+  %sum1_2 = extractvalue { float, float } %.83, 1
   %t_21 = extractelement <4 x float> %products, i32 2
   %t_22 = extractelement <4 x float> %errors, i32 2
-  %.40 = call { float, float } @__clc_dw_add_f32x1(float %sum0_2, float %sum1_2, float %t_21, float %t_22)
-  %sum0_3 = extractvalue { float, float } %.40, 0
-  %sum1_3 = extractvalue { float, float } %.40, 1
+  %.88 = call { float, float } @__clc_dw_add_f32x1(float %sum0_2, float %sum1_2, float %t_21, float %t_22)
+  %sum0_3 = extractvalue { float, float } %.88, 0
+  %sum1_3 = extractvalue { float, float } %.88, 1
   %t_23 = extractelement <4 x float> %products, i32 3
   %t_24 = extractelement <4 x float> %errors, i32 3
-  %.45 = call { float, float } @__clc_dw_add_f32x1(float %sum0_3, float %sum1_3, float %t_23, float %t_24)
-  %sum0_4 = extractvalue { float, float } %.45, 0
-  %sum1_4 = extractvalue { float, float } %.45, 1
+  %.93 = call { float, float } @__clc_dw_add_f32x1(float %sum0_3, float %sum1_3, float %t_23, float %t_24)
+  %sum0_4 = extractvalue { float, float } %.93, 0
+  %sum1_4 = extractvalue { float, float } %.93, 1
   ; The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   %t_25 = call float @llvm.fabs.f32(float %sum1_4)
   %t_26 = fcmp ogt float %t_25, 0.0
   %t_27 = fadd float %sum0_4, %sum1_4
   %sum = select i1 %t_26, float %t_27, float %sum0_4
-  %t_28 = fmul float %sum, %back_up
-  %t_29 = fmul float %t_28, %back_up
-  %result_ = fmul float %t_29, %back_down
+  %.100 = fmul float %sum, %back_up
+  %t_28 = call float asm "", "=v,0"(float %.100) nounwind willreturn memory(none)
+  %.102 = fmul float %t_28, %back_up
+  %t_29 = call float asm "", "=v,0"(float %.102) nounwind willreturn memory(none)
+  %.104 = fmul float %t_29, %back_down
+  %result_ = call float asm "", "=v,0"(float %.104) nounwind willreturn memory(none)
   ; If huge products cancel, rounding errors may be all that is left. They must not overflow.
   %t_30 = call <4 x float> @llvm.fabs.v4f32(<4 x float> %products)
   %t_31 = extractelement <4 x float> %t_30, i32 0
@@ -324,7 +511,8 @@ define hidden float @__clc_dot_rescaled_n4_f32x1(<4 x float> %a, <4 x float> %b)
   %t_35 = extractelement <4 x float> %t_30, i32 3
   %t_36 = fadd float %t_34, %t_35
   %t_37 = fadd float %t_33, %t_36
-  %noise = fmul float %t_37, 0x3D50000000000000
+  %.114 = fmul float %t_37, 0x3D50000000000000
+  %noise = call float asm "", "=v,0"(float %.114) nounwind willreturn memory(none)
   %t_38 = call float @llvm.fabs.f32(float %sum)
   %is_noise = fcmp olt float %t_38, %noise
   %t_39 = call float @llvm.fabs.f32(float %result_)
@@ -342,7 +530,19 @@ define hidden double @__clc_dot_rescaled_n4_f64x1(<4 x double> %a, <4 x double> 
   %t_3 = fcmp olt <4 x double> %t, %t_2
   %large = select <4 x i1> %t_3, <4 x double> %b, <4 x double> %a
   %small = select <4 x i1> %t_3, <4 x double> %a, <4 x double> %b
-  %t_4 = fmul <4 x double> %a, %b
+  %.6 = fmul <4 x double> %a, %b
+  %.7 = extractelement <4 x double> %.6, i32 0
+  %.8 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
+  %.9 = extractelement <4 x double> %.6, i32 1
+  %.10 = call double asm "", "=v,0"(double %.9) nounwind willreturn memory(none)
+  %.11 = extractelement <4 x double> %.6, i32 2
+  %.12 = call double asm "", "=v,0"(double %.11) nounwind willreturn memory(none)
+  %.13 = extractelement <4 x double> %.6, i32 3
+  %.14 = call double asm "", "=v,0"(double %.13) nounwind willreturn memory(none)
+  %.15 = insertelement <4 x double> poison, double %.8, i32 0
+  %.16 = insertelement <4 x double> %.15, double %.10, i32 1
+  %.17 = insertelement <4 x double> %.16, double %.12, i32 2
+  %t_4 = insertelement <4 x double> %.17, double %.14, i32 3
   %t_5 = call <4 x double> @llvm.fabs.v4f64(<4 x double> %t_4)
   %t_6 = extractelement <4 x double> %t_5, i32 0
   %t_7 = extractelement <4 x double> %t_5, i32 2
@@ -357,41 +557,80 @@ define hidden double @__clc_dot_rescaled_n4_f64x1(<4 x double> %a, <4 x double> 
   %t_13 = fcmp olt double %size, 0x7FC0000000000000
   %down = select i1 %t_13, double 1.0, double 0x1FC0000000000000
   %back_up = select i1 %t_13, double 1.0, double 0x6020000000000000
-  %.21 = insertelement <4 x double> poison, double %down, i32 0
-  %t_14 = shufflevector <4 x double> %.21, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_15 = fmul <4 x double> %large, %t_14
-  %t_16 = fmul <4 x double> %t_15, %t_14
-  %.25 = insertelement <4 x double> poison, double %up, i32 0
-  %t_17 = shufflevector <4 x double> %.25, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_18 = fmul <4 x double> %small, %t_17
-  %.28 = call { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %t_16, <4 x double> %t_18)
-  %products = extractvalue { <4 x double>, <4 x double> } %.28, 0
-  %errors = extractvalue { <4 x double>, <4 x double> } %.28, 1
+  %.33 = insertelement <4 x double> poison, double %down, i32 0
+  %t_14 = shufflevector <4 x double> %.33, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.35 = fmul <4 x double> %large, %t_14
+  %.36 = extractelement <4 x double> %.35, i32 0
+  %.37 = call double asm "", "=v,0"(double %.36) nounwind willreturn memory(none)
+  %.38 = extractelement <4 x double> %.35, i32 1
+  %.39 = call double asm "", "=v,0"(double %.38) nounwind willreturn memory(none)
+  %.40 = extractelement <4 x double> %.35, i32 2
+  %.41 = call double asm "", "=v,0"(double %.40) nounwind willreturn memory(none)
+  %.42 = extractelement <4 x double> %.35, i32 3
+  %.43 = call double asm "", "=v,0"(double %.42) nounwind willreturn memory(none)
+  %.44 = insertelement <4 x double> poison, double %.37, i32 0
+  %.45 = insertelement <4 x double> %.44, double %.39, i32 1
+  %.46 = insertelement <4 x double> %.45, double %.41, i32 2
+  %t_15 = insertelement <4 x double> %.46, double %.43, i32 3
+  %.48 = fmul <4 x double> %t_15, %t_14
+  %.49 = extractelement <4 x double> %.48, i32 0
+  %.50 = call double asm "", "=v,0"(double %.49) nounwind willreturn memory(none)
+  %.51 = extractelement <4 x double> %.48, i32 1
+  %.52 = call double asm "", "=v,0"(double %.51) nounwind willreturn memory(none)
+  %.53 = extractelement <4 x double> %.48, i32 2
+  %.54 = call double asm "", "=v,0"(double %.53) nounwind willreturn memory(none)
+  %.55 = extractelement <4 x double> %.48, i32 3
+  %.56 = call double asm "", "=v,0"(double %.55) nounwind willreturn memory(none)
+  %.57 = insertelement <4 x double> poison, double %.50, i32 0
+  %.58 = insertelement <4 x double> %.57, double %.52, i32 1
+  %.59 = insertelement <4 x double> %.58, double %.54, i32 2
+  %t_16 = insertelement <4 x double> %.59, double %.56, i32 3
+  %.61 = insertelement <4 x double> poison, double %up, i32 0
+  %t_17 = shufflevector <4 x double> %.61, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.63 = fmul <4 x double> %small, %t_17
+  %.64 = extractelement <4 x double> %.63, i32 0
+  %.65 = call double asm "", "=v,0"(double %.64) nounwind willreturn memory(none)
+  %.66 = extractelement <4 x double> %.63, i32 1
+  %.67 = call double asm "", "=v,0"(double %.66) nounwind willreturn memory(none)
+  %.68 = extractelement <4 x double> %.63, i32 2
+  %.69 = call double asm "", "=v,0"(double %.68) nounwind willreturn memory(none)
+  %.70 = extractelement <4 x double> %.63, i32 3
+  %.71 = call double asm "", "=v,0"(double %.70) nounwind willreturn memory(none)
+  %.72 = insertelement <4 x double> poison, double %.65, i32 0
+  %.73 = insertelement <4 x double> %.72, double %.67, i32 1
+  %.74 = insertelement <4 x double> %.73, double %.69, i32 2
+  %t_18 = insertelement <4 x double> %.74, double %.71, i32 3
+  %.76 = call { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %t_16, <4 x double> %t_18)
+  %products = extractvalue { <4 x double>, <4 x double> } %.76, 0
+  %errors = extractvalue { <4 x double>, <4 x double> } %.76, 1
   %sum0 = extractelement <4 x double> %products, i32 0
   %sum1 = extractelement <4 x double> %errors, i32 0
   %t_19 = extractelement <4 x double> %products, i32 1
   %t_20 = extractelement <4 x double> %errors, i32 1
-  %.35 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_19, double %t_20)
-  %sum0_2 = extractvalue { double, double } %.35, 0
-  %sum1_2 = extractvalue { double, double } %.35, 1
+  %.83 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_19, double %t_20)
+  %sum0_2 = extractvalue { double, double } %.83, 0
+  %sum1_2 = extractvalue { double, double } %.83, 1
   %t_21 = extractelement <4 x double> %products, i32 2
   %t_22 = extractelement <4 x double> %errors, i32 2
-  %.40 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_21, double %t_22)
-  %sum0_3 = extractvalue { double, double } %.40, 0
-  %sum1_3 = extractvalue { double, double } %.40, 1
+  %.88 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_21, double %t_22)
+  %sum0_3 = extractvalue { double, double } %.88, 0
+  %sum1_3 = extractvalue { double, double } %.88, 1
   %t_23 = extractelement <4 x double> %products, i32 3
   %t_24 = extractelement <4 x double> %errors, i32 3
-  %.45 = call { double, double } @__clc_dw_add_f64x1(double %sum0_3, double %sum1_3, double %t_23, double %t_24)
-  %sum0_4 = extractvalue { double, double } %.45, 0
-  %sum1_4 = extractvalue { double, double } %.45, 1
+  %.93 = call { double, double } @__clc_dw_add_f64x1(double %sum0_3, double %sum1_3, double %t_23, double %t_24)
+  %sum0_4 = extractvalue { double, double } %.93, 0
+  %sum1_4 = extractvalue { double, double } %.93, 1
   ; The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   %t_25 = call double @llvm.fabs.f64(double %sum1_4)
   %t_26 = fcmp ogt double %t_25, 0.0
   %t_27 = fadd double %sum0_4, %sum1_4
   %sum = select i1 %t_26, double %t_27, double %sum0_4
-  %t_28 = fmul double %sum, %back_up
-  %t_29 = fmul double %t_28, %back_up
-  %result_ = fmul double %t_29, %back_down
+  %.100 = fmul double %sum, %back_up
+  %t_28 = call double asm "", "=v,0"(double %.100) nounwind willreturn memory(none)
+  %.102 = fmul double %t_28, %back_up
+  %t_29 = call double asm "", "=v,0"(double %.102) nounwind willreturn memory(none)
+  %.104 = fmul double %t_29, %back_down
+  %result_ = call double asm "", "=v,0"(double %.104) nounwind willreturn memory(none)
   ; If huge products cancel, rounding errors may be all that is left. They must not overflow.
   %t_30 = call <4 x double> @llvm.fabs.v4f64(<4 x double> %products)
   %t_31 = extractelement <4 x double> %t_30, i32 0
@@ -401,7 +640,8 @@ define hidden double @__clc_dot_rescaled_n4_f64x1(<4 x double> %a, <4 x double> 
   %t_35 = extractelement <4 x double> %t_30, i32 3
   %t_36 = fadd double %t_34, %t_35
   %t_37 = fadd double %t_33, %t_36
-  %noise = fmul double %t_37, 0x39B0000000000000
+  %.114 = fmul double %t_37, 0x39B0000000000000
+  %noise = call double asm "", "=v,0"(double %.114) nounwind willreturn memory(none)
   %t_38 = call double @llvm.fabs.f64(double %sum)
   %is_noise = fcmp olt double %t_38, %noise
   %t_39 = call double @llvm.fabs.f64(double %result_)
@@ -428,14 +668,32 @@ define hidden <3 x half> @__clc_cross_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 
   %.12 = insertelement <3 x float> poison, float %t_7, i32 0
   %.13 = insertelement <3 x float> %.12, float %t_8, i32 1
   %t_10 = insertelement <3 x float> %.13, float %t_9, i32 2
-  %t_11 = fmul <3 x float> %t_6, %t_10
-  %.16 = insertelement <3 x float> poison, float %t_4, i32 0
-  %.17 = insertelement <3 x float> %.16, float %t_5, i32 1
-  %t_12 = insertelement <3 x float> %.17, float %t_3, i32 2
-  %.19 = insertelement <3 x float> poison, float %t_9, i32 0
-  %.20 = insertelement <3 x float> %.19, float %t_7, i32 1
-  %t_13 = insertelement <3 x float> %.20, float %t_8, i32 2
-  %t_14 = fmul <3 x float> %t_12, %t_13
+  %.15 = fmul <3 x float> %t_6, %t_10
+  %.16 = extractelement <3 x float> %.15, i32 0
+  %.17 = call float asm "", "=v,0"(float %.16) nounwind willreturn memory(none)
+  %.18 = extractelement <3 x float> %.15, i32 1
+  %.19 = call float asm "", "=v,0"(float %.18) nounwind willreturn memory(none)
+  %.20 = extractelement <3 x float> %.15, i32 2
+  %.21 = call float asm "", "=v,0"(float %.20) nounwind willreturn memory(none)
+  %.22 = insertelement <3 x float> poison, float %.17, i32 0
+  %.23 = insertelement <3 x float> %.22, float %.19, i32 1
+  %t_11 = insertelement <3 x float> %.23, float %.21, i32 2
+  %.25 = insertelement <3 x float> poison, float %t_4, i32 0
+  %.26 = insertelement <3 x float> %.25, float %t_5, i32 1
+  %t_12 = insertelement <3 x float> %.26, float %t_3, i32 2
+  %.28 = insertelement <3 x float> poison, float %t_9, i32 0
+  %.29 = insertelement <3 x float> %.28, float %t_7, i32 1
+  %t_13 = insertelement <3 x float> %.29, float %t_8, i32 2
+  %.31 = fmul <3 x float> %t_12, %t_13
+  %.32 = extractelement <3 x float> %.31, i32 0
+  %.33 = call float asm "", "=v,0"(float %.32) nounwind willreturn memory(none)
+  %.34 = extractelement <3 x float> %.31, i32 1
+  %.35 = call float asm "", "=v,0"(float %.34) nounwind willreturn memory(none)
+  %.36 = extractelement <3 x float> %.31, i32 2
+  %.37 = call float asm "", "=v,0"(float %.36) nounwind willreturn memory(none)
+  %.38 = insertelement <3 x float> poison, float %.33, i32 0
+  %.39 = insertelement <3 x float> %.38, float %.35, i32 1
+  %t_14 = insertelement <3 x float> %.39, float %.37, i32 2
   %t_15 = fsub <3 x float> %t_11, %t_14
   %t_16 = fptrunc <3 x float> %t_15 to <3 x half>
   ret <3 x half> %t_16
@@ -455,14 +713,32 @@ define hidden <3 x float> @__clc_cross_n3_f32x1(<3 x float> %a, <3 x float> %b) 
   %.10 = insertelement <3 x float> poison, float %t_5, i32 0
   %.11 = insertelement <3 x float> %.10, float %t_6, i32 1
   %t_8 = insertelement <3 x float> %.11, float %t_7, i32 2
-  %t_9 = fmul <3 x float> %t_4, %t_8
-  %.14 = insertelement <3 x float> poison, float %t_2, i32 0
-  %.15 = insertelement <3 x float> %.14, float %t_3, i32 1
-  %t_10 = insertelement <3 x float> %.15, float %t, i32 2
-  %.17 = insertelement <3 x float> poison, float %t_7, i32 0
-  %.18 = insertelement <3 x float> %.17, float %t_5, i32 1
-  %t_11 = insertelement <3 x float> %.18, float %t_6, i32 2
-  %t_12 = fmul <3 x float> %t_10, %t_11
+  %.13 = fmul <3 x float> %t_4, %t_8
+  %.14 = extractelement <3 x float> %.13, i32 0
+  %.15 = call float asm "", "=v,0"(float %.14) nounwind willreturn memory(none)
+  %.16 = extractelement <3 x float> %.13, i32 1
+  %.17 = call float asm "", "=v,0"(float %.16) nounwind willreturn memory(none)
+  %.18 = extractelement <3 x float> %.13, i32 2
+  %.19 = call float asm "", "=v,0"(float %.18) nounwind willreturn memory(none)
+  %.20 = insertelement <3 x float> poison, float %.15, i32 0
+  %.21 = insertelement <3 x float> %.20, float %.17, i32 1
+  %t_9 = insertelement <3 x float> %.21, float %.19, i32 2
+  %.23 = insertelement <3 x float> poison, float %t_2, i32 0
+  %.24 = insertelement <3 x float> %.23, float %t_3, i32 1
+  %t_10 = insertelement <3 x float> %.24, float %t, i32 2
+  %.26 = insertelement <3 x float> poison, float %t_7, i32 0
+  %.27 = insertelement <3 x float> %.26, float %t_5, i32 1
+  %t_11 = insertelement <3 x float> %.27, float %t_6, i32 2
+  %.29 = fmul <3 x float> %t_10, %t_11
+  %.30 = extractelement <3 x float> %.29, i32 0
+  %.31 = call float asm "", "=v,0"(float %.30) nounwind willreturn memory(none)
+  %.32 = extractelement <3 x float> %.29, i32 1
+  %.33 = call float asm "", "=v,0"(float %.32) nounwind willreturn memory(none)
+  %.34 = extractelement <3 x float> %.29, i32 2
+  %.35 = call float asm "", "=v,0"(float %.34) nounwind willreturn memory(none)
+  %.36 = insertelement <3 x float> poison, float %.31, i32 0
+  %.37 = insertelement <3 x float> %.36, float %.33, i32 1
+  %t_12 = insertelement <3 x float> %.37, float %.35, i32 2
   %c = fsub <3 x float> %t_9, %t_12
   %size = call <3 x float> @llvm.fabs.v3f32(<3 x float> %c)
   ; The error is measured against the largest operand, so one large lane vouches for all.
@@ -475,37 +751,37 @@ define hidden <3 x float> @__clc_cross_n3_f32x1(<3 x float> %a, <3 x float> %b) 
   %t_19 = fcmp ole float %t_17, 0x47EFFFFFE0000000
   %t_20 = and i1 %t_18, %t_19
   %t_21 = xor i1 %t_20, true
-  br i1 %t_21, label %cold.32, label %else.33, !prof !0
-cold.32:
+  br i1 %t_21, label %cold.50, label %else.51, !prof !0
+cold.50:
   %t_22 = fneg float %t_2
-  %.36 = insertelement <2 x float> poison, float %t, i32 0
-  %t_23 = insertelement <2 x float> %.36, float %t_22, i32 1
-  %.38 = insertelement <2 x float> poison, float %t_5, i32 0
-  %t_24 = insertelement <2 x float> %.38, float %t_7, i32 1
+  %.54 = insertelement <2 x float> poison, float %t, i32 0
+  %t_23 = insertelement <2 x float> %.54, float %t_22, i32 1
+  %.56 = insertelement <2 x float> poison, float %t_5, i32 0
+  %t_24 = insertelement <2 x float> %.56, float %t_7, i32 1
   %t_25 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %t_23, <2 x float> %t_24)
   %t_26 = fneg float %t_3
-  %.42 = insertelement <2 x float> poison, float %t_2, i32 0
-  %t_27 = insertelement <2 x float> %.42, float %t_26, i32 1
-  %.44 = insertelement <2 x float> poison, float %t_6, i32 0
-  %t_28 = insertelement <2 x float> %.44, float %t_5, i32 1
+  %.60 = insertelement <2 x float> poison, float %t_2, i32 0
+  %t_27 = insertelement <2 x float> %.60, float %t_26, i32 1
+  %.62 = insertelement <2 x float> poison, float %t_6, i32 0
+  %t_28 = insertelement <2 x float> %.62, float %t_5, i32 1
   %t_29 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %t_27, <2 x float> %t_28)
   %t_30 = fneg float %t
-  %.48 = insertelement <2 x float> poison, float %t_3, i32 0
-  %t_31 = insertelement <2 x float> %.48, float %t_30, i32 1
-  %.50 = insertelement <2 x float> poison, float %t_7, i32 0
-  %t_32 = insertelement <2 x float> %.50, float %t_6, i32 1
+  %.66 = insertelement <2 x float> poison, float %t_3, i32 0
+  %t_31 = insertelement <2 x float> %.66, float %t_30, i32 1
+  %.68 = insertelement <2 x float> poison, float %t_7, i32 0
+  %t_32 = insertelement <2 x float> %.68, float %t_6, i32 1
   %t_33 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %t_31, <2 x float> %t_32)
-  %.53 = insertelement <3 x float> poison, float %t_25, i32 0
-  %.54 = insertelement <3 x float> %.53, float %t_29, i32 1
-  %t_34 = insertelement <3 x float> %.54, float %t_33, i32 2
-  %.56 = insertelement <3 x i1> poison, i1 %t_21, i32 0
-  %t_35 = shufflevector <3 x i1> %.56, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.71 = insertelement <3 x float> poison, float %t_25, i32 0
+  %.72 = insertelement <3 x float> %.71, float %t_29, i32 1
+  %t_34 = insertelement <3 x float> %.72, float %t_33, i32 2
+  %.74 = insertelement <3 x i1> poison, i1 %t_21, i32 0
+  %t_35 = shufflevector <3 x i1> %.74, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_36 = select <3 x i1> %t_35, <3 x float> %t_34, <3 x float> %c
-  br label %end.34
-else.33:
-  br label %end.34
-end.34:
-  %t_37 = phi <3 x float> [ %t_36, %cold.32 ], [ %c, %else.33 ]
+  br label %end.52
+else.51:
+  br label %end.52
+end.52:
+  %t_37 = phi <3 x float> [ %t_36, %cold.50 ], [ %c, %else.51 ]
   ret <3 x float> %t_37
 }
 
@@ -523,14 +799,32 @@ define hidden <3 x double> @__clc_cross_n3_f64x1(<3 x double> %a, <3 x double> %
   %.10 = insertelement <3 x double> poison, double %t_5, i32 0
   %.11 = insertelement <3 x double> %.10, double %t_6, i32 1
   %t_8 = insertelement <3 x double> %.11, double %t_7, i32 2
-  %t_9 = fmul <3 x double> %t_4, %t_8
-  %.14 = insertelement <3 x double> poison, double %t_2, i32 0
-  %.15 = insertelement <3 x double> %.14, double %t_3, i32 1
-  %t_10 = insertelement <3 x double> %.15, double %t, i32 2
-  %.17 = insertelement <3 x double> poison, double %t_7, i32 0
-  %.18 = insertelement <3 x double> %.17, double %t_5, i32 1
-  %t_11 = insertelement <3 x double> %.18, double %t_6, i32 2
-  %t_12 = fmul <3 x double> %t_10, %t_11
+  %.13 = fmul <3 x double> %t_4, %t_8
+  %.14 = extractelement <3 x double> %.13, i32 0
+  %.15 = call double asm "", "=v,0"(double %.14) nounwind willreturn memory(none)
+  %.16 = extractelement <3 x double> %.13, i32 1
+  %.17 = call double asm "", "=v,0"(double %.16) nounwind willreturn memory(none)
+  %.18 = extractelement <3 x double> %.13, i32 2
+  %.19 = call double asm "", "=v,0"(double %.18) nounwind willreturn memory(none)
+  %.20 = insertelement <3 x double> poison, double %.15, i32 0
+  %.21 = insertelement <3 x double> %.20, double %.17, i32 1
+  %t_9 = insertelement <3 x double> %.21, double %.19, i32 2
+  %.23 = insertelement <3 x double> poison, double %t_2, i32 0
+  %.24 = insertelement <3 x double> %.23, double %t_3, i32 1
+  %t_10 = insertelement <3 x double> %.24, double %t, i32 2
+  %.26 = insertelement <3 x double> poison, double %t_7, i32 0
+  %.27 = insertelement <3 x double> %.26, double %t_5, i32 1
+  %t_11 = insertelement <3 x double> %.27, double %t_6, i32 2
+  %.29 = fmul <3 x double> %t_10, %t_11
+  %.30 = extractelement <3 x double> %.29, i32 0
+  %.31 = call double asm "", "=v,0"(double %.30) nounwind willreturn memory(none)
+  %.32 = extractelement <3 x double> %.29, i32 1
+  %.33 = call double asm "", "=v,0"(double %.32) nounwind willreturn memory(none)
+  %.34 = extractelement <3 x double> %.29, i32 2
+  %.35 = call double asm "", "=v,0"(double %.34) nounwind willreturn memory(none)
+  %.36 = insertelement <3 x double> poison, double %.31, i32 0
+  %.37 = insertelement <3 x double> %.36, double %.33, i32 1
+  %t_12 = insertelement <3 x double> %.37, double %.35, i32 2
   %c = fsub <3 x double> %t_9, %t_12
   %size = call <3 x double> @llvm.fabs.v3f64(<3 x double> %c)
   ; The error is measured against the largest operand, so one large lane vouches for all.
@@ -543,37 +837,37 @@ define hidden <3 x double> @__clc_cross_n3_f64x1(<3 x double> %a, <3 x double> %
   %t_19 = fcmp ole double %t_17, 0x7FEFFFFFFFFFFFFF
   %t_20 = and i1 %t_18, %t_19
   %t_21 = xor i1 %t_20, true
-  br i1 %t_21, label %cold.32, label %else.33, !prof !0
-cold.32:
+  br i1 %t_21, label %cold.50, label %else.51, !prof !0
+cold.50:
   %t_22 = fneg double %t_2
-  %.36 = insertelement <2 x double> poison, double %t, i32 0
-  %t_23 = insertelement <2 x double> %.36, double %t_22, i32 1
-  %.38 = insertelement <2 x double> poison, double %t_5, i32 0
-  %t_24 = insertelement <2 x double> %.38, double %t_7, i32 1
+  %.54 = insertelement <2 x double> poison, double %t, i32 0
+  %t_23 = insertelement <2 x double> %.54, double %t_22, i32 1
+  %.56 = insertelement <2 x double> poison, double %t_5, i32 0
+  %t_24 = insertelement <2 x double> %.56, double %t_7, i32 1
   %t_25 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %t_23, <2 x double> %t_24)
   %t_26 = fneg double %t_3
-  %.42 = insertelement <2 x double> poison, double %t_2, i32 0
-  %t_27 = insertelement <2 x double> %.42, double %t_26, i32 1
-  %.44 = insertelement <2 x double> poison, double %t_6, i32 0
-  %t_28 = insertelement <2 x double> %.44, double %t_5, i32 1
+  %.60 = insertelement <2 x double> poison, double %t_2, i32 0
+  %t_27 = insertelement <2 x double> %.60, double %t_26, i32 1
+  %.62 = insertelement <2 x double> poison, double %t_6, i32 0
+  %t_28 = insertelement <2 x double> %.62, double %t_5, i32 1
   %t_29 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %t_27, <2 x double> %t_28)
   %t_30 = fneg double %t
-  %.48 = insertelement <2 x double> poison, double %t_3, i32 0
-  %t_31 = insertelement <2 x double> %.48, double %t_30, i32 1
-  %.50 = insertelement <2 x double> poison, double %t_7, i32 0
-  %t_32 = insertelement <2 x double> %.50, double %t_6, i32 1
+  %.66 = insertelement <2 x double> poison, double %t_3, i32 0
+  %t_31 = insertelement <2 x double> %.66, double %t_30, i32 1
+  %.68 = insertelement <2 x double> poison, double %t_7, i32 0
+  %t_32 = insertelement <2 x double> %.68, double %t_6, i32 1
   %t_33 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %t_31, <2 x double> %t_32)
-  %.53 = insertelement <3 x double> poison, double %t_25, i32 0
-  %.54 = insertelement <3 x double> %.53, double %t_29, i32 1
-  %t_34 = insertelement <3 x double> %.54, double %t_33, i32 2
-  %.56 = insertelement <3 x i1> poison, i1 %t_21, i32 0
-  %t_35 = shufflevector <3 x i1> %.56, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.71 = insertelement <3 x double> poison, double %t_25, i32 0
+  %.72 = insertelement <3 x double> %.71, double %t_29, i32 1
+  %t_34 = insertelement <3 x double> %.72, double %t_33, i32 2
+  %.74 = insertelement <3 x i1> poison, i1 %t_21, i32 0
+  %t_35 = shufflevector <3 x i1> %.74, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_36 = select <3 x i1> %t_35, <3 x double> %t_34, <3 x double> %c
-  br label %end.34
-else.33:
-  br label %end.34
-end.34:
-  %t_37 = phi <3 x double> [ %t_36, %cold.32 ], [ %c, %else.33 ]
+  br label %end.52
+else.51:
+  br label %end.52
+end.52:
+  %t_37 = phi <3 x double> [ %t_36, %cold.50 ], [ %c, %else.51 ]
   ret <3 x double> %t_37
 }
 
@@ -595,16 +889,40 @@ define hidden <4 x half> @__clc_cross_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 
   %.14 = insertelement <4 x float> %.13, float %t_8, i32 1
   %.15 = insertelement <4 x float> %.14, float %t_9, i32 2
   %t_10 = insertelement <4 x float> %.15, float 0.0, i32 3
-  %t_11 = fmul <4 x float> %t_6, %t_10
-  %.18 = insertelement <4 x float> poison, float %t_4, i32 0
-  %.19 = insertelement <4 x float> %.18, float %t_5, i32 1
-  %.20 = insertelement <4 x float> %.19, float %t_3, i32 2
-  %t_12 = insertelement <4 x float> %.20, float 0.0, i32 3
-  %.22 = insertelement <4 x float> poison, float %t_9, i32 0
-  %.23 = insertelement <4 x float> %.22, float %t_7, i32 1
-  %.24 = insertelement <4 x float> %.23, float %t_8, i32 2
-  %t_13 = insertelement <4 x float> %.24, float 0.0, i32 3
-  %t_14 = fmul <4 x float> %t_12, %t_13
+  %.17 = fmul <4 x float> %t_6, %t_10
+  %.18 = extractelement <4 x float> %.17, i32 0
+  %.19 = call float asm "", "=v,0"(float %.18) nounwind willreturn memory(none)
+  %.20 = extractelement <4 x float> %.17, i32 1
+  %.21 = call float asm "", "=v,0"(float %.20) nounwind willreturn memory(none)
+  %.22 = extractelement <4 x float> %.17, i32 2
+  %.23 = call float asm "", "=v,0"(float %.22) nounwind willreturn memory(none)
+  %.24 = extractelement <4 x float> %.17, i32 3
+  %.25 = call float asm "", "=v,0"(float %.24) nounwind willreturn memory(none)
+  %.26 = insertelement <4 x float> poison, float %.19, i32 0
+  %.27 = insertelement <4 x float> %.26, float %.21, i32 1
+  %.28 = insertelement <4 x float> %.27, float %.23, i32 2
+  %t_11 = insertelement <4 x float> %.28, float %.25, i32 3
+  %.30 = insertelement <4 x float> poison, float %t_4, i32 0
+  %.31 = insertelement <4 x float> %.30, float %t_5, i32 1
+  %.32 = insertelement <4 x float> %.31, float %t_3, i32 2
+  %t_12 = insertelement <4 x float> %.32, float 0.0, i32 3
+  %.34 = insertelement <4 x float> poison, float %t_9, i32 0
+  %.35 = insertelement <4 x float> %.34, float %t_7, i32 1
+  %.36 = insertelement <4 x float> %.35, float %t_8, i32 2
+  %t_13 = insertelement <4 x float> %.36, float 0.0, i32 3
+  %.38 = fmul <4 x float> %t_12, %t_13
+  %.39 = extractelement <4 x float> %.38, i32 0
+  %.40 = call float asm "", "=v,0"(float %.39) nounwind willreturn memory(none)
+  %.41 = extractelement <4 x float> %.38, i32 1
+  %.42 = call float asm "", "=v,0"(float %.41) nounwind willreturn memory(none)
+  %.43 = extractelement <4 x float> %.38, i32 2
+  %.44 = call float asm "", "=v,0"(float %.43) nounwind willreturn memory(none)
+  %.45 = extractelement <4 x float> %.38, i32 3
+  %.46 = call float asm "", "=v,0"(float %.45) nounwind willreturn memory(none)
+  %.47 = insertelement <4 x float> poison, float %.40, i32 0
+  %.48 = insertelement <4 x float> %.47, float %.42, i32 1
+  %.49 = insertelement <4 x float> %.48, float %.44, i32 2
+  %t_14 = insertelement <4 x float> %.49, float %.46, i32 3
   %t_15 = fsub <4 x float> %t_11, %t_14
   %t_16 = fptrunc <4 x float> %t_15 to <4 x half>
   ret <4 x half> %t_16
@@ -626,16 +944,40 @@ define hidden <4 x float> @__clc_cross_n4_f32x1(<4 x float> %a, <4 x float> %b) 
   %.12 = insertelement <4 x float> %.11, float %t_6, i32 1
   %.13 = insertelement <4 x float> %.12, float %t_7, i32 2
   %t_8 = insertelement <4 x float> %.13, float 0.0, i32 3
-  %t_9 = fmul <4 x float> %t_4, %t_8
-  %.16 = insertelement <4 x float> poison, float %t_2, i32 0
-  %.17 = insertelement <4 x float> %.16, float %t_3, i32 1
-  %.18 = insertelement <4 x float> %.17, float %t, i32 2
-  %t_10 = insertelement <4 x float> %.18, float 0.0, i32 3
-  %.20 = insertelement <4 x float> poison, float %t_7, i32 0
-  %.21 = insertelement <4 x float> %.20, float %t_5, i32 1
-  %.22 = insertelement <4 x float> %.21, float %t_6, i32 2
-  %t_11 = insertelement <4 x float> %.22, float 0.0, i32 3
-  %t_12 = fmul <4 x float> %t_10, %t_11
+  %.15 = fmul <4 x float> %t_4, %t_8
+  %.16 = extractelement <4 x float> %.15, i32 0
+  %.17 = call float asm "", "=v,0"(float %.16) nounwind willreturn memory(none)
+  %.18 = extractelement <4 x float> %.15, i32 1
+  %.19 = call float asm "", "=v,0"(float %.18) nounwind willreturn memory(none)
+  %.20 = extractelement <4 x float> %.15, i32 2
+  %.21 = call float asm "", "=v,0"(float %.20) nounwind willreturn memory(none)
+  %.22 = extractelement <4 x float> %.15, i32 3
+  %.23 = call float asm "", "=v,0"(float %.22) nounwind willreturn memory(none)
+  %.24 = insertelement <4 x float> poison, float %.17, i32 0
+  %.25 = insertelement <4 x float> %.24, float %.19, i32 1
+  %.26 = insertelement <4 x float> %.25, float %.21, i32 2
+  %t_9 = insertelement <4 x float> %.26, float %.23, i32 3
+  %.28 = insertelement <4 x float> poison, float %t_2, i32 0
+  %.29 = insertelement <4 x float> %.28, float %t_3, i32 1
+  %.30 = insertelement <4 x float> %.29, float %t, i32 2
+  %t_10 = insertelement <4 x float> %.30, float 0.0, i32 3
+  %.32 = insertelement <4 x float> poison, float %t_7, i32 0
+  %.33 = insertelement <4 x float> %.32, float %t_5, i32 1
+  %.34 = insertelement <4 x float> %.33, float %t_6, i32 2
+  %t_11 = insertelement <4 x float> %.34, float 0.0, i32 3
+  %.36 = fmul <4 x float> %t_10, %t_11
+  %.37 = extractelement <4 x float> %.36, i32 0
+  %.38 = call float asm "", "=v,0"(float %.37) nounwind willreturn memory(none)
+  %.39 = extractelement <4 x float> %.36, i32 1
+  %.40 = call float asm "", "=v,0"(float %.39) nounwind willreturn memory(none)
+  %.41 = extractelement <4 x float> %.36, i32 2
+  %.42 = call float asm "", "=v,0"(float %.41) nounwind willreturn memory(none)
+  %.43 = extractelement <4 x float> %.36, i32 3
+  %.44 = call float asm "", "=v,0"(float %.43) nounwind willreturn memory(none)
+  %.45 = insertelement <4 x float> poison, float %.38, i32 0
+  %.46 = insertelement <4 x float> %.45, float %.40, i32 1
+  %.47 = insertelement <4 x float> %.46, float %.42, i32 2
+  %t_12 = insertelement <4 x float> %.47, float %.44, i32 3
   %c = fsub <4 x float> %t_9, %t_12
   %size = call <4 x float> @llvm.fabs.v4f32(<4 x float> %c)
   ; The error is measured against the largest operand, so one large lane vouches for all.
@@ -648,38 +990,38 @@ define hidden <4 x float> @__clc_cross_n4_f32x1(<4 x float> %a, <4 x float> %b) 
   %t_19 = fcmp ole float %t_17, 0x47EFFFFFE0000000
   %t_20 = and i1 %t_18, %t_19
   %t_21 = xor i1 %t_20, true
-  br i1 %t_21, label %cold.36, label %else.37, !prof !0
-cold.36:
+  br i1 %t_21, label %cold.60, label %else.61, !prof !0
+cold.60:
   %t_22 = fneg float %t_2
-  %.40 = insertelement <2 x float> poison, float %t, i32 0
-  %t_23 = insertelement <2 x float> %.40, float %t_22, i32 1
-  %.42 = insertelement <2 x float> poison, float %t_5, i32 0
-  %t_24 = insertelement <2 x float> %.42, float %t_7, i32 1
+  %.64 = insertelement <2 x float> poison, float %t, i32 0
+  %t_23 = insertelement <2 x float> %.64, float %t_22, i32 1
+  %.66 = insertelement <2 x float> poison, float %t_5, i32 0
+  %t_24 = insertelement <2 x float> %.66, float %t_7, i32 1
   %t_25 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %t_23, <2 x float> %t_24)
   %t_26 = fneg float %t_3
-  %.46 = insertelement <2 x float> poison, float %t_2, i32 0
-  %t_27 = insertelement <2 x float> %.46, float %t_26, i32 1
-  %.48 = insertelement <2 x float> poison, float %t_6, i32 0
-  %t_28 = insertelement <2 x float> %.48, float %t_5, i32 1
+  %.70 = insertelement <2 x float> poison, float %t_2, i32 0
+  %t_27 = insertelement <2 x float> %.70, float %t_26, i32 1
+  %.72 = insertelement <2 x float> poison, float %t_6, i32 0
+  %t_28 = insertelement <2 x float> %.72, float %t_5, i32 1
   %t_29 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %t_27, <2 x float> %t_28)
   %t_30 = fneg float %t
-  %.52 = insertelement <2 x float> poison, float %t_3, i32 0
-  %t_31 = insertelement <2 x float> %.52, float %t_30, i32 1
-  %.54 = insertelement <2 x float> poison, float %t_7, i32 0
-  %t_32 = insertelement <2 x float> %.54, float %t_6, i32 1
+  %.76 = insertelement <2 x float> poison, float %t_3, i32 0
+  %t_31 = insertelement <2 x float> %.76, float %t_30, i32 1
+  %.78 = insertelement <2 x float> poison, float %t_7, i32 0
+  %t_32 = insertelement <2 x float> %.78, float %t_6, i32 1
   %t_33 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %t_31, <2 x float> %t_32)
-  %.57 = insertelement <4 x float> poison, float %t_25, i32 0
-  %.58 = insertelement <4 x float> %.57, float %t_29, i32 1
-  %.59 = insertelement <4 x float> %.58, float %t_33, i32 2
-  %t_34 = insertelement <4 x float> %.59, float 0.0, i32 3
-  %.61 = insertelement <4 x i1> poison, i1 %t_21, i32 0
-  %t_35 = shufflevector <4 x i1> %.61, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.81 = insertelement <4 x float> poison, float %t_25, i32 0
+  %.82 = insertelement <4 x float> %.81, float %t_29, i32 1
+  %.83 = insertelement <4 x float> %.82, float %t_33, i32 2
+  %t_34 = insertelement <4 x float> %.83, float 0.0, i32 3
+  %.85 = insertelement <4 x i1> poison, i1 %t_21, i32 0
+  %t_35 = shufflevector <4 x i1> %.85, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_36 = select <4 x i1> %t_35, <4 x float> %t_34, <4 x float> %c
-  br label %end.38
-else.37:
-  br label %end.38
-end.38:
-  %t_37 = phi <4 x float> [ %t_36, %cold.36 ], [ %c, %else.37 ]
+  br label %end.62
+else.61:
+  br label %end.62
+end.62:
+  %t_37 = phi <4 x float> [ %t_36, %cold.60 ], [ %c, %else.61 ]
   ret <4 x float> %t_37
 }
 
@@ -699,16 +1041,40 @@ define hidden <4 x double> @__clc_cross_n4_f64x1(<4 x double> %a, <4 x double> %
   %.12 = insertelement <4 x double> %.11, double %t_6, i32 1
   %.13 = insertelement <4 x double> %.12, double %t_7, i32 2
   %t_8 = insertelement <4 x double> %.13, double 0.0, i32 3
-  %t_9 = fmul <4 x double> %t_4, %t_8
-  %.16 = insertelement <4 x double> poison, double %t_2, i32 0
-  %.17 = insertelement <4 x double> %.16, double %t_3, i32 1
-  %.18 = insertelement <4 x double> %.17, double %t, i32 2
-  %t_10 = insertelement <4 x double> %.18, double 0.0, i32 3
-  %.20 = insertelement <4 x double> poison, double %t_7, i32 0
-  %.21 = insertelement <4 x double> %.20, double %t_5, i32 1
-  %.22 = insertelement <4 x double> %.21, double %t_6, i32 2
-  %t_11 = insertelement <4 x double> %.22, double 0.0, i32 3
-  %t_12 = fmul <4 x double> %t_10, %t_11
+  %.15 = fmul <4 x double> %t_4, %t_8
+  %.16 = extractelement <4 x double> %.15, i32 0
+  %.17 = call double asm "", "=v,0"(double %.16) nounwind willreturn memory(none)
+  %.18 = extractelement <4 x double> %.15, i32 1
+  %.19 = call double asm "", "=v,0"(double %.18) nounwind willreturn memory(none)
+  %.20 = extractelement <4 x double> %.15, i32 2
+  %.21 = call double asm "", "=v,0"(double %.20) nounwind willreturn memory(none)
+  %.22 = extractelement <4 x double> %.15, i32 3
+  %.23 = call double asm "", "=v,0"(double %.22) nounwind willreturn memory(none)
+  %.24 = insertelement <4 x double> poison, double %.17, i32 0
+  %.25 = insertelement <4 x double> %.24, double %.19, i32 1
+  %.26 = insertelement <4 x double> %.25, double %.21, i32 2
+  %t_9 = insertelement <4 x double> %.26, double %.23, i32 3
+  %.28 = insertelement <4 x double> poison, double %t_2, i32 0
+  %.29 = insertelement <4 x double> %.28, double %t_3, i32 1
+  %.30 = insertelement <4 x double> %.29, double %t, i32 2
+  %t_10 = insertelement <4 x double> %.30, double 0.0, i32 3
+  %.32 = insertelement <4 x double> poison, double %t_7, i32 0
+  %.33 = insertelement <4 x double> %.32, double %t_5, i32 1
+  %.34 = insertelement <4 x double> %.33, double %t_6, i32 2
+  %t_11 = insertelement <4 x double> %.34, double 0.0, i32 3
+  %.36 = fmul <4 x double> %t_10, %t_11
+  %.37 = extractelement <4 x double> %.36, i32 0
+  %.38 = call double asm "", "=v,0"(double %.37) nounwind willreturn memory(none)
+  %.39 = extractelement <4 x double> %.36, i32 1
+  %.40 = call double asm "", "=v,0"(double %.39) nounwind willreturn memory(none)
+  %.41 = extractelement <4 x double> %.36, i32 2
+  %.42 = call double asm "", "=v,0"(double %.41) nounwind willreturn memory(none)
+  %.43 = extractelement <4 x double> %.36, i32 3
+  %.44 = call double asm "", "=v,0"(double %.43) nounwind willreturn memory(none)
+  %.45 = insertelement <4 x double> poison, double %.38, i32 0
+  %.46 = insertelement <4 x double> %.45, double %.40, i32 1
+  %.47 = insertelement <4 x double> %.46, double %.42, i32 2
+  %t_12 = insertelement <4 x double> %.47, double %.44, i32 3
   %c = fsub <4 x double> %t_9, %t_12
   %size = call <4 x double> @llvm.fabs.v4f64(<4 x double> %c)
   ; The error is measured against the largest operand, so one large lane vouches for all.
@@ -721,57 +1087,60 @@ define hidden <4 x double> @__clc_cross_n4_f64x1(<4 x double> %a, <4 x double> %
   %t_19 = fcmp ole double %t_17, 0x7FEFFFFFFFFFFFFF
   %t_20 = and i1 %t_18, %t_19
   %t_21 = xor i1 %t_20, true
-  br i1 %t_21, label %cold.36, label %else.37, !prof !0
-cold.36:
+  br i1 %t_21, label %cold.60, label %else.61, !prof !0
+cold.60:
   %t_22 = fneg double %t_2
-  %.40 = insertelement <2 x double> poison, double %t, i32 0
-  %t_23 = insertelement <2 x double> %.40, double %t_22, i32 1
-  %.42 = insertelement <2 x double> poison, double %t_5, i32 0
-  %t_24 = insertelement <2 x double> %.42, double %t_7, i32 1
+  %.64 = insertelement <2 x double> poison, double %t, i32 0
+  %t_23 = insertelement <2 x double> %.64, double %t_22, i32 1
+  %.66 = insertelement <2 x double> poison, double %t_5, i32 0
+  %t_24 = insertelement <2 x double> %.66, double %t_7, i32 1
   %t_25 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %t_23, <2 x double> %t_24)
   %t_26 = fneg double %t_3
-  %.46 = insertelement <2 x double> poison, double %t_2, i32 0
-  %t_27 = insertelement <2 x double> %.46, double %t_26, i32 1
-  %.48 = insertelement <2 x double> poison, double %t_6, i32 0
-  %t_28 = insertelement <2 x double> %.48, double %t_5, i32 1
+  %.70 = insertelement <2 x double> poison, double %t_2, i32 0
+  %t_27 = insertelement <2 x double> %.70, double %t_26, i32 1
+  %.72 = insertelement <2 x double> poison, double %t_6, i32 0
+  %t_28 = insertelement <2 x double> %.72, double %t_5, i32 1
   %t_29 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %t_27, <2 x double> %t_28)
   %t_30 = fneg double %t
-  %.52 = insertelement <2 x double> poison, double %t_3, i32 0
-  %t_31 = insertelement <2 x double> %.52, double %t_30, i32 1
-  %.54 = insertelement <2 x double> poison, double %t_7, i32 0
-  %t_32 = insertelement <2 x double> %.54, double %t_6, i32 1
+  %.76 = insertelement <2 x double> poison, double %t_3, i32 0
+  %t_31 = insertelement <2 x double> %.76, double %t_30, i32 1
+  %.78 = insertelement <2 x double> poison, double %t_7, i32 0
+  %t_32 = insertelement <2 x double> %.78, double %t_6, i32 1
   %t_33 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %t_31, <2 x double> %t_32)
-  %.57 = insertelement <4 x double> poison, double %t_25, i32 0
-  %.58 = insertelement <4 x double> %.57, double %t_29, i32 1
-  %.59 = insertelement <4 x double> %.58, double %t_33, i32 2
-  %t_34 = insertelement <4 x double> %.59, double 0.0, i32 3
-  %.61 = insertelement <4 x i1> poison, i1 %t_21, i32 0
-  %t_35 = shufflevector <4 x i1> %.61, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.81 = insertelement <4 x double> poison, double %t_25, i32 0
+  %.82 = insertelement <4 x double> %.81, double %t_29, i32 1
+  %.83 = insertelement <4 x double> %.82, double %t_33, i32 2
+  %t_34 = insertelement <4 x double> %.83, double 0.0, i32 3
+  %.85 = insertelement <4 x i1> poison, i1 %t_21, i32 0
+  %t_35 = shufflevector <4 x i1> %.85, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_36 = select <4 x i1> %t_35, <4 x double> %t_34, <4 x double> %c
-  br label %end.38
-else.37:
-  br label %end.38
-end.38:
-  %t_37 = phi <4 x double> [ %t_36, %cold.36 ], [ %c, %else.37 ]
+  br label %end.62
+else.61:
+  br label %end.62
+end.62:
+  %t_37 = phi <4 x double> [ %t_36, %cold.60 ], [ %c, %else.61 ]
   ret <4 x double> %t_37
 }
 
 ; The sum of the products of the lanes.
 define hidden half @__clc_float_dot_n1_f16x1(half %a, half %b) #0 {
 .entry:
-  %t = fmul half %a, %b
+  %.1 = fmul half %a, %b
+  %t = call half asm "", "=v,0"(half %.1) nounwind willreturn memory(none)
   ret half %t
 }
 
 define hidden float @__clc_float_dot_n1_f32x1(float %a, float %b) #0 {
 .entry:
-  %t = fmul float %a, %b
+  %.1 = fmul float %a, %b
+  %t = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   ret float %t
 }
 
 define hidden double @__clc_float_dot_n1_f64x1(double %a, double %b) #0 {
 .entry:
-  %t = fmul double %a, %b
+  %.1 = fmul double %a, %b
+  %t = call double asm "", "=v,0"(double %.1) nounwind willreturn memory(none)
   ret double %t
 }
 
@@ -779,7 +1148,13 @@ define hidden half @__clc_float_dot_n2_f16x1(<2 x half> %a, <2 x half> %b) #0 {
 .entry:
   %t = fpext <2 x half> %a to <2 x float>
   %t_2 = fpext <2 x half> %b to <2 x float>
-  %t_3 = fmul <2 x float> %t, %t_2
+  %.3 = fmul <2 x float> %t, %t_2
+  %.4 = extractelement <2 x float> %.3, i32 0
+  %.5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
+  %.6 = extractelement <2 x float> %.3, i32 1
+  %.7 = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
+  %.8 = insertelement <2 x float> poison, float %.5, i32 0
+  %t_3 = insertelement <2 x float> %.8, float %.7, i32 1
   %t_4 = extractelement <2 x float> %t_3, i32 0
   %t_5 = extractelement <2 x float> %t_3, i32 1
   %t_6 = fadd float %t_4, %t_5
@@ -789,7 +1164,13 @@ define hidden half @__clc_float_dot_n2_f16x1(<2 x half> %a, <2 x half> %b) #0 {
 
 define hidden float @__clc_float_dot_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 {
 .entry:
-  %t = fmul <2 x float> %a, %b
+  %.1 = fmul <2 x float> %a, %b
+  %.2 = extractelement <2 x float> %.1, i32 0
+  %.3 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <2 x float> %.1, i32 1
+  %.5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
+  %.6 = insertelement <2 x float> poison, float %.3, i32 0
+  %t = insertelement <2 x float> %.6, float %.5, i32 1
   %t_2 = extractelement <2 x float> %t, i32 0
   %t_3 = extractelement <2 x float> %t, i32 1
   %sum = fadd float %t_2, %t_3
@@ -798,21 +1179,27 @@ define hidden float @__clc_float_dot_n2_f32x1(<2 x float> %a, <2 x float> %b) #0
   %t_6 = fcmp ole float %t_4, 0x47EFFFFFE0000000
   %t_7 = and i1 %t_5, %t_6
   %t_8 = xor i1 %t_7, true
-  br i1 %t_8, label %cold.10, label %else.11, !prof !0
-cold.10:
+  br i1 %t_8, label %cold.16, label %else.17, !prof !0
+cold.16:
   %t_9 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %a, <2 x float> %b)
   %t_10 = select i1 %t_8, float %t_9, float %sum
-  br label %end.12
-else.11:
-  br label %end.12
-end.12:
-  %t_11 = phi float [ %t_10, %cold.10 ], [ %sum, %else.11 ]
+  br label %end.18
+else.17:
+  br label %end.18
+end.18:
+  %t_11 = phi float [ %t_10, %cold.16 ], [ %sum, %else.17 ]
   ret float %t_11
 }
 
 define hidden double @__clc_float_dot_n2_f64x1(<2 x double> %a, <2 x double> %b) #0 {
 .entry:
-  %t = fmul <2 x double> %a, %b
+  %.1 = fmul <2 x double> %a, %b
+  %.2 = extractelement <2 x double> %.1, i32 0
+  %.3 = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <2 x double> %.1, i32 1
+  %.5 = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
+  %.6 = insertelement <2 x double> poison, double %.3, i32 0
+  %t = insertelement <2 x double> %.6, double %.5, i32 1
   %t_2 = extractelement <2 x double> %t, i32 0
   %t_3 = extractelement <2 x double> %t, i32 1
   %sum = fadd double %t_2, %t_3
@@ -821,15 +1208,15 @@ define hidden double @__clc_float_dot_n2_f64x1(<2 x double> %a, <2 x double> %b)
   %t_6 = fcmp ole double %t_4, 0x7FEFFFFFFFFFFFFF
   %t_7 = and i1 %t_5, %t_6
   %t_8 = xor i1 %t_7, true
-  br i1 %t_8, label %cold.10, label %else.11, !prof !0
-cold.10:
+  br i1 %t_8, label %cold.16, label %else.17, !prof !0
+cold.16:
   %t_9 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %a, <2 x double> %b)
   %t_10 = select i1 %t_8, double %t_9, double %sum
-  br label %end.12
-else.11:
-  br label %end.12
-end.12:
-  %t_11 = phi double [ %t_10, %cold.10 ], [ %sum, %else.11 ]
+  br label %end.18
+else.17:
+  br label %end.18
+end.18:
+  %t_11 = phi double [ %t_10, %cold.16 ], [ %sum, %else.17 ]
   ret double %t_11
 }
 
@@ -837,7 +1224,16 @@ define hidden half @__clc_float_dot_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 {
 .entry:
   %t = fpext <3 x half> %a to <3 x float>
   %t_2 = fpext <3 x half> %b to <3 x float>
-  %t_3 = fmul <3 x float> %t, %t_2
+  %.3 = fmul <3 x float> %t, %t_2
+  %.4 = extractelement <3 x float> %.3, i32 0
+  %.5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
+  %.6 = extractelement <3 x float> %.3, i32 1
+  %.7 = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
+  %.8 = extractelement <3 x float> %.3, i32 2
+  %.9 = call float asm "", "=v,0"(float %.8) nounwind willreturn memory(none)
+  %.10 = insertelement <3 x float> poison, float %.5, i32 0
+  %.11 = insertelement <3 x float> %.10, float %.7, i32 1
+  %t_3 = insertelement <3 x float> %.11, float %.9, i32 2
   %t_4 = extractelement <3 x float> %t_3, i32 0
   %t_5 = extractelement <3 x float> %t_3, i32 2
   %t_6 = fadd float %t_4, %t_5
@@ -849,7 +1245,16 @@ define hidden half @__clc_float_dot_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 {
 
 define hidden float @__clc_float_dot_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
-  %t = fmul <3 x float> %a, %b
+  %.1 = fmul <3 x float> %a, %b
+  %.2 = extractelement <3 x float> %.1, i32 0
+  %.3 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <3 x float> %.1, i32 1
+  %.5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
+  %.6 = extractelement <3 x float> %.1, i32 2
+  %.7 = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
+  %.8 = insertelement <3 x float> poison, float %.3, i32 0
+  %.9 = insertelement <3 x float> %.8, float %.5, i32 1
+  %t = insertelement <3 x float> %.9, float %.7, i32 2
   %t_2 = extractelement <3 x float> %t, i32 0
   %t_3 = extractelement <3 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -860,21 +1265,30 @@ define hidden float @__clc_float_dot_n3_f32x1(<3 x float> %a, <3 x float> %b) #0
   %t_8 = fcmp ole float %t_6, 0x47EFFFFFE0000000
   %t_9 = and i1 %t_7, %t_8
   %t_10 = xor i1 %t_9, true
-  br i1 %t_10, label %cold.12, label %else.13, !prof !0
-cold.12:
+  br i1 %t_10, label %cold.21, label %else.22, !prof !0
+cold.21:
   %t_11 = call float @__clc_dot_rescaled_n3_f32x1(<3 x float> %a, <3 x float> %b)
   %t_12 = select i1 %t_10, float %t_11, float %sum
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %t_13 = phi float [ %t_12, %cold.12 ], [ %sum, %else.13 ]
+  br label %end.23
+else.22:
+  br label %end.23
+end.23:
+  %t_13 = phi float [ %t_12, %cold.21 ], [ %sum, %else.22 ]
   ret float %t_13
 }
 
 define hidden double @__clc_float_dot_n3_f64x1(<3 x double> %a, <3 x double> %b) #0 {
 .entry:
-  %t = fmul <3 x double> %a, %b
+  %.1 = fmul <3 x double> %a, %b
+  %.2 = extractelement <3 x double> %.1, i32 0
+  %.3 = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <3 x double> %.1, i32 1
+  %.5 = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
+  %.6 = extractelement <3 x double> %.1, i32 2
+  %.7 = call double asm "", "=v,0"(double %.6) nounwind willreturn memory(none)
+  %.8 = insertelement <3 x double> poison, double %.3, i32 0
+  %.9 = insertelement <3 x double> %.8, double %.5, i32 1
+  %t = insertelement <3 x double> %.9, double %.7, i32 2
   %t_2 = extractelement <3 x double> %t, i32 0
   %t_3 = extractelement <3 x double> %t, i32 2
   %t_4 = fadd double %t_2, %t_3
@@ -885,15 +1299,15 @@ define hidden double @__clc_float_dot_n3_f64x1(<3 x double> %a, <3 x double> %b)
   %t_8 = fcmp ole double %t_6, 0x7FEFFFFFFFFFFFFF
   %t_9 = and i1 %t_7, %t_8
   %t_10 = xor i1 %t_9, true
-  br i1 %t_10, label %cold.12, label %else.13, !prof !0
-cold.12:
+  br i1 %t_10, label %cold.21, label %else.22, !prof !0
+cold.21:
   %t_11 = call double @__clc_dot_rescaled_n3_f64x1(<3 x double> %a, <3 x double> %b)
   %t_12 = select i1 %t_10, double %t_11, double %sum
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %t_13 = phi double [ %t_12, %cold.12 ], [ %sum, %else.13 ]
+  br label %end.23
+else.22:
+  br label %end.23
+end.23:
+  %t_13 = phi double [ %t_12, %cold.21 ], [ %sum, %else.22 ]
   ret double %t_13
 }
 
@@ -901,7 +1315,19 @@ define hidden half @__clc_float_dot_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
 .entry:
   %t = fpext <4 x half> %a to <4 x float>
   %t_2 = fpext <4 x half> %b to <4 x float>
-  %t_3 = fmul <4 x float> %t, %t_2
+  %.3 = fmul <4 x float> %t, %t_2
+  %.4 = extractelement <4 x float> %.3, i32 0
+  %.5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
+  %.6 = extractelement <4 x float> %.3, i32 1
+  %.7 = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
+  %.8 = extractelement <4 x float> %.3, i32 2
+  %.9 = call float asm "", "=v,0"(float %.8) nounwind willreturn memory(none)
+  %.10 = extractelement <4 x float> %.3, i32 3
+  %.11 = call float asm "", "=v,0"(float %.10) nounwind willreturn memory(none)
+  %.12 = insertelement <4 x float> poison, float %.5, i32 0
+  %.13 = insertelement <4 x float> %.12, float %.7, i32 1
+  %.14 = insertelement <4 x float> %.13, float %.9, i32 2
+  %t_3 = insertelement <4 x float> %.14, float %.11, i32 3
   %t_4 = extractelement <4 x float> %t_3, i32 0
   %t_5 = extractelement <4 x float> %t_3, i32 2
   %t_6 = fadd float %t_4, %t_5
@@ -915,7 +1341,19 @@ define hidden half @__clc_float_dot_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
 
 define hidden float @__clc_float_dot_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
-  %t = fmul <4 x float> %a, %b
+  %.1 = fmul <4 x float> %a, %b
+  %.2 = extractelement <4 x float> %.1, i32 0
+  %.3 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <4 x float> %.1, i32 1
+  %.5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
+  %.6 = extractelement <4 x float> %.1, i32 2
+  %.7 = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
+  %.8 = extractelement <4 x float> %.1, i32 3
+  %.9 = call float asm "", "=v,0"(float %.8) nounwind willreturn memory(none)
+  %.10 = insertelement <4 x float> poison, float %.3, i32 0
+  %.11 = insertelement <4 x float> %.10, float %.5, i32 1
+  %.12 = insertelement <4 x float> %.11, float %.7, i32 2
+  %t = insertelement <4 x float> %.12, float %.9, i32 3
   %t_2 = extractelement <4 x float> %t, i32 0
   %t_3 = extractelement <4 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -928,21 +1366,33 @@ define hidden float @__clc_float_dot_n4_f32x1(<4 x float> %a, <4 x float> %b) #0
   %t_10 = fcmp ole float %t_8, 0x47EFFFFFE0000000
   %t_11 = and i1 %t_9, %t_10
   %t_12 = xor i1 %t_11, true
-  br i1 %t_12, label %cold.14, label %else.15, !prof !0
-cold.14:
+  br i1 %t_12, label %cold.26, label %else.27, !prof !0
+cold.26:
   %t_13 = call float @__clc_dot_rescaled_n4_f32x1(<4 x float> %a, <4 x float> %b)
   %t_14 = select i1 %t_12, float %t_13, float %sum
-  br label %end.16
-else.15:
-  br label %end.16
-end.16:
-  %t_15 = phi float [ %t_14, %cold.14 ], [ %sum, %else.15 ]
+  br label %end.28
+else.27:
+  br label %end.28
+end.28:
+  %t_15 = phi float [ %t_14, %cold.26 ], [ %sum, %else.27 ]
   ret float %t_15
 }
 
 define hidden double @__clc_float_dot_n4_f64x1(<4 x double> %a, <4 x double> %b) #0 {
 .entry:
-  %t = fmul <4 x double> %a, %b
+  %.1 = fmul <4 x double> %a, %b
+  %.2 = extractelement <4 x double> %.1, i32 0
+  %.3 = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <4 x double> %.1, i32 1
+  %.5 = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
+  %.6 = extractelement <4 x double> %.1, i32 2
+  %.7 = call double asm "", "=v,0"(double %.6) nounwind willreturn memory(none)
+  %.8 = extractelement <4 x double> %.1, i32 3
+  %.9 = call double asm "", "=v,0"(double %.8) nounwind willreturn memory(none)
+  %.10 = insertelement <4 x double> poison, double %.3, i32 0
+  %.11 = insertelement <4 x double> %.10, double %.5, i32 1
+  %.12 = insertelement <4 x double> %.11, double %.7, i32 2
+  %t = insertelement <4 x double> %.12, double %.9, i32 3
   %t_2 = extractelement <4 x double> %t, i32 0
   %t_3 = extractelement <4 x double> %t, i32 2
   %t_4 = fadd double %t_2, %t_3
@@ -955,15 +1405,15 @@ define hidden double @__clc_float_dot_n4_f64x1(<4 x double> %a, <4 x double> %b)
   %t_10 = fcmp ole double %t_8, 0x7FEFFFFFFFFFFFFF
   %t_11 = and i1 %t_9, %t_10
   %t_12 = xor i1 %t_11, true
-  br i1 %t_12, label %cold.14, label %else.15, !prof !0
-cold.14:
+  br i1 %t_12, label %cold.26, label %else.27, !prof !0
+cold.26:
   %t_13 = call double @__clc_dot_rescaled_n4_f64x1(<4 x double> %a, <4 x double> %b)
   %t_14 = select i1 %t_12, double %t_13, double %sum
-  br label %end.16
-else.15:
-  br label %end.16
-end.16:
-  %t_15 = phi double [ %t_14, %cold.14 ], [ %sum, %else.15 ]
+  br label %end.28
+else.27:
+  br label %end.28
+end.28:
+  %t_15 = phi double [ %t_14, %cold.26 ], [ %sum, %else.27 ]
   ret double %t_15
 }
 
@@ -983,7 +1433,16 @@ declare hidden { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x doub
 declare hidden { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float>, <4 x float>)
 declare hidden { double, double } @__clc_dw_add_f64x1(double, double, double, double)
 declare hidden { float, float } @__clc_dw_add_f32x1(float, float, float, float)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -35,13 +35,15 @@ define hidden float @__clc_right_angles_plus_over_pi_f32x1(float %n, float %rest
   %.1 = call { float, float } @__clc_dw_mul_f32x1(float %rest0, float %rest1, float 0x42B45F3060000000, float 0x412B939100000000)
   %product = extractvalue { float, float } %.1, 0
   %product_error = extractvalue { float, float } %.1, 1
-  %t = fmul float %n, 0x42C0000000000000
-  %.5 = call { float, float } @__clc_fast_two_sum_f32x1(float %t, float %product)
-  %high = extractvalue { float, float } %.5, 0
-  %error = extractvalue { float, float } %.5, 1
+  %.4 = fmul float %n, 0x42C0000000000000
+  %t = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
+  %.6 = call { float, float } @__clc_fast_two_sum_f32x1(float %t, float %product)
+  %high = extractvalue { float, float } %.6, 0
+  %error = extractvalue { float, float } %.6, 1
   %t_2 = fadd float %error, %product_error
   %t_3 = fadd float %high, %t_2
-  %t_4 = fmul float %t_3, 0x3D10000000000000
+  %.11 = fmul float %t_3, 0x3D10000000000000
+  %t_4 = call float asm "", "=v,0"(float %.11) nounwind willreturn memory(none)
   ret float %t_4
 }
 
@@ -51,13 +53,15 @@ define hidden double @__clc_right_angles_plus_over_pi_f64x1(double %n, double %r
   %.1 = call { double, double } @__clc_dw_mul_f64x1(double %rest0, double %rest1, double 0x46545F306DC9C883, double 0xC2F6B01EC5417056)
   %product = extractvalue { double, double } %.1, 0
   %product_error = extractvalue { double, double } %.1, 1
-  %t = fmul double %n, 0x4660000000000000
-  %.5 = call { double, double } @__clc_fast_two_sum_f64x1(double %t, double %product)
-  %high = extractvalue { double, double } %.5, 0
-  %error = extractvalue { double, double } %.5, 1
+  %.4 = fmul double %n, 0x4660000000000000
+  %t = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
+  %.6 = call { double, double } @__clc_fast_two_sum_f64x1(double %t, double %product)
+  %high = extractvalue { double, double } %.6, 0
+  %error = extractvalue { double, double } %.6, 1
   %t_2 = fadd double %error, %product_error
   %t_3 = fadd double %high, %t_2
-  %t_4 = fmul double %t_3, 0x3970000000000000
+  %.11 = fmul double %t_3, 0x3970000000000000
+  %t_4 = call double asm "", "=v,0"(double %.11) nounwind willreturn memory(none)
   ret double %t_4
 }
 
@@ -67,7 +71,16 @@ declare hidden { double, double } @__clc_dw_mul_f64x1(double, double, double, do
 declare hidden { double, double } @__clc_fast_two_sum_f64x1(double, double)
 declare hidden { float, float } @__clc_dw_mul_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_fast_two_sum_f32x1(float, float)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -7,12 +7,15 @@ define hidden float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n,
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call float @llvm.fma.f32(float %size, float -0.5, float 0.5)
-  %t_2 = fmul float %size, %size
+  %.2 = fmul float %size, %size
+  %t_2 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
   %z = select i1 %outer, float %t, float %t_2
   %t_3 = fadd float %z, 0x3810000000000000
   %y = call float @llvm.amdgcn.rsq.f32(float %t_3)
-  %s = fmul float %z, %y
-  %h = fmul float 0.5, %y
+  %.7 = fmul float %z, %y
+  %s = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
+  %.9 = fmul float 0.5, %y
+  %h = call float asm "", "=v,0"(float %.9) nounwind willreturn memory(none)
   ; Each step of Newton's method multiplies the error by that of h.
   %t_4 = fneg float %s
   %t_5 = call float @llvm.fma.f32(float %t_4, float %s, float %z)
@@ -22,7 +25,8 @@ define hidden float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n,
   %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3FA748A2A0000000)
   %p_3 = call float @llvm.fma.f32(float %p_2, float %z, float 0x3FB33016A0000000)
   %p_4 = call float @llvm.fma.f32(float %p_3, float %z, float 0x3FC5555CA0000000)
-  %high = fmul float %m, %s_2
+  %.19 = fmul float %m, %s_2
+  %high = call float asm "", "=v,0"(float %.19) nounwind willreturn memory(none)
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_6 = bitcast float %s_2 to i32
@@ -30,10 +34,13 @@ define hidden float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n,
   %inverse = bitcast i32 %t_7 to float
   %t_8 = fneg float %s_2
   %t_9 = call float @llvm.fma.f32(float %t_8, float %s_2, float %z)
-  %t_10 = fmul float %m, %t_9
-  %t_11 = fmul float %t_10, %inverse
+  %.26 = fmul float %m, %t_9
+  %t_10 = call float asm "", "=v,0"(float %.26) nounwind willreturn memory(none)
+  %.28 = fmul float %t_10, %inverse
+  %t_11 = call float asm "", "=v,0"(float %.28) nounwind willreturn memory(none)
   %low = select i1 %outer, float %t_11, float 0.0
-  %t_12 = fmul float %high, %z
+  %.31 = fmul float %high, %z
+  %t_12 = call float asm "", "=v,0"(float %.31) nounwind willreturn memory(none)
   %t_13 = call float @llvm.fma.f32(float %t_12, float %p_4, float %low)
   %t_14 = call float @__clc_right_angles_plus_f32x1(float %n, float %high, float %t_13)
   ret float %t_14
@@ -43,12 +50,15 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call double @llvm.fma.f64(double %size, double -0.5, double 0.5)
-  %t_2 = fmul double %size, %size
+  %.2 = fmul double %size, %size
+  %t_2 = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
   %z = select i1 %outer, double %t, double %t_2
   %t_3 = fadd double %z, 0x0010000000000000
   %y = call double @llvm.amdgcn.rsq.f64(double %t_3)
-  %s = fmul double %z, %y
-  %h = fmul double 0.5, %y
+  %.7 = fmul double %z, %y
+  %s = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
+  %.9 = fmul double 0.5, %y
+  %h = call double asm "", "=v,0"(double %.9) nounwind willreturn memory(none)
   %t_4 = fneg double %s
   %t_5 = call double @llvm.fma.f64(double %t_4, double %h, double 0.5)
   %s_2 = call double @llvm.fma.f64(double %s, double %t_5, double %s)
@@ -69,7 +79,8 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
   %p_10 = call double @llvm.fma.f64(double %p_9, double %z, double 0x3FA6DB6DB722AA9E)
   %p_11 = call double @llvm.fma.f64(double %p_10, double %z, double 0x3FB333333332DF20)
   %p_12 = call double @llvm.fma.f64(double %p_11, double %z, double 0x3FC5555555555578)
-  %high = fmul double %m, %s_3
+  %.30 = fmul double %m, %s_3
+  %high = call double asm "", "=v,0"(double %.30) nounwind willreturn memory(none)
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_8 = bitcast double %s_3 to i64
@@ -77,10 +88,13 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
   %inverse = bitcast i64 %t_9 to double
   %t_10 = fneg double %s_3
   %t_11 = call double @llvm.fma.f64(double %t_10, double %s_3, double %z)
-  %t_12 = fmul double %m, %t_11
-  %t_13 = fmul double %t_12, %inverse
+  %.37 = fmul double %m, %t_11
+  %t_12 = call double asm "", "=v,0"(double %.37) nounwind willreturn memory(none)
+  %.39 = fmul double %t_12, %inverse
+  %t_13 = call double asm "", "=v,0"(double %.39) nounwind willreturn memory(none)
   %low = select i1 %outer, double %t_13, double 0.0
-  %t_14 = fmul double %high, %z
+  %.42 = fmul double %high, %z
+  %t_14 = call double asm "", "=v,0"(double %.42) nounwind willreturn memory(none)
   %t_15 = call double @llvm.fma.f64(double %t_14, double %p_12, double %low)
   %t_16 = call double @__clc_right_angles_plus_f64x1(double %n, double %high, double %t_15)
   ret double %t_16
@@ -90,12 +104,15 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call float @llvm.fma.f32(float %size, float -0.5, float 0.5)
-  %t_2 = fmul float %size, %size
+  %.2 = fmul float %size, %size
+  %t_2 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
   %z = select i1 %outer, float %t, float %t_2
   %t_3 = fadd float %z, 0x3810000000000000
   %y = call float @llvm.amdgcn.rsq.f32(float %t_3)
-  %s = fmul float %z, %y
-  %h = fmul float 0.5, %y
+  %.7 = fmul float %z, %y
+  %s = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
+  %.9 = fmul float 0.5, %y
+  %h = call float asm "", "=v,0"(float %.9) nounwind willreturn memory(none)
   ; Each step of Newton's method multiplies the error by that of h.
   %t_4 = fneg float %s
   %t_5 = call float @llvm.fma.f32(float %t_4, float %s, float %z)
@@ -105,7 +122,8 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
   %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3FA748A2A0000000)
   %p_3 = call float @llvm.fma.f32(float %p_2, float %z, float 0x3FB33016A0000000)
   %p_4 = call float @llvm.fma.f32(float %p_3, float %z, float 0x3FC5555CA0000000)
-  %high = fmul float %m, %s_2
+  %.19 = fmul float %m, %s_2
+  %high = call float asm "", "=v,0"(float %.19) nounwind willreturn memory(none)
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_6 = bitcast float %s_2 to i32
@@ -113,10 +131,13 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
   %inverse = bitcast i32 %t_7 to float
   %t_8 = fneg float %s_2
   %t_9 = call float @llvm.fma.f32(float %t_8, float %s_2, float %z)
-  %t_10 = fmul float %m, %t_9
-  %t_11 = fmul float %t_10, %inverse
+  %.26 = fmul float %m, %t_9
+  %t_10 = call float asm "", "=v,0"(float %.26) nounwind willreturn memory(none)
+  %.28 = fmul float %t_10, %inverse
+  %t_11 = call float asm "", "=v,0"(float %.28) nounwind willreturn memory(none)
   %low = select i1 %outer, float %t_11, float 0.0
-  %t_12 = fmul float %high, %z
+  %.31 = fmul float %high, %z
+  %t_12 = call float asm "", "=v,0"(float %.31) nounwind willreturn memory(none)
   %t_13 = call float @llvm.fma.f32(float %t_12, float %p_4, float %low)
   %t_14 = call float @__clc_right_angles_plus_over_pi_f32x1(float %n, float %high, float %t_13)
   ret float %t_14
@@ -126,12 +147,15 @@ define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer,
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call double @llvm.fma.f64(double %size, double -0.5, double 0.5)
-  %t_2 = fmul double %size, %size
+  %.2 = fmul double %size, %size
+  %t_2 = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
   %z = select i1 %outer, double %t, double %t_2
   %t_3 = fadd double %z, 0x0010000000000000
   %y = call double @llvm.amdgcn.rsq.f64(double %t_3)
-  %s = fmul double %z, %y
-  %h = fmul double 0.5, %y
+  %.7 = fmul double %z, %y
+  %s = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
+  %.9 = fmul double 0.5, %y
+  %h = call double asm "", "=v,0"(double %.9) nounwind willreturn memory(none)
   %t_4 = fneg double %s
   %t_5 = call double @llvm.fma.f64(double %t_4, double %h, double 0.5)
   %s_2 = call double @llvm.fma.f64(double %s, double %t_5, double %s)
@@ -152,7 +176,8 @@ define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer,
   %p_10 = call double @llvm.fma.f64(double %p_9, double %z, double 0x3FA6DB6DB722AA9E)
   %p_11 = call double @llvm.fma.f64(double %p_10, double %z, double 0x3FB333333332DF20)
   %p_12 = call double @llvm.fma.f64(double %p_11, double %z, double 0x3FC5555555555578)
-  %high = fmul double %m, %s_3
+  %.30 = fmul double %m, %s_3
+  %high = call double asm "", "=v,0"(double %.30) nounwind willreturn memory(none)
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_8 = bitcast double %s_3 to i64
@@ -160,10 +185,13 @@ define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer,
   %inverse = bitcast i64 %t_9 to double
   %t_10 = fneg double %s_3
   %t_11 = call double @llvm.fma.f64(double %t_10, double %s_3, double %z)
-  %t_12 = fmul double %m, %t_11
-  %t_13 = fmul double %t_12, %inverse
+  %.37 = fmul double %m, %t_11
+  %t_12 = call double asm "", "=v,0"(double %.37) nounwind willreturn memory(none)
+  %.39 = fmul double %t_12, %inverse
+  %t_13 = call double asm "", "=v,0"(double %.39) nounwind willreturn memory(none)
   %low = select i1 %outer, double %t_13, double 0.0
-  %t_14 = fmul double %high, %z
+  %.42 = fmul double %high, %z
+  %t_14 = call double asm "", "=v,0"(double %.42) nounwind willreturn memory(none)
   %t_15 = call double @llvm.fma.f64(double %t_14, double %p_12, double %low)
   %t_16 = call double @__clc_right_angles_plus_over_pi_f64x1(double %n, double %high, double %t_15)
   ret double %t_16
@@ -347,7 +375,16 @@ declare hidden double @__clc_right_angles_plus_f64x1(double, double, double)
 declare hidden double @__clc_right_angles_plus_over_pi_f64x1(double, double, double)
 declare hidden float @__clc_right_angles_plus_f32x1(float, float, float)
 declare hidden float @__clc_right_angles_plus_over_pi_f32x1(float, float, float)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

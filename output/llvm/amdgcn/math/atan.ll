@@ -18,7 +18,8 @@ define hidden float @__clc_atan_of_extreme_ratio_f32x1(float %a, float %b, i1 %l
   %t_2 = add i32 %kept, 127
   %t_3 = shl i32 %t_2, 23
   %t_4 = bitcast i32 %t_3 to float
-  %t_5 = fmul float %a_fraction, %t_4
+  %.13 = fmul float %a_fraction, %t_4
+  %t_5 = call float asm "", "=v,0"(float %.13) nounwind willreturn memory(none)
   %angle = call float @__clc_atan_of_ratio_f32x1(float %t_5, float %b_fraction, i1 %left)
   %t_6 = sub i32 %gap, %kept
   %t_7 = call i32 @llvm.smin.i32(i32 %t_6, i32 0)
@@ -43,7 +44,8 @@ define hidden double @__clc_atan_of_extreme_ratio_f64x1(double %a, double %b, i1
   %t_3 = add i64 %t_2, 1023
   %t_4 = shl i64 %t_3, 52
   %t_5 = bitcast i64 %t_4 to double
-  %t_6 = fmul double %a_fraction, %t_5
+  %.14 = fmul double %a_fraction, %t_5
+  %t_6 = call double asm "", "=v,0"(double %.14) nounwind willreturn memory(none)
   %angle = call double @__clc_atan_of_ratio_f64x1(double %t_6, double %b_fraction, i1 %left)
   %t_7 = sub i32 %gap, %kept
   %t_8 = call i32 @llvm.smin.i32(i32 %t_7, i32 0)
@@ -67,7 +69,8 @@ define hidden float @__clc_atan_of_extreme_ratio_over_pi_f32x1(float %a, float %
   %t_2 = add i32 %kept, 127
   %t_3 = shl i32 %t_2, 23
   %t_4 = bitcast i32 %t_3 to float
-  %t_5 = fmul float %a_fraction, %t_4
+  %.13 = fmul float %a_fraction, %t_4
+  %t_5 = call float asm "", "=v,0"(float %.13) nounwind willreturn memory(none)
   %angle = call float @__clc_atan_of_ratio_over_pi_f32x1(float %t_5, float %b_fraction, i1 %left)
   %t_6 = sub i32 %gap, %kept
   %t_7 = call i32 @llvm.smin.i32(i32 %t_6, i32 0)
@@ -92,7 +95,8 @@ define hidden double @__clc_atan_of_extreme_ratio_over_pi_f64x1(double %a, doubl
   %t_3 = add i64 %t_2, 1023
   %t_4 = shl i64 %t_3, 52
   %t_5 = bitcast i64 %t_4 to double
-  %t_6 = fmul double %a_fraction, %t_5
+  %.14 = fmul double %a_fraction, %t_5
+  %t_6 = call double asm "", "=v,0"(double %.14) nounwind willreturn memory(none)
   %angle = call double @__clc_atan_of_ratio_over_pi_f64x1(double %t_6, double %b_fraction, i1 %left)
   %t_7 = sub i32 %gap, %kept
   %t_8 = call i32 @llvm.smin.i32(i32 %t_7, i32 0)
@@ -107,7 +111,8 @@ define hidden float @__clc_atan_of_ratio_f32x1(float %a, float %b, i1 %left) alw
   %steep = fcmp ogt float %a, %b
   %small = select i1 %steep, float %b, float %a
   %large = select i1 %steep, float %a, float %b
-  %t = fadd float %small, %small
+  %.4 = fadd float %small, %small
+  %t = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
   %middle = fcmp ogt float %t, %large
   %t_2 = select i1 %steep, float 1.0, float 0.0
   %n = select i1 %middle, float 0.5, float %t_2
@@ -116,21 +121,24 @@ define hidden float @__clc_atan_of_ratio_f32x1(float %a, float %b, i1 %left) alw
   %t_5 = select i1 %steep, float %t_4, float %a
   %above = select i1 %middle, float %t_3, float %t_5
   %t_6 = select i1 %middle, float %small, float 0.0
-  %.13 = call { float, float } @__clc_fast_two_sum_f32x1(float %large, float %t_6)
-  %sum = extractvalue { float, float } %.13, 0
-  %sum_error = extractvalue { float, float } %.13, 1
+  %.14 = call { float, float } @__clc_fast_two_sum_f32x1(float %large, float %t_6)
+  %sum = extractvalue { float, float } %.14, 0
+  %sum_error = extractvalue { float, float } %.14, 1
   %t_7 = fsub float 2.0, %n
   %t_8 = fneg float %above
   %n_2 = select i1 %left, float %t_7, float %n
   %above_2 = select i1 %left, float %t_8, float %above
   %inverse = call float @llvm.amdgcn.rcp.f32(float %sum)
-  %t_9 = fmul float %above_2, %inverse
+  %.22 = fmul float %above_2, %inverse
+  %t_9 = call float asm "", "=v,0"(float %.22) nounwind willreturn memory(none)
   %t_10 = fneg float %t_9
   %t_11 = call float @llvm.fma.f32(float %t_10, float %sum, float %above_2)
   %t_12 = call float @llvm.fma.f32(float %t_10, float %sum_error, float %t_11)
-  %t_low = fmul float %t_12, %inverse
+  %.27 = fmul float %t_12, %inverse
+  %t_low = call float asm "", "=v,0"(float %.27) nounwind willreturn memory(none)
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul float %t_9, %t_9
+  %.29 = fmul float %t_9, %t_9
+  %z = call float asm "", "=v,0"(float %.29) nounwind willreturn memory(none)
   %p = call float @llvm.fma.f32(float 0x3FA400AD20000000, float %z, float 0xBFB481F980000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3FBC076E20000000)
   %p_3 = call float @llvm.fma.f32(float %p_2, float %z, float 0xBFC24506A0000000)
@@ -148,7 +156,8 @@ define hidden double @__clc_atan_of_ratio_f64x1(double %a, double %b, i1 %left) 
   %steep = fcmp ogt double %a, %b
   %small = select i1 %steep, double %b, double %a
   %large = select i1 %steep, double %a, double %b
-  %t = fadd double %small, %small
+  %.4 = fadd double %small, %small
+  %t = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
   %middle = fcmp ogt double %t, %large
   %t_2 = select i1 %steep, double 1.0, double 0.0
   %n = select i1 %middle, double 0.5, double %t_2
@@ -157,9 +166,9 @@ define hidden double @__clc_atan_of_ratio_f64x1(double %a, double %b, i1 %left) 
   %t_5 = select i1 %steep, double %t_4, double %a
   %above = select i1 %middle, double %t_3, double %t_5
   %t_6 = select i1 %middle, double %small, double 0.0
-  %.13 = call { double, double } @__clc_fast_two_sum_f64x1(double %large, double %t_6)
-  %sum = extractvalue { double, double } %.13, 0
-  %sum_error = extractvalue { double, double } %.13, 1
+  %.14 = call { double, double } @__clc_fast_two_sum_f64x1(double %large, double %t_6)
+  %sum = extractvalue { double, double } %.14, 0
+  %sum_error = extractvalue { double, double } %.14, 1
   %t_7 = fsub double 2.0, %n
   %t_8 = fneg double %above
   %n_2 = select i1 %left, double %t_7, double %n
@@ -170,13 +179,16 @@ define hidden double @__clc_atan_of_ratio_f64x1(double %a, double %b, i1 %left) 
   %e = call double @llvm.fma.f64(double %t_9, double %y, double 1.0)
   %t_10 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %inverse = call double @llvm.fma.f64(double %y, double %t_10, double %y)
-  %t_11 = fmul double %above_2, %inverse
+  %.26 = fmul double %above_2, %inverse
+  %t_11 = call double asm "", "=v,0"(double %.26) nounwind willreturn memory(none)
   %t_12 = fneg double %t_11
   %t_13 = call double @llvm.fma.f64(double %t_12, double %sum, double %above_2)
   %t_14 = call double @llvm.fma.f64(double %t_12, double %sum_error, double %t_13)
-  %t_low = fmul double %t_14, %inverse
+  %.31 = fmul double %t_14, %inverse
+  %t_low = call double asm "", "=v,0"(double %.31) nounwind willreturn memory(none)
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul double %t_11, %t_11
+  %.33 = fmul double %t_11, %t_11
+  %z = call double asm "", "=v,0"(double %.33) nounwind willreturn memory(none)
   %p = call double @llvm.fma.f64(double 0xBF812A75D09E01EB, double %z, double 0x3F983FDBC4B850DD)
   %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0xBFA303B010E71151)
   %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3FA780848A25ABAA)
@@ -201,7 +213,8 @@ define hidden float @__clc_atan_of_ratio_over_pi_f32x1(float %a, float %b, i1 %l
   %steep = fcmp ogt float %a, %b
   %small = select i1 %steep, float %b, float %a
   %large = select i1 %steep, float %a, float %b
-  %t = fadd float %small, %small
+  %.4 = fadd float %small, %small
+  %t = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
   %middle = fcmp ogt float %t, %large
   %t_2 = select i1 %steep, float 1.0, float 0.0
   %n = select i1 %middle, float 0.5, float %t_2
@@ -210,21 +223,24 @@ define hidden float @__clc_atan_of_ratio_over_pi_f32x1(float %a, float %b, i1 %l
   %t_5 = select i1 %steep, float %t_4, float %a
   %above = select i1 %middle, float %t_3, float %t_5
   %t_6 = select i1 %middle, float %small, float 0.0
-  %.13 = call { float, float } @__clc_fast_two_sum_f32x1(float %large, float %t_6)
-  %sum = extractvalue { float, float } %.13, 0
-  %sum_error = extractvalue { float, float } %.13, 1
+  %.14 = call { float, float } @__clc_fast_two_sum_f32x1(float %large, float %t_6)
+  %sum = extractvalue { float, float } %.14, 0
+  %sum_error = extractvalue { float, float } %.14, 1
   %t_7 = fsub float 2.0, %n
   %t_8 = fneg float %above
   %n_2 = select i1 %left, float %t_7, float %n
   %above_2 = select i1 %left, float %t_8, float %above
   %inverse = call float @llvm.amdgcn.rcp.f32(float %sum)
-  %t_9 = fmul float %above_2, %inverse
+  %.22 = fmul float %above_2, %inverse
+  %t_9 = call float asm "", "=v,0"(float %.22) nounwind willreturn memory(none)
   %t_10 = fneg float %t_9
   %t_11 = call float @llvm.fma.f32(float %t_10, float %sum, float %above_2)
   %t_12 = call float @llvm.fma.f32(float %t_10, float %sum_error, float %t_11)
-  %t_low = fmul float %t_12, %inverse
+  %.27 = fmul float %t_12, %inverse
+  %t_low = call float asm "", "=v,0"(float %.27) nounwind willreturn memory(none)
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul float %t_9, %t_9
+  %.29 = fmul float %t_9, %t_9
+  %z = call float asm "", "=v,0"(float %.29) nounwind willreturn memory(none)
   %p = call float @llvm.fma.f32(float 0x3FA400AD20000000, float %z, float 0xBFB481F980000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3FBC076E20000000)
   %p_3 = call float @llvm.fma.f32(float %p_2, float %z, float 0xBFC24506A0000000)
@@ -242,7 +258,8 @@ define hidden double @__clc_atan_of_ratio_over_pi_f64x1(double %a, double %b, i1
   %steep = fcmp ogt double %a, %b
   %small = select i1 %steep, double %b, double %a
   %large = select i1 %steep, double %a, double %b
-  %t = fadd double %small, %small
+  %.4 = fadd double %small, %small
+  %t = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
   %middle = fcmp ogt double %t, %large
   %t_2 = select i1 %steep, double 1.0, double 0.0
   %n = select i1 %middle, double 0.5, double %t_2
@@ -251,9 +268,9 @@ define hidden double @__clc_atan_of_ratio_over_pi_f64x1(double %a, double %b, i1
   %t_5 = select i1 %steep, double %t_4, double %a
   %above = select i1 %middle, double %t_3, double %t_5
   %t_6 = select i1 %middle, double %small, double 0.0
-  %.13 = call { double, double } @__clc_fast_two_sum_f64x1(double %large, double %t_6)
-  %sum = extractvalue { double, double } %.13, 0
-  %sum_error = extractvalue { double, double } %.13, 1
+  %.14 = call { double, double } @__clc_fast_two_sum_f64x1(double %large, double %t_6)
+  %sum = extractvalue { double, double } %.14, 0
+  %sum_error = extractvalue { double, double } %.14, 1
   %t_7 = fsub double 2.0, %n
   %t_8 = fneg double %above
   %n_2 = select i1 %left, double %t_7, double %n
@@ -264,13 +281,16 @@ define hidden double @__clc_atan_of_ratio_over_pi_f64x1(double %a, double %b, i1
   %e = call double @llvm.fma.f64(double %t_9, double %y, double 1.0)
   %t_10 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %inverse = call double @llvm.fma.f64(double %y, double %t_10, double %y)
-  %t_11 = fmul double %above_2, %inverse
+  %.26 = fmul double %above_2, %inverse
+  %t_11 = call double asm "", "=v,0"(double %.26) nounwind willreturn memory(none)
   %t_12 = fneg double %t_11
   %t_13 = call double @llvm.fma.f64(double %t_12, double %sum, double %above_2)
   %t_14 = call double @llvm.fma.f64(double %t_12, double %sum_error, double %t_13)
-  %t_low = fmul double %t_14, %inverse
+  %.31 = fmul double %t_14, %inverse
+  %t_low = call double asm "", "=v,0"(double %.31) nounwind willreturn memory(none)
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul double %t_11, %t_11
+  %.33 = fmul double %t_11, %t_11
+  %z = call double asm "", "=v,0"(double %.33) nounwind willreturn memory(none)
   %p = call double @llvm.fma.f64(double 0xBF812A75D09E01EB, double %z, double 0x3F983FDBC4B850DD)
   %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0xBFA303B010E71151)
   %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3FA780848A25ABAA)
@@ -563,7 +583,16 @@ declare i32 @llvm.amdgcn.frexp.exp.i32.f32(float)
 declare i32 @llvm.amdgcn.frexp.exp.i32.f64(double)
 declare i32 @llvm.smax.i32(i32, i32)
 declare i32 @llvm.smin.i32(i32, i32)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -31,15 +31,17 @@ define hidden { double, double } @__clc_dw_add_f64x1(double %a0, double %a1, dou
 define hidden { float, float } @__clc_dw_div_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
 .entry:
   %inverse = call float @llvm.amdgcn.rcp.f32(float %b0)
-  %high = fmul float %a0, %inverse
+  %.2 = fmul float %a0, %inverse
+  %high = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
   %t = fneg float %high
   %t_2 = call float @llvm.fma.f32(float %t, float %b0, float %a0)
   %t_3 = call float @llvm.fma.f32(float %t, float %b1, float %a1)
   %t_4 = fadd float %t_2, %t_3
-  %t_5 = fmul float %t_4, %inverse
-  %.8 = insertvalue { float, float } poison, float %high, 0
-  %.9 = insertvalue { float, float } %.8, float %t_5, 1
-  ret { float, float } %.9
+  %.8 = fmul float %t_4, %inverse
+  %t_5 = call float asm "", "=v,0"(float %.8) nounwind willreturn memory(none)
+  %.10 = insertvalue { float, float } poison, float %high, 0
+  %.11 = insertvalue { float, float } %.10, float %t_5, 1
+  ret { float, float } %.11
 }
 
 define hidden { double, double } @__clc_dw_div_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
@@ -50,15 +52,17 @@ define hidden { double, double } @__clc_dw_div_f64x1(double %a0, double %a1, dou
   %e = call double @llvm.fma.f64(double %t, double %y, double 1.0)
   %t_2 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %inverse = call double @llvm.fma.f64(double %y, double %t_2, double %y)
-  %high = fmul double %a0, %inverse
+  %.6 = fmul double %a0, %inverse
+  %high = call double asm "", "=v,0"(double %.6) nounwind willreturn memory(none)
   %t_3 = fneg double %high
   %t_4 = call double @llvm.fma.f64(double %t_3, double %b0, double %a0)
   %t_5 = call double @llvm.fma.f64(double %t_3, double %b1, double %a1)
   %t_6 = fadd double %t_4, %t_5
-  %t_7 = fmul double %t_6, %inverse
-  %.12 = insertvalue { double, double } poison, double %high, 0
-  %.13 = insertvalue { double, double } %.12, double %t_7, 1
-  ret { double, double } %.13
+  %.12 = fmul double %t_6, %inverse
+  %t_7 = call double asm "", "=v,0"(double %.12) nounwind willreturn memory(none)
+  %.14 = insertvalue { double, double } poison, double %high, 0
+  %.15 = insertvalue { double, double } %.14, double %t_7, 1
+  ret { double, double } %.15
 }
 
 ; The sum of two double words of which the first is the larger, or 0. It is not renormalised.
@@ -115,8 +119,10 @@ define hidden { double, double } @__clc_dw_mul_f64x1(double %a0, double %a1, dou
 define hidden { float, float } @__clc_dw_sqrt_f32x1(float %a0, float %a1) alwaysinline #0 {
 .entry:
   %y = call float @llvm.amdgcn.rsq.f32(float %a0)
-  %s = fmul float %a0, %y
-  %h = fmul float 0.5, %y
+  %.2 = fmul float %a0, %y
+  %s = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
+  %.4 = fmul float 0.5, %y
+  %h = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
   ; Each step of Newton's method multiplies the error by that of h.
   %t = fneg float %s
   %t_2 = call float @llvm.fma.f32(float %t, float %s, float %a0)
@@ -124,17 +130,20 @@ define hidden { float, float } @__clc_dw_sqrt_f32x1(float %a0, float %a1) always
   %t_3 = fneg float %high
   %t_4 = call float @llvm.fma.f32(float %t_3, float %high, float %a0)
   %t_5 = fadd float %t_4, %a1
-  %t_6 = fmul float %t_5, %h
-  %.11 = insertvalue { float, float } poison, float %high, 0
-  %.12 = insertvalue { float, float } %.11, float %t_6, 1
-  ret { float, float } %.12
+  %.12 = fmul float %t_5, %h
+  %t_6 = call float asm "", "=v,0"(float %.12) nounwind willreturn memory(none)
+  %.14 = insertvalue { float, float } poison, float %high, 0
+  %.15 = insertvalue { float, float } %.14, float %t_6, 1
+  ret { float, float } %.15
 }
 
 define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) alwaysinline #0 {
 .entry:
   %y = call double @llvm.amdgcn.rsq.f64(double %a0)
-  %s = fmul double %a0, %y
-  %h = fmul double 0.5, %y
+  %.2 = fmul double %a0, %y
+  %s = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
+  %.4 = fmul double 0.5, %y
+  %h = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
   %t = fneg double %s
   %t_2 = call double @llvm.fma.f64(double %t, double %h, double 0.5)
   %s_2 = call double @llvm.fma.f64(double %s, double %t_2, double %s)
@@ -142,16 +151,18 @@ define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) al
   %t_3 = fneg double %s_2
   %t_4 = call double @llvm.fma.f64(double %t_3, double %s_2, double %a0)
   %high = call double @llvm.fma.f64(double %t_4, double %h, double %s_2)
-  %t_5 = fmul double -2.0, %high
+  %.12 = fmul double -2.0, %high
+  %t_5 = call double asm "", "=v,0"(double %.12) nounwind willreturn memory(none)
   %t_6 = call double @llvm.fma.f64(double %t_5, double %h, double 1.0)
   %slope = call double @llvm.fma.f64(double %h, double %t_6, double %h)
   %t_7 = fneg double %high
   %t_8 = call double @llvm.fma.f64(double %t_7, double %high, double %a0)
   %t_9 = fadd double %t_8, %a1
-  %t_10 = fmul double %t_9, %slope
-  %.17 = insertvalue { double, double } poison, double %high, 0
-  %.18 = insertvalue { double, double } %.17, double %t_10, 1
-  ret { double, double } %.18
+  %.19 = fmul double %t_9, %slope
+  %t_10 = call double asm "", "=v,0"(double %.19) nounwind willreturn memory(none)
+  %.21 = insertvalue { double, double } poison, double %high, 0
+  %.22 = insertvalue { double, double } %.21, double %t_10, 1
+  ret { double, double } %.22
 }
 
 ; The sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if |a| ≥ |b|.
@@ -178,82 +189,138 @@ define hidden { double, double } @__clc_fast_two_sum_f64x1(double %a, double %b)
 ; The product and its rounding error, if that does not underflow.
 define hidden { float, float } @__clc_two_product_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
-  %product = fmul float %a, %b
+  %.1 = fmul float %a, %b
+  %product = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   %t = fneg float %product
   %t_2 = call float @llvm.fma.f32(float %a, float %b, float %t)
-  %.4 = insertvalue { float, float } poison, float %product, 0
-  %.5 = insertvalue { float, float } %.4, float %t_2, 1
-  ret { float, float } %.5
+  %.5 = insertvalue { float, float } poison, float %product, 0
+  %.6 = insertvalue { float, float } %.5, float %t_2, 1
+  ret { float, float } %.6
 }
 
 define hidden { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float> %a, <2 x float> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <2 x float> %a, %b
+  %.1 = fmul <2 x float> %a, %b
+  %.2 = extractelement <2 x float> %.1, i32 0
+  %.3 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <2 x float> %.1, i32 1
+  %.5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
+  %.6 = insertelement <2 x float> poison, float %.3, i32 0
+  %product = insertelement <2 x float> %.6, float %.5, i32 1
   %t = fneg <2 x float> %product
   %t_2 = call <2 x float> @llvm.fma.v2f32(<2 x float> %a, <2 x float> %b, <2 x float> %t)
-  %.4 = insertvalue { <2 x float>, <2 x float> } poison, <2 x float> %product, 0
-  %.5 = insertvalue { <2 x float>, <2 x float> } %.4, <2 x float> %t_2, 1
-  ret { <2 x float>, <2 x float> } %.5
+  %.10 = insertvalue { <2 x float>, <2 x float> } poison, <2 x float> %product, 0
+  %.11 = insertvalue { <2 x float>, <2 x float> } %.10, <2 x float> %t_2, 1
+  ret { <2 x float>, <2 x float> } %.11
 }
 
 define hidden { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> %a, <3 x float> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <3 x float> %a, %b
+  %.1 = fmul <3 x float> %a, %b
+  %.2 = extractelement <3 x float> %.1, i32 0
+  %.3 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <3 x float> %.1, i32 1
+  %.5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
+  %.6 = extractelement <3 x float> %.1, i32 2
+  %.7 = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
+  %.8 = insertelement <3 x float> poison, float %.3, i32 0
+  %.9 = insertelement <3 x float> %.8, float %.5, i32 1
+  %product = insertelement <3 x float> %.9, float %.7, i32 2
   %t = fneg <3 x float> %product
   %t_2 = call <3 x float> @llvm.fma.v3f32(<3 x float> %a, <3 x float> %b, <3 x float> %t)
-  %.4 = insertvalue { <3 x float>, <3 x float> } poison, <3 x float> %product, 0
-  %.5 = insertvalue { <3 x float>, <3 x float> } %.4, <3 x float> %t_2, 1
-  ret { <3 x float>, <3 x float> } %.5
+  %.13 = insertvalue { <3 x float>, <3 x float> } poison, <3 x float> %product, 0
+  %.14 = insertvalue { <3 x float>, <3 x float> } %.13, <3 x float> %t_2, 1
+  ret { <3 x float>, <3 x float> } %.14
 }
 
 define hidden { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> %a, <4 x float> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <4 x float> %a, %b
+  %.1 = fmul <4 x float> %a, %b
+  %.2 = extractelement <4 x float> %.1, i32 0
+  %.3 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <4 x float> %.1, i32 1
+  %.5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
+  %.6 = extractelement <4 x float> %.1, i32 2
+  %.7 = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
+  %.8 = extractelement <4 x float> %.1, i32 3
+  %.9 = call float asm "", "=v,0"(float %.8) nounwind willreturn memory(none)
+  %.10 = insertelement <4 x float> poison, float %.3, i32 0
+  %.11 = insertelement <4 x float> %.10, float %.5, i32 1
+  %.12 = insertelement <4 x float> %.11, float %.7, i32 2
+  %product = insertelement <4 x float> %.12, float %.9, i32 3
   %t = fneg <4 x float> %product
   %t_2 = call <4 x float> @llvm.fma.v4f32(<4 x float> %a, <4 x float> %b, <4 x float> %t)
-  %.4 = insertvalue { <4 x float>, <4 x float> } poison, <4 x float> %product, 0
-  %.5 = insertvalue { <4 x float>, <4 x float> } %.4, <4 x float> %t_2, 1
-  ret { <4 x float>, <4 x float> } %.5
+  %.16 = insertvalue { <4 x float>, <4 x float> } poison, <4 x float> %product, 0
+  %.17 = insertvalue { <4 x float>, <4 x float> } %.16, <4 x float> %t_2, 1
+  ret { <4 x float>, <4 x float> } %.17
 }
 
 define hidden { double, double } @__clc_two_product_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
-  %product = fmul double %a, %b
+  %.1 = fmul double %a, %b
+  %product = call double asm "", "=v,0"(double %.1) nounwind willreturn memory(none)
   %t = fneg double %product
   %t_2 = call double @llvm.fma.f64(double %a, double %b, double %t)
-  %.4 = insertvalue { double, double } poison, double %product, 0
-  %.5 = insertvalue { double, double } %.4, double %t_2, 1
-  ret { double, double } %.5
+  %.5 = insertvalue { double, double } poison, double %product, 0
+  %.6 = insertvalue { double, double } %.5, double %t_2, 1
+  ret { double, double } %.6
 }
 
 define hidden { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %a, <2 x double> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <2 x double> %a, %b
+  %.1 = fmul <2 x double> %a, %b
+  %.2 = extractelement <2 x double> %.1, i32 0
+  %.3 = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <2 x double> %.1, i32 1
+  %.5 = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
+  %.6 = insertelement <2 x double> poison, double %.3, i32 0
+  %product = insertelement <2 x double> %.6, double %.5, i32 1
   %t = fneg <2 x double> %product
   %t_2 = call <2 x double> @llvm.fma.v2f64(<2 x double> %a, <2 x double> %b, <2 x double> %t)
-  %.4 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %product, 0
-  %.5 = insertvalue { <2 x double>, <2 x double> } %.4, <2 x double> %t_2, 1
-  ret { <2 x double>, <2 x double> } %.5
+  %.10 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %product, 0
+  %.11 = insertvalue { <2 x double>, <2 x double> } %.10, <2 x double> %t_2, 1
+  ret { <2 x double>, <2 x double> } %.11
 }
 
 define hidden { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %a, <3 x double> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <3 x double> %a, %b
+  %.1 = fmul <3 x double> %a, %b
+  %.2 = extractelement <3 x double> %.1, i32 0
+  %.3 = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <3 x double> %.1, i32 1
+  %.5 = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
+  %.6 = extractelement <3 x double> %.1, i32 2
+  %.7 = call double asm "", "=v,0"(double %.6) nounwind willreturn memory(none)
+  %.8 = insertelement <3 x double> poison, double %.3, i32 0
+  %.9 = insertelement <3 x double> %.8, double %.5, i32 1
+  %product = insertelement <3 x double> %.9, double %.7, i32 2
   %t = fneg <3 x double> %product
   %t_2 = call <3 x double> @llvm.fma.v3f64(<3 x double> %a, <3 x double> %b, <3 x double> %t)
-  %.4 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %product, 0
-  %.5 = insertvalue { <3 x double>, <3 x double> } %.4, <3 x double> %t_2, 1
-  ret { <3 x double>, <3 x double> } %.5
+  %.13 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %product, 0
+  %.14 = insertvalue { <3 x double>, <3 x double> } %.13, <3 x double> %t_2, 1
+  ret { <3 x double>, <3 x double> } %.14
 }
 
 define hidden { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %a, <4 x double> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <4 x double> %a, %b
+  %.1 = fmul <4 x double> %a, %b
+  %.2 = extractelement <4 x double> %.1, i32 0
+  %.3 = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
+  %.4 = extractelement <4 x double> %.1, i32 1
+  %.5 = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
+  %.6 = extractelement <4 x double> %.1, i32 2
+  %.7 = call double asm "", "=v,0"(double %.6) nounwind willreturn memory(none)
+  %.8 = extractelement <4 x double> %.1, i32 3
+  %.9 = call double asm "", "=v,0"(double %.8) nounwind willreturn memory(none)
+  %.10 = insertelement <4 x double> poison, double %.3, i32 0
+  %.11 = insertelement <4 x double> %.10, double %.5, i32 1
+  %.12 = insertelement <4 x double> %.11, double %.7, i32 2
+  %product = insertelement <4 x double> %.12, double %.9, i32 3
   %t = fneg <4 x double> %product
   %t_2 = call <4 x double> @llvm.fma.v4f64(<4 x double> %a, <4 x double> %b, <4 x double> %t)
-  %.4 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %product, 0
-  %.5 = insertvalue { <4 x double>, <4 x double> } %.4, <4 x double> %t_2, 1
-  ret { <4 x double>, <4 x double> } %.5
+  %.16 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %product, 0
+  %.17 = insertvalue { <4 x double>, <4 x double> } %.16, <4 x double> %t_2, 1
+  ret { <4 x double>, <4 x double> } %.17
 }
 
 declare <2 x double> @llvm.fma.v2f64(<2 x double>, <2 x double>, <2 x double>)
@@ -270,7 +337,16 @@ declare float @llvm.amdgcn.rsq.f32(float)
 declare float @llvm.fma.f32(float, float, float)
 declare hidden { double, double } @__clc_two_sum_f64x1(double, double)
 declare hidden { float, float } @__clc_two_sum_f32x1(float, float)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

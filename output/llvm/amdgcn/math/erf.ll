@@ -53,7 +53,8 @@ define hidden float @__clc_erf_from_one_f32x1(float %a) alwaysinline #0 {
   %t_7 = fsub float %a_2, 1.0
   %t_8 = fadd float %a_2, 3.0
   %t_9 = call float @llvm.amdgcn.rcp.f32(float %t_8)
-  %v = fmul float %t_7, %t_9
+  %.15 = fmul float %t_7, %t_9
+  %v = call float asm "", "=v,0"(float %.15) nounwind willreturn memory(none)
   %p = call float @llvm.fma.f32(float 0xBFB45036C0000000, float %v, float 0x3FD0E85180000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %v, float 0xBFDCC85EC0000000)
   %p_3 = call float @llvm.fma.f32(float %p_2, float %v, float 0x3FE035ECA0000000)
@@ -85,7 +86,8 @@ define hidden double @__clc_erf_from_one_f64x1(double %a) alwaysinline #0 {
   %e = call double @llvm.fma.f64(double %t_9, double %y_2, double 1.0)
   %t_10 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %t_11 = call double @llvm.fma.f64(double %y_2, double %t_10, double %y_2)
-  %v = fmul double %t_7, %t_11
+  %.19 = fmul double %t_7, %t_11
+  %v = call double asm "", "=v,0"(double %.19) nounwind willreturn memory(none)
   %p = call double @llvm.fma.f64(double 0xBF276139110E7A4C, double %v, double 0x3F4A55E8942633B2)
   %p_2 = call double @llvm.fma.f64(double %p, double %v, double 0x3F25532B52566E30)
   %p_3 = call double @llvm.fma.f64(double %p_2, double %v, double 0xBF69AE4BF0BB1B30)
@@ -146,7 +148,16 @@ declare hidden double @__clc_op_min_f64x1(double, double)
 declare hidden float @__clc_op_min_f32x1(float, float)
 declare hidden { double, double } @__clc_exp_reduced_f64x1(double)
 declare hidden { float, float } @__clc_exp_reduced_f32x1(float)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

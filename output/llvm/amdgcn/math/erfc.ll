@@ -92,7 +92,8 @@ define hidden { float, float } @__clc_erfc_scaled_f32x1(float %h) alwaysinline #
   %t = fsub float %h, 2.5
   %t_2 = fadd float %h, 3.5
   %seed = call float @llvm.amdgcn.rcp.f32(float %t_2)
-  %q = fmul float %t, %seed
+  %.4 = fmul float %t, %seed
+  %q = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
   %t_3 = fneg float %q
   %t_4 = call float @llvm.fma.f32(float %t_3, float %t_2, float %t)
   %v = call float @llvm.fma.f32(float %t_4, float %seed, float %q)
@@ -129,9 +130,9 @@ define hidden { float, float } @__clc_erfc_scaled_f32x1(float %h) alwaysinline #
   %error_4 = fadd float %t_12, 0x3E65E40720000000
   %f_low_3 = call float @llvm.fma.f32(float %f_low_2, float %v, float %error_4)
   %f_9 = fsub float %sum_4, 3.0
-  %.36 = call { float, float } @__clc_wide_horner_step_f32x1(float %v, float %f_9, float %f_low_3, float 0x3FF43CC700000000)
-  %f_10 = extractvalue { float, float } %.36, 0
-  %f_low_4 = extractvalue { float, float } %.36, 1
+  %.37 = call { float, float } @__clc_wide_horner_step_f32x1(float %v, float %f_9, float %f_low_3, float 0x3FF43CC700000000)
+  %f_10 = extractvalue { float, float } %.37, 0
+  %f_low_4 = extractvalue { float, float } %.37, 1
   ; The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
   %p = call float @llvm.fma.f32(float 0x3FEEAA83E0000000, float %v, float 0xBFE47DE800000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %v, float 0x3FB7FB9840000000)
@@ -142,15 +143,17 @@ define hidden { float, float } @__clc_erfc_scaled_f32x1(float %h) alwaysinline #
   %correction = call float @llvm.fma.f32(float %t_14, float %slope, float 0xBE60608BC0000000)
   %divisor = call float @llvm.fma.f32(float %h, float 2.0, float 1.0)
   %inverse = call float @llvm.amdgcn.rcp.f32(float %divisor)
-  %g = fmul float %f_10, %inverse
+  %.49 = fmul float %f_10, %inverse
+  %g = call float asm "", "=v,0"(float %.49) nounwind willreturn memory(none)
   %t_15 = fneg float %g
   %t_16 = call float @llvm.fma.f32(float %t_15, float %divisor, float %f_10)
   %t_17 = fadd float %f_low_4, %correction
   %t_18 = fadd float %t_16, %t_17
-  %t_19 = fmul float %t_18, %inverse
-  %.54 = insertvalue { float, float } poison, float %g, 0
-  %.55 = insertvalue { float, float } %.54, float %t_19, 1
-  ret { float, float } %.55
+  %.55 = fmul float %t_18, %inverse
+  %t_19 = call float asm "", "=v,0"(float %.55) nounwind willreturn memory(none)
+  %.57 = insertvalue { float, float } poison, float %g, 0
+  %.58 = insertvalue { float, float } %.57, float %t_19, 1
+  ret { float, float } %.58
 }
 
 define hidden { double, double } @__clc_erfc_scaled_f64x1(double %h) alwaysinline #0 {
@@ -161,7 +164,8 @@ define hidden { double, double } @__clc_erfc_scaled_f64x1(double %h) alwaysinlin
   %t_3 = fneg double %t_2
   %t_4 = call double @llvm.fma.f64(double %t_3, double %seed, double 1.0)
   %inverse = call double @llvm.fma.f64(double %seed, double %t_4, double %seed)
-  %q = fmul double %t, %inverse
+  %.7 = fmul double %t, %inverse
+  %q = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
   %t_5 = fneg double %q
   %t_6 = call double @llvm.fma.f64(double %t_5, double %t_2, double %t)
   %v = call double @llvm.fma.f64(double %t_6, double %inverse, double %q)
@@ -211,9 +215,9 @@ define hidden { double, double } @__clc_erfc_scaled_f64x1(double %h) alwaysinlin
   %error_4 = fadd double %t_14, 0xBCAAA035C916948E
   %f_low_3 = call double @llvm.fma.f64(double %f_low_2, double %v, double %error_4)
   %f_22 = fsub double %sum_4, 3.0
-  %.52 = call { double, double } @__clc_wide_horner_step_f64x1(double %v, double %f_22, double %f_low_3, double 0x3FF43CC6F6C9672C)
-  %f_23 = extractvalue { double, double } %.52, 0
-  %f_low_4 = extractvalue { double, double } %.52, 1
+  %.53 = call { double, double } @__clc_wide_horner_step_f64x1(double %v, double %f_22, double %f_low_3, double 0x3FF43CC6F6C9672C)
+  %f_23 = extractvalue { double, double } %.53, 0
+  %f_low_4 = extractvalue { double, double } %.53, 1
   ; The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
   %p = call double @llvm.fma.f64(double 0x3FE5D858280F3BC6, double %v, double 0xBFE8D295CECB3B23)
   %p_2 = call double @llvm.fma.f64(double %p, double %v, double 0x3FC6D196DFB0DE13)
@@ -229,15 +233,17 @@ define hidden { double, double } @__clc_erfc_scaled_f64x1(double %h) alwaysinlin
   %e = call double @llvm.fma.f64(double %t_17, double %y, double 1.0)
   %t_18 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %inverse_2 = call double @llvm.fma.f64(double %y, double %t_18, double %y)
-  %g = fmul double %f_23, %inverse_2
+  %.69 = fmul double %f_23, %inverse_2
+  %g = call double asm "", "=v,0"(double %.69) nounwind willreturn memory(none)
   %t_19 = fneg double %g
   %t_20 = call double @llvm.fma.f64(double %t_19, double %divisor, double %f_23)
   %t_21 = fadd double %f_low_4, %correction
   %t_22 = fadd double %t_20, %t_21
-  %t_23 = fmul double %t_22, %inverse_2
-  %.74 = insertvalue { double, double } poison, double %g, 0
-  %.75 = insertvalue { double, double } %.74, double %t_23, 1
-  ret { double, double } %.75
+  %.75 = fmul double %t_22, %inverse_2
+  %t_23 = call double asm "", "=v,0"(double %.75) nounwind willreturn memory(none)
+  %.77 = insertvalue { double, double } poison, double %g, 0
+  %.78 = insertvalue { double, double } %.77, double %t_23, 1
+  ret { double, double } %.78
 }
 
 ; y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
@@ -247,8 +253,10 @@ define hidden float @__clc_erfc_times_power_f32x1(float %y, float %shifted) alwa
   %t_2 = add i32 %t, 173
   %t_3 = shl i32 %t_2, 23
   %t_4 = bitcast i32 %t_3 to float
-  %t_5 = fmul float %y, %t_4
-  %t_6 = fmul float %t_5, 0x3D10000000000000
+  %.5 = fmul float %y, %t_4
+  %t_5 = call float asm "", "=v,0"(float %.5) nounwind willreturn memory(none)
+  %.7 = fmul float %t_5, 0x3D10000000000000
+  %t_6 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
   ret float %t_6
 }
 
@@ -258,8 +266,10 @@ define hidden double @__clc_erfc_times_power_f64x1(double %y, double %shifted) a
   %t_2 = add i64 %t, 1127
   %t_3 = shl i64 %t_2, 52
   %t_4 = bitcast i64 %t_3 to double
-  %t_5 = fmul double %y, %t_4
-  %t_6 = fmul double %t_5, 0x3970000000000000
+  %.5 = fmul double %y, %t_4
+  %t_5 = call double asm "", "=v,0"(double %.5) nounwind willreturn memory(none)
+  %.7 = fmul double %t_5, 0x3970000000000000
+  %t_6 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
   ret double %t_6
 }
 
@@ -308,7 +318,16 @@ declare hidden { float, float } @__clc_dw_mul_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_two_product_f32x1(float, float)
 declare hidden { float, float } @__clc_wide_horner_step_f32x1(float, float, float, float)
 declare hidden { float, float, float } @__clc_wide_exp_reduced_f32x1(float, float)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

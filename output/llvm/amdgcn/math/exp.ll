@@ -134,20 +134,21 @@ define hidden float @__clc_exp_fast_f32x1(float %x) #0 {
   %t = call float @llvm.fabs.f32(float %x)
   %t_2 = fcmp olt float %t, 0x4055A92D60000000
   %t_3 = xor i1 %t_2, true
-  %t_5 = fmul float %x, 0x3FF7154760000000
+  %.4 = fmul float %x, 0x3FF7154760000000
+  %t_5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
   %y = call float @llvm.amdgcn.exp2.f32(float %t_5)
   %t_6 = call float @llvm.fma.f32(float %t_5, float 0xBFE62E4300000000, float %x)
   %t_7 = call float @llvm.fma.f32(float %t_5, float 0x3E205C6100000000, float %t_6)
   %t_8 = call float @llvm.fma.f32(float %y, float %t_7, float %y)
-  br i1 %t_3, label %cold.9, label %else.10, !prof !0
-cold.9:
+  br i1 %t_3, label %cold.10, label %else.11, !prof !0
+cold.10:
   %t_4 = call float @__clc_exp_extreme_f32x1(float %x)
   %t_9 = select i1 %t_3, float %t_4, float %t_8
-  br label %end.11
-else.10:
-  br label %end.11
-end.11:
-  %t_10 = phi float [ %t_9, %cold.9 ], [ %t_8, %else.10 ]
+  br label %end.12
+else.11:
+  br label %end.12
+end.12:
+  %t_10 = phi float [ %t_9, %cold.10 ], [ %t_8, %else.11 ]
   ret float %t_10
 }
 
@@ -162,7 +163,16 @@ declare hidden double @__clc_op_max_f64x1(double, double)
 declare hidden double @__clc_op_min_f64x1(double, double)
 declare hidden float @__clc_op_max_f32x1(float, float)
 declare hidden float @__clc_op_min_f32x1(float, float)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -78,7 +78,8 @@ define hidden { float, float } @__clc_exp_base_reduced_base10_f32x1(float %x) al
   ; ln10 is just above 2, so as a coefficient it would round badly. 10^r = e^(r·ln10) instead,
   ; where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
   %exact = call float @llvm.fma.f32(float %k, float 0xBFD3441360000000, float %x)
-  %t = fmul float %k, 0x3E61B41720000000
+  %.4 = fmul float %k, 0x3E61B41720000000
+  %t = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
   %t_2 = call float @llvm.fma.f32(float %exact, float 0xBE612AABA0000000, float %t)
   %t_3 = call float @llvm.fma.f32(float %exact, float 0x40026BB1C0000000, float %t_2)
   %p = call float @llvm.fma.f32(float 0x3F56A4EDA0000000, float %t_3, float 0x3F8123E640000000)
@@ -87,9 +88,9 @@ define hidden { float, float } @__clc_exp_base_reduced_base10_f32x1(float %x) al
   %p_4 = call float @llvm.fma.f32(float %p_3, float %t_3, float 0x3FDFFFFFC0000000)
   %t_4 = call float @llvm.fma.f32(float %t_3, float %p_4, float 1.0)
   %y = call float @llvm.fma.f32(float %t_3, float %t_4, float 1.0)
-  %.13 = insertvalue { float, float } poison, float %y, 0
-  %.14 = insertvalue { float, float } %.13, float %shifted, 1
-  ret { float, float } %.14
+  %.14 = insertvalue { float, float } poison, float %y, 0
+  %.15 = insertvalue { float, float } %.14, float %shifted, 1
+  ret { float, float } %.15
 }
 
 define hidden { double, double } @__clc_exp_base_reduced_base10_f64x1(double %x) alwaysinline #0 {
@@ -99,7 +100,8 @@ define hidden { double, double } @__clc_exp_base_reduced_base10_f64x1(double %x)
   ; ln10 is just above 2, so as a coefficient it would round badly. 10^r = e^(r·ln10) instead,
   ; where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
   %exact = call double @llvm.fma.f64(double %k, double 0xBFD34413509F79FF, double %x)
-  %t = fmul double %k, 0x3C5DC5B0A78F8364
+  %.4 = fmul double %k, 0x3C5DC5B0A78F8364
+  %t = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
   %t_2 = call double @llvm.fma.f64(double %exact, double 0xBCAF48AD494EA3E9, double %t)
   %t_3 = call double @llvm.fma.f64(double %exact, double 0x40026BB1BBB55516, double %t_2)
   %p = call double @llvm.fma.f64(double 0x3E5AD99E2E31D392, double %t_3, double 0x3E928B13D5457B86)
@@ -113,9 +115,9 @@ define hidden { double, double } @__clc_exp_base_reduced_base10_f64x1(double %x)
   %p_9 = call double @llvm.fma.f64(double %p_8, double %t_3, double 0x3FE000000000000B)
   %t_4 = call double @llvm.fma.f64(double %t_3, double %p_9, double 1.0)
   %y = call double @llvm.fma.f64(double %t_3, double %t_4, double 1.0)
-  %.18 = insertvalue { double, double } poison, double %y, 0
-  %.19 = insertvalue { double, double } %.18, double %shifted, 1
-  ret { double, double } %.19
+  %.19 = insertvalue { double, double } poison, double %y, 0
+  %.20 = insertvalue { double, double } %.19, double %shifted, 1
+  ret { double, double } %.20
 }
 
 define hidden { float, float } @__clc_exp_base_reduced_base2_f32x1(float %x) alwaysinline #0 {
@@ -325,7 +327,8 @@ define hidden float @__clc_exp2_fast_f32x1(float %x) #0 {
   %t = fadd float %x, 46.0
   %t_2 = select i1 %is_tiny, float %t, float %x
   %y = call float @llvm.amdgcn.exp2.f32(float %t_2)
-  %t_3 = fmul float %y, 0x3D10000000000000
+  %.5 = fmul float %y, 0x3D10000000000000
+  %t_3 = call float asm "", "=v,0"(float %.5) nounwind willreturn memory(none)
   %t_4 = select i1 %is_tiny, float %t_3, float %y
   ret float %t_4
 }
@@ -341,7 +344,16 @@ declare hidden double @__clc_op_max_f64x1(double, double)
 declare hidden double @__clc_op_min_f64x1(double, double)
 declare hidden float @__clc_op_max_f32x1(float, float)
 declare hidden float @__clc_op_min_f32x1(float, float)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

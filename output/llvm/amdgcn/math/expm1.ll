@@ -8,16 +8,20 @@ define hidden { float, float } @__clc_expm1_parts_f32x1(float %x) alwaysinline #
   %shifted = call float @llvm.fma.f32(float %x, float 0x3FF7154760000000, float 0x4168000000000000)
   %k = fsub float %shifted, 0x4168000000000000
   %r = call float @llvm.fma.f32(float %k, float 0xBFE62E4300000000, float %x)
-  %rest = fmul float %k, 0x3E205C6100000000
+  %.4 = fmul float %k, 0x3E205C6100000000
+  %rest = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
   ; e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
-  %half_ = fmul float %r, 0.5
+  %.6 = fmul float %r, 0.5
+  %half_ = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
   %head = call float @llvm.fma.f32(float %half_, float %r, float %r)
   %p = call float @llvm.fma.f32(float 0x3F29E849A0000000, float %r, float 0x3F56D405A0000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %r, float 0x3F81112D20000000)
   %p_3 = call float @llvm.fma.f32(float %p_2, float %r, float 0x3FA5554F40000000)
   %q = call float @llvm.fma.f32(float %p_3, float %r, float 0x3FC5555540000000)
-  %t = fmul float %r, %r
-  %t_2 = fmul float %t, %r
+  %.13 = fmul float %r, %r
+  %t = call float asm "", "=v,0"(float %.13) nounwind willreturn memory(none)
+  %.15 = fmul float %t, %r
+  %t_2 = call float asm "", "=v,0"(float %.15) nounwind willreturn memory(none)
   %t_3 = fsub float %r, %head
   %t_4 = call float @llvm.fma.f32(float %half_, float %r, float %t_3)
   %tail = call float @llvm.fma.f32(float %t_2, float %q, float %t_4)
@@ -30,17 +34,17 @@ define hidden { float, float } @__clc_expm1_parts_f32x1(float %x) alwaysinline #
   %t_8 = shl i32 %t_7, 23
   %t_9 = add i32 1065353216, %t_8
   %scale = bitcast i32 %t_9 to float
-  %.23 = call { float, float } @__clc_fast_two_sum_f32x1(float %scale, float -1.0)
-  %base = extractvalue { float, float } %.23, 0
-  %base_error = extractvalue { float, float } %.23, 1
+  %.27 = call { float, float } @__clc_fast_two_sum_f32x1(float %scale, float -1.0)
+  %base = extractvalue { float, float } %.27, 0
+  %base_error = extractvalue { float, float } %.27, 1
   %high = call float @llvm.fma.f32(float %scale, float %head, float %base)
   %t_10 = fsub float %base, %high
   %t_11 = call float @llvm.fma.f32(float %scale, float %head, float %t_10)
   %t_12 = fadd float %t_11, %base_error
   %t_13 = call float @llvm.fma.f32(float %scale, float %tail_2, float %t_12)
-  %.31 = insertvalue { float, float } poison, float %high, 0
-  %.32 = insertvalue { float, float } %.31, float %t_13, 1
-  ret { float, float } %.32
+  %.35 = insertvalue { float, float } poison, float %high, 0
+  %.36 = insertvalue { float, float } %.35, float %t_13, 1
+  ret { float, float } %.36
 }
 
 define hidden { double, double } @__clc_expm1_parts_f64x1(double %x) alwaysinline #0 {
@@ -48,9 +52,11 @@ define hidden { double, double } @__clc_expm1_parts_f64x1(double %x) alwaysinlin
   %shifted = call double @llvm.fma.f64(double %x, double 0x3FF71547652B82FE, double 0x4338000000000000)
   %k = fsub double %shifted, 0x4338000000000000
   %r = call double @llvm.fma.f64(double %k, double 0xBFE62E42FEFA39EF, double %x)
-  %rest = fmul double %k, 0xBC7ABC9E3B39803F
+  %.4 = fmul double %k, 0xBC7ABC9E3B39803F
+  %rest = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
   ; e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
-  %half_ = fmul double %r, 0.5
+  %.6 = fmul double %r, 0.5
+  %half_ = call double asm "", "=v,0"(double %.6) nounwind willreturn memory(none)
   %head = call double @llvm.fma.f64(double %half_, double %r, double %r)
   %p = call double @llvm.fma.f64(double 0x3E21EFE2610C8A34, double %r, double 0x3E5AF621B638BA88)
   %p_2 = call double @llvm.fma.f64(double %p, double %r, double 0x3E927E526A6A01F8)
@@ -61,8 +67,10 @@ define hidden { double, double } @__clc_expm1_parts_f64x1(double %x) alwaysinlin
   %p_7 = call double @llvm.fma.f64(double %p_6, double %r, double 0x3F8111111110F5BD)
   %p_8 = call double @llvm.fma.f64(double %p_7, double %r, double 0x3FA5555555555549)
   %q = call double @llvm.fma.f64(double %p_8, double %r, double 0x3FC5555555555559)
-  %t = fmul double %r, %r
-  %t_2 = fmul double %t, %r
+  %.18 = fmul double %r, %r
+  %t = call double asm "", "=v,0"(double %.18) nounwind willreturn memory(none)
+  %.20 = fmul double %t, %r
+  %t_2 = call double asm "", "=v,0"(double %.20) nounwind willreturn memory(none)
   %t_3 = fsub double %r, %head
   %t_4 = call double @llvm.fma.f64(double %half_, double %r, double %t_3)
   %tail = call double @llvm.fma.f64(double %t_2, double %q, double %t_4)
@@ -75,17 +83,17 @@ define hidden { double, double } @__clc_expm1_parts_f64x1(double %x) alwaysinlin
   %t_8 = shl i64 %t_7, 52
   %t_9 = add i64 4607182418800017408, %t_8
   %scale = bitcast i64 %t_9 to double
-  %.28 = call { double, double } @__clc_fast_two_sum_f64x1(double %scale, double -1.0)
-  %base = extractvalue { double, double } %.28, 0
-  %base_error = extractvalue { double, double } %.28, 1
+  %.32 = call { double, double } @__clc_fast_two_sum_f64x1(double %scale, double -1.0)
+  %base = extractvalue { double, double } %.32, 0
+  %base_error = extractvalue { double, double } %.32, 1
   %high = call double @llvm.fma.f64(double %scale, double %head, double %base)
   %t_10 = fsub double %base, %high
   %t_11 = call double @llvm.fma.f64(double %scale, double %head, double %t_10)
   %t_12 = fadd double %t_11, %base_error
   %t_13 = call double @llvm.fma.f64(double %scale, double %tail_2, double %t_12)
-  %.36 = insertvalue { double, double } poison, double %high, 0
-  %.37 = insertvalue { double, double } %.36, double %t_13, 1
-  ret { double, double } %.37
+  %.40 = insertvalue { double, double } poison, double %high, 0
+  %.41 = insertvalue { double, double } %.40, double %t_13, 1
+  ret { double, double } %.41
 }
 
 ; e^x - 1, accurate near 0.
@@ -153,7 +161,16 @@ declare hidden double @__clc_exp_extreme_f64x1(double)
 declare hidden float @__clc_exp_extreme_f32x1(float)
 declare hidden { double, double } @__clc_fast_two_sum_f64x1(double, double)
 declare hidden { float, float } @__clc_fast_two_sum_f32x1(float, float)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -6,7 +6,8 @@ target triple = "amdgcn-amd-amdhsa"
 define hidden { float, i32 } @__clc_long_division_f32x1(float %a, float %b) noinline cold #0 {
 .entry:
   %divisor = call float @llvm.amdgcn.frexp.mant.f32(float %b)
-  %inverse = fdiv float 1.0, %divisor
+  %.2 = fdiv float 1.0, %divisor
+  %inverse = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
   %rest = call float @llvm.amdgcn.frexp.mant.f32(float %a)
   %t = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %a)
   %t_2 = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %b)
@@ -14,44 +15,48 @@ define hidden { float, i32 } @__clc_long_division_f32x1(float %a, float %b) noin
   ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   ; rest is a multiple of the last bit of the divisor, and therefore exact.
   ; The kept bits of the quotient are all left to the last step.
-  br label %loop.7
-loop.7:
-  %round.10 = phi i32 [ 0, %.entry ], [ %round.11, %step.8 ]
-  %rest_2 = phi float [ %rest, %.entry ], [ %t_11, %step.8 ]
-  %gap_2 = phi i32 [ %gap, %.entry ], [ %t_12, %step.8 ]
+  br label %loop.8
+loop.8:
+  %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
+  %rest_2 = phi float [ %rest, %.entry ], [ %t_11, %step.9 ]
+  %gap_2 = phi i32 [ %gap, %.entry ], [ %t_12, %step.9 ]
   %t_3 = icmp sgt i32 %gap_2, 20
-  %.13 = icmp ult i32 %round.10, 14
-  %.14 = and i1 %t_3, %.13
-  br i1 %.14, label %step.8, label %end.9
-step.8:
+  %.14 = icmp ult i32 %round.11, 14
+  %.15 = and i1 %t_3, %.14
+  br i1 %.15, label %step.9, label %end.10
+step.9:
   %t_4 = sub i32 %gap_2, 7
   %step = call i32 @llvm.smin.i32(i32 %t_4, i32 20)
   %t_5 = add i32 %step, 127
   %t_6 = shl i32 %t_5, 23
   %t_7 = bitcast i32 %t_6 to float
-  %scaled = fmul float %rest_2, %t_7
-  %t_8 = fmul float %scaled, %inverse
+  %.21 = fmul float %rest_2, %t_7
+  %scaled = call float asm "", "=v,0"(float %.21) nounwind willreturn memory(none)
+  %.23 = fmul float %scaled, %inverse
+  %t_8 = call float asm "", "=v,0"(float %.23) nounwind willreturn memory(none)
   %t_9 = call float @llvm.roundeven.f32(float %t_8)
   %t_10 = fneg float %t_9
   %rest_3 = call float @llvm.fma.f32(float %t_10, float %divisor, float %scaled)
   %gap_3 = sub i32 %gap_2, %step
   %t_11 = select i1 %t_3, float %rest_3, float %rest_2
   %t_12 = select i1 %t_3, i32 %gap_3, i32 %gap_2
-  %round.11 = add i32 %round.10, 1
-  br label %loop.7
-end.9:
+  %round.12 = add i32 %round.11, 1
+  br label %loop.8
+end.10:
   %t_13 = add i32 %gap_2, 127
   %t_14 = shl i32 %t_13, 23
   %t_15 = bitcast i32 %t_14 to float
-  %t_16 = fmul float %rest_2, %t_15
-  %.32 = call { float, i32 } @__clc_short_division_f32x1(float %t_16, float %divisor)
-  %rest_4 = extractvalue { float, i32 } %.32, 0
-  %quotient = extractvalue { float, i32 } %.32, 1
+  %.34 = fmul float %rest_2, %t_15
+  %t_16 = call float asm "", "=v,0"(float %.34) nounwind willreturn memory(none)
+  %.36 = call { float, i32 } @__clc_short_division_f32x1(float %t_16, float %divisor)
+  %rest_4 = extractvalue { float, i32 } %.36, 0
+  %quotient = extractvalue { float, i32 } %.36, 1
   %t_17 = fcmp olt float %a, 0x7FF0000000000000
   %t_18 = fcmp ogt float %b, 0.0
   %t_19 = and i1 %t_17, %t_18
   %t_20 = xor i1 %t_19, true
-  %t_21 = fadd float %a, %a
+  %.43 = fadd float %a, %a
+  %t_21 = call float asm "", "=v,0"(float %.43) nounwind willreturn memory(none)
   %t_22 = fcmp ole float %t_21, %b
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_23 = fcmp oeq float %rest, 0.0
@@ -61,15 +66,16 @@ end.9:
   %t_27 = select i1 %t_22, i32 0, i32 %quotient
   %t_28 = select i1 %t_20, float 0x7FF8000000000000, float %t_26
   %t_29 = select i1 %t_20, i32 0, i32 %t_27
-  %.48 = insertvalue { float, i32 } poison, float %t_28, 0
-  %.49 = insertvalue { float, i32 } %.48, i32 %t_29, 1
-  ret { float, i32 } %.49
+  %.53 = insertvalue { float, i32 } poison, float %t_28, 0
+  %.54 = insertvalue { float, i32 } %.53, i32 %t_29, 1
+  ret { float, i32 } %.54
 }
 
 define hidden { double, i64 } @__clc_long_division_f64x1(double %a, double %b) noinline cold #0 {
 .entry:
   %divisor = call double @llvm.amdgcn.frexp.mant.f64(double %b)
-  %inverse = fdiv double 1.0, %divisor
+  %.2 = fdiv double 1.0, %divisor
+  %inverse = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
   %rest = call double @llvm.amdgcn.frexp.mant.f64(double %a)
   %t = call i32 @llvm.amdgcn.frexp.exp.i32.f64(double %a)
   %t_2 = call i32 @llvm.amdgcn.frexp.exp.i32.f64(double %b)
@@ -78,44 +84,48 @@ define hidden { double, i64 } @__clc_long_division_f64x1(double %a, double %b) n
   ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   ; rest is a multiple of the last bit of the divisor, and therefore exact.
   ; The kept bits of the quotient are all left to the last step.
-  br label %loop.8
-loop.8:
-  %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
-  %rest_2 = phi double [ %rest, %.entry ], [ %t_12, %step.9 ]
-  %gap_2 = phi i64 [ %gap, %.entry ], [ %t_13, %step.9 ]
+  br label %loop.9
+loop.9:
+  %round.12 = phi i32 [ 0, %.entry ], [ %round.13, %step.10 ]
+  %rest_2 = phi double [ %rest, %.entry ], [ %t_12, %step.10 ]
+  %gap_2 = phi i64 [ %gap, %.entry ], [ %t_13, %step.10 ]
   %t_4 = icmp sgt i64 %gap_2, 49
-  %.14 = icmp ult i32 %round.11, 43
-  %.15 = and i1 %t_4, %.14
-  br i1 %.15, label %step.9, label %end.10
-step.9:
+  %.15 = icmp ult i32 %round.12, 43
+  %.16 = and i1 %t_4, %.15
+  br i1 %.16, label %step.10, label %end.11
+step.10:
   %t_5 = sub i64 %gap_2, 7
   %step = call i64 @llvm.smin.i64(i64 %t_5, i64 49)
   %t_6 = add i64 %step, 1023
   %t_7 = shl i64 %t_6, 52
   %t_8 = bitcast i64 %t_7 to double
-  %scaled = fmul double %rest_2, %t_8
-  %t_9 = fmul double %scaled, %inverse
+  %.22 = fmul double %rest_2, %t_8
+  %scaled = call double asm "", "=v,0"(double %.22) nounwind willreturn memory(none)
+  %.24 = fmul double %scaled, %inverse
+  %t_9 = call double asm "", "=v,0"(double %.24) nounwind willreturn memory(none)
   %t_10 = call double @llvm.roundeven.f64(double %t_9)
   %t_11 = fneg double %t_10
   %rest_3 = call double @llvm.fma.f64(double %t_11, double %divisor, double %scaled)
   %gap_3 = sub i64 %gap_2, %step
   %t_12 = select i1 %t_4, double %rest_3, double %rest_2
   %t_13 = select i1 %t_4, i64 %gap_3, i64 %gap_2
-  %round.12 = add i32 %round.11, 1
-  br label %loop.8
-end.10:
+  %round.13 = add i32 %round.12, 1
+  br label %loop.9
+end.11:
   %t_14 = add i64 %gap_2, 1023
   %t_15 = shl i64 %t_14, 52
   %t_16 = bitcast i64 %t_15 to double
-  %t_17 = fmul double %rest_2, %t_16
-  %.33 = call { double, i64 } @__clc_short_division_f64x1(double %t_17, double %divisor)
-  %rest_4 = extractvalue { double, i64 } %.33, 0
-  %quotient = extractvalue { double, i64 } %.33, 1
+  %.35 = fmul double %rest_2, %t_16
+  %t_17 = call double asm "", "=v,0"(double %.35) nounwind willreturn memory(none)
+  %.37 = call { double, i64 } @__clc_short_division_f64x1(double %t_17, double %divisor)
+  %rest_4 = extractvalue { double, i64 } %.37, 0
+  %quotient = extractvalue { double, i64 } %.37, 1
   %t_18 = fcmp olt double %a, 0x7FF0000000000000
   %t_19 = fcmp ogt double %b, 0.0
   %t_20 = and i1 %t_18, %t_19
   %t_21 = xor i1 %t_20, true
-  %t_22 = fadd double %a, %a
+  %.44 = fadd double %a, %a
+  %t_22 = call double asm "", "=v,0"(double %.44) nounwind willreturn memory(none)
   %t_23 = fcmp ole double %t_22, %b
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_24 = fcmp oeq double %rest, 0.0
@@ -125,15 +135,16 @@ end.10:
   %t_28 = select i1 %t_23, i64 0, i64 %quotient
   %t_29 = select i1 %t_21, double 0x7FF8000000000000, double %t_27
   %t_30 = select i1 %t_21, i64 0, i64 %t_28
-  %.49 = insertvalue { double, i64 } poison, double %t_29, 0
-  %.50 = insertvalue { double, i64 } %.49, i64 %t_30, 1
-  ret { double, i64 } %.50
+  %.54 = insertvalue { double, i64 } poison, double %t_29, 0
+  %.55 = insertvalue { double, i64 } %.54, i64 %t_30, 1
+  ret { double, i64 } %.55
 }
 
 define hidden { float, i32 } @__clc_long_division_nearest_f32x1(float %a, float %b) noinline cold #0 {
 .entry:
   %divisor = call float @llvm.amdgcn.frexp.mant.f32(float %b)
-  %inverse = fdiv float 1.0, %divisor
+  %.2 = fdiv float 1.0, %divisor
+  %inverse = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
   %rest = call float @llvm.amdgcn.frexp.mant.f32(float %a)
   %t = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %a)
   %t_2 = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %b)
@@ -141,44 +152,48 @@ define hidden { float, i32 } @__clc_long_division_nearest_f32x1(float %a, float 
   ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   ; rest is a multiple of the last bit of the divisor, and therefore exact.
   ; The kept bits of the quotient are all left to the last step.
-  br label %loop.7
-loop.7:
-  %round.10 = phi i32 [ 0, %.entry ], [ %round.11, %step.8 ]
-  %rest_2 = phi float [ %rest, %.entry ], [ %t_11, %step.8 ]
-  %gap_2 = phi i32 [ %gap, %.entry ], [ %t_12, %step.8 ]
+  br label %loop.8
+loop.8:
+  %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
+  %rest_2 = phi float [ %rest, %.entry ], [ %t_11, %step.9 ]
+  %gap_2 = phi i32 [ %gap, %.entry ], [ %t_12, %step.9 ]
   %t_3 = icmp sgt i32 %gap_2, 20
-  %.13 = icmp ult i32 %round.10, 14
-  %.14 = and i1 %t_3, %.13
-  br i1 %.14, label %step.8, label %end.9
-step.8:
+  %.14 = icmp ult i32 %round.11, 14
+  %.15 = and i1 %t_3, %.14
+  br i1 %.15, label %step.9, label %end.10
+step.9:
   %t_4 = sub i32 %gap_2, 7
   %step = call i32 @llvm.smin.i32(i32 %t_4, i32 20)
   %t_5 = add i32 %step, 127
   %t_6 = shl i32 %t_5, 23
   %t_7 = bitcast i32 %t_6 to float
-  %scaled = fmul float %rest_2, %t_7
-  %t_8 = fmul float %scaled, %inverse
+  %.21 = fmul float %rest_2, %t_7
+  %scaled = call float asm "", "=v,0"(float %.21) nounwind willreturn memory(none)
+  %.23 = fmul float %scaled, %inverse
+  %t_8 = call float asm "", "=v,0"(float %.23) nounwind willreturn memory(none)
   %t_9 = call float @llvm.roundeven.f32(float %t_8)
   %t_10 = fneg float %t_9
   %rest_3 = call float @llvm.fma.f32(float %t_10, float %divisor, float %scaled)
   %gap_3 = sub i32 %gap_2, %step
   %t_11 = select i1 %t_3, float %rest_3, float %rest_2
   %t_12 = select i1 %t_3, i32 %gap_3, i32 %gap_2
-  %round.11 = add i32 %round.10, 1
-  br label %loop.7
-end.9:
+  %round.12 = add i32 %round.11, 1
+  br label %loop.8
+end.10:
   %t_13 = add i32 %gap_2, 127
   %t_14 = shl i32 %t_13, 23
   %t_15 = bitcast i32 %t_14 to float
-  %t_16 = fmul float %rest_2, %t_15
-  %.32 = call { float, i32 } @__clc_short_division_nearest_f32x1(float %t_16, float %divisor)
-  %rest_4 = extractvalue { float, i32 } %.32, 0
-  %quotient = extractvalue { float, i32 } %.32, 1
+  %.34 = fmul float %rest_2, %t_15
+  %t_16 = call float asm "", "=v,0"(float %.34) nounwind willreturn memory(none)
+  %.36 = call { float, i32 } @__clc_short_division_nearest_f32x1(float %t_16, float %divisor)
+  %rest_4 = extractvalue { float, i32 } %.36, 0
+  %quotient = extractvalue { float, i32 } %.36, 1
   %t_17 = fcmp olt float %a, 0x7FF0000000000000
   %t_18 = fcmp ogt float %b, 0.0
   %t_19 = and i1 %t_17, %t_18
   %t_20 = xor i1 %t_19, true
-  %t_21 = fadd float %a, %a
+  %.43 = fadd float %a, %a
+  %t_21 = call float asm "", "=v,0"(float %.43) nounwind willreturn memory(none)
   %t_22 = fcmp ole float %t_21, %b
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_23 = fcmp oeq float %rest, 0.0
@@ -188,15 +203,16 @@ end.9:
   %t_27 = select i1 %t_22, i32 0, i32 %quotient
   %t_28 = select i1 %t_20, float 0x7FF8000000000000, float %t_26
   %t_29 = select i1 %t_20, i32 0, i32 %t_27
-  %.48 = insertvalue { float, i32 } poison, float %t_28, 0
-  %.49 = insertvalue { float, i32 } %.48, i32 %t_29, 1
-  ret { float, i32 } %.49
+  %.53 = insertvalue { float, i32 } poison, float %t_28, 0
+  %.54 = insertvalue { float, i32 } %.53, i32 %t_29, 1
+  ret { float, i32 } %.54
 }
 
 define hidden { double, i64 } @__clc_long_division_nearest_f64x1(double %a, double %b) noinline cold #0 {
 .entry:
   %divisor = call double @llvm.amdgcn.frexp.mant.f64(double %b)
-  %inverse = fdiv double 1.0, %divisor
+  %.2 = fdiv double 1.0, %divisor
+  %inverse = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
   %rest = call double @llvm.amdgcn.frexp.mant.f64(double %a)
   %t = call i32 @llvm.amdgcn.frexp.exp.i32.f64(double %a)
   %t_2 = call i32 @llvm.amdgcn.frexp.exp.i32.f64(double %b)
@@ -205,44 +221,48 @@ define hidden { double, i64 } @__clc_long_division_nearest_f64x1(double %a, doub
   ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   ; rest is a multiple of the last bit of the divisor, and therefore exact.
   ; The kept bits of the quotient are all left to the last step.
-  br label %loop.8
-loop.8:
-  %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
-  %rest_2 = phi double [ %rest, %.entry ], [ %t_12, %step.9 ]
-  %gap_2 = phi i64 [ %gap, %.entry ], [ %t_13, %step.9 ]
+  br label %loop.9
+loop.9:
+  %round.12 = phi i32 [ 0, %.entry ], [ %round.13, %step.10 ]
+  %rest_2 = phi double [ %rest, %.entry ], [ %t_12, %step.10 ]
+  %gap_2 = phi i64 [ %gap, %.entry ], [ %t_13, %step.10 ]
   %t_4 = icmp sgt i64 %gap_2, 49
-  %.14 = icmp ult i32 %round.11, 43
-  %.15 = and i1 %t_4, %.14
-  br i1 %.15, label %step.9, label %end.10
-step.9:
+  %.15 = icmp ult i32 %round.12, 43
+  %.16 = and i1 %t_4, %.15
+  br i1 %.16, label %step.10, label %end.11
+step.10:
   %t_5 = sub i64 %gap_2, 7
   %step = call i64 @llvm.smin.i64(i64 %t_5, i64 49)
   %t_6 = add i64 %step, 1023
   %t_7 = shl i64 %t_6, 52
   %t_8 = bitcast i64 %t_7 to double
-  %scaled = fmul double %rest_2, %t_8
-  %t_9 = fmul double %scaled, %inverse
+  %.22 = fmul double %rest_2, %t_8
+  %scaled = call double asm "", "=v,0"(double %.22) nounwind willreturn memory(none)
+  %.24 = fmul double %scaled, %inverse
+  %t_9 = call double asm "", "=v,0"(double %.24) nounwind willreturn memory(none)
   %t_10 = call double @llvm.roundeven.f64(double %t_9)
   %t_11 = fneg double %t_10
   %rest_3 = call double @llvm.fma.f64(double %t_11, double %divisor, double %scaled)
   %gap_3 = sub i64 %gap_2, %step
   %t_12 = select i1 %t_4, double %rest_3, double %rest_2
   %t_13 = select i1 %t_4, i64 %gap_3, i64 %gap_2
-  %round.12 = add i32 %round.11, 1
-  br label %loop.8
-end.10:
+  %round.13 = add i32 %round.12, 1
+  br label %loop.9
+end.11:
   %t_14 = add i64 %gap_2, 1023
   %t_15 = shl i64 %t_14, 52
   %t_16 = bitcast i64 %t_15 to double
-  %t_17 = fmul double %rest_2, %t_16
-  %.33 = call { double, i64 } @__clc_short_division_nearest_f64x1(double %t_17, double %divisor)
-  %rest_4 = extractvalue { double, i64 } %.33, 0
-  %quotient = extractvalue { double, i64 } %.33, 1
+  %.35 = fmul double %rest_2, %t_16
+  %t_17 = call double asm "", "=v,0"(double %.35) nounwind willreturn memory(none)
+  %.37 = call { double, i64 } @__clc_short_division_nearest_f64x1(double %t_17, double %divisor)
+  %rest_4 = extractvalue { double, i64 } %.37, 0
+  %quotient = extractvalue { double, i64 } %.37, 1
   %t_18 = fcmp olt double %a, 0x7FF0000000000000
   %t_19 = fcmp ogt double %b, 0.0
   %t_20 = and i1 %t_18, %t_19
   %t_21 = xor i1 %t_20, true
-  %t_22 = fadd double %a, %a
+  %.44 = fadd double %a, %a
+  %t_22 = call double asm "", "=v,0"(double %.44) nounwind willreturn memory(none)
   %t_23 = fcmp ole double %t_22, %b
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_24 = fcmp oeq double %rest, 0.0
@@ -252,15 +272,16 @@ end.10:
   %t_28 = select i1 %t_23, i64 0, i64 %quotient
   %t_29 = select i1 %t_21, double 0x7FF8000000000000, double %t_27
   %t_30 = select i1 %t_21, i64 0, i64 %t_28
-  %.49 = insertvalue { double, i64 } poison, double %t_29, 0
-  %.50 = insertvalue { double, i64 } %.49, i64 %t_30, 1
-  ret { double, i64 } %.50
+  %.54 = insertvalue { double, i64 } poison, double %t_29, 0
+  %.55 = insertvalue { double, i64 } %.54, i64 %t_30, 1
+  ret { double, i64 } %.55
 }
 
 ; The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 define hidden { float, i32 } @__clc_short_division_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
-  %t = fdiv float %a, %b
+  %.1 = fdiv float %a, %b
+  %t = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   %shifted = fadd float %t, 0x4168000000000000
   ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %t_2 = fsub float 0x4168000000000000, %shifted
@@ -272,14 +293,15 @@ define hidden { float, i32 } @__clc_short_division_f32x1(float %a, float %b) alw
   %t_5 = sub i32 %quotient, 1
   %t_6 = select i1 %t_3, float %t_4, float %rest
   %t_7 = select i1 %t_3, i32 %t_5, i32 %quotient
-  %.11 = insertvalue { float, i32 } poison, float %t_6, 0
-  %.12 = insertvalue { float, i32 } %.11, i32 %t_7, 1
-  ret { float, i32 } %.12
+  %.12 = insertvalue { float, i32 } poison, float %t_6, 0
+  %.13 = insertvalue { float, i32 } %.12, i32 %t_7, 1
+  ret { float, i32 } %.13
 }
 
 define hidden { double, i64 } @__clc_short_division_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
-  %t = fdiv double %a, %b
+  %.1 = fdiv double %a, %b
+  %t = call double asm "", "=v,0"(double %.1) nounwind willreturn memory(none)
   %shifted = fadd double %t, 0x4338000000000000
   ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %t_2 = fsub double 0x4338000000000000, %shifted
@@ -291,25 +313,28 @@ define hidden { double, i64 } @__clc_short_division_f64x1(double %a, double %b) 
   %t_5 = sub i64 %quotient, 1
   %t_6 = select i1 %t_3, double %t_4, double %rest
   %t_7 = select i1 %t_3, i64 %t_5, i64 %quotient
-  %.11 = insertvalue { double, i64 } poison, double %t_6, 0
-  %.12 = insertvalue { double, i64 } %.11, i64 %t_7, 1
-  ret { double, i64 } %.12
+  %.12 = insertvalue { double, i64 } poison, double %t_6, 0
+  %.13 = insertvalue { double, i64 } %.12, i64 %t_7, 1
+  ret { double, i64 } %.13
 }
 
 define hidden { float, i32 } @__clc_short_division_nearest_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
-  %t = fdiv float %a, %b
+  %.1 = fdiv float %a, %b
+  %t = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   %shifted = fadd float %t, 0x4168000000000000
   ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %t_2 = fsub float 0x4168000000000000, %shifted
   %rest = call float @llvm.fma.f32(float %t_2, float %b, float %a)
   %quotient = bitcast float %shifted to i32
   ; A quotient that was only rounded to a tie may have gone the wrong way.
-  %t_3 = fmul float 0.5, %b
+  %.7 = fmul float 0.5, %b
+  %t_3 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
   %t_4 = fcmp ogt float %rest, %t_3
   %t_5 = fsub float %rest, %b
   %t_6 = add i32 %quotient, 1
-  %t_7 = fmul float -0.5, %b
+  %.12 = fmul float -0.5, %b
+  %t_7 = call float asm "", "=v,0"(float %.12) nounwind willreturn memory(none)
   %t_8 = fcmp olt float %rest, %t_7
   %t_9 = fadd float %rest, %b
   %t_10 = sub i32 %quotient, 1
@@ -317,25 +342,28 @@ define hidden { float, i32 } @__clc_short_division_nearest_f32x1(float %a, float
   %t_12 = select i1 %t_8, i32 %t_10, i32 %quotient
   %t_13 = select i1 %t_4, float %t_5, float %t_11
   %t_14 = select i1 %t_4, i32 %t_6, i32 %t_12
-  %.18 = insertvalue { float, i32 } poison, float %t_13, 0
-  %.19 = insertvalue { float, i32 } %.18, i32 %t_14, 1
-  ret { float, i32 } %.19
+  %.21 = insertvalue { float, i32 } poison, float %t_13, 0
+  %.22 = insertvalue { float, i32 } %.21, i32 %t_14, 1
+  ret { float, i32 } %.22
 }
 
 define hidden { double, i64 } @__clc_short_division_nearest_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
-  %t = fdiv double %a, %b
+  %.1 = fdiv double %a, %b
+  %t = call double asm "", "=v,0"(double %.1) nounwind willreturn memory(none)
   %shifted = fadd double %t, 0x4338000000000000
   ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %t_2 = fsub double 0x4338000000000000, %shifted
   %rest = call double @llvm.fma.f64(double %t_2, double %b, double %a)
   %quotient = bitcast double %shifted to i64
   ; A quotient that was only rounded to a tie may have gone the wrong way.
-  %t_3 = fmul double 0.5, %b
+  %.7 = fmul double 0.5, %b
+  %t_3 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
   %t_4 = fcmp ogt double %rest, %t_3
   %t_5 = fsub double %rest, %b
   %t_6 = add i64 %quotient, 1
-  %t_7 = fmul double -0.5, %b
+  %.12 = fmul double -0.5, %b
+  %t_7 = call double asm "", "=v,0"(double %.12) nounwind willreturn memory(none)
   %t_8 = fcmp olt double %rest, %t_7
   %t_9 = fadd double %rest, %b
   %t_10 = sub i64 %quotient, 1
@@ -343,134 +371,138 @@ define hidden { double, i64 } @__clc_short_division_nearest_f64x1(double %a, dou
   %t_12 = select i1 %t_8, i64 %t_10, i64 %quotient
   %t_13 = select i1 %t_4, double %t_5, double %t_11
   %t_14 = select i1 %t_4, i64 %t_6, i64 %t_12
-  %.18 = insertvalue { double, i64 } poison, double %t_13, 0
-  %.19 = insertvalue { double, i64 } %.18, i64 %t_14, 1
-  ret { double, i64 } %.19
+  %.21 = insertvalue { double, i64 } poison, double %t_13, 0
+  %.22 = insertvalue { double, i64 } %.21, i64 %t_14, 1
+  ret { double, i64 } %.22
 }
 
 ; a - q·b and the last bits of q, for a and b without a sign.
 define hidden { float, i32 } @__clc_whole_division_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  %t = fmul float %b, 0x4130000000000000
+  %.1 = fmul float %b, 0x4130000000000000
+  %t = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   %t_2 = fcmp olt float %a, %t
   %t_3 = fcmp oge float %b, 0x39A0000000000000
   %t_4 = and i1 %t_2, %t_3
   %t_5 = fcmp olt float %b, 0x7FF0000000000000
   %t_6 = and i1 %t_4, %t_5
   %t_7 = xor i1 %t_6, true
-  %.8 = call { float, i32 } @__clc_short_division_f32x1(float %a, float %b)
-  %t_10 = extractvalue { float, i32 } %.8, 0
-  %t_11 = extractvalue { float, i32 } %.8, 1
-  br i1 %t_7, label %cold.11, label %else.12, !prof !0
-cold.11:
-  %.14 = call { float, i32 } @__clc_long_division_f32x1(float %a, float %b)
-  %t_8 = extractvalue { float, i32 } %.14, 0
-  %t_9 = extractvalue { float, i32 } %.14, 1
+  %.9 = call { float, i32 } @__clc_short_division_f32x1(float %a, float %b)
+  %t_10 = extractvalue { float, i32 } %.9, 0
+  %t_11 = extractvalue { float, i32 } %.9, 1
+  br i1 %t_7, label %cold.12, label %else.13, !prof !0
+cold.12:
+  %.15 = call { float, i32 } @__clc_long_division_f32x1(float %a, float %b)
+  %t_8 = extractvalue { float, i32 } %.15, 0
+  %t_9 = extractvalue { float, i32 } %.15, 1
   %t_12 = select i1 %t_7, float %t_8, float %t_10
   %t_13 = select i1 %t_7, i32 %t_9, i32 %t_11
-  br label %end.13
-else.12:
-  br label %end.13
-end.13:
-  %t_14 = phi float [ %t_12, %cold.11 ], [ %t_10, %else.12 ]
-  %t_15 = phi i32 [ %t_13, %cold.11 ], [ %t_11, %else.12 ]
-  %.19 = insertvalue { float, i32 } poison, float %t_14, 0
-  %.20 = insertvalue { float, i32 } %.19, i32 %t_15, 1
-  ret { float, i32 } %.20
+  br label %end.14
+else.13:
+  br label %end.14
+end.14:
+  %t_14 = phi float [ %t_12, %cold.12 ], [ %t_10, %else.13 ]
+  %t_15 = phi i32 [ %t_13, %cold.12 ], [ %t_11, %else.13 ]
+  %.20 = insertvalue { float, i32 } poison, float %t_14, 0
+  %.21 = insertvalue { float, i32 } %.20, i32 %t_15, 1
+  ret { float, i32 } %.21
 }
 
 define hidden { double, i64 } @__clc_whole_division_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  %t = fmul double %b, 0x4300000000000000
+  %.1 = fmul double %b, 0x4300000000000000
+  %t = call double asm "", "=v,0"(double %.1) nounwind willreturn memory(none)
   %t_2 = fcmp olt double %a, %t
   %t_3 = fcmp oge double %b, 0x0370000000000000
   %t_4 = and i1 %t_2, %t_3
   %t_5 = fcmp olt double %b, 0x7FF0000000000000
   %t_6 = and i1 %t_4, %t_5
   %t_7 = xor i1 %t_6, true
-  %.8 = call { double, i64 } @__clc_short_division_f64x1(double %a, double %b)
-  %t_10 = extractvalue { double, i64 } %.8, 0
-  %t_11 = extractvalue { double, i64 } %.8, 1
-  br i1 %t_7, label %cold.11, label %else.12, !prof !0
-cold.11:
-  %.14 = call { double, i64 } @__clc_long_division_f64x1(double %a, double %b)
-  %t_8 = extractvalue { double, i64 } %.14, 0
-  %t_9 = extractvalue { double, i64 } %.14, 1
+  %.9 = call { double, i64 } @__clc_short_division_f64x1(double %a, double %b)
+  %t_10 = extractvalue { double, i64 } %.9, 0
+  %t_11 = extractvalue { double, i64 } %.9, 1
+  br i1 %t_7, label %cold.12, label %else.13, !prof !0
+cold.12:
+  %.15 = call { double, i64 } @__clc_long_division_f64x1(double %a, double %b)
+  %t_8 = extractvalue { double, i64 } %.15, 0
+  %t_9 = extractvalue { double, i64 } %.15, 1
   %t_12 = select i1 %t_7, double %t_8, double %t_10
   %t_13 = select i1 %t_7, i64 %t_9, i64 %t_11
-  br label %end.13
-else.12:
-  br label %end.13
-end.13:
-  %t_14 = phi double [ %t_12, %cold.11 ], [ %t_10, %else.12 ]
-  %t_15 = phi i64 [ %t_13, %cold.11 ], [ %t_11, %else.12 ]
-  %.19 = insertvalue { double, i64 } poison, double %t_14, 0
-  %.20 = insertvalue { double, i64 } %.19, i64 %t_15, 1
-  ret { double, i64 } %.20
+  br label %end.14
+else.13:
+  br label %end.14
+end.14:
+  %t_14 = phi double [ %t_12, %cold.12 ], [ %t_10, %else.13 ]
+  %t_15 = phi i64 [ %t_13, %cold.12 ], [ %t_11, %else.13 ]
+  %.20 = insertvalue { double, i64 } poison, double %t_14, 0
+  %.21 = insertvalue { double, i64 } %.20, i64 %t_15, 1
+  ret { double, i64 } %.21
 }
 
 define hidden { float, i32 } @__clc_whole_division_nearest_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  %t = fmul float %b, 0x4130000000000000
+  %.1 = fmul float %b, 0x4130000000000000
+  %t = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   %t_2 = fcmp olt float %a, %t
   %t_3 = fcmp oge float %b, 0x39A0000000000000
   %t_4 = and i1 %t_2, %t_3
   %t_5 = fcmp olt float %b, 0x7FF0000000000000
   %t_6 = and i1 %t_4, %t_5
   %t_7 = xor i1 %t_6, true
-  %.8 = call { float, i32 } @__clc_short_division_nearest_f32x1(float %a, float %b)
-  %t_10 = extractvalue { float, i32 } %.8, 0
-  %t_11 = extractvalue { float, i32 } %.8, 1
-  br i1 %t_7, label %cold.11, label %else.12, !prof !0
-cold.11:
-  %.14 = call { float, i32 } @__clc_long_division_nearest_f32x1(float %a, float %b)
-  %t_8 = extractvalue { float, i32 } %.14, 0
-  %t_9 = extractvalue { float, i32 } %.14, 1
+  %.9 = call { float, i32 } @__clc_short_division_nearest_f32x1(float %a, float %b)
+  %t_10 = extractvalue { float, i32 } %.9, 0
+  %t_11 = extractvalue { float, i32 } %.9, 1
+  br i1 %t_7, label %cold.12, label %else.13, !prof !0
+cold.12:
+  %.15 = call { float, i32 } @__clc_long_division_nearest_f32x1(float %a, float %b)
+  %t_8 = extractvalue { float, i32 } %.15, 0
+  %t_9 = extractvalue { float, i32 } %.15, 1
   %t_12 = select i1 %t_7, float %t_8, float %t_10
   %t_13 = select i1 %t_7, i32 %t_9, i32 %t_11
-  br label %end.13
-else.12:
-  br label %end.13
-end.13:
-  %t_14 = phi float [ %t_12, %cold.11 ], [ %t_10, %else.12 ]
-  %t_15 = phi i32 [ %t_13, %cold.11 ], [ %t_11, %else.12 ]
-  %.19 = insertvalue { float, i32 } poison, float %t_14, 0
-  %.20 = insertvalue { float, i32 } %.19, i32 %t_15, 1
-  ret { float, i32 } %.20
+  br label %end.14
+else.13:
+  br label %end.14
+end.14:
+  %t_14 = phi float [ %t_12, %cold.12 ], [ %t_10, %else.13 ]
+  %t_15 = phi i32 [ %t_13, %cold.12 ], [ %t_11, %else.13 ]
+  %.20 = insertvalue { float, i32 } poison, float %t_14, 0
+  %.21 = insertvalue { float, i32 } %.20, i32 %t_15, 1
+  ret { float, i32 } %.21
 }
 
 define hidden { double, i64 } @__clc_whole_division_nearest_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  %t = fmul double %b, 0x4300000000000000
+  %.1 = fmul double %b, 0x4300000000000000
+  %t = call double asm "", "=v,0"(double %.1) nounwind willreturn memory(none)
   %t_2 = fcmp olt double %a, %t
   %t_3 = fcmp oge double %b, 0x0370000000000000
   %t_4 = and i1 %t_2, %t_3
   %t_5 = fcmp olt double %b, 0x7FF0000000000000
   %t_6 = and i1 %t_4, %t_5
   %t_7 = xor i1 %t_6, true
-  %.8 = call { double, i64 } @__clc_short_division_nearest_f64x1(double %a, double %b)
-  %t_10 = extractvalue { double, i64 } %.8, 0
-  %t_11 = extractvalue { double, i64 } %.8, 1
-  br i1 %t_7, label %cold.11, label %else.12, !prof !0
-cold.11:
-  %.14 = call { double, i64 } @__clc_long_division_nearest_f64x1(double %a, double %b)
-  %t_8 = extractvalue { double, i64 } %.14, 0
-  %t_9 = extractvalue { double, i64 } %.14, 1
+  %.9 = call { double, i64 } @__clc_short_division_nearest_f64x1(double %a, double %b)
+  %t_10 = extractvalue { double, i64 } %.9, 0
+  %t_11 = extractvalue { double, i64 } %.9, 1
+  br i1 %t_7, label %cold.12, label %else.13, !prof !0
+cold.12:
+  %.15 = call { double, i64 } @__clc_long_division_nearest_f64x1(double %a, double %b)
+  %t_8 = extractvalue { double, i64 } %.15, 0
+  %t_9 = extractvalue { double, i64 } %.15, 1
   %t_12 = select i1 %t_7, double %t_8, double %t_10
   %t_13 = select i1 %t_7, i64 %t_9, i64 %t_11
-  br label %end.13
-else.12:
-  br label %end.13
-end.13:
-  %t_14 = phi double [ %t_12, %cold.11 ], [ %t_10, %else.12 ]
-  %t_15 = phi i64 [ %t_13, %cold.11 ], [ %t_11, %else.12 ]
-  %.19 = insertvalue { double, i64 } poison, double %t_14, 0
-  %.20 = insertvalue { double, i64 } %.19, i64 %t_15, 1
-  ret { double, i64 } %.20
+  br label %end.14
+else.13:
+  br label %end.14
+end.14:
+  %t_14 = phi double [ %t_12, %cold.12 ], [ %t_10, %else.13 ]
+  %t_15 = phi i64 [ %t_13, %cold.12 ], [ %t_11, %else.13 ]
+  %.20 = insertvalue { double, i64 } poison, double %t_14, 0
+  %.21 = insertvalue { double, i64 } %.20, i64 %t_15, 1
+  ret { double, i64 } %.21
 }
 
 ; x - y * trunc(x / y), exactly, with the sign of x.
@@ -630,7 +662,16 @@ declare i32 @llvm.amdgcn.frexp.exp.i32.f32(float)
 declare i32 @llvm.amdgcn.frexp.exp.i32.f64(double)
 declare i32 @llvm.smin.i32(i32, i32)
 declare i64 @llvm.smin.i64(i64, i64)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

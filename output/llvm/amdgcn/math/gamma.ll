@@ -47,7 +47,8 @@ define hidden double @__clc_lgamma_extreme_x1(double %x) noinline cold #0 {
   %log_x = extractvalue { double, double } %.2, 0
   %log_low = extractvalue { double, double } %.2, 1
   ; ln Γ(x) = x·(ln x - 1) - (ln x)/2 + ln √(2π). It is scaled down, so that only the last product can overflow.
-  %scaled = fmul double %x, 0x3CB0000000000000
+  %.5 = fmul double %x, 0x3CB0000000000000
+  %scaled = call double asm "", "=v,0"(double %.5) nounwind willreturn memory(none)
   %t_2 = call double @llvm.fma.f64(double %log_x, double 0xBCA0000000000000, double 0x3CAD67F1C864BEB5)
   %low = call double @llvm.fma.f64(double %scaled, double %log_low, double %t_2)
   %t_3 = fcmp ogt double %x, 1.0
@@ -55,7 +56,8 @@ define hidden double @__clc_lgamma_extreme_x1(double %x) noinline cold #0 {
   %t_5 = and i1 %t_3, %t_4
   %t_6 = fsub double %log_x, 1.0
   %t_7 = call double @llvm.fma.f64(double %scaled, double %t_6, double %low)
-  %t_8 = fmul double %t_7, 0x4330000000000000
+  %.14 = fmul double %t_7, 0x4330000000000000
+  %t_8 = call double asm "", "=v,0"(double %.14) nounwind willreturn memory(none)
   %t_9 = fneg double %log_x
   %t_10 = call double @__clc_lgamma_or_pole_f64x1(double %x, double %t_9)
   %t_11 = select i1 %t_5, double %t_8, double %t_10
@@ -68,7 +70,8 @@ define hidden float @__clc_lgamma_or_pole_f32x1(float %x, float %value) alwaysin
   %t = call float @llvm.floor.f32(float %x)
   %t_2 = fcmp olt float %t, %x
   %t_3 = fcmp oeq float %x, %x
-  %t_4 = fadd float %x, %x
+  %.4 = fadd float %x, %x
+  %t_4 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
   %t_5 = select i1 %t_3, float 0x7FF0000000000000, float %t_4
   %t_6 = select i1 %t_2, float %value, float %t_5
   ret float %t_6
@@ -79,10 +82,52 @@ define hidden double @__clc_lgamma_or_pole_f64x1(double %x, double %value) alway
   %t = call double @llvm.floor.f64(double %x)
   %t_2 = fcmp olt double %t, %x
   %t_3 = fcmp oeq double %x, %x
-  %t_4 = fadd double %x, %x
+  %.4 = fadd double %x, %x
+  %t_4 = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
   %t_5 = select i1 %t_3, double 0x7FF0000000000000, double %t_4
   %t_6 = select i1 %t_2, double %value, double %t_5
   ret double %t_6
+}
+
+; The terms of the reflection cancel near a zero. That leaves their errors, which only a result of 1 or more can take.
+define hidden float @__clc_lgamma_reflected_f32x1(float %x, float %reflected) alwaysinline #0 {
+.entry:
+  %y = call float @__clc_lgamma_or_pole_f32x1(float %x, float %reflected)
+  %t = fcmp olt float %x, -2.0
+  %t_2 = call float @llvm.fabs.f32(float %y)
+  %t_3 = fcmp olt float %t_2, 1.0
+  %t_4 = and i1 %t, %t_3
+  br i1 %t_4, label %cold.6, label %else.7, !prof !0
+cold.6:
+  %t_5 = fpext float %x to double
+  %t_6 = call double @__clc_log_gamma_near_zero_x1(double %t_5)
+  %t_7 = fptrunc double %t_6 to float
+  %t_8 = select i1 %t_4, float %t_7, float %y
+  br label %end.8
+else.7:
+  br label %end.8
+end.8:
+  %t_9 = phi float [ %t_8, %cold.6 ], [ %y, %else.7 ]
+  ret float %t_9
+}
+
+define hidden double @__clc_lgamma_reflected_f64x1(double %x, double %reflected) alwaysinline #0 {
+.entry:
+  %y = call double @__clc_lgamma_or_pole_f64x1(double %x, double %reflected)
+  %t = fcmp olt double %x, -2.0
+  %t_2 = call double @llvm.fabs.f64(double %y)
+  %t_3 = fcmp olt double %t_2, 1.0
+  %t_4 = and i1 %t, %t_3
+  br i1 %t_4, label %cold.6, label %else.7, !prof !0
+cold.6:
+  %t_5 = call double @__clc_log_gamma_near_zero_x1(double %x)
+  %t_6 = select i1 %t_4, double %t_5, double %y
+  br label %end.8
+else.7:
+  br label %end.8
+end.8:
+  %t_7 = phi double [ %t_6, %cold.6 ], [ %y, %else.7 ]
+  ret double %t_7
 }
 
 ; `reflected`, unless x is tiny, a negative integer or -∞.
@@ -90,7 +135,8 @@ define hidden float @__clc_tgamma_or_pole_f32x1(float %x, float %reflected) alwa
 .entry:
   %t = call float @llvm.fabs.f32(float %x)
   %t_2 = fcmp olt float %t, 0x3DD0000000000000
-  %t_3 = fdiv float 1.0, %x
+  %.3 = fdiv float 1.0, %x
+  %t_3 = call float asm "", "=v,0"(float %.3) nounwind willreturn memory(none)
   %t_4 = call float @llvm.floor.f32(float %x)
   %t_5 = fcmp olt float %t_4, %x
   %t_6 = select i1 %t_5, float %reflected, float 0x7FF8000000000000
@@ -102,7 +148,8 @@ define hidden double @__clc_tgamma_or_pole_f64x1(double %x, double %reflected) a
 .entry:
   %t = call double @llvm.fabs.f64(double %x)
   %t_2 = fcmp olt double %t, 0x3C00000000000000
-  %t_3 = fdiv double 1.0, %x
+  %.3 = fdiv double 1.0, %x
+  %t_3 = call double asm "", "=v,0"(double %.3) nounwind willreturn memory(none)
   %t_4 = call double @llvm.floor.f64(double %x)
   %t_5 = fcmp olt double %t_4, %x
   %t_6 = select i1 %t_5, double %reflected, double 0x7FF8000000000000
@@ -110,7 +157,7 @@ define hidden double @__clc_tgamma_or_pole_f64x1(double %x, double %reflected) a
   ret double %t_7
 }
 
-; ln|Γ(x)|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+; ln|Γ(x)|.
 define hidden half @__clc_lgamma_f16x1(half %x) #0 {
 .entry:
   %t = fpext half %x to float
@@ -133,12 +180,13 @@ define hidden float @__clc_lgamma_f32x1(float %x) #0 {
 cold.9:
   %t_6 = call double @__clc_gamma_plain_sinpi_x1(float %x)
   %t_7 = call double @llvm.fabs.f64(double %t_6)
-  %size = fmul double %a, %t_7
+  %.14 = fmul double %a, %t_7
+  %size = call double asm "", "=v,0"(double %.14) nounwind willreturn memory(none)
   %t_8 = call double @__clc_gamma_plain_log_x1(double %size)
   %t_9 = fsub double 0x3FF250D048E7A1BD, %t_8
   %t_10 = fsub double %t_9, %log_gamma
   %t_11 = fptrunc double %t_10 to float
-  %t_12 = call float @__clc_lgamma_or_pole_f32x1(float %x, float %t_11)
+  %t_12 = call float @__clc_lgamma_reflected_f32x1(float %x, float %t_11)
   %t_14 = select i1 %t_5, float %t_12, float %t_13
   br label %end.11
 else.10:
@@ -162,7 +210,6 @@ define hidden double @__clc_lgamma_f64x1(double %x) #0 {
   %t_14 = fadd double %log_gamma0, %log_gamma1
   br i1 %t_6, label %cold.11, label %else.12, !prof !0
 cold.11:
-  ; The terms may cancel, which leaves their errors of about 2^-56.
   %.14 = call { double, double } @__clc_gamma_reflector_x1(double %a, double %x)
   %product = extractvalue { double, double } %.14, 0
   %product_low = extractvalue { double, double } %.14, 1
@@ -170,33 +217,34 @@ cold.11:
   %.18 = call { double, double } @__clc_gamma_wide_log_x1(double %t_7)
   %log_size = extractvalue { double, double } %.18, 0
   %log_low = extractvalue { double, double } %.18, 1
-  %t_8 = fdiv double %product_low, %product
+  %.21 = fdiv double %product_low, %product
+  %t_8 = call double asm "", "=v,0"(double %.21) nounwind willreturn memory(none)
   %t_9 = fadd double %log_low, %t_8
-  %.23 = call { double, double } @__clc_dw_add_f64x1(double %log_size, double %t_9, double %log_gamma0, double %log_gamma1)
-  %sum0 = extractvalue { double, double } %.23, 0
-  %sum1 = extractvalue { double, double } %.23, 1
+  %.24 = call { double, double } @__clc_dw_add_f64x1(double %log_size, double %t_9, double %log_gamma0, double %log_gamma1)
+  %sum0 = extractvalue { double, double } %.24, 0
+  %sum1 = extractvalue { double, double } %.24, 1
   %t_10 = fneg double %sum0
   %t_11 = fneg double %sum1
-  %.28 = call { double, double } @__clc_dw_add_f64x1(double 0x3FF250D048E7A1BD, double 0x3C67ABF2AD8D5088, double %t_10, double %t_11)
-  %high = extractvalue { double, double } %.28, 0
-  %low = extractvalue { double, double } %.28, 1
+  %.29 = call { double, double } @__clc_dw_add_f64x1(double 0x3FF250D048E7A1BD, double 0x3C67ABF2AD8D5088, double %t_10, double %t_11)
+  %high = extractvalue { double, double } %.29, 0
+  %low = extractvalue { double, double } %.29, 1
   %t_12 = fadd double %high, %low
-  %t_13 = call double @__clc_lgamma_or_pole_f64x1(double %x, double %t_12)
+  %t_13 = call double @__clc_lgamma_reflected_f64x1(double %x, double %t_12)
   %t_15 = select i1 %t_6, double %t_13, double %t_14
   br label %end.13
 else.12:
   br label %end.13
 end.13:
   %t_16 = phi double [ %t_15, %cold.11 ], [ %t_14, %else.12 ]
-  br i1 %t_4, label %cold.34, label %else.35, !prof !0
-cold.34:
+  br i1 %t_4, label %cold.35, label %else.36, !prof !0
+cold.35:
   %t_5 = call double @__clc_lgamma_extreme_x1(double %x)
   %t_17 = select i1 %t_4, double %t_5, double %t_16
-  br label %end.36
-else.35:
-  br label %end.36
-end.36:
-  %t_18 = phi double [ %t_17, %cold.34 ], [ %t_16, %else.35 ]
+  br label %end.37
+else.36:
+  br label %end.37
+end.37:
+  %t_18 = phi double [ %t_17, %cold.35 ], [ %t_16, %else.36 ]
   ret double %t_18
 }
 
@@ -217,7 +265,8 @@ define hidden { float, i32 } @__clc_lgamma_r_f32x1(float %x) #0 {
 .entry:
   ; Below zero, Γ is negative where floor(x) is odd.
   %whole = call float @llvm.floor.f32(float %x)
-  %half_ = fmul float %whole, 0.5
+  %.2 = fmul float %whole, 0.5
+  %half_ = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
   %t = fcmp ogt float %x, 0.0
   %t_2 = fcmp olt float %whole, %x
   %t_3 = xor i1 %t_2, true
@@ -227,16 +276,17 @@ define hidden { float, i32 } @__clc_lgamma_r_f32x1(float %x) #0 {
   %t_7 = select i1 %t_5, i32 -1, i32 1
   %t_8 = select i1 %t_3, i32 0, i32 %t_7
   %t_9 = select i1 %t, i32 1, i32 %t_8
-  %.12 = insertvalue { float, i32 } poison, float %t_6, 0
-  %.13 = insertvalue { float, i32 } %.12, i32 %t_9, 1
-  ret { float, i32 } %.13
+  %.13 = insertvalue { float, i32 } poison, float %t_6, 0
+  %.14 = insertvalue { float, i32 } %.13, i32 %t_9, 1
+  ret { float, i32 } %.14
 }
 
 define hidden { double, i32 } @__clc_lgamma_r_f64x1(double %x) #0 {
 .entry:
   ; Below zero, Γ is negative where floor(x) is odd.
   %whole = call double @llvm.floor.f64(double %x)
-  %half_ = fmul double %whole, 0.5
+  %.2 = fmul double %whole, 0.5
+  %half_ = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
   %t = fcmp ogt double %x, 0.0
   %t_2 = fcmp olt double %whole, %x
   %t_3 = xor i1 %t_2, true
@@ -246,9 +296,9 @@ define hidden { double, i32 } @__clc_lgamma_r_f64x1(double %x) #0 {
   %t_7 = select i1 %t_5, i32 -1, i32 1
   %t_8 = select i1 %t_3, i32 0, i32 %t_7
   %t_9 = select i1 %t, i32 1, i32 %t_8
-  %.12 = insertvalue { double, i32 } poison, double %t_6, 0
-  %.13 = insertvalue { double, i32 } %.12, i32 %t_9, 1
-  ret { double, i32 } %.13
+  %.13 = insertvalue { double, i32 } poison, double %t_6, 0
+  %.14 = insertvalue { double, i32 } %.13, i32 %t_9, 1
+  ret { double, i32 } %.14
 }
 
 ; The gamma function.
@@ -274,9 +324,12 @@ define hidden float @__clc_tgamma_f32x1(float %x) #0 {
   br i1 %t_5, label %cold.9, label %else.10, !prof !0
 cold.9:
   %t_6 = call double @__clc_gamma_plain_sinpi_x1(float %x)
-  %t_7 = fmul double %a, %t_6
-  %t_8 = fmul double %t_7, %gamma
-  %t_9 = fdiv double 0x400921FB54442D18, %t_8
+  %.13 = fmul double %a, %t_6
+  %t_7 = call double asm "", "=v,0"(double %.13) nounwind willreturn memory(none)
+  %.15 = fmul double %t_7, %gamma
+  %t_8 = call double asm "", "=v,0"(double %.15) nounwind willreturn memory(none)
+  %.17 = fdiv double 0x400921FB54442D18, %t_8
+  %t_9 = call double asm "", "=v,0"(double %.17) nounwind willreturn memory(none)
   %t_10 = fptrunc double %t_9 to float
   %t_11 = call float @__clc_tgamma_or_pole_f32x1(float %x, float %t_10)
   %t_13 = select i1 %t_5, float %t_11, float %t_12
@@ -337,6 +390,7 @@ declare float @llvm.floor.f32(float)
 declare hidden double @__clc_gamma_plain_exp_x1(double)
 declare hidden double @__clc_gamma_plain_log_x1(double)
 declare hidden double @__clc_gamma_plain_sinpi_x1(float)
+declare hidden double @__clc_log_gamma_near_zero_x1(double)
 declare hidden double @__clc_log_gamma_plain_x1(double)
 declare hidden double @__clc_op_min_f64x1(double, double)
 declare hidden float @__clc_op_min_f32x1(float, float)
@@ -350,7 +404,16 @@ declare hidden { double, double } @__clc_two_product_f64x1(double, double)
 declare hidden { double, double } @__clc_wide_log_f64x1(double)
 declare hidden { double, double } @__clc_wide_sinpi_x1(double)
 declare hidden { double, double, double } @__clc_wide_exp_reduced_f64x1(double, double)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

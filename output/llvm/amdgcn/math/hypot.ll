@@ -51,20 +51,21 @@ define hidden float @__clc_hypot_scaled_f32x1(float %large, float %small) noinli
   %.9 = call { float, float } @__clc_two_product_f32x1(float %b, float %b)
   %t_4 = extractvalue { float, float } %.9, 0
   %t_5 = extractvalue { float, float } %.9, 1
-  %t_6 = fmul float -2.0, %a
-  %.13 = call { float, float } @__clc_two_product_f32x1(float %t_6, float %d)
-  %t_7 = extractvalue { float, float } %.13, 0
-  %t_8 = extractvalue { float, float } %.13, 1
-  %.16 = call { float, float } @__clc_dw_add_f32x1(float %t_4, float %t_5, float %t_7, float %t_8)
-  %t_9 = extractvalue { float, float } %.16, 0
-  %t_10 = extractvalue { float, float } %.16, 1
+  %.12 = fmul float -2.0, %a
+  %t_6 = call float asm "", "=v,0"(float %.12) nounwind willreturn memory(none)
+  %.14 = call { float, float } @__clc_two_product_f32x1(float %t_6, float %d)
+  %t_7 = extractvalue { float, float } %.14, 0
+  %t_8 = extractvalue { float, float } %.14, 1
+  %.17 = call { float, float } @__clc_dw_add_f32x1(float %t_4, float %t_5, float %t_7, float %t_8)
+  %t_9 = extractvalue { float, float } %.17, 0
+  %t_10 = extractvalue { float, float } %.17, 1
   %t_11 = fneg float %d
-  %.20 = call { float, float } @__clc_two_product_f32x1(float %t_11, float %d)
-  %t_12 = extractvalue { float, float } %.20, 0
-  %t_13 = extractvalue { float, float } %.20, 1
-  %.23 = call { float, float } @__clc_dw_add_f32x1(float %t_9, float %t_10, float %t_12, float %t_13)
-  %excess0 = extractvalue { float, float } %.23, 0
-  %excess1 = extractvalue { float, float } %.23, 1
+  %.21 = call { float, float } @__clc_two_product_f32x1(float %t_11, float %d)
+  %t_12 = extractvalue { float, float } %.21, 0
+  %t_13 = extractvalue { float, float } %.21, 1
+  %.24 = call { float, float } @__clc_dw_add_f32x1(float %t_9, float %t_10, float %t_12, float %t_13)
+  %excess0 = extractvalue { float, float } %.24, 0
+  %excess1 = extractvalue { float, float } %.24, 1
   %t_14 = icmp sgt i32 %e, 127
   %t_15 = fadd float %excess0, %excess1
   %t_16 = fcmp oge float %t_15, 0.0
@@ -93,20 +94,21 @@ define hidden double @__clc_hypot_scaled_f64x1(double %large, double %small) noi
   %.9 = call { double, double } @__clc_two_product_f64x1(double %b, double %b)
   %t_4 = extractvalue { double, double } %.9, 0
   %t_5 = extractvalue { double, double } %.9, 1
-  %t_6 = fmul double -2.0, %a
-  %.13 = call { double, double } @__clc_two_product_f64x1(double %t_6, double %d)
-  %t_7 = extractvalue { double, double } %.13, 0
-  %t_8 = extractvalue { double, double } %.13, 1
-  %.16 = call { double, double } @__clc_dw_add_f64x1(double %t_4, double %t_5, double %t_7, double %t_8)
-  %t_9 = extractvalue { double, double } %.16, 0
-  %t_10 = extractvalue { double, double } %.16, 1
+  %.12 = fmul double -2.0, %a
+  %t_6 = call double asm "", "=v,0"(double %.12) nounwind willreturn memory(none)
+  %.14 = call { double, double } @__clc_two_product_f64x1(double %t_6, double %d)
+  %t_7 = extractvalue { double, double } %.14, 0
+  %t_8 = extractvalue { double, double } %.14, 1
+  %.17 = call { double, double } @__clc_dw_add_f64x1(double %t_4, double %t_5, double %t_7, double %t_8)
+  %t_9 = extractvalue { double, double } %.17, 0
+  %t_10 = extractvalue { double, double } %.17, 1
   %t_11 = fneg double %d
-  %.20 = call { double, double } @__clc_two_product_f64x1(double %t_11, double %d)
-  %t_12 = extractvalue { double, double } %.20, 0
-  %t_13 = extractvalue { double, double } %.20, 1
-  %.23 = call { double, double } @__clc_dw_add_f64x1(double %t_9, double %t_10, double %t_12, double %t_13)
-  %excess0 = extractvalue { double, double } %.23, 0
-  %excess1 = extractvalue { double, double } %.23, 1
+  %.21 = call { double, double } @__clc_two_product_f64x1(double %t_11, double %d)
+  %t_12 = extractvalue { double, double } %.21, 0
+  %t_13 = extractvalue { double, double } %.21, 1
+  %.24 = call { double, double } @__clc_dw_add_f64x1(double %t_9, double %t_10, double %t_12, double %t_13)
+  %excess0 = extractvalue { double, double } %.24, 0
+  %excess1 = extractvalue { double, double } %.24, 1
   %t_14 = icmp sgt i32 %e, 1023
   %t_15 = fadd double %excess0, %excess1
   %t_16 = fcmp oge double %t_15, 0.0
@@ -198,7 +200,16 @@ declare hidden { float, float } @__clc_dw_fast_add_f32x1(float, float, float, fl
 declare hidden { float, float } @__clc_two_product_f32x1(float, float)
 declare i32 @llvm.amdgcn.frexp.exp.i32.f32(float)
 declare i32 @llvm.amdgcn.frexp.exp.i32.f64(double)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

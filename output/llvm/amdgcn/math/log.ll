@@ -12,7 +12,8 @@ define hidden float @__clc_log_near_one_f32x1(float %f) alwaysinline #0 {
   %p_5 = call float @llvm.fma.f32(float %p_4, float %f, float 0xBFD0004A80000000)
   %p_6 = call float @llvm.fma.f32(float %p_5, float %f, float 0x3FD5556F00000000)
   %p_7 = call float @llvm.fma.f32(float %p_6, float %f, float 0xBFDFFFFFA0000000)
-  %t = fmul float %f, %f
+  %.8 = fmul float %f, %f
+  %t = call float asm "", "=v,0"(float %.8) nounwind willreturn memory(none)
   %t_2 = call float @llvm.fma.f32(float %t, float %p_7, float %f)
   ret float %t_2
 }
@@ -20,10 +21,13 @@ define hidden float @__clc_log_near_one_f32x1(float %f) alwaysinline #0 {
 ; ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 define hidden { float, float } @__clc_log_near_one_parts_f32x1(float %f) alwaysinline #0 {
 .entry:
-  %minus_half = fmul float %f, -0.5
+  %.1 = fmul float %f, -0.5
+  %minus_half = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   %head = call float @llvm.fma.f32(float %minus_half, float %f, float %f)
-  %t = fmul float %f, %f
-  %t_2 = fmul float %t, %f
+  %.4 = fmul float %f, %f
+  %t = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
+  %.6 = fmul float %t, %f
+  %t_2 = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
   %p = call float @llvm.fma.f32(float 0x3FB1473860000000, float %f, float 0xBFBDE02000000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %f, float 0x3FBE6C0080000000)
   %p_3 = call float @llvm.fma.f32(float %p_2, float %f, float 0xBFBFC28C80000000)
@@ -35,9 +39,9 @@ define hidden { float, float } @__clc_log_near_one_parts_f32x1(float %f) alwaysi
   %t_4 = fsub float %f, %head
   %t_5 = call float @llvm.fma.f32(float %minus_half, float %f, float %t_4)
   %t_6 = call float @llvm.fma.f32(float %t_2, float %t_3, float %t_5)
-  %.16 = insertvalue { float, float } poison, float %head, 0
-  %.17 = insertvalue { float, float } %.16, float %t_6, 1
-  ret { float, float } %.17
+  %.19 = insertvalue { float, float } poison, float %head, 0
+  %.20 = insertvalue { float, float } %.19, float %t_6, 1
+  ret { float, float } %.20
 }
 
 define hidden { double, double } @__clc_log_near_one_parts_f64x1(double %f) alwaysinline #0 {
@@ -49,8 +53,10 @@ define hidden { double, double } @__clc_log_near_one_parts_f64x1(double %f) alwa
   %e = call double @llvm.fma.f64(double %t_2, double %y, double 1.0)
   %t_3 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %t_4 = call double @llvm.fma.f64(double %y, double %t_3, double %y)
-  %s = fmul double %f, %t_4
-  %z = fmul double %s, %s
+  %.7 = fmul double %f, %t_4
+  %s = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
+  %.9 = fmul double %s, %s
+  %z = call double asm "", "=v,0"(double %.9) nounwind willreturn memory(none)
   %p = call double @llvm.fma.f64(double 0x3FC2F03A907F6202, double %z, double 0x3FC39A1EA62F5904)
   %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0x3FC74663CDEC9B34)
   %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3FCC71C521490786)
@@ -60,13 +66,14 @@ define hidden { double, double } @__clc_log_near_one_parts_f64x1(double %f) alwa
   %t_5 = fneg double %s
   %t_6 = call double @llvm.fma.f64(double %s, double -2.0, double %f)
   %residual = call double @llvm.fma.f64(double %t_5, double %f, double %t_6)
-  %t_7 = fadd double %s, %s
+  %.20 = fadd double %s, %s
+  %t_7 = call double asm "", "=v,0"(double %.20) nounwind willreturn memory(none)
   %t_8 = fneg double %residual
   %t_9 = call double @llvm.fma.f64(double %z, double %p_6, double %t_8)
   %t_10 = call double @llvm.fma.f64(double %s, double %t_9, double %residual)
-  %.22 = insertvalue { double, double } poison, double %t_7, 0
-  %.23 = insertvalue { double, double } %.22, double %t_10, 1
-  ret { double, double } %.23
+  %.25 = insertvalue { double, double } poison, double %t_7, 0
+  %.26 = insertvalue { double, double } %.25, double %t_10, 1
+  ret { double, double } %.26
 }
 
 ; ln(x / 2^shift) for a positive normal x.
@@ -75,7 +82,8 @@ define hidden float @__clc_log_normal_f32x1(float %x, float %shift) alwaysinline
   %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
   %k = extractvalue { float, float } %.1, 0
   %f = extractvalue { float, float } %.1, 1
-  %t = fmul float %f, %f
+  %.4 = fmul float %f, %f
+  %t = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
   %p = call float @llvm.fma.f32(float 0x3FB1473860000000, float %f, float 0xBFBDE02000000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %f, float 0x3FBE6C0080000000)
   %p_3 = call float @llvm.fma.f32(float %p_2, float %f, float 0xBFBFC28C80000000)
@@ -85,7 +93,8 @@ define hidden float @__clc_log_normal_f32x1(float %x, float %shift) alwaysinline
   %p_7 = call float @llvm.fma.f32(float %p_6, float %f, float 0xBFD0000060000000)
   %t_2 = call float @llvm.fma.f32(float %p_7, float %f, float 0x3FD5555480000000)
   %t_3 = call float @llvm.fma.f32(float %f, float %t_2, float -0.5)
-  %t_4 = fmul float %k, 0x3EB7F7D1C0000000
+  %.15 = fmul float %k, 0x3EB7F7D1C0000000
+  %t_4 = call float asm "", "=v,0"(float %.15) nounwind willreturn memory(none)
   %t_5 = call float @llvm.fma.f32(float %t, float %t_3, float %t_4)
   %log_m = fadd float %f, %t_5
   ; The sum is at least as large as ln m, and is exact if it is in the same binade.
@@ -105,8 +114,10 @@ define hidden double @__clc_log_normal_f64x1(double %x, double %shift) alwaysinl
   %e = call double @llvm.fma.f64(double %t_2, double %y, double 1.0)
   %t_3 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %t_4 = call double @llvm.fma.f64(double %y, double %t_3, double %y)
-  %s = fmul double %f, %t_4
-  %z = fmul double %s, %s
+  %.10 = fmul double %f, %t_4
+  %s = call double asm "", "=v,0"(double %.10) nounwind willreturn memory(none)
+  %.12 = fmul double %s, %s
+  %z = call double asm "", "=v,0"(double %.12) nounwind willreturn memory(none)
   %p = call double @llvm.fma.f64(double 0x3FC2F03A907F6202, double %z, double 0x3FC39A1EA62F5904)
   %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0x3FC74663CDEC9B34)
   %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3FCC71C521490786)
@@ -180,9 +191,11 @@ define hidden float @__clc_log_special_f32x1(float %x) noinline cold #0 {
   %t = fcmp oeq float %x, 0.0
   %t_2 = fcmp olt float %x, 0.0
   %t_3 = fcmp olt float %x, 0x3810000000000000
-  %t_4 = fmul float %x, 0x4170000000000000
+  %.4 = fmul float %x, 0x4170000000000000
+  %t_4 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
   %t_5 = call float @__clc_log_normal_f32x1(float %t_4, float 24.0)
-  %t_6 = fadd float %x, %x
+  %.7 = fadd float %x, %x
+  %t_6 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
   %t_7 = select i1 %t_3, float %t_5, float %t_6
   %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %t_7
   %t_9 = select i1 %t, float 0xFFF0000000000000, float %t_8
@@ -194,9 +207,11 @@ define hidden double @__clc_log_special_f64x1(double %x) noinline cold #0 {
   %t = fcmp oeq double %x, 0.0
   %t_2 = fcmp olt double %x, 0.0
   %t_3 = fcmp olt double %x, 0x0010000000000000
-  %t_4 = fmul double %x, 0x4340000000000000
+  %.4 = fmul double %x, 0x4340000000000000
+  %t_4 = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
   %t_5 = call double @__clc_log_normal_f64x1(double %t_4, double 53.0)
-  %t_6 = fadd double %x, %x
+  %.7 = fadd double %x, %x
+  %t_6 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
   %t_7 = select i1 %t_3, double %t_5, double %t_6
   %t_8 = select i1 %t_2, double 0x7FF8000000000000, double %t_7
   %t_9 = select i1 %t, double 0xFFF0000000000000, double %t_8
@@ -208,9 +223,11 @@ define hidden float @__clc_log_special_fast_f32x1(float %x) noinline cold #0 {
   %t = fcmp oeq float %x, 0.0
   %t_2 = fcmp olt float %x, 0.0
   %t_3 = fcmp olt float %x, 0x3810000000000000
-  %t_4 = fmul float %x, 0x4170000000000000
+  %.4 = fmul float %x, 0x4170000000000000
+  %t_4 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
   %t_5 = call float @__clc_log_normal_fast_f32x1(float %t_4, float 24.0)
-  %t_6 = fadd float %x, %x
+  %.7 = fadd float %x, %x
+  %t_6 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
   %t_7 = select i1 %t_3, float %t_5, float %t_6
   %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %t_7
   %t_9 = select i1 %t, float 0xFFF0000000000000, float %t_8
@@ -283,7 +300,16 @@ end.7:
 declare double @llvm.amdgcn.rcp.f64(double)
 declare double @llvm.fma.f64(double, double, double)
 declare float @llvm.fma.f32(float, float, float)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

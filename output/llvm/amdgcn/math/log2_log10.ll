@@ -11,7 +11,8 @@ define hidden float @__clc_log_base_normal_base10_f32x1(float %x, float %shift) 
   %.4 = call { float, float } @__clc_log_near_one_parts_f32x1(float %f)
   %head = extractvalue { float, float } %.4, 0
   %tail = extractvalue { float, float } %.4, 1
-  %whole = fmul float %k, 0x3FD3440000000000
+  %.7 = fmul float %k, 0x3FD3440000000000
+  %whole = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
   ; Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   %sum = call float @llvm.fma.f32(float %head, float 0x3FDBCB7B20000000, float %whole)
   %t = fsub float %whole, %sum
@@ -31,7 +32,8 @@ define hidden double @__clc_log_base_normal_base10_f64x1(double %x, double %shif
   %.4 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
   %head = extractvalue { double, double } %.4, 0
   %tail = extractvalue { double, double } %.4, 1
-  %whole = fmul double %k, 0x3FD34413509F7000
+  %.7 = fmul double %k, 0x3FD34413509F7000
+  %whole = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
   ; Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   %sum = call double @llvm.fma.f64(double %head, double 0x3FDBCB7B1526E50E, double %whole)
   %t = fsub double %whole, %sum
@@ -85,7 +87,8 @@ define hidden float @__clc_log_base_normal_fast_base10_f32x1(float %x, float %sh
   %k = extractvalue { float, float } %.1, 0
   %f = extractvalue { float, float } %.1, 1
   %t = call float @__clc_log_near_one_f32x1(float %f)
-  %t_2 = fmul float %k, 0x3FD3441360000000
+  %.5 = fmul float %k, 0x3FD3441360000000
+  %t_2 = call float asm "", "=v,0"(float %.5) nounwind willreturn memory(none)
   %t_3 = call float @llvm.fma.f32(float %t, float 0x3FDBCB7B20000000, float %t_2)
   ret float %t_3
 }
@@ -106,9 +109,11 @@ define hidden float @__clc_log_base_special_base10_f32x1(float %x) noinline cold
   %t = fcmp oeq float %x, 0.0
   %t_2 = fcmp olt float %x, 0.0
   %t_3 = fcmp olt float %x, 0x3810000000000000
-  %t_4 = fmul float %x, 0x4170000000000000
+  %.4 = fmul float %x, 0x4170000000000000
+  %t_4 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
   %t_5 = call float @__clc_log_base_normal_base10_f32x1(float %t_4, float 24.0)
-  %t_6 = fadd float %x, %x
+  %.7 = fadd float %x, %x
+  %t_6 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
   %t_7 = select i1 %t_3, float %t_5, float %t_6
   %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %t_7
   %t_9 = select i1 %t, float 0xFFF0000000000000, float %t_8
@@ -120,9 +125,11 @@ define hidden double @__clc_log_base_special_base10_f64x1(double %x) noinline co
   %t = fcmp oeq double %x, 0.0
   %t_2 = fcmp olt double %x, 0.0
   %t_3 = fcmp olt double %x, 0x0010000000000000
-  %t_4 = fmul double %x, 0x4340000000000000
+  %.4 = fmul double %x, 0x4340000000000000
+  %t_4 = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
   %t_5 = call double @__clc_log_base_normal_base10_f64x1(double %t_4, double 53.0)
-  %t_6 = fadd double %x, %x
+  %.7 = fadd double %x, %x
+  %t_6 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
   %t_7 = select i1 %t_3, double %t_5, double %t_6
   %t_8 = select i1 %t_2, double 0x7FF8000000000000, double %t_7
   %t_9 = select i1 %t, double 0xFFF0000000000000, double %t_8
@@ -134,9 +141,11 @@ define hidden float @__clc_log_base_special_base2_f32x1(float %x) noinline cold 
   %t = fcmp oeq float %x, 0.0
   %t_2 = fcmp olt float %x, 0.0
   %t_3 = fcmp olt float %x, 0x3810000000000000
-  %t_4 = fmul float %x, 0x4170000000000000
+  %.4 = fmul float %x, 0x4170000000000000
+  %t_4 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
   %t_5 = call float @__clc_log_base_normal_base2_f32x1(float %t_4, float 24.0)
-  %t_6 = fadd float %x, %x
+  %.7 = fadd float %x, %x
+  %t_6 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
   %t_7 = select i1 %t_3, float %t_5, float %t_6
   %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %t_7
   %t_9 = select i1 %t, float 0xFFF0000000000000, float %t_8
@@ -148,9 +157,11 @@ define hidden double @__clc_log_base_special_base2_f64x1(double %x) noinline col
   %t = fcmp oeq double %x, 0.0
   %t_2 = fcmp olt double %x, 0.0
   %t_3 = fcmp olt double %x, 0x0010000000000000
-  %t_4 = fmul double %x, 0x4340000000000000
+  %.4 = fmul double %x, 0x4340000000000000
+  %t_4 = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
   %t_5 = call double @__clc_log_base_normal_base2_f64x1(double %t_4, double 53.0)
-  %t_6 = fadd double %x, %x
+  %.7 = fadd double %x, %x
+  %t_6 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
   %t_7 = select i1 %t_3, double %t_5, double %t_6
   %t_8 = select i1 %t_2, double 0x7FF8000000000000, double %t_7
   %t_9 = select i1 %t, double 0xFFF0000000000000, double %t_8
@@ -162,9 +173,11 @@ define hidden float @__clc_log_base_special_fast_base10_f32x1(float %x) noinline
   %t = fcmp oeq float %x, 0.0
   %t_2 = fcmp olt float %x, 0.0
   %t_3 = fcmp olt float %x, 0x3810000000000000
-  %t_4 = fmul float %x, 0x4170000000000000
+  %.4 = fmul float %x, 0x4170000000000000
+  %t_4 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
   %t_5 = call float @__clc_log_base_normal_fast_base10_f32x1(float %t_4, float 24.0)
-  %t_6 = fadd float %x, %x
+  %.7 = fadd float %x, %x
+  %t_6 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
   %t_7 = select i1 %t_3, float %t_5, float %t_6
   %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %t_7
   %t_9 = select i1 %t, float 0xFFF0000000000000, float %t_8
@@ -176,9 +189,11 @@ define hidden float @__clc_log_base_special_fast_base2_f32x1(float %x) noinline 
   %t = fcmp oeq float %x, 0.0
   %t_2 = fcmp olt float %x, 0.0
   %t_3 = fcmp olt float %x, 0x3810000000000000
-  %t_4 = fmul float %x, 0x4170000000000000
+  %.4 = fmul float %x, 0x4170000000000000
+  %t_4 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
   %t_5 = call float @__clc_log_base_normal_fast_base2_f32x1(float %t_4, float 24.0)
-  %t_6 = fadd float %x, %x
+  %.7 = fadd float %x, %x
+  %t_6 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
   %t_7 = select i1 %t_3, float %t_5, float %t_6
   %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %t_7
   %t_9 = select i1 %t, float 0xFFF0000000000000, float %t_8
@@ -318,7 +333,16 @@ declare hidden { double, double } @__clc_log_near_one_parts_f64x1(double)
 declare hidden { double, double } @__clc_log_reduced_f64x1(double, double)
 declare hidden { float, float } @__clc_log_near_one_parts_f32x1(float)
 declare hidden { float, float } @__clc_log_reduced_f32x1(float, float)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -35,13 +35,16 @@ define hidden double @__clc_gamma_plain_log_x1(double %x) alwaysinline #0 {
   %e = call double @llvm.fma.f64(double %t_2, double %y, double 1.0)
   %t_3 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %t_4 = call double @llvm.fma.f64(double %y, double %t_3, double %y)
-  %s = fmul double %f, %t_4
-  %z = fmul double %s, %s
+  %.10 = fmul double %f, %t_4
+  %s = call double asm "", "=v,0"(double %.10) nounwind willreturn memory(none)
+  %.12 = fmul double %s, %s
+  %z = call double asm "", "=v,0"(double %.12) nounwind willreturn memory(none)
   %p = call double @llvm.fma.f64(double 0x3FCE3AF7E92A3D63, double %z, double 0x3FD2432C13416112)
   %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0x3FD999A9C8C1A608)
   %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3FE555554DAD38DE)
   %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double 0x4000000000004A17)
-  %t_5 = fmul double %k, 0x3FE62E42FEFA39EF
+  %.18 = fmul double %k, 0x3FE62E42FEFA39EF
+  %t_5 = call double asm "", "=v,0"(double %.18) nounwind willreturn memory(none)
   %t_6 = call double @llvm.fma.f64(double %s, double %p_4, double %t_5)
   ret double %t_6
 }
@@ -51,13 +54,15 @@ define hidden double @__clc_gamma_plain_sinpi_x1(float %x) alwaysinline #0 {
 .entry:
   %t = call float @__clc_sinpi_folded_f32x1(float %x)
   %r = fpext float %t to double
-  %z = fmul double %r, %r
+  %.3 = fmul double %r, %r
+  %z = call double asm "", "=v,0"(double %.3) nounwind willreturn memory(none)
   %p = call double @llvm.fma.f64(double 0xBF7CC34654A1E79E, double %z, double 0x3FB500FF84A17073)
   %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0xBFE32D1120368F2A)
   %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x400466BBFC254531)
   %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double 0xC014ABBCE4F1A1D4)
   %t_2 = call double @llvm.fma.f64(double %p_4, double %z, double 0x400921FB5441E477)
-  %t_3 = fmul double %r, %t_2
+  %.10 = fmul double %r, %t_2
+  %t_3 = call double asm "", "=v,0"(double %.10) nounwind willreturn memory(none)
   ret double %t_3
 }
 
@@ -130,16 +135,18 @@ define hidden double @__clc_log_gamma_plain_x1(double %a) alwaysinline #0 {
   %e = call double @llvm.fma.f64(double %t_2, double %y, double 1.0)
   %t_3 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %inverse = call double @llvm.fma.f64(double %y, double %t_3, double %y)
-  %z = fmul double %inverse, %inverse
+  %.16 = fmul double %inverse, %inverse
+  %z = call double asm "", "=v,0"(double %.16) nounwind willreturn memory(none)
   %p_8 = call double @llvm.fma.f64(double 0x3F47926EF019A3B6, double %z, double 0xBF66BB5DE57C53E5)
   %remainder = call double @llvm.fma.f64(double %p_8, double %z, double 0x3FB55554DA8C7E36)
-  %.19 = call { double, double } @__clc_log_gamma_row_x1(double %a, double %n)
-  %factor = extractvalue { double, double } %.19, 0
-  %argument = extractvalue { double, double } %.19, 1
+  %.20 = call { double, double } @__clc_log_gamma_row_x1(double %a, double %n)
+  %factor = extractvalue { double, double } %.20, 0
+  %argument = extractvalue { double, double } %.20, 1
   %t_4 = fcmp ogt double %n, 3.0
   %t_5 = fsub double 0x3FED67F1C864BEB5, %a
   %t_6 = call double @llvm.fma.f64(double %inverse, double %remainder, double %t_5)
-  %t_7 = fmul double %t, %near_two
+  %.26 = fmul double %t, %near_two
+  %t_7 = call double asm "", "=v,0"(double %.26) nounwind willreturn memory(none)
   %rest = select i1 %t_4, double %t_6, double %t_7
   %t_8 = call double @__clc_gamma_plain_log_x1(double %argument)
   %t_9 = call double @llvm.fma.f64(double %factor, double %t_8, double %rest)
@@ -215,7 +222,8 @@ define hidden { double, double } @__clc_log_gamma_wide_x1(double %a) alwaysinlin
 ; ln Γ(a) - (a - 1/2)·ln a for a ≥ 7/2. Stirling's remainder is near 1/(12a), and so small that one word holds it.
 define hidden { double, double } @__clc_stirling_rest_wide_x1(double %a, double %inverse) alwaysinline #0 {
 .entry:
-  %z = fmul double %inverse, %inverse
+  %.1 = fmul double %inverse, %inverse
+  %z = call double asm "", "=v,0"(double %.1) nounwind willreturn memory(none)
   %p = call double @llvm.fma.f64(double 0xBFBA2DB188CC281C, double %z, double 0x3FB03E812B97411A)
   %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0xBF95D5AF0B56AFCE)
   %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3F788BF762172732)
@@ -226,14 +234,14 @@ define hidden { double, double } @__clc_stirling_rest_wide_x1(double %a, double 
   %p_8 = call double @llvm.fma.f64(double %p_7, double %z, double 0xBF66C16C16BD0AEB)
   %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double 0x3FB555555555554C)
   %t = fneg double %a
-  %.12 = call { double, double } @__clc_fast_two_sum_f64x1(double %t, double 0x3FED67F1C864BEB5)
-  %high = extractvalue { double, double } %.12, 0
-  %error = extractvalue { double, double } %.12, 1
+  %.13 = call { double, double } @__clc_fast_two_sum_f64x1(double %t, double 0x3FED67F1C864BEB5)
+  %high = extractvalue { double, double } %.13, 0
+  %error = extractvalue { double, double } %.13, 1
   %t_2 = fadd double %error, 0xBC865B5A1B7FF5DF
   %t_3 = call double @llvm.fma.f64(double %inverse, double %p_9, double %t_2)
-  %.17 = insertvalue { double, double } poison, double %high, 0
-  %.18 = insertvalue { double, double } %.17, double %t_3, 1
-  ret { double, double } %.18
+  %.18 = insertvalue { double, double } poison, double %high, 0
+  %.19 = insertvalue { double, double } %.18, double %t_3, 1
+  ret { double, double } %.19
 }
 
 declare double @llvm.amdgcn.rcp.f64(double)
@@ -246,7 +254,16 @@ declare hidden { double, double } @__clc_log_reduced_f64x1(double, double)
 declare hidden { double, double } @__clc_two_product_f64x1(double, double)
 declare hidden { double, double } @__clc_wide_horner_step_f64x1(double, double, double, double)
 declare hidden { double, double } @__clc_wide_log_reduced_f64x1(double, double)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

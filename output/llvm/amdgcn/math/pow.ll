@@ -137,12 +137,14 @@ define hidden double @__clc_pow_special_x1(double %x, double %y) noinline cold #
   %t = fcmp oeq double %base, 1.0
   %t_2 = call double @__clc_powr_special_x1(double %base, double %y, double 0.0)
   %size = select i1 %t, double 1.0, double %t_2
-  %half_y = fmul double 0.5, %y
+  %.5 = fmul double 0.5, %y
+  %half_y = call double asm "", "=v,0"(double %.5) nounwind willreturn memory(none)
   %t_3 = fcmp oeq double %y, 0.0
   %t_4 = call double @llvm.roundeven.f64(double %y)
   %t_5 = fcmp une double %t_4, %y
   %t_6 = fcmp olt double %x, 0.0
-  %t_7 = fadd double %base, %base
+  %.11 = fadd double %base, %base
+  %t_7 = call double asm "", "=v,0"(double %.11) nounwind willreturn memory(none)
   %t_8 = fcmp ogt double %t_7, %base
   %t_9 = and i1 %t_6, %t_8
   %t_10 = select i1 %t_9, double 0x7FF8000000000000, double %size
@@ -452,7 +454,16 @@ declare hidden { float, float } @__clc_fast_two_sum_f32x1(float, float)
 declare hidden { float, float } @__clc_log_reduced_f32x1(float, float)
 declare hidden { float, float } @__clc_wide_log_reduced_f32x1(float, float)
 declare hidden { float, float, float } @__clc_wide_exp_reduced_f32x1(float, float)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

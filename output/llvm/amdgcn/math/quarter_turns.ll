@@ -157,29 +157,32 @@ define hidden { i64, double, double } @__clc_quarter_turns_huge_x1(double %x) no
   %t_26 = shl i64 %top, 2
   %t_28 = ashr i64 %t_26, 22
   %t_29 = sitofp i64 %t_28 to double
-  %first = fmul double %t_29, 0x3D50000000000000
+  %.44 = fmul double %t_29, 0x3D50000000000000
+  %first = call double asm "", "=v,0"(double %.44) nounwind willreturn memory(none)
   %t_30 = shl i64 %top, 22
   %t_31 = lshr i64 %middle, 42
   %t_32 = or i64 %t_30, %t_31
   %t_33 = and i64 %t_32, 4398046511103
   %t_35 = sitofp i64 %t_33 to double
-  %second = fmul double %t_35, 0x3AB0000000000000
+  %.51 = fmul double %t_35, 0x3AB0000000000000
+  %second = call double asm "", "=v,0"(double %.51) nounwind willreturn memory(none)
   %t_36 = and i64 %middle, 4398046511103
   %t_38 = sitofp i64 %t_36 to double
-  %third = fmul double %t_38, 0x3810000000000000
-  %.54 = call { double, double } @__clc_fast_two_sum_f64x1(double %first, double %second)
-  %turns = extractvalue { double, double } %.54, 0
-  %error = extractvalue { double, double } %.54, 1
+  %.55 = fmul double %t_38, 0x3810000000000000
+  %third = call double asm "", "=v,0"(double %.55) nounwind willreturn memory(none)
+  %.57 = call { double, double } @__clc_fast_two_sum_f64x1(double %first, double %second)
+  %turns = extractvalue { double, double } %.57, 0
+  %error = extractvalue { double, double } %.57, 1
   %t_39 = fadd double %error, %third
-  %.58 = call { double, double } @__clc_dw_mul_f64x1(double %turns, double %t_39, double 0x3FF921FB54442D18, double 0x3C91A62633145C07)
-  %high = extractvalue { double, double } %.58, 0
-  %low = extractvalue { double, double } %.58, 1
+  %.61 = call { double, double } @__clc_dw_mul_f64x1(double %turns, double %t_39, double 0x3FF921FB54442D18, double 0x3C91A62633145C07)
+  %high = extractvalue { double, double } %.61, 0
+  %low = extractvalue { double, double } %.61, 1
   %t_40 = fcmp olt double %x, 0x7FF0000000000000
   %t_41 = select i1 %t_40, double %high, double 0x7FF8000000000000
-  %.63 = insertvalue { i64, double, double } poison, i64 %k, 0
-  %.64 = insertvalue { i64, double, double } %.63, double %t_41, 1
-  %.65 = insertvalue { i64, double, double } %.64, double %low, 2
-  ret { i64, double, double } %.65
+  %.66 = insertvalue { i64, double, double } poison, i64 %k, 0
+  %.67 = insertvalue { i64, double, double } %.66, double %t_41, 1
+  %.68 = insertvalue { i64, double, double } %.67, double %low, 2
+  ret { i64, double, double } %.68
 }
 
 ; The j-th 64 bits of 2/π, where word 0 is its integer part.
@@ -197,7 +200,16 @@ declare hidden { double, double } @__clc_fast_two_sum_f64x1(double, double)
 declare hidden { double, double } @__clc_two_product_f64x1(double, double)
 declare hidden { float, float } @__clc_fast_two_sum_f32x1(float, float)
 declare hidden { float, float } @__clc_two_product_f32x1(float, float)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -7,18 +7,21 @@ define hidden float @__clc_cbrt_normal_f32x1(float %x) alwaysinline #0 {
   ; w is |x|^(-2/3), with a relative error ε.
   %t = call float @llvm.fabs.f32(float %x)
   %t_2 = call float @llvm.amdgcn.log.f32(float %t)
-  %t_3 = fmul float %t_2, 0xBFE5555560000000
+  %.3 = fmul float %t_2, 0xBFE5555560000000
+  %t_3 = call float asm "", "=v,0"(float %.3) nounwind willreturn memory(none)
   %w = call float @llvm.amdgcn.exp2.f32(float %t_3)
   ; From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-  %y = fmul float %x, %w
-  %.6 = call { float, float } @__clc_two_product_f32x1(float %y, float %y)
-  %square = extractvalue { float, float } %.6, 0
-  %square_error = extractvalue { float, float } %.6, 1
+  %.6 = fmul float %x, %w
+  %y = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
+  %.8 = call { float, float } @__clc_two_product_f32x1(float %y, float %y)
+  %square = extractvalue { float, float } %.8, 0
+  %square_error = extractvalue { float, float } %.8, 1
   %t_4 = fneg float %square
   %rough = call float @llvm.fma.f32(float %t_4, float %y, float %x)
   %t_5 = fneg float %square_error
   %residual = call float @llvm.fma.f32(float %t_5, float %y, float %rough)
-  %t_6 = fmul float %w, 0x3FD5555560000000
+  %.15 = fmul float %w, 0x3FD5555560000000
+  %t_6 = call float asm "", "=v,0"(float %.15) nounwind willreturn memory(none)
   %t_7 = call float @llvm.fma.f32(float %residual, float %t_6, float %y)
   ret float %t_7
 }
@@ -32,8 +35,10 @@ define hidden double @__clc_cbrt_normal_f64x1(double %x) alwaysinline #0 {
   %two_thirds = mul i64 %t_3, 2863311531
   %t_4 = sub i64 7678262064697748139, %two_thirds
   %seed = bitcast i64 %t_4 to double
-  %y = fmul double %x, %seed
-  %t_5 = fmul double %y, %seed
+  %.7 = fmul double %x, %seed
+  %y = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
+  %.9 = fmul double %y, %seed
+  %t_5 = call double asm "", "=v,0"(double %.9) nounwind willreturn memory(none)
   %e = call double @llvm.fma.f64(double %t_5, double %y, double -1.0)
   %p = call double @llvm.fma.f64(double 0x3FC0C3AE7DF75659, double %e, double 0xBFC0588757F2B489)
   %p_2 = call double @llvm.fma.f64(double %p, double %e, double 0x3FC261109A256D5F)
@@ -41,17 +46,20 @@ define hidden double @__clc_cbrt_normal_f64x1(double %x) alwaysinline #0 {
   %p_4 = call double @llvm.fma.f64(double %p_3, double %e, double 0x3FCC71DCED3CA29D)
   %p_5 = call double @llvm.fma.f64(double %p_4, double %e, double 0xBFD555559612293D)
   %t_6 = call double @llvm.fma.f64(double %p_5, double %e, double 0x3FEFFFFFFED0CF95)
-  %w = fmul double %seed, %t_6
+  %.18 = fmul double %seed, %t_6
+  %w = call double asm "", "=v,0"(double %.18) nounwind willreturn memory(none)
   ; From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-  %y_2 = fmul double %x, %w
-  %.18 = call { double, double } @__clc_two_product_f64x1(double %y_2, double %y_2)
-  %square = extractvalue { double, double } %.18, 0
-  %square_error = extractvalue { double, double } %.18, 1
+  %.20 = fmul double %x, %w
+  %y_2 = call double asm "", "=v,0"(double %.20) nounwind willreturn memory(none)
+  %.22 = call { double, double } @__clc_two_product_f64x1(double %y_2, double %y_2)
+  %square = extractvalue { double, double } %.22, 0
+  %square_error = extractvalue { double, double } %.22, 1
   %t_7 = fneg double %square
   %rough = call double @llvm.fma.f64(double %t_7, double %y_2, double %x)
   %t_8 = fneg double %square_error
   %residual = call double @llvm.fma.f64(double %t_8, double %y_2, double %rough)
-  %t_9 = fmul double %w, 0x3FD5555555555555
+  %.29 = fmul double %w, 0x3FD5555555555555
+  %t_9 = call double asm "", "=v,0"(double %.29) nounwind willreturn memory(none)
   %t_10 = call double @llvm.fma.f64(double %residual, double %t_9, double %y_2)
   ret double %t_10
 }
@@ -60,12 +68,16 @@ define hidden double @__clc_cbrt_normal_f64x1(double %x) alwaysinline #0 {
 define hidden float @__clc_cbrt_special_f32x1(float %x) noinline cold #0 {
 .entry:
   %size = call float @llvm.fabs.f32(float %x)
-  %t = fadd float %size, %size
+  %.2 = fadd float %size, %size
+  %t = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
   %t_2 = fcmp ogt float %t, %size
-  %t_3 = fmul float %x, 0x4440000000000000
+  %.5 = fmul float %x, 0x4440000000000000
+  %t_3 = call float asm "", "=v,0"(float %.5) nounwind willreturn memory(none)
   %t_4 = call float @__clc_cbrt_normal_f32x1(float %t_3)
-  %t_5 = fmul float %t_4, 0x3E80000000000000
-  %t_6 = fadd float %x, %x
+  %.8 = fmul float %t_4, 0x3E80000000000000
+  %t_5 = call float asm "", "=v,0"(float %.8) nounwind willreturn memory(none)
+  %.10 = fadd float %x, %x
+  %t_6 = call float asm "", "=v,0"(float %.10) nounwind willreturn memory(none)
   %t_7 = select i1 %t_2, float %t_5, float %t_6
   ret float %t_7
 }
@@ -73,12 +85,16 @@ define hidden float @__clc_cbrt_special_f32x1(float %x) noinline cold #0 {
 define hidden double @__clc_cbrt_special_f64x1(double %x) noinline cold #0 {
 .entry:
   %size = call double @llvm.fabs.f64(double %x)
-  %t = fadd double %size, %size
+  %.2 = fadd double %size, %size
+  %t = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
   %t_2 = fcmp ogt double %t, %size
-  %t_3 = fmul double %x, 0x49B0000000000000
+  %.5 = fmul double %x, 0x49B0000000000000
+  %t_3 = call double asm "", "=v,0"(double %.5) nounwind willreturn memory(none)
   %t_4 = call double @__clc_cbrt_normal_f64x1(double %t_3)
-  %t_5 = fmul double %t_4, 0x3CB0000000000000
-  %t_6 = fadd double %x, %x
+  %.8 = fmul double %t_4, 0x3CB0000000000000
+  %t_5 = call double asm "", "=v,0"(double %.8) nounwind willreturn memory(none)
+  %.10 = fadd double %x, %x
+  %t_6 = call double asm "", "=v,0"(double %.10) nounwind willreturn memory(none)
   %t_7 = select i1 %t_2, double %t_5, double %t_6
   ret double %t_7
 }
@@ -145,17 +161,19 @@ define hidden float @__clc_rsqrt_f32x1(float %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.
   %t = call float @llvm.sqrt.f32(float %x)
-  %r = fdiv float 1.0, %t
+  %.2 = fdiv float 1.0, %t
+  %r = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
   ; 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
-  %.3 = call { float, float } @__clc_two_product_f32x1(float %x, float %r)
-  %root = extractvalue { float, float } %.3, 0
-  %root_error = extractvalue { float, float } %.3, 1
+  %.4 = call { float, float } @__clc_two_product_f32x1(float %x, float %r)
+  %root = extractvalue { float, float } %.4, 0
+  %root_error = extractvalue { float, float } %.4, 1
   %t_2 = fneg float %root_error
   %t_3 = fneg float %root
   %t_4 = call float @llvm.fma.f32(float %t_3, float %r, float 1.0)
   %e = call float @llvm.fma.f32(float %t_2, float %r, float %t_4)
   %t_5 = fcmp oeq float %e, %e
-  %t_6 = fmul float 0.5, %r
+  %.12 = fmul float 0.5, %r
+  %t_6 = call float asm "", "=v,0"(float %.12) nounwind willreturn memory(none)
   %t_7 = call float @llvm.fma.f32(float %t_6, float %e, float %r)
   %t_8 = select i1 %t_5, float %t_7, float %r
   ret float %t_8
@@ -165,17 +183,19 @@ define hidden double @__clc_rsqrt_f64x1(double %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.
   %t = call double @llvm.sqrt.f64(double %x)
-  %r = fdiv double 1.0, %t
+  %.2 = fdiv double 1.0, %t
+  %r = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
   ; 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
-  %.3 = call { double, double } @__clc_two_product_f64x1(double %x, double %r)
-  %root = extractvalue { double, double } %.3, 0
-  %root_error = extractvalue { double, double } %.3, 1
+  %.4 = call { double, double } @__clc_two_product_f64x1(double %x, double %r)
+  %root = extractvalue { double, double } %.4, 0
+  %root_error = extractvalue { double, double } %.4, 1
   %t_2 = fneg double %root_error
   %t_3 = fneg double %root
   %t_4 = call double @llvm.fma.f64(double %t_3, double %r, double 1.0)
   %e = call double @llvm.fma.f64(double %t_2, double %r, double %t_4)
   %t_5 = fcmp oeq double %e, %e
-  %t_6 = fmul double 0.5, %r
+  %.12 = fmul double 0.5, %r
+  %t_6 = call double asm "", "=v,0"(double %.12) nounwind willreturn memory(none)
   %t_7 = call double @llvm.fma.f64(double %t_6, double %e, double %r)
   %t_8 = select i1 %t_5, double %t_7, double %r
   ret double %t_8
@@ -185,7 +205,8 @@ define hidden float @__clc_rsqrt_fast_f32x1(float %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.
   %t = call float @llvm.sqrt.f32(float %x)
-  %r = fdiv float 1.0, %t
+  %.2 = fdiv float 1.0, %t
+  %r = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
   ret float %r
 }
 
@@ -199,7 +220,16 @@ declare float @llvm.fma.f32(float, float, float)
 declare float @llvm.sqrt.f32(float)
 declare hidden { double, double } @__clc_two_product_f64x1(double, double)
 declare hidden { float, float } @__clc_two_product_f32x1(float, float)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -76,35 +76,41 @@ end.24:
 ; The sine and cosine of a double word of about π/4 at most.
 define hidden { float, float } @__clc_sin_cos_reduced_f32x1(float %r0, float %r1) alwaysinline #0 {
 .entry:
-  %z = fmul float %r0, %r0
+  %.1 = fmul float %r0, %r0
+  %z = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   %p = call float @llvm.fma.f32(float 0x3EC7C00B20000000, float %z, float 0xBF2A059020000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3F81111740000000)
   %s = call float @llvm.fma.f32(float %p_2, float %z, float 0xBFC5555560000000)
   %p_3 = call float @llvm.fma.f32(float 0x3EF99E0EE0000000, float %z, float 0xBF56C0C1A0000000)
   %c = call float @llvm.fma.f32(float %p_3, float %z, float 0x3FA55554A0000000)
   ; w + w_error = 1 - high²/2.
-  %minus_half = fmul float %r0, -0.5
+  %.8 = fmul float %r0, -0.5
+  %minus_half = call float asm "", "=v,0"(float %.8) nounwind willreturn memory(none)
   %w = call float @llvm.fma.f32(float %minus_half, float %r0, float 1.0)
   %t = fsub float 1.0, %w
   %w_error = call float @llvm.fma.f32(float %minus_half, float %r0, float %t)
   ; The low part of r counts with the derivatives, which are nearly w and -high.
-  %t_2 = fmul float %r0, %z
-  %t_3 = fmul float %r1, %w
+  %.13 = fmul float %r0, %z
+  %t_2 = call float asm "", "=v,0"(float %.13) nounwind willreturn memory(none)
+  %.15 = fmul float %r1, %w
+  %t_3 = call float asm "", "=v,0"(float %.15) nounwind willreturn memory(none)
   %t_4 = call float @llvm.fma.f32(float %t_2, float %s, float %t_3)
   %t_5 = fadd float %r0, %t_4
-  %t_6 = fmul float %z, %z
+  %.19 = fmul float %z, %z
+  %t_6 = call float asm "", "=v,0"(float %.19) nounwind willreturn memory(none)
   %t_7 = fneg float %r0
   %t_8 = call float @llvm.fma.f32(float %t_7, float %r1, float %w_error)
   %t_9 = call float @llvm.fma.f32(float %t_6, float %c, float %t_8)
   %t_10 = fadd float %w, %t_9
-  %.20 = insertvalue { float, float } poison, float %t_5, 0
-  %.21 = insertvalue { float, float } %.20, float %t_10, 1
-  ret { float, float } %.21
+  %.25 = insertvalue { float, float } poison, float %t_5, 0
+  %.26 = insertvalue { float, float } %.25, float %t_10, 1
+  ret { float, float } %.26
 }
 
 define hidden { double, double } @__clc_sin_cos_reduced_f64x1(double %r0, double %r1) alwaysinline #0 {
 .entry:
-  %z = fmul double %r0, %r0
+  %.1 = fmul double %r0, %r0
+  %z = call double asm "", "=v,0"(double %.1) nounwind willreturn memory(none)
   %p = call double @llvm.fma.f64(double 0xBD6A03F1D8E04E3D, double %z, double 0x3DE610A237579FD7)
   %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0xBE5AE642CC209416)
   %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3EC71DE3A33D8AA9)
@@ -117,23 +123,27 @@ define hidden { double, double } @__clc_sin_cos_reduced_f64x1(double %r0, double
   %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double 0xBF56C16C16C14FF2)
   %c = call double @llvm.fma.f64(double %p_9, double %z, double 0x3FA555555555554B)
   ; w + w_error = 1 - high²/2.
-  %minus_half = fmul double %r0, -0.5
+  %.14 = fmul double %r0, -0.5
+  %minus_half = call double asm "", "=v,0"(double %.14) nounwind willreturn memory(none)
   %w = call double @llvm.fma.f64(double %minus_half, double %r0, double 1.0)
   %t = fsub double 1.0, %w
   %w_error = call double @llvm.fma.f64(double %minus_half, double %r0, double %t)
   ; The low part of r counts with the derivatives, which are nearly w and -high.
-  %t_2 = fmul double %r0, %z
-  %t_3 = fmul double %r1, %w
+  %.19 = fmul double %r0, %z
+  %t_2 = call double asm "", "=v,0"(double %.19) nounwind willreturn memory(none)
+  %.21 = fmul double %r1, %w
+  %t_3 = call double asm "", "=v,0"(double %.21) nounwind willreturn memory(none)
   %t_4 = call double @llvm.fma.f64(double %t_2, double %s, double %t_3)
   %t_5 = fadd double %r0, %t_4
-  %t_6 = fmul double %z, %z
+  %.25 = fmul double %z, %z
+  %t_6 = call double asm "", "=v,0"(double %.25) nounwind willreturn memory(none)
   %t_7 = fneg double %r0
   %t_8 = call double @llvm.fma.f64(double %t_7, double %r1, double %w_error)
   %t_9 = call double @llvm.fma.f64(double %t_6, double %c, double %t_8)
   %t_10 = fadd double %w, %t_9
-  %.26 = insertvalue { double, double } poison, double %t_5, 0
-  %.27 = insertvalue { double, double } %.26, double %t_10, 1
-  ret { double, double } %.27
+  %.31 = insertvalue { double, double } poison, double %t_5, 0
+  %.32 = insertvalue { double, double } %.31, double %t_10, 1
+  ret { double, double } %.32
 }
 
 define hidden float @__clc_sin_of_huge_phase0_f32x1(float %x) noinline cold #0 {
@@ -244,11 +254,13 @@ define hidden double @__clc_sin_of_turns_f64x1(i64 %k, double %both0, double %bo
 define hidden float @__clc_sin_size_f32x1(float %r) alwaysinline #0 {
 .entry:
   %a = call float @llvm.fabs.f32(float %r)
-  %z = fmul float %r, %r
+  %.2 = fmul float %r, %r
+  %z = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
   %p = call float @llvm.fma.f32(float 0x3EC5DA6860000000, float %z, float 0xBF29F6F140000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3F8110ED40000000)
   %s = call float @llvm.fma.f32(float %p_2, float %z, float 0xBFC55554C0000000)
-  %t = fmul float %a, %z
+  %.7 = fmul float %a, %z
+  %t = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
   %t_2 = call float @llvm.fma.f32(float %t, float %s, float %a)
   %t_3 = call float @__clc_op_min_f32x1(float 1.0, float %t_2)
   ret float %t_3
@@ -421,7 +433,16 @@ declare hidden float @__clc_op_min_f32x1(float, float)
 declare hidden { i32, float, float } @__clc_quarter_turns_f32x1(float)
 declare hidden { i64, double, double } @__clc_quarter_turns_f64x1(double)
 declare hidden { i64, double, double } @__clc_quarter_turns_huge_x1(double)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -5,42 +5,46 @@ target triple = "amdgcn-amd-amdhsa"
 ; The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 define hidden { i32, float } @__clc_nearest_half_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %t = fmul float %x, 0.5
+  %.1 = fmul float %x, 0.5
+  %t = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   %t_2 = call float @llvm.roundeven.f32(float %t)
   %u = call float @llvm.fma.f32(float %t_2, float -2.0, float %x)
   %shifted = fadd float %u, 0x4158000000000000
   %t_3 = bitcast float %shifted to i32
   %t_4 = fsub float %shifted, 0x4158000000000000
   %t_5 = fsub float %u, %t_4
-  %.8 = insertvalue { i32, float } poison, i32 %t_3, 0
-  %.9 = insertvalue { i32, float } %.8, float %t_5, 1
-  ret { i32, float } %.9
+  %.9 = insertvalue { i32, float } poison, i32 %t_3, 0
+  %.10 = insertvalue { i32, float } %.9, float %t_5, 1
+  ret { i32, float } %.10
 }
 
 define hidden { i64, double } @__clc_nearest_half_f64x1(double %x) alwaysinline #0 {
 .entry:
-  %t = fmul double %x, 0.5
+  %.1 = fmul double %x, 0.5
+  %t = call double asm "", "=v,0"(double %.1) nounwind willreturn memory(none)
   %t_2 = call double @llvm.roundeven.f64(double %t)
   %u = call double @llvm.fma.f64(double %t_2, double -2.0, double %x)
   %shifted = fadd double %u, 0x4328000000000000
   %t_3 = bitcast double %shifted to i64
   %t_4 = fsub double %shifted, 0x4328000000000000
   %t_5 = fsub double %u, %t_4
-  %.8 = insertvalue { i64, double } poison, i64 %t_3, 0
-  %.9 = insertvalue { i64, double } %.8, double %t_5, 1
-  ret { i64, double } %.9
+  %.9 = insertvalue { i64, double } poison, i64 %t_3, 0
+  %.10 = insertvalue { i64, double } %.9, double %t_5, 1
+  ret { i64, double } %.10
 }
 
 ; sin(π·(k/2 + r)) for |r| ≤ 1/4. Its zeros are +0.
 define hidden float @__clc_sinpi_of_halves_f32x1(i32 %k, float %r) alwaysinline #0 {
 .entry:
-  %z = fmul float %r, %r
+  %.1 = fmul float %r, %r
+  %z = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   %p = call float @llvm.fma.f32(float 0x3FB4451160000000, float %z, float 0xBFE32ADCC0000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x400466B780000000)
   %s = call float @llvm.fma.f32(float %p_2, float %z, float 0xC014ABBCE0000000)
   ; Where the second term underflows, it was less than half a unit of the result.
   %t = call float @llvm.fma.f32(float %z, float %s, float 0xBE7777A5C0000000)
-  %t_2 = fmul float %r, %t
+  %.7 = fmul float %r, %t
+  %t_2 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
   %sine = call float @llvm.fma.f32(float %r, float 0x400921FB60000000, float %t_2)
   %p_3 = call float @llvm.fma.f32(float 0x3FCDAC7D40000000, float %z, float 0xBFF55C9DE0000000)
   %c = call float @llvm.fma.f32(float %p_3, float %z, float 0x40103C1E80000000)
@@ -52,14 +56,15 @@ define hidden float @__clc_sinpi_of_halves_f32x1(i32 %k, float %r) alwaysinline 
   %t_5 = call float @llvm.fma.f32(float %z, float %t_4, float %w_error)
   %cosine = fadd float %w, %t_5
   ; Adding +0 changes nothing but -0.
-  %t_6 = call float @__clc_sin_of_turns_f32x1(i32 %k, float %sine, float %cosine)
-  %t_7 = fadd float %t_6, 0.0
-  ret float %t_7
+  %y = call float @__clc_sin_of_turns_f32x1(i32 %k, float %sine, float %cosine)
+  %t_6 = fadd float %y, 0.0
+  ret float %t_6
 }
 
 define hidden double @__clc_sinpi_of_halves_f64x1(i64 %k, double %r) alwaysinline #0 {
 .entry:
-  %z = fmul double %r, %r
+  %.1 = fmul double %r, %r
+  %z = call double asm "", "=v,0"(double %.1) nounwind willreturn memory(none)
   %p = call double @llvm.fma.f64(double 0xBEF7434DEAE60E5C, double %z, double 0x3F3E909FFABDBE5E)
   %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0xBF7E30770227FE31)
   %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3FB5078349E59AB8)
@@ -68,7 +73,8 @@ define hidden double @__clc_sinpi_of_halves_f64x1(i64 %k, double %r) alwaysinlin
   %s = call double @llvm.fma.f64(double %p_5, double %z, double 0xC014ABBCE625BE53)
   ; Where the second term underflows, it was less than half a unit of the result.
   %t = call double @llvm.fma.f64(double %z, double %s, double 0x3CA1A62633145C07)
-  %t_2 = fmul double %r, %t
+  %.10 = fmul double %r, %t
+  %t_2 = call double asm "", "=v,0"(double %.10) nounwind willreturn memory(none)
   %sine = call double @llvm.fma.f64(double %r, double 0x400921FB54442D18, double %t_2)
   %p_6 = call double @llvm.fma.f64(double 0xBF1B29A18B9E41ED, double %z, double 0x3F5F9CD0878B8554)
   %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double 0xBF9A6D1ED9FFB892)
@@ -83,9 +89,9 @@ define hidden double @__clc_sinpi_of_halves_f64x1(i64 %k, double %r) alwaysinlin
   %t_5 = call double @llvm.fma.f64(double %z, double %t_4, double %w_error)
   %cosine = fadd double %w, %t_5
   ; Adding +0 changes nothing but -0.
-  %t_6 = call double @__clc_sin_of_turns_f64x1(i64 %k, double %sine, double %cosine)
-  %t_7 = fadd double %t_6, 0.0
-  ret double %t_7
+  %y = call double @__clc_sin_of_turns_f64x1(i64 %k, double %sine, double %cosine)
+  %t_6 = fadd double %y, 0.0
+  ret double %t_6
 }
 
 ; cos(πx). Its zeros are +0.
@@ -164,7 +170,16 @@ declare float @llvm.fma.f32(float, float, float)
 declare float @llvm.roundeven.f32(float)
 declare hidden double @__clc_sin_of_turns_f64x1(i64, double, double)
 declare hidden float @__clc_sin_of_turns_f32x1(i32, float, float)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

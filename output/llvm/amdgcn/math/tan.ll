@@ -29,7 +29,8 @@ define hidden float @__clc_tan_of_turns_f32x1(i32 %k, float %r0, float %r1) alwa
   ; c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
   ; Besides the last rounding, that of q costs 0.2 ULP.
   %w = call float @llvm.fma.f32(float %z, float %q, float 1.0)
-  %t = fadd float %r0, %r0
+  %.9 = fadd float %r0, %r0
+  %t = call float asm "", "=v,0"(float %.9) nounwind willreturn memory(none)
   %t_2 = call float @llvm.fma.f32(float %t, float %r1, float %z_error)
   %t_3 = fsub float 1.0, %w
   %t_4 = call float @llvm.fma.f32(float %z, float %q, float %t_3)
@@ -40,9 +41,9 @@ define hidden float @__clc_tan_of_turns_f32x1(i32 %k, float %r0, float %r1) alwa
   %t_7 = select i1 %even, float %r1, float %c1
   %t_8 = select i1 %even, float %w, float %r0
   %t_9 = select i1 %even, float %c1, float %r1
-  %.20 = call { float, float } @__clc_dw_div_f32x1(float %t_6, float %t_7, float %t_8, float %t_9)
-  %high = extractvalue { float, float } %.20, 0
-  %low = extractvalue { float, float } %.20, 1
+  %.21 = call { float, float } @__clc_dw_div_f32x1(float %t_6, float %t_7, float %t_8, float %t_9)
+  %high = extractvalue { float, float } %.21, 0
+  %low = extractvalue { float, float } %.21, 1
   %t_10 = fadd float %high, %low
   %t_11 = shl i32 %k, 31
   %t_12 = bitcast i32 %t_11 to float
@@ -70,7 +71,8 @@ define hidden double @__clc_tan_of_turns_f64x1(i64 %k, double %r0, double %r1) a
   ; c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
   ; Besides the last rounding, that of q costs 0.2 ULP.
   %w = call double @llvm.fma.f64(double %z, double %q, double 1.0)
-  %t = fadd double %r0, %r0
+  %.13 = fadd double %r0, %r0
+  %t = call double asm "", "=v,0"(double %.13) nounwind willreturn memory(none)
   %t_2 = call double @llvm.fma.f64(double %t, double %r1, double %z_error)
   %t_3 = fsub double 1.0, %w
   %t_4 = call double @llvm.fma.f64(double %z, double %q, double %t_3)
@@ -81,9 +83,9 @@ define hidden double @__clc_tan_of_turns_f64x1(i64 %k, double %r0, double %r1) a
   %t_7 = select i1 %even, double %r1, double %c1
   %t_8 = select i1 %even, double %w, double %r0
   %t_9 = select i1 %even, double %c1, double %r1
-  %.24 = call { double, double } @__clc_dw_div_f64x1(double %t_6, double %t_7, double %t_8, double %t_9)
-  %high = extractvalue { double, double } %.24, 0
-  %low = extractvalue { double, double } %.24, 1
+  %.25 = call { double, double } @__clc_dw_div_f64x1(double %t_6, double %t_7, double %t_8, double %t_9)
+  %high = extractvalue { double, double } %.25, 0
+  %low = extractvalue { double, double } %.25, 1
   %t_10 = fadd double %high, %low
   %t_11 = shl i64 %k, 63
   %t_12 = bitcast i64 %t_11 to double
@@ -98,7 +100,8 @@ define hidden double @__clc_tan_of_turns_f64x1(i64 %k, double %r0, double %r1) a
 ; tan(k·π/2 + r) for one word r of about π/4 at most.
 define hidden float @__clc_tan_short_fast_f32x1(i32 %k, float %r) alwaysinline #0 {
 .entry:
-  %z = fmul float %r, %r
+  %.1 = fmul float %r, %r
+  %z = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   %p = call float @llvm.fma.f32(float 0xBF303BF260000000, float %z, float 0xBF612D8AC0000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0xBF96C27CA0000000)
   %t = call float @llvm.fma.f32(float %p_2, float %z, float 0xBFD5555440000000)
@@ -109,7 +112,8 @@ define hidden float @__clc_tan_short_fast_f32x1(i32 %k, float %r) alwaysinline #
   %t_4 = select i1 %even, float %r, float %t_3
   %t_5 = select i1 %even, float %c, float %r
   %seed = call float @llvm.amdgcn.rcp.f32(float %t_5)
-  %q = fmul float %t_4, %seed
+  %.13 = fmul float %t_4, %seed
+  %q = call float asm "", "=v,0"(float %.13) nounwind willreturn memory(none)
   %t_6 = fneg float %q
   %t_7 = call float @llvm.fma.f32(float %t_6, float %t_5, float %t_4)
   %t_8 = call float @llvm.fma.f32(float %t_7, float %seed, float %q)
@@ -218,7 +222,8 @@ cold.12:
   ; Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
   %t_4 = and i32 %k, 1
   %t_5 = icmp eq i32 %t_4, 0
-  %t_6 = fmul float %r, 0xBE7777A5C0000000
+  %.17 = fmul float %r, 0xBE7777A5C0000000
+  %t_6 = call float asm "", "=v,0"(float %.17) nounwind willreturn memory(none)
   %t_7 = call float @llvm.fma.f32(float %r, float 0x400921FB60000000, float %t_6)
   %t_8 = select i1 %t_5, float %t_7, float 0x7FF0000000000000
   %t_9 = shl i32 %k, 30
@@ -260,7 +265,8 @@ cold.12:
   ; Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
   %t_4 = and i64 %k, 1
   %t_5 = icmp eq i64 %t_4, 0
-  %t_6 = fmul double %r, 0x3CA1A62633145C07
+  %.17 = fmul double %r, 0x3CA1A62633145C07
+  %t_6 = call double asm "", "=v,0"(double %.17) nounwind willreturn memory(none)
   %t_7 = call double @llvm.fma.f64(double %r, double 0x400921FB54442D18, double %t_6)
   %t_8 = select i1 %t_5, double %t_7, double 0x7FF0000000000000
   %t_9 = shl i64 %k, 62
@@ -300,7 +306,16 @@ declare hidden { i32, float, float } @__clc_quarter_turns_f32x1(float)
 declare hidden { i64, double } @__clc_nearest_half_f64x1(double)
 declare hidden { i64, double, double } @__clc_quarter_turns_f64x1(double)
 declare hidden { i64, double, double } @__clc_quarter_turns_huge_x1(double)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

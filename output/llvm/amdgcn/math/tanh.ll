@@ -15,21 +15,22 @@ define hidden float @__clc_tanh_f32x1(float %x) #0 {
 .entry:
   %a = call float @llvm.fabs.f32(float %x)
   ; From this limit on, the result rounds to 1. NaN stays NaN.
-  %t = fmul float 2.0, %a
+  %.2 = fmul float 2.0, %a
+  %t = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
   %twice = call float @__clc_op_min_f32x1(float 0x4032B70880000000, float %t)
-  %.4 = call { float, float } @__clc_expm1_parts_f32x1(float %twice)
-  %head = extractvalue { float, float } %.4, 0
-  %tail = extractvalue { float, float } %.4, 1
-  %.7 = call { float, float } @__clc_fast_two_sum_f32x1(float %head, float %tail)
-  %t0 = extractvalue { float, float } %.7, 0
-  %t1 = extractvalue { float, float } %.7, 1
-  %.10 = call { float, float } @__clc_two_sum_f32x1(float %t0, float 2.0)
-  %sum = extractvalue { float, float } %.10, 0
-  %error = extractvalue { float, float } %.10, 1
+  %.5 = call { float, float } @__clc_expm1_parts_f32x1(float %twice)
+  %head = extractvalue { float, float } %.5, 0
+  %tail = extractvalue { float, float } %.5, 1
+  %.8 = call { float, float } @__clc_fast_two_sum_f32x1(float %head, float %tail)
+  %t0 = extractvalue { float, float } %.8, 0
+  %t1 = extractvalue { float, float } %.8, 1
+  %.11 = call { float, float } @__clc_two_sum_f32x1(float %t0, float 2.0)
+  %sum = extractvalue { float, float } %.11, 0
+  %error = extractvalue { float, float } %.11, 1
   %t_2 = fadd float %error, %t1
-  %.14 = call { float, float } @__clc_dw_div_f32x1(float %t0, float %t1, float %sum, float %t_2)
-  %high = extractvalue { float, float } %.14, 0
-  %low = extractvalue { float, float } %.14, 1
+  %.15 = call { float, float } @__clc_dw_div_f32x1(float %t0, float %t1, float %sum, float %t_2)
+  %high = extractvalue { float, float } %.15, 0
+  %low = extractvalue { float, float } %.15, 1
   %size = fadd float %high, %low
   %t_3 = call float @llvm.copysign.f32(float %size, float %x)
   ret float %t_3
@@ -39,21 +40,22 @@ define hidden double @__clc_tanh_f64x1(double %x) #0 {
 .entry:
   %a = call double @llvm.fabs.f64(double %x)
   ; From this limit on, the result rounds to 1. NaN stays NaN.
-  %t = fmul double 2.0, %a
+  %.2 = fmul double 2.0, %a
+  %t = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
   %twice = call double @__clc_op_min_f64x1(double 0x4043687A9F1AF2B1, double %t)
-  %.4 = call { double, double } @__clc_expm1_parts_f64x1(double %twice)
-  %head = extractvalue { double, double } %.4, 0
-  %tail = extractvalue { double, double } %.4, 1
-  %.7 = call { double, double } @__clc_fast_two_sum_f64x1(double %head, double %tail)
-  %t0 = extractvalue { double, double } %.7, 0
-  %t1 = extractvalue { double, double } %.7, 1
-  %.10 = call { double, double } @__clc_two_sum_f64x1(double %t0, double 2.0)
-  %sum = extractvalue { double, double } %.10, 0
-  %error = extractvalue { double, double } %.10, 1
+  %.5 = call { double, double } @__clc_expm1_parts_f64x1(double %twice)
+  %head = extractvalue { double, double } %.5, 0
+  %tail = extractvalue { double, double } %.5, 1
+  %.8 = call { double, double } @__clc_fast_two_sum_f64x1(double %head, double %tail)
+  %t0 = extractvalue { double, double } %.8, 0
+  %t1 = extractvalue { double, double } %.8, 1
+  %.11 = call { double, double } @__clc_two_sum_f64x1(double %t0, double 2.0)
+  %sum = extractvalue { double, double } %.11, 0
+  %error = extractvalue { double, double } %.11, 1
   %t_2 = fadd double %error, %t1
-  %.14 = call { double, double } @__clc_dw_div_f64x1(double %t0, double %t1, double %sum, double %t_2)
-  %high = extractvalue { double, double } %.14, 0
-  %low = extractvalue { double, double } %.14, 1
+  %.15 = call { double, double } @__clc_dw_div_f64x1(double %t0, double %t1, double %sum, double %t_2)
+  %high = extractvalue { double, double } %.15, 0
+  %low = extractvalue { double, double } %.15, 1
   %size = fadd double %high, %low
   %t_3 = call double @llvm.copysign.f64(double %size, double %x)
   ret double %t_3
@@ -73,7 +75,16 @@ declare hidden { float, float } @__clc_dw_div_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_expm1_parts_f32x1(float)
 declare hidden { float, float } @__clc_fast_two_sum_f32x1(float, float)
 declare hidden { float, float } @__clc_two_sum_f32x1(float, float)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

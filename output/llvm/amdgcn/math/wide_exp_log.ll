@@ -142,7 +142,8 @@ define hidden { float, float } @__clc_wide_log_reduced_f32x1(float %k, float %f)
   ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   %t = fadd float %f, 2.0
   %t_2 = call float @llvm.amdgcn.rcp.f32(float %t)
-  %s = fmul float %f, %t_2
+  %.3 = fmul float %f, %t_2
+  %s = call float asm "", "=v,0"(float %.3) nounwind willreturn memory(none)
   %t_3 = fneg float %s
   %t_4 = call float @llvm.fma.f32(float %s, float -2.0, float %f)
   %residual = call float @llvm.fma.f32(float %t_3, float %f, float %t_4)
@@ -151,9 +152,9 @@ define hidden { float, float } @__clc_wide_log_reduced_f32x1(float %k, float %f)
   %slope = call float @llvm.fma.f32(float %p_2, float %s, float 0x3FEFFF13A0000000)
   ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.10 = call { float, float } @__clc_two_product_f32x1(float %s, float %s)
-  %z = extractvalue { float, float } %.10, 0
-  %z_low = extractvalue { float, float } %.10, 1
+  %.11 = call { float, float } @__clc_two_product_f32x1(float %s, float %s)
+  %z = extractvalue { float, float } %.11, 0
+  %z_low = extractvalue { float, float } %.11, 1
   %p_3 = call float @llvm.fma.f32(float 0x3FCDFA2540000000, float %z, float 0x3FD24527C0000000)
   %q = call float @llvm.fma.f32(float %p_3, float %z, float 0x3FD999A000000000)
   %b = call float @llvm.fma.f32(float %z, float %q, float 0x3FE5555560000000)
@@ -161,24 +162,27 @@ define hidden { float, float } @__clc_wide_log_reduced_f32x1(float %k, float %f)
   %t_6 = call float @llvm.fma.f32(float %z, float %q, float %t_5)
   %t_7 = call float @llvm.fma.f32(float %z_low, float %q, float 0xBE55555560000000)
   %b_low = fadd float %t_6, %t_7
-  %.20 = call { float, float } @__clc_two_product_f32x1(float %s, float %z)
-  %cube = extractvalue { float, float } %.20, 0
-  %cube_error = extractvalue { float, float } %.20, 1
-  %t_8 = fadd float %s, %s
-  %.24 = call { float, float } @__clc_wide_horner_step_f32x1(float %cube, float %b, float %b_low, float %t_8)
-  %log_m = extractvalue { float, float } %.24, 0
-  %error = extractvalue { float, float } %.24, 1
+  %.21 = call { float, float } @__clc_two_product_f32x1(float %s, float %z)
+  %cube = extractvalue { float, float } %.21, 0
+  %cube_error = extractvalue { float, float } %.21, 1
+  %.24 = fadd float %s, %s
+  %t_8 = call float asm "", "=v,0"(float %.24) nounwind willreturn memory(none)
+  %.26 = call { float, float } @__clc_wide_horner_step_f32x1(float %cube, float %b, float %b_low, float %t_8)
+  %log_m = extractvalue { float, float } %.26, 0
+  %error = extractvalue { float, float } %.26, 1
   %t_9 = call float @llvm.fma.f32(float %s, float %z_low, float %cube_error)
   %t_10 = call float @llvm.fma.f32(float %residual, float %slope, float %error)
   %log_m_low = call float @llvm.fma.f32(float %t_9, float %b, float %t_10)
-  %t_11 = fmul float %k, 0x3FE62E4000000000
-  %t_12 = fmul float %k, 0x3EB7F7D1C0000000
-  %.32 = call { float, float } @__clc_dw_fast_add_f32x1(float %t_11, float %t_12, float %log_m, float %log_m_low)
-  %t_13 = extractvalue { float, float } %.32, 0
-  %t_14 = extractvalue { float, float } %.32, 1
-  %.35 = insertvalue { float, float } poison, float %t_13, 0
-  %.36 = insertvalue { float, float } %.35, float %t_14, 1
-  ret { float, float } %.36
+  %.32 = fmul float %k, 0x3FE62E4000000000
+  %t_11 = call float asm "", "=v,0"(float %.32) nounwind willreturn memory(none)
+  %.34 = fmul float %k, 0x3EB7F7D1C0000000
+  %t_12 = call float asm "", "=v,0"(float %.34) nounwind willreturn memory(none)
+  %.36 = call { float, float } @__clc_dw_fast_add_f32x1(float %t_11, float %t_12, float %log_m, float %log_m_low)
+  %t_13 = extractvalue { float, float } %.36, 0
+  %t_14 = extractvalue { float, float } %.36, 1
+  %.39 = insertvalue { float, float } poison, float %t_13, 0
+  %.40 = insertvalue { float, float } %.39, float %t_14, 1
+  ret { float, float } %.40
 }
 
 define hidden { double, double } @__clc_wide_log_reduced_f64x1(double %k, double %f) alwaysinline #0 {
@@ -191,7 +195,8 @@ define hidden { double, double } @__clc_wide_log_reduced_f64x1(double %k, double
   %e = call double @llvm.fma.f64(double %t_2, double %y, double 1.0)
   %t_3 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %t_4 = call double @llvm.fma.f64(double %y, double %t_3, double %y)
-  %s = fmul double %f, %t_4
+  %.7 = fmul double %f, %t_4
+  %s = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
   %t_5 = fneg double %s
   %t_6 = call double @llvm.fma.f64(double %s, double -2.0, double %f)
   %residual = call double @llvm.fma.f64(double %t_5, double %f, double %t_6)
@@ -201,9 +206,9 @@ define hidden { double, double } @__clc_wide_log_reduced_f64x1(double %k, double
   %slope = call double @llvm.fma.f64(double %p_3, double %s, double 1.0)
   ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.15 = call { double, double } @__clc_two_product_f64x1(double %s, double %s)
-  %z = extractvalue { double, double } %.15, 0
-  %z_low = extractvalue { double, double } %.15, 1
+  %.16 = call { double, double } @__clc_two_product_f64x1(double %s, double %s)
+  %z = extractvalue { double, double } %.16, 0
+  %z_low = extractvalue { double, double } %.16, 1
   %p_4 = call double @llvm.fma.f64(double 0x3FBEAC5A7E15549A, double %z, double 0x3FBDE3D72CE4FDAE)
   %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double 0x3FC11206F231F74D)
   %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double 0x3FC3B1364C97CDB8)
@@ -216,24 +221,27 @@ define hidden { double, double } @__clc_wide_log_reduced_f64x1(double %k, double
   %t_8 = call double @llvm.fma.f64(double %z, double %q, double %t_7)
   %t_9 = call double @llvm.fma.f64(double %z_low, double %q, double 0x3C85555555555555)
   %b_low = fadd double %t_8, %t_9
-  %.30 = call { double, double } @__clc_two_product_f64x1(double %s, double %z)
-  %cube = extractvalue { double, double } %.30, 0
-  %cube_error = extractvalue { double, double } %.30, 1
-  %t_10 = fadd double %s, %s
-  %.34 = call { double, double } @__clc_wide_horner_step_f64x1(double %cube, double %b, double %b_low, double %t_10)
-  %log_m = extractvalue { double, double } %.34, 0
-  %error = extractvalue { double, double } %.34, 1
+  %.31 = call { double, double } @__clc_two_product_f64x1(double %s, double %z)
+  %cube = extractvalue { double, double } %.31, 0
+  %cube_error = extractvalue { double, double } %.31, 1
+  %.34 = fadd double %s, %s
+  %t_10 = call double asm "", "=v,0"(double %.34) nounwind willreturn memory(none)
+  %.36 = call { double, double } @__clc_wide_horner_step_f64x1(double %cube, double %b, double %b_low, double %t_10)
+  %log_m = extractvalue { double, double } %.36, 0
+  %error = extractvalue { double, double } %.36, 1
   %t_11 = call double @llvm.fma.f64(double %s, double %z_low, double %cube_error)
   %t_12 = call double @llvm.fma.f64(double %residual, double %slope, double %error)
   %log_m_low = call double @llvm.fma.f64(double %t_11, double %b, double %t_12)
-  %t_13 = fmul double %k, 0x3FE62E42FEFA3800
-  %t_14 = fmul double %k, 0x3D2EF35793C76730
-  %.42 = call { double, double } @__clc_dw_fast_add_f64x1(double %t_13, double %t_14, double %log_m, double %log_m_low)
-  %t_15 = extractvalue { double, double } %.42, 0
-  %t_16 = extractvalue { double, double } %.42, 1
-  %.45 = insertvalue { double, double } poison, double %t_15, 0
-  %.46 = insertvalue { double, double } %.45, double %t_16, 1
-  ret { double, double } %.46
+  %.42 = fmul double %k, 0x3FE62E42FEFA3800
+  %t_13 = call double asm "", "=v,0"(double %.42) nounwind willreturn memory(none)
+  %.44 = fmul double %k, 0x3D2EF35793C76730
+  %t_14 = call double asm "", "=v,0"(double %.44) nounwind willreturn memory(none)
+  %.46 = call { double, double } @__clc_dw_fast_add_f64x1(double %t_13, double %t_14, double %log_m, double %log_m_low)
+  %t_15 = extractvalue { double, double } %.46, 0
+  %t_16 = extractvalue { double, double } %.46, 1
+  %.49 = insertvalue { double, double } poison, double %t_15, 0
+  %.50 = insertvalue { double, double } %.49, double %t_16, 1
+  ret { double, double } %.50
 }
 
 declare double @llvm.amdgcn.rcp.f64(double)
@@ -249,7 +257,16 @@ declare hidden { double, double } @__clc_two_product_f64x1(double, double)
 declare hidden { double, i64 } @__clc_normalised_f64x1(double)
 declare hidden { float, float } @__clc_dw_fast_add_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_two_product_f32x1(float, float)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -5,7 +5,8 @@ target triple = "amdgcn-amd-amdhsa"
 ; The r in [-1/2, 1/2] with sin(πr) = sin(πx), exactly. It is +0 for an integer.
 define hidden float @__clc_sinpi_folded_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %t = fmul float %x, 0.5
+  %.1 = fmul float %x, 0.5
+  %t = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   %t_2 = call float @llvm.roundeven.f32(float %t)
   %u = call float @llvm.fma.f32(float %t_2, float -2.0, float %x)
   %t_3 = fsub float 1.0, %u
@@ -17,7 +18,8 @@ define hidden float @__clc_sinpi_folded_f32x1(float %x) alwaysinline #0 {
 
 define hidden double @__clc_sinpi_folded_f64x1(double %x) alwaysinline #0 {
 .entry:
-  %t = fmul double %x, 0.5
+  %.1 = fmul double %x, 0.5
+  %t = call double asm "", "=v,0"(double %.1) nounwind willreturn memory(none)
   %t_2 = call double @llvm.roundeven.f64(double %t)
   %u = call double @llvm.fma.f64(double %t_2, double -2.0, double %x)
   %t_3 = fsub double 1.0, %u
@@ -89,7 +91,16 @@ declare hidden { double, double } @__clc_dw_fast_add_f64x1(double, double, doubl
 declare hidden { double, double } @__clc_dw_mul_f64x1(double, double, double, double)
 declare hidden { double, double } @__clc_fast_two_sum_f64x1(double, double)
 declare hidden { double, double } @__clc_two_product_f64x1(double, double)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -6,10 +6,11 @@ target triple = "amdgcn-amd-amdhsa"
 define hidden half @__clc_op_logb_f16x1(half %x) alwaysinline #0 {
 .entry:
   %size = call half @llvm.fabs.f16(half %x)
-  %t = fadd half %size, %size
+  %.2 = fadd half %size, %size
+  %t = call half asm "", "=v,0"(half %.2) nounwind willreturn memory(none)
   %t_2 = fcmp ogt half %t, %size
-  %.4 = call i16 @llvm.amdgcn.frexp.exp.i16.f16(half %x)
-  %t_3 = sext i16 %.4 to i32
+  %.5 = call i16 @llvm.amdgcn.frexp.exp.i16.f16(half %x)
+  %t_3 = sext i16 %.5 to i32
   %t_4 = sub i32 %t_3, 1
   %t_5 = sitofp i32 %t_4 to half
   %t_6 = fcmp oeq half %x, 0xH0000
@@ -21,7 +22,8 @@ define hidden half @__clc_op_logb_f16x1(half %x) alwaysinline #0 {
 define hidden float @__clc_op_logb_f32x1(float %x) alwaysinline #0 {
 .entry:
   %size = call float @llvm.fabs.f32(float %x)
-  %t = fadd float %size, %size
+  %.2 = fadd float %size, %size
+  %t = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
   %t_2 = fcmp ogt float %t, %size
   %t_3 = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %x)
   %t_4 = sub i32 %t_3, 1
@@ -35,7 +37,8 @@ define hidden float @__clc_op_logb_f32x1(float %x) alwaysinline #0 {
 define hidden double @__clc_op_logb_f64x1(double %x) alwaysinline #0 {
 .entry:
   %size = call double @llvm.fabs.f64(double %x)
-  %t = fadd double %size, %size
+  %.2 = fadd double %size, %size
+  %t = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
   %t_2 = fcmp ogt double %t, %size
   %t_3 = call i32 @llvm.amdgcn.frexp.exp.i32.f64(double %x)
   %t_4 = sub i32 %t_3, 1
@@ -52,12 +55,13 @@ define hidden { double, i64 } @__clc_normalised_f64x1(double %x) alwaysinline #0
   %t = bitcast double %x to i64
   %t_2 = and i64 %t, 9218868437227405312
   %subnormal = icmp eq i64 %t_2, 0
-  %t_3 = fmul double %x, 0x4340000000000000
+  %.4 = fmul double %x, 0x4340000000000000
+  %t_3 = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
   %t_4 = select i1 %subnormal, double %t_3, double %x
   %t_5 = select i1 %subnormal, i64 53, i64 0
-  %.7 = insertvalue { double, i64 } poison, double %t_4, 0
-  %.8 = insertvalue { double, i64 } %.7, i64 %t_5, 1
-  ret { double, i64 } %.8
+  %.8 = insertvalue { double, i64 } poison, double %t_4, 0
+  %.9 = insertvalue { double, i64 } %.8, i64 %t_5, 1
+  ret { double, i64 } %.9
 }
 
 declare double @llvm.fabs.f64(double)
@@ -66,7 +70,16 @@ declare half @llvm.fabs.f16(half)
 declare i16 @llvm.amdgcn.frexp.exp.i16.f16(half)
 declare i32 @llvm.amdgcn.frexp.exp.i32.f32(float)
 declare i32 @llvm.amdgcn.frexp.exp.i32.f64(double)
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -156,47 +156,23 @@ else.4:
   br label %end.5
 end.5:
   %t = call i32 @llvm.amdgcn.workgroup.id.x()
-  %hidden.7 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.8 = getelementptr i8, ptr addrspace(4) %hidden.7, i64 0
-  %t_2 = load i32, ptr addrspace(4) %field.8, !invariant.load !{}
+  %t_2 = call i32 @__clc_op_full_groups_x_x1()
   %t_3 = icmp eq i32 %t, %t_2
-  %hidden.11 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.12 = getelementptr i8, ptr addrspace(4) %hidden.11, i64 18
-  %.13 = load i16, ptr addrspace(4) %field.12, !invariant.load !{}
-  %t_4 = zext i16 %.13 to i32
-  %hidden.15 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.16 = getelementptr i8, ptr addrspace(4) %hidden.15, i64 12
-  %.17 = load i16, ptr addrspace(4) %field.16, !invariant.load !{}
-  %t_5 = zext i16 %.17 to i32
+  %t_4 = call i32 @__clc_op_partial_group_x_x1()
+  %t_5 = call i32 @__clc_op_group_size_x_x1()
   %t_6 = select i1 %t_3, i32 %t_4, i32 %t_5
   %t_7 = call i32 @llvm.amdgcn.workgroup.id.y()
-  %hidden.21 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.22 = getelementptr i8, ptr addrspace(4) %hidden.21, i64 4
-  %t_8 = load i32, ptr addrspace(4) %field.22, !invariant.load !{}
+  %t_8 = call i32 @__clc_op_full_groups_y_x1()
   %t_9 = icmp eq i32 %t_7, %t_8
-  %hidden.25 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.26 = getelementptr i8, ptr addrspace(4) %hidden.25, i64 20
-  %.27 = load i16, ptr addrspace(4) %field.26, !invariant.load !{}
-  %t_10 = zext i16 %.27 to i32
-  %hidden.29 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.30 = getelementptr i8, ptr addrspace(4) %hidden.29, i64 14
-  %.31 = load i16, ptr addrspace(4) %field.30, !invariant.load !{}
-  %t_11 = zext i16 %.31 to i32
+  %t_10 = call i32 @__clc_op_partial_group_y_x1()
+  %t_11 = call i32 @__clc_op_group_size_y_x1()
   %t_12 = select i1 %t_9, i32 %t_10, i32 %t_11
   %t_13 = mul i32 %t_6, %t_12
   %t_14 = call i32 @llvm.amdgcn.workgroup.id.z()
-  %hidden.36 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.37 = getelementptr i8, ptr addrspace(4) %hidden.36, i64 8
-  %t_15 = load i32, ptr addrspace(4) %field.37, !invariant.load !{}
+  %t_15 = call i32 @__clc_op_full_groups_z_x1()
   %t_16 = icmp eq i32 %t_14, %t_15
-  %hidden.40 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.41 = getelementptr i8, ptr addrspace(4) %hidden.40, i64 22
-  %.42 = load i16, ptr addrspace(4) %field.41, !invariant.load !{}
-  %t_17 = zext i16 %.42 to i32
-  %hidden.44 = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %field.45 = getelementptr i8, ptr addrspace(4) %hidden.44, i64 16
-  %.46 = load i16, ptr addrspace(4) %field.45, !invariant.load !{}
-  %t_18 = zext i16 %.46 to i32
+  %t_17 = call i32 @__clc_op_partial_group_z_x1()
+  %t_18 = call i32 @__clc_op_group_size_z_x1()
   %t_19 = select i1 %t_16, i32 %t_17, i32 %t_18
   %t_20 = mul i32 %t_13, %t_19
   %t_21 = call i32 @llvm.amdgcn.workitem.id.z()
@@ -206,24 +182,36 @@ end.5:
   %t_25 = mul i32 %t_24, %t_6
   %t_26 = call i32 @llvm.amdgcn.workitem.id.x()
   %t_27 = add i32 %t_25, %t_26
-  %t_28 = udiv i32 %t_27, 32
-  %t_29 = mul i32 %t_28, 32
-  %t_30 = sub i32 %t_20, %t_29
-  %t_31 = call i32 @llvm.umin.i32(i32 %t_30, i32 32)
-  %t_32 = icmp ult i32 %t_31, 32
-  %t_33 = and i32 %t_31, 31
-  %t_34 = shl i32 1, %t_33
-  %t_35 = sub i32 %t_34, 1
-  %t_36 = select i1 %t_32, i32 %t_35, i32 -1
-  %t_37 = zext i32 %t_36 to i64
+  %t_28 = call i32 @llvm.amdgcn.wavefrontsize()
+  %t_29 = icmp eq i32 %t_28, 64
+  %t_30 = select i1 %t_29, i32 64, i32 32
+  %t_31 = icmp eq i32 %t_30, 0
+  %t_32 = select i1 %t_31, i32 1, i32 %t_30
+  %t_33 = udiv i32 %t_27, %t_32
+  %t_34 = mul i32 %t_33, %t_30
+  %t_35 = sub i32 %t_20, %t_34
+  %t_36 = call i32 @llvm.umin.i32(i32 %t_35, i32 %t_30)
+  %t_37 = icmp ult i32 %t_36, 64
+  %t_38 = zext i32 %t_36 to i64
+  %t_39 = and i64 %t_38, 63
+  %t_40 = shl i64 1, %t_39
+  %t_41 = sub i64 %t_40, 1
+  %t_42 = select i1 %t_37, i64 %t_41, i64 -1
+  %t_43 = icmp ult i32 %t_36, 32
+  %t_44 = and i32 %t_36, 31
+  %t_45 = shl i32 1, %t_44
+  %t_46 = sub i32 %t_45, 1
+  %t_47 = select i1 %t_43, i32 %t_46, i32 -1
+  %t_48 = zext i32 %t_47 to i64
+  %t_49 = select i1 %t_29, i64 %t_42, i64 %t_48
   call void @llvm.amdgcn.wave.barrier()
-  br i1 %fenced, label %then.67, label %else.68
-then.67:
+  br i1 %fenced, label %then.55, label %else.56
+then.55:
   call void @__clc_fence_to_acquire_x1(i32 %far)
-  br label %end.69
-else.68:
-  br label %end.69
-end.69:
+  br label %end.57
+else.56:
+  br label %end.57
+end.57:
   ret void
 }
 
@@ -263,6 +251,16 @@ end.4:
   ret void
 }
 
+declare hidden i32 @__clc_op_full_groups_x_x1()
+declare hidden i32 @__clc_op_full_groups_y_x1()
+declare hidden i32 @__clc_op_full_groups_z_x1()
+declare hidden i32 @__clc_op_group_size_x_x1()
+declare hidden i32 @__clc_op_group_size_y_x1()
+declare hidden i32 @__clc_op_group_size_z_x1()
+declare hidden i32 @__clc_op_partial_group_x_x1()
+declare hidden i32 @__clc_op_partial_group_y_x1()
+declare hidden i32 @__clc_op_partial_group_z_x1()
+declare i32 @llvm.amdgcn.wavefrontsize()
 declare i32 @llvm.amdgcn.workgroup.id.x()
 declare i32 @llvm.amdgcn.workgroup.id.y()
 declare i32 @llvm.amdgcn.workgroup.id.z()
@@ -272,7 +270,16 @@ declare i32 @llvm.amdgcn.workitem.id.z()
 declare i32 @llvm.umin.i32(i32, i32)
 declare void @llvm.amdgcn.s.barrier()
 declare void @llvm.amdgcn.wave.barrier()
+module asm ".ifdef .amdgcn.gfx_generation_number"
+module asm ".ifndef .Lclc_gfx1100"
+module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
+module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
+module asm ".endif"
+module asm ".endif"
+module asm ".endif"
 
-attributes #0 = { nounwind "target-cpu"="gfx1100" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -46,20 +46,28 @@ define hidden float @__clc_smoothstep_f32x1(float %edge0, float %edge1, float %x
   %t = fneg float %edge0
   %t_2 = call float @__clc_op_max_f32x1(float %t, float %edge1)
   %t_3 = fcmp olt float %t_2, 1.0
-  %scale = select i1 %t_3, float 0x4160000000000000, float 0.5
-  %start = fmul float %edge0, %scale
+  %.4 = call float @llvm.arithmetic.fence.f32(float 0.5)
+  %scale = select i1 %t_3, float 0x4160000000000000, float %.4
+  %.6 = fmul float %edge0, %scale
+  %start = call float @llvm.arithmetic.fence.f32(float %.6)
   ; Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
-  %t_4 = fmul float %x, %scale
+  %.8 = fmul float %x, %scale
+  %t_4 = call float @llvm.arithmetic.fence.f32(float %.8)
   %t_5 = fsub float %t_4, %start
-  %t_6 = fmul float %edge1, %scale
+  %.11 = fmul float %edge1, %scale
+  %t_6 = call float @llvm.arithmetic.fence.f32(float %.11)
   %t_7 = fsub float %t_6, %start
-  %t_8 = fdiv float %t_5, %t_7
+  %.14 = fdiv float %t_5, %t_7
+  %t_8 = call float @llvm.arithmetic.fence.f32(float %.14)
   %t_9 = call float @__clc_op_max_f32x1(float %t_8, float 0.0)
   %t_10 = fcmp oge float %x, %edge1
-  %t_11 = fmul float %t_9, %t_9
+  %.18 = fmul float %t_9, %t_9
+  %t_11 = call float @llvm.arithmetic.fence.f32(float %.18)
   %t_12 = call float @__clc_mad_f32x1(float %t_9, float -2.0, float 3.0)
-  %t_13 = fmul float %t_11, %t_12
-  %t_14 = select i1 %t_10, float 1.0, float %t_13
+  %.21 = fmul float %t_11, %t_12
+  %t_13 = call float @llvm.arithmetic.fence.f32(float %.21)
+  %.23 = call float @llvm.arithmetic.fence.f32(float %t_13)
+  %t_14 = select i1 %t_10, float 1.0, float %.23
   ret float %t_14
 }
 
@@ -69,23 +77,33 @@ define hidden double @__clc_smoothstep_f64x1(double %edge0, double %edge1, doubl
   %t = fneg double %edge0
   %t_2 = call double @__clc_op_max_f64x1(double %t, double %edge1)
   %t_3 = fcmp olt double %t_2, 1.0
-  %scale = select i1 %t_3, double 0x4330000000000000, double 0.5
-  %start = fmul double %edge0, %scale
+  %.4 = call double @llvm.arithmetic.fence.f64(double 0.5)
+  %scale = select i1 %t_3, double 0x4330000000000000, double %.4
+  %.6 = fmul double %edge0, %scale
+  %start = call double @llvm.arithmetic.fence.f64(double %.6)
   ; Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
-  %t_4 = fmul double %x, %scale
+  %.8 = fmul double %x, %scale
+  %t_4 = call double @llvm.arithmetic.fence.f64(double %.8)
   %t_5 = fsub double %t_4, %start
-  %t_6 = fmul double %edge1, %scale
+  %.11 = fmul double %edge1, %scale
+  %t_6 = call double @llvm.arithmetic.fence.f64(double %.11)
   %t_7 = fsub double %t_6, %start
-  %t_8 = fdiv double %t_5, %t_7
+  %.14 = fdiv double %t_5, %t_7
+  %t_8 = call double @llvm.arithmetic.fence.f64(double %.14)
   %t_9 = call double @__clc_op_max_f64x1(double %t_8, double 0.0)
   %t_10 = fcmp oge double %x, %edge1
-  %t_11 = fmul double %t_9, %t_9
+  %.18 = fmul double %t_9, %t_9
+  %t_11 = call double @llvm.arithmetic.fence.f64(double %.18)
   %t_12 = call double @__clc_mad_f64x1(double %t_9, double -2.0, double 3.0)
-  %t_13 = fmul double %t_11, %t_12
-  %t_14 = select i1 %t_10, double 1.0, double %t_13
+  %.21 = fmul double %t_11, %t_12
+  %t_13 = call double @llvm.arithmetic.fence.f64(double %.21)
+  %.23 = call double @llvm.arithmetic.fence.f64(double %t_13)
+  %t_14 = select i1 %t_10, double 1.0, double %.23
   ret double %t_14
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden double @__clc_mad_f64x1(double, double, double)
 declare hidden double @__clc_op_max_f64x1(double, double)

@@ -5,16 +5,21 @@ define hidden float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n,
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call float @__clc_fma_f32x1(float %size, float -0.5, float 0.5)
-  %t_2 = fmul float %size, %size
-  %z = select i1 %outer, float %t, float %t_2
+  %.2 = fmul float %size, %size
+  %t_2 = call float @llvm.arithmetic.fence.f32(float %.2)
+  %.4 = call float @llvm.arithmetic.fence.f32(float %t_2)
+  %z = select i1 %outer, float %t, float %.4
   %root = call float @llvm.sqrt.f32(float %z)
-  %s = select i1 %outer, float %root, float %size
+  %.7 = call float @llvm.arithmetic.fence.f32(float %size)
+  %s = select i1 %outer, float %root, float %.7
   %p = call float @__clc_widened_fma_f32x1(float 0x3FB33016A0000000, float %z, float 0x3FC5555CA0000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float 0x3F98BB55E0000000, float %z, float 0x3FA748A2A0000000)
-  %z2 = fmul float %z, %z
+  %.11 = fmul float %z, %z
+  %z2 = call float @llvm.arithmetic.fence.f32(float %.11)
   %p_3 = call float @__clc_widened_fma_f32x1(float 0x3FA59CC600000000, float %z2, float %p_2)
   %p_4 = call float @__clc_widened_fma_f32x1(float %p_3, float %z2, float %p)
-  %high = fmul float %m, %s
+  %.15 = fmul float %m, %s
+  %high = call float @llvm.arithmetic.fence.f32(float %.15)
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_3 = bitcast float %s to i32
@@ -22,10 +27,14 @@ define hidden float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n,
   %inverse = bitcast i32 %t_4 to float
   %t_5 = fneg float %s
   %t_6 = call float @__clc_fma_f32x1(float %t_5, float %s, float %z)
-  %t_7 = fmul float %m, %t_6
-  %t_8 = fmul float %t_7, %inverse
-  %low = select i1 %outer, float %t_8, float 0.0
-  %t_9 = fmul float %high, %z
+  %.22 = fmul float %m, %t_6
+  %t_7 = call float @llvm.arithmetic.fence.f32(float %.22)
+  %.24 = fmul float %t_7, %inverse
+  %t_8 = call float @llvm.arithmetic.fence.f32(float %.24)
+  %.26 = call float @llvm.arithmetic.fence.f32(float 0.0)
+  %low = select i1 %outer, float %t_8, float %.26
+  %.28 = fmul float %high, %z
+  %t_9 = call float @llvm.arithmetic.fence.f32(float %.28)
   %t_10 = call float @__clc_fma_f32x1(float %t_9, float %p_4, float %low)
   %t_11 = call float @__clc_right_angles_plus_f32x1(float %n, float %high, float %t_10)
   ret float %t_11
@@ -35,24 +44,29 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call double @__clc_fma_f64x1(double %size, double -0.5, double 0.5)
-  %t_2 = fmul double %size, %size
-  %z = select i1 %outer, double %t, double %t_2
+  %.2 = fmul double %size, %size
+  %t_2 = call double @llvm.arithmetic.fence.f64(double %.2)
+  %.4 = call double @llvm.arithmetic.fence.f64(double %t_2)
+  %z = select i1 %outer, double %t, double %.4
   %root = call double @llvm.sqrt.f64(double %z)
-  %s = select i1 %outer, double %root, double %size
+  %.7 = call double @llvm.arithmetic.fence.f64(double %size)
+  %s = select i1 %outer, double %root, double %.7
   %p = call double @__clc_soft_fma_x1(double 0x3FB333333332DF20, double %z, double 0x3FC5555555555578)
   %p_2 = call double @__clc_soft_fma_x1(double 0x3F9F1C71A8BF3A29, double %z, double 0x3FA6DB6DB722AA9E)
   %p_3 = call double @__clc_soft_fma_x1(double 0x3F91C49DEDBE75A9, double %z, double 0x3F96E8BDFDB99BED)
   %p_4 = call double @__clc_soft_fma_x1(double 0x3F875784E52E62F0, double %z, double 0x3F8CA212E2ABB053)
   %p_5 = call double @__clc_soft_fma_x1(double 0x3F6E1A2289C4BD75, double %z, double 0x3F86186421C14B6D)
   %p_6 = call double @__clc_soft_fma_x1(double 0xBF959D561F504CA1, double %z, double 0x3F964EB7D83C658E)
-  %z2 = fmul double %z, %z
+  %.15 = fmul double %z, %z
+  %z2 = call double @llvm.arithmetic.fence.f64(double %.15)
   %p_7 = call double @__clc_soft_fma_x1(double 0x3FA0BD9A9F092168, double %z2, double %p_6)
   %p_8 = call double @__clc_soft_fma_x1(double %p_7, double %z2, double %p_5)
   %p_9 = call double @__clc_soft_fma_x1(double %p_8, double %z2, double %p_4)
   %p_10 = call double @__clc_soft_fma_x1(double %p_9, double %z2, double %p_3)
   %p_11 = call double @__clc_soft_fma_x1(double %p_10, double %z2, double %p_2)
   %p_12 = call double @__clc_soft_fma_x1(double %p_11, double %z2, double %p)
-  %high = fmul double %m, %s
+  %.23 = fmul double %m, %s
+  %high = call double @llvm.arithmetic.fence.f64(double %.23)
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_3 = bitcast double %s to i64
@@ -60,10 +74,14 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
   %inverse = bitcast i64 %t_4 to double
   %t_5 = fneg double %s
   %t_6 = call double @__clc_fma_f64x1(double %t_5, double %s, double %z)
-  %t_7 = fmul double %m, %t_6
-  %t_8 = fmul double %t_7, %inverse
-  %low = select i1 %outer, double %t_8, double 0.0
-  %t_9 = fmul double %high, %z
+  %.30 = fmul double %m, %t_6
+  %t_7 = call double @llvm.arithmetic.fence.f64(double %.30)
+  %.32 = fmul double %t_7, %inverse
+  %t_8 = call double @llvm.arithmetic.fence.f64(double %.32)
+  %.34 = call double @llvm.arithmetic.fence.f64(double 0.0)
+  %low = select i1 %outer, double %t_8, double %.34
+  %.36 = fmul double %high, %z
+  %t_9 = call double @llvm.arithmetic.fence.f64(double %.36)
   %t_10 = call double @__clc_fma_f64x1(double %t_9, double %p_12, double %low)
   %t_11 = call double @__clc_right_angles_plus_f64x1(double %n, double %high, double %t_10)
   ret double %t_11
@@ -73,16 +91,21 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call float @__clc_fma_f32x1(float %size, float -0.5, float 0.5)
-  %t_2 = fmul float %size, %size
-  %z = select i1 %outer, float %t, float %t_2
+  %.2 = fmul float %size, %size
+  %t_2 = call float @llvm.arithmetic.fence.f32(float %.2)
+  %.4 = call float @llvm.arithmetic.fence.f32(float %t_2)
+  %z = select i1 %outer, float %t, float %.4
   %root = call float @llvm.sqrt.f32(float %z)
-  %s = select i1 %outer, float %root, float %size
+  %.7 = call float @llvm.arithmetic.fence.f32(float %size)
+  %s = select i1 %outer, float %root, float %.7
   %p = call float @__clc_widened_fma_f32x1(float 0x3FB33016A0000000, float %z, float 0x3FC5555CA0000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float 0x3F98BB55E0000000, float %z, float 0x3FA748A2A0000000)
-  %z2 = fmul float %z, %z
+  %.11 = fmul float %z, %z
+  %z2 = call float @llvm.arithmetic.fence.f32(float %.11)
   %p_3 = call float @__clc_widened_fma_f32x1(float 0x3FA59CC600000000, float %z2, float %p_2)
   %p_4 = call float @__clc_widened_fma_f32x1(float %p_3, float %z2, float %p)
-  %high = fmul float %m, %s
+  %.15 = fmul float %m, %s
+  %high = call float @llvm.arithmetic.fence.f32(float %.15)
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_3 = bitcast float %s to i32
@@ -90,10 +113,14 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
   %inverse = bitcast i32 %t_4 to float
   %t_5 = fneg float %s
   %t_6 = call float @__clc_fma_f32x1(float %t_5, float %s, float %z)
-  %t_7 = fmul float %m, %t_6
-  %t_8 = fmul float %t_7, %inverse
-  %low = select i1 %outer, float %t_8, float 0.0
-  %t_9 = fmul float %high, %z
+  %.22 = fmul float %m, %t_6
+  %t_7 = call float @llvm.arithmetic.fence.f32(float %.22)
+  %.24 = fmul float %t_7, %inverse
+  %t_8 = call float @llvm.arithmetic.fence.f32(float %.24)
+  %.26 = call float @llvm.arithmetic.fence.f32(float 0.0)
+  %low = select i1 %outer, float %t_8, float %.26
+  %.28 = fmul float %high, %z
+  %t_9 = call float @llvm.arithmetic.fence.f32(float %.28)
   %t_10 = call float @__clc_fma_f32x1(float %t_9, float %p_4, float %low)
   %t_11 = call float @__clc_right_angles_plus_over_pi_f32x1(float %n, float %high, float %t_10)
   ret float %t_11
@@ -103,24 +130,29 @@ define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer,
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call double @__clc_fma_f64x1(double %size, double -0.5, double 0.5)
-  %t_2 = fmul double %size, %size
-  %z = select i1 %outer, double %t, double %t_2
+  %.2 = fmul double %size, %size
+  %t_2 = call double @llvm.arithmetic.fence.f64(double %.2)
+  %.4 = call double @llvm.arithmetic.fence.f64(double %t_2)
+  %z = select i1 %outer, double %t, double %.4
   %root = call double @llvm.sqrt.f64(double %z)
-  %s = select i1 %outer, double %root, double %size
+  %.7 = call double @llvm.arithmetic.fence.f64(double %size)
+  %s = select i1 %outer, double %root, double %.7
   %p = call double @__clc_soft_fma_x1(double 0x3FB333333332DF20, double %z, double 0x3FC5555555555578)
   %p_2 = call double @__clc_soft_fma_x1(double 0x3F9F1C71A8BF3A29, double %z, double 0x3FA6DB6DB722AA9E)
   %p_3 = call double @__clc_soft_fma_x1(double 0x3F91C49DEDBE75A9, double %z, double 0x3F96E8BDFDB99BED)
   %p_4 = call double @__clc_soft_fma_x1(double 0x3F875784E52E62F0, double %z, double 0x3F8CA212E2ABB053)
   %p_5 = call double @__clc_soft_fma_x1(double 0x3F6E1A2289C4BD75, double %z, double 0x3F86186421C14B6D)
   %p_6 = call double @__clc_soft_fma_x1(double 0xBF959D561F504CA1, double %z, double 0x3F964EB7D83C658E)
-  %z2 = fmul double %z, %z
+  %.15 = fmul double %z, %z
+  %z2 = call double @llvm.arithmetic.fence.f64(double %.15)
   %p_7 = call double @__clc_soft_fma_x1(double 0x3FA0BD9A9F092168, double %z2, double %p_6)
   %p_8 = call double @__clc_soft_fma_x1(double %p_7, double %z2, double %p_5)
   %p_9 = call double @__clc_soft_fma_x1(double %p_8, double %z2, double %p_4)
   %p_10 = call double @__clc_soft_fma_x1(double %p_9, double %z2, double %p_3)
   %p_11 = call double @__clc_soft_fma_x1(double %p_10, double %z2, double %p_2)
   %p_12 = call double @__clc_soft_fma_x1(double %p_11, double %z2, double %p)
-  %high = fmul double %m, %s
+  %.23 = fmul double %m, %s
+  %high = call double @llvm.arithmetic.fence.f64(double %.23)
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_3 = bitcast double %s to i64
@@ -128,10 +160,14 @@ define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer,
   %inverse = bitcast i64 %t_4 to double
   %t_5 = fneg double %s
   %t_6 = call double @__clc_fma_f64x1(double %t_5, double %s, double %z)
-  %t_7 = fmul double %m, %t_6
-  %t_8 = fmul double %t_7, %inverse
-  %low = select i1 %outer, double %t_8, double 0.0
-  %t_9 = fmul double %high, %z
+  %.30 = fmul double %m, %t_6
+  %t_7 = call double @llvm.arithmetic.fence.f64(double %.30)
+  %.32 = fmul double %t_7, %inverse
+  %t_8 = call double @llvm.arithmetic.fence.f64(double %.32)
+  %.34 = call double @llvm.arithmetic.fence.f64(double 0.0)
+  %low = select i1 %outer, double %t_8, double %.34
+  %.36 = fmul double %high, %z
+  %t_9 = call double @llvm.arithmetic.fence.f64(double %.36)
   %t_10 = call double @__clc_fma_f64x1(double %t_9, double %p_12, double %low)
   %t_11 = call double @__clc_right_angles_plus_over_pi_f64x1(double %n, double %high, double %t_10)
   ret double %t_11
@@ -152,9 +188,12 @@ define hidden float @__clc_acos_f32x1(float %x) #0 {
   %outer = fcmp ogt float %size, 0.5
   %t = xor i1 %outer, true
   %t_2 = fcmp olt float %x, 0.0
-  %t_3 = select i1 %t_2, float 2.0, float 0.0
-  %n = select i1 %t, float 1.0, float %t_3
-  %m = select i1 %outer, float 2.0, float -1.0
+  %.5 = call float @llvm.arithmetic.fence.f32(float 0.0)
+  %t_3 = select i1 %t_2, float 2.0, float %.5
+  %.7 = call float @llvm.arithmetic.fence.f32(float %t_3)
+  %n = select i1 %t, float 1.0, float %.7
+  %.9 = call float @llvm.arithmetic.fence.f32(float -1.0)
+  %m = select i1 %outer, float 2.0, float %.9
   %t_4 = bitcast float %m to i32
   %t_5 = bitcast float %x to i32
   %t_6 = and i32 %t_5, -2147483648
@@ -170,9 +209,12 @@ define hidden double @__clc_acos_f64x1(double %x) #0 {
   %outer = fcmp ogt double %size, 0.5
   %t = xor i1 %outer, true
   %t_2 = fcmp olt double %x, 0.0
-  %t_3 = select i1 %t_2, double 2.0, double 0.0
-  %n = select i1 %t, double 1.0, double %t_3
-  %m = select i1 %outer, double 2.0, double -1.0
+  %.5 = call double @llvm.arithmetic.fence.f64(double 0.0)
+  %t_3 = select i1 %t_2, double 2.0, double %.5
+  %.7 = call double @llvm.arithmetic.fence.f64(double %t_3)
+  %n = select i1 %t, double 1.0, double %.7
+  %.9 = call double @llvm.arithmetic.fence.f64(double -1.0)
+  %m = select i1 %outer, double 2.0, double %.9
   %t_4 = bitcast double %m to i64
   %t_5 = bitcast double %x to i64
   %t_6 = and i64 %t_5, -9223372036854775808
@@ -197,9 +239,12 @@ define hidden float @__clc_acospi_f32x1(float %x) #0 {
   %outer = fcmp ogt float %size, 0.5
   %t = xor i1 %outer, true
   %t_2 = fcmp olt float %x, 0.0
-  %t_3 = select i1 %t_2, float 2.0, float 0.0
-  %n = select i1 %t, float 1.0, float %t_3
-  %m = select i1 %outer, float 2.0, float -1.0
+  %.5 = call float @llvm.arithmetic.fence.f32(float 0.0)
+  %t_3 = select i1 %t_2, float 2.0, float %.5
+  %.7 = call float @llvm.arithmetic.fence.f32(float %t_3)
+  %n = select i1 %t, float 1.0, float %.7
+  %.9 = call float @llvm.arithmetic.fence.f32(float -1.0)
+  %m = select i1 %outer, float 2.0, float %.9
   %t_4 = bitcast float %m to i32
   %t_5 = bitcast float %x to i32
   %t_6 = and i32 %t_5, -2147483648
@@ -215,9 +260,12 @@ define hidden double @__clc_acospi_f64x1(double %x) #0 {
   %outer = fcmp ogt double %size, 0.5
   %t = xor i1 %outer, true
   %t_2 = fcmp olt double %x, 0.0
-  %t_3 = select i1 %t_2, double 2.0, double 0.0
-  %n = select i1 %t, double 1.0, double %t_3
-  %m = select i1 %outer, double 2.0, double -1.0
+  %.5 = call double @llvm.arithmetic.fence.f64(double 0.0)
+  %t_3 = select i1 %t_2, double 2.0, double %.5
+  %.7 = call double @llvm.arithmetic.fence.f64(double %t_3)
+  %n = select i1 %t, double 1.0, double %.7
+  %.9 = call double @llvm.arithmetic.fence.f64(double -1.0)
+  %m = select i1 %outer, double 2.0, double %.9
   %t_4 = bitcast double %m to i64
   %t_5 = bitcast double %x to i64
   %t_6 = and i64 %t_5, -9223372036854775808
@@ -240,8 +288,10 @@ define hidden float @__clc_asin_f32x1(float %x) #0 {
 .entry:
   %size = call float @__clc_op_fabs_f32x1(float %x)
   %outer = fcmp ogt float %size, 0.5
-  %n = select i1 %outer, float 1.0, float 0.0
-  %m = select i1 %outer, float -2.0, float 1.0
+  %.3 = call float @llvm.arithmetic.fence.f32(float 0.0)
+  %n = select i1 %outer, float 1.0, float %.3
+  %.5 = call float @llvm.arithmetic.fence.f32(float 1.0)
+  %m = select i1 %outer, float -2.0, float %.5
   %t = call float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n, float %m)
   %t_2 = bitcast float %t to i32
   %t_3 = bitcast float %x to i32
@@ -255,8 +305,10 @@ define hidden double @__clc_asin_f64x1(double %x) #0 {
 .entry:
   %size = call double @__clc_op_fabs_f64x1(double %x)
   %outer = fcmp ogt double %size, 0.5
-  %n = select i1 %outer, double 1.0, double 0.0
-  %m = select i1 %outer, double -2.0, double 1.0
+  %.3 = call double @llvm.arithmetic.fence.f64(double 0.0)
+  %n = select i1 %outer, double 1.0, double %.3
+  %.5 = call double @llvm.arithmetic.fence.f64(double 1.0)
+  %m = select i1 %outer, double -2.0, double %.5
   %t = call double @__clc_asin_combined_f64x1(double %size, i1 %outer, double %n, double %m)
   %t_2 = bitcast double %t to i64
   %t_3 = bitcast double %x to i64
@@ -279,8 +331,10 @@ define hidden float @__clc_asinpi_f32x1(float %x) #0 {
 .entry:
   %size = call float @__clc_op_fabs_f32x1(float %x)
   %outer = fcmp ogt float %size, 0.5
-  %n = select i1 %outer, float 1.0, float 0.0
-  %m = select i1 %outer, float -2.0, float 1.0
+  %.3 = call float @llvm.arithmetic.fence.f32(float 0.0)
+  %n = select i1 %outer, float 1.0, float %.3
+  %.5 = call float @llvm.arithmetic.fence.f32(float 1.0)
+  %m = select i1 %outer, float -2.0, float %.5
   %t = call float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, float %n, float %m)
   %t_2 = bitcast float %t to i32
   %t_3 = bitcast float %x to i32
@@ -294,8 +348,10 @@ define hidden double @__clc_asinpi_f64x1(double %x) #0 {
 .entry:
   %size = call double @__clc_op_fabs_f64x1(double %x)
   %outer = fcmp ogt double %size, 0.5
-  %n = select i1 %outer, double 1.0, double 0.0
-  %m = select i1 %outer, double -2.0, double 1.0
+  %.3 = call double @llvm.arithmetic.fence.f64(double 0.0)
+  %n = select i1 %outer, double 1.0, double %.3
+  %.5 = call double @llvm.arithmetic.fence.f64(double 1.0)
+  %m = select i1 %outer, double -2.0, double %.5
   %t = call double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer, double %n, double %m)
   %t_2 = bitcast double %t to i64
   %t_3 = bitcast double %x to i64
@@ -305,7 +361,9 @@ define hidden double @__clc_asinpi_f64x1(double %x) #0 {
   ret double %t_6
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
 declare double @llvm.sqrt.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare float @llvm.sqrt.f32(float)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden double @__clc_op_fabs_f64x1(double)

@@ -16,7 +16,8 @@ define hidden float @__clc_atan_of_extreme_ratio_f32x1(float %a, float %b, i1 %l
   %t_2 = add i32 %kept, 127
   %t_3 = shl i32 %t_2, 23
   %t_4 = bitcast i32 %t_3 to float
-  %t_5 = fmul float %a_fraction, %t_4
+  %.13 = fmul float %a_fraction, %t_4
+  %t_5 = call float @llvm.arithmetic.fence.f32(float %.13)
   %angle = call float @__clc_atan_of_ratio_f32x1(float %t_5, float %b_fraction, i1 %left)
   %t_6 = sub i32 %gap, %kept
   %t_7 = call i32 @__clc_op_min_i32x1(i32 %t_6, i32 0)
@@ -41,7 +42,8 @@ define hidden double @__clc_atan_of_extreme_ratio_f64x1(double %a, double %b, i1
   %t_3 = add i64 %t_2, 1023
   %t_4 = shl i64 %t_3, 52
   %t_5 = bitcast i64 %t_4 to double
-  %t_6 = fmul double %a_fraction, %t_5
+  %.14 = fmul double %a_fraction, %t_5
+  %t_6 = call double @llvm.arithmetic.fence.f64(double %.14)
   %angle = call double @__clc_atan_of_ratio_f64x1(double %t_6, double %b_fraction, i1 %left)
   %t_7 = sub i32 %gap, %kept
   %t_8 = call i32 @__clc_op_min_i32x1(i32 %t_7, i32 0)
@@ -65,7 +67,8 @@ define hidden float @__clc_atan_of_extreme_ratio_over_pi_f32x1(float %a, float %
   %t_2 = add i32 %kept, 127
   %t_3 = shl i32 %t_2, 23
   %t_4 = bitcast i32 %t_3 to float
-  %t_5 = fmul float %a_fraction, %t_4
+  %.13 = fmul float %a_fraction, %t_4
+  %t_5 = call float @llvm.arithmetic.fence.f32(float %.13)
   %angle = call float @__clc_atan_of_ratio_over_pi_f32x1(float %t_5, float %b_fraction, i1 %left)
   %t_6 = sub i32 %gap, %kept
   %t_7 = call i32 @__clc_op_min_i32x1(i32 %t_6, i32 0)
@@ -90,7 +93,8 @@ define hidden double @__clc_atan_of_extreme_ratio_over_pi_f64x1(double %a, doubl
   %t_3 = add i64 %t_2, 1023
   %t_4 = shl i64 %t_3, 52
   %t_5 = bitcast i64 %t_4 to double
-  %t_6 = fmul double %a_fraction, %t_5
+  %.14 = fmul double %a_fraction, %t_5
+  %t_6 = call double @llvm.arithmetic.fence.f64(double %.14)
   %angle = call double @__clc_atan_of_ratio_over_pi_f64x1(double %t_6, double %b_fraction, i1 %left)
   %t_7 = sub i32 %gap, %kept
   %t_8 = call i32 @__clc_op_min_i32x1(i32 %t_7, i32 0)
@@ -103,32 +107,46 @@ define hidden double @__clc_atan_of_extreme_ratio_over_pi_f64x1(double %a, doubl
 define hidden float @__clc_atan_of_ratio_f32x1(float %a, float %b, i1 %left) alwaysinline #0 {
 .entry:
   %steep = fcmp ogt float %a, %b
-  %small = select i1 %steep, float %b, float %a
-  %large = select i1 %steep, float %a, float %b
-  %t = fadd float %small, %small
+  %.2 = call float @llvm.arithmetic.fence.f32(float %a)
+  %small = select i1 %steep, float %b, float %.2
+  %.4 = call float @llvm.arithmetic.fence.f32(float %b)
+  %large = select i1 %steep, float %a, float %.4
+  %.6 = fadd float %small, %small
+  %t = call float @llvm.arithmetic.fence.f32(float %.6)
   %middle = fcmp ogt float %t, %large
-  %t_2 = select i1 %steep, float 1.0, float 0.0
-  %n = select i1 %middle, float 0.5, float %t_2
+  %.9 = call float @llvm.arithmetic.fence.f32(float 0.0)
+  %t_2 = select i1 %steep, float 1.0, float %.9
+  %.11 = call float @llvm.arithmetic.fence.f32(float %t_2)
+  %n = select i1 %middle, float 0.5, float %.11
   %t_3 = fsub float %a, %b
   %t_4 = fneg float %b
-  %t_5 = select i1 %steep, float %t_4, float %a
-  %above = select i1 %middle, float %t_3, float %t_5
-  %t_6 = select i1 %middle, float %small, float 0.0
-  %.13 = call { float, float } @__clc_fast_two_sum_f32x1(float %large, float %t_6)
-  %sum = extractvalue { float, float } %.13, 0
-  %sum_error = extractvalue { float, float } %.13, 1
+  %.15 = call float @llvm.arithmetic.fence.f32(float %a)
+  %t_5 = select i1 %steep, float %t_4, float %.15
+  %.17 = call float @llvm.arithmetic.fence.f32(float %t_5)
+  %above = select i1 %middle, float %t_3, float %.17
+  %.19 = call float @llvm.arithmetic.fence.f32(float 0.0)
+  %t_6 = select i1 %middle, float %small, float %.19
+  %.21 = call { float, float } @__clc_fast_two_sum_f32x1(float %large, float %t_6)
+  %sum = extractvalue { float, float } %.21, 0
+  %sum_error = extractvalue { float, float } %.21, 1
   %t_7 = fsub float 2.0, %n
   %t_8 = fneg float %above
-  %n_2 = select i1 %left, float %t_7, float %n
-  %above_2 = select i1 %left, float %t_8, float %above
-  %inverse = fdiv float 1.0, %sum
-  %t_9 = fmul float %above_2, %inverse
+  %.26 = call float @llvm.arithmetic.fence.f32(float %n)
+  %n_2 = select i1 %left, float %t_7, float %.26
+  %.28 = call float @llvm.arithmetic.fence.f32(float %above)
+  %above_2 = select i1 %left, float %t_8, float %.28
+  %.30 = fdiv float 1.0, %sum
+  %inverse = call float @llvm.arithmetic.fence.f32(float %.30)
+  %.32 = fmul float %above_2, %inverse
+  %t_9 = call float @llvm.arithmetic.fence.f32(float %.32)
   %t_10 = fneg float %t_9
   %t_11 = call float @__clc_fma_f32x1(float %t_10, float %sum, float %above_2)
   %t_12 = call float @__clc_fma_f32x1(float %t_10, float %sum_error, float %t_11)
-  %t_low = fmul float %t_12, %inverse
+  %.37 = fmul float %t_12, %inverse
+  %t_low = call float @llvm.arithmetic.fence.f32(float %.37)
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul float %t_9, %t_9
+  %.39 = fmul float %t_9, %t_9
+  %z = call float @llvm.arithmetic.fence.f32(float %.39)
   %p = call float @__clc_widened_fma_f32x1(float 0x3FA400AD20000000, float %z, float 0xBFB481F980000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float %p, float %z, float 0x3FBC076E20000000)
   %p_3 = call float @__clc_widened_fma_f32x1(float %p_2, float %z, float 0xBFC24506A0000000)
@@ -144,32 +162,46 @@ define hidden float @__clc_atan_of_ratio_f32x1(float %a, float %b, i1 %left) alw
 define hidden double @__clc_atan_of_ratio_f64x1(double %a, double %b, i1 %left) alwaysinline #0 {
 .entry:
   %steep = fcmp ogt double %a, %b
-  %small = select i1 %steep, double %b, double %a
-  %large = select i1 %steep, double %a, double %b
-  %t = fadd double %small, %small
+  %.2 = call double @llvm.arithmetic.fence.f64(double %a)
+  %small = select i1 %steep, double %b, double %.2
+  %.4 = call double @llvm.arithmetic.fence.f64(double %b)
+  %large = select i1 %steep, double %a, double %.4
+  %.6 = fadd double %small, %small
+  %t = call double @llvm.arithmetic.fence.f64(double %.6)
   %middle = fcmp ogt double %t, %large
-  %t_2 = select i1 %steep, double 1.0, double 0.0
-  %n = select i1 %middle, double 0.5, double %t_2
+  %.9 = call double @llvm.arithmetic.fence.f64(double 0.0)
+  %t_2 = select i1 %steep, double 1.0, double %.9
+  %.11 = call double @llvm.arithmetic.fence.f64(double %t_2)
+  %n = select i1 %middle, double 0.5, double %.11
   %t_3 = fsub double %a, %b
   %t_4 = fneg double %b
-  %t_5 = select i1 %steep, double %t_4, double %a
-  %above = select i1 %middle, double %t_3, double %t_5
-  %t_6 = select i1 %middle, double %small, double 0.0
-  %.13 = call { double, double } @__clc_fast_two_sum_f64x1(double %large, double %t_6)
-  %sum = extractvalue { double, double } %.13, 0
-  %sum_error = extractvalue { double, double } %.13, 1
+  %.15 = call double @llvm.arithmetic.fence.f64(double %a)
+  %t_5 = select i1 %steep, double %t_4, double %.15
+  %.17 = call double @llvm.arithmetic.fence.f64(double %t_5)
+  %above = select i1 %middle, double %t_3, double %.17
+  %.19 = call double @llvm.arithmetic.fence.f64(double 0.0)
+  %t_6 = select i1 %middle, double %small, double %.19
+  %.21 = call { double, double } @__clc_fast_two_sum_f64x1(double %large, double %t_6)
+  %sum = extractvalue { double, double } %.21, 0
+  %sum_error = extractvalue { double, double } %.21, 1
   %t_7 = fsub double 2.0, %n
   %t_8 = fneg double %above
-  %n_2 = select i1 %left, double %t_7, double %n
-  %above_2 = select i1 %left, double %t_8, double %above
-  %inverse = fdiv double 1.0, %sum
-  %t_9 = fmul double %above_2, %inverse
+  %.26 = call double @llvm.arithmetic.fence.f64(double %n)
+  %n_2 = select i1 %left, double %t_7, double %.26
+  %.28 = call double @llvm.arithmetic.fence.f64(double %above)
+  %above_2 = select i1 %left, double %t_8, double %.28
+  %.30 = fdiv double 1.0, %sum
+  %inverse = call double @llvm.arithmetic.fence.f64(double %.30)
+  %.32 = fmul double %above_2, %inverse
+  %t_9 = call double @llvm.arithmetic.fence.f64(double %.32)
   %t_10 = fneg double %t_9
   %t_11 = call double @__clc_fma_f64x1(double %t_10, double %sum, double %above_2)
   %t_12 = call double @__clc_fma_f64x1(double %t_10, double %sum_error, double %t_11)
-  %t_low = fmul double %t_12, %inverse
+  %.37 = fmul double %t_12, %inverse
+  %t_low = call double @llvm.arithmetic.fence.f64(double %.37)
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul double %t_9, %t_9
+  %.39 = fmul double %t_9, %t_9
+  %z = call double @llvm.arithmetic.fence.f64(double %.39)
   %p = call double @__clc_soft_fma_x1(double 0xBF812A75D09E01EB, double %z, double 0x3F983FDBC4B850DD)
   %p_2 = call double @__clc_soft_fma_x1(double %p, double %z, double 0xBFA303B010E71151)
   %p_3 = call double @__clc_soft_fma_x1(double %p_2, double %z, double 0x3FA780848A25ABAA)
@@ -192,32 +224,46 @@ define hidden double @__clc_atan_of_ratio_f64x1(double %a, double %b, i1 %left) 
 define hidden float @__clc_atan_of_ratio_over_pi_f32x1(float %a, float %b, i1 %left) alwaysinline #0 {
 .entry:
   %steep = fcmp ogt float %a, %b
-  %small = select i1 %steep, float %b, float %a
-  %large = select i1 %steep, float %a, float %b
-  %t = fadd float %small, %small
+  %.2 = call float @llvm.arithmetic.fence.f32(float %a)
+  %small = select i1 %steep, float %b, float %.2
+  %.4 = call float @llvm.arithmetic.fence.f32(float %b)
+  %large = select i1 %steep, float %a, float %.4
+  %.6 = fadd float %small, %small
+  %t = call float @llvm.arithmetic.fence.f32(float %.6)
   %middle = fcmp ogt float %t, %large
-  %t_2 = select i1 %steep, float 1.0, float 0.0
-  %n = select i1 %middle, float 0.5, float %t_2
+  %.9 = call float @llvm.arithmetic.fence.f32(float 0.0)
+  %t_2 = select i1 %steep, float 1.0, float %.9
+  %.11 = call float @llvm.arithmetic.fence.f32(float %t_2)
+  %n = select i1 %middle, float 0.5, float %.11
   %t_3 = fsub float %a, %b
   %t_4 = fneg float %b
-  %t_5 = select i1 %steep, float %t_4, float %a
-  %above = select i1 %middle, float %t_3, float %t_5
-  %t_6 = select i1 %middle, float %small, float 0.0
-  %.13 = call { float, float } @__clc_fast_two_sum_f32x1(float %large, float %t_6)
-  %sum = extractvalue { float, float } %.13, 0
-  %sum_error = extractvalue { float, float } %.13, 1
+  %.15 = call float @llvm.arithmetic.fence.f32(float %a)
+  %t_5 = select i1 %steep, float %t_4, float %.15
+  %.17 = call float @llvm.arithmetic.fence.f32(float %t_5)
+  %above = select i1 %middle, float %t_3, float %.17
+  %.19 = call float @llvm.arithmetic.fence.f32(float 0.0)
+  %t_6 = select i1 %middle, float %small, float %.19
+  %.21 = call { float, float } @__clc_fast_two_sum_f32x1(float %large, float %t_6)
+  %sum = extractvalue { float, float } %.21, 0
+  %sum_error = extractvalue { float, float } %.21, 1
   %t_7 = fsub float 2.0, %n
   %t_8 = fneg float %above
-  %n_2 = select i1 %left, float %t_7, float %n
-  %above_2 = select i1 %left, float %t_8, float %above
-  %inverse = fdiv float 1.0, %sum
-  %t_9 = fmul float %above_2, %inverse
+  %.26 = call float @llvm.arithmetic.fence.f32(float %n)
+  %n_2 = select i1 %left, float %t_7, float %.26
+  %.28 = call float @llvm.arithmetic.fence.f32(float %above)
+  %above_2 = select i1 %left, float %t_8, float %.28
+  %.30 = fdiv float 1.0, %sum
+  %inverse = call float @llvm.arithmetic.fence.f32(float %.30)
+  %.32 = fmul float %above_2, %inverse
+  %t_9 = call float @llvm.arithmetic.fence.f32(float %.32)
   %t_10 = fneg float %t_9
   %t_11 = call float @__clc_fma_f32x1(float %t_10, float %sum, float %above_2)
   %t_12 = call float @__clc_fma_f32x1(float %t_10, float %sum_error, float %t_11)
-  %t_low = fmul float %t_12, %inverse
+  %.37 = fmul float %t_12, %inverse
+  %t_low = call float @llvm.arithmetic.fence.f32(float %.37)
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul float %t_9, %t_9
+  %.39 = fmul float %t_9, %t_9
+  %z = call float @llvm.arithmetic.fence.f32(float %.39)
   %p = call float @__clc_widened_fma_f32x1(float 0x3FA400AD20000000, float %z, float 0xBFB481F980000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float %p, float %z, float 0x3FBC076E20000000)
   %p_3 = call float @__clc_widened_fma_f32x1(float %p_2, float %z, float 0xBFC24506A0000000)
@@ -233,32 +279,46 @@ define hidden float @__clc_atan_of_ratio_over_pi_f32x1(float %a, float %b, i1 %l
 define hidden double @__clc_atan_of_ratio_over_pi_f64x1(double %a, double %b, i1 %left) alwaysinline #0 {
 .entry:
   %steep = fcmp ogt double %a, %b
-  %small = select i1 %steep, double %b, double %a
-  %large = select i1 %steep, double %a, double %b
-  %t = fadd double %small, %small
+  %.2 = call double @llvm.arithmetic.fence.f64(double %a)
+  %small = select i1 %steep, double %b, double %.2
+  %.4 = call double @llvm.arithmetic.fence.f64(double %b)
+  %large = select i1 %steep, double %a, double %.4
+  %.6 = fadd double %small, %small
+  %t = call double @llvm.arithmetic.fence.f64(double %.6)
   %middle = fcmp ogt double %t, %large
-  %t_2 = select i1 %steep, double 1.0, double 0.0
-  %n = select i1 %middle, double 0.5, double %t_2
+  %.9 = call double @llvm.arithmetic.fence.f64(double 0.0)
+  %t_2 = select i1 %steep, double 1.0, double %.9
+  %.11 = call double @llvm.arithmetic.fence.f64(double %t_2)
+  %n = select i1 %middle, double 0.5, double %.11
   %t_3 = fsub double %a, %b
   %t_4 = fneg double %b
-  %t_5 = select i1 %steep, double %t_4, double %a
-  %above = select i1 %middle, double %t_3, double %t_5
-  %t_6 = select i1 %middle, double %small, double 0.0
-  %.13 = call { double, double } @__clc_fast_two_sum_f64x1(double %large, double %t_6)
-  %sum = extractvalue { double, double } %.13, 0
-  %sum_error = extractvalue { double, double } %.13, 1
+  %.15 = call double @llvm.arithmetic.fence.f64(double %a)
+  %t_5 = select i1 %steep, double %t_4, double %.15
+  %.17 = call double @llvm.arithmetic.fence.f64(double %t_5)
+  %above = select i1 %middle, double %t_3, double %.17
+  %.19 = call double @llvm.arithmetic.fence.f64(double 0.0)
+  %t_6 = select i1 %middle, double %small, double %.19
+  %.21 = call { double, double } @__clc_fast_two_sum_f64x1(double %large, double %t_6)
+  %sum = extractvalue { double, double } %.21, 0
+  %sum_error = extractvalue { double, double } %.21, 1
   %t_7 = fsub double 2.0, %n
   %t_8 = fneg double %above
-  %n_2 = select i1 %left, double %t_7, double %n
-  %above_2 = select i1 %left, double %t_8, double %above
-  %inverse = fdiv double 1.0, %sum
-  %t_9 = fmul double %above_2, %inverse
+  %.26 = call double @llvm.arithmetic.fence.f64(double %n)
+  %n_2 = select i1 %left, double %t_7, double %.26
+  %.28 = call double @llvm.arithmetic.fence.f64(double %above)
+  %above_2 = select i1 %left, double %t_8, double %.28
+  %.30 = fdiv double 1.0, %sum
+  %inverse = call double @llvm.arithmetic.fence.f64(double %.30)
+  %.32 = fmul double %above_2, %inverse
+  %t_9 = call double @llvm.arithmetic.fence.f64(double %.32)
   %t_10 = fneg double %t_9
   %t_11 = call double @__clc_fma_f64x1(double %t_10, double %sum, double %above_2)
   %t_12 = call double @__clc_fma_f64x1(double %t_10, double %sum_error, double %t_11)
-  %t_low = fmul double %t_12, %inverse
+  %.37 = fmul double %t_12, %inverse
+  %t_low = call double @llvm.arithmetic.fence.f64(double %.37)
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul double %t_9, %t_9
+  %.39 = fmul double %t_9, %t_9
+  %z = call double @llvm.arithmetic.fence.f64(double %.39)
   %p = call double @__clc_soft_fma_x1(double 0xBF812A75D09E01EB, double %z, double 0x3F983FDBC4B850DD)
   %p_2 = call double @__clc_soft_fma_x1(double %p, double %z, double 0xBFA303B010E71151)
   %p_3 = call double @__clc_soft_fma_x1(double %p_2, double %z, double 0x3FA780848A25ABAA)
@@ -285,13 +345,15 @@ define hidden { float, i32 } @__clc_atan_operand_f32x1(float %size, i32 %of_zero
   %t_2 = fcmp oeq float %size, 0x7FF0000000000000
   %t_3 = call float @__clc_op_fraction_f32x1(float %size)
   %t_4 = call i32 @__clc_op_exponent_f32x1(float %size)
-  %t_5 = select i1 %t_2, float 1.0, float %t_3
+  %.5 = call float @llvm.arithmetic.fence.f32(float %t_3)
+  %t_5 = select i1 %t_2, float 1.0, float %.5
   %t_6 = select i1 %t_2, i32 %of_infinity, i32 %t_4
-  %t_7 = select i1 %t, float 1.0, float %t_5
+  %.8 = call float @llvm.arithmetic.fence.f32(float %t_5)
+  %t_7 = select i1 %t, float 1.0, float %.8
   %t_8 = select i1 %t, i32 %of_zero, i32 %t_6
-  %.9 = insertvalue { float, i32 } poison, float %t_7, 0
-  %.10 = insertvalue { float, i32 } %.9, i32 %t_8, 1
-  ret { float, i32 } %.10
+  %.11 = insertvalue { float, i32 } poison, float %t_7, 0
+  %.12 = insertvalue { float, i32 } %.11, i32 %t_8, 1
+  ret { float, i32 } %.12
 }
 
 define hidden { double, i32 } @__clc_atan_operand_f64x1(double %size, i32 %of_zero, i32 %of_infinity) alwaysinline #0 {
@@ -300,13 +362,15 @@ define hidden { double, i32 } @__clc_atan_operand_f64x1(double %size, i32 %of_ze
   %t_2 = fcmp oeq double %size, 0x7FF0000000000000
   %t_3 = call double @__clc_op_fraction_f64x1(double %size)
   %t_4 = call i32 @__clc_op_exponent_f64x1(double %size)
-  %t_5 = select i1 %t_2, double 1.0, double %t_3
+  %.5 = call double @llvm.arithmetic.fence.f64(double %t_3)
+  %t_5 = select i1 %t_2, double 1.0, double %.5
   %t_6 = select i1 %t_2, i32 %of_infinity, i32 %t_4
-  %t_7 = select i1 %t, double 1.0, double %t_5
+  %.8 = call double @llvm.arithmetic.fence.f64(double %t_5)
+  %t_7 = select i1 %t, double 1.0, double %.8
   %t_8 = select i1 %t, i32 %of_zero, i32 %t_6
-  %.9 = insertvalue { double, i32 } poison, double %t_7, 0
-  %.10 = insertvalue { double, i32 } %.9, i32 %t_8, 1
-  ret { double, i32 } %.10
+  %.11 = insertvalue { double, i32 } poison, double %t_7, 0
+  %.12 = insertvalue { double, i32 } %.11, i32 %t_8, 1
+  ret { double, i32 } %.12
 }
 
 ; The angle in [-π/2, π/2] whose tangent is x.
@@ -373,7 +437,8 @@ define hidden float @__clc_atan2_f32x1(float %y, float %x) #0 {
   br i1 %t_5, label %cold.12, label %else.13, !prof !0
 cold.12:
   %t_6 = call float @__clc_atan_of_extreme_ratio_f32x1(float %a, float %b, i1 %left)
-  %t_8 = select i1 %t_5, float %t_6, float %t_7
+  %.16 = call float @llvm.arithmetic.fence.f32(float %t_7)
+  %t_8 = select i1 %t_5, float %t_6, float %.16
   br label %end.14
 else.13:
   br label %end.14
@@ -404,7 +469,8 @@ define hidden double @__clc_atan2_f64x1(double %y, double %x) #0 {
   br i1 %t_5, label %cold.12, label %else.13, !prof !0
 cold.12:
   %t_6 = call double @__clc_atan_of_extreme_ratio_f64x1(double %a, double %b, i1 %left)
-  %t_8 = select i1 %t_5, double %t_6, double %t_7
+  %.16 = call double @llvm.arithmetic.fence.f64(double %t_7)
+  %t_8 = select i1 %t_5, double %t_6, double %.16
   br label %end.14
 else.13:
   br label %end.14
@@ -445,7 +511,8 @@ define hidden float @__clc_atan2pi_f32x1(float %y, float %x) #0 {
   br i1 %t_5, label %cold.12, label %else.13, !prof !0
 cold.12:
   %t_6 = call float @__clc_atan_of_extreme_ratio_over_pi_f32x1(float %a, float %b, i1 %left)
-  %t_8 = select i1 %t_5, float %t_6, float %t_7
+  %.16 = call float @llvm.arithmetic.fence.f32(float %t_7)
+  %t_8 = select i1 %t_5, float %t_6, float %.16
   br label %end.14
 else.13:
   br label %end.14
@@ -476,7 +543,8 @@ define hidden double @__clc_atan2pi_f64x1(double %y, double %x) #0 {
   br i1 %t_5, label %cold.12, label %else.13, !prof !0
 cold.12:
   %t_6 = call double @__clc_atan_of_extreme_ratio_over_pi_f64x1(double %a, double %b, i1 %left)
-  %t_8 = select i1 %t_5, double %t_6, double %t_7
+  %.16 = call double @llvm.arithmetic.fence.f64(double %t_7)
+  %t_8 = select i1 %t_5, double %t_6, double %.16
   br label %end.14
 else.13:
   br label %end.14
@@ -527,6 +595,8 @@ define hidden double @__clc_atanpi_f64x1(double %x) #0 {
   ret double %t_6
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden double @__clc_op_fabs_f64x1(double)
 declare hidden double @__clc_op_fraction_f64x1(double)

@@ -25,33 +25,51 @@ define hidden { double, double } @__clc_dw_add_f64x1(double %a0, double %a1, dou
   ret { double, double } %.7
 }
 
+define hidden { double, double } @__clc_dw_add_loose_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
+.entry:
+  %.1 = call { double, double } @__clc_two_sum_loose_f64x1(double %a0, double %b0)
+  %high = extractvalue { double, double } %.1, 0
+  %error = extractvalue { double, double } %.1, 1
+  %t = fadd double %a1, %b1
+  %t_2 = fadd double %error, %t
+  %.6 = insertvalue { double, double } poison, double %high, 0
+  %.7 = insertvalue { double, double } %.6, double %t_2, 1
+  ret { double, double } %.7
+}
+
 ; The quotient of two double words whose low parts are small, with one division.
 define hidden { float, float } @__clc_dw_div_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
 .entry:
-  %inverse = fdiv float 1.0, %b0
-  %high = fmul float %a0, %inverse
+  %.1 = fdiv float 1.0, %b0
+  %inverse = call float @llvm.arithmetic.fence.f32(float %.1)
+  %.3 = fmul float %a0, %inverse
+  %high = call float @llvm.arithmetic.fence.f32(float %.3)
   %t = fneg float %high
   %t_2 = call float @__clc_fma_f32x1(float %t, float %b0, float %a0)
   %t_3 = call float @__clc_fma_f32x1(float %t, float %b1, float %a1)
   %t_4 = fadd float %t_2, %t_3
-  %t_5 = fmul float %t_4, %inverse
-  %.8 = insertvalue { float, float } poison, float %high, 0
-  %.9 = insertvalue { float, float } %.8, float %t_5, 1
-  ret { float, float } %.9
+  %.9 = fmul float %t_4, %inverse
+  %t_5 = call float @llvm.arithmetic.fence.f32(float %.9)
+  %.11 = insertvalue { float, float } poison, float %high, 0
+  %.12 = insertvalue { float, float } %.11, float %t_5, 1
+  ret { float, float } %.12
 }
 
 define hidden { double, double } @__clc_dw_div_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
 .entry:
-  %inverse = fdiv double 1.0, %b0
-  %high = fmul double %a0, %inverse
+  %.1 = fdiv double 1.0, %b0
+  %inverse = call double @llvm.arithmetic.fence.f64(double %.1)
+  %.3 = fmul double %a0, %inverse
+  %high = call double @llvm.arithmetic.fence.f64(double %.3)
   %t = fneg double %high
   %t_2 = call double @__clc_fma_f64x1(double %t, double %b0, double %a0)
   %t_3 = call double @__clc_fma_f64x1(double %t, double %b1, double %a1)
   %t_4 = fadd double %t_2, %t_3
-  %t_5 = fmul double %t_4, %inverse
-  %.8 = insertvalue { double, double } poison, double %high, 0
-  %.9 = insertvalue { double, double } %.8, double %t_5, 1
-  ret { double, double } %.9
+  %.9 = fmul double %t_4, %inverse
+  %t_5 = call double @llvm.arithmetic.fence.f64(double %.9)
+  %.11 = insertvalue { double, double } poison, double %high, 0
+  %.12 = insertvalue { double, double } %.11, double %t_5, 1
+  ret { double, double } %.12
 }
 
 ; The sum of two double words of which the first is the larger, or 0. It is not renormalised.
@@ -70,6 +88,18 @@ define hidden { float, float } @__clc_dw_fast_add_f32x1(float %a0, float %a1, fl
 define hidden { double, double } @__clc_dw_fast_add_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
 .entry:
   %.1 = call { double, double } @__clc_fast_two_sum_f64x1(double %a0, double %b0)
+  %high = extractvalue { double, double } %.1, 0
+  %error = extractvalue { double, double } %.1, 1
+  %t = fadd double %a1, %b1
+  %t_2 = fadd double %error, %t
+  %.6 = insertvalue { double, double } poison, double %high, 0
+  %.7 = insertvalue { double, double } %.6, double %t_2, 1
+  ret { double, double } %.7
+}
+
+define hidden { double, double } @__clc_dw_fast_add_loose_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
+.entry:
+  %.1 = call { double, double } @__clc_fast_two_sum_loose_f64x1(double %a0, double %b0)
   %high = extractvalue { double, double } %.1, 0
   %error = extractvalue { double, double } %.1, 1
   %t = fadd double %a1, %b1
@@ -104,6 +134,22 @@ define hidden { double, double } @__clc_dw_mul_f64x1(double %a0, double %a1, dou
   ret { double, double } %.7
 }
 
+define hidden { double, double } @__clc_dw_mul_loose_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
+.entry:
+  %.1 = call { double, double } @__clc_two_product_loose_f64x1(double %a0, double %b0)
+  %high = extractvalue { double, double } %.1, 0
+  %error = extractvalue { double, double } %.1, 1
+  %.4 = fmul double %a1, %b0
+  %t = call double @llvm.arithmetic.fence.f64(double %.4)
+  %t_2 = fadd double %t, %error
+  %.7 = fmul double %a0, %b1
+  %t_3 = call double @llvm.arithmetic.fence.f64(double %.7)
+  %t_4 = fadd double %t_3, %t_2
+  %.10 = insertvalue { double, double } poison, double %high, 0
+  %.11 = insertvalue { double, double } %.10, double %t_4, 1
+  ret { double, double } %.11
+}
+
 ; The square root of a double word whose high part is positive and normal.
 define hidden { float, float } @__clc_dw_sqrt_f32x1(float %a0, float %a1) alwaysinline #0 {
 .entry:
@@ -111,11 +157,13 @@ define hidden { float, float } @__clc_dw_sqrt_f32x1(float %a0, float %a1) always
   %t = fneg float %high
   %t_2 = call float @__clc_fma_f32x1(float %t, float %high, float %a0)
   %t_3 = fadd float %t_2, %a1
-  %t_4 = fadd float %high, %high
-  %t_5 = fdiv float %t_3, %t_4
-  %.7 = insertvalue { float, float } poison, float %high, 0
-  %.8 = insertvalue { float, float } %.7, float %t_5, 1
-  ret { float, float } %.8
+  %.5 = fadd float %high, %high
+  %t_4 = call float @llvm.arithmetic.fence.f32(float %.5)
+  %.7 = fdiv float %t_3, %t_4
+  %t_5 = call float @llvm.arithmetic.fence.f32(float %.7)
+  %.9 = insertvalue { float, float } poison, float %high, 0
+  %.10 = insertvalue { float, float } %.9, float %t_5, 1
+  ret { float, float } %.10
 }
 
 define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) alwaysinline #0 {
@@ -124,11 +172,13 @@ define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) al
   %t = fneg double %high
   %t_2 = call double @__clc_fma_f64x1(double %t, double %high, double %a0)
   %t_3 = fadd double %t_2, %a1
-  %t_4 = fadd double %high, %high
-  %t_5 = fdiv double %t_3, %t_4
-  %.7 = insertvalue { double, double } poison, double %high, 0
-  %.8 = insertvalue { double, double } %.7, double %t_5, 1
-  ret { double, double } %.8
+  %.5 = fadd double %high, %high
+  %t_4 = call double @llvm.arithmetic.fence.f64(double %.5)
+  %.7 = fdiv double %t_3, %t_4
+  %t_5 = call double @llvm.arithmetic.fence.f64(double %.7)
+  %.9 = insertvalue { double, double } poison, double %high, 0
+  %.10 = insertvalue { double, double } %.9, double %t_5, 1
+  ret { double, double } %.10
 }
 
 ; The sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if |a| ≥ |b|.
@@ -152,88 +202,125 @@ define hidden { double, double } @__clc_fast_two_sum_f64x1(double %a, double %b)
   ret { double, double } %.5
 }
 
-; The product and its rounding error, if that does not underflow.
-define hidden { float, float } @__clc_two_product_f32x1(float %a, float %b) alwaysinline #0 {
+define hidden { double, double } @__clc_fast_two_sum_loose_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
-  %product = fmul float %a, %b
-  %t = fneg float %product
-  %t_2 = call float @__clc_fma_f32x1(float %a, float %b, float %t)
-  %.4 = insertvalue { float, float } poison, float %product, 0
-  %.5 = insertvalue { float, float } %.4, float %t_2, 1
-  ret { float, float } %.5
-}
-
-define hidden { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float> %a, <2 x float> %b) alwaysinline #0 {
-.entry:
-  %product = fmul <2 x float> %a, %b
-  %t = fneg <2 x float> %product
-  %t_2 = call <2 x float> @__clc_fma_f32x2(<2 x float> %a, <2 x float> %b, <2 x float> %t)
-  %.4 = insertvalue { <2 x float>, <2 x float> } poison, <2 x float> %product, 0
-  %.5 = insertvalue { <2 x float>, <2 x float> } %.4, <2 x float> %t_2, 1
-  ret { <2 x float>, <2 x float> } %.5
-}
-
-define hidden { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> %a, <3 x float> %b) alwaysinline #0 {
-.entry:
-  %product = fmul <3 x float> %a, %b
-  %t = fneg <3 x float> %product
-  %t_2 = call <3 x float> @__clc_fma_f32x3(<3 x float> %a, <3 x float> %b, <3 x float> %t)
-  %.4 = insertvalue { <3 x float>, <3 x float> } poison, <3 x float> %product, 0
-  %.5 = insertvalue { <3 x float>, <3 x float> } %.4, <3 x float> %t_2, 1
-  ret { <3 x float>, <3 x float> } %.5
-}
-
-define hidden { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> %a, <4 x float> %b) alwaysinline #0 {
-.entry:
-  %product = fmul <4 x float> %a, %b
-  %t = fneg <4 x float> %product
-  %t_2 = call <4 x float> @__clc_fma_f32x4(<4 x float> %a, <4 x float> %b, <4 x float> %t)
-  %.4 = insertvalue { <4 x float>, <4 x float> } poison, <4 x float> %product, 0
-  %.5 = insertvalue { <4 x float>, <4 x float> } %.4, <4 x float> %t_2, 1
-  ret { <4 x float>, <4 x float> } %.5
-}
-
-define hidden { double, double } @__clc_two_product_f64x1(double %a, double %b) alwaysinline #0 {
-.entry:
-  %product = fmul double %a, %b
-  %t = fneg double %product
-  %t_2 = call double @__clc_fma_f64x1(double %a, double %b, double %t)
-  %.4 = insertvalue { double, double } poison, double %product, 0
+  %sum = fadd double %a, %b
+  %t = fsub double %a, %sum
+  %t_2 = fadd double %t, %b
+  %.4 = insertvalue { double, double } poison, double %sum, 0
   %.5 = insertvalue { double, double } %.4, double %t_2, 1
   ret { double, double } %.5
 }
 
+; The product and its rounding error, if that does not underflow.
+define hidden { float, float } @__clc_two_product_f32x1(float %a, float %b) alwaysinline #0 {
+.entry:
+  %.1 = fmul float %a, %b
+  %product = call float @llvm.arithmetic.fence.f32(float %.1)
+  %t = fneg float %product
+  %t_2 = call float @__clc_fma_f32x1(float %a, float %b, float %t)
+  %.5 = insertvalue { float, float } poison, float %product, 0
+  %.6 = insertvalue { float, float } %.5, float %t_2, 1
+  ret { float, float } %.6
+}
+
+define hidden { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float> %a, <2 x float> %b) alwaysinline #0 {
+.entry:
+  %.1 = fmul <2 x float> %a, %b
+  %product = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.1)
+  %t = fneg <2 x float> %product
+  %t_2 = call <2 x float> @__clc_fma_f32x2(<2 x float> %a, <2 x float> %b, <2 x float> %t)
+  %.5 = insertvalue { <2 x float>, <2 x float> } poison, <2 x float> %product, 0
+  %.6 = insertvalue { <2 x float>, <2 x float> } %.5, <2 x float> %t_2, 1
+  ret { <2 x float>, <2 x float> } %.6
+}
+
+define hidden { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> %a, <3 x float> %b) alwaysinline #0 {
+.entry:
+  %.1 = fmul <3 x float> %a, %b
+  %product = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.1)
+  %t = fneg <3 x float> %product
+  %t_2 = call <3 x float> @__clc_fma_f32x3(<3 x float> %a, <3 x float> %b, <3 x float> %t)
+  %.5 = insertvalue { <3 x float>, <3 x float> } poison, <3 x float> %product, 0
+  %.6 = insertvalue { <3 x float>, <3 x float> } %.5, <3 x float> %t_2, 1
+  ret { <3 x float>, <3 x float> } %.6
+}
+
+define hidden { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> %a, <4 x float> %b) alwaysinline #0 {
+.entry:
+  %.1 = fmul <4 x float> %a, %b
+  %product = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.1)
+  %t = fneg <4 x float> %product
+  %t_2 = call <4 x float> @__clc_fma_f32x4(<4 x float> %a, <4 x float> %b, <4 x float> %t)
+  %.5 = insertvalue { <4 x float>, <4 x float> } poison, <4 x float> %product, 0
+  %.6 = insertvalue { <4 x float>, <4 x float> } %.5, <4 x float> %t_2, 1
+  ret { <4 x float>, <4 x float> } %.6
+}
+
+define hidden { double, double } @__clc_two_product_f64x1(double %a, double %b) alwaysinline #0 {
+.entry:
+  %.1 = fmul double %a, %b
+  %product = call double @llvm.arithmetic.fence.f64(double %.1)
+  %t = fneg double %product
+  %t_2 = call double @__clc_fma_f64x1(double %a, double %b, double %t)
+  %.5 = insertvalue { double, double } poison, double %product, 0
+  %.6 = insertvalue { double, double } %.5, double %t_2, 1
+  ret { double, double } %.6
+}
+
 define hidden { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %a, <2 x double> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <2 x double> %a, %b
+  %.1 = fmul <2 x double> %a, %b
+  %product = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.1)
   %t = fneg <2 x double> %product
   %t_2 = call <2 x double> @__clc_fma_f64x2(<2 x double> %a, <2 x double> %b, <2 x double> %t)
-  %.4 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %product, 0
-  %.5 = insertvalue { <2 x double>, <2 x double> } %.4, <2 x double> %t_2, 1
-  ret { <2 x double>, <2 x double> } %.5
+  %.5 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %product, 0
+  %.6 = insertvalue { <2 x double>, <2 x double> } %.5, <2 x double> %t_2, 1
+  ret { <2 x double>, <2 x double> } %.6
 }
 
 define hidden { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %a, <3 x double> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <3 x double> %a, %b
+  %.1 = fmul <3 x double> %a, %b
+  %product = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.1)
   %t = fneg <3 x double> %product
   %t_2 = call <3 x double> @__clc_fma_f64x3(<3 x double> %a, <3 x double> %b, <3 x double> %t)
-  %.4 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %product, 0
-  %.5 = insertvalue { <3 x double>, <3 x double> } %.4, <3 x double> %t_2, 1
-  ret { <3 x double>, <3 x double> } %.5
+  %.5 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %product, 0
+  %.6 = insertvalue { <3 x double>, <3 x double> } %.5, <3 x double> %t_2, 1
+  ret { <3 x double>, <3 x double> } %.6
 }
 
 define hidden { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %a, <4 x double> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <4 x double> %a, %b
+  %.1 = fmul <4 x double> %a, %b
+  %product = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.1)
   %t = fneg <4 x double> %product
   %t_2 = call <4 x double> @__clc_fma_f64x4(<4 x double> %a, <4 x double> %b, <4 x double> %t)
-  %.4 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %product, 0
-  %.5 = insertvalue { <4 x double>, <4 x double> } %.4, <4 x double> %t_2, 1
-  ret { <4 x double>, <4 x double> } %.5
+  %.5 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %product, 0
+  %.6 = insertvalue { <4 x double>, <4 x double> } %.5, <4 x double> %t_2, 1
+  ret { <4 x double>, <4 x double> } %.6
 }
 
+define hidden { double, double } @__clc_two_product_loose_f64x1(double %a, double %b) alwaysinline #0 {
+.entry:
+  %.1 = fmul double %a, %b
+  %product = call double @llvm.arithmetic.fence.f64(double %.1)
+  %t = fneg double %product
+  %t_2 = fadd double %product, %t
+  %.5 = insertvalue { double, double } poison, double %product, 0
+  %.6 = insertvalue { double, double } %.5, double %t_2, 1
+  ret { double, double } %.6
+}
+
+declare <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double>)
+declare <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float>)
+declare <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double>)
+declare <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float>)
+declare <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double>)
+declare <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float>)
+declare double @llvm.arithmetic.fence.f64(double)
 declare double @llvm.sqrt.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare float @llvm.sqrt.f32(float)
 declare hidden <2 x double> @__clc_fma_f64x2(<2 x double>, <2 x double>, <2 x double>)
 declare hidden <2 x float> @__clc_fma_f32x2(<2 x float>, <2 x float>, <2 x float>)
@@ -244,6 +331,7 @@ declare hidden <4 x float> @__clc_fma_f32x4(<4 x float>, <4 x float>, <4 x float
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden float @__clc_fma_f32x1(float, float, float)
 declare hidden { double, double } @__clc_two_sum_f64x1(double, double)
+declare hidden { double, double } @__clc_two_sum_loose_f64x1(double, double)
 declare hidden { float, float } @__clc_two_sum_f32x1(float, float)
 
 attributes #0 = { nounwind }

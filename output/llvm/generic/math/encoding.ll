@@ -97,8 +97,10 @@ define hidden float @__clc_nextafter_f32x1(float %x, float %y) #0 {
   %t_9 = or i1 %t_7, %t_8
   %t_10 = icmp eq i32 %here, %goal
   %t_11 = bitcast i32 %bits to float
-  %t_12 = select i1 %t_10, float %y, float %t_11
-  %t_13 = select i1 %t_9, float 0x7FF8000000000000, float %t_12
+  %.16 = call float @llvm.arithmetic.fence.f32(float %t_11)
+  %t_12 = select i1 %t_10, float %y, float %.16
+  %.18 = call float @llvm.arithmetic.fence.f32(float %t_12)
+  %t_13 = select i1 %t_9, float 0x7FF8000000000000, float %.18
   ret float %t_13
 }
 
@@ -120,11 +122,15 @@ define hidden double @__clc_nextafter_f64x1(double %x, double %y) #0 {
   %t_9 = or i1 %t_7, %t_8
   %t_10 = icmp eq i64 %here, %goal
   %t_11 = bitcast i64 %bits to double
-  %t_12 = select i1 %t_10, double %y, double %t_11
-  %t_13 = select i1 %t_9, double 0x7FF8000000000000, double %t_12
+  %.16 = call double @llvm.arithmetic.fence.f64(double %t_11)
+  %t_12 = select i1 %t_10, double %y, double %.16
+  %.18 = call double @llvm.arithmetic.fence.f64(double %t_12)
+  %t_13 = select i1 %t_9, double 0x7FF8000000000000, double %.18
   ret double %t_13
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden float @__clc_op_widen_half_x1(half)
 
 attributes #0 = { nounwind }

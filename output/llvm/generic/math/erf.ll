@@ -50,7 +50,8 @@ define hidden float @__clc_erf_from_one_f32x1(float %a) alwaysinline #0 {
   %decay = bitcast i32 %t_6 to float
   %t_7 = fsub float %a_2, 1.0
   %t_8 = fadd float %a_2, 3.0
-  %v = fdiv float %t_7, %t_8
+  %.14 = fdiv float %t_7, %t_8
+  %v = call float @llvm.arithmetic.fence.f32(float %.14)
   %p = call float @__clc_widened_fma_f32x1(float 0xBFB45036C0000000, float %v, float 0x3FD0E85180000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float %p, float %v, float 0xBFDCC85EC0000000)
   %p_3 = call float @__clc_widened_fma_f32x1(float %p_2, float %v, float 0x3FE035ECA0000000)
@@ -76,7 +77,8 @@ define hidden double @__clc_erf_from_one_f64x1(double %a) alwaysinline #0 {
   %decay = bitcast i64 %t_6 to double
   %t_7 = fsub double %a_2, 1.0
   %t_8 = fadd double %a_2, 3.0
-  %v = fdiv double %t_7, %t_8
+  %.14 = fdiv double %t_7, %t_8
+  %v = call double @llvm.arithmetic.fence.f64(double %.14)
   %p = call double @__clc_soft_fma_x1(double 0xBF276139110E7A4C, double %v, double 0x3F4A55E8942633B2)
   %p_2 = call double @__clc_soft_fma_x1(double %p, double %v, double 0x3F25532B52566E30)
   %p_3 = call double @__clc_soft_fma_x1(double %p_2, double %v, double 0xBF69AE4BF0BB1B30)
@@ -109,7 +111,8 @@ define hidden float @__clc_erf_f32x1(float %x) #0 {
   %t = fcmp olt float %a, 1.0
   %t_2 = call float @__clc_erf_below_one_f32x1(float %a)
   %t_3 = call float @__clc_erf_from_one_f32x1(float %a)
-  %size = select i1 %t, float %t_2, float %t_3
+  %.5 = call float @llvm.arithmetic.fence.f32(float %t_3)
+  %size = select i1 %t, float %t_2, float %.5
   %t_4 = call float @__clc_op_copysign_f32x1(float %size, float %x)
   ret float %t_4
 }
@@ -120,11 +123,14 @@ define hidden double @__clc_erf_f64x1(double %x) #0 {
   %t = fcmp olt double %a, 1.0
   %t_2 = call double @__clc_erf_below_one_f64x1(double %a)
   %t_3 = call double @__clc_erf_from_one_f64x1(double %a)
-  %size = select i1 %t, double %t_2, double %t_3
+  %.5 = call double @llvm.arithmetic.fence.f64(double %t_3)
+  %size = select i1 %t, double %t_2, double %.5
   %t_4 = call double @__clc_op_copysign_f64x1(double %size, double %x)
   ret double %t_4
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden double @__clc_op_copysign_f64x1(double, double)
 declare hidden double @__clc_op_fabs_f64x1(double)

@@ -89,7 +89,8 @@ define hidden { float, float } @__clc_erfc_scaled_f32x1(float %h) alwaysinline #
 .entry:
   %t = fsub float %h, 2.5
   %t_2 = fadd float %h, 3.5
-  %v = fdiv float %t, %t_2
+  %.3 = fdiv float %t, %t_2
+  %v = call float @llvm.arithmetic.fence.f32(float %.3)
   ; So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
   %f = call float @__clc_fma_f32x1(float 0x3F62D2E9E0000000, float %v, float 0xBF769AF6C0000000)
   %f_2 = call float @__clc_fma_f32x1(float %f, float %v, float 0xBF83EDEB40000000)
@@ -123,9 +124,9 @@ define hidden { float, float } @__clc_erfc_scaled_f32x1(float %h) alwaysinline #
   %error_4 = fadd float %t_10, 0x3E65E40720000000
   %f_low_3 = call float @__clc_fma_f32x1(float %f_low_2, float %v, float %error_4)
   %f_9 = fsub float %sum_4, 3.0
-  %.32 = call { float, float } @__clc_wide_horner_step_f32x1(float %v, float %f_9, float %f_low_3, float 0x3FF43CC700000000)
-  %f_10 = extractvalue { float, float } %.32, 0
-  %f_low_4 = extractvalue { float, float } %.32, 1
+  %.33 = call { float, float } @__clc_wide_horner_step_f32x1(float %v, float %f_9, float %f_low_3, float 0x3FF43CC700000000)
+  %f_10 = extractvalue { float, float } %.33, 0
+  %f_low_4 = extractvalue { float, float } %.33, 1
   ; The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
   %p = call float @__clc_widened_fma_f32x1(float 0x3FEEAA83E0000000, float %v, float 0xBFE47DE800000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float %p, float %v, float 0x3FB7FB9840000000)
@@ -135,23 +136,27 @@ define hidden { float, float } @__clc_erfc_scaled_f32x1(float %h) alwaysinline #
   %t_12 = call float @__clc_fma_f32x1(float %t_11, float %t_2, float %t)
   %correction = call float @__clc_fma_f32x1(float %t_12, float %slope, float 0xBE60608BC0000000)
   %divisor = call float @__clc_fma_f32x1(float %h, float 2.0, float 1.0)
-  %inverse = fdiv float 1.0, %divisor
-  %g = fmul float %f_10, %inverse
+  %.44 = fdiv float 1.0, %divisor
+  %inverse = call float @llvm.arithmetic.fence.f32(float %.44)
+  %.46 = fmul float %f_10, %inverse
+  %g = call float @llvm.arithmetic.fence.f32(float %.46)
   %t_13 = fneg float %g
   %t_14 = call float @__clc_fma_f32x1(float %t_13, float %divisor, float %f_10)
   %t_15 = fadd float %f_low_4, %correction
   %t_16 = fadd float %t_14, %t_15
-  %t_17 = fmul float %t_16, %inverse
-  %.50 = insertvalue { float, float } poison, float %g, 0
-  %.51 = insertvalue { float, float } %.50, float %t_17, 1
-  ret { float, float } %.51
+  %.52 = fmul float %t_16, %inverse
+  %t_17 = call float @llvm.arithmetic.fence.f32(float %.52)
+  %.54 = insertvalue { float, float } poison, float %g, 0
+  %.55 = insertvalue { float, float } %.54, float %t_17, 1
+  ret { float, float } %.55
 }
 
 define hidden { double, double } @__clc_erfc_scaled_f64x1(double %h) alwaysinline #0 {
 .entry:
   %t = fsub double %h, 2.5
   %t_2 = fadd double %h, 3.5
-  %v = fdiv double %t, %t_2
+  %.3 = fdiv double %t, %t_2
+  %v = call double @llvm.arithmetic.fence.f64(double %.3)
   ; So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
   %f = call double @__clc_fma_f64x1(double 0xBE4F4615A264E3C4, double %v, double 0x3E7A68FAD0CAEEDB)
   %f_2 = call double @__clc_fma_f64x1(double %f, double %v, double 0x3E727939ADD2C900)
@@ -198,9 +203,9 @@ define hidden { double, double } @__clc_erfc_scaled_f64x1(double %h) alwaysinlin
   %error_4 = fadd double %t_10, 0xBCAAA035C916948E
   %f_low_3 = call double @__clc_fma_f64x1(double %f_low_2, double %v, double %error_4)
   %f_22 = fsub double %sum_4, 3.0
-  %.45 = call { double, double } @__clc_wide_horner_step_f64x1(double %v, double %f_22, double %f_low_3, double 0x3FF43CC6F6C9672C)
-  %f_23 = extractvalue { double, double } %.45, 0
-  %f_low_4 = extractvalue { double, double } %.45, 1
+  %.46 = call { double, double } @__clc_wide_horner_step_f64x1(double %v, double %f_22, double %f_low_3, double 0x3FF43CC6F6C9672C)
+  %f_23 = extractvalue { double, double } %.46, 0
+  %f_low_4 = extractvalue { double, double } %.46, 1
   ; The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
   %p = call double @__clc_soft_fma_x1(double 0x3FE5D858280F3BC6, double %v, double 0xBFE8D295CECB3B23)
   %p_2 = call double @__clc_soft_fma_x1(double %p, double %v, double 0x3FC6D196DFB0DE13)
@@ -210,16 +215,19 @@ define hidden { double, double } @__clc_erfc_scaled_f64x1(double %h) alwaysinlin
   %t_12 = call double @__clc_fma_f64x1(double %t_11, double %t_2, double %t)
   %correction = call double @__clc_fma_f64x1(double %t_12, double %slope, double 0x3C79838F325E6C69)
   %divisor = call double @__clc_fma_f64x1(double %h, double 2.0, double 1.0)
-  %inverse = fdiv double 1.0, %divisor
-  %g = fmul double %f_23, %inverse
+  %.57 = fdiv double 1.0, %divisor
+  %inverse = call double @llvm.arithmetic.fence.f64(double %.57)
+  %.59 = fmul double %f_23, %inverse
+  %g = call double @llvm.arithmetic.fence.f64(double %.59)
   %t_13 = fneg double %g
   %t_14 = call double @__clc_fma_f64x1(double %t_13, double %divisor, double %f_23)
   %t_15 = fadd double %f_low_4, %correction
   %t_16 = fadd double %t_14, %t_15
-  %t_17 = fmul double %t_16, %inverse
-  %.63 = insertvalue { double, double } poison, double %g, 0
-  %.64 = insertvalue { double, double } %.63, double %t_17, 1
-  ret { double, double } %.64
+  %.65 = fmul double %t_16, %inverse
+  %t_17 = call double @llvm.arithmetic.fence.f64(double %.65)
+  %.67 = insertvalue { double, double } poison, double %g, 0
+  %.68 = insertvalue { double, double } %.67, double %t_17, 1
+  ret { double, double } %.68
 }
 
 ; y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
@@ -229,8 +237,10 @@ define hidden float @__clc_erfc_times_power_f32x1(float %y, float %shifted) alwa
   %t_2 = add i32 %t, 173
   %t_3 = shl i32 %t_2, 23
   %t_4 = bitcast i32 %t_3 to float
-  %t_5 = fmul float %y, %t_4
-  %t_6 = fmul float %t_5, 0x3D10000000000000
+  %.5 = fmul float %y, %t_4
+  %t_5 = call float @llvm.arithmetic.fence.f32(float %.5)
+  %.7 = fmul float %t_5, 0x3D10000000000000
+  %t_6 = call float @llvm.arithmetic.fence.f32(float %.7)
   ret float %t_6
 }
 
@@ -240,8 +250,10 @@ define hidden double @__clc_erfc_times_power_f64x1(double %y, double %shifted) a
   %t_2 = add i64 %t, 1127
   %t_3 = shl i64 %t_2, 52
   %t_4 = bitcast i64 %t_3 to double
-  %t_5 = fmul double %y, %t_4
-  %t_6 = fmul double %t_5, 0x3970000000000000
+  %.5 = fmul double %y, %t_4
+  %t_5 = call double @llvm.arithmetic.fence.f64(double %.5)
+  %.7 = fmul double %t_5, 0x3970000000000000
+  %t_6 = call double @llvm.arithmetic.fence.f64(double %.7)
   ret double %t_6
 }
 
@@ -260,7 +272,8 @@ define hidden float @__clc_erfc_f32x1(float %x) #0 {
   %size = call float @__clc_erfc_by_product_f32x1(float %a)
   %t = fcmp olt float %x, 0.0
   %t_2 = fsub float 2.0, %size
-  %t_3 = select i1 %t, float %t_2, float %size
+  %.5 = call float @llvm.arithmetic.fence.f32(float %size)
+  %t_3 = select i1 %t, float %t_2, float %.5
   ret float %t_3
 }
 
@@ -270,10 +283,13 @@ define hidden double @__clc_erfc_f64x1(double %x) #0 {
   %size = call double @__clc_erfc_by_product_f64x1(double %a)
   %t = fcmp olt double %x, 0.0
   %t_2 = fsub double 2.0, %size
-  %t_3 = select i1 %t, double %t_2, double %size
+  %.5 = call double @llvm.arithmetic.fence.f64(double %size)
+  %t_3 = select i1 %t, double %t_2, double %.5
   ret double %t_3
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden double @__clc_op_fabs_f64x1(double)
 declare hidden double @__clc_op_min_f64x1(double, double)

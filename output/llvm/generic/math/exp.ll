@@ -37,14 +37,15 @@ define hidden { float, float } @__clc_exp_reduced_f32x1(float %x) alwaysinline #
   %t_2 = call float @__clc_fma_f32x1(float %k, float 0x3E205C6100000000, float %t)
   %p = call float @__clc_widened_fma_f32x1(float 0x3FC55548C0000000, float %t_2, float 0x3FDFFFFFC0000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float 0x3F8123E640000000, float %t_2, float 0x3FA5558B80000000)
-  %x2 = fmul float %t_2, %t_2
+  %.7 = fmul float %t_2, %t_2
+  %x2 = call float @llvm.arithmetic.fence.f32(float %.7)
   %p_3 = call float @__clc_widened_fma_f32x1(float 0x3F56A4EDA0000000, float %x2, float %p_2)
   %p_4 = call float @__clc_widened_fma_f32x1(float %p_3, float %x2, float %p)
   %t_3 = call float @__clc_fma_f32x1(float %t_2, float %p_4, float 1.0)
   %t_4 = call float @__clc_fma_f32x1(float %t_2, float %t_3, float 1.0)
-  %.12 = insertvalue { float, float } poison, float %t_4, 0
-  %.13 = insertvalue { float, float } %.12, float %shifted, 1
-  ret { float, float } %.13
+  %.13 = insertvalue { float, float } poison, float %t_4, 0
+  %.14 = insertvalue { float, float } %.13, float %shifted, 1
+  ret { float, float } %.14
 }
 
 define hidden { double, double } @__clc_exp_reduced_f64x1(double %x) alwaysinline #0 {
@@ -58,16 +59,17 @@ define hidden { double, double } @__clc_exp_reduced_f64x1(double %x) alwaysinlin
   %p_3 = call double @__clc_soft_fma_x1(double 0x3F2A01A013191AF2, double %t_2, double 0x3F56C16C185A2F1A)
   %p_4 = call double @__clc_soft_fma_x1(double 0x3EC71DF1605C1883, double %t_2, double 0x3EFA01996074F1E5)
   %p_5 = call double @__clc_soft_fma_x1(double 0x3E5AD99E2E31D392, double %t_2, double 0x3E928B13D5457B86)
-  %x2 = fmul double %t_2, %t_2
+  %.10 = fmul double %t_2, %t_2
+  %x2 = call double @llvm.arithmetic.fence.f64(double %.10)
   %p_6 = call double @__clc_soft_fma_x1(double %p_5, double %x2, double %p_4)
   %p_7 = call double @__clc_soft_fma_x1(double %p_6, double %x2, double %p_3)
   %p_8 = call double @__clc_soft_fma_x1(double %p_7, double %x2, double %p_2)
   %p_9 = call double @__clc_soft_fma_x1(double %p_8, double %x2, double %p)
   %t_3 = call double @__clc_fma_f64x1(double %t_2, double %p_9, double 1.0)
   %t_4 = call double @__clc_fma_f64x1(double %t_2, double %t_3, double 1.0)
-  %.17 = insertvalue { double, double } poison, double %t_4, 0
-  %.18 = insertvalue { double, double } %.17, double %shifted, 1
-  ret { double, double } %.18
+  %.18 = insertvalue { double, double } poison, double %t_4, 0
+  %.19 = insertvalue { double, double } %.18, double %shifted, 1
+  ret { double, double } %.19
 }
 
 ; exp_reduced with one degree fewer. The weight counts in ULPs, which are twice as large above 1.
@@ -79,13 +81,14 @@ define hidden { float, float } @__clc_exp_reduced_short_f32x1(float %x) alwaysin
   %r = call float @__clc_fma_f32x1(float %k, float 0x3E205C6100000000, float %t)
   %p = call float @__clc_widened_fma_f32x1(float 0x3FC5558600000000, float %r, float 0x3FDFFFE2A0000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float 0x3F81000D80000000, float %r, float 0x3FA571CCA0000000)
-  %r2 = fmul float %r, %r
+  %.7 = fmul float %r, %r
+  %r2 = call float @llvm.arithmetic.fence.f32(float %.7)
   %p_3 = call float @__clc_widened_fma_f32x1(float %p_2, float %r2, float %p)
   %t_2 = call float @__clc_fma_f32x1(float %r, float %p_3, float 1.0)
   %t_3 = call float @__clc_fma_f32x1(float %r, float %t_2, float 1.0)
-  %.11 = insertvalue { float, float } poison, float %t_3, 0
-  %.12 = insertvalue { float, float } %.11, float %shifted, 1
-  ret { float, float } %.12
+  %.12 = insertvalue { float, float } poison, float %t_3, 0
+  %.13 = insertvalue { float, float } %.12, float %shifted, 1
+  ret { float, float } %.13
 }
 
 ; e to the power x.
@@ -113,7 +116,8 @@ define hidden float @__clc_exp_f32x1(float %x) #0 {
   br i1 %t_3, label %cold.12, label %else.13, !prof !0
 cold.12:
   %t_4 = call float @__clc_exp_extreme_f32x1(float %x)
-  %t_10 = select i1 %t_3, float %t_4, float %t_9
+  %.16 = call float @llvm.arithmetic.fence.f32(float %t_9)
+  %t_10 = select i1 %t_3, float %t_4, float %.16
   br label %end.14
 else.13:
   br label %end.14
@@ -138,7 +142,8 @@ define hidden double @__clc_exp_f64x1(double %x) #0 {
   br i1 %t_3, label %cold.12, label %else.13, !prof !0
 cold.12:
   %t_4 = call double @__clc_exp_extreme_f64x1(double %x)
-  %t_10 = select i1 %t_3, double %t_4, double %t_9
+  %.16 = call double @llvm.arithmetic.fence.f64(double %t_9)
+  %t_10 = select i1 %t_3, double %t_4, double %.16
   br label %end.14
 else.13:
   br label %end.14
@@ -163,7 +168,8 @@ define hidden float @__clc_exp_fast_f32x1(float %x) #0 {
   br i1 %t_3, label %cold.12, label %else.13, !prof !0
 cold.12:
   %t_4 = call float @__clc_exp_extreme_f32x1(float %x)
-  %t_10 = select i1 %t_3, float %t_4, float %t_9
+  %.16 = call float @llvm.arithmetic.fence.f32(float %t_9)
+  %t_10 = select i1 %t_3, float %t_4, float %.16
   br label %end.14
 else.13:
   br label %end.14
@@ -172,6 +178,8 @@ end.14:
   ret float %t_11
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden double @__clc_op_fabs_f64x1(double)
 declare hidden double @__clc_op_ldexp_f64x1(double, i32)

@@ -89,19 +89,21 @@ define hidden { float, float } @__clc_exp_base_reduced_base10_f32x1(float %x) al
   ; ln10 is just above 2, so as a coefficient it would round badly. 10^r = e^(r·ln10) instead,
   ; where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
   %exact = call float @__clc_fma_f32x1(float %k, float 0xBFD3441360000000, float %x)
-  %t = fmul float %k, 0x3E61B41720000000
+  %.4 = fmul float %k, 0x3E61B41720000000
+  %t = call float @llvm.arithmetic.fence.f32(float %.4)
   %t_2 = call float @__clc_fma_f32x1(float %exact, float 0xBE612AABA0000000, float %t)
   %t_3 = call float @__clc_fma_f32x1(float %exact, float 0x40026BB1C0000000, float %t_2)
   %p = call float @__clc_widened_fma_f32x1(float 0x3FC55548C0000000, float %t_3, float 0x3FDFFFFFC0000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float 0x3F8123E640000000, float %t_3, float 0x3FA5558B80000000)
-  %x2 = fmul float %t_3, %t_3
+  %.10 = fmul float %t_3, %t_3
+  %x2 = call float @llvm.arithmetic.fence.f32(float %.10)
   %p_3 = call float @__clc_widened_fma_f32x1(float 0x3F56A4EDA0000000, float %x2, float %p_2)
   %p_4 = call float @__clc_widened_fma_f32x1(float %p_3, float %x2, float %p)
   %t_4 = call float @__clc_fma_f32x1(float %t_3, float %p_4, float 1.0)
   %y = call float @__clc_fma_f32x1(float %t_3, float %t_4, float 1.0)
-  %.14 = insertvalue { float, float } poison, float %y, 0
-  %.15 = insertvalue { float, float } %.14, float %shifted, 1
-  ret { float, float } %.15
+  %.16 = insertvalue { float, float } poison, float %y, 0
+  %.17 = insertvalue { float, float } %.16, float %shifted, 1
+  ret { float, float } %.17
 }
 
 define hidden { double, double } @__clc_exp_base_reduced_base10_f64x1(double %x) alwaysinline #0 {
@@ -111,7 +113,8 @@ define hidden { double, double } @__clc_exp_base_reduced_base10_f64x1(double %x)
   ; ln10 is just above 2, so as a coefficient it would round badly. 10^r = e^(r·ln10) instead,
   ; where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
   %exact = call double @__clc_fma_f64x1(double %k, double 0xBFD34413509F79FF, double %x)
-  %t = fmul double %k, 0x3C5DC5B0A78F8364
+  %.4 = fmul double %k, 0x3C5DC5B0A78F8364
+  %t = call double @llvm.arithmetic.fence.f64(double %.4)
   %t_2 = call double @__clc_fma_f64x1(double %exact, double 0xBCAF48AD494EA3E9, double %t)
   %t_3 = call double @__clc_fma_f64x1(double %exact, double 0x40026BB1BBB55516, double %t_2)
   %p = call double @__clc_soft_fma_x1(double 0x3FC5555555555505, double %t_3, double 0x3FE000000000000B)
@@ -119,16 +122,17 @@ define hidden { double, double } @__clc_exp_base_reduced_base10_f64x1(double %x)
   %p_3 = call double @__clc_soft_fma_x1(double 0x3F2A01A013191AF2, double %t_3, double 0x3F56C16C185A2F1A)
   %p_4 = call double @__clc_soft_fma_x1(double 0x3EC71DF1605C1883, double %t_3, double 0x3EFA01996074F1E5)
   %p_5 = call double @__clc_soft_fma_x1(double 0x3E5AD99E2E31D392, double %t_3, double 0x3E928B13D5457B86)
-  %x2 = fmul double %t_3, %t_3
+  %.13 = fmul double %t_3, %t_3
+  %x2 = call double @llvm.arithmetic.fence.f64(double %.13)
   %p_6 = call double @__clc_soft_fma_x1(double %p_5, double %x2, double %p_4)
   %p_7 = call double @__clc_soft_fma_x1(double %p_6, double %x2, double %p_3)
   %p_8 = call double @__clc_soft_fma_x1(double %p_7, double %x2, double %p_2)
   %p_9 = call double @__clc_soft_fma_x1(double %p_8, double %x2, double %p)
   %t_4 = call double @__clc_fma_f64x1(double %t_3, double %p_9, double 1.0)
   %y = call double @__clc_fma_f64x1(double %t_3, double %t_4, double 1.0)
-  %.19 = insertvalue { double, double } poison, double %y, 0
-  %.20 = insertvalue { double, double } %.19, double %shifted, 1
-  ret { double, double } %.20
+  %.21 = insertvalue { double, double } poison, double %y, 0
+  %.22 = insertvalue { double, double } %.21, double %shifted, 1
+  ret { double, double } %.22
 }
 
 define hidden { float, float } @__clc_exp_base_reduced_base2_f32x1(float %x) alwaysinline #0 {
@@ -160,16 +164,17 @@ define hidden { double, double } @__clc_exp_base_reduced_base2_f64x1(double %x) 
   %p_3 = call double @__clc_soft_fma_x1(double 0x3EEFFCBFB9523D4F, double %r, double 0x3F24309130C7880D)
   %p_4 = call double @__clc_soft_fma_x1(double 0x3E7B526B74352627, double %r, double 0x3EB62BFCCBFBFC3F)
   %p_5 = call double @__clc_soft_fma_x1(double 0x3DFE73843169907E, double %r, double 0x3E3E6137B26EB198)
-  %r2 = fmul double %r, %r
+  %.9 = fmul double %r, %r
+  %r2 = call double @llvm.arithmetic.fence.f64(double %.9)
   %p_6 = call double @__clc_soft_fma_x1(double %p_5, double %r2, double %p_4)
   %p_7 = call double @__clc_soft_fma_x1(double %p_6, double %r2, double %p_3)
   %p_8 = call double @__clc_soft_fma_x1(double %p_7, double %r2, double %p_2)
   %p_9 = call double @__clc_soft_fma_x1(double %p_8, double %r2, double %p)
   %t = call double @__clc_fma_f64x1(double %r, double %p_9, double 0x3FE62E42FEFA39EF)
   %y = call double @__clc_fma_f64x1(double %r, double %t, double 1.0)
-  %.16 = insertvalue { double, double } poison, double %y, 0
-  %.17 = insertvalue { double, double } %.16, double %shifted, 1
-  ret { double, double } %.17
+  %.17 = insertvalue { double, double } poison, double %y, 0
+  %.18 = insertvalue { double, double } %.17, double %shifted, 1
+  ret { double, double } %.18
 }
 
 define hidden { float, float } @__clc_exp_base_reduced_fast_base10_f32x1(float %x) alwaysinline #0 {
@@ -230,7 +235,8 @@ define hidden float @__clc_exp10_f32x1(float %x) #0 {
   br i1 %t_3, label %cold.12, label %else.13, !prof !0
 cold.12:
   %t_4 = call float @__clc_exp_base_extreme_base10_f32x1(float %x)
-  %t_10 = select i1 %t_3, float %t_4, float %t_9
+  %.16 = call float @llvm.arithmetic.fence.f32(float %t_9)
+  %t_10 = select i1 %t_3, float %t_4, float %.16
   br label %end.14
 else.13:
   br label %end.14
@@ -255,7 +261,8 @@ define hidden double @__clc_exp10_f64x1(double %x) #0 {
   br i1 %t_3, label %cold.12, label %else.13, !prof !0
 cold.12:
   %t_4 = call double @__clc_exp_base_extreme_base10_f64x1(double %x)
-  %t_10 = select i1 %t_3, double %t_4, double %t_9
+  %.16 = call double @llvm.arithmetic.fence.f64(double %t_9)
+  %t_10 = select i1 %t_3, double %t_4, double %.16
   br label %end.14
 else.13:
   br label %end.14
@@ -280,7 +287,8 @@ define hidden float @__clc_exp10_fast_f32x1(float %x) #0 {
   br i1 %t_3, label %cold.12, label %else.13, !prof !0
 cold.12:
   %t_4 = call float @__clc_exp_base_extreme_fast_base10_f32x1(float %x)
-  %t_10 = select i1 %t_3, float %t_4, float %t_9
+  %.16 = call float @llvm.arithmetic.fence.f32(float %t_9)
+  %t_10 = select i1 %t_3, float %t_4, float %.16
   br label %end.14
 else.13:
   br label %end.14
@@ -314,7 +322,8 @@ define hidden float @__clc_exp2_f32x1(float %x) #0 {
   br i1 %t_3, label %cold.12, label %else.13, !prof !0
 cold.12:
   %t_4 = call float @__clc_exp_base_extreme_base2_f32x1(float %x)
-  %t_10 = select i1 %t_3, float %t_4, float %t_9
+  %.16 = call float @llvm.arithmetic.fence.f32(float %t_9)
+  %t_10 = select i1 %t_3, float %t_4, float %.16
   br label %end.14
 else.13:
   br label %end.14
@@ -339,7 +348,8 @@ define hidden double @__clc_exp2_f64x1(double %x) #0 {
   br i1 %t_3, label %cold.12, label %else.13, !prof !0
 cold.12:
   %t_4 = call double @__clc_exp_base_extreme_base2_f64x1(double %x)
-  %t_10 = select i1 %t_3, double %t_4, double %t_9
+  %.16 = call double @llvm.arithmetic.fence.f64(double %t_9)
+  %t_10 = select i1 %t_3, double %t_4, double %.16
   br label %end.14
 else.13:
   br label %end.14
@@ -364,7 +374,8 @@ define hidden float @__clc_exp2_fast_f32x1(float %x) #0 {
   br i1 %t_3, label %cold.12, label %else.13, !prof !0
 cold.12:
   %t_4 = call float @__clc_exp_base_extreme_fast_base2_f32x1(float %x)
-  %t_10 = select i1 %t_3, float %t_4, float %t_9
+  %.16 = call float @llvm.arithmetic.fence.f32(float %t_9)
+  %t_10 = select i1 %t_3, float %t_4, float %.16
   br label %end.14
 else.13:
   br label %end.14
@@ -373,6 +384,8 @@ end.14:
   ret float %t_11
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden double @__clc_op_fabs_f64x1(double)
 declare hidden double @__clc_op_ldexp_f64x1(double, i32)

@@ -6,16 +6,20 @@ define hidden { float, float } @__clc_expm1_parts_f32x1(float %x) alwaysinline #
   %shifted = call float @__clc_fma_f32x1(float %x, float 0x3FF7154760000000, float 0x4168000000000000)
   %k = fsub float %shifted, 0x4168000000000000
   %r = call float @__clc_fma_f32x1(float %k, float 0xBFE62E4300000000, float %x)
-  %rest = fmul float %k, 0x3E205C6100000000
+  %.4 = fmul float %k, 0x3E205C6100000000
+  %rest = call float @llvm.arithmetic.fence.f32(float %.4)
   ; e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
-  %half_ = fmul float %r, 0.5
+  %.6 = fmul float %r, 0.5
+  %half_ = call float @llvm.arithmetic.fence.f32(float %.6)
   %head = call float @__clc_fma_f32x1(float %half_, float %r, float %r)
   %p = call float @__clc_widened_fma_f32x1(float 0x3FA5554F40000000, float %r, float 0x3FC5555540000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float 0x3F56D405A0000000, float %r, float 0x3F81112D20000000)
-  %r2 = fmul float %r, %r
+  %.11 = fmul float %r, %r
+  %r2 = call float @llvm.arithmetic.fence.f32(float %.11)
   %p_3 = call float @__clc_widened_fma_f32x1(float 0x3F29E849A0000000, float %r2, float %p_2)
   %q = call float @__clc_widened_fma_f32x1(float %p_3, float %r2, float %p)
-  %t = fmul float %r2, %r
+  %.15 = fmul float %r2, %r
+  %t = call float @llvm.arithmetic.fence.f32(float %.15)
   %t_2 = fsub float %r, %head
   %t_3 = call float @__clc_fma_f32x1(float %half_, float %r, float %t_2)
   %tail = call float @__clc_fma_f32x1(float %t, float %q, float %t_3)
@@ -28,17 +32,17 @@ define hidden { float, float } @__clc_expm1_parts_f32x1(float %x) alwaysinline #
   %t_7 = shl i32 %t_6, 23
   %t_8 = add i32 1065353216, %t_7
   %scale = bitcast i32 %t_8 to float
-  %.23 = call { float, float } @__clc_fast_two_sum_f32x1(float %scale, float -1.0)
-  %base = extractvalue { float, float } %.23, 0
-  %base_error = extractvalue { float, float } %.23, 1
+  %.27 = call { float, float } @__clc_fast_two_sum_f32x1(float %scale, float -1.0)
+  %base = extractvalue { float, float } %.27, 0
+  %base_error = extractvalue { float, float } %.27, 1
   %high = call float @__clc_fma_f32x1(float %scale, float %head, float %base)
   %t_9 = fsub float %base, %high
   %t_10 = call float @__clc_fma_f32x1(float %scale, float %head, float %t_9)
   %t_11 = fadd float %t_10, %base_error
   %t_12 = call float @__clc_fma_f32x1(float %scale, float %tail_2, float %t_11)
-  %.31 = insertvalue { float, float } poison, float %high, 0
-  %.32 = insertvalue { float, float } %.31, float %t_12, 1
-  ret { float, float } %.32
+  %.35 = insertvalue { float, float } poison, float %high, 0
+  %.36 = insertvalue { float, float } %.35, float %t_12, 1
+  ret { float, float } %.36
 }
 
 define hidden { double, double } @__clc_expm1_parts_f64x1(double %x) alwaysinline #0 {
@@ -46,21 +50,25 @@ define hidden { double, double } @__clc_expm1_parts_f64x1(double %x) alwaysinlin
   %shifted = call double @__clc_fma_f64x1(double %x, double 0x3FF71547652B82FE, double 0x4338000000000000)
   %k = fsub double %shifted, 0x4338000000000000
   %r = call double @__clc_fma_f64x1(double %k, double 0xBFE62E42FEFA39EF, double %x)
-  %rest = fmul double %k, 0xBC7ABC9E3B39803F
+  %.4 = fmul double %k, 0xBC7ABC9E3B39803F
+  %rest = call double @llvm.arithmetic.fence.f64(double %.4)
   ; e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
-  %half_ = fmul double %r, 0.5
+  %.6 = fmul double %r, 0.5
+  %half_ = call double @llvm.arithmetic.fence.f64(double %.6)
   %head = call double @__clc_fma_f64x1(double %half_, double %r, double %r)
   %p = call double @__clc_soft_fma_x1(double 0x3FA5555555555549, double %r, double 0x3FC5555555555559)
   %p_2 = call double @__clc_soft_fma_x1(double 0x3F56C16C16C1C8EA, double %r, double 0x3F8111111110F5BD)
   %p_3 = call double @__clc_soft_fma_x1(double 0x3EFA01A0184A1771, double %r, double 0x3F2A01A01B06BFED)
   %p_4 = call double @__clc_soft_fma_x1(double 0x3E927E526A6A01F8, double %r, double 0x3EC71DDF6AD96467)
   %p_5 = call double @__clc_soft_fma_x1(double 0x3E21EFE2610C8A34, double %r, double 0x3E5AF621B638BA88)
-  %r2 = fmul double %r, %r
+  %.14 = fmul double %r, %r
+  %r2 = call double @llvm.arithmetic.fence.f64(double %.14)
   %p_6 = call double @__clc_soft_fma_x1(double %p_5, double %r2, double %p_4)
   %p_7 = call double @__clc_soft_fma_x1(double %p_6, double %r2, double %p_3)
   %p_8 = call double @__clc_soft_fma_x1(double %p_7, double %r2, double %p_2)
   %q = call double @__clc_soft_fma_x1(double %p_8, double %r2, double %p)
-  %t = fmul double %r2, %r
+  %.20 = fmul double %r2, %r
+  %t = call double @llvm.arithmetic.fence.f64(double %.20)
   %t_2 = fsub double %r, %head
   %t_3 = call double @__clc_fma_f64x1(double %half_, double %r, double %t_2)
   %tail = call double @__clc_fma_f64x1(double %t, double %q, double %t_3)
@@ -73,17 +81,17 @@ define hidden { double, double } @__clc_expm1_parts_f64x1(double %x) alwaysinlin
   %t_7 = shl i64 %t_6, 52
   %t_8 = add i64 4607182418800017408, %t_7
   %scale = bitcast i64 %t_8 to double
-  %.28 = call { double, double } @__clc_fast_two_sum_f64x1(double %scale, double -1.0)
-  %base = extractvalue { double, double } %.28, 0
-  %base_error = extractvalue { double, double } %.28, 1
+  %.32 = call { double, double } @__clc_fast_two_sum_f64x1(double %scale, double -1.0)
+  %base = extractvalue { double, double } %.32, 0
+  %base_error = extractvalue { double, double } %.32, 1
   %high = call double @__clc_fma_f64x1(double %scale, double %head, double %base)
   %t_9 = fsub double %base, %high
   %t_10 = call double @__clc_fma_f64x1(double %scale, double %head, double %t_9)
   %t_11 = fadd double %t_10, %base_error
   %t_12 = call double @__clc_fma_f64x1(double %scale, double %tail_2, double %t_11)
-  %.36 = insertvalue { double, double } poison, double %high, 0
-  %.37 = insertvalue { double, double } %.36, double %t_12, 1
-  ret { double, double } %.37
+  %.40 = insertvalue { double, double } poison, double %high, 0
+  %.41 = insertvalue { double, double } %.40, double %t_12, 1
+  ret { double, double } %.41
 }
 
 ; e^x - 1, accurate near 0.
@@ -109,7 +117,8 @@ define hidden float @__clc_expm1_f32x1(float %x) #0 {
 cold.9:
   %t_4 = call float @__clc_exp_extreme_f32x1(float %x)
   %t_5 = fsub float %t_4, 1.0
-  %t_7 = select i1 %t_3, float %t_5, float %t_6
+  %.14 = call float @llvm.arithmetic.fence.f32(float %t_6)
+  %t_7 = select i1 %t_3, float %t_5, float %.14
   br label %end.11
 else.10:
   br label %end.11
@@ -132,7 +141,8 @@ define hidden double @__clc_expm1_f64x1(double %x) #0 {
 cold.9:
   %t_4 = call double @__clc_exp_extreme_f64x1(double %x)
   %t_5 = fsub double %t_4, 1.0
-  %t_7 = select i1 %t_3, double %t_5, double %t_6
+  %.14 = call double @llvm.arithmetic.fence.f64(double %t_6)
+  %t_7 = select i1 %t_3, double %t_5, double %.14
   br label %end.11
 else.10:
   br label %end.11
@@ -141,6 +151,8 @@ end.11:
   ret double %t_8
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_exp_extreme_f64x1(double)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden double @__clc_op_copysign_f64x1(double, double)

@@ -58,14 +58,18 @@ define hidden float @__clc_cosh_f32x1(float %x) #0 {
   %kept = fsub float %sum, %large
   %b = fsub float %large, %kept
   %r = call float @__clc_fma_f32x1(float %k, float 0xBFE62E4300000000, float %t)
-  %rest = fmul float %k, 0x3E205C6100000000
-  %z = fmul float %r, %r
+  %.17 = fmul float %k, 0x3E205C6100000000
+  %rest = call float @llvm.arithmetic.fence.f32(float %.17)
+  %.19 = fmul float %r, %r
+  %z = call float @llvm.arithmetic.fence.f32(float %.19)
   %p = call float @__clc_widened_fma_f32x1(float 0x3F56D4F100000000, float %z, float 0x3FA5554E60000000)
   %c = call float @__clc_widened_fma_f32x1(float %p, float %z, float 0.5)
   %p_2 = call float @__clc_widened_fma_f32x1(float 0x3F2A2E3280000000, float %z, float 0x3F8110FBE0000000)
   %s = call float @__clc_widened_fma_f32x1(float %p_2, float %z, float 0x3FC5555560000000)
-  %t_9 = fmul float %b, %r
-  %t_10 = fmul float %t_9, %s
+  %.25 = fmul float %b, %r
+  %t_9 = call float @llvm.arithmetic.fence.f32(float %.25)
+  %.27 = fmul float %t_9, %s
+  %t_10 = call float @llvm.arithmetic.fence.f32(float %.27)
   %w = call float @__clc_fma_f32x1(float %sum, float %c, float %t_10)
   %head = call float @__clc_fma_f32x1(float %b, float %r, float %sum)
   ; What was left out counts with e^-r, which is nearly 1 - r.
@@ -81,15 +85,16 @@ define hidden float @__clc_cosh_f32x1(float %x) #0 {
   %t_16 = call float @__clc_fma_f32x1(float %rest, float %slope, float %error)
   %t_17 = call float @__clc_fma_f32x1(float %z, float %w, float %t_16)
   %t_18 = fadd float %head, %t_17
-  br i1 %t_4, label %cold.38, label %else.39, !prof !0
-cold.38:
+  br i1 %t_4, label %cold.42, label %else.43, !prof !0
+cold.42:
   %t_5 = call float @__clc_half_exp_huge_f32x1(float %t)
-  %t_19 = select i1 %t_4, float %t_5, float %t_18
-  br label %end.40
-else.39:
-  br label %end.40
-end.40:
-  %t_20 = phi float [ %t_19, %cold.38 ], [ %t_18, %else.39 ]
+  %.46 = call float @llvm.arithmetic.fence.f32(float %t_18)
+  %t_19 = select i1 %t_4, float %t_5, float %.46
+  br label %end.44
+else.43:
+  br label %end.44
+end.44:
+  %t_20 = phi float [ %t_19, %cold.42 ], [ %t_18, %else.43 ]
   ret float %t_20
 }
 
@@ -112,8 +117,10 @@ define hidden double @__clc_cosh_f64x1(double %x) #0 {
   %kept = fsub double %sum, %large
   %b = fsub double %large, %kept
   %r = call double @__clc_fma_f64x1(double %k, double 0xBFE62E42FEFA39EF, double %t)
-  %rest = fmul double %k, 0xBC7ABC9E3B39803F
-  %z = fmul double %r, %r
+  %.17 = fmul double %k, 0xBC7ABC9E3B39803F
+  %rest = call double @llvm.arithmetic.fence.f64(double %.17)
+  %.19 = fmul double %r, %r
+  %z = call double @llvm.arithmetic.fence.f64(double %.19)
   %p = call double @__clc_soft_fma_x1(double 0x3E928B1BC994CFAC, double %z, double 0x3EFA01995006E57F)
   %p_2 = call double @__clc_soft_fma_x1(double %p, double %z, double 0x3F56C16C1863E018)
   %p_3 = call double @__clc_soft_fma_x1(double %p_2, double %z, double 0x3FA555555554FD67)
@@ -122,8 +129,10 @@ define hidden double @__clc_cosh_f64x1(double %x) #0 {
   %p_5 = call double @__clc_soft_fma_x1(double %p_4, double %z, double 0x3F2A01A01B0211E9)
   %p_6 = call double @__clc_soft_fma_x1(double %p_5, double %z, double 0x3F8111111110F629)
   %s = call double @__clc_soft_fma_x1(double %p_6, double %z, double 0x3FC5555555555559)
-  %t_9 = fmul double %b, %r
-  %t_10 = fmul double %t_9, %s
+  %.29 = fmul double %b, %r
+  %t_9 = call double @llvm.arithmetic.fence.f64(double %.29)
+  %.31 = fmul double %t_9, %s
+  %t_10 = call double @llvm.arithmetic.fence.f64(double %.31)
   %w = call double @__clc_fma_f64x1(double %sum, double %c, double %t_10)
   %head = call double @__clc_fma_f64x1(double %b, double %r, double %sum)
   ; What was left out counts with e^-r, which is nearly 1 - r.
@@ -139,15 +148,16 @@ define hidden double @__clc_cosh_f64x1(double %x) #0 {
   %t_16 = call double @__clc_fma_f64x1(double %rest, double %slope, double %error)
   %t_17 = call double @__clc_fma_f64x1(double %z, double %w, double %t_16)
   %t_18 = fadd double %head, %t_17
-  br i1 %t_4, label %cold.42, label %else.43, !prof !0
-cold.42:
+  br i1 %t_4, label %cold.46, label %else.47, !prof !0
+cold.46:
   %t_5 = call double @__clc_half_exp_huge_f64x1(double %t)
-  %t_19 = select i1 %t_4, double %t_5, double %t_18
-  br label %end.44
-else.43:
-  br label %end.44
-end.44:
-  %t_20 = phi double [ %t_19, %cold.42 ], [ %t_18, %else.43 ]
+  %.50 = call double @llvm.arithmetic.fence.f64(double %t_18)
+  %t_19 = select i1 %t_4, double %t_5, double %.50
+  br label %end.48
+else.47:
+  br label %end.48
+end.48:
+  %t_20 = phi double [ %t_19, %cold.46 ], [ %t_18, %else.47 ]
   ret double %t_20
 }
 
@@ -179,14 +189,18 @@ define hidden float @__clc_sinh_f32x1(float %x) #0 {
   %kept = fsub float %sum, %large
   %a = fsub float %large, %kept
   %r = call float @__clc_fma_f32x1(float %k, float 0xBFE62E4300000000, float %t)
-  %rest = fmul float %k, 0x3E205C6100000000
-  %z = fmul float %r, %r
+  %.17 = fmul float %k, 0x3E205C6100000000
+  %rest = call float @llvm.arithmetic.fence.f32(float %.17)
+  %.19 = fmul float %r, %r
+  %z = call float @llvm.arithmetic.fence.f32(float %.19)
   %p = call float @__clc_widened_fma_f32x1(float 0x3F56D4F100000000, float %z, float 0x3FA5554E60000000)
   %c = call float @__clc_widened_fma_f32x1(float %p, float %z, float 0.5)
   %p_2 = call float @__clc_widened_fma_f32x1(float 0x3F2A2E3280000000, float %z, float 0x3F8110FBE0000000)
   %s = call float @__clc_widened_fma_f32x1(float %p_2, float %z, float 0x3FC5555560000000)
-  %t_9 = fmul float %sum, %r
-  %t_10 = fmul float %t_9, %s
+  %.25 = fmul float %sum, %r
+  %t_9 = call float @llvm.arithmetic.fence.f32(float %.25)
+  %.27 = fmul float %t_9, %s
+  %t_10 = call float @llvm.arithmetic.fence.f32(float %.27)
   %w = call float @__clc_fma_f32x1(float %a, float %c, float %t_10)
   %head = call float @__clc_fma_f32x1(float %sum, float %r, float %a)
   ; What was left out counts with e^-r, which is nearly 1 - r.
@@ -202,15 +216,16 @@ define hidden float @__clc_sinh_f32x1(float %x) #0 {
   %t_16 = call float @__clc_fma_f32x1(float %rest, float %slope, float %error)
   %t_17 = call float @__clc_fma_f32x1(float %z, float %w, float %t_16)
   %t_18 = fadd float %head, %t_17
-  br i1 %t_4, label %cold.38, label %else.39, !prof !0
-cold.38:
+  br i1 %t_4, label %cold.42, label %else.43, !prof !0
+cold.42:
   %t_5 = call float @__clc_half_exp_huge_f32x1(float %t)
-  %t_19 = select i1 %t_4, float %t_5, float %t_18
-  br label %end.40
-else.39:
-  br label %end.40
-end.40:
-  %t_20 = phi float [ %t_19, %cold.38 ], [ %t_18, %else.39 ]
+  %.46 = call float @llvm.arithmetic.fence.f32(float %t_18)
+  %t_19 = select i1 %t_4, float %t_5, float %.46
+  br label %end.44
+else.43:
+  br label %end.44
+end.44:
+  %t_20 = phi float [ %t_19, %cold.42 ], [ %t_18, %else.43 ]
   %t_21 = call float @__clc_op_copysign_f32x1(float %t_20, float %x)
   ret float %t_21
 }
@@ -234,8 +249,10 @@ define hidden double @__clc_sinh_f64x1(double %x) #0 {
   %kept = fsub double %sum, %large
   %a = fsub double %large, %kept
   %r = call double @__clc_fma_f64x1(double %k, double 0xBFE62E42FEFA39EF, double %t)
-  %rest = fmul double %k, 0xBC7ABC9E3B39803F
-  %z = fmul double %r, %r
+  %.17 = fmul double %k, 0xBC7ABC9E3B39803F
+  %rest = call double @llvm.arithmetic.fence.f64(double %.17)
+  %.19 = fmul double %r, %r
+  %z = call double @llvm.arithmetic.fence.f64(double %.19)
   %p = call double @__clc_soft_fma_x1(double 0x3E928B1BC994CFAC, double %z, double 0x3EFA01995006E57F)
   %p_2 = call double @__clc_soft_fma_x1(double %p, double %z, double 0x3F56C16C1863E018)
   %p_3 = call double @__clc_soft_fma_x1(double %p_2, double %z, double 0x3FA555555554FD67)
@@ -244,8 +261,10 @@ define hidden double @__clc_sinh_f64x1(double %x) #0 {
   %p_5 = call double @__clc_soft_fma_x1(double %p_4, double %z, double 0x3F2A01A01B0211E9)
   %p_6 = call double @__clc_soft_fma_x1(double %p_5, double %z, double 0x3F8111111110F629)
   %s = call double @__clc_soft_fma_x1(double %p_6, double %z, double 0x3FC5555555555559)
-  %t_9 = fmul double %sum, %r
-  %t_10 = fmul double %t_9, %s
+  %.29 = fmul double %sum, %r
+  %t_9 = call double @llvm.arithmetic.fence.f64(double %.29)
+  %.31 = fmul double %t_9, %s
+  %t_10 = call double @llvm.arithmetic.fence.f64(double %.31)
   %w = call double @__clc_fma_f64x1(double %a, double %c, double %t_10)
   %head = call double @__clc_fma_f64x1(double %sum, double %r, double %a)
   ; What was left out counts with e^-r, which is nearly 1 - r.
@@ -261,19 +280,22 @@ define hidden double @__clc_sinh_f64x1(double %x) #0 {
   %t_16 = call double @__clc_fma_f64x1(double %rest, double %slope, double %error)
   %t_17 = call double @__clc_fma_f64x1(double %z, double %w, double %t_16)
   %t_18 = fadd double %head, %t_17
-  br i1 %t_4, label %cold.42, label %else.43, !prof !0
-cold.42:
+  br i1 %t_4, label %cold.46, label %else.47, !prof !0
+cold.46:
   %t_5 = call double @__clc_half_exp_huge_f64x1(double %t)
-  %t_19 = select i1 %t_4, double %t_5, double %t_18
-  br label %end.44
-else.43:
-  br label %end.44
-end.44:
-  %t_20 = phi double [ %t_19, %cold.42 ], [ %t_18, %else.43 ]
+  %.50 = call double @llvm.arithmetic.fence.f64(double %t_18)
+  %t_19 = select i1 %t_4, double %t_5, double %.50
+  br label %end.48
+else.47:
+  br label %end.48
+end.48:
+  %t_20 = phi double [ %t_19, %cold.46 ], [ %t_18, %else.47 ]
   %t_21 = call double @__clc_op_copysign_f64x1(double %t_20, double %x)
   ret double %t_21
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden double @__clc_op_copysign_f64x1(double, double)
 declare hidden double @__clc_op_fabs_f64x1(double)

@@ -49,20 +49,21 @@ define hidden float @__clc_hypot_scaled_f32x1(float %large, float %small) noinli
   %.9 = call { float, float } @__clc_two_product_f32x1(float %b, float %b)
   %t_4 = extractvalue { float, float } %.9, 0
   %t_5 = extractvalue { float, float } %.9, 1
-  %t_6 = fmul float -2.0, %a
-  %.13 = call { float, float } @__clc_two_product_f32x1(float %t_6, float %d)
-  %t_7 = extractvalue { float, float } %.13, 0
-  %t_8 = extractvalue { float, float } %.13, 1
-  %.16 = call { float, float } @__clc_dw_add_f32x1(float %t_4, float %t_5, float %t_7, float %t_8)
-  %t_9 = extractvalue { float, float } %.16, 0
-  %t_10 = extractvalue { float, float } %.16, 1
+  %.12 = fmul float -2.0, %a
+  %t_6 = call float @llvm.arithmetic.fence.f32(float %.12)
+  %.14 = call { float, float } @__clc_two_product_f32x1(float %t_6, float %d)
+  %t_7 = extractvalue { float, float } %.14, 0
+  %t_8 = extractvalue { float, float } %.14, 1
+  %.17 = call { float, float } @__clc_dw_add_f32x1(float %t_4, float %t_5, float %t_7, float %t_8)
+  %t_9 = extractvalue { float, float } %.17, 0
+  %t_10 = extractvalue { float, float } %.17, 1
   %t_11 = fneg float %d
-  %.20 = call { float, float } @__clc_two_product_f32x1(float %t_11, float %d)
-  %t_12 = extractvalue { float, float } %.20, 0
-  %t_13 = extractvalue { float, float } %.20, 1
-  %.23 = call { float, float } @__clc_dw_add_f32x1(float %t_9, float %t_10, float %t_12, float %t_13)
-  %excess0 = extractvalue { float, float } %.23, 0
-  %excess1 = extractvalue { float, float } %.23, 1
+  %.21 = call { float, float } @__clc_two_product_f32x1(float %t_11, float %d)
+  %t_12 = extractvalue { float, float } %.21, 0
+  %t_13 = extractvalue { float, float } %.21, 1
+  %.24 = call { float, float } @__clc_dw_add_f32x1(float %t_9, float %t_10, float %t_12, float %t_13)
+  %excess0 = extractvalue { float, float } %.24, 0
+  %excess1 = extractvalue { float, float } %.24, 1
   %t_14 = icmp sgt i32 %e, 127
   %t_15 = fadd float %excess0, %excess1
   %t_16 = fcmp oge float %t_15, 0.0
@@ -72,7 +73,8 @@ define hidden float @__clc_hypot_scaled_f32x1(float %large, float %small) noinli
   %t_19 = fcmp oeq float %small, 0x7FF0000000000000
   %t_20 = or i1 %t_18, %t_19
   %t_21 = call float @__clc_op_min_f32x1(float 0x47EFFFFFE0000000, float %length)
-  %t_22 = select i1 %t_20, float 0x7FF0000000000000, float %t_21
+  %.36 = call float @llvm.arithmetic.fence.f32(float %t_21)
+  %t_22 = select i1 %t_20, float 0x7FF0000000000000, float %.36
   ret float %t_22
 }
 
@@ -91,20 +93,21 @@ define hidden double @__clc_hypot_scaled_f64x1(double %large, double %small) noi
   %.9 = call { double, double } @__clc_two_product_f64x1(double %b, double %b)
   %t_4 = extractvalue { double, double } %.9, 0
   %t_5 = extractvalue { double, double } %.9, 1
-  %t_6 = fmul double -2.0, %a
-  %.13 = call { double, double } @__clc_two_product_f64x1(double %t_6, double %d)
-  %t_7 = extractvalue { double, double } %.13, 0
-  %t_8 = extractvalue { double, double } %.13, 1
-  %.16 = call { double, double } @__clc_dw_add_f64x1(double %t_4, double %t_5, double %t_7, double %t_8)
-  %t_9 = extractvalue { double, double } %.16, 0
-  %t_10 = extractvalue { double, double } %.16, 1
+  %.12 = fmul double -2.0, %a
+  %t_6 = call double @llvm.arithmetic.fence.f64(double %.12)
+  %.14 = call { double, double } @__clc_two_product_f64x1(double %t_6, double %d)
+  %t_7 = extractvalue { double, double } %.14, 0
+  %t_8 = extractvalue { double, double } %.14, 1
+  %.17 = call { double, double } @__clc_dw_add_f64x1(double %t_4, double %t_5, double %t_7, double %t_8)
+  %t_9 = extractvalue { double, double } %.17, 0
+  %t_10 = extractvalue { double, double } %.17, 1
   %t_11 = fneg double %d
-  %.20 = call { double, double } @__clc_two_product_f64x1(double %t_11, double %d)
-  %t_12 = extractvalue { double, double } %.20, 0
-  %t_13 = extractvalue { double, double } %.20, 1
-  %.23 = call { double, double } @__clc_dw_add_f64x1(double %t_9, double %t_10, double %t_12, double %t_13)
-  %excess0 = extractvalue { double, double } %.23, 0
-  %excess1 = extractvalue { double, double } %.23, 1
+  %.21 = call { double, double } @__clc_two_product_f64x1(double %t_11, double %d)
+  %t_12 = extractvalue { double, double } %.21, 0
+  %t_13 = extractvalue { double, double } %.21, 1
+  %.24 = call { double, double } @__clc_dw_add_f64x1(double %t_9, double %t_10, double %t_12, double %t_13)
+  %excess0 = extractvalue { double, double } %.24, 0
+  %excess1 = extractvalue { double, double } %.24, 1
   %t_14 = icmp sgt i32 %e, 1023
   %t_15 = fadd double %excess0, %excess1
   %t_16 = fcmp oge double %t_15, 0.0
@@ -114,7 +117,8 @@ define hidden double @__clc_hypot_scaled_f64x1(double %large, double %small) noi
   %t_19 = fcmp oeq double %small, 0x7FF0000000000000
   %t_20 = or i1 %t_18, %t_19
   %t_21 = call double @__clc_op_min_f64x1(double 0x7FEFFFFFFFFFFFFF, double %length)
-  %t_22 = select i1 %t_20, double 0x7FF0000000000000, double %t_21
+  %.36 = call double @llvm.arithmetic.fence.f64(double %t_21)
+  %t_22 = select i1 %t_20, double 0x7FF0000000000000, double %.36
   ret double %t_22
 }
 
@@ -143,7 +147,8 @@ define hidden float @__clc_hypot_f32x1(float %x, float %y) #0 {
   br i1 %t_4, label %cold.10, label %else.11, !prof !0
 cold.10:
   %t_5 = call float @__clc_hypot_scaled_f32x1(float %large, float %small)
-  %t_7 = select i1 %t_4, float %t_5, float %t_6
+  %.14 = call float @llvm.arithmetic.fence.f32(float %t_6)
+  %t_7 = select i1 %t_4, float %t_5, float %.14
   br label %end.12
 else.11:
   br label %end.12
@@ -167,7 +172,8 @@ define hidden double @__clc_hypot_f64x1(double %x, double %y) #0 {
   br i1 %t_4, label %cold.10, label %else.11, !prof !0
 cold.10:
   %t_5 = call double @__clc_hypot_scaled_f64x1(double %large, double %small)
-  %t_7 = select i1 %t_4, double %t_5, double %t_6
+  %.14 = call double @llvm.arithmetic.fence.f64(double %t_6)
+  %t_7 = select i1 %t_4, double %t_5, double %.14
   br label %end.12
 else.11:
   br label %end.12
@@ -176,7 +182,9 @@ end.12:
   ret double %t_8
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
 declare double @llvm.sqrt.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare float @llvm.sqrt.f32(float)
 declare hidden double @__clc_op_fabs_f64x1(double)
 declare hidden double @__clc_op_fraction_f64x1(double)

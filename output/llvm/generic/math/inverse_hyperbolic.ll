@@ -5,8 +5,10 @@ define hidden float @__clc_log_of_twice_f32x1(float %x) noinline cold #0 {
 .entry:
   %t = fcmp olt float %x, 0x7FF0000000000000
   %t_2 = call float @__clc_log_normal_f32x1(float %x, float -1.0)
-  %t_3 = fadd float %x, %x
-  %t_4 = select i1 %t, float %t_2, float %t_3
+  %.3 = fadd float %x, %x
+  %t_3 = call float @llvm.arithmetic.fence.f32(float %.3)
+  %.5 = call float @llvm.arithmetic.fence.f32(float %t_3)
+  %t_4 = select i1 %t, float %t_2, float %.5
   ret float %t_4
 }
 
@@ -14,8 +16,10 @@ define hidden double @__clc_log_of_twice_f64x1(double %x) noinline cold #0 {
 .entry:
   %t = fcmp olt double %x, 0x7FF0000000000000
   %t_2 = call double @__clc_log_normal_f64x1(double %x, double -1.0)
-  %t_3 = fadd double %x, %x
-  %t_4 = select i1 %t, double %t_2, double %t_3
+  %.3 = fadd double %x, %x
+  %t_3 = call double @llvm.arithmetic.fence.f64(double %.3)
+  %.5 = call double @llvm.arithmetic.fence.f64(double %t_3)
+  %t_4 = select i1 %t, double %t_2, double %.5
   ret double %t_4
 }
 
@@ -70,27 +74,31 @@ define hidden float @__clc_acosh_f32x1(float %x) #0 {
   %lack = call float @__clc_fma_f32x1(float %t_15, float %scale, float %t_22)
   %t_23 = call float @__clc_fma_f32x1(float %head, float 0.5, float -1.0)
   %slope = call float @__clc_fma_f32x1(float %head, float %t_23, float 1.0)
-  %t_24 = fmul float %k, 0x3FE62E4000000000
-  %.40 = call { float, float } @__clc_fast_two_sum_f32x1(float %t_24, float %head)
-  %sum_2 = extractvalue { float, float } %.40, 0
-  %error_2 = extractvalue { float, float } %.40, 1
+  %.39 = fmul float %k, 0x3FE62E4000000000
+  %t_24 = call float @llvm.arithmetic.fence.f32(float %.39)
+  %.41 = call { float, float } @__clc_fast_two_sum_f32x1(float %t_24, float %head)
+  %sum_2 = extractvalue { float, float } %.41, 0
+  %error_2 = extractvalue { float, float } %.41, 1
   %t_25 = call float @__clc_fma_f32x1(float %k, float 0x3EB7F7D1C0000000, float %error_2)
   %t_26 = call float @__clc_fma_f32x1(float %lack, float %slope, float %t_25)
   %t_27 = fadd float %tail, %t_26
   %t_28 = fadd float %sum_2, %t_27
-  br i1 %t_4, label %cold.47, label %else.48, !prof !0
-cold.47:
+  br i1 %t_4, label %cold.48, label %else.49, !prof !0
+cold.48:
   %t_5 = fcmp oeq float %x, 1.0
   %t_6 = fcmp olt float %x, 1.0
   %t_7 = call float @__clc_log_of_twice_f32x1(float %x)
-  %t_8 = select i1 %t_6, float 0x7FF8000000000000, float %t_7
-  %t_9 = select i1 %t_5, float 0.0, float %t_8
-  %t_29 = select i1 %t_4, float %t_9, float %t_28
-  br label %end.49
-else.48:
-  br label %end.49
-end.49:
-  %t_30 = phi float [ %t_29, %cold.47 ], [ %t_28, %else.48 ]
+  %.54 = call float @llvm.arithmetic.fence.f32(float %t_7)
+  %t_8 = select i1 %t_6, float 0x7FF8000000000000, float %.54
+  %.56 = call float @llvm.arithmetic.fence.f32(float %t_8)
+  %t_9 = select i1 %t_5, float 0.0, float %.56
+  %.58 = call float @llvm.arithmetic.fence.f32(float %t_28)
+  %t_29 = select i1 %t_4, float %t_9, float %.58
+  br label %end.50
+else.49:
+  br label %end.50
+end.50:
+  %t_30 = phi float [ %t_29, %cold.48 ], [ %t_28, %else.49 ]
   ret float %t_30
 }
 
@@ -136,27 +144,31 @@ define hidden double @__clc_acosh_f64x1(double %x) #0 {
   %lack = call double @__clc_fma_f64x1(double %t_15, double %scale, double %t_22)
   %t_23 = call double @__clc_fma_f64x1(double %head, double 0.5, double -1.0)
   %slope = call double @__clc_fma_f64x1(double %head, double %t_23, double 1.0)
-  %t_24 = fmul double %k, 0x3FE62E42FEFA3800
-  %.40 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_24, double %head)
-  %sum_2 = extractvalue { double, double } %.40, 0
-  %error_2 = extractvalue { double, double } %.40, 1
+  %.39 = fmul double %k, 0x3FE62E42FEFA3800
+  %t_24 = call double @llvm.arithmetic.fence.f64(double %.39)
+  %.41 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_24, double %head)
+  %sum_2 = extractvalue { double, double } %.41, 0
+  %error_2 = extractvalue { double, double } %.41, 1
   %t_25 = call double @__clc_fma_f64x1(double %k, double 0x3D2EF35793C76730, double %error_2)
   %t_26 = call double @__clc_fma_f64x1(double %lack, double %slope, double %t_25)
   %t_27 = fadd double %tail, %t_26
   %t_28 = fadd double %sum_2, %t_27
-  br i1 %t_4, label %cold.47, label %else.48, !prof !0
-cold.47:
+  br i1 %t_4, label %cold.48, label %else.49, !prof !0
+cold.48:
   %t_5 = fcmp oeq double %x, 1.0
   %t_6 = fcmp olt double %x, 1.0
   %t_7 = call double @__clc_log_of_twice_f64x1(double %x)
-  %t_8 = select i1 %t_6, double 0x7FF8000000000000, double %t_7
-  %t_9 = select i1 %t_5, double 0.0, double %t_8
-  %t_29 = select i1 %t_4, double %t_9, double %t_28
-  br label %end.49
-else.48:
-  br label %end.49
-end.49:
-  %t_30 = phi double [ %t_29, %cold.47 ], [ %t_28, %else.48 ]
+  %.54 = call double @llvm.arithmetic.fence.f64(double %t_7)
+  %t_8 = select i1 %t_6, double 0x7FF8000000000000, double %.54
+  %.56 = call double @llvm.arithmetic.fence.f64(double %t_8)
+  %t_9 = select i1 %t_5, double 0.0, double %.56
+  %.58 = call double @llvm.arithmetic.fence.f64(double %t_28)
+  %t_29 = select i1 %t_4, double %t_9, double %.58
+  br label %end.50
+else.49:
+  br label %end.50
+end.50:
+  %t_30 = phi double [ %t_29, %cold.48 ], [ %t_28, %else.49 ]
   ret double %t_30
 }
 
@@ -206,23 +218,25 @@ define hidden float @__clc_asinh_f32x1(float %x) #0 {
   %lack = call float @__clc_fma_f32x1(float %t_8, float %scale, float %t_15)
   %t_16 = call float @__clc_fma_f32x1(float %head, float 0.5, float -1.0)
   %slope = call float @__clc_fma_f32x1(float %head, float %t_16, float 1.0)
-  %t_17 = fmul float %k, 0x3FE62E4000000000
-  %.35 = call { float, float } @__clc_fast_two_sum_f32x1(float %t_17, float %head)
-  %sum_2 = extractvalue { float, float } %.35, 0
-  %error_2 = extractvalue { float, float } %.35, 1
+  %.34 = fmul float %k, 0x3FE62E4000000000
+  %t_17 = call float @llvm.arithmetic.fence.f32(float %.34)
+  %.36 = call { float, float } @__clc_fast_two_sum_f32x1(float %t_17, float %head)
+  %sum_2 = extractvalue { float, float } %.36, 0
+  %error_2 = extractvalue { float, float } %.36, 1
   %t_18 = call float @__clc_fma_f32x1(float %k, float 0x3EB7F7D1C0000000, float %error_2)
   %t_19 = call float @__clc_fma_f32x1(float %lack, float %slope, float %t_18)
   %t_20 = fadd float %tail, %t_19
   %t_21 = fadd float %sum_2, %t_20
-  br i1 %t_2, label %cold.42, label %else.43, !prof !0
-cold.42:
+  br i1 %t_2, label %cold.43, label %else.44, !prof !0
+cold.43:
   %t_3 = call float @__clc_log_of_twice_f32x1(float %a)
-  %t_22 = select i1 %t_2, float %t_3, float %t_21
-  br label %end.44
-else.43:
-  br label %end.44
-end.44:
-  %size = phi float [ %t_22, %cold.42 ], [ %t_21, %else.43 ]
+  %.47 = call float @llvm.arithmetic.fence.f32(float %t_21)
+  %t_22 = select i1 %t_2, float %t_3, float %.47
+  br label %end.45
+else.44:
+  br label %end.45
+end.45:
+  %size = phi float [ %t_22, %cold.43 ], [ %t_21, %else.44 ]
   %t_23 = call float @__clc_op_copysign_f32x1(float %size, float %x)
   ret float %t_23
 }
@@ -264,23 +278,25 @@ define hidden double @__clc_asinh_f64x1(double %x) #0 {
   %lack = call double @__clc_fma_f64x1(double %t_8, double %scale, double %t_15)
   %t_16 = call double @__clc_fma_f64x1(double %head, double 0.5, double -1.0)
   %slope = call double @__clc_fma_f64x1(double %head, double %t_16, double 1.0)
-  %t_17 = fmul double %k, 0x3FE62E42FEFA3800
-  %.35 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_17, double %head)
-  %sum_2 = extractvalue { double, double } %.35, 0
-  %error_2 = extractvalue { double, double } %.35, 1
+  %.34 = fmul double %k, 0x3FE62E42FEFA3800
+  %t_17 = call double @llvm.arithmetic.fence.f64(double %.34)
+  %.36 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_17, double %head)
+  %sum_2 = extractvalue { double, double } %.36, 0
+  %error_2 = extractvalue { double, double } %.36, 1
   %t_18 = call double @__clc_fma_f64x1(double %k, double 0x3D2EF35793C76730, double %error_2)
   %t_19 = call double @__clc_fma_f64x1(double %lack, double %slope, double %t_18)
   %t_20 = fadd double %tail, %t_19
   %t_21 = fadd double %sum_2, %t_20
-  br i1 %t_2, label %cold.42, label %else.43, !prof !0
-cold.42:
+  br i1 %t_2, label %cold.43, label %else.44, !prof !0
+cold.43:
   %t_3 = call double @__clc_log_of_twice_f64x1(double %a)
-  %t_22 = select i1 %t_2, double %t_3, double %t_21
-  br label %end.44
-else.43:
-  br label %end.44
-end.44:
-  %size = phi double [ %t_22, %cold.42 ], [ %t_21, %else.43 ]
+  %.47 = call double @llvm.arithmetic.fence.f64(double %t_21)
+  %t_22 = select i1 %t_2, double %t_3, double %.47
+  br label %end.45
+else.44:
+  br label %end.45
+end.45:
+  %size = phi double [ %t_22, %cold.43 ], [ %t_21, %else.44 ]
   %t_23 = call double @__clc_op_copysign_f64x1(double %size, double %x)
   ret double %t_23
 }
@@ -299,18 +315,19 @@ define hidden float @__clc_atanh_f32x1(float %x) #0 {
   %a = call float @__clc_op_fabs_f32x1(float %x)
   %t = fcmp olt float %a, 1.0
   %t_2 = xor i1 %t, true
-  %t_4 = fadd float %a, %a
+  %.4 = fadd float %a, %a
+  %t_4 = call float @llvm.arithmetic.fence.f32(float %.4)
   %t_5 = fneg float %a
-  %.6 = call { float, float } @__clc_fast_two_sum_f32x1(float 1.0, float %t_5)
-  %t_6 = extractvalue { float, float } %.6, 0
-  %t_7 = extractvalue { float, float } %.6, 1
-  %.9 = call { float, float } @__clc_dw_div_f32x1(float %t_4, float 0.0, float %t_6, float %t_7)
-  %t_8 = extractvalue { float, float } %.9, 0
-  %rest = extractvalue { float, float } %.9, 1
+  %.7 = call { float, float } @__clc_fast_two_sum_f32x1(float 1.0, float %t_5)
+  %t_6 = extractvalue { float, float } %.7, 0
+  %t_7 = extractvalue { float, float } %.7, 1
+  %.10 = call { float, float } @__clc_dw_div_f32x1(float %t_4, float 0.0, float %t_6, float %t_7)
+  %t_8 = extractvalue { float, float } %.10, 0
+  %rest = extractvalue { float, float } %.10, 1
   %sum = fadd float 1.0, %t_8
-  %.13 = call { float, float } @__clc_log_reduced_f32x1(float %sum, float 0.0)
-  %k = extractvalue { float, float } %.13, 0
-  %t_9 = extractvalue { float, float } %.13, 1
+  %.14 = call { float, float } @__clc_log_reduced_f32x1(float %sum, float 0.0)
+  %k = extractvalue { float, float } %.14, 0
+  %t_9 = extractvalue { float, float } %.14, 1
   %t_10 = bitcast float %sum to i32
   %t_11 = add i32 %t_10, 4913933
   %power = and i32 %t_11, 2139095040
@@ -318,34 +335,38 @@ define hidden float @__clc_atanh_f32x1(float %x) #0 {
   %scale = bitcast i32 %t_12 to float
   %t_13 = fsub float %scale, 1.0
   %f = call float @__clc_fma_f32x1(float %t_8, float %scale, float %t_13)
-  %.23 = call { float, float } @__clc_log_near_one_parts_f32x1(float %f)
-  %head = extractvalue { float, float } %.23, 0
-  %tail = extractvalue { float, float } %.23, 1
+  %.24 = call { float, float } @__clc_log_near_one_parts_f32x1(float %f)
+  %head = extractvalue { float, float } %.24, 0
+  %tail = extractvalue { float, float } %.24, 1
   ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   %t_14 = fsub float %t_13, %f
   %t_15 = call float @__clc_fma_f32x1(float %t_8, float %scale, float %t_14)
   %lack = call float @__clc_fma_f32x1(float %rest, float %scale, float %t_15)
   %t_16 = call float @__clc_fma_f32x1(float %head, float 0.5, float -1.0)
   %slope = call float @__clc_fma_f32x1(float %head, float %t_16, float 1.0)
-  %t_17 = fmul float %k, 0x3FE62E4000000000
-  %.32 = call { float, float } @__clc_fast_two_sum_f32x1(float %t_17, float %head)
-  %sum_2 = extractvalue { float, float } %.32, 0
-  %error = extractvalue { float, float } %.32, 1
+  %.32 = fmul float %k, 0x3FE62E4000000000
+  %t_17 = call float @llvm.arithmetic.fence.f32(float %.32)
+  %.34 = call { float, float } @__clc_fast_two_sum_f32x1(float %t_17, float %head)
+  %sum_2 = extractvalue { float, float } %.34, 0
+  %error = extractvalue { float, float } %.34, 1
   %t_18 = call float @__clc_fma_f32x1(float %k, float 0x3EB7F7D1C0000000, float %error)
   %t_19 = call float @__clc_fma_f32x1(float %lack, float %slope, float %t_18)
   %t_20 = fadd float %tail, %t_19
   %t_21 = fadd float %sum_2, %t_20
-  %t_22 = fmul float 0.5, %t_21
-  br i1 %t_2, label %cold.40, label %else.41, !prof !0
-cold.40:
+  %.41 = fmul float 0.5, %t_21
+  %t_22 = call float @llvm.arithmetic.fence.f32(float %.41)
+  br i1 %t_2, label %cold.43, label %else.44, !prof !0
+cold.43:
   %t_3 = fcmp oeq float %a, 1.0
-  %t_23 = select i1 %t_3, float 0x7FF0000000000000, float 0x7FF8000000000000
-  %t_24 = select i1 %t_2, float %t_23, float %t_22
-  br label %end.42
-else.41:
-  br label %end.42
-end.42:
-  %size = phi float [ %t_24, %cold.40 ], [ %t_22, %else.41 ]
+  %.47 = call float @llvm.arithmetic.fence.f32(float 0x7FF8000000000000)
+  %t_23 = select i1 %t_3, float 0x7FF0000000000000, float %.47
+  %.49 = call float @llvm.arithmetic.fence.f32(float %t_22)
+  %t_24 = select i1 %t_2, float %t_23, float %.49
+  br label %end.45
+else.44:
+  br label %end.45
+end.45:
+  %size = phi float [ %t_24, %cold.43 ], [ %t_22, %else.44 ]
   %t_25 = call float @__clc_op_copysign_f32x1(float %size, float %x)
   ret float %t_25
 }
@@ -355,18 +376,19 @@ define hidden double @__clc_atanh_f64x1(double %x) #0 {
   %a = call double @__clc_op_fabs_f64x1(double %x)
   %t = fcmp olt double %a, 1.0
   %t_2 = xor i1 %t, true
-  %t_4 = fadd double %a, %a
+  %.4 = fadd double %a, %a
+  %t_4 = call double @llvm.arithmetic.fence.f64(double %.4)
   %t_5 = fneg double %a
-  %.6 = call { double, double } @__clc_fast_two_sum_f64x1(double 1.0, double %t_5)
-  %t_6 = extractvalue { double, double } %.6, 0
-  %t_7 = extractvalue { double, double } %.6, 1
-  %.9 = call { double, double } @__clc_dw_div_f64x1(double %t_4, double 0.0, double %t_6, double %t_7)
-  %t_8 = extractvalue { double, double } %.9, 0
-  %rest = extractvalue { double, double } %.9, 1
+  %.7 = call { double, double } @__clc_fast_two_sum_f64x1(double 1.0, double %t_5)
+  %t_6 = extractvalue { double, double } %.7, 0
+  %t_7 = extractvalue { double, double } %.7, 1
+  %.10 = call { double, double } @__clc_dw_div_f64x1(double %t_4, double 0.0, double %t_6, double %t_7)
+  %t_8 = extractvalue { double, double } %.10, 0
+  %rest = extractvalue { double, double } %.10, 1
   %sum = fadd double 1.0, %t_8
-  %.13 = call { double, double } @__clc_log_reduced_f64x1(double %sum, double 0.0)
-  %k = extractvalue { double, double } %.13, 0
-  %t_9 = extractvalue { double, double } %.13, 1
+  %.14 = call { double, double } @__clc_log_reduced_f64x1(double %sum, double 0.0)
+  %k = extractvalue { double, double } %.14, 0
+  %t_9 = extractvalue { double, double } %.14, 1
   %t_10 = bitcast double %sum to i64
   %t_11 = add i64 %t_10, 2638147582215219
   %power = and i64 %t_11, 9218868437227405312
@@ -374,38 +396,44 @@ define hidden double @__clc_atanh_f64x1(double %x) #0 {
   %scale = bitcast i64 %t_12 to double
   %t_13 = fsub double %scale, 1.0
   %f = call double @__clc_fma_f64x1(double %t_8, double %scale, double %t_13)
-  %.23 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
-  %head = extractvalue { double, double } %.23, 0
-  %tail = extractvalue { double, double } %.23, 1
+  %.24 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
+  %head = extractvalue { double, double } %.24, 0
+  %tail = extractvalue { double, double } %.24, 1
   ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   %t_14 = fsub double %t_13, %f
   %t_15 = call double @__clc_fma_f64x1(double %t_8, double %scale, double %t_14)
   %lack = call double @__clc_fma_f64x1(double %rest, double %scale, double %t_15)
   %t_16 = call double @__clc_fma_f64x1(double %head, double 0.5, double -1.0)
   %slope = call double @__clc_fma_f64x1(double %head, double %t_16, double 1.0)
-  %t_17 = fmul double %k, 0x3FE62E42FEFA3800
-  %.32 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_17, double %head)
-  %sum_2 = extractvalue { double, double } %.32, 0
-  %error = extractvalue { double, double } %.32, 1
+  %.32 = fmul double %k, 0x3FE62E42FEFA3800
+  %t_17 = call double @llvm.arithmetic.fence.f64(double %.32)
+  %.34 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_17, double %head)
+  %sum_2 = extractvalue { double, double } %.34, 0
+  %error = extractvalue { double, double } %.34, 1
   %t_18 = call double @__clc_fma_f64x1(double %k, double 0x3D2EF35793C76730, double %error)
   %t_19 = call double @__clc_fma_f64x1(double %lack, double %slope, double %t_18)
   %t_20 = fadd double %tail, %t_19
   %t_21 = fadd double %sum_2, %t_20
-  %t_22 = fmul double 0.5, %t_21
-  br i1 %t_2, label %cold.40, label %else.41, !prof !0
-cold.40:
+  %.41 = fmul double 0.5, %t_21
+  %t_22 = call double @llvm.arithmetic.fence.f64(double %.41)
+  br i1 %t_2, label %cold.43, label %else.44, !prof !0
+cold.43:
   %t_3 = fcmp oeq double %a, 1.0
-  %t_23 = select i1 %t_3, double 0x7FF0000000000000, double 0x7FF8000000000000
-  %t_24 = select i1 %t_2, double %t_23, double %t_22
-  br label %end.42
-else.41:
-  br label %end.42
-end.42:
-  %size = phi double [ %t_24, %cold.40 ], [ %t_22, %else.41 ]
+  %.47 = call double @llvm.arithmetic.fence.f64(double 0x7FF8000000000000)
+  %t_23 = select i1 %t_3, double 0x7FF0000000000000, double %.47
+  %.49 = call double @llvm.arithmetic.fence.f64(double %t_22)
+  %t_24 = select i1 %t_2, double %t_23, double %.49
+  br label %end.45
+else.44:
+  br label %end.45
+end.45:
+  %size = phi double [ %t_24, %cold.43 ], [ %t_22, %else.44 ]
   %t_25 = call double @__clc_op_copysign_f64x1(double %size, double %x)
   ret double %t_25
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden double @__clc_log_normal_f64x1(double, double)
 declare hidden double @__clc_op_copysign_f64x1(double, double)

@@ -7,7 +7,8 @@ define hidden float @__clc_log_near_one_f32x1(float %f) alwaysinline #0 {
   %p_2 = call float @__clc_widened_fma_f32x1(float 0x3FC98D3A20000000, float %f, float 0xBFD0004A80000000)
   %p_3 = call float @__clc_widened_fma_f32x1(float 0x3FC317C980000000, float %f, float 0xBFC535C320000000)
   %p_4 = call float @__clc_widened_fma_f32x1(float 0x3FB65F0260000000, float %f, float 0xBFC25054A0000000)
-  %f2 = fmul float %f, %f
+  %.5 = fmul float %f, %f
+  %f2 = call float @llvm.arithmetic.fence.f32(float %.5)
   %p_5 = call float @__clc_widened_fma_f32x1(float %p_4, float %f2, float %p_3)
   %p_6 = call float @__clc_widened_fma_f32x1(float %p_5, float %f2, float %p_2)
   %p_7 = call float @__clc_widened_fma_f32x1(float %p_6, float %f2, float %p)
@@ -18,10 +19,13 @@ define hidden float @__clc_log_near_one_f32x1(float %f) alwaysinline #0 {
 ; ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 define hidden { float, float } @__clc_log_near_one_parts_f32x1(float %f) alwaysinline #0 {
 .entry:
-  %minus_half = fmul float %f, -0.5
+  %.1 = fmul float %f, -0.5
+  %minus_half = call float @llvm.arithmetic.fence.f32(float %.1)
   %head = call float @__clc_fma_f32x1(float %minus_half, float %f, float %f)
-  %f2 = fmul float %f, %f
-  %t = fmul float %f2, %f
+  %.4 = fmul float %f, %f
+  %f2 = call float @llvm.arithmetic.fence.f32(float %.4)
+  %.6 = fmul float %f2, %f
+  %t = call float @llvm.arithmetic.fence.f32(float %.6)
   %p = call float @__clc_widened_fma_f32x1(float 0xBFD0000060000000, float %f, float 0x3FD5555480000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float 0xBFC555C440000000, float %f, float 0x3FC99A4760000000)
   %p_3 = call float @__clc_widened_fma_f32x1(float 0xBFBFC28C80000000, float %f, float 0x3FC233BA20000000)
@@ -33,33 +37,37 @@ define hidden { float, float } @__clc_log_near_one_parts_f32x1(float %f) alwaysi
   %t_3 = fsub float %f, %head
   %t_4 = call float @__clc_fma_f32x1(float %minus_half, float %f, float %t_3)
   %t_5 = call float @__clc_fma_f32x1(float %t, float %t_2, float %t_4)
-  %.16 = insertvalue { float, float } poison, float %head, 0
-  %.17 = insertvalue { float, float } %.16, float %t_5, 1
-  ret { float, float } %.17
+  %.19 = insertvalue { float, float } poison, float %head, 0
+  %.20 = insertvalue { float, float } %.19, float %t_5, 1
+  ret { float, float } %.20
 }
 
 define hidden { double, double } @__clc_log_near_one_parts_f64x1(double %f) alwaysinline #0 {
 .entry:
   %t = fadd double %f, 2.0
-  %s = fdiv double %f, %t
-  %z = fmul double %s, %s
+  %.2 = fdiv double %f, %t
+  %s = call double @llvm.arithmetic.fence.f64(double %.2)
+  %.4 = fmul double %s, %s
+  %z = call double @llvm.arithmetic.fence.f64(double %.4)
   %p = call double @__clc_soft_fma_x1(double 0x3FD999999997FF1C, double %z, double 0x3FE5555555555592)
   %p_2 = call double @__clc_soft_fma_x1(double 0x3FCC71C521490786, double %z, double 0x3FD24924941E1151)
   %p_3 = call double @__clc_soft_fma_x1(double 0x3FC39A1EA62F5904, double %z, double 0x3FC74663CDEC9B34)
-  %z2 = fmul double %z, %z
+  %.9 = fmul double %z, %z
+  %z2 = call double @llvm.arithmetic.fence.f64(double %.9)
   %p_4 = call double @__clc_soft_fma_x1(double 0x3FC2F03A907F6202, double %z2, double %p_3)
   %p_5 = call double @__clc_soft_fma_x1(double %p_4, double %z2, double %p_2)
   %p_6 = call double @__clc_soft_fma_x1(double %p_5, double %z2, double %p)
   %t_2 = fneg double %s
   %t_3 = call double @__clc_fma_f64x1(double %s, double -2.0, double %f)
   %residual = call double @__clc_fma_f64x1(double %t_2, double %f, double %t_3)
-  %t_4 = fadd double %s, %s
+  %.17 = fadd double %s, %s
+  %t_4 = call double @llvm.arithmetic.fence.f64(double %.17)
   %t_5 = fneg double %residual
   %t_6 = call double @__clc_fma_f64x1(double %z, double %p_6, double %t_5)
   %t_7 = call double @__clc_fma_f64x1(double %s, double %t_6, double %residual)
-  %.18 = insertvalue { double, double } poison, double %t_4, 0
-  %.19 = insertvalue { double, double } %.18, double %t_7, 1
-  ret { double, double } %.19
+  %.22 = insertvalue { double, double } poison, double %t_4, 0
+  %.23 = insertvalue { double, double } %.22, double %t_7, 1
+  ret { double, double } %.23
 }
 
 ; ln(x / 2^shift) for a positive normal x.
@@ -68,7 +76,8 @@ define hidden float @__clc_log_normal_f32x1(float %x, float %shift) alwaysinline
   %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
   %k = extractvalue { float, float } %.1, 0
   %f = extractvalue { float, float } %.1, 1
-  %f2 = fmul float %f, %f
+  %.4 = fmul float %f, %f
+  %f2 = call float @llvm.arithmetic.fence.f32(float %.4)
   %p = call float @__clc_widened_fma_f32x1(float 0xBFD0000060000000, float %f, float 0x3FD5555480000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float 0xBFC555C440000000, float %f, float 0x3FC99A4760000000)
   %p_3 = call float @__clc_widened_fma_f32x1(float 0xBFBFC28C80000000, float %f, float 0x3FC233BA20000000)
@@ -78,7 +87,8 @@ define hidden float @__clc_log_normal_f32x1(float %x, float %shift) alwaysinline
   %p_7 = call float @__clc_widened_fma_f32x1(float %p_6, float %f2, float %p_2)
   %t = call float @__clc_widened_fma_f32x1(float %p_7, float %f2, float %p)
   %t_2 = call float @__clc_fma_f32x1(float %f, float %t, float -0.5)
-  %t_3 = fmul float %k, 0x3EB7F7D1C0000000
+  %.15 = fmul float %k, 0x3EB7F7D1C0000000
+  %t_3 = call float @llvm.arithmetic.fence.f32(float %.15)
   %t_4 = call float @__clc_fma_f32x1(float %f2, float %t_2, float %t_3)
   %log_m = fadd float %f, %t_4
   ; The sum is at least as large as ln m, and is exact if it is in the same binade.
@@ -92,12 +102,15 @@ define hidden double @__clc_log_normal_f64x1(double %x, double %shift) alwaysinl
   %k = extractvalue { double, double } %.1, 0
   %f = extractvalue { double, double } %.1, 1
   %t = fadd double %f, 2.0
-  %s = fdiv double %f, %t
-  %z = fmul double %s, %s
+  %.5 = fdiv double %f, %t
+  %s = call double @llvm.arithmetic.fence.f64(double %.5)
+  %.7 = fmul double %s, %s
+  %z = call double @llvm.arithmetic.fence.f64(double %.7)
   %p = call double @__clc_soft_fma_x1(double 0x3FD999999997FF1C, double %z, double 0x3FE5555555555592)
   %p_2 = call double @__clc_soft_fma_x1(double 0x3FCC71C521490786, double %z, double 0x3FD24924941E1151)
   %p_3 = call double @__clc_soft_fma_x1(double 0x3FC39A1EA62F5904, double %z, double 0x3FC74663CDEC9B34)
-  %z2 = fmul double %z, %z
+  %.12 = fmul double %z, %z
+  %z2 = call double @llvm.arithmetic.fence.f64(double %.12)
   %p_4 = call double @__clc_soft_fma_x1(double 0x3FC2F03A907F6202, double %z2, double %p_3)
   %p_5 = call double @__clc_soft_fma_x1(double %p_4, double %z2, double %p_2)
   %p_6 = call double @__clc_soft_fma_x1(double %p_5, double %z2, double %p)
@@ -162,18 +175,43 @@ define hidden { double, double } @__clc_log_reduced_f64x1(double %x, double %shi
   ret { double, double } %.13
 }
 
+define hidden { double, double } @__clc_log_reduced_loose_f64x1(double %x, double %shift) alwaysinline #0 {
+.entry:
+  ; Counted from √½, the bits of x carry into the exponent field where m passes √2.
+  %t = bitcast double %x to i64
+  %moved = add i64 %t, 2638147582215219
+  %t_2 = and i64 %moved, 4503599627370495
+  %t_3 = add i64 %t_2, 4604544271217802189
+  %m = bitcast i64 %t_3 to double
+  ; As the last bits of a large float, the biased field needs no conversion from 64 bits.
+  %t_4 = lshr i64 %moved, 52
+  %t_5 = or i64 %t_4, 4841369599423283200
+  %t_6 = bitcast i64 %t_5 to double
+  %t_7 = fadd double 0x43300000000003FF, %shift
+  %k = fsub double %t_6, %t_7
+  %t_8 = fsub double %m, 1.0
+  %.12 = insertvalue { double, double } poison, double %k, 0
+  %.13 = insertvalue { double, double } %.12, double %t_8, 1
+  ret { double, double } %.13
+}
+
 ; For subnormals, zeros, negative numbers, ∞ and NaN.
 define hidden float @__clc_log_special_f32x1(float %x) noinline cold #0 {
 .entry:
   %t = fcmp oeq float %x, 0.0
   %t_2 = fcmp olt float %x, 0.0
   %t_3 = fcmp olt float %x, 0x3810000000000000
-  %t_4 = fmul float %x, 0x4170000000000000
+  %.4 = fmul float %x, 0x4170000000000000
+  %t_4 = call float @llvm.arithmetic.fence.f32(float %.4)
   %t_5 = call float @__clc_log_normal_f32x1(float %t_4, float 24.0)
-  %t_6 = fadd float %x, %x
-  %t_7 = select i1 %t_3, float %t_5, float %t_6
-  %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %t_7
-  %t_9 = select i1 %t, float 0xFFF0000000000000, float %t_8
+  %.7 = fadd float %x, %x
+  %t_6 = call float @llvm.arithmetic.fence.f32(float %.7)
+  %.9 = call float @llvm.arithmetic.fence.f32(float %t_6)
+  %t_7 = select i1 %t_3, float %t_5, float %.9
+  %.11 = call float @llvm.arithmetic.fence.f32(float %t_7)
+  %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %.11
+  %.13 = call float @llvm.arithmetic.fence.f32(float %t_8)
+  %t_9 = select i1 %t, float 0xFFF0000000000000, float %.13
   ret float %t_9
 }
 
@@ -182,12 +220,17 @@ define hidden double @__clc_log_special_f64x1(double %x) noinline cold #0 {
   %t = fcmp oeq double %x, 0.0
   %t_2 = fcmp olt double %x, 0.0
   %t_3 = fcmp olt double %x, 0x0010000000000000
-  %t_4 = fmul double %x, 0x4340000000000000
+  %.4 = fmul double %x, 0x4340000000000000
+  %t_4 = call double @llvm.arithmetic.fence.f64(double %.4)
   %t_5 = call double @__clc_log_normal_f64x1(double %t_4, double 53.0)
-  %t_6 = fadd double %x, %x
-  %t_7 = select i1 %t_3, double %t_5, double %t_6
-  %t_8 = select i1 %t_2, double 0x7FF8000000000000, double %t_7
-  %t_9 = select i1 %t, double 0xFFF0000000000000, double %t_8
+  %.7 = fadd double %x, %x
+  %t_6 = call double @llvm.arithmetic.fence.f64(double %.7)
+  %.9 = call double @llvm.arithmetic.fence.f64(double %t_6)
+  %t_7 = select i1 %t_3, double %t_5, double %.9
+  %.11 = call double @llvm.arithmetic.fence.f64(double %t_7)
+  %t_8 = select i1 %t_2, double 0x7FF8000000000000, double %.11
+  %.13 = call double @llvm.arithmetic.fence.f64(double %t_8)
+  %t_9 = select i1 %t, double 0xFFF0000000000000, double %.13
   ret double %t_9
 }
 
@@ -196,12 +239,17 @@ define hidden float @__clc_log_special_fast_f32x1(float %x) noinline cold #0 {
   %t = fcmp oeq float %x, 0.0
   %t_2 = fcmp olt float %x, 0.0
   %t_3 = fcmp olt float %x, 0x3810000000000000
-  %t_4 = fmul float %x, 0x4170000000000000
+  %.4 = fmul float %x, 0x4170000000000000
+  %t_4 = call float @llvm.arithmetic.fence.f32(float %.4)
   %t_5 = call float @__clc_log_normal_fast_f32x1(float %t_4, float 24.0)
-  %t_6 = fadd float %x, %x
-  %t_7 = select i1 %t_3, float %t_5, float %t_6
-  %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %t_7
-  %t_9 = select i1 %t, float 0xFFF0000000000000, float %t_8
+  %.7 = fadd float %x, %x
+  %t_6 = call float @llvm.arithmetic.fence.f32(float %.7)
+  %.9 = call float @llvm.arithmetic.fence.f32(float %t_6)
+  %t_7 = select i1 %t_3, float %t_5, float %.9
+  %.11 = call float @llvm.arithmetic.fence.f32(float %t_7)
+  %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %.11
+  %.13 = call float @llvm.arithmetic.fence.f32(float %t_8)
+  %t_9 = select i1 %t, float 0xFFF0000000000000, float %.13
   ret float %t_9
 }
 
@@ -223,7 +271,8 @@ define hidden float @__clc_log_f32x1(float %x) #0 {
   br i1 %t_3, label %cold.5, label %else.6, !prof !0
 cold.5:
   %t_4 = call float @__clc_log_special_f32x1(float %x)
-  %t_6 = select i1 %t_3, float %t_4, float %t_5
+  %.9 = call float @llvm.arithmetic.fence.f32(float %t_5)
+  %t_6 = select i1 %t_3, float %t_4, float %.9
   br label %end.7
 else.6:
   br label %end.7
@@ -241,7 +290,8 @@ define hidden double @__clc_log_f64x1(double %x) #0 {
   br i1 %t_3, label %cold.5, label %else.6, !prof !0
 cold.5:
   %t_4 = call double @__clc_log_special_f64x1(double %x)
-  %t_6 = select i1 %t_3, double %t_4, double %t_5
+  %.9 = call double @llvm.arithmetic.fence.f64(double %t_5)
+  %t_6 = select i1 %t_3, double %t_4, double %.9
   br label %end.7
 else.6:
   br label %end.7
@@ -259,7 +309,8 @@ define hidden float @__clc_log_fast_f32x1(float %x) #0 {
   br i1 %t_3, label %cold.5, label %else.6, !prof !0
 cold.5:
   %t_4 = call float @__clc_log_special_fast_f32x1(float %x)
-  %t_6 = select i1 %t_3, float %t_4, float %t_5
+  %.9 = call float @llvm.arithmetic.fence.f32(float %t_5)
+  %t_6 = select i1 %t_3, float %t_4, float %.9
   br label %end.7
 else.6:
   br label %end.7
@@ -268,6 +319,8 @@ end.7:
   ret float %t_7
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden double @__clc_soft_fma_x1(double, double, double)
 declare hidden float @__clc_fma_f32x1(float, float, float)

@@ -50,24 +50,26 @@ define hidden float @__clc_log1p_f32x1(float %x) #0 {
   %lack = call float @__clc_fma_f32x1(float -0.0, float %scale, float %t_12)
   %t_13 = call float @__clc_fma_f32x1(float %head, float 0.5, float -1.0)
   %slope = call float @__clc_fma_f32x1(float %head, float %t_13, float 1.0)
-  %t_14 = fmul float %k, 0x3FE62E4000000000
-  %.25 = call { float, float } @__clc_fast_two_sum_f32x1(float %t_14, float %head)
-  %sum_2 = extractvalue { float, float } %.25, 0
-  %error = extractvalue { float, float } %.25, 1
+  %.24 = fmul float %k, 0x3FE62E4000000000
+  %t_14 = call float @llvm.arithmetic.fence.f32(float %.24)
+  %.26 = call { float, float } @__clc_fast_two_sum_f32x1(float %t_14, float %head)
+  %sum_2 = extractvalue { float, float } %.26, 0
+  %error = extractvalue { float, float } %.26, 1
   %t_15 = call float @__clc_fma_f32x1(float %k, float 0x3EB7F7D1C0000000, float %error)
   %t_16 = call float @__clc_fma_f32x1(float %lack, float %slope, float %t_15)
   %t_17 = fadd float %tail, %t_16
   %t_18 = fadd float %sum_2, %t_17
   %t_19 = call float @__clc_op_copysign_f32x1(float %t_18, float %x)
-  br i1 %t_4, label %cold.33, label %else.34, !prof !0
-cold.33:
+  br i1 %t_4, label %cold.34, label %else.35, !prof !0
+cold.34:
   %t_5 = call float @__clc_log1p_special_f32x1(float %x)
-  %t_20 = select i1 %t_4, float %t_5, float %t_19
-  br label %end.35
-else.34:
-  br label %end.35
-end.35:
-  %t_21 = phi float [ %t_20, %cold.33 ], [ %t_19, %else.34 ]
+  %.38 = call float @llvm.arithmetic.fence.f32(float %t_19)
+  %t_20 = select i1 %t_4, float %t_5, float %.38
+  br label %end.36
+else.35:
+  br label %end.36
+end.36:
+  %t_21 = phi float [ %t_20, %cold.34 ], [ %t_19, %else.35 ]
   ret float %t_21
 }
 
@@ -97,27 +99,31 @@ define hidden double @__clc_log1p_f64x1(double %x) #0 {
   %lack = call double @__clc_fma_f64x1(double -0.0, double %scale, double %t_12)
   %t_13 = call double @__clc_fma_f64x1(double %head, double 0.5, double -1.0)
   %slope = call double @__clc_fma_f64x1(double %head, double %t_13, double 1.0)
-  %t_14 = fmul double %k, 0x3FE62E42FEFA3800
-  %.25 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_14, double %head)
-  %sum_2 = extractvalue { double, double } %.25, 0
-  %error = extractvalue { double, double } %.25, 1
+  %.24 = fmul double %k, 0x3FE62E42FEFA3800
+  %t_14 = call double @llvm.arithmetic.fence.f64(double %.24)
+  %.26 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_14, double %head)
+  %sum_2 = extractvalue { double, double } %.26, 0
+  %error = extractvalue { double, double } %.26, 1
   %t_15 = call double @__clc_fma_f64x1(double %k, double 0x3D2EF35793C76730, double %error)
   %t_16 = call double @__clc_fma_f64x1(double %lack, double %slope, double %t_15)
   %t_17 = fadd double %tail, %t_16
   %t_18 = fadd double %sum_2, %t_17
   %t_19 = call double @__clc_op_copysign_f64x1(double %t_18, double %x)
-  br i1 %t_4, label %cold.33, label %else.34, !prof !0
-cold.33:
+  br i1 %t_4, label %cold.34, label %else.35, !prof !0
+cold.34:
   %t_5 = call double @__clc_log1p_special_f64x1(double %x)
-  %t_20 = select i1 %t_4, double %t_5, double %t_19
-  br label %end.35
-else.34:
-  br label %end.35
-end.35:
-  %t_21 = phi double [ %t_20, %cold.33 ], [ %t_19, %else.34 ]
+  %.38 = call double @llvm.arithmetic.fence.f64(double %t_19)
+  %t_20 = select i1 %t_4, double %t_5, double %.38
+  br label %end.36
+else.35:
+  br label %end.36
+end.36:
+  %t_21 = phi double [ %t_20, %cold.34 ], [ %t_19, %else.35 ]
   ret double %t_21
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden double @__clc_log_f64x1(double)
 declare hidden double @__clc_op_copysign_f64x1(double, double)

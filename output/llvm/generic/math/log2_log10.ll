@@ -9,7 +9,8 @@ define hidden float @__clc_log_base_normal_base10_f32x1(float %x, float %shift) 
   %.4 = call { float, float } @__clc_log_near_one_parts_f32x1(float %f)
   %head = extractvalue { float, float } %.4, 0
   %tail = extractvalue { float, float } %.4, 1
-  %whole = fmul float %k, 0x3FD3440000000000
+  %.7 = fmul float %k, 0x3FD3440000000000
+  %whole = call float @llvm.arithmetic.fence.f32(float %.7)
   ; Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   %sum = call float @__clc_fma_f32x1(float %head, float 0x3FDBCB7B20000000, float %whole)
   %t = fsub float %whole, %sum
@@ -29,7 +30,8 @@ define hidden double @__clc_log_base_normal_base10_f64x1(double %x, double %shif
   %.4 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
   %head = extractvalue { double, double } %.4, 0
   %tail = extractvalue { double, double } %.4, 1
-  %whole = fmul double %k, 0x3FD34413509F7000
+  %.7 = fmul double %k, 0x3FD34413509F7000
+  %whole = call double @llvm.arithmetic.fence.f64(double %.7)
   ; Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   %sum = call double @__clc_fma_f64x1(double %head, double 0x3FDBCB7B1526E50E, double %whole)
   %t = fsub double %whole, %sum
@@ -83,7 +85,8 @@ define hidden float @__clc_log_base_normal_fast_base10_f32x1(float %x, float %sh
   %k = extractvalue { float, float } %.1, 0
   %f = extractvalue { float, float } %.1, 1
   %t = call float @__clc_log_near_one_f32x1(float %f)
-  %t_2 = fmul float %k, 0x3FD3441360000000
+  %.5 = fmul float %k, 0x3FD3441360000000
+  %t_2 = call float @llvm.arithmetic.fence.f32(float %.5)
   %t_3 = call float @__clc_fma_f32x1(float %t, float 0x3FDBCB7B20000000, float %t_2)
   ret float %t_3
 }
@@ -104,12 +107,17 @@ define hidden float @__clc_log_base_special_base10_f32x1(float %x) noinline cold
   %t = fcmp oeq float %x, 0.0
   %t_2 = fcmp olt float %x, 0.0
   %t_3 = fcmp olt float %x, 0x3810000000000000
-  %t_4 = fmul float %x, 0x4170000000000000
+  %.4 = fmul float %x, 0x4170000000000000
+  %t_4 = call float @llvm.arithmetic.fence.f32(float %.4)
   %t_5 = call float @__clc_log_base_normal_base10_f32x1(float %t_4, float 24.0)
-  %t_6 = fadd float %x, %x
-  %t_7 = select i1 %t_3, float %t_5, float %t_6
-  %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %t_7
-  %t_9 = select i1 %t, float 0xFFF0000000000000, float %t_8
+  %.7 = fadd float %x, %x
+  %t_6 = call float @llvm.arithmetic.fence.f32(float %.7)
+  %.9 = call float @llvm.arithmetic.fence.f32(float %t_6)
+  %t_7 = select i1 %t_3, float %t_5, float %.9
+  %.11 = call float @llvm.arithmetic.fence.f32(float %t_7)
+  %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %.11
+  %.13 = call float @llvm.arithmetic.fence.f32(float %t_8)
+  %t_9 = select i1 %t, float 0xFFF0000000000000, float %.13
   ret float %t_9
 }
 
@@ -118,12 +126,17 @@ define hidden double @__clc_log_base_special_base10_f64x1(double %x) noinline co
   %t = fcmp oeq double %x, 0.0
   %t_2 = fcmp olt double %x, 0.0
   %t_3 = fcmp olt double %x, 0x0010000000000000
-  %t_4 = fmul double %x, 0x4340000000000000
+  %.4 = fmul double %x, 0x4340000000000000
+  %t_4 = call double @llvm.arithmetic.fence.f64(double %.4)
   %t_5 = call double @__clc_log_base_normal_base10_f64x1(double %t_4, double 53.0)
-  %t_6 = fadd double %x, %x
-  %t_7 = select i1 %t_3, double %t_5, double %t_6
-  %t_8 = select i1 %t_2, double 0x7FF8000000000000, double %t_7
-  %t_9 = select i1 %t, double 0xFFF0000000000000, double %t_8
+  %.7 = fadd double %x, %x
+  %t_6 = call double @llvm.arithmetic.fence.f64(double %.7)
+  %.9 = call double @llvm.arithmetic.fence.f64(double %t_6)
+  %t_7 = select i1 %t_3, double %t_5, double %.9
+  %.11 = call double @llvm.arithmetic.fence.f64(double %t_7)
+  %t_8 = select i1 %t_2, double 0x7FF8000000000000, double %.11
+  %.13 = call double @llvm.arithmetic.fence.f64(double %t_8)
+  %t_9 = select i1 %t, double 0xFFF0000000000000, double %.13
   ret double %t_9
 }
 
@@ -132,12 +145,17 @@ define hidden float @__clc_log_base_special_base2_f32x1(float %x) noinline cold 
   %t = fcmp oeq float %x, 0.0
   %t_2 = fcmp olt float %x, 0.0
   %t_3 = fcmp olt float %x, 0x3810000000000000
-  %t_4 = fmul float %x, 0x4170000000000000
+  %.4 = fmul float %x, 0x4170000000000000
+  %t_4 = call float @llvm.arithmetic.fence.f32(float %.4)
   %t_5 = call float @__clc_log_base_normal_base2_f32x1(float %t_4, float 24.0)
-  %t_6 = fadd float %x, %x
-  %t_7 = select i1 %t_3, float %t_5, float %t_6
-  %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %t_7
-  %t_9 = select i1 %t, float 0xFFF0000000000000, float %t_8
+  %.7 = fadd float %x, %x
+  %t_6 = call float @llvm.arithmetic.fence.f32(float %.7)
+  %.9 = call float @llvm.arithmetic.fence.f32(float %t_6)
+  %t_7 = select i1 %t_3, float %t_5, float %.9
+  %.11 = call float @llvm.arithmetic.fence.f32(float %t_7)
+  %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %.11
+  %.13 = call float @llvm.arithmetic.fence.f32(float %t_8)
+  %t_9 = select i1 %t, float 0xFFF0000000000000, float %.13
   ret float %t_9
 }
 
@@ -146,12 +164,17 @@ define hidden double @__clc_log_base_special_base2_f64x1(double %x) noinline col
   %t = fcmp oeq double %x, 0.0
   %t_2 = fcmp olt double %x, 0.0
   %t_3 = fcmp olt double %x, 0x0010000000000000
-  %t_4 = fmul double %x, 0x4340000000000000
+  %.4 = fmul double %x, 0x4340000000000000
+  %t_4 = call double @llvm.arithmetic.fence.f64(double %.4)
   %t_5 = call double @__clc_log_base_normal_base2_f64x1(double %t_4, double 53.0)
-  %t_6 = fadd double %x, %x
-  %t_7 = select i1 %t_3, double %t_5, double %t_6
-  %t_8 = select i1 %t_2, double 0x7FF8000000000000, double %t_7
-  %t_9 = select i1 %t, double 0xFFF0000000000000, double %t_8
+  %.7 = fadd double %x, %x
+  %t_6 = call double @llvm.arithmetic.fence.f64(double %.7)
+  %.9 = call double @llvm.arithmetic.fence.f64(double %t_6)
+  %t_7 = select i1 %t_3, double %t_5, double %.9
+  %.11 = call double @llvm.arithmetic.fence.f64(double %t_7)
+  %t_8 = select i1 %t_2, double 0x7FF8000000000000, double %.11
+  %.13 = call double @llvm.arithmetic.fence.f64(double %t_8)
+  %t_9 = select i1 %t, double 0xFFF0000000000000, double %.13
   ret double %t_9
 }
 
@@ -160,12 +183,17 @@ define hidden float @__clc_log_base_special_fast_base10_f32x1(float %x) noinline
   %t = fcmp oeq float %x, 0.0
   %t_2 = fcmp olt float %x, 0.0
   %t_3 = fcmp olt float %x, 0x3810000000000000
-  %t_4 = fmul float %x, 0x4170000000000000
+  %.4 = fmul float %x, 0x4170000000000000
+  %t_4 = call float @llvm.arithmetic.fence.f32(float %.4)
   %t_5 = call float @__clc_log_base_normal_fast_base10_f32x1(float %t_4, float 24.0)
-  %t_6 = fadd float %x, %x
-  %t_7 = select i1 %t_3, float %t_5, float %t_6
-  %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %t_7
-  %t_9 = select i1 %t, float 0xFFF0000000000000, float %t_8
+  %.7 = fadd float %x, %x
+  %t_6 = call float @llvm.arithmetic.fence.f32(float %.7)
+  %.9 = call float @llvm.arithmetic.fence.f32(float %t_6)
+  %t_7 = select i1 %t_3, float %t_5, float %.9
+  %.11 = call float @llvm.arithmetic.fence.f32(float %t_7)
+  %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %.11
+  %.13 = call float @llvm.arithmetic.fence.f32(float %t_8)
+  %t_9 = select i1 %t, float 0xFFF0000000000000, float %.13
   ret float %t_9
 }
 
@@ -174,12 +202,17 @@ define hidden float @__clc_log_base_special_fast_base2_f32x1(float %x) noinline 
   %t = fcmp oeq float %x, 0.0
   %t_2 = fcmp olt float %x, 0.0
   %t_3 = fcmp olt float %x, 0x3810000000000000
-  %t_4 = fmul float %x, 0x4170000000000000
+  %.4 = fmul float %x, 0x4170000000000000
+  %t_4 = call float @llvm.arithmetic.fence.f32(float %.4)
   %t_5 = call float @__clc_log_base_normal_fast_base2_f32x1(float %t_4, float 24.0)
-  %t_6 = fadd float %x, %x
-  %t_7 = select i1 %t_3, float %t_5, float %t_6
-  %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %t_7
-  %t_9 = select i1 %t, float 0xFFF0000000000000, float %t_8
+  %.7 = fadd float %x, %x
+  %t_6 = call float @llvm.arithmetic.fence.f32(float %.7)
+  %.9 = call float @llvm.arithmetic.fence.f32(float %t_6)
+  %t_7 = select i1 %t_3, float %t_5, float %.9
+  %.11 = call float @llvm.arithmetic.fence.f32(float %t_7)
+  %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %.11
+  %.13 = call float @llvm.arithmetic.fence.f32(float %t_8)
+  %t_9 = select i1 %t, float 0xFFF0000000000000, float %.13
   ret float %t_9
 }
 
@@ -201,7 +234,8 @@ define hidden float @__clc_log10_f32x1(float %x) #0 {
   br i1 %t_3, label %cold.5, label %else.6, !prof !0
 cold.5:
   %t_4 = call float @__clc_log_base_special_base10_f32x1(float %x)
-  %t_6 = select i1 %t_3, float %t_4, float %t_5
+  %.9 = call float @llvm.arithmetic.fence.f32(float %t_5)
+  %t_6 = select i1 %t_3, float %t_4, float %.9
   br label %end.7
 else.6:
   br label %end.7
@@ -219,7 +253,8 @@ define hidden double @__clc_log10_f64x1(double %x) #0 {
   br i1 %t_3, label %cold.5, label %else.6, !prof !0
 cold.5:
   %t_4 = call double @__clc_log_base_special_base10_f64x1(double %x)
-  %t_6 = select i1 %t_3, double %t_4, double %t_5
+  %.9 = call double @llvm.arithmetic.fence.f64(double %t_5)
+  %t_6 = select i1 %t_3, double %t_4, double %.9
   br label %end.7
 else.6:
   br label %end.7
@@ -237,7 +272,8 @@ define hidden float @__clc_log10_fast_f32x1(float %x) #0 {
   br i1 %t_3, label %cold.5, label %else.6, !prof !0
 cold.5:
   %t_4 = call float @__clc_log_base_special_fast_base10_f32x1(float %x)
-  %t_6 = select i1 %t_3, float %t_4, float %t_5
+  %.9 = call float @llvm.arithmetic.fence.f32(float %t_5)
+  %t_6 = select i1 %t_3, float %t_4, float %.9
   br label %end.7
 else.6:
   br label %end.7
@@ -264,7 +300,8 @@ define hidden float @__clc_log2_f32x1(float %x) #0 {
   br i1 %t_3, label %cold.5, label %else.6, !prof !0
 cold.5:
   %t_4 = call float @__clc_log_base_special_base2_f32x1(float %x)
-  %t_6 = select i1 %t_3, float %t_4, float %t_5
+  %.9 = call float @llvm.arithmetic.fence.f32(float %t_5)
+  %t_6 = select i1 %t_3, float %t_4, float %.9
   br label %end.7
 else.6:
   br label %end.7
@@ -282,7 +319,8 @@ define hidden double @__clc_log2_f64x1(double %x) #0 {
   br i1 %t_3, label %cold.5, label %else.6, !prof !0
 cold.5:
   %t_4 = call double @__clc_log_base_special_base2_f64x1(double %x)
-  %t_6 = select i1 %t_3, double %t_4, double %t_5
+  %.9 = call double @llvm.arithmetic.fence.f64(double %t_5)
+  %t_6 = select i1 %t_3, double %t_4, double %.9
   br label %end.7
 else.6:
   br label %end.7
@@ -300,7 +338,8 @@ define hidden float @__clc_log2_fast_f32x1(float %x) #0 {
   br i1 %t_3, label %cold.5, label %else.6, !prof !0
 cold.5:
   %t_4 = call float @__clc_log_base_special_fast_base2_f32x1(float %x)
-  %t_6 = select i1 %t_3, float %t_4, float %t_5
+  %.9 = call float @llvm.arithmetic.fence.f32(float %t_5)
+  %t_6 = select i1 %t_3, float %t_4, float %.9
   br label %end.7
 else.6:
   br label %end.7
@@ -309,6 +348,8 @@ end.7:
   ret float %t_7
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden float @__clc_fma_f32x1(float, float, float)
 declare hidden float @__clc_log_near_one_f32x1(float)

@@ -134,16 +134,20 @@ define hidden double @__clc_pow_special_x1(double %x, double %y) noinline cold #
   %base = call double @__clc_op_fabs_f64x1(double %x)
   %t = fcmp oeq double %base, 1.0
   %t_2 = call double @__clc_powr_special_x1(double %base, double %y, double 0.0)
-  %size = select i1 %t, double 1.0, double %t_2
-  %half_y = fmul double 0.5, %y
+  %.4 = call double @llvm.arithmetic.fence.f64(double %t_2)
+  %size = select i1 %t, double 1.0, double %.4
+  %.6 = fmul double 0.5, %y
+  %half_y = call double @llvm.arithmetic.fence.f64(double %.6)
   %t_3 = fcmp oeq double %y, 0.0
   %t_4 = call double @__clc_op_rint_f64x1(double %y)
   %t_5 = fcmp une double %t_4, %y
   %t_6 = fcmp olt double %x, 0.0
-  %t_7 = fadd double %base, %base
+  %.12 = fadd double %base, %base
+  %t_7 = call double @llvm.arithmetic.fence.f64(double %.12)
   %t_8 = fcmp ogt double %t_7, %base
   %t_9 = and i1 %t_6, %t_8
-  %t_10 = select i1 %t_9, double 0x7FF8000000000000, double %size
+  %.16 = call double @llvm.arithmetic.fence.f64(double %size)
+  %t_10 = select i1 %t_9, double 0x7FF8000000000000, double %.16
   %t_11 = call double @__clc_op_rint_f64x1(double %half_y)
   %t_12 = fcmp une double %t_11, %half_y
   %t_13 = bitcast double %size to i64
@@ -151,9 +155,47 @@ define hidden double @__clc_pow_special_x1(double %x, double %y) noinline cold #
   %t_15 = and i64 %t_14, -9223372036854775808
   %t_16 = xor i64 %t_13, %t_15
   %t_17 = bitcast i64 %t_16 to double
-  %t_18 = select i1 %t_12, double %t_17, double %size
-  %t_19 = select i1 %t_5, double %t_10, double %t_18
-  %t_20 = select i1 %t_3, double 1.0, double %t_19
+  %.25 = call double @llvm.arithmetic.fence.f64(double %size)
+  %t_18 = select i1 %t_12, double %t_17, double %.25
+  %.27 = call double @llvm.arithmetic.fence.f64(double %t_18)
+  %t_19 = select i1 %t_5, double %t_10, double %.27
+  %.29 = call double @llvm.arithmetic.fence.f64(double %t_19)
+  %t_20 = select i1 %t_3, double 1.0, double %.29
+  ret double %t_20
+}
+
+define hidden double @__clc_pow_special_loose_x1(double %x, double %y) noinline cold #0 {
+.entry:
+  %base = call double @__clc_op_fabs_f64x1(double %x)
+  %t = fcmp oeq double %base, 1.0
+  %t_2 = call double @__clc_powr_special_loose_x1(double %base, double %y, double 0.0)
+  %.4 = call double @llvm.arithmetic.fence.f64(double %t_2)
+  %size = select i1 %t, double 1.0, double %.4
+  %.6 = fmul double 0.5, %y
+  %half_y = call double @llvm.arithmetic.fence.f64(double %.6)
+  %t_3 = fcmp oeq double %y, 0.0
+  %t_4 = call double @__clc_op_rint_f64x1(double %y)
+  %t_5 = fcmp une double %t_4, %y
+  %t_6 = fcmp olt double %x, 0.0
+  %.12 = fadd double %base, %base
+  %t_7 = call double @llvm.arithmetic.fence.f64(double %.12)
+  %t_8 = fcmp ogt double %t_7, %base
+  %t_9 = and i1 %t_6, %t_8
+  %.16 = call double @llvm.arithmetic.fence.f64(double %size)
+  %t_10 = select i1 %t_9, double 0x7FF8000000000000, double %.16
+  %t_11 = call double @__clc_op_rint_f64x1(double %half_y)
+  %t_12 = fcmp une double %t_11, %half_y
+  %t_13 = bitcast double %size to i64
+  %t_14 = bitcast double %x to i64
+  %t_15 = and i64 %t_14, -9223372036854775808
+  %t_16 = xor i64 %t_13, %t_15
+  %t_17 = bitcast i64 %t_16 to double
+  %.25 = call double @llvm.arithmetic.fence.f64(double %size)
+  %t_18 = select i1 %t_12, double %t_17, double %.25
+  %.27 = call double @llvm.arithmetic.fence.f64(double %t_18)
+  %t_19 = select i1 %t_5, double %t_10, double %.27
+  %.29 = call double @llvm.arithmetic.fence.f64(double %t_19)
+  %t_20 = select i1 %t_3, double 1.0, double %.29
   ret double %t_20
 }
 
@@ -166,16 +208,44 @@ define hidden double @__clc_powr_special_x1(double %x, double %y0, double %y1) n
   %t = fcmp oeq double %x, 0.0
   %t_2 = fcmp olt double %x, 0.0
   %t_3 = fcmp olt double %x, 0x7FF0000000000000
-  %t_4 = select i1 %t_3, double %high, double %x
-  %t_5 = select i1 %t_2, double 0x7FF8000000000000, double %t_4
-  %log_x = select i1 %t, double 0xFFF0000000000000, double %t_5
-  %.10 = call { double, double } @__clc_dw_mul_f64x1(double %log_x, double %low, double %y0, double %y1)
-  %t_6 = extractvalue { double, double } %.10, 0
-  %t_7 = extractvalue { double, double } %.10, 1
-  %.13 = call { double, double, i32 } @__clc_wide_exp_f64x1(double %t_6, double %t_7)
-  %fraction = extractvalue { double, double, i32 } %.13, 0
-  %t_8 = extractvalue { double, double, i32 } %.13, 1
-  %k = extractvalue { double, double, i32 } %.13, 2
+  %.7 = call double @llvm.arithmetic.fence.f64(double %x)
+  %t_4 = select i1 %t_3, double %high, double %.7
+  %.9 = call double @llvm.arithmetic.fence.f64(double %t_4)
+  %t_5 = select i1 %t_2, double 0x7FF8000000000000, double %.9
+  %.11 = call double @llvm.arithmetic.fence.f64(double %t_5)
+  %log_x = select i1 %t, double 0xFFF0000000000000, double %.11
+  %.13 = call { double, double } @__clc_dw_mul_f64x1(double %log_x, double %low, double %y0, double %y1)
+  %t_6 = extractvalue { double, double } %.13, 0
+  %t_7 = extractvalue { double, double } %.13, 1
+  %.16 = call { double, double, i32 } @__clc_wide_exp_f64x1(double %t_6, double %t_7)
+  %fraction = extractvalue { double, double, i32 } %.16, 0
+  %t_8 = extractvalue { double, double, i32 } %.16, 1
+  %k = extractvalue { double, double, i32 } %.16, 2
+  %t_9 = call double @__clc_op_ldexp_f64x1(double %fraction, i32 %k)
+  ret double %t_9
+}
+
+define hidden double @__clc_powr_special_loose_x1(double %x, double %y0, double %y1) noinline cold #0 {
+.entry:
+  %.1 = call { double, double } @__clc_wide_log_loose_f64x1(double %x)
+  %high = extractvalue { double, double } %.1, 0
+  %low = extractvalue { double, double } %.1, 1
+  %t = fcmp oeq double %x, 0.0
+  %t_2 = fcmp olt double %x, 0.0
+  %t_3 = fcmp olt double %x, 0x7FF0000000000000
+  %.7 = call double @llvm.arithmetic.fence.f64(double %x)
+  %t_4 = select i1 %t_3, double %high, double %.7
+  %.9 = call double @llvm.arithmetic.fence.f64(double %t_4)
+  %t_5 = select i1 %t_2, double 0x7FF8000000000000, double %.9
+  %.11 = call double @llvm.arithmetic.fence.f64(double %t_5)
+  %log_x = select i1 %t, double 0xFFF0000000000000, double %.11
+  %.13 = call { double, double } @__clc_dw_mul_loose_f64x1(double %log_x, double %low, double %y0, double %y1)
+  %t_6 = extractvalue { double, double } %.13, 0
+  %t_7 = extractvalue { double, double } %.13, 1
+  %.16 = call { double, double, i32 } @__clc_wide_exp_loose_f64x1(double %t_6, double %t_7)
+  %fraction = extractvalue { double, double, i32 } %.16, 0
+  %t_8 = extractvalue { double, double, i32 } %.16, 1
+  %k = extractvalue { double, double, i32 } %.16, 2
   %t_9 = call double @__clc_op_ldexp_f64x1(double %fraction, i32 %k)
   ret double %t_9
 }
@@ -193,9 +263,10 @@ cold.5:
   %t_3 = fpext float %y1 to double
   %wide_y0 = fadd double %t_2, %t_3
   %t_4 = fpext float %x to double
-  %t_5 = call double @__clc_powr_special_x1(double %t_4, double %wide_y0, double 0.0)
+  %t_5 = call double @__clc_powr_special_loose_x1(double %t_4, double %wide_y0, double 0.0)
   %t_6 = fptrunc double %t_5 to float
-  %t_7 = select i1 %t, float %t_6, float %power
+  %.14 = call float @llvm.arithmetic.fence.f32(float %power)
+  %t_7 = select i1 %t, float %t_6, float %.14
   br label %end.7
 else.6:
   br label %end.7
@@ -213,7 +284,8 @@ define hidden double @__clc_powr_wide_f64x1(double %x, double %y0, double %y1) a
   br i1 %t, label %cold.5, label %else.6, !prof !0
 cold.5:
   %t_2 = call double @__clc_powr_special_x1(double %x, double %y0, double %y1)
-  %t_3 = select i1 %t, double %t_2, double %power
+  %.9 = call double @llvm.arithmetic.fence.f64(double %power)
+  %t_3 = select i1 %t, double %t_2, double %.9
   br label %end.7
 else.6:
   br label %end.7
@@ -234,9 +306,10 @@ cold.5:
   %t_3 = fpext float %y1 to double
   %wide_y0 = fadd double %t_2, %t_3
   %t_4 = fpext float %x to double
-  %t_5 = call double @__clc_powr_special_x1(double %t_4, double %wide_y0, double 0.0)
+  %t_5 = call double @__clc_powr_special_loose_x1(double %t_4, double %wide_y0, double 0.0)
   %t_6 = fptrunc double %t_5 to float
-  %t_7 = select i1 %t, float %t_6, float %power
+  %.14 = call float @llvm.arithmetic.fence.f32(float %power)
+  %t_7 = select i1 %t, float %t_6, float %.14
   br label %end.7
 else.6:
   br label %end.7
@@ -265,9 +338,10 @@ define hidden float @__clc_pow_f32x1(float %x, float %y) #0 {
 cold.5:
   %t_2 = fpext float %x to double
   %t_3 = fpext float %y to double
-  %t_4 = call double @__clc_pow_special_x1(double %t_2, double %t_3)
+  %t_4 = call double @__clc_pow_special_loose_x1(double %t_2, double %t_3)
   %t_5 = fptrunc double %t_4 to float
-  %t_6 = select i1 %t, float %t_5, float %power
+  %.12 = call float @llvm.arithmetic.fence.f32(float %power)
+  %t_6 = select i1 %t, float %t_5, float %.12
   br label %end.7
 else.6:
   br label %end.7
@@ -285,7 +359,8 @@ define hidden double @__clc_pow_f64x1(double %x, double %y) #0 {
   br i1 %t, label %cold.5, label %else.6, !prof !0
 cold.5:
   %t_2 = call double @__clc_pow_special_x1(double %x, double %y)
-  %t_3 = select i1 %t, double %t_2, double %power
+  %.9 = call double @llvm.arithmetic.fence.f64(double %power)
+  %t_3 = select i1 %t, double %t_2, double %.9
   br label %end.7
 else.6:
   br label %end.7
@@ -318,8 +393,10 @@ define hidden float @__clc_pown_f32x1(float %x, i32 %n) #0 {
   %t_9 = and i32 %t_8, -2147483648
   %t_10 = xor i32 %t_7, %t_9
   %t_11 = bitcast i32 %t_10 to float
-  %t_12 = select i1 %t_6, float %size, float %t_11
-  %t_13 = select i1 %t_4, float 1.0, float %t_12
+  %.14 = call float @llvm.arithmetic.fence.f32(float %t_11)
+  %t_12 = select i1 %t_6, float %size, float %.14
+  %.16 = call float @llvm.arithmetic.fence.f32(float %t_12)
+  %t_13 = select i1 %t_4, float 1.0, float %.16
   ret float %t_13
 }
 
@@ -338,8 +415,10 @@ define hidden double @__clc_pown_f64x1(double %x, i32 %n) #0 {
   %t_9 = and i64 %t_8, -9223372036854775808
   %t_10 = xor i64 %t_7, %t_9
   %t_11 = bitcast i64 %t_10 to double
-  %t_12 = select i1 %t_6, double %size, double %t_11
-  %t_13 = select i1 %t_4, double 1.0, double %t_12
+  %.14 = call double @llvm.arithmetic.fence.f64(double %t_11)
+  %t_12 = select i1 %t_6, double %size, double %.14
+  %.16 = call double @llvm.arithmetic.fence.f64(double %t_12)
+  %t_13 = select i1 %t_4, double 1.0, double %.16
   ret double %t_13
 }
 
@@ -400,8 +479,10 @@ define hidden float @__clc_rootn_f32x1(float %x, i32 %n) #0 {
   %t_13 = icmp eq i32 %n, 0
   %t_14 = fcmp olt float %x, 0.0
   %t_15 = or i1 %t_13, %t_14
-  %t_16 = select i1 %t_15, float 0x7FF8000000000000, float %size
-  %t_17 = select i1 %t_7, float %t_12, float %t_16
+  %.19 = call float @llvm.arithmetic.fence.f32(float %size)
+  %t_16 = select i1 %t_15, float 0x7FF8000000000000, float %.19
+  %.21 = call float @llvm.arithmetic.fence.f32(float %t_16)
+  %t_17 = select i1 %t_7, float %t_12, float %.21
   ret float %t_17
 }
 
@@ -425,11 +506,15 @@ define hidden double @__clc_rootn_f64x1(double %x, i32 %n) #0 {
   %t_13 = icmp eq i32 %n, 0
   %t_14 = fcmp olt double %x, 0.0
   %t_15 = or i1 %t_13, %t_14
-  %t_16 = select i1 %t_15, double 0x7FF8000000000000, double %size
-  %t_17 = select i1 %t_7, double %t_12, double %t_16
+  %.19 = call double @llvm.arithmetic.fence.f64(double %size)
+  %t_16 = select i1 %t_15, double 0x7FF8000000000000, double %.19
+  %.21 = call double @llvm.arithmetic.fence.f64(double %t_16)
+  %t_17 = select i1 %t_7, double %t_12, double %.21
   ret double %t_17
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_op_fabs_f64x1(double)
 declare hidden double @__clc_op_ldexp_f64x1(double, i32)
 declare hidden double @__clc_op_rint_f64x1(double)
@@ -439,12 +524,15 @@ declare hidden float @__clc_op_widen_half_x1(half)
 declare hidden half @__clc_op_narrow_half_x1(float)
 declare hidden { double, double } @__clc_dw_div_f64x1(double, double, double, double)
 declare hidden { double, double } @__clc_dw_mul_f64x1(double, double, double, double)
+declare hidden { double, double } @__clc_dw_mul_loose_f64x1(double, double, double, double)
 declare hidden { double, double } @__clc_fast_two_sum_f64x1(double, double)
 declare hidden { double, double } @__clc_log_reduced_f64x1(double, double)
 declare hidden { double, double } @__clc_wide_log_f64x1(double)
+declare hidden { double, double } @__clc_wide_log_loose_f64x1(double)
 declare hidden { double, double } @__clc_wide_log_reduced_f64x1(double, double)
 declare hidden { double, double, double } @__clc_wide_exp_reduced_f64x1(double, double)
 declare hidden { double, double, i32 } @__clc_wide_exp_f64x1(double, double)
+declare hidden { double, double, i32 } @__clc_wide_exp_loose_f64x1(double, double)
 declare hidden { float, float } @__clc_dw_div_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_dw_mul_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_exp_reduced_f32x1(float)

@@ -51,8 +51,10 @@ cold.14:
   %t_6 = fadd double %t_5, %low
   %t_7 = fptrunc double %t_6 to float
   %t_12 = select i1 %t, i32 %t_3, i32 %t_9
-  %t_13 = select i1 %t, float %r, float %high_2
-  %t_14 = select i1 %t, float %t_7, float %t_11
+  %.29 = call float @llvm.arithmetic.fence.f32(float %high_2)
+  %t_13 = select i1 %t, float %r, float %.29
+  %.31 = call float @llvm.arithmetic.fence.f32(float %t_11)
+  %t_14 = select i1 %t, float %t_7, float %.31
   br label %end.16
 else.15:
   br label %end.16
@@ -60,10 +62,10 @@ end.16:
   %t_15 = phi i32 [ %t_12, %cold.14 ], [ %t_9, %else.15 ]
   %t_16 = phi float [ %t_13, %cold.14 ], [ %high_2, %else.15 ]
   %t_17 = phi float [ %t_14, %cold.14 ], [ %t_11, %else.15 ]
-  %.31 = insertvalue { i32, float, float } poison, i32 %t_15, 0
-  %.32 = insertvalue { i32, float, float } %.31, float %t_16, 1
-  %.33 = insertvalue { i32, float, float } %.32, float %t_17, 2
-  ret { i32, float, float } %.33
+  %.33 = insertvalue { i32, float, float } poison, i32 %t_15, 0
+  %.34 = insertvalue { i32, float, float } %.33, float %t_16, 1
+  %.35 = insertvalue { i32, float, float } %.34, float %t_17, 2
+  ret { i32, float, float } %.35
 }
 
 define hidden { i64, double, double } @__clc_quarter_turns_f64x1(double %x) alwaysinline #0 {
@@ -90,8 +92,10 @@ cold.14:
   %high = extractvalue { i64, double, double } %.17, 1
   %low = extractvalue { i64, double, double } %.17, 2
   %t_6 = select i1 %t, i64 %k, i64 %t_3
-  %t_7 = select i1 %t, double %high, double %high_2
-  %t_8 = select i1 %t, double %low, double %t_5
+  %.22 = call double @llvm.arithmetic.fence.f64(double %high_2)
+  %t_7 = select i1 %t, double %high, double %.22
+  %.24 = call double @llvm.arithmetic.fence.f64(double %t_5)
+  %t_8 = select i1 %t, double %low, double %.24
   br label %end.16
 else.15:
   br label %end.16
@@ -99,10 +103,10 @@ end.16:
   %t_9 = phi i64 [ %t_6, %cold.14 ], [ %t_3, %else.15 ]
   %t_10 = phi double [ %t_7, %cold.14 ], [ %high_2, %else.15 ]
   %t_11 = phi double [ %t_8, %cold.14 ], [ %t_5, %else.15 ]
-  %.24 = insertvalue { i64, double, double } poison, i64 %t_9, 0
-  %.25 = insertvalue { i64, double, double } %.24, double %t_10, 1
-  %.26 = insertvalue { i64, double, double } %.25, double %t_11, 2
-  ret { i64, double, double } %.26
+  %.26 = insertvalue { i64, double, double } poison, i64 %t_9, 0
+  %.27 = insertvalue { i64, double, double } %.26, double %t_10, 1
+  %.28 = insertvalue { i64, double, double } %.27, double %t_11, 2
+  ret { i64, double, double } %.28
 }
 
 ; Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
@@ -155,29 +159,33 @@ define hidden { i64, double, double } @__clc_quarter_turns_huge_x1(double %x) no
   %t_26 = shl i64 %top, 2
   %t_28 = ashr i64 %t_26, 22
   %t_29 = sitofp i64 %t_28 to double
-  %first = fmul double %t_29, 0x3D50000000000000
+  %.44 = fmul double %t_29, 0x3D50000000000000
+  %first = call double @llvm.arithmetic.fence.f64(double %.44)
   %t_30 = shl i64 %top, 22
   %t_31 = lshr i64 %middle, 42
   %t_32 = or i64 %t_30, %t_31
   %t_33 = and i64 %t_32, 4398046511103
   %t_35 = sitofp i64 %t_33 to double
-  %second = fmul double %t_35, 0x3AB0000000000000
+  %.51 = fmul double %t_35, 0x3AB0000000000000
+  %second = call double @llvm.arithmetic.fence.f64(double %.51)
   %t_36 = and i64 %middle, 4398046511103
   %t_38 = sitofp i64 %t_36 to double
-  %third = fmul double %t_38, 0x3810000000000000
-  %.54 = call { double, double } @__clc_fast_two_sum_f64x1(double %first, double %second)
-  %turns = extractvalue { double, double } %.54, 0
-  %error = extractvalue { double, double } %.54, 1
+  %.55 = fmul double %t_38, 0x3810000000000000
+  %third = call double @llvm.arithmetic.fence.f64(double %.55)
+  %.57 = call { double, double } @__clc_fast_two_sum_f64x1(double %first, double %second)
+  %turns = extractvalue { double, double } %.57, 0
+  %error = extractvalue { double, double } %.57, 1
   %t_39 = fadd double %error, %third
-  %.58 = call { double, double } @__clc_dw_mul_f64x1(double %turns, double %t_39, double 0x3FF921FB54442D18, double 0x3C91A62633145C07)
-  %high = extractvalue { double, double } %.58, 0
-  %low = extractvalue { double, double } %.58, 1
+  %.61 = call { double, double } @__clc_dw_mul_f64x1(double %turns, double %t_39, double 0x3FF921FB54442D18, double 0x3C91A62633145C07)
+  %high = extractvalue { double, double } %.61, 0
+  %low = extractvalue { double, double } %.61, 1
   %t_40 = fcmp olt double %x, 0x7FF0000000000000
-  %t_41 = select i1 %t_40, double %high, double 0x7FF8000000000000
-  %.63 = insertvalue { i64, double, double } poison, i64 %k, 0
-  %.64 = insertvalue { i64, double, double } %.63, double %t_41, 1
-  %.65 = insertvalue { i64, double, double } %.64, double %low, 2
-  ret { i64, double, double } %.65
+  %.65 = call double @llvm.arithmetic.fence.f64(double 0x7FF8000000000000)
+  %t_41 = select i1 %t_40, double %high, double %.65
+  %.67 = insertvalue { i64, double, double } poison, i64 %k, 0
+  %.68 = insertvalue { i64, double, double } %.67, double %t_41, 1
+  %.69 = insertvalue { i64, double, double } %.68, double %low, 2
+  ret { i64, double, double } %.69
 }
 
 ; The j-th 64 bits of 2/π, where word 0 is its integer part.
@@ -187,6 +195,8 @@ define hidden i64 @__clc_two_over_pi_word_x1(i64 %j) alwaysinline #0 {
   ret i64 %t_2
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden float @__clc_fma_f32x1(float, float, float)
 declare hidden i64 @__clc_op_mul_hi_u64x1(i64, i64)

@@ -9,24 +9,30 @@ define hidden float @__clc_cbrt_normal_f32x1(float %x) alwaysinline #0 {
   %two_thirds = mul i32 %t_3, 43691
   %t_4 = sub i32 1774889643, %two_thirds
   %seed = bitcast i32 %t_4 to float
-  %y = fmul float %x, %seed
-  %t_5 = fmul float %y, %seed
+  %.7 = fmul float %x, %seed
+  %y = call float @llvm.arithmetic.fence.f32(float %.7)
+  %.9 = fmul float %y, %seed
+  %t_5 = call float @llvm.arithmetic.fence.f32(float %.9)
   %e = call float @__clc_fma_f32x1(float %t_5, float %y, float -1.0)
   %p = call float @__clc_widened_fma_f32x1(float 0xBFD552ED40000000, float %e, float 0x3FEFFFF100000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float 0xBFC82963E0000000, float %e, float 0x3FCCCC32C0000000)
-  %e2 = fmul float %e, %e
+  %.14 = fmul float %e, %e
+  %e2 = call float @llvm.arithmetic.fence.f32(float %.14)
   %t_6 = call float @__clc_widened_fma_f32x1(float %p_2, float %e2, float %p)
-  %w = fmul float %seed, %t_6
+  %.17 = fmul float %seed, %t_6
+  %w = call float @llvm.arithmetic.fence.f32(float %.17)
   ; From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-  %y_2 = fmul float %x, %w
-  %.16 = call { float, float } @__clc_two_product_f32x1(float %y_2, float %y_2)
-  %square = extractvalue { float, float } %.16, 0
-  %square_error = extractvalue { float, float } %.16, 1
+  %.19 = fmul float %x, %w
+  %y_2 = call float @llvm.arithmetic.fence.f32(float %.19)
+  %.21 = call { float, float } @__clc_two_product_f32x1(float %y_2, float %y_2)
+  %square = extractvalue { float, float } %.21, 0
+  %square_error = extractvalue { float, float } %.21, 1
   %t_7 = fneg float %square
   %rough = call float @__clc_fma_f32x1(float %t_7, float %y_2, float %x)
   %t_8 = fneg float %square_error
   %residual = call float @__clc_fma_f32x1(float %t_8, float %y_2, float %rough)
-  %t_9 = fmul float %w, 0x3FD5555560000000
+  %.28 = fmul float %w, 0x3FD5555560000000
+  %t_9 = call float @llvm.arithmetic.fence.f32(float %.28)
   %t_10 = call float @__clc_fma_f32x1(float %residual, float %t_9, float %y_2)
   ret float %t_10
 }
@@ -40,27 +46,33 @@ define hidden double @__clc_cbrt_normal_f64x1(double %x) alwaysinline #0 {
   %two_thirds = mul i64 %t_3, 2863311531
   %t_4 = sub i64 7678262064697748139, %two_thirds
   %seed = bitcast i64 %t_4 to double
-  %y = fmul double %x, %seed
-  %t_5 = fmul double %y, %seed
+  %.7 = fmul double %x, %seed
+  %y = call double @llvm.arithmetic.fence.f64(double %.7)
+  %.9 = fmul double %y, %seed
+  %t_5 = call double @llvm.arithmetic.fence.f64(double %.9)
   %e = call double @__clc_fma_f64x1(double %t_5, double %y, double -1.0)
   %p = call double @__clc_soft_fma_x1(double 0xBFD555559612293D, double %e, double 0x3FEFFFFFFED0CF95)
   %p_2 = call double @__clc_soft_fma_x1(double 0xBFC61EC974F7948A, double %e, double 0x3FCC71DCED3CA29D)
   %p_3 = call double @__clc_soft_fma_x1(double 0xBFC0588757F2B489, double %e, double 0x3FC261109A256D5F)
-  %e2 = fmul double %e, %e
+  %.15 = fmul double %e, %e
+  %e2 = call double @llvm.arithmetic.fence.f64(double %.15)
   %p_4 = call double @__clc_soft_fma_x1(double 0x3FC0C3AE7DF75659, double %e2, double %p_3)
   %p_5 = call double @__clc_soft_fma_x1(double %p_4, double %e2, double %p_2)
   %t_6 = call double @__clc_soft_fma_x1(double %p_5, double %e2, double %p)
-  %w = fmul double %seed, %t_6
+  %.20 = fmul double %seed, %t_6
+  %w = call double @llvm.arithmetic.fence.f64(double %.20)
   ; From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-  %y_2 = fmul double %x, %w
-  %.19 = call { double, double } @__clc_two_product_f64x1(double %y_2, double %y_2)
-  %square = extractvalue { double, double } %.19, 0
-  %square_error = extractvalue { double, double } %.19, 1
+  %.22 = fmul double %x, %w
+  %y_2 = call double @llvm.arithmetic.fence.f64(double %.22)
+  %.24 = call { double, double } @__clc_two_product_f64x1(double %y_2, double %y_2)
+  %square = extractvalue { double, double } %.24, 0
+  %square_error = extractvalue { double, double } %.24, 1
   %t_7 = fneg double %square
   %rough = call double @__clc_fma_f64x1(double %t_7, double %y_2, double %x)
   %t_8 = fneg double %square_error
   %residual = call double @__clc_fma_f64x1(double %t_8, double %y_2, double %rough)
-  %t_9 = fmul double %w, 0x3FD5555555555555
+  %.31 = fmul double %w, 0x3FD5555555555555
+  %t_9 = call double @llvm.arithmetic.fence.f64(double %.31)
   %t_10 = call double @__clc_fma_f64x1(double %residual, double %t_9, double %y_2)
   ret double %t_10
 }
@@ -69,26 +81,36 @@ define hidden double @__clc_cbrt_normal_f64x1(double %x) alwaysinline #0 {
 define hidden float @__clc_cbrt_special_f32x1(float %x) noinline cold #0 {
 .entry:
   %size = call float @__clc_op_fabs_f32x1(float %x)
-  %t = fadd float %size, %size
+  %.2 = fadd float %size, %size
+  %t = call float @llvm.arithmetic.fence.f32(float %.2)
   %t_2 = fcmp ogt float %t, %size
-  %t_3 = fmul float %x, 0x4440000000000000
+  %.5 = fmul float %x, 0x4440000000000000
+  %t_3 = call float @llvm.arithmetic.fence.f32(float %.5)
   %t_4 = call float @__clc_cbrt_normal_f32x1(float %t_3)
-  %t_5 = fmul float %t_4, 0x3E80000000000000
-  %t_6 = fadd float %x, %x
-  %t_7 = select i1 %t_2, float %t_5, float %t_6
+  %.8 = fmul float %t_4, 0x3E80000000000000
+  %t_5 = call float @llvm.arithmetic.fence.f32(float %.8)
+  %.10 = fadd float %x, %x
+  %t_6 = call float @llvm.arithmetic.fence.f32(float %.10)
+  %.12 = call float @llvm.arithmetic.fence.f32(float %t_6)
+  %t_7 = select i1 %t_2, float %t_5, float %.12
   ret float %t_7
 }
 
 define hidden double @__clc_cbrt_special_f64x1(double %x) noinline cold #0 {
 .entry:
   %size = call double @__clc_op_fabs_f64x1(double %x)
-  %t = fadd double %size, %size
+  %.2 = fadd double %size, %size
+  %t = call double @llvm.arithmetic.fence.f64(double %.2)
   %t_2 = fcmp ogt double %t, %size
-  %t_3 = fmul double %x, 0x49B0000000000000
+  %.5 = fmul double %x, 0x49B0000000000000
+  %t_3 = call double @llvm.arithmetic.fence.f64(double %.5)
   %t_4 = call double @__clc_cbrt_normal_f64x1(double %t_3)
-  %t_5 = fmul double %t_4, 0x3CB0000000000000
-  %t_6 = fadd double %x, %x
-  %t_7 = select i1 %t_2, double %t_5, double %t_6
+  %.8 = fmul double %t_4, 0x3CB0000000000000
+  %t_5 = call double @llvm.arithmetic.fence.f64(double %.8)
+  %.10 = fadd double %x, %x
+  %t_6 = call double @llvm.arithmetic.fence.f64(double %.10)
+  %.12 = call double @llvm.arithmetic.fence.f64(double %t_6)
+  %t_7 = select i1 %t_2, double %t_5, double %.12
   ret double %t_7
 }
 
@@ -112,7 +134,8 @@ define hidden float @__clc_cbrt_f32x1(float %x) #0 {
   br i1 %t_3, label %cold.6, label %else.7, !prof !0
 cold.6:
   %t_4 = call float @__clc_cbrt_special_f32x1(float %x)
-  %t_6 = select i1 %t_3, float %t_4, float %t_5
+  %.10 = call float @llvm.arithmetic.fence.f32(float %t_5)
+  %t_6 = select i1 %t_3, float %t_4, float %.10
   br label %end.8
 else.7:
   br label %end.8
@@ -132,7 +155,8 @@ define hidden double @__clc_cbrt_f64x1(double %x) #0 {
   br i1 %t_3, label %cold.6, label %else.7, !prof !0
 cold.6:
   %t_4 = call double @__clc_cbrt_special_f64x1(double %x)
-  %t_6 = select i1 %t_3, double %t_4, double %t_5
+  %.10 = call double @llvm.arithmetic.fence.f64(double %t_5)
+  %t_6 = select i1 %t_3, double %t_4, double %.10
   br label %end.8
 else.7:
   br label %end.8
@@ -154,19 +178,22 @@ define hidden float @__clc_rsqrt_f32x1(float %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.
   %t = call float @llvm.sqrt.f32(float %x)
-  %r = fdiv float 1.0, %t
+  %.2 = fdiv float 1.0, %t
+  %r = call float @llvm.arithmetic.fence.f32(float %.2)
   ; 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
-  %.3 = call { float, float } @__clc_two_product_f32x1(float %x, float %r)
-  %root = extractvalue { float, float } %.3, 0
-  %root_error = extractvalue { float, float } %.3, 1
+  %.4 = call { float, float } @__clc_two_product_f32x1(float %x, float %r)
+  %root = extractvalue { float, float } %.4, 0
+  %root_error = extractvalue { float, float } %.4, 1
   %t_2 = fneg float %root_error
   %t_3 = fneg float %root
   %t_4 = call float @__clc_fma_f32x1(float %t_3, float %r, float 1.0)
   %e = call float @__clc_fma_f32x1(float %t_2, float %r, float %t_4)
   %t_5 = fcmp oeq float %e, %e
-  %t_6 = fmul float 0.5, %r
+  %.12 = fmul float 0.5, %r
+  %t_6 = call float @llvm.arithmetic.fence.f32(float %.12)
   %t_7 = call float @__clc_fma_f32x1(float %t_6, float %e, float %r)
-  %t_8 = select i1 %t_5, float %t_7, float %r
+  %.15 = call float @llvm.arithmetic.fence.f32(float %r)
+  %t_8 = select i1 %t_5, float %t_7, float %.15
   ret float %t_8
 }
 
@@ -174,19 +201,22 @@ define hidden double @__clc_rsqrt_f64x1(double %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.
   %t = call double @llvm.sqrt.f64(double %x)
-  %r = fdiv double 1.0, %t
+  %.2 = fdiv double 1.0, %t
+  %r = call double @llvm.arithmetic.fence.f64(double %.2)
   ; 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
-  %.3 = call { double, double } @__clc_two_product_f64x1(double %x, double %r)
-  %root = extractvalue { double, double } %.3, 0
-  %root_error = extractvalue { double, double } %.3, 1
+  %.4 = call { double, double } @__clc_two_product_f64x1(double %x, double %r)
+  %root = extractvalue { double, double } %.4, 0
+  %root_error = extractvalue { double, double } %.4, 1
   %t_2 = fneg double %root_error
   %t_3 = fneg double %root
   %t_4 = call double @__clc_fma_f64x1(double %t_3, double %r, double 1.0)
   %e = call double @__clc_fma_f64x1(double %t_2, double %r, double %t_4)
   %t_5 = fcmp oeq double %e, %e
-  %t_6 = fmul double 0.5, %r
+  %.12 = fmul double 0.5, %r
+  %t_6 = call double @llvm.arithmetic.fence.f64(double %.12)
   %t_7 = call double @__clc_fma_f64x1(double %t_6, double %e, double %r)
-  %t_8 = select i1 %t_5, double %t_7, double %r
+  %.15 = call double @llvm.arithmetic.fence.f64(double %r)
+  %t_8 = select i1 %t_5, double %t_7, double %.15
   ret double %t_8
 }
 
@@ -194,11 +224,14 @@ define hidden float @__clc_rsqrt_fast_f32x1(float %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.
   %t = call float @llvm.sqrt.f32(float %x)
-  %r = fdiv float 1.0, %t
+  %.2 = fdiv float 1.0, %t
+  %r = call float @llvm.arithmetic.fence.f32(float %.2)
   ret float %r
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
 declare double @llvm.sqrt.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare float @llvm.sqrt.f32(float)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden double @__clc_op_fabs_f64x1(double)

@@ -32,16 +32,18 @@ define hidden { float, float } @__clc_fract_f32x1(float %x) #0 {
   %t = fcmp oeq float %x, %whole
   %t_2 = fsub float %x, %whole
   %t_3 = call float @__clc_op_min_f32x1(float 0x3FEFFFFFE0000000, float %t_2)
-  %part = select i1 %t, float 0.0, float %t_3
+  %.5 = call float @llvm.arithmetic.fence.f32(float %t_3)
+  %part = select i1 %t, float 0.0, float %.5
   ; Of the negative numbers, only -0 and -∞ pass their sign on.
   %is_zero = fcmp oeq float %whole, 0.0
   %is_infinite = fcmp oeq float %whole, 0xFFF0000000000000
   %t_4 = or i1 %is_zero, %is_infinite
   %t_5 = call float @__clc_op_copysign_f32x1(float %part, float %x)
-  %t_6 = select i1 %t_4, float %t_5, float %part
-  %.11 = insertvalue { float, float } poison, float %t_6, 0
-  %.12 = insertvalue { float, float } %.11, float %whole, 1
-  ret { float, float } %.12
+  %.11 = call float @llvm.arithmetic.fence.f32(float %part)
+  %t_6 = select i1 %t_4, float %t_5, float %.11
+  %.13 = insertvalue { float, float } poison, float %t_6, 0
+  %.14 = insertvalue { float, float } %.13, float %whole, 1
+  ret { float, float } %.14
 }
 
 define hidden { double, double } @__clc_fract_f64x1(double %x) #0 {
@@ -51,16 +53,18 @@ define hidden { double, double } @__clc_fract_f64x1(double %x) #0 {
   %t = fcmp oeq double %x, %whole
   %t_2 = fsub double %x, %whole
   %t_3 = call double @__clc_op_min_f64x1(double 0x3FEFFFFFFFFFFFFF, double %t_2)
-  %part = select i1 %t, double 0.0, double %t_3
+  %.5 = call double @llvm.arithmetic.fence.f64(double %t_3)
+  %part = select i1 %t, double 0.0, double %.5
   ; Of the negative numbers, only -0 and -∞ pass their sign on.
   %is_zero = fcmp oeq double %whole, 0.0
   %is_infinite = fcmp oeq double %whole, 0xFFF0000000000000
   %t_4 = or i1 %is_zero, %is_infinite
   %t_5 = call double @__clc_op_copysign_f64x1(double %part, double %x)
-  %t_6 = select i1 %t_4, double %t_5, double %part
-  %.11 = insertvalue { double, double } poison, double %t_6, 0
-  %.12 = insertvalue { double, double } %.11, double %whole, 1
-  ret { double, double } %.12
+  %.11 = call double @llvm.arithmetic.fence.f64(double %part)
+  %t_6 = select i1 %t_4, double %t_5, double %.11
+  %.13 = insertvalue { double, double } poison, double %t_6, 0
+  %.14 = insertvalue { double, double } %.13, double %whole, 1
+  ret { double, double } %.14
 }
 
 ; The fraction and the integer part of x, both with its sign.
@@ -86,11 +90,12 @@ define hidden { float, float } @__clc_modf_f32x1(float %x) #0 {
   ; The test keeps ∞ from being subtracted from itself.
   %t = fcmp oeq float %x, %whole
   %t_2 = fsub float %x, %whole
-  %t_3 = select i1 %t, float 0.0, float %t_2
+  %.4 = call float @llvm.arithmetic.fence.f32(float %t_2)
+  %t_3 = select i1 %t, float 0.0, float %.4
   %t_4 = call float @__clc_op_copysign_f32x1(float %t_3, float %x)
-  %.6 = insertvalue { float, float } poison, float %t_4, 0
-  %.7 = insertvalue { float, float } %.6, float %whole, 1
-  ret { float, float } %.7
+  %.7 = insertvalue { float, float } poison, float %t_4, 0
+  %.8 = insertvalue { float, float } %.7, float %whole, 1
+  ret { float, float } %.8
 }
 
 define hidden { double, double } @__clc_modf_f64x1(double %x) #0 {
@@ -99,11 +104,12 @@ define hidden { double, double } @__clc_modf_f64x1(double %x) #0 {
   ; The test keeps ∞ from being subtracted from itself.
   %t = fcmp oeq double %x, %whole
   %t_2 = fsub double %x, %whole
-  %t_3 = select i1 %t, double 0.0, double %t_2
+  %.4 = call double @llvm.arithmetic.fence.f64(double %t_2)
+  %t_3 = select i1 %t, double 0.0, double %.4
   %t_4 = call double @__clc_op_copysign_f64x1(double %t_3, double %x)
-  %.6 = insertvalue { double, double } poison, double %t_4, 0
-  %.7 = insertvalue { double, double } %.6, double %whole, 1
-  ret { double, double } %.7
+  %.7 = insertvalue { double, double } poison, double %t_4, 0
+  %.8 = insertvalue { double, double } %.7, double %whole, 1
+  ret { double, double } %.8
 }
 
 ; The nearest integer, ties away from zero.
@@ -137,6 +143,8 @@ define hidden double @__clc_round_f64x1(double %x) #0 {
   ret double %t_3
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_op_copysign_f64x1(double, double)
 declare hidden double @__clc_op_floor_f64x1(double)
 declare hidden double @__clc_op_min_f64x1(double, double)

@@ -26,7 +26,8 @@ define hidden float @__clc_sin_by_half_turns_phase0_f32x1(float %x) alwaysinline
   br i1 %t, label %cold.21, label %else.22, !prof !0
 cold.21:
   %t_2 = call float @__clc_sin_of_huge_phase0_f32x1(float %x)
-  %t_18 = select i1 %t, float %t_2, float %t_17
+  %.25 = call float @llvm.arithmetic.fence.f32(float %t_17)
+  %t_18 = select i1 %t, float %t_2, float %.25
   br label %end.23
 else.22:
   br label %end.23
@@ -62,7 +63,8 @@ define hidden float @__clc_sin_by_half_turns_phase1_f32x1(float %x) alwaysinline
   br i1 %t, label %cold.22, label %else.23, !prof !0
 cold.22:
   %t_2 = call float @__clc_sin_of_huge_phase1_f32x1(float %x)
-  %t_19 = select i1 %t, float %t_2, float %t_18
+  %.26 = call float @llvm.arithmetic.fence.f32(float %t_18)
+  %t_19 = select i1 %t, float %t_2, float %.26
   br label %end.24
 else.23:
   br label %end.24
@@ -74,35 +76,41 @@ end.24:
 ; The sine and cosine of a double word of about π/4 at most.
 define hidden { float, float } @__clc_sin_cos_reduced_f32x1(float %r0, float %r1) alwaysinline #0 {
 .entry:
-  %z = fmul float %r0, %r0
+  %.1 = fmul float %r0, %r0
+  %z = call float @llvm.arithmetic.fence.f32(float %.1)
   %p = call float @__clc_widened_fma_f32x1(float 0x3EC7C00B20000000, float %z, float 0xBF2A059020000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float %p, float %z, float 0x3F81111740000000)
   %s = call float @__clc_widened_fma_f32x1(float %p_2, float %z, float 0xBFC5555560000000)
   %p_3 = call float @__clc_widened_fma_f32x1(float 0x3EF99E0EE0000000, float %z, float 0xBF56C0C1A0000000)
   %c = call float @__clc_widened_fma_f32x1(float %p_3, float %z, float 0x3FA55554A0000000)
   ; w + w_error = 1 - high²/2.
-  %minus_half = fmul float %r0, -0.5
+  %.8 = fmul float %r0, -0.5
+  %minus_half = call float @llvm.arithmetic.fence.f32(float %.8)
   %w = call float @__clc_fma_f32x1(float %minus_half, float %r0, float 1.0)
   %t = fsub float 1.0, %w
   %w_error = call float @__clc_fma_f32x1(float %minus_half, float %r0, float %t)
   ; The low part of r counts with the derivatives, which are nearly w and -high.
-  %t_2 = fmul float %r0, %z
-  %t_3 = fmul float %r1, %w
+  %.13 = fmul float %r0, %z
+  %t_2 = call float @llvm.arithmetic.fence.f32(float %.13)
+  %.15 = fmul float %r1, %w
+  %t_3 = call float @llvm.arithmetic.fence.f32(float %.15)
   %t_4 = call float @__clc_fma_f32x1(float %t_2, float %s, float %t_3)
   %t_5 = fadd float %r0, %t_4
-  %t_6 = fmul float %z, %z
+  %.19 = fmul float %z, %z
+  %t_6 = call float @llvm.arithmetic.fence.f32(float %.19)
   %t_7 = fneg float %r0
   %t_8 = call float @__clc_fma_f32x1(float %t_7, float %r1, float %w_error)
   %t_9 = call float @__clc_fma_f32x1(float %t_6, float %c, float %t_8)
   %t_10 = fadd float %w, %t_9
-  %.20 = insertvalue { float, float } poison, float %t_5, 0
-  %.21 = insertvalue { float, float } %.20, float %t_10, 1
-  ret { float, float } %.21
+  %.25 = insertvalue { float, float } poison, float %t_5, 0
+  %.26 = insertvalue { float, float } %.25, float %t_10, 1
+  ret { float, float } %.26
 }
 
 define hidden { double, double } @__clc_sin_cos_reduced_f64x1(double %r0, double %r1) alwaysinline #0 {
 .entry:
-  %z = fmul double %r0, %r0
+  %.1 = fmul double %r0, %r0
+  %z = call double @llvm.arithmetic.fence.f64(double %.1)
   %p = call double @__clc_soft_fma_x1(double 0xBD6A03F1D8E04E3D, double %z, double 0x3DE610A237579FD7)
   %p_2 = call double @__clc_soft_fma_x1(double %p, double %z, double 0xBE5AE642CC209416)
   %p_3 = call double @__clc_soft_fma_x1(double %p_2, double %z, double 0x3EC71DE3A33D8AA9)
@@ -115,23 +123,27 @@ define hidden { double, double } @__clc_sin_cos_reduced_f64x1(double %r0, double
   %p_9 = call double @__clc_soft_fma_x1(double %p_8, double %z, double 0xBF56C16C16C14FF2)
   %c = call double @__clc_soft_fma_x1(double %p_9, double %z, double 0x3FA555555555554B)
   ; w + w_error = 1 - high²/2.
-  %minus_half = fmul double %r0, -0.5
+  %.14 = fmul double %r0, -0.5
+  %minus_half = call double @llvm.arithmetic.fence.f64(double %.14)
   %w = call double @__clc_fma_f64x1(double %minus_half, double %r0, double 1.0)
   %t = fsub double 1.0, %w
   %w_error = call double @__clc_fma_f64x1(double %minus_half, double %r0, double %t)
   ; The low part of r counts with the derivatives, which are nearly w and -high.
-  %t_2 = fmul double %r0, %z
-  %t_3 = fmul double %r1, %w
+  %.19 = fmul double %r0, %z
+  %t_2 = call double @llvm.arithmetic.fence.f64(double %.19)
+  %.21 = fmul double %r1, %w
+  %t_3 = call double @llvm.arithmetic.fence.f64(double %.21)
   %t_4 = call double @__clc_fma_f64x1(double %t_2, double %s, double %t_3)
   %t_5 = fadd double %r0, %t_4
-  %t_6 = fmul double %z, %z
+  %.25 = fmul double %z, %z
+  %t_6 = call double @llvm.arithmetic.fence.f64(double %.25)
   %t_7 = fneg double %r0
   %t_8 = call double @__clc_fma_f64x1(double %t_7, double %r1, double %w_error)
   %t_9 = call double @__clc_fma_f64x1(double %t_6, double %c, double %t_8)
   %t_10 = fadd double %w, %t_9
-  %.26 = insertvalue { double, double } poison, double %t_5, 0
-  %.27 = insertvalue { double, double } %.26, double %t_10, 1
-  ret { double, double } %.27
+  %.31 = insertvalue { double, double } poison, double %t_5, 0
+  %.32 = insertvalue { double, double } %.31, double %t_10, 1
+  ret { double, double } %.32
 }
 
 define hidden float @__clc_sin_of_huge_phase0_f32x1(float %x) noinline cold #0 {
@@ -149,7 +161,8 @@ define hidden float @__clc_sin_of_huge_phase0_f32x1(float %x) noinline cold #0 {
   %t_4 = icmp eq i64 %t_3, 0
   %t_5 = call double @__clc_op_fabs_f64x1(double %r)
   %t_6 = fsub double 0x3FF921FB54442D18, %t_5
-  %t_7 = select i1 %t_4, double %r, double %t_6
+  %.13 = call double @llvm.arithmetic.fence.f64(double %t_6)
+  %t_7 = select i1 %t_4, double %r, double %.13
   %r_2 = fptrunc double %t_7 to float
   %t_8 = call float @__clc_sin_size_f32x1(float %r_2)
   %t_9 = bitcast float %t_8 to i32
@@ -188,7 +201,8 @@ define hidden float @__clc_sin_of_huge_phase1_f32x1(float %x) noinline cold #0 {
   %t_4 = icmp eq i64 %t_3, 0
   %t_5 = call double @__clc_op_fabs_f64x1(double %r)
   %t_6 = fsub double 0x3FF921FB54442D18, %t_5
-  %t_7 = select i1 %t_4, double %r, double %t_6
+  %.13 = call double @llvm.arithmetic.fence.f64(double %t_6)
+  %t_7 = select i1 %t_4, double %r, double %.13
   %r_2 = fptrunc double %t_7 to float
   %t_8 = call float @__clc_sin_size_f32x1(float %r_2)
   %t_9 = bitcast float %t_8 to i32
@@ -212,7 +226,8 @@ define hidden float @__clc_sin_of_turns_f32x1(i32 %k, float %both0, float %both1
 .entry:
   %t = and i32 %k, 1
   %t_2 = icmp eq i32 %t, 0
-  %t_3 = select i1 %t_2, float %both0, float %both1
+  %.3 = call float @llvm.arithmetic.fence.f32(float %both1)
+  %t_3 = select i1 %t_2, float %both0, float %.3
   %t_4 = shl i32 %k, 30
   %t_5 = bitcast i32 %t_4 to float
   %t_6 = bitcast float %t_3 to i32
@@ -227,7 +242,8 @@ define hidden double @__clc_sin_of_turns_f64x1(i64 %k, double %both0, double %bo
 .entry:
   %t = and i64 %k, 1
   %t_2 = icmp eq i64 %t, 0
-  %t_3 = select i1 %t_2, double %both0, double %both1
+  %.3 = call double @llvm.arithmetic.fence.f64(double %both1)
+  %t_3 = select i1 %t_2, double %both0, double %.3
   %t_4 = shl i64 %k, 62
   %t_5 = bitcast i64 %t_4 to double
   %t_6 = bitcast double %t_3 to i64
@@ -242,11 +258,13 @@ define hidden double @__clc_sin_of_turns_f64x1(i64 %k, double %both0, double %bo
 define hidden float @__clc_sin_size_f32x1(float %r) alwaysinline #0 {
 .entry:
   %a = call float @__clc_op_fabs_f32x1(float %r)
-  %z = fmul float %r, %r
+  %.2 = fmul float %r, %r
+  %z = call float @llvm.arithmetic.fence.f32(float %.2)
   %p = call float @__clc_widened_fma_f32x1(float 0x3EC5DA6860000000, float %z, float 0xBF29F6F140000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float %p, float %z, float 0x3F8110ED40000000)
   %s = call float @__clc_widened_fma_f32x1(float %p_2, float %z, float 0xBFC55554C0000000)
-  %t = fmul float %a, %z
+  %.7 = fmul float %a, %z
+  %t = call float @llvm.arithmetic.fence.f32(float %.7)
   %t_2 = call float @__clc_fma_f32x1(float %t, float %s, float %a)
   %t_3 = call float @__clc_op_min_f32x1(float 1.0, float %t_2)
   ret float %t_3
@@ -410,6 +428,8 @@ define hidden { double, double } @__clc_sincos_f64x1(double %x) #0 {
   ret { double, double } %.18
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden double @__clc_op_fabs_f64x1(double)
 declare hidden double @__clc_soft_fma_x1(double, double, double)

@@ -3,42 +3,46 @@
 ; The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 define hidden { i32, float } @__clc_nearest_half_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %t = fmul float %x, 0.5
+  %.1 = fmul float %x, 0.5
+  %t = call float @llvm.arithmetic.fence.f32(float %.1)
   %t_2 = call float @__clc_op_rint_f32x1(float %t)
   %u = call float @__clc_fma_f32x1(float %t_2, float -2.0, float %x)
   %shifted = fadd float %u, 0x4158000000000000
   %t_3 = bitcast float %shifted to i32
   %t_4 = fsub float %shifted, 0x4158000000000000
   %t_5 = fsub float %u, %t_4
-  %.8 = insertvalue { i32, float } poison, i32 %t_3, 0
-  %.9 = insertvalue { i32, float } %.8, float %t_5, 1
-  ret { i32, float } %.9
+  %.9 = insertvalue { i32, float } poison, i32 %t_3, 0
+  %.10 = insertvalue { i32, float } %.9, float %t_5, 1
+  ret { i32, float } %.10
 }
 
 define hidden { i64, double } @__clc_nearest_half_f64x1(double %x) alwaysinline #0 {
 .entry:
-  %t = fmul double %x, 0.5
+  %.1 = fmul double %x, 0.5
+  %t = call double @llvm.arithmetic.fence.f64(double %.1)
   %t_2 = call double @__clc_op_rint_f64x1(double %t)
   %u = call double @__clc_fma_f64x1(double %t_2, double -2.0, double %x)
   %shifted = fadd double %u, 0x4328000000000000
   %t_3 = bitcast double %shifted to i64
   %t_4 = fsub double %shifted, 0x4328000000000000
   %t_5 = fsub double %u, %t_4
-  %.8 = insertvalue { i64, double } poison, i64 %t_3, 0
-  %.9 = insertvalue { i64, double } %.8, double %t_5, 1
-  ret { i64, double } %.9
+  %.9 = insertvalue { i64, double } poison, i64 %t_3, 0
+  %.10 = insertvalue { i64, double } %.9, double %t_5, 1
+  ret { i64, double } %.10
 }
 
 ; sin(π·(k/2 + r)) for |r| ≤ 1/4. Its zeros are +0.
 define hidden float @__clc_sinpi_of_halves_f32x1(i32 %k, float %r) alwaysinline #0 {
 .entry:
-  %z = fmul float %r, %r
+  %.1 = fmul float %r, %r
+  %z = call float @llvm.arithmetic.fence.f32(float %.1)
   %p = call float @__clc_widened_fma_f32x1(float 0x3FB4451160000000, float %z, float 0xBFE32ADCC0000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float %p, float %z, float 0x400466B780000000)
   %s = call float @__clc_widened_fma_f32x1(float %p_2, float %z, float 0xC014ABBCE0000000)
   ; Where the second term underflows, it was less than half a unit of the result.
   %t = call float @__clc_fma_f32x1(float %z, float %s, float 0xBE7777A5C0000000)
-  %t_2 = fmul float %r, %t
+  %.7 = fmul float %r, %t
+  %t_2 = call float @llvm.arithmetic.fence.f32(float %.7)
   %sine = call float @__clc_fma_f32x1(float %r, float 0x400921FB60000000, float %t_2)
   %p_3 = call float @__clc_widened_fma_f32x1(float 0x3FCDAC7D40000000, float %z, float 0xBFF55C9DE0000000)
   %c = call float @__clc_widened_fma_f32x1(float %p_3, float %z, float 0x40103C1E80000000)
@@ -50,14 +54,15 @@ define hidden float @__clc_sinpi_of_halves_f32x1(i32 %k, float %r) alwaysinline 
   %t_5 = call float @__clc_fma_f32x1(float %z, float %t_4, float %w_error)
   %cosine = fadd float %w, %t_5
   ; Adding +0 changes nothing but -0.
-  %t_6 = call float @__clc_sin_of_turns_f32x1(i32 %k, float %sine, float %cosine)
-  %t_7 = fadd float %t_6, 0.0
-  ret float %t_7
+  %y = call float @__clc_sin_of_turns_f32x1(i32 %k, float %sine, float %cosine)
+  %t_6 = fadd float %y, 0.0
+  ret float %t_6
 }
 
 define hidden double @__clc_sinpi_of_halves_f64x1(i64 %k, double %r) alwaysinline #0 {
 .entry:
-  %z = fmul double %r, %r
+  %.1 = fmul double %r, %r
+  %z = call double @llvm.arithmetic.fence.f64(double %.1)
   %p = call double @__clc_soft_fma_x1(double 0xBEF7434DEAE60E5C, double %z, double 0x3F3E909FFABDBE5E)
   %p_2 = call double @__clc_soft_fma_x1(double %p, double %z, double 0xBF7E30770227FE31)
   %p_3 = call double @__clc_soft_fma_x1(double %p_2, double %z, double 0x3FB5078349E59AB8)
@@ -66,7 +71,8 @@ define hidden double @__clc_sinpi_of_halves_f64x1(i64 %k, double %r) alwaysinlin
   %s = call double @__clc_soft_fma_x1(double %p_5, double %z, double 0xC014ABBCE625BE53)
   ; Where the second term underflows, it was less than half a unit of the result.
   %t = call double @__clc_fma_f64x1(double %z, double %s, double 0x3CA1A62633145C07)
-  %t_2 = fmul double %r, %t
+  %.10 = fmul double %r, %t
+  %t_2 = call double @llvm.arithmetic.fence.f64(double %.10)
   %sine = call double @__clc_fma_f64x1(double %r, double 0x400921FB54442D18, double %t_2)
   %p_6 = call double @__clc_soft_fma_x1(double 0xBF1B29A18B9E41ED, double %z, double 0x3F5F9CD0878B8554)
   %p_7 = call double @__clc_soft_fma_x1(double %p_6, double %z, double 0xBF9A6D1ED9FFB892)
@@ -81,9 +87,9 @@ define hidden double @__clc_sinpi_of_halves_f64x1(i64 %k, double %r) alwaysinlin
   %t_5 = call double @__clc_fma_f64x1(double %z, double %t_4, double %w_error)
   %cosine = fadd double %w, %t_5
   ; Adding +0 changes nothing but -0.
-  %t_6 = call double @__clc_sin_of_turns_f64x1(i64 %k, double %sine, double %cosine)
-  %t_7 = fadd double %t_6, 0.0
-  ret double %t_7
+  %y = call double @__clc_sin_of_turns_f64x1(i64 %k, double %sine, double %cosine)
+  %t_6 = fadd double %y, 0.0
+  ret double %t_6
 }
 
 ; cos(πx). Its zeros are +0.
@@ -154,6 +160,8 @@ define hidden double @__clc_sinpi_f64x1(double %x) #0 {
   ret double %t_5
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden double @__clc_op_fabs_f64x1(double)
 declare hidden double @__clc_op_rint_f64x1(double)

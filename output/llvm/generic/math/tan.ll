@@ -27,20 +27,25 @@ define hidden float @__clc_tan_of_turns_f32x1(i32 %k, float %r0, float %r1) alwa
   ; c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
   ; Besides the last rounding, that of q costs 0.2 ULP.
   %w = call float @__clc_fma_f32x1(float %z, float %q, float 1.0)
-  %t = fadd float %r0, %r0
+  %.9 = fadd float %r0, %r0
+  %t = call float @llvm.arithmetic.fence.f32(float %.9)
   %t_2 = call float @__clc_fma_f32x1(float %t, float %r1, float %z_error)
   %t_3 = fsub float 1.0, %w
   %t_4 = call float @__clc_fma_f32x1(float %z, float %q, float %t_3)
   %c1 = call float @__clc_fma_f32x1(float %t_2, float %q, float %t_4)
   %t_5 = and i32 %k, 1
   %even = icmp eq i32 %t_5, 0
-  %t_6 = select i1 %even, float %r0, float %w
-  %t_7 = select i1 %even, float %r1, float %c1
-  %t_8 = select i1 %even, float %w, float %r0
-  %t_9 = select i1 %even, float %c1, float %r1
-  %.20 = call { float, float } @__clc_dw_div_f32x1(float %t_6, float %t_7, float %t_8, float %t_9)
-  %high = extractvalue { float, float } %.20, 0
-  %low = extractvalue { float, float } %.20, 1
+  %.17 = call float @llvm.arithmetic.fence.f32(float %w)
+  %t_6 = select i1 %even, float %r0, float %.17
+  %.19 = call float @llvm.arithmetic.fence.f32(float %c1)
+  %t_7 = select i1 %even, float %r1, float %.19
+  %.21 = call float @llvm.arithmetic.fence.f32(float %r0)
+  %t_8 = select i1 %even, float %w, float %.21
+  %.23 = call float @llvm.arithmetic.fence.f32(float %r1)
+  %t_9 = select i1 %even, float %c1, float %.23
+  %.25 = call { float, float } @__clc_dw_div_f32x1(float %t_6, float %t_7, float %t_8, float %t_9)
+  %high = extractvalue { float, float } %.25, 0
+  %low = extractvalue { float, float } %.25, 1
   %t_10 = fadd float %high, %low
   %t_11 = shl i32 %k, 31
   %t_12 = bitcast i32 %t_11 to float
@@ -68,20 +73,25 @@ define hidden double @__clc_tan_of_turns_f64x1(i64 %k, double %r0, double %r1) a
   ; c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
   ; Besides the last rounding, that of q costs 0.2 ULP.
   %w = call double @__clc_fma_f64x1(double %z, double %q, double 1.0)
-  %t = fadd double %r0, %r0
+  %.13 = fadd double %r0, %r0
+  %t = call double @llvm.arithmetic.fence.f64(double %.13)
   %t_2 = call double @__clc_fma_f64x1(double %t, double %r1, double %z_error)
   %t_3 = fsub double 1.0, %w
   %t_4 = call double @__clc_fma_f64x1(double %z, double %q, double %t_3)
   %c1 = call double @__clc_fma_f64x1(double %t_2, double %q, double %t_4)
   %t_5 = and i64 %k, 1
   %even = icmp eq i64 %t_5, 0
-  %t_6 = select i1 %even, double %r0, double %w
-  %t_7 = select i1 %even, double %r1, double %c1
-  %t_8 = select i1 %even, double %w, double %r0
-  %t_9 = select i1 %even, double %c1, double %r1
-  %.24 = call { double, double } @__clc_dw_div_f64x1(double %t_6, double %t_7, double %t_8, double %t_9)
-  %high = extractvalue { double, double } %.24, 0
-  %low = extractvalue { double, double } %.24, 1
+  %.21 = call double @llvm.arithmetic.fence.f64(double %w)
+  %t_6 = select i1 %even, double %r0, double %.21
+  %.23 = call double @llvm.arithmetic.fence.f64(double %c1)
+  %t_7 = select i1 %even, double %r1, double %.23
+  %.25 = call double @llvm.arithmetic.fence.f64(double %r0)
+  %t_8 = select i1 %even, double %w, double %.25
+  %.27 = call double @llvm.arithmetic.fence.f64(double %r1)
+  %t_9 = select i1 %even, double %c1, double %.27
+  %.29 = call { double, double } @__clc_dw_div_f64x1(double %t_6, double %t_7, double %t_8, double %t_9)
+  %high = extractvalue { double, double } %.29, 0
+  %low = extractvalue { double, double } %.29, 1
   %t_10 = fadd double %high, %low
   %t_11 = shl i64 %k, 63
   %t_12 = bitcast i64 %t_11 to double
@@ -96,18 +106,23 @@ define hidden double @__clc_tan_of_turns_f64x1(i64 %k, double %r0, double %r1) a
 ; tan(k·π/2 + r) for one word r of about π/4 at most.
 define hidden float @__clc_tan_short_fast_f32x1(i32 %k, float %r) alwaysinline #0 {
 .entry:
-  %z = fmul float %r, %r
+  %.1 = fmul float %r, %r
+  %z = call float @llvm.arithmetic.fence.f32(float %.1)
   %p = call float @__clc_widened_fma_f32x1(float 0xBF96C27CA0000000, float %z, float 0xBFD5555440000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float 0xBF303BF260000000, float %z, float 0xBF612D8AC0000000)
-  %z2 = fmul float %z, %z
+  %.5 = fmul float %z, %z
+  %z2 = call float @llvm.arithmetic.fence.f32(float %.5)
   %t = call float @__clc_widened_fma_f32x1(float %p_2, float %z2, float %p)
   %c = call float @__clc_fma_f32x1(float %z, float %t, float 1.0)
   %t_2 = and i32 %k, 1
   %even = icmp eq i32 %t_2, 0
   %t_3 = fneg float %c
-  %t_4 = select i1 %even, float %r, float %t_3
-  %t_5 = select i1 %even, float %c, float %r
-  %t_6 = fdiv float %t_4, %t_5
+  %.12 = call float @llvm.arithmetic.fence.f32(float %t_3)
+  %t_4 = select i1 %even, float %r, float %.12
+  %.14 = call float @llvm.arithmetic.fence.f32(float %r)
+  %t_5 = select i1 %even, float %c, float %.14
+  %.16 = fdiv float %t_4, %t_5
+  %t_6 = call float @llvm.arithmetic.fence.f32(float %.16)
   ret float %t_6
 }
 
@@ -172,7 +187,8 @@ define hidden float @__clc_tan_fast_f32x1(float %x) #0 {
   br i1 %t, label %cold.10, label %else.11, !prof !0
 cold.10:
   %t_2 = call float @__clc_tan_of_huge_fast_f32x1(float %size)
-  %t_9 = select i1 %t, float %t_2, float %t_8
+  %.14 = call float @llvm.arithmetic.fence.f32(float %t_8)
+  %t_9 = select i1 %t, float %t_2, float %.14
   br label %end.12
 else.11:
   br label %end.12
@@ -213,9 +229,11 @@ cold.12:
   ; Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
   %t_4 = and i32 %k, 1
   %t_5 = icmp eq i32 %t_4, 0
-  %t_6 = fmul float %r, 0xBE7777A5C0000000
+  %.17 = fmul float %r, 0xBE7777A5C0000000
+  %t_6 = call float @llvm.arithmetic.fence.f32(float %.17)
   %t_7 = call float @__clc_fma_f32x1(float %r, float 0x400921FB60000000, float %t_6)
-  %t_8 = select i1 %t_5, float %t_7, float 0x7FF0000000000000
+  %.20 = call float @llvm.arithmetic.fence.f32(float 0x7FF0000000000000)
+  %t_8 = select i1 %t_5, float %t_7, float %.20
   %t_9 = shl i32 %k, 30
   %t_10 = bitcast i32 %t_9 to float
   %t_11 = bitcast float %t_8 to i32
@@ -223,7 +241,8 @@ cold.12:
   %t_13 = and i32 %t_12, -2147483648
   %t_14 = xor i32 %t_11, %t_13
   %t_15 = bitcast i32 %t_14 to float
-  %t_18 = select i1 %t_3, float %t_15, float %t_17
+  %.29 = call float @llvm.arithmetic.fence.f32(float %t_17)
+  %t_18 = select i1 %t_3, float %t_15, float %.29
   br label %end.14
 else.13:
   br label %end.14
@@ -255,9 +274,11 @@ cold.12:
   ; Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
   %t_4 = and i64 %k, 1
   %t_5 = icmp eq i64 %t_4, 0
-  %t_6 = fmul double %r, 0x3CA1A62633145C07
+  %.17 = fmul double %r, 0x3CA1A62633145C07
+  %t_6 = call double @llvm.arithmetic.fence.f64(double %.17)
   %t_7 = call double @__clc_fma_f64x1(double %r, double 0x400921FB54442D18, double %t_6)
-  %t_8 = select i1 %t_5, double %t_7, double 0x7FF0000000000000
+  %.20 = call double @llvm.arithmetic.fence.f64(double 0x7FF0000000000000)
+  %t_8 = select i1 %t_5, double %t_7, double %.20
   %t_9 = shl i64 %k, 62
   %t_10 = bitcast i64 %t_9 to double
   %t_11 = bitcast double %t_8 to i64
@@ -265,7 +286,8 @@ cold.12:
   %t_13 = and i64 %t_12, -9223372036854775808
   %t_14 = xor i64 %t_11, %t_13
   %t_15 = bitcast i64 %t_14 to double
-  %t_18 = select i1 %t_3, double %t_15, double %t_17
+  %.29 = call double @llvm.arithmetic.fence.f64(double %t_17)
+  %t_18 = select i1 %t_3, double %t_15, double %.29
   br label %end.14
 else.13:
   br label %end.14
@@ -279,6 +301,8 @@ end.14:
   ret double %t_23
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden double @__clc_op_fabs_f64x1(double)
 declare hidden double @__clc_soft_fma_x1(double, double, double)

@@ -13,21 +13,22 @@ define hidden float @__clc_tanh_f32x1(float %x) #0 {
 .entry:
   %a = call float @__clc_op_fabs_f32x1(float %x)
   ; From this limit on, the result rounds to 1. NaN stays NaN.
-  %t = fmul float 2.0, %a
+  %.2 = fmul float 2.0, %a
+  %t = call float @llvm.arithmetic.fence.f32(float %.2)
   %twice = call float @__clc_op_min_f32x1(float 0x4032B70880000000, float %t)
-  %.4 = call { float, float } @__clc_expm1_parts_f32x1(float %twice)
-  %head = extractvalue { float, float } %.4, 0
-  %tail = extractvalue { float, float } %.4, 1
-  %.7 = call { float, float } @__clc_fast_two_sum_f32x1(float %head, float %tail)
-  %t0 = extractvalue { float, float } %.7, 0
-  %t1 = extractvalue { float, float } %.7, 1
-  %.10 = call { float, float } @__clc_two_sum_f32x1(float %t0, float 2.0)
-  %sum = extractvalue { float, float } %.10, 0
-  %error = extractvalue { float, float } %.10, 1
+  %.5 = call { float, float } @__clc_expm1_parts_f32x1(float %twice)
+  %head = extractvalue { float, float } %.5, 0
+  %tail = extractvalue { float, float } %.5, 1
+  %.8 = call { float, float } @__clc_fast_two_sum_f32x1(float %head, float %tail)
+  %t0 = extractvalue { float, float } %.8, 0
+  %t1 = extractvalue { float, float } %.8, 1
+  %.11 = call { float, float } @__clc_two_sum_f32x1(float %t0, float 2.0)
+  %sum = extractvalue { float, float } %.11, 0
+  %error = extractvalue { float, float } %.11, 1
   %t_2 = fadd float %error, %t1
-  %.14 = call { float, float } @__clc_dw_div_f32x1(float %t0, float %t1, float %sum, float %t_2)
-  %high = extractvalue { float, float } %.14, 0
-  %low = extractvalue { float, float } %.14, 1
+  %.15 = call { float, float } @__clc_dw_div_f32x1(float %t0, float %t1, float %sum, float %t_2)
+  %high = extractvalue { float, float } %.15, 0
+  %low = extractvalue { float, float } %.15, 1
   %size = fadd float %high, %low
   %t_3 = call float @__clc_op_copysign_f32x1(float %size, float %x)
   ret float %t_3
@@ -37,26 +38,29 @@ define hidden double @__clc_tanh_f64x1(double %x) #0 {
 .entry:
   %a = call double @__clc_op_fabs_f64x1(double %x)
   ; From this limit on, the result rounds to 1. NaN stays NaN.
-  %t = fmul double 2.0, %a
+  %.2 = fmul double 2.0, %a
+  %t = call double @llvm.arithmetic.fence.f64(double %.2)
   %twice = call double @__clc_op_min_f64x1(double 0x4043687A9F1AF2B1, double %t)
-  %.4 = call { double, double } @__clc_expm1_parts_f64x1(double %twice)
-  %head = extractvalue { double, double } %.4, 0
-  %tail = extractvalue { double, double } %.4, 1
-  %.7 = call { double, double } @__clc_fast_two_sum_f64x1(double %head, double %tail)
-  %t0 = extractvalue { double, double } %.7, 0
-  %t1 = extractvalue { double, double } %.7, 1
-  %.10 = call { double, double } @__clc_two_sum_f64x1(double %t0, double 2.0)
-  %sum = extractvalue { double, double } %.10, 0
-  %error = extractvalue { double, double } %.10, 1
+  %.5 = call { double, double } @__clc_expm1_parts_f64x1(double %twice)
+  %head = extractvalue { double, double } %.5, 0
+  %tail = extractvalue { double, double } %.5, 1
+  %.8 = call { double, double } @__clc_fast_two_sum_f64x1(double %head, double %tail)
+  %t0 = extractvalue { double, double } %.8, 0
+  %t1 = extractvalue { double, double } %.8, 1
+  %.11 = call { double, double } @__clc_two_sum_f64x1(double %t0, double 2.0)
+  %sum = extractvalue { double, double } %.11, 0
+  %error = extractvalue { double, double } %.11, 1
   %t_2 = fadd double %error, %t1
-  %.14 = call { double, double } @__clc_dw_div_f64x1(double %t0, double %t1, double %sum, double %t_2)
-  %high = extractvalue { double, double } %.14, 0
-  %low = extractvalue { double, double } %.14, 1
+  %.15 = call { double, double } @__clc_dw_div_f64x1(double %t0, double %t1, double %sum, double %t_2)
+  %high = extractvalue { double, double } %.15, 0
+  %low = extractvalue { double, double } %.15, 1
   %size = fadd double %high, %low
   %t_3 = call double @__clc_op_copysign_f64x1(double %size, double %x)
   ret double %t_3
 }
 
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_op_copysign_f64x1(double, double)
 declare hidden double @__clc_op_fabs_f64x1(double)
 declare hidden double @__clc_op_min_f64x1(double, double)

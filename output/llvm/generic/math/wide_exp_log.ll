@@ -8,21 +8,45 @@ define hidden { double, double, i32 } @__clc_wide_exp_f64x1(double %x0, double %
   %t = call double @__clc_op_max_f64x1(double -2046.0, double %x0)
   %clamped = call double @__clc_op_min_f64x1(double 2046.0, double %t)
   %t_2 = fcmp oeq double %clamped, %x0
-  %t_3 = select i1 %t_2, double %x1, double 0.0
-  %.5 = call { double, double, double } @__clc_wide_exp_reduced_f64x1(double %clamped, double %t_3)
-  %high = extractvalue { double, double, double } %.5, 0
-  %low = extractvalue { double, double, double } %.5, 1
-  %shifted = extractvalue { double, double, double } %.5, 2
-  %.9 = call { double, double } @__clc_fast_two_sum_f64x1(double %high, double %low)
-  %t_4 = extractvalue { double, double } %.9, 0
-  %t_5 = extractvalue { double, double } %.9, 1
+  %.4 = call double @llvm.arithmetic.fence.f64(double 0.0)
+  %t_3 = select i1 %t_2, double %x1, double %.4
+  %.6 = call { double, double, double } @__clc_wide_exp_reduced_f64x1(double %clamped, double %t_3)
+  %high = extractvalue { double, double, double } %.6, 0
+  %low = extractvalue { double, double, double } %.6, 1
+  %shifted = extractvalue { double, double, double } %.6, 2
+  %.10 = call { double, double } @__clc_fast_two_sum_f64x1(double %high, double %low)
+  %t_4 = extractvalue { double, double } %.10, 0
+  %t_5 = extractvalue { double, double } %.10, 1
   %t_6 = bitcast double %shifted to i64
   %t_7 = sub i64 %t_6, 4843621399236968448
   %t_8 = trunc i64 %t_7 to i32
-  %.15 = insertvalue { double, double, i32 } poison, double %t_4, 0
-  %.16 = insertvalue { double, double, i32 } %.15, double %t_5, 1
-  %.17 = insertvalue { double, double, i32 } %.16, i32 %t_8, 2
-  ret { double, double, i32 } %.17
+  %.16 = insertvalue { double, double, i32 } poison, double %t_4, 0
+  %.17 = insertvalue { double, double, i32 } %.16, double %t_5, 1
+  %.18 = insertvalue { double, double, i32 } %.17, i32 %t_8, 2
+  ret { double, double, i32 } %.18
+}
+
+define hidden { double, double, i32 } @__clc_wide_exp_loose_f64x1(double %x0, double %x1) alwaysinline #0 {
+.entry:
+  %t = call double @__clc_op_max_f64x1(double -2046.0, double %x0)
+  %clamped = call double @__clc_op_min_f64x1(double 2046.0, double %t)
+  %t_2 = fcmp oeq double %clamped, %x0
+  %.4 = call double @llvm.arithmetic.fence.f64(double 0.0)
+  %t_3 = select i1 %t_2, double %x1, double %.4
+  %.6 = call { double, double, double } @__clc_wide_exp_reduced_loose_f64x1(double %clamped, double %t_3)
+  %high = extractvalue { double, double, double } %.6, 0
+  %low = extractvalue { double, double, double } %.6, 1
+  %shifted = extractvalue { double, double, double } %.6, 2
+  %.10 = call { double, double } @__clc_fast_two_sum_loose_f64x1(double %high, double %low)
+  %t_4 = extractvalue { double, double } %.10, 0
+  %t_5 = extractvalue { double, double } %.10, 1
+  %t_6 = bitcast double %shifted to i64
+  %t_7 = sub i64 %t_6, 4843621399236968448
+  %t_8 = trunc i64 %t_7 to i32
+  %.16 = insertvalue { double, double, i32 } poison, double %t_4, 0
+  %.17 = insertvalue { double, double, i32 } %.16, double %t_5, 1
+  %.18 = insertvalue { double, double, i32 } %.17, i32 %t_8, 2
+  ret { double, double, i32 } %.18
 }
 
 ; e^(x - k·ln2), not normalised, for the integer k nearest to x / ln2; and a float whose last bits are k.
@@ -88,6 +112,67 @@ define hidden { double, double, double } @__clc_wide_exp_reduced_f64x1(double %x
   ret { double, double, double } %.26
 }
 
+define hidden { double, double, double } @__clc_wide_exp_reduced_loose_f64x1(double %x0, double %x1) alwaysinline #0 {
+.entry:
+  %.1 = fmul double %x0, 0x3FF71547652B82FE
+  %t = call double @llvm.arithmetic.fence.f64(double %.1)
+  %shifted = fadd double %t, 0x4338000000000000
+  %k = fsub double %shifted, 0x4338000000000000
+  ; r is exact: it is small, and a multiple of the last bit of x or of k·high.
+  %.5 = fmul double %k, 0xBFE62E42FEFA39EF
+  %t_2 = call double @llvm.arithmetic.fence.f64(double %.5)
+  %r = fadd double %t_2, %x0
+  %.8 = fmul double %k, 0xBC7ABC9E3B39803F
+  %t_3 = call double @llvm.arithmetic.fence.f64(double %.8)
+  %r_low = fadd double %t_3, %x1
+  ; e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
+  %.11 = fmul double 0x3E21E67C95CD745D, %r
+  %t_4 = call double @llvm.arithmetic.fence.f64(double %.11)
+  %p = fadd double %t_4, 0x3E5AF6D7DE0D5E5A
+  %.14 = fmul double %p, %r
+  %t_5 = call double @llvm.arithmetic.fence.f64(double %.14)
+  %p_2 = fadd double %t_5, 0x3E927E59006462C4
+  %.17 = fmul double %p_2, %r
+  %t_6 = call double @llvm.arithmetic.fence.f64(double %.17)
+  %p_3 = fadd double %t_6, 0x3EC71DDEF93CFEDF
+  %.20 = fmul double %p_3, %r
+  %t_7 = call double @llvm.arithmetic.fence.f64(double %.20)
+  %p_4 = fadd double %t_7, 0x3EFA01A014F6A69B
+  %.23 = fmul double %p_4, %r
+  %t_8 = call double @llvm.arithmetic.fence.f64(double %.23)
+  %p_5 = fadd double %t_8, 0x3F2A01A01B38519E
+  %.26 = fmul double %p_5, %r
+  %t_9 = call double @llvm.arithmetic.fence.f64(double %.26)
+  %p_6 = fadd double %t_9, 0x3F56C16C16C27E55
+  %.29 = fmul double %p_6, %r
+  %t_10 = call double @llvm.arithmetic.fence.f64(double %.29)
+  %p_7 = fadd double %t_10, 0x3F8111111110ED02
+  %.32 = fmul double %p_7, %r
+  %t_11 = call double @llvm.arithmetic.fence.f64(double %.32)
+  %p_8 = fadd double %t_11, 0x3FA555555555552E
+  %.35 = fmul double %p_8, %r
+  %t_12 = call double @llvm.arithmetic.fence.f64(double %.35)
+  %p_9 = fadd double %t_12, 0x3FC555555555555B
+  %.38 = fmul double %r, %p_9
+  %t_13 = call double @llvm.arithmetic.fence.f64(double %.38)
+  %inner = fadd double %t_13, 0.5
+  %t_14 = fsub double 0.5, %inner
+  %t_15 = fadd double %t_13, %t_14
+  %.43 = call { double, double } @__clc_wide_horner_step_loose_f64x1(double %r, double %inner, double %t_15, double 1.0)
+  %t_16 = extractvalue { double, double } %.43, 0
+  %t_17 = extractvalue { double, double } %.43, 1
+  %.46 = call { double, double } @__clc_wide_horner_step_loose_f64x1(double %r, double %t_16, double %t_17, double 1.0)
+  %high = extractvalue { double, double } %.46, 0
+  %low = extractvalue { double, double } %.46, 1
+  %.49 = fmul double %high, %r_low
+  %t_18 = call double @llvm.arithmetic.fence.f64(double %.49)
+  %t_19 = fadd double %t_18, %low
+  %.52 = insertvalue { double, double, double } poison, double %high, 0
+  %.53 = insertvalue { double, double, double } %.52, double %t_19, 1
+  %.54 = insertvalue { double, double, double } %.53, double %shifted, 2
+  ret { double, double, double } %.54
+}
+
 ; c + a·b for a double word b. The high part of the result must be within a factor of 2 of c,
 ; so that their difference is exact.
 define hidden { float, float } @__clc_wide_horner_step_f32x1(float %a, float %b0, float %b1, float %c) alwaysinline #0 {
@@ -112,6 +197,21 @@ define hidden { double, double } @__clc_wide_horner_step_f64x1(double %a, double
   ret { double, double } %.6
 }
 
+define hidden { double, double } @__clc_wide_horner_step_loose_f64x1(double %a, double %b0, double %b1, double %c) alwaysinline #0 {
+.entry:
+  %.1 = fmul double %a, %b0
+  %t = call double @llvm.arithmetic.fence.f64(double %.1)
+  %high = fadd double %t, %c
+  %t_2 = fsub double %c, %high
+  %t_3 = fadd double %t, %t_2
+  %.6 = fmul double %a, %b1
+  %t_4 = call double @llvm.arithmetic.fence.f64(double %.6)
+  %t_5 = fadd double %t_4, %t_3
+  %.9 = insertvalue { double, double } poison, double %high, 0
+  %.10 = insertvalue { double, double } %.9, double %t_5, 1
+  ret { double, double } %.10
+}
+
 ; ln x as a normalised double word, for a positive finite x. The relative error of doubles is about 2^-66.
 define hidden { double, double } @__clc_wide_log_f64x1(double %x) alwaysinline #0 {
 .entry:
@@ -119,19 +219,42 @@ define hidden { double, double } @__clc_wide_log_f64x1(double %x) alwaysinline #
   %normal = extractvalue { double, i64 } %.1, 0
   %shift = extractvalue { double, i64 } %.1, 1
   %t = icmp eq i64 %shift, 0
-  %t_2 = select i1 %t, double 0.0, double 53.0
-  %.6 = call { double, double } @__clc_log_reduced_f64x1(double %normal, double %t_2)
-  %k = extractvalue { double, double } %.6, 0
-  %f = extractvalue { double, double } %.6, 1
-  %.9 = call { double, double } @__clc_wide_log_reduced_f64x1(double %k, double %f)
-  %high = extractvalue { double, double } %.9, 0
-  %low = extractvalue { double, double } %.9, 1
-  %.12 = call { double, double } @__clc_fast_two_sum_f64x1(double %high, double %low)
-  %t_3 = extractvalue { double, double } %.12, 0
-  %t_4 = extractvalue { double, double } %.12, 1
-  %.15 = insertvalue { double, double } poison, double %t_3, 0
-  %.16 = insertvalue { double, double } %.15, double %t_4, 1
-  ret { double, double } %.16
+  %.5 = call double @llvm.arithmetic.fence.f64(double 53.0)
+  %t_2 = select i1 %t, double 0.0, double %.5
+  %.7 = call { double, double } @__clc_log_reduced_f64x1(double %normal, double %t_2)
+  %k = extractvalue { double, double } %.7, 0
+  %f = extractvalue { double, double } %.7, 1
+  %.10 = call { double, double } @__clc_wide_log_reduced_f64x1(double %k, double %f)
+  %high = extractvalue { double, double } %.10, 0
+  %low = extractvalue { double, double } %.10, 1
+  %.13 = call { double, double } @__clc_fast_two_sum_f64x1(double %high, double %low)
+  %t_3 = extractvalue { double, double } %.13, 0
+  %t_4 = extractvalue { double, double } %.13, 1
+  %.16 = insertvalue { double, double } poison, double %t_3, 0
+  %.17 = insertvalue { double, double } %.16, double %t_4, 1
+  ret { double, double } %.17
+}
+
+define hidden { double, double } @__clc_wide_log_loose_f64x1(double %x) alwaysinline #0 {
+.entry:
+  %.1 = call { double, i64 } @__clc_normalised_loose_f64x1(double %x)
+  %normal = extractvalue { double, i64 } %.1, 0
+  %shift = extractvalue { double, i64 } %.1, 1
+  %t = icmp eq i64 %shift, 0
+  %.5 = call double @llvm.arithmetic.fence.f64(double 53.0)
+  %t_2 = select i1 %t, double 0.0, double %.5
+  %.7 = call { double, double } @__clc_log_reduced_loose_f64x1(double %normal, double %t_2)
+  %k = extractvalue { double, double } %.7, 0
+  %f = extractvalue { double, double } %.7, 1
+  %.10 = call { double, double } @__clc_wide_log_reduced_loose_f64x1(double %k, double %f)
+  %high = extractvalue { double, double } %.10, 0
+  %low = extractvalue { double, double } %.10, 1
+  %.13 = call { double, double } @__clc_fast_two_sum_loose_f64x1(double %high, double %low)
+  %t_3 = extractvalue { double, double } %.13, 0
+  %t_4 = extractvalue { double, double } %.13, 1
+  %.16 = insertvalue { double, double } poison, double %t_3, 0
+  %.17 = insertvalue { double, double } %.16, double %t_4, 1
+  ret { double, double } %.17
 }
 
 ; k·ln2 + ln(1 + f), for the results of `log_reduced`. The low part holds k times that of `ln2_parts`.
@@ -139,7 +262,8 @@ define hidden { float, float } @__clc_wide_log_reduced_f32x1(float %k, float %f)
 .entry:
   ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   %t = fadd float %f, 2.0
-  %s = fdiv float %f, %t
+  %.2 = fdiv float %f, %t
+  %s = call float @llvm.arithmetic.fence.f32(float %.2)
   %t_2 = fneg float %s
   %t_3 = call float @__clc_fma_f32x1(float %s, float -2.0, float %f)
   %residual = call float @__clc_fma_f32x1(float %t_2, float %f, float %t_3)
@@ -148,9 +272,9 @@ define hidden { float, float } @__clc_wide_log_reduced_f32x1(float %k, float %f)
   %slope = call float @__clc_widened_fma_f32x1(float %p_2, float %s, float 0x3FEFFF13A0000000)
   ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.9 = call { float, float } @__clc_two_product_f32x1(float %s, float %s)
-  %z = extractvalue { float, float } %.9, 0
-  %z_low = extractvalue { float, float } %.9, 1
+  %.10 = call { float, float } @__clc_two_product_f32x1(float %s, float %s)
+  %z = extractvalue { float, float } %.10, 0
+  %z_low = extractvalue { float, float } %.10, 1
   %p_3 = call float @__clc_widened_fma_f32x1(float 0x3FCDFA2540000000, float %z, float 0x3FD24527C0000000)
   %q = call float @__clc_widened_fma_f32x1(float %p_3, float %z, float 0x3FD999A000000000)
   %b = call float @__clc_fma_f32x1(float %z, float %q, float 0x3FE5555560000000)
@@ -158,31 +282,35 @@ define hidden { float, float } @__clc_wide_log_reduced_f32x1(float %k, float %f)
   %t_5 = call float @__clc_fma_f32x1(float %z, float %q, float %t_4)
   %t_6 = call float @__clc_fma_f32x1(float %z_low, float %q, float 0xBE55555560000000)
   %b_low = fadd float %t_5, %t_6
-  %.19 = call { float, float } @__clc_two_product_f32x1(float %s, float %z)
-  %cube = extractvalue { float, float } %.19, 0
-  %cube_error = extractvalue { float, float } %.19, 1
-  %t_7 = fadd float %s, %s
-  %.23 = call { float, float } @__clc_wide_horner_step_f32x1(float %cube, float %b, float %b_low, float %t_7)
-  %log_m = extractvalue { float, float } %.23, 0
-  %error = extractvalue { float, float } %.23, 1
+  %.20 = call { float, float } @__clc_two_product_f32x1(float %s, float %z)
+  %cube = extractvalue { float, float } %.20, 0
+  %cube_error = extractvalue { float, float } %.20, 1
+  %.23 = fadd float %s, %s
+  %t_7 = call float @llvm.arithmetic.fence.f32(float %.23)
+  %.25 = call { float, float } @__clc_wide_horner_step_f32x1(float %cube, float %b, float %b_low, float %t_7)
+  %log_m = extractvalue { float, float } %.25, 0
+  %error = extractvalue { float, float } %.25, 1
   %t_8 = call float @__clc_fma_f32x1(float %s, float %z_low, float %cube_error)
   %t_9 = call float @__clc_fma_f32x1(float %residual, float %slope, float %error)
   %log_m_low = call float @__clc_fma_f32x1(float %t_8, float %b, float %t_9)
-  %t_10 = fmul float %k, 0x3FE62E4000000000
-  %t_11 = fmul float %k, 0x3EB7F7D1C0000000
-  %.31 = call { float, float } @__clc_dw_fast_add_f32x1(float %t_10, float %t_11, float %log_m, float %log_m_low)
-  %t_12 = extractvalue { float, float } %.31, 0
-  %t_13 = extractvalue { float, float } %.31, 1
-  %.34 = insertvalue { float, float } poison, float %t_12, 0
-  %.35 = insertvalue { float, float } %.34, float %t_13, 1
-  ret { float, float } %.35
+  %.31 = fmul float %k, 0x3FE62E4000000000
+  %t_10 = call float @llvm.arithmetic.fence.f32(float %.31)
+  %.33 = fmul float %k, 0x3EB7F7D1C0000000
+  %t_11 = call float @llvm.arithmetic.fence.f32(float %.33)
+  %.35 = call { float, float } @__clc_dw_fast_add_f32x1(float %t_10, float %t_11, float %log_m, float %log_m_low)
+  %t_12 = extractvalue { float, float } %.35, 0
+  %t_13 = extractvalue { float, float } %.35, 1
+  %.38 = insertvalue { float, float } poison, float %t_12, 0
+  %.39 = insertvalue { float, float } %.38, float %t_13, 1
+  ret { float, float } %.39
 }
 
 define hidden { double, double } @__clc_wide_log_reduced_f64x1(double %k, double %f) alwaysinline #0 {
 .entry:
   ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   %t = fadd double %f, 2.0
-  %s = fdiv double %f, %t
+  %.2 = fdiv double %f, %t
+  %s = call double @llvm.arithmetic.fence.f64(double %.2)
   %t_2 = fneg double %s
   %t_3 = call double @__clc_fma_f64x1(double %s, double -2.0, double %f)
   %residual = call double @__clc_fma_f64x1(double %t_2, double %f, double %t_3)
@@ -192,9 +320,9 @@ define hidden { double, double } @__clc_wide_log_reduced_f64x1(double %k, double
   %slope = call double @__clc_soft_fma_x1(double %p_3, double %s, double 1.0)
   ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.10 = call { double, double } @__clc_two_product_f64x1(double %s, double %s)
-  %z = extractvalue { double, double } %.10, 0
-  %z_low = extractvalue { double, double } %.10, 1
+  %.11 = call { double, double } @__clc_two_product_f64x1(double %s, double %s)
+  %z = extractvalue { double, double } %.11, 0
+  %z_low = extractvalue { double, double } %.11, 1
   %p_4 = call double @__clc_soft_fma_x1(double 0x3FBEAC5A7E15549A, double %z, double 0x3FBDE3D72CE4FDAE)
   %p_5 = call double @__clc_soft_fma_x1(double %p_4, double %z, double 0x3FC11206F231F74D)
   %p_6 = call double @__clc_soft_fma_x1(double %p_5, double %z, double 0x3FC3B1364C97CDB8)
@@ -207,26 +335,120 @@ define hidden { double, double } @__clc_wide_log_reduced_f64x1(double %k, double
   %t_5 = call double @__clc_fma_f64x1(double %z, double %q, double %t_4)
   %t_6 = call double @__clc_fma_f64x1(double %z_low, double %q, double 0x3C85555555555555)
   %b_low = fadd double %t_5, %t_6
-  %.25 = call { double, double } @__clc_two_product_f64x1(double %s, double %z)
-  %cube = extractvalue { double, double } %.25, 0
-  %cube_error = extractvalue { double, double } %.25, 1
-  %t_7 = fadd double %s, %s
-  %.29 = call { double, double } @__clc_wide_horner_step_f64x1(double %cube, double %b, double %b_low, double %t_7)
-  %log_m = extractvalue { double, double } %.29, 0
-  %error = extractvalue { double, double } %.29, 1
+  %.26 = call { double, double } @__clc_two_product_f64x1(double %s, double %z)
+  %cube = extractvalue { double, double } %.26, 0
+  %cube_error = extractvalue { double, double } %.26, 1
+  %.29 = fadd double %s, %s
+  %t_7 = call double @llvm.arithmetic.fence.f64(double %.29)
+  %.31 = call { double, double } @__clc_wide_horner_step_f64x1(double %cube, double %b, double %b_low, double %t_7)
+  %log_m = extractvalue { double, double } %.31, 0
+  %error = extractvalue { double, double } %.31, 1
   %t_8 = call double @__clc_fma_f64x1(double %s, double %z_low, double %cube_error)
   %t_9 = call double @__clc_fma_f64x1(double %residual, double %slope, double %error)
   %log_m_low = call double @__clc_fma_f64x1(double %t_8, double %b, double %t_9)
-  %t_10 = fmul double %k, 0x3FE62E42FEFA3800
-  %t_11 = fmul double %k, 0x3D2EF35793C76730
-  %.37 = call { double, double } @__clc_dw_fast_add_f64x1(double %t_10, double %t_11, double %log_m, double %log_m_low)
-  %t_12 = extractvalue { double, double } %.37, 0
-  %t_13 = extractvalue { double, double } %.37, 1
-  %.40 = insertvalue { double, double } poison, double %t_12, 0
-  %.41 = insertvalue { double, double } %.40, double %t_13, 1
-  ret { double, double } %.41
+  %.37 = fmul double %k, 0x3FE62E42FEFA3800
+  %t_10 = call double @llvm.arithmetic.fence.f64(double %.37)
+  %.39 = fmul double %k, 0x3D2EF35793C76730
+  %t_11 = call double @llvm.arithmetic.fence.f64(double %.39)
+  %.41 = call { double, double } @__clc_dw_fast_add_f64x1(double %t_10, double %t_11, double %log_m, double %log_m_low)
+  %t_12 = extractvalue { double, double } %.41, 0
+  %t_13 = extractvalue { double, double } %.41, 1
+  %.44 = insertvalue { double, double } poison, double %t_12, 0
+  %.45 = insertvalue { double, double } %.44, double %t_13, 1
+  ret { double, double } %.45
 }
 
+define hidden { double, double } @__clc_wide_log_reduced_loose_f64x1(double %k, double %f) alwaysinline #0 {
+.entry:
+  ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
+  %t = fadd double %f, 2.0
+  %.2 = fdiv double %f, %t
+  %s = call double @llvm.arithmetic.fence.f64(double %.2)
+  %t_2 = fneg double %s
+  %.5 = fmul double %s, -2.0
+  %t_3 = call double @llvm.arithmetic.fence.f64(double %.5)
+  %t_4 = fadd double %t_3, %f
+  %.8 = fmul double %t_2, %f
+  %t_5 = call double @llvm.arithmetic.fence.f64(double %.8)
+  %residual = fadd double %t_5, %t_4
+  %.11 = fmul double 0x3FF09C1433EED753, %s
+  %t_6 = call double @llvm.arithmetic.fence.f64(double %.11)
+  %p = fadd double %t_6, 0xBFF09C1433EED78B
+  %.14 = fmul double %p, %s
+  %t_7 = call double @llvm.arithmetic.fence.f64(double %.14)
+  %p_2 = fadd double %t_7, 0x3FEFFDAC906279A1
+  %.17 = fmul double %p_2, %s
+  %t_8 = call double @llvm.arithmetic.fence.f64(double %.17)
+  %p_3 = fadd double %t_8, 0xBFEFFDAC906279A1
+  %.20 = fmul double %p_3, %s
+  %t_9 = call double @llvm.arithmetic.fence.f64(double %.20)
+  %slope = fadd double %t_9, 1.0
+  ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
+  ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
+  %.23 = call { double, double } @__clc_two_product_loose_f64x1(double %s, double %s)
+  %z = extractvalue { double, double } %.23, 0
+  %z_low = extractvalue { double, double } %.23, 1
+  %.26 = fmul double 0x3FBEAC5A7E15549A, %z
+  %t_10 = call double @llvm.arithmetic.fence.f64(double %.26)
+  %p_4 = fadd double %t_10, 0x3FBDE3D72CE4FDAE
+  %.29 = fmul double %p_4, %z
+  %t_11 = call double @llvm.arithmetic.fence.f64(double %.29)
+  %p_5 = fadd double %t_11, 0x3FC11206F231F74D
+  %.32 = fmul double %p_5, %z
+  %t_12 = call double @llvm.arithmetic.fence.f64(double %.32)
+  %p_6 = fadd double %t_12, 0x3FC3B1364C97CDB8
+  %.35 = fmul double %p_6, %z
+  %t_13 = call double @llvm.arithmetic.fence.f64(double %.35)
+  %p_7 = fadd double %t_13, 0x3FC745D18295611C
+  %.38 = fmul double %p_7, %z
+  %t_14 = call double @llvm.arithmetic.fence.f64(double %.38)
+  %p_8 = fadd double %t_14, 0x3FCC71C71C5968FF
+  %.41 = fmul double %p_8, %z
+  %t_15 = call double @llvm.arithmetic.fence.f64(double %.41)
+  %p_9 = fadd double %t_15, 0x3FD2492492492F51
+  %.44 = fmul double %p_9, %z
+  %t_16 = call double @llvm.arithmetic.fence.f64(double %.44)
+  %q = fadd double %t_16, 0x3FD9999999999996
+  %.47 = fmul double %z, %q
+  %t_17 = call double @llvm.arithmetic.fence.f64(double %.47)
+  %b = fadd double %t_17, 0x3FE5555555555555
+  %t_18 = fsub double 0x3FE5555555555555, %b
+  %t_19 = fadd double %t_17, %t_18
+  %.52 = fmul double %z_low, %q
+  %t_20 = call double @llvm.arithmetic.fence.f64(double %.52)
+  %t_21 = fadd double %t_20, 0x3C85555555555555
+  %b_low = fadd double %t_19, %t_21
+  %.56 = call { double, double } @__clc_two_product_loose_f64x1(double %s, double %z)
+  %cube = extractvalue { double, double } %.56, 0
+  %cube_error = extractvalue { double, double } %.56, 1
+  %.59 = fadd double %s, %s
+  %t_22 = call double @llvm.arithmetic.fence.f64(double %.59)
+  %.61 = call { double, double } @__clc_wide_horner_step_loose_f64x1(double %cube, double %b, double %b_low, double %t_22)
+  %log_m = extractvalue { double, double } %.61, 0
+  %error = extractvalue { double, double } %.61, 1
+  %.64 = fmul double %s, %z_low
+  %t_23 = call double @llvm.arithmetic.fence.f64(double %.64)
+  %t_24 = fadd double %t_23, %cube_error
+  %.67 = fmul double %residual, %slope
+  %t_25 = call double @llvm.arithmetic.fence.f64(double %.67)
+  %t_26 = fadd double %t_25, %error
+  %.70 = fmul double %t_24, %b
+  %t_27 = call double @llvm.arithmetic.fence.f64(double %.70)
+  %log_m_low = fadd double %t_27, %t_26
+  %.73 = fmul double %k, 0x3FE62E42FEFA3800
+  %t_28 = call double @llvm.arithmetic.fence.f64(double %.73)
+  %.75 = fmul double %k, 0x3D2EF35793C76730
+  %t_29 = call double @llvm.arithmetic.fence.f64(double %.75)
+  %.77 = call { double, double } @__clc_dw_fast_add_loose_f64x1(double %t_28, double %t_29, double %log_m, double %log_m_low)
+  %t_30 = extractvalue { double, double } %.77, 0
+  %t_31 = extractvalue { double, double } %.77, 1
+  %.80 = insertvalue { double, double } poison, double %t_30, 0
+  %.81 = insertvalue { double, double } %.80, double %t_31, 1
+  ret { double, double } %.81
+}
+
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden double @__clc_op_max_f64x1(double, double)
 declare hidden double @__clc_op_min_f64x1(double, double)
@@ -234,10 +456,15 @@ declare hidden double @__clc_soft_fma_x1(double, double, double)
 declare hidden float @__clc_fma_f32x1(float, float, float)
 declare hidden float @__clc_widened_fma_f32x1(float, float, float)
 declare hidden { double, double } @__clc_dw_fast_add_f64x1(double, double, double, double)
+declare hidden { double, double } @__clc_dw_fast_add_loose_f64x1(double, double, double, double)
 declare hidden { double, double } @__clc_fast_two_sum_f64x1(double, double)
+declare hidden { double, double } @__clc_fast_two_sum_loose_f64x1(double, double)
 declare hidden { double, double } @__clc_log_reduced_f64x1(double, double)
+declare hidden { double, double } @__clc_log_reduced_loose_f64x1(double, double)
 declare hidden { double, double } @__clc_two_product_f64x1(double, double)
+declare hidden { double, double } @__clc_two_product_loose_f64x1(double, double)
 declare hidden { double, i64 } @__clc_normalised_f64x1(double)
+declare hidden { double, i64 } @__clc_normalised_loose_f64x1(double)
 declare hidden { float, float } @__clc_dw_fast_add_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_two_product_f32x1(float, float)
 

@@ -11,7 +11,8 @@ define hidden i32 @__clc_op_exponent_f16x1(half %x) alwaysinline #0 {
   %t_3 = lshr i16 %t_2, 10
   %size = call half @__clc_op_fabs_f16x1(half %x)
   %t_4 = call float @__clc_op_widen_half_x1(half %size)
-  %t_5 = fadd float %t_4, %t_4
+  %.9 = fadd float %t_4, %t_4
+  %t_5 = call float @llvm.arithmetic.fence.f32(float %.9)
   %t_6 = call half @__clc_op_narrow_half_x1(float %t_5)
   %t_7 = call float @__clc_op_widen_half_x1(half %t_6)
   %t_8 = fcmp ogt float %t_7, %t_4
@@ -31,7 +32,8 @@ define hidden i32 @__clc_op_exponent_f32x1(float %x) alwaysinline #0 {
   %t_2 = and i32 %t, 2139095040
   %t_3 = lshr i32 %t_2, 23
   %size = call float @__clc_op_fabs_f32x1(float %x)
-  %t_4 = fadd float %size, %size
+  %.8 = fadd float %size, %size
+  %t_4 = call float @llvm.arithmetic.fence.f32(float %.8)
   %t_5 = fcmp ogt float %t_4, %size
   %t_6 = sub i32 %t_3, 126
   %t_7 = sub i32 %t_6, %shift
@@ -48,7 +50,8 @@ define hidden i32 @__clc_op_exponent_f64x1(double %x) alwaysinline #0 {
   %t_2 = and i64 %t, 9218868437227405312
   %t_3 = lshr i64 %t_2, 52
   %size = call double @__clc_op_fabs_f64x1(double %x)
-  %t_4 = fadd double %size, %size
+  %.8 = fadd double %size, %size
+  %t_4 = call double @llvm.arithmetic.fence.f64(double %.8)
   %t_5 = fcmp ogt double %t_4, %size
   %t_6 = sub i64 %t_3, 1022
   %t_7 = sub i64 %t_6, %shift
@@ -66,7 +69,8 @@ define hidden <2 x i32> @__clc_op_exponent_f64x2(<2 x double> %x) alwaysinline #
   %t_2 = and <2 x i64> %t, splat (i64 9218868437227405312)
   %t_3 = lshr <2 x i64> %t_2, splat (i64 52)
   %size = call <2 x double> @__clc_op_fabs_f64x2(<2 x double> %x)
-  %t_4 = fadd <2 x double> %size, %size
+  %.8 = fadd <2 x double> %size, %size
+  %t_4 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.8)
   %t_5 = fcmp ogt <2 x double> %t_4, %size
   %t_6 = sub <2 x i64> %t_3, splat (i64 1022)
   %t_7 = sub <2 x i64> %t_6, %shift
@@ -84,7 +88,8 @@ define hidden <3 x i32> @__clc_op_exponent_f64x3(<3 x double> %x) alwaysinline #
   %t_2 = and <3 x i64> %t, splat (i64 9218868437227405312)
   %t_3 = lshr <3 x i64> %t_2, splat (i64 52)
   %size = call <3 x double> @__clc_op_fabs_f64x3(<3 x double> %x)
-  %t_4 = fadd <3 x double> %size, %size
+  %.8 = fadd <3 x double> %size, %size
+  %t_4 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.8)
   %t_5 = fcmp ogt <3 x double> %t_4, %size
   %t_6 = sub <3 x i64> %t_3, splat (i64 1022)
   %t_7 = sub <3 x i64> %t_6, %shift
@@ -102,7 +107,8 @@ define hidden <4 x i32> @__clc_op_exponent_f64x4(<4 x double> %x) alwaysinline #
   %t_2 = and <4 x i64> %t, splat (i64 9218868437227405312)
   %t_3 = lshr <4 x i64> %t_2, splat (i64 52)
   %size = call <4 x double> @__clc_op_fabs_f64x4(<4 x double> %x)
-  %t_4 = fadd <4 x double> %size, %size
+  %.8 = fadd <4 x double> %size, %size
+  %t_4 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.8)
   %t_5 = fcmp ogt <4 x double> %t_4, %size
   %t_6 = sub <4 x i64> %t_3, splat (i64 1022)
   %t_7 = sub <4 x i64> %t_6, %shift
@@ -123,7 +129,8 @@ define hidden half @__clc_op_fraction_f16x1(half %x) alwaysinline #0 {
   %scaled = bitcast i16 %t_4 to half
   %size = call half @__clc_op_fabs_f16x1(half %x)
   %t_5 = call float @__clc_op_widen_half_x1(half %size)
-  %t_6 = fadd float %t_5, %t_5
+  %.10 = fadd float %t_5, %t_5
+  %t_6 = call float @llvm.arithmetic.fence.f32(float %.10)
   %t_7 = call half @__clc_op_narrow_half_x1(float %t_6)
   %t_8 = call float @__clc_op_widen_half_x1(half %t_7)
   %t_9 = fcmp ogt float %t_8, %t_5
@@ -141,9 +148,11 @@ define hidden float @__clc_op_fraction_f32x1(float %x) alwaysinline #0 {
   %t_4 = or i32 %t_3, 1056964608
   %scaled = bitcast i32 %t_4 to float
   %size = call float @__clc_op_fabs_f32x1(float %x)
-  %t_5 = fadd float %size, %size
+  %.9 = fadd float %size, %size
+  %t_5 = call float @llvm.arithmetic.fence.f32(float %.9)
   %t_6 = fcmp ogt float %t_5, %size
-  %t_7 = select i1 %t_6, float %scaled, float %normal
+  %.12 = call float @llvm.arithmetic.fence.f32(float %normal)
+  %t_7 = select i1 %t_6, float %scaled, float %.12
   ret float %t_7
 }
 
@@ -157,9 +166,11 @@ define hidden double @__clc_op_fraction_f64x1(double %x) alwaysinline #0 {
   %t_4 = or i64 %t_3, 4602678819172646912
   %scaled = bitcast i64 %t_4 to double
   %size = call double @__clc_op_fabs_f64x1(double %x)
-  %t_5 = fadd double %size, %size
+  %.9 = fadd double %size, %size
+  %t_5 = call double @llvm.arithmetic.fence.f64(double %.9)
   %t_6 = fcmp ogt double %t_5, %size
-  %t_7 = select i1 %t_6, double %scaled, double %normal
+  %.12 = call double @llvm.arithmetic.fence.f64(double %normal)
+  %t_7 = select i1 %t_6, double %scaled, double %.12
   ret double %t_7
 }
 
@@ -173,9 +184,11 @@ define hidden <2 x double> @__clc_op_fraction_f64x2(<2 x double> %x) alwaysinlin
   %t_4 = or <2 x i64> %t_3, splat (i64 4602678819172646912)
   %scaled = bitcast <2 x i64> %t_4 to <2 x double>
   %size = call <2 x double> @__clc_op_fabs_f64x2(<2 x double> %x)
-  %t_5 = fadd <2 x double> %size, %size
+  %.9 = fadd <2 x double> %size, %size
+  %t_5 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.9)
   %t_6 = fcmp ogt <2 x double> %t_5, %size
-  %t_7 = select <2 x i1> %t_6, <2 x double> %scaled, <2 x double> %normal
+  %.12 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %normal)
+  %t_7 = select <2 x i1> %t_6, <2 x double> %scaled, <2 x double> %.12
   ret <2 x double> %t_7
 }
 
@@ -189,9 +202,11 @@ define hidden <3 x double> @__clc_op_fraction_f64x3(<3 x double> %x) alwaysinlin
   %t_4 = or <3 x i64> %t_3, splat (i64 4602678819172646912)
   %scaled = bitcast <3 x i64> %t_4 to <3 x double>
   %size = call <3 x double> @__clc_op_fabs_f64x3(<3 x double> %x)
-  %t_5 = fadd <3 x double> %size, %size
+  %.9 = fadd <3 x double> %size, %size
+  %t_5 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.9)
   %t_6 = fcmp ogt <3 x double> %t_5, %size
-  %t_7 = select <3 x i1> %t_6, <3 x double> %scaled, <3 x double> %normal
+  %.12 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %normal)
+  %t_7 = select <3 x i1> %t_6, <3 x double> %scaled, <3 x double> %.12
   ret <3 x double> %t_7
 }
 
@@ -205,9 +220,11 @@ define hidden <4 x double> @__clc_op_fraction_f64x4(<4 x double> %x) alwaysinlin
   %t_4 = or <4 x i64> %t_3, splat (i64 4602678819172646912)
   %scaled = bitcast <4 x i64> %t_4 to <4 x double>
   %size = call <4 x double> @__clc_op_fabs_f64x4(<4 x double> %x)
-  %t_5 = fadd <4 x double> %size, %size
+  %.9 = fadd <4 x double> %size, %size
+  %t_5 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.9)
   %t_6 = fcmp ogt <4 x double> %t_5, %size
-  %t_7 = select <4 x i1> %t_6, <4 x double> %scaled, <4 x double> %normal
+  %.12 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %normal)
+  %t_7 = select <4 x i1> %t_6, <4 x double> %scaled, <4 x double> %.12
   ret <4 x double> %t_7
 }
 
@@ -230,7 +247,8 @@ define hidden half @__clc_op_ldexp_f16x1(half %x, i32 %n) alwaysinline #0 {
   %t_9 = bitcast i16 %t_8 to half
   %t_10 = call float @__clc_op_widen_half_x1(half %t_6)
   %t_11 = call float @__clc_op_widen_half_x1(half %t_9)
-  %t_12 = fmul float %t_10, %t_11
+  %.15 = fmul float %t_10, %t_11
+  %t_12 = call float @llvm.arithmetic.fence.f32(float %.15)
   %t_13 = call half @__clc_op_narrow_half_x1(float %t_12)
   %t_14 = sub i16 %e, %first
   %t_15 = add i16 %t_14, 15
@@ -238,7 +256,8 @@ define hidden half @__clc_op_ldexp_f16x1(half %x, i32 %n) alwaysinline #0 {
   %t_17 = bitcast i16 %t_16 to half
   %t_18 = call float @__clc_op_widen_half_x1(half %t_13)
   %t_19 = call float @__clc_op_widen_half_x1(half %t_17)
-  %t_20 = fmul float %t_18, %t_19
+  %.24 = fmul float %t_18, %t_19
+  %t_20 = call float @llvm.arithmetic.fence.f32(float %.24)
   %t_21 = call half @__clc_op_narrow_half_x1(float %t_20)
   ret half %t_21
 }
@@ -258,12 +277,14 @@ define hidden float @__clc_op_ldexp_f32x1(float %x, i32 %n) alwaysinline #0 {
   %t_6 = add i32 %first, 127
   %t_7 = shl i32 %t_6, 23
   %t_8 = bitcast i32 %t_7 to float
-  %t_9 = fmul float %t_5, %t_8
+  %.12 = fmul float %t_5, %t_8
+  %t_9 = call float @llvm.arithmetic.fence.f32(float %.12)
   %t_10 = sub i32 %e, %first
   %t_11 = add i32 %t_10, 127
   %t_12 = shl i32 %t_11, 23
   %t_13 = bitcast i32 %t_12 to float
-  %t_14 = fmul float %t_9, %t_13
+  %.18 = fmul float %t_9, %t_13
+  %t_14 = call float @llvm.arithmetic.fence.f32(float %.18)
   ret float %t_14
 }
 
@@ -283,12 +304,14 @@ define hidden double @__clc_op_ldexp_f64x1(double %x, i32 %n) alwaysinline #0 {
   %t_7 = add i64 %first, 1023
   %t_8 = shl i64 %t_7, 52
   %t_9 = bitcast i64 %t_8 to double
-  %t_10 = fmul double %t_6, %t_9
+  %.13 = fmul double %t_6, %t_9
+  %t_10 = call double @llvm.arithmetic.fence.f64(double %.13)
   %t_11 = sub i64 %e, %first
   %t_12 = add i64 %t_11, 1023
   %t_13 = shl i64 %t_12, 52
   %t_14 = bitcast i64 %t_13 to double
-  %t_15 = fmul double %t_10, %t_14
+  %.19 = fmul double %t_10, %t_14
+  %t_15 = call double @llvm.arithmetic.fence.f64(double %.19)
   ret double %t_15
 }
 
@@ -308,12 +331,14 @@ define hidden <2 x double> @__clc_op_ldexp_f64x2(<2 x double> %x, <2 x i32> %n) 
   %t_7 = add <2 x i64> %first, splat (i64 1023)
   %t_8 = shl <2 x i64> %t_7, splat (i64 52)
   %t_9 = bitcast <2 x i64> %t_8 to <2 x double>
-  %t_10 = fmul <2 x double> %t_6, %t_9
+  %.13 = fmul <2 x double> %t_6, %t_9
+  %t_10 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.13)
   %t_11 = sub <2 x i64> %e, %first
   %t_12 = add <2 x i64> %t_11, splat (i64 1023)
   %t_13 = shl <2 x i64> %t_12, splat (i64 52)
   %t_14 = bitcast <2 x i64> %t_13 to <2 x double>
-  %t_15 = fmul <2 x double> %t_10, %t_14
+  %.19 = fmul <2 x double> %t_10, %t_14
+  %t_15 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.19)
   ret <2 x double> %t_15
 }
 
@@ -333,12 +358,14 @@ define hidden <3 x double> @__clc_op_ldexp_f64x3(<3 x double> %x, <3 x i32> %n) 
   %t_7 = add <3 x i64> %first, splat (i64 1023)
   %t_8 = shl <3 x i64> %t_7, splat (i64 52)
   %t_9 = bitcast <3 x i64> %t_8 to <3 x double>
-  %t_10 = fmul <3 x double> %t_6, %t_9
+  %.13 = fmul <3 x double> %t_6, %t_9
+  %t_10 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.13)
   %t_11 = sub <3 x i64> %e, %first
   %t_12 = add <3 x i64> %t_11, splat (i64 1023)
   %t_13 = shl <3 x i64> %t_12, splat (i64 52)
   %t_14 = bitcast <3 x i64> %t_13 to <3 x double>
-  %t_15 = fmul <3 x double> %t_10, %t_14
+  %.19 = fmul <3 x double> %t_10, %t_14
+  %t_15 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.19)
   ret <3 x double> %t_15
 }
 
@@ -358,12 +385,14 @@ define hidden <4 x double> @__clc_op_ldexp_f64x4(<4 x double> %x, <4 x i32> %n) 
   %t_7 = add <4 x i64> %first, splat (i64 1023)
   %t_8 = shl <4 x i64> %t_7, splat (i64 52)
   %t_9 = bitcast <4 x i64> %t_8 to <4 x double>
-  %t_10 = fmul <4 x double> %t_6, %t_9
+  %.13 = fmul <4 x double> %t_6, %t_9
+  %t_10 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.13)
   %t_11 = sub <4 x i64> %e, %first
   %t_12 = add <4 x i64> %t_11, splat (i64 1023)
   %t_13 = shl <4 x i64> %t_12, splat (i64 52)
   %t_14 = bitcast <4 x i64> %t_13 to <4 x double>
-  %t_15 = fmul <4 x double> %t_10, %t_14
+  %.19 = fmul <4 x double> %t_10, %t_14
+  %t_15 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.19)
   ret <4 x double> %t_15
 }
 
@@ -372,7 +401,8 @@ define hidden half @__clc_op_logb_f16x1(half %x) alwaysinline #0 {
 .entry:
   %size = call half @__clc_op_fabs_f16x1(half %x)
   %t = call float @__clc_op_widen_half_x1(half %size)
-  %t_2 = fadd float %t, %t
+  %.3 = fadd float %t, %t
+  %t_2 = call float @llvm.arithmetic.fence.f32(float %.3)
   %t_3 = call half @__clc_op_narrow_half_x1(float %t_2)
   %t_4 = call float @__clc_op_widen_half_x1(half %t_3)
   %t_5 = fcmp ogt float %t_4, %t
@@ -391,28 +421,34 @@ define hidden half @__clc_op_logb_f16x1(half %x) alwaysinline #0 {
 define hidden float @__clc_op_logb_f32x1(float %x) alwaysinline #0 {
 .entry:
   %size = call float @__clc_op_fabs_f32x1(float %x)
-  %t = fadd float %size, %size
+  %.2 = fadd float %size, %size
+  %t = call float @llvm.arithmetic.fence.f32(float %.2)
   %t_2 = fcmp ogt float %t, %size
   %t_3 = call i32 @__clc_op_exponent_f32x1(float %x)
   %t_4 = sub i32 %t_3, 1
   %t_5 = sitofp i32 %t_4 to float
   %t_6 = fcmp oeq float %x, 0.0
-  %t_7 = select i1 %t_6, float 0xFFF0000000000000, float %size
-  %t_8 = select i1 %t_2, float %t_5, float %t_7
+  %.9 = call float @llvm.arithmetic.fence.f32(float %size)
+  %t_7 = select i1 %t_6, float 0xFFF0000000000000, float %.9
+  %.11 = call float @llvm.arithmetic.fence.f32(float %t_7)
+  %t_8 = select i1 %t_2, float %t_5, float %.11
   ret float %t_8
 }
 
 define hidden double @__clc_op_logb_f64x1(double %x) alwaysinline #0 {
 .entry:
   %size = call double @__clc_op_fabs_f64x1(double %x)
-  %t = fadd double %size, %size
+  %.2 = fadd double %size, %size
+  %t = call double @llvm.arithmetic.fence.f64(double %.2)
   %t_2 = fcmp ogt double %t, %size
   %t_3 = call i32 @__clc_op_exponent_f64x1(double %x)
   %t_4 = sub i32 %t_3, 1
   %t_5 = sitofp i32 %t_4 to double
   %t_6 = fcmp oeq double %x, 0.0
-  %t_7 = select i1 %t_6, double 0xFFF0000000000000, double %size
-  %t_8 = select i1 %t_2, double %t_5, double %t_7
+  %.9 = call double @llvm.arithmetic.fence.f64(double %size)
+  %t_7 = select i1 %t_6, double 0xFFF0000000000000, double %.9
+  %.11 = call double @llvm.arithmetic.fence.f64(double %t_7)
+  %t_8 = select i1 %t_2, double %t_5, double %.11
   ret double %t_8
 }
 
@@ -421,16 +457,17 @@ define hidden { half, i16 } @__clc_normalised_f16x1(half %x) alwaysinline #0 {
 .entry:
   %t = bitcast half %x to i16
   %t_2 = and i16 %t, 31744
-  %subnormal = icmp eq i16 %t_2, 0
+  %subnormal = icmp ule i16 %t_2, 1024
   %t_3 = call float @__clc_op_widen_half_x1(half %x)
   %t_4 = call float @__clc_op_widen_half_x1(half 0xH6800)
-  %t_5 = fmul float %t_3, %t_4
+  %.6 = fmul float %t_3, %t_4
+  %t_5 = call float @llvm.arithmetic.fence.f32(float %.6)
   %t_6 = call half @__clc_op_narrow_half_x1(float %t_5)
   %t_7 = select i1 %subnormal, half %t_6, half %x
   %t_8 = select i1 %subnormal, i16 11, i16 0
-  %.10 = insertvalue { half, i16 } poison, half %t_7, 0
-  %.11 = insertvalue { half, i16 } %.10, i16 %t_8, 1
-  ret { half, i16 } %.11
+  %.11 = insertvalue { half, i16 } poison, half %t_7, 0
+  %.12 = insertvalue { half, i16 } %.11, i16 %t_8, 1
+  ret { half, i16 } %.12
 }
 
 define hidden { float, i32 } @__clc_normalised_f32x1(float %x) alwaysinline #0 {
@@ -438,12 +475,14 @@ define hidden { float, i32 } @__clc_normalised_f32x1(float %x) alwaysinline #0 {
   %t = bitcast float %x to i32
   %t_2 = and i32 %t, 2139095040
   %subnormal = icmp eq i32 %t_2, 0
-  %t_3 = fmul float %x, 0x4170000000000000
-  %t_4 = select i1 %subnormal, float %t_3, float %x
+  %.4 = fmul float %x, 0x4170000000000000
+  %t_3 = call float @llvm.arithmetic.fence.f32(float %.4)
+  %.6 = call float @llvm.arithmetic.fence.f32(float %x)
+  %t_4 = select i1 %subnormal, float %t_3, float %.6
   %t_5 = select i1 %subnormal, i32 24, i32 0
-  %.7 = insertvalue { float, i32 } poison, float %t_4, 0
-  %.8 = insertvalue { float, i32 } %.7, i32 %t_5, 1
-  ret { float, i32 } %.8
+  %.9 = insertvalue { float, i32 } poison, float %t_4, 0
+  %.10 = insertvalue { float, i32 } %.9, i32 %t_5, 1
+  ret { float, i32 } %.10
 }
 
 define hidden { double, i64 } @__clc_normalised_f64x1(double %x) alwaysinline #0 {
@@ -451,12 +490,14 @@ define hidden { double, i64 } @__clc_normalised_f64x1(double %x) alwaysinline #0
   %t = bitcast double %x to i64
   %t_2 = and i64 %t, 9218868437227405312
   %subnormal = icmp eq i64 %t_2, 0
-  %t_3 = fmul double %x, 0x4340000000000000
-  %t_4 = select i1 %subnormal, double %t_3, double %x
+  %.4 = fmul double %x, 0x4340000000000000
+  %t_3 = call double @llvm.arithmetic.fence.f64(double %.4)
+  %.6 = call double @llvm.arithmetic.fence.f64(double %x)
+  %t_4 = select i1 %subnormal, double %t_3, double %.6
   %t_5 = select i1 %subnormal, i64 53, i64 0
-  %.7 = insertvalue { double, i64 } poison, double %t_4, 0
-  %.8 = insertvalue { double, i64 } %.7, i64 %t_5, 1
-  ret { double, i64 } %.8
+  %.9 = insertvalue { double, i64 } poison, double %t_4, 0
+  %.10 = insertvalue { double, i64 } %.9, i64 %t_5, 1
+  ret { double, i64 } %.10
 }
 
 define hidden { <2 x double>, <2 x i64> } @__clc_normalised_f64x2(<2 x double> %x) alwaysinline #0 {
@@ -464,12 +505,14 @@ define hidden { <2 x double>, <2 x i64> } @__clc_normalised_f64x2(<2 x double> %
   %t = bitcast <2 x double> %x to <2 x i64>
   %t_2 = and <2 x i64> %t, splat (i64 9218868437227405312)
   %subnormal = icmp eq <2 x i64> %t_2, splat (i64 0)
-  %t_3 = fmul <2 x double> %x, splat (double 0x4340000000000000)
-  %t_4 = select <2 x i1> %subnormal, <2 x double> %t_3, <2 x double> %x
+  %.4 = fmul <2 x double> %x, splat (double 0x4340000000000000)
+  %t_3 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.4)
+  %.6 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %x)
+  %t_4 = select <2 x i1> %subnormal, <2 x double> %t_3, <2 x double> %.6
   %t_5 = select <2 x i1> %subnormal, <2 x i64> splat (i64 53), <2 x i64> splat (i64 0)
-  %.7 = insertvalue { <2 x double>, <2 x i64> } poison, <2 x double> %t_4, 0
-  %.8 = insertvalue { <2 x double>, <2 x i64> } %.7, <2 x i64> %t_5, 1
-  ret { <2 x double>, <2 x i64> } %.8
+  %.9 = insertvalue { <2 x double>, <2 x i64> } poison, <2 x double> %t_4, 0
+  %.10 = insertvalue { <2 x double>, <2 x i64> } %.9, <2 x i64> %t_5, 1
+  ret { <2 x double>, <2 x i64> } %.10
 }
 
 define hidden { <3 x double>, <3 x i64> } @__clc_normalised_f64x3(<3 x double> %x) alwaysinline #0 {
@@ -477,12 +520,14 @@ define hidden { <3 x double>, <3 x i64> } @__clc_normalised_f64x3(<3 x double> %
   %t = bitcast <3 x double> %x to <3 x i64>
   %t_2 = and <3 x i64> %t, splat (i64 9218868437227405312)
   %subnormal = icmp eq <3 x i64> %t_2, splat (i64 0)
-  %t_3 = fmul <3 x double> %x, splat (double 0x4340000000000000)
-  %t_4 = select <3 x i1> %subnormal, <3 x double> %t_3, <3 x double> %x
+  %.4 = fmul <3 x double> %x, splat (double 0x4340000000000000)
+  %t_3 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.4)
+  %.6 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %x)
+  %t_4 = select <3 x i1> %subnormal, <3 x double> %t_3, <3 x double> %.6
   %t_5 = select <3 x i1> %subnormal, <3 x i64> splat (i64 53), <3 x i64> splat (i64 0)
-  %.7 = insertvalue { <3 x double>, <3 x i64> } poison, <3 x double> %t_4, 0
-  %.8 = insertvalue { <3 x double>, <3 x i64> } %.7, <3 x i64> %t_5, 1
-  ret { <3 x double>, <3 x i64> } %.8
+  %.9 = insertvalue { <3 x double>, <3 x i64> } poison, <3 x double> %t_4, 0
+  %.10 = insertvalue { <3 x double>, <3 x i64> } %.9, <3 x i64> %t_5, 1
+  ret { <3 x double>, <3 x i64> } %.10
 }
 
 define hidden { <4 x double>, <4 x i64> } @__clc_normalised_f64x4(<4 x double> %x) alwaysinline #0 {
@@ -490,14 +535,36 @@ define hidden { <4 x double>, <4 x i64> } @__clc_normalised_f64x4(<4 x double> %
   %t = bitcast <4 x double> %x to <4 x i64>
   %t_2 = and <4 x i64> %t, splat (i64 9218868437227405312)
   %subnormal = icmp eq <4 x i64> %t_2, splat (i64 0)
-  %t_3 = fmul <4 x double> %x, splat (double 0x4340000000000000)
-  %t_4 = select <4 x i1> %subnormal, <4 x double> %t_3, <4 x double> %x
+  %.4 = fmul <4 x double> %x, splat (double 0x4340000000000000)
+  %t_3 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.4)
+  %.6 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %x)
+  %t_4 = select <4 x i1> %subnormal, <4 x double> %t_3, <4 x double> %.6
   %t_5 = select <4 x i1> %subnormal, <4 x i64> splat (i64 53), <4 x i64> splat (i64 0)
-  %.7 = insertvalue { <4 x double>, <4 x i64> } poison, <4 x double> %t_4, 0
-  %.8 = insertvalue { <4 x double>, <4 x i64> } %.7, <4 x i64> %t_5, 1
-  ret { <4 x double>, <4 x i64> } %.8
+  %.9 = insertvalue { <4 x double>, <4 x i64> } poison, <4 x double> %t_4, 0
+  %.10 = insertvalue { <4 x double>, <4 x i64> } %.9, <4 x i64> %t_5, 1
+  ret { <4 x double>, <4 x i64> } %.10
 }
 
+define hidden { double, i64 } @__clc_normalised_loose_f64x1(double %x) alwaysinline #0 {
+.entry:
+  %t = bitcast double %x to i64
+  %t_2 = and i64 %t, 9218868437227405312
+  %subnormal = icmp eq i64 %t_2, 0
+  %.4 = fmul double %x, 0x4340000000000000
+  %t_3 = call double @llvm.arithmetic.fence.f64(double %.4)
+  %.6 = call double @llvm.arithmetic.fence.f64(double %x)
+  %t_4 = select i1 %subnormal, double %t_3, double %.6
+  %t_5 = select i1 %subnormal, i64 53, i64 0
+  %.9 = insertvalue { double, i64 } poison, double %t_4, 0
+  %.10 = insertvalue { double, i64 } %.9, i64 %t_5, 1
+  ret { double, i64 } %.10
+}
+
+declare <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double>)
+declare <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double>)
+declare <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double>)
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden <2 x double> @__clc_op_fabs_f64x2(<2 x double>)
 declare hidden <2 x i32> @__clc_op_max_i32x2(<2 x i32>, <2 x i32>)
 declare hidden <2 x i32> @__clc_op_min_i32x2(<2 x i32>, <2 x i32>)

@@ -129,7 +129,8 @@ define hidden float @__clc_op_widen_half_x1(half %x) alwaysinline #0 {
   %t_4 = icmp ugt i32 %size, 1023
   %t_5 = add i32 %moved, 939524096
   %t_7 = sitofp i32 %size to float
-  %t_8 = fmul float %t_7, 0x3E70000000000000
+  %.10 = fmul float %t_7, 0x3E70000000000000
+  %t_8 = call float @llvm.arithmetic.fence.f32(float %.10)
   %t_9 = bitcast float %t_8 to i32
   %t_10 = select i1 %t_4, i32 %t_5, i32 %t_9
   %wide = select i1 %t_2, i32 %t_3, i32 %t_10
@@ -151,7 +152,8 @@ define hidden <2 x float> @__clc_op_widen_half_x2(<2 x half> %x) alwaysinline #0
   %t_4 = icmp ugt <2 x i32> %size, splat (i32 1023)
   %t_5 = add <2 x i32> %moved, splat (i32 939524096)
   %t_7 = sitofp <2 x i32> %size to <2 x float>
-  %t_8 = fmul <2 x float> %t_7, splat (float 0x3E70000000000000)
+  %.10 = fmul <2 x float> %t_7, splat (float 0x3E70000000000000)
+  %t_8 = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.10)
   %t_9 = bitcast <2 x float> %t_8 to <2 x i32>
   %t_10 = select <2 x i1> %t_4, <2 x i32> %t_5, <2 x i32> %t_9
   %wide = select <2 x i1> %t_2, <2 x i32> %t_3, <2 x i32> %t_10
@@ -173,7 +175,8 @@ define hidden <3 x float> @__clc_op_widen_half_x3(<3 x half> %x) alwaysinline #0
   %t_4 = icmp ugt <3 x i32> %size, splat (i32 1023)
   %t_5 = add <3 x i32> %moved, splat (i32 939524096)
   %t_7 = sitofp <3 x i32> %size to <3 x float>
-  %t_8 = fmul <3 x float> %t_7, splat (float 0x3E70000000000000)
+  %.10 = fmul <3 x float> %t_7, splat (float 0x3E70000000000000)
+  %t_8 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.10)
   %t_9 = bitcast <3 x float> %t_8 to <3 x i32>
   %t_10 = select <3 x i1> %t_4, <3 x i32> %t_5, <3 x i32> %t_9
   %wide = select <3 x i1> %t_2, <3 x i32> %t_3, <3 x i32> %t_10
@@ -195,7 +198,8 @@ define hidden <4 x float> @__clc_op_widen_half_x4(<4 x half> %x) alwaysinline #0
   %t_4 = icmp ugt <4 x i32> %size, splat (i32 1023)
   %t_5 = add <4 x i32> %moved, splat (i32 939524096)
   %t_7 = sitofp <4 x i32> %size to <4 x float>
-  %t_8 = fmul <4 x float> %t_7, splat (float 0x3E70000000000000)
+  %.10 = fmul <4 x float> %t_7, splat (float 0x3E70000000000000)
+  %t_8 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.10)
   %t_9 = bitcast <4 x float> %t_8 to <4 x i32>
   %t_10 = select <4 x i1> %t_4, <4 x i32> %t_5, <4 x i32> %t_9
   %wide = select <4 x i1> %t_2, <4 x i32> %t_3, <4 x i32> %t_10
@@ -215,25 +219,30 @@ define hidden { double, double } @__clc_fma_parts_x1(double %a, double %b, doubl
   %.4 = call { double, double } @__clc_halves_x1(double %b)
   %b1 = extractvalue { double, double } %.4, 0
   %b0 = extractvalue { double, double } %.4, 1
-  %product = fmul double %a, %b
-  %t = fmul double %a1, %b1
+  %.7 = fmul double %a, %b
+  %product = call double @llvm.arithmetic.fence.f64(double %.7)
+  %.9 = fmul double %a1, %b1
+  %t = call double @llvm.arithmetic.fence.f64(double %.9)
   %t_2 = fsub double %t, %product
-  %t_3 = fmul double %a1, %b0
+  %.12 = fmul double %a1, %b0
+  %t_3 = call double @llvm.arithmetic.fence.f64(double %.12)
   %t_4 = fadd double %t_2, %t_3
-  %t_5 = fmul double %a0, %b1
+  %.15 = fmul double %a0, %b1
+  %t_5 = call double @llvm.arithmetic.fence.f64(double %.15)
   %t_6 = fadd double %t_4, %t_5
-  %t_7 = fmul double %a0, %b0
+  %.18 = fmul double %a0, %b0
+  %t_7 = call double @llvm.arithmetic.fence.f64(double %.18)
   %product_error = fadd double %t_6, %t_7
-  %.16 = call { double, double } @__clc_two_sum_f64x1(double %product, double %c)
-  %sum = extractvalue { double, double } %.16, 0
-  %sum_error = extractvalue { double, double } %.16, 1
-  %.19 = call { double, double } @__clc_two_sum_f64x1(double %sum_error, double %product_error)
-  %small = extractvalue { double, double } %.19, 0
-  %error = extractvalue { double, double } %.19, 1
+  %.21 = call { double, double } @__clc_two_sum_f64x1(double %product, double %c)
+  %sum = extractvalue { double, double } %.21, 0
+  %sum_error = extractvalue { double, double } %.21, 1
+  %.24 = call { double, double } @__clc_two_sum_f64x1(double %sum_error, double %product_error)
+  %small = extractvalue { double, double } %.24, 0
+  %error = extractvalue { double, double } %.24, 1
   %t_8 = call double @__clc_to_odd_f64_f64x1(double %small, double %error)
-  %.23 = insertvalue { double, double } poison, double %sum, 0
-  %.24 = insertvalue { double, double } %.23, double %t_8, 1
-  ret { double, double } %.24
+  %.28 = insertvalue { double, double } poison, double %sum, 0
+  %.29 = insertvalue { double, double } %.28, double %t_8, 1
+  ret { double, double } %.29
 }
 
 define hidden { <2 x double>, <2 x double> } @__clc_fma_parts_x2(<2 x double> %a, <2 x double> %b, <2 x double> %c) alwaysinline #0 {
@@ -244,25 +253,30 @@ define hidden { <2 x double>, <2 x double> } @__clc_fma_parts_x2(<2 x double> %a
   %.4 = call { <2 x double>, <2 x double> } @__clc_halves_x2(<2 x double> %b)
   %b1 = extractvalue { <2 x double>, <2 x double> } %.4, 0
   %b0 = extractvalue { <2 x double>, <2 x double> } %.4, 1
-  %product = fmul <2 x double> %a, %b
-  %t = fmul <2 x double> %a1, %b1
+  %.7 = fmul <2 x double> %a, %b
+  %product = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.7)
+  %.9 = fmul <2 x double> %a1, %b1
+  %t = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.9)
   %t_2 = fsub <2 x double> %t, %product
-  %t_3 = fmul <2 x double> %a1, %b0
+  %.12 = fmul <2 x double> %a1, %b0
+  %t_3 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.12)
   %t_4 = fadd <2 x double> %t_2, %t_3
-  %t_5 = fmul <2 x double> %a0, %b1
+  %.15 = fmul <2 x double> %a0, %b1
+  %t_5 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.15)
   %t_6 = fadd <2 x double> %t_4, %t_5
-  %t_7 = fmul <2 x double> %a0, %b0
+  %.18 = fmul <2 x double> %a0, %b0
+  %t_7 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.18)
   %product_error = fadd <2 x double> %t_6, %t_7
-  %.16 = call { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double> %product, <2 x double> %c)
-  %sum = extractvalue { <2 x double>, <2 x double> } %.16, 0
-  %sum_error = extractvalue { <2 x double>, <2 x double> } %.16, 1
-  %.19 = call { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double> %sum_error, <2 x double> %product_error)
-  %small = extractvalue { <2 x double>, <2 x double> } %.19, 0
-  %error = extractvalue { <2 x double>, <2 x double> } %.19, 1
+  %.21 = call { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double> %product, <2 x double> %c)
+  %sum = extractvalue { <2 x double>, <2 x double> } %.21, 0
+  %sum_error = extractvalue { <2 x double>, <2 x double> } %.21, 1
+  %.24 = call { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double> %sum_error, <2 x double> %product_error)
+  %small = extractvalue { <2 x double>, <2 x double> } %.24, 0
+  %error = extractvalue { <2 x double>, <2 x double> } %.24, 1
   %t_8 = call <2 x double> @__clc_to_odd_f64_f64x2(<2 x double> %small, <2 x double> %error)
-  %.23 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %sum, 0
-  %.24 = insertvalue { <2 x double>, <2 x double> } %.23, <2 x double> %t_8, 1
-  ret { <2 x double>, <2 x double> } %.24
+  %.28 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %sum, 0
+  %.29 = insertvalue { <2 x double>, <2 x double> } %.28, <2 x double> %t_8, 1
+  ret { <2 x double>, <2 x double> } %.29
 }
 
 define hidden { <3 x double>, <3 x double> } @__clc_fma_parts_x3(<3 x double> %a, <3 x double> %b, <3 x double> %c) alwaysinline #0 {
@@ -273,25 +287,30 @@ define hidden { <3 x double>, <3 x double> } @__clc_fma_parts_x3(<3 x double> %a
   %.4 = call { <3 x double>, <3 x double> } @__clc_halves_x3(<3 x double> %b)
   %b1 = extractvalue { <3 x double>, <3 x double> } %.4, 0
   %b0 = extractvalue { <3 x double>, <3 x double> } %.4, 1
-  %product = fmul <3 x double> %a, %b
-  %t = fmul <3 x double> %a1, %b1
+  %.7 = fmul <3 x double> %a, %b
+  %product = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.7)
+  %.9 = fmul <3 x double> %a1, %b1
+  %t = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.9)
   %t_2 = fsub <3 x double> %t, %product
-  %t_3 = fmul <3 x double> %a1, %b0
+  %.12 = fmul <3 x double> %a1, %b0
+  %t_3 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.12)
   %t_4 = fadd <3 x double> %t_2, %t_3
-  %t_5 = fmul <3 x double> %a0, %b1
+  %.15 = fmul <3 x double> %a0, %b1
+  %t_5 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.15)
   %t_6 = fadd <3 x double> %t_4, %t_5
-  %t_7 = fmul <3 x double> %a0, %b0
+  %.18 = fmul <3 x double> %a0, %b0
+  %t_7 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.18)
   %product_error = fadd <3 x double> %t_6, %t_7
-  %.16 = call { <3 x double>, <3 x double> } @__clc_two_sum_f64x3(<3 x double> %product, <3 x double> %c)
-  %sum = extractvalue { <3 x double>, <3 x double> } %.16, 0
-  %sum_error = extractvalue { <3 x double>, <3 x double> } %.16, 1
-  %.19 = call { <3 x double>, <3 x double> } @__clc_two_sum_f64x3(<3 x double> %sum_error, <3 x double> %product_error)
-  %small = extractvalue { <3 x double>, <3 x double> } %.19, 0
-  %error = extractvalue { <3 x double>, <3 x double> } %.19, 1
+  %.21 = call { <3 x double>, <3 x double> } @__clc_two_sum_f64x3(<3 x double> %product, <3 x double> %c)
+  %sum = extractvalue { <3 x double>, <3 x double> } %.21, 0
+  %sum_error = extractvalue { <3 x double>, <3 x double> } %.21, 1
+  %.24 = call { <3 x double>, <3 x double> } @__clc_two_sum_f64x3(<3 x double> %sum_error, <3 x double> %product_error)
+  %small = extractvalue { <3 x double>, <3 x double> } %.24, 0
+  %error = extractvalue { <3 x double>, <3 x double> } %.24, 1
   %t_8 = call <3 x double> @__clc_to_odd_f64_f64x3(<3 x double> %small, <3 x double> %error)
-  %.23 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %sum, 0
-  %.24 = insertvalue { <3 x double>, <3 x double> } %.23, <3 x double> %t_8, 1
-  ret { <3 x double>, <3 x double> } %.24
+  %.28 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %sum, 0
+  %.29 = insertvalue { <3 x double>, <3 x double> } %.28, <3 x double> %t_8, 1
+  ret { <3 x double>, <3 x double> } %.29
 }
 
 define hidden { <4 x double>, <4 x double> } @__clc_fma_parts_x4(<4 x double> %a, <4 x double> %b, <4 x double> %c) alwaysinline #0 {
@@ -302,70 +321,79 @@ define hidden { <4 x double>, <4 x double> } @__clc_fma_parts_x4(<4 x double> %a
   %.4 = call { <4 x double>, <4 x double> } @__clc_halves_x4(<4 x double> %b)
   %b1 = extractvalue { <4 x double>, <4 x double> } %.4, 0
   %b0 = extractvalue { <4 x double>, <4 x double> } %.4, 1
-  %product = fmul <4 x double> %a, %b
-  %t = fmul <4 x double> %a1, %b1
+  %.7 = fmul <4 x double> %a, %b
+  %product = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.7)
+  %.9 = fmul <4 x double> %a1, %b1
+  %t = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.9)
   %t_2 = fsub <4 x double> %t, %product
-  %t_3 = fmul <4 x double> %a1, %b0
+  %.12 = fmul <4 x double> %a1, %b0
+  %t_3 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.12)
   %t_4 = fadd <4 x double> %t_2, %t_3
-  %t_5 = fmul <4 x double> %a0, %b1
+  %.15 = fmul <4 x double> %a0, %b1
+  %t_5 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.15)
   %t_6 = fadd <4 x double> %t_4, %t_5
-  %t_7 = fmul <4 x double> %a0, %b0
+  %.18 = fmul <4 x double> %a0, %b0
+  %t_7 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.18)
   %product_error = fadd <4 x double> %t_6, %t_7
-  %.16 = call { <4 x double>, <4 x double> } @__clc_two_sum_f64x4(<4 x double> %product, <4 x double> %c)
-  %sum = extractvalue { <4 x double>, <4 x double> } %.16, 0
-  %sum_error = extractvalue { <4 x double>, <4 x double> } %.16, 1
-  %.19 = call { <4 x double>, <4 x double> } @__clc_two_sum_f64x4(<4 x double> %sum_error, <4 x double> %product_error)
-  %small = extractvalue { <4 x double>, <4 x double> } %.19, 0
-  %error = extractvalue { <4 x double>, <4 x double> } %.19, 1
+  %.21 = call { <4 x double>, <4 x double> } @__clc_two_sum_f64x4(<4 x double> %product, <4 x double> %c)
+  %sum = extractvalue { <4 x double>, <4 x double> } %.21, 0
+  %sum_error = extractvalue { <4 x double>, <4 x double> } %.21, 1
+  %.24 = call { <4 x double>, <4 x double> } @__clc_two_sum_f64x4(<4 x double> %sum_error, <4 x double> %product_error)
+  %small = extractvalue { <4 x double>, <4 x double> } %.24, 0
+  %error = extractvalue { <4 x double>, <4 x double> } %.24, 1
   %t_8 = call <4 x double> @__clc_to_odd_f64_f64x4(<4 x double> %small, <4 x double> %error)
-  %.23 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %sum, 0
-  %.24 = insertvalue { <4 x double>, <4 x double> } %.23, <4 x double> %t_8, 1
-  ret { <4 x double>, <4 x double> } %.24
+  %.28 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %sum, 0
+  %.29 = insertvalue { <4 x double>, <4 x double> } %.28, <4 x double> %t_8, 1
+  ret { <4 x double>, <4 x double> } %.29
 }
 
 ; A double as the sum of two that have 26 bits each (Veltkamp).
 define hidden { double, double } @__clc_halves_x1(double %x) alwaysinline #0 {
 .entry:
-  %scaled = fmul double %x, 0x41A0000002000000
+  %.1 = fmul double %x, 0x41A0000002000000
+  %scaled = call double @llvm.arithmetic.fence.f64(double %.1)
   %t = fsub double %scaled, %x
   %high = fsub double %scaled, %t
   %t_2 = fsub double %x, %high
-  %.5 = insertvalue { double, double } poison, double %high, 0
-  %.6 = insertvalue { double, double } %.5, double %t_2, 1
-  ret { double, double } %.6
+  %.6 = insertvalue { double, double } poison, double %high, 0
+  %.7 = insertvalue { double, double } %.6, double %t_2, 1
+  ret { double, double } %.7
 }
 
 define hidden { <2 x double>, <2 x double> } @__clc_halves_x2(<2 x double> %x) alwaysinline #0 {
 .entry:
-  %scaled = fmul <2 x double> %x, splat (double 0x41A0000002000000)
+  %.1 = fmul <2 x double> %x, splat (double 0x41A0000002000000)
+  %scaled = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.1)
   %t = fsub <2 x double> %scaled, %x
   %high = fsub <2 x double> %scaled, %t
   %t_2 = fsub <2 x double> %x, %high
-  %.5 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %high, 0
-  %.6 = insertvalue { <2 x double>, <2 x double> } %.5, <2 x double> %t_2, 1
-  ret { <2 x double>, <2 x double> } %.6
+  %.6 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %high, 0
+  %.7 = insertvalue { <2 x double>, <2 x double> } %.6, <2 x double> %t_2, 1
+  ret { <2 x double>, <2 x double> } %.7
 }
 
 define hidden { <3 x double>, <3 x double> } @__clc_halves_x3(<3 x double> %x) alwaysinline #0 {
 .entry:
-  %scaled = fmul <3 x double> %x, splat (double 0x41A0000002000000)
+  %.1 = fmul <3 x double> %x, splat (double 0x41A0000002000000)
+  %scaled = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.1)
   %t = fsub <3 x double> %scaled, %x
   %high = fsub <3 x double> %scaled, %t
   %t_2 = fsub <3 x double> %x, %high
-  %.5 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %high, 0
-  %.6 = insertvalue { <3 x double>, <3 x double> } %.5, <3 x double> %t_2, 1
-  ret { <3 x double>, <3 x double> } %.6
+  %.6 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %high, 0
+  %.7 = insertvalue { <3 x double>, <3 x double> } %.6, <3 x double> %t_2, 1
+  ret { <3 x double>, <3 x double> } %.7
 }
 
 define hidden { <4 x double>, <4 x double> } @__clc_halves_x4(<4 x double> %x) alwaysinline #0 {
 .entry:
-  %scaled = fmul <4 x double> %x, splat (double 0x41A0000002000000)
+  %.1 = fmul <4 x double> %x, splat (double 0x41A0000002000000)
+  %scaled = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.1)
   %t = fsub <4 x double> %scaled, %x
   %high = fsub <4 x double> %scaled, %t
   %t_2 = fsub <4 x double> %x, %high
-  %.5 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %high, 0
-  %.6 = insertvalue { <4 x double>, <4 x double> } %.5, <4 x double> %t_2, 1
-  ret { <4 x double>, <4 x double> } %.6
+  %.6 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %high, 0
+  %.7 = insertvalue { <4 x double>, <4 x double> } %.6, <4 x double> %t_2, 1
+  ret { <4 x double>, <4 x double> } %.7
 }
 
 ; A double rounded to odd as a float.
@@ -417,28 +445,37 @@ define hidden double @__clc_scaled_fma_x1(double %a, double %b, double %c) noinl
   %t_19 = fadd double %z, %lost
   %t_20 = call double @__clc_op_ldexp_f64x1(double %t_19, i32 %e)
   %t_21 = call double @__clc_op_copysign_f64x1(double %t_20, double %z)
-  %result_ = select i1 %t_18, double %t_21, double %once
+  %.35 = call double @llvm.arithmetic.fence.f64(double %once)
+  %result_ = select i1 %t_18, double %t_21, double %.35
   %size = call double @__clc_op_fabs_f64x1(double %a)
-  %t_22 = fadd double %size, %size
+  %.38 = fadd double %size, %size
+  %t_22 = call double @llvm.arithmetic.fence.f64(double %.38)
   %t_23 = fcmp ogt double %t_22, %size
   %size_2 = call double @__clc_op_fabs_f64x1(double %b)
-  %t_24 = fadd double %size_2, %size_2
+  %.42 = fadd double %size_2, %size_2
+  %t_24 = call double @llvm.arithmetic.fence.f64(double %.42)
   %t_25 = fcmp ogt double %t_24, %size_2
   %t_26 = and i1 %t_23, %t_25
   %t_27 = xor i1 %t_26, true
-  %t_28 = fmul double %a, %b
+  %.47 = fmul double %a, %b
+  %t_28 = call double @llvm.arithmetic.fence.f64(double %.47)
   %t_29 = fadd double %t_28, %c
   %t_30 = fcmp oeq double %c, 0.0
-  %t_31 = fmul double %a, %b
+  %.51 = fmul double %a, %b
+  %t_31 = call double @llvm.arithmetic.fence.f64(double %.51)
   %size_3 = call double @__clc_op_fabs_f64x1(double %c)
-  %t_32 = fadd double %size_3, %size_3
+  %.54 = fadd double %size_3, %size_3
+  %t_32 = call double @llvm.arithmetic.fence.f64(double %.54)
   %t_33 = fcmp ogt double %t_32, %size_3
   %t_34 = xor i1 %t_33, true
   %t_35 = icmp sgt i32 %gap, 55
   %t_36 = or i1 %t_34, %t_35
-  %t_37 = select i1 %t_36, double %c, double %result_
-  %t_38 = select i1 %t_30, double %t_31, double %t_37
-  %t_39 = select i1 %t_27, double %t_29, double %t_38
+  %.60 = call double @llvm.arithmetic.fence.f64(double %result_)
+  %t_37 = select i1 %t_36, double %c, double %.60
+  %.62 = call double @llvm.arithmetic.fence.f64(double %t_37)
+  %t_38 = select i1 %t_30, double %t_31, double %.62
+  %.64 = call double @llvm.arithmetic.fence.f64(double %t_38)
+  %t_39 = select i1 %t_27, double %t_29, double %.64
   ret double %t_39
 }
 
@@ -480,28 +517,37 @@ define hidden <2 x double> @__clc_scaled_fma_x2(<2 x double> %a, <2 x double> %b
   %t_19 = fadd <2 x double> %z, %lost
   %t_20 = call <2 x double> @__clc_op_ldexp_f64x2(<2 x double> %t_19, <2 x i32> %e)
   %t_21 = call <2 x double> @__clc_op_copysign_f64x2(<2 x double> %t_20, <2 x double> %z)
-  %result_ = select <2 x i1> %t_18, <2 x double> %t_21, <2 x double> %once
+  %.35 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %once)
+  %result_ = select <2 x i1> %t_18, <2 x double> %t_21, <2 x double> %.35
   %size = call <2 x double> @__clc_op_fabs_f64x2(<2 x double> %a)
-  %t_22 = fadd <2 x double> %size, %size
+  %.38 = fadd <2 x double> %size, %size
+  %t_22 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.38)
   %t_23 = fcmp ogt <2 x double> %t_22, %size
   %size_2 = call <2 x double> @__clc_op_fabs_f64x2(<2 x double> %b)
-  %t_24 = fadd <2 x double> %size_2, %size_2
+  %.42 = fadd <2 x double> %size_2, %size_2
+  %t_24 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.42)
   %t_25 = fcmp ogt <2 x double> %t_24, %size_2
   %t_26 = and <2 x i1> %t_23, %t_25
   %t_27 = xor <2 x i1> %t_26, splat (i1 true)
-  %t_28 = fmul <2 x double> %a, %b
+  %.47 = fmul <2 x double> %a, %b
+  %t_28 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.47)
   %t_29 = fadd <2 x double> %t_28, %c
   %t_30 = fcmp oeq <2 x double> %c, splat (double 0.0)
-  %t_31 = fmul <2 x double> %a, %b
+  %.51 = fmul <2 x double> %a, %b
+  %t_31 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.51)
   %size_3 = call <2 x double> @__clc_op_fabs_f64x2(<2 x double> %c)
-  %t_32 = fadd <2 x double> %size_3, %size_3
+  %.54 = fadd <2 x double> %size_3, %size_3
+  %t_32 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.54)
   %t_33 = fcmp ogt <2 x double> %t_32, %size_3
   %t_34 = xor <2 x i1> %t_33, splat (i1 true)
   %t_35 = icmp sgt <2 x i32> %gap, splat (i32 55)
   %t_36 = or <2 x i1> %t_34, %t_35
-  %t_37 = select <2 x i1> %t_36, <2 x double> %c, <2 x double> %result_
-  %t_38 = select <2 x i1> %t_30, <2 x double> %t_31, <2 x double> %t_37
-  %t_39 = select <2 x i1> %t_27, <2 x double> %t_29, <2 x double> %t_38
+  %.60 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %result_)
+  %t_37 = select <2 x i1> %t_36, <2 x double> %c, <2 x double> %.60
+  %.62 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %t_37)
+  %t_38 = select <2 x i1> %t_30, <2 x double> %t_31, <2 x double> %.62
+  %.64 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %t_38)
+  %t_39 = select <2 x i1> %t_27, <2 x double> %t_29, <2 x double> %.64
   ret <2 x double> %t_39
 }
 
@@ -543,28 +589,37 @@ define hidden <3 x double> @__clc_scaled_fma_x3(<3 x double> %a, <3 x double> %b
   %t_19 = fadd <3 x double> %z, %lost
   %t_20 = call <3 x double> @__clc_op_ldexp_f64x3(<3 x double> %t_19, <3 x i32> %e)
   %t_21 = call <3 x double> @__clc_op_copysign_f64x3(<3 x double> %t_20, <3 x double> %z)
-  %result_ = select <3 x i1> %t_18, <3 x double> %t_21, <3 x double> %once
+  %.35 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %once)
+  %result_ = select <3 x i1> %t_18, <3 x double> %t_21, <3 x double> %.35
   %size = call <3 x double> @__clc_op_fabs_f64x3(<3 x double> %a)
-  %t_22 = fadd <3 x double> %size, %size
+  %.38 = fadd <3 x double> %size, %size
+  %t_22 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.38)
   %t_23 = fcmp ogt <3 x double> %t_22, %size
   %size_2 = call <3 x double> @__clc_op_fabs_f64x3(<3 x double> %b)
-  %t_24 = fadd <3 x double> %size_2, %size_2
+  %.42 = fadd <3 x double> %size_2, %size_2
+  %t_24 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.42)
   %t_25 = fcmp ogt <3 x double> %t_24, %size_2
   %t_26 = and <3 x i1> %t_23, %t_25
   %t_27 = xor <3 x i1> %t_26, splat (i1 true)
-  %t_28 = fmul <3 x double> %a, %b
+  %.47 = fmul <3 x double> %a, %b
+  %t_28 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.47)
   %t_29 = fadd <3 x double> %t_28, %c
   %t_30 = fcmp oeq <3 x double> %c, splat (double 0.0)
-  %t_31 = fmul <3 x double> %a, %b
+  %.51 = fmul <3 x double> %a, %b
+  %t_31 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.51)
   %size_3 = call <3 x double> @__clc_op_fabs_f64x3(<3 x double> %c)
-  %t_32 = fadd <3 x double> %size_3, %size_3
+  %.54 = fadd <3 x double> %size_3, %size_3
+  %t_32 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.54)
   %t_33 = fcmp ogt <3 x double> %t_32, %size_3
   %t_34 = xor <3 x i1> %t_33, splat (i1 true)
   %t_35 = icmp sgt <3 x i32> %gap, splat (i32 55)
   %t_36 = or <3 x i1> %t_34, %t_35
-  %t_37 = select <3 x i1> %t_36, <3 x double> %c, <3 x double> %result_
-  %t_38 = select <3 x i1> %t_30, <3 x double> %t_31, <3 x double> %t_37
-  %t_39 = select <3 x i1> %t_27, <3 x double> %t_29, <3 x double> %t_38
+  %.60 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %result_)
+  %t_37 = select <3 x i1> %t_36, <3 x double> %c, <3 x double> %.60
+  %.62 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %t_37)
+  %t_38 = select <3 x i1> %t_30, <3 x double> %t_31, <3 x double> %.62
+  %.64 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %t_38)
+  %t_39 = select <3 x i1> %t_27, <3 x double> %t_29, <3 x double> %.64
   ret <3 x double> %t_39
 }
 
@@ -606,28 +661,37 @@ define hidden <4 x double> @__clc_scaled_fma_x4(<4 x double> %a, <4 x double> %b
   %t_19 = fadd <4 x double> %z, %lost
   %t_20 = call <4 x double> @__clc_op_ldexp_f64x4(<4 x double> %t_19, <4 x i32> %e)
   %t_21 = call <4 x double> @__clc_op_copysign_f64x4(<4 x double> %t_20, <4 x double> %z)
-  %result_ = select <4 x i1> %t_18, <4 x double> %t_21, <4 x double> %once
+  %.35 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %once)
+  %result_ = select <4 x i1> %t_18, <4 x double> %t_21, <4 x double> %.35
   %size = call <4 x double> @__clc_op_fabs_f64x4(<4 x double> %a)
-  %t_22 = fadd <4 x double> %size, %size
+  %.38 = fadd <4 x double> %size, %size
+  %t_22 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.38)
   %t_23 = fcmp ogt <4 x double> %t_22, %size
   %size_2 = call <4 x double> @__clc_op_fabs_f64x4(<4 x double> %b)
-  %t_24 = fadd <4 x double> %size_2, %size_2
+  %.42 = fadd <4 x double> %size_2, %size_2
+  %t_24 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.42)
   %t_25 = fcmp ogt <4 x double> %t_24, %size_2
   %t_26 = and <4 x i1> %t_23, %t_25
   %t_27 = xor <4 x i1> %t_26, splat (i1 true)
-  %t_28 = fmul <4 x double> %a, %b
+  %.47 = fmul <4 x double> %a, %b
+  %t_28 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.47)
   %t_29 = fadd <4 x double> %t_28, %c
   %t_30 = fcmp oeq <4 x double> %c, splat (double 0.0)
-  %t_31 = fmul <4 x double> %a, %b
+  %.51 = fmul <4 x double> %a, %b
+  %t_31 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.51)
   %size_3 = call <4 x double> @__clc_op_fabs_f64x4(<4 x double> %c)
-  %t_32 = fadd <4 x double> %size_3, %size_3
+  %.54 = fadd <4 x double> %size_3, %size_3
+  %t_32 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.54)
   %t_33 = fcmp ogt <4 x double> %t_32, %size_3
   %t_34 = xor <4 x i1> %t_33, splat (i1 true)
   %t_35 = icmp sgt <4 x i32> %gap, splat (i32 55)
   %t_36 = or <4 x i1> %t_34, %t_35
-  %t_37 = select <4 x i1> %t_36, <4 x double> %c, <4 x double> %result_
-  %t_38 = select <4 x i1> %t_30, <4 x double> %t_31, <4 x double> %t_37
-  %t_39 = select <4 x i1> %t_27, <4 x double> %t_29, <4 x double> %t_38
+  %.60 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %result_)
+  %t_37 = select <4 x i1> %t_36, <4 x double> %c, <4 x double> %.60
+  %.62 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %t_37)
+  %t_38 = select <4 x i1> %t_30, <4 x double> %t_31, <4 x double> %.62
+  %.64 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %t_38)
+  %t_39 = select <4 x i1> %t_27, <4 x double> %t_29, <4 x double> %.64
   ret <4 x double> %t_39
 }
 
@@ -656,16 +720,18 @@ define hidden double @__clc_soft_fma_x1(double %a, double %b, double %c) noinlin
   %small = extractvalue { double, double } %.18, 1
   %t_17 = fcmp oeq double %small, 0.0
   %t_18 = fadd double %sum, %small
-  %t_19 = select i1 %t_17, double %sum, double %t_18
-  br i1 %t_15, label %cold.24, label %else.25, !prof !0
-cold.24:
+  %.23 = call double @llvm.arithmetic.fence.f64(double %t_18)
+  %t_19 = select i1 %t_17, double %sum, double %.23
+  br i1 %t_15, label %cold.25, label %else.26, !prof !0
+cold.25:
   %t_16 = call double @__clc_scaled_fma_x1(double %a, double %b, double %c)
-  %t_20 = select i1 %t_15, double %t_16, double %t_19
-  br label %end.26
-else.25:
-  br label %end.26
-end.26:
-  %t_21 = phi double [ %t_20, %cold.24 ], [ %t_19, %else.25 ]
+  %.29 = call double @llvm.arithmetic.fence.f64(double %t_19)
+  %t_20 = select i1 %t_15, double %t_16, double %.29
+  br label %end.27
+else.26:
+  br label %end.27
+end.27:
+  %t_21 = phi double [ %t_20, %cold.25 ], [ %t_19, %else.26 ]
   ret double %t_21
 }
 
@@ -694,17 +760,19 @@ define hidden <2 x double> @__clc_soft_fma_x2(<2 x double> %a, <2 x double> %b, 
   %small = extractvalue { <2 x double>, <2 x double> } %.18, 1
   %t_17 = fcmp oeq <2 x double> %small, splat (double 0.0)
   %t_18 = fadd <2 x double> %sum, %small
-  %t_19 = select <2 x i1> %t_17, <2 x double> %sum, <2 x double> %t_18
-  %.24 = call i1 @llvm.vector.reduce.or.v2i1(<2 x i1> %t_15)
-  br i1 %.24, label %cold.25, label %else.26, !prof !0
-cold.25:
+  %.23 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %t_18)
+  %t_19 = select <2 x i1> %t_17, <2 x double> %sum, <2 x double> %.23
+  %.25 = call i1 @llvm.vector.reduce.or.v2i1(<2 x i1> %t_15)
+  br i1 %.25, label %cold.26, label %else.27, !prof !0
+cold.26:
   %t_16 = call <2 x double> @__clc_scaled_fma_x2(<2 x double> %a, <2 x double> %b, <2 x double> %c)
-  %t_20 = select <2 x i1> %t_15, <2 x double> %t_16, <2 x double> %t_19
-  br label %end.27
-else.26:
-  br label %end.27
-end.27:
-  %t_21 = phi <2 x double> [ %t_20, %cold.25 ], [ %t_19, %else.26 ]
+  %.30 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %t_19)
+  %t_20 = select <2 x i1> %t_15, <2 x double> %t_16, <2 x double> %.30
+  br label %end.28
+else.27:
+  br label %end.28
+end.28:
+  %t_21 = phi <2 x double> [ %t_20, %cold.26 ], [ %t_19, %else.27 ]
   ret <2 x double> %t_21
 }
 
@@ -733,17 +801,19 @@ define hidden <3 x double> @__clc_soft_fma_x3(<3 x double> %a, <3 x double> %b, 
   %small = extractvalue { <3 x double>, <3 x double> } %.18, 1
   %t_17 = fcmp oeq <3 x double> %small, splat (double 0.0)
   %t_18 = fadd <3 x double> %sum, %small
-  %t_19 = select <3 x i1> %t_17, <3 x double> %sum, <3 x double> %t_18
-  %.24 = call i1 @llvm.vector.reduce.or.v3i1(<3 x i1> %t_15)
-  br i1 %.24, label %cold.25, label %else.26, !prof !0
-cold.25:
+  %.23 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %t_18)
+  %t_19 = select <3 x i1> %t_17, <3 x double> %sum, <3 x double> %.23
+  %.25 = call i1 @llvm.vector.reduce.or.v3i1(<3 x i1> %t_15)
+  br i1 %.25, label %cold.26, label %else.27, !prof !0
+cold.26:
   %t_16 = call <3 x double> @__clc_scaled_fma_x3(<3 x double> %a, <3 x double> %b, <3 x double> %c)
-  %t_20 = select <3 x i1> %t_15, <3 x double> %t_16, <3 x double> %t_19
-  br label %end.27
-else.26:
-  br label %end.27
-end.27:
-  %t_21 = phi <3 x double> [ %t_20, %cold.25 ], [ %t_19, %else.26 ]
+  %.30 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %t_19)
+  %t_20 = select <3 x i1> %t_15, <3 x double> %t_16, <3 x double> %.30
+  br label %end.28
+else.27:
+  br label %end.28
+end.28:
+  %t_21 = phi <3 x double> [ %t_20, %cold.26 ], [ %t_19, %else.27 ]
   ret <3 x double> %t_21
 }
 
@@ -772,17 +842,19 @@ define hidden <4 x double> @__clc_soft_fma_x4(<4 x double> %a, <4 x double> %b, 
   %small = extractvalue { <4 x double>, <4 x double> } %.18, 1
   %t_17 = fcmp oeq <4 x double> %small, splat (double 0.0)
   %t_18 = fadd <4 x double> %sum, %small
-  %t_19 = select <4 x i1> %t_17, <4 x double> %sum, <4 x double> %t_18
-  %.24 = call i1 @llvm.vector.reduce.or.v4i1(<4 x i1> %t_15)
-  br i1 %.24, label %cold.25, label %else.26, !prof !0
-cold.25:
+  %.23 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %t_18)
+  %t_19 = select <4 x i1> %t_17, <4 x double> %sum, <4 x double> %.23
+  %.25 = call i1 @llvm.vector.reduce.or.v4i1(<4 x i1> %t_15)
+  br i1 %.25, label %cold.26, label %else.27, !prof !0
+cold.26:
   %t_16 = call <4 x double> @__clc_scaled_fma_x4(<4 x double> %a, <4 x double> %b, <4 x double> %c)
-  %t_20 = select <4 x i1> %t_15, <4 x double> %t_16, <4 x double> %t_19
-  br label %end.27
-else.26:
-  br label %end.27
-end.27:
-  %t_21 = phi <4 x double> [ %t_20, %cold.25 ], [ %t_19, %else.26 ]
+  %.30 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %t_19)
+  %t_20 = select <4 x i1> %t_15, <4 x double> %t_16, <4 x double> %.30
+  br label %end.28
+else.27:
+  br label %end.28
+end.28:
+  %t_21 = phi <4 x double> [ %t_20, %cold.26 ], [ %t_19, %else.27 ]
   ret <4 x double> %t_21
 }
 
@@ -801,7 +873,8 @@ define hidden float @__clc_to_odd_f64_f32x1(float %nearest, double %error) alway
   %t_6 = call double @__clc_op_fabs_f64x1(double %error)
   %t_7 = fcmp ogt double %t_6, 0.0
   %t_8 = bitcast i32 %odd to float
-  %t_9 = select i1 %t_7, float %t_8, float %nearest
+  %.12 = call float @llvm.arithmetic.fence.f32(float %nearest)
+  %t_9 = select i1 %t_7, float %t_8, float %.12
   ret float %t_9
 }
 
@@ -818,7 +891,8 @@ define hidden double @__clc_to_odd_f64_f64x1(double %nearest, double %error) alw
   %t_6 = call double @__clc_op_fabs_f64x1(double %error)
   %t_7 = fcmp ogt double %t_6, 0.0
   %t_8 = bitcast i64 %odd to double
-  %t_9 = select i1 %t_7, double %t_8, double %nearest
+  %.12 = call double @llvm.arithmetic.fence.f64(double %nearest)
+  %t_9 = select i1 %t_7, double %t_8, double %.12
   ret double %t_9
 }
 
@@ -835,7 +909,8 @@ define hidden <2 x double> @__clc_to_odd_f64_f64x2(<2 x double> %nearest, <2 x d
   %t_6 = call <2 x double> @__clc_op_fabs_f64x2(<2 x double> %error)
   %t_7 = fcmp ogt <2 x double> %t_6, splat (double 0.0)
   %t_8 = bitcast <2 x i64> %odd to <2 x double>
-  %t_9 = select <2 x i1> %t_7, <2 x double> %t_8, <2 x double> %nearest
+  %.12 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %nearest)
+  %t_9 = select <2 x i1> %t_7, <2 x double> %t_8, <2 x double> %.12
   ret <2 x double> %t_9
 }
 
@@ -852,7 +927,8 @@ define hidden <3 x double> @__clc_to_odd_f64_f64x3(<3 x double> %nearest, <3 x d
   %t_6 = call <3 x double> @__clc_op_fabs_f64x3(<3 x double> %error)
   %t_7 = fcmp ogt <3 x double> %t_6, splat (double 0.0)
   %t_8 = bitcast <3 x i64> %odd to <3 x double>
-  %t_9 = select <3 x i1> %t_7, <3 x double> %t_8, <3 x double> %nearest
+  %.12 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %nearest)
+  %t_9 = select <3 x i1> %t_7, <3 x double> %t_8, <3 x double> %.12
   ret <3 x double> %t_9
 }
 
@@ -869,7 +945,8 @@ define hidden <4 x double> @__clc_to_odd_f64_f64x4(<4 x double> %nearest, <4 x d
   %t_6 = call <4 x double> @__clc_op_fabs_f64x4(<4 x double> %error)
   %t_7 = fcmp ogt <4 x double> %t_6, splat (double 0.0)
   %t_8 = bitcast <4 x i64> %odd to <4 x double>
-  %t_9 = select <4 x i1> %t_7, <4 x double> %t_8, <4 x double> %nearest
+  %.12 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %nearest)
+  %t_9 = select <4 x i1> %t_7, <4 x double> %t_8, <4 x double> %.12
   ret <4 x double> %t_9
 }
 
@@ -939,6 +1016,19 @@ define hidden { <4 x double>, <4 x double> } @__clc_two_sum_f64x4(<4 x double> %
   ret { <4 x double>, <4 x double> } %.8
 }
 
+define hidden { double, double } @__clc_two_sum_loose_f64x1(double %a, double %b) alwaysinline #0 {
+.entry:
+  %sum = fadd double %a, %b
+  %b_part = fsub double %sum, %a
+  %t = fsub double %sum, %b_part
+  %t_2 = fsub double %a, %t
+  %t_3 = fsub double %b, %b_part
+  %t_4 = fadd double %t_2, %t_3
+  %.7 = insertvalue { double, double } poison, double %sum, 0
+  %.8 = insertvalue { double, double } %.7, double %t_4, 1
+  ret { double, double } %.8
+}
+
 ; The fma of halves or floats: their product is exact in a double.
 define hidden half @__clc_widened_fma_f16x1(half %a, half %b, half %c) alwaysinline #0 {
 .entry:
@@ -946,12 +1036,13 @@ define hidden half @__clc_widened_fma_f16x1(half %a, half %b, half %c) alwaysinl
   %t_2 = fpext float %t to double
   %t_3 = call float @__clc_op_widen_half_x1(half %b)
   %t_4 = fpext float %t_3 to double
-  %t_5 = fmul double %t_2, %t_4
+  %.5 = fmul double %t_2, %t_4
+  %t_5 = call double @llvm.arithmetic.fence.f64(double %.5)
   %t_6 = call float @__clc_op_widen_half_x1(half %c)
   %t_7 = fpext float %t_6 to double
-  %.8 = call { double, double } @__clc_two_sum_f64x1(double %t_5, double %t_7)
-  %sum = extractvalue { double, double } %.8, 0
-  %error = extractvalue { double, double } %.8, 1
+  %.9 = call { double, double } @__clc_two_sum_f64x1(double %t_5, double %t_7)
+  %sum = extractvalue { double, double } %.9, 0
+  %error = extractvalue { double, double } %.9, 1
   %t_8 = call double @__clc_to_odd_f64_f64x1(double %sum, double %error)
   %t_9 = call float @__clc_odd_float_x1(double %t_8)
   %t_10 = call half @__clc_op_narrow_half_x1(float %t_9)
@@ -962,11 +1053,12 @@ define hidden float @__clc_widened_fma_f32x1(float %a, float %b, float %c) alway
 .entry:
   %t = fpext float %a to double
   %t_2 = fpext float %b to double
-  %t_3 = fmul double %t, %t_2
+  %.3 = fmul double %t, %t_2
+  %t_3 = call double @llvm.arithmetic.fence.f64(double %.3)
   %t_4 = fpext float %c to double
-  %.5 = call { double, double } @__clc_two_sum_f64x1(double %t_3, double %t_4)
-  %sum = extractvalue { double, double } %.5, 0
-  %error = extractvalue { double, double } %.5, 1
+  %.6 = call { double, double } @__clc_two_sum_f64x1(double %t_3, double %t_4)
+  %sum = extractvalue { double, double } %.6, 0
+  %error = extractvalue { double, double } %.6, 1
   %t_5 = call double @__clc_to_odd_f64_f64x1(double %sum, double %error)
   %t_6 = fptrunc double %t_5 to float
   ret float %t_6
@@ -976,11 +1068,12 @@ define hidden <2 x float> @__clc_widened_fma_f32x2(<2 x float> %a, <2 x float> %
 .entry:
   %t = fpext <2 x float> %a to <2 x double>
   %t_2 = fpext <2 x float> %b to <2 x double>
-  %t_3 = fmul <2 x double> %t, %t_2
+  %.3 = fmul <2 x double> %t, %t_2
+  %t_3 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.3)
   %t_4 = fpext <2 x float> %c to <2 x double>
-  %.5 = call { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double> %t_3, <2 x double> %t_4)
-  %sum = extractvalue { <2 x double>, <2 x double> } %.5, 0
-  %error = extractvalue { <2 x double>, <2 x double> } %.5, 1
+  %.6 = call { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double> %t_3, <2 x double> %t_4)
+  %sum = extractvalue { <2 x double>, <2 x double> } %.6, 0
+  %error = extractvalue { <2 x double>, <2 x double> } %.6, 1
   %t_5 = call <2 x double> @__clc_to_odd_f64_f64x2(<2 x double> %sum, <2 x double> %error)
   %t_6 = fptrunc <2 x double> %t_5 to <2 x float>
   ret <2 x float> %t_6
@@ -990,11 +1083,12 @@ define hidden <3 x float> @__clc_widened_fma_f32x3(<3 x float> %a, <3 x float> %
 .entry:
   %t = fpext <3 x float> %a to <3 x double>
   %t_2 = fpext <3 x float> %b to <3 x double>
-  %t_3 = fmul <3 x double> %t, %t_2
+  %.3 = fmul <3 x double> %t, %t_2
+  %t_3 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.3)
   %t_4 = fpext <3 x float> %c to <3 x double>
-  %.5 = call { <3 x double>, <3 x double> } @__clc_two_sum_f64x3(<3 x double> %t_3, <3 x double> %t_4)
-  %sum = extractvalue { <3 x double>, <3 x double> } %.5, 0
-  %error = extractvalue { <3 x double>, <3 x double> } %.5, 1
+  %.6 = call { <3 x double>, <3 x double> } @__clc_two_sum_f64x3(<3 x double> %t_3, <3 x double> %t_4)
+  %sum = extractvalue { <3 x double>, <3 x double> } %.6, 0
+  %error = extractvalue { <3 x double>, <3 x double> } %.6, 1
   %t_5 = call <3 x double> @__clc_to_odd_f64_f64x3(<3 x double> %sum, <3 x double> %error)
   %t_6 = fptrunc <3 x double> %t_5 to <3 x float>
   ret <3 x float> %t_6
@@ -1004,16 +1098,25 @@ define hidden <4 x float> @__clc_widened_fma_f32x4(<4 x float> %a, <4 x float> %
 .entry:
   %t = fpext <4 x float> %a to <4 x double>
   %t_2 = fpext <4 x float> %b to <4 x double>
-  %t_3 = fmul <4 x double> %t, %t_2
+  %.3 = fmul <4 x double> %t, %t_2
+  %t_3 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.3)
   %t_4 = fpext <4 x float> %c to <4 x double>
-  %.5 = call { <4 x double>, <4 x double> } @__clc_two_sum_f64x4(<4 x double> %t_3, <4 x double> %t_4)
-  %sum = extractvalue { <4 x double>, <4 x double> } %.5, 0
-  %error = extractvalue { <4 x double>, <4 x double> } %.5, 1
+  %.6 = call { <4 x double>, <4 x double> } @__clc_two_sum_f64x4(<4 x double> %t_3, <4 x double> %t_4)
+  %sum = extractvalue { <4 x double>, <4 x double> } %.6, 0
+  %error = extractvalue { <4 x double>, <4 x double> } %.6, 1
   %t_5 = call <4 x double> @__clc_to_odd_f64_f64x4(<4 x double> %sum, <4 x double> %error)
   %t_6 = fptrunc <4 x double> %t_5 to <4 x float>
   ret <4 x float> %t_6
 }
 
+declare <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double>)
+declare <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float>)
+declare <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double>)
+declare <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float>)
+declare <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double>)
+declare <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float>)
+declare double @llvm.arithmetic.fence.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare hidden <2 x double> @__clc_op_copysign_f64x2(<2 x double>, <2 x double>)
 declare hidden <2 x double> @__clc_op_fabs_f64x2(<2 x double>)
 declare hidden <2 x double> @__clc_op_fraction_f64x2(<2 x double>)

@@ -6,9 +6,11 @@ target triple = "nvptx64-unknown-nvidiacl"
 define hidden half @__clc_mix_f16x1(half %x, half %y, half %a) #0 {
 .entry:
   ; y·a + x·(1 - a). Unlike y - x, neither term can overflow.
-  %t = fneg half %x
-  %t_2 = call half @llvm.fma.f16(half %t, half %a, half %x)
-  %t_3 = call half @llvm.fma.f16(half %y, half %a, half %t_2)
+  %t = call half @__clc_op_neg_f16x1(half %x)
+  call void @__clc_require(i32 530)
+  %t_2 = call half asm "fma.rn.f16 $0, $1, $2, $3;", "=h,h,h,h"(half %t, half %a, half %x) nounwind memory(none)
+  call void @__clc_require(i32 530)
+  %t_3 = call half asm "fma.rn.f16 $0, $1, $2, $3;", "=h,h,h,h"(half %y, half %a, half %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -33,11 +35,11 @@ define hidden double @__clc_mix_f64x1(double %x, double %y, double %a) #0 {
 ; 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 < edge1, or for NaN.
 define hidden half @__clc_smoothstep_f16x1(half %edge0, half %edge1, half %x) #0 {
 .entry:
-  %t = fpext half %edge0 to float
-  %t_2 = fpext half %edge1 to float
-  %t_3 = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %edge0) nounwind memory(none)
+  %t_2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %edge1) nounwind memory(none)
+  %t_3 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_4 = call float @__clc_smoothstep_f32x1(float %t, float %t_2, float %t_3)
-  %t_5 = fptrunc float %t_4 to half
+  %t_5 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_4) nounwind memory(none)
   ret half %t_5
 }
 
@@ -48,18 +50,20 @@ define hidden float @__clc_smoothstep_f32x1(float %edge0, float %edge1, float %x
   %t_2 = call float @__clc_op_max_f32x1(float %t, float %edge1)
   %t_3 = fcmp olt float %t_2, 1.0
   %scale = select i1 %t_3, float 0x4160000000000000, float 0.5
-  %start = fmul float %edge0, %scale
+  %start = call float @llvm.nvvm.mul.rn.f(float %edge0, float %scale)
   ; Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
-  %t_4 = fmul float %x, %scale
-  %t_5 = fsub float %t_4, %start
-  %t_6 = fmul float %edge1, %scale
-  %t_7 = fsub float %t_6, %start
-  %t_8 = fdiv float %t_5, %t_7
+  %t_4 = call float @llvm.nvvm.mul.rn.f(float %x, float %scale)
+  %minus.7 = fneg float %start
+  %t_5 = call float @llvm.nvvm.add.rn.f(float %t_4, float %minus.7)
+  %t_6 = call float @llvm.nvvm.mul.rn.f(float %edge1, float %scale)
+  %minus.10 = fneg float %start
+  %t_7 = call float @llvm.nvvm.add.rn.f(float %t_6, float %minus.10)
+  %t_8 = call float @llvm.nvvm.div.rn.f(float %t_5, float %t_7)
   %t_9 = call float @__clc_op_max_f32x1(float %t_8, float 0.0)
   %t_10 = fcmp oge float %x, %edge1
-  %t_11 = fmul float %t_9, %t_9
+  %t_11 = call float @llvm.nvvm.mul.rn.f(float %t_9, float %t_9)
   %t_12 = call float @llvm.fma.f32(float %t_9, float -2.0, float 3.0)
-  %t_13 = fmul float %t_11, %t_12
+  %t_13 = call float @llvm.nvvm.mul.rn.f(float %t_11, float %t_12)
   %t_14 = select i1 %t_10, float 1.0, float %t_13
   ret float %t_14
 }
@@ -71,27 +75,54 @@ define hidden double @__clc_smoothstep_f64x1(double %edge0, double %edge1, doubl
   %t_2 = call double @__clc_op_max_f64x1(double %t, double %edge1)
   %t_3 = fcmp olt double %t_2, 1.0
   %scale = select i1 %t_3, double 0x4330000000000000, double 0.5
-  %start = fmul double %edge0, %scale
+  %start = call double @llvm.nvvm.mul.rn.d(double %edge0, double %scale)
   ; Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
-  %t_4 = fmul double %x, %scale
-  %t_5 = fsub double %t_4, %start
-  %t_6 = fmul double %edge1, %scale
-  %t_7 = fsub double %t_6, %start
-  %t_8 = fdiv double %t_5, %t_7
+  %t_4 = call double @llvm.nvvm.mul.rn.d(double %x, double %scale)
+  %minus.7 = fneg double %start
+  %t_5 = call double @llvm.nvvm.add.rn.d(double %t_4, double %minus.7)
+  %t_6 = call double @llvm.nvvm.mul.rn.d(double %edge1, double %scale)
+  %minus.10 = fneg double %start
+  %t_7 = call double @llvm.nvvm.add.rn.d(double %t_6, double %minus.10)
+  %t_8 = call double @llvm.nvvm.div.rn.d(double %t_5, double %t_7)
   %t_9 = call double @__clc_op_max_f64x1(double %t_8, double 0.0)
   %t_10 = fcmp oge double %x, %edge1
-  %t_11 = fmul double %t_9, %t_9
+  %t_11 = call double @llvm.nvvm.mul.rn.d(double %t_9, double %t_9)
   %t_12 = call double @llvm.fma.f64(double %t_9, double -2.0, double 3.0)
-  %t_13 = fmul double %t_11, %t_12
+  %t_13 = call double @llvm.nvvm.mul.rn.d(double %t_11, double %t_12)
   %t_14 = select i1 %t_10, double 1.0, double %t_13
   ret double %t_14
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.div.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.fma.f32(float, float, float)
-declare half @llvm.fma.f16(half, half, half)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.div.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare hidden double @__clc_op_max_f64x1(double, double)
 declare hidden float @__clc_op_max_f32x1(float, float)
+declare hidden half @__clc_op_neg_f16x1(half)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

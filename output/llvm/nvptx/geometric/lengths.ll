@@ -5,15 +5,31 @@ target triple = "nvptx64-unknown-nvidiacl"
 ; The distance in at least twice the precision, so that it overflows only if it must.
 define hidden half @__clc_distance_extreme_n2_f16x1(<2 x half> %a, <2 x half> %b) noinline cold #0 {
 .entry:
-  %t = fpext <2 x half> %a to <2 x double>
-  %t_2 = fpext <2 x half> %b to <2 x double>
-  %d = fsub <2 x double> %t, %t_2
-  %t_3 = fmul <2 x double> %d, %d
+  %t = call <2 x double> @__clc_op_cast_f64_f16x2(<2 x half> %a)
+  %t_2 = call <2 x double> @__clc_op_cast_f64_f16x2(<2 x half> %b)
+  %.3 = extractelement <2 x double> %t, i32 0
+  %.4 = extractelement <2 x double> %t_2, i32 0
+  %minus.5 = fneg double %.4
+  %.6 = call double @llvm.nvvm.add.rn.d(double %.3, double %minus.5)
+  %.7 = extractelement <2 x double> %t, i32 1
+  %.8 = extractelement <2 x double> %t_2, i32 1
+  %minus.9 = fneg double %.8
+  %.10 = call double @llvm.nvvm.add.rn.d(double %.7, double %minus.9)
+  %.11 = insertelement <2 x double> poison, double %.6, i32 0
+  %d = insertelement <2 x double> %.11, double %.10, i32 1
+  %.13 = extractelement <2 x double> %d, i32 0
+  %.14 = extractelement <2 x double> %d, i32 0
+  %.15 = call double @llvm.nvvm.mul.rn.d(double %.13, double %.14)
+  %.16 = extractelement <2 x double> %d, i32 1
+  %.17 = extractelement <2 x double> %d, i32 1
+  %.18 = call double @llvm.nvvm.mul.rn.d(double %.16, double %.17)
+  %.19 = insertelement <2 x double> poison, double %.15, i32 0
+  %t_3 = insertelement <2 x double> %.19, double %.18, i32 1
   %t_4 = extractelement <2 x double> %t_3, i32 0
   %t_5 = extractelement <2 x double> %t_3, i32 1
-  %t_6 = fadd double %t_4, %t_5
-  %t_7 = call double @llvm.sqrt.f64(double %t_6)
-  %t_8 = fptrunc double %t_7 to half
+  %t_6 = call double @llvm.nvvm.add.rn.d(double %t_4, double %t_5)
+  %t_7 = call double @llvm.nvvm.sqrt.rn.d(double %t_6)
+  %t_8 = call half asm "cvt.rn.f16.f64 $0, $1;", "=h,d"(double %t_7) nounwind memory(none)
   ret half %t_8
 }
 
@@ -21,12 +37,28 @@ define hidden float @__clc_distance_extreme_n2_f32x1(<2 x float> %a, <2 x float>
 .entry:
   %t = fpext <2 x float> %a to <2 x double>
   %t_2 = fpext <2 x float> %b to <2 x double>
-  %d = fsub <2 x double> %t, %t_2
-  %t_3 = fmul <2 x double> %d, %d
+  %.3 = extractelement <2 x double> %t, i32 0
+  %.4 = extractelement <2 x double> %t_2, i32 0
+  %minus.5 = fneg double %.4
+  %.6 = call double @llvm.nvvm.add.rn.d(double %.3, double %minus.5)
+  %.7 = extractelement <2 x double> %t, i32 1
+  %.8 = extractelement <2 x double> %t_2, i32 1
+  %minus.9 = fneg double %.8
+  %.10 = call double @llvm.nvvm.add.rn.d(double %.7, double %minus.9)
+  %.11 = insertelement <2 x double> poison, double %.6, i32 0
+  %d = insertelement <2 x double> %.11, double %.10, i32 1
+  %.13 = extractelement <2 x double> %d, i32 0
+  %.14 = extractelement <2 x double> %d, i32 0
+  %.15 = call double @llvm.nvvm.mul.rn.d(double %.13, double %.14)
+  %.16 = extractelement <2 x double> %d, i32 1
+  %.17 = extractelement <2 x double> %d, i32 1
+  %.18 = call double @llvm.nvvm.mul.rn.d(double %.16, double %.17)
+  %.19 = insertelement <2 x double> poison, double %.15, i32 0
+  %t_3 = insertelement <2 x double> %.19, double %.18, i32 1
   %t_4 = extractelement <2 x double> %t_3, i32 0
   %t_5 = extractelement <2 x double> %t_3, i32 1
-  %t_6 = fadd double %t_4, %t_5
-  %t_7 = call double @llvm.sqrt.f64(double %t_6)
+  %t_6 = call double @llvm.nvvm.add.rn.d(double %t_4, double %t_5)
+  %t_7 = call double @llvm.nvvm.sqrt.rn.d(double %t_6)
   %t_8 = fptrunc double %t_7 to float
   ret float %t_8
 }
@@ -37,69 +69,166 @@ define hidden double @__clc_distance_extreme_n2_f64x1(<2 x double> %a, <2 x doub
   %.2 = call { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double> %a, <2 x double> %t)
   %d = extractvalue { <2 x double>, <2 x double> } %.2, 0
   %d_error = extractvalue { <2 x double>, <2 x double> } %.2, 1
-  %t_2 = fmul <2 x double> %d, %d
+  %.5 = extractelement <2 x double> %d, i32 0
+  %.6 = extractelement <2 x double> %d, i32 0
+  %.7 = call double @llvm.nvvm.mul.rn.d(double %.5, double %.6)
+  %.8 = extractelement <2 x double> %d, i32 1
+  %.9 = extractelement <2 x double> %d, i32 1
+  %.10 = call double @llvm.nvvm.mul.rn.d(double %.8, double %.9)
+  %.11 = insertelement <2 x double> poison, double %.7, i32 0
+  %t_2 = insertelement <2 x double> %.11, double %.10, i32 1
   %t_3 = extractelement <2 x double> %t_2, i32 0
   %t_4 = extractelement <2 x double> %t_2, i32 1
-  %t_5 = fadd double %t_3, %t_4
+  %t_5 = call double @llvm.nvvm.add.rn.d(double %t_3, double %t_4)
   %is_small = fcmp olt double %t_5, 1.0
   %scale = select i1 %is_small, double 0x6FE0000000000000, double 0x1000000000000000
   ; Small numbers are scaled first, since their difference could be flushed.
   %t_6 = call <2 x double> @llvm.fabs.v2f64(<2 x double> %a)
   %t_7 = call <2 x double> @llvm.fabs.v2f64(<2 x double> %b)
-  %t_8 = fadd <2 x double> %t_6, %t_7
+  %.20 = extractelement <2 x double> %t_6, i32 0
+  %.21 = extractelement <2 x double> %t_7, i32 0
+  %.22 = call double @llvm.nvvm.add.rn.d(double %.20, double %.21)
+  %.23 = extractelement <2 x double> %t_6, i32 1
+  %.24 = extractelement <2 x double> %t_7, i32 1
+  %.25 = call double @llvm.nvvm.add.rn.d(double %.23, double %.24)
+  %.26 = insertelement <2 x double> poison, double %.22, i32 0
+  %t_8 = insertelement <2 x double> %.26, double %.25, i32 1
   %t_9 = fcmp olt <2 x double> %t_8, splat (double 1.0)
-  %.15 = insertelement <2 x double> poison, double %scale, i32 0
-  %t_10 = shufflevector <2 x double> %.15, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_11 = fmul <2 x double> %a, %t_10
-  %t_12 = fmul <2 x double> %b, %t_10
-  %t_13 = fsub <2 x double> %t_11, %t_12
-  %.20 = insertelement <2 x double> poison, double %scale, i32 0
-  %t_14 = shufflevector <2 x double> %.20, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_15 = fmul <2 x double> %d, %t_14
-  %t_16 = fmul <2 x double> %d_error, %t_14
+  %.29 = insertelement <2 x double> poison, double %scale, i32 0
+  %t_10 = shufflevector <2 x double> %.29, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.31 = extractelement <2 x double> %a, i32 0
+  %.32 = extractelement <2 x double> %t_10, i32 0
+  %.33 = call double @llvm.nvvm.mul.rn.d(double %.31, double %.32)
+  %.34 = extractelement <2 x double> %a, i32 1
+  %.35 = extractelement <2 x double> %t_10, i32 1
+  %.36 = call double @llvm.nvvm.mul.rn.d(double %.34, double %.35)
+  %.37 = insertelement <2 x double> poison, double %.33, i32 0
+  %t_11 = insertelement <2 x double> %.37, double %.36, i32 1
+  %.39 = extractelement <2 x double> %b, i32 0
+  %.40 = extractelement <2 x double> %t_10, i32 0
+  %.41 = call double @llvm.nvvm.mul.rn.d(double %.39, double %.40)
+  %.42 = extractelement <2 x double> %b, i32 1
+  %.43 = extractelement <2 x double> %t_10, i32 1
+  %.44 = call double @llvm.nvvm.mul.rn.d(double %.42, double %.43)
+  %.45 = insertelement <2 x double> poison, double %.41, i32 0
+  %t_12 = insertelement <2 x double> %.45, double %.44, i32 1
+  %.47 = extractelement <2 x double> %t_11, i32 0
+  %.48 = extractelement <2 x double> %t_12, i32 0
+  %minus.49 = fneg double %.48
+  %.50 = call double @llvm.nvvm.add.rn.d(double %.47, double %minus.49)
+  %.51 = extractelement <2 x double> %t_11, i32 1
+  %.52 = extractelement <2 x double> %t_12, i32 1
+  %minus.53 = fneg double %.52
+  %.54 = call double @llvm.nvvm.add.rn.d(double %.51, double %minus.53)
+  %.55 = insertelement <2 x double> poison, double %.50, i32 0
+  %t_13 = insertelement <2 x double> %.55, double %.54, i32 1
+  %.57 = insertelement <2 x double> poison, double %scale, i32 0
+  %t_14 = shufflevector <2 x double> %.57, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.59 = extractelement <2 x double> %d, i32 0
+  %.60 = extractelement <2 x double> %t_14, i32 0
+  %.61 = call double @llvm.nvvm.mul.rn.d(double %.59, double %.60)
+  %.62 = extractelement <2 x double> %d, i32 1
+  %.63 = extractelement <2 x double> %t_14, i32 1
+  %.64 = call double @llvm.nvvm.mul.rn.d(double %.62, double %.63)
+  %.65 = insertelement <2 x double> poison, double %.61, i32 0
+  %t_15 = insertelement <2 x double> %.65, double %.64, i32 1
+  %.67 = extractelement <2 x double> %d_error, i32 0
+  %.68 = extractelement <2 x double> %t_14, i32 0
+  %.69 = call double @llvm.nvvm.mul.rn.d(double %.67, double %.68)
+  %.70 = extractelement <2 x double> %d_error, i32 1
+  %.71 = extractelement <2 x double> %t_14, i32 1
+  %.72 = call double @llvm.nvvm.mul.rn.d(double %.70, double %.71)
+  %.73 = insertelement <2 x double> poison, double %.69, i32 0
+  %t_16 = insertelement <2 x double> %.73, double %.72, i32 1
   %high = select <2 x i1> %t_9, <2 x double> %t_13, <2 x double> %t_15
   %low = select <2 x i1> %t_9, <2 x double> splat (double 0.0), <2 x double> %t_16
-  %.26 = call { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %high, <2 x double> %high)
-  %squares = extractvalue { <2 x double>, <2 x double> } %.26, 0
-  %errors = extractvalue { <2 x double>, <2 x double> } %.26, 1
-  %t_17 = fadd <2 x double> %high, %high
-  %t_18 = fmul <2 x double> %t_17, %low
-  %t_19 = fadd <2 x double> %errors, %t_18
+  %.77 = call { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %high, <2 x double> %high)
+  %squares = extractvalue { <2 x double>, <2 x double> } %.77, 0
+  %errors = extractvalue { <2 x double>, <2 x double> } %.77, 1
+  %.80 = extractelement <2 x double> %high, i32 0
+  %.81 = extractelement <2 x double> %high, i32 0
+  %.82 = call double @llvm.nvvm.add.rn.d(double %.80, double %.81)
+  %.83 = extractelement <2 x double> %high, i32 1
+  %.84 = extractelement <2 x double> %high, i32 1
+  %.85 = call double @llvm.nvvm.add.rn.d(double %.83, double %.84)
+  %.86 = insertelement <2 x double> poison, double %.82, i32 0
+  %t_17 = insertelement <2 x double> %.86, double %.85, i32 1
+  %.88 = extractelement <2 x double> %t_17, i32 0
+  %.89 = extractelement <2 x double> %low, i32 0
+  %.90 = call double @llvm.nvvm.mul.rn.d(double %.88, double %.89)
+  %.91 = extractelement <2 x double> %t_17, i32 1
+  %.92 = extractelement <2 x double> %low, i32 1
+  %.93 = call double @llvm.nvvm.mul.rn.d(double %.91, double %.92)
+  %.94 = insertelement <2 x double> poison, double %.90, i32 0
+  %t_18 = insertelement <2 x double> %.94, double %.93, i32 1
+  %.96 = extractelement <2 x double> %errors, i32 0
+  %.97 = extractelement <2 x double> %t_18, i32 0
+  %.98 = call double @llvm.nvvm.add.rn.d(double %.96, double %.97)
+  %.99 = extractelement <2 x double> %errors, i32 1
+  %.100 = extractelement <2 x double> %t_18, i32 1
+  %.101 = call double @llvm.nvvm.add.rn.d(double %.99, double %.100)
+  %.102 = insertelement <2 x double> poison, double %.98, i32 0
+  %t_19 = insertelement <2 x double> %.102, double %.101, i32 1
   %sum0 = extractelement <2 x double> %squares, i32 0
   %sum1 = extractelement <2 x double> %t_19, i32 0
   %t_20 = extractelement <2 x double> %squares, i32 1
   %t_21 = extractelement <2 x double> %t_19, i32 1
-  %.36 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_20, double %t_21)
-  %sum0_2 = extractvalue { double, double } %.36, 0
-  %sum1_2 = extractvalue { double, double } %.36, 1
-  %.39 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_2, double %sum1_2)
-  %root = extractvalue { double, double } %.39, 0
-  %correction = extractvalue { double, double } %.39, 1
+  %.108 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_20, double %t_21)
+  %sum0_2 = extractvalue { double, double } %.108, 0
+  %sum1_2 = extractvalue { double, double } %.108, 1
+  %.111 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_2, double %sum1_2)
+  %root = extractvalue { double, double } %.111, 0
+  %correction = extractvalue { double, double } %.111, 1
   ; 0, ∞ and NaN are their own roots.
   %t_22 = fcmp ogt double %sum0_2, 0.0
   %t_23 = fcmp olt double %sum0_2, 0x7FF0000000000000
   %t_24 = and i1 %t_22, %t_23
-  %t_25 = fadd double %root, %correction
+  %t_25 = call double @llvm.nvvm.add.rn.d(double %root, double %correction)
   %t_26 = select i1 %t_24, double %t_25, double %sum0_2
   %t_27 = xor i1 %is_small, true
   %t_28 = select i1 %t_27, double 0x6FE0000000000000, double 0x1000000000000000
-  %t_29 = fmul double %t_26, %t_28
+  %t_29 = call double @llvm.nvvm.mul.rn.d(double %t_26, double %t_28)
   ret double %t_29
 }
 
 define hidden half @__clc_distance_extreme_n3_f16x1(<3 x half> %a, <3 x half> %b) noinline cold #0 {
 .entry:
-  %t = fpext <3 x half> %a to <3 x double>
-  %t_2 = fpext <3 x half> %b to <3 x double>
-  %d = fsub <3 x double> %t, %t_2
-  %t_3 = fmul <3 x double> %d, %d
+  %t = call <3 x double> @__clc_op_cast_f64_f16x3(<3 x half> %a)
+  %t_2 = call <3 x double> @__clc_op_cast_f64_f16x3(<3 x half> %b)
+  %.3 = extractelement <3 x double> %t, i32 0
+  %.4 = extractelement <3 x double> %t_2, i32 0
+  %minus.5 = fneg double %.4
+  %.6 = call double @llvm.nvvm.add.rn.d(double %.3, double %minus.5)
+  %.7 = extractelement <3 x double> %t, i32 1
+  %.8 = extractelement <3 x double> %t_2, i32 1
+  %minus.9 = fneg double %.8
+  %.10 = call double @llvm.nvvm.add.rn.d(double %.7, double %minus.9)
+  %.11 = extractelement <3 x double> %t, i32 2
+  %.12 = extractelement <3 x double> %t_2, i32 2
+  %minus.13 = fneg double %.12
+  %.14 = call double @llvm.nvvm.add.rn.d(double %.11, double %minus.13)
+  %.15 = insertelement <3 x double> poison, double %.6, i32 0
+  %.16 = insertelement <3 x double> %.15, double %.10, i32 1
+  %d = insertelement <3 x double> %.16, double %.14, i32 2
+  %.18 = extractelement <3 x double> %d, i32 0
+  %.19 = extractelement <3 x double> %d, i32 0
+  %.20 = call double @llvm.nvvm.mul.rn.d(double %.18, double %.19)
+  %.21 = extractelement <3 x double> %d, i32 1
+  %.22 = extractelement <3 x double> %d, i32 1
+  %.23 = call double @llvm.nvvm.mul.rn.d(double %.21, double %.22)
+  %.24 = extractelement <3 x double> %d, i32 2
+  %.25 = extractelement <3 x double> %d, i32 2
+  %.26 = call double @llvm.nvvm.mul.rn.d(double %.24, double %.25)
+  %.27 = insertelement <3 x double> poison, double %.20, i32 0
+  %.28 = insertelement <3 x double> %.27, double %.23, i32 1
+  %t_3 = insertelement <3 x double> %.28, double %.26, i32 2
   %t_4 = extractelement <3 x double> %t_3, i32 0
   %t_5 = extractelement <3 x double> %t_3, i32 2
-  %t_6 = fadd double %t_4, %t_5
+  %t_6 = call double @llvm.nvvm.add.rn.d(double %t_4, double %t_5)
   %t_7 = extractelement <3 x double> %t_3, i32 1
-  %t_8 = fadd double %t_6, %t_7
-  %t_9 = call double @llvm.sqrt.f64(double %t_8)
-  %t_10 = fptrunc double %t_9 to half
+  %t_8 = call double @llvm.nvvm.add.rn.d(double %t_6, double %t_7)
+  %t_9 = call double @llvm.nvvm.sqrt.rn.d(double %t_8)
+  %t_10 = call half asm "cvt.rn.f16.f64 $0, $1;", "=h,d"(double %t_9) nounwind memory(none)
   ret half %t_10
 }
 
@@ -107,14 +236,39 @@ define hidden float @__clc_distance_extreme_n3_f32x1(<3 x float> %a, <3 x float>
 .entry:
   %t = fpext <3 x float> %a to <3 x double>
   %t_2 = fpext <3 x float> %b to <3 x double>
-  %d = fsub <3 x double> %t, %t_2
-  %t_3 = fmul <3 x double> %d, %d
+  %.3 = extractelement <3 x double> %t, i32 0
+  %.4 = extractelement <3 x double> %t_2, i32 0
+  %minus.5 = fneg double %.4
+  %.6 = call double @llvm.nvvm.add.rn.d(double %.3, double %minus.5)
+  %.7 = extractelement <3 x double> %t, i32 1
+  %.8 = extractelement <3 x double> %t_2, i32 1
+  %minus.9 = fneg double %.8
+  %.10 = call double @llvm.nvvm.add.rn.d(double %.7, double %minus.9)
+  %.11 = extractelement <3 x double> %t, i32 2
+  %.12 = extractelement <3 x double> %t_2, i32 2
+  %minus.13 = fneg double %.12
+  %.14 = call double @llvm.nvvm.add.rn.d(double %.11, double %minus.13)
+  %.15 = insertelement <3 x double> poison, double %.6, i32 0
+  %.16 = insertelement <3 x double> %.15, double %.10, i32 1
+  %d = insertelement <3 x double> %.16, double %.14, i32 2
+  %.18 = extractelement <3 x double> %d, i32 0
+  %.19 = extractelement <3 x double> %d, i32 0
+  %.20 = call double @llvm.nvvm.mul.rn.d(double %.18, double %.19)
+  %.21 = extractelement <3 x double> %d, i32 1
+  %.22 = extractelement <3 x double> %d, i32 1
+  %.23 = call double @llvm.nvvm.mul.rn.d(double %.21, double %.22)
+  %.24 = extractelement <3 x double> %d, i32 2
+  %.25 = extractelement <3 x double> %d, i32 2
+  %.26 = call double @llvm.nvvm.mul.rn.d(double %.24, double %.25)
+  %.27 = insertelement <3 x double> poison, double %.20, i32 0
+  %.28 = insertelement <3 x double> %.27, double %.23, i32 1
+  %t_3 = insertelement <3 x double> %.28, double %.26, i32 2
   %t_4 = extractelement <3 x double> %t_3, i32 0
   %t_5 = extractelement <3 x double> %t_3, i32 2
-  %t_6 = fadd double %t_4, %t_5
+  %t_6 = call double @llvm.nvvm.add.rn.d(double %t_4, double %t_5)
   %t_7 = extractelement <3 x double> %t_3, i32 1
-  %t_8 = fadd double %t_6, %t_7
-  %t_9 = call double @llvm.sqrt.f64(double %t_8)
+  %t_8 = call double @llvm.nvvm.add.rn.d(double %t_6, double %t_7)
+  %t_9 = call double @llvm.nvvm.sqrt.rn.d(double %t_8)
   %t_10 = fptrunc double %t_9 to float
   ret float %t_10
 }
@@ -125,78 +279,225 @@ define hidden double @__clc_distance_extreme_n3_f64x1(<3 x double> %a, <3 x doub
   %.2 = call { <3 x double>, <3 x double> } @__clc_two_sum_f64x3(<3 x double> %a, <3 x double> %t)
   %d = extractvalue { <3 x double>, <3 x double> } %.2, 0
   %d_error = extractvalue { <3 x double>, <3 x double> } %.2, 1
-  %t_2 = fmul <3 x double> %d, %d
+  %.5 = extractelement <3 x double> %d, i32 0
+  %.6 = extractelement <3 x double> %d, i32 0
+  %.7 = call double @llvm.nvvm.mul.rn.d(double %.5, double %.6)
+  %.8 = extractelement <3 x double> %d, i32 1
+  %.9 = extractelement <3 x double> %d, i32 1
+  %.10 = call double @llvm.nvvm.mul.rn.d(double %.8, double %.9)
+  %.11 = extractelement <3 x double> %d, i32 2
+  %.12 = extractelement <3 x double> %d, i32 2
+  %.13 = call double @llvm.nvvm.mul.rn.d(double %.11, double %.12)
+  %.14 = insertelement <3 x double> poison, double %.7, i32 0
+  %.15 = insertelement <3 x double> %.14, double %.10, i32 1
+  %t_2 = insertelement <3 x double> %.15, double %.13, i32 2
   %t_3 = extractelement <3 x double> %t_2, i32 0
   %t_4 = extractelement <3 x double> %t_2, i32 2
-  %t_5 = fadd double %t_3, %t_4
+  %t_5 = call double @llvm.nvvm.add.rn.d(double %t_3, double %t_4)
   %t_6 = extractelement <3 x double> %t_2, i32 1
-  %t_7 = fadd double %t_5, %t_6
+  %t_7 = call double @llvm.nvvm.add.rn.d(double %t_5, double %t_6)
   %is_small = fcmp olt double %t_7, 1.0
   %scale = select i1 %is_small, double 0x6FE0000000000000, double 0x1000000000000000
   ; Small numbers are scaled first, since their difference could be flushed.
   %t_8 = call <3 x double> @llvm.fabs.v3f64(<3 x double> %a)
   %t_9 = call <3 x double> @llvm.fabs.v3f64(<3 x double> %b)
-  %t_10 = fadd <3 x double> %t_8, %t_9
+  %.26 = extractelement <3 x double> %t_8, i32 0
+  %.27 = extractelement <3 x double> %t_9, i32 0
+  %.28 = call double @llvm.nvvm.add.rn.d(double %.26, double %.27)
+  %.29 = extractelement <3 x double> %t_8, i32 1
+  %.30 = extractelement <3 x double> %t_9, i32 1
+  %.31 = call double @llvm.nvvm.add.rn.d(double %.29, double %.30)
+  %.32 = extractelement <3 x double> %t_8, i32 2
+  %.33 = extractelement <3 x double> %t_9, i32 2
+  %.34 = call double @llvm.nvvm.add.rn.d(double %.32, double %.33)
+  %.35 = insertelement <3 x double> poison, double %.28, i32 0
+  %.36 = insertelement <3 x double> %.35, double %.31, i32 1
+  %t_10 = insertelement <3 x double> %.36, double %.34, i32 2
   %t_11 = fcmp olt <3 x double> %t_10, splat (double 1.0)
-  %.17 = insertelement <3 x double> poison, double %scale, i32 0
-  %t_12 = shufflevector <3 x double> %.17, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_13 = fmul <3 x double> %a, %t_12
-  %t_14 = fmul <3 x double> %b, %t_12
-  %t_15 = fsub <3 x double> %t_13, %t_14
-  %.22 = insertelement <3 x double> poison, double %scale, i32 0
-  %t_16 = shufflevector <3 x double> %.22, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_17 = fmul <3 x double> %d, %t_16
-  %t_18 = fmul <3 x double> %d_error, %t_16
+  %.39 = insertelement <3 x double> poison, double %scale, i32 0
+  %t_12 = shufflevector <3 x double> %.39, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.41 = extractelement <3 x double> %a, i32 0
+  %.42 = extractelement <3 x double> %t_12, i32 0
+  %.43 = call double @llvm.nvvm.mul.rn.d(double %.41, double %.42)
+  %.44 = extractelement <3 x double> %a, i32 1
+  %.45 = extractelement <3 x double> %t_12, i32 1
+  %.46 = call double @llvm.nvvm.mul.rn.d(double %.44, double %.45)
+  %.47 = extractelement <3 x double> %a, i32 2
+  %.48 = extractelement <3 x double> %t_12, i32 2
+  %.49 = call double @llvm.nvvm.mul.rn.d(double %.47, double %.48)
+  %.50 = insertelement <3 x double> poison, double %.43, i32 0
+  %.51 = insertelement <3 x double> %.50, double %.46, i32 1
+  %t_13 = insertelement <3 x double> %.51, double %.49, i32 2
+  %.53 = extractelement <3 x double> %b, i32 0
+  %.54 = extractelement <3 x double> %t_12, i32 0
+  %.55 = call double @llvm.nvvm.mul.rn.d(double %.53, double %.54)
+  %.56 = extractelement <3 x double> %b, i32 1
+  %.57 = extractelement <3 x double> %t_12, i32 1
+  %.58 = call double @llvm.nvvm.mul.rn.d(double %.56, double %.57)
+  %.59 = extractelement <3 x double> %b, i32 2
+  %.60 = extractelement <3 x double> %t_12, i32 2
+  %.61 = call double @llvm.nvvm.mul.rn.d(double %.59, double %.60)
+  %.62 = insertelement <3 x double> poison, double %.55, i32 0
+  %.63 = insertelement <3 x double> %.62, double %.58, i32 1
+  %t_14 = insertelement <3 x double> %.63, double %.61, i32 2
+  %.65 = extractelement <3 x double> %t_13, i32 0
+  %.66 = extractelement <3 x double> %t_14, i32 0
+  %minus.67 = fneg double %.66
+  %.68 = call double @llvm.nvvm.add.rn.d(double %.65, double %minus.67)
+  %.69 = extractelement <3 x double> %t_13, i32 1
+  %.70 = extractelement <3 x double> %t_14, i32 1
+  %minus.71 = fneg double %.70
+  %.72 = call double @llvm.nvvm.add.rn.d(double %.69, double %minus.71)
+  %.73 = extractelement <3 x double> %t_13, i32 2
+  %.74 = extractelement <3 x double> %t_14, i32 2
+  %minus.75 = fneg double %.74
+  %.76 = call double @llvm.nvvm.add.rn.d(double %.73, double %minus.75)
+  %.77 = insertelement <3 x double> poison, double %.68, i32 0
+  %.78 = insertelement <3 x double> %.77, double %.72, i32 1
+  %t_15 = insertelement <3 x double> %.78, double %.76, i32 2
+  %.80 = insertelement <3 x double> poison, double %scale, i32 0
+  %t_16 = shufflevector <3 x double> %.80, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.82 = extractelement <3 x double> %d, i32 0
+  %.83 = extractelement <3 x double> %t_16, i32 0
+  %.84 = call double @llvm.nvvm.mul.rn.d(double %.82, double %.83)
+  %.85 = extractelement <3 x double> %d, i32 1
+  %.86 = extractelement <3 x double> %t_16, i32 1
+  %.87 = call double @llvm.nvvm.mul.rn.d(double %.85, double %.86)
+  %.88 = extractelement <3 x double> %d, i32 2
+  %.89 = extractelement <3 x double> %t_16, i32 2
+  %.90 = call double @llvm.nvvm.mul.rn.d(double %.88, double %.89)
+  %.91 = insertelement <3 x double> poison, double %.84, i32 0
+  %.92 = insertelement <3 x double> %.91, double %.87, i32 1
+  %t_17 = insertelement <3 x double> %.92, double %.90, i32 2
+  %.94 = extractelement <3 x double> %d_error, i32 0
+  %.95 = extractelement <3 x double> %t_16, i32 0
+  %.96 = call double @llvm.nvvm.mul.rn.d(double %.94, double %.95)
+  %.97 = extractelement <3 x double> %d_error, i32 1
+  %.98 = extractelement <3 x double> %t_16, i32 1
+  %.99 = call double @llvm.nvvm.mul.rn.d(double %.97, double %.98)
+  %.100 = extractelement <3 x double> %d_error, i32 2
+  %.101 = extractelement <3 x double> %t_16, i32 2
+  %.102 = call double @llvm.nvvm.mul.rn.d(double %.100, double %.101)
+  %.103 = insertelement <3 x double> poison, double %.96, i32 0
+  %.104 = insertelement <3 x double> %.103, double %.99, i32 1
+  %t_18 = insertelement <3 x double> %.104, double %.102, i32 2
   %high = select <3 x i1> %t_11, <3 x double> %t_15, <3 x double> %t_17
   %low = select <3 x i1> %t_11, <3 x double> splat (double 0.0), <3 x double> %t_18
-  %.28 = call { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %high, <3 x double> %high)
-  %squares = extractvalue { <3 x double>, <3 x double> } %.28, 0
-  %errors = extractvalue { <3 x double>, <3 x double> } %.28, 1
-  %t_19 = fadd <3 x double> %high, %high
-  %t_20 = fmul <3 x double> %t_19, %low
-  %t_21 = fadd <3 x double> %errors, %t_20
+  %.108 = call { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %high, <3 x double> %high)
+  %squares = extractvalue { <3 x double>, <3 x double> } %.108, 0
+  %errors = extractvalue { <3 x double>, <3 x double> } %.108, 1
+  %.111 = extractelement <3 x double> %high, i32 0
+  %.112 = extractelement <3 x double> %high, i32 0
+  %.113 = call double @llvm.nvvm.add.rn.d(double %.111, double %.112)
+  %.114 = extractelement <3 x double> %high, i32 1
+  %.115 = extractelement <3 x double> %high, i32 1
+  %.116 = call double @llvm.nvvm.add.rn.d(double %.114, double %.115)
+  %.117 = extractelement <3 x double> %high, i32 2
+  %.118 = extractelement <3 x double> %high, i32 2
+  %.119 = call double @llvm.nvvm.add.rn.d(double %.117, double %.118)
+  %.120 = insertelement <3 x double> poison, double %.113, i32 0
+  %.121 = insertelement <3 x double> %.120, double %.116, i32 1
+  %t_19 = insertelement <3 x double> %.121, double %.119, i32 2
+  %.123 = extractelement <3 x double> %t_19, i32 0
+  %.124 = extractelement <3 x double> %low, i32 0
+  %.125 = call double @llvm.nvvm.mul.rn.d(double %.123, double %.124)
+  %.126 = extractelement <3 x double> %t_19, i32 1
+  %.127 = extractelement <3 x double> %low, i32 1
+  %.128 = call double @llvm.nvvm.mul.rn.d(double %.126, double %.127)
+  %.129 = extractelement <3 x double> %t_19, i32 2
+  %.130 = extractelement <3 x double> %low, i32 2
+  %.131 = call double @llvm.nvvm.mul.rn.d(double %.129, double %.130)
+  %.132 = insertelement <3 x double> poison, double %.125, i32 0
+  %.133 = insertelement <3 x double> %.132, double %.128, i32 1
+  %t_20 = insertelement <3 x double> %.133, double %.131, i32 2
+  %.135 = extractelement <3 x double> %errors, i32 0
+  %.136 = extractelement <3 x double> %t_20, i32 0
+  %.137 = call double @llvm.nvvm.add.rn.d(double %.135, double %.136)
+  %.138 = extractelement <3 x double> %errors, i32 1
+  %.139 = extractelement <3 x double> %t_20, i32 1
+  %.140 = call double @llvm.nvvm.add.rn.d(double %.138, double %.139)
+  %.141 = extractelement <3 x double> %errors, i32 2
+  %.142 = extractelement <3 x double> %t_20, i32 2
+  %.143 = call double @llvm.nvvm.add.rn.d(double %.141, double %.142)
+  %.144 = insertelement <3 x double> poison, double %.137, i32 0
+  %.145 = insertelement <3 x double> %.144, double %.140, i32 1
+  %t_21 = insertelement <3 x double> %.145, double %.143, i32 2
   %sum0 = extractelement <3 x double> %squares, i32 0
   %sum1 = extractelement <3 x double> %t_21, i32 0
   %t_22 = extractelement <3 x double> %squares, i32 1
   %t_23 = extractelement <3 x double> %t_21, i32 1
-  %.38 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_22, double %t_23)
-  %sum0_2 = extractvalue { double, double } %.38, 0
-  %sum1_2 = extractvalue { double, double } %.38, 1
+  %.151 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_22, double %t_23)
+  %sum0_2 = extractvalue { double, double } %.151, 0
+  %sum1_2 = extractvalue { double, double } %.151, 1
   %t_24 = extractelement <3 x double> %squares, i32 2
   %t_25 = extractelement <3 x double> %t_21, i32 2
-  %.43 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_24, double %t_25)
-  %sum0_3 = extractvalue { double, double } %.43, 0
-  %sum1_3 = extractvalue { double, double } %.43, 1
-  %.46 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_3, double %sum1_3)
-  %root = extractvalue { double, double } %.46, 0
-  %correction = extractvalue { double, double } %.46, 1
+  %.156 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_24, double %t_25)
+  %sum0_3 = extractvalue { double, double } %.156, 0
+  %sum1_3 = extractvalue { double, double } %.156, 1
+  %.159 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_3, double %sum1_3)
+  %root = extractvalue { double, double } %.159, 0
+  %correction = extractvalue { double, double } %.159, 1
   ; 0, ∞ and NaN are their own roots.
   %t_26 = fcmp ogt double %sum0_3, 0.0
   %t_27 = fcmp olt double %sum0_3, 0x7FF0000000000000
   %t_28 = and i1 %t_26, %t_27
-  %t_29 = fadd double %root, %correction
+  %t_29 = call double @llvm.nvvm.add.rn.d(double %root, double %correction)
   %t_30 = select i1 %t_28, double %t_29, double %sum0_3
   %t_31 = xor i1 %is_small, true
   %t_32 = select i1 %t_31, double 0x6FE0000000000000, double 0x1000000000000000
-  %t_33 = fmul double %t_30, %t_32
+  %t_33 = call double @llvm.nvvm.mul.rn.d(double %t_30, double %t_32)
   ret double %t_33
 }
 
 define hidden half @__clc_distance_extreme_n4_f16x1(<4 x half> %a, <4 x half> %b) noinline cold #0 {
 .entry:
-  %t = fpext <4 x half> %a to <4 x double>
-  %t_2 = fpext <4 x half> %b to <4 x double>
-  %d = fsub <4 x double> %t, %t_2
-  %t_3 = fmul <4 x double> %d, %d
+  %t = call <4 x double> @__clc_op_cast_f64_f16x4(<4 x half> %a)
+  %t_2 = call <4 x double> @__clc_op_cast_f64_f16x4(<4 x half> %b)
+  %.3 = extractelement <4 x double> %t, i32 0
+  %.4 = extractelement <4 x double> %t_2, i32 0
+  %minus.5 = fneg double %.4
+  %.6 = call double @llvm.nvvm.add.rn.d(double %.3, double %minus.5)
+  %.7 = extractelement <4 x double> %t, i32 1
+  %.8 = extractelement <4 x double> %t_2, i32 1
+  %minus.9 = fneg double %.8
+  %.10 = call double @llvm.nvvm.add.rn.d(double %.7, double %minus.9)
+  %.11 = extractelement <4 x double> %t, i32 2
+  %.12 = extractelement <4 x double> %t_2, i32 2
+  %minus.13 = fneg double %.12
+  %.14 = call double @llvm.nvvm.add.rn.d(double %.11, double %minus.13)
+  %.15 = extractelement <4 x double> %t, i32 3
+  %.16 = extractelement <4 x double> %t_2, i32 3
+  %minus.17 = fneg double %.16
+  %.18 = call double @llvm.nvvm.add.rn.d(double %.15, double %minus.17)
+  %.19 = insertelement <4 x double> poison, double %.6, i32 0
+  %.20 = insertelement <4 x double> %.19, double %.10, i32 1
+  %.21 = insertelement <4 x double> %.20, double %.14, i32 2
+  %d = insertelement <4 x double> %.21, double %.18, i32 3
+  %.23 = extractelement <4 x double> %d, i32 0
+  %.24 = extractelement <4 x double> %d, i32 0
+  %.25 = call double @llvm.nvvm.mul.rn.d(double %.23, double %.24)
+  %.26 = extractelement <4 x double> %d, i32 1
+  %.27 = extractelement <4 x double> %d, i32 1
+  %.28 = call double @llvm.nvvm.mul.rn.d(double %.26, double %.27)
+  %.29 = extractelement <4 x double> %d, i32 2
+  %.30 = extractelement <4 x double> %d, i32 2
+  %.31 = call double @llvm.nvvm.mul.rn.d(double %.29, double %.30)
+  %.32 = extractelement <4 x double> %d, i32 3
+  %.33 = extractelement <4 x double> %d, i32 3
+  %.34 = call double @llvm.nvvm.mul.rn.d(double %.32, double %.33)
+  %.35 = insertelement <4 x double> poison, double %.25, i32 0
+  %.36 = insertelement <4 x double> %.35, double %.28, i32 1
+  %.37 = insertelement <4 x double> %.36, double %.31, i32 2
+  %t_3 = insertelement <4 x double> %.37, double %.34, i32 3
   %t_4 = extractelement <4 x double> %t_3, i32 0
   %t_5 = extractelement <4 x double> %t_3, i32 2
-  %t_6 = fadd double %t_4, %t_5
+  %t_6 = call double @llvm.nvvm.add.rn.d(double %t_4, double %t_5)
   %t_7 = extractelement <4 x double> %t_3, i32 1
   %t_8 = extractelement <4 x double> %t_3, i32 3
-  %t_9 = fadd double %t_7, %t_8
-  %t_10 = fadd double %t_6, %t_9
-  %t_11 = call double @llvm.sqrt.f64(double %t_10)
-  %t_12 = fptrunc double %t_11 to half
+  %t_9 = call double @llvm.nvvm.add.rn.d(double %t_7, double %t_8)
+  %t_10 = call double @llvm.nvvm.add.rn.d(double %t_6, double %t_9)
+  %t_11 = call double @llvm.nvvm.sqrt.rn.d(double %t_10)
+  %t_12 = call half asm "cvt.rn.f16.f64 $0, $1;", "=h,d"(double %t_11) nounwind memory(none)
   ret half %t_12
 }
 
@@ -204,16 +505,50 @@ define hidden float @__clc_distance_extreme_n4_f32x1(<4 x float> %a, <4 x float>
 .entry:
   %t = fpext <4 x float> %a to <4 x double>
   %t_2 = fpext <4 x float> %b to <4 x double>
-  %d = fsub <4 x double> %t, %t_2
-  %t_3 = fmul <4 x double> %d, %d
+  %.3 = extractelement <4 x double> %t, i32 0
+  %.4 = extractelement <4 x double> %t_2, i32 0
+  %minus.5 = fneg double %.4
+  %.6 = call double @llvm.nvvm.add.rn.d(double %.3, double %minus.5)
+  %.7 = extractelement <4 x double> %t, i32 1
+  %.8 = extractelement <4 x double> %t_2, i32 1
+  %minus.9 = fneg double %.8
+  %.10 = call double @llvm.nvvm.add.rn.d(double %.7, double %minus.9)
+  %.11 = extractelement <4 x double> %t, i32 2
+  %.12 = extractelement <4 x double> %t_2, i32 2
+  %minus.13 = fneg double %.12
+  %.14 = call double @llvm.nvvm.add.rn.d(double %.11, double %minus.13)
+  %.15 = extractelement <4 x double> %t, i32 3
+  %.16 = extractelement <4 x double> %t_2, i32 3
+  %minus.17 = fneg double %.16
+  %.18 = call double @llvm.nvvm.add.rn.d(double %.15, double %minus.17)
+  %.19 = insertelement <4 x double> poison, double %.6, i32 0
+  %.20 = insertelement <4 x double> %.19, double %.10, i32 1
+  %.21 = insertelement <4 x double> %.20, double %.14, i32 2
+  %d = insertelement <4 x double> %.21, double %.18, i32 3
+  %.23 = extractelement <4 x double> %d, i32 0
+  %.24 = extractelement <4 x double> %d, i32 0
+  %.25 = call double @llvm.nvvm.mul.rn.d(double %.23, double %.24)
+  %.26 = extractelement <4 x double> %d, i32 1
+  %.27 = extractelement <4 x double> %d, i32 1
+  %.28 = call double @llvm.nvvm.mul.rn.d(double %.26, double %.27)
+  %.29 = extractelement <4 x double> %d, i32 2
+  %.30 = extractelement <4 x double> %d, i32 2
+  %.31 = call double @llvm.nvvm.mul.rn.d(double %.29, double %.30)
+  %.32 = extractelement <4 x double> %d, i32 3
+  %.33 = extractelement <4 x double> %d, i32 3
+  %.34 = call double @llvm.nvvm.mul.rn.d(double %.32, double %.33)
+  %.35 = insertelement <4 x double> poison, double %.25, i32 0
+  %.36 = insertelement <4 x double> %.35, double %.28, i32 1
+  %.37 = insertelement <4 x double> %.36, double %.31, i32 2
+  %t_3 = insertelement <4 x double> %.37, double %.34, i32 3
   %t_4 = extractelement <4 x double> %t_3, i32 0
   %t_5 = extractelement <4 x double> %t_3, i32 2
-  %t_6 = fadd double %t_4, %t_5
+  %t_6 = call double @llvm.nvvm.add.rn.d(double %t_4, double %t_5)
   %t_7 = extractelement <4 x double> %t_3, i32 1
   %t_8 = extractelement <4 x double> %t_3, i32 3
-  %t_9 = fadd double %t_7, %t_8
-  %t_10 = fadd double %t_6, %t_9
-  %t_11 = call double @llvm.sqrt.f64(double %t_10)
+  %t_9 = call double @llvm.nvvm.add.rn.d(double %t_7, double %t_8)
+  %t_10 = call double @llvm.nvvm.add.rn.d(double %t_6, double %t_9)
+  %t_11 = call double @llvm.nvvm.sqrt.rn.d(double %t_10)
   %t_12 = fptrunc double %t_11 to float
   ret float %t_12
 }
@@ -224,67 +559,221 @@ define hidden double @__clc_distance_extreme_n4_f64x1(<4 x double> %a, <4 x doub
   %.2 = call { <4 x double>, <4 x double> } @__clc_two_sum_f64x4(<4 x double> %a, <4 x double> %t)
   %d = extractvalue { <4 x double>, <4 x double> } %.2, 0
   %d_error = extractvalue { <4 x double>, <4 x double> } %.2, 1
-  %t_2 = fmul <4 x double> %d, %d
+  %.5 = extractelement <4 x double> %d, i32 0
+  %.6 = extractelement <4 x double> %d, i32 0
+  %.7 = call double @llvm.nvvm.mul.rn.d(double %.5, double %.6)
+  %.8 = extractelement <4 x double> %d, i32 1
+  %.9 = extractelement <4 x double> %d, i32 1
+  %.10 = call double @llvm.nvvm.mul.rn.d(double %.8, double %.9)
+  %.11 = extractelement <4 x double> %d, i32 2
+  %.12 = extractelement <4 x double> %d, i32 2
+  %.13 = call double @llvm.nvvm.mul.rn.d(double %.11, double %.12)
+  %.14 = extractelement <4 x double> %d, i32 3
+  %.15 = extractelement <4 x double> %d, i32 3
+  %.16 = call double @llvm.nvvm.mul.rn.d(double %.14, double %.15)
+  %.17 = insertelement <4 x double> poison, double %.7, i32 0
+  %.18 = insertelement <4 x double> %.17, double %.10, i32 1
+  %.19 = insertelement <4 x double> %.18, double %.13, i32 2
+  %t_2 = insertelement <4 x double> %.19, double %.16, i32 3
   %t_3 = extractelement <4 x double> %t_2, i32 0
   %t_4 = extractelement <4 x double> %t_2, i32 2
-  %t_5 = fadd double %t_3, %t_4
+  %t_5 = call double @llvm.nvvm.add.rn.d(double %t_3, double %t_4)
   %t_6 = extractelement <4 x double> %t_2, i32 1
   %t_7 = extractelement <4 x double> %t_2, i32 3
-  %t_8 = fadd double %t_6, %t_7
-  %t_9 = fadd double %t_5, %t_8
+  %t_8 = call double @llvm.nvvm.add.rn.d(double %t_6, double %t_7)
+  %t_9 = call double @llvm.nvvm.add.rn.d(double %t_5, double %t_8)
   %is_small = fcmp olt double %t_9, 1.0
   %scale = select i1 %is_small, double 0x6FE0000000000000, double 0x1000000000000000
   ; Small numbers are scaled first, since their difference could be flushed.
   %t_10 = call <4 x double> @llvm.fabs.v4f64(<4 x double> %a)
   %t_11 = call <4 x double> @llvm.fabs.v4f64(<4 x double> %b)
-  %t_12 = fadd <4 x double> %t_10, %t_11
+  %.32 = extractelement <4 x double> %t_10, i32 0
+  %.33 = extractelement <4 x double> %t_11, i32 0
+  %.34 = call double @llvm.nvvm.add.rn.d(double %.32, double %.33)
+  %.35 = extractelement <4 x double> %t_10, i32 1
+  %.36 = extractelement <4 x double> %t_11, i32 1
+  %.37 = call double @llvm.nvvm.add.rn.d(double %.35, double %.36)
+  %.38 = extractelement <4 x double> %t_10, i32 2
+  %.39 = extractelement <4 x double> %t_11, i32 2
+  %.40 = call double @llvm.nvvm.add.rn.d(double %.38, double %.39)
+  %.41 = extractelement <4 x double> %t_10, i32 3
+  %.42 = extractelement <4 x double> %t_11, i32 3
+  %.43 = call double @llvm.nvvm.add.rn.d(double %.41, double %.42)
+  %.44 = insertelement <4 x double> poison, double %.34, i32 0
+  %.45 = insertelement <4 x double> %.44, double %.37, i32 1
+  %.46 = insertelement <4 x double> %.45, double %.40, i32 2
+  %t_12 = insertelement <4 x double> %.46, double %.43, i32 3
   %t_13 = fcmp olt <4 x double> %t_12, splat (double 1.0)
-  %.19 = insertelement <4 x double> poison, double %scale, i32 0
-  %t_14 = shufflevector <4 x double> %.19, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_15 = fmul <4 x double> %a, %t_14
-  %t_16 = fmul <4 x double> %b, %t_14
-  %t_17 = fsub <4 x double> %t_15, %t_16
-  %.24 = insertelement <4 x double> poison, double %scale, i32 0
-  %t_18 = shufflevector <4 x double> %.24, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_19 = fmul <4 x double> %d, %t_18
-  %t_20 = fmul <4 x double> %d_error, %t_18
+  %.49 = insertelement <4 x double> poison, double %scale, i32 0
+  %t_14 = shufflevector <4 x double> %.49, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.51 = extractelement <4 x double> %a, i32 0
+  %.52 = extractelement <4 x double> %t_14, i32 0
+  %.53 = call double @llvm.nvvm.mul.rn.d(double %.51, double %.52)
+  %.54 = extractelement <4 x double> %a, i32 1
+  %.55 = extractelement <4 x double> %t_14, i32 1
+  %.56 = call double @llvm.nvvm.mul.rn.d(double %.54, double %.55)
+  %.57 = extractelement <4 x double> %a, i32 2
+  %.58 = extractelement <4 x double> %t_14, i32 2
+  %.59 = call double @llvm.nvvm.mul.rn.d(double %.57, double %.58)
+  %.60 = extractelement <4 x double> %a, i32 3
+  %.61 = extractelement <4 x double> %t_14, i32 3
+  %.62 = call double @llvm.nvvm.mul.rn.d(double %.60, double %.61)
+  %.63 = insertelement <4 x double> poison, double %.53, i32 0
+  %.64 = insertelement <4 x double> %.63, double %.56, i32 1
+  %.65 = insertelement <4 x double> %.64, double %.59, i32 2
+  %t_15 = insertelement <4 x double> %.65, double %.62, i32 3
+  %.67 = extractelement <4 x double> %b, i32 0
+  %.68 = extractelement <4 x double> %t_14, i32 0
+  %.69 = call double @llvm.nvvm.mul.rn.d(double %.67, double %.68)
+  %.70 = extractelement <4 x double> %b, i32 1
+  %.71 = extractelement <4 x double> %t_14, i32 1
+  %.72 = call double @llvm.nvvm.mul.rn.d(double %.70, double %.71)
+  %.73 = extractelement <4 x double> %b, i32 2
+  %.74 = extractelement <4 x double> %t_14, i32 2
+  %.75 = call double @llvm.nvvm.mul.rn.d(double %.73, double %.74)
+  %.76 = extractelement <4 x double> %b, i32 3
+  %.77 = extractelement <4 x double> %t_14, i32 3
+  %.78 = call double @llvm.nvvm.mul.rn.d(double %.76, double %.77)
+  %.79 = insertelement <4 x double> poison, double %.69, i32 0
+  %.80 = insertelement <4 x double> %.79, double %.72, i32 1
+  %.81 = insertelement <4 x double> %.80, double %.75, i32 2
+  %t_16 = insertelement <4 x double> %.81, double %.78, i32 3
+  %.83 = extractelement <4 x double> %t_15, i32 0
+  %.84 = extractelement <4 x double> %t_16, i32 0
+  %minus.85 = fneg double %.84
+  %.86 = call double @llvm.nvvm.add.rn.d(double %.83, double %minus.85)
+  %.87 = extractelement <4 x double> %t_15, i32 1
+  %.88 = extractelement <4 x double> %t_16, i32 1
+  %minus.89 = fneg double %.88
+  %.90 = call double @llvm.nvvm.add.rn.d(double %.87, double %minus.89)
+  %.91 = extractelement <4 x double> %t_15, i32 2
+  %.92 = extractelement <4 x double> %t_16, i32 2
+  %minus.93 = fneg double %.92
+  %.94 = call double @llvm.nvvm.add.rn.d(double %.91, double %minus.93)
+  %.95 = extractelement <4 x double> %t_15, i32 3
+  %.96 = extractelement <4 x double> %t_16, i32 3
+  %minus.97 = fneg double %.96
+  %.98 = call double @llvm.nvvm.add.rn.d(double %.95, double %minus.97)
+  %.99 = insertelement <4 x double> poison, double %.86, i32 0
+  %.100 = insertelement <4 x double> %.99, double %.90, i32 1
+  %.101 = insertelement <4 x double> %.100, double %.94, i32 2
+  %t_17 = insertelement <4 x double> %.101, double %.98, i32 3
+  %.103 = insertelement <4 x double> poison, double %scale, i32 0
+  %t_18 = shufflevector <4 x double> %.103, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.105 = extractelement <4 x double> %d, i32 0
+  %.106 = extractelement <4 x double> %t_18, i32 0
+  %.107 = call double @llvm.nvvm.mul.rn.d(double %.105, double %.106)
+  %.108 = extractelement <4 x double> %d, i32 1
+  %.109 = extractelement <4 x double> %t_18, i32 1
+  %.110 = call double @llvm.nvvm.mul.rn.d(double %.108, double %.109)
+  %.111 = extractelement <4 x double> %d, i32 2
+  %.112 = extractelement <4 x double> %t_18, i32 2
+  %.113 = call double @llvm.nvvm.mul.rn.d(double %.111, double %.112)
+  %.114 = extractelement <4 x double> %d, i32 3
+  %.115 = extractelement <4 x double> %t_18, i32 3
+  %.116 = call double @llvm.nvvm.mul.rn.d(double %.114, double %.115)
+  %.117 = insertelement <4 x double> poison, double %.107, i32 0
+  %.118 = insertelement <4 x double> %.117, double %.110, i32 1
+  %.119 = insertelement <4 x double> %.118, double %.113, i32 2
+  %t_19 = insertelement <4 x double> %.119, double %.116, i32 3
+  %.121 = extractelement <4 x double> %d_error, i32 0
+  %.122 = extractelement <4 x double> %t_18, i32 0
+  %.123 = call double @llvm.nvvm.mul.rn.d(double %.121, double %.122)
+  %.124 = extractelement <4 x double> %d_error, i32 1
+  %.125 = extractelement <4 x double> %t_18, i32 1
+  %.126 = call double @llvm.nvvm.mul.rn.d(double %.124, double %.125)
+  %.127 = extractelement <4 x double> %d_error, i32 2
+  %.128 = extractelement <4 x double> %t_18, i32 2
+  %.129 = call double @llvm.nvvm.mul.rn.d(double %.127, double %.128)
+  %.130 = extractelement <4 x double> %d_error, i32 3
+  %.131 = extractelement <4 x double> %t_18, i32 3
+  %.132 = call double @llvm.nvvm.mul.rn.d(double %.130, double %.131)
+  %.133 = insertelement <4 x double> poison, double %.123, i32 0
+  %.134 = insertelement <4 x double> %.133, double %.126, i32 1
+  %.135 = insertelement <4 x double> %.134, double %.129, i32 2
+  %t_20 = insertelement <4 x double> %.135, double %.132, i32 3
   %high = select <4 x i1> %t_13, <4 x double> %t_17, <4 x double> %t_19
   %low = select <4 x i1> %t_13, <4 x double> splat (double 0.0), <4 x double> %t_20
-  %.30 = call { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %high, <4 x double> %high)
-  %squares = extractvalue { <4 x double>, <4 x double> } %.30, 0
-  %errors = extractvalue { <4 x double>, <4 x double> } %.30, 1
-  %t_21 = fadd <4 x double> %high, %high
-  %t_22 = fmul <4 x double> %t_21, %low
-  %t_23 = fadd <4 x double> %errors, %t_22
+  %.139 = call { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %high, <4 x double> %high)
+  %squares = extractvalue { <4 x double>, <4 x double> } %.139, 0
+  %errors = extractvalue { <4 x double>, <4 x double> } %.139, 1
+  %.142 = extractelement <4 x double> %high, i32 0
+  %.143 = extractelement <4 x double> %high, i32 0
+  %.144 = call double @llvm.nvvm.add.rn.d(double %.142, double %.143)
+  %.145 = extractelement <4 x double> %high, i32 1
+  %.146 = extractelement <4 x double> %high, i32 1
+  %.147 = call double @llvm.nvvm.add.rn.d(double %.145, double %.146)
+  %.148 = extractelement <4 x double> %high, i32 2
+  %.149 = extractelement <4 x double> %high, i32 2
+  %.150 = call double @llvm.nvvm.add.rn.d(double %.148, double %.149)
+  %.151 = extractelement <4 x double> %high, i32 3
+  %.152 = extractelement <4 x double> %high, i32 3
+  %.153 = call double @llvm.nvvm.add.rn.d(double %.151, double %.152)
+  %.154 = insertelement <4 x double> poison, double %.144, i32 0
+  %.155 = insertelement <4 x double> %.154, double %.147, i32 1
+  %.156 = insertelement <4 x double> %.155, double %.150, i32 2
+  %t_21 = insertelement <4 x double> %.156, double %.153, i32 3
+  %.158 = extractelement <4 x double> %t_21, i32 0
+  %.159 = extractelement <4 x double> %low, i32 0
+  %.160 = call double @llvm.nvvm.mul.rn.d(double %.158, double %.159)
+  %.161 = extractelement <4 x double> %t_21, i32 1
+  %.162 = extractelement <4 x double> %low, i32 1
+  %.163 = call double @llvm.nvvm.mul.rn.d(double %.161, double %.162)
+  %.164 = extractelement <4 x double> %t_21, i32 2
+  %.165 = extractelement <4 x double> %low, i32 2
+  %.166 = call double @llvm.nvvm.mul.rn.d(double %.164, double %.165)
+  %.167 = extractelement <4 x double> %t_21, i32 3
+  %.168 = extractelement <4 x double> %low, i32 3
+  %.169 = call double @llvm.nvvm.mul.rn.d(double %.167, double %.168)
+  %.170 = insertelement <4 x double> poison, double %.160, i32 0
+  %.171 = insertelement <4 x double> %.170, double %.163, i32 1
+  %.172 = insertelement <4 x double> %.171, double %.166, i32 2
+  %t_22 = insertelement <4 x double> %.172, double %.169, i32 3
+  %.174 = extractelement <4 x double> %errors, i32 0
+  %.175 = extractelement <4 x double> %t_22, i32 0
+  %.176 = call double @llvm.nvvm.add.rn.d(double %.174, double %.175)
+  %.177 = extractelement <4 x double> %errors, i32 1
+  %.178 = extractelement <4 x double> %t_22, i32 1
+  %.179 = call double @llvm.nvvm.add.rn.d(double %.177, double %.178)
+  %.180 = extractelement <4 x double> %errors, i32 2
+  %.181 = extractelement <4 x double> %t_22, i32 2
+  %.182 = call double @llvm.nvvm.add.rn.d(double %.180, double %.181)
+  %.183 = extractelement <4 x double> %errors, i32 3
+  %.184 = extractelement <4 x double> %t_22, i32 3
+  %.185 = call double @llvm.nvvm.add.rn.d(double %.183, double %.184)
+  %.186 = insertelement <4 x double> poison, double %.176, i32 0
+  %.187 = insertelement <4 x double> %.186, double %.179, i32 1
+  %.188 = insertelement <4 x double> %.187, double %.182, i32 2
+  %t_23 = insertelement <4 x double> %.188, double %.185, i32 3
   %sum0 = extractelement <4 x double> %squares, i32 0
   %sum1 = extractelement <4 x double> %t_23, i32 0
   %t_24 = extractelement <4 x double> %squares, i32 1
   %t_25 = extractelement <4 x double> %t_23, i32 1
-  %.40 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_24, double %t_25)
-  %sum0_2 = extractvalue { double, double } %.40, 0
-  %sum1_2 = extractvalue { double, double } %.40, 1
+  %.194 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_24, double %t_25)
+  %sum0_2 = extractvalue { double, double } %.194, 0
+  %sum1_2 = extractvalue { double, double } %.194, 1
   %t_26 = extractelement <4 x double> %squares, i32 2
   %t_27 = extractelement <4 x double> %t_23, i32 2
-  %.45 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_26, double %t_27)
-  %sum0_3 = extractvalue { double, double } %.45, 0
-  %sum1_3 = extractvalue { double, double } %.45, 1
+  %.199 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_26, double %t_27)
+  %sum0_3 = extractvalue { double, double } %.199, 0
+  %sum1_3 = extractvalue { double, double } %.199, 1
   %t_28 = extractelement <4 x double> %squares, i32 3
   %t_29 = extractelement <4 x double> %t_23, i32 3
-  %.50 = call { double, double } @__clc_dw_add_f64x1(double %sum0_3, double %sum1_3, double %t_28, double %t_29)
-  %sum0_4 = extractvalue { double, double } %.50, 0
-  %sum1_4 = extractvalue { double, double } %.50, 1
-  %.53 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_4, double %sum1_4)
-  %root = extractvalue { double, double } %.53, 0
-  %correction = extractvalue { double, double } %.53, 1
+  %.204 = call { double, double } @__clc_dw_add_f64x1(double %sum0_3, double %sum1_3, double %t_28, double %t_29)
+  %sum0_4 = extractvalue { double, double } %.204, 0
+  %sum1_4 = extractvalue { double, double } %.204, 1
+  %.207 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_4, double %sum1_4)
+  %root = extractvalue { double, double } %.207, 0
+  %correction = extractvalue { double, double } %.207, 1
   ; 0, ∞ and NaN are their own roots.
   %t_30 = fcmp ogt double %sum0_4, 0.0
   %t_31 = fcmp olt double %sum0_4, 0x7FF0000000000000
   %t_32 = and i1 %t_30, %t_31
-  %t_33 = fadd double %root, %correction
+  %t_33 = call double @llvm.nvvm.add.rn.d(double %root, double %correction)
   %t_34 = select i1 %t_32, double %t_33, double %sum0_4
   %t_35 = xor i1 %is_small, true
   %t_36 = select i1 %t_35, double 0x6FE0000000000000, double 0x1000000000000000
-  %t_37 = fmul double %t_34, %t_36
+  %t_37 = call double @llvm.nvvm.mul.rn.d(double %t_34, double %t_36)
   ret double %t_37
 }
 
@@ -294,39 +783,88 @@ define hidden <2 x float> @__clc_normalize_extreme_n2_f32x1(<2 x float> %p, i1 %
   %t = call <2 x float> @llvm.fabs.v2f32(<2 x float> %p)
   %.3 = insertelement <2 x float> poison, float %scale, i32 0
   %t_2 = shufflevector <2 x float> %.3, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_3 = fmul <2 x float> %t, %t_2
+  %.5 = extractelement <2 x float> %t, i32 0
+  %.6 = extractelement <2 x float> %t_2, i32 0
+  %.7 = call float @llvm.nvvm.mul.rn.f(float %.5, float %.6)
+  %.8 = extractelement <2 x float> %t, i32 1
+  %.9 = extractelement <2 x float> %t_2, i32 1
+  %.10 = call float @llvm.nvvm.mul.rn.f(float %.8, float %.9)
+  %.11 = insertelement <2 x float> poison, float %.7, i32 0
+  %t_3 = insertelement <2 x float> %.11, float %.10, i32 1
   %t_4 = extractelement <2 x float> %t_3, i32 0
   %t_5 = extractelement <2 x float> %t_3, i32 1
-  %t_6 = fadd float %t_4, %t_5
+  %t_6 = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_5)
   %has_infinity = fcmp oeq float %t_6, 0x7FF0000000000000
   %t_7 = fcmp oeq <2 x float> %t, splat (float 0x7FF0000000000000)
   %t_8 = call <2 x float> @llvm.copysign.v2f32(<2 x float> splat (float 0x47E0000000000000), <2 x float> %p)
-  %t_9 = fmul <2 x float> splat (float 0.0), %p
-  %.13 = insertelement <2 x i1> poison, i1 %has_infinity, i32 0
-  %t_10 = shufflevector <2 x i1> %.13, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.19 = extractelement <2 x float> splat (float 0.0), i32 0
+  %.20 = extractelement <2 x float> %p, i32 0
+  %.21 = call float @llvm.nvvm.mul.rn.f(float %.19, float %.20)
+  %.22 = extractelement <2 x float> splat (float 0.0), i32 1
+  %.23 = extractelement <2 x float> %p, i32 1
+  %.24 = call float @llvm.nvvm.mul.rn.f(float %.22, float %.23)
+  %.25 = insertelement <2 x float> poison, float %.21, i32 0
+  %t_9 = insertelement <2 x float> %.25, float %.24, i32 1
+  %.27 = insertelement <2 x i1> poison, i1 %has_infinity, i32 0
+  %t_10 = shufflevector <2 x i1> %.27, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_11 = select <2 x i1> %t_10, <2 x float> %t_9, <2 x float> %p
   %v = select <2 x i1> %t_7, <2 x float> %t_8, <2 x float> %t_11
-  %scaled = fmul <2 x float> %v, %t_2
-  %t_12 = fmul <2 x float> %scaled, %scaled
+  %.31 = extractelement <2 x float> %v, i32 0
+  %.32 = extractelement <2 x float> %t_2, i32 0
+  %.33 = call float @llvm.nvvm.mul.rn.f(float %.31, float %.32)
+  %.34 = extractelement <2 x float> %v, i32 1
+  %.35 = extractelement <2 x float> %t_2, i32 1
+  %.36 = call float @llvm.nvvm.mul.rn.f(float %.34, float %.35)
+  %.37 = insertelement <2 x float> poison, float %.33, i32 0
+  %scaled = insertelement <2 x float> %.37, float %.36, i32 1
+  %.39 = extractelement <2 x float> %scaled, i32 0
+  %.40 = extractelement <2 x float> %scaled, i32 0
+  %.41 = call float @llvm.nvvm.mul.rn.f(float %.39, float %.40)
+  %.42 = extractelement <2 x float> %scaled, i32 1
+  %.43 = extractelement <2 x float> %scaled, i32 1
+  %.44 = call float @llvm.nvvm.mul.rn.f(float %.42, float %.43)
+  %.45 = insertelement <2 x float> poison, float %.41, i32 0
+  %t_12 = insertelement <2 x float> %.45, float %.44, i32 1
   %t_13 = extractelement <2 x float> %t_12, i32 0
   %t_14 = extractelement <2 x float> %t_12, i32 1
-  %squares = fadd float %t_13, %t_14
-  %t_15 = call float @llvm.sqrt.f32(float %squares)
-  %inverse = fdiv float 1.0, %t_15
+  %squares = call float @llvm.nvvm.add.rn.f(float %t_13, float %t_14)
+  %t_15 = call float @llvm.nvvm.sqrt.rn.f(float %squares)
+  %inverse = call float @llvm.nvvm.div.rn.f(float 1.0, float %t_15)
   ; Scaling down comes last, since it may lose a small lane that still counts in the result.
   %t_16 = fcmp oeq float %squares, 0.0
-  %.25 = insertelement <2 x float> poison, float %inverse, i32 0
-  %t_17 = shufflevector <2 x float> %.25, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_18 = fmul <2 x float> %scaled, %t_17
-  %.28 = insertelement <2 x float> poison, float %inverse, i32 0
-  %t_19 = shufflevector <2 x float> %.28, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_20 = fmul <2 x float> %v, %t_19
-  %t_21 = fmul <2 x float> %t_20, %t_2
-  %.32 = insertelement <2 x i1> poison, i1 %is_small, i32 0
-  %t_22 = shufflevector <2 x i1> %.32, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.53 = insertelement <2 x float> poison, float %inverse, i32 0
+  %t_17 = shufflevector <2 x float> %.53, <2 x float> poison, <2 x i32> <i32 0, i32 0>
+  %.55 = extractelement <2 x float> %scaled, i32 0
+  %.56 = extractelement <2 x float> %t_17, i32 0
+  %.57 = call float @llvm.nvvm.mul.rn.f(float %.55, float %.56)
+  %.58 = extractelement <2 x float> %scaled, i32 1
+  %.59 = extractelement <2 x float> %t_17, i32 1
+  %.60 = call float @llvm.nvvm.mul.rn.f(float %.58, float %.59)
+  %.61 = insertelement <2 x float> poison, float %.57, i32 0
+  %t_18 = insertelement <2 x float> %.61, float %.60, i32 1
+  %.63 = insertelement <2 x float> poison, float %inverse, i32 0
+  %t_19 = shufflevector <2 x float> %.63, <2 x float> poison, <2 x i32> <i32 0, i32 0>
+  %.65 = extractelement <2 x float> %v, i32 0
+  %.66 = extractelement <2 x float> %t_19, i32 0
+  %.67 = call float @llvm.nvvm.mul.rn.f(float %.65, float %.66)
+  %.68 = extractelement <2 x float> %v, i32 1
+  %.69 = extractelement <2 x float> %t_19, i32 1
+  %.70 = call float @llvm.nvvm.mul.rn.f(float %.68, float %.69)
+  %.71 = insertelement <2 x float> poison, float %.67, i32 0
+  %t_20 = insertelement <2 x float> %.71, float %.70, i32 1
+  %.73 = extractelement <2 x float> %t_20, i32 0
+  %.74 = extractelement <2 x float> %t_2, i32 0
+  %.75 = call float @llvm.nvvm.mul.rn.f(float %.73, float %.74)
+  %.76 = extractelement <2 x float> %t_20, i32 1
+  %.77 = extractelement <2 x float> %t_2, i32 1
+  %.78 = call float @llvm.nvvm.mul.rn.f(float %.76, float %.77)
+  %.79 = insertelement <2 x float> poison, float %.75, i32 0
+  %t_21 = insertelement <2 x float> %.79, float %.78, i32 1
+  %.81 = insertelement <2 x i1> poison, i1 %is_small, i32 0
+  %t_22 = shufflevector <2 x i1> %.81, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_23 = select <2 x i1> %t_22, <2 x float> %t_18, <2 x float> %t_21
-  %.35 = insertelement <2 x i1> poison, i1 %t_16, i32 0
-  %t_24 = shufflevector <2 x i1> %.35, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.84 = insertelement <2 x i1> poison, i1 %t_16, i32 0
+  %t_24 = shufflevector <2 x i1> %.84, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_25 = select <2 x i1> %t_24, <2 x float> %scaled, <2 x float> %t_23
   ret <2 x float> %t_25
 }
@@ -337,39 +875,88 @@ define hidden <2 x double> @__clc_normalize_extreme_n2_f64x1(<2 x double> %p, i1
   %t = call <2 x double> @llvm.fabs.v2f64(<2 x double> %p)
   %.3 = insertelement <2 x double> poison, double %scale, i32 0
   %t_2 = shufflevector <2 x double> %.3, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_3 = fmul <2 x double> %t, %t_2
+  %.5 = extractelement <2 x double> %t, i32 0
+  %.6 = extractelement <2 x double> %t_2, i32 0
+  %.7 = call double @llvm.nvvm.mul.rn.d(double %.5, double %.6)
+  %.8 = extractelement <2 x double> %t, i32 1
+  %.9 = extractelement <2 x double> %t_2, i32 1
+  %.10 = call double @llvm.nvvm.mul.rn.d(double %.8, double %.9)
+  %.11 = insertelement <2 x double> poison, double %.7, i32 0
+  %t_3 = insertelement <2 x double> %.11, double %.10, i32 1
   %t_4 = extractelement <2 x double> %t_3, i32 0
   %t_5 = extractelement <2 x double> %t_3, i32 1
-  %t_6 = fadd double %t_4, %t_5
+  %t_6 = call double @llvm.nvvm.add.rn.d(double %t_4, double %t_5)
   %has_infinity = fcmp oeq double %t_6, 0x7FF0000000000000
   %t_7 = fcmp oeq <2 x double> %t, splat (double 0x7FF0000000000000)
   %t_8 = call <2 x double> @llvm.copysign.v2f64(<2 x double> splat (double 0x7FE0000000000000), <2 x double> %p)
-  %t_9 = fmul <2 x double> splat (double 0.0), %p
-  %.13 = insertelement <2 x i1> poison, i1 %has_infinity, i32 0
-  %t_10 = shufflevector <2 x i1> %.13, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.19 = extractelement <2 x double> splat (double 0.0), i32 0
+  %.20 = extractelement <2 x double> %p, i32 0
+  %.21 = call double @llvm.nvvm.mul.rn.d(double %.19, double %.20)
+  %.22 = extractelement <2 x double> splat (double 0.0), i32 1
+  %.23 = extractelement <2 x double> %p, i32 1
+  %.24 = call double @llvm.nvvm.mul.rn.d(double %.22, double %.23)
+  %.25 = insertelement <2 x double> poison, double %.21, i32 0
+  %t_9 = insertelement <2 x double> %.25, double %.24, i32 1
+  %.27 = insertelement <2 x i1> poison, i1 %has_infinity, i32 0
+  %t_10 = shufflevector <2 x i1> %.27, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_11 = select <2 x i1> %t_10, <2 x double> %t_9, <2 x double> %p
   %v = select <2 x i1> %t_7, <2 x double> %t_8, <2 x double> %t_11
-  %scaled = fmul <2 x double> %v, %t_2
-  %t_12 = fmul <2 x double> %scaled, %scaled
+  %.31 = extractelement <2 x double> %v, i32 0
+  %.32 = extractelement <2 x double> %t_2, i32 0
+  %.33 = call double @llvm.nvvm.mul.rn.d(double %.31, double %.32)
+  %.34 = extractelement <2 x double> %v, i32 1
+  %.35 = extractelement <2 x double> %t_2, i32 1
+  %.36 = call double @llvm.nvvm.mul.rn.d(double %.34, double %.35)
+  %.37 = insertelement <2 x double> poison, double %.33, i32 0
+  %scaled = insertelement <2 x double> %.37, double %.36, i32 1
+  %.39 = extractelement <2 x double> %scaled, i32 0
+  %.40 = extractelement <2 x double> %scaled, i32 0
+  %.41 = call double @llvm.nvvm.mul.rn.d(double %.39, double %.40)
+  %.42 = extractelement <2 x double> %scaled, i32 1
+  %.43 = extractelement <2 x double> %scaled, i32 1
+  %.44 = call double @llvm.nvvm.mul.rn.d(double %.42, double %.43)
+  %.45 = insertelement <2 x double> poison, double %.41, i32 0
+  %t_12 = insertelement <2 x double> %.45, double %.44, i32 1
   %t_13 = extractelement <2 x double> %t_12, i32 0
   %t_14 = extractelement <2 x double> %t_12, i32 1
-  %squares = fadd double %t_13, %t_14
-  %t_15 = call double @llvm.sqrt.f64(double %squares)
-  %inverse = fdiv double 1.0, %t_15
+  %squares = call double @llvm.nvvm.add.rn.d(double %t_13, double %t_14)
+  %t_15 = call double @llvm.nvvm.sqrt.rn.d(double %squares)
+  %inverse = call double @llvm.nvvm.div.rn.d(double 1.0, double %t_15)
   ; Scaling down comes last, since it may lose a small lane that still counts in the result.
   %t_16 = fcmp oeq double %squares, 0.0
-  %.25 = insertelement <2 x double> poison, double %inverse, i32 0
-  %t_17 = shufflevector <2 x double> %.25, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_18 = fmul <2 x double> %scaled, %t_17
-  %.28 = insertelement <2 x double> poison, double %inverse, i32 0
-  %t_19 = shufflevector <2 x double> %.28, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_20 = fmul <2 x double> %v, %t_19
-  %t_21 = fmul <2 x double> %t_20, %t_2
-  %.32 = insertelement <2 x i1> poison, i1 %is_small, i32 0
-  %t_22 = shufflevector <2 x i1> %.32, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.53 = insertelement <2 x double> poison, double %inverse, i32 0
+  %t_17 = shufflevector <2 x double> %.53, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.55 = extractelement <2 x double> %scaled, i32 0
+  %.56 = extractelement <2 x double> %t_17, i32 0
+  %.57 = call double @llvm.nvvm.mul.rn.d(double %.55, double %.56)
+  %.58 = extractelement <2 x double> %scaled, i32 1
+  %.59 = extractelement <2 x double> %t_17, i32 1
+  %.60 = call double @llvm.nvvm.mul.rn.d(double %.58, double %.59)
+  %.61 = insertelement <2 x double> poison, double %.57, i32 0
+  %t_18 = insertelement <2 x double> %.61, double %.60, i32 1
+  %.63 = insertelement <2 x double> poison, double %inverse, i32 0
+  %t_19 = shufflevector <2 x double> %.63, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.65 = extractelement <2 x double> %v, i32 0
+  %.66 = extractelement <2 x double> %t_19, i32 0
+  %.67 = call double @llvm.nvvm.mul.rn.d(double %.65, double %.66)
+  %.68 = extractelement <2 x double> %v, i32 1
+  %.69 = extractelement <2 x double> %t_19, i32 1
+  %.70 = call double @llvm.nvvm.mul.rn.d(double %.68, double %.69)
+  %.71 = insertelement <2 x double> poison, double %.67, i32 0
+  %t_20 = insertelement <2 x double> %.71, double %.70, i32 1
+  %.73 = extractelement <2 x double> %t_20, i32 0
+  %.74 = extractelement <2 x double> %t_2, i32 0
+  %.75 = call double @llvm.nvvm.mul.rn.d(double %.73, double %.74)
+  %.76 = extractelement <2 x double> %t_20, i32 1
+  %.77 = extractelement <2 x double> %t_2, i32 1
+  %.78 = call double @llvm.nvvm.mul.rn.d(double %.76, double %.77)
+  %.79 = insertelement <2 x double> poison, double %.75, i32 0
+  %t_21 = insertelement <2 x double> %.79, double %.78, i32 1
+  %.81 = insertelement <2 x i1> poison, i1 %is_small, i32 0
+  %t_22 = shufflevector <2 x i1> %.81, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_23 = select <2 x i1> %t_22, <2 x double> %t_18, <2 x double> %t_21
-  %.35 = insertelement <2 x i1> poison, i1 %t_16, i32 0
-  %t_24 = shufflevector <2 x i1> %.35, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.84 = insertelement <2 x i1> poison, i1 %t_16, i32 0
+  %t_24 = shufflevector <2 x i1> %.84, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_25 = select <2 x i1> %t_24, <2 x double> %scaled, <2 x double> %t_23
   ret <2 x double> %t_25
 }
@@ -380,43 +967,120 @@ define hidden <3 x float> @__clc_normalize_extreme_n3_f32x1(<3 x float> %p, i1 %
   %t = call <3 x float> @llvm.fabs.v3f32(<3 x float> %p)
   %.3 = insertelement <3 x float> poison, float %scale, i32 0
   %t_2 = shufflevector <3 x float> %.3, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_3 = fmul <3 x float> %t, %t_2
+  %.5 = extractelement <3 x float> %t, i32 0
+  %.6 = extractelement <3 x float> %t_2, i32 0
+  %.7 = call float @llvm.nvvm.mul.rn.f(float %.5, float %.6)
+  %.8 = extractelement <3 x float> %t, i32 1
+  %.9 = extractelement <3 x float> %t_2, i32 1
+  %.10 = call float @llvm.nvvm.mul.rn.f(float %.8, float %.9)
+  %.11 = extractelement <3 x float> %t, i32 2
+  %.12 = extractelement <3 x float> %t_2, i32 2
+  %.13 = call float @llvm.nvvm.mul.rn.f(float %.11, float %.12)
+  %.14 = insertelement <3 x float> poison, float %.7, i32 0
+  %.15 = insertelement <3 x float> %.14, float %.10, i32 1
+  %t_3 = insertelement <3 x float> %.15, float %.13, i32 2
   %t_4 = extractelement <3 x float> %t_3, i32 0
   %t_5 = extractelement <3 x float> %t_3, i32 2
-  %t_6 = fadd float %t_4, %t_5
+  %t_6 = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_5)
   %t_7 = extractelement <3 x float> %t_3, i32 1
-  %t_8 = fadd float %t_6, %t_7
+  %t_8 = call float @llvm.nvvm.add.rn.f(float %t_6, float %t_7)
   %has_infinity = fcmp oeq float %t_8, 0x7FF0000000000000
   %t_9 = fcmp oeq <3 x float> %t, splat (float 0x7FF0000000000000)
   %t_10 = call <3 x float> @llvm.copysign.v3f32(<3 x float> splat (float 0x47E0000000000000), <3 x float> %p)
-  %t_11 = fmul <3 x float> splat (float 0.0), %p
-  %.15 = insertelement <3 x i1> poison, i1 %has_infinity, i32 0
-  %t_12 = shufflevector <3 x i1> %.15, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.25 = extractelement <3 x float> splat (float 0.0), i32 0
+  %.26 = extractelement <3 x float> %p, i32 0
+  %.27 = call float @llvm.nvvm.mul.rn.f(float %.25, float %.26)
+  %.28 = extractelement <3 x float> splat (float 0.0), i32 1
+  %.29 = extractelement <3 x float> %p, i32 1
+  %.30 = call float @llvm.nvvm.mul.rn.f(float %.28, float %.29)
+  %.31 = extractelement <3 x float> splat (float 0.0), i32 2
+  %.32 = extractelement <3 x float> %p, i32 2
+  %.33 = call float @llvm.nvvm.mul.rn.f(float %.31, float %.32)
+  %.34 = insertelement <3 x float> poison, float %.27, i32 0
+  %.35 = insertelement <3 x float> %.34, float %.30, i32 1
+  %t_11 = insertelement <3 x float> %.35, float %.33, i32 2
+  %.37 = insertelement <3 x i1> poison, i1 %has_infinity, i32 0
+  %t_12 = shufflevector <3 x i1> %.37, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_13 = select <3 x i1> %t_12, <3 x float> %t_11, <3 x float> %p
   %v = select <3 x i1> %t_9, <3 x float> %t_10, <3 x float> %t_13
-  %scaled = fmul <3 x float> %v, %t_2
-  %t_14 = fmul <3 x float> %scaled, %scaled
+  %.41 = extractelement <3 x float> %v, i32 0
+  %.42 = extractelement <3 x float> %t_2, i32 0
+  %.43 = call float @llvm.nvvm.mul.rn.f(float %.41, float %.42)
+  %.44 = extractelement <3 x float> %v, i32 1
+  %.45 = extractelement <3 x float> %t_2, i32 1
+  %.46 = call float @llvm.nvvm.mul.rn.f(float %.44, float %.45)
+  %.47 = extractelement <3 x float> %v, i32 2
+  %.48 = extractelement <3 x float> %t_2, i32 2
+  %.49 = call float @llvm.nvvm.mul.rn.f(float %.47, float %.48)
+  %.50 = insertelement <3 x float> poison, float %.43, i32 0
+  %.51 = insertelement <3 x float> %.50, float %.46, i32 1
+  %scaled = insertelement <3 x float> %.51, float %.49, i32 2
+  %.53 = extractelement <3 x float> %scaled, i32 0
+  %.54 = extractelement <3 x float> %scaled, i32 0
+  %.55 = call float @llvm.nvvm.mul.rn.f(float %.53, float %.54)
+  %.56 = extractelement <3 x float> %scaled, i32 1
+  %.57 = extractelement <3 x float> %scaled, i32 1
+  %.58 = call float @llvm.nvvm.mul.rn.f(float %.56, float %.57)
+  %.59 = extractelement <3 x float> %scaled, i32 2
+  %.60 = extractelement <3 x float> %scaled, i32 2
+  %.61 = call float @llvm.nvvm.mul.rn.f(float %.59, float %.60)
+  %.62 = insertelement <3 x float> poison, float %.55, i32 0
+  %.63 = insertelement <3 x float> %.62, float %.58, i32 1
+  %t_14 = insertelement <3 x float> %.63, float %.61, i32 2
   %t_15 = extractelement <3 x float> %t_14, i32 0
   %t_16 = extractelement <3 x float> %t_14, i32 2
-  %t_17 = fadd float %t_15, %t_16
+  %t_17 = call float @llvm.nvvm.add.rn.f(float %t_15, float %t_16)
   %t_18 = extractelement <3 x float> %t_14, i32 1
-  %squares = fadd float %t_17, %t_18
-  %t_19 = call float @llvm.sqrt.f32(float %squares)
-  %inverse = fdiv float 1.0, %t_19
+  %squares = call float @llvm.nvvm.add.rn.f(float %t_17, float %t_18)
+  %t_19 = call float @llvm.nvvm.sqrt.rn.f(float %squares)
+  %inverse = call float @llvm.nvvm.div.rn.f(float 1.0, float %t_19)
   ; Scaling down comes last, since it may lose a small lane that still counts in the result.
   %t_20 = fcmp oeq float %squares, 0.0
-  %.29 = insertelement <3 x float> poison, float %inverse, i32 0
-  %t_21 = shufflevector <3 x float> %.29, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_22 = fmul <3 x float> %scaled, %t_21
-  %.32 = insertelement <3 x float> poison, float %inverse, i32 0
-  %t_23 = shufflevector <3 x float> %.32, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_24 = fmul <3 x float> %v, %t_23
-  %t_25 = fmul <3 x float> %t_24, %t_2
-  %.36 = insertelement <3 x i1> poison, i1 %is_small, i32 0
-  %t_26 = shufflevector <3 x i1> %.36, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.73 = insertelement <3 x float> poison, float %inverse, i32 0
+  %t_21 = shufflevector <3 x float> %.73, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.75 = extractelement <3 x float> %scaled, i32 0
+  %.76 = extractelement <3 x float> %t_21, i32 0
+  %.77 = call float @llvm.nvvm.mul.rn.f(float %.75, float %.76)
+  %.78 = extractelement <3 x float> %scaled, i32 1
+  %.79 = extractelement <3 x float> %t_21, i32 1
+  %.80 = call float @llvm.nvvm.mul.rn.f(float %.78, float %.79)
+  %.81 = extractelement <3 x float> %scaled, i32 2
+  %.82 = extractelement <3 x float> %t_21, i32 2
+  %.83 = call float @llvm.nvvm.mul.rn.f(float %.81, float %.82)
+  %.84 = insertelement <3 x float> poison, float %.77, i32 0
+  %.85 = insertelement <3 x float> %.84, float %.80, i32 1
+  %t_22 = insertelement <3 x float> %.85, float %.83, i32 2
+  %.87 = insertelement <3 x float> poison, float %inverse, i32 0
+  %t_23 = shufflevector <3 x float> %.87, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.89 = extractelement <3 x float> %v, i32 0
+  %.90 = extractelement <3 x float> %t_23, i32 0
+  %.91 = call float @llvm.nvvm.mul.rn.f(float %.89, float %.90)
+  %.92 = extractelement <3 x float> %v, i32 1
+  %.93 = extractelement <3 x float> %t_23, i32 1
+  %.94 = call float @llvm.nvvm.mul.rn.f(float %.92, float %.93)
+  %.95 = extractelement <3 x float> %v, i32 2
+  %.96 = extractelement <3 x float> %t_23, i32 2
+  %.97 = call float @llvm.nvvm.mul.rn.f(float %.95, float %.96)
+  %.98 = insertelement <3 x float> poison, float %.91, i32 0
+  %.99 = insertelement <3 x float> %.98, float %.94, i32 1
+  %t_24 = insertelement <3 x float> %.99, float %.97, i32 2
+  %.101 = extractelement <3 x float> %t_24, i32 0
+  %.102 = extractelement <3 x float> %t_2, i32 0
+  %.103 = call float @llvm.nvvm.mul.rn.f(float %.101, float %.102)
+  %.104 = extractelement <3 x float> %t_24, i32 1
+  %.105 = extractelement <3 x float> %t_2, i32 1
+  %.106 = call float @llvm.nvvm.mul.rn.f(float %.104, float %.105)
+  %.107 = extractelement <3 x float> %t_24, i32 2
+  %.108 = extractelement <3 x float> %t_2, i32 2
+  %.109 = call float @llvm.nvvm.mul.rn.f(float %.107, float %.108)
+  %.110 = insertelement <3 x float> poison, float %.103, i32 0
+  %.111 = insertelement <3 x float> %.110, float %.106, i32 1
+  %t_25 = insertelement <3 x float> %.111, float %.109, i32 2
+  %.113 = insertelement <3 x i1> poison, i1 %is_small, i32 0
+  %t_26 = shufflevector <3 x i1> %.113, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_27 = select <3 x i1> %t_26, <3 x float> %t_22, <3 x float> %t_25
-  %.39 = insertelement <3 x i1> poison, i1 %t_20, i32 0
-  %t_28 = shufflevector <3 x i1> %.39, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.116 = insertelement <3 x i1> poison, i1 %t_20, i32 0
+  %t_28 = shufflevector <3 x i1> %.116, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_29 = select <3 x i1> %t_28, <3 x float> %scaled, <3 x float> %t_27
   ret <3 x float> %t_29
 }
@@ -427,43 +1091,120 @@ define hidden <3 x double> @__clc_normalize_extreme_n3_f64x1(<3 x double> %p, i1
   %t = call <3 x double> @llvm.fabs.v3f64(<3 x double> %p)
   %.3 = insertelement <3 x double> poison, double %scale, i32 0
   %t_2 = shufflevector <3 x double> %.3, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_3 = fmul <3 x double> %t, %t_2
+  %.5 = extractelement <3 x double> %t, i32 0
+  %.6 = extractelement <3 x double> %t_2, i32 0
+  %.7 = call double @llvm.nvvm.mul.rn.d(double %.5, double %.6)
+  %.8 = extractelement <3 x double> %t, i32 1
+  %.9 = extractelement <3 x double> %t_2, i32 1
+  %.10 = call double @llvm.nvvm.mul.rn.d(double %.8, double %.9)
+  %.11 = extractelement <3 x double> %t, i32 2
+  %.12 = extractelement <3 x double> %t_2, i32 2
+  %.13 = call double @llvm.nvvm.mul.rn.d(double %.11, double %.12)
+  %.14 = insertelement <3 x double> poison, double %.7, i32 0
+  %.15 = insertelement <3 x double> %.14, double %.10, i32 1
+  %t_3 = insertelement <3 x double> %.15, double %.13, i32 2
   %t_4 = extractelement <3 x double> %t_3, i32 0
   %t_5 = extractelement <3 x double> %t_3, i32 2
-  %t_6 = fadd double %t_4, %t_5
+  %t_6 = call double @llvm.nvvm.add.rn.d(double %t_4, double %t_5)
   %t_7 = extractelement <3 x double> %t_3, i32 1
-  %t_8 = fadd double %t_6, %t_7
+  %t_8 = call double @llvm.nvvm.add.rn.d(double %t_6, double %t_7)
   %has_infinity = fcmp oeq double %t_8, 0x7FF0000000000000
   %t_9 = fcmp oeq <3 x double> %t, splat (double 0x7FF0000000000000)
   %t_10 = call <3 x double> @llvm.copysign.v3f64(<3 x double> splat (double 0x7FE0000000000000), <3 x double> %p)
-  %t_11 = fmul <3 x double> splat (double 0.0), %p
-  %.15 = insertelement <3 x i1> poison, i1 %has_infinity, i32 0
-  %t_12 = shufflevector <3 x i1> %.15, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.25 = extractelement <3 x double> splat (double 0.0), i32 0
+  %.26 = extractelement <3 x double> %p, i32 0
+  %.27 = call double @llvm.nvvm.mul.rn.d(double %.25, double %.26)
+  %.28 = extractelement <3 x double> splat (double 0.0), i32 1
+  %.29 = extractelement <3 x double> %p, i32 1
+  %.30 = call double @llvm.nvvm.mul.rn.d(double %.28, double %.29)
+  %.31 = extractelement <3 x double> splat (double 0.0), i32 2
+  %.32 = extractelement <3 x double> %p, i32 2
+  %.33 = call double @llvm.nvvm.mul.rn.d(double %.31, double %.32)
+  %.34 = insertelement <3 x double> poison, double %.27, i32 0
+  %.35 = insertelement <3 x double> %.34, double %.30, i32 1
+  %t_11 = insertelement <3 x double> %.35, double %.33, i32 2
+  %.37 = insertelement <3 x i1> poison, i1 %has_infinity, i32 0
+  %t_12 = shufflevector <3 x i1> %.37, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_13 = select <3 x i1> %t_12, <3 x double> %t_11, <3 x double> %p
   %v = select <3 x i1> %t_9, <3 x double> %t_10, <3 x double> %t_13
-  %scaled = fmul <3 x double> %v, %t_2
-  %t_14 = fmul <3 x double> %scaled, %scaled
+  %.41 = extractelement <3 x double> %v, i32 0
+  %.42 = extractelement <3 x double> %t_2, i32 0
+  %.43 = call double @llvm.nvvm.mul.rn.d(double %.41, double %.42)
+  %.44 = extractelement <3 x double> %v, i32 1
+  %.45 = extractelement <3 x double> %t_2, i32 1
+  %.46 = call double @llvm.nvvm.mul.rn.d(double %.44, double %.45)
+  %.47 = extractelement <3 x double> %v, i32 2
+  %.48 = extractelement <3 x double> %t_2, i32 2
+  %.49 = call double @llvm.nvvm.mul.rn.d(double %.47, double %.48)
+  %.50 = insertelement <3 x double> poison, double %.43, i32 0
+  %.51 = insertelement <3 x double> %.50, double %.46, i32 1
+  %scaled = insertelement <3 x double> %.51, double %.49, i32 2
+  %.53 = extractelement <3 x double> %scaled, i32 0
+  %.54 = extractelement <3 x double> %scaled, i32 0
+  %.55 = call double @llvm.nvvm.mul.rn.d(double %.53, double %.54)
+  %.56 = extractelement <3 x double> %scaled, i32 1
+  %.57 = extractelement <3 x double> %scaled, i32 1
+  %.58 = call double @llvm.nvvm.mul.rn.d(double %.56, double %.57)
+  %.59 = extractelement <3 x double> %scaled, i32 2
+  %.60 = extractelement <3 x double> %scaled, i32 2
+  %.61 = call double @llvm.nvvm.mul.rn.d(double %.59, double %.60)
+  %.62 = insertelement <3 x double> poison, double %.55, i32 0
+  %.63 = insertelement <3 x double> %.62, double %.58, i32 1
+  %t_14 = insertelement <3 x double> %.63, double %.61, i32 2
   %t_15 = extractelement <3 x double> %t_14, i32 0
   %t_16 = extractelement <3 x double> %t_14, i32 2
-  %t_17 = fadd double %t_15, %t_16
+  %t_17 = call double @llvm.nvvm.add.rn.d(double %t_15, double %t_16)
   %t_18 = extractelement <3 x double> %t_14, i32 1
-  %squares = fadd double %t_17, %t_18
-  %t_19 = call double @llvm.sqrt.f64(double %squares)
-  %inverse = fdiv double 1.0, %t_19
+  %squares = call double @llvm.nvvm.add.rn.d(double %t_17, double %t_18)
+  %t_19 = call double @llvm.nvvm.sqrt.rn.d(double %squares)
+  %inverse = call double @llvm.nvvm.div.rn.d(double 1.0, double %t_19)
   ; Scaling down comes last, since it may lose a small lane that still counts in the result.
   %t_20 = fcmp oeq double %squares, 0.0
-  %.29 = insertelement <3 x double> poison, double %inverse, i32 0
-  %t_21 = shufflevector <3 x double> %.29, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_22 = fmul <3 x double> %scaled, %t_21
-  %.32 = insertelement <3 x double> poison, double %inverse, i32 0
-  %t_23 = shufflevector <3 x double> %.32, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_24 = fmul <3 x double> %v, %t_23
-  %t_25 = fmul <3 x double> %t_24, %t_2
-  %.36 = insertelement <3 x i1> poison, i1 %is_small, i32 0
-  %t_26 = shufflevector <3 x i1> %.36, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.73 = insertelement <3 x double> poison, double %inverse, i32 0
+  %t_21 = shufflevector <3 x double> %.73, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.75 = extractelement <3 x double> %scaled, i32 0
+  %.76 = extractelement <3 x double> %t_21, i32 0
+  %.77 = call double @llvm.nvvm.mul.rn.d(double %.75, double %.76)
+  %.78 = extractelement <3 x double> %scaled, i32 1
+  %.79 = extractelement <3 x double> %t_21, i32 1
+  %.80 = call double @llvm.nvvm.mul.rn.d(double %.78, double %.79)
+  %.81 = extractelement <3 x double> %scaled, i32 2
+  %.82 = extractelement <3 x double> %t_21, i32 2
+  %.83 = call double @llvm.nvvm.mul.rn.d(double %.81, double %.82)
+  %.84 = insertelement <3 x double> poison, double %.77, i32 0
+  %.85 = insertelement <3 x double> %.84, double %.80, i32 1
+  %t_22 = insertelement <3 x double> %.85, double %.83, i32 2
+  %.87 = insertelement <3 x double> poison, double %inverse, i32 0
+  %t_23 = shufflevector <3 x double> %.87, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.89 = extractelement <3 x double> %v, i32 0
+  %.90 = extractelement <3 x double> %t_23, i32 0
+  %.91 = call double @llvm.nvvm.mul.rn.d(double %.89, double %.90)
+  %.92 = extractelement <3 x double> %v, i32 1
+  %.93 = extractelement <3 x double> %t_23, i32 1
+  %.94 = call double @llvm.nvvm.mul.rn.d(double %.92, double %.93)
+  %.95 = extractelement <3 x double> %v, i32 2
+  %.96 = extractelement <3 x double> %t_23, i32 2
+  %.97 = call double @llvm.nvvm.mul.rn.d(double %.95, double %.96)
+  %.98 = insertelement <3 x double> poison, double %.91, i32 0
+  %.99 = insertelement <3 x double> %.98, double %.94, i32 1
+  %t_24 = insertelement <3 x double> %.99, double %.97, i32 2
+  %.101 = extractelement <3 x double> %t_24, i32 0
+  %.102 = extractelement <3 x double> %t_2, i32 0
+  %.103 = call double @llvm.nvvm.mul.rn.d(double %.101, double %.102)
+  %.104 = extractelement <3 x double> %t_24, i32 1
+  %.105 = extractelement <3 x double> %t_2, i32 1
+  %.106 = call double @llvm.nvvm.mul.rn.d(double %.104, double %.105)
+  %.107 = extractelement <3 x double> %t_24, i32 2
+  %.108 = extractelement <3 x double> %t_2, i32 2
+  %.109 = call double @llvm.nvvm.mul.rn.d(double %.107, double %.108)
+  %.110 = insertelement <3 x double> poison, double %.103, i32 0
+  %.111 = insertelement <3 x double> %.110, double %.106, i32 1
+  %t_25 = insertelement <3 x double> %.111, double %.109, i32 2
+  %.113 = insertelement <3 x i1> poison, i1 %is_small, i32 0
+  %t_26 = shufflevector <3 x i1> %.113, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_27 = select <3 x i1> %t_26, <3 x double> %t_22, <3 x double> %t_25
-  %.39 = insertelement <3 x i1> poison, i1 %t_20, i32 0
-  %t_28 = shufflevector <3 x i1> %.39, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.116 = insertelement <3 x i1> poison, i1 %t_20, i32 0
+  %t_28 = shufflevector <3 x i1> %.116, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_29 = select <3 x i1> %t_28, <3 x double> %scaled, <3 x double> %t_27
   ret <3 x double> %t_29
 }
@@ -474,47 +1215,152 @@ define hidden <4 x float> @__clc_normalize_extreme_n4_f32x1(<4 x float> %p, i1 %
   %t = call <4 x float> @llvm.fabs.v4f32(<4 x float> %p)
   %.3 = insertelement <4 x float> poison, float %scale, i32 0
   %t_2 = shufflevector <4 x float> %.3, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_3 = fmul <4 x float> %t, %t_2
+  %.5 = extractelement <4 x float> %t, i32 0
+  %.6 = extractelement <4 x float> %t_2, i32 0
+  %.7 = call float @llvm.nvvm.mul.rn.f(float %.5, float %.6)
+  %.8 = extractelement <4 x float> %t, i32 1
+  %.9 = extractelement <4 x float> %t_2, i32 1
+  %.10 = call float @llvm.nvvm.mul.rn.f(float %.8, float %.9)
+  %.11 = extractelement <4 x float> %t, i32 2
+  %.12 = extractelement <4 x float> %t_2, i32 2
+  %.13 = call float @llvm.nvvm.mul.rn.f(float %.11, float %.12)
+  %.14 = extractelement <4 x float> %t, i32 3
+  %.15 = extractelement <4 x float> %t_2, i32 3
+  %.16 = call float @llvm.nvvm.mul.rn.f(float %.14, float %.15)
+  %.17 = insertelement <4 x float> poison, float %.7, i32 0
+  %.18 = insertelement <4 x float> %.17, float %.10, i32 1
+  %.19 = insertelement <4 x float> %.18, float %.13, i32 2
+  %t_3 = insertelement <4 x float> %.19, float %.16, i32 3
   %t_4 = extractelement <4 x float> %t_3, i32 0
   %t_5 = extractelement <4 x float> %t_3, i32 2
-  %t_6 = fadd float %t_4, %t_5
+  %t_6 = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_5)
   %t_7 = extractelement <4 x float> %t_3, i32 1
   %t_8 = extractelement <4 x float> %t_3, i32 3
-  %t_9 = fadd float %t_7, %t_8
-  %t_10 = fadd float %t_6, %t_9
+  %t_9 = call float @llvm.nvvm.add.rn.f(float %t_7, float %t_8)
+  %t_10 = call float @llvm.nvvm.add.rn.f(float %t_6, float %t_9)
   %has_infinity = fcmp oeq float %t_10, 0x7FF0000000000000
   %t_11 = fcmp oeq <4 x float> %t, splat (float 0x7FF0000000000000)
   %t_12 = call <4 x float> @llvm.copysign.v4f32(<4 x float> splat (float 0x47E0000000000000), <4 x float> %p)
-  %t_13 = fmul <4 x float> splat (float 0.0), %p
-  %.17 = insertelement <4 x i1> poison, i1 %has_infinity, i32 0
-  %t_14 = shufflevector <4 x i1> %.17, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.31 = extractelement <4 x float> splat (float 0.0), i32 0
+  %.32 = extractelement <4 x float> %p, i32 0
+  %.33 = call float @llvm.nvvm.mul.rn.f(float %.31, float %.32)
+  %.34 = extractelement <4 x float> splat (float 0.0), i32 1
+  %.35 = extractelement <4 x float> %p, i32 1
+  %.36 = call float @llvm.nvvm.mul.rn.f(float %.34, float %.35)
+  %.37 = extractelement <4 x float> splat (float 0.0), i32 2
+  %.38 = extractelement <4 x float> %p, i32 2
+  %.39 = call float @llvm.nvvm.mul.rn.f(float %.37, float %.38)
+  %.40 = extractelement <4 x float> splat (float 0.0), i32 3
+  %.41 = extractelement <4 x float> %p, i32 3
+  %.42 = call float @llvm.nvvm.mul.rn.f(float %.40, float %.41)
+  %.43 = insertelement <4 x float> poison, float %.33, i32 0
+  %.44 = insertelement <4 x float> %.43, float %.36, i32 1
+  %.45 = insertelement <4 x float> %.44, float %.39, i32 2
+  %t_13 = insertelement <4 x float> %.45, float %.42, i32 3
+  %.47 = insertelement <4 x i1> poison, i1 %has_infinity, i32 0
+  %t_14 = shufflevector <4 x i1> %.47, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_15 = select <4 x i1> %t_14, <4 x float> %t_13, <4 x float> %p
   %v = select <4 x i1> %t_11, <4 x float> %t_12, <4 x float> %t_15
-  %scaled = fmul <4 x float> %v, %t_2
-  %t_16 = fmul <4 x float> %scaled, %scaled
+  %.51 = extractelement <4 x float> %v, i32 0
+  %.52 = extractelement <4 x float> %t_2, i32 0
+  %.53 = call float @llvm.nvvm.mul.rn.f(float %.51, float %.52)
+  %.54 = extractelement <4 x float> %v, i32 1
+  %.55 = extractelement <4 x float> %t_2, i32 1
+  %.56 = call float @llvm.nvvm.mul.rn.f(float %.54, float %.55)
+  %.57 = extractelement <4 x float> %v, i32 2
+  %.58 = extractelement <4 x float> %t_2, i32 2
+  %.59 = call float @llvm.nvvm.mul.rn.f(float %.57, float %.58)
+  %.60 = extractelement <4 x float> %v, i32 3
+  %.61 = extractelement <4 x float> %t_2, i32 3
+  %.62 = call float @llvm.nvvm.mul.rn.f(float %.60, float %.61)
+  %.63 = insertelement <4 x float> poison, float %.53, i32 0
+  %.64 = insertelement <4 x float> %.63, float %.56, i32 1
+  %.65 = insertelement <4 x float> %.64, float %.59, i32 2
+  %scaled = insertelement <4 x float> %.65, float %.62, i32 3
+  %.67 = extractelement <4 x float> %scaled, i32 0
+  %.68 = extractelement <4 x float> %scaled, i32 0
+  %.69 = call float @llvm.nvvm.mul.rn.f(float %.67, float %.68)
+  %.70 = extractelement <4 x float> %scaled, i32 1
+  %.71 = extractelement <4 x float> %scaled, i32 1
+  %.72 = call float @llvm.nvvm.mul.rn.f(float %.70, float %.71)
+  %.73 = extractelement <4 x float> %scaled, i32 2
+  %.74 = extractelement <4 x float> %scaled, i32 2
+  %.75 = call float @llvm.nvvm.mul.rn.f(float %.73, float %.74)
+  %.76 = extractelement <4 x float> %scaled, i32 3
+  %.77 = extractelement <4 x float> %scaled, i32 3
+  %.78 = call float @llvm.nvvm.mul.rn.f(float %.76, float %.77)
+  %.79 = insertelement <4 x float> poison, float %.69, i32 0
+  %.80 = insertelement <4 x float> %.79, float %.72, i32 1
+  %.81 = insertelement <4 x float> %.80, float %.75, i32 2
+  %t_16 = insertelement <4 x float> %.81, float %.78, i32 3
   %t_17 = extractelement <4 x float> %t_16, i32 0
   %t_18 = extractelement <4 x float> %t_16, i32 2
-  %t_19 = fadd float %t_17, %t_18
+  %t_19 = call float @llvm.nvvm.add.rn.f(float %t_17, float %t_18)
   %t_20 = extractelement <4 x float> %t_16, i32 1
   %t_21 = extractelement <4 x float> %t_16, i32 3
-  %t_22 = fadd float %t_20, %t_21
-  %squares = fadd float %t_19, %t_22
-  %t_23 = call float @llvm.sqrt.f32(float %squares)
-  %inverse = fdiv float 1.0, %t_23
+  %t_22 = call float @llvm.nvvm.add.rn.f(float %t_20, float %t_21)
+  %squares = call float @llvm.nvvm.add.rn.f(float %t_19, float %t_22)
+  %t_23 = call float @llvm.nvvm.sqrt.rn.f(float %squares)
+  %inverse = call float @llvm.nvvm.div.rn.f(float 1.0, float %t_23)
   ; Scaling down comes last, since it may lose a small lane that still counts in the result.
   %t_24 = fcmp oeq float %squares, 0.0
-  %.33 = insertelement <4 x float> poison, float %inverse, i32 0
-  %t_25 = shufflevector <4 x float> %.33, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_26 = fmul <4 x float> %scaled, %t_25
-  %.36 = insertelement <4 x float> poison, float %inverse, i32 0
-  %t_27 = shufflevector <4 x float> %.36, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_28 = fmul <4 x float> %v, %t_27
-  %t_29 = fmul <4 x float> %t_28, %t_2
-  %.40 = insertelement <4 x i1> poison, i1 %is_small, i32 0
-  %t_30 = shufflevector <4 x i1> %.40, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.93 = insertelement <4 x float> poison, float %inverse, i32 0
+  %t_25 = shufflevector <4 x float> %.93, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.95 = extractelement <4 x float> %scaled, i32 0
+  %.96 = extractelement <4 x float> %t_25, i32 0
+  %.97 = call float @llvm.nvvm.mul.rn.f(float %.95, float %.96)
+  %.98 = extractelement <4 x float> %scaled, i32 1
+  %.99 = extractelement <4 x float> %t_25, i32 1
+  %.100 = call float @llvm.nvvm.mul.rn.f(float %.98, float %.99)
+  %.101 = extractelement <4 x float> %scaled, i32 2
+  %.102 = extractelement <4 x float> %t_25, i32 2
+  %.103 = call float @llvm.nvvm.mul.rn.f(float %.101, float %.102)
+  %.104 = extractelement <4 x float> %scaled, i32 3
+  %.105 = extractelement <4 x float> %t_25, i32 3
+  %.106 = call float @llvm.nvvm.mul.rn.f(float %.104, float %.105)
+  %.107 = insertelement <4 x float> poison, float %.97, i32 0
+  %.108 = insertelement <4 x float> %.107, float %.100, i32 1
+  %.109 = insertelement <4 x float> %.108, float %.103, i32 2
+  %t_26 = insertelement <4 x float> %.109, float %.106, i32 3
+  %.111 = insertelement <4 x float> poison, float %inverse, i32 0
+  %t_27 = shufflevector <4 x float> %.111, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.113 = extractelement <4 x float> %v, i32 0
+  %.114 = extractelement <4 x float> %t_27, i32 0
+  %.115 = call float @llvm.nvvm.mul.rn.f(float %.113, float %.114)
+  %.116 = extractelement <4 x float> %v, i32 1
+  %.117 = extractelement <4 x float> %t_27, i32 1
+  %.118 = call float @llvm.nvvm.mul.rn.f(float %.116, float %.117)
+  %.119 = extractelement <4 x float> %v, i32 2
+  %.120 = extractelement <4 x float> %t_27, i32 2
+  %.121 = call float @llvm.nvvm.mul.rn.f(float %.119, float %.120)
+  %.122 = extractelement <4 x float> %v, i32 3
+  %.123 = extractelement <4 x float> %t_27, i32 3
+  %.124 = call float @llvm.nvvm.mul.rn.f(float %.122, float %.123)
+  %.125 = insertelement <4 x float> poison, float %.115, i32 0
+  %.126 = insertelement <4 x float> %.125, float %.118, i32 1
+  %.127 = insertelement <4 x float> %.126, float %.121, i32 2
+  %t_28 = insertelement <4 x float> %.127, float %.124, i32 3
+  %.129 = extractelement <4 x float> %t_28, i32 0
+  %.130 = extractelement <4 x float> %t_2, i32 0
+  %.131 = call float @llvm.nvvm.mul.rn.f(float %.129, float %.130)
+  %.132 = extractelement <4 x float> %t_28, i32 1
+  %.133 = extractelement <4 x float> %t_2, i32 1
+  %.134 = call float @llvm.nvvm.mul.rn.f(float %.132, float %.133)
+  %.135 = extractelement <4 x float> %t_28, i32 2
+  %.136 = extractelement <4 x float> %t_2, i32 2
+  %.137 = call float @llvm.nvvm.mul.rn.f(float %.135, float %.136)
+  %.138 = extractelement <4 x float> %t_28, i32 3
+  %.139 = extractelement <4 x float> %t_2, i32 3
+  %.140 = call float @llvm.nvvm.mul.rn.f(float %.138, float %.139)
+  %.141 = insertelement <4 x float> poison, float %.131, i32 0
+  %.142 = insertelement <4 x float> %.141, float %.134, i32 1
+  %.143 = insertelement <4 x float> %.142, float %.137, i32 2
+  %t_29 = insertelement <4 x float> %.143, float %.140, i32 3
+  %.145 = insertelement <4 x i1> poison, i1 %is_small, i32 0
+  %t_30 = shufflevector <4 x i1> %.145, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_31 = select <4 x i1> %t_30, <4 x float> %t_26, <4 x float> %t_29
-  %.43 = insertelement <4 x i1> poison, i1 %t_24, i32 0
-  %t_32 = shufflevector <4 x i1> %.43, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.148 = insertelement <4 x i1> poison, i1 %t_24, i32 0
+  %t_32 = shufflevector <4 x i1> %.148, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_33 = select <4 x i1> %t_32, <4 x float> %scaled, <4 x float> %t_31
   ret <4 x float> %t_33
 }
@@ -525,47 +1371,152 @@ define hidden <4 x double> @__clc_normalize_extreme_n4_f64x1(<4 x double> %p, i1
   %t = call <4 x double> @llvm.fabs.v4f64(<4 x double> %p)
   %.3 = insertelement <4 x double> poison, double %scale, i32 0
   %t_2 = shufflevector <4 x double> %.3, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_3 = fmul <4 x double> %t, %t_2
+  %.5 = extractelement <4 x double> %t, i32 0
+  %.6 = extractelement <4 x double> %t_2, i32 0
+  %.7 = call double @llvm.nvvm.mul.rn.d(double %.5, double %.6)
+  %.8 = extractelement <4 x double> %t, i32 1
+  %.9 = extractelement <4 x double> %t_2, i32 1
+  %.10 = call double @llvm.nvvm.mul.rn.d(double %.8, double %.9)
+  %.11 = extractelement <4 x double> %t, i32 2
+  %.12 = extractelement <4 x double> %t_2, i32 2
+  %.13 = call double @llvm.nvvm.mul.rn.d(double %.11, double %.12)
+  %.14 = extractelement <4 x double> %t, i32 3
+  %.15 = extractelement <4 x double> %t_2, i32 3
+  %.16 = call double @llvm.nvvm.mul.rn.d(double %.14, double %.15)
+  %.17 = insertelement <4 x double> poison, double %.7, i32 0
+  %.18 = insertelement <4 x double> %.17, double %.10, i32 1
+  %.19 = insertelement <4 x double> %.18, double %.13, i32 2
+  %t_3 = insertelement <4 x double> %.19, double %.16, i32 3
   %t_4 = extractelement <4 x double> %t_3, i32 0
   %t_5 = extractelement <4 x double> %t_3, i32 2
-  %t_6 = fadd double %t_4, %t_5
+  %t_6 = call double @llvm.nvvm.add.rn.d(double %t_4, double %t_5)
   %t_7 = extractelement <4 x double> %t_3, i32 1
   %t_8 = extractelement <4 x double> %t_3, i32 3
-  %t_9 = fadd double %t_7, %t_8
-  %t_10 = fadd double %t_6, %t_9
+  %t_9 = call double @llvm.nvvm.add.rn.d(double %t_7, double %t_8)
+  %t_10 = call double @llvm.nvvm.add.rn.d(double %t_6, double %t_9)
   %has_infinity = fcmp oeq double %t_10, 0x7FF0000000000000
   %t_11 = fcmp oeq <4 x double> %t, splat (double 0x7FF0000000000000)
   %t_12 = call <4 x double> @llvm.copysign.v4f64(<4 x double> splat (double 0x7FE0000000000000), <4 x double> %p)
-  %t_13 = fmul <4 x double> splat (double 0.0), %p
-  %.17 = insertelement <4 x i1> poison, i1 %has_infinity, i32 0
-  %t_14 = shufflevector <4 x i1> %.17, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.31 = extractelement <4 x double> splat (double 0.0), i32 0
+  %.32 = extractelement <4 x double> %p, i32 0
+  %.33 = call double @llvm.nvvm.mul.rn.d(double %.31, double %.32)
+  %.34 = extractelement <4 x double> splat (double 0.0), i32 1
+  %.35 = extractelement <4 x double> %p, i32 1
+  %.36 = call double @llvm.nvvm.mul.rn.d(double %.34, double %.35)
+  %.37 = extractelement <4 x double> splat (double 0.0), i32 2
+  %.38 = extractelement <4 x double> %p, i32 2
+  %.39 = call double @llvm.nvvm.mul.rn.d(double %.37, double %.38)
+  %.40 = extractelement <4 x double> splat (double 0.0), i32 3
+  %.41 = extractelement <4 x double> %p, i32 3
+  %.42 = call double @llvm.nvvm.mul.rn.d(double %.40, double %.41)
+  %.43 = insertelement <4 x double> poison, double %.33, i32 0
+  %.44 = insertelement <4 x double> %.43, double %.36, i32 1
+  %.45 = insertelement <4 x double> %.44, double %.39, i32 2
+  %t_13 = insertelement <4 x double> %.45, double %.42, i32 3
+  %.47 = insertelement <4 x i1> poison, i1 %has_infinity, i32 0
+  %t_14 = shufflevector <4 x i1> %.47, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_15 = select <4 x i1> %t_14, <4 x double> %t_13, <4 x double> %p
   %v = select <4 x i1> %t_11, <4 x double> %t_12, <4 x double> %t_15
-  %scaled = fmul <4 x double> %v, %t_2
-  %t_16 = fmul <4 x double> %scaled, %scaled
+  %.51 = extractelement <4 x double> %v, i32 0
+  %.52 = extractelement <4 x double> %t_2, i32 0
+  %.53 = call double @llvm.nvvm.mul.rn.d(double %.51, double %.52)
+  %.54 = extractelement <4 x double> %v, i32 1
+  %.55 = extractelement <4 x double> %t_2, i32 1
+  %.56 = call double @llvm.nvvm.mul.rn.d(double %.54, double %.55)
+  %.57 = extractelement <4 x double> %v, i32 2
+  %.58 = extractelement <4 x double> %t_2, i32 2
+  %.59 = call double @llvm.nvvm.mul.rn.d(double %.57, double %.58)
+  %.60 = extractelement <4 x double> %v, i32 3
+  %.61 = extractelement <4 x double> %t_2, i32 3
+  %.62 = call double @llvm.nvvm.mul.rn.d(double %.60, double %.61)
+  %.63 = insertelement <4 x double> poison, double %.53, i32 0
+  %.64 = insertelement <4 x double> %.63, double %.56, i32 1
+  %.65 = insertelement <4 x double> %.64, double %.59, i32 2
+  %scaled = insertelement <4 x double> %.65, double %.62, i32 3
+  %.67 = extractelement <4 x double> %scaled, i32 0
+  %.68 = extractelement <4 x double> %scaled, i32 0
+  %.69 = call double @llvm.nvvm.mul.rn.d(double %.67, double %.68)
+  %.70 = extractelement <4 x double> %scaled, i32 1
+  %.71 = extractelement <4 x double> %scaled, i32 1
+  %.72 = call double @llvm.nvvm.mul.rn.d(double %.70, double %.71)
+  %.73 = extractelement <4 x double> %scaled, i32 2
+  %.74 = extractelement <4 x double> %scaled, i32 2
+  %.75 = call double @llvm.nvvm.mul.rn.d(double %.73, double %.74)
+  %.76 = extractelement <4 x double> %scaled, i32 3
+  %.77 = extractelement <4 x double> %scaled, i32 3
+  %.78 = call double @llvm.nvvm.mul.rn.d(double %.76, double %.77)
+  %.79 = insertelement <4 x double> poison, double %.69, i32 0
+  %.80 = insertelement <4 x double> %.79, double %.72, i32 1
+  %.81 = insertelement <4 x double> %.80, double %.75, i32 2
+  %t_16 = insertelement <4 x double> %.81, double %.78, i32 3
   %t_17 = extractelement <4 x double> %t_16, i32 0
   %t_18 = extractelement <4 x double> %t_16, i32 2
-  %t_19 = fadd double %t_17, %t_18
+  %t_19 = call double @llvm.nvvm.add.rn.d(double %t_17, double %t_18)
   %t_20 = extractelement <4 x double> %t_16, i32 1
   %t_21 = extractelement <4 x double> %t_16, i32 3
-  %t_22 = fadd double %t_20, %t_21
-  %squares = fadd double %t_19, %t_22
-  %t_23 = call double @llvm.sqrt.f64(double %squares)
-  %inverse = fdiv double 1.0, %t_23
+  %t_22 = call double @llvm.nvvm.add.rn.d(double %t_20, double %t_21)
+  %squares = call double @llvm.nvvm.add.rn.d(double %t_19, double %t_22)
+  %t_23 = call double @llvm.nvvm.sqrt.rn.d(double %squares)
+  %inverse = call double @llvm.nvvm.div.rn.d(double 1.0, double %t_23)
   ; Scaling down comes last, since it may lose a small lane that still counts in the result.
   %t_24 = fcmp oeq double %squares, 0.0
-  %.33 = insertelement <4 x double> poison, double %inverse, i32 0
-  %t_25 = shufflevector <4 x double> %.33, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_26 = fmul <4 x double> %scaled, %t_25
-  %.36 = insertelement <4 x double> poison, double %inverse, i32 0
-  %t_27 = shufflevector <4 x double> %.36, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_28 = fmul <4 x double> %v, %t_27
-  %t_29 = fmul <4 x double> %t_28, %t_2
-  %.40 = insertelement <4 x i1> poison, i1 %is_small, i32 0
-  %t_30 = shufflevector <4 x i1> %.40, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.93 = insertelement <4 x double> poison, double %inverse, i32 0
+  %t_25 = shufflevector <4 x double> %.93, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.95 = extractelement <4 x double> %scaled, i32 0
+  %.96 = extractelement <4 x double> %t_25, i32 0
+  %.97 = call double @llvm.nvvm.mul.rn.d(double %.95, double %.96)
+  %.98 = extractelement <4 x double> %scaled, i32 1
+  %.99 = extractelement <4 x double> %t_25, i32 1
+  %.100 = call double @llvm.nvvm.mul.rn.d(double %.98, double %.99)
+  %.101 = extractelement <4 x double> %scaled, i32 2
+  %.102 = extractelement <4 x double> %t_25, i32 2
+  %.103 = call double @llvm.nvvm.mul.rn.d(double %.101, double %.102)
+  %.104 = extractelement <4 x double> %scaled, i32 3
+  %.105 = extractelement <4 x double> %t_25, i32 3
+  %.106 = call double @llvm.nvvm.mul.rn.d(double %.104, double %.105)
+  %.107 = insertelement <4 x double> poison, double %.97, i32 0
+  %.108 = insertelement <4 x double> %.107, double %.100, i32 1
+  %.109 = insertelement <4 x double> %.108, double %.103, i32 2
+  %t_26 = insertelement <4 x double> %.109, double %.106, i32 3
+  %.111 = insertelement <4 x double> poison, double %inverse, i32 0
+  %t_27 = shufflevector <4 x double> %.111, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.113 = extractelement <4 x double> %v, i32 0
+  %.114 = extractelement <4 x double> %t_27, i32 0
+  %.115 = call double @llvm.nvvm.mul.rn.d(double %.113, double %.114)
+  %.116 = extractelement <4 x double> %v, i32 1
+  %.117 = extractelement <4 x double> %t_27, i32 1
+  %.118 = call double @llvm.nvvm.mul.rn.d(double %.116, double %.117)
+  %.119 = extractelement <4 x double> %v, i32 2
+  %.120 = extractelement <4 x double> %t_27, i32 2
+  %.121 = call double @llvm.nvvm.mul.rn.d(double %.119, double %.120)
+  %.122 = extractelement <4 x double> %v, i32 3
+  %.123 = extractelement <4 x double> %t_27, i32 3
+  %.124 = call double @llvm.nvvm.mul.rn.d(double %.122, double %.123)
+  %.125 = insertelement <4 x double> poison, double %.115, i32 0
+  %.126 = insertelement <4 x double> %.125, double %.118, i32 1
+  %.127 = insertelement <4 x double> %.126, double %.121, i32 2
+  %t_28 = insertelement <4 x double> %.127, double %.124, i32 3
+  %.129 = extractelement <4 x double> %t_28, i32 0
+  %.130 = extractelement <4 x double> %t_2, i32 0
+  %.131 = call double @llvm.nvvm.mul.rn.d(double %.129, double %.130)
+  %.132 = extractelement <4 x double> %t_28, i32 1
+  %.133 = extractelement <4 x double> %t_2, i32 1
+  %.134 = call double @llvm.nvvm.mul.rn.d(double %.132, double %.133)
+  %.135 = extractelement <4 x double> %t_28, i32 2
+  %.136 = extractelement <4 x double> %t_2, i32 2
+  %.137 = call double @llvm.nvvm.mul.rn.d(double %.135, double %.136)
+  %.138 = extractelement <4 x double> %t_28, i32 3
+  %.139 = extractelement <4 x double> %t_2, i32 3
+  %.140 = call double @llvm.nvvm.mul.rn.d(double %.138, double %.139)
+  %.141 = insertelement <4 x double> poison, double %.131, i32 0
+  %.142 = insertelement <4 x double> %.141, double %.134, i32 1
+  %.143 = insertelement <4 x double> %.142, double %.137, i32 2
+  %t_29 = insertelement <4 x double> %.143, double %.140, i32 3
+  %.145 = insertelement <4 x i1> poison, i1 %is_small, i32 0
+  %t_30 = shufflevector <4 x i1> %.145, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_31 = select <4 x i1> %t_30, <4 x double> %t_26, <4 x double> %t_29
-  %.43 = insertelement <4 x i1> poison, i1 %t_24, i32 0
-  %t_32 = shufflevector <4 x i1> %.43, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.148 = insertelement <4 x i1> poison, i1 %t_24, i32 0
+  %t_32 = shufflevector <4 x i1> %.148, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_33 = select <4 x i1> %t_32, <4 x double> %scaled, <4 x double> %t_31
   ret <4 x double> %t_33
 }
@@ -573,259 +1524,535 @@ define hidden <4 x double> @__clc_normalize_extreme_n4_f64x1(<4 x double> %p, i1
 ; The length of a - b.
 define hidden half @__clc_distance_n1_f16x1(half %a, half %b) #0 {
 .entry:
-  %t = fsub half %a, %b
-  %t_2 = call half @llvm.fabs.f16(half %t)
+  call void @__clc_require(i32 530)
+  %t = call half asm "sub.rn.f16 $0, $1, $2;", "=h,h,h"(half %a, half %b) nounwind memory(none)
+  %t_2 = call half @__clc_op_fabs_f16x1(half %t)
   ret half %t_2
 }
 
 define hidden float @__clc_distance_n1_f32x1(float %a, float %b) #0 {
 .entry:
-  %t = fsub float %a, %b
+  %minus.1 = fneg float %b
+  %t = call float @llvm.nvvm.add.rn.f(float %a, float %minus.1)
   %t_2 = call float @llvm.fabs.f32(float %t)
   ret float %t_2
 }
 
 define hidden double @__clc_distance_n1_f64x1(double %a, double %b) #0 {
 .entry:
-  %t = fsub double %a, %b
+  %minus.1 = fneg double %b
+  %t = call double @llvm.nvvm.add.rn.d(double %a, double %minus.1)
   %t_2 = call double @llvm.fabs.f64(double %t)
   ret double %t_2
 }
 
 define hidden half @__clc_distance_n2_f16x1(<2 x half> %a, <2 x half> %b) #0 {
 .entry:
-  %t = fpext <2 x half> %a to <2 x float>
-  %t_2 = fpext <2 x half> %b to <2 x float>
-  %d = fsub <2 x float> %t, %t_2
-  %t_3 = fmul <2 x float> %d, %d
+  %.1 = extractelement <2 x half> %a, i32 0
+  %.2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.1) nounwind memory(none)
+  %.3 = extractelement <2 x half> %a, i32 1
+  %.4 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.3) nounwind memory(none)
+  %.5 = insertelement <2 x float> poison, float %.2, i32 0
+  %t = insertelement <2 x float> %.5, float %.4, i32 1
+  %.7 = extractelement <2 x half> %b, i32 0
+  %.8 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.7) nounwind memory(none)
+  %.9 = extractelement <2 x half> %b, i32 1
+  %.10 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.9) nounwind memory(none)
+  %.11 = insertelement <2 x float> poison, float %.8, i32 0
+  %t_2 = insertelement <2 x float> %.11, float %.10, i32 1
+  %.13 = extractelement <2 x float> %t, i32 0
+  %.14 = extractelement <2 x float> %t_2, i32 0
+  %minus.15 = fneg float %.14
+  %.16 = call float @llvm.nvvm.add.rn.f(float %.13, float %minus.15)
+  %.17 = extractelement <2 x float> %t, i32 1
+  %.18 = extractelement <2 x float> %t_2, i32 1
+  %minus.19 = fneg float %.18
+  %.20 = call float @llvm.nvvm.add.rn.f(float %.17, float %minus.19)
+  %.21 = insertelement <2 x float> poison, float %.16, i32 0
+  %d = insertelement <2 x float> %.21, float %.20, i32 1
+  %.23 = extractelement <2 x float> %d, i32 0
+  %.24 = extractelement <2 x float> %d, i32 0
+  %.25 = call float @llvm.nvvm.mul.rn.f(float %.23, float %.24)
+  %.26 = extractelement <2 x float> %d, i32 1
+  %.27 = extractelement <2 x float> %d, i32 1
+  %.28 = call float @llvm.nvvm.mul.rn.f(float %.26, float %.27)
+  %.29 = insertelement <2 x float> poison, float %.25, i32 0
+  %t_3 = insertelement <2 x float> %.29, float %.28, i32 1
   %t_4 = extractelement <2 x float> %t_3, i32 0
   %t_5 = extractelement <2 x float> %t_3, i32 1
-  %squares = fadd float %t_4, %t_5
+  %squares = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_5)
   %is_safe = fcmp olt float %squares, 0x41EFF80080000000
   %t_6 = xor i1 %is_safe, true
-  %t_8 = call float @llvm.sqrt.f32(float %squares)
-  %t_9 = fptrunc float %t_8 to half
-  br i1 %t_6, label %cold.12, label %else.13, !prof !0
-cold.12:
+  %t_8 = call float @llvm.nvvm.sqrt.rn.f(float %squares)
+  %t_9 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_8) nounwind memory(none)
+  br i1 %t_6, label %cold.38, label %else.39, !prof !0
+cold.38:
   %t_7 = call half @__clc_distance_extreme_n2_f16x1(<2 x half> %a, <2 x half> %b)
   %t_10 = select i1 %t_6, half %t_7, half %t_9
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %t_11 = phi half [ %t_10, %cold.12 ], [ %t_9, %else.13 ]
+  br label %end.40
+else.39:
+  br label %end.40
+end.40:
+  %t_11 = phi half [ %t_10, %cold.38 ], [ %t_9, %else.39 ]
   ret half %t_11
 }
 
 define hidden float @__clc_distance_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 {
 .entry:
-  %d = fsub <2 x float> %a, %b
-  %t = fmul <2 x float> %d, %d
+  %.1 = extractelement <2 x float> %a, i32 0
+  %.2 = extractelement <2 x float> %b, i32 0
+  %minus.3 = fneg float %.2
+  %.4 = call float @llvm.nvvm.add.rn.f(float %.1, float %minus.3)
+  %.5 = extractelement <2 x float> %a, i32 1
+  %.6 = extractelement <2 x float> %b, i32 1
+  %minus.7 = fneg float %.6
+  %.8 = call float @llvm.nvvm.add.rn.f(float %.5, float %minus.7)
+  %.9 = insertelement <2 x float> poison, float %.4, i32 0
+  %d = insertelement <2 x float> %.9, float %.8, i32 1
+  %.11 = extractelement <2 x float> %d, i32 0
+  %.12 = extractelement <2 x float> %d, i32 0
+  %.13 = call float @llvm.nvvm.mul.rn.f(float %.11, float %.12)
+  %.14 = extractelement <2 x float> %d, i32 1
+  %.15 = extractelement <2 x float> %d, i32 1
+  %.16 = call float @llvm.nvvm.mul.rn.f(float %.14, float %.15)
+  %.17 = insertelement <2 x float> poison, float %.13, i32 0
+  %t = insertelement <2 x float> %.17, float %.16, i32 1
   %t_2 = extractelement <2 x float> %t, i32 0
   %t_3 = extractelement <2 x float> %t, i32 1
-  %squares = fadd float %t_2, %t_3
+  %squares = call float @llvm.nvvm.add.rn.f(float %t_2, float %t_3)
   %t_4 = fcmp oge float %squares, 0x3AF0000000000000
   %t_5 = fcmp ole float %squares, 0x47EFFFFFE0000000
   %is_safe = and i1 %t_4, %t_5
   %t_6 = xor i1 %is_safe, true
-  %t_8 = call float @llvm.sqrt.f32(float %squares)
-  br i1 %t_6, label %cold.11, label %else.12, !prof !0
-cold.11:
+  %t_8 = call float @llvm.nvvm.sqrt.rn.f(float %squares)
+  br i1 %t_6, label %cold.27, label %else.28, !prof !0
+cold.27:
   %t_7 = call float @__clc_distance_extreme_n2_f32x1(<2 x float> %a, <2 x float> %b)
   %t_9 = select i1 %t_6, float %t_7, float %t_8
-  br label %end.13
-else.12:
-  br label %end.13
-end.13:
-  %t_10 = phi float [ %t_9, %cold.11 ], [ %t_8, %else.12 ]
+  br label %end.29
+else.28:
+  br label %end.29
+end.29:
+  %t_10 = phi float [ %t_9, %cold.27 ], [ %t_8, %else.28 ]
   ret float %t_10
 }
 
 define hidden double @__clc_distance_n2_f64x1(<2 x double> %a, <2 x double> %b) #0 {
 .entry:
-  %d = fsub <2 x double> %a, %b
-  %t = fmul <2 x double> %d, %d
+  %.1 = extractelement <2 x double> %a, i32 0
+  %.2 = extractelement <2 x double> %b, i32 0
+  %minus.3 = fneg double %.2
+  %.4 = call double @llvm.nvvm.add.rn.d(double %.1, double %minus.3)
+  %.5 = extractelement <2 x double> %a, i32 1
+  %.6 = extractelement <2 x double> %b, i32 1
+  %minus.7 = fneg double %.6
+  %.8 = call double @llvm.nvvm.add.rn.d(double %.5, double %minus.7)
+  %.9 = insertelement <2 x double> poison, double %.4, i32 0
+  %d = insertelement <2 x double> %.9, double %.8, i32 1
+  %.11 = extractelement <2 x double> %d, i32 0
+  %.12 = extractelement <2 x double> %d, i32 0
+  %.13 = call double @llvm.nvvm.mul.rn.d(double %.11, double %.12)
+  %.14 = extractelement <2 x double> %d, i32 1
+  %.15 = extractelement <2 x double> %d, i32 1
+  %.16 = call double @llvm.nvvm.mul.rn.d(double %.14, double %.15)
+  %.17 = insertelement <2 x double> poison, double %.13, i32 0
+  %t = insertelement <2 x double> %.17, double %.16, i32 1
   %t_2 = extractelement <2 x double> %t, i32 0
   %t_3 = extractelement <2 x double> %t, i32 1
-  %squares = fadd double %t_2, %t_3
+  %squares = call double @llvm.nvvm.add.rn.d(double %t_2, double %t_3)
   %t_4 = fcmp oge double %squares, 0x0690000000000000
   %t_5 = fcmp ole double %squares, 0x7FEFFFFFFFFFFFFF
   %is_safe = and i1 %t_4, %t_5
   %t_6 = xor i1 %is_safe, true
-  %t_8 = call double @llvm.sqrt.f64(double %squares)
-  br i1 %t_6, label %cold.11, label %else.12, !prof !0
-cold.11:
+  %t_8 = call double @llvm.nvvm.sqrt.rn.d(double %squares)
+  br i1 %t_6, label %cold.27, label %else.28, !prof !0
+cold.27:
   %t_7 = call double @__clc_distance_extreme_n2_f64x1(<2 x double> %a, <2 x double> %b)
   %t_9 = select i1 %t_6, double %t_7, double %t_8
-  br label %end.13
-else.12:
-  br label %end.13
-end.13:
-  %t_10 = phi double [ %t_9, %cold.11 ], [ %t_8, %else.12 ]
+  br label %end.29
+else.28:
+  br label %end.29
+end.29:
+  %t_10 = phi double [ %t_9, %cold.27 ], [ %t_8, %else.28 ]
   ret double %t_10
 }
 
 define hidden half @__clc_distance_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 {
 .entry:
-  %t = fpext <3 x half> %a to <3 x float>
-  %t_2 = fpext <3 x half> %b to <3 x float>
-  %d = fsub <3 x float> %t, %t_2
-  %t_3 = fmul <3 x float> %d, %d
+  %.1 = extractelement <3 x half> %a, i32 0
+  %.2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.1) nounwind memory(none)
+  %.3 = extractelement <3 x half> %a, i32 1
+  %.4 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.3) nounwind memory(none)
+  %.5 = extractelement <3 x half> %a, i32 2
+  %.6 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.5) nounwind memory(none)
+  %.7 = insertelement <3 x float> poison, float %.2, i32 0
+  %.8 = insertelement <3 x float> %.7, float %.4, i32 1
+  %t = insertelement <3 x float> %.8, float %.6, i32 2
+  %.10 = extractelement <3 x half> %b, i32 0
+  %.11 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.10) nounwind memory(none)
+  %.12 = extractelement <3 x half> %b, i32 1
+  %.13 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.12) nounwind memory(none)
+  %.14 = extractelement <3 x half> %b, i32 2
+  %.15 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.14) nounwind memory(none)
+  %.16 = insertelement <3 x float> poison, float %.11, i32 0
+  %.17 = insertelement <3 x float> %.16, float %.13, i32 1
+  %t_2 = insertelement <3 x float> %.17, float %.15, i32 2
+  %.19 = extractelement <3 x float> %t, i32 0
+  %.20 = extractelement <3 x float> %t_2, i32 0
+  %minus.21 = fneg float %.20
+  %.22 = call float @llvm.nvvm.add.rn.f(float %.19, float %minus.21)
+  %.23 = extractelement <3 x float> %t, i32 1
+  %.24 = extractelement <3 x float> %t_2, i32 1
+  %minus.25 = fneg float %.24
+  %.26 = call float @llvm.nvvm.add.rn.f(float %.23, float %minus.25)
+  %.27 = extractelement <3 x float> %t, i32 2
+  %.28 = extractelement <3 x float> %t_2, i32 2
+  %minus.29 = fneg float %.28
+  %.30 = call float @llvm.nvvm.add.rn.f(float %.27, float %minus.29)
+  %.31 = insertelement <3 x float> poison, float %.22, i32 0
+  %.32 = insertelement <3 x float> %.31, float %.26, i32 1
+  %d = insertelement <3 x float> %.32, float %.30, i32 2
+  %.34 = extractelement <3 x float> %d, i32 0
+  %.35 = extractelement <3 x float> %d, i32 0
+  %.36 = call float @llvm.nvvm.mul.rn.f(float %.34, float %.35)
+  %.37 = extractelement <3 x float> %d, i32 1
+  %.38 = extractelement <3 x float> %d, i32 1
+  %.39 = call float @llvm.nvvm.mul.rn.f(float %.37, float %.38)
+  %.40 = extractelement <3 x float> %d, i32 2
+  %.41 = extractelement <3 x float> %d, i32 2
+  %.42 = call float @llvm.nvvm.mul.rn.f(float %.40, float %.41)
+  %.43 = insertelement <3 x float> poison, float %.36, i32 0
+  %.44 = insertelement <3 x float> %.43, float %.39, i32 1
+  %t_3 = insertelement <3 x float> %.44, float %.42, i32 2
   %t_4 = extractelement <3 x float> %t_3, i32 0
   %t_5 = extractelement <3 x float> %t_3, i32 2
-  %t_6 = fadd float %t_4, %t_5
+  %t_6 = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_5)
   %t_7 = extractelement <3 x float> %t_3, i32 1
-  %squares = fadd float %t_6, %t_7
+  %squares = call float @llvm.nvvm.add.rn.f(float %t_6, float %t_7)
   %is_safe = fcmp olt float %squares, 0x41EFF80080000000
   %t_8 = xor i1 %is_safe, true
-  %t_10 = call float @llvm.sqrt.f32(float %squares)
-  %t_11 = fptrunc float %t_10 to half
-  br i1 %t_8, label %cold.14, label %else.15, !prof !0
-cold.14:
+  %t_10 = call float @llvm.nvvm.sqrt.rn.f(float %squares)
+  %t_11 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_10) nounwind memory(none)
+  br i1 %t_8, label %cold.55, label %else.56, !prof !0
+cold.55:
   %t_9 = call half @__clc_distance_extreme_n3_f16x1(<3 x half> %a, <3 x half> %b)
   %t_12 = select i1 %t_8, half %t_9, half %t_11
-  br label %end.16
-else.15:
-  br label %end.16
-end.16:
-  %t_13 = phi half [ %t_12, %cold.14 ], [ %t_11, %else.15 ]
+  br label %end.57
+else.56:
+  br label %end.57
+end.57:
+  %t_13 = phi half [ %t_12, %cold.55 ], [ %t_11, %else.56 ]
   ret half %t_13
 }
 
 define hidden float @__clc_distance_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
-  %d = fsub <3 x float> %a, %b
-  %t = fmul <3 x float> %d, %d
+  %.1 = extractelement <3 x float> %a, i32 0
+  %.2 = extractelement <3 x float> %b, i32 0
+  %minus.3 = fneg float %.2
+  %.4 = call float @llvm.nvvm.add.rn.f(float %.1, float %minus.3)
+  %.5 = extractelement <3 x float> %a, i32 1
+  %.6 = extractelement <3 x float> %b, i32 1
+  %minus.7 = fneg float %.6
+  %.8 = call float @llvm.nvvm.add.rn.f(float %.5, float %minus.7)
+  %.9 = extractelement <3 x float> %a, i32 2
+  %.10 = extractelement <3 x float> %b, i32 2
+  %minus.11 = fneg float %.10
+  %.12 = call float @llvm.nvvm.add.rn.f(float %.9, float %minus.11)
+  %.13 = insertelement <3 x float> poison, float %.4, i32 0
+  %.14 = insertelement <3 x float> %.13, float %.8, i32 1
+  %d = insertelement <3 x float> %.14, float %.12, i32 2
+  %.16 = extractelement <3 x float> %d, i32 0
+  %.17 = extractelement <3 x float> %d, i32 0
+  %.18 = call float @llvm.nvvm.mul.rn.f(float %.16, float %.17)
+  %.19 = extractelement <3 x float> %d, i32 1
+  %.20 = extractelement <3 x float> %d, i32 1
+  %.21 = call float @llvm.nvvm.mul.rn.f(float %.19, float %.20)
+  %.22 = extractelement <3 x float> %d, i32 2
+  %.23 = extractelement <3 x float> %d, i32 2
+  %.24 = call float @llvm.nvvm.mul.rn.f(float %.22, float %.23)
+  %.25 = insertelement <3 x float> poison, float %.18, i32 0
+  %.26 = insertelement <3 x float> %.25, float %.21, i32 1
+  %t = insertelement <3 x float> %.26, float %.24, i32 2
   %t_2 = extractelement <3 x float> %t, i32 0
   %t_3 = extractelement <3 x float> %t, i32 2
-  %t_4 = fadd float %t_2, %t_3
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %t_2, float %t_3)
   %t_5 = extractelement <3 x float> %t, i32 1
-  %squares = fadd float %t_4, %t_5
+  %squares = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_5)
   %t_6 = fcmp oge float %squares, 0x3AF0000000000000
   %t_7 = fcmp ole float %squares, 0x47EFFFFFE0000000
   %is_safe = and i1 %t_6, %t_7
   %t_8 = xor i1 %is_safe, true
-  %t_10 = call float @llvm.sqrt.f32(float %squares)
-  br i1 %t_8, label %cold.13, label %else.14, !prof !0
-cold.13:
+  %t_10 = call float @llvm.nvvm.sqrt.rn.f(float %squares)
+  br i1 %t_8, label %cold.38, label %else.39, !prof !0
+cold.38:
   %t_9 = call float @__clc_distance_extreme_n3_f32x1(<3 x float> %a, <3 x float> %b)
   %t_11 = select i1 %t_8, float %t_9, float %t_10
-  br label %end.15
-else.14:
-  br label %end.15
-end.15:
-  %t_12 = phi float [ %t_11, %cold.13 ], [ %t_10, %else.14 ]
+  br label %end.40
+else.39:
+  br label %end.40
+end.40:
+  %t_12 = phi float [ %t_11, %cold.38 ], [ %t_10, %else.39 ]
   ret float %t_12
 }
 
 define hidden double @__clc_distance_n3_f64x1(<3 x double> %a, <3 x double> %b) #0 {
 .entry:
-  %d = fsub <3 x double> %a, %b
-  %t = fmul <3 x double> %d, %d
+  %.1 = extractelement <3 x double> %a, i32 0
+  %.2 = extractelement <3 x double> %b, i32 0
+  %minus.3 = fneg double %.2
+  %.4 = call double @llvm.nvvm.add.rn.d(double %.1, double %minus.3)
+  %.5 = extractelement <3 x double> %a, i32 1
+  %.6 = extractelement <3 x double> %b, i32 1
+  %minus.7 = fneg double %.6
+  %.8 = call double @llvm.nvvm.add.rn.d(double %.5, double %minus.7)
+  %.9 = extractelement <3 x double> %a, i32 2
+  %.10 = extractelement <3 x double> %b, i32 2
+  %minus.11 = fneg double %.10
+  %.12 = call double @llvm.nvvm.add.rn.d(double %.9, double %minus.11)
+  %.13 = insertelement <3 x double> poison, double %.4, i32 0
+  %.14 = insertelement <3 x double> %.13, double %.8, i32 1
+  %d = insertelement <3 x double> %.14, double %.12, i32 2
+  %.16 = extractelement <3 x double> %d, i32 0
+  %.17 = extractelement <3 x double> %d, i32 0
+  %.18 = call double @llvm.nvvm.mul.rn.d(double %.16, double %.17)
+  %.19 = extractelement <3 x double> %d, i32 1
+  %.20 = extractelement <3 x double> %d, i32 1
+  %.21 = call double @llvm.nvvm.mul.rn.d(double %.19, double %.20)
+  %.22 = extractelement <3 x double> %d, i32 2
+  %.23 = extractelement <3 x double> %d, i32 2
+  %.24 = call double @llvm.nvvm.mul.rn.d(double %.22, double %.23)
+  %.25 = insertelement <3 x double> poison, double %.18, i32 0
+  %.26 = insertelement <3 x double> %.25, double %.21, i32 1
+  %t = insertelement <3 x double> %.26, double %.24, i32 2
   %t_2 = extractelement <3 x double> %t, i32 0
   %t_3 = extractelement <3 x double> %t, i32 2
-  %t_4 = fadd double %t_2, %t_3
+  %t_4 = call double @llvm.nvvm.add.rn.d(double %t_2, double %t_3)
   %t_5 = extractelement <3 x double> %t, i32 1
-  %squares = fadd double %t_4, %t_5
+  %squares = call double @llvm.nvvm.add.rn.d(double %t_4, double %t_5)
   %t_6 = fcmp oge double %squares, 0x0690000000000000
   %t_7 = fcmp ole double %squares, 0x7FEFFFFFFFFFFFFF
   %is_safe = and i1 %t_6, %t_7
   %t_8 = xor i1 %is_safe, true
-  %t_10 = call double @llvm.sqrt.f64(double %squares)
-  br i1 %t_8, label %cold.13, label %else.14, !prof !0
-cold.13:
+  %t_10 = call double @llvm.nvvm.sqrt.rn.d(double %squares)
+  br i1 %t_8, label %cold.38, label %else.39, !prof !0
+cold.38:
   %t_9 = call double @__clc_distance_extreme_n3_f64x1(<3 x double> %a, <3 x double> %b)
   %t_11 = select i1 %t_8, double %t_9, double %t_10
-  br label %end.15
-else.14:
-  br label %end.15
-end.15:
-  %t_12 = phi double [ %t_11, %cold.13 ], [ %t_10, %else.14 ]
+  br label %end.40
+else.39:
+  br label %end.40
+end.40:
+  %t_12 = phi double [ %t_11, %cold.38 ], [ %t_10, %else.39 ]
   ret double %t_12
 }
 
 define hidden half @__clc_distance_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
 .entry:
-  %t = fpext <4 x half> %a to <4 x float>
-  %t_2 = fpext <4 x half> %b to <4 x float>
-  %d = fsub <4 x float> %t, %t_2
-  %t_3 = fmul <4 x float> %d, %d
+  %.1 = extractelement <4 x half> %a, i32 0
+  %.2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.1) nounwind memory(none)
+  %.3 = extractelement <4 x half> %a, i32 1
+  %.4 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.3) nounwind memory(none)
+  %.5 = extractelement <4 x half> %a, i32 2
+  %.6 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.5) nounwind memory(none)
+  %.7 = extractelement <4 x half> %a, i32 3
+  %.8 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.7) nounwind memory(none)
+  %.9 = insertelement <4 x float> poison, float %.2, i32 0
+  %.10 = insertelement <4 x float> %.9, float %.4, i32 1
+  %.11 = insertelement <4 x float> %.10, float %.6, i32 2
+  %t = insertelement <4 x float> %.11, float %.8, i32 3
+  %.13 = extractelement <4 x half> %b, i32 0
+  %.14 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.13) nounwind memory(none)
+  %.15 = extractelement <4 x half> %b, i32 1
+  %.16 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.15) nounwind memory(none)
+  %.17 = extractelement <4 x half> %b, i32 2
+  %.18 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.17) nounwind memory(none)
+  %.19 = extractelement <4 x half> %b, i32 3
+  %.20 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.19) nounwind memory(none)
+  %.21 = insertelement <4 x float> poison, float %.14, i32 0
+  %.22 = insertelement <4 x float> %.21, float %.16, i32 1
+  %.23 = insertelement <4 x float> %.22, float %.18, i32 2
+  %t_2 = insertelement <4 x float> %.23, float %.20, i32 3
+  %.25 = extractelement <4 x float> %t, i32 0
+  %.26 = extractelement <4 x float> %t_2, i32 0
+  %minus.27 = fneg float %.26
+  %.28 = call float @llvm.nvvm.add.rn.f(float %.25, float %minus.27)
+  %.29 = extractelement <4 x float> %t, i32 1
+  %.30 = extractelement <4 x float> %t_2, i32 1
+  %minus.31 = fneg float %.30
+  %.32 = call float @llvm.nvvm.add.rn.f(float %.29, float %minus.31)
+  %.33 = extractelement <4 x float> %t, i32 2
+  %.34 = extractelement <4 x float> %t_2, i32 2
+  %minus.35 = fneg float %.34
+  %.36 = call float @llvm.nvvm.add.rn.f(float %.33, float %minus.35)
+  %.37 = extractelement <4 x float> %t, i32 3
+  %.38 = extractelement <4 x float> %t_2, i32 3
+  %minus.39 = fneg float %.38
+  %.40 = call float @llvm.nvvm.add.rn.f(float %.37, float %minus.39)
+  %.41 = insertelement <4 x float> poison, float %.28, i32 0
+  %.42 = insertelement <4 x float> %.41, float %.32, i32 1
+  %.43 = insertelement <4 x float> %.42, float %.36, i32 2
+  %d = insertelement <4 x float> %.43, float %.40, i32 3
+  %.45 = extractelement <4 x float> %d, i32 0
+  %.46 = extractelement <4 x float> %d, i32 0
+  %.47 = call float @llvm.nvvm.mul.rn.f(float %.45, float %.46)
+  %.48 = extractelement <4 x float> %d, i32 1
+  %.49 = extractelement <4 x float> %d, i32 1
+  %.50 = call float @llvm.nvvm.mul.rn.f(float %.48, float %.49)
+  %.51 = extractelement <4 x float> %d, i32 2
+  %.52 = extractelement <4 x float> %d, i32 2
+  %.53 = call float @llvm.nvvm.mul.rn.f(float %.51, float %.52)
+  %.54 = extractelement <4 x float> %d, i32 3
+  %.55 = extractelement <4 x float> %d, i32 3
+  %.56 = call float @llvm.nvvm.mul.rn.f(float %.54, float %.55)
+  %.57 = insertelement <4 x float> poison, float %.47, i32 0
+  %.58 = insertelement <4 x float> %.57, float %.50, i32 1
+  %.59 = insertelement <4 x float> %.58, float %.53, i32 2
+  %t_3 = insertelement <4 x float> %.59, float %.56, i32 3
   %t_4 = extractelement <4 x float> %t_3, i32 0
   %t_5 = extractelement <4 x float> %t_3, i32 2
-  %t_6 = fadd float %t_4, %t_5
+  %t_6 = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_5)
   %t_7 = extractelement <4 x float> %t_3, i32 1
   %t_8 = extractelement <4 x float> %t_3, i32 3
-  %t_9 = fadd float %t_7, %t_8
-  %squares = fadd float %t_6, %t_9
+  %t_9 = call float @llvm.nvvm.add.rn.f(float %t_7, float %t_8)
+  %squares = call float @llvm.nvvm.add.rn.f(float %t_6, float %t_9)
   %is_safe = fcmp olt float %squares, 0x41EFF80080000000
   %t_10 = xor i1 %is_safe, true
-  %t_12 = call float @llvm.sqrt.f32(float %squares)
-  %t_13 = fptrunc float %t_12 to half
-  br i1 %t_10, label %cold.16, label %else.17, !prof !0
-cold.16:
+  %t_12 = call float @llvm.nvvm.sqrt.rn.f(float %squares)
+  %t_13 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_12) nounwind memory(none)
+  br i1 %t_10, label %cold.72, label %else.73, !prof !0
+cold.72:
   %t_11 = call half @__clc_distance_extreme_n4_f16x1(<4 x half> %a, <4 x half> %b)
   %t_14 = select i1 %t_10, half %t_11, half %t_13
-  br label %end.18
-else.17:
-  br label %end.18
-end.18:
-  %t_15 = phi half [ %t_14, %cold.16 ], [ %t_13, %else.17 ]
+  br label %end.74
+else.73:
+  br label %end.74
+end.74:
+  %t_15 = phi half [ %t_14, %cold.72 ], [ %t_13, %else.73 ]
   ret half %t_15
 }
 
 define hidden float @__clc_distance_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
-  %d = fsub <4 x float> %a, %b
-  %t = fmul <4 x float> %d, %d
+  %.1 = extractelement <4 x float> %a, i32 0
+  %.2 = extractelement <4 x float> %b, i32 0
+  %minus.3 = fneg float %.2
+  %.4 = call float @llvm.nvvm.add.rn.f(float %.1, float %minus.3)
+  %.5 = extractelement <4 x float> %a, i32 1
+  %.6 = extractelement <4 x float> %b, i32 1
+  %minus.7 = fneg float %.6
+  %.8 = call float @llvm.nvvm.add.rn.f(float %.5, float %minus.7)
+  %.9 = extractelement <4 x float> %a, i32 2
+  %.10 = extractelement <4 x float> %b, i32 2
+  %minus.11 = fneg float %.10
+  %.12 = call float @llvm.nvvm.add.rn.f(float %.9, float %minus.11)
+  %.13 = extractelement <4 x float> %a, i32 3
+  %.14 = extractelement <4 x float> %b, i32 3
+  %minus.15 = fneg float %.14
+  %.16 = call float @llvm.nvvm.add.rn.f(float %.13, float %minus.15)
+  %.17 = insertelement <4 x float> poison, float %.4, i32 0
+  %.18 = insertelement <4 x float> %.17, float %.8, i32 1
+  %.19 = insertelement <4 x float> %.18, float %.12, i32 2
+  %d = insertelement <4 x float> %.19, float %.16, i32 3
+  %.21 = extractelement <4 x float> %d, i32 0
+  %.22 = extractelement <4 x float> %d, i32 0
+  %.23 = call float @llvm.nvvm.mul.rn.f(float %.21, float %.22)
+  %.24 = extractelement <4 x float> %d, i32 1
+  %.25 = extractelement <4 x float> %d, i32 1
+  %.26 = call float @llvm.nvvm.mul.rn.f(float %.24, float %.25)
+  %.27 = extractelement <4 x float> %d, i32 2
+  %.28 = extractelement <4 x float> %d, i32 2
+  %.29 = call float @llvm.nvvm.mul.rn.f(float %.27, float %.28)
+  %.30 = extractelement <4 x float> %d, i32 3
+  %.31 = extractelement <4 x float> %d, i32 3
+  %.32 = call float @llvm.nvvm.mul.rn.f(float %.30, float %.31)
+  %.33 = insertelement <4 x float> poison, float %.23, i32 0
+  %.34 = insertelement <4 x float> %.33, float %.26, i32 1
+  %.35 = insertelement <4 x float> %.34, float %.29, i32 2
+  %t = insertelement <4 x float> %.35, float %.32, i32 3
   %t_2 = extractelement <4 x float> %t, i32 0
   %t_3 = extractelement <4 x float> %t, i32 2
-  %t_4 = fadd float %t_2, %t_3
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %t_2, float %t_3)
   %t_5 = extractelement <4 x float> %t, i32 1
   %t_6 = extractelement <4 x float> %t, i32 3
-  %t_7 = fadd float %t_5, %t_6
-  %squares = fadd float %t_4, %t_7
+  %t_7 = call float @llvm.nvvm.add.rn.f(float %t_5, float %t_6)
+  %squares = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_7)
   %t_8 = fcmp oge float %squares, 0x3AF0000000000000
   %t_9 = fcmp ole float %squares, 0x47EFFFFFE0000000
   %is_safe = and i1 %t_8, %t_9
   %t_10 = xor i1 %is_safe, true
-  %t_12 = call float @llvm.sqrt.f32(float %squares)
-  br i1 %t_10, label %cold.15, label %else.16, !prof !0
-cold.15:
+  %t_12 = call float @llvm.nvvm.sqrt.rn.f(float %squares)
+  br i1 %t_10, label %cold.49, label %else.50, !prof !0
+cold.49:
   %t_11 = call float @__clc_distance_extreme_n4_f32x1(<4 x float> %a, <4 x float> %b)
   %t_13 = select i1 %t_10, float %t_11, float %t_12
-  br label %end.17
-else.16:
-  br label %end.17
-end.17:
-  %t_14 = phi float [ %t_13, %cold.15 ], [ %t_12, %else.16 ]
+  br label %end.51
+else.50:
+  br label %end.51
+end.51:
+  %t_14 = phi float [ %t_13, %cold.49 ], [ %t_12, %else.50 ]
   ret float %t_14
 }
 
 define hidden double @__clc_distance_n4_f64x1(<4 x double> %a, <4 x double> %b) #0 {
 .entry:
-  %d = fsub <4 x double> %a, %b
-  %t = fmul <4 x double> %d, %d
+  %.1 = extractelement <4 x double> %a, i32 0
+  %.2 = extractelement <4 x double> %b, i32 0
+  %minus.3 = fneg double %.2
+  %.4 = call double @llvm.nvvm.add.rn.d(double %.1, double %minus.3)
+  %.5 = extractelement <4 x double> %a, i32 1
+  %.6 = extractelement <4 x double> %b, i32 1
+  %minus.7 = fneg double %.6
+  %.8 = call double @llvm.nvvm.add.rn.d(double %.5, double %minus.7)
+  %.9 = extractelement <4 x double> %a, i32 2
+  %.10 = extractelement <4 x double> %b, i32 2
+  %minus.11 = fneg double %.10
+  %.12 = call double @llvm.nvvm.add.rn.d(double %.9, double %minus.11)
+  %.13 = extractelement <4 x double> %a, i32 3
+  %.14 = extractelement <4 x double> %b, i32 3
+  %minus.15 = fneg double %.14
+  %.16 = call double @llvm.nvvm.add.rn.d(double %.13, double %minus.15)
+  %.17 = insertelement <4 x double> poison, double %.4, i32 0
+  %.18 = insertelement <4 x double> %.17, double %.8, i32 1
+  %.19 = insertelement <4 x double> %.18, double %.12, i32 2
+  %d = insertelement <4 x double> %.19, double %.16, i32 3
+  %.21 = extractelement <4 x double> %d, i32 0
+  %.22 = extractelement <4 x double> %d, i32 0
+  %.23 = call double @llvm.nvvm.mul.rn.d(double %.21, double %.22)
+  %.24 = extractelement <4 x double> %d, i32 1
+  %.25 = extractelement <4 x double> %d, i32 1
+  %.26 = call double @llvm.nvvm.mul.rn.d(double %.24, double %.25)
+  %.27 = extractelement <4 x double> %d, i32 2
+  %.28 = extractelement <4 x double> %d, i32 2
+  %.29 = call double @llvm.nvvm.mul.rn.d(double %.27, double %.28)
+  %.30 = extractelement <4 x double> %d, i32 3
+  %.31 = extractelement <4 x double> %d, i32 3
+  %.32 = call double @llvm.nvvm.mul.rn.d(double %.30, double %.31)
+  %.33 = insertelement <4 x double> poison, double %.23, i32 0
+  %.34 = insertelement <4 x double> %.33, double %.26, i32 1
+  %.35 = insertelement <4 x double> %.34, double %.29, i32 2
+  %t = insertelement <4 x double> %.35, double %.32, i32 3
   %t_2 = extractelement <4 x double> %t, i32 0
   %t_3 = extractelement <4 x double> %t, i32 2
-  %t_4 = fadd double %t_2, %t_3
+  %t_4 = call double @llvm.nvvm.add.rn.d(double %t_2, double %t_3)
   %t_5 = extractelement <4 x double> %t, i32 1
   %t_6 = extractelement <4 x double> %t, i32 3
-  %t_7 = fadd double %t_5, %t_6
-  %squares = fadd double %t_4, %t_7
+  %t_7 = call double @llvm.nvvm.add.rn.d(double %t_5, double %t_6)
+  %squares = call double @llvm.nvvm.add.rn.d(double %t_4, double %t_7)
   %t_8 = fcmp oge double %squares, 0x0690000000000000
   %t_9 = fcmp ole double %squares, 0x7FEFFFFFFFFFFFFF
   %is_safe = and i1 %t_8, %t_9
   %t_10 = xor i1 %is_safe, true
-  %t_12 = call double @llvm.sqrt.f64(double %squares)
-  br i1 %t_10, label %cold.15, label %else.16, !prof !0
-cold.15:
+  %t_12 = call double @llvm.nvvm.sqrt.rn.d(double %squares)
+  br i1 %t_10, label %cold.49, label %else.50, !prof !0
+cold.49:
   %t_11 = call double @__clc_distance_extreme_n4_f64x1(<4 x double> %a, <4 x double> %b)
   %t_13 = select i1 %t_10, double %t_11, double %t_12
-  br label %end.17
-else.16:
-  br label %end.17
-end.17:
-  %t_14 = phi double [ %t_13, %cold.15 ], [ %t_12, %else.16 ]
+  br label %end.51
+else.50:
+  br label %end.51
+end.51:
+  %t_14 = phi double [ %t_13, %cold.49 ], [ %t_12, %else.50 ]
   ret double %t_14
 }
 
@@ -838,79 +2065,154 @@ define hidden float @__clc_fast_distance_n1_f32x1(float %a, float %b) #0 {
 
 define hidden float @__clc_fast_distance_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 {
 .entry:
-  %d = fsub <2 x float> %a, %b
-  %t = fmul <2 x float> %d, %d
+  %.1 = extractelement <2 x float> %a, i32 0
+  %.2 = extractelement <2 x float> %b, i32 0
+  %minus.3 = fneg float %.2
+  %.4 = call float @llvm.nvvm.add.rn.f(float %.1, float %minus.3)
+  %.5 = extractelement <2 x float> %a, i32 1
+  %.6 = extractelement <2 x float> %b, i32 1
+  %minus.7 = fneg float %.6
+  %.8 = call float @llvm.nvvm.add.rn.f(float %.5, float %minus.7)
+  %.9 = insertelement <2 x float> poison, float %.4, i32 0
+  %d = insertelement <2 x float> %.9, float %.8, i32 1
+  %.11 = extractelement <2 x float> %d, i32 0
+  %.12 = extractelement <2 x float> %d, i32 0
+  %.13 = call float @llvm.nvvm.mul.rn.f(float %.11, float %.12)
+  %.14 = extractelement <2 x float> %d, i32 1
+  %.15 = extractelement <2 x float> %d, i32 1
+  %.16 = call float @llvm.nvvm.mul.rn.f(float %.14, float %.15)
+  %.17 = insertelement <2 x float> poison, float %.13, i32 0
+  %t = insertelement <2 x float> %.17, float %.16, i32 1
   %t_2 = extractelement <2 x float> %t, i32 0
   %t_3 = extractelement <2 x float> %t, i32 1
-  %squares = fadd float %t_2, %t_3
+  %squares = call float @llvm.nvvm.add.rn.f(float %t_2, float %t_3)
   %t_4 = fcmp oge float %squares, 0x3AF0000000000000
   %t_5 = fcmp ole float %squares, 0x47EFFFFFE0000000
   %t_6 = and i1 %t_4, %t_5
   %t_7 = xor i1 %t_6, true
-  %t_9 = call float @llvm.sqrt.f32(float %squares)
-  br i1 %t_7, label %cold.11, label %else.12, !prof !0
-cold.11:
+  %t_9 = call float @llvm.nvvm.sqrt.rn.f(float %squares)
+  br i1 %t_7, label %cold.27, label %else.28, !prof !0
+cold.27:
   %t_8 = call float @__clc_distance_extreme_n2_f32x1(<2 x float> %a, <2 x float> %b)
   %t_10 = select i1 %t_7, float %t_8, float %t_9
-  br label %end.13
-else.12:
-  br label %end.13
-end.13:
-  %t_11 = phi float [ %t_10, %cold.11 ], [ %t_9, %else.12 ]
+  br label %end.29
+else.28:
+  br label %end.29
+end.29:
+  %t_11 = phi float [ %t_10, %cold.27 ], [ %t_9, %else.28 ]
   ret float %t_11
 }
 
 define hidden float @__clc_fast_distance_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
-  %d = fsub <3 x float> %a, %b
-  %t = fmul <3 x float> %d, %d
+  %.1 = extractelement <3 x float> %a, i32 0
+  %.2 = extractelement <3 x float> %b, i32 0
+  %minus.3 = fneg float %.2
+  %.4 = call float @llvm.nvvm.add.rn.f(float %.1, float %minus.3)
+  %.5 = extractelement <3 x float> %a, i32 1
+  %.6 = extractelement <3 x float> %b, i32 1
+  %minus.7 = fneg float %.6
+  %.8 = call float @llvm.nvvm.add.rn.f(float %.5, float %minus.7)
+  %.9 = extractelement <3 x float> %a, i32 2
+  %.10 = extractelement <3 x float> %b, i32 2
+  %minus.11 = fneg float %.10
+  %.12 = call float @llvm.nvvm.add.rn.f(float %.9, float %minus.11)
+  %.13 = insertelement <3 x float> poison, float %.4, i32 0
+  %.14 = insertelement <3 x float> %.13, float %.8, i32 1
+  %d = insertelement <3 x float> %.14, float %.12, i32 2
+  %.16 = extractelement <3 x float> %d, i32 0
+  %.17 = extractelement <3 x float> %d, i32 0
+  %.18 = call float @llvm.nvvm.mul.rn.f(float %.16, float %.17)
+  %.19 = extractelement <3 x float> %d, i32 1
+  %.20 = extractelement <3 x float> %d, i32 1
+  %.21 = call float @llvm.nvvm.mul.rn.f(float %.19, float %.20)
+  %.22 = extractelement <3 x float> %d, i32 2
+  %.23 = extractelement <3 x float> %d, i32 2
+  %.24 = call float @llvm.nvvm.mul.rn.f(float %.22, float %.23)
+  %.25 = insertelement <3 x float> poison, float %.18, i32 0
+  %.26 = insertelement <3 x float> %.25, float %.21, i32 1
+  %t = insertelement <3 x float> %.26, float %.24, i32 2
   %t_2 = extractelement <3 x float> %t, i32 0
   %t_3 = extractelement <3 x float> %t, i32 2
-  %t_4 = fadd float %t_2, %t_3
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %t_2, float %t_3)
   %t_5 = extractelement <3 x float> %t, i32 1
-  %squares = fadd float %t_4, %t_5
+  %squares = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_5)
   %t_6 = fcmp oge float %squares, 0x3AF0000000000000
   %t_7 = fcmp ole float %squares, 0x47EFFFFFE0000000
   %t_8 = and i1 %t_6, %t_7
   %t_9 = xor i1 %t_8, true
-  %t_11 = call float @llvm.sqrt.f32(float %squares)
-  br i1 %t_9, label %cold.13, label %else.14, !prof !0
-cold.13:
+  %t_11 = call float @llvm.nvvm.sqrt.rn.f(float %squares)
+  br i1 %t_9, label %cold.38, label %else.39, !prof !0
+cold.38:
   %t_10 = call float @__clc_distance_extreme_n3_f32x1(<3 x float> %a, <3 x float> %b)
   %t_12 = select i1 %t_9, float %t_10, float %t_11
-  br label %end.15
-else.14:
-  br label %end.15
-end.15:
-  %t_13 = phi float [ %t_12, %cold.13 ], [ %t_11, %else.14 ]
+  br label %end.40
+else.39:
+  br label %end.40
+end.40:
+  %t_13 = phi float [ %t_12, %cold.38 ], [ %t_11, %else.39 ]
   ret float %t_13
 }
 
 define hidden float @__clc_fast_distance_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
-  %d = fsub <4 x float> %a, %b
-  %t = fmul <4 x float> %d, %d
+  %.1 = extractelement <4 x float> %a, i32 0
+  %.2 = extractelement <4 x float> %b, i32 0
+  %minus.3 = fneg float %.2
+  %.4 = call float @llvm.nvvm.add.rn.f(float %.1, float %minus.3)
+  %.5 = extractelement <4 x float> %a, i32 1
+  %.6 = extractelement <4 x float> %b, i32 1
+  %minus.7 = fneg float %.6
+  %.8 = call float @llvm.nvvm.add.rn.f(float %.5, float %minus.7)
+  %.9 = extractelement <4 x float> %a, i32 2
+  %.10 = extractelement <4 x float> %b, i32 2
+  %minus.11 = fneg float %.10
+  %.12 = call float @llvm.nvvm.add.rn.f(float %.9, float %minus.11)
+  %.13 = extractelement <4 x float> %a, i32 3
+  %.14 = extractelement <4 x float> %b, i32 3
+  %minus.15 = fneg float %.14
+  %.16 = call float @llvm.nvvm.add.rn.f(float %.13, float %minus.15)
+  %.17 = insertelement <4 x float> poison, float %.4, i32 0
+  %.18 = insertelement <4 x float> %.17, float %.8, i32 1
+  %.19 = insertelement <4 x float> %.18, float %.12, i32 2
+  %d = insertelement <4 x float> %.19, float %.16, i32 3
+  %.21 = extractelement <4 x float> %d, i32 0
+  %.22 = extractelement <4 x float> %d, i32 0
+  %.23 = call float @llvm.nvvm.mul.rn.f(float %.21, float %.22)
+  %.24 = extractelement <4 x float> %d, i32 1
+  %.25 = extractelement <4 x float> %d, i32 1
+  %.26 = call float @llvm.nvvm.mul.rn.f(float %.24, float %.25)
+  %.27 = extractelement <4 x float> %d, i32 2
+  %.28 = extractelement <4 x float> %d, i32 2
+  %.29 = call float @llvm.nvvm.mul.rn.f(float %.27, float %.28)
+  %.30 = extractelement <4 x float> %d, i32 3
+  %.31 = extractelement <4 x float> %d, i32 3
+  %.32 = call float @llvm.nvvm.mul.rn.f(float %.30, float %.31)
+  %.33 = insertelement <4 x float> poison, float %.23, i32 0
+  %.34 = insertelement <4 x float> %.33, float %.26, i32 1
+  %.35 = insertelement <4 x float> %.34, float %.29, i32 2
+  %t = insertelement <4 x float> %.35, float %.32, i32 3
   %t_2 = extractelement <4 x float> %t, i32 0
   %t_3 = extractelement <4 x float> %t, i32 2
-  %t_4 = fadd float %t_2, %t_3
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %t_2, float %t_3)
   %t_5 = extractelement <4 x float> %t, i32 1
   %t_6 = extractelement <4 x float> %t, i32 3
-  %t_7 = fadd float %t_5, %t_6
-  %squares = fadd float %t_4, %t_7
+  %t_7 = call float @llvm.nvvm.add.rn.f(float %t_5, float %t_6)
+  %squares = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_7)
   %t_8 = fcmp oge float %squares, 0x3AF0000000000000
   %t_9 = fcmp ole float %squares, 0x47EFFFFFE0000000
   %t_10 = and i1 %t_8, %t_9
   %t_11 = xor i1 %t_10, true
-  %t_13 = call float @llvm.sqrt.f32(float %squares)
-  br i1 %t_11, label %cold.15, label %else.16, !prof !0
-cold.15:
+  %t_13 = call float @llvm.nvvm.sqrt.rn.f(float %squares)
+  br i1 %t_11, label %cold.49, label %else.50, !prof !0
+cold.49:
   %t_12 = call float @__clc_distance_extreme_n4_f32x1(<4 x float> %a, <4 x float> %b)
   %t_14 = select i1 %t_11, float %t_12, float %t_13
-  br label %end.17
-else.16:
-  br label %end.17
-end.17:
-  %t_15 = phi float [ %t_14, %cold.15 ], [ %t_13, %else.16 ]
+  br label %end.51
+else.50:
+  br label %end.51
+end.51:
+  %t_15 = phi float [ %t_14, %cold.49 ], [ %t_13, %else.50 ]
   ret float %t_15
 }
 
@@ -957,94 +2259,160 @@ define hidden float @__clc_fast_normalize_n1_f32x1(float %p) #0 {
 
 define hidden <2 x float> @__clc_fast_normalize_n2_f32x1(<2 x float> %p) #0 {
 .entry:
-  %t = fmul <2 x float> %p, %p
+  %.1 = extractelement <2 x float> %p, i32 0
+  %.2 = extractelement <2 x float> %p, i32 0
+  %.3 = call float @llvm.nvvm.mul.rn.f(float %.1, float %.2)
+  %.4 = extractelement <2 x float> %p, i32 1
+  %.5 = extractelement <2 x float> %p, i32 1
+  %.6 = call float @llvm.nvvm.mul.rn.f(float %.4, float %.5)
+  %.7 = insertelement <2 x float> poison, float %.3, i32 0
+  %t = insertelement <2 x float> %.7, float %.6, i32 1
   %t_2 = extractelement <2 x float> %t, i32 0
   %t_3 = extractelement <2 x float> %t, i32 1
-  %squares = fadd float %t_2, %t_3
+  %squares = call float @llvm.nvvm.add.rn.f(float %t_2, float %t_3)
   %t_4 = fcmp oge float %squares, 0x3AF0000000000000
   %t_5 = fcmp ole float %squares, 0x47EFFFFFE0000000
   %t_6 = and i1 %t_4, %t_5
   %t_7 = xor i1 %t_6, true
   %t_10 = call float @__clc_half_rsqrt_f32x1(float %squares)
-  %.10 = insertelement <2 x float> poison, float %t_10, i32 0
-  %t_11 = shufflevector <2 x float> %.10, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_12 = fmul <2 x float> %p, %t_11
-  br i1 %t_7, label %cold.13, label %else.14, !prof !0
-cold.13:
+  %.17 = insertelement <2 x float> poison, float %t_10, i32 0
+  %t_11 = shufflevector <2 x float> %.17, <2 x float> poison, <2 x i32> <i32 0, i32 0>
+  %.19 = extractelement <2 x float> %p, i32 0
+  %.20 = extractelement <2 x float> %t_11, i32 0
+  %.21 = call float @llvm.nvvm.mul.rn.f(float %.19, float %.20)
+  %.22 = extractelement <2 x float> %p, i32 1
+  %.23 = extractelement <2 x float> %t_11, i32 1
+  %.24 = call float @llvm.nvvm.mul.rn.f(float %.22, float %.23)
+  %.25 = insertelement <2 x float> poison, float %.21, i32 0
+  %t_12 = insertelement <2 x float> %.25, float %.24, i32 1
+  br i1 %t_7, label %cold.27, label %else.28, !prof !0
+cold.27:
   %t_8 = fcmp olt float %squares, 1.0
   %t_9 = call <2 x float> @__clc_normalize_extreme_n2_f32x1(<2 x float> %p, i1 %t_8)
-  %.18 = insertelement <2 x i1> poison, i1 %t_7, i32 0
-  %t_13 = shufflevector <2 x i1> %.18, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.32 = insertelement <2 x i1> poison, i1 %t_7, i32 0
+  %t_13 = shufflevector <2 x i1> %.32, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_14 = select <2 x i1> %t_13, <2 x float> %t_9, <2 x float> %t_12
-  br label %end.15
-else.14:
-  br label %end.15
-end.15:
-  %t_15 = phi <2 x float> [ %t_14, %cold.13 ], [ %t_12, %else.14 ]
+  br label %end.29
+else.28:
+  br label %end.29
+end.29:
+  %t_15 = phi <2 x float> [ %t_14, %cold.27 ], [ %t_12, %else.28 ]
   ret <2 x float> %t_15
 }
 
 define hidden <3 x float> @__clc_fast_normalize_n3_f32x1(<3 x float> %p) #0 {
 .entry:
-  %t = fmul <3 x float> %p, %p
+  %.1 = extractelement <3 x float> %p, i32 0
+  %.2 = extractelement <3 x float> %p, i32 0
+  %.3 = call float @llvm.nvvm.mul.rn.f(float %.1, float %.2)
+  %.4 = extractelement <3 x float> %p, i32 1
+  %.5 = extractelement <3 x float> %p, i32 1
+  %.6 = call float @llvm.nvvm.mul.rn.f(float %.4, float %.5)
+  %.7 = extractelement <3 x float> %p, i32 2
+  %.8 = extractelement <3 x float> %p, i32 2
+  %.9 = call float @llvm.nvvm.mul.rn.f(float %.7, float %.8)
+  %.10 = insertelement <3 x float> poison, float %.3, i32 0
+  %.11 = insertelement <3 x float> %.10, float %.6, i32 1
+  %t = insertelement <3 x float> %.11, float %.9, i32 2
   %t_2 = extractelement <3 x float> %t, i32 0
   %t_3 = extractelement <3 x float> %t, i32 2
-  %t_4 = fadd float %t_2, %t_3
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %t_2, float %t_3)
   %t_5 = extractelement <3 x float> %t, i32 1
-  %squares = fadd float %t_4, %t_5
+  %squares = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_5)
   %t_6 = fcmp oge float %squares, 0x3AF0000000000000
   %t_7 = fcmp ole float %squares, 0x47EFFFFFE0000000
   %t_8 = and i1 %t_6, %t_7
   %t_9 = xor i1 %t_8, true
   %t_12 = call float @__clc_half_rsqrt_f32x1(float %squares)
-  %.12 = insertelement <3 x float> poison, float %t_12, i32 0
-  %t_13 = shufflevector <3 x float> %.12, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_14 = fmul <3 x float> %p, %t_13
-  br i1 %t_9, label %cold.15, label %else.16, !prof !0
-cold.15:
+  %.23 = insertelement <3 x float> poison, float %t_12, i32 0
+  %t_13 = shufflevector <3 x float> %.23, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.25 = extractelement <3 x float> %p, i32 0
+  %.26 = extractelement <3 x float> %t_13, i32 0
+  %.27 = call float @llvm.nvvm.mul.rn.f(float %.25, float %.26)
+  %.28 = extractelement <3 x float> %p, i32 1
+  %.29 = extractelement <3 x float> %t_13, i32 1
+  %.30 = call float @llvm.nvvm.mul.rn.f(float %.28, float %.29)
+  %.31 = extractelement <3 x float> %p, i32 2
+  %.32 = extractelement <3 x float> %t_13, i32 2
+  %.33 = call float @llvm.nvvm.mul.rn.f(float %.31, float %.32)
+  %.34 = insertelement <3 x float> poison, float %.27, i32 0
+  %.35 = insertelement <3 x float> %.34, float %.30, i32 1
+  %t_14 = insertelement <3 x float> %.35, float %.33, i32 2
+  br i1 %t_9, label %cold.37, label %else.38, !prof !0
+cold.37:
   %t_10 = fcmp olt float %squares, 1.0
   %t_11 = call <3 x float> @__clc_normalize_extreme_n3_f32x1(<3 x float> %p, i1 %t_10)
-  %.20 = insertelement <3 x i1> poison, i1 %t_9, i32 0
-  %t_15 = shufflevector <3 x i1> %.20, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.42 = insertelement <3 x i1> poison, i1 %t_9, i32 0
+  %t_15 = shufflevector <3 x i1> %.42, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_16 = select <3 x i1> %t_15, <3 x float> %t_11, <3 x float> %t_14
-  br label %end.17
-else.16:
-  br label %end.17
-end.17:
-  %t_17 = phi <3 x float> [ %t_16, %cold.15 ], [ %t_14, %else.16 ]
+  br label %end.39
+else.38:
+  br label %end.39
+end.39:
+  %t_17 = phi <3 x float> [ %t_16, %cold.37 ], [ %t_14, %else.38 ]
   ret <3 x float> %t_17
 }
 
 define hidden <4 x float> @__clc_fast_normalize_n4_f32x1(<4 x float> %p) #0 {
 .entry:
-  %t = fmul <4 x float> %p, %p
+  %.1 = extractelement <4 x float> %p, i32 0
+  %.2 = extractelement <4 x float> %p, i32 0
+  %.3 = call float @llvm.nvvm.mul.rn.f(float %.1, float %.2)
+  %.4 = extractelement <4 x float> %p, i32 1
+  %.5 = extractelement <4 x float> %p, i32 1
+  %.6 = call float @llvm.nvvm.mul.rn.f(float %.4, float %.5)
+  %.7 = extractelement <4 x float> %p, i32 2
+  %.8 = extractelement <4 x float> %p, i32 2
+  %.9 = call float @llvm.nvvm.mul.rn.f(float %.7, float %.8)
+  %.10 = extractelement <4 x float> %p, i32 3
+  %.11 = extractelement <4 x float> %p, i32 3
+  %.12 = call float @llvm.nvvm.mul.rn.f(float %.10, float %.11)
+  %.13 = insertelement <4 x float> poison, float %.3, i32 0
+  %.14 = insertelement <4 x float> %.13, float %.6, i32 1
+  %.15 = insertelement <4 x float> %.14, float %.9, i32 2
+  %t = insertelement <4 x float> %.15, float %.12, i32 3
   %t_2 = extractelement <4 x float> %t, i32 0
   %t_3 = extractelement <4 x float> %t, i32 2
-  %t_4 = fadd float %t_2, %t_3
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %t_2, float %t_3)
   %t_5 = extractelement <4 x float> %t, i32 1
   %t_6 = extractelement <4 x float> %t, i32 3
-  %t_7 = fadd float %t_5, %t_6
-  %squares = fadd float %t_4, %t_7
+  %t_7 = call float @llvm.nvvm.add.rn.f(float %t_5, float %t_6)
+  %squares = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_7)
   %t_8 = fcmp oge float %squares, 0x3AF0000000000000
   %t_9 = fcmp ole float %squares, 0x47EFFFFFE0000000
   %t_10 = and i1 %t_8, %t_9
   %t_11 = xor i1 %t_10, true
   %t_14 = call float @__clc_half_rsqrt_f32x1(float %squares)
-  %.14 = insertelement <4 x float> poison, float %t_14, i32 0
-  %t_15 = shufflevector <4 x float> %.14, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_16 = fmul <4 x float> %p, %t_15
-  br i1 %t_11, label %cold.17, label %else.18, !prof !0
-cold.17:
+  %.29 = insertelement <4 x float> poison, float %t_14, i32 0
+  %t_15 = shufflevector <4 x float> %.29, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.31 = extractelement <4 x float> %p, i32 0
+  %.32 = extractelement <4 x float> %t_15, i32 0
+  %.33 = call float @llvm.nvvm.mul.rn.f(float %.31, float %.32)
+  %.34 = extractelement <4 x float> %p, i32 1
+  %.35 = extractelement <4 x float> %t_15, i32 1
+  %.36 = call float @llvm.nvvm.mul.rn.f(float %.34, float %.35)
+  %.37 = extractelement <4 x float> %p, i32 2
+  %.38 = extractelement <4 x float> %t_15, i32 2
+  %.39 = call float @llvm.nvvm.mul.rn.f(float %.37, float %.38)
+  %.40 = extractelement <4 x float> %p, i32 3
+  %.41 = extractelement <4 x float> %t_15, i32 3
+  %.42 = call float @llvm.nvvm.mul.rn.f(float %.40, float %.41)
+  %.43 = insertelement <4 x float> poison, float %.33, i32 0
+  %.44 = insertelement <4 x float> %.43, float %.36, i32 1
+  %.45 = insertelement <4 x float> %.44, float %.39, i32 2
+  %t_16 = insertelement <4 x float> %.45, float %.42, i32 3
+  br i1 %t_11, label %cold.47, label %else.48, !prof !0
+cold.47:
   %t_12 = fcmp olt float %squares, 1.0
   %t_13 = call <4 x float> @__clc_normalize_extreme_n4_f32x1(<4 x float> %p, i1 %t_12)
-  %.22 = insertelement <4 x i1> poison, i1 %t_11, i32 0
-  %t_17 = shufflevector <4 x i1> %.22, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.52 = insertelement <4 x i1> poison, i1 %t_11, i32 0
+  %t_17 = shufflevector <4 x i1> %.52, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_18 = select <4 x i1> %t_17, <4 x float> %t_13, <4 x float> %t_16
-  br label %end.19
-else.18:
-  br label %end.19
-end.19:
-  %t_19 = phi <4 x float> [ %t_18, %cold.17 ], [ %t_16, %else.18 ]
+  br label %end.49
+else.48:
+  br label %end.49
+end.49:
+  %t_19 = phi <4 x float> [ %t_18, %cold.47 ], [ %t_16, %else.48 ]
   ret <4 x float> %t_19
 }
 
@@ -1151,10 +2519,11 @@ define hidden double @__clc_length_n4_f64x1(<4 x double> %p) #0 {
 ; p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 define hidden half @__clc_normalize_n1_f16x1(half %p) #0 {
 .entry:
-  %t = call half @llvm.fabs.f16(half %p)
-  %t_2 = fcmp ogt half %t, 0xH0000
-  %t_3 = call half @llvm.copysign.f16(half 0xH3C00, half %p)
-  %t_4 = fmul half 0xH0000, %p
+  %t = call half @__clc_op_fabs_f16x1(half %p)
+  %t_2 = call i1 @__clc_op_gt_f16x1(half %t, half 0xH0000)
+  %t_3 = call half @__clc_op_copysign_f16x1(half 0xH3C00, half %p)
+  call void @__clc_require(i32 530)
+  %t_4 = call half asm "mul.rn.f16 $0, $1, $2;", "=h,h,h"(half 0xH0000, half %p) nounwind memory(none)
   %t_5 = select i1 %t_2, half %t_3, half %t_4
   ret half %t_5
 }
@@ -1164,7 +2533,7 @@ define hidden float @__clc_normalize_n1_f32x1(float %p) #0 {
   %t = call float @llvm.fabs.f32(float %p)
   %t_2 = fcmp ogt float %t, 0.0
   %t_3 = call float @llvm.copysign.f32(float 1.0, float %p)
-  %t_4 = fmul float 0.0, %p
+  %t_4 = call float @llvm.nvvm.mul.rn.f(float 0.0, float %p)
   %t_5 = select i1 %t_2, float %t_3, float %t_4
   ret float %t_5
 }
@@ -1174,227 +2543,426 @@ define hidden double @__clc_normalize_n1_f64x1(double %p) #0 {
   %t = call double @llvm.fabs.f64(double %p)
   %t_2 = fcmp ogt double %t, 0.0
   %t_3 = call double @llvm.copysign.f64(double 1.0, double %p)
-  %t_4 = fmul double 0.0, %p
+  %t_4 = call double @llvm.nvvm.mul.rn.d(double 0.0, double %p)
   %t_5 = select i1 %t_2, double %t_3, double %t_4
   ret double %t_5
 }
 
 define hidden <2 x half> @__clc_normalize_n2_f16x1(<2 x half> %p) #0 {
 .entry:
-  %t = fpext <2 x half> %p to <2 x float>
+  %.1 = extractelement <2 x half> %p, i32 0
+  %.2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.1) nounwind memory(none)
+  %.3 = extractelement <2 x half> %p, i32 1
+  %.4 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.3) nounwind memory(none)
+  %.5 = insertelement <2 x float> poison, float %.2, i32 0
+  %t = insertelement <2 x float> %.5, float %.4, i32 1
   %t_2 = call <2 x float> @__clc_normalize_n2_f32x1(<2 x float> %t)
-  %t_3 = fptrunc <2 x float> %t_2 to <2 x half>
+  %.8 = extractelement <2 x float> %t_2, i32 0
+  %.9 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %.8) nounwind memory(none)
+  %.10 = extractelement <2 x float> %t_2, i32 1
+  %.11 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %.10) nounwind memory(none)
+  %.12 = insertelement <2 x half> poison, half %.9, i32 0
+  %t_3 = insertelement <2 x half> %.12, half %.11, i32 1
   ret <2 x half> %t_3
 }
 
 define hidden <2 x float> @__clc_normalize_n2_f32x1(<2 x float> %p) #0 {
 .entry:
-  %t = fmul <2 x float> %p, %p
+  %.1 = extractelement <2 x float> %p, i32 0
+  %.2 = extractelement <2 x float> %p, i32 0
+  %.3 = call float @llvm.nvvm.mul.rn.f(float %.1, float %.2)
+  %.4 = extractelement <2 x float> %p, i32 1
+  %.5 = extractelement <2 x float> %p, i32 1
+  %.6 = call float @llvm.nvvm.mul.rn.f(float %.4, float %.5)
+  %.7 = insertelement <2 x float> poison, float %.3, i32 0
+  %t = insertelement <2 x float> %.7, float %.6, i32 1
   %t_2 = extractelement <2 x float> %t, i32 0
   %t_3 = extractelement <2 x float> %t, i32 1
-  %squares = fadd float %t_2, %t_3
+  %squares = call float @llvm.nvvm.add.rn.f(float %t_2, float %t_3)
   %t_4 = fcmp oge float %squares, 0x3AF0000000000000
   %t_5 = fcmp ole float %squares, 0x47EFFFFFE0000000
   %t_6 = and i1 %t_4, %t_5
   %t_7 = xor i1 %t_6, true
-  %t_10 = call float @llvm.sqrt.f32(float %squares)
-  %t_11 = fdiv float 1.0, %t_10
-  %.11 = insertelement <2 x float> poison, float %t_11, i32 0
-  %t_12 = shufflevector <2 x float> %.11, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_13 = fmul <2 x float> %p, %t_12
-  br i1 %t_7, label %cold.14, label %else.15, !prof !0
-cold.14:
+  %t_10 = call float @llvm.nvvm.sqrt.rn.f(float %squares)
+  %t_11 = call float @llvm.nvvm.div.rn.f(float 1.0, float %t_10)
+  %.18 = insertelement <2 x float> poison, float %t_11, i32 0
+  %t_12 = shufflevector <2 x float> %.18, <2 x float> poison, <2 x i32> <i32 0, i32 0>
+  %.20 = extractelement <2 x float> %p, i32 0
+  %.21 = extractelement <2 x float> %t_12, i32 0
+  %.22 = call float @llvm.nvvm.mul.rn.f(float %.20, float %.21)
+  %.23 = extractelement <2 x float> %p, i32 1
+  %.24 = extractelement <2 x float> %t_12, i32 1
+  %.25 = call float @llvm.nvvm.mul.rn.f(float %.23, float %.24)
+  %.26 = insertelement <2 x float> poison, float %.22, i32 0
+  %t_13 = insertelement <2 x float> %.26, float %.25, i32 1
+  br i1 %t_7, label %cold.28, label %else.29, !prof !0
+cold.28:
   %t_8 = fcmp olt float %squares, 1.0
   %t_9 = call <2 x float> @__clc_normalize_extreme_n2_f32x1(<2 x float> %p, i1 %t_8)
-  %.19 = insertelement <2 x i1> poison, i1 %t_7, i32 0
-  %t_14 = shufflevector <2 x i1> %.19, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.33 = insertelement <2 x i1> poison, i1 %t_7, i32 0
+  %t_14 = shufflevector <2 x i1> %.33, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_15 = select <2 x i1> %t_14, <2 x float> %t_9, <2 x float> %t_13
-  br label %end.16
-else.15:
-  br label %end.16
-end.16:
-  %t_16 = phi <2 x float> [ %t_15, %cold.14 ], [ %t_13, %else.15 ]
+  br label %end.30
+else.29:
+  br label %end.30
+end.30:
+  %t_16 = phi <2 x float> [ %t_15, %cold.28 ], [ %t_13, %else.29 ]
   ret <2 x float> %t_16
 }
 
 define hidden <2 x double> @__clc_normalize_n2_f64x1(<2 x double> %p) #0 {
 .entry:
-  %t = fmul <2 x double> %p, %p
+  %.1 = extractelement <2 x double> %p, i32 0
+  %.2 = extractelement <2 x double> %p, i32 0
+  %.3 = call double @llvm.nvvm.mul.rn.d(double %.1, double %.2)
+  %.4 = extractelement <2 x double> %p, i32 1
+  %.5 = extractelement <2 x double> %p, i32 1
+  %.6 = call double @llvm.nvvm.mul.rn.d(double %.4, double %.5)
+  %.7 = insertelement <2 x double> poison, double %.3, i32 0
+  %t = insertelement <2 x double> %.7, double %.6, i32 1
   %t_2 = extractelement <2 x double> %t, i32 0
   %t_3 = extractelement <2 x double> %t, i32 1
-  %squares = fadd double %t_2, %t_3
+  %squares = call double @llvm.nvvm.add.rn.d(double %t_2, double %t_3)
   %t_4 = fcmp oge double %squares, 0x0690000000000000
   %t_5 = fcmp ole double %squares, 0x7FEFFFFFFFFFFFFF
   %t_6 = and i1 %t_4, %t_5
   %t_7 = xor i1 %t_6, true
-  %t_10 = call double @llvm.sqrt.f64(double %squares)
-  %t_11 = fdiv double 1.0, %t_10
-  %.11 = insertelement <2 x double> poison, double %t_11, i32 0
-  %t_12 = shufflevector <2 x double> %.11, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_13 = fmul <2 x double> %p, %t_12
-  br i1 %t_7, label %cold.14, label %else.15, !prof !0
-cold.14:
+  %t_10 = call double @llvm.nvvm.sqrt.rn.d(double %squares)
+  %t_11 = call double @llvm.nvvm.div.rn.d(double 1.0, double %t_10)
+  %.18 = insertelement <2 x double> poison, double %t_11, i32 0
+  %t_12 = shufflevector <2 x double> %.18, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.20 = extractelement <2 x double> %p, i32 0
+  %.21 = extractelement <2 x double> %t_12, i32 0
+  %.22 = call double @llvm.nvvm.mul.rn.d(double %.20, double %.21)
+  %.23 = extractelement <2 x double> %p, i32 1
+  %.24 = extractelement <2 x double> %t_12, i32 1
+  %.25 = call double @llvm.nvvm.mul.rn.d(double %.23, double %.24)
+  %.26 = insertelement <2 x double> poison, double %.22, i32 0
+  %t_13 = insertelement <2 x double> %.26, double %.25, i32 1
+  br i1 %t_7, label %cold.28, label %else.29, !prof !0
+cold.28:
   %t_8 = fcmp olt double %squares, 1.0
   %t_9 = call <2 x double> @__clc_normalize_extreme_n2_f64x1(<2 x double> %p, i1 %t_8)
-  %.19 = insertelement <2 x i1> poison, i1 %t_7, i32 0
-  %t_14 = shufflevector <2 x i1> %.19, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.33 = insertelement <2 x i1> poison, i1 %t_7, i32 0
+  %t_14 = shufflevector <2 x i1> %.33, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_15 = select <2 x i1> %t_14, <2 x double> %t_9, <2 x double> %t_13
-  br label %end.16
-else.15:
-  br label %end.16
-end.16:
-  %t_16 = phi <2 x double> [ %t_15, %cold.14 ], [ %t_13, %else.15 ]
+  br label %end.30
+else.29:
+  br label %end.30
+end.30:
+  %t_16 = phi <2 x double> [ %t_15, %cold.28 ], [ %t_13, %else.29 ]
   ret <2 x double> %t_16
 }
 
 define hidden <3 x half> @__clc_normalize_n3_f16x1(<3 x half> %p) #0 {
 .entry:
-  %t = fpext <3 x half> %p to <3 x float>
+  %.1 = extractelement <3 x half> %p, i32 0
+  %.2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.1) nounwind memory(none)
+  %.3 = extractelement <3 x half> %p, i32 1
+  %.4 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.3) nounwind memory(none)
+  %.5 = extractelement <3 x half> %p, i32 2
+  %.6 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.5) nounwind memory(none)
+  %.7 = insertelement <3 x float> poison, float %.2, i32 0
+  %.8 = insertelement <3 x float> %.7, float %.4, i32 1
+  %t = insertelement <3 x float> %.8, float %.6, i32 2
   %t_2 = call <3 x float> @__clc_normalize_n3_f32x1(<3 x float> %t)
-  %t_3 = fptrunc <3 x float> %t_2 to <3 x half>
+  %.11 = extractelement <3 x float> %t_2, i32 0
+  %.12 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %.11) nounwind memory(none)
+  %.13 = extractelement <3 x float> %t_2, i32 1
+  %.14 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %.13) nounwind memory(none)
+  %.15 = extractelement <3 x float> %t_2, i32 2
+  %.16 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %.15) nounwind memory(none)
+  %.17 = insertelement <3 x half> poison, half %.12, i32 0
+  %.18 = insertelement <3 x half> %.17, half %.14, i32 1
+  %t_3 = insertelement <3 x half> %.18, half %.16, i32 2
   ret <3 x half> %t_3
 }
 
 define hidden <3 x float> @__clc_normalize_n3_f32x1(<3 x float> %p) #0 {
 .entry:
-  %t = fmul <3 x float> %p, %p
+  %.1 = extractelement <3 x float> %p, i32 0
+  %.2 = extractelement <3 x float> %p, i32 0
+  %.3 = call float @llvm.nvvm.mul.rn.f(float %.1, float %.2)
+  %.4 = extractelement <3 x float> %p, i32 1
+  %.5 = extractelement <3 x float> %p, i32 1
+  %.6 = call float @llvm.nvvm.mul.rn.f(float %.4, float %.5)
+  %.7 = extractelement <3 x float> %p, i32 2
+  %.8 = extractelement <3 x float> %p, i32 2
+  %.9 = call float @llvm.nvvm.mul.rn.f(float %.7, float %.8)
+  %.10 = insertelement <3 x float> poison, float %.3, i32 0
+  %.11 = insertelement <3 x float> %.10, float %.6, i32 1
+  %t = insertelement <3 x float> %.11, float %.9, i32 2
   %t_2 = extractelement <3 x float> %t, i32 0
   %t_3 = extractelement <3 x float> %t, i32 2
-  %t_4 = fadd float %t_2, %t_3
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %t_2, float %t_3)
   %t_5 = extractelement <3 x float> %t, i32 1
-  %squares = fadd float %t_4, %t_5
+  %squares = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_5)
   %t_6 = fcmp oge float %squares, 0x3AF0000000000000
   %t_7 = fcmp ole float %squares, 0x47EFFFFFE0000000
   %t_8 = and i1 %t_6, %t_7
   %t_9 = xor i1 %t_8, true
-  %t_12 = call float @llvm.sqrt.f32(float %squares)
-  %t_13 = fdiv float 1.0, %t_12
-  %.13 = insertelement <3 x float> poison, float %t_13, i32 0
-  %t_14 = shufflevector <3 x float> %.13, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_15 = fmul <3 x float> %p, %t_14
-  br i1 %t_9, label %cold.16, label %else.17, !prof !0
-cold.16:
+  %t_12 = call float @llvm.nvvm.sqrt.rn.f(float %squares)
+  %t_13 = call float @llvm.nvvm.div.rn.f(float 1.0, float %t_12)
+  %.24 = insertelement <3 x float> poison, float %t_13, i32 0
+  %t_14 = shufflevector <3 x float> %.24, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.26 = extractelement <3 x float> %p, i32 0
+  %.27 = extractelement <3 x float> %t_14, i32 0
+  %.28 = call float @llvm.nvvm.mul.rn.f(float %.26, float %.27)
+  %.29 = extractelement <3 x float> %p, i32 1
+  %.30 = extractelement <3 x float> %t_14, i32 1
+  %.31 = call float @llvm.nvvm.mul.rn.f(float %.29, float %.30)
+  %.32 = extractelement <3 x float> %p, i32 2
+  %.33 = extractelement <3 x float> %t_14, i32 2
+  %.34 = call float @llvm.nvvm.mul.rn.f(float %.32, float %.33)
+  %.35 = insertelement <3 x float> poison, float %.28, i32 0
+  %.36 = insertelement <3 x float> %.35, float %.31, i32 1
+  %t_15 = insertelement <3 x float> %.36, float %.34, i32 2
+  br i1 %t_9, label %cold.38, label %else.39, !prof !0
+cold.38:
   %t_10 = fcmp olt float %squares, 1.0
   %t_11 = call <3 x float> @__clc_normalize_extreme_n3_f32x1(<3 x float> %p, i1 %t_10)
-  %.21 = insertelement <3 x i1> poison, i1 %t_9, i32 0
-  %t_16 = shufflevector <3 x i1> %.21, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.43 = insertelement <3 x i1> poison, i1 %t_9, i32 0
+  %t_16 = shufflevector <3 x i1> %.43, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_17 = select <3 x i1> %t_16, <3 x float> %t_11, <3 x float> %t_15
-  br label %end.18
-else.17:
-  br label %end.18
-end.18:
-  %t_18 = phi <3 x float> [ %t_17, %cold.16 ], [ %t_15, %else.17 ]
+  br label %end.40
+else.39:
+  br label %end.40
+end.40:
+  %t_18 = phi <3 x float> [ %t_17, %cold.38 ], [ %t_15, %else.39 ]
   ret <3 x float> %t_18
 }
 
 define hidden <3 x double> @__clc_normalize_n3_f64x1(<3 x double> %p) #0 {
 .entry:
-  %t = fmul <3 x double> %p, %p
+  %.1 = extractelement <3 x double> %p, i32 0
+  %.2 = extractelement <3 x double> %p, i32 0
+  %.3 = call double @llvm.nvvm.mul.rn.d(double %.1, double %.2)
+  %.4 = extractelement <3 x double> %p, i32 1
+  %.5 = extractelement <3 x double> %p, i32 1
+  %.6 = call double @llvm.nvvm.mul.rn.d(double %.4, double %.5)
+  %.7 = extractelement <3 x double> %p, i32 2
+  %.8 = extractelement <3 x double> %p, i32 2
+  %.9 = call double @llvm.nvvm.mul.rn.d(double %.7, double %.8)
+  %.10 = insertelement <3 x double> poison, double %.3, i32 0
+  %.11 = insertelement <3 x double> %.10, double %.6, i32 1
+  %t = insertelement <3 x double> %.11, double %.9, i32 2
   %t_2 = extractelement <3 x double> %t, i32 0
   %t_3 = extractelement <3 x double> %t, i32 2
-  %t_4 = fadd double %t_2, %t_3
+  %t_4 = call double @llvm.nvvm.add.rn.d(double %t_2, double %t_3)
   %t_5 = extractelement <3 x double> %t, i32 1
-  %squares = fadd double %t_4, %t_5
+  %squares = call double @llvm.nvvm.add.rn.d(double %t_4, double %t_5)
   %t_6 = fcmp oge double %squares, 0x0690000000000000
   %t_7 = fcmp ole double %squares, 0x7FEFFFFFFFFFFFFF
   %t_8 = and i1 %t_6, %t_7
   %t_9 = xor i1 %t_8, true
-  %t_12 = call double @llvm.sqrt.f64(double %squares)
-  %t_13 = fdiv double 1.0, %t_12
-  %.13 = insertelement <3 x double> poison, double %t_13, i32 0
-  %t_14 = shufflevector <3 x double> %.13, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_15 = fmul <3 x double> %p, %t_14
-  br i1 %t_9, label %cold.16, label %else.17, !prof !0
-cold.16:
+  %t_12 = call double @llvm.nvvm.sqrt.rn.d(double %squares)
+  %t_13 = call double @llvm.nvvm.div.rn.d(double 1.0, double %t_12)
+  %.24 = insertelement <3 x double> poison, double %t_13, i32 0
+  %t_14 = shufflevector <3 x double> %.24, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.26 = extractelement <3 x double> %p, i32 0
+  %.27 = extractelement <3 x double> %t_14, i32 0
+  %.28 = call double @llvm.nvvm.mul.rn.d(double %.26, double %.27)
+  %.29 = extractelement <3 x double> %p, i32 1
+  %.30 = extractelement <3 x double> %t_14, i32 1
+  %.31 = call double @llvm.nvvm.mul.rn.d(double %.29, double %.30)
+  %.32 = extractelement <3 x double> %p, i32 2
+  %.33 = extractelement <3 x double> %t_14, i32 2
+  %.34 = call double @llvm.nvvm.mul.rn.d(double %.32, double %.33)
+  %.35 = insertelement <3 x double> poison, double %.28, i32 0
+  %.36 = insertelement <3 x double> %.35, double %.31, i32 1
+  %t_15 = insertelement <3 x double> %.36, double %.34, i32 2
+  br i1 %t_9, label %cold.38, label %else.39, !prof !0
+cold.38:
   %t_10 = fcmp olt double %squares, 1.0
   %t_11 = call <3 x double> @__clc_normalize_extreme_n3_f64x1(<3 x double> %p, i1 %t_10)
-  %.21 = insertelement <3 x i1> poison, i1 %t_9, i32 0
-  %t_16 = shufflevector <3 x i1> %.21, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.43 = insertelement <3 x i1> poison, i1 %t_9, i32 0
+  %t_16 = shufflevector <3 x i1> %.43, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_17 = select <3 x i1> %t_16, <3 x double> %t_11, <3 x double> %t_15
-  br label %end.18
-else.17:
-  br label %end.18
-end.18:
-  %t_18 = phi <3 x double> [ %t_17, %cold.16 ], [ %t_15, %else.17 ]
+  br label %end.40
+else.39:
+  br label %end.40
+end.40:
+  %t_18 = phi <3 x double> [ %t_17, %cold.38 ], [ %t_15, %else.39 ]
   ret <3 x double> %t_18
 }
 
 define hidden <4 x half> @__clc_normalize_n4_f16x1(<4 x half> %p) #0 {
 .entry:
-  %t = fpext <4 x half> %p to <4 x float>
+  %.1 = extractelement <4 x half> %p, i32 0
+  %.2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.1) nounwind memory(none)
+  %.3 = extractelement <4 x half> %p, i32 1
+  %.4 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.3) nounwind memory(none)
+  %.5 = extractelement <4 x half> %p, i32 2
+  %.6 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.5) nounwind memory(none)
+  %.7 = extractelement <4 x half> %p, i32 3
+  %.8 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.7) nounwind memory(none)
+  %.9 = insertelement <4 x float> poison, float %.2, i32 0
+  %.10 = insertelement <4 x float> %.9, float %.4, i32 1
+  %.11 = insertelement <4 x float> %.10, float %.6, i32 2
+  %t = insertelement <4 x float> %.11, float %.8, i32 3
   %t_2 = call <4 x float> @__clc_normalize_n4_f32x1(<4 x float> %t)
-  %t_3 = fptrunc <4 x float> %t_2 to <4 x half>
+  %.14 = extractelement <4 x float> %t_2, i32 0
+  %.15 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %.14) nounwind memory(none)
+  %.16 = extractelement <4 x float> %t_2, i32 1
+  %.17 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %.16) nounwind memory(none)
+  %.18 = extractelement <4 x float> %t_2, i32 2
+  %.19 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %.18) nounwind memory(none)
+  %.20 = extractelement <4 x float> %t_2, i32 3
+  %.21 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %.20) nounwind memory(none)
+  %.22 = insertelement <4 x half> poison, half %.15, i32 0
+  %.23 = insertelement <4 x half> %.22, half %.17, i32 1
+  %.24 = insertelement <4 x half> %.23, half %.19, i32 2
+  %t_3 = insertelement <4 x half> %.24, half %.21, i32 3
   ret <4 x half> %t_3
 }
 
 define hidden <4 x float> @__clc_normalize_n4_f32x1(<4 x float> %p) #0 {
 .entry:
-  %t = fmul <4 x float> %p, %p
+  %.1 = extractelement <4 x float> %p, i32 0
+  %.2 = extractelement <4 x float> %p, i32 0
+  %.3 = call float @llvm.nvvm.mul.rn.f(float %.1, float %.2)
+  %.4 = extractelement <4 x float> %p, i32 1
+  %.5 = extractelement <4 x float> %p, i32 1
+  %.6 = call float @llvm.nvvm.mul.rn.f(float %.4, float %.5)
+  %.7 = extractelement <4 x float> %p, i32 2
+  %.8 = extractelement <4 x float> %p, i32 2
+  %.9 = call float @llvm.nvvm.mul.rn.f(float %.7, float %.8)
+  %.10 = extractelement <4 x float> %p, i32 3
+  %.11 = extractelement <4 x float> %p, i32 3
+  %.12 = call float @llvm.nvvm.mul.rn.f(float %.10, float %.11)
+  %.13 = insertelement <4 x float> poison, float %.3, i32 0
+  %.14 = insertelement <4 x float> %.13, float %.6, i32 1
+  %.15 = insertelement <4 x float> %.14, float %.9, i32 2
+  %t = insertelement <4 x float> %.15, float %.12, i32 3
   %t_2 = extractelement <4 x float> %t, i32 0
   %t_3 = extractelement <4 x float> %t, i32 2
-  %t_4 = fadd float %t_2, %t_3
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %t_2, float %t_3)
   %t_5 = extractelement <4 x float> %t, i32 1
   %t_6 = extractelement <4 x float> %t, i32 3
-  %t_7 = fadd float %t_5, %t_6
-  %squares = fadd float %t_4, %t_7
+  %t_7 = call float @llvm.nvvm.add.rn.f(float %t_5, float %t_6)
+  %squares = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_7)
   %t_8 = fcmp oge float %squares, 0x3AF0000000000000
   %t_9 = fcmp ole float %squares, 0x47EFFFFFE0000000
   %t_10 = and i1 %t_8, %t_9
   %t_11 = xor i1 %t_10, true
-  %t_14 = call float @llvm.sqrt.f32(float %squares)
-  %t_15 = fdiv float 1.0, %t_14
-  %.15 = insertelement <4 x float> poison, float %t_15, i32 0
-  %t_16 = shufflevector <4 x float> %.15, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_17 = fmul <4 x float> %p, %t_16
-  br i1 %t_11, label %cold.18, label %else.19, !prof !0
-cold.18:
+  %t_14 = call float @llvm.nvvm.sqrt.rn.f(float %squares)
+  %t_15 = call float @llvm.nvvm.div.rn.f(float 1.0, float %t_14)
+  %.30 = insertelement <4 x float> poison, float %t_15, i32 0
+  %t_16 = shufflevector <4 x float> %.30, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.32 = extractelement <4 x float> %p, i32 0
+  %.33 = extractelement <4 x float> %t_16, i32 0
+  %.34 = call float @llvm.nvvm.mul.rn.f(float %.32, float %.33)
+  %.35 = extractelement <4 x float> %p, i32 1
+  %.36 = extractelement <4 x float> %t_16, i32 1
+  %.37 = call float @llvm.nvvm.mul.rn.f(float %.35, float %.36)
+  %.38 = extractelement <4 x float> %p, i32 2
+  %.39 = extractelement <4 x float> %t_16, i32 2
+  %.40 = call float @llvm.nvvm.mul.rn.f(float %.38, float %.39)
+  %.41 = extractelement <4 x float> %p, i32 3
+  %.42 = extractelement <4 x float> %t_16, i32 3
+  %.43 = call float @llvm.nvvm.mul.rn.f(float %.41, float %.42)
+  %.44 = insertelement <4 x float> poison, float %.34, i32 0
+  %.45 = insertelement <4 x float> %.44, float %.37, i32 1
+  %.46 = insertelement <4 x float> %.45, float %.40, i32 2
+  %t_17 = insertelement <4 x float> %.46, float %.43, i32 3
+  br i1 %t_11, label %cold.48, label %else.49, !prof !0
+cold.48:
   %t_12 = fcmp olt float %squares, 1.0
   %t_13 = call <4 x float> @__clc_normalize_extreme_n4_f32x1(<4 x float> %p, i1 %t_12)
-  %.23 = insertelement <4 x i1> poison, i1 %t_11, i32 0
-  %t_18 = shufflevector <4 x i1> %.23, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.53 = insertelement <4 x i1> poison, i1 %t_11, i32 0
+  %t_18 = shufflevector <4 x i1> %.53, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_19 = select <4 x i1> %t_18, <4 x float> %t_13, <4 x float> %t_17
-  br label %end.20
-else.19:
-  br label %end.20
-end.20:
-  %t_20 = phi <4 x float> [ %t_19, %cold.18 ], [ %t_17, %else.19 ]
+  br label %end.50
+else.49:
+  br label %end.50
+end.50:
+  %t_20 = phi <4 x float> [ %t_19, %cold.48 ], [ %t_17, %else.49 ]
   ret <4 x float> %t_20
 }
 
 define hidden <4 x double> @__clc_normalize_n4_f64x1(<4 x double> %p) #0 {
 .entry:
-  %t = fmul <4 x double> %p, %p
+  %.1 = extractelement <4 x double> %p, i32 0
+  %.2 = extractelement <4 x double> %p, i32 0
+  %.3 = call double @llvm.nvvm.mul.rn.d(double %.1, double %.2)
+  %.4 = extractelement <4 x double> %p, i32 1
+  %.5 = extractelement <4 x double> %p, i32 1
+  %.6 = call double @llvm.nvvm.mul.rn.d(double %.4, double %.5)
+  %.7 = extractelement <4 x double> %p, i32 2
+  %.8 = extractelement <4 x double> %p, i32 2
+  %.9 = call double @llvm.nvvm.mul.rn.d(double %.7, double %.8)
+  %.10 = extractelement <4 x double> %p, i32 3
+  %.11 = extractelement <4 x double> %p, i32 3
+  %.12 = call double @llvm.nvvm.mul.rn.d(double %.10, double %.11)
+  %.13 = insertelement <4 x double> poison, double %.3, i32 0
+  %.14 = insertelement <4 x double> %.13, double %.6, i32 1
+  %.15 = insertelement <4 x double> %.14, double %.9, i32 2
+  %t = insertelement <4 x double> %.15, double %.12, i32 3
   %t_2 = extractelement <4 x double> %t, i32 0
   %t_3 = extractelement <4 x double> %t, i32 2
-  %t_4 = fadd double %t_2, %t_3
+  %t_4 = call double @llvm.nvvm.add.rn.d(double %t_2, double %t_3)
   %t_5 = extractelement <4 x double> %t, i32 1
   %t_6 = extractelement <4 x double> %t, i32 3
-  %t_7 = fadd double %t_5, %t_6
-  %squares = fadd double %t_4, %t_7
+  %t_7 = call double @llvm.nvvm.add.rn.d(double %t_5, double %t_6)
+  %squares = call double @llvm.nvvm.add.rn.d(double %t_4, double %t_7)
   %t_8 = fcmp oge double %squares, 0x0690000000000000
   %t_9 = fcmp ole double %squares, 0x7FEFFFFFFFFFFFFF
   %t_10 = and i1 %t_8, %t_9
   %t_11 = xor i1 %t_10, true
-  %t_14 = call double @llvm.sqrt.f64(double %squares)
-  %t_15 = fdiv double 1.0, %t_14
-  %.15 = insertelement <4 x double> poison, double %t_15, i32 0
-  %t_16 = shufflevector <4 x double> %.15, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_17 = fmul <4 x double> %p, %t_16
-  br i1 %t_11, label %cold.18, label %else.19, !prof !0
-cold.18:
+  %t_14 = call double @llvm.nvvm.sqrt.rn.d(double %squares)
+  %t_15 = call double @llvm.nvvm.div.rn.d(double 1.0, double %t_14)
+  %.30 = insertelement <4 x double> poison, double %t_15, i32 0
+  %t_16 = shufflevector <4 x double> %.30, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.32 = extractelement <4 x double> %p, i32 0
+  %.33 = extractelement <4 x double> %t_16, i32 0
+  %.34 = call double @llvm.nvvm.mul.rn.d(double %.32, double %.33)
+  %.35 = extractelement <4 x double> %p, i32 1
+  %.36 = extractelement <4 x double> %t_16, i32 1
+  %.37 = call double @llvm.nvvm.mul.rn.d(double %.35, double %.36)
+  %.38 = extractelement <4 x double> %p, i32 2
+  %.39 = extractelement <4 x double> %t_16, i32 2
+  %.40 = call double @llvm.nvvm.mul.rn.d(double %.38, double %.39)
+  %.41 = extractelement <4 x double> %p, i32 3
+  %.42 = extractelement <4 x double> %t_16, i32 3
+  %.43 = call double @llvm.nvvm.mul.rn.d(double %.41, double %.42)
+  %.44 = insertelement <4 x double> poison, double %.34, i32 0
+  %.45 = insertelement <4 x double> %.44, double %.37, i32 1
+  %.46 = insertelement <4 x double> %.45, double %.40, i32 2
+  %t_17 = insertelement <4 x double> %.46, double %.43, i32 3
+  br i1 %t_11, label %cold.48, label %else.49, !prof !0
+cold.48:
   %t_12 = fcmp olt double %squares, 1.0
   %t_13 = call <4 x double> @__clc_normalize_extreme_n4_f64x1(<4 x double> %p, i1 %t_12)
-  %.23 = insertelement <4 x i1> poison, i1 %t_11, i32 0
-  %t_18 = shufflevector <4 x i1> %.23, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.53 = insertelement <4 x i1> poison, i1 %t_11, i32 0
+  %t_18 = shufflevector <4 x i1> %.53, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_19 = select <4 x i1> %t_18, <4 x double> %t_13, <4 x double> %t_17
-  br label %end.20
-else.19:
-  br label %end.20
-end.20:
-  %t_20 = phi <4 x double> [ %t_19, %cold.18 ], [ %t_17, %else.19 ]
+  br label %end.50
+else.49:
+  br label %end.50
+end.50:
+  %t_20 = phi <4 x double> [ %t_19, %cold.48 ], [ %t_17, %else.49 ]
   ret <4 x double> %t_20
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare <2 x double> @llvm.copysign.v2f64(<2 x double>, <2 x double>)
 declare <2 x double> @llvm.fabs.v2f64(<2 x double>)
 declare <2 x float> @llvm.copysign.v2f32(<2 x float>, <2 x float>)
@@ -1409,13 +2977,23 @@ declare <4 x float> @llvm.copysign.v4f32(<4 x float>, <4 x float>)
 declare <4 x float> @llvm.fabs.v4f32(<4 x float>)
 declare double @llvm.copysign.f64(double, double)
 declare double @llvm.fabs.f64(double)
-declare double @llvm.sqrt.f64(double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.div.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
+declare double @llvm.nvvm.sqrt.rn.d(double)
 declare float @llvm.copysign.f32(float, float)
 declare float @llvm.fabs.f32(float)
-declare float @llvm.sqrt.f32(float)
-declare half @llvm.copysign.f16(half, half)
-declare half @llvm.fabs.f16(half)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.div.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
+declare float @llvm.nvvm.sqrt.rn.f(float)
+declare hidden <2 x double> @__clc_op_cast_f64_f16x2(<2 x half>)
+declare hidden <3 x double> @__clc_op_cast_f64_f16x3(<3 x half>)
+declare hidden <4 x double> @__clc_op_cast_f64_f16x4(<4 x half>)
 declare hidden float @__clc_half_rsqrt_f32x1(float)
+declare hidden half @__clc_op_copysign_f16x1(half, half)
+declare hidden half @__clc_op_fabs_f16x1(half)
+declare hidden i1 @__clc_op_gt_f16x1(half, half)
 declare hidden { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double>, <2 x double>)
 declare hidden { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double>, <2 x double>)
 declare hidden { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double>, <3 x double>)

@@ -5,54 +5,98 @@ target triple = "nvptx64-unknown-nvidiacl"
 ; The dot product in double words, on a scale where the largest product is in range.
 define hidden float @__clc_dot_rescaled_n2_f32x1(<2 x float> %a, <2 x float> %b) noinline cold #0 {
 .entry:
+  %.1 = extractelement <2 x float> %a, i32 0
+  %same.2 = call float @llvm.arithmetic.fence.f32(float %.1)
+  %.3 = call float @llvm.maximumnum.f32(float %.1, float %same.2)
+  %.4 = extractelement <2 x float> %a, i32 1
+  %same.5 = call float @llvm.arithmetic.fence.f32(float %.4)
+  %.6 = call float @llvm.maximumnum.f32(float %.4, float %same.5)
+  %.7 = insertelement <2 x float> poison, float %.3, i32 0
+  %a_2 = insertelement <2 x float> %.7, float %.6, i32 1
+  %.9 = extractelement <2 x float> %b, i32 0
+  %same.10 = call float @llvm.arithmetic.fence.f32(float %.9)
+  %.11 = call float @llvm.maximumnum.f32(float %.9, float %same.10)
+  %.12 = extractelement <2 x float> %b, i32 1
+  %same.13 = call float @llvm.arithmetic.fence.f32(float %.12)
+  %.14 = call float @llvm.maximumnum.f32(float %.12, float %same.13)
+  %.15 = insertelement <2 x float> poison, float %.11, i32 0
+  %b_2 = insertelement <2 x float> %.15, float %.14, i32 1
   ; Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
-  %t = call <2 x float> @llvm.fabs.v2f32(<2 x float> %a)
-  %t_2 = call <2 x float> @llvm.fabs.v2f32(<2 x float> %b)
+  %t = call <2 x float> @llvm.fabs.v2f32(<2 x float> %a_2)
+  %t_2 = call <2 x float> @llvm.fabs.v2f32(<2 x float> %b_2)
   %t_3 = fcmp olt <2 x float> %t, %t_2
-  %large = select <2 x i1> %t_3, <2 x float> %b, <2 x float> %a
-  %small = select <2 x i1> %t_3, <2 x float> %a, <2 x float> %b
-  %t_4 = fmul <2 x float> %a, %b
+  %large = select <2 x i1> %t_3, <2 x float> %b_2, <2 x float> %a_2
+  %small = select <2 x i1> %t_3, <2 x float> %a_2, <2 x float> %b_2
+  %.22 = extractelement <2 x float> %a_2, i32 0
+  %.23 = extractelement <2 x float> %b_2, i32 0
+  %.24 = call float @llvm.nvvm.mul.rn.f(float %.22, float %.23)
+  %.25 = extractelement <2 x float> %a_2, i32 1
+  %.26 = extractelement <2 x float> %b_2, i32 1
+  %.27 = call float @llvm.nvvm.mul.rn.f(float %.25, float %.26)
+  %.28 = insertelement <2 x float> poison, float %.24, i32 0
+  %t_4 = insertelement <2 x float> %.28, float %.27, i32 1
   %t_5 = call <2 x float> @llvm.fabs.v2f32(<2 x float> %t_4)
   %t_6 = extractelement <2 x float> %t_5, i32 0
   %t_7 = extractelement <2 x float> %t_5, i32 1
-  %size = fadd float %t_6, %t_7
+  %size = call float @llvm.nvvm.add.rn.f(float %t_6, float %t_7)
   %t_8 = fcmp olt float %size, 1.0
   %up = select i1 %t_8, float 0x47C0000000000000, float 1.0
   %back_down = select i1 %t_8, float 0x3820000000000000, float 1.0
   %t_9 = fcmp olt float %size, 0x47C0000000000000
   %down = select i1 %t_9, float 1.0, float 0x3BC0000000000000
   %back_up = select i1 %t_9, float 1.0, float 0x4420000000000000
-  %.17 = insertelement <2 x float> poison, float %down, i32 0
-  %t_10 = shufflevector <2 x float> %.17, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_11 = fmul <2 x float> %large, %t_10
-  %t_12 = fmul <2 x float> %t_11, %t_10
-  %.21 = insertelement <2 x float> poison, float %up, i32 0
-  %t_13 = shufflevector <2 x float> %.21, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_14 = fmul <2 x float> %small, %t_13
-  %.24 = call { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float> %t_12, <2 x float> %t_14)
-  %products = extractvalue { <2 x float>, <2 x float> } %.24, 0
-  %errors = extractvalue { <2 x float>, <2 x float> } %.24, 1
+  %.40 = insertelement <2 x float> poison, float %down, i32 0
+  %t_10 = shufflevector <2 x float> %.40, <2 x float> poison, <2 x i32> <i32 0, i32 0>
+  %.42 = extractelement <2 x float> %large, i32 0
+  %.43 = extractelement <2 x float> %t_10, i32 0
+  %.44 = call float @llvm.nvvm.mul.rn.f(float %.42, float %.43)
+  %.45 = extractelement <2 x float> %large, i32 1
+  %.46 = extractelement <2 x float> %t_10, i32 1
+  %.47 = call float @llvm.nvvm.mul.rn.f(float %.45, float %.46)
+  %.48 = insertelement <2 x float> poison, float %.44, i32 0
+  %t_11 = insertelement <2 x float> %.48, float %.47, i32 1
+  %.50 = extractelement <2 x float> %t_11, i32 0
+  %.51 = extractelement <2 x float> %t_10, i32 0
+  %.52 = call float @llvm.nvvm.mul.rn.f(float %.50, float %.51)
+  %.53 = extractelement <2 x float> %t_11, i32 1
+  %.54 = extractelement <2 x float> %t_10, i32 1
+  %.55 = call float @llvm.nvvm.mul.rn.f(float %.53, float %.54)
+  %.56 = insertelement <2 x float> poison, float %.52, i32 0
+  %t_12 = insertelement <2 x float> %.56, float %.55, i32 1
+  %.58 = insertelement <2 x float> poison, float %up, i32 0
+  %t_13 = shufflevector <2 x float> %.58, <2 x float> poison, <2 x i32> <i32 0, i32 0>
+  %.60 = extractelement <2 x float> %small, i32 0
+  %.61 = extractelement <2 x float> %t_13, i32 0
+  %.62 = call float @llvm.nvvm.mul.rn.f(float %.60, float %.61)
+  %.63 = extractelement <2 x float> %small, i32 1
+  %.64 = extractelement <2 x float> %t_13, i32 1
+  %.65 = call float @llvm.nvvm.mul.rn.f(float %.63, float %.64)
+  %.66 = insertelement <2 x float> poison, float %.62, i32 0
+  %t_14 = insertelement <2 x float> %.66, float %.65, i32 1
+  %.68 = call { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float> %t_12, <2 x float> %t_14)
+  %products = extractvalue { <2 x float>, <2 x float> } %.68, 0
+  %errors = extractvalue { <2 x float>, <2 x float> } %.68, 1
   %sum0 = extractelement <2 x float> %products, i32 0
   %sum1 = extractelement <2 x float> %errors, i32 0
   %t_15 = extractelement <2 x float> %products, i32 1
   %t_16 = extractelement <2 x float> %errors, i32 1
-  %.31 = call { float, float } @__clc_dw_add_f32x1(float %sum0, float %sum1, float %t_15, float %t_16)
-  %sum0_2 = extractvalue { float, float } %.31, 0
-  %sum1_2 = extractvalue { float, float } %.31, 1
+  %.75 = call { float, float } @__clc_dw_add_f32x1(float %sum0, float %sum1, float %t_15, float %t_16)
+  %sum0_2 = extractvalue { float, float } %.75, 0
+  %sum1_2 = extractvalue { float, float } %.75, 1
   ; The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   %t_17 = call float @llvm.fabs.f32(float %sum1_2)
   %t_18 = fcmp ogt float %t_17, 0.0
-  %t_19 = fadd float %sum0_2, %sum1_2
+  %t_19 = call float @llvm.nvvm.add.rn.f(float %sum0_2, float %sum1_2)
   %sum = select i1 %t_18, float %t_19, float %sum0_2
-  %t_20 = fmul float %sum, %back_up
-  %t_21 = fmul float %t_20, %back_up
-  %result_ = fmul float %t_21, %back_down
+  %t_20 = call float @llvm.nvvm.mul.rn.f(float %sum, float %back_up)
+  %t_21 = call float @llvm.nvvm.mul.rn.f(float %t_20, float %back_up)
+  %result_ = call float @llvm.nvvm.mul.rn.f(float %t_21, float %back_down)
   ; If huge products cancel, rounding errors may be all that is left. They must not overflow.
   %t_22 = call <2 x float> @llvm.fabs.v2f32(<2 x float> %products)
   %t_23 = extractelement <2 x float> %t_22, i32 0
   %t_24 = extractelement <2 x float> %t_22, i32 1
-  %t_25 = fadd float %t_23, %t_24
-  %noise = fmul float %t_25, 0x3D50000000000000
+  %t_25 = call float @llvm.nvvm.add.rn.f(float %t_23, float %t_24)
+  %noise = call float @llvm.nvvm.mul.rn.f(float %t_25, float 0x3D50000000000000)
   %t_26 = call float @llvm.fabs.f32(float %sum)
   %is_noise = fcmp olt float %t_26, %noise
   %t_27 = call float @llvm.fabs.f32(float %result_)
@@ -70,48 +114,76 @@ define hidden double @__clc_dot_rescaled_n2_f64x1(<2 x double> %a, <2 x double> 
   %t_3 = fcmp olt <2 x double> %t, %t_2
   %large = select <2 x i1> %t_3, <2 x double> %b, <2 x double> %a
   %small = select <2 x i1> %t_3, <2 x double> %a, <2 x double> %b
-  %t_4 = fmul <2 x double> %a, %b
+  %.6 = extractelement <2 x double> %a, i32 0
+  %.7 = extractelement <2 x double> %b, i32 0
+  %.8 = call double @llvm.nvvm.mul.rn.d(double %.6, double %.7)
+  %.9 = extractelement <2 x double> %a, i32 1
+  %.10 = extractelement <2 x double> %b, i32 1
+  %.11 = call double @llvm.nvvm.mul.rn.d(double %.9, double %.10)
+  %.12 = insertelement <2 x double> poison, double %.8, i32 0
+  %t_4 = insertelement <2 x double> %.12, double %.11, i32 1
   %t_5 = call <2 x double> @llvm.fabs.v2f64(<2 x double> %t_4)
   %t_6 = extractelement <2 x double> %t_5, i32 0
   %t_7 = extractelement <2 x double> %t_5, i32 1
-  %size = fadd double %t_6, %t_7
+  %size = call double @llvm.nvvm.add.rn.d(double %t_6, double %t_7)
   %t_8 = fcmp olt double %size, 1.0
   %up = select i1 %t_8, double 0x7FC0000000000000, double 1.0
   %back_down = select i1 %t_8, double 0x0020000000000000, double 1.0
   %t_9 = fcmp olt double %size, 0x7FC0000000000000
   %down = select i1 %t_9, double 1.0, double 0x1FC0000000000000
   %back_up = select i1 %t_9, double 1.0, double 0x6020000000000000
-  %.17 = insertelement <2 x double> poison, double %down, i32 0
-  %t_10 = shufflevector <2 x double> %.17, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_11 = fmul <2 x double> %large, %t_10
-  %t_12 = fmul <2 x double> %t_11, %t_10
-  %.21 = insertelement <2 x double> poison, double %up, i32 0
-  %t_13 = shufflevector <2 x double> %.21, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_14 = fmul <2 x double> %small, %t_13
-  %.24 = call { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %t_12, <2 x double> %t_14)
-  %products = extractvalue { <2 x double>, <2 x double> } %.24, 0
-  %errors = extractvalue { <2 x double>, <2 x double> } %.24, 1
+  %.24 = insertelement <2 x double> poison, double %down, i32 0
+  %t_10 = shufflevector <2 x double> %.24, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.26 = extractelement <2 x double> %large, i32 0
+  %.27 = extractelement <2 x double> %t_10, i32 0
+  %.28 = call double @llvm.nvvm.mul.rn.d(double %.26, double %.27)
+  %.29 = extractelement <2 x double> %large, i32 1
+  %.30 = extractelement <2 x double> %t_10, i32 1
+  %.31 = call double @llvm.nvvm.mul.rn.d(double %.29, double %.30)
+  %.32 = insertelement <2 x double> poison, double %.28, i32 0
+  %t_11 = insertelement <2 x double> %.32, double %.31, i32 1
+  %.34 = extractelement <2 x double> %t_11, i32 0
+  %.35 = extractelement <2 x double> %t_10, i32 0
+  %.36 = call double @llvm.nvvm.mul.rn.d(double %.34, double %.35)
+  %.37 = extractelement <2 x double> %t_11, i32 1
+  %.38 = extractelement <2 x double> %t_10, i32 1
+  %.39 = call double @llvm.nvvm.mul.rn.d(double %.37, double %.38)
+  %.40 = insertelement <2 x double> poison, double %.36, i32 0
+  %t_12 = insertelement <2 x double> %.40, double %.39, i32 1
+  %.42 = insertelement <2 x double> poison, double %up, i32 0
+  %t_13 = shufflevector <2 x double> %.42, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.44 = extractelement <2 x double> %small, i32 0
+  %.45 = extractelement <2 x double> %t_13, i32 0
+  %.46 = call double @llvm.nvvm.mul.rn.d(double %.44, double %.45)
+  %.47 = extractelement <2 x double> %small, i32 1
+  %.48 = extractelement <2 x double> %t_13, i32 1
+  %.49 = call double @llvm.nvvm.mul.rn.d(double %.47, double %.48)
+  %.50 = insertelement <2 x double> poison, double %.46, i32 0
+  %t_14 = insertelement <2 x double> %.50, double %.49, i32 1
+  %.52 = call { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %t_12, <2 x double> %t_14)
+  %products = extractvalue { <2 x double>, <2 x double> } %.52, 0
+  %errors = extractvalue { <2 x double>, <2 x double> } %.52, 1
   %sum0 = extractelement <2 x double> %products, i32 0
   %sum1 = extractelement <2 x double> %errors, i32 0
   %t_15 = extractelement <2 x double> %products, i32 1
   %t_16 = extractelement <2 x double> %errors, i32 1
-  %.31 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_15, double %t_16)
-  %sum0_2 = extractvalue { double, double } %.31, 0
-  %sum1_2 = extractvalue { double, double } %.31, 1
+  %.59 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_15, double %t_16)
+  %sum0_2 = extractvalue { double, double } %.59, 0
+  %sum1_2 = extractvalue { double, double } %.59, 1
   ; The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   %t_17 = call double @llvm.fabs.f64(double %sum1_2)
   %t_18 = fcmp ogt double %t_17, 0.0
-  %t_19 = fadd double %sum0_2, %sum1_2
+  %t_19 = call double @llvm.nvvm.add.rn.d(double %sum0_2, double %sum1_2)
   %sum = select i1 %t_18, double %t_19, double %sum0_2
-  %t_20 = fmul double %sum, %back_up
-  %t_21 = fmul double %t_20, %back_up
-  %result_ = fmul double %t_21, %back_down
+  %t_20 = call double @llvm.nvvm.mul.rn.d(double %sum, double %back_up)
+  %t_21 = call double @llvm.nvvm.mul.rn.d(double %t_20, double %back_up)
+  %result_ = call double @llvm.nvvm.mul.rn.d(double %t_21, double %back_down)
   ; If huge products cancel, rounding errors may be all that is left. They must not overflow.
   %t_22 = call <2 x double> @llvm.fabs.v2f64(<2 x double> %products)
   %t_23 = extractelement <2 x double> %t_22, i32 0
   %t_24 = extractelement <2 x double> %t_22, i32 1
-  %t_25 = fadd double %t_23, %t_24
-  %noise = fmul double %t_25, 0x39B0000000000000
+  %t_25 = call double @llvm.nvvm.add.rn.d(double %t_23, double %t_24)
+  %noise = call double @llvm.nvvm.mul.rn.d(double %t_25, double 0x39B0000000000000)
   %t_26 = call double @llvm.fabs.f64(double %sum)
   %is_noise = fcmp olt double %t_26, %noise
   %t_27 = call double @llvm.fabs.f64(double %result_)
@@ -123,63 +195,131 @@ define hidden double @__clc_dot_rescaled_n2_f64x1(<2 x double> %a, <2 x double> 
 
 define hidden float @__clc_dot_rescaled_n3_f32x1(<3 x float> %a, <3 x float> %b) noinline cold #0 {
 .entry:
+  %.1 = extractelement <3 x float> %a, i32 0
+  %same.2 = call float @llvm.arithmetic.fence.f32(float %.1)
+  %.3 = call float @llvm.maximumnum.f32(float %.1, float %same.2)
+  %.4 = extractelement <3 x float> %a, i32 1
+  %same.5 = call float @llvm.arithmetic.fence.f32(float %.4)
+  %.6 = call float @llvm.maximumnum.f32(float %.4, float %same.5)
+  %.7 = extractelement <3 x float> %a, i32 2
+  %same.8 = call float @llvm.arithmetic.fence.f32(float %.7)
+  %.9 = call float @llvm.maximumnum.f32(float %.7, float %same.8)
+  %.10 = insertelement <3 x float> poison, float %.3, i32 0
+  %.11 = insertelement <3 x float> %.10, float %.6, i32 1
+  %a_2 = insertelement <3 x float> %.11, float %.9, i32 2
+  %.13 = extractelement <3 x float> %b, i32 0
+  %same.14 = call float @llvm.arithmetic.fence.f32(float %.13)
+  %.15 = call float @llvm.maximumnum.f32(float %.13, float %same.14)
+  %.16 = extractelement <3 x float> %b, i32 1
+  %same.17 = call float @llvm.arithmetic.fence.f32(float %.16)
+  %.18 = call float @llvm.maximumnum.f32(float %.16, float %same.17)
+  %.19 = extractelement <3 x float> %b, i32 2
+  %same.20 = call float @llvm.arithmetic.fence.f32(float %.19)
+  %.21 = call float @llvm.maximumnum.f32(float %.19, float %same.20)
+  %.22 = insertelement <3 x float> poison, float %.15, i32 0
+  %.23 = insertelement <3 x float> %.22, float %.18, i32 1
+  %b_2 = insertelement <3 x float> %.23, float %.21, i32 2
   ; Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
-  %t = call <3 x float> @llvm.fabs.v3f32(<3 x float> %a)
-  %t_2 = call <3 x float> @llvm.fabs.v3f32(<3 x float> %b)
+  %t = call <3 x float> @llvm.fabs.v3f32(<3 x float> %a_2)
+  %t_2 = call <3 x float> @llvm.fabs.v3f32(<3 x float> %b_2)
   %t_3 = fcmp olt <3 x float> %t, %t_2
-  %large = select <3 x i1> %t_3, <3 x float> %b, <3 x float> %a
-  %small = select <3 x i1> %t_3, <3 x float> %a, <3 x float> %b
-  %t_4 = fmul <3 x float> %a, %b
+  %large = select <3 x i1> %t_3, <3 x float> %b_2, <3 x float> %a_2
+  %small = select <3 x i1> %t_3, <3 x float> %a_2, <3 x float> %b_2
+  %.30 = extractelement <3 x float> %a_2, i32 0
+  %.31 = extractelement <3 x float> %b_2, i32 0
+  %.32 = call float @llvm.nvvm.mul.rn.f(float %.30, float %.31)
+  %.33 = extractelement <3 x float> %a_2, i32 1
+  %.34 = extractelement <3 x float> %b_2, i32 1
+  %.35 = call float @llvm.nvvm.mul.rn.f(float %.33, float %.34)
+  %.36 = extractelement <3 x float> %a_2, i32 2
+  %.37 = extractelement <3 x float> %b_2, i32 2
+  %.38 = call float @llvm.nvvm.mul.rn.f(float %.36, float %.37)
+  %.39 = insertelement <3 x float> poison, float %.32, i32 0
+  %.40 = insertelement <3 x float> %.39, float %.35, i32 1
+  %t_4 = insertelement <3 x float> %.40, float %.38, i32 2
   %t_5 = call <3 x float> @llvm.fabs.v3f32(<3 x float> %t_4)
   %t_6 = extractelement <3 x float> %t_5, i32 0
   %t_7 = extractelement <3 x float> %t_5, i32 2
-  %t_8 = fadd float %t_6, %t_7
+  %t_8 = call float @llvm.nvvm.add.rn.f(float %t_6, float %t_7)
   %t_9 = extractelement <3 x float> %t_5, i32 1
-  %size = fadd float %t_8, %t_9
+  %size = call float @llvm.nvvm.add.rn.f(float %t_8, float %t_9)
   %t_10 = fcmp olt float %size, 1.0
   %up = select i1 %t_10, float 0x47C0000000000000, float 1.0
   %back_down = select i1 %t_10, float 0x3820000000000000, float 1.0
   %t_11 = fcmp olt float %size, 0x47C0000000000000
   %down = select i1 %t_11, float 1.0, float 0x3BC0000000000000
   %back_up = select i1 %t_11, float 1.0, float 0x4420000000000000
-  %.19 = insertelement <3 x float> poison, float %down, i32 0
-  %t_12 = shufflevector <3 x float> %.19, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_13 = fmul <3 x float> %large, %t_12
-  %t_14 = fmul <3 x float> %t_13, %t_12
-  %.23 = insertelement <3 x float> poison, float %up, i32 0
-  %t_15 = shufflevector <3 x float> %.23, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_16 = fmul <3 x float> %small, %t_15
-  %.26 = call { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> %t_14, <3 x float> %t_16)
-  %products = extractvalue { <3 x float>, <3 x float> } %.26, 0
-  %errors = extractvalue { <3 x float>, <3 x float> } %.26, 1
+  %.54 = insertelement <3 x float> poison, float %down, i32 0
+  %t_12 = shufflevector <3 x float> %.54, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.56 = extractelement <3 x float> %large, i32 0
+  %.57 = extractelement <3 x float> %t_12, i32 0
+  %.58 = call float @llvm.nvvm.mul.rn.f(float %.56, float %.57)
+  %.59 = extractelement <3 x float> %large, i32 1
+  %.60 = extractelement <3 x float> %t_12, i32 1
+  %.61 = call float @llvm.nvvm.mul.rn.f(float %.59, float %.60)
+  %.62 = extractelement <3 x float> %large, i32 2
+  %.63 = extractelement <3 x float> %t_12, i32 2
+  %.64 = call float @llvm.nvvm.mul.rn.f(float %.62, float %.63)
+  %.65 = insertelement <3 x float> poison, float %.58, i32 0
+  %.66 = insertelement <3 x float> %.65, float %.61, i32 1
+  %t_13 = insertelement <3 x float> %.66, float %.64, i32 2
+  %.68 = extractelement <3 x float> %t_13, i32 0
+  %.69 = extractelement <3 x float> %t_12, i32 0
+  %.70 = call float @llvm.nvvm.mul.rn.f(float %.68, float %.69)
+  %.71 = extractelement <3 x float> %t_13, i32 1
+  %.72 = extractelement <3 x float> %t_12, i32 1
+  %.73 = call float @llvm.nvvm.mul.rn.f(float %.71, float %.72)
+  %.74 = extractelement <3 x float> %t_13, i32 2
+  %.75 = extractelement <3 x float> %t_12, i32 2
+  %.76 = call float @llvm.nvvm.mul.rn.f(float %.74, float %.75)
+  %.77 = insertelement <3 x float> poison, float %.70, i32 0
+  %.78 = insertelement <3 x float> %.77, float %.73, i32 1
+  %t_14 = insertelement <3 x float> %.78, float %.76, i32 2
+  %.80 = insertelement <3 x float> poison, float %up, i32 0
+  %t_15 = shufflevector <3 x float> %.80, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.82 = extractelement <3 x float> %small, i32 0
+  %.83 = extractelement <3 x float> %t_15, i32 0
+  %.84 = call float @llvm.nvvm.mul.rn.f(float %.82, float %.83)
+  %.85 = extractelement <3 x float> %small, i32 1
+  %.86 = extractelement <3 x float> %t_15, i32 1
+  %.87 = call float @llvm.nvvm.mul.rn.f(float %.85, float %.86)
+  %.88 = extractelement <3 x float> %small, i32 2
+  %.89 = extractelement <3 x float> %t_15, i32 2
+  %.90 = call float @llvm.nvvm.mul.rn.f(float %.88, float %.89)
+  %.91 = insertelement <3 x float> poison, float %.84, i32 0
+  %.92 = insertelement <3 x float> %.91, float %.87, i32 1
+  %t_16 = insertelement <3 x float> %.92, float %.90, i32 2
+  %.94 = call { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> %t_14, <3 x float> %t_16)
+  %products = extractvalue { <3 x float>, <3 x float> } %.94, 0
+  %errors = extractvalue { <3 x float>, <3 x float> } %.94, 1
   %sum0 = extractelement <3 x float> %products, i32 0
   %sum1 = extractelement <3 x float> %errors, i32 0
   %t_17 = extractelement <3 x float> %products, i32 1
   %t_18 = extractelement <3 x float> %errors, i32 1
-  %.33 = call { float, float } @__clc_dw_add_f32x1(float %sum0, float %sum1, float %t_17, float %t_18)
-  %sum0_2 = extractvalue { float, float } %.33, 0
-  %sum1_2 = extractvalue { float, float } %.33, 1
+  %.101 = call { float, float } @__clc_dw_add_f32x1(float %sum0, float %sum1, float %t_17, float %t_18)
+  %sum0_2 = extractvalue { float, float } %.101, 0
+  %sum1_2 = extractvalue { float, float } %.101, 1
   %t_19 = extractelement <3 x float> %products, i32 2
   %t_20 = extractelement <3 x float> %errors, i32 2
-  %.38 = call { float, float } @__clc_dw_add_f32x1(float %sum0_2, float %sum1_2, float %t_19, float %t_20)
-  %sum0_3 = extractvalue { float, float } %.38, 0
-  %sum1_3 = extractvalue { float, float } %.38, 1
+  %.106 = call { float, float } @__clc_dw_add_f32x1(float %sum0_2, float %sum1_2, float %t_19, float %t_20)
+  %sum0_3 = extractvalue { float, float } %.106, 0
+  %sum1_3 = extractvalue { float, float } %.106, 1
   ; The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   %t_21 = call float @llvm.fabs.f32(float %sum1_3)
   %t_22 = fcmp ogt float %t_21, 0.0
-  %t_23 = fadd float %sum0_3, %sum1_3
+  %t_23 = call float @llvm.nvvm.add.rn.f(float %sum0_3, float %sum1_3)
   %sum = select i1 %t_22, float %t_23, float %sum0_3
-  %t_24 = fmul float %sum, %back_up
-  %t_25 = fmul float %t_24, %back_up
-  %result_ = fmul float %t_25, %back_down
+  %t_24 = call float @llvm.nvvm.mul.rn.f(float %sum, float %back_up)
+  %t_25 = call float @llvm.nvvm.mul.rn.f(float %t_24, float %back_up)
+  %result_ = call float @llvm.nvvm.mul.rn.f(float %t_25, float %back_down)
   ; If huge products cancel, rounding errors may be all that is left. They must not overflow.
   %t_26 = call <3 x float> @llvm.fabs.v3f32(<3 x float> %products)
   %t_27 = extractelement <3 x float> %t_26, i32 0
   %t_28 = extractelement <3 x float> %t_26, i32 2
-  %t_29 = fadd float %t_27, %t_28
+  %t_29 = call float @llvm.nvvm.add.rn.f(float %t_27, float %t_28)
   %t_30 = extractelement <3 x float> %t_26, i32 1
-  %t_31 = fadd float %t_29, %t_30
-  %noise = fmul float %t_31, 0x3D50000000000000
+  %t_31 = call float @llvm.nvvm.add.rn.f(float %t_29, float %t_30)
+  %noise = call float @llvm.nvvm.mul.rn.f(float %t_31, float 0x3D50000000000000)
   %t_32 = call float @llvm.fabs.f32(float %sum)
   %is_noise = fcmp olt float %t_32, %noise
   %t_33 = call float @llvm.fabs.f32(float %result_)
@@ -197,57 +337,101 @@ define hidden double @__clc_dot_rescaled_n3_f64x1(<3 x double> %a, <3 x double> 
   %t_3 = fcmp olt <3 x double> %t, %t_2
   %large = select <3 x i1> %t_3, <3 x double> %b, <3 x double> %a
   %small = select <3 x i1> %t_3, <3 x double> %a, <3 x double> %b
-  %t_4 = fmul <3 x double> %a, %b
+  %.6 = extractelement <3 x double> %a, i32 0
+  %.7 = extractelement <3 x double> %b, i32 0
+  %.8 = call double @llvm.nvvm.mul.rn.d(double %.6, double %.7)
+  %.9 = extractelement <3 x double> %a, i32 1
+  %.10 = extractelement <3 x double> %b, i32 1
+  %.11 = call double @llvm.nvvm.mul.rn.d(double %.9, double %.10)
+  %.12 = extractelement <3 x double> %a, i32 2
+  %.13 = extractelement <3 x double> %b, i32 2
+  %.14 = call double @llvm.nvvm.mul.rn.d(double %.12, double %.13)
+  %.15 = insertelement <3 x double> poison, double %.8, i32 0
+  %.16 = insertelement <3 x double> %.15, double %.11, i32 1
+  %t_4 = insertelement <3 x double> %.16, double %.14, i32 2
   %t_5 = call <3 x double> @llvm.fabs.v3f64(<3 x double> %t_4)
   %t_6 = extractelement <3 x double> %t_5, i32 0
   %t_7 = extractelement <3 x double> %t_5, i32 2
-  %t_8 = fadd double %t_6, %t_7
+  %t_8 = call double @llvm.nvvm.add.rn.d(double %t_6, double %t_7)
   %t_9 = extractelement <3 x double> %t_5, i32 1
-  %size = fadd double %t_8, %t_9
+  %size = call double @llvm.nvvm.add.rn.d(double %t_8, double %t_9)
   %t_10 = fcmp olt double %size, 1.0
   %up = select i1 %t_10, double 0x7FC0000000000000, double 1.0
   %back_down = select i1 %t_10, double 0x0020000000000000, double 1.0
   %t_11 = fcmp olt double %size, 0x7FC0000000000000
   %down = select i1 %t_11, double 1.0, double 0x1FC0000000000000
   %back_up = select i1 %t_11, double 1.0, double 0x6020000000000000
-  %.19 = insertelement <3 x double> poison, double %down, i32 0
-  %t_12 = shufflevector <3 x double> %.19, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_13 = fmul <3 x double> %large, %t_12
-  %t_14 = fmul <3 x double> %t_13, %t_12
-  %.23 = insertelement <3 x double> poison, double %up, i32 0
-  %t_15 = shufflevector <3 x double> %.23, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_16 = fmul <3 x double> %small, %t_15
-  %.26 = call { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %t_14, <3 x double> %t_16)
-  %products = extractvalue { <3 x double>, <3 x double> } %.26, 0
-  %errors = extractvalue { <3 x double>, <3 x double> } %.26, 1
+  %.30 = insertelement <3 x double> poison, double %down, i32 0
+  %t_12 = shufflevector <3 x double> %.30, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.32 = extractelement <3 x double> %large, i32 0
+  %.33 = extractelement <3 x double> %t_12, i32 0
+  %.34 = call double @llvm.nvvm.mul.rn.d(double %.32, double %.33)
+  %.35 = extractelement <3 x double> %large, i32 1
+  %.36 = extractelement <3 x double> %t_12, i32 1
+  %.37 = call double @llvm.nvvm.mul.rn.d(double %.35, double %.36)
+  %.38 = extractelement <3 x double> %large, i32 2
+  %.39 = extractelement <3 x double> %t_12, i32 2
+  %.40 = call double @llvm.nvvm.mul.rn.d(double %.38, double %.39)
+  %.41 = insertelement <3 x double> poison, double %.34, i32 0
+  %.42 = insertelement <3 x double> %.41, double %.37, i32 1
+  %t_13 = insertelement <3 x double> %.42, double %.40, i32 2
+  %.44 = extractelement <3 x double> %t_13, i32 0
+  %.45 = extractelement <3 x double> %t_12, i32 0
+  %.46 = call double @llvm.nvvm.mul.rn.d(double %.44, double %.45)
+  %.47 = extractelement <3 x double> %t_13, i32 1
+  %.48 = extractelement <3 x double> %t_12, i32 1
+  %.49 = call double @llvm.nvvm.mul.rn.d(double %.47, double %.48)
+  %.50 = extractelement <3 x double> %t_13, i32 2
+  %.51 = extractelement <3 x double> %t_12, i32 2
+  %.52 = call double @llvm.nvvm.mul.rn.d(double %.50, double %.51)
+  %.53 = insertelement <3 x double> poison, double %.46, i32 0
+  %.54 = insertelement <3 x double> %.53, double %.49, i32 1
+  %t_14 = insertelement <3 x double> %.54, double %.52, i32 2
+  %.56 = insertelement <3 x double> poison, double %up, i32 0
+  %t_15 = shufflevector <3 x double> %.56, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.58 = extractelement <3 x double> %small, i32 0
+  %.59 = extractelement <3 x double> %t_15, i32 0
+  %.60 = call double @llvm.nvvm.mul.rn.d(double %.58, double %.59)
+  %.61 = extractelement <3 x double> %small, i32 1
+  %.62 = extractelement <3 x double> %t_15, i32 1
+  %.63 = call double @llvm.nvvm.mul.rn.d(double %.61, double %.62)
+  %.64 = extractelement <3 x double> %small, i32 2
+  %.65 = extractelement <3 x double> %t_15, i32 2
+  %.66 = call double @llvm.nvvm.mul.rn.d(double %.64, double %.65)
+  %.67 = insertelement <3 x double> poison, double %.60, i32 0
+  %.68 = insertelement <3 x double> %.67, double %.63, i32 1
+  %t_16 = insertelement <3 x double> %.68, double %.66, i32 2
+  %.70 = call { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %t_14, <3 x double> %t_16)
+  %products = extractvalue { <3 x double>, <3 x double> } %.70, 0
+  %errors = extractvalue { <3 x double>, <3 x double> } %.70, 1
   %sum0 = extractelement <3 x double> %products, i32 0
   %sum1 = extractelement <3 x double> %errors, i32 0
   %t_17 = extractelement <3 x double> %products, i32 1
   %t_18 = extractelement <3 x double> %errors, i32 1
-  %.33 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_17, double %t_18)
-  %sum0_2 = extractvalue { double, double } %.33, 0
-  %sum1_2 = extractvalue { double, double } %.33, 1
+  %.77 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_17, double %t_18)
+  %sum0_2 = extractvalue { double, double } %.77, 0
+  %sum1_2 = extractvalue { double, double } %.77, 1
   %t_19 = extractelement <3 x double> %products, i32 2
   %t_20 = extractelement <3 x double> %errors, i32 2
-  %.38 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_19, double %t_20)
-  %sum0_3 = extractvalue { double, double } %.38, 0
-  %sum1_3 = extractvalue { double, double } %.38, 1
+  %.82 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_19, double %t_20)
+  %sum0_3 = extractvalue { double, double } %.82, 0
+  %sum1_3 = extractvalue { double, double } %.82, 1
   ; The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   %t_21 = call double @llvm.fabs.f64(double %sum1_3)
   %t_22 = fcmp ogt double %t_21, 0.0
-  %t_23 = fadd double %sum0_3, %sum1_3
+  %t_23 = call double @llvm.nvvm.add.rn.d(double %sum0_3, double %sum1_3)
   %sum = select i1 %t_22, double %t_23, double %sum0_3
-  %t_24 = fmul double %sum, %back_up
-  %t_25 = fmul double %t_24, %back_up
-  %result_ = fmul double %t_25, %back_down
+  %t_24 = call double @llvm.nvvm.mul.rn.d(double %sum, double %back_up)
+  %t_25 = call double @llvm.nvvm.mul.rn.d(double %t_24, double %back_up)
+  %result_ = call double @llvm.nvvm.mul.rn.d(double %t_25, double %back_down)
   ; If huge products cancel, rounding errors may be all that is left. They must not overflow.
   %t_26 = call <3 x double> @llvm.fabs.v3f64(<3 x double> %products)
   %t_27 = extractelement <3 x double> %t_26, i32 0
   %t_28 = extractelement <3 x double> %t_26, i32 2
-  %t_29 = fadd double %t_27, %t_28
+  %t_29 = call double @llvm.nvvm.add.rn.d(double %t_27, double %t_28)
   %t_30 = extractelement <3 x double> %t_26, i32 1
-  %t_31 = fadd double %t_29, %t_30
-  %noise = fmul double %t_31, 0x39B0000000000000
+  %t_31 = call double @llvm.nvvm.add.rn.d(double %t_29, double %t_30)
+  %noise = call double @llvm.nvvm.mul.rn.d(double %t_31, double 0x39B0000000000000)
   %t_32 = call double @llvm.fabs.f64(double %sum)
   %is_noise = fcmp olt double %t_32, %noise
   %t_33 = call double @llvm.fabs.f64(double %result_)
@@ -259,72 +443,164 @@ define hidden double @__clc_dot_rescaled_n3_f64x1(<3 x double> %a, <3 x double> 
 
 define hidden float @__clc_dot_rescaled_n4_f32x1(<4 x float> %a, <4 x float> %b) noinline cold #0 {
 .entry:
+  %.1 = extractelement <4 x float> %a, i32 0
+  %same.2 = call float @llvm.arithmetic.fence.f32(float %.1)
+  %.3 = call float @llvm.maximumnum.f32(float %.1, float %same.2)
+  %.4 = extractelement <4 x float> %a, i32 1
+  %same.5 = call float @llvm.arithmetic.fence.f32(float %.4)
+  %.6 = call float @llvm.maximumnum.f32(float %.4, float %same.5)
+  %.7 = extractelement <4 x float> %a, i32 2
+  %same.8 = call float @llvm.arithmetic.fence.f32(float %.7)
+  %.9 = call float @llvm.maximumnum.f32(float %.7, float %same.8)
+  %.10 = extractelement <4 x float> %a, i32 3
+  %same.11 = call float @llvm.arithmetic.fence.f32(float %.10)
+  %.12 = call float @llvm.maximumnum.f32(float %.10, float %same.11)
+  %.13 = insertelement <4 x float> poison, float %.3, i32 0
+  %.14 = insertelement <4 x float> %.13, float %.6, i32 1
+  %.15 = insertelement <4 x float> %.14, float %.9, i32 2
+  %a_2 = insertelement <4 x float> %.15, float %.12, i32 3
+  %.17 = extractelement <4 x float> %b, i32 0
+  %same.18 = call float @llvm.arithmetic.fence.f32(float %.17)
+  %.19 = call float @llvm.maximumnum.f32(float %.17, float %same.18)
+  %.20 = extractelement <4 x float> %b, i32 1
+  %same.21 = call float @llvm.arithmetic.fence.f32(float %.20)
+  %.22 = call float @llvm.maximumnum.f32(float %.20, float %same.21)
+  %.23 = extractelement <4 x float> %b, i32 2
+  %same.24 = call float @llvm.arithmetic.fence.f32(float %.23)
+  %.25 = call float @llvm.maximumnum.f32(float %.23, float %same.24)
+  %.26 = extractelement <4 x float> %b, i32 3
+  %same.27 = call float @llvm.arithmetic.fence.f32(float %.26)
+  %.28 = call float @llvm.maximumnum.f32(float %.26, float %same.27)
+  %.29 = insertelement <4 x float> poison, float %.19, i32 0
+  %.30 = insertelement <4 x float> %.29, float %.22, i32 1
+  %.31 = insertelement <4 x float> %.30, float %.25, i32 2
+  %b_2 = insertelement <4 x float> %.31, float %.28, i32 3
   ; Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
-  %t = call <4 x float> @llvm.fabs.v4f32(<4 x float> %a)
-  %t_2 = call <4 x float> @llvm.fabs.v4f32(<4 x float> %b)
+  %t = call <4 x float> @llvm.fabs.v4f32(<4 x float> %a_2)
+  %t_2 = call <4 x float> @llvm.fabs.v4f32(<4 x float> %b_2)
   %t_3 = fcmp olt <4 x float> %t, %t_2
-  %large = select <4 x i1> %t_3, <4 x float> %b, <4 x float> %a
-  %small = select <4 x i1> %t_3, <4 x float> %a, <4 x float> %b
-  %t_4 = fmul <4 x float> %a, %b
+  %large = select <4 x i1> %t_3, <4 x float> %b_2, <4 x float> %a_2
+  %small = select <4 x i1> %t_3, <4 x float> %a_2, <4 x float> %b_2
+  %.38 = extractelement <4 x float> %a_2, i32 0
+  %.39 = extractelement <4 x float> %b_2, i32 0
+  %.40 = call float @llvm.nvvm.mul.rn.f(float %.38, float %.39)
+  %.41 = extractelement <4 x float> %a_2, i32 1
+  %.42 = extractelement <4 x float> %b_2, i32 1
+  %.43 = call float @llvm.nvvm.mul.rn.f(float %.41, float %.42)
+  %.44 = extractelement <4 x float> %a_2, i32 2
+  %.45 = extractelement <4 x float> %b_2, i32 2
+  %.46 = call float @llvm.nvvm.mul.rn.f(float %.44, float %.45)
+  %.47 = extractelement <4 x float> %a_2, i32 3
+  %.48 = extractelement <4 x float> %b_2, i32 3
+  %.49 = call float @llvm.nvvm.mul.rn.f(float %.47, float %.48)
+  %.50 = insertelement <4 x float> poison, float %.40, i32 0
+  %.51 = insertelement <4 x float> %.50, float %.43, i32 1
+  %.52 = insertelement <4 x float> %.51, float %.46, i32 2
+  %t_4 = insertelement <4 x float> %.52, float %.49, i32 3
   %t_5 = call <4 x float> @llvm.fabs.v4f32(<4 x float> %t_4)
   %t_6 = extractelement <4 x float> %t_5, i32 0
   %t_7 = extractelement <4 x float> %t_5, i32 2
-  %t_8 = fadd float %t_6, %t_7
+  %t_8 = call float @llvm.nvvm.add.rn.f(float %t_6, float %t_7)
   %t_9 = extractelement <4 x float> %t_5, i32 1
   %t_10 = extractelement <4 x float> %t_5, i32 3
-  %t_11 = fadd float %t_9, %t_10
-  %size = fadd float %t_8, %t_11
+  %t_11 = call float @llvm.nvvm.add.rn.f(float %t_9, float %t_10)
+  %size = call float @llvm.nvvm.add.rn.f(float %t_8, float %t_11)
   %t_12 = fcmp olt float %size, 1.0
   %up = select i1 %t_12, float 0x47C0000000000000, float 1.0
   %back_down = select i1 %t_12, float 0x3820000000000000, float 1.0
   %t_13 = fcmp olt float %size, 0x47C0000000000000
   %down = select i1 %t_13, float 1.0, float 0x3BC0000000000000
   %back_up = select i1 %t_13, float 1.0, float 0x4420000000000000
-  %.21 = insertelement <4 x float> poison, float %down, i32 0
-  %t_14 = shufflevector <4 x float> %.21, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_15 = fmul <4 x float> %large, %t_14
-  %t_16 = fmul <4 x float> %t_15, %t_14
-  %.25 = insertelement <4 x float> poison, float %up, i32 0
-  %t_17 = shufflevector <4 x float> %.25, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_18 = fmul <4 x float> %small, %t_17
-  %.28 = call { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> %t_16, <4 x float> %t_18)
-  %products = extractvalue { <4 x float>, <4 x float> } %.28, 0
-  %errors = extractvalue { <4 x float>, <4 x float> } %.28, 1
+  %.68 = insertelement <4 x float> poison, float %down, i32 0
+  %t_14 = shufflevector <4 x float> %.68, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.70 = extractelement <4 x float> %large, i32 0
+  %.71 = extractelement <4 x float> %t_14, i32 0
+  %.72 = call float @llvm.nvvm.mul.rn.f(float %.70, float %.71)
+  %.73 = extractelement <4 x float> %large, i32 1
+  %.74 = extractelement <4 x float> %t_14, i32 1
+  %.75 = call float @llvm.nvvm.mul.rn.f(float %.73, float %.74)
+  %.76 = extractelement <4 x float> %large, i32 2
+  %.77 = extractelement <4 x float> %t_14, i32 2
+  %.78 = call float @llvm.nvvm.mul.rn.f(float %.76, float %.77)
+  %.79 = extractelement <4 x float> %large, i32 3
+  %.80 = extractelement <4 x float> %t_14, i32 3
+  %.81 = call float @llvm.nvvm.mul.rn.f(float %.79, float %.80)
+  %.82 = insertelement <4 x float> poison, float %.72, i32 0
+  %.83 = insertelement <4 x float> %.82, float %.75, i32 1
+  %.84 = insertelement <4 x float> %.83, float %.78, i32 2
+  %t_15 = insertelement <4 x float> %.84, float %.81, i32 3
+  %.86 = extractelement <4 x float> %t_15, i32 0
+  %.87 = extractelement <4 x float> %t_14, i32 0
+  %.88 = call float @llvm.nvvm.mul.rn.f(float %.86, float %.87)
+  %.89 = extractelement <4 x float> %t_15, i32 1
+  %.90 = extractelement <4 x float> %t_14, i32 1
+  %.91 = call float @llvm.nvvm.mul.rn.f(float %.89, float %.90)
+  %.92 = extractelement <4 x float> %t_15, i32 2
+  %.93 = extractelement <4 x float> %t_14, i32 2
+  %.94 = call float @llvm.nvvm.mul.rn.f(float %.92, float %.93)
+  %.95 = extractelement <4 x float> %t_15, i32 3
+  %.96 = extractelement <4 x float> %t_14, i32 3
+  %.97 = call float @llvm.nvvm.mul.rn.f(float %.95, float %.96)
+  %.98 = insertelement <4 x float> poison, float %.88, i32 0
+  %.99 = insertelement <4 x float> %.98, float %.91, i32 1
+  %.100 = insertelement <4 x float> %.99, float %.94, i32 2
+  %t_16 = insertelement <4 x float> %.100, float %.97, i32 3
+  %.102 = insertelement <4 x float> poison, float %up, i32 0
+  %t_17 = shufflevector <4 x float> %.102, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.104 = extractelement <4 x float> %small, i32 0
+  %.105 = extractelement <4 x float> %t_17, i32 0
+  %.106 = call float @llvm.nvvm.mul.rn.f(float %.104, float %.105)
+  %.107 = extractelement <4 x float> %small, i32 1
+  %.108 = extractelement <4 x float> %t_17, i32 1
+  %.109 = call float @llvm.nvvm.mul.rn.f(float %.107, float %.108)
+  %.110 = extractelement <4 x float> %small, i32 2
+  %.111 = extractelement <4 x float> %t_17, i32 2
+  %.112 = call float @llvm.nvvm.mul.rn.f(float %.110, float %.111)
+  %.113 = extractelement <4 x float> %small, i32 3
+  %.114 = extractelement <4 x float> %t_17, i32 3
+  %.115 = call float @llvm.nvvm.mul.rn.f(float %.113, float %.114)
+  %.116 = insertelement <4 x float> poison, float %.106, i32 0
+  %.117 = insertelement <4 x float> %.116, float %.109, i32 1
+  %.118 = insertelement <4 x float> %.117, float %.112, i32 2
+  %t_18 = insertelement <4 x float> %.118, float %.115, i32 3
+  %.120 = call { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> %t_16, <4 x float> %t_18)
+  %products = extractvalue { <4 x float>, <4 x float> } %.120, 0
+  %errors = extractvalue { <4 x float>, <4 x float> } %.120, 1
   %sum0 = extractelement <4 x float> %products, i32 0
   %sum1 = extractelement <4 x float> %errors, i32 0
   %t_19 = extractelement <4 x float> %products, i32 1
   %t_20 = extractelement <4 x float> %errors, i32 1
-  %.35 = call { float, float } @__clc_dw_add_f32x1(float %sum0, float %sum1, float %t_19, float %t_20)
-  %sum0_2 = extractvalue { float, float } %.35, 0
-  %sum1_2 = extractvalue { float, float } %.35, 1
+  %.127 = call { float, float } @__clc_dw_add_f32x1(float %sum0, float %sum1, float %t_19, float %t_20)
+  %sum0_2 = extractvalue { float, float } %.127, 0
+  %sum1_2 = extractvalue { float, float } %.127, 1
   %t_21 = extractelement <4 x float> %products, i32 2
   %t_22 = extractelement <4 x float> %errors, i32 2
-  %.40 = call { float, float } @__clc_dw_add_f32x1(float %sum0_2, float %sum1_2, float %t_21, float %t_22)
-  %sum0_3 = extractvalue { float, float } %.40, 0
-  %sum1_3 = extractvalue { float, float } %.40, 1
+  %.132 = call { float, float } @__clc_dw_add_f32x1(float %sum0_2, float %sum1_2, float %t_21, float %t_22)
+  %sum0_3 = extractvalue { float, float } %.132, 0
+  %sum1_3 = extractvalue { float, float } %.132, 1
   %t_23 = extractelement <4 x float> %products, i32 3
   %t_24 = extractelement <4 x float> %errors, i32 3
-  %.45 = call { float, float } @__clc_dw_add_f32x1(float %sum0_3, float %sum1_3, float %t_23, float %t_24)
-  %sum0_4 = extractvalue { float, float } %.45, 0
-  %sum1_4 = extractvalue { float, float } %.45, 1
+  %.137 = call { float, float } @__clc_dw_add_f32x1(float %sum0_3, float %sum1_3, float %t_23, float %t_24)
+  %sum0_4 = extractvalue { float, float } %.137, 0
+  %sum1_4 = extractvalue { float, float } %.137, 1
   ; The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   %t_25 = call float @llvm.fabs.f32(float %sum1_4)
   %t_26 = fcmp ogt float %t_25, 0.0
-  %t_27 = fadd float %sum0_4, %sum1_4
+  %t_27 = call float @llvm.nvvm.add.rn.f(float %sum0_4, float %sum1_4)
   %sum = select i1 %t_26, float %t_27, float %sum0_4
-  %t_28 = fmul float %sum, %back_up
-  %t_29 = fmul float %t_28, %back_up
-  %result_ = fmul float %t_29, %back_down
+  %t_28 = call float @llvm.nvvm.mul.rn.f(float %sum, float %back_up)
+  %t_29 = call float @llvm.nvvm.mul.rn.f(float %t_28, float %back_up)
+  %result_ = call float @llvm.nvvm.mul.rn.f(float %t_29, float %back_down)
   ; If huge products cancel, rounding errors may be all that is left. They must not overflow.
   %t_30 = call <4 x float> @llvm.fabs.v4f32(<4 x float> %products)
   %t_31 = extractelement <4 x float> %t_30, i32 0
   %t_32 = extractelement <4 x float> %t_30, i32 2
-  %t_33 = fadd float %t_31, %t_32
+  %t_33 = call float @llvm.nvvm.add.rn.f(float %t_31, float %t_32)
   %t_34 = extractelement <4 x float> %t_30, i32 1
   %t_35 = extractelement <4 x float> %t_30, i32 3
-  %t_36 = fadd float %t_34, %t_35
-  %t_37 = fadd float %t_33, %t_36
-  %noise = fmul float %t_37, 0x3D50000000000000
+  %t_36 = call float @llvm.nvvm.add.rn.f(float %t_34, float %t_35)
+  %t_37 = call float @llvm.nvvm.add.rn.f(float %t_33, float %t_36)
+  %noise = call float @llvm.nvvm.mul.rn.f(float %t_37, float 0x3D50000000000000)
   %t_38 = call float @llvm.fabs.f32(float %sum)
   %is_noise = fcmp olt float %t_38, %noise
   %t_39 = call float @llvm.fabs.f32(float %result_)
@@ -342,66 +618,126 @@ define hidden double @__clc_dot_rescaled_n4_f64x1(<4 x double> %a, <4 x double> 
   %t_3 = fcmp olt <4 x double> %t, %t_2
   %large = select <4 x i1> %t_3, <4 x double> %b, <4 x double> %a
   %small = select <4 x i1> %t_3, <4 x double> %a, <4 x double> %b
-  %t_4 = fmul <4 x double> %a, %b
+  %.6 = extractelement <4 x double> %a, i32 0
+  %.7 = extractelement <4 x double> %b, i32 0
+  %.8 = call double @llvm.nvvm.mul.rn.d(double %.6, double %.7)
+  %.9 = extractelement <4 x double> %a, i32 1
+  %.10 = extractelement <4 x double> %b, i32 1
+  %.11 = call double @llvm.nvvm.mul.rn.d(double %.9, double %.10)
+  %.12 = extractelement <4 x double> %a, i32 2
+  %.13 = extractelement <4 x double> %b, i32 2
+  %.14 = call double @llvm.nvvm.mul.rn.d(double %.12, double %.13)
+  %.15 = extractelement <4 x double> %a, i32 3
+  %.16 = extractelement <4 x double> %b, i32 3
+  %.17 = call double @llvm.nvvm.mul.rn.d(double %.15, double %.16)
+  %.18 = insertelement <4 x double> poison, double %.8, i32 0
+  %.19 = insertelement <4 x double> %.18, double %.11, i32 1
+  %.20 = insertelement <4 x double> %.19, double %.14, i32 2
+  %t_4 = insertelement <4 x double> %.20, double %.17, i32 3
   %t_5 = call <4 x double> @llvm.fabs.v4f64(<4 x double> %t_4)
   %t_6 = extractelement <4 x double> %t_5, i32 0
   %t_7 = extractelement <4 x double> %t_5, i32 2
-  %t_8 = fadd double %t_6, %t_7
+  %t_8 = call double @llvm.nvvm.add.rn.d(double %t_6, double %t_7)
   %t_9 = extractelement <4 x double> %t_5, i32 1
   %t_10 = extractelement <4 x double> %t_5, i32 3
-  %t_11 = fadd double %t_9, %t_10
-  %size = fadd double %t_8, %t_11
+  %t_11 = call double @llvm.nvvm.add.rn.d(double %t_9, double %t_10)
+  %size = call double @llvm.nvvm.add.rn.d(double %t_8, double %t_11)
   %t_12 = fcmp olt double %size, 1.0
   %up = select i1 %t_12, double 0x7FC0000000000000, double 1.0
   %back_down = select i1 %t_12, double 0x0020000000000000, double 1.0
   %t_13 = fcmp olt double %size, 0x7FC0000000000000
   %down = select i1 %t_13, double 1.0, double 0x1FC0000000000000
   %back_up = select i1 %t_13, double 1.0, double 0x6020000000000000
-  %.21 = insertelement <4 x double> poison, double %down, i32 0
-  %t_14 = shufflevector <4 x double> %.21, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_15 = fmul <4 x double> %large, %t_14
-  %t_16 = fmul <4 x double> %t_15, %t_14
-  %.25 = insertelement <4 x double> poison, double %up, i32 0
-  %t_17 = shufflevector <4 x double> %.25, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_18 = fmul <4 x double> %small, %t_17
-  %.28 = call { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %t_16, <4 x double> %t_18)
-  %products = extractvalue { <4 x double>, <4 x double> } %.28, 0
-  %errors = extractvalue { <4 x double>, <4 x double> } %.28, 1
+  %.36 = insertelement <4 x double> poison, double %down, i32 0
+  %t_14 = shufflevector <4 x double> %.36, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.38 = extractelement <4 x double> %large, i32 0
+  %.39 = extractelement <4 x double> %t_14, i32 0
+  %.40 = call double @llvm.nvvm.mul.rn.d(double %.38, double %.39)
+  %.41 = extractelement <4 x double> %large, i32 1
+  %.42 = extractelement <4 x double> %t_14, i32 1
+  %.43 = call double @llvm.nvvm.mul.rn.d(double %.41, double %.42)
+  %.44 = extractelement <4 x double> %large, i32 2
+  %.45 = extractelement <4 x double> %t_14, i32 2
+  %.46 = call double @llvm.nvvm.mul.rn.d(double %.44, double %.45)
+  %.47 = extractelement <4 x double> %large, i32 3
+  %.48 = extractelement <4 x double> %t_14, i32 3
+  %.49 = call double @llvm.nvvm.mul.rn.d(double %.47, double %.48)
+  %.50 = insertelement <4 x double> poison, double %.40, i32 0
+  %.51 = insertelement <4 x double> %.50, double %.43, i32 1
+  %.52 = insertelement <4 x double> %.51, double %.46, i32 2
+  %t_15 = insertelement <4 x double> %.52, double %.49, i32 3
+  %.54 = extractelement <4 x double> %t_15, i32 0
+  %.55 = extractelement <4 x double> %t_14, i32 0
+  %.56 = call double @llvm.nvvm.mul.rn.d(double %.54, double %.55)
+  %.57 = extractelement <4 x double> %t_15, i32 1
+  %.58 = extractelement <4 x double> %t_14, i32 1
+  %.59 = call double @llvm.nvvm.mul.rn.d(double %.57, double %.58)
+  %.60 = extractelement <4 x double> %t_15, i32 2
+  %.61 = extractelement <4 x double> %t_14, i32 2
+  %.62 = call double @llvm.nvvm.mul.rn.d(double %.60, double %.61)
+  %.63 = extractelement <4 x double> %t_15, i32 3
+  %.64 = extractelement <4 x double> %t_14, i32 3
+  %.65 = call double @llvm.nvvm.mul.rn.d(double %.63, double %.64)
+  %.66 = insertelement <4 x double> poison, double %.56, i32 0
+  %.67 = insertelement <4 x double> %.66, double %.59, i32 1
+  %.68 = insertelement <4 x double> %.67, double %.62, i32 2
+  %t_16 = insertelement <4 x double> %.68, double %.65, i32 3
+  %.70 = insertelement <4 x double> poison, double %up, i32 0
+  %t_17 = shufflevector <4 x double> %.70, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.72 = extractelement <4 x double> %small, i32 0
+  %.73 = extractelement <4 x double> %t_17, i32 0
+  %.74 = call double @llvm.nvvm.mul.rn.d(double %.72, double %.73)
+  %.75 = extractelement <4 x double> %small, i32 1
+  %.76 = extractelement <4 x double> %t_17, i32 1
+  %.77 = call double @llvm.nvvm.mul.rn.d(double %.75, double %.76)
+  %.78 = extractelement <4 x double> %small, i32 2
+  %.79 = extractelement <4 x double> %t_17, i32 2
+  %.80 = call double @llvm.nvvm.mul.rn.d(double %.78, double %.79)
+  %.81 = extractelement <4 x double> %small, i32 3
+  %.82 = extractelement <4 x double> %t_17, i32 3
+  %.83 = call double @llvm.nvvm.mul.rn.d(double %.81, double %.82)
+  %.84 = insertelement <4 x double> poison, double %.74, i32 0
+  %.85 = insertelement <4 x double> %.84, double %.77, i32 1
+  %.86 = insertelement <4 x double> %.85, double %.80, i32 2
+  %t_18 = insertelement <4 x double> %.86, double %.83, i32 3
+  %.88 = call { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %t_16, <4 x double> %t_18)
+  %products = extractvalue { <4 x double>, <4 x double> } %.88, 0
+  %errors = extractvalue { <4 x double>, <4 x double> } %.88, 1
   %sum0 = extractelement <4 x double> %products, i32 0
   %sum1 = extractelement <4 x double> %errors, i32 0
   %t_19 = extractelement <4 x double> %products, i32 1
   %t_20 = extractelement <4 x double> %errors, i32 1
-  %.35 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_19, double %t_20)
-  %sum0_2 = extractvalue { double, double } %.35, 0
-  %sum1_2 = extractvalue { double, double } %.35, 1
+  %.95 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_19, double %t_20)
+  %sum0_2 = extractvalue { double, double } %.95, 0
+  %sum1_2 = extractvalue { double, double } %.95, 1
   %t_21 = extractelement <4 x double> %products, i32 2
   %t_22 = extractelement <4 x double> %errors, i32 2
-  %.40 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_21, double %t_22)
-  %sum0_3 = extractvalue { double, double } %.40, 0
-  %sum1_3 = extractvalue { double, double } %.40, 1
+  %.100 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_21, double %t_22)
+  %sum0_3 = extractvalue { double, double } %.100, 0
+  %sum1_3 = extractvalue { double, double } %.100, 1
   %t_23 = extractelement <4 x double> %products, i32 3
   %t_24 = extractelement <4 x double> %errors, i32 3
-  %.45 = call { double, double } @__clc_dw_add_f64x1(double %sum0_3, double %sum1_3, double %t_23, double %t_24)
-  %sum0_4 = extractvalue { double, double } %.45, 0
-  %sum1_4 = extractvalue { double, double } %.45, 1
+  %.105 = call { double, double } @__clc_dw_add_f64x1(double %sum0_3, double %sum1_3, double %t_23, double %t_24)
+  %sum0_4 = extractvalue { double, double } %.105, 0
+  %sum1_4 = extractvalue { double, double } %.105, 1
   ; The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   %t_25 = call double @llvm.fabs.f64(double %sum1_4)
   %t_26 = fcmp ogt double %t_25, 0.0
-  %t_27 = fadd double %sum0_4, %sum1_4
+  %t_27 = call double @llvm.nvvm.add.rn.d(double %sum0_4, double %sum1_4)
   %sum = select i1 %t_26, double %t_27, double %sum0_4
-  %t_28 = fmul double %sum, %back_up
-  %t_29 = fmul double %t_28, %back_up
-  %result_ = fmul double %t_29, %back_down
+  %t_28 = call double @llvm.nvvm.mul.rn.d(double %sum, double %back_up)
+  %t_29 = call double @llvm.nvvm.mul.rn.d(double %t_28, double %back_up)
+  %result_ = call double @llvm.nvvm.mul.rn.d(double %t_29, double %back_down)
   ; If huge products cancel, rounding errors may be all that is left. They must not overflow.
   %t_30 = call <4 x double> @llvm.fabs.v4f64(<4 x double> %products)
   %t_31 = extractelement <4 x double> %t_30, i32 0
   %t_32 = extractelement <4 x double> %t_30, i32 2
-  %t_33 = fadd double %t_31, %t_32
+  %t_33 = call double @llvm.nvvm.add.rn.d(double %t_31, double %t_32)
   %t_34 = extractelement <4 x double> %t_30, i32 1
   %t_35 = extractelement <4 x double> %t_30, i32 3
-  %t_36 = fadd double %t_34, %t_35
-  %t_37 = fadd double %t_33, %t_36
-  %noise = fmul double %t_37, 0x39B0000000000000
+  %t_36 = call double @llvm.nvvm.add.rn.d(double %t_34, double %t_35)
+  %t_37 = call double @llvm.nvvm.add.rn.d(double %t_33, double %t_36)
+  %noise = call double @llvm.nvvm.mul.rn.d(double %t_37, double 0x39B0000000000000)
   %t_38 = call double @llvm.fabs.f64(double %sum)
   %is_noise = fcmp olt double %t_38, %noise
   %t_39 = call double @llvm.fabs.f64(double %result_)
@@ -414,30 +750,90 @@ define hidden double @__clc_dot_rescaled_n4_f64x1(<4 x double> %a, <4 x double> 
 ; The cross product of the first three lanes. A fourth lane is 0.
 define hidden <3 x half> @__clc_cross_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 {
 .entry:
-  %t = fpext <3 x half> %a to <3 x float>
-  %t_2 = fpext <3 x half> %b to <3 x float>
+  %.1 = extractelement <3 x half> %a, i32 0
+  %.2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.1) nounwind memory(none)
+  %.3 = extractelement <3 x half> %a, i32 1
+  %.4 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.3) nounwind memory(none)
+  %.5 = extractelement <3 x half> %a, i32 2
+  %.6 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.5) nounwind memory(none)
+  %.7 = insertelement <3 x float> poison, float %.2, i32 0
+  %.8 = insertelement <3 x float> %.7, float %.4, i32 1
+  %t = insertelement <3 x float> %.8, float %.6, i32 2
+  %.10 = extractelement <3 x half> %b, i32 0
+  %.11 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.10) nounwind memory(none)
+  %.12 = extractelement <3 x half> %b, i32 1
+  %.13 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.12) nounwind memory(none)
+  %.14 = extractelement <3 x half> %b, i32 2
+  %.15 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.14) nounwind memory(none)
+  %.16 = insertelement <3 x float> poison, float %.11, i32 0
+  %.17 = insertelement <3 x float> %.16, float %.13, i32 1
+  %t_2 = insertelement <3 x float> %.17, float %.15, i32 2
   %t_3 = extractelement <3 x float> %t, i32 1
   %t_4 = extractelement <3 x float> %t, i32 2
   %t_5 = extractelement <3 x float> %t, i32 0
-  %.6 = insertelement <3 x float> poison, float %t_3, i32 0
-  %.7 = insertelement <3 x float> %.6, float %t_4, i32 1
-  %t_6 = insertelement <3 x float> %.7, float %t_5, i32 2
+  %.22 = insertelement <3 x float> poison, float %t_3, i32 0
+  %.23 = insertelement <3 x float> %.22, float %t_4, i32 1
+  %t_6 = insertelement <3 x float> %.23, float %t_5, i32 2
   %t_7 = extractelement <3 x float> %t_2, i32 2
   %t_8 = extractelement <3 x float> %t_2, i32 0
   %t_9 = extractelement <3 x float> %t_2, i32 1
-  %.12 = insertelement <3 x float> poison, float %t_7, i32 0
-  %.13 = insertelement <3 x float> %.12, float %t_8, i32 1
-  %t_10 = insertelement <3 x float> %.13, float %t_9, i32 2
-  %t_11 = fmul <3 x float> %t_6, %t_10
-  %.16 = insertelement <3 x float> poison, float %t_4, i32 0
-  %.17 = insertelement <3 x float> %.16, float %t_5, i32 1
-  %t_12 = insertelement <3 x float> %.17, float %t_3, i32 2
-  %.19 = insertelement <3 x float> poison, float %t_9, i32 0
-  %.20 = insertelement <3 x float> %.19, float %t_7, i32 1
-  %t_13 = insertelement <3 x float> %.20, float %t_8, i32 2
-  %t_14 = fmul <3 x float> %t_12, %t_13
-  %t_15 = fsub <3 x float> %t_11, %t_14
-  %t_16 = fptrunc <3 x float> %t_15 to <3 x half>
+  %.28 = insertelement <3 x float> poison, float %t_7, i32 0
+  %.29 = insertelement <3 x float> %.28, float %t_8, i32 1
+  %t_10 = insertelement <3 x float> %.29, float %t_9, i32 2
+  %.31 = extractelement <3 x float> %t_6, i32 0
+  %.32 = extractelement <3 x float> %t_10, i32 0
+  %.33 = call float @llvm.nvvm.mul.rn.f(float %.31, float %.32)
+  %.34 = extractelement <3 x float> %t_6, i32 1
+  %.35 = extractelement <3 x float> %t_10, i32 1
+  %.36 = call float @llvm.nvvm.mul.rn.f(float %.34, float %.35)
+  %.37 = extractelement <3 x float> %t_6, i32 2
+  %.38 = extractelement <3 x float> %t_10, i32 2
+  %.39 = call float @llvm.nvvm.mul.rn.f(float %.37, float %.38)
+  %.40 = insertelement <3 x float> poison, float %.33, i32 0
+  %.41 = insertelement <3 x float> %.40, float %.36, i32 1
+  %t_11 = insertelement <3 x float> %.41, float %.39, i32 2
+  %.43 = insertelement <3 x float> poison, float %t_4, i32 0
+  %.44 = insertelement <3 x float> %.43, float %t_5, i32 1
+  %t_12 = insertelement <3 x float> %.44, float %t_3, i32 2
+  %.46 = insertelement <3 x float> poison, float %t_9, i32 0
+  %.47 = insertelement <3 x float> %.46, float %t_7, i32 1
+  %t_13 = insertelement <3 x float> %.47, float %t_8, i32 2
+  %.49 = extractelement <3 x float> %t_12, i32 0
+  %.50 = extractelement <3 x float> %t_13, i32 0
+  %.51 = call float @llvm.nvvm.mul.rn.f(float %.49, float %.50)
+  %.52 = extractelement <3 x float> %t_12, i32 1
+  %.53 = extractelement <3 x float> %t_13, i32 1
+  %.54 = call float @llvm.nvvm.mul.rn.f(float %.52, float %.53)
+  %.55 = extractelement <3 x float> %t_12, i32 2
+  %.56 = extractelement <3 x float> %t_13, i32 2
+  %.57 = call float @llvm.nvvm.mul.rn.f(float %.55, float %.56)
+  %.58 = insertelement <3 x float> poison, float %.51, i32 0
+  %.59 = insertelement <3 x float> %.58, float %.54, i32 1
+  %t_14 = insertelement <3 x float> %.59, float %.57, i32 2
+  %.61 = extractelement <3 x float> %t_11, i32 0
+  %.62 = extractelement <3 x float> %t_14, i32 0
+  %minus.63 = fneg float %.62
+  %.64 = call float @llvm.nvvm.add.rn.f(float %.61, float %minus.63)
+  %.65 = extractelement <3 x float> %t_11, i32 1
+  %.66 = extractelement <3 x float> %t_14, i32 1
+  %minus.67 = fneg float %.66
+  %.68 = call float @llvm.nvvm.add.rn.f(float %.65, float %minus.67)
+  %.69 = extractelement <3 x float> %t_11, i32 2
+  %.70 = extractelement <3 x float> %t_14, i32 2
+  %minus.71 = fneg float %.70
+  %.72 = call float @llvm.nvvm.add.rn.f(float %.69, float %minus.71)
+  %.73 = insertelement <3 x float> poison, float %.64, i32 0
+  %.74 = insertelement <3 x float> %.73, float %.68, i32 1
+  %t_15 = insertelement <3 x float> %.74, float %.72, i32 2
+  %.76 = extractelement <3 x float> %t_15, i32 0
+  %.77 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %.76) nounwind memory(none)
+  %.78 = extractelement <3 x float> %t_15, i32 1
+  %.79 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %.78) nounwind memory(none)
+  %.80 = extractelement <3 x float> %t_15, i32 2
+  %.81 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %.80) nounwind memory(none)
+  %.82 = insertelement <3 x half> poison, half %.77, i32 0
+  %.83 = insertelement <3 x half> %.82, half %.79, i32 1
+  %t_16 = insertelement <3 x half> %.83, half %.81, i32 2
   ret <3 x half> %t_16
 }
 
@@ -455,57 +851,93 @@ define hidden <3 x float> @__clc_cross_n3_f32x1(<3 x float> %a, <3 x float> %b) 
   %.10 = insertelement <3 x float> poison, float %t_5, i32 0
   %.11 = insertelement <3 x float> %.10, float %t_6, i32 1
   %t_8 = insertelement <3 x float> %.11, float %t_7, i32 2
-  %t_9 = fmul <3 x float> %t_4, %t_8
-  %.14 = insertelement <3 x float> poison, float %t_2, i32 0
-  %.15 = insertelement <3 x float> %.14, float %t_3, i32 1
-  %t_10 = insertelement <3 x float> %.15, float %t, i32 2
-  %.17 = insertelement <3 x float> poison, float %t_7, i32 0
-  %.18 = insertelement <3 x float> %.17, float %t_5, i32 1
-  %t_11 = insertelement <3 x float> %.18, float %t_6, i32 2
-  %t_12 = fmul <3 x float> %t_10, %t_11
-  %c = fsub <3 x float> %t_9, %t_12
+  %.13 = extractelement <3 x float> %t_4, i32 0
+  %.14 = extractelement <3 x float> %t_8, i32 0
+  %.15 = call float @llvm.nvvm.mul.rn.f(float %.13, float %.14)
+  %.16 = extractelement <3 x float> %t_4, i32 1
+  %.17 = extractelement <3 x float> %t_8, i32 1
+  %.18 = call float @llvm.nvvm.mul.rn.f(float %.16, float %.17)
+  %.19 = extractelement <3 x float> %t_4, i32 2
+  %.20 = extractelement <3 x float> %t_8, i32 2
+  %.21 = call float @llvm.nvvm.mul.rn.f(float %.19, float %.20)
+  %.22 = insertelement <3 x float> poison, float %.15, i32 0
+  %.23 = insertelement <3 x float> %.22, float %.18, i32 1
+  %t_9 = insertelement <3 x float> %.23, float %.21, i32 2
+  %.25 = insertelement <3 x float> poison, float %t_2, i32 0
+  %.26 = insertelement <3 x float> %.25, float %t_3, i32 1
+  %t_10 = insertelement <3 x float> %.26, float %t, i32 2
+  %.28 = insertelement <3 x float> poison, float %t_7, i32 0
+  %.29 = insertelement <3 x float> %.28, float %t_5, i32 1
+  %t_11 = insertelement <3 x float> %.29, float %t_6, i32 2
+  %.31 = extractelement <3 x float> %t_10, i32 0
+  %.32 = extractelement <3 x float> %t_11, i32 0
+  %.33 = call float @llvm.nvvm.mul.rn.f(float %.31, float %.32)
+  %.34 = extractelement <3 x float> %t_10, i32 1
+  %.35 = extractelement <3 x float> %t_11, i32 1
+  %.36 = call float @llvm.nvvm.mul.rn.f(float %.34, float %.35)
+  %.37 = extractelement <3 x float> %t_10, i32 2
+  %.38 = extractelement <3 x float> %t_11, i32 2
+  %.39 = call float @llvm.nvvm.mul.rn.f(float %.37, float %.38)
+  %.40 = insertelement <3 x float> poison, float %.33, i32 0
+  %.41 = insertelement <3 x float> %.40, float %.36, i32 1
+  %t_12 = insertelement <3 x float> %.41, float %.39, i32 2
+  %.43 = extractelement <3 x float> %t_9, i32 0
+  %.44 = extractelement <3 x float> %t_12, i32 0
+  %minus.45 = fneg float %.44
+  %.46 = call float @llvm.nvvm.add.rn.f(float %.43, float %minus.45)
+  %.47 = extractelement <3 x float> %t_9, i32 1
+  %.48 = extractelement <3 x float> %t_12, i32 1
+  %minus.49 = fneg float %.48
+  %.50 = call float @llvm.nvvm.add.rn.f(float %.47, float %minus.49)
+  %.51 = extractelement <3 x float> %t_9, i32 2
+  %.52 = extractelement <3 x float> %t_12, i32 2
+  %minus.53 = fneg float %.52
+  %.54 = call float @llvm.nvvm.add.rn.f(float %.51, float %minus.53)
+  %.55 = insertelement <3 x float> poison, float %.46, i32 0
+  %.56 = insertelement <3 x float> %.55, float %.50, i32 1
+  %c = insertelement <3 x float> %.56, float %.54, i32 2
   %size = call <3 x float> @llvm.fabs.v3f32(<3 x float> %c)
   ; The error is measured against the largest operand, so one large lane vouches for all.
   %t_13 = extractelement <3 x float> %size, i32 0
   %t_14 = extractelement <3 x float> %size, i32 1
-  %t_15 = fadd float %t_13, %t_14
+  %t_15 = call float @llvm.nvvm.add.rn.f(float %t_13, float %t_14)
   %t_16 = extractelement <3 x float> %size, i32 2
-  %t_17 = fadd float %t_15, %t_16
+  %t_17 = call float @llvm.nvvm.add.rn.f(float %t_15, float %t_16)
   %t_18 = fcmp oge float %t_17, 0x3AF0000000000000
   %t_19 = fcmp ole float %t_17, 0x47EFFFFFE0000000
   %t_20 = and i1 %t_18, %t_19
   %t_21 = xor i1 %t_20, true
-  br i1 %t_21, label %cold.32, label %else.33, !prof !0
-cold.32:
+  br i1 %t_21, label %cold.68, label %else.69, !prof !0
+cold.68:
   %t_22 = fneg float %t_2
-  %.36 = insertelement <2 x float> poison, float %t, i32 0
-  %t_23 = insertelement <2 x float> %.36, float %t_22, i32 1
-  %.38 = insertelement <2 x float> poison, float %t_5, i32 0
-  %t_24 = insertelement <2 x float> %.38, float %t_7, i32 1
+  %.72 = insertelement <2 x float> poison, float %t, i32 0
+  %t_23 = insertelement <2 x float> %.72, float %t_22, i32 1
+  %.74 = insertelement <2 x float> poison, float %t_5, i32 0
+  %t_24 = insertelement <2 x float> %.74, float %t_7, i32 1
   %t_25 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %t_23, <2 x float> %t_24)
   %t_26 = fneg float %t_3
-  %.42 = insertelement <2 x float> poison, float %t_2, i32 0
-  %t_27 = insertelement <2 x float> %.42, float %t_26, i32 1
-  %.44 = insertelement <2 x float> poison, float %t_6, i32 0
-  %t_28 = insertelement <2 x float> %.44, float %t_5, i32 1
+  %.78 = insertelement <2 x float> poison, float %t_2, i32 0
+  %t_27 = insertelement <2 x float> %.78, float %t_26, i32 1
+  %.80 = insertelement <2 x float> poison, float %t_6, i32 0
+  %t_28 = insertelement <2 x float> %.80, float %t_5, i32 1
   %t_29 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %t_27, <2 x float> %t_28)
   %t_30 = fneg float %t
-  %.48 = insertelement <2 x float> poison, float %t_3, i32 0
-  %t_31 = insertelement <2 x float> %.48, float %t_30, i32 1
-  %.50 = insertelement <2 x float> poison, float %t_7, i32 0
-  %t_32 = insertelement <2 x float> %.50, float %t_6, i32 1
+  %.84 = insertelement <2 x float> poison, float %t_3, i32 0
+  %t_31 = insertelement <2 x float> %.84, float %t_30, i32 1
+  %.86 = insertelement <2 x float> poison, float %t_7, i32 0
+  %t_32 = insertelement <2 x float> %.86, float %t_6, i32 1
   %t_33 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %t_31, <2 x float> %t_32)
-  %.53 = insertelement <3 x float> poison, float %t_25, i32 0
-  %.54 = insertelement <3 x float> %.53, float %t_29, i32 1
-  %t_34 = insertelement <3 x float> %.54, float %t_33, i32 2
-  %.56 = insertelement <3 x i1> poison, i1 %t_21, i32 0
-  %t_35 = shufflevector <3 x i1> %.56, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.89 = insertelement <3 x float> poison, float %t_25, i32 0
+  %.90 = insertelement <3 x float> %.89, float %t_29, i32 1
+  %t_34 = insertelement <3 x float> %.90, float %t_33, i32 2
+  %.92 = insertelement <3 x i1> poison, i1 %t_21, i32 0
+  %t_35 = shufflevector <3 x i1> %.92, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_36 = select <3 x i1> %t_35, <3 x float> %t_34, <3 x float> %c
-  br label %end.34
-else.33:
-  br label %end.34
-end.34:
-  %t_37 = phi <3 x float> [ %t_36, %cold.32 ], [ %c, %else.33 ]
+  br label %end.70
+else.69:
+  br label %end.70
+end.70:
+  %t_37 = phi <3 x float> [ %t_36, %cold.68 ], [ %c, %else.69 ]
   ret <3 x float> %t_37
 }
 
@@ -523,90 +955,208 @@ define hidden <3 x double> @__clc_cross_n3_f64x1(<3 x double> %a, <3 x double> %
   %.10 = insertelement <3 x double> poison, double %t_5, i32 0
   %.11 = insertelement <3 x double> %.10, double %t_6, i32 1
   %t_8 = insertelement <3 x double> %.11, double %t_7, i32 2
-  %t_9 = fmul <3 x double> %t_4, %t_8
-  %.14 = insertelement <3 x double> poison, double %t_2, i32 0
-  %.15 = insertelement <3 x double> %.14, double %t_3, i32 1
-  %t_10 = insertelement <3 x double> %.15, double %t, i32 2
-  %.17 = insertelement <3 x double> poison, double %t_7, i32 0
-  %.18 = insertelement <3 x double> %.17, double %t_5, i32 1
-  %t_11 = insertelement <3 x double> %.18, double %t_6, i32 2
-  %t_12 = fmul <3 x double> %t_10, %t_11
-  %c = fsub <3 x double> %t_9, %t_12
+  %.13 = extractelement <3 x double> %t_4, i32 0
+  %.14 = extractelement <3 x double> %t_8, i32 0
+  %.15 = call double @llvm.nvvm.mul.rn.d(double %.13, double %.14)
+  %.16 = extractelement <3 x double> %t_4, i32 1
+  %.17 = extractelement <3 x double> %t_8, i32 1
+  %.18 = call double @llvm.nvvm.mul.rn.d(double %.16, double %.17)
+  %.19 = extractelement <3 x double> %t_4, i32 2
+  %.20 = extractelement <3 x double> %t_8, i32 2
+  %.21 = call double @llvm.nvvm.mul.rn.d(double %.19, double %.20)
+  %.22 = insertelement <3 x double> poison, double %.15, i32 0
+  %.23 = insertelement <3 x double> %.22, double %.18, i32 1
+  %t_9 = insertelement <3 x double> %.23, double %.21, i32 2
+  %.25 = insertelement <3 x double> poison, double %t_2, i32 0
+  %.26 = insertelement <3 x double> %.25, double %t_3, i32 1
+  %t_10 = insertelement <3 x double> %.26, double %t, i32 2
+  %.28 = insertelement <3 x double> poison, double %t_7, i32 0
+  %.29 = insertelement <3 x double> %.28, double %t_5, i32 1
+  %t_11 = insertelement <3 x double> %.29, double %t_6, i32 2
+  %.31 = extractelement <3 x double> %t_10, i32 0
+  %.32 = extractelement <3 x double> %t_11, i32 0
+  %.33 = call double @llvm.nvvm.mul.rn.d(double %.31, double %.32)
+  %.34 = extractelement <3 x double> %t_10, i32 1
+  %.35 = extractelement <3 x double> %t_11, i32 1
+  %.36 = call double @llvm.nvvm.mul.rn.d(double %.34, double %.35)
+  %.37 = extractelement <3 x double> %t_10, i32 2
+  %.38 = extractelement <3 x double> %t_11, i32 2
+  %.39 = call double @llvm.nvvm.mul.rn.d(double %.37, double %.38)
+  %.40 = insertelement <3 x double> poison, double %.33, i32 0
+  %.41 = insertelement <3 x double> %.40, double %.36, i32 1
+  %t_12 = insertelement <3 x double> %.41, double %.39, i32 2
+  %.43 = extractelement <3 x double> %t_9, i32 0
+  %.44 = extractelement <3 x double> %t_12, i32 0
+  %minus.45 = fneg double %.44
+  %.46 = call double @llvm.nvvm.add.rn.d(double %.43, double %minus.45)
+  %.47 = extractelement <3 x double> %t_9, i32 1
+  %.48 = extractelement <3 x double> %t_12, i32 1
+  %minus.49 = fneg double %.48
+  %.50 = call double @llvm.nvvm.add.rn.d(double %.47, double %minus.49)
+  %.51 = extractelement <3 x double> %t_9, i32 2
+  %.52 = extractelement <3 x double> %t_12, i32 2
+  %minus.53 = fneg double %.52
+  %.54 = call double @llvm.nvvm.add.rn.d(double %.51, double %minus.53)
+  %.55 = insertelement <3 x double> poison, double %.46, i32 0
+  %.56 = insertelement <3 x double> %.55, double %.50, i32 1
+  %c = insertelement <3 x double> %.56, double %.54, i32 2
   %size = call <3 x double> @llvm.fabs.v3f64(<3 x double> %c)
   ; The error is measured against the largest operand, so one large lane vouches for all.
   %t_13 = extractelement <3 x double> %size, i32 0
   %t_14 = extractelement <3 x double> %size, i32 1
-  %t_15 = fadd double %t_13, %t_14
+  %t_15 = call double @llvm.nvvm.add.rn.d(double %t_13, double %t_14)
   %t_16 = extractelement <3 x double> %size, i32 2
-  %t_17 = fadd double %t_15, %t_16
+  %t_17 = call double @llvm.nvvm.add.rn.d(double %t_15, double %t_16)
   %t_18 = fcmp oge double %t_17, 0x0690000000000000
   %t_19 = fcmp ole double %t_17, 0x7FEFFFFFFFFFFFFF
   %t_20 = and i1 %t_18, %t_19
   %t_21 = xor i1 %t_20, true
-  br i1 %t_21, label %cold.32, label %else.33, !prof !0
-cold.32:
+  br i1 %t_21, label %cold.68, label %else.69, !prof !0
+cold.68:
   %t_22 = fneg double %t_2
-  %.36 = insertelement <2 x double> poison, double %t, i32 0
-  %t_23 = insertelement <2 x double> %.36, double %t_22, i32 1
-  %.38 = insertelement <2 x double> poison, double %t_5, i32 0
-  %t_24 = insertelement <2 x double> %.38, double %t_7, i32 1
+  %.72 = insertelement <2 x double> poison, double %t, i32 0
+  %t_23 = insertelement <2 x double> %.72, double %t_22, i32 1
+  %.74 = insertelement <2 x double> poison, double %t_5, i32 0
+  %t_24 = insertelement <2 x double> %.74, double %t_7, i32 1
   %t_25 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %t_23, <2 x double> %t_24)
   %t_26 = fneg double %t_3
-  %.42 = insertelement <2 x double> poison, double %t_2, i32 0
-  %t_27 = insertelement <2 x double> %.42, double %t_26, i32 1
-  %.44 = insertelement <2 x double> poison, double %t_6, i32 0
-  %t_28 = insertelement <2 x double> %.44, double %t_5, i32 1
+  %.78 = insertelement <2 x double> poison, double %t_2, i32 0
+  %t_27 = insertelement <2 x double> %.78, double %t_26, i32 1
+  %.80 = insertelement <2 x double> poison, double %t_6, i32 0
+  %t_28 = insertelement <2 x double> %.80, double %t_5, i32 1
   %t_29 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %t_27, <2 x double> %t_28)
   %t_30 = fneg double %t
-  %.48 = insertelement <2 x double> poison, double %t_3, i32 0
-  %t_31 = insertelement <2 x double> %.48, double %t_30, i32 1
-  %.50 = insertelement <2 x double> poison, double %t_7, i32 0
-  %t_32 = insertelement <2 x double> %.50, double %t_6, i32 1
+  %.84 = insertelement <2 x double> poison, double %t_3, i32 0
+  %t_31 = insertelement <2 x double> %.84, double %t_30, i32 1
+  %.86 = insertelement <2 x double> poison, double %t_7, i32 0
+  %t_32 = insertelement <2 x double> %.86, double %t_6, i32 1
   %t_33 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %t_31, <2 x double> %t_32)
-  %.53 = insertelement <3 x double> poison, double %t_25, i32 0
-  %.54 = insertelement <3 x double> %.53, double %t_29, i32 1
-  %t_34 = insertelement <3 x double> %.54, double %t_33, i32 2
-  %.56 = insertelement <3 x i1> poison, i1 %t_21, i32 0
-  %t_35 = shufflevector <3 x i1> %.56, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.89 = insertelement <3 x double> poison, double %t_25, i32 0
+  %.90 = insertelement <3 x double> %.89, double %t_29, i32 1
+  %t_34 = insertelement <3 x double> %.90, double %t_33, i32 2
+  %.92 = insertelement <3 x i1> poison, i1 %t_21, i32 0
+  %t_35 = shufflevector <3 x i1> %.92, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_36 = select <3 x i1> %t_35, <3 x double> %t_34, <3 x double> %c
-  br label %end.34
-else.33:
-  br label %end.34
-end.34:
-  %t_37 = phi <3 x double> [ %t_36, %cold.32 ], [ %c, %else.33 ]
+  br label %end.70
+else.69:
+  br label %end.70
+end.70:
+  %t_37 = phi <3 x double> [ %t_36, %cold.68 ], [ %c, %else.69 ]
   ret <3 x double> %t_37
 }
 
 define hidden <4 x half> @__clc_cross_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
 .entry:
-  %t = fpext <4 x half> %a to <4 x float>
-  %t_2 = fpext <4 x half> %b to <4 x float>
+  %.1 = extractelement <4 x half> %a, i32 0
+  %.2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.1) nounwind memory(none)
+  %.3 = extractelement <4 x half> %a, i32 1
+  %.4 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.3) nounwind memory(none)
+  %.5 = extractelement <4 x half> %a, i32 2
+  %.6 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.5) nounwind memory(none)
+  %.7 = extractelement <4 x half> %a, i32 3
+  %.8 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.7) nounwind memory(none)
+  %.9 = insertelement <4 x float> poison, float %.2, i32 0
+  %.10 = insertelement <4 x float> %.9, float %.4, i32 1
+  %.11 = insertelement <4 x float> %.10, float %.6, i32 2
+  %t = insertelement <4 x float> %.11, float %.8, i32 3
+  %.13 = extractelement <4 x half> %b, i32 0
+  %.14 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.13) nounwind memory(none)
+  %.15 = extractelement <4 x half> %b, i32 1
+  %.16 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.15) nounwind memory(none)
+  %.17 = extractelement <4 x half> %b, i32 2
+  %.18 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.17) nounwind memory(none)
+  %.19 = extractelement <4 x half> %b, i32 3
+  %.20 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.19) nounwind memory(none)
+  %.21 = insertelement <4 x float> poison, float %.14, i32 0
+  %.22 = insertelement <4 x float> %.21, float %.16, i32 1
+  %.23 = insertelement <4 x float> %.22, float %.18, i32 2
+  %t_2 = insertelement <4 x float> %.23, float %.20, i32 3
   %t_3 = extractelement <4 x float> %t, i32 1
   %t_4 = extractelement <4 x float> %t, i32 2
   %t_5 = extractelement <4 x float> %t, i32 0
-  %.6 = insertelement <4 x float> poison, float %t_3, i32 0
-  %.7 = insertelement <4 x float> %.6, float %t_4, i32 1
-  %.8 = insertelement <4 x float> %.7, float %t_5, i32 2
-  %t_6 = insertelement <4 x float> %.8, float 0.0, i32 3
+  %.28 = insertelement <4 x float> poison, float %t_3, i32 0
+  %.29 = insertelement <4 x float> %.28, float %t_4, i32 1
+  %.30 = insertelement <4 x float> %.29, float %t_5, i32 2
+  %t_6 = insertelement <4 x float> %.30, float 0.0, i32 3
   %t_7 = extractelement <4 x float> %t_2, i32 2
   %t_8 = extractelement <4 x float> %t_2, i32 0
   %t_9 = extractelement <4 x float> %t_2, i32 1
-  %.13 = insertelement <4 x float> poison, float %t_7, i32 0
-  %.14 = insertelement <4 x float> %.13, float %t_8, i32 1
-  %.15 = insertelement <4 x float> %.14, float %t_9, i32 2
-  %t_10 = insertelement <4 x float> %.15, float 0.0, i32 3
-  %t_11 = fmul <4 x float> %t_6, %t_10
-  %.18 = insertelement <4 x float> poison, float %t_4, i32 0
-  %.19 = insertelement <4 x float> %.18, float %t_5, i32 1
-  %.20 = insertelement <4 x float> %.19, float %t_3, i32 2
-  %t_12 = insertelement <4 x float> %.20, float 0.0, i32 3
-  %.22 = insertelement <4 x float> poison, float %t_9, i32 0
-  %.23 = insertelement <4 x float> %.22, float %t_7, i32 1
-  %.24 = insertelement <4 x float> %.23, float %t_8, i32 2
-  %t_13 = insertelement <4 x float> %.24, float 0.0, i32 3
-  %t_14 = fmul <4 x float> %t_12, %t_13
-  %t_15 = fsub <4 x float> %t_11, %t_14
-  %t_16 = fptrunc <4 x float> %t_15 to <4 x half>
+  %.35 = insertelement <4 x float> poison, float %t_7, i32 0
+  %.36 = insertelement <4 x float> %.35, float %t_8, i32 1
+  %.37 = insertelement <4 x float> %.36, float %t_9, i32 2
+  %t_10 = insertelement <4 x float> %.37, float 0.0, i32 3
+  %.39 = extractelement <4 x float> %t_6, i32 0
+  %.40 = extractelement <4 x float> %t_10, i32 0
+  %.41 = call float @llvm.nvvm.mul.rn.f(float %.39, float %.40)
+  %.42 = extractelement <4 x float> %t_6, i32 1
+  %.43 = extractelement <4 x float> %t_10, i32 1
+  %.44 = call float @llvm.nvvm.mul.rn.f(float %.42, float %.43)
+  %.45 = extractelement <4 x float> %t_6, i32 2
+  %.46 = extractelement <4 x float> %t_10, i32 2
+  %.47 = call float @llvm.nvvm.mul.rn.f(float %.45, float %.46)
+  %.48 = extractelement <4 x float> %t_6, i32 3
+  %.49 = extractelement <4 x float> %t_10, i32 3
+  %.50 = call float @llvm.nvvm.mul.rn.f(float %.48, float %.49)
+  %.51 = insertelement <4 x float> poison, float %.41, i32 0
+  %.52 = insertelement <4 x float> %.51, float %.44, i32 1
+  %.53 = insertelement <4 x float> %.52, float %.47, i32 2
+  %t_11 = insertelement <4 x float> %.53, float %.50, i32 3
+  %.55 = insertelement <4 x float> poison, float %t_4, i32 0
+  %.56 = insertelement <4 x float> %.55, float %t_5, i32 1
+  %.57 = insertelement <4 x float> %.56, float %t_3, i32 2
+  %t_12 = insertelement <4 x float> %.57, float 0.0, i32 3
+  %.59 = insertelement <4 x float> poison, float %t_9, i32 0
+  %.60 = insertelement <4 x float> %.59, float %t_7, i32 1
+  %.61 = insertelement <4 x float> %.60, float %t_8, i32 2
+  %t_13 = insertelement <4 x float> %.61, float 0.0, i32 3
+  %.63 = extractelement <4 x float> %t_12, i32 0
+  %.64 = extractelement <4 x float> %t_13, i32 0
+  %.65 = call float @llvm.nvvm.mul.rn.f(float %.63, float %.64)
+  %.66 = extractelement <4 x float> %t_12, i32 1
+  %.67 = extractelement <4 x float> %t_13, i32 1
+  %.68 = call float @llvm.nvvm.mul.rn.f(float %.66, float %.67)
+  %.69 = extractelement <4 x float> %t_12, i32 2
+  %.70 = extractelement <4 x float> %t_13, i32 2
+  %.71 = call float @llvm.nvvm.mul.rn.f(float %.69, float %.70)
+  %.72 = extractelement <4 x float> %t_12, i32 3
+  %.73 = extractelement <4 x float> %t_13, i32 3
+  %.74 = call float @llvm.nvvm.mul.rn.f(float %.72, float %.73)
+  %.75 = insertelement <4 x float> poison, float %.65, i32 0
+  %.76 = insertelement <4 x float> %.75, float %.68, i32 1
+  %.77 = insertelement <4 x float> %.76, float %.71, i32 2
+  %t_14 = insertelement <4 x float> %.77, float %.74, i32 3
+  %.79 = extractelement <4 x float> %t_11, i32 0
+  %.80 = extractelement <4 x float> %t_14, i32 0
+  %minus.81 = fneg float %.80
+  %.82 = call float @llvm.nvvm.add.rn.f(float %.79, float %minus.81)
+  %.83 = extractelement <4 x float> %t_11, i32 1
+  %.84 = extractelement <4 x float> %t_14, i32 1
+  %minus.85 = fneg float %.84
+  %.86 = call float @llvm.nvvm.add.rn.f(float %.83, float %minus.85)
+  %.87 = extractelement <4 x float> %t_11, i32 2
+  %.88 = extractelement <4 x float> %t_14, i32 2
+  %minus.89 = fneg float %.88
+  %.90 = call float @llvm.nvvm.add.rn.f(float %.87, float %minus.89)
+  %.91 = extractelement <4 x float> %t_11, i32 3
+  %.92 = extractelement <4 x float> %t_14, i32 3
+  %minus.93 = fneg float %.92
+  %.94 = call float @llvm.nvvm.add.rn.f(float %.91, float %minus.93)
+  %.95 = insertelement <4 x float> poison, float %.82, i32 0
+  %.96 = insertelement <4 x float> %.95, float %.86, i32 1
+  %.97 = insertelement <4 x float> %.96, float %.90, i32 2
+  %t_15 = insertelement <4 x float> %.97, float %.94, i32 3
+  %.99 = extractelement <4 x float> %t_15, i32 0
+  %.100 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %.99) nounwind memory(none)
+  %.101 = extractelement <4 x float> %t_15, i32 1
+  %.102 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %.101) nounwind memory(none)
+  %.103 = extractelement <4 x float> %t_15, i32 2
+  %.104 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %.103) nounwind memory(none)
+  %.105 = extractelement <4 x float> %t_15, i32 3
+  %.106 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %.105) nounwind memory(none)
+  %.107 = insertelement <4 x half> poison, half %.100, i32 0
+  %.108 = insertelement <4 x half> %.107, half %.102, i32 1
+  %.109 = insertelement <4 x half> %.108, half %.104, i32 2
+  %t_16 = insertelement <4 x half> %.109, half %.106, i32 3
   ret <4 x half> %t_16
 }
 
@@ -626,60 +1176,109 @@ define hidden <4 x float> @__clc_cross_n4_f32x1(<4 x float> %a, <4 x float> %b) 
   %.12 = insertelement <4 x float> %.11, float %t_6, i32 1
   %.13 = insertelement <4 x float> %.12, float %t_7, i32 2
   %t_8 = insertelement <4 x float> %.13, float 0.0, i32 3
-  %t_9 = fmul <4 x float> %t_4, %t_8
-  %.16 = insertelement <4 x float> poison, float %t_2, i32 0
-  %.17 = insertelement <4 x float> %.16, float %t_3, i32 1
-  %.18 = insertelement <4 x float> %.17, float %t, i32 2
-  %t_10 = insertelement <4 x float> %.18, float 0.0, i32 3
-  %.20 = insertelement <4 x float> poison, float %t_7, i32 0
-  %.21 = insertelement <4 x float> %.20, float %t_5, i32 1
-  %.22 = insertelement <4 x float> %.21, float %t_6, i32 2
-  %t_11 = insertelement <4 x float> %.22, float 0.0, i32 3
-  %t_12 = fmul <4 x float> %t_10, %t_11
-  %c = fsub <4 x float> %t_9, %t_12
+  %.15 = extractelement <4 x float> %t_4, i32 0
+  %.16 = extractelement <4 x float> %t_8, i32 0
+  %.17 = call float @llvm.nvvm.mul.rn.f(float %.15, float %.16)
+  %.18 = extractelement <4 x float> %t_4, i32 1
+  %.19 = extractelement <4 x float> %t_8, i32 1
+  %.20 = call float @llvm.nvvm.mul.rn.f(float %.18, float %.19)
+  %.21 = extractelement <4 x float> %t_4, i32 2
+  %.22 = extractelement <4 x float> %t_8, i32 2
+  %.23 = call float @llvm.nvvm.mul.rn.f(float %.21, float %.22)
+  %.24 = extractelement <4 x float> %t_4, i32 3
+  %.25 = extractelement <4 x float> %t_8, i32 3
+  %.26 = call float @llvm.nvvm.mul.rn.f(float %.24, float %.25)
+  %.27 = insertelement <4 x float> poison, float %.17, i32 0
+  %.28 = insertelement <4 x float> %.27, float %.20, i32 1
+  %.29 = insertelement <4 x float> %.28, float %.23, i32 2
+  %t_9 = insertelement <4 x float> %.29, float %.26, i32 3
+  %.31 = insertelement <4 x float> poison, float %t_2, i32 0
+  %.32 = insertelement <4 x float> %.31, float %t_3, i32 1
+  %.33 = insertelement <4 x float> %.32, float %t, i32 2
+  %t_10 = insertelement <4 x float> %.33, float 0.0, i32 3
+  %.35 = insertelement <4 x float> poison, float %t_7, i32 0
+  %.36 = insertelement <4 x float> %.35, float %t_5, i32 1
+  %.37 = insertelement <4 x float> %.36, float %t_6, i32 2
+  %t_11 = insertelement <4 x float> %.37, float 0.0, i32 3
+  %.39 = extractelement <4 x float> %t_10, i32 0
+  %.40 = extractelement <4 x float> %t_11, i32 0
+  %.41 = call float @llvm.nvvm.mul.rn.f(float %.39, float %.40)
+  %.42 = extractelement <4 x float> %t_10, i32 1
+  %.43 = extractelement <4 x float> %t_11, i32 1
+  %.44 = call float @llvm.nvvm.mul.rn.f(float %.42, float %.43)
+  %.45 = extractelement <4 x float> %t_10, i32 2
+  %.46 = extractelement <4 x float> %t_11, i32 2
+  %.47 = call float @llvm.nvvm.mul.rn.f(float %.45, float %.46)
+  %.48 = extractelement <4 x float> %t_10, i32 3
+  %.49 = extractelement <4 x float> %t_11, i32 3
+  %.50 = call float @llvm.nvvm.mul.rn.f(float %.48, float %.49)
+  %.51 = insertelement <4 x float> poison, float %.41, i32 0
+  %.52 = insertelement <4 x float> %.51, float %.44, i32 1
+  %.53 = insertelement <4 x float> %.52, float %.47, i32 2
+  %t_12 = insertelement <4 x float> %.53, float %.50, i32 3
+  %.55 = extractelement <4 x float> %t_9, i32 0
+  %.56 = extractelement <4 x float> %t_12, i32 0
+  %minus.57 = fneg float %.56
+  %.58 = call float @llvm.nvvm.add.rn.f(float %.55, float %minus.57)
+  %.59 = extractelement <4 x float> %t_9, i32 1
+  %.60 = extractelement <4 x float> %t_12, i32 1
+  %minus.61 = fneg float %.60
+  %.62 = call float @llvm.nvvm.add.rn.f(float %.59, float %minus.61)
+  %.63 = extractelement <4 x float> %t_9, i32 2
+  %.64 = extractelement <4 x float> %t_12, i32 2
+  %minus.65 = fneg float %.64
+  %.66 = call float @llvm.nvvm.add.rn.f(float %.63, float %minus.65)
+  %.67 = extractelement <4 x float> %t_9, i32 3
+  %.68 = extractelement <4 x float> %t_12, i32 3
+  %minus.69 = fneg float %.68
+  %.70 = call float @llvm.nvvm.add.rn.f(float %.67, float %minus.69)
+  %.71 = insertelement <4 x float> poison, float %.58, i32 0
+  %.72 = insertelement <4 x float> %.71, float %.62, i32 1
+  %.73 = insertelement <4 x float> %.72, float %.66, i32 2
+  %c = insertelement <4 x float> %.73, float %.70, i32 3
   %size = call <4 x float> @llvm.fabs.v4f32(<4 x float> %c)
   ; The error is measured against the largest operand, so one large lane vouches for all.
   %t_13 = extractelement <4 x float> %size, i32 0
   %t_14 = extractelement <4 x float> %size, i32 1
-  %t_15 = fadd float %t_13, %t_14
+  %t_15 = call float @llvm.nvvm.add.rn.f(float %t_13, float %t_14)
   %t_16 = extractelement <4 x float> %size, i32 2
-  %t_17 = fadd float %t_15, %t_16
+  %t_17 = call float @llvm.nvvm.add.rn.f(float %t_15, float %t_16)
   %t_18 = fcmp oge float %t_17, 0x3AF0000000000000
   %t_19 = fcmp ole float %t_17, 0x47EFFFFFE0000000
   %t_20 = and i1 %t_18, %t_19
   %t_21 = xor i1 %t_20, true
-  br i1 %t_21, label %cold.36, label %else.37, !prof !0
-cold.36:
+  br i1 %t_21, label %cold.85, label %else.86, !prof !0
+cold.85:
   %t_22 = fneg float %t_2
-  %.40 = insertelement <2 x float> poison, float %t, i32 0
-  %t_23 = insertelement <2 x float> %.40, float %t_22, i32 1
-  %.42 = insertelement <2 x float> poison, float %t_5, i32 0
-  %t_24 = insertelement <2 x float> %.42, float %t_7, i32 1
+  %.89 = insertelement <2 x float> poison, float %t, i32 0
+  %t_23 = insertelement <2 x float> %.89, float %t_22, i32 1
+  %.91 = insertelement <2 x float> poison, float %t_5, i32 0
+  %t_24 = insertelement <2 x float> %.91, float %t_7, i32 1
   %t_25 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %t_23, <2 x float> %t_24)
   %t_26 = fneg float %t_3
-  %.46 = insertelement <2 x float> poison, float %t_2, i32 0
-  %t_27 = insertelement <2 x float> %.46, float %t_26, i32 1
-  %.48 = insertelement <2 x float> poison, float %t_6, i32 0
-  %t_28 = insertelement <2 x float> %.48, float %t_5, i32 1
+  %.95 = insertelement <2 x float> poison, float %t_2, i32 0
+  %t_27 = insertelement <2 x float> %.95, float %t_26, i32 1
+  %.97 = insertelement <2 x float> poison, float %t_6, i32 0
+  %t_28 = insertelement <2 x float> %.97, float %t_5, i32 1
   %t_29 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %t_27, <2 x float> %t_28)
   %t_30 = fneg float %t
-  %.52 = insertelement <2 x float> poison, float %t_3, i32 0
-  %t_31 = insertelement <2 x float> %.52, float %t_30, i32 1
-  %.54 = insertelement <2 x float> poison, float %t_7, i32 0
-  %t_32 = insertelement <2 x float> %.54, float %t_6, i32 1
+  %.101 = insertelement <2 x float> poison, float %t_3, i32 0
+  %t_31 = insertelement <2 x float> %.101, float %t_30, i32 1
+  %.103 = insertelement <2 x float> poison, float %t_7, i32 0
+  %t_32 = insertelement <2 x float> %.103, float %t_6, i32 1
   %t_33 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %t_31, <2 x float> %t_32)
-  %.57 = insertelement <4 x float> poison, float %t_25, i32 0
-  %.58 = insertelement <4 x float> %.57, float %t_29, i32 1
-  %.59 = insertelement <4 x float> %.58, float %t_33, i32 2
-  %t_34 = insertelement <4 x float> %.59, float 0.0, i32 3
-  %.61 = insertelement <4 x i1> poison, i1 %t_21, i32 0
-  %t_35 = shufflevector <4 x i1> %.61, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.106 = insertelement <4 x float> poison, float %t_25, i32 0
+  %.107 = insertelement <4 x float> %.106, float %t_29, i32 1
+  %.108 = insertelement <4 x float> %.107, float %t_33, i32 2
+  %t_34 = insertelement <4 x float> %.108, float 0.0, i32 3
+  %.110 = insertelement <4 x i1> poison, i1 %t_21, i32 0
+  %t_35 = shufflevector <4 x i1> %.110, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_36 = select <4 x i1> %t_35, <4 x float> %t_34, <4 x float> %c
-  br label %end.38
-else.37:
-  br label %end.38
-end.38:
-  %t_37 = phi <4 x float> [ %t_36, %cold.36 ], [ %c, %else.37 ]
+  br label %end.87
+else.86:
+  br label %end.87
+end.87:
+  %t_37 = phi <4 x float> [ %t_36, %cold.85 ], [ %c, %else.86 ]
   ret <4 x float> %t_37
 }
 
@@ -699,274 +1298,490 @@ define hidden <4 x double> @__clc_cross_n4_f64x1(<4 x double> %a, <4 x double> %
   %.12 = insertelement <4 x double> %.11, double %t_6, i32 1
   %.13 = insertelement <4 x double> %.12, double %t_7, i32 2
   %t_8 = insertelement <4 x double> %.13, double 0.0, i32 3
-  %t_9 = fmul <4 x double> %t_4, %t_8
-  %.16 = insertelement <4 x double> poison, double %t_2, i32 0
-  %.17 = insertelement <4 x double> %.16, double %t_3, i32 1
-  %.18 = insertelement <4 x double> %.17, double %t, i32 2
-  %t_10 = insertelement <4 x double> %.18, double 0.0, i32 3
-  %.20 = insertelement <4 x double> poison, double %t_7, i32 0
-  %.21 = insertelement <4 x double> %.20, double %t_5, i32 1
-  %.22 = insertelement <4 x double> %.21, double %t_6, i32 2
-  %t_11 = insertelement <4 x double> %.22, double 0.0, i32 3
-  %t_12 = fmul <4 x double> %t_10, %t_11
-  %c = fsub <4 x double> %t_9, %t_12
+  %.15 = extractelement <4 x double> %t_4, i32 0
+  %.16 = extractelement <4 x double> %t_8, i32 0
+  %.17 = call double @llvm.nvvm.mul.rn.d(double %.15, double %.16)
+  %.18 = extractelement <4 x double> %t_4, i32 1
+  %.19 = extractelement <4 x double> %t_8, i32 1
+  %.20 = call double @llvm.nvvm.mul.rn.d(double %.18, double %.19)
+  %.21 = extractelement <4 x double> %t_4, i32 2
+  %.22 = extractelement <4 x double> %t_8, i32 2
+  %.23 = call double @llvm.nvvm.mul.rn.d(double %.21, double %.22)
+  %.24 = extractelement <4 x double> %t_4, i32 3
+  %.25 = extractelement <4 x double> %t_8, i32 3
+  %.26 = call double @llvm.nvvm.mul.rn.d(double %.24, double %.25)
+  %.27 = insertelement <4 x double> poison, double %.17, i32 0
+  %.28 = insertelement <4 x double> %.27, double %.20, i32 1
+  %.29 = insertelement <4 x double> %.28, double %.23, i32 2
+  %t_9 = insertelement <4 x double> %.29, double %.26, i32 3
+  %.31 = insertelement <4 x double> poison, double %t_2, i32 0
+  %.32 = insertelement <4 x double> %.31, double %t_3, i32 1
+  %.33 = insertelement <4 x double> %.32, double %t, i32 2
+  %t_10 = insertelement <4 x double> %.33, double 0.0, i32 3
+  %.35 = insertelement <4 x double> poison, double %t_7, i32 0
+  %.36 = insertelement <4 x double> %.35, double %t_5, i32 1
+  %.37 = insertelement <4 x double> %.36, double %t_6, i32 2
+  %t_11 = insertelement <4 x double> %.37, double 0.0, i32 3
+  %.39 = extractelement <4 x double> %t_10, i32 0
+  %.40 = extractelement <4 x double> %t_11, i32 0
+  %.41 = call double @llvm.nvvm.mul.rn.d(double %.39, double %.40)
+  %.42 = extractelement <4 x double> %t_10, i32 1
+  %.43 = extractelement <4 x double> %t_11, i32 1
+  %.44 = call double @llvm.nvvm.mul.rn.d(double %.42, double %.43)
+  %.45 = extractelement <4 x double> %t_10, i32 2
+  %.46 = extractelement <4 x double> %t_11, i32 2
+  %.47 = call double @llvm.nvvm.mul.rn.d(double %.45, double %.46)
+  %.48 = extractelement <4 x double> %t_10, i32 3
+  %.49 = extractelement <4 x double> %t_11, i32 3
+  %.50 = call double @llvm.nvvm.mul.rn.d(double %.48, double %.49)
+  %.51 = insertelement <4 x double> poison, double %.41, i32 0
+  %.52 = insertelement <4 x double> %.51, double %.44, i32 1
+  %.53 = insertelement <4 x double> %.52, double %.47, i32 2
+  %t_12 = insertelement <4 x double> %.53, double %.50, i32 3
+  %.55 = extractelement <4 x double> %t_9, i32 0
+  %.56 = extractelement <4 x double> %t_12, i32 0
+  %minus.57 = fneg double %.56
+  %.58 = call double @llvm.nvvm.add.rn.d(double %.55, double %minus.57)
+  %.59 = extractelement <4 x double> %t_9, i32 1
+  %.60 = extractelement <4 x double> %t_12, i32 1
+  %minus.61 = fneg double %.60
+  %.62 = call double @llvm.nvvm.add.rn.d(double %.59, double %minus.61)
+  %.63 = extractelement <4 x double> %t_9, i32 2
+  %.64 = extractelement <4 x double> %t_12, i32 2
+  %minus.65 = fneg double %.64
+  %.66 = call double @llvm.nvvm.add.rn.d(double %.63, double %minus.65)
+  %.67 = extractelement <4 x double> %t_9, i32 3
+  %.68 = extractelement <4 x double> %t_12, i32 3
+  %minus.69 = fneg double %.68
+  %.70 = call double @llvm.nvvm.add.rn.d(double %.67, double %minus.69)
+  %.71 = insertelement <4 x double> poison, double %.58, i32 0
+  %.72 = insertelement <4 x double> %.71, double %.62, i32 1
+  %.73 = insertelement <4 x double> %.72, double %.66, i32 2
+  %c = insertelement <4 x double> %.73, double %.70, i32 3
   %size = call <4 x double> @llvm.fabs.v4f64(<4 x double> %c)
   ; The error is measured against the largest operand, so one large lane vouches for all.
   %t_13 = extractelement <4 x double> %size, i32 0
   %t_14 = extractelement <4 x double> %size, i32 1
-  %t_15 = fadd double %t_13, %t_14
+  %t_15 = call double @llvm.nvvm.add.rn.d(double %t_13, double %t_14)
   %t_16 = extractelement <4 x double> %size, i32 2
-  %t_17 = fadd double %t_15, %t_16
+  %t_17 = call double @llvm.nvvm.add.rn.d(double %t_15, double %t_16)
   %t_18 = fcmp oge double %t_17, 0x0690000000000000
   %t_19 = fcmp ole double %t_17, 0x7FEFFFFFFFFFFFFF
   %t_20 = and i1 %t_18, %t_19
   %t_21 = xor i1 %t_20, true
-  br i1 %t_21, label %cold.36, label %else.37, !prof !0
-cold.36:
+  br i1 %t_21, label %cold.85, label %else.86, !prof !0
+cold.85:
   %t_22 = fneg double %t_2
-  %.40 = insertelement <2 x double> poison, double %t, i32 0
-  %t_23 = insertelement <2 x double> %.40, double %t_22, i32 1
-  %.42 = insertelement <2 x double> poison, double %t_5, i32 0
-  %t_24 = insertelement <2 x double> %.42, double %t_7, i32 1
+  %.89 = insertelement <2 x double> poison, double %t, i32 0
+  %t_23 = insertelement <2 x double> %.89, double %t_22, i32 1
+  %.91 = insertelement <2 x double> poison, double %t_5, i32 0
+  %t_24 = insertelement <2 x double> %.91, double %t_7, i32 1
   %t_25 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %t_23, <2 x double> %t_24)
   %t_26 = fneg double %t_3
-  %.46 = insertelement <2 x double> poison, double %t_2, i32 0
-  %t_27 = insertelement <2 x double> %.46, double %t_26, i32 1
-  %.48 = insertelement <2 x double> poison, double %t_6, i32 0
-  %t_28 = insertelement <2 x double> %.48, double %t_5, i32 1
+  %.95 = insertelement <2 x double> poison, double %t_2, i32 0
+  %t_27 = insertelement <2 x double> %.95, double %t_26, i32 1
+  %.97 = insertelement <2 x double> poison, double %t_6, i32 0
+  %t_28 = insertelement <2 x double> %.97, double %t_5, i32 1
   %t_29 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %t_27, <2 x double> %t_28)
   %t_30 = fneg double %t
-  %.52 = insertelement <2 x double> poison, double %t_3, i32 0
-  %t_31 = insertelement <2 x double> %.52, double %t_30, i32 1
-  %.54 = insertelement <2 x double> poison, double %t_7, i32 0
-  %t_32 = insertelement <2 x double> %.54, double %t_6, i32 1
+  %.101 = insertelement <2 x double> poison, double %t_3, i32 0
+  %t_31 = insertelement <2 x double> %.101, double %t_30, i32 1
+  %.103 = insertelement <2 x double> poison, double %t_7, i32 0
+  %t_32 = insertelement <2 x double> %.103, double %t_6, i32 1
   %t_33 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %t_31, <2 x double> %t_32)
-  %.57 = insertelement <4 x double> poison, double %t_25, i32 0
-  %.58 = insertelement <4 x double> %.57, double %t_29, i32 1
-  %.59 = insertelement <4 x double> %.58, double %t_33, i32 2
-  %t_34 = insertelement <4 x double> %.59, double 0.0, i32 3
-  %.61 = insertelement <4 x i1> poison, i1 %t_21, i32 0
-  %t_35 = shufflevector <4 x i1> %.61, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.106 = insertelement <4 x double> poison, double %t_25, i32 0
+  %.107 = insertelement <4 x double> %.106, double %t_29, i32 1
+  %.108 = insertelement <4 x double> %.107, double %t_33, i32 2
+  %t_34 = insertelement <4 x double> %.108, double 0.0, i32 3
+  %.110 = insertelement <4 x i1> poison, i1 %t_21, i32 0
+  %t_35 = shufflevector <4 x i1> %.110, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_36 = select <4 x i1> %t_35, <4 x double> %t_34, <4 x double> %c
-  br label %end.38
-else.37:
-  br label %end.38
-end.38:
-  %t_37 = phi <4 x double> [ %t_36, %cold.36 ], [ %c, %else.37 ]
+  br label %end.87
+else.86:
+  br label %end.87
+end.87:
+  %t_37 = phi <4 x double> [ %t_36, %cold.85 ], [ %c, %else.86 ]
   ret <4 x double> %t_37
 }
 
 ; The sum of the products of the lanes.
 define hidden half @__clc_float_dot_n1_f16x1(half %a, half %b) #0 {
 .entry:
-  %t = fmul half %a, %b
+  call void @__clc_require(i32 530)
+  %t = call half asm "mul.rn.f16 $0, $1, $2;", "=h,h,h"(half %a, half %b) nounwind memory(none)
   ret half %t
 }
 
 define hidden float @__clc_float_dot_n1_f32x1(float %a, float %b) #0 {
 .entry:
-  %t = fmul float %a, %b
+  %t = call float @llvm.nvvm.mul.rn.f(float %a, float %b)
   ret float %t
 }
 
 define hidden double @__clc_float_dot_n1_f64x1(double %a, double %b) #0 {
 .entry:
-  %t = fmul double %a, %b
+  %t = call double @llvm.nvvm.mul.rn.d(double %a, double %b)
   ret double %t
 }
 
 define hidden half @__clc_float_dot_n2_f16x1(<2 x half> %a, <2 x half> %b) #0 {
 .entry:
-  %t = fpext <2 x half> %a to <2 x float>
-  %t_2 = fpext <2 x half> %b to <2 x float>
-  %t_3 = fmul <2 x float> %t, %t_2
+  %.1 = extractelement <2 x half> %a, i32 0
+  %.2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.1) nounwind memory(none)
+  %.3 = extractelement <2 x half> %a, i32 1
+  %.4 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.3) nounwind memory(none)
+  %.5 = insertelement <2 x float> poison, float %.2, i32 0
+  %t = insertelement <2 x float> %.5, float %.4, i32 1
+  %.7 = extractelement <2 x half> %b, i32 0
+  %.8 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.7) nounwind memory(none)
+  %.9 = extractelement <2 x half> %b, i32 1
+  %.10 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.9) nounwind memory(none)
+  %.11 = insertelement <2 x float> poison, float %.8, i32 0
+  %t_2 = insertelement <2 x float> %.11, float %.10, i32 1
+  %.13 = extractelement <2 x float> %t, i32 0
+  %.14 = extractelement <2 x float> %t_2, i32 0
+  %.15 = call float @llvm.nvvm.mul.rn.f(float %.13, float %.14)
+  %.16 = extractelement <2 x float> %t, i32 1
+  %.17 = extractelement <2 x float> %t_2, i32 1
+  %.18 = call float @llvm.nvvm.mul.rn.f(float %.16, float %.17)
+  %.19 = insertelement <2 x float> poison, float %.15, i32 0
+  %t_3 = insertelement <2 x float> %.19, float %.18, i32 1
   %t_4 = extractelement <2 x float> %t_3, i32 0
   %t_5 = extractelement <2 x float> %t_3, i32 1
-  %t_6 = fadd float %t_4, %t_5
-  %t_7 = fptrunc float %t_6 to half
+  %t_6 = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_5)
+  %t_7 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_6) nounwind memory(none)
   ret half %t_7
 }
 
 define hidden float @__clc_float_dot_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 {
 .entry:
-  %t = fmul <2 x float> %a, %b
+  %.1 = extractelement <2 x float> %a, i32 0
+  %.2 = extractelement <2 x float> %b, i32 0
+  %.3 = call float @llvm.nvvm.mul.rn.f(float %.1, float %.2)
+  %.4 = extractelement <2 x float> %a, i32 1
+  %.5 = extractelement <2 x float> %b, i32 1
+  %.6 = call float @llvm.nvvm.mul.rn.f(float %.4, float %.5)
+  %.7 = insertelement <2 x float> poison, float %.3, i32 0
+  %t = insertelement <2 x float> %.7, float %.6, i32 1
   %t_2 = extractelement <2 x float> %t, i32 0
   %t_3 = extractelement <2 x float> %t, i32 1
-  %sum = fadd float %t_2, %t_3
+  %sum = call float @llvm.nvvm.add.rn.f(float %t_2, float %t_3)
   %t_4 = call float @llvm.fabs.f32(float %sum)
   %t_5 = fcmp oge float %t_4, 0x3AF0000000000000
   %t_6 = fcmp ole float %t_4, 0x47EFFFFFE0000000
   %t_7 = and i1 %t_5, %t_6
   %t_8 = xor i1 %t_7, true
-  br i1 %t_8, label %cold.10, label %else.11, !prof !0
-cold.10:
+  br i1 %t_8, label %cold.17, label %else.18, !prof !0
+cold.17:
   %t_9 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %a, <2 x float> %b)
   %t_10 = select i1 %t_8, float %t_9, float %sum
-  br label %end.12
-else.11:
-  br label %end.12
-end.12:
-  %t_11 = phi float [ %t_10, %cold.10 ], [ %sum, %else.11 ]
+  br label %end.19
+else.18:
+  br label %end.19
+end.19:
+  %t_11 = phi float [ %t_10, %cold.17 ], [ %sum, %else.18 ]
   ret float %t_11
 }
 
 define hidden double @__clc_float_dot_n2_f64x1(<2 x double> %a, <2 x double> %b) #0 {
 .entry:
-  %t = fmul <2 x double> %a, %b
+  %.1 = extractelement <2 x double> %a, i32 0
+  %.2 = extractelement <2 x double> %b, i32 0
+  %.3 = call double @llvm.nvvm.mul.rn.d(double %.1, double %.2)
+  %.4 = extractelement <2 x double> %a, i32 1
+  %.5 = extractelement <2 x double> %b, i32 1
+  %.6 = call double @llvm.nvvm.mul.rn.d(double %.4, double %.5)
+  %.7 = insertelement <2 x double> poison, double %.3, i32 0
+  %t = insertelement <2 x double> %.7, double %.6, i32 1
   %t_2 = extractelement <2 x double> %t, i32 0
   %t_3 = extractelement <2 x double> %t, i32 1
-  %sum = fadd double %t_2, %t_3
+  %sum = call double @llvm.nvvm.add.rn.d(double %t_2, double %t_3)
   %t_4 = call double @llvm.fabs.f64(double %sum)
   %t_5 = fcmp oge double %t_4, 0x0690000000000000
   %t_6 = fcmp ole double %t_4, 0x7FEFFFFFFFFFFFFF
   %t_7 = and i1 %t_5, %t_6
   %t_8 = xor i1 %t_7, true
-  br i1 %t_8, label %cold.10, label %else.11, !prof !0
-cold.10:
+  br i1 %t_8, label %cold.17, label %else.18, !prof !0
+cold.17:
   %t_9 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %a, <2 x double> %b)
   %t_10 = select i1 %t_8, double %t_9, double %sum
-  br label %end.12
-else.11:
-  br label %end.12
-end.12:
-  %t_11 = phi double [ %t_10, %cold.10 ], [ %sum, %else.11 ]
+  br label %end.19
+else.18:
+  br label %end.19
+end.19:
+  %t_11 = phi double [ %t_10, %cold.17 ], [ %sum, %else.18 ]
   ret double %t_11
 }
 
 define hidden half @__clc_float_dot_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 {
 .entry:
-  %t = fpext <3 x half> %a to <3 x float>
-  %t_2 = fpext <3 x half> %b to <3 x float>
-  %t_3 = fmul <3 x float> %t, %t_2
+  %.1 = extractelement <3 x half> %a, i32 0
+  %.2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.1) nounwind memory(none)
+  %.3 = extractelement <3 x half> %a, i32 1
+  %.4 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.3) nounwind memory(none)
+  %.5 = extractelement <3 x half> %a, i32 2
+  %.6 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.5) nounwind memory(none)
+  %.7 = insertelement <3 x float> poison, float %.2, i32 0
+  %.8 = insertelement <3 x float> %.7, float %.4, i32 1
+  %t = insertelement <3 x float> %.8, float %.6, i32 2
+  %.10 = extractelement <3 x half> %b, i32 0
+  %.11 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.10) nounwind memory(none)
+  %.12 = extractelement <3 x half> %b, i32 1
+  %.13 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.12) nounwind memory(none)
+  %.14 = extractelement <3 x half> %b, i32 2
+  %.15 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.14) nounwind memory(none)
+  %.16 = insertelement <3 x float> poison, float %.11, i32 0
+  %.17 = insertelement <3 x float> %.16, float %.13, i32 1
+  %t_2 = insertelement <3 x float> %.17, float %.15, i32 2
+  %.19 = extractelement <3 x float> %t, i32 0
+  %.20 = extractelement <3 x float> %t_2, i32 0
+  %.21 = call float @llvm.nvvm.mul.rn.f(float %.19, float %.20)
+  %.22 = extractelement <3 x float> %t, i32 1
+  %.23 = extractelement <3 x float> %t_2, i32 1
+  %.24 = call float @llvm.nvvm.mul.rn.f(float %.22, float %.23)
+  %.25 = extractelement <3 x float> %t, i32 2
+  %.26 = extractelement <3 x float> %t_2, i32 2
+  %.27 = call float @llvm.nvvm.mul.rn.f(float %.25, float %.26)
+  %.28 = insertelement <3 x float> poison, float %.21, i32 0
+  %.29 = insertelement <3 x float> %.28, float %.24, i32 1
+  %t_3 = insertelement <3 x float> %.29, float %.27, i32 2
   %t_4 = extractelement <3 x float> %t_3, i32 0
   %t_5 = extractelement <3 x float> %t_3, i32 2
-  %t_6 = fadd float %t_4, %t_5
+  %t_6 = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_5)
   %t_7 = extractelement <3 x float> %t_3, i32 1
-  %t_8 = fadd float %t_6, %t_7
-  %t_9 = fptrunc float %t_8 to half
+  %t_8 = call float @llvm.nvvm.add.rn.f(float %t_6, float %t_7)
+  %t_9 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_8) nounwind memory(none)
   ret half %t_9
 }
 
 define hidden float @__clc_float_dot_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
-  %t = fmul <3 x float> %a, %b
+  %.1 = extractelement <3 x float> %a, i32 0
+  %.2 = extractelement <3 x float> %b, i32 0
+  %.3 = call float @llvm.nvvm.mul.rn.f(float %.1, float %.2)
+  %.4 = extractelement <3 x float> %a, i32 1
+  %.5 = extractelement <3 x float> %b, i32 1
+  %.6 = call float @llvm.nvvm.mul.rn.f(float %.4, float %.5)
+  %.7 = extractelement <3 x float> %a, i32 2
+  %.8 = extractelement <3 x float> %b, i32 2
+  %.9 = call float @llvm.nvvm.mul.rn.f(float %.7, float %.8)
+  %.10 = insertelement <3 x float> poison, float %.3, i32 0
+  %.11 = insertelement <3 x float> %.10, float %.6, i32 1
+  %t = insertelement <3 x float> %.11, float %.9, i32 2
   %t_2 = extractelement <3 x float> %t, i32 0
   %t_3 = extractelement <3 x float> %t, i32 2
-  %t_4 = fadd float %t_2, %t_3
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %t_2, float %t_3)
   %t_5 = extractelement <3 x float> %t, i32 1
-  %sum = fadd float %t_4, %t_5
+  %sum = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_5)
   %t_6 = call float @llvm.fabs.f32(float %sum)
   %t_7 = fcmp oge float %t_6, 0x3AF0000000000000
   %t_8 = fcmp ole float %t_6, 0x47EFFFFFE0000000
   %t_9 = and i1 %t_7, %t_8
   %t_10 = xor i1 %t_9, true
-  br i1 %t_10, label %cold.12, label %else.13, !prof !0
-cold.12:
+  br i1 %t_10, label %cold.23, label %else.24, !prof !0
+cold.23:
   %t_11 = call float @__clc_dot_rescaled_n3_f32x1(<3 x float> %a, <3 x float> %b)
   %t_12 = select i1 %t_10, float %t_11, float %sum
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %t_13 = phi float [ %t_12, %cold.12 ], [ %sum, %else.13 ]
+  br label %end.25
+else.24:
+  br label %end.25
+end.25:
+  %t_13 = phi float [ %t_12, %cold.23 ], [ %sum, %else.24 ]
   ret float %t_13
 }
 
 define hidden double @__clc_float_dot_n3_f64x1(<3 x double> %a, <3 x double> %b) #0 {
 .entry:
-  %t = fmul <3 x double> %a, %b
+  %.1 = extractelement <3 x double> %a, i32 0
+  %.2 = extractelement <3 x double> %b, i32 0
+  %.3 = call double @llvm.nvvm.mul.rn.d(double %.1, double %.2)
+  %.4 = extractelement <3 x double> %a, i32 1
+  %.5 = extractelement <3 x double> %b, i32 1
+  %.6 = call double @llvm.nvvm.mul.rn.d(double %.4, double %.5)
+  %.7 = extractelement <3 x double> %a, i32 2
+  %.8 = extractelement <3 x double> %b, i32 2
+  %.9 = call double @llvm.nvvm.mul.rn.d(double %.7, double %.8)
+  %.10 = insertelement <3 x double> poison, double %.3, i32 0
+  %.11 = insertelement <3 x double> %.10, double %.6, i32 1
+  %t = insertelement <3 x double> %.11, double %.9, i32 2
   %t_2 = extractelement <3 x double> %t, i32 0
   %t_3 = extractelement <3 x double> %t, i32 2
-  %t_4 = fadd double %t_2, %t_3
+  %t_4 = call double @llvm.nvvm.add.rn.d(double %t_2, double %t_3)
   %t_5 = extractelement <3 x double> %t, i32 1
-  %sum = fadd double %t_4, %t_5
+  %sum = call double @llvm.nvvm.add.rn.d(double %t_4, double %t_5)
   %t_6 = call double @llvm.fabs.f64(double %sum)
   %t_7 = fcmp oge double %t_6, 0x0690000000000000
   %t_8 = fcmp ole double %t_6, 0x7FEFFFFFFFFFFFFF
   %t_9 = and i1 %t_7, %t_8
   %t_10 = xor i1 %t_9, true
-  br i1 %t_10, label %cold.12, label %else.13, !prof !0
-cold.12:
+  br i1 %t_10, label %cold.23, label %else.24, !prof !0
+cold.23:
   %t_11 = call double @__clc_dot_rescaled_n3_f64x1(<3 x double> %a, <3 x double> %b)
   %t_12 = select i1 %t_10, double %t_11, double %sum
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %t_13 = phi double [ %t_12, %cold.12 ], [ %sum, %else.13 ]
+  br label %end.25
+else.24:
+  br label %end.25
+end.25:
+  %t_13 = phi double [ %t_12, %cold.23 ], [ %sum, %else.24 ]
   ret double %t_13
 }
 
 define hidden half @__clc_float_dot_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
 .entry:
-  %t = fpext <4 x half> %a to <4 x float>
-  %t_2 = fpext <4 x half> %b to <4 x float>
-  %t_3 = fmul <4 x float> %t, %t_2
+  %.1 = extractelement <4 x half> %a, i32 0
+  %.2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.1) nounwind memory(none)
+  %.3 = extractelement <4 x half> %a, i32 1
+  %.4 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.3) nounwind memory(none)
+  %.5 = extractelement <4 x half> %a, i32 2
+  %.6 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.5) nounwind memory(none)
+  %.7 = extractelement <4 x half> %a, i32 3
+  %.8 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.7) nounwind memory(none)
+  %.9 = insertelement <4 x float> poison, float %.2, i32 0
+  %.10 = insertelement <4 x float> %.9, float %.4, i32 1
+  %.11 = insertelement <4 x float> %.10, float %.6, i32 2
+  %t = insertelement <4 x float> %.11, float %.8, i32 3
+  %.13 = extractelement <4 x half> %b, i32 0
+  %.14 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.13) nounwind memory(none)
+  %.15 = extractelement <4 x half> %b, i32 1
+  %.16 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.15) nounwind memory(none)
+  %.17 = extractelement <4 x half> %b, i32 2
+  %.18 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.17) nounwind memory(none)
+  %.19 = extractelement <4 x half> %b, i32 3
+  %.20 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.19) nounwind memory(none)
+  %.21 = insertelement <4 x float> poison, float %.14, i32 0
+  %.22 = insertelement <4 x float> %.21, float %.16, i32 1
+  %.23 = insertelement <4 x float> %.22, float %.18, i32 2
+  %t_2 = insertelement <4 x float> %.23, float %.20, i32 3
+  %.25 = extractelement <4 x float> %t, i32 0
+  %.26 = extractelement <4 x float> %t_2, i32 0
+  %.27 = call float @llvm.nvvm.mul.rn.f(float %.25, float %.26)
+  %.28 = extractelement <4 x float> %t, i32 1
+  %.29 = extractelement <4 x float> %t_2, i32 1
+  %.30 = call float @llvm.nvvm.mul.rn.f(float %.28, float %.29)
+  %.31 = extractelement <4 x float> %t, i32 2
+  %.32 = extractelement <4 x float> %t_2, i32 2
+  %.33 = call float @llvm.nvvm.mul.rn.f(float %.31, float %.32)
+  %.34 = extractelement <4 x float> %t, i32 3
+  %.35 = extractelement <4 x float> %t_2, i32 3
+  %.36 = call float @llvm.nvvm.mul.rn.f(float %.34, float %.35)
+  %.37 = insertelement <4 x float> poison, float %.27, i32 0
+  %.38 = insertelement <4 x float> %.37, float %.30, i32 1
+  %.39 = insertelement <4 x float> %.38, float %.33, i32 2
+  %t_3 = insertelement <4 x float> %.39, float %.36, i32 3
   %t_4 = extractelement <4 x float> %t_3, i32 0
   %t_5 = extractelement <4 x float> %t_3, i32 2
-  %t_6 = fadd float %t_4, %t_5
+  %t_6 = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_5)
   %t_7 = extractelement <4 x float> %t_3, i32 1
   %t_8 = extractelement <4 x float> %t_3, i32 3
-  %t_9 = fadd float %t_7, %t_8
-  %t_10 = fadd float %t_6, %t_9
-  %t_11 = fptrunc float %t_10 to half
+  %t_9 = call float @llvm.nvvm.add.rn.f(float %t_7, float %t_8)
+  %t_10 = call float @llvm.nvvm.add.rn.f(float %t_6, float %t_9)
+  %t_11 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_10) nounwind memory(none)
   ret half %t_11
 }
 
 define hidden float @__clc_float_dot_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
-  %t = fmul <4 x float> %a, %b
+  %.1 = extractelement <4 x float> %a, i32 0
+  %.2 = extractelement <4 x float> %b, i32 0
+  %.3 = call float @llvm.nvvm.mul.rn.f(float %.1, float %.2)
+  %.4 = extractelement <4 x float> %a, i32 1
+  %.5 = extractelement <4 x float> %b, i32 1
+  %.6 = call float @llvm.nvvm.mul.rn.f(float %.4, float %.5)
+  %.7 = extractelement <4 x float> %a, i32 2
+  %.8 = extractelement <4 x float> %b, i32 2
+  %.9 = call float @llvm.nvvm.mul.rn.f(float %.7, float %.8)
+  %.10 = extractelement <4 x float> %a, i32 3
+  %.11 = extractelement <4 x float> %b, i32 3
+  %.12 = call float @llvm.nvvm.mul.rn.f(float %.10, float %.11)
+  %.13 = insertelement <4 x float> poison, float %.3, i32 0
+  %.14 = insertelement <4 x float> %.13, float %.6, i32 1
+  %.15 = insertelement <4 x float> %.14, float %.9, i32 2
+  %t = insertelement <4 x float> %.15, float %.12, i32 3
   %t_2 = extractelement <4 x float> %t, i32 0
   %t_3 = extractelement <4 x float> %t, i32 2
-  %t_4 = fadd float %t_2, %t_3
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %t_2, float %t_3)
   %t_5 = extractelement <4 x float> %t, i32 1
   %t_6 = extractelement <4 x float> %t, i32 3
-  %t_7 = fadd float %t_5, %t_6
-  %sum = fadd float %t_4, %t_7
+  %t_7 = call float @llvm.nvvm.add.rn.f(float %t_5, float %t_6)
+  %sum = call float @llvm.nvvm.add.rn.f(float %t_4, float %t_7)
   %t_8 = call float @llvm.fabs.f32(float %sum)
   %t_9 = fcmp oge float %t_8, 0x3AF0000000000000
   %t_10 = fcmp ole float %t_8, 0x47EFFFFFE0000000
   %t_11 = and i1 %t_9, %t_10
   %t_12 = xor i1 %t_11, true
-  br i1 %t_12, label %cold.14, label %else.15, !prof !0
-cold.14:
+  br i1 %t_12, label %cold.29, label %else.30, !prof !0
+cold.29:
   %t_13 = call float @__clc_dot_rescaled_n4_f32x1(<4 x float> %a, <4 x float> %b)
   %t_14 = select i1 %t_12, float %t_13, float %sum
-  br label %end.16
-else.15:
-  br label %end.16
-end.16:
-  %t_15 = phi float [ %t_14, %cold.14 ], [ %sum, %else.15 ]
+  br label %end.31
+else.30:
+  br label %end.31
+end.31:
+  %t_15 = phi float [ %t_14, %cold.29 ], [ %sum, %else.30 ]
   ret float %t_15
 }
 
 define hidden double @__clc_float_dot_n4_f64x1(<4 x double> %a, <4 x double> %b) #0 {
 .entry:
-  %t = fmul <4 x double> %a, %b
+  %.1 = extractelement <4 x double> %a, i32 0
+  %.2 = extractelement <4 x double> %b, i32 0
+  %.3 = call double @llvm.nvvm.mul.rn.d(double %.1, double %.2)
+  %.4 = extractelement <4 x double> %a, i32 1
+  %.5 = extractelement <4 x double> %b, i32 1
+  %.6 = call double @llvm.nvvm.mul.rn.d(double %.4, double %.5)
+  %.7 = extractelement <4 x double> %a, i32 2
+  %.8 = extractelement <4 x double> %b, i32 2
+  %.9 = call double @llvm.nvvm.mul.rn.d(double %.7, double %.8)
+  %.10 = extractelement <4 x double> %a, i32 3
+  %.11 = extractelement <4 x double> %b, i32 3
+  %.12 = call double @llvm.nvvm.mul.rn.d(double %.10, double %.11)
+  %.13 = insertelement <4 x double> poison, double %.3, i32 0
+  %.14 = insertelement <4 x double> %.13, double %.6, i32 1
+  %.15 = insertelement <4 x double> %.14, double %.9, i32 2
+  %t = insertelement <4 x double> %.15, double %.12, i32 3
   %t_2 = extractelement <4 x double> %t, i32 0
   %t_3 = extractelement <4 x double> %t, i32 2
-  %t_4 = fadd double %t_2, %t_3
+  %t_4 = call double @llvm.nvvm.add.rn.d(double %t_2, double %t_3)
   %t_5 = extractelement <4 x double> %t, i32 1
   %t_6 = extractelement <4 x double> %t, i32 3
-  %t_7 = fadd double %t_5, %t_6
-  %sum = fadd double %t_4, %t_7
+  %t_7 = call double @llvm.nvvm.add.rn.d(double %t_5, double %t_6)
+  %sum = call double @llvm.nvvm.add.rn.d(double %t_4, double %t_7)
   %t_8 = call double @llvm.fabs.f64(double %sum)
   %t_9 = fcmp oge double %t_8, 0x0690000000000000
   %t_10 = fcmp ole double %t_8, 0x7FEFFFFFFFFFFFFF
   %t_11 = and i1 %t_9, %t_10
   %t_12 = xor i1 %t_11, true
-  br i1 %t_12, label %cold.14, label %else.15, !prof !0
-cold.14:
+  br i1 %t_12, label %cold.29, label %else.30, !prof !0
+cold.29:
   %t_13 = call double @__clc_dot_rescaled_n4_f64x1(<4 x double> %a, <4 x double> %b)
   %t_14 = select i1 %t_12, double %t_13, double %sum
-  br label %end.16
-else.15:
-  br label %end.16
-end.16:
-  %t_15 = phi double [ %t_14, %cold.14 ], [ %sum, %else.15 ]
+  br label %end.31
+else.30:
+  br label %end.31
+end.31:
+  %t_15 = phi double [ %t_14, %cold.29 ], [ %sum, %else.30 ]
   ret double %t_15
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare <2 x double> @llvm.fabs.v2f64(<2 x double>)
 declare <2 x float> @llvm.fabs.v2f32(<2 x float>)
 declare <3 x double> @llvm.fabs.v3f64(<3 x double>)
@@ -974,7 +1789,12 @@ declare <3 x float> @llvm.fabs.v3f32(<3 x float>)
 declare <4 x double> @llvm.fabs.v4f64(<4 x double>)
 declare <4 x float> @llvm.fabs.v4f32(<4 x float>)
 declare double @llvm.fabs.f64(double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.fabs.f32(float)
+declare float @llvm.maximumnum.f32(float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare hidden { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double>, <2 x double>)
 declare hidden { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float>, <2 x float>)
 declare hidden { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double>, <3 x double>)

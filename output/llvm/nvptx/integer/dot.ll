@@ -40,7 +40,8 @@ define hidden i32 @__clc_dot_of_bytes_i8_i32_i8x1(<4 x i8> %a, <4 x i8> %b) #0 {
 .entry:
   %a_2 = call i32 @__clc_packed_bytes_i8x1(<4 x i8> %a)
   %b_2 = call i32 @__clc_packed_bytes_i8x1(<4 x i8> %b)
-  %t_3 = call i32 @llvm.nvvm.idp4a.s.s(i32 %a_2, i32 %b_2, i32 0)
+  call void @__clc_require(i32 610)
+  %t_3 = call i32 asm "dp4a.s32.s32 $0, $1, $2, 0;", "=r,r,r"(i32 %a_2, i32 %b_2) nounwind memory(none)
   ret i32 %t_3
 }
 
@@ -48,7 +49,8 @@ define hidden i32 @__clc_dot_of_bytes_i8_i32_u8x1(<4 x i8> %a, <4 x i8> %b) #0 {
 .entry:
   %a_2 = call i32 @__clc_packed_bytes_u8x1(<4 x i8> %a)
   %b_2 = call i32 @__clc_packed_bytes_i8x1(<4 x i8> %b)
-  %t_2 = call i32 @llvm.nvvm.idp4a.u.s(i32 %a_2, i32 %b_2, i32 0)
+  call void @__clc_require(i32 610)
+  %t_2 = call i32 asm "dp4a.u32.s32 $0, $1, $2, 0;", "=r,r,r"(i32 %a_2, i32 %b_2) nounwind memory(none)
   ret i32 %t_2
 }
 
@@ -56,7 +58,8 @@ define hidden i32 @__clc_dot_of_bytes_u8_i32_i8x1(<4 x i8> %a, <4 x i8> %b) #0 {
 .entry:
   %a_2 = call i32 @__clc_packed_bytes_i8x1(<4 x i8> %a)
   %b_2 = call i32 @__clc_packed_bytes_u8x1(<4 x i8> %b)
-  %t_2 = call i32 @llvm.nvvm.idp4a.s.u(i32 %a_2, i32 %b_2, i32 0)
+  call void @__clc_require(i32 610)
+  %t_2 = call i32 asm "dp4a.s32.u32 $0, $1, $2, 0;", "=r,r,r"(i32 %a_2, i32 %b_2) nounwind memory(none)
   ret i32 %t_2
 }
 
@@ -64,14 +67,30 @@ define hidden i32 @__clc_dot_of_bytes_u8_u32_u8x1(<4 x i8> %a, <4 x i8> %b) #0 {
 .entry:
   %a_2 = call i32 @__clc_packed_bytes_u8x1(<4 x i8> %a)
   %b_2 = call i32 @__clc_packed_bytes_u8x1(<4 x i8> %b)
-  %t = call i32 @llvm.nvvm.idp4a.u.u(i32 %a_2, i32 %b_2, i32 0)
+  call void @__clc_require(i32 610)
+  %t = call i32 asm "dp4a.u32.u32 $0, $1, $2, 0;", "=r,r,r"(i32 %a_2, i32 %b_2) nounwind memory(none)
   ret i32 %t
 }
 
-declare i32 @llvm.nvvm.idp4a.s.s(i32, i32, i32)
-declare i32 @llvm.nvvm.idp4a.s.u(i32, i32, i32)
-declare i32 @llvm.nvvm.idp4a.u.s(i32, i32, i32)
-declare i32 @llvm.nvvm.idp4a.u.u(i32, i32, i32)
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

@@ -9,10 +9,10 @@ define hidden float @__clc_right_angles_plus_f32x1(float %n, float %rest0, float
   %high = call float @llvm.fma.f32(float %n, float 0x3FF921FB60000000, float %rest0)
   %t = fneg float %high
   %t_2 = call float @llvm.fma.f32(float %n, float 0x3FF921FB60000000, float %t)
-  %error = fadd float %t_2, %rest0
+  %error = call float @llvm.nvvm.add.rn.f(float %t_2, float %rest0)
   %t_3 = call float @llvm.fma.f32(float %n, float 0xBE6777A5C0000000, float %error)
-  %t_4 = fadd float %t_3, %rest1
-  %t_5 = fadd float %high, %t_4
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %t_3, float %rest1)
+  %t_5 = call float @llvm.nvvm.add.rn.f(float %high, float %t_4)
   ret float %t_5
 }
 
@@ -22,10 +22,10 @@ define hidden double @__clc_right_angles_plus_f64x1(double %n, double %rest0, do
   %high = call double @llvm.fma.f64(double %n, double 0x3FF921FB54442D18, double %rest0)
   %t = fneg double %high
   %t_2 = call double @llvm.fma.f64(double %n, double 0x3FF921FB54442D18, double %t)
-  %error = fadd double %t_2, %rest0
+  %error = call double @llvm.nvvm.add.rn.d(double %t_2, double %rest0)
   %t_3 = call double @llvm.fma.f64(double %n, double 0x3C91A62633145C07, double %error)
-  %t_4 = fadd double %t_3, %rest1
-  %t_5 = fadd double %high, %t_4
+  %t_4 = call double @llvm.nvvm.add.rn.d(double %t_3, double %rest1)
+  %t_5 = call double @llvm.nvvm.add.rn.d(double %high, double %t_4)
   ret double %t_5
 }
 
@@ -35,13 +35,13 @@ define hidden float @__clc_right_angles_plus_over_pi_f32x1(float %n, float %rest
   %.1 = call { float, float } @__clc_dw_mul_f32x1(float %rest0, float %rest1, float 0x42B45F3060000000, float 0x412B939100000000)
   %product = extractvalue { float, float } %.1, 0
   %product_error = extractvalue { float, float } %.1, 1
-  %t = fmul float %n, 0x42C0000000000000
+  %t = call float @llvm.nvvm.mul.rn.f(float %n, float 0x42C0000000000000)
   %.5 = call { float, float } @__clc_fast_two_sum_f32x1(float %t, float %product)
   %high = extractvalue { float, float } %.5, 0
   %error = extractvalue { float, float } %.5, 1
-  %t_2 = fadd float %error, %product_error
-  %t_3 = fadd float %high, %t_2
-  %t_4 = fmul float %t_3, 0x3D10000000000000
+  %t_2 = call float @llvm.nvvm.add.rn.f(float %error, float %product_error)
+  %t_3 = call float @llvm.nvvm.add.rn.f(float %high, float %t_2)
+  %t_4 = call float @llvm.nvvm.mul.rn.f(float %t_3, float 0x3D10000000000000)
   ret float %t_4
 }
 
@@ -51,18 +51,41 @@ define hidden double @__clc_right_angles_plus_over_pi_f64x1(double %n, double %r
   %.1 = call { double, double } @__clc_dw_mul_f64x1(double %rest0, double %rest1, double 0x46545F306DC9C883, double 0xC2F6B01EC5417056)
   %product = extractvalue { double, double } %.1, 0
   %product_error = extractvalue { double, double } %.1, 1
-  %t = fmul double %n, 0x4660000000000000
+  %t = call double @llvm.nvvm.mul.rn.d(double %n, double 0x4660000000000000)
   %.5 = call { double, double } @__clc_fast_two_sum_f64x1(double %t, double %product)
   %high = extractvalue { double, double } %.5, 0
   %error = extractvalue { double, double } %.5, 1
-  %t_2 = fadd double %error, %product_error
-  %t_3 = fadd double %high, %t_2
-  %t_4 = fmul double %t_3, 0x3970000000000000
+  %t_2 = call double @llvm.nvvm.add.rn.d(double %error, double %product_error)
+  %t_3 = call double @llvm.nvvm.add.rn.d(double %high, double %t_2)
+  %t_4 = call double @llvm.nvvm.mul.rn.d(double %t_3, double 0x3970000000000000)
   ret double %t_4
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare hidden { double, double } @__clc_dw_mul_f64x1(double, double, double, double)
 declare hidden { double, double } @__clc_fast_two_sum_f64x1(double, double)
 declare hidden { float, float } @__clc_dw_mul_f32x1(float, float, float, float)

@@ -22,12 +22,12 @@ define hidden float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n,
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call float @llvm.fma.f32(float %size, float -0.5, float 0.5)
-  %t_2 = fmul float %size, %size
+  %t_2 = call float @llvm.nvvm.mul.rn.f(float %size, float %size)
   %z = select i1 %outer, float %t, float %t_2
-  %t_3 = fadd float %z, 0x3810000000000000
+  %t_3 = call float @llvm.nvvm.add.rn.f(float %z, float 0x3810000000000000)
   %y = call float @llvm.nvvm.rsqrt.approx.ftz.f(float %t_3)
-  %s = fmul float %z, %y
-  %h = fmul float 0.5, %y
+  %s = call float @llvm.nvvm.mul.rn.f(float %z, float %y)
+  %h = call float @llvm.nvvm.mul.rn.f(float 0.5, float %y)
   ; Each step of Newton's method multiplies the error by that of h.
   %t_4 = fneg float %s
   %t_5 = call float @llvm.fma.f32(float %t_4, float %s, float %z)
@@ -37,7 +37,7 @@ define hidden float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n,
   %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3FA748A2A0000000)
   %p_3 = call float @llvm.fma.f32(float %p_2, float %z, float 0x3FB33016A0000000)
   %p_4 = call float @llvm.fma.f32(float %p_3, float %z, float 0x3FC5555CA0000000)
-  %high = fmul float %m, %s_2
+  %high = call float @llvm.nvvm.mul.rn.f(float %m, float %s_2)
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_6 = bitcast float %s_2 to i32
@@ -45,10 +45,10 @@ define hidden float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n,
   %inverse = bitcast i32 %t_7 to float
   %t_8 = fneg float %s_2
   %t_9 = call float @llvm.fma.f32(float %t_8, float %s_2, float %z)
-  %t_10 = fmul float %m, %t_9
-  %t_11 = fmul float %t_10, %inverse
+  %t_10 = call float @llvm.nvvm.mul.rn.f(float %m, float %t_9)
+  %t_11 = call float @llvm.nvvm.mul.rn.f(float %t_10, float %inverse)
   %low = select i1 %outer, float %t_11, float 0.0
-  %t_12 = fmul float %high, %z
+  %t_12 = call float @llvm.nvvm.mul.rn.f(float %high, float %z)
   %t_13 = call float @llvm.fma.f32(float %t_12, float %p_4, float %low)
   %t_14 = call float @__clc_right_angles_plus_f32x1(float %n, float %high, float %t_13)
   ret float %t_14
@@ -58,12 +58,12 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call double @llvm.fma.f64(double %size, double -0.5, double 0.5)
-  %t_2 = fmul double %size, %size
+  %t_2 = call double @llvm.nvvm.mul.rn.d(double %size, double %size)
   %z = select i1 %outer, double %t, double %t_2
-  %t_3 = fadd double %z, 0x0010000000000000
+  %t_3 = call double @llvm.nvvm.add.rn.d(double %z, double 0x0010000000000000)
   %y = call double @llvm.nvvm.rsqrt.approx.ftz.d(double %t_3)
-  %s = fmul double %z, %y
-  %h = fmul double 0.5, %y
+  %s = call double @llvm.nvvm.mul.rn.d(double %z, double %y)
+  %h = call double @llvm.nvvm.mul.rn.d(double 0.5, double %y)
   %t_4 = fneg double %s
   %t_5 = call double @llvm.fma.f64(double %t_4, double %h, double 0.5)
   %s_2 = call double @llvm.fma.f64(double %s, double %t_5, double %s)
@@ -110,7 +110,7 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
   %t_32 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
   %t_33 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_32)
   %p_12 = call double @llvm.fma.f64(double %p_11, double %z, double %t_33)
-  %high = fmul double %m, %s_3
+  %high = call double @llvm.nvvm.mul.rn.d(double %m, double %s_3)
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_34 = bitcast double %s_3 to i64
@@ -118,10 +118,10 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
   %inverse = bitcast i64 %t_35 to double
   %t_36 = fneg double %s_3
   %t_37 = call double @llvm.fma.f64(double %t_36, double %s_3, double %z)
-  %t_38 = fmul double %m, %t_37
-  %t_39 = fmul double %t_38, %inverse
+  %t_38 = call double @llvm.nvvm.mul.rn.d(double %m, double %t_37)
+  %t_39 = call double @llvm.nvvm.mul.rn.d(double %t_38, double %inverse)
   %low = select i1 %outer, double %t_39, double 0.0
-  %t_40 = fmul double %high, %z
+  %t_40 = call double @llvm.nvvm.mul.rn.d(double %high, double %z)
   %t_41 = call double @llvm.fma.f64(double %t_40, double %p_12, double %low)
   %t_42 = call double @__clc_right_angles_plus_f64x1(double %n, double %high, double %t_41)
   ret double %t_42
@@ -131,12 +131,12 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call float @llvm.fma.f32(float %size, float -0.5, float 0.5)
-  %t_2 = fmul float %size, %size
+  %t_2 = call float @llvm.nvvm.mul.rn.f(float %size, float %size)
   %z = select i1 %outer, float %t, float %t_2
-  %t_3 = fadd float %z, 0x3810000000000000
+  %t_3 = call float @llvm.nvvm.add.rn.f(float %z, float 0x3810000000000000)
   %y = call float @llvm.nvvm.rsqrt.approx.ftz.f(float %t_3)
-  %s = fmul float %z, %y
-  %h = fmul float 0.5, %y
+  %s = call float @llvm.nvvm.mul.rn.f(float %z, float %y)
+  %h = call float @llvm.nvvm.mul.rn.f(float 0.5, float %y)
   ; Each step of Newton's method multiplies the error by that of h.
   %t_4 = fneg float %s
   %t_5 = call float @llvm.fma.f32(float %t_4, float %s, float %z)
@@ -146,7 +146,7 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
   %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3FA748A2A0000000)
   %p_3 = call float @llvm.fma.f32(float %p_2, float %z, float 0x3FB33016A0000000)
   %p_4 = call float @llvm.fma.f32(float %p_3, float %z, float 0x3FC5555CA0000000)
-  %high = fmul float %m, %s_2
+  %high = call float @llvm.nvvm.mul.rn.f(float %m, float %s_2)
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_6 = bitcast float %s_2 to i32
@@ -154,10 +154,10 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
   %inverse = bitcast i32 %t_7 to float
   %t_8 = fneg float %s_2
   %t_9 = call float @llvm.fma.f32(float %t_8, float %s_2, float %z)
-  %t_10 = fmul float %m, %t_9
-  %t_11 = fmul float %t_10, %inverse
+  %t_10 = call float @llvm.nvvm.mul.rn.f(float %m, float %t_9)
+  %t_11 = call float @llvm.nvvm.mul.rn.f(float %t_10, float %inverse)
   %low = select i1 %outer, float %t_11, float 0.0
-  %t_12 = fmul float %high, %z
+  %t_12 = call float @llvm.nvvm.mul.rn.f(float %high, float %z)
   %t_13 = call float @llvm.fma.f32(float %t_12, float %p_4, float %low)
   %t_14 = call float @__clc_right_angles_plus_over_pi_f32x1(float %n, float %high, float %t_13)
   ret float %t_14
@@ -167,12 +167,12 @@ define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer,
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call double @llvm.fma.f64(double %size, double -0.5, double 0.5)
-  %t_2 = fmul double %size, %size
+  %t_2 = call double @llvm.nvvm.mul.rn.d(double %size, double %size)
   %z = select i1 %outer, double %t, double %t_2
-  %t_3 = fadd double %z, 0x0010000000000000
+  %t_3 = call double @llvm.nvvm.add.rn.d(double %z, double 0x0010000000000000)
   %y = call double @llvm.nvvm.rsqrt.approx.ftz.d(double %t_3)
-  %s = fmul double %z, %y
-  %h = fmul double 0.5, %y
+  %s = call double @llvm.nvvm.mul.rn.d(double %z, double %y)
+  %h = call double @llvm.nvvm.mul.rn.d(double 0.5, double %y)
   %t_4 = fneg double %s
   %t_5 = call double @llvm.fma.f64(double %t_4, double %h, double 0.5)
   %s_2 = call double @llvm.fma.f64(double %s, double %t_5, double %s)
@@ -219,7 +219,7 @@ define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer,
   %t_32 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
   %t_33 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_32)
   %p_12 = call double @llvm.fma.f64(double %p_11, double %z, double %t_33)
-  %high = fmul double %m, %s_3
+  %high = call double @llvm.nvvm.mul.rn.d(double %m, double %s_3)
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_34 = bitcast double %s_3 to i64
@@ -227,10 +227,10 @@ define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer,
   %inverse = bitcast i64 %t_35 to double
   %t_36 = fneg double %s_3
   %t_37 = call double @llvm.fma.f64(double %t_36, double %s_3, double %z)
-  %t_38 = fmul double %m, %t_37
-  %t_39 = fmul double %t_38, %inverse
+  %t_38 = call double @llvm.nvvm.mul.rn.d(double %m, double %t_37)
+  %t_39 = call double @llvm.nvvm.mul.rn.d(double %t_38, double %inverse)
   %low = select i1 %outer, double %t_39, double 0.0
-  %t_40 = fmul double %high, %z
+  %t_40 = call double @llvm.nvvm.mul.rn.d(double %high, double %z)
   %t_41 = call double @llvm.fma.f64(double %t_40, double %p_12, double %low)
   %t_42 = call double @__clc_right_angles_plus_over_pi_f64x1(double %n, double %high, double %t_41)
   ret double %t_42
@@ -239,9 +239,9 @@ define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer,
 ; The angle in [0, π] whose cosine is x.
 define hidden half @__clc_acos_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_acos_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -284,9 +284,9 @@ define hidden double @__clc_acos_f64x1(double %x) #0 {
 ; acos(x) / π.
 define hidden half @__clc_acospi_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_acospi_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -329,9 +329,9 @@ define hidden double @__clc_acospi_f64x1(double %x) #0 {
 ; The angle in [-π/2, π/2] whose sine is x.
 define hidden half @__clc_asin_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_asin_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -368,9 +368,9 @@ define hidden double @__clc_asin_f64x1(double %x) #0 {
 ; asin(x) / π.
 define hidden half @__clc_asinpi_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_asinpi_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -404,11 +404,34 @@ define hidden double @__clc_asinpi_f64x1(double %x) #0 {
   ret double %t_6
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare double @llvm.nvvm.rsqrt.approx.ftz.d(double)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare float @llvm.nvvm.rsqrt.approx.ftz.f(float)
 declare hidden double @__clc_right_angles_plus_f64x1(double, double, double)
 declare hidden double @__clc_right_angles_plus_over_pi_f64x1(double, double, double)

@@ -33,7 +33,7 @@ define hidden float @__clc_atan_of_extreme_ratio_f32x1(float %a, float %b, i1 %l
   %t_2 = add i32 %kept, 127
   %t_3 = shl i32 %t_2, 23
   %t_4 = bitcast i32 %t_3 to float
-  %t_5 = fmul float %a_fraction, %t_4
+  %t_5 = call float @llvm.nvvm.mul.rn.f(float %a_fraction, float %t_4)
   %angle = call float @__clc_atan_of_ratio_f32x1(float %t_5, float %b_fraction, i1 %left)
   %t_6 = sub i32 %gap, %kept
   %t_7 = call i32 @llvm.smin.i32(i32 %t_6, i32 0)
@@ -58,7 +58,7 @@ define hidden double @__clc_atan_of_extreme_ratio_f64x1(double %a, double %b, i1
   %t_3 = add i64 %t_2, 1023
   %t_4 = shl i64 %t_3, 52
   %t_5 = bitcast i64 %t_4 to double
-  %t_6 = fmul double %a_fraction, %t_5
+  %t_6 = call double @llvm.nvvm.mul.rn.d(double %a_fraction, double %t_5)
   %angle = call double @__clc_atan_of_ratio_f64x1(double %t_6, double %b_fraction, i1 %left)
   %t_7 = sub i32 %gap, %kept
   %t_8 = call i32 @llvm.smin.i32(i32 %t_7, i32 0)
@@ -82,7 +82,7 @@ define hidden float @__clc_atan_of_extreme_ratio_over_pi_f32x1(float %a, float %
   %t_2 = add i32 %kept, 127
   %t_3 = shl i32 %t_2, 23
   %t_4 = bitcast i32 %t_3 to float
-  %t_5 = fmul float %a_fraction, %t_4
+  %t_5 = call float @llvm.nvvm.mul.rn.f(float %a_fraction, float %t_4)
   %angle = call float @__clc_atan_of_ratio_over_pi_f32x1(float %t_5, float %b_fraction, i1 %left)
   %t_6 = sub i32 %gap, %kept
   %t_7 = call i32 @llvm.smin.i32(i32 %t_6, i32 0)
@@ -107,7 +107,7 @@ define hidden double @__clc_atan_of_extreme_ratio_over_pi_f64x1(double %a, doubl
   %t_3 = add i64 %t_2, 1023
   %t_4 = shl i64 %t_3, 52
   %t_5 = bitcast i64 %t_4 to double
-  %t_6 = fmul double %a_fraction, %t_5
+  %t_6 = call double @llvm.nvvm.mul.rn.d(double %a_fraction, double %t_5)
   %angle = call double @__clc_atan_of_ratio_over_pi_f64x1(double %t_6, double %b_fraction, i1 %left)
   %t_7 = sub i32 %gap, %kept
   %t_8 = call i32 @llvm.smin.i32(i32 %t_7, i32 0)
@@ -122,30 +122,32 @@ define hidden float @__clc_atan_of_ratio_f32x1(float %a, float %b, i1 %left) alw
   %steep = fcmp ogt float %a, %b
   %small = select i1 %steep, float %b, float %a
   %large = select i1 %steep, float %a, float %b
-  %t = fadd float %small, %small
+  %t = call float @llvm.nvvm.add.rn.f(float %small, float %small)
   %middle = fcmp ogt float %t, %large
   %t_2 = select i1 %steep, float 1.0, float 0.0
   %n = select i1 %middle, float 0.5, float %t_2
-  %t_3 = fsub float %a, %b
+  %minus.8 = fneg float %b
+  %t_3 = call float @llvm.nvvm.add.rn.f(float %a, float %minus.8)
   %t_4 = fneg float %b
   %t_5 = select i1 %steep, float %t_4, float %a
   %above = select i1 %middle, float %t_3, float %t_5
   %t_6 = select i1 %middle, float %small, float 0.0
-  %.13 = call { float, float } @__clc_fast_two_sum_f32x1(float %large, float %t_6)
-  %sum = extractvalue { float, float } %.13, 0
-  %sum_error = extractvalue { float, float } %.13, 1
-  %t_7 = fsub float 2.0, %n
+  %.14 = call { float, float } @__clc_fast_two_sum_f32x1(float %large, float %t_6)
+  %sum = extractvalue { float, float } %.14, 0
+  %sum_error = extractvalue { float, float } %.14, 1
+  %minus.17 = fneg float %n
+  %t_7 = call float @llvm.nvvm.add.rn.f(float 2.0, float %minus.17)
   %t_8 = fneg float %above
   %n_2 = select i1 %left, float %t_7, float %n
   %above_2 = select i1 %left, float %t_8, float %above
   %inverse = call float @llvm.nvvm.rcp.approx.ftz.f(float %sum)
-  %t_9 = fmul float %above_2, %inverse
+  %t_9 = call float @llvm.nvvm.mul.rn.f(float %above_2, float %inverse)
   %t_10 = fneg float %t_9
   %t_11 = call float @llvm.fma.f32(float %t_10, float %sum, float %above_2)
   %t_12 = call float @llvm.fma.f32(float %t_10, float %sum_error, float %t_11)
-  %t_low = fmul float %t_12, %inverse
+  %t_low = call float @llvm.nvvm.mul.rn.f(float %t_12, float %inverse)
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul float %t_9, %t_9
+  %z = call float @llvm.nvvm.mul.rn.f(float %t_9, float %t_9)
   %p = call float @llvm.fma.f32(float 0x3FA400AD20000000, float %z, float 0xBFB481F980000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3FBC076E20000000)
   %p_3 = call float @llvm.fma.f32(float %p_2, float %z, float 0xBFC24506A0000000)
@@ -163,19 +165,21 @@ define hidden double @__clc_atan_of_ratio_f64x1(double %a, double %b, i1 %left) 
   %steep = fcmp ogt double %a, %b
   %small = select i1 %steep, double %b, double %a
   %large = select i1 %steep, double %a, double %b
-  %t = fadd double %small, %small
+  %t = call double @llvm.nvvm.add.rn.d(double %small, double %small)
   %middle = fcmp ogt double %t, %large
   %t_2 = select i1 %steep, double 1.0, double 0.0
   %n = select i1 %middle, double 0.5, double %t_2
-  %t_3 = fsub double %a, %b
+  %minus.8 = fneg double %b
+  %t_3 = call double @llvm.nvvm.add.rn.d(double %a, double %minus.8)
   %t_4 = fneg double %b
   %t_5 = select i1 %steep, double %t_4, double %a
   %above = select i1 %middle, double %t_3, double %t_5
   %t_6 = select i1 %middle, double %small, double 0.0
-  %.13 = call { double, double } @__clc_fast_two_sum_f64x1(double %large, double %t_6)
-  %sum = extractvalue { double, double } %.13, 0
-  %sum_error = extractvalue { double, double } %.13, 1
-  %t_7 = fsub double 2.0, %n
+  %.14 = call { double, double } @__clc_fast_two_sum_f64x1(double %large, double %t_6)
+  %sum = extractvalue { double, double } %.14, 0
+  %sum_error = extractvalue { double, double } %.14, 1
+  %minus.17 = fneg double %n
+  %t_7 = call double @llvm.nvvm.add.rn.d(double 2.0, double %minus.17)
   %t_8 = fneg double %above
   %n_2 = select i1 %left, double %t_7, double %n
   %above_2 = select i1 %left, double %t_8, double %above
@@ -185,13 +189,13 @@ define hidden double @__clc_atan_of_ratio_f64x1(double %a, double %b, i1 %left) 
   %e = call double @llvm.fma.f64(double %t_9, double %y, double 1.0)
   %t_10 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %inverse = call double @llvm.fma.f64(double %y, double %t_10, double %y)
-  %t_11 = fmul double %above_2, %inverse
+  %t_11 = call double @llvm.nvvm.mul.rn.d(double %above_2, double %inverse)
   %t_12 = fneg double %t_11
   %t_13 = call double @llvm.fma.f64(double %t_12, double %sum, double %above_2)
   %t_14 = call double @llvm.fma.f64(double %t_12, double %sum_error, double %t_13)
-  %t_low = fmul double %t_14, %inverse
+  %t_low = call double @llvm.nvvm.mul.rn.d(double %t_14, double %inverse)
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul double %t_11, %t_11
+  %z = call double @llvm.nvvm.mul.rn.d(double %t_11, double %t_11)
   %t_15 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 12) nounwind willreturn memory(none)
   %t_16 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_15)
   %t_17 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 11) nounwind willreturn memory(none)
@@ -242,30 +246,32 @@ define hidden float @__clc_atan_of_ratio_over_pi_f32x1(float %a, float %b, i1 %l
   %steep = fcmp ogt float %a, %b
   %small = select i1 %steep, float %b, float %a
   %large = select i1 %steep, float %a, float %b
-  %t = fadd float %small, %small
+  %t = call float @llvm.nvvm.add.rn.f(float %small, float %small)
   %middle = fcmp ogt float %t, %large
   %t_2 = select i1 %steep, float 1.0, float 0.0
   %n = select i1 %middle, float 0.5, float %t_2
-  %t_3 = fsub float %a, %b
+  %minus.8 = fneg float %b
+  %t_3 = call float @llvm.nvvm.add.rn.f(float %a, float %minus.8)
   %t_4 = fneg float %b
   %t_5 = select i1 %steep, float %t_4, float %a
   %above = select i1 %middle, float %t_3, float %t_5
   %t_6 = select i1 %middle, float %small, float 0.0
-  %.13 = call { float, float } @__clc_fast_two_sum_f32x1(float %large, float %t_6)
-  %sum = extractvalue { float, float } %.13, 0
-  %sum_error = extractvalue { float, float } %.13, 1
-  %t_7 = fsub float 2.0, %n
+  %.14 = call { float, float } @__clc_fast_two_sum_f32x1(float %large, float %t_6)
+  %sum = extractvalue { float, float } %.14, 0
+  %sum_error = extractvalue { float, float } %.14, 1
+  %minus.17 = fneg float %n
+  %t_7 = call float @llvm.nvvm.add.rn.f(float 2.0, float %minus.17)
   %t_8 = fneg float %above
   %n_2 = select i1 %left, float %t_7, float %n
   %above_2 = select i1 %left, float %t_8, float %above
   %inverse = call float @llvm.nvvm.rcp.approx.ftz.f(float %sum)
-  %t_9 = fmul float %above_2, %inverse
+  %t_9 = call float @llvm.nvvm.mul.rn.f(float %above_2, float %inverse)
   %t_10 = fneg float %t_9
   %t_11 = call float @llvm.fma.f32(float %t_10, float %sum, float %above_2)
   %t_12 = call float @llvm.fma.f32(float %t_10, float %sum_error, float %t_11)
-  %t_low = fmul float %t_12, %inverse
+  %t_low = call float @llvm.nvvm.mul.rn.f(float %t_12, float %inverse)
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul float %t_9, %t_9
+  %z = call float @llvm.nvvm.mul.rn.f(float %t_9, float %t_9)
   %p = call float @llvm.fma.f32(float 0x3FA400AD20000000, float %z, float 0xBFB481F980000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3FBC076E20000000)
   %p_3 = call float @llvm.fma.f32(float %p_2, float %z, float 0xBFC24506A0000000)
@@ -283,19 +289,21 @@ define hidden double @__clc_atan_of_ratio_over_pi_f64x1(double %a, double %b, i1
   %steep = fcmp ogt double %a, %b
   %small = select i1 %steep, double %b, double %a
   %large = select i1 %steep, double %a, double %b
-  %t = fadd double %small, %small
+  %t = call double @llvm.nvvm.add.rn.d(double %small, double %small)
   %middle = fcmp ogt double %t, %large
   %t_2 = select i1 %steep, double 1.0, double 0.0
   %n = select i1 %middle, double 0.5, double %t_2
-  %t_3 = fsub double %a, %b
+  %minus.8 = fneg double %b
+  %t_3 = call double @llvm.nvvm.add.rn.d(double %a, double %minus.8)
   %t_4 = fneg double %b
   %t_5 = select i1 %steep, double %t_4, double %a
   %above = select i1 %middle, double %t_3, double %t_5
   %t_6 = select i1 %middle, double %small, double 0.0
-  %.13 = call { double, double } @__clc_fast_two_sum_f64x1(double %large, double %t_6)
-  %sum = extractvalue { double, double } %.13, 0
-  %sum_error = extractvalue { double, double } %.13, 1
-  %t_7 = fsub double 2.0, %n
+  %.14 = call { double, double } @__clc_fast_two_sum_f64x1(double %large, double %t_6)
+  %sum = extractvalue { double, double } %.14, 0
+  %sum_error = extractvalue { double, double } %.14, 1
+  %minus.17 = fneg double %n
+  %t_7 = call double @llvm.nvvm.add.rn.d(double 2.0, double %minus.17)
   %t_8 = fneg double %above
   %n_2 = select i1 %left, double %t_7, double %n
   %above_2 = select i1 %left, double %t_8, double %above
@@ -305,13 +313,13 @@ define hidden double @__clc_atan_of_ratio_over_pi_f64x1(double %a, double %b, i1
   %e = call double @llvm.fma.f64(double %t_9, double %y, double 1.0)
   %t_10 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %inverse = call double @llvm.fma.f64(double %y, double %t_10, double %y)
-  %t_11 = fmul double %above_2, %inverse
+  %t_11 = call double @llvm.nvvm.mul.rn.d(double %above_2, double %inverse)
   %t_12 = fneg double %t_11
   %t_13 = call double @llvm.fma.f64(double %t_12, double %sum, double %above_2)
   %t_14 = call double @llvm.fma.f64(double %t_12, double %sum_error, double %t_13)
-  %t_low = fmul double %t_14, %inverse
+  %t_low = call double @llvm.nvvm.mul.rn.d(double %t_14, double %inverse)
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul double %t_11, %t_11
+  %z = call double @llvm.nvvm.mul.rn.d(double %t_11, double %t_11)
   %t_15 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 12) nounwind willreturn memory(none)
   %t_16 = call double @__clc_op_atan_of_ratio_coefficients_f64_x1(i64 %t_15)
   %t_17 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 11) nounwind willreturn memory(none)
@@ -391,9 +399,9 @@ define hidden { double, i32 } @__clc_atan_operand_f64x1(double %size, i32 %of_ze
 ; The angle in [-π/2, π/2] whose tangent is x.
 define hidden half @__clc_atan_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_atan_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -428,10 +436,10 @@ define hidden double @__clc_atan_f64x1(double %x) #0 {
 ; The angle of the point (x, y), in [-π, π], with the sign of y.
 define hidden half @__clc_atan2_f16x1(half %y, half %x) #0 {
 .entry:
-  %t = fpext half %y to float
-  %t_2 = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %y) nounwind memory(none)
+  %t_2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_3 = call float @__clc_atan2_f32x1(float %t, float %t_2)
-  %t_4 = fptrunc float %t_3 to half
+  %t_4 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_3) nounwind memory(none)
   ret half %t_4
 }
 
@@ -500,10 +508,10 @@ end.14:
 ; atan2(y, x) / π.
 define hidden half @__clc_atan2pi_f16x1(half %y, half %x) #0 {
 .entry:
-  %t = fpext half %y to float
-  %t_2 = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %y) nounwind memory(none)
+  %t_2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_3 = call float @__clc_atan2pi_f32x1(float %t, float %t_2)
-  %t_4 = fptrunc float %t_3 to half
+  %t_4 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_3) nounwind memory(none)
   ret half %t_4
 }
 
@@ -572,9 +580,9 @@ end.14:
 ; atan(x) / π.
 define hidden half @__clc_atanpi_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_atanpi_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -606,11 +614,34 @@ define hidden double @__clc_atanpi_f64x1(double %x) #0 {
   ret double %t_6
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare double @llvm.nvvm.rcp.approx.ftz.d(double)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare float @llvm.nvvm.rcp.approx.ftz.f(float)
 declare hidden double @__clc_op_fraction_f64x1(double)
 declare hidden double @__clc_op_ldexp_f64x1(double, i32)

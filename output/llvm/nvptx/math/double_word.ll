@@ -8,8 +8,8 @@ define hidden { float, float } @__clc_dw_add_f32x1(float %a0, float %a1, float %
   %.1 = call { float, float } @__clc_two_sum_f32x1(float %a0, float %b0)
   %high = extractvalue { float, float } %.1, 0
   %error = extractvalue { float, float } %.1, 1
-  %t = fadd float %a1, %b1
-  %t_2 = fadd float %error, %t
+  %t = call float @llvm.nvvm.add.rn.f(float %a1, float %b1)
+  %t_2 = call float @llvm.nvvm.add.rn.f(float %error, float %t)
   %.6 = insertvalue { float, float } poison, float %high, 0
   %.7 = insertvalue { float, float } %.6, float %t_2, 1
   ret { float, float } %.7
@@ -20,8 +20,8 @@ define hidden { double, double } @__clc_dw_add_f64x1(double %a0, double %a1, dou
   %.1 = call { double, double } @__clc_two_sum_f64x1(double %a0, double %b0)
   %high = extractvalue { double, double } %.1, 0
   %error = extractvalue { double, double } %.1, 1
-  %t = fadd double %a1, %b1
-  %t_2 = fadd double %error, %t
+  %t = call double @llvm.nvvm.add.rn.d(double %a1, double %b1)
+  %t_2 = call double @llvm.nvvm.add.rn.d(double %error, double %t)
   %.6 = insertvalue { double, double } poison, double %high, 0
   %.7 = insertvalue { double, double } %.6, double %t_2, 1
   ret { double, double } %.7
@@ -31,12 +31,12 @@ define hidden { double, double } @__clc_dw_add_f64x1(double %a0, double %a1, dou
 define hidden { float, float } @__clc_dw_div_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
 .entry:
   %inverse = call float @llvm.nvvm.rcp.approx.ftz.f(float %b0)
-  %high = fmul float %a0, %inverse
+  %high = call float @llvm.nvvm.mul.rn.f(float %a0, float %inverse)
   %t = fneg float %high
   %t_2 = call float @llvm.fma.f32(float %t, float %b0, float %a0)
   %t_3 = call float @llvm.fma.f32(float %t, float %b1, float %a1)
-  %t_4 = fadd float %t_2, %t_3
-  %t_5 = fmul float %t_4, %inverse
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %t_2, float %t_3)
+  %t_5 = call float @llvm.nvvm.mul.rn.f(float %t_4, float %inverse)
   %.8 = insertvalue { float, float } poison, float %high, 0
   %.9 = insertvalue { float, float } %.8, float %t_5, 1
   ret { float, float } %.9
@@ -50,12 +50,12 @@ define hidden { double, double } @__clc_dw_div_f64x1(double %a0, double %a1, dou
   %e = call double @llvm.fma.f64(double %t, double %y, double 1.0)
   %t_2 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %inverse = call double @llvm.fma.f64(double %y, double %t_2, double %y)
-  %high = fmul double %a0, %inverse
+  %high = call double @llvm.nvvm.mul.rn.d(double %a0, double %inverse)
   %t_3 = fneg double %high
   %t_4 = call double @llvm.fma.f64(double %t_3, double %b0, double %a0)
   %t_5 = call double @llvm.fma.f64(double %t_3, double %b1, double %a1)
-  %t_6 = fadd double %t_4, %t_5
-  %t_7 = fmul double %t_6, %inverse
+  %t_6 = call double @llvm.nvvm.add.rn.d(double %t_4, double %t_5)
+  %t_7 = call double @llvm.nvvm.mul.rn.d(double %t_6, double %inverse)
   %.12 = insertvalue { double, double } poison, double %high, 0
   %.13 = insertvalue { double, double } %.12, double %t_7, 1
   ret { double, double } %.13
@@ -67,8 +67,8 @@ define hidden { float, float } @__clc_dw_fast_add_f32x1(float %a0, float %a1, fl
   %.1 = call { float, float } @__clc_fast_two_sum_f32x1(float %a0, float %b0)
   %high = extractvalue { float, float } %.1, 0
   %error = extractvalue { float, float } %.1, 1
-  %t = fadd float %a1, %b1
-  %t_2 = fadd float %error, %t
+  %t = call float @llvm.nvvm.add.rn.f(float %a1, float %b1)
+  %t_2 = call float @llvm.nvvm.add.rn.f(float %error, float %t)
   %.6 = insertvalue { float, float } poison, float %high, 0
   %.7 = insertvalue { float, float } %.6, float %t_2, 1
   ret { float, float } %.7
@@ -79,8 +79,8 @@ define hidden { double, double } @__clc_dw_fast_add_f64x1(double %a0, double %a1
   %.1 = call { double, double } @__clc_fast_two_sum_f64x1(double %a0, double %b0)
   %high = extractvalue { double, double } %.1, 0
   %error = extractvalue { double, double } %.1, 1
-  %t = fadd double %a1, %b1
-  %t_2 = fadd double %error, %t
+  %t = call double @llvm.nvvm.add.rn.d(double %a1, double %b1)
+  %t_2 = call double @llvm.nvvm.add.rn.d(double %error, double %t)
   %.6 = insertvalue { double, double } poison, double %high, 0
   %.7 = insertvalue { double, double } %.6, double %t_2, 1
   ret { double, double } %.7
@@ -115,16 +115,16 @@ define hidden { double, double } @__clc_dw_mul_f64x1(double %a0, double %a1, dou
 define hidden { float, float } @__clc_dw_sqrt_f32x1(float %a0, float %a1) alwaysinline #0 {
 .entry:
   %y = call float @llvm.nvvm.rsqrt.approx.ftz.f(float %a0)
-  %s = fmul float %a0, %y
-  %h = fmul float 0.5, %y
+  %s = call float @llvm.nvvm.mul.rn.f(float %a0, float %y)
+  %h = call float @llvm.nvvm.mul.rn.f(float 0.5, float %y)
   ; Each step of Newton's method multiplies the error by that of h.
   %t = fneg float %s
   %t_2 = call float @llvm.fma.f32(float %t, float %s, float %a0)
   %high = call float @llvm.fma.f32(float %t_2, float %h, float %s)
   %t_3 = fneg float %high
   %t_4 = call float @llvm.fma.f32(float %t_3, float %high, float %a0)
-  %t_5 = fadd float %t_4, %a1
-  %t_6 = fmul float %t_5, %h
+  %t_5 = call float @llvm.nvvm.add.rn.f(float %t_4, float %a1)
+  %t_6 = call float @llvm.nvvm.mul.rn.f(float %t_5, float %h)
   %.11 = insertvalue { float, float } poison, float %high, 0
   %.12 = insertvalue { float, float } %.11, float %t_6, 1
   ret { float, float } %.12
@@ -133,8 +133,8 @@ define hidden { float, float } @__clc_dw_sqrt_f32x1(float %a0, float %a1) always
 define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) alwaysinline #0 {
 .entry:
   %y = call double @llvm.nvvm.rsqrt.approx.ftz.d(double %a0)
-  %s = fmul double %a0, %y
-  %h = fmul double 0.5, %y
+  %s = call double @llvm.nvvm.mul.rn.d(double %a0, double %y)
+  %h = call double @llvm.nvvm.mul.rn.d(double 0.5, double %y)
   %t = fneg double %s
   %t_2 = call double @llvm.fma.f64(double %t, double %h, double 0.5)
   %s_2 = call double @llvm.fma.f64(double %s, double %t_2, double %s)
@@ -142,13 +142,13 @@ define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) al
   %t_3 = fneg double %s_2
   %t_4 = call double @llvm.fma.f64(double %t_3, double %s_2, double %a0)
   %high = call double @llvm.fma.f64(double %t_4, double %h, double %s_2)
-  %t_5 = fmul double -2.0, %high
+  %t_5 = call double @llvm.nvvm.mul.rn.d(double -2.0, double %high)
   %t_6 = call double @llvm.fma.f64(double %t_5, double %h, double 1.0)
   %slope = call double @llvm.fma.f64(double %h, double %t_6, double %h)
   %t_7 = fneg double %high
   %t_8 = call double @llvm.fma.f64(double %t_7, double %high, double %a0)
-  %t_9 = fadd double %t_8, %a1
-  %t_10 = fmul double %t_9, %slope
+  %t_9 = call double @llvm.nvvm.add.rn.d(double %t_8, double %a1)
+  %t_10 = call double @llvm.nvvm.mul.rn.d(double %t_9, double %slope)
   %.17 = insertvalue { double, double } poison, double %high, 0
   %.18 = insertvalue { double, double } %.17, double %t_10, 1
   ret { double, double } %.18
@@ -157,28 +157,30 @@ define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) al
 ; The sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if |a| ≥ |b|.
 define hidden { float, float } @__clc_fast_two_sum_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
-  %sum = fadd float %a, %b
-  %t = fsub float %a, %sum
-  %t_2 = fadd float %t, %b
-  %.4 = insertvalue { float, float } poison, float %sum, 0
-  %.5 = insertvalue { float, float } %.4, float %t_2, 1
-  ret { float, float } %.5
+  %sum = call float @llvm.nvvm.add.rn.f(float %a, float %b)
+  %minus.2 = fneg float %sum
+  %t = call float @llvm.nvvm.add.rn.f(float %a, float %minus.2)
+  %t_2 = call float @llvm.nvvm.add.rn.f(float %t, float %b)
+  %.5 = insertvalue { float, float } poison, float %sum, 0
+  %.6 = insertvalue { float, float } %.5, float %t_2, 1
+  ret { float, float } %.6
 }
 
 define hidden { double, double } @__clc_fast_two_sum_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
-  %sum = fadd double %a, %b
-  %t = fsub double %a, %sum
-  %t_2 = fadd double %t, %b
-  %.4 = insertvalue { double, double } poison, double %sum, 0
-  %.5 = insertvalue { double, double } %.4, double %t_2, 1
-  ret { double, double } %.5
+  %sum = call double @llvm.nvvm.add.rn.d(double %a, double %b)
+  %minus.2 = fneg double %sum
+  %t = call double @llvm.nvvm.add.rn.d(double %a, double %minus.2)
+  %t_2 = call double @llvm.nvvm.add.rn.d(double %t, double %b)
+  %.5 = insertvalue { double, double } poison, double %sum, 0
+  %.6 = insertvalue { double, double } %.5, double %t_2, 1
+  ret { double, double } %.6
 }
 
 ; The product and its rounding error, if that does not underflow.
 define hidden { float, float } @__clc_two_product_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
-  %product = fmul float %a, %b
+  %product = call float @llvm.nvvm.mul.rn.f(float %a, float %b)
   %t = fneg float %product
   %t_2 = call float @llvm.fma.f32(float %a, float %b, float %t)
   %.4 = insertvalue { float, float } poison, float %product, 0
@@ -188,37 +190,70 @@ define hidden { float, float } @__clc_two_product_f32x1(float %a, float %b) alwa
 
 define hidden { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float> %a, <2 x float> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <2 x float> %a, %b
+  %.1 = extractelement <2 x float> %a, i32 0
+  %.2 = extractelement <2 x float> %b, i32 0
+  %.3 = call float @llvm.nvvm.mul.rn.f(float %.1, float %.2)
+  %.4 = extractelement <2 x float> %a, i32 1
+  %.5 = extractelement <2 x float> %b, i32 1
+  %.6 = call float @llvm.nvvm.mul.rn.f(float %.4, float %.5)
+  %.7 = insertelement <2 x float> poison, float %.3, i32 0
+  %product = insertelement <2 x float> %.7, float %.6, i32 1
   %t = fneg <2 x float> %product
   %t_2 = call <2 x float> @llvm.fma.v2f32(<2 x float> %a, <2 x float> %b, <2 x float> %t)
-  %.4 = insertvalue { <2 x float>, <2 x float> } poison, <2 x float> %product, 0
-  %.5 = insertvalue { <2 x float>, <2 x float> } %.4, <2 x float> %t_2, 1
-  ret { <2 x float>, <2 x float> } %.5
+  %.11 = insertvalue { <2 x float>, <2 x float> } poison, <2 x float> %product, 0
+  %.12 = insertvalue { <2 x float>, <2 x float> } %.11, <2 x float> %t_2, 1
+  ret { <2 x float>, <2 x float> } %.12
 }
 
 define hidden { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> %a, <3 x float> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <3 x float> %a, %b
+  %.1 = extractelement <3 x float> %a, i32 0
+  %.2 = extractelement <3 x float> %b, i32 0
+  %.3 = call float @llvm.nvvm.mul.rn.f(float %.1, float %.2)
+  %.4 = extractelement <3 x float> %a, i32 1
+  %.5 = extractelement <3 x float> %b, i32 1
+  %.6 = call float @llvm.nvvm.mul.rn.f(float %.4, float %.5)
+  %.7 = extractelement <3 x float> %a, i32 2
+  %.8 = extractelement <3 x float> %b, i32 2
+  %.9 = call float @llvm.nvvm.mul.rn.f(float %.7, float %.8)
+  %.10 = insertelement <3 x float> poison, float %.3, i32 0
+  %.11 = insertelement <3 x float> %.10, float %.6, i32 1
+  %product = insertelement <3 x float> %.11, float %.9, i32 2
   %t = fneg <3 x float> %product
   %t_2 = call <3 x float> @llvm.fma.v3f32(<3 x float> %a, <3 x float> %b, <3 x float> %t)
-  %.4 = insertvalue { <3 x float>, <3 x float> } poison, <3 x float> %product, 0
-  %.5 = insertvalue { <3 x float>, <3 x float> } %.4, <3 x float> %t_2, 1
-  ret { <3 x float>, <3 x float> } %.5
+  %.15 = insertvalue { <3 x float>, <3 x float> } poison, <3 x float> %product, 0
+  %.16 = insertvalue { <3 x float>, <3 x float> } %.15, <3 x float> %t_2, 1
+  ret { <3 x float>, <3 x float> } %.16
 }
 
 define hidden { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> %a, <4 x float> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <4 x float> %a, %b
+  %.1 = extractelement <4 x float> %a, i32 0
+  %.2 = extractelement <4 x float> %b, i32 0
+  %.3 = call float @llvm.nvvm.mul.rn.f(float %.1, float %.2)
+  %.4 = extractelement <4 x float> %a, i32 1
+  %.5 = extractelement <4 x float> %b, i32 1
+  %.6 = call float @llvm.nvvm.mul.rn.f(float %.4, float %.5)
+  %.7 = extractelement <4 x float> %a, i32 2
+  %.8 = extractelement <4 x float> %b, i32 2
+  %.9 = call float @llvm.nvvm.mul.rn.f(float %.7, float %.8)
+  %.10 = extractelement <4 x float> %a, i32 3
+  %.11 = extractelement <4 x float> %b, i32 3
+  %.12 = call float @llvm.nvvm.mul.rn.f(float %.10, float %.11)
+  %.13 = insertelement <4 x float> poison, float %.3, i32 0
+  %.14 = insertelement <4 x float> %.13, float %.6, i32 1
+  %.15 = insertelement <4 x float> %.14, float %.9, i32 2
+  %product = insertelement <4 x float> %.15, float %.12, i32 3
   %t = fneg <4 x float> %product
   %t_2 = call <4 x float> @llvm.fma.v4f32(<4 x float> %a, <4 x float> %b, <4 x float> %t)
-  %.4 = insertvalue { <4 x float>, <4 x float> } poison, <4 x float> %product, 0
-  %.5 = insertvalue { <4 x float>, <4 x float> } %.4, <4 x float> %t_2, 1
-  ret { <4 x float>, <4 x float> } %.5
+  %.19 = insertvalue { <4 x float>, <4 x float> } poison, <4 x float> %product, 0
+  %.20 = insertvalue { <4 x float>, <4 x float> } %.19, <4 x float> %t_2, 1
+  ret { <4 x float>, <4 x float> } %.20
 }
 
 define hidden { double, double } @__clc_two_product_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
-  %product = fmul double %a, %b
+  %product = call double @llvm.nvvm.mul.rn.d(double %a, double %b)
   %t = fneg double %product
   %t_2 = call double @llvm.fma.f64(double %a, double %b, double %t)
   %.4 = insertvalue { double, double } poison, double %product, 0
@@ -228,34 +263,86 @@ define hidden { double, double } @__clc_two_product_f64x1(double %a, double %b) 
 
 define hidden { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %a, <2 x double> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <2 x double> %a, %b
+  %.1 = extractelement <2 x double> %a, i32 0
+  %.2 = extractelement <2 x double> %b, i32 0
+  %.3 = call double @llvm.nvvm.mul.rn.d(double %.1, double %.2)
+  %.4 = extractelement <2 x double> %a, i32 1
+  %.5 = extractelement <2 x double> %b, i32 1
+  %.6 = call double @llvm.nvvm.mul.rn.d(double %.4, double %.5)
+  %.7 = insertelement <2 x double> poison, double %.3, i32 0
+  %product = insertelement <2 x double> %.7, double %.6, i32 1
   %t = fneg <2 x double> %product
   %t_2 = call <2 x double> @llvm.fma.v2f64(<2 x double> %a, <2 x double> %b, <2 x double> %t)
-  %.4 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %product, 0
-  %.5 = insertvalue { <2 x double>, <2 x double> } %.4, <2 x double> %t_2, 1
-  ret { <2 x double>, <2 x double> } %.5
+  %.11 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %product, 0
+  %.12 = insertvalue { <2 x double>, <2 x double> } %.11, <2 x double> %t_2, 1
+  ret { <2 x double>, <2 x double> } %.12
 }
 
 define hidden { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %a, <3 x double> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <3 x double> %a, %b
+  %.1 = extractelement <3 x double> %a, i32 0
+  %.2 = extractelement <3 x double> %b, i32 0
+  %.3 = call double @llvm.nvvm.mul.rn.d(double %.1, double %.2)
+  %.4 = extractelement <3 x double> %a, i32 1
+  %.5 = extractelement <3 x double> %b, i32 1
+  %.6 = call double @llvm.nvvm.mul.rn.d(double %.4, double %.5)
+  %.7 = extractelement <3 x double> %a, i32 2
+  %.8 = extractelement <3 x double> %b, i32 2
+  %.9 = call double @llvm.nvvm.mul.rn.d(double %.7, double %.8)
+  %.10 = insertelement <3 x double> poison, double %.3, i32 0
+  %.11 = insertelement <3 x double> %.10, double %.6, i32 1
+  %product = insertelement <3 x double> %.11, double %.9, i32 2
   %t = fneg <3 x double> %product
   %t_2 = call <3 x double> @llvm.fma.v3f64(<3 x double> %a, <3 x double> %b, <3 x double> %t)
-  %.4 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %product, 0
-  %.5 = insertvalue { <3 x double>, <3 x double> } %.4, <3 x double> %t_2, 1
-  ret { <3 x double>, <3 x double> } %.5
+  %.15 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %product, 0
+  %.16 = insertvalue { <3 x double>, <3 x double> } %.15, <3 x double> %t_2, 1
+  ret { <3 x double>, <3 x double> } %.16
 }
 
 define hidden { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %a, <4 x double> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <4 x double> %a, %b
+  %.1 = extractelement <4 x double> %a, i32 0
+  %.2 = extractelement <4 x double> %b, i32 0
+  %.3 = call double @llvm.nvvm.mul.rn.d(double %.1, double %.2)
+  %.4 = extractelement <4 x double> %a, i32 1
+  %.5 = extractelement <4 x double> %b, i32 1
+  %.6 = call double @llvm.nvvm.mul.rn.d(double %.4, double %.5)
+  %.7 = extractelement <4 x double> %a, i32 2
+  %.8 = extractelement <4 x double> %b, i32 2
+  %.9 = call double @llvm.nvvm.mul.rn.d(double %.7, double %.8)
+  %.10 = extractelement <4 x double> %a, i32 3
+  %.11 = extractelement <4 x double> %b, i32 3
+  %.12 = call double @llvm.nvvm.mul.rn.d(double %.10, double %.11)
+  %.13 = insertelement <4 x double> poison, double %.3, i32 0
+  %.14 = insertelement <4 x double> %.13, double %.6, i32 1
+  %.15 = insertelement <4 x double> %.14, double %.9, i32 2
+  %product = insertelement <4 x double> %.15, double %.12, i32 3
   %t = fneg <4 x double> %product
   %t_2 = call <4 x double> @llvm.fma.v4f64(<4 x double> %a, <4 x double> %b, <4 x double> %t)
-  %.4 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %product, 0
-  %.5 = insertvalue { <4 x double>, <4 x double> } %.4, <4 x double> %t_2, 1
-  ret { <4 x double>, <4 x double> } %.5
+  %.19 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %product, 0
+  %.20 = insertvalue { <4 x double>, <4 x double> } %.19, <4 x double> %t_2, 1
+  ret { <4 x double>, <4 x double> } %.20
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare <2 x double> @llvm.fma.v2f64(<2 x double>, <2 x double>, <2 x double>)
 declare <2 x float> @llvm.fma.v2f32(<2 x float>, <2 x float>, <2 x float>)
 declare <3 x double> @llvm.fma.v3f64(<3 x double>, <3 x double>, <3 x double>)
@@ -263,9 +350,13 @@ declare <3 x float> @llvm.fma.v3f32(<3 x float>, <3 x float>, <3 x float>)
 declare <4 x double> @llvm.fma.v4f64(<4 x double>, <4 x double>, <4 x double>)
 declare <4 x float> @llvm.fma.v4f32(<4 x float>, <4 x float>, <4 x float>)
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare double @llvm.nvvm.rcp.approx.ftz.d(double)
 declare double @llvm.nvvm.rsqrt.approx.ftz.d(double)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare float @llvm.nvvm.rcp.approx.ftz.f(float)
 declare float @llvm.nvvm.rsqrt.approx.ftz.f(float)
 declare hidden { double, double } @__clc_two_sum_f64x1(double, double)

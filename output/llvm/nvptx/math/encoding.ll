@@ -5,7 +5,7 @@ target triple = "nvptx64-unknown-nvidiacl"
 ; How many floats x is above zero. Both zeros have rank 0.
 define hidden i16 @__clc_float_rank_f16x1(half %x) alwaysinline #0 {
 .entry:
-  %bits = bitcast half %x to i16
+  %bits = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %x) nounwind memory(none)
   %t = icmp slt i16 %bits, 0
   %t_2 = sub i16 -32768, %bits
   %t_3 = select i1 %t, i16 %t_2, i16 %bits
@@ -35,7 +35,7 @@ define hidden half @__clc_nan_f16_x1(i16 %nancode) #0 {
 .entry:
   %t = and i16 %nancode, 1023
   %t_2 = or i16 %t, 32256
-  %t_3 = bitcast i16 %t_2 to half
+  %t_3 = call half asm "mov.b16 $0, $1;", "=h,h"(i16 %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -69,11 +69,11 @@ define hidden half @__clc_nextafter_f16x1(half %x, half %y) #0 {
   %t_5 = icmp slt i16 %t_4, 0
   %t_6 = sub i16 -32768, %next
   %bits = select i1 %t_5, i16 %t_6, i16 %next
-  %t_7 = fcmp une half %x, %x
-  %t_8 = fcmp une half %y, %y
+  %t_7 = call i1 @__clc_op_ne_f16x1(half %x, half %x)
+  %t_8 = call i1 @__clc_op_ne_f16x1(half %y, half %y)
   %t_9 = or i1 %t_7, %t_8
   %t_10 = icmp eq i16 %here, %goal
-  %t_11 = bitcast i16 %bits to half
+  %t_11 = call half asm "mov.b16 $0, $1;", "=h,h"(i16 %bits) nounwind memory(none)
   %t_12 = select i1 %t_10, half %y, half %t_11
   %t_13 = select i1 %t_9, half 0xH7E00, half %t_12
   ret half %t_13
@@ -124,6 +124,27 @@ define hidden double @__clc_nextafter_f64x1(double %x, double %y) #0 {
   %t_13 = select i1 %t_9, double 0x7FF8000000000000, double %t_12
   ret double %t_13
 }
+
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
+declare hidden i1 @__clc_op_ne_f16x1(half, half)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

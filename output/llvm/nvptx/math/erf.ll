@@ -106,10 +106,11 @@ define hidden float @__clc_erf_from_one_f32x1(float %a) alwaysinline #0 {
   %t_5 = shl i32 %t_4, 23
   %t_6 = add i32 %t_3, %t_5
   %decay = bitcast i32 %t_6 to float
-  %t_7 = fsub float %a_2, 1.0
-  %t_8 = fadd float %a_2, 3.0
+  %minus.12 = fneg float 1.0
+  %t_7 = call float @llvm.nvvm.add.rn.f(float %a_2, float %minus.12)
+  %t_8 = call float @llvm.nvvm.add.rn.f(float %a_2, float 3.0)
   %t_9 = call float @llvm.nvvm.rcp.approx.ftz.f(float %t_8)
-  %v = fmul float %t_7, %t_9
+  %v = call float @llvm.nvvm.mul.rn.f(float %t_7, float %t_9)
   %p = call float @llvm.fma.f32(float 0xBFB45036C0000000, float %v, float 0x3FD0E85180000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %v, float 0xBFDCC85EC0000000)
   %p_3 = call float @llvm.fma.f32(float %p_2, float %v, float 0x3FE035ECA0000000)
@@ -133,15 +134,16 @@ define hidden double @__clc_erf_from_one_f64x1(double %a) alwaysinline #0 {
   %t_5 = shl i64 %t_4, 52
   %t_6 = add i64 %t_3, %t_5
   %decay = bitcast i64 %t_6 to double
-  %t_7 = fsub double %a_2, 1.0
-  %t_8 = fadd double %a_2, 3.0
+  %minus.12 = fneg double 1.0
+  %t_7 = call double @llvm.nvvm.add.rn.d(double %a_2, double %minus.12)
+  %t_8 = call double @llvm.nvvm.add.rn.d(double %a_2, double 3.0)
   ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   %y_2 = call double @llvm.nvvm.rcp.approx.ftz.d(double %t_8)
   %t_9 = fneg double %t_8
   %e = call double @llvm.fma.f64(double %t_9, double %y_2, double 1.0)
   %t_10 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %t_11 = call double @llvm.fma.f64(double %y_2, double %t_10, double %y_2)
-  %v = fmul double %t_7, %t_11
+  %v = call double @llvm.nvvm.mul.rn.d(double %t_7, double %t_11)
   %t_12 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 12) nounwind willreturn memory(none)
   %t_13 = call double @__clc_op_erf_from_one_coefficients_f64_x1(i64 %t_12)
   %t_14 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 11) nounwind willreturn memory(none)
@@ -188,9 +190,9 @@ define hidden double @__clc_erf_from_one_f64x1(double %a) alwaysinline #0 {
 ; The error function.
 define hidden half @__clc_erf_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_erf_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -216,13 +218,36 @@ define hidden double @__clc_erf_f64x1(double %x) #0 {
   ret double %t_4
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.copysign.f64(double, double)
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare double @llvm.nvvm.rcp.approx.ftz.d(double)
 declare float @llvm.copysign.f32(float, float)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare float @llvm.nvvm.rcp.approx.ftz.f(float)
 declare hidden double @__clc_op_min_f64x1(double, double)
 declare hidden float @__clc_op_min_f32x1(float, float)

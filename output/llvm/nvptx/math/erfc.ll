@@ -39,22 +39,24 @@ define hidden float @__clc_erfc_by_product_f32x1(float %a) alwaysinline #0 {
   ; From here on, erfc rounds to 0. NaN stays NaN.
   %a_2 = call float @__clc_op_min_f32x1(float 10.125, float %a)
   ; a = h + rest, where h has so few bits that its sums with small constants are exact.
-  %t = fadd float %a_2, 16.0
-  %h = fsub float %t, 16.0
-  %rest = fsub float %a_2, %h
+  %t = call float @llvm.nvvm.add.rn.f(float %a_2, float 16.0)
+  %minus.3 = fneg float 16.0
+  %h = call float @llvm.nvvm.add.rn.f(float %t, float %minus.3)
+  %minus.5 = fneg float %h
+  %rest = call float @llvm.nvvm.add.rn.f(float %a_2, float %minus.5)
   ; erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-  %.5 = call { float, float } @__clc_erfc_scaled_f32x1(float %h)
-  %g = extractvalue { float, float } %.5, 0
-  %g_low = extractvalue { float, float } %.5, 1
-  %.8 = call { float, float, float } @__clc_erfc_decay_f32x1(float %h)
-  %decay0 = extractvalue { float, float, float } %.8, 0
-  %decay1 = extractvalue { float, float, float } %.8, 1
-  %shifted = extractvalue { float, float, float } %.8, 2
+  %.7 = call { float, float } @__clc_erfc_scaled_f32x1(float %h)
+  %g = extractvalue { float, float } %.7, 0
+  %g_low = extractvalue { float, float } %.7, 1
+  %.10 = call { float, float, float } @__clc_erfc_decay_f32x1(float %h)
+  %decay0 = extractvalue { float, float, float } %.10, 0
+  %decay1 = extractvalue { float, float, float } %.10, 1
+  %shifted = extractvalue { float, float, float } %.10, 2
   %t_2 = call float @llvm.fma.f32(float %rest, float 0xBFF20DD760000000, float %g_low)
-  %.13 = call { float, float } @__clc_dw_mul_f32x1(float %decay0, float %decay1, float %g, float %t_2)
-  %high = extractvalue { float, float } %.13, 0
-  %low = extractvalue { float, float } %.13, 1
-  %t_3 = fadd float %high, %low
+  %.15 = call { float, float } @__clc_dw_mul_f32x1(float %decay0, float %decay1, float %g, float %t_2)
+  %high = extractvalue { float, float } %.15, 0
+  %low = extractvalue { float, float } %.15, 1
+  %t_3 = call float @llvm.nvvm.add.rn.f(float %high, float %low)
   %t_4 = call float @__clc_erfc_times_power_f32x1(float %t_3, float %shifted)
   ret float %t_4
 }
@@ -64,22 +66,24 @@ define hidden double @__clc_erfc_by_product_f64x1(double %a) alwaysinline #0 {
   ; From here on, erfc rounds to 0. NaN stays NaN.
   %a_2 = call double @__clc_op_min_f64x1(double 27.25, double %a)
   ; a = h + rest, where h has so few bits that its sums with small constants are exact.
-  %t = fadd double %a_2, 32.0
-  %h = fsub double %t, 32.0
-  %rest = fsub double %a_2, %h
+  %t = call double @llvm.nvvm.add.rn.d(double %a_2, double 32.0)
+  %minus.3 = fneg double 32.0
+  %h = call double @llvm.nvvm.add.rn.d(double %t, double %minus.3)
+  %minus.5 = fneg double %h
+  %rest = call double @llvm.nvvm.add.rn.d(double %a_2, double %minus.5)
   ; erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-  %.5 = call { double, double } @__clc_erfc_scaled_f64x1(double %h)
-  %g = extractvalue { double, double } %.5, 0
-  %g_low = extractvalue { double, double } %.5, 1
-  %.8 = call { double, double, double } @__clc_erfc_decay_f64x1(double %h)
-  %decay0 = extractvalue { double, double, double } %.8, 0
-  %decay1 = extractvalue { double, double, double } %.8, 1
-  %shifted = extractvalue { double, double, double } %.8, 2
+  %.7 = call { double, double } @__clc_erfc_scaled_f64x1(double %h)
+  %g = extractvalue { double, double } %.7, 0
+  %g_low = extractvalue { double, double } %.7, 1
+  %.10 = call { double, double, double } @__clc_erfc_decay_f64x1(double %h)
+  %decay0 = extractvalue { double, double, double } %.10, 0
+  %decay1 = extractvalue { double, double, double } %.10, 1
+  %shifted = extractvalue { double, double, double } %.10, 2
   %t_2 = call double @llvm.fma.f64(double %rest, double 0xBFF20DD750429B6D, double %g_low)
-  %.13 = call { double, double } @__clc_dw_mul_f64x1(double %decay0, double %decay1, double %g, double %t_2)
-  %high = extractvalue { double, double } %.13, 0
-  %low = extractvalue { double, double } %.13, 1
-  %t_3 = fadd double %high, %low
+  %.15 = call { double, double } @__clc_dw_mul_f64x1(double %decay0, double %decay1, double %g, double %t_2)
+  %high = extractvalue { double, double } %.15, 0
+  %low = extractvalue { double, double } %.15, 1
+  %t_3 = call double @llvm.nvvm.add.rn.d(double %high, double %low)
   %t_4 = call double @__clc_erfc_times_power_f64x1(double %t_3, double %shifted)
   ret double %t_4
 }
@@ -121,10 +125,11 @@ define hidden { double, double, double } @__clc_erfc_decay_f64x1(double %h) alwa
 ; The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 define hidden { float, float } @__clc_erfc_scaled_f32x1(float %h) alwaysinline #0 {
 .entry:
-  %t = fsub float %h, 2.5
-  %t_2 = fadd float %h, 3.5
+  %minus.1 = fneg float 2.5
+  %t = call float @llvm.nvvm.add.rn.f(float %h, float %minus.1)
+  %t_2 = call float @llvm.nvvm.add.rn.f(float %h, float 3.5)
   %seed = call float @llvm.nvvm.rcp.approx.ftz.f(float %t_2)
-  %q = fmul float %t, %seed
+  %q = call float @llvm.nvvm.mul.rn.f(float %t, float %seed)
   %t_3 = fneg float %q
   %t_4 = call float @llvm.fma.f32(float %t_3, float %t_2, float %t)
   %v = call float @llvm.fma.f32(float %t_4, float %seed, float %q)
@@ -136,34 +141,42 @@ define hidden { float, float } @__clc_erfc_scaled_f32x1(float %h) alwaysinline #
   %f_5 = call float @llvm.fma.f32(float %f_4, float %v, float 0x3FD49BF920000000)
   ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   %sum = call float @llvm.fma.f32(float %f_5, float %v, float 0x4004DB6940000000)
-  %t_5 = fsub float 0x4004DB6940000000, %sum
+  %minus.15 = fneg float %sum
+  %t_5 = call float @llvm.nvvm.add.rn.f(float 0x4004DB6940000000, float %minus.15)
   %t_6 = call float @llvm.fma.f32(float %f_5, float %v, float %t_5)
-  %error = fadd float %t_6, 0xBE7469A240000000
-  %f_6 = fsub float %sum, 3.0
+  %error = call float @llvm.nvvm.add.rn.f(float %t_6, float 0xBE7469A240000000)
+  %minus.19 = fneg float 3.0
+  %f_6 = call float @llvm.nvvm.add.rn.f(float %sum, float %minus.19)
   ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   %sum_2 = call float @llvm.fma.f32(float %f_6, float %v, float 0x400A96A1A0000000)
-  %t_7 = fsub float 0x400A96A1A0000000, %sum_2
+  %minus.22 = fneg float %sum_2
+  %t_7 = call float @llvm.nvvm.add.rn.f(float 0x400A96A1A0000000, float %minus.22)
   %t_8 = call float @llvm.fma.f32(float %f_6, float %v, float %t_7)
-  %error_2 = fadd float %t_8, 0xBE76A32320000000
+  %error_2 = call float @llvm.nvvm.add.rn.f(float %t_8, float 0xBE76A32320000000)
   %f_low = call float @llvm.fma.f32(float %error, float %v, float %error_2)
-  %f_7 = fsub float %sum_2, 3.0
+  %minus.27 = fneg float 3.0
+  %f_7 = call float @llvm.nvvm.add.rn.f(float %sum_2, float %minus.27)
   ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   %sum_3 = call float @llvm.fma.f32(float %f_7, float %v, float 0x4007181AC0000000)
-  %t_9 = fsub float 0x4007181AC0000000, %sum_3
+  %minus.30 = fneg float %sum_3
+  %t_9 = call float @llvm.nvvm.add.rn.f(float 0x4007181AC0000000, float %minus.30)
   %t_10 = call float @llvm.fma.f32(float %f_7, float %v, float %t_9)
-  %error_3 = fadd float %t_10, 0xBE70ED94E0000000
+  %error_3 = call float @llvm.nvvm.add.rn.f(float %t_10, float 0xBE70ED94E0000000)
   %f_low_2 = call float @llvm.fma.f32(float %f_low, float %v, float %error_3)
-  %f_8 = fsub float %sum_3, 3.0
+  %minus.35 = fneg float 3.0
+  %f_8 = call float @llvm.nvvm.add.rn.f(float %sum_3, float %minus.35)
   ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   %sum_4 = call float @llvm.fma.f32(float %f_8, float %v, float 0x4006D34BC0000000)
-  %t_11 = fsub float 0x4006D34BC0000000, %sum_4
+  %minus.38 = fneg float %sum_4
+  %t_11 = call float @llvm.nvvm.add.rn.f(float 0x4006D34BC0000000, float %minus.38)
   %t_12 = call float @llvm.fma.f32(float %f_8, float %v, float %t_11)
-  %error_4 = fadd float %t_12, 0x3E65E40720000000
+  %error_4 = call float @llvm.nvvm.add.rn.f(float %t_12, float 0x3E65E40720000000)
   %f_low_3 = call float @llvm.fma.f32(float %f_low_2, float %v, float %error_4)
-  %f_9 = fsub float %sum_4, 3.0
-  %.36 = call { float, float } @__clc_wide_horner_step_f32x1(float %v, float %f_9, float %f_low_3, float 0x3FF43CC700000000)
-  %f_10 = extractvalue { float, float } %.36, 0
-  %f_low_4 = extractvalue { float, float } %.36, 1
+  %minus.43 = fneg float 3.0
+  %f_9 = call float @llvm.nvvm.add.rn.f(float %sum_4, float %minus.43)
+  %.45 = call { float, float } @__clc_wide_horner_step_f32x1(float %v, float %f_9, float %f_low_3, float 0x3FF43CC700000000)
+  %f_10 = extractvalue { float, float } %.45, 0
+  %f_low_4 = extractvalue { float, float } %.45, 1
   ; The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
   %p = call float @llvm.fma.f32(float 0x3FEEAA83E0000000, float %v, float 0xBFE47DE800000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %v, float 0x3FB7FB9840000000)
@@ -174,26 +187,27 @@ define hidden { float, float } @__clc_erfc_scaled_f32x1(float %h) alwaysinline #
   %correction = call float @llvm.fma.f32(float %t_14, float %slope, float 0xBE60608BC0000000)
   %divisor = call float @llvm.fma.f32(float %h, float 2.0, float 1.0)
   %inverse = call float @llvm.nvvm.rcp.approx.ftz.f(float %divisor)
-  %g = fmul float %f_10, %inverse
+  %g = call float @llvm.nvvm.mul.rn.f(float %f_10, float %inverse)
   %t_15 = fneg float %g
   %t_16 = call float @llvm.fma.f32(float %t_15, float %divisor, float %f_10)
-  %t_17 = fadd float %f_low_4, %correction
-  %t_18 = fadd float %t_16, %t_17
-  %t_19 = fmul float %t_18, %inverse
-  %.54 = insertvalue { float, float } poison, float %g, 0
-  %.55 = insertvalue { float, float } %.54, float %t_19, 1
-  ret { float, float } %.55
+  %t_17 = call float @llvm.nvvm.add.rn.f(float %f_low_4, float %correction)
+  %t_18 = call float @llvm.nvvm.add.rn.f(float %t_16, float %t_17)
+  %t_19 = call float @llvm.nvvm.mul.rn.f(float %t_18, float %inverse)
+  %.63 = insertvalue { float, float } poison, float %g, 0
+  %.64 = insertvalue { float, float } %.63, float %t_19, 1
+  ret { float, float } %.64
 }
 
 define hidden { double, double } @__clc_erfc_scaled_f64x1(double %h) alwaysinline #0 {
 .entry:
-  %t = fsub double %h, 2.5
-  %t_2 = fadd double %h, 3.5
+  %minus.1 = fneg double 2.5
+  %t = call double @llvm.nvvm.add.rn.d(double %h, double %minus.1)
+  %t_2 = call double @llvm.nvvm.add.rn.d(double %h, double 3.5)
   %seed = call double @llvm.nvvm.rcp.approx.ftz.d(double %t_2)
   %t_3 = fneg double %t_2
   %t_4 = call double @llvm.fma.f64(double %t_3, double %seed, double 1.0)
   %inverse = call double @llvm.fma.f64(double %seed, double %t_4, double %seed)
-  %q = fmul double %t, %inverse
+  %q = call double @llvm.nvvm.mul.rn.d(double %t, double %inverse)
   %t_5 = fneg double %q
   %t_6 = call double @llvm.fma.f64(double %t_5, double %t_2, double %t)
   %v = call double @llvm.fma.f64(double %t_6, double %inverse, double %q)
@@ -257,67 +271,83 @@ define hidden { double, double } @__clc_erfc_scaled_f64x1(double %h) alwaysinlin
   ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   %t_26 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
   %c4 = call double @__clc_op_erfc_scaled_coefficients_f64_x1(i64 %t_26)
-  %raised = fadd double %c4, 3.0
+  %raised = call double @llvm.nvvm.add.rn.d(double %c4, double 3.0)
   %sum = call double @llvm.fma.f64(double %f_18, double %v, double %raised)
-  %t_27 = fsub double %raised, %sum
+  %minus.72 = fneg double %sum
+  %t_27 = call double @llvm.nvvm.add.rn.d(double %raised, double %minus.72)
   %t_28 = call double @llvm.fma.f64(double %f_18, double %v, double %t_27)
-  %t_29 = fsub double %raised, 3.0
-  %t_30 = fsub double %c4, %t_29
+  %minus.75 = fneg double 3.0
+  %t_29 = call double @llvm.nvvm.add.rn.d(double %raised, double %minus.75)
+  %minus.77 = fneg double %t_29
+  %t_30 = call double @llvm.nvvm.add.rn.d(double %c4, double %minus.77)
   %t_31 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 28) nounwind willreturn memory(none)
   %c28 = call double @__clc_op_erfc_scaled_coefficients_f64_x1(i64 %t_31)
-  %t_32 = fadd double %t_30, %c28
-  %error = fadd double %t_28, %t_32
-  %f_19 = fsub double %sum, 3.0
+  %t_32 = call double @llvm.nvvm.add.rn.d(double %t_30, double %c28)
+  %error = call double @llvm.nvvm.add.rn.d(double %t_28, double %t_32)
+  %minus.83 = fneg double 3.0
+  %f_19 = call double @llvm.nvvm.add.rn.d(double %sum, double %minus.83)
   ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   %t_33 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
   %c3 = call double @__clc_op_erfc_scaled_coefficients_f64_x1(i64 %t_33)
-  %raised_2 = fadd double %c3, 3.0
+  %raised_2 = call double @llvm.nvvm.add.rn.d(double %c3, double 3.0)
   %sum_2 = call double @llvm.fma.f64(double %f_19, double %v, double %raised_2)
-  %t_34 = fsub double %raised_2, %sum_2
+  %minus.89 = fneg double %sum_2
+  %t_34 = call double @llvm.nvvm.add.rn.d(double %raised_2, double %minus.89)
   %t_35 = call double @llvm.fma.f64(double %f_19, double %v, double %t_34)
-  %t_36 = fsub double %raised_2, 3.0
-  %t_37 = fsub double %c3, %t_36
+  %minus.92 = fneg double 3.0
+  %t_36 = call double @llvm.nvvm.add.rn.d(double %raised_2, double %minus.92)
+  %minus.94 = fneg double %t_36
+  %t_37 = call double @llvm.nvvm.add.rn.d(double %c3, double %minus.94)
   %t_38 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 27) nounwind willreturn memory(none)
   %c27 = call double @__clc_op_erfc_scaled_coefficients_f64_x1(i64 %t_38)
-  %t_39 = fadd double %t_37, %c27
-  %error_2 = fadd double %t_35, %t_39
+  %t_39 = call double @llvm.nvvm.add.rn.d(double %t_37, double %c27)
+  %error_2 = call double @llvm.nvvm.add.rn.d(double %t_35, double %t_39)
   %f_low = call double @llvm.fma.f64(double %error, double %v, double %error_2)
-  %f_20 = fsub double %sum_2, 3.0
+  %minus.101 = fneg double 3.0
+  %f_20 = call double @llvm.nvvm.add.rn.d(double %sum_2, double %minus.101)
   ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   %t_40 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
   %c2 = call double @__clc_op_erfc_scaled_coefficients_f64_x1(i64 %t_40)
-  %raised_3 = fadd double %c2, 3.0
+  %raised_3 = call double @llvm.nvvm.add.rn.d(double %c2, double 3.0)
   %sum_3 = call double @llvm.fma.f64(double %f_20, double %v, double %raised_3)
-  %t_41 = fsub double %raised_3, %sum_3
+  %minus.107 = fneg double %sum_3
+  %t_41 = call double @llvm.nvvm.add.rn.d(double %raised_3, double %minus.107)
   %t_42 = call double @llvm.fma.f64(double %f_20, double %v, double %t_41)
-  %t_43 = fsub double %raised_3, 3.0
-  %t_44 = fsub double %c2, %t_43
+  %minus.110 = fneg double 3.0
+  %t_43 = call double @llvm.nvvm.add.rn.d(double %raised_3, double %minus.110)
+  %minus.112 = fneg double %t_43
+  %t_44 = call double @llvm.nvvm.add.rn.d(double %c2, double %minus.112)
   %t_45 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 26) nounwind willreturn memory(none)
   %c26 = call double @__clc_op_erfc_scaled_coefficients_f64_x1(i64 %t_45)
-  %t_46 = fadd double %t_44, %c26
-  %error_3 = fadd double %t_42, %t_46
+  %t_46 = call double @llvm.nvvm.add.rn.d(double %t_44, double %c26)
+  %error_3 = call double @llvm.nvvm.add.rn.d(double %t_42, double %t_46)
   %f_low_2 = call double @llvm.fma.f64(double %f_low, double %v, double %error_3)
-  %f_21 = fsub double %sum_3, 3.0
+  %minus.119 = fneg double 3.0
+  %f_21 = call double @llvm.nvvm.add.rn.d(double %sum_3, double %minus.119)
   ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   %t_47 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
   %c1 = call double @__clc_op_erfc_scaled_coefficients_f64_x1(i64 %t_47)
-  %raised_4 = fadd double %c1, 3.0
+  %raised_4 = call double @llvm.nvvm.add.rn.d(double %c1, double 3.0)
   %sum_4 = call double @llvm.fma.f64(double %f_21, double %v, double %raised_4)
-  %t_48 = fsub double %raised_4, %sum_4
+  %minus.125 = fneg double %sum_4
+  %t_48 = call double @llvm.nvvm.add.rn.d(double %raised_4, double %minus.125)
   %t_49 = call double @llvm.fma.f64(double %f_21, double %v, double %t_48)
-  %t_50 = fsub double %raised_4, 3.0
-  %t_51 = fsub double %c1, %t_50
+  %minus.128 = fneg double 3.0
+  %t_50 = call double @llvm.nvvm.add.rn.d(double %raised_4, double %minus.128)
+  %minus.130 = fneg double %t_50
+  %t_51 = call double @llvm.nvvm.add.rn.d(double %c1, double %minus.130)
   %t_52 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 25) nounwind willreturn memory(none)
   %c25 = call double @__clc_op_erfc_scaled_coefficients_f64_x1(i64 %t_52)
-  %t_53 = fadd double %t_51, %c25
-  %error_4 = fadd double %t_49, %t_53
+  %t_53 = call double @llvm.nvvm.add.rn.d(double %t_51, double %c25)
+  %error_4 = call double @llvm.nvvm.add.rn.d(double %t_49, double %t_53)
   %f_low_3 = call double @llvm.fma.f64(double %f_low_2, double %v, double %error_4)
-  %f_22 = fsub double %sum_4, 3.0
+  %minus.137 = fneg double 3.0
+  %f_22 = call double @llvm.nvvm.add.rn.d(double %sum_4, double %minus.137)
   %t_54 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
   %c0 = call double @__clc_op_erfc_scaled_coefficients_f64_x1(i64 %t_54)
-  %.124 = call { double, double } @__clc_wide_horner_step_f64x1(double %v, double %f_22, double %f_low_3, double %c0)
-  %f_23 = extractvalue { double, double } %.124, 0
-  %f_low_4 = extractvalue { double, double } %.124, 1
+  %.141 = call { double, double } @__clc_wide_horner_step_f64x1(double %v, double %f_22, double %f_low_3, double %c0)
+  %f_23 = extractvalue { double, double } %.141, 0
+  %f_low_4 = extractvalue { double, double } %.141, 1
   %t_55 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 24) nounwind willreturn memory(none)
   %c24 = call double @__clc_op_erfc_scaled_coefficients_f64_x1(i64 %t_55)
   ; The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
@@ -340,15 +370,15 @@ define hidden { double, double } @__clc_erfc_scaled_f64x1(double %h) alwaysinlin
   %e = call double @llvm.fma.f64(double %t_63, double %y, double 1.0)
   %t_64 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %inverse_2 = call double @llvm.fma.f64(double %y, double %t_64, double %y)
-  %g = fmul double %f_23, %inverse_2
+  %g = call double @llvm.nvvm.mul.rn.d(double %f_23, double %inverse_2)
   %t_65 = fneg double %g
   %t_66 = call double @llvm.fma.f64(double %t_65, double %divisor, double %f_23)
-  %t_67 = fadd double %f_low_4, %correction
-  %t_68 = fadd double %t_66, %t_67
-  %t_69 = fmul double %t_68, %inverse_2
-  %.153 = insertvalue { double, double } poison, double %g, 0
-  %.154 = insertvalue { double, double } %.153, double %t_69, 1
-  ret { double, double } %.154
+  %t_67 = call double @llvm.nvvm.add.rn.d(double %f_low_4, double %correction)
+  %t_68 = call double @llvm.nvvm.add.rn.d(double %t_66, double %t_67)
+  %t_69 = call double @llvm.nvvm.mul.rn.d(double %t_68, double %inverse_2)
+  %.170 = insertvalue { double, double } poison, double %g, 0
+  %.171 = insertvalue { double, double } %.170, double %t_69, 1
+  ret { double, double } %.171
 }
 
 ; y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
@@ -358,8 +388,8 @@ define hidden float @__clc_erfc_times_power_f32x1(float %y, float %shifted) alwa
   %t_2 = add i32 %t, 173
   %t_3 = shl i32 %t_2, 23
   %t_4 = bitcast i32 %t_3 to float
-  %t_5 = fmul float %y, %t_4
-  %t_6 = fmul float %t_5, 0x3D10000000000000
+  %t_5 = call float @llvm.nvvm.mul.rn.f(float %y, float %t_4)
+  %t_6 = call float @llvm.nvvm.mul.rn.f(float %t_5, float 0x3D10000000000000)
   ret float %t_6
 }
 
@@ -369,17 +399,17 @@ define hidden double @__clc_erfc_times_power_f64x1(double %y, double %shifted) a
   %t_2 = add i64 %t, 1127
   %t_3 = shl i64 %t_2, 52
   %t_4 = bitcast i64 %t_3 to double
-  %t_5 = fmul double %y, %t_4
-  %t_6 = fmul double %t_5, 0x3970000000000000
+  %t_5 = call double @llvm.nvvm.mul.rn.d(double %y, double %t_4)
+  %t_6 = call double @llvm.nvvm.mul.rn.d(double %t_5, double 0x3970000000000000)
   ret double %t_6
 }
 
 ; The complementary error function, 1 - erf(x).
 define hidden half @__clc_erfc_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_erfc_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -388,7 +418,8 @@ define hidden float @__clc_erfc_f32x1(float %x) #0 {
   %a = call float @llvm.fabs.f32(float %x)
   %size = call float @__clc_erfc_by_product_f32x1(float %a)
   %t = fcmp olt float %x, 0.0
-  %t_2 = fsub float 2.0, %size
+  %minus.4 = fneg float %size
+  %t_2 = call float @llvm.nvvm.add.rn.f(float 2.0, float %minus.4)
   %t_3 = select i1 %t, float %t_2, float %size
   ret float %t_3
 }
@@ -398,16 +429,40 @@ define hidden double @__clc_erfc_f64x1(double %x) #0 {
   %a = call double @llvm.fabs.f64(double %x)
   %size = call double @__clc_erfc_by_product_f64x1(double %a)
   %t = fcmp olt double %x, 0.0
-  %t_2 = fsub double 2.0, %size
+  %minus.4 = fneg double %size
+  %t_2 = call double @llvm.nvvm.add.rn.d(double 2.0, double %minus.4)
   %t_3 = select i1 %t, double %t_2, double %size
   ret double %t_3
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare double @llvm.nvvm.rcp.approx.ftz.d(double)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare float @llvm.nvvm.rcp.approx.ftz.f(float)
 declare hidden double @__clc_op_min_f64x1(double, double)
 declare hidden float @__clc_op_min_f32x1(float, float)

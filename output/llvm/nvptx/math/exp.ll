@@ -49,7 +49,8 @@ define hidden double @__clc_exp_extreme_f64x1(double %x) noinline cold #0 {
 define hidden { float, float } @__clc_exp_reduced_f32x1(float %x) alwaysinline #0 {
 .entry:
   %shifted = call float @llvm.fma.f32(float %x, float 0x3FF7154760000000, float 0x4168000000000000)
-  %k = fsub float %shifted, 0x4168000000000000
+  %minus.2 = fneg float 0x4168000000000000
+  %k = call float @llvm.nvvm.add.rn.f(float %shifted, float %minus.2)
   %t = call float @llvm.fma.f32(float %k, float 0xBFE62E4300000000, float %x)
   %t_2 = call float @llvm.fma.f32(float %k, float 0x3E205C6100000000, float %t)
   %p = call float @llvm.fma.f32(float 0x3F56A4EDA0000000, float %t_2, float 0x3F8123E640000000)
@@ -58,15 +59,16 @@ define hidden { float, float } @__clc_exp_reduced_f32x1(float %x) alwaysinline #
   %p_4 = call float @llvm.fma.f32(float %p_3, float %t_2, float 0x3FDFFFFFC0000000)
   %t_3 = call float @llvm.fma.f32(float %t_2, float %p_4, float 1.0)
   %t_4 = call float @llvm.fma.f32(float %t_2, float %t_3, float 1.0)
-  %.11 = insertvalue { float, float } poison, float %t_4, 0
-  %.12 = insertvalue { float, float } %.11, float %shifted, 1
-  ret { float, float } %.12
+  %.12 = insertvalue { float, float } poison, float %t_4, 0
+  %.13 = insertvalue { float, float } %.12, float %shifted, 1
+  ret { float, float } %.13
 }
 
 define hidden { double, double } @__clc_exp_reduced_f64x1(double %x) alwaysinline #0 {
 .entry:
   %shifted = call double @llvm.fma.f64(double %x, double 0x3FF71547652B82FE, double 0x4338000000000000)
-  %k = fsub double %shifted, 0x4338000000000000
+  %minus.2 = fneg double 0x4338000000000000
+  %k = call double @llvm.nvvm.add.rn.d(double %shifted, double %minus.2)
   %t = call double @llvm.fma.f64(double %k, double 0xBFE62E42FEFA39EF, double %x)
   %t_2 = call double @llvm.fma.f64(double %k, double 0xBC7ABC9E3B39803F, double %t)
   %t_3 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 9) nounwind willreturn memory(none)
@@ -100,17 +102,17 @@ define hidden { double, double } @__clc_exp_reduced_f64x1(double %x) alwaysinlin
   %p_9 = call double @llvm.fma.f64(double %p_8, double %t_2, double %t_22)
   %t_23 = call double @llvm.fma.f64(double %t_2, double %p_9, double 1.0)
   %t_24 = call double @llvm.fma.f64(double %t_2, double %t_23, double 1.0)
-  %.36 = insertvalue { double, double } poison, double %t_24, 0
-  %.37 = insertvalue { double, double } %.36, double %shifted, 1
-  ret { double, double } %.37
+  %.37 = insertvalue { double, double } poison, double %t_24, 0
+  %.38 = insertvalue { double, double } %.37, double %shifted, 1
+  ret { double, double } %.38
 }
 
 ; e to the power x.
 define hidden half @__clc_exp_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_exp_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -169,7 +171,7 @@ define hidden float @__clc_exp_fast_f32x1(float %x) #0 {
   %t = call float @llvm.fabs.f32(float %x)
   %t_2 = fcmp olt float %t, 0x4055A92D60000000
   %t_3 = xor i1 %t_2, true
-  %t_5 = fmul float %x, 0x3FF7154760000000
+  %t_5 = call float @llvm.nvvm.mul.rn.f(float %x, float 0x3FF7154760000000)
   %y = call float @llvm.nvvm.ex2.approx.ftz.f32(float %t_5)
   %t_6 = call float @llvm.fma.f32(float %t_5, float 0xBFE62E4300000000, float %x)
   %t_7 = call float @llvm.fma.f32(float %t_5, float 0x3E205C6100000000, float %t_6)
@@ -186,11 +188,33 @@ end.11:
   ret float %t_10
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
 declare float @llvm.nvvm.ex2.approx.ftz.f32(float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare hidden double @__clc_op_ldexp_f64x1(double, i32)
 declare hidden double @__clc_op_max_f64x1(double, double)
 declare hidden double @__clc_op_min_f64x1(double, double)

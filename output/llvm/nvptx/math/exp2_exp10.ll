@@ -104,11 +104,12 @@ define hidden float @__clc_exp_base_extreme_fast_base10_f32x1(float %x) noinline
 define hidden { float, float } @__clc_exp_base_reduced_base10_f32x1(float %x) alwaysinline #0 {
 .entry:
   %shifted = call float @llvm.fma.f32(float %x, float 0x400A934F00000000, float 0x4168000000000000)
-  %k = fsub float %shifted, 0x4168000000000000
+  %minus.2 = fneg float 0x4168000000000000
+  %k = call float @llvm.nvvm.add.rn.f(float %shifted, float %minus.2)
   ; ln10 is just above 2, so as a coefficient it would round badly. 10^r = e^(r·ln10) instead,
   ; where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
   %exact = call float @llvm.fma.f32(float %k, float 0xBFD3441360000000, float %x)
-  %t = fmul float %k, 0x3E61B41720000000
+  %t = call float @llvm.nvvm.mul.rn.f(float %k, float 0x3E61B41720000000)
   %t_2 = call float @llvm.fma.f32(float %exact, float 0xBE612AABA0000000, float %t)
   %t_3 = call float @llvm.fma.f32(float %exact, float 0x40026BB1C0000000, float %t_2)
   %p = call float @llvm.fma.f32(float 0x3F56A4EDA0000000, float %t_3, float 0x3F8123E640000000)
@@ -117,19 +118,20 @@ define hidden { float, float } @__clc_exp_base_reduced_base10_f32x1(float %x) al
   %p_4 = call float @llvm.fma.f32(float %p_3, float %t_3, float 0x3FDFFFFFC0000000)
   %t_4 = call float @llvm.fma.f32(float %t_3, float %p_4, float 1.0)
   %y = call float @llvm.fma.f32(float %t_3, float %t_4, float 1.0)
-  %.13 = insertvalue { float, float } poison, float %y, 0
-  %.14 = insertvalue { float, float } %.13, float %shifted, 1
-  ret { float, float } %.14
+  %.14 = insertvalue { float, float } poison, float %y, 0
+  %.15 = insertvalue { float, float } %.14, float %shifted, 1
+  ret { float, float } %.15
 }
 
 define hidden { double, double } @__clc_exp_base_reduced_base10_f64x1(double %x) alwaysinline #0 {
 .entry:
   %shifted = call double @llvm.fma.f64(double %x, double 0x400A934F0979A371, double 0x4338000000000000)
-  %k = fsub double %shifted, 0x4338000000000000
+  %minus.2 = fneg double 0x4338000000000000
+  %k = call double @llvm.nvvm.add.rn.d(double %shifted, double %minus.2)
   ; ln10 is just above 2, so as a coefficient it would round badly. 10^r = e^(r·ln10) instead,
   ; where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
   %exact = call double @llvm.fma.f64(double %k, double 0xBFD34413509F79FF, double %x)
-  %t = fmul double %k, 0x3C5DC5B0A78F8364
+  %t = call double @llvm.nvvm.mul.rn.d(double %k, double 0x3C5DC5B0A78F8364)
   %t_2 = call double @llvm.fma.f64(double %exact, double 0xBCAF48AD494EA3E9, double %t)
   %t_3 = call double @llvm.fma.f64(double %exact, double 0x40026BB1BBB55516, double %t_2)
   %t_4 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 9) nounwind willreturn memory(none)
@@ -163,16 +165,18 @@ define hidden { double, double } @__clc_exp_base_reduced_base10_f64x1(double %x)
   %p_9 = call double @llvm.fma.f64(double %p_8, double %t_3, double %t_23)
   %t_24 = call double @llvm.fma.f64(double %t_3, double %p_9, double 1.0)
   %y = call double @llvm.fma.f64(double %t_3, double %t_24, double 1.0)
-  %.38 = insertvalue { double, double } poison, double %y, 0
-  %.39 = insertvalue { double, double } %.38, double %shifted, 1
-  ret { double, double } %.39
+  %.39 = insertvalue { double, double } poison, double %y, 0
+  %.40 = insertvalue { double, double } %.39, double %shifted, 1
+  ret { double, double } %.40
 }
 
 define hidden { float, float } @__clc_exp_base_reduced_base2_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %shifted = fadd float %x, 0x4168000000000000
-  %k = fsub float %shifted, 0x4168000000000000
-  %r = fsub float %x, %k
+  %shifted = call float @llvm.nvvm.add.rn.f(float %x, float 0x4168000000000000)
+  %minus.2 = fneg float 0x4168000000000000
+  %k = call float @llvm.nvvm.add.rn.f(float %shifted, float %minus.2)
+  %minus.4 = fneg float %k
+  %r = call float @llvm.nvvm.add.rn.f(float %x, float %minus.4)
   ; b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
   %p = call float @llvm.fma.f32(float 0x3F240B0760000000, float %r, float 0x3F55F09640000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %r, float 0x3F83B2F1C0000000)
@@ -180,16 +184,18 @@ define hidden { float, float } @__clc_exp_base_reduced_base2_f32x1(float %x) alw
   %p_4 = call float @llvm.fma.f32(float %p_3, float %r, float 0x3FCEBFBDA0000000)
   %p_5 = call float @llvm.fma.f32(float %p_4, float %r, float 0x3FE62E4300000000)
   %y = call float @llvm.fma.f32(float %r, float %p_5, float 1.0)
-  %.10 = insertvalue { float, float } poison, float %y, 0
-  %.11 = insertvalue { float, float } %.10, float %shifted, 1
-  ret { float, float } %.11
+  %.12 = insertvalue { float, float } poison, float %y, 0
+  %.13 = insertvalue { float, float } %.12, float %shifted, 1
+  ret { float, float } %.13
 }
 
 define hidden { double, double } @__clc_exp_base_reduced_base2_f64x1(double %x) alwaysinline #0 {
 .entry:
-  %shifted = fadd double %x, 0x4338000000000000
-  %k = fsub double %shifted, 0x4338000000000000
-  %r = fsub double %x, %k
+  %shifted = call double @llvm.nvvm.add.rn.d(double %x, double 0x4338000000000000)
+  %minus.2 = fneg double 0x4338000000000000
+  %k = call double @llvm.nvvm.add.rn.d(double %shifted, double %minus.2)
+  %minus.4 = fneg double %k
+  %r = call double @llvm.nvvm.add.rn.d(double %x, double %minus.4)
   ; b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
   ; The two steps that round the most are left to Horner's rule.
   %t = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 9) nounwind willreturn memory(none)
@@ -223,15 +229,16 @@ define hidden { double, double } @__clc_exp_base_reduced_base2_f64x1(double %x) 
   %p_9 = call double @llvm.fma.f64(double %p_8, double %r, double %t_20)
   %t_21 = call double @llvm.fma.f64(double %r, double %p_9, double 0x3FE62E42FEFA39EF)
   %y = call double @llvm.fma.f64(double %r, double %t_21, double 1.0)
-  %.35 = insertvalue { double, double } poison, double %y, 0
-  %.36 = insertvalue { double, double } %.35, double %shifted, 1
-  ret { double, double } %.36
+  %.37 = insertvalue { double, double } poison, double %y, 0
+  %.38 = insertvalue { double, double } %.37, double %shifted, 1
+  ret { double, double } %.38
 }
 
 define hidden { float, float } @__clc_exp_base_reduced_fast_base10_f32x1(float %x) alwaysinline #0 {
 .entry:
   %shifted = call float @llvm.fma.f32(float %x, float 0x400A934F00000000, float 0x4168000000000000)
-  %k = fsub float %shifted, 0x4168000000000000
+  %minus.2 = fneg float 0x4168000000000000
+  %k = call float @llvm.nvvm.add.rn.f(float %shifted, float %minus.2)
   %t = call float @llvm.fma.f32(float %k, float 0xBFD3441360000000, float %x)
   %r = call float @llvm.fma.f32(float %k, float 0x3E4EC10C00000000, float %t)
   ; b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
@@ -240,17 +247,17 @@ define hidden { float, float } @__clc_exp_base_reduced_fast_base10_f32x1(float %
   %p_3 = call float @llvm.fma.f32(float %p_2, float %r, float 0x4005350CE0000000)
   %p_4 = call float @llvm.fma.f32(float %p_3, float %r, float 0x40026BB120000000)
   %y = call float @llvm.fma.f32(float %r, float %p_4, float 1.0)
-  %.10 = insertvalue { float, float } poison, float %y, 0
-  %.11 = insertvalue { float, float } %.10, float %shifted, 1
-  ret { float, float } %.11
+  %.11 = insertvalue { float, float } poison, float %y, 0
+  %.12 = insertvalue { float, float } %.11, float %shifted, 1
+  ret { float, float } %.12
 }
 
 ; 10 to the power x.
 define hidden half @__clc_exp10_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_exp10_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -332,9 +339,9 @@ end.14:
 ; 2 to the power x.
 define hidden half @__clc_exp2_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_exp2_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -392,19 +399,42 @@ define hidden float @__clc_exp2_fast_f32x1(float %x) #0 {
 .entry:
   ; The instruction flushes subnormal results, so those are scaled.
   %is_tiny = fcmp olt float %x, -126.0
-  %t = fadd float %x, 46.0
+  %t = call float @llvm.nvvm.add.rn.f(float %x, float 46.0)
   %t_2 = select i1 %is_tiny, float %t, float %x
   %y = call float @llvm.nvvm.ex2.approx.ftz.f32(float %t_2)
-  %t_3 = fmul float %y, 0x3D10000000000000
+  %t_3 = call float @llvm.nvvm.mul.rn.f(float %y, float 0x3D10000000000000)
   %t_4 = select i1 %is_tiny, float %t_3, float %y
   ret float %t_4
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
 declare float @llvm.nvvm.ex2.approx.ftz.f32(float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare hidden double @__clc_op_ldexp_f64x1(double, i32)
 declare hidden double @__clc_op_max_f64x1(double, double)
 declare hidden double @__clc_op_min_f64x1(double, double)

@@ -21,51 +21,55 @@ define hidden double @__clc_op_expm1_parts_coefficients_f64_x1(i64 %i) alwaysinl
 define hidden { float, float } @__clc_expm1_parts_f32x1(float %x) alwaysinline #0 {
 .entry:
   %shifted = call float @llvm.fma.f32(float %x, float 0x3FF7154760000000, float 0x4168000000000000)
-  %k = fsub float %shifted, 0x4168000000000000
+  %minus.2 = fneg float 0x4168000000000000
+  %k = call float @llvm.nvvm.add.rn.f(float %shifted, float %minus.2)
   %r = call float @llvm.fma.f32(float %k, float 0xBFE62E4300000000, float %x)
-  %rest = fmul float %k, 0x3E205C6100000000
+  %rest = call float @llvm.nvvm.mul.rn.f(float %k, float 0x3E205C6100000000)
   ; e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
-  %half_ = fmul float %r, 0.5
+  %half_ = call float @llvm.nvvm.mul.rn.f(float %r, float 0.5)
   %head = call float @llvm.fma.f32(float %half_, float %r, float %r)
   %p = call float @llvm.fma.f32(float 0x3F29E849A0000000, float %r, float 0x3F56D405A0000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %r, float 0x3F81112D20000000)
   %p_3 = call float @llvm.fma.f32(float %p_2, float %r, float 0x3FA5554F40000000)
   %q = call float @llvm.fma.f32(float %p_3, float %r, float 0x3FC5555540000000)
-  %t = fmul float %r, %r
-  %t_2 = fmul float %t, %r
-  %t_3 = fsub float %r, %head
+  %t = call float @llvm.nvvm.mul.rn.f(float %r, float %r)
+  %t_2 = call float @llvm.nvvm.mul.rn.f(float %t, float %r)
+  %minus.14 = fneg float %head
+  %t_3 = call float @llvm.nvvm.add.rn.f(float %r, float %minus.14)
   %t_4 = call float @llvm.fma.f32(float %half_, float %r, float %t_3)
   %tail = call float @llvm.fma.f32(float %t_2, float %q, float %t_4)
   ; The rest of the reduction adds rest·e^r.
-  %t_5 = fadd float %head, %tail
+  %t_5 = call float @llvm.nvvm.add.rn.f(float %head, float %tail)
   %t_6 = call float @llvm.fma.f32(float %rest, float %t_5, float %rest)
-  %tail_2 = fadd float %tail, %t_6
+  %tail_2 = call float @llvm.nvvm.add.rn.f(float %tail, float %t_6)
   ; 2^k - 1 is exact unless one of the two is below the last bit of the other.
   %t_7 = bitcast float %shifted to i32
   %t_8 = shl i32 %t_7, 23
   %t_9 = add i32 1065353216, %t_8
   %scale = bitcast i32 %t_9 to float
-  %.23 = call { float, float } @__clc_fast_two_sum_f32x1(float %scale, float -1.0)
-  %base = extractvalue { float, float } %.23, 0
-  %base_error = extractvalue { float, float } %.23, 1
+  %.25 = call { float, float } @__clc_fast_two_sum_f32x1(float %scale, float -1.0)
+  %base = extractvalue { float, float } %.25, 0
+  %base_error = extractvalue { float, float } %.25, 1
   %high = call float @llvm.fma.f32(float %scale, float %head, float %base)
-  %t_10 = fsub float %base, %high
+  %minus.29 = fneg float %high
+  %t_10 = call float @llvm.nvvm.add.rn.f(float %base, float %minus.29)
   %t_11 = call float @llvm.fma.f32(float %scale, float %head, float %t_10)
-  %t_12 = fadd float %t_11, %base_error
+  %t_12 = call float @llvm.nvvm.add.rn.f(float %t_11, float %base_error)
   %t_13 = call float @llvm.fma.f32(float %scale, float %tail_2, float %t_12)
-  %.31 = insertvalue { float, float } poison, float %high, 0
-  %.32 = insertvalue { float, float } %.31, float %t_13, 1
-  ret { float, float } %.32
+  %.34 = insertvalue { float, float } poison, float %high, 0
+  %.35 = insertvalue { float, float } %.34, float %t_13, 1
+  ret { float, float } %.35
 }
 
 define hidden { double, double } @__clc_expm1_parts_f64x1(double %x) alwaysinline #0 {
 .entry:
   %shifted = call double @llvm.fma.f64(double %x, double 0x3FF71547652B82FE, double 0x4338000000000000)
-  %k = fsub double %shifted, 0x4338000000000000
+  %minus.2 = fneg double 0x4338000000000000
+  %k = call double @llvm.nvvm.add.rn.d(double %shifted, double %minus.2)
   %r = call double @llvm.fma.f64(double %k, double 0xBFE62E42FEFA39EF, double %x)
-  %rest = fmul double %k, 0xBC7ABC9E3B39803F
+  %rest = call double @llvm.nvvm.mul.rn.d(double %k, double 0xBC7ABC9E3B39803F)
   ; e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
-  %half_ = fmul double %r, 0.5
+  %half_ = call double @llvm.nvvm.mul.rn.d(double %r, double 0.5)
   %head = call double @llvm.fma.f64(double %half_, double %r, double %r)
   %t = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 9) nounwind willreturn memory(none)
   %t_2 = call double @__clc_op_expm1_parts_coefficients_f64_x1(i64 %t)
@@ -96,39 +100,41 @@ define hidden { double, double } @__clc_expm1_parts_f64x1(double %x) alwaysinlin
   %t_19 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
   %t_20 = call double @__clc_op_expm1_parts_coefficients_f64_x1(i64 %t_19)
   %q = call double @llvm.fma.f64(double %p_8, double %r, double %t_20)
-  %t_21 = fmul double %r, %r
-  %t_22 = fmul double %t_21, %r
-  %t_23 = fsub double %r, %head
+  %t_21 = call double @llvm.nvvm.mul.rn.d(double %r, double %r)
+  %t_22 = call double @llvm.nvvm.mul.rn.d(double %t_21, double %r)
+  %minus.39 = fneg double %head
+  %t_23 = call double @llvm.nvvm.add.rn.d(double %r, double %minus.39)
   %t_24 = call double @llvm.fma.f64(double %half_, double %r, double %t_23)
   %tail = call double @llvm.fma.f64(double %t_22, double %q, double %t_24)
   ; The rest of the reduction adds rest·e^r.
-  %t_25 = fadd double %head, %tail
+  %t_25 = call double @llvm.nvvm.add.rn.d(double %head, double %tail)
   %t_26 = call double @llvm.fma.f64(double %rest, double %t_25, double %rest)
-  %tail_2 = fadd double %tail, %t_26
+  %tail_2 = call double @llvm.nvvm.add.rn.d(double %tail, double %t_26)
   ; 2^k - 1 is exact unless one of the two is below the last bit of the other.
   %t_27 = bitcast double %shifted to i64
   %t_28 = shl i64 %t_27, 52
   %t_29 = add i64 4607182418800017408, %t_28
   %scale = bitcast i64 %t_29 to double
-  %.48 = call { double, double } @__clc_fast_two_sum_f64x1(double %scale, double -1.0)
-  %base = extractvalue { double, double } %.48, 0
-  %base_error = extractvalue { double, double } %.48, 1
+  %.50 = call { double, double } @__clc_fast_two_sum_f64x1(double %scale, double -1.0)
+  %base = extractvalue { double, double } %.50, 0
+  %base_error = extractvalue { double, double } %.50, 1
   %high = call double @llvm.fma.f64(double %scale, double %head, double %base)
-  %t_30 = fsub double %base, %high
+  %minus.54 = fneg double %high
+  %t_30 = call double @llvm.nvvm.add.rn.d(double %base, double %minus.54)
   %t_31 = call double @llvm.fma.f64(double %scale, double %head, double %t_30)
-  %t_32 = fadd double %t_31, %base_error
+  %t_32 = call double @llvm.nvvm.add.rn.d(double %t_31, double %base_error)
   %t_33 = call double @llvm.fma.f64(double %scale, double %tail_2, double %t_32)
-  %.56 = insertvalue { double, double } poison, double %high, 0
-  %.57 = insertvalue { double, double } %.56, double %t_33, 1
-  ret { double, double } %.57
+  %.59 = insertvalue { double, double } poison, double %high, 0
+  %.60 = insertvalue { double, double } %.59, double %t_33, 1
+  ret { double, double } %.60
 }
 
 ; e^x - 1, accurate near 0.
 define hidden half @__clc_expm1_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_expm1_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -140,12 +146,13 @@ define hidden float @__clc_expm1_f32x1(float %x) #0 {
   %.4 = call { float, float } @__clc_expm1_parts_f32x1(float %x)
   %high = extractvalue { float, float } %.4, 0
   %low = extractvalue { float, float } %.4, 1
-  %y = fadd float %high, %low
+  %y = call float @llvm.nvvm.add.rn.f(float %high, float %low)
   %t_6 = call float @llvm.copysign.f32(float %y, float %x)
   br i1 %t_3, label %cold.9, label %else.10, !prof !0
 cold.9:
   %t_4 = call float @__clc_exp_extreme_f32x1(float %x)
-  %t_5 = fsub float %t_4, 1.0
+  %minus.13 = fneg float 1.0
+  %t_5 = call float @llvm.nvvm.add.rn.f(float %t_4, float %minus.13)
   %t_7 = select i1 %t_3, float %t_5, float %t_6
   br label %end.11
 else.10:
@@ -163,12 +170,13 @@ define hidden double @__clc_expm1_f64x1(double %x) #0 {
   %.4 = call { double, double } @__clc_expm1_parts_f64x1(double %x)
   %high = extractvalue { double, double } %.4, 0
   %low = extractvalue { double, double } %.4, 1
-  %y = fadd double %high, %low
+  %y = call double @llvm.nvvm.add.rn.d(double %high, double %low)
   %t_6 = call double @llvm.copysign.f64(double %y, double %x)
   br i1 %t_3, label %cold.9, label %else.10, !prof !0
 cold.9:
   %t_4 = call double @__clc_exp_extreme_f64x1(double %x)
-  %t_5 = fsub double %t_4, 1.0
+  %minus.13 = fneg double 1.0
+  %t_5 = call double @llvm.nvvm.add.rn.d(double %t_4, double %minus.13)
   %t_7 = select i1 %t_3, double %t_5, double %t_6
   br label %end.11
 else.10:
@@ -178,12 +186,35 @@ end.11:
   ret double %t_8
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.copysign.f64(double, double)
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.copysign.f32(float, float)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare hidden double @__clc_exp_extreme_f64x1(double)
 declare hidden float @__clc_exp_extreme_f32x1(float)
 declare hidden { double, double } @__clc_fast_two_sum_f64x1(double, double)

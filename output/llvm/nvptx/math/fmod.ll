@@ -6,7 +6,7 @@ target triple = "nvptx64-unknown-nvidiacl"
 define hidden { float, i32 } @__clc_long_division_f32x1(float %a, float %b) noinline cold #0 {
 .entry:
   %divisor = call float @__clc_op_fraction_f32x1(float %b)
-  %inverse = fdiv float 1.0, %divisor
+  %inverse = call float @llvm.nvvm.div.rn.f(float 1.0, float %divisor)
   %rest = call float @__clc_op_fraction_f32x1(float %a)
   %t = call i32 @__clc_op_exponent_f32x1(float %a)
   %t_2 = call i32 @__clc_op_exponent_f32x1(float %b)
@@ -29,8 +29,8 @@ step.8:
   %t_5 = add i32 %step, 127
   %t_6 = shl i32 %t_5, 23
   %t_7 = bitcast i32 %t_6 to float
-  %scaled = fmul float %rest_2, %t_7
-  %t_8 = fmul float %scaled, %inverse
+  %scaled = call float @llvm.nvvm.mul.rn.f(float %rest_2, float %t_7)
+  %t_8 = call float @llvm.nvvm.mul.rn.f(float %scaled, float %inverse)
   %t_9 = call float @llvm.roundeven.f32(float %t_8)
   %t_10 = fneg float %t_9
   %rest_3 = call float @llvm.fma.f32(float %t_10, float %divisor, float %scaled)
@@ -43,7 +43,7 @@ end.9:
   %t_13 = add i32 %gap_2, 127
   %t_14 = shl i32 %t_13, 23
   %t_15 = bitcast i32 %t_14 to float
-  %t_16 = fmul float %rest_2, %t_15
+  %t_16 = call float @llvm.nvvm.mul.rn.f(float %rest_2, float %t_15)
   %.32 = call { float, i32 } @__clc_short_division_f32x1(float %t_16, float %divisor)
   %rest_4 = extractvalue { float, i32 } %.32, 0
   %quotient = extractvalue { float, i32 } %.32, 1
@@ -51,7 +51,7 @@ end.9:
   %t_18 = fcmp ogt float %b, 0.0
   %t_19 = and i1 %t_17, %t_18
   %t_20 = xor i1 %t_19, true
-  %t_21 = fadd float %a, %a
+  %t_21 = call float @llvm.nvvm.add.rn.f(float %a, float %a)
   %t_22 = fcmp ole float %t_21, %b
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_23 = fcmp oeq float %rest, 0.0
@@ -69,7 +69,7 @@ end.9:
 define hidden { double, i64 } @__clc_long_division_f64x1(double %a, double %b) noinline cold #0 {
 .entry:
   %divisor = call double @__clc_op_fraction_f64x1(double %b)
-  %inverse = fdiv double 1.0, %divisor
+  %inverse = call double @llvm.nvvm.div.rn.d(double 1.0, double %divisor)
   %rest = call double @__clc_op_fraction_f64x1(double %a)
   %t = call i32 @__clc_op_exponent_f64x1(double %a)
   %t_2 = call i32 @__clc_op_exponent_f64x1(double %b)
@@ -93,8 +93,8 @@ step.9:
   %t_6 = add i64 %step, 1023
   %t_7 = shl i64 %t_6, 52
   %t_8 = bitcast i64 %t_7 to double
-  %scaled = fmul double %rest_2, %t_8
-  %t_9 = fmul double %scaled, %inverse
+  %scaled = call double @llvm.nvvm.mul.rn.d(double %rest_2, double %t_8)
+  %t_9 = call double @llvm.nvvm.mul.rn.d(double %scaled, double %inverse)
   %t_10 = call double @llvm.roundeven.f64(double %t_9)
   %t_11 = fneg double %t_10
   %rest_3 = call double @llvm.fma.f64(double %t_11, double %divisor, double %scaled)
@@ -107,7 +107,7 @@ end.10:
   %t_14 = add i64 %gap_2, 1023
   %t_15 = shl i64 %t_14, 52
   %t_16 = bitcast i64 %t_15 to double
-  %t_17 = fmul double %rest_2, %t_16
+  %t_17 = call double @llvm.nvvm.mul.rn.d(double %rest_2, double %t_16)
   %.33 = call { double, i64 } @__clc_short_division_f64x1(double %t_17, double %divisor)
   %rest_4 = extractvalue { double, i64 } %.33, 0
   %quotient = extractvalue { double, i64 } %.33, 1
@@ -115,7 +115,7 @@ end.10:
   %t_19 = fcmp ogt double %b, 0.0
   %t_20 = and i1 %t_18, %t_19
   %t_21 = xor i1 %t_20, true
-  %t_22 = fadd double %a, %a
+  %t_22 = call double @llvm.nvvm.add.rn.d(double %a, double %a)
   %t_23 = fcmp ole double %t_22, %b
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_24 = fcmp oeq double %rest, 0.0
@@ -133,7 +133,7 @@ end.10:
 define hidden { float, i32 } @__clc_long_division_nearest_f32x1(float %a, float %b) noinline cold #0 {
 .entry:
   %divisor = call float @__clc_op_fraction_f32x1(float %b)
-  %inverse = fdiv float 1.0, %divisor
+  %inverse = call float @llvm.nvvm.div.rn.f(float 1.0, float %divisor)
   %rest = call float @__clc_op_fraction_f32x1(float %a)
   %t = call i32 @__clc_op_exponent_f32x1(float %a)
   %t_2 = call i32 @__clc_op_exponent_f32x1(float %b)
@@ -156,8 +156,8 @@ step.8:
   %t_5 = add i32 %step, 127
   %t_6 = shl i32 %t_5, 23
   %t_7 = bitcast i32 %t_6 to float
-  %scaled = fmul float %rest_2, %t_7
-  %t_8 = fmul float %scaled, %inverse
+  %scaled = call float @llvm.nvvm.mul.rn.f(float %rest_2, float %t_7)
+  %t_8 = call float @llvm.nvvm.mul.rn.f(float %scaled, float %inverse)
   %t_9 = call float @llvm.roundeven.f32(float %t_8)
   %t_10 = fneg float %t_9
   %rest_3 = call float @llvm.fma.f32(float %t_10, float %divisor, float %scaled)
@@ -170,7 +170,7 @@ end.9:
   %t_13 = add i32 %gap_2, 127
   %t_14 = shl i32 %t_13, 23
   %t_15 = bitcast i32 %t_14 to float
-  %t_16 = fmul float %rest_2, %t_15
+  %t_16 = call float @llvm.nvvm.mul.rn.f(float %rest_2, float %t_15)
   %.32 = call { float, i32 } @__clc_short_division_nearest_f32x1(float %t_16, float %divisor)
   %rest_4 = extractvalue { float, i32 } %.32, 0
   %quotient = extractvalue { float, i32 } %.32, 1
@@ -178,7 +178,7 @@ end.9:
   %t_18 = fcmp ogt float %b, 0.0
   %t_19 = and i1 %t_17, %t_18
   %t_20 = xor i1 %t_19, true
-  %t_21 = fadd float %a, %a
+  %t_21 = call float @llvm.nvvm.add.rn.f(float %a, float %a)
   %t_22 = fcmp ole float %t_21, %b
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_23 = fcmp oeq float %rest, 0.0
@@ -196,7 +196,7 @@ end.9:
 define hidden { double, i64 } @__clc_long_division_nearest_f64x1(double %a, double %b) noinline cold #0 {
 .entry:
   %divisor = call double @__clc_op_fraction_f64x1(double %b)
-  %inverse = fdiv double 1.0, %divisor
+  %inverse = call double @llvm.nvvm.div.rn.d(double 1.0, double %divisor)
   %rest = call double @__clc_op_fraction_f64x1(double %a)
   %t = call i32 @__clc_op_exponent_f64x1(double %a)
   %t_2 = call i32 @__clc_op_exponent_f64x1(double %b)
@@ -220,8 +220,8 @@ step.9:
   %t_6 = add i64 %step, 1023
   %t_7 = shl i64 %t_6, 52
   %t_8 = bitcast i64 %t_7 to double
-  %scaled = fmul double %rest_2, %t_8
-  %t_9 = fmul double %scaled, %inverse
+  %scaled = call double @llvm.nvvm.mul.rn.d(double %rest_2, double %t_8)
+  %t_9 = call double @llvm.nvvm.mul.rn.d(double %scaled, double %inverse)
   %t_10 = call double @llvm.roundeven.f64(double %t_9)
   %t_11 = fneg double %t_10
   %rest_3 = call double @llvm.fma.f64(double %t_11, double %divisor, double %scaled)
@@ -234,7 +234,7 @@ end.10:
   %t_14 = add i64 %gap_2, 1023
   %t_15 = shl i64 %t_14, 52
   %t_16 = bitcast i64 %t_15 to double
-  %t_17 = fmul double %rest_2, %t_16
+  %t_17 = call double @llvm.nvvm.mul.rn.d(double %rest_2, double %t_16)
   %.33 = call { double, i64 } @__clc_short_division_nearest_f64x1(double %t_17, double %divisor)
   %rest_4 = extractvalue { double, i64 } %.33, 0
   %quotient = extractvalue { double, i64 } %.33, 1
@@ -242,7 +242,7 @@ end.10:
   %t_19 = fcmp ogt double %b, 0.0
   %t_20 = and i1 %t_18, %t_19
   %t_21 = xor i1 %t_20, true
-  %t_22 = fadd double %a, %a
+  %t_22 = call double @llvm.nvvm.add.rn.d(double %a, double %a)
   %t_23 = fcmp ole double %t_22, %b
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_24 = fcmp oeq double %rest, 0.0
@@ -260,99 +260,105 @@ end.10:
 ; The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 define hidden { float, i32 } @__clc_short_division_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
-  %t = fdiv float %a, %b
-  %shifted = fadd float %t, 0x4168000000000000
+  %t = call float @llvm.nvvm.div.rn.f(float %a, float %b)
+  %shifted = call float @llvm.nvvm.add.rn.f(float %t, float 0x4168000000000000)
   ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
-  %t_2 = fsub float 0x4168000000000000, %shifted
+  %minus.3 = fneg float %shifted
+  %t_2 = call float @llvm.nvvm.add.rn.f(float 0x4168000000000000, float %minus.3)
   %rest = call float @llvm.fma.f32(float %t_2, float %b, float %a)
   %quotient = bitcast float %shifted to i32
   ; A quotient that was only rounded to a tie may have gone the wrong way.
   %t_3 = fcmp olt float %rest, 0.0
-  %t_4 = fadd float %rest, %b
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %rest, float %b)
   %t_5 = sub i32 %quotient, 1
   %t_6 = select i1 %t_3, float %t_4, float %rest
   %t_7 = select i1 %t_3, i32 %t_5, i32 %quotient
-  %.11 = insertvalue { float, i32 } poison, float %t_6, 0
-  %.12 = insertvalue { float, i32 } %.11, i32 %t_7, 1
-  ret { float, i32 } %.12
+  %.12 = insertvalue { float, i32 } poison, float %t_6, 0
+  %.13 = insertvalue { float, i32 } %.12, i32 %t_7, 1
+  ret { float, i32 } %.13
 }
 
 define hidden { double, i64 } @__clc_short_division_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
-  %t = fdiv double %a, %b
-  %shifted = fadd double %t, 0x4338000000000000
+  %t = call double @llvm.nvvm.div.rn.d(double %a, double %b)
+  %shifted = call double @llvm.nvvm.add.rn.d(double %t, double 0x4338000000000000)
   ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
-  %t_2 = fsub double 0x4338000000000000, %shifted
+  %minus.3 = fneg double %shifted
+  %t_2 = call double @llvm.nvvm.add.rn.d(double 0x4338000000000000, double %minus.3)
   %rest = call double @llvm.fma.f64(double %t_2, double %b, double %a)
   %quotient = bitcast double %shifted to i64
   ; A quotient that was only rounded to a tie may have gone the wrong way.
   %t_3 = fcmp olt double %rest, 0.0
-  %t_4 = fadd double %rest, %b
+  %t_4 = call double @llvm.nvvm.add.rn.d(double %rest, double %b)
   %t_5 = sub i64 %quotient, 1
   %t_6 = select i1 %t_3, double %t_4, double %rest
   %t_7 = select i1 %t_3, i64 %t_5, i64 %quotient
-  %.11 = insertvalue { double, i64 } poison, double %t_6, 0
-  %.12 = insertvalue { double, i64 } %.11, i64 %t_7, 1
-  ret { double, i64 } %.12
+  %.12 = insertvalue { double, i64 } poison, double %t_6, 0
+  %.13 = insertvalue { double, i64 } %.12, i64 %t_7, 1
+  ret { double, i64 } %.13
 }
 
 define hidden { float, i32 } @__clc_short_division_nearest_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
-  %t = fdiv float %a, %b
-  %shifted = fadd float %t, 0x4168000000000000
+  %t = call float @llvm.nvvm.div.rn.f(float %a, float %b)
+  %shifted = call float @llvm.nvvm.add.rn.f(float %t, float 0x4168000000000000)
   ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
-  %t_2 = fsub float 0x4168000000000000, %shifted
+  %minus.3 = fneg float %shifted
+  %t_2 = call float @llvm.nvvm.add.rn.f(float 0x4168000000000000, float %minus.3)
   %rest = call float @llvm.fma.f32(float %t_2, float %b, float %a)
   %quotient = bitcast float %shifted to i32
   ; A quotient that was only rounded to a tie may have gone the wrong way.
-  %t_3 = fmul float 0.5, %b
+  %t_3 = call float @llvm.nvvm.mul.rn.f(float 0.5, float %b)
   %t_4 = fcmp ogt float %rest, %t_3
-  %t_5 = fsub float %rest, %b
+  %minus.9 = fneg float %b
+  %t_5 = call float @llvm.nvvm.add.rn.f(float %rest, float %minus.9)
   %t_6 = add i32 %quotient, 1
-  %t_7 = fmul float -0.5, %b
+  %t_7 = call float @llvm.nvvm.mul.rn.f(float -0.5, float %b)
   %t_8 = fcmp olt float %rest, %t_7
-  %t_9 = fadd float %rest, %b
+  %t_9 = call float @llvm.nvvm.add.rn.f(float %rest, float %b)
   %t_10 = sub i32 %quotient, 1
   %t_11 = select i1 %t_8, float %t_9, float %rest
   %t_12 = select i1 %t_8, i32 %t_10, i32 %quotient
   %t_13 = select i1 %t_4, float %t_5, float %t_11
   %t_14 = select i1 %t_4, i32 %t_6, i32 %t_12
-  %.18 = insertvalue { float, i32 } poison, float %t_13, 0
-  %.19 = insertvalue { float, i32 } %.18, i32 %t_14, 1
-  ret { float, i32 } %.19
+  %.20 = insertvalue { float, i32 } poison, float %t_13, 0
+  %.21 = insertvalue { float, i32 } %.20, i32 %t_14, 1
+  ret { float, i32 } %.21
 }
 
 define hidden { double, i64 } @__clc_short_division_nearest_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
-  %t = fdiv double %a, %b
-  %shifted = fadd double %t, 0x4338000000000000
+  %t = call double @llvm.nvvm.div.rn.d(double %a, double %b)
+  %shifted = call double @llvm.nvvm.add.rn.d(double %t, double 0x4338000000000000)
   ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
-  %t_2 = fsub double 0x4338000000000000, %shifted
+  %minus.3 = fneg double %shifted
+  %t_2 = call double @llvm.nvvm.add.rn.d(double 0x4338000000000000, double %minus.3)
   %rest = call double @llvm.fma.f64(double %t_2, double %b, double %a)
   %quotient = bitcast double %shifted to i64
   ; A quotient that was only rounded to a tie may have gone the wrong way.
-  %t_3 = fmul double 0.5, %b
+  %t_3 = call double @llvm.nvvm.mul.rn.d(double 0.5, double %b)
   %t_4 = fcmp ogt double %rest, %t_3
-  %t_5 = fsub double %rest, %b
+  %minus.9 = fneg double %b
+  %t_5 = call double @llvm.nvvm.add.rn.d(double %rest, double %minus.9)
   %t_6 = add i64 %quotient, 1
-  %t_7 = fmul double -0.5, %b
+  %t_7 = call double @llvm.nvvm.mul.rn.d(double -0.5, double %b)
   %t_8 = fcmp olt double %rest, %t_7
-  %t_9 = fadd double %rest, %b
+  %t_9 = call double @llvm.nvvm.add.rn.d(double %rest, double %b)
   %t_10 = sub i64 %quotient, 1
   %t_11 = select i1 %t_8, double %t_9, double %rest
   %t_12 = select i1 %t_8, i64 %t_10, i64 %quotient
   %t_13 = select i1 %t_4, double %t_5, double %t_11
   %t_14 = select i1 %t_4, i64 %t_6, i64 %t_12
-  %.18 = insertvalue { double, i64 } poison, double %t_13, 0
-  %.19 = insertvalue { double, i64 } %.18, i64 %t_14, 1
-  ret { double, i64 } %.19
+  %.20 = insertvalue { double, i64 } poison, double %t_13, 0
+  %.21 = insertvalue { double, i64 } %.20, i64 %t_14, 1
+  ret { double, i64 } %.21
 }
 
 ; a - q·b and the last bits of q, for a and b without a sign.
 define hidden { float, i32 } @__clc_whole_division_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  %t = fmul float %b, 0x4130000000000000
+  %t = call float @llvm.nvvm.mul.rn.f(float %b, float 0x4130000000000000)
   %t_2 = fcmp olt float %a, %t
   %t_3 = fcmp oge float %b, 0x39A0000000000000
   %t_4 = and i1 %t_2, %t_3
@@ -383,7 +389,7 @@ end.13:
 define hidden { double, i64 } @__clc_whole_division_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  %t = fmul double %b, 0x4300000000000000
+  %t = call double @llvm.nvvm.mul.rn.d(double %b, double 0x4300000000000000)
   %t_2 = fcmp olt double %a, %t
   %t_3 = fcmp oge double %b, 0x0370000000000000
   %t_4 = and i1 %t_2, %t_3
@@ -414,7 +420,7 @@ end.13:
 define hidden { float, i32 } @__clc_whole_division_nearest_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  %t = fmul float %b, 0x4130000000000000
+  %t = call float @llvm.nvvm.mul.rn.f(float %b, float 0x4130000000000000)
   %t_2 = fcmp olt float %a, %t
   %t_3 = fcmp oge float %b, 0x39A0000000000000
   %t_4 = and i1 %t_2, %t_3
@@ -445,7 +451,7 @@ end.13:
 define hidden { double, i64 } @__clc_whole_division_nearest_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  %t = fmul double %b, 0x4300000000000000
+  %t = call double @llvm.nvvm.mul.rn.d(double %b, double 0x4300000000000000)
   %t_2 = fcmp olt double %a, %t
   %t_3 = fcmp oge double %b, 0x0370000000000000
   %t_4 = and i1 %t_2, %t_3
@@ -476,10 +482,10 @@ end.13:
 ; x - y * trunc(x / y), exactly, with the sign of x.
 define hidden half @__clc_fmod_f16x1(half %x, half %y) #0 {
 .entry:
-  %t = fpext half %x to float
-  %t_2 = fpext half %y to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
+  %t_2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %y) nounwind memory(none)
   %t_3 = call float @__clc_fmod_f32x1(float %t, float %t_2)
-  %t_4 = fptrunc float %t_3 to half
+  %t_4 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_3) nounwind memory(none)
   ret half %t_4
 }
 
@@ -516,10 +522,10 @@ define hidden double @__clc_fmod_f64x1(double %x, double %y) #0 {
 ; x - y * rint(x / y), exactly. A zero has the sign of x.
 define hidden half @__clc_remainder_f16x1(half %x, half %y) #0 {
 .entry:
-  %t = fpext half %x to float
-  %t_2 = fpext half %y to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
+  %t_2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %y) nounwind memory(none)
   %t_3 = call float @__clc_remainder_f32x1(float %t, float %t_2)
-  %t_4 = fptrunc float %t_3 to half
+  %t_4 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_3) nounwind memory(none)
   ret half %t_4
 }
 
@@ -556,12 +562,12 @@ define hidden double @__clc_remainder_f64x1(double %x, double %y) #0 {
 ; remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
 define hidden { half, i32 } @__clc_remquo_f16x1(half %x, half %y) #0 {
 .entry:
-  %t = fpext half %x to float
-  %t_2 = fpext half %y to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
+  %t_2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %y) nounwind memory(none)
   %.3 = call { float, i32 } @__clc_remquo_f32x1(float %t, float %t_2)
   %t_3 = extractvalue { float, i32 } %.3, 0
   %t_4 = extractvalue { float, i32 } %.3, 1
-  %t_5 = fptrunc float %t_3 to half
+  %t_5 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_3) nounwind memory(none)
   %.7 = insertvalue { half, i32 } poison, half %t_5, 0
   %.8 = insertvalue { half, i32 } %.7, i32 %t_4, 1
   ret { half, i32 } %.8
@@ -616,11 +622,36 @@ define hidden { double, i32 } @__clc_remquo_f64x1(double %x, double %y) #0 {
   ret { double, i32 } %.20
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.div.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare double @llvm.roundeven.f64(double)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.div.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare float @llvm.roundeven.f32(float)
 declare hidden double @__clc_op_fraction_f64x1(double)
 declare hidden double @__clc_op_ldexp_f64x1(double, i32)

@@ -47,15 +47,16 @@ define hidden double @__clc_lgamma_extreme_x1(double %x) noinline cold #0 {
   %log_x = extractvalue { double, double } %.2, 0
   %log_low = extractvalue { double, double } %.2, 1
   ; ln Γ(x) = x·(ln x - 1) - (ln x)/2 + ln √(2π). It is scaled down, so that only the last product can overflow.
-  %scaled = fmul double %x, 0x3CB0000000000000
+  %scaled = call double @llvm.nvvm.mul.rn.d(double %x, double 0x3CB0000000000000)
   %t_2 = call double @llvm.fma.f64(double %log_x, double 0xBCA0000000000000, double 0x3CAD67F1C864BEB5)
   %low = call double @llvm.fma.f64(double %scaled, double %log_low, double %t_2)
   %t_3 = fcmp ogt double %x, 1.0
   %t_4 = fcmp olt double %x, 0x7FF0000000000000
   %t_5 = and i1 %t_3, %t_4
-  %t_6 = fsub double %log_x, 1.0
+  %minus.11 = fneg double 1.0
+  %t_6 = call double @llvm.nvvm.add.rn.d(double %log_x, double %minus.11)
   %t_7 = call double @llvm.fma.f64(double %scaled, double %t_6, double %low)
-  %t_8 = fmul double %t_7, 0x4330000000000000
+  %t_8 = call double @llvm.nvvm.mul.rn.d(double %t_7, double 0x4330000000000000)
   %t_9 = fneg double %log_x
   %t_10 = call double @__clc_lgamma_or_pole_f64x1(double %x, double %t_9)
   %t_11 = select i1 %t_5, double %t_8, double %t_10
@@ -68,7 +69,7 @@ define hidden float @__clc_lgamma_or_pole_f32x1(float %x, float %value) alwaysin
   %t = call float @llvm.floor.f32(float %x)
   %t_2 = fcmp olt float %t, %x
   %t_3 = fcmp oeq float %x, %x
-  %t_4 = fadd float %x, %x
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %x, float %x)
   %t_5 = select i1 %t_3, float 0x7FF0000000000000, float %t_4
   %t_6 = select i1 %t_2, float %value, float %t_5
   ret float %t_6
@@ -79,10 +80,51 @@ define hidden double @__clc_lgamma_or_pole_f64x1(double %x, double %value) alway
   %t = call double @llvm.floor.f64(double %x)
   %t_2 = fcmp olt double %t, %x
   %t_3 = fcmp oeq double %x, %x
-  %t_4 = fadd double %x, %x
+  %t_4 = call double @llvm.nvvm.add.rn.d(double %x, double %x)
   %t_5 = select i1 %t_3, double 0x7FF0000000000000, double %t_4
   %t_6 = select i1 %t_2, double %value, double %t_5
   ret double %t_6
+}
+
+; The terms of the reflection cancel near a zero. That leaves their errors, which only a result of 1 or more can take.
+define hidden float @__clc_lgamma_reflected_f32x1(float %x, float %reflected) alwaysinline #0 {
+.entry:
+  %y = call float @__clc_lgamma_or_pole_f32x1(float %x, float %reflected)
+  %t = fcmp olt float %x, -2.0
+  %t_2 = call float @llvm.fabs.f32(float %y)
+  %t_3 = fcmp olt float %t_2, 1.0
+  %t_4 = and i1 %t, %t_3
+  br i1 %t_4, label %cold.6, label %else.7, !prof !0
+cold.6:
+  %t_5 = fpext float %x to double
+  %t_6 = call double @__clc_log_gamma_near_zero_x1(double %t_5)
+  %t_7 = fptrunc double %t_6 to float
+  %t_8 = select i1 %t_4, float %t_7, float %y
+  br label %end.8
+else.7:
+  br label %end.8
+end.8:
+  %t_9 = phi float [ %t_8, %cold.6 ], [ %y, %else.7 ]
+  ret float %t_9
+}
+
+define hidden double @__clc_lgamma_reflected_f64x1(double %x, double %reflected) alwaysinline #0 {
+.entry:
+  %y = call double @__clc_lgamma_or_pole_f64x1(double %x, double %reflected)
+  %t = fcmp olt double %x, -2.0
+  %t_2 = call double @llvm.fabs.f64(double %y)
+  %t_3 = fcmp olt double %t_2, 1.0
+  %t_4 = and i1 %t, %t_3
+  br i1 %t_4, label %cold.6, label %else.7, !prof !0
+cold.6:
+  %t_5 = call double @__clc_log_gamma_near_zero_x1(double %x)
+  %t_6 = select i1 %t_4, double %t_5, double %y
+  br label %end.8
+else.7:
+  br label %end.8
+end.8:
+  %t_7 = phi double [ %t_6, %cold.6 ], [ %y, %else.7 ]
+  ret double %t_7
 }
 
 ; `reflected`, unless x is tiny, a negative integer or -∞.
@@ -90,7 +132,7 @@ define hidden float @__clc_tgamma_or_pole_f32x1(float %x, float %reflected) alwa
 .entry:
   %t = call float @llvm.fabs.f32(float %x)
   %t_2 = fcmp olt float %t, 0x3DD0000000000000
-  %t_3 = fdiv float 1.0, %x
+  %t_3 = call float @llvm.nvvm.div.rn.f(float 1.0, float %x)
   %t_4 = call float @llvm.floor.f32(float %x)
   %t_5 = fcmp olt float %t_4, %x
   %t_6 = select i1 %t_5, float %reflected, float 0x7FF8000000000000
@@ -102,7 +144,7 @@ define hidden double @__clc_tgamma_or_pole_f64x1(double %x, double %reflected) a
 .entry:
   %t = call double @llvm.fabs.f64(double %x)
   %t_2 = fcmp olt double %t, 0x3C00000000000000
-  %t_3 = fdiv double 1.0, %x
+  %t_3 = call double @llvm.nvvm.div.rn.d(double 1.0, double %x)
   %t_4 = call double @llvm.floor.f64(double %x)
   %t_5 = fcmp olt double %t_4, %x
   %t_6 = select i1 %t_5, double %reflected, double 0x7FF8000000000000
@@ -110,12 +152,12 @@ define hidden double @__clc_tgamma_or_pole_f64x1(double %x, double %reflected) a
   ret double %t_7
 }
 
-; ln|Γ(x)|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+; ln|Γ(x)|.
 define hidden half @__clc_lgamma_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_lgamma_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -133,12 +175,14 @@ define hidden float @__clc_lgamma_f32x1(float %x) #0 {
 cold.9:
   %t_6 = call double @__clc_gamma_plain_sinpi_x1(float %x)
   %t_7 = call double @llvm.fabs.f64(double %t_6)
-  %size = fmul double %a, %t_7
+  %size = call double @llvm.nvvm.mul.rn.d(double %a, double %t_7)
   %t_8 = call double @__clc_gamma_plain_log_x1(double %size)
-  %t_9 = fsub double 0x3FF250D048E7A1BD, %t_8
-  %t_10 = fsub double %t_9, %log_gamma
+  %minus.16 = fneg double %t_8
+  %t_9 = call double @llvm.nvvm.add.rn.d(double 0x3FF250D048E7A1BD, double %minus.16)
+  %minus.18 = fneg double %log_gamma
+  %t_10 = call double @llvm.nvvm.add.rn.d(double %t_9, double %minus.18)
   %t_11 = fptrunc double %t_10 to float
-  %t_12 = call float @__clc_lgamma_or_pole_f32x1(float %x, float %t_11)
+  %t_12 = call float @__clc_lgamma_reflected_f32x1(float %x, float %t_11)
   %t_14 = select i1 %t_5, float %t_12, float %t_13
   br label %end.11
 else.10:
@@ -159,10 +203,9 @@ define hidden double @__clc_lgamma_f64x1(double %x) #0 {
   %log_gamma0 = extractvalue { double, double } %.6, 0
   %log_gamma1 = extractvalue { double, double } %.6, 1
   %t_6 = fcmp olt double %x, 0.0
-  %t_14 = fadd double %log_gamma0, %log_gamma1
+  %t_14 = call double @llvm.nvvm.add.rn.d(double %log_gamma0, double %log_gamma1)
   br i1 %t_6, label %cold.11, label %else.12, !prof !0
 cold.11:
-  ; The terms may cancel, which leaves their errors of about 2^-56.
   %.14 = call { double, double } @__clc_gamma_reflector_x1(double %a, double %x)
   %product = extractvalue { double, double } %.14, 0
   %product_low = extractvalue { double, double } %.14, 1
@@ -170,8 +213,8 @@ cold.11:
   %.18 = call { double, double } @__clc_gamma_wide_log_x1(double %t_7)
   %log_size = extractvalue { double, double } %.18, 0
   %log_low = extractvalue { double, double } %.18, 1
-  %t_8 = fdiv double %product_low, %product
-  %t_9 = fadd double %log_low, %t_8
+  %t_8 = call double @llvm.nvvm.div.rn.d(double %product_low, double %product)
+  %t_9 = call double @llvm.nvvm.add.rn.d(double %log_low, double %t_8)
   %.23 = call { double, double } @__clc_dw_add_f64x1(double %log_size, double %t_9, double %log_gamma0, double %log_gamma1)
   %sum0 = extractvalue { double, double } %.23, 0
   %sum1 = extractvalue { double, double } %.23, 1
@@ -180,8 +223,8 @@ cold.11:
   %.28 = call { double, double } @__clc_dw_add_f64x1(double 0x3FF250D048E7A1BD, double 0x3C67ABF2AD8D5088, double %t_10, double %t_11)
   %high = extractvalue { double, double } %.28, 0
   %low = extractvalue { double, double } %.28, 1
-  %t_12 = fadd double %high, %low
-  %t_13 = call double @__clc_lgamma_or_pole_f64x1(double %x, double %t_12)
+  %t_12 = call double @llvm.nvvm.add.rn.d(double %high, double %low)
+  %t_13 = call double @__clc_lgamma_reflected_f64x1(double %x, double %t_12)
   %t_15 = select i1 %t_6, double %t_13, double %t_14
   br label %end.13
 else.12:
@@ -203,11 +246,11 @@ end.36:
 ; lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 define hidden { half, i32 } @__clc_lgamma_r_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %.2 = call { float, i32 } @__clc_lgamma_r_f32x1(float %t)
   %t_2 = extractvalue { float, i32 } %.2, 0
   %t_3 = extractvalue { float, i32 } %.2, 1
-  %t_4 = fptrunc float %t_2 to half
+  %t_4 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   %.6 = insertvalue { half, i32 } poison, half %t_4, 0
   %.7 = insertvalue { half, i32 } %.6, i32 %t_3, 1
   ret { half, i32 } %.7
@@ -217,7 +260,7 @@ define hidden { float, i32 } @__clc_lgamma_r_f32x1(float %x) #0 {
 .entry:
   ; Below zero, Γ is negative where floor(x) is odd.
   %whole = call float @llvm.floor.f32(float %x)
-  %half_ = fmul float %whole, 0.5
+  %half_ = call float @llvm.nvvm.mul.rn.f(float %whole, float 0.5)
   %t = fcmp ogt float %x, 0.0
   %t_2 = fcmp olt float %whole, %x
   %t_3 = xor i1 %t_2, true
@@ -236,7 +279,7 @@ define hidden { double, i32 } @__clc_lgamma_r_f64x1(double %x) #0 {
 .entry:
   ; Below zero, Γ is negative where floor(x) is odd.
   %whole = call double @llvm.floor.f64(double %x)
-  %half_ = fmul double %whole, 0.5
+  %half_ = call double @llvm.nvvm.mul.rn.d(double %whole, double 0.5)
   %t = fcmp ogt double %x, 0.0
   %t_2 = fcmp olt double %whole, %x
   %t_3 = xor i1 %t_2, true
@@ -254,9 +297,9 @@ define hidden { double, i32 } @__clc_lgamma_r_f64x1(double %x) #0 {
 ; The gamma function.
 define hidden half @__clc_tgamma_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_tgamma_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -274,9 +317,9 @@ define hidden float @__clc_tgamma_f32x1(float %x) #0 {
   br i1 %t_5, label %cold.9, label %else.10, !prof !0
 cold.9:
   %t_6 = call double @__clc_gamma_plain_sinpi_x1(float %x)
-  %t_7 = fmul double %a, %t_6
-  %t_8 = fmul double %t_7, %gamma
-  %t_9 = fdiv double 0x400921FB54442D18, %t_8
+  %t_7 = call double @llvm.nvvm.mul.rn.d(double %a, double %t_6)
+  %t_8 = call double @llvm.nvvm.mul.rn.d(double %t_7, double %gamma)
+  %t_9 = call double @llvm.nvvm.div.rn.d(double 0x400921FB54442D18, double %t_8)
   %t_10 = fptrunc double %t_9 to float
   %t_11 = call float @__clc_tgamma_or_pole_f32x1(float %x, float %t_10)
   %t_13 = select i1 %t_5, float %t_11, float %t_12
@@ -299,7 +342,7 @@ define hidden double @__clc_tgamma_f64x1(double %x) #0 {
   %k = extractvalue { double, double, i32 } %.3, 2
   %t_2 = fcmp oge double %x, 0x3C00000000000000
   %t_3 = xor i1 %t_2, true
-  %t_13 = fadd double %gamma0, %gamma1
+  %t_13 = call double @llvm.nvvm.add.rn.d(double %gamma0, double %gamma1)
   br i1 %t_3, label %cold.10, label %else.11, !prof !0
 cold.10:
   %.13 = call { double, double } @__clc_gamma_reflector_x1(double %a, double %x)
@@ -311,7 +354,7 @@ cold.10:
   %.19 = call { double, double } @__clc_dw_div_f64x1(double 0x400921FB54442D18, double 0x3CA1A62633145C07, double %t_6, double %t_7)
   %quotient = extractvalue { double, double } %.19, 0
   %error = extractvalue { double, double } %.19, 1
-  %t_8 = fadd double %quotient, %error
+  %t_8 = call double @llvm.nvvm.add.rn.d(double %quotient, double %error)
   %t_9 = call double @__clc_tgamma_or_pole_f64x1(double %x, double %t_8)
   %t_10 = fcmp olt double %a, 0x3C00000000000000
   %t_11 = sub i32 0, %k
@@ -328,14 +371,40 @@ end.12:
   ret double %t_16
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fabs.f64(double)
 declare double @llvm.floor.f64(double)
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.div.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.floor.f32(float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.div.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare hidden double @__clc_gamma_plain_exp_x1(double)
 declare hidden double @__clc_gamma_plain_log_x1(double)
 declare hidden double @__clc_gamma_plain_sinpi_x1(float)
+declare hidden double @__clc_log_gamma_near_zero_x1(double)
 declare hidden double @__clc_log_gamma_plain_x1(double)
 declare hidden double @__clc_op_ldexp_f64x1(double, i32)
 declare hidden double @__clc_op_min_f64x1(double, double)

@@ -87,9 +87,9 @@ define hidden double @__clc_half_exp_huge_f64x1(double %x) noinline cold #0 {
 ; The hyperbolic cosine.
 define hidden half @__clc_cosh_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_cosh_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -100,7 +100,8 @@ define hidden float @__clc_cosh_f32x1(float %x) #0 {
   %t_3 = fcmp olt float %t_2, 0x4055A92D60000000
   %t_4 = xor i1 %t_3, true
   %shifted = call float @llvm.fma.f32(float %t, float 0x3FF7154760000000, float 0x4168000000000000)
-  %k = fsub float %shifted, 0x4168000000000000
+  %minus.6 = fneg float 0x4168000000000000
+  %k = call float @llvm.nvvm.add.rn.f(float %shifted, float %minus.6)
   %t_6 = bitcast float %shifted to i32
   %field = shl i32 %t_6, 23
   %t_7 = add i32 1056964608, %field
@@ -108,42 +109,46 @@ define hidden float @__clc_cosh_f32x1(float %x) #0 {
   %t_8 = sub i32 1056964608, %field
   %small = bitcast i32 %t_8 to float
   ; For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
-  %sum = fadd float %large, %small
-  %kept = fsub float %sum, %large
-  %b = fsub float %large, %kept
+  %sum = call float @llvm.nvvm.add.rn.f(float %large, float %small)
+  %minus.15 = fneg float %large
+  %kept = call float @llvm.nvvm.add.rn.f(float %sum, float %minus.15)
+  %minus.17 = fneg float %kept
+  %b = call float @llvm.nvvm.add.rn.f(float %large, float %minus.17)
   %r = call float @llvm.fma.f32(float %k, float 0xBFE62E4300000000, float %t)
-  %rest = fmul float %k, 0x3E205C6100000000
-  %z = fmul float %r, %r
+  %rest = call float @llvm.nvvm.mul.rn.f(float %k, float 0x3E205C6100000000)
+  %z = call float @llvm.nvvm.mul.rn.f(float %r, float %r)
   %p = call float @llvm.fma.f32(float 0x3F56D4F100000000, float %z, float 0x3FA5554E60000000)
   %c = call float @llvm.fma.f32(float %p, float %z, float 0.5)
   %p_2 = call float @llvm.fma.f32(float 0x3F2A2E3280000000, float %z, float 0x3F8110FBE0000000)
   %s = call float @llvm.fma.f32(float %p_2, float %z, float 0x3FC5555560000000)
-  %t_9 = fmul float %b, %r
-  %t_10 = fmul float %t_9, %s
+  %t_9 = call float @llvm.nvvm.mul.rn.f(float %b, float %r)
+  %t_10 = call float @llvm.nvvm.mul.rn.f(float %t_9, float %s)
   %w = call float @llvm.fma.f32(float %sum, float %c, float %t_10)
   %head = call float @llvm.fma.f32(float %b, float %r, float %sum)
   ; What was left out counts with e^-r, which is nearly 1 - r.
-  %lost = fsub float %small, %kept
-  %t_11 = fsub float %sum, %head
+  %minus.30 = fneg float %kept
+  %lost = call float @llvm.nvvm.add.rn.f(float %small, float %minus.30)
+  %minus.32 = fneg float %head
+  %t_11 = call float @llvm.nvvm.add.rn.f(float %sum, float %minus.32)
   %t_12 = call float @llvm.fma.f32(float %b, float %r, float %t_11)
   %t_13 = fneg float %lost
   %t_14 = call float @llvm.fma.f32(float %t_13, float %r, float %lost)
-  %error = fadd float %t_12, %t_14
+  %error = call float @llvm.nvvm.add.rn.f(float %t_12, float %t_14)
   ; The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
   %t_15 = call float @llvm.fma.f32(float %sum, float %r, float %b)
   %slope = call float @llvm.fma.f32(float %z, float %w, float %t_15)
   %t_16 = call float @llvm.fma.f32(float %rest, float %slope, float %error)
   %t_17 = call float @llvm.fma.f32(float %z, float %w, float %t_16)
-  %t_18 = fadd float %head, %t_17
-  br i1 %t_4, label %cold.38, label %else.39, !prof !0
-cold.38:
+  %t_18 = call float @llvm.nvvm.add.rn.f(float %head, float %t_17)
+  br i1 %t_4, label %cold.43, label %else.44, !prof !0
+cold.43:
   %t_5 = call float @__clc_half_exp_huge_f32x1(float %t)
   %t_19 = select i1 %t_4, float %t_5, float %t_18
-  br label %end.40
-else.39:
-  br label %end.40
-end.40:
-  %t_20 = phi float [ %t_19, %cold.38 ], [ %t_18, %else.39 ]
+  br label %end.45
+else.44:
+  br label %end.45
+end.45:
+  %t_20 = phi float [ %t_19, %cold.43 ], [ %t_18, %else.44 ]
   ret float %t_20
 }
 
@@ -154,7 +159,8 @@ define hidden double @__clc_cosh_f64x1(double %x) #0 {
   %t_3 = fcmp olt double %t_2, 0x40861DA04CBAFE44
   %t_4 = xor i1 %t_3, true
   %shifted = call double @llvm.fma.f64(double %t, double 0x3FF71547652B82FE, double 0x4338000000000000)
-  %k = fsub double %shifted, 0x4338000000000000
+  %minus.6 = fneg double 0x4338000000000000
+  %k = call double @llvm.nvvm.add.rn.d(double %shifted, double %minus.6)
   %t_6 = bitcast double %shifted to i64
   %field = shl i64 %t_6, 52
   %t_7 = add i64 4602678819172646912, %field
@@ -162,12 +168,14 @@ define hidden double @__clc_cosh_f64x1(double %x) #0 {
   %t_8 = sub i64 4602678819172646912, %field
   %small = bitcast i64 %t_8 to double
   ; For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
-  %sum = fadd double %large, %small
-  %kept = fsub double %sum, %large
-  %b = fsub double %large, %kept
+  %sum = call double @llvm.nvvm.add.rn.d(double %large, double %small)
+  %minus.15 = fneg double %large
+  %kept = call double @llvm.nvvm.add.rn.d(double %sum, double %minus.15)
+  %minus.17 = fneg double %kept
+  %b = call double @llvm.nvvm.add.rn.d(double %large, double %minus.17)
   %r = call double @llvm.fma.f64(double %k, double 0xBFE62E42FEFA39EF, double %t)
-  %rest = fmul double %k, 0xBC7ABC9E3B39803F
-  %z = fmul double %r, %r
+  %rest = call double @llvm.nvvm.mul.rn.d(double %k, double 0xBC7ABC9E3B39803F)
+  %z = call double @llvm.nvvm.mul.rn.d(double %r, double %r)
   %t_9 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
   %t_10 = call double @__clc_op_cosh_coefficients_f64_x1(i64 %t_9)
   %t_11 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
@@ -191,41 +199,43 @@ define hidden double @__clc_cosh_f64x1(double %x) #0 {
   %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double %t_22)
   %t_23 = call double @__clc_op_cosh_coefficients_f64_b_x1(i64 %t_17)
   %s = call double @llvm.fma.f64(double %p_6, double %z, double %t_23)
-  %t_24 = fmul double %b, %r
-  %t_25 = fmul double %t_24, %s
+  %t_24 = call double @llvm.nvvm.mul.rn.d(double %b, double %r)
+  %t_25 = call double @llvm.nvvm.mul.rn.d(double %t_24, double %s)
   %w = call double @llvm.fma.f64(double %sum, double %c, double %t_25)
   %head = call double @llvm.fma.f64(double %b, double %r, double %sum)
   ; What was left out counts with e^-r, which is nearly 1 - r.
-  %lost = fsub double %small, %kept
-  %t_26 = fsub double %sum, %head
+  %minus.49 = fneg double %kept
+  %lost = call double @llvm.nvvm.add.rn.d(double %small, double %minus.49)
+  %minus.51 = fneg double %head
+  %t_26 = call double @llvm.nvvm.add.rn.d(double %sum, double %minus.51)
   %t_27 = call double @llvm.fma.f64(double %b, double %r, double %t_26)
   %t_28 = fneg double %lost
   %t_29 = call double @llvm.fma.f64(double %t_28, double %r, double %lost)
-  %error = fadd double %t_27, %t_29
+  %error = call double @llvm.nvvm.add.rn.d(double %t_27, double %t_29)
   ; The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
   %t_30 = call double @llvm.fma.f64(double %sum, double %r, double %b)
   %slope = call double @llvm.fma.f64(double %z, double %w, double %t_30)
   %t_31 = call double @llvm.fma.f64(double %rest, double %slope, double %error)
   %t_32 = call double @llvm.fma.f64(double %z, double %w, double %t_31)
-  %t_33 = fadd double %head, %t_32
-  br i1 %t_4, label %cold.57, label %else.58, !prof !0
-cold.57:
+  %t_33 = call double @llvm.nvvm.add.rn.d(double %head, double %t_32)
+  br i1 %t_4, label %cold.62, label %else.63, !prof !0
+cold.62:
   %t_5 = call double @__clc_half_exp_huge_f64x1(double %t)
   %t_34 = select i1 %t_4, double %t_5, double %t_33
-  br label %end.59
-else.58:
-  br label %end.59
-end.59:
-  %t_35 = phi double [ %t_34, %cold.57 ], [ %t_33, %else.58 ]
+  br label %end.64
+else.63:
+  br label %end.64
+end.64:
+  %t_35 = phi double [ %t_34, %cold.62 ], [ %t_33, %else.63 ]
   ret double %t_35
 }
 
 ; The hyperbolic sine.
 define hidden half @__clc_sinh_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_sinh_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -236,7 +246,8 @@ define hidden float @__clc_sinh_f32x1(float %x) #0 {
   %t_3 = fcmp olt float %t_2, 0x4055A92D60000000
   %t_4 = xor i1 %t_3, true
   %shifted = call float @llvm.fma.f32(float %t, float 0x3FF7154760000000, float 0x4168000000000000)
-  %k = fsub float %shifted, 0x4168000000000000
+  %minus.6 = fneg float 0x4168000000000000
+  %k = call float @llvm.nvvm.add.rn.f(float %shifted, float %minus.6)
   %t_6 = bitcast float %shifted to i32
   %field = shl i32 %t_6, 23
   %t_7 = add i32 1056964608, %field
@@ -244,42 +255,46 @@ define hidden float @__clc_sinh_f32x1(float %x) #0 {
   %t_8 = sub i32 1056964608, %field
   %small = bitcast i32 %t_8 to float
   ; For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
-  %sum = fadd float %large, %small
-  %kept = fsub float %sum, %large
-  %a = fsub float %large, %kept
+  %sum = call float @llvm.nvvm.add.rn.f(float %large, float %small)
+  %minus.15 = fneg float %large
+  %kept = call float @llvm.nvvm.add.rn.f(float %sum, float %minus.15)
+  %minus.17 = fneg float %kept
+  %a = call float @llvm.nvvm.add.rn.f(float %large, float %minus.17)
   %r = call float @llvm.fma.f32(float %k, float 0xBFE62E4300000000, float %t)
-  %rest = fmul float %k, 0x3E205C6100000000
-  %z = fmul float %r, %r
+  %rest = call float @llvm.nvvm.mul.rn.f(float %k, float 0x3E205C6100000000)
+  %z = call float @llvm.nvvm.mul.rn.f(float %r, float %r)
   %p = call float @llvm.fma.f32(float 0x3F56D4F100000000, float %z, float 0x3FA5554E60000000)
   %c = call float @llvm.fma.f32(float %p, float %z, float 0.5)
   %p_2 = call float @llvm.fma.f32(float 0x3F2A2E3280000000, float %z, float 0x3F8110FBE0000000)
   %s = call float @llvm.fma.f32(float %p_2, float %z, float 0x3FC5555560000000)
-  %t_9 = fmul float %sum, %r
-  %t_10 = fmul float %t_9, %s
+  %t_9 = call float @llvm.nvvm.mul.rn.f(float %sum, float %r)
+  %t_10 = call float @llvm.nvvm.mul.rn.f(float %t_9, float %s)
   %w = call float @llvm.fma.f32(float %a, float %c, float %t_10)
   %head = call float @llvm.fma.f32(float %sum, float %r, float %a)
   ; What was left out counts with e^-r, which is nearly 1 - r.
-  %lost = fsub float %kept, %small
-  %t_11 = fsub float %a, %head
+  %minus.30 = fneg float %small
+  %lost = call float @llvm.nvvm.add.rn.f(float %kept, float %minus.30)
+  %minus.32 = fneg float %head
+  %t_11 = call float @llvm.nvvm.add.rn.f(float %a, float %minus.32)
   %t_12 = call float @llvm.fma.f32(float %sum, float %r, float %t_11)
   %t_13 = fneg float %lost
   %t_14 = call float @llvm.fma.f32(float %t_13, float %r, float %lost)
-  %error = fadd float %t_12, %t_14
+  %error = call float @llvm.nvvm.add.rn.f(float %t_12, float %t_14)
   ; The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
   %t_15 = call float @llvm.fma.f32(float %a, float %r, float %sum)
   %slope = call float @llvm.fma.f32(float %z, float %w, float %t_15)
   %t_16 = call float @llvm.fma.f32(float %rest, float %slope, float %error)
   %t_17 = call float @llvm.fma.f32(float %z, float %w, float %t_16)
-  %t_18 = fadd float %head, %t_17
-  br i1 %t_4, label %cold.38, label %else.39, !prof !0
-cold.38:
+  %t_18 = call float @llvm.nvvm.add.rn.f(float %head, float %t_17)
+  br i1 %t_4, label %cold.43, label %else.44, !prof !0
+cold.43:
   %t_5 = call float @__clc_half_exp_huge_f32x1(float %t)
   %t_19 = select i1 %t_4, float %t_5, float %t_18
-  br label %end.40
-else.39:
-  br label %end.40
-end.40:
-  %t_20 = phi float [ %t_19, %cold.38 ], [ %t_18, %else.39 ]
+  br label %end.45
+else.44:
+  br label %end.45
+end.45:
+  %t_20 = phi float [ %t_19, %cold.43 ], [ %t_18, %else.44 ]
   %t_21 = call float @llvm.copysign.f32(float %t_20, float %x)
   ret float %t_21
 }
@@ -291,7 +306,8 @@ define hidden double @__clc_sinh_f64x1(double %x) #0 {
   %t_3 = fcmp olt double %t_2, 0x40861DA04CBAFE44
   %t_4 = xor i1 %t_3, true
   %shifted = call double @llvm.fma.f64(double %t, double 0x3FF71547652B82FE, double 0x4338000000000000)
-  %k = fsub double %shifted, 0x4338000000000000
+  %minus.6 = fneg double 0x4338000000000000
+  %k = call double @llvm.nvvm.add.rn.d(double %shifted, double %minus.6)
   %t_6 = bitcast double %shifted to i64
   %field = shl i64 %t_6, 52
   %t_7 = add i64 4602678819172646912, %field
@@ -299,12 +315,14 @@ define hidden double @__clc_sinh_f64x1(double %x) #0 {
   %t_8 = sub i64 4602678819172646912, %field
   %small = bitcast i64 %t_8 to double
   ; For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
-  %sum = fadd double %large, %small
-  %kept = fsub double %sum, %large
-  %a = fsub double %large, %kept
+  %sum = call double @llvm.nvvm.add.rn.d(double %large, double %small)
+  %minus.15 = fneg double %large
+  %kept = call double @llvm.nvvm.add.rn.d(double %sum, double %minus.15)
+  %minus.17 = fneg double %kept
+  %a = call double @llvm.nvvm.add.rn.d(double %large, double %minus.17)
   %r = call double @llvm.fma.f64(double %k, double 0xBFE62E42FEFA39EF, double %t)
-  %rest = fmul double %k, 0xBC7ABC9E3B39803F
-  %z = fmul double %r, %r
+  %rest = call double @llvm.nvvm.mul.rn.d(double %k, double 0xBC7ABC9E3B39803F)
+  %z = call double @llvm.nvvm.mul.rn.d(double %r, double %r)
   %t_9 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
   %t_10 = call double @__clc_op_sinh_coefficients_f64_x1(i64 %t_9)
   %t_11 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
@@ -328,42 +346,67 @@ define hidden double @__clc_sinh_f64x1(double %x) #0 {
   %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double %t_22)
   %t_23 = call double @__clc_op_sinh_coefficients_f64_b_x1(i64 %t_17)
   %s = call double @llvm.fma.f64(double %p_6, double %z, double %t_23)
-  %t_24 = fmul double %sum, %r
-  %t_25 = fmul double %t_24, %s
+  %t_24 = call double @llvm.nvvm.mul.rn.d(double %sum, double %r)
+  %t_25 = call double @llvm.nvvm.mul.rn.d(double %t_24, double %s)
   %w = call double @llvm.fma.f64(double %a, double %c, double %t_25)
   %head = call double @llvm.fma.f64(double %sum, double %r, double %a)
   ; What was left out counts with e^-r, which is nearly 1 - r.
-  %lost = fsub double %kept, %small
-  %t_26 = fsub double %a, %head
+  %minus.49 = fneg double %small
+  %lost = call double @llvm.nvvm.add.rn.d(double %kept, double %minus.49)
+  %minus.51 = fneg double %head
+  %t_26 = call double @llvm.nvvm.add.rn.d(double %a, double %minus.51)
   %t_27 = call double @llvm.fma.f64(double %sum, double %r, double %t_26)
   %t_28 = fneg double %lost
   %t_29 = call double @llvm.fma.f64(double %t_28, double %r, double %lost)
-  %error = fadd double %t_27, %t_29
+  %error = call double @llvm.nvvm.add.rn.d(double %t_27, double %t_29)
   ; The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
   %t_30 = call double @llvm.fma.f64(double %a, double %r, double %sum)
   %slope = call double @llvm.fma.f64(double %z, double %w, double %t_30)
   %t_31 = call double @llvm.fma.f64(double %rest, double %slope, double %error)
   %t_32 = call double @llvm.fma.f64(double %z, double %w, double %t_31)
-  %t_33 = fadd double %head, %t_32
-  br i1 %t_4, label %cold.57, label %else.58, !prof !0
-cold.57:
+  %t_33 = call double @llvm.nvvm.add.rn.d(double %head, double %t_32)
+  br i1 %t_4, label %cold.62, label %else.63, !prof !0
+cold.62:
   %t_5 = call double @__clc_half_exp_huge_f64x1(double %t)
   %t_34 = select i1 %t_4, double %t_5, double %t_33
-  br label %end.59
-else.58:
-  br label %end.59
-end.59:
-  %t_35 = phi double [ %t_34, %cold.57 ], [ %t_33, %else.58 ]
+  br label %end.64
+else.63:
+  br label %end.64
+end.64:
+  %t_35 = phi double [ %t_34, %cold.62 ], [ %t_33, %else.63 ]
   %t_36 = call double @llvm.copysign.f64(double %t_35, double %x)
   ret double %t_36
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.copysign.f64(double, double)
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.copysign.f32(float, float)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare hidden double @__clc_op_ldexp_f64x1(double, i32)
 declare hidden double @__clc_op_max_f64x1(double, double)
 declare hidden double @__clc_op_min_f64x1(double, double)

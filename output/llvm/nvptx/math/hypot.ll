@@ -14,8 +14,8 @@ define hidden float @__clc_hypot_moderate_f32x1(float %large, float %small) alwa
   %.7 = call { float, float } @__clc_dw_fast_add_f32x1(float %t, float %t_2, float %t_3, float %t_4)
   %sum = extractvalue { float, float } %.7, 0
   %error = extractvalue { float, float } %.7, 1
-  %t_5 = fadd float %sum, %error
-  %t_6 = call float @llvm.sqrt.f32(float %t_5)
+  %t_5 = call float @llvm.nvvm.add.rn.f(float %sum, float %error)
+  %t_6 = call float @llvm.nvvm.sqrt.rn.f(float %t_5)
   ret float %t_6
 }
 
@@ -30,8 +30,8 @@ define hidden double @__clc_hypot_moderate_f64x1(double %large, double %small) a
   %.7 = call { double, double } @__clc_dw_fast_add_f64x1(double %t, double %t_2, double %t_3, double %t_4)
   %sum = extractvalue { double, double } %.7, 0
   %error = extractvalue { double, double } %.7, 1
-  %t_5 = fadd double %sum, %error
-  %t_6 = call double @llvm.sqrt.f64(double %t_5)
+  %t_5 = call double @llvm.nvvm.add.rn.d(double %sum, double %error)
+  %t_6 = call double @llvm.nvvm.sqrt.rn.d(double %t_5)
   ret double %t_6
 }
 
@@ -46,27 +46,29 @@ define hidden float @__clc_hypot_scaled_f32x1(float %large, float %small) noinli
   %length = call float @__clc_op_ldexp_f32x1(float %t_2, i32 %e)
   ; In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
   ; which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
-  %t_3 = fsub float 1.0, %a
-  %d = fsub float %t_3, 0x3E60000000000000
-  %.9 = call { float, float } @__clc_two_product_f32x1(float %b, float %b)
-  %t_4 = extractvalue { float, float } %.9, 0
-  %t_5 = extractvalue { float, float } %.9, 1
-  %t_6 = fmul float -2.0, %a
-  %.13 = call { float, float } @__clc_two_product_f32x1(float %t_6, float %d)
-  %t_7 = extractvalue { float, float } %.13, 0
-  %t_8 = extractvalue { float, float } %.13, 1
-  %.16 = call { float, float } @__clc_dw_add_f32x1(float %t_4, float %t_5, float %t_7, float %t_8)
-  %t_9 = extractvalue { float, float } %.16, 0
-  %t_10 = extractvalue { float, float } %.16, 1
+  %minus.7 = fneg float %a
+  %t_3 = call float @llvm.nvvm.add.rn.f(float 1.0, float %minus.7)
+  %minus.9 = fneg float 0x3E60000000000000
+  %d = call float @llvm.nvvm.add.rn.f(float %t_3, float %minus.9)
+  %.11 = call { float, float } @__clc_two_product_f32x1(float %b, float %b)
+  %t_4 = extractvalue { float, float } %.11, 0
+  %t_5 = extractvalue { float, float } %.11, 1
+  %t_6 = call float @llvm.nvvm.mul.rn.f(float -2.0, float %a)
+  %.15 = call { float, float } @__clc_two_product_f32x1(float %t_6, float %d)
+  %t_7 = extractvalue { float, float } %.15, 0
+  %t_8 = extractvalue { float, float } %.15, 1
+  %.18 = call { float, float } @__clc_dw_add_f32x1(float %t_4, float %t_5, float %t_7, float %t_8)
+  %t_9 = extractvalue { float, float } %.18, 0
+  %t_10 = extractvalue { float, float } %.18, 1
   %t_11 = fneg float %d
-  %.20 = call { float, float } @__clc_two_product_f32x1(float %t_11, float %d)
-  %t_12 = extractvalue { float, float } %.20, 0
-  %t_13 = extractvalue { float, float } %.20, 1
-  %.23 = call { float, float } @__clc_dw_add_f32x1(float %t_9, float %t_10, float %t_12, float %t_13)
-  %excess0 = extractvalue { float, float } %.23, 0
-  %excess1 = extractvalue { float, float } %.23, 1
+  %.22 = call { float, float } @__clc_two_product_f32x1(float %t_11, float %d)
+  %t_12 = extractvalue { float, float } %.22, 0
+  %t_13 = extractvalue { float, float } %.22, 1
+  %.25 = call { float, float } @__clc_dw_add_f32x1(float %t_9, float %t_10, float %t_12, float %t_13)
+  %excess0 = extractvalue { float, float } %.25, 0
+  %excess1 = extractvalue { float, float } %.25, 1
   %t_14 = icmp sgt i32 %e, 127
-  %t_15 = fadd float %excess0, %excess1
+  %t_15 = call float @llvm.nvvm.add.rn.f(float %excess0, float %excess1)
   %t_16 = fcmp oge float %t_15, 0.0
   %overflows = and i1 %t_14, %t_16
   %t_17 = fcmp oeq float %large, 0x7FF0000000000000
@@ -88,27 +90,29 @@ define hidden double @__clc_hypot_scaled_f64x1(double %large, double %small) noi
   %length = call double @__clc_op_ldexp_f64x1(double %t_2, i32 %e)
   ; In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
   ; which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
-  %t_3 = fsub double 1.0, %a
-  %d = fsub double %t_3, 0x3C90000000000000
-  %.9 = call { double, double } @__clc_two_product_f64x1(double %b, double %b)
-  %t_4 = extractvalue { double, double } %.9, 0
-  %t_5 = extractvalue { double, double } %.9, 1
-  %t_6 = fmul double -2.0, %a
-  %.13 = call { double, double } @__clc_two_product_f64x1(double %t_6, double %d)
-  %t_7 = extractvalue { double, double } %.13, 0
-  %t_8 = extractvalue { double, double } %.13, 1
-  %.16 = call { double, double } @__clc_dw_add_f64x1(double %t_4, double %t_5, double %t_7, double %t_8)
-  %t_9 = extractvalue { double, double } %.16, 0
-  %t_10 = extractvalue { double, double } %.16, 1
+  %minus.7 = fneg double %a
+  %t_3 = call double @llvm.nvvm.add.rn.d(double 1.0, double %minus.7)
+  %minus.9 = fneg double 0x3C90000000000000
+  %d = call double @llvm.nvvm.add.rn.d(double %t_3, double %minus.9)
+  %.11 = call { double, double } @__clc_two_product_f64x1(double %b, double %b)
+  %t_4 = extractvalue { double, double } %.11, 0
+  %t_5 = extractvalue { double, double } %.11, 1
+  %t_6 = call double @llvm.nvvm.mul.rn.d(double -2.0, double %a)
+  %.15 = call { double, double } @__clc_two_product_f64x1(double %t_6, double %d)
+  %t_7 = extractvalue { double, double } %.15, 0
+  %t_8 = extractvalue { double, double } %.15, 1
+  %.18 = call { double, double } @__clc_dw_add_f64x1(double %t_4, double %t_5, double %t_7, double %t_8)
+  %t_9 = extractvalue { double, double } %.18, 0
+  %t_10 = extractvalue { double, double } %.18, 1
   %t_11 = fneg double %d
-  %.20 = call { double, double } @__clc_two_product_f64x1(double %t_11, double %d)
-  %t_12 = extractvalue { double, double } %.20, 0
-  %t_13 = extractvalue { double, double } %.20, 1
-  %.23 = call { double, double } @__clc_dw_add_f64x1(double %t_9, double %t_10, double %t_12, double %t_13)
-  %excess0 = extractvalue { double, double } %.23, 0
-  %excess1 = extractvalue { double, double } %.23, 1
+  %.22 = call { double, double } @__clc_two_product_f64x1(double %t_11, double %d)
+  %t_12 = extractvalue { double, double } %.22, 0
+  %t_13 = extractvalue { double, double } %.22, 1
+  %.25 = call { double, double } @__clc_dw_add_f64x1(double %t_9, double %t_10, double %t_12, double %t_13)
+  %excess0 = extractvalue { double, double } %.25, 0
+  %excess1 = extractvalue { double, double } %.25, 1
   %t_14 = icmp sgt i32 %e, 1023
-  %t_15 = fadd double %excess0, %excess1
+  %t_15 = call double @llvm.nvvm.add.rn.d(double %excess0, double %excess1)
   %t_16 = fcmp oge double %t_15, 0.0
   %overflows = and i1 %t_14, %t_16
   %t_17 = fcmp oeq double %large, 0x7FF0000000000000
@@ -123,10 +127,10 @@ define hidden double @__clc_hypot_scaled_f64x1(double %large, double %small) noi
 ; sqrt(x² + y²), without overflow or underflow on the way.
 define hidden half @__clc_hypot_f16x1(half %x, half %y) #0 {
 .entry:
-  %t = fpext half %x to float
-  %t_2 = fpext half %y to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
+  %t_2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %y) nounwind memory(none)
   %t_3 = call float @__clc_hypot_f32x1(float %t, float %t_2)
-  %t_4 = fptrunc float %t_3 to half
+  %t_4 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_3) nounwind memory(none)
   ret half %t_4
 }
 
@@ -178,10 +182,33 @@ end.12:
   ret double %t_8
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fabs.f64(double)
-declare double @llvm.sqrt.f64(double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
+declare double @llvm.nvvm.sqrt.rn.d(double)
 declare float @llvm.fabs.f32(float)
-declare float @llvm.sqrt.f32(float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
+declare float @llvm.nvvm.sqrt.rn.f(float)
 declare hidden double @__clc_op_fraction_f64x1(double)
 declare hidden double @__clc_op_ldexp_f64x1(double, i32)
 declare hidden double @__clc_op_max_f64x1(double, double)

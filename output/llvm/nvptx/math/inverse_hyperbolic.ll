@@ -7,7 +7,7 @@ define hidden float @__clc_log_of_twice_f32x1(float %x) noinline cold #0 {
 .entry:
   %t = fcmp olt float %x, 0x7FF0000000000000
   %t_2 = call float @__clc_log_normal_f32x1(float %x, float -1.0)
-  %t_3 = fadd float %x, %x
+  %t_3 = call float @llvm.nvvm.add.rn.f(float %x, float %x)
   %t_4 = select i1 %t, float %t_2, float %t_3
   ret float %t_4
 }
@@ -16,7 +16,7 @@ define hidden double @__clc_log_of_twice_f64x1(double %x) noinline cold #0 {
 .entry:
   %t = fcmp olt double %x, 0x7FF0000000000000
   %t_2 = call double @__clc_log_normal_f64x1(double %x, double -1.0)
-  %t_3 = fadd double %x, %x
+  %t_3 = call double @llvm.nvvm.add.rn.d(double %x, double %x)
   %t_4 = select i1 %t, double %t_2, double %t_3
   ret double %t_4
 }
@@ -24,9 +24,9 @@ define hidden double @__clc_log_of_twice_f64x1(double %x) noinline cold #0 {
 ; The inverse hyperbolic cosine.
 define hidden half @__clc_acosh_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_acosh_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -41,58 +41,63 @@ define hidden float @__clc_acosh_f32x1(float %x) #0 {
   %.6 = call { float, float } @__clc_two_product_f32x1(float %x, float %x)
   %product = extractvalue { float, float } %.6, 0
   %product_error = extractvalue { float, float } %.6, 1
-  %t_10 = fsub float %product, 1.0
-  %t_11 = fsub float %t_10, %square
-  %t_12 = fadd float %t_11, %product_error
-  %.12 = call { float, float } @__clc_dw_sqrt_f32x1(float %square, float %t_12)
-  %root = extractvalue { float, float } %.12, 0
-  %root_rest = extractvalue { float, float } %.12, 1
-  %t_13 = fsub float %x, 1.0
-  %.16 = call { float, float } @__clc_fast_two_sum_f32x1(float %root, float %t_13)
-  %t_14 = extractvalue { float, float } %.16, 0
-  %error = extractvalue { float, float } %.16, 1
-  %t_15 = fadd float %error, %root_rest
-  %sum = fadd float 1.0, %t_14
-  %.21 = call { float, float } @__clc_log_reduced_f32x1(float %sum, float 0.0)
-  %k = extractvalue { float, float } %.21, 0
-  %t_16 = extractvalue { float, float } %.21, 1
+  %minus.9 = fneg float 1.0
+  %t_10 = call float @llvm.nvvm.add.rn.f(float %product, float %minus.9)
+  %minus.11 = fneg float %square
+  %t_11 = call float @llvm.nvvm.add.rn.f(float %t_10, float %minus.11)
+  %t_12 = call float @llvm.nvvm.add.rn.f(float %t_11, float %product_error)
+  %.14 = call { float, float } @__clc_dw_sqrt_f32x1(float %square, float %t_12)
+  %root = extractvalue { float, float } %.14, 0
+  %root_rest = extractvalue { float, float } %.14, 1
+  %minus.17 = fneg float 1.0
+  %t_13 = call float @llvm.nvvm.add.rn.f(float %x, float %minus.17)
+  %.19 = call { float, float } @__clc_fast_two_sum_f32x1(float %root, float %t_13)
+  %t_14 = extractvalue { float, float } %.19, 0
+  %error = extractvalue { float, float } %.19, 1
+  %t_15 = call float @llvm.nvvm.add.rn.f(float %error, float %root_rest)
+  %sum = call float @llvm.nvvm.add.rn.f(float 1.0, float %t_14)
+  %.24 = call { float, float } @__clc_log_reduced_f32x1(float %sum, float 0.0)
+  %k = extractvalue { float, float } %.24, 0
+  %t_16 = extractvalue { float, float } %.24, 1
   %t_17 = bitcast float %sum to i32
   %t_18 = add i32 %t_17, 4913933
   %power = and i32 %t_18, 2139095040
   %t_19 = sub i32 2130706432, %power
   %scale = bitcast i32 %t_19 to float
-  %t_20 = fsub float %scale, 1.0
+  %minus.32 = fneg float 1.0
+  %t_20 = call float @llvm.nvvm.add.rn.f(float %scale, float %minus.32)
   %f = call float @llvm.fma.f32(float %t_14, float %scale, float %t_20)
-  %.31 = call { float, float } @__clc_log_near_one_parts_f32x1(float %f)
-  %head = extractvalue { float, float } %.31, 0
-  %tail = extractvalue { float, float } %.31, 1
+  %.35 = call { float, float } @__clc_log_near_one_parts_f32x1(float %f)
+  %head = extractvalue { float, float } %.35, 0
+  %tail = extractvalue { float, float } %.35, 1
   ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  %t_21 = fsub float %t_20, %f
+  %minus.38 = fneg float %f
+  %t_21 = call float @llvm.nvvm.add.rn.f(float %t_20, float %minus.38)
   %t_22 = call float @llvm.fma.f32(float %t_14, float %scale, float %t_21)
   %lack = call float @llvm.fma.f32(float %t_15, float %scale, float %t_22)
   %t_23 = call float @llvm.fma.f32(float %head, float 0.5, float -1.0)
   %slope = call float @llvm.fma.f32(float %head, float %t_23, float 1.0)
-  %t_24 = fmul float %k, 0x3FE62E4000000000
-  %.40 = call { float, float } @__clc_fast_two_sum_f32x1(float %t_24, float %head)
-  %sum_2 = extractvalue { float, float } %.40, 0
-  %error_2 = extractvalue { float, float } %.40, 1
+  %t_24 = call float @llvm.nvvm.mul.rn.f(float %k, float 0x3FE62E4000000000)
+  %.45 = call { float, float } @__clc_fast_two_sum_f32x1(float %t_24, float %head)
+  %sum_2 = extractvalue { float, float } %.45, 0
+  %error_2 = extractvalue { float, float } %.45, 1
   %t_25 = call float @llvm.fma.f32(float %k, float 0x3EB7F7D1C0000000, float %error_2)
   %t_26 = call float @llvm.fma.f32(float %lack, float %slope, float %t_25)
-  %t_27 = fadd float %tail, %t_26
-  %t_28 = fadd float %sum_2, %t_27
-  br i1 %t_4, label %cold.47, label %else.48, !prof !0
-cold.47:
+  %t_27 = call float @llvm.nvvm.add.rn.f(float %tail, float %t_26)
+  %t_28 = call float @llvm.nvvm.add.rn.f(float %sum_2, float %t_27)
+  br i1 %t_4, label %cold.52, label %else.53, !prof !0
+cold.52:
   %t_5 = fcmp oeq float %x, 1.0
   %t_6 = fcmp olt float %x, 1.0
   %t_7 = call float @__clc_log_of_twice_f32x1(float %x)
   %t_8 = select i1 %t_6, float 0x7FF8000000000000, float %t_7
   %t_9 = select i1 %t_5, float 0.0, float %t_8
   %t_29 = select i1 %t_4, float %t_9, float %t_28
-  br label %end.49
-else.48:
-  br label %end.49
-end.49:
-  %t_30 = phi float [ %t_29, %cold.47 ], [ %t_28, %else.48 ]
+  br label %end.54
+else.53:
+  br label %end.54
+end.54:
+  %t_30 = phi float [ %t_29, %cold.52 ], [ %t_28, %else.53 ]
   ret float %t_30
 }
 
@@ -107,67 +112,72 @@ define hidden double @__clc_acosh_f64x1(double %x) #0 {
   %.6 = call { double, double } @__clc_two_product_f64x1(double %x, double %x)
   %product = extractvalue { double, double } %.6, 0
   %product_error = extractvalue { double, double } %.6, 1
-  %t_10 = fsub double %product, 1.0
-  %t_11 = fsub double %t_10, %square
-  %t_12 = fadd double %t_11, %product_error
-  %.12 = call { double, double } @__clc_dw_sqrt_f64x1(double %square, double %t_12)
-  %root = extractvalue { double, double } %.12, 0
-  %root_rest = extractvalue { double, double } %.12, 1
-  %t_13 = fsub double %x, 1.0
-  %.16 = call { double, double } @__clc_fast_two_sum_f64x1(double %root, double %t_13)
-  %t_14 = extractvalue { double, double } %.16, 0
-  %error = extractvalue { double, double } %.16, 1
-  %t_15 = fadd double %error, %root_rest
-  %sum = fadd double 1.0, %t_14
-  %.21 = call { double, double } @__clc_log_reduced_f64x1(double %sum, double 0.0)
-  %k = extractvalue { double, double } %.21, 0
-  %t_16 = extractvalue { double, double } %.21, 1
+  %minus.9 = fneg double 1.0
+  %t_10 = call double @llvm.nvvm.add.rn.d(double %product, double %minus.9)
+  %minus.11 = fneg double %square
+  %t_11 = call double @llvm.nvvm.add.rn.d(double %t_10, double %minus.11)
+  %t_12 = call double @llvm.nvvm.add.rn.d(double %t_11, double %product_error)
+  %.14 = call { double, double } @__clc_dw_sqrt_f64x1(double %square, double %t_12)
+  %root = extractvalue { double, double } %.14, 0
+  %root_rest = extractvalue { double, double } %.14, 1
+  %minus.17 = fneg double 1.0
+  %t_13 = call double @llvm.nvvm.add.rn.d(double %x, double %minus.17)
+  %.19 = call { double, double } @__clc_fast_two_sum_f64x1(double %root, double %t_13)
+  %t_14 = extractvalue { double, double } %.19, 0
+  %error = extractvalue { double, double } %.19, 1
+  %t_15 = call double @llvm.nvvm.add.rn.d(double %error, double %root_rest)
+  %sum = call double @llvm.nvvm.add.rn.d(double 1.0, double %t_14)
+  %.24 = call { double, double } @__clc_log_reduced_f64x1(double %sum, double 0.0)
+  %k = extractvalue { double, double } %.24, 0
+  %t_16 = extractvalue { double, double } %.24, 1
   %t_17 = bitcast double %sum to i64
   %t_18 = add i64 %t_17, 2638147582215219
   %power = and i64 %t_18, 9218868437227405312
   %t_19 = sub i64 9214364837600034816, %power
   %scale = bitcast i64 %t_19 to double
-  %t_20 = fsub double %scale, 1.0
+  %minus.32 = fneg double 1.0
+  %t_20 = call double @llvm.nvvm.add.rn.d(double %scale, double %minus.32)
   %f = call double @llvm.fma.f64(double %t_14, double %scale, double %t_20)
-  %.31 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
-  %head = extractvalue { double, double } %.31, 0
-  %tail = extractvalue { double, double } %.31, 1
+  %.35 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
+  %head = extractvalue { double, double } %.35, 0
+  %tail = extractvalue { double, double } %.35, 1
   ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  %t_21 = fsub double %t_20, %f
+  %minus.38 = fneg double %f
+  %t_21 = call double @llvm.nvvm.add.rn.d(double %t_20, double %minus.38)
   %t_22 = call double @llvm.fma.f64(double %t_14, double %scale, double %t_21)
   %lack = call double @llvm.fma.f64(double %t_15, double %scale, double %t_22)
   %t_23 = call double @llvm.fma.f64(double %head, double 0.5, double -1.0)
   %slope = call double @llvm.fma.f64(double %head, double %t_23, double 1.0)
-  %t_24 = fmul double %k, 0x3FE62E42FEFA3800
-  %.40 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_24, double %head)
-  %sum_2 = extractvalue { double, double } %.40, 0
-  %error_2 = extractvalue { double, double } %.40, 1
+  %t_24 = call double @llvm.nvvm.mul.rn.d(double %k, double 0x3FE62E42FEFA3800)
+  %.45 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_24, double %head)
+  %sum_2 = extractvalue { double, double } %.45, 0
+  %error_2 = extractvalue { double, double } %.45, 1
   %t_25 = call double @llvm.fma.f64(double %k, double 0x3D2EF35793C76730, double %error_2)
   %t_26 = call double @llvm.fma.f64(double %lack, double %slope, double %t_25)
-  %t_27 = fadd double %tail, %t_26
-  %t_28 = fadd double %sum_2, %t_27
-  br i1 %t_4, label %cold.47, label %else.48, !prof !0
-cold.47:
+  %t_27 = call double @llvm.nvvm.add.rn.d(double %tail, double %t_26)
+  %t_28 = call double @llvm.nvvm.add.rn.d(double %sum_2, double %t_27)
+  br i1 %t_4, label %cold.52, label %else.53, !prof !0
+cold.52:
   %t_5 = fcmp oeq double %x, 1.0
   %t_6 = fcmp olt double %x, 1.0
   %t_7 = call double @__clc_log_of_twice_f64x1(double %x)
   %t_8 = select i1 %t_6, double 0x7FF8000000000000, double %t_7
   %t_9 = select i1 %t_5, double 0.0, double %t_8
   %t_29 = select i1 %t_4, double %t_9, double %t_28
-  br label %end.49
-else.48:
-  br label %end.49
-end.49:
-  %t_30 = phi double [ %t_29, %cold.47 ], [ %t_28, %else.48 ]
+  br label %end.54
+else.53:
+  br label %end.54
+end.54:
+  %t_30 = phi double [ %t_29, %cold.52 ], [ %t_28, %else.53 ]
   ret double %t_30
 }
 
 ; The inverse hyperbolic sine.
 define hidden half @__clc_asinh_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_asinh_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -178,53 +188,57 @@ define hidden float @__clc_asinh_f32x1(float %x) #0 {
   %t_2 = xor i1 %t, true
   %square = call float @llvm.fma.f32(float %a, float %a, float 1.0)
   ; Subtracting 1 is exact, until the logarithm is too large for that to matter.
-  %t_4 = fsub float 1.0, %square
+  %minus.5 = fneg float %square
+  %t_4 = call float @llvm.nvvm.add.rn.f(float 1.0, float %minus.5)
   %t_5 = call float @llvm.fma.f32(float %a, float %a, float %t_4)
-  %.7 = call { float, float } @__clc_dw_sqrt_f32x1(float %square, float %t_5)
-  %root = extractvalue { float, float } %.7, 0
-  %root_rest = extractvalue { float, float } %.7, 1
-  %t_6 = fsub float %root, 1.0
-  %.11 = call { float, float } @__clc_fast_two_sum_f32x1(float %a, float %t_6)
-  %t_7 = extractvalue { float, float } %.11, 0
-  %error = extractvalue { float, float } %.11, 1
-  %t_8 = fadd float %error, %root_rest
-  %sum = fadd float 1.0, %t_7
-  %.16 = call { float, float } @__clc_log_reduced_f32x1(float %sum, float 0.0)
-  %k = extractvalue { float, float } %.16, 0
-  %t_9 = extractvalue { float, float } %.16, 1
+  %.8 = call { float, float } @__clc_dw_sqrt_f32x1(float %square, float %t_5)
+  %root = extractvalue { float, float } %.8, 0
+  %root_rest = extractvalue { float, float } %.8, 1
+  %minus.11 = fneg float 1.0
+  %t_6 = call float @llvm.nvvm.add.rn.f(float %root, float %minus.11)
+  %.13 = call { float, float } @__clc_fast_two_sum_f32x1(float %a, float %t_6)
+  %t_7 = extractvalue { float, float } %.13, 0
+  %error = extractvalue { float, float } %.13, 1
+  %t_8 = call float @llvm.nvvm.add.rn.f(float %error, float %root_rest)
+  %sum = call float @llvm.nvvm.add.rn.f(float 1.0, float %t_7)
+  %.18 = call { float, float } @__clc_log_reduced_f32x1(float %sum, float 0.0)
+  %k = extractvalue { float, float } %.18, 0
+  %t_9 = extractvalue { float, float } %.18, 1
   %t_10 = bitcast float %sum to i32
   %t_11 = add i32 %t_10, 4913933
   %power = and i32 %t_11, 2139095040
   %t_12 = sub i32 2130706432, %power
   %scale = bitcast i32 %t_12 to float
-  %t_13 = fsub float %scale, 1.0
+  %minus.26 = fneg float 1.0
+  %t_13 = call float @llvm.nvvm.add.rn.f(float %scale, float %minus.26)
   %f = call float @llvm.fma.f32(float %t_7, float %scale, float %t_13)
-  %.26 = call { float, float } @__clc_log_near_one_parts_f32x1(float %f)
-  %head = extractvalue { float, float } %.26, 0
-  %tail = extractvalue { float, float } %.26, 1
+  %.29 = call { float, float } @__clc_log_near_one_parts_f32x1(float %f)
+  %head = extractvalue { float, float } %.29, 0
+  %tail = extractvalue { float, float } %.29, 1
   ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  %t_14 = fsub float %t_13, %f
+  %minus.32 = fneg float %f
+  %t_14 = call float @llvm.nvvm.add.rn.f(float %t_13, float %minus.32)
   %t_15 = call float @llvm.fma.f32(float %t_7, float %scale, float %t_14)
   %lack = call float @llvm.fma.f32(float %t_8, float %scale, float %t_15)
   %t_16 = call float @llvm.fma.f32(float %head, float 0.5, float -1.0)
   %slope = call float @llvm.fma.f32(float %head, float %t_16, float 1.0)
-  %t_17 = fmul float %k, 0x3FE62E4000000000
-  %.35 = call { float, float } @__clc_fast_two_sum_f32x1(float %t_17, float %head)
-  %sum_2 = extractvalue { float, float } %.35, 0
-  %error_2 = extractvalue { float, float } %.35, 1
+  %t_17 = call float @llvm.nvvm.mul.rn.f(float %k, float 0x3FE62E4000000000)
+  %.39 = call { float, float } @__clc_fast_two_sum_f32x1(float %t_17, float %head)
+  %sum_2 = extractvalue { float, float } %.39, 0
+  %error_2 = extractvalue { float, float } %.39, 1
   %t_18 = call float @llvm.fma.f32(float %k, float 0x3EB7F7D1C0000000, float %error_2)
   %t_19 = call float @llvm.fma.f32(float %lack, float %slope, float %t_18)
-  %t_20 = fadd float %tail, %t_19
-  %t_21 = fadd float %sum_2, %t_20
-  br i1 %t_2, label %cold.42, label %else.43, !prof !0
-cold.42:
+  %t_20 = call float @llvm.nvvm.add.rn.f(float %tail, float %t_19)
+  %t_21 = call float @llvm.nvvm.add.rn.f(float %sum_2, float %t_20)
+  br i1 %t_2, label %cold.46, label %else.47, !prof !0
+cold.46:
   %t_3 = call float @__clc_log_of_twice_f32x1(float %a)
   %t_22 = select i1 %t_2, float %t_3, float %t_21
-  br label %end.44
-else.43:
-  br label %end.44
-end.44:
-  %size = phi float [ %t_22, %cold.42 ], [ %t_21, %else.43 ]
+  br label %end.48
+else.47:
+  br label %end.48
+end.48:
+  %size = phi float [ %t_22, %cold.46 ], [ %t_21, %else.47 ]
   %t_23 = call float @llvm.copysign.f32(float %size, float %x)
   ret float %t_23
 }
@@ -236,53 +250,57 @@ define hidden double @__clc_asinh_f64x1(double %x) #0 {
   %t_2 = xor i1 %t, true
   %square = call double @llvm.fma.f64(double %a, double %a, double 1.0)
   ; Subtracting 1 is exact, until the logarithm is too large for that to matter.
-  %t_4 = fsub double 1.0, %square
+  %minus.5 = fneg double %square
+  %t_4 = call double @llvm.nvvm.add.rn.d(double 1.0, double %minus.5)
   %t_5 = call double @llvm.fma.f64(double %a, double %a, double %t_4)
-  %.7 = call { double, double } @__clc_dw_sqrt_f64x1(double %square, double %t_5)
-  %root = extractvalue { double, double } %.7, 0
-  %root_rest = extractvalue { double, double } %.7, 1
-  %t_6 = fsub double %root, 1.0
-  %.11 = call { double, double } @__clc_fast_two_sum_f64x1(double %a, double %t_6)
-  %t_7 = extractvalue { double, double } %.11, 0
-  %error = extractvalue { double, double } %.11, 1
-  %t_8 = fadd double %error, %root_rest
-  %sum = fadd double 1.0, %t_7
-  %.16 = call { double, double } @__clc_log_reduced_f64x1(double %sum, double 0.0)
-  %k = extractvalue { double, double } %.16, 0
-  %t_9 = extractvalue { double, double } %.16, 1
+  %.8 = call { double, double } @__clc_dw_sqrt_f64x1(double %square, double %t_5)
+  %root = extractvalue { double, double } %.8, 0
+  %root_rest = extractvalue { double, double } %.8, 1
+  %minus.11 = fneg double 1.0
+  %t_6 = call double @llvm.nvvm.add.rn.d(double %root, double %minus.11)
+  %.13 = call { double, double } @__clc_fast_two_sum_f64x1(double %a, double %t_6)
+  %t_7 = extractvalue { double, double } %.13, 0
+  %error = extractvalue { double, double } %.13, 1
+  %t_8 = call double @llvm.nvvm.add.rn.d(double %error, double %root_rest)
+  %sum = call double @llvm.nvvm.add.rn.d(double 1.0, double %t_7)
+  %.18 = call { double, double } @__clc_log_reduced_f64x1(double %sum, double 0.0)
+  %k = extractvalue { double, double } %.18, 0
+  %t_9 = extractvalue { double, double } %.18, 1
   %t_10 = bitcast double %sum to i64
   %t_11 = add i64 %t_10, 2638147582215219
   %power = and i64 %t_11, 9218868437227405312
   %t_12 = sub i64 9214364837600034816, %power
   %scale = bitcast i64 %t_12 to double
-  %t_13 = fsub double %scale, 1.0
+  %minus.26 = fneg double 1.0
+  %t_13 = call double @llvm.nvvm.add.rn.d(double %scale, double %minus.26)
   %f = call double @llvm.fma.f64(double %t_7, double %scale, double %t_13)
-  %.26 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
-  %head = extractvalue { double, double } %.26, 0
-  %tail = extractvalue { double, double } %.26, 1
+  %.29 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
+  %head = extractvalue { double, double } %.29, 0
+  %tail = extractvalue { double, double } %.29, 1
   ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  %t_14 = fsub double %t_13, %f
+  %minus.32 = fneg double %f
+  %t_14 = call double @llvm.nvvm.add.rn.d(double %t_13, double %minus.32)
   %t_15 = call double @llvm.fma.f64(double %t_7, double %scale, double %t_14)
   %lack = call double @llvm.fma.f64(double %t_8, double %scale, double %t_15)
   %t_16 = call double @llvm.fma.f64(double %head, double 0.5, double -1.0)
   %slope = call double @llvm.fma.f64(double %head, double %t_16, double 1.0)
-  %t_17 = fmul double %k, 0x3FE62E42FEFA3800
-  %.35 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_17, double %head)
-  %sum_2 = extractvalue { double, double } %.35, 0
-  %error_2 = extractvalue { double, double } %.35, 1
+  %t_17 = call double @llvm.nvvm.mul.rn.d(double %k, double 0x3FE62E42FEFA3800)
+  %.39 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_17, double %head)
+  %sum_2 = extractvalue { double, double } %.39, 0
+  %error_2 = extractvalue { double, double } %.39, 1
   %t_18 = call double @llvm.fma.f64(double %k, double 0x3D2EF35793C76730, double %error_2)
   %t_19 = call double @llvm.fma.f64(double %lack, double %slope, double %t_18)
-  %t_20 = fadd double %tail, %t_19
-  %t_21 = fadd double %sum_2, %t_20
-  br i1 %t_2, label %cold.42, label %else.43, !prof !0
-cold.42:
+  %t_20 = call double @llvm.nvvm.add.rn.d(double %tail, double %t_19)
+  %t_21 = call double @llvm.nvvm.add.rn.d(double %sum_2, double %t_20)
+  br i1 %t_2, label %cold.46, label %else.47, !prof !0
+cold.46:
   %t_3 = call double @__clc_log_of_twice_f64x1(double %a)
   %t_22 = select i1 %t_2, double %t_3, double %t_21
-  br label %end.44
-else.43:
-  br label %end.44
-end.44:
-  %size = phi double [ %t_22, %cold.42 ], [ %t_21, %else.43 ]
+  br label %end.48
+else.47:
+  br label %end.48
+end.48:
+  %size = phi double [ %t_22, %cold.46 ], [ %t_21, %else.47 ]
   %t_23 = call double @llvm.copysign.f64(double %size, double %x)
   ret double %t_23
 }
@@ -290,9 +308,9 @@ end.44:
 ; The inverse hyperbolic tangent.
 define hidden half @__clc_atanh_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_atanh_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -301,7 +319,7 @@ define hidden float @__clc_atanh_f32x1(float %x) #0 {
   %a = call float @llvm.fabs.f32(float %x)
   %t = fcmp olt float %a, 1.0
   %t_2 = xor i1 %t, true
-  %t_4 = fadd float %a, %a
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %a, float %a)
   %t_5 = fneg float %a
   %.6 = call { float, float } @__clc_fast_two_sum_f32x1(float 1.0, float %t_5)
   %t_6 = extractvalue { float, float } %.6, 0
@@ -309,7 +327,7 @@ define hidden float @__clc_atanh_f32x1(float %x) #0 {
   %.9 = call { float, float } @__clc_dw_div_f32x1(float %t_4, float 0.0, float %t_6, float %t_7)
   %t_8 = extractvalue { float, float } %.9, 0
   %rest = extractvalue { float, float } %.9, 1
-  %sum = fadd float 1.0, %t_8
+  %sum = call float @llvm.nvvm.add.rn.f(float 1.0, float %t_8)
   %.13 = call { float, float } @__clc_log_reduced_f32x1(float %sum, float 0.0)
   %k = extractvalue { float, float } %.13, 0
   %t_9 = extractvalue { float, float } %.13, 1
@@ -318,36 +336,38 @@ define hidden float @__clc_atanh_f32x1(float %x) #0 {
   %power = and i32 %t_11, 2139095040
   %t_12 = sub i32 2130706432, %power
   %scale = bitcast i32 %t_12 to float
-  %t_13 = fsub float %scale, 1.0
+  %minus.21 = fneg float 1.0
+  %t_13 = call float @llvm.nvvm.add.rn.f(float %scale, float %minus.21)
   %f = call float @llvm.fma.f32(float %t_8, float %scale, float %t_13)
-  %.23 = call { float, float } @__clc_log_near_one_parts_f32x1(float %f)
-  %head = extractvalue { float, float } %.23, 0
-  %tail = extractvalue { float, float } %.23, 1
+  %.24 = call { float, float } @__clc_log_near_one_parts_f32x1(float %f)
+  %head = extractvalue { float, float } %.24, 0
+  %tail = extractvalue { float, float } %.24, 1
   ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  %t_14 = fsub float %t_13, %f
+  %minus.27 = fneg float %f
+  %t_14 = call float @llvm.nvvm.add.rn.f(float %t_13, float %minus.27)
   %t_15 = call float @llvm.fma.f32(float %t_8, float %scale, float %t_14)
   %lack = call float @llvm.fma.f32(float %rest, float %scale, float %t_15)
   %t_16 = call float @llvm.fma.f32(float %head, float 0.5, float -1.0)
   %slope = call float @llvm.fma.f32(float %head, float %t_16, float 1.0)
-  %t_17 = fmul float %k, 0x3FE62E4000000000
-  %.32 = call { float, float } @__clc_fast_two_sum_f32x1(float %t_17, float %head)
-  %sum_2 = extractvalue { float, float } %.32, 0
-  %error = extractvalue { float, float } %.32, 1
+  %t_17 = call float @llvm.nvvm.mul.rn.f(float %k, float 0x3FE62E4000000000)
+  %.34 = call { float, float } @__clc_fast_two_sum_f32x1(float %t_17, float %head)
+  %sum_2 = extractvalue { float, float } %.34, 0
+  %error = extractvalue { float, float } %.34, 1
   %t_18 = call float @llvm.fma.f32(float %k, float 0x3EB7F7D1C0000000, float %error)
   %t_19 = call float @llvm.fma.f32(float %lack, float %slope, float %t_18)
-  %t_20 = fadd float %tail, %t_19
-  %t_21 = fadd float %sum_2, %t_20
-  %t_22 = fmul float 0.5, %t_21
-  br i1 %t_2, label %cold.40, label %else.41, !prof !0
-cold.40:
+  %t_20 = call float @llvm.nvvm.add.rn.f(float %tail, float %t_19)
+  %t_21 = call float @llvm.nvvm.add.rn.f(float %sum_2, float %t_20)
+  %t_22 = call float @llvm.nvvm.mul.rn.f(float 0.5, float %t_21)
+  br i1 %t_2, label %cold.42, label %else.43, !prof !0
+cold.42:
   %t_3 = fcmp oeq float %a, 1.0
   %t_23 = select i1 %t_3, float 0x7FF0000000000000, float 0x7FF8000000000000
   %t_24 = select i1 %t_2, float %t_23, float %t_22
-  br label %end.42
-else.41:
-  br label %end.42
-end.42:
-  %size = phi float [ %t_24, %cold.40 ], [ %t_22, %else.41 ]
+  br label %end.44
+else.43:
+  br label %end.44
+end.44:
+  %size = phi float [ %t_24, %cold.42 ], [ %t_22, %else.43 ]
   %t_25 = call float @llvm.copysign.f32(float %size, float %x)
   ret float %t_25
 }
@@ -357,7 +377,7 @@ define hidden double @__clc_atanh_f64x1(double %x) #0 {
   %a = call double @llvm.fabs.f64(double %x)
   %t = fcmp olt double %a, 1.0
   %t_2 = xor i1 %t, true
-  %t_4 = fadd double %a, %a
+  %t_4 = call double @llvm.nvvm.add.rn.d(double %a, double %a)
   %t_5 = fneg double %a
   %.6 = call { double, double } @__clc_fast_two_sum_f64x1(double 1.0, double %t_5)
   %t_6 = extractvalue { double, double } %.6, 0
@@ -365,7 +385,7 @@ define hidden double @__clc_atanh_f64x1(double %x) #0 {
   %.9 = call { double, double } @__clc_dw_div_f64x1(double %t_4, double 0.0, double %t_6, double %t_7)
   %t_8 = extractvalue { double, double } %.9, 0
   %rest = extractvalue { double, double } %.9, 1
-  %sum = fadd double 1.0, %t_8
+  %sum = call double @llvm.nvvm.add.rn.d(double 1.0, double %t_8)
   %.13 = call { double, double } @__clc_log_reduced_f64x1(double %sum, double 0.0)
   %k = extractvalue { double, double } %.13, 0
   %t_9 = extractvalue { double, double } %.13, 1
@@ -374,46 +394,71 @@ define hidden double @__clc_atanh_f64x1(double %x) #0 {
   %power = and i64 %t_11, 9218868437227405312
   %t_12 = sub i64 9214364837600034816, %power
   %scale = bitcast i64 %t_12 to double
-  %t_13 = fsub double %scale, 1.0
+  %minus.21 = fneg double 1.0
+  %t_13 = call double @llvm.nvvm.add.rn.d(double %scale, double %minus.21)
   %f = call double @llvm.fma.f64(double %t_8, double %scale, double %t_13)
-  %.23 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
-  %head = extractvalue { double, double } %.23, 0
-  %tail = extractvalue { double, double } %.23, 1
+  %.24 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
+  %head = extractvalue { double, double } %.24, 0
+  %tail = extractvalue { double, double } %.24, 1
   ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  %t_14 = fsub double %t_13, %f
+  %minus.27 = fneg double %f
+  %t_14 = call double @llvm.nvvm.add.rn.d(double %t_13, double %minus.27)
   %t_15 = call double @llvm.fma.f64(double %t_8, double %scale, double %t_14)
   %lack = call double @llvm.fma.f64(double %rest, double %scale, double %t_15)
   %t_16 = call double @llvm.fma.f64(double %head, double 0.5, double -1.0)
   %slope = call double @llvm.fma.f64(double %head, double %t_16, double 1.0)
-  %t_17 = fmul double %k, 0x3FE62E42FEFA3800
-  %.32 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_17, double %head)
-  %sum_2 = extractvalue { double, double } %.32, 0
-  %error = extractvalue { double, double } %.32, 1
+  %t_17 = call double @llvm.nvvm.mul.rn.d(double %k, double 0x3FE62E42FEFA3800)
+  %.34 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_17, double %head)
+  %sum_2 = extractvalue { double, double } %.34, 0
+  %error = extractvalue { double, double } %.34, 1
   %t_18 = call double @llvm.fma.f64(double %k, double 0x3D2EF35793C76730, double %error)
   %t_19 = call double @llvm.fma.f64(double %lack, double %slope, double %t_18)
-  %t_20 = fadd double %tail, %t_19
-  %t_21 = fadd double %sum_2, %t_20
-  %t_22 = fmul double 0.5, %t_21
-  br i1 %t_2, label %cold.40, label %else.41, !prof !0
-cold.40:
+  %t_20 = call double @llvm.nvvm.add.rn.d(double %tail, double %t_19)
+  %t_21 = call double @llvm.nvvm.add.rn.d(double %sum_2, double %t_20)
+  %t_22 = call double @llvm.nvvm.mul.rn.d(double 0.5, double %t_21)
+  br i1 %t_2, label %cold.42, label %else.43, !prof !0
+cold.42:
   %t_3 = fcmp oeq double %a, 1.0
   %t_23 = select i1 %t_3, double 0x7FF0000000000000, double 0x7FF8000000000000
   %t_24 = select i1 %t_2, double %t_23, double %t_22
-  br label %end.42
-else.41:
-  br label %end.42
-end.42:
-  %size = phi double [ %t_24, %cold.40 ], [ %t_22, %else.41 ]
+  br label %end.44
+else.43:
+  br label %end.44
+end.44:
+  %size = phi double [ %t_24, %cold.42 ], [ %t_22, %else.43 ]
   %t_25 = call double @llvm.copysign.f64(double %size, double %x)
   ret double %t_25
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.copysign.f64(double, double)
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.copysign.f32(float, float)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare hidden double @__clc_log_normal_f64x1(double, double)
 declare hidden float @__clc_log_normal_f32x1(float, float)
 declare hidden { double, double } @__clc_dw_div_f64x1(double, double, double, double)

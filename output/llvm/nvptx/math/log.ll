@@ -38,7 +38,7 @@ define hidden float @__clc_log_near_one_f32x1(float %f) alwaysinline #0 {
   %p_5 = call float @llvm.fma.f32(float %p_4, float %f, float 0xBFD0004A80000000)
   %p_6 = call float @llvm.fma.f32(float %p_5, float %f, float 0x3FD5556F00000000)
   %p_7 = call float @llvm.fma.f32(float %p_6, float %f, float 0xBFDFFFFFA0000000)
-  %t = fmul float %f, %f
+  %t = call float @llvm.nvvm.mul.rn.f(float %f, float %f)
   %t_2 = call float @llvm.fma.f32(float %t, float %p_7, float %f)
   ret float %t_2
 }
@@ -46,10 +46,10 @@ define hidden float @__clc_log_near_one_f32x1(float %f) alwaysinline #0 {
 ; ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 define hidden { float, float } @__clc_log_near_one_parts_f32x1(float %f) alwaysinline #0 {
 .entry:
-  %minus_half = fmul float %f, -0.5
+  %minus_half = call float @llvm.nvvm.mul.rn.f(float %f, float -0.5)
   %head = call float @llvm.fma.f32(float %minus_half, float %f, float %f)
-  %t = fmul float %f, %f
-  %t_2 = fmul float %t, %f
+  %t = call float @llvm.nvvm.mul.rn.f(float %f, float %f)
+  %t_2 = call float @llvm.nvvm.mul.rn.f(float %t, float %f)
   %p = call float @llvm.fma.f32(float 0x3FB1473860000000, float %f, float 0xBFBDE02000000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %f, float 0x3FBE6C0080000000)
   %p_3 = call float @llvm.fma.f32(float %p_2, float %f, float 0xBFBFC28C80000000)
@@ -58,25 +58,26 @@ define hidden { float, float } @__clc_log_near_one_parts_f32x1(float %f) alwaysi
   %p_6 = call float @llvm.fma.f32(float %p_5, float %f, float 0x3FC99A4760000000)
   %p_7 = call float @llvm.fma.f32(float %p_6, float %f, float 0xBFD0000060000000)
   %t_3 = call float @llvm.fma.f32(float %p_7, float %f, float 0x3FD5555480000000)
-  %t_4 = fsub float %f, %head
+  %minus.13 = fneg float %head
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %f, float %minus.13)
   %t_5 = call float @llvm.fma.f32(float %minus_half, float %f, float %t_4)
   %t_6 = call float @llvm.fma.f32(float %t_2, float %t_3, float %t_5)
-  %.16 = insertvalue { float, float } poison, float %head, 0
-  %.17 = insertvalue { float, float } %.16, float %t_6, 1
-  ret { float, float } %.17
+  %.17 = insertvalue { float, float } poison, float %head, 0
+  %.18 = insertvalue { float, float } %.17, float %t_6, 1
+  ret { float, float } %.18
 }
 
 define hidden { double, double } @__clc_log_near_one_parts_f64x1(double %f) alwaysinline #0 {
 .entry:
-  %t = fadd double %f, 2.0
+  %t = call double @llvm.nvvm.add.rn.d(double %f, double 2.0)
   ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   %y = call double @llvm.nvvm.rcp.approx.ftz.d(double %t)
   %t_2 = fneg double %t
   %e = call double @llvm.fma.f64(double %t_2, double %y, double 1.0)
   %t_3 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %t_4 = call double @llvm.fma.f64(double %y, double %t_3, double %y)
-  %s = fmul double %f, %t_4
-  %z = fmul double %s, %s
+  %s = call double @llvm.nvvm.mul.rn.d(double %f, double %t_4)
+  %z = call double @llvm.nvvm.mul.rn.d(double %s, double %s)
   %t_5 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
   %t_6 = call double @__clc_op_log_near_one_parts_coefficients_f64_x1(i64 %t_5)
   %t_7 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
@@ -100,7 +101,7 @@ define hidden { double, double } @__clc_log_near_one_parts_f64x1(double %f) alwa
   %t_19 = fneg double %s
   %t_20 = call double @llvm.fma.f64(double %s, double -2.0, double %f)
   %residual = call double @llvm.fma.f64(double %t_19, double %f, double %t_20)
-  %t_21 = fadd double %s, %s
+  %t_21 = call double @llvm.nvvm.add.rn.d(double %s, double %s)
   %t_22 = fneg double %residual
   %t_23 = call double @llvm.fma.f64(double %z, double %p_6, double %t_22)
   %t_24 = call double @llvm.fma.f64(double %s, double %t_23, double %residual)
@@ -115,7 +116,7 @@ define hidden float @__clc_log_normal_f32x1(float %x, float %shift) alwaysinline
   %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
   %k = extractvalue { float, float } %.1, 0
   %f = extractvalue { float, float } %.1, 1
-  %t = fmul float %f, %f
+  %t = call float @llvm.nvvm.mul.rn.f(float %f, float %f)
   %p = call float @llvm.fma.f32(float 0x3FB1473860000000, float %f, float 0xBFBDE02000000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %f, float 0x3FBE6C0080000000)
   %p_3 = call float @llvm.fma.f32(float %p_2, float %f, float 0xBFBFC28C80000000)
@@ -125,9 +126,9 @@ define hidden float @__clc_log_normal_f32x1(float %x, float %shift) alwaysinline
   %p_7 = call float @llvm.fma.f32(float %p_6, float %f, float 0xBFD0000060000000)
   %t_2 = call float @llvm.fma.f32(float %p_7, float %f, float 0x3FD5555480000000)
   %t_3 = call float @llvm.fma.f32(float %f, float %t_2, float -0.5)
-  %t_4 = fmul float %k, 0x3EB7F7D1C0000000
+  %t_4 = call float @llvm.nvvm.mul.rn.f(float %k, float 0x3EB7F7D1C0000000)
   %t_5 = call float @llvm.fma.f32(float %t, float %t_3, float %t_4)
-  %log_m = fadd float %f, %t_5
+  %log_m = call float @llvm.nvvm.add.rn.f(float %f, float %t_5)
   ; The sum is at least as large as ln m, and is exact if it is in the same binade.
   %t_6 = call float @llvm.fma.f32(float %k, float 0x3FE62E4000000000, float %log_m)
   ret float %t_6
@@ -138,15 +139,15 @@ define hidden double @__clc_log_normal_f64x1(double %x, double %shift) alwaysinl
   %.1 = call { double, double } @__clc_log_reduced_f64x1(double %x, double %shift)
   %k = extractvalue { double, double } %.1, 0
   %f = extractvalue { double, double } %.1, 1
-  %t = fadd double %f, 2.0
+  %t = call double @llvm.nvvm.add.rn.d(double %f, double 2.0)
   ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   %y = call double @llvm.nvvm.rcp.approx.ftz.d(double %t)
   %t_2 = fneg double %t
   %e = call double @llvm.fma.f64(double %t_2, double %y, double 1.0)
   %t_3 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %t_4 = call double @llvm.fma.f64(double %y, double %t_3, double %y)
-  %s = fmul double %f, %t_4
-  %z = fmul double %s, %s
+  %s = call double @llvm.nvvm.mul.rn.d(double %f, double %t_4)
+  %z = call double @llvm.nvvm.mul.rn.d(double %s, double %s)
   %t_5 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
   %t_6 = call double @__clc_op_log_normal_coefficients_f64_x1(i64 %t_5)
   %t_7 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
@@ -201,11 +202,13 @@ define hidden { float, float } @__clc_log_reduced_f32x1(float %x, float %shift) 
   %m = bitcast i32 %t_3 to float
   %t_5 = ashr i32 %moved, 23
   %t_6 = sitofp i32 %t_5 to float
-  %k = fsub float %t_6, %shift
-  %t_7 = fsub float %m, 1.0
-  %.10 = insertvalue { float, float } poison, float %k, 0
-  %.11 = insertvalue { float, float } %.10, float %t_7, 1
-  ret { float, float } %.11
+  %minus.8 = fneg float %shift
+  %k = call float @llvm.nvvm.add.rn.f(float %t_6, float %minus.8)
+  %minus.10 = fneg float 1.0
+  %t_7 = call float @llvm.nvvm.add.rn.f(float %m, float %minus.10)
+  %.12 = insertvalue { float, float } poison, float %k, 0
+  %.13 = insertvalue { float, float } %.12, float %t_7, 1
+  ret { float, float } %.13
 }
 
 define hidden { double, double } @__clc_log_reduced_f64x1(double %x, double %shift) alwaysinline #0 {
@@ -220,12 +223,14 @@ define hidden { double, double } @__clc_log_reduced_f64x1(double %x, double %shi
   %t_4 = lshr i64 %moved, 52
   %t_5 = or i64 %t_4, 4841369599423283200
   %t_6 = bitcast i64 %t_5 to double
-  %t_7 = fadd double 0x43300000000003FF, %shift
-  %k = fsub double %t_6, %t_7
-  %t_8 = fsub double %m, 1.0
-  %.12 = insertvalue { double, double } poison, double %k, 0
-  %.13 = insertvalue { double, double } %.12, double %t_8, 1
-  ret { double, double } %.13
+  %t_7 = call double @llvm.nvvm.add.rn.d(double 0x43300000000003FF, double %shift)
+  %minus.10 = fneg double %t_7
+  %k = call double @llvm.nvvm.add.rn.d(double %t_6, double %minus.10)
+  %minus.12 = fneg double 1.0
+  %t_8 = call double @llvm.nvvm.add.rn.d(double %m, double %minus.12)
+  %.14 = insertvalue { double, double } poison, double %k, 0
+  %.15 = insertvalue { double, double } %.14, double %t_8, 1
+  ret { double, double } %.15
 }
 
 ; For subnormals, zeros, negative numbers, ∞ and NaN.
@@ -234,9 +239,9 @@ define hidden float @__clc_log_special_f32x1(float %x) noinline cold #0 {
   %t = fcmp oeq float %x, 0.0
   %t_2 = fcmp olt float %x, 0.0
   %t_3 = fcmp olt float %x, 0x3810000000000000
-  %t_4 = fmul float %x, 0x4170000000000000
+  %t_4 = call float @llvm.nvvm.mul.rn.f(float %x, float 0x4170000000000000)
   %t_5 = call float @__clc_log_normal_f32x1(float %t_4, float 24.0)
-  %t_6 = fadd float %x, %x
+  %t_6 = call float @llvm.nvvm.add.rn.f(float %x, float %x)
   %t_7 = select i1 %t_3, float %t_5, float %t_6
   %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %t_7
   %t_9 = select i1 %t, float 0xFFF0000000000000, float %t_8
@@ -248,9 +253,9 @@ define hidden double @__clc_log_special_f64x1(double %x) noinline cold #0 {
   %t = fcmp oeq double %x, 0.0
   %t_2 = fcmp olt double %x, 0.0
   %t_3 = fcmp olt double %x, 0x0010000000000000
-  %t_4 = fmul double %x, 0x4340000000000000
+  %t_4 = call double @llvm.nvvm.mul.rn.d(double %x, double 0x4340000000000000)
   %t_5 = call double @__clc_log_normal_f64x1(double %t_4, double 53.0)
-  %t_6 = fadd double %x, %x
+  %t_6 = call double @llvm.nvvm.add.rn.d(double %x, double %x)
   %t_7 = select i1 %t_3, double %t_5, double %t_6
   %t_8 = select i1 %t_2, double 0x7FF8000000000000, double %t_7
   %t_9 = select i1 %t, double 0xFFF0000000000000, double %t_8
@@ -262,9 +267,9 @@ define hidden float @__clc_log_special_fast_f32x1(float %x) noinline cold #0 {
   %t = fcmp oeq float %x, 0.0
   %t_2 = fcmp olt float %x, 0.0
   %t_3 = fcmp olt float %x, 0x3810000000000000
-  %t_4 = fmul float %x, 0x4170000000000000
+  %t_4 = call float @llvm.nvvm.mul.rn.f(float %x, float 0x4170000000000000)
   %t_5 = call float @__clc_log_normal_fast_f32x1(float %t_4, float 24.0)
-  %t_6 = fadd float %x, %x
+  %t_6 = call float @llvm.nvvm.add.rn.f(float %x, float %x)
   %t_7 = select i1 %t_3, float %t_5, float %t_6
   %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %t_7
   %t_9 = select i1 %t, float 0xFFF0000000000000, float %t_8
@@ -274,9 +279,9 @@ define hidden float @__clc_log_special_fast_f32x1(float %x) noinline cold #0 {
 ; The natural logarithm.
 define hidden half @__clc_log_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_log_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -334,9 +339,32 @@ end.7:
   ret float %t_7
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare double @llvm.nvvm.rcp.approx.ftz.d(double)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

@@ -5,14 +5,14 @@ target triple = "nvptx64-unknown-nvidiacl"
 ; From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 define hidden float @__clc_log1p_special_f32x1(float %x) noinline cold #0 {
 .entry:
-  %t = fadd float 1.0, %x
+  %t = call float @llvm.nvvm.add.rn.f(float 1.0, float %x)
   %t_2 = call float @__clc_log_f32x1(float %t)
   ret float %t_2
 }
 
 define hidden double @__clc_log1p_special_f64x1(double %x) noinline cold #0 {
 .entry:
-  %t = fadd double 1.0, %x
+  %t = call double @llvm.nvvm.add.rn.d(double 1.0, double %x)
   %t_2 = call double @__clc_log_f64x1(double %t)
   ret double %t_2
 }
@@ -20,9 +20,9 @@ define hidden double @__clc_log1p_special_f64x1(double %x) noinline cold #0 {
 ; ln(1 + x), accurate near 0.
 define hidden half @__clc_log1p_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_log1p_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -32,7 +32,7 @@ define hidden float @__clc_log1p_f32x1(float %x) #0 {
   %t_2 = fcmp olt float %x, 0x47D0000000000000
   %t_3 = and i1 %t, %t_2
   %t_4 = xor i1 %t_3, true
-  %sum = fadd float 1.0, %x
+  %sum = call float @llvm.nvvm.add.rn.f(float 1.0, float %x)
   %.6 = call { float, float } @__clc_log_reduced_f32x1(float %sum, float 0.0)
   %k = extractvalue { float, float } %.6, 0
   %t_6 = extractvalue { float, float } %.6, 1
@@ -41,35 +41,37 @@ define hidden float @__clc_log1p_f32x1(float %x) #0 {
   %power = and i32 %t_8, 2139095040
   %t_9 = sub i32 2130706432, %power
   %scale = bitcast i32 %t_9 to float
-  %t_10 = fsub float %scale, 1.0
+  %minus.14 = fneg float 1.0
+  %t_10 = call float @llvm.nvvm.add.rn.f(float %scale, float %minus.14)
   %f = call float @llvm.fma.f32(float %x, float %scale, float %t_10)
-  %.16 = call { float, float } @__clc_log_near_one_parts_f32x1(float %f)
-  %head = extractvalue { float, float } %.16, 0
-  %tail = extractvalue { float, float } %.16, 1
+  %.17 = call { float, float } @__clc_log_near_one_parts_f32x1(float %f)
+  %head = extractvalue { float, float } %.17, 0
+  %tail = extractvalue { float, float } %.17, 1
   ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  %t_11 = fsub float %t_10, %f
+  %minus.20 = fneg float %f
+  %t_11 = call float @llvm.nvvm.add.rn.f(float %t_10, float %minus.20)
   %t_12 = call float @llvm.fma.f32(float %x, float %scale, float %t_11)
   %lack = call float @llvm.fma.f32(float -0.0, float %scale, float %t_12)
   %t_13 = call float @llvm.fma.f32(float %head, float 0.5, float -1.0)
   %slope = call float @llvm.fma.f32(float %head, float %t_13, float 1.0)
-  %t_14 = fmul float %k, 0x3FE62E4000000000
-  %.25 = call { float, float } @__clc_fast_two_sum_f32x1(float %t_14, float %head)
-  %sum_2 = extractvalue { float, float } %.25, 0
-  %error = extractvalue { float, float } %.25, 1
+  %t_14 = call float @llvm.nvvm.mul.rn.f(float %k, float 0x3FE62E4000000000)
+  %.27 = call { float, float } @__clc_fast_two_sum_f32x1(float %t_14, float %head)
+  %sum_2 = extractvalue { float, float } %.27, 0
+  %error = extractvalue { float, float } %.27, 1
   %t_15 = call float @llvm.fma.f32(float %k, float 0x3EB7F7D1C0000000, float %error)
   %t_16 = call float @llvm.fma.f32(float %lack, float %slope, float %t_15)
-  %t_17 = fadd float %tail, %t_16
-  %t_18 = fadd float %sum_2, %t_17
+  %t_17 = call float @llvm.nvvm.add.rn.f(float %tail, float %t_16)
+  %t_18 = call float @llvm.nvvm.add.rn.f(float %sum_2, float %t_17)
   %t_19 = call float @llvm.copysign.f32(float %t_18, float %x)
-  br i1 %t_4, label %cold.33, label %else.34, !prof !0
-cold.33:
+  br i1 %t_4, label %cold.35, label %else.36, !prof !0
+cold.35:
   %t_5 = call float @__clc_log1p_special_f32x1(float %x)
   %t_20 = select i1 %t_4, float %t_5, float %t_19
-  br label %end.35
-else.34:
-  br label %end.35
-end.35:
-  %t_21 = phi float [ %t_20, %cold.33 ], [ %t_19, %else.34 ]
+  br label %end.37
+else.36:
+  br label %end.37
+end.37:
+  %t_21 = phi float [ %t_20, %cold.35 ], [ %t_19, %else.36 ]
   ret float %t_21
 }
 
@@ -79,7 +81,7 @@ define hidden double @__clc_log1p_f64x1(double %x) #0 {
   %t_2 = fcmp olt double %x, 0x7FD0000000000000
   %t_3 = and i1 %t, %t_2
   %t_4 = xor i1 %t_3, true
-  %sum = fadd double 1.0, %x
+  %sum = call double @llvm.nvvm.add.rn.d(double 1.0, double %x)
   %.6 = call { double, double } @__clc_log_reduced_f64x1(double %sum, double 0.0)
   %k = extractvalue { double, double } %.6, 0
   %t_6 = extractvalue { double, double } %.6, 1
@@ -88,42 +90,67 @@ define hidden double @__clc_log1p_f64x1(double %x) #0 {
   %power = and i64 %t_8, 9218868437227405312
   %t_9 = sub i64 9214364837600034816, %power
   %scale = bitcast i64 %t_9 to double
-  %t_10 = fsub double %scale, 1.0
+  %minus.14 = fneg double 1.0
+  %t_10 = call double @llvm.nvvm.add.rn.d(double %scale, double %minus.14)
   %f = call double @llvm.fma.f64(double %x, double %scale, double %t_10)
-  %.16 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
-  %head = extractvalue { double, double } %.16, 0
-  %tail = extractvalue { double, double } %.16, 1
+  %.17 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
+  %head = extractvalue { double, double } %.17, 0
+  %tail = extractvalue { double, double } %.17, 1
   ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  %t_11 = fsub double %t_10, %f
+  %minus.20 = fneg double %f
+  %t_11 = call double @llvm.nvvm.add.rn.d(double %t_10, double %minus.20)
   %t_12 = call double @llvm.fma.f64(double %x, double %scale, double %t_11)
   %lack = call double @llvm.fma.f64(double -0.0, double %scale, double %t_12)
   %t_13 = call double @llvm.fma.f64(double %head, double 0.5, double -1.0)
   %slope = call double @llvm.fma.f64(double %head, double %t_13, double 1.0)
-  %t_14 = fmul double %k, 0x3FE62E42FEFA3800
-  %.25 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_14, double %head)
-  %sum_2 = extractvalue { double, double } %.25, 0
-  %error = extractvalue { double, double } %.25, 1
+  %t_14 = call double @llvm.nvvm.mul.rn.d(double %k, double 0x3FE62E42FEFA3800)
+  %.27 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_14, double %head)
+  %sum_2 = extractvalue { double, double } %.27, 0
+  %error = extractvalue { double, double } %.27, 1
   %t_15 = call double @llvm.fma.f64(double %k, double 0x3D2EF35793C76730, double %error)
   %t_16 = call double @llvm.fma.f64(double %lack, double %slope, double %t_15)
-  %t_17 = fadd double %tail, %t_16
-  %t_18 = fadd double %sum_2, %t_17
+  %t_17 = call double @llvm.nvvm.add.rn.d(double %tail, double %t_16)
+  %t_18 = call double @llvm.nvvm.add.rn.d(double %sum_2, double %t_17)
   %t_19 = call double @llvm.copysign.f64(double %t_18, double %x)
-  br i1 %t_4, label %cold.33, label %else.34, !prof !0
-cold.33:
+  br i1 %t_4, label %cold.35, label %else.36, !prof !0
+cold.35:
   %t_5 = call double @__clc_log1p_special_f64x1(double %x)
   %t_20 = select i1 %t_4, double %t_5, double %t_19
-  br label %end.35
-else.34:
-  br label %end.35
-end.35:
-  %t_21 = phi double [ %t_20, %cold.33 ], [ %t_19, %else.34 ]
+  br label %end.37
+else.36:
+  br label %end.37
+end.37:
+  %t_21 = phi double [ %t_20, %cold.35 ], [ %t_19, %else.36 ]
   ret double %t_21
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.copysign.f64(double, double)
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.copysign.f32(float, float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare hidden double @__clc_log_f64x1(double)
 declare hidden float @__clc_log_f32x1(float)
 declare hidden { double, double } @__clc_fast_two_sum_f64x1(double, double)

@@ -11,15 +11,16 @@ define hidden float @__clc_log_base_normal_base10_f32x1(float %x, float %shift) 
   %.4 = call { float, float } @__clc_log_near_one_parts_f32x1(float %f)
   %head = extractvalue { float, float } %.4, 0
   %tail = extractvalue { float, float } %.4, 1
-  %whole = fmul float %k, 0x3FD3440000000000
+  %whole = call float @llvm.nvvm.mul.rn.f(float %k, float 0x3FD3440000000000)
   ; Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   %sum = call float @llvm.fma.f32(float %head, float 0x3FDBCB7B20000000, float %whole)
-  %t = fsub float %whole, %sum
+  %minus.9 = fneg float %sum
+  %t = call float @llvm.nvvm.add.rn.f(float %whole, float %minus.9)
   %t_2 = call float @llvm.fma.f32(float %head, float 0x3FDBCB7B20000000, float %t)
   %error = call float @llvm.fma.f32(float %head, float 0xBE45B235E0000000, float %t_2)
   %t_3 = call float @llvm.fma.f32(float %k, float 0x3ED3509F80000000, float %error)
   %t_4 = call float @llvm.fma.f32(float %tail, float 0x3FDBCB7B20000000, float %t_3)
-  %t_5 = fadd float %sum, %t_4
+  %t_5 = call float @llvm.nvvm.add.rn.f(float %sum, float %t_4)
   ret float %t_5
 }
 
@@ -31,15 +32,16 @@ define hidden double @__clc_log_base_normal_base10_f64x1(double %x, double %shif
   %.4 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
   %head = extractvalue { double, double } %.4, 0
   %tail = extractvalue { double, double } %.4, 1
-  %whole = fmul double %k, 0x3FD34413509F7000
+  %whole = call double @llvm.nvvm.mul.rn.d(double %k, double 0x3FD34413509F7000)
   ; Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   %sum = call double @llvm.fma.f64(double %head, double 0x3FDBCB7B1526E50E, double %whole)
-  %t = fsub double %whole, %sum
+  %minus.9 = fneg double %sum
+  %t = call double @llvm.nvvm.add.rn.d(double %whole, double %minus.9)
   %t_2 = call double @llvm.fma.f64(double %head, double 0x3FDBCB7B1526E50E, double %t)
   %error = call double @llvm.fma.f64(double %head, double 0x3C695355BAAAFAD3, double %t_2)
   %t_3 = call double @llvm.fma.f64(double %k, double 0x3D43FDE623E2566B, double %error)
   %t_4 = call double @llvm.fma.f64(double %tail, double 0x3FDBCB7B1526E50E, double %t_3)
-  %t_5 = fadd double %sum, %t_4
+  %t_5 = call double @llvm.nvvm.add.rn.d(double %sum, double %t_4)
   ret double %t_5
 }
 
@@ -53,11 +55,12 @@ define hidden float @__clc_log_base_normal_base2_f32x1(float %x, float %shift) a
   %tail = extractvalue { float, float } %.4, 1
   ; Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   %sum = call float @llvm.fma.f32(float %head, float 0x3FF7154760000000, float %k)
-  %t = fsub float %k, %sum
+  %minus.8 = fneg float %sum
+  %t = call float @llvm.nvvm.add.rn.f(float %k, float %minus.8)
   %t_2 = call float @llvm.fma.f32(float %head, float 0x3FF7154760000000, float %t)
   %error = call float @llvm.fma.f32(float %head, float 0x3E54AE0C00000000, float %t_2)
   %t_3 = call float @llvm.fma.f32(float %tail, float 0x3FF7154760000000, float %error)
-  %t_4 = fadd float %sum, %t_3
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %sum, float %t_3)
   ret float %t_4
 }
 
@@ -71,11 +74,12 @@ define hidden double @__clc_log_base_normal_base2_f64x1(double %x, double %shift
   %tail = extractvalue { double, double } %.4, 1
   ; Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   %sum = call double @llvm.fma.f64(double %head, double 0x3FF71547652B82FE, double %k)
-  %t = fsub double %k, %sum
+  %minus.8 = fneg double %sum
+  %t = call double @llvm.nvvm.add.rn.d(double %k, double %minus.8)
   %t_2 = call double @llvm.fma.f64(double %head, double 0x3FF71547652B82FE, double %t)
   %error = call double @llvm.fma.f64(double %head, double 0x3C7777D0FFDA0D24, double %t_2)
   %t_3 = call double @llvm.fma.f64(double %tail, double 0x3FF71547652B82FE, double %error)
-  %t_4 = fadd double %sum, %t_3
+  %t_4 = call double @llvm.nvvm.add.rn.d(double %sum, double %t_3)
   ret double %t_4
 }
 
@@ -85,7 +89,7 @@ define hidden float @__clc_log_base_normal_fast_base10_f32x1(float %x, float %sh
   %k = extractvalue { float, float } %.1, 0
   %f = extractvalue { float, float } %.1, 1
   %t = call float @__clc_log_near_one_f32x1(float %f)
-  %t_2 = fmul float %k, 0x3FD3441360000000
+  %t_2 = call float @llvm.nvvm.mul.rn.f(float %k, float 0x3FD3441360000000)
   %t_3 = call float @llvm.fma.f32(float %t, float 0x3FDBCB7B20000000, float %t_2)
   ret float %t_3
 }
@@ -106,9 +110,9 @@ define hidden float @__clc_log_base_special_base10_f32x1(float %x) noinline cold
   %t = fcmp oeq float %x, 0.0
   %t_2 = fcmp olt float %x, 0.0
   %t_3 = fcmp olt float %x, 0x3810000000000000
-  %t_4 = fmul float %x, 0x4170000000000000
+  %t_4 = call float @llvm.nvvm.mul.rn.f(float %x, float 0x4170000000000000)
   %t_5 = call float @__clc_log_base_normal_base10_f32x1(float %t_4, float 24.0)
-  %t_6 = fadd float %x, %x
+  %t_6 = call float @llvm.nvvm.add.rn.f(float %x, float %x)
   %t_7 = select i1 %t_3, float %t_5, float %t_6
   %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %t_7
   %t_9 = select i1 %t, float 0xFFF0000000000000, float %t_8
@@ -120,9 +124,9 @@ define hidden double @__clc_log_base_special_base10_f64x1(double %x) noinline co
   %t = fcmp oeq double %x, 0.0
   %t_2 = fcmp olt double %x, 0.0
   %t_3 = fcmp olt double %x, 0x0010000000000000
-  %t_4 = fmul double %x, 0x4340000000000000
+  %t_4 = call double @llvm.nvvm.mul.rn.d(double %x, double 0x4340000000000000)
   %t_5 = call double @__clc_log_base_normal_base10_f64x1(double %t_4, double 53.0)
-  %t_6 = fadd double %x, %x
+  %t_6 = call double @llvm.nvvm.add.rn.d(double %x, double %x)
   %t_7 = select i1 %t_3, double %t_5, double %t_6
   %t_8 = select i1 %t_2, double 0x7FF8000000000000, double %t_7
   %t_9 = select i1 %t, double 0xFFF0000000000000, double %t_8
@@ -134,9 +138,9 @@ define hidden float @__clc_log_base_special_base2_f32x1(float %x) noinline cold 
   %t = fcmp oeq float %x, 0.0
   %t_2 = fcmp olt float %x, 0.0
   %t_3 = fcmp olt float %x, 0x3810000000000000
-  %t_4 = fmul float %x, 0x4170000000000000
+  %t_4 = call float @llvm.nvvm.mul.rn.f(float %x, float 0x4170000000000000)
   %t_5 = call float @__clc_log_base_normal_base2_f32x1(float %t_4, float 24.0)
-  %t_6 = fadd float %x, %x
+  %t_6 = call float @llvm.nvvm.add.rn.f(float %x, float %x)
   %t_7 = select i1 %t_3, float %t_5, float %t_6
   %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %t_7
   %t_9 = select i1 %t, float 0xFFF0000000000000, float %t_8
@@ -148,9 +152,9 @@ define hidden double @__clc_log_base_special_base2_f64x1(double %x) noinline col
   %t = fcmp oeq double %x, 0.0
   %t_2 = fcmp olt double %x, 0.0
   %t_3 = fcmp olt double %x, 0x0010000000000000
-  %t_4 = fmul double %x, 0x4340000000000000
+  %t_4 = call double @llvm.nvvm.mul.rn.d(double %x, double 0x4340000000000000)
   %t_5 = call double @__clc_log_base_normal_base2_f64x1(double %t_4, double 53.0)
-  %t_6 = fadd double %x, %x
+  %t_6 = call double @llvm.nvvm.add.rn.d(double %x, double %x)
   %t_7 = select i1 %t_3, double %t_5, double %t_6
   %t_8 = select i1 %t_2, double 0x7FF8000000000000, double %t_7
   %t_9 = select i1 %t, double 0xFFF0000000000000, double %t_8
@@ -162,9 +166,9 @@ define hidden float @__clc_log_base_special_fast_base10_f32x1(float %x) noinline
   %t = fcmp oeq float %x, 0.0
   %t_2 = fcmp olt float %x, 0.0
   %t_3 = fcmp olt float %x, 0x3810000000000000
-  %t_4 = fmul float %x, 0x4170000000000000
+  %t_4 = call float @llvm.nvvm.mul.rn.f(float %x, float 0x4170000000000000)
   %t_5 = call float @__clc_log_base_normal_fast_base10_f32x1(float %t_4, float 24.0)
-  %t_6 = fadd float %x, %x
+  %t_6 = call float @llvm.nvvm.add.rn.f(float %x, float %x)
   %t_7 = select i1 %t_3, float %t_5, float %t_6
   %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %t_7
   %t_9 = select i1 %t, float 0xFFF0000000000000, float %t_8
@@ -176,9 +180,9 @@ define hidden float @__clc_log_base_special_fast_base2_f32x1(float %x) noinline 
   %t = fcmp oeq float %x, 0.0
   %t_2 = fcmp olt float %x, 0.0
   %t_3 = fcmp olt float %x, 0x3810000000000000
-  %t_4 = fmul float %x, 0x4170000000000000
+  %t_4 = call float @llvm.nvvm.mul.rn.f(float %x, float 0x4170000000000000)
   %t_5 = call float @__clc_log_base_normal_fast_base2_f32x1(float %t_4, float 24.0)
-  %t_6 = fadd float %x, %x
+  %t_6 = call float @llvm.nvvm.add.rn.f(float %x, float %x)
   %t_7 = select i1 %t_3, float %t_5, float %t_6
   %t_8 = select i1 %t_2, float 0x7FF8000000000000, float %t_7
   %t_9 = select i1 %t, float 0xFFF0000000000000, float %t_8
@@ -188,9 +192,9 @@ define hidden float @__clc_log_base_special_fast_base2_f32x1(float %x) noinline 
 ; The logarithm to base 10.
 define hidden half @__clc_log10_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_log10_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -251,9 +255,9 @@ end.7:
 ; The logarithm to base 2.
 define hidden half @__clc_log2_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_log2_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -311,8 +315,31 @@ end.7:
   ret float %t_7
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare hidden float @__clc_log_near_one_f32x1(float)
 declare hidden { double, double } @__clc_log_near_one_parts_f64x1(double)
 declare hidden { double, double } @__clc_log_reduced_f64x1(double, double)

@@ -106,7 +106,8 @@ define hidden double @__clc_op_stirling_rest_wide_coefficients_f64_x1(i64 %i) al
 define hidden double @__clc_gamma_plain_exp_x1(double %x) alwaysinline #0 {
 .entry:
   %shifted = call double @llvm.fma.f64(double %x, double 0x3FF71547652B82FE, double 0x4338000000000000)
-  %t = fsub double %shifted, 0x4338000000000000
+  %minus.2 = fneg double 0x4338000000000000
+  %t = call double @llvm.nvvm.add.rn.d(double %shifted, double %minus.2)
   %r = call double @llvm.fma.f64(double %t, double 0xBFE62E42FEFA39EF, double %x)
   %t_2 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
   %t_3 = call double @__clc_op_gamma_plain_exp_coefficients_f64_x1(i64 %t_2)
@@ -140,15 +141,15 @@ define hidden double @__clc_gamma_plain_log_x1(double %x) alwaysinline #0 {
   %.1 = call { double, double } @__clc_log_reduced_f64x1(double %x, double 0.0)
   %k = extractvalue { double, double } %.1, 0
   %f = extractvalue { double, double } %.1, 1
-  %t = fadd double %f, 2.0
+  %t = call double @llvm.nvvm.add.rn.d(double %f, double 2.0)
   ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   %y = call double @llvm.nvvm.rcp.approx.ftz.d(double %t)
   %t_2 = fneg double %t
   %e = call double @llvm.fma.f64(double %t_2, double %y, double 1.0)
   %t_3 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %t_4 = call double @llvm.fma.f64(double %y, double %t_3, double %y)
-  %s = fmul double %f, %t_4
-  %z = fmul double %s, %s
+  %s = call double @llvm.nvvm.mul.rn.d(double %f, double %t_4)
+  %z = call double @llvm.nvvm.mul.rn.d(double %s, double %s)
   %t_5 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
   %t_6 = call double @__clc_op_gamma_plain_log_coefficients_f64_x1(i64 %t_5)
   %t_7 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
@@ -163,7 +164,7 @@ define hidden double @__clc_gamma_plain_log_x1(double %x) alwaysinline #0 {
   %t_13 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
   %t_14 = call double @__clc_op_gamma_plain_log_coefficients_f64_x1(i64 %t_13)
   %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double %t_14)
-  %t_15 = fmul double %k, 0x3FE62E42FEFA39EF
+  %t_15 = call double @llvm.nvvm.mul.rn.d(double %k, double 0x3FE62E42FEFA39EF)
   %t_16 = call double @llvm.fma.f64(double %s, double %p_4, double %t_15)
   ret double %t_16
 }
@@ -173,7 +174,7 @@ define hidden double @__clc_gamma_plain_sinpi_x1(float %x) alwaysinline #0 {
 .entry:
   %t = call float @__clc_sinpi_folded_f32x1(float %x)
   %r = fpext float %t to double
-  %z = fmul double %r, %r
+  %z = call double @llvm.nvvm.mul.rn.d(double %r, double %r)
   %t_2 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
   %t_3 = call double @__clc_op_gamma_plain_sinpi_coefficients_f64_x1(i64 %t_2)
   %t_4 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
@@ -191,7 +192,7 @@ define hidden double @__clc_gamma_plain_sinpi_x1(float %x) alwaysinline #0 {
   %t_12 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
   %t_13 = call double @__clc_op_gamma_plain_sinpi_coefficients_f64_x1(i64 %t_12)
   %t_14 = call double @llvm.fma.f64(double %p_4, double %z, double %t_13)
-  %t_15 = fmul double %r, %t_14
+  %t_15 = call double @llvm.nvvm.mul.rn.d(double %r, double %t_14)
   ret double %t_15
 }
 
@@ -263,27 +264,29 @@ define hidden { double, double } @__clc_log_gamma_near_two_wide_x1(double %t) al
   %t_35 = call double @__clc_op_log_gamma_near_two_wide_coefficients_f64_x1(i64 %t_34)
   %p_16 = call double @llvm.fma.f64(double %p_15, double %t, double %t_35)
   %inner = call double @llvm.fma.f64(double %t, double %p_16, double 0x3FD4A34CC4A60FA6)
-  %t_36 = fsub double 0x3FD4A34CC4A60FA6, %inner
+  %minus.52 = fneg double %inner
+  %t_36 = call double @llvm.nvvm.add.rn.d(double 0x3FD4A34CC4A60FA6, double %minus.52)
   %t_37 = call double @llvm.fma.f64(double %t, double %p_16, double %t_36)
-  %inner_low = fadd double %t_37, 0x3C71873D8912200C
-  %.55 = call { double, double } @__clc_wide_horner_step_f64x1(double %t, double %inner, double %inner_low, double 0x3FDB0EE6072093CE)
-  %outer = extractvalue { double, double } %.55, 0
-  %outer_low = extractvalue { double, double } %.55, 1
-  %.58 = call { double, double } @__clc_two_product_f64x1(double %t, double %outer)
-  %high = extractvalue { double, double } %.58, 0
-  %error = extractvalue { double, double } %.58, 1
-  %t_38 = fadd double %outer_low, 0x3C56CB90701FBFAB
+  %inner_low = call double @llvm.nvvm.add.rn.d(double %t_37, double 0x3C71873D8912200C)
+  %.56 = call { double, double } @__clc_wide_horner_step_f64x1(double %t, double %inner, double %inner_low, double 0x3FDB0EE6072093CE)
+  %outer = extractvalue { double, double } %.56, 0
+  %outer_low = extractvalue { double, double } %.56, 1
+  %.59 = call { double, double } @__clc_two_product_f64x1(double %t, double %outer)
+  %high = extractvalue { double, double } %.59, 0
+  %error = extractvalue { double, double } %.59, 1
+  %t_38 = call double @llvm.nvvm.add.rn.d(double %outer_low, double 0x3C56CB90701FBFAB)
   %t_39 = call double @llvm.fma.f64(double %t, double %t_38, double %error)
-  %.63 = insertvalue { double, double } poison, double %high, 0
-  %.64 = insertvalue { double, double } %.63, double %t_39, 1
-  ret { double, double } %.64
+  %.64 = insertvalue { double, double } poison, double %high, 0
+  %.65 = insertvalue { double, double } %.64, double %t_39, 1
+  ret { double, double } %.65
 }
 
 ; ln Γ(a) for a positive float a, with a few more bits than a float has.
 define hidden double @__clc_log_gamma_plain_x1(double %a) alwaysinline #0 {
 .entry:
   %n = call double @llvm.roundeven.f64(double %a)
-  %t = fsub double %a, %n
+  %minus.2 = fneg double %n
+  %t = call double @llvm.nvvm.add.rn.d(double %a, double %minus.2)
   %t_2 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 8) nounwind willreturn memory(none)
   %t_3 = call double @__clc_op_log_gamma_plain_coefficients_f64_x1(i64 %t_2)
   %t_4 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 7) nounwind willreturn memory(none)
@@ -316,19 +319,20 @@ define hidden double @__clc_log_gamma_plain_x1(double %a) alwaysinline #0 {
   %e = call double @llvm.fma.f64(double %t_20, double %y, double 1.0)
   %t_21 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %inverse = call double @llvm.fma.f64(double %y, double %t_21, double %y)
-  %z = fmul double %inverse, %inverse
+  %z = call double @llvm.nvvm.mul.rn.d(double %inverse, double %inverse)
   %t_22 = call double @__clc_op_log_gamma_plain_coefficients_f64_b_x1(i64 %t_14)
   %t_23 = call double @__clc_op_log_gamma_plain_coefficients_f64_b_x1(i64 %t_16)
   %p_8 = call double @llvm.fma.f64(double %t_22, double %z, double %t_23)
   %t_24 = call double @__clc_op_log_gamma_plain_coefficients_f64_b_x1(i64 %t_18)
   %remainder = call double @llvm.fma.f64(double %p_8, double %z, double %t_24)
-  %.40 = call { double, double } @__clc_log_gamma_row_x1(double %a, double %n)
-  %factor = extractvalue { double, double } %.40, 0
-  %argument = extractvalue { double, double } %.40, 1
+  %.41 = call { double, double } @__clc_log_gamma_row_x1(double %a, double %n)
+  %factor = extractvalue { double, double } %.41, 0
+  %argument = extractvalue { double, double } %.41, 1
   %t_25 = fcmp ogt double %n, 3.0
-  %t_26 = fsub double 0x3FED67F1C864BEB5, %a
+  %minus.45 = fneg double %a
+  %t_26 = call double @llvm.nvvm.add.rn.d(double 0x3FED67F1C864BEB5, double %minus.45)
   %t_27 = call double @llvm.fma.f64(double %inverse, double %remainder, double %t_26)
-  %t_28 = fmul double %t, %near_two
+  %t_28 = call double @llvm.nvvm.mul.rn.d(double %t, double %near_two)
   %rest = select i1 %t_25, double %t_27, double %t_28
   %t_29 = call double @__clc_gamma_plain_log_x1(double %argument)
   %t_30 = call double @llvm.fma.f64(double %factor, double %t_29, double %rest)
@@ -339,7 +343,8 @@ define hidden double @__clc_log_gamma_plain_x1(double %a) alwaysinline #0 {
 define hidden { double, double } @__clc_log_gamma_row_x1(double %a, double %n) alwaysinline #0 {
 .entry:
   %t = fcmp ogt double %n, 3.0
-  %t_2 = fsub double %a, 0.5
+  %minus.2 = fneg double 0.5
+  %t_2 = call double @llvm.nvvm.add.rn.d(double %a, double %minus.2)
   %t_3 = fcmp olt double %n, 2.0
   %t_4 = select i1 %t_3, double -1.0, double 1.0
   %factor = select i1 %t, double %t_2, double %t_4
@@ -347,13 +352,14 @@ define hidden { double, double } @__clc_log_gamma_row_x1(double %a, double %n) a
   %t_6 = call double @llvm.fma.f64(double %a, double %a, double %a)
   %t_7 = fcmp oeq double %n, 2.0
   %t_8 = fcmp oeq double %n, 3.0
-  %t_9 = fsub double %a, 1.0
+  %minus.11 = fneg double 1.0
+  %t_9 = call double @llvm.nvvm.add.rn.d(double %a, double %minus.11)
   %t_10 = select i1 %t_8, double %t_9, double %a
   %t_11 = select i1 %t_7, double 1.0, double %t_10
   %t_12 = select i1 %t_5, double %t_6, double %t_11
-  %.14 = insertvalue { double, double } poison, double %factor, 0
-  %.15 = insertvalue { double, double } %.14, double %t_12, 1
-  ret { double, double } %.15
+  %.16 = insertvalue { double, double } poison, double %factor, 0
+  %.17 = insertvalue { double, double } %.16, double %t_12, 1
+  ret { double, double } %.17
 }
 
 ; ln Γ(a) for an a from `gamma_tiny` to 2^52, as a double word whose low part may reach 0.03.
@@ -375,36 +381,38 @@ define hidden { double, double } @__clc_log_gamma_wide_x1(double %a) alwaysinlin
   %log_low = extractvalue { double, double } %.10, 1
   ; Only the first row's argument is rounded.
   %t_3 = fcmp oeq double %n, 0.0
-  %t_4 = fsub double %a, %argument
+  %minus.14 = fneg double %argument
+  %t_4 = call double @llvm.nvvm.add.rn.d(double %a, double %minus.14)
   %t_5 = call double @llvm.fma.f64(double %a, double %a, double %t_4)
   %argument_low = select i1 %t_3, double %t_5, double 0.0
-  %.17 = call { double, double } @__clc_two_product_f64x1(double %factor, double %log_high)
-  %product = extractvalue { double, double } %.17, 0
-  %error = extractvalue { double, double } %.17, 1
+  %.18 = call { double, double } @__clc_two_product_f64x1(double %factor, double %log_high)
+  %product = extractvalue { double, double } %.18, 0
+  %error = extractvalue { double, double } %.18, 1
   %t_6 = call double @llvm.fma.f64(double %argument_low, double %inverse, double %log_low)
   %product_low = call double @llvm.fma.f64(double %factor, double %t_6, double %error)
   %t_7 = fcmp ogt double %n, 3.0
-  %.23 = call { double, double } @__clc_stirling_rest_wide_x1(double %a, double %inverse)
-  %t_8 = extractvalue { double, double } %.23, 0
-  %t_9 = extractvalue { double, double } %.23, 1
-  %t_10 = fsub double %a, %n
-  %.27 = call { double, double } @__clc_log_gamma_near_two_wide_x1(double %t_10)
-  %t_11 = extractvalue { double, double } %.27, 0
-  %t_12 = extractvalue { double, double } %.27, 1
+  %.24 = call { double, double } @__clc_stirling_rest_wide_x1(double %a, double %inverse)
+  %t_8 = extractvalue { double, double } %.24, 0
+  %t_9 = extractvalue { double, double } %.24, 1
+  %minus.27 = fneg double %n
+  %t_10 = call double @llvm.nvvm.add.rn.d(double %a, double %minus.27)
+  %.29 = call { double, double } @__clc_log_gamma_near_two_wide_x1(double %t_10)
+  %t_11 = extractvalue { double, double } %.29, 0
+  %t_12 = extractvalue { double, double } %.29, 1
   %rest0 = select i1 %t_7, double %t_8, double %t_11
   %rest1 = select i1 %t_7, double %t_9, double %t_12
-  %.32 = call { double, double } @__clc_dw_add_f64x1(double %product, double %product_low, double %rest0, double %rest1)
-  %t_13 = extractvalue { double, double } %.32, 0
-  %t_14 = extractvalue { double, double } %.32, 1
-  %.35 = insertvalue { double, double } poison, double %t_13, 0
-  %.36 = insertvalue { double, double } %.35, double %t_14, 1
-  ret { double, double } %.36
+  %.34 = call { double, double } @__clc_dw_add_f64x1(double %product, double %product_low, double %rest0, double %rest1)
+  %t_13 = extractvalue { double, double } %.34, 0
+  %t_14 = extractvalue { double, double } %.34, 1
+  %.37 = insertvalue { double, double } poison, double %t_13, 0
+  %.38 = insertvalue { double, double } %.37, double %t_14, 1
+  ret { double, double } %.38
 }
 
 ; ln Γ(a) - (a - 1/2)·ln a for a ≥ 7/2. Stirling's remainder is near 1/(12a), and so small that one word holds it.
 define hidden { double, double } @__clc_stirling_rest_wide_x1(double %a, double %inverse) alwaysinline #0 {
 .entry:
-  %z = fmul double %inverse, %inverse
+  %z = call double @llvm.nvvm.mul.rn.d(double %inverse, double %inverse)
   %t = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 9) nounwind willreturn memory(none)
   %t_2 = call double @__clc_op_stirling_rest_wide_coefficients_f64_x1(i64 %t)
   %t_3 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 8) nounwind willreturn memory(none)
@@ -438,14 +446,35 @@ define hidden { double, double } @__clc_stirling_rest_wide_x1(double %a, double 
   %.32 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_21, double 0x3FED67F1C864BEB5)
   %high = extractvalue { double, double } %.32, 0
   %error = extractvalue { double, double } %.32, 1
-  %t_22 = fadd double %error, 0xBC865B5A1B7FF5DF
+  %t_22 = call double @llvm.nvvm.add.rn.d(double %error, double 0xBC865B5A1B7FF5DF)
   %t_23 = call double @llvm.fma.f64(double %inverse, double %p_9, double %t_22)
   %.37 = insertvalue { double, double } poison, double %high, 0
   %.38 = insertvalue { double, double } %.37, double %t_23, 1
   ret { double, double } %.38
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare double @llvm.nvvm.rcp.approx.ftz.d(double)
 declare double @llvm.roundeven.f64(double)
 declare hidden float @__clc_sinpi_folded_f32x1(float)

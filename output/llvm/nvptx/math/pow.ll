@@ -44,7 +44,7 @@ define hidden { float, i1 } @__clc_pow_ordinary_f32x1(float %x, float %y0, float
   %high = extractvalue { float, float, float } %.13, 0
   %low = extractvalue { float, float, float } %.13, 1
   %shifted = extractvalue { float, float, float } %.13, 2
-  %fraction = fadd float %high, %low
+  %fraction = call float @llvm.nvvm.add.rn.f(float %high, float %low)
   %t_3 = bitcast float %fraction to i32
   %t_4 = bitcast float %shifted to i32
   %t_5 = shl i32 %t_4, 23
@@ -79,7 +79,7 @@ define hidden { double, i1 } @__clc_pow_ordinary_f64x1(double %x, double %y0, do
   %high = extractvalue { double, double, double } %.13, 0
   %low = extractvalue { double, double, double } %.13, 1
   %shifted = extractvalue { double, double, double } %.13, 2
-  %fraction = fadd double %high, %low
+  %fraction = call double @llvm.nvvm.add.rn.d(double %high, double %low)
   %t_3 = bitcast double %fraction to i64
   %t_4 = bitcast double %shifted to i64
   %t_5 = shl i64 %t_4, 52
@@ -137,12 +137,12 @@ define hidden double @__clc_pow_special_x1(double %x, double %y) noinline cold #
   %t = fcmp oeq double %base, 1.0
   %t_2 = call double @__clc_powr_special_x1(double %base, double %y, double 0.0)
   %size = select i1 %t, double 1.0, double %t_2
-  %half_y = fmul double 0.5, %y
+  %half_y = call double @llvm.nvvm.mul.rn.d(double 0.5, double %y)
   %t_3 = fcmp oeq double %y, 0.0
   %t_4 = call double @llvm.roundeven.f64(double %y)
   %t_5 = fcmp une double %t_4, %y
   %t_6 = fcmp olt double %x, 0.0
-  %t_7 = fadd double %base, %base
+  %t_7 = call double @llvm.nvvm.add.rn.d(double %base, double %base)
   %t_8 = fcmp ogt double %t_7, %base
   %t_9 = and i1 %t_6, %t_8
   %t_10 = select i1 %t_9, double 0x7FF8000000000000, double %size
@@ -193,7 +193,7 @@ define hidden float @__clc_powr_wide_f32x1(float %x, float %y0, float %y1) alway
 cold.5:
   %t_2 = fpext float %y0 to double
   %t_3 = fpext float %y1 to double
-  %wide_y0 = fadd double %t_2, %t_3
+  %wide_y0 = call double @llvm.nvvm.add.rn.d(double %t_2, double %t_3)
   %t_4 = fpext float %x to double
   %t_5 = call double @__clc_powr_special_x1(double %t_4, double %wide_y0, double 0.0)
   %t_6 = fptrunc double %t_5 to float
@@ -234,7 +234,7 @@ define hidden float @__clc_powr_wide_fast_f32x1(float %x, float %y0, float %y1) 
 cold.5:
   %t_2 = fpext float %y0 to double
   %t_3 = fpext float %y1 to double
-  %wide_y0 = fadd double %t_2, %t_3
+  %wide_y0 = call double @llvm.nvvm.add.rn.d(double %t_2, double %t_3)
   %t_4 = fpext float %x to double
   %t_5 = call double @__clc_powr_special_x1(double %t_4, double %wide_y0, double 0.0)
   %t_6 = fptrunc double %t_5 to float
@@ -250,10 +250,10 @@ end.7:
 ; x to the power y.
 define hidden half @__clc_pow_f16x1(half %x, half %y) #0 {
 .entry:
-  %t = fpext half %x to float
-  %t_2 = fpext half %y to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
+  %t_2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %y) nounwind memory(none)
   %t_3 = call float @__clc_pow_f32x1(float %t, float %t_2)
-  %t_4 = fptrunc float %t_3 to half
+  %t_4 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_3) nounwind memory(none)
   ret half %t_4
 }
 
@@ -299,9 +299,9 @@ end.7:
 ; x to the integer power n.
 define hidden half @__clc_pown_f16x1(half %x, i32 %n) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_pown_f32x1(float %t, i32 %n)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -348,10 +348,10 @@ define hidden double @__clc_pown_f64x1(double %x, i32 %n) #0 {
 ; x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 define hidden half @__clc_powr_f16x1(half %x, half %y) #0 {
 .entry:
-  %t = fpext half %x to float
-  %t_2 = fpext half %y to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
+  %t_2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %y) nounwind memory(none)
   %t_3 = call float @__clc_powr_f32x1(float %t, float %t_2)
-  %t_4 = fptrunc float %t_3 to half
+  %t_4 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_3) nounwind memory(none)
   ret half %t_4
 }
 
@@ -376,9 +376,9 @@ define hidden float @__clc_powr_fast_f32x1(float %x, float %y) #0 {
 ; The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 define hidden half @__clc_rootn_f16x1(half %x, i32 %n) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_rootn_f32x1(float %t, i32 %n)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -432,10 +432,32 @@ define hidden double @__clc_rootn_f64x1(double %x, i32 %n) #0 {
   ret double %t_17
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fabs.f64(double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare double @llvm.roundeven.f64(double)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
 declare hidden double @__clc_op_ldexp_f64x1(double, i32)
 declare hidden { double, double } @__clc_dw_div_f64x1(double, double, double, double)
 declare hidden { double, double } @__clc_dw_mul_f64x1(double, double, double, double)

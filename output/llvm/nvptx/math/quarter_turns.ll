@@ -26,85 +26,88 @@ define hidden { i32, float, float } @__clc_quarter_turns_f32x1(float %x) alwaysi
 .entry:
   %t = fcmp ogt float %x, 0x40F0000000000000
   %shifted = call float @llvm.fma.f32(float %x, float 0x3FE45F3060000000, float 0x4168000000000000)
-  %k_2 = fsub float %shifted, 0x4168000000000000
+  %minus.3 = fneg float 0x4168000000000000
+  %k_2 = call float @llvm.nvvm.add.rn.f(float %shifted, float %minus.3)
   ; Cody and Waite's method, with π/2 in three parts. The first step is exact,
   ; and leaves a multiple of the last bit of the second product.
-  %.4 = call { float, float } @__clc_two_product_f32x1(float %k_2, float 0x3E6777A5C0000000)
-  %product = extractvalue { float, float } %.4, 0
-  %product_error = extractvalue { float, float } %.4, 1
+  %.5 = call { float, float } @__clc_two_product_f32x1(float %k_2, float 0x3E6777A5C0000000)
+  %product = extractvalue { float, float } %.5, 0
+  %product_error = extractvalue { float, float } %.5, 1
   %t_8 = call float @llvm.fma.f32(float %k_2, float 0xBFF921FB60000000, float %x)
-  %.8 = call { float, float } @__clc_fast_two_sum_f32x1(float %t_8, float %product)
-  %high_2 = extractvalue { float, float } %.8, 0
-  %sum_error = extractvalue { float, float } %.8, 1
+  %.9 = call { float, float } @__clc_fast_two_sum_f32x1(float %t_8, float %product)
+  %high_2 = extractvalue { float, float } %.9, 0
+  %sum_error = extractvalue { float, float } %.9, 1
   %t_9 = bitcast float %shifted to i32
   %t_10 = call float @llvm.fma.f32(float %k_2, float 0x3CDEE59DA0000000, float %product_error)
-  %t_11 = fadd float %sum_error, %t_10
-  br i1 %t, label %cold.14, label %else.15, !prof !0
-cold.14:
+  %t_11 = call float @llvm.nvvm.add.rn.f(float %sum_error, float %t_10)
+  br i1 %t, label %cold.15, label %else.16, !prof !0
+cold.15:
   %t_2 = fpext float %x to double
-  %.18 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %t_2)
-  %k = extractvalue { i64, double, double } %.18, 0
-  %high = extractvalue { i64, double, double } %.18, 1
-  %low = extractvalue { i64, double, double } %.18, 2
+  %.19 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %t_2)
+  %k = extractvalue { i64, double, double } %.19, 0
+  %high = extractvalue { i64, double, double } %.19, 1
+  %low = extractvalue { i64, double, double } %.19, 2
   %r = fptrunc double %high to float
   %t_3 = trunc i64 %k to i32
   %t_4 = fpext float %r to double
-  %t_5 = fsub double %high, %t_4
-  %t_6 = fadd double %t_5, %low
+  %minus.26 = fneg double %t_4
+  %t_5 = call double @llvm.nvvm.add.rn.d(double %high, double %minus.26)
+  %t_6 = call double @llvm.nvvm.add.rn.d(double %t_5, double %low)
   %t_7 = fptrunc double %t_6 to float
   %t_12 = select i1 %t, i32 %t_3, i32 %t_9
   %t_13 = select i1 %t, float %r, float %high_2
   %t_14 = select i1 %t, float %t_7, float %t_11
-  br label %end.16
-else.15:
-  br label %end.16
-end.16:
-  %t_15 = phi i32 [ %t_12, %cold.14 ], [ %t_9, %else.15 ]
-  %t_16 = phi float [ %t_13, %cold.14 ], [ %high_2, %else.15 ]
-  %t_17 = phi float [ %t_14, %cold.14 ], [ %t_11, %else.15 ]
-  %.31 = insertvalue { i32, float, float } poison, i32 %t_15, 0
-  %.32 = insertvalue { i32, float, float } %.31, float %t_16, 1
-  %.33 = insertvalue { i32, float, float } %.32, float %t_17, 2
-  ret { i32, float, float } %.33
+  br label %end.17
+else.16:
+  br label %end.17
+end.17:
+  %t_15 = phi i32 [ %t_12, %cold.15 ], [ %t_9, %else.16 ]
+  %t_16 = phi float [ %t_13, %cold.15 ], [ %high_2, %else.16 ]
+  %t_17 = phi float [ %t_14, %cold.15 ], [ %t_11, %else.16 ]
+  %.33 = insertvalue { i32, float, float } poison, i32 %t_15, 0
+  %.34 = insertvalue { i32, float, float } %.33, float %t_16, 1
+  %.35 = insertvalue { i32, float, float } %.34, float %t_17, 2
+  ret { i32, float, float } %.35
 }
 
 define hidden { i64, double, double } @__clc_quarter_turns_f64x1(double %x) alwaysinline #0 {
 .entry:
   %t = fcmp ogt double %x, 0x41F0000000000000
   %shifted = call double @llvm.fma.f64(double %x, double 0x3FE45F306DC9C883, double 0x4338000000000000)
-  %k_2 = fsub double %shifted, 0x4338000000000000
+  %minus.3 = fneg double 0x4338000000000000
+  %k_2 = call double @llvm.nvvm.add.rn.d(double %shifted, double %minus.3)
   ; Cody and Waite's method, with π/2 in three parts. The first step is exact,
   ; and leaves a multiple of the last bit of the second product.
-  %.4 = call { double, double } @__clc_two_product_f64x1(double %k_2, double 0xBC91A62633145C07)
-  %product = extractvalue { double, double } %.4, 0
-  %product_error = extractvalue { double, double } %.4, 1
+  %.5 = call { double, double } @__clc_two_product_f64x1(double %k_2, double 0xBC91A62633145C07)
+  %product = extractvalue { double, double } %.5, 0
+  %product_error = extractvalue { double, double } %.5, 1
   %t_2 = call double @llvm.fma.f64(double %k_2, double 0xBFF921FB54442D18, double %x)
-  %.8 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_2, double %product)
-  %high_2 = extractvalue { double, double } %.8, 0
-  %sum_error = extractvalue { double, double } %.8, 1
+  %.9 = call { double, double } @__clc_fast_two_sum_f64x1(double %t_2, double %product)
+  %high_2 = extractvalue { double, double } %.9, 0
+  %sum_error = extractvalue { double, double } %.9, 1
   %t_3 = bitcast double %shifted to i64
   %t_4 = call double @llvm.fma.f64(double %k_2, double 0x391F1976B7ED8FBC, double %product_error)
-  %t_5 = fadd double %sum_error, %t_4
-  br i1 %t, label %cold.14, label %else.15, !prof !0
-cold.14:
-  %.17 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %x)
-  %k = extractvalue { i64, double, double } %.17, 0
-  %high = extractvalue { i64, double, double } %.17, 1
-  %low = extractvalue { i64, double, double } %.17, 2
+  %t_5 = call double @llvm.nvvm.add.rn.d(double %sum_error, double %t_4)
+  br i1 %t, label %cold.15, label %else.16, !prof !0
+cold.15:
+  %.18 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %x)
+  %k = extractvalue { i64, double, double } %.18, 0
+  %high = extractvalue { i64, double, double } %.18, 1
+  %low = extractvalue { i64, double, double } %.18, 2
   %t_6 = select i1 %t, i64 %k, i64 %t_3
   %t_7 = select i1 %t, double %high, double %high_2
   %t_8 = select i1 %t, double %low, double %t_5
-  br label %end.16
-else.15:
-  br label %end.16
-end.16:
-  %t_9 = phi i64 [ %t_6, %cold.14 ], [ %t_3, %else.15 ]
-  %t_10 = phi double [ %t_7, %cold.14 ], [ %high_2, %else.15 ]
-  %t_11 = phi double [ %t_8, %cold.14 ], [ %t_5, %else.15 ]
-  %.24 = insertvalue { i64, double, double } poison, i64 %t_9, 0
-  %.25 = insertvalue { i64, double, double } %.24, double %t_10, 1
-  %.26 = insertvalue { i64, double, double } %.25, double %t_11, 2
-  ret { i64, double, double } %.26
+  br label %end.17
+else.16:
+  br label %end.17
+end.17:
+  %t_9 = phi i64 [ %t_6, %cold.15 ], [ %t_3, %else.16 ]
+  %t_10 = phi double [ %t_7, %cold.15 ], [ %high_2, %else.16 ]
+  %t_11 = phi double [ %t_8, %cold.15 ], [ %t_5, %else.16 ]
+  %.25 = insertvalue { i64, double, double } poison, i64 %t_9, 0
+  %.26 = insertvalue { i64, double, double } %.25, double %t_10, 1
+  %.27 = insertvalue { i64, double, double } %.26, double %t_11, 2
+  ret { i64, double, double } %.27
 }
 
 ; Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
@@ -157,20 +160,20 @@ define hidden { i64, double, double } @__clc_quarter_turns_huge_x1(double %x) no
   %t_26 = shl i64 %top, 2
   %t_28 = ashr i64 %t_26, 22
   %t_29 = sitofp i64 %t_28 to double
-  %first = fmul double %t_29, 0x3D50000000000000
+  %first = call double @llvm.nvvm.mul.rn.d(double %t_29, double 0x3D50000000000000)
   %t_30 = shl i64 %top, 22
   %t_31 = lshr i64 %middle, 42
   %t_32 = or i64 %t_30, %t_31
   %t_33 = and i64 %t_32, 4398046511103
   %t_35 = sitofp i64 %t_33 to double
-  %second = fmul double %t_35, 0x3AB0000000000000
+  %second = call double @llvm.nvvm.mul.rn.d(double %t_35, double 0x3AB0000000000000)
   %t_36 = and i64 %middle, 4398046511103
   %t_38 = sitofp i64 %t_36 to double
-  %third = fmul double %t_38, 0x3810000000000000
+  %third = call double @llvm.nvvm.mul.rn.d(double %t_38, double 0x3810000000000000)
   %.54 = call { double, double } @__clc_fast_two_sum_f64x1(double %first, double %second)
   %turns = extractvalue { double, double } %.54, 0
   %error = extractvalue { double, double } %.54, 1
-  %t_39 = fadd double %error, %third
+  %t_39 = call double @llvm.nvvm.add.rn.d(double %error, double %third)
   %.58 = call { double, double } @__clc_dw_mul_f64x1(double %turns, double %t_39, double 0x3FF921FB54442D18, double 0x3C91A62633145C07)
   %high = extractvalue { double, double } %.58, 0
   %low = extractvalue { double, double } %.58, 1
@@ -189,8 +192,30 @@ define hidden i64 @__clc_two_over_pi_word_x1(i64 %j) alwaysinline #0 {
   ret i64 %t_2
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
 declare hidden { double, double } @__clc_dw_mul_f64x1(double, double, double, double)
 declare hidden { double, double } @__clc_fast_two_sum_f64x1(double, double)
 declare hidden { double, double } @__clc_two_product_f64x1(double, double)

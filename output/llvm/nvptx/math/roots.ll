@@ -20,10 +20,10 @@ define hidden float @__clc_cbrt_normal_f32x1(float %x) alwaysinline #0 {
   ; w is |x|^(-2/3), with a relative error ε.
   %t = call float @llvm.fabs.f32(float %x)
   %t_2 = call float @llvm.nvvm.lg2.approx.ftz.f(float %t)
-  %t_3 = fmul float %t_2, 0xBFE5555560000000
+  %t_3 = call float @llvm.nvvm.mul.rn.f(float %t_2, float 0xBFE5555560000000)
   %w = call float @llvm.nvvm.ex2.approx.ftz.f32(float %t_3)
   ; From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-  %y = fmul float %x, %w
+  %y = call float @llvm.nvvm.mul.rn.f(float %x, float %w)
   %.6 = call { float, float } @__clc_two_product_f32x1(float %y, float %y)
   %square = extractvalue { float, float } %.6, 0
   %square_error = extractvalue { float, float } %.6, 1
@@ -31,7 +31,7 @@ define hidden float @__clc_cbrt_normal_f32x1(float %x) alwaysinline #0 {
   %rough = call float @llvm.fma.f32(float %t_4, float %y, float %x)
   %t_5 = fneg float %square_error
   %residual = call float @llvm.fma.f32(float %t_5, float %y, float %rough)
-  %t_6 = fmul float %w, 0x3FD5555560000000
+  %t_6 = call float @llvm.nvvm.mul.rn.f(float %w, float 0x3FD5555560000000)
   %t_7 = call float @llvm.fma.f32(float %residual, float %t_6, float %y)
   ret float %t_7
 }
@@ -45,8 +45,8 @@ define hidden double @__clc_cbrt_normal_f64x1(double %x) alwaysinline #0 {
   %two_thirds = mul i64 %t_3, 2863311531
   %t_4 = sub i64 7678262064697748139, %two_thirds
   %seed = bitcast i64 %t_4 to double
-  %y = fmul double %x, %seed
-  %t_5 = fmul double %y, %seed
+  %y = call double @llvm.nvvm.mul.rn.d(double %x, double %seed)
+  %t_5 = call double @llvm.nvvm.mul.rn.d(double %y, double %seed)
   %e = call double @llvm.fma.f64(double %t_5, double %y, double -1.0)
   %t_6 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
   %t_7 = call double @__clc_op_cbrt_normal_coefficients_f64_x1(i64 %t_6)
@@ -68,9 +68,9 @@ define hidden double @__clc_cbrt_normal_f64x1(double %x) alwaysinline #0 {
   %t_18 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
   %t_19 = call double @__clc_op_cbrt_normal_coefficients_f64_x1(i64 %t_18)
   %t_20 = call double @llvm.fma.f64(double %p_5, double %e, double %t_19)
-  %w = fmul double %seed, %t_20
+  %w = call double @llvm.nvvm.mul.rn.d(double %seed, double %t_20)
   ; From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-  %y_2 = fmul double %x, %w
+  %y_2 = call double @llvm.nvvm.mul.rn.d(double %x, double %w)
   %.32 = call { double, double } @__clc_two_product_f64x1(double %y_2, double %y_2)
   %square = extractvalue { double, double } %.32, 0
   %square_error = extractvalue { double, double } %.32, 1
@@ -78,7 +78,7 @@ define hidden double @__clc_cbrt_normal_f64x1(double %x) alwaysinline #0 {
   %rough = call double @llvm.fma.f64(double %t_21, double %y_2, double %x)
   %t_22 = fneg double %square_error
   %residual = call double @llvm.fma.f64(double %t_22, double %y_2, double %rough)
-  %t_23 = fmul double %w, 0x3FD5555555555555
+  %t_23 = call double @llvm.nvvm.mul.rn.d(double %w, double 0x3FD5555555555555)
   %t_24 = call double @llvm.fma.f64(double %residual, double %t_23, double %y_2)
   ret double %t_24
 }
@@ -86,13 +86,15 @@ define hidden double @__clc_cbrt_normal_f64x1(double %x) alwaysinline #0 {
 ; For tiny numbers, zeros, infinities and NaN.
 define hidden float @__clc_cbrt_special_f32x1(float %x) noinline cold #0 {
 .entry:
-  %size = call float @llvm.fabs.f32(float %x)
-  %t = fadd float %size, %size
+  %same.1 = call float @llvm.arithmetic.fence.f32(float %x)
+  %x_2 = call float @llvm.maximumnum.f32(float %x, float %same.1)
+  %size = call float @llvm.fabs.f32(float %x_2)
+  %t = call float @llvm.nvvm.add.rn.f(float %size, float %size)
   %t_2 = fcmp ogt float %t, %size
-  %t_3 = fmul float %x, 0x4440000000000000
+  %t_3 = call float @llvm.nvvm.mul.rn.f(float %x_2, float 0x4440000000000000)
   %t_4 = call float @__clc_cbrt_normal_f32x1(float %t_3)
-  %t_5 = fmul float %t_4, 0x3E80000000000000
-  %t_6 = fadd float %x, %x
+  %t_5 = call float @llvm.nvvm.mul.rn.f(float %t_4, float 0x3E80000000000000)
+  %t_6 = call float @llvm.nvvm.add.rn.f(float %x_2, float %x_2)
   %t_7 = select i1 %t_2, float %t_5, float %t_6
   ret float %t_7
 }
@@ -100,12 +102,12 @@ define hidden float @__clc_cbrt_special_f32x1(float %x) noinline cold #0 {
 define hidden double @__clc_cbrt_special_f64x1(double %x) noinline cold #0 {
 .entry:
   %size = call double @llvm.fabs.f64(double %x)
-  %t = fadd double %size, %size
+  %t = call double @llvm.nvvm.add.rn.d(double %size, double %size)
   %t_2 = fcmp ogt double %t, %size
-  %t_3 = fmul double %x, 0x49B0000000000000
+  %t_3 = call double @llvm.nvvm.mul.rn.d(double %x, double 0x49B0000000000000)
   %t_4 = call double @__clc_cbrt_normal_f64x1(double %t_3)
-  %t_5 = fmul double %t_4, 0x3CB0000000000000
-  %t_6 = fadd double %x, %x
+  %t_5 = call double @llvm.nvvm.mul.rn.d(double %t_4, double 0x3CB0000000000000)
+  %t_6 = call double @llvm.nvvm.add.rn.d(double %x, double %x)
   %t_7 = select i1 %t_2, double %t_5, double %t_6
   ret double %t_7
 }
@@ -113,9 +115,9 @@ define hidden double @__clc_cbrt_special_f64x1(double %x) noinline cold #0 {
 ; The cube root.
 define hidden half @__clc_cbrt_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_cbrt_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -162,27 +164,29 @@ end.8:
 ; 1 / sqrt(x).
 define hidden half @__clc_rsqrt_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_rsqrt_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
 define hidden float @__clc_rsqrt_f32x1(float %x) #0 {
 .entry:
+  %same.1 = call float @llvm.arithmetic.fence.f32(float %x)
+  %x_2 = call float @llvm.maximumnum.f32(float %x, float %same.1)
   ; The two roundings cost 1.5 ULP at most.
-  %t = call float @llvm.sqrt.f32(float %x)
-  %r = fdiv float 1.0, %t
+  %t = call float @llvm.nvvm.sqrt.rn.f(float %x_2)
+  %r = call float @llvm.nvvm.div.rn.f(float 1.0, float %t)
   ; 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
-  %.3 = call { float, float } @__clc_two_product_f32x1(float %x, float %r)
-  %root = extractvalue { float, float } %.3, 0
-  %root_error = extractvalue { float, float } %.3, 1
+  %.5 = call { float, float } @__clc_two_product_f32x1(float %x_2, float %r)
+  %root = extractvalue { float, float } %.5, 0
+  %root_error = extractvalue { float, float } %.5, 1
   %t_2 = fneg float %root_error
   %t_3 = fneg float %root
   %t_4 = call float @llvm.fma.f32(float %t_3, float %r, float 1.0)
   %e = call float @llvm.fma.f32(float %t_2, float %r, float %t_4)
   %t_5 = fcmp oeq float %e, %e
-  %t_6 = fmul float 0.5, %r
+  %t_6 = call float @llvm.nvvm.mul.rn.f(float 0.5, float %r)
   %t_7 = call float @llvm.fma.f32(float %t_6, float %e, float %r)
   %t_8 = select i1 %t_5, float %t_7, float %r
   ret float %t_8
@@ -191,8 +195,8 @@ define hidden float @__clc_rsqrt_f32x1(float %x) #0 {
 define hidden double @__clc_rsqrt_f64x1(double %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.
-  %t = call double @llvm.sqrt.f64(double %x)
-  %r = fdiv double 1.0, %t
+  %t = call double @llvm.nvvm.sqrt.rn.d(double %x)
+  %r = call double @llvm.nvvm.div.rn.d(double 1.0, double %t)
   ; 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
   %.3 = call { double, double } @__clc_two_product_f64x1(double %x, double %r)
   %root = extractvalue { double, double } %.3, 0
@@ -202,7 +206,7 @@ define hidden double @__clc_rsqrt_f64x1(double %x) #0 {
   %t_4 = call double @llvm.fma.f64(double %t_3, double %r, double 1.0)
   %e = call double @llvm.fma.f64(double %t_2, double %r, double %t_4)
   %t_5 = fcmp oeq double %e, %e
-  %t_6 = fmul double 0.5, %r
+  %t_6 = call double @llvm.nvvm.mul.rn.d(double 0.5, double %r)
   %t_7 = call double @llvm.fma.f64(double %t_6, double %e, double %r)
   %t_8 = select i1 %t_5, double %t_7, double %r
   ret double %t_8
@@ -211,19 +215,45 @@ define hidden double @__clc_rsqrt_f64x1(double %x) #0 {
 define hidden float @__clc_rsqrt_fast_f32x1(float %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.
-  %t = call float @llvm.sqrt.f32(float %x)
-  %r = fdiv float 1.0, %t
+  %t = call float @llvm.nvvm.sqrt.rn.f(float %x)
+  %r = call float @llvm.nvvm.div.rn.f(float 1.0, float %t)
   ret float %r
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
-declare double @llvm.sqrt.f64(double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.div.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
+declare double @llvm.nvvm.sqrt.rn.d(double)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.maximumnum.f32(float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.div.rn.f(float, float)
 declare float @llvm.nvvm.ex2.approx.ftz.f32(float)
 declare float @llvm.nvvm.lg2.approx.ftz.f(float)
-declare float @llvm.sqrt.f32(float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
+declare float @llvm.nvvm.sqrt.rn.f(float)
 declare hidden { double, double } @__clc_two_product_f64x1(double, double)
 declare hidden { float, float } @__clc_two_product_f32x1(float, float)
 

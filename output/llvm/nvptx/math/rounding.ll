@@ -7,15 +7,16 @@ define hidden { half, half } @__clc_fract_f16x1(half %x) #0 {
 .entry:
   %whole = call half @llvm.floor.f16(half %x)
   ; For a small negative x the difference rounds to 1. NaN stays NaN.
-  %t = fcmp oeq half %x, %whole
-  %t_2 = fsub half %x, %whole
+  %t = call i1 @__clc_op_eq_f16x1(half %x, half %whole)
+  call void @__clc_require(i32 530)
+  %t_2 = call half asm "sub.rn.f16 $0, $1, $2;", "=h,h,h"(half %x, half %whole) nounwind memory(none)
   %t_3 = call half @__clc_op_min_f16x1(half 0xH3BFF, half %t_2)
   %part = select i1 %t, half 0xH0000, half %t_3
   ; Of the negative numbers, only -0 and -∞ pass their sign on.
-  %is_zero = fcmp oeq half %whole, 0xH0000
-  %is_infinite = fcmp oeq half %whole, 0xHFC00
+  %is_zero = call i1 @__clc_op_eq_f16x1(half %whole, half 0xH0000)
+  %is_infinite = call i1 @__clc_op_eq_f16x1(half %whole, half 0xHFC00)
   %t_4 = or i1 %is_zero, %is_infinite
-  %t_5 = call half @llvm.copysign.f16(half %part, half %x)
+  %t_5 = call half @__clc_op_copysign_f16x1(half %part, half %x)
   %t_6 = select i1 %t_4, half %t_5, half %part
   %.11 = insertvalue { half, half } poison, half %t_6, 0
   %.12 = insertvalue { half, half } %.11, half %whole, 1
@@ -27,7 +28,8 @@ define hidden { float, float } @__clc_fract_f32x1(float %x) #0 {
   %whole = call float @llvm.floor.f32(float %x)
   ; For a small negative x the difference rounds to 1. NaN stays NaN.
   %t = fcmp oeq float %x, %whole
-  %t_2 = fsub float %x, %whole
+  %minus.3 = fneg float %whole
+  %t_2 = call float @llvm.nvvm.add.rn.f(float %x, float %minus.3)
   %t_3 = call float @__clc_op_min_f32x1(float 0x3FEFFFFFE0000000, float %t_2)
   %part = select i1 %t, float 0.0, float %t_3
   ; Of the negative numbers, only -0 and -∞ pass their sign on.
@@ -36,9 +38,9 @@ define hidden { float, float } @__clc_fract_f32x1(float %x) #0 {
   %t_4 = or i1 %is_zero, %is_infinite
   %t_5 = call float @llvm.copysign.f32(float %part, float %x)
   %t_6 = select i1 %t_4, float %t_5, float %part
-  %.11 = insertvalue { float, float } poison, float %t_6, 0
-  %.12 = insertvalue { float, float } %.11, float %whole, 1
-  ret { float, float } %.12
+  %.12 = insertvalue { float, float } poison, float %t_6, 0
+  %.13 = insertvalue { float, float } %.12, float %whole, 1
+  ret { float, float } %.13
 }
 
 define hidden { double, double } @__clc_fract_f64x1(double %x) #0 {
@@ -46,7 +48,8 @@ define hidden { double, double } @__clc_fract_f64x1(double %x) #0 {
   %whole = call double @llvm.floor.f64(double %x)
   ; For a small negative x the difference rounds to 1. NaN stays NaN.
   %t = fcmp oeq double %x, %whole
-  %t_2 = fsub double %x, %whole
+  %minus.3 = fneg double %whole
+  %t_2 = call double @llvm.nvvm.add.rn.d(double %x, double %minus.3)
   %t_3 = call double @__clc_op_min_f64x1(double 0x3FEFFFFFFFFFFFFF, double %t_2)
   %part = select i1 %t, double 0.0, double %t_3
   ; Of the negative numbers, only -0 and -∞ pass their sign on.
@@ -55,9 +58,9 @@ define hidden { double, double } @__clc_fract_f64x1(double %x) #0 {
   %t_4 = or i1 %is_zero, %is_infinite
   %t_5 = call double @llvm.copysign.f64(double %part, double %x)
   %t_6 = select i1 %t_4, double %t_5, double %part
-  %.11 = insertvalue { double, double } poison, double %t_6, 0
-  %.12 = insertvalue { double, double } %.11, double %whole, 1
-  ret { double, double } %.12
+  %.12 = insertvalue { double, double } poison, double %t_6, 0
+  %.13 = insertvalue { double, double } %.12, double %whole, 1
+  ret { double, double } %.13
 }
 
 ; The fraction and the integer part of x, both with its sign.
@@ -65,10 +68,11 @@ define hidden { half, half } @__clc_modf_f16x1(half %x) #0 {
 .entry:
   %whole = call half @llvm.trunc.f16(half %x)
   ; The test keeps ∞ from being subtracted from itself.
-  %t = fcmp oeq half %x, %whole
-  %t_2 = fsub half %x, %whole
+  %t = call i1 @__clc_op_eq_f16x1(half %x, half %whole)
+  call void @__clc_require(i32 530)
+  %t_2 = call half asm "sub.rn.f16 $0, $1, $2;", "=h,h,h"(half %x, half %whole) nounwind memory(none)
   %t_3 = select i1 %t, half 0xH0000, half %t_2
-  %t_4 = call half @llvm.copysign.f16(half %t_3, half %x)
+  %t_4 = call half @__clc_op_copysign_f16x1(half %t_3, half %x)
   %.6 = insertvalue { half, half } poison, half %t_4, 0
   %.7 = insertvalue { half, half } %.6, half %whole, 1
   ret { half, half } %.7
@@ -79,12 +83,13 @@ define hidden { float, float } @__clc_modf_f32x1(float %x) #0 {
   %whole = call float @llvm.trunc.f32(float %x)
   ; The test keeps ∞ from being subtracted from itself.
   %t = fcmp oeq float %x, %whole
-  %t_2 = fsub float %x, %whole
+  %minus.3 = fneg float %whole
+  %t_2 = call float @llvm.nvvm.add.rn.f(float %x, float %minus.3)
   %t_3 = select i1 %t, float 0.0, float %t_2
   %t_4 = call float @llvm.copysign.f32(float %t_3, float %x)
-  %.6 = insertvalue { float, float } poison, float %t_4, 0
-  %.7 = insertvalue { float, float } %.6, float %whole, 1
-  ret { float, float } %.7
+  %.7 = insertvalue { float, float } poison, float %t_4, 0
+  %.8 = insertvalue { float, float } %.7, float %whole, 1
+  ret { float, float } %.8
 }
 
 define hidden { double, double } @__clc_modf_f64x1(double %x) #0 {
@@ -92,20 +97,22 @@ define hidden { double, double } @__clc_modf_f64x1(double %x) #0 {
   %whole = call double @llvm.trunc.f64(double %x)
   ; The test keeps ∞ from being subtracted from itself.
   %t = fcmp oeq double %x, %whole
-  %t_2 = fsub double %x, %whole
+  %minus.3 = fneg double %whole
+  %t_2 = call double @llvm.nvvm.add.rn.d(double %x, double %minus.3)
   %t_3 = select i1 %t, double 0.0, double %t_2
   %t_4 = call double @llvm.copysign.f64(double %t_3, double %x)
-  %.6 = insertvalue { double, double } poison, double %t_4, 0
-  %.7 = insertvalue { double, double } %.6, double %whole, 1
-  ret { double, double } %.7
+  %.7 = insertvalue { double, double } poison, double %t_4, 0
+  %.8 = insertvalue { double, double } %.7, double %whole, 1
+  ret { double, double } %.8
 }
 
 ; The nearest integer, ties away from zero.
 define hidden half @__clc_round_f16x1(half %x) #0 {
 .entry:
   ; Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
-  %t = call half @llvm.copysign.f16(half 0xH37FF, half %x)
-  %t_2 = fadd half %x, %t
+  %t = call half @__clc_op_copysign_f16x1(half 0xH37FF, half %x)
+  call void @__clc_require(i32 530)
+  %t_2 = call half asm "add.rn.f16 $0, $1, $2;", "=h,h,h"(half %x, half %t) nounwind memory(none)
   %t_3 = call half @llvm.trunc.f16(half %t_2)
   ret half %t_3
 }
@@ -114,7 +121,7 @@ define hidden float @__clc_round_f32x1(float %x) #0 {
 .entry:
   ; Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
   %t = call float @llvm.copysign.f32(float 0x3FDFFFFFE0000000, float %x)
-  %t_2 = fadd float %x, %t
+  %t_2 = call float @llvm.nvvm.add.rn.f(float %x, float %t)
   %t_3 = call float @llvm.trunc.f32(float %t_2)
   ret float %t_3
 }
@@ -123,23 +130,45 @@ define hidden double @__clc_round_f64x1(double %x) #0 {
 .entry:
   ; Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
   %t = call double @llvm.copysign.f64(double 0x3FDFFFFFFFFFFFFF, double %x)
-  %t_2 = fadd double %x, %t
+  %t_2 = call double @llvm.nvvm.add.rn.d(double %x, double %t)
   %t_3 = call double @llvm.trunc.f64(double %t_2)
   ret double %t_3
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.copysign.f64(double, double)
 declare double @llvm.floor.f64(double)
+declare double @llvm.nvvm.add.rn.d(double, double)
 declare double @llvm.trunc.f64(double)
 declare float @llvm.copysign.f32(float, float)
 declare float @llvm.floor.f32(float)
+declare float @llvm.nvvm.add.rn.f(float, float)
 declare float @llvm.trunc.f32(float)
-declare half @llvm.copysign.f16(half, half)
 declare half @llvm.floor.f16(half)
 declare half @llvm.trunc.f16(half)
 declare hidden double @__clc_op_min_f64x1(double, double)
 declare hidden float @__clc_op_min_f32x1(float, float)
+declare hidden half @__clc_op_copysign_f16x1(half, half)
 declare hidden half @__clc_op_min_f16x1(half, half)
+declare hidden i1 @__clc_op_eq_f16x1(half, half)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

@@ -34,7 +34,8 @@ define hidden float @__clc_sin_by_half_turns_phase0_f32x1(float %x) alwaysinline
   %size = call float @llvm.fabs.f32(float %x)
   %t = fcmp ogt float %size, 0x40F0000000000000
   %shifted = call float @llvm.fma.f32(float %size, float 0x3FD45F3060000000, float 0x4168000000000000)
-  %t_3 = fsub float %shifted, 0x4168000000000000
+  %minus.4 = fneg float 0x4168000000000000
+  %t_3 = call float @llvm.nvvm.add.rn.f(float %shifted, float %minus.4)
   %t_4 = call float @llvm.fma.f32(float %t_3, float 0xC00921FB60000000, float %size)
   %t_5 = call float @llvm.fma.f32(float %t_3, float 0x3E7777A5C0000000, float %t_4)
   %r = call float @llvm.fma.f32(float %t_3, float 0x3CEEE59DA0000000, float %t_5)
@@ -51,15 +52,15 @@ define hidden float @__clc_sin_by_half_turns_phase0_f32x1(float %x) alwaysinline
   %t_15 = and i32 %t_14, -2147483648
   %t_16 = xor i32 %t_13, %t_15
   %t_17 = bitcast i32 %t_16 to float
-  br i1 %t, label %cold.21, label %else.22, !prof !0
-cold.21:
+  br i1 %t, label %cold.22, label %else.23, !prof !0
+cold.22:
   %t_2 = call float @__clc_sin_of_huge_phase0_f32x1(float %x)
   %t_18 = select i1 %t, float %t_2, float %t_17
-  br label %end.23
-else.22:
-  br label %end.23
-end.23:
-  %t_19 = phi float [ %t_18, %cold.21 ], [ %t_17, %else.22 ]
+  br label %end.24
+else.23:
+  br label %end.24
+end.24:
+  %t_19 = phi float [ %t_18, %cold.22 ], [ %t_17, %else.23 ]
   ret float %t_19
 }
 
@@ -71,7 +72,8 @@ define hidden float @__clc_sin_by_half_turns_phase1_f32x1(float %x) alwaysinline
   %t_3 = call float @llvm.fma.f32(float %size, float 0x3FD45F3060000000, float 0x415FFFFFE0000000)
   %shifted = call float @__clc_op_max_f32x1(float 0x4160000000000000, float %t_3)
   %t_4 = fneg float %size
-  %t_5 = fsub float 0x415FFFFFE0000000, %shifted
+  %minus.6 = fneg float %shifted
+  %t_5 = call float @llvm.nvvm.add.rn.f(float 0x415FFFFFE0000000, float %minus.6)
   %t_6 = call float @llvm.fma.f32(float %t_5, float 0xC00921FB60000000, float %t_4)
   %t_7 = call float @llvm.fma.f32(float %t_5, float 0x3E7777A5C0000000, float %t_6)
   %r = call float @llvm.fma.f32(float %t_5, float 0x3CEEE59DA0000000, float %t_7)
@@ -87,50 +89,51 @@ define hidden float @__clc_sin_by_half_turns_phase1_f32x1(float %x) alwaysinline
   %t_16 = and i32 %t_15, -2147483648
   %t_17 = xor i32 %t_14, %t_16
   %t_18 = bitcast i32 %t_17 to float
-  br i1 %t, label %cold.22, label %else.23, !prof !0
-cold.22:
+  br i1 %t, label %cold.23, label %else.24, !prof !0
+cold.23:
   %t_2 = call float @__clc_sin_of_huge_phase1_f32x1(float %x)
   %t_19 = select i1 %t, float %t_2, float %t_18
-  br label %end.24
-else.23:
-  br label %end.24
-end.24:
-  %t_20 = phi float [ %t_19, %cold.22 ], [ %t_18, %else.23 ]
+  br label %end.25
+else.24:
+  br label %end.25
+end.25:
+  %t_20 = phi float [ %t_19, %cold.23 ], [ %t_18, %else.24 ]
   ret float %t_20
 }
 
 ; The sine and cosine of a double word of about π/4 at most.
 define hidden { float, float } @__clc_sin_cos_reduced_f32x1(float %r0, float %r1) alwaysinline #0 {
 .entry:
-  %z = fmul float %r0, %r0
+  %z = call float @llvm.nvvm.mul.rn.f(float %r0, float %r0)
   %p = call float @llvm.fma.f32(float 0x3EC7C00B20000000, float %z, float 0xBF2A059020000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3F81111740000000)
   %s = call float @llvm.fma.f32(float %p_2, float %z, float 0xBFC5555560000000)
   %p_3 = call float @llvm.fma.f32(float 0x3EF99E0EE0000000, float %z, float 0xBF56C0C1A0000000)
   %c = call float @llvm.fma.f32(float %p_3, float %z, float 0x3FA55554A0000000)
   ; w + w_error = 1 - high²/2.
-  %minus_half = fmul float %r0, -0.5
+  %minus_half = call float @llvm.nvvm.mul.rn.f(float %r0, float -0.5)
   %w = call float @llvm.fma.f32(float %minus_half, float %r0, float 1.0)
-  %t = fsub float 1.0, %w
+  %minus.9 = fneg float %w
+  %t = call float @llvm.nvvm.add.rn.f(float 1.0, float %minus.9)
   %w_error = call float @llvm.fma.f32(float %minus_half, float %r0, float %t)
   ; The low part of r counts with the derivatives, which are nearly w and -high.
-  %t_2 = fmul float %r0, %z
-  %t_3 = fmul float %r1, %w
+  %t_2 = call float @llvm.nvvm.mul.rn.f(float %r0, float %z)
+  %t_3 = call float @llvm.nvvm.mul.rn.f(float %r1, float %w)
   %t_4 = call float @llvm.fma.f32(float %t_2, float %s, float %t_3)
-  %t_5 = fadd float %r0, %t_4
-  %t_6 = fmul float %z, %z
+  %t_5 = call float @llvm.nvvm.add.rn.f(float %r0, float %t_4)
+  %t_6 = call float @llvm.nvvm.mul.rn.f(float %z, float %z)
   %t_7 = fneg float %r0
   %t_8 = call float @llvm.fma.f32(float %t_7, float %r1, float %w_error)
   %t_9 = call float @llvm.fma.f32(float %t_6, float %c, float %t_8)
-  %t_10 = fadd float %w, %t_9
-  %.20 = insertvalue { float, float } poison, float %t_5, 0
-  %.21 = insertvalue { float, float } %.20, float %t_10, 1
-  ret { float, float } %.21
+  %t_10 = call float @llvm.nvvm.add.rn.f(float %w, float %t_9)
+  %.21 = insertvalue { float, float } poison, float %t_5, 0
+  %.22 = insertvalue { float, float } %.21, float %t_10, 1
+  ret { float, float } %.22
 }
 
 define hidden { double, double } @__clc_sin_cos_reduced_f64x1(double %r0, double %r1) alwaysinline #0 {
 .entry:
-  %z = fmul double %r0, %r0
+  %z = call double @llvm.nvvm.mul.rn.d(double %r0, double %r0)
   %t = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
   %t_2 = call double @__clc_op_sin_cos_reduced_coefficients_f64_x1(i64 %t)
   %t_3 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
@@ -163,23 +166,24 @@ define hidden { double, double } @__clc_sin_cos_reduced_f64x1(double %r0, double
   %t_20 = call double @__clc_op_sin_cos_reduced_coefficients_f64_b_x1(i64 %t_13)
   %c = call double @llvm.fma.f64(double %p_9, double %z, double %t_20)
   ; w + w_error = 1 - high²/2.
-  %minus_half = fmul double %r0, -0.5
+  %minus_half = call double @llvm.nvvm.mul.rn.d(double %r0, double -0.5)
   %w = call double @llvm.fma.f64(double %minus_half, double %r0, double 1.0)
-  %t_21 = fsub double 1.0, %w
+  %minus.35 = fneg double %w
+  %t_21 = call double @llvm.nvvm.add.rn.d(double 1.0, double %minus.35)
   %w_error = call double @llvm.fma.f64(double %minus_half, double %r0, double %t_21)
   ; The low part of r counts with the derivatives, which are nearly w and -high.
-  %t_22 = fmul double %r0, %z
-  %t_23 = fmul double %r1, %w
+  %t_22 = call double @llvm.nvvm.mul.rn.d(double %r0, double %z)
+  %t_23 = call double @llvm.nvvm.mul.rn.d(double %r1, double %w)
   %t_24 = call double @llvm.fma.f64(double %t_22, double %s, double %t_23)
-  %t_25 = fadd double %r0, %t_24
-  %t_26 = fmul double %z, %z
+  %t_25 = call double @llvm.nvvm.add.rn.d(double %r0, double %t_24)
+  %t_26 = call double @llvm.nvvm.mul.rn.d(double %z, double %z)
   %t_27 = fneg double %r0
   %t_28 = call double @llvm.fma.f64(double %t_27, double %r1, double %w_error)
   %t_29 = call double @llvm.fma.f64(double %t_26, double %c, double %t_28)
-  %t_30 = fadd double %w, %t_29
-  %.46 = insertvalue { double, double } poison, double %t_25, 0
-  %.47 = insertvalue { double, double } %.46, double %t_30, 1
-  ret { double, double } %.47
+  %t_30 = call double @llvm.nvvm.add.rn.d(double %w, double %t_29)
+  %.47 = insertvalue { double, double } poison, double %t_25, 0
+  %.48 = insertvalue { double, double } %.47, double %t_30, 1
+  ret { double, double } %.48
 }
 
 define hidden float @__clc_sin_of_huge_phase0_f32x1(float %x) noinline cold #0 {
@@ -192,11 +196,12 @@ define hidden float @__clc_sin_of_huge_phase0_f32x1(float %x) noinline cold #0 {
   %high = extractvalue { i64, double, double } %.3, 1
   %low = extractvalue { i64, double, double } %.3, 2
   %k = add i64 %quarters, 0
-  %r = fadd double %high, %low
+  %r = call double @llvm.nvvm.add.rn.d(double %high, double %low)
   %t_3 = and i64 %k, 1
   %t_4 = icmp eq i64 %t_3, 0
   %t_5 = call double @llvm.fabs.f64(double %r)
-  %t_6 = fsub double 0x3FF921FB54442D18, %t_5
+  %minus.12 = fneg double %t_5
+  %t_6 = call double @llvm.nvvm.add.rn.d(double 0x3FF921FB54442D18, double %minus.12)
   %t_7 = select i1 %t_4, double %r, double %t_6
   %r_2 = fptrunc double %t_7 to float
   %t_8 = call float @__clc_sin_size_f32x1(float %r_2)
@@ -231,11 +236,12 @@ define hidden float @__clc_sin_of_huge_phase1_f32x1(float %x) noinline cold #0 {
   %high = extractvalue { i64, double, double } %.3, 1
   %low = extractvalue { i64, double, double } %.3, 2
   %k = add i64 %quarters, 1
-  %r = fadd double %high, %low
+  %r = call double @llvm.nvvm.add.rn.d(double %high, double %low)
   %t_3 = and i64 %k, 1
   %t_4 = icmp eq i64 %t_3, 0
   %t_5 = call double @llvm.fabs.f64(double %r)
-  %t_6 = fsub double 0x3FF921FB54442D18, %t_5
+  %minus.12 = fneg double %t_5
+  %t_6 = call double @llvm.nvvm.add.rn.d(double 0x3FF921FB54442D18, double %minus.12)
   %t_7 = select i1 %t_4, double %r, double %t_6
   %r_2 = fptrunc double %t_7 to float
   %t_8 = call float @__clc_sin_size_f32x1(float %r_2)
@@ -290,11 +296,11 @@ define hidden double @__clc_sin_of_turns_f64x1(i64 %k, double %both0, double %bo
 define hidden float @__clc_sin_size_f32x1(float %r) alwaysinline #0 {
 .entry:
   %a = call float @llvm.fabs.f32(float %r)
-  %z = fmul float %r, %r
+  %z = call float @llvm.nvvm.mul.rn.f(float %r, float %r)
   %p = call float @llvm.fma.f32(float 0x3EC5DA6860000000, float %z, float 0xBF29F6F140000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3F8110ED40000000)
   %s = call float @llvm.fma.f32(float %p_2, float %z, float 0xBFC55554C0000000)
-  %t = fmul float %a, %z
+  %t = call float @llvm.nvvm.mul.rn.f(float %a, float %z)
   %t_2 = call float @llvm.fma.f32(float %t, float %s, float %a)
   %t_3 = call float @__clc_op_min_f32x1(float 1.0, float %t_2)
   ret float %t_3
@@ -303,9 +309,9 @@ define hidden float @__clc_sin_size_f32x1(float %r) alwaysinline #0 {
 ; The cosine of x radians.
 define hidden half @__clc_cos_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_cos_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -348,9 +354,9 @@ define hidden float @__clc_cos_fast_f32x1(float %x) #0 {
 ; The sine of x radians.
 define hidden half @__clc_sin_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_sin_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -401,12 +407,12 @@ define hidden float @__clc_sin_fast_f32x1(float %x) #0 {
 ; The sine and the cosine of x radians.
 define hidden { half, half } @__clc_sincos_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %.2 = call { float, float } @__clc_sincos_f32x1(float %t)
   %t_2 = extractvalue { float, float } %.2, 0
   %t_3 = extractvalue { float, float } %.2, 1
-  %t_4 = fptrunc float %t_2 to half
-  %t_5 = fptrunc float %t_3 to half
+  %t_4 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
+  %t_5 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_3) nounwind memory(none)
   %.7 = insertvalue { half, half } poison, half %t_4, 0
   %.8 = insertvalue { half, half } %.7, half %t_5, 1
   ret { half, half } %.8
@@ -458,10 +464,33 @@ define hidden { double, double } @__clc_sincos_f64x1(double %x) #0 {
   ret { double, double } %.18
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare hidden float @__clc_op_max_f32x1(float, float)
 declare hidden float @__clc_op_min_f32x1(float, float)
 declare hidden { i32, float, float } @__clc_quarter_turns_f32x1(float)

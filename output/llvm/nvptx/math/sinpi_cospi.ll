@@ -31,61 +31,66 @@ define hidden double @__clc_op_sinpi_of_halves_coefficients_f64_b_x1(i64 %i) alw
 ; The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 define hidden { i32, float } @__clc_nearest_half_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %t = fmul float %x, 0.5
+  %t = call float @llvm.nvvm.mul.rn.f(float %x, float 0.5)
   %t_2 = call float @llvm.roundeven.f32(float %t)
   %u = call float @llvm.fma.f32(float %t_2, float -2.0, float %x)
-  %shifted = fadd float %u, 0x4158000000000000
+  %shifted = call float @llvm.nvvm.add.rn.f(float %u, float 0x4158000000000000)
   %t_3 = bitcast float %shifted to i32
-  %t_4 = fsub float %shifted, 0x4158000000000000
-  %t_5 = fsub float %u, %t_4
-  %.8 = insertvalue { i32, float } poison, i32 %t_3, 0
-  %.9 = insertvalue { i32, float } %.8, float %t_5, 1
-  ret { i32, float } %.9
+  %minus.6 = fneg float 0x4158000000000000
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %shifted, float %minus.6)
+  %minus.8 = fneg float %t_4
+  %t_5 = call float @llvm.nvvm.add.rn.f(float %u, float %minus.8)
+  %.10 = insertvalue { i32, float } poison, i32 %t_3, 0
+  %.11 = insertvalue { i32, float } %.10, float %t_5, 1
+  ret { i32, float } %.11
 }
 
 define hidden { i64, double } @__clc_nearest_half_f64x1(double %x) alwaysinline #0 {
 .entry:
-  %t = fmul double %x, 0.5
+  %t = call double @llvm.nvvm.mul.rn.d(double %x, double 0.5)
   %t_2 = call double @llvm.roundeven.f64(double %t)
   %u = call double @llvm.fma.f64(double %t_2, double -2.0, double %x)
-  %shifted = fadd double %u, 0x4328000000000000
+  %shifted = call double @llvm.nvvm.add.rn.d(double %u, double 0x4328000000000000)
   %t_3 = bitcast double %shifted to i64
-  %t_4 = fsub double %shifted, 0x4328000000000000
-  %t_5 = fsub double %u, %t_4
-  %.8 = insertvalue { i64, double } poison, i64 %t_3, 0
-  %.9 = insertvalue { i64, double } %.8, double %t_5, 1
-  ret { i64, double } %.9
+  %minus.6 = fneg double 0x4328000000000000
+  %t_4 = call double @llvm.nvvm.add.rn.d(double %shifted, double %minus.6)
+  %minus.8 = fneg double %t_4
+  %t_5 = call double @llvm.nvvm.add.rn.d(double %u, double %minus.8)
+  %.10 = insertvalue { i64, double } poison, i64 %t_3, 0
+  %.11 = insertvalue { i64, double } %.10, double %t_5, 1
+  ret { i64, double } %.11
 }
 
 ; sin(π·(k/2 + r)) for |r| ≤ 1/4. Its zeros are +0.
 define hidden float @__clc_sinpi_of_halves_f32x1(i32 %k, float %r) alwaysinline #0 {
 .entry:
-  %z = fmul float %r, %r
+  %z = call float @llvm.nvvm.mul.rn.f(float %r, float %r)
   %p = call float @llvm.fma.f32(float 0x3FB4451160000000, float %z, float 0xBFE32ADCC0000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x400466B780000000)
   %s = call float @llvm.fma.f32(float %p_2, float %z, float 0xC014ABBCE0000000)
   ; Where the second term underflows, it was less than half a unit of the result.
   %t = call float @llvm.fma.f32(float %z, float %s, float 0xBE7777A5C0000000)
-  %t_2 = fmul float %r, %t
+  %t_2 = call float @llvm.nvvm.mul.rn.f(float %r, float %t)
   %sine = call float @llvm.fma.f32(float %r, float 0x400921FB60000000, float %t_2)
   %p_3 = call float @llvm.fma.f32(float 0x3FCDAC7D40000000, float %z, float 0xBFF55C9DE0000000)
   %c = call float @llvm.fma.f32(float %p_3, float %z, float 0x40103C1E80000000)
   ; w + w_error = 1 + z·slope_high.
   %w = call float @llvm.fma.f32(float %z, float 0xC013BD3CC0000000, float 1.0)
-  %t_3 = fsub float 1.0, %w
+  %minus.11 = fneg float %w
+  %t_3 = call float @llvm.nvvm.add.rn.f(float 1.0, float %minus.11)
   %w_error = call float @llvm.fma.f32(float %z, float 0xC013BD3CC0000000, float %t_3)
   %t_4 = call float @llvm.fma.f32(float %z, float %c, float 0xBE837C8BC0000000)
   %t_5 = call float @llvm.fma.f32(float %z, float %t_4, float %w_error)
-  %cosine = fadd float %w, %t_5
+  %cosine = call float @llvm.nvvm.add.rn.f(float %w, float %t_5)
   ; Adding +0 changes nothing but -0.
-  %t_6 = call float @__clc_sin_of_turns_f32x1(i32 %k, float %sine, float %cosine)
-  %t_7 = fadd float %t_6, 0.0
-  ret float %t_7
+  %y = call float @__clc_sin_of_turns_f32x1(i32 %k, float %sine, float %cosine)
+  %t_6 = call float @llvm.nvvm.add.rn.f(float %y, float 0.0)
+  ret float %t_6
 }
 
 define hidden double @__clc_sinpi_of_halves_f64x1(i64 %k, double %r) alwaysinline #0 {
 .entry:
-  %z = fmul double %r, %r
+  %z = call double @llvm.nvvm.mul.rn.d(double %r, double %r)
   %t = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
   %t_2 = call double @__clc_op_sinpi_of_halves_coefficients_f64_x1(i64 %t)
   %t_3 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
@@ -108,7 +113,7 @@ define hidden double @__clc_sinpi_of_halves_f64x1(i64 %k, double %r) alwaysinlin
   %s = call double @llvm.fma.f64(double %p_5, double %z, double %t_14)
   ; Where the second term underflows, it was less than half a unit of the result.
   %t_15 = call double @llvm.fma.f64(double %z, double %s, double 0x3CA1A62633145C07)
-  %t_16 = fmul double %r, %t_15
+  %t_16 = call double @llvm.nvvm.mul.rn.d(double %r, double %t_15)
   %sine = call double @llvm.fma.f64(double %r, double 0x400921FB54442D18, double %t_16)
   %t_17 = call double @__clc_op_sinpi_of_halves_coefficients_f64_b_x1(i64 %t_3)
   %t_18 = call double @__clc_op_sinpi_of_halves_coefficients_f64_b_x1(i64 %t_5)
@@ -123,23 +128,24 @@ define hidden double @__clc_sinpi_of_halves_f64x1(i64 %k, double %r) alwaysinlin
   %c = call double @llvm.fma.f64(double %p_9, double %z, double %t_22)
   ; w + w_error = 1 + z·slope_high.
   %w = call double @llvm.fma.f64(double %z, double 0xC013BD3CC9BE45DE, double 1.0)
-  %t_23 = fsub double 1.0, %w
+  %minus.37 = fneg double %w
+  %t_23 = call double @llvm.nvvm.add.rn.d(double 1.0, double %minus.37)
   %w_error = call double @llvm.fma.f64(double %z, double 0xC013BD3CC9BE45DE, double %t_23)
   %t_24 = call double @llvm.fma.f64(double %z, double %c, double 0xBCB692B71366CC04)
   %t_25 = call double @llvm.fma.f64(double %z, double %t_24, double %w_error)
-  %cosine = fadd double %w, %t_25
+  %cosine = call double @llvm.nvvm.add.rn.d(double %w, double %t_25)
   ; Adding +0 changes nothing but -0.
-  %t_26 = call double @__clc_sin_of_turns_f64x1(i64 %k, double %sine, double %cosine)
-  %t_27 = fadd double %t_26, 0.0
-  ret double %t_27
+  %y = call double @__clc_sin_of_turns_f64x1(i64 %k, double %sine, double %cosine)
+  %t_26 = call double @llvm.nvvm.add.rn.d(double %y, double 0.0)
+  ret double %t_26
 }
 
 ; cos(πx). Its zeros are +0.
 define hidden half @__clc_cospi_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_cospi_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -166,9 +172,9 @@ define hidden double @__clc_cospi_f64x1(double %x) #0 {
 ; sin(πx). An integer gives a zero with the sign of x.
 define hidden half @__clc_sinpi_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_sinpi_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -202,11 +208,34 @@ define hidden double @__clc_sinpi_f64x1(double %x) #0 {
   ret double %t_5
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare double @llvm.roundeven.f64(double)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare float @llvm.roundeven.f32(float)
 declare hidden double @__clc_sin_of_turns_f64x1(i64, double, double)
 declare hidden float @__clc_sin_of_turns_f32x1(i32, float, float)

@@ -25,7 +25,7 @@ define hidden float @__clc_tan_of_huge_fast_f32x1(float %size) noinline cold #0 
   %high = extractvalue { i64, double, double } %.2, 1
   %low = extractvalue { i64, double, double } %.2, 2
   %t_2 = trunc i64 %k to i32
-  %t_3 = fadd double %high, %low
+  %t_3 = call double @llvm.nvvm.add.rn.d(double %high, double %low)
   %t_4 = fptrunc double %t_3 to float
   %t_5 = call float @__clc_tan_short_fast_f32x1(i32 %t_2, float %t_4)
   ret float %t_5
@@ -44,9 +44,10 @@ define hidden float @__clc_tan_of_turns_f32x1(i32 %k, float %r0, float %r1) alwa
   ; c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
   ; Besides the last rounding, that of q costs 0.2 ULP.
   %w = call float @llvm.fma.f32(float %z, float %q, float 1.0)
-  %t = fadd float %r0, %r0
+  %t = call float @llvm.nvvm.add.rn.f(float %r0, float %r0)
   %t_2 = call float @llvm.fma.f32(float %t, float %r1, float %z_error)
-  %t_3 = fsub float 1.0, %w
+  %minus.11 = fneg float %w
+  %t_3 = call float @llvm.nvvm.add.rn.f(float 1.0, float %minus.11)
   %t_4 = call float @llvm.fma.f32(float %z, float %q, float %t_3)
   %c1 = call float @llvm.fma.f32(float %t_2, float %q, float %t_4)
   %t_5 = and i32 %k, 1
@@ -55,10 +56,10 @@ define hidden float @__clc_tan_of_turns_f32x1(i32 %k, float %r0, float %r1) alwa
   %t_7 = select i1 %even, float %r1, float %c1
   %t_8 = select i1 %even, float %w, float %r0
   %t_9 = select i1 %even, float %c1, float %r1
-  %.20 = call { float, float } @__clc_dw_div_f32x1(float %t_6, float %t_7, float %t_8, float %t_9)
-  %high = extractvalue { float, float } %.20, 0
-  %low = extractvalue { float, float } %.20, 1
-  %t_10 = fadd float %high, %low
+  %.21 = call { float, float } @__clc_dw_div_f32x1(float %t_6, float %t_7, float %t_8, float %t_9)
+  %high = extractvalue { float, float } %.21, 0
+  %low = extractvalue { float, float } %.21, 1
+  %t_10 = call float @llvm.nvvm.add.rn.f(float %high, float %low)
   %t_11 = shl i32 %k, 31
   %t_12 = bitcast i32 %t_11 to float
   %t_13 = bitcast float %t_10 to i32
@@ -103,9 +104,10 @@ define hidden double @__clc_tan_of_turns_f64x1(i64 %k, double %r0, double %r1) a
   ; c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
   ; Besides the last rounding, that of q costs 0.2 ULP.
   %w = call double @llvm.fma.f64(double %z, double %q, double 1.0)
-  %t_19 = fadd double %r0, %r0
+  %t_19 = call double @llvm.nvvm.add.rn.d(double %r0, double %r0)
   %t_20 = call double @llvm.fma.f64(double %t_19, double %r1, double %z_error)
-  %t_21 = fsub double 1.0, %w
+  %minus.33 = fneg double %w
+  %t_21 = call double @llvm.nvvm.add.rn.d(double 1.0, double %minus.33)
   %t_22 = call double @llvm.fma.f64(double %z, double %q, double %t_21)
   %c1 = call double @llvm.fma.f64(double %t_20, double %q, double %t_22)
   %t_23 = and i64 %k, 1
@@ -114,10 +116,10 @@ define hidden double @__clc_tan_of_turns_f64x1(i64 %k, double %r0, double %r1) a
   %t_25 = select i1 %even, double %r1, double %c1
   %t_26 = select i1 %even, double %w, double %r0
   %t_27 = select i1 %even, double %c1, double %r1
-  %.42 = call { double, double } @__clc_dw_div_f64x1(double %t_24, double %t_25, double %t_26, double %t_27)
-  %high = extractvalue { double, double } %.42, 0
-  %low = extractvalue { double, double } %.42, 1
-  %t_28 = fadd double %high, %low
+  %.43 = call { double, double } @__clc_dw_div_f64x1(double %t_24, double %t_25, double %t_26, double %t_27)
+  %high = extractvalue { double, double } %.43, 0
+  %low = extractvalue { double, double } %.43, 1
+  %t_28 = call double @llvm.nvvm.add.rn.d(double %high, double %low)
   %t_29 = shl i64 %k, 63
   %t_30 = bitcast i64 %t_29 to double
   %t_31 = bitcast double %t_28 to i64
@@ -131,7 +133,7 @@ define hidden double @__clc_tan_of_turns_f64x1(i64 %k, double %r0, double %r1) a
 ; tan(k·π/2 + r) for one word r of about π/4 at most.
 define hidden float @__clc_tan_short_fast_f32x1(i32 %k, float %r) alwaysinline #0 {
 .entry:
-  %z = fmul float %r, %r
+  %z = call float @llvm.nvvm.mul.rn.f(float %r, float %r)
   %p = call float @llvm.fma.f32(float 0xBF303BF260000000, float %z, float 0xBF612D8AC0000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0xBF96C27CA0000000)
   %t = call float @llvm.fma.f32(float %p_2, float %z, float 0xBFD5555440000000)
@@ -142,7 +144,7 @@ define hidden float @__clc_tan_short_fast_f32x1(i32 %k, float %r) alwaysinline #
   %t_4 = select i1 %even, float %r, float %t_3
   %t_5 = select i1 %even, float %c, float %r
   %seed = call float @llvm.nvvm.rcp.approx.ftz.f(float %t_5)
-  %q = fmul float %t_4, %seed
+  %q = call float @llvm.nvvm.mul.rn.f(float %t_4, float %seed)
   %t_6 = fneg float %q
   %t_7 = call float @llvm.fma.f32(float %t_6, float %t_5, float %t_4)
   %t_8 = call float @llvm.fma.f32(float %t_7, float %seed, float %q)
@@ -152,9 +154,9 @@ define hidden float @__clc_tan_short_fast_f32x1(i32 %k, float %r) alwaysinline #
 ; The tangent of x radians.
 define hidden half @__clc_tan_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_tan_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -202,20 +204,21 @@ define hidden float @__clc_tan_fast_f32x1(float %x) #0 {
   %t = fcmp ogt float %size, 0x40F0000000000000
   %shifted = call float @llvm.fma.f32(float %size, float 0x3FE45F3060000000, float 0x4168000000000000)
   %t_3 = bitcast float %shifted to i32
-  %t_4 = fsub float %shifted, 0x4168000000000000
+  %minus.5 = fneg float 0x4168000000000000
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %shifted, float %minus.5)
   %t_5 = call float @llvm.fma.f32(float %t_4, float 0xBFF921FB60000000, float %size)
   %t_6 = call float @llvm.fma.f32(float %t_4, float 0x3E6777A5C0000000, float %t_5)
   %t_7 = call float @llvm.fma.f32(float %t_4, float 0x3CDEE59DA0000000, float %t_6)
   %t_8 = call float @__clc_tan_short_fast_f32x1(i32 %t_3, float %t_7)
-  br i1 %t, label %cold.10, label %else.11, !prof !0
-cold.10:
+  br i1 %t, label %cold.11, label %else.12, !prof !0
+cold.11:
   %t_2 = call float @__clc_tan_of_huge_fast_f32x1(float %size)
   %t_9 = select i1 %t, float %t_2, float %t_8
-  br label %end.12
-else.11:
-  br label %end.12
-end.12:
-  %y = phi float [ %t_9, %cold.10 ], [ %t_8, %else.11 ]
+  br label %end.13
+else.12:
+  br label %end.13
+end.13:
+  %y = phi float [ %t_9, %cold.11 ], [ %t_8, %else.12 ]
   %t_10 = bitcast float %y to i32
   %t_11 = bitcast float %x to i32
   %t_12 = and i32 %t_11, -2147483648
@@ -227,9 +230,9 @@ end.12:
 ; tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 define hidden half @__clc_tanpi_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_tanpi_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -251,7 +254,7 @@ cold.12:
   ; Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
   %t_4 = and i32 %k, 1
   %t_5 = icmp eq i32 %t_4, 0
-  %t_6 = fmul float %r, 0xBE7777A5C0000000
+  %t_6 = call float @llvm.nvvm.mul.rn.f(float %r, float 0xBE7777A5C0000000)
   %t_7 = call float @llvm.fma.f32(float %r, float 0x400921FB60000000, float %t_6)
   %t_8 = select i1 %t_5, float %t_7, float 0x7FF0000000000000
   %t_9 = shl i32 %k, 30
@@ -293,7 +296,7 @@ cold.12:
   ; Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
   %t_4 = and i64 %k, 1
   %t_5 = icmp eq i64 %t_4, 0
-  %t_6 = fmul double %r, 0x3CA1A62633145C07
+  %t_6 = call double @llvm.nvvm.mul.rn.d(double %r, double 0x3CA1A62633145C07)
   %t_7 = call double @llvm.fma.f64(double %r, double 0x400921FB54442D18, double %t_6)
   %t_8 = select i1 %t_5, double %t_7, double 0x7FF0000000000000
   %t_9 = shl i64 %k, 62
@@ -317,10 +320,33 @@ end.14:
   ret double %t_23
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare float @llvm.nvvm.rcp.approx.ftz.f(float)
 declare hidden { double, double } @__clc_dw_div_f64x1(double, double, double, double)
 declare hidden { double, double } @__clc_fast_two_sum_f64x1(double, double)

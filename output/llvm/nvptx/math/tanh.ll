@@ -5,9 +5,9 @@ target triple = "nvptx64-unknown-nvidiacl"
 ; The hyperbolic tangent.
 define hidden half @__clc_tanh_f16x1(half %x) #0 {
 .entry:
-  %t = fpext half %x to float
+  %t = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %x) nounwind memory(none)
   %t_2 = call float @__clc_tanh_f32x1(float %t)
-  %t_3 = fptrunc float %t_2 to half
+  %t_3 = call half asm "cvt.rn.f16.f32 $0, $1;", "=h,f"(float %t_2) nounwind memory(none)
   ret half %t_3
 }
 
@@ -15,7 +15,7 @@ define hidden float @__clc_tanh_f32x1(float %x) #0 {
 .entry:
   %a = call float @llvm.fabs.f32(float %x)
   ; From this limit on, the result rounds to 1. NaN stays NaN.
-  %t = fmul float 2.0, %a
+  %t = call float @llvm.nvvm.mul.rn.f(float 2.0, float %a)
   %twice = call float @__clc_op_min_f32x1(float 0x4032B70880000000, float %t)
   %.4 = call { float, float } @__clc_expm1_parts_f32x1(float %twice)
   %head = extractvalue { float, float } %.4, 0
@@ -26,11 +26,11 @@ define hidden float @__clc_tanh_f32x1(float %x) #0 {
   %.10 = call { float, float } @__clc_two_sum_f32x1(float %t0, float 2.0)
   %sum = extractvalue { float, float } %.10, 0
   %error = extractvalue { float, float } %.10, 1
-  %t_2 = fadd float %error, %t1
+  %t_2 = call float @llvm.nvvm.add.rn.f(float %error, float %t1)
   %.14 = call { float, float } @__clc_dw_div_f32x1(float %t0, float %t1, float %sum, float %t_2)
   %high = extractvalue { float, float } %.14, 0
   %low = extractvalue { float, float } %.14, 1
-  %size = fadd float %high, %low
+  %size = call float @llvm.nvvm.add.rn.f(float %high, float %low)
   %t_3 = call float @llvm.copysign.f32(float %size, float %x)
   ret float %t_3
 }
@@ -39,7 +39,7 @@ define hidden double @__clc_tanh_f64x1(double %x) #0 {
 .entry:
   %a = call double @llvm.fabs.f64(double %x)
   ; From this limit on, the result rounds to 1. NaN stays NaN.
-  %t = fmul double 2.0, %a
+  %t = call double @llvm.nvvm.mul.rn.d(double 2.0, double %a)
   %twice = call double @__clc_op_min_f64x1(double 0x4043687A9F1AF2B1, double %t)
   %.4 = call { double, double } @__clc_expm1_parts_f64x1(double %twice)
   %head = extractvalue { double, double } %.4, 0
@@ -50,19 +50,42 @@ define hidden double @__clc_tanh_f64x1(double %x) #0 {
   %.10 = call { double, double } @__clc_two_sum_f64x1(double %t0, double 2.0)
   %sum = extractvalue { double, double } %.10, 0
   %error = extractvalue { double, double } %.10, 1
-  %t_2 = fadd double %error, %t1
+  %t_2 = call double @llvm.nvvm.add.rn.d(double %error, double %t1)
   %.14 = call { double, double } @__clc_dw_div_f64x1(double %t0, double %t1, double %sum, double %t_2)
   %high = extractvalue { double, double } %.14, 0
   %low = extractvalue { double, double } %.14, 1
-  %size = fadd double %high, %low
+  %size = call double @llvm.nvvm.add.rn.d(double %high, double %low)
   %t_3 = call double @llvm.copysign.f64(double %size, double %x)
   ret double %t_3
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.copysign.f64(double, double)
 declare double @llvm.fabs.f64(double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.copysign.f32(float, float)
 declare float @llvm.fabs.f32(float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare hidden double @__clc_op_min_f64x1(double, double)
 declare hidden float @__clc_op_min_f32x1(float, float)
 declare hidden { double, double } @__clc_dw_div_f64x1(double, double, double, double)

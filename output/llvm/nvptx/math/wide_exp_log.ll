@@ -73,7 +73,8 @@ define hidden { double, double, i32 } @__clc_wide_exp_f64x1(double %x0, double %
 define hidden { float, float, float } @__clc_wide_exp_reduced_f32x1(float %x0, float %x1) alwaysinline #0 {
 .entry:
   %shifted = call float @llvm.fma.f32(float %x0, float 0x3FF7154760000000, float 0x4168000000000000)
-  %k = fsub float %shifted, 0x4168000000000000
+  %minus.2 = fneg float 0x4168000000000000
+  %k = call float @llvm.nvvm.add.rn.f(float %shifted, float %minus.2)
   ; r is exact: it is small, and a multiple of the last bit of x or of k·high.
   %r = call float @llvm.fma.f32(float %k, float 0xBFE62E4300000000, float %x0)
   %r_low = call float @llvm.fma.f32(float %k, float 0x3E205C6100000000, float %x1)
@@ -83,25 +84,27 @@ define hidden { float, float, float } @__clc_wide_exp_reduced_f32x1(float %x0, f
   %p_3 = call float @llvm.fma.f32(float %p_2, float %r, float 0x3FA5554E40000000)
   %p_4 = call float @llvm.fma.f32(float %p_3, float %r, float 0x3FC5555540000000)
   %inner = call float @llvm.fma.f32(float %r, float %p_4, float 0.5)
-  %t = fsub float 0.5, %inner
+  %minus.11 = fneg float %inner
+  %t = call float @llvm.nvvm.add.rn.f(float 0.5, float %minus.11)
   %t_2 = call float @llvm.fma.f32(float %r, float %p_4, float %t)
-  %.12 = call { float, float } @__clc_wide_horner_step_f32x1(float %r, float %inner, float %t_2, float 1.0)
-  %t_3 = extractvalue { float, float } %.12, 0
-  %t_4 = extractvalue { float, float } %.12, 1
-  %.15 = call { float, float } @__clc_wide_horner_step_f32x1(float %r, float %t_3, float %t_4, float 1.0)
-  %high = extractvalue { float, float } %.15, 0
-  %low = extractvalue { float, float } %.15, 1
+  %.14 = call { float, float } @__clc_wide_horner_step_f32x1(float %r, float %inner, float %t_2, float 1.0)
+  %t_3 = extractvalue { float, float } %.14, 0
+  %t_4 = extractvalue { float, float } %.14, 1
+  %.17 = call { float, float } @__clc_wide_horner_step_f32x1(float %r, float %t_3, float %t_4, float 1.0)
+  %high = extractvalue { float, float } %.17, 0
+  %low = extractvalue { float, float } %.17, 1
   %t_5 = call float @llvm.fma.f32(float %high, float %r_low, float %low)
-  %.19 = insertvalue { float, float, float } poison, float %high, 0
-  %.20 = insertvalue { float, float, float } %.19, float %t_5, 1
-  %.21 = insertvalue { float, float, float } %.20, float %shifted, 2
-  ret { float, float, float } %.21
+  %.21 = insertvalue { float, float, float } poison, float %high, 0
+  %.22 = insertvalue { float, float, float } %.21, float %t_5, 1
+  %.23 = insertvalue { float, float, float } %.22, float %shifted, 2
+  ret { float, float, float } %.23
 }
 
 define hidden { double, double, double } @__clc_wide_exp_reduced_f64x1(double %x0, double %x1) alwaysinline #0 {
 .entry:
   %shifted = call double @llvm.fma.f64(double %x0, double 0x3FF71547652B82FE, double 0x4338000000000000)
-  %k = fsub double %shifted, 0x4338000000000000
+  %minus.2 = fneg double 0x4338000000000000
+  %k = call double @llvm.nvvm.add.rn.d(double %shifted, double %minus.2)
   ; r is exact: it is small, and a multiple of the last bit of x or of k·high.
   %r = call double @llvm.fma.f64(double %k, double 0xBFE62E42FEFA39EF, double %x0)
   %r_low = call double @llvm.fma.f64(double %k, double 0xBC7ABC9E3B39803F, double %x1)
@@ -136,19 +139,20 @@ define hidden { double, double, double } @__clc_wide_exp_reduced_f64x1(double %x
   %t_20 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %t_19)
   %p_9 = call double @llvm.fma.f64(double %p_8, double %r, double %t_20)
   %inner = call double @llvm.fma.f64(double %r, double %p_9, double 0.5)
-  %t_21 = fsub double 0.5, %inner
+  %minus.36 = fneg double %inner
+  %t_21 = call double @llvm.nvvm.add.rn.d(double 0.5, double %minus.36)
   %t_22 = call double @llvm.fma.f64(double %r, double %p_9, double %t_21)
-  %.37 = call { double, double } @__clc_wide_horner_step_f64x1(double %r, double %inner, double %t_22, double 1.0)
-  %t_23 = extractvalue { double, double } %.37, 0
-  %t_24 = extractvalue { double, double } %.37, 1
-  %.40 = call { double, double } @__clc_wide_horner_step_f64x1(double %r, double %t_23, double %t_24, double 1.0)
-  %high = extractvalue { double, double } %.40, 0
-  %low = extractvalue { double, double } %.40, 1
+  %.39 = call { double, double } @__clc_wide_horner_step_f64x1(double %r, double %inner, double %t_22, double 1.0)
+  %t_23 = extractvalue { double, double } %.39, 0
+  %t_24 = extractvalue { double, double } %.39, 1
+  %.42 = call { double, double } @__clc_wide_horner_step_f64x1(double %r, double %t_23, double %t_24, double 1.0)
+  %high = extractvalue { double, double } %.42, 0
+  %low = extractvalue { double, double } %.42, 1
   %t_25 = call double @llvm.fma.f64(double %high, double %r_low, double %low)
-  %.44 = insertvalue { double, double, double } poison, double %high, 0
-  %.45 = insertvalue { double, double, double } %.44, double %t_25, 1
-  %.46 = insertvalue { double, double, double } %.45, double %shifted, 2
-  ret { double, double, double } %.46
+  %.46 = insertvalue { double, double, double } poison, double %high, 0
+  %.47 = insertvalue { double, double, double } %.46, double %t_25, 1
+  %.48 = insertvalue { double, double, double } %.47, double %shifted, 2
+  ret { double, double, double } %.48
 }
 
 ; c + a·b for a double word b. The high part of the result must be within a factor of 2 of c,
@@ -156,23 +160,25 @@ define hidden { double, double, double } @__clc_wide_exp_reduced_f64x1(double %x
 define hidden { float, float } @__clc_wide_horner_step_f32x1(float %a, float %b0, float %b1, float %c) alwaysinline #0 {
 .entry:
   %high = call float @llvm.fma.f32(float %a, float %b0, float %c)
-  %t = fsub float %c, %high
+  %minus.2 = fneg float %high
+  %t = call float @llvm.nvvm.add.rn.f(float %c, float %minus.2)
   %t_2 = call float @llvm.fma.f32(float %a, float %b0, float %t)
   %t_3 = call float @llvm.fma.f32(float %a, float %b1, float %t_2)
-  %.5 = insertvalue { float, float } poison, float %high, 0
-  %.6 = insertvalue { float, float } %.5, float %t_3, 1
-  ret { float, float } %.6
+  %.6 = insertvalue { float, float } poison, float %high, 0
+  %.7 = insertvalue { float, float } %.6, float %t_3, 1
+  ret { float, float } %.7
 }
 
 define hidden { double, double } @__clc_wide_horner_step_f64x1(double %a, double %b0, double %b1, double %c) alwaysinline #0 {
 .entry:
   %high = call double @llvm.fma.f64(double %a, double %b0, double %c)
-  %t = fsub double %c, %high
+  %minus.2 = fneg double %high
+  %t = call double @llvm.nvvm.add.rn.d(double %c, double %minus.2)
   %t_2 = call double @llvm.fma.f64(double %a, double %b0, double %t)
   %t_3 = call double @llvm.fma.f64(double %a, double %b1, double %t_2)
-  %.5 = insertvalue { double, double } poison, double %high, 0
-  %.6 = insertvalue { double, double } %.5, double %t_3, 1
-  ret { double, double } %.6
+  %.6 = insertvalue { double, double } poison, double %high, 0
+  %.7 = insertvalue { double, double } %.6, double %t_3, 1
+  ret { double, double } %.7
 }
 
 ; ln x as a normalised double word, for a positive finite x. The relative error of doubles is about 2^-66.
@@ -201,9 +207,9 @@ define hidden { double, double } @__clc_wide_log_f64x1(double %x) alwaysinline #
 define hidden { float, float } @__clc_wide_log_reduced_f32x1(float %k, float %f) alwaysinline #0 {
 .entry:
   ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
-  %t = fadd float %f, 2.0
+  %t = call float @llvm.nvvm.add.rn.f(float %f, float 2.0)
   %t_2 = call float @llvm.nvvm.rcp.approx.ftz.f(float %t)
-  %s = fmul float %f, %t_2
+  %s = call float @llvm.nvvm.mul.rn.f(float %f, float %t_2)
   %t_3 = fneg float %s
   %t_4 = call float @llvm.fma.f32(float %s, float -2.0, float %f)
   %residual = call float @llvm.fma.f32(float %t_3, float %f, float %t_4)
@@ -218,41 +224,42 @@ define hidden { float, float } @__clc_wide_log_reduced_f32x1(float %k, float %f)
   %p_3 = call float @llvm.fma.f32(float 0x3FCDFA2540000000, float %z, float 0x3FD24527C0000000)
   %q = call float @llvm.fma.f32(float %p_3, float %z, float 0x3FD999A000000000)
   %b = call float @llvm.fma.f32(float %z, float %q, float 0x3FE5555560000000)
-  %t_5 = fsub float 0x3FE5555560000000, %b
+  %minus.16 = fneg float %b
+  %t_5 = call float @llvm.nvvm.add.rn.f(float 0x3FE5555560000000, float %minus.16)
   %t_6 = call float @llvm.fma.f32(float %z, float %q, float %t_5)
   %t_7 = call float @llvm.fma.f32(float %z_low, float %q, float 0xBE55555560000000)
-  %b_low = fadd float %t_6, %t_7
-  %.20 = call { float, float } @__clc_two_product_f32x1(float %s, float %z)
-  %cube = extractvalue { float, float } %.20, 0
-  %cube_error = extractvalue { float, float } %.20, 1
-  %t_8 = fadd float %s, %s
-  %.24 = call { float, float } @__clc_wide_horner_step_f32x1(float %cube, float %b, float %b_low, float %t_8)
-  %log_m = extractvalue { float, float } %.24, 0
-  %error = extractvalue { float, float } %.24, 1
+  %b_low = call float @llvm.nvvm.add.rn.f(float %t_6, float %t_7)
+  %.21 = call { float, float } @__clc_two_product_f32x1(float %s, float %z)
+  %cube = extractvalue { float, float } %.21, 0
+  %cube_error = extractvalue { float, float } %.21, 1
+  %t_8 = call float @llvm.nvvm.add.rn.f(float %s, float %s)
+  %.25 = call { float, float } @__clc_wide_horner_step_f32x1(float %cube, float %b, float %b_low, float %t_8)
+  %log_m = extractvalue { float, float } %.25, 0
+  %error = extractvalue { float, float } %.25, 1
   %t_9 = call float @llvm.fma.f32(float %s, float %z_low, float %cube_error)
   %t_10 = call float @llvm.fma.f32(float %residual, float %slope, float %error)
   %log_m_low = call float @llvm.fma.f32(float %t_9, float %b, float %t_10)
-  %t_11 = fmul float %k, 0x3FE62E4000000000
-  %t_12 = fmul float %k, 0x3EB7F7D1C0000000
-  %.32 = call { float, float } @__clc_dw_fast_add_f32x1(float %t_11, float %t_12, float %log_m, float %log_m_low)
-  %t_13 = extractvalue { float, float } %.32, 0
-  %t_14 = extractvalue { float, float } %.32, 1
-  %.35 = insertvalue { float, float } poison, float %t_13, 0
-  %.36 = insertvalue { float, float } %.35, float %t_14, 1
-  ret { float, float } %.36
+  %t_11 = call float @llvm.nvvm.mul.rn.f(float %k, float 0x3FE62E4000000000)
+  %t_12 = call float @llvm.nvvm.mul.rn.f(float %k, float 0x3EB7F7D1C0000000)
+  %.33 = call { float, float } @__clc_dw_fast_add_f32x1(float %t_11, float %t_12, float %log_m, float %log_m_low)
+  %t_13 = extractvalue { float, float } %.33, 0
+  %t_14 = extractvalue { float, float } %.33, 1
+  %.36 = insertvalue { float, float } poison, float %t_13, 0
+  %.37 = insertvalue { float, float } %.36, float %t_14, 1
+  ret { float, float } %.37
 }
 
 define hidden { double, double } @__clc_wide_log_reduced_f64x1(double %k, double %f) alwaysinline #0 {
 .entry:
   ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
-  %t = fadd double %f, 2.0
+  %t = call double @llvm.nvvm.add.rn.d(double %f, double 2.0)
   ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   %y = call double @llvm.nvvm.rcp.approx.ftz.d(double %t)
   %t_2 = fneg double %t
   %e = call double @llvm.fma.f64(double %t_2, double %y, double 1.0)
   %t_3 = call double @llvm.fma.f64(double %e, double %e, double %e)
   %t_4 = call double @llvm.fma.f64(double %y, double %t_3, double %y)
-  %s = fmul double %f, %t_4
+  %s = call double @llvm.nvvm.mul.rn.d(double %f, double %t_4)
   %t_5 = fneg double %s
   %t_6 = call double @llvm.fma.f64(double %s, double -2.0, double %f)
   %residual = call double @llvm.fma.f64(double %t_5, double %f, double %t_6)
@@ -293,33 +300,57 @@ define hidden { double, double } @__clc_wide_log_reduced_f64x1(double %k, double
   %t_26 = call double @__clc_op_wide_log_reduced_coefficients_f64_b_x1(i64 %t_25)
   %q = call double @llvm.fma.f64(double %p_9, double %z, double %t_26)
   %b = call double @llvm.fma.f64(double %z, double %q, double 0x3FE5555555555555)
-  %t_27 = fsub double 0x3FE5555555555555, %b
+  %minus.46 = fneg double %b
+  %t_27 = call double @llvm.nvvm.add.rn.d(double 0x3FE5555555555555, double %minus.46)
   %t_28 = call double @llvm.fma.f64(double %z, double %q, double %t_27)
   %t_29 = call double @llvm.fma.f64(double %z_low, double %q, double 0x3C85555555555555)
-  %b_low = fadd double %t_28, %t_29
-  %.50 = call { double, double } @__clc_two_product_f64x1(double %s, double %z)
-  %cube = extractvalue { double, double } %.50, 0
-  %cube_error = extractvalue { double, double } %.50, 1
-  %t_30 = fadd double %s, %s
-  %.54 = call { double, double } @__clc_wide_horner_step_f64x1(double %cube, double %b, double %b_low, double %t_30)
-  %log_m = extractvalue { double, double } %.54, 0
-  %error = extractvalue { double, double } %.54, 1
+  %b_low = call double @llvm.nvvm.add.rn.d(double %t_28, double %t_29)
+  %.51 = call { double, double } @__clc_two_product_f64x1(double %s, double %z)
+  %cube = extractvalue { double, double } %.51, 0
+  %cube_error = extractvalue { double, double } %.51, 1
+  %t_30 = call double @llvm.nvvm.add.rn.d(double %s, double %s)
+  %.55 = call { double, double } @__clc_wide_horner_step_f64x1(double %cube, double %b, double %b_low, double %t_30)
+  %log_m = extractvalue { double, double } %.55, 0
+  %error = extractvalue { double, double } %.55, 1
   %t_31 = call double @llvm.fma.f64(double %s, double %z_low, double %cube_error)
   %t_32 = call double @llvm.fma.f64(double %residual, double %slope, double %error)
   %log_m_low = call double @llvm.fma.f64(double %t_31, double %b, double %t_32)
-  %t_33 = fmul double %k, 0x3FE62E42FEFA3800
-  %t_34 = fmul double %k, 0x3D2EF35793C76730
-  %.62 = call { double, double } @__clc_dw_fast_add_f64x1(double %t_33, double %t_34, double %log_m, double %log_m_low)
-  %t_35 = extractvalue { double, double } %.62, 0
-  %t_36 = extractvalue { double, double } %.62, 1
-  %.65 = insertvalue { double, double } poison, double %t_35, 0
-  %.66 = insertvalue { double, double } %.65, double %t_36, 1
-  ret { double, double } %.66
+  %t_33 = call double @llvm.nvvm.mul.rn.d(double %k, double 0x3FE62E42FEFA3800)
+  %t_34 = call double @llvm.nvvm.mul.rn.d(double %k, double 0x3D2EF35793C76730)
+  %.63 = call { double, double } @__clc_dw_fast_add_f64x1(double %t_33, double %t_34, double %log_m, double %log_m_low)
+  %t_35 = extractvalue { double, double } %.63, 0
+  %t_36 = extractvalue { double, double } %.63, 1
+  %.66 = insertvalue { double, double } poison, double %t_35, 0
+  %.67 = insertvalue { double, double } %.66, double %t_36, 1
+  ret { double, double } %.67
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare double @llvm.nvvm.rcp.approx.ftz.d(double)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare float @llvm.nvvm.rcp.approx.ftz.f(float)
 declare hidden double @__clc_op_max_f64x1(double, double)
 declare hidden double @__clc_op_min_f64x1(double, double)

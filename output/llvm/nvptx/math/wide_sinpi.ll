@@ -20,24 +20,28 @@ define hidden double @__clc_op_wide_sinpi_coefficients_f64_x1(i64 %i) alwaysinli
 ; The r in [-1/2, 1/2] with sin(πr) = sin(πx), exactly. It is +0 for an integer.
 define hidden float @__clc_sinpi_folded_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %t = fmul float %x, 0.5
+  %t = call float @llvm.nvvm.mul.rn.f(float %x, float 0.5)
   %t_2 = call float @llvm.roundeven.f32(float %t)
   %u = call float @llvm.fma.f32(float %t_2, float -2.0, float %x)
-  %t_3 = fsub float 1.0, %u
+  %minus.4 = fneg float %u
+  %t_3 = call float @llvm.nvvm.add.rn.f(float 1.0, float %minus.4)
   %t_4 = call float @__clc_op_min_f32x1(float %u, float %t_3)
-  %t_5 = fsub float -1.0, %u
+  %minus.7 = fneg float %u
+  %t_5 = call float @llvm.nvvm.add.rn.f(float -1.0, float %minus.7)
   %t_6 = call float @__clc_op_max_f32x1(float %t_4, float %t_5)
   ret float %t_6
 }
 
 define hidden double @__clc_sinpi_folded_f64x1(double %x) alwaysinline #0 {
 .entry:
-  %t = fmul double %x, 0.5
+  %t = call double @llvm.nvvm.mul.rn.d(double %x, double 0.5)
   %t_2 = call double @llvm.roundeven.f64(double %t)
   %u = call double @llvm.fma.f64(double %t_2, double -2.0, double %x)
-  %t_3 = fsub double 1.0, %u
+  %minus.4 = fneg double %u
+  %t_3 = call double @llvm.nvvm.add.rn.d(double 1.0, double %minus.4)
   %t_4 = call double @__clc_op_min_f64x1(double %u, double %t_3)
-  %t_5 = fsub double -1.0, %u
+  %minus.7 = fneg double %u
+  %t_5 = call double @llvm.nvvm.add.rn.d(double -1.0, double %minus.7)
   %t_6 = call double @__clc_op_max_f64x1(double %t_4, double %t_5)
   ret double %t_6
 }
@@ -120,9 +124,32 @@ define hidden { double, double } @__clc_wide_sinpi_x1(double %x) alwaysinline #0
   ret { double, double } %.70
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fma.f64(double, double, double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare double @llvm.roundeven.f64(double)
 declare float @llvm.fma.f32(float, float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
 declare float @llvm.roundeven.f32(float)
 declare hidden double @__clc_op_max_f64x1(double, double)
 declare hidden double @__clc_op_min_f64x1(double, double)

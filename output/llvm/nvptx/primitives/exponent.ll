@@ -8,12 +8,13 @@ define hidden i32 @__clc_op_exponent_f16x1(half %x) alwaysinline #0 {
   %.1 = call { half, i16 } @__clc_normalised_f16x1(half %x)
   %normal = extractvalue { half, i16 } %.1, 0
   %shift = extractvalue { half, i16 } %.1, 1
-  %t = bitcast half %normal to i16
+  %t = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %normal) nounwind memory(none)
   %t_2 = and i16 %t, 31744
   %t_3 = lshr i16 %t_2, 10
-  %size = call half @llvm.fabs.f16(half %x)
-  %t_4 = fadd half %size, %size
-  %t_5 = fcmp ogt half %t_4, %size
+  %size = call half @__clc_op_fabs_f16x1(half %x)
+  call void @__clc_require(i32 530)
+  %t_4 = call half asm "add.rn.f16 $0, $1, $2;", "=h,h,h"(half %size, half %size) nounwind memory(none)
+  %t_5 = call i1 @__clc_op_gt_f16x1(half %t_4, half %size)
   %t_6 = sub i16 %t_3, 14
   %t_7 = sub i16 %t_6, %shift
   %t_8 = select i1 %t_5, i16 %t_7, i16 0
@@ -30,7 +31,7 @@ define hidden i32 @__clc_op_exponent_f32x1(float %x) alwaysinline #0 {
   %t_2 = and i32 %t, 2139095040
   %t_3 = lshr i32 %t_2, 23
   %size = call float @llvm.fabs.f32(float %x)
-  %t_4 = fadd float %size, %size
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %size, float %size)
   %t_5 = fcmp ogt float %t_4, %size
   %t_6 = sub i32 %t_3, 126
   %t_7 = sub i32 %t_6, %shift
@@ -47,7 +48,7 @@ define hidden i32 @__clc_op_exponent_f64x1(double %x) alwaysinline #0 {
   %t_2 = and i64 %t, 9218868437227405312
   %t_3 = lshr i64 %t_2, 52
   %size = call double @llvm.fabs.f64(double %x)
-  %t_4 = fadd double %size, %size
+  %t_4 = call double @llvm.nvvm.add.rn.d(double %size, double %size)
   %t_5 = fcmp ogt double %t_4, %size
   %t_6 = sub i64 %t_3, 1022
   %t_7 = sub i64 %t_6, %shift
@@ -62,31 +63,34 @@ define hidden half @__clc_op_fraction_f16x1(half %x) alwaysinline #0 {
   %.1 = call { half, i16 } @__clc_normalised_f16x1(half %x)
   %normal = extractvalue { half, i16 } %.1, 0
   %t = extractvalue { half, i16 } %.1, 1
-  %t_2 = bitcast half %normal to i16
+  %t_2 = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %normal) nounwind memory(none)
   %t_3 = and i16 %t_2, -31745
   %t_4 = or i16 %t_3, 14336
-  %scaled = bitcast i16 %t_4 to half
-  %size = call half @llvm.fabs.f16(half %x)
-  %t_5 = fadd half %size, %size
-  %t_6 = fcmp ogt half %t_5, %size
+  %scaled = call half asm "mov.b16 $0, $1;", "=h,h"(i16 %t_4) nounwind memory(none)
+  %size = call half @__clc_op_fabs_f16x1(half %x)
+  call void @__clc_require(i32 530)
+  %t_5 = call half asm "add.rn.f16 $0, $1, $2;", "=h,h,h"(half %size, half %size) nounwind memory(none)
+  %t_6 = call i1 @__clc_op_gt_f16x1(half %t_5, half %size)
   %t_7 = select i1 %t_6, half %scaled, half %normal
   ret half %t_7
 }
 
 define hidden float @__clc_op_fraction_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %.1 = call { float, i32 } @__clc_normalised_f32x1(float %x)
-  %normal = extractvalue { float, i32 } %.1, 0
-  %t = extractvalue { float, i32 } %.1, 1
-  %t_2 = bitcast float %normal to i32
-  %t_3 = and i32 %t_2, -2139095041
-  %t_4 = or i32 %t_3, 1056964608
-  %scaled = bitcast i32 %t_4 to float
+  %same.1 = call float @llvm.arithmetic.fence.f32(float %x)
+  %t = call float @llvm.maximumnum.f32(float %x, float %same.1)
+  %.3 = call { float, i32 } @__clc_normalised_f32x1(float %t)
+  %normal = extractvalue { float, i32 } %.3, 0
+  %t_2 = extractvalue { float, i32 } %.3, 1
+  %t_3 = bitcast float %normal to i32
+  %t_4 = and i32 %t_3, -2139095041
+  %t_5 = or i32 %t_4, 1056964608
+  %scaled = bitcast i32 %t_5 to float
   %size = call float @llvm.fabs.f32(float %x)
-  %t_5 = fadd float %size, %size
-  %t_6 = fcmp ogt float %t_5, %size
-  %t_7 = select i1 %t_6, float %scaled, float %normal
-  ret float %t_7
+  %t_6 = call float @llvm.nvvm.add.rn.f(float %size, float %size)
+  %t_7 = fcmp ogt float %t_6, %size
+  %t_8 = select i1 %t_7, float %scaled, float %normal
+  ret float %t_8
 }
 
 define hidden double @__clc_op_fraction_f64x1(double %x) alwaysinline #0 {
@@ -99,7 +103,7 @@ define hidden double @__clc_op_fraction_f64x1(double %x) alwaysinline #0 {
   %t_4 = or i64 %t_3, 4602678819172646912
   %scaled = bitcast i64 %t_4 to double
   %size = call double @llvm.fabs.f64(double %x)
-  %t_5 = fadd double %size, %size
+  %t_5 = call double @llvm.nvvm.add.rn.d(double %size, double %size)
   %t_6 = fcmp ogt double %t_5, %size
   %t_7 = select i1 %t_6, double %scaled, double %normal
   ret double %t_7
@@ -121,13 +125,15 @@ define hidden half @__clc_op_ldexp_f16x1(half %x, i32 %n) alwaysinline #0 {
   %t_6 = call half @__clc_op_fraction_f16x1(half %x)
   %t_7 = add i16 %first, 15
   %t_8 = shl i16 %t_7, 10
-  %t_9 = bitcast i16 %t_8 to half
-  %t_10 = fmul half %t_6, %t_9
+  %t_9 = call half asm "mov.b16 $0, $1;", "=h,h"(i16 %t_8) nounwind memory(none)
+  call void @__clc_require(i32 530)
+  %t_10 = call half asm "mul.rn.f16 $0, $1, $2;", "=h,h,h"(half %t_6, half %t_9) nounwind memory(none)
   %t_11 = sub i16 %e, %first
   %t_12 = add i16 %t_11, 15
   %t_13 = shl i16 %t_12, 10
-  %t_14 = bitcast i16 %t_13 to half
-  %t_15 = fmul half %t_10, %t_14
+  %t_14 = call half asm "mov.b16 $0, $1;", "=h,h"(i16 %t_13) nounwind memory(none)
+  call void @__clc_require(i32 530)
+  %t_15 = call half asm "mul.rn.f16 $0, $1, $2;", "=h,h,h"(half %t_10, half %t_14) nounwind memory(none)
   ret half %t_15
 }
 
@@ -146,12 +152,12 @@ define hidden float @__clc_op_ldexp_f32x1(float %x, i32 %n) alwaysinline #0 {
   %t_6 = add i32 %first, 127
   %t_7 = shl i32 %t_6, 23
   %t_8 = bitcast i32 %t_7 to float
-  %t_9 = fmul float %t_5, %t_8
+  %t_9 = call float @llvm.nvvm.mul.rn.f(float %t_5, float %t_8)
   %t_10 = sub i32 %e, %first
   %t_11 = add i32 %t_10, 127
   %t_12 = shl i32 %t_11, 23
   %t_13 = bitcast i32 %t_12 to float
-  %t_14 = fmul float %t_9, %t_13
+  %t_14 = call float @llvm.nvvm.mul.rn.f(float %t_9, float %t_13)
   ret float %t_14
 }
 
@@ -171,25 +177,26 @@ define hidden double @__clc_op_ldexp_f64x1(double %x, i32 %n) alwaysinline #0 {
   %t_7 = add i64 %first, 1023
   %t_8 = shl i64 %t_7, 52
   %t_9 = bitcast i64 %t_8 to double
-  %t_10 = fmul double %t_6, %t_9
+  %t_10 = call double @llvm.nvvm.mul.rn.d(double %t_6, double %t_9)
   %t_11 = sub i64 %e, %first
   %t_12 = add i64 %t_11, 1023
   %t_13 = shl i64 %t_12, 52
   %t_14 = bitcast i64 %t_13 to double
-  %t_15 = fmul double %t_10, %t_14
+  %t_15 = call double @llvm.nvvm.mul.rn.d(double %t_10, double %t_14)
   ret double %t_15
 }
 
 ; floor(log2(|x|)), as a float.
 define hidden half @__clc_op_logb_f16x1(half %x) alwaysinline #0 {
 .entry:
-  %size = call half @llvm.fabs.f16(half %x)
-  %t = fadd half %size, %size
-  %t_2 = fcmp ogt half %t, %size
+  %size = call half @__clc_op_fabs_f16x1(half %x)
+  call void @__clc_require(i32 530)
+  %t = call half asm "add.rn.f16 $0, $1, $2;", "=h,h,h"(half %size, half %size) nounwind memory(none)
+  %t_2 = call i1 @__clc_op_gt_f16x1(half %t, half %size)
   %t_3 = call i32 @__clc_op_exponent_f16x1(half %x)
   %t_4 = sub i32 %t_3, 1
   %t_5 = sitofp i32 %t_4 to half
-  %t_6 = fcmp oeq half %x, 0xH0000
+  %t_6 = call i1 @__clc_op_eq_f16x1(half %x, half 0xH0000)
   %t_7 = select i1 %t_6, half 0xHFC00, half %size
   %t_8 = select i1 %t_2, half %t_5, half %t_7
   ret half %t_8
@@ -198,7 +205,7 @@ define hidden half @__clc_op_logb_f16x1(half %x) alwaysinline #0 {
 define hidden float @__clc_op_logb_f32x1(float %x) alwaysinline #0 {
 .entry:
   %size = call float @llvm.fabs.f32(float %x)
-  %t = fadd float %size, %size
+  %t = call float @llvm.nvvm.add.rn.f(float %size, float %size)
   %t_2 = fcmp ogt float %t, %size
   %t_3 = call i32 @__clc_op_exponent_f32x1(float %x)
   %t_4 = sub i32 %t_3, 1
@@ -212,7 +219,7 @@ define hidden float @__clc_op_logb_f32x1(float %x) alwaysinline #0 {
 define hidden double @__clc_op_logb_f64x1(double %x) alwaysinline #0 {
 .entry:
   %size = call double @llvm.fabs.f64(double %x)
-  %t = fadd double %size, %size
+  %t = call double @llvm.nvvm.add.rn.d(double %size, double %size)
   %t_2 = fcmp ogt double %t, %size
   %t_3 = call i32 @__clc_op_exponent_f64x1(double %x)
   %t_4 = sub i32 %t_3, 1
@@ -226,10 +233,11 @@ define hidden double @__clc_op_logb_f64x1(double %x) alwaysinline #0 {
 ; A normal number with the significand of x, and the power of two that scaled it.
 define hidden { half, i16 } @__clc_normalised_f16x1(half %x) alwaysinline #0 {
 .entry:
-  %t = bitcast half %x to i16
+  %t = call i16 asm "mov.b16 $0, $1;", "=h,h"(half %x) nounwind memory(none)
   %t_2 = and i16 %t, 31744
-  %subnormal = icmp eq i16 %t_2, 0
-  %t_3 = fmul half %x, 0xH6800
+  %subnormal = icmp ule i16 %t_2, 1024
+  call void @__clc_require(i32 530)
+  %t_3 = call half asm "mul.rn.f16 $0, $1, $2;", "=h,h,h"(half %x, half 0xH6800) nounwind memory(none)
   %t_4 = select i1 %subnormal, half %t_3, half %x
   %t_5 = select i1 %subnormal, i16 11, i16 0
   %.7 = insertvalue { half, i16 } poison, half %t_4, 0
@@ -242,7 +250,7 @@ define hidden { float, i32 } @__clc_normalised_f32x1(float %x) alwaysinline #0 {
   %t = bitcast float %x to i32
   %t_2 = and i32 %t, 2139095040
   %subnormal = icmp eq i32 %t_2, 0
-  %t_3 = fmul float %x, 0x4170000000000000
+  %t_3 = call float @llvm.nvvm.mul.rn.f(float %x, float 0x4170000000000000)
   %t_4 = select i1 %subnormal, float %t_3, float %x
   %t_5 = select i1 %subnormal, i32 24, i32 0
   %.7 = insertvalue { float, i32 } poison, float %t_4, 0
@@ -255,7 +263,7 @@ define hidden { double, i64 } @__clc_normalised_f64x1(double %x) alwaysinline #0
   %t = bitcast double %x to i64
   %t_2 = and i64 %t, 9218868437227405312
   %subnormal = icmp eq i64 %t_2, 0
-  %t_3 = fmul double %x, 0x4340000000000000
+  %t_3 = call double @llvm.nvvm.mul.rn.d(double %x, double 0x4340000000000000)
   %t_4 = select i1 %subnormal, double %t_3, double %x
   %t_5 = select i1 %subnormal, i64 53, i64 0
   %.7 = insertvalue { double, i64 } poison, double %t_4, 0
@@ -263,9 +271,35 @@ define hidden { double, i64 } @__clc_normalised_f64x1(double %x) alwaysinline #0
   ret { double, i64 } %.8
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare double @llvm.fabs.f64(double)
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.fabs.f32(float)
-declare half @llvm.fabs.f16(half)
+declare float @llvm.maximumnum.f32(float, float)
+declare float @llvm.nvvm.add.rn.f(float, float)
+declare float @llvm.nvvm.mul.rn.f(float, float)
+declare hidden half @__clc_op_fabs_f16x1(half)
+declare hidden i1 @__clc_op_eq_f16x1(half, half)
+declare hidden i1 @__clc_op_gt_f16x1(half, half)
 declare i32 @llvm.smax.i32(i32, i32)
 declare i32 @llvm.smin.i32(i32, i32)
 

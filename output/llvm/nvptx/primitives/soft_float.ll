@@ -5,68 +5,332 @@ target triple = "nvptx64-unknown-nvidiacl"
 ; The sum and its rounding error, whatever the sizes of a and b (Knuth).
 define hidden { float, float } @__clc_two_sum_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
-  %sum = fadd float %a, %b
-  %b_part = fsub float %sum, %a
-  %t = fsub float %sum, %b_part
-  %t_2 = fsub float %a, %t
-  %t_3 = fsub float %b, %b_part
-  %t_4 = fadd float %t_2, %t_3
-  %.7 = insertvalue { float, float } poison, float %sum, 0
-  %.8 = insertvalue { float, float } %.7, float %t_4, 1
-  ret { float, float } %.8
+  %sum = call float @llvm.nvvm.add.rn.f(float %a, float %b)
+  %minus.2 = fneg float %a
+  %b_part = call float @llvm.nvvm.add.rn.f(float %sum, float %minus.2)
+  %minus.4 = fneg float %b_part
+  %t = call float @llvm.nvvm.add.rn.f(float %sum, float %minus.4)
+  %minus.6 = fneg float %t
+  %t_2 = call float @llvm.nvvm.add.rn.f(float %a, float %minus.6)
+  %minus.8 = fneg float %b_part
+  %t_3 = call float @llvm.nvvm.add.rn.f(float %b, float %minus.8)
+  %t_4 = call float @llvm.nvvm.add.rn.f(float %t_2, float %t_3)
+  %.11 = insertvalue { float, float } poison, float %sum, 0
+  %.12 = insertvalue { float, float } %.11, float %t_4, 1
+  ret { float, float } %.12
 }
 
 define hidden { double, double } @__clc_two_sum_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
-  %sum = fadd double %a, %b
-  %b_part = fsub double %sum, %a
-  %t = fsub double %sum, %b_part
-  %t_2 = fsub double %a, %t
-  %t_3 = fsub double %b, %b_part
-  %t_4 = fadd double %t_2, %t_3
-  %.7 = insertvalue { double, double } poison, double %sum, 0
-  %.8 = insertvalue { double, double } %.7, double %t_4, 1
-  ret { double, double } %.8
+  %sum = call double @llvm.nvvm.add.rn.d(double %a, double %b)
+  %minus.2 = fneg double %a
+  %b_part = call double @llvm.nvvm.add.rn.d(double %sum, double %minus.2)
+  %minus.4 = fneg double %b_part
+  %t = call double @llvm.nvvm.add.rn.d(double %sum, double %minus.4)
+  %minus.6 = fneg double %t
+  %t_2 = call double @llvm.nvvm.add.rn.d(double %a, double %minus.6)
+  %minus.8 = fneg double %b_part
+  %t_3 = call double @llvm.nvvm.add.rn.d(double %b, double %minus.8)
+  %t_4 = call double @llvm.nvvm.add.rn.d(double %t_2, double %t_3)
+  %.11 = insertvalue { double, double } poison, double %sum, 0
+  %.12 = insertvalue { double, double } %.11, double %t_4, 1
+  ret { double, double } %.12
 }
 
 define hidden { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double> %a, <2 x double> %b) alwaysinline #0 {
 .entry:
-  %sum = fadd <2 x double> %a, %b
-  %b_part = fsub <2 x double> %sum, %a
-  %t = fsub <2 x double> %sum, %b_part
-  %t_2 = fsub <2 x double> %a, %t
-  %t_3 = fsub <2 x double> %b, %b_part
-  %t_4 = fadd <2 x double> %t_2, %t_3
-  %.7 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %sum, 0
-  %.8 = insertvalue { <2 x double>, <2 x double> } %.7, <2 x double> %t_4, 1
-  ret { <2 x double>, <2 x double> } %.8
+  %.1 = extractelement <2 x double> %a, i32 0
+  %.2 = extractelement <2 x double> %b, i32 0
+  %.3 = call double @llvm.nvvm.add.rn.d(double %.1, double %.2)
+  %.4 = extractelement <2 x double> %a, i32 1
+  %.5 = extractelement <2 x double> %b, i32 1
+  %.6 = call double @llvm.nvvm.add.rn.d(double %.4, double %.5)
+  %.7 = insertelement <2 x double> poison, double %.3, i32 0
+  %sum = insertelement <2 x double> %.7, double %.6, i32 1
+  %.9 = extractelement <2 x double> %sum, i32 0
+  %.10 = extractelement <2 x double> %a, i32 0
+  %minus.11 = fneg double %.10
+  %.12 = call double @llvm.nvvm.add.rn.d(double %.9, double %minus.11)
+  %.13 = extractelement <2 x double> %sum, i32 1
+  %.14 = extractelement <2 x double> %a, i32 1
+  %minus.15 = fneg double %.14
+  %.16 = call double @llvm.nvvm.add.rn.d(double %.13, double %minus.15)
+  %.17 = insertelement <2 x double> poison, double %.12, i32 0
+  %b_part = insertelement <2 x double> %.17, double %.16, i32 1
+  %.19 = extractelement <2 x double> %sum, i32 0
+  %.20 = extractelement <2 x double> %b_part, i32 0
+  %minus.21 = fneg double %.20
+  %.22 = call double @llvm.nvvm.add.rn.d(double %.19, double %minus.21)
+  %.23 = extractelement <2 x double> %sum, i32 1
+  %.24 = extractelement <2 x double> %b_part, i32 1
+  %minus.25 = fneg double %.24
+  %.26 = call double @llvm.nvvm.add.rn.d(double %.23, double %minus.25)
+  %.27 = insertelement <2 x double> poison, double %.22, i32 0
+  %t = insertelement <2 x double> %.27, double %.26, i32 1
+  %.29 = extractelement <2 x double> %a, i32 0
+  %.30 = extractelement <2 x double> %t, i32 0
+  %minus.31 = fneg double %.30
+  %.32 = call double @llvm.nvvm.add.rn.d(double %.29, double %minus.31)
+  %.33 = extractelement <2 x double> %a, i32 1
+  %.34 = extractelement <2 x double> %t, i32 1
+  %minus.35 = fneg double %.34
+  %.36 = call double @llvm.nvvm.add.rn.d(double %.33, double %minus.35)
+  %.37 = insertelement <2 x double> poison, double %.32, i32 0
+  %t_2 = insertelement <2 x double> %.37, double %.36, i32 1
+  %.39 = extractelement <2 x double> %b, i32 0
+  %.40 = extractelement <2 x double> %b_part, i32 0
+  %minus.41 = fneg double %.40
+  %.42 = call double @llvm.nvvm.add.rn.d(double %.39, double %minus.41)
+  %.43 = extractelement <2 x double> %b, i32 1
+  %.44 = extractelement <2 x double> %b_part, i32 1
+  %minus.45 = fneg double %.44
+  %.46 = call double @llvm.nvvm.add.rn.d(double %.43, double %minus.45)
+  %.47 = insertelement <2 x double> poison, double %.42, i32 0
+  %t_3 = insertelement <2 x double> %.47, double %.46, i32 1
+  %.49 = extractelement <2 x double> %t_2, i32 0
+  %.50 = extractelement <2 x double> %t_3, i32 0
+  %.51 = call double @llvm.nvvm.add.rn.d(double %.49, double %.50)
+  %.52 = extractelement <2 x double> %t_2, i32 1
+  %.53 = extractelement <2 x double> %t_3, i32 1
+  %.54 = call double @llvm.nvvm.add.rn.d(double %.52, double %.53)
+  %.55 = insertelement <2 x double> poison, double %.51, i32 0
+  %t_4 = insertelement <2 x double> %.55, double %.54, i32 1
+  %.57 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %sum, 0
+  %.58 = insertvalue { <2 x double>, <2 x double> } %.57, <2 x double> %t_4, 1
+  ret { <2 x double>, <2 x double> } %.58
 }
 
 define hidden { <3 x double>, <3 x double> } @__clc_two_sum_f64x3(<3 x double> %a, <3 x double> %b) alwaysinline #0 {
 .entry:
-  %sum = fadd <3 x double> %a, %b
-  %b_part = fsub <3 x double> %sum, %a
-  %t = fsub <3 x double> %sum, %b_part
-  %t_2 = fsub <3 x double> %a, %t
-  %t_3 = fsub <3 x double> %b, %b_part
-  %t_4 = fadd <3 x double> %t_2, %t_3
-  %.7 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %sum, 0
-  %.8 = insertvalue { <3 x double>, <3 x double> } %.7, <3 x double> %t_4, 1
-  ret { <3 x double>, <3 x double> } %.8
+  %.1 = extractelement <3 x double> %a, i32 0
+  %.2 = extractelement <3 x double> %b, i32 0
+  %.3 = call double @llvm.nvvm.add.rn.d(double %.1, double %.2)
+  %.4 = extractelement <3 x double> %a, i32 1
+  %.5 = extractelement <3 x double> %b, i32 1
+  %.6 = call double @llvm.nvvm.add.rn.d(double %.4, double %.5)
+  %.7 = extractelement <3 x double> %a, i32 2
+  %.8 = extractelement <3 x double> %b, i32 2
+  %.9 = call double @llvm.nvvm.add.rn.d(double %.7, double %.8)
+  %.10 = insertelement <3 x double> poison, double %.3, i32 0
+  %.11 = insertelement <3 x double> %.10, double %.6, i32 1
+  %sum = insertelement <3 x double> %.11, double %.9, i32 2
+  %.13 = extractelement <3 x double> %sum, i32 0
+  %.14 = extractelement <3 x double> %a, i32 0
+  %minus.15 = fneg double %.14
+  %.16 = call double @llvm.nvvm.add.rn.d(double %.13, double %minus.15)
+  %.17 = extractelement <3 x double> %sum, i32 1
+  %.18 = extractelement <3 x double> %a, i32 1
+  %minus.19 = fneg double %.18
+  %.20 = call double @llvm.nvvm.add.rn.d(double %.17, double %minus.19)
+  %.21 = extractelement <3 x double> %sum, i32 2
+  %.22 = extractelement <3 x double> %a, i32 2
+  %minus.23 = fneg double %.22
+  %.24 = call double @llvm.nvvm.add.rn.d(double %.21, double %minus.23)
+  %.25 = insertelement <3 x double> poison, double %.16, i32 0
+  %.26 = insertelement <3 x double> %.25, double %.20, i32 1
+  %b_part = insertelement <3 x double> %.26, double %.24, i32 2
+  %.28 = extractelement <3 x double> %sum, i32 0
+  %.29 = extractelement <3 x double> %b_part, i32 0
+  %minus.30 = fneg double %.29
+  %.31 = call double @llvm.nvvm.add.rn.d(double %.28, double %minus.30)
+  %.32 = extractelement <3 x double> %sum, i32 1
+  %.33 = extractelement <3 x double> %b_part, i32 1
+  %minus.34 = fneg double %.33
+  %.35 = call double @llvm.nvvm.add.rn.d(double %.32, double %minus.34)
+  %.36 = extractelement <3 x double> %sum, i32 2
+  %.37 = extractelement <3 x double> %b_part, i32 2
+  %minus.38 = fneg double %.37
+  %.39 = call double @llvm.nvvm.add.rn.d(double %.36, double %minus.38)
+  %.40 = insertelement <3 x double> poison, double %.31, i32 0
+  %.41 = insertelement <3 x double> %.40, double %.35, i32 1
+  %t = insertelement <3 x double> %.41, double %.39, i32 2
+  %.43 = extractelement <3 x double> %a, i32 0
+  %.44 = extractelement <3 x double> %t, i32 0
+  %minus.45 = fneg double %.44
+  %.46 = call double @llvm.nvvm.add.rn.d(double %.43, double %minus.45)
+  %.47 = extractelement <3 x double> %a, i32 1
+  %.48 = extractelement <3 x double> %t, i32 1
+  %minus.49 = fneg double %.48
+  %.50 = call double @llvm.nvvm.add.rn.d(double %.47, double %minus.49)
+  %.51 = extractelement <3 x double> %a, i32 2
+  %.52 = extractelement <3 x double> %t, i32 2
+  %minus.53 = fneg double %.52
+  %.54 = call double @llvm.nvvm.add.rn.d(double %.51, double %minus.53)
+  %.55 = insertelement <3 x double> poison, double %.46, i32 0
+  %.56 = insertelement <3 x double> %.55, double %.50, i32 1
+  %t_2 = insertelement <3 x double> %.56, double %.54, i32 2
+  %.58 = extractelement <3 x double> %b, i32 0
+  %.59 = extractelement <3 x double> %b_part, i32 0
+  %minus.60 = fneg double %.59
+  %.61 = call double @llvm.nvvm.add.rn.d(double %.58, double %minus.60)
+  %.62 = extractelement <3 x double> %b, i32 1
+  %.63 = extractelement <3 x double> %b_part, i32 1
+  %minus.64 = fneg double %.63
+  %.65 = call double @llvm.nvvm.add.rn.d(double %.62, double %minus.64)
+  %.66 = extractelement <3 x double> %b, i32 2
+  %.67 = extractelement <3 x double> %b_part, i32 2
+  %minus.68 = fneg double %.67
+  %.69 = call double @llvm.nvvm.add.rn.d(double %.66, double %minus.68)
+  %.70 = insertelement <3 x double> poison, double %.61, i32 0
+  %.71 = insertelement <3 x double> %.70, double %.65, i32 1
+  %t_3 = insertelement <3 x double> %.71, double %.69, i32 2
+  %.73 = extractelement <3 x double> %t_2, i32 0
+  %.74 = extractelement <3 x double> %t_3, i32 0
+  %.75 = call double @llvm.nvvm.add.rn.d(double %.73, double %.74)
+  %.76 = extractelement <3 x double> %t_2, i32 1
+  %.77 = extractelement <3 x double> %t_3, i32 1
+  %.78 = call double @llvm.nvvm.add.rn.d(double %.76, double %.77)
+  %.79 = extractelement <3 x double> %t_2, i32 2
+  %.80 = extractelement <3 x double> %t_3, i32 2
+  %.81 = call double @llvm.nvvm.add.rn.d(double %.79, double %.80)
+  %.82 = insertelement <3 x double> poison, double %.75, i32 0
+  %.83 = insertelement <3 x double> %.82, double %.78, i32 1
+  %t_4 = insertelement <3 x double> %.83, double %.81, i32 2
+  %.85 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %sum, 0
+  %.86 = insertvalue { <3 x double>, <3 x double> } %.85, <3 x double> %t_4, 1
+  ret { <3 x double>, <3 x double> } %.86
 }
 
 define hidden { <4 x double>, <4 x double> } @__clc_two_sum_f64x4(<4 x double> %a, <4 x double> %b) alwaysinline #0 {
 .entry:
-  %sum = fadd <4 x double> %a, %b
-  %b_part = fsub <4 x double> %sum, %a
-  %t = fsub <4 x double> %sum, %b_part
-  %t_2 = fsub <4 x double> %a, %t
-  %t_3 = fsub <4 x double> %b, %b_part
-  %t_4 = fadd <4 x double> %t_2, %t_3
-  %.7 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %sum, 0
-  %.8 = insertvalue { <4 x double>, <4 x double> } %.7, <4 x double> %t_4, 1
-  ret { <4 x double>, <4 x double> } %.8
+  %.1 = extractelement <4 x double> %a, i32 0
+  %.2 = extractelement <4 x double> %b, i32 0
+  %.3 = call double @llvm.nvvm.add.rn.d(double %.1, double %.2)
+  %.4 = extractelement <4 x double> %a, i32 1
+  %.5 = extractelement <4 x double> %b, i32 1
+  %.6 = call double @llvm.nvvm.add.rn.d(double %.4, double %.5)
+  %.7 = extractelement <4 x double> %a, i32 2
+  %.8 = extractelement <4 x double> %b, i32 2
+  %.9 = call double @llvm.nvvm.add.rn.d(double %.7, double %.8)
+  %.10 = extractelement <4 x double> %a, i32 3
+  %.11 = extractelement <4 x double> %b, i32 3
+  %.12 = call double @llvm.nvvm.add.rn.d(double %.10, double %.11)
+  %.13 = insertelement <4 x double> poison, double %.3, i32 0
+  %.14 = insertelement <4 x double> %.13, double %.6, i32 1
+  %.15 = insertelement <4 x double> %.14, double %.9, i32 2
+  %sum = insertelement <4 x double> %.15, double %.12, i32 3
+  %.17 = extractelement <4 x double> %sum, i32 0
+  %.18 = extractelement <4 x double> %a, i32 0
+  %minus.19 = fneg double %.18
+  %.20 = call double @llvm.nvvm.add.rn.d(double %.17, double %minus.19)
+  %.21 = extractelement <4 x double> %sum, i32 1
+  %.22 = extractelement <4 x double> %a, i32 1
+  %minus.23 = fneg double %.22
+  %.24 = call double @llvm.nvvm.add.rn.d(double %.21, double %minus.23)
+  %.25 = extractelement <4 x double> %sum, i32 2
+  %.26 = extractelement <4 x double> %a, i32 2
+  %minus.27 = fneg double %.26
+  %.28 = call double @llvm.nvvm.add.rn.d(double %.25, double %minus.27)
+  %.29 = extractelement <4 x double> %sum, i32 3
+  %.30 = extractelement <4 x double> %a, i32 3
+  %minus.31 = fneg double %.30
+  %.32 = call double @llvm.nvvm.add.rn.d(double %.29, double %minus.31)
+  %.33 = insertelement <4 x double> poison, double %.20, i32 0
+  %.34 = insertelement <4 x double> %.33, double %.24, i32 1
+  %.35 = insertelement <4 x double> %.34, double %.28, i32 2
+  %b_part = insertelement <4 x double> %.35, double %.32, i32 3
+  %.37 = extractelement <4 x double> %sum, i32 0
+  %.38 = extractelement <4 x double> %b_part, i32 0
+  %minus.39 = fneg double %.38
+  %.40 = call double @llvm.nvvm.add.rn.d(double %.37, double %minus.39)
+  %.41 = extractelement <4 x double> %sum, i32 1
+  %.42 = extractelement <4 x double> %b_part, i32 1
+  %minus.43 = fneg double %.42
+  %.44 = call double @llvm.nvvm.add.rn.d(double %.41, double %minus.43)
+  %.45 = extractelement <4 x double> %sum, i32 2
+  %.46 = extractelement <4 x double> %b_part, i32 2
+  %minus.47 = fneg double %.46
+  %.48 = call double @llvm.nvvm.add.rn.d(double %.45, double %minus.47)
+  %.49 = extractelement <4 x double> %sum, i32 3
+  %.50 = extractelement <4 x double> %b_part, i32 3
+  %minus.51 = fneg double %.50
+  %.52 = call double @llvm.nvvm.add.rn.d(double %.49, double %minus.51)
+  %.53 = insertelement <4 x double> poison, double %.40, i32 0
+  %.54 = insertelement <4 x double> %.53, double %.44, i32 1
+  %.55 = insertelement <4 x double> %.54, double %.48, i32 2
+  %t = insertelement <4 x double> %.55, double %.52, i32 3
+  %.57 = extractelement <4 x double> %a, i32 0
+  %.58 = extractelement <4 x double> %t, i32 0
+  %minus.59 = fneg double %.58
+  %.60 = call double @llvm.nvvm.add.rn.d(double %.57, double %minus.59)
+  %.61 = extractelement <4 x double> %a, i32 1
+  %.62 = extractelement <4 x double> %t, i32 1
+  %minus.63 = fneg double %.62
+  %.64 = call double @llvm.nvvm.add.rn.d(double %.61, double %minus.63)
+  %.65 = extractelement <4 x double> %a, i32 2
+  %.66 = extractelement <4 x double> %t, i32 2
+  %minus.67 = fneg double %.66
+  %.68 = call double @llvm.nvvm.add.rn.d(double %.65, double %minus.67)
+  %.69 = extractelement <4 x double> %a, i32 3
+  %.70 = extractelement <4 x double> %t, i32 3
+  %minus.71 = fneg double %.70
+  %.72 = call double @llvm.nvvm.add.rn.d(double %.69, double %minus.71)
+  %.73 = insertelement <4 x double> poison, double %.60, i32 0
+  %.74 = insertelement <4 x double> %.73, double %.64, i32 1
+  %.75 = insertelement <4 x double> %.74, double %.68, i32 2
+  %t_2 = insertelement <4 x double> %.75, double %.72, i32 3
+  %.77 = extractelement <4 x double> %b, i32 0
+  %.78 = extractelement <4 x double> %b_part, i32 0
+  %minus.79 = fneg double %.78
+  %.80 = call double @llvm.nvvm.add.rn.d(double %.77, double %minus.79)
+  %.81 = extractelement <4 x double> %b, i32 1
+  %.82 = extractelement <4 x double> %b_part, i32 1
+  %minus.83 = fneg double %.82
+  %.84 = call double @llvm.nvvm.add.rn.d(double %.81, double %minus.83)
+  %.85 = extractelement <4 x double> %b, i32 2
+  %.86 = extractelement <4 x double> %b_part, i32 2
+  %minus.87 = fneg double %.86
+  %.88 = call double @llvm.nvvm.add.rn.d(double %.85, double %minus.87)
+  %.89 = extractelement <4 x double> %b, i32 3
+  %.90 = extractelement <4 x double> %b_part, i32 3
+  %minus.91 = fneg double %.90
+  %.92 = call double @llvm.nvvm.add.rn.d(double %.89, double %minus.91)
+  %.93 = insertelement <4 x double> poison, double %.80, i32 0
+  %.94 = insertelement <4 x double> %.93, double %.84, i32 1
+  %.95 = insertelement <4 x double> %.94, double %.88, i32 2
+  %t_3 = insertelement <4 x double> %.95, double %.92, i32 3
+  %.97 = extractelement <4 x double> %t_2, i32 0
+  %.98 = extractelement <4 x double> %t_3, i32 0
+  %.99 = call double @llvm.nvvm.add.rn.d(double %.97, double %.98)
+  %.100 = extractelement <4 x double> %t_2, i32 1
+  %.101 = extractelement <4 x double> %t_3, i32 1
+  %.102 = call double @llvm.nvvm.add.rn.d(double %.100, double %.101)
+  %.103 = extractelement <4 x double> %t_2, i32 2
+  %.104 = extractelement <4 x double> %t_3, i32 2
+  %.105 = call double @llvm.nvvm.add.rn.d(double %.103, double %.104)
+  %.106 = extractelement <4 x double> %t_2, i32 3
+  %.107 = extractelement <4 x double> %t_3, i32 3
+  %.108 = call double @llvm.nvvm.add.rn.d(double %.106, double %.107)
+  %.109 = insertelement <4 x double> poison, double %.99, i32 0
+  %.110 = insertelement <4 x double> %.109, double %.102, i32 1
+  %.111 = insertelement <4 x double> %.110, double %.105, i32 2
+  %t_4 = insertelement <4 x double> %.111, double %.108, i32 3
+  %.113 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %sum, 0
+  %.114 = insertvalue { <4 x double>, <4 x double> } %.113, <4 x double> %t_4, 1
+  ret { <4 x double>, <4 x double> } %.114
 }
+
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
+declare double @llvm.nvvm.add.rn.d(double, double)
+declare float @llvm.nvvm.add.rn.f(float, float)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

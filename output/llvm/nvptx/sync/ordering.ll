@@ -7,21 +7,25 @@ define hidden void @__clc_fence_to_acq_rel_x1(i32 %scope) alwaysinline #0 {
   %t = icmp eq i32 %scope, 3
   br i1 %t, label %then.2, label %else.3
 then.2:
+  call void @__clc_require(i32 700)
   call void asm sideeffect "fence.acq_rel.sys;", "~{memory}"()
   br label %end.4
 else.3:
   %t_2 = icmp eq i32 %scope, 2
   br i1 %t_2, label %then.6, label %else.7
 then.6:
+  call void @__clc_require(i32 700)
   call void asm sideeffect "fence.acq_rel.gpu;", "~{memory}"()
   br label %end.8
 else.7:
   %t_3 = icmp eq i32 %scope, 1
   br i1 %t_3, label %then.10, label %else.11
 then.10:
+  call void @__clc_require(i32 700)
   call void asm sideeffect "fence.acq_rel.cta;", "~{memory}"()
   br label %end.12
 else.11:
+  call void @__clc_require(i32 700)
   call void asm sideeffect "fence.acq_rel.cta;", "~{memory}"()
   br label %end.12
 end.12:
@@ -37,21 +41,25 @@ define hidden void @__clc_fence_to_acquire_x1(i32 %scope) alwaysinline #0 {
   %t = icmp eq i32 %scope, 3
   br i1 %t, label %then.2, label %else.3
 then.2:
+  call void @__clc_require(i32 700)
   call void asm sideeffect "fence.acq_rel.sys;", "~{memory}"()
   br label %end.4
 else.3:
   %t_2 = icmp eq i32 %scope, 2
   br i1 %t_2, label %then.6, label %else.7
 then.6:
+  call void @__clc_require(i32 700)
   call void asm sideeffect "fence.acq_rel.gpu;", "~{memory}"()
   br label %end.8
 else.7:
   %t_3 = icmp eq i32 %scope, 1
   br i1 %t_3, label %then.10, label %else.11
 then.10:
+  call void @__clc_require(i32 700)
   call void asm sideeffect "fence.acq_rel.cta;", "~{memory}"()
   br label %end.12
 else.11:
+  call void @__clc_require(i32 700)
   call void asm sideeffect "fence.acq_rel.cta;", "~{memory}"()
   br label %end.12
 end.12:
@@ -67,21 +75,25 @@ define hidden void @__clc_fence_to_release_x1(i32 %scope) alwaysinline #0 {
   %t = icmp eq i32 %scope, 3
   br i1 %t, label %then.2, label %else.3
 then.2:
+  call void @__clc_require(i32 700)
   call void asm sideeffect "fence.acq_rel.sys;", "~{memory}"()
   br label %end.4
 else.3:
   %t_2 = icmp eq i32 %scope, 2
   br i1 %t_2, label %then.6, label %else.7
 then.6:
+  call void @__clc_require(i32 700)
   call void asm sideeffect "fence.acq_rel.gpu;", "~{memory}"()
   br label %end.8
 else.7:
   %t_3 = icmp eq i32 %scope, 1
   br i1 %t_3, label %then.10, label %else.11
 then.10:
+  call void @__clc_require(i32 700)
   call void asm sideeffect "fence.acq_rel.cta;", "~{memory}"()
   br label %end.12
 else.11:
+  call void @__clc_require(i32 700)
   call void asm sideeffect "fence.acq_rel.cta;", "~{memory}"()
   br label %end.12
 end.12:
@@ -97,21 +109,25 @@ define hidden void @__clc_fence_to_seq_cst_x1(i32 %scope) alwaysinline #0 {
   %t = icmp eq i32 %scope, 3
   br i1 %t, label %then.2, label %else.3
 then.2:
+  call void @__clc_require(i32 700)
   call void asm sideeffect "fence.sc.sys;", "~{memory}"()
   br label %end.4
 else.3:
   %t_2 = icmp eq i32 %scope, 2
   br i1 %t_2, label %then.6, label %else.7
 then.6:
+  call void @__clc_require(i32 700)
   call void asm sideeffect "fence.sc.gpu;", "~{memory}"()
   br label %end.8
 else.7:
   %t_3 = icmp eq i32 %scope, 1
   br i1 %t_3, label %then.10, label %else.11
 then.10:
+  call void @__clc_require(i32 700)
   call void asm sideeffect "fence.sc.cta;", "~{memory}"()
   br label %end.12
 else.11:
+  call void @__clc_require(i32 700)
   call void asm sideeffect "fence.sc.cta;", "~{memory}"()
   br label %end.12
 end.12:
@@ -231,6 +247,25 @@ end.4:
   ret void
 }
 
+@__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+  call void @llvm.trap()
+  unreachable
+}
+
+define internal void @__clc_require(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %is_known = icmp ugt i32 %arch, 300
+  %is_older = icmp ult i32 %arch, %least
+  %lacks = and i1 %is_known, %is_older
+  br i1 %lacks, label %refuse, label %fine
+refuse:
+  call void @__clc_refuse(), !srcloc !{i64 1}
+  unreachable
+fine:
+  ret void
+}
 declare i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
 declare i32 @llvm.nvvm.read.ptx.sreg.ntid.y()
 declare i32 @llvm.nvvm.read.ptx.sreg.ntid.z()

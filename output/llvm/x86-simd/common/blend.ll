@@ -49,18 +49,24 @@ define hidden <16 x float> @__clc_smoothstep_f32x16(<16 x float> %edge0, <16 x f
   %t_2 = call <16 x float> @__clc_op_max_f32x16(<16 x float> %t, <16 x float> %edge1)
   %t_3 = fcmp olt <16 x float> %t_2, splat (float 1.0)
   %scale = select <16 x i1> %t_3, <16 x float> splat (float 0x4160000000000000), <16 x float> splat (float 0.5)
-  %start = fmul <16 x float> %edge0, %scale
+  %.5 = fmul <16 x float> %edge0, %scale
+  %start = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.5)
   ; Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
-  %t_4 = fmul <16 x float> %x, %scale
+  %.7 = fmul <16 x float> %x, %scale
+  %t_4 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.7)
   %t_5 = fsub <16 x float> %t_4, %start
-  %t_6 = fmul <16 x float> %edge1, %scale
+  %.10 = fmul <16 x float> %edge1, %scale
+  %t_6 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.10)
   %t_7 = fsub <16 x float> %t_6, %start
-  %t_8 = fdiv <16 x float> %t_5, %t_7
+  %.13 = fdiv <16 x float> %t_5, %t_7
+  %t_8 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.13)
   %t_9 = call <16 x float> @__clc_op_max_f32x16(<16 x float> %t_8, <16 x float> splat (float 0.0))
   %t_10 = fcmp oge <16 x float> %x, %edge1
-  %t_11 = fmul <16 x float> %t_9, %t_9
+  %.17 = fmul <16 x float> %t_9, %t_9
+  %t_11 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.17)
   %t_12 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_9, <16 x float> splat (float -2.0), <16 x float> splat (float 3.0))
-  %t_13 = fmul <16 x float> %t_11, %t_12
+  %.20 = fmul <16 x float> %t_11, %t_12
+  %t_13 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.20)
   %t_14 = select <16 x i1> %t_10, <16 x float> splat (float 1.0), <16 x float> %t_13
   ret <16 x float> %t_14
 }
@@ -72,23 +78,31 @@ define hidden <8 x double> @__clc_smoothstep_f64x8(<8 x double> %edge0, <8 x dou
   %t_2 = call <8 x double> @__clc_op_max_f64x8(<8 x double> %t, <8 x double> %edge1)
   %t_3 = fcmp olt <8 x double> %t_2, splat (double 1.0)
   %scale = select <8 x i1> %t_3, <8 x double> splat (double 0x4330000000000000), <8 x double> splat (double 0.5)
-  %start = fmul <8 x double> %edge0, %scale
+  %.5 = fmul <8 x double> %edge0, %scale
+  %start = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.5)
   ; Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
-  %t_4 = fmul <8 x double> %x, %scale
+  %.7 = fmul <8 x double> %x, %scale
+  %t_4 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.7)
   %t_5 = fsub <8 x double> %t_4, %start
-  %t_6 = fmul <8 x double> %edge1, %scale
+  %.10 = fmul <8 x double> %edge1, %scale
+  %t_6 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.10)
   %t_7 = fsub <8 x double> %t_6, %start
-  %t_8 = fdiv <8 x double> %t_5, %t_7
+  %.13 = fdiv <8 x double> %t_5, %t_7
+  %t_8 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.13)
   %t_9 = call <8 x double> @__clc_op_max_f64x8(<8 x double> %t_8, <8 x double> splat (double 0.0))
   %t_10 = fcmp oge <8 x double> %x, %edge1
-  %t_11 = fmul <8 x double> %t_9, %t_9
+  %.17 = fmul <8 x double> %t_9, %t_9
+  %t_11 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.17)
   %t_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_9, <8 x double> splat (double -2.0), <8 x double> splat (double 3.0))
-  %t_13 = fmul <8 x double> %t_11, %t_12
+  %.20 = fmul <8 x double> %t_11, %t_12
+  %t_13 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.20)
   %t_14 = select <8 x i1> %t_10, <8 x double> splat (double 1.0), <8 x double> %t_13
   ret <8 x double> %t_14
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare hidden <16 x float> @__clc_op_max_f32x16(<16 x float>, <16 x float>)
 declare hidden <8 x double> @__clc_op_max_f64x8(<8 x double>, <8 x double>)

@@ -10,7 +10,8 @@ define hidden half @__clc_distance_extreme_n2_f16x1(<2 x half> %a, <2 x half> %b
   %t_3 = fpext <2 x half> %b to <2 x float>
   %t_4 = fpext <2 x float> %t_3 to <2 x double>
   %d = fsub <2 x double> %t_2, %t_4
-  %t_5 = fmul <2 x double> %d, %d
+  %.6 = fmul <2 x double> %d, %d
+  %t_5 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.6)
   %t_6 = extractelement <2 x double> %t_5, i32 0
   %t_7 = extractelement <2 x double> %t_5, i32 1
   %t_8 = fadd double %t_6, %t_7
@@ -25,7 +26,8 @@ define hidden float @__clc_distance_extreme_n2_f32x1(<2 x float> %a, <2 x float>
   %t = fpext <2 x float> %a to <2 x double>
   %t_2 = fpext <2 x float> %b to <2 x double>
   %d = fsub <2 x double> %t, %t_2
-  %t_3 = fmul <2 x double> %d, %d
+  %.4 = fmul <2 x double> %d, %d
+  %t_3 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.4)
   %t_4 = extractelement <2 x double> %t_3, i32 0
   %t_5 = extractelement <2 x double> %t_3, i32 1
   %t_6 = fadd double %t_4, %t_5
@@ -40,7 +42,8 @@ define hidden double @__clc_distance_extreme_n2_f64x1(<2 x double> %a, <2 x doub
   %.2 = call { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double> %a, <2 x double> %t)
   %d = extractvalue { <2 x double>, <2 x double> } %.2, 0
   %d_error = extractvalue { <2 x double>, <2 x double> } %.2, 1
-  %t_2 = fmul <2 x double> %d, %d
+  %.5 = fmul <2 x double> %d, %d
+  %t_2 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.5)
   %t_3 = extractelement <2 x double> %t_2, i32 0
   %t_4 = extractelement <2 x double> %t_2, i32 1
   %t_5 = fadd double %t_3, %t_4
@@ -51,33 +54,39 @@ define hidden double @__clc_distance_extreme_n2_f64x1(<2 x double> %a, <2 x doub
   %t_7 = call <2 x double> @llvm.fabs.v2f64(<2 x double> %b)
   %t_8 = fadd <2 x double> %t_6, %t_7
   %t_9 = fcmp olt <2 x double> %t_8, splat (double 1.0)
-  %.15 = insertelement <2 x double> poison, double %scale, i32 0
-  %t_10 = shufflevector <2 x double> %.15, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_11 = fmul <2 x double> %a, %t_10
-  %t_12 = fmul <2 x double> %b, %t_10
+  %.16 = insertelement <2 x double> poison, double %scale, i32 0
+  %t_10 = shufflevector <2 x double> %.16, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.18 = fmul <2 x double> %a, %t_10
+  %t_11 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.18)
+  %.20 = fmul <2 x double> %b, %t_10
+  %t_12 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.20)
   %t_13 = fsub <2 x double> %t_11, %t_12
-  %.20 = insertelement <2 x double> poison, double %scale, i32 0
-  %t_14 = shufflevector <2 x double> %.20, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_15 = fmul <2 x double> %d, %t_14
-  %t_16 = fmul <2 x double> %d_error, %t_14
+  %.23 = insertelement <2 x double> poison, double %scale, i32 0
+  %t_14 = shufflevector <2 x double> %.23, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.25 = fmul <2 x double> %d, %t_14
+  %t_15 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.25)
+  %.27 = fmul <2 x double> %d_error, %t_14
+  %t_16 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.27)
   %high = select <2 x i1> %t_9, <2 x double> %t_13, <2 x double> %t_15
   %low = select <2 x i1> %t_9, <2 x double> splat (double 0.0), <2 x double> %t_16
-  %.26 = call { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %high, <2 x double> %high)
-  %squares = extractvalue { <2 x double>, <2 x double> } %.26, 0
-  %errors = extractvalue { <2 x double>, <2 x double> } %.26, 1
-  %t_17 = fadd <2 x double> %high, %high
-  %t_18 = fmul <2 x double> %t_17, %low
+  %.31 = call { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %high, <2 x double> %high)
+  %squares = extractvalue { <2 x double>, <2 x double> } %.31, 0
+  %errors = extractvalue { <2 x double>, <2 x double> } %.31, 1
+  %.34 = fadd <2 x double> %high, %high
+  %t_17 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.34)
+  %.36 = fmul <2 x double> %t_17, %low
+  %t_18 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.36)
   %t_19 = fadd <2 x double> %errors, %t_18
   %sum0 = extractelement <2 x double> %squares, i32 0
   %sum1 = extractelement <2 x double> %t_19, i32 0
   %t_20 = extractelement <2 x double> %squares, i32 1
   %t_21 = extractelement <2 x double> %t_19, i32 1
-  %.36 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_20, double %t_21)
-  %sum0_2 = extractvalue { double, double } %.36, 0
-  %sum1_2 = extractvalue { double, double } %.36, 1
-  %.39 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_2, double %sum1_2)
-  %root = extractvalue { double, double } %.39, 0
-  %correction = extractvalue { double, double } %.39, 1
+  %.43 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_20, double %t_21)
+  %sum0_2 = extractvalue { double, double } %.43, 0
+  %sum1_2 = extractvalue { double, double } %.43, 1
+  %.46 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_2, double %sum1_2)
+  %root = extractvalue { double, double } %.46, 0
+  %correction = extractvalue { double, double } %.46, 1
   ; 0, ∞ and NaN are their own roots.
   %t_22 = fcmp ogt double %sum0_2, 0.0
   %t_23 = fcmp olt double %sum0_2, 0x7FF0000000000000
@@ -86,7 +95,8 @@ define hidden double @__clc_distance_extreme_n2_f64x1(<2 x double> %a, <2 x doub
   %t_26 = select i1 %t_24, double %t_25, double %sum0_2
   %t_27 = xor i1 %is_small, true
   %t_28 = select i1 %t_27, double 0x6FE0000000000000, double 0x1000000000000000
-  %t_29 = fmul double %t_26, %t_28
+  %.56 = fmul double %t_26, %t_28
+  %t_29 = call double @llvm.arithmetic.fence.f64(double %.56)
   ret double %t_29
 }
 
@@ -97,7 +107,8 @@ define hidden half @__clc_distance_extreme_n3_f16x1(<3 x half> %a, <3 x half> %b
   %t_3 = fpext <3 x half> %b to <3 x float>
   %t_4 = fpext <3 x float> %t_3 to <3 x double>
   %d = fsub <3 x double> %t_2, %t_4
-  %t_5 = fmul <3 x double> %d, %d
+  %.6 = fmul <3 x double> %d, %d
+  %t_5 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.6)
   %t_6 = extractelement <3 x double> %t_5, i32 0
   %t_7 = extractelement <3 x double> %t_5, i32 2
   %t_8 = fadd double %t_6, %t_7
@@ -114,7 +125,8 @@ define hidden float @__clc_distance_extreme_n3_f32x1(<3 x float> %a, <3 x float>
   %t = fpext <3 x float> %a to <3 x double>
   %t_2 = fpext <3 x float> %b to <3 x double>
   %d = fsub <3 x double> %t, %t_2
-  %t_3 = fmul <3 x double> %d, %d
+  %.4 = fmul <3 x double> %d, %d
+  %t_3 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.4)
   %t_4 = extractelement <3 x double> %t_3, i32 0
   %t_5 = extractelement <3 x double> %t_3, i32 2
   %t_6 = fadd double %t_4, %t_5
@@ -131,7 +143,8 @@ define hidden double @__clc_distance_extreme_n3_f64x1(<3 x double> %a, <3 x doub
   %.2 = call { <3 x double>, <3 x double> } @__clc_two_sum_f64x3(<3 x double> %a, <3 x double> %t)
   %d = extractvalue { <3 x double>, <3 x double> } %.2, 0
   %d_error = extractvalue { <3 x double>, <3 x double> } %.2, 1
-  %t_2 = fmul <3 x double> %d, %d
+  %.5 = fmul <3 x double> %d, %d
+  %t_2 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.5)
   %t_3 = extractelement <3 x double> %t_2, i32 0
   %t_4 = extractelement <3 x double> %t_2, i32 2
   %t_5 = fadd double %t_3, %t_4
@@ -144,38 +157,44 @@ define hidden double @__clc_distance_extreme_n3_f64x1(<3 x double> %a, <3 x doub
   %t_9 = call <3 x double> @llvm.fabs.v3f64(<3 x double> %b)
   %t_10 = fadd <3 x double> %t_8, %t_9
   %t_11 = fcmp olt <3 x double> %t_10, splat (double 1.0)
-  %.17 = insertelement <3 x double> poison, double %scale, i32 0
-  %t_12 = shufflevector <3 x double> %.17, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_13 = fmul <3 x double> %a, %t_12
-  %t_14 = fmul <3 x double> %b, %t_12
+  %.18 = insertelement <3 x double> poison, double %scale, i32 0
+  %t_12 = shufflevector <3 x double> %.18, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.20 = fmul <3 x double> %a, %t_12
+  %t_13 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.20)
+  %.22 = fmul <3 x double> %b, %t_12
+  %t_14 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.22)
   %t_15 = fsub <3 x double> %t_13, %t_14
-  %.22 = insertelement <3 x double> poison, double %scale, i32 0
-  %t_16 = shufflevector <3 x double> %.22, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_17 = fmul <3 x double> %d, %t_16
-  %t_18 = fmul <3 x double> %d_error, %t_16
+  %.25 = insertelement <3 x double> poison, double %scale, i32 0
+  %t_16 = shufflevector <3 x double> %.25, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.27 = fmul <3 x double> %d, %t_16
+  %t_17 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.27)
+  %.29 = fmul <3 x double> %d_error, %t_16
+  %t_18 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.29)
   %high = select <3 x i1> %t_11, <3 x double> %t_15, <3 x double> %t_17
   %low = select <3 x i1> %t_11, <3 x double> splat (double 0.0), <3 x double> %t_18
-  %.28 = call { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %high, <3 x double> %high)
-  %squares = extractvalue { <3 x double>, <3 x double> } %.28, 0
-  %errors = extractvalue { <3 x double>, <3 x double> } %.28, 1
-  %t_19 = fadd <3 x double> %high, %high
-  %t_20 = fmul <3 x double> %t_19, %low
+  %.33 = call { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %high, <3 x double> %high)
+  %squares = extractvalue { <3 x double>, <3 x double> } %.33, 0
+  %errors = extractvalue { <3 x double>, <3 x double> } %.33, 1
+  %.36 = fadd <3 x double> %high, %high
+  %t_19 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.36)
+  %.38 = fmul <3 x double> %t_19, %low
+  %t_20 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.38)
   %t_21 = fadd <3 x double> %errors, %t_20
   %sum0 = extractelement <3 x double> %squares, i32 0
   %sum1 = extractelement <3 x double> %t_21, i32 0
   %t_22 = extractelement <3 x double> %squares, i32 1
   %t_23 = extractelement <3 x double> %t_21, i32 1
-  %.38 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_22, double %t_23)
-  %sum0_2 = extractvalue { double, double } %.38, 0
-  %sum1_2 = extractvalue { double, double } %.38, 1
+  %.45 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_22, double %t_23)
+  %sum0_2 = extractvalue { double, double } %.45, 0
+  %sum1_2 = extractvalue { double, double } %.45, 1
   %t_24 = extractelement <3 x double> %squares, i32 2
   %t_25 = extractelement <3 x double> %t_21, i32 2
-  %.43 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_24, double %t_25)
-  %sum0_3 = extractvalue { double, double } %.43, 0
-  %sum1_3 = extractvalue { double, double } %.43, 1
-  %.46 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_3, double %sum1_3)
-  %root = extractvalue { double, double } %.46, 0
-  %correction = extractvalue { double, double } %.46, 1
+  %.50 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_24, double %t_25)
+  %sum0_3 = extractvalue { double, double } %.50, 0
+  %sum1_3 = extractvalue { double, double } %.50, 1
+  %.53 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_3, double %sum1_3)
+  %root = extractvalue { double, double } %.53, 0
+  %correction = extractvalue { double, double } %.53, 1
   ; 0, ∞ and NaN are their own roots.
   %t_26 = fcmp ogt double %sum0_3, 0.0
   %t_27 = fcmp olt double %sum0_3, 0x7FF0000000000000
@@ -184,7 +203,8 @@ define hidden double @__clc_distance_extreme_n3_f64x1(<3 x double> %a, <3 x doub
   %t_30 = select i1 %t_28, double %t_29, double %sum0_3
   %t_31 = xor i1 %is_small, true
   %t_32 = select i1 %t_31, double 0x6FE0000000000000, double 0x1000000000000000
-  %t_33 = fmul double %t_30, %t_32
+  %.63 = fmul double %t_30, %t_32
+  %t_33 = call double @llvm.arithmetic.fence.f64(double %.63)
   ret double %t_33
 }
 
@@ -195,7 +215,8 @@ define hidden half @__clc_distance_extreme_n4_f16x1(<4 x half> %a, <4 x half> %b
   %t_3 = fpext <4 x half> %b to <4 x float>
   %t_4 = fpext <4 x float> %t_3 to <4 x double>
   %d = fsub <4 x double> %t_2, %t_4
-  %t_5 = fmul <4 x double> %d, %d
+  %.6 = fmul <4 x double> %d, %d
+  %t_5 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.6)
   %t_6 = extractelement <4 x double> %t_5, i32 0
   %t_7 = extractelement <4 x double> %t_5, i32 2
   %t_8 = fadd double %t_6, %t_7
@@ -214,7 +235,8 @@ define hidden float @__clc_distance_extreme_n4_f32x1(<4 x float> %a, <4 x float>
   %t = fpext <4 x float> %a to <4 x double>
   %t_2 = fpext <4 x float> %b to <4 x double>
   %d = fsub <4 x double> %t, %t_2
-  %t_3 = fmul <4 x double> %d, %d
+  %.4 = fmul <4 x double> %d, %d
+  %t_3 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.4)
   %t_4 = extractelement <4 x double> %t_3, i32 0
   %t_5 = extractelement <4 x double> %t_3, i32 2
   %t_6 = fadd double %t_4, %t_5
@@ -233,7 +255,8 @@ define hidden double @__clc_distance_extreme_n4_f64x1(<4 x double> %a, <4 x doub
   %.2 = call { <4 x double>, <4 x double> } @__clc_two_sum_f64x4(<4 x double> %a, <4 x double> %t)
   %d = extractvalue { <4 x double>, <4 x double> } %.2, 0
   %d_error = extractvalue { <4 x double>, <4 x double> } %.2, 1
-  %t_2 = fmul <4 x double> %d, %d
+  %.5 = fmul <4 x double> %d, %d
+  %t_2 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.5)
   %t_3 = extractelement <4 x double> %t_2, i32 0
   %t_4 = extractelement <4 x double> %t_2, i32 2
   %t_5 = fadd double %t_3, %t_4
@@ -248,43 +271,49 @@ define hidden double @__clc_distance_extreme_n4_f64x1(<4 x double> %a, <4 x doub
   %t_11 = call <4 x double> @llvm.fabs.v4f64(<4 x double> %b)
   %t_12 = fadd <4 x double> %t_10, %t_11
   %t_13 = fcmp olt <4 x double> %t_12, splat (double 1.0)
-  %.19 = insertelement <4 x double> poison, double %scale, i32 0
-  %t_14 = shufflevector <4 x double> %.19, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_15 = fmul <4 x double> %a, %t_14
-  %t_16 = fmul <4 x double> %b, %t_14
+  %.20 = insertelement <4 x double> poison, double %scale, i32 0
+  %t_14 = shufflevector <4 x double> %.20, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.22 = fmul <4 x double> %a, %t_14
+  %t_15 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.22)
+  %.24 = fmul <4 x double> %b, %t_14
+  %t_16 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.24)
   %t_17 = fsub <4 x double> %t_15, %t_16
-  %.24 = insertelement <4 x double> poison, double %scale, i32 0
-  %t_18 = shufflevector <4 x double> %.24, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_19 = fmul <4 x double> %d, %t_18
-  %t_20 = fmul <4 x double> %d_error, %t_18
+  %.27 = insertelement <4 x double> poison, double %scale, i32 0
+  %t_18 = shufflevector <4 x double> %.27, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.29 = fmul <4 x double> %d, %t_18
+  %t_19 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.29)
+  %.31 = fmul <4 x double> %d_error, %t_18
+  %t_20 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.31)
   %high = select <4 x i1> %t_13, <4 x double> %t_17, <4 x double> %t_19
   %low = select <4 x i1> %t_13, <4 x double> splat (double 0.0), <4 x double> %t_20
-  %.30 = call { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %high, <4 x double> %high)
-  %squares = extractvalue { <4 x double>, <4 x double> } %.30, 0
-  %errors = extractvalue { <4 x double>, <4 x double> } %.30, 1
-  %t_21 = fadd <4 x double> %high, %high
-  %t_22 = fmul <4 x double> %t_21, %low
+  %.35 = call { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %high, <4 x double> %high)
+  %squares = extractvalue { <4 x double>, <4 x double> } %.35, 0
+  %errors = extractvalue { <4 x double>, <4 x double> } %.35, 1
+  %.38 = fadd <4 x double> %high, %high
+  %t_21 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.38)
+  %.40 = fmul <4 x double> %t_21, %low
+  %t_22 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.40)
   %t_23 = fadd <4 x double> %errors, %t_22
   %sum0 = extractelement <4 x double> %squares, i32 0
   %sum1 = extractelement <4 x double> %t_23, i32 0
   %t_24 = extractelement <4 x double> %squares, i32 1
   %t_25 = extractelement <4 x double> %t_23, i32 1
-  %.40 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_24, double %t_25)
-  %sum0_2 = extractvalue { double, double } %.40, 0
-  %sum1_2 = extractvalue { double, double } %.40, 1
+  %.47 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_24, double %t_25)
+  %sum0_2 = extractvalue { double, double } %.47, 0
+  %sum1_2 = extractvalue { double, double } %.47, 1
   %t_26 = extractelement <4 x double> %squares, i32 2
   %t_27 = extractelement <4 x double> %t_23, i32 2
-  %.45 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_26, double %t_27)
-  %sum0_3 = extractvalue { double, double } %.45, 0
-  %sum1_3 = extractvalue { double, double } %.45, 1
+  %.52 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_26, double %t_27)
+  %sum0_3 = extractvalue { double, double } %.52, 0
+  %sum1_3 = extractvalue { double, double } %.52, 1
   %t_28 = extractelement <4 x double> %squares, i32 3
   %t_29 = extractelement <4 x double> %t_23, i32 3
-  %.50 = call { double, double } @__clc_dw_add_f64x1(double %sum0_3, double %sum1_3, double %t_28, double %t_29)
-  %sum0_4 = extractvalue { double, double } %.50, 0
-  %sum1_4 = extractvalue { double, double } %.50, 1
-  %.53 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_4, double %sum1_4)
-  %root = extractvalue { double, double } %.53, 0
-  %correction = extractvalue { double, double } %.53, 1
+  %.57 = call { double, double } @__clc_dw_add_f64x1(double %sum0_3, double %sum1_3, double %t_28, double %t_29)
+  %sum0_4 = extractvalue { double, double } %.57, 0
+  %sum1_4 = extractvalue { double, double } %.57, 1
+  %.60 = call { double, double } @__clc_dw_sqrt_f64x1(double %sum0_4, double %sum1_4)
+  %root = extractvalue { double, double } %.60, 0
+  %correction = extractvalue { double, double } %.60, 1
   ; 0, ∞ and NaN are their own roots.
   %t_30 = fcmp ogt double %sum0_4, 0.0
   %t_31 = fcmp olt double %sum0_4, 0x7FF0000000000000
@@ -293,7 +322,8 @@ define hidden double @__clc_distance_extreme_n4_f64x1(<4 x double> %a, <4 x doub
   %t_34 = select i1 %t_32, double %t_33, double %sum0_4
   %t_35 = xor i1 %is_small, true
   %t_36 = select i1 %t_35, double 0x6FE0000000000000, double 0x1000000000000000
-  %t_37 = fmul double %t_34, %t_36
+  %.70 = fmul double %t_34, %t_36
+  %t_37 = call double @llvm.arithmetic.fence.f64(double %.70)
   ret double %t_37
 }
 
@@ -303,39 +333,47 @@ define hidden <2 x float> @__clc_normalize_extreme_n2_f32x1(<2 x float> %p, i1 %
   %t = call <2 x float> @llvm.fabs.v2f32(<2 x float> %p)
   %.3 = insertelement <2 x float> poison, float %scale, i32 0
   %t_2 = shufflevector <2 x float> %.3, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_3 = fmul <2 x float> %t, %t_2
+  %.5 = fmul <2 x float> %t, %t_2
+  %t_3 = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.5)
   %t_4 = extractelement <2 x float> %t_3, i32 0
   %t_5 = extractelement <2 x float> %t_3, i32 1
   %t_6 = fadd float %t_4, %t_5
   %has_infinity = fcmp oeq float %t_6, 0x7FF0000000000000
   %t_7 = fcmp oeq <2 x float> %t, splat (float 0x7FF0000000000000)
   %t_8 = call <2 x float> @llvm.copysign.v2f32(<2 x float> splat (float 0x47E0000000000000), <2 x float> %p)
-  %t_9 = fmul <2 x float> splat (float 0.0), %p
-  %.13 = insertelement <2 x i1> poison, i1 %has_infinity, i32 0
-  %t_10 = shufflevector <2 x i1> %.13, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.13 = fmul <2 x float> splat (float 0.0), %p
+  %t_9 = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.13)
+  %.15 = insertelement <2 x i1> poison, i1 %has_infinity, i32 0
+  %t_10 = shufflevector <2 x i1> %.15, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_11 = select <2 x i1> %t_10, <2 x float> %t_9, <2 x float> %p
   %v = select <2 x i1> %t_7, <2 x float> %t_8, <2 x float> %t_11
-  %scaled = fmul <2 x float> %v, %t_2
-  %t_12 = fmul <2 x float> %scaled, %scaled
+  %.19 = fmul <2 x float> %v, %t_2
+  %scaled = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.19)
+  %.21 = fmul <2 x float> %scaled, %scaled
+  %t_12 = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.21)
   %t_13 = extractelement <2 x float> %t_12, i32 0
   %t_14 = extractelement <2 x float> %t_12, i32 1
   %squares = fadd float %t_13, %t_14
   %t_15 = call float @llvm.sqrt.f32(float %squares)
-  %inverse = fdiv float 1.0, %t_15
+  %.27 = fdiv float 1.0, %t_15
+  %inverse = call float @llvm.arithmetic.fence.f32(float %.27)
   ; Scaling down comes last, since it may lose a small lane that still counts in the result.
   %t_16 = fcmp oeq float %squares, 0.0
-  %.25 = insertelement <2 x float> poison, float %inverse, i32 0
-  %t_17 = shufflevector <2 x float> %.25, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_18 = fmul <2 x float> %scaled, %t_17
-  %.28 = insertelement <2 x float> poison, float %inverse, i32 0
-  %t_19 = shufflevector <2 x float> %.28, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_20 = fmul <2 x float> %v, %t_19
-  %t_21 = fmul <2 x float> %t_20, %t_2
-  %.32 = insertelement <2 x i1> poison, i1 %is_small, i32 0
-  %t_22 = shufflevector <2 x i1> %.32, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.30 = insertelement <2 x float> poison, float %inverse, i32 0
+  %t_17 = shufflevector <2 x float> %.30, <2 x float> poison, <2 x i32> <i32 0, i32 0>
+  %.32 = fmul <2 x float> %scaled, %t_17
+  %t_18 = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.32)
+  %.34 = insertelement <2 x float> poison, float %inverse, i32 0
+  %t_19 = shufflevector <2 x float> %.34, <2 x float> poison, <2 x i32> <i32 0, i32 0>
+  %.36 = fmul <2 x float> %v, %t_19
+  %t_20 = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.36)
+  %.38 = fmul <2 x float> %t_20, %t_2
+  %t_21 = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.38)
+  %.40 = insertelement <2 x i1> poison, i1 %is_small, i32 0
+  %t_22 = shufflevector <2 x i1> %.40, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_23 = select <2 x i1> %t_22, <2 x float> %t_18, <2 x float> %t_21
-  %.35 = insertelement <2 x i1> poison, i1 %t_16, i32 0
-  %t_24 = shufflevector <2 x i1> %.35, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.43 = insertelement <2 x i1> poison, i1 %t_16, i32 0
+  %t_24 = shufflevector <2 x i1> %.43, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_25 = select <2 x i1> %t_24, <2 x float> %scaled, <2 x float> %t_23
   ret <2 x float> %t_25
 }
@@ -346,39 +384,47 @@ define hidden <2 x double> @__clc_normalize_extreme_n2_f64x1(<2 x double> %p, i1
   %t = call <2 x double> @llvm.fabs.v2f64(<2 x double> %p)
   %.3 = insertelement <2 x double> poison, double %scale, i32 0
   %t_2 = shufflevector <2 x double> %.3, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_3 = fmul <2 x double> %t, %t_2
+  %.5 = fmul <2 x double> %t, %t_2
+  %t_3 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.5)
   %t_4 = extractelement <2 x double> %t_3, i32 0
   %t_5 = extractelement <2 x double> %t_3, i32 1
   %t_6 = fadd double %t_4, %t_5
   %has_infinity = fcmp oeq double %t_6, 0x7FF0000000000000
   %t_7 = fcmp oeq <2 x double> %t, splat (double 0x7FF0000000000000)
   %t_8 = call <2 x double> @llvm.copysign.v2f64(<2 x double> splat (double 0x7FE0000000000000), <2 x double> %p)
-  %t_9 = fmul <2 x double> splat (double 0.0), %p
-  %.13 = insertelement <2 x i1> poison, i1 %has_infinity, i32 0
-  %t_10 = shufflevector <2 x i1> %.13, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.13 = fmul <2 x double> splat (double 0.0), %p
+  %t_9 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.13)
+  %.15 = insertelement <2 x i1> poison, i1 %has_infinity, i32 0
+  %t_10 = shufflevector <2 x i1> %.15, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_11 = select <2 x i1> %t_10, <2 x double> %t_9, <2 x double> %p
   %v = select <2 x i1> %t_7, <2 x double> %t_8, <2 x double> %t_11
-  %scaled = fmul <2 x double> %v, %t_2
-  %t_12 = fmul <2 x double> %scaled, %scaled
+  %.19 = fmul <2 x double> %v, %t_2
+  %scaled = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.19)
+  %.21 = fmul <2 x double> %scaled, %scaled
+  %t_12 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.21)
   %t_13 = extractelement <2 x double> %t_12, i32 0
   %t_14 = extractelement <2 x double> %t_12, i32 1
   %squares = fadd double %t_13, %t_14
   %t_15 = call double @llvm.sqrt.f64(double %squares)
-  %inverse = fdiv double 1.0, %t_15
+  %.27 = fdiv double 1.0, %t_15
+  %inverse = call double @llvm.arithmetic.fence.f64(double %.27)
   ; Scaling down comes last, since it may lose a small lane that still counts in the result.
   %t_16 = fcmp oeq double %squares, 0.0
-  %.25 = insertelement <2 x double> poison, double %inverse, i32 0
-  %t_17 = shufflevector <2 x double> %.25, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_18 = fmul <2 x double> %scaled, %t_17
-  %.28 = insertelement <2 x double> poison, double %inverse, i32 0
-  %t_19 = shufflevector <2 x double> %.28, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_20 = fmul <2 x double> %v, %t_19
-  %t_21 = fmul <2 x double> %t_20, %t_2
-  %.32 = insertelement <2 x i1> poison, i1 %is_small, i32 0
-  %t_22 = shufflevector <2 x i1> %.32, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.30 = insertelement <2 x double> poison, double %inverse, i32 0
+  %t_17 = shufflevector <2 x double> %.30, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.32 = fmul <2 x double> %scaled, %t_17
+  %t_18 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.32)
+  %.34 = insertelement <2 x double> poison, double %inverse, i32 0
+  %t_19 = shufflevector <2 x double> %.34, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.36 = fmul <2 x double> %v, %t_19
+  %t_20 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.36)
+  %.38 = fmul <2 x double> %t_20, %t_2
+  %t_21 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.38)
+  %.40 = insertelement <2 x i1> poison, i1 %is_small, i32 0
+  %t_22 = shufflevector <2 x i1> %.40, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_23 = select <2 x i1> %t_22, <2 x double> %t_18, <2 x double> %t_21
-  %.35 = insertelement <2 x i1> poison, i1 %t_16, i32 0
-  %t_24 = shufflevector <2 x i1> %.35, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.43 = insertelement <2 x i1> poison, i1 %t_16, i32 0
+  %t_24 = shufflevector <2 x i1> %.43, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_25 = select <2 x i1> %t_24, <2 x double> %scaled, <2 x double> %t_23
   ret <2 x double> %t_25
 }
@@ -389,7 +435,8 @@ define hidden <3 x float> @__clc_normalize_extreme_n3_f32x1(<3 x float> %p, i1 %
   %t = call <3 x float> @llvm.fabs.v3f32(<3 x float> %p)
   %.3 = insertelement <3 x float> poison, float %scale, i32 0
   %t_2 = shufflevector <3 x float> %.3, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_3 = fmul <3 x float> %t, %t_2
+  %.5 = fmul <3 x float> %t, %t_2
+  %t_3 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.5)
   %t_4 = extractelement <3 x float> %t_3, i32 0
   %t_5 = extractelement <3 x float> %t_3, i32 2
   %t_6 = fadd float %t_4, %t_5
@@ -398,34 +445,41 @@ define hidden <3 x float> @__clc_normalize_extreme_n3_f32x1(<3 x float> %p, i1 %
   %has_infinity = fcmp oeq float %t_8, 0x7FF0000000000000
   %t_9 = fcmp oeq <3 x float> %t, splat (float 0x7FF0000000000000)
   %t_10 = call <3 x float> @llvm.copysign.v3f32(<3 x float> splat (float 0x47E0000000000000), <3 x float> %p)
-  %t_11 = fmul <3 x float> splat (float 0.0), %p
-  %.15 = insertelement <3 x i1> poison, i1 %has_infinity, i32 0
-  %t_12 = shufflevector <3 x i1> %.15, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.15 = fmul <3 x float> splat (float 0.0), %p
+  %t_11 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.15)
+  %.17 = insertelement <3 x i1> poison, i1 %has_infinity, i32 0
+  %t_12 = shufflevector <3 x i1> %.17, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_13 = select <3 x i1> %t_12, <3 x float> %t_11, <3 x float> %p
   %v = select <3 x i1> %t_9, <3 x float> %t_10, <3 x float> %t_13
-  %scaled = fmul <3 x float> %v, %t_2
-  %t_14 = fmul <3 x float> %scaled, %scaled
+  %.21 = fmul <3 x float> %v, %t_2
+  %scaled = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.21)
+  %.23 = fmul <3 x float> %scaled, %scaled
+  %t_14 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.23)
   %t_15 = extractelement <3 x float> %t_14, i32 0
   %t_16 = extractelement <3 x float> %t_14, i32 2
   %t_17 = fadd float %t_15, %t_16
   %t_18 = extractelement <3 x float> %t_14, i32 1
   %squares = fadd float %t_17, %t_18
   %t_19 = call float @llvm.sqrt.f32(float %squares)
-  %inverse = fdiv float 1.0, %t_19
+  %.31 = fdiv float 1.0, %t_19
+  %inverse = call float @llvm.arithmetic.fence.f32(float %.31)
   ; Scaling down comes last, since it may lose a small lane that still counts in the result.
   %t_20 = fcmp oeq float %squares, 0.0
-  %.29 = insertelement <3 x float> poison, float %inverse, i32 0
-  %t_21 = shufflevector <3 x float> %.29, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_22 = fmul <3 x float> %scaled, %t_21
-  %.32 = insertelement <3 x float> poison, float %inverse, i32 0
-  %t_23 = shufflevector <3 x float> %.32, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_24 = fmul <3 x float> %v, %t_23
-  %t_25 = fmul <3 x float> %t_24, %t_2
-  %.36 = insertelement <3 x i1> poison, i1 %is_small, i32 0
-  %t_26 = shufflevector <3 x i1> %.36, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.34 = insertelement <3 x float> poison, float %inverse, i32 0
+  %t_21 = shufflevector <3 x float> %.34, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.36 = fmul <3 x float> %scaled, %t_21
+  %t_22 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.36)
+  %.38 = insertelement <3 x float> poison, float %inverse, i32 0
+  %t_23 = shufflevector <3 x float> %.38, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.40 = fmul <3 x float> %v, %t_23
+  %t_24 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.40)
+  %.42 = fmul <3 x float> %t_24, %t_2
+  %t_25 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.42)
+  %.44 = insertelement <3 x i1> poison, i1 %is_small, i32 0
+  %t_26 = shufflevector <3 x i1> %.44, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_27 = select <3 x i1> %t_26, <3 x float> %t_22, <3 x float> %t_25
-  %.39 = insertelement <3 x i1> poison, i1 %t_20, i32 0
-  %t_28 = shufflevector <3 x i1> %.39, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.47 = insertelement <3 x i1> poison, i1 %t_20, i32 0
+  %t_28 = shufflevector <3 x i1> %.47, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_29 = select <3 x i1> %t_28, <3 x float> %scaled, <3 x float> %t_27
   ret <3 x float> %t_29
 }
@@ -436,7 +490,8 @@ define hidden <3 x double> @__clc_normalize_extreme_n3_f64x1(<3 x double> %p, i1
   %t = call <3 x double> @llvm.fabs.v3f64(<3 x double> %p)
   %.3 = insertelement <3 x double> poison, double %scale, i32 0
   %t_2 = shufflevector <3 x double> %.3, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_3 = fmul <3 x double> %t, %t_2
+  %.5 = fmul <3 x double> %t, %t_2
+  %t_3 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.5)
   %t_4 = extractelement <3 x double> %t_3, i32 0
   %t_5 = extractelement <3 x double> %t_3, i32 2
   %t_6 = fadd double %t_4, %t_5
@@ -445,34 +500,41 @@ define hidden <3 x double> @__clc_normalize_extreme_n3_f64x1(<3 x double> %p, i1
   %has_infinity = fcmp oeq double %t_8, 0x7FF0000000000000
   %t_9 = fcmp oeq <3 x double> %t, splat (double 0x7FF0000000000000)
   %t_10 = call <3 x double> @llvm.copysign.v3f64(<3 x double> splat (double 0x7FE0000000000000), <3 x double> %p)
-  %t_11 = fmul <3 x double> splat (double 0.0), %p
-  %.15 = insertelement <3 x i1> poison, i1 %has_infinity, i32 0
-  %t_12 = shufflevector <3 x i1> %.15, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.15 = fmul <3 x double> splat (double 0.0), %p
+  %t_11 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.15)
+  %.17 = insertelement <3 x i1> poison, i1 %has_infinity, i32 0
+  %t_12 = shufflevector <3 x i1> %.17, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_13 = select <3 x i1> %t_12, <3 x double> %t_11, <3 x double> %p
   %v = select <3 x i1> %t_9, <3 x double> %t_10, <3 x double> %t_13
-  %scaled = fmul <3 x double> %v, %t_2
-  %t_14 = fmul <3 x double> %scaled, %scaled
+  %.21 = fmul <3 x double> %v, %t_2
+  %scaled = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.21)
+  %.23 = fmul <3 x double> %scaled, %scaled
+  %t_14 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.23)
   %t_15 = extractelement <3 x double> %t_14, i32 0
   %t_16 = extractelement <3 x double> %t_14, i32 2
   %t_17 = fadd double %t_15, %t_16
   %t_18 = extractelement <3 x double> %t_14, i32 1
   %squares = fadd double %t_17, %t_18
   %t_19 = call double @llvm.sqrt.f64(double %squares)
-  %inverse = fdiv double 1.0, %t_19
+  %.31 = fdiv double 1.0, %t_19
+  %inverse = call double @llvm.arithmetic.fence.f64(double %.31)
   ; Scaling down comes last, since it may lose a small lane that still counts in the result.
   %t_20 = fcmp oeq double %squares, 0.0
-  %.29 = insertelement <3 x double> poison, double %inverse, i32 0
-  %t_21 = shufflevector <3 x double> %.29, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_22 = fmul <3 x double> %scaled, %t_21
-  %.32 = insertelement <3 x double> poison, double %inverse, i32 0
-  %t_23 = shufflevector <3 x double> %.32, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_24 = fmul <3 x double> %v, %t_23
-  %t_25 = fmul <3 x double> %t_24, %t_2
-  %.36 = insertelement <3 x i1> poison, i1 %is_small, i32 0
-  %t_26 = shufflevector <3 x i1> %.36, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.34 = insertelement <3 x double> poison, double %inverse, i32 0
+  %t_21 = shufflevector <3 x double> %.34, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.36 = fmul <3 x double> %scaled, %t_21
+  %t_22 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.36)
+  %.38 = insertelement <3 x double> poison, double %inverse, i32 0
+  %t_23 = shufflevector <3 x double> %.38, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.40 = fmul <3 x double> %v, %t_23
+  %t_24 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.40)
+  %.42 = fmul <3 x double> %t_24, %t_2
+  %t_25 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.42)
+  %.44 = insertelement <3 x i1> poison, i1 %is_small, i32 0
+  %t_26 = shufflevector <3 x i1> %.44, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_27 = select <3 x i1> %t_26, <3 x double> %t_22, <3 x double> %t_25
-  %.39 = insertelement <3 x i1> poison, i1 %t_20, i32 0
-  %t_28 = shufflevector <3 x i1> %.39, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.47 = insertelement <3 x i1> poison, i1 %t_20, i32 0
+  %t_28 = shufflevector <3 x i1> %.47, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_29 = select <3 x i1> %t_28, <3 x double> %scaled, <3 x double> %t_27
   ret <3 x double> %t_29
 }
@@ -483,7 +545,8 @@ define hidden <4 x float> @__clc_normalize_extreme_n4_f32x1(<4 x float> %p, i1 %
   %t = call <4 x float> @llvm.fabs.v4f32(<4 x float> %p)
   %.3 = insertelement <4 x float> poison, float %scale, i32 0
   %t_2 = shufflevector <4 x float> %.3, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_3 = fmul <4 x float> %t, %t_2
+  %.5 = fmul <4 x float> %t, %t_2
+  %t_3 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.5)
   %t_4 = extractelement <4 x float> %t_3, i32 0
   %t_5 = extractelement <4 x float> %t_3, i32 2
   %t_6 = fadd float %t_4, %t_5
@@ -494,13 +557,16 @@ define hidden <4 x float> @__clc_normalize_extreme_n4_f32x1(<4 x float> %p, i1 %
   %has_infinity = fcmp oeq float %t_10, 0x7FF0000000000000
   %t_11 = fcmp oeq <4 x float> %t, splat (float 0x7FF0000000000000)
   %t_12 = call <4 x float> @llvm.copysign.v4f32(<4 x float> splat (float 0x47E0000000000000), <4 x float> %p)
-  %t_13 = fmul <4 x float> splat (float 0.0), %p
-  %.17 = insertelement <4 x i1> poison, i1 %has_infinity, i32 0
-  %t_14 = shufflevector <4 x i1> %.17, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.17 = fmul <4 x float> splat (float 0.0), %p
+  %t_13 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.17)
+  %.19 = insertelement <4 x i1> poison, i1 %has_infinity, i32 0
+  %t_14 = shufflevector <4 x i1> %.19, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_15 = select <4 x i1> %t_14, <4 x float> %t_13, <4 x float> %p
   %v = select <4 x i1> %t_11, <4 x float> %t_12, <4 x float> %t_15
-  %scaled = fmul <4 x float> %v, %t_2
-  %t_16 = fmul <4 x float> %scaled, %scaled
+  %.23 = fmul <4 x float> %v, %t_2
+  %scaled = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.23)
+  %.25 = fmul <4 x float> %scaled, %scaled
+  %t_16 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.25)
   %t_17 = extractelement <4 x float> %t_16, i32 0
   %t_18 = extractelement <4 x float> %t_16, i32 2
   %t_19 = fadd float %t_17, %t_18
@@ -509,21 +575,25 @@ define hidden <4 x float> @__clc_normalize_extreme_n4_f32x1(<4 x float> %p, i1 %
   %t_22 = fadd float %t_20, %t_21
   %squares = fadd float %t_19, %t_22
   %t_23 = call float @llvm.sqrt.f32(float %squares)
-  %inverse = fdiv float 1.0, %t_23
+  %.35 = fdiv float 1.0, %t_23
+  %inverse = call float @llvm.arithmetic.fence.f32(float %.35)
   ; Scaling down comes last, since it may lose a small lane that still counts in the result.
   %t_24 = fcmp oeq float %squares, 0.0
-  %.33 = insertelement <4 x float> poison, float %inverse, i32 0
-  %t_25 = shufflevector <4 x float> %.33, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_26 = fmul <4 x float> %scaled, %t_25
-  %.36 = insertelement <4 x float> poison, float %inverse, i32 0
-  %t_27 = shufflevector <4 x float> %.36, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_28 = fmul <4 x float> %v, %t_27
-  %t_29 = fmul <4 x float> %t_28, %t_2
-  %.40 = insertelement <4 x i1> poison, i1 %is_small, i32 0
-  %t_30 = shufflevector <4 x i1> %.40, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.38 = insertelement <4 x float> poison, float %inverse, i32 0
+  %t_25 = shufflevector <4 x float> %.38, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.40 = fmul <4 x float> %scaled, %t_25
+  %t_26 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.40)
+  %.42 = insertelement <4 x float> poison, float %inverse, i32 0
+  %t_27 = shufflevector <4 x float> %.42, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.44 = fmul <4 x float> %v, %t_27
+  %t_28 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.44)
+  %.46 = fmul <4 x float> %t_28, %t_2
+  %t_29 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.46)
+  %.48 = insertelement <4 x i1> poison, i1 %is_small, i32 0
+  %t_30 = shufflevector <4 x i1> %.48, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_31 = select <4 x i1> %t_30, <4 x float> %t_26, <4 x float> %t_29
-  %.43 = insertelement <4 x i1> poison, i1 %t_24, i32 0
-  %t_32 = shufflevector <4 x i1> %.43, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.51 = insertelement <4 x i1> poison, i1 %t_24, i32 0
+  %t_32 = shufflevector <4 x i1> %.51, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_33 = select <4 x i1> %t_32, <4 x float> %scaled, <4 x float> %t_31
   ret <4 x float> %t_33
 }
@@ -534,7 +604,8 @@ define hidden <4 x double> @__clc_normalize_extreme_n4_f64x1(<4 x double> %p, i1
   %t = call <4 x double> @llvm.fabs.v4f64(<4 x double> %p)
   %.3 = insertelement <4 x double> poison, double %scale, i32 0
   %t_2 = shufflevector <4 x double> %.3, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_3 = fmul <4 x double> %t, %t_2
+  %.5 = fmul <4 x double> %t, %t_2
+  %t_3 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.5)
   %t_4 = extractelement <4 x double> %t_3, i32 0
   %t_5 = extractelement <4 x double> %t_3, i32 2
   %t_6 = fadd double %t_4, %t_5
@@ -545,13 +616,16 @@ define hidden <4 x double> @__clc_normalize_extreme_n4_f64x1(<4 x double> %p, i1
   %has_infinity = fcmp oeq double %t_10, 0x7FF0000000000000
   %t_11 = fcmp oeq <4 x double> %t, splat (double 0x7FF0000000000000)
   %t_12 = call <4 x double> @llvm.copysign.v4f64(<4 x double> splat (double 0x7FE0000000000000), <4 x double> %p)
-  %t_13 = fmul <4 x double> splat (double 0.0), %p
-  %.17 = insertelement <4 x i1> poison, i1 %has_infinity, i32 0
-  %t_14 = shufflevector <4 x i1> %.17, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.17 = fmul <4 x double> splat (double 0.0), %p
+  %t_13 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.17)
+  %.19 = insertelement <4 x i1> poison, i1 %has_infinity, i32 0
+  %t_14 = shufflevector <4 x i1> %.19, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_15 = select <4 x i1> %t_14, <4 x double> %t_13, <4 x double> %p
   %v = select <4 x i1> %t_11, <4 x double> %t_12, <4 x double> %t_15
-  %scaled = fmul <4 x double> %v, %t_2
-  %t_16 = fmul <4 x double> %scaled, %scaled
+  %.23 = fmul <4 x double> %v, %t_2
+  %scaled = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.23)
+  %.25 = fmul <4 x double> %scaled, %scaled
+  %t_16 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.25)
   %t_17 = extractelement <4 x double> %t_16, i32 0
   %t_18 = extractelement <4 x double> %t_16, i32 2
   %t_19 = fadd double %t_17, %t_18
@@ -560,21 +634,25 @@ define hidden <4 x double> @__clc_normalize_extreme_n4_f64x1(<4 x double> %p, i1
   %t_22 = fadd double %t_20, %t_21
   %squares = fadd double %t_19, %t_22
   %t_23 = call double @llvm.sqrt.f64(double %squares)
-  %inverse = fdiv double 1.0, %t_23
+  %.35 = fdiv double 1.0, %t_23
+  %inverse = call double @llvm.arithmetic.fence.f64(double %.35)
   ; Scaling down comes last, since it may lose a small lane that still counts in the result.
   %t_24 = fcmp oeq double %squares, 0.0
-  %.33 = insertelement <4 x double> poison, double %inverse, i32 0
-  %t_25 = shufflevector <4 x double> %.33, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_26 = fmul <4 x double> %scaled, %t_25
-  %.36 = insertelement <4 x double> poison, double %inverse, i32 0
-  %t_27 = shufflevector <4 x double> %.36, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_28 = fmul <4 x double> %v, %t_27
-  %t_29 = fmul <4 x double> %t_28, %t_2
-  %.40 = insertelement <4 x i1> poison, i1 %is_small, i32 0
-  %t_30 = shufflevector <4 x i1> %.40, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.38 = insertelement <4 x double> poison, double %inverse, i32 0
+  %t_25 = shufflevector <4 x double> %.38, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.40 = fmul <4 x double> %scaled, %t_25
+  %t_26 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.40)
+  %.42 = insertelement <4 x double> poison, double %inverse, i32 0
+  %t_27 = shufflevector <4 x double> %.42, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.44 = fmul <4 x double> %v, %t_27
+  %t_28 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.44)
+  %.46 = fmul <4 x double> %t_28, %t_2
+  %t_29 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.46)
+  %.48 = insertelement <4 x i1> poison, i1 %is_small, i32 0
+  %t_30 = shufflevector <4 x i1> %.48, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_31 = select <4 x i1> %t_30, <4 x double> %t_26, <4 x double> %t_29
-  %.43 = insertelement <4 x i1> poison, i1 %t_24, i32 0
-  %t_32 = shufflevector <4 x i1> %.43, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.51 = insertelement <4 x i1> poison, i1 %t_24, i32 0
+  %t_32 = shufflevector <4 x i1> %.51, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_33 = select <4 x i1> %t_32, <4 x double> %scaled, <4 x double> %t_31
   ret <4 x double> %t_33
 }
@@ -609,7 +687,8 @@ define hidden half @__clc_distance_n2_f16x1(<2 x half> %a, <2 x half> %b) #0 {
   %t = fpext <2 x half> %a to <2 x float>
   %t_2 = fpext <2 x half> %b to <2 x float>
   %d = fsub <2 x float> %t, %t_2
-  %t_3 = fmul <2 x float> %d, %d
+  %.4 = fmul <2 x float> %d, %d
+  %t_3 = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.4)
   %t_4 = extractelement <2 x float> %t_3, i32 0
   %t_5 = extractelement <2 x float> %t_3, i32 1
   %squares = fadd float %t_4, %t_5
@@ -617,22 +696,23 @@ define hidden half @__clc_distance_n2_f16x1(<2 x half> %a, <2 x half> %b) #0 {
   %t_6 = xor i1 %is_safe, true
   %t_8 = call float @llvm.sqrt.f32(float %squares)
   %t_9 = fptrunc float %t_8 to half
-  br i1 %t_6, label %cold.12, label %else.13, !prof !0
-cold.12:
+  br i1 %t_6, label %cold.13, label %else.14, !prof !0
+cold.13:
   %t_7 = call half @__clc_distance_extreme_n2_f16x1(<2 x half> %a, <2 x half> %b)
   %t_10 = select i1 %t_6, half %t_7, half %t_9
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %t_11 = phi half [ %t_10, %cold.12 ], [ %t_9, %else.13 ]
+  br label %end.15
+else.14:
+  br label %end.15
+end.15:
+  %t_11 = phi half [ %t_10, %cold.13 ], [ %t_9, %else.14 ]
   ret half %t_11
 }
 
 define hidden float @__clc_distance_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 {
 .entry:
   %d = fsub <2 x float> %a, %b
-  %t = fmul <2 x float> %d, %d
+  %.2 = fmul <2 x float> %d, %d
+  %t = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.2)
   %t_2 = extractelement <2 x float> %t, i32 0
   %t_3 = extractelement <2 x float> %t, i32 1
   %squares = fadd float %t_2, %t_3
@@ -641,22 +721,23 @@ define hidden float @__clc_distance_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 
   %is_safe = and i1 %t_4, %t_5
   %t_6 = xor i1 %is_safe, true
   %t_8 = call float @llvm.sqrt.f32(float %squares)
-  br i1 %t_6, label %cold.11, label %else.12, !prof !0
-cold.11:
+  br i1 %t_6, label %cold.12, label %else.13, !prof !0
+cold.12:
   %t_7 = call float @__clc_distance_extreme_n2_f32x1(<2 x float> %a, <2 x float> %b)
   %t_9 = select i1 %t_6, float %t_7, float %t_8
-  br label %end.13
-else.12:
-  br label %end.13
-end.13:
-  %t_10 = phi float [ %t_9, %cold.11 ], [ %t_8, %else.12 ]
+  br label %end.14
+else.13:
+  br label %end.14
+end.14:
+  %t_10 = phi float [ %t_9, %cold.12 ], [ %t_8, %else.13 ]
   ret float %t_10
 }
 
 define hidden double @__clc_distance_n2_f64x1(<2 x double> %a, <2 x double> %b) #0 {
 .entry:
   %d = fsub <2 x double> %a, %b
-  %t = fmul <2 x double> %d, %d
+  %.2 = fmul <2 x double> %d, %d
+  %t = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.2)
   %t_2 = extractelement <2 x double> %t, i32 0
   %t_3 = extractelement <2 x double> %t, i32 1
   %squares = fadd double %t_2, %t_3
@@ -665,15 +746,15 @@ define hidden double @__clc_distance_n2_f64x1(<2 x double> %a, <2 x double> %b) 
   %is_safe = and i1 %t_4, %t_5
   %t_6 = xor i1 %is_safe, true
   %t_8 = call double @llvm.sqrt.f64(double %squares)
-  br i1 %t_6, label %cold.11, label %else.12, !prof !0
-cold.11:
+  br i1 %t_6, label %cold.12, label %else.13, !prof !0
+cold.12:
   %t_7 = call double @__clc_distance_extreme_n2_f64x1(<2 x double> %a, <2 x double> %b)
   %t_9 = select i1 %t_6, double %t_7, double %t_8
-  br label %end.13
-else.12:
-  br label %end.13
-end.13:
-  %t_10 = phi double [ %t_9, %cold.11 ], [ %t_8, %else.12 ]
+  br label %end.14
+else.13:
+  br label %end.14
+end.14:
+  %t_10 = phi double [ %t_9, %cold.12 ], [ %t_8, %else.13 ]
   ret double %t_10
 }
 
@@ -682,7 +763,8 @@ define hidden half @__clc_distance_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 {
   %t = fpext <3 x half> %a to <3 x float>
   %t_2 = fpext <3 x half> %b to <3 x float>
   %d = fsub <3 x float> %t, %t_2
-  %t_3 = fmul <3 x float> %d, %d
+  %.4 = fmul <3 x float> %d, %d
+  %t_3 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.4)
   %t_4 = extractelement <3 x float> %t_3, i32 0
   %t_5 = extractelement <3 x float> %t_3, i32 2
   %t_6 = fadd float %t_4, %t_5
@@ -692,22 +774,23 @@ define hidden half @__clc_distance_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 {
   %t_8 = xor i1 %is_safe, true
   %t_10 = call float @llvm.sqrt.f32(float %squares)
   %t_11 = fptrunc float %t_10 to half
-  br i1 %t_8, label %cold.14, label %else.15, !prof !0
-cold.14:
+  br i1 %t_8, label %cold.15, label %else.16, !prof !0
+cold.15:
   %t_9 = call half @__clc_distance_extreme_n3_f16x1(<3 x half> %a, <3 x half> %b)
   %t_12 = select i1 %t_8, half %t_9, half %t_11
-  br label %end.16
-else.15:
-  br label %end.16
-end.16:
-  %t_13 = phi half [ %t_12, %cold.14 ], [ %t_11, %else.15 ]
+  br label %end.17
+else.16:
+  br label %end.17
+end.17:
+  %t_13 = phi half [ %t_12, %cold.15 ], [ %t_11, %else.16 ]
   ret half %t_13
 }
 
 define hidden float @__clc_distance_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
   %d = fsub <3 x float> %a, %b
-  %t = fmul <3 x float> %d, %d
+  %.2 = fmul <3 x float> %d, %d
+  %t = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.2)
   %t_2 = extractelement <3 x float> %t, i32 0
   %t_3 = extractelement <3 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -718,22 +801,23 @@ define hidden float @__clc_distance_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 
   %is_safe = and i1 %t_6, %t_7
   %t_8 = xor i1 %is_safe, true
   %t_10 = call float @llvm.sqrt.f32(float %squares)
-  br i1 %t_8, label %cold.13, label %else.14, !prof !0
-cold.13:
+  br i1 %t_8, label %cold.14, label %else.15, !prof !0
+cold.14:
   %t_9 = call float @__clc_distance_extreme_n3_f32x1(<3 x float> %a, <3 x float> %b)
   %t_11 = select i1 %t_8, float %t_9, float %t_10
-  br label %end.15
-else.14:
-  br label %end.15
-end.15:
-  %t_12 = phi float [ %t_11, %cold.13 ], [ %t_10, %else.14 ]
+  br label %end.16
+else.15:
+  br label %end.16
+end.16:
+  %t_12 = phi float [ %t_11, %cold.14 ], [ %t_10, %else.15 ]
   ret float %t_12
 }
 
 define hidden double @__clc_distance_n3_f64x1(<3 x double> %a, <3 x double> %b) #0 {
 .entry:
   %d = fsub <3 x double> %a, %b
-  %t = fmul <3 x double> %d, %d
+  %.2 = fmul <3 x double> %d, %d
+  %t = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.2)
   %t_2 = extractelement <3 x double> %t, i32 0
   %t_3 = extractelement <3 x double> %t, i32 2
   %t_4 = fadd double %t_2, %t_3
@@ -744,15 +828,15 @@ define hidden double @__clc_distance_n3_f64x1(<3 x double> %a, <3 x double> %b) 
   %is_safe = and i1 %t_6, %t_7
   %t_8 = xor i1 %is_safe, true
   %t_10 = call double @llvm.sqrt.f64(double %squares)
-  br i1 %t_8, label %cold.13, label %else.14, !prof !0
-cold.13:
+  br i1 %t_8, label %cold.14, label %else.15, !prof !0
+cold.14:
   %t_9 = call double @__clc_distance_extreme_n3_f64x1(<3 x double> %a, <3 x double> %b)
   %t_11 = select i1 %t_8, double %t_9, double %t_10
-  br label %end.15
-else.14:
-  br label %end.15
-end.15:
-  %t_12 = phi double [ %t_11, %cold.13 ], [ %t_10, %else.14 ]
+  br label %end.16
+else.15:
+  br label %end.16
+end.16:
+  %t_12 = phi double [ %t_11, %cold.14 ], [ %t_10, %else.15 ]
   ret double %t_12
 }
 
@@ -761,7 +845,8 @@ define hidden half @__clc_distance_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
   %t = fpext <4 x half> %a to <4 x float>
   %t_2 = fpext <4 x half> %b to <4 x float>
   %d = fsub <4 x float> %t, %t_2
-  %t_3 = fmul <4 x float> %d, %d
+  %.4 = fmul <4 x float> %d, %d
+  %t_3 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.4)
   %t_4 = extractelement <4 x float> %t_3, i32 0
   %t_5 = extractelement <4 x float> %t_3, i32 2
   %t_6 = fadd float %t_4, %t_5
@@ -773,22 +858,23 @@ define hidden half @__clc_distance_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
   %t_10 = xor i1 %is_safe, true
   %t_12 = call float @llvm.sqrt.f32(float %squares)
   %t_13 = fptrunc float %t_12 to half
-  br i1 %t_10, label %cold.16, label %else.17, !prof !0
-cold.16:
+  br i1 %t_10, label %cold.17, label %else.18, !prof !0
+cold.17:
   %t_11 = call half @__clc_distance_extreme_n4_f16x1(<4 x half> %a, <4 x half> %b)
   %t_14 = select i1 %t_10, half %t_11, half %t_13
-  br label %end.18
-else.17:
-  br label %end.18
-end.18:
-  %t_15 = phi half [ %t_14, %cold.16 ], [ %t_13, %else.17 ]
+  br label %end.19
+else.18:
+  br label %end.19
+end.19:
+  %t_15 = phi half [ %t_14, %cold.17 ], [ %t_13, %else.18 ]
   ret half %t_15
 }
 
 define hidden float @__clc_distance_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
   %d = fsub <4 x float> %a, %b
-  %t = fmul <4 x float> %d, %d
+  %.2 = fmul <4 x float> %d, %d
+  %t = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.2)
   %t_2 = extractelement <4 x float> %t, i32 0
   %t_3 = extractelement <4 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -801,22 +887,23 @@ define hidden float @__clc_distance_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 
   %is_safe = and i1 %t_8, %t_9
   %t_10 = xor i1 %is_safe, true
   %t_12 = call float @llvm.sqrt.f32(float %squares)
-  br i1 %t_10, label %cold.15, label %else.16, !prof !0
-cold.15:
+  br i1 %t_10, label %cold.16, label %else.17, !prof !0
+cold.16:
   %t_11 = call float @__clc_distance_extreme_n4_f32x1(<4 x float> %a, <4 x float> %b)
   %t_13 = select i1 %t_10, float %t_11, float %t_12
-  br label %end.17
-else.16:
-  br label %end.17
-end.17:
-  %t_14 = phi float [ %t_13, %cold.15 ], [ %t_12, %else.16 ]
+  br label %end.18
+else.17:
+  br label %end.18
+end.18:
+  %t_14 = phi float [ %t_13, %cold.16 ], [ %t_12, %else.17 ]
   ret float %t_14
 }
 
 define hidden double @__clc_distance_n4_f64x1(<4 x double> %a, <4 x double> %b) #0 {
 .entry:
   %d = fsub <4 x double> %a, %b
-  %t = fmul <4 x double> %d, %d
+  %.2 = fmul <4 x double> %d, %d
+  %t = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.2)
   %t_2 = extractelement <4 x double> %t, i32 0
   %t_3 = extractelement <4 x double> %t, i32 2
   %t_4 = fadd double %t_2, %t_3
@@ -829,15 +916,15 @@ define hidden double @__clc_distance_n4_f64x1(<4 x double> %a, <4 x double> %b) 
   %is_safe = and i1 %t_8, %t_9
   %t_10 = xor i1 %is_safe, true
   %t_12 = call double @llvm.sqrt.f64(double %squares)
-  br i1 %t_10, label %cold.15, label %else.16, !prof !0
-cold.15:
+  br i1 %t_10, label %cold.16, label %else.17, !prof !0
+cold.16:
   %t_11 = call double @__clc_distance_extreme_n4_f64x1(<4 x double> %a, <4 x double> %b)
   %t_13 = select i1 %t_10, double %t_11, double %t_12
-  br label %end.17
-else.16:
-  br label %end.17
-end.17:
-  %t_14 = phi double [ %t_13, %cold.15 ], [ %t_12, %else.16 ]
+  br label %end.18
+else.17:
+  br label %end.18
+end.18:
+  %t_14 = phi double [ %t_13, %cold.16 ], [ %t_12, %else.17 ]
   ret double %t_14
 }
 
@@ -851,7 +938,8 @@ define hidden <16 x float> @__clc_fast_distance_n1_f32x16(<16 x float> %a, <16 x
 define hidden float @__clc_fast_distance_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 {
 .entry:
   %d = fsub <2 x float> %a, %b
-  %t = fmul <2 x float> %d, %d
+  %.2 = fmul <2 x float> %d, %d
+  %t = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.2)
   %t_2 = extractelement <2 x float> %t, i32 0
   %t_3 = extractelement <2 x float> %t, i32 1
   %squares = fadd float %t_2, %t_3
@@ -860,22 +948,23 @@ define hidden float @__clc_fast_distance_n2_f32x1(<2 x float> %a, <2 x float> %b
   %t_6 = and i1 %t_4, %t_5
   %t_7 = xor i1 %t_6, true
   %t_9 = call float @llvm.sqrt.f32(float %squares)
-  br i1 %t_7, label %cold.11, label %else.12, !prof !0
-cold.11:
+  br i1 %t_7, label %cold.12, label %else.13, !prof !0
+cold.12:
   %t_8 = call float @__clc_distance_extreme_n2_f32x1(<2 x float> %a, <2 x float> %b)
   %t_10 = select i1 %t_7, float %t_8, float %t_9
-  br label %end.13
-else.12:
-  br label %end.13
-end.13:
-  %t_11 = phi float [ %t_10, %cold.11 ], [ %t_9, %else.12 ]
+  br label %end.14
+else.13:
+  br label %end.14
+end.14:
+  %t_11 = phi float [ %t_10, %cold.12 ], [ %t_9, %else.13 ]
   ret float %t_11
 }
 
 define hidden float @__clc_fast_distance_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
   %d = fsub <3 x float> %a, %b
-  %t = fmul <3 x float> %d, %d
+  %.2 = fmul <3 x float> %d, %d
+  %t = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.2)
   %t_2 = extractelement <3 x float> %t, i32 0
   %t_3 = extractelement <3 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -886,22 +975,23 @@ define hidden float @__clc_fast_distance_n3_f32x1(<3 x float> %a, <3 x float> %b
   %t_8 = and i1 %t_6, %t_7
   %t_9 = xor i1 %t_8, true
   %t_11 = call float @llvm.sqrt.f32(float %squares)
-  br i1 %t_9, label %cold.13, label %else.14, !prof !0
-cold.13:
+  br i1 %t_9, label %cold.14, label %else.15, !prof !0
+cold.14:
   %t_10 = call float @__clc_distance_extreme_n3_f32x1(<3 x float> %a, <3 x float> %b)
   %t_12 = select i1 %t_9, float %t_10, float %t_11
-  br label %end.15
-else.14:
-  br label %end.15
-end.15:
-  %t_13 = phi float [ %t_12, %cold.13 ], [ %t_11, %else.14 ]
+  br label %end.16
+else.15:
+  br label %end.16
+end.16:
+  %t_13 = phi float [ %t_12, %cold.14 ], [ %t_11, %else.15 ]
   ret float %t_13
 }
 
 define hidden float @__clc_fast_distance_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
   %d = fsub <4 x float> %a, %b
-  %t = fmul <4 x float> %d, %d
+  %.2 = fmul <4 x float> %d, %d
+  %t = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.2)
   %t_2 = extractelement <4 x float> %t, i32 0
   %t_3 = extractelement <4 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -914,15 +1004,15 @@ define hidden float @__clc_fast_distance_n4_f32x1(<4 x float> %a, <4 x float> %b
   %t_10 = and i1 %t_8, %t_9
   %t_11 = xor i1 %t_10, true
   %t_13 = call float @llvm.sqrt.f32(float %squares)
-  br i1 %t_11, label %cold.15, label %else.16, !prof !0
-cold.15:
+  br i1 %t_11, label %cold.16, label %else.17, !prof !0
+cold.16:
   %t_12 = call float @__clc_distance_extreme_n4_f32x1(<4 x float> %a, <4 x float> %b)
   %t_14 = select i1 %t_11, float %t_12, float %t_13
-  br label %end.17
-else.16:
-  br label %end.17
-end.17:
-  %t_15 = phi float [ %t_14, %cold.15 ], [ %t_13, %else.16 ]
+  br label %end.18
+else.17:
+  br label %end.18
+end.18:
+  %t_15 = phi float [ %t_14, %cold.16 ], [ %t_13, %else.17 ]
   ret float %t_15
 }
 
@@ -969,7 +1059,8 @@ define hidden <16 x float> @__clc_fast_normalize_n1_f32x16(<16 x float> %p) #0 {
 
 define hidden <2 x float> @__clc_fast_normalize_n2_f32x1(<2 x float> %p) #0 {
 .entry:
-  %t = fmul <2 x float> %p, %p
+  %.1 = fmul <2 x float> %p, %p
+  %t = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.1)
   %t_2 = extractelement <2 x float> %t, i32 0
   %t_3 = extractelement <2 x float> %t, i32 1
   %squares = fadd float %t_2, %t_3
@@ -978,27 +1069,29 @@ define hidden <2 x float> @__clc_fast_normalize_n2_f32x1(<2 x float> %p) #0 {
   %t_6 = and i1 %t_4, %t_5
   %t_7 = xor i1 %t_6, true
   %t_10 = call float @__clc_half_rsqrt_f32x1(float %squares)
-  %.10 = insertelement <2 x float> poison, float %t_10, i32 0
-  %t_11 = shufflevector <2 x float> %.10, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_12 = fmul <2 x float> %p, %t_11
-  br i1 %t_7, label %cold.13, label %else.14, !prof !0
-cold.13:
+  %.11 = insertelement <2 x float> poison, float %t_10, i32 0
+  %t_11 = shufflevector <2 x float> %.11, <2 x float> poison, <2 x i32> <i32 0, i32 0>
+  %.13 = fmul <2 x float> %p, %t_11
+  %t_12 = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.13)
+  br i1 %t_7, label %cold.15, label %else.16, !prof !0
+cold.15:
   %t_8 = fcmp olt float %squares, 1.0
   %t_9 = call <2 x float> @__clc_normalize_extreme_n2_f32x1(<2 x float> %p, i1 %t_8)
-  %.18 = insertelement <2 x i1> poison, i1 %t_7, i32 0
-  %t_13 = shufflevector <2 x i1> %.18, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.20 = insertelement <2 x i1> poison, i1 %t_7, i32 0
+  %t_13 = shufflevector <2 x i1> %.20, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_14 = select <2 x i1> %t_13, <2 x float> %t_9, <2 x float> %t_12
-  br label %end.15
-else.14:
-  br label %end.15
-end.15:
-  %t_15 = phi <2 x float> [ %t_14, %cold.13 ], [ %t_12, %else.14 ]
+  br label %end.17
+else.16:
+  br label %end.17
+end.17:
+  %t_15 = phi <2 x float> [ %t_14, %cold.15 ], [ %t_12, %else.16 ]
   ret <2 x float> %t_15
 }
 
 define hidden <3 x float> @__clc_fast_normalize_n3_f32x1(<3 x float> %p) #0 {
 .entry:
-  %t = fmul <3 x float> %p, %p
+  %.1 = fmul <3 x float> %p, %p
+  %t = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.1)
   %t_2 = extractelement <3 x float> %t, i32 0
   %t_3 = extractelement <3 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -1009,27 +1102,29 @@ define hidden <3 x float> @__clc_fast_normalize_n3_f32x1(<3 x float> %p) #0 {
   %t_8 = and i1 %t_6, %t_7
   %t_9 = xor i1 %t_8, true
   %t_12 = call float @__clc_half_rsqrt_f32x1(float %squares)
-  %.12 = insertelement <3 x float> poison, float %t_12, i32 0
-  %t_13 = shufflevector <3 x float> %.12, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_14 = fmul <3 x float> %p, %t_13
-  br i1 %t_9, label %cold.15, label %else.16, !prof !0
-cold.15:
+  %.13 = insertelement <3 x float> poison, float %t_12, i32 0
+  %t_13 = shufflevector <3 x float> %.13, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.15 = fmul <3 x float> %p, %t_13
+  %t_14 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.15)
+  br i1 %t_9, label %cold.17, label %else.18, !prof !0
+cold.17:
   %t_10 = fcmp olt float %squares, 1.0
   %t_11 = call <3 x float> @__clc_normalize_extreme_n3_f32x1(<3 x float> %p, i1 %t_10)
-  %.20 = insertelement <3 x i1> poison, i1 %t_9, i32 0
-  %t_15 = shufflevector <3 x i1> %.20, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.22 = insertelement <3 x i1> poison, i1 %t_9, i32 0
+  %t_15 = shufflevector <3 x i1> %.22, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_16 = select <3 x i1> %t_15, <3 x float> %t_11, <3 x float> %t_14
-  br label %end.17
-else.16:
-  br label %end.17
-end.17:
-  %t_17 = phi <3 x float> [ %t_16, %cold.15 ], [ %t_14, %else.16 ]
+  br label %end.19
+else.18:
+  br label %end.19
+end.19:
+  %t_17 = phi <3 x float> [ %t_16, %cold.17 ], [ %t_14, %else.18 ]
   ret <3 x float> %t_17
 }
 
 define hidden <4 x float> @__clc_fast_normalize_n4_f32x1(<4 x float> %p) #0 {
 .entry:
-  %t = fmul <4 x float> %p, %p
+  %.1 = fmul <4 x float> %p, %p
+  %t = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.1)
   %t_2 = extractelement <4 x float> %t, i32 0
   %t_3 = extractelement <4 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -1042,21 +1137,22 @@ define hidden <4 x float> @__clc_fast_normalize_n4_f32x1(<4 x float> %p) #0 {
   %t_10 = and i1 %t_8, %t_9
   %t_11 = xor i1 %t_10, true
   %t_14 = call float @__clc_half_rsqrt_f32x1(float %squares)
-  %.14 = insertelement <4 x float> poison, float %t_14, i32 0
-  %t_15 = shufflevector <4 x float> %.14, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_16 = fmul <4 x float> %p, %t_15
-  br i1 %t_11, label %cold.17, label %else.18, !prof !0
-cold.17:
+  %.15 = insertelement <4 x float> poison, float %t_14, i32 0
+  %t_15 = shufflevector <4 x float> %.15, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.17 = fmul <4 x float> %p, %t_15
+  %t_16 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.17)
+  br i1 %t_11, label %cold.19, label %else.20, !prof !0
+cold.19:
   %t_12 = fcmp olt float %squares, 1.0
   %t_13 = call <4 x float> @__clc_normalize_extreme_n4_f32x1(<4 x float> %p, i1 %t_12)
-  %.22 = insertelement <4 x i1> poison, i1 %t_11, i32 0
-  %t_17 = shufflevector <4 x i1> %.22, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.24 = insertelement <4 x i1> poison, i1 %t_11, i32 0
+  %t_17 = shufflevector <4 x i1> %.24, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_18 = select <4 x i1> %t_17, <4 x float> %t_13, <4 x float> %t_16
-  br label %end.19
-else.18:
-  br label %end.19
-end.19:
-  %t_19 = phi <4 x float> [ %t_18, %cold.17 ], [ %t_16, %else.18 ]
+  br label %end.21
+else.20:
+  br label %end.21
+end.21:
+  %t_19 = phi <4 x float> [ %t_18, %cold.19 ], [ %t_16, %else.20 ]
   ret <4 x float> %t_19
 }
 
@@ -1168,7 +1264,8 @@ define hidden <16 x half> @__clc_normalize_n1_f16x16(<16 x half> %p) #0 {
   %t_3 = fcmp ogt <16 x float> %t_2, splat (float 0.0)
   %t_4 = call <16 x half> @__clc_op_copysign_f16x16(<16 x half> splat (half 0xH3C00), <16 x half> %p)
   %t_5 = fpext <16 x half> %p to <16 x float>
-  %t_6 = fmul <16 x float> splat (float 0.0), %t_5
+  %.6 = fmul <16 x float> splat (float 0.0), %t_5
+  %t_6 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.6)
   %t_7 = fptrunc <16 x float> %t_6 to <16 x half>
   %t_8 = select <16 x i1> %t_3, <16 x half> %t_4, <16 x half> %t_7
   ret <16 x half> %t_8
@@ -1179,7 +1276,8 @@ define hidden <16 x float> @__clc_normalize_n1_f32x16(<16 x float> %p) #0 {
   %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %p)
   %t_2 = fcmp ogt <16 x float> %t, splat (float 0.0)
   %t_3 = call <16 x float> @llvm.copysign.v16f32(<16 x float> splat (float 1.0), <16 x float> %p)
-  %t_4 = fmul <16 x float> splat (float 0.0), %p
+  %.4 = fmul <16 x float> splat (float 0.0), %p
+  %t_4 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.4)
   %t_5 = select <16 x i1> %t_2, <16 x float> %t_3, <16 x float> %t_4
   ret <16 x float> %t_5
 }
@@ -1189,7 +1287,8 @@ define hidden <8 x double> @__clc_normalize_n1_f64x8(<8 x double> %p) #0 {
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %p)
   %t_2 = fcmp ogt <8 x double> %t, splat (double 0.0)
   %t_3 = call <8 x double> @llvm.copysign.v8f64(<8 x double> splat (double 1.0), <8 x double> %p)
-  %t_4 = fmul <8 x double> splat (double 0.0), %p
+  %.4 = fmul <8 x double> splat (double 0.0), %p
+  %t_4 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.4)
   %t_5 = select <8 x i1> %t_2, <8 x double> %t_3, <8 x double> %t_4
   ret <8 x double> %t_5
 }
@@ -1204,7 +1303,8 @@ define hidden <2 x half> @__clc_normalize_n2_f16x1(<2 x half> %p) #0 {
 
 define hidden <2 x float> @__clc_normalize_n2_f32x1(<2 x float> %p) #0 {
 .entry:
-  %t = fmul <2 x float> %p, %p
+  %.1 = fmul <2 x float> %p, %p
+  %t = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.1)
   %t_2 = extractelement <2 x float> %t, i32 0
   %t_3 = extractelement <2 x float> %t, i32 1
   %squares = fadd float %t_2, %t_3
@@ -1213,28 +1313,31 @@ define hidden <2 x float> @__clc_normalize_n2_f32x1(<2 x float> %p) #0 {
   %t_6 = and i1 %t_4, %t_5
   %t_7 = xor i1 %t_6, true
   %t_10 = call float @llvm.sqrt.f32(float %squares)
-  %t_11 = fdiv float 1.0, %t_10
-  %.11 = insertelement <2 x float> poison, float %t_11, i32 0
-  %t_12 = shufflevector <2 x float> %.11, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_13 = fmul <2 x float> %p, %t_12
-  br i1 %t_7, label %cold.14, label %else.15, !prof !0
-cold.14:
+  %.11 = fdiv float 1.0, %t_10
+  %t_11 = call float @llvm.arithmetic.fence.f32(float %.11)
+  %.13 = insertelement <2 x float> poison, float %t_11, i32 0
+  %t_12 = shufflevector <2 x float> %.13, <2 x float> poison, <2 x i32> <i32 0, i32 0>
+  %.15 = fmul <2 x float> %p, %t_12
+  %t_13 = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.15)
+  br i1 %t_7, label %cold.17, label %else.18, !prof !0
+cold.17:
   %t_8 = fcmp olt float %squares, 1.0
   %t_9 = call <2 x float> @__clc_normalize_extreme_n2_f32x1(<2 x float> %p, i1 %t_8)
-  %.19 = insertelement <2 x i1> poison, i1 %t_7, i32 0
-  %t_14 = shufflevector <2 x i1> %.19, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.22 = insertelement <2 x i1> poison, i1 %t_7, i32 0
+  %t_14 = shufflevector <2 x i1> %.22, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_15 = select <2 x i1> %t_14, <2 x float> %t_9, <2 x float> %t_13
-  br label %end.16
-else.15:
-  br label %end.16
-end.16:
-  %t_16 = phi <2 x float> [ %t_15, %cold.14 ], [ %t_13, %else.15 ]
+  br label %end.19
+else.18:
+  br label %end.19
+end.19:
+  %t_16 = phi <2 x float> [ %t_15, %cold.17 ], [ %t_13, %else.18 ]
   ret <2 x float> %t_16
 }
 
 define hidden <2 x double> @__clc_normalize_n2_f64x1(<2 x double> %p) #0 {
 .entry:
-  %t = fmul <2 x double> %p, %p
+  %.1 = fmul <2 x double> %p, %p
+  %t = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.1)
   %t_2 = extractelement <2 x double> %t, i32 0
   %t_3 = extractelement <2 x double> %t, i32 1
   %squares = fadd double %t_2, %t_3
@@ -1243,22 +1346,24 @@ define hidden <2 x double> @__clc_normalize_n2_f64x1(<2 x double> %p) #0 {
   %t_6 = and i1 %t_4, %t_5
   %t_7 = xor i1 %t_6, true
   %t_10 = call double @llvm.sqrt.f64(double %squares)
-  %t_11 = fdiv double 1.0, %t_10
-  %.11 = insertelement <2 x double> poison, double %t_11, i32 0
-  %t_12 = shufflevector <2 x double> %.11, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_13 = fmul <2 x double> %p, %t_12
-  br i1 %t_7, label %cold.14, label %else.15, !prof !0
-cold.14:
+  %.11 = fdiv double 1.0, %t_10
+  %t_11 = call double @llvm.arithmetic.fence.f64(double %.11)
+  %.13 = insertelement <2 x double> poison, double %t_11, i32 0
+  %t_12 = shufflevector <2 x double> %.13, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.15 = fmul <2 x double> %p, %t_12
+  %t_13 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.15)
+  br i1 %t_7, label %cold.17, label %else.18, !prof !0
+cold.17:
   %t_8 = fcmp olt double %squares, 1.0
   %t_9 = call <2 x double> @__clc_normalize_extreme_n2_f64x1(<2 x double> %p, i1 %t_8)
-  %.19 = insertelement <2 x i1> poison, i1 %t_7, i32 0
-  %t_14 = shufflevector <2 x i1> %.19, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
+  %.22 = insertelement <2 x i1> poison, i1 %t_7, i32 0
+  %t_14 = shufflevector <2 x i1> %.22, <2 x i1> poison, <2 x i32> <i32 0, i32 0>
   %t_15 = select <2 x i1> %t_14, <2 x double> %t_9, <2 x double> %t_13
-  br label %end.16
-else.15:
-  br label %end.16
-end.16:
-  %t_16 = phi <2 x double> [ %t_15, %cold.14 ], [ %t_13, %else.15 ]
+  br label %end.19
+else.18:
+  br label %end.19
+end.19:
+  %t_16 = phi <2 x double> [ %t_15, %cold.17 ], [ %t_13, %else.18 ]
   ret <2 x double> %t_16
 }
 
@@ -1272,7 +1377,8 @@ define hidden <3 x half> @__clc_normalize_n3_f16x1(<3 x half> %p) #0 {
 
 define hidden <3 x float> @__clc_normalize_n3_f32x1(<3 x float> %p) #0 {
 .entry:
-  %t = fmul <3 x float> %p, %p
+  %.1 = fmul <3 x float> %p, %p
+  %t = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.1)
   %t_2 = extractelement <3 x float> %t, i32 0
   %t_3 = extractelement <3 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -1283,28 +1389,31 @@ define hidden <3 x float> @__clc_normalize_n3_f32x1(<3 x float> %p) #0 {
   %t_8 = and i1 %t_6, %t_7
   %t_9 = xor i1 %t_8, true
   %t_12 = call float @llvm.sqrt.f32(float %squares)
-  %t_13 = fdiv float 1.0, %t_12
-  %.13 = insertelement <3 x float> poison, float %t_13, i32 0
-  %t_14 = shufflevector <3 x float> %.13, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_15 = fmul <3 x float> %p, %t_14
-  br i1 %t_9, label %cold.16, label %else.17, !prof !0
-cold.16:
+  %.13 = fdiv float 1.0, %t_12
+  %t_13 = call float @llvm.arithmetic.fence.f32(float %.13)
+  %.15 = insertelement <3 x float> poison, float %t_13, i32 0
+  %t_14 = shufflevector <3 x float> %.15, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.17 = fmul <3 x float> %p, %t_14
+  %t_15 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.17)
+  br i1 %t_9, label %cold.19, label %else.20, !prof !0
+cold.19:
   %t_10 = fcmp olt float %squares, 1.0
   %t_11 = call <3 x float> @__clc_normalize_extreme_n3_f32x1(<3 x float> %p, i1 %t_10)
-  %.21 = insertelement <3 x i1> poison, i1 %t_9, i32 0
-  %t_16 = shufflevector <3 x i1> %.21, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.24 = insertelement <3 x i1> poison, i1 %t_9, i32 0
+  %t_16 = shufflevector <3 x i1> %.24, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_17 = select <3 x i1> %t_16, <3 x float> %t_11, <3 x float> %t_15
-  br label %end.18
-else.17:
-  br label %end.18
-end.18:
-  %t_18 = phi <3 x float> [ %t_17, %cold.16 ], [ %t_15, %else.17 ]
+  br label %end.21
+else.20:
+  br label %end.21
+end.21:
+  %t_18 = phi <3 x float> [ %t_17, %cold.19 ], [ %t_15, %else.20 ]
   ret <3 x float> %t_18
 }
 
 define hidden <3 x double> @__clc_normalize_n3_f64x1(<3 x double> %p) #0 {
 .entry:
-  %t = fmul <3 x double> %p, %p
+  %.1 = fmul <3 x double> %p, %p
+  %t = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.1)
   %t_2 = extractelement <3 x double> %t, i32 0
   %t_3 = extractelement <3 x double> %t, i32 2
   %t_4 = fadd double %t_2, %t_3
@@ -1315,22 +1424,24 @@ define hidden <3 x double> @__clc_normalize_n3_f64x1(<3 x double> %p) #0 {
   %t_8 = and i1 %t_6, %t_7
   %t_9 = xor i1 %t_8, true
   %t_12 = call double @llvm.sqrt.f64(double %squares)
-  %t_13 = fdiv double 1.0, %t_12
-  %.13 = insertelement <3 x double> poison, double %t_13, i32 0
-  %t_14 = shufflevector <3 x double> %.13, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_15 = fmul <3 x double> %p, %t_14
-  br i1 %t_9, label %cold.16, label %else.17, !prof !0
-cold.16:
+  %.13 = fdiv double 1.0, %t_12
+  %t_13 = call double @llvm.arithmetic.fence.f64(double %.13)
+  %.15 = insertelement <3 x double> poison, double %t_13, i32 0
+  %t_14 = shufflevector <3 x double> %.15, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.17 = fmul <3 x double> %p, %t_14
+  %t_15 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.17)
+  br i1 %t_9, label %cold.19, label %else.20, !prof !0
+cold.19:
   %t_10 = fcmp olt double %squares, 1.0
   %t_11 = call <3 x double> @__clc_normalize_extreme_n3_f64x1(<3 x double> %p, i1 %t_10)
-  %.21 = insertelement <3 x i1> poison, i1 %t_9, i32 0
-  %t_16 = shufflevector <3 x i1> %.21, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.24 = insertelement <3 x i1> poison, i1 %t_9, i32 0
+  %t_16 = shufflevector <3 x i1> %.24, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_17 = select <3 x i1> %t_16, <3 x double> %t_11, <3 x double> %t_15
-  br label %end.18
-else.17:
-  br label %end.18
-end.18:
-  %t_18 = phi <3 x double> [ %t_17, %cold.16 ], [ %t_15, %else.17 ]
+  br label %end.21
+else.20:
+  br label %end.21
+end.21:
+  %t_18 = phi <3 x double> [ %t_17, %cold.19 ], [ %t_15, %else.20 ]
   ret <3 x double> %t_18
 }
 
@@ -1344,7 +1455,8 @@ define hidden <4 x half> @__clc_normalize_n4_f16x1(<4 x half> %p) #0 {
 
 define hidden <4 x float> @__clc_normalize_n4_f32x1(<4 x float> %p) #0 {
 .entry:
-  %t = fmul <4 x float> %p, %p
+  %.1 = fmul <4 x float> %p, %p
+  %t = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.1)
   %t_2 = extractelement <4 x float> %t, i32 0
   %t_3 = extractelement <4 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -1357,28 +1469,31 @@ define hidden <4 x float> @__clc_normalize_n4_f32x1(<4 x float> %p) #0 {
   %t_10 = and i1 %t_8, %t_9
   %t_11 = xor i1 %t_10, true
   %t_14 = call float @llvm.sqrt.f32(float %squares)
-  %t_15 = fdiv float 1.0, %t_14
-  %.15 = insertelement <4 x float> poison, float %t_15, i32 0
-  %t_16 = shufflevector <4 x float> %.15, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_17 = fmul <4 x float> %p, %t_16
-  br i1 %t_11, label %cold.18, label %else.19, !prof !0
-cold.18:
+  %.15 = fdiv float 1.0, %t_14
+  %t_15 = call float @llvm.arithmetic.fence.f32(float %.15)
+  %.17 = insertelement <4 x float> poison, float %t_15, i32 0
+  %t_16 = shufflevector <4 x float> %.17, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.19 = fmul <4 x float> %p, %t_16
+  %t_17 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.19)
+  br i1 %t_11, label %cold.21, label %else.22, !prof !0
+cold.21:
   %t_12 = fcmp olt float %squares, 1.0
   %t_13 = call <4 x float> @__clc_normalize_extreme_n4_f32x1(<4 x float> %p, i1 %t_12)
-  %.23 = insertelement <4 x i1> poison, i1 %t_11, i32 0
-  %t_18 = shufflevector <4 x i1> %.23, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.26 = insertelement <4 x i1> poison, i1 %t_11, i32 0
+  %t_18 = shufflevector <4 x i1> %.26, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_19 = select <4 x i1> %t_18, <4 x float> %t_13, <4 x float> %t_17
-  br label %end.20
-else.19:
-  br label %end.20
-end.20:
-  %t_20 = phi <4 x float> [ %t_19, %cold.18 ], [ %t_17, %else.19 ]
+  br label %end.23
+else.22:
+  br label %end.23
+end.23:
+  %t_20 = phi <4 x float> [ %t_19, %cold.21 ], [ %t_17, %else.22 ]
   ret <4 x float> %t_20
 }
 
 define hidden <4 x double> @__clc_normalize_n4_f64x1(<4 x double> %p) #0 {
 .entry:
-  %t = fmul <4 x double> %p, %p
+  %.1 = fmul <4 x double> %p, %p
+  %t = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.1)
   %t_2 = extractelement <4 x double> %t, i32 0
   %t_3 = extractelement <4 x double> %t, i32 2
   %t_4 = fadd double %t_2, %t_3
@@ -1391,42 +1506,54 @@ define hidden <4 x double> @__clc_normalize_n4_f64x1(<4 x double> %p) #0 {
   %t_10 = and i1 %t_8, %t_9
   %t_11 = xor i1 %t_10, true
   %t_14 = call double @llvm.sqrt.f64(double %squares)
-  %t_15 = fdiv double 1.0, %t_14
-  %.15 = insertelement <4 x double> poison, double %t_15, i32 0
-  %t_16 = shufflevector <4 x double> %.15, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_17 = fmul <4 x double> %p, %t_16
-  br i1 %t_11, label %cold.18, label %else.19, !prof !0
-cold.18:
+  %.15 = fdiv double 1.0, %t_14
+  %t_15 = call double @llvm.arithmetic.fence.f64(double %.15)
+  %.17 = insertelement <4 x double> poison, double %t_15, i32 0
+  %t_16 = shufflevector <4 x double> %.17, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.19 = fmul <4 x double> %p, %t_16
+  %t_17 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.19)
+  br i1 %t_11, label %cold.21, label %else.22, !prof !0
+cold.21:
   %t_12 = fcmp olt double %squares, 1.0
   %t_13 = call <4 x double> @__clc_normalize_extreme_n4_f64x1(<4 x double> %p, i1 %t_12)
-  %.23 = insertelement <4 x i1> poison, i1 %t_11, i32 0
-  %t_18 = shufflevector <4 x i1> %.23, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.26 = insertelement <4 x i1> poison, i1 %t_11, i32 0
+  %t_18 = shufflevector <4 x i1> %.26, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_19 = select <4 x i1> %t_18, <4 x double> %t_13, <4 x double> %t_17
-  br label %end.20
-else.19:
-  br label %end.20
-end.20:
-  %t_20 = phi <4 x double> [ %t_19, %cold.18 ], [ %t_17, %else.19 ]
+  br label %end.23
+else.22:
+  br label %end.23
+end.23:
+  %t_20 = phi <4 x double> [ %t_19, %cold.21 ], [ %t_17, %else.22 ]
   ret <4 x double> %t_20
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.copysign.v16f32(<16 x float>, <16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
+declare <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double>)
 declare <2 x double> @llvm.copysign.v2f64(<2 x double>, <2 x double>)
 declare <2 x double> @llvm.fabs.v2f64(<2 x double>)
+declare <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float>)
 declare <2 x float> @llvm.copysign.v2f32(<2 x float>, <2 x float>)
 declare <2 x float> @llvm.fabs.v2f32(<2 x float>)
+declare <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double>)
 declare <3 x double> @llvm.copysign.v3f64(<3 x double>, <3 x double>)
 declare <3 x double> @llvm.fabs.v3f64(<3 x double>)
+declare <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float>)
 declare <3 x float> @llvm.copysign.v3f32(<3 x float>, <3 x float>)
 declare <3 x float> @llvm.fabs.v3f32(<3 x float>)
+declare <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double>)
 declare <4 x double> @llvm.copysign.v4f64(<4 x double>, <4 x double>)
 declare <4 x double> @llvm.fabs.v4f64(<4 x double>)
+declare <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float>)
 declare <4 x float> @llvm.copysign.v4f32(<4 x float>, <4 x float>)
 declare <4 x float> @llvm.fabs.v4f32(<4 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.copysign.v8f64(<8 x double>, <8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
+declare double @llvm.arithmetic.fence.f64(double)
 declare double @llvm.sqrt.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare float @llvm.sqrt.f32(float)
 declare hidden <16 x half> @__clc_op_copysign_f16x16(<16 x half>, <16 x half>)
 declare hidden <16 x half> @__clc_op_fabs_f16x16(<16 x half>)

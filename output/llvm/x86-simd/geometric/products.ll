@@ -11,7 +11,8 @@ define hidden float @__clc_dot_rescaled_n2_f32x1(<2 x float> %a, <2 x float> %b)
   %t_3 = fcmp olt <2 x float> %t, %t_2
   %large = select <2 x i1> %t_3, <2 x float> %b, <2 x float> %a
   %small = select <2 x i1> %t_3, <2 x float> %a, <2 x float> %b
-  %t_4 = fmul <2 x float> %a, %b
+  %.6 = fmul <2 x float> %a, %b
+  %t_4 = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.6)
   %t_5 = call <2 x float> @llvm.fabs.v2f32(<2 x float> %t_4)
   %t_6 = extractelement <2 x float> %t_5, i32 0
   %t_7 = extractelement <2 x float> %t_5, i32 1
@@ -22,37 +23,44 @@ define hidden float @__clc_dot_rescaled_n2_f32x1(<2 x float> %a, <2 x float> %b)
   %t_9 = fcmp olt float %size, 0x47C0000000000000
   %down = select i1 %t_9, float 1.0, float 0x3BC0000000000000
   %back_up = select i1 %t_9, float 1.0, float 0x4420000000000000
-  %.17 = insertelement <2 x float> poison, float %down, i32 0
-  %t_10 = shufflevector <2 x float> %.17, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_11 = fmul <2 x float> %large, %t_10
-  %t_12 = fmul <2 x float> %t_11, %t_10
-  %.21 = insertelement <2 x float> poison, float %up, i32 0
-  %t_13 = shufflevector <2 x float> %.21, <2 x float> poison, <2 x i32> <i32 0, i32 0>
-  %t_14 = fmul <2 x float> %small, %t_13
-  %.24 = call { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float> %t_12, <2 x float> %t_14)
-  %products = extractvalue { <2 x float>, <2 x float> } %.24, 0
-  %errors = extractvalue { <2 x float>, <2 x float> } %.24, 1
+  %.18 = insertelement <2 x float> poison, float %down, i32 0
+  %t_10 = shufflevector <2 x float> %.18, <2 x float> poison, <2 x i32> <i32 0, i32 0>
+  %.20 = fmul <2 x float> %large, %t_10
+  %t_11 = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.20)
+  %.22 = fmul <2 x float> %t_11, %t_10
+  %t_12 = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.22)
+  %.24 = insertelement <2 x float> poison, float %up, i32 0
+  %t_13 = shufflevector <2 x float> %.24, <2 x float> poison, <2 x i32> <i32 0, i32 0>
+  %.26 = fmul <2 x float> %small, %t_13
+  %t_14 = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.26)
+  %.28 = call { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float> %t_12, <2 x float> %t_14)
+  %products = extractvalue { <2 x float>, <2 x float> } %.28, 0
+  %errors = extractvalue { <2 x float>, <2 x float> } %.28, 1
   %sum0 = extractelement <2 x float> %products, i32 0
   %sum1 = extractelement <2 x float> %errors, i32 0
   %t_15 = extractelement <2 x float> %products, i32 1
   %t_16 = extractelement <2 x float> %errors, i32 1
-  %.31 = call { float, float } @__clc_dw_add_f32x1(float %sum0, float %sum1, float %t_15, float %t_16)
-  %sum0_2 = extractvalue { float, float } %.31, 0
-  %sum1_2 = extractvalue { float, float } %.31, 1
+  %.35 = call { float, float } @__clc_dw_add_f32x1(float %sum0, float %sum1, float %t_15, float %t_16)
+  %sum0_2 = extractvalue { float, float } %.35, 0
+  %sum1_2 = extractvalue { float, float } %.35, 1
   ; The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   %t_17 = call float @llvm.fabs.f32(float %sum1_2)
   %t_18 = fcmp ogt float %t_17, 0.0
   %t_19 = fadd float %sum0_2, %sum1_2
   %sum = select i1 %t_18, float %t_19, float %sum0_2
-  %t_20 = fmul float %sum, %back_up
-  %t_21 = fmul float %t_20, %back_up
-  %result_ = fmul float %t_21, %back_down
+  %.42 = fmul float %sum, %back_up
+  %t_20 = call float @llvm.arithmetic.fence.f32(float %.42)
+  %.44 = fmul float %t_20, %back_up
+  %t_21 = call float @llvm.arithmetic.fence.f32(float %.44)
+  %.46 = fmul float %t_21, %back_down
+  %result_ = call float @llvm.arithmetic.fence.f32(float %.46)
   ; If huge products cancel, rounding errors may be all that is left. They must not overflow.
   %t_22 = call <2 x float> @llvm.fabs.v2f32(<2 x float> %products)
   %t_23 = extractelement <2 x float> %t_22, i32 0
   %t_24 = extractelement <2 x float> %t_22, i32 1
   %t_25 = fadd float %t_23, %t_24
-  %noise = fmul float %t_25, 0x3D50000000000000
+  %.52 = fmul float %t_25, 0x3D50000000000000
+  %noise = call float @llvm.arithmetic.fence.f32(float %.52)
   %t_26 = call float @llvm.fabs.f32(float %sum)
   %is_noise = fcmp olt float %t_26, %noise
   %t_27 = call float @llvm.fabs.f32(float %result_)
@@ -70,7 +78,8 @@ define hidden double @__clc_dot_rescaled_n2_f64x1(<2 x double> %a, <2 x double> 
   %t_3 = fcmp olt <2 x double> %t, %t_2
   %large = select <2 x i1> %t_3, <2 x double> %b, <2 x double> %a
   %small = select <2 x i1> %t_3, <2 x double> %a, <2 x double> %b
-  %t_4 = fmul <2 x double> %a, %b
+  %.6 = fmul <2 x double> %a, %b
+  %t_4 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.6)
   %t_5 = call <2 x double> @llvm.fabs.v2f64(<2 x double> %t_4)
   %t_6 = extractelement <2 x double> %t_5, i32 0
   %t_7 = extractelement <2 x double> %t_5, i32 1
@@ -81,37 +90,44 @@ define hidden double @__clc_dot_rescaled_n2_f64x1(<2 x double> %a, <2 x double> 
   %t_9 = fcmp olt double %size, 0x7FC0000000000000
   %down = select i1 %t_9, double 1.0, double 0x1FC0000000000000
   %back_up = select i1 %t_9, double 1.0, double 0x6020000000000000
-  %.17 = insertelement <2 x double> poison, double %down, i32 0
-  %t_10 = shufflevector <2 x double> %.17, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_11 = fmul <2 x double> %large, %t_10
-  %t_12 = fmul <2 x double> %t_11, %t_10
-  %.21 = insertelement <2 x double> poison, double %up, i32 0
-  %t_13 = shufflevector <2 x double> %.21, <2 x double> poison, <2 x i32> <i32 0, i32 0>
-  %t_14 = fmul <2 x double> %small, %t_13
-  %.24 = call { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %t_12, <2 x double> %t_14)
-  %products = extractvalue { <2 x double>, <2 x double> } %.24, 0
-  %errors = extractvalue { <2 x double>, <2 x double> } %.24, 1
+  %.18 = insertelement <2 x double> poison, double %down, i32 0
+  %t_10 = shufflevector <2 x double> %.18, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.20 = fmul <2 x double> %large, %t_10
+  %t_11 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.20)
+  %.22 = fmul <2 x double> %t_11, %t_10
+  %t_12 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.22)
+  %.24 = insertelement <2 x double> poison, double %up, i32 0
+  %t_13 = shufflevector <2 x double> %.24, <2 x double> poison, <2 x i32> <i32 0, i32 0>
+  %.26 = fmul <2 x double> %small, %t_13
+  %t_14 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.26)
+  %.28 = call { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %t_12, <2 x double> %t_14)
+  %products = extractvalue { <2 x double>, <2 x double> } %.28, 0
+  %errors = extractvalue { <2 x double>, <2 x double> } %.28, 1
   %sum0 = extractelement <2 x double> %products, i32 0
   %sum1 = extractelement <2 x double> %errors, i32 0
   %t_15 = extractelement <2 x double> %products, i32 1
   %t_16 = extractelement <2 x double> %errors, i32 1
-  %.31 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_15, double %t_16)
-  %sum0_2 = extractvalue { double, double } %.31, 0
-  %sum1_2 = extractvalue { double, double } %.31, 1
+  %.35 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_15, double %t_16)
+  %sum0_2 = extractvalue { double, double } %.35, 0
+  %sum1_2 = extractvalue { double, double } %.35, 1
   ; The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   %t_17 = call double @llvm.fabs.f64(double %sum1_2)
   %t_18 = fcmp ogt double %t_17, 0.0
   %t_19 = fadd double %sum0_2, %sum1_2
   %sum = select i1 %t_18, double %t_19, double %sum0_2
-  %t_20 = fmul double %sum, %back_up
-  %t_21 = fmul double %t_20, %back_up
-  %result_ = fmul double %t_21, %back_down
+  %.42 = fmul double %sum, %back_up
+  %t_20 = call double @llvm.arithmetic.fence.f64(double %.42)
+  %.44 = fmul double %t_20, %back_up
+  %t_21 = call double @llvm.arithmetic.fence.f64(double %.44)
+  %.46 = fmul double %t_21, %back_down
+  %result_ = call double @llvm.arithmetic.fence.f64(double %.46)
   ; If huge products cancel, rounding errors may be all that is left. They must not overflow.
   %t_22 = call <2 x double> @llvm.fabs.v2f64(<2 x double> %products)
   %t_23 = extractelement <2 x double> %t_22, i32 0
   %t_24 = extractelement <2 x double> %t_22, i32 1
   %t_25 = fadd double %t_23, %t_24
-  %noise = fmul double %t_25, 0x39B0000000000000
+  %.52 = fmul double %t_25, 0x39B0000000000000
+  %noise = call double @llvm.arithmetic.fence.f64(double %.52)
   %t_26 = call double @llvm.fabs.f64(double %sum)
   %is_noise = fcmp olt double %t_26, %noise
   %t_27 = call double @llvm.fabs.f64(double %result_)
@@ -129,7 +145,8 @@ define hidden float @__clc_dot_rescaled_n3_f32x1(<3 x float> %a, <3 x float> %b)
   %t_3 = fcmp olt <3 x float> %t, %t_2
   %large = select <3 x i1> %t_3, <3 x float> %b, <3 x float> %a
   %small = select <3 x i1> %t_3, <3 x float> %a, <3 x float> %b
-  %t_4 = fmul <3 x float> %a, %b
+  %.6 = fmul <3 x float> %a, %b
+  %t_4 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.6)
   %t_5 = call <3 x float> @llvm.fabs.v3f32(<3 x float> %t_4)
   %t_6 = extractelement <3 x float> %t_5, i32 0
   %t_7 = extractelement <3 x float> %t_5, i32 2
@@ -142,36 +159,42 @@ define hidden float @__clc_dot_rescaled_n3_f32x1(<3 x float> %a, <3 x float> %b)
   %t_11 = fcmp olt float %size, 0x47C0000000000000
   %down = select i1 %t_11, float 1.0, float 0x3BC0000000000000
   %back_up = select i1 %t_11, float 1.0, float 0x4420000000000000
-  %.19 = insertelement <3 x float> poison, float %down, i32 0
-  %t_12 = shufflevector <3 x float> %.19, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_13 = fmul <3 x float> %large, %t_12
-  %t_14 = fmul <3 x float> %t_13, %t_12
-  %.23 = insertelement <3 x float> poison, float %up, i32 0
-  %t_15 = shufflevector <3 x float> %.23, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_16 = fmul <3 x float> %small, %t_15
-  %.26 = call { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> %t_14, <3 x float> %t_16)
-  %products = extractvalue { <3 x float>, <3 x float> } %.26, 0
-  %errors = extractvalue { <3 x float>, <3 x float> } %.26, 1
+  %.20 = insertelement <3 x float> poison, float %down, i32 0
+  %t_12 = shufflevector <3 x float> %.20, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.22 = fmul <3 x float> %large, %t_12
+  %t_13 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.22)
+  %.24 = fmul <3 x float> %t_13, %t_12
+  %t_14 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.24)
+  %.26 = insertelement <3 x float> poison, float %up, i32 0
+  %t_15 = shufflevector <3 x float> %.26, <3 x float> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.28 = fmul <3 x float> %small, %t_15
+  %t_16 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.28)
+  %.30 = call { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> %t_14, <3 x float> %t_16)
+  %products = extractvalue { <3 x float>, <3 x float> } %.30, 0
+  %errors = extractvalue { <3 x float>, <3 x float> } %.30, 1
   %sum0 = extractelement <3 x float> %products, i32 0
   %sum1 = extractelement <3 x float> %errors, i32 0
   %t_17 = extractelement <3 x float> %products, i32 1
   %t_18 = extractelement <3 x float> %errors, i32 1
-  %.33 = call { float, float } @__clc_dw_add_f32x1(float %sum0, float %sum1, float %t_17, float %t_18)
-  %sum0_2 = extractvalue { float, float } %.33, 0
-  %sum1_2 = extractvalue { float, float } %.33, 1
+  %.37 = call { float, float } @__clc_dw_add_f32x1(float %sum0, float %sum1, float %t_17, float %t_18)
+  %sum0_2 = extractvalue { float, float } %.37, 0
+  %sum1_2 = extractvalue { float, float } %.37, 1
   %t_19 = extractelement <3 x float> %products, i32 2
   %t_20 = extractelement <3 x float> %errors, i32 2
-  %.38 = call { float, float } @__clc_dw_add_f32x1(float %sum0_2, float %sum1_2, float %t_19, float %t_20)
-  %sum0_3 = extractvalue { float, float } %.38, 0
-  %sum1_3 = extractvalue { float, float } %.38, 1
+  %.42 = call { float, float } @__clc_dw_add_f32x1(float %sum0_2, float %sum1_2, float %t_19, float %t_20)
+  %sum0_3 = extractvalue { float, float } %.42, 0
+  %sum1_3 = extractvalue { float, float } %.42, 1
   ; The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   %t_21 = call float @llvm.fabs.f32(float %sum1_3)
   %t_22 = fcmp ogt float %t_21, 0.0
   %t_23 = fadd float %sum0_3, %sum1_3
   %sum = select i1 %t_22, float %t_23, float %sum0_3
-  %t_24 = fmul float %sum, %back_up
-  %t_25 = fmul float %t_24, %back_up
-  %result_ = fmul float %t_25, %back_down
+  %.49 = fmul float %sum, %back_up
+  %t_24 = call float @llvm.arithmetic.fence.f32(float %.49)
+  %.51 = fmul float %t_24, %back_up
+  %t_25 = call float @llvm.arithmetic.fence.f32(float %.51)
+  %.53 = fmul float %t_25, %back_down
+  %result_ = call float @llvm.arithmetic.fence.f32(float %.53)
   ; If huge products cancel, rounding errors may be all that is left. They must not overflow.
   %t_26 = call <3 x float> @llvm.fabs.v3f32(<3 x float> %products)
   %t_27 = extractelement <3 x float> %t_26, i32 0
@@ -179,7 +202,8 @@ define hidden float @__clc_dot_rescaled_n3_f32x1(<3 x float> %a, <3 x float> %b)
   %t_29 = fadd float %t_27, %t_28
   %t_30 = extractelement <3 x float> %t_26, i32 1
   %t_31 = fadd float %t_29, %t_30
-  %noise = fmul float %t_31, 0x3D50000000000000
+  %.61 = fmul float %t_31, 0x3D50000000000000
+  %noise = call float @llvm.arithmetic.fence.f32(float %.61)
   %t_32 = call float @llvm.fabs.f32(float %sum)
   %is_noise = fcmp olt float %t_32, %noise
   %t_33 = call float @llvm.fabs.f32(float %result_)
@@ -197,7 +221,8 @@ define hidden double @__clc_dot_rescaled_n3_f64x1(<3 x double> %a, <3 x double> 
   %t_3 = fcmp olt <3 x double> %t, %t_2
   %large = select <3 x i1> %t_3, <3 x double> %b, <3 x double> %a
   %small = select <3 x i1> %t_3, <3 x double> %a, <3 x double> %b
-  %t_4 = fmul <3 x double> %a, %b
+  %.6 = fmul <3 x double> %a, %b
+  %t_4 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.6)
   %t_5 = call <3 x double> @llvm.fabs.v3f64(<3 x double> %t_4)
   %t_6 = extractelement <3 x double> %t_5, i32 0
   %t_7 = extractelement <3 x double> %t_5, i32 2
@@ -210,36 +235,42 @@ define hidden double @__clc_dot_rescaled_n3_f64x1(<3 x double> %a, <3 x double> 
   %t_11 = fcmp olt double %size, 0x7FC0000000000000
   %down = select i1 %t_11, double 1.0, double 0x1FC0000000000000
   %back_up = select i1 %t_11, double 1.0, double 0x6020000000000000
-  %.19 = insertelement <3 x double> poison, double %down, i32 0
-  %t_12 = shufflevector <3 x double> %.19, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_13 = fmul <3 x double> %large, %t_12
-  %t_14 = fmul <3 x double> %t_13, %t_12
-  %.23 = insertelement <3 x double> poison, double %up, i32 0
-  %t_15 = shufflevector <3 x double> %.23, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
-  %t_16 = fmul <3 x double> %small, %t_15
-  %.26 = call { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %t_14, <3 x double> %t_16)
-  %products = extractvalue { <3 x double>, <3 x double> } %.26, 0
-  %errors = extractvalue { <3 x double>, <3 x double> } %.26, 1
+  %.20 = insertelement <3 x double> poison, double %down, i32 0
+  %t_12 = shufflevector <3 x double> %.20, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.22 = fmul <3 x double> %large, %t_12
+  %t_13 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.22)
+  %.24 = fmul <3 x double> %t_13, %t_12
+  %t_14 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.24)
+  %.26 = insertelement <3 x double> poison, double %up, i32 0
+  %t_15 = shufflevector <3 x double> %.26, <3 x double> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.28 = fmul <3 x double> %small, %t_15
+  %t_16 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.28)
+  %.30 = call { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %t_14, <3 x double> %t_16)
+  %products = extractvalue { <3 x double>, <3 x double> } %.30, 0
+  %errors = extractvalue { <3 x double>, <3 x double> } %.30, 1
   %sum0 = extractelement <3 x double> %products, i32 0
   %sum1 = extractelement <3 x double> %errors, i32 0
   %t_17 = extractelement <3 x double> %products, i32 1
   %t_18 = extractelement <3 x double> %errors, i32 1
-  %.33 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_17, double %t_18)
-  %sum0_2 = extractvalue { double, double } %.33, 0
-  %sum1_2 = extractvalue { double, double } %.33, 1
+  %.37 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_17, double %t_18)
+  %sum0_2 = extractvalue { double, double } %.37, 0
+  %sum1_2 = extractvalue { double, double } %.37, 1
   %t_19 = extractelement <3 x double> %products, i32 2
   %t_20 = extractelement <3 x double> %errors, i32 2
-  %.38 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_19, double %t_20)
-  %sum0_3 = extractvalue { double, double } %.38, 0
-  %sum1_3 = extractvalue { double, double } %.38, 1
+  %.42 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_19, double %t_20)
+  %sum0_3 = extractvalue { double, double } %.42, 0
+  %sum1_3 = extractvalue { double, double } %.42, 1
   ; The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   %t_21 = call double @llvm.fabs.f64(double %sum1_3)
   %t_22 = fcmp ogt double %t_21, 0.0
   %t_23 = fadd double %sum0_3, %sum1_3
   %sum = select i1 %t_22, double %t_23, double %sum0_3
-  %t_24 = fmul double %sum, %back_up
-  %t_25 = fmul double %t_24, %back_up
-  %result_ = fmul double %t_25, %back_down
+  %.49 = fmul double %sum, %back_up
+  %t_24 = call double @llvm.arithmetic.fence.f64(double %.49)
+  %.51 = fmul double %t_24, %back_up
+  %t_25 = call double @llvm.arithmetic.fence.f64(double %.51)
+  %.53 = fmul double %t_25, %back_down
+  %result_ = call double @llvm.arithmetic.fence.f64(double %.53)
   ; If huge products cancel, rounding errors may be all that is left. They must not overflow.
   %t_26 = call <3 x double> @llvm.fabs.v3f64(<3 x double> %products)
   %t_27 = extractelement <3 x double> %t_26, i32 0
@@ -247,7 +278,8 @@ define hidden double @__clc_dot_rescaled_n3_f64x1(<3 x double> %a, <3 x double> 
   %t_29 = fadd double %t_27, %t_28
   %t_30 = extractelement <3 x double> %t_26, i32 1
   %t_31 = fadd double %t_29, %t_30
-  %noise = fmul double %t_31, 0x39B0000000000000
+  %.61 = fmul double %t_31, 0x39B0000000000000
+  %noise = call double @llvm.arithmetic.fence.f64(double %.61)
   %t_32 = call double @llvm.fabs.f64(double %sum)
   %is_noise = fcmp olt double %t_32, %noise
   %t_33 = call double @llvm.fabs.f64(double %result_)
@@ -265,7 +297,8 @@ define hidden float @__clc_dot_rescaled_n4_f32x1(<4 x float> %a, <4 x float> %b)
   %t_3 = fcmp olt <4 x float> %t, %t_2
   %large = select <4 x i1> %t_3, <4 x float> %b, <4 x float> %a
   %small = select <4 x i1> %t_3, <4 x float> %a, <4 x float> %b
-  %t_4 = fmul <4 x float> %a, %b
+  %.6 = fmul <4 x float> %a, %b
+  %t_4 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.6)
   %t_5 = call <4 x float> @llvm.fabs.v4f32(<4 x float> %t_4)
   %t_6 = extractelement <4 x float> %t_5, i32 0
   %t_7 = extractelement <4 x float> %t_5, i32 2
@@ -280,41 +313,47 @@ define hidden float @__clc_dot_rescaled_n4_f32x1(<4 x float> %a, <4 x float> %b)
   %t_13 = fcmp olt float %size, 0x47C0000000000000
   %down = select i1 %t_13, float 1.0, float 0x3BC0000000000000
   %back_up = select i1 %t_13, float 1.0, float 0x4420000000000000
-  %.21 = insertelement <4 x float> poison, float %down, i32 0
-  %t_14 = shufflevector <4 x float> %.21, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_15 = fmul <4 x float> %large, %t_14
-  %t_16 = fmul <4 x float> %t_15, %t_14
-  %.25 = insertelement <4 x float> poison, float %up, i32 0
-  %t_17 = shufflevector <4 x float> %.25, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_18 = fmul <4 x float> %small, %t_17
-  %.28 = call { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> %t_16, <4 x float> %t_18)
-  %products = extractvalue { <4 x float>, <4 x float> } %.28, 0
-  %errors = extractvalue { <4 x float>, <4 x float> } %.28, 1
+  %.22 = insertelement <4 x float> poison, float %down, i32 0
+  %t_14 = shufflevector <4 x float> %.22, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.24 = fmul <4 x float> %large, %t_14
+  %t_15 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.24)
+  %.26 = fmul <4 x float> %t_15, %t_14
+  %t_16 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.26)
+  %.28 = insertelement <4 x float> poison, float %up, i32 0
+  %t_17 = shufflevector <4 x float> %.28, <4 x float> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.30 = fmul <4 x float> %small, %t_17
+  %t_18 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.30)
+  %.32 = call { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> %t_16, <4 x float> %t_18)
+  %products = extractvalue { <4 x float>, <4 x float> } %.32, 0
+  %errors = extractvalue { <4 x float>, <4 x float> } %.32, 1
   %sum0 = extractelement <4 x float> %products, i32 0
   %sum1 = extractelement <4 x float> %errors, i32 0
   %t_19 = extractelement <4 x float> %products, i32 1
   %t_20 = extractelement <4 x float> %errors, i32 1
-  %.35 = call { float, float } @__clc_dw_add_f32x1(float %sum0, float %sum1, float %t_19, float %t_20)
-  %sum0_2 = extractvalue { float, float } %.35, 0
-  %sum1_2 = extractvalue { float, float } %.35, 1
+  %.39 = call { float, float } @__clc_dw_add_f32x1(float %sum0, float %sum1, float %t_19, float %t_20)
+  %sum0_2 = extractvalue { float, float } %.39, 0
+  %sum1_2 = extractvalue { float, float } %.39, 1
   %t_21 = extractelement <4 x float> %products, i32 2
   %t_22 = extractelement <4 x float> %errors, i32 2
-  %.40 = call { float, float } @__clc_dw_add_f32x1(float %sum0_2, float %sum1_2, float %t_21, float %t_22)
-  %sum0_3 = extractvalue { float, float } %.40, 0
-  %sum1_3 = extractvalue { float, float } %.40, 1
+  %.44 = call { float, float } @__clc_dw_add_f32x1(float %sum0_2, float %sum1_2, float %t_21, float %t_22)
+  %sum0_3 = extractvalue { float, float } %.44, 0
+  %sum1_3 = extractvalue { float, float } %.44, 1
   %t_23 = extractelement <4 x float> %products, i32 3
   %t_24 = extractelement <4 x float> %errors, i32 3
-  %.45 = call { float, float } @__clc_dw_add_f32x1(float %sum0_3, float %sum1_3, float %t_23, float %t_24)
-  %sum0_4 = extractvalue { float, float } %.45, 0
-  %sum1_4 = extractvalue { float, float } %.45, 1
+  %.49 = call { float, float } @__clc_dw_add_f32x1(float %sum0_3, float %sum1_3, float %t_23, float %t_24)
+  %sum0_4 = extractvalue { float, float } %.49, 0
+  %sum1_4 = extractvalue { float, float } %.49, 1
   ; The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   %t_25 = call float @llvm.fabs.f32(float %sum1_4)
   %t_26 = fcmp ogt float %t_25, 0.0
   %t_27 = fadd float %sum0_4, %sum1_4
   %sum = select i1 %t_26, float %t_27, float %sum0_4
-  %t_28 = fmul float %sum, %back_up
-  %t_29 = fmul float %t_28, %back_up
-  %result_ = fmul float %t_29, %back_down
+  %.56 = fmul float %sum, %back_up
+  %t_28 = call float @llvm.arithmetic.fence.f32(float %.56)
+  %.58 = fmul float %t_28, %back_up
+  %t_29 = call float @llvm.arithmetic.fence.f32(float %.58)
+  %.60 = fmul float %t_29, %back_down
+  %result_ = call float @llvm.arithmetic.fence.f32(float %.60)
   ; If huge products cancel, rounding errors may be all that is left. They must not overflow.
   %t_30 = call <4 x float> @llvm.fabs.v4f32(<4 x float> %products)
   %t_31 = extractelement <4 x float> %t_30, i32 0
@@ -324,7 +363,8 @@ define hidden float @__clc_dot_rescaled_n4_f32x1(<4 x float> %a, <4 x float> %b)
   %t_35 = extractelement <4 x float> %t_30, i32 3
   %t_36 = fadd float %t_34, %t_35
   %t_37 = fadd float %t_33, %t_36
-  %noise = fmul float %t_37, 0x3D50000000000000
+  %.70 = fmul float %t_37, 0x3D50000000000000
+  %noise = call float @llvm.arithmetic.fence.f32(float %.70)
   %t_38 = call float @llvm.fabs.f32(float %sum)
   %is_noise = fcmp olt float %t_38, %noise
   %t_39 = call float @llvm.fabs.f32(float %result_)
@@ -342,7 +382,8 @@ define hidden double @__clc_dot_rescaled_n4_f64x1(<4 x double> %a, <4 x double> 
   %t_3 = fcmp olt <4 x double> %t, %t_2
   %large = select <4 x i1> %t_3, <4 x double> %b, <4 x double> %a
   %small = select <4 x i1> %t_3, <4 x double> %a, <4 x double> %b
-  %t_4 = fmul <4 x double> %a, %b
+  %.6 = fmul <4 x double> %a, %b
+  %t_4 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.6)
   %t_5 = call <4 x double> @llvm.fabs.v4f64(<4 x double> %t_4)
   %t_6 = extractelement <4 x double> %t_5, i32 0
   %t_7 = extractelement <4 x double> %t_5, i32 2
@@ -357,41 +398,47 @@ define hidden double @__clc_dot_rescaled_n4_f64x1(<4 x double> %a, <4 x double> 
   %t_13 = fcmp olt double %size, 0x7FC0000000000000
   %down = select i1 %t_13, double 1.0, double 0x1FC0000000000000
   %back_up = select i1 %t_13, double 1.0, double 0x6020000000000000
-  %.21 = insertelement <4 x double> poison, double %down, i32 0
-  %t_14 = shufflevector <4 x double> %.21, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_15 = fmul <4 x double> %large, %t_14
-  %t_16 = fmul <4 x double> %t_15, %t_14
-  %.25 = insertelement <4 x double> poison, double %up, i32 0
-  %t_17 = shufflevector <4 x double> %.25, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
-  %t_18 = fmul <4 x double> %small, %t_17
-  %.28 = call { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %t_16, <4 x double> %t_18)
-  %products = extractvalue { <4 x double>, <4 x double> } %.28, 0
-  %errors = extractvalue { <4 x double>, <4 x double> } %.28, 1
+  %.22 = insertelement <4 x double> poison, double %down, i32 0
+  %t_14 = shufflevector <4 x double> %.22, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.24 = fmul <4 x double> %large, %t_14
+  %t_15 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.24)
+  %.26 = fmul <4 x double> %t_15, %t_14
+  %t_16 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.26)
+  %.28 = insertelement <4 x double> poison, double %up, i32 0
+  %t_17 = shufflevector <4 x double> %.28, <4 x double> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.30 = fmul <4 x double> %small, %t_17
+  %t_18 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.30)
+  %.32 = call { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %t_16, <4 x double> %t_18)
+  %products = extractvalue { <4 x double>, <4 x double> } %.32, 0
+  %errors = extractvalue { <4 x double>, <4 x double> } %.32, 1
   %sum0 = extractelement <4 x double> %products, i32 0
   %sum1 = extractelement <4 x double> %errors, i32 0
   %t_19 = extractelement <4 x double> %products, i32 1
   %t_20 = extractelement <4 x double> %errors, i32 1
-  %.35 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_19, double %t_20)
-  %sum0_2 = extractvalue { double, double } %.35, 0
-  %sum1_2 = extractvalue { double, double } %.35, 1
+  %.39 = call { double, double } @__clc_dw_add_f64x1(double %sum0, double %sum1, double %t_19, double %t_20)
+  %sum0_2 = extractvalue { double, double } %.39, 0
+  %sum1_2 = extractvalue { double, double } %.39, 1
   %t_21 = extractelement <4 x double> %products, i32 2
   %t_22 = extractelement <4 x double> %errors, i32 2
-  %.40 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_21, double %t_22)
-  %sum0_3 = extractvalue { double, double } %.40, 0
-  %sum1_3 = extractvalue { double, double } %.40, 1
+  %.44 = call { double, double } @__clc_dw_add_f64x1(double %sum0_2, double %sum1_2, double %t_21, double %t_22)
+  %sum0_3 = extractvalue { double, double } %.44, 0
+  %sum1_3 = extractvalue { double, double } %.44, 1
   %t_23 = extractelement <4 x double> %products, i32 3
   %t_24 = extractelement <4 x double> %errors, i32 3
-  %.45 = call { double, double } @__clc_dw_add_f64x1(double %sum0_3, double %sum1_3, double %t_23, double %t_24)
-  %sum0_4 = extractvalue { double, double } %.45, 0
-  %sum1_4 = extractvalue { double, double } %.45, 1
+  %.49 = call { double, double } @__clc_dw_add_f64x1(double %sum0_3, double %sum1_3, double %t_23, double %t_24)
+  %sum0_4 = extractvalue { double, double } %.49, 0
+  %sum1_4 = extractvalue { double, double } %.49, 1
   ; The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   %t_25 = call double @llvm.fabs.f64(double %sum1_4)
   %t_26 = fcmp ogt double %t_25, 0.0
   %t_27 = fadd double %sum0_4, %sum1_4
   %sum = select i1 %t_26, double %t_27, double %sum0_4
-  %t_28 = fmul double %sum, %back_up
-  %t_29 = fmul double %t_28, %back_up
-  %result_ = fmul double %t_29, %back_down
+  %.56 = fmul double %sum, %back_up
+  %t_28 = call double @llvm.arithmetic.fence.f64(double %.56)
+  %.58 = fmul double %t_28, %back_up
+  %t_29 = call double @llvm.arithmetic.fence.f64(double %.58)
+  %.60 = fmul double %t_29, %back_down
+  %result_ = call double @llvm.arithmetic.fence.f64(double %.60)
   ; If huge products cancel, rounding errors may be all that is left. They must not overflow.
   %t_30 = call <4 x double> @llvm.fabs.v4f64(<4 x double> %products)
   %t_31 = extractelement <4 x double> %t_30, i32 0
@@ -401,7 +448,8 @@ define hidden double @__clc_dot_rescaled_n4_f64x1(<4 x double> %a, <4 x double> 
   %t_35 = extractelement <4 x double> %t_30, i32 3
   %t_36 = fadd double %t_34, %t_35
   %t_37 = fadd double %t_33, %t_36
-  %noise = fmul double %t_37, 0x39B0000000000000
+  %.70 = fmul double %t_37, 0x39B0000000000000
+  %noise = call double @llvm.arithmetic.fence.f64(double %.70)
   %t_38 = call double @llvm.fabs.f64(double %sum)
   %is_noise = fcmp olt double %t_38, %noise
   %t_39 = call double @llvm.fabs.f64(double %result_)
@@ -428,14 +476,16 @@ define hidden <3 x half> @__clc_cross_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 
   %.12 = insertelement <3 x float> poison, float %t_7, i32 0
   %.13 = insertelement <3 x float> %.12, float %t_8, i32 1
   %t_10 = insertelement <3 x float> %.13, float %t_9, i32 2
-  %t_11 = fmul <3 x float> %t_6, %t_10
-  %.16 = insertelement <3 x float> poison, float %t_4, i32 0
-  %.17 = insertelement <3 x float> %.16, float %t_5, i32 1
-  %t_12 = insertelement <3 x float> %.17, float %t_3, i32 2
-  %.19 = insertelement <3 x float> poison, float %t_9, i32 0
-  %.20 = insertelement <3 x float> %.19, float %t_7, i32 1
-  %t_13 = insertelement <3 x float> %.20, float %t_8, i32 2
-  %t_14 = fmul <3 x float> %t_12, %t_13
+  %.15 = fmul <3 x float> %t_6, %t_10
+  %t_11 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.15)
+  %.17 = insertelement <3 x float> poison, float %t_4, i32 0
+  %.18 = insertelement <3 x float> %.17, float %t_5, i32 1
+  %t_12 = insertelement <3 x float> %.18, float %t_3, i32 2
+  %.20 = insertelement <3 x float> poison, float %t_9, i32 0
+  %.21 = insertelement <3 x float> %.20, float %t_7, i32 1
+  %t_13 = insertelement <3 x float> %.21, float %t_8, i32 2
+  %.23 = fmul <3 x float> %t_12, %t_13
+  %t_14 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.23)
   %t_15 = fsub <3 x float> %t_11, %t_14
   %t_16 = fptrunc <3 x float> %t_15 to <3 x half>
   ret <3 x half> %t_16
@@ -455,14 +505,16 @@ define hidden <3 x float> @__clc_cross_n3_f32x1(<3 x float> %a, <3 x float> %b) 
   %.10 = insertelement <3 x float> poison, float %t_5, i32 0
   %.11 = insertelement <3 x float> %.10, float %t_6, i32 1
   %t_8 = insertelement <3 x float> %.11, float %t_7, i32 2
-  %t_9 = fmul <3 x float> %t_4, %t_8
-  %.14 = insertelement <3 x float> poison, float %t_2, i32 0
-  %.15 = insertelement <3 x float> %.14, float %t_3, i32 1
-  %t_10 = insertelement <3 x float> %.15, float %t, i32 2
-  %.17 = insertelement <3 x float> poison, float %t_7, i32 0
-  %.18 = insertelement <3 x float> %.17, float %t_5, i32 1
-  %t_11 = insertelement <3 x float> %.18, float %t_6, i32 2
-  %t_12 = fmul <3 x float> %t_10, %t_11
+  %.13 = fmul <3 x float> %t_4, %t_8
+  %t_9 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.13)
+  %.15 = insertelement <3 x float> poison, float %t_2, i32 0
+  %.16 = insertelement <3 x float> %.15, float %t_3, i32 1
+  %t_10 = insertelement <3 x float> %.16, float %t, i32 2
+  %.18 = insertelement <3 x float> poison, float %t_7, i32 0
+  %.19 = insertelement <3 x float> %.18, float %t_5, i32 1
+  %t_11 = insertelement <3 x float> %.19, float %t_6, i32 2
+  %.21 = fmul <3 x float> %t_10, %t_11
+  %t_12 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.21)
   %c = fsub <3 x float> %t_9, %t_12
   %size = call <3 x float> @llvm.fabs.v3f32(<3 x float> %c)
   ; The error is measured against the largest operand, so one large lane vouches for all.
@@ -475,37 +527,37 @@ define hidden <3 x float> @__clc_cross_n3_f32x1(<3 x float> %a, <3 x float> %b) 
   %t_19 = fcmp ole float %t_17, 0x47EFFFFFE0000000
   %t_20 = and i1 %t_18, %t_19
   %t_21 = xor i1 %t_20, true
-  br i1 %t_21, label %cold.32, label %else.33, !prof !0
-cold.32:
+  br i1 %t_21, label %cold.34, label %else.35, !prof !0
+cold.34:
   %t_22 = fneg float %t_2
-  %.36 = insertelement <2 x float> poison, float %t, i32 0
-  %t_23 = insertelement <2 x float> %.36, float %t_22, i32 1
-  %.38 = insertelement <2 x float> poison, float %t_5, i32 0
-  %t_24 = insertelement <2 x float> %.38, float %t_7, i32 1
+  %.38 = insertelement <2 x float> poison, float %t, i32 0
+  %t_23 = insertelement <2 x float> %.38, float %t_22, i32 1
+  %.40 = insertelement <2 x float> poison, float %t_5, i32 0
+  %t_24 = insertelement <2 x float> %.40, float %t_7, i32 1
   %t_25 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %t_23, <2 x float> %t_24)
   %t_26 = fneg float %t_3
-  %.42 = insertelement <2 x float> poison, float %t_2, i32 0
-  %t_27 = insertelement <2 x float> %.42, float %t_26, i32 1
-  %.44 = insertelement <2 x float> poison, float %t_6, i32 0
-  %t_28 = insertelement <2 x float> %.44, float %t_5, i32 1
+  %.44 = insertelement <2 x float> poison, float %t_2, i32 0
+  %t_27 = insertelement <2 x float> %.44, float %t_26, i32 1
+  %.46 = insertelement <2 x float> poison, float %t_6, i32 0
+  %t_28 = insertelement <2 x float> %.46, float %t_5, i32 1
   %t_29 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %t_27, <2 x float> %t_28)
   %t_30 = fneg float %t
-  %.48 = insertelement <2 x float> poison, float %t_3, i32 0
-  %t_31 = insertelement <2 x float> %.48, float %t_30, i32 1
-  %.50 = insertelement <2 x float> poison, float %t_7, i32 0
-  %t_32 = insertelement <2 x float> %.50, float %t_6, i32 1
+  %.50 = insertelement <2 x float> poison, float %t_3, i32 0
+  %t_31 = insertelement <2 x float> %.50, float %t_30, i32 1
+  %.52 = insertelement <2 x float> poison, float %t_7, i32 0
+  %t_32 = insertelement <2 x float> %.52, float %t_6, i32 1
   %t_33 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %t_31, <2 x float> %t_32)
-  %.53 = insertelement <3 x float> poison, float %t_25, i32 0
-  %.54 = insertelement <3 x float> %.53, float %t_29, i32 1
-  %t_34 = insertelement <3 x float> %.54, float %t_33, i32 2
-  %.56 = insertelement <3 x i1> poison, i1 %t_21, i32 0
-  %t_35 = shufflevector <3 x i1> %.56, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.55 = insertelement <3 x float> poison, float %t_25, i32 0
+  %.56 = insertelement <3 x float> %.55, float %t_29, i32 1
+  %t_34 = insertelement <3 x float> %.56, float %t_33, i32 2
+  %.58 = insertelement <3 x i1> poison, i1 %t_21, i32 0
+  %t_35 = shufflevector <3 x i1> %.58, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_36 = select <3 x i1> %t_35, <3 x float> %t_34, <3 x float> %c
-  br label %end.34
-else.33:
-  br label %end.34
-end.34:
-  %t_37 = phi <3 x float> [ %t_36, %cold.32 ], [ %c, %else.33 ]
+  br label %end.36
+else.35:
+  br label %end.36
+end.36:
+  %t_37 = phi <3 x float> [ %t_36, %cold.34 ], [ %c, %else.35 ]
   ret <3 x float> %t_37
 }
 
@@ -523,14 +575,16 @@ define hidden <3 x double> @__clc_cross_n3_f64x1(<3 x double> %a, <3 x double> %
   %.10 = insertelement <3 x double> poison, double %t_5, i32 0
   %.11 = insertelement <3 x double> %.10, double %t_6, i32 1
   %t_8 = insertelement <3 x double> %.11, double %t_7, i32 2
-  %t_9 = fmul <3 x double> %t_4, %t_8
-  %.14 = insertelement <3 x double> poison, double %t_2, i32 0
-  %.15 = insertelement <3 x double> %.14, double %t_3, i32 1
-  %t_10 = insertelement <3 x double> %.15, double %t, i32 2
-  %.17 = insertelement <3 x double> poison, double %t_7, i32 0
-  %.18 = insertelement <3 x double> %.17, double %t_5, i32 1
-  %t_11 = insertelement <3 x double> %.18, double %t_6, i32 2
-  %t_12 = fmul <3 x double> %t_10, %t_11
+  %.13 = fmul <3 x double> %t_4, %t_8
+  %t_9 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.13)
+  %.15 = insertelement <3 x double> poison, double %t_2, i32 0
+  %.16 = insertelement <3 x double> %.15, double %t_3, i32 1
+  %t_10 = insertelement <3 x double> %.16, double %t, i32 2
+  %.18 = insertelement <3 x double> poison, double %t_7, i32 0
+  %.19 = insertelement <3 x double> %.18, double %t_5, i32 1
+  %t_11 = insertelement <3 x double> %.19, double %t_6, i32 2
+  %.21 = fmul <3 x double> %t_10, %t_11
+  %t_12 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.21)
   %c = fsub <3 x double> %t_9, %t_12
   %size = call <3 x double> @llvm.fabs.v3f64(<3 x double> %c)
   ; The error is measured against the largest operand, so one large lane vouches for all.
@@ -543,37 +597,37 @@ define hidden <3 x double> @__clc_cross_n3_f64x1(<3 x double> %a, <3 x double> %
   %t_19 = fcmp ole double %t_17, 0x7FEFFFFFFFFFFFFF
   %t_20 = and i1 %t_18, %t_19
   %t_21 = xor i1 %t_20, true
-  br i1 %t_21, label %cold.32, label %else.33, !prof !0
-cold.32:
+  br i1 %t_21, label %cold.34, label %else.35, !prof !0
+cold.34:
   %t_22 = fneg double %t_2
-  %.36 = insertelement <2 x double> poison, double %t, i32 0
-  %t_23 = insertelement <2 x double> %.36, double %t_22, i32 1
-  %.38 = insertelement <2 x double> poison, double %t_5, i32 0
-  %t_24 = insertelement <2 x double> %.38, double %t_7, i32 1
+  %.38 = insertelement <2 x double> poison, double %t, i32 0
+  %t_23 = insertelement <2 x double> %.38, double %t_22, i32 1
+  %.40 = insertelement <2 x double> poison, double %t_5, i32 0
+  %t_24 = insertelement <2 x double> %.40, double %t_7, i32 1
   %t_25 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %t_23, <2 x double> %t_24)
   %t_26 = fneg double %t_3
-  %.42 = insertelement <2 x double> poison, double %t_2, i32 0
-  %t_27 = insertelement <2 x double> %.42, double %t_26, i32 1
-  %.44 = insertelement <2 x double> poison, double %t_6, i32 0
-  %t_28 = insertelement <2 x double> %.44, double %t_5, i32 1
+  %.44 = insertelement <2 x double> poison, double %t_2, i32 0
+  %t_27 = insertelement <2 x double> %.44, double %t_26, i32 1
+  %.46 = insertelement <2 x double> poison, double %t_6, i32 0
+  %t_28 = insertelement <2 x double> %.46, double %t_5, i32 1
   %t_29 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %t_27, <2 x double> %t_28)
   %t_30 = fneg double %t
-  %.48 = insertelement <2 x double> poison, double %t_3, i32 0
-  %t_31 = insertelement <2 x double> %.48, double %t_30, i32 1
-  %.50 = insertelement <2 x double> poison, double %t_7, i32 0
-  %t_32 = insertelement <2 x double> %.50, double %t_6, i32 1
+  %.50 = insertelement <2 x double> poison, double %t_3, i32 0
+  %t_31 = insertelement <2 x double> %.50, double %t_30, i32 1
+  %.52 = insertelement <2 x double> poison, double %t_7, i32 0
+  %t_32 = insertelement <2 x double> %.52, double %t_6, i32 1
   %t_33 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %t_31, <2 x double> %t_32)
-  %.53 = insertelement <3 x double> poison, double %t_25, i32 0
-  %.54 = insertelement <3 x double> %.53, double %t_29, i32 1
-  %t_34 = insertelement <3 x double> %.54, double %t_33, i32 2
-  %.56 = insertelement <3 x i1> poison, i1 %t_21, i32 0
-  %t_35 = shufflevector <3 x i1> %.56, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
+  %.55 = insertelement <3 x double> poison, double %t_25, i32 0
+  %.56 = insertelement <3 x double> %.55, double %t_29, i32 1
+  %t_34 = insertelement <3 x double> %.56, double %t_33, i32 2
+  %.58 = insertelement <3 x i1> poison, i1 %t_21, i32 0
+  %t_35 = shufflevector <3 x i1> %.58, <3 x i1> poison, <3 x i32> <i32 0, i32 0, i32 0>
   %t_36 = select <3 x i1> %t_35, <3 x double> %t_34, <3 x double> %c
-  br label %end.34
-else.33:
-  br label %end.34
-end.34:
-  %t_37 = phi <3 x double> [ %t_36, %cold.32 ], [ %c, %else.33 ]
+  br label %end.36
+else.35:
+  br label %end.36
+end.36:
+  %t_37 = phi <3 x double> [ %t_36, %cold.34 ], [ %c, %else.35 ]
   ret <3 x double> %t_37
 }
 
@@ -595,16 +649,18 @@ define hidden <4 x half> @__clc_cross_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 
   %.14 = insertelement <4 x float> %.13, float %t_8, i32 1
   %.15 = insertelement <4 x float> %.14, float %t_9, i32 2
   %t_10 = insertelement <4 x float> %.15, float 0.0, i32 3
-  %t_11 = fmul <4 x float> %t_6, %t_10
-  %.18 = insertelement <4 x float> poison, float %t_4, i32 0
-  %.19 = insertelement <4 x float> %.18, float %t_5, i32 1
-  %.20 = insertelement <4 x float> %.19, float %t_3, i32 2
-  %t_12 = insertelement <4 x float> %.20, float 0.0, i32 3
-  %.22 = insertelement <4 x float> poison, float %t_9, i32 0
-  %.23 = insertelement <4 x float> %.22, float %t_7, i32 1
-  %.24 = insertelement <4 x float> %.23, float %t_8, i32 2
-  %t_13 = insertelement <4 x float> %.24, float 0.0, i32 3
-  %t_14 = fmul <4 x float> %t_12, %t_13
+  %.17 = fmul <4 x float> %t_6, %t_10
+  %t_11 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.17)
+  %.19 = insertelement <4 x float> poison, float %t_4, i32 0
+  %.20 = insertelement <4 x float> %.19, float %t_5, i32 1
+  %.21 = insertelement <4 x float> %.20, float %t_3, i32 2
+  %t_12 = insertelement <4 x float> %.21, float 0.0, i32 3
+  %.23 = insertelement <4 x float> poison, float %t_9, i32 0
+  %.24 = insertelement <4 x float> %.23, float %t_7, i32 1
+  %.25 = insertelement <4 x float> %.24, float %t_8, i32 2
+  %t_13 = insertelement <4 x float> %.25, float 0.0, i32 3
+  %.27 = fmul <4 x float> %t_12, %t_13
+  %t_14 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.27)
   %t_15 = fsub <4 x float> %t_11, %t_14
   %t_16 = fptrunc <4 x float> %t_15 to <4 x half>
   ret <4 x half> %t_16
@@ -626,16 +682,18 @@ define hidden <4 x float> @__clc_cross_n4_f32x1(<4 x float> %a, <4 x float> %b) 
   %.12 = insertelement <4 x float> %.11, float %t_6, i32 1
   %.13 = insertelement <4 x float> %.12, float %t_7, i32 2
   %t_8 = insertelement <4 x float> %.13, float 0.0, i32 3
-  %t_9 = fmul <4 x float> %t_4, %t_8
-  %.16 = insertelement <4 x float> poison, float %t_2, i32 0
-  %.17 = insertelement <4 x float> %.16, float %t_3, i32 1
-  %.18 = insertelement <4 x float> %.17, float %t, i32 2
-  %t_10 = insertelement <4 x float> %.18, float 0.0, i32 3
-  %.20 = insertelement <4 x float> poison, float %t_7, i32 0
-  %.21 = insertelement <4 x float> %.20, float %t_5, i32 1
-  %.22 = insertelement <4 x float> %.21, float %t_6, i32 2
-  %t_11 = insertelement <4 x float> %.22, float 0.0, i32 3
-  %t_12 = fmul <4 x float> %t_10, %t_11
+  %.15 = fmul <4 x float> %t_4, %t_8
+  %t_9 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.15)
+  %.17 = insertelement <4 x float> poison, float %t_2, i32 0
+  %.18 = insertelement <4 x float> %.17, float %t_3, i32 1
+  %.19 = insertelement <4 x float> %.18, float %t, i32 2
+  %t_10 = insertelement <4 x float> %.19, float 0.0, i32 3
+  %.21 = insertelement <4 x float> poison, float %t_7, i32 0
+  %.22 = insertelement <4 x float> %.21, float %t_5, i32 1
+  %.23 = insertelement <4 x float> %.22, float %t_6, i32 2
+  %t_11 = insertelement <4 x float> %.23, float 0.0, i32 3
+  %.25 = fmul <4 x float> %t_10, %t_11
+  %t_12 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.25)
   %c = fsub <4 x float> %t_9, %t_12
   %size = call <4 x float> @llvm.fabs.v4f32(<4 x float> %c)
   ; The error is measured against the largest operand, so one large lane vouches for all.
@@ -648,38 +706,38 @@ define hidden <4 x float> @__clc_cross_n4_f32x1(<4 x float> %a, <4 x float> %b) 
   %t_19 = fcmp ole float %t_17, 0x47EFFFFFE0000000
   %t_20 = and i1 %t_18, %t_19
   %t_21 = xor i1 %t_20, true
-  br i1 %t_21, label %cold.36, label %else.37, !prof !0
-cold.36:
+  br i1 %t_21, label %cold.38, label %else.39, !prof !0
+cold.38:
   %t_22 = fneg float %t_2
-  %.40 = insertelement <2 x float> poison, float %t, i32 0
-  %t_23 = insertelement <2 x float> %.40, float %t_22, i32 1
-  %.42 = insertelement <2 x float> poison, float %t_5, i32 0
-  %t_24 = insertelement <2 x float> %.42, float %t_7, i32 1
+  %.42 = insertelement <2 x float> poison, float %t, i32 0
+  %t_23 = insertelement <2 x float> %.42, float %t_22, i32 1
+  %.44 = insertelement <2 x float> poison, float %t_5, i32 0
+  %t_24 = insertelement <2 x float> %.44, float %t_7, i32 1
   %t_25 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %t_23, <2 x float> %t_24)
   %t_26 = fneg float %t_3
-  %.46 = insertelement <2 x float> poison, float %t_2, i32 0
-  %t_27 = insertelement <2 x float> %.46, float %t_26, i32 1
-  %.48 = insertelement <2 x float> poison, float %t_6, i32 0
-  %t_28 = insertelement <2 x float> %.48, float %t_5, i32 1
+  %.48 = insertelement <2 x float> poison, float %t_2, i32 0
+  %t_27 = insertelement <2 x float> %.48, float %t_26, i32 1
+  %.50 = insertelement <2 x float> poison, float %t_6, i32 0
+  %t_28 = insertelement <2 x float> %.50, float %t_5, i32 1
   %t_29 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %t_27, <2 x float> %t_28)
   %t_30 = fneg float %t
-  %.52 = insertelement <2 x float> poison, float %t_3, i32 0
-  %t_31 = insertelement <2 x float> %.52, float %t_30, i32 1
-  %.54 = insertelement <2 x float> poison, float %t_7, i32 0
-  %t_32 = insertelement <2 x float> %.54, float %t_6, i32 1
+  %.54 = insertelement <2 x float> poison, float %t_3, i32 0
+  %t_31 = insertelement <2 x float> %.54, float %t_30, i32 1
+  %.56 = insertelement <2 x float> poison, float %t_7, i32 0
+  %t_32 = insertelement <2 x float> %.56, float %t_6, i32 1
   %t_33 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %t_31, <2 x float> %t_32)
-  %.57 = insertelement <4 x float> poison, float %t_25, i32 0
-  %.58 = insertelement <4 x float> %.57, float %t_29, i32 1
-  %.59 = insertelement <4 x float> %.58, float %t_33, i32 2
-  %t_34 = insertelement <4 x float> %.59, float 0.0, i32 3
-  %.61 = insertelement <4 x i1> poison, i1 %t_21, i32 0
-  %t_35 = shufflevector <4 x i1> %.61, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.59 = insertelement <4 x float> poison, float %t_25, i32 0
+  %.60 = insertelement <4 x float> %.59, float %t_29, i32 1
+  %.61 = insertelement <4 x float> %.60, float %t_33, i32 2
+  %t_34 = insertelement <4 x float> %.61, float 0.0, i32 3
+  %.63 = insertelement <4 x i1> poison, i1 %t_21, i32 0
+  %t_35 = shufflevector <4 x i1> %.63, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_36 = select <4 x i1> %t_35, <4 x float> %t_34, <4 x float> %c
-  br label %end.38
-else.37:
-  br label %end.38
-end.38:
-  %t_37 = phi <4 x float> [ %t_36, %cold.36 ], [ %c, %else.37 ]
+  br label %end.40
+else.39:
+  br label %end.40
+end.40:
+  %t_37 = phi <4 x float> [ %t_36, %cold.38 ], [ %c, %else.39 ]
   ret <4 x float> %t_37
 }
 
@@ -699,16 +757,18 @@ define hidden <4 x double> @__clc_cross_n4_f64x1(<4 x double> %a, <4 x double> %
   %.12 = insertelement <4 x double> %.11, double %t_6, i32 1
   %.13 = insertelement <4 x double> %.12, double %t_7, i32 2
   %t_8 = insertelement <4 x double> %.13, double 0.0, i32 3
-  %t_9 = fmul <4 x double> %t_4, %t_8
-  %.16 = insertelement <4 x double> poison, double %t_2, i32 0
-  %.17 = insertelement <4 x double> %.16, double %t_3, i32 1
-  %.18 = insertelement <4 x double> %.17, double %t, i32 2
-  %t_10 = insertelement <4 x double> %.18, double 0.0, i32 3
-  %.20 = insertelement <4 x double> poison, double %t_7, i32 0
-  %.21 = insertelement <4 x double> %.20, double %t_5, i32 1
-  %.22 = insertelement <4 x double> %.21, double %t_6, i32 2
-  %t_11 = insertelement <4 x double> %.22, double 0.0, i32 3
-  %t_12 = fmul <4 x double> %t_10, %t_11
+  %.15 = fmul <4 x double> %t_4, %t_8
+  %t_9 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.15)
+  %.17 = insertelement <4 x double> poison, double %t_2, i32 0
+  %.18 = insertelement <4 x double> %.17, double %t_3, i32 1
+  %.19 = insertelement <4 x double> %.18, double %t, i32 2
+  %t_10 = insertelement <4 x double> %.19, double 0.0, i32 3
+  %.21 = insertelement <4 x double> poison, double %t_7, i32 0
+  %.22 = insertelement <4 x double> %.21, double %t_5, i32 1
+  %.23 = insertelement <4 x double> %.22, double %t_6, i32 2
+  %t_11 = insertelement <4 x double> %.23, double 0.0, i32 3
+  %.25 = fmul <4 x double> %t_10, %t_11
+  %t_12 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.25)
   %c = fsub <4 x double> %t_9, %t_12
   %size = call <4 x double> @llvm.fabs.v4f64(<4 x double> %c)
   ; The error is measured against the largest operand, so one large lane vouches for all.
@@ -721,38 +781,38 @@ define hidden <4 x double> @__clc_cross_n4_f64x1(<4 x double> %a, <4 x double> %
   %t_19 = fcmp ole double %t_17, 0x7FEFFFFFFFFFFFFF
   %t_20 = and i1 %t_18, %t_19
   %t_21 = xor i1 %t_20, true
-  br i1 %t_21, label %cold.36, label %else.37, !prof !0
-cold.36:
+  br i1 %t_21, label %cold.38, label %else.39, !prof !0
+cold.38:
   %t_22 = fneg double %t_2
-  %.40 = insertelement <2 x double> poison, double %t, i32 0
-  %t_23 = insertelement <2 x double> %.40, double %t_22, i32 1
-  %.42 = insertelement <2 x double> poison, double %t_5, i32 0
-  %t_24 = insertelement <2 x double> %.42, double %t_7, i32 1
+  %.42 = insertelement <2 x double> poison, double %t, i32 0
+  %t_23 = insertelement <2 x double> %.42, double %t_22, i32 1
+  %.44 = insertelement <2 x double> poison, double %t_5, i32 0
+  %t_24 = insertelement <2 x double> %.44, double %t_7, i32 1
   %t_25 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %t_23, <2 x double> %t_24)
   %t_26 = fneg double %t_3
-  %.46 = insertelement <2 x double> poison, double %t_2, i32 0
-  %t_27 = insertelement <2 x double> %.46, double %t_26, i32 1
-  %.48 = insertelement <2 x double> poison, double %t_6, i32 0
-  %t_28 = insertelement <2 x double> %.48, double %t_5, i32 1
+  %.48 = insertelement <2 x double> poison, double %t_2, i32 0
+  %t_27 = insertelement <2 x double> %.48, double %t_26, i32 1
+  %.50 = insertelement <2 x double> poison, double %t_6, i32 0
+  %t_28 = insertelement <2 x double> %.50, double %t_5, i32 1
   %t_29 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %t_27, <2 x double> %t_28)
   %t_30 = fneg double %t
-  %.52 = insertelement <2 x double> poison, double %t_3, i32 0
-  %t_31 = insertelement <2 x double> %.52, double %t_30, i32 1
-  %.54 = insertelement <2 x double> poison, double %t_7, i32 0
-  %t_32 = insertelement <2 x double> %.54, double %t_6, i32 1
+  %.54 = insertelement <2 x double> poison, double %t_3, i32 0
+  %t_31 = insertelement <2 x double> %.54, double %t_30, i32 1
+  %.56 = insertelement <2 x double> poison, double %t_7, i32 0
+  %t_32 = insertelement <2 x double> %.56, double %t_6, i32 1
   %t_33 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %t_31, <2 x double> %t_32)
-  %.57 = insertelement <4 x double> poison, double %t_25, i32 0
-  %.58 = insertelement <4 x double> %.57, double %t_29, i32 1
-  %.59 = insertelement <4 x double> %.58, double %t_33, i32 2
-  %t_34 = insertelement <4 x double> %.59, double 0.0, i32 3
-  %.61 = insertelement <4 x i1> poison, i1 %t_21, i32 0
-  %t_35 = shufflevector <4 x i1> %.61, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
+  %.59 = insertelement <4 x double> poison, double %t_25, i32 0
+  %.60 = insertelement <4 x double> %.59, double %t_29, i32 1
+  %.61 = insertelement <4 x double> %.60, double %t_33, i32 2
+  %t_34 = insertelement <4 x double> %.61, double 0.0, i32 3
+  %.63 = insertelement <4 x i1> poison, i1 %t_21, i32 0
+  %t_35 = shufflevector <4 x i1> %.63, <4 x i1> poison, <4 x i32> <i32 0, i32 0, i32 0, i32 0>
   %t_36 = select <4 x i1> %t_35, <4 x double> %t_34, <4 x double> %c
-  br label %end.38
-else.37:
-  br label %end.38
-end.38:
-  %t_37 = phi <4 x double> [ %t_36, %cold.36 ], [ %c, %else.37 ]
+  br label %end.40
+else.39:
+  br label %end.40
+end.40:
+  %t_37 = phi <4 x double> [ %t_36, %cold.38 ], [ %c, %else.39 ]
   ret <4 x double> %t_37
 }
 
@@ -761,20 +821,23 @@ define hidden <16 x half> @__clc_float_dot_n1_f16x16(<16 x half> %a, <16 x half>
 .entry:
   %t = fpext <16 x half> %a to <16 x float>
   %t_2 = fpext <16 x half> %b to <16 x float>
-  %t_3 = fmul <16 x float> %t, %t_2
+  %.3 = fmul <16 x float> %t, %t_2
+  %t_3 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.3)
   %t_4 = fptrunc <16 x float> %t_3 to <16 x half>
   ret <16 x half> %t_4
 }
 
 define hidden <16 x float> @__clc_float_dot_n1_f32x16(<16 x float> %a, <16 x float> %b) #0 {
 .entry:
-  %t = fmul <16 x float> %a, %b
+  %.1 = fmul <16 x float> %a, %b
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   ret <16 x float> %t
 }
 
 define hidden <8 x double> @__clc_float_dot_n1_f64x8(<8 x double> %a, <8 x double> %b) #0 {
 .entry:
-  %t = fmul <8 x double> %a, %b
+  %.1 = fmul <8 x double> %a, %b
+  %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.1)
   ret <8 x double> %t
 }
 
@@ -782,7 +845,8 @@ define hidden half @__clc_float_dot_n2_f16x1(<2 x half> %a, <2 x half> %b) #0 {
 .entry:
   %t = fpext <2 x half> %a to <2 x float>
   %t_2 = fpext <2 x half> %b to <2 x float>
-  %t_3 = fmul <2 x float> %t, %t_2
+  %.3 = fmul <2 x float> %t, %t_2
+  %t_3 = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.3)
   %t_4 = extractelement <2 x float> %t_3, i32 0
   %t_5 = extractelement <2 x float> %t_3, i32 1
   %t_6 = fadd float %t_4, %t_5
@@ -792,7 +856,8 @@ define hidden half @__clc_float_dot_n2_f16x1(<2 x half> %a, <2 x half> %b) #0 {
 
 define hidden float @__clc_float_dot_n2_f32x1(<2 x float> %a, <2 x float> %b) #0 {
 .entry:
-  %t = fmul <2 x float> %a, %b
+  %.1 = fmul <2 x float> %a, %b
+  %t = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.1)
   %t_2 = extractelement <2 x float> %t, i32 0
   %t_3 = extractelement <2 x float> %t, i32 1
   %sum = fadd float %t_2, %t_3
@@ -801,21 +866,22 @@ define hidden float @__clc_float_dot_n2_f32x1(<2 x float> %a, <2 x float> %b) #0
   %t_6 = fcmp ole float %t_4, 0x47EFFFFFE0000000
   %t_7 = and i1 %t_5, %t_6
   %t_8 = xor i1 %t_7, true
-  br i1 %t_8, label %cold.10, label %else.11, !prof !0
-cold.10:
+  br i1 %t_8, label %cold.11, label %else.12, !prof !0
+cold.11:
   %t_9 = call float @__clc_dot_rescaled_n2_f32x1(<2 x float> %a, <2 x float> %b)
   %t_10 = select i1 %t_8, float %t_9, float %sum
-  br label %end.12
-else.11:
-  br label %end.12
-end.12:
-  %t_11 = phi float [ %t_10, %cold.10 ], [ %sum, %else.11 ]
+  br label %end.13
+else.12:
+  br label %end.13
+end.13:
+  %t_11 = phi float [ %t_10, %cold.11 ], [ %sum, %else.12 ]
   ret float %t_11
 }
 
 define hidden double @__clc_float_dot_n2_f64x1(<2 x double> %a, <2 x double> %b) #0 {
 .entry:
-  %t = fmul <2 x double> %a, %b
+  %.1 = fmul <2 x double> %a, %b
+  %t = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.1)
   %t_2 = extractelement <2 x double> %t, i32 0
   %t_3 = extractelement <2 x double> %t, i32 1
   %sum = fadd double %t_2, %t_3
@@ -824,15 +890,15 @@ define hidden double @__clc_float_dot_n2_f64x1(<2 x double> %a, <2 x double> %b)
   %t_6 = fcmp ole double %t_4, 0x7FEFFFFFFFFFFFFF
   %t_7 = and i1 %t_5, %t_6
   %t_8 = xor i1 %t_7, true
-  br i1 %t_8, label %cold.10, label %else.11, !prof !0
-cold.10:
+  br i1 %t_8, label %cold.11, label %else.12, !prof !0
+cold.11:
   %t_9 = call double @__clc_dot_rescaled_n2_f64x1(<2 x double> %a, <2 x double> %b)
   %t_10 = select i1 %t_8, double %t_9, double %sum
-  br label %end.12
-else.11:
-  br label %end.12
-end.12:
-  %t_11 = phi double [ %t_10, %cold.10 ], [ %sum, %else.11 ]
+  br label %end.13
+else.12:
+  br label %end.13
+end.13:
+  %t_11 = phi double [ %t_10, %cold.11 ], [ %sum, %else.12 ]
   ret double %t_11
 }
 
@@ -840,7 +906,8 @@ define hidden half @__clc_float_dot_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 {
 .entry:
   %t = fpext <3 x half> %a to <3 x float>
   %t_2 = fpext <3 x half> %b to <3 x float>
-  %t_3 = fmul <3 x float> %t, %t_2
+  %.3 = fmul <3 x float> %t, %t_2
+  %t_3 = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.3)
   %t_4 = extractelement <3 x float> %t_3, i32 0
   %t_5 = extractelement <3 x float> %t_3, i32 2
   %t_6 = fadd float %t_4, %t_5
@@ -852,7 +919,8 @@ define hidden half @__clc_float_dot_n3_f16x1(<3 x half> %a, <3 x half> %b) #0 {
 
 define hidden float @__clc_float_dot_n3_f32x1(<3 x float> %a, <3 x float> %b) #0 {
 .entry:
-  %t = fmul <3 x float> %a, %b
+  %.1 = fmul <3 x float> %a, %b
+  %t = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.1)
   %t_2 = extractelement <3 x float> %t, i32 0
   %t_3 = extractelement <3 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -863,21 +931,22 @@ define hidden float @__clc_float_dot_n3_f32x1(<3 x float> %a, <3 x float> %b) #0
   %t_8 = fcmp ole float %t_6, 0x47EFFFFFE0000000
   %t_9 = and i1 %t_7, %t_8
   %t_10 = xor i1 %t_9, true
-  br i1 %t_10, label %cold.12, label %else.13, !prof !0
-cold.12:
+  br i1 %t_10, label %cold.13, label %else.14, !prof !0
+cold.13:
   %t_11 = call float @__clc_dot_rescaled_n3_f32x1(<3 x float> %a, <3 x float> %b)
   %t_12 = select i1 %t_10, float %t_11, float %sum
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %t_13 = phi float [ %t_12, %cold.12 ], [ %sum, %else.13 ]
+  br label %end.15
+else.14:
+  br label %end.15
+end.15:
+  %t_13 = phi float [ %t_12, %cold.13 ], [ %sum, %else.14 ]
   ret float %t_13
 }
 
 define hidden double @__clc_float_dot_n3_f64x1(<3 x double> %a, <3 x double> %b) #0 {
 .entry:
-  %t = fmul <3 x double> %a, %b
+  %.1 = fmul <3 x double> %a, %b
+  %t = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.1)
   %t_2 = extractelement <3 x double> %t, i32 0
   %t_3 = extractelement <3 x double> %t, i32 2
   %t_4 = fadd double %t_2, %t_3
@@ -888,15 +957,15 @@ define hidden double @__clc_float_dot_n3_f64x1(<3 x double> %a, <3 x double> %b)
   %t_8 = fcmp ole double %t_6, 0x7FEFFFFFFFFFFFFF
   %t_9 = and i1 %t_7, %t_8
   %t_10 = xor i1 %t_9, true
-  br i1 %t_10, label %cold.12, label %else.13, !prof !0
-cold.12:
+  br i1 %t_10, label %cold.13, label %else.14, !prof !0
+cold.13:
   %t_11 = call double @__clc_dot_rescaled_n3_f64x1(<3 x double> %a, <3 x double> %b)
   %t_12 = select i1 %t_10, double %t_11, double %sum
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %t_13 = phi double [ %t_12, %cold.12 ], [ %sum, %else.13 ]
+  br label %end.15
+else.14:
+  br label %end.15
+end.15:
+  %t_13 = phi double [ %t_12, %cold.13 ], [ %sum, %else.14 ]
   ret double %t_13
 }
 
@@ -904,7 +973,8 @@ define hidden half @__clc_float_dot_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
 .entry:
   %t = fpext <4 x half> %a to <4 x float>
   %t_2 = fpext <4 x half> %b to <4 x float>
-  %t_3 = fmul <4 x float> %t, %t_2
+  %.3 = fmul <4 x float> %t, %t_2
+  %t_3 = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.3)
   %t_4 = extractelement <4 x float> %t_3, i32 0
   %t_5 = extractelement <4 x float> %t_3, i32 2
   %t_6 = fadd float %t_4, %t_5
@@ -918,7 +988,8 @@ define hidden half @__clc_float_dot_n4_f16x1(<4 x half> %a, <4 x half> %b) #0 {
 
 define hidden float @__clc_float_dot_n4_f32x1(<4 x float> %a, <4 x float> %b) #0 {
 .entry:
-  %t = fmul <4 x float> %a, %b
+  %.1 = fmul <4 x float> %a, %b
+  %t = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.1)
   %t_2 = extractelement <4 x float> %t, i32 0
   %t_3 = extractelement <4 x float> %t, i32 2
   %t_4 = fadd float %t_2, %t_3
@@ -931,21 +1002,22 @@ define hidden float @__clc_float_dot_n4_f32x1(<4 x float> %a, <4 x float> %b) #0
   %t_10 = fcmp ole float %t_8, 0x47EFFFFFE0000000
   %t_11 = and i1 %t_9, %t_10
   %t_12 = xor i1 %t_11, true
-  br i1 %t_12, label %cold.14, label %else.15, !prof !0
-cold.14:
+  br i1 %t_12, label %cold.15, label %else.16, !prof !0
+cold.15:
   %t_13 = call float @__clc_dot_rescaled_n4_f32x1(<4 x float> %a, <4 x float> %b)
   %t_14 = select i1 %t_12, float %t_13, float %sum
-  br label %end.16
-else.15:
-  br label %end.16
-end.16:
-  %t_15 = phi float [ %t_14, %cold.14 ], [ %sum, %else.15 ]
+  br label %end.17
+else.16:
+  br label %end.17
+end.17:
+  %t_15 = phi float [ %t_14, %cold.15 ], [ %sum, %else.16 ]
   ret float %t_15
 }
 
 define hidden double @__clc_float_dot_n4_f64x1(<4 x double> %a, <4 x double> %b) #0 {
 .entry:
-  %t = fmul <4 x double> %a, %b
+  %.1 = fmul <4 x double> %a, %b
+  %t = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.1)
   %t_2 = extractelement <4 x double> %t, i32 0
   %t_3 = extractelement <4 x double> %t, i32 2
   %t_4 = fadd double %t_2, %t_3
@@ -958,25 +1030,35 @@ define hidden double @__clc_float_dot_n4_f64x1(<4 x double> %a, <4 x double> %b)
   %t_10 = fcmp ole double %t_8, 0x7FEFFFFFFFFFFFFF
   %t_11 = and i1 %t_9, %t_10
   %t_12 = xor i1 %t_11, true
-  br i1 %t_12, label %cold.14, label %else.15, !prof !0
-cold.14:
+  br i1 %t_12, label %cold.15, label %else.16, !prof !0
+cold.15:
   %t_13 = call double @__clc_dot_rescaled_n4_f64x1(<4 x double> %a, <4 x double> %b)
   %t_14 = select i1 %t_12, double %t_13, double %sum
-  br label %end.16
-else.15:
-  br label %end.16
-end.16:
-  %t_15 = phi double [ %t_14, %cold.14 ], [ %sum, %else.15 ]
+  br label %end.17
+else.16:
+  br label %end.17
+end.17:
+  %t_15 = phi double [ %t_14, %cold.15 ], [ %sum, %else.16 ]
   ret double %t_15
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
+declare <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double>)
 declare <2 x double> @llvm.fabs.v2f64(<2 x double>)
+declare <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float>)
 declare <2 x float> @llvm.fabs.v2f32(<2 x float>)
+declare <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double>)
 declare <3 x double> @llvm.fabs.v3f64(<3 x double>)
+declare <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float>)
 declare <3 x float> @llvm.fabs.v3f32(<3 x float>)
+declare <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double>)
 declare <4 x double> @llvm.fabs.v4f64(<4 x double>)
+declare <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float>)
 declare <4 x float> @llvm.fabs.v4f32(<4 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
+declare double @llvm.arithmetic.fence.f64(double)
 declare double @llvm.fabs.f64(double)
+declare float @llvm.arithmetic.fence.f32(float)
 declare float @llvm.fabs.f32(float)
 declare hidden { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double>, <2 x double>)
 declare hidden { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float>, <2 x float>)

@@ -35,13 +35,15 @@ define hidden <16 x float> @__clc_right_angles_plus_over_pi_f32x16(<16 x float> 
   %.1 = call { <16 x float>, <16 x float> } @__clc_dw_mul_f32x16(<16 x float> %rest0, <16 x float> %rest1, <16 x float> splat (float 0x42B45F3060000000), <16 x float> splat (float 0x412B939100000000))
   %product = extractvalue { <16 x float>, <16 x float> } %.1, 0
   %product_error = extractvalue { <16 x float>, <16 x float> } %.1, 1
-  %t = fmul <16 x float> %n, splat (float 0x42C0000000000000)
-  %.5 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %t, <16 x float> %product)
-  %high = extractvalue { <16 x float>, <16 x float> } %.5, 0
-  %error = extractvalue { <16 x float>, <16 x float> } %.5, 1
+  %.4 = fmul <16 x float> %n, splat (float 0x42C0000000000000)
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.4)
+  %.6 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %t, <16 x float> %product)
+  %high = extractvalue { <16 x float>, <16 x float> } %.6, 0
+  %error = extractvalue { <16 x float>, <16 x float> } %.6, 1
   %t_2 = fadd <16 x float> %error, %product_error
   %t_3 = fadd <16 x float> %high, %t_2
-  %t_4 = fmul <16 x float> %t_3, splat (float 0x3D10000000000000)
+  %.11 = fmul <16 x float> %t_3, splat (float 0x3D10000000000000)
+  %t_4 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.11)
   ret <16 x float> %t_4
 }
 
@@ -51,17 +53,21 @@ define hidden <8 x double> @__clc_right_angles_plus_over_pi_f64x8(<8 x double> %
   %.1 = call { <8 x double>, <8 x double> } @__clc_dw_mul_f64x8(<8 x double> %rest0, <8 x double> %rest1, <8 x double> splat (double 0x46545F306DC9C883), <8 x double> splat (double 0xC2F6B01EC5417056))
   %product = extractvalue { <8 x double>, <8 x double> } %.1, 0
   %product_error = extractvalue { <8 x double>, <8 x double> } %.1, 1
-  %t = fmul <8 x double> %n, splat (double 0x4660000000000000)
-  %.5 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %t, <8 x double> %product)
-  %high = extractvalue { <8 x double>, <8 x double> } %.5, 0
-  %error = extractvalue { <8 x double>, <8 x double> } %.5, 1
+  %.4 = fmul <8 x double> %n, splat (double 0x4660000000000000)
+  %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.4)
+  %.6 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %t, <8 x double> %product)
+  %high = extractvalue { <8 x double>, <8 x double> } %.6, 0
+  %error = extractvalue { <8 x double>, <8 x double> } %.6, 1
   %t_2 = fadd <8 x double> %error, %product_error
   %t_3 = fadd <8 x double> %high, %t_2
-  %t_4 = fmul <8 x double> %t_3, splat (double 0x3970000000000000)
+  %.11 = fmul <8 x double> %t_3, splat (double 0x3970000000000000)
+  %t_4 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.11)
   ret <8 x double> %t_4
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare hidden { <16 x float>, <16 x float> } @__clc_dw_mul_f32x16(<16 x float>, <16 x float>, <16 x float>, <16 x float>)
 declare hidden { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float>, <16 x float>)

@@ -7,16 +7,19 @@ define hidden <16 x float> @__clc_asin_combined_f32x16(<16 x float> %size, <16 x
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %size, <16 x float> splat (float -0.5), <16 x float> splat (float 0.5))
-  %t_2 = fmul <16 x float> %size, %size
+  %.2 = fmul <16 x float> %size, %size
+  %t_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.2)
   %z = select <16 x i1> %outer, <16 x float> %t, <16 x float> %t_2
   %root = call <16 x float> @llvm.sqrt.v16f32(<16 x float> %z)
   %s = select <16 x i1> %outer, <16 x float> %root, <16 x float> %size
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FB33016A0000000), <16 x float> %z, <16 x float> splat (float 0x3FC5555CA0000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F98BB55E0000000), <16 x float> %z, <16 x float> splat (float 0x3FA748A2A0000000))
-  %z2 = fmul <16 x float> %z, %z
+  %.9 = fmul <16 x float> %z, %z
+  %z2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.9)
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FA59CC600000000), <16 x float> %z2, <16 x float> %p_2)
   %p_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %z2, <16 x float> %p)
-  %high = fmul <16 x float> %m, %s
+  %.13 = fmul <16 x float> %m, %s
+  %high = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.13)
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_3 = bitcast <16 x float> %s to <16 x i32>
@@ -24,10 +27,13 @@ define hidden <16 x float> @__clc_asin_combined_f32x16(<16 x float> %size, <16 x
   %inverse = bitcast <16 x i32> %t_4 to <16 x float>
   %t_5 = fneg <16 x float> %s
   %t_6 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_5, <16 x float> %s, <16 x float> %z)
-  %t_7 = fmul <16 x float> %m, %t_6
-  %t_8 = fmul <16 x float> %t_7, %inverse
+  %.20 = fmul <16 x float> %m, %t_6
+  %t_7 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.20)
+  %.22 = fmul <16 x float> %t_7, %inverse
+  %t_8 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.22)
   %low = select <16 x i1> %outer, <16 x float> %t_8, <16 x float> splat (float 0.0)
-  %t_9 = fmul <16 x float> %high, %z
+  %.25 = fmul <16 x float> %high, %z
+  %t_9 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.25)
   %t_10 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_9, <16 x float> %p_4, <16 x float> %low)
   %t_11 = call <16 x float> @__clc_right_angles_plus_f32x16(<16 x float> %n, <16 x float> %high, <16 x float> %t_10)
   ret <16 x float> %t_11
@@ -37,7 +43,8 @@ define hidden <8 x double> @__clc_asin_combined_f64x8(<8 x double> %size, <8 x i
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call <8 x double> @llvm.fma.v8f64(<8 x double> %size, <8 x double> splat (double -0.5), <8 x double> splat (double 0.5))
-  %t_2 = fmul <8 x double> %size, %size
+  %.2 = fmul <8 x double> %size, %size
+  %t_2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.2)
   %z = select <8 x i1> %outer, <8 x double> %t, <8 x double> %t_2
   %root = call <8 x double> @llvm.sqrt.v8f64(<8 x double> %z)
   %s = select <8 x i1> %outer, <8 x double> %root, <8 x double> %size
@@ -47,14 +54,16 @@ define hidden <8 x double> @__clc_asin_combined_f64x8(<8 x double> %size, <8 x i
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F875784E52E62F0), <8 x double> %z, <8 x double> splat (double 0x3F8CA212E2ABB053))
   %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F6E1A2289C4BD75), <8 x double> %z, <8 x double> splat (double 0x3F86186421C14B6D))
   %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBF959D561F504CA1), <8 x double> %z, <8 x double> splat (double 0x3F964EB7D83C658E))
-  %z2 = fmul <8 x double> %z, %z
+  %.13 = fmul <8 x double> %z, %z
+  %z2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.13)
   %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FA0BD9A9F092168), <8 x double> %z2, <8 x double> %p_6)
   %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %z2, <8 x double> %p_5)
   %p_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_8, <8 x double> %z2, <8 x double> %p_4)
   %p_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_9, <8 x double> %z2, <8 x double> %p_3)
   %p_11 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_10, <8 x double> %z2, <8 x double> %p_2)
   %p_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_11, <8 x double> %z2, <8 x double> %p)
-  %high = fmul <8 x double> %m, %s
+  %.21 = fmul <8 x double> %m, %s
+  %high = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.21)
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_3 = bitcast <8 x double> %s to <8 x i64>
@@ -62,10 +71,13 @@ define hidden <8 x double> @__clc_asin_combined_f64x8(<8 x double> %size, <8 x i
   %inverse = bitcast <8 x i64> %t_4 to <8 x double>
   %t_5 = fneg <8 x double> %s
   %t_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_5, <8 x double> %s, <8 x double> %z)
-  %t_7 = fmul <8 x double> %m, %t_6
-  %t_8 = fmul <8 x double> %t_7, %inverse
+  %.28 = fmul <8 x double> %m, %t_6
+  %t_7 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.28)
+  %.30 = fmul <8 x double> %t_7, %inverse
+  %t_8 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.30)
   %low = select <8 x i1> %outer, <8 x double> %t_8, <8 x double> splat (double 0.0)
-  %t_9 = fmul <8 x double> %high, %z
+  %.33 = fmul <8 x double> %high, %z
+  %t_9 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.33)
   %t_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_9, <8 x double> %p_12, <8 x double> %low)
   %t_11 = call <8 x double> @__clc_right_angles_plus_f64x8(<8 x double> %n, <8 x double> %high, <8 x double> %t_10)
   ret <8 x double> %t_11
@@ -75,16 +87,19 @@ define hidden <16 x float> @__clc_asin_combined_over_pi_f32x16(<16 x float> %siz
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %size, <16 x float> splat (float -0.5), <16 x float> splat (float 0.5))
-  %t_2 = fmul <16 x float> %size, %size
+  %.2 = fmul <16 x float> %size, %size
+  %t_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.2)
   %z = select <16 x i1> %outer, <16 x float> %t, <16 x float> %t_2
   %root = call <16 x float> @llvm.sqrt.v16f32(<16 x float> %z)
   %s = select <16 x i1> %outer, <16 x float> %root, <16 x float> %size
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FB33016A0000000), <16 x float> %z, <16 x float> splat (float 0x3FC5555CA0000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F98BB55E0000000), <16 x float> %z, <16 x float> splat (float 0x3FA748A2A0000000))
-  %z2 = fmul <16 x float> %z, %z
+  %.9 = fmul <16 x float> %z, %z
+  %z2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.9)
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FA59CC600000000), <16 x float> %z2, <16 x float> %p_2)
   %p_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %z2, <16 x float> %p)
-  %high = fmul <16 x float> %m, %s
+  %.13 = fmul <16 x float> %m, %s
+  %high = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.13)
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_3 = bitcast <16 x float> %s to <16 x i32>
@@ -92,10 +107,13 @@ define hidden <16 x float> @__clc_asin_combined_over_pi_f32x16(<16 x float> %siz
   %inverse = bitcast <16 x i32> %t_4 to <16 x float>
   %t_5 = fneg <16 x float> %s
   %t_6 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_5, <16 x float> %s, <16 x float> %z)
-  %t_7 = fmul <16 x float> %m, %t_6
-  %t_8 = fmul <16 x float> %t_7, %inverse
+  %.20 = fmul <16 x float> %m, %t_6
+  %t_7 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.20)
+  %.22 = fmul <16 x float> %t_7, %inverse
+  %t_8 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.22)
   %low = select <16 x i1> %outer, <16 x float> %t_8, <16 x float> splat (float 0.0)
-  %t_9 = fmul <16 x float> %high, %z
+  %.25 = fmul <16 x float> %high, %z
+  %t_9 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.25)
   %t_10 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_9, <16 x float> %p_4, <16 x float> %low)
   %t_11 = call <16 x float> @__clc_right_angles_plus_over_pi_f32x16(<16 x float> %n, <16 x float> %high, <16 x float> %t_10)
   ret <16 x float> %t_11
@@ -105,7 +123,8 @@ define hidden <8 x double> @__clc_asin_combined_over_pi_f64x8(<8 x double> %size
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call <8 x double> @llvm.fma.v8f64(<8 x double> %size, <8 x double> splat (double -0.5), <8 x double> splat (double 0.5))
-  %t_2 = fmul <8 x double> %size, %size
+  %.2 = fmul <8 x double> %size, %size
+  %t_2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.2)
   %z = select <8 x i1> %outer, <8 x double> %t, <8 x double> %t_2
   %root = call <8 x double> @llvm.sqrt.v8f64(<8 x double> %z)
   %s = select <8 x i1> %outer, <8 x double> %root, <8 x double> %size
@@ -115,14 +134,16 @@ define hidden <8 x double> @__clc_asin_combined_over_pi_f64x8(<8 x double> %size
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F875784E52E62F0), <8 x double> %z, <8 x double> splat (double 0x3F8CA212E2ABB053))
   %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F6E1A2289C4BD75), <8 x double> %z, <8 x double> splat (double 0x3F86186421C14B6D))
   %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBF959D561F504CA1), <8 x double> %z, <8 x double> splat (double 0x3F964EB7D83C658E))
-  %z2 = fmul <8 x double> %z, %z
+  %.13 = fmul <8 x double> %z, %z
+  %z2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.13)
   %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FA0BD9A9F092168), <8 x double> %z2, <8 x double> %p_6)
   %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %z2, <8 x double> %p_5)
   %p_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_8, <8 x double> %z2, <8 x double> %p_4)
   %p_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_9, <8 x double> %z2, <8 x double> %p_3)
   %p_11 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_10, <8 x double> %z2, <8 x double> %p_2)
   %p_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_11, <8 x double> %z2, <8 x double> %p)
-  %high = fmul <8 x double> %m, %s
+  %.21 = fmul <8 x double> %m, %s
+  %high = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.21)
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_3 = bitcast <8 x double> %s to <8 x i64>
@@ -130,10 +151,13 @@ define hidden <8 x double> @__clc_asin_combined_over_pi_f64x8(<8 x double> %size
   %inverse = bitcast <8 x i64> %t_4 to <8 x double>
   %t_5 = fneg <8 x double> %s
   %t_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_5, <8 x double> %s, <8 x double> %z)
-  %t_7 = fmul <8 x double> %m, %t_6
-  %t_8 = fmul <8 x double> %t_7, %inverse
+  %.28 = fmul <8 x double> %m, %t_6
+  %t_7 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.28)
+  %.30 = fmul <8 x double> %t_7, %inverse
+  %t_8 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.30)
   %low = select <8 x i1> %outer, <8 x double> %t_8, <8 x double> splat (double 0.0)
-  %t_9 = fmul <8 x double> %high, %z
+  %.33 = fmul <8 x double> %high, %z
+  %t_9 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.33)
   %t_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_9, <8 x double> %p_12, <8 x double> %low)
   %t_11 = call <8 x double> @__clc_right_angles_plus_over_pi_f64x8(<8 x double> %n, <8 x double> %high, <8 x double> %t_10)
   ret <8 x double> %t_11
@@ -307,9 +331,11 @@ define hidden <8 x double> @__clc_asinpi_f64x8(<8 x double> %x) #0 {
   ret <8 x double> %t_6
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.sqrt.v16f32(<16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.sqrt.v8f64(<8 x double>)

@@ -18,7 +18,8 @@ define hidden <16 x float> @__clc_atan_of_extreme_ratio_f32x16(<16 x float> %a, 
   %t_2 = add <16 x i32> %kept, splat (i32 127)
   %t_3 = shl <16 x i32> %t_2, splat (i32 23)
   %t_4 = bitcast <16 x i32> %t_3 to <16 x float>
-  %t_5 = fmul <16 x float> %a_fraction, %t_4
+  %.13 = fmul <16 x float> %a_fraction, %t_4
+  %t_5 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.13)
   %angle = call <16 x float> @__clc_atan_of_ratio_f32x16(<16 x float> %t_5, <16 x float> %b_fraction, <16 x i1> %left)
   %t_6 = sub <16 x i32> %gap, %kept
   %t_7 = call <16 x i32> @llvm.smin.v16i32(<16 x i32> %t_6, <16 x i32> splat (i32 0))
@@ -43,7 +44,8 @@ define hidden <8 x double> @__clc_atan_of_extreme_ratio_f64x8(<8 x double> %a, <
   %t_3 = add <8 x i64> %t_2, splat (i64 1023)
   %t_4 = shl <8 x i64> %t_3, splat (i64 52)
   %t_5 = bitcast <8 x i64> %t_4 to <8 x double>
-  %t_6 = fmul <8 x double> %a_fraction, %t_5
+  %.14 = fmul <8 x double> %a_fraction, %t_5
+  %t_6 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.14)
   %angle = call <8 x double> @__clc_atan_of_ratio_f64x8(<8 x double> %t_6, <8 x double> %b_fraction, <8 x i1> %left)
   %t_7 = sub <8 x i32> %gap, %kept
   %t_8 = call <8 x i32> @llvm.smin.v8i32(<8 x i32> %t_7, <8 x i32> splat (i32 0))
@@ -67,7 +69,8 @@ define hidden <16 x float> @__clc_atan_of_extreme_ratio_over_pi_f32x16(<16 x flo
   %t_2 = add <16 x i32> %kept, splat (i32 127)
   %t_3 = shl <16 x i32> %t_2, splat (i32 23)
   %t_4 = bitcast <16 x i32> %t_3 to <16 x float>
-  %t_5 = fmul <16 x float> %a_fraction, %t_4
+  %.13 = fmul <16 x float> %a_fraction, %t_4
+  %t_5 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.13)
   %angle = call <16 x float> @__clc_atan_of_ratio_over_pi_f32x16(<16 x float> %t_5, <16 x float> %b_fraction, <16 x i1> %left)
   %t_6 = sub <16 x i32> %gap, %kept
   %t_7 = call <16 x i32> @llvm.smin.v16i32(<16 x i32> %t_6, <16 x i32> splat (i32 0))
@@ -92,7 +95,8 @@ define hidden <8 x double> @__clc_atan_of_extreme_ratio_over_pi_f64x8(<8 x doubl
   %t_3 = add <8 x i64> %t_2, splat (i64 1023)
   %t_4 = shl <8 x i64> %t_3, splat (i64 52)
   %t_5 = bitcast <8 x i64> %t_4 to <8 x double>
-  %t_6 = fmul <8 x double> %a_fraction, %t_5
+  %.14 = fmul <8 x double> %a_fraction, %t_5
+  %t_6 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.14)
   %angle = call <8 x double> @__clc_atan_of_ratio_over_pi_f64x8(<8 x double> %t_6, <8 x double> %b_fraction, <8 x i1> %left)
   %t_7 = sub <8 x i32> %gap, %kept
   %t_8 = call <8 x i32> @llvm.smin.v8i32(<8 x i32> %t_7, <8 x i32> splat (i32 0))
@@ -107,7 +111,8 @@ define hidden <16 x float> @__clc_atan_of_ratio_f32x16(<16 x float> %a, <16 x fl
   %steep = fcmp ogt <16 x float> %a, %b
   %small = select <16 x i1> %steep, <16 x float> %b, <16 x float> %a
   %large = select <16 x i1> %steep, <16 x float> %a, <16 x float> %b
-  %t = fadd <16 x float> %small, %small
+  %.4 = fadd <16 x float> %small, %small
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.4)
   %middle = fcmp ogt <16 x float> %t, %large
   %t_2 = select <16 x i1> %steep, <16 x float> splat (float 1.0), <16 x float> splat (float 0.0)
   %n = select <16 x i1> %middle, <16 x float> splat (float 0.5), <16 x float> %t_2
@@ -116,21 +121,25 @@ define hidden <16 x float> @__clc_atan_of_ratio_f32x16(<16 x float> %a, <16 x fl
   %t_5 = select <16 x i1> %steep, <16 x float> %t_4, <16 x float> %a
   %above = select <16 x i1> %middle, <16 x float> %t_3, <16 x float> %t_5
   %t_6 = select <16 x i1> %middle, <16 x float> %small, <16 x float> splat (float 0.0)
-  %.13 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %large, <16 x float> %t_6)
-  %sum = extractvalue { <16 x float>, <16 x float> } %.13, 0
-  %sum_error = extractvalue { <16 x float>, <16 x float> } %.13, 1
+  %.14 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %large, <16 x float> %t_6)
+  %sum = extractvalue { <16 x float>, <16 x float> } %.14, 0
+  %sum_error = extractvalue { <16 x float>, <16 x float> } %.14, 1
   %t_7 = fsub <16 x float> splat (float 2.0), %n
   %t_8 = fneg <16 x float> %above
   %n_2 = select <16 x i1> %left, <16 x float> %t_7, <16 x float> %n
   %above_2 = select <16 x i1> %left, <16 x float> %t_8, <16 x float> %above
-  %inverse = fdiv <16 x float> splat (float 1.0), %sum
-  %t_9 = fmul <16 x float> %above_2, %inverse
+  %.21 = fdiv <16 x float> splat (float 1.0), %sum
+  %inverse = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.21)
+  %.23 = fmul <16 x float> %above_2, %inverse
+  %t_9 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.23)
   %t_10 = fneg <16 x float> %t_9
   %t_11 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_10, <16 x float> %sum, <16 x float> %above_2)
   %t_12 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_10, <16 x float> %sum_error, <16 x float> %t_11)
-  %t_low = fmul <16 x float> %t_12, %inverse
+  %.28 = fmul <16 x float> %t_12, %inverse
+  %t_low = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.28)
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul <16 x float> %t_9, %t_9
+  %.30 = fmul <16 x float> %t_9, %t_9
+  %z = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.30)
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FA400AD20000000), <16 x float> %z, <16 x float> splat (float 0xBFB481F980000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %z, <16 x float> splat (float 0x3FBC076E20000000))
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %z, <16 x float> splat (float 0xBFC24506A0000000))
@@ -148,7 +157,8 @@ define hidden <8 x double> @__clc_atan_of_ratio_f64x8(<8 x double> %a, <8 x doub
   %steep = fcmp ogt <8 x double> %a, %b
   %small = select <8 x i1> %steep, <8 x double> %b, <8 x double> %a
   %large = select <8 x i1> %steep, <8 x double> %a, <8 x double> %b
-  %t = fadd <8 x double> %small, %small
+  %.4 = fadd <8 x double> %small, %small
+  %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.4)
   %middle = fcmp ogt <8 x double> %t, %large
   %t_2 = select <8 x i1> %steep, <8 x double> splat (double 1.0), <8 x double> splat (double 0.0)
   %n = select <8 x i1> %middle, <8 x double> splat (double 0.5), <8 x double> %t_2
@@ -157,21 +167,25 @@ define hidden <8 x double> @__clc_atan_of_ratio_f64x8(<8 x double> %a, <8 x doub
   %t_5 = select <8 x i1> %steep, <8 x double> %t_4, <8 x double> %a
   %above = select <8 x i1> %middle, <8 x double> %t_3, <8 x double> %t_5
   %t_6 = select <8 x i1> %middle, <8 x double> %small, <8 x double> splat (double 0.0)
-  %.13 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %large, <8 x double> %t_6)
-  %sum = extractvalue { <8 x double>, <8 x double> } %.13, 0
-  %sum_error = extractvalue { <8 x double>, <8 x double> } %.13, 1
+  %.14 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %large, <8 x double> %t_6)
+  %sum = extractvalue { <8 x double>, <8 x double> } %.14, 0
+  %sum_error = extractvalue { <8 x double>, <8 x double> } %.14, 1
   %t_7 = fsub <8 x double> splat (double 2.0), %n
   %t_8 = fneg <8 x double> %above
   %n_2 = select <8 x i1> %left, <8 x double> %t_7, <8 x double> %n
   %above_2 = select <8 x i1> %left, <8 x double> %t_8, <8 x double> %above
-  %inverse = fdiv <8 x double> splat (double 1.0), %sum
-  %t_9 = fmul <8 x double> %above_2, %inverse
+  %.21 = fdiv <8 x double> splat (double 1.0), %sum
+  %inverse = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.21)
+  %.23 = fmul <8 x double> %above_2, %inverse
+  %t_9 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.23)
   %t_10 = fneg <8 x double> %t_9
   %t_11 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_10, <8 x double> %sum, <8 x double> %above_2)
   %t_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_10, <8 x double> %sum_error, <8 x double> %t_11)
-  %t_low = fmul <8 x double> %t_12, %inverse
+  %.28 = fmul <8 x double> %t_12, %inverse
+  %t_low = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.28)
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul <8 x double> %t_9, %t_9
+  %.30 = fmul <8 x double> %t_9, %t_9
+  %z = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.30)
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBF812A75D09E01EB), <8 x double> %z, <8 x double> splat (double 0x3F983FDBC4B850DD))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p, <8 x double> %z, <8 x double> splat (double 0xBFA303B010E71151))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_2, <8 x double> %z, <8 x double> splat (double 0x3FA780848A25ABAA))
@@ -196,7 +210,8 @@ define hidden <16 x float> @__clc_atan_of_ratio_over_pi_f32x16(<16 x float> %a, 
   %steep = fcmp ogt <16 x float> %a, %b
   %small = select <16 x i1> %steep, <16 x float> %b, <16 x float> %a
   %large = select <16 x i1> %steep, <16 x float> %a, <16 x float> %b
-  %t = fadd <16 x float> %small, %small
+  %.4 = fadd <16 x float> %small, %small
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.4)
   %middle = fcmp ogt <16 x float> %t, %large
   %t_2 = select <16 x i1> %steep, <16 x float> splat (float 1.0), <16 x float> splat (float 0.0)
   %n = select <16 x i1> %middle, <16 x float> splat (float 0.5), <16 x float> %t_2
@@ -205,21 +220,25 @@ define hidden <16 x float> @__clc_atan_of_ratio_over_pi_f32x16(<16 x float> %a, 
   %t_5 = select <16 x i1> %steep, <16 x float> %t_4, <16 x float> %a
   %above = select <16 x i1> %middle, <16 x float> %t_3, <16 x float> %t_5
   %t_6 = select <16 x i1> %middle, <16 x float> %small, <16 x float> splat (float 0.0)
-  %.13 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %large, <16 x float> %t_6)
-  %sum = extractvalue { <16 x float>, <16 x float> } %.13, 0
-  %sum_error = extractvalue { <16 x float>, <16 x float> } %.13, 1
+  %.14 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %large, <16 x float> %t_6)
+  %sum = extractvalue { <16 x float>, <16 x float> } %.14, 0
+  %sum_error = extractvalue { <16 x float>, <16 x float> } %.14, 1
   %t_7 = fsub <16 x float> splat (float 2.0), %n
   %t_8 = fneg <16 x float> %above
   %n_2 = select <16 x i1> %left, <16 x float> %t_7, <16 x float> %n
   %above_2 = select <16 x i1> %left, <16 x float> %t_8, <16 x float> %above
-  %inverse = fdiv <16 x float> splat (float 1.0), %sum
-  %t_9 = fmul <16 x float> %above_2, %inverse
+  %.21 = fdiv <16 x float> splat (float 1.0), %sum
+  %inverse = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.21)
+  %.23 = fmul <16 x float> %above_2, %inverse
+  %t_9 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.23)
   %t_10 = fneg <16 x float> %t_9
   %t_11 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_10, <16 x float> %sum, <16 x float> %above_2)
   %t_12 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_10, <16 x float> %sum_error, <16 x float> %t_11)
-  %t_low = fmul <16 x float> %t_12, %inverse
+  %.28 = fmul <16 x float> %t_12, %inverse
+  %t_low = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.28)
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul <16 x float> %t_9, %t_9
+  %.30 = fmul <16 x float> %t_9, %t_9
+  %z = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.30)
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FA400AD20000000), <16 x float> %z, <16 x float> splat (float 0xBFB481F980000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %z, <16 x float> splat (float 0x3FBC076E20000000))
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %z, <16 x float> splat (float 0xBFC24506A0000000))
@@ -237,7 +256,8 @@ define hidden <8 x double> @__clc_atan_of_ratio_over_pi_f64x8(<8 x double> %a, <
   %steep = fcmp ogt <8 x double> %a, %b
   %small = select <8 x i1> %steep, <8 x double> %b, <8 x double> %a
   %large = select <8 x i1> %steep, <8 x double> %a, <8 x double> %b
-  %t = fadd <8 x double> %small, %small
+  %.4 = fadd <8 x double> %small, %small
+  %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.4)
   %middle = fcmp ogt <8 x double> %t, %large
   %t_2 = select <8 x i1> %steep, <8 x double> splat (double 1.0), <8 x double> splat (double 0.0)
   %n = select <8 x i1> %middle, <8 x double> splat (double 0.5), <8 x double> %t_2
@@ -246,21 +266,25 @@ define hidden <8 x double> @__clc_atan_of_ratio_over_pi_f64x8(<8 x double> %a, <
   %t_5 = select <8 x i1> %steep, <8 x double> %t_4, <8 x double> %a
   %above = select <8 x i1> %middle, <8 x double> %t_3, <8 x double> %t_5
   %t_6 = select <8 x i1> %middle, <8 x double> %small, <8 x double> splat (double 0.0)
-  %.13 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %large, <8 x double> %t_6)
-  %sum = extractvalue { <8 x double>, <8 x double> } %.13, 0
-  %sum_error = extractvalue { <8 x double>, <8 x double> } %.13, 1
+  %.14 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %large, <8 x double> %t_6)
+  %sum = extractvalue { <8 x double>, <8 x double> } %.14, 0
+  %sum_error = extractvalue { <8 x double>, <8 x double> } %.14, 1
   %t_7 = fsub <8 x double> splat (double 2.0), %n
   %t_8 = fneg <8 x double> %above
   %n_2 = select <8 x i1> %left, <8 x double> %t_7, <8 x double> %n
   %above_2 = select <8 x i1> %left, <8 x double> %t_8, <8 x double> %above
-  %inverse = fdiv <8 x double> splat (double 1.0), %sum
-  %t_9 = fmul <8 x double> %above_2, %inverse
+  %.21 = fdiv <8 x double> splat (double 1.0), %sum
+  %inverse = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.21)
+  %.23 = fmul <8 x double> %above_2, %inverse
+  %t_9 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.23)
   %t_10 = fneg <8 x double> %t_9
   %t_11 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_10, <8 x double> %sum, <8 x double> %above_2)
   %t_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_10, <8 x double> %sum_error, <8 x double> %t_11)
-  %t_low = fmul <8 x double> %t_12, %inverse
+  %.28 = fmul <8 x double> %t_12, %inverse
+  %t_low = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.28)
   ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
-  %z = fmul <8 x double> %t_9, %t_9
+  %.30 = fmul <8 x double> %t_9, %t_9
+  %z = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.30)
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBF812A75D09E01EB), <8 x double> %z, <8 x double> splat (double 0x3F983FDBC4B850DD))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p, <8 x double> %z, <8 x double> splat (double 0xBFA303B010E71151))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_2, <8 x double> %z, <8 x double> splat (double 0x3FA780848A25ABAA))
@@ -529,10 +553,12 @@ define hidden <8 x double> @__clc_atanpi_f64x8(<8 x double> %x) #0 {
   ret <8 x double> %t_6
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x i32> @llvm.smax.v16i32(<16 x i32>, <16 x i32>)
 declare <16 x i32> @llvm.smin.v16i32(<16 x i32>, <16 x i32>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x i32> @llvm.smax.v8i32(<8 x i32>, <8 x i32>)

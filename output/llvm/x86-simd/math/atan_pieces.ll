@@ -14,11 +14,15 @@ define hidden <16 x float> @__clc_atan_by_pieces_f32x16(<16 x float> %a) alwaysi
   %c = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0.140625, float 0.265625, float 0.390625, float 0.5625, float 0.8125, float 1.0625, float 1.3125, float 1.65625, float 2.15625, float 2.65625, float 3.15625, float 3.84375, float 4.84375, float 5.84375, float 12.0>, <16 x i32> %j)
   %above = fsub <16 x float> %a_2, %c
   %below = call <16 x float> @llvm.fma.v16f32(<16 x float> %a_2, <16 x float> %c, <16 x float> splat (float 1.0))
-  %inverse = fdiv <16 x float> splat (float 1.0), %below
-  %t_5 = fmul <16 x float> %above, %inverse
-  %z = fmul <16 x float> %t_5, %t_5
+  %.9 = fdiv <16 x float> splat (float 1.0), %below
+  %inverse = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.9)
+  %.11 = fmul <16 x float> %above, %inverse
+  %t_5 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.11)
+  %.13 = fmul <16 x float> %t_5, %t_5
+  %z = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.13)
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FC998DEA0000000), <16 x float> %z, <16 x float> splat (float 0xBFD5555520000000))
-  %z2 = fmul <16 x float> %z, %z
+  %.16 = fmul <16 x float> %z, %z
+  %z2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.16)
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFC1EBBFC0000000), <16 x float> %z2, <16 x float> %p)
   ; The angle of c is 0, or else the result is in a higher binade than t.
   %t_6 = fneg <16 x float> %t_5
@@ -26,7 +30,8 @@ define hidden <16 x float> @__clc_atan_by_pieces_f32x16(<16 x float> %a) alwaysi
   %t_8 = call <16 x float> @llvm.fma.v16f32(<16 x float> %a_2, <16 x float> %c, <16 x float> %t_7)
   %t_9 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_6, <16 x float> %below, <16 x float> %above)
   %residual = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_6, <16 x float> %t_8, <16 x float> %t_9)
-  %t_10 = fmul <16 x float> %t_5, %z
+  %.24 = fmul <16 x float> %t_5, %z
+  %t_10 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.24)
   %low = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0xBE23EF2360000000, float 0xBE404F3940000000, float 0x3E46C767E0000000, float 0xBE56499E60000000, float 0x3E4C5A6C60000000, float 0xBE5A6FB600000000, float 0x3E5E9E15A0000000, float 0x3E5AA4E880000000, float 0x3E5FFDC2E0000000, float 0x3E400A0DE0000000, float 0x3E556D3C80000000, float 0x3E4EA54000000000, float 0x3E631BEFA0000000, float 0xBE6C704DE0000000, float 0x3E6B8B3B60000000>, <16 x i32> %j)
   %t_11 = call <16 x float> @llvm.fma.v16f32(<16 x float> %residual, <16 x float> %inverse, <16 x float> %low)
   %t_12 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_10, <16 x float> %p_2, <16 x float> %t_11)
@@ -47,13 +52,17 @@ define hidden <8 x double> @__clc_atan_by_pieces_f64x8(<8 x double> %a) alwaysin
   %c = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0.140625, double 0.265625, double 0.390625, double 0.5625, double 0.8125, double 1.0625, double 1.3125>, <8 x i64> %j, <8 x double> <double 1.65625, double 2.15625, double 2.65625, double 3.15625, double 3.84375, double 4.84375, double 5.84375, double 12.0>)
   %above = fsub <8 x double> %a_2, %c
   %below = call <8 x double> @llvm.fma.v8f64(<8 x double> %a_2, <8 x double> %c, <8 x double> splat (double 1.0))
-  %inverse = fdiv <8 x double> splat (double 1.0), %below
-  %t_5 = fmul <8 x double> %above, %inverse
-  %z = fmul <8 x double> %t_5, %t_5
+  %.9 = fdiv <8 x double> splat (double 1.0), %below
+  %inverse = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.9)
+  %.11 = fmul <8 x double> %above, %inverse
+  %t_5 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.11)
+  %.13 = fmul <8 x double> %t_5, %t_5
+  %z = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.13)
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FC9999999974BCA), <8 x double> %z, <8 x double> splat (double 0xBFD5555555555522))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FBC71BF59533034), <8 x double> %z, <8 x double> splat (double 0xBFC249248DE08D30))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FB2EE3182F26D79), <8 x double> %z, <8 x double> splat (double 0xBFB7425BA2EA416E))
-  %z2 = fmul <8 x double> %z, %z
+  %.18 = fmul <8 x double> %z, %z
+  %z2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.18)
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_3, <8 x double> %z2, <8 x double> %p_2)
   %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_4, <8 x double> %z2, <8 x double> %p)
   ; The angle of c is 0, or else the result is in a higher binade than t.
@@ -62,7 +71,8 @@ define hidden <8 x double> @__clc_atan_by_pieces_f64x8(<8 x double> %a) alwaysin
   %t_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %a_2, <8 x double> %c, <8 x double> %t_7)
   %t_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_6, <8 x double> %below, <8 x double> %above)
   %residual = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_6, <8 x double> %t_8, <8 x double> %t_9)
-  %t_10 = fmul <8 x double> %t_5, %z
+  %.27 = fmul <8 x double> %t_5, %z
+  %t_10 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.27)
   %low = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0xBC4B485914DACF8C, double 0x3C762E47390CB865, double 0x3C769C885C2B249A, double 0xBC7D5B495F6349E6, double 0x3C60028E4BC5E7CA, double 0xBC68B4C3611182FC, double 0xBC8763B9456AE66E>, <8 x i64> %j, <8 x double> <double 0x3C7C2BC4D3A3E69F, double 0x3C84A430E2D0A41E, double 0xBC9F41F13D3EA682, double 0x3C91FF9682E290AC, double 0xBC9D0BDA250C54E3, double 0xBC962814796A56E8, double 0xBC8F888CA4D5E4E5, double 0x3C969C1FED612CFC>)
   %t_11 = call <8 x double> @llvm.fma.v8f64(<8 x double> %residual, <8 x double> %inverse, <8 x double> %low)
   %t_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_10, <8 x double> %p_5, <8 x double> %t_11)
@@ -72,8 +82,10 @@ define hidden <8 x double> @__clc_atan_by_pieces_f64x8(<8 x double> %a) alwaysin
   ret <8 x double> %t_14
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float>, <16 x i32>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double>, <8 x i64>, <8 x double>)
 declare hidden <16 x float> @__clc_op_min_f32x16(<16 x float>, <16 x float>)

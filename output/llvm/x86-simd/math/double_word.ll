@@ -51,33 +51,51 @@ define hidden { <8 x double>, <8 x double> } @__clc_dw_add_f64x8(<8 x double> %a
   ret { <8 x double>, <8 x double> } %.7
 }
 
+define hidden { <16 x double>, <16 x double> } @__clc_dw_add_f64x16(<16 x double> %a0, <16 x double> %a1, <16 x double> %b0, <16 x double> %b1) alwaysinline #0 {
+.entry:
+  %.1 = call { <16 x double>, <16 x double> } @__clc_two_sum_f64x16(<16 x double> %a0, <16 x double> %b0)
+  %high = extractvalue { <16 x double>, <16 x double> } %.1, 0
+  %error = extractvalue { <16 x double>, <16 x double> } %.1, 1
+  %t = fadd <16 x double> %a1, %b1
+  %t_2 = fadd <16 x double> %error, %t
+  %.6 = insertvalue { <16 x double>, <16 x double> } poison, <16 x double> %high, 0
+  %.7 = insertvalue { <16 x double>, <16 x double> } %.6, <16 x double> %t_2, 1
+  ret { <16 x double>, <16 x double> } %.7
+}
+
 ; The quotient of two double words whose low parts are small, with one division.
 define hidden { <16 x float>, <16 x float> } @__clc_dw_div_f32x16(<16 x float> %a0, <16 x float> %a1, <16 x float> %b0, <16 x float> %b1) alwaysinline #0 {
 .entry:
-  %inverse = fdiv <16 x float> splat (float 1.0), %b0
-  %high = fmul <16 x float> %a0, %inverse
+  %.1 = fdiv <16 x float> splat (float 1.0), %b0
+  %inverse = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
+  %.3 = fmul <16 x float> %a0, %inverse
+  %high = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.3)
   %t = fneg <16 x float> %high
   %t_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> %b0, <16 x float> %a0)
   %t_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> %b1, <16 x float> %a1)
   %t_4 = fadd <16 x float> %t_2, %t_3
-  %t_5 = fmul <16 x float> %t_4, %inverse
-  %.8 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %high, 0
-  %.9 = insertvalue { <16 x float>, <16 x float> } %.8, <16 x float> %t_5, 1
-  ret { <16 x float>, <16 x float> } %.9
+  %.9 = fmul <16 x float> %t_4, %inverse
+  %t_5 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.9)
+  %.11 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %high, 0
+  %.12 = insertvalue { <16 x float>, <16 x float> } %.11, <16 x float> %t_5, 1
+  ret { <16 x float>, <16 x float> } %.12
 }
 
 define hidden { <8 x double>, <8 x double> } @__clc_dw_div_f64x8(<8 x double> %a0, <8 x double> %a1, <8 x double> %b0, <8 x double> %b1) alwaysinline #0 {
 .entry:
-  %inverse = fdiv <8 x double> splat (double 1.0), %b0
-  %high = fmul <8 x double> %a0, %inverse
+  %.1 = fdiv <8 x double> splat (double 1.0), %b0
+  %inverse = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.1)
+  %.3 = fmul <8 x double> %a0, %inverse
+  %high = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.3)
   %t = fneg <8 x double> %high
   %t_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t, <8 x double> %b0, <8 x double> %a0)
   %t_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t, <8 x double> %b1, <8 x double> %a1)
   %t_4 = fadd <8 x double> %t_2, %t_3
-  %t_5 = fmul <8 x double> %t_4, %inverse
-  %.8 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %high, 0
-  %.9 = insertvalue { <8 x double>, <8 x double> } %.8, <8 x double> %t_5, 1
-  ret { <8 x double>, <8 x double> } %.9
+  %.9 = fmul <8 x double> %t_4, %inverse
+  %t_5 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.9)
+  %.11 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %high, 0
+  %.12 = insertvalue { <8 x double>, <8 x double> } %.11, <8 x double> %t_5, 1
+  ret { <8 x double>, <8 x double> } %.12
 }
 
 ; The sum of two double words of which the first is the larger, or 0. It is not renormalised.
@@ -161,11 +179,13 @@ define hidden { <16 x float>, <16 x float> } @__clc_dw_sqrt_f32x16(<16 x float> 
   %t = fneg <16 x float> %high
   %t_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> %high, <16 x float> %a0)
   %t_3 = fadd <16 x float> %t_2, %a1
-  %t_4 = fadd <16 x float> %high, %high
-  %t_5 = fdiv <16 x float> %t_3, %t_4
-  %.7 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %high, 0
-  %.8 = insertvalue { <16 x float>, <16 x float> } %.7, <16 x float> %t_5, 1
-  ret { <16 x float>, <16 x float> } %.8
+  %.5 = fadd <16 x float> %high, %high
+  %t_4 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.5)
+  %.7 = fdiv <16 x float> %t_3, %t_4
+  %t_5 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.7)
+  %.9 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %high, 0
+  %.10 = insertvalue { <16 x float>, <16 x float> } %.9, <16 x float> %t_5, 1
+  ret { <16 x float>, <16 x float> } %.10
 }
 
 define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) alwaysinline #0 {
@@ -174,11 +194,13 @@ define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) al
   %t = fneg double %high
   %t_2 = call double @llvm.fma.f64(double %t, double %high, double %a0)
   %t_3 = fadd double %t_2, %a1
-  %t_4 = fadd double %high, %high
-  %t_5 = fdiv double %t_3, %t_4
-  %.7 = insertvalue { double, double } poison, double %high, 0
-  %.8 = insertvalue { double, double } %.7, double %t_5, 1
-  ret { double, double } %.8
+  %.5 = fadd double %high, %high
+  %t_4 = call double @llvm.arithmetic.fence.f64(double %.5)
+  %.7 = fdiv double %t_3, %t_4
+  %t_5 = call double @llvm.arithmetic.fence.f64(double %.7)
+  %.9 = insertvalue { double, double } poison, double %high, 0
+  %.10 = insertvalue { double, double } %.9, double %t_5, 1
+  ret { double, double } %.10
 }
 
 define hidden { <8 x double>, <8 x double> } @__clc_dw_sqrt_f64x8(<8 x double> %a0, <8 x double> %a1) alwaysinline #0 {
@@ -187,11 +209,13 @@ define hidden { <8 x double>, <8 x double> } @__clc_dw_sqrt_f64x8(<8 x double> %
   %t = fneg <8 x double> %high
   %t_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t, <8 x double> %high, <8 x double> %a0)
   %t_3 = fadd <8 x double> %t_2, %a1
-  %t_4 = fadd <8 x double> %high, %high
-  %t_5 = fdiv <8 x double> %t_3, %t_4
-  %.7 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %high, 0
-  %.8 = insertvalue { <8 x double>, <8 x double> } %.7, <8 x double> %t_5, 1
-  ret { <8 x double>, <8 x double> } %.8
+  %.5 = fadd <8 x double> %high, %high
+  %t_4 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.5)
+  %.7 = fdiv <8 x double> %t_3, %t_4
+  %t_5 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.7)
+  %.9 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %high, 0
+  %.10 = insertvalue { <8 x double>, <8 x double> } %.9, <8 x double> %t_5, 1
+  ret { <8 x double>, <8 x double> } %.10
 }
 
 ; The sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if |a| ≥ |b|.
@@ -228,107 +252,127 @@ define hidden { <16 x double>, <16 x double> } @__clc_fast_two_sum_f64x16(<16 x 
 ; The product and its rounding error, if that does not underflow.
 define hidden { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float> %a, <2 x float> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <2 x float> %a, %b
+  %.1 = fmul <2 x float> %a, %b
+  %product = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.1)
   %t = fneg <2 x float> %product
   %t_2 = call <2 x float> @llvm.fma.v2f32(<2 x float> %a, <2 x float> %b, <2 x float> %t)
-  %.4 = insertvalue { <2 x float>, <2 x float> } poison, <2 x float> %product, 0
-  %.5 = insertvalue { <2 x float>, <2 x float> } %.4, <2 x float> %t_2, 1
-  ret { <2 x float>, <2 x float> } %.5
+  %.5 = insertvalue { <2 x float>, <2 x float> } poison, <2 x float> %product, 0
+  %.6 = insertvalue { <2 x float>, <2 x float> } %.5, <2 x float> %t_2, 1
+  ret { <2 x float>, <2 x float> } %.6
 }
 
 define hidden { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> %a, <3 x float> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <3 x float> %a, %b
+  %.1 = fmul <3 x float> %a, %b
+  %product = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.1)
   %t = fneg <3 x float> %product
   %t_2 = call <3 x float> @llvm.fma.v3f32(<3 x float> %a, <3 x float> %b, <3 x float> %t)
-  %.4 = insertvalue { <3 x float>, <3 x float> } poison, <3 x float> %product, 0
-  %.5 = insertvalue { <3 x float>, <3 x float> } %.4, <3 x float> %t_2, 1
-  ret { <3 x float>, <3 x float> } %.5
+  %.5 = insertvalue { <3 x float>, <3 x float> } poison, <3 x float> %product, 0
+  %.6 = insertvalue { <3 x float>, <3 x float> } %.5, <3 x float> %t_2, 1
+  ret { <3 x float>, <3 x float> } %.6
 }
 
 define hidden { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> %a, <4 x float> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <4 x float> %a, %b
+  %.1 = fmul <4 x float> %a, %b
+  %product = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.1)
   %t = fneg <4 x float> %product
   %t_2 = call <4 x float> @llvm.fma.v4f32(<4 x float> %a, <4 x float> %b, <4 x float> %t)
-  %.4 = insertvalue { <4 x float>, <4 x float> } poison, <4 x float> %product, 0
-  %.5 = insertvalue { <4 x float>, <4 x float> } %.4, <4 x float> %t_2, 1
-  ret { <4 x float>, <4 x float> } %.5
+  %.5 = insertvalue { <4 x float>, <4 x float> } poison, <4 x float> %product, 0
+  %.6 = insertvalue { <4 x float>, <4 x float> } %.5, <4 x float> %t_2, 1
+  ret { <4 x float>, <4 x float> } %.6
 }
 
 define hidden { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <16 x float> %a, %b
+  %.1 = fmul <16 x float> %a, %b
+  %product = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   %t = fneg <16 x float> %product
   %t_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %a, <16 x float> %b, <16 x float> %t)
-  %.4 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %product, 0
-  %.5 = insertvalue { <16 x float>, <16 x float> } %.4, <16 x float> %t_2, 1
-  ret { <16 x float>, <16 x float> } %.5
+  %.5 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %product, 0
+  %.6 = insertvalue { <16 x float>, <16 x float> } %.5, <16 x float> %t_2, 1
+  ret { <16 x float>, <16 x float> } %.6
 }
 
 define hidden { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %a, <2 x double> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <2 x double> %a, %b
+  %.1 = fmul <2 x double> %a, %b
+  %product = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.1)
   %t = fneg <2 x double> %product
   %t_2 = call <2 x double> @llvm.fma.v2f64(<2 x double> %a, <2 x double> %b, <2 x double> %t)
-  %.4 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %product, 0
-  %.5 = insertvalue { <2 x double>, <2 x double> } %.4, <2 x double> %t_2, 1
-  ret { <2 x double>, <2 x double> } %.5
+  %.5 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %product, 0
+  %.6 = insertvalue { <2 x double>, <2 x double> } %.5, <2 x double> %t_2, 1
+  ret { <2 x double>, <2 x double> } %.6
 }
 
 define hidden { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %a, <3 x double> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <3 x double> %a, %b
+  %.1 = fmul <3 x double> %a, %b
+  %product = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.1)
   %t = fneg <3 x double> %product
   %t_2 = call <3 x double> @llvm.fma.v3f64(<3 x double> %a, <3 x double> %b, <3 x double> %t)
-  %.4 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %product, 0
-  %.5 = insertvalue { <3 x double>, <3 x double> } %.4, <3 x double> %t_2, 1
-  ret { <3 x double>, <3 x double> } %.5
+  %.5 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %product, 0
+  %.6 = insertvalue { <3 x double>, <3 x double> } %.5, <3 x double> %t_2, 1
+  ret { <3 x double>, <3 x double> } %.6
 }
 
 define hidden { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %a, <4 x double> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <4 x double> %a, %b
+  %.1 = fmul <4 x double> %a, %b
+  %product = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.1)
   %t = fneg <4 x double> %product
   %t_2 = call <4 x double> @llvm.fma.v4f64(<4 x double> %a, <4 x double> %b, <4 x double> %t)
-  %.4 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %product, 0
-  %.5 = insertvalue { <4 x double>, <4 x double> } %.4, <4 x double> %t_2, 1
-  ret { <4 x double>, <4 x double> } %.5
+  %.5 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %product, 0
+  %.6 = insertvalue { <4 x double>, <4 x double> } %.5, <4 x double> %t_2, 1
+  ret { <4 x double>, <4 x double> } %.6
 }
 
 define hidden { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <8 x double> %a, %b
+  %.1 = fmul <8 x double> %a, %b
+  %product = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.1)
   %t = fneg <8 x double> %product
   %t_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %a, <8 x double> %b, <8 x double> %t)
-  %.4 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %product, 0
-  %.5 = insertvalue { <8 x double>, <8 x double> } %.4, <8 x double> %t_2, 1
-  ret { <8 x double>, <8 x double> } %.5
+  %.5 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %product, 0
+  %.6 = insertvalue { <8 x double>, <8 x double> } %.5, <8 x double> %t_2, 1
+  ret { <8 x double>, <8 x double> } %.6
 }
 
 define hidden { <16 x double>, <16 x double> } @__clc_two_product_f64x16(<16 x double> %a, <16 x double> %b) alwaysinline #0 {
 .entry:
-  %product = fmul <16 x double> %a, %b
+  %.1 = fmul <16 x double> %a, %b
+  %product = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.1)
   %t = fneg <16 x double> %product
   %t_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> %a, <16 x double> %b, <16 x double> %t)
-  %.4 = insertvalue { <16 x double>, <16 x double> } poison, <16 x double> %product, 0
-  %.5 = insertvalue { <16 x double>, <16 x double> } %.4, <16 x double> %t_2, 1
-  ret { <16 x double>, <16 x double> } %.5
+  %.5 = insertvalue { <16 x double>, <16 x double> } poison, <16 x double> %product, 0
+  %.6 = insertvalue { <16 x double>, <16 x double> } %.5, <16 x double> %t_2, 1
+  ret { <16 x double>, <16 x double> } %.6
 }
 
+declare <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double>)
 declare <16 x double> @llvm.fma.v16f64(<16 x double>, <16 x double>, <16 x double>)
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.sqrt.v16f32(<16 x float>)
+declare <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double>)
 declare <2 x double> @llvm.fma.v2f64(<2 x double>, <2 x double>, <2 x double>)
+declare <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float>)
 declare <2 x float> @llvm.fma.v2f32(<2 x float>, <2 x float>, <2 x float>)
+declare <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double>)
 declare <3 x double> @llvm.fma.v3f64(<3 x double>, <3 x double>, <3 x double>)
+declare <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float>)
 declare <3 x float> @llvm.fma.v3f32(<3 x float>, <3 x float>, <3 x float>)
+declare <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double>)
 declare <4 x double> @llvm.fma.v4f64(<4 x double>, <4 x double>, <4 x double>)
+declare <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float>)
 declare <4 x float> @llvm.fma.v4f32(<4 x float>, <4 x float>, <4 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.sqrt.v8f64(<8 x double>)
+declare double @llvm.arithmetic.fence.f64(double)
 declare double @llvm.fma.f64(double, double, double)
 declare double @llvm.sqrt.f64(double)
+declare hidden { <16 x double>, <16 x double> } @__clc_two_sum_f64x16(<16 x double>, <16 x double>)
 declare hidden { <16 x float>, <16 x float> } @__clc_two_sum_f32x16(<16 x float>, <16 x float>)
 declare hidden { <8 x double>, <8 x double> } @__clc_two_sum_f64x8(<8 x double>, <8 x double>)
 declare hidden { double, double } @__clc_two_sum_f64x1(double, double)

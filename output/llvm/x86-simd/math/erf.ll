@@ -32,7 +32,8 @@ define hidden <16 x float> @__clc_erf_f32x16(<16 x float> %x) #0 {
   %t_9 = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0xBF93FEC8A0000000, float 0xBFA95D3B60000000, float 0xBFA51AAD00000000, float 0xBF858AB120000000, float 0x3F8F53A280000000, float 0x3F9693D9C0000000, float 0x3F8D8274C0000000, float 0x3F70FAC940000000, float 0xBF5D78FEE0000000, float 0xBF6967DFC0000000, float 0xBF6265CC40000000, float 0xBF52C122C0000000, float 0xBF3DDEF480000000, float 0xBF237005C0000000, float 0xBF05169D40000000, float 0xBEE3577C60000000>, <16 x i32> %j)
   %t_10 = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0x3FBB1EDFA0000000, float 0x3FA735DE40000000, float 0xBF9BA61F60000000, float 0xBFB117A1E0000000, float 0xBFAF4493A0000000, float 0xBF9F5A0320000000, float 0xBF634CBF80000000, float 0x3F872B55E0000000, float 0x3F8978AFA0000000, float 0x3F81202740000000, float 0x3F715B07C0000000, float 0x3F5C4E0A80000000, float 0x3F432501C0000000, float 0x3F25D51940000000, float 0x3F0535E080000000, float 0x3EE1AD6BC0000000>, <16 x i32> %j)
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_9, <16 x float> %t_4, <16 x float> %t_10)
-  %t2 = fmul <16 x float> %t_4, %t_4
+  %.19 = fmul <16 x float> %t_4, %t_4
+  %t2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.19)
   %p_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %t2, <16 x float> %p_2)
   %slope = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_4, <16 x float> %t2, <16 x float> %p)
   ; In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
@@ -77,7 +78,8 @@ define hidden <8 x double> @__clc_erf_f64x8(<8 x double> %x) #0 {
   %t_15 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0x3F262B59FD8A6D42, double 0x3F33514050CC576F, double 0x3F04E3FF6CB7C0BC, double 0xBF28EA1700F9789A, double 0xBF226BAEAD84B4CE, double 0x3EFDAC481CBE3B2A, double 0x3F16E73EA1CFAEF4, double 0x3F02E2F1E820A4DF>, <8 x i64> %j, <8 x double> <double 0xBEF6F713069BD46B, double 0xBEB57E12CBA9FEBF, double 0x3EBFF2BA47E435EC, double 0xBE758543373A0AC0, double 0xBE6E625A8E750D06, double 0xBE32BE7C8E576B8B, double 0xBDE269D5D0326DCE, double 0xBD816203B16EF505>)
   %t_16 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0xBF47D6D6B428028A, double 0x3F1E23F7212E9BBA, double 0x3F460AD9D434F1C8, double 0x3F399057BD5B1E96, double 0xBF269B35CEEB1F2D, double 0xBF3612C77B132C0F, double 0xBF207BE1B908C1D9, double 0x3F12F4654076B0CE>, <8 x i64> %j, <8 x double> <double 0x3F10FFC22A490900, double 0xBEF00AB481C88ECE, double 0xBEC8F283E9D0DD4A, double 0x3EA99D5E08933606, double 0x3E82F4AC57FA5CBA, double 0x3E4100249F3BA5AE, double 0x3DEB67847131DFEF, double 0x3D8648DE1335D8D2>)
   %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_15, <8 x double> %t_4, <8 x double> %t_16)
-  %t2 = fmul <8 x double> %t_4, %t_4
+  %.28 = fmul <8 x double> %t_4, %t_4
+  %t2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.28)
   %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_6, <8 x double> %t2, <8 x double> %p_5)
   %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %t2, <8 x double> %p_4)
   %p_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_8, <8 x double> %t2, <8 x double> %p_3)
@@ -95,10 +97,12 @@ define hidden <8 x double> @__clc_erf_f64x8(<8 x double> %x) #0 {
   ret <8 x double> %t_21
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.copysign.v16f32(<16 x float>, <16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float>, <16 x i32>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.copysign.v8f64(<8 x double>, <8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)

@@ -103,7 +103,8 @@ define hidden { <16 x float>, <16 x float> } @__clc_erfc_scaled_f32x16(<16 x flo
 .entry:
   %t = fsub <16 x float> %h, splat (float 2.5)
   %t_2 = fadd <16 x float> %h, splat (float 3.5)
-  %v = fdiv <16 x float> %t, %t_2
+  %.3 = fdiv <16 x float> %t, %t_2
+  %v = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.3)
   ; So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
   %f = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F62D2E9E0000000), <16 x float> %v, <16 x float> splat (float 0xBF769AF6C0000000))
   %f_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %f, <16 x float> %v, <16 x float> splat (float 0xBF83EDEB40000000))
@@ -137,9 +138,9 @@ define hidden { <16 x float>, <16 x float> } @__clc_erfc_scaled_f32x16(<16 x flo
   %error_4 = fadd <16 x float> %t_10, splat (float 0x3E65E40720000000)
   %f_low_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %f_low_2, <16 x float> %v, <16 x float> %error_4)
   %f_9 = fsub <16 x float> %sum_4, splat (float 3.0)
-  %.32 = call { <16 x float>, <16 x float> } @__clc_wide_horner_step_f32x16(<16 x float> %v, <16 x float> %f_9, <16 x float> %f_low_3, <16 x float> splat (float 0x3FF43CC700000000))
-  %f_10 = extractvalue { <16 x float>, <16 x float> } %.32, 0
-  %f_low_4 = extractvalue { <16 x float>, <16 x float> } %.32, 1
+  %.33 = call { <16 x float>, <16 x float> } @__clc_wide_horner_step_f32x16(<16 x float> %v, <16 x float> %f_9, <16 x float> %f_low_3, <16 x float> splat (float 0x3FF43CC700000000))
+  %f_10 = extractvalue { <16 x float>, <16 x float> } %.33, 0
+  %f_low_4 = extractvalue { <16 x float>, <16 x float> } %.33, 1
   ; The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FEEAA83E0000000), <16 x float> %v, <16 x float> splat (float 0xBFE47DE800000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %v, <16 x float> splat (float 0x3FB7FB9840000000))
@@ -149,23 +150,27 @@ define hidden { <16 x float>, <16 x float> } @__clc_erfc_scaled_f32x16(<16 x flo
   %t_12 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_11, <16 x float> %t_2, <16 x float> %t)
   %correction = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_12, <16 x float> %slope, <16 x float> splat (float 0xBE60608BC0000000))
   %divisor = call <16 x float> @llvm.fma.v16f32(<16 x float> %h, <16 x float> splat (float 2.0), <16 x float> splat (float 1.0))
-  %inverse = fdiv <16 x float> splat (float 1.0), %divisor
-  %g = fmul <16 x float> %f_10, %inverse
+  %.44 = fdiv <16 x float> splat (float 1.0), %divisor
+  %inverse = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.44)
+  %.46 = fmul <16 x float> %f_10, %inverse
+  %g = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.46)
   %t_13 = fneg <16 x float> %g
   %t_14 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_13, <16 x float> %divisor, <16 x float> %f_10)
   %t_15 = fadd <16 x float> %f_low_4, %correction
   %t_16 = fadd <16 x float> %t_14, %t_15
-  %t_17 = fmul <16 x float> %t_16, %inverse
-  %.50 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %g, 0
-  %.51 = insertvalue { <16 x float>, <16 x float> } %.50, <16 x float> %t_17, 1
-  ret { <16 x float>, <16 x float> } %.51
+  %.52 = fmul <16 x float> %t_16, %inverse
+  %t_17 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.52)
+  %.54 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %g, 0
+  %.55 = insertvalue { <16 x float>, <16 x float> } %.54, <16 x float> %t_17, 1
+  ret { <16 x float>, <16 x float> } %.55
 }
 
 define hidden { <8 x double>, <8 x double> } @__clc_erfc_scaled_f64x8(<8 x double> %h) alwaysinline #0 {
 .entry:
   %t = fsub <8 x double> %h, splat (double 2.5)
   %t_2 = fadd <8 x double> %h, splat (double 3.5)
-  %v = fdiv <8 x double> %t, %t_2
+  %.3 = fdiv <8 x double> %t, %t_2
+  %v = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.3)
   ; So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
   %f = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBE4F4615A264E3C4), <8 x double> %v, <8 x double> splat (double 0x3E7A68FAD0CAEEDB))
   %f_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f, <8 x double> %v, <8 x double> splat (double 0x3E727939ADD2C900))
@@ -212,9 +217,9 @@ define hidden { <8 x double>, <8 x double> } @__clc_erfc_scaled_f64x8(<8 x doubl
   %error_4 = fadd <8 x double> %t_10, splat (double 0xBCAAA035C916948E)
   %f_low_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_low_2, <8 x double> %v, <8 x double> %error_4)
   %f_22 = fsub <8 x double> %sum_4, splat (double 3.0)
-  %.45 = call { <8 x double>, <8 x double> } @__clc_wide_horner_step_f64x8(<8 x double> %v, <8 x double> %f_22, <8 x double> %f_low_3, <8 x double> splat (double 0x3FF43CC6F6C9672C))
-  %f_23 = extractvalue { <8 x double>, <8 x double> } %.45, 0
-  %f_low_4 = extractvalue { <8 x double>, <8 x double> } %.45, 1
+  %.46 = call { <8 x double>, <8 x double> } @__clc_wide_horner_step_f64x8(<8 x double> %v, <8 x double> %f_22, <8 x double> %f_low_3, <8 x double> splat (double 0x3FF43CC6F6C9672C))
+  %f_23 = extractvalue { <8 x double>, <8 x double> } %.46, 0
+  %f_low_4 = extractvalue { <8 x double>, <8 x double> } %.46, 1
   ; The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FE5D858280F3BC6), <8 x double> %v, <8 x double> splat (double 0xBFE8D295CECB3B23))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p, <8 x double> %v, <8 x double> splat (double 0x3FC6D196DFB0DE13))
@@ -224,16 +229,19 @@ define hidden { <8 x double>, <8 x double> } @__clc_erfc_scaled_f64x8(<8 x doubl
   %t_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_11, <8 x double> %t_2, <8 x double> %t)
   %correction = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_12, <8 x double> %slope, <8 x double> splat (double 0x3C79838F325E6C69))
   %divisor = call <8 x double> @llvm.fma.v8f64(<8 x double> %h, <8 x double> splat (double 2.0), <8 x double> splat (double 1.0))
-  %inverse = fdiv <8 x double> splat (double 1.0), %divisor
-  %g = fmul <8 x double> %f_23, %inverse
+  %.57 = fdiv <8 x double> splat (double 1.0), %divisor
+  %inverse = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.57)
+  %.59 = fmul <8 x double> %f_23, %inverse
+  %g = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.59)
   %t_13 = fneg <8 x double> %g
   %t_14 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_13, <8 x double> %divisor, <8 x double> %f_23)
   %t_15 = fadd <8 x double> %f_low_4, %correction
   %t_16 = fadd <8 x double> %t_14, %t_15
-  %t_17 = fmul <8 x double> %t_16, %inverse
-  %.63 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %g, 0
-  %.64 = insertvalue { <8 x double>, <8 x double> } %.63, <8 x double> %t_17, 1
-  ret { <8 x double>, <8 x double> } %.64
+  %.65 = fmul <8 x double> %t_16, %inverse
+  %t_17 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.65)
+  %.67 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %g, 0
+  %.68 = insertvalue { <8 x double>, <8 x double> } %.67, <8 x double> %t_17, 1
+  ret { <8 x double>, <8 x double> } %.68
 }
 
 ; y·2^k, rounded once, for the k in the last bits of `shifted`. 2^k may be below the normal numbers.
@@ -283,7 +291,8 @@ define hidden <16 x float> @__clc_erfc_f32x16(<16 x float> %x) #0 {
   %t_13 = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0xBF1444A600000000, float 0xBF5E282900000000, float 0xBF64468100000000, float 0xBF60223220000000, float 0xBF5A2F2BE0000000, float 0xBF4FE55F40000000, float 0xBF41E5E9C0000000, float 0xBF3446E6E0000000, float 0xBF23976340000000, float 0xBF0E869FE0000000, float 0xBEFB36CC00000000, float 0xBEE98BDDC0000000, float 0xBED4DAC1C0000000, float 0xBEBD55F680000000, float 0xBEA84D4EA0000000, float 0xBE9799FC60000000>, <16 x i32> %j)
   %t_14 = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0x3F93594EA0000000, float 0x3F915AFCE0000000, float 0x3F8CF94980000000, float 0x3F8733E440000000, float 0x3F7FEA93E0000000, float 0x3F72F165E0000000, float 0x3F66B40720000000, float 0x3F5BF05240000000, float 0x3F4CA07D60000000, float 0x3F3A2D06C0000000, float 0x3F2A9FEE20000000, float 0x3F1D823160000000, float 0x3F0B98CC20000000, float 0x3EF7CD5680000000, float 0x3EE7A06800000000, float 0x3ED9F57AA0000000>, <16 x i32> %j)
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_13, <16 x float> %t_8, <16 x float> %t_14)
-  %t2 = fmul <16 x float> %t_8, %t_8
+  %.20 = fmul <16 x float> %t_8, %t_8
+  %t2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.20)
   %t_15 = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0xBF5009DEC0000000, float 0xBF34BBC140000000, float 0xBEE556E200000000, float 0xBEFA3A6040000000, float 0x3F300C3C80000000, float 0x3F27194DA0000000, float 0x3F1ACF3300000000, float 0x3F0D2637E0000000, float 0x3EF9ECD840000000, float 0x3EE1E721E0000000, float 0x3ECBAF9720000000, float 0x3EB8603F60000000, float 0x3EA006AF40000000, float 0x3E82908160000000, float 0x3E6A76DFA0000000, float 0x3E55FEDB60000000>, <16 x i32> %j)
   %p_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_15, <16 x float> %t2, <16 x float> %p_3)
   %p_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_4, <16 x float> %t2, <16 x float> %p_2)
@@ -298,7 +307,8 @@ define hidden <16 x float> @__clc_erfc_f32x16(<16 x float> %x) #0 {
   %t_21 = fadd <16 x float> %t_20, %rest
   %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBF00BFBE80000000), <16 x float> %t_21)
   %p_6 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FC5557720000000), <16 x float> %r, <16 x float> splat (float 0x3FE0002300000000))
-  %t_22 = fmul <16 x float> %r, %r
+  %.36 = fmul <16 x float> %r, %r
+  %t_22 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.36)
   %t_23 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_22, <16 x float> %p_6, <16 x float> %r)
   %t_24 = bitcast <16 x float> %shifted to <16 x i32>
   ; 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
@@ -307,16 +317,16 @@ define hidden <16 x float> @__clc_erfc_f32x16(<16 x float> %x) #0 {
   %t_26 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_23, <16 x float> %high, <16 x float> %low)
   %y = fadd <16 x float> %high, %t_26
   %t_27 = call <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float> %y, <16 x float> %k, <16 x float> %y, i16 -1, i32 4)
-  %.43 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_2)
-  br i1 %.43, label %cold.44, label %else.45, !prof !0
-cold.44:
+  %.45 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_2)
+  br i1 %.45, label %cold.46, label %else.47, !prof !0
+cold.46:
   %t_3 = call <16 x float> @__clc_erfc_far_f32x16(<16 x float> %x)
   %t_28 = select <16 x i1> %t_2, <16 x float> %t_3, <16 x float> %t_27
-  br label %end.46
-else.45:
-  br label %end.46
-end.46:
-  %size = phi <16 x float> [ %t_28, %cold.44 ], [ %t_27, %else.45 ]
+  br label %end.48
+else.47:
+  br label %end.48
+end.48:
+  %size = phi <16 x float> [ %t_28, %cold.46 ], [ %t_27, %else.47 ]
   %t_29 = fcmp olt <16 x float> %x, splat (float 0.0)
   %t_30 = fsub <16 x float> splat (float 2.0), %size
   %t_31 = select <16 x i1> %t_29, <16 x float> %t_30, <16 x float> %size
@@ -355,7 +365,8 @@ define hidden <8 x double> @__clc_erfc_f64x8(<8 x double> %x) #0 {
   %t_19 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0xBEB8E10D07FEEE0D, double 0xBEDB42C0FA541BD3, double 0x3ECBE52DF5A7D853, double 0x3EC133CF16F27F15, double 0x3E904E6E5EAE61BD, double 0x3E7EFED4556A3DB2, double 0x3E5F062137254570, double 0x3E32FD9750F5E186>, <8 x i64> %j, <8 x double> <double 0xBE09B9A50967334B, double 0xBDF804B53A26D633, double 0xBDD9AC7D15B244A2, double 0xBDBD0A399A579EF4, double 0xBD92395394C0B2D1, double 0xBD61602D7882DFB4, double 0xBD368A6BDA43ECC5, double 0xBD124D869F25A13A>)
   %t_20 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0x3EF7E207454DA2F2, double 0x3EE04A0F3BA01AB5, double 0x3E79F9E93AA0951E, double 0xBEC32FF13789164F, double 0xBEB841F7DB59E1D7, double 0xBE9AFD11AF040656, double 0xBE708A1AC9CADF2D, double 0x3E3B160EC0F170FF>, <8 x i64> %j, <8 x double> <double 0x3E4479AA40CBE07A, double 0x3E29323C40BF2028, double 0x3E0B3F244F283EC8, double 0x3DEF48A2AA790723, double 0x3DC6EC88E312ACCC, double 0x3D99FF27F5C68868, double 0x3D73A1F9591580C4, double 0x3D527D0E743782D4>)
   %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_19, <8 x double> %t_8, <8 x double> %t_20)
-  %t2 = fmul <8 x double> %t_8, %t_8
+  %.29 = fmul <8 x double> %t_8, %t_8
+  %t2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.29)
   %t_21 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0x3ED035F59C0CBCD9, double 0x3EDA0CD07111CA44, double 0x3EB5CBADEE5AE061, double 0x3ED9B2340E2794BC, double 0xBDA380D6F1FFD08F, double 0xBE5782802169D7F2, double 0xBE3FF63CF6C0A9DD, double 0xBE23D4C6216F2515>, <8 x i64> %j, <8 x double> <double 0xBDC224C74C6F1C8B, double 0x3DC3D364A5A31F64, double 0x3DA70A1ACFDF2531, double 0x3D87EEC2B143E5E0, double 0x3D5BF2CBDB767C40, double 0x3D26BD6E25E4BA1F, double 0x3CF8F281B3F3FF70, double 0x3CD2EADE439C7920>)
   %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_21, <8 x double> %t2, <8 x double> %p_6)
   %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %t2, <8 x double> %p_5)
@@ -374,7 +385,8 @@ define hidden <8 x double> @__clc_erfc_f64x8(<8 x double> %x) #0 {
   %r = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0x3D48432A1B0E2634), <8 x double> %t_27)
   %p_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FC5555555482D7D), <8 x double> %r, <8 x double> splat (double 0x3FE0000000000005))
   %p_13 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F811124413E2DDA), <8 x double> %r, <8 x double> splat (double 0x3FA5555555459FC2))
-  %r2 = fmul <8 x double> %r, %r
+  %.49 = fmul <8 x double> %r, %r
+  %r2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.49)
   %p_14 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F56C186486CD5DD), <8 x double> %r2, <8 x double> %p_13)
   %p_15 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_14, <8 x double> %r2, <8 x double> %p_12)
   %t_28 = call <8 x double> @llvm.fma.v8f64(<8 x double> %r2, <8 x double> %p_15, <8 x double> %r)
@@ -385,26 +397,28 @@ define hidden <8 x double> @__clc_erfc_f64x8(<8 x double> %x) #0 {
   %t_31 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_28, <8 x double> %high, <8 x double> %low)
   %y = fadd <8 x double> %high, %t_31
   %t_32 = call <8 x double> @llvm.x86.avx512.mask.scalef.pd.512(<8 x double> %y, <8 x double> %k, <8 x double> %y, i8 -1, i32 4)
-  %.58 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_2)
-  br i1 %.58, label %cold.59, label %else.60, !prof !0
-cold.59:
+  %.60 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_2)
+  br i1 %.60, label %cold.61, label %else.62, !prof !0
+cold.61:
   %t_3 = call <8 x double> @__clc_erfc_far_f64x8(<8 x double> %x)
   %t_33 = select <8 x i1> %t_2, <8 x double> %t_3, <8 x double> %t_32
-  br label %end.61
-else.60:
-  br label %end.61
-end.61:
-  %size = phi <8 x double> [ %t_33, %cold.59 ], [ %t_32, %else.60 ]
+  br label %end.63
+else.62:
+  br label %end.63
+end.63:
+  %size = phi <8 x double> [ %t_33, %cold.61 ], [ %t_32, %else.62 ]
   %t_34 = fcmp olt <8 x double> %x, splat (double 0.0)
   %t_35 = fsub <8 x double> splat (double 2.0), %size
   %t_36 = select <8 x i1> %t_34, <8 x double> %t_35, <8 x double> %size
   ret <8 x double> %t_36
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float>, <16 x float>, <16 x float>, i16, i32)
 declare <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float>, <16 x i32>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.x86.avx512.mask.scalef.pd.512(<8 x double>, <8 x double>, <8 x double>, i8, i32)

@@ -39,14 +39,15 @@ define hidden { <16 x float>, <16 x float> } @__clc_exp_reduced_f32x16(<16 x flo
   %t_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3E205C6100000000), <16 x float> %t)
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FC55548C0000000), <16 x float> %t_2, <16 x float> splat (float 0x3FDFFFFFC0000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F8123E640000000), <16 x float> %t_2, <16 x float> splat (float 0x3FA5558B80000000))
-  %x2 = fmul <16 x float> %t_2, %t_2
+  %.7 = fmul <16 x float> %t_2, %t_2
+  %x2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.7)
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F56A4EDA0000000), <16 x float> %x2, <16 x float> %p_2)
   %p_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %x2, <16 x float> %p)
   %t_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_2, <16 x float> %p_4, <16 x float> splat (float 1.0))
   %t_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_2, <16 x float> %t_3, <16 x float> splat (float 1.0))
-  %.12 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %t_4, 0
-  %.13 = insertvalue { <16 x float>, <16 x float> } %.12, <16 x float> %shifted, 1
-  ret { <16 x float>, <16 x float> } %.13
+  %.13 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %t_4, 0
+  %.14 = insertvalue { <16 x float>, <16 x float> } %.13, <16 x float> %shifted, 1
+  ret { <16 x float>, <16 x float> } %.14
 }
 
 define hidden { <8 x double>, <8 x double> } @__clc_exp_reduced_f64x8(<8 x double> %x) alwaysinline #0 {
@@ -60,16 +61,17 @@ define hidden { <8 x double>, <8 x double> } @__clc_exp_reduced_f64x8(<8 x doubl
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F2A01A013191AF2), <8 x double> %t_2, <8 x double> splat (double 0x3F56C16C185A2F1A))
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3EC71DF1605C1883), <8 x double> %t_2, <8 x double> splat (double 0x3EFA01996074F1E5))
   %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3E5AD99E2E31D392), <8 x double> %t_2, <8 x double> splat (double 0x3E928B13D5457B86))
-  %x2 = fmul <8 x double> %t_2, %t_2
+  %.10 = fmul <8 x double> %t_2, %t_2
+  %x2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.10)
   %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_5, <8 x double> %x2, <8 x double> %p_4)
   %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_6, <8 x double> %x2, <8 x double> %p_3)
   %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %x2, <8 x double> %p_2)
   %p_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_8, <8 x double> %x2, <8 x double> %p)
   %t_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_2, <8 x double> %p_9, <8 x double> splat (double 1.0))
   %t_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_2, <8 x double> %t_3, <8 x double> splat (double 1.0))
-  %.17 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %t_4, 0
-  %.18 = insertvalue { <8 x double>, <8 x double> } %.17, <8 x double> %shifted, 1
-  ret { <8 x double>, <8 x double> } %.18
+  %.18 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %t_4, 0
+  %.19 = insertvalue { <8 x double>, <8 x double> } %.18, <8 x double> %shifted, 1
+  ret { <8 x double>, <8 x double> } %.19
 }
 
 ; e to the power x.
@@ -105,7 +107,9 @@ define hidden <16 x float> @__clc_exp_fast_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_3
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare hidden <16 x float> @__clc_exp_by_table_f32x16(<16 x float>)
 declare hidden <16 x float> @__clc_exp_by_table_fast_f32x16(<16 x float>)

@@ -11,7 +11,8 @@ define hidden <16 x float> @__clc_exp_base_by_table_base10_f32x16(<16 x float> %
   %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3E4EC10C00000000), <16 x float> %t)
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x4000465F80000000), <16 x float> %r, <16 x float> splat (float 0x4005355240000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %r, <16 x float> splat (float 0x40026BB1C0000000))
-  %t_2 = fmul <16 x float> %r, %p_2
+  %.7 = fmul <16 x float> %r, %p_2
+  %t_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.7)
   %t_3 = bitcast <16 x float> %shifted to <16 x i32>
   ; 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   %high = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 1.0, float 0x3FF0B55860000000, float 0x3FF172B840000000, float 0x3FF2387A60000000, float 0x3FF306FE00000000, float 0x3FF3DEA640000000, float 0x3FF4BFDAE0000000, float 0x3FF5AB07E0000000, float 0x3FF6A09E60000000, float 0x3FF7A11480000000, float 0x3FF8ACE540000000, float 0x3FF9C49180000000, float 0x3FFAE89FA0000000, float 0x3FFC199BE0000000, float 0x3FFD5818E0000000, float 0x3FFEA4AFA0000000>, <16 x i32> %t_3)
@@ -33,7 +34,8 @@ define hidden <8 x double> @__clc_exp_base_by_table_base10_f64x8(<8 x double> %x
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_2, <8 x double> %r, <8 x double> splat (double 0x4000470591CD5B2D))
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_3, <8 x double> %r, <8 x double> splat (double 0x40053524C73CEA69))
   %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_4, <8 x double> %r, <8 x double> splat (double 0x40026BB1BBB55522))
-  %t_2 = fmul <8 x double> %r, %p_5
+  %.10 = fmul <8 x double> %r, %p_5
+  %t_2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.10)
   %t_3 = bitcast <8 x double> %shifted to <8 x i64>
   ; 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   %high = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 1.0, double 0x3FF0B5586CF9890F, double 0x3FF172B83C7D517B, double 0x3FF2387A6E756238, double 0x3FF306FE0A31B715, double 0x3FF3DEA64C123422, double 0x3FF4BFDAD5362A27, double 0x3FF5AB07DD485429>, <8 x i64> %t_3, <8 x double> <double 0x3FF6A09E667F3BCD, double 0x3FF7A11473EB0187, double 0x3FF8ACE5422AA0DB, double 0x3FF9C49182A3F090, double 0x3FFAE89F995AD3AD, double 0x3FFC199BDD85529C, double 0x3FFD5818DCFBA487, double 0x3FFEA4AFA2A490DA>)
@@ -51,7 +53,8 @@ define hidden <16 x float> @__clc_exp_base_by_table_base2_f32x16(<16 x float> %x
   %r = fsub <16 x float> %x, %k
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FAC6AF540000000), <16 x float> %r, <16 x float> splat (float 0x3FCEC00060000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %r, <16 x float> splat (float 0x3FE62E4300000000))
-  %t = fmul <16 x float> %r, %p_2
+  %.6 = fmul <16 x float> %r, %p_2
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.6)
   %t_2 = bitcast <16 x float> %shifted to <16 x i32>
   ; 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   %high = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 1.0, float 0x3FF0B55860000000, float 0x3FF172B840000000, float 0x3FF2387A60000000, float 0x3FF306FE00000000, float 0x3FF3DEA640000000, float 0x3FF4BFDAE0000000, float 0x3FF5AB07E0000000, float 0x3FF6A09E60000000, float 0x3FF7A11480000000, float 0x3FF8ACE540000000, float 0x3FF9C49180000000, float 0x3FFAE89FA0000000, float 0x3FFC199BE0000000, float 0x3FFD5818E0000000, float 0x3FFEA4AFA0000000>, <16 x i32> %t_2)
@@ -72,7 +75,8 @@ define hidden <8 x double> @__clc_exp_base_by_table_base2_f64x8(<8 x double> %x)
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_2, <8 x double> %r, <8 x double> splat (double 0x3FAC6B08D6E78D39))
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_3, <8 x double> %r, <8 x double> splat (double 0x3FCEBFBDFF82C59D))
   %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_4, <8 x double> %r, <8 x double> splat (double 0x3FE62E42FEFA39FE))
-  %t = fmul <8 x double> %r, %p_5
+  %.9 = fmul <8 x double> %r, %p_5
+  %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.9)
   %t_2 = bitcast <8 x double> %shifted to <8 x i64>
   ; 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   %high = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 1.0, double 0x3FF0B5586CF9890F, double 0x3FF172B83C7D517B, double 0x3FF2387A6E756238, double 0x3FF306FE0A31B715, double 0x3FF3DEA64C123422, double 0x3FF4BFDAD5362A27, double 0x3FF5AB07DD485429>, <8 x i64> %t_2, <8 x double> <double 0x3FF6A09E667F3BCD, double 0x3FF7A11473EB0187, double 0x3FF8ACE5422AA0DB, double 0x3FF9C49182A3F090, double 0x3FFAE89F995AD3AD, double 0x3FFC199BDD85529C, double 0x3FFD5818DCFBA487, double 0x3FFEA4AFA2A490DA>)
@@ -90,7 +94,8 @@ define hidden <16 x float> @__clc_exp_base_by_table_fast_base10_f32x16(<16 x flo
   %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBFD3441360000000), <16 x float> %x)
   %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3E4EC10C00000000), <16 x float> %t)
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x40053532A0000000), <16 x float> %r, <16 x float> splat (float 0x40026BC3C0000000))
-  %t_2 = fmul <16 x float> %r, %p
+  %.6 = fmul <16 x float> %r, %p
+  %t_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.6)
   %t_3 = bitcast <16 x float> %shifted to <16 x i32>
   %power = call <16 x float> @llvm.x86.avx512.vpermi2var.ps.512(<16 x float> <float 1.0, float 0x3FF059B0E0000000, float 0x3FF0B55860000000, float 0x3FF11301E0000000, float 0x3FF172B840000000, float 0x3FF1D48740000000, float 0x3FF2387A60000000, float 0x3FF29E9E00000000, float 0x3FF306FE00000000, float 0x3FF371A740000000, float 0x3FF3DEA640000000, float 0x3FF44E0860000000, float 0x3FF4BFDAE0000000, float 0x3FF5342B60000000, float 0x3FF5AB07E0000000, float 0x3FF6247EC0000000>, <16 x i32> %t_3, <16 x float> <float 0x3FF6A09E60000000, float 0x3FF71F75E0000000, float 0x3FF7A11480000000, float 0x3FF82589A0000000, float 0x3FF8ACE540000000, float 0x3FF93737C0000000, float 0x3FF9C49180000000, float 0x3FFA5503C0000000, float 0x3FFAE89FA0000000, float 0x3FFB7F7700000000, float 0x3FFC199BE0000000, float 0x3FFCB720E0000000, float 0x3FFD5818E0000000, float 0x3FFDFC9740000000, float 0x3FFEA4AFA0000000, float 0x3FFF507660000000>)
   %y = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_2, <16 x float> %power, <16 x float> %power)
@@ -104,7 +109,8 @@ define hidden <16 x float> @__clc_exp_base_by_table_fast_base2_f32x16(<16 x floa
   %k = fsub <16 x float> %shifted, splat (float 0x4118000000000000)
   %r = fsub <16 x float> %x, %k
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FCEBFCB80000000), <16 x float> %r, <16 x float> splat (float 0x3FE62E58C0000000))
-  %t = fmul <16 x float> %r, %p
+  %.5 = fmul <16 x float> %r, %p
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.5)
   %t_2 = bitcast <16 x float> %shifted to <16 x i32>
   %power = call <16 x float> @llvm.x86.avx512.vpermi2var.ps.512(<16 x float> <float 1.0, float 0x3FF059B0E0000000, float 0x3FF0B55860000000, float 0x3FF11301E0000000, float 0x3FF172B840000000, float 0x3FF1D48740000000, float 0x3FF2387A60000000, float 0x3FF29E9E00000000, float 0x3FF306FE00000000, float 0x3FF371A740000000, float 0x3FF3DEA640000000, float 0x3FF44E0860000000, float 0x3FF4BFDAE0000000, float 0x3FF5342B60000000, float 0x3FF5AB07E0000000, float 0x3FF6247EC0000000>, <16 x i32> %t_2, <16 x float> <float 0x3FF6A09E60000000, float 0x3FF71F75E0000000, float 0x3FF7A11480000000, float 0x3FF82589A0000000, float 0x3FF8ACE540000000, float 0x3FF93737C0000000, float 0x3FF9C49180000000, float 0x3FFA5503C0000000, float 0x3FFAE89FA0000000, float 0x3FFB7F7700000000, float 0x3FFC199BE0000000, float 0x3FFCB720E0000000, float 0x3FFD5818E0000000, float 0x3FFDFC9740000000, float 0x3FFEA4AFA0000000, float 0x3FFF507660000000>)
   %y = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> %power, <16 x float> %power)
@@ -178,10 +184,12 @@ define hidden <16 x float> @__clc_exp2_fast_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t_3
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float>, <16 x float>, <16 x float>, i16, i32)
 declare <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float>, <16 x i32>)
 declare <16 x float> @llvm.x86.avx512.vpermi2var.ps.512(<16 x float>, <16 x i32>, <16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.x86.avx512.mask.scalef.pd.512(<8 x double>, <8 x double>, <8 x double>, i8, i32)
 declare <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double>, <8 x i64>, <8 x double>)

@@ -9,7 +9,8 @@ define hidden <16 x float> @__clc_exp_by_table_f32x16(<16 x float> %x) alwaysinl
   %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBFE62E4300000000), <16 x float> %x)
   %t_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3E205C6100000000), <16 x float> %t)
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FC5557720000000), <16 x float> %t_2, <16 x float> splat (float 0x3FE0002300000000))
-  %t_3 = fmul <16 x float> %t_2, %t_2
+  %.6 = fmul <16 x float> %t_2, %t_2
+  %t_3 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.6)
   %t_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_3, <16 x float> %p, <16 x float> %t_2)
   %t_5 = bitcast <16 x float> %shifted to <16 x i32>
   ; 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
@@ -29,7 +30,8 @@ define hidden <8 x double> @__clc_exp_by_table_f64x8(<8 x double> %x) alwaysinli
   %t_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0xBC7ABC9E3B39803F), <8 x double> %t)
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FC5555555482D7D), <8 x double> %t_2, <8 x double> splat (double 0x3FE0000000000005))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F811124413E2DDA), <8 x double> %t_2, <8 x double> splat (double 0x3FA5555555459FC2))
-  %x2 = fmul <8 x double> %t_2, %t_2
+  %.7 = fmul <8 x double> %t_2, %t_2
+  %x2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.7)
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F56C186486CD5DD), <8 x double> %x2, <8 x double> %p_2)
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_3, <8 x double> %x2, <8 x double> %p)
   %t_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %x2, <8 x double> %p_4, <8 x double> %t_2)
@@ -50,7 +52,8 @@ define hidden <16 x float> @__clc_exp_by_table_fast_f32x16(<16 x float> %x) alwa
   %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBFE62E4300000000), <16 x float> %x)
   %t_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3E205C6100000000), <16 x float> %t)
   %t_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FE00005A0000000), <16 x float> %t_2, <16 x float> splat (float 0x3FF0000FE0000000))
-  %t_4 = fmul <16 x float> %t_2, %t_3
+  %.6 = fmul <16 x float> %t_2, %t_3
+  %t_4 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.6)
   %t_5 = bitcast <16 x float> %shifted to <16 x i32>
   %power = call <16 x float> @llvm.x86.avx512.vpermi2var.ps.512(<16 x float> <float 1.0, float 0x3FF059B0E0000000, float 0x3FF0B55860000000, float 0x3FF11301E0000000, float 0x3FF172B840000000, float 0x3FF1D48740000000, float 0x3FF2387A60000000, float 0x3FF29E9E00000000, float 0x3FF306FE00000000, float 0x3FF371A740000000, float 0x3FF3DEA640000000, float 0x3FF44E0860000000, float 0x3FF4BFDAE0000000, float 0x3FF5342B60000000, float 0x3FF5AB07E0000000, float 0x3FF6247EC0000000>, <16 x i32> %t_5, <16 x float> <float 0x3FF6A09E60000000, float 0x3FF71F75E0000000, float 0x3FF7A11480000000, float 0x3FF82589A0000000, float 0x3FF8ACE540000000, float 0x3FF93737C0000000, float 0x3FF9C49180000000, float 0x3FFA5503C0000000, float 0x3FFAE89FA0000000, float 0x3FFB7F7700000000, float 0x3FFC199BE0000000, float 0x3FFCB720E0000000, float 0x3FFD5818E0000000, float 0x3FFDFC9740000000, float 0x3FFEA4AFA0000000, float 0x3FFF507660000000>)
   %y = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_4, <16 x float> %power, <16 x float> %power)
@@ -58,10 +61,12 @@ define hidden <16 x float> @__clc_exp_by_table_fast_f32x16(<16 x float> %x) alwa
   ret <16 x float> %t_7
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float>, <16 x float>, <16 x float>, i16, i32)
 declare <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float>, <16 x i32>)
 declare <16 x float> @llvm.x86.avx512.vpermi2var.ps.512(<16 x float>, <16 x i32>, <16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.x86.avx512.mask.scalef.pd.512(<8 x double>, <8 x double>, <8 x double>, i8, i32)
 declare <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double>, <8 x i64>, <8 x double>)

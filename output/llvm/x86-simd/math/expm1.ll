@@ -8,16 +8,20 @@ define hidden { <16 x float>, <16 x float> } @__clc_expm1_parts_f32x16(<16 x flo
   %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %x, <16 x float> splat (float 0x3FF7154760000000), <16 x float> splat (float 0x4168000000000000))
   %k = fsub <16 x float> %shifted, splat (float 0x4168000000000000)
   %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBFE62E4300000000), <16 x float> %x)
-  %rest = fmul <16 x float> %k, splat (float 0x3E205C6100000000)
+  %.4 = fmul <16 x float> %k, splat (float 0x3E205C6100000000)
+  %rest = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.4)
   ; e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
-  %half_ = fmul <16 x float> %r, splat (float 0.5)
+  %.6 = fmul <16 x float> %r, splat (float 0.5)
+  %half_ = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.6)
   %head = call <16 x float> @llvm.fma.v16f32(<16 x float> %half_, <16 x float> %r, <16 x float> %r)
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FA5554F40000000), <16 x float> %r, <16 x float> splat (float 0x3FC5555540000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F56D405A0000000), <16 x float> %r, <16 x float> splat (float 0x3F81112D20000000))
-  %r2 = fmul <16 x float> %r, %r
+  %.11 = fmul <16 x float> %r, %r
+  %r2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.11)
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F29E849A0000000), <16 x float> %r2, <16 x float> %p_2)
   %q = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %r2, <16 x float> %p)
-  %t = fmul <16 x float> %r2, %r
+  %.15 = fmul <16 x float> %r2, %r
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.15)
   %t_2 = fsub <16 x float> %r, %head
   %t_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %half_, <16 x float> %r, <16 x float> %t_2)
   %tail = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> %q, <16 x float> %t_3)
@@ -30,17 +34,17 @@ define hidden { <16 x float>, <16 x float> } @__clc_expm1_parts_f32x16(<16 x flo
   %t_7 = shl <16 x i32> %t_6, splat (i32 23)
   %t_8 = add <16 x i32> splat (i32 1065353216), %t_7
   %scale = bitcast <16 x i32> %t_8 to <16 x float>
-  %.23 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %scale, <16 x float> splat (float -1.0))
-  %base = extractvalue { <16 x float>, <16 x float> } %.23, 0
-  %base_error = extractvalue { <16 x float>, <16 x float> } %.23, 1
+  %.27 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %scale, <16 x float> splat (float -1.0))
+  %base = extractvalue { <16 x float>, <16 x float> } %.27, 0
+  %base_error = extractvalue { <16 x float>, <16 x float> } %.27, 1
   %high = call <16 x float> @llvm.fma.v16f32(<16 x float> %scale, <16 x float> %head, <16 x float> %base)
   %t_9 = fsub <16 x float> %base, %high
   %t_10 = call <16 x float> @llvm.fma.v16f32(<16 x float> %scale, <16 x float> %head, <16 x float> %t_9)
   %t_11 = fadd <16 x float> %t_10, %base_error
   %t_12 = call <16 x float> @llvm.fma.v16f32(<16 x float> %scale, <16 x float> %tail_2, <16 x float> %t_11)
-  %.31 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %high, 0
-  %.32 = insertvalue { <16 x float>, <16 x float> } %.31, <16 x float> %t_12, 1
-  ret { <16 x float>, <16 x float> } %.32
+  %.35 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %high, 0
+  %.36 = insertvalue { <16 x float>, <16 x float> } %.35, <16 x float> %t_12, 1
+  ret { <16 x float>, <16 x float> } %.36
 }
 
 define hidden { <8 x double>, <8 x double> } @__clc_expm1_parts_f64x8(<8 x double> %x) alwaysinline #0 {
@@ -48,21 +52,25 @@ define hidden { <8 x double>, <8 x double> } @__clc_expm1_parts_f64x8(<8 x doubl
   %shifted = call <8 x double> @llvm.fma.v8f64(<8 x double> %x, <8 x double> splat (double 0x3FF71547652B82FE), <8 x double> splat (double 0x4338000000000000))
   %k = fsub <8 x double> %shifted, splat (double 0x4338000000000000)
   %r = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0xBFE62E42FEFA39EF), <8 x double> %x)
-  %rest = fmul <8 x double> %k, splat (double 0xBC7ABC9E3B39803F)
+  %.4 = fmul <8 x double> %k, splat (double 0xBC7ABC9E3B39803F)
+  %rest = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.4)
   ; e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
-  %half_ = fmul <8 x double> %r, splat (double 0.5)
+  %.6 = fmul <8 x double> %r, splat (double 0.5)
+  %half_ = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.6)
   %head = call <8 x double> @llvm.fma.v8f64(<8 x double> %half_, <8 x double> %r, <8 x double> %r)
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FA5555555555549), <8 x double> %r, <8 x double> splat (double 0x3FC5555555555559))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F56C16C16C1C8EA), <8 x double> %r, <8 x double> splat (double 0x3F8111111110F5BD))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3EFA01A0184A1771), <8 x double> %r, <8 x double> splat (double 0x3F2A01A01B06BFED))
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3E927E526A6A01F8), <8 x double> %r, <8 x double> splat (double 0x3EC71DDF6AD96467))
   %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3E21EFE2610C8A34), <8 x double> %r, <8 x double> splat (double 0x3E5AF621B638BA88))
-  %r2 = fmul <8 x double> %r, %r
+  %.14 = fmul <8 x double> %r, %r
+  %r2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.14)
   %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_5, <8 x double> %r2, <8 x double> %p_4)
   %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_6, <8 x double> %r2, <8 x double> %p_3)
   %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %r2, <8 x double> %p_2)
   %q = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_8, <8 x double> %r2, <8 x double> %p)
-  %t = fmul <8 x double> %r2, %r
+  %.20 = fmul <8 x double> %r2, %r
+  %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.20)
   %t_2 = fsub <8 x double> %r, %head
   %t_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %half_, <8 x double> %r, <8 x double> %t_2)
   %tail = call <8 x double> @llvm.fma.v8f64(<8 x double> %t, <8 x double> %q, <8 x double> %t_3)
@@ -75,17 +83,17 @@ define hidden { <8 x double>, <8 x double> } @__clc_expm1_parts_f64x8(<8 x doubl
   %t_7 = shl <8 x i64> %t_6, splat (i64 52)
   %t_8 = add <8 x i64> splat (i64 4607182418800017408), %t_7
   %scale = bitcast <8 x i64> %t_8 to <8 x double>
-  %.28 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %scale, <8 x double> splat (double -1.0))
-  %base = extractvalue { <8 x double>, <8 x double> } %.28, 0
-  %base_error = extractvalue { <8 x double>, <8 x double> } %.28, 1
+  %.32 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %scale, <8 x double> splat (double -1.0))
+  %base = extractvalue { <8 x double>, <8 x double> } %.32, 0
+  %base_error = extractvalue { <8 x double>, <8 x double> } %.32, 1
   %high = call <8 x double> @llvm.fma.v8f64(<8 x double> %scale, <8 x double> %head, <8 x double> %base)
   %t_9 = fsub <8 x double> %base, %high
   %t_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %scale, <8 x double> %head, <8 x double> %t_9)
   %t_11 = fadd <8 x double> %t_10, %base_error
   %t_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %scale, <8 x double> %tail_2, <8 x double> %t_11)
-  %.36 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %high, 0
-  %.37 = insertvalue { <8 x double>, <8 x double> } %.36, <8 x double> %t_12, 1
-  ret { <8 x double>, <8 x double> } %.37
+  %.40 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %high, 0
+  %.41 = insertvalue { <8 x double>, <8 x double> } %.40, <8 x double> %t_12, 1
+  ret { <8 x double>, <8 x double> } %.41
 }
 
 ; e^x - 1, accurate near 0.
@@ -145,9 +153,11 @@ end.12:
   ret <8 x double> %t_8
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.copysign.v16f32(<16 x float>, <16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.copysign.v8f64(<8 x double>, <8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)

@@ -6,7 +6,8 @@ target triple = "x86_64-unknown-linux-gnu"
 define hidden { <16 x float>, <16 x i32> } @__clc_long_division_f32x16(<16 x float> %a, <16 x float> %b) noinline cold #0 {
 .entry:
   %divisor = call <16 x float> @__clc_op_fraction_f32x16(<16 x float> %b)
-  %inverse = fdiv <16 x float> splat (float 1.0), %divisor
+  %.2 = fdiv <16 x float> splat (float 1.0), %divisor
+  %inverse = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.2)
   %rest = call <16 x float> @__clc_op_fraction_f32x16(<16 x float> %a)
   %t = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %a)
   %t_2 = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %b)
@@ -14,45 +15,49 @@ define hidden { <16 x float>, <16 x i32> } @__clc_long_division_f32x16(<16 x flo
   ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   ; rest is a multiple of the last bit of the divisor, and therefore exact.
   ; The kept bits of the quotient are all left to the last step.
-  br label %loop.7
-loop.7:
-  %round.10 = phi i32 [ 0, %.entry ], [ %round.11, %step.8 ]
-  %rest_2 = phi <16 x float> [ %rest, %.entry ], [ %t_11, %step.8 ]
-  %gap_2 = phi <16 x i32> [ %gap, %.entry ], [ %t_12, %step.8 ]
+  br label %loop.8
+loop.8:
+  %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
+  %rest_2 = phi <16 x float> [ %rest, %.entry ], [ %t_11, %step.9 ]
+  %gap_2 = phi <16 x i32> [ %gap, %.entry ], [ %t_12, %step.9 ]
   %t_3 = icmp sgt <16 x i32> %gap_2, splat (i32 20)
-  %.13 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_3)
-  %.14 = icmp ult i32 %round.10, 14
-  %.15 = and i1 %.13, %.14
-  br i1 %.15, label %step.8, label %end.9
-step.8:
+  %.14 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_3)
+  %.15 = icmp ult i32 %round.11, 14
+  %.16 = and i1 %.14, %.15
+  br i1 %.16, label %step.9, label %end.10
+step.9:
   %t_4 = sub <16 x i32> %gap_2, splat (i32 7)
   %step = call <16 x i32> @llvm.smin.v16i32(<16 x i32> %t_4, <16 x i32> splat (i32 20))
   %t_5 = add <16 x i32> %step, splat (i32 127)
   %t_6 = shl <16 x i32> %t_5, splat (i32 23)
   %t_7 = bitcast <16 x i32> %t_6 to <16 x float>
-  %scaled = fmul <16 x float> %rest_2, %t_7
-  %t_8 = fmul <16 x float> %scaled, %inverse
+  %.22 = fmul <16 x float> %rest_2, %t_7
+  %scaled = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.22)
+  %.24 = fmul <16 x float> %scaled, %inverse
+  %t_8 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.24)
   %t_9 = call <16 x float> @llvm.roundeven.v16f32(<16 x float> %t_8)
   %t_10 = fneg <16 x float> %t_9
   %rest_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_10, <16 x float> %divisor, <16 x float> %scaled)
   %gap_3 = sub <16 x i32> %gap_2, %step
   %t_11 = select <16 x i1> %t_3, <16 x float> %rest_3, <16 x float> %rest_2
   %t_12 = select <16 x i1> %t_3, <16 x i32> %gap_3, <16 x i32> %gap_2
-  %round.11 = add i32 %round.10, 1
-  br label %loop.7
-end.9:
+  %round.12 = add i32 %round.11, 1
+  br label %loop.8
+end.10:
   %t_13 = add <16 x i32> %gap_2, splat (i32 127)
   %t_14 = shl <16 x i32> %t_13, splat (i32 23)
   %t_15 = bitcast <16 x i32> %t_14 to <16 x float>
-  %t_16 = fmul <16 x float> %rest_2, %t_15
-  %.33 = call { <16 x float>, <16 x i32> } @__clc_short_division_f32x16(<16 x float> %t_16, <16 x float> %divisor)
-  %rest_4 = extractvalue { <16 x float>, <16 x i32> } %.33, 0
-  %quotient = extractvalue { <16 x float>, <16 x i32> } %.33, 1
+  %.35 = fmul <16 x float> %rest_2, %t_15
+  %t_16 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.35)
+  %.37 = call { <16 x float>, <16 x i32> } @__clc_short_division_f32x16(<16 x float> %t_16, <16 x float> %divisor)
+  %rest_4 = extractvalue { <16 x float>, <16 x i32> } %.37, 0
+  %quotient = extractvalue { <16 x float>, <16 x i32> } %.37, 1
   %t_17 = fcmp olt <16 x float> %a, splat (float 0x7FF0000000000000)
   %t_18 = fcmp ogt <16 x float> %b, splat (float 0.0)
   %t_19 = and <16 x i1> %t_17, %t_18
   %t_20 = xor <16 x i1> %t_19, splat (i1 true)
-  %t_21 = fadd <16 x float> %a, %a
+  %.44 = fadd <16 x float> %a, %a
+  %t_21 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.44)
   %t_22 = fcmp ole <16 x float> %t_21, %b
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_23 = fcmp oeq <16 x float> %rest, splat (float 0.0)
@@ -62,15 +67,16 @@ end.9:
   %t_27 = select <16 x i1> %t_22, <16 x i32> splat (i32 0), <16 x i32> %quotient
   %t_28 = select <16 x i1> %t_20, <16 x float> splat (float 0x7FF8000000000000), <16 x float> %t_26
   %t_29 = select <16 x i1> %t_20, <16 x i32> splat (i32 0), <16 x i32> %t_27
-  %.49 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %t_28, 0
-  %.50 = insertvalue { <16 x float>, <16 x i32> } %.49, <16 x i32> %t_29, 1
-  ret { <16 x float>, <16 x i32> } %.50
+  %.54 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %t_28, 0
+  %.55 = insertvalue { <16 x float>, <16 x i32> } %.54, <16 x i32> %t_29, 1
+  ret { <16 x float>, <16 x i32> } %.55
 }
 
 define hidden { <8 x double>, <8 x i64> } @__clc_long_division_f64x8(<8 x double> %a, <8 x double> %b) noinline cold #0 {
 .entry:
   %divisor = call <8 x double> @__clc_op_fraction_f64x8(<8 x double> %b)
-  %inverse = fdiv <8 x double> splat (double 1.0), %divisor
+  %.2 = fdiv <8 x double> splat (double 1.0), %divisor
+  %inverse = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.2)
   %rest = call <8 x double> @__clc_op_fraction_f64x8(<8 x double> %a)
   %t = call <8 x i32> @__clc_op_exponent_f64x8(<8 x double> %a)
   %t_2 = call <8 x i32> @__clc_op_exponent_f64x8(<8 x double> %b)
@@ -79,45 +85,49 @@ define hidden { <8 x double>, <8 x i64> } @__clc_long_division_f64x8(<8 x double
   ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   ; rest is a multiple of the last bit of the divisor, and therefore exact.
   ; The kept bits of the quotient are all left to the last step.
-  br label %loop.8
-loop.8:
-  %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
-  %rest_2 = phi <8 x double> [ %rest, %.entry ], [ %t_12, %step.9 ]
-  %gap_2 = phi <8 x i64> [ %gap, %.entry ], [ %t_13, %step.9 ]
+  br label %loop.9
+loop.9:
+  %round.12 = phi i32 [ 0, %.entry ], [ %round.13, %step.10 ]
+  %rest_2 = phi <8 x double> [ %rest, %.entry ], [ %t_12, %step.10 ]
+  %gap_2 = phi <8 x i64> [ %gap, %.entry ], [ %t_13, %step.10 ]
   %t_4 = icmp sgt <8 x i64> %gap_2, splat (i64 49)
-  %.14 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
-  %.15 = icmp ult i32 %round.11, 43
-  %.16 = and i1 %.14, %.15
-  br i1 %.16, label %step.9, label %end.10
-step.9:
+  %.15 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
+  %.16 = icmp ult i32 %round.12, 43
+  %.17 = and i1 %.15, %.16
+  br i1 %.17, label %step.10, label %end.11
+step.10:
   %t_5 = sub <8 x i64> %gap_2, splat (i64 7)
   %step = call <8 x i64> @llvm.smin.v8i64(<8 x i64> %t_5, <8 x i64> splat (i64 49))
   %t_6 = add <8 x i64> %step, splat (i64 1023)
   %t_7 = shl <8 x i64> %t_6, splat (i64 52)
   %t_8 = bitcast <8 x i64> %t_7 to <8 x double>
-  %scaled = fmul <8 x double> %rest_2, %t_8
-  %t_9 = fmul <8 x double> %scaled, %inverse
+  %.23 = fmul <8 x double> %rest_2, %t_8
+  %scaled = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.23)
+  %.25 = fmul <8 x double> %scaled, %inverse
+  %t_9 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.25)
   %t_10 = call <8 x double> @llvm.roundeven.v8f64(<8 x double> %t_9)
   %t_11 = fneg <8 x double> %t_10
   %rest_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_11, <8 x double> %divisor, <8 x double> %scaled)
   %gap_3 = sub <8 x i64> %gap_2, %step
   %t_12 = select <8 x i1> %t_4, <8 x double> %rest_3, <8 x double> %rest_2
   %t_13 = select <8 x i1> %t_4, <8 x i64> %gap_3, <8 x i64> %gap_2
-  %round.12 = add i32 %round.11, 1
-  br label %loop.8
-end.10:
+  %round.13 = add i32 %round.12, 1
+  br label %loop.9
+end.11:
   %t_14 = add <8 x i64> %gap_2, splat (i64 1023)
   %t_15 = shl <8 x i64> %t_14, splat (i64 52)
   %t_16 = bitcast <8 x i64> %t_15 to <8 x double>
-  %t_17 = fmul <8 x double> %rest_2, %t_16
-  %.34 = call { <8 x double>, <8 x i64> } @__clc_short_division_f64x8(<8 x double> %t_17, <8 x double> %divisor)
-  %rest_4 = extractvalue { <8 x double>, <8 x i64> } %.34, 0
-  %quotient = extractvalue { <8 x double>, <8 x i64> } %.34, 1
+  %.36 = fmul <8 x double> %rest_2, %t_16
+  %t_17 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.36)
+  %.38 = call { <8 x double>, <8 x i64> } @__clc_short_division_f64x8(<8 x double> %t_17, <8 x double> %divisor)
+  %rest_4 = extractvalue { <8 x double>, <8 x i64> } %.38, 0
+  %quotient = extractvalue { <8 x double>, <8 x i64> } %.38, 1
   %t_18 = fcmp olt <8 x double> %a, splat (double 0x7FF0000000000000)
   %t_19 = fcmp ogt <8 x double> %b, splat (double 0.0)
   %t_20 = and <8 x i1> %t_18, %t_19
   %t_21 = xor <8 x i1> %t_20, splat (i1 true)
-  %t_22 = fadd <8 x double> %a, %a
+  %.45 = fadd <8 x double> %a, %a
+  %t_22 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.45)
   %t_23 = fcmp ole <8 x double> %t_22, %b
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_24 = fcmp oeq <8 x double> %rest, splat (double 0.0)
@@ -127,15 +137,16 @@ end.10:
   %t_28 = select <8 x i1> %t_23, <8 x i64> splat (i64 0), <8 x i64> %quotient
   %t_29 = select <8 x i1> %t_21, <8 x double> splat (double 0x7FF8000000000000), <8 x double> %t_27
   %t_30 = select <8 x i1> %t_21, <8 x i64> splat (i64 0), <8 x i64> %t_28
-  %.50 = insertvalue { <8 x double>, <8 x i64> } poison, <8 x double> %t_29, 0
-  %.51 = insertvalue { <8 x double>, <8 x i64> } %.50, <8 x i64> %t_30, 1
-  ret { <8 x double>, <8 x i64> } %.51
+  %.55 = insertvalue { <8 x double>, <8 x i64> } poison, <8 x double> %t_29, 0
+  %.56 = insertvalue { <8 x double>, <8 x i64> } %.55, <8 x i64> %t_30, 1
+  ret { <8 x double>, <8 x i64> } %.56
 }
 
 define hidden { <16 x float>, <16 x i32> } @__clc_long_division_nearest_f32x16(<16 x float> %a, <16 x float> %b) noinline cold #0 {
 .entry:
   %divisor = call <16 x float> @__clc_op_fraction_f32x16(<16 x float> %b)
-  %inverse = fdiv <16 x float> splat (float 1.0), %divisor
+  %.2 = fdiv <16 x float> splat (float 1.0), %divisor
+  %inverse = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.2)
   %rest = call <16 x float> @__clc_op_fraction_f32x16(<16 x float> %a)
   %t = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %a)
   %t_2 = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %b)
@@ -143,45 +154,49 @@ define hidden { <16 x float>, <16 x i32> } @__clc_long_division_nearest_f32x16(<
   ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   ; rest is a multiple of the last bit of the divisor, and therefore exact.
   ; The kept bits of the quotient are all left to the last step.
-  br label %loop.7
-loop.7:
-  %round.10 = phi i32 [ 0, %.entry ], [ %round.11, %step.8 ]
-  %rest_2 = phi <16 x float> [ %rest, %.entry ], [ %t_11, %step.8 ]
-  %gap_2 = phi <16 x i32> [ %gap, %.entry ], [ %t_12, %step.8 ]
+  br label %loop.8
+loop.8:
+  %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
+  %rest_2 = phi <16 x float> [ %rest, %.entry ], [ %t_11, %step.9 ]
+  %gap_2 = phi <16 x i32> [ %gap, %.entry ], [ %t_12, %step.9 ]
   %t_3 = icmp sgt <16 x i32> %gap_2, splat (i32 20)
-  %.13 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_3)
-  %.14 = icmp ult i32 %round.10, 14
-  %.15 = and i1 %.13, %.14
-  br i1 %.15, label %step.8, label %end.9
-step.8:
+  %.14 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_3)
+  %.15 = icmp ult i32 %round.11, 14
+  %.16 = and i1 %.14, %.15
+  br i1 %.16, label %step.9, label %end.10
+step.9:
   %t_4 = sub <16 x i32> %gap_2, splat (i32 7)
   %step = call <16 x i32> @llvm.smin.v16i32(<16 x i32> %t_4, <16 x i32> splat (i32 20))
   %t_5 = add <16 x i32> %step, splat (i32 127)
   %t_6 = shl <16 x i32> %t_5, splat (i32 23)
   %t_7 = bitcast <16 x i32> %t_6 to <16 x float>
-  %scaled = fmul <16 x float> %rest_2, %t_7
-  %t_8 = fmul <16 x float> %scaled, %inverse
+  %.22 = fmul <16 x float> %rest_2, %t_7
+  %scaled = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.22)
+  %.24 = fmul <16 x float> %scaled, %inverse
+  %t_8 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.24)
   %t_9 = call <16 x float> @llvm.roundeven.v16f32(<16 x float> %t_8)
   %t_10 = fneg <16 x float> %t_9
   %rest_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_10, <16 x float> %divisor, <16 x float> %scaled)
   %gap_3 = sub <16 x i32> %gap_2, %step
   %t_11 = select <16 x i1> %t_3, <16 x float> %rest_3, <16 x float> %rest_2
   %t_12 = select <16 x i1> %t_3, <16 x i32> %gap_3, <16 x i32> %gap_2
-  %round.11 = add i32 %round.10, 1
-  br label %loop.7
-end.9:
+  %round.12 = add i32 %round.11, 1
+  br label %loop.8
+end.10:
   %t_13 = add <16 x i32> %gap_2, splat (i32 127)
   %t_14 = shl <16 x i32> %t_13, splat (i32 23)
   %t_15 = bitcast <16 x i32> %t_14 to <16 x float>
-  %t_16 = fmul <16 x float> %rest_2, %t_15
-  %.33 = call { <16 x float>, <16 x i32> } @__clc_short_division_nearest_f32x16(<16 x float> %t_16, <16 x float> %divisor)
-  %rest_4 = extractvalue { <16 x float>, <16 x i32> } %.33, 0
-  %quotient = extractvalue { <16 x float>, <16 x i32> } %.33, 1
+  %.35 = fmul <16 x float> %rest_2, %t_15
+  %t_16 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.35)
+  %.37 = call { <16 x float>, <16 x i32> } @__clc_short_division_nearest_f32x16(<16 x float> %t_16, <16 x float> %divisor)
+  %rest_4 = extractvalue { <16 x float>, <16 x i32> } %.37, 0
+  %quotient = extractvalue { <16 x float>, <16 x i32> } %.37, 1
   %t_17 = fcmp olt <16 x float> %a, splat (float 0x7FF0000000000000)
   %t_18 = fcmp ogt <16 x float> %b, splat (float 0.0)
   %t_19 = and <16 x i1> %t_17, %t_18
   %t_20 = xor <16 x i1> %t_19, splat (i1 true)
-  %t_21 = fadd <16 x float> %a, %a
+  %.44 = fadd <16 x float> %a, %a
+  %t_21 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.44)
   %t_22 = fcmp ole <16 x float> %t_21, %b
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_23 = fcmp oeq <16 x float> %rest, splat (float 0.0)
@@ -191,15 +206,16 @@ end.9:
   %t_27 = select <16 x i1> %t_22, <16 x i32> splat (i32 0), <16 x i32> %quotient
   %t_28 = select <16 x i1> %t_20, <16 x float> splat (float 0x7FF8000000000000), <16 x float> %t_26
   %t_29 = select <16 x i1> %t_20, <16 x i32> splat (i32 0), <16 x i32> %t_27
-  %.49 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %t_28, 0
-  %.50 = insertvalue { <16 x float>, <16 x i32> } %.49, <16 x i32> %t_29, 1
-  ret { <16 x float>, <16 x i32> } %.50
+  %.54 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %t_28, 0
+  %.55 = insertvalue { <16 x float>, <16 x i32> } %.54, <16 x i32> %t_29, 1
+  ret { <16 x float>, <16 x i32> } %.55
 }
 
 define hidden { <8 x double>, <8 x i64> } @__clc_long_division_nearest_f64x8(<8 x double> %a, <8 x double> %b) noinline cold #0 {
 .entry:
   %divisor = call <8 x double> @__clc_op_fraction_f64x8(<8 x double> %b)
-  %inverse = fdiv <8 x double> splat (double 1.0), %divisor
+  %.2 = fdiv <8 x double> splat (double 1.0), %divisor
+  %inverse = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.2)
   %rest = call <8 x double> @__clc_op_fraction_f64x8(<8 x double> %a)
   %t = call <8 x i32> @__clc_op_exponent_f64x8(<8 x double> %a)
   %t_2 = call <8 x i32> @__clc_op_exponent_f64x8(<8 x double> %b)
@@ -208,45 +224,49 @@ define hidden { <8 x double>, <8 x i64> } @__clc_long_division_nearest_f64x8(<8 
   ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   ; rest is a multiple of the last bit of the divisor, and therefore exact.
   ; The kept bits of the quotient are all left to the last step.
-  br label %loop.8
-loop.8:
-  %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
-  %rest_2 = phi <8 x double> [ %rest, %.entry ], [ %t_12, %step.9 ]
-  %gap_2 = phi <8 x i64> [ %gap, %.entry ], [ %t_13, %step.9 ]
+  br label %loop.9
+loop.9:
+  %round.12 = phi i32 [ 0, %.entry ], [ %round.13, %step.10 ]
+  %rest_2 = phi <8 x double> [ %rest, %.entry ], [ %t_12, %step.10 ]
+  %gap_2 = phi <8 x i64> [ %gap, %.entry ], [ %t_13, %step.10 ]
   %t_4 = icmp sgt <8 x i64> %gap_2, splat (i64 49)
-  %.14 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
-  %.15 = icmp ult i32 %round.11, 43
-  %.16 = and i1 %.14, %.15
-  br i1 %.16, label %step.9, label %end.10
-step.9:
+  %.15 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
+  %.16 = icmp ult i32 %round.12, 43
+  %.17 = and i1 %.15, %.16
+  br i1 %.17, label %step.10, label %end.11
+step.10:
   %t_5 = sub <8 x i64> %gap_2, splat (i64 7)
   %step = call <8 x i64> @llvm.smin.v8i64(<8 x i64> %t_5, <8 x i64> splat (i64 49))
   %t_6 = add <8 x i64> %step, splat (i64 1023)
   %t_7 = shl <8 x i64> %t_6, splat (i64 52)
   %t_8 = bitcast <8 x i64> %t_7 to <8 x double>
-  %scaled = fmul <8 x double> %rest_2, %t_8
-  %t_9 = fmul <8 x double> %scaled, %inverse
+  %.23 = fmul <8 x double> %rest_2, %t_8
+  %scaled = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.23)
+  %.25 = fmul <8 x double> %scaled, %inverse
+  %t_9 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.25)
   %t_10 = call <8 x double> @llvm.roundeven.v8f64(<8 x double> %t_9)
   %t_11 = fneg <8 x double> %t_10
   %rest_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_11, <8 x double> %divisor, <8 x double> %scaled)
   %gap_3 = sub <8 x i64> %gap_2, %step
   %t_12 = select <8 x i1> %t_4, <8 x double> %rest_3, <8 x double> %rest_2
   %t_13 = select <8 x i1> %t_4, <8 x i64> %gap_3, <8 x i64> %gap_2
-  %round.12 = add i32 %round.11, 1
-  br label %loop.8
-end.10:
+  %round.13 = add i32 %round.12, 1
+  br label %loop.9
+end.11:
   %t_14 = add <8 x i64> %gap_2, splat (i64 1023)
   %t_15 = shl <8 x i64> %t_14, splat (i64 52)
   %t_16 = bitcast <8 x i64> %t_15 to <8 x double>
-  %t_17 = fmul <8 x double> %rest_2, %t_16
-  %.34 = call { <8 x double>, <8 x i64> } @__clc_short_division_nearest_f64x8(<8 x double> %t_17, <8 x double> %divisor)
-  %rest_4 = extractvalue { <8 x double>, <8 x i64> } %.34, 0
-  %quotient = extractvalue { <8 x double>, <8 x i64> } %.34, 1
+  %.36 = fmul <8 x double> %rest_2, %t_16
+  %t_17 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.36)
+  %.38 = call { <8 x double>, <8 x i64> } @__clc_short_division_nearest_f64x8(<8 x double> %t_17, <8 x double> %divisor)
+  %rest_4 = extractvalue { <8 x double>, <8 x i64> } %.38, 0
+  %quotient = extractvalue { <8 x double>, <8 x i64> } %.38, 1
   %t_18 = fcmp olt <8 x double> %a, splat (double 0x7FF0000000000000)
   %t_19 = fcmp ogt <8 x double> %b, splat (double 0.0)
   %t_20 = and <8 x i1> %t_18, %t_19
   %t_21 = xor <8 x i1> %t_20, splat (i1 true)
-  %t_22 = fadd <8 x double> %a, %a
+  %.45 = fadd <8 x double> %a, %a
+  %t_22 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.45)
   %t_23 = fcmp ole <8 x double> %t_22, %b
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_24 = fcmp oeq <8 x double> %rest, splat (double 0.0)
@@ -256,15 +276,16 @@ end.10:
   %t_28 = select <8 x i1> %t_23, <8 x i64> splat (i64 0), <8 x i64> %quotient
   %t_29 = select <8 x i1> %t_21, <8 x double> splat (double 0x7FF8000000000000), <8 x double> %t_27
   %t_30 = select <8 x i1> %t_21, <8 x i64> splat (i64 0), <8 x i64> %t_28
-  %.50 = insertvalue { <8 x double>, <8 x i64> } poison, <8 x double> %t_29, 0
-  %.51 = insertvalue { <8 x double>, <8 x i64> } %.50, <8 x i64> %t_30, 1
-  ret { <8 x double>, <8 x i64> } %.51
+  %.55 = insertvalue { <8 x double>, <8 x i64> } poison, <8 x double> %t_29, 0
+  %.56 = insertvalue { <8 x double>, <8 x i64> } %.55, <8 x i64> %t_30, 1
+  ret { <8 x double>, <8 x i64> } %.56
 }
 
 ; The same for |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 define hidden { <16 x float>, <16 x i32> } @__clc_short_division_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
-  %t = fdiv <16 x float> %a, %b
+  %.1 = fdiv <16 x float> %a, %b
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   %shifted = fadd <16 x float> %t, splat (float 0x4168000000000000)
   ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %t_2 = fsub <16 x float> splat (float 0x4168000000000000), %shifted
@@ -276,14 +297,15 @@ define hidden { <16 x float>, <16 x i32> } @__clc_short_division_f32x16(<16 x fl
   %t_5 = sub <16 x i32> %quotient, splat (i32 1)
   %t_6 = select <16 x i1> %t_3, <16 x float> %t_4, <16 x float> %rest
   %t_7 = select <16 x i1> %t_3, <16 x i32> %t_5, <16 x i32> %quotient
-  %.11 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %t_6, 0
-  %.12 = insertvalue { <16 x float>, <16 x i32> } %.11, <16 x i32> %t_7, 1
-  ret { <16 x float>, <16 x i32> } %.12
+  %.12 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %t_6, 0
+  %.13 = insertvalue { <16 x float>, <16 x i32> } %.12, <16 x i32> %t_7, 1
+  ret { <16 x float>, <16 x i32> } %.13
 }
 
 define hidden { <8 x double>, <8 x i64> } @__clc_short_division_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
 .entry:
-  %t = fdiv <8 x double> %a, %b
+  %.1 = fdiv <8 x double> %a, %b
+  %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.1)
   %shifted = fadd <8 x double> %t, splat (double 0x4338000000000000)
   ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %t_2 = fsub <8 x double> splat (double 0x4338000000000000), %shifted
@@ -295,25 +317,28 @@ define hidden { <8 x double>, <8 x i64> } @__clc_short_division_f64x8(<8 x doubl
   %t_5 = sub <8 x i64> %quotient, splat (i64 1)
   %t_6 = select <8 x i1> %t_3, <8 x double> %t_4, <8 x double> %rest
   %t_7 = select <8 x i1> %t_3, <8 x i64> %t_5, <8 x i64> %quotient
-  %.11 = insertvalue { <8 x double>, <8 x i64> } poison, <8 x double> %t_6, 0
-  %.12 = insertvalue { <8 x double>, <8 x i64> } %.11, <8 x i64> %t_7, 1
-  ret { <8 x double>, <8 x i64> } %.12
+  %.12 = insertvalue { <8 x double>, <8 x i64> } poison, <8 x double> %t_6, 0
+  %.13 = insertvalue { <8 x double>, <8 x i64> } %.12, <8 x i64> %t_7, 1
+  ret { <8 x double>, <8 x i64> } %.13
 }
 
 define hidden { <16 x float>, <16 x i32> } @__clc_short_division_nearest_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
-  %t = fdiv <16 x float> %a, %b
+  %.1 = fdiv <16 x float> %a, %b
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   %shifted = fadd <16 x float> %t, splat (float 0x4168000000000000)
   ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %t_2 = fsub <16 x float> splat (float 0x4168000000000000), %shifted
   %rest = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_2, <16 x float> %b, <16 x float> %a)
   %quotient = bitcast <16 x float> %shifted to <16 x i32>
   ; A quotient that was only rounded to a tie may have gone the wrong way.
-  %t_3 = fmul <16 x float> splat (float 0.5), %b
+  %.7 = fmul <16 x float> splat (float 0.5), %b
+  %t_3 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.7)
   %t_4 = fcmp ogt <16 x float> %rest, %t_3
   %t_5 = fsub <16 x float> %rest, %b
   %t_6 = add <16 x i32> %quotient, splat (i32 1)
-  %t_7 = fmul <16 x float> splat (float -0.5), %b
+  %.12 = fmul <16 x float> splat (float -0.5), %b
+  %t_7 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.12)
   %t_8 = fcmp olt <16 x float> %rest, %t_7
   %t_9 = fadd <16 x float> %rest, %b
   %t_10 = sub <16 x i32> %quotient, splat (i32 1)
@@ -321,25 +346,28 @@ define hidden { <16 x float>, <16 x i32> } @__clc_short_division_nearest_f32x16(
   %t_12 = select <16 x i1> %t_8, <16 x i32> %t_10, <16 x i32> %quotient
   %t_13 = select <16 x i1> %t_4, <16 x float> %t_5, <16 x float> %t_11
   %t_14 = select <16 x i1> %t_4, <16 x i32> %t_6, <16 x i32> %t_12
-  %.18 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %t_13, 0
-  %.19 = insertvalue { <16 x float>, <16 x i32> } %.18, <16 x i32> %t_14, 1
-  ret { <16 x float>, <16 x i32> } %.19
+  %.21 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %t_13, 0
+  %.22 = insertvalue { <16 x float>, <16 x i32> } %.21, <16 x i32> %t_14, 1
+  ret { <16 x float>, <16 x i32> } %.22
 }
 
 define hidden { <8 x double>, <8 x i64> } @__clc_short_division_nearest_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
 .entry:
-  %t = fdiv <8 x double> %a, %b
+  %.1 = fdiv <8 x double> %a, %b
+  %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.1)
   %shifted = fadd <8 x double> %t, splat (double 0x4338000000000000)
   ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %t_2 = fsub <8 x double> splat (double 0x4338000000000000), %shifted
   %rest = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_2, <8 x double> %b, <8 x double> %a)
   %quotient = bitcast <8 x double> %shifted to <8 x i64>
   ; A quotient that was only rounded to a tie may have gone the wrong way.
-  %t_3 = fmul <8 x double> splat (double 0.5), %b
+  %.7 = fmul <8 x double> splat (double 0.5), %b
+  %t_3 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.7)
   %t_4 = fcmp ogt <8 x double> %rest, %t_3
   %t_5 = fsub <8 x double> %rest, %b
   %t_6 = add <8 x i64> %quotient, splat (i64 1)
-  %t_7 = fmul <8 x double> splat (double -0.5), %b
+  %.12 = fmul <8 x double> splat (double -0.5), %b
+  %t_7 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.12)
   %t_8 = fcmp olt <8 x double> %rest, %t_7
   %t_9 = fadd <8 x double> %rest, %b
   %t_10 = sub <8 x i64> %quotient, splat (i64 1)
@@ -347,138 +375,142 @@ define hidden { <8 x double>, <8 x i64> } @__clc_short_division_nearest_f64x8(<8
   %t_12 = select <8 x i1> %t_8, <8 x i64> %t_10, <8 x i64> %quotient
   %t_13 = select <8 x i1> %t_4, <8 x double> %t_5, <8 x double> %t_11
   %t_14 = select <8 x i1> %t_4, <8 x i64> %t_6, <8 x i64> %t_12
-  %.18 = insertvalue { <8 x double>, <8 x i64> } poison, <8 x double> %t_13, 0
-  %.19 = insertvalue { <8 x double>, <8 x i64> } %.18, <8 x i64> %t_14, 1
-  ret { <8 x double>, <8 x i64> } %.19
+  %.21 = insertvalue { <8 x double>, <8 x i64> } poison, <8 x double> %t_13, 0
+  %.22 = insertvalue { <8 x double>, <8 x i64> } %.21, <8 x i64> %t_14, 1
+  ret { <8 x double>, <8 x i64> } %.22
 }
 
 ; a - q·b and the last bits of q, for a and b without a sign.
 define hidden { <16 x float>, <16 x i32> } @__clc_whole_division_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  %t = fmul <16 x float> %b, splat (float 0x4130000000000000)
+  %.1 = fmul <16 x float> %b, splat (float 0x4130000000000000)
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   %t_2 = fcmp olt <16 x float> %a, %t
   %t_3 = fcmp oge <16 x float> %b, splat (float 0x39A0000000000000)
   %t_4 = and <16 x i1> %t_2, %t_3
   %t_5 = fcmp olt <16 x float> %b, splat (float 0x7FF0000000000000)
   %t_6 = and <16 x i1> %t_4, %t_5
   %t_7 = xor <16 x i1> %t_6, splat (i1 true)
-  %.8 = call { <16 x float>, <16 x i32> } @__clc_short_division_f32x16(<16 x float> %a, <16 x float> %b)
-  %t_10 = extractvalue { <16 x float>, <16 x i32> } %.8, 0
-  %t_11 = extractvalue { <16 x float>, <16 x i32> } %.8, 1
-  %.11 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_7)
-  br i1 %.11, label %cold.12, label %else.13, !prof !0
-cold.12:
-  %.15 = call { <16 x float>, <16 x i32> } @__clc_long_division_f32x16(<16 x float> %a, <16 x float> %b)
-  %t_8 = extractvalue { <16 x float>, <16 x i32> } %.15, 0
-  %t_9 = extractvalue { <16 x float>, <16 x i32> } %.15, 1
+  %.9 = call { <16 x float>, <16 x i32> } @__clc_short_division_f32x16(<16 x float> %a, <16 x float> %b)
+  %t_10 = extractvalue { <16 x float>, <16 x i32> } %.9, 0
+  %t_11 = extractvalue { <16 x float>, <16 x i32> } %.9, 1
+  %.12 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_7)
+  br i1 %.12, label %cold.13, label %else.14, !prof !0
+cold.13:
+  %.16 = call { <16 x float>, <16 x i32> } @__clc_long_division_f32x16(<16 x float> %a, <16 x float> %b)
+  %t_8 = extractvalue { <16 x float>, <16 x i32> } %.16, 0
+  %t_9 = extractvalue { <16 x float>, <16 x i32> } %.16, 1
   %t_12 = select <16 x i1> %t_7, <16 x float> %t_8, <16 x float> %t_10
   %t_13 = select <16 x i1> %t_7, <16 x i32> %t_9, <16 x i32> %t_11
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %t_14 = phi <16 x float> [ %t_12, %cold.12 ], [ %t_10, %else.13 ]
-  %t_15 = phi <16 x i32> [ %t_13, %cold.12 ], [ %t_11, %else.13 ]
-  %.20 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %t_14, 0
-  %.21 = insertvalue { <16 x float>, <16 x i32> } %.20, <16 x i32> %t_15, 1
-  ret { <16 x float>, <16 x i32> } %.21
+  br label %end.15
+else.14:
+  br label %end.15
+end.15:
+  %t_14 = phi <16 x float> [ %t_12, %cold.13 ], [ %t_10, %else.14 ]
+  %t_15 = phi <16 x i32> [ %t_13, %cold.13 ], [ %t_11, %else.14 ]
+  %.21 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %t_14, 0
+  %.22 = insertvalue { <16 x float>, <16 x i32> } %.21, <16 x i32> %t_15, 1
+  ret { <16 x float>, <16 x i32> } %.22
 }
 
 define hidden { <8 x double>, <8 x i64> } @__clc_whole_division_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  %t = fmul <8 x double> %b, splat (double 0x4300000000000000)
+  %.1 = fmul <8 x double> %b, splat (double 0x4300000000000000)
+  %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.1)
   %t_2 = fcmp olt <8 x double> %a, %t
   %t_3 = fcmp oge <8 x double> %b, splat (double 0x0370000000000000)
   %t_4 = and <8 x i1> %t_2, %t_3
   %t_5 = fcmp olt <8 x double> %b, splat (double 0x7FF0000000000000)
   %t_6 = and <8 x i1> %t_4, %t_5
   %t_7 = xor <8 x i1> %t_6, splat (i1 true)
-  %.8 = call { <8 x double>, <8 x i64> } @__clc_short_division_f64x8(<8 x double> %a, <8 x double> %b)
-  %t_10 = extractvalue { <8 x double>, <8 x i64> } %.8, 0
-  %t_11 = extractvalue { <8 x double>, <8 x i64> } %.8, 1
-  %.11 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_7)
-  br i1 %.11, label %cold.12, label %else.13, !prof !0
-cold.12:
-  %.15 = call { <8 x double>, <8 x i64> } @__clc_long_division_f64x8(<8 x double> %a, <8 x double> %b)
-  %t_8 = extractvalue { <8 x double>, <8 x i64> } %.15, 0
-  %t_9 = extractvalue { <8 x double>, <8 x i64> } %.15, 1
+  %.9 = call { <8 x double>, <8 x i64> } @__clc_short_division_f64x8(<8 x double> %a, <8 x double> %b)
+  %t_10 = extractvalue { <8 x double>, <8 x i64> } %.9, 0
+  %t_11 = extractvalue { <8 x double>, <8 x i64> } %.9, 1
+  %.12 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_7)
+  br i1 %.12, label %cold.13, label %else.14, !prof !0
+cold.13:
+  %.16 = call { <8 x double>, <8 x i64> } @__clc_long_division_f64x8(<8 x double> %a, <8 x double> %b)
+  %t_8 = extractvalue { <8 x double>, <8 x i64> } %.16, 0
+  %t_9 = extractvalue { <8 x double>, <8 x i64> } %.16, 1
   %t_12 = select <8 x i1> %t_7, <8 x double> %t_8, <8 x double> %t_10
   %t_13 = select <8 x i1> %t_7, <8 x i64> %t_9, <8 x i64> %t_11
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %t_14 = phi <8 x double> [ %t_12, %cold.12 ], [ %t_10, %else.13 ]
-  %t_15 = phi <8 x i64> [ %t_13, %cold.12 ], [ %t_11, %else.13 ]
-  %.20 = insertvalue { <8 x double>, <8 x i64> } poison, <8 x double> %t_14, 0
-  %.21 = insertvalue { <8 x double>, <8 x i64> } %.20, <8 x i64> %t_15, 1
-  ret { <8 x double>, <8 x i64> } %.21
+  br label %end.15
+else.14:
+  br label %end.15
+end.15:
+  %t_14 = phi <8 x double> [ %t_12, %cold.13 ], [ %t_10, %else.14 ]
+  %t_15 = phi <8 x i64> [ %t_13, %cold.13 ], [ %t_11, %else.14 ]
+  %.21 = insertvalue { <8 x double>, <8 x i64> } poison, <8 x double> %t_14, 0
+  %.22 = insertvalue { <8 x double>, <8 x i64> } %.21, <8 x i64> %t_15, 1
+  ret { <8 x double>, <8 x i64> } %.22
 }
 
 define hidden { <16 x float>, <16 x i32> } @__clc_whole_division_nearest_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  %t = fmul <16 x float> %b, splat (float 0x4130000000000000)
+  %.1 = fmul <16 x float> %b, splat (float 0x4130000000000000)
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   %t_2 = fcmp olt <16 x float> %a, %t
   %t_3 = fcmp oge <16 x float> %b, splat (float 0x39A0000000000000)
   %t_4 = and <16 x i1> %t_2, %t_3
   %t_5 = fcmp olt <16 x float> %b, splat (float 0x7FF0000000000000)
   %t_6 = and <16 x i1> %t_4, %t_5
   %t_7 = xor <16 x i1> %t_6, splat (i1 true)
-  %.8 = call { <16 x float>, <16 x i32> } @__clc_short_division_nearest_f32x16(<16 x float> %a, <16 x float> %b)
-  %t_10 = extractvalue { <16 x float>, <16 x i32> } %.8, 0
-  %t_11 = extractvalue { <16 x float>, <16 x i32> } %.8, 1
-  %.11 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_7)
-  br i1 %.11, label %cold.12, label %else.13, !prof !0
-cold.12:
-  %.15 = call { <16 x float>, <16 x i32> } @__clc_long_division_nearest_f32x16(<16 x float> %a, <16 x float> %b)
-  %t_8 = extractvalue { <16 x float>, <16 x i32> } %.15, 0
-  %t_9 = extractvalue { <16 x float>, <16 x i32> } %.15, 1
+  %.9 = call { <16 x float>, <16 x i32> } @__clc_short_division_nearest_f32x16(<16 x float> %a, <16 x float> %b)
+  %t_10 = extractvalue { <16 x float>, <16 x i32> } %.9, 0
+  %t_11 = extractvalue { <16 x float>, <16 x i32> } %.9, 1
+  %.12 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_7)
+  br i1 %.12, label %cold.13, label %else.14, !prof !0
+cold.13:
+  %.16 = call { <16 x float>, <16 x i32> } @__clc_long_division_nearest_f32x16(<16 x float> %a, <16 x float> %b)
+  %t_8 = extractvalue { <16 x float>, <16 x i32> } %.16, 0
+  %t_9 = extractvalue { <16 x float>, <16 x i32> } %.16, 1
   %t_12 = select <16 x i1> %t_7, <16 x float> %t_8, <16 x float> %t_10
   %t_13 = select <16 x i1> %t_7, <16 x i32> %t_9, <16 x i32> %t_11
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %t_14 = phi <16 x float> [ %t_12, %cold.12 ], [ %t_10, %else.13 ]
-  %t_15 = phi <16 x i32> [ %t_13, %cold.12 ], [ %t_11, %else.13 ]
-  %.20 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %t_14, 0
-  %.21 = insertvalue { <16 x float>, <16 x i32> } %.20, <16 x i32> %t_15, 1
-  ret { <16 x float>, <16 x i32> } %.21
+  br label %end.15
+else.14:
+  br label %end.15
+end.15:
+  %t_14 = phi <16 x float> [ %t_12, %cold.13 ], [ %t_10, %else.14 ]
+  %t_15 = phi <16 x i32> [ %t_13, %cold.13 ], [ %t_11, %else.14 ]
+  %.21 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %t_14, 0
+  %.22 = insertvalue { <16 x float>, <16 x i32> } %.21, <16 x i32> %t_15, 1
+  ret { <16 x float>, <16 x i32> } %.22
 }
 
 define hidden { <8 x double>, <8 x i64> } @__clc_whole_division_nearest_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  %t = fmul <8 x double> %b, splat (double 0x4300000000000000)
+  %.1 = fmul <8 x double> %b, splat (double 0x4300000000000000)
+  %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.1)
   %t_2 = fcmp olt <8 x double> %a, %t
   %t_3 = fcmp oge <8 x double> %b, splat (double 0x0370000000000000)
   %t_4 = and <8 x i1> %t_2, %t_3
   %t_5 = fcmp olt <8 x double> %b, splat (double 0x7FF0000000000000)
   %t_6 = and <8 x i1> %t_4, %t_5
   %t_7 = xor <8 x i1> %t_6, splat (i1 true)
-  %.8 = call { <8 x double>, <8 x i64> } @__clc_short_division_nearest_f64x8(<8 x double> %a, <8 x double> %b)
-  %t_10 = extractvalue { <8 x double>, <8 x i64> } %.8, 0
-  %t_11 = extractvalue { <8 x double>, <8 x i64> } %.8, 1
-  %.11 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_7)
-  br i1 %.11, label %cold.12, label %else.13, !prof !0
-cold.12:
-  %.15 = call { <8 x double>, <8 x i64> } @__clc_long_division_nearest_f64x8(<8 x double> %a, <8 x double> %b)
-  %t_8 = extractvalue { <8 x double>, <8 x i64> } %.15, 0
-  %t_9 = extractvalue { <8 x double>, <8 x i64> } %.15, 1
+  %.9 = call { <8 x double>, <8 x i64> } @__clc_short_division_nearest_f64x8(<8 x double> %a, <8 x double> %b)
+  %t_10 = extractvalue { <8 x double>, <8 x i64> } %.9, 0
+  %t_11 = extractvalue { <8 x double>, <8 x i64> } %.9, 1
+  %.12 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_7)
+  br i1 %.12, label %cold.13, label %else.14, !prof !0
+cold.13:
+  %.16 = call { <8 x double>, <8 x i64> } @__clc_long_division_nearest_f64x8(<8 x double> %a, <8 x double> %b)
+  %t_8 = extractvalue { <8 x double>, <8 x i64> } %.16, 0
+  %t_9 = extractvalue { <8 x double>, <8 x i64> } %.16, 1
   %t_12 = select <8 x i1> %t_7, <8 x double> %t_8, <8 x double> %t_10
   %t_13 = select <8 x i1> %t_7, <8 x i64> %t_9, <8 x i64> %t_11
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %t_14 = phi <8 x double> [ %t_12, %cold.12 ], [ %t_10, %else.13 ]
-  %t_15 = phi <8 x i64> [ %t_13, %cold.12 ], [ %t_11, %else.13 ]
-  %.20 = insertvalue { <8 x double>, <8 x i64> } poison, <8 x double> %t_14, 0
-  %.21 = insertvalue { <8 x double>, <8 x i64> } %.20, <8 x i64> %t_15, 1
-  ret { <8 x double>, <8 x i64> } %.21
+  br label %end.15
+else.14:
+  br label %end.15
+end.15:
+  %t_14 = phi <8 x double> [ %t_12, %cold.13 ], [ %t_10, %else.14 ]
+  %t_15 = phi <8 x i64> [ %t_13, %cold.13 ], [ %t_11, %else.14 ]
+  %.21 = insertvalue { <8 x double>, <8 x i64> } poison, <8 x double> %t_14, 0
+  %.22 = insertvalue { <8 x double>, <8 x i64> } %.21, <8 x i64> %t_15, 1
+  ret { <8 x double>, <8 x i64> } %.22
 }
 
 ; x - y * trunc(x / y), exactly, with the sign of x.
@@ -624,10 +656,12 @@ define hidden { <8 x double>, <8 x i32> } @__clc_remquo_f64x8(<8 x double> %x, <
   ret { <8 x double>, <8 x i32> } %.20
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.roundeven.v16f32(<16 x float>)
 declare <16 x i32> @llvm.smin.v16i32(<16 x i32>, <16 x i32>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.roundeven.v8f64(<8 x double>)

@@ -47,7 +47,8 @@ define hidden <8 x double> @__clc_lgamma_extreme_x8(<8 x double> %x) noinline co
   %log_x = extractvalue { <8 x double>, <8 x double> } %.2, 0
   %log_low = extractvalue { <8 x double>, <8 x double> } %.2, 1
   ; ln Γ(x) = x·(ln x - 1) - (ln x)/2 + ln √(2π). It is scaled down, so that only the last product can overflow.
-  %scaled = fmul <8 x double> %x, splat (double 0x3CB0000000000000)
+  %.5 = fmul <8 x double> %x, splat (double 0x3CB0000000000000)
+  %scaled = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.5)
   %t_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %log_x, <8 x double> splat (double 0xBCA0000000000000), <8 x double> splat (double 0x3CAD67F1C864BEB5))
   %low = call <8 x double> @llvm.fma.v8f64(<8 x double> %scaled, <8 x double> %log_low, <8 x double> %t_2)
   %t_3 = fcmp ogt <8 x double> %x, splat (double 1.0)
@@ -55,7 +56,8 @@ define hidden <8 x double> @__clc_lgamma_extreme_x8(<8 x double> %x) noinline co
   %t_5 = and <8 x i1> %t_3, %t_4
   %t_6 = fsub <8 x double> %log_x, splat (double 1.0)
   %t_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %scaled, <8 x double> %t_6, <8 x double> %low)
-  %t_8 = fmul <8 x double> %t_7, splat (double 0x4330000000000000)
+  %.14 = fmul <8 x double> %t_7, splat (double 0x4330000000000000)
+  %t_8 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.14)
   %t_9 = fneg <8 x double> %log_x
   %t_10 = call <8 x double> @__clc_lgamma_or_pole_f64x8(<8 x double> %x, <8 x double> %t_9)
   %t_11 = select <8 x i1> %t_5, <8 x double> %t_8, <8 x double> %t_10
@@ -68,7 +70,8 @@ define hidden <16 x float> @__clc_lgamma_or_pole_f32x16(<16 x float> %x, <16 x f
   %t = call <16 x float> @llvm.floor.v16f32(<16 x float> %x)
   %t_2 = fcmp olt <16 x float> %t, %x
   %t_3 = fcmp oeq <16 x float> %x, %x
-  %t_4 = fadd <16 x float> %x, %x
+  %.4 = fadd <16 x float> %x, %x
+  %t_4 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.4)
   %t_5 = select <16 x i1> %t_3, <16 x float> splat (float 0x7FF0000000000000), <16 x float> %t_4
   %t_6 = select <16 x i1> %t_2, <16 x float> %value, <16 x float> %t_5
   ret <16 x float> %t_6
@@ -79,10 +82,54 @@ define hidden <8 x double> @__clc_lgamma_or_pole_f64x8(<8 x double> %x, <8 x dou
   %t = call <8 x double> @llvm.floor.v8f64(<8 x double> %x)
   %t_2 = fcmp olt <8 x double> %t, %x
   %t_3 = fcmp oeq <8 x double> %x, %x
-  %t_4 = fadd <8 x double> %x, %x
+  %.4 = fadd <8 x double> %x, %x
+  %t_4 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.4)
   %t_5 = select <8 x i1> %t_3, <8 x double> splat (double 0x7FF0000000000000), <8 x double> %t_4
   %t_6 = select <8 x i1> %t_2, <8 x double> %value, <8 x double> %t_5
   ret <8 x double> %t_6
+}
+
+; The terms of the reflection cancel near a zero. That leaves their errors, which only a result of 1 or more can take.
+define hidden <16 x float> @__clc_lgamma_reflected_f32x16(<16 x float> %x, <16 x float> %reflected) alwaysinline #0 {
+.entry:
+  %y = call <16 x float> @__clc_lgamma_or_pole_f32x16(<16 x float> %x, <16 x float> %reflected)
+  %t = fcmp olt <16 x float> %x, splat (float -2.0)
+  %t_2 = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
+  %t_3 = fcmp olt <16 x float> %t_2, splat (float 1.0)
+  %t_4 = and <16 x i1> %t, %t_3
+  %.6 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_4)
+  br i1 %.6, label %cold.7, label %else.8, !prof !0
+cold.7:
+  %t_5 = fpext <16 x float> %x to <16 x double>
+  %t_6 = call <16 x double> @__clc_log_gamma_near_zero_x16(<16 x double> %t_5)
+  %t_7 = fptrunc <16 x double> %t_6 to <16 x float>
+  %t_8 = select <16 x i1> %t_4, <16 x float> %t_7, <16 x float> %y
+  br label %end.9
+else.8:
+  br label %end.9
+end.9:
+  %t_9 = phi <16 x float> [ %t_8, %cold.7 ], [ %y, %else.8 ]
+  ret <16 x float> %t_9
+}
+
+define hidden <8 x double> @__clc_lgamma_reflected_f64x8(<8 x double> %x, <8 x double> %reflected) alwaysinline #0 {
+.entry:
+  %y = call <8 x double> @__clc_lgamma_or_pole_f64x8(<8 x double> %x, <8 x double> %reflected)
+  %t = fcmp olt <8 x double> %x, splat (double -2.0)
+  %t_2 = call <8 x double> @llvm.fabs.v8f64(<8 x double> %y)
+  %t_3 = fcmp olt <8 x double> %t_2, splat (double 1.0)
+  %t_4 = and <8 x i1> %t, %t_3
+  %.6 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
+  br i1 %.6, label %cold.7, label %else.8, !prof !0
+cold.7:
+  %t_5 = call <8 x double> @__clc_log_gamma_near_zero_x8(<8 x double> %x)
+  %t_6 = select <8 x i1> %t_4, <8 x double> %t_5, <8 x double> %y
+  br label %end.9
+else.8:
+  br label %end.9
+end.9:
+  %t_7 = phi <8 x double> [ %t_6, %cold.7 ], [ %y, %else.8 ]
+  ret <8 x double> %t_7
 }
 
 ; `reflected`, unless x is tiny, a negative integer or -∞.
@@ -90,7 +137,8 @@ define hidden <16 x float> @__clc_tgamma_or_pole_f32x16(<16 x float> %x, <16 x f
 .entry:
   %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
   %t_2 = fcmp olt <16 x float> %t, splat (float 0x3DD0000000000000)
-  %t_3 = fdiv <16 x float> splat (float 1.0), %x
+  %.3 = fdiv <16 x float> splat (float 1.0), %x
+  %t_3 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.3)
   %t_4 = call <16 x float> @llvm.floor.v16f32(<16 x float> %x)
   %t_5 = fcmp olt <16 x float> %t_4, %x
   %t_6 = select <16 x i1> %t_5, <16 x float> %reflected, <16 x float> splat (float 0x7FF8000000000000)
@@ -102,7 +150,8 @@ define hidden <8 x double> @__clc_tgamma_or_pole_f64x8(<8 x double> %x, <8 x dou
 .entry:
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
   %t_2 = fcmp olt <8 x double> %t, splat (double 0x3C00000000000000)
-  %t_3 = fdiv <8 x double> splat (double 1.0), %x
+  %.3 = fdiv <8 x double> splat (double 1.0), %x
+  %t_3 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.3)
   %t_4 = call <8 x double> @llvm.floor.v8f64(<8 x double> %x)
   %t_5 = fcmp olt <8 x double> %t_4, %x
   %t_6 = select <8 x i1> %t_5, <8 x double> %reflected, <8 x double> splat (double 0x7FF8000000000000)
@@ -110,7 +159,7 @@ define hidden <8 x double> @__clc_tgamma_or_pole_f64x8(<8 x double> %x, <8 x dou
   ret <8 x double> %t_7
 }
 
-; ln|Γ(x)|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+; ln|Γ(x)|.
 define hidden <16 x half> @__clc_lgamma_f16x16(<16 x half> %x) #0 {
 .entry:
   %t = fpext <16 x half> %x to <16 x float>
@@ -134,12 +183,13 @@ define hidden <16 x float> @__clc_lgamma_f32x16(<16 x float> %x) #0 {
 cold.10:
   %t_6 = call <16 x double> @__clc_gamma_plain_sinpi_x16(<16 x float> %x)
   %t_7 = call <16 x double> @llvm.fabs.v16f64(<16 x double> %t_6)
-  %size = fmul <16 x double> %a, %t_7
+  %.15 = fmul <16 x double> %a, %t_7
+  %size = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.15)
   %t_8 = call <16 x double> @__clc_gamma_plain_log_x16(<16 x double> %size)
   %t_9 = fsub <16 x double> splat (double 0x3FF250D048E7A1BD), %t_8
   %t_10 = fsub <16 x double> %t_9, %log_gamma
   %t_11 = fptrunc <16 x double> %t_10 to <16 x float>
-  %t_12 = call <16 x float> @__clc_lgamma_or_pole_f32x16(<16 x float> %x, <16 x float> %t_11)
+  %t_12 = call <16 x float> @__clc_lgamma_reflected_f32x16(<16 x float> %x, <16 x float> %t_11)
   %t_14 = select <16 x i1> %t_5, <16 x float> %t_12, <16 x float> %t_13
   br label %end.12
 else.11:
@@ -164,7 +214,6 @@ define hidden <8 x double> @__clc_lgamma_f64x8(<8 x double> %x) #0 {
   %.11 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_6)
   br i1 %.11, label %cold.12, label %else.13, !prof !0
 cold.12:
-  ; The terms may cancel, which leaves their errors of about 2^-56.
   %.15 = call { <8 x double>, <8 x double> } @__clc_gamma_reflector_x8(<8 x double> %a, <8 x double> %x)
   %product = extractvalue { <8 x double>, <8 x double> } %.15, 0
   %product_low = extractvalue { <8 x double>, <8 x double> } %.15, 1
@@ -172,34 +221,35 @@ cold.12:
   %.19 = call { <8 x double>, <8 x double> } @__clc_gamma_wide_log_x8(<8 x double> %t_7)
   %log_size = extractvalue { <8 x double>, <8 x double> } %.19, 0
   %log_low = extractvalue { <8 x double>, <8 x double> } %.19, 1
-  %t_8 = fdiv <8 x double> %product_low, %product
+  %.22 = fdiv <8 x double> %product_low, %product
+  %t_8 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.22)
   %t_9 = fadd <8 x double> %log_low, %t_8
-  %.24 = call { <8 x double>, <8 x double> } @__clc_dw_add_f64x8(<8 x double> %log_size, <8 x double> %t_9, <8 x double> %log_gamma0, <8 x double> %log_gamma1)
-  %sum0 = extractvalue { <8 x double>, <8 x double> } %.24, 0
-  %sum1 = extractvalue { <8 x double>, <8 x double> } %.24, 1
+  %.25 = call { <8 x double>, <8 x double> } @__clc_dw_add_f64x8(<8 x double> %log_size, <8 x double> %t_9, <8 x double> %log_gamma0, <8 x double> %log_gamma1)
+  %sum0 = extractvalue { <8 x double>, <8 x double> } %.25, 0
+  %sum1 = extractvalue { <8 x double>, <8 x double> } %.25, 1
   %t_10 = fneg <8 x double> %sum0
   %t_11 = fneg <8 x double> %sum1
-  %.29 = call { <8 x double>, <8 x double> } @__clc_dw_add_f64x8(<8 x double> splat (double 0x3FF250D048E7A1BD), <8 x double> splat (double 0x3C67ABF2AD8D5088), <8 x double> %t_10, <8 x double> %t_11)
-  %high = extractvalue { <8 x double>, <8 x double> } %.29, 0
-  %low = extractvalue { <8 x double>, <8 x double> } %.29, 1
+  %.30 = call { <8 x double>, <8 x double> } @__clc_dw_add_f64x8(<8 x double> splat (double 0x3FF250D048E7A1BD), <8 x double> splat (double 0x3C67ABF2AD8D5088), <8 x double> %t_10, <8 x double> %t_11)
+  %high = extractvalue { <8 x double>, <8 x double> } %.30, 0
+  %low = extractvalue { <8 x double>, <8 x double> } %.30, 1
   %t_12 = fadd <8 x double> %high, %low
-  %t_13 = call <8 x double> @__clc_lgamma_or_pole_f64x8(<8 x double> %x, <8 x double> %t_12)
+  %t_13 = call <8 x double> @__clc_lgamma_reflected_f64x8(<8 x double> %x, <8 x double> %t_12)
   %t_15 = select <8 x i1> %t_6, <8 x double> %t_13, <8 x double> %t_14
   br label %end.14
 else.13:
   br label %end.14
 end.14:
   %t_16 = phi <8 x double> [ %t_15, %cold.12 ], [ %t_14, %else.13 ]
-  %.35 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
-  br i1 %.35, label %cold.36, label %else.37, !prof !0
-cold.36:
+  %.36 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
+  br i1 %.36, label %cold.37, label %else.38, !prof !0
+cold.37:
   %t_5 = call <8 x double> @__clc_lgamma_extreme_x8(<8 x double> %x)
   %t_17 = select <8 x i1> %t_4, <8 x double> %t_5, <8 x double> %t_16
-  br label %end.38
-else.37:
-  br label %end.38
-end.38:
-  %t_18 = phi <8 x double> [ %t_17, %cold.36 ], [ %t_16, %else.37 ]
+  br label %end.39
+else.38:
+  br label %end.39
+end.39:
+  %t_18 = phi <8 x double> [ %t_17, %cold.37 ], [ %t_16, %else.38 ]
   ret <8 x double> %t_18
 }
 
@@ -220,7 +270,8 @@ define hidden { <16 x float>, <16 x i32> } @__clc_lgamma_r_f32x16(<16 x float> %
 .entry:
   ; Below zero, Γ is negative where floor(x) is odd.
   %whole = call <16 x float> @llvm.floor.v16f32(<16 x float> %x)
-  %half_ = fmul <16 x float> %whole, splat (float 0.5)
+  %.2 = fmul <16 x float> %whole, splat (float 0.5)
+  %half_ = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.2)
   %t = fcmp ogt <16 x float> %x, splat (float 0.0)
   %t_2 = fcmp olt <16 x float> %whole, %x
   %t_3 = xor <16 x i1> %t_2, splat (i1 true)
@@ -230,16 +281,17 @@ define hidden { <16 x float>, <16 x i32> } @__clc_lgamma_r_f32x16(<16 x float> %
   %t_7 = select <16 x i1> %t_5, <16 x i32> splat (i32 -1), <16 x i32> splat (i32 1)
   %t_8 = select <16 x i1> %t_3, <16 x i32> splat (i32 0), <16 x i32> %t_7
   %t_9 = select <16 x i1> %t, <16 x i32> splat (i32 1), <16 x i32> %t_8
-  %.12 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %t_6, 0
-  %.13 = insertvalue { <16 x float>, <16 x i32> } %.12, <16 x i32> %t_9, 1
-  ret { <16 x float>, <16 x i32> } %.13
+  %.13 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %t_6, 0
+  %.14 = insertvalue { <16 x float>, <16 x i32> } %.13, <16 x i32> %t_9, 1
+  ret { <16 x float>, <16 x i32> } %.14
 }
 
 define hidden { <8 x double>, <8 x i32> } @__clc_lgamma_r_f64x8(<8 x double> %x) #0 {
 .entry:
   ; Below zero, Γ is negative where floor(x) is odd.
   %whole = call <8 x double> @llvm.floor.v8f64(<8 x double> %x)
-  %half_ = fmul <8 x double> %whole, splat (double 0.5)
+  %.2 = fmul <8 x double> %whole, splat (double 0.5)
+  %half_ = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.2)
   %t = fcmp ogt <8 x double> %x, splat (double 0.0)
   %t_2 = fcmp olt <8 x double> %whole, %x
   %t_3 = xor <8 x i1> %t_2, splat (i1 true)
@@ -249,9 +301,9 @@ define hidden { <8 x double>, <8 x i32> } @__clc_lgamma_r_f64x8(<8 x double> %x)
   %t_7 = select <8 x i1> %t_5, <8 x i32> splat (i32 -1), <8 x i32> splat (i32 1)
   %t_8 = select <8 x i1> %t_3, <8 x i32> splat (i32 0), <8 x i32> %t_7
   %t_9 = select <8 x i1> %t, <8 x i32> splat (i32 1), <8 x i32> %t_8
-  %.12 = insertvalue { <8 x double>, <8 x i32> } poison, <8 x double> %t_6, 0
-  %.13 = insertvalue { <8 x double>, <8 x i32> } %.12, <8 x i32> %t_9, 1
-  ret { <8 x double>, <8 x i32> } %.13
+  %.13 = insertvalue { <8 x double>, <8 x i32> } poison, <8 x double> %t_6, 0
+  %.14 = insertvalue { <8 x double>, <8 x i32> } %.13, <8 x i32> %t_9, 1
+  ret { <8 x double>, <8 x i32> } %.14
 }
 
 ; The gamma function.
@@ -278,9 +330,12 @@ define hidden <16 x float> @__clc_tgamma_f32x16(<16 x float> %x) #0 {
   br i1 %.9, label %cold.10, label %else.11, !prof !0
 cold.10:
   %t_6 = call <16 x double> @__clc_gamma_plain_sinpi_x16(<16 x float> %x)
-  %t_7 = fmul <16 x double> %a, %t_6
-  %t_8 = fmul <16 x double> %t_7, %gamma
-  %t_9 = fdiv <16 x double> splat (double 0x400921FB54442D18), %t_8
+  %.14 = fmul <16 x double> %a, %t_6
+  %t_7 = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.14)
+  %.16 = fmul <16 x double> %t_7, %gamma
+  %t_8 = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.16)
+  %.18 = fdiv <16 x double> splat (double 0x400921FB54442D18), %t_8
+  %t_9 = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.18)
   %t_10 = fptrunc <16 x double> %t_9 to <16 x float>
   %t_11 = call <16 x float> @__clc_tgamma_or_pole_f32x16(<16 x float> %x, <16 x float> %t_10)
   %t_13 = select <16 x i1> %t_5, <16 x float> %t_11, <16 x float> %t_12
@@ -333,17 +388,22 @@ end.13:
   ret <8 x double> %t_16
 }
 
+declare <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double>)
 declare <16 x double> @llvm.fabs.v16f64(<16 x double>)
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.floor.v16f32(<16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.floor.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare hidden <16 x double> @__clc_gamma_plain_exp_x16(<16 x double>)
 declare hidden <16 x double> @__clc_gamma_plain_log_x16(<16 x double>)
 declare hidden <16 x double> @__clc_gamma_plain_sinpi_x16(<16 x float>)
+declare hidden <16 x double> @__clc_log_gamma_near_zero_x16(<16 x double>)
 declare hidden <16 x double> @__clc_log_gamma_plain_x16(<16 x double>)
 declare hidden <16 x float> @__clc_op_min_f32x16(<16 x float>, <16 x float>)
+declare hidden <8 x double> @__clc_log_gamma_near_zero_x8(<8 x double>)
 declare hidden <8 x double> @__clc_op_ldexp_f64x8(<8 x double>, <8 x i32>)
 declare hidden <8 x double> @__clc_op_min_f64x8(<8 x double>, <8 x double>)
 declare hidden { <8 x double>, <8 x double> } @__clc_dw_add_f64x8(<8 x double>, <8 x double>, <8 x double>, <8 x double>)

@@ -60,14 +60,18 @@ define hidden <16 x float> @__clc_cosh_f32x16(<16 x float> %x) #0 {
   %kept = fsub <16 x float> %sum, %large
   %b = fsub <16 x float> %large, %kept
   %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBFE62E4300000000), <16 x float> %t)
-  %rest = fmul <16 x float> %k, splat (float 0x3E205C6100000000)
-  %z = fmul <16 x float> %r, %r
+  %.17 = fmul <16 x float> %k, splat (float 0x3E205C6100000000)
+  %rest = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.17)
+  %.19 = fmul <16 x float> %r, %r
+  %z = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.19)
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F56D4F100000000), <16 x float> %z, <16 x float> splat (float 0x3FA5554E60000000))
   %c = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %z, <16 x float> splat (float 0.5))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F2A2E3280000000), <16 x float> %z, <16 x float> splat (float 0x3F8110FBE0000000))
   %s = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %z, <16 x float> splat (float 0x3FC5555560000000))
-  %t_9 = fmul <16 x float> %b, %r
-  %t_10 = fmul <16 x float> %t_9, %s
+  %.25 = fmul <16 x float> %b, %r
+  %t_9 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.25)
+  %.27 = fmul <16 x float> %t_9, %s
+  %t_10 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.27)
   %w = call <16 x float> @llvm.fma.v16f32(<16 x float> %sum, <16 x float> %c, <16 x float> %t_10)
   %head = call <16 x float> @llvm.fma.v16f32(<16 x float> %b, <16 x float> %r, <16 x float> %sum)
   ; What was left out counts with e^-r, which is nearly 1 - r.
@@ -83,16 +87,16 @@ define hidden <16 x float> @__clc_cosh_f32x16(<16 x float> %x) #0 {
   %t_16 = call <16 x float> @llvm.fma.v16f32(<16 x float> %rest, <16 x float> %slope, <16 x float> %error)
   %t_17 = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %w, <16 x float> %t_16)
   %t_18 = fadd <16 x float> %head, %t_17
-  %.38 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_4)
-  br i1 %.38, label %cold.39, label %else.40, !prof !0
-cold.39:
+  %.42 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_4)
+  br i1 %.42, label %cold.43, label %else.44, !prof !0
+cold.43:
   %t_5 = call <16 x float> @__clc_half_exp_huge_f32x16(<16 x float> %t)
   %t_19 = select <16 x i1> %t_4, <16 x float> %t_5, <16 x float> %t_18
-  br label %end.41
-else.40:
-  br label %end.41
-end.41:
-  %t_20 = phi <16 x float> [ %t_19, %cold.39 ], [ %t_18, %else.40 ]
+  br label %end.45
+else.44:
+  br label %end.45
+end.45:
+  %t_20 = phi <16 x float> [ %t_19, %cold.43 ], [ %t_18, %else.44 ]
   ret <16 x float> %t_20
 }
 
@@ -115,8 +119,10 @@ define hidden <8 x double> @__clc_cosh_f64x8(<8 x double> %x) #0 {
   %kept = fsub <8 x double> %sum, %large
   %b = fsub <8 x double> %large, %kept
   %r = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0xBFE62E42FEFA39EF), <8 x double> %t)
-  %rest = fmul <8 x double> %k, splat (double 0xBC7ABC9E3B39803F)
-  %z = fmul <8 x double> %r, %r
+  %.17 = fmul <8 x double> %k, splat (double 0xBC7ABC9E3B39803F)
+  %rest = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.17)
+  %.19 = fmul <8 x double> %r, %r
+  %z = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.19)
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3E928B1BC994CFAC), <8 x double> %z, <8 x double> splat (double 0x3EFA01995006E57F))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p, <8 x double> %z, <8 x double> splat (double 0x3F56C16C1863E018))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_2, <8 x double> %z, <8 x double> splat (double 0x3FA555555554FD67))
@@ -125,8 +131,10 @@ define hidden <8 x double> @__clc_cosh_f64x8(<8 x double> %x) #0 {
   %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_4, <8 x double> %z, <8 x double> splat (double 0x3F2A01A01B0211E9))
   %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_5, <8 x double> %z, <8 x double> splat (double 0x3F8111111110F629))
   %s = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_6, <8 x double> %z, <8 x double> splat (double 0x3FC5555555555559))
-  %t_9 = fmul <8 x double> %b, %r
-  %t_10 = fmul <8 x double> %t_9, %s
+  %.29 = fmul <8 x double> %b, %r
+  %t_9 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.29)
+  %.31 = fmul <8 x double> %t_9, %s
+  %t_10 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.31)
   %w = call <8 x double> @llvm.fma.v8f64(<8 x double> %sum, <8 x double> %c, <8 x double> %t_10)
   %head = call <8 x double> @llvm.fma.v8f64(<8 x double> %b, <8 x double> %r, <8 x double> %sum)
   ; What was left out counts with e^-r, which is nearly 1 - r.
@@ -142,16 +150,16 @@ define hidden <8 x double> @__clc_cosh_f64x8(<8 x double> %x) #0 {
   %t_16 = call <8 x double> @llvm.fma.v8f64(<8 x double> %rest, <8 x double> %slope, <8 x double> %error)
   %t_17 = call <8 x double> @llvm.fma.v8f64(<8 x double> %z, <8 x double> %w, <8 x double> %t_16)
   %t_18 = fadd <8 x double> %head, %t_17
-  %.42 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
-  br i1 %.42, label %cold.43, label %else.44, !prof !0
-cold.43:
+  %.46 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
+  br i1 %.46, label %cold.47, label %else.48, !prof !0
+cold.47:
   %t_5 = call <8 x double> @__clc_half_exp_huge_f64x8(<8 x double> %t)
   %t_19 = select <8 x i1> %t_4, <8 x double> %t_5, <8 x double> %t_18
-  br label %end.45
-else.44:
-  br label %end.45
-end.45:
-  %t_20 = phi <8 x double> [ %t_19, %cold.43 ], [ %t_18, %else.44 ]
+  br label %end.49
+else.48:
+  br label %end.49
+end.49:
+  %t_20 = phi <8 x double> [ %t_19, %cold.47 ], [ %t_18, %else.48 ]
   ret <8 x double> %t_20
 }
 
@@ -183,14 +191,18 @@ define hidden <16 x float> @__clc_sinh_f32x16(<16 x float> %x) #0 {
   %kept = fsub <16 x float> %sum, %large
   %a = fsub <16 x float> %large, %kept
   %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBFE62E4300000000), <16 x float> %t)
-  %rest = fmul <16 x float> %k, splat (float 0x3E205C6100000000)
-  %z = fmul <16 x float> %r, %r
+  %.17 = fmul <16 x float> %k, splat (float 0x3E205C6100000000)
+  %rest = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.17)
+  %.19 = fmul <16 x float> %r, %r
+  %z = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.19)
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F56D4F100000000), <16 x float> %z, <16 x float> splat (float 0x3FA5554E60000000))
   %c = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %z, <16 x float> splat (float 0.5))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F2A2E3280000000), <16 x float> %z, <16 x float> splat (float 0x3F8110FBE0000000))
   %s = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %z, <16 x float> splat (float 0x3FC5555560000000))
-  %t_9 = fmul <16 x float> %sum, %r
-  %t_10 = fmul <16 x float> %t_9, %s
+  %.25 = fmul <16 x float> %sum, %r
+  %t_9 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.25)
+  %.27 = fmul <16 x float> %t_9, %s
+  %t_10 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.27)
   %w = call <16 x float> @llvm.fma.v16f32(<16 x float> %a, <16 x float> %c, <16 x float> %t_10)
   %head = call <16 x float> @llvm.fma.v16f32(<16 x float> %sum, <16 x float> %r, <16 x float> %a)
   ; What was left out counts with e^-r, which is nearly 1 - r.
@@ -206,16 +218,16 @@ define hidden <16 x float> @__clc_sinh_f32x16(<16 x float> %x) #0 {
   %t_16 = call <16 x float> @llvm.fma.v16f32(<16 x float> %rest, <16 x float> %slope, <16 x float> %error)
   %t_17 = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %w, <16 x float> %t_16)
   %t_18 = fadd <16 x float> %head, %t_17
-  %.38 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_4)
-  br i1 %.38, label %cold.39, label %else.40, !prof !0
-cold.39:
+  %.42 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_4)
+  br i1 %.42, label %cold.43, label %else.44, !prof !0
+cold.43:
   %t_5 = call <16 x float> @__clc_half_exp_huge_f32x16(<16 x float> %t)
   %t_19 = select <16 x i1> %t_4, <16 x float> %t_5, <16 x float> %t_18
-  br label %end.41
-else.40:
-  br label %end.41
-end.41:
-  %t_20 = phi <16 x float> [ %t_19, %cold.39 ], [ %t_18, %else.40 ]
+  br label %end.45
+else.44:
+  br label %end.45
+end.45:
+  %t_20 = phi <16 x float> [ %t_19, %cold.43 ], [ %t_18, %else.44 ]
   %t_21 = call <16 x float> @llvm.copysign.v16f32(<16 x float> %t_20, <16 x float> %x)
   ret <16 x float> %t_21
 }
@@ -239,8 +251,10 @@ define hidden <8 x double> @__clc_sinh_f64x8(<8 x double> %x) #0 {
   %kept = fsub <8 x double> %sum, %large
   %a = fsub <8 x double> %large, %kept
   %r = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0xBFE62E42FEFA39EF), <8 x double> %t)
-  %rest = fmul <8 x double> %k, splat (double 0xBC7ABC9E3B39803F)
-  %z = fmul <8 x double> %r, %r
+  %.17 = fmul <8 x double> %k, splat (double 0xBC7ABC9E3B39803F)
+  %rest = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.17)
+  %.19 = fmul <8 x double> %r, %r
+  %z = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.19)
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3E928B1BC994CFAC), <8 x double> %z, <8 x double> splat (double 0x3EFA01995006E57F))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p, <8 x double> %z, <8 x double> splat (double 0x3F56C16C1863E018))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_2, <8 x double> %z, <8 x double> splat (double 0x3FA555555554FD67))
@@ -249,8 +263,10 @@ define hidden <8 x double> @__clc_sinh_f64x8(<8 x double> %x) #0 {
   %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_4, <8 x double> %z, <8 x double> splat (double 0x3F2A01A01B0211E9))
   %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_5, <8 x double> %z, <8 x double> splat (double 0x3F8111111110F629))
   %s = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_6, <8 x double> %z, <8 x double> splat (double 0x3FC5555555555559))
-  %t_9 = fmul <8 x double> %sum, %r
-  %t_10 = fmul <8 x double> %t_9, %s
+  %.29 = fmul <8 x double> %sum, %r
+  %t_9 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.29)
+  %.31 = fmul <8 x double> %t_9, %s
+  %t_10 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.31)
   %w = call <8 x double> @llvm.fma.v8f64(<8 x double> %a, <8 x double> %c, <8 x double> %t_10)
   %head = call <8 x double> @llvm.fma.v8f64(<8 x double> %sum, <8 x double> %r, <8 x double> %a)
   ; What was left out counts with e^-r, which is nearly 1 - r.
@@ -266,23 +282,25 @@ define hidden <8 x double> @__clc_sinh_f64x8(<8 x double> %x) #0 {
   %t_16 = call <8 x double> @llvm.fma.v8f64(<8 x double> %rest, <8 x double> %slope, <8 x double> %error)
   %t_17 = call <8 x double> @llvm.fma.v8f64(<8 x double> %z, <8 x double> %w, <8 x double> %t_16)
   %t_18 = fadd <8 x double> %head, %t_17
-  %.42 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
-  br i1 %.42, label %cold.43, label %else.44, !prof !0
-cold.43:
+  %.46 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
+  br i1 %.46, label %cold.47, label %else.48, !prof !0
+cold.47:
   %t_5 = call <8 x double> @__clc_half_exp_huge_f64x8(<8 x double> %t)
   %t_19 = select <8 x i1> %t_4, <8 x double> %t_5, <8 x double> %t_18
-  br label %end.45
-else.44:
-  br label %end.45
-end.45:
-  %t_20 = phi <8 x double> [ %t_19, %cold.43 ], [ %t_18, %else.44 ]
+  br label %end.49
+else.48:
+  br label %end.49
+end.49:
+  %t_20 = phi <8 x double> [ %t_19, %cold.47 ], [ %t_18, %else.48 ]
   %t_21 = call <8 x double> @llvm.copysign.v8f64(<8 x double> %t_20, <8 x double> %x)
   ret <8 x double> %t_21
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.copysign.v16f32(<16 x float>, <16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.copysign.v8f64(<8 x double>, <8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)

@@ -51,20 +51,21 @@ define hidden <16 x float> @__clc_hypot_scaled_f32x16(<16 x float> %large, <16 x
   %.9 = call { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %b, <16 x float> %b)
   %t_4 = extractvalue { <16 x float>, <16 x float> } %.9, 0
   %t_5 = extractvalue { <16 x float>, <16 x float> } %.9, 1
-  %t_6 = fmul <16 x float> splat (float -2.0), %a
-  %.13 = call { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %t_6, <16 x float> %d)
-  %t_7 = extractvalue { <16 x float>, <16 x float> } %.13, 0
-  %t_8 = extractvalue { <16 x float>, <16 x float> } %.13, 1
-  %.16 = call { <16 x float>, <16 x float> } @__clc_dw_add_f32x16(<16 x float> %t_4, <16 x float> %t_5, <16 x float> %t_7, <16 x float> %t_8)
-  %t_9 = extractvalue { <16 x float>, <16 x float> } %.16, 0
-  %t_10 = extractvalue { <16 x float>, <16 x float> } %.16, 1
+  %.12 = fmul <16 x float> splat (float -2.0), %a
+  %t_6 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.12)
+  %.14 = call { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %t_6, <16 x float> %d)
+  %t_7 = extractvalue { <16 x float>, <16 x float> } %.14, 0
+  %t_8 = extractvalue { <16 x float>, <16 x float> } %.14, 1
+  %.17 = call { <16 x float>, <16 x float> } @__clc_dw_add_f32x16(<16 x float> %t_4, <16 x float> %t_5, <16 x float> %t_7, <16 x float> %t_8)
+  %t_9 = extractvalue { <16 x float>, <16 x float> } %.17, 0
+  %t_10 = extractvalue { <16 x float>, <16 x float> } %.17, 1
   %t_11 = fneg <16 x float> %d
-  %.20 = call { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %t_11, <16 x float> %d)
-  %t_12 = extractvalue { <16 x float>, <16 x float> } %.20, 0
-  %t_13 = extractvalue { <16 x float>, <16 x float> } %.20, 1
-  %.23 = call { <16 x float>, <16 x float> } @__clc_dw_add_f32x16(<16 x float> %t_9, <16 x float> %t_10, <16 x float> %t_12, <16 x float> %t_13)
-  %excess0 = extractvalue { <16 x float>, <16 x float> } %.23, 0
-  %excess1 = extractvalue { <16 x float>, <16 x float> } %.23, 1
+  %.21 = call { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %t_11, <16 x float> %d)
+  %t_12 = extractvalue { <16 x float>, <16 x float> } %.21, 0
+  %t_13 = extractvalue { <16 x float>, <16 x float> } %.21, 1
+  %.24 = call { <16 x float>, <16 x float> } @__clc_dw_add_f32x16(<16 x float> %t_9, <16 x float> %t_10, <16 x float> %t_12, <16 x float> %t_13)
+  %excess0 = extractvalue { <16 x float>, <16 x float> } %.24, 0
+  %excess1 = extractvalue { <16 x float>, <16 x float> } %.24, 1
   %t_14 = icmp sgt <16 x i32> %e, splat (i32 127)
   %t_15 = fadd <16 x float> %excess0, %excess1
   %t_16 = fcmp oge <16 x float> %t_15, splat (float 0.0)
@@ -93,20 +94,21 @@ define hidden <8 x double> @__clc_hypot_scaled_f64x8(<8 x double> %large, <8 x d
   %.9 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %b, <8 x double> %b)
   %t_4 = extractvalue { <8 x double>, <8 x double> } %.9, 0
   %t_5 = extractvalue { <8 x double>, <8 x double> } %.9, 1
-  %t_6 = fmul <8 x double> splat (double -2.0), %a
-  %.13 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %t_6, <8 x double> %d)
-  %t_7 = extractvalue { <8 x double>, <8 x double> } %.13, 0
-  %t_8 = extractvalue { <8 x double>, <8 x double> } %.13, 1
-  %.16 = call { <8 x double>, <8 x double> } @__clc_dw_add_f64x8(<8 x double> %t_4, <8 x double> %t_5, <8 x double> %t_7, <8 x double> %t_8)
-  %t_9 = extractvalue { <8 x double>, <8 x double> } %.16, 0
-  %t_10 = extractvalue { <8 x double>, <8 x double> } %.16, 1
+  %.12 = fmul <8 x double> splat (double -2.0), %a
+  %t_6 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.12)
+  %.14 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %t_6, <8 x double> %d)
+  %t_7 = extractvalue { <8 x double>, <8 x double> } %.14, 0
+  %t_8 = extractvalue { <8 x double>, <8 x double> } %.14, 1
+  %.17 = call { <8 x double>, <8 x double> } @__clc_dw_add_f64x8(<8 x double> %t_4, <8 x double> %t_5, <8 x double> %t_7, <8 x double> %t_8)
+  %t_9 = extractvalue { <8 x double>, <8 x double> } %.17, 0
+  %t_10 = extractvalue { <8 x double>, <8 x double> } %.17, 1
   %t_11 = fneg <8 x double> %d
-  %.20 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %t_11, <8 x double> %d)
-  %t_12 = extractvalue { <8 x double>, <8 x double> } %.20, 0
-  %t_13 = extractvalue { <8 x double>, <8 x double> } %.20, 1
-  %.23 = call { <8 x double>, <8 x double> } @__clc_dw_add_f64x8(<8 x double> %t_9, <8 x double> %t_10, <8 x double> %t_12, <8 x double> %t_13)
-  %excess0 = extractvalue { <8 x double>, <8 x double> } %.23, 0
-  %excess1 = extractvalue { <8 x double>, <8 x double> } %.23, 1
+  %.21 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %t_11, <8 x double> %d)
+  %t_12 = extractvalue { <8 x double>, <8 x double> } %.21, 0
+  %t_13 = extractvalue { <8 x double>, <8 x double> } %.21, 1
+  %.24 = call { <8 x double>, <8 x double> } @__clc_dw_add_f64x8(<8 x double> %t_9, <8 x double> %t_10, <8 x double> %t_12, <8 x double> %t_13)
+  %excess0 = extractvalue { <8 x double>, <8 x double> } %.24, 0
+  %excess1 = extractvalue { <8 x double>, <8 x double> } %.24, 1
   %t_14 = icmp sgt <8 x i32> %e, splat (i32 1023)
   %t_15 = fadd <8 x double> %excess0, %excess1
   %t_16 = fcmp oge <8 x double> %t_15, splat (double 0.0)
@@ -182,31 +184,38 @@ define hidden <8 x double> @__clc_hypot_f64x8(<8 x double> %x, <8 x double> %y) 
   %t_12 = and <8 x i64> %t_11, splat (i64 -4294967296)
   %seed = bitcast <8 x i64> %t_12 to <8 x double>
   %t_13 = fneg <8 x double> %sum
-  %t_14 = fmul <8 x double> %seed, %seed
+  %.23 = fmul <8 x double> %seed, %seed
+  %t_14 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.23)
   %e = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_13, <8 x double> %t_14, <8 x double> splat (double 1.0))
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FD4000008014336), <8 x double> %e, <8 x double> splat (double 0x3FD800000429B171))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p, <8 x double> %e, <8 x double> splat (double 0x3FDFFFFFFFFFFFFF))
-  %t_15 = fmul <8 x double> %sum, %seed
-  %t_16 = fmul <8 x double> %t_15, %e
-  %rest = fmul <8 x double> %t_16, %p_2
-  %t_17 = fmul <8 x double> splat (double 0.5), %seed
+  %.28 = fmul <8 x double> %sum, %seed
+  %t_15 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.28)
+  %.30 = fmul <8 x double> %t_15, %e
+  %t_16 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.30)
+  %.32 = fmul <8 x double> %t_16, %p_2
+  %rest = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.32)
+  %.34 = fmul <8 x double> splat (double 0.5), %seed
+  %t_17 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.34)
   %t_18 = call <8 x double> @llvm.fma.v8f64(<8 x double> %error, <8 x double> %t_17, <8 x double> %rest)
   %t_19 = call <8 x double> @llvm.fma.v8f64(<8 x double> %sum, <8 x double> %seed, <8 x double> %t_18)
-  %.33 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
-  br i1 %.33, label %cold.34, label %else.35, !prof !0
-cold.34:
+  %.38 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
+  br i1 %.38, label %cold.39, label %else.40, !prof !0
+cold.39:
   %t_5 = call <8 x double> @__clc_hypot_scaled_f64x8(<8 x double> %large, <8 x double> %small)
   %t_20 = select <8 x i1> %t_4, <8 x double> %t_5, <8 x double> %t_19
-  br label %end.36
-else.35:
-  br label %end.36
-end.36:
-  %t_21 = phi <8 x double> [ %t_20, %cold.34 ], [ %t_19, %else.35 ]
+  br label %end.41
+else.40:
+  br label %end.41
+end.41:
+  %t_21 = phi <8 x double> [ %t_20, %cold.39 ], [ %t_19, %else.40 ]
   ret <8 x double> %t_21
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.sqrt.v16f32(<16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.sqrt.v8f64(<8 x double>)

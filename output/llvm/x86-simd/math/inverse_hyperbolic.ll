@@ -7,7 +7,8 @@ define hidden <16 x float> @__clc_log_of_twice_f32x16(<16 x float> %x) noinline 
 .entry:
   %t = fcmp olt <16 x float> %x, splat (float 0x7FF0000000000000)
   %t_2 = call <16 x float> @__clc_log_normal_f32x16(<16 x float> %x, <16 x float> splat (float -1.0))
-  %t_3 = fadd <16 x float> %x, %x
+  %.3 = fadd <16 x float> %x, %x
+  %t_3 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.3)
   %t_4 = select <16 x i1> %t, <16 x float> %t_2, <16 x float> %t_3
   ret <16 x float> %t_4
 }
@@ -16,7 +17,8 @@ define hidden <8 x double> @__clc_log_of_twice_f64x8(<8 x double> %x) noinline c
 .entry:
   %t = fcmp olt <8 x double> %x, splat (double 0x7FF0000000000000)
   %t_2 = call <8 x double> @__clc_log_normal_f64x8(<8 x double> %x, <8 x double> splat (double -1.0))
-  %t_3 = fadd <8 x double> %x, %x
+  %.3 = fadd <8 x double> %x, %x
+  %t_3 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.3)
   %t_4 = select <8 x i1> %t, <8 x double> %t_2, <8 x double> %t_3
   ret <8 x double> %t_4
 }
@@ -72,28 +74,29 @@ define hidden <16 x float> @__clc_acosh_f32x16(<16 x float> %x) #0 {
   %lack = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_15, <16 x float> %scale, <16 x float> %t_22)
   %t_23 = call <16 x float> @llvm.fma.v16f32(<16 x float> %head, <16 x float> splat (float 0.5), <16 x float> splat (float -1.0))
   %slope = call <16 x float> @llvm.fma.v16f32(<16 x float> %head, <16 x float> %t_23, <16 x float> splat (float 1.0))
-  %t_24 = fmul <16 x float> %k, splat (float 0x3FE62E4000000000)
-  %.40 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %t_24, <16 x float> %head)
-  %sum_2 = extractvalue { <16 x float>, <16 x float> } %.40, 0
-  %error_2 = extractvalue { <16 x float>, <16 x float> } %.40, 1
+  %.39 = fmul <16 x float> %k, splat (float 0x3FE62E4000000000)
+  %t_24 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.39)
+  %.41 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %t_24, <16 x float> %head)
+  %sum_2 = extractvalue { <16 x float>, <16 x float> } %.41, 0
+  %error_2 = extractvalue { <16 x float>, <16 x float> } %.41, 1
   %t_25 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3EB7F7D1C0000000), <16 x float> %error_2)
   %t_26 = call <16 x float> @llvm.fma.v16f32(<16 x float> %lack, <16 x float> %slope, <16 x float> %t_25)
   %t_27 = fadd <16 x float> %tail, %t_26
   %t_28 = fadd <16 x float> %sum_2, %t_27
-  %.47 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_4)
-  br i1 %.47, label %cold.48, label %else.49, !prof !0
-cold.48:
+  %.48 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_4)
+  br i1 %.48, label %cold.49, label %else.50, !prof !0
+cold.49:
   %t_5 = fcmp oeq <16 x float> %x, splat (float 1.0)
   %t_6 = fcmp olt <16 x float> %x, splat (float 1.0)
   %t_7 = call <16 x float> @__clc_log_of_twice_f32x16(<16 x float> %x)
   %t_8 = select <16 x i1> %t_6, <16 x float> splat (float 0x7FF8000000000000), <16 x float> %t_7
   %t_9 = select <16 x i1> %t_5, <16 x float> splat (float 0.0), <16 x float> %t_8
   %t_29 = select <16 x i1> %t_4, <16 x float> %t_9, <16 x float> %t_28
-  br label %end.50
-else.49:
-  br label %end.50
-end.50:
-  %t_30 = phi <16 x float> [ %t_29, %cold.48 ], [ %t_28, %else.49 ]
+  br label %end.51
+else.50:
+  br label %end.51
+end.51:
+  %t_30 = phi <16 x float> [ %t_29, %cold.49 ], [ %t_28, %else.50 ]
   ret <16 x float> %t_30
 }
 
@@ -139,28 +142,29 @@ define hidden <8 x double> @__clc_acosh_f64x8(<8 x double> %x) #0 {
   %lack = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_15, <8 x double> %scale, <8 x double> %t_22)
   %t_23 = call <8 x double> @llvm.fma.v8f64(<8 x double> %head, <8 x double> splat (double 0.5), <8 x double> splat (double -1.0))
   %slope = call <8 x double> @llvm.fma.v8f64(<8 x double> %head, <8 x double> %t_23, <8 x double> splat (double 1.0))
-  %t_24 = fmul <8 x double> %k, splat (double 0x3FE62E42FEFA3800)
-  %.40 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %t_24, <8 x double> %head)
-  %sum_2 = extractvalue { <8 x double>, <8 x double> } %.40, 0
-  %error_2 = extractvalue { <8 x double>, <8 x double> } %.40, 1
+  %.39 = fmul <8 x double> %k, splat (double 0x3FE62E42FEFA3800)
+  %t_24 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.39)
+  %.41 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %t_24, <8 x double> %head)
+  %sum_2 = extractvalue { <8 x double>, <8 x double> } %.41, 0
+  %error_2 = extractvalue { <8 x double>, <8 x double> } %.41, 1
   %t_25 = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0x3D2EF35793C76730), <8 x double> %error_2)
   %t_26 = call <8 x double> @llvm.fma.v8f64(<8 x double> %lack, <8 x double> %slope, <8 x double> %t_25)
   %t_27 = fadd <8 x double> %tail, %t_26
   %t_28 = fadd <8 x double> %sum_2, %t_27
-  %.47 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
-  br i1 %.47, label %cold.48, label %else.49, !prof !0
-cold.48:
+  %.48 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
+  br i1 %.48, label %cold.49, label %else.50, !prof !0
+cold.49:
   %t_5 = fcmp oeq <8 x double> %x, splat (double 1.0)
   %t_6 = fcmp olt <8 x double> %x, splat (double 1.0)
   %t_7 = call <8 x double> @__clc_log_of_twice_f64x8(<8 x double> %x)
   %t_8 = select <8 x i1> %t_6, <8 x double> splat (double 0x7FF8000000000000), <8 x double> %t_7
   %t_9 = select <8 x i1> %t_5, <8 x double> splat (double 0.0), <8 x double> %t_8
   %t_29 = select <8 x i1> %t_4, <8 x double> %t_9, <8 x double> %t_28
-  br label %end.50
-else.49:
-  br label %end.50
-end.50:
-  %t_30 = phi <8 x double> [ %t_29, %cold.48 ], [ %t_28, %else.49 ]
+  br label %end.51
+else.50:
+  br label %end.51
+end.51:
+  %t_30 = phi <8 x double> [ %t_29, %cold.49 ], [ %t_28, %else.50 ]
   ret <8 x double> %t_30
 }
 
@@ -210,24 +214,25 @@ define hidden <16 x float> @__clc_asinh_f32x16(<16 x float> %x) #0 {
   %lack = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_8, <16 x float> %scale, <16 x float> %t_15)
   %t_16 = call <16 x float> @llvm.fma.v16f32(<16 x float> %head, <16 x float> splat (float 0.5), <16 x float> splat (float -1.0))
   %slope = call <16 x float> @llvm.fma.v16f32(<16 x float> %head, <16 x float> %t_16, <16 x float> splat (float 1.0))
-  %t_17 = fmul <16 x float> %k, splat (float 0x3FE62E4000000000)
-  %.35 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %t_17, <16 x float> %head)
-  %sum_2 = extractvalue { <16 x float>, <16 x float> } %.35, 0
-  %error_2 = extractvalue { <16 x float>, <16 x float> } %.35, 1
+  %.34 = fmul <16 x float> %k, splat (float 0x3FE62E4000000000)
+  %t_17 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.34)
+  %.36 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %t_17, <16 x float> %head)
+  %sum_2 = extractvalue { <16 x float>, <16 x float> } %.36, 0
+  %error_2 = extractvalue { <16 x float>, <16 x float> } %.36, 1
   %t_18 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3EB7F7D1C0000000), <16 x float> %error_2)
   %t_19 = call <16 x float> @llvm.fma.v16f32(<16 x float> %lack, <16 x float> %slope, <16 x float> %t_18)
   %t_20 = fadd <16 x float> %tail, %t_19
   %t_21 = fadd <16 x float> %sum_2, %t_20
-  %.42 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_2)
-  br i1 %.42, label %cold.43, label %else.44, !prof !0
-cold.43:
+  %.43 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_2)
+  br i1 %.43, label %cold.44, label %else.45, !prof !0
+cold.44:
   %t_3 = call <16 x float> @__clc_log_of_twice_f32x16(<16 x float> %a)
   %t_22 = select <16 x i1> %t_2, <16 x float> %t_3, <16 x float> %t_21
-  br label %end.45
-else.44:
-  br label %end.45
-end.45:
-  %size = phi <16 x float> [ %t_22, %cold.43 ], [ %t_21, %else.44 ]
+  br label %end.46
+else.45:
+  br label %end.46
+end.46:
+  %size = phi <16 x float> [ %t_22, %cold.44 ], [ %t_21, %else.45 ]
   %t_23 = call <16 x float> @llvm.copysign.v16f32(<16 x float> %size, <16 x float> %x)
   ret <16 x float> %t_23
 }
@@ -269,24 +274,25 @@ define hidden <8 x double> @__clc_asinh_f64x8(<8 x double> %x) #0 {
   %lack = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_8, <8 x double> %scale, <8 x double> %t_15)
   %t_16 = call <8 x double> @llvm.fma.v8f64(<8 x double> %head, <8 x double> splat (double 0.5), <8 x double> splat (double -1.0))
   %slope = call <8 x double> @llvm.fma.v8f64(<8 x double> %head, <8 x double> %t_16, <8 x double> splat (double 1.0))
-  %t_17 = fmul <8 x double> %k, splat (double 0x3FE62E42FEFA3800)
-  %.35 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %t_17, <8 x double> %head)
-  %sum_2 = extractvalue { <8 x double>, <8 x double> } %.35, 0
-  %error_2 = extractvalue { <8 x double>, <8 x double> } %.35, 1
+  %.34 = fmul <8 x double> %k, splat (double 0x3FE62E42FEFA3800)
+  %t_17 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.34)
+  %.36 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %t_17, <8 x double> %head)
+  %sum_2 = extractvalue { <8 x double>, <8 x double> } %.36, 0
+  %error_2 = extractvalue { <8 x double>, <8 x double> } %.36, 1
   %t_18 = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0x3D2EF35793C76730), <8 x double> %error_2)
   %t_19 = call <8 x double> @llvm.fma.v8f64(<8 x double> %lack, <8 x double> %slope, <8 x double> %t_18)
   %t_20 = fadd <8 x double> %tail, %t_19
   %t_21 = fadd <8 x double> %sum_2, %t_20
-  %.42 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_2)
-  br i1 %.42, label %cold.43, label %else.44, !prof !0
-cold.43:
+  %.43 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_2)
+  br i1 %.43, label %cold.44, label %else.45, !prof !0
+cold.44:
   %t_3 = call <8 x double> @__clc_log_of_twice_f64x8(<8 x double> %a)
   %t_22 = select <8 x i1> %t_2, <8 x double> %t_3, <8 x double> %t_21
-  br label %end.45
-else.44:
-  br label %end.45
-end.45:
-  %size = phi <8 x double> [ %t_22, %cold.43 ], [ %t_21, %else.44 ]
+  br label %end.46
+else.45:
+  br label %end.46
+end.46:
+  %size = phi <8 x double> [ %t_22, %cold.44 ], [ %t_21, %else.45 ]
   %t_23 = call <8 x double> @llvm.copysign.v8f64(<8 x double> %size, <8 x double> %x)
   ret <8 x double> %t_23
 }
@@ -305,18 +311,19 @@ define hidden <16 x float> @__clc_atanh_f32x16(<16 x float> %x) #0 {
   %a = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
   %t = fcmp olt <16 x float> %a, splat (float 1.0)
   %t_2 = xor <16 x i1> %t, splat (i1 true)
-  %t_4 = fadd <16 x float> %a, %a
+  %.4 = fadd <16 x float> %a, %a
+  %t_4 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.4)
   %t_5 = fneg <16 x float> %a
-  %.6 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> splat (float 1.0), <16 x float> %t_5)
-  %t_6 = extractvalue { <16 x float>, <16 x float> } %.6, 0
-  %t_7 = extractvalue { <16 x float>, <16 x float> } %.6, 1
-  %.9 = call { <16 x float>, <16 x float> } @__clc_dw_div_f32x16(<16 x float> %t_4, <16 x float> splat (float 0.0), <16 x float> %t_6, <16 x float> %t_7)
-  %t_8 = extractvalue { <16 x float>, <16 x float> } %.9, 0
-  %rest = extractvalue { <16 x float>, <16 x float> } %.9, 1
+  %.7 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> splat (float 1.0), <16 x float> %t_5)
+  %t_6 = extractvalue { <16 x float>, <16 x float> } %.7, 0
+  %t_7 = extractvalue { <16 x float>, <16 x float> } %.7, 1
+  %.10 = call { <16 x float>, <16 x float> } @__clc_dw_div_f32x16(<16 x float> %t_4, <16 x float> splat (float 0.0), <16 x float> %t_6, <16 x float> %t_7)
+  %t_8 = extractvalue { <16 x float>, <16 x float> } %.10, 0
+  %rest = extractvalue { <16 x float>, <16 x float> } %.10, 1
   %sum = fadd <16 x float> splat (float 1.0), %t_8
-  %.13 = call { <16 x float>, <16 x float> } @__clc_log_reduced_f32x16(<16 x float> %sum, <16 x float> splat (float 0.0))
-  %k = extractvalue { <16 x float>, <16 x float> } %.13, 0
-  %t_9 = extractvalue { <16 x float>, <16 x float> } %.13, 1
+  %.14 = call { <16 x float>, <16 x float> } @__clc_log_reduced_f32x16(<16 x float> %sum, <16 x float> splat (float 0.0))
+  %k = extractvalue { <16 x float>, <16 x float> } %.14, 0
+  %t_9 = extractvalue { <16 x float>, <16 x float> } %.14, 1
   %t_10 = bitcast <16 x float> %sum to <16 x i32>
   %t_11 = add <16 x i32> %t_10, splat (i32 4913933)
   %power = and <16 x i32> %t_11, splat (i32 2139095040)
@@ -324,35 +331,37 @@ define hidden <16 x float> @__clc_atanh_f32x16(<16 x float> %x) #0 {
   %scale = bitcast <16 x i32> %t_12 to <16 x float>
   %t_13 = fsub <16 x float> %scale, splat (float 1.0)
   %f = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_8, <16 x float> %scale, <16 x float> %t_13)
-  %.23 = call { <16 x float>, <16 x float> } @__clc_log_near_one_parts_f32x16(<16 x float> %f)
-  %head = extractvalue { <16 x float>, <16 x float> } %.23, 0
-  %tail = extractvalue { <16 x float>, <16 x float> } %.23, 1
+  %.24 = call { <16 x float>, <16 x float> } @__clc_log_near_one_parts_f32x16(<16 x float> %f)
+  %head = extractvalue { <16 x float>, <16 x float> } %.24, 0
+  %tail = extractvalue { <16 x float>, <16 x float> } %.24, 1
   ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   %t_14 = fsub <16 x float> %t_13, %f
   %t_15 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_8, <16 x float> %scale, <16 x float> %t_14)
   %lack = call <16 x float> @llvm.fma.v16f32(<16 x float> %rest, <16 x float> %scale, <16 x float> %t_15)
   %t_16 = call <16 x float> @llvm.fma.v16f32(<16 x float> %head, <16 x float> splat (float 0.5), <16 x float> splat (float -1.0))
   %slope = call <16 x float> @llvm.fma.v16f32(<16 x float> %head, <16 x float> %t_16, <16 x float> splat (float 1.0))
-  %t_17 = fmul <16 x float> %k, splat (float 0x3FE62E4000000000)
-  %.32 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %t_17, <16 x float> %head)
-  %sum_2 = extractvalue { <16 x float>, <16 x float> } %.32, 0
-  %error = extractvalue { <16 x float>, <16 x float> } %.32, 1
+  %.32 = fmul <16 x float> %k, splat (float 0x3FE62E4000000000)
+  %t_17 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.32)
+  %.34 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %t_17, <16 x float> %head)
+  %sum_2 = extractvalue { <16 x float>, <16 x float> } %.34, 0
+  %error = extractvalue { <16 x float>, <16 x float> } %.34, 1
   %t_18 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3EB7F7D1C0000000), <16 x float> %error)
   %t_19 = call <16 x float> @llvm.fma.v16f32(<16 x float> %lack, <16 x float> %slope, <16 x float> %t_18)
   %t_20 = fadd <16 x float> %tail, %t_19
   %t_21 = fadd <16 x float> %sum_2, %t_20
-  %t_22 = fmul <16 x float> splat (float 0.5), %t_21
-  %.40 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_2)
-  br i1 %.40, label %cold.41, label %else.42, !prof !0
-cold.41:
+  %.41 = fmul <16 x float> splat (float 0.5), %t_21
+  %t_22 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.41)
+  %.43 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_2)
+  br i1 %.43, label %cold.44, label %else.45, !prof !0
+cold.44:
   %t_3 = fcmp oeq <16 x float> %a, splat (float 1.0)
   %t_23 = select <16 x i1> %t_3, <16 x float> splat (float 0x7FF0000000000000), <16 x float> splat (float 0x7FF8000000000000)
   %t_24 = select <16 x i1> %t_2, <16 x float> %t_23, <16 x float> %t_22
-  br label %end.43
-else.42:
-  br label %end.43
-end.43:
-  %size = phi <16 x float> [ %t_24, %cold.41 ], [ %t_22, %else.42 ]
+  br label %end.46
+else.45:
+  br label %end.46
+end.46:
+  %size = phi <16 x float> [ %t_24, %cold.44 ], [ %t_22, %else.45 ]
   %t_25 = call <16 x float> @llvm.copysign.v16f32(<16 x float> %size, <16 x float> %x)
   ret <16 x float> %t_25
 }
@@ -362,18 +371,19 @@ define hidden <8 x double> @__clc_atanh_f64x8(<8 x double> %x) #0 {
   %a = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
   %t = fcmp olt <8 x double> %a, splat (double 1.0)
   %t_2 = xor <8 x i1> %t, splat (i1 true)
-  %t_4 = fadd <8 x double> %a, %a
+  %.4 = fadd <8 x double> %a, %a
+  %t_4 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.4)
   %t_5 = fneg <8 x double> %a
-  %.6 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> splat (double 1.0), <8 x double> %t_5)
-  %t_6 = extractvalue { <8 x double>, <8 x double> } %.6, 0
-  %t_7 = extractvalue { <8 x double>, <8 x double> } %.6, 1
-  %.9 = call { <8 x double>, <8 x double> } @__clc_dw_div_f64x8(<8 x double> %t_4, <8 x double> splat (double 0.0), <8 x double> %t_6, <8 x double> %t_7)
-  %t_8 = extractvalue { <8 x double>, <8 x double> } %.9, 0
-  %rest = extractvalue { <8 x double>, <8 x double> } %.9, 1
+  %.7 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> splat (double 1.0), <8 x double> %t_5)
+  %t_6 = extractvalue { <8 x double>, <8 x double> } %.7, 0
+  %t_7 = extractvalue { <8 x double>, <8 x double> } %.7, 1
+  %.10 = call { <8 x double>, <8 x double> } @__clc_dw_div_f64x8(<8 x double> %t_4, <8 x double> splat (double 0.0), <8 x double> %t_6, <8 x double> %t_7)
+  %t_8 = extractvalue { <8 x double>, <8 x double> } %.10, 0
+  %rest = extractvalue { <8 x double>, <8 x double> } %.10, 1
   %sum = fadd <8 x double> splat (double 1.0), %t_8
-  %.13 = call { <8 x double>, <8 x double> } @__clc_log_reduced_f64x8(<8 x double> %sum, <8 x double> splat (double 0.0))
-  %k = extractvalue { <8 x double>, <8 x double> } %.13, 0
-  %t_9 = extractvalue { <8 x double>, <8 x double> } %.13, 1
+  %.14 = call { <8 x double>, <8 x double> } @__clc_log_reduced_f64x8(<8 x double> %sum, <8 x double> splat (double 0.0))
+  %k = extractvalue { <8 x double>, <8 x double> } %.14, 0
+  %t_9 = extractvalue { <8 x double>, <8 x double> } %.14, 1
   %t_10 = bitcast <8 x double> %sum to <8 x i64>
   %t_11 = add <8 x i64> %t_10, splat (i64 2638147582215219)
   %power = and <8 x i64> %t_11, splat (i64 9218868437227405312)
@@ -381,42 +391,46 @@ define hidden <8 x double> @__clc_atanh_f64x8(<8 x double> %x) #0 {
   %scale = bitcast <8 x i64> %t_12 to <8 x double>
   %t_13 = fsub <8 x double> %scale, splat (double 1.0)
   %f = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_8, <8 x double> %scale, <8 x double> %t_13)
-  %.23 = call { <8 x double>, <8 x double> } @__clc_log_near_one_parts_f64x8(<8 x double> %f)
-  %head = extractvalue { <8 x double>, <8 x double> } %.23, 0
-  %tail = extractvalue { <8 x double>, <8 x double> } %.23, 1
+  %.24 = call { <8 x double>, <8 x double> } @__clc_log_near_one_parts_f64x8(<8 x double> %f)
+  %head = extractvalue { <8 x double>, <8 x double> } %.24, 0
+  %tail = extractvalue { <8 x double>, <8 x double> } %.24, 1
   ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   %t_14 = fsub <8 x double> %t_13, %f
   %t_15 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_8, <8 x double> %scale, <8 x double> %t_14)
   %lack = call <8 x double> @llvm.fma.v8f64(<8 x double> %rest, <8 x double> %scale, <8 x double> %t_15)
   %t_16 = call <8 x double> @llvm.fma.v8f64(<8 x double> %head, <8 x double> splat (double 0.5), <8 x double> splat (double -1.0))
   %slope = call <8 x double> @llvm.fma.v8f64(<8 x double> %head, <8 x double> %t_16, <8 x double> splat (double 1.0))
-  %t_17 = fmul <8 x double> %k, splat (double 0x3FE62E42FEFA3800)
-  %.32 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %t_17, <8 x double> %head)
-  %sum_2 = extractvalue { <8 x double>, <8 x double> } %.32, 0
-  %error = extractvalue { <8 x double>, <8 x double> } %.32, 1
+  %.32 = fmul <8 x double> %k, splat (double 0x3FE62E42FEFA3800)
+  %t_17 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.32)
+  %.34 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %t_17, <8 x double> %head)
+  %sum_2 = extractvalue { <8 x double>, <8 x double> } %.34, 0
+  %error = extractvalue { <8 x double>, <8 x double> } %.34, 1
   %t_18 = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0x3D2EF35793C76730), <8 x double> %error)
   %t_19 = call <8 x double> @llvm.fma.v8f64(<8 x double> %lack, <8 x double> %slope, <8 x double> %t_18)
   %t_20 = fadd <8 x double> %tail, %t_19
   %t_21 = fadd <8 x double> %sum_2, %t_20
-  %t_22 = fmul <8 x double> splat (double 0.5), %t_21
-  %.40 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_2)
-  br i1 %.40, label %cold.41, label %else.42, !prof !0
-cold.41:
+  %.41 = fmul <8 x double> splat (double 0.5), %t_21
+  %t_22 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.41)
+  %.43 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_2)
+  br i1 %.43, label %cold.44, label %else.45, !prof !0
+cold.44:
   %t_3 = fcmp oeq <8 x double> %a, splat (double 1.0)
   %t_23 = select <8 x i1> %t_3, <8 x double> splat (double 0x7FF0000000000000), <8 x double> splat (double 0x7FF8000000000000)
   %t_24 = select <8 x i1> %t_2, <8 x double> %t_23, <8 x double> %t_22
-  br label %end.43
-else.42:
-  br label %end.43
-end.43:
-  %size = phi <8 x double> [ %t_24, %cold.41 ], [ %t_22, %else.42 ]
+  br label %end.46
+else.45:
+  br label %end.46
+end.46:
+  %size = phi <8 x double> [ %t_24, %cold.44 ], [ %t_22, %else.45 ]
   %t_25 = call <8 x double> @llvm.copysign.v8f64(<8 x double> %size, <8 x double> %x)
   ret <8 x double> %t_25
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.copysign.v16f32(<16 x float>, <16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.copysign.v8f64(<8 x double>, <8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)

@@ -14,7 +14,8 @@ define hidden <16 x float> @__clc_log_by_table_f32x16(<16 x float> %x) alwaysinl
   %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %m, <16 x float> %c, <16 x float> splat (float -1.0))
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FD55585C0000000), <16 x float> %r, <16 x float> splat (float 0xBFDFFFFF60000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FC8966860000000), <16 x float> %r, <16 x float> splat (float 0xBFD00561A0000000))
-  %r2 = fmul <16 x float> %r, %r
+  %.9 = fmul <16 x float> %r, %r
+  %r2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.9)
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %r2, <16 x float> %p)
   ; Just below x = 1, ln c cancels k·ln2 exactly because both are split at the same bit.
   %high = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3FB9330000000000, float 0x3FC1178000000000, float 0x3FCA938000000000, float 0x3FCF990000000000, float 0x3FD2694000000000, float 0x3FD5228000000000, float 0x3FD7FAC000000000, float 0x3FDAF50000000000, float 0x3FDE148000000000, float 0x3FE0AE6000000000, float 0x3FE0AE6000000000, float 0x3FE2696000000000, float 0x3FE43D8000000000, float 0x3FE43D8000000000, float 0x3FE62E4000000000>, <16 x i32> %j)
@@ -42,7 +43,8 @@ define hidden <8 x double> @__clc_log_by_table_f64x8(<8 x double> %x) alwaysinli
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FC24924236872F5), <8 x double> %r, <8 x double> splat (double 0xBFC555555339F89E))
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FBC742E2F4F144B), <8 x double> %r, <8 x double> splat (double 0xBFC000049886F423))
   %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FB4F319A1BD8DFA), <8 x double> %r, <8 x double> splat (double 0xBFB99DA0C0D599B9))
-  %r2 = fmul <8 x double> %r, %r
+  %.12 = fmul <8 x double> %r, %r
+  %r2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.12)
   %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_5, <8 x double> %r2, <8 x double> %p_4)
   %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_6, <8 x double> %r2, <8 x double> %p_3)
   %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %r2, <8 x double> %p_2)
@@ -73,7 +75,8 @@ define hidden <16 x float> @__clc_log_by_table_fast_f32x16(<16 x float> %x) alwa
   %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %m, <16 x float> %c, <16 x float> splat (float -1.0))
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FD55585C0000000), <16 x float> %r, <16 x float> splat (float 0xBFDFFFFF60000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FC8966860000000), <16 x float> %r, <16 x float> splat (float 0xBFD00561A0000000))
-  %r2 = fmul <16 x float> %r, %r
+  %.12 = fmul <16 x float> %r, %r
+  %r2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.12)
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %r2, <16 x float> %p)
   %t_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %p_3, <16 x float> splat (float 1.0))
   %entry = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3FB9335E60000000, float 0x3FC1178E80000000, float 0x3FCA93ED40000000, float 0x3FCF991C60000000, float 0x3FD2696220000000, float 0x3FD522AE00000000, float 0x3FD7FAFA40000000, float 0xBFD1675CA0000000, float 0xBFCC8FF7C0000000, float 0xBFC5FF3080000000, float 0xBFC5FF3080000000, float 0xBFBE270760000000, float 0xBFAF0A30C0000000, float 0xBFAF0A30C0000000, float 0.0>, <16 x i32> %j)
@@ -85,10 +88,13 @@ define hidden <16 x float> @__clc_log_by_table_fast_f32x16(<16 x float> %x) alwa
 ; ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
 define hidden { <16 x float>, <16 x float> } @__clc_log_near_one_parts_f32x16(<16 x float> %f) alwaysinline #0 {
 .entry:
-  %minus_half = fmul <16 x float> %f, splat (float -0.5)
+  %.1 = fmul <16 x float> %f, splat (float -0.5)
+  %minus_half = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   %head = call <16 x float> @llvm.fma.v16f32(<16 x float> %minus_half, <16 x float> %f, <16 x float> %f)
-  %f2 = fmul <16 x float> %f, %f
-  %t = fmul <16 x float> %f2, %f
+  %.4 = fmul <16 x float> %f, %f
+  %f2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.4)
+  %.6 = fmul <16 x float> %f2, %f
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.6)
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFD0000060000000), <16 x float> %f, <16 x float> splat (float 0x3FD5555480000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFC555C440000000), <16 x float> %f, <16 x float> splat (float 0x3FC99A4760000000))
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFBFC28C80000000), <16 x float> %f, <16 x float> splat (float 0x3FC233BA20000000))
@@ -100,33 +106,37 @@ define hidden { <16 x float>, <16 x float> } @__clc_log_near_one_parts_f32x16(<1
   %t_3 = fsub <16 x float> %f, %head
   %t_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %minus_half, <16 x float> %f, <16 x float> %t_3)
   %t_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> %t_2, <16 x float> %t_4)
-  %.16 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %head, 0
-  %.17 = insertvalue { <16 x float>, <16 x float> } %.16, <16 x float> %t_5, 1
-  ret { <16 x float>, <16 x float> } %.17
+  %.19 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %head, 0
+  %.20 = insertvalue { <16 x float>, <16 x float> } %.19, <16 x float> %t_5, 1
+  ret { <16 x float>, <16 x float> } %.20
 }
 
 define hidden { <8 x double>, <8 x double> } @__clc_log_near_one_parts_f64x8(<8 x double> %f) alwaysinline #0 {
 .entry:
   %t = fadd <8 x double> %f, splat (double 2.0)
-  %s = fdiv <8 x double> %f, %t
-  %z = fmul <8 x double> %s, %s
+  %.2 = fdiv <8 x double> %f, %t
+  %s = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.2)
+  %.4 = fmul <8 x double> %s, %s
+  %z = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.4)
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FD999999997FF1C), <8 x double> %z, <8 x double> splat (double 0x3FE5555555555592))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FCC71C521490786), <8 x double> %z, <8 x double> splat (double 0x3FD24924941E1151))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FC39A1EA62F5904), <8 x double> %z, <8 x double> splat (double 0x3FC74663CDEC9B34))
-  %z2 = fmul <8 x double> %z, %z
+  %.9 = fmul <8 x double> %z, %z
+  %z2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.9)
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FC2F03A907F6202), <8 x double> %z2, <8 x double> %p_3)
   %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_4, <8 x double> %z2, <8 x double> %p_2)
   %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_5, <8 x double> %z2, <8 x double> %p)
   %t_2 = fneg <8 x double> %s
   %t_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %s, <8 x double> splat (double -2.0), <8 x double> %f)
   %residual = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_2, <8 x double> %f, <8 x double> %t_3)
-  %t_4 = fadd <8 x double> %s, %s
+  %.17 = fadd <8 x double> %s, %s
+  %t_4 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.17)
   %t_5 = fneg <8 x double> %residual
   %t_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %z, <8 x double> %p_6, <8 x double> %t_5)
   %t_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %s, <8 x double> %t_6, <8 x double> %residual)
-  %.18 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %t_4, 0
-  %.19 = insertvalue { <8 x double>, <8 x double> } %.18, <8 x double> %t_7, 1
-  ret { <8 x double>, <8 x double> } %.19
+  %.22 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %t_4, 0
+  %.23 = insertvalue { <8 x double>, <8 x double> } %.22, <8 x double> %t_7, 1
+  ret { <8 x double>, <8 x double> } %.23
 }
 
 ; ln(x / 2^shift) for a positive normal x.
@@ -135,7 +145,8 @@ define hidden <16 x float> @__clc_log_normal_f32x16(<16 x float> %x, <16 x float
   %.1 = call { <16 x float>, <16 x float> } @__clc_log_reduced_f32x16(<16 x float> %x, <16 x float> %shift)
   %k = extractvalue { <16 x float>, <16 x float> } %.1, 0
   %f = extractvalue { <16 x float>, <16 x float> } %.1, 1
-  %f2 = fmul <16 x float> %f, %f
+  %.4 = fmul <16 x float> %f, %f
+  %f2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.4)
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFD0000060000000), <16 x float> %f, <16 x float> splat (float 0x3FD5555480000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFC555C440000000), <16 x float> %f, <16 x float> splat (float 0x3FC99A4760000000))
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFBFC28C80000000), <16 x float> %f, <16 x float> splat (float 0x3FC233BA20000000))
@@ -145,7 +156,8 @@ define hidden <16 x float> @__clc_log_normal_f32x16(<16 x float> %x, <16 x float
   %p_7 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_6, <16 x float> %f2, <16 x float> %p_2)
   %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_7, <16 x float> %f2, <16 x float> %p)
   %t_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %f, <16 x float> %t, <16 x float> splat (float -0.5))
-  %t_3 = fmul <16 x float> %k, splat (float 0x3EB7F7D1C0000000)
+  %.15 = fmul <16 x float> %k, splat (float 0x3EB7F7D1C0000000)
+  %t_3 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.15)
   %t_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %f2, <16 x float> %t_2, <16 x float> %t_3)
   %log_m = fadd <16 x float> %f, %t_4
   ; The sum is at least as large as ln m, and is exact if it is in the same binade.
@@ -159,12 +171,15 @@ define hidden <8 x double> @__clc_log_normal_f64x8(<8 x double> %x, <8 x double>
   %k = extractvalue { <8 x double>, <8 x double> } %.1, 0
   %f = extractvalue { <8 x double>, <8 x double> } %.1, 1
   %t = fadd <8 x double> %f, splat (double 2.0)
-  %s = fdiv <8 x double> %f, %t
-  %z = fmul <8 x double> %s, %s
+  %.5 = fdiv <8 x double> %f, %t
+  %s = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.5)
+  %.7 = fmul <8 x double> %s, %s
+  %z = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.7)
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FD999999997FF1C), <8 x double> %z, <8 x double> splat (double 0x3FE5555555555592))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FCC71C521490786), <8 x double> %z, <8 x double> splat (double 0x3FD24924941E1151))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FC39A1EA62F5904), <8 x double> %z, <8 x double> splat (double 0x3FC74663CDEC9B34))
-  %z2 = fmul <8 x double> %z, %z
+  %.12 = fmul <8 x double> %z, %z
+  %z2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.12)
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FC2F03A907F6202), <8 x double> %z2, <8 x double> %p_3)
   %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_4, <8 x double> %z2, <8 x double> %p_2)
   %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_5, <8 x double> %z2, <8 x double> %p)
@@ -266,10 +281,12 @@ define hidden <16 x float> @__clc_log_fast_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float>, <16 x float>, i16, i32)
 declare <16 x float> @llvm.x86.avx512.mask.getmant.ps.512(<16 x float>, i32, <16 x float>, i16, i32)
 declare <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float>, <16 x i32>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.x86.avx512.mask.getexp.pd.512(<8 x double>, <8 x double>, i8, i32)
 declare <8 x double> @llvm.x86.avx512.mask.getmant.pd.512(<8 x double>, i32, <8 x double>, i8, i32)

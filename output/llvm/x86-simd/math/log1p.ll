@@ -52,25 +52,26 @@ define hidden <16 x float> @__clc_log1p_f32x16(<16 x float> %x) #0 {
   %lack = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float -0.0), <16 x float> %scale, <16 x float> %t_12)
   %t_13 = call <16 x float> @llvm.fma.v16f32(<16 x float> %head, <16 x float> splat (float 0.5), <16 x float> splat (float -1.0))
   %slope = call <16 x float> @llvm.fma.v16f32(<16 x float> %head, <16 x float> %t_13, <16 x float> splat (float 1.0))
-  %t_14 = fmul <16 x float> %k, splat (float 0x3FE62E4000000000)
-  %.25 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %t_14, <16 x float> %head)
-  %sum_2 = extractvalue { <16 x float>, <16 x float> } %.25, 0
-  %error = extractvalue { <16 x float>, <16 x float> } %.25, 1
+  %.24 = fmul <16 x float> %k, splat (float 0x3FE62E4000000000)
+  %t_14 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.24)
+  %.26 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %t_14, <16 x float> %head)
+  %sum_2 = extractvalue { <16 x float>, <16 x float> } %.26, 0
+  %error = extractvalue { <16 x float>, <16 x float> } %.26, 1
   %t_15 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3EB7F7D1C0000000), <16 x float> %error)
   %t_16 = call <16 x float> @llvm.fma.v16f32(<16 x float> %lack, <16 x float> %slope, <16 x float> %t_15)
   %t_17 = fadd <16 x float> %tail, %t_16
   %t_18 = fadd <16 x float> %sum_2, %t_17
   %t_19 = call <16 x float> @llvm.copysign.v16f32(<16 x float> %t_18, <16 x float> %x)
-  %.33 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_4)
-  br i1 %.33, label %cold.34, label %else.35, !prof !0
-cold.34:
+  %.34 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %t_4)
+  br i1 %.34, label %cold.35, label %else.36, !prof !0
+cold.35:
   %t_5 = call <16 x float> @__clc_log1p_special_f32x16(<16 x float> %x)
   %t_20 = select <16 x i1> %t_4, <16 x float> %t_5, <16 x float> %t_19
-  br label %end.36
-else.35:
-  br label %end.36
-end.36:
-  %t_21 = phi <16 x float> [ %t_20, %cold.34 ], [ %t_19, %else.35 ]
+  br label %end.37
+else.36:
+  br label %end.37
+end.37:
+  %t_21 = phi <16 x float> [ %t_20, %cold.35 ], [ %t_19, %else.36 ]
   ret <16 x float> %t_21
 }
 
@@ -100,30 +101,33 @@ define hidden <8 x double> @__clc_log1p_f64x8(<8 x double> %x) #0 {
   %lack = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double -0.0), <8 x double> %scale, <8 x double> %t_12)
   %t_13 = call <8 x double> @llvm.fma.v8f64(<8 x double> %head, <8 x double> splat (double 0.5), <8 x double> splat (double -1.0))
   %slope = call <8 x double> @llvm.fma.v8f64(<8 x double> %head, <8 x double> %t_13, <8 x double> splat (double 1.0))
-  %t_14 = fmul <8 x double> %k, splat (double 0x3FE62E42FEFA3800)
-  %.25 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %t_14, <8 x double> %head)
-  %sum_2 = extractvalue { <8 x double>, <8 x double> } %.25, 0
-  %error = extractvalue { <8 x double>, <8 x double> } %.25, 1
+  %.24 = fmul <8 x double> %k, splat (double 0x3FE62E42FEFA3800)
+  %t_14 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.24)
+  %.26 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %t_14, <8 x double> %head)
+  %sum_2 = extractvalue { <8 x double>, <8 x double> } %.26, 0
+  %error = extractvalue { <8 x double>, <8 x double> } %.26, 1
   %t_15 = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0x3D2EF35793C76730), <8 x double> %error)
   %t_16 = call <8 x double> @llvm.fma.v8f64(<8 x double> %lack, <8 x double> %slope, <8 x double> %t_15)
   %t_17 = fadd <8 x double> %tail, %t_16
   %t_18 = fadd <8 x double> %sum_2, %t_17
   %t_19 = call <8 x double> @llvm.copysign.v8f64(<8 x double> %t_18, <8 x double> %x)
-  %.33 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
-  br i1 %.33, label %cold.34, label %else.35, !prof !0
-cold.34:
+  %.34 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_4)
+  br i1 %.34, label %cold.35, label %else.36, !prof !0
+cold.35:
   %t_5 = call <8 x double> @__clc_log1p_special_f64x8(<8 x double> %x)
   %t_20 = select <8 x i1> %t_4, <8 x double> %t_5, <8 x double> %t_19
-  br label %end.36
-else.35:
-  br label %end.36
-end.36:
-  %t_21 = phi <8 x double> [ %t_20, %cold.34 ], [ %t_19, %else.35 ]
+  br label %end.37
+else.36:
+  br label %end.37
+end.37:
+  %t_21 = phi <8 x double> [ %t_20, %cold.35 ], [ %t_19, %else.36 ]
   ret <8 x double> %t_21
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.copysign.v16f32(<16 x float>, <16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.copysign.v8f64(<8 x double>, <8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare hidden <16 x float> @__clc_log_f32x16(<16 x float>)

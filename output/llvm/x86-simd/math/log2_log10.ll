@@ -20,7 +20,8 @@ define hidden <16 x float> @__clc_log_base_by_table_base10_f32x16(<16 x float> %
   ; log_b(1 + r) = r / ln b + r²·p.
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FC287D0A0000000), <16 x float> %r, <16 x float> splat (float 0xBFCBCB7A80000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FB55ED8C0000000), <16 x float> %r, <16 x float> splat (float 0xBFBBD505C0000000))
-  %r2 = fmul <16 x float> %r, %r
+  %.13 = fmul <16 x float> %r, %r
+  %r2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.13)
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %r2, <16 x float> %p)
   ; The sum is at least as large as its second term, and is exact if it is in the same binade.
   %t_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %p_3, <16 x float> splat (float 0xBE45B235E0000000))
@@ -50,7 +51,8 @@ define hidden <8 x double> @__clc_log_base_by_table_base10_f64x8(<8 x double> %x
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FAFC3F9AA87503E), <8 x double> %r, <8 x double> splat (double 0xBFB287A76177A0DB))
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FA8B6EE212C7BC4), <8 x double> %r, <8 x double> splat (double 0xBFABCB83D833BF32))
   %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FA22E46CCF5E9AD), <8 x double> %r, <8 x double> splat (double 0xBFA63F0AEC02FC07))
-  %r2 = fmul <8 x double> %r, %r
+  %.16 = fmul <8 x double> %r, %r
+  %r2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.16)
   %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_5, <8 x double> %r2, <8 x double> %p_4)
   %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_6, <8 x double> %r2, <8 x double> %p_3)
   %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %r2, <8 x double> %p_2)
@@ -79,7 +81,8 @@ define hidden <16 x float> @__clc_log_base_by_table_base2_f32x16(<16 x float> %x
   ; log_b(1 + r) = r / ln b + r²·p.
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FDEC74F80000000), <16 x float> %r, <16 x float> splat (float 0xBFE7154700000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FD1BADB20000000), <16 x float> %r, <16 x float> splat (float 0xBFD71CCE00000000))
-  %r2 = fmul <16 x float> %r, %r
+  %.12 = fmul <16 x float> %r, %r
+  %r2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.12)
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %r2, <16 x float> %p)
   ; The sum is at least as large as its second term, and is exact if it is in the same binade.
   %t_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %p_3, <16 x float> splat (float 0x3E54AE0C00000000))
@@ -108,7 +111,8 @@ define hidden <8 x double> @__clc_log_base_by_table_base2_f64x8(<8 x double> %x)
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FCA617595FE25AC), <8 x double> %r, <8 x double> splat (double 0xBFCEC709D8DFE13D))
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FC486644921C5A9), <8 x double> %r, <8 x double> splat (double 0xBFC7154EEBA667CB))
   %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FBE30050C50D2CF), <8 x double> %r, <8 x double> splat (double 0xBFC2795AB0603618))
-  %r2 = fmul <8 x double> %r, %r
+  %.15 = fmul <8 x double> %r, %r
+  %r2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.15)
   %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_5, <8 x double> %r2, <8 x double> %p_4)
   %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_6, <8 x double> %r2, <8 x double> %p_3)
   %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %r2, <8 x double> %p_2)
@@ -221,10 +225,12 @@ define hidden <16 x float> @__clc_log2_fast_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %t
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float>, <16 x float>, i16, i32)
 declare <16 x float> @llvm.x86.avx512.mask.getmant.ps.512(<16 x float>, i32, <16 x float>, i16, i32)
 declare <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float>, <16 x i32>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.x86.avx512.mask.getexp.pd.512(<8 x double>, <8 x double>, i8, i32)
 declare <8 x double> @llvm.x86.avx512.mask.getmant.pd.512(<8 x double>, i32, <8 x double>, i8, i32)

@@ -11,7 +11,8 @@ define hidden <16 x double> @__clc_gamma_plain_exp_x16(<16 x double> %x) alwaysi
   %p = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0x3FDFFFFFBE12BA0B), <16 x double> %r, <16 x double> splat (double 0x3FF0000009252326))
   %p_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0x3FA55583EAD10C14), <16 x double> %r, <16 x double> splat (double 0x3FC55540CE8191E4))
   %p_3 = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0x3F56AE15A162D4E6), <16 x double> %r, <16 x double> splat (double 0x3F8126E3BE1FD0E9))
-  %r2 = fmul <16 x double> %r, %r
+  %.7 = fmul <16 x double> %r, %r
+  %r2 = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.7)
   %p_4 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_3, <16 x double> %r2, <16 x double> %p_2)
   %p_5 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_4, <16 x double> %r2, <16 x double> %p)
   %t_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> %r, <16 x double> %p_5, <16 x double> splat (double 1.0))
@@ -30,13 +31,16 @@ define hidden <16 x double> @__clc_gamma_plain_log_x16(<16 x double> %x) alwaysi
   %k = extractvalue { <16 x double>, <16 x double> } %.1, 0
   %f = extractvalue { <16 x double>, <16 x double> } %.1, 1
   %t = fadd <16 x double> %f, splat (double 2.0)
-  %s = fdiv <16 x double> %f, %t
-  %z = fmul <16 x double> %s, %s
+  %.5 = fdiv <16 x double> %f, %t
+  %s = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.5)
+  %.7 = fmul <16 x double> %s, %s
+  %z = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.7)
   %p = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0x3FCE3AF7E92A3D63), <16 x double> %z, <16 x double> splat (double 0x3FD2432C13416112))
   %p_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p, <16 x double> %z, <16 x double> splat (double 0x3FD999A9C8C1A608))
   %p_3 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_2, <16 x double> %z, <16 x double> splat (double 0x3FE555554DAD38DE))
   %p_4 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_3, <16 x double> %z, <16 x double> splat (double 0x4000000000004A17))
-  %t_2 = fmul <16 x double> %k, splat (double 0x3FE62E42FEFA39EF)
+  %.13 = fmul <16 x double> %k, splat (double 0x3FE62E42FEFA39EF)
+  %t_2 = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.13)
   %t_3 = call <16 x double> @llvm.fma.v16f64(<16 x double> %s, <16 x double> %p_4, <16 x double> %t_2)
   ret <16 x double> %t_3
 }
@@ -46,13 +50,15 @@ define hidden <16 x double> @__clc_gamma_plain_sinpi_x16(<16 x float> %x) always
 .entry:
   %t = call <16 x float> @__clc_sinpi_folded_f32x16(<16 x float> %x)
   %r = fpext <16 x float> %t to <16 x double>
-  %z = fmul <16 x double> %r, %r
+  %.3 = fmul <16 x double> %r, %r
+  %z = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.3)
   %p = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0xBF7CC34654A1E79E), <16 x double> %z, <16 x double> splat (double 0x3FB500FF84A17073))
   %p_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p, <16 x double> %z, <16 x double> splat (double 0xBFE32D1120368F2A))
   %p_3 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_2, <16 x double> %z, <16 x double> splat (double 0x400466BBFC254531))
   %p_4 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_3, <16 x double> %z, <16 x double> splat (double 0xC014ABBCE4F1A1D4))
   %t_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_4, <16 x double> %z, <16 x double> splat (double 0x400921FB5441E477))
-  %t_3 = fmul <16 x double> %r, %t_2
+  %.10 = fmul <16 x double> %r, %t_2
+  %t_3 = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.10)
   ret <16 x double> %t_3
 }
 
@@ -79,7 +85,8 @@ define hidden { <8 x double>, <8 x double> } @__clc_log_gamma_near_two_wide_x8(<
   %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3ED2633FBDE15333), <8 x double> %t, <8 x double> splat (double 0xBEE3CB278E0D6754))
   %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3EAEECD7CD1F0354), <8 x double> %t, <8 x double> splat (double 0xBEC128CD6DA56A07))
   %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3E929C44E34E721B), <8 x double> %t, <8 x double> splat (double 0xBE9CC88C9867DEC7))
-  %t2 = fmul <8 x double> %t, %t
+  %.9 = fmul <8 x double> %t, %t
+  %t2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.9)
   %p_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBE822F198C19F322), <8 x double> %t2, <8 x double> %p_8)
   %p_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_9, <8 x double> %t2, <8 x double> %p_7)
   %p_11 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_10, <8 x double> %t2, <8 x double> %p_6)
@@ -92,17 +99,17 @@ define hidden { <8 x double>, <8 x double> } @__clc_log_gamma_near_two_wide_x8(<
   %t_2 = fsub <8 x double> splat (double 0x3FD4A34CC4A60FA6), %inner
   %t_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t, <8 x double> %p_16, <8 x double> %t_2)
   %inner_low = fadd <8 x double> %t_3, splat (double 0x3C71873D8912200C)
-  %.22 = call { <8 x double>, <8 x double> } @__clc_wide_horner_step_f64x8(<8 x double> %t, <8 x double> %inner, <8 x double> %inner_low, <8 x double> splat (double 0x3FDB0EE6072093CE))
-  %outer = extractvalue { <8 x double>, <8 x double> } %.22, 0
-  %outer_low = extractvalue { <8 x double>, <8 x double> } %.22, 1
-  %.25 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %t, <8 x double> %outer)
-  %high = extractvalue { <8 x double>, <8 x double> } %.25, 0
-  %error = extractvalue { <8 x double>, <8 x double> } %.25, 1
+  %.23 = call { <8 x double>, <8 x double> } @__clc_wide_horner_step_f64x8(<8 x double> %t, <8 x double> %inner, <8 x double> %inner_low, <8 x double> splat (double 0x3FDB0EE6072093CE))
+  %outer = extractvalue { <8 x double>, <8 x double> } %.23, 0
+  %outer_low = extractvalue { <8 x double>, <8 x double> } %.23, 1
+  %.26 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %t, <8 x double> %outer)
+  %high = extractvalue { <8 x double>, <8 x double> } %.26, 0
+  %error = extractvalue { <8 x double>, <8 x double> } %.26, 1
   %t_4 = fadd <8 x double> %outer_low, splat (double 0x3C56CB90701FBFAB)
   %t_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t, <8 x double> %t_4, <8 x double> %error)
-  %.30 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %high, 0
-  %.31 = insertvalue { <8 x double>, <8 x double> } %.30, <8 x double> %t_5, 1
-  ret { <8 x double>, <8 x double> } %.31
+  %.31 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %high, 0
+  %.32 = insertvalue { <8 x double>, <8 x double> } %.31, <8 x double> %t_5, 1
+  ret { <8 x double>, <8 x double> } %.32
 }
 
 ; ln Γ(a) for a positive float a, with a few more bits than a float has.
@@ -114,22 +121,26 @@ define hidden <16 x double> @__clc_log_gamma_plain_x16(<16 x double> %a) alwaysi
   %p_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0x3F951357EAA79FCE), <16 x double> %t, <16 x double> splat (double 0xBFB13DFEB921CADE))
   %p_3 = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0x3F6795D237393D61), <16 x double> %t, <16 x double> splat (double 0xBF7E424759467CC1))
   %p_4 = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0x3F42ABFF65C85655), <16 x double> %t, <16 x double> splat (double 0xBF534C3A6AF6A3DF))
-  %t2 = fmul <16 x double> %t, %t
+  %.7 = fmul <16 x double> %t, %t
+  %t2 = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.7)
   %p_5 = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0xBF31AF5DB736A06E), <16 x double> %t2, <16 x double> %p_4)
   %p_6 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_5, <16 x double> %t2, <16 x double> %p_3)
   %p_7 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_6, <16 x double> %t2, <16 x double> %p_2)
   %near_two = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_7, <16 x double> %t2, <16 x double> %p)
-  %inverse = fdiv <16 x double> splat (double 1.0), %a
-  %z = fmul <16 x double> %inverse, %inverse
+  %.13 = fdiv <16 x double> splat (double 1.0), %a
+  %inverse = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.13)
+  %.15 = fmul <16 x double> %inverse, %inverse
+  %z = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.15)
   %p_8 = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0x3F47926EF019A3B6), <16 x double> %z, <16 x double> splat (double 0xBF66BB5DE57C53E5))
   %remainder = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_8, <16 x double> %z, <16 x double> splat (double 0x3FB55554DA8C7E36))
-  %.16 = call { <16 x double>, <16 x double> } @__clc_log_gamma_row_x16(<16 x double> %a, <16 x double> %n)
-  %factor = extractvalue { <16 x double>, <16 x double> } %.16, 0
-  %argument = extractvalue { <16 x double>, <16 x double> } %.16, 1
+  %.19 = call { <16 x double>, <16 x double> } @__clc_log_gamma_row_x16(<16 x double> %a, <16 x double> %n)
+  %factor = extractvalue { <16 x double>, <16 x double> } %.19, 0
+  %argument = extractvalue { <16 x double>, <16 x double> } %.19, 1
   %t_2 = fcmp ogt <16 x double> %n, splat (double 3.0)
   %t_3 = fsub <16 x double> splat (double 0x3FED67F1C864BEB5), %a
   %t_4 = call <16 x double> @llvm.fma.v16f64(<16 x double> %inverse, <16 x double> %remainder, <16 x double> %t_3)
-  %t_5 = fmul <16 x double> %t, %near_two
+  %.25 = fmul <16 x double> %t, %near_two
+  %t_5 = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.25)
   %rest = select <16 x i1> %t_2, <16 x double> %t_4, <16 x double> %t_5
   %t_6 = call <16 x double> @__clc_gamma_plain_log_x16(<16 x double> %argument)
   %t_7 = call <16 x double> @llvm.fma.v16f64(<16 x double> %factor, <16 x double> %t_6, <16 x double> %rest)
@@ -185,42 +196,44 @@ define hidden { <8 x double>, <8 x double> } @__clc_log_gamma_wide_x8(<8 x doubl
   %.2 = call { <8 x double>, <8 x double> } @__clc_log_gamma_row_x8(<8 x double> %a, <8 x double> %n)
   %factor = extractvalue { <8 x double>, <8 x double> } %.2, 0
   %argument = extractvalue { <8 x double>, <8 x double> } %.2, 1
-  %inverse = fdiv <8 x double> splat (double 1.0), %argument
-  %.6 = call { <8 x double>, <8 x double> } @__clc_gamma_wide_log_x8(<8 x double> %argument)
-  %log_high = extractvalue { <8 x double>, <8 x double> } %.6, 0
-  %log_low = extractvalue { <8 x double>, <8 x double> } %.6, 1
+  %.5 = fdiv <8 x double> splat (double 1.0), %argument
+  %inverse = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.5)
+  %.7 = call { <8 x double>, <8 x double> } @__clc_gamma_wide_log_x8(<8 x double> %argument)
+  %log_high = extractvalue { <8 x double>, <8 x double> } %.7, 0
+  %log_low = extractvalue { <8 x double>, <8 x double> } %.7, 1
   ; Only the first row's argument is rounded.
   %t = fcmp oeq <8 x double> %n, splat (double 0.0)
   %t_2 = fsub <8 x double> %a, %argument
   %t_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %a, <8 x double> %a, <8 x double> %t_2)
   %argument_low = select <8 x i1> %t, <8 x double> %t_3, <8 x double> splat (double 0.0)
-  %.13 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %factor, <8 x double> %log_high)
-  %product = extractvalue { <8 x double>, <8 x double> } %.13, 0
-  %error = extractvalue { <8 x double>, <8 x double> } %.13, 1
+  %.14 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %factor, <8 x double> %log_high)
+  %product = extractvalue { <8 x double>, <8 x double> } %.14, 0
+  %error = extractvalue { <8 x double>, <8 x double> } %.14, 1
   %t_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %argument_low, <8 x double> %inverse, <8 x double> %log_low)
   %product_low = call <8 x double> @llvm.fma.v8f64(<8 x double> %factor, <8 x double> %t_4, <8 x double> %error)
   %t_5 = fcmp ogt <8 x double> %n, splat (double 3.0)
-  %.19 = call { <8 x double>, <8 x double> } @__clc_stirling_rest_wide_x8(<8 x double> %a, <8 x double> %inverse)
-  %t_6 = extractvalue { <8 x double>, <8 x double> } %.19, 0
-  %t_7 = extractvalue { <8 x double>, <8 x double> } %.19, 1
+  %.20 = call { <8 x double>, <8 x double> } @__clc_stirling_rest_wide_x8(<8 x double> %a, <8 x double> %inverse)
+  %t_6 = extractvalue { <8 x double>, <8 x double> } %.20, 0
+  %t_7 = extractvalue { <8 x double>, <8 x double> } %.20, 1
   %t_8 = fsub <8 x double> %a, %n
-  %.23 = call { <8 x double>, <8 x double> } @__clc_log_gamma_near_two_wide_x8(<8 x double> %t_8)
-  %t_9 = extractvalue { <8 x double>, <8 x double> } %.23, 0
-  %t_10 = extractvalue { <8 x double>, <8 x double> } %.23, 1
+  %.24 = call { <8 x double>, <8 x double> } @__clc_log_gamma_near_two_wide_x8(<8 x double> %t_8)
+  %t_9 = extractvalue { <8 x double>, <8 x double> } %.24, 0
+  %t_10 = extractvalue { <8 x double>, <8 x double> } %.24, 1
   %rest0 = select <8 x i1> %t_5, <8 x double> %t_6, <8 x double> %t_9
   %rest1 = select <8 x i1> %t_5, <8 x double> %t_7, <8 x double> %t_10
-  %.28 = call { <8 x double>, <8 x double> } @__clc_dw_add_f64x8(<8 x double> %product, <8 x double> %product_low, <8 x double> %rest0, <8 x double> %rest1)
-  %t_11 = extractvalue { <8 x double>, <8 x double> } %.28, 0
-  %t_12 = extractvalue { <8 x double>, <8 x double> } %.28, 1
-  %.31 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %t_11, 0
-  %.32 = insertvalue { <8 x double>, <8 x double> } %.31, <8 x double> %t_12, 1
-  ret { <8 x double>, <8 x double> } %.32
+  %.29 = call { <8 x double>, <8 x double> } @__clc_dw_add_f64x8(<8 x double> %product, <8 x double> %product_low, <8 x double> %rest0, <8 x double> %rest1)
+  %t_11 = extractvalue { <8 x double>, <8 x double> } %.29, 0
+  %t_12 = extractvalue { <8 x double>, <8 x double> } %.29, 1
+  %.32 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %t_11, 0
+  %.33 = insertvalue { <8 x double>, <8 x double> } %.32, <8 x double> %t_12, 1
+  ret { <8 x double>, <8 x double> } %.33
 }
 
 ; ln Γ(a) - (a - 1/2)·ln a for a ≥ 7/2. Stirling's remainder is near 1/(12a), and so small that one word holds it.
 define hidden { <8 x double>, <8 x double> } @__clc_stirling_rest_wide_x8(<8 x double> %a, <8 x double> %inverse) alwaysinline #0 {
 .entry:
-  %z = fmul <8 x double> %inverse, %inverse
+  %.1 = fmul <8 x double> %inverse, %inverse
+  %z = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.1)
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBFBA2DB188CC281C), <8 x double> %z, <8 x double> splat (double 0x3FB03E812B97411A))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p, <8 x double> %z, <8 x double> splat (double 0xBF95D5AF0B56AFCE))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_2, <8 x double> %z, <8 x double> splat (double 0x3F788BF762172732))
@@ -231,18 +244,20 @@ define hidden { <8 x double>, <8 x double> } @__clc_stirling_rest_wide_x8(<8 x d
   %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %z, <8 x double> splat (double 0xBF66C16C16BD0AEB))
   %p_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_8, <8 x double> %z, <8 x double> splat (double 0x3FB555555555554C))
   %t = fneg <8 x double> %a
-  %.12 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %t, <8 x double> splat (double 0x3FED67F1C864BEB5))
-  %high = extractvalue { <8 x double>, <8 x double> } %.12, 0
-  %error = extractvalue { <8 x double>, <8 x double> } %.12, 1
+  %.13 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %t, <8 x double> splat (double 0x3FED67F1C864BEB5))
+  %high = extractvalue { <8 x double>, <8 x double> } %.13, 0
+  %error = extractvalue { <8 x double>, <8 x double> } %.13, 1
   %t_2 = fadd <8 x double> %error, splat (double 0xBC865B5A1B7FF5DF)
   %t_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %inverse, <8 x double> %p_9, <8 x double> %t_2)
-  %.17 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %high, 0
-  %.18 = insertvalue { <8 x double>, <8 x double> } %.17, <8 x double> %t_3, 1
-  ret { <8 x double>, <8 x double> } %.18
+  %.18 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %high, 0
+  %.19 = insertvalue { <8 x double>, <8 x double> } %.18, <8 x double> %t_3, 1
+  ret { <8 x double>, <8 x double> } %.19
 }
 
+declare <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double>)
 declare <16 x double> @llvm.fma.v16f64(<16 x double>, <16 x double>, <16 x double>)
 declare <16 x double> @llvm.roundeven.v16f64(<16 x double>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.roundeven.v8f64(<8 x double>)
 declare hidden <16 x float> @__clc_sinpi_folded_f32x16(<16 x float>)

@@ -18,34 +18,39 @@ define hidden { <16 x float>, <16 x float>, <16 x i1> } @__clc_log_by_pieces_f32
   %k = fsub <16 x float> %t_5, splat (float 0x4160000FE0000000)
   ; c has so few bits that the first step of the division's residual is exact.
   %f = fsub <16 x float> %x, %c
-  %half_ = fmul <16 x float> splat (float 0.5), %f
+  %.11 = fmul <16 x float> splat (float 0.5), %f
+  %half_ = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.11)
   %t_6 = fadd <16 x float> %c, %half_
-  %inverse = fdiv <16 x float> splat (float 1.0), %t_6
-  %w = fmul <16 x float> %f, %inverse
+  %.14 = fdiv <16 x float> splat (float 1.0), %t_6
+  %inverse = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.14)
+  %.16 = fmul <16 x float> %f, %inverse
+  %w = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.16)
   %t_7 = fneg <16 x float> %w
   %t_8 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_7, <16 x float> %c, <16 x float> %f)
   %residual = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_7, <16 x float> %half_, <16 x float> %t_8)
   ; The rest of the series is below 2^(-3·bits) / 96, so one word holds it.
-  %z = fmul <16 x float> %w, %w
+  %.21 = fmul <16 x float> %w, %w
+  %z = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.21)
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F89991D60000000), <16 x float> %z, <16 x float> splat (float 0x3FB5555560000000))
   ; Just below x = 1, the entry cancels k·ln2 exactly because both are split at the same bit.
   %high = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3FAF0A0000000000, float 0x3FBE270000000000, float 0x3FC5FF0000000000, float 0x3FCC8F8000000000, float 0x3FD1674000000000, float 0x3FD4618000000000, float 0x3FD739C000000000, float 0x3FD9F30000000000, float 0x3FDC8FC000000000, float 0x3FDF128000000000, float 0x3FE0BE6000000000, float 0x3FE1E84000000000, float 0x3FE307C000000000, float 0x3FE41D8000000000, float 0x3FE52A2000000000>, <16 x i32> %j)
   %low = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3EB86008C0000000, float 0x3E9DB8ABC0000000, float 0x3ED83853C0000000, float 0x3EEDF1E6A0000000, float 0x3EDCABABA0000000, float 0x3EC78438C0000000, float 0x3ED7F6BBE0000000, float 0x3EE1F65FC0000000, float 0x3EEBE3CD40000000, float 0x3ECEBF5E00000000, float 0x3EE2E42520000000, float 0x3EEF5E7040000000, float 0x3EE7334F20000000, float 0x3EDFD08CE0000000, float 0x3EDA4CB780000000>, <16 x i32> %j)
   %t_10 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3FE62E4000000000), <16 x float> %high)
-  %.23 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %t_10, <16 x float> %w)
-  %sum = extractvalue { <16 x float>, <16 x float> } %.23, 0
-  %error = extractvalue { <16 x float>, <16 x float> } %.23, 1
-  %t_11 = fmul <16 x float> %w, %z
+  %.27 = call { <16 x float>, <16 x float> } @__clc_fast_two_sum_f32x16(<16 x float> %t_10, <16 x float> %w)
+  %sum = extractvalue { <16 x float>, <16 x float> } %.27, 0
+  %error = extractvalue { <16 x float>, <16 x float> } %.27, 1
+  %.30 = fmul <16 x float> %w, %z
+  %t_11 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.30)
   %t_12 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3EB7F7D1C0000000), <16 x float> %low)
   %t_13 = fadd <16 x float> %t_12, %error
   %t_14 = call <16 x float> @llvm.fma.v16f32(<16 x float> %residual, <16 x float> %inverse, <16 x float> %t_13)
   %rest = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_11, <16 x float> %p, <16 x float> %t_14)
   %t_15 = call <16 x float> @llvm.fabs.v16f32(<16 x float> %k)
   %t_16 = fcmp olt <16 x float> %t_15, splat (float 100.0)
-  %.33 = insertvalue { <16 x float>, <16 x float>, <16 x i1> } poison, <16 x float> %sum, 0
-  %.34 = insertvalue { <16 x float>, <16 x float>, <16 x i1> } %.33, <16 x float> %rest, 1
-  %.35 = insertvalue { <16 x float>, <16 x float>, <16 x i1> } %.34, <16 x i1> %t_16, 2
-  ret { <16 x float>, <16 x float>, <16 x i1> } %.35
+  %.38 = insertvalue { <16 x float>, <16 x float>, <16 x i1> } poison, <16 x float> %sum, 0
+  %.39 = insertvalue { <16 x float>, <16 x float>, <16 x i1> } %.38, <16 x float> %rest, 1
+  %.40 = insertvalue { <16 x float>, <16 x float>, <16 x i1> } %.39, <16 x i1> %t_16, 2
+  ret { <16 x float>, <16 x float>, <16 x i1> } %.40
 }
 
 define hidden { <8 x double>, <8 x double>, <8 x i1> } @__clc_log_by_pieces_f64x8(<8 x double> %x) alwaysinline #0 {
@@ -62,42 +67,50 @@ define hidden { <8 x double>, <8 x double>, <8 x i1> } @__clc_log_by_pieces_f64x
   %k = fsub <8 x double> %t_5, splat (double 0x43300000000003FF)
   ; c has so few bits that the first step of the division's residual is exact.
   %f = fsub <8 x double> %x, %c
-  %half_ = fmul <8 x double> splat (double 0.5), %f
+  %.11 = fmul <8 x double> splat (double 0.5), %f
+  %half_ = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.11)
   %t_6 = fadd <8 x double> %c, %half_
-  %inverse = fdiv <8 x double> splat (double 1.0), %t_6
-  %w = fmul <8 x double> %f, %inverse
+  %.14 = fdiv <8 x double> splat (double 1.0), %t_6
+  %inverse = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.14)
+  %.16 = fmul <8 x double> %f, %inverse
+  %w = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.16)
   %t_7 = fneg <8 x double> %w
   %t_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_7, <8 x double> %c, <8 x double> %f)
   %residual = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_7, <8 x double> %half_, <8 x double> %t_8)
   ; The rest of the series is below 2^(-3·bits) / 96, so one word holds it.
-  %z = fmul <8 x double> %w, %w
+  %.21 = fmul <8 x double> %w, %w
+  %z = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.21)
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F899999999A10F4), <8 x double> %z, <8 x double> splat (double 0x3FB5555555555555))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F3C7550A70D4F76), <8 x double> %z, <8 x double> splat (double 0x3F6249247ACFA1D4))
-  %z2 = fmul <8 x double> %z, %z
+  %.25 = fmul <8 x double> %z, %z
+  %z2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.25)
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_2, <8 x double> %z2, <8 x double> %p)
   ; Just below x = 1, the entry cancels k·ln2 exactly because both are split at the same bit.
   %high = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0x3FAF0A30C0110000, double 0x3FBE27076E2AC000, double 0x3FC5FF3070A78000, double 0x3FCC8FF7C79A8000, double 0x3FD1675CABABA000, double 0x3FD4618BC21C5000, double 0x3FD739D7F6BBD000>, <8 x i64> %j, <8 x double> <double 0x3FD9F323ECBF9000, double 0x3FDC8FF7C79A9000, double 0x3FDF128F5FAF0000, double 0x3FE0BE72E4252800, double 0x3FE1E85F5E704000, double 0x3FE307D7334F1000, double 0x3FE41D8FE8467000, double 0x3FE52A2D265BC000>)
   %low = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0x3D48A9985F325C5C, double 0x3D4972F4F543FFF1, double 0x3D43D3C873E20A07, double 0x3D4A21AC25D81EF3, double 0x3D38380E731F55C4, double 0x3D4D84FA16F66F66, double 0x3CBA7389314FEB50>, <8 x i64> %j, <8 x double> <double 0x3D4097E56D1AECDF, double 0x3D4443584BB03DE6, double 0x3D3BB2CD720EC44C, double 0x3D3415B4C4BDD99F, double 0x3D1A07BD8B34BE7C, double 0x3D17C3F6B2143EAD, double 0x3D35732325E617A3, double 0x3D46ABB9DF22BC57>)
   %t_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0x3FE62E42FEFA3800), <8 x double> %high)
-  %.26 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %t_10, <8 x double> %w)
-  %sum = extractvalue { <8 x double>, <8 x double> } %.26, 0
-  %error = extractvalue { <8 x double>, <8 x double> } %.26, 1
-  %t_11 = fmul <8 x double> %w, %z
+  %.31 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %t_10, <8 x double> %w)
+  %sum = extractvalue { <8 x double>, <8 x double> } %.31, 0
+  %error = extractvalue { <8 x double>, <8 x double> } %.31, 1
+  %.34 = fmul <8 x double> %w, %z
+  %t_11 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.34)
   %t_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0x3D2EF35793C76730), <8 x double> %low)
   %t_13 = fadd <8 x double> %t_12, %error
   %t_14 = call <8 x double> @llvm.fma.v8f64(<8 x double> %residual, <8 x double> %inverse, <8 x double> %t_13)
   %rest = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_11, <8 x double> %p_3, <8 x double> %t_14)
   %t_15 = call <8 x double> @llvm.fabs.v8f64(<8 x double> %k)
   %t_16 = fcmp olt <8 x double> %t_15, splat (double 967.0)
-  %.36 = insertvalue { <8 x double>, <8 x double>, <8 x i1> } poison, <8 x double> %sum, 0
-  %.37 = insertvalue { <8 x double>, <8 x double>, <8 x i1> } %.36, <8 x double> %rest, 1
-  %.38 = insertvalue { <8 x double>, <8 x double>, <8 x i1> } %.37, <8 x i1> %t_16, 2
-  ret { <8 x double>, <8 x double>, <8 x i1> } %.38
+  %.42 = insertvalue { <8 x double>, <8 x double>, <8 x i1> } poison, <8 x double> %sum, 0
+  %.43 = insertvalue { <8 x double>, <8 x double>, <8 x i1> } %.42, <8 x double> %rest, 1
+  %.44 = insertvalue { <8 x double>, <8 x double>, <8 x i1> } %.43, <8 x i1> %t_16, 2
+  ret { <8 x double>, <8 x double>, <8 x i1> } %.44
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float>, <16 x i32>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double>, <8 x i64>, <8 x double>)

@@ -32,17 +32,20 @@ define hidden { <16 x float>, <16 x i1> } @__clc_pow_by_tables_f32x16(<16 x floa
   %log_high = extractvalue { <16 x float>, <16 x float>, <16 x i1> } %.1, 0
   %log_low = extractvalue { <16 x float>, <16 x float>, <16 x i1> } %.1, 1
   %has_log = extractvalue { <16 x float>, <16 x float>, <16 x i1> } %.1, 2
-  %t_low = fmul <16 x float> %y, %log_low
+  %.5 = fmul <16 x float> %y, %log_low
+  %t_low = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.5)
   %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %y, <16 x float> %log_high, <16 x float> %t_low)
   %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> splat (float 0x3FF7154760000000), <16 x float> splat (float 0x4128000000000000))
   %k = fsub <16 x float> %shifted, splat (float 0x4128000000000000)
   ; The two large products meet unrounded, and leave a small number.
-  %t_2 = fmul <16 x float> %k, splat (float 0xBFE62E0000000000)
+  %.10 = fmul <16 x float> %k, splat (float 0xBFE62E0000000000)
+  %t_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.10)
   %t_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %y, <16 x float> %log_high, <16 x float> %t_2)
   %t_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBF00BFBE80000000), <16 x float> %t_low)
   %r = fadd <16 x float> %t_3, %t_4
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FC5557720000000), <16 x float> %r, <16 x float> splat (float 0x3FE0002300000000))
-  %t_5 = fmul <16 x float> %r, %r
+  %.16 = fmul <16 x float> %r, %r
+  %t_5 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.16)
   %t_6 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_5, <16 x float> %p, <16 x float> %r)
   %t_7 = bitcast <16 x float> %shifted to <16 x i32>
   ; 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
@@ -57,9 +60,9 @@ define hidden { <16 x float>, <16 x i1> } @__clc_pow_by_tables_f32x16(<16 x floa
   %t_14 = call <16 x float> @llvm.fabs.v16f32(<16 x float> %t)
   %t_15 = fcmp olt <16 x float> %t_14, splat (float 0x4055A92D60000000)
   %t_16 = and <16 x i1> %t_13, %t_15
-  %.28 = insertvalue { <16 x float>, <16 x i1> } poison, <16 x float> %t_10, 0
-  %.29 = insertvalue { <16 x float>, <16 x i1> } %.28, <16 x i1> %t_16, 1
-  ret { <16 x float>, <16 x i1> } %.29
+  %.31 = insertvalue { <16 x float>, <16 x i1> } poison, <16 x float> %t_10, 0
+  %.32 = insertvalue { <16 x float>, <16 x i1> } %.31, <16 x i1> %t_16, 1
+  ret { <16 x float>, <16 x i1> } %.32
 }
 
 define hidden { <8 x double>, <8 x i1> } @__clc_pow_by_tables_f64x8(<8 x double> %x, <8 x double> %y) alwaysinline #0 {
@@ -68,18 +71,21 @@ define hidden { <8 x double>, <8 x i1> } @__clc_pow_by_tables_f64x8(<8 x double>
   %log_high = extractvalue { <8 x double>, <8 x double>, <8 x i1> } %.1, 0
   %log_low = extractvalue { <8 x double>, <8 x double>, <8 x i1> } %.1, 1
   %has_log = extractvalue { <8 x double>, <8 x double>, <8 x i1> } %.1, 2
-  %t_low = fmul <8 x double> %y, %log_low
+  %.5 = fmul <8 x double> %y, %log_low
+  %t_low = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.5)
   %t = call <8 x double> @llvm.fma.v8f64(<8 x double> %y, <8 x double> %log_high, <8 x double> %t_low)
   %shifted = call <8 x double> @llvm.fma.v8f64(<8 x double> %t, <8 x double> splat (double 0x3FF71547652B82FE), <8 x double> splat (double 0x42F8000000000000))
   %k = fsub <8 x double> %shifted, splat (double 0x42F8000000000000)
   ; The two large products meet unrounded, and leave a small number.
-  %t_2 = fmul <8 x double> %k, splat (double 0xBFE62E42FEFA4000)
+  %.10 = fmul <8 x double> %k, splat (double 0xBFE62E42FEFA4000)
+  %t_2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.10)
   %t_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %y, <8 x double> %log_high, <8 x double> %t_2)
   %t_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0x3D48432A1B0E2634), <8 x double> %t_low)
   %r = fadd <8 x double> %t_3, %t_4
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FC5555555482D7D), <8 x double> %r, <8 x double> splat (double 0x3FE0000000000005))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F811124413E2DDA), <8 x double> %r, <8 x double> splat (double 0x3FA5555555459FC2))
-  %r2 = fmul <8 x double> %r, %r
+  %.17 = fmul <8 x double> %r, %r
+  %r2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.17)
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F56C186486CD5DD), <8 x double> %r2, <8 x double> %p_2)
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_3, <8 x double> %r2, <8 x double> %p)
   %t_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %r2, <8 x double> %p_4, <8 x double> %r)
@@ -96,9 +102,9 @@ define hidden { <8 x double>, <8 x i1> } @__clc_pow_by_tables_f64x8(<8 x double>
   %t_13 = call <8 x double> @llvm.fabs.v8f64(<8 x double> %t)
   %t_14 = fcmp olt <8 x double> %t_13, splat (double 0x40861DA04CBAFE44)
   %t_15 = and <8 x i1> %t_12, %t_14
-  %.31 = insertvalue { <8 x double>, <8 x i1> } poison, <8 x double> %t_9, 0
-  %.32 = insertvalue { <8 x double>, <8 x i1> } %.31, <8 x i1> %t_15, 1
-  ret { <8 x double>, <8 x i1> } %.32
+  %.34 = insertvalue { <8 x double>, <8 x i1> } poison, <8 x double> %t_9, 0
+  %.35 = insertvalue { <8 x double>, <8 x i1> } %.34, <8 x i1> %t_15, 1
+  ret { <8 x double>, <8 x i1> } %.35
 }
 
 define hidden { <16 x float>, <16 x i1> } @__clc_pow_by_tables_fast_f32x16(<16 x float> %x, <16 x float> %y) alwaysinline #0 {
@@ -107,17 +113,20 @@ define hidden { <16 x float>, <16 x i1> } @__clc_pow_by_tables_fast_f32x16(<16 x
   %log_high = extractvalue { <16 x float>, <16 x float>, <16 x i1> } %.1, 0
   %log_low = extractvalue { <16 x float>, <16 x float>, <16 x i1> } %.1, 1
   %has_log = extractvalue { <16 x float>, <16 x float>, <16 x i1> } %.1, 2
-  %t_low = fmul <16 x float> %y, %log_low
+  %.5 = fmul <16 x float> %y, %log_low
+  %t_low = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.5)
   %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %y, <16 x float> %log_high, <16 x float> %t_low)
   %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> splat (float 0x3FF7154760000000), <16 x float> splat (float 0x4118000000000000))
   %k = fsub <16 x float> %shifted, splat (float 0x4118000000000000)
   ; The two large products meet unrounded, and leave a small number.
-  %t_2 = fmul <16 x float> %k, splat (float 0xBFE62E0000000000)
+  %.10 = fmul <16 x float> %k, splat (float 0xBFE62E0000000000)
+  %t_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.10)
   %t_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %y, <16 x float> %log_high, <16 x float> %t_2)
   %t_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBF00BFBE80000000), <16 x float> %t_low)
   %r = fadd <16 x float> %t_3, %t_4
   %t_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FE00005A0000000), <16 x float> %r, <16 x float> splat (float 0x3FF0000FE0000000))
-  %t_6 = fmul <16 x float> %r, %t_5
+  %.16 = fmul <16 x float> %r, %t_5
+  %t_6 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.16)
   %t_7 = bitcast <16 x float> %shifted to <16 x i32>
   %power = call <16 x float> @llvm.x86.avx512.vpermi2var.ps.512(<16 x float> <float 1.0, float 0x3FF059B0E0000000, float 0x3FF0B55860000000, float 0x3FF11301E0000000, float 0x3FF172B840000000, float 0x3FF1D48740000000, float 0x3FF2387A60000000, float 0x3FF29E9E00000000, float 0x3FF306FE00000000, float 0x3FF371A740000000, float 0x3FF3DEA640000000, float 0x3FF44E0860000000, float 0x3FF4BFDAE0000000, float 0x3FF5342B60000000, float 0x3FF5AB07E0000000, float 0x3FF6247EC0000000>, <16 x i32> %t_7, <16 x float> <float 0x3FF6A09E60000000, float 0x3FF71F75E0000000, float 0x3FF7A11480000000, float 0x3FF82589A0000000, float 0x3FF8ACE540000000, float 0x3FF93737C0000000, float 0x3FF9C49180000000, float 0x3FFA5503C0000000, float 0x3FFAE89FA0000000, float 0x3FFB7F7700000000, float 0x3FFC199BE0000000, float 0x3FFCB720E0000000, float 0x3FFD5818E0000000, float 0x3FFDFC9740000000, float 0x3FFEA4AFA0000000, float 0x3FFF507660000000>)
   %y_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_6, <16 x float> %power, <16 x float> %power)
@@ -128,9 +137,9 @@ define hidden { <16 x float>, <16 x i1> } @__clc_pow_by_tables_fast_f32x16(<16 x
   %t_13 = call <16 x float> @llvm.fabs.v16f32(<16 x float> %t)
   %t_14 = fcmp olt <16 x float> %t_13, splat (float 0x4055A92D60000000)
   %t_15 = and <16 x i1> %t_12, %t_14
-  %.25 = insertvalue { <16 x float>, <16 x i1> } poison, <16 x float> %t_9, 0
-  %.26 = insertvalue { <16 x float>, <16 x i1> } %.25, <16 x i1> %t_15, 1
-  ret { <16 x float>, <16 x i1> } %.26
+  %.28 = insertvalue { <16 x float>, <16 x i1> } poison, <16 x float> %t_9, 0
+  %.29 = insertvalue { <16 x float>, <16 x i1> } %.28, <16 x i1> %t_15, 1
+  ret { <16 x float>, <16 x i1> } %.29
 }
 
 ; x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
@@ -211,12 +220,14 @@ define hidden <8 x double> @__clc_pow_special_x8(<8 x double> %x, <8 x double> %
   %t = fcmp oeq <8 x double> %base, splat (double 1.0)
   %t_2 = call <8 x double> @__clc_powr_special_x8(<8 x double> %base, <8 x double> %y, <8 x double> splat (double 0.0))
   %size = select <8 x i1> %t, <8 x double> splat (double 1.0), <8 x double> %t_2
-  %half_y = fmul <8 x double> splat (double 0.5), %y
+  %.5 = fmul <8 x double> splat (double 0.5), %y
+  %half_y = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.5)
   %t_3 = fcmp oeq <8 x double> %y, splat (double 0.0)
   %t_4 = call <8 x double> @llvm.roundeven.v8f64(<8 x double> %y)
   %t_5 = fcmp une <8 x double> %t_4, %y
   %t_6 = fcmp olt <8 x double> %x, splat (double 0.0)
-  %t_7 = fadd <8 x double> %base, %base
+  %.11 = fadd <8 x double> %base, %base
+  %t_7 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.11)
   %t_8 = fcmp ogt <8 x double> %t_7, %base
   %t_9 = and <8 x i1> %t_6, %t_8
   %t_10 = select <8 x i1> %t_9, <8 x double> splat (double 0x7FF8000000000000), <8 x double> %size
@@ -239,12 +250,14 @@ define hidden <16 x double> @__clc_pow_special_x16(<16 x double> %x, <16 x doubl
   %t = fcmp oeq <16 x double> %base, splat (double 1.0)
   %t_2 = call <16 x double> @__clc_powr_special_x16(<16 x double> %base, <16 x double> %y, <16 x double> splat (double 0.0))
   %size = select <16 x i1> %t, <16 x double> splat (double 1.0), <16 x double> %t_2
-  %half_y = fmul <16 x double> splat (double 0.5), %y
+  %.5 = fmul <16 x double> splat (double 0.5), %y
+  %half_y = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.5)
   %t_3 = fcmp oeq <16 x double> %y, splat (double 0.0)
   %t_4 = call <16 x double> @llvm.roundeven.v16f64(<16 x double> %y)
   %t_5 = fcmp une <16 x double> %t_4, %y
   %t_6 = fcmp olt <16 x double> %x, splat (double 0.0)
-  %t_7 = fadd <16 x double> %base, %base
+  %.11 = fadd <16 x double> %base, %base
+  %t_7 = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.11)
   %t_8 = fcmp ogt <16 x double> %t_7, %base
   %t_9 = and <16 x i1> %t_6, %t_8
   %t_10 = select <16 x i1> %t_9, <16 x double> splat (double 0x7FF8000000000000), <16 x double> %size
@@ -582,13 +595,16 @@ define hidden <8 x double> @__clc_rootn_f64x8(<8 x double> %x, <8 x i32> %n) #0 
   ret <8 x double> %t_17
 }
 
+declare <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double>)
 declare <16 x double> @llvm.fabs.v16f64(<16 x double>)
 declare <16 x double> @llvm.roundeven.v16f64(<16 x double>)
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float>, <16 x float>, <16 x float>, i16, i32)
 declare <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float>, <16 x i32>)
 declare <16 x float> @llvm.x86.avx512.vpermi2var.ps.512(<16 x float>, <16 x i32>, <16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.roundeven.v8f64(<8 x double>)

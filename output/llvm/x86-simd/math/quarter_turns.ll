@@ -259,29 +259,32 @@ define hidden { <8 x i64>, <8 x double>, <8 x double> } @__clc_quarter_turns_hug
   %t_26 = shl <8 x i64> %top, splat (i64 2)
   %t_28 = ashr <8 x i64> %t_26, splat (i64 22)
   %t_29 = sitofp <8 x i64> %t_28 to <8 x double>
-  %first = fmul <8 x double> %t_29, splat (double 0x3D50000000000000)
+  %.44 = fmul <8 x double> %t_29, splat (double 0x3D50000000000000)
+  %first = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.44)
   %t_30 = shl <8 x i64> %top, splat (i64 22)
   %t_31 = lshr <8 x i64> %middle, splat (i64 42)
   %t_32 = or <8 x i64> %t_30, %t_31
   %t_33 = and <8 x i64> %t_32, splat (i64 4398046511103)
   %t_35 = sitofp <8 x i64> %t_33 to <8 x double>
-  %second = fmul <8 x double> %t_35, splat (double 0x3AB0000000000000)
+  %.51 = fmul <8 x double> %t_35, splat (double 0x3AB0000000000000)
+  %second = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.51)
   %t_36 = and <8 x i64> %middle, splat (i64 4398046511103)
   %t_38 = sitofp <8 x i64> %t_36 to <8 x double>
-  %third = fmul <8 x double> %t_38, splat (double 0x3810000000000000)
-  %.54 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %first, <8 x double> %second)
-  %turns = extractvalue { <8 x double>, <8 x double> } %.54, 0
-  %error = extractvalue { <8 x double>, <8 x double> } %.54, 1
+  %.55 = fmul <8 x double> %t_38, splat (double 0x3810000000000000)
+  %third = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.55)
+  %.57 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %first, <8 x double> %second)
+  %turns = extractvalue { <8 x double>, <8 x double> } %.57, 0
+  %error = extractvalue { <8 x double>, <8 x double> } %.57, 1
   %t_39 = fadd <8 x double> %error, %third
-  %.58 = call { <8 x double>, <8 x double> } @__clc_dw_mul_f64x8(<8 x double> %turns, <8 x double> %t_39, <8 x double> splat (double 0x3FF921FB54442D18), <8 x double> splat (double 0x3C91A62633145C07))
-  %high = extractvalue { <8 x double>, <8 x double> } %.58, 0
-  %low = extractvalue { <8 x double>, <8 x double> } %.58, 1
+  %.61 = call { <8 x double>, <8 x double> } @__clc_dw_mul_f64x8(<8 x double> %turns, <8 x double> %t_39, <8 x double> splat (double 0x3FF921FB54442D18), <8 x double> splat (double 0x3C91A62633145C07))
+  %high = extractvalue { <8 x double>, <8 x double> } %.61, 0
+  %low = extractvalue { <8 x double>, <8 x double> } %.61, 1
   %t_40 = fcmp olt <8 x double> %x, splat (double 0x7FF0000000000000)
   %t_41 = select <8 x i1> %t_40, <8 x double> %high, <8 x double> splat (double 0x7FF8000000000000)
-  %.63 = insertvalue { <8 x i64>, <8 x double>, <8 x double> } poison, <8 x i64> %k, 0
-  %.64 = insertvalue { <8 x i64>, <8 x double>, <8 x double> } %.63, <8 x double> %t_41, 1
-  %.65 = insertvalue { <8 x i64>, <8 x double>, <8 x double> } %.64, <8 x double> %low, 2
-  ret { <8 x i64>, <8 x double>, <8 x double> } %.65
+  %.66 = insertvalue { <8 x i64>, <8 x double>, <8 x double> } poison, <8 x i64> %k, 0
+  %.67 = insertvalue { <8 x i64>, <8 x double>, <8 x double> } %.66, <8 x double> %t_41, 1
+  %.68 = insertvalue { <8 x i64>, <8 x double>, <8 x double> } %.67, <8 x double> %low, 2
+  ret { <8 x i64>, <8 x double>, <8 x double> } %.68
 }
 
 define hidden { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_x16(<16 x double> %x) noinline cold #0 {
@@ -332,29 +335,32 @@ define hidden { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_
   %t_26 = shl <16 x i64> %top, splat (i64 2)
   %t_28 = ashr <16 x i64> %t_26, splat (i64 22)
   %t_29 = sitofp <16 x i64> %t_28 to <16 x double>
-  %first = fmul <16 x double> %t_29, splat (double 0x3D50000000000000)
+  %.44 = fmul <16 x double> %t_29, splat (double 0x3D50000000000000)
+  %first = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.44)
   %t_30 = shl <16 x i64> %top, splat (i64 22)
   %t_31 = lshr <16 x i64> %middle, splat (i64 42)
   %t_32 = or <16 x i64> %t_30, %t_31
   %t_33 = and <16 x i64> %t_32, splat (i64 4398046511103)
   %t_35 = sitofp <16 x i64> %t_33 to <16 x double>
-  %second = fmul <16 x double> %t_35, splat (double 0x3AB0000000000000)
+  %.51 = fmul <16 x double> %t_35, splat (double 0x3AB0000000000000)
+  %second = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.51)
   %t_36 = and <16 x i64> %middle, splat (i64 4398046511103)
   %t_38 = sitofp <16 x i64> %t_36 to <16 x double>
-  %third = fmul <16 x double> %t_38, splat (double 0x3810000000000000)
-  %.54 = call { <16 x double>, <16 x double> } @__clc_fast_two_sum_f64x16(<16 x double> %first, <16 x double> %second)
-  %turns = extractvalue { <16 x double>, <16 x double> } %.54, 0
-  %error = extractvalue { <16 x double>, <16 x double> } %.54, 1
+  %.55 = fmul <16 x double> %t_38, splat (double 0x3810000000000000)
+  %third = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.55)
+  %.57 = call { <16 x double>, <16 x double> } @__clc_fast_two_sum_f64x16(<16 x double> %first, <16 x double> %second)
+  %turns = extractvalue { <16 x double>, <16 x double> } %.57, 0
+  %error = extractvalue { <16 x double>, <16 x double> } %.57, 1
   %t_39 = fadd <16 x double> %error, %third
-  %.58 = call { <16 x double>, <16 x double> } @__clc_dw_mul_f64x16(<16 x double> %turns, <16 x double> %t_39, <16 x double> splat (double 0x3FF921FB54442D18), <16 x double> splat (double 0x3C91A62633145C07))
-  %high = extractvalue { <16 x double>, <16 x double> } %.58, 0
-  %low = extractvalue { <16 x double>, <16 x double> } %.58, 1
+  %.61 = call { <16 x double>, <16 x double> } @__clc_dw_mul_f64x16(<16 x double> %turns, <16 x double> %t_39, <16 x double> splat (double 0x3FF921FB54442D18), <16 x double> splat (double 0x3C91A62633145C07))
+  %high = extractvalue { <16 x double>, <16 x double> } %.61, 0
+  %low = extractvalue { <16 x double>, <16 x double> } %.61, 1
   %t_40 = fcmp olt <16 x double> %x, splat (double 0x7FF0000000000000)
   %t_41 = select <16 x i1> %t_40, <16 x double> %high, <16 x double> splat (double 0x7FF8000000000000)
-  %.63 = insertvalue { <16 x i64>, <16 x double>, <16 x double> } poison, <16 x i64> %k, 0
-  %.64 = insertvalue { <16 x i64>, <16 x double>, <16 x double> } %.63, <16 x double> %t_41, 1
-  %.65 = insertvalue { <16 x i64>, <16 x double>, <16 x double> } %.64, <16 x double> %low, 2
-  ret { <16 x i64>, <16 x double>, <16 x double> } %.65
+  %.66 = insertvalue { <16 x i64>, <16 x double>, <16 x double> } poison, <16 x i64> %k, 0
+  %.67 = insertvalue { <16 x i64>, <16 x double>, <16 x double> } %.66, <16 x double> %t_41, 1
+  %.68 = insertvalue { <16 x i64>, <16 x double>, <16 x double> } %.67, <16 x double> %low, 2
+  ret { <16 x i64>, <16 x double>, <16 x double> } %.68
 }
 
 ; The j-th 64 bits of 2/π, where word 0 is its integer part.
@@ -370,7 +376,9 @@ define hidden <16 x i64> @__clc_two_over_pi_word_x16(<16 x i64> %j) alwaysinline
   ret <16 x i64> %t_2
 }
 
+declare <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare hidden <16 x i64> @__clc_op_mul_hi_u64x16(<16 x i64>, <16 x i64>)
 declare hidden <8 x i64> @__clc_op_mul_hi_u64x8(<8 x i64>, <8 x i64>)

@@ -11,24 +11,30 @@ define hidden <16 x float> @__clc_cbrt_normal_f32x16(<16 x float> %x) alwaysinli
   %two_thirds = mul <16 x i32> %t_3, splat (i32 43691)
   %t_4 = sub <16 x i32> splat (i32 1774889643), %two_thirds
   %seed = bitcast <16 x i32> %t_4 to <16 x float>
-  %y = fmul <16 x float> %x, %seed
-  %t_5 = fmul <16 x float> %y, %seed
+  %.7 = fmul <16 x float> %x, %seed
+  %y = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.7)
+  %.9 = fmul <16 x float> %y, %seed
+  %t_5 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.9)
   %e = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_5, <16 x float> %y, <16 x float> splat (float -1.0))
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFD552ED40000000), <16 x float> %e, <16 x float> splat (float 0x3FEFFFF100000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFC82963E0000000), <16 x float> %e, <16 x float> splat (float 0x3FCCCC32C0000000))
-  %e2 = fmul <16 x float> %e, %e
+  %.14 = fmul <16 x float> %e, %e
+  %e2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.14)
   %t_6 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %e2, <16 x float> %p)
-  %w = fmul <16 x float> %seed, %t_6
+  %.17 = fmul <16 x float> %seed, %t_6
+  %w = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.17)
   ; From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-  %y_2 = fmul <16 x float> %x, %w
-  %.16 = call { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %y_2, <16 x float> %y_2)
-  %square = extractvalue { <16 x float>, <16 x float> } %.16, 0
-  %square_error = extractvalue { <16 x float>, <16 x float> } %.16, 1
+  %.19 = fmul <16 x float> %x, %w
+  %y_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.19)
+  %.21 = call { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %y_2, <16 x float> %y_2)
+  %square = extractvalue { <16 x float>, <16 x float> } %.21, 0
+  %square_error = extractvalue { <16 x float>, <16 x float> } %.21, 1
   %t_7 = fneg <16 x float> %square
   %rough = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_7, <16 x float> %y_2, <16 x float> %x)
   %t_8 = fneg <16 x float> %square_error
   %residual = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_8, <16 x float> %y_2, <16 x float> %rough)
-  %t_9 = fmul <16 x float> %w, splat (float 0x3FD5555560000000)
+  %.28 = fmul <16 x float> %w, splat (float 0x3FD5555560000000)
+  %t_9 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.28)
   %t_10 = call <16 x float> @llvm.fma.v16f32(<16 x float> %residual, <16 x float> %t_9, <16 x float> %y_2)
   ret <16 x float> %t_10
 }
@@ -42,27 +48,33 @@ define hidden <8 x double> @__clc_cbrt_normal_f64x8(<8 x double> %x) alwaysinlin
   %two_thirds = mul <8 x i64> %t_3, splat (i64 2863311531)
   %t_4 = sub <8 x i64> splat (i64 7678262064697748139), %two_thirds
   %seed = bitcast <8 x i64> %t_4 to <8 x double>
-  %y = fmul <8 x double> %x, %seed
-  %t_5 = fmul <8 x double> %y, %seed
+  %.7 = fmul <8 x double> %x, %seed
+  %y = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.7)
+  %.9 = fmul <8 x double> %y, %seed
+  %t_5 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.9)
   %e = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_5, <8 x double> %y, <8 x double> splat (double -1.0))
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBFD555559612293D), <8 x double> %e, <8 x double> splat (double 0x3FEFFFFFFED0CF95))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBFC61EC974F7948A), <8 x double> %e, <8 x double> splat (double 0x3FCC71DCED3CA29D))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBFC0588757F2B489), <8 x double> %e, <8 x double> splat (double 0x3FC261109A256D5F))
-  %e2 = fmul <8 x double> %e, %e
+  %.15 = fmul <8 x double> %e, %e
+  %e2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.15)
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FC0C3AE7DF75659), <8 x double> %e2, <8 x double> %p_3)
   %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_4, <8 x double> %e2, <8 x double> %p_2)
   %t_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_5, <8 x double> %e2, <8 x double> %p)
-  %w = fmul <8 x double> %seed, %t_6
+  %.20 = fmul <8 x double> %seed, %t_6
+  %w = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.20)
   ; From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-  %y_2 = fmul <8 x double> %x, %w
-  %.19 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %y_2, <8 x double> %y_2)
-  %square = extractvalue { <8 x double>, <8 x double> } %.19, 0
-  %square_error = extractvalue { <8 x double>, <8 x double> } %.19, 1
+  %.22 = fmul <8 x double> %x, %w
+  %y_2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.22)
+  %.24 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %y_2, <8 x double> %y_2)
+  %square = extractvalue { <8 x double>, <8 x double> } %.24, 0
+  %square_error = extractvalue { <8 x double>, <8 x double> } %.24, 1
   %t_7 = fneg <8 x double> %square
   %rough = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_7, <8 x double> %y_2, <8 x double> %x)
   %t_8 = fneg <8 x double> %square_error
   %residual = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_8, <8 x double> %y_2, <8 x double> %rough)
-  %t_9 = fmul <8 x double> %w, splat (double 0x3FD5555555555555)
+  %.31 = fmul <8 x double> %w, splat (double 0x3FD5555555555555)
+  %t_9 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.31)
   %t_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %residual, <8 x double> %t_9, <8 x double> %y_2)
   ret <8 x double> %t_10
 }
@@ -71,12 +83,16 @@ define hidden <8 x double> @__clc_cbrt_normal_f64x8(<8 x double> %x) alwaysinlin
 define hidden <16 x float> @__clc_cbrt_special_f32x16(<16 x float> %x) noinline cold #0 {
 .entry:
   %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %t = fadd <16 x float> %size, %size
+  %.2 = fadd <16 x float> %size, %size
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.2)
   %t_2 = fcmp ogt <16 x float> %t, %size
-  %t_3 = fmul <16 x float> %x, splat (float 0x4440000000000000)
+  %.5 = fmul <16 x float> %x, splat (float 0x4440000000000000)
+  %t_3 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.5)
   %t_4 = call <16 x float> @__clc_cbrt_normal_f32x16(<16 x float> %t_3)
-  %t_5 = fmul <16 x float> %t_4, splat (float 0x3E80000000000000)
-  %t_6 = fadd <16 x float> %x, %x
+  %.8 = fmul <16 x float> %t_4, splat (float 0x3E80000000000000)
+  %t_5 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.8)
+  %.10 = fadd <16 x float> %x, %x
+  %t_6 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.10)
   %t_7 = select <16 x i1> %t_2, <16 x float> %t_5, <16 x float> %t_6
   ret <16 x float> %t_7
 }
@@ -84,12 +100,16 @@ define hidden <16 x float> @__clc_cbrt_special_f32x16(<16 x float> %x) noinline 
 define hidden <8 x double> @__clc_cbrt_special_f64x8(<8 x double> %x) noinline cold #0 {
 .entry:
   %size = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
-  %t = fadd <8 x double> %size, %size
+  %.2 = fadd <8 x double> %size, %size
+  %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.2)
   %t_2 = fcmp ogt <8 x double> %t, %size
-  %t_3 = fmul <8 x double> %x, splat (double 0x49B0000000000000)
+  %.5 = fmul <8 x double> %x, splat (double 0x49B0000000000000)
+  %t_3 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.5)
   %t_4 = call <8 x double> @__clc_cbrt_normal_f64x8(<8 x double> %t_3)
-  %t_5 = fmul <8 x double> %t_4, splat (double 0x3CB0000000000000)
-  %t_6 = fadd <8 x double> %x, %x
+  %.8 = fmul <8 x double> %t_4, splat (double 0x3CB0000000000000)
+  %t_5 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.8)
+  %.10 = fadd <8 x double> %x, %x
+  %t_6 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.10)
   %t_7 = select <8 x i1> %t_2, <8 x double> %t_5, <8 x double> %t_6
   ret <8 x double> %t_7
 }
@@ -158,17 +178,19 @@ define hidden <16 x float> @__clc_rsqrt_f32x16(<16 x float> %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.
   %t = call <16 x float> @llvm.sqrt.v16f32(<16 x float> %x)
-  %r = fdiv <16 x float> splat (float 1.0), %t
+  %.2 = fdiv <16 x float> splat (float 1.0), %t
+  %r = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.2)
   ; 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
-  %.3 = call { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %x, <16 x float> %r)
-  %root = extractvalue { <16 x float>, <16 x float> } %.3, 0
-  %root_error = extractvalue { <16 x float>, <16 x float> } %.3, 1
+  %.4 = call { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %x, <16 x float> %r)
+  %root = extractvalue { <16 x float>, <16 x float> } %.4, 0
+  %root_error = extractvalue { <16 x float>, <16 x float> } %.4, 1
   %t_2 = fneg <16 x float> %root_error
   %t_3 = fneg <16 x float> %root
   %t_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_3, <16 x float> %r, <16 x float> splat (float 1.0))
   %e = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_2, <16 x float> %r, <16 x float> %t_4)
   %t_5 = fcmp oeq <16 x float> %e, %e
-  %t_6 = fmul <16 x float> splat (float 0.5), %r
+  %.12 = fmul <16 x float> splat (float 0.5), %r
+  %t_6 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.12)
   %t_7 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_6, <16 x float> %e, <16 x float> %r)
   %t_8 = select <16 x i1> %t_5, <16 x float> %t_7, <16 x float> %r
   ret <16 x float> %t_8
@@ -178,17 +200,19 @@ define hidden <8 x double> @__clc_rsqrt_f64x8(<8 x double> %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.
   %t = call <8 x double> @llvm.sqrt.v8f64(<8 x double> %x)
-  %r = fdiv <8 x double> splat (double 1.0), %t
+  %.2 = fdiv <8 x double> splat (double 1.0), %t
+  %r = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.2)
   ; 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
-  %.3 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %x, <8 x double> %r)
-  %root = extractvalue { <8 x double>, <8 x double> } %.3, 0
-  %root_error = extractvalue { <8 x double>, <8 x double> } %.3, 1
+  %.4 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %x, <8 x double> %r)
+  %root = extractvalue { <8 x double>, <8 x double> } %.4, 0
+  %root_error = extractvalue { <8 x double>, <8 x double> } %.4, 1
   %t_2 = fneg <8 x double> %root_error
   %t_3 = fneg <8 x double> %root
   %t_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_3, <8 x double> %r, <8 x double> splat (double 1.0))
   %e = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_2, <8 x double> %r, <8 x double> %t_4)
   %t_5 = fcmp oeq <8 x double> %e, %e
-  %t_6 = fmul <8 x double> splat (double 0.5), %r
+  %.12 = fmul <8 x double> splat (double 0.5), %r
+  %t_6 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.12)
   %t_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_6, <8 x double> %e, <8 x double> %r)
   %t_8 = select <8 x i1> %t_5, <8 x double> %t_7, <8 x double> %r
   ret <8 x double> %t_8
@@ -198,7 +222,8 @@ define hidden float @__clc_rsqrt_fast_f32x1(float %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.
   %t = call float @llvm.sqrt.f32(float %x)
-  %r = fdiv float 1.0, %t
+  %.2 = fdiv float 1.0, %t
+  %r = call float @llvm.arithmetic.fence.f32(float %.2)
   ret float %r
 }
 
@@ -206,16 +231,20 @@ define hidden <16 x float> @__clc_rsqrt_fast_f32x16(<16 x float> %x) #0 {
 .entry:
   ; The two roundings cost 1.5 ULP at most.
   %t = call <16 x float> @llvm.sqrt.v16f32(<16 x float> %x)
-  %r = fdiv <16 x float> splat (float 1.0), %t
+  %.2 = fdiv <16 x float> splat (float 1.0), %t
+  %r = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.2)
   ret <16 x float> %r
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.sqrt.v16f32(<16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.sqrt.v8f64(<8 x double>)
+declare float @llvm.arithmetic.fence.f32(float)
 declare float @llvm.sqrt.f32(float)
 declare hidden { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float>, <16 x float>)
 declare hidden { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double>, <8 x double>)

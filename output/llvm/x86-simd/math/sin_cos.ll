@@ -78,35 +78,41 @@ end.25:
 ; The sine and cosine of a double word of about π/4 at most.
 define hidden { <16 x float>, <16 x float> } @__clc_sin_cos_reduced_f32x16(<16 x float> %r0, <16 x float> %r1) alwaysinline #0 {
 .entry:
-  %z = fmul <16 x float> %r0, %r0
+  %.1 = fmul <16 x float> %r0, %r0
+  %z = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3EC7C00B20000000), <16 x float> %z, <16 x float> splat (float 0xBF2A059020000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %z, <16 x float> splat (float 0x3F81111740000000))
   %s = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %z, <16 x float> splat (float 0xBFC5555560000000))
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3EF99E0EE0000000), <16 x float> %z, <16 x float> splat (float 0xBF56C0C1A0000000))
   %c = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %z, <16 x float> splat (float 0x3FA55554A0000000))
   ; w + w_error = 1 - high²/2.
-  %minus_half = fmul <16 x float> %r0, splat (float -0.5)
+  %.8 = fmul <16 x float> %r0, splat (float -0.5)
+  %minus_half = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.8)
   %w = call <16 x float> @llvm.fma.v16f32(<16 x float> %minus_half, <16 x float> %r0, <16 x float> splat (float 1.0))
   %t = fsub <16 x float> splat (float 1.0), %w
   %w_error = call <16 x float> @llvm.fma.v16f32(<16 x float> %minus_half, <16 x float> %r0, <16 x float> %t)
   ; The low part of r counts with the derivatives, which are nearly w and -high.
-  %t_2 = fmul <16 x float> %r0, %z
-  %t_3 = fmul <16 x float> %r1, %w
+  %.13 = fmul <16 x float> %r0, %z
+  %t_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.13)
+  %.15 = fmul <16 x float> %r1, %w
+  %t_3 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.15)
   %t_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_2, <16 x float> %s, <16 x float> %t_3)
   %t_5 = fadd <16 x float> %r0, %t_4
-  %t_6 = fmul <16 x float> %z, %z
+  %.19 = fmul <16 x float> %z, %z
+  %t_6 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.19)
   %t_7 = fneg <16 x float> %r0
   %t_8 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_7, <16 x float> %r1, <16 x float> %w_error)
   %t_9 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_6, <16 x float> %c, <16 x float> %t_8)
   %t_10 = fadd <16 x float> %w, %t_9
-  %.20 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %t_5, 0
-  %.21 = insertvalue { <16 x float>, <16 x float> } %.20, <16 x float> %t_10, 1
-  ret { <16 x float>, <16 x float> } %.21
+  %.25 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %t_5, 0
+  %.26 = insertvalue { <16 x float>, <16 x float> } %.25, <16 x float> %t_10, 1
+  ret { <16 x float>, <16 x float> } %.26
 }
 
 define hidden { <8 x double>, <8 x double> } @__clc_sin_cos_reduced_f64x8(<8 x double> %r0, <8 x double> %r1) alwaysinline #0 {
 .entry:
-  %z = fmul <8 x double> %r0, %r0
+  %.1 = fmul <8 x double> %r0, %r0
+  %z = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.1)
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBD6A03F1D8E04E3D), <8 x double> %z, <8 x double> splat (double 0x3DE610A237579FD7))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p, <8 x double> %z, <8 x double> splat (double 0xBE5AE642CC209416))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_2, <8 x double> %z, <8 x double> splat (double 0x3EC71DE3A33D8AA9))
@@ -119,23 +125,27 @@ define hidden { <8 x double>, <8 x double> } @__clc_sin_cos_reduced_f64x8(<8 x d
   %p_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_8, <8 x double> %z, <8 x double> splat (double 0xBF56C16C16C14FF2))
   %c = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_9, <8 x double> %z, <8 x double> splat (double 0x3FA555555555554B))
   ; w + w_error = 1 - high²/2.
-  %minus_half = fmul <8 x double> %r0, splat (double -0.5)
+  %.14 = fmul <8 x double> %r0, splat (double -0.5)
+  %minus_half = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.14)
   %w = call <8 x double> @llvm.fma.v8f64(<8 x double> %minus_half, <8 x double> %r0, <8 x double> splat (double 1.0))
   %t = fsub <8 x double> splat (double 1.0), %w
   %w_error = call <8 x double> @llvm.fma.v8f64(<8 x double> %minus_half, <8 x double> %r0, <8 x double> %t)
   ; The low part of r counts with the derivatives, which are nearly w and -high.
-  %t_2 = fmul <8 x double> %r0, %z
-  %t_3 = fmul <8 x double> %r1, %w
+  %.19 = fmul <8 x double> %r0, %z
+  %t_2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.19)
+  %.21 = fmul <8 x double> %r1, %w
+  %t_3 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.21)
   %t_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_2, <8 x double> %s, <8 x double> %t_3)
   %t_5 = fadd <8 x double> %r0, %t_4
-  %t_6 = fmul <8 x double> %z, %z
+  %.25 = fmul <8 x double> %z, %z
+  %t_6 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.25)
   %t_7 = fneg <8 x double> %r0
   %t_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_7, <8 x double> %r1, <8 x double> %w_error)
   %t_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_6, <8 x double> %c, <8 x double> %t_8)
   %t_10 = fadd <8 x double> %w, %t_9
-  %.26 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %t_5, 0
-  %.27 = insertvalue { <8 x double>, <8 x double> } %.26, <8 x double> %t_10, 1
-  ret { <8 x double>, <8 x double> } %.27
+  %.31 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %t_5, 0
+  %.32 = insertvalue { <8 x double>, <8 x double> } %.31, <8 x double> %t_10, 1
+  ret { <8 x double>, <8 x double> } %.32
 }
 
 define hidden <16 x float> @__clc_sin_of_huge_phase0_f32x16(<16 x float> %x) noinline cold #0 {
@@ -246,11 +256,13 @@ define hidden <8 x double> @__clc_sin_of_turns_f64x8(<8 x i64> %k, <8 x double> 
 define hidden <16 x float> @__clc_sin_size_f32x16(<16 x float> %r) alwaysinline #0 {
 .entry:
   %a = call <16 x float> @llvm.fabs.v16f32(<16 x float> %r)
-  %z = fmul <16 x float> %r, %r
+  %.2 = fmul <16 x float> %r, %r
+  %z = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.2)
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3EC5DA6860000000), <16 x float> %z, <16 x float> splat (float 0xBF29F6F140000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %z, <16 x float> splat (float 0x3F8110ED40000000))
   %s = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %z, <16 x float> splat (float 0xBFC55554C0000000))
-  %t = fmul <16 x float> %a, %z
+  %.7 = fmul <16 x float> %a, %z
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.7)
   %t_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> %s, <16 x float> %a)
   %t_3 = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 1.0), <16 x float> %t_2)
   ret <16 x float> %t_3
@@ -415,8 +427,10 @@ define hidden { <8 x double>, <8 x double> } @__clc_sincos_f64x8(<8 x double> %x
 }
 
 declare <16 x double> @llvm.fabs.v16f64(<16 x double>)
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare hidden <16 x float> @__clc_op_max_f32x16(<16 x float>, <16 x float>)

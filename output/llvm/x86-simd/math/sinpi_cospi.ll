@@ -5,42 +5,46 @@ target triple = "x86_64-unknown-linux-gnu"
 ; The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 define hidden { <16 x i32>, <16 x float> } @__clc_nearest_half_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
-  %t = fmul <16 x float> %x, splat (float 0.5)
+  %.1 = fmul <16 x float> %x, splat (float 0.5)
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   %t_2 = call <16 x float> @llvm.roundeven.v16f32(<16 x float> %t)
   %u = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_2, <16 x float> splat (float -2.0), <16 x float> %x)
   %shifted = fadd <16 x float> %u, splat (float 0x4158000000000000)
   %t_3 = bitcast <16 x float> %shifted to <16 x i32>
   %t_4 = fsub <16 x float> %shifted, splat (float 0x4158000000000000)
   %t_5 = fsub <16 x float> %u, %t_4
-  %.8 = insertvalue { <16 x i32>, <16 x float> } poison, <16 x i32> %t_3, 0
-  %.9 = insertvalue { <16 x i32>, <16 x float> } %.8, <16 x float> %t_5, 1
-  ret { <16 x i32>, <16 x float> } %.9
+  %.9 = insertvalue { <16 x i32>, <16 x float> } poison, <16 x i32> %t_3, 0
+  %.10 = insertvalue { <16 x i32>, <16 x float> } %.9, <16 x float> %t_5, 1
+  ret { <16 x i32>, <16 x float> } %.10
 }
 
 define hidden { <8 x i64>, <8 x double> } @__clc_nearest_half_f64x8(<8 x double> %x) alwaysinline #0 {
 .entry:
-  %t = fmul <8 x double> %x, splat (double 0.5)
+  %.1 = fmul <8 x double> %x, splat (double 0.5)
+  %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.1)
   %t_2 = call <8 x double> @llvm.roundeven.v8f64(<8 x double> %t)
   %u = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_2, <8 x double> splat (double -2.0), <8 x double> %x)
   %shifted = fadd <8 x double> %u, splat (double 0x4328000000000000)
   %t_3 = bitcast <8 x double> %shifted to <8 x i64>
   %t_4 = fsub <8 x double> %shifted, splat (double 0x4328000000000000)
   %t_5 = fsub <8 x double> %u, %t_4
-  %.8 = insertvalue { <8 x i64>, <8 x double> } poison, <8 x i64> %t_3, 0
-  %.9 = insertvalue { <8 x i64>, <8 x double> } %.8, <8 x double> %t_5, 1
-  ret { <8 x i64>, <8 x double> } %.9
+  %.9 = insertvalue { <8 x i64>, <8 x double> } poison, <8 x i64> %t_3, 0
+  %.10 = insertvalue { <8 x i64>, <8 x double> } %.9, <8 x double> %t_5, 1
+  ret { <8 x i64>, <8 x double> } %.10
 }
 
 ; sin(π·(k/2 + r)) for |r| ≤ 1/4. Its zeros are +0.
 define hidden <16 x float> @__clc_sinpi_of_halves_f32x16(<16 x i32> %k, <16 x float> %r) alwaysinline #0 {
 .entry:
-  %z = fmul <16 x float> %r, %r
+  %.1 = fmul <16 x float> %r, %r
+  %z = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FB4451160000000), <16 x float> %z, <16 x float> splat (float 0xBFE32ADCC0000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %z, <16 x float> splat (float 0x400466B780000000))
   %s = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %z, <16 x float> splat (float 0xC014ABBCE0000000))
   ; Where the second term underflows, it was less than half a unit of the result.
   %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %s, <16 x float> splat (float 0xBE7777A5C0000000))
-  %t_2 = fmul <16 x float> %r, %t
+  %.7 = fmul <16 x float> %r, %t
+  %t_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.7)
   %sine = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> splat (float 0x400921FB60000000), <16 x float> %t_2)
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FCDAC7D40000000), <16 x float> %z, <16 x float> splat (float 0xBFF55C9DE0000000))
   %c = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %z, <16 x float> splat (float 0x40103C1E80000000))
@@ -52,14 +56,15 @@ define hidden <16 x float> @__clc_sinpi_of_halves_f32x16(<16 x i32> %k, <16 x fl
   %t_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %t_4, <16 x float> %w_error)
   %cosine = fadd <16 x float> %w, %t_5
   ; Adding +0 changes nothing but -0.
-  %t_6 = call <16 x float> @__clc_sin_of_turns_f32x16(<16 x i32> %k, <16 x float> %sine, <16 x float> %cosine)
-  %t_7 = fadd <16 x float> %t_6, splat (float 0.0)
-  ret <16 x float> %t_7
+  %y = call <16 x float> @__clc_sin_of_turns_f32x16(<16 x i32> %k, <16 x float> %sine, <16 x float> %cosine)
+  %t_6 = fadd <16 x float> %y, splat (float 0.0)
+  ret <16 x float> %t_6
 }
 
 define hidden <8 x double> @__clc_sinpi_of_halves_f64x8(<8 x i64> %k, <8 x double> %r) alwaysinline #0 {
 .entry:
-  %z = fmul <8 x double> %r, %r
+  %.1 = fmul <8 x double> %r, %r
+  %z = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.1)
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBEF7434DEAE60E5C), <8 x double> %z, <8 x double> splat (double 0x3F3E909FFABDBE5E))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p, <8 x double> %z, <8 x double> splat (double 0xBF7E30770227FE31))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_2, <8 x double> %z, <8 x double> splat (double 0x3FB5078349E59AB8))
@@ -68,7 +73,8 @@ define hidden <8 x double> @__clc_sinpi_of_halves_f64x8(<8 x i64> %k, <8 x doubl
   %s = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_5, <8 x double> %z, <8 x double> splat (double 0xC014ABBCE625BE53))
   ; Where the second term underflows, it was less than half a unit of the result.
   %t = call <8 x double> @llvm.fma.v8f64(<8 x double> %z, <8 x double> %s, <8 x double> splat (double 0x3CA1A62633145C07))
-  %t_2 = fmul <8 x double> %r, %t
+  %.10 = fmul <8 x double> %r, %t
+  %t_2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.10)
   %sine = call <8 x double> @llvm.fma.v8f64(<8 x double> %r, <8 x double> splat (double 0x400921FB54442D18), <8 x double> %t_2)
   %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBF1B29A18B9E41ED), <8 x double> %z, <8 x double> splat (double 0x3F5F9CD0878B8554))
   %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_6, <8 x double> %z, <8 x double> splat (double 0xBF9A6D1ED9FFB892))
@@ -83,9 +89,9 @@ define hidden <8 x double> @__clc_sinpi_of_halves_f64x8(<8 x i64> %k, <8 x doubl
   %t_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %z, <8 x double> %t_4, <8 x double> %w_error)
   %cosine = fadd <8 x double> %w, %t_5
   ; Adding +0 changes nothing but -0.
-  %t_6 = call <8 x double> @__clc_sin_of_turns_f64x8(<8 x i64> %k, <8 x double> %sine, <8 x double> %cosine)
-  %t_7 = fadd <8 x double> %t_6, splat (double 0.0)
-  ret <8 x double> %t_7
+  %y = call <8 x double> @__clc_sin_of_turns_f64x8(<8 x i64> %k, <8 x double> %sine, <8 x double> %cosine)
+  %t_6 = fadd <8 x double> %y, splat (double 0.0)
+  ret <8 x double> %t_6
 }
 
 ; cos(πx). Its zeros are +0.
@@ -156,9 +162,11 @@ define hidden <8 x double> @__clc_sinpi_f64x8(<8 x double> %x) #0 {
   ret <8 x double> %t_5
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.roundeven.v16f32(<16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.roundeven.v8f64(<8 x double>)

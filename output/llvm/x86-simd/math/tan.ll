@@ -29,7 +29,8 @@ define hidden <16 x float> @__clc_tan_of_turns_f32x16(<16 x i32> %k, <16 x float
   ; c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
   ; Besides the last rounding, that of q costs 0.2 ULP.
   %w = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %q, <16 x float> splat (float 1.0))
-  %t = fadd <16 x float> %r0, %r0
+  %.9 = fadd <16 x float> %r0, %r0
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.9)
   %t_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> %r1, <16 x float> %z_error)
   %t_3 = fsub <16 x float> splat (float 1.0), %w
   %t_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %q, <16 x float> %t_3)
@@ -40,9 +41,9 @@ define hidden <16 x float> @__clc_tan_of_turns_f32x16(<16 x i32> %k, <16 x float
   %t_7 = select <16 x i1> %even, <16 x float> %r1, <16 x float> %c1
   %t_8 = select <16 x i1> %even, <16 x float> %w, <16 x float> %r0
   %t_9 = select <16 x i1> %even, <16 x float> %c1, <16 x float> %r1
-  %.20 = call { <16 x float>, <16 x float> } @__clc_dw_div_f32x16(<16 x float> %t_6, <16 x float> %t_7, <16 x float> %t_8, <16 x float> %t_9)
-  %high = extractvalue { <16 x float>, <16 x float> } %.20, 0
-  %low = extractvalue { <16 x float>, <16 x float> } %.20, 1
+  %.21 = call { <16 x float>, <16 x float> } @__clc_dw_div_f32x16(<16 x float> %t_6, <16 x float> %t_7, <16 x float> %t_8, <16 x float> %t_9)
+  %high = extractvalue { <16 x float>, <16 x float> } %.21, 0
+  %low = extractvalue { <16 x float>, <16 x float> } %.21, 1
   %t_10 = fadd <16 x float> %high, %low
   %t_11 = shl <16 x i32> %k, splat (i32 31)
   %t_12 = bitcast <16 x i32> %t_11 to <16 x float>
@@ -70,7 +71,8 @@ define hidden <8 x double> @__clc_tan_of_turns_f64x8(<8 x i64> %k, <8 x double> 
   ; c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
   ; Besides the last rounding, that of q costs 0.2 ULP.
   %w = call <8 x double> @llvm.fma.v8f64(<8 x double> %z, <8 x double> %q, <8 x double> splat (double 1.0))
-  %t = fadd <8 x double> %r0, %r0
+  %.13 = fadd <8 x double> %r0, %r0
+  %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.13)
   %t_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t, <8 x double> %r1, <8 x double> %z_error)
   %t_3 = fsub <8 x double> splat (double 1.0), %w
   %t_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %z, <8 x double> %q, <8 x double> %t_3)
@@ -81,9 +83,9 @@ define hidden <8 x double> @__clc_tan_of_turns_f64x8(<8 x i64> %k, <8 x double> 
   %t_7 = select <8 x i1> %even, <8 x double> %r1, <8 x double> %c1
   %t_8 = select <8 x i1> %even, <8 x double> %w, <8 x double> %r0
   %t_9 = select <8 x i1> %even, <8 x double> %c1, <8 x double> %r1
-  %.24 = call { <8 x double>, <8 x double> } @__clc_dw_div_f64x8(<8 x double> %t_6, <8 x double> %t_7, <8 x double> %t_8, <8 x double> %t_9)
-  %high = extractvalue { <8 x double>, <8 x double> } %.24, 0
-  %low = extractvalue { <8 x double>, <8 x double> } %.24, 1
+  %.25 = call { <8 x double>, <8 x double> } @__clc_dw_div_f64x8(<8 x double> %t_6, <8 x double> %t_7, <8 x double> %t_8, <8 x double> %t_9)
+  %high = extractvalue { <8 x double>, <8 x double> } %.25, 0
+  %low = extractvalue { <8 x double>, <8 x double> } %.25, 1
   %t_10 = fadd <8 x double> %high, %low
   %t_11 = shl <8 x i64> %k, splat (i64 63)
   %t_12 = bitcast <8 x i64> %t_11 to <8 x double>
@@ -98,10 +100,12 @@ define hidden <8 x double> @__clc_tan_of_turns_f64x8(<8 x i64> %k, <8 x double> 
 ; tan(k·π/2 + r) for one word r of about π/4 at most.
 define hidden <16 x float> @__clc_tan_short_fast_f32x16(<16 x i32> %k, <16 x float> %r) alwaysinline #0 {
 .entry:
-  %z = fmul <16 x float> %r, %r
+  %.1 = fmul <16 x float> %r, %r
+  %z = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBF96C27CA0000000), <16 x float> %z, <16 x float> splat (float 0xBFD5555440000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBF303BF260000000), <16 x float> %z, <16 x float> splat (float 0xBF612D8AC0000000))
-  %z2 = fmul <16 x float> %z, %z
+  %.5 = fmul <16 x float> %z, %z
+  %z2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.5)
   %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %z2, <16 x float> %p)
   %c = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %t, <16 x float> splat (float 1.0))
   %t_2 = and <16 x i32> %k, splat (i32 1)
@@ -109,7 +113,8 @@ define hidden <16 x float> @__clc_tan_short_fast_f32x16(<16 x i32> %k, <16 x flo
   %t_3 = fneg <16 x float> %c
   %t_4 = select <16 x i1> %even, <16 x float> %r, <16 x float> %t_3
   %t_5 = select <16 x i1> %even, <16 x float> %c, <16 x float> %r
-  %t_6 = fdiv <16 x float> %t_4, %t_5
+  %.14 = fdiv <16 x float> %t_4, %t_5
+  %t_6 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.14)
   ret <16 x float> %t_6
 }
 
@@ -217,7 +222,8 @@ cold.13:
   ; Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
   %t_4 = and <16 x i32> %k, splat (i32 1)
   %t_5 = icmp eq <16 x i32> %t_4, splat (i32 0)
-  %t_6 = fmul <16 x float> %r, splat (float 0xBE7777A5C0000000)
+  %.18 = fmul <16 x float> %r, splat (float 0xBE7777A5C0000000)
+  %t_6 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.18)
   %t_7 = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> splat (float 0x400921FB60000000), <16 x float> %t_6)
   %t_8 = select <16 x i1> %t_5, <16 x float> %t_7, <16 x float> splat (float 0x7FF0000000000000)
   %t_9 = shl <16 x i32> %k, splat (i32 30)
@@ -260,7 +266,8 @@ cold.13:
   ; Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
   %t_4 = and <8 x i64> %k, splat (i64 1)
   %t_5 = icmp eq <8 x i64> %t_4, splat (i64 0)
-  %t_6 = fmul <8 x double> %r, splat (double 0x3CA1A62633145C07)
+  %.18 = fmul <8 x double> %r, splat (double 0x3CA1A62633145C07)
+  %t_6 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.18)
   %t_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %r, <8 x double> splat (double 0x400921FB54442D18), <8 x double> %t_6)
   %t_8 = select <8 x i1> %t_5, <8 x double> %t_7, <8 x double> splat (double 0x7FF0000000000000)
   %t_9 = shl <8 x i64> %k, splat (i64 62)
@@ -284,8 +291,10 @@ end.15:
   ret <8 x double> %t_23
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare hidden { <16 x float>, <16 x float> } @__clc_dw_div_f32x16(<16 x float>, <16 x float>, <16 x float>, <16 x float>)

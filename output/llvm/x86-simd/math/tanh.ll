@@ -44,21 +44,22 @@ define hidden <8 x double> @__clc_tanh_f64x8(<8 x double> %x) #0 {
 .entry:
   %a = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
   ; From this limit on, the result rounds to 1. NaN stays NaN.
-  %t = fmul <8 x double> splat (double 2.0), %a
+  %.2 = fmul <8 x double> splat (double 2.0), %a
+  %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.2)
   %twice = call <8 x double> @__clc_op_min_f64x8(<8 x double> splat (double 0x4043687A9F1AF2B1), <8 x double> %t)
-  %.4 = call { <8 x double>, <8 x double> } @__clc_expm1_parts_f64x8(<8 x double> %twice)
-  %head = extractvalue { <8 x double>, <8 x double> } %.4, 0
-  %tail = extractvalue { <8 x double>, <8 x double> } %.4, 1
-  %.7 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %head, <8 x double> %tail)
-  %t0 = extractvalue { <8 x double>, <8 x double> } %.7, 0
-  %t1 = extractvalue { <8 x double>, <8 x double> } %.7, 1
-  %.10 = call { <8 x double>, <8 x double> } @__clc_two_sum_f64x8(<8 x double> %t0, <8 x double> splat (double 2.0))
-  %sum = extractvalue { <8 x double>, <8 x double> } %.10, 0
-  %error = extractvalue { <8 x double>, <8 x double> } %.10, 1
+  %.5 = call { <8 x double>, <8 x double> } @__clc_expm1_parts_f64x8(<8 x double> %twice)
+  %head = extractvalue { <8 x double>, <8 x double> } %.5, 0
+  %tail = extractvalue { <8 x double>, <8 x double> } %.5, 1
+  %.8 = call { <8 x double>, <8 x double> } @__clc_fast_two_sum_f64x8(<8 x double> %head, <8 x double> %tail)
+  %t0 = extractvalue { <8 x double>, <8 x double> } %.8, 0
+  %t1 = extractvalue { <8 x double>, <8 x double> } %.8, 1
+  %.11 = call { <8 x double>, <8 x double> } @__clc_two_sum_f64x8(<8 x double> %t0, <8 x double> splat (double 2.0))
+  %sum = extractvalue { <8 x double>, <8 x double> } %.11, 0
+  %error = extractvalue { <8 x double>, <8 x double> } %.11, 1
   %t_2 = fadd <8 x double> %error, %t1
-  %.14 = call { <8 x double>, <8 x double> } @__clc_dw_div_f64x8(<8 x double> %t0, <8 x double> %t1, <8 x double> %sum, <8 x double> %t_2)
-  %high = extractvalue { <8 x double>, <8 x double> } %.14, 0
-  %low = extractvalue { <8 x double>, <8 x double> } %.14, 1
+  %.15 = call { <8 x double>, <8 x double> } @__clc_dw_div_f64x8(<8 x double> %t0, <8 x double> %t1, <8 x double> %sum, <8 x double> %t_2)
+  %high = extractvalue { <8 x double>, <8 x double> } %.15, 0
+  %low = extractvalue { <8 x double>, <8 x double> } %.15, 1
   %size = fadd <8 x double> %high, %low
   %t_3 = call <8 x double> @llvm.copysign.v8f64(<8 x double> %size, <8 x double> %x)
   ret <8 x double> %t_3
@@ -68,6 +69,7 @@ declare <16 x float> @llvm.copysign.v16f32(<16 x float>, <16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float>, <16 x i32>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.copysign.v8f64(<8 x double>, <8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare hidden <16 x float> @__clc_op_min_f32x16(<16 x float>, <16 x float>)

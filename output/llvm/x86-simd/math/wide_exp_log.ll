@@ -228,7 +228,8 @@ define hidden { <16 x float>, <16 x float> } @__clc_wide_log_reduced_f32x16(<16 
 .entry:
   ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   %t = fadd <16 x float> %f, splat (float 2.0)
-  %s = fdiv <16 x float> %f, %t
+  %.2 = fdiv <16 x float> %f, %t
+  %s = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.2)
   %t_2 = fneg <16 x float> %s
   %t_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %s, <16 x float> splat (float -2.0), <16 x float> %f)
   %residual = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_2, <16 x float> %f, <16 x float> %t_3)
@@ -237,9 +238,9 @@ define hidden { <16 x float>, <16 x float> } @__clc_wide_log_reduced_f32x16(<16 
   %slope = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %s, <16 x float> splat (float 0x3FEFFF13A0000000))
   ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.9 = call { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %s, <16 x float> %s)
-  %z = extractvalue { <16 x float>, <16 x float> } %.9, 0
-  %z_low = extractvalue { <16 x float>, <16 x float> } %.9, 1
+  %.10 = call { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %s, <16 x float> %s)
+  %z = extractvalue { <16 x float>, <16 x float> } %.10, 0
+  %z_low = extractvalue { <16 x float>, <16 x float> } %.10, 1
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FCDFA2540000000), <16 x float> %z, <16 x float> splat (float 0x3FD24527C0000000))
   %q = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %z, <16 x float> splat (float 0x3FD999A000000000))
   %b = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %q, <16 x float> splat (float 0x3FE5555560000000))
@@ -247,31 +248,35 @@ define hidden { <16 x float>, <16 x float> } @__clc_wide_log_reduced_f32x16(<16 
   %t_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %q, <16 x float> %t_4)
   %t_6 = call <16 x float> @llvm.fma.v16f32(<16 x float> %z_low, <16 x float> %q, <16 x float> splat (float 0xBE55555560000000))
   %b_low = fadd <16 x float> %t_5, %t_6
-  %.19 = call { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %s, <16 x float> %z)
-  %cube = extractvalue { <16 x float>, <16 x float> } %.19, 0
-  %cube_error = extractvalue { <16 x float>, <16 x float> } %.19, 1
-  %t_7 = fadd <16 x float> %s, %s
-  %.23 = call { <16 x float>, <16 x float> } @__clc_wide_horner_step_f32x16(<16 x float> %cube, <16 x float> %b, <16 x float> %b_low, <16 x float> %t_7)
-  %log_m = extractvalue { <16 x float>, <16 x float> } %.23, 0
-  %error = extractvalue { <16 x float>, <16 x float> } %.23, 1
+  %.20 = call { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %s, <16 x float> %z)
+  %cube = extractvalue { <16 x float>, <16 x float> } %.20, 0
+  %cube_error = extractvalue { <16 x float>, <16 x float> } %.20, 1
+  %.23 = fadd <16 x float> %s, %s
+  %t_7 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.23)
+  %.25 = call { <16 x float>, <16 x float> } @__clc_wide_horner_step_f32x16(<16 x float> %cube, <16 x float> %b, <16 x float> %b_low, <16 x float> %t_7)
+  %log_m = extractvalue { <16 x float>, <16 x float> } %.25, 0
+  %error = extractvalue { <16 x float>, <16 x float> } %.25, 1
   %t_8 = call <16 x float> @llvm.fma.v16f32(<16 x float> %s, <16 x float> %z_low, <16 x float> %cube_error)
   %t_9 = call <16 x float> @llvm.fma.v16f32(<16 x float> %residual, <16 x float> %slope, <16 x float> %error)
   %log_m_low = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_8, <16 x float> %b, <16 x float> %t_9)
-  %t_10 = fmul <16 x float> %k, splat (float 0x3FE62E4000000000)
-  %t_11 = fmul <16 x float> %k, splat (float 0x3EB7F7D1C0000000)
-  %.31 = call { <16 x float>, <16 x float> } @__clc_dw_fast_add_f32x16(<16 x float> %t_10, <16 x float> %t_11, <16 x float> %log_m, <16 x float> %log_m_low)
-  %t_12 = extractvalue { <16 x float>, <16 x float> } %.31, 0
-  %t_13 = extractvalue { <16 x float>, <16 x float> } %.31, 1
-  %.34 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %t_12, 0
-  %.35 = insertvalue { <16 x float>, <16 x float> } %.34, <16 x float> %t_13, 1
-  ret { <16 x float>, <16 x float> } %.35
+  %.31 = fmul <16 x float> %k, splat (float 0x3FE62E4000000000)
+  %t_10 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.31)
+  %.33 = fmul <16 x float> %k, splat (float 0x3EB7F7D1C0000000)
+  %t_11 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.33)
+  %.35 = call { <16 x float>, <16 x float> } @__clc_dw_fast_add_f32x16(<16 x float> %t_10, <16 x float> %t_11, <16 x float> %log_m, <16 x float> %log_m_low)
+  %t_12 = extractvalue { <16 x float>, <16 x float> } %.35, 0
+  %t_13 = extractvalue { <16 x float>, <16 x float> } %.35, 1
+  %.38 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %t_12, 0
+  %.39 = insertvalue { <16 x float>, <16 x float> } %.38, <16 x float> %t_13, 1
+  ret { <16 x float>, <16 x float> } %.39
 }
 
 define hidden { <8 x double>, <8 x double> } @__clc_wide_log_reduced_f64x8(<8 x double> %k, <8 x double> %f) alwaysinline #0 {
 .entry:
   ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   %t = fadd <8 x double> %f, splat (double 2.0)
-  %s = fdiv <8 x double> %f, %t
+  %.2 = fdiv <8 x double> %f, %t
+  %s = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.2)
   %t_2 = fneg <8 x double> %s
   %t_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %s, <8 x double> splat (double -2.0), <8 x double> %f)
   %residual = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_2, <8 x double> %f, <8 x double> %t_3)
@@ -281,9 +286,9 @@ define hidden { <8 x double>, <8 x double> } @__clc_wide_log_reduced_f64x8(<8 x 
   %slope = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_3, <8 x double> %s, <8 x double> splat (double 1.0))
   ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.10 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %s, <8 x double> %s)
-  %z = extractvalue { <8 x double>, <8 x double> } %.10, 0
-  %z_low = extractvalue { <8 x double>, <8 x double> } %.10, 1
+  %.11 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %s, <8 x double> %s)
+  %z = extractvalue { <8 x double>, <8 x double> } %.11, 0
+  %z_low = extractvalue { <8 x double>, <8 x double> } %.11, 1
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FBEAC5A7E15549A), <8 x double> %z, <8 x double> splat (double 0x3FBDE3D72CE4FDAE))
   %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_4, <8 x double> %z, <8 x double> splat (double 0x3FC11206F231F74D))
   %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_5, <8 x double> %z, <8 x double> splat (double 0x3FC3B1364C97CDB8))
@@ -296,31 +301,35 @@ define hidden { <8 x double>, <8 x double> } @__clc_wide_log_reduced_f64x8(<8 x 
   %t_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %z, <8 x double> %q, <8 x double> %t_4)
   %t_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %z_low, <8 x double> %q, <8 x double> splat (double 0x3C85555555555555))
   %b_low = fadd <8 x double> %t_5, %t_6
-  %.25 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %s, <8 x double> %z)
-  %cube = extractvalue { <8 x double>, <8 x double> } %.25, 0
-  %cube_error = extractvalue { <8 x double>, <8 x double> } %.25, 1
-  %t_7 = fadd <8 x double> %s, %s
-  %.29 = call { <8 x double>, <8 x double> } @__clc_wide_horner_step_f64x8(<8 x double> %cube, <8 x double> %b, <8 x double> %b_low, <8 x double> %t_7)
-  %log_m = extractvalue { <8 x double>, <8 x double> } %.29, 0
-  %error = extractvalue { <8 x double>, <8 x double> } %.29, 1
+  %.26 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %s, <8 x double> %z)
+  %cube = extractvalue { <8 x double>, <8 x double> } %.26, 0
+  %cube_error = extractvalue { <8 x double>, <8 x double> } %.26, 1
+  %.29 = fadd <8 x double> %s, %s
+  %t_7 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.29)
+  %.31 = call { <8 x double>, <8 x double> } @__clc_wide_horner_step_f64x8(<8 x double> %cube, <8 x double> %b, <8 x double> %b_low, <8 x double> %t_7)
+  %log_m = extractvalue { <8 x double>, <8 x double> } %.31, 0
+  %error = extractvalue { <8 x double>, <8 x double> } %.31, 1
   %t_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %s, <8 x double> %z_low, <8 x double> %cube_error)
   %t_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %residual, <8 x double> %slope, <8 x double> %error)
   %log_m_low = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_8, <8 x double> %b, <8 x double> %t_9)
-  %t_10 = fmul <8 x double> %k, splat (double 0x3FE62E42FEFA3800)
-  %t_11 = fmul <8 x double> %k, splat (double 0x3D2EF35793C76730)
-  %.37 = call { <8 x double>, <8 x double> } @__clc_dw_fast_add_f64x8(<8 x double> %t_10, <8 x double> %t_11, <8 x double> %log_m, <8 x double> %log_m_low)
-  %t_12 = extractvalue { <8 x double>, <8 x double> } %.37, 0
-  %t_13 = extractvalue { <8 x double>, <8 x double> } %.37, 1
-  %.40 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %t_12, 0
-  %.41 = insertvalue { <8 x double>, <8 x double> } %.40, <8 x double> %t_13, 1
-  ret { <8 x double>, <8 x double> } %.41
+  %.37 = fmul <8 x double> %k, splat (double 0x3FE62E42FEFA3800)
+  %t_10 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.37)
+  %.39 = fmul <8 x double> %k, splat (double 0x3D2EF35793C76730)
+  %t_11 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.39)
+  %.41 = call { <8 x double>, <8 x double> } @__clc_dw_fast_add_f64x8(<8 x double> %t_10, <8 x double> %t_11, <8 x double> %log_m, <8 x double> %log_m_low)
+  %t_12 = extractvalue { <8 x double>, <8 x double> } %.41, 0
+  %t_13 = extractvalue { <8 x double>, <8 x double> } %.41, 1
+  %.44 = insertvalue { <8 x double>, <8 x double> } poison, <8 x double> %t_12, 0
+  %.45 = insertvalue { <8 x double>, <8 x double> } %.44, <8 x double> %t_13, 1
+  ret { <8 x double>, <8 x double> } %.45
 }
 
 define hidden { <16 x double>, <16 x double> } @__clc_wide_log_reduced_f64x16(<16 x double> %k, <16 x double> %f) alwaysinline #0 {
 .entry:
   ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   %t = fadd <16 x double> %f, splat (double 2.0)
-  %s = fdiv <16 x double> %f, %t
+  %.2 = fdiv <16 x double> %f, %t
+  %s = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.2)
   %t_2 = fneg <16 x double> %s
   %t_3 = call <16 x double> @llvm.fma.v16f64(<16 x double> %s, <16 x double> splat (double -2.0), <16 x double> %f)
   %residual = call <16 x double> @llvm.fma.v16f64(<16 x double> %t_2, <16 x double> %f, <16 x double> %t_3)
@@ -330,9 +339,9 @@ define hidden { <16 x double>, <16 x double> } @__clc_wide_log_reduced_f64x16(<1
   %slope = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_3, <16 x double> %s, <16 x double> splat (double 1.0))
   ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.10 = call { <16 x double>, <16 x double> } @__clc_two_product_f64x16(<16 x double> %s, <16 x double> %s)
-  %z = extractvalue { <16 x double>, <16 x double> } %.10, 0
-  %z_low = extractvalue { <16 x double>, <16 x double> } %.10, 1
+  %.11 = call { <16 x double>, <16 x double> } @__clc_two_product_f64x16(<16 x double> %s, <16 x double> %s)
+  %z = extractvalue { <16 x double>, <16 x double> } %.11, 0
+  %z_low = extractvalue { <16 x double>, <16 x double> } %.11, 1
   %p_4 = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0x3FBEAC5A7E15549A), <16 x double> %z, <16 x double> splat (double 0x3FBDE3D72CE4FDAE))
   %p_5 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_4, <16 x double> %z, <16 x double> splat (double 0x3FC11206F231F74D))
   %p_6 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_5, <16 x double> %z, <16 x double> splat (double 0x3FC3B1364C97CDB8))
@@ -345,28 +354,34 @@ define hidden { <16 x double>, <16 x double> } @__clc_wide_log_reduced_f64x16(<1
   %t_5 = call <16 x double> @llvm.fma.v16f64(<16 x double> %z, <16 x double> %q, <16 x double> %t_4)
   %t_6 = call <16 x double> @llvm.fma.v16f64(<16 x double> %z_low, <16 x double> %q, <16 x double> splat (double 0x3C85555555555555))
   %b_low = fadd <16 x double> %t_5, %t_6
-  %.25 = call { <16 x double>, <16 x double> } @__clc_two_product_f64x16(<16 x double> %s, <16 x double> %z)
-  %cube = extractvalue { <16 x double>, <16 x double> } %.25, 0
-  %cube_error = extractvalue { <16 x double>, <16 x double> } %.25, 1
-  %t_7 = fadd <16 x double> %s, %s
-  %.29 = call { <16 x double>, <16 x double> } @__clc_wide_horner_step_f64x16(<16 x double> %cube, <16 x double> %b, <16 x double> %b_low, <16 x double> %t_7)
-  %log_m = extractvalue { <16 x double>, <16 x double> } %.29, 0
-  %error = extractvalue { <16 x double>, <16 x double> } %.29, 1
+  %.26 = call { <16 x double>, <16 x double> } @__clc_two_product_f64x16(<16 x double> %s, <16 x double> %z)
+  %cube = extractvalue { <16 x double>, <16 x double> } %.26, 0
+  %cube_error = extractvalue { <16 x double>, <16 x double> } %.26, 1
+  %.29 = fadd <16 x double> %s, %s
+  %t_7 = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.29)
+  %.31 = call { <16 x double>, <16 x double> } @__clc_wide_horner_step_f64x16(<16 x double> %cube, <16 x double> %b, <16 x double> %b_low, <16 x double> %t_7)
+  %log_m = extractvalue { <16 x double>, <16 x double> } %.31, 0
+  %error = extractvalue { <16 x double>, <16 x double> } %.31, 1
   %t_8 = call <16 x double> @llvm.fma.v16f64(<16 x double> %s, <16 x double> %z_low, <16 x double> %cube_error)
   %t_9 = call <16 x double> @llvm.fma.v16f64(<16 x double> %residual, <16 x double> %slope, <16 x double> %error)
   %log_m_low = call <16 x double> @llvm.fma.v16f64(<16 x double> %t_8, <16 x double> %b, <16 x double> %t_9)
-  %t_10 = fmul <16 x double> %k, splat (double 0x3FE62E42FEFA3800)
-  %t_11 = fmul <16 x double> %k, splat (double 0x3D2EF35793C76730)
-  %.37 = call { <16 x double>, <16 x double> } @__clc_dw_fast_add_f64x16(<16 x double> %t_10, <16 x double> %t_11, <16 x double> %log_m, <16 x double> %log_m_low)
-  %t_12 = extractvalue { <16 x double>, <16 x double> } %.37, 0
-  %t_13 = extractvalue { <16 x double>, <16 x double> } %.37, 1
-  %.40 = insertvalue { <16 x double>, <16 x double> } poison, <16 x double> %t_12, 0
-  %.41 = insertvalue { <16 x double>, <16 x double> } %.40, <16 x double> %t_13, 1
-  ret { <16 x double>, <16 x double> } %.41
+  %.37 = fmul <16 x double> %k, splat (double 0x3FE62E42FEFA3800)
+  %t_10 = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.37)
+  %.39 = fmul <16 x double> %k, splat (double 0x3D2EF35793C76730)
+  %t_11 = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.39)
+  %.41 = call { <16 x double>, <16 x double> } @__clc_dw_fast_add_f64x16(<16 x double> %t_10, <16 x double> %t_11, <16 x double> %log_m, <16 x double> %log_m_low)
+  %t_12 = extractvalue { <16 x double>, <16 x double> } %.41, 0
+  %t_13 = extractvalue { <16 x double>, <16 x double> } %.41, 1
+  %.44 = insertvalue { <16 x double>, <16 x double> } poison, <16 x double> %t_12, 0
+  %.45 = insertvalue { <16 x double>, <16 x double> } %.44, <16 x double> %t_13, 1
+  ret { <16 x double>, <16 x double> } %.45
 }
 
+declare <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double>)
 declare <16 x double> @llvm.fma.v16f64(<16 x double>, <16 x double>, <16 x double>)
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare hidden <16 x double> @__clc_op_max_f64x16(<16 x double>, <16 x double>)
 declare hidden <16 x double> @__clc_op_min_f64x16(<16 x double>, <16 x double>)

@@ -5,7 +5,8 @@ target triple = "x86_64-unknown-linux-gnu"
 ; The r in [-1/2, 1/2] with sin(πr) = sin(πx), exactly. It is +0 for an integer.
 define hidden <16 x float> @__clc_sinpi_folded_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
-  %t = fmul <16 x float> %x, splat (float 0.5)
+  %.1 = fmul <16 x float> %x, splat (float 0.5)
+  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   %t_2 = call <16 x float> @llvm.roundeven.v16f32(<16 x float> %t)
   %u = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_2, <16 x float> splat (float -2.0), <16 x float> %x)
   %t_3 = fsub <16 x float> splat (float 1.0), %u
@@ -17,7 +18,8 @@ define hidden <16 x float> @__clc_sinpi_folded_f32x16(<16 x float> %x) alwaysinl
 
 define hidden <8 x double> @__clc_sinpi_folded_f64x8(<8 x double> %x) alwaysinline #0 {
 .entry:
-  %t = fmul <8 x double> %x, splat (double 0.5)
+  %.1 = fmul <8 x double> %x, splat (double 0.5)
+  %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.1)
   %t_2 = call <8 x double> @llvm.roundeven.v8f64(<8 x double> %t)
   %u = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_2, <8 x double> splat (double -2.0), <8 x double> %x)
   %t_3 = fsub <8 x double> splat (double 1.0), %u
@@ -77,8 +79,10 @@ define hidden { <8 x double>, <8 x double> } @__clc_wide_sinpi_x8(<8 x double> %
   ret { <8 x double>, <8 x double> } %.42
 }
 
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.roundeven.v16f32(<16 x float>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.roundeven.v8f64(<8 x double>)
 declare hidden <16 x float> @__clc_op_max_f32x16(<16 x float>, <16 x float>)

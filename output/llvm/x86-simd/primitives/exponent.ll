@@ -13,7 +13,8 @@ define hidden <16 x i32> @__clc_op_exponent_f16x16(<16 x half> %x) alwaysinline 
   %t_3 = lshr <16 x i16> %t_2, splat (i16 10)
   %size = call <16 x half> @__clc_op_fabs_f16x16(<16 x half> %x)
   %t_4 = fpext <16 x half> %size to <16 x float>
-  %t_5 = fadd <16 x float> %t_4, %t_4
+  %.9 = fadd <16 x float> %t_4, %t_4
+  %t_5 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.9)
   %t_6 = fptrunc <16 x float> %t_5 to <16 x half>
   %t_7 = fpext <16 x half> %t_6 to <16 x float>
   %t_8 = fcmp ogt <16 x float> %t_7, %t_4
@@ -58,7 +59,8 @@ define hidden <16 x half> @__clc_op_fraction_f16x16(<16 x half> %x) alwaysinline
   %scaled = bitcast <16 x i16> %t_4 to <16 x half>
   %size = call <16 x half> @__clc_op_fabs_f16x16(<16 x half> %x)
   %t_5 = fpext <16 x half> %size to <16 x float>
-  %t_6 = fadd <16 x float> %t_5, %t_5
+  %.10 = fadd <16 x float> %t_5, %t_5
+  %t_6 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.10)
   %t_7 = fptrunc <16 x float> %t_6 to <16 x half>
   %t_8 = fpext <16 x half> %t_7 to <16 x float>
   %t_9 = fcmp ogt <16 x float> %t_8, %t_5
@@ -107,7 +109,8 @@ define hidden <16 x half> @__clc_op_ldexp_f16x16(<16 x half> %x, <16 x i32> %n) 
   %t_9 = bitcast <16 x i16> %t_8 to <16 x half>
   %t_10 = fpext <16 x half> %t_6 to <16 x float>
   %t_11 = fpext <16 x half> %t_9 to <16 x float>
-  %t_12 = fmul <16 x float> %t_10, %t_11
+  %.15 = fmul <16 x float> %t_10, %t_11
+  %t_12 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.15)
   %t_13 = fptrunc <16 x float> %t_12 to <16 x half>
   %t_14 = sub <16 x i16> %e, %first
   %t_15 = add <16 x i16> %t_14, splat (i16 15)
@@ -115,7 +118,8 @@ define hidden <16 x half> @__clc_op_ldexp_f16x16(<16 x half> %x, <16 x i32> %n) 
   %t_17 = bitcast <16 x i16> %t_16 to <16 x half>
   %t_18 = fpext <16 x half> %t_13 to <16 x float>
   %t_19 = fpext <16 x half> %t_17 to <16 x float>
-  %t_20 = fmul <16 x float> %t_18, %t_19
+  %.24 = fmul <16 x float> %t_18, %t_19
+  %t_20 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.24)
   %t_21 = fptrunc <16 x float> %t_20 to <16 x half>
   ret <16 x half> %t_21
 }
@@ -152,7 +156,8 @@ define hidden <16 x half> @__clc_op_logb_f16x16(<16 x half> %x) alwaysinline #0 
 .entry:
   %size = call <16 x half> @__clc_op_fabs_f16x16(<16 x half> %x)
   %t = fpext <16 x half> %size to <16 x float>
-  %t_2 = fadd <16 x float> %t, %t
+  %.3 = fadd <16 x float> %t, %t
+  %t_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.3)
   %t_3 = fptrunc <16 x float> %t_2 to <16 x half>
   %t_4 = fpext <16 x half> %t_3 to <16 x float>
   %t_5 = fcmp ogt <16 x float> %t_4, %t
@@ -172,15 +177,16 @@ define hidden { <16 x half>, <16 x i16> } @__clc_normalised_f16x16(<16 x half> %
 .entry:
   %t = bitcast <16 x half> %x to <16 x i16>
   %t_2 = and <16 x i16> %t, splat (i16 31744)
-  %subnormal = icmp eq <16 x i16> %t_2, splat (i16 0)
+  %subnormal = icmp ule <16 x i16> %t_2, splat (i16 1024)
   %t_3 = fpext <16 x half> %x to <16 x float>
-  %t_4 = fmul <16 x float> %t_3, splat (float 2048.0)
+  %.5 = fmul <16 x float> %t_3, splat (float 2048.0)
+  %t_4 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.5)
   %t_5 = fptrunc <16 x float> %t_4 to <16 x half>
   %t_6 = select <16 x i1> %subnormal, <16 x half> %t_5, <16 x half> %x
   %t_7 = select <16 x i1> %subnormal, <16 x i16> splat (i16 11), <16 x i16> splat (i16 0)
-  %.9 = insertvalue { <16 x half>, <16 x i16> } poison, <16 x half> %t_6, 0
-  %.10 = insertvalue { <16 x half>, <16 x i16> } %.9, <16 x i16> %t_7, 1
-  ret { <16 x half>, <16 x i16> } %.10
+  %.10 = insertvalue { <16 x half>, <16 x i16> } poison, <16 x half> %t_6, 0
+  %.11 = insertvalue { <16 x half>, <16 x i16> } %.10, <16 x i16> %t_7, 1
+  ret { <16 x half>, <16 x i16> } %.11
 }
 
 define hidden { <8 x double>, <8 x i64> } @__clc_normalised_f64x8(<8 x double> %x) alwaysinline #0 {
@@ -188,12 +194,13 @@ define hidden { <8 x double>, <8 x i64> } @__clc_normalised_f64x8(<8 x double> %
   %t = bitcast <8 x double> %x to <8 x i64>
   %t_2 = and <8 x i64> %t, splat (i64 9218868437227405312)
   %subnormal = icmp eq <8 x i64> %t_2, splat (i64 0)
-  %t_3 = fmul <8 x double> %x, splat (double 0x4340000000000000)
+  %.4 = fmul <8 x double> %x, splat (double 0x4340000000000000)
+  %t_3 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.4)
   %t_4 = select <8 x i1> %subnormal, <8 x double> %t_3, <8 x double> %x
   %t_5 = select <8 x i1> %subnormal, <8 x i64> splat (i64 53), <8 x i64> splat (i64 0)
-  %.7 = insertvalue { <8 x double>, <8 x i64> } poison, <8 x double> %t_4, 0
-  %.8 = insertvalue { <8 x double>, <8 x i64> } %.7, <8 x i64> %t_5, 1
-  ret { <8 x double>, <8 x i64> } %.8
+  %.8 = insertvalue { <8 x double>, <8 x i64> } poison, <8 x double> %t_4, 0
+  %.9 = insertvalue { <8 x double>, <8 x i64> } %.8, <8 x i64> %t_5, 1
+  ret { <8 x double>, <8 x i64> } %.9
 }
 
 define hidden { <16 x double>, <16 x i64> } @__clc_normalised_f64x16(<16 x double> %x) alwaysinline #0 {
@@ -201,19 +208,23 @@ define hidden { <16 x double>, <16 x i64> } @__clc_normalised_f64x16(<16 x doubl
   %t = bitcast <16 x double> %x to <16 x i64>
   %t_2 = and <16 x i64> %t, splat (i64 9218868437227405312)
   %subnormal = icmp eq <16 x i64> %t_2, splat (i64 0)
-  %t_3 = fmul <16 x double> %x, splat (double 0x4340000000000000)
+  %.4 = fmul <16 x double> %x, splat (double 0x4340000000000000)
+  %t_3 = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.4)
   %t_4 = select <16 x i1> %subnormal, <16 x double> %t_3, <16 x double> %x
   %t_5 = select <16 x i1> %subnormal, <16 x i64> splat (i64 53), <16 x i64> splat (i64 0)
-  %.7 = insertvalue { <16 x double>, <16 x i64> } poison, <16 x double> %t_4, 0
-  %.8 = insertvalue { <16 x double>, <16 x i64> } %.7, <16 x i64> %t_5, 1
-  ret { <16 x double>, <16 x i64> } %.8
+  %.8 = insertvalue { <16 x double>, <16 x i64> } poison, <16 x double> %t_4, 0
+  %.9 = insertvalue { <16 x double>, <16 x i64> } %.8, <16 x i64> %t_5, 1
+  ret { <16 x double>, <16 x i64> } %.9
 }
 
+declare <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double>)
+declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float>, <16 x float>, i16, i32)
 declare <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float>, <16 x float>, <16 x float>, i16, i32)
 declare <16 x i32> @llvm.smax.v16i32(<16 x i32>, <16 x i32>)
 declare <16 x i32> @llvm.smin.v16i32(<16 x i32>, <16 x i32>)
+declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.x86.avx512.mask.getexp.pd.512(<8 x double>, <8 x double>, i8, i32)
 declare <8 x double> @llvm.x86.avx512.mask.scalef.pd.512(<8 x double>, <8 x double>, <8 x double>, i8, i32)

@@ -186,18 +186,20 @@ define hidden <16 x half> @__clc_widened_fma_f16x16(<16 x half> %a, <16 x half> 
   %t_2 = fpext <16 x float> %t to <16 x double>
   %t_3 = fpext <16 x half> %b to <16 x float>
   %t_4 = fpext <16 x float> %t_3 to <16 x double>
-  %t_5 = fmul <16 x double> %t_2, %t_4
+  %.5 = fmul <16 x double> %t_2, %t_4
+  %t_5 = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.5)
   %t_6 = fpext <16 x half> %c to <16 x float>
   %t_7 = fpext <16 x float> %t_6 to <16 x double>
-  %.8 = call { <16 x double>, <16 x double> } @__clc_two_sum_f64x16(<16 x double> %t_5, <16 x double> %t_7)
-  %sum = extractvalue { <16 x double>, <16 x double> } %.8, 0
-  %error = extractvalue { <16 x double>, <16 x double> } %.8, 1
+  %.9 = call { <16 x double>, <16 x double> } @__clc_two_sum_f64x16(<16 x double> %t_5, <16 x double> %t_7)
+  %sum = extractvalue { <16 x double>, <16 x double> } %.9, 0
+  %error = extractvalue { <16 x double>, <16 x double> } %.9, 1
   %t_8 = call <16 x double> @__clc_to_odd_f64_f64x16(<16 x double> %sum, <16 x double> %error)
   %t_9 = call <16 x float> @__clc_odd_float_x16(<16 x double> %t_8)
   %t_10 = fptrunc <16 x float> %t_9 to <16 x half>
   ret <16 x half> %t_10
 }
 
+declare <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double>)
 declare <16 x double> @llvm.fabs.v16f64(<16 x double>)
 declare double @llvm.fabs.f64(double)
 

@@ -1903,24 +1903,24 @@ slice_functions! {
 
 #[cfg(feature = "half")]
 slice_functions! {
-    "ln\\|Γ(x)\\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.\n\nWithin 1 ULP, or within an absolute error of if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
+    "ln\\|Γ(x)\\|.\n\nWithin 1 ULP."
     lgamma_f16(x: F16) -> (out: F16) = v256::lgamma_f16x8;
 }
 
 slice_functions! {
-    "ln\\|Γ(x)\\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.\n\nWithin 1 ULP, or within an absolute error of if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
+    "ln\\|Γ(x)\\|.\n\nWithin 1 ULP."
     lgamma_f32(x: f32) -> (out: f32) = v256::lgamma_f32x8;
     lgamma_f64(x: f64) -> (out: f64) = v256::lgamma_f64x8;
 }
 
 #[cfg(feature = "half")]
 slice_functions! {
-    "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 1 ULP, or within an absolute error of if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
+    "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 1 ULP."
     lgamma_r_f16(x: F16) -> (out: F16, out1: i32) = v256::lgamma_r_f16x8;
 }
 
 slice_functions! {
-    "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 1 ULP, or within an absolute error of if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
+    "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 1 ULP."
     lgamma_r_f32(x: f32) -> (out: f32, out1: i32) = v256::lgamma_r_f32x8;
     lgamma_r_f64(x: f64) -> (out: f64, out1: i32) = v256::lgamma_r_f64x8;
 }
@@ -2981,7 +2981,7 @@ register_functions! {
 }
 
 register_functions! {
-    "ln\\|Γ(x)\\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.\n\nWithin 1 ULP, or within an absolute error of if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
+    "ln\\|Γ(x)\\|.\n\nWithin 1 ULP."
     lgamma_f32x4(x: __m128) -> (out: __m128) = v128::lgamma_f32x4;
     lgamma_f64x2(x: __m128d) -> (out: __m128d) = v128::lgamma_f64x2;
     lgamma_f32x8(x: __m256) -> (out: __m256) = v256::lgamma_f32x8;
@@ -2989,7 +2989,7 @@ register_functions! {
 }
 
 register_functions! {
-    "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 1 ULP, or within an absolute error of if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
+    "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 1 ULP."
     lgamma_r_f32x4(x: __m128) -> (out: __m128, out1: __m128i) = v128::lgamma_r_f32x4;
     lgamma_r_f64x2(x: __m128d) -> (out: __m128d, out1: __m128i) = v128::lgamma_r_f64x2;
     lgamma_r_f32x8(x: __m256) -> (out: __m256, out1: __m256i) = v256::lgamma_r_f32x8;

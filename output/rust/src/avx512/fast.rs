@@ -323,24 +323,24 @@ slice_functions! {
 
 #[cfg(feature = "half")]
 slice_functions! {
-    "ln\\|Γ(x)\\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.\n\nWithin 4 ULP, or within an absolute error of 4 times if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
+    "ln\\|Γ(x)\\|.\n\nWithin 4 ULP."
     lgamma_f16(x: F16) -> (out: F16) = v512::lgamma_fast_f16x16;
 }
 
 slice_functions! {
-    "ln\\|Γ(x)\\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.\n\nWithin 4 ULP, or within an absolute error of 4 times if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
+    "ln\\|Γ(x)\\|.\n\nWithin 4 ULP."
     lgamma_f32(x: f32) -> (out: f32) = v512::lgamma_fast_f32x16;
     lgamma_f64(x: f64) -> (out: f64) = v512::lgamma_fast_f64x16;
 }
 
 #[cfg(feature = "half")]
 slice_functions! {
-    "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 4 ULP, or within an absolute error of 4 times if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
+    "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 4 ULP."
     lgamma_r_f16(x: F16) -> (out: F16, out1: i32) = v512::lgamma_r_fast_f16x16;
 }
 
 slice_functions! {
-    "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 4 ULP, or within an absolute error of 4 times if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
+    "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 4 ULP."
     lgamma_r_f32(x: f32) -> (out: f32, out1: i32) = v512::lgamma_r_fast_f32x16;
     lgamma_r_f64(x: f64) -> (out: f64, out1: i32) = v512::lgamma_r_fast_f64x16;
 }
@@ -670,13 +670,13 @@ register_functions! {
 }
 
 register_functions! {
-    "ln\\|Γ(x)\\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.\n\nWithin 4 ULP, or within an absolute error of 4 times if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
+    "ln\\|Γ(x)\\|.\n\nWithin 4 ULP."
     lgamma_f32x16(x: __m512) -> (out: __m512) = v512::lgamma_fast_f32x16;
     lgamma_f64x8(x: __m512d) -> (out: __m512d) = v512::lgamma_fast_f64x8;
 }
 
 register_functions! {
-    "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 4 ULP, or within an absolute error of 4 times if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
+    "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 4 ULP."
     lgamma_r_f32x16(x: __m512) -> (out: __m512, out1: __m512i) = v512::lgamma_r_fast_f32x16;
     lgamma_r_f64x8(x: __m512d) -> (out: __m512d, out1: __m256i) = v512::lgamma_r_fast_f64x8;
 }

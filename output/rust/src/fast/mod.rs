@@ -328,9 +328,9 @@ pub fn tgamma<T: elements::tgamma>(x: &[T], out: &mut [T]) {
     unsafe { T::run(x, out) }
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+/// ln\|Γ(x)\|.
 ///
-/// Within 4 ULP, or within an absolute error of 4 times if x \< 0 { 1 \* T::EPSILON } else { 0 }.
+/// Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -341,7 +341,7 @@ pub fn lgamma<T: elements::lgamma>(x: &[T], out: &mut [T]) {
 
 /// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 ///
-/// Within 4 ULP, or within an absolute error of 4 times if x \< 0 { 1 \* T::EPSILON } else { 0 }.
+/// Within 4 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.

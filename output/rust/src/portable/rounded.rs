@@ -410,17 +410,17 @@ slice_functions! {
 
 #[cfg(feature = "half")]
 slice_functions! {
-    "ln\\|Γ(x)\\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.\n\nExact, or correctly rounded."
+    "ln\\|Γ(x)\\|.\n\nExact, or correctly rounded."
     lgamma_f16(x: F16) -> (out: F16) = scalar::lgamma_rounded_f16x1;
 }
 
 slice_functions! {
-    "ln\\|Γ(x)\\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.\n\nExact, or correctly rounded."
+    "ln\\|Γ(x)\\|.\n\nExact, or correctly rounded."
     lgamma_f32(x: f32) -> (out: f32) = scalar::lgamma_rounded_f32x1;
 }
 
 slice_functions! {
-    "ln\\|Γ(x)\\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.\n\nWithin 1 ULP, or within an absolute error of if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
+    "ln\\|Γ(x)\\|.\n\nWithin 1 ULP."
     lgamma_f64(x: f64) -> (out: f64) = scalar::lgamma_f64x1;
 }
 
@@ -436,7 +436,7 @@ slice_functions! {
 }
 
 slice_functions! {
-    "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 1 ULP, or within an absolute error of if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
+    "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 1 ULP."
     lgamma_r_f64(x: f64) -> (out: f64, out1: i32) = scalar::lgamma_r_f64x1;
 }
 
@@ -1115,12 +1115,12 @@ register_functions! {
 }
 
 register_functions! {
-    "ln\\|Γ(x)\\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.\n\nExact, or correctly rounded."
+    "ln\\|Γ(x)\\|.\n\nExact, or correctly rounded."
     lgamma_f32x1(x: f32) -> (out: f32) = scalar::lgamma_rounded_f32x1;
 }
 
 register_functions! {
-    "ln\\|Γ(x)\\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.\n\nWithin 1 ULP, or within an absolute error of if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
+    "ln\\|Γ(x)\\|.\n\nWithin 1 ULP."
     lgamma_f64x1(x: f64) -> (out: f64) = scalar::lgamma_f64x1;
 }
 
@@ -1130,7 +1130,7 @@ register_functions! {
 }
 
 register_functions! {
-    "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 1 ULP, or within an absolute error of if x \\< 0 { 1 \\* T::EPSILON } else { 0 }."
+    "lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.\n\nWithin 1 ULP."
     lgamma_r_f64x1(x: f64) -> (out: f64, out1: i32) = scalar::lgamma_r_f64x1;
 }
 

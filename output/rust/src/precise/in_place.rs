@@ -738,9 +738,9 @@ pub fn tgamma<T: elements::tgamma>(x: &mut [T]) {
     unsafe { T::run(x, x) }
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+/// ln\|Γ(x)\|.
 ///
-/// Within 1 ULP, or within an absolute error of if x \< 0 { 1 \* T::EPSILON } else { 0 }.
+/// Within 1 ULP.
 #[inline]
 pub fn lgamma<T: elements::lgamma>(x: &mut [T]) {
     let x: *mut [T] = x;
@@ -749,7 +749,7 @@ pub fn lgamma<T: elements::lgamma>(x: &mut [T]) {
 
 /// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 ///
-/// Within 1 ULP, or within an absolute error of if x \< 0 { 1 \* T::EPSILON } else { 0 }.
+/// Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.

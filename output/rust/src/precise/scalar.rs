@@ -820,9 +820,9 @@ pub fn tgamma<T: elements::tgamma>(x: T) -> T {
     out[0]
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+/// ln\|Γ(x)\|.
 ///
-/// Within 1 ULP, or within an absolute error of if x \< 0 { 1 \* T::EPSILON } else { 0 }.
+/// Within 1 ULP.
 #[inline]
 pub fn lgamma<T: elements::lgamma>(x: T) -> T {
     let mut out = [T::default()];
@@ -832,7 +832,7 @@ pub fn lgamma<T: elements::lgamma>(x: T) -> T {
 
 /// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 ///
-/// Within 1 ULP, or within an absolute error of if x \< 0 { 1 \* T::EPSILON } else { 0 }.
+/// Within 1 ULP.
 #[inline]
 pub fn lgamma_r<T: elements::lgamma_r>(x: T) -> (T, i32) {
     let mut out = [T::default()];

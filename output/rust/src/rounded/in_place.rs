@@ -308,11 +308,11 @@ pub fn tgamma<T: elements::tgamma>(x: &mut [T]) {
     unsafe { T::run(x, x) }
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+/// ln\|Γ(x)\|.
 ///
 /// For `f16`, `f32`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP, or within an absolute error of if x \< 0 { 1 \* T::EPSILON } else { 0 }.
+/// For `f64`: Within 1 ULP.
 #[inline]
 pub fn lgamma<T: elements::lgamma>(x: &mut [T]) {
     let x: *mut [T] = x;
@@ -323,7 +323,7 @@ pub fn lgamma<T: elements::lgamma>(x: &mut [T]) {
 ///
 /// For `f16`, `f32`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP, or within an absolute error of if x \< 0 { 1 \* T::EPSILON } else { 0 }.
+/// For `f64`: Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.

@@ -353,11 +353,11 @@ pub fn tgamma<T: elements::tgamma>(x: &[T], out: &mut [T]) {
     unsafe { T::run(x, out) }
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+/// ln\|Γ(x)\|.
 ///
 /// For `f16`, `f32`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP, or within an absolute error of if x \< 0 { 1 \* T::EPSILON } else { 0 }.
+/// For `f64`: Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.
@@ -370,7 +370,7 @@ pub fn lgamma<T: elements::lgamma>(x: &[T], out: &mut [T]) {
 ///
 /// For `f16`, `f32`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP, or within an absolute error of if x \< 0 { 1 \* T::EPSILON } else { 0 }.
+/// For `f64`: Within 1 ULP.
 ///
 /// # Panics
 /// If the slices differ in length.

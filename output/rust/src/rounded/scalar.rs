@@ -320,11 +320,11 @@ pub fn tgamma<T: elements::tgamma>(x: T) -> T {
     out[0]
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+/// ln\|Γ(x)\|.
 ///
 /// For `f16`, `f32`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP, or within an absolute error of if x \< 0 { 1 \* T::EPSILON } else { 0 }.
+/// For `f64`: Within 1 ULP.
 #[inline]
 pub fn lgamma<T: elements::lgamma>(x: T) -> T {
     let mut out = [T::default()];
@@ -336,7 +336,7 @@ pub fn lgamma<T: elements::lgamma>(x: T) -> T {
 ///
 /// For `f16`, `f32`: Exact, or correctly rounded.
 ///
-/// For `f64`: Within 1 ULP, or within an absolute error of if x \< 0 { 1 \* T::EPSILON } else { 0 }.
+/// For `f64`: Within 1 ULP.
 #[inline]
 pub fn lgamma_r<T: elements::lgamma_r>(x: T) -> (T, i32) {
     let mut out = [T::default()];

@@ -105,17 +105,50 @@ pub fn fmin_f64x2(x: F64x2, y: F64x2) -> F64x2 {
 /// The fraction in \[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 #[inline(always)]
 pub fn frexp_f32x4(x: F32x4) -> (F32x4, I32x4) {
-    (op::fraction_f32x4(x), op::exponent_f32x4(x))
+    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+    let fraction = op::bitcast_u32_f32x4(op::fraction_f32x4(x));
+    (
+        op::bitcast_f32_u32x4(
+            op::select_u32x4(
+                op::eq_u32x4(fraction & U32x4::splat(0x7f800000), U32x4::splat(0)),
+                fraction & U32x4::splat(0x80000000),
+                fraction,
+            ),
+        ),
+        op::exponent_f32x4(x),
+    )
 }
 
 #[inline(always)]
 pub fn frexp_f64x2(x: F64x2) -> (F64x2, I32x2) {
-    (op::fraction_f64x2(x), op::exponent_f64x2(x))
+    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+    let fraction = op::bitcast_u64_f64x2(op::fraction_f64x2(x));
+    (
+        op::bitcast_f64_u64x2(
+            op::select_u64x2(
+                op::eq_u64x2(
+                    fraction & U64x2::splat(0x7ff0000000000000),
+                    U64x2::splat(0),
+                ),
+                fraction & U64x2::splat(0x8000000000000000),
+                fraction,
+            ),
+        ),
+        op::exponent_f64x2(x),
+    )
 }
 
 #[inline(always)]
 pub fn frexp_rounded_f32x4(x: F32x4) -> (F32x4, I32x4) {
-    let y = op::fraction_f32x4(x);
+    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+    let fraction = op::bitcast_u32_f32x4(op::fraction_f32x4(x));
+    let y = op::bitcast_f32_u32x4(
+        op::select_u32x4(
+            op::eq_u32x4(fraction & U32x4::splat(0x7f800000), U32x4::splat(0)),
+            fraction & U32x4::splat(0x80000000),
+            fraction,
+        ),
+    );
     let y_2 = op::exponent_f32x4(x);
     (rounded_nan_f32x4(y), y_2)
 }

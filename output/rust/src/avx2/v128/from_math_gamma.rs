@@ -146,6 +146,55 @@ pub fn lgamma_or_pole_f64x4(x: F64x4, value: F64x4) -> F64x4 {
     t
 }
 
+/// The terms of the reflection cancel near a zero. That leaves their errors, which only a result of 1 or more can take.
+#[inline(always)]
+pub fn lgamma_reflected_f32x4(x: F32x4, reflected: F32x4) -> F32x4 {
+    let y = lgamma_or_pole_f32x4(x, reflected);
+    let t = op::lt_f32x4(x, F32x4::splat(-2.0))
+        & op::lt_f32x4(op::fabs_f32x4(y), F32x4::splat(1.0));
+    let t_2 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f32x4(
+            t,
+            op::cast_f32_f64x4(unsafe {
+                log_gamma_near_zero_x4::<true>(black_box(op::cast_f64_f32x4(x)))
+            }),
+            y,
+        )
+    } else {
+        y
+    };
+    t_2
+}
+
+#[inline(always)]
+pub fn lgamma_reflected_f64x2(x: F64x2, reflected: F64x2) -> F64x2 {
+    let y = lgamma_or_pole_f64x2(x, reflected);
+    let t = op::lt_f64x2(x, F64x2::splat(-2.0))
+        & op::lt_f64x2(op::fabs_f64x2(y), F64x2::splat(1.0));
+    let t_2 = if op::any_bool_x2(t) {
+        cold();
+        op::select_f64x2(t, unsafe { log_gamma_near_zero_x2::<true>(black_box(x)) }, y)
+    } else {
+        y
+    };
+    t_2
+}
+
+#[inline(always)]
+pub fn lgamma_reflected_f64x4(x: F64x4, reflected: F64x4) -> F64x4 {
+    let y = lgamma_or_pole_f64x4(x, reflected);
+    let t = op::lt_f64x4(x, F64x4::splat(-2.0))
+        & op::lt_f64x4(op::fabs_f64x4(y), F64x4::splat(1.0));
+    let t_2 = if op::any_bool_x4(t) {
+        cold();
+        op::select_f64x4(t, unsafe { log_gamma_near_zero_x4::<true>(black_box(x)) }, y)
+    } else {
+        y
+    };
+    t_2
+}
+
 /// \`reflected\`, unless x is tiny, a negative integer or -∞.
 #[inline(always)]
 pub fn tgamma_or_pole_f32x4(x: F32x4, reflected: F32x4) -> F32x4 {
@@ -189,7 +238,7 @@ pub fn tgamma_or_pole_f64x4(x: F64x4, reflected: F64x4) -> F64x4 {
     t
 }
 
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+/// ln\|Γ(x)\|.
 #[inline(always)]
 pub fn lgamma_f32x4(x: F32x4) -> F32x4 {
     let a = op::cast_f64_f32x4(op::fabs_f32x4(x));
@@ -202,7 +251,7 @@ pub fn lgamma_f32x4(x: F32x4) -> F32x4 {
         let size = a * op::fabs_f64x4(gamma_plain_sinpi_x4(x));
         let t_3 = op::select_f32x4(
             t,
-            lgamma_or_pole_f32x4(
+            lgamma_reflected_f32x4(
                 x,
                 op::cast_f32_f64x4(
                     F64x4::splat(1.1447298858494002) - gamma_plain_log_x4(size)
@@ -228,7 +277,6 @@ pub fn lgamma_f64x2(x: F64x2) -> F64x2 {
     let t_3 = log_gamma0 + log_gamma1;
     let t_4 = if op::any_bool_x2(t_2) {
         cold();
-        // The terms may cancel, which leaves their errors of about 2^-56.
         let (product, product_low) = gamma_reflector_x2(a, x);
         let (log_size, log_low) = gamma_wide_log_x2(op::fabs_f64x2(product));
         let (sum0, sum1) = dw_add_f64x2(
@@ -243,7 +291,7 @@ pub fn lgamma_f64x2(x: F64x2) -> F64x2 {
             -sum0,
             -sum1,
         );
-        op::select_f64x2(t_2, lgamma_or_pole_f64x2(x, high + low), t_3)
+        op::select_f64x2(t_2, lgamma_reflected_f64x2(x, high + low), t_3)
     } else {
         t_3
     };
@@ -268,7 +316,7 @@ pub fn lgamma_fast_f32x4(x: F32x4) -> F32x4 {
         let size = a * op::fabs_f64x4(gamma_plain_sinpi_fast_x4(x));
         let t_3 = op::select_f32x4(
             t,
-            lgamma_or_pole_f32x4(
+            lgamma_reflected_f32x4(
                 x,
                 op::cast_f32_f64x4(
                     F64x4::splat(1.1447298858494002) - gamma_plain_log_fast_x4(size)
@@ -294,7 +342,6 @@ pub fn lgamma_fast_f64x2(x: F64x2) -> F64x2 {
     let t_3 = log_gamma0 + log_gamma1;
     let t_4 = if op::any_bool_x2(t_2) {
         cold();
-        // The terms may cancel, which leaves their errors of about 2^-56.
         let (product, product_low) = gamma_reflector_x2(a, x);
         let (log_size, log_low) = gamma_wide_log_x2(op::fabs_f64x2(product));
         let (sum0, sum1) = dw_add_f64x2(
@@ -309,7 +356,7 @@ pub fn lgamma_fast_f64x2(x: F64x2) -> F64x2 {
             -sum0,
             -sum1,
         );
-        op::select_f64x2(t_2, lgamma_or_pole_f64x2(x, high + low), t_3)
+        op::select_f64x2(t_2, lgamma_reflected_f64x2(x, high + low), t_3)
     } else {
         t_3
     };
@@ -332,7 +379,6 @@ pub fn lgamma_fast_f64x4(x: F64x4) -> F64x4 {
     let t_3 = log_gamma0 + log_gamma1;
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        // The terms may cancel, which leaves their errors of about 2^-56.
         let (product, product_low) = gamma_reflector_x4(a, x);
         let (log_size, log_low) = gamma_wide_log_x4(op::fabs_f64x4(product));
         let (sum0, sum1) = dw_add_f64x4(
@@ -347,7 +393,7 @@ pub fn lgamma_fast_f64x4(x: F64x4) -> F64x4 {
             -sum0,
             -sum1,
         );
-        op::select_f64x4(t_2, lgamma_or_pole_f64x4(x, high + low), t_3)
+        op::select_f64x4(t_2, lgamma_reflected_f64x4(x, high + low), t_3)
     } else {
         t_3
     };
@@ -463,77 +509,8 @@ pub fn lgamma_r_fast_f64x4(x: F64x4) -> (F64x4, I32x4) {
 
 #[inline(always)]
 pub fn lgamma_r_rounded_f32x4(x: F32x4) -> (F32x4, I32x4) {
-    let t = op::cast_f64_f32x4(x);
-    let (y, t_2) = lgamma_r_fast_f64x4(t);
-    let (inner, outer) = rounded_ends_within_x4(
-        y,
-        op::select_f64x4(
-            op::lt_f64x4(t, F64x4::splat(0.0)),
-            F64x4::splat(2.220446049250313e-16),
-            F64x4::splat(0.0),
-        ),
-    );
-    let t_3 = op::ne_f32x4(inner, outer);
-    let t_10 = if op::any_bool_x4(t_3) {
-        cold();
-        let t_4 = op::eq_f64x4(y, y);
-        let t_9 = if op::any_bool_x4(t_4) {
-            cold();
-            let mut j = I32x4::splat(0);
-            let mut step = I32x4::splat(32);
-            for _ in 0..64 {
-                let t_5 = op::gt_i32x4(step, I32x4::splat(0));
-                if !op::any_bool_x4(t_5) {
-                    break;
-                }
-                let probe = j + step;
-                let key = op::bitcast_u32_f32x4(op::lgamma_r_hard_inputs_f32_x4(probe));
-                let j_2 = op::select_i32x4(
-                    op::le_u32x4(key, op::bitcast_u32_f32x4(x)),
-                    probe,
-                    j,
-                );
-                let step_2 = step >> I32x4::splat(1);
-                let t_6 = op::select_i32x4(t_5, j_2, j);
-                let t_7 = op::select_i32x4(t_5, step_2, step);
-                j = t_6;
-                step = t_7;
-            }
-            let input = op::lgamma_r_hard_inputs_f32_x4(j);
-            let result_ = op::lgamma_r_hard_results_f32_x4(j);
-            let t_8 = op::select_f32x4(
-                t_4,
-                op::select_f32x4(
-                    op::eq_u32x4(op::bitcast_u32_f32x4(input), op::bitcast_u32_f32x4(x)),
-                    result_,
-                    op::cast_f32_f64x4(y),
-                ),
-                F32x4::splat(f32::from_bits(0x7fc00000)),
-            );
-            t_8
-        } else {
-            F32x4::splat(f32::from_bits(0x7fc00000))
-        };
-        op::select_f32x4(t_3, t_9, outer)
-    } else {
-        outer
-    };
-    (t_10, t_2)
-}
-
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
-#[inline(always)]
-pub fn lgamma_rounded_f32x4(x: F32x4) -> F32x4 {
-    let t = op::cast_f64_f32x4(x);
-    let y = lgamma_fast_f64x4(t);
-    let (inner, outer) = rounded_ends_within_x4(
-        y,
-        op::select_f64x4(
-            op::lt_f64x4(t, F64x4::splat(0.0)),
-            F64x4::splat(2.220446049250313e-16),
-            F64x4::splat(0.0),
-        ),
-    );
+    let (y, t) = lgamma_r_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
     let t_2 = op::ne_f32x4(inner, outer);
     let t_9 = if op::any_bool_x4(t_2) {
         cold();
@@ -548,7 +525,7 @@ pub fn lgamma_rounded_f32x4(x: F32x4) -> F32x4 {
                     break;
                 }
                 let probe = j + step;
-                let key = op::bitcast_u32_f32x4(op::lgamma_hard_inputs_f32_x4(probe));
+                let key = op::bitcast_u32_f32x4(op::lgamma_r_hard_inputs_f32_x4(probe));
                 let j_2 = op::select_i32x4(
                     op::le_u32x4(key, op::bitcast_u32_f32x4(x)),
                     probe,
@@ -560,8 +537,8 @@ pub fn lgamma_rounded_f32x4(x: F32x4) -> F32x4 {
                 j = t_5;
                 step = t_6;
             }
-            let input = op::lgamma_hard_inputs_f32_x4(j);
-            let result_ = op::lgamma_hard_results_f32_x4(j);
+            let input = op::lgamma_r_hard_inputs_f32_x4(j);
+            let result_ = op::lgamma_r_hard_results_f32_x4(j);
             let t_7 = op::select_f32x4(
                 t_3,
                 op::select_f32x4(
@@ -579,7 +556,60 @@ pub fn lgamma_rounded_f32x4(x: F32x4) -> F32x4 {
     } else {
         outer
     };
-    t_9
+    (t_9, t)
+}
+
+/// ln\|Γ(x)\|.
+#[inline(always)]
+pub fn lgamma_rounded_f32x4(x: F32x4) -> F32x4 {
+    let y = lgamma_fast_f64x4(op::cast_f64_f32x4(x));
+    let (inner, outer) = rounded_ends_x4(y);
+    let t = op::ne_f32x4(inner, outer);
+    let t_8 = if op::any_bool_x4(t) {
+        cold();
+        let t_2 = op::eq_f64x4(y, y);
+        let t_7 = if op::any_bool_x4(t_2) {
+            cold();
+            let mut j = I32x4::splat(0);
+            let mut step = I32x4::splat(32);
+            for _ in 0..64 {
+                let t_3 = op::gt_i32x4(step, I32x4::splat(0));
+                if !op::any_bool_x4(t_3) {
+                    break;
+                }
+                let probe = j + step;
+                let key = op::bitcast_u32_f32x4(op::lgamma_hard_inputs_f32_x4(probe));
+                let j_2 = op::select_i32x4(
+                    op::le_u32x4(key, op::bitcast_u32_f32x4(x)),
+                    probe,
+                    j,
+                );
+                let step_2 = step >> I32x4::splat(1);
+                let t_4 = op::select_i32x4(t_3, j_2, j);
+                let t_5 = op::select_i32x4(t_3, step_2, step);
+                j = t_4;
+                step = t_5;
+            }
+            let input = op::lgamma_hard_inputs_f32_x4(j);
+            let result_ = op::lgamma_hard_results_f32_x4(j);
+            let t_6 = op::select_f32x4(
+                t_2,
+                op::select_f32x4(
+                    op::eq_u32x4(op::bitcast_u32_f32x4(input), op::bitcast_u32_f32x4(x)),
+                    result_,
+                    op::cast_f32_f64x4(y),
+                ),
+                F32x4::splat(f32::from_bits(0x7fc00000)),
+            );
+            t_6
+        } else {
+            F32x4::splat(f32::from_bits(0x7fc00000))
+        };
+        op::select_f32x4(t, t_7, outer)
+    } else {
+        outer
+    };
+    t_8
 }
 
 /// The gamma function.

@@ -11,16 +11,6 @@ pub fn rounded_ends_x4(y: F64x4) -> (F32x4, F32x4) {
     )
 }
 
-/// The same where a precise double may also be off by \`absolute\`, and so a fast one by four times that.
-#[inline(always)]
-pub fn rounded_ends_within_x4(y: F64x4, absolute: F64x4) -> (F32x4, F32x4) {
-    let slack = op::copysign_f64x4(F64x4::splat(8.0) * absolute, y);
-    (
-        op::cast_f32_f64x4(y * F64x4::splat(0.9999999999999982) - slack),
-        op::cast_f32_f64x4(y * F64x4::splat(1.0000000000000018) + slack),
-    )
-}
-
 /// Processors differ in the NaN that they make.
 #[inline(always)]
 pub fn rounded_nan_f32x4(y: F32x4) -> F32x4 {

@@ -44,7 +44,8 @@ pub fn sinpi_of_halves_f32x4(k: U32x4, r: F32x4) -> F32x4 {
     let w_error = op::fma_f32x4(z, slope_high, F32x4::splat(1.0) - w);
     let cosine = w + op::fma_f32x4(z, op::fma_f32x4(z, c, slope_low), w_error);
     // Adding +0 changes nothing but -0.
-    sin_of_turns_f32x4(k, sine, cosine) + F32x4::splat(0.0)
+    let y = sin_of_turns_f32x4(k, sine, cosine);
+    y + F32x4::splat(0.0)
 }
 
 #[inline(always)]
@@ -80,7 +81,8 @@ pub fn sinpi_of_halves_f64x2(k: U64x2, r: F64x2) -> F64x2 {
     let w_error = op::fma_f64x2(z, slope_high, F64x2::splat(1.0) - w);
     let cosine = w + op::fma_f64x2(z, op::fma_f64x2(z, c, slope_low), w_error);
     // Adding +0 changes nothing but -0.
-    sin_of_turns_f64x2(k, sine, cosine) + F64x2::splat(0.0)
+    let y = sin_of_turns_f64x2(k, sine, cosine);
+    y + F64x2::splat(0.0)
 }
 
 /// sin(πr) for \|r\| ≤ 1/2.

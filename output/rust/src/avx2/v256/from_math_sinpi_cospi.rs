@@ -44,7 +44,8 @@ pub fn sinpi_of_halves_f32x8(k: U32x8, r: F32x8) -> F32x8 {
     let w_error = op::fma_f32x8(z, slope_high, F32x8::splat(1.0) - w);
     let cosine = w + op::fma_f32x8(z, op::fma_f32x8(z, c, slope_low), w_error);
     // Adding +0 changes nothing but -0.
-    sin_of_turns_f32x8(k, sine, cosine) + F32x8::splat(0.0)
+    let y = sin_of_turns_f32x8(k, sine, cosine);
+    y + F32x8::splat(0.0)
 }
 
 #[inline(always)]
@@ -80,7 +81,8 @@ pub fn sinpi_of_halves_f64x4(k: U64x4, r: F64x4) -> F64x4 {
     let w_error = op::fma_f64x4(z, slope_high, F64x4::splat(1.0) - w);
     let cosine = w + op::fma_f64x4(z, op::fma_f64x4(z, c, slope_low), w_error);
     // Adding +0 changes nothing but -0.
-    sin_of_turns_f64x4(k, sine, cosine) + F64x4::splat(0.0)
+    let y = sin_of_turns_f64x4(k, sine, cosine);
+    y + F64x4::splat(0.0)
 }
 
 #[inline(always)]
@@ -116,7 +118,8 @@ pub fn sinpi_of_halves_f64x8(k: U64x8, r: F64x8) -> F64x8 {
     let w_error = op::fma_f64x8(z, slope_high, F64x8::splat(1.0) - w);
     let cosine = w + op::fma_f64x8(z, op::fma_f64x8(z, c, slope_low), w_error);
     // Adding +0 changes nothing but -0.
-    sin_of_turns_f64x8(k, sine, cosine) + F64x8::splat(0.0)
+    let y = sin_of_turns_f64x8(k, sine, cosine);
+    y + F64x8::splat(0.0)
 }
 
 /// sin(πr) for \|r\| ≤ 1/2.

@@ -6,9 +6,9 @@ use super::*;
 /// A normal number with the significand of x, and the power of two that scaled it.
 #[inline(always)]
 pub fn normalised_f16x8(x: F16x8) -> (F16x8, I16x8) {
-    let subnormal = op::eq_u16x8(
+    let subnormal = op::le_u16x8(
         op::bitcast_u16_f16x8(x) & U16x8::splat(31744),
-        U16x8::splat(0),
+        U16x8::splat(1024),
     );
     (
         op::select_f16x8(

@@ -209,30 +209,82 @@ pub fn fmin_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
 /// The fraction in \[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 #[inline(always)]
 pub fn frexp_f16x16(x: F16x16) -> (F16x16, I32x16) {
-    (op::fraction_f16x16(x), op::exponent_f16x16(x))
+    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+    let fraction = op::bitcast_u16_f16x16(op::fraction_f16x16(x));
+    (
+        op::bitcast_f16_u16x16(
+            op::select_u16x16(
+                op::eq_u16x16(fraction & U16x16::splat(31744), U16x16::splat(0)),
+                fraction & U16x16::splat(32768),
+                fraction,
+            ),
+        ),
+        op::exponent_f16x16(x),
+    )
 }
 
 #[inline(always)]
 pub fn frexp_f32x16(x: F32x16) -> (F32x16, I32x16) {
-    (op::fraction_f32x16(x), op::exponent_f32x16(x))
+    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+    let fraction = op::bitcast_u32_f32x16(op::fraction_f32x16(x));
+    (
+        op::bitcast_f32_u32x16(
+            op::select_u32x16(
+                op::eq_u32x16(fraction & U32x16::splat(0x7f800000), U32x16::splat(0)),
+                fraction & U32x16::splat(0x80000000),
+                fraction,
+            ),
+        ),
+        op::exponent_f32x16(x),
+    )
 }
 
 #[inline(always)]
 pub fn frexp_f64x8(x: F64x8) -> (F64x8, I32x8) {
-    (op::fraction_f64x8(x), op::exponent_f64x8(x))
+    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+    let fraction = op::bitcast_u64_f64x8(op::fraction_f64x8(x));
+    (
+        op::bitcast_f64_u64x8(
+            op::select_u64x8(
+                op::eq_u64x8(
+                    fraction & U64x8::splat(0x7ff0000000000000),
+                    U64x8::splat(0),
+                ),
+                fraction & U64x8::splat(0x8000000000000000),
+                fraction,
+            ),
+        ),
+        op::exponent_f64x8(x),
+    )
 }
 
 #[cfg(feature = "half")]
 #[inline(always)]
 pub fn frexp_rounded_f16x16(x: F16x16) -> (F16x16, I32x16) {
-    let y = op::fraction_f16x16(x);
+    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+    let fraction = op::bitcast_u16_f16x16(op::fraction_f16x16(x));
+    let y = op::bitcast_f16_u16x16(
+        op::select_u16x16(
+            op::eq_u16x16(fraction & U16x16::splat(31744), U16x16::splat(0)),
+            fraction & U16x16::splat(32768),
+            fraction,
+        ),
+    );
     let y_2 = op::exponent_f16x16(x);
     (rounded_nan_f16x16(y), y_2)
 }
 
 #[inline(always)]
 pub fn frexp_rounded_f32x16(x: F32x16) -> (F32x16, I32x16) {
-    let y = op::fraction_f32x16(x);
+    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+    let fraction = op::bitcast_u32_f32x16(op::fraction_f32x16(x));
+    let y = op::bitcast_f32_u32x16(
+        op::select_u32x16(
+            op::eq_u32x16(fraction & U32x16::splat(0x7f800000), U32x16::splat(0)),
+            fraction & U32x16::splat(0x80000000),
+            fraction,
+        ),
+    );
     let y_2 = op::exponent_f32x16(x);
     (rounded_nan_f32x16(y), y_2)
 }

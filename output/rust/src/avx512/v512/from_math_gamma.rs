@@ -164,6 +164,55 @@ pub fn lgamma_or_pole_f64x16(x: F64x16, value: F64x16) -> F64x16 {
     t
 }
 
+/// The terms of the reflection cancel near a zero. That leaves their errors, which only a result of 1 or more can take.
+#[inline(always)]
+pub fn lgamma_reflected_f32x16(x: F32x16, reflected: F32x16) -> F32x16 {
+    let y = lgamma_or_pole_f32x16(x, reflected);
+    let t = op::lt_f32x16(x, F32x16::splat(-2.0))
+        & op::lt_f32x16(op::fabs_f32x16(y), F32x16::splat(1.0));
+    let t_2 = if op::any_bool_x16(t) {
+        cold();
+        op::select_f32x16(
+            t,
+            op::cast_f32_f64x16(unsafe {
+                log_gamma_near_zero_x16::<true>(black_box(op::cast_f64_f32x16(x)))
+            }),
+            y,
+        )
+    } else {
+        y
+    };
+    t_2
+}
+
+#[inline(always)]
+pub fn lgamma_reflected_f64x8(x: F64x8, reflected: F64x8) -> F64x8 {
+    let y = lgamma_or_pole_f64x8(x, reflected);
+    let t = op::lt_f64x8(x, F64x8::splat(-2.0))
+        & op::lt_f64x8(op::fabs_f64x8(y), F64x8::splat(1.0));
+    let t_2 = if op::any_bool_x8(t) {
+        cold();
+        op::select_f64x8(t, unsafe { log_gamma_near_zero_x8::<true>(black_box(x)) }, y)
+    } else {
+        y
+    };
+    t_2
+}
+
+#[inline(always)]
+pub fn lgamma_reflected_f64x16(x: F64x16, reflected: F64x16) -> F64x16 {
+    let y = lgamma_or_pole_f64x16(x, reflected);
+    let t = op::lt_f64x16(x, F64x16::splat(-2.0))
+        & op::lt_f64x16(op::fabs_f64x16(y), F64x16::splat(1.0));
+    let t_2 = if op::any_bool_x16(t) {
+        cold();
+        op::select_f64x16(t, unsafe { log_gamma_near_zero_x16::<true>(black_box(x)) }, y)
+    } else {
+        y
+    };
+    t_2
+}
+
 /// \`reflected\`, unless x is tiny, a negative integer or -∞.
 #[inline(always)]
 pub fn tgamma_or_pole_f32x16(x: F32x16, reflected: F32x16) -> F32x16 {
@@ -208,7 +257,7 @@ pub fn tgamma_or_pole_f64x16(x: F64x16, reflected: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+/// ln\|Γ(x)\|.
 #[inline(always)]
 pub fn lgamma_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(lgamma_f32x16(op::cast_f32_f16x16(x)))
@@ -226,7 +275,7 @@ pub fn lgamma_f32x16(x: F32x16) -> F32x16 {
         let size = a * op::fabs_f64x16(gamma_plain_sinpi_x16(x));
         let t_3 = op::select_f32x16(
             t,
-            lgamma_or_pole_f32x16(
+            lgamma_reflected_f32x16(
                 x,
                 op::cast_f32_f64x16(
                     F64x16::splat(1.1447298858494002) - gamma_plain_log_x16(size)
@@ -252,7 +301,6 @@ pub fn lgamma_f64x8(x: F64x8) -> F64x8 {
     let t_3 = log_gamma0 + log_gamma1;
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        // The terms may cancel, which leaves their errors of about 2^-56.
         let (product, product_low) = gamma_reflector_x8(a, x);
         let (log_size, log_low) = gamma_wide_log_x8(op::fabs_f64x8(product));
         let (sum0, sum1) = dw_add_f64x8(
@@ -267,7 +315,7 @@ pub fn lgamma_f64x8(x: F64x8) -> F64x8 {
             -sum0,
             -sum1,
         );
-        op::select_f64x8(t_2, lgamma_or_pole_f64x8(x, high + low), t_3)
+        op::select_f64x8(t_2, lgamma_reflected_f64x8(x, high + low), t_3)
     } else {
         t_3
     };
@@ -290,7 +338,6 @@ pub fn lgamma_f64x16(x: F64x16) -> F64x16 {
     let t_3 = log_gamma0 + log_gamma1;
     let t_4 = if op::any_bool_x16(t_2) {
         cold();
-        // The terms may cancel, which leaves their errors of about 2^-56.
         let (product, product_low) = gamma_reflector_x16(a, x);
         let (log_size, log_low) = gamma_wide_log_x16(op::fabs_f64x16(product));
         let (sum0, sum1) = dw_add_f64x16(
@@ -305,7 +352,7 @@ pub fn lgamma_f64x16(x: F64x16) -> F64x16 {
             -sum0,
             -sum1,
         );
-        op::select_f64x16(t_2, lgamma_or_pole_f64x16(x, high + low), t_3)
+        op::select_f64x16(t_2, lgamma_reflected_f64x16(x, high + low), t_3)
     } else {
         t_3
     };
@@ -336,7 +383,7 @@ pub fn lgamma_fast_f32x16(x: F32x16) -> F32x16 {
         let size = a * op::fabs_f64x16(gamma_plain_sinpi_fast_x16(x));
         let t_3 = op::select_f32x16(
             t,
-            lgamma_or_pole_f32x16(
+            lgamma_reflected_f32x16(
                 x,
                 op::cast_f32_f64x16(
                     F64x16::splat(1.1447298858494002) - gamma_plain_log_fast_x16(size)
@@ -362,7 +409,6 @@ pub fn lgamma_fast_f64x8(x: F64x8) -> F64x8 {
     let t_3 = log_gamma0 + log_gamma1;
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        // The terms may cancel, which leaves their errors of about 2^-56.
         let (product, product_low) = gamma_reflector_x8(a, x);
         let (log_size, log_low) = gamma_wide_log_x8(op::fabs_f64x8(product));
         let (sum0, sum1) = dw_add_f64x8(
@@ -377,7 +423,7 @@ pub fn lgamma_fast_f64x8(x: F64x8) -> F64x8 {
             -sum0,
             -sum1,
         );
-        op::select_f64x8(t_2, lgamma_or_pole_f64x8(x, high + low), t_3)
+        op::select_f64x8(t_2, lgamma_reflected_f64x8(x, high + low), t_3)
     } else {
         t_3
     };
@@ -400,7 +446,6 @@ pub fn lgamma_fast_f64x16(x: F64x16) -> F64x16 {
     let t_3 = log_gamma0 + log_gamma1;
     let t_4 = if op::any_bool_x16(t_2) {
         cold();
-        // The terms may cancel, which leaves their errors of about 2^-56.
         let (product, product_low) = gamma_reflector_x16(a, x);
         let (log_size, log_low) = gamma_wide_log_x16(op::fabs_f64x16(product));
         let (sum0, sum1) = dw_add_f64x16(
@@ -415,7 +460,7 @@ pub fn lgamma_fast_f64x16(x: F64x16) -> F64x16 {
             -sum0,
             -sum1,
         );
-        op::select_f64x16(t_2, lgamma_or_pole_f64x16(x, high + low), t_3)
+        op::select_f64x16(t_2, lgamma_reflected_f64x16(x, high + low), t_3)
     } else {
         t_3
     };
@@ -572,88 +617,8 @@ pub fn lgamma_r_rounded_f16x16(x: F16x16) -> (F16x16, I32x16) {
 
 #[inline(always)]
 pub fn lgamma_r_rounded_f32x16(x: F32x16) -> (F32x16, I32x16) {
-    let t = op::cast_f64_f32x16(x);
-    let (y, t_2) = lgamma_r_fast_f64x16(t);
-    let (inner, outer) = rounded_ends_within_x16(
-        y,
-        op::select_f64x16(
-            op::lt_f64x16(t, F64x16::splat(0.0)),
-            F64x16::splat(2.220446049250313e-16),
-            F64x16::splat(0.0),
-        ),
-    );
-    let t_3 = op::ne_f32x16(inner, outer);
-    let t_10 = if op::any_bool_x16(t_3) {
-        cold();
-        let t_4 = op::eq_f64x16(y, y);
-        let t_9 = if op::any_bool_x16(t_4) {
-            cold();
-            let mut j = I32x16::splat(0);
-            let mut step = I32x16::splat(32);
-            for _ in 0..64 {
-                let t_5 = op::gt_i32x16(step, I32x16::splat(0));
-                if !op::any_bool_x16(t_5) {
-                    break;
-                }
-                let probe = j + step;
-                let key = op::bitcast_u32_f32x16(
-                    op::lgamma_r_hard_inputs_f32_x16(probe),
-                );
-                let j_2 = op::select_i32x16(
-                    op::le_u32x16(key, op::bitcast_u32_f32x16(x)),
-                    probe,
-                    j,
-                );
-                let step_2 = step >> I32x16::splat(1);
-                let t_6 = op::select_i32x16(t_5, j_2, j);
-                let t_7 = op::select_i32x16(t_5, step_2, step);
-                j = t_6;
-                step = t_7;
-            }
-            let input = op::lgamma_r_hard_inputs_f32_x16(j);
-            let result_ = op::lgamma_r_hard_results_f32_x16(j);
-            let t_8 = op::select_f32x16(
-                t_4,
-                op::select_f32x16(
-                    op::eq_u32x16(
-                        op::bitcast_u32_f32x16(input),
-                        op::bitcast_u32_f32x16(x),
-                    ),
-                    result_,
-                    op::cast_f32_f64x16(y),
-                ),
-                F32x16::splat(f32::from_bits(0x7fc00000)),
-            );
-            t_8
-        } else {
-            F32x16::splat(f32::from_bits(0x7fc00000))
-        };
-        op::select_f32x16(t_3, t_9, outer)
-    } else {
-        outer
-    };
-    (t_10, t_2)
-}
-
-#[cfg(feature = "half")]
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
-#[inline(always)]
-pub fn lgamma_rounded_f16x16(x: F16x16) -> F16x16 {
-    rounded_half_x16(lgamma_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
-}
-
-#[inline(always)]
-pub fn lgamma_rounded_f32x16(x: F32x16) -> F32x16 {
-    let t = op::cast_f64_f32x16(x);
-    let y = lgamma_fast_f64x16(t);
-    let (inner, outer) = rounded_ends_within_x16(
-        y,
-        op::select_f64x16(
-            op::lt_f64x16(t, F64x16::splat(0.0)),
-            F64x16::splat(2.220446049250313e-16),
-            F64x16::splat(0.0),
-        ),
-    );
+    let (y, t) = lgamma_r_fast_f64x16(op::cast_f64_f32x16(x));
+    let (inner, outer) = rounded_ends_x16(y);
     let t_2 = op::ne_f32x16(inner, outer);
     let t_9 = if op::any_bool_x16(t_2) {
         cold();
@@ -668,7 +633,9 @@ pub fn lgamma_rounded_f32x16(x: F32x16) -> F32x16 {
                     break;
                 }
                 let probe = j + step;
-                let key = op::bitcast_u32_f32x16(op::lgamma_hard_inputs_f32_x16(probe));
+                let key = op::bitcast_u32_f32x16(
+                    op::lgamma_r_hard_inputs_f32_x16(probe),
+                );
                 let j_2 = op::select_i32x16(
                     op::le_u32x16(key, op::bitcast_u32_f32x16(x)),
                     probe,
@@ -680,8 +647,8 @@ pub fn lgamma_rounded_f32x16(x: F32x16) -> F32x16 {
                 j = t_5;
                 step = t_6;
             }
-            let input = op::lgamma_hard_inputs_f32_x16(j);
-            let result_ = op::lgamma_hard_results_f32_x16(j);
+            let input = op::lgamma_r_hard_inputs_f32_x16(j);
+            let result_ = op::lgamma_r_hard_results_f32_x16(j);
             let t_7 = op::select_f32x16(
                 t_3,
                 op::select_f32x16(
@@ -702,7 +669,69 @@ pub fn lgamma_rounded_f32x16(x: F32x16) -> F32x16 {
     } else {
         outer
     };
-    t_9
+    (t_9, t)
+}
+
+#[cfg(feature = "half")]
+/// ln\|Γ(x)\|.
+#[inline(always)]
+pub fn lgamma_rounded_f16x16(x: F16x16) -> F16x16 {
+    rounded_half_x16(lgamma_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
+}
+
+#[inline(always)]
+pub fn lgamma_rounded_f32x16(x: F32x16) -> F32x16 {
+    let y = lgamma_fast_f64x16(op::cast_f64_f32x16(x));
+    let (inner, outer) = rounded_ends_x16(y);
+    let t = op::ne_f32x16(inner, outer);
+    let t_8 = if op::any_bool_x16(t) {
+        cold();
+        let t_2 = op::eq_f64x16(y, y);
+        let t_7 = if op::any_bool_x16(t_2) {
+            cold();
+            let mut j = I32x16::splat(0);
+            let mut step = I32x16::splat(32);
+            for _ in 0..64 {
+                let t_3 = op::gt_i32x16(step, I32x16::splat(0));
+                if !op::any_bool_x16(t_3) {
+                    break;
+                }
+                let probe = j + step;
+                let key = op::bitcast_u32_f32x16(op::lgamma_hard_inputs_f32_x16(probe));
+                let j_2 = op::select_i32x16(
+                    op::le_u32x16(key, op::bitcast_u32_f32x16(x)),
+                    probe,
+                    j,
+                );
+                let step_2 = step >> I32x16::splat(1);
+                let t_4 = op::select_i32x16(t_3, j_2, j);
+                let t_5 = op::select_i32x16(t_3, step_2, step);
+                j = t_4;
+                step = t_5;
+            }
+            let input = op::lgamma_hard_inputs_f32_x16(j);
+            let result_ = op::lgamma_hard_results_f32_x16(j);
+            let t_6 = op::select_f32x16(
+                t_2,
+                op::select_f32x16(
+                    op::eq_u32x16(
+                        op::bitcast_u32_f32x16(input),
+                        op::bitcast_u32_f32x16(x),
+                    ),
+                    result_,
+                    op::cast_f32_f64x16(y),
+                ),
+                F32x16::splat(f32::from_bits(0x7fc00000)),
+            );
+            t_6
+        } else {
+            F32x16::splat(f32::from_bits(0x7fc00000))
+        };
+        op::select_f32x16(t, t_7, outer)
+    } else {
+        outer
+    };
+    t_8
 }
 
 #[cfg(feature = "half")]

@@ -11,16 +11,6 @@ pub fn rounded_ends_x16(y: F64x16) -> (F32x16, F32x16) {
     )
 }
 
-/// The same where a precise double may also be off by \`absolute\`, and so a fast one by four times that.
-#[inline(always)]
-pub fn rounded_ends_within_x16(y: F64x16, absolute: F64x16) -> (F32x16, F32x16) {
-    let slack = op::copysign_f64x16(F64x16::splat(8.0) * absolute, y);
-    (
-        op::cast_f32_f64x16(y * F64x16::splat(0.9999999999999982) - slack),
-        op::cast_f32_f64x16(y * F64x16::splat(1.0000000000000018) + slack),
-    )
-}
-
 #[cfg(feature = "half")]
 /// A precise double errs by under 1 ULP, so it is exact if the true value is a tie between two halves.
 /// That it has no other tie on its wrong side is for an exhaustive sweep to show.

@@ -52,7 +52,8 @@ pub fn sinpi_of_halves_f32x16(k: U32x16, r: F32x16) -> F32x16 {
     let w_error = op::fma_f32x16(z, slope_high, F32x16::splat(1.0) - w);
     let cosine = w + op::fma_f32x16(z, op::fma_f32x16(z, c, slope_low), w_error);
     // Adding +0 changes nothing but -0.
-    sin_of_turns_f32x16(k, sine, cosine) + F32x16::splat(0.0)
+    let y = sin_of_turns_f32x16(k, sine, cosine);
+    y + F32x16::splat(0.0)
 }
 
 #[inline(always)]
@@ -88,7 +89,8 @@ pub fn sinpi_of_halves_f64x8(k: U64x8, r: F64x8) -> F64x8 {
     let w_error = op::fma_f64x8(z, slope_high, F64x8::splat(1.0) - w);
     let cosine = w + op::fma_f64x8(z, op::fma_f64x8(z, c, slope_low), w_error);
     // Adding +0 changes nothing but -0.
-    sin_of_turns_f64x8(k, sine, cosine) + F64x8::splat(0.0)
+    let y = sin_of_turns_f64x8(k, sine, cosine);
+    y + F64x8::splat(0.0)
 }
 
 #[inline(always)]
@@ -124,7 +126,8 @@ pub fn sinpi_of_halves_f64x16(k: U64x16, r: F64x16) -> F64x16 {
     let w_error = op::fma_f64x16(z, slope_high, F64x16::splat(1.0) - w);
     let cosine = w + op::fma_f64x16(z, op::fma_f64x16(z, c, slope_low), w_error);
     // Adding +0 changes nothing but -0.
-    sin_of_turns_f64x16(k, sine, cosine) + F64x16::splat(0.0)
+    let y = sin_of_turns_f64x16(k, sine, cosine);
+    y + F64x16::splat(0.0)
 }
 
 /// sin(πr) for \|r\| ≤ 1/2.

@@ -6,9 +6,9 @@ use super::*;
 /// A normal number with the significand of x, and the power of two that scaled it.
 #[inline(always)]
 pub fn normalised_f16x16(x: F16x16) -> (F16x16, I16x16) {
-    let subnormal = op::eq_u16x16(
+    let subnormal = op::le_u16x16(
         op::bitcast_u16_f16x16(x) & U16x16::splat(31744),
-        U16x16::splat(0),
+        U16x16::splat(1024),
     );
     (
         op::select_f16x16(

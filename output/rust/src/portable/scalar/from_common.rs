@@ -45,12 +45,12 @@ pub fn float_max_f16x1(x: F16x1, y: F16x1) -> F16x1 {
 
 #[inline]
 pub fn float_max_f32x1(x: F32x1, y: F32x1) -> F32x1 {
-    op::max_f32x1(y, x)
+    op::flushed_f32x1(op::max_f32x1(y, x))
 }
 
 #[inline]
 pub fn float_max_f64x1(x: F64x1, y: F64x1) -> F64x1 {
-    op::max_f64x1(y, x)
+    op::flushed_f64x1(op::max_f64x1(y, x))
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
@@ -62,12 +62,12 @@ pub fn float_min_f16x1(x: F16x1, y: F16x1) -> F16x1 {
 
 #[inline]
 pub fn float_min_f32x1(x: F32x1, y: F32x1) -> F32x1 {
-    op::min_f32x1(y, x)
+    op::flushed_f32x1(op::min_f32x1(y, x))
 }
 
 #[inline]
 pub fn float_min_f64x1(x: F64x1, y: F64x1) -> F64x1 {
-    op::min_f64x1(y, x)
+    op::flushed_f64x1(op::min_f64x1(y, x))
 }
 
 #[cfg(all(feature = "common", feature = "half"))]

@@ -209,30 +209,82 @@ pub fn fmin_rounded_f16x1(x: F16x1, y: F16x1) -> F16x1 {
 /// The fraction in \[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 #[inline]
 pub fn frexp_f16x1(x: F16x1) -> (F16x1, I32x1) {
-    (op::fraction_f16x1(x), op::exponent_f16x1(x))
+    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+    let fraction = op::bitcast_u16_f16x1(op::fraction_f16x1(x));
+    (
+        op::bitcast_f16_u16x1(
+            op::select_u16x1(
+                op::eq_u16x1(fraction & U16x1::splat(31744), U16x1::splat(0)),
+                fraction & U16x1::splat(32768),
+                fraction,
+            ),
+        ),
+        op::exponent_f16x1(x),
+    )
 }
 
 #[inline]
 pub fn frexp_f32x1(x: F32x1) -> (F32x1, I32x1) {
-    (op::fraction_f32x1(x), op::exponent_f32x1(x))
+    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+    let fraction = op::bitcast_u32_f32x1(op::fraction_f32x1(x));
+    (
+        op::bitcast_f32_u32x1(
+            op::select_u32x1(
+                op::eq_u32x1(fraction & U32x1::splat(0x7f800000), U32x1::splat(0)),
+                fraction & U32x1::splat(0x80000000),
+                fraction,
+            ),
+        ),
+        op::exponent_f32x1(x),
+    )
 }
 
 #[inline]
 pub fn frexp_f64x1(x: F64x1) -> (F64x1, I32x1) {
-    (op::fraction_f64x1(x), op::exponent_f64x1(x))
+    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+    let fraction = op::bitcast_u64_f64x1(op::fraction_f64x1(x));
+    (
+        op::bitcast_f64_u64x1(
+            op::select_u64x1(
+                op::eq_u64x1(
+                    fraction & U64x1::splat(0x7ff0000000000000),
+                    U64x1::splat(0),
+                ),
+                fraction & U64x1::splat(0x8000000000000000),
+                fraction,
+            ),
+        ),
+        op::exponent_f64x1(x),
+    )
 }
 
 #[cfg(feature = "half")]
 #[inline]
 pub fn frexp_rounded_f16x1(x: F16x1) -> (F16x1, I32x1) {
-    let y = op::fraction_f16x1(x);
+    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+    let fraction = op::bitcast_u16_f16x1(op::fraction_f16x1(x));
+    let y = op::bitcast_f16_u16x1(
+        op::select_u16x1(
+            op::eq_u16x1(fraction & U16x1::splat(31744), U16x1::splat(0)),
+            fraction & U16x1::splat(32768),
+            fraction,
+        ),
+    );
     let y_2 = op::exponent_f16x1(x);
     (rounded_nan_f16x1(y), y_2)
 }
 
 #[inline]
 pub fn frexp_rounded_f32x1(x: F32x1) -> (F32x1, I32x1) {
-    let y = op::fraction_f32x1(x);
+    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
+    let fraction = op::bitcast_u32_f32x1(op::fraction_f32x1(x));
+    let y = op::bitcast_f32_u32x1(
+        op::select_u32x1(
+            op::eq_u32x1(fraction & U32x1::splat(0x7f800000), U32x1::splat(0)),
+            fraction & U32x1::splat(0x80000000),
+            fraction,
+        ),
+    );
     let y_2 = op::exponent_f32x1(x);
     (rounded_nan_f32x1(y), y_2)
 }

@@ -15,6 +15,12 @@ pub fn dw_add_f64x1(a0: F64x1, a1: F64x1, b0: F64x1, b1: F64x1) -> (F64x1, F64x1
     (high, error + (a1 + b1))
 }
 
+#[inline]
+pub fn dw_add_loose_f64x1(a0: F64x1, a1: F64x1, b0: F64x1, b1: F64x1) -> (F64x1, F64x1) {
+    let (high, error) = two_sum_loose_f64x1(a0, b0);
+    (high, error + (a1 + b1))
+}
+
 /// The quotient of two double words whose low parts are small, with one division.
 #[inline]
 pub fn dw_div_f32x1(a0: F32x1, a1: F32x1, b0: F32x1, b1: F32x1) -> (F32x1, F32x1) {
@@ -45,6 +51,17 @@ pub fn dw_fast_add_f64x1(a0: F64x1, a1: F64x1, b0: F64x1, b1: F64x1) -> (F64x1, 
     (high, error + (a1 + b1))
 }
 
+#[inline]
+pub fn dw_fast_add_loose_f64x1(
+    a0: F64x1,
+    a1: F64x1,
+    b0: F64x1,
+    b1: F64x1,
+) -> (F64x1, F64x1) {
+    let (high, error) = fast_two_sum_loose_f64x1(a0, b0);
+    (high, error + (a1 + b1))
+}
+
 /// The product of two double words, without the product of their low parts.
 #[inline]
 pub fn dw_mul_f32x1(a0: F32x1, a1: F32x1, b0: F32x1, b1: F32x1) -> (F32x1, F32x1) {
@@ -56,6 +73,12 @@ pub fn dw_mul_f32x1(a0: F32x1, a1: F32x1, b0: F32x1, b1: F32x1) -> (F32x1, F32x1
 pub fn dw_mul_f64x1(a0: F64x1, a1: F64x1, b0: F64x1, b1: F64x1) -> (F64x1, F64x1) {
     let (high, error) = two_product_f64x1(a0, b0);
     (high, fma_f64x1(a0, b1, fma_f64x1(a1, b0, error)))
+}
+
+#[inline]
+pub fn dw_mul_loose_f64x1(a0: F64x1, a1: F64x1, b0: F64x1, b1: F64x1) -> (F64x1, F64x1) {
+    let (high, error) = two_product_loose_f64x1(a0, b0);
+    (high, a0 * b1 + (a1 * b0 + error))
 }
 
 /// The square root of a double word whose high part is positive and normal.
@@ -84,6 +107,12 @@ pub fn fast_two_sum_f64x1(a: F64x1, b: F64x1) -> (F64x1, F64x1) {
     (sum, a - sum + b)
 }
 
+#[inline]
+pub fn fast_two_sum_loose_f64x1(a: F64x1, b: F64x1) -> (F64x1, F64x1) {
+    let sum = a + b;
+    (sum, a - sum + b)
+}
+
 /// The product and its rounding error, if that does not underflow.
 #[inline]
 pub fn two_product_f32x1(a: F32x1, b: F32x1) -> (F32x1, F32x1) {
@@ -95,4 +124,10 @@ pub fn two_product_f32x1(a: F32x1, b: F32x1) -> (F32x1, F32x1) {
 pub fn two_product_f64x1(a: F64x1, b: F64x1) -> (F64x1, F64x1) {
     let product = a * b;
     (product, fma_f64x1(a, b, -product))
+}
+
+#[inline]
+pub fn two_product_loose_f64x1(a: F64x1, b: F64x1) -> (F64x1, F64x1) {
+    let product = a * b;
+    (product, product + -product)
 }

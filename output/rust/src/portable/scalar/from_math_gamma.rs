@@ -87,6 +87,41 @@ pub fn lgamma_or_pole_f64x1(x: F64x1, value: F64x1) -> F64x1 {
     t
 }
 
+/// The terms of the reflection cancel near a zero. That leaves their errors, which only a result of 1 or more can take.
+#[inline]
+pub fn lgamma_reflected_f32x1(x: F32x1, reflected: F32x1) -> F32x1 {
+    let y = lgamma_or_pole_f32x1(x, reflected);
+    let t = op::lt_f32x1(x, F32x1::splat(-2.0))
+        & op::lt_f32x1(op::fabs_f32x1(y), F32x1::splat(1.0));
+    let t_2 = if t.truth(0) {
+        cold();
+        op::select_f32x1(
+            t,
+            op::cast_f32_f64x1(
+                log_gamma_near_zero_loose_x1::<true>(op::cast_f64_f32x1(x)),
+            ),
+            y,
+        )
+    } else {
+        y
+    };
+    t_2
+}
+
+#[inline]
+pub fn lgamma_reflected_f64x1(x: F64x1, reflected: F64x1) -> F64x1 {
+    let y = lgamma_or_pole_f64x1(x, reflected);
+    let t = op::lt_f64x1(x, F64x1::splat(-2.0))
+        & op::lt_f64x1(op::fabs_f64x1(y), F64x1::splat(1.0));
+    let t_2 = if t.truth(0) {
+        cold();
+        op::select_f64x1(t, log_gamma_near_zero_x1::<true>(x), y)
+    } else {
+        y
+    };
+    t_2
+}
+
 /// \`reflected\`, unless x is tiny, a negative integer or -∞.
 #[inline]
 pub fn tgamma_or_pole_f32x1(x: F32x1, reflected: F32x1) -> F32x1 {
@@ -117,7 +152,7 @@ pub fn tgamma_or_pole_f64x1(x: F64x1, reflected: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
+/// ln\|Γ(x)\|.
 #[inline]
 pub fn lgamma_f16x1(x: F16x1) -> F16x1 {
     op::narrow_half_x1(lgamma_f32x1(op::widen_half_x1(x)))
@@ -126,19 +161,19 @@ pub fn lgamma_f16x1(x: F16x1) -> F16x1 {
 #[inline]
 pub fn lgamma_f32x1(x: F32x1) -> F32x1 {
     let a = op::cast_f64_f32x1(op::fabs_f32x1(x));
-    let log_gamma = log_gamma_plain_x1(a);
+    let log_gamma = log_gamma_plain_loose_x1(a);
     let t = !(op::ge_f32x1(x, F32x1::splat(1.1754944e-38))
         & op::lt_f32x1(x, F32x1::splat(f32::INFINITY)));
     let t_2 = op::cast_f32_f64x1(log_gamma);
     let t_4 = if t.truth(0) {
         cold();
-        let size = a * op::fabs_f64x1(gamma_plain_sinpi_x1(x));
+        let size = a * op::fabs_f64x1(gamma_plain_sinpi_loose_x1(x));
         let t_3 = op::select_f32x1(
             t,
-            lgamma_or_pole_f32x1(
+            lgamma_reflected_f32x1(
                 x,
                 op::cast_f32_f64x1(
-                    F64x1::splat(1.1447298858494002) - gamma_plain_log_x1(size)
+                    F64x1::splat(1.1447298858494002) - gamma_plain_log_loose_x1(size)
                         - log_gamma,
                 ),
             ),
@@ -161,7 +196,6 @@ pub fn lgamma_f64x1(x: F64x1) -> F64x1 {
     let t_3 = log_gamma0 + log_gamma1;
     let t_4 = if t_2.truth(0) {
         cold();
-        // The terms may cancel, which leaves their errors of about 2^-56.
         let (product, product_low) = gamma_reflector_x1(a, x);
         let (log_size, log_low) = gamma_wide_log_x1(op::fabs_f64x1(product));
         let (sum0, sum1) = dw_add_f64x1(
@@ -176,7 +210,7 @@ pub fn lgamma_f64x1(x: F64x1) -> F64x1 {
             -sum0,
             -sum1,
         );
-        op::select_f64x1(t_2, lgamma_or_pole_f64x1(x, high + low), t_3)
+        op::select_f64x1(t_2, lgamma_reflected_f64x1(x, high + low), t_3)
     } else {
         t_3
     };
@@ -198,20 +232,20 @@ pub fn lgamma_fast_f16x1(x: F16x1) -> F16x1 {
 #[inline]
 pub fn lgamma_fast_f32x1(x: F32x1) -> F32x1 {
     let a = op::cast_f64_f32x1(op::fabs_f32x1(x));
-    let log_gamma = log_gamma_plain_fast_x1(a);
+    let log_gamma = log_gamma_plain_fast_loose_x1(a);
     let t = !(op::ge_f32x1(x, F32x1::splat(1.1754944e-38))
         & op::lt_f32x1(x, F32x1::splat(f32::INFINITY)));
     let t_2 = op::cast_f32_f64x1(log_gamma);
     let t_4 = if t.truth(0) {
         cold();
-        let size = a * op::fabs_f64x1(gamma_plain_sinpi_fast_x1(x));
+        let size = a * op::fabs_f64x1(gamma_plain_sinpi_fast_loose_x1(x));
         let t_3 = op::select_f32x1(
             t,
-            lgamma_or_pole_f32x1(
+            lgamma_reflected_f32x1(
                 x,
                 op::cast_f32_f64x1(
-                    F64x1::splat(1.1447298858494002) - gamma_plain_log_fast_x1(size)
-                        - log_gamma,
+                    F64x1::splat(1.1447298858494002)
+                        - gamma_plain_log_fast_loose_x1(size) - log_gamma,
                 ),
             ),
             t_2,
@@ -233,7 +267,6 @@ pub fn lgamma_fast_f64x1(x: F64x1) -> F64x1 {
     let t_3 = log_gamma0 + log_gamma1;
     let t_4 = if t_2.truth(0) {
         cold();
-        // The terms may cancel, which leaves their errors of about 2^-56.
         let (product, product_low) = gamma_reflector_x1(a, x);
         let (log_size, log_low) = gamma_wide_log_x1(op::fabs_f64x1(product));
         let (sum0, sum1) = dw_add_f64x1(
@@ -248,7 +281,7 @@ pub fn lgamma_fast_f64x1(x: F64x1) -> F64x1 {
             -sum0,
             -sum1,
         );
-        op::select_f64x1(t_2, lgamma_or_pole_f64x1(x, high + low), t_3)
+        op::select_f64x1(t_2, lgamma_reflected_f64x1(x, high + low), t_3)
     } else {
         t_3
     };
@@ -365,83 +398,8 @@ pub fn lgamma_r_rounded_f16x1(x: F16x1) -> (F16x1, I32x1) {
 
 #[inline]
 pub fn lgamma_r_rounded_f32x1(x: F32x1) -> (F32x1, I32x1) {
-    let t = op::cast_f64_f32x1(x);
-    let (y, t_2) = lgamma_r_fast_f64x1(t);
-    let (inner, outer) = rounded_ends_within_x1(
-        y,
-        op::select_f64x1(
-            op::lt_f64x1(t, F64x1::splat(0.0)),
-            F64x1::splat(2.220446049250313e-16),
-            F64x1::splat(0.0),
-        ),
-    );
-    let t_3 = op::ne_f32x1(inner, outer);
-    let t_10 = if t_3.truth(0) {
-        cold();
-        let t_4 = op::eq_f64x1(y, y);
-        let t_9 = if t_4.truth(0) {
-            cold();
-            let mut j = I32x1::splat(0);
-            let mut step = I32x1::splat(32);
-            for _ in 0..64 {
-                let t_5 = op::gt_i32x1(step, I32x1::splat(0));
-                if !t_5.truth(0) {
-                    break;
-                }
-                let probe = j + step;
-                let key = op::bitcast_u32_f32x1(op::lgamma_r_hard_inputs_f32_x1(probe));
-                let j_2 = op::select_i32x1(
-                    op::le_u32x1(key, op::bitcast_u32_f32x1(x)),
-                    probe,
-                    j,
-                );
-                let step_2 = step >> I32x1::splat(1);
-                let t_6 = op::select_i32x1(t_5, j_2, j);
-                let t_7 = op::select_i32x1(t_5, step_2, step);
-                j = t_6;
-                step = t_7;
-            }
-            let input = op::lgamma_r_hard_inputs_f32_x1(j);
-            let result_ = op::lgamma_r_hard_results_f32_x1(j);
-            let t_8 = op::select_f32x1(
-                t_4,
-                op::select_f32x1(
-                    op::eq_u32x1(op::bitcast_u32_f32x1(input), op::bitcast_u32_f32x1(x)),
-                    result_,
-                    op::cast_f32_f64x1(y),
-                ),
-                F32x1::splat(f32::from_bits(0x7fc00000)),
-            );
-            t_8
-        } else {
-            F32x1::splat(f32::from_bits(0x7fc00000))
-        };
-        op::select_f32x1(t_3, t_9, outer)
-    } else {
-        outer
-    };
-    (t_10, t_2)
-}
-
-#[cfg(feature = "half")]
-/// ln\|Γ(x)\|. For a negative x, the error of a result under 1 in size counts in ULPs of 1.
-#[inline]
-pub fn lgamma_rounded_f16x1(x: F16x1) -> F16x1 {
-    rounded_half_x1(lgamma_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
-}
-
-#[inline]
-pub fn lgamma_rounded_f32x1(x: F32x1) -> F32x1 {
-    let t = op::cast_f64_f32x1(x);
-    let y = lgamma_fast_f64x1(t);
-    let (inner, outer) = rounded_ends_within_x1(
-        y,
-        op::select_f64x1(
-            op::lt_f64x1(t, F64x1::splat(0.0)),
-            F64x1::splat(2.220446049250313e-16),
-            F64x1::splat(0.0),
-        ),
-    );
+    let (y, t) = lgamma_r_fast_f64x1(op::cast_f64_f32x1(x));
+    let (inner, outer) = rounded_ends_x1(y);
     let t_2 = op::ne_f32x1(inner, outer);
     let t_9 = if t_2.truth(0) {
         cold();
@@ -456,7 +414,7 @@ pub fn lgamma_rounded_f32x1(x: F32x1) -> F32x1 {
                     break;
                 }
                 let probe = j + step;
-                let key = op::bitcast_u32_f32x1(op::lgamma_hard_inputs_f32_x1(probe));
+                let key = op::bitcast_u32_f32x1(op::lgamma_r_hard_inputs_f32_x1(probe));
                 let j_2 = op::select_i32x1(
                     op::le_u32x1(key, op::bitcast_u32_f32x1(x)),
                     probe,
@@ -468,8 +426,8 @@ pub fn lgamma_rounded_f32x1(x: F32x1) -> F32x1 {
                 j = t_5;
                 step = t_6;
             }
-            let input = op::lgamma_hard_inputs_f32_x1(j);
-            let result_ = op::lgamma_hard_results_f32_x1(j);
+            let input = op::lgamma_r_hard_inputs_f32_x1(j);
+            let result_ = op::lgamma_r_hard_results_f32_x1(j);
             let t_7 = op::select_f32x1(
                 t_3,
                 op::select_f32x1(
@@ -487,7 +445,66 @@ pub fn lgamma_rounded_f32x1(x: F32x1) -> F32x1 {
     } else {
         outer
     };
-    t_9
+    (t_9, t)
+}
+
+#[cfg(feature = "half")]
+/// ln\|Γ(x)\|.
+#[inline]
+pub fn lgamma_rounded_f16x1(x: F16x1) -> F16x1 {
+    rounded_half_x1(lgamma_f64x1(op::cast_f64_f32x1(op::widen_half_x1(x))))
+}
+
+#[inline]
+pub fn lgamma_rounded_f32x1(x: F32x1) -> F32x1 {
+    let y = lgamma_fast_f64x1(op::cast_f64_f32x1(x));
+    let (inner, outer) = rounded_ends_x1(y);
+    let t = op::ne_f32x1(inner, outer);
+    let t_8 = if t.truth(0) {
+        cold();
+        let t_2 = op::eq_f64x1(y, y);
+        let t_7 = if t_2.truth(0) {
+            cold();
+            let mut j = I32x1::splat(0);
+            let mut step = I32x1::splat(32);
+            for _ in 0..64 {
+                let t_3 = op::gt_i32x1(step, I32x1::splat(0));
+                if !t_3.truth(0) {
+                    break;
+                }
+                let probe = j + step;
+                let key = op::bitcast_u32_f32x1(op::lgamma_hard_inputs_f32_x1(probe));
+                let j_2 = op::select_i32x1(
+                    op::le_u32x1(key, op::bitcast_u32_f32x1(x)),
+                    probe,
+                    j,
+                );
+                let step_2 = step >> I32x1::splat(1);
+                let t_4 = op::select_i32x1(t_3, j_2, j);
+                let t_5 = op::select_i32x1(t_3, step_2, step);
+                j = t_4;
+                step = t_5;
+            }
+            let input = op::lgamma_hard_inputs_f32_x1(j);
+            let result_ = op::lgamma_hard_results_f32_x1(j);
+            let t_6 = op::select_f32x1(
+                t_2,
+                op::select_f32x1(
+                    op::eq_u32x1(op::bitcast_u32_f32x1(input), op::bitcast_u32_f32x1(x)),
+                    result_,
+                    op::cast_f32_f64x1(y),
+                ),
+                F32x1::splat(f32::from_bits(0x7fc00000)),
+            );
+            t_6
+        } else {
+            F32x1::splat(f32::from_bits(0x7fc00000))
+        };
+        op::select_f32x1(t, t_7, outer)
+    } else {
+        outer
+    };
+    t_8
 }
 
 #[cfg(feature = "half")]
@@ -501,7 +518,7 @@ pub fn tgamma_f16x1(x: F16x1) -> F16x1 {
 pub fn tgamma_f32x1(x: F32x1) -> F32x1 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::cast_f64_f32x1(op::min_f32x1(F32x1::splat(50.0), op::fabs_f32x1(x)));
-    let gamma = gamma_plain_exp_x1(log_gamma_plain_x1(a));
+    let gamma = gamma_plain_exp_loose_x1(log_gamma_plain_loose_x1(a));
     let t = !op::ge_f32x1(x, F32x1::splat(5.820766e-11));
     let t_3 = op::cast_f32_f64x1(gamma);
     let t_4 = if t.truth(0) {
@@ -509,7 +526,8 @@ pub fn tgamma_f32x1(x: F32x1) -> F32x1 {
         let t_2 = tgamma_or_pole_f32x1(
             x,
             op::cast_f32_f64x1(
-                F64x1::splat(3.141592653589793) / ((a * gamma_plain_sinpi_x1(x)) * gamma),
+                F64x1::splat(3.141592653589793)
+                    / ((a * gamma_plain_sinpi_loose_x1(x)) * gamma),
             ),
         );
         op::select_f32x1(t, t_2, t_3)
@@ -564,7 +582,7 @@ pub fn tgamma_fast_f16x1(x: F16x1) -> F16x1 {
 pub fn tgamma_fast_f32x1(x: F32x1) -> F32x1 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::cast_f64_f32x1(op::min_f32x1(F32x1::splat(50.0), op::fabs_f32x1(x)));
-    let gamma = gamma_plain_exp_fast_x1(log_gamma_plain_fast_x1(a));
+    let gamma = gamma_plain_exp_fast_loose_x1(log_gamma_plain_fast_loose_x1(a));
     let t = !op::ge_f32x1(x, F32x1::splat(5.820766e-11));
     let t_3 = op::cast_f32_f64x1(gamma);
     let t_4 = if t.truth(0) {
@@ -573,7 +591,7 @@ pub fn tgamma_fast_f32x1(x: F32x1) -> F32x1 {
             x,
             op::cast_f32_f64x1(
                 F64x1::splat(3.141592653589793)
-                    / ((a * gamma_plain_sinpi_fast_x1(x)) * gamma),
+                    / ((a * gamma_plain_sinpi_fast_loose_x1(x)) * gamma),
             ),
         );
         op::select_f32x1(t, t_2, t_3)

@@ -4,116 +4,83 @@ use super::*;
 
 /// e^x = 2^k · e^r, for an x whose result is a normal double.
 #[inline]
-pub fn gamma_plain_exp_x1(x: F64x1) -> F64x1 {
-    let shifted = fma_f64x1(
-        x,
-        F64x1::splat(1.4426950408889634),
-        F64x1::splat(6755399441055744.0),
-    );
-    let r = fma_f64x1(
-        shifted - F64x1::splat(6755399441055744.0),
-        F64x1::splat(-0.6931471805599453),
-        x,
-    );
-    let p = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.4999999386008375), r, F64x1::splat(1.0000000340680315));
-    let p_2 = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.041668054975638), r, F64x1::splat(0.16666421969706768));
-    let p_3 = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.0013842784151568087), r, F64x1::splat(0.00837495731318723));
+pub fn gamma_plain_exp_fast_loose_x1(x: F64x1) -> F64x1 {
+    let shifted = x * F64x1::splat(1.4426950408889634)
+        + F64x1::splat(6755399441055744.0);
+    let r = (shifted - F64x1::splat(6755399441055744.0))
+        * F64x1::splat(-0.6931471805599453) + x;
+    let p = F64x1::splat(0.49999115709696734) * r + F64x1::splat(0.9999996894312578);
+    let p_2 = F64x1::splat(0.04190249653111199) * r + F64x1::splat(0.16667674948028668);
     let r2 = r * r;
-    let p_4 = soft_fma_x1::<true>(p_3, r2, p_2);
-    let p_5 = soft_fma_x1::<true>(p_4, r2, p);
-    let t = op::bitcast_f64_u64x1(
-        op::bitcast_u64_f64x1(fma_f64x1(r, p_5, F64x1::splat(1.0)))
-            + (op::bitcast_u64_f64x1(shifted) << U64x1::splat(52)),
-    );
-    t
+    let p_3 = F64x1::splat(0.008289467522958453) * r2 + p_2;
+    let p_4 = p_3 * r2 + p;
+    let t = op::bitcast_u64_f64x1(r * p_4 + F64x1::splat(1.0))
+        + (op::bitcast_u64_f64x1(shifted) << U64x1::splat(52));
+    op::bitcast_f64_u64x1(t)
 }
 
 #[inline]
-pub fn gamma_plain_exp_fast_x1(x: F64x1) -> F64x1 {
-    let shifted = fma_f64x1(
-        x,
-        F64x1::splat(1.4426950408889634),
-        F64x1::splat(6755399441055744.0),
-    );
-    let r = fma_f64x1(
-        shifted - F64x1::splat(6755399441055744.0),
-        F64x1::splat(-0.6931471805599453),
-        x,
-    );
-    let p = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.49999115709696734), r, F64x1::splat(0.9999996894312578));
-    let p_2 = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.04190249653111199), r, F64x1::splat(0.16667674948028668));
+pub fn gamma_plain_exp_loose_x1(x: F64x1) -> F64x1 {
+    let shifted = x * F64x1::splat(1.4426950408889634)
+        + F64x1::splat(6755399441055744.0);
+    let r = (shifted - F64x1::splat(6755399441055744.0))
+        * F64x1::splat(-0.6931471805599453) + x;
+    let p = F64x1::splat(0.4999999386008375) * r + F64x1::splat(1.0000000340680315);
+    let p_2 = F64x1::splat(0.041668054975638) * r + F64x1::splat(0.16666421969706768);
+    let p_3 = F64x1::splat(0.0013842784151568087) * r
+        + F64x1::splat(0.00837495731318723);
     let r2 = r * r;
-    let p_3 = soft_fma_x1::<true>(F64x1::splat(0.008289467522958453), r2, p_2);
-    let p_4 = soft_fma_x1::<true>(p_3, r2, p);
-    let t = op::bitcast_f64_u64x1(
-        op::bitcast_u64_f64x1(fma_f64x1(r, p_4, F64x1::splat(1.0)))
-            + (op::bitcast_u64_f64x1(shifted) << U64x1::splat(52)),
-    );
-    t
+    let p_4 = p_3 * r2 + p_2;
+    let p_5 = p_4 * r2 + p;
+    let t = op::bitcast_u64_f64x1(r * p_5 + F64x1::splat(1.0))
+        + (op::bitcast_u64_f64x1(shifted) << U64x1::splat(52));
+    op::bitcast_f64_u64x1(t)
 }
 
 /// ln x = k·ln2 + 2·atanh(s), with s = f / (2 + f), for a positive normal x.
 #[inline]
-pub fn gamma_plain_log_x1(x: F64x1) -> F64x1 {
-    let (k, f) = log_reduced_f64x1(x, F64x1::splat(0.0));
+pub fn gamma_plain_log_fast_loose_x1(x: F64x1) -> F64x1 {
+    let (k, f) = log_reduced_loose_f64x1(x, F64x1::splat(0.0));
     let s = f / (f + F64x1::splat(2.0));
     let z = s * s;
-    let p = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.23617457280168272), z, F64x1::splat(0.28534986381920746));
-    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(0.40000385861512244));
-    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(0.6666666524049807));
-    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(2.000000000008423));
-    fma_f64x1(s, p_4, k * F64x1::splat(0.6931471805599453))
+    let p = F64x1::splat(0.2992566142920865) * z + F64x1::splat(0.3997479475687797);
+    let p_2 = p * z + F64x1::splat(0.6666681594723923);
+    let p_3 = p_2 * z + F64x1::splat(1.9999999986214276);
+    s * p_3 + k * F64x1::splat(0.6931471805599453)
 }
 
 #[inline]
-pub fn gamma_plain_log_fast_x1(x: F64x1) -> F64x1 {
-    let (k, f) = log_reduced_f64x1(x, F64x1::splat(0.0));
+pub fn gamma_plain_log_loose_x1(x: F64x1) -> F64x1 {
+    let (k, f) = log_reduced_loose_f64x1(x, F64x1::splat(0.0));
     let s = f / (f + F64x1::splat(2.0));
     let z = s * s;
-    let p = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.2992566142920865), z, F64x1::splat(0.3997479475687797));
-    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(0.6666681594723923));
-    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(1.9999999986214276));
-    fma_f64x1(s, p_3, k * F64x1::splat(0.6931471805599453))
+    let p = F64x1::splat(0.23617457280168272) * z + F64x1::splat(0.28534986381920746);
+    let p_2 = p * z + F64x1::splat(0.40000385861512244);
+    let p_3 = p_2 * z + F64x1::splat(0.6666666524049807);
+    let p_4 = p_3 * z + F64x1::splat(2.000000000008423);
+    s * p_4 + k * F64x1::splat(0.6931471805599453)
 }
 
 /// sin(πx) = r·p(r²).
 #[inline]
-pub fn gamma_plain_sinpi_x1(x: F32x1) -> F64x1 {
-    let r = op::cast_f64_f32x1(sinpi_folded_f32x1(x));
+pub fn gamma_plain_sinpi_fast_loose_x1(x: F32x1) -> F64x1 {
+    let r = op::cast_f64_f32x1(sinpi_folded_loose_f32x1(x));
     let z = r * r;
-    let p = soft_fma_x1::<
-        true,
-    >(F64x1::splat(-0.00702216599358421), z, F64x1::splat(0.08204648006489083));
-    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(-0.5992513302958049));
-    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(2.5501632403253542));
-    let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(-5.167712762115531));
-    r * soft_fma_x1::<true>(p_4, z, F64x1::splat(3.1415926535233285))
+    let p = F64x1::splat(0.077560447644736) * z + F64x1::splat(-0.5982421509802679);
+    let p_2 = p * z + F64x1::splat(2.5500697293031047);
+    let p_3 = p_2 * z + F64x1::splat(-5.167709684945178);
+    r * (p_3 * z + F64x1::splat(3.1415926368981943))
 }
 
 #[inline]
-pub fn gamma_plain_sinpi_fast_x1(x: F32x1) -> F64x1 {
-    let r = op::cast_f64_f32x1(sinpi_folded_f32x1(x));
+pub fn gamma_plain_sinpi_loose_x1(x: F32x1) -> F64x1 {
+    let r = op::cast_f64_f32x1(sinpi_folded_loose_f32x1(x));
     let z = r * r;
-    let p = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.077560447644736), z, F64x1::splat(-0.5982421509802679));
-    let p_2 = soft_fma_x1::<true>(p, z, F64x1::splat(2.5500697293031047));
-    let p_3 = soft_fma_x1::<true>(p_2, z, F64x1::splat(-5.167709684945178));
-    r * soft_fma_x1::<true>(p_3, z, F64x1::splat(3.1415926368981943))
+    let p = F64x1::splat(-0.00702216599358421) * z + F64x1::splat(0.08204648006489083);
+    let p_2 = p * z + F64x1::splat(-0.5992513302958049);
+    let p_3 = p_2 * z + F64x1::splat(2.5501632403253542);
+    let p_4 = p_3 * z + F64x1::splat(-5.167712762115531);
+    r * (p_4 * z + F64x1::splat(3.1415926535233285))
 }
 
 /// ln x for a positive normal x, as a double word that is not normalised.
@@ -214,74 +181,61 @@ pub fn log_gamma_near_two_wide_fast_x1(t: F64x1) -> (F64x1, F64x1) {
 
 /// ln Γ(a) for a positive float a, with a few more bits than a float has.
 #[inline]
-pub fn log_gamma_plain_x1(a: F64x1) -> F64x1 {
+pub fn log_gamma_plain_fast_loose_x1(a: F64x1) -> F64x1 {
     let n = op::rint_f64x1(a);
     let t = a - n;
-    let p = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.3224670187845121), t, F64x1::splat(0.42278433451080855));
-    let p_2 = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.020581601807776732), t, F64x1::splat(-0.06735221881698858));
-    let p_3 = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.0028790574813581248), t, F64x1::splat(-0.007387427049621199));
-    let p_4 = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.0005698201235328585), t, F64x1::splat(-0.001177842186601767));
+    let p = F64x1::splat(0.32246695771437456) * t + F64x1::splat(0.42278434218316263);
+    let p_2 = F64x1::splat(0.02058355509163747) * t + F64x1::splat(-0.06735323247769287);
+    let p_3 = F64x1::splat(0.0028634354960768143) * t
+        + F64x1::splat(-0.0073667763060484845);
+    let p_4 = F64x1::splat(0.0006055211972600971) * t
+        + F64x1::splat(-0.0013116175617845372);
     let t2 = t * t;
-    let p_5 = soft_fma_x1::<true>(F64x1::splat(-0.00026985204677965654), t2, p_4);
-    let p_6 = soft_fma_x1::<true>(p_5, t2, p_3);
-    let p_7 = soft_fma_x1::<true>(p_6, t2, p_2);
-    let near_two = soft_fma_x1::<true>(p_7, t2, p);
+    let p_5 = p_4 * t2 + p_3;
+    let p_6 = p_5 * t2 + p_2;
+    let near_two = p_6 * t2 + p;
     let inverse = F64x1::splat(1.0) / a;
     let z = inverse * inverse;
-    let p_8 = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.0007193605126306543), z, F64x1::splat(-0.0027748903193107626));
-    let remainder = soft_fma_x1::<true>(p_8, z, F64x1::splat(0.0833333047453316));
-    let (factor, argument) = log_gamma_row_x1(a, n);
+    let p_7 = F64x1::splat(0.0007193605126306543) * z
+        + F64x1::splat(-0.0027748903193107626);
+    let remainder = p_7 * z + F64x1::splat(0.0833333047453316);
+    let (factor, argument) = log_gamma_row_loose_x1(a, n);
     let rest = op::select_f64x1(
         op::gt_f64x1(n, F64x1::splat(3.0)),
-        fma_f64x1(inverse, remainder, F64x1::splat(0.9189385332046728) - a),
+        inverse * remainder + (F64x1::splat(0.9189385332046728) - a),
         t * near_two,
     );
-    fma_f64x1(factor, gamma_plain_log_x1(argument), rest)
+    factor * gamma_plain_log_fast_loose_x1(argument) + rest
 }
 
 #[inline]
-pub fn log_gamma_plain_fast_x1(a: F64x1) -> F64x1 {
+pub fn log_gamma_plain_loose_x1(a: F64x1) -> F64x1 {
     let n = op::rint_f64x1(a);
     let t = a - n;
-    let p = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.32246695771437456), t, F64x1::splat(0.42278434218316263));
-    let p_2 = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.02058355509163747), t, F64x1::splat(-0.06735323247769287));
-    let p_3 = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.0028634354960768143), t, F64x1::splat(-0.0073667763060484845));
-    let p_4 = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.0006055211972600971), t, F64x1::splat(-0.0013116175617845372));
+    let p = F64x1::splat(0.3224670187845121) * t + F64x1::splat(0.42278433451080855);
+    let p_2 = F64x1::splat(0.020581601807776732) * t
+        + F64x1::splat(-0.06735221881698858);
+    let p_3 = F64x1::splat(0.0028790574813581248) * t
+        + F64x1::splat(-0.007387427049621199);
+    let p_4 = F64x1::splat(0.0005698201235328585) * t
+        + F64x1::splat(-0.001177842186601767);
     let t2 = t * t;
-    let p_5 = soft_fma_x1::<true>(p_4, t2, p_3);
-    let p_6 = soft_fma_x1::<true>(p_5, t2, p_2);
-    let near_two = soft_fma_x1::<true>(p_6, t2, p);
+    let p_5 = F64x1::splat(-0.00026985204677965654) * t2 + p_4;
+    let p_6 = p_5 * t2 + p_3;
+    let p_7 = p_6 * t2 + p_2;
+    let near_two = p_7 * t2 + p;
     let inverse = F64x1::splat(1.0) / a;
     let z = inverse * inverse;
-    let p_7 = soft_fma_x1::<
-        true,
-    >(F64x1::splat(0.0007193605126306543), z, F64x1::splat(-0.0027748903193107626));
-    let remainder = soft_fma_x1::<true>(p_7, z, F64x1::splat(0.0833333047453316));
-    let (factor, argument) = log_gamma_row_x1(a, n);
+    let p_8 = F64x1::splat(0.0007193605126306543) * z
+        + F64x1::splat(-0.0027748903193107626);
+    let remainder = p_8 * z + F64x1::splat(0.0833333047453316);
+    let (factor, argument) = log_gamma_row_loose_x1(a, n);
     let rest = op::select_f64x1(
         op::gt_f64x1(n, F64x1::splat(3.0)),
-        fma_f64x1(inverse, remainder, F64x1::splat(0.9189385332046728) - a),
+        inverse * remainder + (F64x1::splat(0.9189385332046728) - a),
         t * near_two,
     );
-    fma_f64x1(factor, gamma_plain_log_fast_x1(argument), rest)
+    factor * gamma_plain_log_loose_x1(argument) + rest
 }
 
 /// The factor and the rounded argument.
@@ -299,6 +253,33 @@ pub fn log_gamma_row_x1(a: F64x1, n: F64x1) -> (F64x1, F64x1) {
     let t = op::select_f64x1(
         op::eq_f64x1(n, F64x1::splat(0.0)),
         fma_f64x1(a, a, a),
+        op::select_f64x1(
+            op::eq_f64x1(n, F64x1::splat(2.0)),
+            F64x1::splat(1.0),
+            op::select_f64x1(
+                op::eq_f64x1(n, F64x1::splat(3.0)),
+                a - F64x1::splat(1.0),
+                a,
+            ),
+        ),
+    );
+    (factor, t)
+}
+
+#[inline]
+pub fn log_gamma_row_loose_x1(a: F64x1, n: F64x1) -> (F64x1, F64x1) {
+    let factor = op::select_f64x1(
+        op::gt_f64x1(n, F64x1::splat(3.0)),
+        a - F64x1::splat(0.5),
+        op::select_f64x1(
+            op::lt_f64x1(n, F64x1::splat(2.0)),
+            F64x1::splat(-1.0),
+            F64x1::splat(1.0),
+        ),
+    );
+    let t = op::select_f64x1(
+        op::eq_f64x1(n, F64x1::splat(0.0)),
+        a * a + a,
         op::select_f64x1(
             op::eq_f64x1(n, F64x1::splat(2.0)),
             F64x1::splat(1.0),

@@ -122,6 +122,36 @@ pub fn pow_special_x1<const LAZY: bool>(x: F64x1, y: F64x1) -> F64x1 {
     op::select_f64x1(op::eq_f64x1(y, F64x1::splat(0.0)), F64x1::splat(1.0), t_2)
 }
 
+#[cold]
+#[inline(never)]
+pub fn pow_special_loose_x1<const LAZY: bool>(x: F64x1, y: F64x1) -> F64x1 {
+    let base = op::fabs_f64x1(x);
+    let size = op::select_f64x1(
+        op::eq_f64x1(base, F64x1::splat(1.0)),
+        F64x1::splat(1.0),
+        powr_special_loose_x1::<true>(base, y, F64x1::splat(0.0)),
+    );
+    let half_y = F64x1::splat(0.5) * y;
+    let t = op::select_f64x1(
+        op::ne_f64x1(op::rint_f64x1(half_y), half_y),
+        op::bitcast_f64_u64x1(
+            op::bitcast_u64_f64x1(size)
+                ^ (op::bitcast_u64_f64x1(x) & U64x1::splat(0x8000000000000000)),
+        ),
+        size,
+    );
+    let t_2 = op::select_f64x1(
+        op::ne_f64x1(op::rint_f64x1(y), y),
+        op::select_f64x1(
+            op::lt_f64x1(x, F64x1::splat(0.0)) & op::gt_f64x1(base + base, base),
+            F64x1::splat(f64::from_bits(0x7ff8000000000000)),
+            size,
+        ),
+        t,
+    );
+    op::select_f64x1(op::eq_f64x1(y, F64x1::splat(0.0)), F64x1::splat(1.0), t_2)
+}
+
 /// powr of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
 #[cold]
 #[inline(never)]
@@ -141,6 +171,24 @@ pub fn powr_special_x1<const LAZY: bool>(x: F64x1, y0: F64x1, y1: F64x1) -> F64x
     op::ldexp_f64x1(fraction, k)
 }
 
+#[cold]
+#[inline(never)]
+pub fn powr_special_loose_x1<const LAZY: bool>(x: F64x1, y0: F64x1, y1: F64x1) -> F64x1 {
+    let (high, low) = wide_log_loose_f64x1(x);
+    let log_x = op::select_f64x1(
+        op::eq_f64x1(x, F64x1::splat(0.0)),
+        F64x1::splat(f64::NEG_INFINITY),
+        op::select_f64x1(
+            op::lt_f64x1(x, F64x1::splat(0.0)),
+            F64x1::splat(f64::from_bits(0x7ff8000000000000)),
+            op::select_f64x1(op::lt_f64x1(x, F64x1::splat(f64::INFINITY)), high, x),
+        ),
+    );
+    let (t, t_2) = dw_mul_loose_f64x1(log_x, low, y0, y1);
+    let (fraction, _, k) = wide_exp_loose_f64x1(t, t_2);
+    op::ldexp_f64x1(fraction, k)
+}
+
 /// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
 #[inline]
 pub fn powr_wide_f32x1(x: F32x1, y0: F32x1, y1: F32x1) -> F32x1 {
@@ -152,7 +200,7 @@ pub fn powr_wide_f32x1(x: F32x1, y0: F32x1, y1: F32x1) -> F32x1 {
         op::select_f32x1(
             t,
             op::cast_f32_f64x1(
-                powr_special_x1::<
+                powr_special_loose_x1::<
                     true,
                 >(op::cast_f64_f32x1(x), wide_y0, F64x1::splat(0.0)),
             ),
@@ -187,7 +235,7 @@ pub fn powr_wide_fast_f32x1(x: F32x1, y0: F32x1, y1: F32x1) -> F32x1 {
         op::select_f32x1(
             t,
             op::cast_f32_f64x1(
-                powr_special_x1::<
+                powr_special_loose_x1::<
                     true,
                 >(op::cast_f64_f32x1(x), wide_y0, F64x1::splat(0.0)),
             ),
@@ -228,7 +276,9 @@ pub fn pow_f32x1(x: F32x1, y: F32x1) -> F32x1 {
         op::select_f32x1(
             t,
             op::cast_f32_f64x1(
-                pow_special_x1::<true>(op::cast_f64_f32x1(x), op::cast_f64_f32x1(y)),
+                pow_special_loose_x1::<
+                    true,
+                >(op::cast_f64_f32x1(x), op::cast_f64_f32x1(y)),
             ),
             power,
         )
@@ -266,7 +316,9 @@ pub fn pow_fast_f32x1(x: F32x1, y: F32x1) -> F32x1 {
         op::select_f32x1(
             t,
             op::cast_f32_f64x1(
-                pow_special_x1::<true>(op::cast_f64_f32x1(x), op::cast_f64_f32x1(y)),
+                pow_special_loose_x1::<
+                    true,
+                >(op::cast_f64_f32x1(x), op::cast_f64_f32x1(y)),
             ),
             power,
         )

@@ -37,7 +37,8 @@ pub fn sinpi_of_halves_f32x1(k: U32x1, r: F32x1) -> F32x1 {
     let w_error = fma_f32x1(z, slope_high, F32x1::splat(1.0) - w);
     let cosine = w + fma_f32x1(z, fma_f32x1(z, c, slope_low), w_error);
     // Adding +0 changes nothing but -0.
-    sin_of_turns_f32x1(k, sine, cosine) + F32x1::splat(0.0)
+    let y = sin_of_turns_f32x1(k, sine, cosine);
+    y + F32x1::splat(0.0)
 }
 
 #[inline]
@@ -69,7 +70,8 @@ pub fn sinpi_of_halves_f64x1(k: U64x1, r: F64x1) -> F64x1 {
     let w_error = fma_f64x1(z, slope_high, F64x1::splat(1.0) - w);
     let cosine = w + fma_f64x1(z, fma_f64x1(z, c, slope_low), w_error);
     // Adding +0 changes nothing but -0.
-    sin_of_turns_f64x1(k, sine, cosine) + F64x1::splat(0.0)
+    let y = sin_of_turns_f64x1(k, sine, cosine);
+    y + F64x1::splat(0.0)
 }
 
 /// sin(πr) for \|r\| ≤ 1/2.

@@ -25,6 +25,26 @@ pub fn wide_exp_f64x1(x0: F64x1, x1: F64x1) -> (F64x1, F64x1, I32x1) {
     )
 }
 
+#[inline]
+pub fn wide_exp_loose_f64x1(x0: F64x1, x1: F64x1) -> (F64x1, F64x1, I32x1) {
+    let clamped = op::min_f64x1(
+        F64x1::splat(2046.0),
+        op::max_f64x1(F64x1::splat(-2046.0), x0),
+    );
+    let (high, low, shifted) = wide_exp_reduced_loose_f64x1(
+        clamped,
+        op::select_f64x1(op::eq_f64x1(clamped, x0), x1, F64x1::splat(0.0)),
+    );
+    let (t, t_2) = fast_two_sum_loose_f64x1(high, low);
+    (
+        t,
+        t_2,
+        op::cast_i32_u64x1(
+            op::bitcast_u64_f64x1(shifted) - U64x1::splat(0x4338000000000000),
+        ),
+    )
+}
+
 /// e^(x - k·ln2), not normalised, for the integer k nearest to x / ln2; and a float whose last bits are k.
 /// The square of the low part of x must be negligible.
 #[inline]
@@ -92,6 +112,38 @@ pub fn wide_exp_reduced_f64x1(x0: F64x1, x1: F64x1) -> (F64x1, F64x1, F64x1) {
     (high, fma_f64x1(high, r_low, low), shifted)
 }
 
+#[inline]
+pub fn wide_exp_reduced_loose_f64x1(x0: F64x1, x1: F64x1) -> (F64x1, F64x1, F64x1) {
+    let ln2_high = F64x1::splat(-0.6931471805599453);
+    let ln2_low = F64x1::splat(-2.3190468138462996e-17);
+    let shifted = x0 * F64x1::splat(1.4426950408889634)
+        + F64x1::splat(6755399441055744.0);
+    let k = shifted - F64x1::splat(6755399441055744.0);
+    // r is exact: it is small, and a multiple of the last bit of x or of k·high.
+    let r = k * ln2_high + x0;
+    let r_low = k * ln2_low + x1;
+    // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
+    let p = F64x1::splat(2.0838736694739125e-9) * r + F64x1::splat(2.511239738668519e-8);
+    let p_2 = p * r + F64x1::splat(2.7557530336975237e-7);
+    let p_3 = p_2 * r + F64x1::splat(2.75572342359186e-6);
+    let p_4 = p_3 * r + F64x1::splat(2.4801587014933358e-5);
+    let p_5 = p_4 * r + F64x1::splat(0.0001984126989646008);
+    let p_6 = p_5 * r + F64x1::splat(0.0013888888889041124);
+    let p_7 = p_6 * r + F64x1::splat(0.00833333333331732);
+    let p_8 = p_7 * r + F64x1::splat(0.041666666666666394);
+    let p_9 = p_8 * r + F64x1::splat(0.16666666666666682);
+    let t = r * p_9;
+    let inner = t + F64x1::splat(0.5);
+    let (t_2, t_3) = wide_horner_step_loose_f64x1(
+        r,
+        inner,
+        t + (F64x1::splat(0.5) - inner),
+        F64x1::splat(1.0),
+    );
+    let (high, low) = wide_horner_step_loose_f64x1(r, t_2, t_3, F64x1::splat(1.0));
+    (high, high * r_low + low, shifted)
+}
+
 /// c + a·b for a double word b. The high part of the result must be within a factor of 2 of c,
 /// so that their difference is exact.
 #[inline]
@@ -116,6 +168,18 @@ pub fn wide_horner_step_f64x1(
     (high, fma_f64x1(a, b1, fma_f64x1(a, b0, c - high)))
 }
 
+#[inline]
+pub fn wide_horner_step_loose_f64x1(
+    a: F64x1,
+    b0: F64x1,
+    b1: F64x1,
+    c: F64x1,
+) -> (F64x1, F64x1) {
+    let t = a * b0;
+    let high = t + c;
+    (high, a * b1 + (t + (c - high)))
+}
+
 /// ln x as a normalised double word, for a positive finite x. The relative error of doubles is about 2^-66.
 #[inline]
 pub fn wide_log_f64x1(x: F64x1) -> (F64x1, F64x1) {
@@ -130,6 +194,22 @@ pub fn wide_log_f64x1(x: F64x1) -> (F64x1, F64x1) {
     );
     let (high, low) = wide_log_reduced_f64x1(k, f);
     let (t, t_2) = fast_two_sum_f64x1(high, low);
+    (t, t_2)
+}
+
+#[inline]
+pub fn wide_log_loose_f64x1(x: F64x1) -> (F64x1, F64x1) {
+    let (normal, shift) = normalised_loose_f64x1(x);
+    let (k, f) = log_reduced_loose_f64x1(
+        normal,
+        op::select_f64x1(
+            op::eq_i64x1(shift, I64x1::splat(0)),
+            F64x1::splat(0.0),
+            F64x1::splat(53.0),
+        ),
+    );
+    let (high, low) = wide_log_reduced_loose_f64x1(k, f);
+    let (t, t_2) = fast_two_sum_loose_f64x1(high, low);
     (t, t_2)
 }
 
@@ -208,4 +288,40 @@ pub fn wide_log_reduced_f64x1(k: F64x1, f: F64x1) -> (F64x1, F64x1) {
         log_m_low,
     );
     (t, t_2)
+}
+
+#[inline]
+pub fn wide_log_reduced_loose_f64x1(k: F64x1, f: F64x1) -> (F64x1, F64x1) {
+    let third_high = F64x1::splat(0.6666666666666666);
+    let third_low = F64x1::splat(3.700743415417188e-17);
+    // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
+    let s = f / (f + F64x1::splat(2.0));
+    let residual = -s * f + (s * F64x1::splat(-2.0) + f);
+    let p = F64x1::splat(1.038105204451729) * s + F64x1::splat(-1.0381052044517414);
+    let p_2 = p * s + F64x1::splat(0.9997160739911132);
+    let p_3 = p_2 * s + F64x1::splat(-0.9997160739911132);
+    let slope = p_3 * s + F64x1::splat(1.0);
+    // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
+    // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
+    let (z, z_low) = two_product_loose_f64x1(s, s);
+    let p_4 = F64x1::splat(0.11981740549284084) * z + F64x1::splat(0.11675782056862857);
+    let p_5 = p_4 * z + F64x1::splat(0.1333626444429065);
+    let p_6 = p_5 * z + F64x1::splat(0.1538455842961477);
+    let p_7 = p_6 * z + F64x1::splat(0.1818181884398279);
+    let p_8 = p_7 * z + F64x1::splat(0.22222222217789775);
+    let p_9 = p_8 * z + F64x1::splat(0.2857142857144384);
+    let q = p_9 * z + F64x1::splat(0.3999999999999998);
+    let t = z * q;
+    let b = t + third_high;
+    let b_low = t + (third_high - b) + (z_low * q + third_low);
+    let (cube, cube_error) = two_product_loose_f64x1(s, z);
+    let (log_m, error) = wide_horner_step_loose_f64x1(cube, b, b_low, s + s);
+    let log_m_low = (s * z_low + cube_error) * b + (residual * slope + error);
+    let (t_2, t_3) = dw_fast_add_loose_f64x1(
+        k * F64x1::splat(0.6931471805598903),
+        k * F64x1::splat(5.497923018708371e-14),
+        log_m,
+        log_m_low,
+    );
+    (t_2, t_3)
 }

@@ -15,6 +15,12 @@ pub fn sinpi_folded_f64x1(x: F64x1) -> F64x1 {
     op::max_f64x1(op::min_f64x1(u, F64x1::splat(1.0) - u), F64x1::splat(-1.0) - u)
 }
 
+#[inline]
+pub fn sinpi_folded_loose_f32x1(x: F32x1) -> F32x1 {
+    let u = op::rint_f32x1(x * F32x1::splat(0.5)) * F32x1::splat(-2.0) + x;
+    op::max_f32x1(op::min_f32x1(u, F32x1::splat(1.0) - u), F32x1::splat(-1.0) - u)
+}
+
 /// sin(πx) as a normalised double word, within 2^-63 of its size if that is above 2^-960.
 /// An integer gives a zero of either sign, and ∞ gives NaN.
 #[inline]

@@ -6,9 +6,9 @@ use super::*;
 /// A normal number with the significand of x, and the power of two that scaled it.
 #[inline]
 pub fn normalised_f16x1(x: F16x1) -> (F16x1, I16x1) {
-    let subnormal = op::eq_u16x1(
+    let subnormal = op::le_u16x1(
         op::bitcast_u16_f16x1(x) & U16x1::splat(31744),
-        U16x1::splat(0),
+        U16x1::splat(1024),
     );
     (
         op::select_f16x1(
@@ -37,6 +37,18 @@ pub fn normalised_f32x1(x: F32x1) -> (F32x1, I32x1) {
 
 #[inline]
 pub fn normalised_f64x1(x: F64x1) -> (F64x1, I64x1) {
+    let subnormal = op::eq_u64x1(
+        op::bitcast_u64_f64x1(x) & U64x1::splat(0x7ff0000000000000),
+        U64x1::splat(0),
+    );
+    (
+        op::select_f64x1(subnormal, x * F64x1::splat(9007199254740992.0), x),
+        op::select_i64x1(subnormal, I64x1::splat(53), I64x1::splat(0)),
+    )
+}
+
+#[inline]
+pub fn normalised_loose_f64x1(x: F64x1) -> (F64x1, I64x1) {
     let subnormal = op::eq_u64x1(
         op::bitcast_u64_f64x1(x) & U64x1::splat(0x7ff0000000000000),
         U64x1::splat(0),

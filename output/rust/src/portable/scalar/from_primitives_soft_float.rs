@@ -147,6 +147,13 @@ pub fn two_sum_f64x1(a: F64x1, b: F64x1) -> (F64x1, F64x1) {
     (sum, a - (sum - b_part) + (b - b_part))
 }
 
+#[inline]
+pub fn two_sum_loose_f64x1(a: F64x1, b: F64x1) -> (F64x1, F64x1) {
+    let sum = a + b;
+    let b_part = sum - a;
+    (sum, a - (sum - b_part) + (b - b_part))
+}
+
 #[cfg(feature = "half")]
 /// The fma of halves or floats: their product is exact in a double.
 #[inline]

@@ -1,4 +1,4 @@
-//! piglit's tests of OpenCL's builtins, run on PoCL with ours in place of PoCL's. `make conformance` runs these.
+//! piglit's tests of OpenCL's builtins, run on PoCL with ours in place of PoCL's.
 
 use crate::{Sandbox, checkout};
 use lanesmith::Project;
