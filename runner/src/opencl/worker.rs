@@ -98,8 +98,8 @@ impl Session {
     fn build(&self, code: &Code) -> Result<Program> {
         let context = &self.context;
         let mut program = match code {
-            // SAFETY: the driver checks the file, and this process is there to crash if it does not.
             Code::Binary(path) => {
+                // SAFETY: the driver checks the file, and this process is there to crash if it does not.
                 unsafe { Program::create_from_binary(context, context.devices(), &[&std::fs::read(path)?]) }?
             }
             Code::Source { text, .. } => Program::create_from_source(context, text)?,

@@ -86,7 +86,7 @@ fn each_back_end_gets_them_right_in_each_tier() {
 fn lgamma_keeps_its_relative_bound_at_each_negative_zero() {
     let height = |x: f64| Float::with_val(200, x).ln_abs_gamma().0;
     let zero = |half: u32| {
-        let (pole, middle) = (-f64::from((half + 1) / 2), -f64::from(half / 2) - 0.5);
+        let (pole, middle) = (-f64::from(half.div_ceil(2)), -f64::from(half / 2) - 0.5);
         let (mut above, mut below) = (pole, middle);
         for _ in 0..64 {
             let x = above.midpoint(below);
