@@ -19,7 +19,7 @@ pub use rspirv::spirv::MAGIC_NUMBER as SPIRV_MAGIC;
 pub enum Exactness {
     /// `FPFastMathMode None`, which SPIR-V defines for kernels.
     Standard,
-    /// `NoContraction`. SPIR-V defines it for shaders only, but it is the one that every version of Mesa heeds.
+    /// `NoContraction`. SPIR-V defines it for shaders only, but it is the one that Mesa 22.3 heeds too.
     ForMesa,
 }
 
