@@ -82,10 +82,10 @@ PROBE {
 #elif IS_second_global
   global T *expected = (global T *)&VERDICT;
 #else
-  T *expected = &seen;
+  private T *expected = &seen;
 #endif
   *expected = 0;
-  while (!BUILTIN(OBJECT, expected, *expected + 1, (P3)ACQ_REL, (P4)RELAXED, (P5)SCOPE)) {}
+  while (!BUILTIN(OBJECT, (P1)expected, *expected + 1, (P3)ACQ_REL, (P4)RELAXED, (P5)SCOPE)) {}
   seen = *expected;
 #endif
   ticket = seen;

@@ -176,3 +176,13 @@ fn what_a_whole_sub_group_calls_waits_for_all_of_it() {
     assert!(whole.contains("shfl.sync") && !whole.contains("activemask"));
     assert_has(&ptx("sub_group_non_uniform_all"), "activemask");
 }
+
+#[test]
+fn the_callers_and_probes_for_amds_driver_become_code_objects() {
+    let sandbox = Sandbox::new();
+    let only = "exp,work_item,sub_group_ballot,barrier,atomic_add,atomic_compare_exchange_weak_explicit,work_group_broadcast,vload4";
+    sandbox
+        .run(0, &format!("verify --backend opencl --target amdgcn:gfx90a,amdgcn:gfx1100 --only {only} --save saved"));
+    let objects = crate::contents(&sandbox.path("saved"));
+    assert!(objects.len() >= 24 && objects.values().all(|bytes| bytes.starts_with(b"\x7fELF")));
+}

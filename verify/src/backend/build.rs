@@ -172,6 +172,8 @@ impl<'a> Builder<'_, 'a> {
         };
         Ok(match platform {
             Platform::Gpu(Driver::Amd) => {
+                // clang 22 warns of any kernel with local memory, because it keeps an unused copy that is no kernel.
+                flags.push("-w".into());
                 // A code object is for one chip, which may be a relative of the variant's.
                 if let Engine::OpenCl(_, Some(opencl::Device { chip: Some(chip), .. })) = engine
                     && variant.table.cpu.as_ref() != Some(chip)
