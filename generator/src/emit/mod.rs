@@ -9,7 +9,7 @@ pub mod single;
 pub mod tree;
 pub mod vector_abi;
 
-use crate::ir::{Form, Function, FunctionId, Role};
+use crate::ir::{Code, Form, Function, FunctionId, Role, Stmt};
 use crate::library::Library;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -92,11 +92,29 @@ fn stable_order(function: &Function) -> impl Ord + use<> {
 #[derive(Default)]
 struct Docs<'a> {
     last: &'a [String],
+    last_comments: Vec<&'a str>,
+}
+
+/// Whether the comments inside a function are those of the one before it in its file.
+#[derive(Clone, Copy, PartialEq)]
+enum Comments {
+    New,
+    Repeated,
 }
 
 impl<'a> Docs<'a> {
     fn of_next(&mut self, function: &'a Function) -> &'a [String] {
         if std::mem::replace(&mut self.last, &function.doc) == function.doc { &[] } else { &function.doc }
+    }
+
+    fn comments_of_next(&mut self, code: &'a Code) -> Comments {
+        let last = std::mem::take(&mut self.last_comments);
+        code.block.walk(&mut |stmt| {
+            if let Stmt::Comment(text) = stmt {
+                self.last_comments.push(text);
+            }
+        });
+        if last == self.last_comments { Comments::Repeated } else { Comments::New }
     }
 }
 

@@ -65,8 +65,12 @@ pub(crate) fn target_folder(
     language: Language,
 ) -> Result<Folder> {
     let is_checked_in = selection.variant.is_none() && selection.only.is_empty();
-    let mut chosen = chosen.to_vec();
-    chosen.retain(|id| !(is_checked_in && project.catalog.entries[id.entry].on_demand));
+    // The IR that is for reading has each builtin at one width, and one on whole vectors has a body for each size.
+    let is_shown = |id: &InstanceId| {
+        let (entry, instance) = project.catalog.get(*id);
+        !entry.on_demand && (language == Language::Clc || instance.bindings.get("N").is_none())
+    };
+    let chosen = Vec::from_iter(chosen.iter().copied().filter(|id| !is_checked_in || is_shown(id)));
     let library = project.library(&chosen, variant, Some(language), &[selection.tier.unwrap_or_default()])?;
     let files = match language {
         Language::Clc => clc::files(&library)?,

@@ -180,7 +180,6 @@ define hidden { half, i32 } @__clc_frexp_f16x1(half %x) #0 {
 
 define hidden { float, i32 } @__clc_frexp_f32x1(float %x) #0 {
 .entry:
-  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call float @llvm.amdgcn.frexp.mant.f32(float %x)
   %fraction = bitcast float %t to i32
   %t_2 = and i32 %fraction, 2139095040
@@ -196,7 +195,6 @@ define hidden { float, i32 } @__clc_frexp_f32x1(float %x) #0 {
 
 define hidden { double, i32 } @__clc_frexp_f64x1(double %x) #0 {
 .entry:
-  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call double @llvm.amdgcn.frexp.mant.f64(double %x)
   %fraction = bitcast double %t to i64
   %t_2 = and i64 %fraction, 9218868437227405312

@@ -119,46 +119,10 @@ define hidden float @__clc_fma_f32x1(float %a, float %b, float %c) #0 {
   ret float %t
 }
 
-define hidden <2 x float> @__clc_fma_f32x2(<2 x float> %a, <2 x float> %b, <2 x float> %c) #0 {
-.entry:
-  %t = call <2 x float> @__clc_widened_fma_f32x2(<2 x float> %a, <2 x float> %b, <2 x float> %c)
-  ret <2 x float> %t
-}
-
-define hidden <3 x float> @__clc_fma_f32x3(<3 x float> %a, <3 x float> %b, <3 x float> %c) #0 {
-.entry:
-  %t = call <3 x float> @__clc_widened_fma_f32x3(<3 x float> %a, <3 x float> %b, <3 x float> %c)
-  ret <3 x float> %t
-}
-
-define hidden <4 x float> @__clc_fma_f32x4(<4 x float> %a, <4 x float> %b, <4 x float> %c) #0 {
-.entry:
-  %t = call <4 x float> @__clc_widened_fma_f32x4(<4 x float> %a, <4 x float> %b, <4 x float> %c)
-  ret <4 x float> %t
-}
-
 define hidden double @__clc_fma_f64x1(double %a, double %b, double %c) #0 {
 .entry:
   %t = call double @__clc_soft_fma_x1(double %a, double %b, double %c)
   ret double %t
-}
-
-define hidden <2 x double> @__clc_fma_f64x2(<2 x double> %a, <2 x double> %b, <2 x double> %c) #0 {
-.entry:
-  %t = call <2 x double> @__clc_soft_fma_x2(<2 x double> %a, <2 x double> %b, <2 x double> %c)
-  ret <2 x double> %t
-}
-
-define hidden <3 x double> @__clc_fma_f64x3(<3 x double> %a, <3 x double> %b, <3 x double> %c) #0 {
-.entry:
-  %t = call <3 x double> @__clc_soft_fma_x3(<3 x double> %a, <3 x double> %b, <3 x double> %c)
-  ret <3 x double> %t
-}
-
-define hidden <4 x double> @__clc_fma_f64x4(<4 x double> %a, <4 x double> %b, <4 x double> %c) #0 {
-.entry:
-  %t = call <4 x double> @__clc_soft_fma_x4(<4 x double> %a, <4 x double> %b, <4 x double> %c)
-  ret <4 x double> %t
 }
 
 ; The greater of x and y. A NaN is ignored, and of two zeros either is the result.
@@ -218,7 +182,6 @@ define hidden { half, i32 } @__clc_frexp_f16x1(half %x) #0 {
 
 define hidden { float, i32 } @__clc_frexp_f32x1(float %x) #0 {
 .entry:
-  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call float @__clc_op_fraction_f32x1(float %x)
   %fraction = bitcast float %t to i32
   %t_2 = and i32 %fraction, 2139095040
@@ -234,7 +197,6 @@ define hidden { float, i32 } @__clc_frexp_f32x1(float %x) #0 {
 
 define hidden { double, i32 } @__clc_frexp_f64x1(double %x) #0 {
 .entry:
-  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call double @__clc_op_fraction_f64x1(double %x)
   %fraction = bitcast double %t to i64
   %t_2 = and i64 %fraction, 9218868437227405312
@@ -729,12 +691,6 @@ declare double @llvm.arithmetic.fence.f64(double)
 declare double @llvm.sqrt.f64(double)
 declare float @llvm.arithmetic.fence.f32(float)
 declare float @llvm.sqrt.f32(float)
-declare hidden <2 x double> @__clc_soft_fma_x2(<2 x double>, <2 x double>, <2 x double>)
-declare hidden <2 x float> @__clc_widened_fma_f32x2(<2 x float>, <2 x float>, <2 x float>)
-declare hidden <3 x double> @__clc_soft_fma_x3(<3 x double>, <3 x double>, <3 x double>)
-declare hidden <3 x float> @__clc_widened_fma_f32x3(<3 x float>, <3 x float>, <3 x float>)
-declare hidden <4 x double> @__clc_soft_fma_x4(<4 x double>, <4 x double>, <4 x double>)
-declare hidden <4 x float> @__clc_widened_fma_f32x4(<4 x float>, <4 x float>, <4 x float>)
 declare hidden double @__clc_op_ceil_f64x1(double)
 declare hidden double @__clc_op_copysign_f64x1(double, double)
 declare hidden double @__clc_op_fabs_f64x1(double)

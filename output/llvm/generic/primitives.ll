@@ -81,39 +81,6 @@ define hidden float @__clc_op_copysign_f32x1(float %x, float %y) alwaysinline #0
   ret float %t_6
 }
 
-define hidden <2 x float> @__clc_op_copysign_f32x2(<2 x float> %x, <2 x float> %y) alwaysinline #0 {
-.entry:
-  %t = bitcast <2 x float> %x to <2 x i32>
-  %t_2 = and <2 x i32> %t, splat (i32 2147483647)
-  %t_3 = bitcast <2 x float> %y to <2 x i32>
-  %t_4 = and <2 x i32> %t_3, splat (i32 -2147483648)
-  %t_5 = or <2 x i32> %t_2, %t_4
-  %t_6 = bitcast <2 x i32> %t_5 to <2 x float>
-  ret <2 x float> %t_6
-}
-
-define hidden <3 x float> @__clc_op_copysign_f32x3(<3 x float> %x, <3 x float> %y) alwaysinline #0 {
-.entry:
-  %t = bitcast <3 x float> %x to <3 x i32>
-  %t_2 = and <3 x i32> %t, splat (i32 2147483647)
-  %t_3 = bitcast <3 x float> %y to <3 x i32>
-  %t_4 = and <3 x i32> %t_3, splat (i32 -2147483648)
-  %t_5 = or <3 x i32> %t_2, %t_4
-  %t_6 = bitcast <3 x i32> %t_5 to <3 x float>
-  ret <3 x float> %t_6
-}
-
-define hidden <4 x float> @__clc_op_copysign_f32x4(<4 x float> %x, <4 x float> %y) alwaysinline #0 {
-.entry:
-  %t = bitcast <4 x float> %x to <4 x i32>
-  %t_2 = and <4 x i32> %t, splat (i32 2147483647)
-  %t_3 = bitcast <4 x float> %y to <4 x i32>
-  %t_4 = and <4 x i32> %t_3, splat (i32 -2147483648)
-  %t_5 = or <4 x i32> %t_2, %t_4
-  %t_6 = bitcast <4 x i32> %t_5 to <4 x float>
-  ret <4 x float> %t_6
-}
-
 define hidden double @__clc_op_copysign_f64x1(double %x, double %y) alwaysinline #0 {
 .entry:
   %t = bitcast double %x to i64
@@ -123,39 +90,6 @@ define hidden double @__clc_op_copysign_f64x1(double %x, double %y) alwaysinline
   %t_5 = or i64 %t_2, %t_4
   %t_6 = bitcast i64 %t_5 to double
   ret double %t_6
-}
-
-define hidden <2 x double> @__clc_op_copysign_f64x2(<2 x double> %x, <2 x double> %y) alwaysinline #0 {
-.entry:
-  %t = bitcast <2 x double> %x to <2 x i64>
-  %t_2 = and <2 x i64> %t, splat (i64 9223372036854775807)
-  %t_3 = bitcast <2 x double> %y to <2 x i64>
-  %t_4 = and <2 x i64> %t_3, splat (i64 -9223372036854775808)
-  %t_5 = or <2 x i64> %t_2, %t_4
-  %t_6 = bitcast <2 x i64> %t_5 to <2 x double>
-  ret <2 x double> %t_6
-}
-
-define hidden <3 x double> @__clc_op_copysign_f64x3(<3 x double> %x, <3 x double> %y) alwaysinline #0 {
-.entry:
-  %t = bitcast <3 x double> %x to <3 x i64>
-  %t_2 = and <3 x i64> %t, splat (i64 9223372036854775807)
-  %t_3 = bitcast <3 x double> %y to <3 x i64>
-  %t_4 = and <3 x i64> %t_3, splat (i64 -9223372036854775808)
-  %t_5 = or <3 x i64> %t_2, %t_4
-  %t_6 = bitcast <3 x i64> %t_5 to <3 x double>
-  ret <3 x double> %t_6
-}
-
-define hidden <4 x double> @__clc_op_copysign_f64x4(<4 x double> %x, <4 x double> %y) alwaysinline #0 {
-.entry:
-  %t = bitcast <4 x double> %x to <4 x i64>
-  %t_2 = and <4 x i64> %t, splat (i64 9223372036854775807)
-  %t_3 = bitcast <4 x double> %y to <4 x i64>
-  %t_4 = and <4 x i64> %t_3, splat (i64 -9223372036854775808)
-  %t_5 = or <4 x i64> %t_2, %t_4
-  %t_6 = bitcast <4 x i64> %t_5 to <4 x double>
-  ret <4 x double> %t_6
 }
 
 ; x without its sign.
@@ -175,60 +109,12 @@ define hidden float @__clc_op_fabs_f32x1(float %x) alwaysinline #0 {
   ret float %t_3
 }
 
-define hidden <2 x float> @__clc_op_fabs_f32x2(<2 x float> %x) alwaysinline #0 {
-.entry:
-  %t = bitcast <2 x float> %x to <2 x i32>
-  %t_2 = and <2 x i32> %t, splat (i32 2147483647)
-  %t_3 = bitcast <2 x i32> %t_2 to <2 x float>
-  ret <2 x float> %t_3
-}
-
-define hidden <3 x float> @__clc_op_fabs_f32x3(<3 x float> %x) alwaysinline #0 {
-.entry:
-  %t = bitcast <3 x float> %x to <3 x i32>
-  %t_2 = and <3 x i32> %t, splat (i32 2147483647)
-  %t_3 = bitcast <3 x i32> %t_2 to <3 x float>
-  ret <3 x float> %t_3
-}
-
-define hidden <4 x float> @__clc_op_fabs_f32x4(<4 x float> %x) alwaysinline #0 {
-.entry:
-  %t = bitcast <4 x float> %x to <4 x i32>
-  %t_2 = and <4 x i32> %t, splat (i32 2147483647)
-  %t_3 = bitcast <4 x i32> %t_2 to <4 x float>
-  ret <4 x float> %t_3
-}
-
 define hidden double @__clc_op_fabs_f64x1(double %x) alwaysinline #0 {
 .entry:
   %t = bitcast double %x to i64
   %t_2 = and i64 %t, 9223372036854775807
   %t_3 = bitcast i64 %t_2 to double
   ret double %t_3
-}
-
-define hidden <2 x double> @__clc_op_fabs_f64x2(<2 x double> %x) alwaysinline #0 {
-.entry:
-  %t = bitcast <2 x double> %x to <2 x i64>
-  %t_2 = and <2 x i64> %t, splat (i64 9223372036854775807)
-  %t_3 = bitcast <2 x i64> %t_2 to <2 x double>
-  ret <2 x double> %t_3
-}
-
-define hidden <3 x double> @__clc_op_fabs_f64x3(<3 x double> %x) alwaysinline #0 {
-.entry:
-  %t = bitcast <3 x double> %x to <3 x i64>
-  %t_2 = and <3 x i64> %t, splat (i64 9223372036854775807)
-  %t_3 = bitcast <3 x i64> %t_2 to <3 x double>
-  ret <3 x double> %t_3
-}
-
-define hidden <4 x double> @__clc_op_fabs_f64x4(<4 x double> %x) alwaysinline #0 {
-.entry:
-  %t = bitcast <4 x double> %x to <4 x i64>
-  %t_2 = and <4 x i64> %t, splat (i64 9223372036854775807)
-  %t_3 = bitcast <4 x i64> %t_2 to <4 x double>
-  ret <4 x double> %t_3
 }
 
 ; The greatest integer that is not above x.
@@ -282,7 +168,6 @@ define hidden float @__clc_op_flushed_f32x1(float %x) alwaysinline #0 {
 
 define hidden double @__clc_op_flushed_f64x1(double %x) alwaysinline #0 {
 .entry:
-  ; A compiler that is not told of the mode drops a comparison with zero, or a single product by 1.
   %t = call double @__clc_op_fabs_f64x1(double %x)
   %t_2 = fcmp olt double %t, 1.0
   %.3 = fmul double %x, 2.0
@@ -328,27 +213,6 @@ define hidden i32 @__clc_op_max_i32x1(i32 %a, i32 %b) alwaysinline #0 {
   %t = icmp sgt i32 %a, %b
   %t_2 = select i1 %t, i32 %a, i32 %b
   ret i32 %t_2
-}
-
-define hidden <2 x i32> @__clc_op_max_i32x2(<2 x i32> %a, <2 x i32> %b) alwaysinline #0 {
-.entry:
-  %t = icmp sgt <2 x i32> %a, %b
-  %t_2 = select <2 x i1> %t, <2 x i32> %a, <2 x i32> %b
-  ret <2 x i32> %t_2
-}
-
-define hidden <3 x i32> @__clc_op_max_i32x3(<3 x i32> %a, <3 x i32> %b) alwaysinline #0 {
-.entry:
-  %t = icmp sgt <3 x i32> %a, %b
-  %t_2 = select <3 x i1> %t, <3 x i32> %a, <3 x i32> %b
-  ret <3 x i32> %t_2
-}
-
-define hidden <4 x i32> @__clc_op_max_i32x4(<4 x i32> %a, <4 x i32> %b) alwaysinline #0 {
-.entry:
-  %t = icmp sgt <4 x i32> %a, %b
-  %t_2 = select <4 x i1> %t, <4 x i32> %a, <4 x i32> %b
-  ret <4 x i32> %t_2
 }
 
 define hidden i32 @__clc_op_max_u32x1(i32 %a, i32 %b) alwaysinline #0 {
@@ -433,53 +297,11 @@ define hidden i32 @__clc_op_min_i32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %t_2
 }
 
-define hidden <2 x i32> @__clc_op_min_i32x2(<2 x i32> %a, <2 x i32> %b) alwaysinline #0 {
-.entry:
-  %t = icmp slt <2 x i32> %a, %b
-  %t_2 = select <2 x i1> %t, <2 x i32> %a, <2 x i32> %b
-  ret <2 x i32> %t_2
-}
-
-define hidden <3 x i32> @__clc_op_min_i32x3(<3 x i32> %a, <3 x i32> %b) alwaysinline #0 {
-.entry:
-  %t = icmp slt <3 x i32> %a, %b
-  %t_2 = select <3 x i1> %t, <3 x i32> %a, <3 x i32> %b
-  ret <3 x i32> %t_2
-}
-
-define hidden <4 x i32> @__clc_op_min_i32x4(<4 x i32> %a, <4 x i32> %b) alwaysinline #0 {
-.entry:
-  %t = icmp slt <4 x i32> %a, %b
-  %t_2 = select <4 x i1> %t, <4 x i32> %a, <4 x i32> %b
-  ret <4 x i32> %t_2
-}
-
 define hidden i32 @__clc_op_min_u32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   %t = icmp ult i32 %a, %b
   %t_2 = select i1 %t, i32 %a, i32 %b
   ret i32 %t_2
-}
-
-define hidden <2 x i32> @__clc_op_min_u32x2(<2 x i32> %a, <2 x i32> %b) alwaysinline #0 {
-.entry:
-  %t = icmp ult <2 x i32> %a, %b
-  %t_2 = select <2 x i1> %t, <2 x i32> %a, <2 x i32> %b
-  ret <2 x i32> %t_2
-}
-
-define hidden <3 x i32> @__clc_op_min_u32x3(<3 x i32> %a, <3 x i32> %b) alwaysinline #0 {
-.entry:
-  %t = icmp ult <3 x i32> %a, %b
-  %t_2 = select <3 x i1> %t, <3 x i32> %a, <3 x i32> %b
-  ret <3 x i32> %t_2
-}
-
-define hidden <4 x i32> @__clc_op_min_u32x4(<4 x i32> %a, <4 x i32> %b) alwaysinline #0 {
-.entry:
-  %t = icmp ult <4 x i32> %a, %b
-  %t_2 = select <4 x i1> %t, <4 x i32> %a, <4 x i32> %b
-  ret <4 x i32> %t_2
 }
 
 define hidden i64 @__clc_op_min_i64x1(i64 %a, i64 %b) alwaysinline #0 {
@@ -541,7 +363,6 @@ define hidden half @__clc_op_rint_f16x1(half %x) alwaysinline #0 {
 
 define hidden float @__clc_op_rint_f32x1(float %x) alwaysinline #0 {
 .entry:
-  ; From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
   %size = call float @__clc_op_fabs_f32x1(float %x)
   %t = fcmp olt float %size, 0x4160000000000000
   %t_2 = fadd float %size, 0x4160000000000000
@@ -554,7 +375,6 @@ define hidden float @__clc_op_rint_f32x1(float %x) alwaysinline #0 {
 
 define hidden double @__clc_op_rint_f64x1(double %x) alwaysinline #0 {
 .entry:
-  ; From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
   %size = call double @__clc_op_fabs_f64x1(double %x)
   %t = fcmp olt double %size, 0x4330000000000000
   %t_2 = fadd double %size, 0x4330000000000000

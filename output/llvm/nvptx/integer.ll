@@ -471,7 +471,6 @@ define hidden i8 @__clc_hadd_i8x1(i8 %a, i8 %b) #0 {
 
 define hidden i8 @__clc_hadd_u8x1(i8 %a, i8 %b) #0 {
 .entry:
-  ; a + b = 2 (a & b) + (a ^ b).
   %t = and i8 %a, %b
   %t_2 = xor i8 %a, %b
   %t_3 = lshr i8 %t_2, 1
@@ -481,7 +480,6 @@ define hidden i8 @__clc_hadd_u8x1(i8 %a, i8 %b) #0 {
 
 define hidden i16 @__clc_hadd_i16x1(i16 %a, i16 %b) #0 {
 .entry:
-  ; a + b = 2 (a & b) + (a ^ b).
   %t = and i16 %a, %b
   %t_2 = xor i16 %a, %b
   %t_3 = ashr i16 %t_2, 1
@@ -491,7 +489,6 @@ define hidden i16 @__clc_hadd_i16x1(i16 %a, i16 %b) #0 {
 
 define hidden i16 @__clc_hadd_u16x1(i16 %a, i16 %b) #0 {
 .entry:
-  ; a + b = 2 (a & b) + (a ^ b).
   %t = and i16 %a, %b
   %t_2 = xor i16 %a, %b
   %t_3 = lshr i16 %t_2, 1
@@ -501,7 +498,6 @@ define hidden i16 @__clc_hadd_u16x1(i16 %a, i16 %b) #0 {
 
 define hidden i32 @__clc_hadd_i32x1(i32 %a, i32 %b) #0 {
 .entry:
-  ; a + b = 2 (a & b) + (a ^ b).
   %t = and i32 %a, %b
   %t_2 = xor i32 %a, %b
   %t_3 = ashr i32 %t_2, 1
@@ -511,7 +507,6 @@ define hidden i32 @__clc_hadd_i32x1(i32 %a, i32 %b) #0 {
 
 define hidden i32 @__clc_hadd_u32x1(i32 %a, i32 %b) #0 {
 .entry:
-  ; a + b = 2 (a & b) + (a ^ b).
   %t = and i32 %a, %b
   %t_2 = xor i32 %a, %b
   %t_3 = lshr i32 %t_2, 1
@@ -521,7 +516,6 @@ define hidden i32 @__clc_hadd_u32x1(i32 %a, i32 %b) #0 {
 
 define hidden i64 @__clc_hadd_i64x1(i64 %a, i64 %b) #0 {
 .entry:
-  ; a + b = 2 (a & b) + (a ^ b).
   %t = and i64 %a, %b
   %t_2 = xor i64 %a, %b
   %t_3 = ashr i64 %t_2, 1
@@ -531,7 +525,6 @@ define hidden i64 @__clc_hadd_i64x1(i64 %a, i64 %b) #0 {
 
 define hidden i64 @__clc_hadd_u64x1(i64 %a, i64 %b) #0 {
 .entry:
-  ; a + b = 2 (a & b) + (a ^ b).
   %t = and i64 %a, %b
   %t_2 = xor i64 %a, %b
   %t_3 = lshr i64 %t_2, 1

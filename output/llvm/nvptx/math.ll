@@ -197,7 +197,6 @@ define hidden { half, i32 } @__clc_frexp_f16x1(half %x) #0 {
 
 define hidden { float, i32 } @__clc_frexp_f32x1(float %x) #0 {
 .entry:
-  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call float @__clc_op_fraction_f32x1(float %x)
   %fraction = bitcast float %t to i32
   %t_2 = and i32 %fraction, 2139095040
@@ -213,7 +212,6 @@ define hidden { float, i32 } @__clc_frexp_f32x1(float %x) #0 {
 
 define hidden { double, i32 } @__clc_frexp_f64x1(double %x) #0 {
 .entry:
-  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call double @__clc_op_fraction_f64x1(double %x)
   %fraction = bitcast double %t to i64
   %t_2 = and i64 %fraction, 9218868437227405312

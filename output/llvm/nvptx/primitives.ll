@@ -2,51 +2,6 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
-define hidden <2 x double> @__clc_op_cast_f64_f16x2(<2 x half> %a) alwaysinline #0 {
-.entry:
-  %.1 = extractelement <2 x half> %a, i32 0
-  %.2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.1) nounwind memory(none)
-  %.3 = extractelement <2 x half> %a, i32 1
-  %.4 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.3) nounwind memory(none)
-  %.5 = insertelement <2 x float> poison, float %.2, i32 0
-  %t = insertelement <2 x float> %.5, float %.4, i32 1
-  %t_2 = fpext <2 x float> %t to <2 x double>
-  ret <2 x double> %t_2
-}
-
-define hidden <3 x double> @__clc_op_cast_f64_f16x3(<3 x half> %a) alwaysinline #0 {
-.entry:
-  %.1 = extractelement <3 x half> %a, i32 0
-  %.2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.1) nounwind memory(none)
-  %.3 = extractelement <3 x half> %a, i32 1
-  %.4 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.3) nounwind memory(none)
-  %.5 = extractelement <3 x half> %a, i32 2
-  %.6 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.5) nounwind memory(none)
-  %.7 = insertelement <3 x float> poison, float %.2, i32 0
-  %.8 = insertelement <3 x float> %.7, float %.4, i32 1
-  %t = insertelement <3 x float> %.8, float %.6, i32 2
-  %t_2 = fpext <3 x float> %t to <3 x double>
-  ret <3 x double> %t_2
-}
-
-define hidden <4 x double> @__clc_op_cast_f64_f16x4(<4 x half> %a) alwaysinline #0 {
-.entry:
-  %.1 = extractelement <4 x half> %a, i32 0
-  %.2 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.1) nounwind memory(none)
-  %.3 = extractelement <4 x half> %a, i32 1
-  %.4 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.3) nounwind memory(none)
-  %.5 = extractelement <4 x half> %a, i32 2
-  %.6 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.5) nounwind memory(none)
-  %.7 = extractelement <4 x half> %a, i32 3
-  %.8 = call float asm "cvt.f32.f16 $0, $1;", "=f,h"(half %.7) nounwind memory(none)
-  %.9 = insertelement <4 x float> poison, float %.2, i32 0
-  %.10 = insertelement <4 x float> %.9, float %.4, i32 1
-  %.11 = insertelement <4 x float> %.10, float %.6, i32 2
-  %t = insertelement <4 x float> %.11, float %.8, i32 3
-  %t_2 = fpext <4 x float> %t to <4 x double>
-  ret <4 x double> %t_2
-}
-
 ; x with the sign of y.
 define hidden half @__clc_op_copysign_f16x1(half %x, half %y) alwaysinline #0 {
 .entry:

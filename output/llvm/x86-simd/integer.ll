@@ -467,7 +467,6 @@ define hidden <16 x i8> @__clc_hadd_i8x16(<16 x i8> %a, <16 x i8> %b) #0 {
 
 define hidden <16 x i8> @__clc_hadd_u8x16(<16 x i8> %a, <16 x i8> %b) #0 {
 .entry:
-  ; a + b = 2 (a & b) + (a ^ b).
   %t = and <16 x i8> %a, %b
   %t_2 = xor <16 x i8> %a, %b
   %t_3 = lshr <16 x i8> %t_2, splat (i8 1)
@@ -477,7 +476,6 @@ define hidden <16 x i8> @__clc_hadd_u8x16(<16 x i8> %a, <16 x i8> %b) #0 {
 
 define hidden <16 x i16> @__clc_hadd_i16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 .entry:
-  ; a + b = 2 (a & b) + (a ^ b).
   %t = and <16 x i16> %a, %b
   %t_2 = xor <16 x i16> %a, %b
   %t_3 = ashr <16 x i16> %t_2, splat (i16 1)
@@ -487,7 +485,6 @@ define hidden <16 x i16> @__clc_hadd_i16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 
 define hidden <16 x i16> @__clc_hadd_u16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 .entry:
-  ; a + b = 2 (a & b) + (a ^ b).
   %t = and <16 x i16> %a, %b
   %t_2 = xor <16 x i16> %a, %b
   %t_3 = lshr <16 x i16> %t_2, splat (i16 1)
@@ -497,7 +494,6 @@ define hidden <16 x i16> @__clc_hadd_u16x16(<16 x i16> %a, <16 x i16> %b) #0 {
 
 define hidden <16 x i32> @__clc_hadd_i32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
-  ; a + b = 2 (a & b) + (a ^ b).
   %t = and <16 x i32> %a, %b
   %t_2 = xor <16 x i32> %a, %b
   %t_3 = ashr <16 x i32> %t_2, splat (i32 1)
@@ -507,7 +503,6 @@ define hidden <16 x i32> @__clc_hadd_i32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 
 define hidden <16 x i32> @__clc_hadd_u32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 .entry:
-  ; a + b = 2 (a & b) + (a ^ b).
   %t = and <16 x i32> %a, %b
   %t_2 = xor <16 x i32> %a, %b
   %t_3 = lshr <16 x i32> %t_2, splat (i32 1)
@@ -517,7 +512,6 @@ define hidden <16 x i32> @__clc_hadd_u32x16(<16 x i32> %a, <16 x i32> %b) #0 {
 
 define hidden <8 x i64> @__clc_hadd_i64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 .entry:
-  ; a + b = 2 (a & b) + (a ^ b).
   %t = and <8 x i64> %a, %b
   %t_2 = xor <8 x i64> %a, %b
   %t_3 = ashr <8 x i64> %t_2, splat (i64 1)
@@ -527,7 +521,6 @@ define hidden <8 x i64> @__clc_hadd_i64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 
 define hidden <8 x i64> @__clc_hadd_u64x8(<8 x i64> %a, <8 x i64> %b) #0 {
 .entry:
-  ; a + b = 2 (a & b) + (a ^ b).
   %t = and <8 x i64> %a, %b
   %t_2 = xor <8 x i64> %a, %b
   %t_3 = lshr <8 x i64> %t_2, splat (i64 1)

@@ -182,7 +182,6 @@ define hidden { <16 x half>, <16 x i32> } @__clc_frexp_f16x16(<16 x half> %x) #0
 
 define hidden { <16 x float>, <16 x i32> } @__clc_frexp_f32x16(<16 x float> %x) #0 {
 .entry:
-  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call <16 x float> @__clc_op_fraction_f32x16(<16 x float> %x)
   %fraction = bitcast <16 x float> %t to <16 x i32>
   %t_2 = and <16 x i32> %fraction, splat (i32 2139095040)
@@ -198,7 +197,6 @@ define hidden { <16 x float>, <16 x i32> } @__clc_frexp_f32x16(<16 x float> %x) 
 
 define hidden { <8 x double>, <8 x i32> } @__clc_frexp_f64x8(<8 x double> %x) #0 {
 .entry:
-  ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   %t = call <8 x double> @__clc_op_fraction_f64x8(<8 x double> %x)
   %fraction = bitcast <8 x double> %t to <8 x i64>
   %t_2 = and <8 x i64> %fraction, splat (i64 9218868437227405312)
@@ -285,12 +283,6 @@ define hidden <16 x float> @__clc_half_recip_f32x16(<16 x float> %x) #0 {
 }
 
 ; 1 / sqrt(x), to at least 10 bits.
-define hidden float @__clc_half_rsqrt_f32x1(float %x) #0 {
-.entry:
-  %t = call float @__clc_rsqrt_fast_f32x1(float %x)
-  ret float %t
-}
-
 define hidden <16 x float> @__clc_half_rsqrt_f32x16(<16 x float> %x) #0 {
 .entry:
   %t = call <16 x float> @__clc_rsqrt_fast_f32x16(<16 x float> %x)
@@ -742,7 +734,6 @@ declare hidden <8 x double> @__clc_op_ldexp_f64x8(<8 x double>, <8 x i32>)
 declare hidden <8 x double> @__clc_op_max_number_f64x8(<8 x double>, <8 x double>)
 declare hidden <8 x double> @__clc_op_min_number_f64x8(<8 x double>, <8 x double>)
 declare hidden <8 x i32> @__clc_op_exponent_f64x8(<8 x double>)
-declare hidden float @__clc_rsqrt_fast_f32x1(float)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 

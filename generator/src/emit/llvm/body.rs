@@ -2,7 +2,7 @@
 
 use super::instruction;
 use super::syntax::{Operand, Writer, suffix};
-use crate::emit::{comment, fences, names::Names};
+use crate::emit::{Comments, comment, fences, names::Names};
 use crate::ir::{Block, Code, Core, Function, Inst, Op, Stmt, Value};
 use crate::types::{Class, Scalar, Type};
 
@@ -11,13 +11,14 @@ struct Body<'w, 'a> {
     code: &'w Code,
     names: Names<'w>,
     width: u32,
+    comments: Comments,
     operands: Vec<Option<Operand>>,
 }
 
 /// Gives the results.
-pub fn write(out: &mut Writer, function: &Function, code: &Code, width: u32) -> Vec<Operand> {
+pub fn write(out: &mut Writer, function: &Function, code: &Code, width: u32, comments: Comments) -> Vec<Operand> {
     let names = Names::new(function, code, &out.library.program, false);
-    Body { out, code, names, width, operands: vec![None; code.values.len()] }.block(&code.block)
+    Body { out, code, names, width, comments, operands: vec![None; code.values.len()] }.block(&code.block)
 }
 
 impl Body<'_, '_> {
@@ -33,6 +34,7 @@ impl Body<'_, '_> {
     fn block(&mut self, block: &Block) -> Vec<Operand> {
         for stmt in &block.stmts {
             match stmt {
+                Stmt::Comment(_) if self.comments == Comments::Repeated => {}
                 Stmt::Comment(text) => self.out.line(format!("; {}", comment(text))),
                 Stmt::Let(results, inst) => {
                     let since = self.out.lines.len();

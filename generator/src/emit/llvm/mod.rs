@@ -98,8 +98,7 @@ fn modules(
         let mut docs = Docs::default();
         for &(id, width) in own {
             let writer = Writer::new(library, stem, &mut module.declarations);
-            let doc = docs.of_next(&program[id]).iter().map(|line| comment(line)).collect();
-            module.functions.push(Definition { doc, ..define(writer, &program[id], width, &mut module.tables) });
+            module.functions.push(define(writer, &program[id], width, &mut docs, &mut module.tables));
         }
         for (export, overload) in public {
             let writer = Writer::new(library, stem, &mut module.declarations);
@@ -123,7 +122,13 @@ fn effect_attribute(function: &Function) -> &'static str {
     if function.traits.effect == Effect::Convergent { " convergent" } else { "" }
 }
 
-fn define(mut writer: Writer, function: &Function, width: u32, tables: &mut BTreeSet<String>) -> Definition {
+fn define<'a>(
+    mut writer: Writer,
+    function: &'a Function,
+    width: u32,
+    docs: &mut Docs<'a>,
+    tables: &mut BTreeSet<String>,
+) -> Definition {
     let param = |(name, (_, ty)): (String, &(String, _))| {
         Operand::new(crate::types::Type::widen(*ty, width), format!("%{name}"))
     };
@@ -132,7 +137,7 @@ fn define(mut writer: Writer, function: &Function, width: u32, tables: &mut BTre
         (_, Some(_)) if width > 1 && goes_by_lane(writer.library, function) => {
             writer.by_lane(&params, |writer, lane| writer.call(function, 1, lane))
         }
-        (_, Some(code)) => body::write(&mut writer, function, code, width),
+        (_, Some(code)) => body::write(&mut writer, function, code, width, docs.comments_of_next(code)),
         (Body::Table(entries), _) => {
             let (ty, name) = (function.results[0], format!("@{}", super::clc::table_name(function)));
             let space = writer.address_space(Space::Constant);
@@ -168,5 +173,6 @@ fn define(mut writer: Writer, function: &Function, width: u32, tables: &mut BTre
         symbol(function, width),
         effect_attribute(function)
     );
-    Definition { doc: Vec::new(), signature, lines: writer.lines }
+    let doc = docs.of_next(function).iter().map(|line| comment(line)).collect();
+    Definition { doc, signature, lines: writer.lines }
 }

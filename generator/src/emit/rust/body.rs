@@ -2,7 +2,7 @@
 
 use super::module::plain_comment;
 use super::syntax::{Gang, ident, literal, number, tuple};
-use crate::emit::{comment, names::Names};
+use crate::emit::{Comments, comment, names::Names};
 use crate::ir::{Block, Code, Core, Function, Inst, Op, Program, Role, Stmt, Value};
 use crate::syntax::Inlining;
 use crate::types::Scalar;
@@ -15,6 +15,7 @@ struct Writer<'a> {
     names: Names<'a>,
     gang: Gang<'a>,
     any: &'a Function,
+    comments: Comments,
 }
 
 /// The operator that an operation is written as. Comparisons give vectors, so they have none.
@@ -33,8 +34,15 @@ fn is_outlined(function: &Function) -> bool {
     matches!(function.inlining, Inlining::Never | Inlining::Cold)
 }
 
-pub fn function(program: &Program, function: &Function, code: &Code, gang: Gang, any: &Function) -> TokenStream {
-    let writer = Writer { program, code, names: Names::new(function, code, program, true), gang, any };
+pub fn function(
+    program: &Program,
+    function: &Function,
+    code: &Code,
+    gang: Gang,
+    any: &Function,
+    comments: Comments,
+) -> TokenStream {
+    let writer = Writer { program, code, names: Names::new(function, code, program, true), gang, any, comments };
     let params = function.params.iter().enumerate().map(|(index, (_, ty))| {
         let (name, ty) = (writer.pattern(Value(index)), gang.any_ty(*ty));
         quote!(#name: #ty)
@@ -82,6 +90,7 @@ impl Writer<'_> {
         let patterns = |values: &[Value]| tuple(values.iter().map(|&value| self.pattern(value)).collect());
 
         match stmt {
+            Stmt::Comment(_) if self.comments == Comments::Repeated => quote!(),
             Stmt::Comment(text) => plain_comment(&comment(text)),
             Stmt::Let(results, _) if results.first().is_some_and(|value| self.names.nested[value.0].is_some()) => {
                 quote!()

@@ -6,6 +6,7 @@ use super::kernels::{self, Root};
 use super::module::{Module, invocations};
 use super::offer::{Offer, offers, slice_function};
 use super::syntax::{Gang, Registers};
+use super::tables::Tables;
 use super::{Layout, Options};
 use crate::diagnostic::Result;
 use crate::ir::{FunctionId, Op, Stmt, Value};
@@ -17,7 +18,7 @@ use std::collections::HashMap;
 
 const WRAPPERS: &str = include_str!("../../../templates/rust/wrappers.rs");
 
-pub fn module(library: &Library, options: &Options) -> Result<Module> {
+pub fn module(library: &Library, tables: &Tables, options: &Options) -> Result<Module> {
     let variant = library.variant;
     let isa = variant.table.rust.as_ref().expect("the variant has Rust output");
     let origin = format!("the target {variant}");
@@ -61,7 +62,7 @@ pub fn module(library: &Library, options: &Options) -> Result<Module> {
             on_gangs.push((export.tier, gangs::definition(library, export, registers)));
         }
         if !roots.is_empty() {
-            module.children.push(kernels::module(library, registers, &roots, &name)?);
+            module.children.push(kernels::module(library, registers, &roots, tables, &name)?);
         }
     }
 

@@ -3,6 +3,7 @@
 use super::gate::Gate;
 use super::module::{Module, format};
 use super::syntax::{Gang, Registers, docs};
+use super::tables::Tables;
 use super::{body, operation};
 use crate::diagnostic::Result;
 use crate::emit::{Docs, at_widths, stable_order};
@@ -56,7 +57,7 @@ fn needed(library: &Library, roots: &[Root]) -> Vec<((FunctionId, u32), Gate)> {
 }
 
 /// A child of the instruction set's module, in which the roots can be named.
-pub fn module(library: &Library, registers: Registers, roots: &[Root], name: &str) -> Result<Module> {
+pub fn module(library: &Library, registers: Registers, roots: &[Root], shared: &Tables, name: &str) -> Result<Module> {
     let (program, origin) = (&library.program, format!("the target {}", library.variant));
     let gang = |width| Gang { registers, width };
     let (mut types, mut operations) = (BTreeSet::new(), Items::default());
@@ -85,8 +86,8 @@ pub fn module(library: &Library, registers: Registers, roots: &[Root], name: &st
         };
         let item = match function.code() {
             Some(code) => {
-                let docs = docs(items.docs.of_next(function));
-                let function = body::function(program, function, code, gang(width), &program[library.any]);
+                let (docs, comments) = (docs(items.docs.of_next(function)), items.docs.comments_of_next(code));
+                let function = body::function(program, function, code, gang(width), &program[library.any], comments);
                 quote!(#docs #function)
             }
             None => operation::definition(function, gang(width))?,
@@ -94,7 +95,7 @@ pub fn module(library: &Library, registers: Registers, roots: &[Root], name: &st
         items.texts.push((gate, format(item)));
     }
 
-    operations.texts.extend(tables.into_iter().filter_map(|(id, gate)| Some((gate, operation::table(&program[id])?))));
+    operations.texts.extend(tables.into_iter().filter_map(|(id, gate)| Some((gate, shared.own(&program[id])?))));
 
     let arch = registers.isa.arch.iter().map(|arch| format!("use core::arch::{arch}::*;\n"));
     let mut module = Module::new(name, &origin, format!("use super::super::support::*;\n{}", arch.collect::<String>()));

@@ -11,6 +11,7 @@ mod module;
 mod offer;
 mod operation;
 mod syntax;
+mod tables;
 
 pub use gangs::{gang_exports, gang_function};
 pub use offer::{exports, slice_function};
@@ -23,6 +24,7 @@ use crate::spec::{Entry, Instance, InstanceId};
 use crate::target::Variant;
 use crate::types::{Language, Tier};
 use module::Module;
+use tables::Tables;
 
 /// Generated code keeps the shape of its spec, its digits come from the fitter, and its user needs only some of it.
 const LINTS: &str =
@@ -73,20 +75,22 @@ pub fn files(project: &Project, chosen: &[InstanceId], variants: &[Variant], opt
     let last = *variants.last().ok_or_else(|| Error::new("no chosen target has Rust output"))?;
     let chosen: Vec<_> = chosen.iter().copied().filter(|&id| has_form(project.catalog.get(id))).collect();
 
-    let modules = in_parallel(&variants, |&variant| -> Result<_> {
-        let library = project.library(&chosen, variant, Some(Language::Rust), options.tiers)?;
+    let lowered = |&variant: &_| project.library(&chosen, variant, Some(Language::Rust), options.tiers);
+    let libraries = in_parallel(&variants, lowered).into_iter().collect::<Result<Vec<_>>>()?;
+    let tables = Tables::of(&libraries);
+    let modules = in_parallel(&libraries, |library| -> Result<_> {
         // Without a fallback, only the functions of each instruction set exist.
-        let is_fallback = is_portable(variant) && std::ptr::eq(variant.table, last.table);
+        let is_fallback = is_portable(library.variant) && std::ptr::eq(library.variant.table, last.table);
         let dispatch = options.tiers.iter().filter(|_| is_fallback).map(|&tier| {
-            let mut module = dispatch::module(&library, &variants, tier, options);
-            module.children.extend(arrays::module(&library, &variants, tier));
+            let mut module = dispatch::module(library, &variants, tier, options);
+            module.children.extend(arrays::module(library, &variants, tier));
             module
         });
-        let arrays = arrays::support(&library).filter(|_| is_fallback);
-        Ok(Vec::from_iter([isa::module(&library, options)?].into_iter().chain(arrays).chain(dispatch)))
+        let arrays = arrays::support(library).filter(|_| is_fallback);
+        Ok(Vec::from_iter([isa::module(library, &tables, options)?].into_iter().chain(arrays).chain(dispatch)))
     });
     let mut root = Module::new("", "the specs", "#[allow(unused_imports)]\npub use support::F16;\n".into());
-    root.children.push(support(options.layout).attribute(LINTS));
+    root.children.push(support(options.layout, &tables).attribute(LINTS));
     for modules in modules {
         root.children.extend(modules?.into_iter().map(|module| module.attribute(LINTS)));
     }
@@ -98,7 +102,7 @@ pub fn files(project: &Project, chosen: &[InstanceId], variants: &[Variant], opt
     })
 }
 
-fn support(layout: Layout) -> Module {
+fn support(layout: Layout, tables: &Tables) -> Module {
     let half = match layout {
         Layout::Crate => format!(
             "#[cfg(feature = {0:?})]\npub use half::f16 as F16;\n#[cfg(not(feature = {0:?}))]\npub use own_half::F16;",
@@ -109,7 +113,7 @@ fn support(layout: Layout) -> Module {
     };
     let origin = "its support code";
     let mut module =
-        Module::new("support", origin, format!("{half}\npub use {{root::Root, slices::*, vectors::*}};\n"));
+        Module::new("support", origin, format!("{half}\npub use {{root::Root, slices::*, tables::*, vectors::*}};\n"));
     let parts = [
         ("own_half", include_str!("../../../templates/rust/half.rs")),
         ("root", include_str!("../../../templates/rust/root.rs")),
@@ -117,6 +121,7 @@ fn support(layout: Layout) -> Module {
         ("vectors", include_str!("../../../templates/rust/vectors.rs")),
     ];
     module.children.extend(parts.map(|(name, text)| Module::new(name, origin, text.into())));
+    module.children.push(tables.module());
     module
 }
 

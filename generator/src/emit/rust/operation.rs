@@ -1,10 +1,11 @@
 //! Defines an operation on vectors: by the target's intrinsic, or else lane by lane.
 
 use super::body::{operator, path};
-use super::syntax::{Gang, element, ident, number, number_text, tuple};
+use super::syntax::{Gang, element, ident, number, tuple};
+use super::tables::table_name;
 use crate::diagnostic::{Error, Result};
 use crate::emit::{as_call, names::param_names, split, table_operand};
-use crate::ir::{Body, Core, Form, Function};
+use crate::ir::{Body, Core, Function};
 use crate::target::Masks;
 use crate::types::{Scalar, Type};
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
@@ -50,24 +51,6 @@ pub fn definition(function: &Function, gang: Gang) -> Result<TokenStream> {
 
 fn is_any(function: &Function) -> bool {
     matches!(function.body, Body::Core(Core::Any))
-}
-
-fn table_name(function: &Function) -> Ident {
-    ident(&format!("{}_entries", function.name))
-}
-
-/// The constant that a table's operation reads at every width. It repeats to fill the registers of an instruction.
-/// Text, because the formatter would give each number a line.
-pub fn table(function: &Function) -> Option<String> {
-    let (Body::Table(entries), ty) = (&function.body, function.results.first()?.scalar) else { return None };
-    let filled = |form: &Form| {
-        let registers = form.spelling.split(|c: char| !c.is_alphanumeric()).filter_map(table_operand).max();
-        registers.map_or(0, |last| (last + 1) * form.lanes.unwrap_or(1) as usize)
-    };
-    let length = function.forms.iter().map(filled).fold(entries.len(), usize::max);
-    let numbers: Vec<_> = entries.iter().cycle().take(length).map(|&bits| number_text(ty, bits)).collect();
-    let rows: String = numbers.chunks(4).map(|row| format!("    {},\n", row.join(", "))).collect();
-    Some(format!("const {}: [{}; {length}] = [\n{rows}];\n", table_name(function), element(ty)))
 }
 
 fn substitute(tokens: TokenStream, operand: &impl Fn(&str) -> Option<TokenStream>) -> TokenStream {

@@ -14,7 +14,6 @@ define hidden half @__clc_mix_f16x1(half %x, half %y, half %a) #0 {
 
 define hidden float @__clc_mix_f32x1(float %x, float %y, float %a) #0 {
 .entry:
-  ; y·a + x·(1 - a). Unlike y - x, neither term can overflow.
   %t = fneg float %x
   %t_2 = call float @llvm.fma.f32(float %t, float %a, float %x)
   %t_3 = call float @llvm.fma.f32(float %y, float %a, float %t_2)
@@ -23,7 +22,6 @@ define hidden float @__clc_mix_f32x1(float %x, float %y, float %a) #0 {
 
 define hidden double @__clc_mix_f64x1(double %x, double %y, double %a) #0 {
 .entry:
-  ; y·a + x·(1 - a). Unlike y - x, neither term can overflow.
   %t = fneg double %x
   %t_2 = call double @llvm.fma.f64(double %t, double %a, double %x)
   %t_3 = call double @llvm.fma.f64(double %y, double %a, double %t_2)
@@ -72,14 +70,12 @@ define hidden float @__clc_smoothstep_f32x1(float %edge0, float %edge1, float %x
 
 define hidden double @__clc_smoothstep_f64x1(double %edge0, double %edge1, double %x) #0 {
 .entry:
-  ; On this scale the distance between the edges neither overflows nor is subnormal.
   %t = fneg double %edge0
   %t_2 = call double @__clc_op_max_f64x1(double %t, double %edge1)
   %t_3 = fcmp olt double %t_2, 1.0
   %scale = select i1 %t_3, double 0x4330000000000000, double 0.5
   %.5 = fmul double %edge0, %scale
   %start = call double asm "", "=v,0"(double %.5) nounwind willreturn memory(none)
-  ; Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
   %.7 = fmul double %x, %scale
   %t_4 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
   %t_5 = fsub double %t_4, %start

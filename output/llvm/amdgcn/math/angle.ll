@@ -18,7 +18,6 @@ define hidden float @__clc_right_angles_plus_f32x1(float %n, float %rest0, float
 
 define hidden double @__clc_right_angles_plus_f64x1(double %n, double %rest0, double %rest1) alwaysinline #0 {
 .entry:
-  ; Dekker's sum, with n·right_high left unrounded.
   %high = call double @llvm.fma.f64(double %n, double 0x3FF921FB54442D18, double %rest0)
   %t = fneg double %high
   %t_2 = call double @llvm.fma.f64(double %n, double 0x3FF921FB54442D18, double %t)
@@ -49,7 +48,6 @@ define hidden float @__clc_right_angles_plus_over_pi_f32x1(float %n, float %rest
 
 define hidden double @__clc_right_angles_plus_over_pi_f64x1(double %n, double %rest0, double %rest1) alwaysinline #0 {
 .entry:
-  ; On a larger scale, no low part that matters underflows.
   %.1 = call { double, double } @__clc_dw_mul_f64x1(double %rest0, double %rest1, double 0x46545F306DC9C883, double 0xC2F6B01EC5417056)
   %product = extractvalue { double, double } %.1, 0
   %product_error = extractvalue { double, double } %.1, 1

@@ -48,7 +48,6 @@ define hidden float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n,
 
 define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double %n, double %m) alwaysinline #0 {
 .entry:
-  ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call double @llvm.fma.f64(double %size, double -0.5, double 0.5)
   %.2 = fmul double %size, %size
   %t_2 = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
@@ -62,7 +61,6 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
   %t_4 = fneg double %s
   %t_5 = call double @llvm.fma.f64(double %t_4, double %h, double 0.5)
   %s_2 = call double @llvm.fma.f64(double %s, double %t_5, double %s)
-  ; Each step of Newton's method multiplies the error by that of h.
   %t_6 = fneg double %s_2
   %t_7 = call double @llvm.fma.f64(double %t_6, double %s_2, double %z)
   %root = call double @llvm.fma.f64(double %t_7, double %h, double %s_2)
@@ -81,8 +79,6 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
   %p_12 = call double @llvm.fma.f64(double %p_11, double %z, double 0x3FC5555555555578)
   %.30 = fmul double %m, %s_3
   %high = call double asm "", "=v,0"(double %.30) nounwind willreturn memory(none)
-  ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_8 = bitcast double %s_3 to i64
   %t_9 = sub i64 9209861237972664320, %t_8
   %inverse = bitcast i64 %t_9 to double
@@ -102,7 +98,6 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
 
 define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, float %n, float %m) alwaysinline #0 {
 .entry:
-  ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call float @llvm.fma.f32(float %size, float -0.5, float 0.5)
   %.2 = fmul float %size, %size
   %t_2 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
@@ -113,7 +108,6 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
   %s = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
   %.9 = fmul float 0.5, %y
   %h = call float asm "", "=v,0"(float %.9) nounwind willreturn memory(none)
-  ; Each step of Newton's method multiplies the error by that of h.
   %t_4 = fneg float %s
   %t_5 = call float @llvm.fma.f32(float %t_4, float %s, float %z)
   %root = call float @llvm.fma.f32(float %t_5, float %h, float %s)
@@ -124,8 +118,6 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
   %p_4 = call float @llvm.fma.f32(float %p_3, float %z, float 0x3FC5555CA0000000)
   %.19 = fmul float %m, %s_2
   %high = call float asm "", "=v,0"(float %.19) nounwind willreturn memory(none)
-  ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_6 = bitcast float %s_2 to i32
   %t_7 = sub i32 2122317824, %t_6
   %inverse = bitcast i32 %t_7 to float
@@ -145,7 +137,6 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
 
 define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer, double %n, double %m) alwaysinline #0 {
 .entry:
-  ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call double @llvm.fma.f64(double %size, double -0.5, double 0.5)
   %.2 = fmul double %size, %size
   %t_2 = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
@@ -159,7 +150,6 @@ define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer,
   %t_4 = fneg double %s
   %t_5 = call double @llvm.fma.f64(double %t_4, double %h, double 0.5)
   %s_2 = call double @llvm.fma.f64(double %s, double %t_5, double %s)
-  ; Each step of Newton's method multiplies the error by that of h.
   %t_6 = fneg double %s_2
   %t_7 = call double @llvm.fma.f64(double %t_6, double %s_2, double %z)
   %root = call double @llvm.fma.f64(double %t_7, double %h, double %s_2)
@@ -178,8 +168,6 @@ define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer,
   %p_12 = call double @llvm.fma.f64(double %p_11, double %z, double 0x3FC5555555555578)
   %.30 = fmul double %m, %s_3
   %high = call double asm "", "=v,0"(double %.30) nounwind willreturn memory(none)
-  ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_8 = bitcast double %s_3 to i64
   %t_9 = sub i64 9209861237972664320, %t_8
   %inverse = bitcast i64 %t_9 to double

@@ -147,7 +147,6 @@ define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) al
   %t = fneg double %s
   %t_2 = call double @llvm.fma.f64(double %t, double %h, double 0.5)
   %s_2 = call double @llvm.fma.f64(double %s, double %t_2, double %s)
-  ; Each step of Newton's method multiplies the error by that of h.
   %t_3 = fneg double %s_2
   %t_4 = call double @llvm.fma.f64(double %t_3, double %s_2, double %a0)
   %high = call double @llvm.fma.f64(double %t_4, double %h, double %s_2)
@@ -198,63 +197,6 @@ define hidden { float, float } @__clc_two_product_f32x1(float %a, float %b) alwa
   ret { float, float } %.6
 }
 
-define hidden { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float> %a, <2 x float> %b) alwaysinline #0 {
-.entry:
-  %.1 = fmul <2 x float> %a, %b
-  %.2 = extractelement <2 x float> %.1, i32 0
-  %.3 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
-  %.4 = extractelement <2 x float> %.1, i32 1
-  %.5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
-  %.6 = insertelement <2 x float> poison, float %.3, i32 0
-  %product = insertelement <2 x float> %.6, float %.5, i32 1
-  %t = fneg <2 x float> %product
-  %t_2 = call <2 x float> @llvm.fma.v2f32(<2 x float> %a, <2 x float> %b, <2 x float> %t)
-  %.10 = insertvalue { <2 x float>, <2 x float> } poison, <2 x float> %product, 0
-  %.11 = insertvalue { <2 x float>, <2 x float> } %.10, <2 x float> %t_2, 1
-  ret { <2 x float>, <2 x float> } %.11
-}
-
-define hidden { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> %a, <3 x float> %b) alwaysinline #0 {
-.entry:
-  %.1 = fmul <3 x float> %a, %b
-  %.2 = extractelement <3 x float> %.1, i32 0
-  %.3 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
-  %.4 = extractelement <3 x float> %.1, i32 1
-  %.5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
-  %.6 = extractelement <3 x float> %.1, i32 2
-  %.7 = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
-  %.8 = insertelement <3 x float> poison, float %.3, i32 0
-  %.9 = insertelement <3 x float> %.8, float %.5, i32 1
-  %product = insertelement <3 x float> %.9, float %.7, i32 2
-  %t = fneg <3 x float> %product
-  %t_2 = call <3 x float> @llvm.fma.v3f32(<3 x float> %a, <3 x float> %b, <3 x float> %t)
-  %.13 = insertvalue { <3 x float>, <3 x float> } poison, <3 x float> %product, 0
-  %.14 = insertvalue { <3 x float>, <3 x float> } %.13, <3 x float> %t_2, 1
-  ret { <3 x float>, <3 x float> } %.14
-}
-
-define hidden { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> %a, <4 x float> %b) alwaysinline #0 {
-.entry:
-  %.1 = fmul <4 x float> %a, %b
-  %.2 = extractelement <4 x float> %.1, i32 0
-  %.3 = call float asm "", "=v,0"(float %.2) nounwind willreturn memory(none)
-  %.4 = extractelement <4 x float> %.1, i32 1
-  %.5 = call float asm "", "=v,0"(float %.4) nounwind willreturn memory(none)
-  %.6 = extractelement <4 x float> %.1, i32 2
-  %.7 = call float asm "", "=v,0"(float %.6) nounwind willreturn memory(none)
-  %.8 = extractelement <4 x float> %.1, i32 3
-  %.9 = call float asm "", "=v,0"(float %.8) nounwind willreturn memory(none)
-  %.10 = insertelement <4 x float> poison, float %.3, i32 0
-  %.11 = insertelement <4 x float> %.10, float %.5, i32 1
-  %.12 = insertelement <4 x float> %.11, float %.7, i32 2
-  %product = insertelement <4 x float> %.12, float %.9, i32 3
-  %t = fneg <4 x float> %product
-  %t_2 = call <4 x float> @llvm.fma.v4f32(<4 x float> %a, <4 x float> %b, <4 x float> %t)
-  %.16 = insertvalue { <4 x float>, <4 x float> } poison, <4 x float> %product, 0
-  %.17 = insertvalue { <4 x float>, <4 x float> } %.16, <4 x float> %t_2, 1
-  ret { <4 x float>, <4 x float> } %.17
-}
-
 define hidden { double, double } @__clc_two_product_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %.1 = fmul double %a, %b
@@ -266,69 +208,6 @@ define hidden { double, double } @__clc_two_product_f64x1(double %a, double %b) 
   ret { double, double } %.6
 }
 
-define hidden { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %a, <2 x double> %b) alwaysinline #0 {
-.entry:
-  %.1 = fmul <2 x double> %a, %b
-  %.2 = extractelement <2 x double> %.1, i32 0
-  %.3 = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
-  %.4 = extractelement <2 x double> %.1, i32 1
-  %.5 = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
-  %.6 = insertelement <2 x double> poison, double %.3, i32 0
-  %product = insertelement <2 x double> %.6, double %.5, i32 1
-  %t = fneg <2 x double> %product
-  %t_2 = call <2 x double> @llvm.fma.v2f64(<2 x double> %a, <2 x double> %b, <2 x double> %t)
-  %.10 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %product, 0
-  %.11 = insertvalue { <2 x double>, <2 x double> } %.10, <2 x double> %t_2, 1
-  ret { <2 x double>, <2 x double> } %.11
-}
-
-define hidden { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %a, <3 x double> %b) alwaysinline #0 {
-.entry:
-  %.1 = fmul <3 x double> %a, %b
-  %.2 = extractelement <3 x double> %.1, i32 0
-  %.3 = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
-  %.4 = extractelement <3 x double> %.1, i32 1
-  %.5 = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
-  %.6 = extractelement <3 x double> %.1, i32 2
-  %.7 = call double asm "", "=v,0"(double %.6) nounwind willreturn memory(none)
-  %.8 = insertelement <3 x double> poison, double %.3, i32 0
-  %.9 = insertelement <3 x double> %.8, double %.5, i32 1
-  %product = insertelement <3 x double> %.9, double %.7, i32 2
-  %t = fneg <3 x double> %product
-  %t_2 = call <3 x double> @llvm.fma.v3f64(<3 x double> %a, <3 x double> %b, <3 x double> %t)
-  %.13 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %product, 0
-  %.14 = insertvalue { <3 x double>, <3 x double> } %.13, <3 x double> %t_2, 1
-  ret { <3 x double>, <3 x double> } %.14
-}
-
-define hidden { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %a, <4 x double> %b) alwaysinline #0 {
-.entry:
-  %.1 = fmul <4 x double> %a, %b
-  %.2 = extractelement <4 x double> %.1, i32 0
-  %.3 = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
-  %.4 = extractelement <4 x double> %.1, i32 1
-  %.5 = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
-  %.6 = extractelement <4 x double> %.1, i32 2
-  %.7 = call double asm "", "=v,0"(double %.6) nounwind willreturn memory(none)
-  %.8 = extractelement <4 x double> %.1, i32 3
-  %.9 = call double asm "", "=v,0"(double %.8) nounwind willreturn memory(none)
-  %.10 = insertelement <4 x double> poison, double %.3, i32 0
-  %.11 = insertelement <4 x double> %.10, double %.5, i32 1
-  %.12 = insertelement <4 x double> %.11, double %.7, i32 2
-  %product = insertelement <4 x double> %.12, double %.9, i32 3
-  %t = fneg <4 x double> %product
-  %t_2 = call <4 x double> @llvm.fma.v4f64(<4 x double> %a, <4 x double> %b, <4 x double> %t)
-  %.16 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %product, 0
-  %.17 = insertvalue { <4 x double>, <4 x double> } %.16, <4 x double> %t_2, 1
-  ret { <4 x double>, <4 x double> } %.17
-}
-
-declare <2 x double> @llvm.fma.v2f64(<2 x double>, <2 x double>, <2 x double>)
-declare <2 x float> @llvm.fma.v2f32(<2 x float>, <2 x float>, <2 x float>)
-declare <3 x double> @llvm.fma.v3f64(<3 x double>, <3 x double>, <3 x double>)
-declare <3 x float> @llvm.fma.v3f32(<3 x float>, <3 x float>, <3 x float>)
-declare <4 x double> @llvm.fma.v4f64(<4 x double>, <4 x double>, <4 x double>)
-declare <4 x float> @llvm.fma.v4f32(<4 x float>, <4 x float>, <4 x float>)
 declare double @llvm.amdgcn.rcp.f64(double)
 declare double @llvm.amdgcn.rsq.f64(double)
 declare double @llvm.fma.f64(double, double, double)

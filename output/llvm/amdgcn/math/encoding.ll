@@ -87,7 +87,6 @@ define hidden float @__clc_nextafter_f32x1(float %x, float %y) #0 {
   %t_2 = add i32 %here, 1
   %t_3 = sub i32 %here, 1
   %next = select i1 %t, i32 %t_2, i32 %t_3
-  ; A step from below onto rank 0 gives -0.
   %t_4 = or i32 %here, %next
   %t_5 = icmp slt i32 %t_4, 0
   %t_6 = sub i32 -2147483648, %next
@@ -110,7 +109,6 @@ define hidden double @__clc_nextafter_f64x1(double %x, double %y) #0 {
   %t_2 = add i64 %here, 1
   %t_3 = sub i64 %here, 1
   %next = select i1 %t, i64 %t_2, i64 %t_3
-  ; A step from below onto rank 0 gives -0.
   %t_4 = or i64 %here, %next
   %t_5 = icmp slt i64 %t_4, 0
   %t_6 = sub i64 -9223372036854775808, %next

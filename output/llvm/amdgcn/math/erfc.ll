@@ -29,13 +29,10 @@ define hidden float @__clc_erfc_by_product_f32x1(float %a) alwaysinline #0 {
 
 define hidden double @__clc_erfc_by_product_f64x1(double %a) alwaysinline #0 {
 .entry:
-  ; From here on, erfc rounds to 0. NaN stays NaN.
   %a_2 = call double @__clc_op_min_f64x1(double 27.25, double %a)
-  ; a = h + rest, where h has so few bits that its sums with small constants are exact.
   %t = fadd double %a_2, 32.0
   %h = fsub double %t, 32.0
   %rest = fsub double %a_2, %h
-  ; erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
   %.5 = call { double, double } @__clc_erfc_scaled_f64x1(double %h)
   %g = extractvalue { double, double } %.5, 0
   %g_low = extractvalue { double, double } %.5, 1

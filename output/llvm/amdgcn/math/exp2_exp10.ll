@@ -97,8 +97,6 @@ define hidden { double, double } @__clc_exp_base_reduced_base10_f64x1(double %x)
 .entry:
   %shifted = call double @llvm.fma.f64(double %x, double 0x400A934F0979A371, double 0x4338000000000000)
   %k = fsub double %shifted, 0x4338000000000000
-  ; ln10 is just above 2, so as a coefficient it would round badly. 10^r = e^(r·ln10) instead,
-  ; where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
   %exact = call double @llvm.fma.f64(double %k, double 0xBFD34413509F79FF, double %x)
   %.4 = fmul double %k, 0x3C5DC5B0A78F8364
   %t = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)

@@ -54,7 +54,6 @@ define hidden { double, double } @__clc_expm1_parts_f64x1(double %x) alwaysinlin
   %r = call double @llvm.fma.f64(double %k, double 0xBFE62E42FEFA39EF, double %x)
   %.4 = fmul double %k, 0xBC7ABC9E3B39803F
   %rest = call double asm "", "=v,0"(double %.4) nounwind willreturn memory(none)
-  ; e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
   %.6 = fmul double %r, 0.5
   %half_ = call double asm "", "=v,0"(double %.6) nounwind willreturn memory(none)
   %head = call double @llvm.fma.f64(double %half_, double %r, double %r)
@@ -74,11 +73,9 @@ define hidden { double, double } @__clc_expm1_parts_f64x1(double %x) alwaysinlin
   %t_3 = fsub double %r, %head
   %t_4 = call double @llvm.fma.f64(double %half_, double %r, double %t_3)
   %tail = call double @llvm.fma.f64(double %t_2, double %q, double %t_4)
-  ; The rest of the reduction adds rest·e^r.
   %t_5 = fadd double %head, %tail
   %t_6 = call double @llvm.fma.f64(double %rest, double %t_5, double %rest)
   %tail_2 = fadd double %tail, %t_6
-  ; 2^k - 1 is exact unless one of the two is below the last bit of the other.
   %t_7 = bitcast double %shifted to i64
   %t_8 = shl i64 %t_7, 52
   %t_9 = add i64 4607182418800017408, %t_8

@@ -81,9 +81,6 @@ define hidden { double, i64 } @__clc_long_division_f64x1(double %a, double %b) n
   %t_2 = call i32 @llvm.amdgcn.frexp.exp.i32.f64(double %b)
   %t_3 = sub i32 %t, %t_2
   %gap = sext i32 %t_3 to i64
-  ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  ; rest is a multiple of the last bit of the divisor, and therefore exact.
-  ; The kept bits of the quotient are all left to the last step.
   br label %loop.9
 loop.9:
   %round.12 = phi i32 [ 0, %.entry ], [ %round.13, %step.10 ]
@@ -127,7 +124,6 @@ end.11:
   %.44 = fadd double %a, %a
   %t_22 = call double asm "", "=v,0"(double %.44) nounwind willreturn memory(none)
   %t_23 = fcmp ole double %t_22, %b
-  ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_24 = fcmp oeq double %rest, 0.0
   %t_25 = select i1 %t_24, double 0.0, double %a
   %t_26 = call double @llvm.ldexp.f64.i32(double %rest_4, i32 %t_2)
@@ -149,9 +145,6 @@ define hidden { float, i32 } @__clc_long_division_nearest_f32x1(float %a, float 
   %t = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %a)
   %t_2 = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %b)
   %gap = sub i32 %t, %t_2
-  ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  ; rest is a multiple of the last bit of the divisor, and therefore exact.
-  ; The kept bits of the quotient are all left to the last step.
   br label %loop.8
 loop.8:
   %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
@@ -195,7 +188,6 @@ end.10:
   %.43 = fadd float %a, %a
   %t_21 = call float asm "", "=v,0"(float %.43) nounwind willreturn memory(none)
   %t_22 = fcmp ole float %t_21, %b
-  ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_23 = fcmp oeq float %rest, 0.0
   %t_24 = select i1 %t_23, float 0.0, float %a
   %t_25 = call float @llvm.ldexp.f32.i32(float %rest_4, i32 %t_2)
@@ -218,9 +210,6 @@ define hidden { double, i64 } @__clc_long_division_nearest_f64x1(double %a, doub
   %t_2 = call i32 @llvm.amdgcn.frexp.exp.i32.f64(double %b)
   %t_3 = sub i32 %t, %t_2
   %gap = sext i32 %t_3 to i64
-  ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  ; rest is a multiple of the last bit of the divisor, and therefore exact.
-  ; The kept bits of the quotient are all left to the last step.
   br label %loop.9
 loop.9:
   %round.12 = phi i32 [ 0, %.entry ], [ %round.13, %step.10 ]
@@ -264,7 +253,6 @@ end.11:
   %.44 = fadd double %a, %a
   %t_22 = call double asm "", "=v,0"(double %.44) nounwind willreturn memory(none)
   %t_23 = fcmp ole double %t_22, %b
-  ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_24 = fcmp oeq double %rest, 0.0
   %t_25 = select i1 %t_24, double 0.0, double %a
   %t_26 = call double @llvm.ldexp.f64.i32(double %rest_4, i32 %t_2)
@@ -303,11 +291,9 @@ define hidden { double, i64 } @__clc_short_division_f64x1(double %a, double %b) 
   %.1 = fdiv double %a, %b
   %t = call double asm "", "=v,0"(double %.1) nounwind willreturn memory(none)
   %shifted = fadd double %t, 0x4338000000000000
-  ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %t_2 = fsub double 0x4338000000000000, %shifted
   %rest = call double @llvm.fma.f64(double %t_2, double %b, double %a)
   %quotient = bitcast double %shifted to i64
-  ; A quotient that was only rounded to a tie may have gone the wrong way.
   %t_3 = fcmp olt double %rest, 0.0
   %t_4 = fadd double %rest, %b
   %t_5 = sub i64 %quotient, 1
@@ -323,11 +309,9 @@ define hidden { float, i32 } @__clc_short_division_nearest_f32x1(float %a, float
   %.1 = fdiv float %a, %b
   %t = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   %shifted = fadd float %t, 0x4168000000000000
-  ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %t_2 = fsub float 0x4168000000000000, %shifted
   %rest = call float @llvm.fma.f32(float %t_2, float %b, float %a)
   %quotient = bitcast float %shifted to i32
-  ; A quotient that was only rounded to a tie may have gone the wrong way.
   %.7 = fmul float 0.5, %b
   %t_3 = call float asm "", "=v,0"(float %.7) nounwind willreturn memory(none)
   %t_4 = fcmp ogt float %rest, %t_3
@@ -352,11 +336,9 @@ define hidden { double, i64 } @__clc_short_division_nearest_f64x1(double %a, dou
   %.1 = fdiv double %a, %b
   %t = call double asm "", "=v,0"(double %.1) nounwind willreturn memory(none)
   %shifted = fadd double %t, 0x4338000000000000
-  ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %t_2 = fsub double 0x4338000000000000, %shifted
   %rest = call double @llvm.fma.f64(double %t_2, double %b, double %a)
   %quotient = bitcast double %shifted to i64
-  ; A quotient that was only rounded to a tie may have gone the wrong way.
   %.7 = fmul double 0.5, %b
   %t_3 = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
   %t_4 = fcmp ogt double %rest, %t_3
@@ -411,7 +393,6 @@ end.14:
 
 define hidden { double, i64 } @__clc_whole_division_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
-  ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
   %.1 = fmul double %b, 0x4300000000000000
   %t = call double asm "", "=v,0"(double %.1) nounwind willreturn memory(none)
   %t_2 = fcmp olt double %a, %t
@@ -443,7 +424,6 @@ end.14:
 
 define hidden { float, i32 } @__clc_whole_division_nearest_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
-  ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
   %.1 = fmul float %b, 0x4130000000000000
   %t = call float asm "", "=v,0"(float %.1) nounwind willreturn memory(none)
   %t_2 = fcmp olt float %a, %t
@@ -475,7 +455,6 @@ end.14:
 
 define hidden { double, i64 } @__clc_whole_division_nearest_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
-  ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
   %.1 = fmul double %b, 0x4300000000000000
   %t = call double asm "", "=v,0"(double %.1) nounwind willreturn memory(none)
   %t_2 = fcmp olt double %a, %t

@@ -283,7 +283,6 @@ define hidden { float, i32 } @__clc_lgamma_r_f32x1(float %x) #0 {
 
 define hidden { double, i32 } @__clc_lgamma_r_f64x1(double %x) #0 {
 .entry:
-  ; Below zero, Γ is negative where floor(x) is odd.
   %whole = call double @llvm.floor.f64(double %x)
   %.2 = fmul double %whole, 0.5
   %half_ = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
@@ -343,7 +342,6 @@ end.11:
 
 define hidden double @__clc_tgamma_f64x1(double %x) #0 {
 .entry:
-  ; From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
   %t = call double @llvm.fabs.f64(double %x)
   %a = call double @__clc_op_min_f64x1(double 200.0, double %t)
   %.3 = call { double, double, i32 } @__clc_gamma_wide_x1(double %a)

@@ -113,7 +113,6 @@ define hidden double @__clc_cosh_f64x1(double %x) #0 {
   %large = bitcast i64 %t_7 to double
   %t_8 = sub i64 4602678819172646912, %field
   %small = bitcast i64 %t_8 to double
-  ; For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
   %sum = fadd double %large, %small
   %kept = fsub double %sum, %large
   %b = fsub double %large, %kept
@@ -136,14 +135,12 @@ define hidden double @__clc_cosh_f64x1(double %x) #0 {
   %t_10 = call double asm "", "=v,0"(double %.31) nounwind willreturn memory(none)
   %w = call double @llvm.fma.f64(double %sum, double %c, double %t_10)
   %head = call double @llvm.fma.f64(double %b, double %r, double %sum)
-  ; What was left out counts with e^-r, which is nearly 1 - r.
   %lost = fsub double %small, %kept
   %t_11 = fsub double %sum, %head
   %t_12 = call double @llvm.fma.f64(double %b, double %r, double %t_11)
   %t_13 = fneg double %lost
   %t_14 = call double @llvm.fma.f64(double %t_13, double %r, double %lost)
   %error = fadd double %t_12, %t_14
-  ; The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
   %t_15 = call double @llvm.fma.f64(double %sum, double %r, double %b)
   %slope = call double @llvm.fma.f64(double %z, double %w, double %t_15)
   %t_16 = call double @llvm.fma.f64(double %rest, double %slope, double %error)
@@ -243,7 +240,6 @@ define hidden double @__clc_sinh_f64x1(double %x) #0 {
   %large = bitcast i64 %t_7 to double
   %t_8 = sub i64 4602678819172646912, %field
   %small = bitcast i64 %t_8 to double
-  ; For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
   %sum = fadd double %large, %small
   %kept = fsub double %sum, %large
   %a = fsub double %large, %kept
@@ -266,14 +262,12 @@ define hidden double @__clc_sinh_f64x1(double %x) #0 {
   %t_10 = call double asm "", "=v,0"(double %.31) nounwind willreturn memory(none)
   %w = call double @llvm.fma.f64(double %a, double %c, double %t_10)
   %head = call double @llvm.fma.f64(double %sum, double %r, double %a)
-  ; What was left out counts with e^-r, which is nearly 1 - r.
   %lost = fsub double %kept, %small
   %t_11 = fsub double %a, %head
   %t_12 = call double @llvm.fma.f64(double %sum, double %r, double %t_11)
   %t_13 = fneg double %lost
   %t_14 = call double @llvm.fma.f64(double %t_13, double %r, double %lost)
   %error = fadd double %t_12, %t_14
-  ; The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
   %t_15 = call double @llvm.fma.f64(double %a, double %r, double %sum)
   %slope = call double @llvm.fma.f64(double %z, double %w, double %t_15)
   %t_16 = call double @llvm.fma.f64(double %rest, double %slope, double %error)

@@ -87,8 +87,6 @@ define hidden double @__clc_hypot_scaled_f64x1(double %large, double %small) noi
   %b = call double @llvm.ldexp.f64.i32(double %small, i32 %t)
   %t_2 = call double @__clc_hypot_moderate_f64x1(double %a, double %b)
   %length = call double @llvm.ldexp.f64.i32(double %t_2, i32 %e)
-  ; In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
-  ; which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
   %t_3 = fsub double 1.0, %a
   %d = fsub double %t_3, 0x3C90000000000000
   %.9 = call { double, double } @__clc_two_product_f64x1(double %b, double %b)
@@ -158,7 +156,6 @@ end.12:
 
 define hidden double @__clc_hypot_f64x1(double %x, double %y) #0 {
 .entry:
-  ; The operands are in opposite orders, so a NaN reaches one of the two.
   %a = call double @llvm.fabs.f64(double %x)
   %b = call double @llvm.fabs.f64(double %y)
   %large = call double @__clc_op_max_f64x1(double %a, double %b)

@@ -94,7 +94,6 @@ define hidden double @__clc_log1p_f64x1(double %x) #0 {
   %.16 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
   %head = extractvalue { double, double } %.16, 0
   %tail = extractvalue { double, double } %.16, 1
-  ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   %t_11 = fsub double %t_10, %f
   %t_12 = call double @llvm.fma.f64(double %x, double %scale, double %t_11)
   %lack = call double @llvm.fma.f64(double -0.0, double %scale, double %t_12)

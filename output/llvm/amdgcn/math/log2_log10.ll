@@ -34,7 +34,6 @@ define hidden double @__clc_log_base_normal_base10_f64x1(double %x, double %shif
   %tail = extractvalue { double, double } %.4, 1
   %.7 = fmul double %k, 0x3FD34413509F7000
   %whole = call double asm "", "=v,0"(double %.7) nounwind willreturn memory(none)
-  ; Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   %sum = call double @llvm.fma.f64(double %head, double 0x3FDBCB7B1526E50E, double %whole)
   %t = fsub double %whole, %sum
   %t_2 = call double @llvm.fma.f64(double %head, double 0x3FDBCB7B1526E50E, double %t)
@@ -53,7 +52,6 @@ define hidden float @__clc_log_base_normal_base2_f32x1(float %x, float %shift) a
   %.4 = call { float, float } @__clc_log_near_one_parts_f32x1(float %f)
   %head = extractvalue { float, float } %.4, 0
   %tail = extractvalue { float, float } %.4, 1
-  ; Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   %sum = call float @llvm.fma.f32(float %head, float 0x3FF7154760000000, float %k)
   %t = fsub float %k, %sum
   %t_2 = call float @llvm.fma.f32(float %head, float 0x3FF7154760000000, float %t)
@@ -71,7 +69,6 @@ define hidden double @__clc_log_base_normal_base2_f64x1(double %x, double %shift
   %.4 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
   %head = extractvalue { double, double } %.4, 0
   %tail = extractvalue { double, double } %.4, 1
-  ; Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   %sum = call double @llvm.fma.f64(double %head, double 0x3FF71547652B82FE, double %k)
   %t = fsub double %k, %sum
   %t_2 = call double @llvm.fma.f64(double %head, double 0x3FF71547652B82FE, double %t)

@@ -28,7 +28,6 @@ define hidden float @__clc_cbrt_normal_f32x1(float %x) alwaysinline #0 {
 
 define hidden double @__clc_cbrt_normal_f64x1(double %x) alwaysinline #0 {
 .entry:
-  ; w is |x|^(-2/3), with a relative error ε.
   %t = call double @llvm.fabs.f64(double %x)
   %t_2 = bitcast double %t to i64
   %t_3 = lshr i64 %t_2, 32
@@ -48,7 +47,6 @@ define hidden double @__clc_cbrt_normal_f64x1(double %x) alwaysinline #0 {
   %t_6 = call double @llvm.fma.f64(double %p_5, double %e, double 0x3FEFFFFFFED0CF95)
   %.18 = fmul double %seed, %t_6
   %w = call double asm "", "=v,0"(double %.18) nounwind willreturn memory(none)
-  ; From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
   %.20 = fmul double %x, %w
   %y_2 = call double asm "", "=v,0"(double %.20) nounwind willreturn memory(none)
   %.22 = call { double, double } @__clc_two_product_f64x1(double %y_2, double %y_2)
@@ -130,7 +128,6 @@ end.8:
 
 define hidden double @__clc_cbrt_f64x1(double %x) #0 {
 .entry:
-  ; Below this the residual would underflow. Counted from there, ∞ and NaN come last.
   %t = call double @llvm.fabs.f64(double %x)
   %size = bitcast double %t to i64
   %t_2 = sub i64 %size, 256705178760118272
@@ -181,11 +178,9 @@ define hidden float @__clc_rsqrt_f32x1(float %x) #0 {
 
 define hidden double @__clc_rsqrt_f64x1(double %x) #0 {
 .entry:
-  ; The two roundings cost 1.5 ULP at most.
   %t = call double @llvm.sqrt.f64(double %x)
   %.2 = fdiv double 1.0, %t
   %r = call double asm "", "=v,0"(double %.2) nounwind willreturn memory(none)
-  ; 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
   %.4 = call { double, double } @__clc_two_product_f64x1(double %x, double %r)
   %root = extractvalue { double, double } %.4, 0
   %root_error = extractvalue { double, double } %.4, 1

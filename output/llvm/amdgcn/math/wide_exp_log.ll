@@ -61,10 +61,8 @@ define hidden { double, double, double } @__clc_wide_exp_reduced_f64x1(double %x
 .entry:
   %shifted = call double @llvm.fma.f64(double %x0, double 0x3FF71547652B82FE, double 0x4338000000000000)
   %k = fsub double %shifted, 0x4338000000000000
-  ; r is exact: it is small, and a multiple of the last bit of x or of k·high.
   %r = call double @llvm.fma.f64(double %k, double 0xBFE62E42FEFA39EF, double %x0)
   %r_low = call double @llvm.fma.f64(double %k, double 0xBC7ABC9E3B39803F, double %x1)
-  ; e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
   %p = call double @llvm.fma.f64(double 0x3E21E67C95CD745D, double %r, double 0x3E5AF6D7DE0D5E5A)
   %p_2 = call double @llvm.fma.f64(double %p, double %r, double 0x3E927E59006462C4)
   %p_3 = call double @llvm.fma.f64(double %p_2, double %r, double 0x3EC71DDEF93CFEDF)

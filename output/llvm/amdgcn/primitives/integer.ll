@@ -111,7 +111,6 @@ define hidden i8 @__clc_op_rhadd_i8x1(i8 %a, i8 %b) alwaysinline #0 {
 
 define hidden i8 @__clc_op_rhadd_u8x1(i8 %a, i8 %b) alwaysinline #0 {
 .entry:
-  ; a + b = 2 (a | b) - (a ^ b).
   %t = or i8 %a, %b
   %t_2 = xor i8 %a, %b
   %t_3 = lshr i8 %t_2, 1
@@ -121,7 +120,6 @@ define hidden i8 @__clc_op_rhadd_u8x1(i8 %a, i8 %b) alwaysinline #0 {
 
 define hidden i16 @__clc_op_rhadd_i16x1(i16 %a, i16 %b) alwaysinline #0 {
 .entry:
-  ; a + b = 2 (a | b) - (a ^ b).
   %t = or i16 %a, %b
   %t_2 = xor i16 %a, %b
   %t_3 = ashr i16 %t_2, 1
@@ -131,7 +129,6 @@ define hidden i16 @__clc_op_rhadd_i16x1(i16 %a, i16 %b) alwaysinline #0 {
 
 define hidden i16 @__clc_op_rhadd_u16x1(i16 %a, i16 %b) alwaysinline #0 {
 .entry:
-  ; a + b = 2 (a | b) - (a ^ b).
   %t = or i16 %a, %b
   %t_2 = xor i16 %a, %b
   %t_3 = lshr i16 %t_2, 1
@@ -141,7 +138,6 @@ define hidden i16 @__clc_op_rhadd_u16x1(i16 %a, i16 %b) alwaysinline #0 {
 
 define hidden i32 @__clc_op_rhadd_i32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
-  ; a + b = 2 (a | b) - (a ^ b).
   %t = or i32 %a, %b
   %t_2 = xor i32 %a, %b
   %t_3 = ashr i32 %t_2, 1
@@ -151,7 +147,6 @@ define hidden i32 @__clc_op_rhadd_i32x1(i32 %a, i32 %b) alwaysinline #0 {
 
 define hidden i32 @__clc_op_rhadd_u32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
-  ; a + b = 2 (a | b) - (a ^ b).
   %t = or i32 %a, %b
   %t_2 = xor i32 %a, %b
   %t_3 = lshr i32 %t_2, 1
@@ -161,7 +156,6 @@ define hidden i32 @__clc_op_rhadd_u32x1(i32 %a, i32 %b) alwaysinline #0 {
 
 define hidden i64 @__clc_op_rhadd_i64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
-  ; a + b = 2 (a | b) - (a ^ b).
   %t = or i64 %a, %b
   %t_2 = xor i64 %a, %b
   %t_3 = ashr i64 %t_2, 1
@@ -171,7 +165,6 @@ define hidden i64 @__clc_op_rhadd_i64x1(i64 %a, i64 %b) alwaysinline #0 {
 
 define hidden i64 @__clc_op_rhadd_u64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
-  ; a + b = 2 (a | b) - (a ^ b).
   %t = or i64 %a, %b
   %t_2 = xor i64 %a, %b
   %t_3 = lshr i64 %t_2, 1

@@ -29,45 +29,6 @@ define hidden { double, double } @__clc_two_sum_f64x1(double %a, double %b) alwa
   ret { double, double } %.8
 }
 
-define hidden { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double> %a, <2 x double> %b) alwaysinline #0 {
-.entry:
-  %sum = fadd <2 x double> %a, %b
-  %b_part = fsub <2 x double> %sum, %a
-  %t = fsub <2 x double> %sum, %b_part
-  %t_2 = fsub <2 x double> %a, %t
-  %t_3 = fsub <2 x double> %b, %b_part
-  %t_4 = fadd <2 x double> %t_2, %t_3
-  %.7 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %sum, 0
-  %.8 = insertvalue { <2 x double>, <2 x double> } %.7, <2 x double> %t_4, 1
-  ret { <2 x double>, <2 x double> } %.8
-}
-
-define hidden { <3 x double>, <3 x double> } @__clc_two_sum_f64x3(<3 x double> %a, <3 x double> %b) alwaysinline #0 {
-.entry:
-  %sum = fadd <3 x double> %a, %b
-  %b_part = fsub <3 x double> %sum, %a
-  %t = fsub <3 x double> %sum, %b_part
-  %t_2 = fsub <3 x double> %a, %t
-  %t_3 = fsub <3 x double> %b, %b_part
-  %t_4 = fadd <3 x double> %t_2, %t_3
-  %.7 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %sum, 0
-  %.8 = insertvalue { <3 x double>, <3 x double> } %.7, <3 x double> %t_4, 1
-  ret { <3 x double>, <3 x double> } %.8
-}
-
-define hidden { <4 x double>, <4 x double> } @__clc_two_sum_f64x4(<4 x double> %a, <4 x double> %b) alwaysinline #0 {
-.entry:
-  %sum = fadd <4 x double> %a, %b
-  %b_part = fsub <4 x double> %sum, %a
-  %t = fsub <4 x double> %sum, %b_part
-  %t_2 = fsub <4 x double> %a, %t
-  %t_3 = fsub <4 x double> %b, %b_part
-  %t_4 = fadd <4 x double> %t_2, %t_3
-  %.7 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %sum, 0
-  %.8 = insertvalue { <4 x double>, <4 x double> } %.7, <4 x double> %t_4, 1
-  ret { <4 x double>, <4 x double> } %.8
-}
-
 module asm ".ifdef .amdgcn.gfx_generation_number"
 module asm ".ifndef .Lclc_gfx1100"
 module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"

@@ -22,7 +22,6 @@ define hidden float @__clc_mix_f32x1(float %x, float %y, float %a) #0 {
 
 define hidden double @__clc_mix_f64x1(double %x, double %y, double %a) #0 {
 .entry:
-  ; y·a + x·(1 - a). Unlike y - x, neither term can overflow.
   %t = fneg double %x
   %t_2 = call double @__clc_fma_f64x1(double %t, double %a, double %x)
   %t_3 = call double @__clc_fma_f64x1(double %y, double %a, double %t_2)
@@ -73,7 +72,6 @@ define hidden float @__clc_smoothstep_f32x1(float %edge0, float %edge1, float %x
 
 define hidden double @__clc_smoothstep_f64x1(double %edge0, double %edge1, double %x) #0 {
 .entry:
-  ; On this scale the distance between the edges neither overflows nor is subnormal.
   %t = fneg double %edge0
   %t_2 = call double @__clc_op_max_f64x1(double %t, double %edge1)
   %t_3 = fcmp olt double %t_2, 1.0
@@ -81,7 +79,6 @@ define hidden double @__clc_smoothstep_f64x1(double %edge0, double %edge1, doubl
   %scale = select i1 %t_3, double 0x4330000000000000, double %.4
   %.6 = fmul double %edge0, %scale
   %start = call double @llvm.arithmetic.fence.f64(double %.6)
-  ; Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
   %.8 = fmul double %x, %scale
   %t_4 = call double @llvm.arithmetic.fence.f64(double %.8)
   %t_5 = fsub double %t_4, %start

@@ -106,7 +106,6 @@ define hidden i8 @__clc_bitfield_extract_signed_i8x1(i8 %base, i32 %offset, i32 
 
 define hidden i8 @__clc_bitfield_extract_signed_u8x1(i8 %base, i32 %offset, i32 %count) #0 {
 .entry:
-  ; Move the field to the top of the word, and bring it down with its sign.
   %t = sub i32 8, %count
   %spare = trunc i32 %t to i8
   %t_2 = icmp eq i32 %count, 0
@@ -122,7 +121,6 @@ define hidden i8 @__clc_bitfield_extract_signed_u8x1(i8 %base, i32 %offset, i32 
 
 define hidden i16 @__clc_bitfield_extract_signed_i16x1(i16 %base, i32 %offset, i32 %count) #0 {
 .entry:
-  ; Move the field to the top of the word, and bring it down with its sign.
   %t = sub i32 16, %count
   %spare = trunc i32 %t to i16
   %t_2 = icmp eq i32 %count, 0
@@ -138,7 +136,6 @@ define hidden i16 @__clc_bitfield_extract_signed_i16x1(i16 %base, i32 %offset, i
 
 define hidden i16 @__clc_bitfield_extract_signed_u16x1(i16 %base, i32 %offset, i32 %count) #0 {
 .entry:
-  ; Move the field to the top of the word, and bring it down with its sign.
   %t = sub i32 16, %count
   %spare = trunc i32 %t to i16
   %t_2 = icmp eq i32 %count, 0
@@ -154,7 +151,6 @@ define hidden i16 @__clc_bitfield_extract_signed_u16x1(i16 %base, i32 %offset, i
 
 define hidden i32 @__clc_bitfield_extract_signed_i32x1(i32 %base, i32 %offset, i32 %count) #0 {
 .entry:
-  ; Move the field to the top of the word, and bring it down with its sign.
   %t = sub i32 32, %count
   %t_2 = icmp eq i32 %count, 0
   %t_4 = sub i32 %t, %offset
@@ -168,7 +164,6 @@ define hidden i32 @__clc_bitfield_extract_signed_i32x1(i32 %base, i32 %offset, i
 
 define hidden i32 @__clc_bitfield_extract_signed_u32x1(i32 %base, i32 %offset, i32 %count) #0 {
 .entry:
-  ; Move the field to the top of the word, and bring it down with its sign.
   %t = sub i32 32, %count
   %t_2 = icmp eq i32 %count, 0
   %t_5 = sub i32 %t, %offset
@@ -182,7 +177,6 @@ define hidden i32 @__clc_bitfield_extract_signed_u32x1(i32 %base, i32 %offset, i
 
 define hidden i64 @__clc_bitfield_extract_signed_i64x1(i64 %base, i32 %offset, i32 %count) #0 {
 .entry:
-  ; Move the field to the top of the word, and bring it down with its sign.
   %t = sub i32 64, %count
   %spare = zext i32 %t to i64
   %t_2 = icmp eq i32 %count, 0
@@ -198,7 +192,6 @@ define hidden i64 @__clc_bitfield_extract_signed_i64x1(i64 %base, i32 %offset, i
 
 define hidden i64 @__clc_bitfield_extract_signed_u64x1(i64 %base, i32 %offset, i32 %count) #0 {
 .entry:
-  ; Move the field to the top of the word, and bring it down with its sign.
   %t = sub i32 64, %count
   %spare = zext i32 %t to i64
   %t_2 = icmp eq i32 %count, 0

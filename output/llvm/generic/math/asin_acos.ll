@@ -42,7 +42,6 @@ define hidden float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n,
 
 define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double %n, double %m) alwaysinline #0 {
 .entry:
-  ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call double @__clc_fma_f64x1(double %size, double -0.5, double 0.5)
   %.2 = fmul double %size, %size
   %t_2 = call double @llvm.arithmetic.fence.f64(double %.2)
@@ -67,8 +66,6 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
   %p_12 = call double @__clc_soft_fma_x1(double %p_11, double %z2, double %p)
   %.23 = fmul double %m, %s
   %high = call double @llvm.arithmetic.fence.f64(double %.23)
-  ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_3 = bitcast double %s to i64
   %t_4 = sub i64 9209861237972664320, %t_3
   %inverse = bitcast i64 %t_4 to double
@@ -89,7 +86,6 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
 
 define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, float %n, float %m) alwaysinline #0 {
 .entry:
-  ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call float @__clc_fma_f32x1(float %size, float -0.5, float 0.5)
   %.2 = fmul float %size, %size
   %t_2 = call float @llvm.arithmetic.fence.f32(float %.2)
@@ -106,8 +102,6 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
   %p_4 = call float @__clc_widened_fma_f32x1(float %p_3, float %z2, float %p)
   %.15 = fmul float %m, %s
   %high = call float @llvm.arithmetic.fence.f32(float %.15)
-  ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_3 = bitcast float %s to i32
   %t_4 = sub i32 2122317824, %t_3
   %inverse = bitcast i32 %t_4 to float
@@ -128,7 +122,6 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
 
 define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer, double %n, double %m) alwaysinline #0 {
 .entry:
-  ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call double @__clc_fma_f64x1(double %size, double -0.5, double 0.5)
   %.2 = fmul double %size, %size
   %t_2 = call double @llvm.arithmetic.fence.f64(double %.2)
@@ -153,8 +146,6 @@ define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer,
   %p_12 = call double @__clc_soft_fma_x1(double %p_11, double %z2, double %p)
   %.23 = fmul double %m, %s
   %high = call double @llvm.arithmetic.fence.f64(double %.23)
-  ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_3 = bitcast double %s to i64
   %t_4 = sub i64 9209861237972664320, %t_3
   %inverse = bitcast i64 %t_4 to double

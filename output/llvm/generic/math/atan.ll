@@ -28,7 +28,6 @@ define hidden float @__clc_atan_of_extreme_ratio_f32x1(float %a, float %b, i1 %l
 
 define hidden double @__clc_atan_of_extreme_ratio_f64x1(double %a, double %b, i1 %left) noinline cold #0 {
 .entry:
-  ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   %.1 = call { double, i32 } @__clc_atan_operand_f64x1(double %a, i32 -8184, i32 4092)
   %a_fraction = extractvalue { double, i32 } %.1, 0
   %a_exponent = extractvalue { double, i32 } %.1, 1
@@ -54,7 +53,6 @@ define hidden double @__clc_atan_of_extreme_ratio_f64x1(double %a, double %b, i1
 
 define hidden float @__clc_atan_of_extreme_ratio_over_pi_f32x1(float %a, float %b, i1 %left) noinline cold #0 {
 .entry:
-  ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   %.1 = call { float, i32 } @__clc_atan_operand_f32x1(float %a, i32 -1016, i32 508)
   %a_fraction = extractvalue { float, i32 } %.1, 0
   %a_exponent = extractvalue { float, i32 } %.1, 1
@@ -79,7 +77,6 @@ define hidden float @__clc_atan_of_extreme_ratio_over_pi_f32x1(float %a, float %
 
 define hidden double @__clc_atan_of_extreme_ratio_over_pi_f64x1(double %a, double %b, i1 %left) noinline cold #0 {
 .entry:
-  ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   %.1 = call { double, i32 } @__clc_atan_operand_f64x1(double %a, i32 -8184, i32 4092)
   %a_fraction = extractvalue { double, i32 } %.1, 0
   %a_exponent = extractvalue { double, i32 } %.1, 1
@@ -199,7 +196,6 @@ define hidden double @__clc_atan_of_ratio_f64x1(double %a, double %b, i1 %left) 
   %t_12 = call double @__clc_fma_f64x1(double %t_10, double %sum_error, double %t_11)
   %.37 = fmul double %t_12, %inverse
   %t_low = call double @llvm.arithmetic.fence.f64(double %.37)
-  ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
   %.39 = fmul double %t_9, %t_9
   %z = call double @llvm.arithmetic.fence.f64(double %.39)
   %p = call double @__clc_soft_fma_x1(double 0xBF812A75D09E01EB, double %z, double 0x3F983FDBC4B850DD)
@@ -261,7 +257,6 @@ define hidden float @__clc_atan_of_ratio_over_pi_f32x1(float %a, float %b, i1 %l
   %t_12 = call float @__clc_fma_f32x1(float %t_10, float %sum_error, float %t_11)
   %.37 = fmul float %t_12, %inverse
   %t_low = call float @llvm.arithmetic.fence.f32(float %.37)
-  ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
   %.39 = fmul float %t_9, %t_9
   %z = call float @llvm.arithmetic.fence.f32(float %.39)
   %p = call float @__clc_widened_fma_f32x1(float 0x3FA400AD20000000, float %z, float 0xBFB481F980000000)
@@ -316,7 +311,6 @@ define hidden double @__clc_atan_of_ratio_over_pi_f64x1(double %a, double %b, i1
   %t_12 = call double @__clc_fma_f64x1(double %t_10, double %sum_error, double %t_11)
   %.37 = fmul double %t_12, %inverse
   %t_low = call double @llvm.arithmetic.fence.f64(double %.37)
-  ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
   %.39 = fmul double %t_9, %t_9
   %z = call double @llvm.arithmetic.fence.f64(double %.39)
   %p = call double @__clc_soft_fma_x1(double 0xBF812A75D09E01EB, double %z, double 0x3F983FDBC4B850DD)
@@ -399,7 +393,6 @@ define hidden float @__clc_atan_f32x1(float %x) #0 {
 define hidden double @__clc_atan_f64x1(double %x) #0 {
 .entry:
   %a = call double @__clc_op_fabs_f64x1(double %x)
-  ; Past this limit the result rounds to a right angle all the same. NaN stays NaN.
   %t = call double @__clc_op_min_f64x1(double 0x4670000000000000, double %a)
   %size = call double @__clc_atan_of_ratio_f64x1(double %t, double 1.0, i1 false)
   %t_2 = bitcast double %size to i64
@@ -458,7 +451,6 @@ define hidden double @__clc_atan2_f64x1(double %y, double %x) #0 {
   %b = call double @__clc_op_fabs_f64x1(double %x)
   %t = bitcast double %x to i64
   %left = icmp slt i64 %t, 0
-  ; Between 1/limit and limit, no quotient, residual or low part over- or underflows.
   %small = call double @__clc_op_min_f64x1(double %a, double %b)
   %large = call double @__clc_op_max_f64x1(double %a, double %b)
   %t_2 = fcmp ogt double %small, 0x2AA0000000000000
@@ -532,7 +524,6 @@ define hidden double @__clc_atan2pi_f64x1(double %y, double %x) #0 {
   %b = call double @__clc_op_fabs_f64x1(double %x)
   %t = bitcast double %x to i64
   %left = icmp slt i64 %t, 0
-  ; Between 1/limit and limit, no quotient, residual or low part over- or underflows.
   %small = call double @__clc_op_min_f64x1(double %a, double %b)
   %large = call double @__clc_op_max_f64x1(double %a, double %b)
   %t_2 = fcmp ogt double %small, 0x2AA0000000000000
@@ -584,7 +575,6 @@ define hidden float @__clc_atanpi_f32x1(float %x) #0 {
 define hidden double @__clc_atanpi_f64x1(double %x) #0 {
 .entry:
   %a = call double @__clc_op_fabs_f64x1(double %x)
-  ; Past this limit the result rounds to a right angle all the same. NaN stays NaN.
   %t = call double @__clc_op_min_f64x1(double 0x4670000000000000, double %a)
   %size = call double @__clc_atan_of_ratio_over_pi_f64x1(double %t, double 1.0, i1 false)
   %t_2 = bitcast double %size to i64

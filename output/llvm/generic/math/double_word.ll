@@ -224,39 +224,6 @@ define hidden { float, float } @__clc_two_product_f32x1(float %a, float %b) alwa
   ret { float, float } %.6
 }
 
-define hidden { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float> %a, <2 x float> %b) alwaysinline #0 {
-.entry:
-  %.1 = fmul <2 x float> %a, %b
-  %product = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.1)
-  %t = fneg <2 x float> %product
-  %t_2 = call <2 x float> @__clc_fma_f32x2(<2 x float> %a, <2 x float> %b, <2 x float> %t)
-  %.5 = insertvalue { <2 x float>, <2 x float> } poison, <2 x float> %product, 0
-  %.6 = insertvalue { <2 x float>, <2 x float> } %.5, <2 x float> %t_2, 1
-  ret { <2 x float>, <2 x float> } %.6
-}
-
-define hidden { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> %a, <3 x float> %b) alwaysinline #0 {
-.entry:
-  %.1 = fmul <3 x float> %a, %b
-  %product = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.1)
-  %t = fneg <3 x float> %product
-  %t_2 = call <3 x float> @__clc_fma_f32x3(<3 x float> %a, <3 x float> %b, <3 x float> %t)
-  %.5 = insertvalue { <3 x float>, <3 x float> } poison, <3 x float> %product, 0
-  %.6 = insertvalue { <3 x float>, <3 x float> } %.5, <3 x float> %t_2, 1
-  ret { <3 x float>, <3 x float> } %.6
-}
-
-define hidden { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> %a, <4 x float> %b) alwaysinline #0 {
-.entry:
-  %.1 = fmul <4 x float> %a, %b
-  %product = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.1)
-  %t = fneg <4 x float> %product
-  %t_2 = call <4 x float> @__clc_fma_f32x4(<4 x float> %a, <4 x float> %b, <4 x float> %t)
-  %.5 = insertvalue { <4 x float>, <4 x float> } poison, <4 x float> %product, 0
-  %.6 = insertvalue { <4 x float>, <4 x float> } %.5, <4 x float> %t_2, 1
-  ret { <4 x float>, <4 x float> } %.6
-}
-
 define hidden { double, double } @__clc_two_product_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %.1 = fmul double %a, %b
@@ -266,39 +233,6 @@ define hidden { double, double } @__clc_two_product_f64x1(double %a, double %b) 
   %.5 = insertvalue { double, double } poison, double %product, 0
   %.6 = insertvalue { double, double } %.5, double %t_2, 1
   ret { double, double } %.6
-}
-
-define hidden { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %a, <2 x double> %b) alwaysinline #0 {
-.entry:
-  %.1 = fmul <2 x double> %a, %b
-  %product = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.1)
-  %t = fneg <2 x double> %product
-  %t_2 = call <2 x double> @__clc_fma_f64x2(<2 x double> %a, <2 x double> %b, <2 x double> %t)
-  %.5 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %product, 0
-  %.6 = insertvalue { <2 x double>, <2 x double> } %.5, <2 x double> %t_2, 1
-  ret { <2 x double>, <2 x double> } %.6
-}
-
-define hidden { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %a, <3 x double> %b) alwaysinline #0 {
-.entry:
-  %.1 = fmul <3 x double> %a, %b
-  %product = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.1)
-  %t = fneg <3 x double> %product
-  %t_2 = call <3 x double> @__clc_fma_f64x3(<3 x double> %a, <3 x double> %b, <3 x double> %t)
-  %.5 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %product, 0
-  %.6 = insertvalue { <3 x double>, <3 x double> } %.5, <3 x double> %t_2, 1
-  ret { <3 x double>, <3 x double> } %.6
-}
-
-define hidden { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %a, <4 x double> %b) alwaysinline #0 {
-.entry:
-  %.1 = fmul <4 x double> %a, %b
-  %product = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.1)
-  %t = fneg <4 x double> %product
-  %t_2 = call <4 x double> @__clc_fma_f64x4(<4 x double> %a, <4 x double> %b, <4 x double> %t)
-  %.5 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %product, 0
-  %.6 = insertvalue { <4 x double>, <4 x double> } %.5, <4 x double> %t_2, 1
-  ret { <4 x double>, <4 x double> } %.6
 }
 
 define hidden { double, double } @__clc_two_product_loose_f64x1(double %a, double %b) alwaysinline #0 {
@@ -312,22 +246,10 @@ define hidden { double, double } @__clc_two_product_loose_f64x1(double %a, doubl
   ret { double, double } %.6
 }
 
-declare <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double>)
-declare <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float>)
-declare <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double>)
-declare <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float>)
-declare <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double>)
-declare <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float>)
 declare double @llvm.arithmetic.fence.f64(double)
 declare double @llvm.sqrt.f64(double)
 declare float @llvm.arithmetic.fence.f32(float)
 declare float @llvm.sqrt.f32(float)
-declare hidden <2 x double> @__clc_fma_f64x2(<2 x double>, <2 x double>, <2 x double>)
-declare hidden <2 x float> @__clc_fma_f32x2(<2 x float>, <2 x float>, <2 x float>)
-declare hidden <3 x double> @__clc_fma_f64x3(<3 x double>, <3 x double>, <3 x double>)
-declare hidden <3 x float> @__clc_fma_f32x3(<3 x float>, <3 x float>, <3 x float>)
-declare hidden <4 x double> @__clc_fma_f64x4(<4 x double>, <4 x double>, <4 x double>)
-declare hidden <4 x float> @__clc_fma_f32x4(<4 x float>, <4 x float>, <4 x float>)
 declare hidden double @__clc_fma_f64x1(double, double, double)
 declare hidden float @__clc_fma_f32x1(float, float, float)
 declare hidden { double, double } @__clc_two_sum_f64x1(double, double)

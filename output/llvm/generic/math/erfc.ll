@@ -27,13 +27,10 @@ define hidden float @__clc_erfc_by_product_f32x1(float %a) alwaysinline #0 {
 
 define hidden double @__clc_erfc_by_product_f64x1(double %a) alwaysinline #0 {
 .entry:
-  ; From here on, erfc rounds to 0. NaN stays NaN.
   %a_2 = call double @__clc_op_min_f64x1(double 27.25, double %a)
-  ; a = h + rest, where h has so few bits that its sums with small constants are exact.
   %t = fadd double %a_2, 32.0
   %h = fsub double %t, 32.0
   %rest = fsub double %a_2, %h
-  ; erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
   %.5 = call { double, double } @__clc_erfc_scaled_f64x1(double %h)
   %g = extractvalue { double, double } %.5, 0
   %g_low = extractvalue { double, double } %.5, 1
@@ -157,7 +154,6 @@ define hidden { double, double } @__clc_erfc_scaled_f64x1(double %h) alwaysinlin
   %t_2 = fadd double %h, 3.5
   %.3 = fdiv double %t, %t_2
   %v = call double @llvm.arithmetic.fence.f64(double %.3)
-  ; So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
   %f = call double @__clc_fma_f64x1(double 0xBE4F4615A264E3C4, double %v, double 0x3E7A68FAD0CAEEDB)
   %f_2 = call double @__clc_fma_f64x1(double %f, double %v, double 0x3E727939ADD2C900)
   %f_3 = call double @__clc_fma_f64x1(double %f_2, double %v, double 0xBEA7AF0D1EBECCA8)
@@ -176,27 +172,23 @@ define hidden { double, double } @__clc_erfc_scaled_f64x1(double %h) alwaysinlin
   %f_16 = call double @__clc_fma_f64x1(double %f_15, double %v, double 0x3FB22234C51CBC1F)
   %f_17 = call double @__clc_fma_f64x1(double %f_16, double %v, double 0xBFC7F07C01DAC3B8)
   %f_18 = call double @__clc_fma_f64x1(double %f_17, double %v, double 0x3FD49C23A3E84B55)
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   %sum = call double @__clc_fma_f64x1(double %f_18, double %v, double 0x4004DB61BAA05C9B)
   %t_3 = fsub double 0x4004DB61BAA05C9B, %sum
   %t_4 = call double @__clc_fma_f64x1(double %f_18, double %v, double %t_3)
   %error = fadd double %t_4, 0x3CA594E61456C45A
   %f_19 = fsub double %sum, 3.0
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   %sum_2 = call double @__clc_fma_f64x1(double %f_19, double %v, double 0x400A96A12028E415)
   %t_5 = fsub double 0x400A96A12028E415, %sum_2
   %t_6 = call double @__clc_fma_f64x1(double %f_19, double %v, double %t_5)
   %error_2 = fadd double %t_6, 0x3CA226ED47B9D0F4
   %f_low = call double @__clc_fma_f64x1(double %error, double %v, double %error_2)
   %f_20 = fsub double %sum_2, 3.0
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   %sum_3 = call double @__clc_fma_f64x1(double %f_20, double %v, double 0x4007181B0510C2BD)
   %t_7 = fsub double 0x4007181B0510C2BD, %sum_3
   %t_8 = call double @__clc_fma_f64x1(double %f_20, double %v, double %t_7)
   %error_3 = fadd double %t_8, 0x3CACDCF9C000CDC5
   %f_low_2 = call double @__clc_fma_f64x1(double %f_low, double %v, double %error_3)
   %f_21 = fsub double %sum_3, 3.0
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   %sum_4 = call double @__clc_fma_f64x1(double %f_21, double %v, double 0x4006D34BC7E78517)
   %t_9 = fsub double 0x4006D34BC7E78517, %sum_4
   %t_10 = call double @__clc_fma_f64x1(double %f_21, double %v, double %t_9)
@@ -206,7 +198,6 @@ define hidden { double, double } @__clc_erfc_scaled_f64x1(double %h) alwaysinlin
   %.46 = call { double, double } @__clc_wide_horner_step_f64x1(double %v, double %f_22, double %f_low_3, double 0x3FF43CC6F6C9672C)
   %f_23 = extractvalue { double, double } %.46, 0
   %f_low_4 = extractvalue { double, double } %.46, 1
-  ; The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
   %p = call double @__clc_soft_fma_x1(double 0x3FE5D858280F3BC6, double %v, double 0xBFE8D295CECB3B23)
   %p_2 = call double @__clc_soft_fma_x1(double %p, double %v, double 0x3FC6D196DFB0DE13)
   %p_3 = call double @__clc_soft_fma_x1(double %p_2, double %v, double 0x3FA350C45F80D56F)

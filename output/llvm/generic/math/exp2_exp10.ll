@@ -110,8 +110,6 @@ define hidden { double, double } @__clc_exp_base_reduced_base10_f64x1(double %x)
 .entry:
   %shifted = call double @__clc_fma_f64x1(double %x, double 0x400A934F0979A371, double 0x4338000000000000)
   %k = fsub double %shifted, 0x4338000000000000
-  ; ln10 is just above 2, so as a coefficient it would round badly. 10^r = e^(r·ln10) instead,
-  ; where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
   %exact = call double @__clc_fma_f64x1(double %k, double 0xBFD34413509F79FF, double %x)
   %.4 = fmul double %k, 0x3C5DC5B0A78F8364
   %t = call double @llvm.arithmetic.fence.f64(double %.4)
@@ -199,7 +197,6 @@ define hidden { float, float } @__clc_exp_base_reduced_fast_base2_f32x1(float %x
   %shifted = fadd float %x, 0x4168000000000000
   %k = fsub float %shifted, 0x4168000000000000
   %r = fsub float %x, %k
-  ; b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
   %p = call float @__clc_widened_fma_f32x1(float 0x3F55AABA20000000, float %r, float 0x3F83CEC560000000)
   %p_2 = call float @__clc_widened_fma_f32x1(float %p, float %r, float 0x3FAC6BABC0000000)
   %p_3 = call float @__clc_widened_fma_f32x1(float %p_2, float %r, float 0x3FCEBF9B60000000)

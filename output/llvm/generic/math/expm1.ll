@@ -52,7 +52,6 @@ define hidden { double, double } @__clc_expm1_parts_f64x1(double %x) alwaysinlin
   %r = call double @__clc_fma_f64x1(double %k, double 0xBFE62E42FEFA39EF, double %x)
   %.4 = fmul double %k, 0xBC7ABC9E3B39803F
   %rest = call double @llvm.arithmetic.fence.f64(double %.4)
-  ; e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
   %.6 = fmul double %r, 0.5
   %half_ = call double @llvm.arithmetic.fence.f64(double %.6)
   %head = call double @__clc_fma_f64x1(double %half_, double %r, double %r)
@@ -72,11 +71,9 @@ define hidden { double, double } @__clc_expm1_parts_f64x1(double %x) alwaysinlin
   %t_2 = fsub double %r, %head
   %t_3 = call double @__clc_fma_f64x1(double %half_, double %r, double %t_2)
   %tail = call double @__clc_fma_f64x1(double %t, double %q, double %t_3)
-  ; The rest of the reduction adds rest·e^r.
   %t_4 = fadd double %head, %tail
   %t_5 = call double @__clc_fma_f64x1(double %rest, double %t_4, double %rest)
   %tail_2 = fadd double %tail, %t_5
-  ; 2^k - 1 is exact unless one of the two is below the last bit of the other.
   %t_6 = bitcast double %shifted to i64
   %t_7 = shl i64 %t_6, 52
   %t_8 = add i64 4607182418800017408, %t_7

@@ -83,9 +83,6 @@ define hidden { double, i64 } @__clc_long_division_f64x1(double %a, double %b) n
   %t_2 = call i32 @__clc_op_exponent_f64x1(double %b)
   %t_3 = sub i32 %t, %t_2
   %gap = sext i32 %t_3 to i64
-  ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  ; rest is a multiple of the last bit of the divisor, and therefore exact.
-  ; The kept bits of the quotient are all left to the last step.
   br label %loop.9
 loop.9:
   %round.12 = phi i32 [ 0, %.entry ], [ %round.13, %step.10 ]
@@ -130,7 +127,6 @@ end.11:
   %.45 = fadd double %a, %a
   %t_22 = call double @llvm.arithmetic.fence.f64(double %.45)
   %t_23 = fcmp ole double %t_22, %b
-  ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_24 = fcmp oeq double %rest, 0.0
   %.49 = call double @llvm.arithmetic.fence.f64(double %a)
   %t_25 = select i1 %t_24, double 0.0, double %.49
@@ -155,9 +151,6 @@ define hidden { float, i32 } @__clc_long_division_nearest_f32x1(float %a, float 
   %t = call i32 @__clc_op_exponent_f32x1(float %a)
   %t_2 = call i32 @__clc_op_exponent_f32x1(float %b)
   %gap = sub i32 %t, %t_2
-  ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  ; rest is a multiple of the last bit of the divisor, and therefore exact.
-  ; The kept bits of the quotient are all left to the last step.
   br label %loop.8
 loop.8:
   %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
@@ -202,7 +195,6 @@ end.10:
   %.44 = fadd float %a, %a
   %t_21 = call float @llvm.arithmetic.fence.f32(float %.44)
   %t_22 = fcmp ole float %t_21, %b
-  ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_23 = fcmp oeq float %rest, 0.0
   %.48 = call float @llvm.arithmetic.fence.f32(float %a)
   %t_24 = select i1 %t_23, float 0.0, float %.48
@@ -228,9 +220,6 @@ define hidden { double, i64 } @__clc_long_division_nearest_f64x1(double %a, doub
   %t_2 = call i32 @__clc_op_exponent_f64x1(double %b)
   %t_3 = sub i32 %t, %t_2
   %gap = sext i32 %t_3 to i64
-  ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  ; rest is a multiple of the last bit of the divisor, and therefore exact.
-  ; The kept bits of the quotient are all left to the last step.
   br label %loop.9
 loop.9:
   %round.12 = phi i32 [ 0, %.entry ], [ %round.13, %step.10 ]
@@ -275,7 +264,6 @@ end.11:
   %.45 = fadd double %a, %a
   %t_22 = call double @llvm.arithmetic.fence.f64(double %.45)
   %t_23 = fcmp ole double %t_22, %b
-  ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_24 = fcmp oeq double %rest, 0.0
   %.49 = call double @llvm.arithmetic.fence.f64(double %a)
   %t_25 = select i1 %t_24, double 0.0, double %.49
@@ -318,11 +306,9 @@ define hidden { double, i64 } @__clc_short_division_f64x1(double %a, double %b) 
   %.1 = fdiv double %a, %b
   %t = call double @llvm.arithmetic.fence.f64(double %.1)
   %shifted = fadd double %t, 0x4338000000000000
-  ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %t_2 = fsub double 0x4338000000000000, %shifted
   %rest = call double @__clc_fma_f64x1(double %t_2, double %b, double %a)
   %quotient = bitcast double %shifted to i64
-  ; A quotient that was only rounded to a tie may have gone the wrong way.
   %t_3 = fcmp olt double %rest, 0.0
   %t_4 = fadd double %rest, %b
   %t_5 = sub i64 %quotient, 1
@@ -339,11 +325,9 @@ define hidden { float, i32 } @__clc_short_division_nearest_f32x1(float %a, float
   %.1 = fdiv float %a, %b
   %t = call float @llvm.arithmetic.fence.f32(float %.1)
   %shifted = fadd float %t, 0x4168000000000000
-  ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %t_2 = fsub float 0x4168000000000000, %shifted
   %rest = call float @__clc_fma_f32x1(float %t_2, float %b, float %a)
   %quotient = bitcast float %shifted to i32
-  ; A quotient that was only rounded to a tie may have gone the wrong way.
   %.7 = fmul float 0.5, %b
   %t_3 = call float @llvm.arithmetic.fence.f32(float %.7)
   %t_4 = fcmp ogt float %rest, %t_3
@@ -370,11 +354,9 @@ define hidden { double, i64 } @__clc_short_division_nearest_f64x1(double %a, dou
   %.1 = fdiv double %a, %b
   %t = call double @llvm.arithmetic.fence.f64(double %.1)
   %shifted = fadd double %t, 0x4338000000000000
-  ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %t_2 = fsub double 0x4338000000000000, %shifted
   %rest = call double @__clc_fma_f64x1(double %t_2, double %b, double %a)
   %quotient = bitcast double %shifted to i64
-  ; A quotient that was only rounded to a tie may have gone the wrong way.
   %.7 = fmul double 0.5, %b
   %t_3 = call double @llvm.arithmetic.fence.f64(double %.7)
   %t_4 = fcmp ogt double %rest, %t_3
@@ -432,7 +414,6 @@ end.14:
 
 define hidden { double, i64 } @__clc_whole_division_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
-  ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
   %.1 = fmul double %b, 0x4300000000000000
   %t = call double @llvm.arithmetic.fence.f64(double %.1)
   %t_2 = fcmp olt double %a, %t
@@ -465,7 +446,6 @@ end.14:
 
 define hidden { float, i32 } @__clc_whole_division_nearest_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
-  ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
   %.1 = fmul float %b, 0x4130000000000000
   %t = call float @llvm.arithmetic.fence.f32(float %.1)
   %t_2 = fcmp olt float %a, %t
@@ -498,7 +478,6 @@ end.14:
 
 define hidden { double, i64 } @__clc_whole_division_nearest_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
-  ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
   %.1 = fmul double %b, 0x4300000000000000
   %t = call double @llvm.arithmetic.fence.f64(double %.1)
   %t_2 = fcmp olt double %a, %t

@@ -109,7 +109,6 @@ define hidden double @__clc_acosh_f64x1(double %x) #0 {
   %t_3 = and i1 %t, %t_2
   %t_4 = xor i1 %t_3, true
   %square = call double @__clc_fma_f64x1(double %x, double %x, double -1.0)
-  ; Subtracting 1 is exact, until the logarithm is too large for that to matter.
   %.6 = call { double, double } @__clc_two_product_f64x1(double %x, double %x)
   %product = extractvalue { double, double } %.6, 0
   %product_error = extractvalue { double, double } %.6, 1
@@ -138,7 +137,6 @@ define hidden double @__clc_acosh_f64x1(double %x) #0 {
   %.31 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
   %head = extractvalue { double, double } %.31, 0
   %tail = extractvalue { double, double } %.31, 1
-  ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   %t_21 = fsub double %t_20, %f
   %t_22 = call double @__clc_fma_f64x1(double %t_14, double %scale, double %t_21)
   %lack = call double @__clc_fma_f64x1(double %t_15, double %scale, double %t_22)
@@ -247,7 +245,6 @@ define hidden double @__clc_asinh_f64x1(double %x) #0 {
   %t = fcmp olt double %a, 0x5FE0000000000000
   %t_2 = xor i1 %t, true
   %square = call double @__clc_fma_f64x1(double %a, double %a, double 1.0)
-  ; Subtracting 1 is exact, until the logarithm is too large for that to matter.
   %t_4 = fsub double 1.0, %square
   %t_5 = call double @__clc_fma_f64x1(double %a, double %a, double %t_4)
   %.7 = call { double, double } @__clc_dw_sqrt_f64x1(double %square, double %t_5)
@@ -272,7 +269,6 @@ define hidden double @__clc_asinh_f64x1(double %x) #0 {
   %.26 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
   %head = extractvalue { double, double } %.26, 0
   %tail = extractvalue { double, double } %.26, 1
-  ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   %t_14 = fsub double %t_13, %f
   %t_15 = call double @__clc_fma_f64x1(double %t_7, double %scale, double %t_14)
   %lack = call double @__clc_fma_f64x1(double %t_8, double %scale, double %t_15)
@@ -399,7 +395,6 @@ define hidden double @__clc_atanh_f64x1(double %x) #0 {
   %.24 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
   %head = extractvalue { double, double } %.24, 0
   %tail = extractvalue { double, double } %.24, 1
-  ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   %t_14 = fsub double %t_13, %f
   %t_15 = call double @__clc_fma_f64x1(double %t_8, double %scale, double %t_14)
   %lack = call double @__clc_fma_f64x1(double %rest, double %scale, double %t_15)

@@ -122,7 +122,6 @@ define hidden double @__clc_log_normal_f64x1(double %x, double %shift) alwaysinl
   %t_6 = call double @__clc_fma_f64x1(double %k, double 0x3D2EF35793C76730, double %residual)
   %t_7 = call double @__clc_fma_f64x1(double %s, double %t_5, double %t_6)
   %log_m = call double @__clc_fma_f64x1(double %s, double 2.0, double %t_7)
-  ; The sum is at least as large as ln m, and is exact if it is in the same binade.
   %t_8 = call double @__clc_fma_f64x1(double %k, double 0x3FE62E42FEFA3800, double %log_m)
   ret double %t_8
 }
@@ -177,13 +176,11 @@ define hidden { double, double } @__clc_log_reduced_f64x1(double %x, double %shi
 
 define hidden { double, double } @__clc_log_reduced_loose_f64x1(double %x, double %shift) alwaysinline #0 {
 .entry:
-  ; Counted from √½, the bits of x carry into the exponent field where m passes √2.
   %t = bitcast double %x to i64
   %moved = add i64 %t, 2638147582215219
   %t_2 = and i64 %moved, 4503599627370495
   %t_3 = add i64 %t_2, 4604544271217802189
   %m = bitcast i64 %t_3 to double
-  ; As the last bits of a large float, the biased field needs no conversion from 64 bits.
   %t_4 = lshr i64 %moved, 52
   %t_5 = or i64 %t_4, 4841369599423283200
   %t_6 = bitcast i64 %t_5 to double

@@ -578,7 +578,6 @@ define hidden double @__clc_log_gamma_near_zero_loose_x1(double %x) noinline col
   %error = extractvalue { double, double } %.10, 1
   %z2 = call double @__clc_op_log_gamma_near_zero_z2_f64_x1(i64 %t_3)
   %distance1 = fsub double %error, %z2
-  ; The terms from d⁵ on are below 1/40 of the sum, so one word is enough for them.
   %c15 = call double @__clc_op_log_gamma_near_zero_c15_f64_x1(i64 %t_3)
   %c14 = call double @__clc_op_log_gamma_near_zero_c14_f64_x1(i64 %t_3)
   %.17 = fmul double %d, %c15
@@ -663,7 +662,6 @@ define hidden double @__clc_log_gamma_near_zero_loose_x1(double %x) noinline col
   %.96 = call { double, double } @__clc_dw_mul_loose_f64x1(double %d, double %distance1, double %p0_5, double %p1_5)
   %w = extractvalue { double, double } %.96, 0
   %w_low = extractvalue { double, double } %.96, 1
-  ; The rounding error of 1 + w counts to first order, which is not enough where it is as large as w.
   %.99 = call { double, double } @__clc_two_sum_loose_f64x1(double 1.0, double %w)
   %sum = extractvalue { double, double } %.99, 0
   %sum_error = extractvalue { double, double } %.99, 1

@@ -73,8 +73,6 @@ define hidden { i64, double, double } @__clc_quarter_turns_f64x1(double %x) alwa
   %t = fcmp ogt double %x, 0x41F0000000000000
   %shifted = call double @__clc_fma_f64x1(double %x, double 0x3FE45F306DC9C883, double 0x4338000000000000)
   %k_2 = fsub double %shifted, 0x4338000000000000
-  ; Cody and Waite's method, with π/2 in three parts. The first step is exact,
-  ; and leaves a multiple of the last bit of the second product.
   %.4 = call { double, double } @__clc_two_product_f64x1(double %k_2, double 0xBC91A62633145C07)
   %product = extractvalue { double, double } %.4, 0
   %product_error = extractvalue { double, double } %.4, 1

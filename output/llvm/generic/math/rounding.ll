@@ -28,13 +28,11 @@ define hidden { half, half } @__clc_fract_f16x1(half %x) #0 {
 define hidden { float, float } @__clc_fract_f32x1(float %x) #0 {
 .entry:
   %whole = call float @__clc_op_floor_f32x1(float %x)
-  ; For a small negative x the difference rounds to 1. NaN stays NaN.
   %t = fcmp oeq float %x, %whole
   %t_2 = fsub float %x, %whole
   %t_3 = call float @__clc_op_min_f32x1(float 0x3FEFFFFFE0000000, float %t_2)
   %.5 = call float @llvm.arithmetic.fence.f32(float %t_3)
   %part = select i1 %t, float 0.0, float %.5
-  ; Of the negative numbers, only -0 and -∞ pass their sign on.
   %is_zero = fcmp oeq float %whole, 0.0
   %is_infinite = fcmp oeq float %whole, 0xFFF0000000000000
   %t_4 = or i1 %is_zero, %is_infinite
@@ -49,13 +47,11 @@ define hidden { float, float } @__clc_fract_f32x1(float %x) #0 {
 define hidden { double, double } @__clc_fract_f64x1(double %x) #0 {
 .entry:
   %whole = call double @__clc_op_floor_f64x1(double %x)
-  ; For a small negative x the difference rounds to 1. NaN stays NaN.
   %t = fcmp oeq double %x, %whole
   %t_2 = fsub double %x, %whole
   %t_3 = call double @__clc_op_min_f64x1(double 0x3FEFFFFFFFFFFFFF, double %t_2)
   %.5 = call double @llvm.arithmetic.fence.f64(double %t_3)
   %part = select i1 %t, double 0.0, double %.5
-  ; Of the negative numbers, only -0 and -∞ pass their sign on.
   %is_zero = fcmp oeq double %whole, 0.0
   %is_infinite = fcmp oeq double %whole, 0xFFF0000000000000
   %t_4 = or i1 %is_zero, %is_infinite
@@ -87,7 +83,6 @@ define hidden { half, half } @__clc_modf_f16x1(half %x) #0 {
 define hidden { float, float } @__clc_modf_f32x1(float %x) #0 {
 .entry:
   %whole = call float @__clc_op_trunc_f32x1(float %x)
-  ; The test keeps ∞ from being subtracted from itself.
   %t = fcmp oeq float %x, %whole
   %t_2 = fsub float %x, %whole
   %.4 = call float @llvm.arithmetic.fence.f32(float %t_2)
@@ -101,7 +96,6 @@ define hidden { float, float } @__clc_modf_f32x1(float %x) #0 {
 define hidden { double, double } @__clc_modf_f64x1(double %x) #0 {
 .entry:
   %whole = call double @__clc_op_trunc_f64x1(double %x)
-  ; The test keeps ∞ from being subtracted from itself.
   %t = fcmp oeq double %x, %whole
   %t_2 = fsub double %x, %whole
   %.4 = call double @llvm.arithmetic.fence.f64(double %t_2)
@@ -127,7 +121,6 @@ define hidden half @__clc_round_f16x1(half %x) #0 {
 
 define hidden float @__clc_round_f32x1(float %x) #0 {
 .entry:
-  ; Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
   %t = call float @__clc_op_copysign_f32x1(float 0x3FDFFFFFE0000000, float %x)
   %t_2 = fadd float %x, %t
   %t_3 = call float @__clc_op_trunc_f32x1(float %t_2)
@@ -136,7 +129,6 @@ define hidden float @__clc_round_f32x1(float %x) #0 {
 
 define hidden double @__clc_round_f64x1(double %x) #0 {
 .entry:
-  ; Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
   %t = call double @__clc_op_copysign_f64x1(double 0x3FDFFFFFFFFFFFFF, double %x)
   %t_2 = fadd double %x, %t
   %t_3 = call double @__clc_op_trunc_f64x1(double %t_2)

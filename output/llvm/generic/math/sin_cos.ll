@@ -122,13 +122,11 @@ define hidden { double, double } @__clc_sin_cos_reduced_f64x1(double %r0, double
   %p_8 = call double @__clc_soft_fma_x1(double %p_7, double %z, double 0x3EFA01A019C88583)
   %p_9 = call double @__clc_soft_fma_x1(double %p_8, double %z, double 0xBF56C16C16C14FF2)
   %c = call double @__clc_soft_fma_x1(double %p_9, double %z, double 0x3FA555555555554B)
-  ; w + w_error = 1 - high²/2.
   %.14 = fmul double %r0, -0.5
   %minus_half = call double @llvm.arithmetic.fence.f64(double %.14)
   %w = call double @__clc_fma_f64x1(double %minus_half, double %r0, double 1.0)
   %t = fsub double 1.0, %w
   %w_error = call double @__clc_fma_f64x1(double %minus_half, double %r0, double %t)
-  ; The low part of r counts with the derivatives, which are nearly w and -high.
   %.19 = fmul double %r0, %z
   %t_2 = call double @llvm.arithmetic.fence.f64(double %.19)
   %.21 = fmul double %r1, %w
@@ -188,7 +186,6 @@ define hidden float @__clc_sin_of_huge_phase0_f32x1(float %x) noinline cold #0 {
 
 define hidden float @__clc_sin_of_huge_phase1_f32x1(float %x) noinline cold #0 {
 .entry:
-  ; After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
   %t = call float @__clc_op_fabs_f32x1(float %x)
   %t_2 = fpext float %t to double
   %.3 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %t_2)

@@ -69,7 +69,6 @@ define hidden double @__clc_sinpi_of_halves_f64x1(i64 %k, double %r) alwaysinlin
   %p_4 = call double @__clc_soft_fma_x1(double %p_3, double %z, double 0xBFE32D2CCE63B54B)
   %p_5 = call double @__clc_soft_fma_x1(double %p_4, double %z, double 0x400466BC6775AB7E)
   %s = call double @__clc_soft_fma_x1(double %p_5, double %z, double 0xC014ABBCE625BE53)
-  ; Where the second term underflows, it was less than half a unit of the result.
   %t = call double @__clc_fma_f64x1(double %z, double %s, double 0x3CA1A62633145C07)
   %.10 = fmul double %r, %t
   %t_2 = call double @llvm.arithmetic.fence.f64(double %.10)
@@ -79,14 +78,12 @@ define hidden double @__clc_sinpi_of_halves_f64x1(i64 %k, double %r) alwaysinlin
   %p_8 = call double @__clc_soft_fma_x1(double %p_7, double %z, double 0x3FCE1F506850B31B)
   %p_9 = call double @__clc_soft_fma_x1(double %p_8, double %z, double 0xBFF55D3C7E3CA612)
   %c = call double @__clc_soft_fma_x1(double %p_9, double %z, double 0x40103C1F081B5ABC)
-  ; w + w_error = 1 + z·slope_high.
   %w = call double @__clc_fma_f64x1(double %z, double 0xC013BD3CC9BE45DE, double 1.0)
   %t_3 = fsub double 1.0, %w
   %w_error = call double @__clc_fma_f64x1(double %z, double 0xC013BD3CC9BE45DE, double %t_3)
   %t_4 = call double @__clc_fma_f64x1(double %z, double %c, double 0xBCB692B71366CC04)
   %t_5 = call double @__clc_fma_f64x1(double %z, double %t_4, double %w_error)
   %cosine = fadd double %w, %t_5
-  ; Adding +0 changes nothing but -0.
   %y = call double @__clc_sin_of_turns_f64x1(i64 %k, double %sine, double %cosine)
   %t_6 = fadd double %y, 0.0
   ret double %t_6

@@ -70,8 +70,6 @@ define hidden double @__clc_tan_of_turns_f64x1(i64 %k, double %r0, double %r1) a
   %p_6 = call double @__clc_soft_fma_x1(double %p_5, double %z, double 0xBF61566ABC3C94C8)
   %p_7 = call double @__clc_soft_fma_x1(double %p_6, double %z, double 0xBF96C16C16C11577)
   %q = call double @__clc_soft_fma_x1(double %p_7, double %z, double 0xBFD555555555556B)
-  ; c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
-  ; Besides the last rounding, that of q costs 0.2 ULP.
   %w = call double @__clc_fma_f64x1(double %z, double %q, double 1.0)
   %.13 = fadd double %r0, %r0
   %t = call double @llvm.arithmetic.fence.f64(double %.13)
@@ -271,7 +269,6 @@ define hidden double @__clc_tanpi_f64x1(double %x) #0 {
   %t_17 = call double @__clc_tan_of_turns_f64x1(i64 %k, double %high, double %t_16)
   br i1 %t_3, label %cold.12, label %else.13, !prof !0
 cold.12:
-  ; Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
   %t_4 = and i64 %k, 1
   %t_5 = icmp eq i64 %t_4, 0
   %.17 = fmul double %r, 0x3CA1A62633145C07

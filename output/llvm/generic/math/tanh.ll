@@ -37,7 +37,6 @@ define hidden float @__clc_tanh_f32x1(float %x) #0 {
 define hidden double @__clc_tanh_f64x1(double %x) #0 {
 .entry:
   %a = call double @__clc_op_fabs_f64x1(double %x)
-  ; From this limit on, the result rounds to 1. NaN stays NaN.
   %.2 = fmul double 2.0, %a
   %t = call double @llvm.arithmetic.fence.f64(double %.2)
   %twice = call double @__clc_op_min_f64x1(double 0x4043687A9F1AF2B1, double %t)

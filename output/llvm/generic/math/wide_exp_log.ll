@@ -83,10 +83,8 @@ define hidden { double, double, double } @__clc_wide_exp_reduced_f64x1(double %x
 .entry:
   %shifted = call double @__clc_fma_f64x1(double %x0, double 0x3FF71547652B82FE, double 0x4338000000000000)
   %k = fsub double %shifted, 0x4338000000000000
-  ; r is exact: it is small, and a multiple of the last bit of x or of k·high.
   %r = call double @__clc_fma_f64x1(double %k, double 0xBFE62E42FEFA39EF, double %x0)
   %r_low = call double @__clc_fma_f64x1(double %k, double 0xBC7ABC9E3B39803F, double %x1)
-  ; e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
   %p = call double @__clc_soft_fma_x1(double 0x3E21E67C95CD745D, double %r, double 0x3E5AF6D7DE0D5E5A)
   %p_2 = call double @__clc_soft_fma_x1(double %p, double %r, double 0x3E927E59006462C4)
   %p_3 = call double @__clc_soft_fma_x1(double %p_2, double %r, double 0x3EC71DDEF93CFEDF)
@@ -118,14 +116,12 @@ define hidden { double, double, double } @__clc_wide_exp_reduced_loose_f64x1(dou
   %t = call double @llvm.arithmetic.fence.f64(double %.1)
   %shifted = fadd double %t, 0x4338000000000000
   %k = fsub double %shifted, 0x4338000000000000
-  ; r is exact: it is small, and a multiple of the last bit of x or of k·high.
   %.5 = fmul double %k, 0xBFE62E42FEFA39EF
   %t_2 = call double @llvm.arithmetic.fence.f64(double %.5)
   %r = fadd double %t_2, %x0
   %.8 = fmul double %k, 0xBC7ABC9E3B39803F
   %t_3 = call double @llvm.arithmetic.fence.f64(double %.8)
   %r_low = fadd double %t_3, %x1
-  ; e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
   %.11 = fmul double 0x3E21E67C95CD745D, %r
   %t_4 = call double @llvm.arithmetic.fence.f64(double %.11)
   %p = fadd double %t_4, 0x3E5AF6D7DE0D5E5A
@@ -307,7 +303,6 @@ define hidden { float, float } @__clc_wide_log_reduced_f32x1(float %k, float %f)
 
 define hidden { double, double } @__clc_wide_log_reduced_f64x1(double %k, double %f) alwaysinline #0 {
 .entry:
-  ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   %t = fadd double %f, 2.0
   %.2 = fdiv double %f, %t
   %s = call double @llvm.arithmetic.fence.f64(double %.2)
@@ -318,8 +313,6 @@ define hidden { double, double } @__clc_wide_log_reduced_f64x1(double %k, double
   %p_2 = call double @__clc_soft_fma_x1(double %p, double %s, double 0x3FEFFDAC906279A1)
   %p_3 = call double @__clc_soft_fma_x1(double %p_2, double %s, double 0xBFEFFDAC906279A1)
   %slope = call double @__clc_soft_fma_x1(double %p_3, double %s, double 1.0)
-  ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
-  ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
   %.11 = call { double, double } @__clc_two_product_f64x1(double %s, double %s)
   %z = extractvalue { double, double } %.11, 0
   %z_low = extractvalue { double, double } %.11, 1
@@ -360,7 +353,6 @@ define hidden { double, double } @__clc_wide_log_reduced_f64x1(double %k, double
 
 define hidden { double, double } @__clc_wide_log_reduced_loose_f64x1(double %k, double %f) alwaysinline #0 {
 .entry:
-  ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   %t = fadd double %f, 2.0
   %.2 = fdiv double %f, %t
   %s = call double @llvm.arithmetic.fence.f64(double %.2)
@@ -383,8 +375,6 @@ define hidden { double, double } @__clc_wide_log_reduced_loose_f64x1(double %k, 
   %.20 = fmul double %p_3, %s
   %t_9 = call double @llvm.arithmetic.fence.f64(double %.20)
   %slope = fadd double %t_9, 1.0
-  ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
-  ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
   %.23 = call { double, double } @__clc_two_product_loose_f64x1(double %s, double %s)
   %z = extractvalue { double, double } %.23, 0
   %z_low = extractvalue { double, double } %.23, 1

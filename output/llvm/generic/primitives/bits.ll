@@ -24,7 +24,6 @@ define hidden i8 @__clc_op_bit_reverse_i8x1(i8 %x) alwaysinline #0 {
 
 define hidden i8 @__clc_op_bit_reverse_u8x1(i8 %x) alwaysinline #0 {
 .entry:
-  ; Swap neighbouring bits, then pairs, and so on up to halves.
   %t = and i8 %x, 85
   %t_2 = shl i8 %t, 1
   %t_3 = lshr i8 %x, 1
@@ -45,7 +44,6 @@ define hidden i8 @__clc_op_bit_reverse_u8x1(i8 %x) alwaysinline #0 {
 
 define hidden i16 @__clc_op_bit_reverse_i16x1(i16 %x) alwaysinline #0 {
 .entry:
-  ; Swap neighbouring bits, then pairs, and so on up to halves.
   %t = and i16 %x, 21845
   %t_2 = shl i16 %t, 1
   %t_3 = lshr i16 %x, 1
@@ -71,7 +69,6 @@ define hidden i16 @__clc_op_bit_reverse_i16x1(i16 %x) alwaysinline #0 {
 
 define hidden i16 @__clc_op_bit_reverse_u16x1(i16 %x) alwaysinline #0 {
 .entry:
-  ; Swap neighbouring bits, then pairs, and so on up to halves.
   %t = and i16 %x, 21845
   %t_2 = shl i16 %t, 1
   %t_3 = lshr i16 %x, 1
@@ -97,7 +94,6 @@ define hidden i16 @__clc_op_bit_reverse_u16x1(i16 %x) alwaysinline #0 {
 
 define hidden i32 @__clc_op_bit_reverse_i32x1(i32 %x) alwaysinline #0 {
 .entry:
-  ; Swap neighbouring bits, then pairs, and so on up to halves.
   %t = and i32 %x, 1431655765
   %t_2 = shl i32 %t, 1
   %t_3 = lshr i32 %x, 1
@@ -128,7 +124,6 @@ define hidden i32 @__clc_op_bit_reverse_i32x1(i32 %x) alwaysinline #0 {
 
 define hidden i32 @__clc_op_bit_reverse_u32x1(i32 %x) alwaysinline #0 {
 .entry:
-  ; Swap neighbouring bits, then pairs, and so on up to halves.
   %t = and i32 %x, 1431655765
   %t_2 = shl i32 %t, 1
   %t_3 = lshr i32 %x, 1
@@ -159,7 +154,6 @@ define hidden i32 @__clc_op_bit_reverse_u32x1(i32 %x) alwaysinline #0 {
 
 define hidden i64 @__clc_op_bit_reverse_i64x1(i64 %x) alwaysinline #0 {
 .entry:
-  ; Swap neighbouring bits, then pairs, and so on up to halves.
   %t = and i64 %x, 6148914691236517205
   %t_2 = shl i64 %t, 1
   %t_3 = lshr i64 %x, 1
@@ -195,7 +189,6 @@ define hidden i64 @__clc_op_bit_reverse_i64x1(i64 %x) alwaysinline #0 {
 
 define hidden i64 @__clc_op_bit_reverse_u64x1(i64 %x) alwaysinline #0 {
 .entry:
-  ; Swap neighbouring bits, then pairs, and so on up to halves.
   %t = and i64 %x, 6148914691236517205
   %t_2 = shl i64 %t, 1
   %t_3 = lshr i64 %x, 1
@@ -246,7 +239,6 @@ define hidden i8 @__clc_op_clz_i8x1(i8 %x) alwaysinline #0 {
 
 define hidden i8 @__clc_op_clz_u8x1(i8 %x) alwaysinline #0 {
 .entry:
-  ; Copy the leading one into every bit below it. Only the leading zeros stay clear.
   %t = lshr i8 %x, 1
   %filled = or i8 %x, %t
   %t_2 = lshr i8 %filled, 2
@@ -260,7 +252,6 @@ define hidden i8 @__clc_op_clz_u8x1(i8 %x) alwaysinline #0 {
 
 define hidden i16 @__clc_op_clz_i16x1(i16 %x) alwaysinline #0 {
 .entry:
-  ; Copy the leading one into every bit below it. Only the leading zeros stay clear.
   %t = lshr i16 %x, 1
   %filled_2 = or i16 %x, %t
   %t_2 = lshr i16 %filled_2, 2
@@ -276,7 +267,6 @@ define hidden i16 @__clc_op_clz_i16x1(i16 %x) alwaysinline #0 {
 
 define hidden i16 @__clc_op_clz_u16x1(i16 %x) alwaysinline #0 {
 .entry:
-  ; Copy the leading one into every bit below it. Only the leading zeros stay clear.
   %t = lshr i16 %x, 1
   %filled = or i16 %x, %t
   %t_2 = lshr i16 %filled, 2
@@ -292,7 +282,6 @@ define hidden i16 @__clc_op_clz_u16x1(i16 %x) alwaysinline #0 {
 
 define hidden i32 @__clc_op_clz_i32x1(i32 %x) alwaysinline #0 {
 .entry:
-  ; Copy the leading one into every bit below it. Only the leading zeros stay clear.
   %t = lshr i32 %x, 1
   %filled_2 = or i32 %x, %t
   %t_2 = lshr i32 %filled_2, 2
@@ -310,7 +299,6 @@ define hidden i32 @__clc_op_clz_i32x1(i32 %x) alwaysinline #0 {
 
 define hidden i32 @__clc_op_clz_u32x1(i32 %x) alwaysinline #0 {
 .entry:
-  ; Copy the leading one into every bit below it. Only the leading zeros stay clear.
   %t = lshr i32 %x, 1
   %filled = or i32 %x, %t
   %t_2 = lshr i32 %filled, 2
@@ -328,7 +316,6 @@ define hidden i32 @__clc_op_clz_u32x1(i32 %x) alwaysinline #0 {
 
 define hidden i64 @__clc_op_clz_i64x1(i64 %x) alwaysinline #0 {
 .entry:
-  ; Copy the leading one into every bit below it. Only the leading zeros stay clear.
   %t = lshr i64 %x, 1
   %filled_2 = or i64 %x, %t
   %t_2 = lshr i64 %filled_2, 2
@@ -348,7 +335,6 @@ define hidden i64 @__clc_op_clz_i64x1(i64 %x) alwaysinline #0 {
 
 define hidden i64 @__clc_op_clz_u64x1(i64 %x) alwaysinline #0 {
 .entry:
-  ; Copy the leading one into every bit below it. Only the leading zeros stay clear.
   %t = lshr i64 %x, 1
   %filled = or i64 %x, %t
   %t_2 = lshr i64 %filled, 2
@@ -379,7 +365,6 @@ define hidden i8 @__clc_op_ctz_i8x1(i8 %x) alwaysinline #0 {
 
 define hidden i8 @__clc_op_ctz_u8x1(i8 %x) alwaysinline #0 {
 .entry:
-  ; Taking 1 away sets the trailing zeros, and no other bit that was clear.
   %t = sub i8 %x, 1
   %t_2 = xor i8 %x, -1
   %t_3 = and i8 %t, %t_2
@@ -389,7 +374,6 @@ define hidden i8 @__clc_op_ctz_u8x1(i8 %x) alwaysinline #0 {
 
 define hidden i16 @__clc_op_ctz_i16x1(i16 %x) alwaysinline #0 {
 .entry:
-  ; Taking 1 away sets the trailing zeros, and no other bit that was clear.
   %t = sub i16 %x, 1
   %t_2 = xor i16 %x, -1
   %t_3 = and i16 %t, %t_2
@@ -399,7 +383,6 @@ define hidden i16 @__clc_op_ctz_i16x1(i16 %x) alwaysinline #0 {
 
 define hidden i16 @__clc_op_ctz_u16x1(i16 %x) alwaysinline #0 {
 .entry:
-  ; Taking 1 away sets the trailing zeros, and no other bit that was clear.
   %t = sub i16 %x, 1
   %t_2 = xor i16 %x, -1
   %t_3 = and i16 %t, %t_2
@@ -409,7 +392,6 @@ define hidden i16 @__clc_op_ctz_u16x1(i16 %x) alwaysinline #0 {
 
 define hidden i32 @__clc_op_ctz_i32x1(i32 %x) alwaysinline #0 {
 .entry:
-  ; Taking 1 away sets the trailing zeros, and no other bit that was clear.
   %t = sub i32 %x, 1
   %t_2 = xor i32 %x, -1
   %t_3 = and i32 %t, %t_2
@@ -419,7 +401,6 @@ define hidden i32 @__clc_op_ctz_i32x1(i32 %x) alwaysinline #0 {
 
 define hidden i32 @__clc_op_ctz_u32x1(i32 %x) alwaysinline #0 {
 .entry:
-  ; Taking 1 away sets the trailing zeros, and no other bit that was clear.
   %t = sub i32 %x, 1
   %t_2 = xor i32 %x, -1
   %t_3 = and i32 %t, %t_2
@@ -429,7 +410,6 @@ define hidden i32 @__clc_op_ctz_u32x1(i32 %x) alwaysinline #0 {
 
 define hidden i64 @__clc_op_ctz_i64x1(i64 %x) alwaysinline #0 {
 .entry:
-  ; Taking 1 away sets the trailing zeros, and no other bit that was clear.
   %t = sub i64 %x, 1
   %t_2 = xor i64 %x, -1
   %t_3 = and i64 %t, %t_2
@@ -439,7 +419,6 @@ define hidden i64 @__clc_op_ctz_i64x1(i64 %x) alwaysinline #0 {
 
 define hidden i64 @__clc_op_ctz_u64x1(i64 %x) alwaysinline #0 {
 .entry:
-  ; Taking 1 away sets the trailing zeros, and no other bit that was clear.
   %t = sub i64 %x, 1
   %t_2 = xor i64 %x, -1
   %t_3 = and i64 %t, %t_2
@@ -468,7 +447,6 @@ define hidden i8 @__clc_op_popcount_i8x1(i8 %x) alwaysinline #0 {
 
 define hidden i8 @__clc_op_popcount_u8x1(i8 %x) alwaysinline #0 {
 .entry:
-  ; Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
   %t = lshr i8 %x, 1
   %t_2 = and i8 %t, 85
   %pairs = sub i8 %x, %t_2
@@ -479,14 +457,12 @@ define hidden i8 @__clc_op_popcount_u8x1(i8 %x) alwaysinline #0 {
   %t_6 = lshr i8 %nibbles, 4
   %t_7 = add i8 %nibbles, %t_6
   %count = and i8 %t_7, 15
-  ; The total fits in a byte, so sums of bytes never carry.
   %t_8 = and i8 %count, -1
   ret i8 %t_8
 }
 
 define hidden i16 @__clc_op_popcount_i16x1(i16 %x) alwaysinline #0 {
 .entry:
-  ; Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
   %t = lshr i16 %x, 1
   %t_2 = and i16 %t, 21845
   %pairs = sub i16 %x, %t_2
@@ -497,7 +473,6 @@ define hidden i16 @__clc_op_popcount_i16x1(i16 %x) alwaysinline #0 {
   %t_6 = lshr i16 %nibbles, 4
   %t_7 = add i16 %nibbles, %t_6
   %count = and i16 %t_7, 3855
-  ; The total fits in a byte, so sums of bytes never carry.
   %t_8 = lshr i16 %count, 8
   %count_2 = add i16 %count, %t_8
   %t_9 = and i16 %count_2, 255
@@ -506,7 +481,6 @@ define hidden i16 @__clc_op_popcount_i16x1(i16 %x) alwaysinline #0 {
 
 define hidden i16 @__clc_op_popcount_u16x1(i16 %x) alwaysinline #0 {
 .entry:
-  ; Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
   %t = lshr i16 %x, 1
   %t_2 = and i16 %t, 21845
   %pairs = sub i16 %x, %t_2
@@ -517,7 +491,6 @@ define hidden i16 @__clc_op_popcount_u16x1(i16 %x) alwaysinline #0 {
   %t_6 = lshr i16 %nibbles, 4
   %t_7 = add i16 %nibbles, %t_6
   %count = and i16 %t_7, 3855
-  ; The total fits in a byte, so sums of bytes never carry.
   %t_8 = lshr i16 %count, 8
   %count_2 = add i16 %count, %t_8
   %t_9 = and i16 %count_2, 255
@@ -526,7 +499,6 @@ define hidden i16 @__clc_op_popcount_u16x1(i16 %x) alwaysinline #0 {
 
 define hidden i32 @__clc_op_popcount_i32x1(i32 %x) alwaysinline #0 {
 .entry:
-  ; Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
   %t = lshr i32 %x, 1
   %t_2 = and i32 %t, 1431655765
   %pairs = sub i32 %x, %t_2
@@ -537,7 +509,6 @@ define hidden i32 @__clc_op_popcount_i32x1(i32 %x) alwaysinline #0 {
   %t_6 = lshr i32 %nibbles, 4
   %t_7 = add i32 %nibbles, %t_6
   %count = and i32 %t_7, 252645135
-  ; The total fits in a byte, so sums of bytes never carry.
   %t_8 = lshr i32 %count, 8
   %count_2 = add i32 %count, %t_8
   %t_9 = lshr i32 %count_2, 16
@@ -548,7 +519,6 @@ define hidden i32 @__clc_op_popcount_i32x1(i32 %x) alwaysinline #0 {
 
 define hidden i32 @__clc_op_popcount_u32x1(i32 %x) alwaysinline #0 {
 .entry:
-  ; Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
   %t = lshr i32 %x, 1
   %t_2 = and i32 %t, 1431655765
   %pairs = sub i32 %x, %t_2
@@ -559,7 +529,6 @@ define hidden i32 @__clc_op_popcount_u32x1(i32 %x) alwaysinline #0 {
   %t_6 = lshr i32 %nibbles, 4
   %t_7 = add i32 %nibbles, %t_6
   %count = and i32 %t_7, 252645135
-  ; The total fits in a byte, so sums of bytes never carry.
   %t_8 = lshr i32 %count, 8
   %count_2 = add i32 %count, %t_8
   %t_9 = lshr i32 %count_2, 16
@@ -570,7 +539,6 @@ define hidden i32 @__clc_op_popcount_u32x1(i32 %x) alwaysinline #0 {
 
 define hidden i64 @__clc_op_popcount_i64x1(i64 %x) alwaysinline #0 {
 .entry:
-  ; Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
   %t = lshr i64 %x, 1
   %t_2 = and i64 %t, 6148914691236517205
   %pairs = sub i64 %x, %t_2
@@ -581,7 +549,6 @@ define hidden i64 @__clc_op_popcount_i64x1(i64 %x) alwaysinline #0 {
   %t_6 = lshr i64 %nibbles, 4
   %t_7 = add i64 %nibbles, %t_6
   %count = and i64 %t_7, 1085102592571150095
-  ; The total fits in a byte, so sums of bytes never carry.
   %t_8 = lshr i64 %count, 8
   %count_2 = add i64 %count, %t_8
   %t_9 = lshr i64 %count_2, 16
@@ -594,7 +561,6 @@ define hidden i64 @__clc_op_popcount_i64x1(i64 %x) alwaysinline #0 {
 
 define hidden i64 @__clc_op_popcount_u64x1(i64 %x) alwaysinline #0 {
 .entry:
-  ; Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
   %t = lshr i64 %x, 1
   %t_2 = and i64 %t, 6148914691236517205
   %pairs = sub i64 %x, %t_2
@@ -605,7 +571,6 @@ define hidden i64 @__clc_op_popcount_u64x1(i64 %x) alwaysinline #0 {
   %t_6 = lshr i64 %nibbles, 4
   %t_7 = add i64 %nibbles, %t_6
   %count = and i64 %t_7, 1085102592571150095
-  ; The total fits in a byte, so sums of bytes never carry.
   %t_8 = lshr i64 %count, 8
   %count_2 = add i64 %count, %t_8
   %t_9 = lshr i64 %count_2, 16
@@ -631,7 +596,6 @@ define hidden i8 @__clc_op_rotate_i8x1(i8 %x, i8 %n) alwaysinline #0 {
 
 define hidden i8 @__clc_op_rotate_u8x1(i8 %x, i8 %n) alwaysinline #0 {
 .entry:
-  ; Counts are modulo the size, so -n is the rest of the turn.
   %t = and i8 %n, 7
   %t_2 = shl i8 %x, %t
   %t_3 = sub i8 0, %n
@@ -643,7 +607,6 @@ define hidden i8 @__clc_op_rotate_u8x1(i8 %x, i8 %n) alwaysinline #0 {
 
 define hidden i16 @__clc_op_rotate_i16x1(i16 %x, i16 %n) alwaysinline #0 {
 .entry:
-  ; Counts are modulo the size, so -n is the rest of the turn.
   %t = and i16 %n, 15
   %t_2 = shl i16 %x, %t
   %t_3 = sub i16 0, %n
@@ -655,7 +618,6 @@ define hidden i16 @__clc_op_rotate_i16x1(i16 %x, i16 %n) alwaysinline #0 {
 
 define hidden i16 @__clc_op_rotate_u16x1(i16 %x, i16 %n) alwaysinline #0 {
 .entry:
-  ; Counts are modulo the size, so -n is the rest of the turn.
   %t = and i16 %n, 15
   %t_2 = shl i16 %x, %t
   %t_3 = sub i16 0, %n
@@ -667,7 +629,6 @@ define hidden i16 @__clc_op_rotate_u16x1(i16 %x, i16 %n) alwaysinline #0 {
 
 define hidden i32 @__clc_op_rotate_i32x1(i32 %x, i32 %n) alwaysinline #0 {
 .entry:
-  ; Counts are modulo the size, so -n is the rest of the turn.
   %t = and i32 %n, 31
   %t_2 = shl i32 %x, %t
   %t_3 = sub i32 0, %n
@@ -679,7 +640,6 @@ define hidden i32 @__clc_op_rotate_i32x1(i32 %x, i32 %n) alwaysinline #0 {
 
 define hidden i32 @__clc_op_rotate_u32x1(i32 %x, i32 %n) alwaysinline #0 {
 .entry:
-  ; Counts are modulo the size, so -n is the rest of the turn.
   %t = and i32 %n, 31
   %t_2 = shl i32 %x, %t
   %t_3 = sub i32 0, %n
@@ -691,7 +651,6 @@ define hidden i32 @__clc_op_rotate_u32x1(i32 %x, i32 %n) alwaysinline #0 {
 
 define hidden i64 @__clc_op_rotate_i64x1(i64 %x, i64 %n) alwaysinline #0 {
 .entry:
-  ; Counts are modulo the size, so -n is the rest of the turn.
   %t = and i64 %n, 63
   %t_2 = shl i64 %x, %t
   %t_3 = sub i64 0, %n
@@ -703,7 +662,6 @@ define hidden i64 @__clc_op_rotate_i64x1(i64 %x, i64 %n) alwaysinline #0 {
 
 define hidden i64 @__clc_op_rotate_u64x1(i64 %x, i64 %n) alwaysinline #0 {
 .entry:
-  ; Counts are modulo the size, so -n is the rest of the turn.
   %t = and i64 %n, 63
   %t_2 = shl i64 %x, %t
   %t_3 = sub i64 0, %n

@@ -60,63 +60,6 @@ define hidden i32 @__clc_op_exponent_f64x1(double %x) alwaysinline #0 {
   ret i32 %t_9
 }
 
-define hidden <2 x i32> @__clc_op_exponent_f64x2(<2 x double> %x) alwaysinline #0 {
-.entry:
-  %.1 = call { <2 x double>, <2 x i64> } @__clc_normalised_f64x2(<2 x double> %x)
-  %normal = extractvalue { <2 x double>, <2 x i64> } %.1, 0
-  %shift = extractvalue { <2 x double>, <2 x i64> } %.1, 1
-  %t = bitcast <2 x double> %normal to <2 x i64>
-  %t_2 = and <2 x i64> %t, splat (i64 9218868437227405312)
-  %t_3 = lshr <2 x i64> %t_2, splat (i64 52)
-  %size = call <2 x double> @__clc_op_fabs_f64x2(<2 x double> %x)
-  %.8 = fadd <2 x double> %size, %size
-  %t_4 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.8)
-  %t_5 = fcmp ogt <2 x double> %t_4, %size
-  %t_6 = sub <2 x i64> %t_3, splat (i64 1022)
-  %t_7 = sub <2 x i64> %t_6, %shift
-  %t_8 = select <2 x i1> %t_5, <2 x i64> %t_7, <2 x i64> splat (i64 0)
-  %t_9 = trunc <2 x i64> %t_8 to <2 x i32>
-  ret <2 x i32> %t_9
-}
-
-define hidden <3 x i32> @__clc_op_exponent_f64x3(<3 x double> %x) alwaysinline #0 {
-.entry:
-  %.1 = call { <3 x double>, <3 x i64> } @__clc_normalised_f64x3(<3 x double> %x)
-  %normal = extractvalue { <3 x double>, <3 x i64> } %.1, 0
-  %shift = extractvalue { <3 x double>, <3 x i64> } %.1, 1
-  %t = bitcast <3 x double> %normal to <3 x i64>
-  %t_2 = and <3 x i64> %t, splat (i64 9218868437227405312)
-  %t_3 = lshr <3 x i64> %t_2, splat (i64 52)
-  %size = call <3 x double> @__clc_op_fabs_f64x3(<3 x double> %x)
-  %.8 = fadd <3 x double> %size, %size
-  %t_4 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.8)
-  %t_5 = fcmp ogt <3 x double> %t_4, %size
-  %t_6 = sub <3 x i64> %t_3, splat (i64 1022)
-  %t_7 = sub <3 x i64> %t_6, %shift
-  %t_8 = select <3 x i1> %t_5, <3 x i64> %t_7, <3 x i64> splat (i64 0)
-  %t_9 = trunc <3 x i64> %t_8 to <3 x i32>
-  ret <3 x i32> %t_9
-}
-
-define hidden <4 x i32> @__clc_op_exponent_f64x4(<4 x double> %x) alwaysinline #0 {
-.entry:
-  %.1 = call { <4 x double>, <4 x i64> } @__clc_normalised_f64x4(<4 x double> %x)
-  %normal = extractvalue { <4 x double>, <4 x i64> } %.1, 0
-  %shift = extractvalue { <4 x double>, <4 x i64> } %.1, 1
-  %t = bitcast <4 x double> %normal to <4 x i64>
-  %t_2 = and <4 x i64> %t, splat (i64 9218868437227405312)
-  %t_3 = lshr <4 x i64> %t_2, splat (i64 52)
-  %size = call <4 x double> @__clc_op_fabs_f64x4(<4 x double> %x)
-  %.8 = fadd <4 x double> %size, %size
-  %t_4 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.8)
-  %t_5 = fcmp ogt <4 x double> %t_4, %size
-  %t_6 = sub <4 x i64> %t_3, splat (i64 1022)
-  %t_7 = sub <4 x i64> %t_6, %shift
-  %t_8 = select <4 x i1> %t_5, <4 x i64> %t_7, <4 x i64> splat (i64 0)
-  %t_9 = trunc <4 x i64> %t_8 to <4 x i32>
-  ret <4 x i32> %t_9
-}
-
 ; x / 2^exponent(x).
 define hidden half @__clc_op_fraction_f16x1(half %x) alwaysinline #0 {
 .entry:
@@ -174,60 +117,6 @@ define hidden double @__clc_op_fraction_f64x1(double %x) alwaysinline #0 {
   ret double %t_7
 }
 
-define hidden <2 x double> @__clc_op_fraction_f64x2(<2 x double> %x) alwaysinline #0 {
-.entry:
-  %.1 = call { <2 x double>, <2 x i64> } @__clc_normalised_f64x2(<2 x double> %x)
-  %normal = extractvalue { <2 x double>, <2 x i64> } %.1, 0
-  %t = extractvalue { <2 x double>, <2 x i64> } %.1, 1
-  %t_2 = bitcast <2 x double> %normal to <2 x i64>
-  %t_3 = and <2 x i64> %t_2, splat (i64 -9218868437227405313)
-  %t_4 = or <2 x i64> %t_3, splat (i64 4602678819172646912)
-  %scaled = bitcast <2 x i64> %t_4 to <2 x double>
-  %size = call <2 x double> @__clc_op_fabs_f64x2(<2 x double> %x)
-  %.9 = fadd <2 x double> %size, %size
-  %t_5 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.9)
-  %t_6 = fcmp ogt <2 x double> %t_5, %size
-  %.12 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %normal)
-  %t_7 = select <2 x i1> %t_6, <2 x double> %scaled, <2 x double> %.12
-  ret <2 x double> %t_7
-}
-
-define hidden <3 x double> @__clc_op_fraction_f64x3(<3 x double> %x) alwaysinline #0 {
-.entry:
-  %.1 = call { <3 x double>, <3 x i64> } @__clc_normalised_f64x3(<3 x double> %x)
-  %normal = extractvalue { <3 x double>, <3 x i64> } %.1, 0
-  %t = extractvalue { <3 x double>, <3 x i64> } %.1, 1
-  %t_2 = bitcast <3 x double> %normal to <3 x i64>
-  %t_3 = and <3 x i64> %t_2, splat (i64 -9218868437227405313)
-  %t_4 = or <3 x i64> %t_3, splat (i64 4602678819172646912)
-  %scaled = bitcast <3 x i64> %t_4 to <3 x double>
-  %size = call <3 x double> @__clc_op_fabs_f64x3(<3 x double> %x)
-  %.9 = fadd <3 x double> %size, %size
-  %t_5 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.9)
-  %t_6 = fcmp ogt <3 x double> %t_5, %size
-  %.12 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %normal)
-  %t_7 = select <3 x i1> %t_6, <3 x double> %scaled, <3 x double> %.12
-  ret <3 x double> %t_7
-}
-
-define hidden <4 x double> @__clc_op_fraction_f64x4(<4 x double> %x) alwaysinline #0 {
-.entry:
-  %.1 = call { <4 x double>, <4 x i64> } @__clc_normalised_f64x4(<4 x double> %x)
-  %normal = extractvalue { <4 x double>, <4 x i64> } %.1, 0
-  %t = extractvalue { <4 x double>, <4 x i64> } %.1, 1
-  %t_2 = bitcast <4 x double> %normal to <4 x i64>
-  %t_3 = and <4 x i64> %t_2, splat (i64 -9218868437227405313)
-  %t_4 = or <4 x i64> %t_3, splat (i64 4602678819172646912)
-  %scaled = bitcast <4 x i64> %t_4 to <4 x double>
-  %size = call <4 x double> @__clc_op_fabs_f64x4(<4 x double> %x)
-  %.9 = fadd <4 x double> %size, %size
-  %t_5 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.9)
-  %t_6 = fcmp ogt <4 x double> %t_5, %size
-  %.12 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %normal)
-  %t_7 = select <4 x i1> %t_6, <4 x double> %scaled, <4 x double> %.12
-  ret <4 x double> %t_7
-}
-
 ; x * 2^n, rounded once.
 define hidden half @__clc_op_ldexp_f16x1(half %x, i32 %n) alwaysinline #0 {
 .entry:
@@ -264,14 +153,12 @@ define hidden half @__clc_op_ldexp_f16x1(half %x, i32 %n) alwaysinline #0 {
 
 define hidden float @__clc_op_ldexp_f32x1(float %x, i32 %n) alwaysinline #0 {
 .entry:
-  ; Past these exponents the result is 0 or ∞ already.
   %t = call i32 @__clc_op_max_i32x1(i32 %n, i32 -280)
   %n_2 = call i32 @__clc_op_min_i32x1(i32 %t, i32 280)
   %t_2 = call i32 @__clc_op_exponent_f32x1(float %x)
   %t_3 = add i32 %t_2, %n_2
   %t_4 = call i32 @__clc_op_max_i32x1(i32 %t_3, i32 -151)
   %e = call i32 @__clc_op_min_i32x1(i32 %t_4, i32 129)
-  ; Half of e leaves the fraction normal, so only the second product rounds.
   %first = ashr i32 %e, 1
   %t_5 = call float @__clc_op_fraction_f32x1(float %x)
   %t_6 = add i32 %first, 127
@@ -290,7 +177,6 @@ define hidden float @__clc_op_ldexp_f32x1(float %x, i32 %n) alwaysinline #0 {
 
 define hidden double @__clc_op_ldexp_f64x1(double %x, i32 %n) alwaysinline #0 {
 .entry:
-  ; Past these exponents the result is 0 or ∞ already.
   %t = call i32 @__clc_op_max_i32x1(i32 %n, i32 -2101)
   %n_2 = call i32 @__clc_op_min_i32x1(i32 %t, i32 2101)
   %t_2 = call i32 @__clc_op_exponent_f64x1(double %x)
@@ -298,7 +184,6 @@ define hidden double @__clc_op_ldexp_f64x1(double %x, i32 %n) alwaysinline #0 {
   %t_4 = call i32 @__clc_op_max_i32x1(i32 %t_3, i32 -1076)
   %t_5 = call i32 @__clc_op_min_i32x1(i32 %t_4, i32 1025)
   %e = sext i32 %t_5 to i64
-  ; Half of e leaves the fraction normal, so only the second product rounds.
   %first = ashr i64 %e, 1
   %t_6 = call double @__clc_op_fraction_f64x1(double %x)
   %t_7 = add i64 %first, 1023
@@ -313,87 +198,6 @@ define hidden double @__clc_op_ldexp_f64x1(double %x, i32 %n) alwaysinline #0 {
   %.19 = fmul double %t_10, %t_14
   %t_15 = call double @llvm.arithmetic.fence.f64(double %.19)
   ret double %t_15
-}
-
-define hidden <2 x double> @__clc_op_ldexp_f64x2(<2 x double> %x, <2 x i32> %n) alwaysinline #0 {
-.entry:
-  ; Past these exponents the result is 0 or ∞ already.
-  %t = call <2 x i32> @__clc_op_max_i32x2(<2 x i32> %n, <2 x i32> splat (i32 -2101))
-  %n_2 = call <2 x i32> @__clc_op_min_i32x2(<2 x i32> %t, <2 x i32> splat (i32 2101))
-  %t_2 = call <2 x i32> @__clc_op_exponent_f64x2(<2 x double> %x)
-  %t_3 = add <2 x i32> %t_2, %n_2
-  %t_4 = call <2 x i32> @__clc_op_max_i32x2(<2 x i32> %t_3, <2 x i32> splat (i32 -1076))
-  %t_5 = call <2 x i32> @__clc_op_min_i32x2(<2 x i32> %t_4, <2 x i32> splat (i32 1025))
-  %e = sext <2 x i32> %t_5 to <2 x i64>
-  ; Half of e leaves the fraction normal, so only the second product rounds.
-  %first = ashr <2 x i64> %e, splat (i64 1)
-  %t_6 = call <2 x double> @__clc_op_fraction_f64x2(<2 x double> %x)
-  %t_7 = add <2 x i64> %first, splat (i64 1023)
-  %t_8 = shl <2 x i64> %t_7, splat (i64 52)
-  %t_9 = bitcast <2 x i64> %t_8 to <2 x double>
-  %.13 = fmul <2 x double> %t_6, %t_9
-  %t_10 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.13)
-  %t_11 = sub <2 x i64> %e, %first
-  %t_12 = add <2 x i64> %t_11, splat (i64 1023)
-  %t_13 = shl <2 x i64> %t_12, splat (i64 52)
-  %t_14 = bitcast <2 x i64> %t_13 to <2 x double>
-  %.19 = fmul <2 x double> %t_10, %t_14
-  %t_15 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.19)
-  ret <2 x double> %t_15
-}
-
-define hidden <3 x double> @__clc_op_ldexp_f64x3(<3 x double> %x, <3 x i32> %n) alwaysinline #0 {
-.entry:
-  ; Past these exponents the result is 0 or ∞ already.
-  %t = call <3 x i32> @__clc_op_max_i32x3(<3 x i32> %n, <3 x i32> splat (i32 -2101))
-  %n_2 = call <3 x i32> @__clc_op_min_i32x3(<3 x i32> %t, <3 x i32> splat (i32 2101))
-  %t_2 = call <3 x i32> @__clc_op_exponent_f64x3(<3 x double> %x)
-  %t_3 = add <3 x i32> %t_2, %n_2
-  %t_4 = call <3 x i32> @__clc_op_max_i32x3(<3 x i32> %t_3, <3 x i32> splat (i32 -1076))
-  %t_5 = call <3 x i32> @__clc_op_min_i32x3(<3 x i32> %t_4, <3 x i32> splat (i32 1025))
-  %e = sext <3 x i32> %t_5 to <3 x i64>
-  ; Half of e leaves the fraction normal, so only the second product rounds.
-  %first = ashr <3 x i64> %e, splat (i64 1)
-  %t_6 = call <3 x double> @__clc_op_fraction_f64x3(<3 x double> %x)
-  %t_7 = add <3 x i64> %first, splat (i64 1023)
-  %t_8 = shl <3 x i64> %t_7, splat (i64 52)
-  %t_9 = bitcast <3 x i64> %t_8 to <3 x double>
-  %.13 = fmul <3 x double> %t_6, %t_9
-  %t_10 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.13)
-  %t_11 = sub <3 x i64> %e, %first
-  %t_12 = add <3 x i64> %t_11, splat (i64 1023)
-  %t_13 = shl <3 x i64> %t_12, splat (i64 52)
-  %t_14 = bitcast <3 x i64> %t_13 to <3 x double>
-  %.19 = fmul <3 x double> %t_10, %t_14
-  %t_15 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.19)
-  ret <3 x double> %t_15
-}
-
-define hidden <4 x double> @__clc_op_ldexp_f64x4(<4 x double> %x, <4 x i32> %n) alwaysinline #0 {
-.entry:
-  ; Past these exponents the result is 0 or ∞ already.
-  %t = call <4 x i32> @__clc_op_max_i32x4(<4 x i32> %n, <4 x i32> splat (i32 -2101))
-  %n_2 = call <4 x i32> @__clc_op_min_i32x4(<4 x i32> %t, <4 x i32> splat (i32 2101))
-  %t_2 = call <4 x i32> @__clc_op_exponent_f64x4(<4 x double> %x)
-  %t_3 = add <4 x i32> %t_2, %n_2
-  %t_4 = call <4 x i32> @__clc_op_max_i32x4(<4 x i32> %t_3, <4 x i32> splat (i32 -1076))
-  %t_5 = call <4 x i32> @__clc_op_min_i32x4(<4 x i32> %t_4, <4 x i32> splat (i32 1025))
-  %e = sext <4 x i32> %t_5 to <4 x i64>
-  ; Half of e leaves the fraction normal, so only the second product rounds.
-  %first = ashr <4 x i64> %e, splat (i64 1)
-  %t_6 = call <4 x double> @__clc_op_fraction_f64x4(<4 x double> %x)
-  %t_7 = add <4 x i64> %first, splat (i64 1023)
-  %t_8 = shl <4 x i64> %t_7, splat (i64 52)
-  %t_9 = bitcast <4 x i64> %t_8 to <4 x double>
-  %.13 = fmul <4 x double> %t_6, %t_9
-  %t_10 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.13)
-  %t_11 = sub <4 x i64> %e, %first
-  %t_12 = add <4 x i64> %t_11, splat (i64 1023)
-  %t_13 = shl <4 x i64> %t_12, splat (i64 52)
-  %t_14 = bitcast <4 x i64> %t_13 to <4 x double>
-  %.19 = fmul <4 x double> %t_10, %t_14
-  %t_15 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.19)
-  ret <4 x double> %t_15
 }
 
 ; floor(log2(|x|)), as a float.
@@ -500,51 +304,6 @@ define hidden { double, i64 } @__clc_normalised_f64x1(double %x) alwaysinline #0
   ret { double, i64 } %.10
 }
 
-define hidden { <2 x double>, <2 x i64> } @__clc_normalised_f64x2(<2 x double> %x) alwaysinline #0 {
-.entry:
-  %t = bitcast <2 x double> %x to <2 x i64>
-  %t_2 = and <2 x i64> %t, splat (i64 9218868437227405312)
-  %subnormal = icmp eq <2 x i64> %t_2, splat (i64 0)
-  %.4 = fmul <2 x double> %x, splat (double 0x4340000000000000)
-  %t_3 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.4)
-  %.6 = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %x)
-  %t_4 = select <2 x i1> %subnormal, <2 x double> %t_3, <2 x double> %.6
-  %t_5 = select <2 x i1> %subnormal, <2 x i64> splat (i64 53), <2 x i64> splat (i64 0)
-  %.9 = insertvalue { <2 x double>, <2 x i64> } poison, <2 x double> %t_4, 0
-  %.10 = insertvalue { <2 x double>, <2 x i64> } %.9, <2 x i64> %t_5, 1
-  ret { <2 x double>, <2 x i64> } %.10
-}
-
-define hidden { <3 x double>, <3 x i64> } @__clc_normalised_f64x3(<3 x double> %x) alwaysinline #0 {
-.entry:
-  %t = bitcast <3 x double> %x to <3 x i64>
-  %t_2 = and <3 x i64> %t, splat (i64 9218868437227405312)
-  %subnormal = icmp eq <3 x i64> %t_2, splat (i64 0)
-  %.4 = fmul <3 x double> %x, splat (double 0x4340000000000000)
-  %t_3 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.4)
-  %.6 = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %x)
-  %t_4 = select <3 x i1> %subnormal, <3 x double> %t_3, <3 x double> %.6
-  %t_5 = select <3 x i1> %subnormal, <3 x i64> splat (i64 53), <3 x i64> splat (i64 0)
-  %.9 = insertvalue { <3 x double>, <3 x i64> } poison, <3 x double> %t_4, 0
-  %.10 = insertvalue { <3 x double>, <3 x i64> } %.9, <3 x i64> %t_5, 1
-  ret { <3 x double>, <3 x i64> } %.10
-}
-
-define hidden { <4 x double>, <4 x i64> } @__clc_normalised_f64x4(<4 x double> %x) alwaysinline #0 {
-.entry:
-  %t = bitcast <4 x double> %x to <4 x i64>
-  %t_2 = and <4 x i64> %t, splat (i64 9218868437227405312)
-  %subnormal = icmp eq <4 x i64> %t_2, splat (i64 0)
-  %.4 = fmul <4 x double> %x, splat (double 0x4340000000000000)
-  %t_3 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.4)
-  %.6 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %x)
-  %t_4 = select <4 x i1> %subnormal, <4 x double> %t_3, <4 x double> %.6
-  %t_5 = select <4 x i1> %subnormal, <4 x i64> splat (i64 53), <4 x i64> splat (i64 0)
-  %.9 = insertvalue { <4 x double>, <4 x i64> } poison, <4 x double> %t_4, 0
-  %.10 = insertvalue { <4 x double>, <4 x i64> } %.9, <4 x i64> %t_5, 1
-  ret { <4 x double>, <4 x i64> } %.10
-}
-
 define hidden { double, i64 } @__clc_normalised_loose_f64x1(double %x) alwaysinline #0 {
 .entry:
   %t = bitcast double %x to i64
@@ -560,20 +319,8 @@ define hidden { double, i64 } @__clc_normalised_loose_f64x1(double %x) alwaysinl
   ret { double, i64 } %.10
 }
 
-declare <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double>)
-declare <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double>)
-declare <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double>)
 declare double @llvm.arithmetic.fence.f64(double)
 declare float @llvm.arithmetic.fence.f32(float)
-declare hidden <2 x double> @__clc_op_fabs_f64x2(<2 x double>)
-declare hidden <2 x i32> @__clc_op_max_i32x2(<2 x i32>, <2 x i32>)
-declare hidden <2 x i32> @__clc_op_min_i32x2(<2 x i32>, <2 x i32>)
-declare hidden <3 x double> @__clc_op_fabs_f64x3(<3 x double>)
-declare hidden <3 x i32> @__clc_op_max_i32x3(<3 x i32>, <3 x i32>)
-declare hidden <3 x i32> @__clc_op_min_i32x3(<3 x i32>, <3 x i32>)
-declare hidden <4 x double> @__clc_op_fabs_f64x4(<4 x double>)
-declare hidden <4 x i32> @__clc_op_max_i32x4(<4 x i32>, <4 x i32>)
-declare hidden <4 x i32> @__clc_op_min_i32x4(<4 x i32>, <4 x i32>)
 declare hidden double @__clc_op_fabs_f64x1(double)
 declare hidden float @__clc_op_fabs_f32x1(float)
 declare hidden float @__clc_op_widen_half_x1(half)

@@ -56,7 +56,6 @@ define hidden float @__clc_asin_combined_f32x1(float %size, i1 %outer, float %n,
 
 define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double %n, double %m) alwaysinline #0 {
 .entry:
-  ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call double @llvm.fma.f64(double %size, double -0.5, double 0.5)
   %t_2 = call double @llvm.nvvm.mul.rn.d(double %size, double %size)
   %z = select i1 %outer, double %t, double %t_2
@@ -67,7 +66,6 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
   %t_4 = fneg double %s
   %t_5 = call double @llvm.fma.f64(double %t_4, double %h, double 0.5)
   %s_2 = call double @llvm.fma.f64(double %s, double %t_5, double %s)
-  ; Each step of Newton's method multiplies the error by that of h.
   %t_6 = fneg double %s_2
   %t_7 = call double @llvm.fma.f64(double %t_6, double %s_2, double %z)
   %root = call double @llvm.fma.f64(double %t_7, double %h, double %s_2)
@@ -111,8 +109,6 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
   %t_33 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_32)
   %p_12 = call double @llvm.fma.f64(double %p_11, double %z, double %t_33)
   %high = call double @llvm.nvvm.mul.rn.d(double %m, double %s_3)
-  ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_34 = bitcast double %s_3 to i64
   %t_35 = sub i64 9209861237972664320, %t_34
   %inverse = bitcast i64 %t_35 to double
@@ -129,7 +125,6 @@ define hidden double @__clc_asin_combined_f64x1(double %size, i1 %outer, double 
 
 define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, float %n, float %m) alwaysinline #0 {
 .entry:
-  ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call float @llvm.fma.f32(float %size, float -0.5, float 0.5)
   %t_2 = call float @llvm.nvvm.mul.rn.f(float %size, float %size)
   %z = select i1 %outer, float %t, float %t_2
@@ -137,7 +132,6 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
   %y = call float @llvm.nvvm.rsqrt.approx.ftz.f(float %t_3)
   %s = call float @llvm.nvvm.mul.rn.f(float %z, float %y)
   %h = call float @llvm.nvvm.mul.rn.f(float 0.5, float %y)
-  ; Each step of Newton's method multiplies the error by that of h.
   %t_4 = fneg float %s
   %t_5 = call float @llvm.fma.f32(float %t_4, float %s, float %z)
   %root = call float @llvm.fma.f32(float %t_5, float %h, float %s)
@@ -147,8 +141,6 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
   %p_3 = call float @llvm.fma.f32(float %p_2, float %z, float 0x3FB33016A0000000)
   %p_4 = call float @llvm.fma.f32(float %p_3, float %z, float 0x3FC5555CA0000000)
   %high = call float @llvm.nvvm.mul.rn.f(float %m, float %s_2)
-  ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_6 = bitcast float %s_2 to i32
   %t_7 = sub i32 2122317824, %t_6
   %inverse = bitcast i32 %t_7 to float
@@ -165,7 +157,6 @@ define hidden float @__clc_asin_combined_over_pi_f32x1(float %size, i1 %outer, f
 
 define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer, double %n, double %m) alwaysinline #0 {
 .entry:
-  ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call double @llvm.fma.f64(double %size, double -0.5, double 0.5)
   %t_2 = call double @llvm.nvvm.mul.rn.d(double %size, double %size)
   %z = select i1 %outer, double %t, double %t_2
@@ -176,7 +167,6 @@ define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer,
   %t_4 = fneg double %s
   %t_5 = call double @llvm.fma.f64(double %t_4, double %h, double 0.5)
   %s_2 = call double @llvm.fma.f64(double %s, double %t_5, double %s)
-  ; Each step of Newton's method multiplies the error by that of h.
   %t_6 = fneg double %s_2
   %t_7 = call double @llvm.fma.f64(double %t_6, double %s_2, double %z)
   %root = call double @llvm.fma.f64(double %t_7, double %h, double %s_2)
@@ -220,8 +210,6 @@ define hidden double @__clc_asin_combined_over_pi_f64x1(double %size, i1 %outer,
   %t_33 = call double @__clc_op_asin_combined_coefficients_f64_x1(i64 %t_32)
   %p_12 = call double @llvm.fma.f64(double %p_11, double %z, double %t_33)
   %high = call double @llvm.nvvm.mul.rn.d(double %m, double %s_3)
-  ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_34 = bitcast double %s_3 to i64
   %t_35 = sub i64 9209861237972664320, %t_34
   %inverse = bitcast i64 %t_35 to double

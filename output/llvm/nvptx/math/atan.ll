@@ -44,7 +44,6 @@ define hidden float @__clc_atan_of_extreme_ratio_f32x1(float %a, float %b, i1 %l
 
 define hidden double @__clc_atan_of_extreme_ratio_f64x1(double %a, double %b, i1 %left) noinline cold #0 {
 .entry:
-  ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   %.1 = call { double, i32 } @__clc_atan_operand_f64x1(double %a, i32 -8184, i32 4092)
   %a_fraction = extractvalue { double, i32 } %.1, 0
   %a_exponent = extractvalue { double, i32 } %.1, 1
@@ -69,7 +68,6 @@ define hidden double @__clc_atan_of_extreme_ratio_f64x1(double %a, double %b, i1
 
 define hidden float @__clc_atan_of_extreme_ratio_over_pi_f32x1(float %a, float %b, i1 %left) noinline cold #0 {
 .entry:
-  ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   %.1 = call { float, i32 } @__clc_atan_operand_f32x1(float %a, i32 -1016, i32 508)
   %a_fraction = extractvalue { float, i32 } %.1, 0
   %a_exponent = extractvalue { float, i32 } %.1, 1
@@ -93,7 +91,6 @@ define hidden float @__clc_atan_of_extreme_ratio_over_pi_f32x1(float %a, float %
 
 define hidden double @__clc_atan_of_extreme_ratio_over_pi_f64x1(double %a, double %b, i1 %left) noinline cold #0 {
 .entry:
-  ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   %.1 = call { double, i32 } @__clc_atan_operand_f64x1(double %a, i32 -8184, i32 4092)
   %a_fraction = extractvalue { double, i32 } %.1, 0
   %a_exponent = extractvalue { double, i32 } %.1, 1
@@ -422,7 +419,6 @@ define hidden float @__clc_atan_f32x1(float %x) #0 {
 define hidden double @__clc_atan_f64x1(double %x) #0 {
 .entry:
   %a = call double @llvm.fabs.f64(double %x)
-  ; Past this limit the result rounds to a right angle all the same. NaN stays NaN.
   %t = call double @__clc_op_min_f64x1(double 0x4670000000000000, double %a)
   %size = call double @__clc_atan_of_ratio_f64x1(double %t, double 1.0, i1 false)
   %t_2 = bitcast double %size to i64
@@ -480,7 +476,6 @@ define hidden double @__clc_atan2_f64x1(double %y, double %x) #0 {
   %b = call double @llvm.fabs.f64(double %x)
   %t = bitcast double %x to i64
   %left = icmp slt i64 %t, 0
-  ; Between 1/limit and limit, no quotient, residual or low part over- or underflows.
   %small = call double @__clc_op_min_f64x1(double %a, double %b)
   %large = call double @__clc_op_max_f64x1(double %a, double %b)
   %t_2 = fcmp ogt double %small, 0x2AA0000000000000
@@ -552,7 +547,6 @@ define hidden double @__clc_atan2pi_f64x1(double %y, double %x) #0 {
   %b = call double @llvm.fabs.f64(double %x)
   %t = bitcast double %x to i64
   %left = icmp slt i64 %t, 0
-  ; Between 1/limit and limit, no quotient, residual or low part over- or underflows.
   %small = call double @__clc_op_min_f64x1(double %a, double %b)
   %large = call double @__clc_op_max_f64x1(double %a, double %b)
   %t_2 = fcmp ogt double %small, 0x2AA0000000000000
@@ -603,7 +597,6 @@ define hidden float @__clc_atanpi_f32x1(float %x) #0 {
 define hidden double @__clc_atanpi_f64x1(double %x) #0 {
 .entry:
   %a = call double @llvm.fabs.f64(double %x)
-  ; Past this limit the result rounds to a right angle all the same. NaN stays NaN.
   %t = call double @__clc_op_min_f64x1(double 0x4670000000000000, double %a)
   %size = call double @__clc_atan_of_ratio_over_pi_f64x1(double %t, double 1.0, i1 false)
   %t_2 = bitcast double %size to i64

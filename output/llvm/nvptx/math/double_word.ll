@@ -138,7 +138,6 @@ define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) al
   %t = fneg double %s
   %t_2 = call double @llvm.fma.f64(double %t, double %h, double 0.5)
   %s_2 = call double @llvm.fma.f64(double %s, double %t_2, double %s)
-  ; Each step of Newton's method multiplies the error by that of h.
   %t_3 = fneg double %s_2
   %t_4 = call double @llvm.fma.f64(double %t_3, double %s_2, double %a0)
   %high = call double @llvm.fma.f64(double %t_4, double %h, double %s_2)
@@ -188,69 +187,6 @@ define hidden { float, float } @__clc_two_product_f32x1(float %a, float %b) alwa
   ret { float, float } %.5
 }
 
-define hidden { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float> %a, <2 x float> %b) alwaysinline #0 {
-.entry:
-  %.1 = extractelement <2 x float> %a, i32 0
-  %.2 = extractelement <2 x float> %b, i32 0
-  %.3 = call float @llvm.nvvm.mul.rn.f(float %.1, float %.2)
-  %.4 = extractelement <2 x float> %a, i32 1
-  %.5 = extractelement <2 x float> %b, i32 1
-  %.6 = call float @llvm.nvvm.mul.rn.f(float %.4, float %.5)
-  %.7 = insertelement <2 x float> poison, float %.3, i32 0
-  %product = insertelement <2 x float> %.7, float %.6, i32 1
-  %t = fneg <2 x float> %product
-  %t_2 = call <2 x float> @llvm.fma.v2f32(<2 x float> %a, <2 x float> %b, <2 x float> %t)
-  %.11 = insertvalue { <2 x float>, <2 x float> } poison, <2 x float> %product, 0
-  %.12 = insertvalue { <2 x float>, <2 x float> } %.11, <2 x float> %t_2, 1
-  ret { <2 x float>, <2 x float> } %.12
-}
-
-define hidden { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> %a, <3 x float> %b) alwaysinline #0 {
-.entry:
-  %.1 = extractelement <3 x float> %a, i32 0
-  %.2 = extractelement <3 x float> %b, i32 0
-  %.3 = call float @llvm.nvvm.mul.rn.f(float %.1, float %.2)
-  %.4 = extractelement <3 x float> %a, i32 1
-  %.5 = extractelement <3 x float> %b, i32 1
-  %.6 = call float @llvm.nvvm.mul.rn.f(float %.4, float %.5)
-  %.7 = extractelement <3 x float> %a, i32 2
-  %.8 = extractelement <3 x float> %b, i32 2
-  %.9 = call float @llvm.nvvm.mul.rn.f(float %.7, float %.8)
-  %.10 = insertelement <3 x float> poison, float %.3, i32 0
-  %.11 = insertelement <3 x float> %.10, float %.6, i32 1
-  %product = insertelement <3 x float> %.11, float %.9, i32 2
-  %t = fneg <3 x float> %product
-  %t_2 = call <3 x float> @llvm.fma.v3f32(<3 x float> %a, <3 x float> %b, <3 x float> %t)
-  %.15 = insertvalue { <3 x float>, <3 x float> } poison, <3 x float> %product, 0
-  %.16 = insertvalue { <3 x float>, <3 x float> } %.15, <3 x float> %t_2, 1
-  ret { <3 x float>, <3 x float> } %.16
-}
-
-define hidden { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> %a, <4 x float> %b) alwaysinline #0 {
-.entry:
-  %.1 = extractelement <4 x float> %a, i32 0
-  %.2 = extractelement <4 x float> %b, i32 0
-  %.3 = call float @llvm.nvvm.mul.rn.f(float %.1, float %.2)
-  %.4 = extractelement <4 x float> %a, i32 1
-  %.5 = extractelement <4 x float> %b, i32 1
-  %.6 = call float @llvm.nvvm.mul.rn.f(float %.4, float %.5)
-  %.7 = extractelement <4 x float> %a, i32 2
-  %.8 = extractelement <4 x float> %b, i32 2
-  %.9 = call float @llvm.nvvm.mul.rn.f(float %.7, float %.8)
-  %.10 = extractelement <4 x float> %a, i32 3
-  %.11 = extractelement <4 x float> %b, i32 3
-  %.12 = call float @llvm.nvvm.mul.rn.f(float %.10, float %.11)
-  %.13 = insertelement <4 x float> poison, float %.3, i32 0
-  %.14 = insertelement <4 x float> %.13, float %.6, i32 1
-  %.15 = insertelement <4 x float> %.14, float %.9, i32 2
-  %product = insertelement <4 x float> %.15, float %.12, i32 3
-  %t = fneg <4 x float> %product
-  %t_2 = call <4 x float> @llvm.fma.v4f32(<4 x float> %a, <4 x float> %b, <4 x float> %t)
-  %.19 = insertvalue { <4 x float>, <4 x float> } poison, <4 x float> %product, 0
-  %.20 = insertvalue { <4 x float>, <4 x float> } %.19, <4 x float> %t_2, 1
-  ret { <4 x float>, <4 x float> } %.20
-}
-
 define hidden { double, double } @__clc_two_product_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %product = call double @llvm.nvvm.mul.rn.d(double %a, double %b)
@@ -259,69 +195,6 @@ define hidden { double, double } @__clc_two_product_f64x1(double %a, double %b) 
   %.4 = insertvalue { double, double } poison, double %product, 0
   %.5 = insertvalue { double, double } %.4, double %t_2, 1
   ret { double, double } %.5
-}
-
-define hidden { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %a, <2 x double> %b) alwaysinline #0 {
-.entry:
-  %.1 = extractelement <2 x double> %a, i32 0
-  %.2 = extractelement <2 x double> %b, i32 0
-  %.3 = call double @llvm.nvvm.mul.rn.d(double %.1, double %.2)
-  %.4 = extractelement <2 x double> %a, i32 1
-  %.5 = extractelement <2 x double> %b, i32 1
-  %.6 = call double @llvm.nvvm.mul.rn.d(double %.4, double %.5)
-  %.7 = insertelement <2 x double> poison, double %.3, i32 0
-  %product = insertelement <2 x double> %.7, double %.6, i32 1
-  %t = fneg <2 x double> %product
-  %t_2 = call <2 x double> @llvm.fma.v2f64(<2 x double> %a, <2 x double> %b, <2 x double> %t)
-  %.11 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %product, 0
-  %.12 = insertvalue { <2 x double>, <2 x double> } %.11, <2 x double> %t_2, 1
-  ret { <2 x double>, <2 x double> } %.12
-}
-
-define hidden { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %a, <3 x double> %b) alwaysinline #0 {
-.entry:
-  %.1 = extractelement <3 x double> %a, i32 0
-  %.2 = extractelement <3 x double> %b, i32 0
-  %.3 = call double @llvm.nvvm.mul.rn.d(double %.1, double %.2)
-  %.4 = extractelement <3 x double> %a, i32 1
-  %.5 = extractelement <3 x double> %b, i32 1
-  %.6 = call double @llvm.nvvm.mul.rn.d(double %.4, double %.5)
-  %.7 = extractelement <3 x double> %a, i32 2
-  %.8 = extractelement <3 x double> %b, i32 2
-  %.9 = call double @llvm.nvvm.mul.rn.d(double %.7, double %.8)
-  %.10 = insertelement <3 x double> poison, double %.3, i32 0
-  %.11 = insertelement <3 x double> %.10, double %.6, i32 1
-  %product = insertelement <3 x double> %.11, double %.9, i32 2
-  %t = fneg <3 x double> %product
-  %t_2 = call <3 x double> @llvm.fma.v3f64(<3 x double> %a, <3 x double> %b, <3 x double> %t)
-  %.15 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %product, 0
-  %.16 = insertvalue { <3 x double>, <3 x double> } %.15, <3 x double> %t_2, 1
-  ret { <3 x double>, <3 x double> } %.16
-}
-
-define hidden { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %a, <4 x double> %b) alwaysinline #0 {
-.entry:
-  %.1 = extractelement <4 x double> %a, i32 0
-  %.2 = extractelement <4 x double> %b, i32 0
-  %.3 = call double @llvm.nvvm.mul.rn.d(double %.1, double %.2)
-  %.4 = extractelement <4 x double> %a, i32 1
-  %.5 = extractelement <4 x double> %b, i32 1
-  %.6 = call double @llvm.nvvm.mul.rn.d(double %.4, double %.5)
-  %.7 = extractelement <4 x double> %a, i32 2
-  %.8 = extractelement <4 x double> %b, i32 2
-  %.9 = call double @llvm.nvvm.mul.rn.d(double %.7, double %.8)
-  %.10 = extractelement <4 x double> %a, i32 3
-  %.11 = extractelement <4 x double> %b, i32 3
-  %.12 = call double @llvm.nvvm.mul.rn.d(double %.10, double %.11)
-  %.13 = insertelement <4 x double> poison, double %.3, i32 0
-  %.14 = insertelement <4 x double> %.13, double %.6, i32 1
-  %.15 = insertelement <4 x double> %.14, double %.9, i32 2
-  %product = insertelement <4 x double> %.15, double %.12, i32 3
-  %t = fneg <4 x double> %product
-  %t_2 = call <4 x double> @llvm.fma.v4f64(<4 x double> %a, <4 x double> %b, <4 x double> %t)
-  %.19 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %product, 0
-  %.20 = insertvalue { <4 x double>, <4 x double> } %.19, <4 x double> %t_2, 1
-  ret { <4 x double>, <4 x double> } %.20
 }
 
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
@@ -343,12 +216,6 @@ refuse:
 fine:
   ret void
 }
-declare <2 x double> @llvm.fma.v2f64(<2 x double>, <2 x double>, <2 x double>)
-declare <2 x float> @llvm.fma.v2f32(<2 x float>, <2 x float>, <2 x float>)
-declare <3 x double> @llvm.fma.v3f64(<3 x double>, <3 x double>, <3 x double>)
-declare <3 x float> @llvm.fma.v3f32(<3 x float>, <3 x float>, <3 x float>)
-declare <4 x double> @llvm.fma.v4f64(<4 x double>, <4 x double>, <4 x double>)
-declare <4 x float> @llvm.fma.v4f32(<4 x float>, <4 x float>, <4 x float>)
 declare double @llvm.fma.f64(double, double, double)
 declare double @llvm.nvvm.add.rn.d(double, double)
 declare double @llvm.nvvm.mul.rn.d(double, double)

@@ -63,15 +63,12 @@ define hidden float @__clc_erfc_by_product_f32x1(float %a) alwaysinline #0 {
 
 define hidden double @__clc_erfc_by_product_f64x1(double %a) alwaysinline #0 {
 .entry:
-  ; From here on, erfc rounds to 0. NaN stays NaN.
   %a_2 = call double @__clc_op_min_f64x1(double 27.25, double %a)
-  ; a = h + rest, where h has so few bits that its sums with small constants are exact.
   %t = call double @llvm.nvvm.add.rn.d(double %a_2, double 32.0)
   %minus.3 = fneg double 32.0
   %h = call double @llvm.nvvm.add.rn.d(double %t, double %minus.3)
   %minus.5 = fneg double %h
   %rest = call double @llvm.nvvm.add.rn.d(double %a_2, double %minus.5)
-  ; erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
   %.7 = call { double, double } @__clc_erfc_scaled_f64x1(double %h)
   %g = extractvalue { double, double } %.7, 0
   %g_low = extractvalue { double, double } %.7, 1

@@ -68,7 +68,6 @@ define hidden { double, double } @__clc_expm1_parts_f64x1(double %x) alwaysinlin
   %k = call double @llvm.nvvm.add.rn.d(double %shifted, double %minus.2)
   %r = call double @llvm.fma.f64(double %k, double 0xBFE62E42FEFA39EF, double %x)
   %rest = call double @llvm.nvvm.mul.rn.d(double %k, double 0xBC7ABC9E3B39803F)
-  ; e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
   %half_ = call double @llvm.nvvm.mul.rn.d(double %r, double 0.5)
   %head = call double @llvm.fma.f64(double %half_, double %r, double %r)
   %t = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 9) nounwind willreturn memory(none)
@@ -106,11 +105,9 @@ define hidden { double, double } @__clc_expm1_parts_f64x1(double %x) alwaysinlin
   %t_23 = call double @llvm.nvvm.add.rn.d(double %r, double %minus.39)
   %t_24 = call double @llvm.fma.f64(double %half_, double %r, double %t_23)
   %tail = call double @llvm.fma.f64(double %t_22, double %q, double %t_24)
-  ; The rest of the reduction adds rest·e^r.
   %t_25 = call double @llvm.nvvm.add.rn.d(double %head, double %tail)
   %t_26 = call double @llvm.fma.f64(double %rest, double %t_25, double %rest)
   %tail_2 = call double @llvm.nvvm.add.rn.d(double %tail, double %t_26)
-  ; 2^k - 1 is exact unless one of the two is below the last bit of the other.
   %t_27 = bitcast double %shifted to i64
   %t_28 = shl i64 %t_27, 52
   %t_29 = add i64 4607182418800017408, %t_28

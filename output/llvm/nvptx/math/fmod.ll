@@ -75,9 +75,6 @@ define hidden { double, i64 } @__clc_long_division_f64x1(double %a, double %b) n
   %t_2 = call i32 @__clc_op_exponent_f64x1(double %b)
   %t_3 = sub i32 %t, %t_2
   %gap = sext i32 %t_3 to i64
-  ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  ; rest is a multiple of the last bit of the divisor, and therefore exact.
-  ; The kept bits of the quotient are all left to the last step.
   br label %loop.8
 loop.8:
   %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
@@ -117,7 +114,6 @@ end.10:
   %t_21 = xor i1 %t_20, true
   %t_22 = call double @llvm.nvvm.add.rn.d(double %a, double %a)
   %t_23 = fcmp ole double %t_22, %b
-  ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_24 = fcmp oeq double %rest, 0.0
   %t_25 = select i1 %t_24, double 0.0, double %a
   %t_26 = call double @__clc_op_ldexp_f64x1(double %rest_4, i32 %t_2)
@@ -138,9 +134,6 @@ define hidden { float, i32 } @__clc_long_division_nearest_f32x1(float %a, float 
   %t = call i32 @__clc_op_exponent_f32x1(float %a)
   %t_2 = call i32 @__clc_op_exponent_f32x1(float %b)
   %gap = sub i32 %t, %t_2
-  ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  ; rest is a multiple of the last bit of the divisor, and therefore exact.
-  ; The kept bits of the quotient are all left to the last step.
   br label %loop.7
 loop.7:
   %round.10 = phi i32 [ 0, %.entry ], [ %round.11, %step.8 ]
@@ -180,7 +173,6 @@ end.9:
   %t_20 = xor i1 %t_19, true
   %t_21 = call float @llvm.nvvm.add.rn.f(float %a, float %a)
   %t_22 = fcmp ole float %t_21, %b
-  ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_23 = fcmp oeq float %rest, 0.0
   %t_24 = select i1 %t_23, float 0.0, float %a
   %t_25 = call float @__clc_op_ldexp_f32x1(float %rest_4, i32 %t_2)
@@ -202,9 +194,6 @@ define hidden { double, i64 } @__clc_long_division_nearest_f64x1(double %a, doub
   %t_2 = call i32 @__clc_op_exponent_f64x1(double %b)
   %t_3 = sub i32 %t, %t_2
   %gap = sext i32 %t_3 to i64
-  ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  ; rest is a multiple of the last bit of the divisor, and therefore exact.
-  ; The kept bits of the quotient are all left to the last step.
   br label %loop.8
 loop.8:
   %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
@@ -244,7 +233,6 @@ end.10:
   %t_21 = xor i1 %t_20, true
   %t_22 = call double @llvm.nvvm.add.rn.d(double %a, double %a)
   %t_23 = fcmp ole double %t_22, %b
-  ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_24 = fcmp oeq double %rest, 0.0
   %t_25 = select i1 %t_24, double 0.0, double %a
   %t_26 = call double @__clc_op_ldexp_f64x1(double %rest_4, i32 %t_2)
@@ -282,12 +270,10 @@ define hidden { double, i64 } @__clc_short_division_f64x1(double %a, double %b) 
 .entry:
   %t = call double @llvm.nvvm.div.rn.d(double %a, double %b)
   %shifted = call double @llvm.nvvm.add.rn.d(double %t, double 0x4338000000000000)
-  ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %minus.3 = fneg double %shifted
   %t_2 = call double @llvm.nvvm.add.rn.d(double 0x4338000000000000, double %minus.3)
   %rest = call double @llvm.fma.f64(double %t_2, double %b, double %a)
   %quotient = bitcast double %shifted to i64
-  ; A quotient that was only rounded to a tie may have gone the wrong way.
   %t_3 = fcmp olt double %rest, 0.0
   %t_4 = call double @llvm.nvvm.add.rn.d(double %rest, double %b)
   %t_5 = sub i64 %quotient, 1
@@ -302,12 +288,10 @@ define hidden { float, i32 } @__clc_short_division_nearest_f32x1(float %a, float
 .entry:
   %t = call float @llvm.nvvm.div.rn.f(float %a, float %b)
   %shifted = call float @llvm.nvvm.add.rn.f(float %t, float 0x4168000000000000)
-  ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %minus.3 = fneg float %shifted
   %t_2 = call float @llvm.nvvm.add.rn.f(float 0x4168000000000000, float %minus.3)
   %rest = call float @llvm.fma.f32(float %t_2, float %b, float %a)
   %quotient = bitcast float %shifted to i32
-  ; A quotient that was only rounded to a tie may have gone the wrong way.
   %t_3 = call float @llvm.nvvm.mul.rn.f(float 0.5, float %b)
   %t_4 = fcmp ogt float %rest, %t_3
   %minus.9 = fneg float %b
@@ -330,12 +314,10 @@ define hidden { double, i64 } @__clc_short_division_nearest_f64x1(double %a, dou
 .entry:
   %t = call double @llvm.nvvm.div.rn.d(double %a, double %b)
   %shifted = call double @llvm.nvvm.add.rn.d(double %t, double 0x4338000000000000)
-  ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %minus.3 = fneg double %shifted
   %t_2 = call double @llvm.nvvm.add.rn.d(double 0x4338000000000000, double %minus.3)
   %rest = call double @llvm.fma.f64(double %t_2, double %b, double %a)
   %quotient = bitcast double %shifted to i64
-  ; A quotient that was only rounded to a tie may have gone the wrong way.
   %t_3 = call double @llvm.nvvm.mul.rn.d(double 0.5, double %b)
   %t_4 = fcmp ogt double %rest, %t_3
   %minus.9 = fneg double %b
@@ -388,7 +370,6 @@ end.13:
 
 define hidden { double, i64 } @__clc_whole_division_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
-  ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
   %t = call double @llvm.nvvm.mul.rn.d(double %b, double 0x4300000000000000)
   %t_2 = fcmp olt double %a, %t
   %t_3 = fcmp oge double %b, 0x0370000000000000
@@ -419,7 +400,6 @@ end.13:
 
 define hidden { float, i32 } @__clc_whole_division_nearest_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
-  ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
   %t = call float @llvm.nvvm.mul.rn.f(float %b, float 0x4130000000000000)
   %t_2 = fcmp olt float %a, %t
   %t_3 = fcmp oge float %b, 0x39A0000000000000
@@ -450,7 +430,6 @@ end.13:
 
 define hidden { double, i64 } @__clc_whole_division_nearest_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
-  ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
   %t = call double @llvm.nvvm.mul.rn.d(double %b, double 0x4300000000000000)
   %t_2 = fcmp olt double %a, %t
   %t_3 = fcmp oge double %b, 0x0370000000000000

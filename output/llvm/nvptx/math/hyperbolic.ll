@@ -167,7 +167,6 @@ define hidden double @__clc_cosh_f64x1(double %x) #0 {
   %large = bitcast i64 %t_7 to double
   %t_8 = sub i64 4602678819172646912, %field
   %small = bitcast i64 %t_8 to double
-  ; For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
   %sum = call double @llvm.nvvm.add.rn.d(double %large, double %small)
   %minus.15 = fneg double %large
   %kept = call double @llvm.nvvm.add.rn.d(double %sum, double %minus.15)
@@ -203,7 +202,6 @@ define hidden double @__clc_cosh_f64x1(double %x) #0 {
   %t_25 = call double @llvm.nvvm.mul.rn.d(double %t_24, double %s)
   %w = call double @llvm.fma.f64(double %sum, double %c, double %t_25)
   %head = call double @llvm.fma.f64(double %b, double %r, double %sum)
-  ; What was left out counts with e^-r, which is nearly 1 - r.
   %minus.49 = fneg double %kept
   %lost = call double @llvm.nvvm.add.rn.d(double %small, double %minus.49)
   %minus.51 = fneg double %head
@@ -212,7 +210,6 @@ define hidden double @__clc_cosh_f64x1(double %x) #0 {
   %t_28 = fneg double %lost
   %t_29 = call double @llvm.fma.f64(double %t_28, double %r, double %lost)
   %error = call double @llvm.nvvm.add.rn.d(double %t_27, double %t_29)
-  ; The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
   %t_30 = call double @llvm.fma.f64(double %sum, double %r, double %b)
   %slope = call double @llvm.fma.f64(double %z, double %w, double %t_30)
   %t_31 = call double @llvm.fma.f64(double %rest, double %slope, double %error)
@@ -314,7 +311,6 @@ define hidden double @__clc_sinh_f64x1(double %x) #0 {
   %large = bitcast i64 %t_7 to double
   %t_8 = sub i64 4602678819172646912, %field
   %small = bitcast i64 %t_8 to double
-  ; For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
   %sum = call double @llvm.nvvm.add.rn.d(double %large, double %small)
   %minus.15 = fneg double %large
   %kept = call double @llvm.nvvm.add.rn.d(double %sum, double %minus.15)
@@ -350,7 +346,6 @@ define hidden double @__clc_sinh_f64x1(double %x) #0 {
   %t_25 = call double @llvm.nvvm.mul.rn.d(double %t_24, double %s)
   %w = call double @llvm.fma.f64(double %a, double %c, double %t_25)
   %head = call double @llvm.fma.f64(double %sum, double %r, double %a)
-  ; What was left out counts with e^-r, which is nearly 1 - r.
   %minus.49 = fneg double %small
   %lost = call double @llvm.nvvm.add.rn.d(double %kept, double %minus.49)
   %minus.51 = fneg double %head
@@ -359,7 +354,6 @@ define hidden double @__clc_sinh_f64x1(double %x) #0 {
   %t_28 = fneg double %lost
   %t_29 = call double @llvm.fma.f64(double %t_28, double %r, double %lost)
   %error = call double @llvm.nvvm.add.rn.d(double %t_27, double %t_29)
-  ; The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
   %t_30 = call double @llvm.fma.f64(double %a, double %r, double %sum)
   %slope = call double @llvm.fma.f64(double %z, double %w, double %t_30)
   %t_31 = call double @llvm.fma.f64(double %rest, double %slope, double %error)

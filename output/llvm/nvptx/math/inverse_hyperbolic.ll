@@ -108,7 +108,6 @@ define hidden double @__clc_acosh_f64x1(double %x) #0 {
   %t_3 = and i1 %t, %t_2
   %t_4 = xor i1 %t_3, true
   %square = call double @llvm.fma.f64(double %x, double %x, double -1.0)
-  ; Subtracting 1 is exact, until the logarithm is too large for that to matter.
   %.6 = call { double, double } @__clc_two_product_f64x1(double %x, double %x)
   %product = extractvalue { double, double } %.6, 0
   %product_error = extractvalue { double, double } %.6, 1
@@ -141,7 +140,6 @@ define hidden double @__clc_acosh_f64x1(double %x) #0 {
   %.35 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
   %head = extractvalue { double, double } %.35, 0
   %tail = extractvalue { double, double } %.35, 1
-  ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   %minus.38 = fneg double %f
   %t_21 = call double @llvm.nvvm.add.rn.d(double %t_20, double %minus.38)
   %t_22 = call double @llvm.fma.f64(double %t_14, double %scale, double %t_21)
@@ -249,7 +247,6 @@ define hidden double @__clc_asinh_f64x1(double %x) #0 {
   %t = fcmp olt double %a, 0x5FE0000000000000
   %t_2 = xor i1 %t, true
   %square = call double @llvm.fma.f64(double %a, double %a, double 1.0)
-  ; Subtracting 1 is exact, until the logarithm is too large for that to matter.
   %minus.5 = fneg double %square
   %t_4 = call double @llvm.nvvm.add.rn.d(double 1.0, double %minus.5)
   %t_5 = call double @llvm.fma.f64(double %a, double %a, double %t_4)
@@ -277,7 +274,6 @@ define hidden double @__clc_asinh_f64x1(double %x) #0 {
   %.29 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
   %head = extractvalue { double, double } %.29, 0
   %tail = extractvalue { double, double } %.29, 1
-  ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   %minus.32 = fneg double %f
   %t_14 = call double @llvm.nvvm.add.rn.d(double %t_13, double %minus.32)
   %t_15 = call double @llvm.fma.f64(double %t_7, double %scale, double %t_14)
@@ -400,7 +396,6 @@ define hidden double @__clc_atanh_f64x1(double %x) #0 {
   %.24 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
   %head = extractvalue { double, double } %.24, 0
   %tail = extractvalue { double, double } %.24, 1
-  ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   %minus.27 = fneg double %f
   %t_14 = call double @llvm.nvvm.add.rn.d(double %t_13, double %minus.27)
   %t_15 = call double @llvm.fma.f64(double %t_8, double %scale, double %t_14)

@@ -96,7 +96,6 @@ define hidden double @__clc_log1p_f64x1(double %x) #0 {
   %.17 = call { double, double } @__clc_log_near_one_parts_f64x1(double %f)
   %head = extractvalue { double, double } %.17, 0
   %tail = extractvalue { double, double } %.17, 1
-  ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   %minus.20 = fneg double %f
   %t_11 = call double @llvm.nvvm.add.rn.d(double %t_10, double %minus.20)
   %t_12 = call double @llvm.fma.f64(double %x, double %scale, double %t_11)

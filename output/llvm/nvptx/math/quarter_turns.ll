@@ -76,8 +76,6 @@ define hidden { i64, double, double } @__clc_quarter_turns_f64x1(double %x) alwa
   %shifted = call double @llvm.fma.f64(double %x, double 0x3FE45F306DC9C883, double 0x4338000000000000)
   %minus.3 = fneg double 0x4338000000000000
   %k_2 = call double @llvm.nvvm.add.rn.d(double %shifted, double %minus.3)
-  ; Cody and Waite's method, with π/2 in three parts. The first step is exact,
-  ; and leaves a multiple of the last bit of the second product.
   %.5 = call { double, double } @__clc_two_product_f64x1(double %k_2, double 0xBC91A62633145C07)
   %product = extractvalue { double, double } %.5, 0
   %product_error = extractvalue { double, double } %.5, 1

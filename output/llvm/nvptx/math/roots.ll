@@ -38,7 +38,6 @@ define hidden float @__clc_cbrt_normal_f32x1(float %x) alwaysinline #0 {
 
 define hidden double @__clc_cbrt_normal_f64x1(double %x) alwaysinline #0 {
 .entry:
-  ; w is |x|^(-2/3), with a relative error ε.
   %t = call double @llvm.fabs.f64(double %x)
   %t_2 = bitcast double %t to i64
   %t_3 = lshr i64 %t_2, 32
@@ -69,7 +68,6 @@ define hidden double @__clc_cbrt_normal_f64x1(double %x) alwaysinline #0 {
   %t_19 = call double @__clc_op_cbrt_normal_coefficients_f64_x1(i64 %t_18)
   %t_20 = call double @llvm.fma.f64(double %p_5, double %e, double %t_19)
   %w = call double @llvm.nvvm.mul.rn.d(double %seed, double %t_20)
-  ; From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
   %y_2 = call double @llvm.nvvm.mul.rn.d(double %x, double %w)
   %.32 = call { double, double } @__clc_two_product_f64x1(double %y_2, double %y_2)
   %square = extractvalue { double, double } %.32, 0
@@ -143,7 +141,6 @@ end.8:
 
 define hidden double @__clc_cbrt_f64x1(double %x) #0 {
 .entry:
-  ; Below this the residual would underflow. Counted from there, ∞ and NaN come last.
   %t = call double @llvm.fabs.f64(double %x)
   %size = bitcast double %t to i64
   %t_2 = sub i64 %size, 256705178760118272
@@ -194,10 +191,8 @@ define hidden float @__clc_rsqrt_f32x1(float %x) #0 {
 
 define hidden double @__clc_rsqrt_f64x1(double %x) #0 {
 .entry:
-  ; The two roundings cost 1.5 ULP at most.
   %t = call double @llvm.nvvm.sqrt.rn.d(double %x)
   %r = call double @llvm.nvvm.div.rn.d(double 1.0, double %t)
-  ; 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
   %.3 = call { double, double } @__clc_two_product_f64x1(double %x, double %r)
   %root = extractvalue { double, double } %.3, 0
   %root_error = extractvalue { double, double } %.3, 1

@@ -26,13 +26,11 @@ define hidden { half, half } @__clc_fract_f16x1(half %x) #0 {
 define hidden { float, float } @__clc_fract_f32x1(float %x) #0 {
 .entry:
   %whole = call float @llvm.floor.f32(float %x)
-  ; For a small negative x the difference rounds to 1. NaN stays NaN.
   %t = fcmp oeq float %x, %whole
   %minus.3 = fneg float %whole
   %t_2 = call float @llvm.nvvm.add.rn.f(float %x, float %minus.3)
   %t_3 = call float @__clc_op_min_f32x1(float 0x3FEFFFFFE0000000, float %t_2)
   %part = select i1 %t, float 0.0, float %t_3
-  ; Of the negative numbers, only -0 and -∞ pass their sign on.
   %is_zero = fcmp oeq float %whole, 0.0
   %is_infinite = fcmp oeq float %whole, 0xFFF0000000000000
   %t_4 = or i1 %is_zero, %is_infinite
@@ -46,13 +44,11 @@ define hidden { float, float } @__clc_fract_f32x1(float %x) #0 {
 define hidden { double, double } @__clc_fract_f64x1(double %x) #0 {
 .entry:
   %whole = call double @llvm.floor.f64(double %x)
-  ; For a small negative x the difference rounds to 1. NaN stays NaN.
   %t = fcmp oeq double %x, %whole
   %minus.3 = fneg double %whole
   %t_2 = call double @llvm.nvvm.add.rn.d(double %x, double %minus.3)
   %t_3 = call double @__clc_op_min_f64x1(double 0x3FEFFFFFFFFFFFFF, double %t_2)
   %part = select i1 %t, double 0.0, double %t_3
-  ; Of the negative numbers, only -0 and -∞ pass their sign on.
   %is_zero = fcmp oeq double %whole, 0.0
   %is_infinite = fcmp oeq double %whole, 0xFFF0000000000000
   %t_4 = or i1 %is_zero, %is_infinite
@@ -81,7 +77,6 @@ define hidden { half, half } @__clc_modf_f16x1(half %x) #0 {
 define hidden { float, float } @__clc_modf_f32x1(float %x) #0 {
 .entry:
   %whole = call float @llvm.trunc.f32(float %x)
-  ; The test keeps ∞ from being subtracted from itself.
   %t = fcmp oeq float %x, %whole
   %minus.3 = fneg float %whole
   %t_2 = call float @llvm.nvvm.add.rn.f(float %x, float %minus.3)
@@ -95,7 +90,6 @@ define hidden { float, float } @__clc_modf_f32x1(float %x) #0 {
 define hidden { double, double } @__clc_modf_f64x1(double %x) #0 {
 .entry:
   %whole = call double @llvm.trunc.f64(double %x)
-  ; The test keeps ∞ from being subtracted from itself.
   %t = fcmp oeq double %x, %whole
   %minus.3 = fneg double %whole
   %t_2 = call double @llvm.nvvm.add.rn.d(double %x, double %minus.3)
@@ -119,7 +113,6 @@ define hidden half @__clc_round_f16x1(half %x) #0 {
 
 define hidden float @__clc_round_f32x1(float %x) #0 {
 .entry:
-  ; Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
   %t = call float @llvm.copysign.f32(float 0x3FDFFFFFE0000000, float %x)
   %t_2 = call float @llvm.nvvm.add.rn.f(float %x, float %t)
   %t_3 = call float @llvm.trunc.f32(float %t_2)
@@ -128,7 +121,6 @@ define hidden float @__clc_round_f32x1(float %x) #0 {
 
 define hidden double @__clc_round_f64x1(double %x) #0 {
 .entry:
-  ; Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
   %t = call double @llvm.copysign.f64(double 0x3FDFFFFFFFFFFFFF, double %x)
   %t_2 = call double @llvm.nvvm.add.rn.d(double %x, double %t)
   %t_3 = call double @llvm.trunc.f64(double %t_2)

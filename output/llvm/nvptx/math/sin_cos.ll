@@ -165,13 +165,11 @@ define hidden { double, double } @__clc_sin_cos_reduced_f64x1(double %r0, double
   %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double %t_19)
   %t_20 = call double @__clc_op_sin_cos_reduced_coefficients_f64_b_x1(i64 %t_13)
   %c = call double @llvm.fma.f64(double %p_9, double %z, double %t_20)
-  ; w + w_error = 1 - high²/2.
   %minus_half = call double @llvm.nvvm.mul.rn.d(double %r0, double -0.5)
   %w = call double @llvm.fma.f64(double %minus_half, double %r0, double 1.0)
   %minus.35 = fneg double %w
   %t_21 = call double @llvm.nvvm.add.rn.d(double 1.0, double %minus.35)
   %w_error = call double @llvm.fma.f64(double %minus_half, double %r0, double %t_21)
-  ; The low part of r counts with the derivatives, which are nearly w and -high.
   %t_22 = call double @llvm.nvvm.mul.rn.d(double %r0, double %z)
   %t_23 = call double @llvm.nvvm.mul.rn.d(double %r1, double %w)
   %t_24 = call double @llvm.fma.f64(double %t_22, double %s, double %t_23)
@@ -228,7 +226,6 @@ define hidden float @__clc_sin_of_huge_phase0_f32x1(float %x) noinline cold #0 {
 
 define hidden float @__clc_sin_of_huge_phase1_f32x1(float %x) noinline cold #0 {
 .entry:
-  ; After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
   %t = call float @llvm.fabs.f32(float %x)
   %t_2 = fpext float %t to double
   %.3 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %t_2)

@@ -111,7 +111,6 @@ define hidden double @__clc_sinpi_of_halves_f64x1(i64 %k, double %r) alwaysinlin
   %t_13 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
   %t_14 = call double @__clc_op_sinpi_of_halves_coefficients_f64_x1(i64 %t_13)
   %s = call double @llvm.fma.f64(double %p_5, double %z, double %t_14)
-  ; Where the second term underflows, it was less than half a unit of the result.
   %t_15 = call double @llvm.fma.f64(double %z, double %s, double 0x3CA1A62633145C07)
   %t_16 = call double @llvm.nvvm.mul.rn.d(double %r, double %t_15)
   %sine = call double @llvm.fma.f64(double %r, double 0x400921FB54442D18, double %t_16)
@@ -126,7 +125,6 @@ define hidden double @__clc_sinpi_of_halves_f64x1(i64 %k, double %r) alwaysinlin
   %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double %t_21)
   %t_22 = call double @__clc_op_sinpi_of_halves_coefficients_f64_b_x1(i64 %t_13)
   %c = call double @llvm.fma.f64(double %p_9, double %z, double %t_22)
-  ; w + w_error = 1 + z·slope_high.
   %w = call double @llvm.fma.f64(double %z, double 0xC013BD3CC9BE45DE, double 1.0)
   %minus.37 = fneg double %w
   %t_23 = call double @llvm.nvvm.add.rn.d(double 1.0, double %minus.37)
@@ -134,7 +132,6 @@ define hidden double @__clc_sinpi_of_halves_f64x1(i64 %k, double %r) alwaysinlin
   %t_24 = call double @llvm.fma.f64(double %z, double %c, double 0xBCB692B71366CC04)
   %t_25 = call double @llvm.fma.f64(double %z, double %t_24, double %w_error)
   %cosine = call double @llvm.nvvm.add.rn.d(double %w, double %t_25)
-  ; Adding +0 changes nothing but -0.
   %y = call double @__clc_sin_of_turns_f64x1(i64 %k, double %sine, double %cosine)
   %t_26 = call double @llvm.nvvm.add.rn.d(double %y, double 0.0)
   ret double %t_26

@@ -101,8 +101,6 @@ define hidden double @__clc_tan_of_turns_f64x1(i64 %k, double %r0, double %r1) a
   %t_17 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
   %t_18 = call double @__clc_op_tan_of_turns_coefficients_f64_x1(i64 %t_17)
   %q = call double @llvm.fma.f64(double %p_7, double %z, double %t_18)
-  ; c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
-  ; Besides the last rounding, that of q costs 0.2 ULP.
   %w = call double @llvm.fma.f64(double %z, double %q, double 1.0)
   %t_19 = call double @llvm.nvvm.add.rn.d(double %r0, double %r0)
   %t_20 = call double @llvm.fma.f64(double %t_19, double %r1, double %z_error)
@@ -293,7 +291,6 @@ define hidden double @__clc_tanpi_f64x1(double %x) #0 {
   %t_17 = call double @__clc_tan_of_turns_f64x1(i64 %k, double %high, double %t_16)
   br i1 %t_3, label %cold.12, label %else.13, !prof !0
 cold.12:
-  ; Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
   %t_4 = and i64 %k, 1
   %t_5 = icmp eq i64 %t_4, 0
   %t_6 = call double @llvm.nvvm.mul.rn.d(double %r, double 0x3CA1A62633145C07)

@@ -38,7 +38,6 @@ define hidden float @__clc_tanh_f32x1(float %x) #0 {
 define hidden double @__clc_tanh_f64x1(double %x) #0 {
 .entry:
   %a = call double @llvm.fabs.f64(double %x)
-  ; From this limit on, the result rounds to 1. NaN stays NaN.
   %t = call double @llvm.nvvm.mul.rn.d(double 2.0, double %a)
   %twice = call double @__clc_op_min_f64x1(double 0x4043687A9F1AF2B1, double %t)
   %.4 = call { double, double } @__clc_expm1_parts_f64x1(double %twice)

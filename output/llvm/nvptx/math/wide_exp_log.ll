@@ -105,10 +105,8 @@ define hidden { double, double, double } @__clc_wide_exp_reduced_f64x1(double %x
   %shifted = call double @llvm.fma.f64(double %x0, double 0x3FF71547652B82FE, double 0x4338000000000000)
   %minus.2 = fneg double 0x4338000000000000
   %k = call double @llvm.nvvm.add.rn.d(double %shifted, double %minus.2)
-  ; r is exact: it is small, and a multiple of the last bit of x or of k·high.
   %r = call double @llvm.fma.f64(double %k, double 0xBFE62E42FEFA39EF, double %x0)
   %r_low = call double @llvm.fma.f64(double %k, double 0xBC7ABC9E3B39803F, double %x1)
-  ; e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
   %t = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 9) nounwind willreturn memory(none)
   %t_2 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %t)
   %t_3 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 8) nounwind willreturn memory(none)

@@ -139,14 +139,12 @@ define hidden half @__clc_op_ldexp_f16x1(half %x, i32 %n) alwaysinline #0 {
 
 define hidden float @__clc_op_ldexp_f32x1(float %x, i32 %n) alwaysinline #0 {
 .entry:
-  ; Past these exponents the result is 0 or ∞ already.
   %t = call i32 @llvm.smax.i32(i32 %n, i32 -280)
   %n_2 = call i32 @llvm.smin.i32(i32 %t, i32 280)
   %t_2 = call i32 @__clc_op_exponent_f32x1(float %x)
   %t_3 = add i32 %t_2, %n_2
   %t_4 = call i32 @llvm.smax.i32(i32 %t_3, i32 -151)
   %e = call i32 @llvm.smin.i32(i32 %t_4, i32 129)
-  ; Half of e leaves the fraction normal, so only the second product rounds.
   %first = ashr i32 %e, 1
   %t_5 = call float @__clc_op_fraction_f32x1(float %x)
   %t_6 = add i32 %first, 127
@@ -163,7 +161,6 @@ define hidden float @__clc_op_ldexp_f32x1(float %x, i32 %n) alwaysinline #0 {
 
 define hidden double @__clc_op_ldexp_f64x1(double %x, i32 %n) alwaysinline #0 {
 .entry:
-  ; Past these exponents the result is 0 or ∞ already.
   %t = call i32 @llvm.smax.i32(i32 %n, i32 -2101)
   %n_2 = call i32 @llvm.smin.i32(i32 %t, i32 2101)
   %t_2 = call i32 @__clc_op_exponent_f64x1(double %x)
@@ -171,7 +168,6 @@ define hidden double @__clc_op_ldexp_f64x1(double %x, i32 %n) alwaysinline #0 {
   %t_4 = call i32 @llvm.smax.i32(i32 %t_3, i32 -1076)
   %t_5 = call i32 @llvm.smin.i32(i32 %t_4, i32 1025)
   %e = sext i32 %t_5 to i64
-  ; Half of e leaves the fraction normal, so only the second product rounds.
   %first = ashr i64 %e, 1
   %t_6 = call double @__clc_op_fraction_f64x1(double %x)
   %t_7 = add i64 %first, 1023

@@ -24,7 +24,6 @@ define hidden <16 x float> @__clc_mix_f32x16(<16 x float> %x, <16 x float> %y, <
 
 define hidden <8 x double> @__clc_mix_f64x8(<8 x double> %x, <8 x double> %y, <8 x double> %a) #0 {
 .entry:
-  ; y·a + x·(1 - a). Unlike y - x, neither term can overflow.
   %t = fneg <8 x double> %x
   %t_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t, <8 x double> %a, <8 x double> %x)
   %t_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %y, <8 x double> %a, <8 x double> %t_2)
@@ -73,14 +72,12 @@ define hidden <16 x float> @__clc_smoothstep_f32x16(<16 x float> %edge0, <16 x f
 
 define hidden <8 x double> @__clc_smoothstep_f64x8(<8 x double> %edge0, <8 x double> %edge1, <8 x double> %x) #0 {
 .entry:
-  ; On this scale the distance between the edges neither overflows nor is subnormal.
   %t = fneg <8 x double> %edge0
   %t_2 = call <8 x double> @__clc_op_max_f64x8(<8 x double> %t, <8 x double> %edge1)
   %t_3 = fcmp olt <8 x double> %t_2, splat (double 1.0)
   %scale = select <8 x i1> %t_3, <8 x double> splat (double 0x4330000000000000), <8 x double> splat (double 0.5)
   %.5 = fmul <8 x double> %edge0, %scale
   %start = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.5)
-  ; Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
   %.7 = fmul <8 x double> %x, %scale
   %t_4 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.7)
   %t_5 = fsub <8 x double> %t_4, %start

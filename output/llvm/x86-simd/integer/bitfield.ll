@@ -108,7 +108,6 @@ define hidden <16 x i8> @__clc_bitfield_extract_signed_i8x16(<16 x i8> %base, <1
 
 define hidden <16 x i8> @__clc_bitfield_extract_signed_u8x16(<16 x i8> %base, <16 x i32> %offset, <16 x i32> %count) #0 {
 .entry:
-  ; Move the field to the top of the word, and bring it down with its sign.
   %t = sub <16 x i32> splat (i32 8), %count
   %spare = trunc <16 x i32> %t to <16 x i8>
   %t_2 = icmp eq <16 x i32> %count, splat (i32 0)
@@ -124,7 +123,6 @@ define hidden <16 x i8> @__clc_bitfield_extract_signed_u8x16(<16 x i8> %base, <1
 
 define hidden <16 x i16> @__clc_bitfield_extract_signed_i16x16(<16 x i16> %base, <16 x i32> %offset, <16 x i32> %count) #0 {
 .entry:
-  ; Move the field to the top of the word, and bring it down with its sign.
   %t = sub <16 x i32> splat (i32 16), %count
   %spare = trunc <16 x i32> %t to <16 x i16>
   %t_2 = icmp eq <16 x i32> %count, splat (i32 0)
@@ -140,7 +138,6 @@ define hidden <16 x i16> @__clc_bitfield_extract_signed_i16x16(<16 x i16> %base,
 
 define hidden <16 x i16> @__clc_bitfield_extract_signed_u16x16(<16 x i16> %base, <16 x i32> %offset, <16 x i32> %count) #0 {
 .entry:
-  ; Move the field to the top of the word, and bring it down with its sign.
   %t = sub <16 x i32> splat (i32 16), %count
   %spare = trunc <16 x i32> %t to <16 x i16>
   %t_2 = icmp eq <16 x i32> %count, splat (i32 0)
@@ -156,7 +153,6 @@ define hidden <16 x i16> @__clc_bitfield_extract_signed_u16x16(<16 x i16> %base,
 
 define hidden <16 x i32> @__clc_bitfield_extract_signed_i32x16(<16 x i32> %base, <16 x i32> %offset, <16 x i32> %count) #0 {
 .entry:
-  ; Move the field to the top of the word, and bring it down with its sign.
   %t = sub <16 x i32> splat (i32 32), %count
   %t_2 = icmp eq <16 x i32> %count, splat (i32 0)
   %t_4 = sub <16 x i32> %t, %offset
@@ -170,7 +166,6 @@ define hidden <16 x i32> @__clc_bitfield_extract_signed_i32x16(<16 x i32> %base,
 
 define hidden <16 x i32> @__clc_bitfield_extract_signed_u32x16(<16 x i32> %base, <16 x i32> %offset, <16 x i32> %count) #0 {
 .entry:
-  ; Move the field to the top of the word, and bring it down with its sign.
   %t = sub <16 x i32> splat (i32 32), %count
   %t_2 = icmp eq <16 x i32> %count, splat (i32 0)
   %t_5 = sub <16 x i32> %t, %offset
@@ -184,7 +179,6 @@ define hidden <16 x i32> @__clc_bitfield_extract_signed_u32x16(<16 x i32> %base,
 
 define hidden <8 x i64> @__clc_bitfield_extract_signed_i64x8(<8 x i64> %base, <8 x i32> %offset, <8 x i32> %count) #0 {
 .entry:
-  ; Move the field to the top of the word, and bring it down with its sign.
   %t = sub <8 x i32> splat (i32 64), %count
   %spare = zext <8 x i32> %t to <8 x i64>
   %t_2 = icmp eq <8 x i32> %count, splat (i32 0)
@@ -200,7 +194,6 @@ define hidden <8 x i64> @__clc_bitfield_extract_signed_i64x8(<8 x i64> %base, <8
 
 define hidden <8 x i64> @__clc_bitfield_extract_signed_u64x8(<8 x i64> %base, <8 x i32> %offset, <8 x i32> %count) #0 {
 .entry:
-  ; Move the field to the top of the word, and bring it down with its sign.
   %t = sub <8 x i32> splat (i32 64), %count
   %spare = zext <8 x i32> %t to <8 x i64>
   %t_2 = icmp eq <8 x i32> %count, splat (i32 0)

@@ -18,7 +18,6 @@ define hidden <16 x float> @__clc_right_angles_plus_f32x16(<16 x float> %n, <16 
 
 define hidden <8 x double> @__clc_right_angles_plus_f64x8(<8 x double> %n, <8 x double> %rest0, <8 x double> %rest1) alwaysinline #0 {
 .entry:
-  ; Dekker's sum, with n·right_high left unrounded.
   %high = call <8 x double> @llvm.fma.v8f64(<8 x double> %n, <8 x double> splat (double 0x3FF921FB54442D18), <8 x double> %rest0)
   %t = fneg <8 x double> %high
   %t_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %n, <8 x double> splat (double 0x3FF921FB54442D18), <8 x double> %t)
@@ -49,7 +48,6 @@ define hidden <16 x float> @__clc_right_angles_plus_over_pi_f32x16(<16 x float> 
 
 define hidden <8 x double> @__clc_right_angles_plus_over_pi_f64x8(<8 x double> %n, <8 x double> %rest0, <8 x double> %rest1) alwaysinline #0 {
 .entry:
-  ; On a larger scale, no low part that matters underflows.
   %.1 = call { <8 x double>, <8 x double> } @__clc_dw_mul_f64x8(<8 x double> %rest0, <8 x double> %rest1, <8 x double> splat (double 0x46545F306DC9C883), <8 x double> splat (double 0xC2F6B01EC5417056))
   %product = extractvalue { <8 x double>, <8 x double> } %.1, 0
   %product_error = extractvalue { <8 x double>, <8 x double> } %.1, 1

@@ -41,7 +41,6 @@ define hidden <16 x float> @__clc_asin_combined_f32x16(<16 x float> %size, <16 x
 
 define hidden <8 x double> @__clc_asin_combined_f64x8(<8 x double> %size, <8 x i1> %outer, <8 x double> %n, <8 x double> %m) alwaysinline #0 {
 .entry:
-  ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call <8 x double> @llvm.fma.v8f64(<8 x double> %size, <8 x double> splat (double -0.5), <8 x double> splat (double 0.5))
   %.2 = fmul <8 x double> %size, %size
   %t_2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.2)
@@ -64,8 +63,6 @@ define hidden <8 x double> @__clc_asin_combined_f64x8(<8 x double> %size, <8 x i
   %p_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_11, <8 x double> %z2, <8 x double> %p)
   %.21 = fmul <8 x double> %m, %s
   %high = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.21)
-  ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_3 = bitcast <8 x double> %s to <8 x i64>
   %t_4 = sub <8 x i64> splat (i64 9209861237972664320), %t_3
   %inverse = bitcast <8 x i64> %t_4 to <8 x double>
@@ -85,7 +82,6 @@ define hidden <8 x double> @__clc_asin_combined_f64x8(<8 x double> %size, <8 x i
 
 define hidden <16 x float> @__clc_asin_combined_over_pi_f32x16(<16 x float> %size, <16 x i1> %outer, <16 x float> %n, <16 x float> %m) alwaysinline #0 {
 .entry:
-  ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %size, <16 x float> splat (float -0.5), <16 x float> splat (float 0.5))
   %.2 = fmul <16 x float> %size, %size
   %t_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.2)
@@ -100,8 +96,6 @@ define hidden <16 x float> @__clc_asin_combined_over_pi_f32x16(<16 x float> %siz
   %p_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %z2, <16 x float> %p)
   %.13 = fmul <16 x float> %m, %s
   %high = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.13)
-  ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_3 = bitcast <16 x float> %s to <16 x i32>
   %t_4 = sub <16 x i32> splat (i32 2122317824), %t_3
   %inverse = bitcast <16 x i32> %t_4 to <16 x float>
@@ -121,7 +115,6 @@ define hidden <16 x float> @__clc_asin_combined_over_pi_f32x16(<16 x float> %siz
 
 define hidden <8 x double> @__clc_asin_combined_over_pi_f64x8(<8 x double> %size, <8 x i1> %outer, <8 x double> %n, <8 x double> %m) alwaysinline #0 {
 .entry:
-  ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
   %t = call <8 x double> @llvm.fma.v8f64(<8 x double> %size, <8 x double> splat (double -0.5), <8 x double> splat (double 0.5))
   %.2 = fmul <8 x double> %size, %size
   %t_2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.2)
@@ -144,8 +137,6 @@ define hidden <8 x double> @__clc_asin_combined_over_pi_f64x8(<8 x double> %size
   %p_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_11, <8 x double> %z2, <8 x double> %p)
   %.21 = fmul <8 x double> %m, %s
   %high = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.21)
-  ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  ; gives 1/2s or at most an eighth more, and a finite number for 0.
   %t_3 = bitcast <8 x double> %s to <8 x i64>
   %t_4 = sub <8 x i64> splat (i64 9209861237972664320), %t_3
   %inverse = bitcast <8 x i64> %t_4 to <8 x double>

@@ -30,7 +30,6 @@ define hidden <16 x float> @__clc_atan_of_extreme_ratio_f32x16(<16 x float> %a, 
 
 define hidden <8 x double> @__clc_atan_of_extreme_ratio_f64x8(<8 x double> %a, <8 x double> %b, <8 x i1> %left) noinline cold #0 {
 .entry:
-  ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   %.1 = call { <8 x double>, <8 x i32> } @__clc_atan_operand_f64x8(<8 x double> %a, <8 x i32> splat (i32 -8184), <8 x i32> splat (i32 4092))
   %a_fraction = extractvalue { <8 x double>, <8 x i32> } %.1, 0
   %a_exponent = extractvalue { <8 x double>, <8 x i32> } %.1, 1
@@ -56,7 +55,6 @@ define hidden <8 x double> @__clc_atan_of_extreme_ratio_f64x8(<8 x double> %a, <
 
 define hidden <16 x float> @__clc_atan_of_extreme_ratio_over_pi_f32x16(<16 x float> %a, <16 x float> %b, <16 x i1> %left) noinline cold #0 {
 .entry:
-  ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   %.1 = call { <16 x float>, <16 x i32> } @__clc_atan_operand_f32x16(<16 x float> %a, <16 x i32> splat (i32 -1016), <16 x i32> splat (i32 508))
   %a_fraction = extractvalue { <16 x float>, <16 x i32> } %.1, 0
   %a_exponent = extractvalue { <16 x float>, <16 x i32> } %.1, 1
@@ -81,7 +79,6 @@ define hidden <16 x float> @__clc_atan_of_extreme_ratio_over_pi_f32x16(<16 x flo
 
 define hidden <8 x double> @__clc_atan_of_extreme_ratio_over_pi_f64x8(<8 x double> %a, <8 x double> %b, <8 x i1> %left) noinline cold #0 {
 .entry:
-  ; Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   %.1 = call { <8 x double>, <8 x i32> } @__clc_atan_operand_f64x8(<8 x double> %a, <8 x i32> splat (i32 -8184), <8 x i32> splat (i32 4092))
   %a_fraction = extractvalue { <8 x double>, <8 x i32> } %.1, 0
   %a_exponent = extractvalue { <8 x double>, <8 x i32> } %.1, 1
@@ -183,7 +180,6 @@ define hidden <8 x double> @__clc_atan_of_ratio_f64x8(<8 x double> %a, <8 x doub
   %t_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_10, <8 x double> %sum_error, <8 x double> %t_11)
   %.28 = fmul <8 x double> %t_12, %inverse
   %t_low = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.28)
-  ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
   %.30 = fmul <8 x double> %t_9, %t_9
   %z = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.30)
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBF812A75D09E01EB), <8 x double> %z, <8 x double> splat (double 0x3F983FDBC4B850DD))
@@ -236,7 +232,6 @@ define hidden <16 x float> @__clc_atan_of_ratio_over_pi_f32x16(<16 x float> %a, 
   %t_12 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_10, <16 x float> %sum_error, <16 x float> %t_11)
   %.28 = fmul <16 x float> %t_12, %inverse
   %t_low = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.28)
-  ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
   %.30 = fmul <16 x float> %t_9, %t_9
   %z = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.30)
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FA400AD20000000), <16 x float> %z, <16 x float> splat (float 0xBFB481F980000000))
@@ -282,7 +277,6 @@ define hidden <8 x double> @__clc_atan_of_ratio_over_pi_f64x8(<8 x double> %a, <
   %t_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_10, <8 x double> %sum_error, <8 x double> %t_11)
   %.28 = fmul <8 x double> %t_12, %inverse
   %t_low = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.28)
-  ; atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
   %.30 = fmul <8 x double> %t_9, %t_9
   %z = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.30)
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBF812A75D09E01EB), <8 x double> %z, <8 x double> splat (double 0x3F983FDBC4B850DD))
@@ -416,7 +410,6 @@ define hidden <8 x double> @__clc_atan2_f64x8(<8 x double> %y, <8 x double> %x) 
   %b = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
   %t = bitcast <8 x double> %x to <8 x i64>
   %left = icmp slt <8 x i64> %t, splat (i64 0)
-  ; Between 1/limit and limit, no quotient, residual or low part over- or underflows.
   %small = call <8 x double> @__clc_op_min_f64x8(<8 x double> %a, <8 x double> %b)
   %large = call <8 x double> @__clc_op_max_f64x8(<8 x double> %a, <8 x double> %b)
   %t_2 = fcmp ogt <8 x double> %small, splat (double 0x2AA0000000000000)
@@ -490,7 +483,6 @@ define hidden <8 x double> @__clc_atan2pi_f64x8(<8 x double> %y, <8 x double> %x
   %b = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
   %t = bitcast <8 x double> %x to <8 x i64>
   %left = icmp slt <8 x i64> %t, splat (i64 0)
-  ; Between 1/limit and limit, no quotient, residual or low part over- or underflows.
   %small = call <8 x double> @__clc_op_min_f64x8(<8 x double> %a, <8 x double> %b)
   %large = call <8 x double> @__clc_op_max_f64x8(<8 x double> %a, <8 x double> %b)
   %t_2 = fcmp ogt <8 x double> %small, splat (double 0x2AA0000000000000)
@@ -542,7 +534,6 @@ define hidden <16 x float> @__clc_atanpi_f32x16(<16 x float> %x) #0 {
 define hidden <8 x double> @__clc_atanpi_f64x8(<8 x double> %x) #0 {
 .entry:
   %a = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
-  ; Past this limit the result rounds to a right angle all the same. NaN stays NaN.
   %t = call <8 x double> @__clc_op_min_f64x8(<8 x double> splat (double 0x4670000000000000), <8 x double> %a)
   %size = call <8 x double> @__clc_atan_of_ratio_over_pi_f64x8(<8 x double> %t, <8 x double> splat (double 1.0), <8 x i1> splat (i1 false))
   %t_2 = bitcast <8 x double> %size to <8 x i64>

@@ -43,7 +43,6 @@ define hidden <16 x float> @__clc_atan_by_pieces_f32x16(<16 x float> %a) alwaysi
 
 define hidden <8 x double> @__clc_atan_by_pieces_f64x8(<8 x double> %a) alwaysinline #0 {
 .entry:
-  ; Past this limit the result rounds to a right angle all the same. NaN stays NaN.
   %a_2 = call <8 x double> @__clc_op_min_f64x8(<8 x double> splat (double 0x4370000000000000), <8 x double> %a)
   %t = call <8 x double> @llvm.fma.v8f64(<8 x double> %a_2, <8 x double> splat (double 4.0), <8 x double> splat (double 2.125))
   %t_2 = call <8 x double> @__clc_op_min_f64x8(<8 x double> splat (double 31.0), <8 x double> %t)
@@ -65,7 +64,6 @@ define hidden <8 x double> @__clc_atan_by_pieces_f64x8(<8 x double> %a) alwaysin
   %z2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.18)
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_3, <8 x double> %z2, <8 x double> %p_2)
   %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_4, <8 x double> %z2, <8 x double> %p)
-  ; The angle of c is 0, or else the result is in a higher binade than t.
   %t_6 = fneg <8 x double> %t_5
   %t_7 = fsub <8 x double> splat (double 1.0), %below
   %t_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %a_2, <8 x double> %c, <8 x double> %t_7)

@@ -3,18 +3,6 @@
 target triple = "x86_64-unknown-linux-gnu"
 
 ; The sum of any two double words. It is not renormalised.
-define hidden { float, float } @__clc_dw_add_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
-.entry:
-  %.1 = call { float, float } @__clc_two_sum_f32x1(float %a0, float %b0)
-  %high = extractvalue { float, float } %.1, 0
-  %error = extractvalue { float, float } %.1, 1
-  %t = fadd float %a1, %b1
-  %t_2 = fadd float %error, %t
-  %.6 = insertvalue { float, float } poison, float %high, 0
-  %.7 = insertvalue { float, float } %.6, float %t_2, 1
-  ret { float, float } %.7
-}
-
 define hidden { <16 x float>, <16 x float> } @__clc_dw_add_f32x16(<16 x float> %a0, <16 x float> %a1, <16 x float> %b0, <16 x float> %b1) alwaysinline #0 {
 .entry:
   %.1 = call { <16 x float>, <16 x float> } @__clc_two_sum_f32x16(<16 x float> %a0, <16 x float> %b0)
@@ -25,18 +13,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_dw_add_f32x16(<16 x float> %
   %.6 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %high, 0
   %.7 = insertvalue { <16 x float>, <16 x float> } %.6, <16 x float> %t_2, 1
   ret { <16 x float>, <16 x float> } %.7
-}
-
-define hidden { double, double } @__clc_dw_add_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
-.entry:
-  %.1 = call { double, double } @__clc_two_sum_f64x1(double %a0, double %b0)
-  %high = extractvalue { double, double } %.1, 0
-  %error = extractvalue { double, double } %.1, 1
-  %t = fadd double %a1, %b1
-  %t_2 = fadd double %error, %t
-  %.6 = insertvalue { double, double } poison, double %high, 0
-  %.7 = insertvalue { double, double } %.6, double %t_2, 1
-  ret { double, double } %.7
 }
 
 define hidden { <8 x double>, <8 x double> } @__clc_dw_add_f64x8(<8 x double> %a0, <8 x double> %a1, <8 x double> %b0, <8 x double> %b1) alwaysinline #0 {
@@ -188,21 +164,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_dw_sqrt_f32x16(<16 x float> 
   ret { <16 x float>, <16 x float> } %.10
 }
 
-define hidden { double, double } @__clc_dw_sqrt_f64x1(double %a0, double %a1) alwaysinline #0 {
-.entry:
-  %high = call double @llvm.sqrt.f64(double %a0)
-  %t = fneg double %high
-  %t_2 = call double @llvm.fma.f64(double %t, double %high, double %a0)
-  %t_3 = fadd double %t_2, %a1
-  %.5 = fadd double %high, %high
-  %t_4 = call double @llvm.arithmetic.fence.f64(double %.5)
-  %.7 = fdiv double %t_3, %t_4
-  %t_5 = call double @llvm.arithmetic.fence.f64(double %.7)
-  %.9 = insertvalue { double, double } poison, double %high, 0
-  %.10 = insertvalue { double, double } %.9, double %t_5, 1
-  ret { double, double } %.10
-}
-
 define hidden { <8 x double>, <8 x double> } @__clc_dw_sqrt_f64x8(<8 x double> %a0, <8 x double> %a1) alwaysinline #0 {
 .entry:
   %high = call <8 x double> @llvm.sqrt.v8f64(<8 x double> %a0)
@@ -250,39 +211,6 @@ define hidden { <16 x double>, <16 x double> } @__clc_fast_two_sum_f64x16(<16 x 
 }
 
 ; The product and its rounding error, if that does not underflow.
-define hidden { <2 x float>, <2 x float> } @__clc_two_product_f32x2(<2 x float> %a, <2 x float> %b) alwaysinline #0 {
-.entry:
-  %.1 = fmul <2 x float> %a, %b
-  %product = call <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float> %.1)
-  %t = fneg <2 x float> %product
-  %t_2 = call <2 x float> @llvm.fma.v2f32(<2 x float> %a, <2 x float> %b, <2 x float> %t)
-  %.5 = insertvalue { <2 x float>, <2 x float> } poison, <2 x float> %product, 0
-  %.6 = insertvalue { <2 x float>, <2 x float> } %.5, <2 x float> %t_2, 1
-  ret { <2 x float>, <2 x float> } %.6
-}
-
-define hidden { <3 x float>, <3 x float> } @__clc_two_product_f32x3(<3 x float> %a, <3 x float> %b) alwaysinline #0 {
-.entry:
-  %.1 = fmul <3 x float> %a, %b
-  %product = call <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float> %.1)
-  %t = fneg <3 x float> %product
-  %t_2 = call <3 x float> @llvm.fma.v3f32(<3 x float> %a, <3 x float> %b, <3 x float> %t)
-  %.5 = insertvalue { <3 x float>, <3 x float> } poison, <3 x float> %product, 0
-  %.6 = insertvalue { <3 x float>, <3 x float> } %.5, <3 x float> %t_2, 1
-  ret { <3 x float>, <3 x float> } %.6
-}
-
-define hidden { <4 x float>, <4 x float> } @__clc_two_product_f32x4(<4 x float> %a, <4 x float> %b) alwaysinline #0 {
-.entry:
-  %.1 = fmul <4 x float> %a, %b
-  %product = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %.1)
-  %t = fneg <4 x float> %product
-  %t_2 = call <4 x float> @llvm.fma.v4f32(<4 x float> %a, <4 x float> %b, <4 x float> %t)
-  %.5 = insertvalue { <4 x float>, <4 x float> } poison, <4 x float> %product, 0
-  %.6 = insertvalue { <4 x float>, <4 x float> } %.5, <4 x float> %t_2, 1
-  ret { <4 x float>, <4 x float> } %.6
-}
-
 define hidden { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
   %.1 = fmul <16 x float> %a, %b
@@ -292,39 +220,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x flo
   %.5 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %product, 0
   %.6 = insertvalue { <16 x float>, <16 x float> } %.5, <16 x float> %t_2, 1
   ret { <16 x float>, <16 x float> } %.6
-}
-
-define hidden { <2 x double>, <2 x double> } @__clc_two_product_f64x2(<2 x double> %a, <2 x double> %b) alwaysinline #0 {
-.entry:
-  %.1 = fmul <2 x double> %a, %b
-  %product = call <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double> %.1)
-  %t = fneg <2 x double> %product
-  %t_2 = call <2 x double> @llvm.fma.v2f64(<2 x double> %a, <2 x double> %b, <2 x double> %t)
-  %.5 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %product, 0
-  %.6 = insertvalue { <2 x double>, <2 x double> } %.5, <2 x double> %t_2, 1
-  ret { <2 x double>, <2 x double> } %.6
-}
-
-define hidden { <3 x double>, <3 x double> } @__clc_two_product_f64x3(<3 x double> %a, <3 x double> %b) alwaysinline #0 {
-.entry:
-  %.1 = fmul <3 x double> %a, %b
-  %product = call <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double> %.1)
-  %t = fneg <3 x double> %product
-  %t_2 = call <3 x double> @llvm.fma.v3f64(<3 x double> %a, <3 x double> %b, <3 x double> %t)
-  %.5 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %product, 0
-  %.6 = insertvalue { <3 x double>, <3 x double> } %.5, <3 x double> %t_2, 1
-  ret { <3 x double>, <3 x double> } %.6
-}
-
-define hidden { <4 x double>, <4 x double> } @__clc_two_product_f64x4(<4 x double> %a, <4 x double> %b) alwaysinline #0 {
-.entry:
-  %.1 = fmul <4 x double> %a, %b
-  %product = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %.1)
-  %t = fneg <4 x double> %product
-  %t_2 = call <4 x double> @llvm.fma.v4f64(<4 x double> %a, <4 x double> %b, <4 x double> %t)
-  %.5 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %product, 0
-  %.6 = insertvalue { <4 x double>, <4 x double> } %.5, <4 x double> %t_2, 1
-  ret { <4 x double>, <4 x double> } %.6
 }
 
 define hidden { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
@@ -354,29 +249,12 @@ declare <16 x double> @llvm.fma.v16f64(<16 x double>, <16 x double>, <16 x doubl
 declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.sqrt.v16f32(<16 x float>)
-declare <2 x double> @llvm.arithmetic.fence.v2f64(<2 x double>)
-declare <2 x double> @llvm.fma.v2f64(<2 x double>, <2 x double>, <2 x double>)
-declare <2 x float> @llvm.arithmetic.fence.v2f32(<2 x float>)
-declare <2 x float> @llvm.fma.v2f32(<2 x float>, <2 x float>, <2 x float>)
-declare <3 x double> @llvm.arithmetic.fence.v3f64(<3 x double>)
-declare <3 x double> @llvm.fma.v3f64(<3 x double>, <3 x double>, <3 x double>)
-declare <3 x float> @llvm.arithmetic.fence.v3f32(<3 x float>)
-declare <3 x float> @llvm.fma.v3f32(<3 x float>, <3 x float>, <3 x float>)
-declare <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double>)
-declare <4 x double> @llvm.fma.v4f64(<4 x double>, <4 x double>, <4 x double>)
-declare <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float>)
-declare <4 x float> @llvm.fma.v4f32(<4 x float>, <4 x float>, <4 x float>)
 declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.sqrt.v8f64(<8 x double>)
-declare double @llvm.arithmetic.fence.f64(double)
-declare double @llvm.fma.f64(double, double, double)
-declare double @llvm.sqrt.f64(double)
 declare hidden { <16 x double>, <16 x double> } @__clc_two_sum_f64x16(<16 x double>, <16 x double>)
 declare hidden { <16 x float>, <16 x float> } @__clc_two_sum_f32x16(<16 x float>, <16 x float>)
 declare hidden { <8 x double>, <8 x double> } @__clc_two_sum_f64x8(<8 x double>, <8 x double>)
-declare hidden { double, double } @__clc_two_sum_f64x1(double, double)
-declare hidden { float, float } @__clc_two_sum_f32x1(float, float)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 

@@ -89,7 +89,6 @@ define hidden <16 x float> @__clc_nextafter_f32x16(<16 x float> %x, <16 x float>
   %t_2 = add <16 x i32> %here, splat (i32 1)
   %t_3 = sub <16 x i32> %here, splat (i32 1)
   %next = select <16 x i1> %t, <16 x i32> %t_2, <16 x i32> %t_3
-  ; A step from below onto rank 0 gives -0.
   %t_4 = or <16 x i32> %here, %next
   %t_5 = icmp slt <16 x i32> %t_4, splat (i32 0)
   %t_6 = sub <16 x i32> splat (i32 -2147483648), %next
@@ -112,7 +111,6 @@ define hidden <8 x double> @__clc_nextafter_f64x8(<8 x double> %x, <8 x double> 
   %t_2 = add <8 x i64> %here, splat (i64 1)
   %t_3 = sub <8 x i64> %here, splat (i64 1)
   %next = select <8 x i1> %t, <8 x i64> %t_2, <8 x i64> %t_3
-  ; A step from below onto rank 0 gives -0.
   %t_4 = or <8 x i64> %here, %next
   %t_5 = icmp slt <8 x i64> %t_4, splat (i64 0)
   %t_6 = sub <8 x i64> splat (i64 -9223372036854775808), %next

@@ -55,7 +55,6 @@ define hidden <8 x double> @__clc_erf_f64x8(<8 x double> %x) #0 {
   %b = fadd <8 x double> %a_2, splat (double 2.0)
   %t = bitcast <8 x double> %b to <8 x i64>
   %j = lshr <8 x i64> %t, splat (i64 49)
-  ; q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
   %t_3 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.125, double 0.375, double 0.625, double 0.875, double 1.125, double 1.375, double 1.625, double 1.875>, <8 x i64> %j, <8 x double> <double 2.25, double 2.75, double 3.25, double 3.75, double 4.25, double 4.75, double 5.25, double 5.75>)
   %t_4 = fsub <8 x double> %a_2, %t_3
   %is_first = fcmp olt <8 x double> %b, splat (double 2.25)
@@ -85,7 +84,6 @@ define hidden <8 x double> @__clc_erf_f64x8(<8 x double> %x) #0 {
   %p_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_8, <8 x double> %t2, <8 x double> %p_3)
   %p_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_9, <8 x double> %t2, <8 x double> %p_2)
   %slope = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_10, <8 x double> %t2, <8 x double> %p)
-  ; In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
   %t_17 = fcmp olt <8 x double> %b, splat (double 3.0)
   %head = select <8 x i1> %t_17, <8 x double> %a_2, <8 x double> splat (double 1.0)
   %t_18 = select <8 x i1> %is_first, <8 x double> splat (double 0.0), <8 x double> %head

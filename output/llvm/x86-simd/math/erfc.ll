@@ -29,13 +29,10 @@ define hidden <16 x float> @__clc_erfc_by_product_f32x16(<16 x float> %a) always
 
 define hidden <8 x double> @__clc_erfc_by_product_f64x8(<8 x double> %a) alwaysinline #0 {
 .entry:
-  ; From here on, erfc rounds to 0. NaN stays NaN.
   %a_2 = call <8 x double> @__clc_op_min_f64x8(<8 x double> splat (double 27.25), <8 x double> %a)
-  ; a = h + rest, where h has so few bits that its sums with small constants are exact.
   %t = fadd <8 x double> %a_2, splat (double 32.0)
   %h = fsub <8 x double> %t, splat (double 32.0)
   %rest = fsub <8 x double> %a_2, %h
-  ; erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
   %.5 = call { <8 x double>, <8 x double> } @__clc_erfc_scaled_f64x8(<8 x double> %h)
   %g = extractvalue { <8 x double>, <8 x double> } %.5, 0
   %g_low = extractvalue { <8 x double>, <8 x double> } %.5, 1
@@ -171,7 +168,6 @@ define hidden { <8 x double>, <8 x double> } @__clc_erfc_scaled_f64x8(<8 x doubl
   %t_2 = fadd <8 x double> %h, splat (double 3.5)
   %.3 = fdiv <8 x double> %t, %t_2
   %v = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.3)
-  ; So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
   %f = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0xBE4F4615A264E3C4), <8 x double> %v, <8 x double> splat (double 0x3E7A68FAD0CAEEDB))
   %f_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f, <8 x double> %v, <8 x double> splat (double 0x3E727939ADD2C900))
   %f_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_2, <8 x double> %v, <8 x double> splat (double 0xBEA7AF0D1EBECCA8))
@@ -190,27 +186,23 @@ define hidden { <8 x double>, <8 x double> } @__clc_erfc_scaled_f64x8(<8 x doubl
   %f_16 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_15, <8 x double> %v, <8 x double> splat (double 0x3FB22234C51CBC1F))
   %f_17 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_16, <8 x double> %v, <8 x double> splat (double 0xBFC7F07C01DAC3B8))
   %f_18 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_17, <8 x double> %v, <8 x double> splat (double 0x3FD49C23A3E84B55))
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   %sum = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_18, <8 x double> %v, <8 x double> splat (double 0x4004DB61BAA05C9B))
   %t_3 = fsub <8 x double> splat (double 0x4004DB61BAA05C9B), %sum
   %t_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_18, <8 x double> %v, <8 x double> %t_3)
   %error = fadd <8 x double> %t_4, splat (double 0x3CA594E61456C45A)
   %f_19 = fsub <8 x double> %sum, splat (double 3.0)
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   %sum_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_19, <8 x double> %v, <8 x double> splat (double 0x400A96A12028E415))
   %t_5 = fsub <8 x double> splat (double 0x400A96A12028E415), %sum_2
   %t_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_19, <8 x double> %v, <8 x double> %t_5)
   %error_2 = fadd <8 x double> %t_6, splat (double 0x3CA226ED47B9D0F4)
   %f_low = call <8 x double> @llvm.fma.v8f64(<8 x double> %error, <8 x double> %v, <8 x double> %error_2)
   %f_20 = fsub <8 x double> %sum_2, splat (double 3.0)
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   %sum_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_20, <8 x double> %v, <8 x double> splat (double 0x4007181B0510C2BD))
   %t_7 = fsub <8 x double> splat (double 0x4007181B0510C2BD), %sum_3
   %t_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_20, <8 x double> %v, <8 x double> %t_7)
   %error_3 = fadd <8 x double> %t_8, splat (double 0x3CACDCF9C000CDC5)
   %f_low_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_low, <8 x double> %v, <8 x double> %error_3)
   %f_21 = fsub <8 x double> %sum_3, splat (double 3.0)
-  ; With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   %sum_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_21, <8 x double> %v, <8 x double> splat (double 0x4006D34BC7E78517))
   %t_9 = fsub <8 x double> splat (double 0x4006D34BC7E78517), %sum_4
   %t_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %f_21, <8 x double> %v, <8 x double> %t_9)
@@ -220,7 +212,6 @@ define hidden { <8 x double>, <8 x double> } @__clc_erfc_scaled_f64x8(<8 x doubl
   %.46 = call { <8 x double>, <8 x double> } @__clc_wide_horner_step_f64x8(<8 x double> %v, <8 x double> %f_22, <8 x double> %f_low_3, <8 x double> splat (double 0x3FF43CC6F6C9672C))
   %f_23 = extractvalue { <8 x double>, <8 x double> } %.46, 0
   %f_low_4 = extractvalue { <8 x double>, <8 x double> } %.46, 1
-  ; The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FE5D858280F3BC6), <8 x double> %v, <8 x double> splat (double 0xBFE8D295CECB3B23))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p, <8 x double> %v, <8 x double> splat (double 0x3FC6D196DFB0DE13))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_2, <8 x double> %v, <8 x double> splat (double 0x3FA350C45F80D56F))
@@ -344,8 +335,6 @@ define hidden <8 x double> @__clc_erfc_f64x8(<8 x double> %x) #0 {
   %j = lshr <8 x i64> %t_5, splat (i64 50)
   %t_7 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.125, double 0.375, double 0.625, double 0.875, double 1.25, double 1.75, double 2.25, double 2.75>, <8 x i64> %j, <8 x double> <double 3.5, double 4.5, double 5.5, double 6.5, double 8.0, double 10.0, double 12.0, double 14.0>)
   %t_8 = fsub <8 x double> %a_2, %t_7
-  ; ln g = base + slope·a + rest. The first two are short, so that they cancel exactly against k·ln2 and a².
-  ; Short pieces do without the slope.
   %base = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double -0.13671875, double -0.37890625, double -0.5859375, double -0.765625, double -1.0, double -1.25390625, double -1.46484375, double -1.640625>, <8 x i64> %j, <8 x double> <double -1.86328125, double -2.1015625, double -2.29296875, double -2.45703125, double -2.66015625, double -2.87890625, double -3.0625, double -3.21484375>)
   %t_9 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0xBFF0ACDC2FF970B6, double 0xBFECA58F683A3829, double 0xBFE8D906D9C22A73, double 0xBFE5C45C2705ED3F, double 0xBFE22ACB665404E1, double 0xBFDD6A43D6F83CEF, double 0xBFD881A8ED5E7016, double 0xBFD4E5F70FF33D7A>, <8 x i64> %j, <8 x double> <double 0xBFD107C691607BD1, double 0xBFCB2FF7097DCAFD, double 0xBFC68F6A97C2DF47, double 0xBFC3406A4E159963, double 0xBFBF84BB10829987, double 0xBFB959A4FEE3F201, double 0xBFB5300CA9B3420C, double 0xBFB2318EF98DFE1C>)
   %t_10 = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0x3F52E48148870285, double 0x3F5DD392440E3CF3, double 0x3F3B1557DA07A784, double 0xBF59CBAA6CD36F30, double 0xBF242409DC3F4E4F, double 0xBF57E04194ECD71F, double 0xBF1E72735EF6F1E0, double 0xBF50A2F088A1BF68>, <8 x i64> %j, <8 x double> <double 0x3F4BA6B57694108D, double 0x3F5D6567E42CBA86, double 0xBF050DD4F74A1A25, double 0x3F564CB38C5C8A72, double 0x3F466C2661AF60D0, double 0xBF501A0E745C3521, double 0x3F5D4247C91AF86F, double 0x3F4D0CB668480E7B>)
@@ -391,7 +380,6 @@ define hidden <8 x double> @__clc_erfc_f64x8(<8 x double> %x) #0 {
   %p_15 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_14, <8 x double> %r2, <8 x double> %p_12)
   %t_28 = call <8 x double> @llvm.fma.v8f64(<8 x double> %r2, <8 x double> %p_15, <8 x double> %r)
   %t_29 = bitcast <8 x double> %shifted to <8 x i64>
-  ; 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   %high = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 1.0, double 0x3FF0B5586CF9890F, double 0x3FF172B83C7D517B, double 0x3FF2387A6E756238, double 0x3FF306FE0A31B715, double 0x3FF3DEA64C123422, double 0x3FF4BFDAD5362A27, double 0x3FF5AB07DD485429>, <8 x i64> %t_29, <8 x double> <double 0x3FF6A09E667F3BCD, double 0x3FF7A11473EB0187, double 0x3FF8ACE5422AA0DB, double 0x3FF9C49182A3F090, double 0x3FFAE89F995AD3AD, double 0x3FFC199BDD85529C, double 0x3FFD5818DCFBA487, double 0x3FFEA4AFA2A490DA>)
   %low = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0x3C98A62E4ADC610B, double 0xBC819041B9D78A76, double 0x3C99B07EB6C70573, double 0x3C86F46AD23182E4, double 0x3C8ADA0911F09EBC, double 0x3C7D4397AFEC42E2, double 0x3C96324C054647AD>, <8 x i64> %t_29, <8 x double> <double 0xBC9BDD3413B26456, double 0xBC841577EE04992F, double 0x3C96E9F156864B27, double 0x3C7C7C46B071F2BE, double 0x3C97A1CD345DCC81, double 0x3C811065895048DD, double 0x3C82ED02D75B3707, double 0xBC9E9C23179C2893>)
   %t_31 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_28, <8 x double> %high, <8 x double> %low)

@@ -37,7 +37,6 @@ define hidden <8 x double> @__clc_exp_base_by_table_base10_f64x8(<8 x double> %x
   %.10 = fmul <8 x double> %r, %p_5
   %t_2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.10)
   %t_3 = bitcast <8 x double> %shifted to <8 x i64>
-  ; 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   %high = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 1.0, double 0x3FF0B5586CF9890F, double 0x3FF172B83C7D517B, double 0x3FF2387A6E756238, double 0x3FF306FE0A31B715, double 0x3FF3DEA64C123422, double 0x3FF4BFDAD5362A27, double 0x3FF5AB07DD485429>, <8 x i64> %t_3, <8 x double> <double 0x3FF6A09E667F3BCD, double 0x3FF7A11473EB0187, double 0x3FF8ACE5422AA0DB, double 0x3FF9C49182A3F090, double 0x3FFAE89F995AD3AD, double 0x3FFC199BDD85529C, double 0x3FFD5818DCFBA487, double 0x3FFEA4AFA2A490DA>)
   %low = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0x3C98A62E4ADC610B, double 0xBC819041B9D78A76, double 0x3C99B07EB6C70573, double 0x3C86F46AD23182E4, double 0x3C8ADA0911F09EBC, double 0x3C7D4397AFEC42E2, double 0x3C96324C054647AD>, <8 x i64> %t_3, <8 x double> <double 0xBC9BDD3413B26456, double 0xBC841577EE04992F, double 0x3C96E9F156864B27, double 0x3C7C7C46B071F2BE, double 0x3C97A1CD345DCC81, double 0x3C811065895048DD, double 0x3C82ED02D75B3707, double 0xBC9E9C23179C2893>)
   %t_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_2, <8 x double> %high, <8 x double> %low)
@@ -56,7 +55,6 @@ define hidden <16 x float> @__clc_exp_base_by_table_base2_f32x16(<16 x float> %x
   %.6 = fmul <16 x float> %r, %p_2
   %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.6)
   %t_2 = bitcast <16 x float> %shifted to <16 x i32>
-  ; 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   %high = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 1.0, float 0x3FF0B55860000000, float 0x3FF172B840000000, float 0x3FF2387A60000000, float 0x3FF306FE00000000, float 0x3FF3DEA640000000, float 0x3FF4BFDAE0000000, float 0x3FF5AB07E0000000, float 0x3FF6A09E60000000, float 0x3FF7A11480000000, float 0x3FF8ACE540000000, float 0x3FF9C49180000000, float 0x3FFAE89FA0000000, float 0x3FFC199BE0000000, float 0x3FFD5818E0000000, float 0x3FFEA4AFA0000000>, <16 x i32> %t_2)
   %low = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3E69F31220000000, float 0xBE4C157420000000, float 0x3E6CEAC480000000, float 0x3E64636E20000000, float 0x3E68246840000000, float 0xBE6593ABC0000000, float 0xBE45BD5EC0000000, float 0x3E59FCEF40000000, float 0xBE6829FD00000000, float 0x3E415506E0000000, float 0x3E451F8480000000, float 0xBE5A94B140000000, float 0xBE43D56B20000000, float 0xBE4822DBC0000000, float 0x3E452486C0000000>, <16 x i32> %t_2)
   %t_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> %high, <16 x float> %low)
@@ -78,7 +76,6 @@ define hidden <8 x double> @__clc_exp_base_by_table_base2_f64x8(<8 x double> %x)
   %.9 = fmul <8 x double> %r, %p_5
   %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.9)
   %t_2 = bitcast <8 x double> %shifted to <8 x i64>
-  ; 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   %high = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 1.0, double 0x3FF0B5586CF9890F, double 0x3FF172B83C7D517B, double 0x3FF2387A6E756238, double 0x3FF306FE0A31B715, double 0x3FF3DEA64C123422, double 0x3FF4BFDAD5362A27, double 0x3FF5AB07DD485429>, <8 x i64> %t_2, <8 x double> <double 0x3FF6A09E667F3BCD, double 0x3FF7A11473EB0187, double 0x3FF8ACE5422AA0DB, double 0x3FF9C49182A3F090, double 0x3FFAE89F995AD3AD, double 0x3FFC199BDD85529C, double 0x3FFD5818DCFBA487, double 0x3FFEA4AFA2A490DA>)
   %low = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0x3C98A62E4ADC610B, double 0xBC819041B9D78A76, double 0x3C99B07EB6C70573, double 0x3C86F46AD23182E4, double 0x3C8ADA0911F09EBC, double 0x3C7D4397AFEC42E2, double 0x3C96324C054647AD>, <8 x i64> %t_2, <8 x double> <double 0xBC9BDD3413B26456, double 0xBC841577EE04992F, double 0x3C96E9F156864B27, double 0x3C7C7C46B071F2BE, double 0x3C97A1CD345DCC81, double 0x3C811065895048DD, double 0x3C82ED02D75B3707, double 0xBC9E9C23179C2893>)
   %t_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t, <8 x double> %high, <8 x double> %low)

@@ -36,7 +36,6 @@ define hidden <8 x double> @__clc_exp_by_table_f64x8(<8 x double> %x) alwaysinli
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_3, <8 x double> %x2, <8 x double> %p)
   %t_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %x2, <8 x double> %p_4, <8 x double> %t_2)
   %t_4 = bitcast <8 x double> %shifted to <8 x i64>
-  ; 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   %high = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 1.0, double 0x3FF0B5586CF9890F, double 0x3FF172B83C7D517B, double 0x3FF2387A6E756238, double 0x3FF306FE0A31B715, double 0x3FF3DEA64C123422, double 0x3FF4BFDAD5362A27, double 0x3FF5AB07DD485429>, <8 x i64> %t_4, <8 x double> <double 0x3FF6A09E667F3BCD, double 0x3FF7A11473EB0187, double 0x3FF8ACE5422AA0DB, double 0x3FF9C49182A3F090, double 0x3FFAE89F995AD3AD, double 0x3FFC199BDD85529C, double 0x3FFD5818DCFBA487, double 0x3FFEA4AFA2A490DA>)
   %low = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0x3C98A62E4ADC610B, double 0xBC819041B9D78A76, double 0x3C99B07EB6C70573, double 0x3C86F46AD23182E4, double 0x3C8ADA0911F09EBC, double 0x3C7D4397AFEC42E2, double 0x3C96324C054647AD>, <8 x i64> %t_4, <8 x double> <double 0xBC9BDD3413B26456, double 0xBC841577EE04992F, double 0x3C96E9F156864B27, double 0x3C7C7C46B071F2BE, double 0x3C97A1CD345DCC81, double 0x3C811065895048DD, double 0x3C82ED02D75B3707, double 0xBC9E9C23179C2893>)
   %t_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_3, <8 x double> %high, <8 x double> %low)

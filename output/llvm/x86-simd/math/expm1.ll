@@ -54,7 +54,6 @@ define hidden { <8 x double>, <8 x double> } @__clc_expm1_parts_f64x8(<8 x doubl
   %r = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0xBFE62E42FEFA39EF), <8 x double> %x)
   %.4 = fmul <8 x double> %k, splat (double 0xBC7ABC9E3B39803F)
   %rest = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.4)
-  ; e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
   %.6 = fmul <8 x double> %r, splat (double 0.5)
   %half_ = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.6)
   %head = call <8 x double> @llvm.fma.v8f64(<8 x double> %half_, <8 x double> %r, <8 x double> %r)
@@ -74,11 +73,9 @@ define hidden { <8 x double>, <8 x double> } @__clc_expm1_parts_f64x8(<8 x doubl
   %t_2 = fsub <8 x double> %r, %head
   %t_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %half_, <8 x double> %r, <8 x double> %t_2)
   %tail = call <8 x double> @llvm.fma.v8f64(<8 x double> %t, <8 x double> %q, <8 x double> %t_3)
-  ; The rest of the reduction adds rest·e^r.
   %t_4 = fadd <8 x double> %head, %tail
   %t_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %rest, <8 x double> %t_4, <8 x double> %rest)
   %tail_2 = fadd <8 x double> %tail, %t_5
-  ; 2^k - 1 is exact unless one of the two is below the last bit of the other.
   %t_6 = bitcast <8 x double> %shifted to <8 x i64>
   %t_7 = shl <8 x i64> %t_6, splat (i64 52)
   %t_8 = add <8 x i64> splat (i64 4607182418800017408), %t_7

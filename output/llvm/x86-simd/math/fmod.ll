@@ -82,9 +82,6 @@ define hidden { <8 x double>, <8 x i64> } @__clc_long_division_f64x8(<8 x double
   %t_2 = call <8 x i32> @__clc_op_exponent_f64x8(<8 x double> %b)
   %t_3 = sub <8 x i32> %t, %t_2
   %gap = sext <8 x i32> %t_3 to <8 x i64>
-  ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  ; rest is a multiple of the last bit of the divisor, and therefore exact.
-  ; The kept bits of the quotient are all left to the last step.
   br label %loop.9
 loop.9:
   %round.12 = phi i32 [ 0, %.entry ], [ %round.13, %step.10 ]
@@ -129,7 +126,6 @@ end.11:
   %.45 = fadd <8 x double> %a, %a
   %t_22 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.45)
   %t_23 = fcmp ole <8 x double> %t_22, %b
-  ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_24 = fcmp oeq <8 x double> %rest, splat (double 0.0)
   %t_25 = select <8 x i1> %t_24, <8 x double> splat (double 0.0), <8 x double> %a
   %t_26 = call <8 x double> @__clc_op_ldexp_f64x8(<8 x double> %rest_4, <8 x i32> %t_2)
@@ -151,9 +147,6 @@ define hidden { <16 x float>, <16 x i32> } @__clc_long_division_nearest_f32x16(<
   %t = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %a)
   %t_2 = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %b)
   %gap = sub <16 x i32> %t, %t_2
-  ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  ; rest is a multiple of the last bit of the divisor, and therefore exact.
-  ; The kept bits of the quotient are all left to the last step.
   br label %loop.8
 loop.8:
   %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
@@ -198,7 +191,6 @@ end.10:
   %.44 = fadd <16 x float> %a, %a
   %t_21 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.44)
   %t_22 = fcmp ole <16 x float> %t_21, %b
-  ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_23 = fcmp oeq <16 x float> %rest, splat (float 0.0)
   %t_24 = select <16 x i1> %t_23, <16 x float> splat (float 0.0), <16 x float> %a
   %t_25 = call <16 x float> @__clc_op_ldexp_f32x16(<16 x float> %rest_4, <16 x i32> %t_2)
@@ -221,9 +213,6 @@ define hidden { <8 x double>, <8 x i64> } @__clc_long_division_nearest_f64x8(<8 
   %t_2 = call <8 x i32> @__clc_op_exponent_f64x8(<8 x double> %b)
   %t_3 = sub <8 x i32> %t, %t_2
   %gap = sext <8 x i32> %t_3 to <8 x i64>
-  ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  ; rest is a multiple of the last bit of the divisor, and therefore exact.
-  ; The kept bits of the quotient are all left to the last step.
   br label %loop.9
 loop.9:
   %round.12 = phi i32 [ 0, %.entry ], [ %round.13, %step.10 ]
@@ -268,7 +257,6 @@ end.11:
   %.45 = fadd <8 x double> %a, %a
   %t_22 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.45)
   %t_23 = fcmp ole <8 x double> %t_22, %b
-  ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %t_24 = fcmp oeq <8 x double> %rest, splat (double 0.0)
   %t_25 = select <8 x i1> %t_24, <8 x double> splat (double 0.0), <8 x double> %a
   %t_26 = call <8 x double> @__clc_op_ldexp_f64x8(<8 x double> %rest_4, <8 x i32> %t_2)
@@ -307,11 +295,9 @@ define hidden { <8 x double>, <8 x i64> } @__clc_short_division_f64x8(<8 x doubl
   %.1 = fdiv <8 x double> %a, %b
   %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.1)
   %shifted = fadd <8 x double> %t, splat (double 0x4338000000000000)
-  ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %t_2 = fsub <8 x double> splat (double 0x4338000000000000), %shifted
   %rest = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_2, <8 x double> %b, <8 x double> %a)
   %quotient = bitcast <8 x double> %shifted to <8 x i64>
-  ; A quotient that was only rounded to a tie may have gone the wrong way.
   %t_3 = fcmp olt <8 x double> %rest, splat (double 0.0)
   %t_4 = fadd <8 x double> %rest, %b
   %t_5 = sub <8 x i64> %quotient, splat (i64 1)
@@ -327,11 +313,9 @@ define hidden { <16 x float>, <16 x i32> } @__clc_short_division_nearest_f32x16(
   %.1 = fdiv <16 x float> %a, %b
   %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   %shifted = fadd <16 x float> %t, splat (float 0x4168000000000000)
-  ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %t_2 = fsub <16 x float> splat (float 0x4168000000000000), %shifted
   %rest = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_2, <16 x float> %b, <16 x float> %a)
   %quotient = bitcast <16 x float> %shifted to <16 x i32>
-  ; A quotient that was only rounded to a tie may have gone the wrong way.
   %.7 = fmul <16 x float> splat (float 0.5), %b
   %t_3 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.7)
   %t_4 = fcmp ogt <16 x float> %rest, %t_3
@@ -356,11 +340,9 @@ define hidden { <8 x double>, <8 x i64> } @__clc_short_division_nearest_f64x8(<8
   %.1 = fdiv <8 x double> %a, %b
   %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.1)
   %shifted = fadd <8 x double> %t, splat (double 0x4338000000000000)
-  ; Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %t_2 = fsub <8 x double> splat (double 0x4338000000000000), %shifted
   %rest = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_2, <8 x double> %b, <8 x double> %a)
   %quotient = bitcast <8 x double> %shifted to <8 x i64>
-  ; A quotient that was only rounded to a tie may have gone the wrong way.
   %.7 = fmul <8 x double> splat (double 0.5), %b
   %t_3 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.7)
   %t_4 = fcmp ogt <8 x double> %rest, %t_3
@@ -416,7 +398,6 @@ end.15:
 
 define hidden { <8 x double>, <8 x i64> } @__clc_whole_division_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
 .entry:
-  ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
   %.1 = fmul <8 x double> %b, splat (double 0x4300000000000000)
   %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.1)
   %t_2 = fcmp olt <8 x double> %a, %t
@@ -449,7 +430,6 @@ end.15:
 
 define hidden { <16 x float>, <16 x i32> } @__clc_whole_division_nearest_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
-  ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
   %.1 = fmul <16 x float> %b, splat (float 0x4130000000000000)
   %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.1)
   %t_2 = fcmp olt <16 x float> %a, %t
@@ -482,7 +462,6 @@ end.15:
 
 define hidden { <8 x double>, <8 x i64> } @__clc_whole_division_nearest_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
 .entry:
-  ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
   %.1 = fmul <8 x double> %b, splat (double 0x4300000000000000)
   %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.1)
   %t_2 = fcmp olt <8 x double> %a, %t

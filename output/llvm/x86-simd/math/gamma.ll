@@ -288,7 +288,6 @@ define hidden { <16 x float>, <16 x i32> } @__clc_lgamma_r_f32x16(<16 x float> %
 
 define hidden { <8 x double>, <8 x i32> } @__clc_lgamma_r_f64x8(<8 x double> %x) #0 {
 .entry:
-  ; Below zero, Γ is negative where floor(x) is odd.
   %whole = call <8 x double> @llvm.floor.v8f64(<8 x double> %x)
   %.2 = fmul <8 x double> %whole, splat (double 0.5)
   %half_ = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.2)
@@ -349,7 +348,6 @@ end.12:
 
 define hidden <8 x double> @__clc_tgamma_f64x8(<8 x double> %x) #0 {
 .entry:
-  ; From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
   %a = call <8 x double> @__clc_op_min_f64x8(<8 x double> splat (double 200.0), <8 x double> %t)
   %.3 = call { <8 x double>, <8 x double>, <8 x i32> } @__clc_gamma_wide_x8(<8 x double> %a)

@@ -114,7 +114,6 @@ define hidden <8 x double> @__clc_cosh_f64x8(<8 x double> %x) #0 {
   %large = bitcast <8 x i64> %t_7 to <8 x double>
   %t_8 = sub <8 x i64> splat (i64 4602678819172646912), %field
   %small = bitcast <8 x i64> %t_8 to <8 x double>
-  ; For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
   %sum = fadd <8 x double> %large, %small
   %kept = fsub <8 x double> %sum, %large
   %b = fsub <8 x double> %large, %kept
@@ -137,14 +136,12 @@ define hidden <8 x double> @__clc_cosh_f64x8(<8 x double> %x) #0 {
   %t_10 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.31)
   %w = call <8 x double> @llvm.fma.v8f64(<8 x double> %sum, <8 x double> %c, <8 x double> %t_10)
   %head = call <8 x double> @llvm.fma.v8f64(<8 x double> %b, <8 x double> %r, <8 x double> %sum)
-  ; What was left out counts with e^-r, which is nearly 1 - r.
   %lost = fsub <8 x double> %small, %kept
   %t_11 = fsub <8 x double> %sum, %head
   %t_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %b, <8 x double> %r, <8 x double> %t_11)
   %t_13 = fneg <8 x double> %lost
   %t_14 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_13, <8 x double> %r, <8 x double> %lost)
   %error = fadd <8 x double> %t_12, %t_14
-  ; The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
   %t_15 = call <8 x double> @llvm.fma.v8f64(<8 x double> %sum, <8 x double> %r, <8 x double> %b)
   %slope = call <8 x double> @llvm.fma.v8f64(<8 x double> %z, <8 x double> %w, <8 x double> %t_15)
   %t_16 = call <8 x double> @llvm.fma.v8f64(<8 x double> %rest, <8 x double> %slope, <8 x double> %error)
@@ -246,7 +243,6 @@ define hidden <8 x double> @__clc_sinh_f64x8(<8 x double> %x) #0 {
   %large = bitcast <8 x i64> %t_7 to <8 x double>
   %t_8 = sub <8 x i64> splat (i64 4602678819172646912), %field
   %small = bitcast <8 x i64> %t_8 to <8 x double>
-  ; For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
   %sum = fadd <8 x double> %large, %small
   %kept = fsub <8 x double> %sum, %large
   %a = fsub <8 x double> %large, %kept
@@ -269,14 +265,12 @@ define hidden <8 x double> @__clc_sinh_f64x8(<8 x double> %x) #0 {
   %t_10 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.31)
   %w = call <8 x double> @llvm.fma.v8f64(<8 x double> %a, <8 x double> %c, <8 x double> %t_10)
   %head = call <8 x double> @llvm.fma.v8f64(<8 x double> %sum, <8 x double> %r, <8 x double> %a)
-  ; What was left out counts with e^-r, which is nearly 1 - r.
   %lost = fsub <8 x double> %kept, %small
   %t_11 = fsub <8 x double> %a, %head
   %t_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %sum, <8 x double> %r, <8 x double> %t_11)
   %t_13 = fneg <8 x double> %lost
   %t_14 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_13, <8 x double> %r, <8 x double> %lost)
   %error = fadd <8 x double> %t_12, %t_14
-  ; The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
   %t_15 = call <8 x double> @llvm.fma.v8f64(<8 x double> %a, <8 x double> %r, <8 x double> %sum)
   %slope = call <8 x double> @llvm.fma.v8f64(<8 x double> %z, <8 x double> %w, <8 x double> %t_15)
   %t_16 = call <8 x double> @llvm.fma.v8f64(<8 x double> %rest, <8 x double> %slope, <8 x double> %error)

@@ -87,8 +87,6 @@ define hidden <8 x double> @__clc_hypot_scaled_f64x8(<8 x double> %large, <8 x d
   %b = call <8 x double> @__clc_op_ldexp_f64x8(<8 x double> %small, <8 x i32> %t)
   %t_2 = call <8 x double> @__clc_hypot_moderate_f64x8(<8 x double> %a, <8 x double> %b)
   %length = call <8 x double> @__clc_op_ldexp_f64x8(<8 x double> %t_2, <8 x i32> %e)
-  ; In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
-  ; which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
   %t_3 = fsub <8 x double> splat (double 1.0), %a
   %d = fsub <8 x double> %t_3, splat (double 0x3C90000000000000)
   %.9 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %b, <8 x double> %b)

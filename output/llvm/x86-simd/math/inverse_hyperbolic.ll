@@ -107,7 +107,6 @@ define hidden <8 x double> @__clc_acosh_f64x8(<8 x double> %x) #0 {
   %t_3 = and <8 x i1> %t, %t_2
   %t_4 = xor <8 x i1> %t_3, splat (i1 true)
   %square = call <8 x double> @llvm.fma.v8f64(<8 x double> %x, <8 x double> %x, <8 x double> splat (double -1.0))
-  ; Subtracting 1 is exact, until the logarithm is too large for that to matter.
   %.6 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %x, <8 x double> %x)
   %product = extractvalue { <8 x double>, <8 x double> } %.6, 0
   %product_error = extractvalue { <8 x double>, <8 x double> } %.6, 1
@@ -136,7 +135,6 @@ define hidden <8 x double> @__clc_acosh_f64x8(<8 x double> %x) #0 {
   %.31 = call { <8 x double>, <8 x double> } @__clc_log_near_one_parts_f64x8(<8 x double> %f)
   %head = extractvalue { <8 x double>, <8 x double> } %.31, 0
   %tail = extractvalue { <8 x double>, <8 x double> } %.31, 1
-  ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   %t_21 = fsub <8 x double> %t_20, %f
   %t_22 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_14, <8 x double> %scale, <8 x double> %t_21)
   %lack = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_15, <8 x double> %scale, <8 x double> %t_22)
@@ -243,7 +241,6 @@ define hidden <8 x double> @__clc_asinh_f64x8(<8 x double> %x) #0 {
   %t = fcmp olt <8 x double> %a, splat (double 0x5FE0000000000000)
   %t_2 = xor <8 x i1> %t, splat (i1 true)
   %square = call <8 x double> @llvm.fma.v8f64(<8 x double> %a, <8 x double> %a, <8 x double> splat (double 1.0))
-  ; Subtracting 1 is exact, until the logarithm is too large for that to matter.
   %t_4 = fsub <8 x double> splat (double 1.0), %square
   %t_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %a, <8 x double> %a, <8 x double> %t_4)
   %.7 = call { <8 x double>, <8 x double> } @__clc_dw_sqrt_f64x8(<8 x double> %square, <8 x double> %t_5)
@@ -268,7 +265,6 @@ define hidden <8 x double> @__clc_asinh_f64x8(<8 x double> %x) #0 {
   %.26 = call { <8 x double>, <8 x double> } @__clc_log_near_one_parts_f64x8(<8 x double> %f)
   %head = extractvalue { <8 x double>, <8 x double> } %.26, 0
   %tail = extractvalue { <8 x double>, <8 x double> } %.26, 1
-  ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   %t_14 = fsub <8 x double> %t_13, %f
   %t_15 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_7, <8 x double> %scale, <8 x double> %t_14)
   %lack = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_8, <8 x double> %scale, <8 x double> %t_15)
@@ -394,7 +390,6 @@ define hidden <8 x double> @__clc_atanh_f64x8(<8 x double> %x) #0 {
   %.24 = call { <8 x double>, <8 x double> } @__clc_log_near_one_parts_f64x8(<8 x double> %f)
   %head = extractvalue { <8 x double>, <8 x double> } %.24, 0
   %tail = extractvalue { <8 x double>, <8 x double> } %.24, 1
-  ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   %t_14 = fsub <8 x double> %t_13, %f
   %t_15 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_8, <8 x double> %scale, <8 x double> %t_14)
   %lack = call <8 x double> @llvm.fma.v8f64(<8 x double> %rest, <8 x double> %scale, <8 x double> %t_15)

@@ -34,9 +34,7 @@ define hidden <8 x double> @__clc_log_by_table_f64x8(<8 x double> %x) alwaysinli
   %m = call <8 x double> @llvm.x86.avx512.mask.getmant.pd.512(<8 x double> %x, i32 12, <8 x double> %x, i8 -1, i32 4)
   %t = bitcast <8 x double> %m to <8 x i64>
   %j = lshr <8 x i64> %t, splat (i64 48)
-  ; c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
   %c = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 1.0, double 0.90625, double 0.875, double 0.8125, double 0.78125, double 0.75, double 0.71875, double 0.6875>, <8 x i64> %j, <8 x double> <double 0.65625, double 0.625, double 0.59375, double 0.59375, double 0.5625, double 0.53125, double 0.53125, double 0.5>)
-  ; A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
   %r = call <8 x double> @llvm.fma.v8f64(<8 x double> %m, <8 x double> %c, <8 x double> splat (double -1.0))
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FD55555555554ED), <8 x double> %r, <8 x double> splat (double 0xBFDFFFFFFFFFFFFF))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FC9999999AA0B96), <8 x double> %r, <8 x double> splat (double 0xBFD00000000022CF))
@@ -49,7 +47,6 @@ define hidden <8 x double> @__clc_log_by_table_f64x8(<8 x double> %x) alwaysinli
   %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_6, <8 x double> %r2, <8 x double> %p_3)
   %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %r2, <8 x double> %p_2)
   %p_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_8, <8 x double> %r2, <8 x double> %p)
-  ; Just below x = 1, ln c cancels k·ln2 exactly because both are split at the same bit.
   %high = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0x3FB9335E5D594000, double 0x3FC1178E8227E000, double 0x3FCA93ED3C8AC000, double 0x3FCF991C6CB3A000, double 0x3FD269621134D000, double 0x3FD522AE0738A000, double 0x3FD7FAFA3BD81000>, <8 x i64> %j, <8 x double> <double 0x3FDAF5295248C000, double 0x3FDE148A1A272000, double 0x3FE0AE76E2D05000, double 0x3FE0AE76E2D05000, double 0x3FE269621134D800, double 0x3FE43D9FF2F92000, double 0x3FE43D9FF2F92000, double 0x3FE62E42FEFA3800>)
   %t_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0x3FE62E42FEFA3800), <8 x double> %high)
   %low = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0x3D23115C3ABD47DA, double 0x3D21EF78CE2D07F2, double 0x3D49E36F2BEA77A6, double 0x3D43797D99419BE6, double 0x3D4724F077D6ECEE, double 0x3D2EBE708164C759, double 0x3D346FB79BF6D4CB>, <8 x i64> %j, <8 x double> <double 0x3D4BA0CEAB622EEA, double 0x3D3B36537E3375B2, double 0x3D43E90D710FCFC5, double 0x3D43E90D710FCFC5, double 0x3D3C93C1DF5BB3B6, double 0x3D3E267B0B7EFAE1, double 0x3D3E267B0B7EFAE1, double 0x3D2EF35793C76730>)
@@ -191,7 +188,6 @@ define hidden <8 x double> @__clc_log_normal_f64x8(<8 x double> %x, <8 x double>
   %t_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0x3D2EF35793C76730), <8 x double> %residual)
   %t_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %s, <8 x double> %t_5, <8 x double> %t_6)
   %log_m = call <8 x double> @llvm.fma.v8f64(<8 x double> %s, <8 x double> splat (double 2.0), <8 x double> %t_7)
-  ; The sum is at least as large as ln m, and is exact if it is in the same binade.
   %t_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0x3FE62E42FEFA3800), <8 x double> %log_m)
   ret <8 x double> %t_8
 }
@@ -236,13 +232,11 @@ define hidden { <8 x double>, <8 x double> } @__clc_log_reduced_f64x8(<8 x doubl
 
 define hidden { <16 x double>, <16 x double> } @__clc_log_reduced_f64x16(<16 x double> %x, <16 x double> %shift) alwaysinline #0 {
 .entry:
-  ; Counted from √½, the bits of x carry into the exponent field where m passes √2.
   %t = bitcast <16 x double> %x to <16 x i64>
   %moved = add <16 x i64> %t, splat (i64 2638147582215219)
   %t_2 = and <16 x i64> %moved, splat (i64 4503599627370495)
   %t_3 = add <16 x i64> %t_2, splat (i64 4604544271217802189)
   %m = bitcast <16 x i64> %t_3 to <16 x double>
-  ; As the last bits of a large float, the biased field needs no conversion from 64 bits.
   %t_4 = lshr <16 x i64> %moved, splat (i64 52)
   %t_5 = or <16 x i64> %t_4, splat (i64 4841369599423283200)
   %t_6 = bitcast <16 x i64> %t_5 to <16 x double>

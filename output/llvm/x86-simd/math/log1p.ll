@@ -95,7 +95,6 @@ define hidden <8 x double> @__clc_log1p_f64x8(<8 x double> %x) #0 {
   %.16 = call { <8 x double>, <8 x double> } @__clc_log_near_one_parts_f64x8(<8 x double> %f)
   %head = extractvalue { <8 x double>, <8 x double> } %.16, 0
   %tail = extractvalue { <8 x double>, <8 x double> } %.16, 1
-  ; What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   %t_11 = fsub <8 x double> %t_10, %f
   %t_12 = call <8 x double> @llvm.fma.v8f64(<8 x double> %x, <8 x double> %scale, <8 x double> %t_11)
   %lack = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double -0.0), <8 x double> %scale, <8 x double> %t_12)

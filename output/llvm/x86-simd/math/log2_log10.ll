@@ -37,15 +37,12 @@ define hidden <8 x double> @__clc_log_base_by_table_base10_f64x8(<8 x double> %x
   %m = call <8 x double> @llvm.x86.avx512.mask.getmant.pd.512(<8 x double> %x, i32 12, <8 x double> %x, i8 -1, i32 4)
   %t = bitcast <8 x double> %m to <8 x i64>
   %j = lshr <8 x i64> %t, splat (i64 48)
-  ; c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
   %c = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 1.0, double 0.90625, double 0.875, double 0.8125, double 0.78125, double 0.75, double 0.71875, double 0.6875>, <8 x i64> %j, <8 x double> <double 0.65625, double 0.625, double 0.59375, double 0.59375, double 0.5625, double 0.53125, double 0.53125, double 0.5>)
-  ; A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
   %r = call <8 x double> @llvm.fma.v8f64(<8 x double> %m, <8 x double> %c, <8 x double> splat (double -1.0))
   %high = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0x3FA5E3966B7E8000, double 0x3FADB11ED7668000, double 0x3FB715D0CE364000, double 0x3FBB721CD1714000, double 0x3FBFFBFC2BBC4000, double 0x3FC25BA8215AE000, double 0x3FC4D43F8275A000>, <8 x i64> %j, <8 x double> <double 0x3FC76A45CBB7E000, double 0x3FCA209A84FBC000, double 0x3FCCFA8E765CA000, double 0x3FCCFA8E765CA000, double 0x3FCFFBFC2BBC6000, double 0x3FD194B3BDEF6000, double 0x3FD194B3BDEF6000, double 0x3FD34413509F7000>)
   %low = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0x3D22951BB9CD2FB7, double 0x3D35FA196E1E0DDA, double 0x3D4D7DD6CF7E2AB3, double 0x3D37E295F660B9DA, double 0x3D4C01BAC1BE2586, double 0x3D47FC20693A07C3, double 0x3D220CA9A2BCC728>, <8 x i64> %j, <8 x double> <double 0x3D2BFB1DE334B1CB, double 0x3D3FEF311F12B358, double 0x3D4B71E549D1F992, double 0x3D4B71E549D1F992, double 0x3D480375837C4B0C, double 0x3D473BF1482108B6, double 0x3D473BF1482108B6, double 0x3D43FDE623E2566B>)
   %whole = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0x3FD34413509F7000), <8 x double> %high)
   %low_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0x3D43FDE623E2566B), <8 x double> %low)
-  ; log_b(1 + r) = r / ln b + r²·p.
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FC287A7636F431D), <8 x double> %r, <8 x double> splat (double 0xBFCBCB7B1526E50D))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FB63C62775EDABF), <8 x double> %r, <8 x double> splat (double 0xBFBBCB7B15272842))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FAFC3F9AA87503E), <8 x double> %r, <8 x double> splat (double 0xBFB287A76177A0DB))
@@ -57,7 +54,6 @@ define hidden <8 x double> @__clc_log_base_by_table_base10_f64x8(<8 x double> %x
   %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_6, <8 x double> %r2, <8 x double> %p_3)
   %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %r2, <8 x double> %p_2)
   %p_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_8, <8 x double> %r2, <8 x double> %p)
-  ; The sum is at least as large as its second term, and is exact if it is in the same binade.
   %t_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %r, <8 x double> %p_9, <8 x double> splat (double 0x3C695355BAAAFAD3))
   %t_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %r, <8 x double> %t_3, <8 x double> %low_2)
   %t_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %r, <8 x double> splat (double 0x3FDBCB7B1526E50E), <8 x double> %t_4)
@@ -71,20 +67,16 @@ define hidden <16 x float> @__clc_log_base_by_table_base2_f32x16(<16 x float> %x
   %m = call <16 x float> @llvm.x86.avx512.mask.getmant.ps.512(<16 x float> %x, i32 12, <16 x float> %x, i16 -1, i32 4)
   %t = bitcast <16 x float> %m to <16 x i32>
   %j = lshr <16 x i32> %t, splat (i32 19)
-  ; c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
   %c = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 1.0, float 0.90625, float 0.875, float 0.8125, float 0.78125, float 0.75, float 0.71875, float 0.6875, float 0.65625, float 0.625, float 0.59375, float 0.59375, float 0.5625, float 0.53125, float 0.53125, float 0.5>, <16 x i32> %j)
-  ; A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
   %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %m, <16 x float> %c, <16 x float> splat (float -1.0))
   %high = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3FC22D8000000000, float 0x3FC8A88000000000, float 0x3FD32BC000000000, float 0x3FD6CB0000000000, float 0x3FDA8FC000000000, float 0x3FDE7DC000000000, float 0x3FE14C4000000000, float 0x3FE3722000000000, float 0x3FE5B2C000000000, float 0x3FE810E000000000, float 0x3FE810E000000000, float 0x3FEA8FE000000000, float 0x3FED338000000000, float 0x3FED338000000000, float 1.0>, <16 x i32> %j)
   %low = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3ED6E155A0000000, float 0x3EC80ABFC0000000, float 0x3EEF71B880000000, float 0x3ECED0CBA0000000, float 0x3EECB8C080000000, float 0x3EEAFF29C0000000, float 0x3EE60FE680000000, float 0x3EB5DB83A0000000, float 0x3EBED0CBA0000000, float 0x3EEA51BF60000000, float 0x3EEA51BF60000000, float 0x3EE9718100000000, float 0x3EA20A6DE0000000, float 0x3EA20A6DE0000000, float 0.0>, <16 x i32> %j)
   %whole = fadd <16 x float> %k, %high
-  ; log_b(1 + r) = r / ln b + r²·p.
   %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FDEC74F80000000), <16 x float> %r, <16 x float> splat (float 0xBFE7154700000000))
   %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FD1BADB20000000), <16 x float> %r, <16 x float> splat (float 0xBFD71CCE00000000))
   %.12 = fmul <16 x float> %r, %r
   %r2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %.12)
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %r2, <16 x float> %p)
-  ; The sum is at least as large as its second term, and is exact if it is in the same binade.
   %t_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %p_3, <16 x float> splat (float 0x3E54AE0C00000000))
   %t_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %t_3, <16 x float> %low)
   %t_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> splat (float 0x3FF7154760000000), <16 x float> %t_4)
@@ -98,14 +90,11 @@ define hidden <8 x double> @__clc_log_base_by_table_base2_f64x8(<8 x double> %x)
   %m = call <8 x double> @llvm.x86.avx512.mask.getmant.pd.512(<8 x double> %x, i32 12, <8 x double> %x, i8 -1, i32 4)
   %t = bitcast <8 x double> %m to <8 x i64>
   %j = lshr <8 x i64> %t, splat (i64 48)
-  ; c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
   %c = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 1.0, double 0.90625, double 0.875, double 0.8125, double 0.78125, double 0.75, double 0.71875, double 0.6875>, <8 x i64> %j, <8 x double> <double 0.65625, double 0.625, double 0.59375, double 0.59375, double 0.5625, double 0.53125, double 0.53125, double 0.5>)
-  ; A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
   %r = call <8 x double> @llvm.fma.v8f64(<8 x double> %m, <8 x double> %c, <8 x double> splat (double -1.0))
   %high = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0x3FC22DADC2AB2000, double 0x3FC8A8980ABFA000, double 0x3FD32BFEE370E000, double 0x3FD6CB0F6865C000, double 0x3FDA8FF971810000, double 0x3FDE7DF5FE538000, double 0x3FE14C560FE68800>, <8 x i64> %j, <8 x double> <double 0x3FE37222BB707000, double 0x3FE5B2C3DA197000, double 0x3FE810FA51BF6000, double 0x3FE810FA51BF6000, double 0x3FEA8FF971810800, double 0x3FED338120A6D800, double 0x3FED338120A6D800, double 1.0>)
   %low = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0x3D4496D2D23AF327, double 0x3D4D32666A9B7E2E, double 0x3D4CD0CB4492F1BC, double 0x3D41D406DB502403, double 0x3D44BC302FFA76FB, double 0x3D45669DF6A2B592, double 0x3D37C407050799BF>, <8 x i64> %j, <8 x double> <double 0x3D41EE969A95F529, double 0x3D31D406DB502403, double 0x3D47F5DC57266758, double 0x3D47F5DC57266758, double 0x3D32F0C0BFE9DBEC, double 0x3D4674C199D63ECF, double 0x3D4674C199D63ECF, double 0.0>)
   %whole = fadd <8 x double> %k, %high
-  ; log_b(1 + r) = r / ln b + r²·p.
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FDEC709DC3A03A0), <8 x double> %r, <8 x double> splat (double 0xBFE71547652B82FD))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FD2776C50F972D4), <8 x double> %r, <8 x double> splat (double 0xBFD71547652BBCCF))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3FCA617595FE25AC), <8 x double> %r, <8 x double> splat (double 0xBFCEC709D8DFE13D))
@@ -117,7 +106,6 @@ define hidden <8 x double> @__clc_log_base_by_table_base2_f64x8(<8 x double> %x)
   %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_6, <8 x double> %r2, <8 x double> %p_3)
   %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %r2, <8 x double> %p_2)
   %p_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_8, <8 x double> %r2, <8 x double> %p)
-  ; The sum is at least as large as its second term, and is exact if it is in the same binade.
   %t_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %r, <8 x double> %p_9, <8 x double> splat (double 0x3C7777D0FFDA0D24))
   %t_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %r, <8 x double> %t_3, <8 x double> %low)
   %t_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %r, <8 x double> splat (double 0x3FF71547652B82FE), <8 x double> %t_4)
@@ -154,9 +142,7 @@ define hidden <16 x float> @__clc_log_base_by_table_fast_base2_f32x16(<16 x floa
   %m = call <16 x float> @llvm.x86.avx512.mask.getmant.ps.512(<16 x float> %x, i32 12, <16 x float> %x, i16 -1, i32 4)
   %t = bitcast <16 x float> %m to <16 x i32>
   %j = lshr <16 x i32> %t, splat (i32 19)
-  ; c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
   %c = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 1.0, float 0.90625, float 0.875, float 0.8125, float 0.78125, float 0.75, float 0.71875, float 0.6875, float 0.65625, float 0.625, float 0.59375, float 0.59375, float 0.5625, float 0.53125, float 0.53125, float 0.5>, <16 x i32> %j)
-  ; A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
   %t_3 = fcmp oge <16 x float> %m, splat (float 1.5)
   %t_4 = fadd <16 x float> %k, splat (float 1.0)
   %k_2 = select <16 x i1> %t_3, <16 x float> %t_4, <16 x float> %k

@@ -2979,7 +2979,6 @@ define hidden <16 x double> @__clc_log_gamma_near_zero_x16(<16 x double> %x) noi
   %error = extractvalue { <16 x double>, <16 x double> } %.10, 1
   %z2 = call <16 x double> @__clc_op_log_gamma_near_zero_z2_f64_x16(<16 x i64> %t_3)
   %distance1 = fsub <16 x double> %error, %z2
-  ; The terms from d⁵ on are below 1/40 of the sum, so one word is enough for them.
   %c15 = call <16 x double> @__clc_op_log_gamma_near_zero_c15_f64_x16(<16 x i64> %t_3)
   %c14 = call <16 x double> @__clc_op_log_gamma_near_zero_c14_f64_x16(<16 x i64> %t_3)
   %t_6 = call <16 x double> @llvm.fma.v16f64(<16 x double> %d, <16 x double> %c15, <16 x double> %c14)
@@ -3044,7 +3043,6 @@ define hidden <16 x double> @__clc_log_gamma_near_zero_x16(<16 x double> %x) noi
   %.76 = call { <16 x double>, <16 x double> } @__clc_dw_mul_f64x16(<16 x double> %d, <16 x double> %distance1, <16 x double> %p0_5, <16 x double> %p1_5)
   %w = extractvalue { <16 x double>, <16 x double> } %.76, 0
   %w_low = extractvalue { <16 x double>, <16 x double> } %.76, 1
-  ; The rounding error of 1 + w counts to first order, which is not enough where it is as large as w.
   %.79 = call { <16 x double>, <16 x double> } @__clc_two_sum_f64x16(<16 x double> splat (double 1.0), <16 x double> %w)
   %sum = extractvalue { <16 x double>, <16 x double> } %.79, 0
   %sum_error = extractvalue { <16 x double>, <16 x double> } %.79, 1

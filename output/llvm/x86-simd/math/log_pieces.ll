@@ -60,12 +60,10 @@ define hidden { <8 x double>, <8 x double>, <8 x i1> } @__clc_log_by_pieces_f64x
   %j = lshr <8 x i64> %raised, splat (i64 48)
   %t_2 = shl <8 x i64> %j, splat (i64 48)
   %c = bitcast <8 x i64> %t_2 to <8 x double>
-  ; As the last bits of a large float, the exponent needs no conversion. A sign puts it out of range.
   %t_3 = lshr <8 x i64> %raised, splat (i64 52)
   %t_4 = or <8 x i64> %t_3, splat (i64 4841369599423283200)
   %t_5 = bitcast <8 x i64> %t_4 to <8 x double>
   %k = fsub <8 x double> %t_5, splat (double 0x43300000000003FF)
-  ; c has so few bits that the first step of the division's residual is exact.
   %f = fsub <8 x double> %x, %c
   %.11 = fmul <8 x double> splat (double 0.5), %f
   %half_ = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.11)
@@ -77,7 +75,6 @@ define hidden { <8 x double>, <8 x double>, <8 x i1> } @__clc_log_by_pieces_f64x
   %t_7 = fneg <8 x double> %w
   %t_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_7, <8 x double> %c, <8 x double> %f)
   %residual = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_7, <8 x double> %half_, <8 x double> %t_8)
-  ; The rest of the series is below 2^(-3·bits) / 96, so one word holds it.
   %.21 = fmul <8 x double> %w, %w
   %z = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.21)
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3F899999999A10F4), <8 x double> %z, <8 x double> splat (double 0x3FB5555555555555))
@@ -85,7 +82,6 @@ define hidden { <8 x double>, <8 x double>, <8 x i1> } @__clc_log_by_pieces_f64x
   %.25 = fmul <8 x double> %z, %z
   %z2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.25)
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_2, <8 x double> %z2, <8 x double> %p)
-  ; Just below x = 1, the entry cancels k·ln2 exactly because both are split at the same bit.
   %high = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0x3FAF0A30C0110000, double 0x3FBE27076E2AC000, double 0x3FC5FF3070A78000, double 0x3FCC8FF7C79A8000, double 0x3FD1675CABABA000, double 0x3FD4618BC21C5000, double 0x3FD739D7F6BBD000>, <8 x i64> %j, <8 x double> <double 0x3FD9F323ECBF9000, double 0x3FDC8FF7C79A9000, double 0x3FDF128F5FAF0000, double 0x3FE0BE72E4252800, double 0x3FE1E85F5E704000, double 0x3FE307D7334F1000, double 0x3FE41D8FE8467000, double 0x3FE52A2D265BC000>)
   %low = call <8 x double> @llvm.x86.avx512.vpermi2var.pd.512(<8 x double> <double 0.0, double 0x3D48A9985F325C5C, double 0x3D4972F4F543FFF1, double 0x3D43D3C873E20A07, double 0x3D4A21AC25D81EF3, double 0x3D38380E731F55C4, double 0x3D4D84FA16F66F66, double 0x3CBA7389314FEB50>, <8 x i64> %j, <8 x double> <double 0x3D4097E56D1AECDF, double 0x3D4443584BB03DE6, double 0x3D3BB2CD720EC44C, double 0x3D3415B4C4BDD99F, double 0x3D1A07BD8B34BE7C, double 0x3D17C3F6B2143EAD, double 0x3D35732325E617A3, double 0x3D46ABB9DF22BC57>)
   %t_10 = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0x3FE62E42FEFA3800), <8 x double> %high)

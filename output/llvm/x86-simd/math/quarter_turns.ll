@@ -174,8 +174,6 @@ define hidden { <8 x i64>, <8 x double>, <8 x double> } @__clc_quarter_turns_f64
   %t = fcmp ogt <8 x double> %x, splat (double 0x41F0000000000000)
   %shifted = call <8 x double> @llvm.fma.v8f64(<8 x double> %x, <8 x double> splat (double 0x3FE45F306DC9C883), <8 x double> splat (double 0x4338000000000000))
   %k_2 = fsub <8 x double> %shifted, splat (double 0x4338000000000000)
-  ; Cody and Waite's method, with π/2 in three parts. The first step is exact,
-  ; and leaves a multiple of the last bit of the second product.
   %.4 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %k_2, <8 x double> splat (double 0xBC91A62633145C07))
   %product = extractvalue { <8 x double>, <8 x double> } %.4, 0
   %product_error = extractvalue { <8 x double>, <8 x double> } %.4, 1
@@ -318,7 +316,6 @@ define hidden { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_
   %t_17 = lshr <16 x i64> %words3, splat (i64 1)
   %t_18 = lshr <16 x i64> %t_17, %t_11
   %window0 = or <16 x i64> %t_16, %t_18
-  ; The top 128 bits of m·window modulo 2^192, of which two are before the point.
   %partial = mul <16 x i64> %m, %window1
   %t_19 = call <16 x i64> @__clc_op_mul_hi_u64x16(<16 x i64> %m, <16 x i64> %window0)
   %middle = add <16 x i64> %partial, %t_19
@@ -330,8 +327,6 @@ define hidden { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_
   %top = add <16 x i64> %t_22, %t_24
   %t_25 = add <16 x i64> %top, splat (i64 2305843009213693952)
   %k = lshr <16 x i64> %t_25, splat (i64 62)
-  ; Read as signed, the bits after the point are what is left after rounding to k.
-  ; In three pieces of 42 bits, they convert exactly.
   %t_26 = shl <16 x i64> %top, splat (i64 2)
   %t_28 = ashr <16 x i64> %t_26, splat (i64 22)
   %t_29 = sitofp <16 x i64> %t_28 to <16 x double>

@@ -41,7 +41,6 @@ define hidden <16 x float> @__clc_cbrt_normal_f32x16(<16 x float> %x) alwaysinli
 
 define hidden <8 x double> @__clc_cbrt_normal_f64x8(<8 x double> %x) alwaysinline #0 {
 .entry:
-  ; w is |x|^(-2/3), with a relative error ε.
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
   %t_2 = bitcast <8 x double> %t to <8 x i64>
   %t_3 = lshr <8 x i64> %t_2, splat (i64 32)
@@ -63,7 +62,6 @@ define hidden <8 x double> @__clc_cbrt_normal_f64x8(<8 x double> %x) alwaysinlin
   %t_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_5, <8 x double> %e2, <8 x double> %p)
   %.20 = fmul <8 x double> %seed, %t_6
   %w = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.20)
-  ; From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
   %.22 = fmul <8 x double> %x, %w
   %y_2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.22)
   %.24 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %y_2, <8 x double> %y_2)
@@ -146,7 +144,6 @@ end.9:
 
 define hidden <8 x double> @__clc_cbrt_f64x8(<8 x double> %x) #0 {
 .entry:
-  ; Below this the residual would underflow. Counted from there, ∞ and NaN come last.
   %t = call <8 x double> @llvm.fabs.v8f64(<8 x double> %x)
   %size = bitcast <8 x double> %t to <8 x i64>
   %t_2 = sub <8 x i64> %size, splat (i64 256705178760118272)
@@ -198,11 +195,9 @@ define hidden <16 x float> @__clc_rsqrt_f32x16(<16 x float> %x) #0 {
 
 define hidden <8 x double> @__clc_rsqrt_f64x8(<8 x double> %x) #0 {
 .entry:
-  ; The two roundings cost 1.5 ULP at most.
   %t = call <8 x double> @llvm.sqrt.v8f64(<8 x double> %x)
   %.2 = fdiv <8 x double> splat (double 1.0), %t
   %r = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.2)
-  ; 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
   %.4 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %x, <8 x double> %r)
   %root = extractvalue { <8 x double>, <8 x double> } %.4, 0
   %root_error = extractvalue { <8 x double>, <8 x double> } %.4, 1
@@ -216,15 +211,6 @@ define hidden <8 x double> @__clc_rsqrt_f64x8(<8 x double> %x) #0 {
   %t_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %t_6, <8 x double> %e, <8 x double> %r)
   %t_8 = select <8 x i1> %t_5, <8 x double> %t_7, <8 x double> %r
   ret <8 x double> %t_8
-}
-
-define hidden float @__clc_rsqrt_fast_f32x1(float %x) #0 {
-.entry:
-  ; The two roundings cost 1.5 ULP at most.
-  %t = call float @llvm.sqrt.f32(float %x)
-  %.2 = fdiv float 1.0, %t
-  %r = call float @llvm.arithmetic.fence.f32(float %.2)
-  ret float %r
 }
 
 define hidden <16 x float> @__clc_rsqrt_fast_f32x16(<16 x float> %x) #0 {
@@ -244,8 +230,6 @@ declare <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double>)
 declare <8 x double> @llvm.fabs.v8f64(<8 x double>)
 declare <8 x double> @llvm.fma.v8f64(<8 x double>, <8 x double>, <8 x double>)
 declare <8 x double> @llvm.sqrt.v8f64(<8 x double>)
-declare float @llvm.arithmetic.fence.f32(float)
-declare float @llvm.sqrt.f32(float)
 declare hidden { <16 x float>, <16 x float> } @__clc_two_product_f32x16(<16 x float>, <16 x float>)
 declare hidden { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double>, <8 x double>)
 declare i1 @llvm.vector.reduce.or.v16i1(<16 x i1>)

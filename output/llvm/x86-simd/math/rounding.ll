@@ -28,12 +28,10 @@ define hidden { <16 x half>, <16 x half> } @__clc_fract_f16x16(<16 x half> %x) #
 define hidden { <16 x float>, <16 x float> } @__clc_fract_f32x16(<16 x float> %x) #0 {
 .entry:
   %whole = call <16 x float> @llvm.floor.v16f32(<16 x float> %x)
-  ; For a small negative x the difference rounds to 1. NaN stays NaN.
   %t = fcmp oeq <16 x float> %x, %whole
   %t_2 = fsub <16 x float> %x, %whole
   %t_3 = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 0x3FEFFFFFE0000000), <16 x float> %t_2)
   %part = select <16 x i1> %t, <16 x float> splat (float 0.0), <16 x float> %t_3
-  ; Of the negative numbers, only -0 and -∞ pass their sign on.
   %is_zero = fcmp oeq <16 x float> %whole, splat (float 0.0)
   %is_infinite = fcmp oeq <16 x float> %whole, splat (float 0xFFF0000000000000)
   %t_4 = or <16 x i1> %is_zero, %is_infinite
@@ -47,12 +45,10 @@ define hidden { <16 x float>, <16 x float> } @__clc_fract_f32x16(<16 x float> %x
 define hidden { <8 x double>, <8 x double> } @__clc_fract_f64x8(<8 x double> %x) #0 {
 .entry:
   %whole = call <8 x double> @llvm.floor.v8f64(<8 x double> %x)
-  ; For a small negative x the difference rounds to 1. NaN stays NaN.
   %t = fcmp oeq <8 x double> %x, %whole
   %t_2 = fsub <8 x double> %x, %whole
   %t_3 = call <8 x double> @__clc_op_min_f64x8(<8 x double> splat (double 0x3FEFFFFFFFFFFFFF), <8 x double> %t_2)
   %part = select <8 x i1> %t, <8 x double> splat (double 0.0), <8 x double> %t_3
-  ; Of the negative numbers, only -0 and -∞ pass their sign on.
   %is_zero = fcmp oeq <8 x double> %whole, splat (double 0.0)
   %is_infinite = fcmp oeq <8 x double> %whole, splat (double 0xFFF0000000000000)
   %t_4 = or <8 x i1> %is_zero, %is_infinite
@@ -83,7 +79,6 @@ define hidden { <16 x half>, <16 x half> } @__clc_modf_f16x16(<16 x half> %x) #0
 define hidden { <16 x float>, <16 x float> } @__clc_modf_f32x16(<16 x float> %x) #0 {
 .entry:
   %whole = call <16 x float> @llvm.trunc.v16f32(<16 x float> %x)
-  ; The test keeps ∞ from being subtracted from itself.
   %t = fcmp oeq <16 x float> %x, %whole
   %t_2 = fsub <16 x float> %x, %whole
   %t_3 = select <16 x i1> %t, <16 x float> splat (float 0.0), <16 x float> %t_2
@@ -96,7 +91,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_modf_f32x16(<16 x float> %x)
 define hidden { <8 x double>, <8 x double> } @__clc_modf_f64x8(<8 x double> %x) #0 {
 .entry:
   %whole = call <8 x double> @llvm.trunc.v8f64(<8 x double> %x)
-  ; The test keeps ∞ from being subtracted from itself.
   %t = fcmp oeq <8 x double> %x, %whole
   %t_2 = fsub <8 x double> %x, %whole
   %t_3 = select <8 x i1> %t, <8 x double> splat (double 0.0), <8 x double> %t_2
@@ -121,7 +115,6 @@ define hidden <16 x half> @__clc_round_f16x16(<16 x half> %x) #0 {
 
 define hidden <16 x float> @__clc_round_f32x16(<16 x float> %x) #0 {
 .entry:
-  ; Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
   %t = call <16 x float> @llvm.copysign.v16f32(<16 x float> splat (float 0x3FDFFFFFE0000000), <16 x float> %x)
   %t_2 = fadd <16 x float> %x, %t
   %t_3 = call <16 x float> @llvm.trunc.v16f32(<16 x float> %t_2)
@@ -130,7 +123,6 @@ define hidden <16 x float> @__clc_round_f32x16(<16 x float> %x) #0 {
 
 define hidden <8 x double> @__clc_round_f64x8(<8 x double> %x) #0 {
 .entry:
-  ; Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
   %t = call <8 x double> @llvm.copysign.v8f64(<8 x double> splat (double 0x3FDFFFFFFFFFFFFF), <8 x double> %x)
   %t_2 = fadd <8 x double> %x, %t
   %t_3 = call <8 x double> @llvm.trunc.v8f64(<8 x double> %t_2)

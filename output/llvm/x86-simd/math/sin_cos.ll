@@ -124,13 +124,11 @@ define hidden { <8 x double>, <8 x double> } @__clc_sin_cos_reduced_f64x8(<8 x d
   %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %z, <8 x double> splat (double 0x3EFA01A019C88583))
   %p_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_8, <8 x double> %z, <8 x double> splat (double 0xBF56C16C16C14FF2))
   %c = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_9, <8 x double> %z, <8 x double> splat (double 0x3FA555555555554B))
-  ; w + w_error = 1 - high²/2.
   %.14 = fmul <8 x double> %r0, splat (double -0.5)
   %minus_half = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.14)
   %w = call <8 x double> @llvm.fma.v8f64(<8 x double> %minus_half, <8 x double> %r0, <8 x double> splat (double 1.0))
   %t = fsub <8 x double> splat (double 1.0), %w
   %w_error = call <8 x double> @llvm.fma.v8f64(<8 x double> %minus_half, <8 x double> %r0, <8 x double> %t)
-  ; The low part of r counts with the derivatives, which are nearly w and -high.
   %.19 = fmul <8 x double> %r0, %z
   %t_2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.19)
   %.21 = fmul <8 x double> %r1, %w
@@ -189,7 +187,6 @@ define hidden <16 x float> @__clc_sin_of_huge_phase0_f32x16(<16 x float> %x) noi
 
 define hidden <16 x float> @__clc_sin_of_huge_phase1_f32x16(<16 x float> %x) noinline cold #0 {
 .entry:
-  ; After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
   %t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
   %t_2 = fpext <16 x float> %t to <16 x double>
   %.3 = call { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_x16(<16 x double> %t_2)

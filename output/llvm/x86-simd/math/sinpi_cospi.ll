@@ -71,7 +71,6 @@ define hidden <8 x double> @__clc_sinpi_of_halves_f64x8(<8 x i64> %k, <8 x doubl
   %p_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_3, <8 x double> %z, <8 x double> splat (double 0xBFE32D2CCE63B54B))
   %p_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_4, <8 x double> %z, <8 x double> splat (double 0x400466BC6775AB7E))
   %s = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_5, <8 x double> %z, <8 x double> splat (double 0xC014ABBCE625BE53))
-  ; Where the second term underflows, it was less than half a unit of the result.
   %t = call <8 x double> @llvm.fma.v8f64(<8 x double> %z, <8 x double> %s, <8 x double> splat (double 0x3CA1A62633145C07))
   %.10 = fmul <8 x double> %r, %t
   %t_2 = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.10)
@@ -81,14 +80,12 @@ define hidden <8 x double> @__clc_sinpi_of_halves_f64x8(<8 x i64> %k, <8 x doubl
   %p_8 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %z, <8 x double> splat (double 0x3FCE1F506850B31B))
   %p_9 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_8, <8 x double> %z, <8 x double> splat (double 0xBFF55D3C7E3CA612))
   %c = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_9, <8 x double> %z, <8 x double> splat (double 0x40103C1F081B5ABC))
-  ; w + w_error = 1 + z·slope_high.
   %w = call <8 x double> @llvm.fma.v8f64(<8 x double> %z, <8 x double> splat (double 0xC013BD3CC9BE45DE), <8 x double> splat (double 1.0))
   %t_3 = fsub <8 x double> splat (double 1.0), %w
   %w_error = call <8 x double> @llvm.fma.v8f64(<8 x double> %z, <8 x double> splat (double 0xC013BD3CC9BE45DE), <8 x double> %t_3)
   %t_4 = call <8 x double> @llvm.fma.v8f64(<8 x double> %z, <8 x double> %c, <8 x double> splat (double 0xBCB692B71366CC04))
   %t_5 = call <8 x double> @llvm.fma.v8f64(<8 x double> %z, <8 x double> %t_4, <8 x double> %w_error)
   %cosine = fadd <8 x double> %w, %t_5
-  ; Adding +0 changes nothing but -0.
   %y = call <8 x double> @__clc_sin_of_turns_f64x8(<8 x i64> %k, <8 x double> %sine, <8 x double> %cosine)
   %t_6 = fadd <8 x double> %y, splat (double 0.0)
   ret <8 x double> %t_6

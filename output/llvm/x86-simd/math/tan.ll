@@ -68,8 +68,6 @@ define hidden <8 x double> @__clc_tan_of_turns_f64x8(<8 x i64> %k, <8 x double> 
   %p_6 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_5, <8 x double> %z, <8 x double> splat (double 0xBF61566ABC3C94C8))
   %p_7 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_6, <8 x double> %z, <8 x double> splat (double 0xBF96C16C16C11577))
   %q = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_7, <8 x double> %z, <8 x double> splat (double 0xBFD555555555556B))
-  ; c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
-  ; Besides the last rounding, that of q costs 0.2 ULP.
   %w = call <8 x double> @llvm.fma.v8f64(<8 x double> %z, <8 x double> %q, <8 x double> splat (double 1.0))
   %.13 = fadd <8 x double> %r0, %r0
   %t = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.13)
@@ -263,7 +261,6 @@ define hidden <8 x double> @__clc_tanpi_f64x8(<8 x double> %x) #0 {
   %.12 = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %t_3)
   br i1 %.12, label %cold.13, label %else.14, !prof !0
 cold.13:
-  ; Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
   %t_4 = and <8 x i64> %k, splat (i64 1)
   %t_5 = icmp eq <8 x i64> %t_4, splat (i64 0)
   %.18 = fmul <8 x double> %r, splat (double 0x3CA1A62633145C07)

@@ -83,10 +83,8 @@ define hidden { <8 x double>, <8 x double>, <8 x double> } @__clc_wide_exp_reduc
 .entry:
   %shifted = call <8 x double> @llvm.fma.v8f64(<8 x double> %x0, <8 x double> splat (double 0x3FF71547652B82FE), <8 x double> splat (double 0x4338000000000000))
   %k = fsub <8 x double> %shifted, splat (double 0x4338000000000000)
-  ; r is exact: it is small, and a multiple of the last bit of x or of k·high.
   %r = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0xBFE62E42FEFA39EF), <8 x double> %x0)
   %r_low = call <8 x double> @llvm.fma.v8f64(<8 x double> %k, <8 x double> splat (double 0xBC7ABC9E3B39803F), <8 x double> %x1)
-  ; e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
   %p = call <8 x double> @llvm.fma.v8f64(<8 x double> splat (double 0x3E21E67C95CD745D), <8 x double> %r, <8 x double> splat (double 0x3E5AF6D7DE0D5E5A))
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p, <8 x double> %r, <8 x double> splat (double 0x3E927E59006462C4))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_2, <8 x double> %r, <8 x double> splat (double 0x3EC71DDEF93CFEDF))
@@ -116,10 +114,8 @@ define hidden { <16 x double>, <16 x double>, <16 x double> } @__clc_wide_exp_re
 .entry:
   %shifted = call <16 x double> @llvm.fma.v16f64(<16 x double> %x0, <16 x double> splat (double 0x3FF71547652B82FE), <16 x double> splat (double 0x4338000000000000))
   %k = fsub <16 x double> %shifted, splat (double 0x4338000000000000)
-  ; r is exact: it is small, and a multiple of the last bit of x or of k·high.
   %r = call <16 x double> @llvm.fma.v16f64(<16 x double> %k, <16 x double> splat (double 0xBFE62E42FEFA39EF), <16 x double> %x0)
   %r_low = call <16 x double> @llvm.fma.v16f64(<16 x double> %k, <16 x double> splat (double 0xBC7ABC9E3B39803F), <16 x double> %x1)
-  ; e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
   %p = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0x3E21E67C95CD745D), <16 x double> %r, <16 x double> splat (double 0x3E5AF6D7DE0D5E5A))
   %p_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p, <16 x double> %r, <16 x double> splat (double 0x3E927E59006462C4))
   %p_3 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_2, <16 x double> %r, <16 x double> splat (double 0x3EC71DDEF93CFEDF))
@@ -273,7 +269,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_wide_log_reduced_f32x16(<16 
 
 define hidden { <8 x double>, <8 x double> } @__clc_wide_log_reduced_f64x8(<8 x double> %k, <8 x double> %f) alwaysinline #0 {
 .entry:
-  ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   %t = fadd <8 x double> %f, splat (double 2.0)
   %.2 = fdiv <8 x double> %f, %t
   %s = call <8 x double> @llvm.arithmetic.fence.v8f64(<8 x double> %.2)
@@ -284,8 +279,6 @@ define hidden { <8 x double>, <8 x double> } @__clc_wide_log_reduced_f64x8(<8 x 
   %p_2 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p, <8 x double> %s, <8 x double> splat (double 0x3FEFFDAC906279A1))
   %p_3 = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_2, <8 x double> %s, <8 x double> splat (double 0xBFEFFDAC906279A1))
   %slope = call <8 x double> @llvm.fma.v8f64(<8 x double> %p_3, <8 x double> %s, <8 x double> splat (double 1.0))
-  ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
-  ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
   %.11 = call { <8 x double>, <8 x double> } @__clc_two_product_f64x8(<8 x double> %s, <8 x double> %s)
   %z = extractvalue { <8 x double>, <8 x double> } %.11, 0
   %z_low = extractvalue { <8 x double>, <8 x double> } %.11, 1
@@ -326,7 +319,6 @@ define hidden { <8 x double>, <8 x double> } @__clc_wide_log_reduced_f64x8(<8 x 
 
 define hidden { <16 x double>, <16 x double> } @__clc_wide_log_reduced_f64x16(<16 x double> %k, <16 x double> %f) alwaysinline #0 {
 .entry:
-  ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   %t = fadd <16 x double> %f, splat (double 2.0)
   %.2 = fdiv <16 x double> %f, %t
   %s = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %.2)
@@ -337,8 +329,6 @@ define hidden { <16 x double>, <16 x double> } @__clc_wide_log_reduced_f64x16(<1
   %p_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p, <16 x double> %s, <16 x double> splat (double 0x3FEFFDAC906279A1))
   %p_3 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_2, <16 x double> %s, <16 x double> splat (double 0xBFEFFDAC906279A1))
   %slope = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_3, <16 x double> %s, <16 x double> splat (double 1.0))
-  ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
-  ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
   %.11 = call { <16 x double>, <16 x double> } @__clc_two_product_f64x16(<16 x double> %s, <16 x double> %s)
   %z = extractvalue { <16 x double>, <16 x double> } %.11, 0
   %z_low = extractvalue { <16 x double>, <16 x double> } %.11, 1

@@ -16,7 +16,6 @@ define hidden <8 x i32> @__clc_op_saturating_cast_i32_f64x8(<8 x double> %x) alw
 
 define hidden <16 x i32> @__clc_op_saturating_cast_i32_f64x16(<16 x double> %x) alwaysinline #0 {
 .entry:
-  ; Both limits are floats. The greater of NaN and 0 is 0 already.
   %t = fcmp oeq <16 x double> %x, %x
   %number = select <16 x i1> %t, <16 x double> %x, <16 x double> splat (double 0.0)
   %t_2 = call <16 x double> @__clc_op_max_f64x16(<16 x double> %number, <16 x double> splat (double 0xC1E0000000000000))

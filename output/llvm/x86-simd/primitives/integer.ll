@@ -248,7 +248,6 @@ define hidden <16 x i8> @__clc_op_rhadd_i8x16(<16 x i8> %a, <16 x i8> %b) always
 
 define hidden <16 x i8> @__clc_op_rhadd_u8x16(<16 x i8> %a, <16 x i8> %b) alwaysinline #0 {
 .entry:
-  ; a + b = 2 (a | b) - (a ^ b).
   %t = or <16 x i8> %a, %b
   %t_2 = xor <16 x i8> %a, %b
   %t_3 = lshr <16 x i8> %t_2, splat (i8 1)
@@ -258,7 +257,6 @@ define hidden <16 x i8> @__clc_op_rhadd_u8x16(<16 x i8> %a, <16 x i8> %b) always
 
 define hidden <16 x i16> @__clc_op_rhadd_i16x16(<16 x i16> %a, <16 x i16> %b) alwaysinline #0 {
 .entry:
-  ; a + b = 2 (a | b) - (a ^ b).
   %t = or <16 x i16> %a, %b
   %t_2 = xor <16 x i16> %a, %b
   %t_3 = ashr <16 x i16> %t_2, splat (i16 1)
@@ -268,7 +266,6 @@ define hidden <16 x i16> @__clc_op_rhadd_i16x16(<16 x i16> %a, <16 x i16> %b) al
 
 define hidden <16 x i16> @__clc_op_rhadd_u16x16(<16 x i16> %a, <16 x i16> %b) alwaysinline #0 {
 .entry:
-  ; a + b = 2 (a | b) - (a ^ b).
   %t = or <16 x i16> %a, %b
   %t_2 = xor <16 x i16> %a, %b
   %t_3 = lshr <16 x i16> %t_2, splat (i16 1)
@@ -278,7 +275,6 @@ define hidden <16 x i16> @__clc_op_rhadd_u16x16(<16 x i16> %a, <16 x i16> %b) al
 
 define hidden <16 x i32> @__clc_op_rhadd_i32x16(<16 x i32> %a, <16 x i32> %b) alwaysinline #0 {
 .entry:
-  ; a + b = 2 (a | b) - (a ^ b).
   %t = or <16 x i32> %a, %b
   %t_2 = xor <16 x i32> %a, %b
   %t_3 = ashr <16 x i32> %t_2, splat (i32 1)
@@ -288,7 +284,6 @@ define hidden <16 x i32> @__clc_op_rhadd_i32x16(<16 x i32> %a, <16 x i32> %b) al
 
 define hidden <16 x i32> @__clc_op_rhadd_u32x16(<16 x i32> %a, <16 x i32> %b) alwaysinline #0 {
 .entry:
-  ; a + b = 2 (a | b) - (a ^ b).
   %t = or <16 x i32> %a, %b
   %t_2 = xor <16 x i32> %a, %b
   %t_3 = lshr <16 x i32> %t_2, splat (i32 1)
@@ -298,7 +293,6 @@ define hidden <16 x i32> @__clc_op_rhadd_u32x16(<16 x i32> %a, <16 x i32> %b) al
 
 define hidden <8 x i64> @__clc_op_rhadd_i64x8(<8 x i64> %a, <8 x i64> %b) alwaysinline #0 {
 .entry:
-  ; a + b = 2 (a | b) - (a ^ b).
   %t = or <8 x i64> %a, %b
   %t_2 = xor <8 x i64> %a, %b
   %t_3 = ashr <8 x i64> %t_2, splat (i64 1)
@@ -308,7 +302,6 @@ define hidden <8 x i64> @__clc_op_rhadd_i64x8(<8 x i64> %a, <8 x i64> %b) always
 
 define hidden <8 x i64> @__clc_op_rhadd_u64x8(<8 x i64> %a, <8 x i64> %b) alwaysinline #0 {
 .entry:
-  ; a + b = 2 (a | b) - (a ^ b).
   %t = or <8 x i64> %a, %b
   %t_2 = xor <8 x i64> %a, %b
   %t_3 = lshr <8 x i64> %t_2, splat (i64 1)

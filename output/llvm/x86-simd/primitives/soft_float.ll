@@ -3,15 +3,6 @@
 target triple = "x86_64-unknown-linux-gnu"
 
 ; A double rounded to odd as a float.
-define hidden float @__clc_odd_float_x1(double %x) alwaysinline #0 {
-.entry:
-  %nearest = fptrunc double %x to float
-  %t = fpext float %nearest to double
-  %t_2 = fsub double %x, %t
-  %t_3 = call float @__clc_to_odd_f64_f32x1(float %nearest, double %t_2)
-  ret float %t_3
-}
-
 define hidden <16 x float> @__clc_odd_float_x16(<16 x double> %x) alwaysinline #0 {
 .entry:
   %nearest = fptrunc <16 x double> %x to <16 x float>
@@ -23,23 +14,6 @@ define hidden <16 x float> @__clc_odd_float_x16(<16 x double> %x) alwaysinline #
 
 ; Rounds to odd: of the two floats around an inexact value, the one whose last bit is set.
 ; Rounding that to at least two bits fewer is the same as rounding the value.
-define hidden float @__clc_to_odd_f64_f32x1(float %nearest, double %error) alwaysinline #0 {
-.entry:
-  %bits = bitcast float %nearest to i32
-  %t = bitcast float %nearest to i32
-  %t_2 = icmp slt i32 %t, 0
-  %t_3 = fcmp olt double %error, 0.0
-  %inward = xor i1 %t_2, %t_3
-  %t_4 = sub i32 %bits, 1
-  %t_5 = select i1 %inward, i32 %t_4, i32 %bits
-  %odd = or i32 %t_5, 1
-  %t_6 = call double @llvm.fabs.f64(double %error)
-  %t_7 = fcmp ogt double %t_6, 0.0
-  %t_8 = bitcast i32 %odd to float
-  %t_9 = select i1 %t_7, float %t_8, float %nearest
-  ret float %t_9
-}
-
 define hidden <16 x float> @__clc_to_odd_f64_f32x16(<16 x float> %nearest, <16 x double> %error) alwaysinline #0 {
 .entry:
   %bits = bitcast <16 x float> %nearest to <16 x i32>
@@ -75,19 +49,6 @@ define hidden <16 x double> @__clc_to_odd_f64_f64x16(<16 x double> %nearest, <16
 }
 
 ; The sum and its rounding error, whatever the sizes of a and b (Knuth).
-define hidden { float, float } @__clc_two_sum_f32x1(float %a, float %b) alwaysinline #0 {
-.entry:
-  %sum = fadd float %a, %b
-  %b_part = fsub float %sum, %a
-  %t = fsub float %sum, %b_part
-  %t_2 = fsub float %a, %t
-  %t_3 = fsub float %b, %b_part
-  %t_4 = fadd float %t_2, %t_3
-  %.7 = insertvalue { float, float } poison, float %sum, 0
-  %.8 = insertvalue { float, float } %.7, float %t_4, 1
-  ret { float, float } %.8
-}
-
 define hidden { <16 x float>, <16 x float> } @__clc_two_sum_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
   %sum = fadd <16 x float> %a, %b
@@ -99,58 +60,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_two_sum_f32x16(<16 x float> 
   %.7 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %sum, 0
   %.8 = insertvalue { <16 x float>, <16 x float> } %.7, <16 x float> %t_4, 1
   ret { <16 x float>, <16 x float> } %.8
-}
-
-define hidden { double, double } @__clc_two_sum_f64x1(double %a, double %b) alwaysinline #0 {
-.entry:
-  %sum = fadd double %a, %b
-  %b_part = fsub double %sum, %a
-  %t = fsub double %sum, %b_part
-  %t_2 = fsub double %a, %t
-  %t_3 = fsub double %b, %b_part
-  %t_4 = fadd double %t_2, %t_3
-  %.7 = insertvalue { double, double } poison, double %sum, 0
-  %.8 = insertvalue { double, double } %.7, double %t_4, 1
-  ret { double, double } %.8
-}
-
-define hidden { <2 x double>, <2 x double> } @__clc_two_sum_f64x2(<2 x double> %a, <2 x double> %b) alwaysinline #0 {
-.entry:
-  %sum = fadd <2 x double> %a, %b
-  %b_part = fsub <2 x double> %sum, %a
-  %t = fsub <2 x double> %sum, %b_part
-  %t_2 = fsub <2 x double> %a, %t
-  %t_3 = fsub <2 x double> %b, %b_part
-  %t_4 = fadd <2 x double> %t_2, %t_3
-  %.7 = insertvalue { <2 x double>, <2 x double> } poison, <2 x double> %sum, 0
-  %.8 = insertvalue { <2 x double>, <2 x double> } %.7, <2 x double> %t_4, 1
-  ret { <2 x double>, <2 x double> } %.8
-}
-
-define hidden { <3 x double>, <3 x double> } @__clc_two_sum_f64x3(<3 x double> %a, <3 x double> %b) alwaysinline #0 {
-.entry:
-  %sum = fadd <3 x double> %a, %b
-  %b_part = fsub <3 x double> %sum, %a
-  %t = fsub <3 x double> %sum, %b_part
-  %t_2 = fsub <3 x double> %a, %t
-  %t_3 = fsub <3 x double> %b, %b_part
-  %t_4 = fadd <3 x double> %t_2, %t_3
-  %.7 = insertvalue { <3 x double>, <3 x double> } poison, <3 x double> %sum, 0
-  %.8 = insertvalue { <3 x double>, <3 x double> } %.7, <3 x double> %t_4, 1
-  ret { <3 x double>, <3 x double> } %.8
-}
-
-define hidden { <4 x double>, <4 x double> } @__clc_two_sum_f64x4(<4 x double> %a, <4 x double> %b) alwaysinline #0 {
-.entry:
-  %sum = fadd <4 x double> %a, %b
-  %b_part = fsub <4 x double> %sum, %a
-  %t = fsub <4 x double> %sum, %b_part
-  %t_2 = fsub <4 x double> %a, %t
-  %t_3 = fsub <4 x double> %b, %b_part
-  %t_4 = fadd <4 x double> %t_2, %t_3
-  %.7 = insertvalue { <4 x double>, <4 x double> } poison, <4 x double> %sum, 0
-  %.8 = insertvalue { <4 x double>, <4 x double> } %.7, <4 x double> %t_4, 1
-  ret { <4 x double>, <4 x double> } %.8
 }
 
 define hidden { <8 x double>, <8 x double> } @__clc_two_sum_f64x8(<8 x double> %a, <8 x double> %b) alwaysinline #0 {
@@ -201,7 +110,6 @@ define hidden <16 x half> @__clc_widened_fma_f16x16(<16 x half> %a, <16 x half> 
 
 declare <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double>)
 declare <16 x double> @llvm.fabs.v16f64(<16 x double>)
-declare double @llvm.fabs.f64(double)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 

@@ -4,9 +4,10 @@ mod own_half;
 mod root;
 mod slices;
 mod vectors;
+mod tables;
 
 #[cfg(feature = "half")]
 pub use half::f16 as F16;
 #[cfg(not(feature = "half"))]
 pub use own_half::F16;
-pub use {root::Root, slices::*, vectors::*};
+pub use {root::Root, slices::*, tables::*, vectors::*};

@@ -121,7 +121,6 @@ pub fn frexp_f32x4(x: F32x4) -> (F32x4, I32x4) {
 
 #[inline(always)]
 pub fn frexp_f64x2(x: F64x2) -> (F64x2, I32x2) {
-    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
     let fraction = op::bitcast_u64_f64x2(op::fraction_f64x2(x));
     (
         op::bitcast_f64_u64x2(
@@ -140,7 +139,6 @@ pub fn frexp_f64x2(x: F64x2) -> (F64x2, I32x2) {
 
 #[inline(always)]
 pub fn frexp_rounded_f32x4(x: F32x4) -> (F32x4, I32x4) {
-    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
     let fraction = op::bitcast_u32_f32x4(op::fraction_f32x4(x));
     let y = op::bitcast_f32_u32x4(
         op::select_u32x4(

@@ -17,7 +17,6 @@ pub fn right_angles_plus_f32x4(n: F32x4, rest0: F32x4, rest1: F32x4) -> F32x4 {
 pub fn right_angles_plus_f64x2(n: F64x2, rest0: F64x2, rest1: F64x2) -> F64x2 {
     let right_high = F64x2::splat(1.5707963267948966);
     let right_low = F64x2::splat(6.123233995736766e-17);
-    // Dekker's sum, with n·right_high left unrounded.
     let high = op::fma_f64x2(n, right_high, rest0);
     let error = op::fma_f64x2(n, right_high, -high) + rest0;
     high + (op::fma_f64x2(n, right_low, error) + rest1)
@@ -38,7 +37,6 @@ pub fn right_angles_plus_over_pi_f32x4(n: F32x4, rest0: F32x4, rest1: F32x4) -> 
 
 #[inline(always)]
 pub fn right_angles_plus_over_pi_f64x2(n: F64x2, rest0: F64x2, rest1: F64x2) -> F64x2 {
-    // On a larger scale, no low part that matters underflows.
     let (product, product_error) = dw_mul_f64x2(
         rest0,
         rest1,

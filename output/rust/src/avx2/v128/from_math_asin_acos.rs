@@ -34,7 +34,6 @@ pub fn asin_combined_f32x4(size: F32x4, outer: Boolx4, n: F32x4, m: F32x4) -> F3
 
 #[inline(always)]
 pub fn asin_combined_f64x2(size: F64x2, outer: Boolx2, n: F64x2, m: F64x2) -> F64x2 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x2(
         outer,
         op::fma_f64x2(size, F64x2::splat(-0.5), F64x2::splat(0.5)),
@@ -80,8 +79,6 @@ pub fn asin_combined_f64x2(size: F64x2, outer: Boolx2, n: F64x2, m: F64x2) -> F6
     let p_11 = op::fma_f64x2(p_10, z2, p_2);
     let p_12 = op::fma_f64x2(p_11, z2, p);
     let high = m * s;
-    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-    // gives 1/2s or at most an eighth more, and a finite number for 0.
     let inverse = op::bitcast_f64_u64x2(
         U64x2::splat(0x7fd0000000000000) - op::bitcast_u64_f64x2(s),
     );
@@ -124,7 +121,6 @@ pub fn asin_combined_fast_f64x2(
     n: F64x2,
     m: F64x2,
 ) -> F64x2 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x2(
         outer,
         op::fma_f64x2(size, F64x2::splat(-0.5), F64x2::splat(0.5)),
@@ -183,7 +179,6 @@ pub fn asin_combined_fast_f64x4(
     n: F64x4,
     m: F64x4,
 ) -> F64x4 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x4(
         outer,
         op::fma_f64x4(size, F64x4::splat(-0.5), F64x4::splat(0.5)),
@@ -242,7 +237,6 @@ pub fn asin_combined_fast_over_pi_f32x4(
     n: F32x4,
     m: F32x4,
 ) -> F32x4 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f32x4(
         outer,
         op::fma_f32x4(size, F32x4::splat(-0.5), F32x4::splat(0.5)),
@@ -270,7 +264,6 @@ pub fn asin_combined_fast_over_pi_f64x2(
     n: F64x2,
     m: F64x2,
 ) -> F64x2 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x2(
         outer,
         op::fma_f64x2(size, F64x2::splat(-0.5), F64x2::splat(0.5)),
@@ -329,7 +322,6 @@ pub fn asin_combined_fast_over_pi_f64x4(
     n: F64x4,
     m: F64x4,
 ) -> F64x4 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x4(
         outer,
         op::fma_f64x4(size, F64x4::splat(-0.5), F64x4::splat(0.5)),
@@ -422,7 +414,6 @@ pub fn asin_combined_over_pi_f64x2(
     n: F64x2,
     m: F64x2,
 ) -> F64x2 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x2(
         outer,
         op::fma_f64x2(size, F64x2::splat(-0.5), F64x2::splat(0.5)),
@@ -468,8 +459,6 @@ pub fn asin_combined_over_pi_f64x2(
     let p_11 = op::fma_f64x2(p_10, z2, p_2);
     let p_12 = op::fma_f64x2(p_11, z2, p);
     let high = m * s;
-    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-    // gives 1/2s or at most an eighth more, and a finite number for 0.
     let inverse = op::bitcast_f64_u64x2(
         U64x2::splat(0x7fd0000000000000) - op::bitcast_u64_f64x2(s),
     );

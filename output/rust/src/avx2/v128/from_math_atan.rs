@@ -48,7 +48,6 @@ pub fn atan_of_extreme_ratio_f64x2<const LAZY: bool>(
     b: F64x2,
     left: Boolx2,
 ) -> F64x2 {
-    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x2(
         a,
         I32x2::splat(-8184),
@@ -87,7 +86,6 @@ pub fn atan_of_extreme_ratio_over_pi_f32x4<const LAZY: bool>(
     b: F32x4,
     left: Boolx4,
 ) -> F32x4 {
-    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f32x4(
         a,
         I32x4::splat(-1016),
@@ -124,7 +122,6 @@ pub fn atan_of_extreme_ratio_over_pi_f64x2<const LAZY: bool>(
     b: F64x2,
     left: Boolx2,
 ) -> F64x2 {
-    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x2(
         a,
         I32x2::splat(-8184),
@@ -216,7 +213,6 @@ pub fn atan_of_ratio_f64x2(a: F64x2, b: F64x2, left: Boolx2) -> F64x2 {
     let t_2 = -t;
     let t_low = op::fma_f64x2(t_2, sum_error, op::fma_f64x2(t_2, sum, above_2))
         * inverse;
-    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
     let z = t * t;
     let p = op::fma_f64x2(
         F64x2::splat(-0.008381767682068072),
@@ -264,7 +260,6 @@ pub fn atan_of_ratio_over_pi_f32x4(a: F32x4, b: F32x4, left: Boolx4) -> F32x4 {
     let t_2 = -t;
     let t_low = op::fma_f32x4(t_2, sum_error, op::fma_f32x4(t_2, sum, above_2))
         * inverse;
-    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
     let z = t * t;
     let p = op::fma_f32x4(F32x4::splat(0.03906766), z, F32x4::splat(-0.080108255));
     let p_2 = op::fma_f32x4(p, z, F32x4::splat(0.109488375));
@@ -301,7 +296,6 @@ pub fn atan_of_ratio_over_pi_f64x2(a: F64x2, b: F64x2, left: Boolx2) -> F64x2 {
     let t_2 = -t;
     let t_low = op::fma_f64x2(t_2, sum_error, op::fma_f64x2(t_2, sum, above_2))
         * inverse;
-    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
     let z = t * t;
     let p = op::fma_f64x2(
         F64x2::splat(-0.008381767682068072),
@@ -647,7 +641,6 @@ pub fn atan2_f64x2(y: F64x2, x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(y);
     let b = op::fabs_f64x2(x);
     let left = op::lt_i64x2(op::bitcast_i64_f64x2(x), I64x2::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
     let small = op::min_f64x2(a, b);
     let large = op::max_f64x2(a, b);
     let t = !(op::gt_f64x2(small, F64x2::splat(2.2323972485981933e-103))
@@ -714,8 +707,6 @@ pub fn atan2_fast_f64x2(y: F64x2, x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(y);
     let b = op::fabs_f64x2(x);
     let left = op::lt_i64x2(op::bitcast_i64_f64x2(x), I64x2::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
-    // Two zeros and two infinities have no quotient.
     let t = op::eq_f64x2(a, b);
     let steep = op::gt_f64x2(a, b);
     let n = op::select_f64x2(
@@ -782,7 +773,6 @@ pub fn atan2pi_f64x2(y: F64x2, x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(y);
     let b = op::fabs_f64x2(x);
     let left = op::lt_i64x2(op::bitcast_i64_f64x2(x), I64x2::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
     let small = op::min_f64x2(a, b);
     let large = op::max_f64x2(a, b);
     let t = !(op::gt_f64x2(small, F64x2::splat(2.2323972485981933e-103))
@@ -849,8 +839,6 @@ pub fn atan2pi_fast_f64x2(y: F64x2, x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(y);
     let b = op::fabs_f64x2(x);
     let left = op::lt_i64x2(op::bitcast_i64_f64x2(x), I64x2::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
-    // Two zeros and two infinities have no quotient.
     let t = op::eq_f64x2(a, b);
     let steep = op::gt_f64x2(a, b);
     let n = op::select_f64x2(
@@ -973,7 +961,6 @@ pub fn atanpi_f32x4(x: F32x4) -> F32x4 {
 #[inline(always)]
 pub fn atanpi_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let size = atan_of_ratio_over_pi_f64x2(
         op::min_f64x2(F64x2::splat(2.028240960365167e31), a),
         F64x2::splat(1.0),

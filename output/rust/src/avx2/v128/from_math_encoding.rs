@@ -69,7 +69,6 @@ pub fn nextafter_f64x2(x: F64x2, y: F64x2) -> F64x2 {
         here + I64x2::splat(1),
         here - I64x2::splat(1),
     );
-    // A step from below onto rank 0 gives -0.
     let bits = op::select_i64x2(
         op::lt_i64x2(here | next, I64x2::splat(0)),
         I64x2::splat(-9223372036854775808) - next,

@@ -23,12 +23,9 @@ pub fn erfc_by_product_f32x4(a: F32x4) -> F32x4 {
 
 #[inline(always)]
 pub fn erfc_by_product_f64x2(a: F64x2) -> F64x2 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
     let a_2 = op::min_f64x2(F64x2::splat(27.25), a);
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
     let h = a_2 + F64x2::splat(32.0) - F64x2::splat(32.0);
     let rest = a_2 - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
     let (g, g_low) = erfc_scaled_f64x2(h);
     let (decay0, decay1, shifted) = erfc_decay_f64x2(h);
     let (high, low) = dw_mul_f64x2(
@@ -42,12 +39,9 @@ pub fn erfc_by_product_f64x2(a: F64x2) -> F64x2 {
 
 #[inline(always)]
 pub fn erfc_by_product_fast_f32x4(a: F32x4) -> F32x4 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
     let a_2 = op::min_f32x4(F32x4::splat(10.125), a);
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
     let h = a_2 + F32x4::splat(16.0) - F32x4::splat(16.0);
     let rest = a_2 - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
     let (g, g_low) = erfc_scaled_fast_f32x4(h);
     let (decay0, decay1, shifted) = erfc_decay_fast_f32x4(h);
     let (high, low) = dw_mul_f32x4(
@@ -61,12 +55,9 @@ pub fn erfc_by_product_fast_f32x4(a: F32x4) -> F32x4 {
 
 #[inline(always)]
 pub fn erfc_by_product_fast_f64x2(a: F64x2) -> F64x2 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
     let a_2 = op::min_f64x2(F64x2::splat(27.25), a);
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
     let h = a_2 + F64x2::splat(32.0) - F64x2::splat(32.0);
     let rest = a_2 - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
     let (g, g_low) = erfc_scaled_fast_f64x2(h);
     let (decay0, decay1, shifted) = erfc_decay_fast_f64x2(h);
     let (high, low) = dw_mul_f64x2(
@@ -80,12 +71,9 @@ pub fn erfc_by_product_fast_f64x2(a: F64x2) -> F64x2 {
 
 #[inline(always)]
 pub fn erfc_by_product_fast_f64x4(a: F64x4) -> F64x4 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
     let a_2 = op::min_f64x4(F64x4::splat(27.25), a);
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
     let h = a_2 + F64x4::splat(32.0) - F64x4::splat(32.0);
     let rest = a_2 - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
     let (g, g_low) = erfc_scaled_fast_f64x4(h);
     let (decay0, decay1, shifted) = erfc_decay_fast_f64x4(h);
     let (high, low) = dw_mul_f64x4(
@@ -251,7 +239,6 @@ pub fn erfc_scaled_f64x2(h: F64x2) -> (F64x2, F64x2) {
     let t = h - F64x2::splat(2.5);
     let t_2 = h + F64x2::splat(3.5);
     let v = t / t_2;
-    // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
     let f = op::fma_f64x2(c23, v, c22);
     let f_2 = op::fma_f64x2(f, v, c21);
     let f_3 = op::fma_f64x2(f_2, v, c20);
@@ -270,31 +257,26 @@ pub fn erfc_scaled_f64x2(h: F64x2) -> (F64x2, F64x2) {
     let f_16 = op::fma_f64x2(f_15, v, c7);
     let f_17 = op::fma_f64x2(f_16, v, c6);
     let f_18 = op::fma_f64x2(f_17, v, c5);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum = op::fma_f64x2(f_18, v, F64x2::splat(2.6071199970425147));
     let error = op::fma_f64x2(f_18, v, F64x2::splat(2.6071199970425147) - sum)
         + F64x2::splat(1.497526806294675e-16);
     let f_19 = sum - F64x2::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum_2 = op::fma_f64x2(f_19, v, F64x2::splat(3.323549510238545));
     let error_2 = op::fma_f64x2(f_19, v, F64x2::splat(3.323549510238545) - sum_2)
         + F64x2::splat(1.259552053503678e-16);
     let f_low = op::fma_f64x2(error, v, error_2);
     let f_20 = sum_2 - F64x2::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum_3 = op::fma_f64x2(f_20, v, F64x2::splat(2.8867702861537894));
     let error_3 = op::fma_f64x2(f_20, v, F64x2::splat(2.8867702861537894) - sum_3)
         + F64x2::splat(2.0027858456919335e-16);
     let f_low_2 = op::fma_f64x2(f_low, v, error_3);
     let f_21 = sum_3 - F64x2::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum_4 = op::fma_f64x2(f_21, v, F64x2::splat(2.853171884301115));
     let error_4 = op::fma_f64x2(f_21, v, F64x2::splat(2.853171884301115) - sum_4)
         + F64x2::splat(-1.847537449529375e-16);
     let f_low_3 = op::fma_f64x2(f_low_2, v, error_4);
     let f_22 = sum_4 - F64x2::splat(3.0);
     let (f_23, f_low_4) = wide_horner_step_f64x2(v, f_22, f_low_3, c0);
-    // The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
     let p = op::fma_f64x2(
         F64x2::splat(0.6826592237865661),
         v,
@@ -366,7 +348,6 @@ pub fn erfc_scaled_fast_f64x2(h: F64x2) -> (F64x2, F64x2) {
     let c0 = F64x2::splat(1.2648381843668615);
     let c22 = F64x2::splat(5.646483299438919e-17);
     let v = (h - F64x2::splat(2.5)) / (h + F64x2::splat(3.5));
-    // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
     let f = op::fma_f64x2(c21, v, c20);
     let f_2 = op::fma_f64x2(f, v, c19);
     let f_3 = op::fma_f64x2(f_2, v, c18);
@@ -420,7 +401,6 @@ pub fn erfc_scaled_fast_f64x4(h: F64x4) -> (F64x4, F64x4) {
     let c0 = F64x4::splat(1.2648381843668615);
     let c22 = F64x4::splat(5.646483299438919e-17);
     let v = (h - F64x4::splat(2.5)) / (h + F64x4::splat(3.5));
-    // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
     let f = op::fma_f64x4(c21, v, c20);
     let f_2 = op::fma_f64x4(f, v, c19);
     let f_3 = op::fma_f64x4(f_2, v, c18);
@@ -839,7 +819,6 @@ pub fn erfc_fast_f64x4(x: F64x4) -> F64x4 {
         op::fma_f64x4(z, op::fma_f64x4(z, fourth, third), second),
         v * first,
     );
-    // The second term is 0.13 of the first at most.
     let slope = erf_table_slope_x4(j);
     let step = op::fma_f64x4(d, q, d);
     let high = op::erfc_high_f64_x4(op::bitcast_i64_u64x4(j));

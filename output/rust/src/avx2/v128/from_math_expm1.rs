@@ -50,7 +50,6 @@ pub fn expm1_parts_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let k = shifted - F64x2::splat(6755399441055744.0);
     let r = op::fma_f64x2(k, ln2_high, x);
     let rest = k * ln2_low;
-    // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
     let half_ = r * F64x2::splat(0.5);
     let head = op::fma_f64x2(half_, r, r);
     let p = op::fma_f64x2(
@@ -84,9 +83,7 @@ pub fn expm1_parts_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let p_8 = op::fma_f64x2(p_7, r2, p_2);
     let q = op::fma_f64x2(p_8, r2, p);
     let tail = op::fma_f64x2(r2 * r, q, op::fma_f64x2(half_, r, r - head));
-    // The rest of the reduction adds rest·e^r.
     let tail_2 = tail + op::fma_f64x2(rest, head + tail, rest);
-    // 2^k - 1 is exact unless one of the two is below the last bit of the other.
     let scale = op::bitcast_f64_u64x2(
         U64x2::splat(0x3ff0000000000000)
             + (op::bitcast_u64_f64x2(shifted) << U64x2::splat(52)),

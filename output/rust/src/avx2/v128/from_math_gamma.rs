@@ -94,7 +94,6 @@ pub fn lgamma_extreme_x2<const LAZY: bool>(x: F64x2) -> F64x2 {
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn lgamma_extreme_x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let (log_x, log_low) = wide_log_f64x4(op::fabs_f64x4(x));
-    // ln Γ(x) = x·(ln x - 1) - (ln x)/2 + ln √(2π). It is scaled down, so that only the last product can overflow.
     let scaled = x * F64x4::splat(2.220446049250313e-16);
     let low = op::fma_f64x4(
         scaled,
@@ -429,7 +428,6 @@ pub fn lgamma_r_f32x4(x: F32x4) -> (F32x4, I32x4) {
 
 #[inline(always)]
 pub fn lgamma_r_f64x2(x: F64x2) -> (F64x2, I32x2) {
-    // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f64x2(x);
     let half_ = whole * F64x2::splat(0.5);
     let t = op::select_i32x2(
@@ -449,7 +447,6 @@ pub fn lgamma_r_f64x2(x: F64x2) -> (F64x2, I32x2) {
 
 #[inline(always)]
 pub fn lgamma_r_fast_f32x4(x: F32x4) -> (F32x4, I32x4) {
-    // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f32x4(x);
     let half_ = whole * F32x4::splat(0.5);
     let t = op::select_i32x4(
@@ -469,7 +466,6 @@ pub fn lgamma_r_fast_f32x4(x: F32x4) -> (F32x4, I32x4) {
 
 #[inline(always)]
 pub fn lgamma_r_fast_f64x2(x: F64x2) -> (F64x2, I32x2) {
-    // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f64x2(x);
     let half_ = whole * F64x2::splat(0.5);
     let t = op::select_i32x2(
@@ -489,7 +485,6 @@ pub fn lgamma_r_fast_f64x2(x: F64x2) -> (F64x2, I32x2) {
 
 #[inline(always)]
 pub fn lgamma_r_fast_f64x4(x: F64x4) -> (F64x4, I32x4) {
-    // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f64x4(x);
     let half_ = whole * F64x4::splat(0.5);
     let t = op::select_i32x4(
@@ -637,7 +632,6 @@ pub fn tgamma_f32x4(x: F32x4) -> F32x4 {
 
 #[inline(always)]
 pub fn tgamma_f64x2(x: F64x2) -> F64x2 {
-    // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::min_f64x2(F64x2::splat(200.0), op::fabs_f64x2(x));
     let (gamma0, gamma1, k) = gamma_wide_x2(a);
     let t = !op::ge_f64x2(x, F64x2::splat(1.0842021724855044e-19));
@@ -672,7 +666,6 @@ pub fn tgamma_f64x2(x: F64x2) -> F64x2 {
 
 #[inline(always)]
 pub fn tgamma_fast_f32x4(x: F32x4) -> F32x4 {
-    // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::cast_f64_f32x4(op::min_f32x4(F32x4::splat(50.0), op::fabs_f32x4(x)));
     let gamma = gamma_plain_exp_fast_x4(log_gamma_plain_fast_x4(a));
     let t = !op::ge_f32x4(x, F32x4::splat(5.820766e-11));
@@ -695,7 +688,6 @@ pub fn tgamma_fast_f32x4(x: F32x4) -> F32x4 {
 
 #[inline(always)]
 pub fn tgamma_fast_f64x2(x: F64x2) -> F64x2 {
-    // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::min_f64x2(F64x2::splat(200.0), op::fabs_f64x2(x));
     let (gamma0, gamma1, k) = gamma_wide_fast_x2(a);
     let t = !op::ge_f64x2(x, F64x2::splat(1.0842021724855044e-19));
@@ -730,7 +722,6 @@ pub fn tgamma_fast_f64x2(x: F64x2) -> F64x2 {
 
 #[inline(always)]
 pub fn tgamma_fast_f64x4(x: F64x4) -> F64x4 {
-    // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::min_f64x4(F64x4::splat(200.0), op::fabs_f64x4(x));
     let (gamma0, gamma1, k) = gamma_wide_fast_x4(a);
     let t = !op::ge_f64x4(x, F64x4::splat(1.0842021724855044e-19));

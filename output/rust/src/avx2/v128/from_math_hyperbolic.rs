@@ -102,7 +102,6 @@ pub fn cosh_f64x2(x: F64x2) -> F64x2 {
     let field = op::bitcast_u64_f64x2(shifted) << U64x2::splat(52);
     let large = op::bitcast_f64_u64x2(U64x2::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x2(U64x2::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let kept = sum - large;
     let b = large - kept;
@@ -127,10 +126,8 @@ pub fn cosh_f64x2(x: F64x2) -> F64x2 {
     let s = op::fma_f64x2(p_6, z, F64x2::splat(0.16666666666666677));
     let w = op::fma_f64x2(sum, c, (b * r) * s);
     let head = op::fma_f64x2(b, r, sum);
-    // What was left out counts with e^-r, which is nearly 1 - r.
     let lost = small - kept;
     let error = op::fma_f64x2(b, r, sum - head) + op::fma_f64x2(-lost, r, lost);
-    // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
     let slope = op::fma_f64x2(z, w, op::fma_f64x2(sum, r, b));
     let t_3 = head + op::fma_f64x2(z, w, op::fma_f64x2(rest, slope, error));
     let t_4 = if op::any_bool_x2(t_2) {
@@ -190,7 +187,6 @@ pub fn cosh_fast_f64x2(x: F64x2) -> F64x2 {
     let field = op::bitcast_u64_f64x2(shifted) << U64x2::splat(52);
     let large = op::bitcast_f64_u64x2(U64x2::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x2(U64x2::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let b = large - small;
     let r = op::fma_f64x2(k, ln2_low, op::fma_f64x2(k, ln2_high, t));
@@ -240,7 +236,6 @@ pub fn cosh_fast_f64x4(x: F64x4) -> F64x4 {
     let field = op::bitcast_u64_f64x4(shifted) << U64x4::splat(52);
     let large = op::bitcast_f64_u64x4(U64x4::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x4(U64x4::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let b = large - small;
     let r = op::fma_f64x4(k, ln2_low, op::fma_f64x4(k, ln2_high, t));
@@ -382,7 +377,6 @@ pub fn sinh_f64x2(x: F64x2) -> F64x2 {
     let field = op::bitcast_u64_f64x2(shifted) << U64x2::splat(52);
     let large = op::bitcast_f64_u64x2(U64x2::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x2(U64x2::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let kept = sum - large;
     let a = large - kept;
@@ -407,10 +401,8 @@ pub fn sinh_f64x2(x: F64x2) -> F64x2 {
     let s = op::fma_f64x2(p_6, z, F64x2::splat(0.16666666666666677));
     let w = op::fma_f64x2(a, c, (sum * r) * s);
     let head = op::fma_f64x2(sum, r, a);
-    // What was left out counts with e^-r, which is nearly 1 - r.
     let lost = kept - small;
     let error = op::fma_f64x2(sum, r, a - head) + op::fma_f64x2(-lost, r, lost);
-    // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
     let slope = op::fma_f64x2(z, w, op::fma_f64x2(a, r, sum));
     let t_3 = head + op::fma_f64x2(z, w, op::fma_f64x2(rest, slope, error));
     let t_4 = if op::any_bool_x2(t_2) {
@@ -470,7 +462,6 @@ pub fn sinh_fast_f64x2(x: F64x2) -> F64x2 {
     let field = op::bitcast_u64_f64x2(shifted) << U64x2::splat(52);
     let large = op::bitcast_f64_u64x2(U64x2::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x2(U64x2::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let a = large - small;
     let r = op::fma_f64x2(k, ln2_low, op::fma_f64x2(k, ln2_high, t));
@@ -520,7 +511,6 @@ pub fn sinh_fast_f64x4(x: F64x4) -> F64x4 {
     let field = op::bitcast_u64_f64x4(shifted) << U64x4::splat(52);
     let large = op::bitcast_f64_u64x4(U64x4::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x4(U64x4::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let a = large - small;
     let r = op::fma_f64x4(k, ln2_low, op::fma_f64x4(k, ln2_high, t));

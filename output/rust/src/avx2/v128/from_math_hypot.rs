@@ -55,8 +55,6 @@ pub fn hypot_scaled_f64x2<const LAZY: bool>(large: F64x2, small: F64x2) -> F64x2
     let a = op::fraction_f64x2(large);
     let b = op::ldexp_f64x2(small, -e);
     let length = op::ldexp_f64x2(hypot_moderate_f64x2(a, b), e);
-    // In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
-    // which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
     let d = F64x2::splat(1.0) - a - F64x2::splat(5.551115123125783e-17);
     let (t, t_2) = two_product_f64x2(b, b);
     let (t_3, t_4) = two_product_f64x2(F64x2::splat(-2.0) * a, d);
@@ -100,7 +98,6 @@ pub fn hypot_f32x4(x: F32x4, y: F32x4) -> F32x4 {
 
 #[inline(always)]
 pub fn hypot_f64x2(x: F64x2, y: F64x2) -> F64x2 {
-    // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f64x2(x);
     let b = op::fabs_f64x2(y);
     let large = op::max_f64x2(a, b);
@@ -152,11 +149,9 @@ pub fn hypot_fast_f32x4(x: F32x4, y: F32x4) -> F32x4 {
 
 #[inline(always)]
 pub fn hypot_fast_f64x2(x: F64x2, y: F64x2) -> F64x2 {
-    // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f64x2(x);
     let b = op::fabs_f64x2(y);
     let sum = op::fma_f64x2(x, x, y * y);
-    // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let t = op::ge_u64x2(
         op::bitcast_u64_f64x2(sum) - U64x2::splat(0x690000000000000),
         U64x2::splat(0x7960000000000000),

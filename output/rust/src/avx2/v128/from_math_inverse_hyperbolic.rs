@@ -125,7 +125,6 @@ pub fn acosh_f64x2(x: F64x2) -> F64x2 {
     let t = !(op::gt_f64x2(x, F64x2::splat(1.0))
         & op::lt_f64x2(x, F64x2::splat(6.703903964971299e153)));
     let square = op::fma_f64x2(x, x, F64x2::splat(-1.0));
-    // Subtracting 1 is exact, until the logarithm is too large for that to matter.
     let (product, product_error) = two_product_f64x2(x, x);
     let (root, root_rest) = dw_sqrt_f64x2(
         square,
@@ -140,7 +139,6 @@ pub fn acosh_f64x2(x: F64x2) -> F64x2 {
     let t_4 = scale - F64x2::splat(1.0);
     let f = op::fma_f64x2(t_2, scale, t_4);
     let (head, tail) = log_near_one_parts_f64x2(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = op::fma_f64x2(
         error + root_rest,
         scale,
@@ -373,7 +371,6 @@ pub fn asinh_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
     let t = !op::lt_f64x2(a, F64x2::splat(6.703903964971299e153));
     let square = op::fma_f64x2(a, a, F64x2::splat(1.0));
-    // Subtracting 1 is exact, until the logarithm is too large for that to matter.
     let (root, root_rest) = dw_sqrt_f64x2(
         square,
         op::fma_f64x2(a, a, F64x2::splat(1.0) - square),
@@ -387,7 +384,6 @@ pub fn asinh_f64x2(x: F64x2) -> F64x2 {
     let t_4 = scale - F64x2::splat(1.0);
     let f = op::fma_f64x2(t_2, scale, t_4);
     let (head, tail) = log_near_one_parts_f64x2(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = op::fma_f64x2(
         error + root_rest,
         scale,
@@ -445,7 +441,6 @@ pub fn asinh_fast_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
     let t = !op::lt_f64x2(a, F64x2::splat(6.703903964971299e153));
     let square = op::fma_f64x2(a, a, F64x2::splat(1.0));
-    // √(a² + 1) - 1 = a² / (√(a² + 1) + 1).
     let t_2 = log1p_short_f64x2(
         op::fma_f64x2(a, a / (op::sqrt_f64x2(square) + F64x2::splat(1.0)), a),
     );
@@ -467,7 +462,6 @@ pub fn asinh_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let t = !op::lt_f64x4(a, F64x4::splat(6.703903964971299e153));
     let square = op::fma_f64x4(a, a, F64x4::splat(1.0));
-    // √(a² + 1) - 1 = a² / (√(a² + 1) + 1).
     let t_2 = log1p_short_f64x4(
         op::fma_f64x4(a, a / (op::sqrt_f64x4(square) + F64x4::splat(1.0)), a),
     );
@@ -598,7 +592,6 @@ pub fn atanh_f64x2(x: F64x2) -> F64x2 {
     let t_6 = scale - F64x2::splat(1.0);
     let f = op::fma_f64x2(t_4, scale, t_6);
     let (head, tail) = log_near_one_parts_f64x2(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = op::fma_f64x2(rest, scale, op::fma_f64x2(t_4, scale, t_6 - f));
     let slope = op::fma_f64x2(
         head,

@@ -45,7 +45,6 @@ pub fn log_near_one_f64x2(f: F64x2) -> F64x2 {
 
 #[inline(always)]
 pub fn log_near_one_f64x4(f: F64x4) -> F64x4 {
-    // 2s = f - s·f, which leaves the error of s in the smaller term.
     let s = f / (f + F64x4::splat(2.0));
     let z = s * s;
     let p = op::fma_f64x4(
@@ -176,7 +175,6 @@ pub fn log_normal_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
             op::fma_f64x2(k, F64x2::splat(5.497923018708371e-14), residual),
         ),
     );
-    // The sum is at least as large as ln m, and is exact if it is in the same binade.
     op::fma_f64x2(k, F64x2::splat(0.6931471805598903), log_m)
 }
 
@@ -226,12 +224,10 @@ pub fn log_reduced_f64x2(x: F64x2, shift: F64x2) -> (F64x2, F64x2) {
 
 #[inline(always)]
 pub fn log_reduced_f64x4(x: F64x4, shift: F64x4) -> (F64x4, F64x4) {
-    // Counted from √½, the bits of x carry into the exponent field where m passes √2.
     let moved = op::bitcast_u64_f64x4(x) + U64x4::splat(0x95f619980c433);
     let m = op::bitcast_f64_u64x4(
         (moved & U64x4::splat(0xfffffffffffff)) + U64x4::splat(0x3fe6a09e667f3bcd),
     );
-    // As the last bits of a large float, the biased field needs no conversion from 64 bits.
     let k = op::bitcast_f64_u64x4(
         (moved >> U64x4::splat(52)) | U64x4::splat(0x4330000000000000),
     ) - (F64x4::splat(4503599627371519.0) + shift);

@@ -128,7 +128,6 @@ pub fn log1p_f64x2(x: F64x2) -> F64x2 {
     let t_3 = scale - F64x2::splat(1.0);
     let f = op::fma_f64x2(x, scale, t_3);
     let (head, tail) = log_near_one_parts_f64x2(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = op::fma_f64x2(
         F64x2::splat(-0.0),
         scale,

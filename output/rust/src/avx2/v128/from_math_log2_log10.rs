@@ -32,7 +32,6 @@ pub fn log_base_normal_base10_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
     let (k, f) = log_reduced_f64x2(x, shift);
     let (head, tail) = log_near_one_parts_f64x2(f);
     let whole = k * F64x2::splat(0.30102999566383914);
-    // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
     let sum = op::fma_f64x2(head, scale_high, whole);
     let error = op::fma_f64x2(
         head,
@@ -53,7 +52,6 @@ pub fn log_base_normal_base2_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
     let scale_low = F32x4::splat(1.925963e-8);
     let (k, f) = log_reduced_f32x4(x, shift);
     let (head, tail) = log_near_one_parts_f32x4(f);
-    // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
     let sum = op::fma_f32x4(head, scale_high, k);
     let error = op::fma_f32x4(head, scale_low, op::fma_f32x4(head, scale_high, k - sum));
     sum + op::fma_f32x4(tail, scale_high, error)
@@ -65,7 +63,6 @@ pub fn log_base_normal_base2_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
     let scale_low = F64x2::splat(2.0355273740931033e-17);
     let (k, f) = log_reduced_f64x2(x, shift);
     let (head, tail) = log_near_one_parts_f64x2(f);
-    // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
     let sum = op::fma_f64x2(head, scale_high, k);
     let error = op::fma_f64x2(head, scale_low, op::fma_f64x2(head, scale_high, k - sum));
     sum + op::fma_f64x2(tail, scale_high, error)

@@ -502,7 +502,6 @@ pub fn log_gamma_wide_fast_x2(a: F64x2) -> (F64x2, F64x2) {
     let (factor, argument) = log_gamma_row_x2(a, n);
     let inverse = F64x2::splat(1.0) / argument;
     let (log_high, log_low) = gamma_wide_log_x2(argument);
-    // Only the first row's argument is rounded.
     let argument_low = op::select_f64x2(
         op::eq_f64x2(n, F64x2::splat(0.0)),
         op::fma_f64x2(a, a, a - argument),
@@ -529,7 +528,6 @@ pub fn log_gamma_wide_fast_x4(a: F64x4) -> (F64x4, F64x4) {
     let (factor, argument) = log_gamma_row_x4(a, n);
     let inverse = F64x4::splat(1.0) / argument;
     let (log_high, log_low) = gamma_wide_log_x4(argument);
-    // Only the first row's argument is rounded.
     let argument_low = op::select_f64x4(
         op::eq_f64x4(n, F64x4::splat(0.0)),
         op::fma_f64x4(a, a, a - argument),

@@ -87,7 +87,6 @@ pub fn log_gamma_near_zero_x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let (d, error) = two_sum_f64x4(x - z0, -z1);
     let z2 = op::log_gamma_near_zero_z2_f64_x4(t);
     let distance1 = error - z2;
-    // The terms from d⁵ on are below 1/40 of the sum, so one word is enough for them.
     let c15 = op::log_gamma_near_zero_c15_f64_x4(t);
     let c14 = op::log_gamma_near_zero_c14_f64_x4(t);
     let c13 = op::log_gamma_near_zero_c13_f64_x4(t);
@@ -138,7 +137,6 @@ pub fn log_gamma_near_zero_x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     let low0 = op::log_gamma_near_zero_low0_f64_x4(t);
     let (p0_5, p1_5) = dw_add_f64x4(c0, low0, t_10, t_11);
     let (w, w_low) = dw_mul_f64x4(d, distance1, p0_5, p1_5);
-    // The rounding error of 1 + w counts to first order, which is not enough where it is as large as w.
     let (sum, sum_error) = two_sum_f64x4(F64x4::splat(1.0), w);
     let (log, log_low) = wide_log_f64x4(sum);
     let t_12 = op::select_f64x4(

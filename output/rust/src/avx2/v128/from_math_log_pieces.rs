@@ -48,18 +48,15 @@ pub fn log_by_pieces_f64x2(x: F64x2) -> (F64x2, F64x2, Boolx2) {
     let raised = op::bitcast_u64_f64x2(x) + U64x2::splat(0x2000000000000);
     let j = raised >> U64x2::splat(50);
     let c = op::bitcast_f64_u64x2(j << U64x2::splat(50));
-    // As the last bits of a large float, the exponent needs no conversion. A sign puts it out of range.
     let k = op::bitcast_f64_u64x2(
         (raised >> U64x2::splat(52)) | U64x2::splat(0x4330000000000000),
     ) - F64x2::splat(4503599627371519.0);
-    // c has so few bits that the first step of the division's residual is exact.
     let f = x - c;
     let half_ = F64x2::splat(0.5) * f;
     let inverse = F64x2::splat(1.0) / (c + half_);
     let w = f * inverse;
     let t = -w;
     let residual = op::fma_f64x2(t, half_, op::fma_f64x2(t, c, f));
-    // The rest of the series is below 2^(-3·bits) / 96, so one word holds it.
     let z = w * w;
     let p = op::fma_f64x2(
         F64x2::splat(0.012499999999437343),
@@ -74,7 +71,6 @@ pub fn log_by_pieces_f64x2(x: F64x2) -> (F64x2, F64x2, Boolx2) {
     let z2 = z * z;
     let p_3 = op::fma_f64x2(F64x2::splat(8.969903154943992e-5), z2, p_2);
     let p_4 = op::fma_f64x2(p_3, z2, p);
-    // Just below x = 1, the entry cancels k·ln2 exactly because both are split at the same bit.
     let t_2 = op::bitcast_i64_u64x2(j);
     let high = op::log_by_pieces_high_f64_x2(t_2);
     let low = op::log_by_pieces_low_f64_x2(t_2);
@@ -99,18 +95,15 @@ pub fn log_by_pieces_f64x4(x: F64x4) -> (F64x4, F64x4, Boolx4) {
     let raised = op::bitcast_u64_f64x4(x) + U64x4::splat(0x2000000000000);
     let j = raised >> U64x4::splat(50);
     let c = op::bitcast_f64_u64x4(j << U64x4::splat(50));
-    // As the last bits of a large float, the exponent needs no conversion. A sign puts it out of range.
     let k = op::bitcast_f64_u64x4(
         (raised >> U64x4::splat(52)) | U64x4::splat(0x4330000000000000),
     ) - F64x4::splat(4503599627371519.0);
-    // c has so few bits that the first step of the division's residual is exact.
     let f = x - c;
     let half_ = F64x4::splat(0.5) * f;
     let inverse = F64x4::splat(1.0) / (c + half_);
     let w = f * inverse;
     let t = -w;
     let residual = op::fma_f64x4(t, half_, op::fma_f64x4(t, c, f));
-    // The rest of the series is below 2^(-3·bits) / 96, so one word holds it.
     let z = w * w;
     let p = op::fma_f64x4(
         F64x4::splat(0.012499999999437343),
@@ -125,7 +118,6 @@ pub fn log_by_pieces_f64x4(x: F64x4) -> (F64x4, F64x4, Boolx4) {
     let z2 = z * z;
     let p_3 = op::fma_f64x4(F64x4::splat(8.969903154943992e-5), z2, p_2);
     let p_4 = op::fma_f64x4(p_3, z2, p);
-    // Just below x = 1, the entry cancels k·ln2 exactly because both are split at the same bit.
     let t_2 = op::bitcast_i64_u64x4(j);
     let high = op::log_by_pieces_high_f64_x4(t_2);
     let low = op::log_by_pieces_low_f64_x4(t_2);

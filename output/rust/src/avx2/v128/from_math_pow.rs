@@ -59,7 +59,6 @@ pub fn pow_by_tables_f64x2(x: F64x2, y: F64x2) -> (F64x2, Boolx2) {
         F64x2::splat(1688849860263936.0),
     );
     let k = shifted - F64x2::splat(1688849860263936.0);
-    // The two large products meet unrounded, and leave a small number.
     let r = op::fma_f64x2(y, log_high, k * F64x2::splat(-0.6931471805601177))
         + op::fma_f64x2(k, F64x2::splat(1.7239444525614835e-13), t_low);
     let p = op::fma_f64x2(
@@ -82,7 +81,6 @@ pub fn pow_by_tables_f64x2(x: F64x2, y: F64x2) -> (F64x2, Boolx2) {
     let p_5 = op::fma_f64x2(p_4, r2, p_2);
     let p_6 = op::fma_f64x2(p_5, r2, p);
     let t_2 = op::bitcast_u64_f64x2(shifted);
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let t_3 = op::bitcast_i64_u64x2(t_2);
     let high = op::pow_by_tables_high_f64_x2(t_3);
     let low = op::pow_by_tables_low_f64_x2(t_3);
@@ -132,7 +130,6 @@ pub fn pow_by_tables_fast_f64x2(x: F64x2, y: F64x2) -> (F64x2, Boolx2) {
         F64x2::splat(1688849860263936.0),
     );
     let k = shifted - F64x2::splat(1688849860263936.0);
-    // The two large products meet unrounded, and leave a small number.
     let r = op::fma_f64x2(y, log_high, k * F64x2::splat(-0.6931471805601177))
         + op::fma_f64x2(k, F64x2::splat(1.7239444525614835e-13), t_low);
     let p = op::fma_f64x2(

@@ -50,8 +50,6 @@ pub fn quarter_turns_f64x2(x: F64x2) -> (U64x2, F64x2, F64x2) {
         F64x2::splat(6755399441055744.0),
     );
     let k_2 = shifted - F64x2::splat(6755399441055744.0);
-    // Cody and Waite's method, with π/2 in three parts. The first step is exact,
-    // and leaves a multiple of the last bit of the second product.
     let (product, product_error) = two_product_f64x2(k_2, second);
     let (high_2, sum_error) = fast_two_sum_f64x2(op::fma_f64x2(k_2, first, x), product);
     let t_2 = op::bitcast_u64_f64x2(shifted);
@@ -151,7 +149,6 @@ pub fn quarter_turns_huge_x4<const LAZY: bool>(x: F64x4) -> (U64x4, F64x4, F64x4
     let window2 = (words0 << t_2) | ((words1 >> U64x4::splat(1)) >> t_3);
     let window1 = (words1 << t_2) | ((words2 >> U64x4::splat(1)) >> t_3);
     let window0 = (words2 << t_2) | ((words3 >> U64x4::splat(1)) >> t_3);
-    // The top 128 bits of m·window modulo 2^192, of which two are before the point.
     let partial = m * window1;
     let middle = partial + op::mul_hi_u64x4(m, window0);
     let top = m * window2 + op::mul_hi_u64x4(m, window1)
@@ -161,8 +158,6 @@ pub fn quarter_turns_huge_x4<const LAZY: bool>(x: F64x4) -> (U64x4, F64x4, F64x4
             U64x4::splat(0),
         );
     let k = (top + U64x4::splat(0x2000000000000000)) >> U64x4::splat(62);
-    // Read as signed, the bits after the point are what is left after rounding to k.
-    // In three pieces of 42 bits, they convert exactly.
     let first = op::cast_f64_i64x4(
         op::bitcast_i64_u64x4(top << U64x4::splat(2)) >> I64x4::splat(22),
     ) * F64x4::splat(2.2737367544323206e-13);

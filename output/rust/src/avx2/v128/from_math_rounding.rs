@@ -21,13 +21,11 @@ pub fn fract_f32x4(x: F32x4) -> (F32x4, F32x4) {
 #[inline(always)]
 pub fn fract_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let whole = op::floor_f64x2(x);
-    // For a small negative x the difference rounds to 1. NaN stays NaN.
     let part = op::select_f64x2(
         op::eq_f64x2(x, whole),
         F64x2::splat(0.0),
         op::min_f64x2(F64x2::splat(0.9999999999999999), x - whole),
     );
-    // Of the negative numbers, only -0 and -∞ pass their sign on.
     let is_zero = op::eq_f64x2(whole, F64x2::splat(0.0));
     let is_infinite = op::eq_f64x2(whole, F64x2::splat(f64::NEG_INFINITY));
     (op::select_f64x2(is_zero | is_infinite, op::copysign_f64x2(part, x), part), whole)
@@ -36,13 +34,11 @@ pub fn fract_f64x2(x: F64x2) -> (F64x2, F64x2) {
 #[inline(always)]
 pub fn fract_rounded_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let whole = op::floor_f32x4(x);
-    // For a small negative x the difference rounds to 1. NaN stays NaN.
     let part = op::select_f32x4(
         op::eq_f32x4(x, whole),
         F32x4::splat(0.0),
         op::min_f32x4(F32x4::splat(0.99999994), x - whole),
     );
-    // Of the negative numbers, only -0 and -∞ pass their sign on.
     let is_zero = op::eq_f32x4(whole, F32x4::splat(0.0));
     let is_infinite = op::eq_f32x4(whole, F32x4::splat(f32::NEG_INFINITY));
     let y = op::select_f32x4(is_zero | is_infinite, op::copysign_f32x4(part, x), part);
@@ -66,7 +62,6 @@ pub fn modf_f32x4(x: F32x4) -> (F32x4, F32x4) {
 #[inline(always)]
 pub fn modf_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let whole = op::trunc_f64x2(x);
-    // The test keeps ∞ from being subtracted from itself.
     (
         op::copysign_f64x2(
             op::select_f64x2(op::eq_f64x2(x, whole), F64x2::splat(0.0), x - whole),
@@ -79,7 +74,6 @@ pub fn modf_f64x2(x: F64x2) -> (F64x2, F64x2) {
 #[inline(always)]
 pub fn modf_rounded_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let whole = op::trunc_f32x4(x);
-    // The test keeps ∞ from being subtracted from itself.
     let y = op::copysign_f32x4(
         op::select_f32x4(op::eq_f32x4(x, whole), F32x4::splat(0.0), x - whole),
         x,
@@ -96,13 +90,11 @@ pub fn round_f32x4(x: F32x4) -> F32x4 {
 
 #[inline(always)]
 pub fn round_f64x2(x: F64x2) -> F64x2 {
-    // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     op::trunc_f64x2(x + op::copysign_f64x2(F64x2::splat(0.49999999999999994), x))
 }
 
 #[inline(always)]
 pub fn round_rounded_f32x4(x: F32x4) -> F32x4 {
-    // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     let y = op::trunc_f32x4(x + op::copysign_f32x4(F32x4::splat(0.49999997), x));
     rounded_nan_f32x4(y)
 }

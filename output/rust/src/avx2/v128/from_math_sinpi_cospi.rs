@@ -65,7 +65,6 @@ pub fn sinpi_of_halves_f64x2(k: U64x2, r: F64x2) -> F64x2 {
     let p_4 = op::fma_f64x2(p_3, z, F64x2::splat(-0.5992645293278341));
     let p_5 = op::fma_f64x2(p_4, z, F64x2::splat(2.550164039877415));
     let s = op::fma_f64x2(p_5, z, F64x2::splat(-5.16771278004997));
-    // Where the second term underflows, it was less than half a unit of the result.
     let sine = op::fma_f64x2(r, pi_high, r * op::fma_f64x2(z, s, pi_low));
     let p_6 = op::fma_f64x2(
         F64x2::splat(-0.00010361717695973163),
@@ -76,11 +75,9 @@ pub fn sinpi_of_halves_f64x2(k: U64x2, r: F64x2) -> F64x2 {
     let p_8 = op::fma_f64x2(p_7, z, F64x2::splat(0.23533063024060472));
     let p_9 = op::fma_f64x2(p_8, z, F64x2::splat(-1.335262768853117));
     let c = op::fma_f64x2(p_9, z, F64x2::splat(4.058712126416761));
-    // w + w_error = 1 + z·slope_high.
     let w = op::fma_f64x2(z, slope_high, F64x2::splat(1.0));
     let w_error = op::fma_f64x2(z, slope_high, F64x2::splat(1.0) - w);
     let cosine = w + op::fma_f64x2(z, op::fma_f64x2(z, c, slope_low), w_error);
-    // Adding +0 changes nothing but -0.
     let y = sin_of_turns_f64x2(k, sine, cosine);
     y + F64x2::splat(0.0)
 }
@@ -163,7 +160,6 @@ pub fn cospi_fast_f32x4(x: F32x4) -> F32x4 {
 
 #[inline(always)]
 pub fn cospi_fast_f64x2(x: F64x2) -> F64x2 {
-    // The difference is exact except where the cosine is above √½, and flat enough.
     let t = sinpi_short_f64x2(
         F64x2::splat(0.5)
             - op::fabs_f64x2(
@@ -179,7 +175,6 @@ pub fn cospi_fast_f64x2(x: F64x2) -> F64x2 {
 
 #[inline(always)]
 pub fn cospi_fast_f64x4(x: F64x4) -> F64x4 {
-    // The difference is exact except where the cosine is above √½, and flat enough.
     let t = sinpi_short_f64x4(
         F64x4::splat(0.5)
             - op::fabs_f64x4(

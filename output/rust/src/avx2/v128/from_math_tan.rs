@@ -72,8 +72,6 @@ pub fn tan_of_turns_f64x2(k: U64x2, r0: F64x2, r1: F64x2) -> F64x2 {
     let p_6 = op::fma_f64x2(p_5, z, F64x2::splat(-0.0021164021180931393));
     let p_7 = op::fma_f64x2(p_6, z, F64x2::splat(-0.022222222222145285));
     let q = op::fma_f64x2(p_7, z, F64x2::splat(-0.33333333333333454));
-    // c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
-    // Besides the last rounding, that of q costs 0.2 ULP.
     let w = op::fma_f64x2(z, q, F64x2::splat(1.0));
     let c1 = op::fma_f64x2(
         op::fma_f64x2(r0 + r0, r1, z_error),
@@ -402,7 +400,6 @@ pub fn tanpi_f64x2(x: F64x2) -> F64x2 {
     let t_4 = tan_of_turns_f64x2(k, high, op::fma_f64x2(r, pi_low, error));
     let y = if op::any_bool_x2(t) {
         cold();
-        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
         let t_2 = op::bitcast_u64_f64x2(
             op::select_f64x2(
                 op::eq_u64x2(k & U64x2::splat(1), U64x2::splat(0)),
@@ -434,7 +431,6 @@ pub fn tanpi_fast_f32x4(x: F32x4) -> F32x4 {
     let t_4 = tan_short_fast_f32x4(k, r * pi_high);
     let y = if op::any_bool_x4(t) {
         cold();
-        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
         let t_2 = op::bitcast_u32_f32x4(
             op::select_f32x4(
                 op::eq_u32x4(k & U32x4::splat(1), U32x4::splat(0)),
@@ -465,7 +461,6 @@ pub fn tanpi_fast_f64x2(x: F64x2) -> F64x2 {
     let t_4 = tan_short_fast_f64x2(k, r * pi_high);
     let y = if op::any_bool_x2(t) {
         cold();
-        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
         let t_2 = op::bitcast_u64_f64x2(
             op::select_f64x2(
                 op::eq_u64x2(k & U64x2::splat(1), U64x2::splat(0)),
@@ -497,7 +492,6 @@ pub fn tanpi_fast_f64x4(x: F64x4) -> F64x4 {
     let t_4 = tan_short_fast_f64x4(k, r * pi_high);
     let y = if op::any_bool_x4(t) {
         cold();
-        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
         let t_2 = op::bitcast_u64_f64x4(
             op::select_f64x4(
                 op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),

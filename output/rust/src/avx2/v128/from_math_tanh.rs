@@ -19,7 +19,6 @@ pub fn tanh_f32x4(x: F32x4) -> F32x4 {
 #[inline(always)]
 pub fn tanh_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
-    // From this limit on, the result rounds to 1. NaN stays NaN.
     let twice = op::min_f64x2(F64x2::splat(38.816242111356935), F64x2::splat(2.0) * a);
     let (head, tail) = expm1_parts_f64x2(twice);
     let (t0, t1) = fast_two_sum_f64x2(head, tail);
@@ -32,7 +31,6 @@ pub fn tanh_f64x2(x: F64x2) -> F64x2 {
 #[inline(always)]
 pub fn tanh_fast_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
-    // From this limit on, the result rounds to 1. NaN stays NaN.
     let twice = op::min_f32x4(F32x4::splat(18.714973), F32x4::splat(2.0) * a);
     let t = expm1_short_f32x4(twice);
     let size = t / (t + F32x4::splat(2.0));
@@ -42,7 +40,6 @@ pub fn tanh_fast_f32x4(x: F32x4) -> F32x4 {
 #[inline(always)]
 pub fn tanh_fast_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
-    // From this limit on, the result rounds to 1. NaN stays NaN.
     let twice = op::min_f64x2(F64x2::splat(38.816242111356935), F64x2::splat(2.0) * a);
     let t = expm1_short_f64x2(twice);
     let size = t / (t + F64x2::splat(2.0));
@@ -52,7 +49,6 @@ pub fn tanh_fast_f64x2(x: F64x2) -> F64x2 {
 #[inline(always)]
 pub fn tanh_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
-    // From this limit on, the result rounds to 1. NaN stays NaN.
     let twice = op::min_f64x4(F64x4::splat(38.816242111356935), F64x4::splat(2.0) * a);
     let t = expm1_short_f64x4(twice);
     let size = t / (t + F64x4::splat(2.0));

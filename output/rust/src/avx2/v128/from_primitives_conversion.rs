@@ -21,7 +21,6 @@ pub fn integer_halves_i64x2(x: I64x2) -> (F64x2, F64x2) {
 #[inline(always)]
 pub fn integer_halves_i64x4(x: I64x4) -> (F64x4, F64x4) {
     let low = x & I64x4::splat(0xffffffff);
-    // The last bit of 2^52 is worth 1, and that of 2^84 is worth 2^32. An offset makes the upper half unsigned.
     let high = op::bitcast_u64_i64x4(x ^ I64x4::splat(-9223372036854775808))
         >> U64x4::splat(32);
     (

@@ -19,7 +19,6 @@ pub fn mix_f32x8(x: F32x8, y: F32x8, a: F32x8) -> F32x8 {
 
 #[inline(always)]
 pub fn mix_f64x4(x: F64x4, y: F64x4, a: F64x4) -> F64x4 {
-    // y·a + x·(1 - a). Unlike y - x, neither term can overflow.
     op::fma_f64x4(y, a, op::fma_f64x4(-x, a, x))
 }
 
@@ -59,14 +58,12 @@ pub fn smoothstep_f32x8(edge0: F32x8, edge1: F32x8, x: F32x8) -> F32x8 {
 
 #[inline(always)]
 pub fn smoothstep_f64x4(edge0: F64x4, edge1: F64x4, x: F64x4) -> F64x4 {
-    // On this scale the distance between the edges neither overflows nor is subnormal.
     let scale = op::select_f64x4(
         op::lt_f64x4(op::max_f64x4(-edge0, edge1), F64x4::splat(1.0)),
         F64x4::splat(4503599627370496.0),
         F64x4::splat(0.5),
     );
     let start = edge0 * scale;
-    // Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
     let t = op::max_f64x4(
         (x * scale - start) / (edge1 * scale - start),
         F64x4::splat(0.0),

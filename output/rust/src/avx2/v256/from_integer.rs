@@ -346,43 +346,36 @@ pub fn hadd_i8x32(a: I8x32, b: I8x32) -> I8x32 {
 
 #[inline(always)]
 pub fn hadd_u8x32(a: U8x32, b: U8x32) -> U8x32 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> U8x32::splat(1))
 }
 
 #[inline(always)]
 pub fn hadd_i16x16(a: I16x16, b: I16x16) -> I16x16 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> I16x16::splat(1))
 }
 
 #[inline(always)]
 pub fn hadd_u16x16(a: U16x16, b: U16x16) -> U16x16 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> U16x16::splat(1))
 }
 
 #[inline(always)]
 pub fn hadd_i32x8(a: I32x8, b: I32x8) -> I32x8 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> I32x8::splat(1))
 }
 
 #[inline(always)]
 pub fn hadd_u32x8(a: U32x8, b: U32x8) -> U32x8 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> U32x8::splat(1))
 }
 
 #[inline(always)]
 pub fn hadd_i64x4(a: I64x4, b: I64x4) -> I64x4 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> I64x4::splat(1))
 }
 
 #[inline(always)]
 pub fn hadd_u64x4(a: U64x4, b: U64x4) -> U64x4 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> U64x4::splat(1))
 }
 

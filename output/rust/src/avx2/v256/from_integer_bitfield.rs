@@ -107,7 +107,6 @@ pub fn bitfield_extract_signed_i8x8(base: I8x8, offset: U32x8, count: U32x8) -> 
 
 #[inline(always)]
 pub fn bitfield_extract_signed_u8x8(base: U8x8, offset: U32x8, count: U32x8) -> I8x8 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::cast_i8_u32x8(U32x8::splat(8) - count);
     let t = (op::bitcast_i8_u8x8(base)
         << ((spare - op::cast_i8_u32x8(offset)) & I8x8::splat(7)))
@@ -117,7 +116,6 @@ pub fn bitfield_extract_signed_u8x8(base: U8x8, offset: U32x8, count: U32x8) -> 
 
 #[inline(always)]
 pub fn bitfield_extract_signed_i16x8(base: I16x8, offset: U32x8, count: U32x8) -> I16x8 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::cast_i16_u32x8(U32x8::splat(16) - count);
     let t = (base << ((spare - op::cast_i16_u32x8(offset)) & I16x8::splat(15)))
         >> (spare & I16x8::splat(15));
@@ -126,7 +124,6 @@ pub fn bitfield_extract_signed_i16x8(base: I16x8, offset: U32x8, count: U32x8) -
 
 #[inline(always)]
 pub fn bitfield_extract_signed_u16x8(base: U16x8, offset: U32x8, count: U32x8) -> I16x8 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::cast_i16_u32x8(U32x8::splat(16) - count);
     let t = (op::bitcast_i16_u16x8(base)
         << ((spare - op::cast_i16_u32x8(offset)) & I16x8::splat(15)))
@@ -136,7 +133,6 @@ pub fn bitfield_extract_signed_u16x8(base: U16x8, offset: U32x8, count: U32x8) -
 
 #[inline(always)]
 pub fn bitfield_extract_signed_i32x8(base: I32x8, offset: U32x8, count: U32x8) -> I32x8 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::bitcast_i32_u32x8(U32x8::splat(32) - count);
     let t = (base << ((spare - op::bitcast_i32_u32x8(offset)) & I32x8::splat(31)))
         >> (spare & I32x8::splat(31));
@@ -145,7 +141,6 @@ pub fn bitfield_extract_signed_i32x8(base: I32x8, offset: U32x8, count: U32x8) -
 
 #[inline(always)]
 pub fn bitfield_extract_signed_u32x8(base: U32x8, offset: U32x8, count: U32x8) -> I32x8 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::bitcast_i32_u32x8(U32x8::splat(32) - count);
     let t = (op::bitcast_i32_u32x8(base)
         << ((spare - op::bitcast_i32_u32x8(offset)) & I32x8::splat(31)))
@@ -155,7 +150,6 @@ pub fn bitfield_extract_signed_u32x8(base: U32x8, offset: U32x8, count: U32x8) -
 
 #[inline(always)]
 pub fn bitfield_extract_signed_i64x4(base: I64x4, offset: U32x4, count: U32x4) -> I64x4 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::cast_i64_u32x4(U32x4::splat(64) - count);
     let t = (base << ((spare - op::cast_i64_u32x4(offset)) & I64x4::splat(63)))
         >> (spare & I64x4::splat(63));
@@ -164,7 +158,6 @@ pub fn bitfield_extract_signed_i64x4(base: I64x4, offset: U32x4, count: U32x4) -
 
 #[inline(always)]
 pub fn bitfield_extract_signed_u64x4(base: U64x4, offset: U32x4, count: U32x4) -> I64x4 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::cast_i64_u32x4(U32x4::splat(64) - count);
     let t = (op::bitcast_i64_u64x4(base)
         << ((spare - op::cast_i64_u32x4(offset)) & I64x4::splat(63)))

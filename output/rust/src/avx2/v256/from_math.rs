@@ -225,7 +225,6 @@ pub fn frexp_f16x8(x: F16x8) -> (F16x8, I32x8) {
 
 #[inline(always)]
 pub fn frexp_f32x8(x: F32x8) -> (F32x8, I32x8) {
-    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
     let fraction = op::bitcast_u32_f32x8(op::fraction_f32x8(x));
     (
         op::bitcast_f32_u32x8(
@@ -241,7 +240,6 @@ pub fn frexp_f32x8(x: F32x8) -> (F32x8, I32x8) {
 
 #[inline(always)]
 pub fn frexp_f64x4(x: F64x4) -> (F64x4, I32x4) {
-    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
     let fraction = op::bitcast_u64_f64x4(op::fraction_f64x4(x));
     (
         op::bitcast_f64_u64x4(
@@ -261,7 +259,6 @@ pub fn frexp_f64x4(x: F64x4) -> (F64x4, I32x4) {
 #[cfg(feature = "half")]
 #[inline(always)]
 pub fn frexp_rounded_f16x8(x: F16x8) -> (F16x8, I32x8) {
-    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
     let fraction = op::bitcast_u16_f16x8(op::fraction_f16x8(x));
     let y = op::bitcast_f16_u16x8(
         op::select_u16x8(
@@ -276,7 +273,6 @@ pub fn frexp_rounded_f16x8(x: F16x8) -> (F16x8, I32x8) {
 
 #[inline(always)]
 pub fn frexp_rounded_f32x8(x: F32x8) -> (F32x8, I32x8) {
-    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
     let fraction = op::bitcast_u32_f32x8(op::fraction_f32x8(x));
     let y = op::bitcast_f32_u32x8(
         op::select_u32x8(

@@ -17,7 +17,6 @@ pub fn right_angles_plus_f32x8(n: F32x8, rest0: F32x8, rest1: F32x8) -> F32x8 {
 pub fn right_angles_plus_f64x4(n: F64x4, rest0: F64x4, rest1: F64x4) -> F64x4 {
     let right_high = F64x4::splat(1.5707963267948966);
     let right_low = F64x4::splat(6.123233995736766e-17);
-    // Dekker's sum, with n·right_high left unrounded.
     let high = op::fma_f64x4(n, right_high, rest0);
     let error = op::fma_f64x4(n, right_high, -high) + rest0;
     high + (op::fma_f64x4(n, right_low, error) + rest1)
@@ -27,7 +26,6 @@ pub fn right_angles_plus_f64x4(n: F64x4, rest0: F64x4, rest1: F64x4) -> F64x4 {
 pub fn right_angles_plus_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> F64x8 {
     let right_high = F64x8::splat(1.5707963267948966);
     let right_low = F64x8::splat(6.123233995736766e-17);
-    // Dekker's sum, with n·right_high left unrounded.
     let high = op::fma_f64x8(n, right_high, rest0);
     let error = op::fma_f64x8(n, right_high, -high) + rest0;
     high + (op::fma_f64x8(n, right_low, error) + rest1)
@@ -48,7 +46,6 @@ pub fn right_angles_plus_over_pi_f32x8(n: F32x8, rest0: F32x8, rest1: F32x8) -> 
 
 #[inline(always)]
 pub fn right_angles_plus_over_pi_f64x4(n: F64x4, rest0: F64x4, rest1: F64x4) -> F64x4 {
-    // On a larger scale, no low part that matters underflows.
     let (product, product_error) = dw_mul_f64x4(
         rest0,
         rest1,
@@ -64,7 +61,6 @@ pub fn right_angles_plus_over_pi_f64x4(n: F64x4, rest0: F64x4, rest1: F64x4) -> 
 
 #[inline(always)]
 pub fn right_angles_plus_over_pi_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> F64x8 {
-    // On a larger scale, no low part that matters underflows.
     let (product, product_error) = dw_mul_f64x8(
         rest0,
         rest1,

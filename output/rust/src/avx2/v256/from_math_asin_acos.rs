@@ -34,7 +34,6 @@ pub fn asin_combined_f32x8(size: F32x8, outer: Boolx8, n: F32x8, m: F32x8) -> F3
 
 #[inline(always)]
 pub fn asin_combined_f64x4(size: F64x4, outer: Boolx4, n: F64x4, m: F64x4) -> F64x4 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x4(
         outer,
         op::fma_f64x4(size, F64x4::splat(-0.5), F64x4::splat(0.5)),
@@ -80,8 +79,6 @@ pub fn asin_combined_f64x4(size: F64x4, outer: Boolx4, n: F64x4, m: F64x4) -> F6
     let p_11 = op::fma_f64x4(p_10, z2, p_2);
     let p_12 = op::fma_f64x4(p_11, z2, p);
     let high = m * s;
-    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-    // gives 1/2s or at most an eighth more, and a finite number for 0.
     let inverse = op::bitcast_f64_u64x4(
         U64x4::splat(0x7fd0000000000000) - op::bitcast_u64_f64x4(s),
     );
@@ -95,7 +92,6 @@ pub fn asin_combined_f64x4(size: F64x4, outer: Boolx4, n: F64x4, m: F64x4) -> F6
 
 #[inline(always)]
 pub fn asin_combined_f64x8(size: F64x8, outer: Boolx8, n: F64x8, m: F64x8) -> F64x8 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x8(
         outer,
         op::fma_f64x8(size, F64x8::splat(-0.5), F64x8::splat(0.5)),
@@ -141,8 +137,6 @@ pub fn asin_combined_f64x8(size: F64x8, outer: Boolx8, n: F64x8, m: F64x8) -> F6
     let p_11 = op::fma_f64x8(p_10, z2, p_2);
     let p_12 = op::fma_f64x8(p_11, z2, p);
     let high = m * s;
-    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-    // gives 1/2s or at most an eighth more, and a finite number for 0.
     let inverse = op::bitcast_f64_u64x8(
         U64x8::splat(0x7fd0000000000000) - op::bitcast_u64_f64x8(s),
     );
@@ -185,7 +179,6 @@ pub fn asin_combined_fast_f64x4(
     n: F64x4,
     m: F64x4,
 ) -> F64x4 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x4(
         outer,
         op::fma_f64x4(size, F64x4::splat(-0.5), F64x4::splat(0.5)),
@@ -244,7 +237,6 @@ pub fn asin_combined_fast_f64x8(
     n: F64x8,
     m: F64x8,
 ) -> F64x8 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x8(
         outer,
         op::fma_f64x8(size, F64x8::splat(-0.5), F64x8::splat(0.5)),
@@ -303,7 +295,6 @@ pub fn asin_combined_fast_over_pi_f32x8(
     n: F32x8,
     m: F32x8,
 ) -> F32x8 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f32x8(
         outer,
         op::fma_f32x8(size, F32x8::splat(-0.5), F32x8::splat(0.5)),
@@ -331,7 +322,6 @@ pub fn asin_combined_fast_over_pi_f64x4(
     n: F64x4,
     m: F64x4,
 ) -> F64x4 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x4(
         outer,
         op::fma_f64x4(size, F64x4::splat(-0.5), F64x4::splat(0.5)),
@@ -390,7 +380,6 @@ pub fn asin_combined_fast_over_pi_f64x8(
     n: F64x8,
     m: F64x8,
 ) -> F64x8 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x8(
         outer,
         op::fma_f64x8(size, F64x8::splat(-0.5), F64x8::splat(0.5)),
@@ -483,7 +472,6 @@ pub fn asin_combined_over_pi_f64x4(
     n: F64x4,
     m: F64x4,
 ) -> F64x4 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x4(
         outer,
         op::fma_f64x4(size, F64x4::splat(-0.5), F64x4::splat(0.5)),
@@ -529,8 +517,6 @@ pub fn asin_combined_over_pi_f64x4(
     let p_11 = op::fma_f64x4(p_10, z2, p_2);
     let p_12 = op::fma_f64x4(p_11, z2, p);
     let high = m * s;
-    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-    // gives 1/2s or at most an eighth more, and a finite number for 0.
     let inverse = op::bitcast_f64_u64x4(
         U64x4::splat(0x7fd0000000000000) - op::bitcast_u64_f64x4(s),
     );
@@ -549,7 +535,6 @@ pub fn asin_combined_over_pi_f64x8(
     n: F64x8,
     m: F64x8,
 ) -> F64x8 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x8(
         outer,
         op::fma_f64x8(size, F64x8::splat(-0.5), F64x8::splat(0.5)),
@@ -595,8 +580,6 @@ pub fn asin_combined_over_pi_f64x8(
     let p_11 = op::fma_f64x8(p_10, z2, p_2);
     let p_12 = op::fma_f64x8(p_11, z2, p);
     let high = m * s;
-    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-    // gives 1/2s or at most an eighth more, and a finite number for 0.
     let inverse = op::bitcast_f64_u64x8(
         U64x8::splat(0x7fd0000000000000) - op::bitcast_u64_f64x8(s),
     );

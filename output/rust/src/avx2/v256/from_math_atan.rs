@@ -48,7 +48,6 @@ pub fn atan_of_extreme_ratio_f64x4<const LAZY: bool>(
     b: F64x4,
     left: Boolx4,
 ) -> F64x4 {
-    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x4(
         a,
         I32x4::splat(-8184),
@@ -87,7 +86,6 @@ pub fn atan_of_extreme_ratio_f64x8<const LAZY: bool>(
     b: F64x8,
     left: Boolx8,
 ) -> F64x8 {
-    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x8(
         a,
         I32x8::splat(-8184),
@@ -126,7 +124,6 @@ pub fn atan_of_extreme_ratio_over_pi_f32x8<const LAZY: bool>(
     b: F32x8,
     left: Boolx8,
 ) -> F32x8 {
-    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f32x8(
         a,
         I32x8::splat(-1016),
@@ -163,7 +160,6 @@ pub fn atan_of_extreme_ratio_over_pi_f64x4<const LAZY: bool>(
     b: F64x4,
     left: Boolx4,
 ) -> F64x4 {
-    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x4(
         a,
         I32x4::splat(-8184),
@@ -202,7 +198,6 @@ pub fn atan_of_extreme_ratio_over_pi_f64x8<const LAZY: bool>(
     b: F64x8,
     left: Boolx8,
 ) -> F64x8 {
-    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x8(
         a,
         I32x8::splat(-8184),
@@ -294,7 +289,6 @@ pub fn atan_of_ratio_f64x4(a: F64x4, b: F64x4, left: Boolx4) -> F64x4 {
     let t_2 = -t;
     let t_low = op::fma_f64x4(t_2, sum_error, op::fma_f64x4(t_2, sum, above_2))
         * inverse;
-    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
     let z = t * t;
     let p = op::fma_f64x4(
         F64x4::splat(-0.008381767682068072),
@@ -342,7 +336,6 @@ pub fn atan_of_ratio_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     let t_2 = -t;
     let t_low = op::fma_f64x8(t_2, sum_error, op::fma_f64x8(t_2, sum, above_2))
         * inverse;
-    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
     let z = t * t;
     let p = op::fma_f64x8(
         F64x8::splat(-0.008381767682068072),
@@ -390,7 +383,6 @@ pub fn atan_of_ratio_over_pi_f32x8(a: F32x8, b: F32x8, left: Boolx8) -> F32x8 {
     let t_2 = -t;
     let t_low = op::fma_f32x8(t_2, sum_error, op::fma_f32x8(t_2, sum, above_2))
         * inverse;
-    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
     let z = t * t;
     let p = op::fma_f32x8(F32x8::splat(0.03906766), z, F32x8::splat(-0.080108255));
     let p_2 = op::fma_f32x8(p, z, F32x8::splat(0.109488375));
@@ -427,7 +419,6 @@ pub fn atan_of_ratio_over_pi_f64x4(a: F64x4, b: F64x4, left: Boolx4) -> F64x4 {
     let t_2 = -t;
     let t_low = op::fma_f64x4(t_2, sum_error, op::fma_f64x4(t_2, sum, above_2))
         * inverse;
-    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
     let z = t * t;
     let p = op::fma_f64x4(
         F64x4::splat(-0.008381767682068072),
@@ -475,7 +466,6 @@ pub fn atan_of_ratio_over_pi_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     let t_2 = -t;
     let t_low = op::fma_f64x8(t_2, sum_error, op::fma_f64x8(t_2, sum, above_2))
         * inverse;
-    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
     let z = t * t;
     let p = op::fma_f64x8(
         F64x8::splat(-0.008381767682068072),
@@ -923,7 +913,6 @@ pub fn atan2_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(y);
     let b = op::fabs_f64x4(x);
     let left = op::lt_i64x4(op::bitcast_i64_f64x4(x), I64x4::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
     let small = op::min_f64x4(a, b);
     let large = op::max_f64x4(a, b);
     let t = !(op::gt_f64x4(small, F64x4::splat(2.2323972485981933e-103))
@@ -954,7 +943,6 @@ pub fn atan2_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
     let b = op::fabs_f64x8(x);
     let left = op::lt_i64x8(op::bitcast_i64_f64x8(x), I64x8::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
     let small = op::min_f64x8(a, b);
     let large = op::max_f64x8(a, b);
     let t = !(op::gt_f64x8(small, F64x8::splat(2.2323972485981933e-103))
@@ -1027,8 +1015,6 @@ pub fn atan2_fast_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(y);
     let b = op::fabs_f64x4(x);
     let left = op::lt_i64x4(op::bitcast_i64_f64x4(x), I64x4::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
-    // Two zeros and two infinities have no quotient.
     let t = op::eq_f64x4(a, b);
     let steep = op::gt_f64x4(a, b);
     let n = op::select_f64x4(
@@ -1063,8 +1049,6 @@ pub fn atan2_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
     let b = op::fabs_f64x8(x);
     let left = op::lt_i64x8(op::bitcast_i64_f64x8(x), I64x8::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
-    // Two zeros and two infinities have no quotient.
     let t = op::eq_f64x8(a, b);
     let steep = op::gt_f64x8(a, b);
     let n = op::select_f64x8(
@@ -1149,7 +1133,6 @@ pub fn atan2pi_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(y);
     let b = op::fabs_f64x4(x);
     let left = op::lt_i64x4(op::bitcast_i64_f64x4(x), I64x4::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
     let small = op::min_f64x4(a, b);
     let large = op::max_f64x4(a, b);
     let t = !(op::gt_f64x4(small, F64x4::splat(2.2323972485981933e-103))
@@ -1180,7 +1163,6 @@ pub fn atan2pi_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
     let b = op::fabs_f64x8(x);
     let left = op::lt_i64x8(op::bitcast_i64_f64x8(x), I64x8::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
     let small = op::min_f64x8(a, b);
     let large = op::max_f64x8(a, b);
     let t = !(op::gt_f64x8(small, F64x8::splat(2.2323972485981933e-103))
@@ -1253,8 +1235,6 @@ pub fn atan2pi_fast_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(y);
     let b = op::fabs_f64x4(x);
     let left = op::lt_i64x4(op::bitcast_i64_f64x4(x), I64x4::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
-    // Two zeros and two infinities have no quotient.
     let t = op::eq_f64x4(a, b);
     let steep = op::gt_f64x4(a, b);
     let n = op::select_f64x4(
@@ -1289,8 +1269,6 @@ pub fn atan2pi_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
     let b = op::fabs_f64x8(x);
     let left = op::lt_i64x8(op::bitcast_i64_f64x8(x), I64x8::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
-    // Two zeros and two infinities have no quotient.
     let t = op::eq_f64x8(a, b);
     let steep = op::gt_f64x8(a, b);
     let n = op::select_f64x8(
@@ -1443,7 +1421,6 @@ pub fn atanpi_f32x8(x: F32x8) -> F32x8 {
 #[inline(always)]
 pub fn atanpi_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let size = atan_of_ratio_over_pi_f64x4(
         op::min_f64x4(F64x4::splat(2.028240960365167e31), a),
         F64x4::splat(1.0),
@@ -1458,7 +1435,6 @@ pub fn atanpi_f64x4(x: F64x4) -> F64x4 {
 #[inline(always)]
 pub fn atanpi_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let size = atan_of_ratio_over_pi_f64x8(
         op::min_f64x8(F64x8::splat(2.028240960365167e31), a),
         F64x8::splat(1.0),

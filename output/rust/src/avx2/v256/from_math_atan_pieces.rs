@@ -38,7 +38,6 @@ pub fn atan_by_pieces_f32x8(a: F32x8) -> F32x8 {
 
 #[inline(always)]
 pub fn atan_by_pieces_f64x4(a: F64x4) -> F64x4 {
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let a_2 = op::min_f64x4(F64x4::splat(7.205759403792794e16), a);
     let j = op::bitcast_u64_f64x4(
         op::min_f64x4(
@@ -78,7 +77,6 @@ pub fn atan_by_pieces_f64x4(a: F64x4) -> F64x4 {
     let p_6 = op::fma_f64x4(p_5, z2, p_3);
     let p_7 = op::fma_f64x4(p_6, z2, p_2);
     let p_8 = op::fma_f64x4(p_7, z2, p);
-    // The angle of c is 0, or else the result is in a higher binade than t.
     let t_3 = -t_2;
     let residual = op::fma_f64x4(
         t_3,
@@ -92,7 +90,6 @@ pub fn atan_by_pieces_f64x4(a: F64x4) -> F64x4 {
 
 #[inline(always)]
 pub fn atan_by_pieces_f64x8(a: F64x8) -> F64x8 {
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let a_2 = op::min_f64x8(F64x8::splat(7.205759403792794e16), a);
     let j = op::bitcast_u64_f64x8(
         op::min_f64x8(
@@ -132,7 +129,6 @@ pub fn atan_by_pieces_f64x8(a: F64x8) -> F64x8 {
     let p_6 = op::fma_f64x8(p_5, z2, p_3);
     let p_7 = op::fma_f64x8(p_6, z2, p_2);
     let p_8 = op::fma_f64x8(p_7, z2, p);
-    // The angle of c is 0, or else the result is in a higher binade than t.
     let t_3 = -t_2;
     let residual = op::fma_f64x8(
         t_3,
@@ -168,7 +164,6 @@ pub fn atan_by_pieces_fast_f32x8(a: F32x8) -> F32x8 {
 
 #[inline(always)]
 pub fn atan_by_pieces_fast_f64x4(a: F64x4) -> F64x4 {
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let a_2 = op::min_f64x4(F64x4::splat(7.205759403792794e16), a);
     let j = op::bitcast_u64_f64x4(
         op::min_f64x4(
@@ -211,7 +206,6 @@ pub fn atan_by_pieces_fast_f64x4(a: F64x4) -> F64x4 {
 
 #[inline(always)]
 pub fn atan_by_pieces_fast_f64x8(a: F64x8) -> F64x8 {
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let a_2 = op::min_f64x8(F64x8::splat(7.205759403792794e16), a);
     let j = op::bitcast_u64_f64x8(
         op::min_f64x8(

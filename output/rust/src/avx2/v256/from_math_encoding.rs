@@ -89,7 +89,6 @@ pub fn nextafter_f32x8(x: F32x8, y: F32x8) -> F32x8 {
         here + I32x8::splat(1),
         here - I32x8::splat(1),
     );
-    // A step from below onto rank 0 gives -0.
     let bits = op::select_i32x8(
         op::lt_i32x8(here | next, I32x8::splat(0)),
         I32x8::splat(-2147483648) - next,
@@ -112,7 +111,6 @@ pub fn nextafter_f64x4(x: F64x4, y: F64x4) -> F64x4 {
         here + I64x4::splat(1),
         here - I64x4::splat(1),
     );
-    // A step from below onto rank 0 gives -0.
     let bits = op::select_i64x4(
         op::lt_i64x4(here | next, I64x4::splat(0)),
         I64x4::splat(-9223372036854775808) - next,
@@ -136,7 +134,6 @@ pub fn nextafter_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
         here + I16x8::splat(1),
         here - I16x8::splat(1),
     );
-    // A step from below onto rank 0 gives -0.
     let bits = op::select_i16x8(
         op::lt_i16x8(here | next, I16x8::splat(0)),
         I16x8::splat(-32768) - next,

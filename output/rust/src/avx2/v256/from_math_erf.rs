@@ -160,11 +160,9 @@ pub fn erf_f64x8(x: F64x8) -> F64x8 {
         op::fma_f64x8(z, op::fma_f64x8(z, fourth, third), second),
         v * first,
     );
-    // Near 0 the terms cancel, and the slope's rounding would count. Less 1, it is three bits smaller.
     let t_2 = op::bitcast_i64_u64x8(j);
     let excess = op::erf_excess_f64_x8(t_2);
     let factor = op::fma_f64x8(excess + F64x8::splat(1.0), q, excess);
-    // At 0 the product alone may be subnormal, and flushed.
     let high = op::erf_high_f64_x8(t_2);
     let low = op::erf_low_f64_x8(t_2);
     let size = op::select_f64x8(

@@ -211,8 +211,6 @@ pub fn exp_base_reduced_base10_f64x4(x: F64x4) -> (F64x4, F64x4) {
         F64x4::splat(6755399441055744.0),
     );
     let k = shifted - F64x4::splat(6755399441055744.0);
-    // ln10 is just above 2, so as a coefficient it would round badly. 10^r = e^(r·ln10) instead,
-    // where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
     let exact = op::fma_f64x4(k, F64x4::splat(-0.3010299956639812), x);
     let t = op::fma_f64x4(exact, ln10_high, op::fma_f64x4(exact, ln10_low, k * rest));
     let p = op::fma_f64x4(
@@ -264,8 +262,6 @@ pub fn exp_base_reduced_base10_f64x8(x: F64x8) -> (F64x8, F64x8) {
         F64x8::splat(6755399441055744.0),
     );
     let k = shifted - F64x8::splat(6755399441055744.0);
-    // ln10 is just above 2, so as a coefficient it would round badly. 10^r = e^(r·ln10) instead,
-    // where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
     let exact = op::fma_f64x8(k, F64x8::splat(-0.3010299956639812), x);
     let t = op::fma_f64x8(exact, ln10_high, op::fma_f64x8(exact, ln10_low, k * rest));
     let p = op::fma_f64x8(
@@ -371,8 +367,6 @@ pub fn exp_base_reduced_base2_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let shifted = x + F64x8::splat(6755399441055744.0);
     let k = shifted - F64x8::splat(6755399441055744.0);
     let r = x - k;
-    // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
-    // The two steps that round the most are left to Horner's rule.
     let p = op::fma_f64x8(
         F64x8::splat(0.05550410866482039),
         r,
@@ -438,7 +432,6 @@ pub fn exp_base_reduced_fast_base10_f64x4(x: F64x4) -> (F64x4, F64x4) {
     );
     let k = shifted - F64x4::splat(6755399441055744.0);
     let r = op::fma_f64x4(k, low, op::fma_f64x4(k, high, x));
-    // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
     let p = op::fma_f64x4(
         F64x4::splat(0.0011501546671854386),
         r,
@@ -467,7 +460,6 @@ pub fn exp_base_reduced_fast_base10_f64x8(x: F64x8) -> (F64x8, F64x8) {
     );
     let k = shifted - F64x8::splat(6755399441055744.0);
     let r = op::fma_f64x8(k, low, op::fma_f64x8(k, high, x));
-    // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
     let p = op::fma_f64x8(
         F64x8::splat(0.0011501546671854386),
         r,
@@ -490,7 +482,6 @@ pub fn exp_base_reduced_fast_base2_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let shifted = x + F32x8::splat(12582912.0);
     let k = shifted - F32x8::splat(12582912.0);
     let r = x - k;
-    // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
     let p = op::fma_f32x8(F32x8::splat(0.0013224428), r, F32x8::splat(0.009671728));
     let p_2 = op::fma_f32x8(p, r, F32x8::splat(0.055508964));
     let p_3 = op::fma_f32x8(p_2, r, F32x8::splat(0.24022238));
@@ -544,8 +535,6 @@ pub fn exp_base_reduced_fast_base2_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let shifted = x + F64x8::splat(6755399441055744.0);
     let k = shifted - F64x8::splat(6755399441055744.0);
     let r = x - k;
-    // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
-    // The two steps that round the most are left to Horner's rule.
     let p = op::fma_f64x8(
         F64x8::splat(0.05550410866463551),
         r,

@@ -50,7 +50,6 @@ pub fn expm1_parts_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let k = shifted - F64x4::splat(6755399441055744.0);
     let r = op::fma_f64x4(k, ln2_high, x);
     let rest = k * ln2_low;
-    // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
     let half_ = r * F64x4::splat(0.5);
     let head = op::fma_f64x4(half_, r, r);
     let p = op::fma_f64x4(
@@ -84,9 +83,7 @@ pub fn expm1_parts_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let p_8 = op::fma_f64x4(p_7, r2, p_2);
     let q = op::fma_f64x4(p_8, r2, p);
     let tail = op::fma_f64x4(r2 * r, q, op::fma_f64x4(half_, r, r - head));
-    // The rest of the reduction adds rest·e^r.
     let tail_2 = tail + op::fma_f64x4(rest, head + tail, rest);
-    // 2^k - 1 is exact unless one of the two is below the last bit of the other.
     let scale = op::bitcast_f64_u64x4(
         U64x4::splat(0x3ff0000000000000)
             + (op::bitcast_u64_f64x4(shifted) << U64x4::splat(52)),
@@ -115,7 +112,6 @@ pub fn expm1_parts_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let k = shifted - F64x8::splat(6755399441055744.0);
     let r = op::fma_f64x8(k, ln2_high, x);
     let rest = k * ln2_low;
-    // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
     let half_ = r * F64x8::splat(0.5);
     let head = op::fma_f64x8(half_, r, r);
     let p = op::fma_f64x8(
@@ -149,9 +145,7 @@ pub fn expm1_parts_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let p_8 = op::fma_f64x8(p_7, r2, p_2);
     let q = op::fma_f64x8(p_8, r2, p);
     let tail = op::fma_f64x8(r2 * r, q, op::fma_f64x8(half_, r, r - head));
-    // The rest of the reduction adds rest·e^r.
     let tail_2 = tail + op::fma_f64x8(rest, head + tail, rest);
-    // 2^k - 1 is exact unless one of the two is below the last bit of the other.
     let scale = op::bitcast_f64_u64x8(
         U64x8::splat(0x3ff0000000000000)
             + (op::bitcast_u64_f64x8(shifted) << U64x8::splat(52)),

@@ -71,9 +71,6 @@ pub fn long_division_f64x4<const LAZY: bool>(a: F64x4, b: F64x4) -> (F64x4, I64x
     let rest = op::fraction_f64x4(a);
     let t = op::exponent_f64x4(b);
     let gap = op::cast_i64_i32x4(op::exponent_f64x4(a) - t);
-    // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-    // rest is a multiple of the last bit of the divisor, and therefore exact.
-    // The kept bits of the quotient are all left to the last step.
     let mut rest_2 = rest;
     let mut gap_2 = gap;
     for _ in 0..43 {
@@ -98,7 +95,6 @@ pub fn long_division_f64x4<const LAZY: bool>(a: F64x4, b: F64x4) -> (F64x4, I64x
     let t_5 = !(op::lt_f64x4(a, F64x4::splat(f64::INFINITY))
         & op::gt_f64x4(b, F64x4::splat(0.0)));
     let t_6 = op::le_f64x4(a + a, b);
-    // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
     (
         op::select_f64x4(
             t_5,
@@ -133,9 +129,6 @@ pub fn long_division_nearest_f32x8<const LAZY: bool>(
     let rest = op::fraction_f32x8(a);
     let t = op::exponent_f32x8(b);
     let gap = op::exponent_f32x8(a) - t;
-    // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-    // rest is a multiple of the last bit of the divisor, and therefore exact.
-    // The kept bits of the quotient are all left to the last step.
     let mut rest_2 = rest;
     let mut gap_2 = gap;
     for _ in 0..14 {
@@ -160,7 +153,6 @@ pub fn long_division_nearest_f32x8<const LAZY: bool>(
     let t_5 = !(op::lt_f32x8(a, F32x8::splat(f32::INFINITY))
         & op::gt_f32x8(b, F32x8::splat(0.0)));
     let t_6 = op::le_f32x8(a + a, b);
-    // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
     (
         op::select_f32x8(
             t_5,
@@ -195,9 +187,6 @@ pub fn long_division_nearest_f64x4<const LAZY: bool>(
     let rest = op::fraction_f64x4(a);
     let t = op::exponent_f64x4(b);
     let gap = op::cast_i64_i32x4(op::exponent_f64x4(a) - t);
-    // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-    // rest is a multiple of the last bit of the divisor, and therefore exact.
-    // The kept bits of the quotient are all left to the last step.
     let mut rest_2 = rest;
     let mut gap_2 = gap;
     for _ in 0..43 {
@@ -222,7 +211,6 @@ pub fn long_division_nearest_f64x4<const LAZY: bool>(
     let t_5 = !(op::lt_f64x4(a, F64x4::splat(f64::INFINITY))
         & op::gt_f64x4(b, F64x4::splat(0.0)));
     let t_6 = op::le_f64x4(a + a, b);
-    // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
     (
         op::select_f64x4(
             t_5,
@@ -263,10 +251,8 @@ pub fn short_division_f32x8(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
 #[inline(always)]
 pub fn short_division_f64x4(a: F64x4, b: F64x4) -> (F64x4, I64x4) {
     let shifted = a / b + F64x4::splat(6755399441055744.0);
-    // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
     let rest = op::fma_f64x4(F64x4::splat(6755399441055744.0) - shifted, b, a);
     let quotient = op::bitcast_i64_f64x4(shifted);
-    // A quotient that was only rounded to a tie may have gone the wrong way.
     let t = op::lt_f64x4(rest, F64x4::splat(0.0));
     (
         op::select_f64x4(t, rest + b, rest),
@@ -277,10 +263,8 @@ pub fn short_division_f64x4(a: F64x4, b: F64x4) -> (F64x4, I64x4) {
 #[inline(always)]
 pub fn short_division_nearest_f32x8(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
     let shifted = a / b + F32x8::splat(12582912.0);
-    // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
     let rest = op::fma_f32x8(F32x8::splat(12582912.0) - shifted, b, a);
     let quotient = op::bitcast_i32_f32x8(shifted);
-    // A quotient that was only rounded to a tie may have gone the wrong way.
     let t = op::gt_f32x8(rest, F32x8::splat(0.5) * b);
     let t_2 = op::lt_f32x8(rest, F32x8::splat(-0.5) * b);
     (
@@ -296,10 +280,8 @@ pub fn short_division_nearest_f32x8(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
 #[inline(always)]
 pub fn short_division_nearest_f64x4(a: F64x4, b: F64x4) -> (F64x4, I64x4) {
     let shifted = a / b + F64x4::splat(6755399441055744.0);
-    // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
     let rest = op::fma_f64x4(F64x4::splat(6755399441055744.0) - shifted, b, a);
     let quotient = op::bitcast_i64_f64x4(shifted);
-    // A quotient that was only rounded to a tie may have gone the wrong way.
     let t = op::gt_f64x4(rest, F64x4::splat(0.5) * b);
     let t_2 = op::lt_f64x4(rest, F64x4::splat(-0.5) * b);
     (
@@ -335,7 +317,6 @@ pub fn whole_division_f32x8(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
 
 #[inline(always)]
 pub fn whole_division_f64x4(a: F64x4, b: F64x4) -> (F64x4, I64x4) {
-    // From here on, a rest that still needs correcting is normal, and so safe from flushing.
     let t = (op::lt_f64x4(a, b * F64x4::splat(562949953421312.0))
         & op::ge_f64x4(b, F64x4::splat(4.008336720017946e-292)))
         & op::lt_f64x4(b, F64x4::splat(f64::INFINITY));
@@ -355,7 +336,6 @@ pub fn whole_division_f64x4(a: F64x4, b: F64x4) -> (F64x4, I64x4) {
 
 #[inline(always)]
 pub fn whole_division_nearest_f32x8(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
-    // From here on, a rest that still needs correcting is normal, and so safe from flushing.
     let t = (op::lt_f32x8(a, b * F32x8::splat(1048576.0))
         & op::ge_f32x8(b, F32x8::splat(3.9443045e-31)))
         & op::lt_f32x8(b, F32x8::splat(f32::INFINITY));
@@ -375,7 +355,6 @@ pub fn whole_division_nearest_f32x8(a: F32x8, b: F32x8) -> (F32x8, I32x8) {
 
 #[inline(always)]
 pub fn whole_division_nearest_f64x4(a: F64x4, b: F64x4) -> (F64x4, I64x4) {
-    // From here on, a rest that still needs correcting is normal, and so safe from flushing.
     let t = (op::lt_f64x4(a, b * F64x4::splat(562949953421312.0))
         & op::ge_f64x4(b, F64x4::splat(4.008336720017946e-292)))
         & op::lt_f64x4(b, F64x4::splat(f64::INFINITY));

@@ -108,7 +108,6 @@ pub fn lgamma_extreme_x4<const LAZY: bool>(x: F64x4) -> F64x4 {
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn lgamma_extreme_x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     let (log_x, log_low) = wide_log_f64x8(op::fabs_f64x8(x));
-    // ln Γ(x) = x·(ln x - 1) - (ln x)/2 + ln √(2π). It is scaled down, so that only the last product can overflow.
     let scaled = x * F64x8::splat(2.220446049250313e-16);
     let low = op::fma_f64x8(
         scaled,
@@ -499,7 +498,6 @@ pub fn lgamma_r_f32x8(x: F32x8) -> (F32x8, I32x8) {
 
 #[inline(always)]
 pub fn lgamma_r_f64x4(x: F64x4) -> (F64x4, I32x4) {
-    // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f64x4(x);
     let half_ = whole * F64x4::splat(0.5);
     let t = op::select_i32x4(
@@ -519,7 +517,6 @@ pub fn lgamma_r_f64x4(x: F64x4) -> (F64x4, I32x4) {
 
 #[inline(always)]
 pub fn lgamma_r_f64x8(x: F64x8) -> (F64x8, I32x8) {
-    // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f64x8(x);
     let half_ = whole * F64x8::splat(0.5);
     let t = op::select_i32x8(
@@ -566,7 +563,6 @@ pub fn lgamma_r_fast_f32x8(x: F32x8) -> (F32x8, I32x8) {
 
 #[inline(always)]
 pub fn lgamma_r_fast_f64x4(x: F64x4) -> (F64x4, I32x4) {
-    // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f64x4(x);
     let half_ = whole * F64x4::splat(0.5);
     let t = op::select_i32x4(
@@ -586,7 +582,6 @@ pub fn lgamma_r_fast_f64x4(x: F64x4) -> (F64x4, I32x4) {
 
 #[inline(always)]
 pub fn lgamma_r_fast_f64x8(x: F64x8) -> (F64x8, I32x8) {
-    // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f64x8(x);
     let half_ = whole * F64x8::splat(0.5);
     let t = op::select_i32x8(
@@ -753,7 +748,6 @@ pub fn tgamma_f32x8(x: F32x8) -> F32x8 {
 
 #[inline(always)]
 pub fn tgamma_f64x4(x: F64x4) -> F64x4 {
-    // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::min_f64x4(F64x4::splat(200.0), op::fabs_f64x4(x));
     let (gamma0, gamma1, k) = gamma_wide_x4(a);
     let t = !op::ge_f64x4(x, F64x4::splat(1.0842021724855044e-19));
@@ -788,7 +782,6 @@ pub fn tgamma_f64x4(x: F64x4) -> F64x4 {
 
 #[inline(always)]
 pub fn tgamma_f64x8(x: F64x8) -> F64x8 {
-    // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::min_f64x8(F64x8::splat(200.0), op::fabs_f64x8(x));
     let (gamma0, gamma1, k) = gamma_wide_x8(a);
     let t = !op::ge_f64x8(x, F64x8::splat(1.0842021724855044e-19));
@@ -852,7 +845,6 @@ pub fn tgamma_fast_f32x8(x: F32x8) -> F32x8 {
 
 #[inline(always)]
 pub fn tgamma_fast_f64x4(x: F64x4) -> F64x4 {
-    // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::min_f64x4(F64x4::splat(200.0), op::fabs_f64x4(x));
     let (gamma0, gamma1, k) = gamma_wide_fast_x4(a);
     let t = !op::ge_f64x4(x, F64x4::splat(1.0842021724855044e-19));
@@ -887,7 +879,6 @@ pub fn tgamma_fast_f64x4(x: F64x4) -> F64x4 {
 
 #[inline(always)]
 pub fn tgamma_fast_f64x8(x: F64x8) -> F64x8 {
-    // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::min_f64x8(F64x8::splat(200.0), op::fabs_f64x8(x));
     let (gamma0, gamma1, k) = gamma_wide_fast_x8(a);
     let t = !op::ge_f64x8(x, F64x8::splat(1.0842021724855044e-19));

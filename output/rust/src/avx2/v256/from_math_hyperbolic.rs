@@ -108,7 +108,6 @@ pub fn cosh_f64x4(x: F64x4) -> F64x4 {
     let field = op::bitcast_u64_f64x4(shifted) << U64x4::splat(52);
     let large = op::bitcast_f64_u64x4(U64x4::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x4(U64x4::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let kept = sum - large;
     let b = large - kept;
@@ -133,10 +132,8 @@ pub fn cosh_f64x4(x: F64x4) -> F64x4 {
     let s = op::fma_f64x4(p_6, z, F64x4::splat(0.16666666666666677));
     let w = op::fma_f64x4(sum, c, (b * r) * s);
     let head = op::fma_f64x4(b, r, sum);
-    // What was left out counts with e^-r, which is nearly 1 - r.
     let lost = small - kept;
     let error = op::fma_f64x4(b, r, sum - head) + op::fma_f64x4(-lost, r, lost);
-    // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
     let slope = op::fma_f64x4(z, w, op::fma_f64x4(sum, r, b));
     let t_3 = head + op::fma_f64x4(z, w, op::fma_f64x4(rest, slope, error));
     let t_4 = if op::any_bool_x4(t_2) {
@@ -163,7 +160,6 @@ pub fn cosh_f64x8(x: F64x8) -> F64x8 {
     let field = op::bitcast_u64_f64x8(shifted) << U64x8::splat(52);
     let large = op::bitcast_f64_u64x8(U64x8::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x8(U64x8::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let kept = sum - large;
     let b = large - kept;
@@ -188,10 +184,8 @@ pub fn cosh_f64x8(x: F64x8) -> F64x8 {
     let s = op::fma_f64x8(p_6, z, F64x8::splat(0.16666666666666677));
     let w = op::fma_f64x8(sum, c, (b * r) * s);
     let head = op::fma_f64x8(b, r, sum);
-    // What was left out counts with e^-r, which is nearly 1 - r.
     let lost = small - kept;
     let error = op::fma_f64x8(b, r, sum - head) + op::fma_f64x8(-lost, r, lost);
-    // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
     let slope = op::fma_f64x8(z, w, op::fma_f64x8(sum, r, b));
     let t_3 = head + op::fma_f64x8(z, w, op::fma_f64x8(rest, slope, error));
     let t_4 = if op::any_bool_x8(t_2) {
@@ -257,7 +251,6 @@ pub fn cosh_fast_f64x4(x: F64x4) -> F64x4 {
     let field = op::bitcast_u64_f64x4(shifted) << U64x4::splat(52);
     let large = op::bitcast_f64_u64x4(U64x4::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x4(U64x4::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let b = large - small;
     let r = op::fma_f64x4(k, ln2_low, op::fma_f64x4(k, ln2_high, t));
@@ -307,7 +300,6 @@ pub fn cosh_fast_f64x8(x: F64x8) -> F64x8 {
     let field = op::bitcast_u64_f64x8(shifted) << U64x8::splat(52);
     let large = op::bitcast_f64_u64x8(U64x8::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x8(U64x8::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let b = large - small;
     let r = op::fma_f64x8(k, ln2_low, op::fma_f64x8(k, ln2_high, t));
@@ -461,7 +453,6 @@ pub fn sinh_f64x4(x: F64x4) -> F64x4 {
     let field = op::bitcast_u64_f64x4(shifted) << U64x4::splat(52);
     let large = op::bitcast_f64_u64x4(U64x4::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x4(U64x4::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let kept = sum - large;
     let a = large - kept;
@@ -486,10 +477,8 @@ pub fn sinh_f64x4(x: F64x4) -> F64x4 {
     let s = op::fma_f64x4(p_6, z, F64x4::splat(0.16666666666666677));
     let w = op::fma_f64x4(a, c, (sum * r) * s);
     let head = op::fma_f64x4(sum, r, a);
-    // What was left out counts with e^-r, which is nearly 1 - r.
     let lost = kept - small;
     let error = op::fma_f64x4(sum, r, a - head) + op::fma_f64x4(-lost, r, lost);
-    // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
     let slope = op::fma_f64x4(z, w, op::fma_f64x4(a, r, sum));
     let t_3 = head + op::fma_f64x4(z, w, op::fma_f64x4(rest, slope, error));
     let t_4 = if op::any_bool_x4(t_2) {
@@ -516,7 +505,6 @@ pub fn sinh_f64x8(x: F64x8) -> F64x8 {
     let field = op::bitcast_u64_f64x8(shifted) << U64x8::splat(52);
     let large = op::bitcast_f64_u64x8(U64x8::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x8(U64x8::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let kept = sum - large;
     let a = large - kept;
@@ -541,10 +529,8 @@ pub fn sinh_f64x8(x: F64x8) -> F64x8 {
     let s = op::fma_f64x8(p_6, z, F64x8::splat(0.16666666666666677));
     let w = op::fma_f64x8(a, c, (sum * r) * s);
     let head = op::fma_f64x8(sum, r, a);
-    // What was left out counts with e^-r, which is nearly 1 - r.
     let lost = kept - small;
     let error = op::fma_f64x8(sum, r, a - head) + op::fma_f64x8(-lost, r, lost);
-    // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
     let slope = op::fma_f64x8(z, w, op::fma_f64x8(a, r, sum));
     let t_3 = head + op::fma_f64x8(z, w, op::fma_f64x8(rest, slope, error));
     let t_4 = if op::any_bool_x8(t_2) {
@@ -610,7 +596,6 @@ pub fn sinh_fast_f64x4(x: F64x4) -> F64x4 {
     let field = op::bitcast_u64_f64x4(shifted) << U64x4::splat(52);
     let large = op::bitcast_f64_u64x4(U64x4::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x4(U64x4::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let a = large - small;
     let r = op::fma_f64x4(k, ln2_low, op::fma_f64x4(k, ln2_high, t));
@@ -660,7 +645,6 @@ pub fn sinh_fast_f64x8(x: F64x8) -> F64x8 {
     let field = op::bitcast_u64_f64x8(shifted) << U64x8::splat(52);
     let large = op::bitcast_f64_u64x8(U64x8::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x8(U64x8::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let a = large - small;
     let r = op::fma_f64x8(k, ln2_low, op::fma_f64x8(k, ln2_high, t));

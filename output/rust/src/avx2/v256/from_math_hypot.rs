@@ -63,8 +63,6 @@ pub fn hypot_scaled_f64x4<const LAZY: bool>(large: F64x4, small: F64x4) -> F64x4
     let a = op::fraction_f64x4(large);
     let b = op::ldexp_f64x4(small, -e);
     let length = op::ldexp_f64x4(hypot_moderate_f64x4(a, b), e);
-    // In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
-    // which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
     let d = F64x4::splat(1.0) - a - F64x4::splat(5.551115123125783e-17);
     let (t, t_2) = two_product_f64x4(b, b);
     let (t_3, t_4) = two_product_f64x4(F64x4::splat(-2.0) * a, d);
@@ -90,8 +88,6 @@ pub fn hypot_scaled_f64x8<const LAZY: bool>(large: F64x8, small: F64x8) -> F64x8
     let a = op::fraction_f64x8(large);
     let b = op::ldexp_f64x8(small, -e);
     let length = op::ldexp_f64x8(hypot_moderate_f64x8(a, b), e);
-    // In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
-    // which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
     let d = F64x8::splat(1.0) - a - F64x8::splat(5.551115123125783e-17);
     let (t, t_2) = two_product_f64x8(b, b);
     let (t_3, t_4) = two_product_f64x8(F64x8::splat(-2.0) * a, d);
@@ -141,7 +137,6 @@ pub fn hypot_f32x8(x: F32x8, y: F32x8) -> F32x8 {
 
 #[inline(always)]
 pub fn hypot_f64x4(x: F64x4, y: F64x4) -> F64x4 {
-    // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f64x4(x);
     let b = op::fabs_f64x4(y);
     let large = op::max_f64x4(a, b);
@@ -164,7 +159,6 @@ pub fn hypot_f64x4(x: F64x4, y: F64x4) -> F64x4 {
 
 #[inline(always)]
 pub fn hypot_f64x8(x: F64x8, y: F64x8) -> F64x8 {
-    // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f64x8(x);
     let b = op::fabs_f64x8(y);
     let large = op::max_f64x8(a, b);
@@ -222,11 +216,9 @@ pub fn hypot_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
 
 #[inline(always)]
 pub fn hypot_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
-    // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f64x4(x);
     let b = op::fabs_f64x4(y);
     let sum = op::fma_f64x4(x, x, y * y);
-    // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let t = op::ge_u64x4(
         op::bitcast_u64_f64x4(sum) - U64x4::splat(0x690000000000000),
         U64x4::splat(0x7960000000000000),
@@ -251,11 +243,9 @@ pub fn hypot_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
 
 #[inline(always)]
 pub fn hypot_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
-    // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f64x8(x);
     let b = op::fabs_f64x8(y);
     let sum = op::fma_f64x8(x, x, y * y);
-    // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let t = op::ge_u64x8(
         op::bitcast_u64_f64x8(sum) - U64x8::splat(0x690000000000000),
         U64x8::splat(0x7960000000000000),

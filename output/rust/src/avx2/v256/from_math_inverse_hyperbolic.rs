@@ -142,7 +142,6 @@ pub fn acosh_f64x4(x: F64x4) -> F64x4 {
     let t = !(op::gt_f64x4(x, F64x4::splat(1.0))
         & op::lt_f64x4(x, F64x4::splat(6.703903964971299e153)));
     let square = op::fma_f64x4(x, x, F64x4::splat(-1.0));
-    // Subtracting 1 is exact, until the logarithm is too large for that to matter.
     let (product, product_error) = two_product_f64x4(x, x);
     let (root, root_rest) = dw_sqrt_f64x4(
         square,
@@ -157,7 +156,6 @@ pub fn acosh_f64x4(x: F64x4) -> F64x4 {
     let t_4 = scale - F64x4::splat(1.0);
     let f = op::fma_f64x4(t_2, scale, t_4);
     let (head, tail) = log_near_one_parts_f64x4(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = op::fma_f64x4(
         error + root_rest,
         scale,
@@ -206,7 +204,6 @@ pub fn acosh_f64x8(x: F64x8) -> F64x8 {
     let t = !(op::gt_f64x8(x, F64x8::splat(1.0))
         & op::lt_f64x8(x, F64x8::splat(6.703903964971299e153)));
     let square = op::fma_f64x8(x, x, F64x8::splat(-1.0));
-    // Subtracting 1 is exact, until the logarithm is too large for that to matter.
     let (product, product_error) = two_product_f64x8(x, x);
     let (root, root_rest) = dw_sqrt_f64x8(
         square,
@@ -221,7 +218,6 @@ pub fn acosh_f64x8(x: F64x8) -> F64x8 {
     let t_4 = scale - F64x8::splat(1.0);
     let f = op::fma_f64x8(t_2, scale, t_4);
     let (head, tail) = log_near_one_parts_f64x8(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = op::fma_f64x8(
         error + root_rest,
         scale,
@@ -472,7 +468,6 @@ pub fn asinh_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let t = !op::lt_f64x4(a, F64x4::splat(6.703903964971299e153));
     let square = op::fma_f64x4(a, a, F64x4::splat(1.0));
-    // Subtracting 1 is exact, until the logarithm is too large for that to matter.
     let (root, root_rest) = dw_sqrt_f64x4(
         square,
         op::fma_f64x4(a, a, F64x4::splat(1.0) - square),
@@ -486,7 +481,6 @@ pub fn asinh_f64x4(x: F64x4) -> F64x4 {
     let t_4 = scale - F64x4::splat(1.0);
     let f = op::fma_f64x4(t_2, scale, t_4);
     let (head, tail) = log_near_one_parts_f64x4(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = op::fma_f64x4(
         error + root_rest,
         scale,
@@ -522,7 +516,6 @@ pub fn asinh_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !op::lt_f64x8(a, F64x8::splat(6.703903964971299e153));
     let square = op::fma_f64x8(a, a, F64x8::splat(1.0));
-    // Subtracting 1 is exact, until the logarithm is too large for that to matter.
     let (root, root_rest) = dw_sqrt_f64x8(
         square,
         op::fma_f64x8(a, a, F64x8::splat(1.0) - square),
@@ -536,7 +529,6 @@ pub fn asinh_f64x8(x: F64x8) -> F64x8 {
     let t_4 = scale - F64x8::splat(1.0);
     let f = op::fma_f64x8(t_2, scale, t_4);
     let (head, tail) = log_near_one_parts_f64x8(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = op::fma_f64x8(
         error + root_rest,
         scale,
@@ -600,7 +592,6 @@ pub fn asinh_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let t = !op::lt_f64x4(a, F64x4::splat(6.703903964971299e153));
     let square = op::fma_f64x4(a, a, F64x4::splat(1.0));
-    // √(a² + 1) - 1 = a² / (√(a² + 1) + 1).
     let t_2 = log1p_short_f64x4(
         op::fma_f64x4(a, a / (op::sqrt_f64x4(square) + F64x4::splat(1.0)), a),
     );
@@ -622,7 +613,6 @@ pub fn asinh_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !op::lt_f64x8(a, F64x8::splat(6.703903964971299e153));
     let square = op::fma_f64x8(a, a, F64x8::splat(1.0));
-    // √(a² + 1) - 1 = a² / (√(a² + 1) + 1).
     let t_2 = log1p_short_f64x8(
         op::fma_f64x8(a, a / (op::sqrt_f64x8(square) + F64x8::splat(1.0)), a),
     );
@@ -765,7 +755,6 @@ pub fn atanh_f64x4(x: F64x4) -> F64x4 {
     let t_6 = scale - F64x4::splat(1.0);
     let f = op::fma_f64x4(t_4, scale, t_6);
     let (head, tail) = log_near_one_parts_f64x4(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = op::fma_f64x4(rest, scale, op::fma_f64x4(t_4, scale, t_6 - f));
     let slope = op::fma_f64x4(
         head,
@@ -812,7 +801,6 @@ pub fn atanh_f64x8(x: F64x8) -> F64x8 {
     let t_6 = scale - F64x8::splat(1.0);
     let f = op::fma_f64x8(t_4, scale, t_6);
     let (head, tail) = log_near_one_parts_f64x8(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = op::fma_f64x8(rest, scale, op::fma_f64x8(t_4, scale, t_6 - f));
     let slope = op::fma_f64x8(
         head,

@@ -141,7 +141,6 @@ pub fn log1p_f64x4(x: F64x4) -> F64x4 {
     let t_3 = scale - F64x4::splat(1.0);
     let f = op::fma_f64x4(x, scale, t_3);
     let (head, tail) = log_near_one_parts_f64x4(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = op::fma_f64x4(
         F64x4::splat(-0.0),
         scale,
@@ -184,7 +183,6 @@ pub fn log1p_f64x8(x: F64x8) -> F64x8 {
     let t_3 = scale - F64x8::splat(1.0);
     let f = op::fma_f64x8(x, scale, t_3);
     let (head, tail) = log_near_one_parts_f64x8(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = op::fma_f64x8(
         F64x8::splat(-0.0),
         scale,

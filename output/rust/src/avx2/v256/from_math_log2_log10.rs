@@ -32,7 +32,6 @@ pub fn log_base_normal_base10_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
     let (k, f) = log_reduced_f64x4(x, shift);
     let (head, tail) = log_near_one_parts_f64x4(f);
     let whole = k * F64x4::splat(0.30102999566383914);
-    // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
     let sum = op::fma_f64x4(head, scale_high, whole);
     let error = op::fma_f64x4(
         head,
@@ -54,7 +53,6 @@ pub fn log_base_normal_base10_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
     let (k, f) = log_reduced_f64x8(x, shift);
     let (head, tail) = log_near_one_parts_f64x8(f);
     let whole = k * F64x8::splat(0.30102999566383914);
-    // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
     let sum = op::fma_f64x8(head, scale_high, whole);
     let error = op::fma_f64x8(
         head,
@@ -75,7 +73,6 @@ pub fn log_base_normal_base2_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
     let scale_low = F32x8::splat(1.925963e-8);
     let (k, f) = log_reduced_f32x8(x, shift);
     let (head, tail) = log_near_one_parts_f32x8(f);
-    // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
     let sum = op::fma_f32x8(head, scale_high, k);
     let error = op::fma_f32x8(head, scale_low, op::fma_f32x8(head, scale_high, k - sum));
     sum + op::fma_f32x8(tail, scale_high, error)
@@ -87,7 +84,6 @@ pub fn log_base_normal_base2_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
     let scale_low = F64x4::splat(2.0355273740931033e-17);
     let (k, f) = log_reduced_f64x4(x, shift);
     let (head, tail) = log_near_one_parts_f64x4(f);
-    // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
     let sum = op::fma_f64x4(head, scale_high, k);
     let error = op::fma_f64x4(head, scale_low, op::fma_f64x4(head, scale_high, k - sum));
     sum + op::fma_f64x4(tail, scale_high, error)
@@ -99,7 +95,6 @@ pub fn log_base_normal_base2_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
     let scale_low = F64x8::splat(2.0355273740931033e-17);
     let (k, f) = log_reduced_f64x8(x, shift);
     let (head, tail) = log_near_one_parts_f64x8(f);
-    // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
     let sum = op::fma_f64x8(head, scale_high, k);
     let error = op::fma_f64x8(head, scale_low, op::fma_f64x8(head, scale_high, k - sum));
     sum + op::fma_f64x8(tail, scale_high, error)

@@ -64,7 +64,6 @@ pub fn pow_by_tables_f64x4(x: F64x4, y: F64x4) -> (F64x4, Boolx4) {
         F64x4::splat(1688849860263936.0),
     );
     let k = shifted - F64x4::splat(1688849860263936.0);
-    // The two large products meet unrounded, and leave a small number.
     let r = op::fma_f64x4(y, log_high, k * F64x4::splat(-0.6931471805601177))
         + op::fma_f64x4(k, F64x4::splat(1.7239444525614835e-13), t_low);
     let p = op::fma_f64x4(
@@ -87,7 +86,6 @@ pub fn pow_by_tables_f64x4(x: F64x4, y: F64x4) -> (F64x4, Boolx4) {
     let p_5 = op::fma_f64x4(p_4, r2, p_2);
     let p_6 = op::fma_f64x4(p_5, r2, p);
     let t_2 = op::bitcast_u64_f64x4(shifted);
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let t_3 = op::bitcast_i64_u64x4(t_2);
     let high = op::pow_by_tables_high_f64_x4(t_3);
     let low = op::pow_by_tables_low_f64_x4(t_3);
@@ -113,7 +111,6 @@ pub fn pow_by_tables_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
         F64x8::splat(1688849860263936.0),
     );
     let k = shifted - F64x8::splat(1688849860263936.0);
-    // The two large products meet unrounded, and leave a small number.
     let r = op::fma_f64x8(y, log_high, k * F64x8::splat(-0.6931471805601177))
         + op::fma_f64x8(k, F64x8::splat(1.7239444525614835e-13), t_low);
     let p = op::fma_f64x8(
@@ -136,7 +133,6 @@ pub fn pow_by_tables_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
     let p_5 = op::fma_f64x8(p_4, r2, p_2);
     let p_6 = op::fma_f64x8(p_5, r2, p);
     let t_2 = op::bitcast_u64_f64x8(shifted);
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let t_3 = op::bitcast_i64_u64x8(t_2);
     let high = op::pow_by_tables_high_f64_x8(t_3);
     let low = op::pow_by_tables_low_f64_x8(t_3);
@@ -186,7 +182,6 @@ pub fn pow_by_tables_fast_f64x4(x: F64x4, y: F64x4) -> (F64x4, Boolx4) {
         F64x4::splat(1688849860263936.0),
     );
     let k = shifted - F64x4::splat(1688849860263936.0);
-    // The two large products meet unrounded, and leave a small number.
     let r = op::fma_f64x4(y, log_high, k * F64x4::splat(-0.6931471805601177))
         + op::fma_f64x4(k, F64x4::splat(1.7239444525614835e-13), t_low);
     let p = op::fma_f64x4(
@@ -232,7 +227,6 @@ pub fn pow_by_tables_fast_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
         F64x8::splat(1688849860263936.0),
     );
     let k = shifted - F64x8::splat(1688849860263936.0);
-    // The two large products meet unrounded, and leave a small number.
     let r = op::fma_f64x8(y, log_high, k * F64x8::splat(-0.6931471805601177))
         + op::fma_f64x8(k, F64x8::splat(1.7239444525614835e-13), t_low);
     let p = op::fma_f64x8(

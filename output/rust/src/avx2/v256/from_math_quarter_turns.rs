@@ -50,8 +50,6 @@ pub fn quarter_turns_f64x4(x: F64x4) -> (U64x4, F64x4, F64x4) {
         F64x4::splat(6755399441055744.0),
     );
     let k_2 = shifted - F64x4::splat(6755399441055744.0);
-    // Cody and Waite's method, with π/2 in three parts. The first step is exact,
-    // and leaves a multiple of the last bit of the second product.
     let (product, product_error) = two_product_f64x4(k_2, second);
     let (high_2, sum_error) = fast_two_sum_f64x4(op::fma_f64x4(k_2, first, x), product);
     let t_2 = op::bitcast_u64_f64x4(shifted);
@@ -82,8 +80,6 @@ pub fn quarter_turns_f64x8(x: F64x8) -> (U64x8, F64x8, F64x8) {
         F64x8::splat(6755399441055744.0),
     );
     let k_2 = shifted - F64x8::splat(6755399441055744.0);
-    // Cody and Waite's method, with π/2 in three parts. The first step is exact,
-    // and leaves a multiple of the last bit of the second product.
     let (product, product_error) = two_product_f64x8(k_2, second);
     let (high_2, sum_error) = fast_two_sum_f64x8(op::fma_f64x8(k_2, first, x), product);
     let t_2 = op::bitcast_u64_f64x8(shifted);
@@ -183,7 +179,6 @@ pub fn quarter_turns_huge_x8<const LAZY: bool>(x: F64x8) -> (U64x8, F64x8, F64x8
     let window2 = (words0 << t_2) | ((words1 >> U64x8::splat(1)) >> t_3);
     let window1 = (words1 << t_2) | ((words2 >> U64x8::splat(1)) >> t_3);
     let window0 = (words2 << t_2) | ((words3 >> U64x8::splat(1)) >> t_3);
-    // The top 128 bits of m·window modulo 2^192, of which two are before the point.
     let partial = m * window1;
     let middle = partial + op::mul_hi_u64x8(m, window0);
     let top = m * window2 + op::mul_hi_u64x8(m, window1)
@@ -193,8 +188,6 @@ pub fn quarter_turns_huge_x8<const LAZY: bool>(x: F64x8) -> (U64x8, F64x8, F64x8
             U64x8::splat(0),
         );
     let k = (top + U64x8::splat(0x2000000000000000)) >> U64x8::splat(62);
-    // Read as signed, the bits after the point are what is left after rounding to k.
-    // In three pieces of 42 bits, they convert exactly.
     let first = op::cast_f64_i64x8(
         op::bitcast_i64_u64x8(top << U64x8::splat(2)) >> I64x8::splat(22),
     ) * F64x8::splat(2.2737367544323206e-13);

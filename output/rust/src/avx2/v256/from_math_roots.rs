@@ -24,7 +24,6 @@ pub fn cbrt_normal_f32x8(x: F32x8) -> F32x8 {
 
 #[inline(always)]
 pub fn cbrt_normal_f64x4(x: F64x4) -> F64x4 {
-    // w is |x|^(-2/3), with a relative error ε.
     let two_thirds = (op::bitcast_u64_f64x4(op::fabs_f64x4(x)) >> U64x4::splat(32))
         * U64x4::splat(0xaaaaaaab);
     let seed = op::bitcast_f64_u64x4(U64x4::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
@@ -49,7 +48,6 @@ pub fn cbrt_normal_f64x4(x: F64x4) -> F64x4 {
     let p_4 = op::fma_f64x4(F64x4::splat(0.13097172880832167), e2, p_3);
     let p_5 = op::fma_f64x4(p_4, e2, p_2);
     let w = seed * op::fma_f64x4(p_5, e2, p);
-    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
     let y_2 = x * w;
     let (square, square_error) = two_product_f64x4(y_2, y_2);
     let rough = op::fma_f64x4(-square, y_2, x);
@@ -59,7 +57,6 @@ pub fn cbrt_normal_f64x4(x: F64x4) -> F64x4 {
 
 #[inline(always)]
 pub fn cbrt_normal_f64x8(x: F64x8) -> F64x8 {
-    // w is |x|^(-2/3), with a relative error ε.
     let two_thirds = (op::bitcast_u64_f64x8(op::fabs_f64x8(x)) >> U64x8::splat(32))
         * U64x8::splat(0xaaaaaaab);
     let seed = op::bitcast_f64_u64x8(U64x8::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
@@ -84,7 +81,6 @@ pub fn cbrt_normal_f64x8(x: F64x8) -> F64x8 {
     let p_4 = op::fma_f64x8(F64x8::splat(0.13097172880832167), e2, p_3);
     let p_5 = op::fma_f64x8(p_4, e2, p_2);
     let w = seed * op::fma_f64x8(p_5, e2, p);
-    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
     let y_2 = x * w;
     let (square, square_error) = two_product_f64x8(y_2, y_2);
     let rough = op::fma_f64x8(-square, y_2, x);
@@ -94,7 +90,6 @@ pub fn cbrt_normal_f64x8(x: F64x8) -> F64x8 {
 
 #[inline(always)]
 pub fn cbrt_normal_fast_f32x8(x: F32x8) -> F32x8 {
-    // w is |x|^(-2/3), with a relative error ε.
     let two_thirds = (op::bitcast_u32_f32x8(op::fabs_f32x8(x)) >> U32x8::splat(16))
         * U32x8::splat(43691);
     let seed = op::bitcast_f32_u32x8(U32x8::splat(0x69caaaab) - two_thirds);
@@ -104,7 +99,6 @@ pub fn cbrt_normal_fast_f32x8(x: F32x8) -> F32x8 {
     let p_2 = op::fma_f32x8(F32x8::splat(-0.18876313), e, F32x8::splat(0.22498164));
     let e2 = e * e;
     let w = seed * op::fma_f32x8(p_2, e2, p);
-    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
     let y_2 = x * w;
     let (square, _) = two_product_f32x8(y_2, y_2);
     let rough = op::fma_f32x8(-square, y_2, x);
@@ -113,7 +107,6 @@ pub fn cbrt_normal_fast_f32x8(x: F32x8) -> F32x8 {
 
 #[inline(always)]
 pub fn cbrt_normal_fast_f64x4(x: F64x4) -> F64x4 {
-    // w is |x|^(-2/3), with a relative error ε.
     let two_thirds = (op::bitcast_u64_f64x4(op::fabs_f64x4(x)) >> U64x4::splat(32))
         * U64x4::splat(0xaaaaaaab);
     let seed = op::bitcast_f64_u64x4(U64x4::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
@@ -138,7 +131,6 @@ pub fn cbrt_normal_fast_f64x4(x: F64x4) -> F64x4 {
     let p_4 = op::fma_f64x4(F64x4::splat(0.13097172880832167), e2, p_3);
     let p_5 = op::fma_f64x4(p_4, e2, p_2);
     let w = seed * op::fma_f64x4(p_5, e2, p);
-    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
     let y_2 = x * w;
     let (square, _) = two_product_f64x4(y_2, y_2);
     let rough = op::fma_f64x4(-square, y_2, x);
@@ -147,7 +139,6 @@ pub fn cbrt_normal_fast_f64x4(x: F64x4) -> F64x4 {
 
 #[inline(always)]
 pub fn cbrt_normal_fast_f64x8(x: F64x8) -> F64x8 {
-    // w is |x|^(-2/3), with a relative error ε.
     let two_thirds = (op::bitcast_u64_f64x8(op::fabs_f64x8(x)) >> U64x8::splat(32))
         * U64x8::splat(0xaaaaaaab);
     let seed = op::bitcast_f64_u64x8(U64x8::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
@@ -172,7 +163,6 @@ pub fn cbrt_normal_fast_f64x8(x: F64x8) -> F64x8 {
     let p_4 = op::fma_f64x8(F64x8::splat(0.13097172880832167), e2, p_3);
     let p_5 = op::fma_f64x8(p_4, e2, p_2);
     let w = seed * op::fma_f64x8(p_5, e2, p);
-    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
     let y_2 = x * w;
     let (square, _) = two_product_f64x8(y_2, y_2);
     let rough = op::fma_f64x8(-square, y_2, x);
@@ -287,7 +277,6 @@ pub fn cbrt_f32x8(x: F32x8) -> F32x8 {
 
 #[inline(always)]
 pub fn cbrt_f64x4(x: F64x4) -> F64x4 {
-    // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
     let size = op::bitcast_u64_f64x4(op::fabs_f64x4(x));
     let t = op::ge_u64x4(
         size - U64x4::splat(0x390000000000000),
@@ -305,7 +294,6 @@ pub fn cbrt_f64x4(x: F64x4) -> F64x4 {
 
 #[inline(always)]
 pub fn cbrt_f64x8(x: F64x8) -> F64x8 {
-    // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
     let size = op::bitcast_u64_f64x8(op::fabs_f64x8(x));
     let t = op::ge_u64x8(
         size - U64x8::splat(0x390000000000000),
@@ -348,7 +336,6 @@ pub fn cbrt_fast_f32x8(x: F32x8) -> F32x8 {
 
 #[inline(always)]
 pub fn cbrt_fast_f64x4(x: F64x4) -> F64x4 {
-    // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
     let size = op::bitcast_u64_f64x4(op::fabs_f64x4(x));
     let t = op::ge_u64x4(
         size - U64x4::splat(0x390000000000000),
@@ -370,7 +357,6 @@ pub fn cbrt_fast_f64x4(x: F64x4) -> F64x4 {
 
 #[inline(always)]
 pub fn cbrt_fast_f64x8(x: F64x8) -> F64x8 {
-    // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
     let size = op::bitcast_u64_f64x8(op::fabs_f64x8(x));
     let t = op::ge_u64x8(
         size - U64x8::splat(0x390000000000000),
@@ -421,9 +407,7 @@ pub fn rsqrt_f32x8(x: F32x8) -> F32x8 {
 
 #[inline(always)]
 pub fn rsqrt_f64x4(x: F64x4) -> F64x4 {
-    // The two roundings cost 1.5 ULP at most.
     let r = F64x4::splat(1.0) / op::sqrt_f64x4(x);
-    // 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
     let (root, root_error) = two_product_f64x4(x, r);
     let e = op::fma_f64x4(-root_error, r, op::fma_f64x4(-root, r, F64x4::splat(1.0)));
     op::select_f64x4(op::eq_f64x4(e, e), op::fma_f64x4(F64x4::splat(0.5) * r, e, r), r)
@@ -431,9 +415,7 @@ pub fn rsqrt_f64x4(x: F64x4) -> F64x4 {
 
 #[inline(always)]
 pub fn rsqrt_f64x8(x: F64x8) -> F64x8 {
-    // The two roundings cost 1.5 ULP at most.
     let r = F64x8::splat(1.0) / op::sqrt_f64x8(x);
-    // 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
     let (root, root_error) = two_product_f64x8(x, r);
     let e = op::fma_f64x8(-root_error, r, op::fma_f64x8(-root, r, F64x8::splat(1.0)));
     op::select_f64x8(op::eq_f64x8(e, e), op::fma_f64x8(F64x8::splat(0.5) * r, e, r), r)
@@ -454,14 +436,12 @@ pub fn rsqrt_fast_f32x8(x: F32x8) -> F32x8 {
 
 #[inline(always)]
 pub fn rsqrt_fast_f64x4(x: F64x4) -> F64x4 {
-    // The two roundings cost 1.5 ULP at most.
     let r = F64x4::splat(1.0) / op::sqrt_f64x4(x);
     r
 }
 
 #[inline(always)]
 pub fn rsqrt_fast_f64x8(x: F64x8) -> F64x8 {
-    // The two roundings cost 1.5 ULP at most.
     let r = F64x8::splat(1.0) / op::sqrt_f64x8(x);
     r
 }

@@ -24,13 +24,11 @@ pub fn fract_f16x8(x: F16x8) -> (F16x8, F16x8) {
 #[inline(always)]
 pub fn fract_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let whole = op::floor_f32x8(x);
-    // For a small negative x the difference rounds to 1. NaN stays NaN.
     let part = op::select_f32x8(
         op::eq_f32x8(x, whole),
         F32x8::splat(0.0),
         op::min_f32x8(F32x8::splat(0.99999994), x - whole),
     );
-    // Of the negative numbers, only -0 and -∞ pass their sign on.
     let is_zero = op::eq_f32x8(whole, F32x8::splat(0.0));
     let is_infinite = op::eq_f32x8(whole, F32x8::splat(f32::NEG_INFINITY));
     (op::select_f32x8(is_zero | is_infinite, op::copysign_f32x8(part, x), part), whole)
@@ -39,13 +37,11 @@ pub fn fract_f32x8(x: F32x8) -> (F32x8, F32x8) {
 #[inline(always)]
 pub fn fract_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let whole = op::floor_f64x4(x);
-    // For a small negative x the difference rounds to 1. NaN stays NaN.
     let part = op::select_f64x4(
         op::eq_f64x4(x, whole),
         F64x4::splat(0.0),
         op::min_f64x4(F64x4::splat(0.9999999999999999), x - whole),
     );
-    // Of the negative numbers, only -0 and -∞ pass their sign on.
     let is_zero = op::eq_f64x4(whole, F64x4::splat(0.0));
     let is_infinite = op::eq_f64x4(whole, F64x4::splat(f64::NEG_INFINITY));
     (op::select_f64x4(is_zero | is_infinite, op::copysign_f64x4(part, x), part), whole)
@@ -55,7 +51,6 @@ pub fn fract_f64x4(x: F64x4) -> (F64x4, F64x4) {
 #[inline(always)]
 pub fn fract_rounded_f16x8(x: F16x8) -> (F16x8, F16x8) {
     let whole = op::floor_f16x8(x);
-    // For a small negative x the difference rounds to 1. NaN stays NaN.
     let t = op::cast_f32_f16x8(x);
     let t_2 = op::cast_f32_f16x8(whole);
     let part = op::select_f16x8(
@@ -63,7 +58,6 @@ pub fn fract_rounded_f16x8(x: F16x8) -> (F16x8, F16x8) {
         F16x8::splat(F16::from_bits(0x0000)),
         op::min_f16x8(F16x8::splat(F16::from_bits(0x3bff)), op::cast_f16_f32x8(t - t_2)),
     );
-    // Of the negative numbers, only -0 and -∞ pass their sign on.
     let is_zero = op::eq_f32x8(t_2, F32x8::splat(0.0));
     let is_infinite = op::eq_f32x8(t_2, F32x8::splat(f32::NEG_INFINITY));
     let y = op::select_f16x8(is_zero | is_infinite, op::copysign_f16x8(part, x), part);
@@ -73,13 +67,11 @@ pub fn fract_rounded_f16x8(x: F16x8) -> (F16x8, F16x8) {
 #[inline(always)]
 pub fn fract_rounded_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let whole = op::floor_f32x8(x);
-    // For a small negative x the difference rounds to 1. NaN stays NaN.
     let part = op::select_f32x8(
         op::eq_f32x8(x, whole),
         F32x8::splat(0.0),
         op::min_f32x8(F32x8::splat(0.99999994), x - whole),
     );
-    // Of the negative numbers, only -0 and -∞ pass their sign on.
     let is_zero = op::eq_f32x8(whole, F32x8::splat(0.0));
     let is_infinite = op::eq_f32x8(whole, F32x8::splat(f32::NEG_INFINITY));
     let y = op::select_f32x8(is_zero | is_infinite, op::copysign_f32x8(part, x), part);
@@ -110,7 +102,6 @@ pub fn modf_f16x8(x: F16x8) -> (F16x8, F16x8) {
 #[inline(always)]
 pub fn modf_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let whole = op::trunc_f32x8(x);
-    // The test keeps ∞ from being subtracted from itself.
     (
         op::copysign_f32x8(
             op::select_f32x8(op::eq_f32x8(x, whole), F32x8::splat(0.0), x - whole),
@@ -123,7 +114,6 @@ pub fn modf_f32x8(x: F32x8) -> (F32x8, F32x8) {
 #[inline(always)]
 pub fn modf_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let whole = op::trunc_f64x4(x);
-    // The test keeps ∞ from being subtracted from itself.
     (
         op::copysign_f64x4(
             op::select_f64x4(op::eq_f64x4(x, whole), F64x4::splat(0.0), x - whole),
@@ -137,7 +127,6 @@ pub fn modf_f64x4(x: F64x4) -> (F64x4, F64x4) {
 #[inline(always)]
 pub fn modf_rounded_f16x8(x: F16x8) -> (F16x8, F16x8) {
     let whole = op::trunc_f16x8(x);
-    // The test keeps ∞ from being subtracted from itself.
     let t = op::cast_f32_f16x8(x);
     let t_2 = op::cast_f32_f16x8(whole);
     let y = op::copysign_f16x8(
@@ -154,7 +143,6 @@ pub fn modf_rounded_f16x8(x: F16x8) -> (F16x8, F16x8) {
 #[inline(always)]
 pub fn modf_rounded_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let whole = op::trunc_f32x8(x);
-    // The test keeps ∞ from being subtracted from itself.
     let y = op::copysign_f32x8(
         op::select_f32x8(op::eq_f32x8(x, whole), F32x8::splat(0.0), x - whole),
         x,
@@ -180,20 +168,17 @@ pub fn round_f16x8(x: F16x8) -> F16x8 {
 
 #[inline(always)]
 pub fn round_f32x8(x: F32x8) -> F32x8 {
-    // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     op::trunc_f32x8(x + op::copysign_f32x8(F32x8::splat(0.49999997), x))
 }
 
 #[inline(always)]
 pub fn round_f64x4(x: F64x4) -> F64x4 {
-    // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     op::trunc_f64x4(x + op::copysign_f64x4(F64x4::splat(0.49999999999999994), x))
 }
 
 #[cfg(feature = "half")]
 #[inline(always)]
 pub fn round_rounded_f16x8(x: F16x8) -> F16x8 {
-    // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     let y = op::trunc_f16x8(
         op::cast_f16_f32x8(
             op::cast_f32_f16x8(x)
@@ -207,7 +192,6 @@ pub fn round_rounded_f16x8(x: F16x8) -> F16x8 {
 
 #[inline(always)]
 pub fn round_rounded_f32x8(x: F32x8) -> F32x8 {
-    // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     let y = op::trunc_f32x8(x + op::copysign_f32x8(F32x8::splat(0.49999997), x));
     rounded_nan_f32x8(y)
 }

@@ -158,7 +158,6 @@ pub fn sin_by_half_turns_phase1_f64x4(x: F64x4) -> F64x4 {
     let third = F64x4::splat(2.9947698097183397e-33);
     let size = op::fabs_f64x4(x);
     let t = op::gt_f64x4(size, F64x4::splat(4294967296.0));
-    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
     let shifted = op::max_f64x4(
         F64x4::splat(4503599627370496.0),
         op::fma_f64x4(
@@ -199,7 +198,6 @@ pub fn sin_by_half_turns_phase1_f64x8(x: F64x8) -> F64x8 {
     let third = F64x8::splat(2.9947698097183397e-33);
     let size = op::fabs_f64x8(x);
     let t = op::gt_f64x8(size, F64x8::splat(4294967296.0));
-    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
     let shifted = op::max_f64x8(
         F64x8::splat(4503599627370496.0),
         op::fma_f64x8(
@@ -275,11 +273,9 @@ pub fn sin_cos_reduced_f64x4(r0: F64x4, r1: F64x4) -> (F64x4, F64x4) {
     let p_8 = op::fma_f64x4(p_7, z, F64x4::splat(2.4801587288907696e-5));
     let p_9 = op::fma_f64x4(p_8, z, F64x4::splat(-0.0013888888888873266));
     let c = op::fma_f64x4(p_9, z, F64x4::splat(0.041666666666666595));
-    // w + w_error = 1 - high²/2.
     let minus_half = r0 * F64x4::splat(-0.5);
     let w = op::fma_f64x4(minus_half, r0, F64x4::splat(1.0));
     let w_error = op::fma_f64x4(minus_half, r0, F64x4::splat(1.0) - w);
-    // The low part of r counts with the derivatives, which are nearly w and -high.
     (
         r0 + op::fma_f64x4(r0 * z, s, r1 * w),
         w + op::fma_f64x4(z * z, c, op::fma_f64x4(-r0, r1, w_error)),
@@ -308,11 +304,9 @@ pub fn sin_cos_reduced_f64x8(r0: F64x8, r1: F64x8) -> (F64x8, F64x8) {
     let p_8 = op::fma_f64x8(p_7, z, F64x8::splat(2.4801587288907696e-5));
     let p_9 = op::fma_f64x8(p_8, z, F64x8::splat(-0.0013888888888873266));
     let c = op::fma_f64x8(p_9, z, F64x8::splat(0.041666666666666595));
-    // w + w_error = 1 - high²/2.
     let minus_half = r0 * F64x8::splat(-0.5);
     let w = op::fma_f64x8(minus_half, r0, F64x8::splat(1.0));
     let w_error = op::fma_f64x8(minus_half, r0, F64x8::splat(1.0) - w);
-    // The low part of r counts with the derivatives, which are nearly w and -high.
     (
         r0 + op::fma_f64x8(r0 * z, s, r1 * w),
         w + op::fma_f64x8(z * z, c, op::fma_f64x8(-r0, r1, w_error)),
@@ -413,7 +407,6 @@ pub fn sin_of_huge_phase0_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn sin_of_huge_phase0_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
-    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
     let (quarters, high, low) = unsafe {
         quarter_turns_huge_x4::<true>(black_box(op::fabs_f64x4(x)))
     };
@@ -442,7 +435,6 @@ pub fn sin_of_huge_phase0_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn sin_of_huge_phase0_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
-    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
     let (quarters, high, low) = unsafe {
         quarter_turns_huge_x8::<true>(black_box(op::fabs_f64x8(x)))
     };
@@ -471,7 +463,6 @@ pub fn sin_of_huge_phase0_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn sin_of_huge_phase1_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
-    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
     let (quarters, high, low) = unsafe {
         quarter_turns_huge_x8::<true>(black_box(op::cast_f64_f32x8(op::fabs_f32x8(x))))
     };
@@ -500,7 +491,6 @@ pub fn sin_of_huge_phase1_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn sin_of_huge_phase1_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
-    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
     let (quarters, high, low) = unsafe {
         quarter_turns_huge_x4::<true>(black_box(op::fabs_f64x4(x)))
     };
@@ -526,7 +516,6 @@ pub fn sin_of_huge_phase1_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn sin_of_huge_phase1_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
-    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
     let (quarters, high, low) = unsafe {
         quarter_turns_huge_x8::<true>(black_box(op::fabs_f64x8(x)))
     };

@@ -25,7 +25,6 @@ pub fn tanh_f32x8(x: F32x8) -> F32x8 {
 #[inline(always)]
 pub fn tanh_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
-    // From this limit on, the result rounds to 1. NaN stays NaN.
     let twice = op::min_f64x4(F64x4::splat(38.816242111356935), F64x4::splat(2.0) * a);
     let (head, tail) = expm1_parts_f64x4(twice);
     let (t0, t1) = fast_two_sum_f64x4(head, tail);
@@ -38,7 +37,6 @@ pub fn tanh_f64x4(x: F64x4) -> F64x4 {
 #[inline(always)]
 pub fn tanh_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
-    // From this limit on, the result rounds to 1. NaN stays NaN.
     let twice = op::min_f64x8(F64x8::splat(38.816242111356935), F64x8::splat(2.0) * a);
     let (head, tail) = expm1_parts_f64x8(twice);
     let (t0, t1) = fast_two_sum_f64x8(head, tail);
@@ -67,7 +65,6 @@ pub fn tanh_fast_f32x8(x: F32x8) -> F32x8 {
 #[inline(always)]
 pub fn tanh_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
-    // From this limit on, the result rounds to 1. NaN stays NaN.
     let twice = op::min_f64x4(F64x4::splat(38.816242111356935), F64x4::splat(2.0) * a);
     let t = expm1_short_f64x4(twice);
     let size = t / (t + F64x4::splat(2.0));
@@ -77,7 +74,6 @@ pub fn tanh_fast_f64x4(x: F64x4) -> F64x4 {
 #[inline(always)]
 pub fn tanh_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
-    // From this limit on, the result rounds to 1. NaN stays NaN.
     let twice = op::min_f64x8(F64x8::splat(38.816242111356935), F64x8::splat(2.0) * a);
     let t = expm1_short_f64x8(twice);
     let size = t / (t + F64x8::splat(2.0));

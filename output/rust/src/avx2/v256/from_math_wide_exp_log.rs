@@ -82,10 +82,8 @@ pub fn wide_exp_reduced_f64x4(x0: F64x4, x1: F64x4) -> (F64x4, F64x4, F64x4) {
         F64x4::splat(6755399441055744.0),
     );
     let k = shifted - F64x4::splat(6755399441055744.0);
-    // r is exact: it is small, and a multiple of the last bit of x or of k·high.
     let r = op::fma_f64x4(k, ln2_high, x0);
     let r_low = op::fma_f64x4(k, ln2_low, x1);
-    // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
     let p = op::fma_f64x4(
         F64x4::splat(2.0838736694739125e-9),
         r,
@@ -120,10 +118,8 @@ pub fn wide_exp_reduced_f64x8(x0: F64x8, x1: F64x8) -> (F64x8, F64x8, F64x8) {
         F64x8::splat(6755399441055744.0),
     );
     let k = shifted - F64x8::splat(6755399441055744.0);
-    // r is exact: it is small, and a multiple of the last bit of x or of k·high.
     let r = op::fma_f64x8(k, ln2_high, x0);
     let r_low = op::fma_f64x8(k, ln2_low, x1);
-    // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
     let p = op::fma_f64x8(
         F64x8::splat(2.0838736694739125e-9),
         r,
@@ -254,7 +250,6 @@ pub fn wide_log_reduced_f32x8(k: F32x8, f: F32x8) -> (F32x8, F32x8) {
 pub fn wide_log_reduced_f64x4(k: F64x4, f: F64x4) -> (F64x4, F64x4) {
     let third_high = F64x4::splat(0.6666666666666666);
     let third_low = F64x4::splat(3.700743415417188e-17);
-    // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
     let s = f / (f + F64x4::splat(2.0));
     let residual = op::fma_f64x4(-s, f, op::fma_f64x4(s, F64x4::splat(-2.0), f));
     let p = op::fma_f64x4(
@@ -265,8 +260,6 @@ pub fn wide_log_reduced_f64x4(k: F64x4, f: F64x4) -> (F64x4, F64x4) {
     let p_2 = op::fma_f64x4(p, s, F64x4::splat(0.9997160739911132));
     let p_3 = op::fma_f64x4(p_2, s, F64x4::splat(-0.9997160739911132));
     let slope = op::fma_f64x4(p_3, s, F64x4::splat(1.0));
-    // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
-    // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
     let (z, z_low) = two_product_f64x4(s, s);
     let p_4 = op::fma_f64x4(
         F64x4::splat(0.11981740549284084),
@@ -301,7 +294,6 @@ pub fn wide_log_reduced_f64x4(k: F64x4, f: F64x4) -> (F64x4, F64x4) {
 pub fn wide_log_reduced_f64x8(k: F64x8, f: F64x8) -> (F64x8, F64x8) {
     let third_high = F64x8::splat(0.6666666666666666);
     let third_low = F64x8::splat(3.700743415417188e-17);
-    // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
     let s = f / (f + F64x8::splat(2.0));
     let residual = op::fma_f64x8(-s, f, op::fma_f64x8(s, F64x8::splat(-2.0), f));
     let p = op::fma_f64x8(
@@ -312,8 +304,6 @@ pub fn wide_log_reduced_f64x8(k: F64x8, f: F64x8) -> (F64x8, F64x8) {
     let p_2 = op::fma_f64x8(p, s, F64x8::splat(0.9997160739911132));
     let p_3 = op::fma_f64x8(p_2, s, F64x8::splat(-0.9997160739911132));
     let slope = op::fma_f64x8(p_3, s, F64x8::splat(1.0));
-    // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
-    // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
     let (z, z_low) = two_product_f64x8(s, s);
     let p_4 = op::fma_f64x8(
         F64x8::splat(0.11981740549284084),

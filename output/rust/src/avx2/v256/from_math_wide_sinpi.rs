@@ -82,7 +82,6 @@ pub fn wide_sinpi_x8(x: F64x8) -> (F64x8, F64x8) {
     let low0 = F64x8::splat(1.2246348977677528e-16);
     let r = sinpi_folded_f64x8(x);
     let (z0, z1) = two_product_f64x8(r, r);
-    // sin(πr) = r·p(r²). The terms from z⁴ on are below 2^-12 of the sum, so one word is enough for them.
     let tail = op::fma_f64x8(
         z0,
         op::fma_f64x8(

@@ -42,7 +42,6 @@ pub fn integer_halves_i64x4(x: I64x4) -> (F64x4, F64x4) {
 #[inline(always)]
 pub fn integer_halves_i64x8(x: I64x8) -> (F64x8, F64x8) {
     let low = x & I64x8::splat(0xffffffff);
-    // The last bit of 2^52 is worth 1, and that of 2^84 is worth 2^32. An offset makes the upper half unsigned.
     let high = op::bitcast_u64_i64x8(x ^ I64x8::splat(-9223372036854775808))
         >> U64x8::splat(32);
     (
@@ -58,7 +57,6 @@ pub fn integer_halves_i64x8(x: I64x8) -> (F64x8, F64x8) {
 #[inline(always)]
 pub fn integer_halves_u64x4(x: U64x4) -> (F64x4, F64x4) {
     let low = x & U64x4::splat(0xffffffff);
-    // The last bit of 2^52 is worth 1, and that of 2^84 is worth 2^32. An offset makes the upper half unsigned.
     let high = (x ^ U64x4::splat(0)) >> U64x4::splat(32);
     (
         op::bitcast_f64_u64x4(high | U64x4::splat(0x4530000000000000))
@@ -85,7 +83,6 @@ pub fn sticky_double_i64x4(x: I64x4) -> F64x4 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn sticky_double_u64x4(x: U64x4) -> F64x4 {
-    // If x is too long for a double, its last 11 bits are rounded to odd, which leaves over 40.
     let odd = (x | ((x & U64x4::splat(2047)) + U64x4::splat(2047)))
         & U64x4::splat(0xfffffffffffff800);
     let fits = op::eq_u64x4(x >> U64x4::splat(53), U64x4::splat(0));

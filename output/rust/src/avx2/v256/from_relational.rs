@@ -326,7 +326,6 @@ pub fn isnormal_f16x8(x: F16x8) -> Boolx8 {
 #[cfg(feature = "relational")]
 #[inline(always)]
 pub fn isnormal_f32x8(x: F32x8) -> Boolx8 {
-    // Below the least normal number, the difference wraps.
     op::lt_u32x8(
         op::bitcast_u32_i32x8(
             (op::bitcast_i32_f32x8(x) & I32x8::splat(0x7fffffff))
@@ -339,7 +338,6 @@ pub fn isnormal_f32x8(x: F32x8) -> Boolx8 {
 #[cfg(feature = "relational")]
 #[inline(always)]
 pub fn isnormal_f64x4(x: F64x4) -> Boolx4 {
-    // Below the least normal number, the difference wraps.
     op::lt_u64x4(
         op::bitcast_u64_i64x4(
             (op::bitcast_i64_f64x4(x) & I64x4::splat(0x7fffffffffffffff))

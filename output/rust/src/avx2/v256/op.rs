@@ -1004,7 +1004,6 @@ pub fn bit_reverse_i8x32(x: I8x32) -> I8x32 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn bit_reverse_u8x32(x: U8x32) -> U8x32 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & U8x32::splat(85)) << U8x32::splat(1))
         | ((x >> U8x32::splat(1)) & U8x32::splat(85));
     let bits_2 = ((bits & U8x32::splat(51)) << U8x32::splat(2))
@@ -1017,7 +1016,6 @@ pub fn bit_reverse_u8x32(x: U8x32) -> U8x32 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn bit_reverse_i16x16(x: I16x16) -> I16x16 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = op::bitcast_u16_i16x16(x);
     let bits_2 = ((bits & U16x16::splat(21845)) << U16x16::splat(1))
         | ((bits >> U16x16::splat(1)) & U16x16::splat(21845));
@@ -1033,7 +1031,6 @@ pub fn bit_reverse_i16x16(x: I16x16) -> I16x16 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn bit_reverse_u16x16(x: U16x16) -> U16x16 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & U16x16::splat(21845)) << U16x16::splat(1))
         | ((x >> U16x16::splat(1)) & U16x16::splat(21845));
     let bits_2 = ((bits & U16x16::splat(13107)) << U16x16::splat(2))
@@ -1048,7 +1045,6 @@ pub fn bit_reverse_u16x16(x: U16x16) -> U16x16 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn bit_reverse_i32x8(x: I32x8) -> I32x8 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = op::bitcast_u32_i32x8(x);
     let bits_2 = ((bits & U32x8::splat(0x55555555)) << U32x8::splat(1))
         | ((bits >> U32x8::splat(1)) & U32x8::splat(0x55555555));
@@ -1066,7 +1062,6 @@ pub fn bit_reverse_i32x8(x: I32x8) -> I32x8 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn bit_reverse_u32x8(x: U32x8) -> U32x8 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & U32x8::splat(0x55555555)) << U32x8::splat(1))
         | ((x >> U32x8::splat(1)) & U32x8::splat(0x55555555));
     let bits_2 = ((bits & U32x8::splat(0x33333333)) << U32x8::splat(2))
@@ -1083,7 +1078,6 @@ pub fn bit_reverse_u32x8(x: U32x8) -> U32x8 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn bit_reverse_i64x4(x: I64x4) -> I64x4 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = op::bitcast_u64_i64x4(x);
     let bits_2 = ((bits & U64x4::splat(0x5555555555555555)) << U64x4::splat(1))
         | ((bits >> U64x4::splat(1)) & U64x4::splat(0x5555555555555555));
@@ -1103,7 +1097,6 @@ pub fn bit_reverse_i64x4(x: I64x4) -> I64x4 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn bit_reverse_u64x4(x: U64x4) -> U64x4 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & U64x4::splat(0x5555555555555555)) << U64x4::splat(1))
         | ((x >> U64x4::splat(1)) & U64x4::splat(0x5555555555555555));
     let bits_2 = ((bits & U64x4::splat(0x3333333333333333)) << U64x4::splat(2))
@@ -2456,7 +2449,6 @@ pub fn clz_i8x32(x: I8x32) -> I8x32 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn clz_u8x32(x: U8x32) -> U8x32 {
-    // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = x | (x >> U8x32::splat(1));
     let filled_2 = filled | (filled >> U8x32::splat(2));
     let filled_3 = filled_2 | (filled_2 >> U8x32::splat(4));
@@ -2483,7 +2475,6 @@ pub fn clz_i16x16(x: I16x16) -> I16x16 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn clz_u16x16(x: U16x16) -> U16x16 {
-    // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
     let x_2 = op::cast_u32_u16x16(x);
     let t = op::bitcast_u32_f32x16(
         op::cast_f32_i32x16(op::bitcast_i32_u32x16(x_2 & !(x_2 >> U32x16::splat(8)))),
@@ -2500,7 +2491,6 @@ pub fn clz_u16x16(x: U16x16) -> U16x16 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn clz_i32x8(x: I32x8) -> I32x8 {
-    // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
     let x_2 = op::bitcast_u32_i32x8(x);
     let t = op::bitcast_u32_f32x8(
         op::cast_f32_i32x8(op::bitcast_i32_u32x8(x_2 & !(x_2 >> U32x8::splat(8)))),
@@ -2515,7 +2505,6 @@ pub fn clz_i32x8(x: I32x8) -> I32x8 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn clz_u32x8(x: U32x8) -> U32x8 {
-    // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
     let t = op::bitcast_u32_f32x8(
         op::cast_f32_i32x8(op::bitcast_i32_u32x8(x & !(x >> U32x8::splat(8)))),
     );
@@ -2547,7 +2536,6 @@ pub fn clz_i64x4(x: I64x4) -> I64x4 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn clz_u64x4(x: U64x4) -> U64x4 {
-    // A half fits in the last bits of a large double. The lower one counts if the upper is zero.
     let t = x >> U64x4::splat(32);
     let is_low = op::eq_u64x4(t, U64x4::splat(0));
     let value = op::bitcast_f64_u64x4(
@@ -2678,49 +2666,42 @@ pub fn ctz_i8x32(x: I8x32) -> I8x32 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn ctz_u8x32(x: U8x32) -> U8x32 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_u8x32((x - U8x32::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn ctz_i16x16(x: I16x16) -> I16x16 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_i16x16((x - I16x16::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn ctz_u16x16(x: U16x16) -> U16x16 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_u16x16((x - U16x16::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn ctz_i32x8(x: I32x8) -> I32x8 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_i32x8((x - I32x8::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn ctz_u32x8(x: U32x8) -> U32x8 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_u32x8((x - U32x8::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn ctz_i64x4(x: I64x4) -> I64x4 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_i64x4((x - I64x4::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn ctz_u64x4(x: U64x4) -> U64x4 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_u64x4((x - U64x4::splat(1)) & !x)
 }
 
@@ -2735,28 +2716,24 @@ pub fn directed_cast_f16_rtn_i16x8(x: I16x8) -> F16x8 {
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtn_u16x8(x: U16x8) -> F16x8 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtn_f32x8(op::cast_f32_u16x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtn_i32x8(x: I32x8) -> F16x8 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtn_f32x8(op::cast_f32_i32x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtn_u32x8(x: U32x8) -> F16x8 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtn_f32x8(op::cast_f32_u32x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtn_i64x4(x: I64x4) -> F16x4 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtn_f32x4(
         op::cast_f32_i32x4(op::saturating_narrow_i32_i64x4(x)),
     )
@@ -2765,7 +2742,6 @@ pub fn directed_cast_f16_rtn_i64x4(x: I64x4) -> F16x4 {
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtn_u64x4(x: U64x4) -> F16x4 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtn_f32x4(
         op::cast_f32_i32x4(op::saturating_narrow_i32_u64x4(x)),
     )
@@ -2806,28 +2782,24 @@ pub fn directed_cast_f16_rtp_i16x8(x: I16x8) -> F16x8 {
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtp_u16x8(x: U16x8) -> F16x8 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtp_f32x8(op::cast_f32_u16x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtp_i32x8(x: I32x8) -> F16x8 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtp_f32x8(op::cast_f32_i32x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtp_u32x8(x: U32x8) -> F16x8 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtp_f32x8(op::cast_f32_u32x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtp_i64x4(x: I64x4) -> F16x4 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtp_f32x4(
         op::cast_f32_i32x4(op::saturating_narrow_i32_i64x4(x)),
     )
@@ -2836,7 +2808,6 @@ pub fn directed_cast_f16_rtp_i64x4(x: I64x4) -> F16x4 {
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtp_u64x4(x: U64x4) -> F16x4 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtp_f32x4(
         op::cast_f32_i32x4(op::saturating_narrow_i32_u64x4(x)),
     )
@@ -2877,28 +2848,24 @@ pub fn directed_cast_f16_rtz_i16x8(x: I16x8) -> F16x8 {
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtz_u16x8(x: U16x8) -> F16x8 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtz_f32x8(op::cast_f32_u16x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtz_i32x8(x: I32x8) -> F16x8 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtz_f32x8(op::cast_f32_i32x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtz_u32x8(x: U32x8) -> F16x8 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtz_f32x8(op::cast_f32_u32x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtz_i64x4(x: I64x4) -> F16x4 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtz_f32x4(
         op::cast_f32_i32x4(op::saturating_narrow_i32_i64x4(x)),
     )
@@ -2907,7 +2874,6 @@ pub fn directed_cast_f16_rtz_i64x4(x: I64x4) -> F16x4 {
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtz_u64x4(x: U64x4) -> F16x4 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtz_f32x4(
         op::cast_f32_i32x4(op::saturating_narrow_i32_u64x4(x)),
     )
@@ -2951,11 +2917,9 @@ pub fn directed_cast_f32_rtn_i32x8(x: I32x8) -> F32x8 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn directed_cast_f32_rtn_u32x8(x: U32x8) -> F32x8 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_u32x8(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u32_f32x8(nearest);
     op::bitcast_f32_u32x8(
         op::select_u32x8(
@@ -3002,12 +2966,9 @@ pub fn directed_cast_f32_rtn_i64x4(x: I64x4) -> F32x4 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn directed_cast_f32_rtn_u64x4(x: U64x4) -> F32x4 {
-    // Likewise, each float is a double.
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_u64x4(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u64_f64x4(nearest);
     let t = op::bitcast_f64_u64x4(
         op::select_u64x4(
@@ -3016,7 +2977,6 @@ pub fn directed_cast_f32_rtn_u64x4(x: U64x4) -> F32x4 {
             bits,
         ),
     );
-    // Around x, the values of D are the multiples of this power of two.
     let binade = op::max_f64x4(
         op::bitcast_f64_u64x4(
             op::bitcast_u64_f64x4(t) & U64x4::splat(0x7ff0000000000000),
@@ -3026,7 +2986,6 @@ pub fn directed_cast_f32_rtn_u64x4(x: U64x4) -> F32x4 {
     let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
     let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
     let rounded = op::floor_f64x4(t * per_unit) * op::bitcast_f64_u64x4(unit);
-    // A finite number reaches ∞ only by rounding away from zero.
     let capped = op::select_f64x4(
         op::lt_f64x4(t, F64x4::splat(f64::INFINITY)),
         op::min_f64x4(rounded, F64x4::splat(3.4028234663852886e38)),
@@ -3075,11 +3034,9 @@ pub fn directed_cast_f32_rtp_i32x8(x: I32x8) -> F32x8 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn directed_cast_f32_rtp_u32x8(x: U32x8) -> F32x8 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_u32x8(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u32_f32x8(nearest);
     op::bitcast_f32_u32x8(
         op::select_u32x8(
@@ -3127,12 +3084,9 @@ pub fn directed_cast_f32_rtp_i64x4(x: I64x4) -> F32x4 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn directed_cast_f32_rtp_u64x4(x: U64x4) -> F32x4 {
-    // Likewise, each float is a double.
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_u64x4(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u64_f64x4(nearest);
     let t = op::bitcast_f64_u64x4(
         op::select_u64x4(
@@ -3141,7 +3095,6 @@ pub fn directed_cast_f32_rtp_u64x4(x: U64x4) -> F32x4 {
             bits,
         ),
     );
-    // Around x, the values of D are the multiples of this power of two.
     let binade = op::max_f64x4(
         op::bitcast_f64_u64x4(
             op::bitcast_u64_f64x4(t) & U64x4::splat(0x7ff0000000000000),
@@ -3151,7 +3104,6 @@ pub fn directed_cast_f32_rtp_u64x4(x: U64x4) -> F32x4 {
     let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
     let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
     let rounded = op::ceil_f64x4(t * per_unit) * op::bitcast_f64_u64x4(unit);
-    // A finite number reaches ∞ only by rounding away from zero.
     op::cast_f32_f64x4(
         op::select_f64x4(
             op::gt_f64x4(t, F64x4::splat(f64::NEG_INFINITY)),
@@ -3205,11 +3157,9 @@ pub fn directed_cast_f32_rtz_i32x8(x: I32x8) -> F32x8 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn directed_cast_f32_rtz_u32x8(x: U32x8) -> F32x8 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_u32x8(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u32_f32x8(nearest);
     op::bitcast_f32_u32x8(
         op::select_u32x8(
@@ -3265,12 +3215,9 @@ pub fn directed_cast_f32_rtz_i64x4(x: I64x4) -> F32x4 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn directed_cast_f32_rtz_u64x4(x: U64x4) -> F32x4 {
-    // Likewise, each float is a double.
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_u64x4(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u64_f64x4(nearest);
     let t = op::bitcast_f64_u64x4(
         op::select_u64x4(
@@ -3279,7 +3226,6 @@ pub fn directed_cast_f32_rtz_u64x4(x: U64x4) -> F32x4 {
             bits,
         ),
     );
-    // Around x, the values of D are the multiples of this power of two.
     let binade = op::max_f64x4(
         op::bitcast_f64_u64x4(
             op::bitcast_u64_f64x4(t) & U64x4::splat(0x7ff0000000000000),
@@ -3289,7 +3235,6 @@ pub fn directed_cast_f32_rtz_u64x4(x: U64x4) -> F32x4 {
     let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
     let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
     let rounded = op::trunc_f64x4(t * per_unit) * op::bitcast_f64_u64x4(unit);
-    // A finite number reaches ∞ only by rounding away from zero.
     let capped = op::select_f64x4(
         op::lt_f64x4(t, F64x4::splat(f64::INFINITY)),
         op::min_f64x4(rounded, F64x4::splat(3.4028234663852886e38)),
@@ -3350,11 +3295,9 @@ pub fn directed_cast_f64_rtn_i64x4(x: I64x4) -> F64x4 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn directed_cast_f64_rtn_u64x4(x: U64x4) -> F64x4 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_u64x4(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u64_f64x4(nearest);
     op::bitcast_f64_u64x4(
         op::select_u64x4(
@@ -3368,11 +3311,9 @@ pub fn directed_cast_f64_rtn_u64x4(x: U64x4) -> F64x4 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn directed_cast_f64_rtp_i64x4(x: I64x4) -> F64x4 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_i64x4(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u64_f64x4(nearest);
     let upward = op::bitcast_u64_i64x4(x >> I64x4::splat(63)) | U64x4::splat(1);
     op::bitcast_f64_u64x4(
@@ -3383,11 +3324,9 @@ pub fn directed_cast_f64_rtp_i64x4(x: I64x4) -> F64x4 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn directed_cast_f64_rtp_u64x4(x: U64x4) -> F64x4 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_u64x4(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u64_f64x4(nearest);
     op::bitcast_f64_u64x4(
         op::select_u64x4(
@@ -3401,11 +3340,9 @@ pub fn directed_cast_f64_rtp_u64x4(x: U64x4) -> F64x4 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn directed_cast_f64_rtz_i64x4(x: I64x4) -> F64x4 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_i64x4(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u64_f64x4(nearest);
     op::bitcast_f64_u64x4(
         op::select_u64x4(
@@ -3419,11 +3356,9 @@ pub fn directed_cast_f64_rtz_i64x4(x: I64x4) -> F64x4 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn directed_cast_f64_rtz_u64x4(x: U64x4) -> F64x4 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_u64x4(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u64_f64x4(nearest);
     op::bitcast_f64_u64x4(
         op::select_u64x4(
@@ -4664,13 +4599,11 @@ pub fn ldexp_f16x8(x: F16x8, n: I32x8) -> F16x8 {
 
 #[inline(always)]
 pub fn ldexp_f32x8(x: F32x8, n: I32x8) -> F32x8 {
-    // Past these exponents the result is 0 or ∞ already.
     let n_2 = op::min_i32x8(op::max_i32x8(n, I32x8::splat(-280)), I32x8::splat(280));
     let e = op::min_i32x8(
         op::max_i32x8(op::exponent_f32x8(x) + n_2, I32x8::splat(-151)),
         I32x8::splat(129),
     );
-    // Half of e leaves the fraction normal, so only the second product rounds.
     let first = e >> I32x8::splat(1);
     let t = (op::fraction_f32x8(x)
         * op::bitcast_f32_i32x8((first + I32x8::splat(127)) << I32x8::splat(23)))
@@ -4680,7 +4613,6 @@ pub fn ldexp_f32x8(x: F32x8, n: I32x8) -> F32x8 {
 
 #[inline(always)]
 pub fn ldexp_f64x4(x: F64x4, n: I32x4) -> F64x4 {
-    // Past these exponents the result is 0 or ∞ already.
     let n_2 = op::min_i32x4(op::max_i32x4(n, I32x4::splat(-2101)), I32x4::splat(2101));
     let e = op::cast_i64_i32x4(
         op::min_i32x4(
@@ -4688,7 +4620,6 @@ pub fn ldexp_f64x4(x: F64x4, n: I32x4) -> F64x4 {
             I32x4::splat(1025),
         ),
     );
-    // Half of e leaves the fraction normal, so only the second product rounds.
     let first = e >> I64x4::splat(1);
     let t = (op::fraction_f64x4(x)
         * op::bitcast_f64_i64x4((first + I64x4::splat(1023)) << I64x4::splat(52)))
@@ -4698,7 +4629,6 @@ pub fn ldexp_f64x4(x: F64x4, n: I32x4) -> F64x4 {
 
 #[inline(always)]
 pub fn ldexp_f64x8(x: F64x8, n: I32x8) -> F64x8 {
-    // Past these exponents the result is 0 or ∞ already.
     let n_2 = op::min_i32x8(op::max_i32x8(n, I32x8::splat(-2101)), I32x8::splat(2101));
     let e = op::cast_i64_i32x8(
         op::min_i32x8(
@@ -4706,7 +4636,6 @@ pub fn ldexp_f64x8(x: F64x8, n: I32x8) -> F64x8 {
             I32x8::splat(1025),
         ),
     );
-    // Half of e leaves the fraction normal, so only the second product rounds.
     let first = e >> I64x8::splat(1);
     let t = (op::fraction_f64x8(x)
         * op::bitcast_f64_i64x8((first + I64x8::splat(1023)) << I64x8::splat(52)))
@@ -6573,12 +6502,10 @@ pub fn popcount_i8x32(x: I8x32) -> I8x32 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn popcount_u8x32(x: U8x32) -> U8x32 {
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> U8x32::splat(1)) & U8x32::splat(85));
     let nibbles = (pairs & U8x32::splat(51))
         + ((pairs >> U8x32::splat(2)) & U8x32::splat(51));
     let count = (nibbles + (nibbles >> U8x32::splat(4))) & U8x32::splat(15);
-    // The total fits in a byte, so sums of bytes never carry.
     count & U8x32::splat(255)
 }
 
@@ -6586,12 +6513,10 @@ pub fn popcount_u8x32(x: U8x32) -> U8x32 {
 #[inline(always)]
 pub fn popcount_i16x16(x: I16x16) -> I16x16 {
     let x_2 = op::bitcast_u16_i16x16(x);
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x_2 - ((x_2 >> U16x16::splat(1)) & U16x16::splat(21845));
     let nibbles = (pairs & U16x16::splat(13107))
         + ((pairs >> U16x16::splat(2)) & U16x16::splat(13107));
     let count = (nibbles + (nibbles >> U16x16::splat(4))) & U16x16::splat(3855);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> U16x16::splat(8));
     op::bitcast_i16_u16x16(count_2 & U16x16::splat(255))
 }
@@ -6599,12 +6524,10 @@ pub fn popcount_i16x16(x: I16x16) -> I16x16 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn popcount_u16x16(x: U16x16) -> U16x16 {
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> U16x16::splat(1)) & U16x16::splat(21845));
     let nibbles = (pairs & U16x16::splat(13107))
         + ((pairs >> U16x16::splat(2)) & U16x16::splat(13107));
     let count = (nibbles + (nibbles >> U16x16::splat(4))) & U16x16::splat(3855);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> U16x16::splat(8));
     count_2 & U16x16::splat(255)
 }
@@ -6613,12 +6536,10 @@ pub fn popcount_u16x16(x: U16x16) -> U16x16 {
 #[inline(always)]
 pub fn popcount_i32x8(x: I32x8) -> I32x8 {
     let x_2 = op::bitcast_u32_i32x8(x);
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x_2 - ((x_2 >> U32x8::splat(1)) & U32x8::splat(0x55555555));
     let nibbles = (pairs & U32x8::splat(0x33333333))
         + ((pairs >> U32x8::splat(2)) & U32x8::splat(0x33333333));
     let count = (nibbles + (nibbles >> U32x8::splat(4))) & U32x8::splat(0xf0f0f0f);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> U32x8::splat(8));
     let count_3 = count_2 + (count_2 >> U32x8::splat(16));
     op::bitcast_i32_u32x8(count_3 & U32x8::splat(255))
@@ -6627,12 +6548,10 @@ pub fn popcount_i32x8(x: I32x8) -> I32x8 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn popcount_u32x8(x: U32x8) -> U32x8 {
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> U32x8::splat(1)) & U32x8::splat(0x55555555));
     let nibbles = (pairs & U32x8::splat(0x33333333))
         + ((pairs >> U32x8::splat(2)) & U32x8::splat(0x33333333));
     let count = (nibbles + (nibbles >> U32x8::splat(4))) & U32x8::splat(0xf0f0f0f);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> U32x8::splat(8));
     let count_3 = count_2 + (count_2 >> U32x8::splat(16));
     count_3 & U32x8::splat(255)
@@ -6642,13 +6561,11 @@ pub fn popcount_u32x8(x: U32x8) -> U32x8 {
 #[inline(always)]
 pub fn popcount_i64x4(x: I64x4) -> I64x4 {
     let x_2 = op::bitcast_u64_i64x4(x);
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x_2 - ((x_2 >> U64x4::splat(1)) & U64x4::splat(0x5555555555555555));
     let nibbles = (pairs & U64x4::splat(0x3333333333333333))
         + ((pairs >> U64x4::splat(2)) & U64x4::splat(0x3333333333333333));
     let count = (nibbles + (nibbles >> U64x4::splat(4)))
         & U64x4::splat(0xf0f0f0f0f0f0f0f);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> U64x4::splat(8));
     let count_3 = count_2 + (count_2 >> U64x4::splat(16));
     let count_4 = count_3 + (count_3 >> U64x4::splat(32));
@@ -6658,13 +6575,11 @@ pub fn popcount_i64x4(x: I64x4) -> I64x4 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn popcount_u64x4(x: U64x4) -> U64x4 {
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> U64x4::splat(1)) & U64x4::splat(0x5555555555555555));
     let nibbles = (pairs & U64x4::splat(0x3333333333333333))
         + ((pairs >> U64x4::splat(2)) & U64x4::splat(0x3333333333333333));
     let count = (nibbles + (nibbles >> U64x4::splat(4)))
         & U64x4::splat(0xf0f0f0f0f0f0f0f);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> U64x4::splat(8));
     let count_3 = count_2 + (count_2 >> U64x4::splat(16));
     let count_4 = count_3 + (count_3 >> U64x4::splat(32));
@@ -6862,7 +6777,6 @@ pub fn rhadd_u8x32(a: U8x32, b: U8x32) -> U8x32 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rhadd_i16x16(a: I16x16, b: I16x16) -> I16x16 {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> I16x16::splat(1))
 }
 
@@ -6875,28 +6789,24 @@ pub fn rhadd_u16x16(a: U16x16, b: U16x16) -> U16x16 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rhadd_i32x8(a: I32x8, b: I32x8) -> I32x8 {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> I32x8::splat(1))
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rhadd_u32x8(a: U32x8, b: U32x8) -> U32x8 {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> U32x8::splat(1))
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rhadd_i64x4(a: I64x4, b: I64x4) -> I64x4 {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> I64x4::splat(1))
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rhadd_u64x4(a: U64x4, b: U64x4) -> U64x4 {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> U64x4::splat(1))
 }
 
@@ -6947,7 +6857,6 @@ pub fn rotate_i8x32(x: I8x32, n: I8x32) -> I8x32 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rotate_u8x32(x: U8x32, n: U8x32) -> U8x32 {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let t = (x << (n & U8x32::splat(7))) | (x >> (-n & U8x32::splat(7)));
     t
 }
@@ -6955,7 +6864,6 @@ pub fn rotate_u8x32(x: U8x32, n: U8x32) -> U8x32 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rotate_i16x16(x: I16x16, n: I16x16) -> I16x16 {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = op::bitcast_u16_i16x16(x);
     let n_2 = op::bitcast_u16_i16x16(n);
     let t = (x_2 << (n_2 & U16x16::splat(15))) | (x_2 >> (-n_2 & U16x16::splat(15)));
@@ -6965,7 +6873,6 @@ pub fn rotate_i16x16(x: I16x16, n: I16x16) -> I16x16 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rotate_u16x16(x: U16x16, n: U16x16) -> U16x16 {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let t = (x << (n & U16x16::splat(15))) | (x >> (-n & U16x16::splat(15)));
     t
 }
@@ -6973,7 +6880,6 @@ pub fn rotate_u16x16(x: U16x16, n: U16x16) -> U16x16 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rotate_i32x8(x: I32x8, n: I32x8) -> I32x8 {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = op::bitcast_u32_i32x8(x);
     let n_2 = op::bitcast_u32_i32x8(n);
     let t = (x_2 << (n_2 & U32x8::splat(31))) | (x_2 >> (-n_2 & U32x8::splat(31)));
@@ -6983,7 +6889,6 @@ pub fn rotate_i32x8(x: I32x8, n: I32x8) -> I32x8 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rotate_u32x8(x: U32x8, n: U32x8) -> U32x8 {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let t = (x << (n & U32x8::splat(31))) | (x >> (-n & U32x8::splat(31)));
     t
 }
@@ -6991,7 +6896,6 @@ pub fn rotate_u32x8(x: U32x8, n: U32x8) -> U32x8 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rotate_i64x4(x: I64x4, n: I64x4) -> I64x4 {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = op::bitcast_u64_i64x4(x);
     let n_2 = op::bitcast_u64_i64x4(n);
     let t = (x_2 << (n_2 & U64x4::splat(63))) | (x_2 >> (-n_2 & U64x4::splat(63)));
@@ -7001,7 +6905,6 @@ pub fn rotate_i64x4(x: I64x4, n: I64x4) -> I64x4 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rotate_u64x4(x: U64x4, n: U64x4) -> U64x4 {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let t = (x << (n & U64x4::splat(63))) | (x >> (-n & U64x4::splat(63)));
     t
 }
@@ -7474,7 +7377,6 @@ pub fn saturating_cast_i16_f32x8(x: F32x8) -> I16x8 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn saturating_cast_i16_f64x4(x: F64x4) -> I16x4 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = op::select_f64x4(op::eq_f64x4(x, x), x, F64x4::splat(0.0));
     op::cast_i16_f64x4(
         op::min_f64x4(
@@ -7522,7 +7424,6 @@ pub fn saturating_cast_i32_f64x4(x: F64x4) -> I32x4 {
 
 #[inline(always)]
 pub fn saturating_cast_i32_f64x8(x: F64x8) -> I32x8 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = op::select_f64x8(op::eq_f64x8(x, x), x, F64x8::splat(0.0));
     op::cast_i32_f64x8(
         op::min_f64x8(
@@ -7582,7 +7483,6 @@ pub fn saturating_cast_i64_f32x4(x: F32x4) -> I64x4 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn saturating_cast_i64_f64x4(x: F64x4) -> I64x4 {
-    // D::MAX is not a float, but the integer after it is.
     let n = op::cast_i64_f64x4(
         op::select_f64x4(
             op::lt_f64x4(x, F64x4::splat(9.223372036854776e18)),
@@ -7616,7 +7516,6 @@ pub fn saturating_cast_i8_f32x8(x: F32x8) -> I8x8 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn saturating_cast_i8_f64x4(x: F64x4) -> I8x4 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = op::select_f64x4(op::eq_f64x4(x, x), x, F64x4::splat(0.0));
     op::cast_i8_f64x4(
         op::min_f64x4(op::max_f64x4(number, F64x4::splat(-128.0)), F64x4::splat(127.0)),
@@ -7641,7 +7540,6 @@ pub fn saturating_cast_u16_f32x8(x: F32x8) -> U16x8 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn saturating_cast_u16_f64x4(x: F64x4) -> U16x4 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
     op::cast_u16_f64x4(
         op::min_f64x4(op::max_f64x4(x, F64x4::splat(0.0)), F64x4::splat(65535.0)),
     )
@@ -7719,7 +7617,6 @@ pub fn saturating_cast_u64_f32x4(x: F32x4) -> U64x4 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn saturating_cast_u64_f64x4(x: F64x4) -> U64x4 {
-    // D::MAX is not a float, but the integer after it is.
     let n = op::cast_u64_f64x4(
         op::select_f64x4(
             op::lt_f64x4(x, F64x4::splat(1.8446744073709552e19)),
@@ -7752,7 +7649,6 @@ pub fn saturating_cast_u8_f32x8(x: F32x8) -> U8x8 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn saturating_cast_u8_f64x4(x: F64x4) -> U8x4 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
     op::cast_u8_f64x4(
         op::min_f64x4(op::max_f64x4(x, F64x4::splat(0.0)), F64x4::splat(255.0)),
     )
@@ -9418,230 +9314,6 @@ impl core::ops::BitXor for Boolx8 {
     }
 }
 
-const acos_hard_inputs_f32_entries: [f32; 8] = [
-    1.5893255e-8, 0.00024868647, 0.003862864, 0.016868403,
-    -0.0012006598, -0.01174469, -0.01174469, -0.01174469,
-];
-
-const acos_hard_results_f32_entries: [f32; 8] = [
-    1.5707964, 1.5705477, 1.5669335, 1.5539272,
-    1.571997, 1.5825412, 1.5825412, 1.5825412,
-];
-
-const acosh_hard_inputs_f32_entries: [f32; 32] = [
-    22.714025, 87.85659, 3487.111, 2816083.8,
-    8100141.0, 29018954.0, 117601780.0, 561841300.0,
-    3016718800000.0, 5.76518e17, 4.190058e18, 8.2419095e18,
-    8.3197205e20, 6.391892e22, 1.9926346e23, 2.0275456e23,
-    1.5391106e27, 2.749153e28, 7.5263224e34, 7.5263224e34,
-    7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34,
-    7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34,
-    7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34,
-];
-
-const acosh_hard_results_f32_entries: [f32; 32] = [
-    3.815645, 5.168821, 8.849977, 15.544005,
-    16.60054, 17.876606, 19.275963, 20.839876,
-    29.428337, 41.58893, 43.57239, 44.24891,
-    48.86348, 53.20505, 54.342064, 54.35943,
-    63.294147, 66.17683, 80.99944, 80.99944,
-    80.99944, 80.99944, 80.99944, 80.99944,
-    80.99944, 80.99944, 80.99944, 80.99944,
-    80.99944, 80.99944, 80.99944, 80.99944,
-];
-
-const acospi_hard_inputs_f32_entries: [f32; 8] = [
-    1.4044014e-7, 7.536954e-6, 0.00035152165, 0.004095644,
-    -2.8088027e-7, -1.5073908e-5, -0.00023528404, -0.0016256407,
-];
-
-const acospi_hard_results_f32_entries: [f32; 8] = [
-    0.49999994, 0.4999976, 0.4998881, 0.49869633,
-    0.5000001, 0.5000048, 0.50007486, 0.5005174,
-];
-
-const asin_hard_inputs_f32_entries: [f32; 8] = [
-    0.033101663, 0.11229347, 0.53213656, -0.033101663,
-    -0.11229347, -0.53213656, -0.53213656, -0.53213656,
-];
-
-const asin_hard_results_f32_entries: [f32; 8] = [
-    0.03310771, 0.11253081, 0.56112206, -0.03310771,
-    -0.11253081, -0.56112206, -0.56112206, -0.56112206,
-];
-
-const asinh_hard_inputs_f32_entries: [f32; 64] = [
-    0.00080613466, 1.7629737, 3.0195682, 117.61659,
-    18593.447, 29018954.0, 117601780.0, 561841300.0,
-    3016718800000.0, 5.76518e17, 4.190058e18, 8.2419095e18,
-    8.3197205e20, 6.391892e22, 1.9926346e23, 2.0275456e23,
-    1.5391106e27, 2.749153e28, 7.5263224e34, -0.00080613466,
-    -1.7629737, -3.0195682, -117.61659, -18593.447,
-    -29018954.0, -117601780.0, -561841300.0, -3016718800000.0,
-    -5.76518e17, -4.190058e18, -8.2419095e18, -8.3197205e20,
-    -6.391892e22, -1.9926346e23, -2.0275456e23, -1.5391106e27,
-    -2.749153e28, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-];
-
-const asinh_hard_results_f32_entries: [f32; 64] = [
-    0.0008061346, 1.3323165, 1.8246163, 5.4605956,
-    10.523712, 17.876608, 19.275963, 20.839876,
-    29.428337, 41.58893, 43.57239, 44.24891,
-    48.86348, 53.20505, 54.342064, 54.35943,
-    63.294147, 66.17683, 80.99944, -0.0008061346,
-    -1.3323165, -1.8246163, -5.4605956, -10.523712,
-    -17.876608, -19.275963, -20.839876, -29.428337,
-    -41.58893, -43.57239, -44.24891, -48.86348,
-    -53.20505, -54.342064, -54.35943, -63.294147,
-    -66.17683, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-];
-
-const asinpi_hard_inputs_f32_entries: [f32; 256] = [
-    5.9949796e-38, 1.1989959e-37, 2.3979918e-37, 4.7959837e-37,
-    9.591967e-37, 1.9183935e-36, 3.836787e-36, 7.673574e-36,
-    1.5347148e-35, 3.0694296e-35, 6.138859e-35, 1.2277718e-34,
-    2.4555436e-34, 4.9110873e-34, 9.822175e-34, 1.964435e-33,
-    3.92887e-33, 7.85774e-33, 1.571548e-32, 3.143096e-32,
-    6.286192e-32, 1.2572383e-31, 2.5144767e-31, 5.0289534e-31,
-    1.0057907e-30, 2.0115814e-30, 4.0231627e-30, 8.0463254e-30,
-    1.6092651e-29, 3.2185302e-29, 6.4370603e-29, 1.2874121e-28,
-    2.5748241e-28, 5.1496483e-28, 1.0299297e-27, 2.0598593e-27,
-    4.1197186e-27, 8.239437e-27, 1.6478874e-26, 3.295775e-26,
-    6.59155e-26, 1.31831e-25, 2.63662e-25, 5.27324e-25,
-    1.054648e-24, 2.109296e-24, 4.218592e-24, 8.437184e-24,
-    1.6874367e-23, 3.3748735e-23, 6.749747e-23, 1.3499494e-22,
-    2.6998988e-22, 5.3997976e-22, 1.0799595e-21, 2.159919e-21,
-    4.319838e-21, 8.639676e-21, 1.7279352e-20, 3.4558704e-20,
-    6.911741e-20, 1.3823482e-19, 2.7646964e-19, 5.5293927e-19,
-    1.1058785e-18, 2.211757e-18, 4.423514e-18, 8.847028e-18,
-    1.7694057e-17, 3.5388113e-17, 7.077623e-17, 1.4155245e-16,
-    2.831049e-16, 5.662098e-16, 1.1324196e-15, 2.2648393e-15,
-    4.5296785e-15, 9.059357e-15, 1.8118714e-14, 3.6237428e-14,
-    7.2474856e-14, 1.4494971e-13, 2.8989942e-13, 5.7979885e-13,
-    1.1595977e-12, 2.3191954e-12, 4.638391e-12, 9.276782e-12,
-    1.8553563e-11, 3.7107126e-11, 7.421425e-11, 1.484285e-10,
-    2.96857e-10, 5.93714e-10, 1.187428e-9, 2.374856e-9,
-    4.749712e-9, 9.499424e-9, 1.8998849e-8, 3.7997697e-8,
-    1.13483985e-7, 2.9116582e-6, 3.5603096e-6, 0.00016206961,
-    0.063964605, 0.10842883, -5.9949796e-38, -1.1989959e-37,
-    -2.3979918e-37, -4.7959837e-37, -9.591967e-37, -1.9183935e-36,
-    -3.836787e-36, -7.673574e-36, -1.5347148e-35, -3.0694296e-35,
-    -6.138859e-35, -1.2277718e-34, -2.4555436e-34, -4.9110873e-34,
-    -9.822175e-34, -1.964435e-33, -3.92887e-33, -7.85774e-33,
-    -1.571548e-32, -3.143096e-32, -6.286192e-32, -1.2572383e-31,
-    -2.5144767e-31, -5.0289534e-31, -1.0057907e-30, -2.0115814e-30,
-    -4.0231627e-30, -8.0463254e-30, -1.6092651e-29, -3.2185302e-29,
-    -6.4370603e-29, -1.2874121e-28, -2.5748241e-28, -5.1496483e-28,
-    -1.0299297e-27, -2.0598593e-27, -4.1197186e-27, -8.239437e-27,
-    -1.6478874e-26, -3.295775e-26, -6.59155e-26, -1.31831e-25,
-    -2.63662e-25, -5.27324e-25, -1.054648e-24, -2.109296e-24,
-    -4.218592e-24, -8.437184e-24, -1.6874367e-23, -3.3748735e-23,
-    -6.749747e-23, -1.3499494e-22, -2.6998988e-22, -5.3997976e-22,
-    -1.0799595e-21, -2.159919e-21, -4.319838e-21, -8.639676e-21,
-    -1.7279352e-20, -3.4558704e-20, -6.911741e-20, -1.3823482e-19,
-    -2.7646964e-19, -5.5293927e-19, -1.1058785e-18, -2.211757e-18,
-    -4.423514e-18, -8.847028e-18, -1.7694057e-17, -3.5388113e-17,
-    -7.077623e-17, -1.4155245e-16, -2.831049e-16, -5.662098e-16,
-    -1.1324196e-15, -2.2648393e-15, -4.5296785e-15, -9.059357e-15,
-    -1.8118714e-14, -3.6237428e-14, -7.2474856e-14, -1.4494971e-13,
-    -2.8989942e-13, -5.7979885e-13, -1.1595977e-12, -2.3191954e-12,
-    -4.638391e-12, -9.276782e-12, -1.8553563e-11, -3.7107126e-11,
-    -7.421425e-11, -1.484285e-10, -2.96857e-10, -5.93714e-10,
-    -1.187428e-9, -2.374856e-9, -4.749712e-9, -9.499424e-9,
-    -1.8998849e-8, -3.7997697e-8, -1.13483985e-7, -2.9116582e-6,
-    -3.5603096e-6, -0.00016206961, -0.063964605, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-];
-
-const asinpi_hard_results_f32_entries: [f32; 256] = [
-    1.9082613e-38, 3.8165227e-38, 7.6330454e-38, 1.5266091e-37,
-    3.0532182e-37, 6.1064363e-37, 1.2212873e-36, 2.4425745e-36,
-    4.885149e-36, 9.770298e-36, 1.9540596e-35, 3.9081192e-35,
-    7.8162385e-35, 1.5632477e-34, 3.1264954e-34, 6.252991e-34,
-    1.2505982e-33, 2.5011963e-33, 5.0023926e-33, 1.0004785e-32,
-    2.000957e-32, 4.001914e-32, 8.003828e-32, 1.6007656e-31,
-    3.2015313e-31, 6.4030625e-31, 1.2806125e-30, 2.561225e-30,
-    5.12245e-30, 1.02449e-29, 2.04898e-29, 4.09796e-29,
-    8.19592e-29, 1.639184e-28, 3.278368e-28, 6.556736e-28,
-    1.3113472e-27, 2.6226944e-27, 5.245389e-27, 1.0490778e-26,
-    2.0981555e-26, 4.196311e-26, 8.392622e-26, 1.6785244e-25,
-    3.3570489e-25, 6.7140977e-25, 1.3428195e-24, 2.685639e-24,
-    5.371278e-24, 1.0742556e-23, 2.1485113e-23, 4.2970225e-23,
-    8.594045e-23, 1.718809e-22, 3.437618e-22, 6.875236e-22,
-    1.3750472e-21, 2.7500944e-21, 5.500189e-21, 1.1000378e-20,
-    2.2000755e-20, 4.400151e-20, 8.800302e-20, 1.7600604e-19,
-    3.5201209e-19, 7.0402417e-19, 1.4080483e-18, 2.8160967e-18,
-    5.6321934e-18, 1.1264387e-17, 2.2528774e-17, 4.5057547e-17,
-    9.0115094e-17, 1.8023019e-16, 3.6046038e-16, 7.2092075e-16,
-    1.4418415e-15, 2.883683e-15, 5.767366e-15, 1.1534732e-14,
-    2.3069464e-14, 4.6138928e-14, 9.2277856e-14, 1.8455571e-13,
-    3.6911143e-13, 7.3822285e-13, 1.4764457e-12, 2.9528914e-12,
-    5.905783e-12, 1.1811566e-11, 2.3623131e-11, 4.7246262e-11,
-    9.4492525e-11, 1.8898505e-10, 3.779701e-10, 7.559402e-10,
-    1.5118804e-9, 3.0237608e-9, 6.0475216e-9, 1.2095043e-8,
-    3.6123076e-8, 9.2680955e-7, 1.1332818e-6, 5.158836e-5,
-    0.020374475, 0.03458196, -1.9082613e-38, -3.8165227e-38,
-    -7.6330454e-38, -1.5266091e-37, -3.0532182e-37, -6.1064363e-37,
-    -1.2212873e-36, -2.4425745e-36, -4.885149e-36, -9.770298e-36,
-    -1.9540596e-35, -3.9081192e-35, -7.8162385e-35, -1.5632477e-34,
-    -3.1264954e-34, -6.252991e-34, -1.2505982e-33, -2.5011963e-33,
-    -5.0023926e-33, -1.0004785e-32, -2.000957e-32, -4.001914e-32,
-    -8.003828e-32, -1.6007656e-31, -3.2015313e-31, -6.4030625e-31,
-    -1.2806125e-30, -2.561225e-30, -5.12245e-30, -1.02449e-29,
-    -2.04898e-29, -4.09796e-29, -8.19592e-29, -1.639184e-28,
-    -3.278368e-28, -6.556736e-28, -1.3113472e-27, -2.6226944e-27,
-    -5.245389e-27, -1.0490778e-26, -2.0981555e-26, -4.196311e-26,
-    -8.392622e-26, -1.6785244e-25, -3.3570489e-25, -6.7140977e-25,
-    -1.3428195e-24, -2.685639e-24, -5.371278e-24, -1.0742556e-23,
-    -2.1485113e-23, -4.2970225e-23, -8.594045e-23, -1.718809e-22,
-    -3.437618e-22, -6.875236e-22, -1.3750472e-21, -2.7500944e-21,
-    -5.500189e-21, -1.1000378e-20, -2.2000755e-20, -4.400151e-20,
-    -8.800302e-20, -1.7600604e-19, -3.5201209e-19, -7.0402417e-19,
-    -1.4080483e-18, -2.8160967e-18, -5.6321934e-18, -1.1264387e-17,
-    -2.2528774e-17, -4.5057547e-17, -9.0115094e-17, -1.8023019e-16,
-    -3.6046038e-16, -7.2092075e-16, -1.4418415e-15, -2.883683e-15,
-    -5.767366e-15, -1.1534732e-14, -2.3069464e-14, -4.6138928e-14,
-    -9.2277856e-14, -1.8455571e-13, -3.6911143e-13, -7.3822285e-13,
-    -1.4764457e-12, -2.9528914e-12, -5.905783e-12, -1.1811566e-11,
-    -2.3623131e-11, -4.7246262e-11, -9.4492525e-11, -1.8898505e-10,
-    -3.779701e-10, -7.559402e-10, -1.5118804e-9, -3.0237608e-9,
-    -6.0475216e-9, -1.2095043e-8, -3.6123076e-8, -9.2680955e-7,
-    -1.1332818e-6, -5.158836e-5, -0.020374475, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-];
-
 const atan_by_pieces_c_f32_entries: [f32; 8] = [
     0.0, 0.28125, 0.625, 1.125,
     1.8125, 2.8125, 4.1875, 12.0,
@@ -9676,625 +9348,6 @@ const atan_by_pieces_table1_f32_entries: [f32; 8] = [
 
 const atan_by_pieces_table1_f64_entries: [f64; 4] = [
     0.0, 0.4636476090008061, 0.9420000403794636, 1.3521273809209546,
-];
-
-const atan_hard_inputs_f32_entries: [f32; 16] = [
-    0.0006398295, 0.0013142613, 0.0016343587, 0.003846871,
-    0.069052, 2.8358834, 62919772.0, 62919776.0,
-    -0.0006398295, -0.0013142613, -0.0016343587, -0.003846871,
-    -0.069052, -2.8358834, -62919772.0, -62919776.0,
-];
-
-const atan_hard_results_f32_entries: [f32; 16] = [
-    0.00063982944, 0.0013142605, 0.0016343573, 0.003846852,
-    0.06894257, 1.2317859, 1.5707963, 1.5707964,
-    -0.00063982944, -0.0013142605, -0.0016343573, -0.003846852,
-    -0.06894257, -1.2317859, -1.5707963, -1.5707964,
-];
-
-const atanh_hard_inputs_f32_entries: [f32; 8] = [
-    0.0003521117, 0.0009227936, 0.0016343569, -0.0003521117,
-    -0.0009227936, -0.0016343569, -0.0016343569, -0.0016343569,
-];
-
-const atanh_hard_results_f32_entries: [f32; 8] = [
-    0.00035211173, 0.0009227939, 0.0016343583, -0.00035211173,
-    -0.0009227939, -0.0016343583, -0.0016343583, -0.0016343583,
-];
-
-const atanpi_hard_inputs_f32_entries: [f32; 256] = [
-    5.9949796e-38, 1.1989959e-37, 2.3979918e-37, 4.7959837e-37,
-    9.591967e-37, 1.9183935e-36, 3.836787e-36, 7.673574e-36,
-    1.5347148e-35, 3.0694296e-35, 6.138859e-35, 1.2277718e-34,
-    2.4555436e-34, 4.9110873e-34, 9.822175e-34, 1.964435e-33,
-    3.92887e-33, 7.85774e-33, 1.571548e-32, 3.143096e-32,
-    6.286192e-32, 1.2572383e-31, 2.5144767e-31, 5.0289534e-31,
-    1.0057907e-30, 2.0115814e-30, 4.0231627e-30, 8.0463254e-30,
-    1.6092651e-29, 3.2185302e-29, 6.4370603e-29, 1.2874121e-28,
-    2.5748241e-28, 5.1496483e-28, 1.0299297e-27, 2.0598593e-27,
-    4.1197186e-27, 8.239437e-27, 1.6478874e-26, 3.295775e-26,
-    6.59155e-26, 1.31831e-25, 2.63662e-25, 5.27324e-25,
-    1.054648e-24, 2.109296e-24, 4.218592e-24, 8.437184e-24,
-    1.6874367e-23, 3.3748735e-23, 6.749747e-23, 1.3499494e-22,
-    2.6998988e-22, 5.3997976e-22, 1.0799595e-21, 2.159919e-21,
-    4.319838e-21, 8.639676e-21, 1.7279352e-20, 3.4558704e-20,
-    6.911741e-20, 1.3823482e-19, 2.7646964e-19, 5.5293927e-19,
-    1.1058785e-18, 2.211757e-18, 4.423514e-18, 8.847028e-18,
-    1.7694057e-17, 3.5388113e-17, 7.077623e-17, 1.4155245e-16,
-    2.831049e-16, 5.662098e-16, 1.1324196e-15, 2.2648393e-15,
-    4.5296785e-15, 9.059357e-15, 1.8118714e-14, 3.6237428e-14,
-    7.2474856e-14, 1.4494971e-13, 2.8989942e-13, 5.7979885e-13,
-    1.1595977e-12, 2.3191954e-12, 4.638391e-12, 9.276782e-12,
-    1.8553563e-11, 3.7107126e-11, 7.421425e-11, 1.484285e-10,
-    2.96857e-10, 5.93714e-10, 1.187428e-9, 2.374856e-9,
-    4.749712e-9, 9.499424e-9, 1.8998849e-8, 3.7997697e-8,
-    0.00012641241, 0.00012687985, 0.003680022, 0.34593332,
-    0.9109679, 21170.877, -5.9949796e-38, -1.1989959e-37,
-    -2.3979918e-37, -4.7959837e-37, -9.591967e-37, -1.9183935e-36,
-    -3.836787e-36, -7.673574e-36, -1.5347148e-35, -3.0694296e-35,
-    -6.138859e-35, -1.2277718e-34, -2.4555436e-34, -4.9110873e-34,
-    -9.822175e-34, -1.964435e-33, -3.92887e-33, -7.85774e-33,
-    -1.571548e-32, -3.143096e-32, -6.286192e-32, -1.2572383e-31,
-    -2.5144767e-31, -5.0289534e-31, -1.0057907e-30, -2.0115814e-30,
-    -4.0231627e-30, -8.0463254e-30, -1.6092651e-29, -3.2185302e-29,
-    -6.4370603e-29, -1.2874121e-28, -2.5748241e-28, -5.1496483e-28,
-    -1.0299297e-27, -2.0598593e-27, -4.1197186e-27, -8.239437e-27,
-    -1.6478874e-26, -3.295775e-26, -6.59155e-26, -1.31831e-25,
-    -2.63662e-25, -5.27324e-25, -1.054648e-24, -2.109296e-24,
-    -4.218592e-24, -8.437184e-24, -1.6874367e-23, -3.3748735e-23,
-    -6.749747e-23, -1.3499494e-22, -2.6998988e-22, -5.3997976e-22,
-    -1.0799595e-21, -2.159919e-21, -4.319838e-21, -8.639676e-21,
-    -1.7279352e-20, -3.4558704e-20, -6.911741e-20, -1.3823482e-19,
-    -2.7646964e-19, -5.5293927e-19, -1.1058785e-18, -2.211757e-18,
-    -4.423514e-18, -8.847028e-18, -1.7694057e-17, -3.5388113e-17,
-    -7.077623e-17, -1.4155245e-16, -2.831049e-16, -5.662098e-16,
-    -1.1324196e-15, -2.2648393e-15, -4.5296785e-15, -9.059357e-15,
-    -1.8118714e-14, -3.6237428e-14, -7.2474856e-14, -1.4494971e-13,
-    -2.8989942e-13, -5.7979885e-13, -1.1595977e-12, -2.3191954e-12,
-    -4.638391e-12, -9.276782e-12, -1.8553563e-11, -3.7107126e-11,
-    -7.421425e-11, -1.484285e-10, -2.96857e-10, -5.93714e-10,
-    -1.187428e-9, -2.374856e-9, -4.749712e-9, -9.499424e-9,
-    -1.8998849e-8, -3.7997697e-8, -0.00012641241, -0.00012687985,
-    -0.003680022, -0.34593332, -0.9109679, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-];
-
-const atanpi_hard_results_f32_entries: [f32; 256] = [
-    1.9082613e-38, 3.8165227e-38, 7.6330454e-38, 1.5266091e-37,
-    3.0532182e-37, 6.1064363e-37, 1.2212873e-36, 2.4425745e-36,
-    4.885149e-36, 9.770298e-36, 1.9540596e-35, 3.9081192e-35,
-    7.8162385e-35, 1.5632477e-34, 3.1264954e-34, 6.252991e-34,
-    1.2505982e-33, 2.5011963e-33, 5.0023926e-33, 1.0004785e-32,
-    2.000957e-32, 4.001914e-32, 8.003828e-32, 1.6007656e-31,
-    3.2015313e-31, 6.4030625e-31, 1.2806125e-30, 2.561225e-30,
-    5.12245e-30, 1.02449e-29, 2.04898e-29, 4.09796e-29,
-    8.19592e-29, 1.639184e-28, 3.278368e-28, 6.556736e-28,
-    1.3113472e-27, 2.6226944e-27, 5.245389e-27, 1.0490778e-26,
-    2.0981555e-26, 4.196311e-26, 8.392622e-26, 1.6785244e-25,
-    3.3570489e-25, 6.7140977e-25, 1.3428195e-24, 2.685639e-24,
-    5.371278e-24, 1.0742556e-23, 2.1485113e-23, 4.2970225e-23,
-    8.594045e-23, 1.718809e-22, 3.437618e-22, 6.875236e-22,
-    1.3750472e-21, 2.7500944e-21, 5.500189e-21, 1.1000378e-20,
-    2.2000755e-20, 4.400151e-20, 8.800302e-20, 1.7600604e-19,
-    3.5201209e-19, 7.0402417e-19, 1.4080483e-18, 2.8160967e-18,
-    5.6321934e-18, 1.1264387e-17, 2.2528774e-17, 4.5057547e-17,
-    9.0115094e-17, 1.8023019e-16, 3.6046038e-16, 7.2092075e-16,
-    1.4418415e-15, 2.883683e-15, 5.767366e-15, 1.1534732e-14,
-    2.3069464e-14, 4.6138928e-14, 9.2277856e-14, 1.8455571e-13,
-    3.6911143e-13, 7.3822285e-13, 1.4764457e-12, 2.9528914e-12,
-    5.905783e-12, 1.1811566e-11, 2.3623131e-11, 4.7246262e-11,
-    9.4492525e-11, 1.8898505e-10, 3.779701e-10, 7.559402e-10,
-    1.5118804e-9, 3.0237608e-9, 6.0475216e-9, 1.2095042e-8,
-    4.0238323e-5, 4.038711e-5, 0.0011713821, 0.10601226,
-    0.23518063, 0.49998495, -1.9082613e-38, -3.8165227e-38,
-    -7.6330454e-38, -1.5266091e-37, -3.0532182e-37, -6.1064363e-37,
-    -1.2212873e-36, -2.4425745e-36, -4.885149e-36, -9.770298e-36,
-    -1.9540596e-35, -3.9081192e-35, -7.8162385e-35, -1.5632477e-34,
-    -3.1264954e-34, -6.252991e-34, -1.2505982e-33, -2.5011963e-33,
-    -5.0023926e-33, -1.0004785e-32, -2.000957e-32, -4.001914e-32,
-    -8.003828e-32, -1.6007656e-31, -3.2015313e-31, -6.4030625e-31,
-    -1.2806125e-30, -2.561225e-30, -5.12245e-30, -1.02449e-29,
-    -2.04898e-29, -4.09796e-29, -8.19592e-29, -1.639184e-28,
-    -3.278368e-28, -6.556736e-28, -1.3113472e-27, -2.6226944e-27,
-    -5.245389e-27, -1.0490778e-26, -2.0981555e-26, -4.196311e-26,
-    -8.392622e-26, -1.6785244e-25, -3.3570489e-25, -6.7140977e-25,
-    -1.3428195e-24, -2.685639e-24, -5.371278e-24, -1.0742556e-23,
-    -2.1485113e-23, -4.2970225e-23, -8.594045e-23, -1.718809e-22,
-    -3.437618e-22, -6.875236e-22, -1.3750472e-21, -2.7500944e-21,
-    -5.500189e-21, -1.1000378e-20, -2.2000755e-20, -4.400151e-20,
-    -8.800302e-20, -1.7600604e-19, -3.5201209e-19, -7.0402417e-19,
-    -1.4080483e-18, -2.8160967e-18, -5.6321934e-18, -1.1264387e-17,
-    -2.2528774e-17, -4.5057547e-17, -9.0115094e-17, -1.8023019e-16,
-    -3.6046038e-16, -7.2092075e-16, -1.4418415e-15, -2.883683e-15,
-    -5.767366e-15, -1.1534732e-14, -2.3069464e-14, -4.6138928e-14,
-    -9.2277856e-14, -1.8455571e-13, -3.6911143e-13, -7.3822285e-13,
-    -1.4764457e-12, -2.9528914e-12, -5.905783e-12, -1.1811566e-11,
-    -2.3623131e-11, -4.7246262e-11, -9.4492525e-11, -1.8898505e-10,
-    -3.779701e-10, -7.559402e-10, -1.5118804e-9, -3.0237608e-9,
-    -6.0475216e-9, -1.2095042e-8, -4.0238323e-5, -4.038711e-5,
-    -0.0011713821, -0.10601226, -0.23518063, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-];
-
-const cos_hard_inputs_f32_entries: [f32; 64] = [
-    0.00024414063, 0.0008097229, 0.008819556, 45.888397,
-    49.89141, 1103357.8, 2127657.0, 467782270000.0,
-    31492506000000.0, 2861650800000000.0, 3452194300000000.0, 1.1004678e19,
-    1.7269983e20, 2.7695994e20, 4.439496e34, 2.3971376e35,
-    2.6364167e35, 4.8533467e36, -0.00024414063, -0.0008097229,
-    -0.008819556, -45.888397, -49.89141, -1103357.8,
-    -2127657.0, -467782270000.0, -31492506000000.0, -2861650800000000.0,
-    -3452194300000000.0, -1.1004678e19, -1.7269983e20, -2.7695994e20,
-    -4.439496e34, -2.3971376e35, -2.6364167e35, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-];
-
-const cos_hard_results_f32_entries: [f32; 64] = [
-    1.0, 0.9999997, 0.99996114, -0.329056,
-    0.9308472, 0.5353559, 0.69023275, -0.86756104,
-    -0.25733262, 0.5339164, 0.7592679, 0.9964101,
-    0.969058, 0.4273402, 0.974788, 0.9812253,
-    0.98566973, -0.9999083, 1.0, 0.9999997,
-    0.99996114, -0.329056, 0.9308472, 0.5353559,
-    0.69023275, -0.86756104, -0.25733262, 0.5339164,
-    0.7592679, 0.9964101, 0.969058, 0.4273402,
-    0.974788, 0.9812253, 0.98566973, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-];
-
-const cosh_hard_inputs_f32_entries: [f32; 8] = [
-    0.00091349054, 0.0010358009, 0.054829746, -0.00091349054,
-    -0.0010358009, -0.054829746, -0.054829746, -0.054829746,
-];
-
-const cosh_hard_results_f32_entries: [f32; 8] = [
-    1.0000005, 1.0000005, 1.0015036, 1.0000005,
-    1.0000005, 1.0015036, 1.0015036, 1.0015036,
-];
-
-const cospi_hard_inputs_f32_entries: [f32; 8] = [
-    0.0002577428, 0.37622195, 0.47085878, 0.62377805,
-    -0.0002577428, -0.37622195, -0.47085878, -0.62377805,
-];
-
-const cospi_hard_results_f32_entries: [f32; 8] = [
-    0.9999997, 0.37913394, 0.09142201, -0.37913394,
-    0.9999997, 0.37913394, 0.09142201, -0.37913394,
-];
-
-const erf_excess_f64_entries: [f64; 512] = [
-    0.1283791670955126, 0.1281037175260041, 0.12727777219315653, 0.1259025402396402,
-    0.1239800336253906, 0.12151306222258967, 0.11850522697209423, 0.11496091112464288,
-    0.1108852695966625, 0.10628421647685576, 0.1011644107259524, 0.09553324011802386,
-    0.08939880347756732, 0.08276989127213615, 0.07565596462560607, 0.06806713282219867,
-    0.06001412937611424, 0.05150828674603689, 0.042561509777848124, 0.033186247962605574,
-    0.023395466600197316, 0.013202616962057927, 0.002621605548919252, -0.008333237458239882,
-    -0.019647190454092134, -0.031305173270372515, -0.04329178054049112, -0.055591315464470055,
-    -0.06818782387116569, -0.08106512847497792, -0.09420686322488417, -0.10759650764466054,
-    -0.1212174210645552, -0.13505287664644894, -0.14908609510666285, -0.16330027804303693,
-    -0.17767864077569226, -0.19220444461398478, -0.2068610284655424, -0.22163183970693098,
-    -0.2365004642393951, -0.25145065565725033, -0.26646636346083563, -0.28153176025045346,
-    -0.2966312678423999, -0.31174958225300087, -0.326871697501494, -0.3419829281876109,
-    -0.3570689308047927, -0.3721157237550922, -0.3871097060369564, -0.4020376745822157,
-    -0.4168868402237186, -0.4316448422801079, -0.44629976174922803, -0.4608401331065571,
-    -0.4752549547098518, -0.4895336978158627, -0.5036663142195055, -0.5176432425302395,
-    -0.5314554131046019, -0.5450942516578496, -0.5585516815814731, -0.5718201249969396,
-    -0.5848925025794053, -0.5977622321882837, -0.6104232263444718, -0.622869888596712,
-    -0.635097108821996, -0.6471002575070984, -0.6588751790602589, -0.6704181842037167,
-    -0.6817260414992307, -0.6927959680599056, -0.7036256195025865, -0.7142130791957836,
-    -0.7245568468585575, -0.7346558265660309, -0.7445093142172109, -0.7541169845206045,
-    -0.7634788775527093, -0.7725953849438594, -0.7814672357451224, -0.7900954820289771,
-    -0.7984814842753774, -0.8066268965935256, -0.8145336518282519, -0.822203946598342,
-    -0.8296402263124844, -0.8368451702067218, -0.8438216764454184, -0.8505728473257965,
-    -0.857101974624062, -0.8634125251190511, -0.8695081263271937, -0.8753925524804114,
-    -0.8810697107763706, -0.8865436279282957, -0.8918184370393252, -0.896898364824181,
-    -0.9017877191987175, -0.9064908772557395, -0.9110122736433305, -0.9153563893598237,
-    -0.9195277409774888, -0.9235308703049926, -0.9273703344967452, -0.9310506966153567,
-    -0.9345765166516089, -0.9379523430046064, -0.9411827044231041, -0.944272102407421,
-    -0.9472250040698497, -0.9500458354500552, -0.9527389752806225, -0.9553087491966749,
-    -0.9577594243823315, -0.960095204645707, -0.9623202259131833, -0.9644385521327971,
-    -0.966454171575784, -0.9683709935246112, -0.9701928453351982, -0.9719234698604757,
-    -0.9735665232219695, -0.9751255729157026, -0.9766040962383917, -0.9780054790196723,
-    -0.9793330146459079, -0.9805899033610289, -0.9817792518297962, -0.9829040729488946,
-    -0.9839672858913225, -0.9849717163696617, -0.9859200971039693, -0.9868150684802448,
-    -0.9876591793856663, -0.9884548882070773, -0.9892045639795187, -0.9899104876719494,
-    -0.9905748535976677, -0.9911997709373465, -0.9917872653630048, -0.9923392807516771,
-    -0.992857680977982, -0.9933442517752545, -0.9938007026553692, -0.994228668877855,
-    -0.9946297134593767, -0.9950053292151355, -0.9953569408242183, -0.995685906911394,
-    -0.9959935221383298, -0.996281019297657, -0.9965495714037741, -0.9968002937747168,
-    -0.9970342460998632, -0.9972524344886622, -0.997455813495985, -0.9976452881200997,
-    -0.9978217157696473, -0.997985908196372, -0.9981386333907075, -0.9982806174376637,
-    -0.998412546330777, -0.998535067742197, -0.9986487927472714, -0.9987542975022663,
-    -0.9988521248741173, -0.9989427860213508, -0.9990267619255397, -0.9991045048728735,
-    -0.9991764398856149, -0.9992429661034026, -0.9993044581145214, -0.999361267237422,
-    -0.9994137227529062, -0.9994621330875268, -0.999506786948863, -0.999547954413437,
-    -0.9995858879681299, -0.9996208235060335, -0.9996529812777509, -0.9996825667992133,
-    -0.9997097717171375, -0.999734774633292, -0.9997577418887701, -0.9997788283095042,
-    -0.9997981779142677, -0.9998159245864346, -0.9998321927107663, -0.999847097776506,
-    -0.9998607469480533, -0.9998732396044889, -0.9998846678492067, -0.9998951169908952,
-    -0.9999046659970956, -0.9999133879215402, -0.9999213503064517, -0.9999286155609601,
-    -0.9999352413167653, -0.9999412807621414, -0.9999467829553549, -0.999951793118529,
-    -0.9999563529129591, -0.9999605006968502, -0.9999642717664096, -0.9999676985811995,
-    -0.9999708109746164, -0.9999736363503282, -0.9999761998654719, -0.9999785246013752,
-    -0.9999806317225327, -0.9999825406245406, -0.9999842690716505, -0.9999858333245824,
-    -0.9999872482592003, -0.9999885274766226, -0.9999896834053162, -0.9999907273956876,
-    -0.9999916698076629, -0.9999925200917192, -0.9999932868638043, -0.9999939779745575,
-    -0.9999946005732226, -0.9999951611666176, -0.9999956656735075, -0.9999961194747042,
-    -0.9999965274591981, -0.9999968940666066, -0.9999972233262096, -0.9999975188928178,
-    -0.9999977840797154, -0.9999980218888891, -0.9999982350387542, -0.9999984259895643,
-    -0.9999985969666861, -0.9999987499819015, -0.9999988868528953, -0.9999990092210678,
-    -0.9999991185678088, -0.9999992162293542, -0.9999993034103415, -0.9999993811961695,
-    -0.9999994505642599, -0.9999995123943138, -0.9999995674776454, -0.9999996165256694,
-    -0.9999996601776182, -0.9999996990075493, -0.9999997335307075, -0.9999997642092973,
-    -0.9999997914577153, -0.9999998156472929, -0.9999998371105887, -0.9999998561452753,
-    -0.9999998730176533, -0.9999998879658277, -0.9999999012025779, -0.9999999129179473,
-    -0.9999999232815808, -0.9999999324448327, -0.9999999405426641, -0.9999999476953548,
-    -0.9999999540100417, -0.999999959582103, -0.9999999644964032, -0.9999999688284114,
-    -0.9999999726452052, -0.9999999760063717, -0.999999978964815, -0.9999999815674812,
-    -0.9999999838560063, -0.9999999858672975, -0.9999999876340526, -0.9999999891852244,
-    -0.9999999905464358, -0.9999999917403513, -0.9999999927870068, -0.999999993704106,
-    -0.9999999945072827, -0.9999999952103363, -0.9999999958254397, -0.9999999963633259,
-    -0.9999999968334526, -0.9999999972441503, -0.9999999976027517, -0.9999999979157086,
-    -0.9999999981886941, -0.9999999984266943, -0.9999999986340892, -0.9999999988147238,
-    -0.9999999989719726, -0.9999999991087947, -0.999999999227784, -0.9999999993312131,
-    -0.9999999994210719, -0.9999999994991018, -0.9999999995668261, -0.9999999996255766,
-    -0.9999999996765169, -0.9999999997206631, -0.9999999997589024, -0.9999999997920086,
-    -0.9999999998206565, -0.999999999845434, -0.9999999998668533, -0.9999999998853604,
-    -0.9999999999013433, -0.9999999999151392, -0.9999999999270416, -0.9999999999373053,
-    -0.9999999999461513, -0.9999999999537718, -0.9999999999603332, -0.99999999996598,
-    -0.9999999999708371, -0.999999999975013, -0.9999999999786013, -0.9999999999816833,
-    -0.9999999999843291, -0.9999999999865993, -0.9999999999885462, -0.9999999999902149,
-    -0.9999999999916447, -0.999999999992869, -0.9999999999939169, -0.9999999999948134,
-    -0.9999999999955799, -0.9999999999962349, -0.9999999999967945, -0.9999999999972722,
-    -0.9999999999976799, -0.9999999999980275, -0.9999999999983239, -0.9999999999985765,
-    -0.9999999999987916, -0.9999999999989747, -0.9999999999991305, -0.9999999999992629,
-    -0.9999999999993755, -0.9999999999994712, -0.9999999999995524, -0.9999999999996213,
-    -0.9999999999996798, -0.9999999999997293, -0.9999999999997714, -0.9999999999998069,
-    -0.9999999999998371, -0.9999999999998626, -0.9999999999998841, -0.9999999999999024,
-    -0.9999999999999177, -0.9999999999999307, -0.9999999999999417, -0.999999999999951,
-    -0.9999999999999588, -0.9999999999999654, -0.9999999999999709, -0.9999999999999756,
-    -0.9999999999999796, -0.9999999999999828, -0.9999999999999856, -0.9999999999999879,
-    -0.9999999999999899, -0.9999999999999916, -0.9999999999999929, -0.9999999999999941,
-    -0.9999999999999951, -0.9999999999999959, -0.9999999999999966, -0.9999999999999971,
-    -0.9999999999999976, -0.999999999999998, -0.9999999999999983, -0.9999999999999987,
-    -0.9999999999999989, -0.999999999999999, -0.9999999999999992, -0.9999999999999993,
-    -0.9999999999999994, -0.9999999999999996, -0.9999999999999997, -0.9999999999999997,
-    -0.9999999999999998, -0.9999999999999998, -0.9999999999999998, -0.9999999999999999,
-    -0.9999999999999999, -0.9999999999999999, -0.9999999999999999, -0.9999999999999999,
-    -0.9999999999999999, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-    -1.0, -1.0, -1.0, -1.0,
-];
-
-const erf_hard_inputs_f32_entries: [f32; 8] = [
-    0.0001839803, 0.00036625183, -0.0001839803, -0.00036625183,
-    0.0001839803, 0.00036625183, -0.0001839803, -0.00036625183,
-];
-
-const erf_hard_results_f32_entries: [f32; 8] = [
-    0.00020759954, 0.00041327093, -0.00020759954, -0.00041327093,
-    0.00020759954, 0.00041327093, -0.00020759954, -0.00041327093,
-];
-
-const erf_high_f64_entries: [f64; 512] = [
-    0.0, 0.017629489782642005, 0.035250373867322826, 0.052854059156443735,
-    0.07043197772238707, 0.08797559931575223, 0.10547644378177959, 0.12292609335484639,
-    0.1403162048013338, 0.15763852138168025, 0.17488488460304993, 0.19204724573475565,
-    0.20911767705937584, 0.22608838283339747, 0.2429517099321919, 0.25970015815518765,
-    0.27632639016823696, 0.2928232410613773, 0.3091837275014605, 0.3254010564604525,
-    0.341468633501595, 0.35738007060705634, 0.37312919353217766, 0.38871004867293973,
-    0.4041169094348223, 0.41934428209280167, 0.4343869111338239, 0.4492397840746943,
-    0.463898135749933, 0.4783574520657554, 0.49261347321793797, 0.5066621963729179,
-    0.5204998778130465, 0.5341230345484599, 0.5475284453995446, 0.5607131515554575,
-    0.5736744566155919, 0.5864099261222792, 0.5989173865943508, 0.6111949240724767,
-    0.623240882188418, 0.6350538597715001, 0.6466327080067081, 0.6579765271598368,
-    0.6690846628860813, 0.6799567021393432, 0.6905924687003268, 0.700992018342234,
-    0.7111556336535151, 0.7210838185377029, 0.7307772924108472, 0.7402369841174793,
-    0.749464025586362, 0.7584597452475365, 0.7672256612323416, 0.7757634743781858,
-    0.7840750610598597, 0.7921624658691312, 0.800027894164233, 0.8076737045106557,
-    0.8151024010343998, 0.8223166257085084, 0.8293191505933152, 0.8361128700503965,
-    0.8427007929497149, 0.8490860348888876, 0.855271810442917, 0.8612614254620755,
-    0.8670582694349528, 0.872665807932957, 0.87808757515181, 0.8833271665647939,
-    0.8883882317017078, 0.893274467066664, 0.8979896092070178, 0.9025374279448654,
-    0.9069217197816865, 0.9111463014858376, 0.9152150038717323, 0.9191316657786758,
-    0.9229001282564583, 0.9265242289639524, 0.9300077967861194, 0.9333546466739918,
-    0.9365685747113888, 0.9396533534113223, 0.9426127272442784, 0.9454504083998017,
-    0.9481700727820903, 0.9507753562396047, 0.953269851028023, 0.9556571025052353,
-    0.95794060605646, 0.9601238042469846, 0.9622100841994912, 0.9642027751924157,
-    0.9661051464753108, 0.9679204052967425, 0.9696516951398422, 0.9713020941602603,
-    0.9728746138209335, 0.974372197717771, 0.9757977205900914, 0.9771539875094125,
-    0.9784437332399837, 0.9796696217642821, 0.980834245966551, 0.9819401274673468,
-    0.982989716601978, 0.9839853925356633, 0.9849294635082112, 0.9858241672010148,
-    0.9866716712191824, 0.9874740736816631, 0.9882334039122952, 0.9889516232247917,
-    0.9896306257947752, 0.990272239612104, 0.9908782275068627, 0.9914502882425449,
-    0.9919900576701199, 0.992499109936853, 0.9929789587439347, 0.9934310586471745,
-    0.9938568063952132, 0.994257542299925, 0.9946345516338942, 0.9949890660500735,
-    0.9953222650189527, 0.9956352772787994, 0.995929182294753, 0.9962050117227885,
-    0.9964637508747902, 0.9967063401812033, 0.9969336766479546, 0.9971466153045554,
-    0.9973459706405177, 0.9975325180274256, 0.997706995124218, 0.9978701032634356,
-    0.9980225088163892, 0.9981648445353943, 0.9982977108714055, 0.9984216772655606,
-    0.9985372834133188, 0.998645040500041, 0.9987454324070189, 0.9988389168871097,
-    0.9989259267092776, 0.9990068707714755, 0.999082135181434, 0.9991520843050405,
-    0.9992170617821089, 0.9992773915094418, 0.9993333785911928, 0.9993853102566206,
-    0.9994334567454198, 0.9994780721608851, 0.9995193952912413, 0.9995576503995368,
-    0.999593047982555, 0.9996257854992575, 0.9996560480693127, 0.9996840091423145,
-    0.9997098311383266, 0.9997336660604255, 0.999755656079938, 0.9997759340950974,
-    0.9997946242638588, 0.9998118425116297, 0.999827697014685, 0.9998422886600413,
-    0.9998557114825746, 0.9998680530801615, 0.9998793950076307, 0.9998898131503006,
-    0.9998993780778803, 0.9999081553795001, 0.9999162059806266, 0.9999235864426118,
-    0.9999303492456073, 0.9999365430555637, 0.9999422129760188, 0.9999474007853637,
-    0.9999521451602562, 0.9999564818858346, 0.9999604440533668, 0.9999640622459494,
-    0.9999673647128524, 0.9999703775330874, 0.9999731247687527, 0.9999756286086948,
-    0.9999779095030014, 0.9999799862888218, 0.9999818763079931, 0.9999835955169287,
-    0.9999851585892071, 0.9999865790112805, 0.9999878691717033, 0.9999890404442625,
-    0.9999901032653747, 0.9999910672060971, 0.9999919410390806, 0.9999927328007809,
-    0.999993449849224, 0.9999940989176078, 0.999994686164009, 0.9999952172174456,
-    0.9999956972205363, 0.9999961308689829, 0.9999965224480856, 0.9999968758664962,
-    0.9999971946873958, 0.9999974821572755, 0.9999977412324873, 0.9999979746037241,
-    0.9999981847185726, 0.9999983738022811, 0.9999985438768699, 0.9999986967787052,
-    0.9999988341746511, 0.9999989575769039, 0.9999990683566102, 0.9999991677563578,
-    0.9999992569016276, 0.9999993368112867, 0.9999994084071948, 0.9999994725229964,
-    0.999999529912161, 0.999999581255331, 0.9999996271670344, 0.999999668201812,
-    0.9999997048598075, 0.999999737591864, 0.9999997668041688, 0.9999997928624823,
-    0.9999998160959875, 0.9999998368007913, 0.999999855243107, 0.9999998716621461,
-    0.9999998862727434, 0.9999998992677397, 0.9999999108201417, 0.9999999210850808,
-    0.9999999302015868, 0.999999938294193, 0.9999999454743899, 0.999999951841938,
-    0.999999957486056, 0.9999999624864919, 0.9999999669144919, 0.9999999708336728,
-    0.9999999743008093, 0.9999999773665439, 0.9999999800760249, 0.9999999824694816,
-    0.9999999845827421, 0.9999999864476974, 0.9999999880927197, 0.9999999895430371,
-    0.9999999908210709, 0.9999999919467369, 0.9999999929377165, 0.9999999938096991,
-    0.9999999945765992, 0.9999999952507512, 0.9999999958430827, 0.99999999636327,
-    0.999999996819877, 0.9999999972204792, 0.9999999975717743, 0.9999999978796809,
-    0.9999999981494259, 0.9999999983856238, 0.9999999985923458, 0.9999999987731819,
-    0.9999999989312964, 0.9999999990694767, 0.999999999190177, 0.9999999992955572,
-    0.9999999993875167, 0.9999999994677258, 0.9999999995376515, 0.9999999995985827,
-    0.9999999996516503, 0.9999999996978467, 0.9999999997380418, 0.9999999997729982,
-    0.9999999998033839, 0.9999999998297837, 0.999999999852709, 0.9999999998726077,
-    0.9999999998898706, 0.9999999999048399, 0.9999999999178136, 0.9999999999290526,
-    0.9999999999387839, 0.9999999999472057, 0.9999999999544906, 0.999999999960789,
-    0.999999999966232, 0.9999999999709333, 0.999999999974992, 0.9999999999784943,
-    0.9999999999815149, 0.9999999999841189, 0.9999999999863626, 0.9999999999882949,
-    0.9999999999899583, 0.9999999999913893, 0.99999999999262, 0.9999999999936778,
-    0.9999999999945866, 0.9999999999953669, 0.9999999999960367, 0.9999999999966113,
-    0.999999999997104, 0.9999999999975262, 0.9999999999978879, 0.9999999999981976,
-    0.9999999999984626, 0.9999999999986892, 0.999999999998883, 0.9999999999990485,
-    0.99999999999919, 0.9999999999993108, 0.9999999999994138, 0.9999999999995016,
-    0.9999999999995766, 0.9999999999996404, 0.9999999999996947, 0.999999999999741,
-    0.9999999999997803, 0.9999999999998138, 0.9999999999998422, 0.9999999999998663,
-    0.9999999999998869, 0.9999999999999043, 0.9999999999999191, 0.9999999999999316,
-    0.9999999999999423, 0.9999999999999513, 0.9999999999999588, 0.9999999999999653,
-    0.9999999999999707, 0.9999999999999754, 0.9999999999999792, 0.9999999999999825,
-    0.9999999999999852, 0.9999999999999876, 0.9999999999999896, 0.9999999999999912,
-    0.9999999999999927, 0.9999999999999938, 0.9999999999999948, 0.9999999999999957,
-    0.9999999999999963, 0.9999999999999969, 0.9999999999999974, 0.9999999999999979,
-    0.9999999999999982, 0.9999999999999986, 0.9999999999999988, 0.999999999999999,
-    0.9999999999999991, 0.9999999999999992, 0.9999999999999994, 0.9999999999999994,
-    0.9999999999999996, 0.9999999999999997, 0.9999999999999997, 0.9999999999999998,
-    0.9999999999999998, 0.9999999999999998, 0.9999999999999999, 0.9999999999999999,
-    0.9999999999999999, 0.9999999999999999, 0.9999999999999999, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-    1.0, 1.0, 1.0, 1.0,
-];
-
-const erf_low_f64_entries: [f64; 512] = [
-    0.0, 5.988081162699699e-19, -1.8378560755325555e-19, -1.3357732297516032e-18,
-    4.502285385811322e-18, 4.356743132270794e-18, -8.403526695618604e-19, 3.2248726895044237e-18,
-    1.2596103827036942e-17, -2.6494760963770167e-18, -3.357664957460744e-18, 7.714984342339867e-18,
-    8.912959283486115e-18, -3.028038503260797e-18, -1.314951177989632e-17, -1.837876262508478e-17,
-    -2.4227076221184163e-17, -1.3517935345793001e-18, 4.2406847656989986e-18, 2.587914598566156e-18,
-    -2.8675855696803948e-18, -1.0346473479683286e-17, -1.1004415280561794e-17, 2.1030770519483107e-18,
-    -1.5094497806256517e-17, -2.418653675845561e-17, -1.7735423120600607e-17, -1.9683124908065088e-17,
-    -2.081342854423416e-17, 1.284469653214173e-17, 2.2204236712490343e-17, 3.0490333470920744e-17,
-    1.900077467916287e-17, -2.1790970669593068e-17, 4.330377612802677e-17, -8.081621003567313e-18,
-    4.3932481677630634e-17, -1.2539326876987913e-17, -1.1008697467714044e-17, 2.0494980368014537e-17,
-    -2.7016816836135297e-17, -3.752562378258263e-17, 1.3261343278109619e-17, -3.059629515448097e-17,
-    2.1626326156388987e-17, -2.2277621815833892e-18, 4.4342964431726543e-17, -3.618541736952584e-17,
-    4.69744077164289e-17, 4.5275501254360073e-17, 2.9657210090804455e-17, -3.311612102022244e-17,
-    1.9451069995767674e-17, -5.751514032888963e-18, 3.982733307777803e-17, -2.168779372271814e-17,
-    -3.204544978890348e-17, 3.792642829659739e-17, -4.949682929880317e-17, -2.2863675377609246e-17,
-    1.1420613234291201e-17, 1.804268191388932e-17, -5.230768355648535e-17, 1.115974962582807e-17,
-    -2.4801011789118602e-17, -3.1595580526158464e-17, 2.4082338611871576e-17, 5.5419418103688716e-17,
-    -3.319524979800146e-17, 1.2268245195922841e-18, -9.74328374732132e-18, 3.410093590452684e-17,
-    -1.158643993739769e-17, -4.879964850127936e-17, 3.0608506438556126e-17, 3.0448339624692624e-17,
-    3.640648704844757e-17, -3.898741531797663e-17, -1.8563640078014967e-17, 1.2537617097585623e-17,
-    -5.51775442986392e-17, 5.103800544386017e-17, 4.629580635520968e-17, 5.0773570608909846e-17,
-    -5.454829038530475e-17, 2.978854274375649e-17, 4.822409916572148e-17, 2.0056601546890113e-18,
-    1.071691533519912e-17, 2.7611224178299298e-17, 3.430395698861884e-17, 5.5287469793061244e-17,
-    3.2564962193065506e-17, -2.550669279676032e-17, 1.3549042369530797e-17, -4.315374361686364e-17,
-    -3.3867031441680696e-17, 4.1996973589594695e-17, 4.4691711056482706e-17, -3.748973869462693e-17,
-    -5.1905257916652814e-18, 1.8158664844917226e-17, -5.157324699356845e-17, -3.32537506546641e-17,
-    -1.7028513178925588e-17, -3.962389919438468e-17, -4.767879437496828e-17, 4.569977166994984e-17,
-    4.892216560995362e-17, 2.822042022931193e-17, -4.710620680910488e-17, -4.200636120034898e-17,
-    2.1431190289565338e-17, -3.5957707816250506e-17, 5.0018726863962503e-17, 5.271529171168693e-17,
-    -4.6662088208165306e-17, -3.067253823747339e-17, -4.0938445634148995e-17, 4.19689074565482e-17,
-    3.0126779045582727e-17, -4.2287554209265256e-17, -2.9181641767218175e-17, 1.336241122769161e-17,
-    -3.254802273021928e-17, -4.949472633902929e-17, 3.82537697030371e-17, -3.6406821720029066e-17,
-    2.20719858329765e-17, 1.1037920836366061e-17, -1.9340877774997762e-17, -3.7019981482355965e-17,
-    -1.068842421162785e-17, 1.44812723187283e-17, -5.017016494270256e-17, 4.160477172369882e-17,
-    -6.548583264315741e-18, 2.2841228298840075e-17, 4.019061500537249e-17, 5.5063426402407946e-17,
-    -5.888411957796996e-18, -4.27479301281973e-17, -7.046541116817447e-18, 1.3122744213445221e-18,
-    2.6956405885413457e-17, 8.127676027708844e-18, -4.1478166307144445e-17, 2.3268496243767512e-17,
-    1.4448505662670296e-17, -3.125433315313259e-17, -1.7166310963630505e-17, -2.0122832304635336e-17,
-    -1.4349117332555682e-17, 2.9806133187196614e-17, 4.3725164740999356e-17, 1.511820552370276e-17,
-    2.833424893807958e-19, 2.36484800163296e-18, 5.313457986706569e-17, -4.404640464215924e-17,
-    4.6925151097042234e-17, 1.869312473202278e-17, -1.05083647875555e-17, -3.9675953341967675e-17,
-    2.828981513568499e-17, 3.661001955063088e-17, -2.1409380142088865e-17, 2.6607145976775198e-17,
-    -6.2556665556923804e-18, 4.9782534870508407e-17, -3.210211988937844e-17, -3.080072837068587e-17,
-    -5.179809999505048e-17, 4.9911111972086095e-17, 3.007217627932449e-17, -1.1064376711544564e-17,
-    4.451378916214761e-17, 5.0217706237500455e-17, -5.6594331881915475e-18, -1.153723272795956e-17,
-    4.7859074825595774e-17, 3.257739969596653e-17, -1.6372868174262896e-17, 3.3317696987567616e-17,
-    1.4933598125858e-17, -1.5252217372641987e-17, 9.997294436091106e-18, -4.742202605173253e-18,
-    2.5303870529434582e-17, 2.144946761876962e-17, -2.2101433118884774e-17, -1.6352024911878055e-17,
-    5.363397058636269e-17, 1.242132902736432e-17, 2.908531732579339e-17, -4.3003751248304305e-17,
-    -9.829334083526714e-18, 3.770443867577065e-17, 1.0270467853121908e-18, -2.105856956231979e-17,
-    1.3132336543493276e-17, 1.975688466436436e-17, -5.4621965225507024e-17, -4.3968794937267874e-17,
-    -3.361347945844607e-17, 5.169339349228515e-17, 5.181675983645479e-17, -2.944205151788779e-17,
-    5.224680575187069e-17, 7.801024744587803e-18, -1.4749571626857053e-17, -1.4941039630435842e-17,
-    4.197440018386497e-17, -2.4802501825516885e-17, 4.873468213607077e-17, 3.939718148314536e-17,
-    -4.284756581330801e-17, 6.16526677071456e-18, -4.70046294791665e-17, -1.4238780078635176e-17,
-    -4.8685282324006045e-17, -3.814676455266712e-17, -6.395781291045713e-18, 4.465916008903023e-18,
-    4.9647279187212204e-17, -3.605963933901442e-17, -5.2879551990482614e-17, 4.7776519689122275e-17,
-    -4.4789324442289504e-17, 6.180224729140569e-18, -1.011677055076396e-17, 5.286635080957554e-17,
-    -3.8108336724873686e-18, 3.8007639468445394e-17, 2.823488807157777e-17, 4.546153463561892e-18,
-    -1.200825156255013e-17, 4.979522528479086e-18, 4.4626039090273046e-17, 8.371507079102164e-19,
-    4.2276182391829615e-17, -4.0787994240376945e-17, -5.075128574157871e-17, 2.706058197566346e-17,
-    -2.5272105766689423e-17, 4.959264957966399e-17, -3.196256498129244e-17, -2.9136160758192784e-17,
-    -5.0616648789558536e-17, -2.5783477464974646e-17, 2.6246394967033466e-17, 3.568065705514556e-17,
-    5.150733041349465e-17, 3.5687552029429504e-17, -4.556523641761999e-17, -3.442233539654997e-17,
-    1.44826531920025e-17, 4.5693847561995956e-17, -1.8702299092914914e-17, 4.501119570673207e-17,
-    3.646274373650921e-17, -5.1246992518561105e-18, 1.0646714865648438e-17, -4.623984920673583e-17,
-    3.99675667392096e-17, 2.8978870894404343e-18, -5.110569238903918e-17, -2.2450269292017445e-17,
-    2.118325093396126e-18, 2.236598764251935e-17, 4.856913215639806e-17, -5.375055113895236e-17,
-    9.86675034192752e-19, -7.536307686460706e-18, 6.0577663961496e-18, 2.7324233863160026e-18,
-    -3.8689675291216215e-17, -7.107163991236836e-18, -2.5596823360301238e-17, -4.296329917084471e-17,
-    -9.046130618729546e-18, -4.897820025362555e-17, 9.94667224512596e-18, 2.9119903610130775e-17,
-    -1.680023973865754e-17, -5.4300893490866516e-17, 1.7849427279910554e-17, -1.1746039877289935e-18,
-    1.2614727975054947e-17, -4.72468599304516e-17, 2.6069552226139133e-17, -5.127861868328573e-18,
-    2.9269750388241815e-17, -3.993607418123713e-17, 3.7480493701424945e-17, -3.926524014497904e-17,
-    3.813525439388226e-17, 1.1974356579466357e-18, -1.9479432809410043e-17, 3.8956938083711475e-17,
-    -2.0091072344248352e-17, 3.2346670814002025e-17, 1.1183070185235388e-17, -1.3022936644405304e-17,
-    5.461622108299497e-17, 6.524089100961534e-18, 4.567551376708329e-17, 7.015544147281421e-18,
-    -6.645105416157948e-18, 4.2836244637966045e-19, -1.0466538552706482e-17, -2.3025502403437944e-17,
-    4.1001774321813545e-17, 3.4497740022755993e-17, 1.1657490856233751e-17, 4.434004478850574e-17,
-    -9.826339493232495e-18, -4.313738145221238e-18, -3.653553710292986e-17, -1.3561220214913135e-17,
-    -2.294992711807301e-17, 4.9207699326382235e-17, -9.148196792145908e-18, 5.0316497419975225e-17,
-    4.1294737322387633e-17, -1.1850352632971592e-17, -1.806537634163969e-17, 2.5874839140143332e-17,
-    -1.727604158766289e-17, -4.17248957483783e-17, 1.1858338113178696e-17, -2.8101014104027776e-17,
-    2.3469117127182534e-17, -4.0897579557290916e-17, -1.9944838376115132e-17, 5.09343934242888e-17,
-    2.859354043191264e-17, 1.0577603653312076e-17, 1.5280825301114282e-17, -6.686867824550975e-18,
-    -5.171334842093867e-17, -5.480089665871064e-17, 6.605527457311395e-18, 7.76611876818846e-18,
-    1.5002305232589177e-17, -4.28385683332128e-17, -3.743586317064654e-17, 2.925859575337589e-17,
-    2.7861467917110073e-17, 3.705370098536553e-17, 1.2589137041175927e-17, 1.11117276924076e-17,
-    -3.03759554483649e-17, 3.9845114978883976e-17, 3.419969758287758e-17, -1.8132046179636953e-17,
-    1.8562282380943798e-17, 5.4140769717187634e-17, -4.769275702781813e-18, -3.22343552717341e-17,
-    -1.5663166250755952e-17, -5.5451034441461e-17, -3.161108234815242e-17, -4.760719894887361e-17,
-    1.3952524473675248e-17, 4.74108576187539e-17, -5.3737818785805975e-17, 4.7373938299646673e-17,
-    2.0875548107488853e-17, -1.952386616883561e-17, 3.9455392450294486e-17, -2.2335633751069723e-17,
-    1.8738728654048252e-17, 5.2990932307942233e-17, -2.948215620587648e-17, -5.6980002644504545e-18,
-    1.4106746009743903e-17, 3.0589841433027303e-17, 4.4301696481353265e-17, -5.5319641174902816e-17,
-    -4.5844734362343966e-17, -3.7974344599795675e-17, -3.1439948090403626e-17, -2.60174091606335e-17,
-    -2.1519736712498913e-17, -1.7791006858231895e-17, -1.4701266634432618e-17, -1.2142262636760538e-17,
-    -1.0023862905439418e-17, -8.2710611004665e-18, -6.821469507434669e-18, -5.6232221986748096e-18,
-    -4.6332221552992656e-18, -3.81567668661975e-18, -3.1408743641050124e-18, -2.5841641720128248e-18,
-    -2.125103881975198e-18, -1.7467499671956036e-18, -1.4350658386612956e-18, -1.1784289422660259e-18,
-    -9.672204131876253e-19, -7.934836363496227e-19, -6.506402888576098e-19, -5.3325430915139605e-19,
-    -4.368358050144341e-19, -3.576782264408412e-19, -2.927232300906198e-19, -2.394485837363934e-19,
-    -1.9577523042806317e-19, -1.5999027725052778e-19, -1.3068321287077494e-19, -1.0669310867907632e-19,
-    -8.706493461282966e-20, -7.101343479978277e-20, -5.789327012145198e-20, -4.717435319723291e-20,
-    -3.8421483271206475e-20, -3.12775400377136e-20, -2.5449621587694436e-20, -2.0697616598551778e-20,
-    -1.6824788143377273e-20, -1.367001900288581e-20, -1.1101428584823034e-20, -9.011121545819507e-21,
-    -7.310869685530323e-21, -5.928563074407363e-21, -4.805294879007248e-21, -3.892967958023938e-21,
-    -3.1523308478118756e-21, -2.5513669288033545e-21, -2.063973938801337e-21, -1.6688820538111274e-21,
-    -1.34876788936113e-21, -1.0895293154140097e-21, -8.796922002257573e-22, -7.099253304693554e-22,
-    -5.726439853849378e-22, -4.616861281506689e-22, -3.720480477554677e-22, -2.9966864677151046e-22,
-    -2.412535134375822e-22, -1.9413151388119328e-22, -1.561379528972701e-22, -1.2551942967509514e-22,
-    -1.0085639968714598e-22, -8.100017984575506e-23, -6.502172922560327e-23, -5.217002541541905e-23,
-    -4.183825607779414e-23, -3.3536372354521024e-23, -2.6868818354987645e-23, -2.1516469799998212e-23,
-    -1.7221993754498967e-23, -1.3777987494336037e-23, -1.1017373847462982e-23, -8.805627698996093e-24,
-    -7.034487747459961e-24, -5.616872322314833e-24, -4.482770804899613e-24, -3.575925134947015e-24,
-    -2.8511508326463434e-24, -2.2721753943480637e-24, -1.8098950324808054e-24, -1.4409695111023936e-24,
-    -1.1466900814815012e-24, -9.120679033554132e-25, -7.251003823961722e-25, -5.761809995173462e-25,
-    -4.576248087895154e-25, -3.6328712775349677e-25, -2.8825727280633367e-25, -2.2861269510454484e-25,
-    -1.8122170524396203e-25, -1.4358526476800704e-25, -1.1371017244444046e-25, -9.000746696066613e-26,
-    -7.121107316403811e-26, -5.631269132389862e-26, -4.4509712788209884e-26, -3.5163577042544175e-26,
-    -2.776649386030569e-26, -2.1914863679481522e-26, -1.728805873895456e-26, -1.3631492367351612e-26,
-    -1.0743116672548867e-26, -8.462659851699784e-27, -6.663051599405266e-27, -5.243595225767471e-27,
-    -4.124533420209177e-27, -3.242725393075903e-27, -2.5482098439214256e-27, -2.0014736191853004e-27,
-    -1.571282266270787e-27, -1.2329577618724637e-27, -9.670119332445955e-28, -7.580626614116343e-28,
-    -5.939747859517146e-28, -4.651794688439616e-28, -3.641352189594403e-28, -2.8490130921421385e-28,
-    -2.228003198210038e-28, -1.7415132143976462e-28, -1.360590177889249e-28, -1.0624719555730818e-28,
-    -8.292723782930443e-29, -6.469437160331854e-29, -5.044584088381433e-29, -3.931640450222268e-29,
-    -3.062751628048221e-29, -2.3847305425742813e-29, -1.855907780126462e-29, -1.443653634389567e-29,
 ];
 
 const erf_q_f32_entries: [f32; 8] = [
@@ -10362,160 +9415,9 @@ const erf_table7_f32_entries: [f32; 8] = [
     0.010660598, 0.0027563532, 0.00031359927, 1.8322433e-5,
 ];
 
-const erf_table7_f32_b_entries: [f32; 8] = [
-    0.08733588, -0.05127936, -0.046790708, 0.005970896,
-    0.010582732, 0.0028257119, 0.00033249633, 2.0188914e-5,
-];
-
-const erf_table8_f32_entries: [f32; 8] = [
-    -0.017967118, 0.017761072, 0.0037648026, -0.0059329676,
-    -0.0007265544, 0.0006351266, 0.00017389042, 1.7219716e-5,
-];
-
-const erf_table_slope_table1_f64_entries: [f64; 512] = [
-    1.1283791670955126, 1.128103717526004, 1.1272777721931566, 1.1259025402396403,
-    1.1239800336253907, 1.1215130622225897, 1.1185052269720943, 1.1149609111246428,
-    1.1108852695966625, 1.1062842164768558, 1.1011644107259524, 1.0955332401180238,
-    1.0893988034775672, 1.0827698912721362, 1.075655964625606, 1.0680671328221987,
-    1.0600141293761143, 1.0515082867460368, 1.0425615097778482, 1.0331862479626055,
-    1.0233954666001974, 1.0132026169620578, 1.0026216055489192, 0.9916667625417601,
-    0.9803528095459079, 0.9686948267296275, 0.9567082194595089, 0.94440868453553,
-    0.9318121761288343, 0.9189348715250221, 0.9057931367751159, 0.8924034923553394,
-    0.8787825789354448, 0.8649471233535511, 0.8509139048933372, 0.8366997219569631,
-    0.8223213592243077, 0.8077955553860152, 0.7931389715344576, 0.778368160293069,
-    0.7634995357606049, 0.7485493443427497, 0.7335336365391644, 0.7184682397495465,
-    0.7033687321576001, 0.6882504177469991, 0.673128302498506, 0.6580170718123891,
-    0.6429310691952074, 0.6278842762449077, 0.6128902939630436, 0.5979623254177844,
-    0.5831131597762814, 0.5683551577198921, 0.553700238250772, 0.5391598668934429,
-    0.5247450452901482, 0.5104663021841372, 0.4963336857804945, 0.4823567574697605,
-    0.46854458689539813, 0.45490574834215036, 0.44144831841852694, 0.4281798750030605,
-    0.4151074974205947, 0.4022377678117163, 0.3895767736555282, 0.37713011140328806,
-    0.36490289117800395, 0.35289974249290157, 0.3411248209397411, 0.32958181579628326,
-    0.3182739585007693, 0.3072040319400944, 0.29637438049741344, 0.28578692080421636,
-    0.2754431531414426, 0.26534417343396915, 0.2554906857827891, 0.24588301547939548,
-    0.2365211224472908, 0.22740461505614062, 0.21853276425487758, 0.20990451797102297,
-    0.20151851572462268, 0.19337310340647434, 0.18546634817174812, 0.17779605340165805,
-    0.1703597736875156, 0.16315482979327825, 0.1561783235545816, 0.14942715267420345,
-    0.14289802537593801, 0.13658747488094894, 0.13049187367280632, 0.12460744751958863,
-    0.11893028922362937, 0.11345637207170428, 0.10818156296067483, 0.10310163517581904,
-    0.09821228080128248, 0.09350912274426043, 0.08898772635666956, 0.08464361064017634,
-    0.08047225902251116, 0.07646912969500744, 0.07262966550325482, 0.06894930338464332,
-    0.06542348334839115, 0.06204765699539356, 0.058817295576895814, 0.05572789759257906,
-    0.05277499593015037, 0.04995416454994482, 0.04726102471937753, 0.04469125080332511,
-    0.042240575617668474, 0.03990479535429303, 0.03767977408681665, 0.035561447867202896,
-    0.03354582842421607, 0.03162900647538875, 0.029807154664801726, 0.028076530139524308,
-    0.02643347677803051, 0.024874427084297417, 0.0233959037616083, 0.02199452098032768,
-    0.020666985354092053, 0.01941009663897108, 0.01822074817020377, 0.017095927051105398,
-    0.01603271410867742, 0.015028283630338264, 0.014079902896030647, 0.013184931519755175,
-    0.012340820614333696, 0.011545111792922743, 0.01079543602048126, 0.010089512328050575,
-    0.009425146402332227, 0.00880022906265353, 0.0082127346369952, 0.007660719248322888,
-    0.007142319022017983, 0.006655748224745496, 0.006199297344630792, 0.005771331122144984,
-    0.0053702865406233535, 0.004994670784864454, 0.004643059175781671, 0.0043140930886059825,
-    0.004006477861670219, 0.003718980702342969, 0.003450428596225912, 0.003199706225283205,
-    0.0029657539001367375, 0.002747565511337814, 0.002544186504014999, 0.002354711879900342,
-    0.0021782842303527095, 0.0020140918036280343, 0.0018613666092924912, 0.001719382562336266,
-    0.0015874536692229567, 0.0014649322578029718, 0.0013512072527285962, 0.0012457024977337399,
-    0.001147875125882675, 0.0010572139786491784, 0.000973238074460229, 0.0008954951271265036,
-    0.0008235601143850599, 0.0007570338965974428, 0.0006955418854785986, 0.0006387327625779968,
-    0.0005862772470937923, 0.0005378669124732025, 0.0004932130511370392, 0.0004520455865629813,
-    0.0004141120318701683, 0.0003791764939664949, 0.0003470187222490307, 0.0003174332007867328,
-    0.00029022828286249803, 0.00026522536670807884, 0.00024225811122990462, 0.00022117169049588707,
-    0.00020182208573230978, 0.0001840754135654005, 0.0001678072892336618, 0.000152902223494007,
-    0.00013925305194674786, 0.0001267603955110591, 0.00011533215079327149, 0.00010488300910480676,
-    9.53340029043727e-5, 8.661207845980888e-5, 7.864969354836206e-5, 7.138443903983826e-5,
-    6.475868323471298e-5, 5.871923785858623e-5, 5.3217044645069545e-5, 4.820688147102989e-5,
-    4.364708704085379e-5, 3.9499303149810914e-5, 3.572823359048896e-5, 3.230141880045284e-5,
-    2.9189025383581702e-5, 2.636364967180221e-5, 2.3800134528025952e-5, 2.1475398624887348e-5,
-    1.936827746725363e-5, 1.7459375459341196e-5, 1.5730928349534887e-5, 1.4166675417593022e-5,
-    1.2751740799765088e-5, 1.1472523377395588e-5, 1.0316594683789755e-5, 9.272604312436997e-6,
-    8.330192337095466e-6, 7.479908280713571e-6, 6.713136195684894e-6, 6.022025442491739e-6,
-    5.399426777384783e-6, 4.838833382371967e-6, 4.334326492453697e-6, 3.880525295752134e-6,
-    3.4725408019520497e-6, 3.105933393314547e-6, 2.776673790460922e-6, 2.4811071821722385e-6,
-    2.2159202846331124e-6, 1.9781111108895888e-6, 1.7649612458161374e-6, 1.5740104356220245e-6,
-    1.4030333138998202e-6, 1.2500180984564073e-6, 1.1131471046977258e-6, 9.907789321911007e-7,
-    8.814321912318039e-7, 7.837706458218909e-7, 6.965896584574844e-7, 6.188038305433488e-7,
-    5.494357401381652e-7, 4.876056861071895e-7, 4.3252235464715787e-7, 3.8347433057689875e-7,
-    3.398223817809154e-7, 3.009924507762126e-7, 2.6646929256805534e-7, 2.357907027905201e-7,
-    2.0854228461413665e-7, 1.8435270706624891e-7, 1.6288941126971486e-7, 1.4385472468110464e-7,
-    1.2698234671866558e-7, 1.1203417223016565e-7, 9.87974220776226e-8, 8.70820527253581e-8,
-    7.671841912446446e-8, 6.755516740451943e-8, 5.945733592534899e-8, 5.2304645120196464e-8,
-    4.598995828846052e-8, 4.0417897082185154e-8, 3.5503596886017415e-8, 3.1171588625061826e-8,
-    2.7354794758006753e-8, 2.3993628332553496e-8, 2.1035185004462546e-8, 1.843251885783936e-8,
-    1.6143993719507412e-8, 1.4132702440882372e-8, 1.2365947332641481e-8, 1.0814775586229277e-8,
-    9.453564107008231e-9, 8.259648721430079e-9, 7.212993209397348e-9, 6.295894057101787e-9,
-    5.492717228853464e-9, 4.789663622248675e-9, 4.1745602026925454e-9, 3.6366741137667823e-9,
-    3.166547331952291e-9, 2.755849680298824e-9, 2.397248238093822e-9, 2.0842913845453484e-9,
-    1.81130589590869e-9, 1.5733056791393279e-9, 1.3659108726823261e-9, 1.1852761779061532e-9,
-    1.0280274043253105e-9, 8.912053193799327e-10, 7.722159902913871e-10, 6.68786892429807e-10,
-    5.789281366587474e-10, 5.008982381250274e-10, 4.331739117214691e-10, 3.744234356782084e-10,
-    3.2348317508052715e-10, 2.7933690215366423e-10, 2.4109759042890544e-10, 2.0799139589135818e-10,
-    1.7934357034341337e-10, 1.5456608089248983e-10, 1.331467350427634e-10, 1.146396336591654e-10,
-    9.865679436750351e-11, 8.486080601807704e-11, 7.295839090666557e-11, 6.269476572779875e-11,
-    5.384870492099458e-11, 4.622822133213162e-11, 3.966678910279711e-11, 3.402004255806268e-11,
-    2.916289271117541e-11, 2.4987009952760864e-11, 2.1398627641375947e-11, 1.831662675024754e-11,
-    1.5670866531017336e-11, 1.3400730400063238e-11, 1.145385999966884e-11, 9.785053691330332e-12,
-    8.355308652070829e-12, 7.130988311534902e-12, 6.083099127704221e-12, 5.18666268775139e-12,
-    4.4201708693385726e-12, 3.765113334557088e-12, 3.2055679785367764e-12, 2.727846139567334e-12,
-    2.3201854169034982e-12, 1.9724838535773634e-12, 1.6760700398339773e-12, 1.423504391793015e-12,
-    1.2084074716006755e-12, 1.0253117502564108e-12, 8.695336818231095e-13, 7.370633661010874e-13,
-    6.244694333342759e-13, 5.288170955255043e-13, 4.47597580105554e-13, 3.7866739798931417e-13,
-    3.2019610382476225e-13, 2.706213853304455e-13, 2.2861047439140095e-13, 1.930270079966403e-13,
-    1.629025847446949e-13, 1.3741236478835802e-13, 1.1585414972487952e-13, 9.76304558046195e-14,
-    8.223316045262922e-14, 6.923035980523688e-14, 5.825512492064282e-14, 4.899588754428895e-14,
-    4.118822368239712e-14, 3.460783553314635e-14, 2.9064560217691106e-14, 2.4397257828871003e-14,
-    2.046945208423793e-14, 1.716561477567757e-14, 1.4388000636130226e-14, 1.2053952529754853e-14,
-    1.009360830617358e-14, 8.447950494501999e-15, 7.067148467478608e-15, 5.909149969707709e-15,
-    4.938485140964219e-15, 4.125251517721639e-15, 3.4442530864053775e-15, 2.874270396524169e-15,
-    2.3974421125110683e-15, 1.9987412689891832e-15, 1.6655319635739737e-15, 1.3871943331286582e-15,
-    1.154807464350253e-15, 9.608814313825236e-16, 7.991309694390384e-16, 6.642844165231179e-16,
-    5.519225130576564e-16, 4.583424654732913e-16, 3.804433750556683e-16, 3.1562972521730077e-16,
-    2.617301239249265e-16, 2.1692892620959137e-16, 1.79708725588203e-16, 1.4880201231101324e-16,
-    1.2315055872807873e-16, 1.0187131467150539e-16, 8.422778450224556e-17, 6.960601742807377e-17,
-    5.749447817932565e-17, 4.7467179812269094e-17, 3.916955743439253e-17, 3.2306643684450455e-17,
-    2.663317612852178e-17, 2.1945325287942013e-17, 1.807378144234949e-17, 1.4877980050607804e-17,
-    1.2241280792599525e-17, 1.0066944864760234e-17, 8.274780117676282e-18, 6.798344630824308e-18,
-    5.582616992538955e-18, 4.5820564133436975e-18, 3.758988288650858e-18, 3.0822613153813783e-18,
-    2.526131071477477e-18, 2.0693323538979423e-18, 1.6943087643758902e-18, 1.3865732227618478e-18,
-    1.1341774352363847e-18, 9.272719839816043e-19, 7.577417497176936e-19, 6.189039245439201e-19,
-    5.052580003062652e-19, 4.1227889497424592e-19, 3.3624586317335743e-19, 2.7410107490621657e-19,
-    2.233327787511928e-19, 1.8187882613724455e-19, 1.4804704990553125e-19, 1.2044958695649805e-19,
-    9.794873117563831e-20, 7.961231563260838e-20, 6.467696614588259e-20, 5.251785331253873e-20,
-    4.262380672584356e-20, 3.4576851448655907e-20, 2.8035389645320855e-20, 2.272038524431891e-20,
-    1.8404021315837688e-20, 1.4900392425481106e-20, 1.2057870834708396e-20, 9.752848779886465e-21,
-    7.884611437524914e-21, 6.3711384544891114e-21, 5.145667651951862e-21, 4.153883998807261e-21,
-    3.351621271845563e-21, 2.7029838701413135e-21, 2.1788127710362016e-21, 1.7554332189936604e-21,
-    1.413632935124686e-21, 1.13782884536013e-21, 9.153878973686271e-22, 7.360737583575164e-22,
-    5.9159629580030695e-22, 4.752449374257707e-22, 3.81590447686349e-22, 3.0624247920742214e-22,
-    2.4565256972804397e-22, 1.969541486872063e-22, 1.578326677569866e-22, 1.264202379003114e-22,
-    1.0121019263231926e-22, 8.098784477191277e-23, 6.47743963350614e-23, 5.178152647328549e-23,
-    4.137464358880797e-23, 3.304316390376693e-23, 2.637648535512107e-23, 2.104457545602223e-23,
-    1.6782295131593287e-23, 1.3376746034098253e-23, 1.065706344934017e-23, 8.486186329887675e-24,
-    6.754224895254841e-24, 5.3731184336195504e-24, 4.272334533486469e-24, 3.395408503698088e-24,
-    2.6971602748899648e-24, 2.141457300616162e-24, 1.699417264980622e-24, 1.3479648734341781e-24,
-    1.0686735638348327e-24, 8.468363654117943e-25, 6.707209549194398e-25, 5.3097270019039755e-25,
-    4.2013653781149885e-25, 3.3227422531572347e-25, 2.6265809987648824e-25, 2.0752617636053554e-25,
-    1.638863989499423e-25, 1.2936026099449323e-25, 1.0205793946396379e-25, 8.047864404398597e-26,
-    6.343112987778586e-26, 4.997032642975965e-26, 3.9346840759048135e-26, 3.096674023419579e-26,
-    2.435953851958582e-26, 1.9152724611123909e-26, 1.505150800697884e-26, 1.1822720046125136e-26,
-    9.282025132492326e-27, 7.283766522290279e-27, 5.712908057044148e-27, 4.4786424808908695e-27,
-    3.509324253154332e-27, 2.7484544427007483e-27, 2.1515008878768172e-27, 1.683381146116721e-27,
-    1.3164711011940982e-27, 1.0290302540712434e-27, 8.039571445474285e-28, 6.278061947992014e-28,
-    4.900114594464491e-28, 3.8227405078842332e-28, 2.9807897404120842e-28, 2.323142281266461e-28,
-];
-
 const erfc_base_f32_entries: [f32; 8] = [
     -0.01953125, -0.1328125, -0.37109375, -0.6796875,
     -1.0351563, -1.3945313, -1.7929688, -2.125,
-];
-
-const erfc_hard_inputs_f32_entries: [f32; 8] = [
-    1.8488134e-7, 7.0519027e-6, 2.411381e-5, -3.697627e-7,
-    -1.4103805e-5, -0.0036103257, -0.0036103257, -0.0036103257,
-];
-
-const erfc_hard_results_f32_entries: [f32; 8] = [
-    0.99999976, 0.999992, 0.99997276, 1.0000005,
-    1.0000159, 1.0040737, 1.0040737, 1.0040737,
 ];
 
 const erfc_high_f32_entries: [f32; 8] = [
@@ -10795,11 +9697,6 @@ const erfc_power_f32_entries: [f32; 8] = [
     1.4142135, 1.5422108, 1.6817929, 1.8340081,
 ];
 
-const erfc_slope_f32_entries: [f32; 8] = [
-    -0.96484375, -0.7265625, -0.5078125, -0.3515625,
-    -0.23828125, -0.1640625, -0.109375, -0.078125,
-];
-
 const erfc_table1_f32_entries: [f32; 8] = [
     0.25, 0.75, 1.5, 2.5,
     4.0, 6.0, 9.0, 13.0,
@@ -10840,185 +9737,6 @@ const erfc_table8_f32_entries: [f32; 8] = [
     -2.2563129e-6, -2.5988845e-7, -2.331947e-8, -2.0170676e-9,
 ];
 
-const erfc_table9_f32_entries: [f32; 8] = [
-    -0.000787478, 0.00011851145, 0.00021463927, 7.7903904e-5,
-    1.477983e-5, 2.1810652e-6, 2.6114876e-7, 3.1599928e-8,
-];
-
-const exp10_hard_inputs_f32_entries: [f32; 8] = [
-    1.3201824e-6, 15.843597, -1.29429845e-8, -3.8828954e-8,
-    -0.0015012729, -0.6368488, -0.6368488, -0.6368488,
-];
-
-const exp10_hard_results_f32_entries: [f32; 8] = [
-    1.000003, 6975855000000000.0, 0.99999994, 0.9999999,
-    0.9965491, 0.23075503, 0.23075503, 0.23075503,
-];
-
-const exp2_hard_inputs_f32_entries: [f32; 16] = [
-    4.0415866e-6, 0.0005169732, 0.0029695758, 0.007975024,
-    -6.449351e-7, -0.00010100035, -0.0018018261, -0.029743774,
-    -150.0, -150.0, -150.0, -150.0,
-    -150.0, -150.0, -150.0, -150.0,
-];
-
-const exp2_hard_results_f32_entries: [f32; 16] = [
-    1.0000029, 1.0003583, 1.0020605, 1.0055431,
-    0.9999995, 0.99992996, 0.9987519, 0.9795943,
-    0.0, 0.0, 0.0, 0.0,
-    0.0, 0.0, 0.0, 0.0,
-];
-
-const exp_hard_inputs_f32_entries: [f32; 8] = [
-    1.5199069e-5, -0.0073525836, -14.56709, -14.56709,
-    1.5199069e-5, -0.0073525836, -14.56709, -14.56709,
-];
-
-const exp_hard_results_f32_entries: [f32; 8] = [
-    1.0000153, 0.9926744, 4.7162106e-7, 4.7162106e-7,
-    1.0000153, 0.9926744, 4.7162106e-7, 4.7162106e-7,
-];
-
-const expm1_hard_inputs_f32_entries: [f32; 8] = [
-    8.4293696e-8, 3.7697285e-7, 0.00063059444, 0.09488461,
-    -3.662658e-6, -3.662658e-6, -3.662658e-6, -3.662658e-6,
-];
-
-const expm1_hard_results_f32_entries: [f32; 8] = [
-    8.4293696e-8, 3.769729e-7, 0.00063079334, 0.09953197,
-    -3.6626514e-6, -3.6626514e-6, -3.6626514e-6, -3.6626514e-6,
-];
-
-const lgamma_hard_inputs_f32_entries: [f32; 64] = [
-    3.8500594e-35, 2.8945947e-34, 1.23711245e-30, 1.1142542e-29,
-    1.2348129e-28, 1.1143218e-26, 3.1977566e-25, 5.470829e-23,
-    3.079322e-20, 3.550806e-17, 2.5310547e-14, 8.406995e-14,
-    4.8328585e-12, 0.0038502016, 0.0066415104, 94.05515,
-    9.276313e16, 1.8154019e18, 5.407754e18, 1.4912491e23,
-    1.7521647e24, 3.7936718e26, 1.6316537e32, 6.990848e33,
-    1.1059409e36, -3.8500594e-35, -2.8945947e-34, -1.23711245e-30,
-    -1.1142542e-29, -1.2348129e-28, -1.1143218e-26, -3.1977566e-25,
-    -5.470829e-23, -3.079322e-20, -3.550806e-17, -1.5639554e-9,
-    -0.0001367854, -16.543274, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-];
-
-const lgamma_hard_results_f32_entries: [f32; 64] = [
-    79.242386, 77.22505, 68.86478, 66.66679,
-    64.26147, 59.75897, 56.402176, 51.26003,
-    44.926994, 37.876774, 31.307554, 30.107126,
-    26.055584, 5.5574193, 5.010618, 331.96817,
-    3.5313837e18, 7.450924e19, 2.2785227e20, 7.808042e24,
-    9.605874e25, 2.283811e28, 1.1939189e34, 5.3780532e35,
-    9.068025e37, 79.242386, 77.22505, 68.86478,
-    66.66679, 64.26147, 59.75897, 56.402176,
-    51.26003, 44.926994, 37.876774, 20.276049,
-    8.897176, -31.04978, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-];
-
-const lgamma_r_hard_inputs_f32_entries: [f32; 64] = [
-    3.8500594e-35, 2.8945947e-34, 1.23711245e-30, 1.1142542e-29,
-    1.2348129e-28, 1.1143218e-26, 3.1977566e-25, 5.470829e-23,
-    3.079322e-20, 3.550806e-17, 2.5310547e-14, 8.406995e-14,
-    4.8328585e-12, 0.0038502016, 0.0066415104, 94.05515,
-    9.276313e16, 1.8154019e18, 5.407754e18, 1.4912491e23,
-    1.7521647e24, 3.7936718e26, 1.6316537e32, 6.990848e33,
-    1.1059409e36, -3.8500594e-35, -2.8945947e-34, -1.23711245e-30,
-    -1.1142542e-29, -1.2348129e-28, -1.1143218e-26, -3.1977566e-25,
-    -5.470829e-23, -3.079322e-20, -3.550806e-17, -1.5639554e-9,
-    -0.0001367854, -16.543274, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-];
-
-const lgamma_r_hard_results_f32_entries: [f32; 64] = [
-    79.242386, 77.22505, 68.86478, 66.66679,
-    64.26147, 59.75897, 56.402176, 51.26003,
-    44.926994, 37.876774, 31.307554, 30.107126,
-    26.055584, 5.5574193, 5.010618, 331.96817,
-    3.5313837e18, 7.450924e19, 2.2785227e20, 7.808042e24,
-    9.605874e25, 2.283811e28, 1.1939189e34, 5.3780532e35,
-    9.068025e37, 79.242386, 77.22505, 68.86478,
-    66.66679, 64.26147, 59.75897, 56.402176,
-    51.26003, 44.926994, 37.876774, 20.276049,
-    8.897176, -31.04978, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-];
-
-const log10_hard_inputs_f32_entries: [f32; 32] = [
-    1.2191836e-37, 9.8848554e-33, 1.7844717e-30, 6.284548e-30,
-    4.4042917e-28, 4.4042917e-27, 1.8218729e-20, 5.990163e-16,
-    5.5228006e-13, 1.3512416e-10, 62.53995, 135.61252,
-    6077.7227, 535411600.0, 136769930000000.0, 1.0135898e18,
-    5.9357637e19, 1.5380644e20, 1.5380644e21, 7.6068624e21,
-    8.514359e22, 6.7211723e28, 3.0224829e38, 3.0224829e38,
-    3.0224829e38, 3.0224829e38, 3.0224829e38, 3.0224829e38,
-    3.0224829e38, 3.0224829e38, 3.0224829e38, 3.0224829e38,
-];
-
-const log10_hard_results_f32_entries: [f32; 32] = [
-    -36.913933, -32.00503, -29.74849, -29.201727,
-    -27.356123, -26.356123, -19.739481, -15.222561,
-    -12.25784, -9.869267, 1.7961575, 2.1322997,
-    3.783741, 8.728687, 14.13599, 18.005861,
-    19.773476, 20.186974, 21.186974, 21.881205,
-    22.930153, 28.827446, 38.480366, 38.480366,
-    38.480366, 38.480366, 38.480366, 38.480366,
-    38.480366, 38.480366, 38.480366, 38.480366,
-];
-
-const log1p_hard_inputs_f32_entries: [f32; 32] = [
-    7.152559e-7, 6.641588e-6, 8.583093e-6, 1.4305183e-5,
-    0.10741951, 0.372202, 0.49512997, 8.472636,
-    13141.792, 14697.412, 10470998000000.0, 8.380116e18,
-    1.2783784e23, 3.985269e23, 4.0550912e23, 5.498306e28,
-    1.5052645e35, -7.1525557e-7, -8.583044e-6, -1.43050465e-5,
-    -0.0021787146, -0.0021787146, -0.0021787146, -0.0021787146,
-    -0.0021787146, -0.0021787146, -0.0021787146, -0.0021787146,
-    -0.0021787146, -0.0021787146, -0.0021787146, -0.0021787146,
-];
-
-const log1p_hard_results_f32_entries: [f32; 32] = [
-    7.152557e-7, 6.6415655e-6, 8.583057e-6, 1.4305081e-5,
-    0.10203255, 0.31641674, 0.40221313, 2.2484071,
-    9.483628, 9.595494, 29.97963, 43.57239,
-    53.20505, 54.342064, 54.35943, 66.17683,
-    80.99944, -7.152558e-7, -8.583081e-6, -1.4305148e-5,
-    -0.0021810916, -0.0021810916, -0.0021810916, -0.0021810916,
-    -0.0021810916, -0.0021810916, -0.0021810916, -0.0021810916,
-    -0.0021810916, -0.0021810916, -0.0021810916, -0.0021810916,
-];
-
-const log2_hard_inputs_f32_entries: [f32; 8] = [
-    0.3134363, 2.5074904, 0.3134363, 2.5074904,
-    0.3134363, 2.5074904, 0.3134363, 2.5074904,
-];
-
-const log2_hard_results_f32_entries: [f32; 8] = [
-    -1.6737559, 1.3262441, -1.6737559, 1.3262441,
-    -1.6737559, 1.3262441, -1.6737559, 1.3262441,
-];
-
 const log_by_pieces_high_f32_entries: [f32; 8] = [
     0.0, 0.11778259, 0.22312927, 0.31845093,
     0.40545654, 0.48550415, 0.55960083, 0.6286011,
@@ -11035,292 +9753,6 @@ const log_by_pieces_low_f32_entries: [f32; 8] = [
 
 const log_by_pieces_low_f64_entries: [f64; 4] = [
     0.0, 1.856757095979601e-13, 1.1790280407716567e-13, 2.3119493838005378e-14,
-];
-
-const log_gamma_near_zero_c0_f64_entries: [f64; 32] = [
-    -1.5156034480216574, 1.9143501856115988, -7.781884658131351, 20.725060845803707,
-    -26.790480886140593, 116.53578161624363, -123.3621845633534, 716.2454304275473,
-    -723.7366299252801, 5035.967373768125, -5044.029941110829, 40315.71854218779,
-    -40324.281108124356, 362875.4964746711, -362884.5034850277, 3628795.296492739,
-    -3628804.7035030955, 39916795.114676446, -39916804.88532317, 479001594.94800997,
-    -479001605.05199003, 6227020794.794164, -6227020805.205836, 87178291194.6513,
-    -87178291205.3487, 1307674367994.518, -1307674368005.482, 20922789887994.395,
-    -20922789888005.605, 355687428095994.25, -355687428096005.75, 6402373705727994.0,
-];
-
-const log_gamma_near_zero_c10_f64_entries: [f64; 32] = [
-    -0.006288841422089458, -0.011442177862168454, 0.006053400383501691, -0.10542917222173849,
-    0.11002478168638022, -0.8900849391351255, 0.916097663727726, -7.329313898039168,
-    7.382975970362313, -61.23479110071284, 61.29832065599376, -527.4634509561469,
-    527.3184790308242, -4666.080254981875, 4663.708311802478, -41513.10388883545,
-    41492.659522566784, -352896.5640281521, 352790.06194840657, -2448069.046284291,
-    2449243.109072401, -1994150.7837521324, 2054980.2431123122, 475054626.1046829,
-    -473371575.1847373, 15837640230.446817, -15797107636.144917, 409645956594.37354,
-    -408710817930.48694, 9876352627779.764, -9854941740179.621, 234285477489905.47,
-];
-
-const log_gamma_near_zero_c11_f64_entries: [f64; 32] = [
-    0.0016307695048954306, 0.0010039976260853422, 0.004308860948512031, 0.007814139958527817,
-    -0.0008798367556483247, 0.13385948117710156, -0.1286089012897329, 1.6905433178879312,
-    -1.695814344353522, 19.197386127386324, -19.245776521171898, 215.04409682512602,
-    -215.17451115844014, 2464.8321725398114, -2462.0704649213394, 29335.028935669267,
-    -29249.098866123226, 364426.237909489, -362636.51155454654, 4728541.953817514,
-    -4694501.623658145, 63946497.67860317, -63313827.27565491, 897514596.4000427,
-    -885695929.0643759, 12989523250.478687, -12764659041.193876, 191983246304.22012,
-    -187596407711.90463, 2853087940477.5273, -2765033938893.038, 41446263073030.78,
-];
-
-const log_gamma_near_zero_c12_f64_entries: [f64; 32] = [
-    -5.3394196713949794e-5, 0.00045563045652051074, -0.0016344698689670701, 0.005197135738012961,
-    -0.007720722024647896, 0.026003406595046855, -0.031110218544096166, 0.03276931251185009,
-    -0.05137320733052564, -1.472287816690912, 1.329189505250073, -31.272975881785026,
-    29.944257502052665, -499.9746410289536, 488.0259369295859, -7503.223970429427,
-    7411.878436732904, -112301.03422859185, 111967.7420919303, -1716823.16821176,
-    1726022.1541159824, -27098983.819317564, 27459603.197788633, -443841088.25905925,
-    453239777.422672, -7558638517.785566, 7778937332.069988, -133906081455.69298,
-    138907756671.18173, -2466537301625.5015, 2579799487757.834, -47188661967405.39,
-];
-
-const log_gamma_near_zero_c13_f64_entries: [f64; 32] = [
-    -7.47387300470148e-5, -0.00017695343992533085, 0.00019462267967918474, -0.001994556784163038,
-    0.002102109091621721, -0.016929607418146534, 0.015495025633425362, -0.12888784699878478,
-    0.11288498270969707, -0.9057731823732633, 0.8040754858177096, -5.365724286664504,
-    5.163980741739135, -12.37110993932022, 21.1945042924554, 427.9273322933296,
-    -179.03878556313856, 12785.738697799907, -7715.179306604433, 272118.8449606391,
-    -176840.29220619288, 5323409.0735303415, -3566620.3454789063, 102305199.78038126,
-    -69685720.50799182, 1983093423.9556928, -1365619944.6799595, 39259288185.89117,
-    -27268138881.354004, 798852311521.8127, -559204917625.2087, 16763260681955.799,
-];
-
-const log_gamma_near_zero_c14_f64_entries: [f64; 32] = [
-    2.1548215432394445e-5, 2.231603224552669e-5, 2.9101812105763284e-5, 0.00030212410365976856,
-    -0.0003391945746921609, 0.003609327257707251, -0.004968421407681948, 0.03677314421609832,
-    -0.051663768143469346, 0.35520580038775496, -0.5013958616451352, 3.374741286104459,
-    -4.745873035674504, 31.567208929683478, -43.51068414662341, 281.7935658024658,
-    -365.9227382407732, 2157.2775654419174, -2287.6461692644366, 7391.9536992892345,
-    6164.685030440013, -237680.79639967755, 685683.0136642205, -9256486.475377373,
-    20379212.12895497, -245321895.8227243, 499842077.4913227, -5882528955.996735,
-    11575182392.989157, -137068873401.02902, 264605034118.2402, -3192511251334.337,
-];
-
-const log_gamma_near_zero_c15_f64_entries: [f64; 32] = [
-    -2.3876125655389255e-6, 2.0510061456672003e-6, -2.1099058550384063e-5, -1.2680582480314286e-5,
-    -0.00014873035967592345, -0.0003209632396297701, -0.0008978767136509683, -0.004265347093305213,
-    -0.0038518247995009834, -0.04928154416919251, 0.00954140711214517, -0.5478725026103869,
-    0.61551549930621, -6.060996829589203, 12.720746366360009, -67.32383836504374,
-    221.10468659007645, -746.0921941818593, 3670.5944999050976, -8046.822678583408,
-    60827.28308554615, -78939.2276438835, 1024611.5925797048, -542957.9624249887,
-    17699705.27614549, 3345281.5452379314, 314883625.11928463, 285080572.4283385,
-    5778871581.195885, 9555268387.157164, 109422790332.24474, 269709924851.60315,
-];
-
-const log_gamma_near_zero_c1_f64_entries: [f64; 32] = [
-    -3.709794045806428, -7.742821159134086, 4.447526043842087, -36.950609055756495,
-    34.609610117485076, -204.94175643965036, 204.35185789275096, -1347.831335391373,
-    1348.944444706969, -10157.471218664154, 10160.18945986343, -86308.54903179646,
-    86312.77900130341, -817113.1509432403, 817118.8080070141, -8534036.291142754,
-    8534043.299258081, -97503233.60181329, 97503241.89270274, -1209955648.2109916,
-    1209955657.723212, -16208425083.233292, 16208425093.911358, -233144972034.11572,
-    233144972045.90936, -3584352871793.7563, 3584352871806.62, -58657320316796.06,
-    58657320316809.96, -1018097235273643.8, 1018097235273658.8, -1.868143766302171e16,
-];
-
-const log_gamma_near_zero_c2_f64_entries: [f64; 32] = [
-    5.371759729941728, 2.9341340424, 10.205299326476224, -2.531232906373297,
-    16.542834043604902, -4.544468631875302, 19.180885699350295, 140.94097262940574,
-    -126.17292630790335, 2290.5975399430213, -2276.041481125874, 28432.446110220386,
-    -28418.343090487193, 342145.9551535731, -342132.4787959676, 4238514.510506928,
-    -4238501.788424529, 55157635.375662394, -55157623.50304889, 759394796.4952273,
-    -759394785.5438268, 11082087941.208809, -11082087931.233028, 171357656200.14432,
-    -171357656191.185, 2803509814978.94, -2803509814971.009, 48440509911403.375,
-    -48440509911395.93, 882145988810605.8, -882145988810584.4, 1.689672503386453e16,
-];
-
-const log_gamma_near_zero_c3_f64_entries: [f64; 32] = [
-    -0.1412436145234707, 4.69829107973795, -10.93940634486909, 37.06580025725717,
-    -46.14378341781847, 213.20061329013294, -225.71578446724567, 1321.329330084851,
-    -1336.8905363933718, 9161.216066811205, -9179.41432055097, 71068.98293950499,
-    -71089.45557509933, 611276.3654520112, -611298.796840191, 5770724.536816631,
-    -5770748.652746768, 59239581.6123776, -59239607.173947446, 655717489.8798534,
-    -655717516.6772245, 7764932737.683357, -7764932765.517099, 97626970571.94629,
-    -97626970600.36877, 1293046902584.4314, -1293046902608.0022, 17885240626596.27,
-    -17885240626513.84, 255608580740934.0, -255608580738761.47, 3718808464525008.5,
-];
-
-const log_gamma_near_zero_c4_f64_entries: [f64; 32] = [
-    -2.4803231487765336, -3.9412273051289053, 0.9377597345393152, -22.315371583587297,
-    20.511491171028023, -149.9161294386382, 150.24456223070277, -1118.9712012768937,
-    1121.799865142536, -9169.168174301352, 9174.664366252406, -82541.5532390049,
-    82549.77916545101, -813984.7406429227, 813995.6962462699, -8751182.942439437,
-    8751196.589734301, -102033815.88346659, 102033832.16092601, -1283645473.2503886,
-    1283645492.0804412, -17343108767.342003, 17343108788.68962, -250568455632.088,
-    250568455658.1913, -3856153805235.0093, 3856153805332.706, -62991507786536.68,
-    62991507788402.32, -1088740872996541.6, 1088740873041478.5, -1.98529442946311e16,
-];
-
-const log_gamma_near_zero_c5_f64_entries: [f64; 32] = [
-    1.1363843997070588, 0.3051738249608571, 3.2610486401874432, -1.4778121714156787,
-    5.841408018637494, 5.650461302054531, -0.8632893891427397, 172.07367537812925,
-    -167.3498678022016, 2310.52514163083, -2306.2727494819765, 27640.84083472212,
-    -27637.38996992023, 331298.8985864663, -331296.51397142804, 4126967.835589809,
-    -4126966.7272266634, 54147829.70832484, -54147830.01035625, 751807781.6779922,
-    -751807782.8790296, 11057146655.951576, -11057146646.397554, 172143161991.576,
-    -172143161754.985, 2832715885607.4805, -2832715881077.702, 49179607974691.26,
-    -49179607887392.7, 899044843328070.6, -899044841598649.9, 1.7271548051947338e16,
-];
-
-const log_gamma_near_zero_c6_f64_entries: [f64; 32] = [
-    0.09134177458653435, 0.7764837701136759, -1.658465407936965, 6.560976990560733,
-    -8.258258982419934, 39.677360397219715, -42.36083188469085, 241.13953764219175,
-    -244.73431402184687, 1528.6783387818894, -1533.0443547648754, 9936.006911731603,
-    -9940.980630569282, 61804.62111862252, -61810.03519464386, 286772.7136876227,
-    -286778.419757926, -972439.152430866, 972433.1841564312, -65817068.73724776,
-    65817062.601420075, -1607429651.7742457, 1607429673.811771, -33561161847.266174,
-    33561162839.66392, -675560590367.103, 675560616819.2491, -13641685327098.258,
-    13641685969894.512, -281088258162333.47, 281088273380878.94, -5958633477679569.0,
-];
-
-const log_gamma_near_zero_c7_f64_entries: [f64; 32] = [
-    -0.2213680501300667, -0.3486450918786779, 0.0740879433016761, -2.5543802651445398,
-    2.4551820096153603, -19.975266226676464, 20.252170428612963, -161.37230744440146,
-    162.15196613123715, -1374.6084088166074, 1375.965689550454, -12532.174925353258,
-    12534.146025329976, -122735.63685478707, 122738.23850852485, -1289174.9907101374,
-    1289178.44544725, -14467715.397483677, 14467724.329881066, -172640160.39987624,
-    172640261.62627113, -2178504951.037953, 2178506742.475508, -28891638768.104958,
-    28891671923.499054, -399813413286.5837, 399814040189.1621, -5721454062095.045,
-    5721466222756.514, -83623037141400.19, 83623279903402.02, -1224126525318396.8,
-];
-
-const log_gamma_near_zero_c8_f64_entries: [f64; 32] = [
-    0.06416078248275763, 0.01909441273970666, 0.20557370812356712, 0.011827218454878365,
-    0.28809504705908734, 2.0043013705882777, -1.681665847960702, 31.32183781164014,
-    -31.050534179693162, 380.143232120908, -379.99708875023276, 4415.8192476746035,
-    -4415.875608351798, 52275.53469723299, -52275.967558382836, 645492.958488173,
-    -645494.8129399954, 8389596.724079646, -8389605.944388235, 115142825.7148375,
-    -115142802.81269705, 1669496285.3374662, -1669493621.6648276, 25551446852.900307,
-    -25551366066.55658, 412163299359.2147, -412161280363.37604, 6994426464480.904,
-    -6994378905341.045, 124626726339587.44, -124625622305974.33, 2326904864498340.5,
-];
-
-const log_gamma_near_zero_c9_f64_entries: [f64; 32] = [
-    0.0024563544731057174, 0.0313591027491377, -0.07858854780739105, 0.307038084979103,
-    -0.40720635406295586, 1.85262735867998, -2.0183735496334565, 9.659734641392873,
-    -9.885188934327527, 37.08675691763846, -37.358305555466366, -82.43170285700907,
-    82.13280895047951, -5156.3735293295595, 5156.367258348715, -103835.92160778427,
-    103844.20674234733, -1787662.4837319897, 1787839.4300088796, -29841271.593218654,
-    29844636.899277754, -503076382.5147239, 503138863.1121053, -8712536327.109482,
-    8713702237.459003, -156239289235.69788, 156261448610.33878, -2911993180215.4287,
-    2912425039786.0137, -56498417728468.17, 56507077527207.18, -1141601851037185.3,
-];
-
-const log_gamma_near_zero_low0_f64_entries: [f64; 32] = [
-    4.0695418402454946e-17, 6.289182502880767e-17, 1.2364823119896432e-16, -1.432027252829818e-15,
-    -7.29113882383355e-16, 5.715857596159688e-15, 1.7694416541382757e-15, 2.9783324807334186e-14,
-    -1.1247005749801998e-14, 3.4307954937906467e-13, -2.1064909248815862e-13, 1.35154938320958e-12,
-    2.3888976479326974e-12, -1.3505784176057494e-11, -5.425118193269012e-12, 1.2642891239451965e-10,
-    3.277278009253085e-11, -7.779216170693117e-10, 1.9961356347110664e-9, -1.1196700968814078e-8,
-    2.231892634594727e-8, 1.1336093421609118e-7, 1.1757687791597596e-7, 5.098272949826407e-7,
-    5.37794086392708e-7, -9.328806595747946e-5, -9.278790442060315e-5, -0.0015614528882980803,
-    -0.001552200845901645, 0.025270858562219153, 0.0254469023997525, 0.16338218401284801,
-];
-
-const log_gamma_near_zero_low1_f64_entries: [f64; 32] = [
-    1.6288820624509878e-16, 3.902906793459822e-16, -2.784964404131884e-16, 5.210956403488131e-16,
-    4.74867566898956e-16, 1.2016592061543735e-14, 1.0754528862419583e-16, -7.334664497996551e-14,
-    2.015064528123335e-14, 4.0012865965711864e-13, -3.107513554773277e-13, 6.06339487977042e-12,
-    2.2739520220378383e-12, 3.672969273042404e-11, -4.961580572049233e-11, 5.36631742966689e-10,
-    -7.298446690381994e-10, 7.142012452402396e-9, 7.105015272786688e-9, -4.2607848994869384e-8,
-    5.60474666425684e-8, -3.3638753969746104e-7, -1.7762467383458859e-7, -1.2534757338351854e-5,
-    1.0167337751781282e-6, -5.9022077097861625e-6, 8.764338031131162e-5, -0.00031240483413822503,
-    0.0026704773617157508, 0.042683370749734904, 0.02230683306863346, -0.8925837872813068,
-];
-
-const log_gamma_near_zero_low2_f64_entries: [f64; 32] = [
-    -2.461649858697092e-16, 1.3789389226182965e-16, -8.734337665367994e-16, -4.252733783332734e-17,
-    -7.171488882136083e-16, 3.842863828676203e-16, 6.696764039577061e-16, -4.221684795993227e-15,
-    1.928991806232597e-15, 5.795600059615699e-14, 1.1941101010143898e-13, 6.453563573406532e-13,
-    1.7224631577608566e-13, -1.040489498430753e-12, -1.8657188814035144e-11, 3.098343834624642e-10,
-    -9.759511149646589e-11, -1.322797793527125e-9, -2.0263460117568207e-9, -5.7860748474436604e-8,
-    7.465485372529393e-9, -8.382360556994595e-7, -4.2245279158716693e-7, 7.87493847598841e-6,
-    7.93122406325629e-6, 0.00018511549193911056, 0.00013525566625905414, -0.0016730164458665345,
-    -0.002914446740915603, 0.049469411651526816, -0.046650316346130864, -0.28630656578218733,
-];
-
-const log_gamma_near_zero_low3_f64_entries: [f64; 32] = [
-    -9.590946840111799e-20, -3.8751523954245417e-16, -6.936887887187723e-16, -8.353740831893339e-16,
-    -3.443700361959179e-15, 7.878522659055706e-15, 1.3383904496272513e-14, -4.7592305342267584e-14,
-    5.191904326642169e-14, -5.454651651325577e-13, -8.98929500902163e-13, -3.661804431695794e-12,
-    2.9353261893471735e-12, -2.8614850731910535e-11, 6.665282817243512e-12, -3.8087446686809377e-10,
-    3.381932911835083e-10, 9.618150233032989e-10, 3.033084810473165e-9, 4.268980942255123e-8,
-    5.908569067270946e-8, 1.5811962394602722e-7, -1.1052619610095754e-7, -3.8869891885727675e-6,
-    -3.5256085508555508e-6, -9.130138437422135e-5, -6.267857460300953e-5, -0.0002614724716383661,
-    -0.0018978917923878778, -0.008055415469385496, 0.009154034331002056, -0.09828118343231623,
-];
-
-const log_gamma_near_zero_low4_f64_entries: [f64; 32] = [
-    1.3767267766288578e-17, 7.90913910397819e-17, 3.125966637361131e-17, 2.4118978807148626e-16,
-    3.6094938928319196e-16, 2.3113019130981498e-15, -1.242914119319863e-14, -1.0864532446401419e-13,
-    -3.37469299863605e-14, -8.36293565871117e-13, 4.858000709440631e-13, 4.784202183820138e-12,
-    7.434761959794412e-14, 3.907158005082077e-11, 3.443546209886913e-11, -2.761194339583791e-10,
-    7.334534553693604e-10, 4.216133646570275e-9, 5.746302175230724e-9, 3.7632883676724436e-8,
-    5.643604442463965e-8, 2.1201335968525603e-8, 1.2828159699014032e-6, -1.1128954850267366e-6,
-    -8.161480850974739e-6, 0.0001571147708324203, 0.00010034274836118514, 0.0033762434850934417,
-    4.585671895276907e-6, 0.012310180090946008, 0.04450215897833842, 0.3949504784648068,
-];
-
-const log_gamma_near_zero_z0_f64_entries: [f64; 32] = [
-    -2.4570247382208006, -2.7476826467274127, -3.14358088834998, -3.955294284858598,
-    -4.039361839740537, -4.991544640560048, -5.0082181683225935, -5.998607480080875,
-    -6.001385294453155, -6.999801507890638, -7.000198333407325, -7.999975197095821,
-    -8.000024800270682, -8.999997244250977, -9.000002755714823, -9.99999972442663,
-    -10.000000275573013, -10.99999997494789, -11.000000025052106, -11.999999997912324,
-    -12.000000002087676, -12.99999999983941, -13.00000000016059, -13.99999999998853,
-    -14.00000000001147, -14.999999999999236, -15.000000000000764, -15.999999999999952,
-    -16.000000000000046, -16.999999999999996, -17.000000000000004, -18.0,
-];
-
-const log_gamma_near_zero_z1_f64_entries: [f64; 32] = [
-    -3.7075610815513266e-17, 9.055340329338315e-17, -2.1818179852331714e-16, -1.999428391746348e-17,
-    2.1143995503980602e-16, 1.5174411760571722e-16, -4.3926353491015815e-17, -3.311862478893795e-16,
-    6.415847287933042e-17, 1.0550130037400023e-17, 2.504354173632409e-16, -5.261737128572354e-17,
-    -4.354586297860107e-16, -2.2185620509727132e-16, -9.491348611623208e-17, 4.883037618642443e-16,
-    -3.4909708332642057e-16, 1.9843998306985407e-16, -6.850849812286175e-16, -1.0020693920103036e-16,
-    1.2222548112048185e-16, 6.747262033096337e-16, -6.745919484964342e-16, 8.094860741926607e-16,
-    -8.094853704222662e-16, 8.82932241476868e-16, -8.829322382710274e-16, -1.668613399265054e-16,
-    -1.6094954994609367e-15, -7.412564244549576e-16, 7.412564244550028e-16, 1.5619206968586233e-16,
-];
-
-const log_gamma_near_zero_z2_f64_entries: [f64; 32] = [
-    -1.3622663121726005e-33, 3.322761057167369e-33, -1.1246581285745781e-32, 6.2357435447617e-34,
-    -3.5961421111626576e-33, -9.643515906617392e-34, -2.68183947324466e-33, 3.4720224807210337e-33,
-    -1.116080967205309e-33, -4.08696427365735e-34, 2.413795840298293e-32, -2.0441803623138533e-33,
-    2.3599860861934562e-32, 7.336677520259467e-33, -5.762352109706189e-33, 3.548028340923709e-32,
-    -1.2687206116063323e-32, -4.778979059252407e-33, -2.753413969507158e-33, 6.563612372549864e-34,
-    2.4017170001173477e-33, 3.2387758664429733e-32, 4.8554922539526397e-32, 9.034244883215544e-33,
-    2.7432872416268035e-32, 2.7353761726074794e-32, -4.783424728826244e-32, 4.77999182703871e-33,
-    -3.6896396469374614e-32, 1.1475808749961792e-32, -2.2878206410005478e-32, 9.139764076937634e-33,
-];
-
-const log_hard_inputs_f32_entries: [f32; 32] = [
-    3.8500594e-35, 2.8945947e-34, 1.23711245e-30, 1.1142542e-29,
-    1.2348129e-28, 5.470829e-23, 3.079322e-20, 2.5310547e-14,
-    1.0217247e-13, 1.1241523e-13, 2.9010524e-12, 4.5738982e-11,
-    0.000105258485, 0.007581584, 0.011794383, 9.472636,
-    13142.792, 14698.412, 58037908.0, 235203550.0,
-    1123682600.0, 1.153036e18, 8.380116e18, 1.6639441e21,
-    1.2783784e23, 3.985269e23, 4.0550912e23, 5.498306e28,
-    1.5052645e35, 1.5052645e35, 1.5052645e35, 1.5052645e35,
-];
-
-const log_hard_results_f32_entries: [f32; 32] = [
-    -79.242386, -77.22505, -68.86478, -66.66679,
-    -64.26147, -51.26003, -44.926994, -31.307556,
-    -29.912113, -29.816576, -26.565948, -23.808071,
-    -9.159092, -4.8820333, -4.4401317, 2.2484071,
-    9.483628, 9.595494, 17.876608, 19.275963,
-    20.839876, 41.58893, 43.57239, 48.86348,
-    53.20505, 54.342064, 54.35943, 66.17683,
-    80.99944, 80.99944, 80.99944, 80.99944,
 ];
 
 const pow_by_tables_high_f32_entries: [f32; 8] = [
@@ -11348,293 +9780,4 @@ const pow_by_tables_power_f32_entries: [f32; 8] = [
 
 const pow_by_tables_power_f64_entries: [f64; 4] = [
     1.0, 1.189207115002721, 1.4142135623730951, 1.681792830507429,
-];
-
-const rsqrt_hard_inputs_f32_entries: [f32; 128] = [
-    3.418066e-38, 1.3672264e-37, 5.4689056e-37, 2.1875622e-36,
-    8.750249e-36, 3.5000996e-35, 1.4000398e-34, 5.6001593e-34,
-    2.2400637e-33, 8.960255e-33, 3.584102e-32, 1.4336408e-31,
-    5.734563e-31, 2.2938253e-30, 9.175301e-30, 3.6701204e-29,
-    1.4680482e-28, 5.8721927e-28, 2.348877e-27, 9.395508e-27,
-    3.7582033e-26, 1.5032813e-25, 6.0131253e-25, 2.4052501e-24,
-    9.6210005e-24, 3.8484002e-23, 1.5393601e-22, 6.1574403e-22,
-    2.4629761e-21, 9.8519045e-21, 3.9407618e-20, 1.5763047e-19,
-    6.305219e-19, 2.5220875e-18, 1.008835e-17, 4.03534e-17,
-    1.614136e-16, 6.456544e-16, 2.5826176e-15, 1.03304706e-14,
-    4.1321882e-14, 1.6528753e-13, 6.611501e-13, 2.6446005e-12,
-    1.0578402e-11, 4.2313607e-11, 1.6925443e-10, 6.770177e-10,
-    2.7080709e-9, 1.08322835e-8, 4.3329134e-8, 1.7331654e-7,
-    6.9326614e-7, 2.7730646e-6, 1.1092258e-5, 4.4369033e-5,
-    0.00017747613, 0.00070990453, 0.0028396181, 0.0113584725,
-    0.04543389, 0.18173556, 0.72694224, 2.907769,
-    11.631076, 46.524303, 186.09721, 744.38885,
-    2977.5554, 11910.222, 47640.887, 190563.55,
-    762254.2, 3049016.8, 12196067.0, 48784268.0,
-    195137070.0, 780548300.0, 3122193200.0, 12488773000.0,
-    49955090000.0, 199820360000.0, 799281450000.0, 3197125800000.0,
-    12788503000000.0, 51154013000000.0, 204616050000000.0, 818464200000000.0,
-    3273856800000000.0, 1.3095427e16, 5.238171e16, 2.0952684e17,
-    8.3810734e17, 3.3524294e18, 1.3409717e19, 5.363887e19,
-    2.1455548e20, 8.582219e20, 3.4328877e21, 1.3731551e22,
-    5.4926203e22, 2.1970481e23, 8.7881924e23, 3.515277e24,
-    1.4061108e25, 5.624443e25, 2.2497773e26, 8.999109e26,
-    3.5996436e27, 1.4398575e28, 5.75943e28, 2.303772e29,
-    9.215088e29, 3.686035e30, 1.474414e31, 5.897656e31,
-    2.3590624e32, 9.43625e32, 3.7745e33, 1.5098e34,
-    6.0392e34, 2.41568e35, 9.66272e35, 3.865088e36,
-    1.5460352e37, 6.1841407e37, 2.4736563e38, 2.4736563e38,
-];
-
-const rsqrt_hard_results_f32_entries: [f32; 128] = [
-    5.40891e18, 2.704455e18, 1.3522275e18, 6.7611375e17,
-    3.3805688e17, 1.6902844e17, 8.451422e16, 4.225711e16,
-    2.1128555e16, 1.0564277e16, 5282138700000000.0, 2641069300000000.0,
-    1320534700000000.0, 660267340000000.0, 330133670000000.0, 165066830000000.0,
-    82533420000000.0, 41266710000000.0, 20633354000000.0, 10316677000000.0,
-    5158338600000.0, 2579169300000.0, 1289584600000.0, 644792300000.0,
-    322396160000.0, 161198080000.0, 80599040000.0, 40299520000.0,
-    20149760000.0, 10074880000.0, 5037440000.0, 2518720000.0,
-    1259360000.0, 629680000.0, 314840000.0, 157420000.0,
-    78710000.0, 39355000.0, 19677500.0, 9838750.0,
-    4919375.0, 2459687.5, 1229843.8, 614921.9,
-    307460.94, 153730.47, 76865.234, 38432.617,
-    19216.309, 9608.154, 4804.077, 2402.0386,
-    1201.0193, 600.50964, 300.25482, 150.12741,
-    75.063705, 37.531853, 18.765926, 9.382963,
-    4.6914816, 2.3457408, 1.1728704, 0.5864352,
-    0.2932176, 0.1466088, 0.0733044, 0.0366522,
-    0.0183261, 0.00916305, 0.004581525, 0.0022907625,
-    0.0011453812, 0.0005726906, 0.0002863453, 0.00014317266,
-    7.158633e-5, 3.5793164e-5, 1.7896582e-5, 8.948291e-6,
-    4.4741455e-6, 2.2370727e-6, 1.1185364e-6, 5.592682e-7,
-    2.796341e-7, 1.3981705e-7, 6.990852e-8, 3.495426e-8,
-    1.747713e-8, 8.738565e-9, 4.3692827e-9, 2.1846414e-9,
-    1.0923207e-9, 5.4616034e-10, 2.7308017e-10, 1.3654008e-10,
-    6.827004e-11, 3.413502e-11, 1.706751e-11, 8.533755e-12,
-    4.2668776e-12, 2.1334388e-12, 1.0667194e-12, 5.333597e-13,
-    2.6667985e-13, 1.3333993e-13, 6.666996e-14, 3.333498e-14,
-    1.666749e-14, 8.333745e-15, 4.1668727e-15, 2.0834364e-15,
-    1.0417182e-15, 5.208591e-16, 2.6042954e-16, 1.3021477e-16,
-    6.5107386e-17, 3.2553693e-17, 1.6276847e-17, 8.138423e-18,
-    4.0692116e-18, 2.0346058e-18, 1.0173029e-18, 5.0865145e-19,
-    2.5432573e-19, 1.2716286e-19, 6.358143e-20, 6.358143e-20,
-];
-
-const sin_hard_inputs_f32_entries: [f32; 64] = [
-    0.10123747, 0.47560927, 241.67924, 5397.4624,
-    9830.398, 949433.7, 5428171.0, 6087143000.0,
-    27897511000000.0, 1967593900000000.0, 2.07408e16, 1.5657938e18,
-    1.1569046e19, 5.1600693e20, 1.4669413e22, 5.5762846e22,
-    1.5974942e24, 5.784072e25, 4.7055622e27, 1.3012923e31,
-    1.3627453e35, 2.8385666e35, 3.3615083e35, -0.10123747,
-    -0.47560927, -241.67924, -5397.4624, -9830.398,
-    -949433.7, -5428171.0, -6087143000.0, -27897511000000.0,
-    -1967593900000000.0, -2.07408e16, -1.5657938e18, -1.1569046e19,
-    -5.1600693e20, -1.4669413e22, -5.5762846e22, -1.5974942e24,
-    -5.784072e25, -4.7055622e27, -1.3012923e31, -1.3627453e35,
-    -2.8385666e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-];
-
-const sin_hard_results_f32_entries: [f32; 64] = [
-    0.10106463, 0.45788017, 0.22153601, 0.20476487,
-    -0.34761325, 0.39428344, 0.9997716, -0.9999499,
-    -0.99405044, -0.83407104, 0.87133265, -0.95697963,
-    0.67368364, -0.5022716, -0.9124411, 0.6909061,
-    -0.9987107, -0.9762935, -0.8567079, 0.28950894,
-    -0.9786519, 0.42678627, 0.15164658, -0.10106463,
-    -0.45788017, -0.22153601, -0.20476487, 0.34761325,
-    -0.39428344, -0.9997716, 0.9999499, 0.99405044,
-    0.83407104, -0.87133265, 0.95697963, -0.67368364,
-    0.5022716, 0.9124411, -0.6909061, 0.9987107,
-    0.9762935, 0.8567079, -0.28950894, 0.9786519,
-    -0.42678627, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-];
-
-const sincos_hard_inputs1_f32_entries: [f32; 64] = [
-    0.00024414063, 0.0008097229, 0.008819556, 45.888397,
-    49.89141, 1103357.8, 2127657.0, 467782270000.0,
-    31492506000000.0, 2861650800000000.0, 3452194300000000.0, 1.1004678e19,
-    1.7269983e20, 2.7695994e20, 4.439496e34, 2.3971376e35,
-    2.6364167e35, 4.8533467e36, -0.00024414063, -0.0008097229,
-    -0.008819556, -45.888397, -49.89141, -1103357.8,
-    -2127657.0, -467782270000.0, -31492506000000.0, -2861650800000000.0,
-    -3452194300000000.0, -1.1004678e19, -1.7269983e20, -2.7695994e20,
-    -4.439496e34, -2.3971376e35, -2.6364167e35, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-];
-
-const sincos_hard_inputs_f32_entries: [f32; 64] = [
-    0.10123747, 0.47560927, 241.67924, 5397.4624,
-    9830.398, 949433.7, 5428171.0, 6087143000.0,
-    27897511000000.0, 1967593900000000.0, 2.07408e16, 1.5657938e18,
-    1.1569046e19, 5.1600693e20, 1.4669413e22, 5.5762846e22,
-    1.5974942e24, 5.784072e25, 4.7055622e27, 1.3012923e31,
-    1.3627453e35, 2.8385666e35, 3.3615083e35, -0.10123747,
-    -0.47560927, -241.67924, -5397.4624, -9830.398,
-    -949433.7, -5428171.0, -6087143000.0, -27897511000000.0,
-    -1967593900000000.0, -2.07408e16, -1.5657938e18, -1.1569046e19,
-    -5.1600693e20, -1.4669413e22, -5.5762846e22, -1.5974942e24,
-    -5.784072e25, -4.7055622e27, -1.3012923e31, -1.3627453e35,
-    -2.8385666e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-];
-
-const sincos_hard_results1_f32_entries: [f32; 64] = [
-    1.0, 0.9999997, 0.99996114, -0.329056,
-    0.9308472, 0.5353559, 0.69023275, -0.86756104,
-    -0.25733262, 0.5339164, 0.7592679, 0.9964101,
-    0.969058, 0.4273402, 0.974788, 0.9812253,
-    0.98566973, -0.9999083, 1.0, 0.9999997,
-    0.99996114, -0.329056, 0.9308472, 0.5353559,
-    0.69023275, -0.86756104, -0.25733262, 0.5339164,
-    0.7592679, 0.9964101, 0.969058, 0.4273402,
-    0.974788, 0.9812253, 0.98566973, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-];
-
-const sincos_hard_results_f32_entries: [f32; 64] = [
-    0.10106463, 0.45788017, 0.22153601, 0.20476487,
-    -0.34761325, 0.39428344, 0.9997716, -0.9999499,
-    -0.99405044, -0.83407104, 0.87133265, -0.95697963,
-    0.67368364, -0.5022716, -0.9124411, 0.6909061,
-    -0.9987107, -0.9762935, -0.8567079, 0.28950894,
-    -0.9786519, 0.42678627, 0.15164658, -0.10106463,
-    -0.45788017, -0.22153601, -0.20476487, 0.34761325,
-    -0.39428344, -0.9997716, 0.9999499, 0.99405044,
-    0.83407104, -0.87133265, 0.95697963, -0.67368364,
-    0.5022716, 0.9124411, -0.6909061, 0.9987107,
-    0.9762935, 0.8567079, -0.28950894, 0.9786519,
-    -0.42678627, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-];
-
-const sinh_hard_inputs_f32_entries: [f32; 8] = [
-    0.0005589425, 0.0027872396, -0.0005589425, -0.0027872396,
-    0.0005589425, 0.0027872396, -0.0005589425, -0.0027872396,
-];
-
-const sinh_hard_results_f32_entries: [f32; 8] = [
-    0.0005589425, 0.0027872433, -0.0005589425, -0.0027872433,
-    0.0005589425, 0.0027872433, -0.0005589425, -0.0027872433,
-];
-
-const sinpi_hard_inputs_f32_entries: [f32; 16] = [
-    4.2711113e-7, 5.597897e-5, 0.029141217, 0.123778045,
-    0.87622195, -4.2711113e-7, -5.597897e-5, -0.029141217,
-    -0.123778045, -0.87622195, -0.87622195, -0.87622195,
-    -0.87622195, -0.87622195, -0.87622195, -0.87622195,
-];
-
-const sinpi_hard_results_f32_entries: [f32; 16] = [
-    1.3418091e-6, 0.00017586311, 0.09142201, 0.37913394,
-    0.37913394, -1.3418091e-6, -0.00017586311, -0.09142201,
-    -0.37913394, -0.37913394, -0.37913394, -0.37913394,
-    -0.37913394, -0.37913394, -0.37913394, -0.37913394,
-];
-
-const tan_hard_inputs_f32_entries: [f32; 32] = [
-    0.14953753, 4.0455155, 7.2030454, 3013.517,
-    237850860000000.0, 9.748126e17, 3.6490214e19, 2.383653e33,
-    3.0160685e33, 8.341524e33, 2.8986094e37, -0.14953753,
-    -4.0455155, -7.2030454, -3013.517, -237850860000000.0,
-    -9.748126e17, -3.6490214e19, -2.383653e33, -3.0160685e33,
-    -8.341524e33, -2.8986094e37, -2.8986094e37, -2.8986094e37,
-    -2.8986094e37, -2.8986094e37, -2.8986094e37, -2.8986094e37,
-    -2.8986094e37, -2.8986094e37, -2.8986094e37, -2.8986094e37,
-];
-
-const tan_hard_results_f32_entries: [f32; 32] = [
-    0.15066223, 1.2703611, 1.3128824, 0.89444053,
-    -1.5068924, 0.32568303, 1.6283126, 2.4049962,
-    1.8141661, 1.0638185, 0.7920968, -0.15066223,
-    -1.2703611, -1.3128824, -0.89444053, 1.5068924,
-    -0.32568303, -1.6283126, -2.4049962, -1.8141661,
-    -1.0638185, -0.7920968, -0.7920968, -0.7920968,
-    -0.7920968, -0.7920968, -0.7920968, -0.7920968,
-    -0.7920968, -0.7920968, -0.7920968, -0.7920968,
-];
-
-const tanpi_hard_inputs_f32_entries: [f32; 8] = [
-    0.003397255, 0.029919384, -0.003397255, -0.029919384,
-    0.003397255, 0.029919384, -0.003397255, -0.029919384,
-];
-
-const tanpi_hard_results_f32_entries: [f32; 8] = [
-    0.010673197, 0.094272316, -0.010673197, -0.094272316,
-    0.010673197, 0.094272316, -0.010673197, -0.094272316,
-];
-
-const tgamma_hard_inputs_f32_entries: [f32; 64] = [
-    5.1151113e-15, 5.391278e-15, 5.7918186e-15, 5.797126e-15,
-    5.8387696e-15, 5.890824e-15, 6.110115e-15, 6.1763377e-15,
-    6.2264058e-15, 6.250918e-15, 6.281916e-15, 6.564061e-15,
-    6.614042e-15, 6.6630665e-15, 6.6659168e-15, 6.6889917e-15,
-    6.9998494e-15, 7.0501326e-15, 7.105427e-15, 5.684341e-14,
-    9.8858096e-14, 2.7094462e-11, 1.4441827e-9, 9.531295e-6,
-    0.007209119, 0.015363082, 0.23418093, 29.065828,
-    -5.356908e-15, -2.1453676e-13, -2.0776803e-8, -3.8511084e-7,
-    -2.0141247e-6, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-];
-
-const tgamma_hard_results_f32_entries: [f32; 64] = [
-    195499180000000.0, 185484790000000.0, 172657350000000.0, 172499270000000.0,
-    171268970000000.0, 169755550000000.0, 163663050000000.0, 161908240000000.0,
-    160606300000000.0, 159976500000000.0, 159187090000000.0, 152344700000000.0,
-    151193470000000.0, 150081040000000.0, 150016870000000.0, 149499360000000.0,
-    142860210000000.0, 141841300000000.0, 140737490000000.0, 17592188000000.0,
-    10115509000000.0, 36907910000.0, 692433200.0, 104916.96,
-    138.14307, 64.52887, 3.8850594, 3.8014147e29,
-    -186674850000000.0, -4661205500000.0, -48130600.0, -2596655.8,
-    -496494.16, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-];
-
-const two_over_pi_word_table1_u64_entries: [u64; 32] = [
-    0, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041,
-    0xfe5163abdebbc561, 0xb7246e3a424dd2e0, 0x6492eea09d1921c, 0xfe1deb1cb129a73e,
-    0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b,
-    0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
-    0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab,
-    0xf0cfbc209af4361d, 0xa9e391615ee61b08, 0x6599855f14a06840, 0x8dffd8804d732731,
-    0x6061556ca73a8c9, 0x60e27bc08c6b47c4, 0x19c367cddce8092a, 0x8359c4768b961ca6,
-    0xddaf44d15719053e, 0xa5ff07053f7e33e8, 0x32c2de4f98327dbb, 0xc33d26ef6b1e5ef8,
 ];

@@ -23,7 +23,6 @@ pub fn mix_f32x16(x: F32x16, y: F32x16, a: F32x16) -> F32x16 {
 
 #[inline(always)]
 pub fn mix_f64x8(x: F64x8, y: F64x8, a: F64x8) -> F64x8 {
-    // y·a + x·(1 - a). Unlike y - x, neither term can overflow.
     op::fma_f64x8(y, a, op::fma_f64x8(-x, a, x))
 }
 
@@ -63,14 +62,12 @@ pub fn smoothstep_f32x16(edge0: F32x16, edge1: F32x16, x: F32x16) -> F32x16 {
 
 #[inline(always)]
 pub fn smoothstep_f64x8(edge0: F64x8, edge1: F64x8, x: F64x8) -> F64x8 {
-    // On this scale the distance between the edges neither overflows nor is subnormal.
     let scale = op::select_f64x8(
         op::lt_f64x8(op::max_f64x8(-edge0, edge1), F64x8::splat(1.0)),
         F64x8::splat(4503599627370496.0),
         F64x8::splat(0.5),
     );
     let start = edge0 * scale;
-    // Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
     let t = op::max_f64x8(
         (x * scale - start) / (edge1 * scale - start),
         F64x8::splat(0.0),

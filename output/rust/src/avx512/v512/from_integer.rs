@@ -346,43 +346,36 @@ pub fn hadd_i8x64(a: I8x64, b: I8x64) -> I8x64 {
 
 #[inline(always)]
 pub fn hadd_u8x64(a: U8x64, b: U8x64) -> U8x64 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> U8x64::splat(1))
 }
 
 #[inline(always)]
 pub fn hadd_i16x32(a: I16x32, b: I16x32) -> I16x32 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> I16x32::splat(1))
 }
 
 #[inline(always)]
 pub fn hadd_u16x32(a: U16x32, b: U16x32) -> U16x32 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> U16x32::splat(1))
 }
 
 #[inline(always)]
 pub fn hadd_i32x16(a: I32x16, b: I32x16) -> I32x16 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> I32x16::splat(1))
 }
 
 #[inline(always)]
 pub fn hadd_u32x16(a: U32x16, b: U32x16) -> U32x16 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> U32x16::splat(1))
 }
 
 #[inline(always)]
 pub fn hadd_i64x8(a: I64x8, b: I64x8) -> I64x8 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> I64x8::splat(1))
 }
 
 #[inline(always)]
 pub fn hadd_u64x8(a: U64x8, b: U64x8) -> U64x8 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> U64x8::splat(1))
 }
 

@@ -117,7 +117,6 @@ pub fn bitfield_extract_signed_u8x16(
     offset: U32x16,
     count: U32x16,
 ) -> I8x16 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::cast_i8_u32x16(U32x16::splat(8) - count);
     let t = (op::bitcast_i8_u8x16(base)
         << ((spare - op::cast_i8_u32x16(offset)) & I8x16::splat(7)))
@@ -131,7 +130,6 @@ pub fn bitfield_extract_signed_i16x16(
     offset: U32x16,
     count: U32x16,
 ) -> I16x16 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::cast_i16_u32x16(U32x16::splat(16) - count);
     let t = (base << ((spare - op::cast_i16_u32x16(offset)) & I16x16::splat(15)))
         >> (spare & I16x16::splat(15));
@@ -144,7 +142,6 @@ pub fn bitfield_extract_signed_u16x16(
     offset: U32x16,
     count: U32x16,
 ) -> I16x16 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::cast_i16_u32x16(U32x16::splat(16) - count);
     let t = (op::bitcast_i16_u16x16(base)
         << ((spare - op::cast_i16_u32x16(offset)) & I16x16::splat(15)))
@@ -158,7 +155,6 @@ pub fn bitfield_extract_signed_i32x16(
     offset: U32x16,
     count: U32x16,
 ) -> I32x16 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::bitcast_i32_u32x16(U32x16::splat(32) - count);
     let t = (base << ((spare - op::bitcast_i32_u32x16(offset)) & I32x16::splat(31)))
         >> (spare & I32x16::splat(31));
@@ -171,7 +167,6 @@ pub fn bitfield_extract_signed_u32x16(
     offset: U32x16,
     count: U32x16,
 ) -> I32x16 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::bitcast_i32_u32x16(U32x16::splat(32) - count);
     let t = (op::bitcast_i32_u32x16(base)
         << ((spare - op::bitcast_i32_u32x16(offset)) & I32x16::splat(31)))
@@ -181,7 +176,6 @@ pub fn bitfield_extract_signed_u32x16(
 
 #[inline(always)]
 pub fn bitfield_extract_signed_i64x8(base: I64x8, offset: U32x8, count: U32x8) -> I64x8 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::cast_i64_u32x8(U32x8::splat(64) - count);
     let t = (base << ((spare - op::cast_i64_u32x8(offset)) & I64x8::splat(63)))
         >> (spare & I64x8::splat(63));
@@ -190,7 +184,6 @@ pub fn bitfield_extract_signed_i64x8(base: I64x8, offset: U32x8, count: U32x8) -
 
 #[inline(always)]
 pub fn bitfield_extract_signed_u64x8(base: U64x8, offset: U32x8, count: U32x8) -> I64x8 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::cast_i64_u32x8(U32x8::splat(64) - count);
     let t = (op::bitcast_i64_u64x8(base)
         << ((spare - op::cast_i64_u32x8(offset)) & I64x8::splat(63)))

@@ -225,7 +225,6 @@ pub fn frexp_f16x16(x: F16x16) -> (F16x16, I32x16) {
 
 #[inline(always)]
 pub fn frexp_f32x16(x: F32x16) -> (F32x16, I32x16) {
-    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
     let fraction = op::bitcast_u32_f32x16(op::fraction_f32x16(x));
     (
         op::bitcast_f32_u32x16(
@@ -241,7 +240,6 @@ pub fn frexp_f32x16(x: F32x16) -> (F32x16, I32x16) {
 
 #[inline(always)]
 pub fn frexp_f64x8(x: F64x8) -> (F64x8, I32x8) {
-    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
     let fraction = op::bitcast_u64_f64x8(op::fraction_f64x8(x));
     (
         op::bitcast_f64_u64x8(
@@ -261,7 +259,6 @@ pub fn frexp_f64x8(x: F64x8) -> (F64x8, I32x8) {
 #[cfg(feature = "half")]
 #[inline(always)]
 pub fn frexp_rounded_f16x16(x: F16x16) -> (F16x16, I32x16) {
-    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
     let fraction = op::bitcast_u16_f16x16(op::fraction_f16x16(x));
     let y = op::bitcast_f16_u16x16(
         op::select_u16x16(
@@ -276,7 +273,6 @@ pub fn frexp_rounded_f16x16(x: F16x16) -> (F16x16, I32x16) {
 
 #[inline(always)]
 pub fn frexp_rounded_f32x16(x: F32x16) -> (F32x16, I32x16) {
-    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
     let fraction = op::bitcast_u32_f32x16(op::fraction_f32x16(x));
     let y = op::bitcast_f32_u32x16(
         op::select_u32x16(

@@ -17,7 +17,6 @@ pub fn right_angles_plus_f32x16(n: F32x16, rest0: F32x16, rest1: F32x16) -> F32x
 pub fn right_angles_plus_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> F64x8 {
     let right_high = F64x8::splat(1.5707963267948966);
     let right_low = F64x8::splat(6.123233995736766e-17);
-    // Dekker's sum, with n·right_high left unrounded.
     let high = op::fma_f64x8(n, right_high, rest0);
     let error = op::fma_f64x8(n, right_high, -high) + rest0;
     high + (op::fma_f64x8(n, right_low, error) + rest1)
@@ -27,7 +26,6 @@ pub fn right_angles_plus_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> F64x8 {
 pub fn right_angles_plus_f64x16(n: F64x16, rest0: F64x16, rest1: F64x16) -> F64x16 {
     let right_high = F64x16::splat(1.5707963267948966);
     let right_low = F64x16::splat(6.123233995736766e-17);
-    // Dekker's sum, with n·right_high left unrounded.
     let high = op::fma_f64x16(n, right_high, rest0);
     let error = op::fma_f64x16(n, right_high, -high) + rest0;
     high + (op::fma_f64x16(n, right_low, error) + rest1)
@@ -55,7 +53,6 @@ pub fn right_angles_plus_over_pi_f32x16(
 
 #[inline(always)]
 pub fn right_angles_plus_over_pi_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> F64x8 {
-    // On a larger scale, no low part that matters underflows.
     let (product, product_error) = dw_mul_f64x8(
         rest0,
         rest1,
@@ -75,7 +72,6 @@ pub fn right_angles_plus_over_pi_f64x16(
     rest0: F64x16,
     rest1: F64x16,
 ) -> F64x16 {
-    // On a larger scale, no low part that matters underflows.
     let (product, product_error) = dw_mul_f64x16(
         rest0,
         rest1,

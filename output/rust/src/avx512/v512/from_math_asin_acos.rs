@@ -39,7 +39,6 @@ pub fn asin_combined_f32x16(
 
 #[inline(always)]
 pub fn asin_combined_f64x8(size: F64x8, outer: Boolx8, n: F64x8, m: F64x8) -> F64x8 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x8(
         outer,
         op::fma_f64x8(size, F64x8::splat(-0.5), F64x8::splat(0.5)),
@@ -85,8 +84,6 @@ pub fn asin_combined_f64x8(size: F64x8, outer: Boolx8, n: F64x8, m: F64x8) -> F6
     let p_11 = op::fma_f64x8(p_10, z2, p_2);
     let p_12 = op::fma_f64x8(p_11, z2, p);
     let high = m * s;
-    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-    // gives 1/2s or at most an eighth more, and a finite number for 0.
     let inverse = op::bitcast_f64_u64x8(
         U64x8::splat(0x7fd0000000000000) - op::bitcast_u64_f64x8(s),
     );
@@ -105,7 +102,6 @@ pub fn asin_combined_f64x16(
     n: F64x16,
     m: F64x16,
 ) -> F64x16 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x16(
         outer,
         op::fma_f64x16(size, F64x16::splat(-0.5), F64x16::splat(0.5)),
@@ -151,8 +147,6 @@ pub fn asin_combined_f64x16(
     let p_11 = op::fma_f64x16(p_10, z2, p_2);
     let p_12 = op::fma_f64x16(p_11, z2, p);
     let high = m * s;
-    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-    // gives 1/2s or at most an eighth more, and a finite number for 0.
     let inverse = op::bitcast_f64_u64x16(
         U64x16::splat(0x7fd0000000000000) - op::bitcast_u64_f64x16(s),
     );
@@ -195,7 +189,6 @@ pub fn asin_combined_fast_f64x8(
     n: F64x8,
     m: F64x8,
 ) -> F64x8 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x8(
         outer,
         op::fma_f64x8(size, F64x8::splat(-0.5), F64x8::splat(0.5)),
@@ -254,7 +247,6 @@ pub fn asin_combined_fast_f64x16(
     n: F64x16,
     m: F64x16,
 ) -> F64x16 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x16(
         outer,
         op::fma_f64x16(size, F64x16::splat(-0.5), F64x16::splat(0.5)),
@@ -313,7 +305,6 @@ pub fn asin_combined_fast_over_pi_f32x16(
     n: F32x16,
     m: F32x16,
 ) -> F32x16 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f32x16(
         outer,
         op::fma_f32x16(size, F32x16::splat(-0.5), F32x16::splat(0.5)),
@@ -341,7 +332,6 @@ pub fn asin_combined_fast_over_pi_f64x8(
     n: F64x8,
     m: F64x8,
 ) -> F64x8 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x8(
         outer,
         op::fma_f64x8(size, F64x8::splat(-0.5), F64x8::splat(0.5)),
@@ -400,7 +390,6 @@ pub fn asin_combined_fast_over_pi_f64x16(
     n: F64x16,
     m: F64x16,
 ) -> F64x16 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x16(
         outer,
         op::fma_f64x16(size, F64x16::splat(-0.5), F64x16::splat(0.5)),
@@ -493,7 +482,6 @@ pub fn asin_combined_over_pi_f64x8(
     n: F64x8,
     m: F64x8,
 ) -> F64x8 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x8(
         outer,
         op::fma_f64x8(size, F64x8::splat(-0.5), F64x8::splat(0.5)),
@@ -539,8 +527,6 @@ pub fn asin_combined_over_pi_f64x8(
     let p_11 = op::fma_f64x8(p_10, z2, p_2);
     let p_12 = op::fma_f64x8(p_11, z2, p);
     let high = m * s;
-    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-    // gives 1/2s or at most an eighth more, and a finite number for 0.
     let inverse = op::bitcast_f64_u64x8(
         U64x8::splat(0x7fd0000000000000) - op::bitcast_u64_f64x8(s),
     );
@@ -559,7 +545,6 @@ pub fn asin_combined_over_pi_f64x16(
     n: F64x16,
     m: F64x16,
 ) -> F64x16 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x16(
         outer,
         op::fma_f64x16(size, F64x16::splat(-0.5), F64x16::splat(0.5)),
@@ -605,8 +590,6 @@ pub fn asin_combined_over_pi_f64x16(
     let p_11 = op::fma_f64x16(p_10, z2, p_2);
     let p_12 = op::fma_f64x16(p_11, z2, p);
     let high = m * s;
-    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-    // gives 1/2s or at most an eighth more, and a finite number for 0.
     let inverse = op::bitcast_f64_u64x16(
         U64x16::splat(0x7fd0000000000000) - op::bitcast_u64_f64x16(s),
     );

@@ -55,7 +55,6 @@ pub fn atan_of_extreme_ratio_f64x8<const LAZY: bool>(
     b: F64x8,
     left: Boolx8,
 ) -> F64x8 {
-    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x8(
         a,
         I32x8::splat(-8184),
@@ -96,7 +95,6 @@ pub fn atan_of_extreme_ratio_f64x16<const LAZY: bool>(
     b: F64x16,
     left: Boolx16,
 ) -> F64x16 {
-    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x16(
         a,
         I32x16::splat(-8184),
@@ -140,7 +138,6 @@ pub fn atan_of_extreme_ratio_over_pi_f32x16<const LAZY: bool>(
     b: F32x16,
     left: Boolx16,
 ) -> F32x16 {
-    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f32x16(
         a,
         I32x16::splat(-1016),
@@ -182,7 +179,6 @@ pub fn atan_of_extreme_ratio_over_pi_f64x8<const LAZY: bool>(
     b: F64x8,
     left: Boolx8,
 ) -> F64x8 {
-    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x8(
         a,
         I32x8::splat(-8184),
@@ -223,7 +219,6 @@ pub fn atan_of_extreme_ratio_over_pi_f64x16<const LAZY: bool>(
     b: F64x16,
     left: Boolx16,
 ) -> F64x16 {
-    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x16(
         a,
         I32x16::splat(-8184),
@@ -318,7 +313,6 @@ pub fn atan_of_ratio_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     let t_2 = -t;
     let t_low = op::fma_f64x8(t_2, sum_error, op::fma_f64x8(t_2, sum, above_2))
         * inverse;
-    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
     let z = t * t;
     let p = op::fma_f64x8(
         F64x8::splat(-0.008381767682068072),
@@ -366,7 +360,6 @@ pub fn atan_of_ratio_f64x16(a: F64x16, b: F64x16, left: Boolx16) -> F64x16 {
     let t_2 = -t;
     let t_low = op::fma_f64x16(t_2, sum_error, op::fma_f64x16(t_2, sum, above_2))
         * inverse;
-    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
     let z = t * t;
     let p = op::fma_f64x16(
         F64x16::splat(-0.008381767682068072),
@@ -414,7 +407,6 @@ pub fn atan_of_ratio_over_pi_f32x16(a: F32x16, b: F32x16, left: Boolx16) -> F32x
     let t_2 = -t;
     let t_low = op::fma_f32x16(t_2, sum_error, op::fma_f32x16(t_2, sum, above_2))
         * inverse;
-    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
     let z = t * t;
     let p = op::fma_f32x16(F32x16::splat(0.03906766), z, F32x16::splat(-0.080108255));
     let p_2 = op::fma_f32x16(p, z, F32x16::splat(0.109488375));
@@ -451,7 +443,6 @@ pub fn atan_of_ratio_over_pi_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     let t_2 = -t;
     let t_low = op::fma_f64x8(t_2, sum_error, op::fma_f64x8(t_2, sum, above_2))
         * inverse;
-    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
     let z = t * t;
     let p = op::fma_f64x8(
         F64x8::splat(-0.008381767682068072),
@@ -499,7 +490,6 @@ pub fn atan_of_ratio_over_pi_f64x16(a: F64x16, b: F64x16, left: Boolx16) -> F64x
     let t_2 = -t;
     let t_low = op::fma_f64x16(t_2, sum_error, op::fma_f64x16(t_2, sum, above_2))
         * inverse;
-    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
     let z = t * t;
     let p = op::fma_f64x16(
         F64x16::splat(-0.008381767682068072),
@@ -947,7 +937,6 @@ pub fn atan2_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
     let b = op::fabs_f64x8(x);
     let left = op::lt_i64x8(op::bitcast_i64_f64x8(x), I64x8::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
     let small = op::min_f64x8(a, b);
     let large = op::max_f64x8(a, b);
     let t = !(op::gt_f64x8(small, F64x8::splat(2.2323972485981933e-103))
@@ -978,7 +967,6 @@ pub fn atan2_f64x16(y: F64x16, x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(y);
     let b = op::fabs_f64x16(x);
     let left = op::lt_i64x16(op::bitcast_i64_f64x16(x), I64x16::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
     let small = op::min_f64x16(a, b);
     let large = op::max_f64x16(a, b);
     let t = !(op::gt_f64x16(small, F64x16::splat(2.2323972485981933e-103))
@@ -1053,8 +1041,6 @@ pub fn atan2_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
     let b = op::fabs_f64x8(x);
     let left = op::lt_i64x8(op::bitcast_i64_f64x8(x), I64x8::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
-    // Two zeros and two infinities have no quotient.
     let t = op::eq_f64x8(a, b);
     let steep = op::gt_f64x8(a, b);
     let n = op::select_f64x8(
@@ -1089,8 +1075,6 @@ pub fn atan2_fast_f64x16(y: F64x16, x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(y);
     let b = op::fabs_f64x16(x);
     let left = op::lt_i64x16(op::bitcast_i64_f64x16(x), I64x16::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
-    // Two zeros and two infinities have no quotient.
     let t = op::eq_f64x16(a, b);
     let steep = op::gt_f64x16(a, b);
     let n = op::select_f64x16(
@@ -1175,7 +1159,6 @@ pub fn atan2pi_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
     let b = op::fabs_f64x8(x);
     let left = op::lt_i64x8(op::bitcast_i64_f64x8(x), I64x8::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
     let small = op::min_f64x8(a, b);
     let large = op::max_f64x8(a, b);
     let t = !(op::gt_f64x8(small, F64x8::splat(2.2323972485981933e-103))
@@ -1206,7 +1189,6 @@ pub fn atan2pi_f64x16(y: F64x16, x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(y);
     let b = op::fabs_f64x16(x);
     let left = op::lt_i64x16(op::bitcast_i64_f64x16(x), I64x16::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
     let small = op::min_f64x16(a, b);
     let large = op::max_f64x16(a, b);
     let t = !(op::gt_f64x16(small, F64x16::splat(2.2323972485981933e-103))
@@ -1281,8 +1263,6 @@ pub fn atan2pi_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
     let b = op::fabs_f64x8(x);
     let left = op::lt_i64x8(op::bitcast_i64_f64x8(x), I64x8::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
-    // Two zeros and two infinities have no quotient.
     let t = op::eq_f64x8(a, b);
     let steep = op::gt_f64x8(a, b);
     let n = op::select_f64x8(
@@ -1317,8 +1297,6 @@ pub fn atan2pi_fast_f64x16(y: F64x16, x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(y);
     let b = op::fabs_f64x16(x);
     let left = op::lt_i64x16(op::bitcast_i64_f64x16(x), I64x16::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
-    // Two zeros and two infinities have no quotient.
     let t = op::eq_f64x16(a, b);
     let steep = op::gt_f64x16(a, b);
     let n = op::select_f64x16(
@@ -1474,7 +1452,6 @@ pub fn atanpi_f32x16(x: F32x16) -> F32x16 {
 #[inline(always)]
 pub fn atanpi_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let size = atan_of_ratio_over_pi_f64x8(
         op::min_f64x8(F64x8::splat(2.028240960365167e31), a),
         F64x8::splat(1.0),
@@ -1489,7 +1466,6 @@ pub fn atanpi_f64x8(x: F64x8) -> F64x8 {
 #[inline(always)]
 pub fn atanpi_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let size = atan_of_ratio_over_pi_f64x16(
         op::min_f64x16(F64x16::splat(2.028240960365167e31), a),
         F64x16::splat(1.0),

@@ -37,7 +37,6 @@ pub fn atan_by_pieces_f32x16(a: F32x16) -> F32x16 {
 
 #[inline(always)]
 pub fn atan_by_pieces_f64x8(a: F64x8) -> F64x8 {
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let a_2 = op::min_f64x8(F64x8::splat(7.205759403792794e16), a);
     let j = op::bitcast_u64_f64x8(
         op::min_f64x8(
@@ -70,7 +69,6 @@ pub fn atan_by_pieces_f64x8(a: F64x8) -> F64x8 {
     let z2 = z * z;
     let p_4 = op::fma_f64x8(p_3, z2, p_2);
     let p_5 = op::fma_f64x8(p_4, z2, p);
-    // The angle of c is 0, or else the result is in a higher binade than t.
     let t_3 = -t_2;
     let residual = op::fma_f64x8(
         t_3,
@@ -84,7 +82,6 @@ pub fn atan_by_pieces_f64x8(a: F64x8) -> F64x8 {
 
 #[inline(always)]
 pub fn atan_by_pieces_f64x16(a: F64x16) -> F64x16 {
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let a_2 = op::min_f64x16(F64x16::splat(7.205759403792794e16), a);
     let j = op::bitcast_u64_f64x16(
         op::min_f64x16(
@@ -117,7 +114,6 @@ pub fn atan_by_pieces_f64x16(a: F64x16) -> F64x16 {
     let z2 = z * z;
     let p_4 = op::fma_f64x16(p_3, z2, p_2);
     let p_5 = op::fma_f64x16(p_4, z2, p);
-    // The angle of c is 0, or else the result is in a higher binade than t.
     let t_3 = -t_2;
     let residual = op::fma_f64x16(
         t_3,
@@ -151,7 +147,6 @@ pub fn atan_by_pieces_fast_f32x16(a: F32x16) -> F32x16 {
 
 #[inline(always)]
 pub fn atan_by_pieces_fast_f64x8(a: F64x8) -> F64x8 {
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let a_2 = op::min_f64x8(F64x8::splat(7.205759403792794e16), a);
     let j = op::bitcast_u64_f64x8(
         op::min_f64x8(
@@ -188,7 +183,6 @@ pub fn atan_by_pieces_fast_f64x8(a: F64x8) -> F64x8 {
 
 #[inline(always)]
 pub fn atan_by_pieces_fast_f64x16(a: F64x16) -> F64x16 {
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let a_2 = op::min_f64x16(F64x16::splat(7.205759403792794e16), a);
     let j = op::bitcast_u64_f64x16(
         op::min_f64x16(

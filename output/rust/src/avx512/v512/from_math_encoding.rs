@@ -91,7 +91,6 @@ pub fn nextafter_f32x16(x: F32x16, y: F32x16) -> F32x16 {
         here + I32x16::splat(1),
         here - I32x16::splat(1),
     );
-    // A step from below onto rank 0 gives -0.
     let bits = op::select_i32x16(
         op::lt_i32x16(here | next, I32x16::splat(0)),
         I32x16::splat(-2147483648) - next,
@@ -114,7 +113,6 @@ pub fn nextafter_f64x8(x: F64x8, y: F64x8) -> F64x8 {
         here + I64x8::splat(1),
         here - I64x8::splat(1),
     );
-    // A step from below onto rank 0 gives -0.
     let bits = op::select_i64x8(
         op::lt_i64x8(here | next, I64x8::splat(0)),
         I64x8::splat(-9223372036854775808) - next,
@@ -138,7 +136,6 @@ pub fn nextafter_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
         here + I16x16::splat(1),
         here - I16x16::splat(1),
     );
-    // A step from below onto rank 0 gives -0.
     let bits = op::select_i16x16(
         op::lt_i16x16(here | next, I16x16::splat(0)),
         I16x16::splat(-32768) - next,

@@ -44,7 +44,6 @@ pub fn erf_f64x8(x: F64x8) -> F64x8 {
     let a_2 = op::min_f64x8(F64x8::splat(5.9375), a);
     let b = a_2 + F64x8::splat(2.0);
     let j = op::bitcast_u64_f64x8(b) >> U64x8::splat(49);
-    // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
     let t = op::bitcast_i64_u64x8(j);
     let t_2 = a_2 - op::erf_table1_f64_x8(t);
     let is_first = op::lt_f64x8(b, F64x8::splat(2.25));
@@ -61,7 +60,6 @@ pub fn erf_f64x8(x: F64x8) -> F64x8 {
     let p_9 = op::fma_f64x8(p_8, t2, p_3);
     let p_10 = op::fma_f64x8(p_9, t2, p_2);
     let slope = op::fma_f64x8(p_10, t2, p);
-    // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
     let head = op::select_f64x8(
         op::lt_f64x8(b, F64x8::splat(3.0)),
         a_2,
@@ -79,7 +77,6 @@ pub fn erf_f64x16(x: F64x16) -> F64x16 {
     let a_2 = op::min_f64x16(F64x16::splat(5.9375), a);
     let b = a_2 + F64x16::splat(2.0);
     let j = op::bitcast_u64_f64x16(b) >> U64x16::splat(49);
-    // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
     let t = op::bitcast_i64_u64x16(j);
     let t_2 = a_2 - op::erf_table1_f64_x16(t);
     let is_first = op::lt_f64x16(b, F64x16::splat(2.25));
@@ -104,7 +101,6 @@ pub fn erf_f64x16(x: F64x16) -> F64x16 {
     let p_9 = op::fma_f64x16(p_8, t2, p_3);
     let p_10 = op::fma_f64x16(p_9, t2, p_2);
     let slope = op::fma_f64x16(p_10, t2, p);
-    // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
     let head = op::select_f64x16(
         op::lt_f64x16(b, F64x16::splat(3.0)),
         a_2,
@@ -164,7 +160,6 @@ pub fn erf_fast_f64x8(x: F64x8) -> F64x8 {
     let a_2 = op::min_f64x8(F64x8::splat(5.9375), a);
     let b = a_2 + F64x8::splat(2.0);
     let j = op::bitcast_u64_f64x8(b) >> U64x8::splat(49);
-    // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
     let t = op::bitcast_i64_u64x8(j);
     let t_2 = a_2 - op::erf_table1_f64_x8(t);
     let is_first = op::lt_f64x8(b, F64x8::splat(2.25));
@@ -181,7 +176,6 @@ pub fn erf_fast_f64x8(x: F64x8) -> F64x8 {
     let p_9 = op::fma_f64x8(p_8, t2, p_3);
     let p_10 = op::fma_f64x8(p_9, t2, p_2);
     let slope = op::fma_f64x8(p_10, t2, p);
-    // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
     let head = op::select_f64x8(
         op::lt_f64x8(b, F64x8::splat(3.0)),
         a_2,
@@ -199,7 +193,6 @@ pub fn erf_fast_f64x16(x: F64x16) -> F64x16 {
     let a_2 = op::min_f64x16(F64x16::splat(5.9375), a);
     let b = a_2 + F64x16::splat(2.0);
     let j = op::bitcast_u64_f64x16(b) >> U64x16::splat(49);
-    // q = q(c) + (a - c)·slope. c is the middle of the piece, but 0 in the first, so that the error is relative.
     let t = op::bitcast_i64_u64x16(j);
     let t_2 = a_2 - op::erf_table1_f64_x16(t);
     let is_first = op::lt_f64x16(b, F64x16::splat(2.25));
@@ -224,7 +217,6 @@ pub fn erf_fast_f64x16(x: F64x16) -> F64x16 {
     let p_9 = op::fma_f64x16(p_8, t2, p_3);
     let p_10 = op::fma_f64x16(p_9, t2, p_2);
     let slope = op::fma_f64x16(p_10, t2, p);
-    // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
     let head = op::select_f64x16(
         op::lt_f64x16(b, F64x16::splat(3.0)),
         a_2,

@@ -23,12 +23,9 @@ pub fn erfc_by_product_f32x16(a: F32x16) -> F32x16 {
 
 #[inline(always)]
 pub fn erfc_by_product_f64x8(a: F64x8) -> F64x8 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
     let a_2 = op::min_f64x8(F64x8::splat(27.25), a);
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
     let h = a_2 + F64x8::splat(32.0) - F64x8::splat(32.0);
     let rest = a_2 - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
     let (g, g_low) = erfc_scaled_f64x8(h);
     let (decay0, decay1, shifted) = erfc_decay_f64x8(h);
     let (high, low) = dw_mul_f64x8(
@@ -42,12 +39,9 @@ pub fn erfc_by_product_f64x8(a: F64x8) -> F64x8 {
 
 #[inline(always)]
 pub fn erfc_by_product_f64x16(a: F64x16) -> F64x16 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
     let a_2 = op::min_f64x16(F64x16::splat(27.25), a);
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
     let h = a_2 + F64x16::splat(32.0) - F64x16::splat(32.0);
     let rest = a_2 - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
     let (g, g_low) = erfc_scaled_f64x16(h);
     let (decay0, decay1, shifted) = erfc_decay_f64x16(h);
     let (high, low) = dw_mul_f64x16(
@@ -61,12 +55,9 @@ pub fn erfc_by_product_f64x16(a: F64x16) -> F64x16 {
 
 #[inline(always)]
 pub fn erfc_by_product_fast_f32x16(a: F32x16) -> F32x16 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
     let a_2 = op::min_f32x16(F32x16::splat(10.125), a);
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
     let h = a_2 + F32x16::splat(16.0) - F32x16::splat(16.0);
     let rest = a_2 - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
     let (g, g_low) = erfc_scaled_fast_f32x16(h);
     let (decay0, decay1, shifted) = erfc_decay_fast_f32x16(h);
     let (high, low) = dw_mul_f32x16(
@@ -80,12 +71,9 @@ pub fn erfc_by_product_fast_f32x16(a: F32x16) -> F32x16 {
 
 #[inline(always)]
 pub fn erfc_by_product_fast_f64x8(a: F64x8) -> F64x8 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
     let a_2 = op::min_f64x8(F64x8::splat(27.25), a);
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
     let h = a_2 + F64x8::splat(32.0) - F64x8::splat(32.0);
     let rest = a_2 - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
     let (g, g_low) = erfc_scaled_fast_f64x8(h);
     let (decay0, decay1, shifted) = erfc_decay_fast_f64x8(h);
     let (high, low) = dw_mul_f64x8(
@@ -99,12 +87,9 @@ pub fn erfc_by_product_fast_f64x8(a: F64x8) -> F64x8 {
 
 #[inline(always)]
 pub fn erfc_by_product_fast_f64x16(a: F64x16) -> F64x16 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
     let a_2 = op::min_f64x16(F64x16::splat(27.25), a);
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
     let h = a_2 + F64x16::splat(32.0) - F64x16::splat(32.0);
     let rest = a_2 - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
     let (g, g_low) = erfc_scaled_fast_f64x16(h);
     let (decay0, decay1, shifted) = erfc_decay_fast_f64x16(h);
     let (high, low) = dw_mul_f64x16(
@@ -296,7 +281,6 @@ pub fn erfc_scaled_f64x8(h: F64x8) -> (F64x8, F64x8) {
     let t = h - F64x8::splat(2.5);
     let t_2 = h + F64x8::splat(3.5);
     let v = t / t_2;
-    // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
     let f = op::fma_f64x8(c23, v, c22);
     let f_2 = op::fma_f64x8(f, v, c21);
     let f_3 = op::fma_f64x8(f_2, v, c20);
@@ -315,31 +299,26 @@ pub fn erfc_scaled_f64x8(h: F64x8) -> (F64x8, F64x8) {
     let f_16 = op::fma_f64x8(f_15, v, c7);
     let f_17 = op::fma_f64x8(f_16, v, c6);
     let f_18 = op::fma_f64x8(f_17, v, c5);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum = op::fma_f64x8(f_18, v, F64x8::splat(2.6071199970425147));
     let error = op::fma_f64x8(f_18, v, F64x8::splat(2.6071199970425147) - sum)
         + F64x8::splat(1.497526806294675e-16);
     let f_19 = sum - F64x8::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum_2 = op::fma_f64x8(f_19, v, F64x8::splat(3.323549510238545));
     let error_2 = op::fma_f64x8(f_19, v, F64x8::splat(3.323549510238545) - sum_2)
         + F64x8::splat(1.259552053503678e-16);
     let f_low = op::fma_f64x8(error, v, error_2);
     let f_20 = sum_2 - F64x8::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum_3 = op::fma_f64x8(f_20, v, F64x8::splat(2.8867702861537894));
     let error_3 = op::fma_f64x8(f_20, v, F64x8::splat(2.8867702861537894) - sum_3)
         + F64x8::splat(2.0027858456919335e-16);
     let f_low_2 = op::fma_f64x8(f_low, v, error_3);
     let f_21 = sum_3 - F64x8::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum_4 = op::fma_f64x8(f_21, v, F64x8::splat(2.853171884301115));
     let error_4 = op::fma_f64x8(f_21, v, F64x8::splat(2.853171884301115) - sum_4)
         + F64x8::splat(-1.847537449529375e-16);
     let f_low_3 = op::fma_f64x8(f_low_2, v, error_4);
     let f_22 = sum_4 - F64x8::splat(3.0);
     let (f_23, f_low_4) = wide_horner_step_f64x8(v, f_22, f_low_3, c0);
-    // The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
     let p = op::fma_f64x8(
         F64x8::splat(0.6826592237865661),
         v,
@@ -381,7 +360,6 @@ pub fn erfc_scaled_f64x16(h: F64x16) -> (F64x16, F64x16) {
     let t = h - F64x16::splat(2.5);
     let t_2 = h + F64x16::splat(3.5);
     let v = t / t_2;
-    // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
     let f = op::fma_f64x16(c23, v, c22);
     let f_2 = op::fma_f64x16(f, v, c21);
     let f_3 = op::fma_f64x16(f_2, v, c20);
@@ -400,31 +378,26 @@ pub fn erfc_scaled_f64x16(h: F64x16) -> (F64x16, F64x16) {
     let f_16 = op::fma_f64x16(f_15, v, c7);
     let f_17 = op::fma_f64x16(f_16, v, c6);
     let f_18 = op::fma_f64x16(f_17, v, c5);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum = op::fma_f64x16(f_18, v, F64x16::splat(2.6071199970425147));
     let error = op::fma_f64x16(f_18, v, F64x16::splat(2.6071199970425147) - sum)
         + F64x16::splat(1.497526806294675e-16);
     let f_19 = sum - F64x16::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum_2 = op::fma_f64x16(f_19, v, F64x16::splat(3.323549510238545));
     let error_2 = op::fma_f64x16(f_19, v, F64x16::splat(3.323549510238545) - sum_2)
         + F64x16::splat(1.259552053503678e-16);
     let f_low = op::fma_f64x16(error, v, error_2);
     let f_20 = sum_2 - F64x16::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum_3 = op::fma_f64x16(f_20, v, F64x16::splat(2.8867702861537894));
     let error_3 = op::fma_f64x16(f_20, v, F64x16::splat(2.8867702861537894) - sum_3)
         + F64x16::splat(2.0027858456919335e-16);
     let f_low_2 = op::fma_f64x16(f_low, v, error_3);
     let f_21 = sum_3 - F64x16::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum_4 = op::fma_f64x16(f_21, v, F64x16::splat(2.853171884301115));
     let error_4 = op::fma_f64x16(f_21, v, F64x16::splat(2.853171884301115) - sum_4)
         + F64x16::splat(-1.847537449529375e-16);
     let f_low_3 = op::fma_f64x16(f_low_2, v, error_4);
     let f_22 = sum_4 - F64x16::splat(3.0);
     let (f_23, f_low_4) = wide_horner_step_f64x16(v, f_22, f_low_3, c0);
-    // The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
     let p = op::fma_f64x16(
         F64x16::splat(0.6826592237865661),
         v,
@@ -496,7 +469,6 @@ pub fn erfc_scaled_fast_f64x8(h: F64x8) -> (F64x8, F64x8) {
     let c0 = F64x8::splat(1.2648381843668615);
     let c22 = F64x8::splat(5.646483299438919e-17);
     let v = (h - F64x8::splat(2.5)) / (h + F64x8::splat(3.5));
-    // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
     let f = op::fma_f64x8(c21, v, c20);
     let f_2 = op::fma_f64x8(f, v, c19);
     let f_3 = op::fma_f64x8(f_2, v, c18);
@@ -550,7 +522,6 @@ pub fn erfc_scaled_fast_f64x16(h: F64x16) -> (F64x16, F64x16) {
     let c0 = F64x16::splat(1.2648381843668615);
     let c22 = F64x16::splat(5.646483299438919e-17);
     let v = (h - F64x16::splat(2.5)) / (h + F64x16::splat(3.5));
-    // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
     let f = op::fma_f64x16(c21, v, c20);
     let f_2 = op::fma_f64x16(f, v, c19);
     let f_3 = op::fma_f64x16(f_2, v, c18);
@@ -676,8 +647,6 @@ pub fn erfc_f64x8(x: F64x8) -> F64x8 {
     ) >> U64x8::splat(50);
     let t_2 = op::bitcast_i64_u64x8(j);
     let t_3 = a_2 - op::erfc_table1_f64_x8(t_2);
-    // ln g = base + slope·a + rest. The first two are short, so that they cancel exactly against k·ln2 and a².
-    // Short pieces do without the slope.
     let base = op::erfc_base_f64_x8(t_2);
     let p = op::fma_f64x8(op::erfc_table2_f64_x8(t_2), t_3, op::erfc_table3_f64_x8(t_2));
     let p_2 = op::fma_f64x8(
@@ -741,7 +710,6 @@ pub fn erfc_f64x8(x: F64x8) -> F64x8 {
     let r2 = r * r;
     let p_14 = op::fma_f64x8(F64x8::splat(0.0013889132839727183), r2, p_13);
     let p_15 = op::fma_f64x8(p_14, r2, p_12);
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let t_5 = op::bitcast_i64_u64x8(op::bitcast_u64_f64x8(shifted));
     let high = op::erfc_high_f64_x8(t_5);
     let low = op::erfc_low_f64_x8(t_5);
@@ -766,8 +734,6 @@ pub fn erfc_f64x16(x: F64x16) -> F64x16 {
     ) >> U64x16::splat(50);
     let t_2 = op::bitcast_i64_u64x16(j);
     let t_3 = a_2 - op::erfc_table1_f64_x16(t_2);
-    // ln g = base + slope·a + rest. The first two are short, so that they cancel exactly against k·ln2 and a².
-    // Short pieces do without the slope.
     let base = op::erfc_base_f64_x16(t_2);
     let p = op::fma_f64x16(
         op::erfc_table2_f64_x16(t_2),
@@ -835,7 +801,6 @@ pub fn erfc_f64x16(x: F64x16) -> F64x16 {
     let r2 = r * r;
     let p_14 = op::fma_f64x16(F64x16::splat(0.0013889132839727183), r2, p_13);
     let p_15 = op::fma_f64x16(p_14, r2, p_12);
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let t_5 = op::bitcast_i64_u64x16(op::bitcast_u64_f64x16(shifted));
     let high = op::erfc_high_f64_x16(t_5);
     let low = op::erfc_low_f64_x16(t_5);
@@ -937,8 +902,6 @@ pub fn erfc_fast_f64x8(x: F64x8) -> F64x8 {
     ) >> U64x8::splat(50);
     let t_2 = op::bitcast_i64_u64x8(j);
     let t_3 = a_2 - op::erfc_table1_f64_x8(t_2);
-    // ln g = base + slope·a + rest. The first two are short, so that they cancel exactly against k·ln2 and a².
-    // Short pieces do without the slope.
     let base = op::erfc_base_f64_x8(t_2);
     let p = op::fma_f64x8(op::erfc_table2_f64_x8(t_2), t_3, op::erfc_table3_f64_x8(t_2));
     let p_2 = op::fma_f64x8(
@@ -1030,8 +993,6 @@ pub fn erfc_fast_f64x16(x: F64x16) -> F64x16 {
     ) >> U64x16::splat(50);
     let t_2 = op::bitcast_i64_u64x16(j);
     let t_3 = a_2 - op::erfc_table1_f64_x16(t_2);
-    // ln g = base + slope·a + rest. The first two are short, so that they cancel exactly against k·ln2 and a².
-    // Short pieces do without the slope.
     let base = op::erfc_base_f64_x16(t_2);
     let p = op::fma_f64x16(
         op::erfc_table2_f64_x16(t_2),

@@ -40,7 +40,6 @@ pub fn exp_base_by_table_base10_f64x8(x: F64x8) -> F64x8 {
     let p_3 = op::fma_f64x8(p_2, r, F64x8::splat(2.0346785918040013));
     let p_4 = op::fma_f64x8(p_3, r, F64x8::splat(2.650949055239199));
     let p_5 = op::fma_f64x8(p_4, r, F64x8::splat(2.3025850929940512));
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let t = op::bitcast_i64_u64x8(op::bitcast_u64_f64x8(shifted));
     let high_2 = op::exp_base_by_table_high_f64_x8(t);
     let low_2 = op::exp_base_by_table_low_f64_x8(t);
@@ -68,7 +67,6 @@ pub fn exp_base_by_table_base10_f64x16(x: F64x16) -> F64x16 {
     let p_3 = op::fma_f64x16(p_2, r, F64x16::splat(2.0346785918040013));
     let p_4 = op::fma_f64x16(p_3, r, F64x16::splat(2.650949055239199));
     let p_5 = op::fma_f64x16(p_4, r, F64x16::splat(2.3025850929940512));
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let t = op::bitcast_i64_u64x16(op::bitcast_u64_f64x16(shifted));
     let high_2 = op::exp_base_by_table_high_f64_x16(t);
     let low_2 = op::exp_base_by_table_low_f64_x16(t);
@@ -83,7 +81,6 @@ pub fn exp_base_by_table_base2_f32x16(x: F32x16) -> F32x16 {
     let r = x - k;
     let p = op::fma_f32x16(F32x16::splat(0.055503525), r, F32x16::splat(0.24023442));
     let p_2 = op::fma_f32x16(p, r, F32x16::splat(0.6931472));
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let t = op::bitcast_i32_u32x16(op::bitcast_u32_f32x16(shifted));
     let high = op::exp_base_by_table_high_f32_x16(t);
     let low = op::exp_base_by_table_low_f32_x16(t);
@@ -105,7 +102,6 @@ pub fn exp_base_by_table_base2_f64x8(x: F64x8) -> F64x8 {
     let p_3 = op::fma_f64x8(p_2, r, F64x8::splat(0.05550410865159922));
     let p_4 = op::fma_f64x8(p_3, r, F64x8::splat(0.2402265069591011));
     let p_5 = op::fma_f64x8(p_4, r, F64x8::splat(0.693147180559947));
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let t = op::bitcast_i64_u64x8(op::bitcast_u64_f64x8(shifted));
     let high = op::exp_base_by_table_high_f64_x8(t);
     let low = op::exp_base_by_table_low_f64_x8(t);
@@ -127,7 +123,6 @@ pub fn exp_base_by_table_base2_f64x16(x: F64x16) -> F64x16 {
     let p_3 = op::fma_f64x16(p_2, r, F64x16::splat(0.05550410865159922));
     let p_4 = op::fma_f64x16(p_3, r, F64x16::splat(0.2402265069591011));
     let p_5 = op::fma_f64x16(p_4, r, F64x16::splat(0.693147180559947));
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let t = op::bitcast_i64_u64x16(op::bitcast_u64_f64x16(shifted));
     let high = op::exp_base_by_table_high_f64_x16(t);
     let low = op::exp_base_by_table_low_f64_x16(t);

@@ -42,7 +42,6 @@ pub fn exp_by_table_f64x8(x: F64x8) -> F64x8 {
     let x2 = t * t;
     let p_3 = op::fma_f64x8(F64x8::splat(0.0013889132839727183), x2, p_2);
     let p_4 = op::fma_f64x8(p_3, x2, p);
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let t_2 = op::bitcast_i64_u64x8(op::bitcast_u64_f64x8(shifted));
     let high = op::exp_by_table_high_f64_x8(t_2);
     let low = op::exp_by_table_low_f64_x8(t_2);
@@ -74,7 +73,6 @@ pub fn exp_by_table_f64x16(x: F64x16) -> F64x16 {
     let x2 = t * t;
     let p_3 = op::fma_f64x16(F64x16::splat(0.0013889132839727183), x2, p_2);
     let p_4 = op::fma_f64x16(p_3, x2, p);
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let t_2 = op::bitcast_i64_u64x16(op::bitcast_u64_f64x16(shifted));
     let high = op::exp_by_table_high_f64_x16(t_2);
     let low = op::exp_by_table_low_f64_x16(t_2);

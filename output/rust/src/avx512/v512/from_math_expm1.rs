@@ -51,7 +51,6 @@ pub fn expm1_parts_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let k = shifted - F64x8::splat(6755399441055744.0);
     let r = op::fma_f64x8(k, ln2_high, x);
     let rest = k * ln2_low;
-    // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
     let half_ = r * F64x8::splat(0.5);
     let head = op::fma_f64x8(half_, r, r);
     let p = op::fma_f64x8(
@@ -85,9 +84,7 @@ pub fn expm1_parts_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let p_8 = op::fma_f64x8(p_7, r2, p_2);
     let q = op::fma_f64x8(p_8, r2, p);
     let tail = op::fma_f64x8(r2 * r, q, op::fma_f64x8(half_, r, r - head));
-    // The rest of the reduction adds rest·e^r.
     let tail_2 = tail + op::fma_f64x8(rest, head + tail, rest);
-    // 2^k - 1 is exact unless one of the two is below the last bit of the other.
     let scale = op::bitcast_f64_u64x8(
         U64x8::splat(0x3ff0000000000000)
             + (op::bitcast_u64_f64x8(shifted) << U64x8::splat(52)),
@@ -116,7 +113,6 @@ pub fn expm1_parts_f64x16(x: F64x16) -> (F64x16, F64x16) {
     let k = shifted - F64x16::splat(6755399441055744.0);
     let r = op::fma_f64x16(k, ln2_high, x);
     let rest = k * ln2_low;
-    // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
     let half_ = r * F64x16::splat(0.5);
     let head = op::fma_f64x16(half_, r, r);
     let p = op::fma_f64x16(
@@ -150,9 +146,7 @@ pub fn expm1_parts_f64x16(x: F64x16) -> (F64x16, F64x16) {
     let p_8 = op::fma_f64x16(p_7, r2, p_2);
     let q = op::fma_f64x16(p_8, r2, p);
     let tail = op::fma_f64x16(r2 * r, q, op::fma_f64x16(half_, r, r - head));
-    // The rest of the reduction adds rest·e^r.
     let tail_2 = tail + op::fma_f64x16(rest, head + tail, rest);
-    // 2^k - 1 is exact unless one of the two is below the last bit of the other.
     let scale = op::bitcast_f64_u64x16(
         U64x16::splat(0x3ff0000000000000)
             + (op::bitcast_u64_f64x16(shifted) << U64x16::splat(52)),

@@ -76,9 +76,6 @@ pub fn long_division_f64x8<const LAZY: bool>(a: F64x8, b: F64x8) -> (F64x8, I64x
     let rest = op::fraction_f64x8(a);
     let t = op::exponent_f64x8(b);
     let gap = op::cast_i64_i32x8(op::exponent_f64x8(a) - t);
-    // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-    // rest is a multiple of the last bit of the divisor, and therefore exact.
-    // The kept bits of the quotient are all left to the last step.
     let mut rest_2 = rest;
     let mut gap_2 = gap;
     for _ in 0..43 {
@@ -103,7 +100,6 @@ pub fn long_division_f64x8<const LAZY: bool>(a: F64x8, b: F64x8) -> (F64x8, I64x
     let t_5 = !(op::lt_f64x8(a, F64x8::splat(f64::INFINITY))
         & op::gt_f64x8(b, F64x8::splat(0.0)));
     let t_6 = op::le_f64x8(a + a, b);
-    // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
     (
         op::select_f64x8(
             t_5,
@@ -140,9 +136,6 @@ pub fn long_division_nearest_f32x16<const LAZY: bool>(
     let rest = op::fraction_f32x16(a);
     let t = op::exponent_f32x16(b);
     let gap = op::exponent_f32x16(a) - t;
-    // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-    // rest is a multiple of the last bit of the divisor, and therefore exact.
-    // The kept bits of the quotient are all left to the last step.
     let mut rest_2 = rest;
     let mut gap_2 = gap;
     for _ in 0..14 {
@@ -168,7 +161,6 @@ pub fn long_division_nearest_f32x16<const LAZY: bool>(
     let t_5 = !(op::lt_f32x16(a, F32x16::splat(f32::INFINITY))
         & op::gt_f32x16(b, F32x16::splat(0.0)));
     let t_6 = op::le_f32x16(a + a, b);
-    // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
     (
         op::select_f32x16(
             t_5,
@@ -205,9 +197,6 @@ pub fn long_division_nearest_f64x8<const LAZY: bool>(
     let rest = op::fraction_f64x8(a);
     let t = op::exponent_f64x8(b);
     let gap = op::cast_i64_i32x8(op::exponent_f64x8(a) - t);
-    // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-    // rest is a multiple of the last bit of the divisor, and therefore exact.
-    // The kept bits of the quotient are all left to the last step.
     let mut rest_2 = rest;
     let mut gap_2 = gap;
     for _ in 0..43 {
@@ -232,7 +221,6 @@ pub fn long_division_nearest_f64x8<const LAZY: bool>(
     let t_5 = !(op::lt_f64x8(a, F64x8::splat(f64::INFINITY))
         & op::gt_f64x8(b, F64x8::splat(0.0)));
     let t_6 = op::le_f64x8(a + a, b);
-    // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
     (
         op::select_f64x8(
             t_5,
@@ -273,10 +261,8 @@ pub fn short_division_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
 #[inline(always)]
 pub fn short_division_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     let shifted = a / b + F64x8::splat(6755399441055744.0);
-    // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
     let rest = op::fma_f64x8(F64x8::splat(6755399441055744.0) - shifted, b, a);
     let quotient = op::bitcast_i64_f64x8(shifted);
-    // A quotient that was only rounded to a tie may have gone the wrong way.
     let t = op::lt_f64x8(rest, F64x8::splat(0.0));
     (
         op::select_f64x8(t, rest + b, rest),
@@ -287,10 +273,8 @@ pub fn short_division_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
 #[inline(always)]
 pub fn short_division_nearest_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     let shifted = a / b + F32x16::splat(12582912.0);
-    // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
     let rest = op::fma_f32x16(F32x16::splat(12582912.0) - shifted, b, a);
     let quotient = op::bitcast_i32_f32x16(shifted);
-    // A quotient that was only rounded to a tie may have gone the wrong way.
     let t = op::gt_f32x16(rest, F32x16::splat(0.5) * b);
     let t_2 = op::lt_f32x16(rest, F32x16::splat(-0.5) * b);
     (
@@ -306,10 +290,8 @@ pub fn short_division_nearest_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
 #[inline(always)]
 pub fn short_division_nearest_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     let shifted = a / b + F64x8::splat(6755399441055744.0);
-    // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
     let rest = op::fma_f64x8(F64x8::splat(6755399441055744.0) - shifted, b, a);
     let quotient = op::bitcast_i64_f64x8(shifted);
-    // A quotient that was only rounded to a tie may have gone the wrong way.
     let t = op::gt_f64x8(rest, F64x8::splat(0.5) * b);
     let t_2 = op::lt_f64x8(rest, F64x8::splat(-0.5) * b);
     (
@@ -345,7 +327,6 @@ pub fn whole_division_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
 
 #[inline(always)]
 pub fn whole_division_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
-    // From here on, a rest that still needs correcting is normal, and so safe from flushing.
     let t = (op::lt_f64x8(a, b * F64x8::splat(562949953421312.0))
         & op::ge_f64x8(b, F64x8::splat(4.008336720017946e-292)))
         & op::lt_f64x8(b, F64x8::splat(f64::INFINITY));
@@ -365,7 +346,6 @@ pub fn whole_division_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
 
 #[inline(always)]
 pub fn whole_division_nearest_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
-    // From here on, a rest that still needs correcting is normal, and so safe from flushing.
     let t = (op::lt_f32x16(a, b * F32x16::splat(1048576.0))
         & op::ge_f32x16(b, F32x16::splat(3.9443045e-31)))
         & op::lt_f32x16(b, F32x16::splat(f32::INFINITY));
@@ -385,7 +365,6 @@ pub fn whole_division_nearest_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
 
 #[inline(always)]
 pub fn whole_division_nearest_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
-    // From here on, a rest that still needs correcting is normal, and so safe from flushing.
     let t = (op::lt_f64x8(a, b * F64x8::splat(562949953421312.0))
         & op::ge_f64x8(b, F64x8::splat(4.008336720017946e-292)))
         & op::lt_f64x8(b, F64x8::splat(f64::INFINITY));

@@ -112,7 +112,6 @@ pub fn lgamma_extreme_x8<const LAZY: bool>(x: F64x8) -> F64x8 {
 )]
 pub fn lgamma_extreme_x16<const LAZY: bool>(x: F64x16) -> F64x16 {
     let (log_x, log_low) = wide_log_f64x16(op::fabs_f64x16(x));
-    // ln Γ(x) = x·(ln x - 1) - (ln x)/2 + ln √(2π). It is scaled down, so that only the last product can overflow.
     let scaled = x * F64x16::splat(2.220446049250313e-16);
     let low = op::fma_f64x16(
         scaled,
@@ -503,7 +502,6 @@ pub fn lgamma_r_f32x16(x: F32x16) -> (F32x16, I32x16) {
 
 #[inline(always)]
 pub fn lgamma_r_f64x8(x: F64x8) -> (F64x8, I32x8) {
-    // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f64x8(x);
     let half_ = whole * F64x8::splat(0.5);
     let t = op::select_i32x8(
@@ -523,7 +521,6 @@ pub fn lgamma_r_f64x8(x: F64x8) -> (F64x8, I32x8) {
 
 #[inline(always)]
 pub fn lgamma_r_f64x16(x: F64x16) -> (F64x16, I32x16) {
-    // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f64x16(x);
     let half_ = whole * F64x16::splat(0.5);
     let t = op::select_i32x16(
@@ -570,7 +567,6 @@ pub fn lgamma_r_fast_f32x16(x: F32x16) -> (F32x16, I32x16) {
 
 #[inline(always)]
 pub fn lgamma_r_fast_f64x8(x: F64x8) -> (F64x8, I32x8) {
-    // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f64x8(x);
     let half_ = whole * F64x8::splat(0.5);
     let t = op::select_i32x8(
@@ -590,7 +586,6 @@ pub fn lgamma_r_fast_f64x8(x: F64x8) -> (F64x8, I32x8) {
 
 #[inline(always)]
 pub fn lgamma_r_fast_f64x16(x: F64x16) -> (F64x16, I32x16) {
-    // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f64x16(x);
     let half_ = whole * F64x16::splat(0.5);
     let t = op::select_i32x16(
@@ -766,7 +761,6 @@ pub fn tgamma_f32x16(x: F32x16) -> F32x16 {
 
 #[inline(always)]
 pub fn tgamma_f64x8(x: F64x8) -> F64x8 {
-    // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::min_f64x8(F64x8::splat(200.0), op::fabs_f64x8(x));
     let (gamma0, gamma1, k) = gamma_wide_x8(a);
     let t = !op::ge_f64x8(x, F64x8::splat(1.0842021724855044e-19));
@@ -801,7 +795,6 @@ pub fn tgamma_f64x8(x: F64x8) -> F64x8 {
 
 #[inline(always)]
 pub fn tgamma_f64x16(x: F64x16) -> F64x16 {
-    // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::min_f64x16(F64x16::splat(200.0), op::fabs_f64x16(x));
     let (gamma0, gamma1, k) = gamma_wide_x16(a);
     let t = !op::ge_f64x16(x, F64x16::splat(1.0842021724855044e-19));
@@ -865,7 +858,6 @@ pub fn tgamma_fast_f32x16(x: F32x16) -> F32x16 {
 
 #[inline(always)]
 pub fn tgamma_fast_f64x8(x: F64x8) -> F64x8 {
-    // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::min_f64x8(F64x8::splat(200.0), op::fabs_f64x8(x));
     let (gamma0, gamma1, k) = gamma_wide_fast_x8(a);
     let t = !op::ge_f64x8(x, F64x8::splat(1.0842021724855044e-19));
@@ -900,7 +892,6 @@ pub fn tgamma_fast_f64x8(x: F64x8) -> F64x8 {
 
 #[inline(always)]
 pub fn tgamma_fast_f64x16(x: F64x16) -> F64x16 {
-    // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::min_f64x16(F64x16::splat(200.0), op::fabs_f64x16(x));
     let (gamma0, gamma1, k) = gamma_wide_fast_x16(a);
     let t = !op::ge_f64x16(x, F64x16::splat(1.0842021724855044e-19));

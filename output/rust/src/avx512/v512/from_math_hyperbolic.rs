@@ -123,7 +123,6 @@ pub fn cosh_f64x8(x: F64x8) -> F64x8 {
     let field = op::bitcast_u64_f64x8(shifted) << U64x8::splat(52);
     let large = op::bitcast_f64_u64x8(U64x8::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x8(U64x8::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let kept = sum - large;
     let b = large - kept;
@@ -148,10 +147,8 @@ pub fn cosh_f64x8(x: F64x8) -> F64x8 {
     let s = op::fma_f64x8(p_6, z, F64x8::splat(0.16666666666666677));
     let w = op::fma_f64x8(sum, c, (b * r) * s);
     let head = op::fma_f64x8(b, r, sum);
-    // What was left out counts with e^-r, which is nearly 1 - r.
     let lost = small - kept;
     let error = op::fma_f64x8(b, r, sum - head) + op::fma_f64x8(-lost, r, lost);
-    // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
     let slope = op::fma_f64x8(z, w, op::fma_f64x8(sum, r, b));
     let t_3 = head + op::fma_f64x8(z, w, op::fma_f64x8(rest, slope, error));
     let t_4 = if op::any_bool_x8(t_2) {
@@ -178,7 +175,6 @@ pub fn cosh_f64x16(x: F64x16) -> F64x16 {
     let field = op::bitcast_u64_f64x16(shifted) << U64x16::splat(52);
     let large = op::bitcast_f64_u64x16(U64x16::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x16(U64x16::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let kept = sum - large;
     let b = large - kept;
@@ -203,10 +199,8 @@ pub fn cosh_f64x16(x: F64x16) -> F64x16 {
     let s = op::fma_f64x16(p_6, z, F64x16::splat(0.16666666666666677));
     let w = op::fma_f64x16(sum, c, (b * r) * s);
     let head = op::fma_f64x16(b, r, sum);
-    // What was left out counts with e^-r, which is nearly 1 - r.
     let lost = small - kept;
     let error = op::fma_f64x16(b, r, sum - head) + op::fma_f64x16(-lost, r, lost);
-    // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
     let slope = op::fma_f64x16(z, w, op::fma_f64x16(sum, r, b));
     let t_3 = head + op::fma_f64x16(z, w, op::fma_f64x16(rest, slope, error));
     let t_4 = if op::any_bool_x16(t_2) {
@@ -280,7 +274,6 @@ pub fn cosh_fast_f64x8(x: F64x8) -> F64x8 {
     let field = op::bitcast_u64_f64x8(shifted) << U64x8::splat(52);
     let large = op::bitcast_f64_u64x8(U64x8::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x8(U64x8::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let b = large - small;
     let r = op::fma_f64x8(k, ln2_low, op::fma_f64x8(k, ln2_high, t));
@@ -330,7 +323,6 @@ pub fn cosh_fast_f64x16(x: F64x16) -> F64x16 {
     let field = op::bitcast_u64_f64x16(shifted) << U64x16::splat(52);
     let large = op::bitcast_f64_u64x16(U64x16::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x16(U64x16::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let b = large - small;
     let r = op::fma_f64x16(k, ln2_low, op::fma_f64x16(k, ln2_high, t));
@@ -499,7 +491,6 @@ pub fn sinh_f64x8(x: F64x8) -> F64x8 {
     let field = op::bitcast_u64_f64x8(shifted) << U64x8::splat(52);
     let large = op::bitcast_f64_u64x8(U64x8::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x8(U64x8::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let kept = sum - large;
     let a = large - kept;
@@ -524,10 +515,8 @@ pub fn sinh_f64x8(x: F64x8) -> F64x8 {
     let s = op::fma_f64x8(p_6, z, F64x8::splat(0.16666666666666677));
     let w = op::fma_f64x8(a, c, (sum * r) * s);
     let head = op::fma_f64x8(sum, r, a);
-    // What was left out counts with e^-r, which is nearly 1 - r.
     let lost = kept - small;
     let error = op::fma_f64x8(sum, r, a - head) + op::fma_f64x8(-lost, r, lost);
-    // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
     let slope = op::fma_f64x8(z, w, op::fma_f64x8(a, r, sum));
     let t_3 = head + op::fma_f64x8(z, w, op::fma_f64x8(rest, slope, error));
     let t_4 = if op::any_bool_x8(t_2) {
@@ -554,7 +543,6 @@ pub fn sinh_f64x16(x: F64x16) -> F64x16 {
     let field = op::bitcast_u64_f64x16(shifted) << U64x16::splat(52);
     let large = op::bitcast_f64_u64x16(U64x16::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x16(U64x16::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let kept = sum - large;
     let a = large - kept;
@@ -579,10 +567,8 @@ pub fn sinh_f64x16(x: F64x16) -> F64x16 {
     let s = op::fma_f64x16(p_6, z, F64x16::splat(0.16666666666666677));
     let w = op::fma_f64x16(a, c, (sum * r) * s);
     let head = op::fma_f64x16(sum, r, a);
-    // What was left out counts with e^-r, which is nearly 1 - r.
     let lost = kept - small;
     let error = op::fma_f64x16(sum, r, a - head) + op::fma_f64x16(-lost, r, lost);
-    // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
     let slope = op::fma_f64x16(z, w, op::fma_f64x16(a, r, sum));
     let t_3 = head + op::fma_f64x16(z, w, op::fma_f64x16(rest, slope, error));
     let t_4 = if op::any_bool_x16(t_2) {
@@ -656,7 +642,6 @@ pub fn sinh_fast_f64x8(x: F64x8) -> F64x8 {
     let field = op::bitcast_u64_f64x8(shifted) << U64x8::splat(52);
     let large = op::bitcast_f64_u64x8(U64x8::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x8(U64x8::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let a = large - small;
     let r = op::fma_f64x8(k, ln2_low, op::fma_f64x8(k, ln2_high, t));
@@ -706,7 +691,6 @@ pub fn sinh_fast_f64x16(x: F64x16) -> F64x16 {
     let field = op::bitcast_u64_f64x16(shifted) << U64x16::splat(52);
     let large = op::bitcast_f64_u64x16(U64x16::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x16(U64x16::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let a = large - small;
     let r = op::fma_f64x16(k, ln2_low, op::fma_f64x16(k, ln2_high, t));

@@ -67,8 +67,6 @@ pub fn hypot_scaled_f64x8<const LAZY: bool>(large: F64x8, small: F64x8) -> F64x8
     let a = op::fraction_f64x8(large);
     let b = op::ldexp_f64x8(small, -e);
     let length = op::ldexp_f64x8(hypot_moderate_f64x8(a, b), e);
-    // In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
-    // which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
     let d = F64x8::splat(1.0) - a - F64x8::splat(5.551115123125783e-17);
     let (t, t_2) = two_product_f64x8(b, b);
     let (t_3, t_4) = two_product_f64x8(F64x8::splat(-2.0) * a, d);
@@ -96,8 +94,6 @@ pub fn hypot_scaled_f64x16<const LAZY: bool>(large: F64x16, small: F64x16) -> F6
     let a = op::fraction_f64x16(large);
     let b = op::ldexp_f64x16(small, -e);
     let length = op::ldexp_f64x16(hypot_moderate_f64x16(a, b), e);
-    // In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
-    // which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
     let d = F64x16::splat(1.0) - a - F64x16::splat(5.551115123125783e-17);
     let (t, t_2) = two_product_f64x16(b, b);
     let (t_3, t_4) = two_product_f64x16(F64x16::splat(-2.0) * a, d);
@@ -191,18 +187,15 @@ pub fn hypot_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 
 #[inline(always)]
 pub fn hypot_f64x16(x: F64x16, y: F64x16) -> F64x16 {
-    // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f64x16(x);
     let b = op::fabs_f64x16(y);
     let large = op::max_f64x16(a, b);
     let small = op::min_f64x16(b, a);
     let t = !(op::gt_f64x16(large, F64x16::splat(6.717876107567089e-139))
         & op::lt_f64x16(large, F64x16::splat(6.703903964971299e153)));
-    // The error of the sum adds half of itself over the root.
     let (t_2, t_3) = two_product_f64x16(large, large);
     let (t_4, t_5) = two_product_f64x16(small, small);
     let (sum, error) = dw_fast_add_f64x16(t_2, t_3, t_4, t_5);
-    // √sum = sum·seed / √(1 - e), with e = 1 - sum·seed². The seed is cut so that its square is exact.
     let seed = op::bitcast_f64_u64x16(
         op::bitcast_u64_f64x16(op::seed_rsqrt_f64x16(sum))
             & U64x16::splat(0xffffffff00000000),
@@ -318,16 +311,13 @@ pub fn hypot_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 
 #[inline(always)]
 pub fn hypot_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
-    // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f64x16(x);
     let b = op::fabs_f64x16(y);
     let sum = op::fma_f64x16(x, x, y * y);
-    // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let t = op::ge_u64x16(
         op::bitcast_u64_f64x16(sum) - U64x16::splat(0x690000000000000),
         U64x16::splat(0x7960000000000000),
     );
-    // √sum = sum·seed / √(1 - e), with e = 1 - sum·seed². The seed is cut so that its square is exact.
     let seed = op::bitcast_f64_u64x16(
         op::bitcast_u64_f64x16(op::seed_rsqrt_f64x16(sum))
             & U64x16::splat(0xffffffff00000000),

@@ -154,7 +154,6 @@ pub fn acosh_f64x8(x: F64x8) -> F64x8 {
     let t = !(op::gt_f64x8(x, F64x8::splat(1.0))
         & op::lt_f64x8(x, F64x8::splat(6.703903964971299e153)));
     let square = op::fma_f64x8(x, x, F64x8::splat(-1.0));
-    // Subtracting 1 is exact, until the logarithm is too large for that to matter.
     let (product, product_error) = two_product_f64x8(x, x);
     let (root, root_rest) = dw_sqrt_f64x8(
         square,
@@ -169,7 +168,6 @@ pub fn acosh_f64x8(x: F64x8) -> F64x8 {
     let t_4 = scale - F64x8::splat(1.0);
     let f = op::fma_f64x8(t_2, scale, t_4);
     let (head, tail) = log_near_one_parts_f64x8(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = op::fma_f64x8(
         error + root_rest,
         scale,
@@ -218,7 +216,6 @@ pub fn acosh_f64x16(x: F64x16) -> F64x16 {
     let t = !(op::gt_f64x16(x, F64x16::splat(1.0))
         & op::lt_f64x16(x, F64x16::splat(6.703903964971299e153)));
     let square = op::fma_f64x16(x, x, F64x16::splat(-1.0));
-    // Subtracting 1 is exact, until the logarithm is too large for that to matter.
     let (product, product_error) = two_product_f64x16(x, x);
     let (root, root_rest) = dw_sqrt_f64x16(
         square,
@@ -233,7 +230,6 @@ pub fn acosh_f64x16(x: F64x16) -> F64x16 {
     let t_4 = scale - F64x16::splat(1.0);
     let f = op::fma_f64x16(t_2, scale, t_4);
     let (head, tail) = log_near_one_parts_f64x16(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = op::fma_f64x16(
         error + root_rest,
         scale,
@@ -487,7 +483,6 @@ pub fn asinh_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !op::lt_f64x8(a, F64x8::splat(6.703903964971299e153));
     let square = op::fma_f64x8(a, a, F64x8::splat(1.0));
-    // Subtracting 1 is exact, until the logarithm is too large for that to matter.
     let (root, root_rest) = dw_sqrt_f64x8(
         square,
         op::fma_f64x8(a, a, F64x8::splat(1.0) - square),
@@ -501,7 +496,6 @@ pub fn asinh_f64x8(x: F64x8) -> F64x8 {
     let t_4 = scale - F64x8::splat(1.0);
     let f = op::fma_f64x8(t_2, scale, t_4);
     let (head, tail) = log_near_one_parts_f64x8(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = op::fma_f64x8(
         error + root_rest,
         scale,
@@ -537,7 +531,6 @@ pub fn asinh_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
     let t = !op::lt_f64x16(a, F64x16::splat(6.703903964971299e153));
     let square = op::fma_f64x16(a, a, F64x16::splat(1.0));
-    // Subtracting 1 is exact, until the logarithm is too large for that to matter.
     let (root, root_rest) = dw_sqrt_f64x16(
         square,
         op::fma_f64x16(a, a, F64x16::splat(1.0) - square),
@@ -551,7 +544,6 @@ pub fn asinh_f64x16(x: F64x16) -> F64x16 {
     let t_4 = scale - F64x16::splat(1.0);
     let f = op::fma_f64x16(t_2, scale, t_4);
     let (head, tail) = log_near_one_parts_f64x16(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = op::fma_f64x16(
         error + root_rest,
         scale,
@@ -615,7 +607,6 @@ pub fn asinh_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !op::lt_f64x8(a, F64x8::splat(6.703903964971299e153));
     let square = op::fma_f64x8(a, a, F64x8::splat(1.0));
-    // √(a² + 1) - 1 = a² / (√(a² + 1) + 1).
     let t_2 = log1p_short_f64x8(
         op::fma_f64x8(a, a / (op::sqrt_f64x8(square) + F64x8::splat(1.0)), a),
     );
@@ -637,7 +628,6 @@ pub fn asinh_fast_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
     let t = !op::lt_f64x16(a, F64x16::splat(6.703903964971299e153));
     let square = op::fma_f64x16(a, a, F64x16::splat(1.0));
-    // √(a² + 1) - 1 = a² / (√(a² + 1) + 1).
     let t_2 = log1p_short_f64x16(
         op::fma_f64x16(a, a / (op::sqrt_f64x16(square) + F64x16::splat(1.0)), a),
     );
@@ -783,7 +773,6 @@ pub fn atanh_f64x8(x: F64x8) -> F64x8 {
     let t_6 = scale - F64x8::splat(1.0);
     let f = op::fma_f64x8(t_4, scale, t_6);
     let (head, tail) = log_near_one_parts_f64x8(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = op::fma_f64x8(rest, scale, op::fma_f64x8(t_4, scale, t_6 - f));
     let slope = op::fma_f64x8(
         head,
@@ -830,7 +819,6 @@ pub fn atanh_f64x16(x: F64x16) -> F64x16 {
     let t_6 = scale - F64x16::splat(1.0);
     let f = op::fma_f64x16(t_4, scale, t_6);
     let (head, tail) = log_near_one_parts_f64x16(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = op::fma_f64x16(rest, scale, op::fma_f64x16(t_4, scale, t_6 - f));
     let slope = op::fma_f64x16(
         head,

@@ -33,10 +33,8 @@ pub fn log_by_table_f64x8(x: F64x8) -> F64x8 {
     let k = op::logb_f64x8(x);
     let m = op::significand_f64x8(x);
     let j = op::bitcast_u64_f64x8(m) >> U64x8::splat(48);
-    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
     let t = op::bitcast_i64_u64x8(j);
     let c = op::log_by_table_c_f64_x8(t);
-    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
     let r = op::fma_f64x8(m, c, F64x8::splat(-1.0));
     let p = op::fma_f64x8(
         F64x8::splat(0.33333333333332754),
@@ -68,7 +66,6 @@ pub fn log_by_table_f64x8(x: F64x8) -> F64x8 {
     let p_7 = op::fma_f64x8(p_6, r2, p_3);
     let p_8 = op::fma_f64x8(p_7, r2, p_2);
     let p_9 = op::fma_f64x8(p_8, r2, p);
-    // Just below x = 1, ln c cancels k·ln2 exactly because both are split at the same bit.
     let high = op::log_by_table_high_f64_x8(t);
     let low = op::log_by_table_low_f64_x8(t);
     op::fma_f64x8(k, F64x8::splat(0.6931471805598903), high)
@@ -85,10 +82,8 @@ pub fn log_by_table_f64x16(x: F64x16) -> F64x16 {
     let k = op::logb_f64x16(x);
     let m = op::significand_f64x16(x);
     let j = op::bitcast_u64_f64x16(m) >> U64x16::splat(48);
-    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
     let t = op::bitcast_i64_u64x16(j);
     let c = op::log_by_table_c_f64_x16(t);
-    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
     let r = op::fma_f64x16(m, c, F64x16::splat(-1.0));
     let p = op::fma_f64x16(
         F64x16::splat(0.33333333333332754),
@@ -120,7 +115,6 @@ pub fn log_by_table_f64x16(x: F64x16) -> F64x16 {
     let p_7 = op::fma_f64x16(p_6, r2, p_3);
     let p_8 = op::fma_f64x16(p_7, r2, p_2);
     let p_9 = op::fma_f64x16(p_8, r2, p);
-    // Just below x = 1, ln c cancels k·ln2 exactly because both are split at the same bit.
     let high = op::log_by_table_high_f64_x16(t);
     let low = op::log_by_table_low_f64_x16(t);
     op::fma_f64x16(k, F64x16::splat(0.6931471805598903), high)
@@ -164,10 +158,8 @@ pub fn log_by_table_fast_f64x8(x: F64x8) -> F64x8 {
     let k = op::logb_f64x8(x);
     let m = op::significand_f64x8(x);
     let j = op::bitcast_u64_f64x8(m) >> U64x8::splat(48);
-    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
     let t = op::bitcast_i64_u64x8(j);
     let c = op::log_by_table_c_f64_x8(t);
-    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
     let k_2 = op::select_f64x8(
         op::ge_f64x8(m, F64x8::splat(1.5)),
         k + F64x8::splat(1.0),
@@ -212,10 +204,8 @@ pub fn log_by_table_fast_f64x16(x: F64x16) -> F64x16 {
     let k = op::logb_f64x16(x);
     let m = op::significand_f64x16(x);
     let j = op::bitcast_u64_f64x16(m) >> U64x16::splat(48);
-    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
     let t = op::bitcast_i64_u64x16(j);
     let c = op::log_by_table_c_f64_x16(t);
-    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
     let k_2 = op::select_f64x16(
         op::ge_f64x16(m, F64x16::splat(1.5)),
         k + F64x16::splat(1.0),
@@ -298,7 +288,6 @@ pub fn log_near_one_f64x8(f: F64x8) -> F64x8 {
 
 #[inline(always)]
 pub fn log_near_one_f64x16(f: F64x16) -> F64x16 {
-    // 2s = f - s·f, which leaves the error of s in the smaller term.
     let s = f / (f + F64x16::splat(2.0));
     let z = s * s;
     let p = op::fma_f64x16(
@@ -456,7 +445,6 @@ pub fn log_normal_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
             op::fma_f64x8(k, F64x8::splat(5.497923018708371e-14), residual),
         ),
     );
-    // The sum is at least as large as ln m, and is exact if it is in the same binade.
     op::fma_f64x8(k, F64x8::splat(0.6931471805598903), log_m)
 }
 
@@ -494,7 +482,6 @@ pub fn log_normal_f64x16(x: F64x16, shift: F64x16) -> F64x16 {
             op::fma_f64x16(k, F64x16::splat(5.497923018708371e-14), residual),
         ),
     );
-    // The sum is at least as large as ln m, and is exact if it is in the same binade.
     op::fma_f64x16(k, F64x16::splat(0.6931471805598903), log_m)
 }
 
@@ -545,12 +532,10 @@ pub fn log_reduced_f64x8(x: F64x8, shift: F64x8) -> (F64x8, F64x8) {
 
 #[inline(always)]
 pub fn log_reduced_f64x16(x: F64x16, shift: F64x16) -> (F64x16, F64x16) {
-    // Counted from √½, the bits of x carry into the exponent field where m passes √2.
     let moved = op::bitcast_u64_f64x16(x) + U64x16::splat(0x95f619980c433);
     let m = op::bitcast_f64_u64x16(
         (moved & U64x16::splat(0xfffffffffffff)) + U64x16::splat(0x3fe6a09e667f3bcd),
     );
-    // As the last bits of a large float, the biased field needs no conversion from 64 bits.
     let k = op::bitcast_f64_u64x16(
         (moved >> U64x16::splat(52)) | U64x16::splat(0x4330000000000000),
     ) - (F64x16::splat(4503599627371519.0) + shift);

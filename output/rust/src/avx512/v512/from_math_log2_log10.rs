@@ -40,16 +40,13 @@ pub fn log_base_by_table_base10_f64x8(x: F64x8) -> F64x8 {
     let k = op::logb_f64x8(x);
     let m = op::significand_f64x8(x);
     let j = op::bitcast_u64_f64x8(m) >> U64x8::splat(48);
-    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
     let t = op::bitcast_i64_u64x8(j);
     let c = op::log_base_by_table_c_f64_x8(t);
-    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
     let r = op::fma_f64x8(m, c, F64x8::splat(-1.0));
     let high = op::log_base_by_table_high_f64_b_x8(t);
     let low = op::log_base_by_table_low_f64_b_x8(t);
     let whole = op::fma_f64x8(k, F64x8::splat(0.30102999566383914), high);
     let low_2 = op::fma_f64x8(k, F64x8::splat(1.42050232272661e-13), low);
-    // log_b(1 + r) = r / ln b + r²·p.
     let p = op::fma_f64x8(
         F64x8::splat(0.14476482730108212),
         r,
@@ -80,7 +77,6 @@ pub fn log_base_by_table_base10_f64x8(x: F64x8) -> F64x8 {
     let p_7 = op::fma_f64x8(p_6, r2, p_3);
     let p_8 = op::fma_f64x8(p_7, r2, p_2);
     let p_9 = op::fma_f64x8(p_8, r2, p);
-    // The sum is at least as large as its second term, and is exact if it is in the same binade.
     whole
         + op::fma_f64x8(
             r,
@@ -96,16 +92,13 @@ pub fn log_base_by_table_base10_f64x16(x: F64x16) -> F64x16 {
     let k = op::logb_f64x16(x);
     let m = op::significand_f64x16(x);
     let j = op::bitcast_u64_f64x16(m) >> U64x16::splat(48);
-    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
     let t = op::bitcast_i64_u64x16(j);
     let c = op::log_base_by_table_c_f64_x16(t);
-    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
     let r = op::fma_f64x16(m, c, F64x16::splat(-1.0));
     let high = op::log_base_by_table_high_f64_b_x16(t);
     let low = op::log_base_by_table_low_f64_b_x16(t);
     let whole = op::fma_f64x16(k, F64x16::splat(0.30102999566383914), high);
     let low_2 = op::fma_f64x16(k, F64x16::splat(1.42050232272661e-13), low);
-    // log_b(1 + r) = r / ln b + r²·p.
     let p = op::fma_f64x16(
         F64x16::splat(0.14476482730108212),
         r,
@@ -136,7 +129,6 @@ pub fn log_base_by_table_base10_f64x16(x: F64x16) -> F64x16 {
     let p_7 = op::fma_f64x16(p_6, r2, p_3);
     let p_8 = op::fma_f64x16(p_7, r2, p_2);
     let p_9 = op::fma_f64x16(p_8, r2, p);
-    // The sum is at least as large as its second term, and is exact if it is in the same binade.
     whole
         + op::fma_f64x16(
             r,
@@ -152,20 +144,16 @@ pub fn log_base_by_table_base2_f32x16(x: F32x16) -> F32x16 {
     let k = op::logb_f32x16(x);
     let m = op::significand_f32x16(x);
     let j = op::bitcast_u32_f32x16(m) >> U32x16::splat(19);
-    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
     let t = op::bitcast_i32_u32x16(j);
     let c = op::log_base_by_table_c_f32_x16(t);
-    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
     let r = op::fma_f32x16(m, c, F32x16::splat(-1.0));
     let high = op::log_base_by_table_high_f32_x16(t);
     let low = op::log_base_by_table_low_f32_x16(t);
     let whole = k + high;
-    // log_b(1 + r) = r / ln b + r²·p.
     let p = op::fma_f32x16(F32x16::splat(0.48091495), r, F32x16::splat(-0.72134733));
     let p_2 = op::fma_f32x16(F32x16::splat(0.27702978), r, F32x16::splat(-0.3611331));
     let r2 = r * r;
     let p_3 = op::fma_f32x16(p_2, r2, p);
-    // The sum is at least as large as its second term, and is exact if it is in the same binade.
     whole
         + op::fma_f32x16(
             r,
@@ -181,15 +169,12 @@ pub fn log_base_by_table_base2_f64x8(x: F64x8) -> F64x8 {
     let k = op::logb_f64x8(x);
     let m = op::significand_f64x8(x);
     let j = op::bitcast_u64_f64x8(m) >> U64x8::splat(48);
-    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
     let t = op::bitcast_i64_u64x8(j);
     let c = op::log_base_by_table_c_f64_x8(t);
-    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
     let r = op::fma_f64x8(m, c, F64x8::splat(-1.0));
     let high = op::log_base_by_table_high_f64_x8(t);
     let low = op::log_base_by_table_low_f64_x8(t);
     let whole = k + high;
-    // log_b(1 + r) = r / ln b + r²·p.
     let p = op::fma_f64x8(
         F64x8::splat(0.4808983469629826),
         r,
@@ -220,7 +205,6 @@ pub fn log_base_by_table_base2_f64x8(x: F64x8) -> F64x8 {
     let p_7 = op::fma_f64x8(p_6, r2, p_3);
     let p_8 = op::fma_f64x8(p_7, r2, p_2);
     let p_9 = op::fma_f64x8(p_8, r2, p);
-    // The sum is at least as large as its second term, and is exact if it is in the same binade.
     whole
         + op::fma_f64x8(
             r,
@@ -236,15 +220,12 @@ pub fn log_base_by_table_base2_f64x16(x: F64x16) -> F64x16 {
     let k = op::logb_f64x16(x);
     let m = op::significand_f64x16(x);
     let j = op::bitcast_u64_f64x16(m) >> U64x16::splat(48);
-    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
     let t = op::bitcast_i64_u64x16(j);
     let c = op::log_base_by_table_c_f64_x16(t);
-    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
     let r = op::fma_f64x16(m, c, F64x16::splat(-1.0));
     let high = op::log_base_by_table_high_f64_x16(t);
     let low = op::log_base_by_table_low_f64_x16(t);
     let whole = k + high;
-    // log_b(1 + r) = r / ln b + r²·p.
     let p = op::fma_f64x16(
         F64x16::splat(0.4808983469629826),
         r,
@@ -275,7 +256,6 @@ pub fn log_base_by_table_base2_f64x16(x: F64x16) -> F64x16 {
     let p_7 = op::fma_f64x16(p_6, r2, p_3);
     let p_8 = op::fma_f64x16(p_7, r2, p_2);
     let p_9 = op::fma_f64x16(p_8, r2, p);
-    // The sum is at least as large as its second term, and is exact if it is in the same binade.
     whole
         + op::fma_f64x16(
             r,
@@ -312,10 +292,8 @@ pub fn log_base_by_table_fast_base10_f64x8(x: F64x8) -> F64x8 {
     let k = op::logb_f64x8(x);
     let m = op::significand_f64x8(x);
     let j = op::bitcast_u64_f64x8(m) >> U64x8::splat(48);
-    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
     let t = op::bitcast_i64_u64x8(j);
     let c = op::log_base_by_table_c_f64_x8(t);
-    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
     let k_2 = op::select_f64x8(
         op::ge_f64x8(m, F64x8::splat(1.5)),
         k + F64x8::splat(1.0),
@@ -344,10 +322,8 @@ pub fn log_base_by_table_fast_base10_f64x16(x: F64x16) -> F64x16 {
     let k = op::logb_f64x16(x);
     let m = op::significand_f64x16(x);
     let j = op::bitcast_u64_f64x16(m) >> U64x16::splat(48);
-    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
     let t = op::bitcast_i64_u64x16(j);
     let c = op::log_base_by_table_c_f64_x16(t);
-    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
     let k_2 = op::select_f64x16(
         op::ge_f64x16(m, F64x16::splat(1.5)),
         k + F64x16::splat(1.0),
@@ -376,10 +352,8 @@ pub fn log_base_by_table_fast_base2_f32x16(x: F32x16) -> F32x16 {
     let k = op::logb_f32x16(x);
     let m = op::significand_f32x16(x);
     let j = op::bitcast_u32_f32x16(m) >> U32x16::splat(19);
-    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
     let t = op::bitcast_i32_u32x16(j);
     let c = op::log_base_by_table_c_f32_x16(t);
-    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
     let k_2 = op::select_f32x16(
         op::ge_f32x16(m, F32x16::splat(1.5)),
         k + F32x16::splat(1.0),
@@ -399,10 +373,8 @@ pub fn log_base_by_table_fast_base2_f64x8(x: F64x8) -> F64x8 {
     let k = op::logb_f64x8(x);
     let m = op::significand_f64x8(x);
     let j = op::bitcast_u64_f64x8(m) >> U64x8::splat(48);
-    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
     let t = op::bitcast_i64_u64x8(j);
     let c = op::log_base_by_table_c_f64_x8(t);
-    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
     let k_2 = op::select_f64x8(
         op::ge_f64x8(m, F64x8::splat(1.5)),
         k + F64x8::splat(1.0),
@@ -431,10 +403,8 @@ pub fn log_base_by_table_fast_base2_f64x16(x: F64x16) -> F64x16 {
     let k = op::logb_f64x16(x);
     let m = op::significand_f64x16(x);
     let j = op::bitcast_u64_f64x16(m) >> U64x16::splat(48);
-    // c is a multiple of 1/32 and |r| < 1/16, so r is exact. Next to x = 1, c is 1 or 1/2.
     let t = op::bitcast_i64_u64x16(j);
     let c = op::log_base_by_table_c_f64_x16(t);
-    // A table in single words must not cancel k·ln2. So from m = 3/2 on, `fast` has k + 1 and -ln 2c.
     let k_2 = op::select_f64x16(
         op::ge_f64x16(m, F64x16::splat(1.5)),
         k + F64x16::splat(1.0),

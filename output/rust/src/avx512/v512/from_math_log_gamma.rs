@@ -564,7 +564,6 @@ pub fn log_gamma_wide_x16(a: F64x16) -> (F64x16, F64x16) {
     let (factor, argument) = log_gamma_row_x16(a, n);
     let inverse = F64x16::splat(1.0) / argument;
     let (log_high, log_low) = gamma_wide_log_x16(argument);
-    // Only the first row's argument is rounded.
     let argument_low = op::select_f64x16(
         op::eq_f64x16(n, F64x16::splat(0.0)),
         op::fma_f64x16(a, a, a - argument),
@@ -591,7 +590,6 @@ pub fn log_gamma_wide_fast_x8(a: F64x8) -> (F64x8, F64x8) {
     let (factor, argument) = log_gamma_row_x8(a, n);
     let inverse = F64x8::splat(1.0) / argument;
     let (log_high, log_low) = gamma_wide_log_x8(argument);
-    // Only the first row's argument is rounded.
     let argument_low = op::select_f64x8(
         op::eq_f64x8(n, F64x8::splat(0.0)),
         op::fma_f64x8(a, a, a - argument),
@@ -618,7 +616,6 @@ pub fn log_gamma_wide_fast_x16(a: F64x16) -> (F64x16, F64x16) {
     let (factor, argument) = log_gamma_row_x16(a, n);
     let inverse = F64x16::splat(1.0) / argument;
     let (log_high, log_low) = gamma_wide_log_x16(argument);
-    // Only the first row's argument is rounded.
     let argument_low = op::select_f64x16(
         op::eq_f64x16(n, F64x16::splat(0.0)),
         op::fma_f64x16(a, a, a - argument),

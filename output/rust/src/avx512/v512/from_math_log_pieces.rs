@@ -48,18 +48,15 @@ pub fn log_by_pieces_f64x8(x: F64x8) -> (F64x8, F64x8, Boolx8) {
     let raised = op::bitcast_u64_f64x8(x) + U64x8::splat(0x800000000000);
     let j = raised >> U64x8::splat(48);
     let c = op::bitcast_f64_u64x8(j << U64x8::splat(48));
-    // As the last bits of a large float, the exponent needs no conversion. A sign puts it out of range.
     let k = op::bitcast_f64_u64x8(
         (raised >> U64x8::splat(52)) | U64x8::splat(0x4330000000000000),
     ) - F64x8::splat(4503599627371519.0);
-    // c has so few bits that the first step of the division's residual is exact.
     let f = x - c;
     let half_ = F64x8::splat(0.5) * f;
     let inverse = F64x8::splat(1.0) / (c + half_);
     let w = f * inverse;
     let t = -w;
     let residual = op::fma_f64x8(t, half_, op::fma_f64x8(t, c, f));
-    // The rest of the series is below 2^(-3·bits) / 96, so one word holds it.
     let z = w * w;
     let p = op::fma_f64x8(
         F64x8::splat(0.012500000000053003),
@@ -73,7 +70,6 @@ pub fn log_by_pieces_f64x8(x: F64x8) -> (F64x8, F64x8, Boolx8) {
     );
     let z2 = z * z;
     let p_3 = op::fma_f64x8(p_2, z2, p);
-    // Just below x = 1, the entry cancels k·ln2 exactly because both are split at the same bit.
     let t_2 = op::bitcast_i64_u64x8(j);
     let high = op::log_by_pieces_high_f64_x8(t_2);
     let low = op::log_by_pieces_low_f64_x8(t_2);
@@ -98,18 +94,15 @@ pub fn log_by_pieces_f64x16(x: F64x16) -> (F64x16, F64x16, Boolx16) {
     let raised = op::bitcast_u64_f64x16(x) + U64x16::splat(0x800000000000);
     let j = raised >> U64x16::splat(48);
     let c = op::bitcast_f64_u64x16(j << U64x16::splat(48));
-    // As the last bits of a large float, the exponent needs no conversion. A sign puts it out of range.
     let k = op::bitcast_f64_u64x16(
         (raised >> U64x16::splat(52)) | U64x16::splat(0x4330000000000000),
     ) - F64x16::splat(4503599627371519.0);
-    // c has so few bits that the first step of the division's residual is exact.
     let f = x - c;
     let half_ = F64x16::splat(0.5) * f;
     let inverse = F64x16::splat(1.0) / (c + half_);
     let w = f * inverse;
     let t = -w;
     let residual = op::fma_f64x16(t, half_, op::fma_f64x16(t, c, f));
-    // The rest of the series is below 2^(-3·bits) / 96, so one word holds it.
     let z = w * w;
     let p = op::fma_f64x16(
         F64x16::splat(0.012500000000053003),
@@ -123,7 +116,6 @@ pub fn log_by_pieces_f64x16(x: F64x16) -> (F64x16, F64x16, Boolx16) {
     );
     let z2 = z * z;
     let p_3 = op::fma_f64x16(p_2, z2, p);
-    // Just below x = 1, the entry cancels k·ln2 exactly because both are split at the same bit.
     let t_2 = op::bitcast_i64_u64x16(j);
     let high = op::log_by_pieces_high_f64_x16(t_2);
     let low = op::log_by_pieces_low_f64_x16(t_2);

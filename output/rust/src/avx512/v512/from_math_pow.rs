@@ -56,7 +56,6 @@ pub fn pow_by_tables_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
         F64x8::splat(422212465065984.0),
     );
     let k = shifted - F64x8::splat(422212465065984.0);
-    // The two large products meet unrounded, and leave a small number.
     let r = op::fma_f64x8(y, log_high, k * F64x8::splat(-0.6931471805601177))
         + op::fma_f64x8(k, F64x8::splat(1.7239444525614835e-13), t_low);
     let p = op::fma_f64x8(
@@ -72,7 +71,6 @@ pub fn pow_by_tables_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
     let r2 = r * r;
     let p_3 = op::fma_f64x8(F64x8::splat(0.0013889132839727183), r2, p_2);
     let p_4 = op::fma_f64x8(p_3, r2, p);
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let t_2 = op::bitcast_i64_u64x8(op::bitcast_u64_f64x8(shifted));
     let high = op::pow_by_tables_high_f64_x8(t_2);
     let low = op::pow_by_tables_low_f64_x8(t_2);
@@ -93,7 +91,6 @@ pub fn pow_by_tables_f64x16(x: F64x16, y: F64x16) -> (F64x16, Boolx16) {
         F64x16::splat(422212465065984.0),
     );
     let k = shifted - F64x16::splat(422212465065984.0);
-    // The two large products meet unrounded, and leave a small number.
     let r = op::fma_f64x16(y, log_high, k * F64x16::splat(-0.6931471805601177))
         + op::fma_f64x16(k, F64x16::splat(1.7239444525614835e-13), t_low);
     let p = op::fma_f64x16(
@@ -109,7 +106,6 @@ pub fn pow_by_tables_f64x16(x: F64x16, y: F64x16) -> (F64x16, Boolx16) {
     let r2 = r * r;
     let p_3 = op::fma_f64x16(F64x16::splat(0.0013889132839727183), r2, p_2);
     let p_4 = op::fma_f64x16(p_3, r2, p);
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let t_2 = op::bitcast_i64_u64x16(op::bitcast_u64_f64x16(shifted));
     let high = op::pow_by_tables_high_f64_x16(t_2);
     let low = op::pow_by_tables_low_f64_x16(t_2);
@@ -153,7 +149,6 @@ pub fn pow_by_tables_fast_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
         F64x8::splat(422212465065984.0),
     );
     let k = shifted - F64x8::splat(422212465065984.0);
-    // The two large products meet unrounded, and leave a small number.
     let r = op::fma_f64x8(y, log_high, k * F64x8::splat(-0.6931471805601177))
         + op::fma_f64x8(k, F64x8::splat(1.7239444525614835e-13), t_low);
     let p = op::fma_f64x8(
@@ -189,7 +184,6 @@ pub fn pow_by_tables_fast_f64x16(x: F64x16, y: F64x16) -> (F64x16, Boolx16) {
         F64x16::splat(422212465065984.0),
     );
     let k = shifted - F64x16::splat(422212465065984.0);
-    // The two large products meet unrounded, and leave a small number.
     let r = op::fma_f64x16(y, log_high, k * F64x16::splat(-0.6931471805601177))
         + op::fma_f64x16(k, F64x16::splat(1.7239444525614835e-13), t_low);
     let p = op::fma_f64x16(

@@ -57,8 +57,6 @@ pub fn quarter_turns_f64x8(x: F64x8) -> (U64x8, F64x8, F64x8) {
         F64x8::splat(6755399441055744.0),
     );
     let k_2 = shifted - F64x8::splat(6755399441055744.0);
-    // Cody and Waite's method, with π/2 in three parts. The first step is exact,
-    // and leaves a multiple of the last bit of the second product.
     let (product, product_error) = two_product_f64x8(k_2, second);
     let (high_2, sum_error) = fast_two_sum_f64x8(op::fma_f64x8(k_2, first, x), product);
     let t_2 = op::bitcast_u64_f64x8(shifted);
@@ -89,8 +87,6 @@ pub fn quarter_turns_f64x16(x: F64x16) -> (U64x16, F64x16, F64x16) {
         F64x16::splat(6755399441055744.0),
     );
     let k_2 = shifted - F64x16::splat(6755399441055744.0);
-    // Cody and Waite's method, with π/2 in three parts. The first step is exact,
-    // and leaves a multiple of the last bit of the second product.
     let (product, product_error) = two_product_f64x16(k_2, second);
     let (high_2, sum_error) = fast_two_sum_f64x16(
         op::fma_f64x16(k_2, first, x),
@@ -197,7 +193,6 @@ pub fn quarter_turns_huge_x16<const LAZY: bool>(x: F64x16) -> (U64x16, F64x16, F
     let window2 = (words0 << t_2) | ((words1 >> U64x16::splat(1)) >> t_3);
     let window1 = (words1 << t_2) | ((words2 >> U64x16::splat(1)) >> t_3);
     let window0 = (words2 << t_2) | ((words3 >> U64x16::splat(1)) >> t_3);
-    // The top 128 bits of m·window modulo 2^192, of which two are before the point.
     let partial = m * window1;
     let middle = partial + op::mul_hi_u64x16(m, window0);
     let top = m * window2 + op::mul_hi_u64x16(m, window1)
@@ -207,8 +202,6 @@ pub fn quarter_turns_huge_x16<const LAZY: bool>(x: F64x16) -> (U64x16, F64x16, F
             U64x16::splat(0),
         );
     let k = (top + U64x16::splat(0x2000000000000000)) >> U64x16::splat(62);
-    // Read as signed, the bits after the point are what is left after rounding to k.
-    // In three pieces of 42 bits, they convert exactly.
     let first = op::cast_f64_i64x16(
         op::bitcast_i64_u64x16(top << U64x16::splat(2)) >> I64x16::splat(22),
     ) * F64x16::splat(2.2737367544323206e-13);

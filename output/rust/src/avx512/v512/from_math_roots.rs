@@ -24,7 +24,6 @@ pub fn cbrt_normal_f32x16(x: F32x16) -> F32x16 {
 
 #[inline(always)]
 pub fn cbrt_normal_f64x8(x: F64x8) -> F64x8 {
-    // w is |x|^(-2/3), with a relative error ε.
     let two_thirds = (op::bitcast_u64_f64x8(op::fabs_f64x8(x)) >> U64x8::splat(32))
         * U64x8::splat(0xaaaaaaab);
     let seed = op::bitcast_f64_u64x8(U64x8::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
@@ -49,7 +48,6 @@ pub fn cbrt_normal_f64x8(x: F64x8) -> F64x8 {
     let p_4 = op::fma_f64x8(F64x8::splat(0.13097172880832167), e2, p_3);
     let p_5 = op::fma_f64x8(p_4, e2, p_2);
     let w = seed * op::fma_f64x8(p_5, e2, p);
-    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
     let y_2 = x * w;
     let (square, square_error) = two_product_f64x8(y_2, y_2);
     let rough = op::fma_f64x8(-square, y_2, x);
@@ -59,7 +57,6 @@ pub fn cbrt_normal_f64x8(x: F64x8) -> F64x8 {
 
 #[inline(always)]
 pub fn cbrt_normal_f64x16(x: F64x16) -> F64x16 {
-    // w is |x|^(-2/3), with a relative error ε.
     let two_thirds = (op::bitcast_u64_f64x16(op::fabs_f64x16(x)) >> U64x16::splat(32))
         * U64x16::splat(0xaaaaaaab);
     let seed = op::bitcast_f64_u64x16(U64x16::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
@@ -84,7 +81,6 @@ pub fn cbrt_normal_f64x16(x: F64x16) -> F64x16 {
     let p_4 = op::fma_f64x16(F64x16::splat(0.13097172880832167), e2, p_3);
     let p_5 = op::fma_f64x16(p_4, e2, p_2);
     let w = seed * op::fma_f64x16(p_5, e2, p);
-    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
     let y_2 = x * w;
     let (square, square_error) = two_product_f64x16(y_2, y_2);
     let rough = op::fma_f64x16(-square, y_2, x);
@@ -94,7 +90,6 @@ pub fn cbrt_normal_f64x16(x: F64x16) -> F64x16 {
 
 #[inline(always)]
 pub fn cbrt_normal_fast_f32x16(x: F32x16) -> F32x16 {
-    // w is |x|^(-2/3), with a relative error ε.
     let two_thirds = (op::bitcast_u32_f32x16(op::fabs_f32x16(x)) >> U32x16::splat(16))
         * U32x16::splat(43691);
     let seed = op::bitcast_f32_u32x16(U32x16::splat(0x69caaaab) - two_thirds);
@@ -104,7 +99,6 @@ pub fn cbrt_normal_fast_f32x16(x: F32x16) -> F32x16 {
     let p_2 = op::fma_f32x16(F32x16::splat(-0.18876313), e, F32x16::splat(0.22498164));
     let e2 = e * e;
     let w = seed * op::fma_f32x16(p_2, e2, p);
-    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
     let y_2 = x * w;
     let (square, _) = two_product_f32x16(y_2, y_2);
     let rough = op::fma_f32x16(-square, y_2, x);
@@ -113,7 +107,6 @@ pub fn cbrt_normal_fast_f32x16(x: F32x16) -> F32x16 {
 
 #[inline(always)]
 pub fn cbrt_normal_fast_f64x8(x: F64x8) -> F64x8 {
-    // w is |x|^(-2/3), with a relative error ε.
     let two_thirds = (op::bitcast_u64_f64x8(op::fabs_f64x8(x)) >> U64x8::splat(32))
         * U64x8::splat(0xaaaaaaab);
     let seed = op::bitcast_f64_u64x8(U64x8::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
@@ -138,7 +131,6 @@ pub fn cbrt_normal_fast_f64x8(x: F64x8) -> F64x8 {
     let p_4 = op::fma_f64x8(F64x8::splat(0.13097172880832167), e2, p_3);
     let p_5 = op::fma_f64x8(p_4, e2, p_2);
     let w = seed * op::fma_f64x8(p_5, e2, p);
-    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
     let y_2 = x * w;
     let (square, _) = two_product_f64x8(y_2, y_2);
     let rough = op::fma_f64x8(-square, y_2, x);
@@ -147,7 +139,6 @@ pub fn cbrt_normal_fast_f64x8(x: F64x8) -> F64x8 {
 
 #[inline(always)]
 pub fn cbrt_normal_fast_f64x16(x: F64x16) -> F64x16 {
-    // w is |x|^(-2/3), with a relative error ε.
     let two_thirds = (op::bitcast_u64_f64x16(op::fabs_f64x16(x)) >> U64x16::splat(32))
         * U64x16::splat(0xaaaaaaab);
     let seed = op::bitcast_f64_u64x16(U64x16::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
@@ -172,7 +163,6 @@ pub fn cbrt_normal_fast_f64x16(x: F64x16) -> F64x16 {
     let p_4 = op::fma_f64x16(F64x16::splat(0.13097172880832167), e2, p_3);
     let p_5 = op::fma_f64x16(p_4, e2, p_2);
     let w = seed * op::fma_f64x16(p_5, e2, p);
-    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
     let y_2 = x * w;
     let (square, _) = two_product_f64x16(y_2, y_2);
     let rough = op::fma_f64x16(-square, y_2, x);
@@ -299,7 +289,6 @@ pub fn cbrt_f32x16(x: F32x16) -> F32x16 {
 
 #[inline(always)]
 pub fn cbrt_f64x8(x: F64x8) -> F64x8 {
-    // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
     let size = op::bitcast_u64_f64x8(op::fabs_f64x8(x));
     let t = op::ge_u64x8(
         size - U64x8::splat(0x390000000000000),
@@ -317,7 +306,6 @@ pub fn cbrt_f64x8(x: F64x8) -> F64x8 {
 
 #[inline(always)]
 pub fn cbrt_f64x16(x: F64x16) -> F64x16 {
-    // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
     let size = op::bitcast_u64_f64x16(op::fabs_f64x16(x));
     let t = op::ge_u64x16(
         size - U64x16::splat(0x390000000000000),
@@ -360,7 +348,6 @@ pub fn cbrt_fast_f32x16(x: F32x16) -> F32x16 {
 
 #[inline(always)]
 pub fn cbrt_fast_f64x8(x: F64x8) -> F64x8 {
-    // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
     let size = op::bitcast_u64_f64x8(op::fabs_f64x8(x));
     let t = op::ge_u64x8(
         size - U64x8::splat(0x390000000000000),
@@ -382,7 +369,6 @@ pub fn cbrt_fast_f64x8(x: F64x8) -> F64x8 {
 
 #[inline(always)]
 pub fn cbrt_fast_f64x16(x: F64x16) -> F64x16 {
-    // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
     let size = op::bitcast_u64_f64x16(op::fabs_f64x16(x));
     let t = op::ge_u64x16(
         size - U64x16::splat(0x390000000000000),
@@ -437,9 +423,7 @@ pub fn rsqrt_f32x16(x: F32x16) -> F32x16 {
 
 #[inline(always)]
 pub fn rsqrt_f64x8(x: F64x8) -> F64x8 {
-    // The two roundings cost 1.5 ULP at most.
     let r = F64x8::splat(1.0) / op::sqrt_f64x8(x);
-    // 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
     let (root, root_error) = two_product_f64x8(x, r);
     let e = op::fma_f64x8(-root_error, r, op::fma_f64x8(-root, r, F64x8::splat(1.0)));
     op::select_f64x8(op::eq_f64x8(e, e), op::fma_f64x8(F64x8::splat(0.5) * r, e, r), r)
@@ -447,9 +431,7 @@ pub fn rsqrt_f64x8(x: F64x8) -> F64x8 {
 
 #[inline(always)]
 pub fn rsqrt_f64x16(x: F64x16) -> F64x16 {
-    // The two roundings cost 1.5 ULP at most.
     let r = F64x16::splat(1.0) / op::sqrt_f64x16(x);
-    // 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
     let (root, root_error) = two_product_f64x16(x, r);
     let e = op::fma_f64x16(-root_error, r, op::fma_f64x16(-root, r, F64x16::splat(1.0)));
     op::select_f64x16(
@@ -474,14 +456,12 @@ pub fn rsqrt_fast_f32x16(x: F32x16) -> F32x16 {
 
 #[inline(always)]
 pub fn rsqrt_fast_f64x8(x: F64x8) -> F64x8 {
-    // The two roundings cost 1.5 ULP at most.
     let r = F64x8::splat(1.0) / op::sqrt_f64x8(x);
     r
 }
 
 #[inline(always)]
 pub fn rsqrt_fast_f64x16(x: F64x16) -> F64x16 {
-    // The two roundings cost 1.5 ULP at most.
     let r = F64x16::splat(1.0) / op::sqrt_f64x16(x);
     r
 }

@@ -27,13 +27,11 @@ pub fn fract_f16x16(x: F16x16) -> (F16x16, F16x16) {
 #[inline(always)]
 pub fn fract_f32x16(x: F32x16) -> (F32x16, F32x16) {
     let whole = op::floor_f32x16(x);
-    // For a small negative x the difference rounds to 1. NaN stays NaN.
     let part = op::select_f32x16(
         op::eq_f32x16(x, whole),
         F32x16::splat(0.0),
         op::min_f32x16(F32x16::splat(0.99999994), x - whole),
     );
-    // Of the negative numbers, only -0 and -∞ pass their sign on.
     let is_zero = op::eq_f32x16(whole, F32x16::splat(0.0));
     let is_infinite = op::eq_f32x16(whole, F32x16::splat(f32::NEG_INFINITY));
     (op::select_f32x16(is_zero | is_infinite, op::copysign_f32x16(part, x), part), whole)
@@ -42,13 +40,11 @@ pub fn fract_f32x16(x: F32x16) -> (F32x16, F32x16) {
 #[inline(always)]
 pub fn fract_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let whole = op::floor_f64x8(x);
-    // For a small negative x the difference rounds to 1. NaN stays NaN.
     let part = op::select_f64x8(
         op::eq_f64x8(x, whole),
         F64x8::splat(0.0),
         op::min_f64x8(F64x8::splat(0.9999999999999999), x - whole),
     );
-    // Of the negative numbers, only -0 and -∞ pass their sign on.
     let is_zero = op::eq_f64x8(whole, F64x8::splat(0.0));
     let is_infinite = op::eq_f64x8(whole, F64x8::splat(f64::NEG_INFINITY));
     (op::select_f64x8(is_zero | is_infinite, op::copysign_f64x8(part, x), part), whole)
@@ -58,7 +54,6 @@ pub fn fract_f64x8(x: F64x8) -> (F64x8, F64x8) {
 #[inline(always)]
 pub fn fract_rounded_f16x16(x: F16x16) -> (F16x16, F16x16) {
     let whole = op::floor_f16x16(x);
-    // For a small negative x the difference rounds to 1. NaN stays NaN.
     let t = op::cast_f32_f16x16(x);
     let t_2 = op::cast_f32_f16x16(whole);
     let part = op::select_f16x16(
@@ -69,7 +64,6 @@ pub fn fract_rounded_f16x16(x: F16x16) -> (F16x16, F16x16) {
             op::cast_f16_f32x16(t - t_2),
         ),
     );
-    // Of the negative numbers, only -0 and -∞ pass their sign on.
     let is_zero = op::eq_f32x16(t_2, F32x16::splat(0.0));
     let is_infinite = op::eq_f32x16(t_2, F32x16::splat(f32::NEG_INFINITY));
     let y = op::select_f16x16(is_zero | is_infinite, op::copysign_f16x16(part, x), part);
@@ -79,13 +73,11 @@ pub fn fract_rounded_f16x16(x: F16x16) -> (F16x16, F16x16) {
 #[inline(always)]
 pub fn fract_rounded_f32x16(x: F32x16) -> (F32x16, F32x16) {
     let whole = op::floor_f32x16(x);
-    // For a small negative x the difference rounds to 1. NaN stays NaN.
     let part = op::select_f32x16(
         op::eq_f32x16(x, whole),
         F32x16::splat(0.0),
         op::min_f32x16(F32x16::splat(0.99999994), x - whole),
     );
-    // Of the negative numbers, only -0 and -∞ pass their sign on.
     let is_zero = op::eq_f32x16(whole, F32x16::splat(0.0));
     let is_infinite = op::eq_f32x16(whole, F32x16::splat(f32::NEG_INFINITY));
     let y = op::select_f32x16(is_zero | is_infinite, op::copysign_f32x16(part, x), part);
@@ -116,7 +108,6 @@ pub fn modf_f16x16(x: F16x16) -> (F16x16, F16x16) {
 #[inline(always)]
 pub fn modf_f32x16(x: F32x16) -> (F32x16, F32x16) {
     let whole = op::trunc_f32x16(x);
-    // The test keeps ∞ from being subtracted from itself.
     (
         op::copysign_f32x16(
             op::select_f32x16(op::eq_f32x16(x, whole), F32x16::splat(0.0), x - whole),
@@ -129,7 +120,6 @@ pub fn modf_f32x16(x: F32x16) -> (F32x16, F32x16) {
 #[inline(always)]
 pub fn modf_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let whole = op::trunc_f64x8(x);
-    // The test keeps ∞ from being subtracted from itself.
     (
         op::copysign_f64x8(
             op::select_f64x8(op::eq_f64x8(x, whole), F64x8::splat(0.0), x - whole),
@@ -143,7 +133,6 @@ pub fn modf_f64x8(x: F64x8) -> (F64x8, F64x8) {
 #[inline(always)]
 pub fn modf_rounded_f16x16(x: F16x16) -> (F16x16, F16x16) {
     let whole = op::trunc_f16x16(x);
-    // The test keeps ∞ from being subtracted from itself.
     let t = op::cast_f32_f16x16(x);
     let t_2 = op::cast_f32_f16x16(whole);
     let y = op::copysign_f16x16(
@@ -160,7 +149,6 @@ pub fn modf_rounded_f16x16(x: F16x16) -> (F16x16, F16x16) {
 #[inline(always)]
 pub fn modf_rounded_f32x16(x: F32x16) -> (F32x16, F32x16) {
     let whole = op::trunc_f32x16(x);
-    // The test keeps ∞ from being subtracted from itself.
     let y = op::copysign_f32x16(
         op::select_f32x16(op::eq_f32x16(x, whole), F32x16::splat(0.0), x - whole),
         x,
@@ -186,20 +174,17 @@ pub fn round_f16x16(x: F16x16) -> F16x16 {
 
 #[inline(always)]
 pub fn round_f32x16(x: F32x16) -> F32x16 {
-    // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     op::trunc_f32x16(x + op::copysign_f32x16(F32x16::splat(0.49999997), x))
 }
 
 #[inline(always)]
 pub fn round_f64x8(x: F64x8) -> F64x8 {
-    // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     op::trunc_f64x8(x + op::copysign_f64x8(F64x8::splat(0.49999999999999994), x))
 }
 
 #[cfg(feature = "half")]
 #[inline(always)]
 pub fn round_rounded_f16x16(x: F16x16) -> F16x16 {
-    // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     let y = op::trunc_f16x16(
         op::cast_f16_f32x16(
             op::cast_f32_f16x16(x)
@@ -213,7 +198,6 @@ pub fn round_rounded_f16x16(x: F16x16) -> F16x16 {
 
 #[inline(always)]
 pub fn round_rounded_f32x16(x: F32x16) -> F32x16 {
-    // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     let y = op::trunc_f32x16(x + op::copysign_f32x16(F32x16::splat(0.49999997), x));
     rounded_nan_f32x16(y)
 }

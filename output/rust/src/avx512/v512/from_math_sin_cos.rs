@@ -158,7 +158,6 @@ pub fn sin_by_half_turns_phase1_f64x8(x: F64x8) -> F64x8 {
     let third = F64x8::splat(2.9947698097183397e-33);
     let size = op::fabs_f64x8(x);
     let t = op::gt_f64x8(size, F64x8::splat(4294967296.0));
-    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
     let shifted = op::max_f64x8(
         F64x8::splat(4503599627370496.0),
         op::fma_f64x8(
@@ -199,7 +198,6 @@ pub fn sin_by_half_turns_phase1_f64x16(x: F64x16) -> F64x16 {
     let third = F64x16::splat(2.9947698097183397e-33);
     let size = op::fabs_f64x16(x);
     let t = op::gt_f64x16(size, F64x16::splat(4294967296.0));
-    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
     let shifted = op::max_f64x16(
         F64x16::splat(4503599627370496.0),
         op::fma_f64x16(
@@ -283,11 +281,9 @@ pub fn sin_cos_reduced_f64x8(r0: F64x8, r1: F64x8) -> (F64x8, F64x8) {
     let p_8 = op::fma_f64x8(p_7, z, F64x8::splat(2.4801587288907696e-5));
     let p_9 = op::fma_f64x8(p_8, z, F64x8::splat(-0.0013888888888873266));
     let c = op::fma_f64x8(p_9, z, F64x8::splat(0.041666666666666595));
-    // w + w_error = 1 - high²/2.
     let minus_half = r0 * F64x8::splat(-0.5);
     let w = op::fma_f64x8(minus_half, r0, F64x8::splat(1.0));
     let w_error = op::fma_f64x8(minus_half, r0, F64x8::splat(1.0) - w);
-    // The low part of r counts with the derivatives, which are nearly w and -high.
     (
         r0 + op::fma_f64x8(r0 * z, s, r1 * w),
         w + op::fma_f64x8(z * z, c, op::fma_f64x8(-r0, r1, w_error)),
@@ -316,11 +312,9 @@ pub fn sin_cos_reduced_f64x16(r0: F64x16, r1: F64x16) -> (F64x16, F64x16) {
     let p_8 = op::fma_f64x16(p_7, z, F64x16::splat(2.4801587288907696e-5));
     let p_9 = op::fma_f64x16(p_8, z, F64x16::splat(-0.0013888888888873266));
     let c = op::fma_f64x16(p_9, z, F64x16::splat(0.041666666666666595));
-    // w + w_error = 1 - high²/2.
     let minus_half = r0 * F64x16::splat(-0.5);
     let w = op::fma_f64x16(minus_half, r0, F64x16::splat(1.0));
     let w_error = op::fma_f64x16(minus_half, r0, F64x16::splat(1.0) - w);
-    // The low part of r counts with the derivatives, which are nearly w and -high.
     (
         r0 + op::fma_f64x16(r0 * z, s, r1 * w),
         w + op::fma_f64x16(z * z, c, op::fma_f64x16(-r0, r1, w_error)),
@@ -432,7 +426,6 @@ pub fn sin_of_huge_phase0_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
 pub fn sin_of_huge_phase0_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
-    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
     let (quarters, high, low) = unsafe {
         quarter_turns_huge_x8::<true>(black_box(op::fabs_f64x8(x)))
     };
@@ -463,7 +456,6 @@ pub fn sin_of_huge_phase0_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
 pub fn sin_of_huge_phase0_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
-    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
     let (quarters, high, low) = unsafe {
         quarter_turns_huge_x16::<true>(black_box(op::fabs_f64x16(x)))
     };
@@ -494,7 +486,6 @@ pub fn sin_of_huge_phase0_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
 pub fn sin_of_huge_phase1_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
-    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
     let (quarters, high, low) = unsafe {
         quarter_turns_huge_x16::<
             true,
@@ -527,7 +518,6 @@ pub fn sin_of_huge_phase1_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
 pub fn sin_of_huge_phase1_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
-    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
     let (quarters, high, low) = unsafe {
         quarter_turns_huge_x8::<true>(black_box(op::fabs_f64x8(x)))
     };
@@ -555,7 +545,6 @@ pub fn sin_of_huge_phase1_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
 pub fn sin_of_huge_phase1_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
-    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
     let (quarters, high, low) = unsafe {
         quarter_turns_huge_x16::<true>(black_box(op::fabs_f64x16(x)))
     };

@@ -73,7 +73,6 @@ pub fn sinpi_of_halves_f64x8(k: U64x8, r: F64x8) -> F64x8 {
     let p_4 = op::fma_f64x8(p_3, z, F64x8::splat(-0.5992645293278341));
     let p_5 = op::fma_f64x8(p_4, z, F64x8::splat(2.550164039877415));
     let s = op::fma_f64x8(p_5, z, F64x8::splat(-5.16771278004997));
-    // Where the second term underflows, it was less than half a unit of the result.
     let sine = op::fma_f64x8(r, pi_high, r * op::fma_f64x8(z, s, pi_low));
     let p_6 = op::fma_f64x8(
         F64x8::splat(-0.00010361717695973163),
@@ -84,11 +83,9 @@ pub fn sinpi_of_halves_f64x8(k: U64x8, r: F64x8) -> F64x8 {
     let p_8 = op::fma_f64x8(p_7, z, F64x8::splat(0.23533063024060472));
     let p_9 = op::fma_f64x8(p_8, z, F64x8::splat(-1.335262768853117));
     let c = op::fma_f64x8(p_9, z, F64x8::splat(4.058712126416761));
-    // w + w_error = 1 + z·slope_high.
     let w = op::fma_f64x8(z, slope_high, F64x8::splat(1.0));
     let w_error = op::fma_f64x8(z, slope_high, F64x8::splat(1.0) - w);
     let cosine = w + op::fma_f64x8(z, op::fma_f64x8(z, c, slope_low), w_error);
-    // Adding +0 changes nothing but -0.
     let y = sin_of_turns_f64x8(k, sine, cosine);
     y + F64x8::splat(0.0)
 }
@@ -110,7 +107,6 @@ pub fn sinpi_of_halves_f64x16(k: U64x16, r: F64x16) -> F64x16 {
     let p_4 = op::fma_f64x16(p_3, z, F64x16::splat(-0.5992645293278341));
     let p_5 = op::fma_f64x16(p_4, z, F64x16::splat(2.550164039877415));
     let s = op::fma_f64x16(p_5, z, F64x16::splat(-5.16771278004997));
-    // Where the second term underflows, it was less than half a unit of the result.
     let sine = op::fma_f64x16(r, pi_high, r * op::fma_f64x16(z, s, pi_low));
     let p_6 = op::fma_f64x16(
         F64x16::splat(-0.00010361717695973163),
@@ -121,11 +117,9 @@ pub fn sinpi_of_halves_f64x16(k: U64x16, r: F64x16) -> F64x16 {
     let p_8 = op::fma_f64x16(p_7, z, F64x16::splat(0.23533063024060472));
     let p_9 = op::fma_f64x16(p_8, z, F64x16::splat(-1.335262768853117));
     let c = op::fma_f64x16(p_9, z, F64x16::splat(4.058712126416761));
-    // w + w_error = 1 + z·slope_high.
     let w = op::fma_f64x16(z, slope_high, F64x16::splat(1.0));
     let w_error = op::fma_f64x16(z, slope_high, F64x16::splat(1.0) - w);
     let cosine = w + op::fma_f64x16(z, op::fma_f64x16(z, c, slope_low), w_error);
-    // Adding +0 changes nothing but -0.
     let y = sin_of_turns_f64x16(k, sine, cosine);
     y + F64x16::splat(0.0)
 }
@@ -226,7 +220,6 @@ pub fn cospi_fast_f32x16(x: F32x16) -> F32x16 {
 
 #[inline(always)]
 pub fn cospi_fast_f64x8(x: F64x8) -> F64x8 {
-    // The difference is exact except where the cosine is above √½, and flat enough.
     let t = sinpi_short_f64x8(
         F64x8::splat(0.5)
             - op::fabs_f64x8(
@@ -242,7 +235,6 @@ pub fn cospi_fast_f64x8(x: F64x8) -> F64x8 {
 
 #[inline(always)]
 pub fn cospi_fast_f64x16(x: F64x16) -> F64x16 {
-    // The difference is exact except where the cosine is above √½, and flat enough.
     let t = sinpi_short_f64x16(
         F64x16::splat(0.5)
             - op::fabs_f64x16(

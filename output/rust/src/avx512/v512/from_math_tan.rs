@@ -82,8 +82,6 @@ pub fn tan_of_turns_f64x8(k: U64x8, r0: F64x8, r1: F64x8) -> F64x8 {
     let p_6 = op::fma_f64x8(p_5, z, F64x8::splat(-0.0021164021180931393));
     let p_7 = op::fma_f64x8(p_6, z, F64x8::splat(-0.022222222222145285));
     let q = op::fma_f64x8(p_7, z, F64x8::splat(-0.33333333333333454));
-    // c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
-    // Besides the last rounding, that of q costs 0.2 ULP.
     let w = op::fma_f64x8(z, q, F64x8::splat(1.0));
     let c1 = op::fma_f64x8(
         op::fma_f64x8(r0 + r0, r1, z_error),
@@ -118,8 +116,6 @@ pub fn tan_of_turns_f64x16(k: U64x16, r0: F64x16, r1: F64x16) -> F64x16 {
     let p_6 = op::fma_f64x16(p_5, z, F64x16::splat(-0.0021164021180931393));
     let p_7 = op::fma_f64x16(p_6, z, F64x16::splat(-0.022222222222145285));
     let q = op::fma_f64x16(p_7, z, F64x16::splat(-0.33333333333333454));
-    // c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
-    // Besides the last rounding, that of q costs 0.2 ULP.
     let w = op::fma_f64x16(z, q, F64x16::splat(1.0));
     let c1 = op::fma_f64x16(
         op::fma_f64x16(r0 + r0, r1, z_error),
@@ -490,7 +486,6 @@ pub fn tanpi_f64x8(x: F64x8) -> F64x8 {
     let t_4 = tan_of_turns_f64x8(k, high, op::fma_f64x8(r, pi_low, error));
     let y = if op::any_bool_x8(t) {
         cold();
-        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
         let t_2 = op::bitcast_u64_f64x8(
             op::select_f64x8(
                 op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
@@ -523,7 +518,6 @@ pub fn tanpi_f64x16(x: F64x16) -> F64x16 {
     let t_4 = tan_of_turns_f64x16(k, high, op::fma_f64x16(r, pi_low, error));
     let y = if op::any_bool_x16(t) {
         cold();
-        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
         let t_2 = op::bitcast_u64_f64x16(
             op::select_f64x16(
                 op::eq_u64x16(k & U64x16::splat(1), U64x16::splat(0)),
@@ -593,7 +587,6 @@ pub fn tanpi_fast_f64x8(x: F64x8) -> F64x8 {
     let t_4 = tan_short_fast_f64x8(k, r * pi_high);
     let y = if op::any_bool_x8(t) {
         cold();
-        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
         let t_2 = op::bitcast_u64_f64x8(
             op::select_f64x8(
                 op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
@@ -625,7 +618,6 @@ pub fn tanpi_fast_f64x16(x: F64x16) -> F64x16 {
     let t_4 = tan_short_fast_f64x16(k, r * pi_high);
     let y = if op::any_bool_x16(t) {
         cold();
-        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
         let t_2 = op::bitcast_u64_f64x16(
             op::select_f64x16(
                 op::eq_u64x16(k & U64x16::splat(1), U64x16::splat(0)),

@@ -47,7 +47,6 @@ pub fn tanh_f64x8(x: F64x8) -> F64x8 {
 #[inline(always)]
 pub fn tanh_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
-    // From this limit on, the result rounds to 1. NaN stays NaN.
     let twice = op::min_f64x16(
         F64x16::splat(38.816242111356935),
         F64x16::splat(2.0) * a,
@@ -79,7 +78,6 @@ pub fn tanh_fast_f32x16(x: F32x16) -> F32x16 {
 #[inline(always)]
 pub fn tanh_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
-    // From this limit on, the result rounds to 1. NaN stays NaN.
     let twice = op::min_f64x8(F64x8::splat(38.816242111356935), F64x8::splat(2.0) * a);
     let t = expm1_short_f64x8(twice);
     let size = t / (t + F64x8::splat(2.0));
@@ -89,7 +87,6 @@ pub fn tanh_fast_f64x8(x: F64x8) -> F64x8 {
 #[inline(always)]
 pub fn tanh_fast_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
-    // From this limit on, the result rounds to 1. NaN stays NaN.
     let twice = op::min_f64x16(
         F64x16::splat(38.816242111356935),
         F64x16::splat(2.0) * a,

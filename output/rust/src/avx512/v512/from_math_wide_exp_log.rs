@@ -82,10 +82,8 @@ pub fn wide_exp_reduced_f64x8(x0: F64x8, x1: F64x8) -> (F64x8, F64x8, F64x8) {
         F64x8::splat(6755399441055744.0),
     );
     let k = shifted - F64x8::splat(6755399441055744.0);
-    // r is exact: it is small, and a multiple of the last bit of x or of k·high.
     let r = op::fma_f64x8(k, ln2_high, x0);
     let r_low = op::fma_f64x8(k, ln2_low, x1);
-    // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
     let p = op::fma_f64x8(
         F64x8::splat(2.0838736694739125e-9),
         r,
@@ -120,10 +118,8 @@ pub fn wide_exp_reduced_f64x16(x0: F64x16, x1: F64x16) -> (F64x16, F64x16, F64x1
         F64x16::splat(6755399441055744.0),
     );
     let k = shifted - F64x16::splat(6755399441055744.0);
-    // r is exact: it is small, and a multiple of the last bit of x or of k·high.
     let r = op::fma_f64x16(k, ln2_high, x0);
     let r_low = op::fma_f64x16(k, ln2_low, x1);
-    // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
     let p = op::fma_f64x16(
         F64x16::splat(2.0838736694739125e-9),
         r,
@@ -255,7 +251,6 @@ pub fn wide_log_reduced_f32x16(k: F32x16, f: F32x16) -> (F32x16, F32x16) {
 pub fn wide_log_reduced_f64x8(k: F64x8, f: F64x8) -> (F64x8, F64x8) {
     let third_high = F64x8::splat(0.6666666666666666);
     let third_low = F64x8::splat(3.700743415417188e-17);
-    // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
     let s = f / (f + F64x8::splat(2.0));
     let residual = op::fma_f64x8(-s, f, op::fma_f64x8(s, F64x8::splat(-2.0), f));
     let p = op::fma_f64x8(
@@ -266,8 +261,6 @@ pub fn wide_log_reduced_f64x8(k: F64x8, f: F64x8) -> (F64x8, F64x8) {
     let p_2 = op::fma_f64x8(p, s, F64x8::splat(0.9997160739911132));
     let p_3 = op::fma_f64x8(p_2, s, F64x8::splat(-0.9997160739911132));
     let slope = op::fma_f64x8(p_3, s, F64x8::splat(1.0));
-    // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
-    // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
     let (z, z_low) = two_product_f64x8(s, s);
     let p_4 = op::fma_f64x8(
         F64x8::splat(0.11981740549284084),
@@ -302,7 +295,6 @@ pub fn wide_log_reduced_f64x8(k: F64x8, f: F64x8) -> (F64x8, F64x8) {
 pub fn wide_log_reduced_f64x16(k: F64x16, f: F64x16) -> (F64x16, F64x16) {
     let third_high = F64x16::splat(0.6666666666666666);
     let third_low = F64x16::splat(3.700743415417188e-17);
-    // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
     let s = f / (f + F64x16::splat(2.0));
     let residual = op::fma_f64x16(-s, f, op::fma_f64x16(s, F64x16::splat(-2.0), f));
     let p = op::fma_f64x16(
@@ -313,8 +305,6 @@ pub fn wide_log_reduced_f64x16(k: F64x16, f: F64x16) -> (F64x16, F64x16) {
     let p_2 = op::fma_f64x16(p, s, F64x16::splat(0.9997160739911132));
     let p_3 = op::fma_f64x16(p_2, s, F64x16::splat(-0.9997160739911132));
     let slope = op::fma_f64x16(p_3, s, F64x16::splat(1.0));
-    // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
-    // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
     let (z, z_low) = two_product_f64x16(s, s);
     let p_4 = op::fma_f64x16(
         F64x16::splat(0.11981740549284084),

@@ -326,7 +326,6 @@ pub fn isnormal_f16x16(x: F16x16) -> Boolx16 {
 #[cfg(feature = "relational")]
 #[inline(always)]
 pub fn isnormal_f32x16(x: F32x16) -> Boolx16 {
-    // Below the least normal number, the difference wraps.
     op::lt_u32x16(
         op::bitcast_u32_i32x16(
             (op::bitcast_i32_f32x16(x) & I32x16::splat(0x7fffffff))
@@ -339,7 +338,6 @@ pub fn isnormal_f32x16(x: F32x16) -> Boolx16 {
 #[cfg(feature = "relational")]
 #[inline(always)]
 pub fn isnormal_f64x8(x: F64x8) -> Boolx8 {
-    // Below the least normal number, the difference wraps.
     op::lt_u64x8(
         op::bitcast_u64_i64x8(
             (op::bitcast_i64_f64x8(x) & I64x8::splat(0x7fffffffffffffff))

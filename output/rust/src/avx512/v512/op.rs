@@ -959,7 +959,6 @@ pub fn bit_reverse_i8x64(x: I8x64) -> I8x64 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn bit_reverse_u8x64(x: U8x64) -> U8x64 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & U8x64::splat(85)) << U8x64::splat(1))
         | ((x >> U8x64::splat(1)) & U8x64::splat(85));
     let bits_2 = ((bits & U8x64::splat(51)) << U8x64::splat(2))
@@ -972,7 +971,6 @@ pub fn bit_reverse_u8x64(x: U8x64) -> U8x64 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn bit_reverse_i16x32(x: I16x32) -> I16x32 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = op::bitcast_u16_i16x32(x);
     let bits_2 = ((bits & U16x32::splat(21845)) << U16x32::splat(1))
         | ((bits >> U16x32::splat(1)) & U16x32::splat(21845));
@@ -988,7 +986,6 @@ pub fn bit_reverse_i16x32(x: I16x32) -> I16x32 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn bit_reverse_u16x32(x: U16x32) -> U16x32 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & U16x32::splat(21845)) << U16x32::splat(1))
         | ((x >> U16x32::splat(1)) & U16x32::splat(21845));
     let bits_2 = ((bits & U16x32::splat(13107)) << U16x32::splat(2))
@@ -1003,7 +1000,6 @@ pub fn bit_reverse_u16x32(x: U16x32) -> U16x32 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn bit_reverse_i32x16(x: I32x16) -> I32x16 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = op::bitcast_u32_i32x16(x);
     let bits_2 = ((bits & U32x16::splat(0x55555555)) << U32x16::splat(1))
         | ((bits >> U32x16::splat(1)) & U32x16::splat(0x55555555));
@@ -1021,7 +1017,6 @@ pub fn bit_reverse_i32x16(x: I32x16) -> I32x16 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn bit_reverse_u32x16(x: U32x16) -> U32x16 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & U32x16::splat(0x55555555)) << U32x16::splat(1))
         | ((x >> U32x16::splat(1)) & U32x16::splat(0x55555555));
     let bits_2 = ((bits & U32x16::splat(0x33333333)) << U32x16::splat(2))
@@ -1038,7 +1033,6 @@ pub fn bit_reverse_u32x16(x: U32x16) -> U32x16 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn bit_reverse_i64x8(x: I64x8) -> I64x8 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = op::bitcast_u64_i64x8(x);
     let bits_2 = ((bits & U64x8::splat(0x5555555555555555)) << U64x8::splat(1))
         | ((bits >> U64x8::splat(1)) & U64x8::splat(0x5555555555555555));
@@ -1058,7 +1052,6 @@ pub fn bit_reverse_i64x8(x: I64x8) -> I64x8 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn bit_reverse_u64x8(x: U64x8) -> U64x8 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & U64x8::splat(0x5555555555555555)) << U64x8::splat(1))
         | ((x >> U64x8::splat(1)) & U64x8::splat(0x5555555555555555));
     let bits_2 = ((bits & U64x8::splat(0x3333333333333333)) << U64x8::splat(2))
@@ -2079,7 +2072,6 @@ pub fn clz_i8x64(x: I8x64) -> I8x64 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn clz_u8x64(x: U8x64) -> U8x64 {
-    // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = x | (x >> U8x64::splat(1));
     let filled_2 = filled | (filled >> U8x64::splat(2));
     let filled_3 = filled_2 | (filled_2 >> U8x64::splat(4));
@@ -2106,7 +2098,6 @@ pub fn clz_i16x32(x: I16x32) -> I16x32 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn clz_u16x32(x: U16x32) -> U16x32 {
-    // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
     let x_2 = op::cast_u32_u16x32(x);
     let t = op::bitcast_u32_f32x32(
         op::cast_f32_i32x32(op::bitcast_i32_u32x32(x_2 & !(x_2 >> U32x32::splat(8)))),
@@ -2254,49 +2245,42 @@ pub fn ctz_i8x64(x: I8x64) -> I8x64 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn ctz_u8x64(x: U8x64) -> U8x64 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_u8x64((x - U8x64::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn ctz_i16x32(x: I16x32) -> I16x32 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_i16x32((x - I16x32::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn ctz_u16x32(x: U16x32) -> U16x32 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_u16x32((x - U16x32::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn ctz_i32x16(x: I32x16) -> I32x16 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_i32x16((x - I32x16::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn ctz_u32x16(x: U32x16) -> U32x16 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_u32x16((x - U32x16::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn ctz_i64x8(x: I64x8) -> I64x8 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_i64x8((x - I64x8::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn ctz_u64x8(x: U64x8) -> U64x8 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_u64x8((x - U64x8::splat(1)) & !x)
 }
 
@@ -2311,28 +2295,24 @@ pub fn directed_cast_f16_rtn_i16x16(x: I16x16) -> F16x16 {
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtn_u16x16(x: U16x16) -> F16x16 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtn_f32x16(op::cast_f32_u16x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtn_i32x16(x: I32x16) -> F16x16 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtn_f32x16(op::cast_f32_i32x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtn_u32x16(x: U32x16) -> F16x16 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtn_f32x16(op::cast_f32_u32x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtn_i64x8(x: I64x8) -> F16x8 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtn_f32x8(
         op::cast_f32_i32x8(op::saturating_narrow_i32_i64x8(x)),
     )
@@ -2341,7 +2321,6 @@ pub fn directed_cast_f16_rtn_i64x8(x: I64x8) -> F16x8 {
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtn_u64x8(x: U64x8) -> F16x8 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtn_f32x8(
         op::cast_f32_i32x8(op::saturating_narrow_i32_u64x8(x)),
     )
@@ -2382,28 +2361,24 @@ pub fn directed_cast_f16_rtp_i16x16(x: I16x16) -> F16x16 {
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtp_u16x16(x: U16x16) -> F16x16 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtp_f32x16(op::cast_f32_u16x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtp_i32x16(x: I32x16) -> F16x16 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtp_f32x16(op::cast_f32_i32x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtp_u32x16(x: U32x16) -> F16x16 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtp_f32x16(op::cast_f32_u32x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtp_i64x8(x: I64x8) -> F16x8 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtp_f32x8(
         op::cast_f32_i32x8(op::saturating_narrow_i32_i64x8(x)),
     )
@@ -2412,7 +2387,6 @@ pub fn directed_cast_f16_rtp_i64x8(x: I64x8) -> F16x8 {
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtp_u64x8(x: U64x8) -> F16x8 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtp_f32x8(
         op::cast_f32_i32x8(op::saturating_narrow_i32_u64x8(x)),
     )
@@ -2453,28 +2427,24 @@ pub fn directed_cast_f16_rtz_i16x16(x: I16x16) -> F16x16 {
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtz_u16x16(x: U16x16) -> F16x16 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtz_f32x16(op::cast_f32_u16x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtz_i32x16(x: I32x16) -> F16x16 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtz_f32x16(op::cast_f32_i32x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtz_u32x16(x: U32x16) -> F16x16 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtz_f32x16(op::cast_f32_u32x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtz_i64x8(x: I64x8) -> F16x8 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtz_f32x8(
         op::cast_f32_i32x8(op::saturating_narrow_i32_i64x8(x)),
     )
@@ -2483,7 +2453,6 @@ pub fn directed_cast_f16_rtz_i64x8(x: I64x8) -> F16x8 {
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline(always)]
 pub fn directed_cast_f16_rtz_u64x8(x: U64x8) -> F16x8 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtz_f32x8(
         op::cast_f32_i32x8(op::saturating_narrow_i32_u64x8(x)),
     )
@@ -7471,12 +7440,10 @@ pub fn popcount_i8x64(x: I8x64) -> I8x64 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn popcount_u8x64(x: U8x64) -> U8x64 {
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> U8x64::splat(1)) & U8x64::splat(85));
     let nibbles = (pairs & U8x64::splat(51))
         + ((pairs >> U8x64::splat(2)) & U8x64::splat(51));
     let count = (nibbles + (nibbles >> U8x64::splat(4))) & U8x64::splat(15);
-    // The total fits in a byte, so sums of bytes never carry.
     count & U8x64::splat(255)
 }
 
@@ -7484,12 +7451,10 @@ pub fn popcount_u8x64(x: U8x64) -> U8x64 {
 #[inline(always)]
 pub fn popcount_i16x32(x: I16x32) -> I16x32 {
     let x_2 = op::bitcast_u16_i16x32(x);
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x_2 - ((x_2 >> U16x32::splat(1)) & U16x32::splat(21845));
     let nibbles = (pairs & U16x32::splat(13107))
         + ((pairs >> U16x32::splat(2)) & U16x32::splat(13107));
     let count = (nibbles + (nibbles >> U16x32::splat(4))) & U16x32::splat(3855);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> U16x32::splat(8));
     op::bitcast_i16_u16x32(count_2 & U16x32::splat(255))
 }
@@ -7497,12 +7462,10 @@ pub fn popcount_i16x32(x: I16x32) -> I16x32 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn popcount_u16x32(x: U16x32) -> U16x32 {
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> U16x32::splat(1)) & U16x32::splat(21845));
     let nibbles = (pairs & U16x32::splat(13107))
         + ((pairs >> U16x32::splat(2)) & U16x32::splat(13107));
     let count = (nibbles + (nibbles >> U16x32::splat(4))) & U16x32::splat(3855);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> U16x32::splat(8));
     count_2 & U16x32::splat(255)
 }
@@ -7511,12 +7474,10 @@ pub fn popcount_u16x32(x: U16x32) -> U16x32 {
 #[inline(always)]
 pub fn popcount_i32x16(x: I32x16) -> I32x16 {
     let x_2 = op::bitcast_u32_i32x16(x);
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x_2 - ((x_2 >> U32x16::splat(1)) & U32x16::splat(0x55555555));
     let nibbles = (pairs & U32x16::splat(0x33333333))
         + ((pairs >> U32x16::splat(2)) & U32x16::splat(0x33333333));
     let count = (nibbles + (nibbles >> U32x16::splat(4))) & U32x16::splat(0xf0f0f0f);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> U32x16::splat(8));
     let count_3 = count_2 + (count_2 >> U32x16::splat(16));
     op::bitcast_i32_u32x16(count_3 & U32x16::splat(255))
@@ -7525,12 +7486,10 @@ pub fn popcount_i32x16(x: I32x16) -> I32x16 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn popcount_u32x16(x: U32x16) -> U32x16 {
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> U32x16::splat(1)) & U32x16::splat(0x55555555));
     let nibbles = (pairs & U32x16::splat(0x33333333))
         + ((pairs >> U32x16::splat(2)) & U32x16::splat(0x33333333));
     let count = (nibbles + (nibbles >> U32x16::splat(4))) & U32x16::splat(0xf0f0f0f);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> U32x16::splat(8));
     let count_3 = count_2 + (count_2 >> U32x16::splat(16));
     count_3 & U32x16::splat(255)
@@ -7540,13 +7499,11 @@ pub fn popcount_u32x16(x: U32x16) -> U32x16 {
 #[inline(always)]
 pub fn popcount_i64x8(x: I64x8) -> I64x8 {
     let x_2 = op::bitcast_u64_i64x8(x);
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x_2 - ((x_2 >> U64x8::splat(1)) & U64x8::splat(0x5555555555555555));
     let nibbles = (pairs & U64x8::splat(0x3333333333333333))
         + ((pairs >> U64x8::splat(2)) & U64x8::splat(0x3333333333333333));
     let count = (nibbles + (nibbles >> U64x8::splat(4)))
         & U64x8::splat(0xf0f0f0f0f0f0f0f);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> U64x8::splat(8));
     let count_3 = count_2 + (count_2 >> U64x8::splat(16));
     let count_4 = count_3 + (count_3 >> U64x8::splat(32));
@@ -7556,13 +7513,11 @@ pub fn popcount_i64x8(x: I64x8) -> I64x8 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn popcount_u64x8(x: U64x8) -> U64x8 {
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> U64x8::splat(1)) & U64x8::splat(0x5555555555555555));
     let nibbles = (pairs & U64x8::splat(0x3333333333333333))
         + ((pairs >> U64x8::splat(2)) & U64x8::splat(0x3333333333333333));
     let count = (nibbles + (nibbles >> U64x8::splat(4)))
         & U64x8::splat(0xf0f0f0f0f0f0f0f);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> U64x8::splat(8));
     let count_3 = count_2 + (count_2 >> U64x8::splat(16));
     let count_4 = count_3 + (count_3 >> U64x8::splat(32));
@@ -7740,7 +7695,6 @@ pub fn rhadd_u8x64(a: U8x64, b: U8x64) -> U8x64 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rhadd_i16x32(a: I16x32, b: I16x32) -> I16x32 {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> I16x32::splat(1))
 }
 
@@ -7753,28 +7707,24 @@ pub fn rhadd_u16x32(a: U16x32, b: U16x32) -> U16x32 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rhadd_i32x16(a: I32x16, b: I32x16) -> I32x16 {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> I32x16::splat(1))
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rhadd_u32x16(a: U32x16, b: U32x16) -> U32x16 {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> U32x16::splat(1))
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rhadd_i64x8(a: I64x8, b: I64x8) -> I64x8 {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> I64x8::splat(1))
 }
 
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rhadd_u64x8(a: U64x8, b: U64x8) -> U64x8 {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> U64x8::splat(1))
 }
 
@@ -7825,7 +7775,6 @@ pub fn rotate_i8x64(x: I8x64, n: I8x64) -> I8x64 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rotate_u8x64(x: U8x64, n: U8x64) -> U8x64 {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let t = (x << (n & U8x64::splat(7))) | (x >> (-n & U8x64::splat(7)));
     t
 }
@@ -7833,7 +7782,6 @@ pub fn rotate_u8x64(x: U8x64, n: U8x64) -> U8x64 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rotate_i16x32(x: I16x32, n: I16x32) -> I16x32 {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = op::bitcast_u16_i16x32(x);
     let n_2 = op::bitcast_u16_i16x32(n);
     let t = (x_2 << (n_2 & U16x32::splat(15))) | (x_2 >> (-n_2 & U16x32::splat(15)));
@@ -7843,7 +7791,6 @@ pub fn rotate_i16x32(x: I16x32, n: I16x32) -> I16x32 {
 #[cfg(feature = "integer")]
 #[inline(always)]
 pub fn rotate_u16x32(x: U16x32, n: U16x32) -> U16x32 {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let t = (x << (n & U16x32::splat(15))) | (x >> (-n & U16x32::splat(15)));
     t
 }
@@ -8340,7 +8287,6 @@ pub fn saturating_cast_i16_f32x16(x: F32x16) -> I16x16 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn saturating_cast_i16_f64x8(x: F64x8) -> I16x8 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = op::select_f64x8(op::eq_f64x8(x, x), x, F64x8::splat(0.0));
     op::cast_i16_f64x8(
         op::min_f64x8(
@@ -8388,7 +8334,6 @@ pub fn saturating_cast_i32_f64x8(x: F64x8) -> I32x8 {
 
 #[inline(always)]
 pub fn saturating_cast_i32_f64x16(x: F64x16) -> I32x16 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = op::select_f64x16(op::eq_f64x16(x, x), x, F64x16::splat(0.0));
     op::cast_i32_f64x16(
         op::min_f64x16(
@@ -8425,7 +8370,6 @@ pub fn saturating_cast_i64_f32x8(x: F32x8) -> I64x8 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn saturating_cast_i64_f64x8(x: F64x8) -> I64x8 {
-    // D::MAX is not a float, but the integer after it is.
     let n = op::cast_i64_f64x8(
         op::select_f64x8(
             op::lt_f64x8(x, F64x8::splat(9.223372036854776e18)),
@@ -8462,7 +8406,6 @@ pub fn saturating_cast_i8_f32x16(x: F32x16) -> I8x16 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn saturating_cast_i8_f64x8(x: F64x8) -> I8x8 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = op::select_f64x8(op::eq_f64x8(x, x), x, F64x8::splat(0.0));
     op::cast_i8_f64x8(
         op::min_f64x8(op::max_f64x8(number, F64x8::splat(-128.0)), F64x8::splat(127.0)),
@@ -8487,7 +8430,6 @@ pub fn saturating_cast_u16_f32x16(x: F32x16) -> U16x16 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn saturating_cast_u16_f64x8(x: F64x8) -> U16x8 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
     op::cast_u16_f64x8(
         op::min_f64x8(op::max_f64x8(x, F64x8::splat(0.0)), F64x8::splat(65535.0)),
     )
@@ -8553,7 +8495,6 @@ pub fn saturating_cast_u64_f32x8(x: F32x8) -> U64x8 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn saturating_cast_u64_f64x8(x: F64x8) -> U64x8 {
-    // D::MAX is not a float, but the integer after it is.
     let n = op::cast_u64_f64x8(
         op::select_f64x8(
             op::lt_f64x8(x, F64x8::splat(1.8446744073709552e19)),
@@ -8586,7 +8527,6 @@ pub fn saturating_cast_u8_f32x16(x: F32x16) -> U8x16 {
 #[cfg(feature = "convert")]
 #[inline(always)]
 pub fn saturating_cast_u8_f64x8(x: F64x8) -> U8x8 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
     op::cast_u8_f64x8(
         op::min_f64x8(op::max_f64x8(x, F64x8::splat(0.0)), F64x8::splat(255.0)),
     )
@@ -10141,2103 +10081,3 @@ impl core::ops::BitXor for Boolx16 {
         Boolx16::new(a.bits() ^ b.bits())
     }
 }
-
-const acos_hard_inputs_f32_entries: [f32; 16] = [
-    1.5893255e-8, 0.00024868647, 0.003862864, 0.016868403,
-    -0.0012006598, -0.01174469, -0.01174469, -0.01174469,
-    1.5893255e-8, 0.00024868647, 0.003862864, 0.016868403,
-    -0.0012006598, -0.01174469, -0.01174469, -0.01174469,
-];
-
-const acos_hard_results_f32_entries: [f32; 16] = [
-    1.5707964, 1.5705477, 1.5669335, 1.5539272,
-    1.571997, 1.5825412, 1.5825412, 1.5825412,
-    1.5707964, 1.5705477, 1.5669335, 1.5539272,
-    1.571997, 1.5825412, 1.5825412, 1.5825412,
-];
-
-const acosh_hard_inputs_f32_entries: [f32; 32] = [
-    22.714025, 87.85659, 3487.111, 2816083.8,
-    8100141.0, 29018954.0, 117601780.0, 561841300.0,
-    3016718800000.0, 5.76518e17, 4.190058e18, 8.2419095e18,
-    8.3197205e20, 6.391892e22, 1.9926346e23, 2.0275456e23,
-    1.5391106e27, 2.749153e28, 7.5263224e34, 7.5263224e34,
-    7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34,
-    7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34,
-    7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34,
-];
-
-const acosh_hard_results_f32_entries: [f32; 32] = [
-    3.815645, 5.168821, 8.849977, 15.544005,
-    16.60054, 17.876606, 19.275963, 20.839876,
-    29.428337, 41.58893, 43.57239, 44.24891,
-    48.86348, 53.20505, 54.342064, 54.35943,
-    63.294147, 66.17683, 80.99944, 80.99944,
-    80.99944, 80.99944, 80.99944, 80.99944,
-    80.99944, 80.99944, 80.99944, 80.99944,
-    80.99944, 80.99944, 80.99944, 80.99944,
-];
-
-const acospi_hard_inputs_f32_entries: [f32; 16] = [
-    1.4044014e-7, 7.536954e-6, 0.00035152165, 0.004095644,
-    -2.8088027e-7, -1.5073908e-5, -0.00023528404, -0.0016256407,
-    1.4044014e-7, 7.536954e-6, 0.00035152165, 0.004095644,
-    -2.8088027e-7, -1.5073908e-5, -0.00023528404, -0.0016256407,
-];
-
-const acospi_hard_results_f32_entries: [f32; 16] = [
-    0.49999994, 0.4999976, 0.4998881, 0.49869633,
-    0.5000001, 0.5000048, 0.50007486, 0.5005174,
-    0.49999994, 0.4999976, 0.4998881, 0.49869633,
-    0.5000001, 0.5000048, 0.50007486, 0.5005174,
-];
-
-const asin_hard_inputs_f32_entries: [f32; 16] = [
-    0.033101663, 0.11229347, 0.53213656, -0.033101663,
-    -0.11229347, -0.53213656, -0.53213656, -0.53213656,
-    0.033101663, 0.11229347, 0.53213656, -0.033101663,
-    -0.11229347, -0.53213656, -0.53213656, -0.53213656,
-];
-
-const asin_hard_results_f32_entries: [f32; 16] = [
-    0.03310771, 0.11253081, 0.56112206, -0.03310771,
-    -0.11253081, -0.56112206, -0.56112206, -0.56112206,
-    0.03310771, 0.11253081, 0.56112206, -0.03310771,
-    -0.11253081, -0.56112206, -0.56112206, -0.56112206,
-];
-
-const asinh_hard_inputs_f32_entries: [f32; 64] = [
-    0.00080613466, 1.7629737, 3.0195682, 117.61659,
-    18593.447, 29018954.0, 117601780.0, 561841300.0,
-    3016718800000.0, 5.76518e17, 4.190058e18, 8.2419095e18,
-    8.3197205e20, 6.391892e22, 1.9926346e23, 2.0275456e23,
-    1.5391106e27, 2.749153e28, 7.5263224e34, -0.00080613466,
-    -1.7629737, -3.0195682, -117.61659, -18593.447,
-    -29018954.0, -117601780.0, -561841300.0, -3016718800000.0,
-    -5.76518e17, -4.190058e18, -8.2419095e18, -8.3197205e20,
-    -6.391892e22, -1.9926346e23, -2.0275456e23, -1.5391106e27,
-    -2.749153e28, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-];
-
-const asinh_hard_results_f32_entries: [f32; 64] = [
-    0.0008061346, 1.3323165, 1.8246163, 5.4605956,
-    10.523712, 17.876608, 19.275963, 20.839876,
-    29.428337, 41.58893, 43.57239, 44.24891,
-    48.86348, 53.20505, 54.342064, 54.35943,
-    63.294147, 66.17683, 80.99944, -0.0008061346,
-    -1.3323165, -1.8246163, -5.4605956, -10.523712,
-    -17.876608, -19.275963, -20.839876, -29.428337,
-    -41.58893, -43.57239, -44.24891, -48.86348,
-    -53.20505, -54.342064, -54.35943, -63.294147,
-    -66.17683, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-];
-
-const asinpi_hard_inputs_f32_entries: [f32; 256] = [
-    5.9949796e-38, 1.1989959e-37, 2.3979918e-37, 4.7959837e-37,
-    9.591967e-37, 1.9183935e-36, 3.836787e-36, 7.673574e-36,
-    1.5347148e-35, 3.0694296e-35, 6.138859e-35, 1.2277718e-34,
-    2.4555436e-34, 4.9110873e-34, 9.822175e-34, 1.964435e-33,
-    3.92887e-33, 7.85774e-33, 1.571548e-32, 3.143096e-32,
-    6.286192e-32, 1.2572383e-31, 2.5144767e-31, 5.0289534e-31,
-    1.0057907e-30, 2.0115814e-30, 4.0231627e-30, 8.0463254e-30,
-    1.6092651e-29, 3.2185302e-29, 6.4370603e-29, 1.2874121e-28,
-    2.5748241e-28, 5.1496483e-28, 1.0299297e-27, 2.0598593e-27,
-    4.1197186e-27, 8.239437e-27, 1.6478874e-26, 3.295775e-26,
-    6.59155e-26, 1.31831e-25, 2.63662e-25, 5.27324e-25,
-    1.054648e-24, 2.109296e-24, 4.218592e-24, 8.437184e-24,
-    1.6874367e-23, 3.3748735e-23, 6.749747e-23, 1.3499494e-22,
-    2.6998988e-22, 5.3997976e-22, 1.0799595e-21, 2.159919e-21,
-    4.319838e-21, 8.639676e-21, 1.7279352e-20, 3.4558704e-20,
-    6.911741e-20, 1.3823482e-19, 2.7646964e-19, 5.5293927e-19,
-    1.1058785e-18, 2.211757e-18, 4.423514e-18, 8.847028e-18,
-    1.7694057e-17, 3.5388113e-17, 7.077623e-17, 1.4155245e-16,
-    2.831049e-16, 5.662098e-16, 1.1324196e-15, 2.2648393e-15,
-    4.5296785e-15, 9.059357e-15, 1.8118714e-14, 3.6237428e-14,
-    7.2474856e-14, 1.4494971e-13, 2.8989942e-13, 5.7979885e-13,
-    1.1595977e-12, 2.3191954e-12, 4.638391e-12, 9.276782e-12,
-    1.8553563e-11, 3.7107126e-11, 7.421425e-11, 1.484285e-10,
-    2.96857e-10, 5.93714e-10, 1.187428e-9, 2.374856e-9,
-    4.749712e-9, 9.499424e-9, 1.8998849e-8, 3.7997697e-8,
-    1.13483985e-7, 2.9116582e-6, 3.5603096e-6, 0.00016206961,
-    0.063964605, 0.10842883, -5.9949796e-38, -1.1989959e-37,
-    -2.3979918e-37, -4.7959837e-37, -9.591967e-37, -1.9183935e-36,
-    -3.836787e-36, -7.673574e-36, -1.5347148e-35, -3.0694296e-35,
-    -6.138859e-35, -1.2277718e-34, -2.4555436e-34, -4.9110873e-34,
-    -9.822175e-34, -1.964435e-33, -3.92887e-33, -7.85774e-33,
-    -1.571548e-32, -3.143096e-32, -6.286192e-32, -1.2572383e-31,
-    -2.5144767e-31, -5.0289534e-31, -1.0057907e-30, -2.0115814e-30,
-    -4.0231627e-30, -8.0463254e-30, -1.6092651e-29, -3.2185302e-29,
-    -6.4370603e-29, -1.2874121e-28, -2.5748241e-28, -5.1496483e-28,
-    -1.0299297e-27, -2.0598593e-27, -4.1197186e-27, -8.239437e-27,
-    -1.6478874e-26, -3.295775e-26, -6.59155e-26, -1.31831e-25,
-    -2.63662e-25, -5.27324e-25, -1.054648e-24, -2.109296e-24,
-    -4.218592e-24, -8.437184e-24, -1.6874367e-23, -3.3748735e-23,
-    -6.749747e-23, -1.3499494e-22, -2.6998988e-22, -5.3997976e-22,
-    -1.0799595e-21, -2.159919e-21, -4.319838e-21, -8.639676e-21,
-    -1.7279352e-20, -3.4558704e-20, -6.911741e-20, -1.3823482e-19,
-    -2.7646964e-19, -5.5293927e-19, -1.1058785e-18, -2.211757e-18,
-    -4.423514e-18, -8.847028e-18, -1.7694057e-17, -3.5388113e-17,
-    -7.077623e-17, -1.4155245e-16, -2.831049e-16, -5.662098e-16,
-    -1.1324196e-15, -2.2648393e-15, -4.5296785e-15, -9.059357e-15,
-    -1.8118714e-14, -3.6237428e-14, -7.2474856e-14, -1.4494971e-13,
-    -2.8989942e-13, -5.7979885e-13, -1.1595977e-12, -2.3191954e-12,
-    -4.638391e-12, -9.276782e-12, -1.8553563e-11, -3.7107126e-11,
-    -7.421425e-11, -1.484285e-10, -2.96857e-10, -5.93714e-10,
-    -1.187428e-9, -2.374856e-9, -4.749712e-9, -9.499424e-9,
-    -1.8998849e-8, -3.7997697e-8, -1.13483985e-7, -2.9116582e-6,
-    -3.5603096e-6, -0.00016206961, -0.063964605, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-];
-
-const asinpi_hard_results_f32_entries: [f32; 256] = [
-    1.9082613e-38, 3.8165227e-38, 7.6330454e-38, 1.5266091e-37,
-    3.0532182e-37, 6.1064363e-37, 1.2212873e-36, 2.4425745e-36,
-    4.885149e-36, 9.770298e-36, 1.9540596e-35, 3.9081192e-35,
-    7.8162385e-35, 1.5632477e-34, 3.1264954e-34, 6.252991e-34,
-    1.2505982e-33, 2.5011963e-33, 5.0023926e-33, 1.0004785e-32,
-    2.000957e-32, 4.001914e-32, 8.003828e-32, 1.6007656e-31,
-    3.2015313e-31, 6.4030625e-31, 1.2806125e-30, 2.561225e-30,
-    5.12245e-30, 1.02449e-29, 2.04898e-29, 4.09796e-29,
-    8.19592e-29, 1.639184e-28, 3.278368e-28, 6.556736e-28,
-    1.3113472e-27, 2.6226944e-27, 5.245389e-27, 1.0490778e-26,
-    2.0981555e-26, 4.196311e-26, 8.392622e-26, 1.6785244e-25,
-    3.3570489e-25, 6.7140977e-25, 1.3428195e-24, 2.685639e-24,
-    5.371278e-24, 1.0742556e-23, 2.1485113e-23, 4.2970225e-23,
-    8.594045e-23, 1.718809e-22, 3.437618e-22, 6.875236e-22,
-    1.3750472e-21, 2.7500944e-21, 5.500189e-21, 1.1000378e-20,
-    2.2000755e-20, 4.400151e-20, 8.800302e-20, 1.7600604e-19,
-    3.5201209e-19, 7.0402417e-19, 1.4080483e-18, 2.8160967e-18,
-    5.6321934e-18, 1.1264387e-17, 2.2528774e-17, 4.5057547e-17,
-    9.0115094e-17, 1.8023019e-16, 3.6046038e-16, 7.2092075e-16,
-    1.4418415e-15, 2.883683e-15, 5.767366e-15, 1.1534732e-14,
-    2.3069464e-14, 4.6138928e-14, 9.2277856e-14, 1.8455571e-13,
-    3.6911143e-13, 7.3822285e-13, 1.4764457e-12, 2.9528914e-12,
-    5.905783e-12, 1.1811566e-11, 2.3623131e-11, 4.7246262e-11,
-    9.4492525e-11, 1.8898505e-10, 3.779701e-10, 7.559402e-10,
-    1.5118804e-9, 3.0237608e-9, 6.0475216e-9, 1.2095043e-8,
-    3.6123076e-8, 9.2680955e-7, 1.1332818e-6, 5.158836e-5,
-    0.020374475, 0.03458196, -1.9082613e-38, -3.8165227e-38,
-    -7.6330454e-38, -1.5266091e-37, -3.0532182e-37, -6.1064363e-37,
-    -1.2212873e-36, -2.4425745e-36, -4.885149e-36, -9.770298e-36,
-    -1.9540596e-35, -3.9081192e-35, -7.8162385e-35, -1.5632477e-34,
-    -3.1264954e-34, -6.252991e-34, -1.2505982e-33, -2.5011963e-33,
-    -5.0023926e-33, -1.0004785e-32, -2.000957e-32, -4.001914e-32,
-    -8.003828e-32, -1.6007656e-31, -3.2015313e-31, -6.4030625e-31,
-    -1.2806125e-30, -2.561225e-30, -5.12245e-30, -1.02449e-29,
-    -2.04898e-29, -4.09796e-29, -8.19592e-29, -1.639184e-28,
-    -3.278368e-28, -6.556736e-28, -1.3113472e-27, -2.6226944e-27,
-    -5.245389e-27, -1.0490778e-26, -2.0981555e-26, -4.196311e-26,
-    -8.392622e-26, -1.6785244e-25, -3.3570489e-25, -6.7140977e-25,
-    -1.3428195e-24, -2.685639e-24, -5.371278e-24, -1.0742556e-23,
-    -2.1485113e-23, -4.2970225e-23, -8.594045e-23, -1.718809e-22,
-    -3.437618e-22, -6.875236e-22, -1.3750472e-21, -2.7500944e-21,
-    -5.500189e-21, -1.1000378e-20, -2.2000755e-20, -4.400151e-20,
-    -8.800302e-20, -1.7600604e-19, -3.5201209e-19, -7.0402417e-19,
-    -1.4080483e-18, -2.8160967e-18, -5.6321934e-18, -1.1264387e-17,
-    -2.2528774e-17, -4.5057547e-17, -9.0115094e-17, -1.8023019e-16,
-    -3.6046038e-16, -7.2092075e-16, -1.4418415e-15, -2.883683e-15,
-    -5.767366e-15, -1.1534732e-14, -2.3069464e-14, -4.6138928e-14,
-    -9.2277856e-14, -1.8455571e-13, -3.6911143e-13, -7.3822285e-13,
-    -1.4764457e-12, -2.9528914e-12, -5.905783e-12, -1.1811566e-11,
-    -2.3623131e-11, -4.7246262e-11, -9.4492525e-11, -1.8898505e-10,
-    -3.779701e-10, -7.559402e-10, -1.5118804e-9, -3.0237608e-9,
-    -6.0475216e-9, -1.2095043e-8, -3.6123076e-8, -9.2680955e-7,
-    -1.1332818e-6, -5.158836e-5, -0.020374475, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-];
-
-const atan_by_pieces_c_f32_entries: [f32; 16] = [
-    0.0, 0.140625, 0.265625, 0.390625,
-    0.5625, 0.8125, 1.0625, 1.3125,
-    1.65625, 2.15625, 2.65625, 3.15625,
-    3.84375, 4.84375, 5.84375, 12.0,
-];
-
-const atan_by_pieces_c_f64_entries: [f64; 16] = [
-    0.0, 0.140625, 0.265625, 0.390625,
-    0.5625, 0.8125, 1.0625, 1.3125,
-    1.65625, 2.15625, 2.65625, 3.15625,
-    3.84375, 4.84375, 5.84375, 12.0,
-];
-
-const atan_by_pieces_high_f32_entries: [f32; 16] = [
-    0.0, 0.13970888, 0.25962964, 0.37239844,
-    0.5123895, 0.68231654, 0.81569195, 0.9197196,
-    1.0276067, 1.136552, 1.210737, 1.26397,
-    1.316276, 1.367205, 1.401315, 1.487655,
-];
-
-const atan_by_pieces_high_f64_entries: [f64; 16] = [
-    0.0, 0.13970887428916365, 0.2596296294082575, 0.3723984466767542,
-    0.5123894603107377, 0.6823165548747481, 0.8156919233162234, 0.9197196053504169,
-    1.0276067505070687, 1.1365520059980956, 1.2107369974438444, 1.2639700373883394,
-    1.3162759685169478, 1.3672050593590819, 1.4013149208599924, 1.4876550949064553,
-];
-
-const atan_by_pieces_low_f32_entries: [f32; 16] = [
-    0.0, -2.3206386e-9, -7.5946875e-9, 1.0607265e-8,
-    -2.075692e-8, 1.3202995e-8, -2.4620789e-8, 2.8514785e-8,
-    2.481432e-8, 2.9794178e-8, 7.468869e-9, 1.9955174e-8,
-    1.4270427e-8, 3.559352e-8, -5.2971185e-8, 5.1304465e-8,
-];
-
-const atan_by_pieces_low_f64_entries: [f64; 16] = [
-    0.0, -2.9579864247315813e-18, 1.9238754924615304e-17, 1.9612311504845653e-17,
-    -2.5462781472855804e-17, 6.943223671560008e-18, -1.071456562778743e-17, -4.057439412852768e-17,
-    2.443442331054785e-17, 3.580707074787643e-17, -1.0844654087458748e-16, 6.244446060827725e-17,
-    -1.0077458789065995e-16, -7.687101792852021e-17, -5.470172241463164e-17, 7.844371739461077e-17,
-];
-
-const atan_by_pieces_table1_f32_entries: [f32; 16] = [
-    0.0, 0.13970888, 0.25962964, 0.37239844,
-    0.5123895, 0.68231654, 0.81569195, 0.9197196,
-    1.0276067, 1.136552, 1.210737, 1.26397,
-    1.316276, 1.367205, 1.401315, 1.487655,
-];
-
-const atan_by_pieces_table1_f64_entries: [f64; 16] = [
-    0.0, 0.13970887428916365, 0.2596296294082575, 0.3723984466767542,
-    0.5123894603107377, 0.6823165548747481, 0.8156919233162234, 0.9197196053504169,
-    1.0276067505070687, 1.1365520059980956, 1.2107369974438444, 1.2639700373883394,
-    1.3162759685169478, 1.3672050593590819, 1.4013149208599924, 1.4876550949064553,
-];
-
-const atan_hard_inputs_f32_entries: [f32; 16] = [
-    0.0006398295, 0.0013142613, 0.0016343587, 0.003846871,
-    0.069052, 2.8358834, 62919772.0, 62919776.0,
-    -0.0006398295, -0.0013142613, -0.0016343587, -0.003846871,
-    -0.069052, -2.8358834, -62919772.0, -62919776.0,
-];
-
-const atan_hard_results_f32_entries: [f32; 16] = [
-    0.00063982944, 0.0013142605, 0.0016343573, 0.003846852,
-    0.06894257, 1.2317859, 1.5707963, 1.5707964,
-    -0.00063982944, -0.0013142605, -0.0016343573, -0.003846852,
-    -0.06894257, -1.2317859, -1.5707963, -1.5707964,
-];
-
-const atanh_hard_inputs_f32_entries: [f32; 16] = [
-    0.0003521117, 0.0009227936, 0.0016343569, -0.0003521117,
-    -0.0009227936, -0.0016343569, -0.0016343569, -0.0016343569,
-    0.0003521117, 0.0009227936, 0.0016343569, -0.0003521117,
-    -0.0009227936, -0.0016343569, -0.0016343569, -0.0016343569,
-];
-
-const atanh_hard_results_f32_entries: [f32; 16] = [
-    0.00035211173, 0.0009227939, 0.0016343583, -0.00035211173,
-    -0.0009227939, -0.0016343583, -0.0016343583, -0.0016343583,
-    0.00035211173, 0.0009227939, 0.0016343583, -0.00035211173,
-    -0.0009227939, -0.0016343583, -0.0016343583, -0.0016343583,
-];
-
-const atanpi_hard_inputs_f32_entries: [f32; 256] = [
-    5.9949796e-38, 1.1989959e-37, 2.3979918e-37, 4.7959837e-37,
-    9.591967e-37, 1.9183935e-36, 3.836787e-36, 7.673574e-36,
-    1.5347148e-35, 3.0694296e-35, 6.138859e-35, 1.2277718e-34,
-    2.4555436e-34, 4.9110873e-34, 9.822175e-34, 1.964435e-33,
-    3.92887e-33, 7.85774e-33, 1.571548e-32, 3.143096e-32,
-    6.286192e-32, 1.2572383e-31, 2.5144767e-31, 5.0289534e-31,
-    1.0057907e-30, 2.0115814e-30, 4.0231627e-30, 8.0463254e-30,
-    1.6092651e-29, 3.2185302e-29, 6.4370603e-29, 1.2874121e-28,
-    2.5748241e-28, 5.1496483e-28, 1.0299297e-27, 2.0598593e-27,
-    4.1197186e-27, 8.239437e-27, 1.6478874e-26, 3.295775e-26,
-    6.59155e-26, 1.31831e-25, 2.63662e-25, 5.27324e-25,
-    1.054648e-24, 2.109296e-24, 4.218592e-24, 8.437184e-24,
-    1.6874367e-23, 3.3748735e-23, 6.749747e-23, 1.3499494e-22,
-    2.6998988e-22, 5.3997976e-22, 1.0799595e-21, 2.159919e-21,
-    4.319838e-21, 8.639676e-21, 1.7279352e-20, 3.4558704e-20,
-    6.911741e-20, 1.3823482e-19, 2.7646964e-19, 5.5293927e-19,
-    1.1058785e-18, 2.211757e-18, 4.423514e-18, 8.847028e-18,
-    1.7694057e-17, 3.5388113e-17, 7.077623e-17, 1.4155245e-16,
-    2.831049e-16, 5.662098e-16, 1.1324196e-15, 2.2648393e-15,
-    4.5296785e-15, 9.059357e-15, 1.8118714e-14, 3.6237428e-14,
-    7.2474856e-14, 1.4494971e-13, 2.8989942e-13, 5.7979885e-13,
-    1.1595977e-12, 2.3191954e-12, 4.638391e-12, 9.276782e-12,
-    1.8553563e-11, 3.7107126e-11, 7.421425e-11, 1.484285e-10,
-    2.96857e-10, 5.93714e-10, 1.187428e-9, 2.374856e-9,
-    4.749712e-9, 9.499424e-9, 1.8998849e-8, 3.7997697e-8,
-    0.00012641241, 0.00012687985, 0.003680022, 0.34593332,
-    0.9109679, 21170.877, -5.9949796e-38, -1.1989959e-37,
-    -2.3979918e-37, -4.7959837e-37, -9.591967e-37, -1.9183935e-36,
-    -3.836787e-36, -7.673574e-36, -1.5347148e-35, -3.0694296e-35,
-    -6.138859e-35, -1.2277718e-34, -2.4555436e-34, -4.9110873e-34,
-    -9.822175e-34, -1.964435e-33, -3.92887e-33, -7.85774e-33,
-    -1.571548e-32, -3.143096e-32, -6.286192e-32, -1.2572383e-31,
-    -2.5144767e-31, -5.0289534e-31, -1.0057907e-30, -2.0115814e-30,
-    -4.0231627e-30, -8.0463254e-30, -1.6092651e-29, -3.2185302e-29,
-    -6.4370603e-29, -1.2874121e-28, -2.5748241e-28, -5.1496483e-28,
-    -1.0299297e-27, -2.0598593e-27, -4.1197186e-27, -8.239437e-27,
-    -1.6478874e-26, -3.295775e-26, -6.59155e-26, -1.31831e-25,
-    -2.63662e-25, -5.27324e-25, -1.054648e-24, -2.109296e-24,
-    -4.218592e-24, -8.437184e-24, -1.6874367e-23, -3.3748735e-23,
-    -6.749747e-23, -1.3499494e-22, -2.6998988e-22, -5.3997976e-22,
-    -1.0799595e-21, -2.159919e-21, -4.319838e-21, -8.639676e-21,
-    -1.7279352e-20, -3.4558704e-20, -6.911741e-20, -1.3823482e-19,
-    -2.7646964e-19, -5.5293927e-19, -1.1058785e-18, -2.211757e-18,
-    -4.423514e-18, -8.847028e-18, -1.7694057e-17, -3.5388113e-17,
-    -7.077623e-17, -1.4155245e-16, -2.831049e-16, -5.662098e-16,
-    -1.1324196e-15, -2.2648393e-15, -4.5296785e-15, -9.059357e-15,
-    -1.8118714e-14, -3.6237428e-14, -7.2474856e-14, -1.4494971e-13,
-    -2.8989942e-13, -5.7979885e-13, -1.1595977e-12, -2.3191954e-12,
-    -4.638391e-12, -9.276782e-12, -1.8553563e-11, -3.7107126e-11,
-    -7.421425e-11, -1.484285e-10, -2.96857e-10, -5.93714e-10,
-    -1.187428e-9, -2.374856e-9, -4.749712e-9, -9.499424e-9,
-    -1.8998849e-8, -3.7997697e-8, -0.00012641241, -0.00012687985,
-    -0.003680022, -0.34593332, -0.9109679, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-];
-
-const atanpi_hard_results_f32_entries: [f32; 256] = [
-    1.9082613e-38, 3.8165227e-38, 7.6330454e-38, 1.5266091e-37,
-    3.0532182e-37, 6.1064363e-37, 1.2212873e-36, 2.4425745e-36,
-    4.885149e-36, 9.770298e-36, 1.9540596e-35, 3.9081192e-35,
-    7.8162385e-35, 1.5632477e-34, 3.1264954e-34, 6.252991e-34,
-    1.2505982e-33, 2.5011963e-33, 5.0023926e-33, 1.0004785e-32,
-    2.000957e-32, 4.001914e-32, 8.003828e-32, 1.6007656e-31,
-    3.2015313e-31, 6.4030625e-31, 1.2806125e-30, 2.561225e-30,
-    5.12245e-30, 1.02449e-29, 2.04898e-29, 4.09796e-29,
-    8.19592e-29, 1.639184e-28, 3.278368e-28, 6.556736e-28,
-    1.3113472e-27, 2.6226944e-27, 5.245389e-27, 1.0490778e-26,
-    2.0981555e-26, 4.196311e-26, 8.392622e-26, 1.6785244e-25,
-    3.3570489e-25, 6.7140977e-25, 1.3428195e-24, 2.685639e-24,
-    5.371278e-24, 1.0742556e-23, 2.1485113e-23, 4.2970225e-23,
-    8.594045e-23, 1.718809e-22, 3.437618e-22, 6.875236e-22,
-    1.3750472e-21, 2.7500944e-21, 5.500189e-21, 1.1000378e-20,
-    2.2000755e-20, 4.400151e-20, 8.800302e-20, 1.7600604e-19,
-    3.5201209e-19, 7.0402417e-19, 1.4080483e-18, 2.8160967e-18,
-    5.6321934e-18, 1.1264387e-17, 2.2528774e-17, 4.5057547e-17,
-    9.0115094e-17, 1.8023019e-16, 3.6046038e-16, 7.2092075e-16,
-    1.4418415e-15, 2.883683e-15, 5.767366e-15, 1.1534732e-14,
-    2.3069464e-14, 4.6138928e-14, 9.2277856e-14, 1.8455571e-13,
-    3.6911143e-13, 7.3822285e-13, 1.4764457e-12, 2.9528914e-12,
-    5.905783e-12, 1.1811566e-11, 2.3623131e-11, 4.7246262e-11,
-    9.4492525e-11, 1.8898505e-10, 3.779701e-10, 7.559402e-10,
-    1.5118804e-9, 3.0237608e-9, 6.0475216e-9, 1.2095042e-8,
-    4.0238323e-5, 4.038711e-5, 0.0011713821, 0.10601226,
-    0.23518063, 0.49998495, -1.9082613e-38, -3.8165227e-38,
-    -7.6330454e-38, -1.5266091e-37, -3.0532182e-37, -6.1064363e-37,
-    -1.2212873e-36, -2.4425745e-36, -4.885149e-36, -9.770298e-36,
-    -1.9540596e-35, -3.9081192e-35, -7.8162385e-35, -1.5632477e-34,
-    -3.1264954e-34, -6.252991e-34, -1.2505982e-33, -2.5011963e-33,
-    -5.0023926e-33, -1.0004785e-32, -2.000957e-32, -4.001914e-32,
-    -8.003828e-32, -1.6007656e-31, -3.2015313e-31, -6.4030625e-31,
-    -1.2806125e-30, -2.561225e-30, -5.12245e-30, -1.02449e-29,
-    -2.04898e-29, -4.09796e-29, -8.19592e-29, -1.639184e-28,
-    -3.278368e-28, -6.556736e-28, -1.3113472e-27, -2.6226944e-27,
-    -5.245389e-27, -1.0490778e-26, -2.0981555e-26, -4.196311e-26,
-    -8.392622e-26, -1.6785244e-25, -3.3570489e-25, -6.7140977e-25,
-    -1.3428195e-24, -2.685639e-24, -5.371278e-24, -1.0742556e-23,
-    -2.1485113e-23, -4.2970225e-23, -8.594045e-23, -1.718809e-22,
-    -3.437618e-22, -6.875236e-22, -1.3750472e-21, -2.7500944e-21,
-    -5.500189e-21, -1.1000378e-20, -2.2000755e-20, -4.400151e-20,
-    -8.800302e-20, -1.7600604e-19, -3.5201209e-19, -7.0402417e-19,
-    -1.4080483e-18, -2.8160967e-18, -5.6321934e-18, -1.1264387e-17,
-    -2.2528774e-17, -4.5057547e-17, -9.0115094e-17, -1.8023019e-16,
-    -3.6046038e-16, -7.2092075e-16, -1.4418415e-15, -2.883683e-15,
-    -5.767366e-15, -1.1534732e-14, -2.3069464e-14, -4.6138928e-14,
-    -9.2277856e-14, -1.8455571e-13, -3.6911143e-13, -7.3822285e-13,
-    -1.4764457e-12, -2.9528914e-12, -5.905783e-12, -1.1811566e-11,
-    -2.3623131e-11, -4.7246262e-11, -9.4492525e-11, -1.8898505e-10,
-    -3.779701e-10, -7.559402e-10, -1.5118804e-9, -3.0237608e-9,
-    -6.0475216e-9, -1.2095042e-8, -4.0238323e-5, -4.038711e-5,
-    -0.0011713821, -0.10601226, -0.23518063, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-];
-
-const cos_hard_inputs_f32_entries: [f32; 64] = [
-    0.00024414063, 0.0008097229, 0.008819556, 45.888397,
-    49.89141, 1103357.8, 2127657.0, 467782270000.0,
-    31492506000000.0, 2861650800000000.0, 3452194300000000.0, 1.1004678e19,
-    1.7269983e20, 2.7695994e20, 4.439496e34, 2.3971376e35,
-    2.6364167e35, 4.8533467e36, -0.00024414063, -0.0008097229,
-    -0.008819556, -45.888397, -49.89141, -1103357.8,
-    -2127657.0, -467782270000.0, -31492506000000.0, -2861650800000000.0,
-    -3452194300000000.0, -1.1004678e19, -1.7269983e20, -2.7695994e20,
-    -4.439496e34, -2.3971376e35, -2.6364167e35, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-];
-
-const cos_hard_results_f32_entries: [f32; 64] = [
-    1.0, 0.9999997, 0.99996114, -0.329056,
-    0.9308472, 0.5353559, 0.69023275, -0.86756104,
-    -0.25733262, 0.5339164, 0.7592679, 0.9964101,
-    0.969058, 0.4273402, 0.974788, 0.9812253,
-    0.98566973, -0.9999083, 1.0, 0.9999997,
-    0.99996114, -0.329056, 0.9308472, 0.5353559,
-    0.69023275, -0.86756104, -0.25733262, 0.5339164,
-    0.7592679, 0.9964101, 0.969058, 0.4273402,
-    0.974788, 0.9812253, 0.98566973, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-];
-
-const cosh_hard_inputs_f32_entries: [f32; 16] = [
-    0.00091349054, 0.0010358009, 0.054829746, -0.00091349054,
-    -0.0010358009, -0.054829746, -0.054829746, -0.054829746,
-    0.00091349054, 0.0010358009, 0.054829746, -0.00091349054,
-    -0.0010358009, -0.054829746, -0.054829746, -0.054829746,
-];
-
-const cosh_hard_results_f32_entries: [f32; 16] = [
-    1.0000005, 1.0000005, 1.0015036, 1.0000005,
-    1.0000005, 1.0015036, 1.0015036, 1.0015036,
-    1.0000005, 1.0000005, 1.0015036, 1.0000005,
-    1.0000005, 1.0015036, 1.0015036, 1.0015036,
-];
-
-const cospi_hard_inputs_f32_entries: [f32; 16] = [
-    0.0002577428, 0.37622195, 0.47085878, 0.62377805,
-    -0.0002577428, -0.37622195, -0.47085878, -0.62377805,
-    0.0002577428, 0.37622195, 0.47085878, 0.62377805,
-    -0.0002577428, -0.37622195, -0.47085878, -0.62377805,
-];
-
-const cospi_hard_results_f32_entries: [f32; 16] = [
-    0.9999997, 0.37913394, 0.09142201, -0.37913394,
-    0.9999997, 0.37913394, 0.09142201, -0.37913394,
-    0.9999997, 0.37913394, 0.09142201, -0.37913394,
-    0.9999997, 0.37913394, 0.09142201, -0.37913394,
-];
-
-const erf_hard_inputs_f32_entries: [f32; 16] = [
-    0.0001839803, 0.00036625183, -0.0001839803, -0.00036625183,
-    0.0001839803, 0.00036625183, -0.0001839803, -0.00036625183,
-    0.0001839803, 0.00036625183, -0.0001839803, -0.00036625183,
-    0.0001839803, 0.00036625183, -0.0001839803, -0.00036625183,
-];
-
-const erf_hard_results_f32_entries: [f32; 16] = [
-    0.00020759954, 0.00041327093, -0.00020759954, -0.00041327093,
-    0.00020759954, 0.00041327093, -0.00020759954, -0.00041327093,
-    0.00020759954, 0.00041327093, -0.00020759954, -0.00041327093,
-    0.00020759954, 0.00041327093, -0.00020759954, -0.00041327093,
-];
-
-const erf_q_f32_entries: [f32; 16] = [
-    0.0, 0.02911691, -0.0017591178, -0.09092494,
-    -0.11161177, -0.051829927, -0.021556268, -0.008009942,
-    -0.0026540293, -0.0007829382, -0.00020537573, -4.785484e-5,
-    -9.896735e-6, -1.8152814e-6, -2.9514018e-7, -4.2513943e-8,
-];
-
-const erf_q_f64_entries: [f64; 16] = [
-    0.0, 0.0291169094348223, -0.0017591178115820276, -0.09092493894014034,
-    -0.11161176829829224, -0.051829927217909674, -0.021556266760016336, -0.00800994232988003,
-    -0.0014627165866811518, -0.00010062192211963683, -4.302779463675122e-6, -1.1372725656979665e-7,
-    -1.8505741373867425e-9, -1.8485047721485312e-11, -1.1310313266887154e-13, -4.232136617425738e-16,
-];
-
-const erf_table10_f64_entries: [f64; 16] = [
-    -0.0010176165056709054, -0.0020090491317267985, -0.0007344451062593811, 0.0008980628303906429,
-    0.0011532380989323582, 0.0003235935161774891, -0.0003559656340659499, -0.0003901539738206086,
-    -1.1538225160428548e-5, 5.5016216466715744e-5, -2.3288308082196627e-6, -2.604228216619661e-6,
-    -2.7500013595984633e-7, -1.1643409801840275e-8, -2.387772826228221e-10, -2.556259490809764e-12,
-];
-
-const erf_table11_f64_entries: [f64; 16] = [
-    0.004637166826418396, 0.00012407617962396328, -0.0036332481393614533, -0.003256898604414694,
-    -0.0003603252223254373, 0.0015778629115246097, 0.0014106842116344961, 0.00036229261373118757,
-    -0.00036935766743010284, -7.126561873172805e-5, 2.5922368939886004e-5, 6.109821212302786e-6,
-    4.567359720041474e-7, 1.5643160401756744e-8, 2.7363932412165055e-10, 2.5731018588204594e-12,
-];
-
-const erf_table12_f64_entries: [f64; 16] = [
-    0.00016913865581078864, 0.0002947599430610436, 3.9845688288299316e-5, -0.00019008189018427242,
-    -0.00014053828523100668, 2.829835447886866e-5, 8.736915374612711e-5, 3.602314701851307e-5,
-    -2.1901258526708602e-5, -1.2810512958482554e-6, 1.9042584252256055e-6, -8.017032176493333e-8,
-    -5.65949720928971e-8, -4.364198090987602e-9, -1.3397525458696927e-10, -1.97620339033887e-12,
-];
-
-const erf_table13_f64_entries: [f64; 16] = [
-    -0.0007275150640567312, 0.00011497684344750808, 0.0006726802461468001, 0.0003900732238943742,
-    -0.00017247230376526407, -0.00033681268821500547, -0.00012576227574491344, 7.230632774363478e-5,
-    6.484625425521098e-5, -1.5298668687559543e-5, -2.9739529297208137e-6, 7.633780267025313e-7,
-    1.4123137858223051e-7, 7.916502099219925e-9, 1.9939299568863846e-10, 2.533470091770749e-12,
-];
-
-const erf_table1_f32_entries: [f32; 16] = [
-    0.125, 0.375, 0.625, 0.875,
-    1.125, 1.375, 1.625, 1.875,
-    2.125, 2.375, 2.625, 2.875,
-    3.125, 3.375, 3.625, 3.875,
-];
-
-const erf_table1_f64_entries: [f64; 16] = [
-    0.125, 0.375, 0.625, 0.875,
-    1.125, 1.375, 1.625, 1.875,
-    2.25, 2.75, 3.25, 3.75,
-    4.25, 4.75, 5.25, 5.75,
-];
-
-const erf_table2_f32_entries: [f32; 16] = [
-    -0.09315495, -0.36763227, -0.47718722, -0.45915192,
-    -0.3580582, -0.23424469, -0.13076742, -0.06289843,
-    -0.026224244, -0.009515385, -0.0030131722, -0.00083440647,
-    -0.00020237095, -4.303719e-5, -8.032735e-6, -1.3168187e-6,
-];
-
-const erf_table2_f32_b_entries: [f32; 16] = [
-    -0.09315348, -0.36762708, -0.4771829, -0.4591509,
-    -0.35805982, -0.23424697, -0.13076892, -0.06289887,
-    -0.026224056, -0.009515059, -0.0030129363, -0.0008342861,
-    -0.00020232303, -4.3021588e-5, -8.028503e-6, -1.315848e-6,
-];
-
-const erf_table2_f64_entries: [f64; 16] = [
-    -0.09315495051206431, -0.36763230357971544, -0.47718720985037805, -0.4591519146288797,
-    -0.35805820331336546, -0.23424468882033395, -0.13076742091158064, -0.06289842829540514,
-    -0.016070217799543457, -0.0016122624295070518, -9.486433249663773e-5, -3.3053707171609012e-6,
-    -6.861197330503566e-8, -8.518819583288459e-10, -6.344139185455361e-12, -2.8396288726835865e-14,
-];
-
-const erf_table3_f32_entries: [f32; 16] = [
-    0.12252963, -0.019647192, -0.23650046, -0.47525495,
-    0.31827396, 0.17035978, 0.08047225, 0.033545826,
-    0.012340819, 0.004006478, 0.0011478754, 0.0002902285,
-    6.4758795e-5, 1.2751782e-5, 2.2159331e-6, 3.3982565e-7,
-];
-
-const erf_table3_f32_b_entries: [f32; 16] = [
-    0.12252963, -0.019647125, -0.23650043, -0.47525495,
-    0.31827396, 0.17035978, 0.08047225, 0.033545826,
-    0.012340819, 0.004006478, 0.0011478754, 0.00029022858,
-    6.475883e-5, 1.2751797e-5, 2.2159377e-6, 3.3982687e-7,
-];
-
-const erf_table3_f64_entries: [f64; 16] = [
-    0.12252963841067054, -0.01964719045409213, -0.2365004642393951, -0.4752549547098518,
-    0.3182739585007693, 0.1703597736875156, 0.08047225902251116, 0.03354582842421608,
-    0.007142319022018204, 0.0005862772470933047, 2.918902538368257e-5, 8.814321912422795e-7,
-    1.6143993716352658e-8, 1.7934356997407283e-10, 1.2084074576189854e-12, 4.938484902380988e-15,
-];
-
-const erf_table4_f32_entries: [f32; 16] = [
-    0.05537865, 0.16657518, 0.17645997, 0.112398975,
-    0.027976269, -0.030499848, -0.04971898, -0.04226024,
-    -0.026360827, -0.013133254, -0.0054143025, -0.0018817111,
-    -0.0005575424, -0.00014186771, -3.116111e-5, -5.930345e-6,
-];
-
-const erf_table4_f32_b_entries: [f32; 16] = [
-    0.05499832, 0.16549934, 0.17556415, 0.11217694,
-    0.028309029, -0.030022971, -0.049406257, -0.042169683,
-    -0.026399877, -0.013200711, -0.0054631378, -0.0019066136,
-    -0.0005674576, -0.00014509454, -3.2036372e-5, -6.131057e-6,
-];
-
-const erf_table4_f64_entries: [f64; 16] = [
-    0.05537837754313585, 0.16658338755954313, 0.17645985364257832, 0.11239656243522267,
-    0.027973297133858977, -0.03050061052347854, -0.04971886315909347, -0.042259881510977586,
-    -0.01908338363614285, -0.0032581136598593056, -0.00028656933775097316, -1.3841239867020752e-5,
-    -3.787952700498782e-7, -5.980921463888806e-9, -5.5114720084488895e-11, -2.987528475603494e-13,
-];
-
-const erf_table5_f32_entries: [f32; 16] = [
-    -0.36564082, -0.23487516, -0.055675335, 0.09292089,
-    0.16245048, 0.15793745, 0.11484288, 0.06744239,
-    0.033037923, 0.013730481, 0.004890269, 0.0015024258,
-    0.00039996294, 9.256126e-5, 1.866704e-5, 3.2867795e-6,
-];
-
-const erf_table5_f32_b_entries: [f32; 16] = [
-    -0.36564097, -0.23489422, -0.055683702, 0.09291952,
-    0.16245049, 0.15793799, 0.114842705, 0.06744241,
-    0.033037923, 0.013730488, 0.0048902566, 0.0015023969,
-    0.00039994952, 9.255609e-5, 1.8665432e-5, 3.2863536e-6,
-];
-
-const erf_table5_f64_entries: [f64; 16] = [
-    -0.36564566550013483, -0.23487619395371026, -0.05567184114922174, 0.09292360177014787,
-    0.16245233298479583, 0.15793770685613934, 0.11484061964670984, 0.06744109256117845,
-    0.021724553691859615, 0.0027603887052898768, 0.00019580971190294338, 7.969616057486267e-6,
-    1.8901926122874562e-7, 2.637845183428843e-9, 2.1801691265623565e-11, 1.0720639252341658e-13,
-];
-
-const erf_table6_f32_entries: [f32; 16] = [
-    -0.01952661, -0.04953943, -0.041219145, -0.01051844,
-    0.015296239, 0.02204838, 0.014408981, 0.0041454183,
-    -0.0017988671, -0.0031012888, -0.0022458066, -0.00114468,
-    -0.00045579404, -0.00014829703, -4.022281e-5, -9.222861e-6,
-];
-
-const erf_table6_f32_b_entries: [f32; 16] = [
-    0.105967194, 0.04635012, -0.026559055, -0.06666753,
-    -0.061071683, -0.030655386, -0.0023418684, 0.011312666,
-    0.012437732, 0.008361588, 0.004238041, 0.0017292135,
-    0.0005850235, 0.00016686512, 4.0547948e-5, 8.453612e-6,
-];
-
-const erf_table6_f64_entries: [f64; 16] = [
-    -0.019584784154624495, -0.050106655433873805, -0.04134483366228772, -0.010367785755013792,
-    0.015536835448029578, 0.0221612352622313, 0.014414781132037433, 0.004105187133823333,
-    -0.002904357146087767, -0.0016573273830065335, -0.0002635285041556673, -1.9272722435654652e-5,
-    -7.309199490577132e-7, -1.514469718331256e-8, -1.764024638756719e-10, -1.1756705393636358e-12,
-];
-
-const erf_table7_f32_entries: [f32; 16] = [
-    0.10593984, 0.045332856, -0.027000895, -0.06676685,
-    -0.061070073, -0.030616807, -0.0023559323, 0.011313125,
-    0.012437222, 0.008362109, 0.004237204, 0.0017275908,
-    0.00058424554, 0.00016656812, 4.0455736e-5, 8.429253e-6,
-];
-
-const erf_table7_f64_entries: [f64; 16] = [
-    0.10662975366632894, 0.04547535005372266, -0.02741341106059062, -0.06721587738915649,
-    -0.06132368361654957, -0.030605976271337834, -0.002134924840971572, 0.01146258336733452,
-    0.010657679180696785, 0.0027558083852410303, 0.0003137972312907353, 1.8370975635873176e-5,
-    5.872459960302144e-7, 1.0572374967001031e-8, 1.0919954759999446e-10, 6.549547836037067e-13,
-];
-
-const erf_table8_f64_entries: [f64; 16] = [
-    0.005026515410022313, 0.01124891098411095, 0.006686167794226919, -0.0018461455360193068,
-    -0.006031260533089334, -0.004261033394807232, -0.000576525586309218, 0.001430501616014602,
-    0.0009994969535741703, -8.901244999443398e-5, -8.164763273433511e-5, -1.1128185353891433e-5,
-    -6.378351857213541e-7, -1.817361815139623e-8, -2.7540881354597197e-10, -2.3012467799063894e-12,
-];
-
-const erf_table9_f64_entries: [f64; 16] = [
-    -0.02462408339517599, -0.005458894398331498, 0.013910007551162966, 0.018595727513997837,
-    0.009606895988412488, -0.0014190618709341563, -0.006184261475774322, -0.004928394339129927,
-    -0.0006704568150423314, 0.0006460425458866904, 0.0001699910957981393, 1.6275267515400276e-5,
-    7.477353278315601e-7, 1.803751254863827e-8, 2.386511324261395e-10, 1.776337961171575e-12,
-];
-
-const erfc_base_f32_entries: [f32; 16] = [
-    -0.13671875, -0.37890625, -0.5859375, -0.765625,
-    -1.0, -1.2539063, -1.4648438, -1.640625,
-    -1.8632813, -2.1015625, -2.2929688, -2.4570313,
-    -2.6601563, -2.8789063, -3.0625, -3.2148438,
-];
-
-const erfc_base_f64_entries: [f64; 16] = [
-    -0.13671875, -0.37890625, -0.5859375, -0.765625,
-    -1.0, -1.25390625, -1.46484375, -1.640625,
-    -1.86328125, -2.1015625, -2.29296875, -2.45703125,
-    -2.66015625, -2.87890625, -3.0625, -3.21484375,
-];
-
-const erfc_hard_inputs_f32_entries: [f32; 16] = [
-    1.8488134e-7, 7.0519027e-6, 2.411381e-5, -3.697627e-7,
-    -1.4103805e-5, -0.0036103257, -0.0036103257, -0.0036103257,
-    1.8488134e-7, 7.0519027e-6, 2.411381e-5, -3.697627e-7,
-    -1.4103805e-5, -0.0036103257, -0.0036103257, -0.0036103257,
-];
-
-const erfc_hard_results_f32_entries: [f32; 16] = [
-    0.99999976, 0.999992, 0.99997276, 1.0000005,
-    1.0000159, 1.0040737, 1.0040737, 1.0040737,
-    0.99999976, 0.999992, 0.99997276, 1.0000005,
-    1.0000159, 1.0040737, 1.0040737, 1.0040737,
-];
-
-const erfc_high_f32_entries: [f32; 16] = [
-    1.0, 1.0442737, 1.0905077, 1.1387886,
-    1.1892071, 1.2418578, 1.2968396, 1.3542556,
-    1.4142135, 1.4768262, 1.5422108, 1.6104903,
-    1.6817929, 1.7562522, 1.8340081, 1.9152066,
-];
-
-const erfc_high_f64_entries: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
-];
-
-const erfc_low_f32_entries: [f32; 16] = [
-    0.0, 4.83347e-8, -1.307754e-8, 5.3862223e-8,
-    3.7976353e-8, 4.496838e-8, -4.0189995e-8, -1.0123349e-8,
-    2.4203235e-8, -4.500899e-8, 8.070905e-9, 9.836217e-9,
-    -2.4755327e-8, -9.23577e-9, -1.1239278e-8, 9.845328e-9,
-];
-
-const erfc_low_f64_entries: [f64; 16] = [
-    0.0, 8.551889705537965e-17, -3.046782079812471e-17, 8.912812676025408e-17,
-    3.982015231465646e-17, 4.658027591836937e-17, 2.5382502794888315e-17, 7.70094837980299e-17,
-    -9.667293313452913e-17, -3.483994556892796e-17, 7.949834809697621e-17, 2.4707192569797888e-17,
-    8.199010020581497e-17, 2.960140695448873e-17, 3.283107224245627e-17, -1.0619946056195963e-16,
-];
-
-const erfc_power_f32_entries: [f32; 32] = [
-    1.0, 1.0218972, 1.0442737, 1.0671405,
-    1.0905077, 1.1143868, 1.1387886, 1.1637249,
-    1.1892071, 1.2152474, 1.2418578, 1.269051,
-    1.2968396, 1.3252367, 1.3542556, 1.38391,
-    1.4142135, 1.4451808, 1.4768262, 1.5091645,
-    1.5422108, 1.5759809, 1.6104903, 1.6457555,
-    1.6817929, 1.7186193, 1.7562522, 1.7947091,
-    1.8340081, 1.8741677, 1.9152066, 1.9571441,
-];
-
-const erfc_power_f64_entries: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
-];
-
-const erfc_table10_f64_entries: [f64; 16] = [
-    -3.138714135235514e-5, 6.736039442894267e-6, 1.5041036666858876e-5, 1.2027466471953682e-5,
-    5.167518425640245e-6, 8.905053284092241e-7, -7.245666083643062e-8, -1.6004270568815952e-7,
-    -8.070146455326566e-8, -2.2884157288597633e-8, -6.544014051930161e-9, -2.0445408633775507e-9,
-    -4.294268961289894e-10, -7.228872995465177e-11, -1.5912017275408532e-11, -4.298415040133024e-12,
-];
-
-const erfc_table11_f64_entries: [f64; 16] = [
-    -7.890438912577251e-5, -9.942145328317838e-5, -7.11104418338154e-5, -3.934476164604095e-5,
-    -1.0830874627944273e-5, 8.275368372461105e-7, 2.048288607587361e-6, 1.4049193754558655e-6,
-    5.856138408195548e-7, 1.6948756758988024e-7, 5.268468723822336e-8, 1.8149718044687132e-8,
-    4.408226524945143e-9, 8.863063244730613e-10, 2.2822432838352232e-10, 7.07987924912279e-11,
-];
-
-const erfc_table12_f64_entries: [f64; 16] = [
-    -1.4829102212694773e-6, -6.49947097498042e-6, 3.3253708526760633e-6, 2.0506833418725394e-6,
-    2.4298387185089154e-7, 1.1546696519260189e-7, 2.8893299705323216e-8, 4.421591328635961e-9,
-    -7.48701117428291e-10, -3.495135796683038e-10, -9.340068078685955e-11, -2.6411672889019147e-11,
-    -4.143642307973489e-12, -4.938469211463321e-13, -8.008068235219398e-14, -1.6256183433713167e-14,
-];
-
-const erfc_table13_f64_entries: [f64; 16] = [
-    2.277653068763741e-5, 7.76734110631331e-6, 9.676894188787596e-8, -2.2873013530179993e-6,
-    -1.445870890929876e-6, -4.0216075004881595e-7, -6.161433181272444e-8, 6.306488677708811e-9,
-    9.534533185095839e-9, 2.9332274438977375e-9, 7.929818176356934e-10, 2.2761910866245115e-10,
-    4.1698447111984885e-11, 5.910966022414854e-12, 1.1159904146493604e-12, 2.627374129831188e-13,
-];
-
-const erfc_table14_f64_entries: [f64; 16] = [
-    3.864950884487777e-6, 6.2108172339420176e-6, 1.2991203503353654e-6, 6.126429271867739e-6,
-    -8.869064824985009e-12, -2.1895177305300623e-8, -7.441702237106938e-9, -2.308649503749979e-9,
-    -3.300313629524062e-11, 3.606283735580761e-11, 1.0477138684396847e-11, 2.72082823709172e-12,
-    3.97170980408872e-13, 4.039428698274498e-14, 5.539411509454393e-15, 1.0501296488560251e-15,
-];
-
-const erfc_table1_f32_entries: [f32; 16] = [
-    0.125, 0.375, 0.625, 0.875,
-    1.25, 1.75, 2.25, 2.75,
-    3.5, 4.5, 5.5, 6.5,
-    8.0, 10.0, 12.0, 14.0,
-];
-
-const erfc_table1_f64_entries: [f64; 16] = [
-    0.125, 0.375, 0.625, 0.875,
-    1.25, 1.75, 2.25, 2.75,
-    3.5, 4.5, 5.5, 6.5,
-    8.0, 10.0, 12.0, 14.0,
-];
-
-const erfc_table2_f32_entries: [f32; 16] = [
-    -1.0422021, -0.89520997, -0.77649254, -0.6802197,
-    -0.56772393, -0.4596109, -0.3829138, -0.32653594,
-    -0.2660996, -0.21240127, -0.17625172, -0.15040329,
-    -0.12311906, -0.09902412, -0.082764424, -0.071068704,
-];
-
-const erfc_table2_f64_entries: [f64; 16] = [
-    -1.0422021745680872, -0.8952099834148203, -0.7764925244421889, -0.6802197229548382,
-    -0.5677239416692396, -0.45961090081341544, -0.3829138105445521, -0.3265359550250292,
-    -0.26609958836519093, -0.21240127528616162, -0.1762517205258922, -0.15040329754556145,
-    -0.12311906006889305, -0.09902411673460422, -0.08276442664215028, -0.0710687026275924,
-];
-
-const erfc_table3_f32_entries: [f32; 16] = [
-    0.0011531126, 0.001820462, 0.00041325946, -0.0015744366,
-    -0.00015366192, -0.0014572755, -0.000116146366, -0.0010154103,
-    0.0008438478, 0.0017941965, -4.015738e-5, 0.0013610604,
-    0.00068427913, -0.0009827749, 0.001785822, 0.0008865252,
-];
-
-const erfc_table3_f64_entries: [f64; 16] = [
-    0.001153112653000361, 0.0018204620721212178, 0.0004132594567908198, -0.0015744365985516755,
-    -0.00015366192212572452, -0.0014572754332226668, -0.00011614636581831024, -0.0010154103242960514,
-    0.0008438478518262446, 0.001794196564059243, -4.015737696243621e-5, 0.0013610604668846918,
-    0.0006842791948385111, -0.0009827748448885747, 0.001785822012990514, 0.00088652521714079,
-];
-
-const erfc_table4_f32_entries: [f32; 16] = [
-    -0.09325233, -0.07519265, -0.059608664, -0.046899434,
-    -0.032687746, -0.020538244, -0.013313311, -0.008934188,
-    -0.005225314, -0.0028252895, -0.0016731278, -0.0010634672,
-    -0.0005953563, -0.00031449654, -0.0001852038, -0.00011786633,
-];
-
-const erfc_table4_f64_entries: [f64; 16] = [
-    -0.09323697184175977, -0.07518865080685473, -0.05961162042831255, -0.04689605455990004,
-    -0.03268700868264119, -0.020538840381631143, -0.01331254839419361, -0.008933257051143426,
-    -0.005225658221935969, -0.002825260853438752, -0.0016732036516366661, -0.0010633677305336164,
-    -0.0005953918717022936, -0.00031450310513336273, -0.00018519664473944986, -0.00011787303242242606,
-];
-
-const erfc_table5_f32_entries: [f32; 16] = [
-    0.32663208, 0.26359582, 0.21322185, 0.17345826,
-    0.12918983, 0.09005984, 0.06513243, 0.048713252,
-    0.03324695, 0.021637112, 0.015083203, 0.011067992,
-    0.00746837, 0.0048559452, 0.0034019055, 0.0025127833,
-];
-
-const erfc_table5_f64_entries: [f64; 16] = [
-    0.3266320418417641, 0.2635957990166607, 0.21322185196633037, 0.17345830666613782,
-    0.1291898359412214, 0.09005983350326337, 0.06513243312188328, 0.048713258719115846,
-    0.033246945257769854, 0.021637110340678823, 0.015083202613424366, 0.011067989997561147,
-    0.007468367972730778, 0.004855944806423437, 0.003401905135494662, 0.002512782967121746,
-];
-
-const erfc_table6_f32_entries: [f32; 16] = [
-    -7.731689e-5, -0.0018406296, -0.0024750251, -0.0019694308,
-    -0.0015981606, -0.0009733882, -0.0005462066, -0.00030940186,
-    -0.0001494702, -5.822349e-5, -2.595334e-5, -1.218145e-5,
-    -4.9721048e-6, -1.7485495e-6, -7.242555e-7, -3.5168986e-7,
-];
-
-const erfc_table6_f64_entries: [f64; 16] = [
-    -0.0008739178771000174, -0.002052078699900373, -0.002326526103498921, -0.0021439977692969954,
-    -0.0016069509603827312, -0.0009640986496330338, -0.0005548409104134242, -0.00032065932397037016,
-    -0.00014729777500258333, -5.798295044799789e-5, -2.5595314303158252e-5, -1.2456044852643232e-5,
-    -4.895273957972956e-6, -1.731506332810028e-6, -7.263287833000512e-7, -3.450127799971212e-7,
-];
-
-const erfc_table7_f32_entries: [f32; 16] = [
-    0.018895367, 0.016948653, 0.014147352, 0.011329444,
-    0.00779207, 0.0046247463, 0.0027713908, 0.0017052463,
-    0.00087362406, 0.0003994123, 0.00020313055, 0.000112566246,
-    5.2636842e-5, 2.2699453e-5, 1.1266035e-5, 6.1890846e-6,
-];
-
-const erfc_table7_f64_entries: [f64; 16] = [
-    0.018901318886219425, 0.01695166380549998, 0.014146811070021461, 0.011323339681577092,
-    0.007791961611586447, 0.004624930498886767, 0.0027713368321856733, 0.0017050157913549898,
-    0.0008736873236392701, 0.00039943384121335736, 0.00020313731758508032, 0.00011258440083994518,
-    5.2644286915021214e-5, 2.2700980390076694e-5, 1.1267010152814494e-5, 6.189860925698432e-6,
-];
-
-const erfc_table8_f32_entries: [f32; 16] = [
-    -0.0009789157, -0.00031636684, -1.0175412e-5, -2.5013e-5,
-    0.00024486997, 0.00017623017, 0.00010226964, 5.559786e-5,
-    2.4724173e-5, 8.536749e-6, 3.3004164e-6, 1.4529209e-6,
-    4.7761534e-7, 1.3831611e-7, 4.9293693e-8, 2.0484938e-8,
-];
-
-const erfc_table8_f64_entries: [f64; 16] = [
-    0.0005346075376855654, 0.00034214991261045507, 0.00016850827929397417, 5.927821213469392e-5,
-    -1.0041741789295776e-5, -2.3741441421469735e-5, -1.6603873389058856e-5, -9.580743322660492e-6,
-    -3.889555846470955e-6, -1.2102893470142984e-6, -4.169187117605578e-7, -1.5985626476517595e-7,
-    -4.5261341343963414e-8, -1.0930028007637135e-8, -3.3022947435353503e-9, -1.178701051669601e-9,
-];
-
-const erfc_table9_f64_entries: [f64; 16] = [
-    -0.001200281889078509, -0.0004275532097438626, 1.0798119844889469e-5, 0.0002007881093673066,
-    0.00024678399411900466, 0.00017452306394272462, 0.00010263778800739665, 5.759297381244273e-5,
-    2.438637358250431e-5, 8.432034602143921e-6, 3.267473239638397e-6, 1.4061300220654725e-6,
-    4.674755754173261e-7, 1.3628785306452833e-7, 4.845121099046024e-8, 1.9933173602306328e-8,
-];
-
-const exp10_hard_inputs_f32_entries: [f32; 16] = [
-    1.3201824e-6, 15.843597, -1.29429845e-8, -3.8828954e-8,
-    -0.0015012729, -0.6368488, -0.6368488, -0.6368488,
-    1.3201824e-6, 15.843597, -1.29429845e-8, -3.8828954e-8,
-    -0.0015012729, -0.6368488, -0.6368488, -0.6368488,
-];
-
-const exp10_hard_results_f32_entries: [f32; 16] = [
-    1.000003, 6975855000000000.0, 0.99999994, 0.9999999,
-    0.9965491, 0.23075503, 0.23075503, 0.23075503,
-    1.000003, 6975855000000000.0, 0.99999994, 0.9999999,
-    0.9965491, 0.23075503, 0.23075503, 0.23075503,
-];
-
-const exp2_hard_inputs_f32_entries: [f32; 16] = [
-    4.0415866e-6, 0.0005169732, 0.0029695758, 0.007975024,
-    -6.449351e-7, -0.00010100035, -0.0018018261, -0.029743774,
-    -150.0, -150.0, -150.0, -150.0,
-    -150.0, -150.0, -150.0, -150.0,
-];
-
-const exp2_hard_results_f32_entries: [f32; 16] = [
-    1.0000029, 1.0003583, 1.0020605, 1.0055431,
-    0.9999995, 0.99992996, 0.9987519, 0.9795943,
-    0.0, 0.0, 0.0, 0.0,
-    0.0, 0.0, 0.0, 0.0,
-];
-
-const exp_base_by_table_high_f32_entries: [f32; 16] = [
-    1.0, 1.0442737, 1.0905077, 1.1387886,
-    1.1892071, 1.2418578, 1.2968396, 1.3542556,
-    1.4142135, 1.4768262, 1.5422108, 1.6104903,
-    1.6817929, 1.7562522, 1.8340081, 1.9152066,
-];
-
-const exp_base_by_table_high_f64_entries: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
-];
-
-const exp_base_by_table_low_f32_entries: [f32; 16] = [
-    0.0, 4.83347e-8, -1.307754e-8, 5.3862223e-8,
-    3.7976353e-8, 4.496838e-8, -4.0189995e-8, -1.0123349e-8,
-    2.4203235e-8, -4.500899e-8, 8.070905e-9, 9.836217e-9,
-    -2.4755327e-8, -9.23577e-9, -1.1239278e-8, 9.845328e-9,
-];
-
-const exp_base_by_table_low_f64_entries: [f64; 16] = [
-    0.0, 8.551889705537965e-17, -3.046782079812471e-17, 8.912812676025408e-17,
-    3.982015231465646e-17, 4.658027591836937e-17, 2.5382502794888315e-17, 7.70094837980299e-17,
-    -9.667293313452913e-17, -3.483994556892796e-17, 7.949834809697621e-17, 2.4707192569797888e-17,
-    8.199010020581497e-17, 2.960140695448873e-17, 3.283107224245627e-17, -1.0619946056195963e-16,
-];
-
-const exp_base_by_table_power_f32_entries: [f32; 32] = [
-    1.0, 1.0218972, 1.0442737, 1.0671405,
-    1.0905077, 1.1143868, 1.1387886, 1.1637249,
-    1.1892071, 1.2152474, 1.2418578, 1.269051,
-    1.2968396, 1.3252367, 1.3542556, 1.38391,
-    1.4142135, 1.4451808, 1.4768262, 1.5091645,
-    1.5422108, 1.5759809, 1.6104903, 1.6457555,
-    1.6817929, 1.7186193, 1.7562522, 1.7947091,
-    1.8340081, 1.8741677, 1.9152066, 1.9571441,
-];
-
-const exp_base_by_table_power_f64_entries: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
-];
-
-const exp_by_table_high_f32_entries: [f32; 16] = [
-    1.0, 1.0442737, 1.0905077, 1.1387886,
-    1.1892071, 1.2418578, 1.2968396, 1.3542556,
-    1.4142135, 1.4768262, 1.5422108, 1.6104903,
-    1.6817929, 1.7562522, 1.8340081, 1.9152066,
-];
-
-const exp_by_table_high_f64_entries: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
-];
-
-const exp_by_table_low_f32_entries: [f32; 16] = [
-    0.0, 4.83347e-8, -1.307754e-8, 5.3862223e-8,
-    3.7976353e-8, 4.496838e-8, -4.0189995e-8, -1.0123349e-8,
-    2.4203235e-8, -4.500899e-8, 8.070905e-9, 9.836217e-9,
-    -2.4755327e-8, -9.23577e-9, -1.1239278e-8, 9.845328e-9,
-];
-
-const exp_by_table_low_f64_entries: [f64; 16] = [
-    0.0, 8.551889705537965e-17, -3.046782079812471e-17, 8.912812676025408e-17,
-    3.982015231465646e-17, 4.658027591836937e-17, 2.5382502794888315e-17, 7.70094837980299e-17,
-    -9.667293313452913e-17, -3.483994556892796e-17, 7.949834809697621e-17, 2.4707192569797888e-17,
-    8.199010020581497e-17, 2.960140695448873e-17, 3.283107224245627e-17, -1.0619946056195963e-16,
-];
-
-const exp_by_table_power_f32_entries: [f32; 32] = [
-    1.0, 1.0218972, 1.0442737, 1.0671405,
-    1.0905077, 1.1143868, 1.1387886, 1.1637249,
-    1.1892071, 1.2152474, 1.2418578, 1.269051,
-    1.2968396, 1.3252367, 1.3542556, 1.38391,
-    1.4142135, 1.4451808, 1.4768262, 1.5091645,
-    1.5422108, 1.5759809, 1.6104903, 1.6457555,
-    1.6817929, 1.7186193, 1.7562522, 1.7947091,
-    1.8340081, 1.8741677, 1.9152066, 1.9571441,
-];
-
-const exp_by_table_power_f64_entries: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
-];
-
-const exp_hard_inputs_f32_entries: [f32; 16] = [
-    1.5199069e-5, -0.0073525836, -14.56709, -14.56709,
-    1.5199069e-5, -0.0073525836, -14.56709, -14.56709,
-    1.5199069e-5, -0.0073525836, -14.56709, -14.56709,
-    1.5199069e-5, -0.0073525836, -14.56709, -14.56709,
-];
-
-const exp_hard_results_f32_entries: [f32; 16] = [
-    1.0000153, 0.9926744, 4.7162106e-7, 4.7162106e-7,
-    1.0000153, 0.9926744, 4.7162106e-7, 4.7162106e-7,
-    1.0000153, 0.9926744, 4.7162106e-7, 4.7162106e-7,
-    1.0000153, 0.9926744, 4.7162106e-7, 4.7162106e-7,
-];
-
-const expm1_hard_inputs_f32_entries: [f32; 16] = [
-    8.4293696e-8, 3.7697285e-7, 0.00063059444, 0.09488461,
-    -3.662658e-6, -3.662658e-6, -3.662658e-6, -3.662658e-6,
-    8.4293696e-8, 3.7697285e-7, 0.00063059444, 0.09488461,
-    -3.662658e-6, -3.662658e-6, -3.662658e-6, -3.662658e-6,
-];
-
-const expm1_hard_results_f32_entries: [f32; 16] = [
-    8.4293696e-8, 3.769729e-7, 0.00063079334, 0.09953197,
-    -3.6626514e-6, -3.6626514e-6, -3.6626514e-6, -3.6626514e-6,
-    8.4293696e-8, 3.769729e-7, 0.00063079334, 0.09953197,
-    -3.6626514e-6, -3.6626514e-6, -3.6626514e-6, -3.6626514e-6,
-];
-
-const lgamma_hard_inputs_f32_entries: [f32; 64] = [
-    3.8500594e-35, 2.8945947e-34, 1.23711245e-30, 1.1142542e-29,
-    1.2348129e-28, 1.1143218e-26, 3.1977566e-25, 5.470829e-23,
-    3.079322e-20, 3.550806e-17, 2.5310547e-14, 8.406995e-14,
-    4.8328585e-12, 0.0038502016, 0.0066415104, 94.05515,
-    9.276313e16, 1.8154019e18, 5.407754e18, 1.4912491e23,
-    1.7521647e24, 3.7936718e26, 1.6316537e32, 6.990848e33,
-    1.1059409e36, -3.8500594e-35, -2.8945947e-34, -1.23711245e-30,
-    -1.1142542e-29, -1.2348129e-28, -1.1143218e-26, -3.1977566e-25,
-    -5.470829e-23, -3.079322e-20, -3.550806e-17, -1.5639554e-9,
-    -0.0001367854, -16.543274, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-];
-
-const lgamma_hard_results_f32_entries: [f32; 64] = [
-    79.242386, 77.22505, 68.86478, 66.66679,
-    64.26147, 59.75897, 56.402176, 51.26003,
-    44.926994, 37.876774, 31.307554, 30.107126,
-    26.055584, 5.5574193, 5.010618, 331.96817,
-    3.5313837e18, 7.450924e19, 2.2785227e20, 7.808042e24,
-    9.605874e25, 2.283811e28, 1.1939189e34, 5.3780532e35,
-    9.068025e37, 79.242386, 77.22505, 68.86478,
-    66.66679, 64.26147, 59.75897, 56.402176,
-    51.26003, 44.926994, 37.876774, 20.276049,
-    8.897176, -31.04978, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-];
-
-const lgamma_r_hard_inputs_f32_entries: [f32; 64] = [
-    3.8500594e-35, 2.8945947e-34, 1.23711245e-30, 1.1142542e-29,
-    1.2348129e-28, 1.1143218e-26, 3.1977566e-25, 5.470829e-23,
-    3.079322e-20, 3.550806e-17, 2.5310547e-14, 8.406995e-14,
-    4.8328585e-12, 0.0038502016, 0.0066415104, 94.05515,
-    9.276313e16, 1.8154019e18, 5.407754e18, 1.4912491e23,
-    1.7521647e24, 3.7936718e26, 1.6316537e32, 6.990848e33,
-    1.1059409e36, -3.8500594e-35, -2.8945947e-34, -1.23711245e-30,
-    -1.1142542e-29, -1.2348129e-28, -1.1143218e-26, -3.1977566e-25,
-    -5.470829e-23, -3.079322e-20, -3.550806e-17, -1.5639554e-9,
-    -0.0001367854, -16.543274, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-];
-
-const lgamma_r_hard_results_f32_entries: [f32; 64] = [
-    79.242386, 77.22505, 68.86478, 66.66679,
-    64.26147, 59.75897, 56.402176, 51.26003,
-    44.926994, 37.876774, 31.307554, 30.107126,
-    26.055584, 5.5574193, 5.010618, 331.96817,
-    3.5313837e18, 7.450924e19, 2.2785227e20, 7.808042e24,
-    9.605874e25, 2.283811e28, 1.1939189e34, 5.3780532e35,
-    9.068025e37, 79.242386, 77.22505, 68.86478,
-    66.66679, 64.26147, 59.75897, 56.402176,
-    51.26003, 44.926994, 37.876774, 20.276049,
-    8.897176, -31.04978, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-];
-
-const log10_hard_inputs_f32_entries: [f32; 32] = [
-    1.2191836e-37, 9.8848554e-33, 1.7844717e-30, 6.284548e-30,
-    4.4042917e-28, 4.4042917e-27, 1.8218729e-20, 5.990163e-16,
-    5.5228006e-13, 1.3512416e-10, 62.53995, 135.61252,
-    6077.7227, 535411600.0, 136769930000000.0, 1.0135898e18,
-    5.9357637e19, 1.5380644e20, 1.5380644e21, 7.6068624e21,
-    8.514359e22, 6.7211723e28, 3.0224829e38, 3.0224829e38,
-    3.0224829e38, 3.0224829e38, 3.0224829e38, 3.0224829e38,
-    3.0224829e38, 3.0224829e38, 3.0224829e38, 3.0224829e38,
-];
-
-const log10_hard_results_f32_entries: [f32; 32] = [
-    -36.913933, -32.00503, -29.74849, -29.201727,
-    -27.356123, -26.356123, -19.739481, -15.222561,
-    -12.25784, -9.869267, 1.7961575, 2.1322997,
-    3.783741, 8.728687, 14.13599, 18.005861,
-    19.773476, 20.186974, 21.186974, 21.881205,
-    22.930153, 28.827446, 38.480366, 38.480366,
-    38.480366, 38.480366, 38.480366, 38.480366,
-    38.480366, 38.480366, 38.480366, 38.480366,
-];
-
-const log1p_hard_inputs_f32_entries: [f32; 32] = [
-    7.152559e-7, 6.641588e-6, 8.583093e-6, 1.4305183e-5,
-    0.10741951, 0.372202, 0.49512997, 8.472636,
-    13141.792, 14697.412, 10470998000000.0, 8.380116e18,
-    1.2783784e23, 3.985269e23, 4.0550912e23, 5.498306e28,
-    1.5052645e35, -7.1525557e-7, -8.583044e-6, -1.43050465e-5,
-    -0.0021787146, -0.0021787146, -0.0021787146, -0.0021787146,
-    -0.0021787146, -0.0021787146, -0.0021787146, -0.0021787146,
-    -0.0021787146, -0.0021787146, -0.0021787146, -0.0021787146,
-];
-
-const log1p_hard_results_f32_entries: [f32; 32] = [
-    7.152557e-7, 6.6415655e-6, 8.583057e-6, 1.4305081e-5,
-    0.10203255, 0.31641674, 0.40221313, 2.2484071,
-    9.483628, 9.595494, 29.97963, 43.57239,
-    53.20505, 54.342064, 54.35943, 66.17683,
-    80.99944, -7.152558e-7, -8.583081e-6, -1.4305148e-5,
-    -0.0021810916, -0.0021810916, -0.0021810916, -0.0021810916,
-    -0.0021810916, -0.0021810916, -0.0021810916, -0.0021810916,
-    -0.0021810916, -0.0021810916, -0.0021810916, -0.0021810916,
-];
-
-const log2_hard_inputs_f32_entries: [f32; 16] = [
-    0.3134363, 2.5074904, 0.3134363, 2.5074904,
-    0.3134363, 2.5074904, 0.3134363, 2.5074904,
-    0.3134363, 2.5074904, 0.3134363, 2.5074904,
-    0.3134363, 2.5074904, 0.3134363, 2.5074904,
-];
-
-const log2_hard_results_f32_entries: [f32; 16] = [
-    -1.6737559, 1.3262441, -1.6737559, 1.3262441,
-    -1.6737559, 1.3262441, -1.6737559, 1.3262441,
-    -1.6737559, 1.3262441, -1.6737559, 1.3262441,
-    -1.6737559, 1.3262441, -1.6737559, 1.3262441,
-];
-
-const log_base_by_table_c_f32_entries: [f32; 16] = [
-    1.0, 0.90625, 0.875, 0.8125,
-    0.78125, 0.75, 0.71875, 0.6875,
-    0.65625, 0.625, 0.59375, 0.59375,
-    0.5625, 0.53125, 0.53125, 0.5,
-];
-
-const log_base_by_table_c_f64_entries: [f64; 16] = [
-    1.0, 0.90625, 0.875, 0.8125,
-    0.78125, 0.75, 0.71875, 0.6875,
-    0.65625, 0.625, 0.59375, 0.59375,
-    0.5625, 0.53125, 0.53125, 0.5,
-];
-
-const log_base_by_table_entry_f32_entries: [f32; 16] = [
-    0.0, 0.142019, 0.19264507, 0.29956028,
-    0.3561438, 0.4150375, 0.47643805, 0.54056835,
-    -0.3923174, -0.32192808, -0.24792752, -0.24792752,
-    -0.169925, -0.08746284, -0.08746284, 0.0,
-];
-
-const log_base_by_table_entry_f32_b_entries: [f32; 16] = [
-    0.0, 0.04275198, 0.057991948, 0.09017663,
-    0.10720997, 0.124938734, 0.14342214, 0.1627273,
-    -0.11809931, -0.096910015, -0.07463362, -0.07463362,
-    -0.051152524, -0.026328938, -0.026328938, 0.0,
-];
-
-const log_base_by_table_entry_f64_entries: [f64; 16] = [
-    0.0, 0.14201900487242788, 0.19264507794239588, 0.2995602818589078,
-    0.3561438102252753, 0.4150374992788438, 0.4764380439429871, 0.5405683813627028,
-    -0.3923174227787603, -0.32192809488736235, -0.2479275134435855, -0.2479275134435855,
-    -0.16992500144231237, -0.0874628412503394, -0.0874628412503394, 0.0,
-];
-
-const log_base_by_table_entry_f64_b_entries: [f64; 16] = [
-    0.0, 0.04275198042094989, 0.057991946977686754, 0.09017663034908802,
-    0.10720996964786837, 0.12493873660829995, 0.1434221423023131, 0.16272729749769974,
-    -0.11809931207799448, -0.09691001300805642, -0.07463361829690418, -0.07463361829690418,
-    -0.05115252244738129, -0.02632893872234915, -0.02632893872234915, 0.0,
-];
-
-const log_base_by_table_high_f32_entries: [f32; 16] = [
-    0.0, 0.14201355, 0.19264221, 0.2995453,
-    0.35614014, 0.4150238, 0.47642517, 0.54055786,
-    0.6076813, 0.67807007, 0.75205994, 0.75205994,
-    0.83006287, 0.9125366, 0.9125366, 1.0,
-];
-
-const log_base_by_table_high_f32_b_entries: [f32; 16] = [
-    0.0, 0.04273987, 0.0579834, 0.090164185,
-    0.10720825, 0.124923706, 0.14341736, 0.16271973,
-    0.18292236, 0.20411682, 0.22639465, 0.22639465,
-    0.24986267, 0.27468872, 0.27468872, 0.3010254,
-];
-
-const log_base_by_table_high_f64_entries: [f64; 16] = [
-    0.0, 0.14201900487228158, 0.19264507794218844, 0.2995602818587031,
-    0.3561438102251486, 0.4150374992786965, 0.47643804394283507, 0.5405683813626183,
-    0.6076825772211123, 0.6780719051125743, 0.7520724865562443, 0.7520724865562443,
-    0.8300749985576203, 0.912537158749501, 0.912537158749501, 1.0,
-];
-
-const log_base_by_table_high_f64_b_entries: [f64; 16] = [
-    0.0, 0.04275198042091688, 0.05799194697760868, 0.09017663034887846,
-    0.10720996964778351, 0.12493873660810095, 0.14342214230214267, 0.16272729749766768,
-    0.182930683585937, 0.20411998265581133, 0.226396377366882, 0.226396377366882,
-    0.24987747321642928, 0.27470105694146696, 0.27470105694146696, 0.30102999566383914,
-];
-
-const log_base_by_table_low_f32_entries: [f32; 16] = [
-    0.0, 5.455068e-6, 2.8660284e-6, 1.4993773e-5,
-    3.6735066e-6, 1.3695568e-5, 1.2873044e-5, 1.0520034e-5,
-    1.3028072e-6, 1.8367533e-6, 1.2550033e-5, 1.2550033e-5,
-    1.21323465e-5, 5.376559e-7, 5.376559e-7, 0.0,
-];
-
-const log_base_by_table_low_f32_b_entries: [f32; 16] = [
-    0.0, 1.2112257e-5, 8.54854e-6, 1.2445778e-5,
-    1.7176948e-6, 1.5030553e-5, 4.783904e-6, 7.5709354e-6,
-    8.320305e-6, 3.1613667e-6, 1.7240468e-6, 1.7240468e-6,
-    1.4802318e-5, 1.2336239e-5, 1.2336239e-5, 4.605039e-6,
-];
-
-const log_base_by_table_low_f64_entries: [f64; 16] = [
-    0.0, 1.4629474077597032e-13, 2.0745627616335746e-13, 2.0474716408719944e-13,
-    1.266771905137232e-13, 1.4733181985781966e-13, 1.520621696507556e-13, 8.443284155858175e-14,
-    1.2741442057794507e-13, 6.33385952568616e-14, 1.7024883460791358e-13, 1.7024883460791358e-13,
-    6.728996427240727e-14, 1.5956003889302362e-13, 1.5956003889302362e-13, 0.0,
-];
-
-const log_base_by_table_low_f64_b_entries: [f64; 16] = [
-    0.0, 3.300906980985312e-14, 7.807781277774597e-14, 2.0955013012550935e-13,
-    8.485692413569872e-14, 1.9899996980210244e-13, 1.7042274829214632e-13, 3.206228782072406e-14,
-    4.9704107136616343e-14, 1.1345357820417986e-13, 1.9500777819361992e-13, 1.9500777819361992e-13,
-    1.7062626416097283e-13, 1.6508856800633836e-13, 1.6508856800633836e-13, 1.42050232272661e-13,
-];
-
-const log_by_pieces_high_f32_entries: [f32; 16] = [
-    0.0, 0.06062317, 0.11778259, 0.17184448,
-    0.22312927, 0.27192688, 0.31845093, 0.36289978,
-    0.40545654, 0.4462738, 0.48550415, 0.52323914,
-    0.55960083, 0.59469604, 0.6286011, 0.6613922,
-];
-
-const log_by_pieces_high_f64_entries: [f64; 16] = [
-    0.0, 0.060624621816259605, 0.11778303565620263, 0.17185025692651834,
-    0.22314355131402408, 0.2719337154835557, 0.31845373111832487, 0.3629054936893681,
-    0.4054651081080465, 0.44628710262827553, 0.4855078157816024, 0.5232481437644765,
-    0.5596157879353996, 0.5947071077466717, 0.6286086594222979, 0.6613984822452039,
-];
-
-const log_by_pieces_low_f32_entries: [f32; 16] = [
-    0.0, 1.4528712e-6, 4.4288294e-7, 5.7745046e-6,
-    1.4278853e-5, 6.8356007e-6, 2.8033842e-6, 5.713416e-6,
-    8.565139e-6, 1.3298917e-5, 3.665391e-6, 9.008022e-6,
-    1.4957857e-5, 1.1062825e-5, 7.5852035e-6, 6.270331e-6,
-];
-
-const log_by_pieces_low_f64_entries: [f64; 16] = [
-    0.0, 1.7523746905186702e-13, 1.808263779672476e-13, 1.4088127937111135e-13,
-    1.856757095979601e-13, 8.604306772808733e-14, 2.0974824413105938e-13, 3.6708569716349383e-16,
-    1.1790280407716567e-13, 1.4397774375268815e-13, 9.840465278232627e-14, 7.135550660118121e-14,
-    2.3119493838005378e-14, 2.1107989157842298e-14, 7.620483823189371e-14, 1.6108575753932459e-13,
-];
-
-const log_by_table_c_f32_entries: [f32; 16] = [
-    1.0, 0.90625, 0.875, 0.8125,
-    0.78125, 0.75, 0.71875, 0.6875,
-    0.65625, 0.625, 0.59375, 0.59375,
-    0.5625, 0.53125, 0.53125, 0.5,
-];
-
-const log_by_table_c_f64_entries: [f64; 16] = [
-    1.0, 0.90625, 0.875, 0.8125,
-    0.78125, 0.75, 0.71875, 0.6875,
-    0.65625, 0.625, 0.59375, 0.59375,
-    0.5625, 0.53125, 0.53125, 0.5,
-];
-
-const log_by_table_entry_f32_entries: [f32; 16] = [
-    0.0, 0.09844007, 0.13353139, 0.20763937,
-    0.24686007, 0.2876821, 0.33024168, 0.37469345,
-    -0.2719337, -0.22314355, -0.17185026, -0.17185026,
-    -0.11778303, -0.06062462, -0.06062462, 0.0,
-];
-
-const log_by_table_entry_f64_entries: [f64; 16] = [
-    0.0, 0.09844007281325252, 0.13353139262452263, 0.2076393647782445,
-    0.24686007793152578, 0.2876820724517809, 0.33024168687057687, 0.3746934494414107,
-    -0.27193371548364176, -0.22314355131420976, -0.17185025692665923, -0.17185025692665923,
-    -0.11778303565638346, -0.06062462181643484, -0.06062462181643484, 0.0,
-];
-
-const log_by_table_high_f32_entries: [f32; 16] = [
-    0.0, 0.09843445, 0.13352966, 0.20762634,
-    0.24685669, 0.28767395, 0.3302307, 0.37467957,
-    0.4212036, 0.47000122, 0.521286, 0.521286,
-    0.57536316, 0.6325073, 0.6325073, 0.69314575,
-];
-
-const log_by_table_high_f64_entries: [f64; 16] = [
-    0.0, 0.09844007281321865, 0.13353139262449076, 0.20763936477806055,
-    0.24686007793138742, 0.2876820724516165, 0.33024168687052224, 0.3746934494413381,
-    0.42121346507610724, 0.4700036292456389, 0.5212969236331446, 0.5212969236331446,
-    0.5753641449034603, 0.6325225587434034, 0.6325225587434034, 0.6931471805598903,
-];
-
-const log_by_table_low_f32_entries: [f32; 16] = [
-    0.0, 5.6245713e-6, 1.7295386e-6, 1.3022005e-5,
-    3.3884785e-6, 8.122256e-6, 1.097398e-5, 1.3884011e-5,
-    9.851795e-6, 2.4085425e-6, 1.0912891e-5, 1.0912891e-5,
-    9.857239e-7, 1.5234525e-5, 1.5234525e-5, 1.4286068e-6,
-];
-
-const log_by_table_low_f64_entries: [f64; 16] = [
-    0.0, 3.3871241029241416e-14, 3.1859736349078334e-14, 1.839482528479895e-13,
-    1.3837516187762762e-13, 1.6445010155315012e-13, 5.4612144489920215e-14, 7.260466149925637e-14,
-    1.9630983790222844e-13, 9.667719603235566e-14, 1.4147162625920442e-13, 1.4147162625920442e-13,
-    1.0152652766306816e-13, 1.0711543657844876e-13, 1.0711543657844876e-13, 5.497923018708371e-14,
-];
-
-const log_gamma_near_zero_c0_f64_entries: [f64; 32] = [
-    -1.5156034480216574, 1.9143501856115988, -7.781884658131351, 20.725060845803707,
-    -26.790480886140593, 116.53578161624363, -123.3621845633534, 716.2454304275473,
-    -723.7366299252801, 5035.967373768125, -5044.029941110829, 40315.71854218779,
-    -40324.281108124356, 362875.4964746711, -362884.5034850277, 3628795.296492739,
-    -3628804.7035030955, 39916795.114676446, -39916804.88532317, 479001594.94800997,
-    -479001605.05199003, 6227020794.794164, -6227020805.205836, 87178291194.6513,
-    -87178291205.3487, 1307674367994.518, -1307674368005.482, 20922789887994.395,
-    -20922789888005.605, 355687428095994.25, -355687428096005.75, 6402373705727994.0,
-];
-
-const log_gamma_near_zero_c10_f64_entries: [f64; 32] = [
-    -0.006288841422089458, -0.011442177862168454, 0.006053400383501691, -0.10542917222173849,
-    0.11002478168638022, -0.8900849391351255, 0.916097663727726, -7.329313898039168,
-    7.382975970362313, -61.23479110071284, 61.29832065599376, -527.4634509561469,
-    527.3184790308242, -4666.080254981875, 4663.708311802478, -41513.10388883545,
-    41492.659522566784, -352896.5640281521, 352790.06194840657, -2448069.046284291,
-    2449243.109072401, -1994150.7837521324, 2054980.2431123122, 475054626.1046829,
-    -473371575.1847373, 15837640230.446817, -15797107636.144917, 409645956594.37354,
-    -408710817930.48694, 9876352627779.764, -9854941740179.621, 234285477489905.47,
-];
-
-const log_gamma_near_zero_c11_f64_entries: [f64; 32] = [
-    0.0016307695048954306, 0.0010039976260853422, 0.004308860948512031, 0.007814139958527817,
-    -0.0008798367556483247, 0.13385948117710156, -0.1286089012897329, 1.6905433178879312,
-    -1.695814344353522, 19.197386127386324, -19.245776521171898, 215.04409682512602,
-    -215.17451115844014, 2464.8321725398114, -2462.0704649213394, 29335.028935669267,
-    -29249.098866123226, 364426.237909489, -362636.51155454654, 4728541.953817514,
-    -4694501.623658145, 63946497.67860317, -63313827.27565491, 897514596.4000427,
-    -885695929.0643759, 12989523250.478687, -12764659041.193876, 191983246304.22012,
-    -187596407711.90463, 2853087940477.5273, -2765033938893.038, 41446263073030.78,
-];
-
-const log_gamma_near_zero_c12_f64_entries: [f64; 32] = [
-    -5.3394196713949794e-5, 0.00045563045652051074, -0.0016344698689670701, 0.005197135738012961,
-    -0.007720722024647896, 0.026003406595046855, -0.031110218544096166, 0.03276931251185009,
-    -0.05137320733052564, -1.472287816690912, 1.329189505250073, -31.272975881785026,
-    29.944257502052665, -499.9746410289536, 488.0259369295859, -7503.223970429427,
-    7411.878436732904, -112301.03422859185, 111967.7420919303, -1716823.16821176,
-    1726022.1541159824, -27098983.819317564, 27459603.197788633, -443841088.25905925,
-    453239777.422672, -7558638517.785566, 7778937332.069988, -133906081455.69298,
-    138907756671.18173, -2466537301625.5015, 2579799487757.834, -47188661967405.39,
-];
-
-const log_gamma_near_zero_c13_f64_entries: [f64; 32] = [
-    -7.47387300470148e-5, -0.00017695343992533085, 0.00019462267967918474, -0.001994556784163038,
-    0.002102109091621721, -0.016929607418146534, 0.015495025633425362, -0.12888784699878478,
-    0.11288498270969707, -0.9057731823732633, 0.8040754858177096, -5.365724286664504,
-    5.163980741739135, -12.37110993932022, 21.1945042924554, 427.9273322933296,
-    -179.03878556313856, 12785.738697799907, -7715.179306604433, 272118.8449606391,
-    -176840.29220619288, 5323409.0735303415, -3566620.3454789063, 102305199.78038126,
-    -69685720.50799182, 1983093423.9556928, -1365619944.6799595, 39259288185.89117,
-    -27268138881.354004, 798852311521.8127, -559204917625.2087, 16763260681955.799,
-];
-
-const log_gamma_near_zero_c14_f64_entries: [f64; 32] = [
-    2.1548215432394445e-5, 2.231603224552669e-5, 2.9101812105763284e-5, 0.00030212410365976856,
-    -0.0003391945746921609, 0.003609327257707251, -0.004968421407681948, 0.03677314421609832,
-    -0.051663768143469346, 0.35520580038775496, -0.5013958616451352, 3.374741286104459,
-    -4.745873035674504, 31.567208929683478, -43.51068414662341, 281.7935658024658,
-    -365.9227382407732, 2157.2775654419174, -2287.6461692644366, 7391.9536992892345,
-    6164.685030440013, -237680.79639967755, 685683.0136642205, -9256486.475377373,
-    20379212.12895497, -245321895.8227243, 499842077.4913227, -5882528955.996735,
-    11575182392.989157, -137068873401.02902, 264605034118.2402, -3192511251334.337,
-];
-
-const log_gamma_near_zero_c15_f64_entries: [f64; 32] = [
-    -2.3876125655389255e-6, 2.0510061456672003e-6, -2.1099058550384063e-5, -1.2680582480314286e-5,
-    -0.00014873035967592345, -0.0003209632396297701, -0.0008978767136509683, -0.004265347093305213,
-    -0.0038518247995009834, -0.04928154416919251, 0.00954140711214517, -0.5478725026103869,
-    0.61551549930621, -6.060996829589203, 12.720746366360009, -67.32383836504374,
-    221.10468659007645, -746.0921941818593, 3670.5944999050976, -8046.822678583408,
-    60827.28308554615, -78939.2276438835, 1024611.5925797048, -542957.9624249887,
-    17699705.27614549, 3345281.5452379314, 314883625.11928463, 285080572.4283385,
-    5778871581.195885, 9555268387.157164, 109422790332.24474, 269709924851.60315,
-];
-
-const log_gamma_near_zero_c1_f64_entries: [f64; 32] = [
-    -3.709794045806428, -7.742821159134086, 4.447526043842087, -36.950609055756495,
-    34.609610117485076, -204.94175643965036, 204.35185789275096, -1347.831335391373,
-    1348.944444706969, -10157.471218664154, 10160.18945986343, -86308.54903179646,
-    86312.77900130341, -817113.1509432403, 817118.8080070141, -8534036.291142754,
-    8534043.299258081, -97503233.60181329, 97503241.89270274, -1209955648.2109916,
-    1209955657.723212, -16208425083.233292, 16208425093.911358, -233144972034.11572,
-    233144972045.90936, -3584352871793.7563, 3584352871806.62, -58657320316796.06,
-    58657320316809.96, -1018097235273643.8, 1018097235273658.8, -1.868143766302171e16,
-];
-
-const log_gamma_near_zero_c2_f64_entries: [f64; 32] = [
-    5.371759729941728, 2.9341340424, 10.205299326476224, -2.531232906373297,
-    16.542834043604902, -4.544468631875302, 19.180885699350295, 140.94097262940574,
-    -126.17292630790335, 2290.5975399430213, -2276.041481125874, 28432.446110220386,
-    -28418.343090487193, 342145.9551535731, -342132.4787959676, 4238514.510506928,
-    -4238501.788424529, 55157635.375662394, -55157623.50304889, 759394796.4952273,
-    -759394785.5438268, 11082087941.208809, -11082087931.233028, 171357656200.14432,
-    -171357656191.185, 2803509814978.94, -2803509814971.009, 48440509911403.375,
-    -48440509911395.93, 882145988810605.8, -882145988810584.4, 1.689672503386453e16,
-];
-
-const log_gamma_near_zero_c3_f64_entries: [f64; 32] = [
-    -0.1412436145234707, 4.69829107973795, -10.93940634486909, 37.06580025725717,
-    -46.14378341781847, 213.20061329013294, -225.71578446724567, 1321.329330084851,
-    -1336.8905363933718, 9161.216066811205, -9179.41432055097, 71068.98293950499,
-    -71089.45557509933, 611276.3654520112, -611298.796840191, 5770724.536816631,
-    -5770748.652746768, 59239581.6123776, -59239607.173947446, 655717489.8798534,
-    -655717516.6772245, 7764932737.683357, -7764932765.517099, 97626970571.94629,
-    -97626970600.36877, 1293046902584.4314, -1293046902608.0022, 17885240626596.27,
-    -17885240626513.84, 255608580740934.0, -255608580738761.47, 3718808464525008.5,
-];
-
-const log_gamma_near_zero_c4_f64_entries: [f64; 32] = [
-    -2.4803231487765336, -3.9412273051289053, 0.9377597345393152, -22.315371583587297,
-    20.511491171028023, -149.9161294386382, 150.24456223070277, -1118.9712012768937,
-    1121.799865142536, -9169.168174301352, 9174.664366252406, -82541.5532390049,
-    82549.77916545101, -813984.7406429227, 813995.6962462699, -8751182.942439437,
-    8751196.589734301, -102033815.88346659, 102033832.16092601, -1283645473.2503886,
-    1283645492.0804412, -17343108767.342003, 17343108788.68962, -250568455632.088,
-    250568455658.1913, -3856153805235.0093, 3856153805332.706, -62991507786536.68,
-    62991507788402.32, -1088740872996541.6, 1088740873041478.5, -1.98529442946311e16,
-];
-
-const log_gamma_near_zero_c5_f64_entries: [f64; 32] = [
-    1.1363843997070588, 0.3051738249608571, 3.2610486401874432, -1.4778121714156787,
-    5.841408018637494, 5.650461302054531, -0.8632893891427397, 172.07367537812925,
-    -167.3498678022016, 2310.52514163083, -2306.2727494819765, 27640.84083472212,
-    -27637.38996992023, 331298.8985864663, -331296.51397142804, 4126967.835589809,
-    -4126966.7272266634, 54147829.70832484, -54147830.01035625, 751807781.6779922,
-    -751807782.8790296, 11057146655.951576, -11057146646.397554, 172143161991.576,
-    -172143161754.985, 2832715885607.4805, -2832715881077.702, 49179607974691.26,
-    -49179607887392.7, 899044843328070.6, -899044841598649.9, 1.7271548051947338e16,
-];
-
-const log_gamma_near_zero_c6_f64_entries: [f64; 32] = [
-    0.09134177458653435, 0.7764837701136759, -1.658465407936965, 6.560976990560733,
-    -8.258258982419934, 39.677360397219715, -42.36083188469085, 241.13953764219175,
-    -244.73431402184687, 1528.6783387818894, -1533.0443547648754, 9936.006911731603,
-    -9940.980630569282, 61804.62111862252, -61810.03519464386, 286772.7136876227,
-    -286778.419757926, -972439.152430866, 972433.1841564312, -65817068.73724776,
-    65817062.601420075, -1607429651.7742457, 1607429673.811771, -33561161847.266174,
-    33561162839.66392, -675560590367.103, 675560616819.2491, -13641685327098.258,
-    13641685969894.512, -281088258162333.47, 281088273380878.94, -5958633477679569.0,
-];
-
-const log_gamma_near_zero_c7_f64_entries: [f64; 32] = [
-    -0.2213680501300667, -0.3486450918786779, 0.0740879433016761, -2.5543802651445398,
-    2.4551820096153603, -19.975266226676464, 20.252170428612963, -161.37230744440146,
-    162.15196613123715, -1374.6084088166074, 1375.965689550454, -12532.174925353258,
-    12534.146025329976, -122735.63685478707, 122738.23850852485, -1289174.9907101374,
-    1289178.44544725, -14467715.397483677, 14467724.329881066, -172640160.39987624,
-    172640261.62627113, -2178504951.037953, 2178506742.475508, -28891638768.104958,
-    28891671923.499054, -399813413286.5837, 399814040189.1621, -5721454062095.045,
-    5721466222756.514, -83623037141400.19, 83623279903402.02, -1224126525318396.8,
-];
-
-const log_gamma_near_zero_c8_f64_entries: [f64; 32] = [
-    0.06416078248275763, 0.01909441273970666, 0.20557370812356712, 0.011827218454878365,
-    0.28809504705908734, 2.0043013705882777, -1.681665847960702, 31.32183781164014,
-    -31.050534179693162, 380.143232120908, -379.99708875023276, 4415.8192476746035,
-    -4415.875608351798, 52275.53469723299, -52275.967558382836, 645492.958488173,
-    -645494.8129399954, 8389596.724079646, -8389605.944388235, 115142825.7148375,
-    -115142802.81269705, 1669496285.3374662, -1669493621.6648276, 25551446852.900307,
-    -25551366066.55658, 412163299359.2147, -412161280363.37604, 6994426464480.904,
-    -6994378905341.045, 124626726339587.44, -124625622305974.33, 2326904864498340.5,
-];
-
-const log_gamma_near_zero_c9_f64_entries: [f64; 32] = [
-    0.0024563544731057174, 0.0313591027491377, -0.07858854780739105, 0.307038084979103,
-    -0.40720635406295586, 1.85262735867998, -2.0183735496334565, 9.659734641392873,
-    -9.885188934327527, 37.08675691763846, -37.358305555466366, -82.43170285700907,
-    82.13280895047951, -5156.3735293295595, 5156.367258348715, -103835.92160778427,
-    103844.20674234733, -1787662.4837319897, 1787839.4300088796, -29841271.593218654,
-    29844636.899277754, -503076382.5147239, 503138863.1121053, -8712536327.109482,
-    8713702237.459003, -156239289235.69788, 156261448610.33878, -2911993180215.4287,
-    2912425039786.0137, -56498417728468.17, 56507077527207.18, -1141601851037185.3,
-];
-
-const log_gamma_near_zero_low0_f64_entries: [f64; 32] = [
-    4.0695418402454946e-17, 6.289182502880767e-17, 1.2364823119896432e-16, -1.432027252829818e-15,
-    -7.29113882383355e-16, 5.715857596159688e-15, 1.7694416541382757e-15, 2.9783324807334186e-14,
-    -1.1247005749801998e-14, 3.4307954937906467e-13, -2.1064909248815862e-13, 1.35154938320958e-12,
-    2.3888976479326974e-12, -1.3505784176057494e-11, -5.425118193269012e-12, 1.2642891239451965e-10,
-    3.277278009253085e-11, -7.779216170693117e-10, 1.9961356347110664e-9, -1.1196700968814078e-8,
-    2.231892634594727e-8, 1.1336093421609118e-7, 1.1757687791597596e-7, 5.098272949826407e-7,
-    5.37794086392708e-7, -9.328806595747946e-5, -9.278790442060315e-5, -0.0015614528882980803,
-    -0.001552200845901645, 0.025270858562219153, 0.0254469023997525, 0.16338218401284801,
-];
-
-const log_gamma_near_zero_low1_f64_entries: [f64; 32] = [
-    1.6288820624509878e-16, 3.902906793459822e-16, -2.784964404131884e-16, 5.210956403488131e-16,
-    4.74867566898956e-16, 1.2016592061543735e-14, 1.0754528862419583e-16, -7.334664497996551e-14,
-    2.015064528123335e-14, 4.0012865965711864e-13, -3.107513554773277e-13, 6.06339487977042e-12,
-    2.2739520220378383e-12, 3.672969273042404e-11, -4.961580572049233e-11, 5.36631742966689e-10,
-    -7.298446690381994e-10, 7.142012452402396e-9, 7.105015272786688e-9, -4.2607848994869384e-8,
-    5.60474666425684e-8, -3.3638753969746104e-7, -1.7762467383458859e-7, -1.2534757338351854e-5,
-    1.0167337751781282e-6, -5.9022077097861625e-6, 8.764338031131162e-5, -0.00031240483413822503,
-    0.0026704773617157508, 0.042683370749734904, 0.02230683306863346, -0.8925837872813068,
-];
-
-const log_gamma_near_zero_low2_f64_entries: [f64; 32] = [
-    -2.461649858697092e-16, 1.3789389226182965e-16, -8.734337665367994e-16, -4.252733783332734e-17,
-    -7.171488882136083e-16, 3.842863828676203e-16, 6.696764039577061e-16, -4.221684795993227e-15,
-    1.928991806232597e-15, 5.795600059615699e-14, 1.1941101010143898e-13, 6.453563573406532e-13,
-    1.7224631577608566e-13, -1.040489498430753e-12, -1.8657188814035144e-11, 3.098343834624642e-10,
-    -9.759511149646589e-11, -1.322797793527125e-9, -2.0263460117568207e-9, -5.7860748474436604e-8,
-    7.465485372529393e-9, -8.382360556994595e-7, -4.2245279158716693e-7, 7.87493847598841e-6,
-    7.93122406325629e-6, 0.00018511549193911056, 0.00013525566625905414, -0.0016730164458665345,
-    -0.002914446740915603, 0.049469411651526816, -0.046650316346130864, -0.28630656578218733,
-];
-
-const log_gamma_near_zero_low3_f64_entries: [f64; 32] = [
-    -9.590946840111799e-20, -3.8751523954245417e-16, -6.936887887187723e-16, -8.353740831893339e-16,
-    -3.443700361959179e-15, 7.878522659055706e-15, 1.3383904496272513e-14, -4.7592305342267584e-14,
-    5.191904326642169e-14, -5.454651651325577e-13, -8.98929500902163e-13, -3.661804431695794e-12,
-    2.9353261893471735e-12, -2.8614850731910535e-11, 6.665282817243512e-12, -3.8087446686809377e-10,
-    3.381932911835083e-10, 9.618150233032989e-10, 3.033084810473165e-9, 4.268980942255123e-8,
-    5.908569067270946e-8, 1.5811962394602722e-7, -1.1052619610095754e-7, -3.8869891885727675e-6,
-    -3.5256085508555508e-6, -9.130138437422135e-5, -6.267857460300953e-5, -0.0002614724716383661,
-    -0.0018978917923878778, -0.008055415469385496, 0.009154034331002056, -0.09828118343231623,
-];
-
-const log_gamma_near_zero_low4_f64_entries: [f64; 32] = [
-    1.3767267766288578e-17, 7.90913910397819e-17, 3.125966637361131e-17, 2.4118978807148626e-16,
-    3.6094938928319196e-16, 2.3113019130981498e-15, -1.242914119319863e-14, -1.0864532446401419e-13,
-    -3.37469299863605e-14, -8.36293565871117e-13, 4.858000709440631e-13, 4.784202183820138e-12,
-    7.434761959794412e-14, 3.907158005082077e-11, 3.443546209886913e-11, -2.761194339583791e-10,
-    7.334534553693604e-10, 4.216133646570275e-9, 5.746302175230724e-9, 3.7632883676724436e-8,
-    5.643604442463965e-8, 2.1201335968525603e-8, 1.2828159699014032e-6, -1.1128954850267366e-6,
-    -8.161480850974739e-6, 0.0001571147708324203, 0.00010034274836118514, 0.0033762434850934417,
-    4.585671895276907e-6, 0.012310180090946008, 0.04450215897833842, 0.3949504784648068,
-];
-
-const log_gamma_near_zero_z0_f64_entries: [f64; 32] = [
-    -2.4570247382208006, -2.7476826467274127, -3.14358088834998, -3.955294284858598,
-    -4.039361839740537, -4.991544640560048, -5.0082181683225935, -5.998607480080875,
-    -6.001385294453155, -6.999801507890638, -7.000198333407325, -7.999975197095821,
-    -8.000024800270682, -8.999997244250977, -9.000002755714823, -9.99999972442663,
-    -10.000000275573013, -10.99999997494789, -11.000000025052106, -11.999999997912324,
-    -12.000000002087676, -12.99999999983941, -13.00000000016059, -13.99999999998853,
-    -14.00000000001147, -14.999999999999236, -15.000000000000764, -15.999999999999952,
-    -16.000000000000046, -16.999999999999996, -17.000000000000004, -18.0,
-];
-
-const log_gamma_near_zero_z1_f64_entries: [f64; 32] = [
-    -3.7075610815513266e-17, 9.055340329338315e-17, -2.1818179852331714e-16, -1.999428391746348e-17,
-    2.1143995503980602e-16, 1.5174411760571722e-16, -4.3926353491015815e-17, -3.311862478893795e-16,
-    6.415847287933042e-17, 1.0550130037400023e-17, 2.504354173632409e-16, -5.261737128572354e-17,
-    -4.354586297860107e-16, -2.2185620509727132e-16, -9.491348611623208e-17, 4.883037618642443e-16,
-    -3.4909708332642057e-16, 1.9843998306985407e-16, -6.850849812286175e-16, -1.0020693920103036e-16,
-    1.2222548112048185e-16, 6.747262033096337e-16, -6.745919484964342e-16, 8.094860741926607e-16,
-    -8.094853704222662e-16, 8.82932241476868e-16, -8.829322382710274e-16, -1.668613399265054e-16,
-    -1.6094954994609367e-15, -7.412564244549576e-16, 7.412564244550028e-16, 1.5619206968586233e-16,
-];
-
-const log_gamma_near_zero_z2_f64_entries: [f64; 32] = [
-    -1.3622663121726005e-33, 3.322761057167369e-33, -1.1246581285745781e-32, 6.2357435447617e-34,
-    -3.5961421111626576e-33, -9.643515906617392e-34, -2.68183947324466e-33, 3.4720224807210337e-33,
-    -1.116080967205309e-33, -4.08696427365735e-34, 2.413795840298293e-32, -2.0441803623138533e-33,
-    2.3599860861934562e-32, 7.336677520259467e-33, -5.762352109706189e-33, 3.548028340923709e-32,
-    -1.2687206116063323e-32, -4.778979059252407e-33, -2.753413969507158e-33, 6.563612372549864e-34,
-    2.4017170001173477e-33, 3.2387758664429733e-32, 4.8554922539526397e-32, 9.034244883215544e-33,
-    2.7432872416268035e-32, 2.7353761726074794e-32, -4.783424728826244e-32, 4.77999182703871e-33,
-    -3.6896396469374614e-32, 1.1475808749961792e-32, -2.2878206410005478e-32, 9.139764076937634e-33,
-];
-
-const log_hard_inputs_f32_entries: [f32; 32] = [
-    3.8500594e-35, 2.8945947e-34, 1.23711245e-30, 1.1142542e-29,
-    1.2348129e-28, 5.470829e-23, 3.079322e-20, 2.5310547e-14,
-    1.0217247e-13, 1.1241523e-13, 2.9010524e-12, 4.5738982e-11,
-    0.000105258485, 0.007581584, 0.011794383, 9.472636,
-    13142.792, 14698.412, 58037908.0, 235203550.0,
-    1123682600.0, 1.153036e18, 8.380116e18, 1.6639441e21,
-    1.2783784e23, 3.985269e23, 4.0550912e23, 5.498306e28,
-    1.5052645e35, 1.5052645e35, 1.5052645e35, 1.5052645e35,
-];
-
-const log_hard_results_f32_entries: [f32; 32] = [
-    -79.242386, -77.22505, -68.86478, -66.66679,
-    -64.26147, -51.26003, -44.926994, -31.307556,
-    -29.912113, -29.816576, -26.565948, -23.808071,
-    -9.159092, -4.8820333, -4.4401317, 2.2484071,
-    9.483628, 9.595494, 17.876608, 19.275963,
-    20.839876, 41.58893, 43.57239, 48.86348,
-    53.20505, 54.342064, 54.35943, 66.17683,
-    80.99944, 80.99944, 80.99944, 80.99944,
-];
-
-const pow_by_tables_high_f32_entries: [f32; 16] = [
-    1.0, 1.0442737, 1.0905077, 1.1387886,
-    1.1892071, 1.2418578, 1.2968396, 1.3542556,
-    1.4142135, 1.4768262, 1.5422108, 1.6104903,
-    1.6817929, 1.7562522, 1.8340081, 1.9152066,
-];
-
-const pow_by_tables_high_f64_entries: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
-];
-
-const pow_by_tables_low_f32_entries: [f32; 16] = [
-    0.0, 4.83347e-8, -1.307754e-8, 5.3862223e-8,
-    3.7976353e-8, 4.496838e-8, -4.0189995e-8, -1.0123349e-8,
-    2.4203235e-8, -4.500899e-8, 8.070905e-9, 9.836217e-9,
-    -2.4755327e-8, -9.23577e-9, -1.1239278e-8, 9.845328e-9,
-];
-
-const pow_by_tables_low_f64_entries: [f64; 16] = [
-    0.0, 8.551889705537965e-17, -3.046782079812471e-17, 8.912812676025408e-17,
-    3.982015231465646e-17, 4.658027591836937e-17, 2.5382502794888315e-17, 7.70094837980299e-17,
-    -9.667293313452913e-17, -3.483994556892796e-17, 7.949834809697621e-17, 2.4707192569797888e-17,
-    8.199010020581497e-17, 2.960140695448873e-17, 3.283107224245627e-17, -1.0619946056195963e-16,
-];
-
-const pow_by_tables_power_f32_entries: [f32; 32] = [
-    1.0, 1.0218972, 1.0442737, 1.0671405,
-    1.0905077, 1.1143868, 1.1387886, 1.1637249,
-    1.1892071, 1.2152474, 1.2418578, 1.269051,
-    1.2968396, 1.3252367, 1.3542556, 1.38391,
-    1.4142135, 1.4451808, 1.4768262, 1.5091645,
-    1.5422108, 1.5759809, 1.6104903, 1.6457555,
-    1.6817929, 1.7186193, 1.7562522, 1.7947091,
-    1.8340081, 1.8741677, 1.9152066, 1.9571441,
-];
-
-const pow_by_tables_power_f64_entries: [f64; 16] = [
-    1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916,
-    1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927,
-    1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543,
-    1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474,
-];
-
-const rsqrt_hard_inputs_f32_entries: [f32; 128] = [
-    3.418066e-38, 1.3672264e-37, 5.4689056e-37, 2.1875622e-36,
-    8.750249e-36, 3.5000996e-35, 1.4000398e-34, 5.6001593e-34,
-    2.2400637e-33, 8.960255e-33, 3.584102e-32, 1.4336408e-31,
-    5.734563e-31, 2.2938253e-30, 9.175301e-30, 3.6701204e-29,
-    1.4680482e-28, 5.8721927e-28, 2.348877e-27, 9.395508e-27,
-    3.7582033e-26, 1.5032813e-25, 6.0131253e-25, 2.4052501e-24,
-    9.6210005e-24, 3.8484002e-23, 1.5393601e-22, 6.1574403e-22,
-    2.4629761e-21, 9.8519045e-21, 3.9407618e-20, 1.5763047e-19,
-    6.305219e-19, 2.5220875e-18, 1.008835e-17, 4.03534e-17,
-    1.614136e-16, 6.456544e-16, 2.5826176e-15, 1.03304706e-14,
-    4.1321882e-14, 1.6528753e-13, 6.611501e-13, 2.6446005e-12,
-    1.0578402e-11, 4.2313607e-11, 1.6925443e-10, 6.770177e-10,
-    2.7080709e-9, 1.08322835e-8, 4.3329134e-8, 1.7331654e-7,
-    6.9326614e-7, 2.7730646e-6, 1.1092258e-5, 4.4369033e-5,
-    0.00017747613, 0.00070990453, 0.0028396181, 0.0113584725,
-    0.04543389, 0.18173556, 0.72694224, 2.907769,
-    11.631076, 46.524303, 186.09721, 744.38885,
-    2977.5554, 11910.222, 47640.887, 190563.55,
-    762254.2, 3049016.8, 12196067.0, 48784268.0,
-    195137070.0, 780548300.0, 3122193200.0, 12488773000.0,
-    49955090000.0, 199820360000.0, 799281450000.0, 3197125800000.0,
-    12788503000000.0, 51154013000000.0, 204616050000000.0, 818464200000000.0,
-    3273856800000000.0, 1.3095427e16, 5.238171e16, 2.0952684e17,
-    8.3810734e17, 3.3524294e18, 1.3409717e19, 5.363887e19,
-    2.1455548e20, 8.582219e20, 3.4328877e21, 1.3731551e22,
-    5.4926203e22, 2.1970481e23, 8.7881924e23, 3.515277e24,
-    1.4061108e25, 5.624443e25, 2.2497773e26, 8.999109e26,
-    3.5996436e27, 1.4398575e28, 5.75943e28, 2.303772e29,
-    9.215088e29, 3.686035e30, 1.474414e31, 5.897656e31,
-    2.3590624e32, 9.43625e32, 3.7745e33, 1.5098e34,
-    6.0392e34, 2.41568e35, 9.66272e35, 3.865088e36,
-    1.5460352e37, 6.1841407e37, 2.4736563e38, 2.4736563e38,
-];
-
-const rsqrt_hard_results_f32_entries: [f32; 128] = [
-    5.40891e18, 2.704455e18, 1.3522275e18, 6.7611375e17,
-    3.3805688e17, 1.6902844e17, 8.451422e16, 4.225711e16,
-    2.1128555e16, 1.0564277e16, 5282138700000000.0, 2641069300000000.0,
-    1320534700000000.0, 660267340000000.0, 330133670000000.0, 165066830000000.0,
-    82533420000000.0, 41266710000000.0, 20633354000000.0, 10316677000000.0,
-    5158338600000.0, 2579169300000.0, 1289584600000.0, 644792300000.0,
-    322396160000.0, 161198080000.0, 80599040000.0, 40299520000.0,
-    20149760000.0, 10074880000.0, 5037440000.0, 2518720000.0,
-    1259360000.0, 629680000.0, 314840000.0, 157420000.0,
-    78710000.0, 39355000.0, 19677500.0, 9838750.0,
-    4919375.0, 2459687.5, 1229843.8, 614921.9,
-    307460.94, 153730.47, 76865.234, 38432.617,
-    19216.309, 9608.154, 4804.077, 2402.0386,
-    1201.0193, 600.50964, 300.25482, 150.12741,
-    75.063705, 37.531853, 18.765926, 9.382963,
-    4.6914816, 2.3457408, 1.1728704, 0.5864352,
-    0.2932176, 0.1466088, 0.0733044, 0.0366522,
-    0.0183261, 0.00916305, 0.004581525, 0.0022907625,
-    0.0011453812, 0.0005726906, 0.0002863453, 0.00014317266,
-    7.158633e-5, 3.5793164e-5, 1.7896582e-5, 8.948291e-6,
-    4.4741455e-6, 2.2370727e-6, 1.1185364e-6, 5.592682e-7,
-    2.796341e-7, 1.3981705e-7, 6.990852e-8, 3.495426e-8,
-    1.747713e-8, 8.738565e-9, 4.3692827e-9, 2.1846414e-9,
-    1.0923207e-9, 5.4616034e-10, 2.7308017e-10, 1.3654008e-10,
-    6.827004e-11, 3.413502e-11, 1.706751e-11, 8.533755e-12,
-    4.2668776e-12, 2.1334388e-12, 1.0667194e-12, 5.333597e-13,
-    2.6667985e-13, 1.3333993e-13, 6.666996e-14, 3.333498e-14,
-    1.666749e-14, 8.333745e-15, 4.1668727e-15, 2.0834364e-15,
-    1.0417182e-15, 5.208591e-16, 2.6042954e-16, 1.3021477e-16,
-    6.5107386e-17, 3.2553693e-17, 1.6276847e-17, 8.138423e-18,
-    4.0692116e-18, 2.0346058e-18, 1.0173029e-18, 5.0865145e-19,
-    2.5432573e-19, 1.2716286e-19, 6.358143e-20, 6.358143e-20,
-];
-
-const sin_hard_inputs_f32_entries: [f32; 64] = [
-    0.10123747, 0.47560927, 241.67924, 5397.4624,
-    9830.398, 949433.7, 5428171.0, 6087143000.0,
-    27897511000000.0, 1967593900000000.0, 2.07408e16, 1.5657938e18,
-    1.1569046e19, 5.1600693e20, 1.4669413e22, 5.5762846e22,
-    1.5974942e24, 5.784072e25, 4.7055622e27, 1.3012923e31,
-    1.3627453e35, 2.8385666e35, 3.3615083e35, -0.10123747,
-    -0.47560927, -241.67924, -5397.4624, -9830.398,
-    -949433.7, -5428171.0, -6087143000.0, -27897511000000.0,
-    -1967593900000000.0, -2.07408e16, -1.5657938e18, -1.1569046e19,
-    -5.1600693e20, -1.4669413e22, -5.5762846e22, -1.5974942e24,
-    -5.784072e25, -4.7055622e27, -1.3012923e31, -1.3627453e35,
-    -2.8385666e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-];
-
-const sin_hard_results_f32_entries: [f32; 64] = [
-    0.10106463, 0.45788017, 0.22153601, 0.20476487,
-    -0.34761325, 0.39428344, 0.9997716, -0.9999499,
-    -0.99405044, -0.83407104, 0.87133265, -0.95697963,
-    0.67368364, -0.5022716, -0.9124411, 0.6909061,
-    -0.9987107, -0.9762935, -0.8567079, 0.28950894,
-    -0.9786519, 0.42678627, 0.15164658, -0.10106463,
-    -0.45788017, -0.22153601, -0.20476487, 0.34761325,
-    -0.39428344, -0.9997716, 0.9999499, 0.99405044,
-    0.83407104, -0.87133265, 0.95697963, -0.67368364,
-    0.5022716, 0.9124411, -0.6909061, 0.9987107,
-    0.9762935, 0.8567079, -0.28950894, 0.9786519,
-    -0.42678627, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-];
-
-const sincos_hard_inputs1_f32_entries: [f32; 64] = [
-    0.00024414063, 0.0008097229, 0.008819556, 45.888397,
-    49.89141, 1103357.8, 2127657.0, 467782270000.0,
-    31492506000000.0, 2861650800000000.0, 3452194300000000.0, 1.1004678e19,
-    1.7269983e20, 2.7695994e20, 4.439496e34, 2.3971376e35,
-    2.6364167e35, 4.8533467e36, -0.00024414063, -0.0008097229,
-    -0.008819556, -45.888397, -49.89141, -1103357.8,
-    -2127657.0, -467782270000.0, -31492506000000.0, -2861650800000000.0,
-    -3452194300000000.0, -1.1004678e19, -1.7269983e20, -2.7695994e20,
-    -4.439496e34, -2.3971376e35, -2.6364167e35, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-];
-
-const sincos_hard_inputs_f32_entries: [f32; 64] = [
-    0.10123747, 0.47560927, 241.67924, 5397.4624,
-    9830.398, 949433.7, 5428171.0, 6087143000.0,
-    27897511000000.0, 1967593900000000.0, 2.07408e16, 1.5657938e18,
-    1.1569046e19, 5.1600693e20, 1.4669413e22, 5.5762846e22,
-    1.5974942e24, 5.784072e25, 4.7055622e27, 1.3012923e31,
-    1.3627453e35, 2.8385666e35, 3.3615083e35, -0.10123747,
-    -0.47560927, -241.67924, -5397.4624, -9830.398,
-    -949433.7, -5428171.0, -6087143000.0, -27897511000000.0,
-    -1967593900000000.0, -2.07408e16, -1.5657938e18, -1.1569046e19,
-    -5.1600693e20, -1.4669413e22, -5.5762846e22, -1.5974942e24,
-    -5.784072e25, -4.7055622e27, -1.3012923e31, -1.3627453e35,
-    -2.8385666e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-];
-
-const sincos_hard_results1_f32_entries: [f32; 64] = [
-    1.0, 0.9999997, 0.99996114, -0.329056,
-    0.9308472, 0.5353559, 0.69023275, -0.86756104,
-    -0.25733262, 0.5339164, 0.7592679, 0.9964101,
-    0.969058, 0.4273402, 0.974788, 0.9812253,
-    0.98566973, -0.9999083, 1.0, 0.9999997,
-    0.99996114, -0.329056, 0.9308472, 0.5353559,
-    0.69023275, -0.86756104, -0.25733262, 0.5339164,
-    0.7592679, 0.9964101, 0.969058, 0.4273402,
-    0.974788, 0.9812253, 0.98566973, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-];
-
-const sincos_hard_results_f32_entries: [f32; 64] = [
-    0.10106463, 0.45788017, 0.22153601, 0.20476487,
-    -0.34761325, 0.39428344, 0.9997716, -0.9999499,
-    -0.99405044, -0.83407104, 0.87133265, -0.95697963,
-    0.67368364, -0.5022716, -0.9124411, 0.6909061,
-    -0.9987107, -0.9762935, -0.8567079, 0.28950894,
-    -0.9786519, 0.42678627, 0.15164658, -0.10106463,
-    -0.45788017, -0.22153601, -0.20476487, 0.34761325,
-    -0.39428344, -0.9997716, 0.9999499, 0.99405044,
-    0.83407104, -0.87133265, 0.95697963, -0.67368364,
-    0.5022716, 0.9124411, -0.6909061, 0.9987107,
-    0.9762935, 0.8567079, -0.28950894, 0.9786519,
-    -0.42678627, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-];
-
-const sinh_hard_inputs_f32_entries: [f32; 16] = [
-    0.0005589425, 0.0027872396, -0.0005589425, -0.0027872396,
-    0.0005589425, 0.0027872396, -0.0005589425, -0.0027872396,
-    0.0005589425, 0.0027872396, -0.0005589425, -0.0027872396,
-    0.0005589425, 0.0027872396, -0.0005589425, -0.0027872396,
-];
-
-const sinh_hard_results_f32_entries: [f32; 16] = [
-    0.0005589425, 0.0027872433, -0.0005589425, -0.0027872433,
-    0.0005589425, 0.0027872433, -0.0005589425, -0.0027872433,
-    0.0005589425, 0.0027872433, -0.0005589425, -0.0027872433,
-    0.0005589425, 0.0027872433, -0.0005589425, -0.0027872433,
-];
-
-const sinpi_hard_inputs_f32_entries: [f32; 16] = [
-    4.2711113e-7, 5.597897e-5, 0.029141217, 0.123778045,
-    0.87622195, -4.2711113e-7, -5.597897e-5, -0.029141217,
-    -0.123778045, -0.87622195, -0.87622195, -0.87622195,
-    -0.87622195, -0.87622195, -0.87622195, -0.87622195,
-];
-
-const sinpi_hard_results_f32_entries: [f32; 16] = [
-    1.3418091e-6, 0.00017586311, 0.09142201, 0.37913394,
-    0.37913394, -1.3418091e-6, -0.00017586311, -0.09142201,
-    -0.37913394, -0.37913394, -0.37913394, -0.37913394,
-    -0.37913394, -0.37913394, -0.37913394, -0.37913394,
-];
-
-const tan_hard_inputs_f32_entries: [f32; 32] = [
-    0.14953753, 4.0455155, 7.2030454, 3013.517,
-    237850860000000.0, 9.748126e17, 3.6490214e19, 2.383653e33,
-    3.0160685e33, 8.341524e33, 2.8986094e37, -0.14953753,
-    -4.0455155, -7.2030454, -3013.517, -237850860000000.0,
-    -9.748126e17, -3.6490214e19, -2.383653e33, -3.0160685e33,
-    -8.341524e33, -2.8986094e37, -2.8986094e37, -2.8986094e37,
-    -2.8986094e37, -2.8986094e37, -2.8986094e37, -2.8986094e37,
-    -2.8986094e37, -2.8986094e37, -2.8986094e37, -2.8986094e37,
-];
-
-const tan_hard_results_f32_entries: [f32; 32] = [
-    0.15066223, 1.2703611, 1.3128824, 0.89444053,
-    -1.5068924, 0.32568303, 1.6283126, 2.4049962,
-    1.8141661, 1.0638185, 0.7920968, -0.15066223,
-    -1.2703611, -1.3128824, -0.89444053, 1.5068924,
-    -0.32568303, -1.6283126, -2.4049962, -1.8141661,
-    -1.0638185, -0.7920968, -0.7920968, -0.7920968,
-    -0.7920968, -0.7920968, -0.7920968, -0.7920968,
-    -0.7920968, -0.7920968, -0.7920968, -0.7920968,
-];
-
-const tanh_q_f32_entries: [f32; 16] = [
-    0.0, -0.016642602, -0.070400275, -0.1710944,
-    -0.15171637, -0.05862446, -0.021973886, -0.008140275,
-    -0.0018221023, -0.00024678916, -3.3402845e-5, -4.5206484e-6,
-    -2.2507032e-7, -4.1223074e-9, -7.550269e-11, -1.38288e-12,
-];
-
-const tanh_table1_f32_entries: [f32; 16] = [
-    0.0, 0.375, 0.625, 0.875,
-    1.25, 1.75, 2.25, 2.75,
-    3.5, 4.5, 5.5, 6.5,
-    8.0, 10.0, 12.0, 14.0,
-];
-
-const tanh_table2_f32_entries: [f32; 16] = [
-    -0.037565414, -0.06916911, -0.023642618, 0.012908771,
-    0.015107798, 0.0020970989, -0.0007169205, -0.00054547226,
-    -0.00015767301, -2.2612718e-5, -3.0836468e-6, -4.177612e-7,
-    -2.3354156e-8, -4.2775145e-10, -7.83459e-12, -1.4349462e-13,
-];
-
-const tanh_table3_f32_entries: [f32; 16] = [
-    0.1434853, 0.018946433, -0.054145142, -0.058607437,
-    -0.019682877, 0.003483084, 0.003977861, 0.0019143348,
-    0.00049026945, 6.828571e-5, 9.277321e-6, 1.2562048e-6,
-    7.062817e-8, 1.2936074e-9, 2.3693223e-11, 4.3395704e-13,
-];
-
-const tanh_table4_f32_entries: [f32; 16] = [
-    -0.0012827868, 0.16811192, 0.1378878, 0.060796436,
-    -0.012586195, -0.023524413, -0.012323087, -0.005099994,
-    -0.0011973393, -0.00016407568, -2.2242752e-5, -3.0109131e-6,
-    -1.477079e-7, -2.7053673e-9, -4.9550468e-11, -9.0754964e-13,
-];
-
-const tanh_table5_f32_entries: [f32; 16] = [
-    -0.33325955, -0.17859983, -0.017841166, 0.0818062,
-    0.10832543, 0.06292816, 0.027087688, 0.010546303,
-    0.0024117632, 0.00032842957, 4.4485398e-5, 6.021128e-6,
-    2.9478852e-7, 5.399243e-9, 9.889062e-11, 1.8112442e-12,
-];
-
-const tanh_table6_f32_entries: [f32; 16] = [
-    -1.5575498e-6, -0.31233713, -0.38401544, -0.35513228,
-    -0.23787133, -0.10713986, -0.042509817, -0.016082298,
-    -0.0036342943, -0.0004934032, -6.680338e-5, -9.041378e-6,
-    -4.5062566e-7, -8.253501e-9, -1.5116816e-10, -2.7687412e-12,
-];
-
-const tanh_table7_f32_entries: [f32; 16] = [
-    5.3340123e-9, -0.12842003, -0.30758083, -0.4954831,
-    0.28041476, 0.113812044, 0.043464918, 0.016214289,
-    0.003640953, 0.0004935277, 6.680599e-5, 9.041469e-6,
-    4.507741e-7, 8.256218e-9, 1.512179e-10, 2.7696526e-12,
-];
-
-const tanpi_hard_inputs_f32_entries: [f32; 16] = [
-    0.003397255, 0.029919384, -0.003397255, -0.029919384,
-    0.003397255, 0.029919384, -0.003397255, -0.029919384,
-    0.003397255, 0.029919384, -0.003397255, -0.029919384,
-    0.003397255, 0.029919384, -0.003397255, -0.029919384,
-];
-
-const tanpi_hard_results_f32_entries: [f32; 16] = [
-    0.010673197, 0.094272316, -0.010673197, -0.094272316,
-    0.010673197, 0.094272316, -0.010673197, -0.094272316,
-    0.010673197, 0.094272316, -0.010673197, -0.094272316,
-    0.010673197, 0.094272316, -0.010673197, -0.094272316,
-];
-
-const tgamma_hard_inputs_f32_entries: [f32; 64] = [
-    5.1151113e-15, 5.391278e-15, 5.7918186e-15, 5.797126e-15,
-    5.8387696e-15, 5.890824e-15, 6.110115e-15, 6.1763377e-15,
-    6.2264058e-15, 6.250918e-15, 6.281916e-15, 6.564061e-15,
-    6.614042e-15, 6.6630665e-15, 6.6659168e-15, 6.6889917e-15,
-    6.9998494e-15, 7.0501326e-15, 7.105427e-15, 5.684341e-14,
-    9.8858096e-14, 2.7094462e-11, 1.4441827e-9, 9.531295e-6,
-    0.007209119, 0.015363082, 0.23418093, 29.065828,
-    -5.356908e-15, -2.1453676e-13, -2.0776803e-8, -3.8511084e-7,
-    -2.0141247e-6, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-];
-
-const tgamma_hard_results_f32_entries: [f32; 64] = [
-    195499180000000.0, 185484790000000.0, 172657350000000.0, 172499270000000.0,
-    171268970000000.0, 169755550000000.0, 163663050000000.0, 161908240000000.0,
-    160606300000000.0, 159976500000000.0, 159187090000000.0, 152344700000000.0,
-    151193470000000.0, 150081040000000.0, 150016870000000.0, 149499360000000.0,
-    142860210000000.0, 141841300000000.0, 140737490000000.0, 17592188000000.0,
-    10115509000000.0, 36907910000.0, 692433200.0, 104916.96,
-    138.14307, 64.52887, 3.8850594, 3.8014147e29,
-    -186674850000000.0, -4661205500000.0, -48130600.0, -2596655.8,
-    -496494.16, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-];
-
-const two_over_pi_word_table1_u64_entries: [u64; 32] = [
-    0, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041,
-    0xfe5163abdebbc561, 0xb7246e3a424dd2e0, 0x6492eea09d1921c, 0xfe1deb1cb129a73e,
-    0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b,
-    0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
-    0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab,
-    0xf0cfbc209af4361d, 0xa9e391615ee61b08, 0x6599855f14a06840, 0x8dffd8804d732731,
-    0x6061556ca73a8c9, 0x60e27bc08c6b47c4, 0x19c367cddce8092a, 0x8359c4768b961ca6,
-    0xddaf44d15719053e, 0xa5ff07053f7e33e8, 0x32c2de4f98327dbb, 0xc33d26ef6b1e5ef8,
-];

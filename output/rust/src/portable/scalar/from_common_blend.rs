@@ -19,7 +19,6 @@ pub fn mix_f32x1(x: F32x1, y: F32x1, a: F32x1) -> F32x1 {
 
 #[inline]
 pub fn mix_f64x1(x: F64x1, y: F64x1, a: F64x1) -> F64x1 {
-    // y·a + x·(1 - a). Unlike y - x, neither term can overflow.
     fma_f64x1(y, a, fma_f64x1(-x, a, x))
 }
 
@@ -59,14 +58,12 @@ pub fn smoothstep_f32x1(edge0: F32x1, edge1: F32x1, x: F32x1) -> F32x1 {
 
 #[inline]
 pub fn smoothstep_f64x1(edge0: F64x1, edge1: F64x1, x: F64x1) -> F64x1 {
-    // On this scale the distance between the edges neither overflows nor is subnormal.
     let scale = op::select_f64x1(
         op::lt_f64x1(op::max_f64x1(-edge0, edge1), F64x1::splat(1.0)),
         F64x1::splat(4503599627370496.0),
         F64x1::splat(0.5),
     );
     let start = edge0 * scale;
-    // Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
     let t = op::max_f64x1(
         (x * scale - start) / (edge1 * scale - start),
         F64x1::splat(0.0),

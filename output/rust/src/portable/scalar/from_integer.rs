@@ -346,43 +346,36 @@ pub fn hadd_i8x1(a: I8x1, b: I8x1) -> I8x1 {
 
 #[inline]
 pub fn hadd_u8x1(a: U8x1, b: U8x1) -> U8x1 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> U8x1::splat(1))
 }
 
 #[inline]
 pub fn hadd_i16x1(a: I16x1, b: I16x1) -> I16x1 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> I16x1::splat(1))
 }
 
 #[inline]
 pub fn hadd_u16x1(a: U16x1, b: U16x1) -> U16x1 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> U16x1::splat(1))
 }
 
 #[inline]
 pub fn hadd_i32x1(a: I32x1, b: I32x1) -> I32x1 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> I32x1::splat(1))
 }
 
 #[inline]
 pub fn hadd_u32x1(a: U32x1, b: U32x1) -> U32x1 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> U32x1::splat(1))
 }
 
 #[inline]
 pub fn hadd_i64x1(a: I64x1, b: I64x1) -> I64x1 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> I64x1::splat(1))
 }
 
 #[inline]
 pub fn hadd_u64x1(a: U64x1, b: U64x1) -> U64x1 {
-    // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> U64x1::splat(1))
 }
 

@@ -107,7 +107,6 @@ pub fn bitfield_extract_signed_i8x1(base: I8x1, offset: U32x1, count: U32x1) -> 
 
 #[inline]
 pub fn bitfield_extract_signed_u8x1(base: U8x1, offset: U32x1, count: U32x1) -> I8x1 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::cast_i8_u32x1(U32x1::splat(8) - count);
     let t = (op::bitcast_i8_u8x1(base)
         << ((spare - op::cast_i8_u32x1(offset)) & I8x1::splat(7)))
@@ -117,7 +116,6 @@ pub fn bitfield_extract_signed_u8x1(base: U8x1, offset: U32x1, count: U32x1) -> 
 
 #[inline]
 pub fn bitfield_extract_signed_i16x1(base: I16x1, offset: U32x1, count: U32x1) -> I16x1 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::cast_i16_u32x1(U32x1::splat(16) - count);
     let t = (base << ((spare - op::cast_i16_u32x1(offset)) & I16x1::splat(15)))
         >> (spare & I16x1::splat(15));
@@ -126,7 +124,6 @@ pub fn bitfield_extract_signed_i16x1(base: I16x1, offset: U32x1, count: U32x1) -
 
 #[inline]
 pub fn bitfield_extract_signed_u16x1(base: U16x1, offset: U32x1, count: U32x1) -> I16x1 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::cast_i16_u32x1(U32x1::splat(16) - count);
     let t = (op::bitcast_i16_u16x1(base)
         << ((spare - op::cast_i16_u32x1(offset)) & I16x1::splat(15)))
@@ -136,7 +133,6 @@ pub fn bitfield_extract_signed_u16x1(base: U16x1, offset: U32x1, count: U32x1) -
 
 #[inline]
 pub fn bitfield_extract_signed_i32x1(base: I32x1, offset: U32x1, count: U32x1) -> I32x1 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::bitcast_i32_u32x1(U32x1::splat(32) - count);
     let t = (base << ((spare - op::bitcast_i32_u32x1(offset)) & I32x1::splat(31)))
         >> (spare & I32x1::splat(31));
@@ -145,7 +141,6 @@ pub fn bitfield_extract_signed_i32x1(base: I32x1, offset: U32x1, count: U32x1) -
 
 #[inline]
 pub fn bitfield_extract_signed_u32x1(base: U32x1, offset: U32x1, count: U32x1) -> I32x1 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::bitcast_i32_u32x1(U32x1::splat(32) - count);
     let t = (op::bitcast_i32_u32x1(base)
         << ((spare - op::bitcast_i32_u32x1(offset)) & I32x1::splat(31)))
@@ -155,7 +150,6 @@ pub fn bitfield_extract_signed_u32x1(base: U32x1, offset: U32x1, count: U32x1) -
 
 #[inline]
 pub fn bitfield_extract_signed_i64x1(base: I64x1, offset: U32x1, count: U32x1) -> I64x1 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::cast_i64_u32x1(U32x1::splat(64) - count);
     let t = (base << ((spare - op::cast_i64_u32x1(offset)) & I64x1::splat(63)))
         >> (spare & I64x1::splat(63));
@@ -164,7 +158,6 @@ pub fn bitfield_extract_signed_i64x1(base: I64x1, offset: U32x1, count: U32x1) -
 
 #[inline]
 pub fn bitfield_extract_signed_u64x1(base: U64x1, offset: U32x1, count: U32x1) -> I64x1 {
-    // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::cast_i64_u32x1(U32x1::splat(64) - count);
     let t = (op::bitcast_i64_u64x1(base)
         << ((spare - op::cast_i64_u32x1(offset)) & I64x1::splat(63)))

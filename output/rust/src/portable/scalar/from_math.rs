@@ -225,7 +225,6 @@ pub fn frexp_f16x1(x: F16x1) -> (F16x1, I32x1) {
 
 #[inline]
 pub fn frexp_f32x1(x: F32x1) -> (F32x1, I32x1) {
-    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
     let fraction = op::bitcast_u32_f32x1(op::fraction_f32x1(x));
     (
         op::bitcast_f32_u32x1(
@@ -241,7 +240,6 @@ pub fn frexp_f32x1(x: F32x1) -> (F32x1, I32x1) {
 
 #[inline]
 pub fn frexp_f64x1(x: F64x1) -> (F64x1, I32x1) {
-    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
     let fraction = op::bitcast_u64_f64x1(op::fraction_f64x1(x));
     (
         op::bitcast_f64_u64x1(
@@ -261,7 +259,6 @@ pub fn frexp_f64x1(x: F64x1) -> (F64x1, I32x1) {
 #[cfg(feature = "half")]
 #[inline]
 pub fn frexp_rounded_f16x1(x: F16x1) -> (F16x1, I32x1) {
-    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
     let fraction = op::bitcast_u16_f16x1(op::fraction_f16x1(x));
     let y = op::bitcast_f16_u16x1(
         op::select_u16x1(
@@ -276,7 +273,6 @@ pub fn frexp_rounded_f16x1(x: F16x1) -> (F16x1, I32x1) {
 
 #[inline]
 pub fn frexp_rounded_f32x1(x: F32x1) -> (F32x1, I32x1) {
-    // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
     let fraction = op::bitcast_u32_f32x1(op::fraction_f32x1(x));
     let y = op::bitcast_f32_u32x1(
         op::select_u32x1(

@@ -17,7 +17,6 @@ pub fn right_angles_plus_f32x1(n: F32x1, rest0: F32x1, rest1: F32x1) -> F32x1 {
 pub fn right_angles_plus_f64x1(n: F64x1, rest0: F64x1, rest1: F64x1) -> F64x1 {
     let right_high = F64x1::splat(1.5707963267948966);
     let right_low = F64x1::splat(6.123233995736766e-17);
-    // Dekker's sum, with n·right_high left unrounded.
     let high = fma_f64x1(n, right_high, rest0);
     let error = fma_f64x1(n, right_high, -high) + rest0;
     high + (fma_f64x1(n, right_low, error) + rest1)
@@ -38,7 +37,6 @@ pub fn right_angles_plus_over_pi_f32x1(n: F32x1, rest0: F32x1, rest1: F32x1) -> 
 
 #[inline]
 pub fn right_angles_plus_over_pi_f64x1(n: F64x1, rest0: F64x1, rest1: F64x1) -> F64x1 {
-    // On a larger scale, no low part that matters underflows.
     let (product, product_error) = dw_mul_f64x1(
         rest0,
         rest1,

@@ -34,7 +34,6 @@ pub fn asin_combined_f32x1(size: F32x1, outer: Boolx1, n: F32x1, m: F32x1) -> F3
 
 #[inline]
 pub fn asin_combined_f64x1(size: F64x1, outer: Boolx1, n: F64x1, m: F64x1) -> F64x1 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x1(
         outer,
         fma_f64x1(size, F64x1::splat(-0.5), F64x1::splat(0.5)),
@@ -68,8 +67,6 @@ pub fn asin_combined_f64x1(size: F64x1, outer: Boolx1, n: F64x1, m: F64x1) -> F6
     let p_11 = soft_fma_x1::<true>(p_10, z2, p_2);
     let p_12 = soft_fma_x1::<true>(p_11, z2, p);
     let high = m * s;
-    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-    // gives 1/2s or at most an eighth more, and a finite number for 0.
     let inverse = op::bitcast_f64_u64x1(
         U64x1::splat(0x7fd0000000000000) - op::bitcast_u64_f64x1(s),
     );
@@ -112,7 +109,6 @@ pub fn asin_combined_fast_f64x1(
     n: F64x1,
     m: F64x1,
 ) -> F64x1 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x1(
         outer,
         fma_f64x1(size, F64x1::splat(-0.5), F64x1::splat(0.5)),
@@ -155,7 +151,6 @@ pub fn asin_combined_fast_over_pi_f32x1(
     n: F32x1,
     m: F32x1,
 ) -> F32x1 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f32x1(
         outer,
         fma_f32x1(size, F32x1::splat(-0.5), F32x1::splat(0.5)),
@@ -183,7 +178,6 @@ pub fn asin_combined_fast_over_pi_f64x1(
     n: F64x1,
     m: F64x1,
 ) -> F64x1 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x1(
         outer,
         fma_f64x1(size, F64x1::splat(-0.5), F64x1::splat(0.5)),
@@ -264,7 +258,6 @@ pub fn asin_combined_over_pi_f64x1(
     n: F64x1,
     m: F64x1,
 ) -> F64x1 {
-    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f64x1(
         outer,
         fma_f64x1(size, F64x1::splat(-0.5), F64x1::splat(0.5)),
@@ -298,8 +291,6 @@ pub fn asin_combined_over_pi_f64x1(
     let p_11 = soft_fma_x1::<true>(p_10, z2, p_2);
     let p_12 = soft_fma_x1::<true>(p_11, z2, p);
     let high = m * s;
-    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-    // gives 1/2s or at most an eighth more, and a finite number for 0.
     let inverse = op::bitcast_f64_u64x1(
         U64x1::splat(0x7fd0000000000000) - op::bitcast_u64_f64x1(s),
     );

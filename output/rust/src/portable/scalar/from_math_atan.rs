@@ -46,7 +46,6 @@ pub fn atan_of_extreme_ratio_f64x1<const LAZY: bool>(
     b: F64x1,
     left: Boolx1,
 ) -> F64x1 {
-    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x1(
         a,
         I32x1::splat(-8184),
@@ -84,7 +83,6 @@ pub fn atan_of_extreme_ratio_over_pi_f32x1<const LAZY: bool>(
     b: F32x1,
     left: Boolx1,
 ) -> F32x1 {
-    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f32x1(
         a,
         I32x1::splat(-1016),
@@ -120,7 +118,6 @@ pub fn atan_of_extreme_ratio_over_pi_f64x1<const LAZY: bool>(
     b: F64x1,
     left: Boolx1,
 ) -> F64x1 {
-    // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
     let (a_fraction, a_exponent) = atan_operand_f64x1(
         a,
         I32x1::splat(-8184),
@@ -206,7 +203,6 @@ pub fn atan_of_ratio_f64x1(a: F64x1, b: F64x1, left: Boolx1) -> F64x1 {
     let t = above_2 * inverse;
     let t_2 = -t;
     let t_low = fma_f64x1(t_2, sum_error, fma_f64x1(t_2, sum, above_2)) * inverse;
-    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
     let z = t * t;
     let p = soft_fma_x1::<
         true,
@@ -247,7 +243,6 @@ pub fn atan_of_ratio_over_pi_f32x1(a: F32x1, b: F32x1, left: Boolx1) -> F32x1 {
     let t = above_2 * inverse;
     let t_2 = -t;
     let t_low = fma_f32x1(t_2, sum_error, fma_f32x1(t_2, sum, above_2)) * inverse;
-    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
     let z = t * t;
     let p = widened_fma_f32x1(F32x1::splat(0.03906766), z, F32x1::splat(-0.080108255));
     let p_2 = widened_fma_f32x1(p, z, F32x1::splat(0.109488375));
@@ -283,7 +278,6 @@ pub fn atan_of_ratio_over_pi_f64x1(a: F64x1, b: F64x1, left: Boolx1) -> F64x1 {
     let t = above_2 * inverse;
     let t_2 = -t;
     let t_low = fma_f64x1(t_2, sum_error, fma_f64x1(t_2, sum, above_2)) * inverse;
-    // atan t = t + t·z·p(z), with z = t². The low part of t counts with the derivative, which is nearly 1 - z.
     let z = t * t;
     let p = soft_fma_x1::<
         true,
@@ -503,7 +497,6 @@ pub fn atan_f32x1(x: F32x1) -> F32x1 {
 #[inline]
 pub fn atan_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let size = atan_of_ratio_f64x1(
         op::min_f64x1(F64x1::splat(2.028240960365167e31), a),
         F64x1::splat(1.0),
@@ -550,7 +543,6 @@ pub fn atan2_f64x1(y: F64x1, x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(y);
     let b = op::fabs_f64x1(x);
     let left = op::lt_i64x1(op::bitcast_i64_f64x1(x), I64x1::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
     let small = op::min_f64x1(a, b);
     let large = op::max_f64x1(a, b);
     let t = !(op::gt_f64x1(small, F64x1::splat(2.2323972485981933e-103))
@@ -615,8 +607,6 @@ pub fn atan2_fast_f64x1(y: F64x1, x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(y);
     let b = op::fabs_f64x1(x);
     let left = op::lt_i64x1(op::bitcast_i64_f64x1(x), I64x1::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
-    // Two zeros and two infinities have no quotient.
     let t = op::eq_f64x1(a, b);
     let steep = op::gt_f64x1(a, b);
     let n = op::select_f64x1(
@@ -693,7 +683,6 @@ pub fn atan2pi_f64x1(y: F64x1, x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(y);
     let b = op::fabs_f64x1(x);
     let left = op::lt_i64x1(op::bitcast_i64_f64x1(x), I64x1::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
     let small = op::min_f64x1(a, b);
     let large = op::max_f64x1(a, b);
     let t = !(op::gt_f64x1(small, F64x1::splat(2.2323972485981933e-103))
@@ -758,8 +747,6 @@ pub fn atan2pi_fast_f64x1(y: F64x1, x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(y);
     let b = op::fabs_f64x1(x);
     let left = op::lt_i64x1(op::bitcast_i64_f64x1(x), I64x1::splat(0));
-    // Between 1/limit and limit, no quotient, residual or low part over- or underflows.
-    // Two zeros and two infinities have no quotient.
     let t = op::eq_f64x1(a, b);
     let steep = op::gt_f64x1(a, b);
     let n = op::select_f64x1(
@@ -919,7 +906,6 @@ pub fn atanpi_f32x1(x: F32x1) -> F32x1 {
 #[inline]
 pub fn atanpi_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
-    // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let size = atan_of_ratio_over_pi_f64x1(
         op::min_f64x1(F64x1::splat(2.028240960365167e31), a),
         F64x1::splat(1.0),

@@ -89,7 +89,6 @@ pub fn nextafter_f32x1(x: F32x1, y: F32x1) -> F32x1 {
         here + I32x1::splat(1),
         here - I32x1::splat(1),
     );
-    // A step from below onto rank 0 gives -0.
     let bits = op::select_i32x1(
         op::lt_i32x1(here | next, I32x1::splat(0)),
         I32x1::splat(-2147483648) - next,
@@ -112,7 +111,6 @@ pub fn nextafter_f64x1(x: F64x1, y: F64x1) -> F64x1 {
         here + I64x1::splat(1),
         here - I64x1::splat(1),
     );
-    // A step from below onto rank 0 gives -0.
     let bits = op::select_i64x1(
         op::lt_i64x1(here | next, I64x1::splat(0)),
         I64x1::splat(-9223372036854775808) - next,
@@ -136,7 +134,6 @@ pub fn nextafter_rounded_f16x1(x: F16x1, y: F16x1) -> F16x1 {
         here + I16x1::splat(1),
         here - I16x1::splat(1),
     );
-    // A step from below onto rank 0 gives -0.
     let bits = op::select_i16x1(
         op::lt_i16x1(here | next, I16x1::splat(0)),
         I16x1::splat(-32768) - next,

@@ -23,12 +23,9 @@ pub fn erfc_by_product_f32x1(a: F32x1) -> F32x1 {
 
 #[inline]
 pub fn erfc_by_product_f64x1(a: F64x1) -> F64x1 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
     let a_2 = op::min_f64x1(F64x1::splat(27.25), a);
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
     let h = a_2 + F64x1::splat(32.0) - F64x1::splat(32.0);
     let rest = a_2 - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
     let (g, g_low) = erfc_scaled_f64x1(h);
     let (decay0, decay1, shifted) = erfc_decay_f64x1(h);
     let (high, low) = dw_mul_f64x1(
@@ -42,12 +39,9 @@ pub fn erfc_by_product_f64x1(a: F64x1) -> F64x1 {
 
 #[inline]
 pub fn erfc_by_product_fast_f32x1(a: F32x1) -> F32x1 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
     let a_2 = op::min_f32x1(F32x1::splat(10.125), a);
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
     let h = a_2 + F32x1::splat(16.0) - F32x1::splat(16.0);
     let rest = a_2 - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
     let (g, g_low) = erfc_scaled_fast_f32x1(h);
     let (decay0, decay1, shifted) = erfc_decay_fast_f32x1(h);
     let (high, low) = dw_mul_f32x1(
@@ -61,12 +55,9 @@ pub fn erfc_by_product_fast_f32x1(a: F32x1) -> F32x1 {
 
 #[inline]
 pub fn erfc_by_product_fast_f64x1(a: F64x1) -> F64x1 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
     let a_2 = op::min_f64x1(F64x1::splat(27.25), a);
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
     let h = a_2 + F64x1::splat(32.0) - F64x1::splat(32.0);
     let rest = a_2 - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
     let (g, g_low) = erfc_scaled_fast_f64x1(h);
     let (decay0, decay1, shifted) = erfc_decay_fast_f64x1(h);
     let (high, low) = dw_mul_f64x1(
@@ -190,7 +181,6 @@ pub fn erfc_scaled_f64x1(h: F64x1) -> (F64x1, F64x1) {
     let t = h - F64x1::splat(2.5);
     let t_2 = h + F64x1::splat(3.5);
     let v = t / t_2;
-    // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
     let f = fma_f64x1(c23, v, c22);
     let f_2 = fma_f64x1(f, v, c21);
     let f_3 = fma_f64x1(f_2, v, c20);
@@ -209,31 +199,26 @@ pub fn erfc_scaled_f64x1(h: F64x1) -> (F64x1, F64x1) {
     let f_16 = fma_f64x1(f_15, v, c7);
     let f_17 = fma_f64x1(f_16, v, c6);
     let f_18 = fma_f64x1(f_17, v, c5);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum = fma_f64x1(f_18, v, F64x1::splat(2.6071199970425147));
     let error = fma_f64x1(f_18, v, F64x1::splat(2.6071199970425147) - sum)
         + F64x1::splat(1.497526806294675e-16);
     let f_19 = sum - F64x1::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum_2 = fma_f64x1(f_19, v, F64x1::splat(3.323549510238545));
     let error_2 = fma_f64x1(f_19, v, F64x1::splat(3.323549510238545) - sum_2)
         + F64x1::splat(1.259552053503678e-16);
     let f_low = fma_f64x1(error, v, error_2);
     let f_20 = sum_2 - F64x1::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum_3 = fma_f64x1(f_20, v, F64x1::splat(2.8867702861537894));
     let error_3 = fma_f64x1(f_20, v, F64x1::splat(2.8867702861537894) - sum_3)
         + F64x1::splat(2.0027858456919335e-16);
     let f_low_2 = fma_f64x1(f_low, v, error_3);
     let f_21 = sum_3 - F64x1::splat(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum_4 = fma_f64x1(f_21, v, F64x1::splat(2.853171884301115));
     let error_4 = fma_f64x1(f_21, v, F64x1::splat(2.853171884301115) - sum_4)
         + F64x1::splat(-1.847537449529375e-16);
     let f_low_3 = fma_f64x1(f_low_2, v, error_4);
     let f_22 = sum_4 - F64x1::splat(3.0);
     let (f_23, f_low_4) = wide_horner_step_f64x1(v, f_22, f_low_3, c0);
-    // The residual of the division adds residual · f'(v) / (h + 7/2), which is 0.9u at most.
     let p = soft_fma_x1::<
         true,
     >(F64x1::splat(0.6826592237865661), v, F64x1::splat(-0.7757061995451732));
@@ -303,7 +288,6 @@ pub fn erfc_scaled_fast_f64x1(h: F64x1) -> (F64x1, F64x1) {
     let c0 = F64x1::splat(1.2648381843668615);
     let c22 = F64x1::splat(5.646483299438919e-17);
     let v = (h - F64x1::splat(2.5)) / (h + F64x1::splat(3.5));
-    // So many steps of Horner's rule keep their rounding errors. The others cost 0.07u after 5, and 0.82u after 1.
     let f = fma_f64x1(c21, v, c20);
     let f_2 = fma_f64x1(f, v, c19);
     let f_3 = fma_f64x1(f_2, v, c18);

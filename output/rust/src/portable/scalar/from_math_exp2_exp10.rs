@@ -139,8 +139,6 @@ pub fn exp_base_reduced_base10_f64x1(x: F64x1) -> (F64x1, F64x1) {
         F64x1::splat(6755399441055744.0),
     );
     let k = shifted - F64x1::splat(6755399441055744.0);
-    // ln10 is just above 2, so as a coefficient it would round badly. 10^r = e^(r·ln10) instead,
-    // where r·ln10 = exact·ln10 + k·rest rounds once, as the r of exp does.
     let exact = fma_f64x1(k, F64x1::splat(-0.3010299956639812), x);
     let t = fma_f64x1(exact, ln10_high, fma_f64x1(exact, ln10_low, k * rest));
     let p = soft_fma_x1::<
@@ -248,7 +246,6 @@ pub fn exp_base_reduced_fast_base10_f64x1(x: F64x1) -> (F64x1, F64x1) {
     );
     let k = shifted - F64x1::splat(6755399441055744.0);
     let r = fma_f64x1(k, low, fma_f64x1(k, high, x));
-    // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
     let p = soft_fma_x1::<
         true,
     >(F64x1::splat(0.0011501546671854386), r, F64x1::splat(0.005028642826395863));
@@ -269,7 +266,6 @@ pub fn exp_base_reduced_fast_base2_f32x1(x: F32x1) -> (F32x1, F32x1) {
     let shifted = x + F32x1::splat(12582912.0);
     let k = shifted - F32x1::splat(12582912.0);
     let r = x - k;
-    // b^r = 1 + r·p. The weight counts in ULPs, which are twice as large above 1.
     let p = widened_fma_f32x1(F32x1::splat(0.0013224428), r, F32x1::splat(0.009671728));
     let p_2 = widened_fma_f32x1(p, r, F32x1::splat(0.055508964));
     let p_3 = widened_fma_f32x1(p_2, r, F32x1::splat(0.24022238));

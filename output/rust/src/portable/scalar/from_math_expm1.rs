@@ -47,7 +47,6 @@ pub fn expm1_parts_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let k = shifted - F64x1::splat(6755399441055744.0);
     let r = fma_f64x1(k, ln2_high, x);
     let rest = k * ln2_low;
-    // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail has that rounding's error and r³·q.
     let half_ = r * F64x1::splat(0.5);
     let head = fma_f64x1(half_, r, r);
     let p = soft_fma_x1::<
@@ -71,9 +70,7 @@ pub fn expm1_parts_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let p_8 = soft_fma_x1::<true>(p_7, r2, p_2);
     let q = soft_fma_x1::<true>(p_8, r2, p);
     let tail = fma_f64x1(r2 * r, q, fma_f64x1(half_, r, r - head));
-    // The rest of the reduction adds rest·e^r.
     let tail_2 = tail + fma_f64x1(rest, head + tail, rest);
-    // 2^k - 1 is exact unless one of the two is below the last bit of the other.
     let scale = op::bitcast_f64_u64x1(
         U64x1::splat(0x3ff0000000000000)
             + (op::bitcast_u64_f64x1(shifted) << U64x1::splat(52)),

@@ -69,9 +69,6 @@ pub fn long_division_f64x1<const LAZY: bool>(a: F64x1, b: F64x1) -> (F64x1, I64x
     let rest = op::fraction_f64x1(a);
     let t = op::exponent_f64x1(b);
     let gap = op::cast_i64_i32x1(op::exponent_f64x1(a) - t);
-    // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-    // rest is a multiple of the last bit of the divisor, and therefore exact.
-    // The kept bits of the quotient are all left to the last step.
     let mut rest_2 = rest;
     let mut gap_2 = gap;
     for _ in 0..43 {
@@ -96,7 +93,6 @@ pub fn long_division_f64x1<const LAZY: bool>(a: F64x1, b: F64x1) -> (F64x1, I64x
     let t_5 = !(op::lt_f64x1(a, F64x1::splat(f64::INFINITY))
         & op::gt_f64x1(b, F64x1::splat(0.0)));
     let t_6 = op::le_f64x1(a + a, b);
-    // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
     (
         op::select_f64x1(
             t_5,
@@ -130,9 +126,6 @@ pub fn long_division_nearest_f32x1<const LAZY: bool>(
     let rest = op::fraction_f32x1(a);
     let t = op::exponent_f32x1(b);
     let gap = op::exponent_f32x1(a) - t;
-    // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-    // rest is a multiple of the last bit of the divisor, and therefore exact.
-    // The kept bits of the quotient are all left to the last step.
     let mut rest_2 = rest;
     let mut gap_2 = gap;
     for _ in 0..14 {
@@ -157,7 +150,6 @@ pub fn long_division_nearest_f32x1<const LAZY: bool>(
     let t_5 = !(op::lt_f32x1(a, F32x1::splat(f32::INFINITY))
         & op::gt_f32x1(b, F32x1::splat(0.0)));
     let t_6 = op::le_f32x1(a + a, b);
-    // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
     (
         op::select_f32x1(
             t_5,
@@ -191,9 +183,6 @@ pub fn long_division_nearest_f64x1<const LAZY: bool>(
     let rest = op::fraction_f64x1(a);
     let t = op::exponent_f64x1(b);
     let gap = op::cast_i64_i32x1(op::exponent_f64x1(a) - t);
-    // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-    // rest is a multiple of the last bit of the divisor, and therefore exact.
-    // The kept bits of the quotient are all left to the last step.
     let mut rest_2 = rest;
     let mut gap_2 = gap;
     for _ in 0..43 {
@@ -218,7 +207,6 @@ pub fn long_division_nearest_f64x1<const LAZY: bool>(
     let t_5 = !(op::lt_f64x1(a, F64x1::splat(f64::INFINITY))
         & op::gt_f64x1(b, F64x1::splat(0.0)));
     let t_6 = op::le_f64x1(a + a, b);
-    // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
     (
         op::select_f64x1(
             t_5,
@@ -259,10 +247,8 @@ pub fn short_division_f32x1(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
 #[inline]
 pub fn short_division_f64x1(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
     let shifted = a / b + F64x1::splat(6755399441055744.0);
-    // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
     let rest = fma_f64x1(F64x1::splat(6755399441055744.0) - shifted, b, a);
     let quotient = op::bitcast_i64_f64x1(shifted);
-    // A quotient that was only rounded to a tie may have gone the wrong way.
     let t = op::lt_f64x1(rest, F64x1::splat(0.0));
     (
         op::select_f64x1(t, rest + b, rest),
@@ -273,10 +259,8 @@ pub fn short_division_f64x1(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
 #[inline]
 pub fn short_division_nearest_f32x1(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
     let shifted = a / b + F32x1::splat(12582912.0);
-    // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
     let rest = fma_f32x1(F32x1::splat(12582912.0) - shifted, b, a);
     let quotient = op::bitcast_i32_f32x1(shifted);
-    // A quotient that was only rounded to a tie may have gone the wrong way.
     let t = op::gt_f32x1(rest, F32x1::splat(0.5) * b);
     let t_2 = op::lt_f32x1(rest, F32x1::splat(-0.5) * b);
     (
@@ -292,10 +276,8 @@ pub fn short_division_nearest_f32x1(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
 #[inline]
 pub fn short_division_nearest_f64x1(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
     let shifted = a / b + F64x1::splat(6755399441055744.0);
-    // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
     let rest = fma_f64x1(F64x1::splat(6755399441055744.0) - shifted, b, a);
     let quotient = op::bitcast_i64_f64x1(shifted);
-    // A quotient that was only rounded to a tie may have gone the wrong way.
     let t = op::gt_f64x1(rest, F64x1::splat(0.5) * b);
     let t_2 = op::lt_f64x1(rest, F64x1::splat(-0.5) * b);
     (
@@ -329,7 +311,6 @@ pub fn whole_division_f32x1(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
 
 #[inline]
 pub fn whole_division_f64x1(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
-    // From here on, a rest that still needs correcting is normal, and so safe from flushing.
     let t = (op::lt_f64x1(a, b * F64x1::splat(562949953421312.0))
         & op::ge_f64x1(b, F64x1::splat(4.008336720017946e-292)))
         & op::lt_f64x1(b, F64x1::splat(f64::INFINITY));
@@ -347,7 +328,6 @@ pub fn whole_division_f64x1(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
 
 #[inline]
 pub fn whole_division_nearest_f32x1(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
-    // From here on, a rest that still needs correcting is normal, and so safe from flushing.
     let t = (op::lt_f32x1(a, b * F32x1::splat(1048576.0))
         & op::ge_f32x1(b, F32x1::splat(3.9443045e-31)))
         & op::lt_f32x1(b, F32x1::splat(f32::INFINITY));
@@ -365,7 +345,6 @@ pub fn whole_division_nearest_f32x1(a: F32x1, b: F32x1) -> (F32x1, I32x1) {
 
 #[inline]
 pub fn whole_division_nearest_f64x1(a: F64x1, b: F64x1) -> (F64x1, I64x1) {
-    // From here on, a rest that still needs correcting is normal, and so safe from flushing.
     let t = (op::lt_f64x1(a, b * F64x1::splat(562949953421312.0))
         & op::ge_f64x1(b, F64x1::splat(4.008336720017946e-292)))
         & op::lt_f64x1(b, F64x1::splat(f64::INFINITY));

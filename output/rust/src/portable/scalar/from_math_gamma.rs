@@ -324,7 +324,6 @@ pub fn lgamma_r_f32x1(x: F32x1) -> (F32x1, I32x1) {
 
 #[inline]
 pub fn lgamma_r_f64x1(x: F64x1) -> (F64x1, I32x1) {
-    // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f64x1(x);
     let half_ = whole * F64x1::splat(0.5);
     let t = op::select_i32x1(
@@ -371,7 +370,6 @@ pub fn lgamma_r_fast_f32x1(x: F32x1) -> (F32x1, I32x1) {
 
 #[inline]
 pub fn lgamma_r_fast_f64x1(x: F64x1) -> (F64x1, I32x1) {
-    // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f64x1(x);
     let half_ = whole * F64x1::splat(0.5);
     let t = op::select_i32x1(
@@ -539,7 +537,6 @@ pub fn tgamma_f32x1(x: F32x1) -> F32x1 {
 
 #[inline]
 pub fn tgamma_f64x1(x: F64x1) -> F64x1 {
-    // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::min_f64x1(F64x1::splat(200.0), op::fabs_f64x1(x));
     let (gamma0, gamma1, k) = gamma_wide_x1(a);
     let t = !op::ge_f64x1(x, F64x1::splat(1.0842021724855044e-19));
@@ -603,7 +600,6 @@ pub fn tgamma_fast_f32x1(x: F32x1) -> F32x1 {
 
 #[inline]
 pub fn tgamma_fast_f64x1(x: F64x1) -> F64x1 {
-    // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::min_f64x1(F64x1::splat(200.0), op::fabs_f64x1(x));
     let (gamma0, gamma1, k) = gamma_wide_fast_x1(a);
     let t = !op::ge_f64x1(x, F64x1::splat(1.0842021724855044e-19));

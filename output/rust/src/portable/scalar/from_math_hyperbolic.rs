@@ -95,7 +95,6 @@ pub fn cosh_f64x1(x: F64x1) -> F64x1 {
     let field = op::bitcast_u64_f64x1(shifted) << U64x1::splat(52);
     let large = op::bitcast_f64_u64x1(U64x1::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x1(U64x1::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let kept = sum - large;
     let b = large - kept;
@@ -116,10 +115,8 @@ pub fn cosh_f64x1(x: F64x1) -> F64x1 {
     let s = soft_fma_x1::<true>(p_6, z, F64x1::splat(0.16666666666666677));
     let w = fma_f64x1(sum, c, (b * r) * s);
     let head = fma_f64x1(b, r, sum);
-    // What was left out counts with e^-r, which is nearly 1 - r.
     let lost = small - kept;
     let error = fma_f64x1(b, r, sum - head) + fma_f64x1(-lost, r, lost);
-    // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
     let slope = fma_f64x1(z, w, fma_f64x1(sum, r, b));
     let t_3 = head + fma_f64x1(z, w, fma_f64x1(rest, slope, error));
     let t_4 = if t_2.truth(0) {
@@ -181,7 +178,6 @@ pub fn cosh_fast_f64x1(x: F64x1) -> F64x1 {
     let field = op::bitcast_u64_f64x1(shifted) << U64x1::splat(52);
     let large = op::bitcast_f64_u64x1(U64x1::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x1(U64x1::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let b = large - small;
     let r = fma_f64x1(k, ln2_low, fma_f64x1(k, ln2_high, t));
@@ -331,7 +327,6 @@ pub fn sinh_f64x1(x: F64x1) -> F64x1 {
     let field = op::bitcast_u64_f64x1(shifted) << U64x1::splat(52);
     let large = op::bitcast_f64_u64x1(U64x1::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x1(U64x1::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let kept = sum - large;
     let a = large - kept;
@@ -352,10 +347,8 @@ pub fn sinh_f64x1(x: F64x1) -> F64x1 {
     let s = soft_fma_x1::<true>(p_6, z, F64x1::splat(0.16666666666666677));
     let w = fma_f64x1(a, c, (sum * r) * s);
     let head = fma_f64x1(sum, r, a);
-    // What was left out counts with e^-r, which is nearly 1 - r.
     let lost = kept - small;
     let error = fma_f64x1(sum, r, a - head) + fma_f64x1(-lost, r, lost);
-    // The rest of the reduction counts with the derivative. It is large only if k is, and then a = b.
     let slope = fma_f64x1(z, w, fma_f64x1(a, r, sum));
     let t_3 = head + fma_f64x1(z, w, fma_f64x1(rest, slope, error));
     let t_4 = if t_2.truth(0) {
@@ -417,7 +410,6 @@ pub fn sinh_fast_f64x1(x: F64x1) -> F64x1 {
     let field = op::bitcast_u64_f64x1(shifted) << U64x1::splat(52);
     let large = op::bitcast_f64_u64x1(U64x1::splat(0x3fe0000000000000) + field);
     let small = op::bitcast_f64_u64x1(U64x1::splat(0x3fe0000000000000) - field);
-    // For a and b to be exact, the small power is left out of both if it is below the last bit of the large.
     let sum = large + small;
     let a = large - small;
     let r = fma_f64x1(k, ln2_low, fma_f64x1(k, ln2_high, t));

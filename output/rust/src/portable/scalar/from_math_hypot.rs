@@ -53,8 +53,6 @@ pub fn hypot_scaled_f64x1<const LAZY: bool>(large: F64x1, small: F64x1) -> F64x1
     let a = op::fraction_f64x1(large);
     let b = op::ldexp_f64x1(small, -e);
     let length = op::ldexp_f64x1(hypot_moderate_f64x1(a, b), e);
-    // In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
-    // which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
     let d = F64x1::splat(1.0) - a - F64x1::splat(5.551115123125783e-17);
     let (t, t_2) = two_product_f64x1(b, b);
     let (t_3, t_4) = two_product_f64x1(F64x1::splat(-2.0) * a, d);
@@ -100,7 +98,6 @@ pub fn hypot_f32x1(x: F32x1, y: F32x1) -> F32x1 {
 
 #[inline]
 pub fn hypot_f64x1(x: F64x1, y: F64x1) -> F64x1 {
-    // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f64x1(x);
     let b = op::fabs_f64x1(y);
     let large = op::max_f64x1(a, b);
@@ -150,11 +147,9 @@ pub fn hypot_fast_f32x1(x: F32x1, y: F32x1) -> F32x1 {
 
 #[inline]
 pub fn hypot_fast_f64x1(x: F64x1, y: F64x1) -> F64x1 {
-    // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f64x1(x);
     let b = op::fabs_f64x1(y);
     let sum = fma_f64x1(x, x, y * y);
-    // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let t = op::ge_u64x1(
         op::bitcast_u64_f64x1(sum) - U64x1::splat(0x690000000000000),
         U64x1::splat(0x7960000000000000),

@@ -108,7 +108,6 @@ pub fn acosh_f64x1(x: F64x1) -> F64x1 {
     let t = !(op::gt_f64x1(x, F64x1::splat(1.0))
         & op::lt_f64x1(x, F64x1::splat(6.703903964971299e153)));
     let square = fma_f64x1(x, x, F64x1::splat(-1.0));
-    // Subtracting 1 is exact, until the logarithm is too large for that to matter.
     let (product, product_error) = two_product_f64x1(x, x);
     let (root, root_rest) = dw_sqrt_f64x1(
         square,
@@ -123,7 +122,6 @@ pub fn acosh_f64x1(x: F64x1) -> F64x1 {
     let t_4 = scale - F64x1::splat(1.0);
     let f = fma_f64x1(t_2, scale, t_4);
     let (head, tail) = log_near_one_parts_f64x1(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = fma_f64x1(error + root_rest, scale, fma_f64x1(t_2, scale, t_4 - f));
     let slope = fma_f64x1(
         head,
@@ -334,7 +332,6 @@ pub fn asinh_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
     let t = !op::lt_f64x1(a, F64x1::splat(6.703903964971299e153));
     let square = fma_f64x1(a, a, F64x1::splat(1.0));
-    // Subtracting 1 is exact, until the logarithm is too large for that to matter.
     let (root, root_rest) = dw_sqrt_f64x1(
         square,
         fma_f64x1(a, a, F64x1::splat(1.0) - square),
@@ -348,7 +345,6 @@ pub fn asinh_f64x1(x: F64x1) -> F64x1 {
     let t_4 = scale - F64x1::splat(1.0);
     let f = fma_f64x1(t_2, scale, t_4);
     let (head, tail) = log_near_one_parts_f64x1(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = fma_f64x1(error + root_rest, scale, fma_f64x1(t_2, scale, t_4 - f));
     let slope = fma_f64x1(
         head,
@@ -404,7 +400,6 @@ pub fn asinh_fast_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
     let t = !op::lt_f64x1(a, F64x1::splat(6.703903964971299e153));
     let square = fma_f64x1(a, a, F64x1::splat(1.0));
-    // √(a² + 1) - 1 = a² / (√(a² + 1) + 1).
     let t_2 = log1p_short_f64x1(
         fma_f64x1(a, a / (op::sqrt_f64x1(square) + F64x1::splat(1.0)), a),
     );
@@ -543,7 +538,6 @@ pub fn atanh_f64x1(x: F64x1) -> F64x1 {
     let t_6 = scale - F64x1::splat(1.0);
     let f = fma_f64x1(t_4, scale, t_6);
     let (head, tail) = log_near_one_parts_f64x1(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = fma_f64x1(rest, scale, fma_f64x1(t_4, scale, t_6 - f));
     let slope = fma_f64x1(
         head,

@@ -131,7 +131,6 @@ pub fn log_normal_f64x1(x: F64x1, shift: F64x1) -> F64x1 {
             fma_f64x1(k, F64x1::splat(5.497923018708371e-14), residual),
         ),
     );
-    // The sum is at least as large as ln m, and is exact if it is in the same binade.
     fma_f64x1(k, F64x1::splat(0.6931471805598903), log_m)
 }
 
@@ -175,12 +174,10 @@ pub fn log_reduced_f64x1(x: F64x1, shift: F64x1) -> (F64x1, F64x1) {
 
 #[inline]
 pub fn log_reduced_loose_f64x1(x: F64x1, shift: F64x1) -> (F64x1, F64x1) {
-    // Counted from √½, the bits of x carry into the exponent field where m passes √2.
     let moved = op::bitcast_u64_f64x1(x) + U64x1::splat(0x95f619980c433);
     let m = op::bitcast_f64_u64x1(
         (moved & U64x1::splat(0xfffffffffffff)) + U64x1::splat(0x3fe6a09e667f3bcd),
     );
-    // As the last bits of a large float, the biased field needs no conversion from 64 bits.
     let k = op::bitcast_f64_u64x1(
         (moved >> U64x1::splat(52)) | U64x1::splat(0x4330000000000000),
     ) - (F64x1::splat(4503599627371519.0) + shift);

@@ -108,7 +108,6 @@ pub fn log1p_f64x1(x: F64x1) -> F64x1 {
     let t_3 = scale - F64x1::splat(1.0);
     let f = fma_f64x1(x, scale, t_3);
     let (head, tail) = log_near_one_parts_f64x1(f);
-    // What f lacks counts with the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = fma_f64x1(F64x1::splat(-0.0), scale, fma_f64x1(x, scale, t_3 - f));
     let slope = fma_f64x1(
         head,

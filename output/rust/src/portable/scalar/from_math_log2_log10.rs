@@ -23,7 +23,6 @@ pub fn log_base_normal_base10_f64x1(x: F64x1, shift: F64x1) -> F64x1 {
     let (k, f) = log_reduced_f64x1(x, shift);
     let (head, tail) = log_near_one_parts_f64x1(f);
     let whole = k * F64x1::splat(0.30102999566383914);
-    // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
     let sum = fma_f64x1(head, scale_high, whole);
     let error = fma_f64x1(head, scale_low, fma_f64x1(head, scale_high, whole - sum));
     sum
@@ -40,7 +39,6 @@ pub fn log_base_normal_base2_f32x1(x: F32x1, shift: F32x1) -> F32x1 {
     let scale_low = F32x1::splat(1.925963e-8);
     let (k, f) = log_reduced_f32x1(x, shift);
     let (head, tail) = log_near_one_parts_f32x1(f);
-    // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
     let sum = fma_f32x1(head, scale_high, k);
     let error = fma_f32x1(head, scale_low, fma_f32x1(head, scale_high, k - sum));
     sum + fma_f32x1(tail, scale_high, error)
@@ -52,7 +50,6 @@ pub fn log_base_normal_base2_f64x1(x: F64x1, shift: F64x1) -> F64x1 {
     let scale_low = F64x1::splat(2.0355273740931033e-17);
     let (k, f) = log_reduced_f64x1(x, shift);
     let (head, tail) = log_near_one_parts_f64x1(f);
-    // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
     let sum = fma_f64x1(head, scale_high, k);
     let error = fma_f64x1(head, scale_low, fma_f64x1(head, scale_high, k - sum));
     sum + fma_f64x1(tail, scale_high, error)

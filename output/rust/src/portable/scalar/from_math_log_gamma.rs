@@ -328,7 +328,6 @@ pub fn log_gamma_wide_fast_x1(a: F64x1) -> (F64x1, F64x1) {
     let (factor, argument) = log_gamma_row_x1(a, n);
     let inverse = F64x1::splat(1.0) / argument;
     let (log_high, log_low) = gamma_wide_log_x1(argument);
-    // Only the first row's argument is rounded.
     let argument_low = op::select_f64x1(
         op::eq_f64x1(n, F64x1::splat(0.0)),
         fma_f64x1(a, a, a - argument),

@@ -77,7 +77,6 @@ pub fn log_gamma_near_zero_loose_x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     let (d, error) = two_sum_loose_f64x1(x - z0, -z1);
     let z2 = op::log_gamma_near_zero_z2_f64_x1(t);
     let distance1 = error - z2;
-    // The terms from d⁵ on are below 1/40 of the sum, so one word is enough for them.
     let c15 = op::log_gamma_near_zero_c15_f64_x1(t);
     let c14 = op::log_gamma_near_zero_c14_f64_x1(t);
     let c13 = op::log_gamma_near_zero_c13_f64_x1(t);
@@ -114,7 +113,6 @@ pub fn log_gamma_near_zero_loose_x1<const LAZY: bool>(x: F64x1) -> F64x1 {
     let low0 = op::log_gamma_near_zero_low0_f64_x1(t);
     let (p0_5, p1_5) = dw_add_loose_f64x1(c0, low0, t_12, t_13);
     let (w, w_low) = dw_mul_loose_f64x1(d, distance1, p0_5, p1_5);
-    // The rounding error of 1 + w counts to first order, which is not enough where it is as large as w.
     let (sum, sum_error) = two_sum_loose_f64x1(F64x1::splat(1.0), w);
     let (log, log_low) = wide_log_loose_f64x1(sum);
     let t_14 = op::select_f64x1(

@@ -48,8 +48,6 @@ pub fn quarter_turns_f64x1(x: F64x1) -> (U64x1, F64x1, F64x1) {
         F64x1::splat(6755399441055744.0),
     );
     let k_2 = shifted - F64x1::splat(6755399441055744.0);
-    // Cody and Waite's method, with π/2 in three parts. The first step is exact,
-    // and leaves a multiple of the last bit of the second product.
     let (product, product_error) = two_product_f64x1(k_2, second);
     let (high_2, sum_error) = fast_two_sum_f64x1(fma_f64x1(k_2, first, x), product);
     let t_2 = op::bitcast_u64_f64x1(shifted);

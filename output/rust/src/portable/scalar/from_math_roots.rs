@@ -24,7 +24,6 @@ pub fn cbrt_normal_f32x1(x: F32x1) -> F32x1 {
 
 #[inline]
 pub fn cbrt_normal_f64x1(x: F64x1) -> F64x1 {
-    // w is |x|^(-2/3), with a relative error ε.
     let two_thirds = (op::bitcast_u64_f64x1(op::fabs_f64x1(x)) >> U64x1::splat(32))
         * U64x1::splat(0xaaaaaaab);
     let seed = op::bitcast_f64_u64x1(U64x1::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
@@ -43,7 +42,6 @@ pub fn cbrt_normal_f64x1(x: F64x1) -> F64x1 {
     let p_4 = soft_fma_x1::<true>(F64x1::splat(0.13097172880832167), e2, p_3);
     let p_5 = soft_fma_x1::<true>(p_4, e2, p_2);
     let w = seed * soft_fma_x1::<true>(p_5, e2, p);
-    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
     let y_2 = x * w;
     let (square, square_error) = two_product_f64x1(y_2, y_2);
     let rough = fma_f64x1(-square, y_2, x);
@@ -53,7 +51,6 @@ pub fn cbrt_normal_f64x1(x: F64x1) -> F64x1 {
 
 #[inline]
 pub fn cbrt_normal_fast_f32x1(x: F32x1) -> F32x1 {
-    // w is |x|^(-2/3), with a relative error ε.
     let two_thirds = (op::bitcast_u32_f32x1(op::fabs_f32x1(x)) >> U32x1::splat(16))
         * U32x1::splat(43691);
     let seed = op::bitcast_f32_u32x1(U32x1::splat(0x69caaaab) - two_thirds);
@@ -63,7 +60,6 @@ pub fn cbrt_normal_fast_f32x1(x: F32x1) -> F32x1 {
     let p_2 = widened_fma_f32x1(F32x1::splat(-0.18876313), e, F32x1::splat(0.22498164));
     let e2 = e * e;
     let w = seed * widened_fma_f32x1(p_2, e2, p);
-    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
     let y_2 = x * w;
     let (square, _) = two_product_f32x1(y_2, y_2);
     let rough = fma_f32x1(-square, y_2, x);
@@ -72,7 +68,6 @@ pub fn cbrt_normal_fast_f32x1(x: F32x1) -> F32x1 {
 
 #[inline]
 pub fn cbrt_normal_fast_f64x1(x: F64x1) -> F64x1 {
-    // w is |x|^(-2/3), with a relative error ε.
     let two_thirds = (op::bitcast_u64_f64x1(op::fabs_f64x1(x)) >> U64x1::splat(32))
         * U64x1::splat(0xaaaaaaab);
     let seed = op::bitcast_f64_u64x1(U64x1::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
@@ -91,7 +86,6 @@ pub fn cbrt_normal_fast_f64x1(x: F64x1) -> F64x1 {
     let p_4 = soft_fma_x1::<true>(F64x1::splat(0.13097172880832167), e2, p_3);
     let p_5 = soft_fma_x1::<true>(p_4, e2, p_2);
     let w = seed * soft_fma_x1::<true>(p_5, e2, p);
-    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
     let y_2 = x * w;
     let (square, _) = two_product_f64x1(y_2, y_2);
     let rough = fma_f64x1(-square, y_2, x);
@@ -174,7 +168,6 @@ pub fn cbrt_f32x1(x: F32x1) -> F32x1 {
 
 #[inline]
 pub fn cbrt_f64x1(x: F64x1) -> F64x1 {
-    // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
     let size = op::bitcast_u64_f64x1(op::fabs_f64x1(x));
     let t = op::ge_u64x1(
         size - U64x1::splat(0x390000000000000),
@@ -213,7 +206,6 @@ pub fn cbrt_fast_f32x1(x: F32x1) -> F32x1 {
 
 #[inline]
 pub fn cbrt_fast_f64x1(x: F64x1) -> F64x1 {
-    // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
     let size = op::bitcast_u64_f64x1(op::fabs_f64x1(x));
     let t = op::ge_u64x1(
         size - U64x1::splat(0x390000000000000),
@@ -260,9 +252,7 @@ pub fn rsqrt_f32x1(x: F32x1) -> F32x1 {
 
 #[inline]
 pub fn rsqrt_f64x1(x: F64x1) -> F64x1 {
-    // The two roundings cost 1.5 ULP at most.
     let r = F64x1::splat(1.0) / op::sqrt_f64x1(x);
-    // 1/√x = r·(1 + e/2), with e = 1 - x·r². x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
     let (root, root_error) = two_product_f64x1(x, r);
     let e = fma_f64x1(-root_error, r, fma_f64x1(-root, r, F64x1::splat(1.0)));
     op::select_f64x1(op::eq_f64x1(e, e), fma_f64x1(F64x1::splat(0.5) * r, e, r), r)
@@ -283,7 +273,6 @@ pub fn rsqrt_fast_f32x1(x: F32x1) -> F32x1 {
 
 #[inline]
 pub fn rsqrt_fast_f64x1(x: F64x1) -> F64x1 {
-    // The two roundings cost 1.5 ULP at most.
     let r = F64x1::splat(1.0) / op::sqrt_f64x1(x);
     r
 }

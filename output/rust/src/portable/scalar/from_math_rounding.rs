@@ -30,13 +30,11 @@ pub fn fract_f16x1(x: F16x1) -> (F16x1, F16x1) {
 #[inline]
 pub fn fract_f32x1(x: F32x1) -> (F32x1, F32x1) {
     let whole = op::floor_f32x1(x);
-    // For a small negative x the difference rounds to 1. NaN stays NaN.
     let part = op::select_f32x1(
         op::eq_f32x1(x, whole),
         F32x1::splat(0.0),
         op::min_f32x1(F32x1::splat(0.99999994), x - whole),
     );
-    // Of the negative numbers, only -0 and -∞ pass their sign on.
     let is_zero = op::eq_f32x1(whole, F32x1::splat(0.0));
     let is_infinite = op::eq_f32x1(whole, F32x1::splat(f32::NEG_INFINITY));
     (op::select_f32x1(is_zero | is_infinite, op::copysign_f32x1(part, x), part), whole)
@@ -45,13 +43,11 @@ pub fn fract_f32x1(x: F32x1) -> (F32x1, F32x1) {
 #[inline]
 pub fn fract_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let whole = op::floor_f64x1(x);
-    // For a small negative x the difference rounds to 1. NaN stays NaN.
     let part = op::select_f64x1(
         op::eq_f64x1(x, whole),
         F64x1::splat(0.0),
         op::min_f64x1(F64x1::splat(0.9999999999999999), x - whole),
     );
-    // Of the negative numbers, only -0 and -∞ pass their sign on.
     let is_zero = op::eq_f64x1(whole, F64x1::splat(0.0));
     let is_infinite = op::eq_f64x1(whole, F64x1::splat(f64::NEG_INFINITY));
     (op::select_f64x1(is_zero | is_infinite, op::copysign_f64x1(part, x), part), whole)
@@ -61,7 +57,6 @@ pub fn fract_f64x1(x: F64x1) -> (F64x1, F64x1) {
 #[inline]
 pub fn fract_rounded_f16x1(x: F16x1) -> (F16x1, F16x1) {
     let whole = op::floor_f16x1(x);
-    // For a small negative x the difference rounds to 1. NaN stays NaN.
     let t = op::widen_half_x1(x);
     let t_2 = op::widen_half_x1(whole);
     let part = op::select_f16x1(
@@ -69,7 +64,6 @@ pub fn fract_rounded_f16x1(x: F16x1) -> (F16x1, F16x1) {
         F16x1::splat(F16::from_bits(0x0000)),
         op::min_f16x1(F16x1::splat(F16::from_bits(0x3bff)), op::narrow_half_x1(t - t_2)),
     );
-    // Of the negative numbers, only -0 and -∞ pass their sign on.
     let is_zero = op::eq_f32x1(
         t_2,
         op::widen_half_x1(F16x1::splat(F16::from_bits(0x0000))),
@@ -85,13 +79,11 @@ pub fn fract_rounded_f16x1(x: F16x1) -> (F16x1, F16x1) {
 #[inline]
 pub fn fract_rounded_f32x1(x: F32x1) -> (F32x1, F32x1) {
     let whole = op::floor_f32x1(x);
-    // For a small negative x the difference rounds to 1. NaN stays NaN.
     let part = op::select_f32x1(
         op::eq_f32x1(x, whole),
         F32x1::splat(0.0),
         op::min_f32x1(F32x1::splat(0.99999994), x - whole),
     );
-    // Of the negative numbers, only -0 and -∞ pass their sign on.
     let is_zero = op::eq_f32x1(whole, F32x1::splat(0.0));
     let is_infinite = op::eq_f32x1(whole, F32x1::splat(f32::NEG_INFINITY));
     let y = op::select_f32x1(is_zero | is_infinite, op::copysign_f32x1(part, x), part);
@@ -122,7 +114,6 @@ pub fn modf_f16x1(x: F16x1) -> (F16x1, F16x1) {
 #[inline]
 pub fn modf_f32x1(x: F32x1) -> (F32x1, F32x1) {
     let whole = op::trunc_f32x1(x);
-    // The test keeps ∞ from being subtracted from itself.
     (
         op::copysign_f32x1(
             op::select_f32x1(op::eq_f32x1(x, whole), F32x1::splat(0.0), x - whole),
@@ -135,7 +126,6 @@ pub fn modf_f32x1(x: F32x1) -> (F32x1, F32x1) {
 #[inline]
 pub fn modf_f64x1(x: F64x1) -> (F64x1, F64x1) {
     let whole = op::trunc_f64x1(x);
-    // The test keeps ∞ from being subtracted from itself.
     (
         op::copysign_f64x1(
             op::select_f64x1(op::eq_f64x1(x, whole), F64x1::splat(0.0), x - whole),
@@ -149,7 +139,6 @@ pub fn modf_f64x1(x: F64x1) -> (F64x1, F64x1) {
 #[inline]
 pub fn modf_rounded_f16x1(x: F16x1) -> (F16x1, F16x1) {
     let whole = op::trunc_f16x1(x);
-    // The test keeps ∞ from being subtracted from itself.
     let t = op::widen_half_x1(x);
     let t_2 = op::widen_half_x1(whole);
     let y = op::copysign_f16x1(
@@ -166,7 +155,6 @@ pub fn modf_rounded_f16x1(x: F16x1) -> (F16x1, F16x1) {
 #[inline]
 pub fn modf_rounded_f32x1(x: F32x1) -> (F32x1, F32x1) {
     let whole = op::trunc_f32x1(x);
-    // The test keeps ∞ from being subtracted from itself.
     let y = op::copysign_f32x1(
         op::select_f32x1(op::eq_f32x1(x, whole), F32x1::splat(0.0), x - whole),
         x,
@@ -192,20 +180,17 @@ pub fn round_f16x1(x: F16x1) -> F16x1 {
 
 #[inline]
 pub fn round_f32x1(x: F32x1) -> F32x1 {
-    // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     op::trunc_f32x1(x + op::copysign_f32x1(F32x1::splat(0.49999997), x))
 }
 
 #[inline]
 pub fn round_f64x1(x: F64x1) -> F64x1 {
-    // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     op::trunc_f64x1(x + op::copysign_f64x1(F64x1::splat(0.49999999999999994), x))
 }
 
 #[cfg(feature = "half")]
 #[inline]
 pub fn round_rounded_f16x1(x: F16x1) -> F16x1 {
-    // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     let y = op::trunc_f16x1(
         op::narrow_half_x1(
             op::widen_half_x1(x)
@@ -219,7 +204,6 @@ pub fn round_rounded_f16x1(x: F16x1) -> F16x1 {
 
 #[inline]
 pub fn round_rounded_f32x1(x: F32x1) -> F32x1 {
-    // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     let y = op::trunc_f32x1(x + op::copysign_f32x1(F32x1::splat(0.49999997), x));
     rounded_nan_f32x1(y)
 }

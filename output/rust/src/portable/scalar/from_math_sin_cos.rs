@@ -93,7 +93,6 @@ pub fn sin_by_half_turns_phase1_f64x1(x: F64x1) -> F64x1 {
     let third = F64x1::splat(2.9947698097183397e-33);
     let size = op::fabs_f64x1(x);
     let t = op::gt_f64x1(size, F64x1::splat(4294967296.0));
-    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
     let shifted = op::max_f64x1(
         F64x1::splat(4503599627370496.0),
         fma_f64x1(
@@ -165,11 +164,9 @@ pub fn sin_cos_reduced_f64x1(r0: F64x1, r1: F64x1) -> (F64x1, F64x1) {
     let p_8 = soft_fma_x1::<true>(p_7, z, F64x1::splat(2.4801587288907696e-5));
     let p_9 = soft_fma_x1::<true>(p_8, z, F64x1::splat(-0.0013888888888873266));
     let c = soft_fma_x1::<true>(p_9, z, F64x1::splat(0.041666666666666595));
-    // w + w_error = 1 - high²/2.
     let minus_half = r0 * F64x1::splat(-0.5);
     let w = fma_f64x1(minus_half, r0, F64x1::splat(1.0));
     let w_error = fma_f64x1(minus_half, r0, F64x1::splat(1.0) - w);
-    // The low part of r counts with the derivatives, which are nearly w and -high.
     (
         r0 + fma_f64x1(r0 * z, s, r1 * w),
         w + fma_f64x1(z * z, c, fma_f64x1(-r0, r1, w_error)),
@@ -248,7 +245,6 @@ pub fn sin_of_huge_phase0_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
 #[cold]
 #[inline(never)]
 pub fn sin_of_huge_phase0_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
-    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
     let (quarters, high, low) = quarter_turns_huge_x1::<true>(op::fabs_f64x1(x));
     let k = quarters + U64x1::splat(0);
     let r = high + low;
@@ -274,7 +270,6 @@ pub fn sin_of_huge_phase0_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
 #[cold]
 #[inline(never)]
 pub fn sin_of_huge_phase1_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
-    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
     let (quarters, high, low) = quarter_turns_huge_x1::<
         true,
     >(op::cast_f64_f32x1(op::fabs_f32x1(x)));
@@ -302,7 +297,6 @@ pub fn sin_of_huge_phase1_f32x1<const LAZY: bool>(x: F32x1) -> F32x1 {
 #[cold]
 #[inline(never)]
 pub fn sin_of_huge_phase1_f64x1<const LAZY: bool>(x: F64x1) -> F64x1 {
-    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
     let (quarters, high, low) = quarter_turns_huge_x1::<true>(op::fabs_f64x1(x));
     let k = quarters + U64x1::splat(1);
     let r = high + low;

@@ -56,7 +56,6 @@ pub fn sinpi_of_halves_f64x1(k: U64x1, r: F64x1) -> F64x1 {
     let p_4 = soft_fma_x1::<true>(p_3, z, F64x1::splat(-0.5992645293278341));
     let p_5 = soft_fma_x1::<true>(p_4, z, F64x1::splat(2.550164039877415));
     let s = soft_fma_x1::<true>(p_5, z, F64x1::splat(-5.16771278004997));
-    // Where the second term underflows, it was less than half a unit of the result.
     let sine = fma_f64x1(r, pi_high, r * fma_f64x1(z, s, pi_low));
     let p_6 = soft_fma_x1::<
         true,
@@ -65,11 +64,9 @@ pub fn sinpi_of_halves_f64x1(k: U64x1, r: F64x1) -> F64x1 {
     let p_8 = soft_fma_x1::<true>(p_7, z, F64x1::splat(0.23533063024060472));
     let p_9 = soft_fma_x1::<true>(p_8, z, F64x1::splat(-1.335262768853117));
     let c = soft_fma_x1::<true>(p_9, z, F64x1::splat(4.058712126416761));
-    // w + w_error = 1 + z·slope_high.
     let w = fma_f64x1(z, slope_high, F64x1::splat(1.0));
     let w_error = fma_f64x1(z, slope_high, F64x1::splat(1.0) - w);
     let cosine = w + fma_f64x1(z, fma_f64x1(z, c, slope_low), w_error);
-    // Adding +0 changes nothing but -0.
     let y = sin_of_turns_f64x1(k, sine, cosine);
     y + F64x1::splat(0.0)
 }
@@ -140,7 +137,6 @@ pub fn cospi_fast_f32x1(x: F32x1) -> F32x1 {
 
 #[inline]
 pub fn cospi_fast_f64x1(x: F64x1) -> F64x1 {
-    // The difference is exact except where the cosine is above √½, and flat enough.
     let t = sinpi_short_f64x1(
         F64x1::splat(0.5)
             - op::fabs_f64x1(

@@ -62,8 +62,6 @@ pub fn tan_of_turns_f64x1(k: U64x1, r0: F64x1, r1: F64x1) -> F64x1 {
     let p_6 = soft_fma_x1::<true>(p_5, z, F64x1::splat(-0.0021164021180931393));
     let p_7 = soft_fma_x1::<true>(p_6, z, F64x1::splat(-0.022222222222145285));
     let q = soft_fma_x1::<true>(p_7, z, F64x1::splat(-0.33333333333333454));
-    // c = 1 + z·q. The low part of r² counts with the derivative, which is nearly q.
-    // Besides the last rounding, that of q costs 0.2 ULP.
     let w = fma_f64x1(z, q, F64x1::splat(1.0));
     let c1 = fma_f64x1(
         fma_f64x1(r0 + r0, r1, z_error),
@@ -319,7 +317,6 @@ pub fn tanpi_f64x1(x: F64x1) -> F64x1 {
     let t_4 = tan_of_turns_f64x1(k, high, fma_f64x1(r, pi_low, error));
     let y = if t.truth(0) {
         cold();
-        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
         let t_2 = op::bitcast_u64_f64x1(
             op::select_f64x1(
                 op::eq_u64x1(k & U64x1::splat(1), U64x1::splat(0)),
@@ -388,7 +385,6 @@ pub fn tanpi_fast_f64x1(x: F64x1) -> F64x1 {
     let t_4 = tan_short_fast_f64x1(k, r * pi_high);
     let y = if t.truth(0) {
         cold();
-        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
         let t_2 = op::bitcast_u64_f64x1(
             op::select_f64x1(
                 op::eq_u64x1(k & U64x1::splat(1), U64x1::splat(0)),

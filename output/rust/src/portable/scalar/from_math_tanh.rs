@@ -25,7 +25,6 @@ pub fn tanh_f32x1(x: F32x1) -> F32x1 {
 #[inline]
 pub fn tanh_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
-    // From this limit on, the result rounds to 1. NaN stays NaN.
     let twice = op::min_f64x1(F64x1::splat(38.816242111356935), F64x1::splat(2.0) * a);
     let (head, tail) = expm1_parts_f64x1(twice);
     let (t0, t1) = fast_two_sum_f64x1(head, tail);
@@ -54,7 +53,6 @@ pub fn tanh_fast_f32x1(x: F32x1) -> F32x1 {
 #[inline]
 pub fn tanh_fast_f64x1(x: F64x1) -> F64x1 {
     let a = op::fabs_f64x1(x);
-    // From this limit on, the result rounds to 1. NaN stays NaN.
     let twice = op::min_f64x1(F64x1::splat(38.816242111356935), F64x1::splat(2.0) * a);
     let t = expm1_short_f64x1(twice);
     let size = t / (t + F64x1::splat(2.0));

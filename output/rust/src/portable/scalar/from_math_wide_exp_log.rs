@@ -86,10 +86,8 @@ pub fn wide_exp_reduced_f64x1(x0: F64x1, x1: F64x1) -> (F64x1, F64x1, F64x1) {
         F64x1::splat(6755399441055744.0),
     );
     let k = shifted - F64x1::splat(6755399441055744.0);
-    // r is exact: it is small, and a multiple of the last bit of x or of k·high.
     let r = fma_f64x1(k, ln2_high, x0);
     let r_low = fma_f64x1(k, ln2_low, x1);
-    // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
     let p = soft_fma_x1::<
         true,
     >(F64x1::splat(2.0838736694739125e-9), r, F64x1::splat(2.511239738668519e-8));
@@ -119,10 +117,8 @@ pub fn wide_exp_reduced_loose_f64x1(x0: F64x1, x1: F64x1) -> (F64x1, F64x1, F64x
     let shifted = x0 * F64x1::splat(1.4426950408889634)
         + F64x1::splat(6755399441055744.0);
     let k = shifted - F64x1::splat(6755399441055744.0);
-    // r is exact: it is small, and a multiple of the last bit of x or of k·high.
     let r = k * ln2_high + x0;
     let r_low = k * ln2_low + x1;
-    // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
     let p = F64x1::splat(2.0838736694739125e-9) * r + F64x1::splat(2.511239738668519e-8);
     let p_2 = p * r + F64x1::splat(2.7557530336975237e-7);
     let p_3 = p_2 * r + F64x1::splat(2.75572342359186e-6);
@@ -251,7 +247,6 @@ pub fn wide_log_reduced_f32x1(k: F32x1, f: F32x1) -> (F32x1, F32x1) {
 pub fn wide_log_reduced_f64x1(k: F64x1, f: F64x1) -> (F64x1, F64x1) {
     let third_high = F64x1::splat(0.6666666666666666);
     let third_low = F64x1::splat(3.700743415417188e-17);
-    // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
     let s = f / (f + F64x1::splat(2.0));
     let residual = fma_f64x1(-s, f, fma_f64x1(s, F64x1::splat(-2.0), f));
     let p = soft_fma_x1::<
@@ -260,8 +255,6 @@ pub fn wide_log_reduced_f64x1(k: F64x1, f: F64x1) -> (F64x1, F64x1) {
     let p_2 = soft_fma_x1::<true>(p, s, F64x1::splat(0.9997160739911132));
     let p_3 = soft_fma_x1::<true>(p_2, s, F64x1::splat(-0.9997160739911132));
     let slope = soft_fma_x1::<true>(p_3, s, F64x1::splat(1.0));
-    // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
-    // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
     let (z, z_low) = two_product_f64x1(s, s);
     let p_4 = soft_fma_x1::<
         true,
@@ -294,15 +287,12 @@ pub fn wide_log_reduced_f64x1(k: F64x1, f: F64x1) -> (F64x1, F64x1) {
 pub fn wide_log_reduced_loose_f64x1(k: F64x1, f: F64x1) -> (F64x1, F64x1) {
     let third_high = F64x1::splat(0.6666666666666666);
     let third_low = F64x1::splat(3.700743415417188e-17);
-    // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
     let s = f / (f + F64x1::splat(2.0));
     let residual = -s * f + (s * F64x1::splat(-2.0) + f);
     let p = F64x1::splat(1.038105204451729) * s + F64x1::splat(-1.0381052044517414);
     let p_2 = p * s + F64x1::splat(0.9997160739911132);
     let p_3 = p_2 * s + F64x1::splat(-0.9997160739911132);
     let slope = p_3 * s + F64x1::splat(1.0);
-    // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
-    // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
     let (z, z_low) = two_product_loose_f64x1(s, s);
     let p_4 = F64x1::splat(0.11981740549284084) * z + F64x1::splat(0.11675782056862857);
     let p_5 = p_4 * z + F64x1::splat(0.1333626444429065);

@@ -40,7 +40,6 @@ pub fn integer_halves_i64x1(x: I64x1) -> (F64x1, F64x1) {
 #[inline]
 pub fn integer_halves_u64x1(x: U64x1) -> (F64x1, F64x1) {
     let low = x & U64x1::splat(0xffffffff);
-    // The last bit of 2^52 is worth 1, and that of 2^84 is worth 2^32. An offset makes the upper half unsigned.
     let high = (x ^ U64x1::splat(0)) >> U64x1::splat(32);
     (
         op::bitcast_f64_u64x1(high | U64x1::splat(0x4530000000000000))

@@ -290,7 +290,6 @@ pub fn isnormal_f16x1(x: F16x1) -> Boolx1 {
 #[cfg(feature = "relational")]
 #[inline]
 pub fn isnormal_f32x1(x: F32x1) -> Boolx1 {
-    // Below the least normal number, the difference wraps.
     op::lt_u32x1(
         op::bitcast_u32_i32x1(
             (op::bitcast_i32_f32x1(x) & I32x1::splat(0x7fffffff))
@@ -303,7 +302,6 @@ pub fn isnormal_f32x1(x: F32x1) -> Boolx1 {
 #[cfg(feature = "relational")]
 #[inline]
 pub fn isnormal_f64x1(x: F64x1) -> Boolx1 {
-    // Below the least normal number, the difference wraps.
     op::lt_u64x1(
         op::bitcast_u64_i64x1(
             (op::bitcast_i64_f64x1(x) & I64x1::splat(0x7fffffffffffffff))

@@ -449,7 +449,6 @@ pub fn bit_reverse_i8x1(x: I8x1) -> I8x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn bit_reverse_u8x1(x: U8x1) -> U8x1 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & U8x1::splat(85)) << U8x1::splat(1))
         | ((x >> U8x1::splat(1)) & U8x1::splat(85));
     let bits_2 = ((bits & U8x1::splat(51)) << U8x1::splat(2))
@@ -462,7 +461,6 @@ pub fn bit_reverse_u8x1(x: U8x1) -> U8x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn bit_reverse_i16x1(x: I16x1) -> I16x1 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = op::bitcast_u16_i16x1(x);
     let bits_2 = ((bits & U16x1::splat(21845)) << U16x1::splat(1))
         | ((bits >> U16x1::splat(1)) & U16x1::splat(21845));
@@ -478,7 +476,6 @@ pub fn bit_reverse_i16x1(x: I16x1) -> I16x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn bit_reverse_u16x1(x: U16x1) -> U16x1 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & U16x1::splat(21845)) << U16x1::splat(1))
         | ((x >> U16x1::splat(1)) & U16x1::splat(21845));
     let bits_2 = ((bits & U16x1::splat(13107)) << U16x1::splat(2))
@@ -493,7 +490,6 @@ pub fn bit_reverse_u16x1(x: U16x1) -> U16x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn bit_reverse_i32x1(x: I32x1) -> I32x1 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = op::bitcast_u32_i32x1(x);
     let bits_2 = ((bits & U32x1::splat(0x55555555)) << U32x1::splat(1))
         | ((bits >> U32x1::splat(1)) & U32x1::splat(0x55555555));
@@ -511,7 +507,6 @@ pub fn bit_reverse_i32x1(x: I32x1) -> I32x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn bit_reverse_u32x1(x: U32x1) -> U32x1 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & U32x1::splat(0x55555555)) << U32x1::splat(1))
         | ((x >> U32x1::splat(1)) & U32x1::splat(0x55555555));
     let bits_2 = ((bits & U32x1::splat(0x33333333)) << U32x1::splat(2))
@@ -528,7 +523,6 @@ pub fn bit_reverse_u32x1(x: U32x1) -> U32x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn bit_reverse_i64x1(x: I64x1) -> I64x1 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = op::bitcast_u64_i64x1(x);
     let bits_2 = ((bits & U64x1::splat(0x5555555555555555)) << U64x1::splat(1))
         | ((bits >> U64x1::splat(1)) & U64x1::splat(0x5555555555555555));
@@ -548,7 +542,6 @@ pub fn bit_reverse_i64x1(x: I64x1) -> I64x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn bit_reverse_u64x1(x: U64x1) -> U64x1 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & U64x1::splat(0x5555555555555555)) << U64x1::splat(1))
         | ((x >> U64x1::splat(1)) & U64x1::splat(0x5555555555555555));
     let bits_2 = ((bits & U64x1::splat(0x3333333333333333)) << U64x1::splat(2))
@@ -1193,7 +1186,6 @@ pub fn clz_i8x1(x: I8x1) -> I8x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn clz_u8x1(x: U8x1) -> U8x1 {
-    // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = x | (x >> U8x1::splat(1));
     let filled_2 = filled | (filled >> U8x1::splat(2));
     let filled_3 = filled_2 | (filled_2 >> U8x1::splat(4));
@@ -1203,7 +1195,6 @@ pub fn clz_u8x1(x: U8x1) -> U8x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn clz_i16x1(x: I16x1) -> I16x1 {
-    // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = op::bitcast_u16_i16x1(x);
     let filled_2 = filled | (filled >> U16x1::splat(1));
     let filled_3 = filled_2 | (filled_2 >> U16x1::splat(2));
@@ -1215,7 +1206,6 @@ pub fn clz_i16x1(x: I16x1) -> I16x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn clz_u16x1(x: U16x1) -> U16x1 {
-    // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = x | (x >> U16x1::splat(1));
     let filled_2 = filled | (filled >> U16x1::splat(2));
     let filled_3 = filled_2 | (filled_2 >> U16x1::splat(4));
@@ -1226,7 +1216,6 @@ pub fn clz_u16x1(x: U16x1) -> U16x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn clz_i32x1(x: I32x1) -> I32x1 {
-    // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = op::bitcast_u32_i32x1(x);
     let filled_2 = filled | (filled >> U32x1::splat(1));
     let filled_3 = filled_2 | (filled_2 >> U32x1::splat(2));
@@ -1239,7 +1228,6 @@ pub fn clz_i32x1(x: I32x1) -> I32x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn clz_u32x1(x: U32x1) -> U32x1 {
-    // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = x | (x >> U32x1::splat(1));
     let filled_2 = filled | (filled >> U32x1::splat(2));
     let filled_3 = filled_2 | (filled_2 >> U32x1::splat(4));
@@ -1251,7 +1239,6 @@ pub fn clz_u32x1(x: U32x1) -> U32x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn clz_i64x1(x: I64x1) -> I64x1 {
-    // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = op::bitcast_u64_i64x1(x);
     let filled_2 = filled | (filled >> U64x1::splat(1));
     let filled_3 = filled_2 | (filled_2 >> U64x1::splat(2));
@@ -1265,7 +1252,6 @@ pub fn clz_i64x1(x: I64x1) -> I64x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn clz_u64x1(x: U64x1) -> U64x1 {
-    // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = x | (x >> U64x1::splat(1));
     let filled_2 = filled | (filled >> U64x1::splat(2));
     let filled_3 = filled_2 | (filled_2 >> U64x1::splat(4));
@@ -1351,49 +1337,42 @@ pub fn ctz_i8x1(x: I8x1) -> I8x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn ctz_u8x1(x: U8x1) -> U8x1 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_u8x1((x - U8x1::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
 #[inline]
 pub fn ctz_i16x1(x: I16x1) -> I16x1 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_i16x1((x - I16x1::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
 #[inline]
 pub fn ctz_u16x1(x: U16x1) -> U16x1 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_u16x1((x - U16x1::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
 #[inline]
 pub fn ctz_i32x1(x: I32x1) -> I32x1 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_i32x1((x - I32x1::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
 #[inline]
 pub fn ctz_u32x1(x: U32x1) -> U32x1 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_u32x1((x - U32x1::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
 #[inline]
 pub fn ctz_i64x1(x: I64x1) -> I64x1 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_i64x1((x - I64x1::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
 #[inline]
 pub fn ctz_u64x1(x: U64x1) -> U64x1 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_u64x1((x - U64x1::splat(1)) & !x)
 }
 
@@ -1408,28 +1387,24 @@ pub fn directed_cast_f16_rtn_i16x1(x: I16x1) -> F16x1 {
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline]
 pub fn directed_cast_f16_rtn_u16x1(x: U16x1) -> F16x1 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtn_f32x1(op::cast_f32_u16x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline]
 pub fn directed_cast_f16_rtn_i32x1(x: I32x1) -> F16x1 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtn_f32x1(op::cast_f32_i32x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline]
 pub fn directed_cast_f16_rtn_u32x1(x: U32x1) -> F16x1 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtn_f32x1(op::cast_f32_u32x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline]
 pub fn directed_cast_f16_rtn_i64x1(x: I64x1) -> F16x1 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtn_f32x1(
         op::cast_f32_i32x1(op::saturating_narrow_i32_i64x1(x)),
     )
@@ -1438,7 +1413,6 @@ pub fn directed_cast_f16_rtn_i64x1(x: I64x1) -> F16x1 {
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline]
 pub fn directed_cast_f16_rtn_u64x1(x: U64x1) -> F16x1 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtn_f32x1(
         op::cast_f32_i32x1(op::saturating_narrow_i32_u64x1(x)),
     )
@@ -1487,28 +1461,24 @@ pub fn directed_cast_f16_rtp_i16x1(x: I16x1) -> F16x1 {
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline]
 pub fn directed_cast_f16_rtp_u16x1(x: U16x1) -> F16x1 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtp_f32x1(op::cast_f32_u16x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline]
 pub fn directed_cast_f16_rtp_i32x1(x: I32x1) -> F16x1 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtp_f32x1(op::cast_f32_i32x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline]
 pub fn directed_cast_f16_rtp_u32x1(x: U32x1) -> F16x1 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtp_f32x1(op::cast_f32_u32x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline]
 pub fn directed_cast_f16_rtp_i64x1(x: I64x1) -> F16x1 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtp_f32x1(
         op::cast_f32_i32x1(op::saturating_narrow_i32_i64x1(x)),
     )
@@ -1517,7 +1487,6 @@ pub fn directed_cast_f16_rtp_i64x1(x: I64x1) -> F16x1 {
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline]
 pub fn directed_cast_f16_rtp_u64x1(x: U64x1) -> F16x1 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtp_f32x1(
         op::cast_f32_i32x1(op::saturating_narrow_i32_u64x1(x)),
     )
@@ -1567,28 +1536,24 @@ pub fn directed_cast_f16_rtz_i16x1(x: I16x1) -> F16x1 {
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline]
 pub fn directed_cast_f16_rtz_u16x1(x: U16x1) -> F16x1 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtz_f32x1(op::cast_f32_u16x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline]
 pub fn directed_cast_f16_rtz_i32x1(x: I32x1) -> F16x1 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtz_f32x1(op::cast_f32_i32x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline]
 pub fn directed_cast_f16_rtz_u32x1(x: U32x1) -> F16x1 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtz_f32x1(op::cast_f32_u32x1(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline]
 pub fn directed_cast_f16_rtz_i64x1(x: I64x1) -> F16x1 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtz_f32x1(
         op::cast_f32_i32x1(op::saturating_narrow_i32_i64x1(x)),
     )
@@ -1597,7 +1562,6 @@ pub fn directed_cast_f16_rtz_i64x1(x: I64x1) -> F16x1 {
 #[cfg(all(feature = "convert", feature = "half"))]
 #[inline]
 pub fn directed_cast_f16_rtz_u64x1(x: U64x1) -> F16x1 {
-    // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtz_f32x1(
         op::cast_f32_i32x1(op::saturating_narrow_i32_u64x1(x)),
     )
@@ -1655,11 +1619,9 @@ pub fn directed_cast_f32_rtn_i32x1(x: I32x1) -> F32x1 {
 #[cfg(feature = "convert")]
 #[inline]
 pub fn directed_cast_f32_rtn_u32x1(x: U32x1) -> F32x1 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_u32x1(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u32_f32x1(nearest);
     op::bitcast_f32_u32x1(
         op::select_u32x1(
@@ -1706,12 +1668,9 @@ pub fn directed_cast_f32_rtn_i64x1(x: I64x1) -> F32x1 {
 #[cfg(feature = "convert")]
 #[inline]
 pub fn directed_cast_f32_rtn_u64x1(x: U64x1) -> F32x1 {
-    // Likewise, each float is a double.
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_u64x1(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u64_f64x1(nearest);
     let t = op::bitcast_f64_u64x1(
         op::select_u64x1(
@@ -1720,7 +1679,6 @@ pub fn directed_cast_f32_rtn_u64x1(x: U64x1) -> F32x1 {
             bits,
         ),
     );
-    // Around x, the values of D are the multiples of this power of two.
     let binade = op::max_f64x1(
         op::bitcast_f64_u64x1(
             op::bitcast_u64_f64x1(t) & U64x1::splat(0x7ff0000000000000),
@@ -1730,7 +1688,6 @@ pub fn directed_cast_f32_rtn_u64x1(x: U64x1) -> F32x1 {
     let unit = op::bitcast_u64_f64x1(binade) - U64x1::splat(0x170000000000000);
     let per_unit = op::bitcast_f64_u64x1(U64x1::splat(0x7fe0000000000000) - unit);
     let rounded = op::floor_f64x1(t * per_unit) * op::bitcast_f64_u64x1(unit);
-    // A finite number reaches ∞ only by rounding away from zero.
     let capped = op::select_f64x1(
         op::lt_f64x1(t, F64x1::splat(f64::INFINITY)),
         op::min_f64x1(rounded, F64x1::splat(3.4028234663852886e38)),
@@ -1779,11 +1736,9 @@ pub fn directed_cast_f32_rtp_i32x1(x: I32x1) -> F32x1 {
 #[cfg(feature = "convert")]
 #[inline]
 pub fn directed_cast_f32_rtp_u32x1(x: U32x1) -> F32x1 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_u32x1(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u32_f32x1(nearest);
     op::bitcast_f32_u32x1(
         op::select_u32x1(
@@ -1831,12 +1786,9 @@ pub fn directed_cast_f32_rtp_i64x1(x: I64x1) -> F32x1 {
 #[cfg(feature = "convert")]
 #[inline]
 pub fn directed_cast_f32_rtp_u64x1(x: U64x1) -> F32x1 {
-    // Likewise, each float is a double.
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_u64x1(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u64_f64x1(nearest);
     let t = op::bitcast_f64_u64x1(
         op::select_u64x1(
@@ -1845,7 +1797,6 @@ pub fn directed_cast_f32_rtp_u64x1(x: U64x1) -> F32x1 {
             bits,
         ),
     );
-    // Around x, the values of D are the multiples of this power of two.
     let binade = op::max_f64x1(
         op::bitcast_f64_u64x1(
             op::bitcast_u64_f64x1(t) & U64x1::splat(0x7ff0000000000000),
@@ -1855,7 +1806,6 @@ pub fn directed_cast_f32_rtp_u64x1(x: U64x1) -> F32x1 {
     let unit = op::bitcast_u64_f64x1(binade) - U64x1::splat(0x170000000000000);
     let per_unit = op::bitcast_f64_u64x1(U64x1::splat(0x7fe0000000000000) - unit);
     let rounded = op::ceil_f64x1(t * per_unit) * op::bitcast_f64_u64x1(unit);
-    // A finite number reaches ∞ only by rounding away from zero.
     op::cast_f32_f64x1(
         op::select_f64x1(
             op::gt_f64x1(t, F64x1::splat(f64::NEG_INFINITY)),
@@ -1909,11 +1859,9 @@ pub fn directed_cast_f32_rtz_i32x1(x: I32x1) -> F32x1 {
 #[cfg(feature = "convert")]
 #[inline]
 pub fn directed_cast_f32_rtz_u32x1(x: U32x1) -> F32x1 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_u32x1(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u32_f32x1(nearest);
     op::bitcast_f32_u32x1(
         op::select_u32x1(
@@ -1969,12 +1917,9 @@ pub fn directed_cast_f32_rtz_i64x1(x: I64x1) -> F32x1 {
 #[cfg(feature = "convert")]
 #[inline]
 pub fn directed_cast_f32_rtz_u64x1(x: U64x1) -> F32x1 {
-    // Likewise, each float is a double.
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_u64x1(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u64_f64x1(nearest);
     let t = op::bitcast_f64_u64x1(
         op::select_u64x1(
@@ -1983,7 +1928,6 @@ pub fn directed_cast_f32_rtz_u64x1(x: U64x1) -> F32x1 {
             bits,
         ),
     );
-    // Around x, the values of D are the multiples of this power of two.
     let binade = op::max_f64x1(
         op::bitcast_f64_u64x1(
             op::bitcast_u64_f64x1(t) & U64x1::splat(0x7ff0000000000000),
@@ -1993,7 +1937,6 @@ pub fn directed_cast_f32_rtz_u64x1(x: U64x1) -> F32x1 {
     let unit = op::bitcast_u64_f64x1(binade) - U64x1::splat(0x170000000000000);
     let per_unit = op::bitcast_f64_u64x1(U64x1::splat(0x7fe0000000000000) - unit);
     let rounded = op::trunc_f64x1(t * per_unit) * op::bitcast_f64_u64x1(unit);
-    // A finite number reaches ∞ only by rounding away from zero.
     let capped = op::select_f64x1(
         op::lt_f64x1(t, F64x1::splat(f64::INFINITY)),
         op::min_f64x1(rounded, F64x1::splat(3.4028234663852886e38)),
@@ -2054,11 +1997,9 @@ pub fn directed_cast_f64_rtn_i64x1(x: I64x1) -> F64x1 {
 #[cfg(feature = "convert")]
 #[inline]
 pub fn directed_cast_f64_rtn_u64x1(x: U64x1) -> F64x1 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_u64x1(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u64_f64x1(nearest);
     op::bitcast_f64_u64x1(
         op::select_u64x1(
@@ -2072,11 +2013,9 @@ pub fn directed_cast_f64_rtn_u64x1(x: U64x1) -> F64x1 {
 #[cfg(feature = "convert")]
 #[inline]
 pub fn directed_cast_f64_rtp_i64x1(x: I64x1) -> F64x1 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_i64x1(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u64_f64x1(nearest);
     let upward = op::bitcast_u64_i64x1(x >> I64x1::splat(63)) | U64x1::splat(1);
     op::bitcast_f64_u64x1(
@@ -2087,11 +2026,9 @@ pub fn directed_cast_f64_rtp_i64x1(x: I64x1) -> F64x1 {
 #[cfg(feature = "convert")]
 #[inline]
 pub fn directed_cast_f64_rtp_u64x1(x: U64x1) -> F64x1 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_u64x1(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u64_f64x1(nearest);
     op::bitcast_f64_u64x1(
         op::select_u64x1(
@@ -2105,11 +2042,9 @@ pub fn directed_cast_f64_rtp_u64x1(x: U64x1) -> F64x1 {
 #[cfg(feature = "convert")]
 #[inline]
 pub fn directed_cast_f64_rtz_i64x1(x: I64x1) -> F64x1 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_i64x1(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u64_f64x1(nearest);
     op::bitcast_f64_u64x1(
         op::select_u64x1(
@@ -2123,11 +2058,9 @@ pub fn directed_cast_f64_rtz_i64x1(x: I64x1) -> F64x1 {
 #[cfg(feature = "convert")]
 #[inline]
 pub fn directed_cast_f64_rtz_u64x1(x: U64x1) -> F64x1 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = integer_halves_u64x1(x);
     let nearest = high + low;
     let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = op::bitcast_u64_f64x1(nearest);
     op::bitcast_f64_u64x1(
         op::select_u64x1(
@@ -2449,7 +2382,6 @@ pub fn flushed_f32x1(x: F32x1) -> F32x1 {
 
 #[inline]
 pub fn flushed_f64x1(x: F64x1) -> F64x1 {
-    // A compiler that is not told of the mode drops a comparison with zero, or a single product by 1.
     op::select_f64x1(
         op::lt_f64x1(op::fabs_f64x1(x), F64x1::splat(1.0)),
         (x * F64x1::splat(2.0)) * F64x1::splat(0.5),
@@ -2599,13 +2531,11 @@ pub fn ldexp_f16x1(x: F16x1, n: I32x1) -> F16x1 {
 
 #[inline]
 pub fn ldexp_f32x1(x: F32x1, n: I32x1) -> F32x1 {
-    // Past these exponents the result is 0 or ∞ already.
     let n_2 = op::min_i32x1(op::max_i32x1(n, I32x1::splat(-280)), I32x1::splat(280));
     let e = op::min_i32x1(
         op::max_i32x1(op::exponent_f32x1(x) + n_2, I32x1::splat(-151)),
         I32x1::splat(129),
     );
-    // Half of e leaves the fraction normal, so only the second product rounds.
     let first = e >> I32x1::splat(1);
     let t = (op::fraction_f32x1(x)
         * op::bitcast_f32_i32x1((first + I32x1::splat(127)) << I32x1::splat(23)))
@@ -2615,7 +2545,6 @@ pub fn ldexp_f32x1(x: F32x1, n: I32x1) -> F32x1 {
 
 #[inline]
 pub fn ldexp_f64x1(x: F64x1, n: I32x1) -> F64x1 {
-    // Past these exponents the result is 0 or ∞ already.
     let n_2 = op::min_i32x1(op::max_i32x1(n, I32x1::splat(-2101)), I32x1::splat(2101));
     let e = op::cast_i64_i32x1(
         op::min_i32x1(
@@ -2623,7 +2552,6 @@ pub fn ldexp_f64x1(x: F64x1, n: I32x1) -> F64x1 {
             I32x1::splat(1025),
         ),
     );
-    // Half of e leaves the fraction normal, so only the second product rounds.
     let first = e >> I64x1::splat(1);
     let t = (op::fraction_f64x1(x)
         * op::bitcast_f64_i64x1((first + I64x1::splat(1023)) << I64x1::splat(52)))
@@ -3614,12 +3542,10 @@ pub fn popcount_i8x1(x: I8x1) -> I8x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn popcount_u8x1(x: U8x1) -> U8x1 {
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> U8x1::splat(1)) & U8x1::splat(85));
     let nibbles = (pairs & U8x1::splat(51))
         + ((pairs >> U8x1::splat(2)) & U8x1::splat(51));
     let count = (nibbles + (nibbles >> U8x1::splat(4))) & U8x1::splat(15);
-    // The total fits in a byte, so sums of bytes never carry.
     count & U8x1::splat(255)
 }
 
@@ -3627,12 +3553,10 @@ pub fn popcount_u8x1(x: U8x1) -> U8x1 {
 #[inline]
 pub fn popcount_i16x1(x: I16x1) -> I16x1 {
     let x_2 = op::bitcast_u16_i16x1(x);
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x_2 - ((x_2 >> U16x1::splat(1)) & U16x1::splat(21845));
     let nibbles = (pairs & U16x1::splat(13107))
         + ((pairs >> U16x1::splat(2)) & U16x1::splat(13107));
     let count = (nibbles + (nibbles >> U16x1::splat(4))) & U16x1::splat(3855);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> U16x1::splat(8));
     op::bitcast_i16_u16x1(count_2 & U16x1::splat(255))
 }
@@ -3640,12 +3564,10 @@ pub fn popcount_i16x1(x: I16x1) -> I16x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn popcount_u16x1(x: U16x1) -> U16x1 {
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> U16x1::splat(1)) & U16x1::splat(21845));
     let nibbles = (pairs & U16x1::splat(13107))
         + ((pairs >> U16x1::splat(2)) & U16x1::splat(13107));
     let count = (nibbles + (nibbles >> U16x1::splat(4))) & U16x1::splat(3855);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> U16x1::splat(8));
     count_2 & U16x1::splat(255)
 }
@@ -3654,12 +3576,10 @@ pub fn popcount_u16x1(x: U16x1) -> U16x1 {
 #[inline]
 pub fn popcount_i32x1(x: I32x1) -> I32x1 {
     let x_2 = op::bitcast_u32_i32x1(x);
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x_2 - ((x_2 >> U32x1::splat(1)) & U32x1::splat(0x55555555));
     let nibbles = (pairs & U32x1::splat(0x33333333))
         + ((pairs >> U32x1::splat(2)) & U32x1::splat(0x33333333));
     let count = (nibbles + (nibbles >> U32x1::splat(4))) & U32x1::splat(0xf0f0f0f);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> U32x1::splat(8));
     let count_3 = count_2 + (count_2 >> U32x1::splat(16));
     op::bitcast_i32_u32x1(count_3 & U32x1::splat(255))
@@ -3668,12 +3588,10 @@ pub fn popcount_i32x1(x: I32x1) -> I32x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn popcount_u32x1(x: U32x1) -> U32x1 {
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> U32x1::splat(1)) & U32x1::splat(0x55555555));
     let nibbles = (pairs & U32x1::splat(0x33333333))
         + ((pairs >> U32x1::splat(2)) & U32x1::splat(0x33333333));
     let count = (nibbles + (nibbles >> U32x1::splat(4))) & U32x1::splat(0xf0f0f0f);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> U32x1::splat(8));
     let count_3 = count_2 + (count_2 >> U32x1::splat(16));
     count_3 & U32x1::splat(255)
@@ -3683,13 +3601,11 @@ pub fn popcount_u32x1(x: U32x1) -> U32x1 {
 #[inline]
 pub fn popcount_i64x1(x: I64x1) -> I64x1 {
     let x_2 = op::bitcast_u64_i64x1(x);
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x_2 - ((x_2 >> U64x1::splat(1)) & U64x1::splat(0x5555555555555555));
     let nibbles = (pairs & U64x1::splat(0x3333333333333333))
         + ((pairs >> U64x1::splat(2)) & U64x1::splat(0x3333333333333333));
     let count = (nibbles + (nibbles >> U64x1::splat(4)))
         & U64x1::splat(0xf0f0f0f0f0f0f0f);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> U64x1::splat(8));
     let count_3 = count_2 + (count_2 >> U64x1::splat(16));
     let count_4 = count_3 + (count_3 >> U64x1::splat(32));
@@ -3699,13 +3615,11 @@ pub fn popcount_i64x1(x: I64x1) -> I64x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn popcount_u64x1(x: U64x1) -> U64x1 {
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> U64x1::splat(1)) & U64x1::splat(0x5555555555555555));
     let nibbles = (pairs & U64x1::splat(0x3333333333333333))
         + ((pairs >> U64x1::splat(2)) & U64x1::splat(0x3333333333333333));
     let count = (nibbles + (nibbles >> U64x1::splat(4)))
         & U64x1::splat(0xf0f0f0f0f0f0f0f);
-    // The total fits in a byte, so sums of bytes never carry.
     let count_2 = count + (count >> U64x1::splat(8));
     let count_3 = count_2 + (count_2 >> U64x1::splat(16));
     let count_4 = count_3 + (count_3 >> U64x1::splat(32));
@@ -3723,49 +3637,42 @@ pub fn rhadd_i8x1(a: I8x1, b: I8x1) -> I8x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn rhadd_u8x1(a: U8x1, b: U8x1) -> U8x1 {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> U8x1::splat(1))
 }
 
 #[cfg(feature = "integer")]
 #[inline]
 pub fn rhadd_i16x1(a: I16x1, b: I16x1) -> I16x1 {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> I16x1::splat(1))
 }
 
 #[cfg(feature = "integer")]
 #[inline]
 pub fn rhadd_u16x1(a: U16x1, b: U16x1) -> U16x1 {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> U16x1::splat(1))
 }
 
 #[cfg(feature = "integer")]
 #[inline]
 pub fn rhadd_i32x1(a: I32x1, b: I32x1) -> I32x1 {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> I32x1::splat(1))
 }
 
 #[cfg(feature = "integer")]
 #[inline]
 pub fn rhadd_u32x1(a: U32x1, b: U32x1) -> U32x1 {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> U32x1::splat(1))
 }
 
 #[cfg(feature = "integer")]
 #[inline]
 pub fn rhadd_i64x1(a: I64x1, b: I64x1) -> I64x1 {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> I64x1::splat(1))
 }
 
 #[cfg(feature = "integer")]
 #[inline]
 pub fn rhadd_u64x1(a: U64x1, b: U64x1) -> U64x1 {
-    // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> U64x1::splat(1))
 }
 
@@ -3786,7 +3693,6 @@ pub fn rint_f16x1(x: F16x1) -> F16x1 {
 
 #[inline]
 pub fn rint_f32x1(x: F32x1) -> F32x1 {
-    // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
     let size = op::fabs_f32x1(x);
     op::select_f32x1(
         op::lt_f32x1(size, F32x1::splat(8388608.0)),
@@ -3797,7 +3703,6 @@ pub fn rint_f32x1(x: F32x1) -> F32x1 {
 
 #[inline]
 pub fn rint_f64x1(x: F64x1) -> F64x1 {
-    // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
     let size = op::fabs_f64x1(x);
     op::select_f64x1(
         op::lt_f64x1(size, F64x1::splat(4503599627370496.0)),
@@ -3823,7 +3728,6 @@ pub fn rotate_i8x1(x: I8x1, n: I8x1) -> I8x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn rotate_u8x1(x: U8x1, n: U8x1) -> U8x1 {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let t = (x << (n & U8x1::splat(7))) | (x >> (-n & U8x1::splat(7)));
     t
 }
@@ -3831,7 +3735,6 @@ pub fn rotate_u8x1(x: U8x1, n: U8x1) -> U8x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn rotate_i16x1(x: I16x1, n: I16x1) -> I16x1 {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = op::bitcast_u16_i16x1(x);
     let n_2 = op::bitcast_u16_i16x1(n);
     let t = (x_2 << (n_2 & U16x1::splat(15))) | (x_2 >> (-n_2 & U16x1::splat(15)));
@@ -3841,7 +3744,6 @@ pub fn rotate_i16x1(x: I16x1, n: I16x1) -> I16x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn rotate_u16x1(x: U16x1, n: U16x1) -> U16x1 {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let t = (x << (n & U16x1::splat(15))) | (x >> (-n & U16x1::splat(15)));
     t
 }
@@ -3849,7 +3751,6 @@ pub fn rotate_u16x1(x: U16x1, n: U16x1) -> U16x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn rotate_i32x1(x: I32x1, n: I32x1) -> I32x1 {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = op::bitcast_u32_i32x1(x);
     let n_2 = op::bitcast_u32_i32x1(n);
     let t = (x_2 << (n_2 & U32x1::splat(31))) | (x_2 >> (-n_2 & U32x1::splat(31)));
@@ -3859,7 +3760,6 @@ pub fn rotate_i32x1(x: I32x1, n: I32x1) -> I32x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn rotate_u32x1(x: U32x1, n: U32x1) -> U32x1 {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let t = (x << (n & U32x1::splat(31))) | (x >> (-n & U32x1::splat(31)));
     t
 }
@@ -3867,7 +3767,6 @@ pub fn rotate_u32x1(x: U32x1, n: U32x1) -> U32x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn rotate_i64x1(x: I64x1, n: I64x1) -> I64x1 {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = op::bitcast_u64_i64x1(x);
     let n_2 = op::bitcast_u64_i64x1(n);
     let t = (x_2 << (n_2 & U64x1::splat(63))) | (x_2 >> (-n_2 & U64x1::splat(63)));
@@ -3877,7 +3776,6 @@ pub fn rotate_i64x1(x: I64x1, n: I64x1) -> I64x1 {
 #[cfg(feature = "integer")]
 #[inline]
 pub fn rotate_u64x1(x: U64x1, n: U64x1) -> U64x1 {
-    // Counts are modulo the size, so -n is the rest of the turn.
     let t = (x << (n & U64x1::splat(63))) | (x >> (-n & U64x1::splat(63)));
     t
 }
@@ -4350,7 +4248,6 @@ pub fn saturating_cast_i16_f32x1(x: F32x1) -> I16x1 {
 #[cfg(feature = "convert")]
 #[inline]
 pub fn saturating_cast_i16_f64x1(x: F64x1) -> I16x1 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = op::select_f64x1(op::eq_f64x1(x, x), x, F64x1::splat(0.0));
     op::cast_i16_f64x1(
         op::min_f64x1(
@@ -4423,7 +4320,6 @@ pub fn saturating_cast_i64_f32x1(x: F32x1) -> I64x1 {
 #[cfg(feature = "convert")]
 #[inline]
 pub fn saturating_cast_i64_f64x1(x: F64x1) -> I64x1 {
-    // D::MAX is not a float, but the integer after it is.
     let n = op::cast_i64_f64x1(
         op::select_f64x1(
             op::lt_f64x1(x, F64x1::splat(9.223372036854776e18)),
@@ -4457,7 +4353,6 @@ pub fn saturating_cast_i8_f32x1(x: F32x1) -> I8x1 {
 #[cfg(feature = "convert")]
 #[inline]
 pub fn saturating_cast_i8_f64x1(x: F64x1) -> I8x1 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = op::select_f64x1(op::eq_f64x1(x, x), x, F64x1::splat(0.0));
     op::cast_i8_f64x1(
         op::min_f64x1(op::max_f64x1(number, F64x1::splat(-128.0)), F64x1::splat(127.0)),
@@ -4482,7 +4377,6 @@ pub fn saturating_cast_u16_f32x1(x: F32x1) -> U16x1 {
 #[cfg(feature = "convert")]
 #[inline]
 pub fn saturating_cast_u16_f64x1(x: F64x1) -> U16x1 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
     op::cast_u16_f64x1(
         op::min_f64x1(op::max_f64x1(x, F64x1::splat(0.0)), F64x1::splat(65535.0)),
     )
@@ -4548,7 +4442,6 @@ pub fn saturating_cast_u64_f32x1(x: F32x1) -> U64x1 {
 #[cfg(feature = "convert")]
 #[inline]
 pub fn saturating_cast_u64_f64x1(x: F64x1) -> U64x1 {
-    // D::MAX is not a float, but the integer after it is.
     let n = op::cast_u64_f64x1(
         op::select_f64x1(
             op::lt_f64x1(x, F64x1::splat(1.8446744073709552e19)),
@@ -4581,7 +4474,6 @@ pub fn saturating_cast_u8_f32x1(x: F32x1) -> U8x1 {
 #[cfg(feature = "convert")]
 #[inline]
 pub fn saturating_cast_u8_f64x1(x: F64x1) -> U8x1 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
     op::cast_u8_f64x1(
         op::min_f64x1(op::max_f64x1(x, F64x1::splat(0.0)), F64x1::splat(255.0)),
     )
@@ -5362,1202 +5254,3 @@ impl core::ops::BitXor for Boolx1 {
         Boolx1::from_truths(|lane| a.truth(lane) ^ b.truth(lane))
     }
 }
-
-const acos_hard_inputs_f32_entries: [f32; 8] = [
-    1.5893255e-8, 0.00024868647, 0.003862864, 0.016868403,
-    -0.0012006598, -0.01174469, -0.01174469, -0.01174469,
-];
-
-const acos_hard_results_f32_entries: [f32; 8] = [
-    1.5707964, 1.5705477, 1.5669335, 1.5539272,
-    1.571997, 1.5825412, 1.5825412, 1.5825412,
-];
-
-const acosh_hard_inputs_f32_entries: [f32; 32] = [
-    22.714025, 87.85659, 3487.111, 2816083.8,
-    8100141.0, 29018954.0, 117601780.0, 561841300.0,
-    3016718800000.0, 5.76518e17, 4.190058e18, 8.2419095e18,
-    8.3197205e20, 6.391892e22, 1.9926346e23, 2.0275456e23,
-    1.5391106e27, 2.749153e28, 7.5263224e34, 7.5263224e34,
-    7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34,
-    7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34,
-    7.5263224e34, 7.5263224e34, 7.5263224e34, 7.5263224e34,
-];
-
-const acosh_hard_results_f32_entries: [f32; 32] = [
-    3.815645, 5.168821, 8.849977, 15.544005,
-    16.60054, 17.876606, 19.275963, 20.839876,
-    29.428337, 41.58893, 43.57239, 44.24891,
-    48.86348, 53.20505, 54.342064, 54.35943,
-    63.294147, 66.17683, 80.99944, 80.99944,
-    80.99944, 80.99944, 80.99944, 80.99944,
-    80.99944, 80.99944, 80.99944, 80.99944,
-    80.99944, 80.99944, 80.99944, 80.99944,
-];
-
-const acospi_hard_inputs_f32_entries: [f32; 8] = [
-    1.4044014e-7, 7.536954e-6, 0.00035152165, 0.004095644,
-    -2.8088027e-7, -1.5073908e-5, -0.00023528404, -0.0016256407,
-];
-
-const acospi_hard_results_f32_entries: [f32; 8] = [
-    0.49999994, 0.4999976, 0.4998881, 0.49869633,
-    0.5000001, 0.5000048, 0.50007486, 0.5005174,
-];
-
-const asin_hard_inputs_f32_entries: [f32; 8] = [
-    0.033101663, 0.11229347, 0.53213656, -0.033101663,
-    -0.11229347, -0.53213656, -0.53213656, -0.53213656,
-];
-
-const asin_hard_results_f32_entries: [f32; 8] = [
-    0.03310771, 0.11253081, 0.56112206, -0.03310771,
-    -0.11253081, -0.56112206, -0.56112206, -0.56112206,
-];
-
-const asinh_hard_inputs_f32_entries: [f32; 64] = [
-    0.00080613466, 1.7629737, 3.0195682, 117.61659,
-    18593.447, 29018954.0, 117601780.0, 561841300.0,
-    3016718800000.0, 5.76518e17, 4.190058e18, 8.2419095e18,
-    8.3197205e20, 6.391892e22, 1.9926346e23, 2.0275456e23,
-    1.5391106e27, 2.749153e28, 7.5263224e34, -0.00080613466,
-    -1.7629737, -3.0195682, -117.61659, -18593.447,
-    -29018954.0, -117601780.0, -561841300.0, -3016718800000.0,
-    -5.76518e17, -4.190058e18, -8.2419095e18, -8.3197205e20,
-    -6.391892e22, -1.9926346e23, -2.0275456e23, -1.5391106e27,
-    -2.749153e28, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-    -7.5263224e34, -7.5263224e34, -7.5263224e34, -7.5263224e34,
-];
-
-const asinh_hard_results_f32_entries: [f32; 64] = [
-    0.0008061346, 1.3323165, 1.8246163, 5.4605956,
-    10.523712, 17.876608, 19.275963, 20.839876,
-    29.428337, 41.58893, 43.57239, 44.24891,
-    48.86348, 53.20505, 54.342064, 54.35943,
-    63.294147, 66.17683, 80.99944, -0.0008061346,
-    -1.3323165, -1.8246163, -5.4605956, -10.523712,
-    -17.876608, -19.275963, -20.839876, -29.428337,
-    -41.58893, -43.57239, -44.24891, -48.86348,
-    -53.20505, -54.342064, -54.35943, -63.294147,
-    -66.17683, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-    -80.99944, -80.99944, -80.99944, -80.99944,
-];
-
-const asinpi_hard_inputs_f32_entries: [f32; 256] = [
-    5.9949796e-38, 1.1989959e-37, 2.3979918e-37, 4.7959837e-37,
-    9.591967e-37, 1.9183935e-36, 3.836787e-36, 7.673574e-36,
-    1.5347148e-35, 3.0694296e-35, 6.138859e-35, 1.2277718e-34,
-    2.4555436e-34, 4.9110873e-34, 9.822175e-34, 1.964435e-33,
-    3.92887e-33, 7.85774e-33, 1.571548e-32, 3.143096e-32,
-    6.286192e-32, 1.2572383e-31, 2.5144767e-31, 5.0289534e-31,
-    1.0057907e-30, 2.0115814e-30, 4.0231627e-30, 8.0463254e-30,
-    1.6092651e-29, 3.2185302e-29, 6.4370603e-29, 1.2874121e-28,
-    2.5748241e-28, 5.1496483e-28, 1.0299297e-27, 2.0598593e-27,
-    4.1197186e-27, 8.239437e-27, 1.6478874e-26, 3.295775e-26,
-    6.59155e-26, 1.31831e-25, 2.63662e-25, 5.27324e-25,
-    1.054648e-24, 2.109296e-24, 4.218592e-24, 8.437184e-24,
-    1.6874367e-23, 3.3748735e-23, 6.749747e-23, 1.3499494e-22,
-    2.6998988e-22, 5.3997976e-22, 1.0799595e-21, 2.159919e-21,
-    4.319838e-21, 8.639676e-21, 1.7279352e-20, 3.4558704e-20,
-    6.911741e-20, 1.3823482e-19, 2.7646964e-19, 5.5293927e-19,
-    1.1058785e-18, 2.211757e-18, 4.423514e-18, 8.847028e-18,
-    1.7694057e-17, 3.5388113e-17, 7.077623e-17, 1.4155245e-16,
-    2.831049e-16, 5.662098e-16, 1.1324196e-15, 2.2648393e-15,
-    4.5296785e-15, 9.059357e-15, 1.8118714e-14, 3.6237428e-14,
-    7.2474856e-14, 1.4494971e-13, 2.8989942e-13, 5.7979885e-13,
-    1.1595977e-12, 2.3191954e-12, 4.638391e-12, 9.276782e-12,
-    1.8553563e-11, 3.7107126e-11, 7.421425e-11, 1.484285e-10,
-    2.96857e-10, 5.93714e-10, 1.187428e-9, 2.374856e-9,
-    4.749712e-9, 9.499424e-9, 1.8998849e-8, 3.7997697e-8,
-    1.13483985e-7, 2.9116582e-6, 3.5603096e-6, 0.00016206961,
-    0.063964605, 0.10842883, -5.9949796e-38, -1.1989959e-37,
-    -2.3979918e-37, -4.7959837e-37, -9.591967e-37, -1.9183935e-36,
-    -3.836787e-36, -7.673574e-36, -1.5347148e-35, -3.0694296e-35,
-    -6.138859e-35, -1.2277718e-34, -2.4555436e-34, -4.9110873e-34,
-    -9.822175e-34, -1.964435e-33, -3.92887e-33, -7.85774e-33,
-    -1.571548e-32, -3.143096e-32, -6.286192e-32, -1.2572383e-31,
-    -2.5144767e-31, -5.0289534e-31, -1.0057907e-30, -2.0115814e-30,
-    -4.0231627e-30, -8.0463254e-30, -1.6092651e-29, -3.2185302e-29,
-    -6.4370603e-29, -1.2874121e-28, -2.5748241e-28, -5.1496483e-28,
-    -1.0299297e-27, -2.0598593e-27, -4.1197186e-27, -8.239437e-27,
-    -1.6478874e-26, -3.295775e-26, -6.59155e-26, -1.31831e-25,
-    -2.63662e-25, -5.27324e-25, -1.054648e-24, -2.109296e-24,
-    -4.218592e-24, -8.437184e-24, -1.6874367e-23, -3.3748735e-23,
-    -6.749747e-23, -1.3499494e-22, -2.6998988e-22, -5.3997976e-22,
-    -1.0799595e-21, -2.159919e-21, -4.319838e-21, -8.639676e-21,
-    -1.7279352e-20, -3.4558704e-20, -6.911741e-20, -1.3823482e-19,
-    -2.7646964e-19, -5.5293927e-19, -1.1058785e-18, -2.211757e-18,
-    -4.423514e-18, -8.847028e-18, -1.7694057e-17, -3.5388113e-17,
-    -7.077623e-17, -1.4155245e-16, -2.831049e-16, -5.662098e-16,
-    -1.1324196e-15, -2.2648393e-15, -4.5296785e-15, -9.059357e-15,
-    -1.8118714e-14, -3.6237428e-14, -7.2474856e-14, -1.4494971e-13,
-    -2.8989942e-13, -5.7979885e-13, -1.1595977e-12, -2.3191954e-12,
-    -4.638391e-12, -9.276782e-12, -1.8553563e-11, -3.7107126e-11,
-    -7.421425e-11, -1.484285e-10, -2.96857e-10, -5.93714e-10,
-    -1.187428e-9, -2.374856e-9, -4.749712e-9, -9.499424e-9,
-    -1.8998849e-8, -3.7997697e-8, -1.13483985e-7, -2.9116582e-6,
-    -3.5603096e-6, -0.00016206961, -0.063964605, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-    -0.10842883, -0.10842883, -0.10842883, -0.10842883,
-];
-
-const asinpi_hard_results_f32_entries: [f32; 256] = [
-    1.9082613e-38, 3.8165227e-38, 7.6330454e-38, 1.5266091e-37,
-    3.0532182e-37, 6.1064363e-37, 1.2212873e-36, 2.4425745e-36,
-    4.885149e-36, 9.770298e-36, 1.9540596e-35, 3.9081192e-35,
-    7.8162385e-35, 1.5632477e-34, 3.1264954e-34, 6.252991e-34,
-    1.2505982e-33, 2.5011963e-33, 5.0023926e-33, 1.0004785e-32,
-    2.000957e-32, 4.001914e-32, 8.003828e-32, 1.6007656e-31,
-    3.2015313e-31, 6.4030625e-31, 1.2806125e-30, 2.561225e-30,
-    5.12245e-30, 1.02449e-29, 2.04898e-29, 4.09796e-29,
-    8.19592e-29, 1.639184e-28, 3.278368e-28, 6.556736e-28,
-    1.3113472e-27, 2.6226944e-27, 5.245389e-27, 1.0490778e-26,
-    2.0981555e-26, 4.196311e-26, 8.392622e-26, 1.6785244e-25,
-    3.3570489e-25, 6.7140977e-25, 1.3428195e-24, 2.685639e-24,
-    5.371278e-24, 1.0742556e-23, 2.1485113e-23, 4.2970225e-23,
-    8.594045e-23, 1.718809e-22, 3.437618e-22, 6.875236e-22,
-    1.3750472e-21, 2.7500944e-21, 5.500189e-21, 1.1000378e-20,
-    2.2000755e-20, 4.400151e-20, 8.800302e-20, 1.7600604e-19,
-    3.5201209e-19, 7.0402417e-19, 1.4080483e-18, 2.8160967e-18,
-    5.6321934e-18, 1.1264387e-17, 2.2528774e-17, 4.5057547e-17,
-    9.0115094e-17, 1.8023019e-16, 3.6046038e-16, 7.2092075e-16,
-    1.4418415e-15, 2.883683e-15, 5.767366e-15, 1.1534732e-14,
-    2.3069464e-14, 4.6138928e-14, 9.2277856e-14, 1.8455571e-13,
-    3.6911143e-13, 7.3822285e-13, 1.4764457e-12, 2.9528914e-12,
-    5.905783e-12, 1.1811566e-11, 2.3623131e-11, 4.7246262e-11,
-    9.4492525e-11, 1.8898505e-10, 3.779701e-10, 7.559402e-10,
-    1.5118804e-9, 3.0237608e-9, 6.0475216e-9, 1.2095043e-8,
-    3.6123076e-8, 9.2680955e-7, 1.1332818e-6, 5.158836e-5,
-    0.020374475, 0.03458196, -1.9082613e-38, -3.8165227e-38,
-    -7.6330454e-38, -1.5266091e-37, -3.0532182e-37, -6.1064363e-37,
-    -1.2212873e-36, -2.4425745e-36, -4.885149e-36, -9.770298e-36,
-    -1.9540596e-35, -3.9081192e-35, -7.8162385e-35, -1.5632477e-34,
-    -3.1264954e-34, -6.252991e-34, -1.2505982e-33, -2.5011963e-33,
-    -5.0023926e-33, -1.0004785e-32, -2.000957e-32, -4.001914e-32,
-    -8.003828e-32, -1.6007656e-31, -3.2015313e-31, -6.4030625e-31,
-    -1.2806125e-30, -2.561225e-30, -5.12245e-30, -1.02449e-29,
-    -2.04898e-29, -4.09796e-29, -8.19592e-29, -1.639184e-28,
-    -3.278368e-28, -6.556736e-28, -1.3113472e-27, -2.6226944e-27,
-    -5.245389e-27, -1.0490778e-26, -2.0981555e-26, -4.196311e-26,
-    -8.392622e-26, -1.6785244e-25, -3.3570489e-25, -6.7140977e-25,
-    -1.3428195e-24, -2.685639e-24, -5.371278e-24, -1.0742556e-23,
-    -2.1485113e-23, -4.2970225e-23, -8.594045e-23, -1.718809e-22,
-    -3.437618e-22, -6.875236e-22, -1.3750472e-21, -2.7500944e-21,
-    -5.500189e-21, -1.1000378e-20, -2.2000755e-20, -4.400151e-20,
-    -8.800302e-20, -1.7600604e-19, -3.5201209e-19, -7.0402417e-19,
-    -1.4080483e-18, -2.8160967e-18, -5.6321934e-18, -1.1264387e-17,
-    -2.2528774e-17, -4.5057547e-17, -9.0115094e-17, -1.8023019e-16,
-    -3.6046038e-16, -7.2092075e-16, -1.4418415e-15, -2.883683e-15,
-    -5.767366e-15, -1.1534732e-14, -2.3069464e-14, -4.6138928e-14,
-    -9.2277856e-14, -1.8455571e-13, -3.6911143e-13, -7.3822285e-13,
-    -1.4764457e-12, -2.9528914e-12, -5.905783e-12, -1.1811566e-11,
-    -2.3623131e-11, -4.7246262e-11, -9.4492525e-11, -1.8898505e-10,
-    -3.779701e-10, -7.559402e-10, -1.5118804e-9, -3.0237608e-9,
-    -6.0475216e-9, -1.2095043e-8, -3.6123076e-8, -9.2680955e-7,
-    -1.1332818e-6, -5.158836e-5, -0.020374475, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-    -0.03458196, -0.03458196, -0.03458196, -0.03458196,
-];
-
-const atan_hard_inputs_f32_entries: [f32; 16] = [
-    0.0006398295, 0.0013142613, 0.0016343587, 0.003846871,
-    0.069052, 2.8358834, 62919772.0, 62919776.0,
-    -0.0006398295, -0.0013142613, -0.0016343587, -0.003846871,
-    -0.069052, -2.8358834, -62919772.0, -62919776.0,
-];
-
-const atan_hard_results_f32_entries: [f32; 16] = [
-    0.00063982944, 0.0013142605, 0.0016343573, 0.003846852,
-    0.06894257, 1.2317859, 1.5707963, 1.5707964,
-    -0.00063982944, -0.0013142605, -0.0016343573, -0.003846852,
-    -0.06894257, -1.2317859, -1.5707963, -1.5707964,
-];
-
-const atanh_hard_inputs_f32_entries: [f32; 8] = [
-    0.0003521117, 0.0009227936, 0.0016343569, -0.0003521117,
-    -0.0009227936, -0.0016343569, -0.0016343569, -0.0016343569,
-];
-
-const atanh_hard_results_f32_entries: [f32; 8] = [
-    0.00035211173, 0.0009227939, 0.0016343583, -0.00035211173,
-    -0.0009227939, -0.0016343583, -0.0016343583, -0.0016343583,
-];
-
-const atanpi_hard_inputs_f32_entries: [f32; 256] = [
-    5.9949796e-38, 1.1989959e-37, 2.3979918e-37, 4.7959837e-37,
-    9.591967e-37, 1.9183935e-36, 3.836787e-36, 7.673574e-36,
-    1.5347148e-35, 3.0694296e-35, 6.138859e-35, 1.2277718e-34,
-    2.4555436e-34, 4.9110873e-34, 9.822175e-34, 1.964435e-33,
-    3.92887e-33, 7.85774e-33, 1.571548e-32, 3.143096e-32,
-    6.286192e-32, 1.2572383e-31, 2.5144767e-31, 5.0289534e-31,
-    1.0057907e-30, 2.0115814e-30, 4.0231627e-30, 8.0463254e-30,
-    1.6092651e-29, 3.2185302e-29, 6.4370603e-29, 1.2874121e-28,
-    2.5748241e-28, 5.1496483e-28, 1.0299297e-27, 2.0598593e-27,
-    4.1197186e-27, 8.239437e-27, 1.6478874e-26, 3.295775e-26,
-    6.59155e-26, 1.31831e-25, 2.63662e-25, 5.27324e-25,
-    1.054648e-24, 2.109296e-24, 4.218592e-24, 8.437184e-24,
-    1.6874367e-23, 3.3748735e-23, 6.749747e-23, 1.3499494e-22,
-    2.6998988e-22, 5.3997976e-22, 1.0799595e-21, 2.159919e-21,
-    4.319838e-21, 8.639676e-21, 1.7279352e-20, 3.4558704e-20,
-    6.911741e-20, 1.3823482e-19, 2.7646964e-19, 5.5293927e-19,
-    1.1058785e-18, 2.211757e-18, 4.423514e-18, 8.847028e-18,
-    1.7694057e-17, 3.5388113e-17, 7.077623e-17, 1.4155245e-16,
-    2.831049e-16, 5.662098e-16, 1.1324196e-15, 2.2648393e-15,
-    4.5296785e-15, 9.059357e-15, 1.8118714e-14, 3.6237428e-14,
-    7.2474856e-14, 1.4494971e-13, 2.8989942e-13, 5.7979885e-13,
-    1.1595977e-12, 2.3191954e-12, 4.638391e-12, 9.276782e-12,
-    1.8553563e-11, 3.7107126e-11, 7.421425e-11, 1.484285e-10,
-    2.96857e-10, 5.93714e-10, 1.187428e-9, 2.374856e-9,
-    4.749712e-9, 9.499424e-9, 1.8998849e-8, 3.7997697e-8,
-    0.00012641241, 0.00012687985, 0.003680022, 0.34593332,
-    0.9109679, 21170.877, -5.9949796e-38, -1.1989959e-37,
-    -2.3979918e-37, -4.7959837e-37, -9.591967e-37, -1.9183935e-36,
-    -3.836787e-36, -7.673574e-36, -1.5347148e-35, -3.0694296e-35,
-    -6.138859e-35, -1.2277718e-34, -2.4555436e-34, -4.9110873e-34,
-    -9.822175e-34, -1.964435e-33, -3.92887e-33, -7.85774e-33,
-    -1.571548e-32, -3.143096e-32, -6.286192e-32, -1.2572383e-31,
-    -2.5144767e-31, -5.0289534e-31, -1.0057907e-30, -2.0115814e-30,
-    -4.0231627e-30, -8.0463254e-30, -1.6092651e-29, -3.2185302e-29,
-    -6.4370603e-29, -1.2874121e-28, -2.5748241e-28, -5.1496483e-28,
-    -1.0299297e-27, -2.0598593e-27, -4.1197186e-27, -8.239437e-27,
-    -1.6478874e-26, -3.295775e-26, -6.59155e-26, -1.31831e-25,
-    -2.63662e-25, -5.27324e-25, -1.054648e-24, -2.109296e-24,
-    -4.218592e-24, -8.437184e-24, -1.6874367e-23, -3.3748735e-23,
-    -6.749747e-23, -1.3499494e-22, -2.6998988e-22, -5.3997976e-22,
-    -1.0799595e-21, -2.159919e-21, -4.319838e-21, -8.639676e-21,
-    -1.7279352e-20, -3.4558704e-20, -6.911741e-20, -1.3823482e-19,
-    -2.7646964e-19, -5.5293927e-19, -1.1058785e-18, -2.211757e-18,
-    -4.423514e-18, -8.847028e-18, -1.7694057e-17, -3.5388113e-17,
-    -7.077623e-17, -1.4155245e-16, -2.831049e-16, -5.662098e-16,
-    -1.1324196e-15, -2.2648393e-15, -4.5296785e-15, -9.059357e-15,
-    -1.8118714e-14, -3.6237428e-14, -7.2474856e-14, -1.4494971e-13,
-    -2.8989942e-13, -5.7979885e-13, -1.1595977e-12, -2.3191954e-12,
-    -4.638391e-12, -9.276782e-12, -1.8553563e-11, -3.7107126e-11,
-    -7.421425e-11, -1.484285e-10, -2.96857e-10, -5.93714e-10,
-    -1.187428e-9, -2.374856e-9, -4.749712e-9, -9.499424e-9,
-    -1.8998849e-8, -3.7997697e-8, -0.00012641241, -0.00012687985,
-    -0.003680022, -0.34593332, -0.9109679, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-    -21170.877, -21170.877, -21170.877, -21170.877,
-];
-
-const atanpi_hard_results_f32_entries: [f32; 256] = [
-    1.9082613e-38, 3.8165227e-38, 7.6330454e-38, 1.5266091e-37,
-    3.0532182e-37, 6.1064363e-37, 1.2212873e-36, 2.4425745e-36,
-    4.885149e-36, 9.770298e-36, 1.9540596e-35, 3.9081192e-35,
-    7.8162385e-35, 1.5632477e-34, 3.1264954e-34, 6.252991e-34,
-    1.2505982e-33, 2.5011963e-33, 5.0023926e-33, 1.0004785e-32,
-    2.000957e-32, 4.001914e-32, 8.003828e-32, 1.6007656e-31,
-    3.2015313e-31, 6.4030625e-31, 1.2806125e-30, 2.561225e-30,
-    5.12245e-30, 1.02449e-29, 2.04898e-29, 4.09796e-29,
-    8.19592e-29, 1.639184e-28, 3.278368e-28, 6.556736e-28,
-    1.3113472e-27, 2.6226944e-27, 5.245389e-27, 1.0490778e-26,
-    2.0981555e-26, 4.196311e-26, 8.392622e-26, 1.6785244e-25,
-    3.3570489e-25, 6.7140977e-25, 1.3428195e-24, 2.685639e-24,
-    5.371278e-24, 1.0742556e-23, 2.1485113e-23, 4.2970225e-23,
-    8.594045e-23, 1.718809e-22, 3.437618e-22, 6.875236e-22,
-    1.3750472e-21, 2.7500944e-21, 5.500189e-21, 1.1000378e-20,
-    2.2000755e-20, 4.400151e-20, 8.800302e-20, 1.7600604e-19,
-    3.5201209e-19, 7.0402417e-19, 1.4080483e-18, 2.8160967e-18,
-    5.6321934e-18, 1.1264387e-17, 2.2528774e-17, 4.5057547e-17,
-    9.0115094e-17, 1.8023019e-16, 3.6046038e-16, 7.2092075e-16,
-    1.4418415e-15, 2.883683e-15, 5.767366e-15, 1.1534732e-14,
-    2.3069464e-14, 4.6138928e-14, 9.2277856e-14, 1.8455571e-13,
-    3.6911143e-13, 7.3822285e-13, 1.4764457e-12, 2.9528914e-12,
-    5.905783e-12, 1.1811566e-11, 2.3623131e-11, 4.7246262e-11,
-    9.4492525e-11, 1.8898505e-10, 3.779701e-10, 7.559402e-10,
-    1.5118804e-9, 3.0237608e-9, 6.0475216e-9, 1.2095042e-8,
-    4.0238323e-5, 4.038711e-5, 0.0011713821, 0.10601226,
-    0.23518063, 0.49998495, -1.9082613e-38, -3.8165227e-38,
-    -7.6330454e-38, -1.5266091e-37, -3.0532182e-37, -6.1064363e-37,
-    -1.2212873e-36, -2.4425745e-36, -4.885149e-36, -9.770298e-36,
-    -1.9540596e-35, -3.9081192e-35, -7.8162385e-35, -1.5632477e-34,
-    -3.1264954e-34, -6.252991e-34, -1.2505982e-33, -2.5011963e-33,
-    -5.0023926e-33, -1.0004785e-32, -2.000957e-32, -4.001914e-32,
-    -8.003828e-32, -1.6007656e-31, -3.2015313e-31, -6.4030625e-31,
-    -1.2806125e-30, -2.561225e-30, -5.12245e-30, -1.02449e-29,
-    -2.04898e-29, -4.09796e-29, -8.19592e-29, -1.639184e-28,
-    -3.278368e-28, -6.556736e-28, -1.3113472e-27, -2.6226944e-27,
-    -5.245389e-27, -1.0490778e-26, -2.0981555e-26, -4.196311e-26,
-    -8.392622e-26, -1.6785244e-25, -3.3570489e-25, -6.7140977e-25,
-    -1.3428195e-24, -2.685639e-24, -5.371278e-24, -1.0742556e-23,
-    -2.1485113e-23, -4.2970225e-23, -8.594045e-23, -1.718809e-22,
-    -3.437618e-22, -6.875236e-22, -1.3750472e-21, -2.7500944e-21,
-    -5.500189e-21, -1.1000378e-20, -2.2000755e-20, -4.400151e-20,
-    -8.800302e-20, -1.7600604e-19, -3.5201209e-19, -7.0402417e-19,
-    -1.4080483e-18, -2.8160967e-18, -5.6321934e-18, -1.1264387e-17,
-    -2.2528774e-17, -4.5057547e-17, -9.0115094e-17, -1.8023019e-16,
-    -3.6046038e-16, -7.2092075e-16, -1.4418415e-15, -2.883683e-15,
-    -5.767366e-15, -1.1534732e-14, -2.3069464e-14, -4.6138928e-14,
-    -9.2277856e-14, -1.8455571e-13, -3.6911143e-13, -7.3822285e-13,
-    -1.4764457e-12, -2.9528914e-12, -5.905783e-12, -1.1811566e-11,
-    -2.3623131e-11, -4.7246262e-11, -9.4492525e-11, -1.8898505e-10,
-    -3.779701e-10, -7.559402e-10, -1.5118804e-9, -3.0237608e-9,
-    -6.0475216e-9, -1.2095042e-8, -4.0238323e-5, -4.038711e-5,
-    -0.0011713821, -0.10601226, -0.23518063, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-    -0.49998495, -0.49998495, -0.49998495, -0.49998495,
-];
-
-const cos_hard_inputs_f32_entries: [f32; 64] = [
-    0.00024414063, 0.0008097229, 0.008819556, 45.888397,
-    49.89141, 1103357.8, 2127657.0, 467782270000.0,
-    31492506000000.0, 2861650800000000.0, 3452194300000000.0, 1.1004678e19,
-    1.7269983e20, 2.7695994e20, 4.439496e34, 2.3971376e35,
-    2.6364167e35, 4.8533467e36, -0.00024414063, -0.0008097229,
-    -0.008819556, -45.888397, -49.89141, -1103357.8,
-    -2127657.0, -467782270000.0, -31492506000000.0, -2861650800000000.0,
-    -3452194300000000.0, -1.1004678e19, -1.7269983e20, -2.7695994e20,
-    -4.439496e34, -2.3971376e35, -2.6364167e35, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-];
-
-const cos_hard_results_f32_entries: [f32; 64] = [
-    1.0, 0.9999997, 0.99996114, -0.329056,
-    0.9308472, 0.5353559, 0.69023275, -0.86756104,
-    -0.25733262, 0.5339164, 0.7592679, 0.9964101,
-    0.969058, 0.4273402, 0.974788, 0.9812253,
-    0.98566973, -0.9999083, 1.0, 0.9999997,
-    0.99996114, -0.329056, 0.9308472, 0.5353559,
-    0.69023275, -0.86756104, -0.25733262, 0.5339164,
-    0.7592679, 0.9964101, 0.969058, 0.4273402,
-    0.974788, 0.9812253, 0.98566973, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-];
-
-const cosh_hard_inputs_f32_entries: [f32; 8] = [
-    0.00091349054, 0.0010358009, 0.054829746, -0.00091349054,
-    -0.0010358009, -0.054829746, -0.054829746, -0.054829746,
-];
-
-const cosh_hard_results_f32_entries: [f32; 8] = [
-    1.0000005, 1.0000005, 1.0015036, 1.0000005,
-    1.0000005, 1.0015036, 1.0015036, 1.0015036,
-];
-
-const cospi_hard_inputs_f32_entries: [f32; 8] = [
-    0.0002577428, 0.37622195, 0.47085878, 0.62377805,
-    -0.0002577428, -0.37622195, -0.47085878, -0.62377805,
-];
-
-const cospi_hard_results_f32_entries: [f32; 8] = [
-    0.9999997, 0.37913394, 0.09142201, -0.37913394,
-    0.9999997, 0.37913394, 0.09142201, -0.37913394,
-];
-
-const erf_hard_inputs_f32_entries: [f32; 4] = [
-    0.0001839803, 0.00036625183, -0.0001839803, -0.00036625183,
-];
-
-const erf_hard_results_f32_entries: [f32; 4] = [
-    0.00020759954, 0.00041327093, -0.00020759954, -0.00041327093,
-];
-
-const erfc_hard_inputs_f32_entries: [f32; 8] = [
-    1.8488134e-7, 7.0519027e-6, 2.411381e-5, -3.697627e-7,
-    -1.4103805e-5, -0.0036103257, -0.0036103257, -0.0036103257,
-];
-
-const erfc_hard_results_f32_entries: [f32; 8] = [
-    0.99999976, 0.999992, 0.99997276, 1.0000005,
-    1.0000159, 1.0040737, 1.0040737, 1.0040737,
-];
-
-const exp10_hard_inputs_f32_entries: [f32; 8] = [
-    1.3201824e-6, 15.843597, -1.29429845e-8, -3.8828954e-8,
-    -0.0015012729, -0.6368488, -0.6368488, -0.6368488,
-];
-
-const exp10_hard_results_f32_entries: [f32; 8] = [
-    1.000003, 6975855000000000.0, 0.99999994, 0.9999999,
-    0.9965491, 0.23075503, 0.23075503, 0.23075503,
-];
-
-const exp2_hard_inputs_f32_entries: [f32; 16] = [
-    4.0415866e-6, 0.0005169732, 0.0029695758, 0.007975024,
-    -6.449351e-7, -0.00010100035, -0.0018018261, -0.029743774,
-    -150.0, -150.0, -150.0, -150.0,
-    -150.0, -150.0, -150.0, -150.0,
-];
-
-const exp2_hard_results_f32_entries: [f32; 16] = [
-    1.0000029, 1.0003583, 1.0020605, 1.0055431,
-    0.9999995, 0.99992996, 0.9987519, 0.9795943,
-    0.0, 0.0, 0.0, 0.0,
-    0.0, 0.0, 0.0, 0.0,
-];
-
-const exp_hard_inputs_f32_entries: [f32; 4] = [
-    1.5199069e-5, -0.0073525836, -14.56709, -14.56709,
-];
-
-const exp_hard_results_f32_entries: [f32; 4] = [
-    1.0000153, 0.9926744, 4.7162106e-7, 4.7162106e-7,
-];
-
-const expm1_hard_inputs_f32_entries: [f32; 8] = [
-    8.4293696e-8, 3.7697285e-7, 0.00063059444, 0.09488461,
-    -3.662658e-6, -3.662658e-6, -3.662658e-6, -3.662658e-6,
-];
-
-const expm1_hard_results_f32_entries: [f32; 8] = [
-    8.4293696e-8, 3.769729e-7, 0.00063079334, 0.09953197,
-    -3.6626514e-6, -3.6626514e-6, -3.6626514e-6, -3.6626514e-6,
-];
-
-const lgamma_hard_inputs_f32_entries: [f32; 64] = [
-    3.8500594e-35, 2.8945947e-34, 1.23711245e-30, 1.1142542e-29,
-    1.2348129e-28, 1.1143218e-26, 3.1977566e-25, 5.470829e-23,
-    3.079322e-20, 3.550806e-17, 2.5310547e-14, 8.406995e-14,
-    4.8328585e-12, 0.0038502016, 0.0066415104, 94.05515,
-    9.276313e16, 1.8154019e18, 5.407754e18, 1.4912491e23,
-    1.7521647e24, 3.7936718e26, 1.6316537e32, 6.990848e33,
-    1.1059409e36, -3.8500594e-35, -2.8945947e-34, -1.23711245e-30,
-    -1.1142542e-29, -1.2348129e-28, -1.1143218e-26, -3.1977566e-25,
-    -5.470829e-23, -3.079322e-20, -3.550806e-17, -1.5639554e-9,
-    -0.0001367854, -16.543274, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-];
-
-const lgamma_hard_results_f32_entries: [f32; 64] = [
-    79.242386, 77.22505, 68.86478, 66.66679,
-    64.26147, 59.75897, 56.402176, 51.26003,
-    44.926994, 37.876774, 31.307554, 30.107126,
-    26.055584, 5.5574193, 5.010618, 331.96817,
-    3.5313837e18, 7.450924e19, 2.2785227e20, 7.808042e24,
-    9.605874e25, 2.283811e28, 1.1939189e34, 5.3780532e35,
-    9.068025e37, 79.242386, 77.22505, 68.86478,
-    66.66679, 64.26147, 59.75897, 56.402176,
-    51.26003, 44.926994, 37.876774, 20.276049,
-    8.897176, -31.04978, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-];
-
-const lgamma_r_hard_inputs_f32_entries: [f32; 64] = [
-    3.8500594e-35, 2.8945947e-34, 1.23711245e-30, 1.1142542e-29,
-    1.2348129e-28, 1.1143218e-26, 3.1977566e-25, 5.470829e-23,
-    3.079322e-20, 3.550806e-17, 2.5310547e-14, 8.406995e-14,
-    4.8328585e-12, 0.0038502016, 0.0066415104, 94.05515,
-    9.276313e16, 1.8154019e18, 5.407754e18, 1.4912491e23,
-    1.7521647e24, 3.7936718e26, 1.6316537e32, 6.990848e33,
-    1.1059409e36, -3.8500594e-35, -2.8945947e-34, -1.23711245e-30,
-    -1.1142542e-29, -1.2348129e-28, -1.1143218e-26, -3.1977566e-25,
-    -5.470829e-23, -3.079322e-20, -3.550806e-17, -1.5639554e-9,
-    -0.0001367854, -16.543274, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-    -236.02826, -236.02826, -236.02826, -236.02826,
-];
-
-const lgamma_r_hard_results_f32_entries: [f32; 64] = [
-    79.242386, 77.22505, 68.86478, 66.66679,
-    64.26147, 59.75897, 56.402176, 51.26003,
-    44.926994, 37.876774, 31.307554, 30.107126,
-    26.055584, 5.5574193, 5.010618, 331.96817,
-    3.5313837e18, 7.450924e19, 2.2785227e20, 7.808042e24,
-    9.605874e25, 2.283811e28, 1.1939189e34, 5.3780532e35,
-    9.068025e37, 79.242386, 77.22505, 68.86478,
-    66.66679, 64.26147, 59.75897, 56.402176,
-    51.26003, 44.926994, 37.876774, 20.276049,
-    8.897176, -31.04978, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-    -1053.7023, -1053.7023, -1053.7023, -1053.7023,
-];
-
-const log10_hard_inputs_f32_entries: [f32; 32] = [
-    1.2191836e-37, 9.8848554e-33, 1.7844717e-30, 6.284548e-30,
-    4.4042917e-28, 4.4042917e-27, 1.8218729e-20, 5.990163e-16,
-    5.5228006e-13, 1.3512416e-10, 62.53995, 135.61252,
-    6077.7227, 535411600.0, 136769930000000.0, 1.0135898e18,
-    5.9357637e19, 1.5380644e20, 1.5380644e21, 7.6068624e21,
-    8.514359e22, 6.7211723e28, 3.0224829e38, 3.0224829e38,
-    3.0224829e38, 3.0224829e38, 3.0224829e38, 3.0224829e38,
-    3.0224829e38, 3.0224829e38, 3.0224829e38, 3.0224829e38,
-];
-
-const log10_hard_results_f32_entries: [f32; 32] = [
-    -36.913933, -32.00503, -29.74849, -29.201727,
-    -27.356123, -26.356123, -19.739481, -15.222561,
-    -12.25784, -9.869267, 1.7961575, 2.1322997,
-    3.783741, 8.728687, 14.13599, 18.005861,
-    19.773476, 20.186974, 21.186974, 21.881205,
-    22.930153, 28.827446, 38.480366, 38.480366,
-    38.480366, 38.480366, 38.480366, 38.480366,
-    38.480366, 38.480366, 38.480366, 38.480366,
-];
-
-const log1p_hard_inputs_f32_entries: [f32; 32] = [
-    7.152559e-7, 6.641588e-6, 8.583093e-6, 1.4305183e-5,
-    0.10741951, 0.372202, 0.49512997, 8.472636,
-    13141.792, 14697.412, 10470998000000.0, 8.380116e18,
-    1.2783784e23, 3.985269e23, 4.0550912e23, 5.498306e28,
-    1.5052645e35, -7.1525557e-7, -8.583044e-6, -1.43050465e-5,
-    -0.0021787146, -0.0021787146, -0.0021787146, -0.0021787146,
-    -0.0021787146, -0.0021787146, -0.0021787146, -0.0021787146,
-    -0.0021787146, -0.0021787146, -0.0021787146, -0.0021787146,
-];
-
-const log1p_hard_results_f32_entries: [f32; 32] = [
-    7.152557e-7, 6.6415655e-6, 8.583057e-6, 1.4305081e-5,
-    0.10203255, 0.31641674, 0.40221313, 2.2484071,
-    9.483628, 9.595494, 29.97963, 43.57239,
-    53.20505, 54.342064, 54.35943, 66.17683,
-    80.99944, -7.152558e-7, -8.583081e-6, -1.4305148e-5,
-    -0.0021810916, -0.0021810916, -0.0021810916, -0.0021810916,
-    -0.0021810916, -0.0021810916, -0.0021810916, -0.0021810916,
-    -0.0021810916, -0.0021810916, -0.0021810916, -0.0021810916,
-];
-
-const log2_hard_inputs_f32_entries: [f32; 2] = [
-    0.3134363, 2.5074904,
-];
-
-const log2_hard_results_f32_entries: [f32; 2] = [
-    -1.6737559, 1.3262441,
-];
-
-const log_gamma_near_zero_c0_f64_entries: [f64; 32] = [
-    -1.5156034480216574, 1.9143501856115988, -7.781884658131351, 20.725060845803707,
-    -26.790480886140593, 116.53578161624363, -123.3621845633534, 716.2454304275473,
-    -723.7366299252801, 5035.967373768125, -5044.029941110829, 40315.71854218779,
-    -40324.281108124356, 362875.4964746711, -362884.5034850277, 3628795.296492739,
-    -3628804.7035030955, 39916795.114676446, -39916804.88532317, 479001594.94800997,
-    -479001605.05199003, 6227020794.794164, -6227020805.205836, 87178291194.6513,
-    -87178291205.3487, 1307674367994.518, -1307674368005.482, 20922789887994.395,
-    -20922789888005.605, 355687428095994.25, -355687428096005.75, 6402373705727994.0,
-];
-
-const log_gamma_near_zero_c10_f64_entries: [f64; 32] = [
-    -0.006288841422089458, -0.011442177862168454, 0.006053400383501691, -0.10542917222173849,
-    0.11002478168638022, -0.8900849391351255, 0.916097663727726, -7.329313898039168,
-    7.382975970362313, -61.23479110071284, 61.29832065599376, -527.4634509561469,
-    527.3184790308242, -4666.080254981875, 4663.708311802478, -41513.10388883545,
-    41492.659522566784, -352896.5640281521, 352790.06194840657, -2448069.046284291,
-    2449243.109072401, -1994150.7837521324, 2054980.2431123122, 475054626.1046829,
-    -473371575.1847373, 15837640230.446817, -15797107636.144917, 409645956594.37354,
-    -408710817930.48694, 9876352627779.764, -9854941740179.621, 234285477489905.47,
-];
-
-const log_gamma_near_zero_c11_f64_entries: [f64; 32] = [
-    0.0016307695048954306, 0.0010039976260853422, 0.004308860948512031, 0.007814139958527817,
-    -0.0008798367556483247, 0.13385948117710156, -0.1286089012897329, 1.6905433178879312,
-    -1.695814344353522, 19.197386127386324, -19.245776521171898, 215.04409682512602,
-    -215.17451115844014, 2464.8321725398114, -2462.0704649213394, 29335.028935669267,
-    -29249.098866123226, 364426.237909489, -362636.51155454654, 4728541.953817514,
-    -4694501.623658145, 63946497.67860317, -63313827.27565491, 897514596.4000427,
-    -885695929.0643759, 12989523250.478687, -12764659041.193876, 191983246304.22012,
-    -187596407711.90463, 2853087940477.5273, -2765033938893.038, 41446263073030.78,
-];
-
-const log_gamma_near_zero_c12_f64_entries: [f64; 32] = [
-    -5.3394196713949794e-5, 0.00045563045652051074, -0.0016344698689670701, 0.005197135738012961,
-    -0.007720722024647896, 0.026003406595046855, -0.031110218544096166, 0.03276931251185009,
-    -0.05137320733052564, -1.472287816690912, 1.329189505250073, -31.272975881785026,
-    29.944257502052665, -499.9746410289536, 488.0259369295859, -7503.223970429427,
-    7411.878436732904, -112301.03422859185, 111967.7420919303, -1716823.16821176,
-    1726022.1541159824, -27098983.819317564, 27459603.197788633, -443841088.25905925,
-    453239777.422672, -7558638517.785566, 7778937332.069988, -133906081455.69298,
-    138907756671.18173, -2466537301625.5015, 2579799487757.834, -47188661967405.39,
-];
-
-const log_gamma_near_zero_c13_f64_entries: [f64; 32] = [
-    -7.47387300470148e-5, -0.00017695343992533085, 0.00019462267967918474, -0.001994556784163038,
-    0.002102109091621721, -0.016929607418146534, 0.015495025633425362, -0.12888784699878478,
-    0.11288498270969707, -0.9057731823732633, 0.8040754858177096, -5.365724286664504,
-    5.163980741739135, -12.37110993932022, 21.1945042924554, 427.9273322933296,
-    -179.03878556313856, 12785.738697799907, -7715.179306604433, 272118.8449606391,
-    -176840.29220619288, 5323409.0735303415, -3566620.3454789063, 102305199.78038126,
-    -69685720.50799182, 1983093423.9556928, -1365619944.6799595, 39259288185.89117,
-    -27268138881.354004, 798852311521.8127, -559204917625.2087, 16763260681955.799,
-];
-
-const log_gamma_near_zero_c14_f64_entries: [f64; 32] = [
-    2.1548215432394445e-5, 2.231603224552669e-5, 2.9101812105763284e-5, 0.00030212410365976856,
-    -0.0003391945746921609, 0.003609327257707251, -0.004968421407681948, 0.03677314421609832,
-    -0.051663768143469346, 0.35520580038775496, -0.5013958616451352, 3.374741286104459,
-    -4.745873035674504, 31.567208929683478, -43.51068414662341, 281.7935658024658,
-    -365.9227382407732, 2157.2775654419174, -2287.6461692644366, 7391.9536992892345,
-    6164.685030440013, -237680.79639967755, 685683.0136642205, -9256486.475377373,
-    20379212.12895497, -245321895.8227243, 499842077.4913227, -5882528955.996735,
-    11575182392.989157, -137068873401.02902, 264605034118.2402, -3192511251334.337,
-];
-
-const log_gamma_near_zero_c15_f64_entries: [f64; 32] = [
-    -2.3876125655389255e-6, 2.0510061456672003e-6, -2.1099058550384063e-5, -1.2680582480314286e-5,
-    -0.00014873035967592345, -0.0003209632396297701, -0.0008978767136509683, -0.004265347093305213,
-    -0.0038518247995009834, -0.04928154416919251, 0.00954140711214517, -0.5478725026103869,
-    0.61551549930621, -6.060996829589203, 12.720746366360009, -67.32383836504374,
-    221.10468659007645, -746.0921941818593, 3670.5944999050976, -8046.822678583408,
-    60827.28308554615, -78939.2276438835, 1024611.5925797048, -542957.9624249887,
-    17699705.27614549, 3345281.5452379314, 314883625.11928463, 285080572.4283385,
-    5778871581.195885, 9555268387.157164, 109422790332.24474, 269709924851.60315,
-];
-
-const log_gamma_near_zero_c1_f64_entries: [f64; 32] = [
-    -3.709794045806428, -7.742821159134086, 4.447526043842087, -36.950609055756495,
-    34.609610117485076, -204.94175643965036, 204.35185789275096, -1347.831335391373,
-    1348.944444706969, -10157.471218664154, 10160.18945986343, -86308.54903179646,
-    86312.77900130341, -817113.1509432403, 817118.8080070141, -8534036.291142754,
-    8534043.299258081, -97503233.60181329, 97503241.89270274, -1209955648.2109916,
-    1209955657.723212, -16208425083.233292, 16208425093.911358, -233144972034.11572,
-    233144972045.90936, -3584352871793.7563, 3584352871806.62, -58657320316796.06,
-    58657320316809.96, -1018097235273643.8, 1018097235273658.8, -1.868143766302171e16,
-];
-
-const log_gamma_near_zero_c2_f64_entries: [f64; 32] = [
-    5.371759729941728, 2.9341340424, 10.205299326476224, -2.531232906373297,
-    16.542834043604902, -4.544468631875302, 19.180885699350295, 140.94097262940574,
-    -126.17292630790335, 2290.5975399430213, -2276.041481125874, 28432.446110220386,
-    -28418.343090487193, 342145.9551535731, -342132.4787959676, 4238514.510506928,
-    -4238501.788424529, 55157635.375662394, -55157623.50304889, 759394796.4952273,
-    -759394785.5438268, 11082087941.208809, -11082087931.233028, 171357656200.14432,
-    -171357656191.185, 2803509814978.94, -2803509814971.009, 48440509911403.375,
-    -48440509911395.93, 882145988810605.8, -882145988810584.4, 1.689672503386453e16,
-];
-
-const log_gamma_near_zero_c3_f64_entries: [f64; 32] = [
-    -0.1412436145234707, 4.69829107973795, -10.93940634486909, 37.06580025725717,
-    -46.14378341781847, 213.20061329013294, -225.71578446724567, 1321.329330084851,
-    -1336.8905363933718, 9161.216066811205, -9179.41432055097, 71068.98293950499,
-    -71089.45557509933, 611276.3654520112, -611298.796840191, 5770724.536816631,
-    -5770748.652746768, 59239581.6123776, -59239607.173947446, 655717489.8798534,
-    -655717516.6772245, 7764932737.683357, -7764932765.517099, 97626970571.94629,
-    -97626970600.36877, 1293046902584.4314, -1293046902608.0022, 17885240626596.27,
-    -17885240626513.84, 255608580740934.0, -255608580738761.47, 3718808464525008.5,
-];
-
-const log_gamma_near_zero_c4_f64_entries: [f64; 32] = [
-    -2.4803231487765336, -3.9412273051289053, 0.9377597345393152, -22.315371583587297,
-    20.511491171028023, -149.9161294386382, 150.24456223070277, -1118.9712012768937,
-    1121.799865142536, -9169.168174301352, 9174.664366252406, -82541.5532390049,
-    82549.77916545101, -813984.7406429227, 813995.6962462699, -8751182.942439437,
-    8751196.589734301, -102033815.88346659, 102033832.16092601, -1283645473.2503886,
-    1283645492.0804412, -17343108767.342003, 17343108788.68962, -250568455632.088,
-    250568455658.1913, -3856153805235.0093, 3856153805332.706, -62991507786536.68,
-    62991507788402.32, -1088740872996541.6, 1088740873041478.5, -1.98529442946311e16,
-];
-
-const log_gamma_near_zero_c5_f64_entries: [f64; 32] = [
-    1.1363843997070588, 0.3051738249608571, 3.2610486401874432, -1.4778121714156787,
-    5.841408018637494, 5.650461302054531, -0.8632893891427397, 172.07367537812925,
-    -167.3498678022016, 2310.52514163083, -2306.2727494819765, 27640.84083472212,
-    -27637.38996992023, 331298.8985864663, -331296.51397142804, 4126967.835589809,
-    -4126966.7272266634, 54147829.70832484, -54147830.01035625, 751807781.6779922,
-    -751807782.8790296, 11057146655.951576, -11057146646.397554, 172143161991.576,
-    -172143161754.985, 2832715885607.4805, -2832715881077.702, 49179607974691.26,
-    -49179607887392.7, 899044843328070.6, -899044841598649.9, 1.7271548051947338e16,
-];
-
-const log_gamma_near_zero_c6_f64_entries: [f64; 32] = [
-    0.09134177458653435, 0.7764837701136759, -1.658465407936965, 6.560976990560733,
-    -8.258258982419934, 39.677360397219715, -42.36083188469085, 241.13953764219175,
-    -244.73431402184687, 1528.6783387818894, -1533.0443547648754, 9936.006911731603,
-    -9940.980630569282, 61804.62111862252, -61810.03519464386, 286772.7136876227,
-    -286778.419757926, -972439.152430866, 972433.1841564312, -65817068.73724776,
-    65817062.601420075, -1607429651.7742457, 1607429673.811771, -33561161847.266174,
-    33561162839.66392, -675560590367.103, 675560616819.2491, -13641685327098.258,
-    13641685969894.512, -281088258162333.47, 281088273380878.94, -5958633477679569.0,
-];
-
-const log_gamma_near_zero_c7_f64_entries: [f64; 32] = [
-    -0.2213680501300667, -0.3486450918786779, 0.0740879433016761, -2.5543802651445398,
-    2.4551820096153603, -19.975266226676464, 20.252170428612963, -161.37230744440146,
-    162.15196613123715, -1374.6084088166074, 1375.965689550454, -12532.174925353258,
-    12534.146025329976, -122735.63685478707, 122738.23850852485, -1289174.9907101374,
-    1289178.44544725, -14467715.397483677, 14467724.329881066, -172640160.39987624,
-    172640261.62627113, -2178504951.037953, 2178506742.475508, -28891638768.104958,
-    28891671923.499054, -399813413286.5837, 399814040189.1621, -5721454062095.045,
-    5721466222756.514, -83623037141400.19, 83623279903402.02, -1224126525318396.8,
-];
-
-const log_gamma_near_zero_c8_f64_entries: [f64; 32] = [
-    0.06416078248275763, 0.01909441273970666, 0.20557370812356712, 0.011827218454878365,
-    0.28809504705908734, 2.0043013705882777, -1.681665847960702, 31.32183781164014,
-    -31.050534179693162, 380.143232120908, -379.99708875023276, 4415.8192476746035,
-    -4415.875608351798, 52275.53469723299, -52275.967558382836, 645492.958488173,
-    -645494.8129399954, 8389596.724079646, -8389605.944388235, 115142825.7148375,
-    -115142802.81269705, 1669496285.3374662, -1669493621.6648276, 25551446852.900307,
-    -25551366066.55658, 412163299359.2147, -412161280363.37604, 6994426464480.904,
-    -6994378905341.045, 124626726339587.44, -124625622305974.33, 2326904864498340.5,
-];
-
-const log_gamma_near_zero_c9_f64_entries: [f64; 32] = [
-    0.0024563544731057174, 0.0313591027491377, -0.07858854780739105, 0.307038084979103,
-    -0.40720635406295586, 1.85262735867998, -2.0183735496334565, 9.659734641392873,
-    -9.885188934327527, 37.08675691763846, -37.358305555466366, -82.43170285700907,
-    82.13280895047951, -5156.3735293295595, 5156.367258348715, -103835.92160778427,
-    103844.20674234733, -1787662.4837319897, 1787839.4300088796, -29841271.593218654,
-    29844636.899277754, -503076382.5147239, 503138863.1121053, -8712536327.109482,
-    8713702237.459003, -156239289235.69788, 156261448610.33878, -2911993180215.4287,
-    2912425039786.0137, -56498417728468.17, 56507077527207.18, -1141601851037185.3,
-];
-
-const log_gamma_near_zero_low0_f64_entries: [f64; 32] = [
-    4.0695418402454946e-17, 6.289182502880767e-17, 1.2364823119896432e-16, -1.432027252829818e-15,
-    -7.29113882383355e-16, 5.715857596159688e-15, 1.7694416541382757e-15, 2.9783324807334186e-14,
-    -1.1247005749801998e-14, 3.4307954937906467e-13, -2.1064909248815862e-13, 1.35154938320958e-12,
-    2.3888976479326974e-12, -1.3505784176057494e-11, -5.425118193269012e-12, 1.2642891239451965e-10,
-    3.277278009253085e-11, -7.779216170693117e-10, 1.9961356347110664e-9, -1.1196700968814078e-8,
-    2.231892634594727e-8, 1.1336093421609118e-7, 1.1757687791597596e-7, 5.098272949826407e-7,
-    5.37794086392708e-7, -9.328806595747946e-5, -9.278790442060315e-5, -0.0015614528882980803,
-    -0.001552200845901645, 0.025270858562219153, 0.0254469023997525, 0.16338218401284801,
-];
-
-const log_gamma_near_zero_low1_f64_entries: [f64; 32] = [
-    1.6288820624509878e-16, 3.902906793459822e-16, -2.784964404131884e-16, 5.210956403488131e-16,
-    4.74867566898956e-16, 1.2016592061543735e-14, 1.0754528862419583e-16, -7.334664497996551e-14,
-    2.015064528123335e-14, 4.0012865965711864e-13, -3.107513554773277e-13, 6.06339487977042e-12,
-    2.2739520220378383e-12, 3.672969273042404e-11, -4.961580572049233e-11, 5.36631742966689e-10,
-    -7.298446690381994e-10, 7.142012452402396e-9, 7.105015272786688e-9, -4.2607848994869384e-8,
-    5.60474666425684e-8, -3.3638753969746104e-7, -1.7762467383458859e-7, -1.2534757338351854e-5,
-    1.0167337751781282e-6, -5.9022077097861625e-6, 8.764338031131162e-5, -0.00031240483413822503,
-    0.0026704773617157508, 0.042683370749734904, 0.02230683306863346, -0.8925837872813068,
-];
-
-const log_gamma_near_zero_low2_f64_entries: [f64; 32] = [
-    -2.461649858697092e-16, 1.3789389226182965e-16, -8.734337665367994e-16, -4.252733783332734e-17,
-    -7.171488882136083e-16, 3.842863828676203e-16, 6.696764039577061e-16, -4.221684795993227e-15,
-    1.928991806232597e-15, 5.795600059615699e-14, 1.1941101010143898e-13, 6.453563573406532e-13,
-    1.7224631577608566e-13, -1.040489498430753e-12, -1.8657188814035144e-11, 3.098343834624642e-10,
-    -9.759511149646589e-11, -1.322797793527125e-9, -2.0263460117568207e-9, -5.7860748474436604e-8,
-    7.465485372529393e-9, -8.382360556994595e-7, -4.2245279158716693e-7, 7.87493847598841e-6,
-    7.93122406325629e-6, 0.00018511549193911056, 0.00013525566625905414, -0.0016730164458665345,
-    -0.002914446740915603, 0.049469411651526816, -0.046650316346130864, -0.28630656578218733,
-];
-
-const log_gamma_near_zero_low3_f64_entries: [f64; 32] = [
-    -9.590946840111799e-20, -3.8751523954245417e-16, -6.936887887187723e-16, -8.353740831893339e-16,
-    -3.443700361959179e-15, 7.878522659055706e-15, 1.3383904496272513e-14, -4.7592305342267584e-14,
-    5.191904326642169e-14, -5.454651651325577e-13, -8.98929500902163e-13, -3.661804431695794e-12,
-    2.9353261893471735e-12, -2.8614850731910535e-11, 6.665282817243512e-12, -3.8087446686809377e-10,
-    3.381932911835083e-10, 9.618150233032989e-10, 3.033084810473165e-9, 4.268980942255123e-8,
-    5.908569067270946e-8, 1.5811962394602722e-7, -1.1052619610095754e-7, -3.8869891885727675e-6,
-    -3.5256085508555508e-6, -9.130138437422135e-5, -6.267857460300953e-5, -0.0002614724716383661,
-    -0.0018978917923878778, -0.008055415469385496, 0.009154034331002056, -0.09828118343231623,
-];
-
-const log_gamma_near_zero_low4_f64_entries: [f64; 32] = [
-    1.3767267766288578e-17, 7.90913910397819e-17, 3.125966637361131e-17, 2.4118978807148626e-16,
-    3.6094938928319196e-16, 2.3113019130981498e-15, -1.242914119319863e-14, -1.0864532446401419e-13,
-    -3.37469299863605e-14, -8.36293565871117e-13, 4.858000709440631e-13, 4.784202183820138e-12,
-    7.434761959794412e-14, 3.907158005082077e-11, 3.443546209886913e-11, -2.761194339583791e-10,
-    7.334534553693604e-10, 4.216133646570275e-9, 5.746302175230724e-9, 3.7632883676724436e-8,
-    5.643604442463965e-8, 2.1201335968525603e-8, 1.2828159699014032e-6, -1.1128954850267366e-6,
-    -8.161480850974739e-6, 0.0001571147708324203, 0.00010034274836118514, 0.0033762434850934417,
-    4.585671895276907e-6, 0.012310180090946008, 0.04450215897833842, 0.3949504784648068,
-];
-
-const log_gamma_near_zero_z0_f64_entries: [f64; 32] = [
-    -2.4570247382208006, -2.7476826467274127, -3.14358088834998, -3.955294284858598,
-    -4.039361839740537, -4.991544640560048, -5.0082181683225935, -5.998607480080875,
-    -6.001385294453155, -6.999801507890638, -7.000198333407325, -7.999975197095821,
-    -8.000024800270682, -8.999997244250977, -9.000002755714823, -9.99999972442663,
-    -10.000000275573013, -10.99999997494789, -11.000000025052106, -11.999999997912324,
-    -12.000000002087676, -12.99999999983941, -13.00000000016059, -13.99999999998853,
-    -14.00000000001147, -14.999999999999236, -15.000000000000764, -15.999999999999952,
-    -16.000000000000046, -16.999999999999996, -17.000000000000004, -18.0,
-];
-
-const log_gamma_near_zero_z1_f64_entries: [f64; 32] = [
-    -3.7075610815513266e-17, 9.055340329338315e-17, -2.1818179852331714e-16, -1.999428391746348e-17,
-    2.1143995503980602e-16, 1.5174411760571722e-16, -4.3926353491015815e-17, -3.311862478893795e-16,
-    6.415847287933042e-17, 1.0550130037400023e-17, 2.504354173632409e-16, -5.261737128572354e-17,
-    -4.354586297860107e-16, -2.2185620509727132e-16, -9.491348611623208e-17, 4.883037618642443e-16,
-    -3.4909708332642057e-16, 1.9843998306985407e-16, -6.850849812286175e-16, -1.0020693920103036e-16,
-    1.2222548112048185e-16, 6.747262033096337e-16, -6.745919484964342e-16, 8.094860741926607e-16,
-    -8.094853704222662e-16, 8.82932241476868e-16, -8.829322382710274e-16, -1.668613399265054e-16,
-    -1.6094954994609367e-15, -7.412564244549576e-16, 7.412564244550028e-16, 1.5619206968586233e-16,
-];
-
-const log_gamma_near_zero_z2_f64_entries: [f64; 32] = [
-    -1.3622663121726005e-33, 3.322761057167369e-33, -1.1246581285745781e-32, 6.2357435447617e-34,
-    -3.5961421111626576e-33, -9.643515906617392e-34, -2.68183947324466e-33, 3.4720224807210337e-33,
-    -1.116080967205309e-33, -4.08696427365735e-34, 2.413795840298293e-32, -2.0441803623138533e-33,
-    2.3599860861934562e-32, 7.336677520259467e-33, -5.762352109706189e-33, 3.548028340923709e-32,
-    -1.2687206116063323e-32, -4.778979059252407e-33, -2.753413969507158e-33, 6.563612372549864e-34,
-    2.4017170001173477e-33, 3.2387758664429733e-32, 4.8554922539526397e-32, 9.034244883215544e-33,
-    2.7432872416268035e-32, 2.7353761726074794e-32, -4.783424728826244e-32, 4.77999182703871e-33,
-    -3.6896396469374614e-32, 1.1475808749961792e-32, -2.2878206410005478e-32, 9.139764076937634e-33,
-];
-
-const log_hard_inputs_f32_entries: [f32; 32] = [
-    3.8500594e-35, 2.8945947e-34, 1.23711245e-30, 1.1142542e-29,
-    1.2348129e-28, 5.470829e-23, 3.079322e-20, 2.5310547e-14,
-    1.0217247e-13, 1.1241523e-13, 2.9010524e-12, 4.5738982e-11,
-    0.000105258485, 0.007581584, 0.011794383, 9.472636,
-    13142.792, 14698.412, 58037908.0, 235203550.0,
-    1123682600.0, 1.153036e18, 8.380116e18, 1.6639441e21,
-    1.2783784e23, 3.985269e23, 4.0550912e23, 5.498306e28,
-    1.5052645e35, 1.5052645e35, 1.5052645e35, 1.5052645e35,
-];
-
-const log_hard_results_f32_entries: [f32; 32] = [
-    -79.242386, -77.22505, -68.86478, -66.66679,
-    -64.26147, -51.26003, -44.926994, -31.307556,
-    -29.912113, -29.816576, -26.565948, -23.808071,
-    -9.159092, -4.8820333, -4.4401317, 2.2484071,
-    9.483628, 9.595494, 17.876608, 19.275963,
-    20.839876, 41.58893, 43.57239, 48.86348,
-    53.20505, 54.342064, 54.35943, 66.17683,
-    80.99944, 80.99944, 80.99944, 80.99944,
-];
-
-const rsqrt_hard_inputs_f32_entries: [f32; 128] = [
-    3.418066e-38, 1.3672264e-37, 5.4689056e-37, 2.1875622e-36,
-    8.750249e-36, 3.5000996e-35, 1.4000398e-34, 5.6001593e-34,
-    2.2400637e-33, 8.960255e-33, 3.584102e-32, 1.4336408e-31,
-    5.734563e-31, 2.2938253e-30, 9.175301e-30, 3.6701204e-29,
-    1.4680482e-28, 5.8721927e-28, 2.348877e-27, 9.395508e-27,
-    3.7582033e-26, 1.5032813e-25, 6.0131253e-25, 2.4052501e-24,
-    9.6210005e-24, 3.8484002e-23, 1.5393601e-22, 6.1574403e-22,
-    2.4629761e-21, 9.8519045e-21, 3.9407618e-20, 1.5763047e-19,
-    6.305219e-19, 2.5220875e-18, 1.008835e-17, 4.03534e-17,
-    1.614136e-16, 6.456544e-16, 2.5826176e-15, 1.03304706e-14,
-    4.1321882e-14, 1.6528753e-13, 6.611501e-13, 2.6446005e-12,
-    1.0578402e-11, 4.2313607e-11, 1.6925443e-10, 6.770177e-10,
-    2.7080709e-9, 1.08322835e-8, 4.3329134e-8, 1.7331654e-7,
-    6.9326614e-7, 2.7730646e-6, 1.1092258e-5, 4.4369033e-5,
-    0.00017747613, 0.00070990453, 0.0028396181, 0.0113584725,
-    0.04543389, 0.18173556, 0.72694224, 2.907769,
-    11.631076, 46.524303, 186.09721, 744.38885,
-    2977.5554, 11910.222, 47640.887, 190563.55,
-    762254.2, 3049016.8, 12196067.0, 48784268.0,
-    195137070.0, 780548300.0, 3122193200.0, 12488773000.0,
-    49955090000.0, 199820360000.0, 799281450000.0, 3197125800000.0,
-    12788503000000.0, 51154013000000.0, 204616050000000.0, 818464200000000.0,
-    3273856800000000.0, 1.3095427e16, 5.238171e16, 2.0952684e17,
-    8.3810734e17, 3.3524294e18, 1.3409717e19, 5.363887e19,
-    2.1455548e20, 8.582219e20, 3.4328877e21, 1.3731551e22,
-    5.4926203e22, 2.1970481e23, 8.7881924e23, 3.515277e24,
-    1.4061108e25, 5.624443e25, 2.2497773e26, 8.999109e26,
-    3.5996436e27, 1.4398575e28, 5.75943e28, 2.303772e29,
-    9.215088e29, 3.686035e30, 1.474414e31, 5.897656e31,
-    2.3590624e32, 9.43625e32, 3.7745e33, 1.5098e34,
-    6.0392e34, 2.41568e35, 9.66272e35, 3.865088e36,
-    1.5460352e37, 6.1841407e37, 2.4736563e38, 2.4736563e38,
-];
-
-const rsqrt_hard_results_f32_entries: [f32; 128] = [
-    5.40891e18, 2.704455e18, 1.3522275e18, 6.7611375e17,
-    3.3805688e17, 1.6902844e17, 8.451422e16, 4.225711e16,
-    2.1128555e16, 1.0564277e16, 5282138700000000.0, 2641069300000000.0,
-    1320534700000000.0, 660267340000000.0, 330133670000000.0, 165066830000000.0,
-    82533420000000.0, 41266710000000.0, 20633354000000.0, 10316677000000.0,
-    5158338600000.0, 2579169300000.0, 1289584600000.0, 644792300000.0,
-    322396160000.0, 161198080000.0, 80599040000.0, 40299520000.0,
-    20149760000.0, 10074880000.0, 5037440000.0, 2518720000.0,
-    1259360000.0, 629680000.0, 314840000.0, 157420000.0,
-    78710000.0, 39355000.0, 19677500.0, 9838750.0,
-    4919375.0, 2459687.5, 1229843.8, 614921.9,
-    307460.94, 153730.47, 76865.234, 38432.617,
-    19216.309, 9608.154, 4804.077, 2402.0386,
-    1201.0193, 600.50964, 300.25482, 150.12741,
-    75.063705, 37.531853, 18.765926, 9.382963,
-    4.6914816, 2.3457408, 1.1728704, 0.5864352,
-    0.2932176, 0.1466088, 0.0733044, 0.0366522,
-    0.0183261, 0.00916305, 0.004581525, 0.0022907625,
-    0.0011453812, 0.0005726906, 0.0002863453, 0.00014317266,
-    7.158633e-5, 3.5793164e-5, 1.7896582e-5, 8.948291e-6,
-    4.4741455e-6, 2.2370727e-6, 1.1185364e-6, 5.592682e-7,
-    2.796341e-7, 1.3981705e-7, 6.990852e-8, 3.495426e-8,
-    1.747713e-8, 8.738565e-9, 4.3692827e-9, 2.1846414e-9,
-    1.0923207e-9, 5.4616034e-10, 2.7308017e-10, 1.3654008e-10,
-    6.827004e-11, 3.413502e-11, 1.706751e-11, 8.533755e-12,
-    4.2668776e-12, 2.1334388e-12, 1.0667194e-12, 5.333597e-13,
-    2.6667985e-13, 1.3333993e-13, 6.666996e-14, 3.333498e-14,
-    1.666749e-14, 8.333745e-15, 4.1668727e-15, 2.0834364e-15,
-    1.0417182e-15, 5.208591e-16, 2.6042954e-16, 1.3021477e-16,
-    6.5107386e-17, 3.2553693e-17, 1.6276847e-17, 8.138423e-18,
-    4.0692116e-18, 2.0346058e-18, 1.0173029e-18, 5.0865145e-19,
-    2.5432573e-19, 1.2716286e-19, 6.358143e-20, 6.358143e-20,
-];
-
-const sin_hard_inputs_f32_entries: [f32; 64] = [
-    0.10123747, 0.47560927, 241.67924, 5397.4624,
-    9830.398, 949433.7, 5428171.0, 6087143000.0,
-    27897511000000.0, 1967593900000000.0, 2.07408e16, 1.5657938e18,
-    1.1569046e19, 5.1600693e20, 1.4669413e22, 5.5762846e22,
-    1.5974942e24, 5.784072e25, 4.7055622e27, 1.3012923e31,
-    1.3627453e35, 2.8385666e35, 3.3615083e35, -0.10123747,
-    -0.47560927, -241.67924, -5397.4624, -9830.398,
-    -949433.7, -5428171.0, -6087143000.0, -27897511000000.0,
-    -1967593900000000.0, -2.07408e16, -1.5657938e18, -1.1569046e19,
-    -5.1600693e20, -1.4669413e22, -5.5762846e22, -1.5974942e24,
-    -5.784072e25, -4.7055622e27, -1.3012923e31, -1.3627453e35,
-    -2.8385666e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-];
-
-const sin_hard_results_f32_entries: [f32; 64] = [
-    0.10106463, 0.45788017, 0.22153601, 0.20476487,
-    -0.34761325, 0.39428344, 0.9997716, -0.9999499,
-    -0.99405044, -0.83407104, 0.87133265, -0.95697963,
-    0.67368364, -0.5022716, -0.9124411, 0.6909061,
-    -0.9987107, -0.9762935, -0.8567079, 0.28950894,
-    -0.9786519, 0.42678627, 0.15164658, -0.10106463,
-    -0.45788017, -0.22153601, -0.20476487, 0.34761325,
-    -0.39428344, -0.9997716, 0.9999499, 0.99405044,
-    0.83407104, -0.87133265, 0.95697963, -0.67368364,
-    0.5022716, 0.9124411, -0.6909061, 0.9987107,
-    0.9762935, 0.8567079, -0.28950894, 0.9786519,
-    -0.42678627, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-];
-
-const sincos_hard_inputs1_f32_entries: [f32; 64] = [
-    0.00024414063, 0.0008097229, 0.008819556, 45.888397,
-    49.89141, 1103357.8, 2127657.0, 467782270000.0,
-    31492506000000.0, 2861650800000000.0, 3452194300000000.0, 1.1004678e19,
-    1.7269983e20, 2.7695994e20, 4.439496e34, 2.3971376e35,
-    2.6364167e35, 4.8533467e36, -0.00024414063, -0.0008097229,
-    -0.008819556, -45.888397, -49.89141, -1103357.8,
-    -2127657.0, -467782270000.0, -31492506000000.0, -2861650800000000.0,
-    -3452194300000000.0, -1.1004678e19, -1.7269983e20, -2.7695994e20,
-    -4.439496e34, -2.3971376e35, -2.6364167e35, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-    -4.8533467e36, -4.8533467e36, -4.8533467e36, -4.8533467e36,
-];
-
-const sincos_hard_inputs_f32_entries: [f32; 64] = [
-    0.10123747, 0.47560927, 241.67924, 5397.4624,
-    9830.398, 949433.7, 5428171.0, 6087143000.0,
-    27897511000000.0, 1967593900000000.0, 2.07408e16, 1.5657938e18,
-    1.1569046e19, 5.1600693e20, 1.4669413e22, 5.5762846e22,
-    1.5974942e24, 5.784072e25, 4.7055622e27, 1.3012923e31,
-    1.3627453e35, 2.8385666e35, 3.3615083e35, -0.10123747,
-    -0.47560927, -241.67924, -5397.4624, -9830.398,
-    -949433.7, -5428171.0, -6087143000.0, -27897511000000.0,
-    -1967593900000000.0, -2.07408e16, -1.5657938e18, -1.1569046e19,
-    -5.1600693e20, -1.4669413e22, -5.5762846e22, -1.5974942e24,
-    -5.784072e25, -4.7055622e27, -1.3012923e31, -1.3627453e35,
-    -2.8385666e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-    -3.3615083e35, -3.3615083e35, -3.3615083e35, -3.3615083e35,
-];
-
-const sincos_hard_results1_f32_entries: [f32; 64] = [
-    1.0, 0.9999997, 0.99996114, -0.329056,
-    0.9308472, 0.5353559, 0.69023275, -0.86756104,
-    -0.25733262, 0.5339164, 0.7592679, 0.9964101,
-    0.969058, 0.4273402, 0.974788, 0.9812253,
-    0.98566973, -0.9999083, 1.0, 0.9999997,
-    0.99996114, -0.329056, 0.9308472, 0.5353559,
-    0.69023275, -0.86756104, -0.25733262, 0.5339164,
-    0.7592679, 0.9964101, 0.969058, 0.4273402,
-    0.974788, 0.9812253, 0.98566973, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-    -0.9999083, -0.9999083, -0.9999083, -0.9999083,
-];
-
-const sincos_hard_results_f32_entries: [f32; 64] = [
-    0.10106463, 0.45788017, 0.22153601, 0.20476487,
-    -0.34761325, 0.39428344, 0.9997716, -0.9999499,
-    -0.99405044, -0.83407104, 0.87133265, -0.95697963,
-    0.67368364, -0.5022716, -0.9124411, 0.6909061,
-    -0.9987107, -0.9762935, -0.8567079, 0.28950894,
-    -0.9786519, 0.42678627, 0.15164658, -0.10106463,
-    -0.45788017, -0.22153601, -0.20476487, 0.34761325,
-    -0.39428344, -0.9997716, 0.9999499, 0.99405044,
-    0.83407104, -0.87133265, 0.95697963, -0.67368364,
-    0.5022716, 0.9124411, -0.6909061, 0.9987107,
-    0.9762935, 0.8567079, -0.28950894, 0.9786519,
-    -0.42678627, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-    -0.15164658, -0.15164658, -0.15164658, -0.15164658,
-];
-
-const sinh_hard_inputs_f32_entries: [f32; 4] = [
-    0.0005589425, 0.0027872396, -0.0005589425, -0.0027872396,
-];
-
-const sinh_hard_results_f32_entries: [f32; 4] = [
-    0.0005589425, 0.0027872433, -0.0005589425, -0.0027872433,
-];
-
-const sinpi_hard_inputs_f32_entries: [f32; 16] = [
-    4.2711113e-7, 5.597897e-5, 0.029141217, 0.123778045,
-    0.87622195, -4.2711113e-7, -5.597897e-5, -0.029141217,
-    -0.123778045, -0.87622195, -0.87622195, -0.87622195,
-    -0.87622195, -0.87622195, -0.87622195, -0.87622195,
-];
-
-const sinpi_hard_results_f32_entries: [f32; 16] = [
-    1.3418091e-6, 0.00017586311, 0.09142201, 0.37913394,
-    0.37913394, -1.3418091e-6, -0.00017586311, -0.09142201,
-    -0.37913394, -0.37913394, -0.37913394, -0.37913394,
-    -0.37913394, -0.37913394, -0.37913394, -0.37913394,
-];
-
-const tan_hard_inputs_f32_entries: [f32; 32] = [
-    0.14953753, 4.0455155, 7.2030454, 3013.517,
-    237850860000000.0, 9.748126e17, 3.6490214e19, 2.383653e33,
-    3.0160685e33, 8.341524e33, 2.8986094e37, -0.14953753,
-    -4.0455155, -7.2030454, -3013.517, -237850860000000.0,
-    -9.748126e17, -3.6490214e19, -2.383653e33, -3.0160685e33,
-    -8.341524e33, -2.8986094e37, -2.8986094e37, -2.8986094e37,
-    -2.8986094e37, -2.8986094e37, -2.8986094e37, -2.8986094e37,
-    -2.8986094e37, -2.8986094e37, -2.8986094e37, -2.8986094e37,
-];
-
-const tan_hard_results_f32_entries: [f32; 32] = [
-    0.15066223, 1.2703611, 1.3128824, 0.89444053,
-    -1.5068924, 0.32568303, 1.6283126, 2.4049962,
-    1.8141661, 1.0638185, 0.7920968, -0.15066223,
-    -1.2703611, -1.3128824, -0.89444053, 1.5068924,
-    -0.32568303, -1.6283126, -2.4049962, -1.8141661,
-    -1.0638185, -0.7920968, -0.7920968, -0.7920968,
-    -0.7920968, -0.7920968, -0.7920968, -0.7920968,
-    -0.7920968, -0.7920968, -0.7920968, -0.7920968,
-];
-
-const tanpi_hard_inputs_f32_entries: [f32; 4] = [
-    0.003397255, 0.029919384, -0.003397255, -0.029919384,
-];
-
-const tanpi_hard_results_f32_entries: [f32; 4] = [
-    0.010673197, 0.094272316, -0.010673197, -0.094272316,
-];
-
-const tgamma_hard_inputs_f32_entries: [f32; 64] = [
-    5.1151113e-15, 5.391278e-15, 5.7918186e-15, 5.797126e-15,
-    5.8387696e-15, 5.890824e-15, 6.110115e-15, 6.1763377e-15,
-    6.2264058e-15, 6.250918e-15, 6.281916e-15, 6.564061e-15,
-    6.614042e-15, 6.6630665e-15, 6.6659168e-15, 6.6889917e-15,
-    6.9998494e-15, 7.0501326e-15, 7.105427e-15, 5.684341e-14,
-    9.8858096e-14, 2.7094462e-11, 1.4441827e-9, 9.531295e-6,
-    0.007209119, 0.015363082, 0.23418093, 29.065828,
-    -5.356908e-15, -2.1453676e-13, -2.0776803e-8, -3.8511084e-7,
-    -2.0141247e-6, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-    -0.00063536887, -0.00063536887, -0.00063536887, -0.00063536887,
-];
-
-const tgamma_hard_results_f32_entries: [f32; 64] = [
-    195499180000000.0, 185484790000000.0, 172657350000000.0, 172499270000000.0,
-    171268970000000.0, 169755550000000.0, 163663050000000.0, 161908240000000.0,
-    160606300000000.0, 159976500000000.0, 159187090000000.0, 152344700000000.0,
-    151193470000000.0, 150081040000000.0, 150016870000000.0, 149499360000000.0,
-    142860210000000.0, 141841300000000.0, 140737490000000.0, 17592188000000.0,
-    10115509000000.0, 36907910000.0, 692433200.0, 104916.96,
-    138.14307, 64.52887, 3.8850594, 3.8014147e29,
-    -186674850000000.0, -4661205500000.0, -48130600.0, -2596655.8,
-    -496494.16, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-    -1574.4668, -1574.4668, -1574.4668, -1574.4668,
-];
-
-const two_over_pi_word_table1_u64_entries: [u64; 32] = [
-    0, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041,
-    0xfe5163abdebbc561, 0xb7246e3a424dd2e0, 0x6492eea09d1921c, 0xfe1deb1cb129a73e,
-    0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b,
-    0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
-    0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab,
-    0xf0cfbc209af4361d, 0xa9e391615ee61b08, 0x6599855f14a06840, 0x8dffd8804d732731,
-    0x6061556ca73a8c9, 0x60e27bc08c6b47c4, 0x19c367cddce8092a, 0x8359c4768b961ca6,
-    0xddaf44d15719053e, 0xa5ff07053f7e33e8, 0x32c2de4f98327dbb, 0xc33d26ef6b1e5ef8,
-];
