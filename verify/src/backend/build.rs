@@ -172,8 +172,8 @@ impl<'a> Builder<'_, 'a> {
         };
         Ok(match platform {
             Platform::Gpu(Driver::Amd) => {
-                // clang 22 warns of any kernel with local memory, because it keeps an unused copy that is no kernel.
-                flags.push("-w".into());
+                // clang 22 keeps a copy of each kernel that is no kernel, and warns of its local memory. This drops it.
+                flags.extend(["-mllvm", "-amdgpu-internalize-symbols"].map(String::from));
                 // A code object is for one chip, which may be a relative of the variant's.
                 if let Engine::OpenCl(_, Some(opencl::Device { chip: Some(chip), .. })) = engine
                     && variant.table.cpu.as_ref() != Some(chip)
