@@ -54,7 +54,7 @@ fn expected(piece: &Piece, inputs: &[Column]) -> Result<Vec<Vec<Expected>>> {
 }
 
 /// What each output column should hold.
-type Expectation = Vec<Vec<Expected>>;
+pub(crate) type Expectation = Vec<Vec<Expected>>;
 
 pub struct Batch<'s> {
     subject: &'s Subject<'s>,
@@ -67,8 +67,17 @@ pub struct Batch<'s> {
 }
 
 /// Half is never flushed.
-fn flushes(ty: Scalar) -> bool {
+pub(crate) fn flushes(ty: Scalar) -> bool {
     ty.is_float() && ty != Scalar::F16
+}
+
+fn is_subnormal(ty: Scalar, bits: u64) -> bool {
+    flushes(ty) && bits & ty.exponent_mask() == 0 && bits & ty.mantissa_mask() != 0
+}
+
+/// What an argument may count as where subnormals are flushed: itself, or for a subnormal, a zero of either sign.
+pub(crate) fn readings(ty: Scalar, bits: u64) -> [u64; 3] {
+    if is_subnormal(ty, bits) { [bits, bits & ty.sign_mask(), !bits & ty.sign_mask()] } else { [bits; 3] }
 }
 
 /// `1 in element 2, not 0`.
@@ -83,6 +92,16 @@ fn mismatch(ty: Scalar, got: u64, expected: &Expected, which: &str) -> String {
 impl<'s> Batch<'s> {
     pub fn new(subject: &'s Subject, expected: Expectation, inputs: Vec<Column>) -> Self {
         Self { subject, inputs, expected, flushed: OnceCell::new(), bands: OnceCell::new() }
+    }
+
+    /// For cases that depend on each other: what the whole batch gives in each way of flushing that is allowed.
+    pub(crate) fn flushing_as(self, ways: &[Expectation]) -> Self {
+        let outputs = self.subject.outputs();
+        let part = |way: &Expectation, case: usize| {
+            way.iter().zip(&outputs).map(|(all, &ty)| all[case * elements(ty)..][..elements(ty)].to_vec()).collect()
+        };
+        let of_case = |case| Vec::from_iter(ways.iter().map(|way| part(way, case))).into();
+        Self { flushed: Vec::from_iter((0..self.subject.cases(&self.inputs)).map(of_case)).into(), ..self }
     }
 
     /// That of the first element of the first argument.
@@ -233,9 +252,6 @@ impl<'s> Batch<'s> {
             && arguments.any(|(column, &ty)| case_of(column, ty, case).iter().any(|&it| !is_finite(ty.scalar, it)))
         {
             return Ok(true);
-        } else if self.subject.entry.team.is_some() {
-            // The arguments of the other members count too, so the draw leaves subnormals out.
-            return Ok(false);
         }
         let flushed = self.flushed.get_or_init(|| vec![OnceCell::new(); self.subject.cases(&self.inputs)]);
         let ways = match flushed[case].get() {
@@ -276,8 +292,6 @@ impl<'s> Batch<'s> {
         let types = self.subject.inputs();
         let plain: Vec<Column> =
             self.inputs.iter().zip(types).map(|(column, &ty)| case_of(column, ty, case).to_vec()).collect();
-        let is_subnormal =
-            |ty: Scalar, bits: u64| flushes(ty) && bits & ty.exponent_mask() == 0 && bits & ty.mantissa_mask() != 0;
         let places = plain.iter().enumerate().flat_map(|(input, column)| (0..column.len()).map(move |at| (input, at)));
         let places: Vec<_> =
             places.filter(|&(input, at)| is_subnormal(types[input].scalar, plain[input][at])).collect();
@@ -285,8 +299,7 @@ impl<'s> Batch<'s> {
         let way = |choices: usize| {
             let mut inputs = plain.clone();
             for (nth, &(input, at)) in (0..separate).cycle().zip(&places) {
-                let (bits, sign) = (plain[input][at], types[input].scalar.sign_mask());
-                inputs[input][at] = [bits, bits & sign, !bits & sign][choices / 3usize.pow(nth) % 3];
+                inputs[input][at] = readings(types[input].scalar, plain[input][at])[choices / 3usize.pow(nth) % 3];
             }
             inputs
         };

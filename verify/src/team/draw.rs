@@ -4,7 +4,6 @@ use crate::flags::Leeway;
 use crate::inputs::edges;
 use fastrand::Rng;
 use lanesmith::dress::Alias;
-use lanesmith::float::pow2;
 use lanesmith::types::Scalar;
 
 /// Which of so many lanes call: all, one, few, most or any.
@@ -32,18 +31,9 @@ pub fn values(ty: Scalar, count: usize, leeway: Leeway, rng: &mut Rng) -> Vec<u6
         5 if !ty.is_float() => (rng.u64(..) | 1) & ty.mask(),
         _ => number(if rng.u8(..8) == 0 { spice } else { 1.0 } * if rng.bool() { 1.0 } else { -1.0 }),
     };
-    (0..count).map(value).map(|bits| if is_open(ty, bits, leeway) { number(1.0) } else { bits }).collect()
-}
-
-/// Whether the flags leave open what a team makes of this value. Even a sum of small normal numbers may be subnormal.
-fn is_open(ty: Scalar, bits: u64, leeway: Leeway) -> bool {
-    let size = if ty.is_float() { ty.decode(bits).abs() } else { return false };
-    let is_tiny = ty != Scalar::F16 && size > 0.0 && size < pow2(ty.mantissa_bits() as i32 + 1 - ty.bias());
-    match leeway {
-        Leeway::None => false,
-        Leeway::Flushing => is_tiny,
-        Leeway::Relaxed => is_tiny || !size.is_finite(),
-    }
+    // Under relaxed flags, one member's infinity or NaN leaves the results of the whole team unspecified.
+    let is_open = |bits| leeway == Leeway::Relaxed && ty.is_float() && !ty.decode(bits).is_finite();
+    (0..count).map(value).map(|bits| if is_open(bits) { number(1.0) } else { bits }).collect()
 }
 
 /// An element of any other argument: often a lane, a distance or a size.

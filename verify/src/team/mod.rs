@@ -11,7 +11,7 @@ use crate::inputs::Effort;
 use crate::judge::Expected;
 use crate::reference::{Value, number};
 use crate::report::{Failure, Outcome, UNBOUNDED};
-use crate::sampled::{Batch, Unflagged};
+use crate::sampled::{Batch, Expectation, Unflagged, flushes, readings};
 use crate::subject::{Column, Context, MEMORY_ELEMENTS, Subject, elements};
 use crate::sweep::Piece;
 use anyhow::{Result, ensure};
@@ -116,10 +116,9 @@ impl<'s> Trial<'s> {
         is_quick: bool,
         rng: &mut Rng,
     ) -> Result<Self> {
-        let (cases, groups, outputs) = (ROUNDS * geometry.items(), geometry.groups(), subject.outputs());
+        let (cases, groups) = (ROUNDS * geometry.items(), geometry.groups());
         let mut inputs: Vec<Column> = subject.inputs().iter().map(|&ty| vec![0; cases * elements(ty)]).collect();
-        let mut expected: Vec<_> = outputs.iter().map(|&ty| vec![Expected::ANY; cases * elements(ty)]).collect();
-        let (mut homes, mut judged) = (vec![None; cases], 0);
+        let (mut homes, mut teams) = (vec![None; cases], Vec::new());
         for (round, group) in (0..ROUNDS).flat_map(|round| groups.iter().map(move |group| (round, group))) {
             let size = match team {
                 Team::WorkItem => 1,
@@ -138,27 +137,60 @@ impl<'s> Trial<'s> {
                     active,
                 };
                 members.draw(subject, &mut inputs, leeway, rng)?;
+                let mut chosen = Vec::new();
                 for (nth, me) in members.callers().enumerate() {
                     homes[members.case + me] = Some(members.case);
-                    if is_quick && nth > 0 && rng.usize(..cases * size) >= QUICK_WORK {
-                        continue;
+                    if !is_quick || nth == 0 || rng.usize(..cases * size) < QUICK_WORK {
+                        chosen.push(me);
                     }
-                    let all =
-                        subject.expected_of(&inputs, members.case + me, &members.context(subject, &inputs, me))?;
-                    judged += usize::from(all.iter().any(|it| it.bits.is_some()));
-                    let mut all = all.into_iter();
-                    for (column, &ty) in expected.iter_mut().zip(&outputs) {
-                        let case = members.case + if ty.pointer.is_some() { 0 } else { me };
-                        column[case * elements(ty)..][..elements(ty)]
-                            .iter_mut()
-                            .zip(&mut all)
-                            .for_each(|(place, it)| *place = it);
-                    }
+                }
+                teams.push((members, chosen));
+            }
+        }
+        let (expected, judged) = expect(subject, &teams, &inputs, cases)?;
+        // Only the members' own values may be flushed, and all alike. Memory keeps its bits.
+        let mut ways = Vec::new();
+        if let Some(&Type { scalar, pointer: None, .. }) = subject.inputs().first()
+            && leeway != Leeway::None
+            && flushes(scalar)
+        {
+            ways.push(expected.clone());
+            for way in [1, 2] {
+                let mut flushed = inputs.clone();
+                flushed[0].iter_mut().for_each(|bits| *bits = readings(scalar, *bits)[way]);
+                if flushed != inputs {
+                    ways.push(expect(subject, &teams, &flushed, cases)?.0);
                 }
             }
         }
-        Ok(Self { geometry, homes, batch: Batch::new(subject, expected, inputs), judged })
+        Ok(Self { geometry, homes, batch: Batch::new(subject, expected, inputs).flushing_as(&ways), judged })
     }
+}
+
+/// What the chosen members of each team should get, and how many of them have a specified result.
+fn expect(
+    subject: &Subject,
+    teams: &[(Members, Vec<usize>)],
+    inputs: &[Column],
+    cases: usize,
+) -> Result<(Expectation, usize)> {
+    let (outputs, mut judged) = (subject.outputs(), 0);
+    let mut expected: Vec<_> = outputs.iter().map(|&ty| vec![Expected::ANY; cases * elements(ty)]).collect();
+    for (members, chosen) in teams {
+        for &me in chosen {
+            let all = subject.expected_of(inputs, members.case + me, &members.context(subject, inputs, me))?;
+            judged += usize::from(all.iter().any(|it| it.bits.is_some()));
+            let mut all = all.into_iter();
+            for (column, &ty) in expected.iter_mut().zip(&outputs) {
+                let case = members.case + if ty.pointer.is_some() { 0 } else { me };
+                column[case * elements(ty)..][..elements(ty)]
+                    .iter_mut()
+                    .zip(&mut all)
+                    .for_each(|(place, it)| *place = it);
+            }
+        }
+    }
+    Ok((expected, judged))
 }
 
 impl Members<'_> {
@@ -243,5 +275,41 @@ impl Members<'_> {
             context.push(("all", Value::Parts((0..self.size).map(member).collect())));
         }
         context
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::backend::{Backend, Engine, Program};
+    use crate::sweep::Options;
+    use lanesmith::Project;
+    use lanesmith::types::Tier;
+
+    #[test]
+    fn a_team_that_flushes_meets_subnormals_and_may_only_flush_them() {
+        let project = Project::load(None, &[]).unwrap();
+        let subject = Subject::new(&project, project.catalog.select(&["sub_group_reduce_add(f32)".into()]).unwrap()[0]);
+        let backend = Backend::new(project.variant("nvptx").unwrap(), Engine::Interpreter(None), Tier::Precise);
+        let program = Program::new(&project, backend, &[subject], &Options::default()).unwrap();
+        let wrong = |leeway, sum: &dyn Fn(f32, f32) -> f32| {
+            let pairs = Geometry::plain(1, [4096, 1, 1], [2, 1, 1], 32);
+            let Trial { batch, .. } =
+                Trial::new(&subject, Team::SubGroup, pairs, leeway, false, &mut Rng::with_seed(1)).unwrap();
+            let float = |bits: u64| f32::from_bits(bits as u32);
+            let sums =
+                batch.inputs[0].chunks(2).flat_map(|it| [u64::from(sum(float(it[0]), float(it[1])).to_bits()); 2]);
+            let (call, mut outcome) = (program.calls_of(subject.id).next().unwrap(), Outcome::default());
+            batch.judge(call, &[sums.collect()], &Backend { leeway, ..backend }, &mut outcome).unwrap();
+            outcome.wrong
+        };
+        let with = |size: f32| {
+            let flush = move |x: f32| if x.is_subnormal() { size.copysign(x) } else { x };
+            move |a, b| flush(flush(a) + flush(b))
+        };
+        assert_eq!(wrong(Leeway::Flushing, &|a, b| a + b), 0);
+        assert_eq!(wrong(Leeway::Flushing, &with(0.0)), 0);
+        assert!(wrong(Leeway::None, &with(0.0)) > 0);
+        assert!(wrong(Leeway::Flushing, &with(f32::MIN_POSITIVE)) > 0);
     }
 }
