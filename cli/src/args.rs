@@ -36,7 +36,7 @@ pub struct Common {
     /// Only the builtins whose name or family (math, integer) matches, and what they call
     #[arg(long, global = true, value_name = "GLOB,GLOB", value_delimiter = ',')]
     pub only: Vec<String>,
-    /// The accuracy tier, of which `rounded` is `precise` for doubles and for two floats; `verify` takes several [default: precise]
+    /// The accuracy tier, of which `rounded` is `precise` for doubles and for two floats; `verify` takes several [default: precise, and for `verify` all]
     #[arg(long, global = true, value_delimiter = ',', value_parser = one_of(Tier::VARIANTS))]
     pub tier: Vec<Tier>,
     /// Take the standard specs/ and targets/ from this folder, not from the program
@@ -63,6 +63,9 @@ pub struct Common {
     /// Where `generate` writes, by that file.
     #[arg(skip)]
     pub configured_out: Option<PathBuf>,
+    /// `only` is from that file.
+    #[arg(skip)]
+    pub is_only_configured: bool,
 }
 
 #[derive(Subcommand)]
@@ -175,6 +178,7 @@ impl Common {
             known.append(given);
             *given = known;
         }
+        self.is_only_configured = self.only.is_empty();
         for (given, known) in [(&mut self.only, config.only), (&mut self.target, config.target)] {
             given.extend(given.is_empty().then_some(known).into_iter().flatten());
         }
@@ -189,6 +193,10 @@ impl Common {
 
     pub fn project(&self) -> anyhow::Result<Project> {
         let mut project = Project::open(&self.files())?;
+        #[cfg(feature = "verify")]
+        {
+            project.refitter.fit = Some(lanesmith_verify::fit::fit_in);
+        }
         self.prefix.iter().try_for_each(|prefix| project.add_prefix(prefix))?;
         self.set_runner(&mut project)?;
         Ok(project)
@@ -207,10 +215,10 @@ impl Common {
         Ok(())
     }
 
-    /// Those that are chosen, in their order, or else the default.
+    /// Those that are chosen, in their order, or else these.
     #[cfg(feature = "verify")]
-    pub fn tiers(&self) -> Vec<Tier> {
-        let is_chosen = |tier: &Tier| self.tier.contains(tier) || self.tier.is_empty() && *tier == Tier::default();
+    pub fn tiers_or(&self, default: &[Tier]) -> Vec<Tier> {
+        let is_chosen = |tier: &Tier| if self.tier.is_empty() { default } else { &self.tier }.contains(tier);
         Tier::VARIANTS.iter().copied().filter(is_chosen).collect()
     }
 

@@ -32,17 +32,20 @@ pub fn fit(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
 pub fn record(common: &Common, args: &Record, out: &mut dyn Write) -> Result<Verdict> {
     let project = common.project()?;
     let mut record = record::Record::read(&args.record)?;
-    let merged = match record::merge(&args.reports)? {
+    let merged = match record::merge(&project, &args.reports)? {
         Ok(merged) => merged,
         Err(refusal) => return Ok(writeln!(out, "nothing was recorded: {refusal}").map(|()| Verdict::Failed)?),
     };
-    let count = merged.len();
-    record.update(merged);
+    let count = merged.measurements.len();
+    record.update(merged.measurements);
     let mut staged = vec![Staged::new(&args.record, &record.to_bytes()?)?];
     if let Some(page) = &args.page {
         staged.push(Staged::new(page, record::page(&project, &record)?.as_bytes())?);
     }
     staged.into_iter().try_for_each(Staged::commit)?;
+    if !merged.stale.is_empty() {
+        writeln!(out, "left out the logs of earlier code of {}", Vec::from_iter(merged.stale).join(", "))?;
+    }
     writeln!(out, "recorded {count} measurements in {}", args.record.display())?;
     Ok(Verdict::Fine)
 }

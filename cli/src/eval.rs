@@ -2,7 +2,6 @@
 
 use crate::Verdict;
 use crate::args::{Common, one_of};
-use crate::numbers::decimal;
 use anyhow::Result;
 use clap::Args;
 use lanesmith_verify::Options;
@@ -24,12 +23,13 @@ pub struct Eval {
 pub fn run(common: &Common, args: &Eval, out: &mut dyn Write) -> Result<Verdict> {
     let project = common.project()?;
     let (variants, kinds) = (common.variants(&project)?, args.backend.clone());
-    let options = Options { variants, kinds, tiers: common.tiers(), widths: Widths::Native, ..Default::default() };
+    let tiers = common.tiers_or(&[Default::default()]);
+    let options = Options { variants, kinds, tiers, widths: Widths::Native, ..Default::default() };
     let Evaluation { subject, arguments, types, exact, runs, skipped } = evaluate(&project, &args.call, &options)?;
     let each = |bits: &[u64]| {
         let pairs = || types.iter().copied().zip(bits.iter().copied());
         let in_hex = pairs().filter(|(ty, _)| ty.is_float()).map(|(ty, bits)| ty.show(bits));
-        [Vec::from_iter(pairs().map(|(ty, bits)| decimal(ty, bits))).join(", "), Vec::from_iter(in_hex).join(", ")]
+        [Vec::from_iter(pairs().map(|(ty, bits)| ty.decimal(bits))).join(", "), Vec::from_iter(in_hex).join(", ")]
     };
     writeln!(out, "{} at ({arguments})", subject.instance.label())?;
     let rounded = exact.iter().map(|it| it.1).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty());

@@ -10,7 +10,6 @@ mod eval;
 mod generate;
 mod init;
 mod libclc;
-mod numbers;
 mod reference;
 #[cfg(feature = "verify")]
 mod report;

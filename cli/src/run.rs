@@ -2,7 +2,6 @@
 
 use crate::Verdict;
 use crate::args::{Common, one_of};
-use crate::numbers::decimal;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use lanesmith::kernel::Reduction;
@@ -70,7 +69,7 @@ pub fn run(common: &Common, args: &Run, out: &mut dyn Write) -> Result<Verdict> 
     args.output.iter().try_for_each(|path| result.write_npy(path))?;
     match &args.output {
         Some(path) if !shape.is_empty() => writeln!(out, "wrote {shape} of {ty} to {}", path.display())?,
-        _ => writeln!(out, "{}", decimal(ty, result.bits_at(&[])))?,
+        _ => writeln!(out, "{}", ty.decimal(result.bits_at(&[])))?,
     }
     Ok(Verdict::Fine)
 }

@@ -4,16 +4,18 @@ use crate::Verdict;
 use crate::args::{Common, command_line, one_of};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use lanesmith::Project;
+use lanesmith::spec::InstanceId;
 use lanesmith::types::{Language, Tier};
 use lanesmith_runner::Store;
-use lanesmith_verify::backend::{Backend, Engine, Kind, Widths};
+use lanesmith_verify::backend::{Kind, Widths};
 use lanesmith_verify::foreign::{self, Foreign, Gaps};
 use lanesmith_verify::inputs::Effort;
 use lanesmith_verify::record::Record;
 use lanesmith_verify::report::table;
 use lanesmith_verify::subject::Subject;
 use lanesmith_verify::{Options, Shard, primitives, verify};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 use std::path::PathBuf;
 use strum::VariantArray;
@@ -29,7 +31,7 @@ pub struct Verify {
     /// The language that a GPU's code is compiled from [default: both]
     #[arg(long, value_parser = one_of(&[Language::Llvm, Language::Clc]))]
     pub from: Option<Language>,
-    /// The vector widths to call [default: sample when quick, else native]
+    /// The vector widths to call [default: when quick, all for up to 100 signatures and else a sample; otherwise native]
     #[arg(long, value_parser = one_of(Widths::VARIANTS))]
     pub widths: Option<Widths>,
     /// The seed of the random inputs
@@ -64,8 +66,35 @@ pub struct Verify {
     pub library: Option<PathBuf>,
 }
 
-/// More failures of one entry than this are only counted.
+/// More signatures of one entry than this that fail are only counted.
 const FAILURES_SHOWN: usize = 12;
+
+/// Up to so many signatures are called at all widths by default.
+const FEW_SIGNATURES: usize = 100;
+
+/// A project's `only` says what to generate. An override is in the code of whatever calls its builtin, and so is verified too.
+fn select(common: &Common, project: &Project) -> Result<Vec<InstanceId>> {
+    let specs = if common.is_only_configured { &["*".into()][..] } else { &common.only };
+    let (overridden, mut chosen) = (project.catalog.overridden_in(specs), BTreeSet::new());
+    // A spec that has nothing but overrides has no builtin to match.
+    let is_of_overrides = |glob: &&String| !project.catalog.overridden_in(std::slice::from_ref(glob)).is_empty();
+    let (lenient, strict): (Vec<_>, Vec<_>) = common.only.iter().partition(is_of_overrides);
+    chosen.extend(
+        lenient.iter().flat_map(|&glob| project.catalog.select(std::slice::from_ref(glob)).unwrap_or_default()),
+    );
+    if lenient.is_empty() || !strict.is_empty() {
+        chosen.extend(project.catalog.select(&Vec::from_iter(strict.into_iter().cloned()))?);
+    }
+    Ok(chosen.into_iter().chain(overridden).collect::<BTreeSet<_>>().into_iter().collect())
+}
+
+fn usual_widths(args: &Verify, signatures: usize) -> Widths {
+    match args.effort {
+        Effort::Quick if signatures <= FEW_SIGNATURES && args.library.is_none() => Widths::All,
+        Effort::Quick => Widths::Sample,
+        Effort::Thorough | Effort::Exhaustive => Widths::Native,
+    }
+}
 
 pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdict> {
     let (mut project, wrappers) = match args.primitives {
@@ -73,7 +102,7 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         false => (common.project()?, None),
     };
     common.set_runner(&mut project)?;
-    let mut chosen = project.catalog.select(&common.only)?;
+    let mut chosen = select(common, &project)?;
     ensure!(!chosen.is_empty(), "--only matches only kernels, which have no reference; `lanesmith run` runs one");
     chosen.retain(|id| wrappers.as_ref().is_none_or(|wrappers| wrappers.contains(id)));
     ensure!(!chosen.is_empty(), "--only matches no primitive; their names start with `prim_` here");
@@ -105,12 +134,13 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         kinds,
         cflags: cflags.context("--cflags is a list of flags, quoted as in a shell")?,
         from: args.from,
-        tiers: common.tiers(),
+        covers_all: true,
+        tiers: common.tiers_or(if args.library.is_some() { &[Tier::Precise] } else { Tier::VARIANTS }),
         flush: args.flush,
         shard: args.shard.unwrap_or_default(),
         journal: args.report.clone(),
         effort: args.effort,
-        widths: args.widths.unwrap_or(if args.effort == Effort::Quick { Widths::Sample } else { Widths::Native }),
+        widths: args.widths.unwrap_or(usual_widths(args, chosen.len())),
         seed: args.seed,
         store: args.save.clone().map(Store::Save).or(args.load.clone().map(Store::Load)).unwrap_or(Store::Cache),
         meaning: args.primitives.then(|| primitives::arbiter(&project)).transpose()?,
@@ -124,7 +154,12 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
             return Ok(Verdict::Fine);
         }
     }
-    let report = verify(&project, &chosen, &options)?;
+    let mut report = verify(&project, &chosen, &options)?;
+    let all = project.catalog.select_with_kernels(&common.only).unwrap_or_default();
+    let kernels = project.catalog.kernels.iter().filter(|it| all.contains(&it.entries[0]) && !args.primitives);
+    for name in BTreeSet::from_iter(kernels.map(|it| &it.name)) {
+        report.not_run.push((format!("the kernel {name}"), "it has no reference; `lanesmith run` runs it".into()));
+    }
     if let Some(folder) = &args.save {
         writeln!(
             out,
@@ -138,36 +173,27 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         writeln!(out, "shard {} has no work: there are fewer pieces than shards", options.shard)?;
         return Ok(Verdict::Fine);
     }
-    for &tier in &options.tiers {
+    for tier in report.tiers() {
         writeln!(out, "{}\n", report.builtins_table(tier))?;
     }
     writeln!(out, "{}\n", report.backends_table())?;
     let gaps = library.as_ref().map(|library| library.gaps(&project, &chosen));
     gaps.iter().try_for_each(|gaps| describe(gaps, out))?;
+    report.omissions().iter().try_for_each(|line| writeln!(out, "{line}"))?;
     let mut shown = HashMap::new();
-    let mut is_among_first = |subject: &Subject| {
-        *shown.entry(subject.id.entry).and_modify(|count| *count += 1).or_insert(1) <= FAILURES_SHOWN
-    };
-    for (subject, backend, outcome) in report.failures().filter(|(subject, ..)| is_among_first(subject)) {
-        let text = outcome.failure.as_ref().map_or("", |failure| &failure.text);
-        writeln!(
-            out,
-            "FAILED {} on {backend}: {text}\n{}    repeat: {}",
-            subject.instance.label(),
-            String::from_iter(
-                outcome.special_failures.iter().filter(|it| *it != text).map(|it| format!("    also: {it}\n"))
-            ),
-            repeat(common, args, &options, subject, backend)
-        )?;
+    for (subject, outcomes) in report.results.iter().filter(|it| it.1.iter().any(|outcome| outcome.failure.is_some())) {
+        if *shown.entry(subject.id.entry).and_modify(|count| *count += 1).or_insert(1) <= FAILURES_SHOWN {
+            let failures = report.describe_failures(&subject.instance.label(), outcomes);
+            writeln!(out, "{failures}    repeat: {}", repeat(common, args, &options, subject))?;
+        }
     }
-    let ran = report.results.iter().flat_map(|(_, outcomes)| outcomes).filter(|outcome| outcome.calls > 0).count();
-    let failed = report.failures().count();
+    let (passed, failed) = report.counts();
     let lacks = gaps.is_some_and(|gaps| !gaps.missing.is_empty());
-    ensure!(ran > 0 || lacks, "no chosen builtin can run on any chosen back end");
+    ensure!(passed + failed > 0 || lacks, "no chosen builtin can run on any chosen back end");
     if let Some(folder) = &args.report {
         writeln!(out, "wrote {}", report.write(folder, &options)?.display())?;
     }
-    writeln!(out, "{} passed, {failed} failed; back ends skipped: {}", ran - failed, report.skipped.len())?;
+    writeln!(out, "{passed} passed, {failed} failed; back ends skipped: {}", report.skipped.len())?;
     Ok(if failed == 0 && !lacks { Verdict::Fine } else { Verdict::Failed })
 }
 
@@ -184,24 +210,24 @@ fn describe(Gaps { declared, missing, stuck }: &Gaps, out: &mut dyn Write) -> Re
     Ok(writeln!(out, "of {declared} overloads, the library lacks {missing}, and {stuck} cannot run here\n")?)
 }
 
-/// The command that makes the same calls of one builtin on one back end. What was saved is loaded whole.
-fn repeat(common: &Common, args: &Verify, options: &Options, subject: &Subject, backend: &Backend) -> String {
-    let only = if args.load.is_some() { common.only.join(",") } else { subject.instance.name.at(1) };
-    let from = if let Engine::Cuda(from) | Engine::OpenCl(from, _) = backend.engine { Some(from) } else { args.from };
+/// The command that makes the same calls of one builtin. It has the same back ends, since their code and their errors guide
+/// the search. What was saved is loaded whole.
+fn repeat(common: &Common, args: &Verify, options: &Options, subject: &Subject) -> String {
+    fn list<T: ToString>(items: &[T]) -> Option<String> {
+        (!items.is_empty()).then(|| Vec::from_iter(items.iter().map(T::to_string)).join(","))
+    }
+    let only = if args.load.is_some() { common.only.clone() } else { vec![subject.instance.name.at(1)] };
+    let namesakes = subject.entry.instances.iter().filter(|it| it.name == subject.instance.name).count();
     let pairs = [
-        ("--only", Some(only).filter(|only| !only.is_empty())),
-        ("--target", Some(backend.variant.to_string())),
-        ("--backend", Some(backend.engine.kind().to_string())),
-        ("--from", from.filter(|_| args.library.is_none()).map(|from| from.to_string())),
+        ("--only", list(&only)),
+        ("--target", list(&common.target)),
+        ("--backend", list(&args.backend)),
+        ("--from", args.from.map(|from| from.to_string())),
         ("--library", args.library.as_ref().map(|path| path.display().to_string())),
-        (
-            "--tier",
-            (backend.tier != Tier::default() || args.library.is_some() && !common.tier.is_empty())
-                .then(|| backend.tier.to_string()),
-        ),
+        ("--tier", list(&common.tier)),
         ("--shard", args.shard.filter(|_| common.only == [subject.instance.name.at(1)]).map(|shard| shard.to_string())),
         ("--effort", (options.effort != Effort::Quick).then(|| options.effort.to_string())),
-        ("--widths", args.widths.map(|widths| widths.to_string())),
+        ("--widths", (options.widths != usual_widths(args, namesakes)).then(|| options.widths.to_string())),
         ("--cflags", args.cflags.clone()),
         ("--seed", (options.seed != 0).then(|| options.seed.to_string())),
         ("--lacking", args.load.as_ref().and(args.lacking.as_ref()).map(|path| path.display().to_string())),

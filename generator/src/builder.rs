@@ -123,7 +123,12 @@ impl Builder {
         {
             println!("cargo::rerun-if-changed={}", path.display());
         }
-        self.files(&project)?.iter().try_for_each(|file| write(&out_dir.join(&file.path), &file.text))
+        let files = self.files(&project)?;
+        for (lock, key) in project.refitter.trusted() {
+            let cure = format!("run `lanesmith fit {}`", project.catalog.locks[lock].option);
+            println!("cargo::warning=the digits of `{key}` may be stale, as its decimals were read as doubles: {cure}");
+        }
+        files.iter().try_for_each(|file| write(&out_dir.join(&file.path), &file.text))
     }
 
     fn files(&self, project: &Project) -> Result<Vec<File>> {

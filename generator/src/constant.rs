@@ -229,6 +229,7 @@ impl Bindings {
         match &expr.kind {
             ExprKind::Int(value) => Ok(Const::Int(*value)),
             ExprKind::Float(value) => Ok(Const::Float(*value)),
+            ExprKind::Decimal(value) => Ok(Const::Float(value.nearest)),
             ExprKind::Bool(value) => Ok(Const::Bool(*value)),
             ExprKind::Path(path) => self.path(path, span),
             ExprKind::Neg(inner) => self.evaluate(inner)?.negate(span),

@@ -49,6 +49,15 @@ impl Scalar {
         }
     }
 
+    /// The shortest decimal that tells a number from its neighbours. A half is shown as the float that it is.
+    pub fn decimal(self, bits: u64) -> String {
+        match self {
+            Self::F16 | Self::F32 => format!("{:?}", self.decode(bits) as f32),
+            Self::F64 => format!("{:?}", self.decode(bits)),
+            _ => self.show(bits),
+        }
+    }
+
     /// The bits of the float nearest to `value`, ties to even. One rounding.
     #[inline]
     pub fn encode(self, value: f64) -> u64 {

@@ -46,6 +46,7 @@ mod lower;
 #[doc(hidden)]
 pub mod overload;
 mod project;
+mod refit;
 #[doc(hidden)]
 pub mod spec;
 #[doc(hidden)]

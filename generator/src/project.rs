@@ -7,6 +7,7 @@ use crate::ir::Core;
 use crate::kernel::Start;
 use crate::library::{Export, Library};
 use crate::limits::{side_by_side, with_deep_stack};
+use crate::refit::Refitter;
 use crate::spec::{Catalog, Effect, Entry, Instance, InstanceId, Kind, Request, Unit};
 use crate::syntax::is_identifier;
 use crate::target::{self, Target, Variant};
@@ -37,6 +38,8 @@ pub struct Project {
     pub(crate) core_unit: Unit,
     pub(crate) templates: Templates,
     pub(crate) standard_specs: Folder,
+    #[doc(hidden)]
+    pub refitter: Refitter,
 }
 
 impl Project {
@@ -59,8 +62,9 @@ impl Project {
             let templates =
                 sources.templates.as_ref().and_then(|it| errors.keep(Templates::load(it))).unwrap_or_default();
             let core_unit = Unit { stem: "primitives".into(), file: "primitives.toml".into(), lock: 0 };
+            let (standard_specs, refitter) = (spec_folder, Refitter::default());
             let mut project =
-                errors.finish(Self { catalog, targets, core_unit, templates, standard_specs: spec_folder })?;
+                errors.finish(Self { catalog, targets, core_unit, templates, standard_specs, refitter })?;
 
             let mut errors = Errors::default();
             errors.keep(crate::lower::check_names(&project.targets, &project.catalog));
@@ -103,6 +107,12 @@ impl Project {
         builtins.flat_map(|entry| &mut entry.instances).for_each(|it| it.name.before_width.insert_str(0, prefix));
         self.catalog.prefix.insert_str(0, prefix);
         Ok(())
+    }
+
+    /// The names and the texts of the user's templates.
+    #[doc(hidden)]
+    pub fn own_templates(&self) -> &str {
+        &self.templates.own
     }
 
     pub fn variants(&self) -> impl Iterator<Item = Variant<'_>> {

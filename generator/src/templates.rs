@@ -18,7 +18,11 @@ const EMBEDDED: [(&str, &str); 7] = [
 ];
 
 #[derive(Debug, Default)]
-pub(crate) struct Templates(OnceLock<Tera>);
+pub(crate) struct Templates {
+    tera: OnceLock<Tera>,
+    /// The names and texts of the user's.
+    pub own: String,
+}
 
 /// The standard templates are there twice, so that a user's can include `standard/NAME`.
 fn embedded() -> Tera {
@@ -38,8 +42,10 @@ impl Templates {
             let error = Error::new(format!("no .tera file in {}", path.display()));
             return Err(error.help(format!("the templates are {}", known.join(", "))));
         }
+        let mut own = String::new();
         for file in files {
             let Some(source) = errors.keep(folder.read(&file, None)) else { continue };
+            own += &format!("{file}\n{}", source.text);
             if !known.contains(&file) {
                 let error = Error::new(format!("{} replaces no template", source.path));
                 errors.push(error.help(format!("the templates are {}", known.join(", "))).suggest(&file, &known));
@@ -47,11 +53,11 @@ impl Templates {
                 errors.push(Error::new(format!("{} is not a valid template", source.path)).note(|| cause.to_string()));
             }
         }
-        errors.finish(Self(tera.into()))
+        errors.finish(Self { tera: tera.into(), own })
     }
 
     pub fn render(&self, name: &str, context: &impl serde::Serialize) -> Result<String> {
-        let tera = self.0.get_or_init(embedded);
+        let tera = self.tera.get_or_init(embedded);
         let text = tera::Context::from_serialize(context).and_then(|context| tera.render(name, &context));
         text.map_err(|cause| Error::new(format!("the template {name}.tera failed")).note(|| cause.to_string()))
     }

@@ -1,8 +1,7 @@
 //! The compilers' command lines: from generated text to a library in bitcode, machine code or PTX.
 
-use crate::constants::as_whole_vectors;
 use crate::toolchain::{Llvm, Rustc, run};
-use crate::{spirv, subnormals};
+use crate::{constants, spirv, subnormals};
 use anyhow::{Result, ensure};
 use lanesmith::emit::vector_abi::{self, Symbol};
 use lanesmith::emit::{File, clc, llvm};
@@ -111,15 +110,14 @@ impl Recipe {
         };
         let link = words("llvm-link all.bc vector-abi.ll -o all.bc");
         let recipe = recipe.then([link, optimise(library.variant, "default<O2>")], "library.bc");
-        let recipe = if library.variant.table.whole_constants { recipe.with_whole_constants()? } else { recipe };
+        let recipe = if library.variant.table.whole_constants { recipe.with_whole_constants() } else { recipe };
         Ok(recipe.then([llc(library.variant, &format!("-function-sections {OBJECT}")), last], product))
     }
 
-    /// Runs the steps so far, and starts again from their bitcode.
-    fn with_whole_constants(self) -> Result<Self> {
-        let text = self.then([words("opt -S library.bc -o library.ll")], "library.ll").compile()?;
-        let sources = vec![File { path: "library.ll".into(), text: as_whole_vectors(std::str::from_utf8(&text)?) }];
-        Ok(Self { sources, steps: vec![words("llvm-link library.ll -o library.bc")], product: "library.bc" })
+    fn with_whole_constants(self) -> Self {
+        let rewrite = format!("{} library.ll", constants::STEP);
+        let steps = ["opt -S library.bc -o library.ll", &rewrite, "llvm-link library.ll -o library.bc"];
+        self.then(steps.map(words), "library.bc")
     }
 
     /// Bitcode as the sources have it, with at least the overloads that `wanted` accepts.
@@ -179,7 +177,7 @@ impl Recipe {
         self.product.rsplit('.').next().unwrap_or_default()
     }
 
-    pub(crate) fn digest(&self) -> String {
+    pub fn digest(&self) -> String {
         let mut hasher = blake3::Hasher::new();
         for text in self.sources.iter().flat_map(|file| [&file.path, &file.text]).chain(self.steps.iter().flatten()) {
             hasher.update(&text.len().to_le_bytes()).update(text.as_bytes());
@@ -207,6 +205,10 @@ impl Recipe {
         for step in &self.steps {
             if step[0] == subnormals::BY_TYPE {
                 subnormals::add_by_type(folder.path(), &step[1..])?;
+                continue;
+            } else if step[0] == constants::STEP {
+                let path = folder.path().join(&step[1]);
+                fs::write(&path, constants::as_whole_vectors(&fs::read_to_string(&path)?))?;
                 continue;
             } else if step[0] == spirv::STEP {
                 spirv::finish(folder.path(), step[1].parse()?)?;

@@ -42,6 +42,14 @@ pub(crate) fn features() -> Vec<(&'static str, bool)> {
     Vec::new()
 }
 
+/// Tells this model of processor from others, whose approximate instructions may give other bits.
+pub fn model() -> String {
+    #[cfg(target_arch = "x86_64")]
+    return format!("{:?} {:x}", std::arch::x86_64::__cpuid(0), std::arch::x86_64::__cpuid(1).eax);
+    #[cfg(not(target_arch = "x86_64"))]
+    std::env::consts::ARCH.into()
+}
+
 /// A loaded shared object whose functions take an array of buffers and a count.
 pub struct Program(libloading::Library);
 

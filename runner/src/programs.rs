@@ -55,6 +55,16 @@ impl Recipe {
         self.then([words(&link)], "program.so")
     }
 
+    /// A shared object for this machine, of an archive of the vector function ABI and C that includes its header.
+    pub fn called_from_c(mut self, variant: Variant, header: String, caller: &str) -> Self {
+        let text = format!("#include \"library.h\"\n{caller}");
+        self.sources.extend([File { path: "library.h".into(), text: header }, File { path: "caller.c".into(), text }]);
+        let processor = variant.table.cpu.iter().map(|cpu| format!("-march={cpu}"));
+        let link =
+            "clang -O1 -fPIC -shared -fuse-ld=lld -Wl,--no-undefined -Wl,-Bsymbolic caller.c library.a -o program.so";
+        self.then([words(link).into_iter().chain(processor).collect()], "program.so")
+    }
+
     /// The object file as the code object that AMD's drivers load.
     pub fn code_object(self) -> Self {
         self.then([words("ld.lld -shared --no-undefined program.o -o program.hsaco")], "program.hsaco")

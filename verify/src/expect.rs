@@ -10,6 +10,7 @@ use lanesmith::types::{Rounding, Scalar, Tier, Type};
 use rug::Float;
 
 const GREATEST_PRECISION: u32 = (1 << 14) - 1;
+const DOMAIN_PRECISION: u32 = 191;
 /// How well an error must be known, in ULP.
 const RESOLUTION: f64 = 1e-4;
 
@@ -43,9 +44,14 @@ fn distance(ty: Scalar, a: &Expected, b: &Expected) -> f64 {
 impl<'a> Subject<'a> {
     /// What each output column should hold.
     pub fn expected(&self, inputs: &[Column]) -> Result<Vec<Vec<Expected>>> {
+        self.expected_with(inputs, || ())
+    }
+
+    pub(crate) fn expected_with(&self, inputs: &[Column], on_each: impl Fn()) -> Result<Vec<Vec<Expected>>> {
         let outputs = self.outputs();
         let mut columns = vec![Vec::new(); outputs.len()];
         for case in 0..self.cases(inputs) {
+            on_each();
             let mut all = self.expected_of(inputs, case, &Vec::new())?.into_iter();
             columns.iter_mut().zip(&outputs).for_each(|(column, &ty)| column.extend(all.by_ref().take(elements(ty))));
         }
@@ -71,8 +77,26 @@ impl<'a> Subject<'a> {
 
     /// Whether a case is in the domain.
     pub(crate) fn is_specified(&self, inputs: &[Column], case: usize, context: &Context) -> Result<bool> {
-        let inside = |domain| self.evaluator(&self.arguments(inputs, case), 191, context).truth(domain);
+        let inside = |domain| self.evaluator(&self.arguments(inputs, case), DOMAIN_PRECISION, context).truth(domain);
         self.entry.domain.as_ref().map_or(Ok(true), inside)
+    }
+
+    /// The same for all elements of one case, outside a team.
+    pub(crate) fn is_in_domain(&self, case: &[u64]) -> Result<bool> {
+        self.entry.domain.as_ref().map_or(Ok(true), |domain| self.evaluator_of(case).truth(domain))
+    }
+
+    /// Whether such a case has any result to be judged by.
+    pub(crate) fn is_judged(&self, case: &[u64]) -> Result<bool> {
+        let is_open = |value: Value| value.into_parts().iter().all(|it| matches!(it, Value::Unspecified));
+        let gives_results = !self.instance.results.is_empty() && !self.inputs().iter().any(is_written);
+        let has_none = || self.reference().and_then(|it| self.evaluator_of(case).expr(it)).is_ok_and(is_open);
+        Ok(self.is_in_domain(case)? && !(self.may_be_unspecified() && gives_results && has_none()))
+    }
+
+    pub(crate) fn evaluator_of(&self, mut case: &[u64]) -> Evaluator<'a> {
+        let arguments = self.inputs().iter().map(|&ty| case.split_off(..elements(ty)).unwrap_or_default());
+        self.evaluator(&Vec::from_iter(arguments), DOMAIN_PRECISION, &Vec::new())
     }
 
     fn arguments<'c>(&self, inputs: &'c [Column], case: usize) -> Vec<&'c [u64]> {

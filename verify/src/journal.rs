@@ -1,14 +1,17 @@
 //! Logs each finished piece of a sweep as a line of JSON, so that the sweep can resume and its shards be merged.
 
+use crate::Options;
 use crate::backend::{Backend, Engine};
-use crate::record::digest::Digests;
+use crate::record::digest::{Digests, hash, terms};
 use crate::report::Outcome;
-use crate::sweep::{Options, Piece};
+use crate::sweep::Piece;
 use anyhow::{Context, Result, ensure};
 use lanesmith::Project;
 use lanesmith::spec::InstanceId;
+use lanesmith_runner::{Llvm, Rustc, host};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
@@ -23,6 +26,23 @@ pub struct Line {
     pub piece: usize,
     /// One for each of the sweep's `runs`.
     pub outcomes: Vec<Outcome>,
+    /// A digest of the text that was compiled, and of the compilers, the machine and the verifier. Only a run that has
+    /// the same takes the outcomes over.
+    #[serde(default)]
+    pub setting: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Part>,
+}
+
+/// The place of a shard in its command.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Part {
+    /// A digest of the work of all shards.
+    pub plan: String,
+    pub number: usize,
+    pub shards: usize,
+    /// Those of all shards together.
+    pub pieces: usize,
 }
 
 /// All that the pieces of one subject have in common.
@@ -45,6 +65,9 @@ pub struct Run {
     pub backend: String,
     /// Of the code and of what it is held to.
     pub digest: String,
+    /// A digest of the rest of the entry and of the target. The first release wrote none.
+    #[serde(default)]
+    pub terms: String,
     /// The caller's, if it was built with any.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cflags: Vec<String>,
@@ -52,8 +75,11 @@ pub struct Run {
 
 pub(crate) struct Journal {
     file: Mutex<File>,
-    finished: HashMap<(Sweep, usize), Vec<Outcome>>,
-    digests: Vec<Digests>,
+    finished: HashMap<(Sweep, usize, String), Vec<Outcome>>,
+    sweeps: BTreeMap<InstanceId, Sweep>,
+    shard: Option<Part>,
+    /// What all its pieces' settings have in common.
+    setting: String,
 }
 
 /// The lines of all logs in a folder. One that an interruption cut short is left out: its piece is not finished.
@@ -83,38 +109,24 @@ pub fn read(folder: &Path) -> Result<Vec<Line>> {
     Ok(lines)
 }
 
-impl Journal {
-    pub fn open(
-        folder: &Path,
-        project: &Project,
-        chosen: &[InstanceId],
-        backends: &[Backend],
-        options: &Options,
-    ) -> Result<Self> {
-        let path = folder.join(format!("shard-{}.jsonl", options.shard.to_string().replace('/', "-of-")));
-        let opened = fs::create_dir_all(folder).and_then(|()| File::options().create(true).append(true).open(&path));
-        let file = opened.with_context(|| format!("cannot write {}", path.display()))?;
-        let finished = read(folder)?.into_iter().map(|line| ((line.sweep, line.piece), line.outcomes)).collect();
-        let digests =
-            backends.iter().map(|it| Digests::new(project, chosen, it.variant, it.tier)).collect::<Result<_>>()?;
-        Ok(Self { file: file.into(), finished, digests })
-    }
-
-    pub fn once(&self, piece: &Piece, run: impl FnOnce() -> Result<Vec<Outcome>>) -> Result<Vec<Outcome>> {
-        let describe = |(backend, digests): (&Backend, &Digests)| Run {
+impl Sweep {
+    fn of(piece: &Piece, digests: &[&Digests]) -> Self {
+        let describe = |(backend, digests): (&Backend, &&Digests)| Run {
             tier: backend.tier.to_string(),
             target: backend.variant.to_string(),
             backend: match backend.engine {
                 Engine::Cuda(from) => format!("cuda-{from}"),
                 Engine::OpenCl(from, _) => format!("opencl-{from}"),
+                Engine::Rows(from) => format!("rows-{from}"),
                 Engine::Interpreter(None) => "unlowered".into(),
                 engine => engine.kind().to_string(),
             },
             digest: digests.of(piece.subject.id).unwrap_or_default().into(),
+            terms: terms(piece.subject, backend.variant),
             cflags: backend.flags(piece.options).into(),
         };
         let Options { effort, widths, seed, flush, .. } = *piece.options;
-        let sweep = Sweep {
+        Self {
             builtin: piece.subject.instance.label(),
             effort: effort.to_string(),
             widths: widths.to_string(),
@@ -122,12 +134,57 @@ impl Journal {
             flush,
             pieces: piece.count,
             input_bits: crate::inputs::input_bits(piece.subject),
-            runs: piece.backends.iter().zip(&self.digests).map(describe).collect(),
-        };
-        if let Some(outcomes) = self.finished.get(&(sweep.clone(), piece.number)) {
+            runs: piece.backends.iter().zip(digests).map(describe).collect(),
+        }
+    }
+}
+
+/// All that could change a verdict and is not in the project or the options.
+fn surroundings(backends: &[Backend]) -> Result<String> {
+    let program = std::env::current_exe().and_then(fs::read).context("cannot read this program")?;
+    let compilers = [Llvm::find().ok().map(|it| &it.version), Rustc::find().ok().map(|it| &it.version)];
+    let devices = Vec::from_iter(backends.iter().map(Backend::how));
+    Ok(format!("{} {compilers:?} {} {devices:?}", blake3::hash(&program), host::model()))
+}
+
+impl Journal {
+    /// `pieces` are those of all shards.
+    pub fn open(
+        folder: &Path,
+        project: &Project,
+        chosen: &[InstanceId],
+        backends: &[Backend],
+        pieces: &[Piece],
+        options: &Options,
+    ) -> Result<Self> {
+        let path = folder.join(format!("shard-{}.jsonl", options.shard.to_string().replace('/', "-of-")));
+        let opened = fs::create_dir_all(folder).and_then(|()| File::options().create(true).append(true).open(&path));
+        let file = opened.with_context(|| format!("cannot write {}", path.display()))?;
+        let finished = read(folder)?.into_iter().map(|it| ((it.sweep, it.piece, it.setting), it.outcomes)).collect();
+
+        let place = |backend: &Backend| (backend.variant.to_string(), backend.tier);
+        let digests = HashMap::<_, _>::from_iter(backends.iter().map(|it| (place(it), it))).into_par_iter();
+        let digests = digests.map(|(place, it)| Ok((place, Digests::new(project, chosen, it.variant, it.tier)?)));
+        let digests = digests.collect::<Result<HashMap<_, _>>>()?;
+        let digests = Vec::from_iter(backends.iter().map(|it| &digests[&place(it)]));
+        let firsts = pieces.iter().filter(|piece| piece.number == 0);
+        let sweeps = BTreeMap::from_iter(firsts.map(|piece| (piece.subject.id, Sweep::of(piece, &digests))));
+
+        let (number, shards) = (options.shard.number, options.shard.count);
+        let plan = hash(&serde_json::to_string(&(shards, Vec::from_iter(sweeps.values())))?);
+        let shard = (shards > 1).then_some(Part { plan, number, shards, pieces: pieces.len() });
+        let setting = surroundings(backends)? + shard.as_ref().map_or("", |it| &it.plan);
+        Ok(Self { file: file.into(), finished, sweeps, shard, setting })
+    }
+
+    pub fn once(&self, piece: &Piece, run: impl FnOnce() -> Result<Vec<Outcome>>) -> Result<Vec<Outcome>> {
+        let compiled = String::from_iter(piece.programs.iter().map(|program| program.digest.as_str()));
+        let key = (self.sweeps[&piece.subject.id].clone(), piece.number, hash(&(compiled + &self.setting)));
+        if let Some(outcomes) = self.finished.get(&key) {
             return Ok(outcomes.clone());
         }
-        let line = Line { version: VERSION, sweep, piece: piece.number, outcomes: run()? };
+        let (sweep, piece, setting) = key;
+        let line = Line { version: VERSION, sweep, piece, outcomes: run()?, setting, shard: self.shard.clone() };
         // The line starts with its break, so that it does not join one that was cut short.
         let text = format!("\n{}", serde_json::to_string(&line)?);
         self.file.lock().expect("writing does not panic").write_all(text.as_bytes()).context("cannot write the log")?;

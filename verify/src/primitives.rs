@@ -30,6 +30,7 @@ pub fn wrapped_in(sources: &Sources) -> Result<(Project, Vec<InstanceId>)> {
     std::fs::write(&specs[specs.len() - 1], text)?;
 
     let mut project = Project::open(&Sources { specs: specs.clone(), ..sources.clone() })?;
+    project.refitter.fit = Some(crate::fit::fit_in);
     let chosen: Vec<_> = project
         .catalog
         .select(&[])?
@@ -40,6 +41,12 @@ pub fn wrapped_in(sources: &Sources) -> Result<(Project, Vec<InstanceId>)> {
         project.catalog.locks[lock].fits.insert(key, crate::fit::fit(&request)?);
     }
     Ok((project, chosen))
+}
+
+/// Whether these are all the wrappers of a project.
+pub(crate) fn are_all(project: &Project, subjects: &[crate::subject::Subject]) -> bool {
+    let wrappers = project.catalog.entries.iter().filter(|entry| &*entry.family == FAMILY);
+    wrappers.map(|entry| entry.instances.len()).sum::<usize>() == subjects.len()
 }
 
 /// Where half and fma are core operations, the interpreter computes them itself, and so judges their expansions too.

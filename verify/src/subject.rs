@@ -3,7 +3,7 @@
 use crate::reference::Value;
 use lanesmith::spec::{Entry, Instance, InstanceId};
 use lanesmith::syntax::Expr;
-use lanesmith::types::{Tier, Type};
+use lanesmith::types::{Scalar, Tier, Type};
 use lanesmith::{Project, Result};
 
 /// The elements behind a pointer in each case: four of the widest vectors.
@@ -34,6 +34,11 @@ pub(crate) fn is_written(ty: &Type) -> bool {
 /// The elements of one case.
 pub(crate) fn case_of(column: &[u64], ty: Type, case: usize) -> &[u64] {
     &column[case * elements(ty)..][..elements(ty)]
+}
+
+/// The number that some bits stand for, or the double nearest to it.
+pub(crate) fn value(ty: Scalar, bits: u64) -> f64 {
+    if ty.is_float() { ty.decode(bits) } else { ty.integer(bits) as f64 }
 }
 
 /// One case of a column, as a formula sees it.
@@ -94,14 +99,37 @@ impl<'a> Subject<'a> {
         self.instance.results.iter().copied().chain(self.inputs().iter().copied().filter(is_written)).collect()
     }
 
+    /// The type of each element of a case.
+    pub(crate) fn element_types(&self) -> Vec<Scalar> {
+        self.inputs().iter().flat_map(|&ty| vec![ty.scalar; elements(ty)]).collect()
+    }
+
+    /// All elements of one case.
+    pub(crate) fn case(&self, inputs: &[Column], case: usize) -> Vec<u64> {
+        inputs.iter().zip(self.inputs()).flat_map(|(column, &ty)| case_of(column, ty, case)).copied().collect()
+    }
+
+    pub(crate) fn may_be_unspecified(&self) -> bool {
+        self.entry.reference.as_ref().is_some_and(|it| it.span.text().contains("unspecified"))
+    }
+
+    /// Whether some inputs may have no result to be judged by.
+    pub(crate) fn is_restricted(&self) -> bool {
+        self.entry.domain.is_some() || self.may_be_unspecified()
+    }
+
     pub fn cases(&self, inputs: &[Column]) -> usize {
         inputs.first().map_or(1, |column| column.len() / elements(self.inputs()[0]))
     }
 
     /// The arguments of a case, without loss.
     pub fn show(&self, inputs: &[Column], case: usize) -> String {
+        self.show_as(inputs, case, Scalar::show)
+    }
+
+    pub(crate) fn show_as(&self, inputs: &[Column], case: usize, show: fn(Scalar, u64) -> String) -> String {
         let argument = |(column, ty): (&Column, &Type)| {
-            let lanes: Vec<_> = case_of(column, *ty, case).iter().map(|&bits| ty.scalar.show(bits)).collect();
+            let lanes: Vec<_> = case_of(column, *ty, case).iter().map(|&bits| show(ty.scalar, bits)).collect();
             if ty.pointer.is_some() { "memory".into() } else { lanes.join(" ") }
         };
         inputs.iter().zip(self.inputs()).map(argument).collect::<Vec<_>>().join(", ")

@@ -1,121 +1,23 @@
 //! Plans a verification: compiles the back ends, cuts the work into pieces, and sums up their outcomes.
 
-use crate::backend::{self, Backend, Kind, Program, Widths, probe};
-use crate::flags::Leeway;
-use crate::foreign::Foreign;
-use crate::inputs::{self, Effort};
+use crate::backend::{self, Backend, Had, Kind, Program, probe};
+use crate::coverage::{Choice, Ownership};
 use crate::journal::Journal;
-use crate::report::{Failure, Outcome, Report, UNBOUNDED};
+use crate::progress::Progress;
+use crate::report::{Failure, Outcome, Report};
+use crate::search::code::Code;
 use crate::subject::Subject;
-use crate::{exhaustive, sampled, team};
+use crate::{Options, exhaustive, inputs, sampled, scope, team};
 use anyhow::{Result, ensure};
-use indicatif::{ProgressBar, ProgressStyle};
 use lanesmith::spec::InstanceId;
-use lanesmith::target::Variant;
-use lanesmith::types::{Language, Tier};
 use lanesmith::{Errors, Project};
 use lanesmith_runner::{Crash, Store};
 use rayon::prelude::*;
-use std::collections::BTreeMap;
-use std::{fmt, path::PathBuf, str::FromStr};
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 
 /// Subjects that are compiled together. Fewer would repeat their helpers; more would make an edit cost more.
 const CHUNK: usize = 96;
-
-#[derive(Clone)]
-pub struct Options<'a> {
-    /// Empty for the usual ones.
-    pub variants: Vec<Variant<'a>>,
-    /// Empty for all that can run.
-    pub kinds: Vec<Kind>,
-    pub from: Option<Language>,
-    /// One or more. They share one pass of the reference.
-    pub tiers: Vec<Tier>,
-    pub effort: Effort,
-    pub widths: Widths,
-    pub flush: bool,
-    /// The flags of a caller that compiles the library into its own code.
-    pub cflags: Vec<String>,
-    pub seed: u64,
-    pub shard: Shard,
-    pub store: Store,
-    /// The folder in which finished pieces are logged.
-    pub journal: Option<PathBuf>,
-    /// Where a builtin has no reference, holds it to what its body means on this variant before lowering.
-    pub meaning: Option<Variant<'a>>,
-    /// Cases to use in place of the chosen inputs, each with all its elements.
-    pub cases: BTreeMap<InstanceId, Vec<Vec<u64>>>,
-    /// Judged in place of the generated code, on its own back end.
-    pub library: Option<&'a Foreign<'a>>,
-    /// A SPIR-V library that Mesa gets in place of the generated one.
-    pub spirv_library: Option<PathBuf>,
-}
-
-impl Options<'_> {
-    pub(crate) fn leeway(&self) -> Leeway {
-        Leeway::of_flags(&self.cflags).max(if self.flush { Leeway::Flushing } else { Leeway::None })
-    }
-
-    /// Whether each back end runs without the flags too, and must give the same bits with them.
-    pub fn compares_flags(&self) -> bool {
-        !self.cflags.is_empty() && self.leeway() == Leeway::None
-    }
-}
-
-impl Default for Options<'_> {
-    fn default() -> Self {
-        let (variants, kinds, from, effort, flush, seed, shard, journal, meaning, cases, library) = Default::default();
-        let (tiers, widths, store) = (vec![Tier::default()], Widths::Sample, Store::Cache);
-        Self {
-            variants,
-            kinds,
-            from,
-            tiers,
-            effort,
-            widths,
-            flush,
-            seed,
-            shard,
-            store,
-            journal,
-            meaning,
-            cases,
-            library,
-            cflags: Vec::new(),
-            spirv_library: None,
-        }
-    }
-}
-
-/// Every `count`-th piece of work, from the `number`-th on.
-#[derive(Clone, Copy, Debug)]
-pub struct Shard {
-    number: usize,
-    count: usize,
-}
-
-impl Default for Shard {
-    fn default() -> Self {
-        Self { number: 1, count: 1 }
-    }
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let shard = text
-            .split_once('/')
-            .and_then(|(number, count)| Some(Self { number: number.parse().ok()?, count: count.parse().ok()? }));
-        shard.filter(|it| (1..=it.count).contains(&it.number)).ok_or("a shard is I/N, with I from 1 to N")
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}/{}", self.number, self.count)
-    }
-}
 
 /// One of a subject's pieces of work, on all back ends.
 pub(crate) struct Piece<'s, 'a> {
@@ -128,14 +30,6 @@ pub(crate) struct Piece<'s, 'a> {
     pub programs: &'s [Program<'a>],
 }
 
-fn progress(message: &'static str, length: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg:9} {wide_bar} {pos}/{len} {eta}").expect("the template is valid");
-    ProgressBar::new(length as u64)
-        .with_style(style)
-        .with_message(message)
-        .with_finish(indicatif::ProgressFinish::AndClear)
-}
-
 pub fn verify<'a>(project: &'a Project, chosen: &[InstanceId], options: &Options<'a>) -> Result<Report<'a>> {
     let subjects: Vec<_> = chosen.iter().map(|&id| Subject::new(project, id)).collect();
     let mut errors = Errors::default();
@@ -145,19 +39,22 @@ pub fn verify<'a>(project: &'a Project, chosen: &[InstanceId], options: &Options
         }
     }
     errors.finish(())?;
-    let choice = backend::choose(project, options)?;
+    let mut choice = backend::choose(project, options)?;
+    choice
+        .usable
+        .retain(|it| it.tier == options.tiers[0] || subjects.iter().any(|own| own.runs_in(it.tier, &options.tiers)));
+    if !subjects.iter().any(|it| it.entry.libm) {
+        choice.forget(Kind::Vector);
+    }
     let backends = &choice.usable[..];
     ensure!(!backends.is_empty(), "no chosen back end can run here");
 
     let chunks: Vec<_> =
         subjects.chunk_by(|a, b| a.entry.family == b.entry.family).flat_map(|family| family.chunks(CHUNK)).collect();
-    let bar = progress("compiling", chunks.len() * backends.len());
-    let prepare = |chunk: &&[Subject]| {
-        let one = |&backend: &Backend<'a>| Program::new(project, backend, chunk, options).inspect(|_| bar.inc(1));
-        backends.par_iter().with_max_len(1).map(one).collect::<Result<Vec<_>>>()
-    };
+    let progress = Progress::start("compiling", chunks.len() * backends.len());
+    let prepare = |chunk: &&[Subject]| programs(project, backends, chunk, options, &progress);
     let programs = chunks.par_iter().with_max_len(1).map(prepare).collect::<Result<Vec<_>>>()?;
-    drop(bar);
+    drop(progress);
 
     let mut pieces = Vec::new();
     for (chunk, programs) in chunks.iter().zip(&programs).filter(|_| !matches!(options.store, Store::Save(_))) {
@@ -175,29 +72,62 @@ pub fn verify<'a>(project: &'a Project, chosen: &[InstanceId], options: &Options
             }));
         }
     }
+    let journal =
+        options.journal.as_deref().map(|folder| Journal::open(folder, project, chosen, backends, &pieces, options));
+    let journal = journal.transpose()?;
     let pieces: Vec<_> = pieces.iter().skip(options.shard.number - 1).step_by(options.shard.count).collect();
-    let journal = options
-        .journal
-        .as_deref()
-        .map(|folder| Journal::open(folder, project, chosen, backends, options))
-        .transpose()?;
-    let bar = progress("running", pieces.len());
-    let run = |piece: &&Piece| {
-        let outcomes = journal.as_ref().map_or_else(|| piece.run(), |journal| journal.once(piece, || piece.run()))?;
-        bar.inc(1);
-        Ok((piece.subject.id, piece.number, outcomes))
+    let progress = Progress::start("running", pieces.len());
+    let run = |&piece: &&'_ Piece| {
+        let work = || journal.as_ref().map_or_else(|| piece.run(), |journal| journal.once(piece, || piece.run()));
+        Ok((piece.subject.id, piece.number, piece.count, progress.of(piece.subject.instance.label(), work)?))
     };
     // In order, so that an interrupted sweep has finished whole subjects.
     let mut finished = pieces.iter().par_bridge().map(run).collect::<Result<Vec<_>>>()?;
-    finished.sort_by_key(|&(id, number, _)| (id, number));
+    finished.sort_by_key(|&(id, number, ..)| (id, number));
 
-    let mut totals: BTreeMap<InstanceId, Vec<Outcome>> = BTreeMap::new();
-    for (id, _, outcomes) in finished {
-        let totals = totals.entry(id).or_insert_with(|| vec![Outcome::default(); outcomes.len()]);
-        totals.iter_mut().zip(outcomes).for_each(|(total, outcome)| total.merge(outcome));
+    let mut totals = BTreeMap::new();
+    for own in finished.chunk_by(|a, b| a.0 == b.0) {
+        let (subject, mut outcomes) = (Subject::new(project, own[0].0), vec![Outcome::default(); backends.len()]);
+        for (.., piece) in own {
+            outcomes.iter_mut().zip(piece).for_each(|(total, outcome)| total.merge(outcome.clone()));
+        }
+        if own.len() == own[0].2 && !options.cases.contains_key(&subject.id) {
+            outcomes.iter_mut().for_each(|outcome| outcome.conclude());
+        }
+        totals.insert(subject.id, outcomes);
     }
     let results = subjects.iter().filter_map(|subject| Some((*subject, totals.remove(&subject.id)?))).collect();
-    Ok(Report { backends: backends.to_vec(), skipped: choice.skipped.clone(), results })
+    let not_run = scope::not_run(project, &subjects, &choice, &programs, options);
+    Ok(Report { backends: backends.to_vec(), skipped: choice.skipped.clone(), not_run, results })
+}
+
+/// One for each back end. The supplements come last, and each must know what those before it have.
+fn programs<'a>(
+    project: &'a Project,
+    backends: &[Backend<'a>],
+    chunk: &[Subject],
+    options: &Options,
+    progress: &Progress,
+) -> Result<Vec<Program<'a>>> {
+    let one = |had: &mut Had, backend: &Backend<'a>| {
+        progress.of(format!("{} for {backend}", chunk[0].entry.family), || {
+            Program::after(had, project, *backend, chunk, options)
+        })
+    };
+    let (first, supplements) = backends.split_at(backends.iter().take_while(|it| !it.is_supplement).count());
+    let alone = |backend| {
+        let mut had = Had::default();
+        Ok((one(&mut had, backend)?, had))
+    };
+    let (mut programs, mut had) = (Vec::new(), Had::default());
+    for (program, own) in first.par_iter().with_max_len(1).map(alone).collect::<Result<Vec<_>>>()? {
+        programs.push(program);
+        had.add(own);
+    }
+    for backend in supplements {
+        programs.push(one(&mut had, backend)?);
+    }
+    Ok(programs)
 }
 
 impl Piece<'_, '_> {
@@ -206,11 +136,42 @@ impl Piece<'_, '_> {
         inputs::is_exhaustive(self.subject) && !self.options.cases.contains_key(&self.subject.id)
     }
 
+    /// Lets `explore` run each different code that the back ends have. Gives what that reached, for the first back end
+    /// of each tier that has the code.
+    pub fn for_each_code(
+        &self,
+        mut explore: impl FnMut(&Backend, &mut Code) -> Result<()>,
+    ) -> Result<Vec<Vec<Choice>>> {
+        let (subject, Options { meaning, library, spirv_library, .. }) = (self.subject, self.options);
+        let ownership = if meaning.is_some() { Ownership::Wrapper } else { Ownership::Builtin };
+        let (mut explored, mut given) = (HashMap::new(), Vec::new());
+        let of_backend = |(backend, program): (&Backend, &Program)| {
+            let is_ours = library.is_none() && spirv_library.is_none();
+            let runs =
+                program.calls_of(subject.id).next().is_some() && !matches!(backend.engine, backend::Engine::Rows(_));
+            // The launches of a team differ between chips that share its code.
+            let launches = subject.entry.team.map(|_| team::Launcher::of(backend, self.options));
+            let key = program.meanings.get(&subject.id).map(|&meaning| (meaning, launches));
+            let Some(key) = key.filter(|key| runs && !given.contains(&(*key, backend.tier))) else {
+                return Ok(Vec::new());
+            };
+            given.push((key, backend.tier));
+            if let (Entry::Vacant(new), Some(mut code)) =
+                (explored.entry(key), Code::new(&program.library, subject, ownership))
+            {
+                explore(backend, &mut code)?;
+                new.insert(code.reached.choices());
+            }
+            Ok(explored.get(&key).filter(|_| is_ours).cloned().unwrap_or_default())
+        };
+        self.backends.iter().zip(self.programs).map(of_backend).collect()
+    }
+
     fn judge(&self) -> Result<Vec<Outcome>> {
         match self.subject.entry.team {
             _ if self.subject.is_only_probed() => Ok(vec![Outcome::default(); self.backends.len()]),
             Some(kind) => team::run(self, kind),
-            None if self.count > 1 && inputs::takes_all_floats(self.subject, self.options.effort) => {
+            None if self.count > 1 && inputs::takes_all_words(self.subject, self.options.effort) => {
                 exhaustive::run(self)
             }
             None => sampled::run(self),
@@ -231,7 +192,7 @@ impl Piece<'_, '_> {
         for (program, outcome) in self.programs.iter().zip(&mut outcomes).filter(|_| self.number == 0) {
             for (cases, wrong) in outcome.unless_crashed(program.probe(self.subject.id))?.unwrap_or_default() {
                 let text = format!("{wrong} of {cases} work-items of its probe saw something wrong");
-                let failure = (wrong > 0).then_some(Failure { error: UNBOUNDED, text });
+                let failure = (wrong > 0).then_some(Failure::of(text));
                 outcome.merge(Outcome { calls: 1, cases, wrong, failure, ..Default::default() });
             }
         }
@@ -239,7 +200,7 @@ impl Piece<'_, '_> {
             if outcomes[flagged].bits != outcomes[flagged - 1].bits {
                 let text = format!("the flags change the digest of the results in piece {}", self.number + 1);
                 outcomes[flagged].wrong += 1;
-                outcomes[flagged].fail(Failure { error: 0.0, text });
+                outcomes[flagged].fail(Failure { error: 0.0, ..Failure::of(text) });
             }
         }
         Ok(outcomes)

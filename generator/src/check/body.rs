@@ -9,6 +9,7 @@ use crate::limits;
 use crate::spec::{InstanceId, Unit};
 use crate::syntax::{BinaryOp, Expr, ExprKind, Pattern, Stmt};
 use crate::types::Scalar;
+use std::rc::Rc;
 
 pub struct Checker<'s, 'a> {
     pub specialiser: &'s mut Specialiser<'a>,
@@ -36,6 +37,14 @@ pub struct Variable {
     pub name: String,
     pub val: Val,
     pub mutable: bool,
+    /// The decimal that it was defined as, which a request takes in place of the double.
+    pub decimal: Option<Rc<Expr>>,
+}
+
+impl Variable {
+    pub fn new(name: &str, val: Val) -> Self {
+        Self { name: name.into(), val, mutable: false, decimal: None }
+    }
 }
 
 impl<'s, 'a> Checker<'s, 'a> {
@@ -43,11 +52,7 @@ impl<'s, 'a> Checker<'s, 'a> {
         let mut builder = Builder::default();
         let params: Vec<_> = header.flat_params().into_iter().map(|(name, ty)| builder.value(ty, Some(name))).collect();
         let mut params = params.into_iter();
-        let variable = |(name, declared): &(String, _)| Variable {
-            name: name.clone(),
-            val: Val::from_flat(declared, &mut params),
-            mutable: false,
-        };
+        let variable = |(name, declared): &(String, _)| Variable::new(name, Val::from_flat(declared, &mut params));
         let variables = header.params.iter().map(variable).collect();
         let scope = Scope {
             variables,
@@ -124,7 +129,7 @@ impl<'s, 'a> Checker<'s, 'a> {
         let at = &expr.span;
         self.spend(1, at)?;
         match &expr.kind {
-            ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Bool(_) => {
+            ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Decimal(_) | ExprKind::Bool(_) => {
                 self.scope.bindings.evaluate(expr).map(Val::Const)
             }
             ExprKind::Path(path) => {
@@ -250,7 +255,12 @@ impl<'s, 'a> Checker<'s, 'a> {
                     let declared = self.scope.bindings.declared(ty)?;
                     val = Val::from_flat(&declared, &mut self.conform(&val, &declared, &value.span)?.into_iter());
                 }
+                let decimal = self.decimal(value).filter(|_| ty.is_none());
                 self.bind(pattern, val, true, &value.span)?;
+                if let (Pattern::Name { mutable: false, .. }, Some(named)) = (pattern, self.scope.variables.last_mut())
+                {
+                    named.decimal = decimal.map(Rc::new);
+                }
             }
             Stmt::Assign { pattern, value } => {
                 let val = self.expr(value)?;
@@ -268,7 +278,7 @@ impl<'s, 'a> Checker<'s, 'a> {
             (Pattern::Ignore, _) => {}
             (Pattern::Name { name, mutable }, val) if declare => {
                 let val = self.name(val, &name.text);
-                self.scope.variables.push(Variable { name: name.text.clone(), val, mutable: *mutable });
+                self.scope.variables.push(Variable { mutable: *mutable, ..Variable::new(&name.text, val) });
             }
             (Pattern::Name { name, .. }, val) => {
                 let Some(index) = self.variable(&name.text).filter(|&index| self.scope.variables[index].mutable) else {

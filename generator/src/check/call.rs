@@ -156,9 +156,12 @@ impl<'a> Checker<'_, 'a> {
                 self.primitive("add", &[], vec![product, args[2].clone()], at)
             }
             Some(body) if entry.inline => {
-                let val =
-                    self.inline(&entry.signature, body, instance.bindings.clone(), &entry.unit, true, args, at)?;
-                Ok(Val::from_flat(&result, &mut self.conform(&val, &result, result_span(body))?.into_iter()))
+                let outside = std::mem::replace(&mut self.builder.in_primitive, true);
+                let values = self
+                    .inline(&entry.signature, body, instance.bindings.clone(), &entry.unit, true, args, at)
+                    .and_then(|val| self.conform(&val, &result, result_span(body)));
+                self.builder.in_primitive = outside;
+                Ok(Val::from_flat(&result, &mut values?.into_iter()))
             }
             _ => {
                 let function = self.specialiser.entry(id, tier, at)?;
@@ -264,12 +267,8 @@ impl<'a> Checker<'_, 'a> {
                 .error(format!("calls may nest {} deep at most", limits::CALL_DEPTH))
                 .help("bodies cannot be recursive"));
         }
-        let variables = signature
-            .params
-            .iter()
-            .zip(args)
-            .map(|(param, val)| Variable { name: param.name.text.clone(), val, mutable: false })
-            .collect();
+        let variables =
+            signature.params.iter().zip(args).map(|(param, val)| Variable::new(&param.name.text, val)).collect();
         let outer = std::mem::replace(&mut self.scope, Scope { variables, bindings, unit, in_primitive, inline_depth });
         let val = self.expr(body);
         self.scope = outer;

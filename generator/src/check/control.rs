@@ -4,7 +4,7 @@ use super::body::{Checker, Variable};
 use super::value::{Untyped, Val};
 use crate::constant::Const;
 use crate::diagnostic::{Result, Span};
-use crate::ir::{self, Value};
+use crate::ir::{self, SiteKind, Value};
 use crate::limits;
 use crate::syntax::{Expr, ExprKind, Pattern, Range, Stmt};
 use crate::types::{Scalar, Type};
@@ -62,12 +62,13 @@ impl Checker<'_, '_> {
             let results: Vec<_> = types.iter().map(|&ty| self.builder.value(ty, None)).collect();
             self.traits.branches = true;
             let (then, otherwise) = (then_block.finish(yields), else_block.finish(usual));
-            self.builder.push(ir::Stmt::If { results: results.clone(), condition: test, cold, then, otherwise });
+            let site = self.builder.site(SiteKind::If, test, at);
+            self.builder.push(ir::Stmt::If { results: results.clone(), condition: test, cold, then, otherwise, site });
             results.into_iter().map(Val::Ir).collect()
         } else {
             self.builder.splice(then_block);
             self.builder.splice(else_block);
-            differing.into_iter().map(|(a, b)| self.blend(test, a, b, at)).collect::<Result<Vec<_>>>()?
+            differing.into_iter().map(|(a, b)| self.choose(test, a, b, at)).collect::<Result<Vec<_>>>()?
         };
 
         let mut merged = merged.into_iter();
@@ -104,16 +105,22 @@ impl Checker<'_, '_> {
         Ok(Type { lanes: lanes.unwrap_or(1), ..self.ty(known) })
     }
 
-    fn blend(&mut self, condition: Value, then: Val, otherwise: Val, at: &Span) -> Result<Val> {
+    /// A value of the `if` at this place.
+    pub fn choose(&mut self, condition: Value, then: Val, otherwise: Val, at: &Span) -> Result<Val> {
         if self.type_of(&then).or(self.type_of(&otherwise)).is_none() {
-            return Ok(Val::Untyped(Untyped::Choice(condition, then, otherwise).into()));
+            return Ok(Val::Untyped(Untyped::Choice(condition, then, otherwise, at.clone()).into()));
         }
-        self.primitive("select", &[], vec![Val::Ir(condition), then, otherwise], at)
+        let known = self.builder.values.len();
+        let val = self.primitive("select", &[], vec![Val::Ir(condition), then, otherwise], at)?;
+        if let Val::Ir(value) = val {
+            self.builder.mark(&[value], known, SiteKind::If, condition, at);
+        }
+        Ok(val)
     }
 
     fn blend_all(&mut self, condition: Value, then: &[Value], otherwise: &[Value], at: &Span) -> Result<Vec<Value>> {
         let blend = |(&a, &b)| {
-            let val = self.blend(condition, Val::Ir(a), Val::Ir(b), at)?;
+            let val = self.primitive("select", &[], [condition, a, b].map(Val::Ir).into(), at)?;
             self.convert(&val, self.ty(b), at)
         };
         then.iter().zip(otherwise).map(blend).collect()
@@ -159,7 +166,9 @@ impl Checker<'_, '_> {
                 next.push(self.convert(&leaf, self.ty(state[next.len()]), at)?);
             }
         }
+        let known = self.builder.values.len();
         let next = self.blend_all(go_on, &next, &state, at)?;
+        self.builder.mark(&next, known, SiteKind::Loop, go_on, at);
         let step = self.builder.leave().finish(next);
         let test = self.builder.leave().finish(vec![go_on]);
 
@@ -175,11 +184,7 @@ impl Checker<'_, '_> {
         let start = self.count(&range.start, "the start of an unrolled range", -(1 << 32)..=1 << 32)?;
         let end = self.count(&range.end, "the end of an unrolled range", start..=start + limits::UNROLLING)?;
         let once = |index| {
-            self.scope.variables.push(Variable {
-                name: range.variable.text.clone(),
-                val: Val::Const(Const::Int(index)),
-                mutable: false,
-            });
+            self.scope.variables.push(Variable::new(&range.variable.text, Val::Const(Const::Int(index))));
             let val = self.expr(body);
             self.scope.variables.pop();
             val

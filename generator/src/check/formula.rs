@@ -39,6 +39,18 @@ impl Checker<'_, '_> {
         self.formula_at(expr, Place::Request(free))
     }
 
+    /// The decimal, with its sign, that an expression is or names.
+    pub fn decimal(&self, expr: &Expr) -> Option<Expr> {
+        match &expr.kind {
+            ExprKind::Decimal(_) => Some(expr.clone()),
+            ExprKind::Neg(inner) => Some(match self.decimal(inner)? {
+                Expr { kind: ExprKind::Neg(twice), .. } => *twice,
+                size => Expr { kind: ExprKind::Neg(size.into()), span: expr.span.clone() },
+            }),
+            _ => self.scope.variables[self.variable(expr.as_name()?)?].decimal.as_deref().cloned(),
+        }
+    }
+
     fn formula_at(&mut self, expr: &Expr, place: Place) -> Result<Expr> {
         self.spend(1, &expr.span)?;
         let mut inner = |expr: &Expr| self.formula_at(expr, place).map(Box::new);
@@ -77,6 +89,7 @@ impl Checker<'_, '_> {
                     Some(self.formula_at(otherwise, place)?.into()),
                 ),
             },
+            _ if let Some(decimal) = self.decimal(expr) => decimal.kind,
             _ => match self.expr(expr)? {
                 Val::Const(Const::Int(value)) => ExprKind::Int(value),
                 Val::Const(Const::Float(value)) => ExprKind::Float(value),

@@ -4,10 +4,10 @@ use super::body::Checker;
 use super::value::{Untyped, Val};
 use crate::constant::{Const, Declared};
 use crate::diagnostic::{Result, Span};
-use crate::ir::{FunctionId, Value};
+use crate::ir::{Body, FunctionId, SiteKind, Value};
 use crate::limits;
-use crate::spec::{Fit, Polynomial, Request, Shape};
-use crate::syntax::{Expr, ExprKind, Macro, Range};
+use crate::spec::{Decimals, Fit, Polynomial, Request, Shape};
+use crate::syntax::{Decimal, Expr, ExprKind, Macro, Range};
 use crate::target::Scheme;
 use crate::types::Scalar;
 use std::rc::Rc;
@@ -64,8 +64,8 @@ impl<'a> Checker<'_, 'a> {
                 })?;
                 Shape::Polynomial(Box::new(Polynomial {
                     variable: variable.text.clone(),
-                    start: self.formula(start, &free[1..])?,
-                    end: self.formula(end, &free[1..])?,
+                    start: self.interval_end(start, &free[1..])?,
+                    end: self.interval_end(end, &free[1..])?,
                     degree,
                     error,
                     weight: option("weight").map(|weight| self.formula(weight, &free)).transpose()?,
@@ -113,6 +113,18 @@ impl<'a> Checker<'_, 'a> {
         }
     }
 
+    /// It only says where the nodes of a fit lie, so a double for a decimal changes nothing that is approximated.
+    fn interval_end(&mut self, end: &Expr, free: &[&str]) -> Result<Expr> {
+        let mut end = self.formula(end, free)?;
+        end.visit_mut(&mut |part| {
+            if let ExprKind::Decimal(decimal) = &part.kind {
+                part.kind = ExprKind::Float(decimal.nearest);
+            }
+            Ok(())
+        })?;
+        Ok(end)
+    }
+
     fn tolerance(&mut self, expr: &Expr) -> Result<f64> {
         match self.expr(expr)? {
             Val::Const(Const::Float(error)) if error > 0.0 && error.is_finite() => Ok(error),
@@ -123,7 +135,7 @@ impl<'a> Checker<'_, 'a> {
     fn take_fitted_degree(&mut self, request: &mut Request, interval: &Range) -> Result<()> {
         let x = self.free_variable(interval)?;
         request.ty = self.ty(x).scalar;
-        let fit = self.specialiser.project.catalog.locks[request.lock].fits.get(&request.to_string());
+        let fit = self.specialiser.project.catalog.locks[request.lock].find(request).map(|(fit, _)| fit);
         let terms = fit
             .map(|fit| fit.values.len() / request.rows())
             .filter(|it| (1..=limits::DEGREE as usize + 1).contains(it));
@@ -157,14 +169,21 @@ impl<'a> Checker<'_, 'a> {
 
     /// The answer to a request. `None` only while the fitter collects the requests.
     pub fn digits(&mut self, request: &Request) -> Result<Option<&'a Fit>> {
-        let (lock, key) = (&self.specialiser.project.catalog.locks[request.lock], request.to_string());
-        let fit = lock.fits.get(&key).filter(|fit| request.is_answered_by(fit));
-        if fit.is_none() && !self.specialiser.tolerate_missing_fits {
-            let error = request.span.error(format!("the lock file has no digits for `{key}`"));
-            return Err(error.help(format!("run `lanesmith fit {}`", lock.option)));
+        let (project, is_collecting) = (self.specialiser.project, self.specialiser.tolerate_missing_fits);
+        let lock = &project.catalog.locks[request.lock];
+        let found = lock.find(request).filter(|(fit, _)| request.is_answered_by(fit));
+        let refuse = |why: String| Err(request.span.error(why).help(format!("run `lanesmith fit {}`", lock.option)));
+        match found {
+            _ if is_collecting => {}
+            None => return refuse(format!("the lock file has no digits for `{request}`")),
+            Some((fit, Decimals::Doubles)) if !project.refitter.confirms(project, request, fit)? => {
+                let key = Decimal::rounded_in(&request.to_string());
+                return refuse(format!("the lock file's entry `{key}` is stale: its decimals were read as doubles"));
+            }
+            Some(_) => {}
         }
         self.specialiser.requests.push(request.clone());
-        Ok(fit)
+        Ok(found.map(|(fit, _)| fit))
     }
 
     /// One column of the answer to a request: a constant, or an entry of a table.
@@ -188,6 +207,7 @@ impl<'a> Checker<'_, 'a> {
         let is_pooled = self.specialiser.variant.has(POOLS_DOUBLES)
             && (ty == Scalar::F64 && entries[0] as u32 != 0)
             && matches!(request.shape, Shape::Polynomial(_));
+        let is_table = index.is_some();
         let (label, entries, index) = match (index, fit) {
             (Some(index), _) => (name.clone(), entries, index),
             (None, Some(fit)) if is_pooled => {
@@ -204,7 +224,10 @@ impl<'a> Checker<'_, 'a> {
             format!("table{}", self.tables)
         });
         let table = self.specialiser.table(self.header, format!("{}_{label}", self.header.name), ty, entries, at)?;
-        let entry = self.look_up(table, Val::Ir(index), at)?;
+        let entry = match is_table {
+            true => self.look_up(table, Val::Ir(index), at)?,
+            false => self.call_function(table, &[Val::Ir(index)], &Declared::One(ty.into()), at)?,
+        };
         let entry = name.into_iter().fold(entry, |entry, name| self.name(entry, &name));
         self.typed(&entry, at)
     }
@@ -212,7 +235,12 @@ impl<'a> Checker<'_, 'a> {
     pub fn look_up(&mut self, table: FunctionId, index: Val, at: &Span) -> Result<Val> {
         let ty = self.specialiser.program[table].results[0];
         let index = self.cast(index, ty.scalar.signed(), at)?;
-        self.call_function(table, &[index], &Declared::One(ty), at)
+        let (position, known) = (self.typed(&index, at)?, self.builder.values.len());
+        let entry = self.call_function(table, &[index], &Declared::One(ty), at)?;
+        if let (Val::Ir(value), Body::Table(entries)) = (&entry, &self.specialiser.program[table].body) {
+            self.builder.mark(&[*value], known, SiteKind::Table(entries.len()), position, at);
+        }
+        Ok(entry)
     }
 
     fn polynomial(&mut self, mut terms: Vec<Val>, x: Value, scheme: Scheme, at: &Span) -> Result<Val> {

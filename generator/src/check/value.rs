@@ -22,7 +22,8 @@ pub enum Val {
 
 #[derive(Clone, Debug)]
 pub enum Untyped {
-    Choice(Value, Val, Val),
+    /// By the `if` at this place.
+    Choice(Value, Val, Val, Span),
     Negated(Val),
     /// A column of the answer to a request, whose `ty` is yet to be set. A table has an index.
     Fitted {
@@ -159,9 +160,10 @@ impl Checker<'_, '_> {
 
     fn settle(&mut self, untyped: &Untyped, ty: Scalar, at: &Span) -> Result<Value> {
         let val = match untyped {
-            Untyped::Choice(condition, then, otherwise) => {
+            Untyped::Choice(condition, then, otherwise, place) => {
                 let then = Val::Ir(self.coerce(then, ty, at)?);
-                self.primitive("select", &[], vec![Val::Ir(*condition), then, otherwise.clone()], at)?
+                let otherwise = Val::Ir(self.coerce(otherwise, ty, at)?);
+                self.choose(*condition, then, otherwise, place)?
             }
             Untyped::Negated(inner) => {
                 let inner = Val::Ir(self.coerce(inner, ty, at)?);

@@ -17,10 +17,10 @@ pub struct Symbol<'a> {
     /// The scalar function's name in C.
     scalar: String,
     class: &'a VectorClass,
-    vector: Type,
-    inputs: usize,
+    pub vector: Type,
+    pub inputs: usize,
     /// As C's `sincos` does, a function of several results stores them all through pointers.
-    stored: usize,
+    pub stored: usize,
 }
 
 /// Those of each builtin that has the key `libm`, in float and double, for each class that the variant has registers for.
@@ -54,7 +54,7 @@ pub fn symbols<'a>(library: &'a Library) -> Result<Vec<Symbol<'a>>> {
 
 impl Symbol<'_> {
     /// The pointers in one register, and the registers that one result's pointers take.
-    fn pointers(&self) -> (u32, u32) {
+    pub fn pointers(&self) -> (u32, u32) {
         let each = self.class.pointer_bits.0 / 64;
         (each, self.vector.lanes / each)
     }

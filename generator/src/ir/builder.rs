@@ -1,6 +1,7 @@
 //! Assembles the code of one function, and computes each pure value once.
 
-use super::{Block, Code, Inst, Program, Stmt, Value, ValueInfo, prune};
+use super::{Block, Code, Inst, Program, Site, SiteKind, Stmt, Value, ValueInfo, prune};
+use crate::diagnostic::Span;
 use crate::types::Type;
 use std::collections::HashMap;
 
@@ -22,6 +23,8 @@ impl Open {
 #[derive(Default)]
 pub struct Builder {
     pub values: Vec<ValueInfo>,
+    /// A primitive is being expanded in place.
+    pub in_primitive: bool,
     constants: HashMap<(Type, u64, Option<String>), Value>,
     current: Open,
     outer: Vec<Open>,
@@ -29,15 +32,26 @@ pub struct Builder {
 
 impl Builder {
     pub fn value(&mut self, ty: Type, name: Option<String>) -> Value {
-        self.values.push(ValueInfo { ty, name, constant: None });
+        self.values.push(ValueInfo { ty, name, constant: None, site: None, in_primitive: self.in_primitive });
         Value(self.values.len() - 1)
     }
 
     pub fn constant(&mut self, ty: Type, bits: u64, name: Option<String>) -> Value {
         *self.constants.entry((ty, bits, name.clone())).or_insert_with(|| {
-            self.values.push(ValueInfo { ty, name, constant: Some(bits) });
+            self.values.push(ValueInfo { ty, name, constant: Some(bits), site: None, in_primitive: false });
             Value(self.values.len() - 1)
         })
+    }
+
+    pub fn site(&self, kind: SiteKind, chooser: Value, at: &Span) -> Box<Site> {
+        Site { kind, chooser, span: at.clone(), in_primitive: self.in_primitive }.into()
+    }
+
+    /// Says that these values come of a choice, but for the first `known` of the function, which came of something else.
+    pub fn mark(&mut self, values: &[Value], known: usize, kind: SiteKind, chooser: Value, at: &Span) {
+        for value in values.iter().filter(|value| value.0 >= known) {
+            self.values[value.0].site = Some(self.site(kind, chooser, at));
+        }
     }
 
     pub fn push(&mut self, stmt: Stmt) {

@@ -39,7 +39,7 @@ impl Program {
                     let name = if let Op::Call(id) = inst.op { self[id].full_name() } else { format!("{:?}", inst.op) };
                     format!("({}) = {name}({})", list(results), list(&inst.args))
                 }
-                Stmt::If { results, condition, cold, then, otherwise } => {
+                Stmt::If { results, condition, cold, then, otherwise, .. } => {
                     let hint = if *cold { "unlikely " } else { "" };
                     format!(
                         "({}) = if {hint}any {}{} else{}",

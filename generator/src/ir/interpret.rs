@@ -1,6 +1,6 @@
 //! Runs the IR on many cases at once. A column holds a value's bits, case by case and lane by lane.
 
-use super::{Block, Body, Code, Function, FunctionId, Inst, Op, Program, Stmt, Value};
+use super::{Block, Body, Code, Function, FunctionId, Inst, Observer, Op, Program, Site, Step, Stmt, Value};
 use std::rc::Rc;
 
 type Column = Rc<[u64]>;
@@ -25,6 +25,9 @@ pub struct Interpreter<'a> {
     /// One element to a word. A pointer is an index into it.
     pub memory: Vec<u64>,
     pub machine: Option<&'a mut dyn Machine>,
+    pub observer: Option<&'a mut dyn Observer>,
+    /// The operations so far, each on all cases.
+    pub operations: usize,
 }
 
 struct Frame<'a> {
@@ -58,7 +61,7 @@ impl Frame<'_> {
 
 impl<'a> Interpreter<'a> {
     pub fn new(program: &'a Program) -> Self {
-        Self { program, memory: Vec::new(), machine: None }
+        Self { program, memory: Vec::new(), machine: None, observer: None, operations: 0 }
     }
 
     /// Runs a function on one or more cases.
@@ -68,7 +71,10 @@ impl<'a> Interpreter<'a> {
 
     /// The same, where only the `active` cases make the call.
     pub fn run_some(&mut self, id: FunctionId, args: &[&[u64]], active: Vec<bool>) -> Result<Vec<Vec<u64>>, Opaque> {
-        let results = self.call(id, args.iter().map(|&arg| arg.into()).collect(), active)?;
+        let results = self.call(id, args.iter().map(|&arg| arg.into()).collect(), active.clone())?;
+        if let Some(observer) = &mut self.observer {
+            observer.step(Step::Return, &results, &active);
+        }
         Ok(results.iter().map(|column| column.to_vec()).collect())
     }
 
@@ -106,23 +112,36 @@ impl<'a> Interpreter<'a> {
             match stmt {
                 Stmt::Comment(_) => {}
                 Stmt::Let(results, inst) => {
-                    let columns = self.inst(inst, frame)?;
+                    self.operations += 1;
+                    let columns = match self.observer {
+                        Some(_) => self.observed(inst, results, frame)?,
+                        None => self.inst(inst, frame)?,
+                    };
                     frame.set(results, columns);
                 }
-                Stmt::If { results, condition, then, otherwise, .. } => {
+                Stmt::If { results, condition, cold, then, otherwise, site } => {
                     let condition = frame.get(*condition);
                     let taken = frame.taken(&condition);
                     let others = frame.active.iter().zip(&taken).map(|(active, taken)| active & !taken).collect();
                     let mut columns = self.branch(otherwise, frame, others)?;
                     if taken.contains(&true) {
-                        columns = blend(&taken, self.branch(then, frame, taken.clone())?, columns);
+                        let paths = [self.branch(then, frame, taken.clone())?, columns];
+                        columns = blend(&taken, &paths[0], &paths[1]);
+                        for ((then, otherwise), result) in paths[0].iter().zip(&paths[1]).zip(columns.chunks(1)) {
+                            self.tell(Step::Merge(&[&condition, then, otherwise].map(Rc::clone)), result, frame);
+                        }
                     }
+                    self.tell_of(site, if *cold { &columns } else { &[] }, frame);
                     frame.set(results, columns);
                 }
                 Stmt::Loop { state, start, bound, test, step } => {
                     let columns = frame.all(start);
                     frame.set(state, columns);
-                    for _ in 0..*bound {
+                    let mut paused = None;
+                    for turn in 0..*bound {
+                        if let Some(observer) = self.observer.take_if(|it| !it.follows(turn)) {
+                            paused = Some((observer, frame.all(state)));
+                        }
                         let condition = self.block(test, frame)?;
                         let taken = frame.taken(&condition[0]);
                         if !taken.contains(&true) {
@@ -131,10 +150,46 @@ impl<'a> Interpreter<'a> {
                         let columns = self.branch(step, frame, taken)?;
                         frame.set(state, columns);
                     }
+                    if let Some((observer, before)) = paused {
+                        observer.step(Step::Turns(&before), &frame.all(state), &frame.active);
+                        self.observer = Some(observer);
+                    }
                 }
             }
         }
         Ok(frame.all(&block.yields))
+    }
+
+    fn tell(&mut self, step: Step, results: &[Column], frame: &Frame) {
+        if let Some(observer) = &mut self.observer {
+            observer.step(step, results, &frame.active);
+        }
+    }
+
+    fn tell_of(&mut self, site: &Site, results: &[Column], frame: &mut Frame) {
+        let chooser = &frame.get(site.chooser);
+        self.tell(Step::Choice { site, chooser }, results, frame);
+    }
+
+    fn observed(&mut self, inst: &Inst, results: &[Value], frame: &mut Frame) -> Result<Vec<Column>, Opaque> {
+        let (code, place) = (frame.code, results.first().map_or(0, |value| value.0));
+        let in_primitive = results.first().is_some_and(|&value| code[value].in_primitive);
+        let outside = self.observer.take_if(|observer| match inst.op {
+            Op::Call(id) if matches!(self.program[id].body, Body::Code(_)) => !observer.enter(id, place, in_primitive),
+            _ => true,
+        });
+        let columns = self.inst(inst, frame)?;
+        match (outside, &mut self.observer) {
+            (Some(observer), _) => {
+                observer.step(Step::Op { op: inst.op, place, args: &frame.all(&inst.args) }, &columns, &frame.active);
+                self.observer = Some(observer);
+            }
+            (_, inside) => inside.iter_mut().for_each(|observer| observer.leave()),
+        }
+        if let Some(site) = results.first().and_then(|&value| code[value].site.as_ref()) {
+            self.tell_of(site, &columns, frame);
+        }
+        Ok(columns)
     }
 
     fn branch(&mut self, block: &Block, frame: &mut Frame, active: Vec<bool>) -> Result<Vec<Column>, Opaque> {
@@ -176,10 +231,10 @@ impl<'a> Interpreter<'a> {
     }
 }
 
-fn blend(taken: &[bool], then: Vec<Column>, otherwise: Vec<Column>) -> Vec<Column> {
-    let pair = |(then, otherwise): (Column, Column)| {
+fn blend(taken: &[bool], then: &[Column], otherwise: &[Column]) -> Vec<Column> {
+    let pair = |(then, otherwise): (&Column, &Column)| {
         let lanes = then.len() / taken.len();
         (0..then.len()).map(|at| if taken[at / lanes] { then[at] } else { otherwise[at] }).collect()
     };
-    then.into_iter().zip(otherwise).map(pair).collect()
+    then.iter().zip(otherwise).map(pair).collect()
 }

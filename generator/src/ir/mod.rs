@@ -8,12 +8,14 @@ mod core;
 mod cost;
 mod dump;
 mod interpret;
+mod observe;
 mod prune;
 
 pub use self::core::Core;
 pub(crate) use builder::Builder;
 pub use cost::Cost;
 pub use interpret::{Interpreter, Machine, Opaque};
+pub use observe::{Observer, Site, SiteKind, Step};
 
 use crate::diagnostic::Span;
 use crate::spec::{Effect, InstanceId, Unit};
@@ -111,6 +113,10 @@ pub struct ValueInfo {
     pub name: Option<String>,
     /// The bits of each lane of a constant. No statement defines a constant.
     pub constant: Option<u64>,
+    /// The choice in the source that gives it.
+    pub site: Option<Box<Site>>,
+    /// It comes from a primitive that is expanded in place.
+    pub in_primitive: bool,
 }
 
 #[derive(Debug, Default)]
@@ -130,6 +136,7 @@ pub enum Stmt {
         cold: bool,
         then: Block,
         otherwise: Block,
+        site: Box<Site>,
     },
     /// Runs `test`, and `step` while its one value holds in any lane, at most `bound` times.
     /// `state` starts as `start`, takes what `step` yields, and stays defined after the loop.
@@ -184,7 +191,7 @@ impl Index<Value> for Code {
 
 impl Block {
     /// Visits each statement, those of inner blocks too.
-    pub(crate) fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Stmt)) {
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Stmt)) {
         for stmt in &self.stmts {
             visit(stmt);
             if let Stmt::If { then: first, otherwise: second, .. } | Stmt::Loop { test: first, step: second, .. } = stmt
@@ -214,7 +221,7 @@ impl Function {
     }
 
     /// `exp_f32`.
-    pub(crate) fn full_name(&self) -> String {
+    pub fn full_name(&self) -> String {
         self.type_suffix.iter().fold(self.name.clone(), |name, ty| format!("{name}_{ty}"))
     }
 

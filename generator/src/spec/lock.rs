@@ -3,7 +3,7 @@
 use super::InstanceId;
 use crate::diagnostic::{Result, Span};
 use crate::files::Folder;
-use crate::syntax::Expr;
+use crate::syntax::{Decimal, Expr};
 use crate::toml_file::{FORMAT_VERSION, parse_toml};
 use crate::types::Scalar;
 use serde::Deserialize;
@@ -153,7 +153,21 @@ struct FitTable {
     values: Vec<Spanned<String>>,
 }
 
+/// How the decimals of a request were read when its digits were computed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decimals {
+    Exact,
+    /// As in the first release, whose keys do not mark them. The digits may be stale.
+    Doubles,
+}
+
 impl Lock {
+    pub fn find(&self, request: &Request) -> Option<(&Fit, Decimals)> {
+        let key = request.to_string();
+        let unmarked = || Some((self.fits.get(&Decimal::rounded_in(&key))?, Decimals::Doubles));
+        self.fits.get(&key).map(|fit| (fit, Decimals::Exact)).or_else(unmarked)
+    }
+
     /// A file that does not exist yet is empty.
     pub(super) fn load(folder: &Folder, name: &str, option: String) -> Result<Self> {
         let mut lock = Self { path: folder.writable(name), option, fits: BTreeMap::new() };

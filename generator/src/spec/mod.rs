@@ -12,7 +12,7 @@ pub use bound::Bound;
 pub(crate) use entry::types_named;
 pub use entry::{Entry, Gang, Instance, Kind, Unit};
 pub use file::{Effect, Half, Team};
-pub use lock::{Fit, HardCases, Lock, Polynomial, Request, Shape};
+pub use lock::{Decimals, Fit, HardCases, Lock, Polynomial, Request, Shape};
 pub use names::PublicName;
 pub use needs::Needs;
 pub use overrides::Override;
@@ -59,7 +59,7 @@ pub struct Catalog {
     pub kernels: Vec<Kernel>,
     /// Those of the specs, until there are targets to check them on.
     pub(crate) unchecked_kernels: Vec<(KernelSource, Bindings)>,
-    overrides: Vec<Override>,
+    pub overrides: Vec<Override>,
     /// What has been put before each public name, and is not in the keys of `builtins`.
     pub(crate) prefix: String,
     /// The specs, sources and lock files that came from disk.
@@ -119,7 +119,13 @@ impl Catalog {
         Ok(chosen)
     }
 
-    /// The same, and the entries of the kernels that match.
+    /// The builtins that have an override in a spec file whose stem matches one of the globs.
+    pub fn overridden_in(&self, globs: &[String]) -> Vec<InstanceId> {
+        let matches = |it: &&Override| globs.iter().any(|glob| wildmatch::WildMatch::new(glob).matches(&it.family));
+        self.overrides.iter().filter(matches).flat_map(|it| it.instances.iter().copied()).collect()
+    }
+
+    /// The same as `select`, and the entries of the kernels that match.
     pub fn select_with_kernels(&self, globs: &[String]) -> Result<Vec<InstanceId>> {
         let kernels = self.kernels.iter().flat_map(|it| &it.entries);
         let mut chosen: Vec<_> = self.builtins.values().flatten().chain(kernels).copied().collect();
@@ -223,8 +229,9 @@ impl Loader {
                 Some(path) => self.lane_file(folder, path, Span::new(&source, path.span())),
                 None => Ok(self.unit(name)),
             };
-            let read =
-                unit.and_then(|unit| Override::new(key, table, &source, unit.clone(), self.files.get_mut(&unit)));
+            let family = self.unit(name).stem;
+            let read = unit
+                .and_then(|unit| Override::new(key, table, &source, family, unit.clone(), self.files.get_mut(&unit)));
             self.catalog.overrides.extend(self.errors.keep(read));
         }
         Ok(())

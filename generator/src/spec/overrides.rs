@@ -22,8 +22,10 @@ pub struct OverrideTable {
 
 #[derive(Debug)]
 pub struct Override {
-    name: Name,
-    span: Span,
+    pub name: Name,
+    pub span: Span,
+    /// The stem of the spec file.
+    pub(super) family: Arc<str>,
     /// The values of `T` for which it holds, each with the place that names it. `None` is all.
     types: Option<Vec<(Vec<Scalar>, Span)>>,
     /// Globs of `NAME` or `NAME:VARIANT`. `None` is all.
@@ -32,7 +34,7 @@ pub struct Override {
     function: Option<Function>,
     pub body: Expr,
     pub unit: Unit,
-    instances: Vec<InstanceId>,
+    pub instances: Vec<InstanceId>,
 }
 
 fn names(glob: &Name, variant: Variant) -> bool {
@@ -46,6 +48,7 @@ impl Override {
         key: &Text,
         table: &Spanned<OverrideTable>,
         source: &Arc<Source>,
+        family: Arc<str>,
         unit: Unit,
         functions: Option<&mut Vec<Function>>,
     ) -> Result<Self> {
@@ -65,7 +68,7 @@ impl Override {
         let group = |it: &Text| Ok((types_named(it.get_ref(), &at(it))?, at(it)));
         let types = table.types.as_ref().map(|listed| listed.iter().map(group).collect::<Result<_>>()).transpose()?;
         let targets = table.targets.as_ref().map(|listed| listed.iter().map(name).collect());
-        Ok(Self { name: name(key), span, types, targets, function, body, unit, instances: Vec::new() })
+        Ok(Self { name: name(key), span, family, types, targets, function, body, unit, instances: Vec::new() })
     }
 
     /// Finds the instances that it replaces.
@@ -92,7 +95,12 @@ impl Override {
         Ok(self)
     }
 
-    fn holds_on(&self, variant: Variant) -> bool {
+    /// Whether it holds on this variant because its `targets` say so.
+    pub fn names(&self, variant: Variant) -> bool {
+        self.targets.is_some() && self.holds_on(variant)
+    }
+
+    pub fn holds_on(&self, variant: Variant) -> bool {
         self.targets.as_ref().is_none_or(|globs| globs.iter().any(|glob| names(glob, variant)))
     }
 }
@@ -103,7 +111,7 @@ impl Catalog {
     }
 
     /// The override whose body an instance has on a variant, if there is one.
-    pub(crate) fn override_of(&self, id: InstanceId, variant: Variant) -> Option<&Override> {
+    pub fn override_of(&self, id: InstanceId, variant: Variant) -> Option<&Override> {
         self.overrides.iter().find(|it| it.instances.contains(&id) && it.holds_on(variant))
     }
 

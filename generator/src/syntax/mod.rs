@@ -2,11 +2,13 @@
 //!
 //! Bodies, references, signatures and the formulas of requests all use it. A type is an expression too.
 
+mod decimal;
 mod parse;
 mod print;
 mod tokens;
 mod visit;
 
+pub use decimal::Decimal;
 pub use parse::{parse_body, parse_functions, parse_signature};
 pub use tokens::Text;
 
@@ -22,7 +24,9 @@ pub struct Expr {
 #[derive(Clone, Debug)]
 pub enum ExprKind {
     Int(i128),
+    /// A number that a double holds exactly.
     Float(f64),
+    Decimal(Decimal),
     Bool(bool),
     /// `x`, `T::Bits::MAX`.
     Path(Vec<String>),

@@ -295,7 +295,7 @@ impl Reader<'_> {
         let kind = match literal {
             syn::Lit::Bool(it) => Some(ExprKind::Bool(it.value)),
             syn::Lit::Int(it) => it.base10_parse().ok().map(ExprKind::Int),
-            syn::Lit::Float(it) => it.base10_parse().ok().map(ExprKind::Float),
+            syn::Lit::Float(it) => super::Decimal::literal(it.base10_digits()),
             syn::Lit::Str(it) => float::parse_hex(&it.value()).map(ExprKind::Float),
             _ => None,
         };

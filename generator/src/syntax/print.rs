@@ -24,6 +24,7 @@ impl fmt::Display for Expr {
         match &self.kind {
             ExprKind::Int(value) => write!(f, "{value}"),
             ExprKind::Float(value) => write!(f, "{value:?}"),
+            ExprKind::Decimal(value) => write!(f, "{value}"),
             ExprKind::Bool(value) => write!(f, "{value}"),
             ExprKind::Path(path) => f.write_str(&path.join("::")),
             ExprKind::Neg(inner) => write!(f, "-{}", operand(inner, UNARY)),

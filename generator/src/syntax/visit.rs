@@ -18,11 +18,11 @@ fn parts_of(stmt: &mut Stmt) -> Vec<&mut Expr> {
 
 impl Expr {
     /// Visits it, and then the expressions inside it that are not types.
-    pub(crate) fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+    pub fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         use ExprKind::*;
         visit(self)?;
         let parts: Vec<&mut Self> = match &mut self.kind {
-            Int(_) | Float(_) | Bool(_) | Path(_) | VectorType(..) | PointerType { .. } => Vec::new(),
+            Int(_) | Float(_) | Decimal(_) | Bool(_) | Path(_) | VectorType(..) | PointerType { .. } => Vec::new(),
             Neg(only) | Not(only) | Cast(only, _) | Field(only, _) => vec![only],
             Binary(_, first, second) | Index(first, second) => vec![first, second],
             Call(call) => call.args.iter_mut().collect(),

@@ -12,13 +12,13 @@ pub use file::{
 pub use row::{Lanes, Row};
 pub(crate) use words::Case;
 
-use crate::diagnostic::{Error, Errors, Result, Span};
+use crate::diagnostic::{Error, Errors, Result, Source, Span};
 use crate::files::Folder;
 use crate::syntax::{Name, is_identifier};
 use crate::toml_file::parse_toml;
 use crate::types::{Language, Scalar, Space};
 use row_file::{RowFile, Words};
-use std::{fmt, path::PathBuf};
+use std::{fmt, path::PathBuf, sync::Arc};
 
 const MAIN_FILE: &str = "target.toml";
 
@@ -26,6 +26,8 @@ const MAIN_FILE: &str = "target.toml";
 pub struct Target {
     pub name: String,
     pub file: TargetFile,
+    /// That file as it was written.
+    pub source: Arc<Source>,
     pub rows: Vec<Row>,
     pub(crate) words: Words,
     pub never_flushed: NeverFlushed,
@@ -126,7 +128,7 @@ impl Target {
         let builtins =
             builtins.map(|it| Name { text: it.get_ref().clone(), span: Span::new(&source, it.span()) }).collect();
         let never_flushed = NeverFlushed { types: file.never_flushed.types.clone(), builtins };
-        errors.finish(Self { name, file, rows, words, never_flushed })
+        errors.finish(Self { name, file, source, rows, words, never_flushed })
     }
 
     pub fn variants(&self) -> impl Iterator<Item = Variant<'_>> {

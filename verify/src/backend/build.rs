@@ -2,28 +2,35 @@
 
 use super::caller::{self, Platform};
 use super::program::{Code, Kernels, Program};
-use super::{Backend, Call, Engine, probe, rust};
+use super::{Backend, Call, Engine, Kind, meaning, probe, rows, rust, simulator, vector_abi};
 use crate::Options;
 use crate::flags::Leeway;
 use crate::subject::Subject;
+use crate::team::Launcher;
 use anyhow::Result;
+use lanesmith::emit::vector_abi::{c_header, symbols};
 use lanesmith::overload::{Overload, overloads};
+use lanesmith::spec::InstanceId;
 use lanesmith::target::Driver;
 use lanesmith::types::{Language, Scalar, Type};
 use lanesmith::{Library, Project, provides};
 use lanesmith_runner::cuda::Gpu;
 use lanesmith_runner::opencl::{self, Queue, Replacement};
 use lanesmith_runner::{Crash, Exactness, Store, compile::Recipe, host, served};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// clang's driver does not pass `-cl-denorms-are-zero` on for NVIDIA's GPUs.
 const FLUSH_ON_A_GPU: [&str; 2] = ["-Xclang", "-fdenormal-fp-math-f32=preserve-sign,preserve-sign"];
+
+/// The form of a call that is a probe.
+const PROBE: &str = "probe";
 
 /// Which widths of each builtin are compiled and called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Widths {
-    /// Two for each set of types, and other ones for the next set.
+    /// Two for each set of types, and other ones for the next set. In Rust, each register that `generate` writes for.
     Sample,
     All,
     /// The one that fills a register.
@@ -46,39 +53,104 @@ struct Builder<'o, 'a> {
     backend: Backend<'a>,
     options: &'o Options<'o>,
     calls: Vec<Call>,
+    digest: String,
+    left_out: usize,
 }
+
+/// The code that the back ends of each target have had, for each subject.
+#[derive(Default)]
+pub(crate) struct Had(HashSet<(InstanceId, u64)>);
 
 impl<'a> Program<'a> {
     pub fn new(project: &'a Project, backend: Backend<'a>, subjects: &[Subject], options: &Options) -> Result<Self> {
+        Self::after(&mut Had::default(), project, backend, subjects, options)
+    }
+
+    /// A supplement leaves out the subjects whose code has been had.
+    pub(crate) fn after(
+        had: &mut Had,
+        project: &'a Project,
+        backend: Backend<'a>,
+        subjects: &[Subject],
+        options: &Options,
+    ) -> Result<Self> {
         let Backend { variant, engine, tier, .. } = backend;
-        let mut builder = Builder { backend, options, calls: Vec::new() };
-        let subjects = Vec::from_iter(subjects.iter().filter(|it| builder.takes(it)));
+        let mut builder = Builder { backend, options, calls: Vec::new(), digest: String::new(), left_out: 0 };
+        let mut subjects = Vec::from_iter(subjects.iter().filter(|it| builder.takes(it)));
         let ids = Vec::from_iter(subjects.iter().map(|subject| subject.id));
-        let library = project.library(&ids, variant, engine.language(), &[tier])?;
-        let code = match engine {
-            Engine::Interpreter(_) => {
-                subjects.iter().for_each(|subject| drop(builder.add(subject, None, false, |_| String::new())));
-                Code::Interpreted(library.into())
-            }
-            Engine::Host(Language::Rust) => {
-                let add = |subject: &Subject| builder.add(subject, None, false, |_| String::new());
-                let recipe = rust::program(&library, &subjects, tier, options.widths, add)?;
-                recipe.map_or(Ok(Code::Absent), |recipe| builder.load(&recipe))?
-            }
-            _ => {
-                builder.write_callers(&library, &subjects)?;
-                match backend.platform() {
-                    Platform::Gpu(Driver::Mesa) if !subjects.is_empty() => builder.under_mesa(&library, &subjects)?,
-                    _ if builder.calls.is_empty() => Code::Absent,
-                    _ => builder.load(&builder.recipe(&library)?)?,
-                }
-            }
-        };
-        Ok(Self { calls: builder.calls, code })
+        let mut library = project.library(&ids, variant, engine.language(), &[tier])?;
+        if let Engine::Rows(_) = engine {
+            rows::retarget(&mut library)?;
+            builder.backend.variant = library.variant;
+        }
+        let hashes = meaning::hashes(&library.program, matches!(engine, Engine::Rows(_)));
+        let meanings = HashMap::from_iter(library.exports.iter().map(|it| (it.id, hashes[it.function.0])));
+        subjects.retain(|subject| {
+            let is_new = had.0.insert((subject.id, setting(&backend, subject, options) ^ meanings[&subject.id]));
+            let is_named = || !variant.target.file.on_demand || crate::scope::has_own_override(&library, subject.id);
+            (!backend.is_supplement || is_new && is_named())
+                && (!matches!(engine, Engine::Rows(_)) || rows::has_any(&library, subject.id))
+        });
+        library.exports.retain(|export| subjects.iter().any(|it| it.id == export.id));
+        let code = builder.code(&library, &subjects)?;
+        let Builder { calls, digest, left_out, .. } = builder;
+        Ok(Self { calls, code, library, meanings, digest, left_out })
     }
 }
 
-impl<'a> Builder<'_, 'a> {
+impl Had {
+    pub fn add(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+}
+
+/// A hash of all besides the code on which the results of a subject's interpreted or retargeted code depend.
+fn setting(backend: &Backend, subject: &Subject, options: &Options) -> u64 {
+    let (variant, mut hasher) = (backend.variant, DefaultHasher::new());
+    let launches =
+        subject.entry.team.map(|_| (Launcher::of(backend, options), simulator::CAPABILITIES.map(|it| variant.has(it))));
+    (&variant.target.name, backend.way(), subject.tier(backend.tier), launches).hash(&mut hasher);
+    hasher.finish()
+}
+
+impl Builder<'_, '_> {
+    fn code(&mut self, library: &Library, subjects: &[&Subject]) -> Result<Code> {
+        let recipe = match self.backend.engine {
+            Engine::Interpreter(_) => {
+                subjects.iter().for_each(|subject| drop(self.add(subject, None, String::new(), |_| String::new())));
+                return Ok(Code::Interpreted);
+            }
+            Engine::Host(Language::Rust) => {
+                let (tier, widths) = (self.backend.tier, self.options.widths);
+                let add = |subject: &Subject, form| self.add(subject, None, form, |_| String::new());
+                let recipe = rust::program(library, subjects, tier, widths, add)?;
+                self.left_out = rust::left_out(library, widths);
+                recipe
+            }
+            Engine::Vector(from) => self.vector_library(library, subjects, from)?,
+            _ => {
+                self.write_callers(library, subjects)?;
+                if self.backend.platform() == Platform::Gpu(Driver::Mesa) && !subjects.is_empty() {
+                    return self.under_mesa(library, subjects);
+                }
+                (!self.calls.is_empty()).then(|| self.recipe(library)).transpose()?
+            }
+        };
+        recipe.map_or(Ok(Code::Absent), |recipe| self.load(&recipe))
+    }
+
+    fn vector_library(&mut self, library: &Library, subjects: &[&Subject], from: Language) -> Result<Option<Recipe>> {
+        let Ok(symbols) = symbols(library) else { return Ok(None) };
+        for (symbol, subject) in
+            symbols.iter().filter_map(|it| Some((it, subjects.iter().find(|own| own.id == it.export.id)?)))
+        {
+            self.add(subject, None, symbol.name.clone(), |name| vector_abi::caller(name, symbol));
+        }
+        let callers = String::from_iter(self.calls.iter().map(|call| call.text.as_str()));
+        let archive = Recipe::vector_abi(library, from, &symbols, None)?;
+        Ok(Some(archive.called_from_c(library.variant, c_header(library, &symbols)?, &callers)))
+    }
+
     fn takes(&self, subject: &Subject) -> bool {
         let (Backend { variant, tier, .. }, tiers) = (self.backend, &self.options.tiers);
         let listed = variant.target.file.opencl.as_ref().and_then(|it| it.builtins.as_ref());
@@ -90,6 +162,7 @@ impl<'a> Builder<'_, 'a> {
             && provides(variant, (subject.entry, subject.instance))
             && (self.has_probes() || !subject.is_only_probed())
             && is_linked
+            && (subject.entry.libm || self.backend.engine.kind() != Kind::Vector)
     }
 
     fn has_probes(&self) -> bool {
@@ -101,7 +174,7 @@ impl<'a> Builder<'_, 'a> {
         &mut self,
         subject: &Subject,
         overload: Option<&Overload>,
-        is_probe: bool,
+        form: String,
         write: impl FnOnce(&str) -> String,
     ) -> String {
         let symbol = format!("call_{}", self.calls.len());
@@ -110,7 +183,9 @@ impl<'a> Builder<'_, 'a> {
             subject: subject.id,
             overload: overload.cloned(),
             symbol: symbol.clone(),
-            is_probe,
+            is_probe: form == PROBE,
+            has_neighbours: overload.map_or(!form.is_empty(), |it| it.width > 1),
+            form,
             text: write(&symbol),
             quiets_nans: returns_double3 && self.backend.variant.table.returns_on_x87,
         });
@@ -128,16 +203,20 @@ impl<'a> Builder<'_, 'a> {
                     continue;
                 }
                 if let Some(template) = probe::template(subject)?.filter(|_| self.has_probes()) {
-                    self.add(subject, Some(&overload), true, |name| probe::source(name, template, subject, &overload));
-                }
-                if !subject.is_only_probed()
-                    && widths.includes(subject, overload.width, library.native_width(export))
-                    && caller::is_callable(subject, &overload, platform)
-                {
-                    self.add(subject, Some(&overload), false, |name| {
-                        caller::opencl(name, subject, &overload, platform, flush)
+                    self.add(subject, Some(&overload), PROBE.into(), |name| {
+                        probe::source(name, template, subject, &overload)
                     });
                 }
+                if subject.is_only_probed() || !caller::is_callable(subject, &overload, platform) {
+                    continue;
+                } else if !widths.includes(subject, overload.width, library.native_width(export)) {
+                    self.left_out += 1;
+                    continue;
+                }
+                let form = format!("width {}", overload.width);
+                self.add(subject, Some(&overload), form, |name| {
+                    caller::opencl(name, subject, &overload, platform, flush)
+                });
             }
         }
         Ok(())
@@ -189,7 +268,9 @@ impl<'a> Builder<'_, 'a> {
                 match self.backend.runner() {
                     Some(runner) => object.served_program(variant, runner, &self.symbols()),
                     // Under relaxed flags, LLVM makes `fminf` of a selection between halves.
-                    None => object.shared_object(if self.backend.leeway == Leeway::Relaxed { "-lm" } else { "" }),
+                    None if self.backend.leeway == Leeway::Relaxed => object.shared_object("-lm"),
+                    // What is an instruction on a GPU may be a call of libm here.
+                    None => object.shared_object(if let Engine::Rows(_) = engine { "-lm" } else { "" }),
                 }
             }
         })
@@ -199,7 +280,8 @@ impl<'a> Builder<'_, 'a> {
         self.calls.iter().map(|call| call.symbol.clone()).collect()
     }
 
-    fn load(&self, recipe: &Recipe) -> Result<Code<'a>> {
+    fn load(&mut self, recipe: &Recipe) -> Result<Code> {
+        self.digest = recipe.digest();
         let (path, is_foreign) = (self.options.store.get(recipe)?, self.options.library.is_some());
         Ok(match self.backend.engine {
             _ if matches!(self.options.store, Store::Save(_)) => Code::Absent,
@@ -221,7 +303,7 @@ impl<'a> Builder<'_, 'a> {
     }
 
     /// Mesa compiles each caller itself, and links what that needs from the library.
-    fn under_mesa(&self, library: &Library, subjects: &[&Subject]) -> Result<Code<'a>> {
+    fn under_mesa(&self, library: &Library, subjects: &[&Subject]) -> Result<Code> {
         let (Backend { variant, engine, tier, .. }, store) = (self.backend, &self.options.store);
         let spirv = |library: &Library| {
             store.get(&Recipe::spirv(library, engine.language().unwrap_or(Language::Llvm), Exactness::ForMesa)?)

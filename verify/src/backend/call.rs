@@ -14,6 +14,10 @@ pub struct Call {
     pub subject: InstanceId,
     /// `None` in Rust and in the interpreter.
     pub overload: Option<Overload>,
+    /// Tells it from the other calls of its back end: `width 4`, `slices`, `_ZGVdN8v_expf`.
+    pub form: String,
+    /// Several cases share a register.
+    pub has_neighbours: bool,
     pub(super) symbol: String,
     pub(super) is_probe: bool,
     /// The OpenCL C of its caller.

@@ -27,7 +27,7 @@ pub fn choose<'a>(project: &'a Project, options: &Options<'a>) -> Result<Choice<
         return Ok(Choice { usable: vec![library.backend], skipped: Vec::new() });
     }
     ensure!(
-        is_plain(options) || !kinds.iter().any(|kind| matches!(kind, Kind::Interp | Kind::Rust)),
+        is_plain(options) || !kinds.iter().any(|kind| matches!(kind, Kind::Interp | Kind::Rust | Kind::Vector)),
         "only clc, llvm, cuda and opencl can flush subnormals or take a caller's flags"
     );
     let is_usual = |it: &Variant| match it.target.file.runs_on {
@@ -46,13 +46,16 @@ pub fn choose<'a>(project: &'a Project, options: &Options<'a>) -> Result<Choice<
             choice.skipped.push((format!("{variant} hardware"), reason.into()));
         }
         for engine in engines(variant, options) {
-            choice.add(Backend::new(variant, engine, Tier::default()), Ok(()), options)?;
+            choice.add(Backend::new(variant, engine, Tier::default()), can_stand_in(project, engine), options)?;
         }
     }
     if kinds.contains(&Kind::Opencl) {
         for target in project.targets.iter().filter(|it| it.file.opencl.is_some()) {
             choice.add_opencl(target, options)?;
         }
+    }
+    if variants.is_empty() && options.covers_all {
+        choice.add_supplements(project, options)?;
     }
     for kind in kinds {
         let reasons = choice.skipped.iter().filter(|(name, _)| name.contains(&format!(" {kind}")));
@@ -65,6 +68,10 @@ pub fn choose<'a>(project: &'a Project, options: &Options<'a>) -> Result<Choice<
         );
     }
     Ok(choice)
+}
+
+fn can_stand_in(project: &Project, engine: Engine) -> Result<()> {
+    if let Engine::Rows(_) = engine { super::rows::host(project).map(drop) } else { Ok(()) }
 }
 
 fn is_plain(options: &Options) -> bool {
@@ -86,12 +93,19 @@ fn engines(variant: Variant, options: &Options) -> Vec<Engine> {
             let languages =
                 Language::VARIANTS.iter().filter(|&&it| it != Language::Rust || variant.table.rust.is_some());
             engines.extend(languages.copied().map(Engine::Host));
+            let has_library = !variant.target.file.abi.vector.is_empty() && !variant.table.registers.is_empty();
+            engines.extend(has_library.then_some(Engine::Vector(options.from.unwrap_or(Language::Llvm))));
         }
         Some(Device::Cuda) => engines.extend(sources(options).into_iter().map(Engine::Cuda)),
         None => {}
     }
+    let is_remote = variant.target.file.runs_on.is_none_or(|it| it == Device::Cuda);
+    if is_remote && options.covers_all && options.meaning.is_some() && is_plain(options) {
+        engines.extend(sources(options).into_iter().map(Engine::Rows));
+    }
     engines.retain(|engine| match engine.kind() {
-        Kind::Interp | Kind::Rust if !is_plain(options) => false,
+        Kind::Interp | Kind::Rust | Kind::Vector if !is_plain(options) => false,
+        Kind::Vector if options.kinds.is_empty() => options.covers_all && options.effort != Effort::Exhaustive,
         kind if options.kinds.is_empty() => kind != Kind::Interp || options.effort != Effort::Exhaustive,
         kind => options.kinds.contains(&kind),
     });
@@ -116,6 +130,29 @@ impl<'a> Choice<'a> {
             let flagged = Backend { tier, leeway, is_flagged: !options.cflags.is_empty(), ..backend };
             self.usable.extend(options.compares_flags().then_some(Backend { is_flagged: false, ..flagged }));
             self.usable.push(flagged);
+        }
+        Ok(())
+    }
+
+    /// Drops a kind that has nothing to run.
+    pub fn forget(&mut self, kind: Kind) {
+        self.usable.retain(|it| it.engine.kind() != kind);
+        self.skipped.retain(|(name, _)| !name.ends_with(&format!(" {kind}")));
+    }
+
+    /// The other chips of each target, and those that an override names, as far as this processor can stand in for them.
+    fn add_supplements(&mut self, project: &'a Project, options: &Options) -> Result<()> {
+        let is_wanted = |it: &Variant| match it.target.file.on_demand {
+            true => project.catalog.overrides.iter().any(|own| own.names(*it)),
+            false => it.target.file.runs_on != Some(Device::Host) && it.name != it.target.default_variant().name,
+        };
+        for variant in project.variants().filter(is_wanted) {
+            for engine in engines(variant, options) {
+                if let Engine::Interpreter(_) | Engine::Rows(_) = engine {
+                    let backend = Backend { is_supplement: true, ..Backend::new(variant, engine, Tier::default()) };
+                    self.add(backend, can_stand_in(project, engine), options)?;
+                }
+            }
         }
         Ok(())
     }
@@ -164,7 +201,7 @@ fn check(backend: &Backend, Options { store, flush, .. }: &Options) -> Result<()
             bail!("only code for x86 and for GPUs can be run with subnormals flushed")
         }
         Engine::Host(_) if runs && let Some(runner) = backend.runner() => served::check(runner)?,
-        Engine::Host(_) if runs => host::check(backend.variant)?,
+        Engine::Host(_) | Engine::Vector(_) if runs => host::check(backend.variant)?,
         Engine::Cuda(_) if runs => drop(Gpu::find()?),
         _ => {}
     }

@@ -2,10 +2,10 @@
 
 use super::simulator::Simulator;
 use crate::subject::{Column, MEMORY_ELEMENTS, Subject, elements, is_written};
-use crate::team::Geometry;
+use crate::team::{Geometry, Group};
 use anyhow::{Result, anyhow};
 use lanesmith::Library;
-use lanesmith::ir::{Interpreter, Opaque};
+use lanesmith::ir::{Interpreter, Observer, Opaque};
 use lanesmith::types::Type;
 
 /// Few enough cases that their columns stay in the cache.
@@ -16,7 +16,8 @@ pub fn interpret(library: &Library, subject: &Subject, inputs: &[Column], cases:
     for first in (0..cases).step_by(PIECE) {
         let homes: Vec<_> = (first..cases.min(first + PIECE)).map(Some).collect();
         let mut simulator = Simulator::new(library, None);
-        step(&mut simulator, subject, inputs, first, &homes, &mut outputs)?;
+        step(&mut simulator, subject, inputs, (first, &homes), None, &mut outputs)?;
+        crate::progress::advance(homes.len());
         if let Some(fault) = simulator.fault {
             return Err(anyhow!("in {}: {fault}", subject.instance.label()));
         }
@@ -38,26 +39,47 @@ pub fn interpret_teams(
     for round in (0..homes.len()).step_by(geometry.items()) {
         for (group, simulator) in groups.iter().zip(&mut simulators) {
             let first = round + group.first;
-            step(simulator, subject, inputs, first, &homes[first..][..group.items()], &mut outputs)?;
+            step(simulator, subject, inputs, (first, &homes[first..][..group.items()]), None, &mut outputs)?;
         }
     }
     Ok(simulators.into_iter().find_map(|simulator| simulator.fault).map_or(Ok(outputs), Err))
 }
 
-/// Runs as many cases from `first` on as there are `homes`, and appends to `outputs`.
+/// The cases from `first` on, as many as there are `homes`. With a place, they are that group of a launch.
+pub struct Observed<'o> {
+    pub place: Option<(&'o Geometry, &'o Group)>,
+    pub first: usize,
+    pub homes: &'o [Option<usize>],
+}
+
+/// Runs cases for an observer alone, and gives the number of operations.
+pub fn observe(
+    library: &Library,
+    subject: &Subject,
+    inputs: &[Column],
+    cases: Observed,
+    observer: &mut dyn Observer,
+) -> Result<usize> {
+    let mut simulator = Simulator::new(library, cases.place);
+    simulator.perturbs = false;
+    step(&mut simulator, subject, inputs, (cases.first, cases.homes), Some(observer), &mut [])
+}
+
+/// Runs as many cases from `first` on as there are `homes`, appends to `outputs`, and gives the number of operations.
 fn step(
     simulator: &mut Simulator,
     subject: &Subject,
     inputs: &[Column],
-    first: usize,
-    homes: &[Option<usize>],
+    (first, homes): (usize, &[Option<usize>]),
+    observer: Option<&mut dyn Observer>,
     outputs: &mut [Column],
-) -> Result<()> {
+) -> Result<usize> {
     let (library, count) = (simulator.library, homes.len());
     let export = library.exports.iter().find(|export| export.id == subject.id);
     let export = export.ok_or_else(|| anyhow!("the subject is not in the library"))?;
     let mut interpreter = Interpreter::new(&library.program);
     interpreter.machine = Some(simulator);
+    interpreter.observer = observer.map(|it| it as _);
     let mut written = Vec::new();
     let argument = |(column, &ty): (&Column, &Type)| {
         let piece = &column[first * elements(ty)..][..count * elements(ty)];
@@ -80,5 +102,5 @@ fn step(
     })?;
     let memory = written.into_iter().map(|range| interpreter.memory[range].to_vec());
     outputs.iter_mut().zip(results.into_iter().chain(memory)).for_each(|(column, piece)| column.extend(piece));
-    Ok(())
+    Ok(interpreter.operations)
 }

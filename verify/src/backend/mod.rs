@@ -5,13 +5,17 @@ mod call;
 pub mod caller;
 mod choice;
 mod hsa;
-mod interpret;
+pub(crate) mod interpret;
+mod meaning;
 mod packing;
 pub(crate) mod probe;
 mod program;
+pub(crate) mod rows;
 mod rust;
 mod simulator;
+mod vector_abi;
 
+pub(crate) use build::Had;
 pub use build::Widths;
 pub use call::Call;
 pub use choice::{Choice, choose};
@@ -35,6 +39,7 @@ pub enum Kind {
     Clc,
     Llvm,
     Rust,
+    Vector,
     Cuda,
     Opencl,
 }
@@ -49,6 +54,10 @@ pub enum Engine {
     OpenCl(Language, Option<&'static opencl::Device>),
     /// Somebody else's IR for a GPU, compiled for this processor.
     Retargeted,
+    /// Those of a GPU's rows that LLVM has for any processor, compiled for this one.
+    Rows(Language),
+    /// The library of the vector function ABI, called from C.
+    Vector(Language),
 }
 
 #[derive(Clone, Copy)]
@@ -59,14 +68,17 @@ pub struct Backend<'a> {
     /// It is built with the caller's flags.
     pub is_flagged: bool,
     pub leeway: Leeway,
+    /// It runs only the builtins whose code no back end of its target before it has had.
+    pub is_supplement: bool,
 }
 
 impl Engine {
     pub fn kind(self) -> Kind {
         match self {
             Self::Interpreter(_) => Kind::Interp,
-            Self::Host(Language::Clc) => Kind::Clc,
-            Self::Host(Language::Llvm) | Self::Retargeted => Kind::Llvm,
+            Self::Host(Language::Clc) | Self::Rows(Language::Clc) => Kind::Clc,
+            Self::Host(Language::Llvm) | Self::Retargeted | Self::Rows(_) => Kind::Llvm,
+            Self::Vector(_) => Kind::Vector,
             Self::Host(Language::Rust) => Kind::Rust,
             Self::Cuda(_) => Kind::Cuda,
             Self::OpenCl(..) => Kind::Opencl,
@@ -77,6 +89,7 @@ impl Engine {
         match self {
             Self::Interpreter(language) => language,
             Self::Host(language) | Self::Cuda(language) | Self::OpenCl(language, _) => Some(language),
+            Self::Rows(language) | Self::Vector(language) => Some(language),
             Self::Retargeted => Some(Language::Llvm),
         }
     }
@@ -84,22 +97,24 @@ impl Engine {
 
 impl fmt::Display for Backend<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} {}", self.variant, self.engine.kind())?;
-        match self.engine {
-            Engine::Interpreter(None) => f.write_str(" before lowering")?,
-            Engine::Cuda(from) | Engine::OpenCl(from, _) => write!(f, " from {from}")?,
-            _ => {}
-        }
-        if self.is_flagged {
-            f.write_str(" with the flags")?;
-        }
+        write!(f, "{} {}", self.variant, self.way())?;
         if self.tier == Tier::default() { Ok(()) } else { write!(f, " ({})", self.tier) }
     }
 }
 
 impl<'a> Backend<'a> {
     pub fn new(variant: Variant<'a>, engine: Engine, tier: Tier) -> Self {
-        Self { variant, engine, tier, is_flagged: false, leeway: Leeway::None }
+        Self { variant, engine, tier, is_flagged: false, leeway: Leeway::None, is_supplement: false }
+    }
+
+    /// Its name without the variant and the tier.
+    pub fn way(&self) -> String {
+        let detail = match self.engine {
+            Engine::Interpreter(None) => " before lowering".into(),
+            Engine::Cuda(from) | Engine::OpenCl(from, _) => format!(" from {from}"),
+            _ => String::new(),
+        };
+        format!("{}{detail}{}", self.engine.kind(), if self.is_flagged { " with the flags" } else { "" })
     }
 
     pub(crate) fn flags<'o>(&self, options: &'o Options) -> &'o [String] {
@@ -122,6 +137,8 @@ impl<'a> Backend<'a> {
                 Some(runner) => format!("executed through {}", runner.command.join(" ")),
                 None => "executed".into(),
             },
+            Engine::Vector(_) => "executed".into(),
+            Engine::Rows(_) => "its portable rows executed on this processor".into(),
             Engine::Retargeted => "retargeted, and executed on this processor".into(),
             Engine::Cuda(_) => Gpu::find().map_or(String::new(), |gpu| format!("executed on {}", gpu.name)),
             Engine::OpenCl(_, None) => String::new(),

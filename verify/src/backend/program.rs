@@ -11,12 +11,13 @@ use lanesmith::spec::InstanceId;
 use lanesmith::types::Type;
 use lanesmith_runner::cuda::{self, Buffer, Gpu};
 use lanesmith_runner::{Crash, host, opencl, served};
+use std::collections::HashMap;
 
 /// Where a CUDA host tells nvptx code the global offsets and the number of dimensions.
 const LAUNCH_VARIABLE: &str = "__clc_launch";
 
-pub(super) enum Code<'a> {
-    Interpreted(Box<Library<'a>>),
+pub(super) enum Code {
+    Interpreted,
     Host(host::Program),
     /// Each call is made in a process of its own.
     Untrusted(host::Program),
@@ -39,7 +40,14 @@ pub(super) enum Kernels {
 
 pub struct Program<'a> {
     pub(super) calls: Vec<Call>,
-    pub(super) code: Code<'a>,
+    pub(super) code: Code,
+    pub(crate) library: Library<'a>,
+    /// For each subject that it has, a hash of what its code computes.
+    pub(crate) meanings: HashMap<InstanceId, u64>,
+    /// Tells the text that was compiled, and how, from any other. Empty if nothing was.
+    pub(crate) digest: String,
+    /// The overloads and the functions on registers that `--widths` has left out.
+    pub(crate) left_out: usize,
 }
 
 impl Program<'_> {
@@ -101,8 +109,8 @@ impl Program<'_> {
         inputs: &[Column],
         homes: &[Option<usize>],
     ) -> Result<Result<Vec<Column>, String>> {
-        if let Code::Interpreted(library) = &self.code {
-            return interpret_teams(library, subject, geometry, inputs, homes);
+        if let Code::Interpreted = self.code {
+            return interpret_teams(&self.library, subject, geometry, inputs, homes);
         }
         let mut buffers = inputs.iter().zip(subject.inputs()).map(|(column, ty)| pack(column, ty.scalar)).collect();
         call.add_results(subject, &mut buffers, homes.len());
@@ -138,8 +146,8 @@ impl Program<'_> {
     /// The output columns. A `bool` is 0 or 1 if it came as OpenCL has it, and 2 otherwise.
     pub fn run(&self, call: &Call, subject: &Subject, inputs: &[Column]) -> Result<Vec<Column>> {
         let cases = subject.cases(inputs);
-        if let Code::Interpreted(library) = &self.code {
-            return interpret(library, subject, inputs, cases);
+        if let Code::Interpreted = self.code {
+            return interpret(&self.library, subject, inputs, cases);
         }
         let mut buffers = inputs.iter().zip(subject.inputs()).map(|(column, ty)| pack(column, ty.scalar)).collect();
         self.run_packed(call, subject, &mut buffers, cases)?;
@@ -195,10 +203,10 @@ impl Program<'_> {
             Code::Cuda(_) | Code::OpenCl(..) => {
                 self.launch(call, &call.launch(subject, cases), buffers, first_output, cases)
             }
-            Code::Interpreted(library) => {
+            Code::Interpreted => {
                 let column = |(buffer, &ty): (&Vec<u64>, &Type)| unpack(buffer, ty.scalar, cases * elements(ty));
                 let outputs = interpret(
-                    library,
+                    &self.library,
                     subject,
                     &Vec::from_iter(buffers.iter().zip(subject.inputs()).map(column)),
                     cases,

@@ -5,6 +5,7 @@ use crate::subject::{Subject, elements};
 use anyhow::Result;
 use lanesmith::Library;
 use lanesmith::emit::rust::{Layout, Options, exports, files, gang_exports, gang_function, slice_function};
+use lanesmith::target::{Masks, RegisterBits, Variant};
 use lanesmith::types::{Scalar, Tier, Type};
 use lanesmith_runner::compile::Recipe;
 use std::collections::{HashMap, HashSet};
@@ -20,35 +21,65 @@ const REGISTERS: &str = "
     unsafe fn write<T, R>(to: *mut T, count: usize, register: R) {
         unsafe { to.cast::<u8>().copy_from((&raw const register).cast(), count * size_of::<T>()) }
     }
+    /// A lane of a mask is a bit, or else so many bytes that are all 0 or all 0xff. Anything else is written as 2.
+    unsafe fn write_mask<R>(to: *mut bool, count: usize, mask: R, lane_bytes: usize) {
+        let bytes = unsafe { std::slice::from_raw_parts((&raw const mask).cast::<u8>(), size_of::<R>()) };
+        for lane in 0..count {
+            let own = &bytes[lane * lane_bytes..][..lane_bytes];
+            let truth = match [0, 0xff].iter().position(|byte| own.iter().all(|it| it == byte)) {
+                _ if lane_bytes == 0 => bytes[lane / 8] >> (lane % 8) & 1,
+                found => found.unwrap_or(2) as u8,
+            };
+            unsafe { to.cast::<u8>().add(lane).write(truth) }
+        }
+    }
 ";
 
-/// `None` if Rust has none of the subjects. `add` takes each call of one, and names its caller.
-/// The slice functions are always called, and with all widths so are the functions on each size of register.
+/// The sizes of the registers whose functions are called. Portable code has scalars, which count as of size 0.
+fn sizes(variant: Variant, widths: Widths) -> Vec<u32> {
+    let is_written = |bits: &&RegisterBits| {
+        variant.register_bits() == Some(bits.0)
+            || variant.table.rust.iter().any(|it| it.narrow_registers.contains(bits))
+    };
+    let registers = variant.table.registers.iter().filter(|bits| widths == Widths::All || is_written(bits));
+    let scalars = variant.table.registers.is_empty().then_some(0);
+    registers.map(|bits| bits.0).chain(scalars).filter(|_| widths != Widths::Native).collect()
+}
+
+/// How many of the functions on registers that `generate` writes are not called.
+pub fn left_out(library: &Library, widths: Widths) -> usize {
+    let [written, called] = [Widths::Sample, widths].map(|it| sizes(library.variant, it).len());
+    exports(library).len() * written.saturating_sub(called)
+}
+
+/// `None` if Rust has none of the subjects. `add` takes each call of one with its form, and names its caller.
 pub fn program(
     library: &Library,
     subjects: &[&Subject],
     tier: Tier,
     widths: Widths,
-    mut add: impl FnMut(&Subject) -> String,
+    mut add: impl FnMut(&Subject, String) -> String,
 ) -> Result<Option<Recipe>> {
     let table = library.variant.table;
     let module = table.rust.as_ref().map_or("", |rust| rust.module.get_ref());
-    let sizes: Vec<_> = table.registers.iter().map(|bits| bits.0).filter(|_| widths == Widths::All).collect();
+    let (sizes, masks) = (sizes(library.variant, widths), table.rust.as_ref().map(|rust| rust.masks));
     let in_rust: HashMap<_, _> = exports(library).into_iter().map(|export| (export.id, export)).collect();
     let mut callers = String::new();
     for (subject, export) in subjects.iter().filter_map(|it| Some((it, in_rust.get(&it.id)?))) {
         let function = format!("{module}::{tier}::{}", slice_function(subject.instance));
-        callers += &caller(&add(subject), &on_slices(subject, &function));
-        // A mask is no column of `bool`.
-        for bits in sizes.iter().filter(|_| subject.instance.results[0].scalar != Scalar::Bool) {
-            let lanes = library.native_width(export) * bits / library.variant.register_bits().unwrap_or(*bits);
-            callers += &caller(&add(subject), &on_registers(subject, &function, lanes));
+        callers += &caller(&add(subject, "slices".into()), &on_slices(subject, &function));
+        for &bits in &sizes {
+            let lanes =
+                library.variant.register_bits().map_or(1, |widest| library.native_width(export) * bits / widest);
+            let mask_bytes = if masks == Some(Masks::Lanes) { bits / 8 / lanes } else { 0 };
+            callers +=
+                &caller(&add(subject, format!("x{lanes}")), &on_registers(subject, &function, lanes, mask_bytes));
         }
     }
     let gangs: HashSet<_> = gang_exports(library).map(|export| export.id).collect();
     for subject in subjects.iter().filter(|it| gangs.contains(&it.id)) {
         callers += &caller(
-            &add(subject),
+            &add(subject, "gang".into()),
             &on_gangs(subject, &format!("{module}::{tier}::{}", gang_function(subject.instance))),
         );
     }
@@ -97,11 +128,15 @@ fn on_slices(subject: &Subject, function: &str) -> String {
     )
 }
 
-fn on_registers(subject: &Subject, function: &str, lanes: u32) -> String {
+fn on_registers(subject: &Subject, function: &str, lanes: u32, mask_bytes: u32) -> String {
     let (inputs, outputs) = addresses(subject);
     let inputs: Vec<_> = inputs.iter().map(|address| format!("read({address}, length)")).collect();
     let results: Vec<_> = (0..outputs.len()).map(|index| format!("result{index}")).collect();
-    let writes = outputs.iter().zip(&results).map(|(address, result)| format!("write({address}, length, {result});"));
+    let write = |((address, result), ty): ((&String, &String), &Type)| match ty.scalar {
+        Scalar::Bool => format!("write_mask({address}, length, {result}, {mask_bytes});"),
+        _ => format!("write({address}, length, {result});"),
+    };
+    let writes = outputs.iter().zip(&results).zip(&subject.instance.results).map(write);
     format!(
         "for at in (0..cases).step_by({lanes}) {{
             let length = (cases - at).min({lanes});

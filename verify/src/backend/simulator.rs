@@ -14,6 +14,9 @@ use std::rc::Rc;
 const GARBAGE: u64 = 0x5a5a_5a5a_5a5a_5a5a;
 const SCRATCH_WORDS: usize = 32;
 
+/// The capabilities that change what it does.
+pub const CAPABILITIES: [&str; 2] = ["ordering_barriers", "half_wave_permutes"];
+
 pub struct Simulator<'a> {
     pub library: &'a Library<'a>,
     place: Option<(&'a Geometry, &'a Group)>,
@@ -21,6 +24,8 @@ pub struct Simulator<'a> {
     /// Each access since the group last synchronised: the slot, the work-item, and whether it wrote.
     accesses: Vec<(usize, usize, bool)>,
     stage: Stage,
+    /// Approximate instructions err.
+    pub perturbs: bool,
     /// The first rule that the code broke.
     pub fault: Option<String>,
 }
@@ -41,6 +46,7 @@ impl<'a> Simulator<'a> {
             scratch: [GARBAGE; SCRATCH_WORDS],
             accesses: Vec::new(),
             stage: Stage::Running,
+            perturbs: library.variant.target.file.runs_on.is_none(),
             fault: None,
         }
     }
@@ -163,9 +169,7 @@ impl Machine for Simulator<'_> {
     /// Where no hardware will tell, an approximate instruction errs as far as its row, or else its primitive, allows.
     fn perturb(&mut self, function: &Function, args: &[Rc<[u64]>], results: &mut [Rc<[u64]>]) {
         let subject = function.origin.map(|id| Subject::new(self.library.project, id));
-        let Some(subject) =
-            subject.filter(|it| it.entry.reference.is_some() && self.library.variant.target.file.runs_on.is_none())
-        else {
+        let Some(subject) = subject.filter(|it| it.entry.reference.is_some() && self.perturbs) else {
             return;
         };
         let (ty, bound) = (function.results[0].scalar, subject.bound(Tier::Precise));

@@ -2,12 +2,12 @@
 
 use super::{ENOUGH_WRONG, PARTS, TRUST, arguments, audit, limit, rounding};
 use crate::backend::{Backend, Call, Program};
+use crate::batch::Batch;
 use crate::fingerprint::STIR;
 use crate::inputs::{self, GRANULE};
 use crate::reference::cuda::Writer;
 use crate::reference::screen::UNSPECIFIED;
 use crate::report::Outcome;
-use crate::sampled::Batch;
 use crate::subject::Subject;
 use crate::sweep::Piece;
 use anyhow::{Result, anyhow};
@@ -27,6 +27,7 @@ const LAUNCH: Launch = Launch { groups: (2048, 1, 1), group: (256, 1, 1) };
 /// The CUDA C of the kernels in screen.cu, for this subject. `None` if doubles cannot do its formulas.
 pub fn screen_source(subject: &Subject) -> Option<String> {
     let (entry, instance) = (subject.entry, subject.instance);
+    instance.params.first().filter(|ty| ty.scalar.is_float())?;
     let mut writer = Writer::new(&instance.bindings, instance.results.first()?.scalar);
     let values: &[_] = if instance.params.len() == 1 { &["x"] } else { &["half_of(bits >> 16)", "half_of(bits)"] };
     entry.signature.params.iter().zip(values).for_each(|(param, value)| writer.define(&param.name.text, value));
@@ -91,11 +92,12 @@ pub fn run(piece: &Piece, source: String) -> Result<Vec<Outcome>> {
         audit_chunk(subject, &screen, first)?;
         // SAFETY: `fill` writes CASES floats, and as many of both halves.
         unsafe { screen.start("fill", LAUNCH, &[&floats, &halves[0], &halves[1]], first) }?;
+        let inside = if subject.is_restricted() { count_inside(&screen, first)? } else { CHUNK };
         // Back ends mostly agree to the bit, and are then judged once.
         let mut judged: HashMap<_, Outcome> = HashMap::new();
         for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(&mut outcomes) {
             let calls = Vec::from_iter(program.calls_of(subject.id));
-            (outcome.calls, outcome.cases) = (calls.len(), outcome.cases + CHUNK * calls.len().min(1));
+            outcome.count_block(calls.len(), CHUNK, inside);
             for (nth, call) in calls.into_iter().enumerate() {
                 let (results, sums) = (program.start_on_gpu(call, subject, &inputs, CASES)?, gpu.zeros(2)?);
                 let buffers = Vec::from_iter([&floats].into_iter().chain(&results));
@@ -117,11 +119,19 @@ pub fn run(piece: &Piece, source: String) -> Result<Vec<Outcome>> {
                         new.insert(judge(subject, program, call, backend, &inputs)?)
                     }
                 };
-                outcome.merge(found.clone());
+                outcome.merge(found.as_of(call));
             }
         }
     }
     Ok(outcomes)
+}
+
+/// How many inputs of a chunk are in the domain.
+fn count_inside(screen: &cuda::Program, first: u64) -> Result<usize> {
+    let count = Gpu::find()?.zeros(1)?;
+    // SAFETY: these are the parameters of `count_inside`.
+    unsafe { screen.start("count_inside", LAUNCH, &[&count], first) }?;
+    Ok(count.download(1)?[0] as usize)
 }
 
 /// The cases that the doubles do not clear, and the worst of the others. `buffers` has the floats and their results.

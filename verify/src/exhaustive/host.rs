@@ -1,14 +1,16 @@
 //! Screens on this processor.
 
+use super::exact::Exact;
 use super::screened::{BLOCK, BLOCKS, Screened};
 use super::{ENOUGH_WRONG, PARTS, arguments, audit, columns, is_known_stable};
 use crate::backend::{Backend, Call};
+use crate::batch::Batch;
 use crate::fingerprint;
 use crate::flags::Leeway;
 use crate::inputs::GRANULE;
+use crate::progress;
 use crate::report::Outcome;
-use crate::sampled::Batch;
-use crate::subject::{Column, Subject};
+use crate::subject::{Column, Subject, value};
 use crate::sweep::Piece;
 use anyhow::Result;
 use bytemuck::{cast_slice, cast_slice_mut};
@@ -30,6 +32,10 @@ struct Block<'a> {
     piece: &'a Piece<'a, 'a>,
     inputs: &'a [u32],
     screened: Option<Screened<'a>>,
+    /// In place of the doubles, where the reference gives integers.
+    exact: Option<Exact>,
+    /// How many of the inputs are in the domain.
+    inside: usize,
     /// The first argument, for the profile.
     place: f64,
 }
@@ -56,27 +62,28 @@ fn digest(subject: &Subject, first: u32, results: &[Vec<u64>]) -> u64 {
     subject.instance.results.iter().map(|ty| ty.scalar).enumerate().map(column).fold(0, u64::wrapping_add)
 }
 
-/// A piece takes every so-manieth block, and so has a part of each binade.
+/// Piece i of n takes blocks i, i + n, i + 2n, …, and so has a part of each binade.
 /// It starts where errors are large, since no smaller one needs measuring after them.
 pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
     let (subject, arity) = (piece.subject, piece.subject.inputs().len());
     let mut outcomes = vec![Outcome::default(); piece.backends.len()];
     let (mut inputs, mut buffers) = (vec![0; BLOCK], vec![vec![0; CASES / 2 / arity]; arity]);
+    progress::stage("all back ends", BLOCK * BLOCKS / PARTS);
     let start = 0.5f32.to_bits() as usize / BLOCK;
     for number in (piece.number..BLOCKS).step_by(PARTS).map(|number| (start + number) % BLOCKS) {
         let first = (number * BLOCK) as u32;
         inputs.iter_mut().zip(0..BLOCK as u32).for_each(|(input, at)| *input = first | at);
         pack(&inputs, &mut buffers[..arity]);
         let block = Block::new(piece, &inputs, number / PARTS * 61 % BLOCK)?;
-        let is_unspecified = block.screened.as_ref().is_some_and(Screened::is_unspecified);
+        progress::advance(BLOCK);
 
         // Back ends mostly agree to the bit, and are then judged once.
         let mut judged: Vec<Judged> = Vec::new();
         for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(&mut outcomes) {
             let (tier, record, calls) = (backend.tier, outcome.error, Vec::from_iter(program.calls_of(subject.id)));
             let (bound, is_rounded) = (subject.bound(tier), subject.is_rounded(tier));
-            (outcome.calls, outcome.cases) = (calls.len(), outcome.cases + BLOCK * calls.len().min(1));
-            for (nth, call) in calls.into_iter().enumerate().filter(|_| is_rounded || !is_unspecified) {
+            outcome.count_block(calls.len(), BLOCK, block.inside);
+            for (nth, call) in calls.into_iter().enumerate().filter(|_| is_rounded || block.inside > 0) {
                 program.run_packed(call, subject, &mut buffers, CASES)?;
                 let results = &buffers[arity..];
                 if is_rounded && nth == 0 {
@@ -105,7 +112,7 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
                         found: block.judge(call, &buffers, backend, record)?,
                     });
                 }
-                outcome.merge(judged[known.unwrap_or(judged.len() - 1)].found.clone());
+                outcome.merge(judged[known.unwrap_or(judged.len() - 1)].found.as_of(call));
             }
         }
         if outcomes.iter().any(|outcome| outcome.wrong > ENOUGH_WRONG) {
@@ -118,15 +125,31 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
 impl<'a> Block<'a> {
     fn new(piece: &'a Piece, inputs: &'a [u32], audited: usize) -> Result<Self> {
         let subject = piece.subject;
-        let mut screened = Screened::new(subject, inputs);
+        // Where an error is allowed, most results are not the nearest, and only the doubles can clear those.
+        let mut exact = (subject.bound(Tier::Precise) == 0.0).then(|| Exact::new(subject, inputs)).flatten();
+        if let Some(integers) = &exact
+            && !integers.is_confirmed(subject, inputs, audited)?
+        {
+            exact = None;
+        }
+        let mut screened = exact.is_none().then(|| Screened::new(subject, inputs)).flatten();
         if let Some(doubles) = screened.as_ref().filter(|it| !it.unstable.contains(&audited)) {
             match audit(subject, inputs[audited], doubles.columns.iter().map(|column| column[audited])) {
                 Err(_) if !is_known_stable(subject) => screened = None,
                 verdict => verdict?,
             }
         }
-        let place = subject.inputs()[0].scalar.decode(arguments(subject, inputs[0])[0]);
-        Ok(Self { piece, inputs, screened, place })
+        let (mut inside, open) = match (&exact, &screened) {
+            _ if !subject.is_restricted() => (BLOCK, Vec::new()),
+            (Some(exact), _) => (exact.decided_inside(), exact.open()),
+            (_, Some(screened)) => (screened.decided_inside(), screened.unstable.clone()),
+            _ => (0, Vec::from_iter(0..BLOCK)),
+        };
+        for case in open {
+            inside += usize::from(subject.is_judged(&arguments(subject, inputs[case]))?);
+        }
+        let place = value(subject.inputs()[0].scalar, arguments(subject, inputs[0])[0]);
+        Ok(Self { piece, inputs, screened, exact, inside, place })
     }
 
     /// Leaves to MPFR what the doubles do not clear. Halves are so nearly always correctly rounded that it takes all others.
@@ -142,7 +165,7 @@ impl<'a> Block<'a> {
         if cleared.is_none() {
             let outputs = call.outputs(subject, buffers, BLOCK);
             let doubtful = match &self.screened {
-                None => Vec::from_iter(0..BLOCK),
+                None => self.exact.as_ref().map_or_else(|| Vec::from_iter(0..BLOCK), |it| it.doubtful(&outputs)),
                 Some(screened) if seeks_rounded => screened.not_rounded(results, tier),
                 Some(screened) => screened.doubtful(&outputs, bound, record),
             };

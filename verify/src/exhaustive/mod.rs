@@ -1,9 +1,10 @@
-//! Judges a function of one float, or of two halves, on all 2³² inputs.
+//! Judges a function of one float, of one integer of 32 bits, or of two halves, on all 2³² inputs.
 //!
 //! The reference is evaluated in doubles, which are within 2⁻⁴⁰ of the truth. That clears nearly all
 //! results. MPFR judges the others and the worst, and audits the doubles as it goes.
 
 mod device;
+mod exact;
 mod host;
 mod nearest;
 mod screened;

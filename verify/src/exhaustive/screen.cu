@@ -113,6 +113,16 @@ extern "C" __global__ void fill(u32 *floats, u16 *upper, u16 *lower, u64 first) 
   }
 }
 
+extern "C" __global__ void count_inside(u64 *count, u64 first) {
+  u64 own = 0;
+  EACH(i, CHUNK) {
+    double exact[RESULTS];
+    reference(first + i, exact);
+    own += BITS(exact[0]) != UNSPECIFIED_BITS;
+  }
+  atomicAdd(count, own);
+}
+
 extern "C" __global__ void evaluate(const u64 *inputs, double *exact, u64 count) {
   EACH(i, count) reference(inputs[i], exact + i * RESULTS);
 }

@@ -58,8 +58,13 @@ impl<'a> Screened<'a> {
 
     fn moved_by_noise(&self) -> Option<Vec<usize>> {
         let noise = Some(fastrand::Rng::with_seed(self.inputs[0].into()));
-        let disturbed =
-            Screen { noise, ..screen(self.subject, self.inputs) }.expr(self.subject.entry.reference.as_ref()?)?;
+        let mut noisy = Screen { noise, ..screen(self.subject, self.inputs) };
+        let inside = self.subject.entry.domain.as_ref().map_or(Some(vec![1.0; BLOCK]), |it| noisy.column(it))?;
+        if !inside.contains(&1.0) && self.is_unspecified() {
+            return Some(Vec::new());
+        }
+        let disturbed = noisy.expr(self.subject.entry.reference.as_ref()?)?;
+        let is_inside = |at: usize| inside[at] != 0.0 && disturbed.iter().any(|it| it[at].to_bits() != UNSPECIFIED);
         // Far outside the range of a float, only the sign counts.
         let sized = |x: f64| x.abs().clamp(1e-60, 1e60).copysign(x);
         let stays = |a: f64, b: f64| {
@@ -67,11 +72,30 @@ impl<'a> Screened<'a> {
                 || a.is_nan() && b.is_nan()
                 || a.to_bits() == UNSPECIFIED
         };
-        Some((0..BLOCK).filter(|&at| !self.columns.iter().zip(&disturbed).all(|(a, b)| stays(a[at], b[at]))).collect())
+        let is_stable = |at: usize| {
+            is_inside(at) == self.is_specified(at)
+                && self.columns.iter().zip(&disturbed).all(|(a, b)| stays(a[at], b[at]))
+        };
+        Some((0..BLOCK).filter(|&at| !is_stable(at)).collect())
     }
 
-    /// Whether no input of the block is in the domain.
-    pub fn is_unspecified(&self) -> bool {
+    fn is_specified(&self, case: usize) -> bool {
+        self.columns.iter().any(|column| column[case].to_bits() != UNSPECIFIED)
+    }
+
+    /// How many of the stable cases are in the domain.
+    pub fn decided_inside(&self) -> usize {
+        let count = |column: &Vec<f64>| {
+            in_vectors(
+                #[inline(always)]
+                || column.iter().filter(|it| it.to_bits() != UNSPECIFIED).count(),
+            )
+        };
+        let unstable = self.unstable.iter().filter(|&&case| self.is_specified(case)).count();
+        self.columns.iter().map(count).max().unwrap_or(0).saturating_sub(unstable)
+    }
+
+    fn is_unspecified(&self) -> bool {
         self.columns.iter().flatten().all(|it| it.to_bits() == UNSPECIFIED)
     }
 
@@ -181,7 +205,7 @@ impl<'a> Screened<'a> {
     }
 }
 
-fn screen<'a>(subject: &Subject<'a>, inputs: &'a [u32]) -> Screen<'a> {
+pub(super) fn screen<'a>(subject: &Subject<'a>, inputs: &'a [u32]) -> Screen<'a> {
     let arguments = Vec::from_iter(subject.entry.signature.params.iter().map(|param| param.name.text.as_str()));
     let variables = match arguments[..] {
         [first, second] => {
@@ -192,7 +216,8 @@ fn screen<'a>(subject: &Subject<'a>, inputs: &'a [u32]) -> Screen<'a> {
         _ => Vec::new(),
     };
     let (bindings, result) = (&subject.instance.bindings, subject.instance.results[0].scalar);
-    Screen { bindings, result, arguments, bits: inputs, variables, noise: None }
+    let argument_type = subject.inputs()[0].scalar;
+    Screen { bindings, result, arguments, argument_type, bits: inputs, variables, noise: None }
 }
 
 fn absolute_bounds<'a>(subject: &Subject<'a>, inputs: &'a [u32], formula: &'a Expr) -> Option<Vec<f64>> {

@@ -81,11 +81,7 @@ impl<'a> Foreign<'a> {
             "a library runs on one back end: `llvm`, or `cuda` if it is for NVIDIA"
         );
         let host = match engine {
-            // The least that fuses a multiply and an add, as a GPU does.
-            Engine::Retargeted => project
-                .variants()
-                .find(|&it| it.has("fma") && host::check(it).is_ok())
-                .context("this processor has no fused multiply-add")?,
+            Engine::Retargeted => crate::backend::rows::host(project)?,
             Engine::Host(_) => host::check(variant).map(|()| variant)?,
             _ => variant,
         };

@@ -1,14 +1,20 @@
 //! Chooses the inputs of a subject, in batches that depend only on the seed and their number.
 
+mod domain;
 pub mod edges;
+mod enumeration;
+mod guided;
 mod random;
 mod thresholds;
 
+use crate::coverage::Choice;
+use crate::search::{Case, lattice};
 use crate::subject::{Column, MEMORY_ELEMENTS, Subject, elements};
+use crate::sweep::Piece;
+use anyhow::Result;
 use fastrand::Rng;
-use lanesmith::Result;
 use lanesmith::dress::Alias;
-use lanesmith::types::{Scalar, Tier, Type};
+use lanesmith::types::{Scalar, Tier};
 use std::sync::OnceLock;
 use strum::{Display, EnumString, VariantArray};
 
@@ -18,7 +24,7 @@ pub enum Effort {
     #[default]
     Quick,
     Thorough,
-    /// Every input of a function of one float, or of a `rounded` one of two halves. Others as in `Thorough`.
+    /// Every input of a function of one float or one integer of 32 bits, or of a `rounded` one of two halves. Others as in `Thorough`.
     Exhaustive,
 }
 
@@ -28,6 +34,9 @@ pub(crate) const GRANULE: usize = 48;
 const RUN: usize = 2 * GRANULE;
 const RANDOM_CASES_QUICK: usize = 48 * RUN;
 const RANDOM_CASES_PER_BATCH: usize = 1024 * RUN;
+
+/// Fewer judged inputs than this give no verdict, unless the domain has no more.
+pub(crate) const ENOUGH: usize = 100;
 
 const MASKS_PER_BATCH: usize = 4096;
 
@@ -59,19 +68,14 @@ pub(crate) fn is_exhaustive(subject: &Subject) -> bool {
     input_bits(subject) <= 16
 }
 
-/// Whether a sweep of so many cases has met every input.
-pub(crate) fn is_complete(subject: &Subject, cases: usize) -> bool {
-    subject.entry.team.is_none() && input_bits(subject) <= 32 && cases >= 1 << input_bits(subject)
-}
-
 /// Whether the effort is met by `exhaustive`, not by batches from here.
-pub fn takes_all_floats(subject: &Subject, effort: Effort) -> bool {
+pub fn takes_all_words(subject: &Subject, effort: Effort) -> bool {
     let is_of_two_halves = subject.inputs() == [Scalar::F16.into(); 2]
         && subject.instance.results.first() == Some(&Scalar::F16.into())
         && subject.bound(Tier::Rounded) == 0.0;
     effort == Effort::Exhaustive
         && subject.instance.is_lanewise()
-        && (subject.inputs() == [Scalar::F32.into()] || is_of_two_halves)
+        && (matches!(subject.inputs(), [one] if one.scalar.bits() == 32) || is_of_two_halves)
         && subject.entry.reference.is_some()
         && subject.entry.team.is_none()
 }
@@ -79,7 +83,7 @@ pub fn takes_all_floats(subject: &Subject, effort: Effort) -> bool {
 pub(crate) fn batch_count(subject: &Subject, effort: Effort) -> usize {
     let is_slow = subject.entry.reference.as_ref().is_some_and(crate::reference::is_slow);
     match effort {
-        _ if takes_all_floats(subject, effort) => crate::exhaustive::PARTS,
+        _ if takes_all_words(subject, effort) => crate::exhaustive::PARTS,
         _ if effort == Effort::Quick || subject.is_only_probed() => 1,
         _ if let Some((_, lanes)) = mask_of(subject) => 1 + (1usize << lanes).div_ceil(MASKS_PER_BATCH),
         _ if subject.entry.team.is_some() => 2,
@@ -89,19 +93,19 @@ pub(crate) fn batch_count(subject: &Subject, effort: Effort) -> usize {
     }
 }
 
-/// Cases around these, at distances from one bit pattern to a small part of a binade.
-pub fn around(subject: &Subject, centres: &[Vec<u64>], seed: u64) -> Vec<Column> {
-    let mut rng = Rng::with_seed(seed);
-    let mut nudge = |(&bits, ty): (&u64, &Type)| {
-        let reach = 1 << rng.u32(..ty.scalar.mantissa_bits() - 4);
-        if ty.scalar.is_float() { bits.wrapping_add_signed(rng.i64(-reach..=reach)) & ty.scalar.mask() } else { bits }
+/// So many cases around these, at distances from one bit pattern to a binade. The first centres get the most.
+pub(crate) fn around(subject: &Subject, centres: &[Case], count: usize, rng: &mut Rng) -> Vec<Case> {
+    let types = subject.element_types();
+    let near = |_| {
+        let mut case = centres[(rng.f64().powi(2) * centres.len() as f64) as usize].clone();
+        let (only, moves_all) = (rng.usize(..types.len()), rng.bool());
+        for (at, &ty) in types.iter().enumerate().filter(|&(at, _)| moves_all || at == only) {
+            let reach = if ty.is_float() { ty.mantissa_bits() + 1 } else { ty.bits() / 2 };
+            case[at] = if ty.is_float() || rng.bool() { lattice::nudge(ty, case[at], reach, rng) } else { case[at] };
+        }
+        case
     };
-    let cases = centres
-        .iter()
-        .cycle()
-        .take(RANDOM_CASES_QUICK / 2)
-        .map(|centre| centre.iter().zip(subject.inputs()).map(&mut nudge).collect());
-    columns(subject, &Vec::from_iter(cases))
+    (0..count).map(near).collect()
 }
 
 /// The random numbers of one batch of a subject.
@@ -119,21 +123,29 @@ pub(crate) fn enumerators(alias: Option<Alias>) -> Option<&'static [u64]> {
     }
 }
 
-/// Batch 0 has the edges and thresholds, and a few random cases. The others are random.
-pub(crate) fn batch(subject: &Subject, number: usize, seed: u64) -> Result<Vec<Column>> {
-    let mut rng = generator(subject, number, seed);
-    // One type for each element of a case.
-    let lanes: Vec<Type> = subject.inputs().iter().flat_map(|&ty| vec![ty; elements(ty)]).collect();
-    let types: Vec<Scalar> = lanes.iter().map(|ty| ty.scalar).collect();
-    let lanewise = subject.instance.is_lanewise();
+/// The cases of one piece of a sweep.
+#[derive(Default)]
+pub(crate) struct Drawn {
+    pub cases: Vec<Case>,
+    /// They include every input that the domain has.
+    pub is_whole_domain: bool,
+    /// For each back end, what they reach of its code.
+    pub coverage: Vec<Vec<Choice>>,
+}
 
-    let mut cases = Vec::new();
-    if is_exhaustive(subject) {
-        cases = product(&types.iter().map(|ty| (0..=ty.mask()).collect()).collect::<Vec<_>>());
+/// Batch 0 has the edges of the types, of the formulas and of the code, and a few random cases. The others are random.
+pub(crate) fn batch(piece: &Piece) -> Result<Drawn> {
+    let Piece { subject, number, .. } = *piece;
+    let mut rng = generator(subject, number, piece.options.seed);
+    let (types, lanewise) = (subject.element_types(), subject.instance.is_lanewise());
+
+    let mut drawn = Drawn { is_whole_domain: is_exhaustive(subject), ..Default::default() };
+    let cases = &mut drawn.cases;
+    if drawn.is_whole_domain {
+        *cases = product(&types.iter().map(|ty| (0..=ty.mask()).collect()).collect::<Vec<_>>());
     } else {
-        let size = if lanewise { 1 } else { lanes.len().max(4) };
         if number == 0 {
-            cases = edge_cases(&types, lanewise, &mut rng);
+            *cases = edge_cases(&types, lanewise, &mut rng);
             if lanewise
                 && subject.entry.reference.is_some()
                 && subject.instance.results.first().is_some_and(|ty| ty.scalar.is_float())
@@ -142,29 +154,52 @@ pub(crate) fn batch(subject: &Subject, number: usize, seed: u64) -> Result<Vec<C
             }
         }
         let count = if number == 0 || mask_of(subject).is_some() { RANDOM_CASES_QUICK } else { RANDOM_CASES_PER_BATCH };
-        random_cases(&types, (count / size).max(4 * GRANULE), lanewise, &mut rng, &mut cases);
-        add_masks(subject, &types, number, &mut rng, &mut cases);
+        let count = (count / if lanewise { 1 } else { types.len().max(4) }).max(4 * GRANULE);
+        random_cases(&types, count, lanewise, &mut rng, cases);
+        add_masks(subject, &types, number, &mut rng, cases);
+        *cases = cases.drain(..).map(|case| valid(subject, case)).collect();
+        if subject.is_restricted()
+            && domain::fill(subject, &types, count, &mut rng, cases)? < ENOUGH
+            && let Some(all) = enumeration::all(subject, &types, RANDOM_CASES_QUICK)?
+        {
+            cases.extend(all);
+            drawn.is_whole_domain = true;
+        }
     }
-    Ok(columns(subject, &cases))
+    if number == 0 {
+        guided::add(piece, &types, rng, &mut drawn)?;
+    }
+    Ok(drawn)
+}
+
+/// With its enumerations and its places in memory in range.
+fn valid(subject: &Subject, mut case: Case) -> Case {
+    let mut rest = &mut case[..];
+    for (at, &ty) in subject.inputs().iter().enumerate() {
+        // Just before a pointer, a `size_t` counts vectors, of which the memory has four.
+        let is_offset =
+            ty == Scalar::U64.into() && subject.inputs().get(at + 1).is_some_and(|next| next.pointer.is_some());
+        for bits in rest.split_off_mut(..elements(ty)).unwrap_or_default() {
+            *bits = match enumerators(subject.instance.dress[at].alias) {
+                Some(values) if !values.contains(bits) => values[(*bits % values.len() as u64) as usize],
+                None if subject.entry.gang.is_some_and(|gang| gang.index == Some(at)) => *bits % MEMORY_ELEMENTS as u64,
+                None if is_offset => *bits % 4,
+                _ => *bits,
+            };
+        }
+    }
+    case
 }
 
 /// Lays out cases, each with all its elements, as columns. The last is repeated up to a whole granule.
 pub fn columns(subject: &Subject, cases: &[Vec<u64>]) -> Vec<Column> {
     let mut columns = vec![Column::new(); subject.inputs().len()];
     for case in (0..cases.len().next_multiple_of(GRANULE)).map(|at| &cases[at.min(cases.len() - 1)]) {
-        let mut case = case.iter().copied();
-        for (at, (column, &ty)) in columns.iter_mut().zip(subject.inputs()).enumerate() {
-            // Just before a pointer, a `size_t` counts vectors, of which the memory has four.
-            let is_offset =
-                ty == Scalar::U64.into() && subject.inputs().get(at + 1).is_some_and(|next| next.pointer.is_some());
-            let valid = |bits: u64| match enumerators(subject.instance.dress[at].alias) {
-                Some(values) => values[(bits % values.len() as u64) as usize],
-                None if subject.entry.gang.is_some_and(|gang| gang.index == Some(at)) => bits % MEMORY_ELEMENTS as u64,
-                None if is_offset => bits % 4,
-                None => bits,
-            };
-            column.extend(case.by_ref().take(elements(ty)).map(valid));
-        }
+        let mut case = valid(subject, case.clone()).into_iter();
+        columns
+            .iter_mut()
+            .zip(subject.inputs())
+            .for_each(|(column, &ty)| column.extend(case.by_ref().take(elements(ty))));
     }
     columns
 }

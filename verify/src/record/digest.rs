@@ -1,15 +1,18 @@
 //! Names the code that a measurement was made on. Comments and the names of variables do not count.
 
+use crate::subject::Subject;
 use anyhow::Result;
 use lanesmith::Project;
 use lanesmith::ir::{Block, Body, Code, Function, Op, Stmt, Value};
-use lanesmith::spec::InstanceId;
+use lanesmith::spec::{Entry, InstanceId};
+use lanesmith::syntax::{Expr, ExprKind};
 use lanesmith::target::Variant;
 use lanesmith::types::{Language, Tier};
 use std::collections::HashMap;
 use strum::VariantArray;
 
-/// For each builtin on one variant and in one tier: its code in all languages, its reference and its bound.
+/// For each builtin on one variant and in one tier: its code in all languages, its reference, its bound, and the
+/// templates that are not the standard ones.
 pub struct Digests(HashMap<InstanceId, String>);
 
 impl Digests {
@@ -29,8 +32,15 @@ impl Digests {
         let digest = |(id, code): (InstanceId, String)| {
             let (entry, instance) = project.catalog.get(id);
             let formulas = entry.reference.iter().chain(&entry.domain).chain(entry.bound.absolute(&instance.bindings));
-            let formulas: String = formulas.flat_map(|formula| formula.span.text().split_whitespace()).collect();
-            (id, hash(&format!("{code} {formulas} {}", entry.bound.ulp(&instance.bindings, tier))))
+            let formulas: String = formulas.map(text).collect();
+            (
+                id,
+                hash(&format!(
+                    "{code} {formulas} {}{}",
+                    entry.bound.ulp(&instance.bindings, tier),
+                    project.own_templates()
+                )),
+            )
         };
         Ok(Self(texts.into_iter().map(digest).collect()))
     }
@@ -40,7 +50,27 @@ impl Digests {
     }
 }
 
-fn hash(text: &str) -> String {
+/// Its decimals come again in the form of a lock file's key, which says that they are exact.
+fn text(formula: &Expr) -> String {
+    let mut text = String::from_iter(formula.span.text().split_whitespace());
+    let _ = formula.clone().visit_mut(&mut |part| {
+        text.extend(matches!(part.kind, ExprKind::Decimal(_)).then(|| part.to_string()));
+        Ok(())
+    });
+    text
+}
+
+/// What else of an entry and of a target a verdict depends on.
+pub(crate) fn terms(Subject { entry, instance, .. }: &Subject, variant: Variant) -> String {
+    let Entry { signature, widths, scalar_forms, team, uniform, probe, gang, libm, bound, .. } = entry;
+    let names = Vec::from_iter(signature.params.iter().map(|param| &param.name.text));
+    let contract =
+        (names, &instance.bindings, bound.tiered, bound.keeps_nans, team, uniform, probe.as_ref().map(|it| &it.text));
+    let forms = (widths, scalar_forms, gang, libm, &instance.dress, &instance.link_name);
+    hash(&format!("{contract:?} {forms:?} {}", variant.target.source.text))
+}
+
+pub(crate) fn hash(text: &str) -> String {
     blake3::hash(text.as_bytes()).to_hex()[..12].into()
 }
 

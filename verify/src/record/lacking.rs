@@ -15,7 +15,8 @@ impl Record {
     /// inputs than the effort takes. Any one back end of a target counts.
     pub fn lacking(&self, project: &Project, chosen: &[InstanceId], options: &Options) -> Result<Vec<InstanceId>> {
         let backends = backend::choose(project, options)?.usable;
-        let places = BTreeMap::from_iter(backends.iter().map(|it| ((it.tier.to_string(), it.variant.to_string()), it)));
+        let backends = backends.iter().filter(|it| !it.is_supplement);
+        let places = BTreeMap::from_iter(backends.map(|it| ((it.tier.to_string(), it.variant.to_string()), it)));
         let mut lacking = BTreeSet::new();
         for ((tier, target), backend) in places {
             let digests = Digests::new(project, chosen, backend.variant, backend.tier)?;
@@ -33,7 +34,7 @@ impl Record {
 
 fn coverage(subject: &Subject, effort: Effort) -> Coverage {
     match effort {
-        _ if inputs::is_exhaustive(subject) || inputs::takes_all_floats(subject, effort) => Coverage::All,
+        _ if inputs::is_exhaustive(subject) || inputs::takes_all_words(subject, effort) => Coverage::All,
         Effort::Quick => Coverage::Quick,
         Effort::Thorough | Effort::Exhaustive => Coverage::Thorough,
     }

@@ -2,16 +2,16 @@
 
 pub mod digest;
 mod lacking;
+mod logs;
 mod page;
 
+pub use logs::{Merged, merge};
 pub use page::page;
 
-use crate::journal::{self, Run, Sweep};
-use crate::report::Outcome;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -30,6 +30,7 @@ pub struct Measurement {
     /// Those that gave this result, joined by `+`.
     pub backends: String,
     pub coverage: Coverage,
+    /// Those that were judged, and so are in the domain.
     pub inputs: usize,
     /// Rounded up.
     pub ulp: f64,
@@ -74,7 +75,10 @@ impl Record {
                 Some(old) if old.coverage == new.coverage => {
                     let backends = BTreeSet::from_iter(old.backends.split('+').chain(new.backends.split('+')));
                     let backends = Vec::from_iter(backends).join("+");
-                    Measurement { backends, ..if old.ulp > new.ulp { old } else { new } }
+                    Measurement {
+                        backends,
+                        ..if old.ulp > new.ulp { Measurement { inputs: new.inputs, ..old } } else { new }
+                    }
                 }
                 _ => new,
             };
@@ -94,74 +98,5 @@ impl Record {
         let mut writer = csv::WriterBuilder::new().delimiter(b'\t').from_writer(Vec::new());
         self.0.values().try_for_each(|row| writer.serialize(row))?;
         Ok(writer.into_inner()?)
-    }
-}
-
-/// The measurements in these folders of logs, or the reason to refuse them: a gap, or a wrong result.
-/// Runs with subnormals flushed or with a caller's flags are checked too, but measure nothing.
-pub fn merge(folders: &[PathBuf]) -> Result<Result<Vec<Measurement>, String>> {
-    let mut sweeps: BTreeMap<Sweep, BTreeMap<usize, Vec<Outcome>>> = BTreeMap::new();
-    for folder in folders {
-        let lines = journal::read(folder)?;
-        anyhow::ensure!(!lines.is_empty(), "{} has no log of `verify --report`", folder.display());
-        lines
-            .into_iter()
-            .for_each(|line| drop(sweeps.entry(line.sweep).or_default().insert(line.piece, line.outcomes)));
-    }
-    let mut measurements = Vec::new();
-    for (sweep, pieces) in sweeps {
-        if let Some(missing) = (0..sweep.pieces).find(|piece| !pieces.contains_key(piece)) {
-            return Ok(Err(format!(
-                "{} has {} of its {} pieces; the first that is missing is {}",
-                sweep.builtin,
-                pieces.len(),
-                sweep.pieces,
-                missing + 1
-            )));
-        }
-        let mut totals = vec![Outcome::default(); sweep.runs.len()];
-        pieces
-            .into_values()
-            .for_each(|outcomes| totals.iter_mut().zip(outcomes).for_each(|(total, outcome)| total.merge(outcome)));
-        let mut by_target: BTreeMap<_, Vec<(&Run, Outcome)>> = BTreeMap::new();
-        for (run, total) in sweep.runs.iter().zip(totals).filter(|(_, total)| total.calls > 0) {
-            if let Some(failure) = total.failure {
-                return Ok(Err(format!(
-                    "{} failed on {} {}: {}",
-                    sweep.builtin, run.target, run.backend, failure.text
-                )));
-            }
-            if run.cflags.is_empty() {
-                by_target.entry((&run.tier, &run.target)).or_default().push((run, total));
-            }
-        }
-        let digests = by_target.values().flatten().filter_map(|(_, total)| total.results);
-        if !sweep.flush && BTreeSet::from_iter(digests).len() > 1 {
-            return Ok(Err(format!("the back ends of {} did not all give the same bits", sweep.builtin)));
-        }
-        measurements.extend(by_target.into_values().filter(|_| !sweep.flush).map(|runs| measurement(&sweep, &runs)));
-    }
-    Ok(Ok(measurements))
-}
-
-fn measurement(sweep: &Sweep, runs: &[(&Run, Outcome)]) -> Measurement {
-    let (run, worst) =
-        runs.iter().fold(&runs[0], |worst, other| if other.1.error > worst.1.error { other } else { worst });
-    let coverage = match sweep.effort.as_str() {
-        _ if sweep.input_bits <= 32 && worst.cases >= 1 << sweep.input_bits => Coverage::All,
-        "quick" => Coverage::Quick,
-        _ => Coverage::Thorough,
-    };
-    Measurement {
-        builtin: sweep.builtin.clone(),
-        tier: run.tier.clone(),
-        target: run.target.clone(),
-        code: run.digest.clone(),
-        backends: runs.iter().map(|(run, _)| run.backend.as_str()).collect::<Vec<_>>().join("+"),
-        coverage,
-        inputs: if coverage == Coverage::All { 1 << sweep.input_bits } else { worst.cases },
-        ulp: (worst.error * 1000.0).ceil() / 1000.0,
-        worst_input: worst.worst.clone(),
-        results: worst.results_text(),
     }
 }

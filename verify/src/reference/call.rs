@@ -2,10 +2,10 @@
 
 use super::enclose::Course;
 use super::functions::{BINARY, TESTS, UNARY, course, find};
-use super::{Evaluator, Value, number};
+use super::{Evaluator, Value, number, ratio};
 use lanesmith::Result;
 use lanesmith::constant::Const;
-use lanesmith::syntax::{Call, Expr};
+use lanesmith::syntax::{BinaryOp, Call, Expr};
 use lanesmith::types::{Rounding, Scalar};
 use rug::Float;
 
@@ -28,6 +28,12 @@ const OTHERS: [&str; 14] = [
 
 impl<'a> Evaluator<'a> {
     pub(super) fn call(&mut self, call: &'a Call) -> Result<Value> {
+        let result = self.result_of(call)?;
+        call.args.first().into_iter().for_each(|argument| self.watch_result(&call.name, argument, &result));
+        Ok(result)
+    }
+
+    fn result_of(&mut self, call: &'a Call) -> Result<Value> {
         let (name, at) = (call.name.as_str(), &call.name_span);
         let ty = call.generics.first().map_or(Ok(self.result), |ty| self.bindings.element(ty))?;
         let needs = |float: bool| match ty.is_float() == float {
@@ -38,11 +44,22 @@ impl<'a> Evaluator<'a> {
         };
         let number = match (name, &call.args[..]) {
             (_, [x]) if let Some(function) = find(UNARY, name) => {
-                let value = self.expr(x)?;
+                let value = match self.unrounded(x)? {
+                    Value::Ratio(ratio) if name == "abs" => return Ok(Value::Ratio(ratio.abs().into())),
+                    value => self.without_ratio(value, &x.span)?,
+                };
                 return self.unary(value, course(name), &x.span, function);
             }
             (_, [x, y]) if let Some(function) = find(BINARY, name) => {
-                let values = [self.expr(x)?, self.expr(y)?];
+                let [a, b] = [self.unrounded(x)?, self.unrounded(y)?];
+                if let "min" | "max" = name {
+                    self.watch_operator(BinaryOp::Lt, x, &a, &b);
+                    if let Some(Value::Bool(is_less)) = ratio::binary(BinaryOp::Lt, &a, &b) {
+                        self.compounded |= self.rounded;
+                        return Ok(if is_less == (name == "min") { a } else { b });
+                    }
+                }
+                let values = [self.without_ratio(a, &x.span)?, self.without_ratio(b, &y.span)?];
                 return self.dyadic(values, course(name), [&x.span, &y.span], function);
             }
             (_, [x]) if let Some(test) = find(TESTS, name) => {

@@ -7,7 +7,9 @@ mod fold;
 mod functions;
 mod lgamma_zero;
 pub mod number;
+mod ratio;
 pub mod screen;
+pub(crate) mod watch;
 
 use enclose::{Course, undecided};
 use lanesmith::constant::{Bindings, Const};
@@ -16,7 +18,7 @@ use lanesmith::types::Scalar;
 use lanesmith::{Result, Span};
 use rug::float::{Constant, Round::Nearest};
 use rug::ops::{AddAssignRound, AssignRound, DivAssignRound, MulAssignRound, RemAssignRound, SubAssignRound};
-use rug::{Float, Integer};
+use rug::{Float, Integer, Rational};
 use std::cmp::Ordering;
 
 /// The longest range that a formula may run over.
@@ -27,6 +29,8 @@ const MOST_STEPS: usize = 2_000_000;
 #[derive(Clone, Debug)]
 pub enum Value {
     Number(Float),
+    /// A decimal, or arithmetic on one, that no float holds. Only variables and the operands of arithmetic are such.
+    Ratio(Box<Rational>),
     /// A number that still has its bits, so that even a NaN has a sign and a payload.
     Bits(Scalar, u64),
     Bool(bool),
@@ -83,12 +87,15 @@ pub struct Evaluator<'a> {
     pub compounded: bool,
     /// An inexact result is an interval, and what depends on where in it the value lies is an error.
     pub encloses: bool,
-    steps: usize,
+    pub(crate) steps: usize,
+    /// Collects where the formula compares, cancels or jumps, if it is set.
+    pub(crate) readings: Option<Vec<watch::Watched>>,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(bindings: &'a Bindings, result: Scalar, precision: u32, variables: Vec<(&'a str, Value)>) -> Self {
-        Self { variables, bindings, result, precision, rounded: false, compounded: false, encloses: false, steps: 0 }
+        let (rounded, compounded, encloses, steps, readings) = Default::default();
+        Self { variables, bindings, result, precision, rounded, compounded, encloses, steps, readings }
     }
 
     fn compute(&mut self, mut number: Float, operation: impl FnOnce(&mut Float) -> Ordering) -> Float {
@@ -120,6 +127,11 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn expr(&mut self, expr: &'a Expr) -> Result<Value> {
+        let value = self.unrounded(expr)?;
+        self.without_ratio(value, &expr.span)
+    }
+
+    fn unrounded(&mut self, expr: &'a Expr) -> Result<Value> {
         let at = &expr.span;
         self.steps += expr.as_name().and_then(|name| self.variable(name)).map_or(1, Value::size);
         if self.steps > MOST_STEPS {
@@ -128,9 +140,13 @@ impl<'a> Evaluator<'a> {
         Ok(match &expr.kind {
             ExprKind::Int(value) => Value::Number(number::from_integer((*value).into())),
             ExprKind::Float(value) => Value::Number(Float::with_val(53, value)),
+            ExprKind::Decimal(decimal) => ratio::of_decimal(decimal),
             ExprKind::Bool(value) => Value::Bool(*value),
             ExprKind::Path(path) => self.path(path, at)?,
-            ExprKind::Neg(inner) => self.expr(inner)?.mapped(&inner.span, |x| -x)?,
+            ExprKind::Neg(inner) => match self.unrounded(inner)? {
+                Value::Ratio(ratio) => Value::Ratio((-*ratio).into()),
+                value => value.mapped(&inner.span, |x| -x)?,
+            },
             ExprKind::Not(inner) => match self.expr(inner)? {
                 Value::Bool(truth) => Value::Bool(!truth),
                 _ => Value::Number(number::from_integer(!self.integer(inner)?)),
@@ -149,14 +165,14 @@ impl<'a> Evaluator<'a> {
             }
             ExprKind::If(condition, then, otherwise) => {
                 match if self.truth(condition)? { Some(then) } else { otherwise.as_ref() } {
-                    Some(arm) => self.expr(arm)?,
+                    Some(arm) => self.unrounded(arm)?,
                     None => Value::Parts(Vec::new()),
                 }
             }
             ExprKind::Block(stmts, tail) => {
                 let outer = self.variables.len();
                 stmts.iter().try_for_each(|stmt| self.stmt(stmt, at))?;
-                let value = tail.as_ref().map_or(Ok(Value::Parts(Vec::new())), |tail| self.expr(tail))?;
+                let value = tail.as_ref().map_or(Ok(Value::Parts(Vec::new())), |tail| self.unrounded(tail))?;
                 self.variables.truncate(outer);
                 value
             }
@@ -215,13 +231,19 @@ impl<'a> Evaluator<'a> {
             }
             _ => {}
         }
-        let (a, b) = match (self.expr(left)?, self.expr(right)?) {
+        let (a, b) = match (self.unrounded(left)?, self.unrounded(right)?) {
             (Value::Const(a), Value::Const(b)) => {
                 return Ok(Value::Bool(a.binary(op, b, &left.span)? == Const::Bool(true)));
             }
             pair => pair,
         };
+        self.watch_operator(op, left, &a, &b);
+        if let Some(exact) = ratio::binary(op, &a, &b) {
+            self.compounded |= self.rounded;
+            return Ok(exact);
+        }
         let places = [&left.span, &right.span];
+        let (a, b) = (self.without_ratio(a, places[0])?, self.without_ratio(b, places[1])?);
         if op.compare(None).is_some() {
             self.compounded |= self.rounded;
             return enclose::compare(op, [a, b], places).map(Value::Bool);
@@ -253,7 +275,7 @@ impl<'a> Evaluator<'a> {
     fn stmt(&mut self, stmt: &'a Stmt, at: &Span) -> Result<()> {
         match stmt {
             Stmt::Comment(_) => Ok(()),
-            Stmt::Let { pattern, value, .. } => self.expr(value).and_then(|value| self.bind(pattern, value)),
+            Stmt::Let { pattern, value, .. } => self.unrounded(value).and_then(|value| self.bind(pattern, value)),
             Stmt::For { range, body } => self.each(range, body).map(drop),
             Stmt::Expr(expr) => self.expr(expr).map(drop),
             Stmt::Assign { .. } | Stmt::While { .. } => Err(at.error("a formula has no assignments and no `while`")),

@@ -1,14 +1,15 @@
 //! A report as JSON, which can be read again, and as a page that shows that JSON.
 
-use super::{Outcome, Report, UNBOUNDED, table};
+use super::failures::{Failed, describe};
+use super::{Failure, Outcome, Report, UNBOUNDED, omissions, reached, table, ulps};
 use crate::Options;
-use crate::inputs;
+use crate::coverage;
 use crate::subject::Subject;
 use anyhow::{Context, Result, ensure};
 use lanesmith::types::Tier;
 use lanesmith_runner::Staged;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 const VERSION: u32 = 1;
@@ -26,6 +27,9 @@ pub struct ReportFile {
     backends: Vec<Backend>,
     /// Each with the reason.
     skipped: Vec<(String, String)>,
+    /// What was not run or not reached, as the terminal has it.
+    #[serde(default)]
+    omissions: Vec<String>,
     results: Vec<Row>,
 }
 
@@ -48,6 +52,10 @@ struct Row {
     bound: Option<f64>,
     ulp: Option<f64>,
     worst_input: String,
+    /// Empty if every input has a result.
+    #[serde(default)]
+    domain: String,
+    /// Those that were judged.
     inputs: usize,
     is_exhaustive: bool,
     wrong: usize,
@@ -57,6 +65,14 @@ struct Row {
     /// The places in `backends` of those that ran it.
     ran_on: Vec<usize>,
     failures: Vec<(usize, String)>,
+    /// For the text of a failure, the same in decimal.
+    #[serde(default)]
+    decimals: BTreeMap<String, String>,
+    /// How many arms, loops and table entries its own inputs reach, of how many, and a sentence for each other.
+    #[serde(default)]
+    reached: String,
+    #[serde(default)]
+    unreached: Vec<String>,
     /// Arguments, each with the worst error near it.
     profile: Vec<(f64, Option<f32>)>,
 }
@@ -66,6 +82,9 @@ impl Report<'_> {
         let ran = || outcomes.iter().enumerate().filter(|(at, it)| self.backends[*at].tier == tier && it.calls > 0);
         let (inputs, mut total) = (ran().map(|(_, it)| it.cases).min()?, Outcome::default());
         ran().for_each(|(_, outcome)| total.merge(outcome.clone()));
+        let (failures, choices) =
+            (ran().filter_map(|(at, it)| Some((at, it.failure.as_ref()?))), coverage::merged(&total.coverage));
+        let domain = subject.entry.domain.as_ref().map_or("", |domain| domain.span.text().trim_matches(['"', '\'']));
         Some(Row {
             builtin: subject.instance.label(),
             doc: subject.entry.doc.clone(),
@@ -75,11 +94,15 @@ impl Report<'_> {
             ulp: Some(total.error).filter(|&it| it != UNBOUNDED),
             worst_input: total.worst,
             inputs,
-            is_exhaustive: inputs::is_complete(subject, inputs),
-            wrong: total.wrong,
+            domain: Vec::from_iter(domain.split_whitespace()).join(" "),
+            is_exhaustive: ran().all(|(_, it)| it.is_whole_domain),
+            wrong: ran().map(|(_, it)| it.wrong).max()?,
             digests: ran().filter(|(_, it)| it.results.is_some()).map(|(_, it)| it.results_text()).collect(),
             ran_on: ran().map(|(at, _)| at).collect(),
-            failures: ran().filter_map(|(at, it)| Some((at, it.failure.as_ref()?.text.clone()))).collect(),
+            failures: failures.clone().map(|(at, it)| (at, it.text.clone())).collect(),
+            decimals: failures.map(|(_, it)| (it.text.clone(), it.decimal.clone())).collect(),
+            reached: reached(&choices),
+            unreached: omissions(&[], &choices),
             profile: total.profile.points().into_iter().map(|(x, error)| (x, Some(error as f32))).collect(),
         })
     }
@@ -105,6 +128,7 @@ impl Report<'_> {
             cflags: options.cflags.clone(),
             backends: self.backends.iter().map(|it| Backend { name: it.to_string(), how: it.how() }).collect(),
             skipped: self.skipped.clone(),
+            omissions: self.omissions(),
             results: rows.collect(),
         };
         let staged = [
@@ -137,8 +161,9 @@ impl ReportFile {
         Ok(PAGE.replace("REPORT", &serde_json::to_string(self)?.replace('<', "\\u003c")))
     }
 
+    /// As `verify` counts: once for each back end.
     pub fn failed(&self) -> usize {
-        self.results.iter().filter(|row| row.wrong > 0).count()
+        self.results.iter().map(|row| row.failures.len()).sum()
     }
 
     pub fn summary(&self) -> String {
@@ -147,20 +172,40 @@ impl ReportFile {
                 row.builtin.clone(),
                 row.tier.clone(),
                 row.bound.map_or("open".into(), |bound| if bound == 0.0 { "exact".into() } else { bound.to_string() }),
-                row.ulp.map_or("inf".into(), |ulp| format!("{ulp:.3}")),
+                row.ulp.map_or("inf".into(), ulps),
                 row.worst_input.clone(),
                 format!("{} {}", row.inputs, if row.is_exhaustive { "(all)" } else { "sampled" }),
-                if row.wrong == 0 { "ok".into() } else { format!("{} WRONG", row.wrong) },
+                row.reached.clone(),
+                match (row.wrong, &row.failures[..]) {
+                    (0, []) => "ok".into(),
+                    (0, _) => "TOO FEW INPUTS".into(),
+                    (wrong, _) => format!("{wrong} WRONG"),
+                },
+                row.domain.clone(),
             ]
         };
-        let header = ["builtin", "tier", "bound", "worst ULP", "at", "inputs", "result"];
+        let header = ["builtin", "tier", "bound", "worst ULP", "at", "inputs", "reached", "result", "domain"];
         let mut lines = Vec::from_iter(table(header, self.results.iter().map(row)).lines().map(String::from));
         lines.push(String::new());
-        for (at, text) in self.results.iter().flat_map(|row| &row.failures) {
-            lines.push(format!("FAILED on {}: {text}", self.backends[*at].name));
+        lines.extend(self.omissions.iter().cloned());
+        for rows in self.results.chunk_by(|a, b| a.builtin == b.builtin) {
+            let failure = |row: &Row, text: &String| Failure {
+                decimal: row.decimals.get(text).cloned().unwrap_or_default(),
+                ..Failure::of(text.clone())
+            };
+            let all = Vec::from_iter(
+                rows.iter().flat_map(|row| row.failures.iter().map(move |(at, text)| (*at, failure(row, text)))),
+            );
+            let failed = all.iter().map(|(at, failure)| Failed { backend: self.backends[*at].name.clone(), failure });
+            lines.extend(describe(&rows[0].builtin, &Vec::from_iter(failed)).lines().map(String::from));
         }
         lines.extend(self.skipped.iter().map(|(name, reason)| format!("skipped {name}: {reason}")));
-        lines.push(format!("{} passed, {} failed", self.results.len() - self.failed(), self.failed()));
+        let (ran, failed) = (self.results.iter().map(|row| row.ran_on.len()).sum::<usize>(), self.failed());
+        lines.push(format!(
+            "{} passed, {failed} failed; back ends skipped: {}",
+            ran.saturating_sub(failed),
+            self.skipped.len()
+        ));
         lines.iter().map(|line| line.replace(char::is_control, " ") + "\n").collect()
     }
 }

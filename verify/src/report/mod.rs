@@ -1,116 +1,29 @@
 //! What a verification found, and its tables.
 
+mod failures;
 mod files;
+mod outcome;
 mod profile;
 
 pub use files::ReportFile;
+pub use outcome::{Failure, Outcome, UNBOUNDED};
 pub use profile::Profile;
 pub(crate) use profile::{BANDS, band};
 
 use crate::backend::Backend;
-use crate::inputs;
+use crate::coverage::{self, Choice};
 use crate::subject::Subject;
 use comfy_table::{Table, presets};
 use lanesmith::types::Tier;
-use lanesmith_runner::Crash;
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
-
-/// Stands for an infinite error, which JSON cannot hold.
-pub const UNBOUNDED: f64 = f64::MAX;
-
-/// One subject on one back end.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Outcome {
-    /// The overloads that were called. 0 where the back end does not have the subject.
-    pub calls: usize,
-    pub cases: usize,
-    /// The greatest error in ULP, and the input that has it. [`UNBOUNDED`] for a wrong special value.
-    pub error: f64,
-    pub worst: String,
-    pub wrong: usize,
-    pub failure: Option<Failure>,
-    /// The first few wrong results whose arguments are all zeros, infinities, NaNs or the ends of their ranges.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub special_failures: Vec<String>,
-    #[serde(default, skip_serializing_if = "Profile::is_empty")]
-    pub profile: Profile,
-    /// The digest of all results of a `rounded` function, or of this piece's part of them.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub results: Option<u64>,
-    /// The same of any function on all its inputs, with all NaNs alike, where a caller's flags must not change it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub bits: Option<u64>,
-}
-
-/// The worst of the wrong results.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Failure {
-    pub error: f64,
-    pub text: String,
-}
-
-impl Outcome {
-    pub fn fail(&mut self, failure: Failure) {
-        if self.failure.as_ref().is_none_or(|known| failure.error > known.error) {
-            self.failure = Some(failure);
-        }
-    }
-
-    pub(crate) fn fail_special(&mut self, text: String) {
-        const KEPT: usize = 5;
-        if self.special_failures.len() < KEPT && !self.special_failures.contains(&text) {
-            self.special_failures.push(text);
-        }
-    }
-
-    pub(crate) fn observe(&mut self, error: f64, input: impl FnOnce() -> String) {
-        if error.min(UNBOUNDED) > self.error {
-            (self.error, self.worst) = (error.min(UNBOUNDED), input());
-        }
-    }
-
-    pub(crate) fn add_results(&mut self, digest: u64) {
-        self.results = Some(self.results.unwrap_or(0).wrapping_add(digest));
-    }
-
-    pub(crate) fn add_bits(&mut self, digest: u64) {
-        self.bits = Some(self.bits.unwrap_or(0).wrapping_add(digest));
-    }
-
-    /// Takes a crash of the code under test as its failure.
-    pub(crate) fn unless_crashed<T>(&mut self, result: anyhow::Result<T>) -> anyhow::Result<Option<T>> {
-        match result {
-            Err(error) if error.is::<Crash>() => {
-                (self.calls, self.cases, self.wrong) = (self.calls.max(1), self.cases.max(1), self.wrong + 1);
-                self.fail(Failure { error: UNBOUNDED, text: format!("{error:#}") });
-                Ok(None)
-            }
-            other => other.map(Some),
-        }
-    }
-
-    pub(crate) fn results_text(&self) -> String {
-        self.results.map_or(String::new(), |digest| format!("{digest:016x}"))
-    }
-
-    pub fn merge(&mut self, other: Self) {
-        other.results.into_iter().for_each(|digest| self.add_results(digest));
-        other.bits.into_iter().for_each(|digest| self.add_bits(digest));
-        self.calls = self.calls.max(other.calls);
-        self.cases += other.cases;
-        self.wrong += other.wrong;
-        self.profile.merge(&other.profile);
-        self.observe(other.error, || other.worst);
-        other.failure.into_iter().for_each(|failure| self.fail(failure));
-        other.special_failures.into_iter().for_each(|text| self.fail_special(text));
-    }
-}
+use strum::VariantArray;
 
 pub struct Report<'a> {
     pub backends: Vec<Backend<'a>>,
     /// The back ends that could not run, and why.
     pub skipped: Vec<(String, String)>,
+    /// What else `generate` writes and was not run, and why.
+    pub not_run: Vec<(String, String)>,
     /// For each subject, an outcome for each back end.
     pub results: Vec<(Subject<'a>, Vec<Outcome>)>,
 }
@@ -119,7 +32,47 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
     Table::new().load_style(presets::NOTHING).set_header(header).add_rows(rows).trim_fmt()
 }
 
+/// A finite error.
+pub(crate) fn ulps(error: f64) -> String {
+    if error < 1e9 { format!("{error:.3}") } else { format!("{error:.3e}") }
+}
+
+/// How many parts of these choices are reached, of how many.
+fn reached(choices: &[Choice]) -> String {
+    Some(coverage::tally(choices)).filter(|it| it.1 > 0).map_or(String::new(), |(some, all)| format!("{some}/{all}"))
+}
+
+/// Sentences for the ends of a terminal's tables: what was not run, and what was not reached.
+fn omissions(not_run: &[(String, String)], choices: &[Choice]) -> Vec<String> {
+    let unreached = choices.iter().filter(|it| !it.unreached.is_empty()).map(|it| {
+        let reason = it.reason.as_ref().map_or(String::new(), |reason| format!(" ({reason})"));
+        format!("not reached: {}: {}{reason}", it.place(), it.lack())
+    });
+    let lines = not_run.iter().map(|(what, why)| format!("not run: {what}: {why}")).chain(unreached);
+    lines.map(|line| line.replace(char::is_control, " ")).collect()
+}
+
 impl<'a> Report<'a> {
+    /// Each choice in the subjects' code, with what none of their inputs reached.
+    pub fn coverage(&self) -> Vec<Choice> {
+        coverage::merged(self.results.iter().flat_map(|(_, outcomes)| outcomes).flat_map(|it| &it.coverage))
+    }
+
+    pub fn omissions(&self) -> Vec<String> {
+        omissions(&self.not_run, &self.coverage())
+    }
+
+    /// How many pairs of a signature and a back end passed, and how many failed.
+    pub fn counts(&self) -> (usize, usize) {
+        let ran = self.results.iter().flat_map(|(_, outcomes)| outcomes).filter(|outcome| outcome.calls > 0);
+        (ran.count() - self.failures().count(), self.failures().count())
+    }
+
+    /// The tiers that have a back end.
+    pub fn tiers(&self) -> Vec<Tier> {
+        Tier::VARIANTS.iter().copied().filter(|&tier| self.backends.iter().any(|it| it.tier == tier)).collect()
+    }
+
     pub fn failures(&self) -> impl Iterator<Item = (&Subject<'a>, &Backend<'a>, &Outcome)> {
         let all = self.results.iter().flat_map(|(subject, outcomes)| {
             self.backends.iter().zip(outcomes).map(move |(backend, outcome)| (subject, backend, outcome))
@@ -140,31 +93,26 @@ impl<'a> Report<'a> {
             let own = outcomes.iter().zip(&self.backends).filter(|(_, backend)| backend.tier == tier);
             (*subject, Vec::from_iter(own.map(|(outcome, _)| outcome.clone())))
         };
-        let tiers = Vec::from_iter(self.backends.iter().map(|it| it.tier));
+        let tiers = self.tiers();
         let results: Vec<_> = self.results.iter().filter(|(it, _)| it.runs_in(tier, &tiers)).map(in_tier).collect();
         let row = |group: &[(Subject, Vec<Outcome>)]| {
             let subject = &group[0].0;
             let outcomes = || group.iter().flat_map(|(_, outcomes)| outcomes);
             let worst = outcomes().max_by(|a, b| a.error.total_cmp(&b.error)).cloned().unwrap_or_default();
             let cases: usize = group.iter().filter_map(|(_, outcomes)| outcomes.iter().map(|it| it.cases).max()).sum();
-            let is_complete = |(subject, outcomes): &(Subject, Vec<Outcome>)| {
-                outcomes.iter().any(|it| inputs::is_complete(subject, it.cases))
+            let wrong: usize = group.iter().filter_map(|(_, outcomes)| outcomes.iter().map(|it| it.wrong).max()).sum();
+            let kind = if subject.entry.team.is_some() || subject.is_only_probed() {
+                "work-items"
+            } else if outcomes().all(|it| it.is_whole_domain || it.calls == 0) {
+                "(all)"
+            } else {
+                "sampled"
             };
-            let (inputs, result) = match outcomes().map(|it| it.wrong).sum::<usize>() {
-                _ if cases == 0 => ("none".into(), "not run".into()),
-                wrong => (
-                    format!(
-                        "{cases} {}",
-                        if subject.entry.team.is_some() || subject.is_only_probed() {
-                            "work-items"
-                        } else if group.iter().all(is_complete) {
-                            "(all)"
-                        } else {
-                            "sampled"
-                        }
-                    ),
-                    if wrong == 0 { "ok".into() } else { format!("{wrong} WRONG") },
-                ),
+            let (inputs, result) = match (format!("{cases} {kind}"), wrong) {
+                _ if outcomes().all(|it| it.calls == 0) => ("none".into(), "not run".into()),
+                (inputs, 0) if outcomes().any(|it| it.failure.is_some()) => (inputs, "TOO FEW INPUTS".into()),
+                (inputs, 0) => (inputs, "ok".into()),
+                (inputs, wrong) => (inputs, format!("{wrong} WRONG")),
             };
             let name = if group.len() == 1 {
                 subject.instance.label()
@@ -182,15 +130,23 @@ impl<'a> Report<'a> {
             let error = match worst.error {
                 0.0 => String::new(),
                 UNBOUNDED => "inf".into(),
-                error => format!("{error:.3}"),
+                error => ulps(error),
             };
             let digests =
                 BTreeSet::from_iter(outcomes().filter_map(|it| it.results.or(it.bits)).filter(|_| group.len() == 1));
             let result = digests.iter().fold(result, |text: String, digest| format!("{text}, digest {digest:016x}"));
-            [name, bound, error, worst.worst.chars().take(64).collect(), inputs, result]
+            [
+                name,
+                bound,
+                error,
+                worst.worst.chars().take(64).collect(),
+                inputs,
+                reached(&coverage::merged(outcomes().flat_map(|it| &it.coverage))),
+                result,
+            ]
         };
         table(
-            [&format!("builtin ({tier})"), "bound", "worst ULP", "at", "inputs", "result"],
+            [&format!("builtin ({tier})"), "bound", "worst ULP", "at", "inputs", "reached", "result"],
             results.chunk_by(together).map(row),
         )
     }
@@ -202,14 +158,16 @@ impl<'a> Report<'a> {
                 (outcomes().map(|it| it.calls).sum::<usize>(), outcomes().filter(|it| it.failure.is_some()).count());
             let how = backend.how();
             let result = match (calls, failed) {
+                (0, _) if backend.is_supplement || backend.tier != self.backends[0].tier => return None,
                 (0, _) => "nothing to run".into(),
+                (_, 0) if backend.is_supplement => format!("ok, {how} where its code differs"),
                 (_, 0) => format!("ok, {how}"),
                 _ => format!("{failed} FAILED, {how}"),
             };
-            [backend.to_string(), calls.to_string(), result]
+            Some([backend.to_string(), calls.to_string(), result])
         };
         let skipped =
             self.skipped.iter().map(|(name, reason)| [name.clone(), "0".into(), format!("skipped: {reason}")]);
-        table(["back end", "overloads", "result"], self.backends.iter().enumerate().map(row).chain(skipped))
+        table(["back end", "overloads", "result"], self.backends.iter().enumerate().filter_map(row).chain(skipped))
     }
 }

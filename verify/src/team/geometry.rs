@@ -23,7 +23,7 @@ pub struct Geometry {
 
 /// Which launches a back end can make.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Launcher {
+pub(crate) struct Launcher {
     wave: usize,
     has_partial_groups: bool,
     /// The interpreter also runs the code in the modes that a program can choose with its flags.

@@ -3,20 +3,22 @@
 mod draw;
 mod geometry;
 
+pub(crate) use geometry::Launcher;
 pub use geometry::{Geometry, Group};
 
 use crate::backend::caller::ROUNDS;
+use crate::batch::{Batch, Expectation, Unflagged, flushes, readings};
 use crate::flags::Leeway;
 use crate::inputs::Effort;
 use crate::judge::Expected;
+use crate::progress;
 use crate::reference::{Value, number};
-use crate::report::{Failure, Outcome, UNBOUNDED};
-use crate::sampled::{Batch, Expectation, Unflagged, flushes, readings};
+use crate::report::{Failure, Outcome};
+use crate::search::code::Code;
 use crate::subject::{Column, Context, MEMORY_ELEMENTS, Subject, elements};
 use crate::sweep::Piece;
 use anyhow::{Result, ensure};
 use fastrand::Rng;
-use geometry::Launcher;
 use lanesmith::spec::Team;
 use lanesmith::types::{Scalar, Type};
 use std::collections::HashMap;
@@ -53,6 +55,7 @@ pub(crate) fn run(piece: &Piece, team: Team) -> Result<Vec<Outcome>> {
     for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(&mut outcomes) {
         for (nth, call) in program.calls_of(subject.id).enumerate() {
             let launcher = Launcher::of(backend, piece.options);
+            progress::stage(backend, 0);
             let trials = match by_shape.entry((launcher, backend.leeway)) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => new.insert(trials(piece, team, launcher, backend.leeway)?),
@@ -69,12 +72,19 @@ pub(crate) fn run(piece: &Piece, team: Team) -> Result<Vec<Outcome>> {
                             unflagged.hold(batch, backend, run, call, &outputs, &mut found);
                         }
                     }
-                    Some(Err(text)) => (found.wrong, found.failure) = (1, Some(Failure { error: UNBOUNDED, text })),
+                    Some(Err(text)) => (found.wrong, found.failure) = (1, Some(Failure::of(text))),
                 }
                 found.failure.iter_mut().for_each(|failure| failure.text += &format!(", among {geometry}"));
                 outcome.merge(found);
             }
         }
+    }
+    if piece.number == 0 {
+        let coverage = piece.for_each_code(|backend, code| {
+            let trials = by_shape.get(&(Launcher::of(backend, piece.options), backend.leeway));
+            trials.into_iter().flatten().try_for_each(|trial| trial.trace(code))
+        });
+        outcomes.iter_mut().zip(coverage?).for_each(|(outcome, coverage)| outcome.coverage = coverage);
     }
     Ok(outcomes)
 }
@@ -164,6 +174,20 @@ impl<'s> Trial<'s> {
             }
         }
         Ok(Self { geometry, homes, batch: Batch::new(subject, expected, inputs).flushing_as(&ways), judged })
+    }
+
+    /// Notes what its work-items reach. In a group that has one who is judged, all count: that one may use their values.
+    fn trace(&self, code: &mut Code) -> Result<()> {
+        let Self { geometry, homes, batch, .. } = self;
+        let groups = geometry.groups();
+        for (round, group) in (0..ROUNDS).flat_map(|round| groups.iter().map(move |group| (round, group))) {
+            let first = round * geometry.items() + group.first;
+            if !code.reached.is_complete() && (first..first + group.items()).any(|case| batch.is_judged(case)) {
+                let homes = &homes[first..][..group.items()];
+                code.trace(Some((geometry, group)), &batch.inputs, first, homes, &vec![true; homes.len()])?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -281,8 +305,8 @@ impl Members<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Options;
     use crate::backend::{Backend, Engine, Program};
-    use crate::sweep::Options;
     use lanesmith::Project;
     use lanesmith::types::Tier;
 

@@ -85,7 +85,7 @@ impl Writer<'_> {
             match stmt {
                 Stmt::Comment(text) => self.line(format!("// {}", comment(text))),
                 Stmt::Let(results, inst) => self.define(results, inst),
-                Stmt::If { results, condition, cold, then, otherwise } => {
+                Stmt::If { results, condition, cold, then, otherwise, .. } => {
                     let (test, plain_else) = (self.any(*condition), otherwise.stmts.is_empty());
                     for (&result, &usual) in results.iter().zip(&otherwise.yields) {
                         let start = if plain_else { format!(" = {}", self.plain(usual)) } else { String::new() };

@@ -43,7 +43,7 @@ impl Body<'_, '_> {
                         self.operands[value.0] = Some(self.out.rename(operand, self.names.of(value), since));
                     }
                 }
-                Stmt::If { results, condition, cold, then, otherwise } => {
+                Stmt::If { results, condition, cold, then, otherwise, .. } => {
                     self.branch(results, *condition, *cold, [then, otherwise])
                 }
                 Stmt::Loop { state, start, bound, test, step } => self.repeat(state, start, *bound, test, step),

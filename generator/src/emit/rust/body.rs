@@ -99,7 +99,7 @@ impl Writer<'_> {
                 let (pattern, value) = (patterns(results), self.inst(inst).0);
                 if results.is_empty() { quote!(#value;) } else { quote!(let #pattern = #value;) }
             }
-            Stmt::If { results, condition, cold, then, otherwise } => {
+            Stmt::If { results, condition, cold, then, otherwise, .. } => {
                 let (pattern, condition) = (patterns(results), self.any(*condition));
                 let hint = cold.then(|| quote!(cold();));
                 let (then, otherwise) = (self.block(then), self.block(otherwise));

@@ -2,9 +2,11 @@
 
 mod columns;
 mod functions;
+mod integers;
 
 pub use columns::{each, each_pair, in_vectors};
 pub use functions::HALVES;
+pub use integers::Integers;
 
 use lanesmith::constant::{Bindings, Const};
 use lanesmith::syntax::{BinaryOp, Call, Expr, ExprKind, Pattern, Stmt};
@@ -21,12 +23,14 @@ const NOISE: f64 = 1.0 / (1u64 << 48) as f64;
 /// One column for each part of a tuple. Truth is 1.
 type Columns = Vec<Vec<f64>>;
 
+#[derive(Clone)]
 pub struct Screen<'a> {
     pub bindings: &'a Bindings,
     pub result: Scalar,
     pub variables: Vec<(&'a str, Columns)>,
-    /// One float, or two halves, whose values are among the variables.
+    /// One of 32 bits, or two halves, whose values are among the variables.
     pub arguments: Vec<&'a str>,
+    pub argument_type: Scalar,
     /// Those of the arguments in each case, with the first of two in the upper half.
     pub bits: &'a [u32],
     /// Disturbs each rounded result, to show how much the formula magnifies errors.
@@ -35,7 +39,10 @@ pub struct Screen<'a> {
 
 /// The value of an expression that does not depend on the arguments, if it is one that needs no arithmetic.
 pub(super) fn constant(expr: &Expr, bindings: &Bindings) -> Option<f64> {
-    let is_leaf = matches!(expr.kind, ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Bool(_) | ExprKind::Path(_));
+    let is_leaf = matches!(
+        expr.kind,
+        ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Decimal(_) | ExprKind::Bool(_) | ExprKind::Path(_)
+    );
     let compares_parameters = matches!(&expr.kind, ExprKind::Binary(_, left, _) if left.as_name().is_some_and(|name| bindings.get(name).is_some()));
     match (is_leaf || compares_parameters).then(|| bindings.evaluate(expr).ok()).flatten() {
         _ if expr.as_name() == Some("pi") => Some(PI),
@@ -76,10 +83,14 @@ impl<'a> Screen<'a> {
 
     /// `None` if the formula has something that doubles cannot do.
     pub fn expr(&mut self, expr: &'a Expr) -> Option<Columns> {
-        let mut columns = self.undisturbed(expr)?;
+        let mut columns = match self.undisturbed(expr) {
+            None if self.argument_type.is_integer() => vec![Integers::as_doubles(self, expr)?],
+            columns => columns?,
+        };
         let rounds = match &expr.kind {
             ExprKind::Binary(op, ..) => matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div),
             ExprKind::Call(call) => functions::rounds(&call.name),
+            ExprKind::Decimal(_) => true,
             _ => expr.as_name() == Some("pi"),
         };
         if let Some(noise) = self.noise.as_mut().filter(|_| rounds) {
@@ -94,6 +105,9 @@ impl<'a> Screen<'a> {
         let fill = |value: f64| Some(vec![vec![value; self.bits.len()]]);
         if let Some((_, columns)) = self.variables.iter().rfind(|(name, _)| Some(*name) == expr.as_name()) {
             return Some(columns.clone());
+        } else if expr.as_name() == Some(self.arguments[0]) && self.argument_type.is_integer() {
+            let value = |&bits: &u32| self.argument_type.integer(bits.into()) as i64 as f64;
+            return Some(vec![self.bits.iter().map(value).collect()]);
         } else if expr.as_name() == Some(self.arguments[0]) {
             let mut x = vec![0.0; self.bits.len()];
             in_vectors(
@@ -107,7 +121,7 @@ impl<'a> Screen<'a> {
         }
         match &expr.kind {
             ExprKind::Neg(x) => self.map(x, |x| -x),
-            ExprKind::Not(x) => self.map(x, |x| 1.0 - x),
+            ExprKind::Not(x) if !self.argument_type.is_integer() => self.map(x, |x| 1.0 - x),
             ExprKind::Binary(op, x, y) => match op {
                 BinaryOp::Add => self.zip(x, y, |x, y| x + y),
                 BinaryOp::Sub => self.zip(x, y, |x, y| x - y),

@@ -1,0 +1,110 @@
+//! What a verification is asked to do.
+
+use crate::backend::{Kind, Widths};
+use crate::flags::Leeway;
+use crate::foreign::Foreign;
+use crate::inputs::Effort;
+use lanesmith::spec::InstanceId;
+use lanesmith::target::Variant;
+use lanesmith::types::{Language, Tier};
+use lanesmith_runner::Store;
+use std::collections::BTreeMap;
+use std::{fmt, path::PathBuf, str::FromStr};
+
+#[derive(Clone)]
+pub struct Options<'a> {
+    /// Empty for the usual ones.
+    pub variants: Vec<Variant<'a>>,
+    /// Empty for all that can run.
+    pub kinds: Vec<Kind>,
+    /// Unless the variants or kinds say otherwise, it also runs the other chips of each target, their rows, and the vector library.
+    pub covers_all: bool,
+    pub from: Option<Language>,
+    /// One or more. They share one pass of the reference.
+    pub tiers: Vec<Tier>,
+    pub effort: Effort,
+    pub widths: Widths,
+    pub flush: bool,
+    /// The flags of a caller that compiles the library into its own code.
+    pub cflags: Vec<String>,
+    pub seed: u64,
+    pub shard: Shard,
+    pub store: Store,
+    /// The folder in which finished pieces are logged.
+    pub journal: Option<PathBuf>,
+    /// Where a builtin has no reference, holds it to what its body means on this variant before lowering.
+    pub meaning: Option<Variant<'a>>,
+    /// Cases to use in place of the chosen inputs, each with all its elements.
+    pub cases: BTreeMap<InstanceId, Vec<Vec<u64>>>,
+    /// Judged in place of the generated code, on its own back end.
+    pub library: Option<&'a Foreign<'a>>,
+    /// A SPIR-V library that Mesa gets in place of the generated one.
+    pub spirv_library: Option<PathBuf>,
+}
+
+impl Options<'_> {
+    pub(crate) fn leeway(&self) -> Leeway {
+        Leeway::of_flags(&self.cflags).max(if self.flush { Leeway::Flushing } else { Leeway::None })
+    }
+
+    /// Whether each back end runs without the flags too, and must give the same bits with them.
+    pub fn compares_flags(&self) -> bool {
+        !self.cflags.is_empty() && self.leeway() == Leeway::None
+    }
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        let (variants, kinds, from, effort, flush, seed, shard, journal, meaning, cases, library) = Default::default();
+        let (tiers, widths, store) = (vec![Tier::default()], Widths::Sample, Store::Cache);
+        Self {
+            variants,
+            kinds,
+            from,
+            tiers,
+            effort,
+            widths,
+            flush,
+            seed,
+            shard,
+            store,
+            journal,
+            meaning,
+            cases,
+            library,
+            covers_all: false,
+            cflags: Vec::new(),
+            spirv_library: None,
+        }
+    }
+}
+
+/// Every `count`-th piece of work, from the `number`-th on.
+#[derive(Clone, Copy, Debug)]
+pub struct Shard {
+    pub(crate) number: usize,
+    pub(crate) count: usize,
+}
+
+impl Default for Shard {
+    fn default() -> Self {
+        Self { number: 1, count: 1 }
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let shard = text
+            .split_once('/')
+            .and_then(|(number, count)| Some(Self { number: number.parse().ok()?, count: count.parse().ok()? }));
+        shard.filter(|it| (1..=it.count).contains(&it.number)).ok_or("a shard is I/N, with I from 1 to N")
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}/{}", self.number, self.count)
+    }
+}

@@ -1,0 +1,97 @@
+//! Says what of a project's generated code a run has left out.
+
+use crate::Options;
+use crate::backend::{Choice, Engine, Kind, Program, rows};
+use crate::subject::Subject;
+use lanesmith::spec::{InstanceId, Override};
+use lanesmith::target::Variant;
+use lanesmith::{Library, Project};
+use std::collections::BTreeSet;
+
+/// Whether the code of a builtin has an override that names the library's variant.
+pub fn has_own_override(library: &Library, id: InstanceId) -> bool {
+    let roots = library.exports.iter().filter(|export| export.id == id).map(|export| export.function);
+    let mut origins = library.program.reachable(roots).into_iter().filter_map(|it| library.program[it].origin);
+    origins
+        .any(|id| library.project.catalog.override_of(id, library.variant).is_some_and(|it| it.names(library.variant)))
+}
+
+/// What was not run, each with the reason or the way to run it.
+pub fn not_run(
+    project: &Project,
+    subjects: &[Subject],
+    choice: &Choice,
+    programs: &[Vec<Program>],
+    options: &Options,
+) -> Vec<(String, String)> {
+    let (backends, mut all) = (&choice.usable, Vec::new());
+    if options.library.is_some() || options.spirv_library.is_some() {
+        return all;
+    }
+    let mut list = |what: String, why: &str| all.extend((!what.is_empty()).then(|| (what, why.to_owned())));
+    let names = |variants: Vec<Variant>| Vec::from_iter(variants.iter().map(Variant::to_string)).join(", ");
+    let has = |variant: &Variant, holds: &dyn Fn(Engine) -> bool| {
+        backends.iter().any(|it| it.variant.to_string() == variant.to_string() && holds(it.engine))
+    };
+    let is_native = |engine| !matches!(engine, Engine::Interpreter(_) | Engine::Rows(_));
+    let is_skipped =
+        |variant: &Variant| choice.skipped.iter().any(|(name, _)| name.starts_with(&format!("{variant} ")));
+
+    let absent = project.variants().filter(|it| !has(it, &|_| true) && !is_skipped(it));
+    for target in
+        Vec::from_iter(absent.filter(|_| options.variants.is_empty())).chunk_by(|a, b| a.target.name == b.target.name)
+    {
+        list(names(target.into()), "`--target` names them");
+    }
+    let supplements = project.variants().filter(|it| !has(it, &is_native) && has(it, &|_| true) && !is_skipped(it));
+    for target in
+        Vec::from_iter(supplements.filter(|_| options.kinds.is_empty())).chunk_by(|a, b| a.target.name == b.target.name)
+    {
+        list(
+            format!("the compiled code of {}", names(target.into())),
+            "`--target` runs it where there is such a device",
+        );
+    }
+    let is_idle = |own: &&Override| {
+        subjects.iter().any(|it| own.instances.contains(&it.id)) && !backends.iter().any(|it| own.holds_on(it.variant))
+    };
+    for own in project.catalog.overrides.iter().filter(is_idle) {
+        list(format!("the override of {} at {:?}", own.name.text, own.span), "it holds on no target that ran");
+    }
+    let origins = programs
+        .iter()
+        .flatten()
+        .filter(|_| project.catalog.has_overrides())
+        .flat_map(|it| it.library.program.functions.iter().map(|own| (own.origin, it.library.variant)));
+    let called = origins.filter_map(|(id, variant)| {
+        project.catalog.override_of(id.filter(|&id| subjects.iter().all(|it| it.id != id))?, variant)
+    });
+    for name in BTreeSet::from_iter(called.map(|it| &it.name.text)) {
+        list(format!("the override of {name} on its own"), "only its callers ran; `--only` names it");
+    }
+    let has_library = backends.iter().any(|it| !it.variant.target.file.abi.vector.is_empty());
+    let ran_library = backends.iter().any(|it| it.engine.kind() == Kind::Vector);
+    if subjects.iter().any(|it| it.entry.libm) && has_library && !ran_library && options.kinds.is_empty() {
+        list("the library of the vector ABI".into(), "`--backend vector` runs it, without flags or flushing");
+    }
+    let left_out = programs.iter().flatten().map(|it| it.left_out).sum::<usize>();
+    if left_out > 0 {
+        list(format!("{left_out} overloads of other widths"), "`--widths all` runs them");
+    }
+
+    let are_primitives = options.meaning.is_some();
+    let is_whole = are_primitives && crate::primitives::are_all(project, subjects);
+    let unchecked = rows::unchecked(backends, programs, is_whole);
+    for own in unchecked.chunk_by(|a, b| a.target == b.target) {
+        let target = own[0].target;
+        if are_primitives {
+            let ops = Vec::from_iter(BTreeSet::from_iter(own.iter().map(rows::Unchecked::name)));
+            let total = project.targets.iter().find(|it| it.name == target).map_or(0, |it| it.rows.len());
+            list(format!("{} of the {total} rows of {target}", own.len()), &format!("not checked: {}", ops.join(", ")));
+        } else if !backends.iter().any(|it| it.variant.target.name == target && is_native(it.engine)) {
+            let why = "the interpreter runs the bodies of their primitives; `--primitives` executes those that it can";
+            list(format!("{} rows of {target}", own.len()), why);
+        }
+    }
+    all
+}

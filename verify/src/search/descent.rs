@@ -1,0 +1,155 @@
+//! Moves a case towards a reading that no case has had, by steps of all sizes in one element at a time.
+//!
+//! This is Korel's alternating variable method, with a ladder of steps in each round.
+
+use super::{Case, Gauge, Job, Known, Reading, lattice};
+use fastrand::Rng;
+use lanesmith::types::Scalar;
+
+const MOST_ROUNDS: usize = 64;
+/// It ends after so many rounds in a row that gain less than `GAIN`.
+const PATIENCE: usize = 3;
+const GAIN: f64 = 0.97;
+const ELEMENTS_PER_ROUND: usize = 3;
+/// After a step that gained, the next are of so many sizes below it.
+const NEAR_SIZES: u32 = 10;
+/// Cases in each round that move two elements, since one alone cannot solve 3a + 7b = c.
+const JOINT_MOVES: usize = 16;
+
+/// So many descents in each generation seek a tie from near the nearest case. Each may end in another residue.
+const RESTARTS: usize = 8;
+
+pub struct Descent {
+    gauge: u64,
+    /// The entry of a table. Otherwise the goal is that a comparison ties or turns.
+    entry: Option<i64>,
+    best: (Case, Reading),
+    /// The element and the number of bits of the last step that gained.
+    stride: Option<(usize, u32)>,
+    /// The same for each case that was proposed.
+    proposed: Vec<Option<(usize, u32)>>,
+    rounds: usize,
+    patience: usize,
+    /// Both sides of the comparison are known, and only a tie is not.
+    seeks_tie: bool,
+}
+
+fn distance(entry: Option<i64>, reading: Reading) -> f64 {
+    entry.map_or(reading.distance, |entry| entry.abs_diff(reading.level) as f64)
+}
+
+impl Descent {
+    pub(super) fn all(known: &mut Known, pool: &[Case], types: &[Scalar], rng: &mut Rng) -> Vec<Self> {
+        if known.gauge == Gauge::Comparison
+            && known.levels.keys().eq(&[-1, 1])
+            && types.len() > 1
+            && known.bisected_at == 2
+        {
+            return Self::restarts(known, pool, types, rng);
+        }
+        let Some(&(_, first)) = known.samples.first().filter(|_| !known.is_descended) else { return Vec::new() };
+        known.is_descended = true;
+        let is_lacking = |level: &i64| !known.levels.contains_key(level);
+        // As in `x == x`.
+        let is_constant = known.samples.len() > 256 && known.levels.len() == 1 && first.level == 0;
+        let goals = match known.gauge {
+            Gauge::Table(entries) => [0, entries as i64 - 1].into_iter().filter(is_lacking).map(Some).collect(),
+            Gauge::Comparison | Gauge::Sign if [-1, 0, 1].iter().any(is_lacking) && !is_constant => vec![None],
+            _ => Vec::new(),
+        };
+        let job = |entry| {
+            let (at, reading) =
+                *known.samples.iter().min_by(|a, b| distance(entry, a.1).total_cmp(&distance(entry, b.1)))?;
+            let patience = if distance(entry, reading) == 0.0 { 1 } else { PATIENCE };
+            let best = (pool[at].clone(), reading);
+            Some(Self {
+                gauge: known.id,
+                entry,
+                best,
+                stride: None,
+                proposed: Vec::new(),
+                rounds: 0,
+                patience,
+                seeks_tie: false,
+            })
+        };
+        goals.into_iter().filter_map(job).collect()
+    }
+
+    fn restarts(known: &Known, pool: &[Case], types: &[Scalar], rng: &mut Rng) -> Vec<Self> {
+        let mut nearest = known.samples.clone();
+        nearest.sort_by(|a, b| a.1.distance.total_cmp(&b.1.distance));
+        let job = |&(at, reading): &(usize, Reading)| {
+            let (mut case, moved) = (pool[at].clone(), rng.usize(..types.len()));
+            case[moved] = lattice::nudge(types[moved], case[moved], 4, rng);
+            let (best, proposed) = ((case, Reading { distance: f64::INFINITY, ..reading }), Vec::new());
+            Self { gauge: known.id, entry: None, best, stride: None, proposed, rounds: 0, patience: 1, seeks_tie: true }
+        };
+        nearest.iter().take(RESTARTS).map(job).collect()
+    }
+}
+
+impl Job for Descent {
+    fn gauge(&self) -> u64 {
+        self.gauge
+    }
+
+    fn propose(&mut self, types: &[Scalar], rng: &mut Rng) -> Vec<Case> {
+        if self.patience == 0 || self.rounds == MOST_ROUNDS {
+            return Vec::new();
+        }
+        let (base, mut moves) = (&self.best.0, Vec::new());
+        let ladders = match self.stride {
+            Some((at, size)) => vec![(at, size.saturating_sub(NEAR_SIZES)..types[at].bits().min(size + 2))],
+            None => rng
+                .choose_multiple(0..types.len(), ELEMENTS_PER_ROUND)
+                .into_iter()
+                .map(|at| (at, 0..types[at].bits()))
+                .collect(),
+        };
+        for (at, sizes) in ladders {
+            for (size, side) in sizes.flat_map(|size| [(size, 1), (size, -1)]) {
+                let mut case = base.clone();
+                case[at] = lattice::step(types[at], case[at], side << size);
+                moves.push((case, Some((at, size))));
+            }
+        }
+        for _ in 0..if types.len() > 1 && self.stride.is_none() { JOINT_MOVES } else { 0 } {
+            let (mut case, [first, second]) = (base.clone(), [(); 2].map(|()| rng.usize(..types.len())));
+            case[first] = match rng.u8(..3) {
+                0 if types[first] == types[second] => case[second],
+                1 => lattice::shortened(types[first], case[first], rng),
+                _ => lattice::nudge(types[first], case[first], 4, rng),
+            };
+            case[second] = lattice::nudge(types[second], case[second], 4, rng);
+            moves.push((case, None));
+        }
+        let (cases, strides) = moves.into_iter().unzip();
+        (self.proposed, self.rounds) = (strides, self.rounds + 1);
+        cases
+    }
+
+    fn learn(&mut self, cases: &[Case], readings: &[Option<Reading>]) {
+        let (before, side, was_full) = (distance(self.entry, self.best.1), self.best.1.level, self.stride.is_none());
+        let counted = || readings.iter().enumerate().filter_map(|(at, it)| Some((at, it.filter(|it| it.counts)?)));
+        let nearest = counted().min_by(|a, b| distance(self.entry, a.1).total_cmp(&distance(self.entry, b.1)));
+        self.stride = None;
+        if let Some((at, reading)) = nearest.filter(|it| distance(self.entry, it.1) < before) {
+            self.best = (cases[at].clone(), reading);
+            self.stride = self.proposed[at].filter(|_| distance(self.entry, reading) < before * GAIN);
+        }
+        // Once it has crossed, bisection is faster.
+        let has_crossed =
+            self.entry.is_none() && self.rounds > 1 && counted().any(|it| it.1.level == -side) && side != 0;
+        self.patience = match distance(self.entry, self.best.1) {
+            now if now == 0.0 && before > 0.0 || has_crossed && !was_full && !self.seeks_tie => 0,
+            now if now < before * GAIN && self.seeks_tie => 1,
+            now if now < before * GAIN => PATIENCE,
+            _ => self.patience - usize::from(was_full),
+        };
+    }
+
+    fn finds(&self, _: &[Scalar], _: &mut Rng) -> Vec<Case> {
+        vec![self.best.0.clone()]
+    }
+}
