@@ -14,7 +14,7 @@ pub struct Library<'a> {
     pub program: Program,
     pub exports: Vec<Export>,
     /// The operation that tests a condition in all lanes.
-    pub(crate) any: FunctionId,
+    pub any: FunctionId,
     /// The target's rows that went into it.
     pub rows_used: Vec<Span>,
 }

@@ -3,7 +3,7 @@
 use crate::check::Specialiser;
 use crate::diagnostic::{Error, Errors, Result, Span};
 use crate::files::Folder;
-use crate::ir::Core;
+use crate::ir::{Core, Form};
 use crate::kernel::Start;
 use crate::library::{Export, Library};
 use crate::limits::{side_by_side, with_deep_stack};
@@ -143,8 +143,22 @@ impl Project {
         language: Option<Language>,
         tiers: &[Tier],
     ) -> Result<Library<'a>> {
+        self.library_of_some_rows(chosen, variant, language, tiers, |_| true)
+    }
+
+    /// The same without the rows whose forms are not accepted. Their operations keep their generic bodies.
+    #[doc(hidden)]
+    pub fn library_of_some_rows<'a>(
+        &'a self,
+        chosen: &[InstanceId],
+        variant: Variant<'a>,
+        language: Option<Language>,
+        tiers: &[Tier],
+        accepts: fn(&Form) -> bool,
+    ) -> Result<Library<'a>> {
         with_deep_stack(|| {
             let mut specialiser = Specialiser::new(self, variant, language);
+            specialiser.accepts = accepts;
             let exports = self.specialise(&mut specialiser, chosen, variant, tiers)?;
             let any = specialiser.core(Core::Any, Scalar::Bool, Scalar::Bool, &self.catalog.entries[0].key.span)?;
             Ok(Library::new(self, variant, specialiser.program, exports, any, specialiser.rows_used))

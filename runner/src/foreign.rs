@@ -55,6 +55,17 @@ impl Recipe {
         Self::of_ir(ir).device_program(variant, caller, &[])
     }
 
+    /// The optimised IR of OpenCL C that calls into the IR.
+    pub fn folded(ir: String, variant: Variant, caller: String) -> Self {
+        let flags = words("-emit-llvm -fdiscard-value-names -mllvm -inline-threshold=100000");
+        Self::of_ir(ir).device_program(variant, caller, &flags)
+    }
+
+    /// The bitcode as text.
+    pub fn disassembled(self) -> Self {
+        self.then([words("opt -S -strip-debug -strip-named-metadata library.bc -o library.ll")], "library.ll")
+    }
+
     /// OpenCL C as the IR of its own target, before any optimisation could rely on the size of a pointer.
     pub fn caller_ir(variant: Variant, caller: String) -> Self {
         let compile = clang(

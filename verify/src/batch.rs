@@ -1,6 +1,6 @@
 //! Runs a batch of inputs on the back ends, and holds each result to what is expected of it.
 
-use crate::backend::{Backend, Call};
+use crate::backend::{Backend, Call, Engine, Program};
 use crate::flags::Leeway;
 use crate::judge::Expected;
 use crate::report::{BANDS, Failure, Outcome, UNBOUNDED, band, ulps};
@@ -12,6 +12,9 @@ use anyhow::Result;
 use lanesmith::types::{Scalar, Type};
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+
+/// Each is a function for the compiler.
+const FOLDED_CASES: usize = 400;
 
 /// Writes a number: in hexadecimal, which is exact, or in decimal.
 type Notation = fn(Scalar, u64) -> String;
@@ -88,11 +91,10 @@ impl<'s> Batch<'s> {
 
     /// Whether any result of a case is specified. A builtin that gives nothing is judged by its return.
     pub fn is_judged(&self, case: usize) -> bool {
-        let is_specified = |column: &Vec<Expected>| {
-            let length = column.len() / self.subject.cases(&self.inputs);
-            column[case * length..][..length].iter().any(|it| it.bits.is_some())
+        let is_specified = |(column, ty): (&Vec<Expected>, Type)| {
+            column[case * elements(ty)..][..elements(ty)].iter().any(|it| it.bits.is_some())
         };
-        self.expected.is_empty() || self.expected.iter().any(is_specified)
+        self.expected.is_empty() || self.expected.iter().zip(self.subject.outputs()).any(is_specified)
     }
 
     /// Adds to each back end's outcome.
@@ -109,6 +111,9 @@ impl<'s> Batch<'s> {
         let (mut peaks, mut unflagged) = (Vec::new(), Unflagged::default());
         for (index, ((program, backend), total)) in piece.programs.iter().zip(piece.backends).zip(outcomes).enumerate()
         {
+            if let Engine::Folded(_) = backend.engine {
+                continue;
+            }
             let (calls, bound, before) =
                 (Vec::from_iter(program.calls_of(subject.id)), subject.bound(backend.tier), total.wrong);
             (total.calls, total.cases) = (calls.len(), total.cases + count * calls.len().min(1));
@@ -147,6 +152,25 @@ impl<'s> Batch<'s> {
             }
         }
         Ok(peaks)
+    }
+
+    /// Judges what LLVM folds of a part of the cases. Unless that is enough, the back end has not run.
+    pub fn fold(&self, program: &Program, backend: &Backend) -> Result<Outcome> {
+        let (subject, mut outcome) = (self.subject, Outcome::default());
+        let Some(call) = program.calls_of(subject.id).next() else { return Ok(outcome) };
+        let judged = Vec::from_iter((0..self.is_new.len()).filter(|&case| self.is_new[case] && self.is_judged(case)));
+        let chosen = Vec::from_iter(judged.iter().copied().step_by(judged.len().div_ceil(FOLDED_CASES).max(1) | 1));
+        let results =
+            program.fold(call, &Vec::from_iter(chosen.iter().map(|&case| subject.case(&self.inputs, case))))?;
+        let (cases, results): (Vec<_>, Column) =
+            chosen.iter().zip(results).filter_map(|(&case, it)| Some((case, it?))).unzip();
+        let inputs = self.inputs.iter().map(|column| cases.iter().map(|&case| column[case]).collect()).collect();
+        let expected = vec![cases.iter().map(|&case| self.expected[0][case]).collect()];
+        Batch::new(subject, expected, inputs).judge(call, &[results], backend, &mut outcome)?;
+        if cases.len() >= inputs::ENOUGH || outcome.failure.is_some() {
+            (outcome.calls, outcome.cases) = (1, cases.len());
+        }
+        Ok(outcome)
     }
 
     fn is_special(&self, case: usize) -> bool {

@@ -118,6 +118,7 @@ impl Sweep {
                 Engine::Cuda(from) => format!("cuda-{from}"),
                 Engine::OpenCl(from, _) => format!("opencl-{from}"),
                 Engine::Rows(from) => format!("rows-{from}"),
+                Engine::Folded(from) => format!("folded-{from}"),
                 Engine::Interpreter(None) => "unlowered".into(),
                 engine => engine.kind().to_string(),
             },

@@ -38,6 +38,11 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
         batch.is_new =
             (0..subject.cases(&batch.inputs)).map(|case| met.insert(subject.case(&batch.inputs, case))).collect();
         batch.run(piece, &mut outcomes)?.into_iter().for_each(|peak| peaks.add(peak));
+        for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(&mut outcomes) {
+            if matches!(backend.engine, Engine::Folded(_)) && round == 0 {
+                *outcome = if piece.number == 0 { batch.fold(program, backend)? } else { Outcome::default() };
+            }
+        }
 
         let (centres, before) = (peaks.centres(), std::mem::replace(&mut highest, peaks.highest()));
         let is_open = outcomes.iter().all(|it| it.failure.is_none()) && (highest > CLOSE || highest > before * GROWTH);

@@ -2,6 +2,7 @@
 
 use crate::Options;
 use crate::backend::{Choice, Engine, Kind, Program, rows};
+use crate::report::Outcomes;
 use crate::subject::Subject;
 use lanesmith::spec::{InstanceId, Override};
 use lanesmith::target::Variant;
@@ -21,7 +22,7 @@ pub fn not_run(
     project: &Project,
     subjects: &[Subject],
     choice: &Choice,
-    programs: &[Vec<Program>],
+    (programs, outcomes): (&[Vec<Program>], &Outcomes),
     options: &Options,
 ) -> Vec<(String, String)> {
     let (backends, mut all) = (&choice.usable, Vec::new());
@@ -33,7 +34,7 @@ pub fn not_run(
     let has = |variant: &Variant, holds: &dyn Fn(Engine) -> bool| {
         backends.iter().any(|it| it.variant.to_string() == variant.to_string() && holds(it.engine))
     };
-    let is_native = |engine| !matches!(engine, Engine::Interpreter(_) | Engine::Rows(_));
+    let is_native = |engine: Engine| engine.kind() != Kind::Interp && !engine.checks_rows();
     let is_skipped =
         |variant: &Variant| choice.skipped.iter().any(|(name, _)| name.starts_with(&format!("{variant} ")));
 
@@ -81,15 +82,18 @@ pub fn not_run(
 
     let are_primitives = options.meaning.is_some();
     let is_whole = are_primitives && crate::primitives::are_all(project, subjects);
-    let unchecked = rows::unchecked(backends, programs, is_whole);
+    let unchecked = rows::unchecked(backends, programs, outcomes, is_whole);
     for own in unchecked.chunk_by(|a, b| a.target == b.target) {
         let target = own[0].target;
+        let is_executed = backends.iter().any(|it| it.variant.target.name == target && is_native(it.engine));
         if are_primitives {
-            let ops = Vec::from_iter(BTreeSet::from_iter(own.iter().map(rows::Unchecked::name)));
+            let ops = Vec::from_iter(BTreeSet::from_iter(own.iter().map(rows::Unchecked::name))).join(", ");
             let total = project.targets.iter().find(|it| it.name == target).map_or(0, |it| it.rows.len());
-            list(format!("{} of the {total} rows of {target}", own.len()), &format!("not checked: {}", ops.join(", ")));
-        } else if !backends.iter().any(|it| it.variant.target.name == target && is_native(it.engine)) {
-            let why = "the interpreter runs the bodies of their primitives; `--primitives` executes those that it can";
+            let why =
+                if is_executed { "not checked, unless `verify` runs a builtin that has them" } else { "not checked" };
+            list(format!("{} of the {total} rows of {target}", own.len()), &format!("{why}: {ops}"));
+        } else if !is_executed {
+            let why = "the interpreter runs the bodies of their primitives; `--primitives` checks those that it can";
             list(format!("{} rows of {target}", own.len()), why);
         }
     }

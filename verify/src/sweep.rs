@@ -96,8 +96,8 @@ pub fn verify<'a>(project: &'a Project, chosen: &[InstanceId], options: &Options
         }
         totals.insert(subject.id, outcomes);
     }
+    let not_run = scope::not_run(project, &subjects, &choice, (&programs, &totals), options);
     let results = subjects.iter().filter_map(|subject| Some((*subject, totals.remove(&subject.id)?))).collect();
-    let not_run = scope::not_run(project, &subjects, &choice, &programs, options);
     Ok(Report { backends: backends.to_vec(), skipped: choice.skipped.clone(), not_run, results })
 }
 
@@ -147,8 +147,7 @@ impl Piece<'_, '_> {
         let (mut explored, mut given) = (HashMap::new(), Vec::new());
         let of_backend = |(backend, program): (&Backend, &Program)| {
             let is_ours = library.is_none() && spirv_library.is_none();
-            let runs =
-                program.calls_of(subject.id).next().is_some() && !matches!(backend.engine, backend::Engine::Rows(_));
+            let runs = program.calls_of(subject.id).next().is_some() && !backend.engine.checks_rows();
             // The launches of a team differ between chips that share its code.
             let launches = subject.entry.team.map(|_| team::Launcher::of(backend, self.options));
             let key = program.meanings.get(&subject.id).map(|&meaning| (meaning, launches));
@@ -156,8 +155,7 @@ impl Piece<'_, '_> {
                 return Ok(Vec::new());
             };
             given.push((key, backend.tier));
-            if let (Entry::Vacant(new), Some(mut code)) =
-                (explored.entry(key), Code::new(&program.library, subject, ownership))
+            if let (Entry::Vacant(new), Some(mut code)) = (explored.entry(key), Code::new(program, subject, ownership))
             {
                 explore(backend, &mut code)?;
                 new.insert(code.reached.choices());

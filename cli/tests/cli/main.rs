@@ -2,6 +2,7 @@
 
 mod authoring;
 mod conformance;
+mod decimals;
 mod diagnostics;
 mod extending;
 mod flags;
@@ -10,12 +11,15 @@ mod formats;
 mod generate;
 mod groups;
 mod interrupted;
+mod judged;
 mod libclc;
+mod logs;
 mod modes;
 mod references;
 mod rounded;
 mod run;
 mod schemas;
+mod scope;
 mod specimens;
 mod tutorial;
 mod vector_abi;
@@ -103,10 +107,10 @@ impl Sandbox {
         let mut command = self.command(PROGRAM);
         command.envs(environment.iter().copied()).args(shlex::split(args).unwrap());
         let output = command.current_dir(self.path(folder)).output().unwrap();
-        Ran {
-            status: output.status.code().unwrap(),
-            text: String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
-        }
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        // A busy machine may add lines of progress.
+        let text = text.split_inclusive('\n').filter(|line| !line.starts_with("still ")).collect();
+        Ran { status: output.status.code().unwrap(), text }
     }
 
     /// Runs another program, which must succeed without a warning, and gives what it printed.
@@ -131,6 +135,11 @@ impl Sandbox {
         assert_eq!(ran.status, status, "lanesmith {args}\n{}", ran.text);
         ran.text
     }
+}
+
+/// The lines that start so.
+fn lines<'t>(text: &'t str, start: &str) -> Vec<&'t str> {
+    text.lines().filter(|line| line.starts_with(start)).collect()
 }
 
 #[track_caller]

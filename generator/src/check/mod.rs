@@ -46,6 +46,8 @@ pub struct Specialiser<'a> {
     lowering: Option<Language>,
     /// Takes zeros for a constant that no lock file has.
     pub tolerate_missing_fits: bool,
+    /// A row is passed over unless this accepts its forms.
+    pub accepts: fn(&Form) -> bool,
     pub program: Program,
     /// Each request met.
     pub requests: Vec<Request>,
@@ -93,6 +95,7 @@ impl<'a> Specialiser<'a> {
             variant,
             lowering,
             tolerate_missing_fits: false,
+            accepts: |_| true,
             program,
             requests,
             rows_used,
@@ -294,6 +297,7 @@ impl<'a> Specialiser<'a> {
             language,
         )? {
             Lowered::Generic => generic(self),
+            Lowered::Instruction(forms) if !forms.iter().all(self.accepts) => self.unlowered(generic),
             Lowered::Expansion(row, body) => {
                 self.rows_used.push(row.span.clone());
                 self.check(header, Source::Body(body))
@@ -307,12 +311,20 @@ impl<'a> Specialiser<'a> {
                     forms = vec![Form { lanes: None, ..form.clone() }];
                 }
                 self.rows_used.extend(forms.iter().map(|form| form.row.clone()));
-                self.lowering = None;
-                let meaning = generic(self);
-                self.lowering = Some(language);
-                meaning.map(|it| Function { forms, traits: Traits { branches: false, ..it.traits }, ..it })
+                self.unlowered(generic).map(|it| Function {
+                    forms,
+                    traits: Traits { branches: false, ..it.traits },
+                    ..it
+                })
             }
         }
+    }
+
+    fn unlowered(&mut self, generic: impl FnOnce(&mut Self) -> Result<Function>) -> Result<Function> {
+        let language = self.lowering.take();
+        let meaning = generic(self);
+        self.lowering = language;
+        meaning
     }
 
     fn check(&mut self, header: &Header<'a>, source: Source) -> Result<Function> {

@@ -5,6 +5,7 @@ use super::program::{Code, Kernels, Program};
 use super::{Backend, Call, Engine, Kind, meaning, probe, rows, rust, simulator, vector_abi};
 use crate::Options;
 use crate::flags::Leeway;
+use crate::foreign::Module;
 use crate::subject::Subject;
 use crate::team::Launcher;
 use anyhow::Result;
@@ -78,23 +79,24 @@ impl<'a> Program<'a> {
         let mut builder = Builder { backend, options, calls: Vec::new(), digest: String::new(), left_out: 0 };
         let mut subjects = Vec::from_iter(subjects.iter().filter(|it| builder.takes(it)));
         let ids = Vec::from_iter(subjects.iter().map(|subject| subject.id));
-        let mut library = project.library(&ids, variant, engine.language(), &[tier])?;
-        if let Engine::Rows(_) = engine {
-            rows::retarget(&mut library)?;
-            builder.backend.variant = library.variant;
-        }
-        let hashes = meaning::hashes(&library.program, matches!(engine, Engine::Rows(_)));
+        let mut library = match engine {
+            Engine::Rows(_) => rows::library(project, &ids, &backend)?,
+            _ => project.library(&ids, variant, engine.language(), &[tier])?,
+        };
+        builder.backend.variant = library.variant;
+        let hashes = meaning::hashes(&library.program, engine.checks_rows());
         let meanings = HashMap::from_iter(library.exports.iter().map(|it| (it.id, hashes[it.function.0])));
         subjects.retain(|subject| {
-            let is_new = had.0.insert((subject.id, setting(&backend, subject, options) ^ meanings[&subject.id]));
+            let Some(meaning) = meanings.get(&subject.id) else { return false };
+            let is_new = had.0.insert((subject.id, setting(&backend, subject, options) ^ meaning));
             let is_named = || !variant.target.file.on_demand || crate::scope::has_own_override(&library, subject.id);
             (!backend.is_supplement || is_new && is_named())
-                && (!matches!(engine, Engine::Rows(_)) || rows::has_any(&library, subject.id))
+                && (!engine.checks_rows() || rows::has_any(engine, &library, subject))
         });
         library.exports.retain(|export| subjects.iter().any(|it| it.id == export.id));
         let code = builder.code(&library, &subjects)?;
         let Builder { calls, digest, left_out, .. } = builder;
-        Ok(Self { calls, code, library, meanings, digest, left_out })
+        Ok(Self { calls, code, sizes: meaning::sizes(&library.program), library, meanings, digest, left_out })
     }
 }
 
@@ -127,6 +129,7 @@ impl Builder<'_, '_> {
                 self.left_out = rust::left_out(library, widths);
                 recipe
             }
+            Engine::Folded(from) => return self.folder(library, subjects, from),
             Engine::Vector(from) => self.vector_library(library, subjects, from)?,
             _ => {
                 self.write_callers(library, subjects)?;
@@ -137,6 +140,22 @@ impl Builder<'_, '_> {
             }
         };
         recipe.map_or(Ok(Code::Absent), |recipe| self.load(&recipe))
+    }
+
+    fn folder(&mut self, library: &Library, subjects: &[&Subject], from: Language) -> Result<Code> {
+        for subject in subjects {
+            let scalar =
+                overloads(subject.entry, subject.instance, library.variant).into_iter().find(|it| it.width == 1);
+            scalar.iter().for_each(|it| drop(self.add(subject, Some(it), String::new(), |_| String::new())));
+        }
+        // The inputs are compiled too, so nothing can be saved ahead of them.
+        if self.calls.is_empty() || !matches!(self.options.store, Store::Cache) {
+            self.calls.clear();
+            return Ok(Code::Absent);
+        }
+        let recipe = Recipe::bitcode(library, from, &|_, it| it.width == 1)?.disassembled();
+        self.digest = recipe.digest();
+        Ok(Code::Folded(Module::parse(&std::fs::read_to_string(Store::Cache.get(&recipe)?)?)))
     }
 
     fn vector_library(&mut self, library: &Library, subjects: &[&Subject], from: Language) -> Result<Option<Recipe>> {
@@ -241,7 +260,8 @@ impl Builder<'_, '_> {
             flags.extend(FLUSH_ON_A_GPU.map(String::from));
         }
         let is_included = from == Language::Clc && !flags.is_empty();
-        let text = self.calls.iter().fold(platform.prelude(is_included), |text, call| text + &call.text);
+        let prelude = platform.prelude(is_included) + if let Engine::Rows(_) = engine { rows::NOT_IN_LIBM } else { "" };
+        let text = self.calls.iter().fold(prelude, |text, call| text + &call.text);
         let called =
             BTreeSet::from_iter(self.calls.iter().filter_map(|it| Some(it.overload.as_ref()?.symbol(variant))));
         let code = match self.options.library {

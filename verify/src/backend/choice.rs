@@ -100,8 +100,13 @@ fn engines(variant: Variant, options: &Options) -> Vec<Engine> {
         None => {}
     }
     let is_remote = variant.target.file.runs_on.is_none_or(|it| it == Device::Cuda);
-    if is_remote && options.covers_all && options.meaning.is_some() && is_plain(options) {
-        engines.extend(sources(options).into_iter().map(Engine::Rows));
+    if is_remote
+        && options.covers_all
+        && options.meaning.is_some()
+        && is_plain(options)
+        && options.effort != Effort::Exhaustive
+    {
+        engines.extend(sources(options).into_iter().flat_map(|from| [Engine::Rows(from), Engine::Folded(from)]));
     }
     engines.retain(|engine| match engine.kind() {
         Kind::Interp | Kind::Rust | Kind::Vector if !is_plain(options) => false,
@@ -148,7 +153,7 @@ impl<'a> Choice<'a> {
         };
         for variant in project.variants().filter(is_wanted) {
             for engine in engines(variant, options) {
-                if let Engine::Interpreter(_) | Engine::Rows(_) = engine {
+                if engine.kind() == Kind::Interp || engine.checks_rows() {
                     let backend = Backend { is_supplement: true, ..Backend::new(variant, engine, Tier::default()) };
                     self.add(backend, can_stand_in(project, engine), options)?;
                 }

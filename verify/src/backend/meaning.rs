@@ -1,6 +1,6 @@
 //! Tells whether two libraries have the same code for a builtin, so that it need not be searched or interpreted twice.
 
-use lanesmith::ir::{Block, Body, Code, Op, Program, Stmt, Value};
+use lanesmith::ir::{Block, Body, Code, FunctionId, Op, Program, Stmt, Value};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// For each function, a hash of what it computes. With `spelt`, the spellings of its instructions count too.
@@ -8,7 +8,8 @@ pub fn hashes(program: &Program, spelt: bool) -> Vec<u64> {
     let mut hashes = Vec::new();
     for function in &program.functions {
         let mut hasher = DefaultHasher::new();
-        (&function.params, &function.results).hash(&mut hasher);
+        // The body of an instruction is not code whose arms could be reached.
+        (&function.params, &function.results, function.code().is_some()).hash(&mut hasher);
         for form in &function.forms {
             // The simulator heeds these two.
             form.ulp.into_iter().for_each(|ulp| ulp.to_bits().hash(&mut hasher));
@@ -25,6 +26,15 @@ pub fn hashes(program: &Program, spelt: bool) -> Vec<u64> {
         hashes.push(hasher.finish());
     }
     hashes
+}
+
+/// For each function, its operations once its calls are inlined.
+pub fn sizes(program: &Program) -> Vec<usize> {
+    let mut sizes = Vec::new();
+    for id in (0..program.functions.len()).map(FunctionId) {
+        sizes.push(program.calls(id).iter().map(|(callee, _)| sizes[callee.0]).sum::<usize>().max(1));
+    }
+    sizes
 }
 
 fn block(code: &Code, own: &Block, callees: &[u64], hasher: &mut DefaultHasher) {

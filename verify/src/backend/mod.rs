@@ -4,6 +4,7 @@ mod build;
 mod call;
 pub mod caller;
 mod choice;
+mod folding;
 mod hsa;
 pub(crate) mod interpret;
 mod meaning;
@@ -56,6 +57,8 @@ pub enum Engine {
     Retargeted,
     /// Those of a GPU's rows that LLVM has for any processor, compiled for this one.
     Rows(Language),
+    /// A GPU's other rows, as far as LLVM computes them on constants.
+    Folded(Language),
     /// The library of the vector function ABI, called from C.
     Vector(Language),
 }
@@ -76,8 +79,8 @@ impl Engine {
     pub fn kind(self) -> Kind {
         match self {
             Self::Interpreter(_) => Kind::Interp,
-            Self::Host(Language::Clc) | Self::Rows(Language::Clc) => Kind::Clc,
-            Self::Host(Language::Llvm) | Self::Retargeted | Self::Rows(_) => Kind::Llvm,
+            Self::Host(Language::Clc) | Self::Rows(Language::Clc) | Self::Folded(Language::Clc) => Kind::Clc,
+            Self::Host(Language::Llvm) | Self::Retargeted | Self::Rows(_) | Self::Folded(_) => Kind::Llvm,
             Self::Vector(_) => Kind::Vector,
             Self::Host(Language::Rust) => Kind::Rust,
             Self::Cuda(_) => Kind::Cuda,
@@ -85,11 +88,16 @@ impl Engine {
         }
     }
 
+    /// Whether it is there only to check the rows of a target whose own code cannot run.
+    pub fn checks_rows(self) -> bool {
+        matches!(self, Self::Rows(_) | Self::Folded(_))
+    }
+
     pub fn language(self) -> Option<Language> {
         match self {
             Self::Interpreter(language) => language,
             Self::Host(language) | Self::Cuda(language) | Self::OpenCl(language, _) => Some(language),
-            Self::Rows(language) | Self::Vector(language) => Some(language),
+            Self::Rows(language) | Self::Folded(language) | Self::Vector(language) => Some(language),
             Self::Retargeted => Some(Language::Llvm),
         }
     }
@@ -111,6 +119,7 @@ impl<'a> Backend<'a> {
     pub fn way(&self) -> String {
         let detail = match self.engine {
             Engine::Interpreter(None) => " before lowering".into(),
+            Engine::Folded(_) => " on constants".into(),
             Engine::Cuda(from) | Engine::OpenCl(from, _) => format!(" from {from}"),
             _ => String::new(),
         };
@@ -139,6 +148,7 @@ impl<'a> Backend<'a> {
             },
             Engine::Vector(_) => "executed".into(),
             Engine::Rows(_) => "its portable rows executed on this processor".into(),
+            Engine::Folded(_) => "constant-folded by LLVM".into(),
             Engine::Retargeted => "retargeted, and executed on this processor".into(),
             Engine::Cuda(_) => Gpu::find().map_or(String::new(), |gpu| format!("executed on {}", gpu.name)),
             Engine::OpenCl(_, None) => String::new(),

@@ -2,7 +2,9 @@
 
 use super::interpret::{interpret, interpret_teams};
 use super::packing::{pack, unpack};
-use super::{Call, caller, probe};
+use super::{Call, caller, folding, probe};
+use crate::foreign::Module;
+use crate::search::Case;
 use crate::subject::{Column, Subject, elements, is_written};
 use crate::team::Geometry;
 use anyhow::{Result, anyhow};
@@ -18,6 +20,8 @@ const LAUNCH_VARIABLE: &str = "__clc_launch";
 
 pub(super) enum Code {
     Interpreted,
+    /// The optimised library.
+    Folded(Module),
     Host(host::Program),
     /// Each call is made in a process of its own.
     Untrusted(host::Program),
@@ -44,6 +48,8 @@ pub struct Program<'a> {
     pub(crate) library: Library<'a>,
     /// For each subject that it has, a hash of what its code computes.
     pub(crate) meanings: HashMap<InstanceId, u64>,
+    /// For each function of the library, its operations once its calls are inlined.
+    pub(crate) sizes: Vec<usize>,
     /// Tells the text that was compiled, and how, from any other. Empty if nothing was.
     pub(crate) digest: String,
     /// The overloads and the functions on registers that `--widths` has left out.
@@ -123,6 +129,12 @@ impl Program<'_> {
             _ => run()?,
         }
         Ok(Ok(call.outputs(subject, &buffers, homes.len())))
+    }
+
+    /// The one result of each case that LLVM can compute on constants.
+    pub(crate) fn fold(&self, call: &Call, cases: &[Case]) -> Result<Vec<Option<u64>>> {
+        let Code::Folded(module) = &self.code else { return Err(anyhow!("this back end folds nothing")) };
+        folding::results(module, self.library.variant, call, cases)
     }
 
     /// Starts a call on inputs that are on the GPU, and gives the buffers of its results.
@@ -218,7 +230,7 @@ impl Program<'_> {
                     .for_each(|((buffer, column), ty)| *buffer = pack(&column, ty.scalar));
                 Ok(())
             }
-            Code::Absent => Err(anyhow!("the code was not loaded")),
+            Code::Absent | Code::Folded(_) => Err(anyhow!("the code was not loaded")),
         }
     }
 }

@@ -4,9 +4,11 @@
 //! checked on this one.
 
 use super::{Backend, Engine, Program};
+use crate::report::Outcomes;
+use crate::subject::Subject;
 use anyhow::{Context, Result};
 use lanesmith::ir::{Form, FunctionId};
-use lanesmith::spec::InstanceId;
+use lanesmith::spec::{Effect, InstanceId};
 use lanesmith::target::{Row, Variant};
 use lanesmith::types::{Language, Tier};
 use lanesmith::{Library, Project};
@@ -14,6 +16,10 @@ use lanesmith_runner::host;
 use regex::Regex;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::LazyLock;
+
+/// OpenCL C for what a GPU has an instruction for, and libm no function. The double is exact.
+pub const NOT_IN_LIBM: &str =
+    "half ldexpf16(half x, int n) { return __builtin_ldexp((double)x, n < -99 ? -99 : n > 99 ? 99 : n); }\n";
 
 /// The least variant of this processor that fuses a multiply and an add, as a GPU does.
 pub fn host(project: &Project) -> Result<Variant<'_>> {
@@ -23,11 +29,11 @@ pub fn host(project: &Project) -> Result<Variant<'_>> {
         .context("this processor has no fused multiply-add")
 }
 
-/// Whether it names nothing but LLVM's and clang's operations for all targets.
+/// Whether it names nothing but LLVM's and clang's operations for all targets. `canonicalize` is there for a mode of its own target.
 fn is_portable(form: &Form) -> bool {
     const TARGETS: &str = "aarch64|amdgcn|arm|bpf|dx|hexagon|ia32|loongarch|mips|neon|nvvm|ppc|r600|riscv|s390|spirv|spv|ve|wasm|x86|xcore";
     static OF_A_TARGET: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(&format!(r"(llvm\.|__builtin_|__)({TARGETS})[._]|\basm\b|__asm__\(.[^l]|addrspace"))
+        Regex::new(&format!(r"(llvm\.|__builtin_|__)({TARGETS})[._]|\basm\b|__asm__\(.[^l]|addrspace|canonicalize"))
             .expect("the pattern is valid")
     });
     static CALLED: LazyLock<Regex> =
@@ -39,24 +45,36 @@ fn is_portable(form: &Form) -> bool {
     !OF_A_TARGET.is_match(&text) && CALLED.captures_iter(&form.spelling).all(|found| is_named_well(&found[1]))
 }
 
-/// Makes a library one for this processor. An operation whose row cannot go there gets its generic body back.
-pub fn retarget<'a>(library: &mut Library<'a>) -> Result<()> {
-    for function in library.program.functions.iter_mut().filter(|it| !it.forms.iter().all(is_portable)) {
-        function.forms.clear();
-    }
-    library.variant = host(library.project)?;
-    Ok(())
+/// A variant's code, as a library for this processor. An operation whose row cannot go there keeps its generic body.
+pub fn library<'a>(project: &'a Project, chosen: &[InstanceId], backend: &Backend<'a>) -> Result<Library<'a>> {
+    let Backend { variant, engine, tier, .. } = *backend;
+    let meaning = project.library(chosen, variant, None, &[tier])?;
+    let pure = meaning.exports.iter().filter(|it| meaning.program[it.function].traits.effect == Effect::None);
+    let chosen = Vec::from_iter(pure.map(|it| it.id));
+    let mut library = project.library_of_some_rows(&chosen, variant, engine.language(), &[tier], is_portable)?;
+    library.variant = host(project)?;
+    Ok(library)
+}
+
+fn is_exact(subject: &Subject) -> bool {
+    subject.bound(Tier::Precise) == 0.0 && subject.entry.bound.absolute(&subject.instance.bindings).is_none()
 }
 
 fn function_of(library: &Library, id: InstanceId) -> Option<FunctionId> {
     library.exports.iter().find(|export| export.id == id).map(|export| export.function)
 }
 
-/// Whether a builtin has an instruction, and no effect that only its own target has.
-pub fn has_any(library: &Library, id: InstanceId) -> bool {
-    let functions = || library.program.reachable(function_of(library, id)).into_iter().map(|it| &library.program[it]);
-    functions().any(|it| !it.forms.is_empty())
-        && functions().all(|it| it.traits.effect == lanesmith::spec::Effect::None)
+/// Whether a builtin has a row for this engine to check: a portable one, or for folding an exact one that is not.
+pub fn has_any(engine: Engine, library: &Library, subject: &Subject) -> bool {
+    let functions = library.program.reachable(function_of(library, subject.id));
+    let mut forms = functions.iter().flat_map(|&it| &library.program[it].forms);
+    match engine {
+        Engine::Folded(_) => {
+            let is_plain = subject.outputs().len() == 1 && is_exact(subject);
+            is_plain && subject.instance.is_lanewise() && forms.any(|form| !is_portable(form))
+        }
+        _ => forms.next().is_some(),
+    }
 }
 
 /// A row that no back end has executed in these languages.
@@ -76,16 +94,26 @@ impl Unchecked<'_> {
 }
 
 /// Among the rows of these back ends: those that their code has, or with `all`, each that their variants have.
-pub fn unchecked<'a>(backends: &[Backend<'a>], programs: &[Vec<Program>], all: bool) -> Vec<Unchecked<'a>> {
+pub fn unchecked<'a>(
+    backends: &[Backend<'a>],
+    programs: &[Vec<Program>],
+    outcomes: &Outcomes,
+    all: bool,
+) -> Vec<Unchecked<'a>> {
     let key = |target: &'a str, span: &lanesmith::Span| (target, span.source.path.clone(), span.range.start);
     let (mut used, mut executed) = (HashSet::new(), HashSet::new());
-    for (backend, program) in programs.iter().flat_map(|chunk| backends.iter().zip(chunk)) {
+    for (at, (backend, program)) in programs.iter().flat_map(|chunk| backends.iter().zip(chunk).enumerate()) {
         let (library, target) = (&program.library, backend.variant.target.name.as_str());
         used.extend(library.rows_used.iter().map(|span| key(target, span)));
-        let roots = program.calls.iter().filter_map(|call| function_of(library, call.subject));
-        for function in library.program.reachable(roots).into_iter().map(|it| &library.program[it]) {
-            let entry = function.origin.map(|id| library.project.catalog.get(id));
-            let is_exact = entry.is_none_or(|(entry, it)| entry.bound.ulp(&it.bindings, Tier::Precise) == 0.0);
+        let has_run = |id: &InstanceId| outcomes.get(id).is_some_and(|all| all[at].calls > 0);
+        let roots =
+            program.calls.iter().map(|call| call.subject).filter(has_run).filter_map(|id| function_of(library, id));
+        let mut functions = library.program.reachable(roots);
+        if functions.iter().any(|&it| library.program[it].traits.branches) {
+            functions.extend(library.program.reachable([library.any]));
+        }
+        for function in functions.into_iter().map(|it| &library.program[it]) {
+            let is_exact = function.origin.is_none_or(|id| is_exact(&Subject::new(library.project, id)));
             let language = match backend.engine {
                 Engine::Interpreter(_) => None,
                 // Another processor's sine says nothing of the error of this one's.

@@ -11,7 +11,7 @@ use lanesmith::types::{Language, Tier};
 use lanesmith::{Project, provides};
 use lanesmith_runner::cuda::Gpu;
 use lanesmith_runner::{Store, compile::Recipe, foreign, host};
-use module::Module;
+pub(crate) use module::Module;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 

@@ -38,6 +38,7 @@ const RANDOM_CASES_PER_BATCH: usize = 1024 * RUN;
 /// Fewer judged inputs than this give no verdict, unless the domain has no more.
 pub(crate) const ENOUGH: usize = 100;
 
+const NEIGHBOURLY_CASES: usize = 4 * RUN;
 const MASKS_PER_BATCH: usize = 4096;
 
 /// Where the lanes of a gang's mask start among the elements of a case, and how many there are.
@@ -234,7 +235,21 @@ fn edge_cases(types: &[Scalar], lanewise: bool, rng: &mut Rng) -> Vec<Vec<u64>> 
         };
         cases.push(types.iter().enumerate().map(element).collect());
     }
+    if let &[ty, _, _, ..] = types
+        && ty.is_float()
+        && types.iter().all(|&it| it == ty)
+    {
+        cases.extend((0..NEIGHBOURLY_CASES).map(|_| neighbours(ty, types.len(), rng)));
+    }
     cases
+}
+
+/// Floats beside one that is huge, tiny or of any size, with either sign. Their products cancel in all but the last bits.
+fn neighbours(ty: Scalar, count: usize, rng: &mut Rng) -> Case {
+    let (end, binades) = (ty.exponent_mask(), ty.exponent_mask() / 16);
+    let centre = [end - rng.u64(2..binades), end - rng.u64(2..binades), rng.u64(2..end / 3), rng.u64(2..end - 1)]
+        [rng.usize(..4)];
+    (0..count).map(|_| (centre - 1 + rng.u64(..3)) | ty.sign_mask() & rng.u64(..)).collect()
 }
 
 fn random_cases(types: &[Scalar], count: usize, lanewise: bool, rng: &mut Rng, cases: &mut Vec<Vec<u64>>) {

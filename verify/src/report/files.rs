@@ -80,7 +80,7 @@ struct Row {
 impl Report<'_> {
     fn row(&self, subject: &Subject, outcomes: &[Outcome], tier: Tier) -> Option<Row> {
         let ran = || outcomes.iter().enumerate().filter(|(at, it)| self.backends[*at].tier == tier && it.calls > 0);
-        let (inputs, mut total) = (ran().map(|(_, it)| it.cases).min()?, Outcome::default());
+        let (inputs, mut total) = (ran().map(|(_, it)| it.cases).max()?, Outcome::default());
         ran().for_each(|(_, outcome)| total.merge(outcome.clone()));
         let (failures, choices) =
             (ran().filter_map(|(at, it)| Some((at, it.failure.as_ref()?))), coverage::merged(&total.coverage));
@@ -95,7 +95,7 @@ impl Report<'_> {
             worst_input: total.worst,
             inputs,
             domain: Vec::from_iter(domain.split_whitespace()).join(" "),
-            is_exhaustive: ran().all(|(_, it)| it.is_whole_domain),
+            is_exhaustive: ran().any(|(_, it)| it.is_whole_domain),
             wrong: ran().map(|(_, it)| it.wrong).max()?,
             digests: ran().filter(|(_, it)| it.results.is_some()).map(|(_, it)| it.results_text()).collect(),
             ran_on: ran().map(|(at, _)| at).collect(),

@@ -18,6 +18,9 @@ use lanesmith::types::Tier;
 use std::collections::BTreeSet;
 use strum::VariantArray;
 
+/// For each subject, an outcome for each back end.
+pub(crate) type Outcomes = std::collections::BTreeMap<lanesmith::spec::InstanceId, Vec<Outcome>>;
+
 pub struct Report<'a> {
     pub backends: Vec<Backend<'a>>,
     /// The back ends that could not run, and why.
@@ -103,7 +106,7 @@ impl<'a> Report<'a> {
             let wrong: usize = group.iter().filter_map(|(_, outcomes)| outcomes.iter().map(|it| it.wrong).max()).sum();
             let kind = if subject.entry.team.is_some() || subject.is_only_probed() {
                 "work-items"
-            } else if outcomes().all(|it| it.is_whole_domain || it.calls == 0) {
+            } else if group.iter().all(|(_, outcomes)| outcomes.iter().any(|it| it.is_whole_domain && it.calls > 0)) {
                 "(all)"
             } else {
                 "sampled"

@@ -1,7 +1,8 @@
 //! Reads the gauges of a subject's code, by running it in the interpreter, and notes which parts of it are reached.
 
-use super::tape::{self, Tape};
+use super::tape::Tape;
 use super::{Case, Instrument, Readings};
+use crate::backend::Program;
 use crate::backend::interpret::{Observed, observe};
 use crate::coverage::{Ownership, Reached};
 use crate::inputs;
@@ -24,7 +25,7 @@ pub struct Code<'s> {
     library: &'s Library<'s>,
     subject: &'s Subject<'s>,
     root: FunctionId,
-    sizes: Vec<usize>,
+    sizes: &'s [usize],
     ownership: Ownership,
     pub reached: Reached,
     pioneers: Vec<usize>,
@@ -32,9 +33,13 @@ pub struct Code<'s> {
 }
 
 impl<'s> Code<'s> {
-    pub fn new(library: &'s Library, subject: &'s Subject, ownership: Ownership) -> Option<Self> {
+    pub fn new(
+        Program { library, sizes, .. }: &'s Program,
+        subject: &'s Subject,
+        ownership: Ownership,
+    ) -> Option<Self> {
         let root = library.exports.iter().find(|export| export.id == subject.id)?.function;
-        let (sizes, reached) = (tape::sizes(&library.program), Reached::new(&library.program, root, ownership));
+        let reached = Reached::new(&library.program, root, ownership);
         Some(Self { library, subject, root, sizes, ownership, reached, pioneers: Vec::new(), work: 0 })
     }
 
@@ -62,7 +67,7 @@ impl<'s> Code<'s> {
         homes: &[Option<usize>],
         judged: &[bool],
     ) -> Result<Vec<Readings>> {
-        let mut tape = Tape::new(&self.library.program, &self.sizes, self.root, self.ownership, homes.len());
+        let mut tape = Tape::new(&self.library.program, self.sizes, self.root, self.ownership, homes.len());
         let operations = observe(self.library, self.subject, inputs, Observed { place, first, homes }, &mut tape)?;
         self.work += operations * (homes.len() + OVERHEAD);
         let readings = tape.finish(judged, &mut self.reached);

@@ -45,21 +45,12 @@ struct Node {
 
 pub struct Tape<'p> {
     program: &'p Program,
-    /// The operations of each function, with its calls inlined.
     sizes: &'p [usize],
     ownership: Ownership,
     cases: usize,
     /// Each call in progress: its function, its path, and whether its code is the subject's own.
     stack: Vec<(FunctionId, u64, bool)>,
     nodes: Vec<Node>,
-}
-
-pub fn sizes(program: &Program) -> Vec<usize> {
-    let mut sizes = Vec::new();
-    for id in (0..program.functions.len()).map(FunctionId) {
-        sizes.push(program.calls(id).iter().map(|(callee, _)| sizes[callee.0]).sum::<usize>().max(1));
-    }
-    sizes
 }
 
 fn extended(path: u64, place: usize) -> u64 {

@@ -9,7 +9,7 @@ pub use geometry::{Geometry, Group};
 use crate::backend::caller::ROUNDS;
 use crate::batch::{Batch, Expectation, Unflagged, flushes, readings};
 use crate::flags::Leeway;
-use crate::inputs::Effort;
+use crate::inputs::{ENOUGH, Effort};
 use crate::judge::Expected;
 use crate::progress;
 use crate::reference::{Value, number};
@@ -17,7 +17,7 @@ use crate::report::{Failure, Outcome};
 use crate::search::code::Code;
 use crate::subject::{Column, Context, MEMORY_ELEMENTS, Subject, elements};
 use crate::sweep::Piece;
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use fastrand::Rng;
 use lanesmith::spec::Team;
 use lanesmith::types::{Scalar, Type};
@@ -28,6 +28,9 @@ use std::collections::hash_map::Entry;
 const QUICK_WORK: usize = 8192;
 /// How often the other arguments are drawn again to get inside the domain.
 const TRIES: usize = 24;
+
+/// How often the launches are made at most, until enough work-items have been judged.
+const MOST_DRAWS: usize = 16;
 
 /// One launch, with its inputs and what should come of them.
 struct Trial<'s> {
@@ -92,13 +95,15 @@ pub(crate) fn run(piece: &Piece, team: Team) -> Result<Vec<Outcome>> {
 fn trials<'s>(piece: &Piece<'s, '_>, team: Team, launcher: Launcher, leeway: Leeway) -> Result<Vec<Trial<'s>>> {
     let (subject, is_quick) = (piece.subject, piece.options.effort == Effort::Quick);
     let mut rng = crate::inputs::generator(subject, piece.number, piece.options.seed);
-    let trial = |geometry| Trial::new(subject, team, geometry, leeway, is_quick, &mut rng);
-    let trials = Geometry::all(team, launcher).into_iter().map(trial).collect::<Result<Vec<_>>>()?;
-    ensure!(
-        trials.iter().any(|trial| trial.judged > 0),
-        "no call of {} that was tried has a specified result",
-        subject.instance.label()
-    );
+    let mut trials = Vec::new();
+    for _ in 0..MOST_DRAWS {
+        for geometry in Geometry::all(team, launcher) {
+            trials.push(Trial::new(subject, team, geometry, leeway, is_quick, &mut rng)?);
+        }
+        if trials.iter().map(|trial| trial.judged).sum::<usize>() >= ENOUGH {
+            break;
+        }
+    }
     Ok(trials)
 }
 

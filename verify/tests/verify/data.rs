@@ -121,7 +121,7 @@ fn a_math_function_is_exact_or_held_to_the_tiers() {
 #[test]
 fn each_function_of_one_float_has_a_screen_for_a_gpu() {
     let subjects = select(&[]).into_iter().map(|id| Subject::new(&PROJECT, id));
-    let is_wanted = |it: &Subject| it.inputs().len() == 1 || it.is_rounded(Tier::Rounded);
+    let is_wanted = |it: &Subject| it.inputs() == [Scalar::F32.into()] || it.is_rounded(Tier::Rounded);
     let chosen: Vec<_> = subjects.filter(|it| takes_all_words(it, Effort::Exhaustive) && is_wanted(it)).collect();
     let lacking: Vec<_> =
         chosen.iter().filter(|it| screen_source(it).is_none()).map(|it| it.instance.label()).collect();

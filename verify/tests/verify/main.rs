@@ -7,6 +7,7 @@ mod data;
 mod guard_page;
 mod kernels;
 mod lanes;
+mod mutation;
 mod rounded;
 mod symbols;
 

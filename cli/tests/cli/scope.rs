@@ -1,0 +1,123 @@
+//! A bare `verify` runs all that `generate` would write, or says that it has not.
+
+use crate::{Sandbox, assert_has, lines};
+
+fn starter() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.run(0, "init .");
+    sandbox
+}
+
+#[track_caller]
+fn the_failure(text: &str) -> &str {
+    let failures = lines(text, "FAILED");
+    assert_eq!(failures.len(), 1, "{text}");
+    failures[0]
+}
+
+#[test]
+fn an_override_is_run_on_whichever_chip_it_names() {
+    for (targets, place) in
+        [("nvptx", "nvptx:sm_90"), ("amdgcn:gfx90a", "amdgcn:gfx90a"), ("spirv:spirv64-fma", "spirv:spirv64-fma")]
+    {
+        let sandbox = starter();
+        let wrong = format!("[[override.hadd]]\ntypes = ['uchar']\ntargets = ['{targets}']\nbody = '(a + b) >> 1'\n");
+        let text = sandbox.write("specs/more.toml", wrong).run(1, "verify");
+        assert_has(the_failure(&text), &format!("hadd(u8, u8) on {place} interp:"));
+        let text = sandbox.run(0, "verify --only user/more --target generic --backend interp");
+        assert_has(&text, "not run: the override of hadd at specs/more.toml:1: it holds on no target that ran");
+    }
+}
+
+#[test]
+fn each_tier_and_each_chips_arm_is_run() {
+    let entry = "[builtin.mine]\nsignature = '(x: T) -> T'\ntypes = ['f16', 'f64']\nreference = 'x'\ntiered = true\nrounded = ['f16']\n";
+    for (arm, place) in [("tier(fast)", "(fast): "), ("has(wave64)", " on amdgcn:gfx900 interp")] {
+        let sandbox = Sandbox::new();
+        sandbox.write("mine.toml", format!("{entry}body = 'if T == f64 && {arm} {{ -x }} else {{ x }}'\n"));
+        let text = sandbox.run(1, "verify --spec mine.toml --only mine --backend interp");
+        assert_has(lines(&text, "FAILED mine(f64)")[0], place);
+        assert_has(&text, "builtin (rounded)");
+    }
+}
+
+#[test]
+fn a_narrow_rust_register_is_run() {
+    let sandbox = Sandbox::with_root();
+    let row = |bits: u32, name: &str| {
+        format!(
+            "[[op.popcount]]\nvariants = ['avx2']\ntypes = ['u32']\nwhere = 'true'\nbits = [{bits}]\nrust = '{name}'\n"
+        )
+    };
+    sandbox.write(
+        "mine.toml",
+        "[builtin.mine]\nsignature = '(x: u32) -> u32'\nreference = 'x'\nbody = 'prim::popcount(x)'\n",
+    );
+    let verify = "verify --root . --spec mine.toml --only mine --target x86-simd:avx2 --backend rust --widths sample";
+    sandbox
+        .write("targets/x86-simd/wrong.toml", row(128, "_mm_or_si128(x, x)") + &row(256, "_mm256_or_si256(x, x)"))
+        .run(0, verify);
+    let text = sandbox.edit("targets/x86-simd/wrong.toml", "_mm_or", "_mm_xor").run(1, verify);
+    assert_has(the_failure(&text), "avx2 rust at x4: ");
+}
+
+#[test]
+fn the_vector_library_is_run() {
+    let (sandbox, verify) =
+        (Sandbox::with_root(), "verify --root . --only 'sincos(f32),pow(f64? f64)' --tier fast --target x86-simd:avx2");
+    let text = sandbox.run(0, verify);
+    assert_eq!(lines(&text, " x86-simd:avx2 vector")[0].split_whitespace().nth(3), Some("6"), "{text}");
+    // This header renames a symbol to one of another function.
+    let header = "#define _ZGVbN2vv_pow(x, y) _ZGVbN2vv_pow(y, x)";
+    sandbox.write("layout/vector.h.tera", format!("{{% include \"standard/vector.h\" %}}{header}\n"));
+    let text = sandbox.run(1, &format!("{verify} --templates layout --backend vector"));
+    assert_has(the_failure(&text), "vector at _ZGVbN2vv_pow (fast)");
+    assert_has(&sandbox.run(0, &format!("{verify} --flush")), "not run: the library of the vector ABI");
+}
+
+#[test]
+fn what_is_left_out_is_listed() {
+    let sandbox = starter();
+    sandbox.write("specs/more.toml", "[kernel.total]\nsignature = '(a: f32)'\nbody = 'softsign(a)'\nreduce = 'sum'\n");
+    let text = sandbox.run(0, "verify");
+    ["the kernel total: ", "the compiled code of nvptx:sm_70, ", "spirv:spirv64, "]
+        .iter()
+        .for_each(|it| assert_has(&text, &format!("not run: {it}")));
+    assert!(!text.contains("other widths"), "{text}");
+    assert_has(&sandbox.run(0, "verify --target generic --widths sample"), "not run: 16 overloads of other widths");
+}
+
+#[test]
+fn a_wrong_row_of_a_gpu_is_executed_or_folded_or_listed() {
+    for (file, old, new, only, place) in [
+        (
+            "amdgcn/integer",
+            "llvm.{sign}sub.sat.{type}",
+            "llvm.{sign}sub.sat.{type}(b, a)",
+            "prim_sub_sat(i32*",
+            "amdgcn:gfx1100 llvm:",
+        ),
+        (
+            "amdgcn/arithmetic",
+            "__builtin_elementwise_copysign",
+            "__builtin_elementwise_copysign(y, x)",
+            "prim_copysign(f32*",
+            "amdgcn:gfx1100 clc:",
+        ),
+        (
+            "nvptx/rounding",
+            "llvm.nvvm.div.rn.{letter}",
+            "llvm.nvvm.div.rn.{letter}(b, a)",
+            "prim_div(f32*",
+            "nvptx:sm_90 llvm on constants:",
+        ),
+    ] {
+        let (sandbox, target) = (Sandbox::with_root(), file.split('/').next().unwrap());
+        let verify = format!("verify --root . --primitives --target {target} --only '{only}'");
+        sandbox.run(0, &verify);
+        let text = sandbox.edit(&format!("targets/{file}.toml"), old, new).run(1, &verify);
+        assert!(lines(&text, "FAILED").iter().any(|line| line.contains(place)), "{text}");
+    }
+    let text = Sandbox::new().run(0, "verify --primitives --target amdgcn --only 'prim_dot4*,prim_approx_sin'");
+    assert_has(&text, "rows of amdgcn: not checked: approx_sin, dot4\n");
+}
