@@ -22,8 +22,8 @@ build: setup
 generate: build
 	$(LANESMITH) generate
 
-# Every body in every language, at a sample of the widths, on one chip of each vendor.
-# The rounded tier runs among the tests, on its hard cases.
+# Every body in every language and tier, at a sample of the widths. The primitives run among the tests, which hold the
+# manual to the number of rows that they cannot check.
 test: build
 	cargo fmt --all --check
 	$(LANESMITH) generate --check
@@ -31,13 +31,12 @@ test: build
 	$(CARGO_TEST)
 	cargo check --locked -p lanesmith-simd --no-default-features
 	cargo test --locked -p lanesmith-simd -p lanesmith-simd-tests -p lanesmith-example-activation
-	$(LANESMITH) verify --primitives
-	$(LANESMITH) verify --tier precise,fast
+	$(LANESMITH) verify --require-reached
 	$(LANESMITH) verify --tier precise,fast --only math,common --flush --target x86-simd:avx2,x86-simd:avx512
 	$(LANESMITH) verify --only common,fmin,fmax,minmag,maxmag --flush --target generic
-	$(LANESMITH) verify --spec std:lanes --only 'lane_*' $(ON_HOST)
+	$(LANESMITH) verify --spec std:lanes --only 'lane_*' $(ON_HOST) --require-reached
 	$(LANESMITH) verify $(ON_ARM) --primitives
-	$(LANESMITH) verify $(ON_ARM) --only math,relational
+	$(LANESMITH) verify $(ON_ARM) --only math,relational --tier precise
 
 # The rest: all widths, all chips, older compilers, flushed subnormals, every mask, and the packages.
 test-full: test
@@ -47,9 +46,9 @@ test-full: test
 	$(CARGO_TEST) -- --ignored --skip conformance --skip on_a_gpu
 	$(LANESMITH) verify --target amdgcn:gfx90a
 	$(LANESMITH) verify --primitives --widths all
-	$(LANESMITH) verify --tier precise,fast,rounded --widths all
-	$(LANESMITH) verify --tier precise,fast,rounded --flush
-	$(LANESMITH) verify --tier precise,fast,rounded $(FLOATS) --cflags '$(HARMLESS)'
+	$(LANESMITH) verify --widths all
+	$(LANESMITH) verify --flush
+	$(LANESMITH) verify $(FLOATS) --cflags '$(HARMLESS)'
 	$(LANESMITH) verify --tier precise,fast $(FLOATS) --cflags -cl-fast-relaxed-math
 	$(LANESMITH) verify --spec std:lanes --only 'lane_*' --effort thorough --backend llvm,rust
 	$(LANESMITH) verify $(ON_ARM) --target aarch64-neon:armv8-fp16 --tier precise,fast
@@ -58,9 +57,9 @@ test-full: test
 # What needs an NVIDIA GPU, with its CUDA and OpenCL drivers.
 test-gpu: build
 	@scripts/setup.sh ocl-icd-libopencl1
-	$(LANESMITH) verify --tier precise,fast,rounded --backend cuda,opencl --target nvptx
+	$(LANESMITH) verify --backend cuda,opencl --target nvptx
 	$(LANESMITH) verify --tier precise,fast --backend opencl --target nvptx --flush
-	$(LANESMITH) verify --tier precise,fast,rounded --backend cuda $(FLOATS) --cflags '$(HARMLESS)'
+	$(LANESMITH) verify --backend cuda $(FLOATS) --cflags '$(HARMLESS)'
 	$(LANESMITH) verify --tier precise,fast --backend cuda $(FLOATS) --cflags -cl-fast-relaxed-math
 	$(CARGO_TEST) --test verify -- --ignored on_a_gpu
 
@@ -77,7 +76,7 @@ conformance: build
 # What the record lacks for this machine's instruction sets and GPU. All of it is hours on two cores.
 # It resumes where it was interrupted.
 accuracy: build
-	$(LANESMITH) verify --only math --tier precise,fast,rounded --effort exhaustive --lacking verify/accuracy.tsv --report target/accuracy
+	$(LANESMITH) verify --only math --effort exhaustive --lacking verify/accuracy.tsv --report target/accuracy
 	$(LANESMITH) record target/accuracy --record verify/accuracy.tsv --page docs/accuracy.md
 
 # Run these with nothing else on the machine. They draw their charts into target/.

@@ -55,6 +55,9 @@ pub struct Verify {
     /// Verify the primitives, and so the targets' rows, in place of the builtins
     #[arg(long)]
     pub primitives: bool,
+    /// Fail if an arm, a loop or a table entry is not reached, and no `// unreached:` comment says why
+    #[arg(long, conflicts_with_all = ["library", "shard"])]
+    pub require_reached: bool,
     /// Only compile, and leave the result in this folder for --load on another machine
     #[arg(long, value_name = "DIR", conflicts_with = "load")]
     pub save: Option<PathBuf>,
@@ -97,6 +100,10 @@ fn usual_widths(args: &Verify, signatures: usize) -> Widths {
 }
 
 pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdict> {
+    ensure!(
+        !args.require_reached || args.effort != Effort::Exhaustive,
+        "--require-reached needs coverage, which an exhaustive sweep does not measure"
+    );
     let (mut project, wrappers) = match args.primitives {
         true => primitives::wrapped_in(&common.files()).map(|(project, wrappers)| (project, Some(wrappers)))?,
         false => (common.project()?, None),
@@ -193,8 +200,13 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
     if let Some(folder) = &args.report {
         writeln!(out, "wrote {}", report.write(folder, &options)?.display())?;
     }
+    let mut unexplained = if args.require_reached { report.coverage() } else { Vec::new() };
+    unexplained.retain(|it| !it.unreached.is_empty() && it.reason.is_none());
+    for choice in &unexplained {
+        writeln!(out, "FAILED {}: no input reaches {}, and no comment says why", choice.place(), choice.lack())?;
+    }
     writeln!(out, "{passed} passed, {failed} failed; back ends skipped: {}", report.skipped.len())?;
-    Ok(if failed == 0 && !lacks { Verdict::Fine } else { Verdict::Failed })
+    Ok(if failed == 0 && !lacks && unexplained.is_empty() { Verdict::Fine } else { Verdict::Failed })
 }
 
 fn describe(Gaps { declared, missing, stuck }: &Gaps, out: &mut dyn Write) -> Result<()> {

@@ -13,6 +13,8 @@ use std::time::{Duration, Instant};
 const TICK: Duration = Duration::from_secs(1);
 /// Work that has taken this long is named.
 const LONG: Duration = Duration::from_secs(3);
+/// The oldest come first.
+const MOST_NAMED: usize = 3;
 /// The first line comes after so many ticks, and each later one after twice as many as the last, up to a limit.
 const FIRST_LINE: u32 = 5;
 const LONGEST_SILENCE: u32 = 120;
@@ -80,8 +82,8 @@ impl Progress {
             let (mut silence, mut patience) = (0, FIRST_LINE);
             while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                 let running = Vec::from_iter(locked(&watched).iter().filter_map(Weak::upgrade));
-                let long =
-                    Vec::from_iter(running.iter().filter(|it| it.started.elapsed() > LONG).map(|it| it.describe()));
+                let long = running.iter().filter(|it| it.started.elapsed() > LONG).take(MOST_NAMED);
+                let long = Vec::from_iter(long.map(|it| it.describe()));
                 shown.set_message(String::from_iter(long.iter().map(|it| format!("\n{it}"))));
                 silence += 1;
                 if shown.is_hidden() && silence >= if long.is_empty() { LONGEST_SILENCE } else { patience } {

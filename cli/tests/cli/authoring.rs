@@ -47,7 +47,7 @@ fn show_gives_the_contract_the_measurement_and_the_code() {
         assert_has(&text, part);
     }
     let text = sandbox.run(0, "show hadd --type uchar --target generic --emit llvm");
-    assert_has(&text, "no error, in 65568 inputs that were interpreted just now");
+    assert_has(&text, "no error, in 65536 inputs that were interpreted just now");
     assert_has(&text, "operations    4: 1 add, 1 and, 1 shr, 1 xor\n");
     assert_has(&sandbox.run(2, "show exp --type int"), "its types are: f16, f32, f64");
     assert_has(&sandbox.run(2, "show epx"), "did you mean `exp`?");

@@ -69,6 +69,7 @@ fn both_sides_of_each_comparison_are_tried() {
         // The body lacks the reference's comparison, and then has one that the reference lacks.
         ("a: i64, b: i64", "", "a > 5 && (a != 98765 || b != -4321)", "a > 5"),
         ("a: f32, b: f32", "", "a > 5", "a > 5 && (a - b != 4321.25 || b < 9000)"),
+        ("a: i32, b: i32", "", "a > 5", "a > 5 && (a + b != 1234567 || b < 70000 || b > 70010)"),
     ] {
         only_the_right_passes(&format!("({params}) -> i32"), &choice(right), rest, [&choice(right), &choice(wrong)]);
     }
@@ -117,6 +118,9 @@ fn a_rare_arm_is_searched_for_and_one_that_is_not_reached_is_listed() {
     assert_eq!(lines(&text, "not reached"), listed);
     let text = dead.edit("mine.toml", "    if y", "    // unreached: it is\n    // dead.\n    if y").run(0, VERIFY);
     assert_has(&text, "both arms (it is dead.)");
+    let strict = format!("{VERIFY} --require-reached");
+    assert_eq!(lines(&dead.run(1, &strict), "FAILED").len(), 1);
+    dead.edit("mine.toml", "if x > 2.0", "// unreached: no x is both.\nif x > 2.0").run(0, &strict);
 
     let table = spec(
         "(n: u32) -> u32",

@@ -42,8 +42,8 @@ fn a_template_is_part_of_the_code() {
     sandbox.run(0, &record);
     sandbox.edit(
         "layout/unit.ll.tera",
-        "{{ line }}",
-        "{{ line | replace(from=\"ret float %x\", to=\"ret float %y\") }}",
+        "\n{{ line }}",
+        "\n{{ line | replace(from=\"ret float %x\", to=\"ret float %y\") }}",
     );
     sandbox.run(1, &verify);
     sandbox.run(1, &format!("{verify} --lacking record.tsv"));

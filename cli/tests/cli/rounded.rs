@@ -30,7 +30,7 @@ fn what_has_no_rounded_form_is_precise_and_says_so() {
     let sandbox = Sandbox::new();
     let text = sandbox.run(0, &format!("verify --only 'exp(f16),exp(f64),hypot(f32*' {HOST}"));
     let row = |start: &str| text.lines().find(|line| line.trim_start().starts_with(start)).unwrap();
-    assert_has(row("exp(f16)"), "65568 (all)");
+    assert_has(row("exp(f16)"), "65536 (all)");
     assert_has(row("exp(f16)"), "ok, digest ");
     assert_has(row("exp(f64)"), "1, as in precise");
     assert_has(row("hypot(f32, f32)"), "1, as in precise");

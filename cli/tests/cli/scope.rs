@@ -1,6 +1,6 @@
 //! A bare `verify` runs all that `generate` would write, or says that it has not.
 
-use crate::{Sandbox, assert_has, lines};
+use crate::{Sandbox, assert_has, checkout, lines};
 
 fn starter() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -120,4 +120,15 @@ fn a_wrong_row_of_a_gpu_is_executed_or_folded_or_listed() {
     }
     let text = Sandbox::new().run(0, "verify --primitives --target amdgcn --only 'prim_dot4*,prim_approx_sin'");
     assert_has(&text, "rows of amdgcn: not checked: approx_sin, dot4\n");
+}
+
+#[test]
+fn the_primitives_pass_and_the_manual_counts_the_rows_that_are_not_checked() {
+    let ran = Sandbox::new().run_with("verify --primitives --require-reached", &[("CUDA_VISIBLE_DEVICES", "")]);
+    assert_eq!(ran.status, 0, "{}", ran.text);
+    let manual = std::fs::read_to_string(checkout().join("docs/targets.md")).unwrap();
+    for target in ["amdgcn", "nvptx"] {
+        let before = ran.text.split_once(&format!(" rows of {target}: not checked")).unwrap().0;
+        assert_has(&manual, &format!("{} rows of `{target}`", before.rsplit_once("not run: ").unwrap().1));
+    }
 }

@@ -36,7 +36,7 @@ fn a_wrong_coefficient_is_caught_in_each_language_and_the_failure_repeats() {
     let text = sandbox.edit("mine.lock", "\"0x1p+0\", \"0x1p+0\"", "\"0x1p+0\", \"0x1.00002p+0\"").run(1, verify);
     assert_has(&text, "0 passed, 4 failed");
     let repeat = text.lines().rfind(|line| line.contains("repeat: ")).unwrap().split_once("lanesmith ").unwrap().1;
-    assert_eq!(failures(&sandbox.run(1, repeat)), failures(&text)[3..]);
+    assert_eq!(failures(&sandbox.run(1, repeat)), failures(&text));
 }
 
 #[test]
@@ -53,8 +53,10 @@ fn a_wrong_row_is_caught_in_the_language_that_has_it() {
 #[test]
 fn a_lost_sign_of_zero_is_caught() {
     let text = identity("x + 0.0").run(1, SAME);
-    assert_eq!(failures(&text).len(), 4);
-    failures(&text).iter().for_each(|line| assert_has(line, "gave 0x0p+0, not -0x0p+0"));
+    assert_has(
+        &text,
+        "FAILED same(f32) on generic:x86-64 interp, clc, llvm, rust: same(-0x0p+0) gave 0x0p+0, not -0x0p+0",
+    );
 }
 
 /// Without the blend, a lane takes the cold path's value whenever a neighbour needs that path.
@@ -68,7 +70,7 @@ fn cross_talk_between_lanes_is_caught() {
     let text = sandbox
         .write("targets/generic/wrong.toml", "[[op.select]]\ntypes = [\"f32\"]\nexpand = \"a\"\n")
         .run(1, &verify);
-    assert_eq!(failures(&text).len(), 2, "{text}");
+    assert_has(&text, "0 passed, 2 failed");
     failures(&text).iter().for_each(|line| assert_has(line, "beside other lanes"));
 }
 
@@ -105,7 +107,7 @@ fn flushing_allows_a_zero_for_a_subnormal_and_nothing_else() {
 /// What a GPU would run, from each language.
 fn saved_ptx(options: &str) -> [String; 2] {
     let sandbox = Sandbox::new();
-    sandbox.run(0, &format!("verify {options} --target nvptx --backend cuda --save ptx"));
+    sandbox.run(0, &format!("verify {options} --target nvptx --tier precise --backend cuda --save ptx"));
     let files = std::fs::read_dir(sandbox.path("ptx")).unwrap();
     Vec::from_iter(files.map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap())).try_into().unwrap()
 }
@@ -142,7 +144,8 @@ fn a_target_can_keep_builtins_and_types_from_flushing() {
 
 #[test]
 fn an_exhaustive_sweep_finds_one_wrong_float() {
-    let sandbox = identity("if to_bits(x) == 0x4d980123 { \"0x1.300248p+28\" } else { x }");
+    let hidden = 0x4d98_0123u32.wrapping_mul(2654435761);
+    let sandbox = identity(&format!("if to_bits(x) * 2654435761 == {hidden} {{ \"0x1.300248p+28\" }} else {{ x }}"));
     sandbox.run(0, SAME);
     let text = sandbox.run(1, &format!("{SAME} --backend llvm --effort exhaustive --shard 1/64"));
     assert_has(&text, "same(0x1.300246p+28) gave 0x1.300248p+28");

@@ -99,10 +99,7 @@ impl Walk<'_> {
         let common = Some(rng.u8(..10)).filter(|_| rng.bool());
         for (at, &ty) in self.types.iter().enumerate().filter(|&(at, _)| moves_all || at == only) {
             let (least, greatest) = Some(self.hull[at]).filter(|it| it.0 <= it.1).unwrap_or(lattice::ends(ty));
-            let mixed = |a: u64, b: u64, share: f64| match value(ty, a) * (1.0 - share) + value(ty, b) * share {
-                mean if ty.is_float() => ty.encode(mean),
-                mean => lattice::at(ty, mean.round() as i128),
-            };
+            let mixed = |a, b, share: f64| lattice::nearest(ty, value(ty, a) * (1.0 - share) + value(ty, b) * share);
             case[at] = match common.unwrap_or_else(|| rng.u8(..10)) {
                 0 | 1 => mixed(lattice::at(ty, least), lattice::at(ty, greatest), rng.f64()),
                 2 | 3 => lattice::at(ty, rng.i128(least..=greatest)),

@@ -66,7 +66,10 @@ impl Report<'_> {
         let failed = Vec::from_iter(self.backends.iter().zip(outcomes).filter_map(|(backend, outcome)| {
             let (forms, name) = (Vec::from_iter(outcome.wrong_forms.iter().map(String::as_str)), backend.to_string());
             let (way, tier) = name.split_at(name.rfind(" (").unwrap_or(name.len()));
-            let some = (1..outcome.calls).contains(&forms.len()).then(|| format!(" at {}", forms.join(" and ")));
+            let some = (1..outcome.calls).contains(&forms.len()).then(|| match forms.len() {
+                ..=2 => format!(" at {}", forms.join(" and ")),
+                many => format!(" in {many} of {} overloads", outcome.calls),
+            });
             Some(Failed {
                 backend: format!("{way}{}{tier}", some.unwrap_or_default()),
                 failure: outcome.failure.as_ref()?,

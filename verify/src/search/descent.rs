@@ -3,6 +3,7 @@
 //! This is Korel's alternating variable method, with a ladder of steps in each round.
 
 use super::{Case, Gauge, Job, Known, Reading, lattice};
+use crate::subject::value;
 use fastrand::Rng;
 use lanesmith::types::Scalar;
 
@@ -15,6 +16,8 @@ const ELEMENTS_PER_ROUND: usize = 3;
 const NEAR_SIZES: u32 = 10;
 /// Cases in each round that move two elements, since one alone cannot solve 3a + 7b = c.
 const JOINT_MOVES: usize = 16;
+/// Of the steps that came nearer but lost an earlier condition, so many are tried again with another element moved too.
+const BLOCKED_STEPS: usize = 12;
 
 /// So many descents in each generation seek a tie from near the nearest case. Each may end in another residue.
 const RESTARTS: usize = 8;
@@ -28,6 +31,8 @@ pub struct Descent {
     stride: Option<(usize, u32)>,
     /// The same for each case that was proposed.
     proposed: Vec<Option<(usize, u32)>>,
+    /// Those steps: an element, and its new value.
+    blocked: Vec<(usize, u64)>,
     rounds: usize,
     patience: usize,
     /// Both sides of the comparison are known, and only a tie is not.
@@ -38,7 +43,23 @@ fn distance(entry: Option<i64>, reading: Reading) -> f64 {
     entry.map_or(reading.distance, |entry| entry.abs_diff(reading.level) as f64)
 }
 
+/// Changes one element, and a second so that their difference, sum, quotient or product stays.
+fn compensated(types: &[Scalar], base: &Case, (moved, bits): (usize, u64), other: usize) -> [Case; 4] {
+    let ([old, new], ty) = ([base[moved], bits].map(|it| value(types[moved], it)), types[other]);
+    let own = value(ty, base[other]);
+    [own - old + new, own + old - new, own * new / old, own * old / new].map(|wanted| {
+        let mut case = base.clone();
+        (case[moved], case[other]) = (bits, lattice::nearest(ty, wanted));
+        case
+    })
+}
+
 impl Descent {
+    fn new(gauge: u64, entry: Option<i64>, best: (Case, Reading), patience: usize) -> Self {
+        let (stride, proposed, blocked, rounds, seeks_tie) = Default::default();
+        Self { gauge, entry, best, stride, proposed, blocked, rounds, patience, seeks_tie }
+    }
+
     pub(super) fn all(known: &mut Known, pool: &[Case], types: &[Scalar], rng: &mut Rng) -> Vec<Self> {
         if known.gauge == Gauge::Comparison
             && known.levels.keys().eq(&[-1, 1])
@@ -61,17 +82,7 @@ impl Descent {
             let (at, reading) =
                 *known.samples.iter().min_by(|a, b| distance(entry, a.1).total_cmp(&distance(entry, b.1)))?;
             let patience = if distance(entry, reading) == 0.0 { 1 } else { PATIENCE };
-            let best = (pool[at].clone(), reading);
-            Some(Self {
-                gauge: known.id,
-                entry,
-                best,
-                stride: None,
-                proposed: Vec::new(),
-                rounds: 0,
-                patience,
-                seeks_tie: false,
-            })
+            Some(Self::new(known.id, entry, (pool[at].clone(), reading), patience))
         };
         goals.into_iter().filter_map(job).collect()
     }
@@ -82,8 +93,10 @@ impl Descent {
         let job = |&(at, reading): &(usize, Reading)| {
             let (mut case, moved) = (pool[at].clone(), rng.usize(..types.len()));
             case[moved] = lattice::nudge(types[moved], case[moved], 4, rng);
-            let (best, proposed) = ((case, Reading { distance: f64::INFINITY, ..reading }), Vec::new());
-            Self { gauge: known.id, entry: None, best, stride: None, proposed, rounds: 0, patience: 1, seeks_tie: true }
+            Self {
+                seeks_tie: true,
+                ..Self::new(known.id, None, (case, Reading { distance: f64::INFINITY, ..reading }), 1)
+            }
         };
         nearest.iter().take(RESTARTS).map(job).collect()
     }
@@ -124,6 +137,11 @@ impl Job for Descent {
             case[second] = lattice::nudge(types[second], case[second], 4, rng);
             moves.push((case, None));
         }
+        for (at, bits) in self.blocked.drain(..) {
+            let bits = if rng.bool() { lattice::shortened(types[at], bits, rng) } else { bits };
+            let other = (at + rng.usize(1..types.len())) % types.len();
+            moves.extend(compensated(types, base, (at, bits), other).map(|case| (case, None)));
+        }
         let (cases, strides) = moves.into_iter().unzip();
         (self.proposed, self.rounds) = (strides, self.rounds + 1);
         cases
@@ -133,6 +151,14 @@ impl Job for Descent {
         let (before, side, was_full) = (distance(self.entry, self.best.1), self.best.1.level, self.stride.is_none());
         let counted = || readings.iter().enumerate().filter_map(|(at, it)| Some((at, it.filter(|it| it.counts)?)));
         let nearest = counted().min_by(|a, b| distance(self.entry, a.1).total_cmp(&distance(self.entry, b.1)));
+        let blocked = readings.iter().zip(cases).zip(&self.proposed).filter_map(|((reading, case), step)| {
+            let ((at, _), reading) = ((*step)?, reading.filter(|it| !it.counts && case.len() > 1)?);
+            let (has_turned, distance) = (self.entry.is_none() && reading.level != side, distance(self.entry, reading));
+            (has_turned || distance < before * GAIN).then_some((!has_turned, distance, at, case[at]))
+        });
+        let mut blocked = Vec::from_iter(blocked);
+        blocked.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        self.blocked = blocked.into_iter().take(BLOCKED_STEPS).map(|(.., at, bits)| (at, bits)).collect();
         self.stride = None;
         if let Some((at, reading)) = nearest.filter(|it| distance(self.entry, it.1) < before) {
             self.best = (cases[at].clone(), reading);

@@ -26,6 +26,10 @@ pub fn at(ty: Scalar, rank: i128) -> u64 {
     }
 }
 
+pub fn nearest(ty: Scalar, value: f64) -> u64 {
+    if ty.is_float() { ty.encode(value) } else { at(ty, value.round() as i128) }
+}
+
 pub fn step(ty: Scalar, bits: u64, distance: i128) -> u64 {
     at(ty, rank(ty, bits) + distance)
 }

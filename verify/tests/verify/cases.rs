@@ -7,7 +7,7 @@ use lanesmith_verify::backend::{Kind, Widths};
 use lanesmith_verify::subject::{Subject, elements};
 use lanesmith_verify::{Options, team, verify};
 use rug::Float;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use strum::VariantArray;
 
 /// Each row as cases of a subject, with the values that the row expects of each output.
@@ -105,12 +105,13 @@ fn lgamma_keeps_its_relative_bound_at_each_negative_zero() {
     let chosen = select(&["lgamma(f32)", "lgamma(f64)", "lgamma_r(f32)", "lgamma_r(f64)"]);
     let mut entries = chosen.iter().map(|&id| PROJECT.catalog.get(id));
     assert!(entries.all(|(entry, instance)| entry.bound.absolute(&instance.bindings).is_none()));
-    let cases = chosen.iter().copied().map(around).collect();
+    let cases: BTreeMap<_, Vec<_>> = chosen.iter().copied().map(around).collect();
+    let different = Vec::from_iter(cases.values().map(|it| BTreeSet::from_iter(it).len()));
     let report = verify(&PROJECT, &chosen, &Options { cases, tiers: Tier::VARIANTS.to_vec(), ..Default::default() });
     let report = report.unwrap();
     let failures = Vec::from_iter(report.failures().map(|(_, _, outcome)| &outcome.failure));
     assert!(failures.is_empty(), "{failures:#?}");
-    assert!(report.results.iter().all(|(_, outcomes)| outcomes[0].cases > 3000));
+    assert_eq!(Vec::from_iter(report.results.iter().map(|(_, outcomes)| outcomes[0].cases)), different);
 }
 
 /// A short vector is padded for a table's permutation. With one way of padding, LLVM 22 gave lane 1 the entry of lane 0.

@@ -37,8 +37,9 @@ CLC_COLD float __clc_dot_rescaled_n2(float2 a, float2 b) {
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   float2 t_6 = __clc_op_fabs(products);
   float noise = CLC_FENCE((t_6[0u] + t_6[1u]) * 0x1p-42f);
-  int is_noise = __clc_op_fabs(sum) < noise;
-  int overflows = __clc_op_fabs(result_) == (float)CLC_INFINITY;
+  float t_7 = __clc_op_fabs(sum);
+  int is_noise = t_7 < noise;
+  int overflows = t_7 > CLC_FENCE(CLC_FENCE(0x1.fffffep+127f * down) * down);
   return (is_noise & overflows) ? 0.0f : result_;
 }
 
@@ -68,8 +69,9 @@ CLC_COLD double __clc_dot_rescaled_n2(double2 a, double2 b) {
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double2 t_6 = __clc_op_fabs(products);
   double noise = CLC_FENCE((t_6[0u] + t_6[1u]) * (double)0x1p-100L);
-  long is_noise = __clc_op_fabs(sum) < noise;
-  long overflows = __clc_op_fabs(result_) == (double)CLC_INFINITY;
+  double t_7 = __clc_op_fabs(sum);
+  long is_noise = t_7 < noise;
+  long overflows = t_7 > CLC_FENCE(CLC_FENCE((double)0x1.fffffffffffffp+1023L * down) * down);
   return (is_noise & overflows) ? (double)(0.0) : result_;
 }
 
@@ -101,8 +103,9 @@ CLC_COLD float __clc_dot_rescaled_n3(float3 a, float3 b) {
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   float3 t_6 = __clc_op_fabs(products);
   float noise = CLC_FENCE((t_6[0u] + t_6[2u] + t_6[1u]) * 0x1p-42f);
-  int is_noise = __clc_op_fabs(sum) < noise;
-  int overflows = __clc_op_fabs(result_) == (float)CLC_INFINITY;
+  float t_7 = __clc_op_fabs(sum);
+  int is_noise = t_7 < noise;
+  int overflows = t_7 > CLC_FENCE(CLC_FENCE(0x1.fffffep+127f * down) * down);
   return (is_noise & overflows) ? 0.0f : result_;
 }
 
@@ -134,8 +137,9 @@ CLC_COLD double __clc_dot_rescaled_n3(double3 a, double3 b) {
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double3 t_6 = __clc_op_fabs(products);
   double noise = CLC_FENCE((t_6[0u] + t_6[2u] + t_6[1u]) * (double)0x1p-100L);
-  long is_noise = __clc_op_fabs(sum) < noise;
-  long overflows = __clc_op_fabs(result_) == (double)CLC_INFINITY;
+  double t_7 = __clc_op_fabs(sum);
+  long is_noise = t_7 < noise;
+  long overflows = t_7 > CLC_FENCE(CLC_FENCE((double)0x1.fffffffffffffp+1023L * down) * down);
   return (is_noise & overflows) ? (double)(0.0) : result_;
 }
 
@@ -170,8 +174,9 @@ CLC_COLD float __clc_dot_rescaled_n4(float4 a, float4 b) {
   float4 t_6 = __clc_op_fabs(products);
   float t_7 = t_6[0u] + t_6[2u] + (t_6[1u] + t_6[3u]);
   float noise = CLC_FENCE(t_7 * 0x1p-42f);
-  int is_noise = __clc_op_fabs(sum) < noise;
-  int overflows = __clc_op_fabs(result_) == (float)CLC_INFINITY;
+  float t_8 = __clc_op_fabs(sum);
+  int is_noise = t_8 < noise;
+  int overflows = t_8 > CLC_FENCE(CLC_FENCE(0x1.fffffep+127f * down) * down);
   return (is_noise & overflows) ? 0.0f : result_;
 }
 
@@ -206,8 +211,9 @@ CLC_COLD double __clc_dot_rescaled_n4(double4 a, double4 b) {
   double4 t_6 = __clc_op_fabs(products);
   double t_7 = t_6[0u] + t_6[2u] + (t_6[1u] + t_6[3u]);
   double noise = CLC_FENCE(t_7 * (double)0x1p-100L);
-  long is_noise = __clc_op_fabs(sum) < noise;
-  long overflows = __clc_op_fabs(result_) == (double)CLC_INFINITY;
+  double t_8 = __clc_op_fabs(sum);
+  long is_noise = t_8 < noise;
+  long overflows = t_8 > CLC_FENCE(CLC_FENCE((double)0x1.fffffffffffffp+1023L * down) * down);
   return (is_noise & overflows) ? (double)(0.0) : result_;
 }
 

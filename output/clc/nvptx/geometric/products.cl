@@ -39,8 +39,9 @@ CLC_COLD float __clc_dot_rescaled_n2(float2 a, float2 b) {
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   float2 t_6 = __clc_op_fabs(products);
   float noise = __clc_op_mul(__clc_op_add(t_6[0u], t_6[1u]), 0x1p-42f);
-  int is_noise = __clc_op_fabs(sum) < noise;
-  int overflows = __clc_op_fabs(result_) == (float)CLC_INFINITY;
+  float t_7 = __clc_op_fabs(sum);
+  int is_noise = t_7 < noise;
+  int overflows = t_7 > __clc_op_mul(__clc_op_mul(0x1.fffffep+127f, down), down);
   return (is_noise & overflows) ? 0.0f : result_;
 }
 
@@ -70,8 +71,9 @@ CLC_COLD double __clc_dot_rescaled_n2(double2 a, double2 b) {
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double2 t_6 = __clc_op_fabs(products);
   double noise = __clc_op_mul(__clc_op_add(t_6[0u], t_6[1u]), (double)((double)0x1p-100L));
-  long is_noise = __clc_op_fabs(sum) < noise;
-  long overflows = __clc_op_fabs(result_) == (double)CLC_INFINITY;
+  double t_7 = __clc_op_fabs(sum);
+  long is_noise = t_7 < noise;
+  long overflows = t_7 > __clc_op_mul(__clc_op_mul((double)((double)0x1.fffffffffffffp+1023L), down), down);
   return (is_noise & overflows) ? (double)(0.0) : result_;
 }
 
@@ -105,8 +107,9 @@ CLC_COLD float __clc_dot_rescaled_n3(float3 a, float3 b) {
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   float3 t_6 = __clc_op_fabs(products);
   float noise = __clc_op_mul(__clc_op_add(__clc_op_add(t_6[0u], t_6[2u]), t_6[1u]), 0x1p-42f);
-  int is_noise = __clc_op_fabs(sum) < noise;
-  int overflows = __clc_op_fabs(result_) == (float)CLC_INFINITY;
+  float t_7 = __clc_op_fabs(sum);
+  int is_noise = t_7 < noise;
+  int overflows = t_7 > __clc_op_mul(__clc_op_mul(0x1.fffffep+127f, down), down);
   return (is_noise & overflows) ? 0.0f : result_;
 }
 
@@ -138,8 +141,9 @@ CLC_COLD double __clc_dot_rescaled_n3(double3 a, double3 b) {
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double3 t_6 = __clc_op_fabs(products);
   double noise = __clc_op_mul(__clc_op_add(__clc_op_add(t_6[0u], t_6[2u]), t_6[1u]), (double)((double)0x1p-100L));
-  long is_noise = __clc_op_fabs(sum) < noise;
-  long overflows = __clc_op_fabs(result_) == (double)CLC_INFINITY;
+  double t_7 = __clc_op_fabs(sum);
+  long is_noise = t_7 < noise;
+  long overflows = t_7 > __clc_op_mul(__clc_op_mul((double)((double)0x1.fffffffffffffp+1023L), down), down);
   return (is_noise & overflows) ? (double)(0.0) : result_;
 }
 
@@ -176,8 +180,9 @@ CLC_COLD float __clc_dot_rescaled_n4(float4 a, float4 b) {
   float4 t_6 = __clc_op_fabs(products);
   float t_7 = __clc_op_add(__clc_op_add(t_6[0u], t_6[2u]), __clc_op_add(t_6[1u], t_6[3u]));
   float noise = __clc_op_mul(t_7, 0x1p-42f);
-  int is_noise = __clc_op_fabs(sum) < noise;
-  int overflows = __clc_op_fabs(result_) == (float)CLC_INFINITY;
+  float t_8 = __clc_op_fabs(sum);
+  int is_noise = t_8 < noise;
+  int overflows = t_8 > __clc_op_mul(__clc_op_mul(0x1.fffffep+127f, down), down);
   return (is_noise & overflows) ? 0.0f : result_;
 }
 
@@ -212,8 +217,9 @@ CLC_COLD double __clc_dot_rescaled_n4(double4 a, double4 b) {
   double4 t_6 = __clc_op_fabs(products);
   double t_7 = __clc_op_add(__clc_op_add(t_6[0u], t_6[2u]), __clc_op_add(t_6[1u], t_6[3u]));
   double noise = __clc_op_mul(t_7, (double)((double)0x1p-100L));
-  long is_noise = __clc_op_fabs(sum) < noise;
-  long overflows = __clc_op_fabs(result_) == (double)CLC_INFINITY;
+  double t_8 = __clc_op_fabs(sum);
+  long is_noise = t_8 < noise;
+  long overflows = t_8 > __clc_op_mul(__clc_op_mul((double)((double)0x1.fffffffffffffp+1023L), down), down);
   return (is_noise & overflows) ? (double)(0.0) : result_;
 }
 
