@@ -135,6 +135,14 @@ fn cargo_is_followed_and_told() {
     assert!(!fs::read_to_string(folder.path().join("out/lanesmith.rs")).unwrap().contains("avx2"));
     assert!(fs::read_to_string(folder.path().join("out/llvm/amdgcn/user/twice.ll")).unwrap().contains("@_Z5twicef("));
 
+    let tenth = with_spec("x * real!(0.1)");
+    for (key, is_doubted) in [("0.1", true), ("0.1d", false)] {
+        let lock = format!("[[fit]]\nrequest = 'f32: {key}'\nvalues = ['0x1.99999ap-4']\n");
+        fs::write(tenth.path().join("mine.lock"), lock).unwrap();
+        let (succeeded, text) = run(&tenth);
+        assert_eq!((succeeded, text.contains("cargo::warning=the digits of")), (true, is_doubted), "{text}");
+    }
+
     let (succeeded, text) = run(&with_spec("x + y"));
     assert!(!succeeded && text.contains("twice.lane:1:30") && text.contains("{ x + y }\n"), "{text}");
     assert!(text.contains(&format!("  | {}^", " ".repeat(29))), "{text}");

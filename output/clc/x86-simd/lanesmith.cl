@@ -6,6 +6,7 @@
 #include "common.cl"
 #include "common/blend.cl"
 #include "geometric/lengths.cl"
+#include "geometric/overflow.cl"
 #include "geometric/products.cl"
 #include "integer.cl"
 #include "integer/bitfield.cl"

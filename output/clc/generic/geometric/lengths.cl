@@ -9,6 +9,7 @@
 #define CLC_BODY "geometric/lengths.cl"
 #include "../gentype.inc"
 
+CLC_INTERNAL int __clc_distance_overflows(double4 a, double4 b, int limit, int precision);
 CLC_INTERNAL float2 __clc_normalize_n2(float2 p);
 CLC_INTERNAL float3 __clc_normalize_n3(float3 p);
 CLC_INTERNAL float4 __clc_normalize_n4(float4 p);
@@ -17,127 +18,220 @@ CLC_INTERNAL float4 __clc_normalize_n4(float4 p);
 CLC_COLD half __clc_distance_extreme_n2(half2 a, half2 b) {
   double2 d = __builtin_convertvector(__clc_op_widen_half(a), double2) - __builtin_convertvector(__clc_op_widen_half(b), double2);
   double2 t = CLC_FENCE(d * d);
-  half t_2 = __clc_op_narrow_half(__clc_odd_float(__builtin_elementwise_sqrt(t[0u] + t[1u])));
-  return t_2;
+  double length = __builtin_elementwise_sqrt(t[0u] + t[1u]);
+  int t_2 = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
+  half t_3 = __clc_op_narrow_half(__clc_odd_float(CLC_FENCE(length * 1.0)));
+  half t_4 = t_3;
+  if (CLC_UNLIKELY(t_2)) {
+    double4 p = (double4)(((double)(__clc_op_widen_half(a[0u]))), ((double)(__clc_op_widen_half(a[1u]))), (double)(0.0), (double)(0.0));
+    double4 q = (double4)(((double)(__clc_op_widen_half(b[0u]))), ((double)(__clc_op_widen_half(b[1u]))), (double)(0.0), (double)(0.0));
+    t_4 = ((short)(t_2)) ? (((short)(__clc_distance_overflows(p, q, 16, 11))) ? (half)CLC_INFINITY : 65504.0h) : t_3;
+  }
+  return t_4;
 }
 
 CLC_COLD float __clc_distance_extreme_n2(float2 a, float2 b) {
   double2 d = __builtin_convertvector(a, double2) - __builtin_convertvector(b, double2);
   double2 t = CLC_FENCE(d * d);
-  return ((float)(__builtin_elementwise_sqrt(t[0u] + t[1u])));
+  double length = __builtin_elementwise_sqrt(t[0u] + t[1u]);
+  int t_2 = ((!(int)0) & ((int)(length >= (double)0x1.fffffep+127L))) & ((int)(length <= (double)0x1.000000fffffep+128L));
+  float t_3 = ((float)(CLC_FENCE(length * 1.0)));
+  float t_4 = t_3;
+  if (CLC_UNLIKELY(t_2)) {
+    double4 p = (double4)(((double)(a[0u])), ((double)(a[1u])), (double)(0.0), (double)(0.0));
+    double4 q = (double4)(((double)(b[0u])), ((double)(b[1u])), (double)(0.0), (double)(0.0));
+    t_4 = t_2 ? (__clc_distance_overflows(p, q, 128, 24) ? (float)CLC_INFINITY : CLC_FENCE(0x1.fffffep+127f)) : CLC_FENCE(t_3);
+  }
+  return t_4;
 }
 
 CLC_COLD double __clc_distance_extreme_n2(double2 a, double2 b) {
+  double2 t = __clc_op_fabs(a);
+  double2 t_2 = __clc_op_fabs(b);
+  long2 t_3 = t < t_2;
+  double2 large = t_3 ? -b : CLC_FENCE(a);
+  double2 small = t_3 ? a : CLC_FENCE(-b);
   double2 d_error;
-  double2 d = __clc_two_sum(a, -b, &d_error);
-  double2 t = CLC_FENCE(d * d);
-  long is_small = t[0u] + t[1u] < 1.0;
+  double2 d = __clc_fast_two_sum(large, small, &d_error);
+  double2 t_4 = CLC_FENCE(d * d);
+  long is_small = t_4[0u] + t_4[1u] < 1.0;
   double scale = is_small ? (double)((double)0x1p+767L) : CLC_FENCE((double)((double)0x1p-767L));
   // Small numbers are scaled first, since their difference could be flushed.
-  long2 t_2 = __clc_op_fabs(a) + __clc_op_fabs(b) < 1.0;
-  double2 t_3 = (double2)(scale);
-  double2 t_4 = (double2)(scale);
-  double2 high = t_2 ? CLC_FENCE(a * t_3) - CLC_FENCE(b * t_3) : CLC_FENCE(CLC_FENCE(d * t_4));
-  double2 low = t_2 ? (double2)(0.0) : CLC_FENCE(CLC_FENCE(d_error * t_4));
+  long2 t_5 = t + t_2 < 1.0;
+  double2 t_6 = (double2)(scale);
+  double2 t_7 = (double2)(scale);
+  double2 high = t_5 ? CLC_FENCE(a * t_6) - CLC_FENCE(b * t_6) : CLC_FENCE(CLC_FENCE(d * t_7));
+  double2 low = t_5 ? (double2)(0.0) : CLC_FENCE(CLC_FENCE(d_error * t_7));
   double2 errors;
   double2 squares = __clc_two_product(high, high, &errors);
-  double2 t_5 = errors + CLC_FENCE(CLC_FENCE(high + high) * low);
+  double2 t_8 = errors + CLC_FENCE(CLC_FENCE(high + high) * low);
   double sum0 = squares[0u];
-  double sum1 = t_5[0u];
+  double sum1 = t_8[0u];
   double sum1_2;
-  double sum0_2 = __clc_dw_add(sum0, sum1, squares[1u], t_5[1u], &sum1_2);
+  double sum0_2 = __clc_dw_add(sum0, sum1, squares[1u], t_8[1u], &sum1_2);
   double correction;
   double root = __clc_dw_sqrt(sum0_2, sum1_2, &correction);
   // 0, ∞ and NaN are their own roots.
-  double t_6 = CLC_FENCE((((sum0_2 > 0.0) & (sum0_2 < (double)CLC_INFINITY)) ? root + correction : CLC_FENCE(sum0_2)) * ((!is_small) ? (double)((double)0x1p+767L) : CLC_FENCE((double)((double)0x1p-767L))));
-  return t_6;
+  double length = ((sum0_2 > 0.0) & (sum0_2 < (double)CLC_INFINITY)) ? root + correction : CLC_FENCE(sum0_2);
+  double back = (!is_small) ? (double)((double)0x1p+767L) : CLC_FENCE((double)((double)0x1p-767L));
+  long t_9 = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
+  double t_10 = CLC_FENCE(length * back);
+  double t_11 = t_10;
+  if (CLC_UNLIKELY(t_9)) {
+    double4 p = (double4)(a[0u], a[1u], (double)(0.0), (double)(0.0));
+    double4 q = (double4)(b[0u], b[1u], (double)(0.0), (double)(0.0));
+    t_11 = t_9 ? (((long)(__clc_distance_overflows(p, q, 1024, 53))) ? (double)((double)CLC_INFINITY) : CLC_FENCE((double)((double)0x1.fffffffffffffp+1023L))) : CLC_FENCE(t_10);
+  }
+  return t_11;
 }
 
 CLC_COLD half __clc_distance_extreme_n3(half3 a, half3 b) {
   double3 d = __builtin_convertvector(__clc_op_widen_half(a), double3) - __builtin_convertvector(__clc_op_widen_half(b), double3);
   double3 t = CLC_FENCE(d * d);
-  double t_2 = __builtin_elementwise_sqrt(t[0u] + t[2u] + t[1u]);
-  return __clc_op_narrow_half(__clc_odd_float(t_2));
+  double length = __builtin_elementwise_sqrt(t[0u] + t[2u] + t[1u]);
+  int t_2 = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
+  half t_3 = __clc_op_narrow_half(__clc_odd_float(CLC_FENCE(length * 1.0)));
+  half t_4 = t_3;
+  if (CLC_UNLIKELY(t_2)) {
+    double4 p = (double4)(((double)(__clc_op_widen_half(a[0u]))), ((double)(__clc_op_widen_half(a[1u]))), ((double)(__clc_op_widen_half(a[2u]))), (double)(0.0));
+    double4 q = (double4)(((double)(__clc_op_widen_half(b[0u]))), ((double)(__clc_op_widen_half(b[1u]))), ((double)(__clc_op_widen_half(b[2u]))), (double)(0.0));
+    t_4 = ((short)(t_2)) ? (((short)(__clc_distance_overflows(p, q, 16, 11))) ? (half)CLC_INFINITY : 65504.0h) : t_3;
+  }
+  return t_4;
 }
 
 CLC_COLD float __clc_distance_extreme_n3(float3 a, float3 b) {
   double3 d = __builtin_convertvector(a, double3) - __builtin_convertvector(b, double3);
   double3 t = CLC_FENCE(d * d);
-  double t_2 = __builtin_elementwise_sqrt(t[0u] + t[2u] + t[1u]);
-  return ((float)(t_2));
+  double length = __builtin_elementwise_sqrt(t[0u] + t[2u] + t[1u]);
+  int t_2 = ((!(int)0) & ((int)(length >= (double)0x1.fffffep+127L))) & ((int)(length <= (double)0x1.000000fffffep+128L));
+  float t_3 = ((float)(CLC_FENCE(length * 1.0)));
+  float t_4 = t_3;
+  if (CLC_UNLIKELY(t_2)) {
+    double4 p = (double4)(((double)(a[0u])), ((double)(a[1u])), ((double)(a[2u])), (double)(0.0));
+    double4 q = (double4)(((double)(b[0u])), ((double)(b[1u])), ((double)(b[2u])), (double)(0.0));
+    t_4 = t_2 ? (__clc_distance_overflows(p, q, 128, 24) ? (float)CLC_INFINITY : CLC_FENCE(0x1.fffffep+127f)) : CLC_FENCE(t_3);
+  }
+  return t_4;
 }
 
 CLC_COLD double __clc_distance_extreme_n3(double3 a, double3 b) {
+  double3 t = __clc_op_fabs(a);
+  double3 t_2 = __clc_op_fabs(b);
+  long3 t_3 = t < t_2;
+  double3 large = t_3 ? -b : CLC_FENCE(a);
+  double3 small = t_3 ? a : CLC_FENCE(-b);
   double3 d_error;
-  double3 d = __clc_two_sum(a, -b, &d_error);
-  double3 t = CLC_FENCE(d * d);
-  long is_small = t[0u] + t[2u] + t[1u] < 1.0;
+  double3 d = __clc_fast_two_sum(large, small, &d_error);
+  double3 t_4 = CLC_FENCE(d * d);
+  long is_small = t_4[0u] + t_4[2u] + t_4[1u] < 1.0;
   double scale = is_small ? (double)((double)0x1p+767L) : CLC_FENCE((double)((double)0x1p-767L));
   // Small numbers are scaled first, since their difference could be flushed.
-  long3 t_2 = __clc_op_fabs(a) + __clc_op_fabs(b) < 1.0;
-  double3 t_3 = (double3)(scale);
-  double3 t_4 = (double3)(scale);
-  double3 high = t_2 ? CLC_FENCE(a * t_3) - CLC_FENCE(b * t_3) : CLC_FENCE(CLC_FENCE(d * t_4));
-  double3 low = t_2 ? (double3)(0.0) : CLC_FENCE(CLC_FENCE(d_error * t_4));
+  long3 t_5 = t + t_2 < 1.0;
+  double3 t_6 = (double3)(scale);
+  double3 t_7 = (double3)(scale);
+  double3 high = t_5 ? CLC_FENCE(a * t_6) - CLC_FENCE(b * t_6) : CLC_FENCE(CLC_FENCE(d * t_7));
+  double3 low = t_5 ? (double3)(0.0) : CLC_FENCE(CLC_FENCE(d_error * t_7));
   double3 errors;
   double3 squares = __clc_two_product(high, high, &errors);
-  double3 t_5 = errors + CLC_FENCE(CLC_FENCE(high + high) * low);
+  double3 t_8 = errors + CLC_FENCE(CLC_FENCE(high + high) * low);
   double sum0 = squares[0u];
-  double sum1 = t_5[0u];
+  double sum1 = t_8[0u];
   double sum1_2;
-  double sum0_2 = __clc_dw_add(sum0, sum1, squares[1u], t_5[1u], &sum1_2);
+  double sum0_2 = __clc_dw_add(sum0, sum1, squares[1u], t_8[1u], &sum1_2);
   double sum1_3;
-  double sum0_3 = __clc_dw_add(sum0_2, sum1_2, squares[2u], t_5[2u], &sum1_3);
+  double sum0_3 = __clc_dw_add(sum0_2, sum1_2, squares[2u], t_8[2u], &sum1_3);
   double correction;
   double root = __clc_dw_sqrt(sum0_3, sum1_3, &correction);
   // 0, ∞ and NaN are their own roots.
-  double t_6 = CLC_FENCE((((sum0_3 > 0.0) & (sum0_3 < (double)CLC_INFINITY)) ? root + correction : CLC_FENCE(sum0_3)) * ((!is_small) ? (double)((double)0x1p+767L) : CLC_FENCE((double)((double)0x1p-767L))));
-  return t_6;
+  double length = ((sum0_3 > 0.0) & (sum0_3 < (double)CLC_INFINITY)) ? root + correction : CLC_FENCE(sum0_3);
+  double back = (!is_small) ? (double)((double)0x1p+767L) : CLC_FENCE((double)((double)0x1p-767L));
+  long t_9 = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
+  double t_10 = CLC_FENCE(length * back);
+  double t_11 = t_10;
+  if (CLC_UNLIKELY(t_9)) {
+    double4 p = (double4)(a[0u], a[1u], a[2u], (double)(0.0));
+    double4 q = (double4)(b[0u], b[1u], b[2u], (double)(0.0));
+    t_11 = t_9 ? (((long)(__clc_distance_overflows(p, q, 1024, 53))) ? (double)((double)CLC_INFINITY) : CLC_FENCE((double)((double)0x1.fffffffffffffp+1023L))) : CLC_FENCE(t_10);
+  }
+  return t_11;
 }
 
 CLC_COLD half __clc_distance_extreme_n4(half4 a, half4 b) {
   double4 d = __builtin_convertvector(__clc_op_widen_half(a), double4) - __builtin_convertvector(__clc_op_widen_half(b), double4);
   double4 t = CLC_FENCE(d * d);
   double t_2 = t[0u] + t[2u] + (t[1u] + t[3u]);
-  return __clc_op_narrow_half(__clc_odd_float(__builtin_elementwise_sqrt(t_2)));
+  double length = __builtin_elementwise_sqrt(t_2);
+  int t_3 = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
+  half t_4 = __clc_op_narrow_half(__clc_odd_float(CLC_FENCE(length * 1.0)));
+  half t_5 = t_4;
+  if (CLC_UNLIKELY(t_3)) {
+    double4 p = (double4)(((double)(__clc_op_widen_half(a[0u]))), ((double)(__clc_op_widen_half(a[1u]))), ((double)(__clc_op_widen_half(a[2u]))), ((double)(__clc_op_widen_half(a[3u]))));
+    double4 q = (double4)(((double)(__clc_op_widen_half(b[0u]))), ((double)(__clc_op_widen_half(b[1u]))), ((double)(__clc_op_widen_half(b[2u]))), ((double)(__clc_op_widen_half(b[3u]))));
+    t_5 = ((short)(t_3)) ? (((short)(__clc_distance_overflows(p, q, 16, 11))) ? (half)CLC_INFINITY : 65504.0h) : t_4;
+  }
+  return t_5;
 }
 
 CLC_COLD float __clc_distance_extreme_n4(float4 a, float4 b) {
   double4 d = __builtin_convertvector(a, double4) - __builtin_convertvector(b, double4);
   double4 t = CLC_FENCE(d * d);
   double t_2 = t[0u] + t[2u] + (t[1u] + t[3u]);
-  return ((float)(__builtin_elementwise_sqrt(t_2)));
+  double length = __builtin_elementwise_sqrt(t_2);
+  int t_3 = ((!(int)0) & ((int)(length >= (double)0x1.fffffep+127L))) & ((int)(length <= (double)0x1.000000fffffep+128L));
+  float t_4 = ((float)(CLC_FENCE(length * 1.0)));
+  float t_5 = t_4;
+  if (CLC_UNLIKELY(t_3)) {
+    double4 p = (double4)(((double)(a[0u])), ((double)(a[1u])), ((double)(a[2u])), ((double)(a[3u])));
+    double4 q = (double4)(((double)(b[0u])), ((double)(b[1u])), ((double)(b[2u])), ((double)(b[3u])));
+    t_5 = t_3 ? (__clc_distance_overflows(p, q, 128, 24) ? (float)CLC_INFINITY : CLC_FENCE(0x1.fffffep+127f)) : CLC_FENCE(t_4);
+  }
+  return t_5;
 }
 
 CLC_COLD double __clc_distance_extreme_n4(double4 a, double4 b) {
+  double4 t = __clc_op_fabs(a);
+  double4 t_2 = __clc_op_fabs(b);
+  long4 t_3 = t < t_2;
+  double4 large = t_3 ? -b : CLC_FENCE(a);
+  double4 small = t_3 ? a : CLC_FENCE(-b);
   double4 d_error;
-  double4 d = __clc_two_sum(a, -b, &d_error);
-  double4 t = CLC_FENCE(d * d);
-  double t_2 = t[0u] + t[2u] + (t[1u] + t[3u]);
-  long is_small = t_2 < 1.0;
+  double4 d = __clc_fast_two_sum(large, small, &d_error);
+  double4 t_4 = CLC_FENCE(d * d);
+  double t_5 = t_4[0u] + t_4[2u] + (t_4[1u] + t_4[3u]);
+  long is_small = t_5 < 1.0;
   double scale = is_small ? (double)((double)0x1p+767L) : CLC_FENCE((double)((double)0x1p-767L));
   // Small numbers are scaled first, since their difference could be flushed.
-  long4 t_3 = __clc_op_fabs(a) + __clc_op_fabs(b) < 1.0;
-  double4 t_4 = (double4)(scale);
-  double4 t_5 = (double4)(scale);
-  double4 high = t_3 ? CLC_FENCE(a * t_4) - CLC_FENCE(b * t_4) : CLC_FENCE(CLC_FENCE(d * t_5));
-  double4 low = t_3 ? (double4)(0.0) : CLC_FENCE(CLC_FENCE(d_error * t_5));
+  long4 t_6 = t + t_2 < 1.0;
+  double4 t_7 = (double4)(scale);
+  double4 t_8 = (double4)(scale);
+  double4 high = t_6 ? CLC_FENCE(a * t_7) - CLC_FENCE(b * t_7) : CLC_FENCE(CLC_FENCE(d * t_8));
+  double4 low = t_6 ? (double4)(0.0) : CLC_FENCE(CLC_FENCE(d_error * t_8));
   double4 errors;
   double4 squares = __clc_two_product(high, high, &errors);
-  double4 t_6 = errors + CLC_FENCE(CLC_FENCE(high + high) * low);
+  double4 t_9 = errors + CLC_FENCE(CLC_FENCE(high + high) * low);
   double sum0 = squares[0u];
-  double sum1 = t_6[0u];
+  double sum1 = t_9[0u];
   double sum1_2;
-  double sum0_2 = __clc_dw_add(sum0, sum1, squares[1u], t_6[1u], &sum1_2);
+  double sum0_2 = __clc_dw_add(sum0, sum1, squares[1u], t_9[1u], &sum1_2);
   double sum1_3;
-  double sum0_3 = __clc_dw_add(sum0_2, sum1_2, squares[2u], t_6[2u], &sum1_3);
+  double sum0_3 = __clc_dw_add(sum0_2, sum1_2, squares[2u], t_9[2u], &sum1_3);
   double sum1_4;
-  double sum0_4 = __clc_dw_add(sum0_3, sum1_3, squares[3u], t_6[3u], &sum1_4);
+  double sum0_4 = __clc_dw_add(sum0_3, sum1_3, squares[3u], t_9[3u], &sum1_4);
   double correction;
   double root = __clc_dw_sqrt(sum0_4, sum1_4, &correction);
   // 0, ∞ and NaN are their own roots.
-  double t_7 = CLC_FENCE((((sum0_4 > 0.0) & (sum0_4 < (double)CLC_INFINITY)) ? root + correction : CLC_FENCE(sum0_4)) * ((!is_small) ? (double)((double)0x1p+767L) : CLC_FENCE((double)((double)0x1p-767L))));
-  return t_7;
+  double length = ((sum0_4 > 0.0) & (sum0_4 < (double)CLC_INFINITY)) ? root + correction : CLC_FENCE(sum0_4);
+  double back = (!is_small) ? (double)((double)0x1p+767L) : CLC_FENCE((double)((double)0x1p-767L));
+  long t_10 = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
+  double t_11 = CLC_FENCE(length * back);
+  double t_12 = t_11;
+  if (CLC_UNLIKELY(t_10)) {
+    double4 p = (double4)(a[0u], a[1u], a[2u], a[3u]);
+    double4 q = (double4)(b[0u], b[1u], b[2u], b[3u]);
+    t_12 = t_10 ? (((long)(__clc_distance_overflows(p, q, 1024, 53))) ? (double)((double)CLC_INFINITY) : CLC_FENCE((double)((double)0x1.fffffffffffffp+1023L))) : CLC_FENCE(t_11);
+  }
+  return t_12;
 }
 
 CLC_COLD float2 __clc_normalize_extreme_n2(float2 p, int is_small) {
@@ -733,9 +827,9 @@ CLC_INTERNAL halfN __clc_op_narrow_half(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL doubleN __clc_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL floatN __clc_odd_float(doubleN x);
 CLC_INTERNAL doubleN __clc_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL floatN __clc_half_rsqrt(floatN x);
 CLC_INTERNAL floatN __clc_normalize_n1(floatN p);
 
