@@ -121,7 +121,8 @@ fn finite_results_keep_their_bounds_under_fast_math() {
     for flags in ["-cl-fast-relaxed-math", "-ffast-math"] {
         Sandbox::new().run(0, &format!("verify --only {DELICATE},sqrt,minmag --target x86-simd:avx2 --cflags {flags}"));
         // Huge products that cancel must not overflow, and one arm is there for that.
-        Sandbox::new().run(0, &format!("verify --only float_dot --target x86-simd:avx2 --require-reached --cflags {flags}"));
+        Sandbox::new()
+            .run(0, &format!("verify --only float_dot --target x86-simd:avx2 --require-reached --cflags {flags}"));
     }
 }
 

@@ -70,6 +70,7 @@ fn both_sides_of_each_comparison_are_tried() {
         ("a: i64, b: i64", "", "a > 5 && (a != 98765 || b != -4321)", "a > 5"),
         ("a: f32, b: f32", "", "a > 5", "a > 5 && (a - b != 4321.25 || b < 9000)"),
         ("a: i32, b: i32", "", "a > 5", "a > 5 && (a + b != 1234567 || b < 70000 || b > 70010)"),
+        ("a: f64, b: f64", "", "a > 5", "a > 5 && (a + b != 180 || b < 100 || b > 101)"),
     ] {
         only_the_right_passes(&format!("({params}) -> i32"), &choice(right), rest, [&choice(right), &choice(wrong)]);
     }

@@ -145,7 +145,9 @@ fn a_target_can_keep_builtins_and_types_from_flushing() {
 #[test]
 fn an_exhaustive_sweep_finds_one_wrong_float() {
     let hidden = 0x4d98_0123u32.wrapping_mul(2654435761);
-    let sandbox = identity(&format!("if to_bits(x) * 2654435761 == {hidden} {{ \"0x1.300248p+28\" }} else {{ x }}"));
+    let sandbox = identity(&format!(
+        "if to_bits(x) * 2654435761 == {hidden} {{ from_bits::<f32>(to_bits(x) + 1) }} else {{ x }}"
+    ));
     sandbox.run(0, SAME);
     let text = sandbox.run(1, &format!("{SAME} --backend llvm --effort exhaustive --shard 1/64"));
     assert_has(&text, "same(0x1.300246p+28) gave 0x1.300248p+28");

@@ -16,8 +16,9 @@ const ELEMENTS_PER_ROUND: usize = 3;
 const NEAR_SIZES: u32 = 10;
 /// Cases in each round that move two elements, since one alone cannot solve 3a + 7b = c.
 const JOINT_MOVES: usize = 16;
-/// Of the steps that came nearer but lost an earlier condition, so many are tried again with another element moved too.
-const BLOCKED_STEPS: usize = 12;
+/// A step that came nearer, or crossed, may have lost an earlier condition. So many of each kind are tried again with
+/// another element moved too.
+const BLOCKED_STEPS: usize = 6;
 
 /// So many descents in each generation seek a tie from near the nearest case. Each may end in another residue.
 const RESTARTS: usize = 8;
@@ -154,11 +155,12 @@ impl Job for Descent {
         let blocked = readings.iter().zip(cases).zip(&self.proposed).filter_map(|((reading, case), step)| {
             let ((at, _), reading) = ((*step)?, reading.filter(|it| !it.counts && case.len() > 1)?);
             let (has_turned, distance) = (self.entry.is_none() && reading.level != side, distance(self.entry, reading));
-            (has_turned || distance < before * GAIN).then_some((!has_turned, distance, at, case[at]))
+            (has_turned || distance < before * GAIN).then_some((has_turned, distance, at, case[at]))
         });
         let mut blocked = Vec::from_iter(blocked);
-        blocked.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        self.blocked = blocked.into_iter().take(BLOCKED_STEPS).map(|(.., at, bits)| (at, bits)).collect();
+        blocked.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let of_side = |turned| blocked.iter().filter(move |it| it.0 == turned).take(BLOCKED_STEPS);
+        self.blocked = of_side(true).chain(of_side(false)).map(|&(.., at, bits)| (at, bits)).collect();
         self.stride = None;
         if let Some((at, reading)) = nearest.filter(|it| distance(self.entry, it.1) < before) {
             self.best = (cases[at].clone(), reading);
