@@ -7,6 +7,7 @@ use crate::report::Outcome;
 use crate::subject::Subject;
 use anyhow::{Result, ensure};
 use lanesmith::Project;
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
@@ -65,8 +66,8 @@ fn stale<'l>(project: &Project, sweeps: &BTreeSet<&'l Sweep>) -> Result<BTreeSet
         (Vec::from_iter(labelled.iter().map(|it| it.1)), HashMap::new(), BTreeSet::new());
     for (sweep, run) in sweeps.iter().flat_map(|&sweep| sweep.runs.iter().map(move |run| (sweep, run))) {
         let (Ok(variant), Ok(tier)) = (project.variant(&run.target), run.tier.parse()) else { continue };
-        if !digests.contains_key(&(&run.target, tier)) {
-            digests.insert((&run.target, tier), Digests::new(project, &ids, variant, tier)?);
+        if let Entry::Vacant(new) = digests.entry((&run.target, tier)) {
+            new.insert(Digests::new(project, &ids, variant, tier)?);
         }
         let is_of = |id| {
             digests[&(&run.target, tier)].of(id).unwrap_or_default() == run.digest
