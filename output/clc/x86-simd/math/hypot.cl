@@ -134,7 +134,7 @@ CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
   doubleN b = __clc_op_fabs(y);
   doubleN large = __clc_op_max(a, b);
   doubleN small = __clc_op_min(b, a);
-  longN t = !((large > (double)0x1p-459L) & (large < (double)0x1p+511L));
+  longN t = !((large > (double)0x1p-459L) & (large < (double)0x1p+510L));
   // The error of the sum adds half of itself over the root.
   doubleN t_3;
   doubleN t_2 = __clc_two_product(large, large, &t_3);

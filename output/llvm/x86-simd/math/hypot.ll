@@ -163,7 +163,7 @@ define hidden <8 x double> @__clc_hypot_f64x8(<8 x double> %x, <8 x double> %y) 
   %large = call <8 x double> @__clc_op_max_f64x8(<8 x double> %a, <8 x double> %b)
   %small = call <8 x double> @__clc_op_min_f64x8(<8 x double> %b, <8 x double> %a)
   %t = fcmp ogt <8 x double> %large, splat (double 0x2340000000000000)
-  %t_2 = fcmp olt <8 x double> %large, splat (double 0x5FE0000000000000)
+  %t_2 = fcmp olt <8 x double> %large, splat (double 0x5FD0000000000000)
   %t_3 = and <8 x i1> %t, %t_2
   %t_4 = xor <8 x i1> %t_3, splat (i1 true)
   ; The error of the sum adds half of itself over the root.

@@ -149,7 +149,7 @@ pub fn hypot_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let large = op::max_f64x8(a, b);
     let small = op::min_f64x8(b, a);
     let t = !(op::gt_f64x8(large, F64x8::splat(6.717876107567089e-139))
-        & op::lt_f64x8(large, F64x8::splat(6.703903964971299e153)));
+        & op::lt_f64x8(large, F64x8::splat(3.3519519824856493e153)));
     // The error of the sum adds half of itself over the root.
     let (t_2, t_3) = two_product_f64x8(large, large);
     let (t_4, t_5) = two_product_f64x8(small, small);
@@ -192,7 +192,7 @@ pub fn hypot_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     let large = op::max_f64x16(a, b);
     let small = op::min_f64x16(b, a);
     let t = !(op::gt_f64x16(large, F64x16::splat(6.717876107567089e-139))
-        & op::lt_f64x16(large, F64x16::splat(6.703903964971299e153)));
+        & op::lt_f64x16(large, F64x16::splat(3.3519519824856493e153)));
     let (t_2, t_3) = two_product_f64x16(large, large);
     let (t_4, t_5) = two_product_f64x16(small, small);
     let (sum, error) = dw_fast_add_f64x16(t_2, t_3, t_4, t_5);
@@ -276,7 +276,7 @@ pub fn hypot_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     // Counted from the least sum that no underflow can spoil, ∞ and NaN come last.
     let t = op::ge_u64x8(
         op::bitcast_u64_f64x8(sum) - U64x8::splat(0x690000000000000),
-        U64x8::splat(0x7960000000000000),
+        U64x8::splat(0x7920000000000000),
     );
     // √sum = sum·seed / √(1 - e), with e = 1 - sum·seed². The seed is cut so that its square is exact.
     let seed = op::bitcast_f64_u64x8(
@@ -316,7 +316,7 @@ pub fn hypot_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     let sum = op::fma_f64x16(x, x, y * y);
     let t = op::ge_u64x16(
         op::bitcast_u64_f64x16(sum) - U64x16::splat(0x690000000000000),
-        U64x16::splat(0x7960000000000000),
+        U64x16::splat(0x7920000000000000),
     );
     let seed = op::bitcast_f64_u64x16(
         op::bitcast_u64_f64x16(op::seed_rsqrt_f64x16(sum))
