@@ -23,7 +23,8 @@ generate: build
 	$(LANESMITH) generate
 
 # Every body in every language and tier, at a sample of the widths. The primitives run among the tests, which hold the
-# manual to the number of rows that they cannot check.
+# manual to the number of rows that they cannot check. The lane library has one scope, so two standard atomics reach the
+# other arms of the helpers that they share.
 test: build
 	cargo fmt --all --check
 	$(LANESMITH) generate --check
@@ -34,7 +35,7 @@ test: build
 	$(LANESMITH) verify --require-reached
 	$(LANESMITH) verify --tier precise,fast --only math,common --flush --target x86-simd:avx2,x86-simd:avx512
 	$(LANESMITH) verify --only common,fmin,fmax,minmag,maxmag --flush --target generic
-	$(LANESMITH) verify --spec std:lanes --only 'lane_*' $(ON_HOST) --require-reached
+	$(LANESMITH) verify --spec std:lanes --only 'lane_*,atomic_fetch_add*,atomic_compare_exchange_weak*' $(ON_HOST) --require-reached
 	$(LANESMITH) verify $(ON_ARM) --primitives
 	$(LANESMITH) verify $(ON_ARM) --only math,relational --tier precise
 
