@@ -35,7 +35,7 @@ test: build
 	$(LANESMITH) verify --require-reached
 	$(LANESMITH) verify --tier precise,fast --only math,common --flush --target x86-simd:avx2,x86-simd:avx512
 	$(LANESMITH) verify --only common,fmin,fmax,minmag,maxmag --flush --target generic
-	$(LANESMITH) verify --spec std:lanes --only 'lane_*,atomic_fetch_add*,atomic_compare_exchange_weak*' $(ON_HOST) --require-reached
+	$(LANESMITH) verify --spec std:lanes --only 'lane_*,atomic_exchange*,atomic_compare_exchange_weak*' $(ON_HOST) --require-reached
 	$(LANESMITH) verify $(ON_ARM) --primitives
 	$(LANESMITH) verify $(ON_ARM) --only math,relational --tier precise
 
